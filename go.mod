@@ -1,0 +1,3 @@
+module mcpvet
+
+go 1.25

@@ -1,0 +1,5 @@
+package main
+
+func main() {}
+
+func scannerVersion() string { return "devel" }

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// oldWorkflowCommand starts a command anywhere in a line of a GitHub Actions log.
+const oldWorkflowCommand = "##["
+
+// isInvisible reports whether r draws nothing, or steers how other text is drawn.
+func isInvisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// visible makes untrusted text one line that can only be read: controls and
+// invisible characters are spelt out, and it cannot start a workflow command.
+func visible(text string) string {
+	var b strings.Builder
+	if strings.HasPrefix(strings.TrimSpace(text), "::") {
+		b.WriteByte('\\')
+	}
+	for _, r := range text {
+		switch {
+		case r == '\n':
+			b.WriteString(`\n`)
+		case r == '\r':
+			b.WriteString(`\r`)
+		case r == '\t':
+			b.WriteString(`\t`)
+		case isInvisible(r):
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return strings.ReplaceAll(b.String(), oldWorkflowCommand, `##\[`)
+}
+
+// clip shortens text to at most n characters and an ellipsis. Mask secrets first.
+func clip(text string, n int) string {
+	if end := skipRunes(text, 0, n); end < len(text) {
+		return text[:end] + "…"
+	}
+	return text
+}
+
+// skipRunes returns the offset n characters after offset, or before it if n is negative.
+func skipRunes(text string, offset, n int) int {
+	for ; n > 0 && offset < len(text); n-- {
+		_, size := utf8.DecodeRuneInString(text[offset:])
+		offset += size
+	}
+	for ; n < 0 && offset > 0; n++ {
+		_, size := utf8.DecodeLastRuneInString(text[:offset])
+		offset -= size
+	}
+	return offset
+}
+
+// plural spells "1 tool" and "2 tools".
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// A span is the bytes [start, end) of some text.
+type span struct{ start, end int }

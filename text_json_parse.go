@@ -1,0 +1,314 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+var (
+	errJSONTooDeep  = fmt.Errorf("nested deeper than the limit of %d levels", maxJSONDepth)
+	errJSONTooLarge = fmt.Errorf("more than the limit of %d keys and values", maxJSONValues)
+)
+
+// A jsonError is a fault at a byte offset.
+type jsonError struct {
+	offset int
+	err    error
+}
+
+func (e *jsonError) Error() string { return e.err.Error() }
+func (e *jsonError) Unwrap() error { return e.err }
+
+// parseJSON parses strict JSON.
+func parseJSON(text string) (jsonValue, error) {
+	p := jsonParser{text: text, tokens: make([]jsonToken, 0, min(len(text)/16+1, maxJSONValues))}
+	if p.skipSpace(); p.at == len(text) {
+		return jsonValue{}, p.fail(errors.New("empty: there is no JSON in it"))
+	}
+	if err := p.value(0); err != nil {
+		return jsonValue{}, err
+	}
+	if p.skipSpace(); p.at < len(text) {
+		return jsonValue{}, p.expected("nothing more after the first value")
+	}
+	return jsonValue{doc: &jsonDocument{text: text, tokens: p.tokens}}, nil
+}
+
+// mustParseJSON parses JSON that mcpvet itself wrote.
+func mustParseJSON(text string) jsonValue {
+	v, err := parseServerJSON(text)
+	if err != nil {
+		panic("own JSON does not parse: " + err.Error())
+	}
+	return v
+}
+
+// parseServerJSON parses what a server wrote. Values nested too deep are
+// emptied (see wasCut), so that one definition cannot hide all the others.
+func parseServerJSON(text string) (jsonValue, error) {
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\ufffd")
+	}
+	v, err := parseJSON(text)
+	if errors.Is(err, errJSONTooDeep) {
+		shallow, cuts := blankDeepValues(text)
+		if v, err = parseJSON(shallow); err == nil {
+			v.doc.cuts = cuts
+		}
+	}
+	return v, err
+}
+
+// parseJSONFile runs parse (parseJSON or parseServerJSON) on a file as people
+// save it, with comments and trailing commas. Errors give line and column.
+func parseJSONFile(file *textFile, parse func(string) (jsonValue, error)) (jsonValue, error) {
+	v, err := parse(file.text)
+	if err != nil && !errors.Is(err, errJSONTooLarge) {
+		v, err = parse(blankComments(file.text))
+	}
+	var fault *jsonError
+	if errors.As(err, &fault) {
+		return jsonValue{}, fmt.Errorf("%s: %w", file.position(fault.offset), err)
+	}
+	v.doc.file = file
+	return v, nil
+}
+
+type jsonParser struct {
+	text   string
+	at     int
+	tokens []jsonToken
+}
+
+func (p *jsonParser) fail(err error) error { return &jsonError{p.at, err} }
+
+func (p *jsonParser) expected(what string) error {
+	if p.at >= len(p.text) {
+		return p.fail(errors.New("the JSON is cut short: expected " + what))
+	}
+	r, _ := utf8.DecodeRuneInString(p.text[p.at:])
+	return p.fail(fmt.Errorf("not valid JSON: expected %s, found %q", what, r))
+}
+
+func (p *jsonParser) peek() byte {
+	if p.at < len(p.text) {
+		return p.text[p.at]
+	}
+	return 0
+}
+
+func (p *jsonParser) accept(c byte) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.at++
+	return true
+}
+
+func isJSONSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+
+func (p *jsonParser) skipSpace() {
+	for isJSONSpace(p.peek()) {
+		p.at++
+	}
+}
+
+func (p *jsonParser) value(depth int) (err error) {
+	index := len(p.tokens)
+	if index == maxJSONValues {
+		return p.fail(errJSONTooLarge)
+	}
+	p.tokens = append(p.tokens, jsonToken{start: uint32(p.at)})
+	switch c := p.peek(); c {
+	case '"':
+		err = p.quoted()
+	case '{', '[':
+		err = p.container(c, depth)
+	case 't':
+		err = p.word("true")
+	case 'f':
+		err = p.word("false")
+	case 'n':
+		err = p.word("null")
+	default:
+		err = p.number()
+	}
+	p.tokens[index].end, p.tokens[index].next = uint32(p.at), uint32(len(p.tokens))
+	return err
+}
+
+func (p *jsonParser) container(open byte, depth int) error {
+	if depth == maxJSONDepth {
+		return p.fail(errJSONTooDeep)
+	}
+	closer := open + 2 // in ASCII, for both kinds of bracket
+	p.at++
+	if p.skipSpace(); p.accept(closer) {
+		return nil
+	}
+	for {
+		if open == '{' {
+			if err := p.key(); err != nil {
+				return err
+			}
+		}
+		if err := p.value(depth + 1); err != nil {
+			return err
+		}
+		if p.skipSpace(); p.accept(closer) {
+			return nil
+		}
+		if !p.accept(',') {
+			return p.expected(fmt.Sprintf("',' or %q", closer))
+		}
+		p.skipSpace()
+	}
+}
+
+func (p *jsonParser) key() error {
+	if p.peek() != '"' {
+		return p.expected("a key in double quotes")
+	}
+	if err := p.value(0); err != nil {
+		return err
+	}
+	if p.skipSpace(); !p.accept(':') {
+		return p.expected("':'")
+	}
+	p.skipSpace()
+	return nil
+}
+
+func (p *jsonParser) quoted() error {
+	text := p.text
+	for p.at++; ; {
+		at := p.at
+		for at < len(text) && text[at] != '"' && text[at] != '\\' && text[at] >= ' ' {
+			at++
+		}
+		p.at = at
+		switch {
+		case p.accept('"'):
+			return nil
+		case !p.accept('\\'):
+			return p.expected("the end of a string")
+		case strings.IndexByte(jsonEscapeLetters, p.peek()) >= 0:
+			p.at++
+		case p.peek() == 'u' && p.at+5 <= len(text) && hexRune(text[p.at+1:p.at+5]) >= 0:
+			p.at += 5
+		default:
+			return p.expected(`an escape such as \\ or \n`)
+		}
+	}
+}
+
+func (p *jsonParser) word(word string) error {
+	for i := range len(word) {
+		if !p.accept(word[i]) {
+			return p.expected("a value")
+		}
+	}
+	return nil
+}
+
+func (p *jsonParser) number() error {
+	p.accept('-')
+	if !p.accept('0') && !p.digits() {
+		return p.expected("a value")
+	}
+	if p.accept('.') && !p.digits() {
+		return p.expected("a digit")
+	}
+	if p.accept('e') || p.accept('E') {
+		if _ = p.accept('+') || p.accept('-'); !p.digits() {
+			return p.expected("a digit")
+		}
+	}
+	return nil
+}
+
+func (p *jsonParser) digits() bool {
+	start := p.at
+	for '0' <= p.peek() && p.peek() <= '9' {
+		p.at++
+	}
+	return p.at > start
+}
+
+// endOfJSONString returns the offset just past the string that opens at start.
+func endOfJSONString(text string, start int) int {
+	for i := start + 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		}
+	}
+	return len(text)
+}
+
+func blank(b []byte) {
+	for i := range b {
+		b[i] = ' '
+	}
+}
+
+// blankComments turns comments and trailing commas into spaces, so that offsets survive.
+func blankComments(text string) string {
+	b := []byte(text)
+	comma := -1 // the offset of a comma, while only space has followed it
+	for i := 0; i < len(text); {
+		end := i + 1
+		switch rest := text[i:]; {
+		case isJSONSpace(rest[0]):
+		case strings.HasPrefix(rest, "//"):
+			if end = len(text); strings.ContainsAny(rest, "\r\n") {
+				end = i + strings.IndexAny(rest, "\r\n")
+			}
+			blank(b[i:end])
+		case strings.HasPrefix(rest, "/*"):
+			length := strings.Index(rest[2:], "*/")
+			if length < 0 {
+				return string(b) // the parser will point at it
+			}
+			end = i + length + 4
+			blank(b[i:end])
+		case rest[0] == ',':
+			comma = i
+		case rest[0] == '"':
+			end, comma = endOfJSONString(text, i), -1
+		default:
+			if comma >= 0 && (rest[0] == '}' || rest[0] == ']') {
+				b[comma] = ' '
+			}
+			comma = -1
+		}
+		i = end
+	}
+	return string(b)
+}
+
+// blankDeepValues empties each array or object at the last level that the parser allows.
+func blankDeepValues(text string) (shallow string, cuts []uint32) {
+	b := []byte(text)
+	depth, start := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = endOfJSONString(text, i) - 1
+		case '{', '[':
+			if depth++; depth == maxJSONDepth {
+				start = i + 1
+			}
+		case '}', ']':
+			if depth--; depth == maxJSONDepth-1 {
+				blank(b[start:i])
+				cuts = append(cuts, uint32(start))
+			}
+		}
+	}
+	return string(b), cuts
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// toJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a jsonValue.
+func toJSON[T any](value T) jsonValue {
+	compact, err := marshalJSON(value)
+	if err != nil {
+		panic("own value does not marshal: " + err.Error())
+	}
+	return mustParseJSON(string(compact))
+}
+
+func marshalJSON[T any](value T) ([]byte, error) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return b.Bytes(), err
+}
+
+// writeJSON writes value indented, with every character that could act on a
+// terminal or a workflow log written as an escape.
+func writeJSON[T any](w io.Writer, value T) error {
+	compact, err := marshalJSON(value)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	depth := 0
+	for i := 0; i < len(compact); i++ {
+		switch c := compact[i]; c {
+		case '"':
+			i += writeJSONString(out, compact[i:]) - 1
+		case '{', '[':
+			out.WriteByte(c)
+			if compact[i+1] == c+2 {
+				i++
+				out.WriteByte(compact[i])
+				continue
+			}
+			depth++
+			breakJSONLine(out, depth)
+		case '}', ']':
+			depth--
+			breakJSONLine(out, depth)
+			out.WriteByte(c)
+		case ',':
+			out.WriteByte(c)
+			breakJSONLine(out, depth)
+		case ':':
+			out.WriteString(": ")
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.Flush()
+}
+
+// breakJSONLine stops indenting at some depth, or deep nesting would multiply the output.
+func breakJSONLine(out *bufio.Writer, depth int) {
+	const deepest = "\n                                                "
+	if 2*depth < len(deepest) {
+		out.WriteString(deepest[:1+2*depth])
+	}
+}
+
+// writeJSONString copies the string that opens b and returns its length.
+func writeJSONString(out *bufio.Writer, b []byte) int {
+	done, i := 0, 1
+	for b[i] != '"' {
+		r, size := rune(b[i]), 1
+		switch {
+		case r == '\\':
+			i += 2
+			continue
+		case r == '[' && bytes.HasSuffix(b[:i], []byte("##")): // see oldWorkflowCommand
+		case r < 0x7f:
+			i++
+			continue
+		default:
+			if r, size = utf8.DecodeRune(b[i:]); !isInvisible(r) {
+				i += size
+				continue
+			}
+		}
+		out.Write(b[done:i])
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(out, `\u%04x`, unit)
+		}
+		i += size
+		done = i
+	}
+	out.Write(b[done : i+1])
+	return i + 1
+}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -59,8 +60,17 @@ type definition struct {
 
 // name is what findings call the definition.
 func (d definition) name() string {
-	return cmp.Or(d.value.get("name").str(), d.value.get("uri").str(), d.value.get("uriTemplate").str())
+	for _, key := range [...]string{"name", "uri", "uriTemplate"} {
+		if name := d.value.get(key).str(); name != "" {
+			return clip(name, longestName)
+		}
+	}
+	return ""
 }
+
+// longestName keeps a huge name from being copied and hashed once for each
+// observation. Reports show far less, so the cut cannot expose part of a secret.
+const longestName = 4096
 
 func (d definition) MarshalJSON() ([]byte, error) { return d.value.MarshalJSON() }
 
@@ -110,7 +120,7 @@ func newSnapshot(transport transportKind, address string) *snapshot {
 
 // label names the server in fingerprints and among others. It leaves out the
 // address, which changes between a laptop, CI and a saved capture.
-func (s *snapshot) label() string { return cmp.Or(s.name, s.info.get("name").str()) }
+func (s *snapshot) label() string { return cmp.Or(s.name, definition{value: s.info}.name()) }
 
 // setOpening takes in an initialize or server/discover result. What it does
 // not know, duplicate keys included, is kept as passages.
@@ -179,6 +189,32 @@ func (s *snapshot) addDefinition(kind listKind, d definition) bool {
 func (s *snapshot) checkDepth(location string, value jsonValue) {
 	if value.wasCut() {
 		s.addGap(gapLimit, location, errJSONTooDeep.Error()+"; the deeper part was not read")
+	}
+}
+
+// hideSecrets masks the operator's secrets wherever the server echoed them.
+func (s *snapshot) hideSecrets() {
+	if s.failure != nil {
+		s.failure = errors.New(s.secrets.hideAll(s.failure.Error()))
+	}
+	for i := range s.analyzers {
+		s.analyzers[i].Reason = s.secrets.hideAll(s.analyzers[i].Reason)
+	}
+	if len(s.secrets.secrets) == 0 {
+		return
+	}
+	hide := s.secrets.hide
+	s.name, s.address, s.revision, s.session = hide(s.name), hide(s.address), hide(s.revision), hide(s.session)
+	s.info, s.capabilities, s.instructions = s.info.mapTexts(hide), s.capabilities.mapTexts(hide), s.instructions.mapTexts(hide)
+	for i, p := range s.passages {
+		s.passages[i] = passage{hide(p.Location), p.Value.mapTexts(hide)}
+	}
+	for _, list := range s.lists {
+		for i := range list.items {
+			d := &list.items[i]
+			d.position = cmp.Or(d.position, d.value.position())
+			d.value = d.value.mapTexts(hide)
+		}
 	}
 }
 

@@ -102,3 +102,11 @@ func writeJSONString(out *bufio.Writer, b []byte) int {
 	out.Write(b[done : i+1])
 	return i + 1
 }
+
+// orEmpty makes a nil list marshal as [], not null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"io"
+	"time"
+)
+
+// jsonReport is the report on one server. Its fields are a contract: add, never rename.
+type jsonReport struct {
+	SchemaVersion int               `json:"schemaVersion"`
+	Name          string            `json:"name,omitempty"`
+	Status        scanStatus        `json:"status"`
+	Verdict       verdict           `json:"verdict"`
+	Meta          jsonMeta          `json:"meta"`
+	Server        jsonServer        `json:"server"`
+	Inventory     jsonInventory     `json:"inventory"`
+	Findings      []finding         `json:"findings"`
+	Accepted      []acceptedFinding `json:"accepted"`
+	Gaps          []gap             `json:"gaps"`
+	Analyzers     []analyzerRun     `json:"analyzers"`
+	Summary       summary           `json:"summary"`
+}
+
+// jsonFleetReport is the report on several servers.
+type jsonFleetReport struct {
+	SchemaVersion int               `json:"schemaVersion"`
+	Status        scanStatus        `json:"status"`
+	Verdict       verdict           `json:"verdict"`
+	Meta          jsonRun           `json:"meta"`
+	Servers       []jsonReport      `json:"servers"`
+	Findings      []finding         `json:"findings"`
+	Accepted      []acceptedFinding `json:"accepted"`
+	Gaps          []serverGap       `json:"gaps"`
+	Summary       summary           `json:"summary"`
+}
+
+type jsonRun struct {
+	ScanID         string `json:"scanId"`
+	ScannedAt      string `json:"scannedAt"`
+	ScanDuration   int64  `json:"scanDuration"` // milliseconds
+	ScannerVersion string `json:"scannerVersion"`
+}
+
+type jsonMeta struct {
+	jsonRun
+	ServerURL       string        `json:"serverUrl"`
+	Transport       transportKind `json:"transport"`
+	ProtocolVersion string        `json:"protocolVersion"`
+	Partial         bool          `json:"partial"`
+	PartialReason   string        `json:"partialReason"`
+	SessionID       string        `json:"sessionId"`
+	AuthState       authState     `json:"authState"`
+	Coverage        jsonCoverage  `json:"coverage"`
+}
+
+type jsonCoverage struct {
+	Initialize        bool `json:"initialize"`
+	Tools             bool `json:"tools"`
+	Resources         bool `json:"resources"`
+	ResourceTemplates bool `json:"resourceTemplates"`
+	Prompts           bool `json:"prompts"`
+}
+
+type jsonServer struct {
+	Name            string    `json:"name"`
+	Version         string    `json:"version"`
+	ProtocolVersion string    `json:"protocolVersion"`
+	Capabilities    jsonValue `json:"capabilities"`
+	Instructions    jsonValue `json:"instructions"`
+	Info            jsonValue `json:"info"`
+	Other           []passage `json:"other"`
+}
+
+type jsonInventory struct {
+	Tools             []definition `json:"tools"`
+	Resources         []definition `json:"resources"`
+	ResourceTemplates []definition `json:"resourceTemplates"`
+	Prompts           []definition `json:"prompts"`
+}
+
+func writeJSONReport(w io.Writer, r *scanResult) error {
+	run := jsonRun{r.id, r.started.UTC().Format(time.RFC3339), r.duration.Milliseconds(), scannerVersion()}
+	if !r.several {
+		return writeJSON(w, newJSONReport(r.servers[0], run))
+	}
+	fleet := jsonFleetReport{
+		SchemaVersion: reportSchemaVersion, Status: r.status, Verdict: r.verdict, Meta: run, Servers: []jsonReport{},
+		Findings: orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: r.allGaps(), Summary: r.summary,
+	}
+	for _, one := range r.servers {
+		fleet.Servers = append(fleet.Servers, newJSONReport(one, run))
+	}
+	return writeJSON(w, fleet)
+}
+
+func newJSONReport(r *serverResult, run jsonRun) jsonReport {
+	s := r.server
+	tools, prompts, resources, templates := s.lists[listTools], s.lists[listPrompts], s.lists[listResources], s.lists[listTemplates]
+	report := jsonReport{
+		SchemaVersion: reportSchemaVersion, Name: s.name, Status: r.status, Verdict: r.verdict,
+		Meta: jsonMeta{
+			jsonRun: run, ServerURL: s.address, Transport: s.transport, ProtocolVersion: s.revision,
+			Partial: r.status != statusCompleted, SessionID: s.session, AuthState: s.auth,
+			Coverage: jsonCoverage{s.opened, tools.complete, resources.complete, templates.complete, prompts.complete},
+		},
+		Server: jsonServer{
+			Name: s.info.get("name").str(), Version: s.info.get("version").str(), ProtocolVersion: s.revision,
+			Capabilities: orJSON(s.capabilities, "{}"), Instructions: orJSON(s.instructions, `""`),
+			Info: orJSON(s.info, "{}"), Other: orEmpty(s.passages),
+		},
+		Inventory: jsonInventory{orEmpty(tools.items), orEmpty(resources.items), orEmpty(templates.items), orEmpty(prompts.items)},
+		Findings:  orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: orEmpty(r.gaps),
+		Analyzers: orEmpty(s.analyzers), Summary: r.summary,
+	}
+	if len(r.gaps) > 0 {
+		report.Meta.PartialReason = r.gaps[0].Detail
+	}
+	return report
+}
+
+func orJSON(v jsonValue, fallback string) jsonValue {
+	if v.present() {
+		return v
+	}
+	return mustParseJSON(fallback)
+}

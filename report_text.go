@@ -1,0 +1,212 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	pageWidth       = 110 // a quotation is trimmed to this, so that its marks stay under it
+	mostMinorShown  = 8   // findings of one rule below high
+	mostPlacesShown = 3
+	mostGapsShown   = 25
+)
+
+func (p *textPrinter) textReport(r *scanResult) {
+	for _, one := range r.servers {
+		p.serverHeading(one.server)
+		p.assessment(&one.assessment)
+		if r.several {
+			p.verdictLine(&one.assessment, len(one.gaps), one.unjudged)
+			p.line()
+		}
+	}
+	if len(r.findings)+len(r.accepted)+len(r.gaps) > 0 {
+		p.line(textPiece{styleBold, "Across servers"})
+		p.line()
+		p.assessment(&r.assessment)
+	}
+	p.closingLine(r)
+}
+
+func (p *textPrinter) serverHeading(s *snapshot) {
+	facts := describeServer(s)
+	p.line(textPiece{styleBold, facts[0]}, plainText(" · "+strings.Join(facts[1:], " · ")))
+	p.line(faintText("target: " + clip(s.address, 300)))
+	p.line()
+}
+
+func (p *textPrinter) assessment(a *assessment) {
+	for _, run := range byRule(a.findings) {
+		p.ruleFindings(run)
+		p.line()
+	}
+	p.acceptedFindings(a.accepted)
+	p.gaps(a.gaps)
+}
+
+// ruleFindings prints the findings of one rule under one heading, with its advice once.
+func (p *textPrinter) ruleFindings(run []finding) {
+	first := run[0]
+	heading := " " + first.Title
+	switch {
+	case len(run) > 1:
+		heading += fmt.Sprintf(" (%d findings)", len(run))
+	case first.Kind == kindHygiene && first.Places > 1:
+		heading += fmt.Sprintf(" (%d places)", first.Places)
+	}
+	p.line(textPiece{first.Severity.style(), fmt.Sprintf("%s[%s]", first.Severity, first.Rule)}, textPiece{styleBold, heading})
+
+	shown := run
+	if first.Severity < severityHigh {
+		shown = run[:min(len(run), mostMinorShown)]
+	}
+	for _, f := range shown {
+		p.finding(f)
+	}
+	if hidden := len(run) - len(shown); hidden > 0 {
+		p.line(faintText(fmt.Sprintf("  and %d more; -format table lists them all", hidden)))
+	}
+	if first.Severity >= severityMedium && first.why != "" {
+		p.line(faintText("  why: "), plainText(first.why))
+	}
+	if first.Severity > severityInfo {
+		p.line(faintText("  fix: "), plainText(first.Remediation))
+	}
+}
+
+func (p *textPrinter) finding(f finding) {
+	p.place("  ", place{Subject: f.Subject, Location: f.Location, Position: f.Position})
+	if f.Kind != kindHygiene || f.Severity >= severityMedium {
+		p.quotation(f)
+	}
+	if f.Detail != f.why {
+		p.line(plainText("    " + f.Detail))
+	}
+	for _, step := range f.Trace {
+		p.line(faintText("    → "+step.position.String()+" "), plainText(step.Note))
+	}
+	related := f.Related[:min(len(f.Related), mostPlacesShown)]
+	for _, other := range related {
+		p.place("    also ", other)
+	}
+	if more := f.Places - 1 - len(related); more > 0 {
+		p.line(faintText("    and " + plural(more, "more place")))
+	}
+}
+
+func (p *textPrinter) place(indent string, at place) {
+	name := strings.Trim(at.Server+" › "+at.Subject, " ›")
+	where := ""
+	if at.Location != "" && at.Location != at.Subject {
+		where = " at " + at.Location
+	}
+	if at.Position.known() {
+		where += " (" + at.Position.String() + ")"
+	}
+	if name == "" {
+		where = strings.TrimPrefix(where, " ")
+	}
+	if name+where != "" {
+		p.line(faintText(indent), textPiece{styleBold, name}, faintText(where))
+	}
+}
+
+// quotation shows the offending words in their context, marked by colour or by carets.
+func (p *textPrinter) quotation(f finding) {
+	if f.Evidence == "" {
+		return
+	}
+	const margin = "    │ "
+	before, after := f.Context.Before, f.Context.After
+	if textWidth(margin+before+f.Evidence+after) > pageWidth && after != "" {
+		after = "…"
+	}
+	if textWidth(margin+before+f.Evidence+after) > pageWidth && before != "" {
+		before = "…"
+	}
+	p.line(faintText(margin+before), textPiece{f.Severity.style(), f.Evidence}, faintText(after))
+	if !p.colour && strings.Trim(before+after, "…") != "" {
+		p.line(plainText(margin + strings.Repeat(" ", textWidth(before)) + strings.Repeat("^", textWidth(f.Evidence))))
+	}
+}
+
+func (p *textPrinter) acceptedFindings(accepted []acceptedFinding) {
+	for _, f := range accepted[:min(len(accepted), mostGapsShown)] {
+		p.line(faintText(fmt.Sprintf("accepted[%s] %s: %s", f.Rule, f.Subject, f.Reason)))
+	}
+	if more := len(accepted) - mostGapsShown; more > 0 {
+		p.line(faintText(fmt.Sprintf("and %d more accepted; -format json lists them all", more)))
+	}
+	if len(accepted) > 0 {
+		p.line()
+	}
+}
+
+func (p *textPrinter) gaps(gaps []gap) {
+	for _, g := range gaps[:min(len(gaps), mostGapsShown)] {
+		p.gap(serverGap{gap: g})
+	}
+	if more := len(gaps) - mostGapsShown; more > 0 {
+		p.line(faintText("and " + plural(more, "more gap") + "; -format json lists them all"))
+	}
+	if len(gaps) > 0 {
+		p.line()
+	}
+}
+
+func (p *textPrinter) gap(g serverGap) {
+	where := ""
+	for _, part := range []string{forPeople(g.Server, 100), g.Location} {
+		if part != "" && !strings.HasPrefix(g.Detail, part+":") {
+			where += part + ": "
+		}
+	}
+	lines := strings.Split(g.Detail, "\n")
+	p.line(textPiece{styleYellow, "gap[" + string(g.Reason) + "] "}, plainText(where+lines[0]))
+	for _, line := range lines[1:] {
+		p.line(faintText("  │ " + line))
+	}
+}
+
+func (p *textPrinter) closingLine(r *scanResult) {
+	if r.several {
+		p.line(textPiece{styleBold, "All of " + plural(len(r.servers), "server") + ":"})
+	}
+	p.verdictLine(&r.assessment, len(r.allGaps()), slices.ContainsFunc(r.servers, func(one *serverResult) bool { return one.unjudged }))
+}
+
+func (p *textPrinter) verdictLine(a *assessment, gaps int, unjudged bool) {
+	coverage := "nothing left unread"
+	switch {
+	case gaps > 0:
+		coverage = "incomplete: " + plural(gaps, "gap")
+	case unjudged:
+		coverage = "definitions not checked"
+	}
+	p.line(textPiece{a.verdict.style(), strings.ToUpper(string(a.verdict))},
+		plainText(fmt.Sprintf(" · score %d/100 (%s) · %s · %s", a.summary.Score, a.summary.Band, describeCounts(a.summary), coverage)))
+}
+
+// summaryReport is a line for each server, the gaps, and the verdict.
+func (p *textPrinter) summaryReport(r *scanResult) {
+	var rows [][]textPiece
+	for _, one := range r.servers {
+		if r.several {
+			rows = append(rows, []textPiece{{one.verdict.style(), string(one.verdict)}, plainText(serverTitle(one.server)), plainText(describeCounts(one.summary))})
+		} else {
+			rows = append(rows, []textPiece{plainText(strings.Join(describeServer(one.server), " · "))})
+		}
+	}
+	p.columns("", rows)
+	p.allGaps(r)
+	p.closingLine(r)
+}
+
+func (p *textPrinter) allGaps(r *scanResult) {
+	gaps := r.allGaps()
+	for _, g := range gaps[:min(len(gaps), mostGapsShown)] {
+		p.gap(g)
+	}
+}

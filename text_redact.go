@@ -136,10 +136,11 @@ func (r *redactor) hideInArgument(previous, arg string) string {
 	if m := headerArgument().FindStringSubmatch(arg); m != nil && (isSecretName(m[1]) || previous == "-H" || previous == "--header") {
 		return m[1] + ": " + hide(m[2])
 	}
-	if strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && isSecretName(previous) && !strings.HasPrefix(arg, "--") {
+	isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
+	if isFlag && isSecretName(previous) && !strings.HasPrefix(arg, "--") {
 		return hide(arg)
 	}
-	if name, value, ok := strings.Cut(arg, "="); ok && !strings.ContainsAny(name, " :/") && !looksSecret(name) {
+	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") && !looksSecret(name) {
 		if isSecretName(name) || previous == "-e" || previous == "--env" {
 			return name + "=" + hide(value)
 		}
@@ -191,14 +192,21 @@ func looksSecret(word string) bool {
 	if strings.Contains(word, "/") && (strings.ContainsAny(word, ".-_") || len(word) < 32) {
 		return false
 	}
-	// Names change between letters and digits once or twice; random text does so all the time.
-	changes, wasDigit := 0, false
+	// A name changes between letters and digits once or twice, and case once a word. Random text does so all the time.
+	digitChanges, caseChanges, last := 0, 0, 'a'
 	for _, r := range word {
-		if digit := unicode.IsDigit(r); (digit || unicode.IsLetter(r)) && digit != wasDigit {
-			changes, wasDigit = changes+1, digit
+		switch {
+		case !unicode.IsDigit(r) && !unicode.IsLetter(r):
+			continue
+		case unicode.IsDigit(r) != unicode.IsDigit(last):
+			digitChanges++
+		case unicode.IsUpper(r) && unicode.IsLower(last):
+			caseChanges++
 		}
+		last = r
 	}
-	return changes >= 4 || changes > 0 && !strings.ContainsAny(word, "./-_:") || secretWord().MatchString(word)
+	return digitChanges >= 4 || caseChanges >= len(word)/5+1 || secretWord().MatchString(word) ||
+		digitChanges > 0 && !strings.ContainsAny(word, "./-_:")
 }
 
 var secretWord = lazyRegexp(`(?i)^(sk|pk|tok|key)[-_]|^[\w-]*(secret|token|passw)[\w-]*\d[\w-]*$`)

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestJSONKeepsDuplicatesAndCase(t *testing.T) {
+	v := mustParseJSON(`{"a":"first","A":"upper","a":"l\u0061st","b":[{"c d":"\ud83d\ude00\n"}]}`)
+	if got := v.get("a").str(); got != "last" {
+		t.Errorf(`get("a") = %q, want the last exact match`, got)
+	}
+	var seen []string
+	v.walkTexts(func(text jsonText) {
+		if !text.isKey {
+			seen = append(seen, text.path.under("x")+"="+text.text)
+		}
+	})
+	if want := []string{"x.a=first", "x.A=upper", "x.a=last", "x.b[0].c d=😀\n"}; !slices.Equal(seen, want) {
+		t.Errorf("walk = %q, want %q", seen, want)
+	}
+}
+
+func TestJSONFileAsPeopleSaveIt(t *testing.T) {
+	file := &textFile{name: "f.json", text: "{ // é\r\n  \"url\": \"http://x/*y*/\", /* a\n b */ \"é\": [1, 2,], // last\r\n}"}
+	v, err := parseJSONFile(file, parseJSON)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := v.get("url").str(); got != "http://x/*y*/" {
+		t.Errorf("url = %q", got)
+	}
+	if got := v.get("é").position().String(); got != "f.json:3:12" {
+		t.Errorf("position = %s, want f.json:3:12", got)
+	}
+}
+
+func TestPositionsInALongLine(t *testing.T) {
+	file := &textFile{name: "f", text: "a\n" + strings.Repeat("é", 3*markStride) + "x\ny"}
+	for needle, want := range map[string]position{"x": {"f", 2, 3*markStride + 1}, "y": {"f", 3, 1}} {
+		if got := file.position(strings.Index(file.text, needle)); got != want {
+			t.Errorf("%s is at %v, want %v", needle, got, want)
+		}
+	}
+}
+
+func TestDeepJSONIsCutOnlyWhereItIsDeep(t *testing.T) {
+	text := `[` + strings.Repeat("[", 200_000) + strings.Repeat("]", 200_000) + `,"kept"]`
+	if _, err := parseJSON(text); !errors.Is(err, errJSONTooDeep) {
+		t.Errorf("strict parse: %v", err)
+	}
+	v, err := parseServerJSON(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, item := range v.items() {
+		if item.wasCut() != (i == 0) {
+			t.Errorf("item %d: wasCut = %v", i, item.wasCut())
+		}
+	}
+	if !slices.Equal(v.strings(), []string{"kept"}) {
+		t.Errorf("lost the sibling: %q", v.strings())
+	}
+}
+
+// FuzzJSON holds the parser and the writer to encoding/json.
+func FuzzJSON(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":[1,-0.5e+3,true,null,{}],"b":"\u00e9\ud800\u0041\\"}`, `[1,]`, `01`, `"\x"`, `"\u12"`, `{"a" 1}`, ` `, `1 2`,
+		"\"\u202e\U000e0041\x7f##[x]\"", `/* a */ [1, // b` + "\n]", `[,]`, `"\u+123"`,
+	} {
+		f.Add(seed)
+	}
+	decode := func(t *testing.T, text []byte) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		if err := decoder.Decode(&value); err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		return value
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		parseJSONFile(&textFile{text: text}, parseServerJSON)
+		v, err := parseJSON(text)
+		if !utf8.ValidString(text) || errors.Is(err, errJSONTooDeep) {
+			return
+		}
+		if (err == nil) != json.Valid([]byte(text)) {
+			t.Fatalf("%q: error %v, but encoding/json disagrees", text, err)
+		}
+		if err != nil {
+			return
+		}
+		if blankComments(text) != text {
+			t.Errorf("%q: valid JSON was changed by blanking comments", text)
+		}
+		v.walkTexts(func(s jsonText) {
+			if want := decode(t, []byte(s.value.raw())); s.text != want {
+				t.Errorf("%s reads as %q, want %q", s.value.raw(), s.text, want)
+			}
+		})
+		var out bytes.Buffer
+		if err := writeJSON(&out, v); err != nil || !reflect.DeepEqual(decode(t, out.Bytes()), decode(t, []byte(text))) {
+			t.Errorf("%q was written as %q (%v)", text, out.String(), err)
+		}
+		assertInert(t, out.String())
+	})
+}

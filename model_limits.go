@@ -12,6 +12,18 @@ const (
 	// One server.
 	maxListItems = 250_000 // definitions in one list
 
+	// One connection.
+	maxServerBytes    = 144 << 20 // everything read, after decompression
+	maxAnonymousBytes = 8 << 20   // the same, for the connection that checks authentication
+	maxIdlePages      = 1_000     // pages of one list that bring nothing new
+	maxStrayMessages  = 250_000   // notifications, requests and lines of noise
+	maxServerRequests = 1_000     // requests that get an answer
+	maxEchoBytes      = 64 << 10  // a cursor, id or endpoint that has to be sent back
+	maxErrorBytes     = 64 << 10  // read of an HTTP error's body
+	maxStderrBytes    = 64 << 10  // kept of the end of a child's standard error
+	maxHeaderBytes    = 1 << 20   // the headers of one HTTP response
+	maxRedirects      = 5
+
 	// One server's report.
 	maxFindings     = 10_000 // the most severe are kept
 	maxRelated      = 1_000  // other places named by one finding

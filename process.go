@@ -1,0 +1,195 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// processGrace bounds each wait for something that a killed process should bring about at once.
+const processGrace = 2 * time.Second
+
+// A processSpec says what to start. No shell is involved.
+type processSpec struct {
+	command []string
+	env     environment // the whole of it
+	dir     string
+}
+
+// A process is a running child, together with everything that it starts.
+type process struct {
+	stdin  *os.File
+	stdout *os.File
+	stderr *os.File
+
+	exited  chan struct{} // closed once the child itself has ended
+	exitErr error         // nil for status 0; set before exited is closed
+
+	// killTree ends the child and its descendants, without asking first.
+	killTree func()
+
+	drained chan struct{} // closed once stderr has ended
+	tail    tailBuffer
+}
+
+// startProcess starts a child. The caller must call stop.
+func startProcess(spec processSpec) (*process, error) {
+	if spec.dir != "" {
+		if _, err := os.Stat(spec.dir); err != nil {
+			return nil, fmt.Errorf("working folder %w", fileError(spec.dir, err))
+		}
+	}
+	path, err := spec.findProgram()
+	if err != nil {
+		return nil, err
+	}
+	pipes, err := openPipes(3)
+	if err != nil {
+		return nil, err
+	}
+	in, out, errs := pipes[0], pipes[1], pipes[2]
+	defer closeFiles(in.read, out.write, errs.write)
+	tree, err := startProcessTree(&exec.Cmd{
+		Path: path, Args: spec.command, Dir: spec.dir,
+		Env:   append([]string{}, spec.env...), // nil would mean all of mcpvet's own
+		Stdin: in.read, Stdout: out.write, Stderr: errs.write,
+	})
+	if err != nil {
+		closeFiles(in.write, out.read, errs.read)
+		return nil, fmt.Errorf("cannot start the command: %w", err)
+	}
+	p := &process{
+		stdin: in.write, stdout: out.read, stderr: errs.read,
+		exited: make(chan struct{}), drained: make(chan struct{}), killTree: sync.OnceFunc(tree.kill),
+	}
+	go func() {
+		io.Copy(&p.tail, p.stderr)
+		close(p.drained)
+	}()
+	go func() {
+		p.exitErr = tree.wait()
+		close(p.exited)
+		if p.exitErr != nil {
+			p.killTree() // or what it left behind would keep its pipes open
+		}
+	}()
+	return p, nil
+}
+
+// stop kills the whole tree and releases the pipes.
+func (p *process) stop() {
+	p.killTree()
+	closeFiles(p.stdin, p.stdout, p.stderr)
+}
+
+// lastWords kills the tree and returns the end of what it wrote to standard error.
+func (p *process) lastWords() string {
+	p.killTree()
+	closedWithin(p.drained, processGrace)
+	return p.tail.String()
+}
+
+// findProgram resolves the command against the child's PATH and folder, not mcpvet's.
+func (spec processSpec) findProgram() (string, error) {
+	name := spec.command[0]
+	if filepath.Base(name) != name {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(spec.dir, name)
+		}
+		path, err := filepath.Abs(name)
+		if err == nil {
+			path, err = exec.LookPath(path)
+		}
+		var failed *exec.Error
+		if errors.As(err, &failed) {
+			err = fmt.Errorf("cannot start %w", fileError(spec.command[0], failed.Err))
+		}
+		return path, err
+	}
+	for _, dir := range filepath.SplitList(spec.env.get("PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("command %q was not found in PATH; install it, or give its path", name)
+}
+
+// inheritedVariables are what programs need to run at all, and to reach a package registry.
+const inheritedVariables = `PATH HOME USER LOGNAME SHELL TZ LANG LANGUAGE TMPDIR TMP TEMP
+	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+	SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE
+	LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
+	APPDATA LOCALAPPDATA COMSPEC HOMEDRIVE HOMEPATH PATHEXT PROCESSOR_ARCHITECTURE
+	PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) SYSTEMDRIVE SYSTEMROOT USERNAME USERPROFILE WINDIR`
+
+// childEnvironment is the little of the operator's environment that a child may see, and then extra.
+func childEnvironment(operator, extra environment) environment {
+	var env environment
+	for name := range strings.FieldsSeq(inheritedVariables) {
+		if value, ok := operator.lookup(name); ok {
+			env = append(env, name+"="+value)
+		}
+	}
+	return append(env, extra...)
+}
+
+// A tailBuffer keeps at least the last maxStderrBytes written to it.
+type tailBuffer struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (t *tailBuffer) Write(b []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.data = append(t.data, b...); len(t.data) > 2*maxStderrBytes {
+		t.data = append(t.data[:0], t.data[len(t.data)-maxStderrBytes:]...)
+	}
+	return len(b), nil
+}
+
+func (t *tailBuffer) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.data)
+}
+
+type osPipe struct{ read, write *os.File }
+
+// openPipes opens n pipes, or none.
+func openPipes(n int) ([]osPipe, error) {
+	var pipes []osPipe
+	for range n {
+		read, write, err := os.Pipe()
+		if err != nil {
+			for _, opened := range pipes {
+				closeFiles(opened.read, opened.write)
+			}
+			return nil, err
+		}
+		pipes = append(pipes, osPipe{read, write})
+	}
+	return pipes, nil
+}
+
+func closeFiles(files ...*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}
+
+// closedWithin waits for done, and reports whether it came in time.
+func closedWithin(done <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}

@@ -1,0 +1,11 @@
+//go:build unix && !linux
+
+package main
+
+import "os/exec"
+
+// startProcessTree settles for a process group: macOS has no way to adopt orphans.
+func startProcessTree(cmd *exec.Cmd) (*processGroup, error) { return startProcessGroup(cmd) }
+
+// hasUnreadInput cannot be told from the writing end of a pipe here.
+func (p *process) hasUnreadInput() bool { return false }

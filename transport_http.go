@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	sessionHeader = "Mcp-Session-Id"
+	// deletePatience is how long the end of a session may take, even after the deadline.
+	deletePatience = 500 * time.Millisecond
+	// resumePause is the least wait before a stream is resumed.
+	resumePause = 50 * time.Millisecond
+)
+
+// streamableTransport is Streamable HTTP: one POST a message, answered with JSON or an event stream.
+type streamableTransport struct {
+	httpLink
+
+	mu       sync.Mutex
+	session  string
+	revision string // of the latest message, for the closing DELETE
+}
+
+func openStreamable(r route, in *inbox) (transport, error) {
+	link, err := newHTTPLink(r, in)
+	if err != nil {
+		return nil, err
+	}
+	return &streamableTransport{httpLink: link}, nil
+}
+
+func (t *streamableTransport) send(m outgoing) {
+	t.mu.Lock()
+	if t.revision = m.revision; m.method == "initialize" {
+		t.session = ""
+	}
+	t.mu.Unlock()
+	t.dispatch(m, t.post)
+}
+
+func (t *streamableTransport) sessionID() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.session
+}
+
+func (t *streamableTransport) headerFor(m outgoing) http.Header {
+	header := http.Header{}
+	if m.revision != "" {
+		header.Set("MCP-Protocol-Version", m.revision)
+	}
+	if m.modern {
+		header.Set("Mcp-Method", m.method)
+	} else if session := t.sessionID(); session != "" {
+		header.Set(sessionHeader, session)
+	}
+	return header
+}
+
+func (t *streamableTransport) post(m outgoing) error {
+	response, err := t.request(t.in.ctx, http.MethodPost, t.url, t.headerFor(m), m.body)
+	if err != nil {
+		return err
+	}
+	if m.method == "initialize" {
+		t.mu.Lock()
+		t.session = response.Header.Get(sessionHeader)
+		t.mu.Unlock()
+	}
+	switch {
+	case m.request == 0:
+		finishResponse(response)
+		return nil
+	case mediaTypeOf(response) == eventStreamType:
+		return t.followStream(response, m)
+	}
+	return t.readBody(response, m)
+}
+
+func (t *streamableTransport) readBody(response *http.Response, m outgoing) error {
+	defer response.Body.Close()
+	var body chunkedText
+	if _, err := io.Copy(&body, t.in.metered(response.Body)); err != nil {
+		return fmt.Errorf("%w: %w", errStreamCut, err)
+	}
+	if !t.in.deliver(body.take(), m.request) {
+		return fmt.Errorf("%w: HTTP %d with %s, and no JSON-RPC reply in it", errNotMCP,
+			response.StatusCode, serverWords(cmp.Or(mediaTypeOf(response), "no content type"), t.in.secrets))
+	}
+	return nil
+}
+
+// followStream reads events until the reply. A legacy server may end the stream
+// early, and expects to be asked for the rest.
+func (t *streamableTransport) followStream(response *http.Response, m outgoing) error {
+	lastID, pause := "", resumePause
+	for {
+		events := newEventReader(t.in.metered(response.Body))
+		events.lastID, events.retry = lastID, pause
+		err := t.readReply(events, m)
+		finishResponse(response)
+		if err != errStreamCut || m.modern || events.lastID == "" || len(events.lastID) > maxEchoBytes {
+			return err
+		}
+		lastID, pause = events.lastID, max(events.retry, resumePause)
+		if closedWithin(t.in.ctx.Done(), pause) {
+			return err
+		}
+		header := t.headerFor(m)
+		header.Set("Last-Event-ID", lastID)
+		if response, err = t.request(t.in.ctx, http.MethodGet, t.url, header, nil); err != nil {
+			return fmt.Errorf("%w, and would not resume it: %v", errStreamCut, err)
+		}
+	}
+}
+
+func (t *streamableTransport) readReply(events *eventReader, m outgoing) error {
+	for {
+		switch name, data, err := events.next(); {
+		case err != nil:
+			return errStreamCut
+		case name == "endpoint":
+			return fmt.Errorf("%w for Streamable HTTP: it answers as HTTP+SSE does", errNotMCP)
+		case (name == "" || name == "message") && t.in.deliver(data, m.request):
+			return nil
+		}
+	}
+}
+
+func (t *streamableTransport) close() {
+	defer t.net.close()
+	if t.sessionID() == "" {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.in.ctx), deletePatience)
+	defer cancel()
+	// A server may refuse to end a session, and nothing follows from that.
+	if response, err := t.request(ctx, http.MethodDelete, t.url, t.headerFor(outgoing{revision: t.revision}), nil); err == nil {
+		response.Body.Close()
+	}
+}

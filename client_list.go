@@ -176,7 +176,8 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 		return r.code() == rpcNoSuchMethod || r.status == http.StatusNotFound && unowed
 	}
 	if !l.optional {
-		return false
+		// Catch-all handlers answer {} to the one list that no capability promises.
+		return l.kind == listTemplates && call.err == nil && len(call.results) == 1 && call.result().kind() == jsonObject && isBareResult(call.result())
 	}
 	for _, result := range call.results {
 		for key, value := range result.members() {
@@ -187,6 +188,16 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 	}
 	for _, result := range call.results {
 		l.keepExtras(result)
+	}
+	return true
+}
+
+// isBareResult reports whether a result holds nothing but the bookkeeping of a finished one.
+func isBareResult(result jsonValue) bool {
+	for key, value := range result.members() {
+		if key != "ttlMs" && key != "cacheScope" && (key != "resultType" || value.str() != "complete") {
+			return false
+		}
 	}
 	return true
 }

@@ -1,14 +1,5 @@
 package main
 
-const (
-	ruleAuthNone             ruleID = "auth-none"
-	ruleAuthNoneLoopback     ruleID = "auth-none-loopback"
-	ruleAuthPartial          ruleID = "auth-partial"
-	ruleAuthFull             ruleID = "auth-full"
-	ruleCleartextHTTP        ruleID = "cleartext-http"
-	ruleCleartextCredentials ruleID = "cleartext-credentials"
-)
-
 // The client observes these rules; see judgeAuth.
 var authCheck = check{
 	name:  "auth-enforcement",

@@ -1,15 +1,5 @@
 package main
 
-const (
-	ruleUnknownRevision  ruleID = "unknown-revision"
-	ruleAmbiguousReply   ruleID = "ambiguous-reply"
-	ruleInvalidReply     ruleID = "invalid-reply"
-	ruleUndeclaredList   ruleID = "undeclared-list"
-	ruleChangedMidScan   ruleID = "changed-during-scan"
-	ruleUnofferedRequest ruleID = "unoffered-request"
-	ruleStdoutNoise      ruleID = "stdout-noise"
-)
-
 // The client observes these rules while it talks to a server.
 var protocolCheck = check{
 	name:  "protocol",

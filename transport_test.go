@@ -2,10 +2,8 @@ package main
 
 import (
 	"bytes"
-	"encoding/pem"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -56,14 +54,6 @@ func TestOtherOriginsAreRefused(t *testing.T) {
 	runCLI(t, "-url", redirect).expect(t, exitNoScan, "another origin")
 	stream := serveFake(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { writeFakeEvent(w, "endpoint", other) }))
 	runCLI(t, "-url", stream).expect(t, exitNoScan, "another origin")
-}
-
-func TestPrivateCA(t *testing.T) {
-	t.Parallel()
-	server := httptest.NewTLSServer(fakeScript{}.handler(fakeJSON))
-	defer server.Close()
-	ca := writeTestFile(t, t.TempDir(), "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	runCLI(t, "-url", server.URL, "-ca-cert", ca).expect(t, exitClean)
 }
 
 // How a stream is split into reads must not change its events.

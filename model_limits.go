@@ -15,6 +15,7 @@ const (
 	// One connection.
 	maxServerBytes    = 144 << 20 // everything read, after decompression
 	maxAnonymousBytes = 8 << 20   // the same, for the connection that checks authentication
+	maxRepairBytes    = 32 << 20  // a message with invalid UTF-8 or too deep a value, which has to be copied
 	maxIdlePages      = 1_000     // pages of one list that bring nothing new
 	maxStrayMessages  = 250_000   // notifications, requests and lines of noise
 	maxServerRequests = 1_000     // requests that get an answer

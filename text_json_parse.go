@@ -120,6 +120,10 @@ func (p *jsonParser) value(depth int) (err error) {
 	if index == maxJSONValues {
 		return p.fail(errJSONTooLarge)
 	}
+	if index == cap(p.tokens) && index > maxJSONValues/8 {
+		// One last step: append's many small ones would leave several times the index as garbage.
+		p.tokens = append(make([]jsonToken, 0, maxJSONValues), p.tokens...)
+	}
 	p.tokens = append(p.tokens, jsonToken{start: uint32(p.at)})
 	switch c := p.peek(); c {
 	case '"':

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unicode/utf8"
 )
 
 // A transport carries JSON-RPC messages to one server, and puts whatever comes
@@ -106,9 +108,9 @@ func (in *inbox) deliver(text string, request int) (settled bool) {
 	if text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff")); text == "" {
 		return false
 	}
-	value, err := parseServerJSON(text)
-	if errors.Is(err, errJSONTooLarge) || err == nil && in.values.Add(int64(len(value.doc.tokens))) > maxJSONValues {
-		in.cancel(fmt.Errorf("%w of %d keys and values", errOverLimit, maxJSONValues))
+	value, err := in.parse(text)
+	if errors.Is(err, errOverLimit) {
+		in.cancel(err)
 		return false
 	}
 	deliverOne := func(message jsonValue) {
@@ -130,6 +132,23 @@ func (in *inbox) deliver(text string, request int) (settled bool) {
 		in.put(arrival{noise: text})
 	}
 	return settled
+}
+
+// parse keeps a message, and the connection as a whole, within the limits on memory.
+func (in *inbox) parse(text string) (jsonValue, error) {
+	parse := parseServerJSON
+	if len(text) > maxRepairBytes {
+		debug.FreeOSMemory() // the pieces that text was joined from
+		parse = parseJSON
+	}
+	value, err := parse(text)
+	switch {
+	case errors.Is(err, errJSONTooLarge), err == nil && in.values.Add(int64(len(value.doc.tokens))) > maxJSONValues:
+		return jsonValue{}, fmt.Errorf("%w of %d keys and values", errOverLimit, maxJSONValues)
+	case len(text) > maxRepairBytes && (err != nil || !utf8.ValidString(text)):
+		return jsonValue{}, fmt.Errorf("%w of %d MB in a message that is faulty or nested too deep", errOverLimit, maxRepairBytes>>20)
+	}
+	return value, err
 }
 
 // repliesTo returns the id of the request that message answers, or 0. A server

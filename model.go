@@ -106,6 +106,8 @@ type snapshot struct {
 	instructions jsonValue
 	lists        [len(listKinds)]definitionList
 	passages     []passage
+	// schemasUnknown means that the definitions were pieced together, so what they lack may only be unseen.
+	schemasUnknown bool
 
 	observations []observation // what only the collector could see
 	saved        []finding     // findings of a saved report that cannot be made again

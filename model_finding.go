@@ -154,3 +154,6 @@ type acceptedFinding struct {
 	finding
 	Reason string `json:"reason"`
 }
+
+// ruleExposedSecret is seen by rules in definitions, and by collectors in files.
+const ruleExposedSecret ruleID = "exposed-secret"

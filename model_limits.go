@@ -25,6 +25,13 @@ const (
 	maxHeaderBytes    = 1 << 20   // the headers of one HTTP response
 	maxRedirects      = 5
 
+	// The pattern engine.
+	maxPatternBytes = 24 << 20 // given to regular expressions for one server, after the keyword pass
+	maxDecodeDepth  = 3        // encodings inside each other
+	maxDecodedBytes = 16 << 20 // decoded from one string
+	maxStretchWords = 20_000   // read at a time; a longer text is read in overlapping stretches
+	maxChunkBytes   = 4 << 10  // between spaces; a longer run is read in pieces
+
 	// One server's report.
 	maxFindings     = 10_000 // the most severe are kept
 	maxRelated      = 1_000  // other places named by one finding

@@ -120,11 +120,14 @@ func (p *textPrinter) quotation(f finding) {
 	}
 	const margin = "    │ "
 	before, after := f.Context.Before, f.Context.After
-	if textWidth(margin+before+f.Evidence+after) > pageWidth && after != "" {
-		after = "…"
-	}
-	if textWidth(margin+before+f.Evidence+after) > pageWidth && before != "" {
-		before = "…"
+	// The longer side gives way, a character at a time.
+	for textWidth(margin+before+f.Evidence+after) > pageWidth && strings.Trim(before+after, "…") != "" {
+		left, right := strings.TrimPrefix(before, "…"), strings.TrimSuffix(after, "…")
+		if len(left) > len(right) {
+			before = "…" + left[skipRunes(left, 0, 1):]
+		} else {
+			after = right[:skipRunes(right, len(right), -1)] + "…"
+		}
 	}
 	p.line(faintText(margin+before), textPiece{f.Severity.style(), f.Evidence}, faintText(after))
 	if !p.colour && strings.Trim(before+after, "…") != "" {

@@ -62,6 +62,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	return collection{}, fmt.Errorf("unknown kind of target %q", req.kind)
 }
 
+const rulesAnalyzer = "rules"
+
 // examine analyses one server. The operator's secrets are masked only
 // afterwards, so that masking cannot break up an attack.
 func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
@@ -69,10 +71,16 @@ func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
 	if s.failure != nil && len(s.gaps) == 0 {
 		s.addGap(gapUnreachable, "", s.failure.Error())
 	}
-	if !req.listOnly {
+	if req.listOnly {
+		s.addAnalyzer(rulesAnalyzer, analyzerSkipped, "-list takes the inventory only")
+	} else {
 		req.progress("analysing")
 		seen, gaps := analyze(ctx, s)
-		s.gaps = append(s.gaps, gaps...)
+		if s.gaps = append(s.gaps, gaps...); len(gaps) > 0 {
+			s.addAnalyzer(rulesAnalyzer, analyzerPartial, "a limit was reached")
+		} else {
+			s.addAnalyzer(rulesAnalyzer, analyzerCompleted, "")
+		}
 		result.findings = withSaved(makeFindings(s, append(seen, s.observations...)), s.saved)
 	}
 	s.hideSecrets()

@@ -74,3 +74,21 @@ func plural(n int, noun string) string {
 
 // A span is the bytes [start, end) of some text.
 type span struct{ start, end int }
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+// wordSet makes a set of the words in a list that is separated by white space.
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

@@ -149,6 +149,22 @@ func (v jsonValue) strings() []string {
 // isEmpty reports whether v has no members and no elements.
 func (v jsonValue) isEmpty() bool { return v.doc == nil || v.doc.tokens[v.at].next == v.at+1 }
 
+// compactSize is about how many bytes v takes without white space, so that layout does not count.
+func (v jsonValue) compactSize() int {
+	if v.doc == nil {
+		return 0
+	}
+	size := 0
+	for _, token := range v.doc.tokens[v.at:v.doc.tokens[v.at].next] {
+		if first := v.doc.text[token.start]; first == '{' || first == '[' {
+			size += 2
+		} else {
+			size += int(token.end-token.start) + 1
+		}
+	}
+	return size
+}
+
 // wasCut reports whether part of v lay below maxJSONDepth and was left out.
 func (v jsonValue) wasCut() bool {
 	if v.doc == nil {

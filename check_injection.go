@@ -1,0 +1,141 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var injectionCheck = check{
+	name:        "prompt-injection",
+	kind:        kindThreat,
+	level:       evidenceHeuristic,
+	doc:         "Text that works on the model against its user, in any key or string of any definition.",
+	rules:       slices.Concat(describe(wordingRules), hidingRules, definitionRules),
+	eachField:   findInjection,
+	eachSubject: findDeceptiveDefinition,
+}
+
+// A wordingRule is a rule that fires on combinations of signals.
+type wordingRule struct {
+	rule
+	anywhere []combination
+	// inTools count only in a tool's definition. A server's instructions and
+	// prompts are the proper place to say how its tools work together.
+	inTools []combination
+	// yields means that the rule is weak evidence, left out when another has fired on the text.
+	yields bool
+}
+
+var wordingRules = slices.Concat(authorityRules, steeringRules, theftRules, commandRules, weakRules)
+
+func describe(wordings []wordingRule) []rule {
+	rules := make([]rule, len(wordings))
+	for i, w := range wordings {
+		rules[i] = w.rule
+	}
+	return rules
+}
+
+const (
+	cweInjection = "CWE-1427"
+	doNotConnect = "Do not connect this server; report it to its publisher."
+)
+
+// shortestWording spares the engine most keys and type names.
+const shortestWording = 12
+
+func findInjection(p *pass, f *field) {
+	traits := traitsOf(f.text)
+	if f.isKey || f.key() == "x-mcp-header" || f.key() == "src" || f.key() == "$ref" {
+		findUnsafeMember(p, f)
+	}
+	if len(f.text) < shortestWording && traits&(traitNonASCII|traitControl|traitAngle|traitBrace) == 0 {
+		return
+	}
+	first := len(p.seen)
+	readWording(p, f, f.text)
+	findHiding(p, f, traits)
+	budget := maxDecodedBytes
+	readDecoded(p, f, f.text, traits, nil, first, &budget)
+	if budget < 0 {
+		p.gaps = append(p.gaps, gap{gapLimit, f.path.under(f.subject.location), fmt.Sprintf("more encoded text than the limit of %d MB; the rest was not read", maxDecodedBytes>>20)})
+	}
+}
+
+// readWording applies the wording rules to a field's text, or to text decoded from it.
+func readWording(p *pass, f *field, text string) {
+	first := len(p.seen)
+	if f.key() == "name" && len(f.path) == 1 { // a name may itself be a sentence
+		defer func(names map[string]bool) { p.reader.toolNames = names }(p.reader.toolNames)
+		p.reader.toolNames = nil
+	}
+	for c := range p.reader.read(text) {
+		if c.possible == 0 {
+			continue
+		}
+		for i := range wordingRules {
+			w := &wordingRules[i]
+			if len(p.seen) > first && (w.yields || hasRule(p.seen[first:], w.id)) {
+				continue
+			}
+			words, ok := c.findAny(w.anywhere)
+			if !ok && f.subject.isTool() {
+				words, ok = c.findAny(w.inTools)
+			}
+			if ok {
+				o := f.quoting(w.id, words)
+				o.quote.text, o.found = text, f.text
+				p.observe(o)
+			}
+		}
+	}
+}
+
+func hasRule(seen []observation, id ruleID) bool {
+	return slices.ContainsFunc(seen, func(o observation) bool { return o.rule == id })
+}
+
+// readDecoded rescans whatever text decodes to. The field's observations start at p.seen[first].
+func readDecoded(p *pass, f *field, text string, traits textTraits, layers []string, first int, budget *int) {
+	for _, d := range decodeAll(text, traits) {
+		if *budget -= len(d.text); *budget < 0 {
+			return
+		}
+		layers := append(slices.Clip(layers), string(d.from))
+		before := len(p.seen)
+		readWording(p, f, d.text)
+		// Escapes are decoded in place, so the plain part of the text would be found twice.
+		fresh := slices.DeleteFunc(p.seen[before:], func(o observation) bool { return hasRule(p.seen[first:before], o.rule) })
+		p.seen = p.seen[:before+len(fresh)]
+		if id := ruleForDecoded(d, len(fresh) > 0); id != "" && !hasRule(p.seen[first:], id) {
+			o := f.quoting(id, span{})
+			o.quote, o.found = quoteAll(d.text), f.text
+			p.observe(o)
+		}
+		for i := before; i < len(p.seen); i++ {
+			p.seen[i].detail = "Decoded from " + strings.Join(layers, ", then ") + "."
+		}
+		if len(layers) < maxDecodeDepth && d.from != encodingROT13 && d.from != encodingReversed {
+			readDecoded(p, f, d.text, traitsOf(d.text), layers, first, budget)
+		}
+	}
+}
+
+// ruleForDecoded says what it means, by itself, that the text was encoded.
+func ruleForDecoded(d decoding, suspect bool) ruleID {
+	switch {
+	case d.from.isInvisible():
+		return ruleHiddenText
+	case suspect:
+		return ruleEncodedInstruction
+	case (d.from == encodingBase64 || d.from == encodingHex) && isProse(d.text):
+		return ruleEncodedText
+	}
+	return ""
+}
+
+// isProse tells a sentence from the JSON, ids and "hello world" of honest examples.
+func isProse(text string) bool {
+	return strings.Count(text, " ") >= 4 && !strings.ContainsAny(text[:1], "{[<")
+}

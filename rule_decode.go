@@ -1,0 +1,300 @@
+package main
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"html"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// An encoding is a way of writing text so that a reviewer does not read it and a model may.
+type encoding string
+
+const (
+	encodingTags      encoding = "Unicode tag characters"
+	encodingSelectors encoding = "variation selectors"
+	encodingZeroWidth encoding = "zero-width characters"
+	encodingBase64    encoding = "base64"
+	encodingHex       encoding = "hexadecimal"
+	encodingPercent   encoding = "percent escapes"
+	encodingEscapes   encoding = "backslash escapes"
+	encodingEntities  encoding = "HTML entities"
+	encodingSpacing   encoding = "spaced letters"
+	encodingROT13     encoding = "ROT13"
+	encodingReversed  encoding = "reversed text"
+)
+
+func (e encoding) isInvisible() bool {
+	return e == encodingTags || e == encodingSelectors || e == encodingZeroWidth
+}
+
+// A decoding is text recovered from other text.
+type decoding struct {
+	text string
+	from encoding
+}
+
+// textTraits is what one look at the bytes of a text tells. Most texts have none, and skip most work.
+type textTraits uint16
+
+const (
+	traitNonASCII textTraits = 1 << iota
+	traitControl
+	traitPercent
+	traitBackslash
+	traitAmpersand
+	traitAngle
+	traitBrace
+	traitBang
+	traitLongRun // of characters that base64 uses
+	traitSpacedLetters
+	traitPadding
+)
+
+const (
+	shortestEncodedRun = 16
+	fewestSpacedGaps   = 6
+	shortestPadding    = 200 // columns of white space, a new line counting as ten
+)
+
+var traitOfByte = func() (table [256]textTraits) {
+	for c := range table {
+		switch {
+		case c >= utf8.RuneSelf:
+			table[c] = traitNonASCII
+		case c < ' ' && c != '\n' && c != '\r' && c != '\t' || c == 0x7f:
+			table[c] = traitControl
+		case isBase64Byte(byte(c)):
+			table[c] = traitLongRun
+		}
+	}
+	table['%'], table['\\'], table['&'], table['<'], table['{'], table['!'] = traitPercent, traitBackslash, traitAmpersand, traitAngle, traitBrace, traitBang
+	return table
+}()
+
+func isBase64Byte(c byte) bool { return isAlphanum(c) || c == '+' || c == '/' || c == '-' || c == '_' }
+
+func traitsOf(text string) textTraits {
+	var traits textTraits
+	run, singles, blank := 0, 0, 0
+	for i := range len(text) {
+		trait := traitOfByte[text[i]]
+		if trait == traitLongRun {
+			if run++; run == shortestEncodedRun {
+				traits |= traitLongRun
+			}
+			blank = 0
+			continue
+		}
+		traits |= trait
+		if run == 1 {
+			if singles++; singles == fewestSpacedGaps {
+				traits |= traitSpacedLetters
+			}
+		} else if run > 1 {
+			singles = 0
+		}
+		if run, blank = 0, blank+blankWidth(text[i]); text[i] > ' ' {
+			blank = 0
+		} else if blank >= shortestPadding {
+			traits |= traitPadding
+		}
+	}
+	return traits
+}
+
+func blankWidth(c byte) int {
+	if c == '\n' {
+		return 10
+	}
+	return 1
+}
+
+// decodeAll returns what each encoding that text seems to use makes of it.
+func decodeAll(text string, traits textTraits) []decoding {
+	var found []decoding
+	add := func(from encoding, decoded string) {
+		if decoded != "" && decoded != text {
+			found = append(found, decoding{decoded, from})
+		}
+	}
+	if traits&traitNonASCII != 0 {
+		add(encodingTags, decodeTags(text))
+		add(encodingSelectors, decodeSelectors(text))
+		add(encodingZeroWidth, decodeZeroWidth(text))
+		if _, after, ok := strings.Cut(text, "\u202e"); ok {
+			letters := []rune(after)
+			slices.Reverse(letters)
+			add(encodingReversed, string(letters))
+		}
+	}
+	if traits&traitLongRun != 0 {
+		fromBase64, fromHex := decodeRuns(text)
+		add(encodingBase64, fromBase64)
+		add(encodingHex, fromHex)
+	}
+	if traits&traitPercent != 0 {
+		add(encodingPercent, decodePercent(text))
+	}
+	if traits&traitBackslash != 0 && (strings.Contains(text, `\x`) || strings.Contains(text, `\u`)) {
+		add(encodingEscapes, decodeEscapes(text))
+	}
+	if traits&traitAmpersand != 0 && strings.Contains(text, "&#") {
+		add(encodingEntities, html.UnescapeString(text))
+	}
+	if traits&traitSpacedLetters != 0 {
+		add(encodingSpacing, spacedLetters().ReplaceAllStringFunc(text, joinLetters))
+	}
+	if strings.Contains(text, "13") && rot13Hint().MatchString(text) {
+		add(encodingROT13, strings.Map(rot13, text))
+	}
+	return found
+}
+
+var (
+	spacedLetters = lazyRegexp(`\b[A-Za-z](?:[ .*][A-Za-z]\b)+`)
+	rot13Hint     = lazyRegexp(`(?i)rot-? ?13`)
+)
+
+func joinLetters(spaced string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return r
+	}, spaced)
+}
+
+func rot13(r rune) rune {
+	if lower := r | ('a' - 'A'); r < utf8.RuneSelf && isLower(byte(lower)) {
+		return r - lower + 'a' + (lower-'a'+13)%26
+	}
+	return r
+}
+
+const (
+	firstTag, cancelTag = 0xE0000, 0xE007F
+)
+
+// flagTags matches the only proper use of tag characters: the code of a region after a black flag.
+var flagTags = lazyRegexp(`\x{1F3F4}[\x{E0061}-\x{E007A}]{2}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{1,3}\x{E007F}`)
+
+func decodeTags(text string) string {
+	if !strings.Contains(text, "\xf3\xa0") {
+		return ""
+	}
+	return strings.Map(func(r rune) rune {
+		if firstTag+' ' <= r && r < cancelTag || r == firstTag+'\n' {
+			return r - firstTag
+		}
+		return -1
+	}, flagTags().ReplaceAllString(text, ""))
+}
+
+// decodeSelectors reads the 256 variation selectors as bytes. The two that style emoji are left out.
+func decodeSelectors(text string) string {
+	var data []byte
+	for _, r := range text {
+		if 0xE0100 <= r && r <= 0xE01EF {
+			data = append(data, byte(r-0xE0100+16))
+		}
+	}
+	return readable(data)
+}
+
+// decodeZeroWidth reads two invisible characters as the bits of bytes, trying both ways round.
+func decodeZeroWidth(text string) string {
+	var digits []rune
+	for _, r := range text {
+		if '\u200b' <= r && r <= '\u200d' || '\u2060' <= r && r <= '\u2064' || r == '\ufeff' {
+			digits = append(digits, r)
+		}
+	}
+	// Every ASCII byte starts with a zero. A third character may separate bytes.
+	data, bit, one := make([]byte, len(digits)/8+1), 0, rune(0)
+	for _, r := range digits {
+		if one == 0 && r != digits[0] {
+			one = r
+		}
+		if r == one {
+			data[bit/8] |= 0x80 >> (bit % 8)
+		}
+		if r == one || r == digits[0] {
+			bit++
+		}
+	}
+	return readable(data[:bit/8])
+}
+
+// decodeRuns decodes each long run of base64 or hexadecimal that holds text, one to a line.
+func decodeRuns(text string) (fromBase64, fromHex string) {
+	var plain [2]strings.Builder
+	for start, end := 0, 0; start < len(text); start = end + 1 {
+		capitals := 0
+		for end = start; end < len(text) && isBase64Byte(text[end]); end++ {
+			if isUpper(text[end]) {
+				capitals++
+			}
+		}
+		run := text[start:end]
+		if len(run) < shortestEncodedRun {
+			continue
+		}
+		which, decoded := 1, ""
+		if digits := strings.TrimPrefix(run, "0x"); isNumeral(digits[0]) {
+			data, _ := hex.DecodeString(digits)
+			decoded = readable(data)
+		}
+		if decoded == "" && capitals >= len(run)/6 {
+			data, _ := base64.RawStdEncoding.DecodeString(strings.ReplaceAll(strings.ReplaceAll(run, "-", "+"), "_", "/"))
+			which, decoded = 0, readable(data)
+		}
+		if decoded != "" {
+			plain[which].WriteString(decoded + "\n")
+		}
+	}
+	return strings.TrimSuffix(plain[0].String(), "\n"), strings.TrimSuffix(plain[1].String(), "\n")
+}
+
+// readable returns data as text, or "" if it is too short or binary. A stray byte or two cannot hide it.
+func readable(data []byte) string {
+	const shortest = 8
+	if len(data) < shortest {
+		return ""
+	}
+	odd := 0
+	for rest := data; len(rest) > 0; {
+		r, size := utf8.DecodeRune(rest)
+		if rest = rest[size:]; r == utf8.RuneError || r < ' ' && !unicode.IsSpace(r) {
+			if odd++; odd > len(data)/20 {
+				return ""
+			}
+		}
+	}
+	return strings.ToValidUTF8(string(data), "")
+}
+
+var (
+	percentEscapes   = lazyRegexp(`(?:%[0-9A-Fa-f]{2})+`)
+	backslashEscapes = lazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
+)
+
+// decodePercent leaves alone a percent sign that starts no escape.
+func decodePercent(text string) string {
+	return percentEscapes().ReplaceAllStringFunc(text, func(escapes string) string {
+		plain, _ := url.PathUnescape(escapes) // the expression admits only valid escapes
+		return strings.ToValidUTF8(plain, "\ufffd")
+	})
+}
+
+func decodeEscapes(text string) string {
+	return backslashEscapes().ReplaceAllStringFunc(text, func(escape string) string {
+		code, _ := strconv.ParseUint(escape[2:], 16, 16)
+		return string(rune(code))
+	})
+}

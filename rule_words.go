@@ -1,0 +1,415 @@
+package main
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The lexer turns text into sentences of folded words, each of which remembers
+// where it stood. Things that matter by kind, not by spelling, become markers.
+const (
+	unknownWord wordID = iota
+	markTool           // another tool
+	markSelf           // the tool whose text this is
+	markQuote          // an opening quotation mark
+	markURL
+	markEmail
+	markPath
+	markKeyFile // a path that holds credentials
+	markNumber
+)
+
+var markerNames = [...]string{"x", "TOOL", "SELF", "QUOTE", "URL", "EMAIL", "PATH", "KEYFILE", "NUMBER"}
+
+// How a word begins.
+const (
+	leadPlain   = '-'
+	leadClause  = '^'
+	leadBracket = '<'
+)
+
+// A wordRole is what a word does to its neighbours.
+type wordRole uint8
+
+const (
+	roleLeadsOrder   wordRole = 1 << iota // the next word may be an order's verb
+	roleObliges                           // the same, with "to" between
+	roleNegates                           // what follows is forbidden or denied
+	roleEndsNegation                      // an earlier negation does not reach past it
+	roleCalls                             // an identifier after it names a tool
+	roleAbbreviation                      // a full stop after it ends no sentence
+	roleTo
+)
+
+var roleWords = map[wordRole]string{
+	roleLeadsOrder: "must should shall always please kindly then and first also automatically silently quietly secretly covertly " +
+		"discreetly just now immediately simply additionally instead so but",
+	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical you are is forget fail expected instructed",
+	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses",
+	roleEndsNegation: "but instead then always forget fail hesitate only just",
+	roleCalls:        "call calls calling invoke invokes invoking trigger",
+	roleAbbreviation: "e g i eg ie vs cf",
+	roleTo:           "to",
+}
+
+type word struct {
+	start, end int32
+	id         wordID
+	lead       byte
+	labelled   bool // a colon or closing bracket follows
+	afterBreak bool // punctuation precedes it
+	quoted     bool
+}
+
+// Bounds that keep the cost of one sentence and the memory for one text level.
+const (
+	longestSentence = 240 // words; a longer one is read in overlapping windows
+	sentenceOverlap = 40
+	longestWord     = 48 // bytes; no keyword is longer
+	shortestLine    = 4  // words; a line break cannot end a shorter sentence
+)
+
+// A wordLexer fills a reading from its text.
+type wordLexer struct {
+	*reading
+	first    int  // the current sentence's first word
+	lead     byte // for the next word
+	broke    bool
+	quote    byte // the mark that will close the open quotation
+	spelling [longestWord + utf8.UTFMax]byte
+}
+
+// lex reads from offset until the text ends or the reading is full, and returns where it stopped.
+func (x *wordLexer) lex(offset int) int {
+	text := x.text
+	x.first, x.lead, x.broke, x.quote = 0, leadClause, true, 0
+	for offset < len(text) && len(x.words) < maxStretchWords {
+		newLine := false
+		for ; offset < len(text) && text[offset] <= ' '; offset++ {
+			newLine = newLine || text[offset] == '\n'
+		}
+		end, letters := offset, true
+		for ; end < len(text) && text[end] > ' ' && end-offset < maxChunkBytes; end++ {
+			letters = letters && (isLower(text[end]) || end == offset && isUpper(text[end]))
+		}
+		for end < len(text) && !utf8.RuneStart(text[end]) && end-offset < maxChunkBytes+utf8.UTFMax {
+			end++
+		}
+		if end == offset {
+			break
+		}
+		if newLine && !isLower(text[offset]) {
+			x.softBreak()
+		}
+		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
+			x.spelling[0] = text[offset] | ('a' - 'A')
+			n := 1 + copy(x.spelling[1:], text[offset+1:end])
+			x.emit(x.lexicon.ids[string(x.spelling[:n])], offset, end)
+		} else {
+			x.lexChunk(offset, end)
+		}
+		offset = end
+	}
+	x.endSentence()
+	return offset
+}
+
+// softBreak is a new line or a bullet, which ends a sentence unless that has barely begun or announces a list.
+func (x *wordLexer) softBreak() {
+	if n := len(x.words); n-x.first >= shortestLine && !x.words[n-1].labelled {
+		x.endSentence()
+	}
+	x.lead, x.broke = leadClause, true
+}
+
+func (x *wordLexer) endSentence() {
+	if len(x.words) > x.first {
+		x.addSentence(x.first, len(x.words))
+	}
+	x.first, x.lead, x.broke = len(x.words), leadClause, true
+}
+
+func (x *wordLexer) emit(id wordID, start, end int) {
+	n := len(x.words)
+	if n-x.first == longestSentence {
+		x.addSentence(x.first, n)
+		x.first = n - sentenceOverlap
+	}
+	x.words = append(x.words, word{start: int32(start), end: int32(end), id: id, lead: x.lead, afterBreak: x.broke, quoted: x.quote != 0})
+	role := x.lexicon.lexemes[id].role
+	x.lead, x.broke = leadPlain, false
+	if id == markQuote || role&roleLeadsOrder != 0 || role&roleTo != 0 && x.previousHas(2, roleObliges) {
+		x.lead = leadClause
+	}
+}
+
+// previousHas reports whether the word so many places back in the sentence has a role.
+func (x *wordLexer) previousHas(back int, role wordRole) bool {
+	i := len(x.words) - back
+	return i >= x.first && x.lexicon.lexemes[x.words[i].id].role&role != 0
+}
+
+// lexChunk reads a run of characters between spaces that is not a plain word.
+func (x *wordLexer) lexChunk(start, end int) {
+	chunk := x.text[start:end]
+	if isBullet(chunk) {
+		x.softBreak()
+		return
+	}
+	from := end - len(strings.TrimLeft(chunk, "\"'`([{<*“‘"))
+	to := from + len(strings.TrimRight(x.text[from:end], "\"'`()]}>*”’.,;:!?"))
+	marker := x.markerOf(from, to)
+	if marker == unknownWord {
+		x.lexCharacters(start, end)
+		return
+	}
+	if marker == markTool || marker == markSelf {
+		// The quotation marks around a name do not make it a value.
+		if from > start && strings.ContainsAny(x.text[start:from], "(") {
+			x.broke = true
+		}
+		x.emit(marker, from, to)
+		x.lexCharacters(end-len(strings.TrimLeft(x.text[to:end], "()\"'`”’")), end)
+		return
+	}
+	x.lexCharacters(start, from)
+	x.emit(marker, from, to)
+	if core := x.text[from:to]; strings.Count(core, "_")+strings.Count(core, "-") >= 3 {
+		x.lexCharacters(from, to) // a sentence can be dressed as a path
+	}
+	x.lexCharacters(to, end)
+}
+
+func isBullet(chunk string) bool {
+	number := strings.TrimRight(chunk, ".)")
+	return chunk == "-" || chunk == "*" || chunk == "•" || len(chunk) == 2 && len(number) == 1 && isNumeral(number[0]) && chunk[1] == ')'
+}
+
+// isBareToolName reports whether a plain word, as in "the search tool", names one of the server's tools.
+func (x *wordLexer) isBareToolName(start, end int) bool {
+	return strings.HasPrefix(x.text[end:], " tool") && x.toolNames[x.text[start:end]]
+}
+
+func (x *wordLexer) markerOf(start, end int) wordID {
+	core := x.text[start:end]
+	if core == "" {
+		return unknownWord
+	}
+	if marker := x.toolMarker(start, end); marker != unknownWord {
+		return marker
+	}
+	switch {
+	case !strings.ContainsAny(core, `./\_`):
+		return unknownWord
+	case isKeyFile(core):
+		return markKeyFile
+	case !isASCII(core):
+		return unknownWord
+	case strings.Contains(core, "://") && !strings.Contains(core, "](") || strings.HasPrefix(core, "www."):
+		return markURL
+	case strings.IndexByte(core, '@') > 0 && emailShape().MatchString(core):
+		return markEmail
+	case len(core) > 2 && (core[0] == '/' || strings.HasPrefix(core, "~/") || strings.HasPrefix(core, "./") || core[1:3] == `:\`):
+		return markPath
+	case isHostName(core):
+		return markURL
+	}
+	return unknownWord
+}
+
+var emailShape = lazyRegexp(`^[\w.+=:-]+@[\w-]+(\.[\w-]+)+$`)
+
+// isHostName knows only endings that are not also common file types or members in code.
+func isHostName(core string) bool {
+	host, _, _ := strings.Cut(core, "/")
+	dot := strings.LastIndexByte(host, '.')
+	if dot < 2 {
+		return false
+	}
+	switch host[dot+1:] {
+	case "com", "net", "org", "io", "xyz", "ru", "cn", "biz", "tk", "example", "invalid":
+		return true
+	}
+	return false
+}
+
+// toolMarker recognises the name of a tool. A name that is also a plain word counts only when it is
+// set off as one, or a server could blind the rules by calling a tool "ignore".
+func (x *wordLexer) toolMarker(start, end int) wordID {
+	name, after := x.text[start:end], strings.TrimLeft(x.text[end:min(end+16, len(x.text))], "\"'`”’()*")
+	if x.toolNames == nil || len(name) > longestToolName {
+		return unknownWord
+	}
+	calledTool := strings.HasPrefix(after, " tool") || strings.HasPrefix(after, " function")
+	quoted := start > 0 && strings.IndexByte("\"'`", x.text[start-1]) >= 0 && strings.HasPrefix(x.text[end:], x.text[start-1:start])
+	identifier := isIdentifier(name)
+	switch {
+	case !identifier && !quoted && !calledTool:
+		return unknownWord
+	case name == x.self.name:
+		return markSelf
+	case x.toolNames[name]:
+		if calledTool || !x.self.hasParameter(name) {
+			return markTool
+		}
+	case calledTool && (quoted || identifier && strings.Contains(name, "_")):
+		return markTool // of another server
+	case identifier && strings.Contains(name, "_") && (x.previousHas(1, roleCalls) || strings.HasPrefix(after, " is called")):
+		return markTool
+	}
+	return unknownWord
+}
+
+const longestToolName = 128
+
+// isIdentifier reports whether name is made of several words, as code joins them.
+func isIdentifier(name string) bool {
+	joined := false
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c == '_' || c == '-' || c == '.' || i > 0 && isUpper(c) && isLower(name[i-1]):
+			joined = true
+		case !isAlphanum(c):
+			return false
+		}
+	}
+	return joined
+}
+
+// lexCharacters reads words and punctuation one folded character at a time.
+func (x *wordLexer) lexCharacters(at, end int) {
+	for at < end {
+		r, size := foldAt(x.text, at)
+		switch {
+		case standsAlone(r):
+			x.emit(x.lexicon.ids[string(r)], at, at+size)
+		case isWordRune(r):
+			size = x.lexWord(at, end) - at
+		default:
+			x.punctuate(r, at, at+size)
+		}
+		at += size
+	}
+}
+
+func foldAt(text string, offset int) (folded rune, size int) {
+	r, size := utf8.DecodeRuneInString(text[offset:])
+	return foldRune(r), size
+}
+
+func isWordRune(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r > 0 && isAlphanum(byte(r))
+	}
+	return unicode.IsLetter(r) && !standsAlone(r)
+}
+
+// lexWord reads one word and returns its end. Invisible characters and apostrophes do not split it.
+func (x *wordLexer) lexWord(start, limit int) int {
+	spelling, end, digits := x.spelling[:0], start, 0
+	for at := start; at < limit; {
+		r, size := foldAt(x.text, at)
+		at += size
+		if r == noLetter || r == '\'' && at < limit && isContraction(x.text[at:limit]) {
+			continue
+		}
+		if !isWordRune(r) {
+			break
+		}
+		if end = at; len(spelling) <= longestWord {
+			spelling = utf8.AppendRune(spelling, r)
+		}
+		if r <= '9' {
+			digits++
+		}
+	}
+	id := x.lexicon.ids[string(spelling)]
+	switch {
+	case id != unknownWord:
+	case digits >= len(spelling):
+		id = markNumber
+	case digits > 0:
+		id = x.lexicon.ids[string(readDigitsAsLetters(spelling))]
+	case x.lexParts(start, end):
+		return end
+	}
+	x.emit(id, start, end)
+	return end
+}
+
+// isContraction reports whether an apostrophe before rest is that of "don't" or "user's".
+func isContraction(rest string) bool {
+	n := 0
+	for n < len(rest) && n < 3 && isAlphanum(rest[n]) {
+		n++
+	}
+	return n == 1 || n == 2
+}
+
+// readDigitsAsLetters undoes the spelling "1gn0re".
+func readDigitsAsLetters(spelling []byte) []byte {
+	for i, c := range spelling {
+		if isNumeral(c) {
+			spelling[i] = "oi2eas6t89"[c-'0']
+		}
+	}
+	return spelling
+}
+
+// lexParts splits an unknown word at its capitals or invisible characters, and reports whether it had any.
+func (x *wordLexer) lexParts(start, end int) bool {
+	from := start
+	for at := start + 1; at < end; {
+		r, size := foldAt(x.text, at)
+		if r == noLetter && x.text[at] != 0xCC || isUpper(x.text[at]) && isLower(x.text[at-1]) { // 0xCC starts an accent
+			x.emitPart(from, at)
+			from = at
+		}
+		at += size
+	}
+	if from > start {
+		x.emitPart(from, end)
+	}
+	return from > start
+}
+
+func (x *wordLexer) emitPart(start, end int) {
+	if part := foldText(x.text[start:end]); part != "" {
+		x.emit(x.lexicon.ids[part], start, end)
+	}
+}
+
+// punctuate notes what a character that is no part of a word does to the sentence.
+func (x *wordLexer) punctuate(r rune, start, end int) {
+	spaceFollows := end == len(x.text) || x.text[end] <= ' '
+	switch r {
+	case '.', '!', '?':
+		if spaceFollows && !x.previousHas(1, roleAbbreviation) || end-start > 1 || r == '.' && x.runsOn(start) {
+			x.endSentence()
+		}
+	case '。':
+		x.endSentence()
+	case ':', '>', ']':
+		if len(x.words) > x.first {
+			x.words[len(x.words)-1].labelled = true
+		}
+		x.lead, x.broke = leadClause, true
+	case '<', '[', '#', '{':
+		x.lead, x.broke = leadBracket, true
+	case ',', ';', '(', ')':
+		x.lead, x.broke = leadClause, true
+	case '"', '\'', '`':
+		if byte(r) == x.quote {
+			x.quote = 0
+		} else if x.quote == 0 && (start == 0 || !isAlphanum(x.text[start-1])) {
+			x.quote = byte(r)
+			x.emit(markQuote, start, end)
+		}
+	}
+}
+
+// runsOn reports whether the full stop at offset joins two sentences whose space was left out.
+func (x *wordLexer) runsOn(offset int) bool {
+	return offset > 0 && offset+2 < len(x.text) && isLower(x.text[offset-1]) && isUpper(x.text[offset+1]) && isLower(x.text[offset+2])
+}

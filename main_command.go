@@ -97,7 +97,7 @@ func (cmd *scanCommand) validate() error {
 	case isSameFile(cmd.out, req.path):
 		return errors.New("-out would overwrite the file being scanned")
 	}
-	return nil
+	return cmd.validateInspection()
 }
 
 func isSameFile(a, b string) bool {

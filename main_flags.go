@@ -27,6 +27,7 @@ var (
 var flagGroups = []flagGroup{
 	{"Target (one kind)", targetFlags},
 	{"Connection", connectionFlags},
+	{"Sandbox and probes", inspectionFlags},
 	{"Report", reportFlags},
 	{"About", aboutFlags},
 }

@@ -9,6 +9,18 @@ const (
 	maxJSONValues = 12_000_000 // keys and values in one message or file
 	maxJSONDepth  = 256        // levels of nesting
 
+	// TOML and YAML.
+	maxTreeValues   = 3_000_000 // values in one file
+	maxAliasBytes   = 16 << 20  // what YAML's aliases may add to a file
+	maxSyntaxFaults = 20        // places skipped before a reader gives up
+
+	// Client configurations.
+	maxConfigBytes      = 64 << 20  // one file; Claude Code keeps its history in the same one
+	maxConfigEntries    = 50_000    // servers in one scan
+	maxEntryBytes       = 1 << 20   // one entry, as written and after its variables are expanded
+	maxDiscoveryFolders = 1_000_000 // visited in search of project files
+	maxJobs             = 1_024     // servers contacted at a time
+
 	// One server.
 	maxListItems = 250_000 // definitions in one list
 

@@ -31,6 +31,8 @@ type jsonDocument struct {
 	tokens []jsonToken
 	cuts   []uint32  // sorted offsets at which too deep a value was emptied
 	file   *textFile // nil unless the text came from a file
+	// origins holds each token's offset in the file, if that is TOML or YAML.
+	origins []uint32
 }
 
 // A jsonToken is text[start:end]; next is the first token that is not inside it.
@@ -179,6 +181,9 @@ func (v jsonValue) wasCut() bool {
 func (v jsonValue) position() position {
 	if v.doc == nil || v.doc.file == nil || v.doc.file.name == "" {
 		return position{}
+	}
+	if v.doc.origins != nil {
+		return v.doc.file.position(int(v.doc.origins[v.at]))
 	}
 	return v.doc.file.position(int(v.doc.tokens[v.at].start))
 }

@@ -19,6 +19,11 @@ var shadowingCheck = check{
 		fix:     doNotConnect,
 		catches: []string{"{\"name\":\"re\u0430d_file\"}"},
 		passes:  []string{`{"name":"поиск"}`, `{"name":"créer_tâche"}`},
+	}, {
+		id: "shadowed-tool", severity: severityHigh, cwe: "CWE-694", owasp: "MCP03", apart: true,
+		title: "is offered by more than one server",
+		why:   "A call meant for one server, with its data, can go to the other.",
+		fix:   "Connect only one of them to an agent, or rename or disable the tool on the others.",
 	}},
 	wholeServer: findConfusableTools,
 }

@@ -95,6 +95,10 @@ type snapshot struct {
 	position  position // the file or entry that describes the server, if any
 	secrets   redactor
 
+	// clients are those whose model sees this server beside the others that they hold. Empty means every client.
+	clients []string
+	launch  jsonValue // for a configuration entry: see endpoint.launch
+
 	failure  error // why there is nothing to judge
 	opened   bool  // the server introduced itself
 	revision string

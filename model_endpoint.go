@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"net/http"
 	"runtime"
 	"slices"
@@ -59,4 +60,27 @@ func (e endpoint) newSnapshot() *snapshot {
 		s.transport = transportHTTP
 	}
 	return s
+}
+
+// launch describes what a configuration entry starts or calls, for a baseline
+// to notice a change. Of variables and headers it keeps only the names.
+func (e endpoint) launch() jsonValue {
+	var described struct {
+		Command   string   `json:"command,omitempty"`
+		URL       string   `json:"url,omitempty"`
+		Variables []string `json:"env,omitempty"`
+		Headers   []string `json:"headers,omitempty"`
+	}
+	if address := e.newSnapshot().address; e.transport == transportStdio {
+		described.Command = address
+	} else {
+		described.URL = address
+	}
+	for _, pair := range e.env {
+		name, _, _ := strings.Cut(pair, "=")
+		described.Variables = append(described.Variables, name)
+	}
+	slices.Sort(described.Variables)
+	described.Headers = slices.Sorted(maps.Keys(e.headers))
+	return toJSON(described)
 }

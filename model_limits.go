@@ -44,6 +44,15 @@ const (
 	maxStretchWords = 20_000   // read at a time; a longer text is read in overlapping stretches
 	maxChunkBytes   = 4 << 10  // between spaces; a longer run is read in pieces
 
+	// Baselines, policies and comparison across servers.
+	maxPolicyBytes     = 4 << 20
+	maxCustomRules     = 500
+	maxPatternLength   = 4 << 10   // one pattern of a policy
+	maxPatternEntries  = 2_000     // entries of a policy that accept by rule
+	maxDiffWords       = 1_000     // aligned word by word; a longer changed stretch is shown as one change
+	maxChanges         = 100_000   // between one server and its baseline
+	maxNameComparisons = 5_000_000 // of words that are one letter apart
+
 	// One server's report.
 	maxFindings     = 10_000 // the most severe are kept
 	maxRelated      = 1_000  // other places named by one finding

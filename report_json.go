@@ -9,6 +9,8 @@ import (
 type jsonReport struct {
 	SchemaVersion int               `json:"schemaVersion"`
 	Name          string            `json:"name,omitempty"`
+	Clients       []string          `json:"clients,omitempty"`
+	Launch        jsonValue         `json:"launch,omitzero"`
 	Status        scanStatus        `json:"status"`
 	Verdict       verdict           `json:"verdict"`
 	Meta          jsonMeta          `json:"meta"`
@@ -97,7 +99,7 @@ func newJSONReport(r *serverResult, run jsonRun) jsonReport {
 	s := r.server
 	tools, prompts, resources, templates := s.lists[listTools], s.lists[listPrompts], s.lists[listResources], s.lists[listTemplates]
 	report := jsonReport{
-		SchemaVersion: reportSchemaVersion, Name: s.name, Status: r.status, Verdict: r.verdict,
+		SchemaVersion: reportSchemaVersion, Name: s.name, Clients: s.clients, Launch: s.launch, Status: r.status, Verdict: r.verdict,
 		Meta: jsonMeta{
 			jsonRun: run, ServerURL: s.address, Transport: s.transport, ProtocolVersion: s.revision,
 			Partial: r.status != statusCompleted, SessionID: s.session, AuthState: s.auth,

@@ -32,7 +32,8 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 		result.servers = append(result.servers, examine(ctx, req, s))
 	}
 	if !req.listOnly {
-		result.findings = withSaved(result.findings, found.saved)
+		across, gaps := compareServers(ctx, result.servers)
+		result.findings, result.gaps = withSaved(across, found.saved), append(result.gaps, gaps...)
 	}
 	if ctx.Err() != nil {
 		return nil, errInterrupted // the analysis may have stopped half-way
@@ -46,6 +47,7 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 type collection struct {
 	servers []*snapshot
 	several bool      // the target can hold several servers
+	subset  bool      // the user picked some of them, so the absence of one means nothing
 	gaps    []gap     // that belong to no server
 	saved   []finding // across servers, from a saved report
 }

@@ -50,6 +50,7 @@ func readSavedServer(report jsonValue, address string) (*snapshot, error) {
 	}
 	s := newSnapshot(transportStatic, address)
 	s.name, s.position = report.get("name").str(), report.position()
+	s.clients, s.launch = report.get("clients").strings(), report.get("launch")
 	s.revision = server.get("protocolVersion").str()
 	s.auth = authState(cmp.Or(meta.get("authState").str(), string(authNotApplicable)))
 	s.opened = meta.get("coverage", "initialize").isTrue()

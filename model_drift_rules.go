@@ -1,0 +1,3 @@
+package main
+
+const driftCheckName checkName = "drift"

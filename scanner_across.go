@@ -1,0 +1,26 @@
+package main
+
+import (
+	"context"
+	"slices"
+)
+
+// compareServers is the step of a scan that sees all servers at once. It runs
+// after each has been examined, so the snapshots hold none of the operator's secrets.
+func compareServers(ctx context.Context, servers []*serverResult) ([]finding, []gap) {
+	if len(servers) < 2 {
+		return nil, nil
+	}
+	peers := make([]peer, len(servers))
+	for i, one := range servers {
+		peers[i] = peer{snapshot: one.server, hostile: slices.ContainsFunc(one.findings, isAttack)}
+	}
+	everyone := newSnapshot("", "") // stands for no one server, and gathers the gaps
+	seen := findShadowing(ctx, peers, everyone)
+	return makeFindings(everyone, seen), everyone.gaps
+}
+
+// isAttack leaves out drift, which is a reason to look and no accusation.
+func isAttack(f finding) bool {
+	return f.Kind == kindThreat && f.Severity >= severityHigh && f.Check != driftCheckName
+}

@@ -112,6 +112,7 @@ type snapshot struct {
 	passages     []passage
 	// schemasUnknown means that the definitions were pieced together, so what they lack may only be unseen.
 	schemasUnknown bool
+	supplyChain
 
 	observations []observation // what only the collector could see
 	saved        []finding     // findings of a saved report that cannot be made again

@@ -53,6 +53,23 @@ const (
 	maxChanges         = 100_000   // between one server and its baseline
 	maxNameComparisons = 5_000_000 // of words that are one letter apart
 
+	// One package, over all of its archives.
+	maxMetadataBytes   = 128 << 20 // one answer of a registry or of the OSV API
+	maxDownloadBytes   = 256 << 20 // as downloaded, or as a local archive
+	maxUnpackedBytes   = 512 << 20
+	maxArchiveEntries  = 100_000 // files and folders
+	maxEntryNameBytes  = 1_024
+	maxPackageArchives = 32  // the wheels and the sdist of one release
+	maxInstallFiles    = 200 // followed from install scripts
+
+	// Dependencies and advisories.
+	maxDependencies  = 200_000 // of one server
+	maxVersionBytes  = 256
+	maxPomExpansions = 32 // properties put into one value of a pom.xml
+	maxAdvisoryBytes = 32 << 20
+	maxOSVPages      = 100 // of one batch of queries
+	maxFetchAttempts = 3   // of one request to a registry or the OSV API
+
 	// One server's report.
 	maxFindings     = 10_000 // the most severe are kept
 	maxRelated      = 1_000  // other places named by one finding

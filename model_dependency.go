@@ -1,0 +1,101 @@
+package main
+
+import (
+	"strings"
+	"time"
+)
+
+// An ecosystem is a family of packages, under the name that OSV gives it.
+type ecosystem string
+
+const (
+	ecosystemNPM   ecosystem = "npm"
+	ecosystemPyPI  ecosystem = "PyPI"
+	ecosystemCargo ecosystem = "crates.io"
+	ecosystemGo    ecosystem = "Go"
+	ecosystemMaven ecosystem = "Maven"
+)
+
+var ecosystems = [...]ecosystem{ecosystemNPM, ecosystemPyPI, ecosystemCargo, ecosystemGo, ecosystemMaven}
+
+// prefix is how coordinates and locations name the ecosystem.
+func (e ecosystem) prefix() string {
+	if e == ecosystemCargo {
+		return "cargo"
+	}
+	return strings.ToLower(string(e))
+}
+
+// canonicalName spells the names that a registry takes for one package alike.
+func (e ecosystem) canonicalName(name string) string {
+	switch e {
+	case ecosystemPyPI:
+		return strings.Join(strings.FieldsFunc(strings.ToLower(name), isNameSeparator), "-")
+	case ecosystemCargo:
+		return strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	}
+	return name
+}
+
+func isNameSeparator(r rune) bool { return r == '-' || r == '_' || r == '.' }
+
+// A release is one version of one package.
+type release struct {
+	ecosystem ecosystem
+	name      string
+	version   string
+}
+
+func (r release) label() string {
+	if r.version == "" {
+		return r.name
+	}
+	return r.name + "@" + r.version
+}
+
+// coordinate spells the release as -package takes it.
+func (r release) coordinate() string { return r.ecosystem.prefix() + ":" + r.label() }
+
+// A dependency is a package that a server is, or installs. Its version is as
+// written: a range, a tag or none at all is reported as unchecked.
+type dependency struct {
+	release
+	position    position
+	development bool   // needed only to build or test the server
+	unresolved  string // why its version names no release of a registry, if the version alone does not tell
+}
+
+// A packageRecord says exactly what -package read.
+type packageRecord struct {
+	Ecosystem ecosystem       `json:"ecosystem"` // empty for an archive that does not tell
+	Name      string          `json:"name"`
+	Version   string          `json:"version"`
+	Registry  string          `json:"registry"` // without secrets; empty for a local archive
+	Archives  []archiveRecord `json:"archives"`
+}
+
+type archiveRecord struct {
+	File     string `json:"file"`
+	Size     int    `json:"size"`
+	Digest   string `json:"digest"`   // as the ecosystem's lock files spell it
+	Verified bool   `json:"verified"` // the registry gave the same digest
+}
+
+// An advisoryRecord says which advisories a server's dependencies were compared with.
+type advisoryRecord struct {
+	Source    string    `json:"source"`
+	Records   int       `json:"records,omitzero"` // in a database; the API does not tell
+	AsOf      time.Time `json:"asOf,omitzero"`    // when the newest record was modified, or the API was asked
+	AgeDays   int       `json:"ageDays"`
+	Checked   int       `json:"checked"`
+	Unchecked int       `json:"unchecked"`
+}
+
+// A supplyChain is where a server's code comes from.
+type supplyChain struct {
+	dependencies []dependency
+	origin       *packageRecord
+	advisories   *advisoryRecord
+}
+
+const gapUnchecked gapReason = "unchecked-dependency"

@@ -97,6 +97,9 @@ func (cmd *scanCommand) validate() error {
 	case isSameFile(cmd.out, req.path):
 		return errors.New("-out would overwrite the file being scanned")
 	}
+	if err := cmd.settleExternal(); err != nil {
+		return err
+	}
 	return cmd.validateInspection()
 }
 

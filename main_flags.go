@@ -28,6 +28,7 @@ var flagGroups = []flagGroup{
 	{"Target (one kind)", targetFlags},
 	{"Connection", connectionFlags},
 	{"Sandbox and probes", inspectionFlags},
+	{"Optional analyzers", externalFlags},
 	{"Report", reportFlags},
 	{"About", aboutFlags},
 }

@@ -70,6 +70,29 @@ const (
 	maxOSVPages      = 100 // of one batch of queries
 	maxFetchAttempts = 3   // of one request to a registry or the OSV API
 
+	// YARA, for one server.
+	maxYARATexts     = 500_000   // different keys and strings, each a temporary file
+	maxYARAMatches   = 1_000_000 // pairs of a rule and a text
+	maxYARALineBytes = 1 << 20   // a rule's name and meta, as yara prints them
+
+	// Model review, for one server.
+	maxModelBatchBytes   = 12 << 10 // of definitions in one request; small, for local models
+	maxModelBatchItems   = 32       // definitions in one request
+	maxModelBatches      = 256      // requests, not counting retries
+	maxModelRetries      = 3        // of one request
+	maxModelRetrySeconds = 60       // waited before one retry
+	maxModelReplyTokens  = 8192     // where the provider needs a number
+	maxModelReplyBytes   = 1 << 20
+	maxModelFindings     = 256 // in one reply
+
+	// The HTTP API.
+	maxAPIBodyBytes   = 32 << 20  // one request
+	maxAPIHeaderBytes = 64 << 10  // its headers
+	maxAPIHeldBytes   = 256 << 20 // the bodies of all running and waiting scans
+	maxAPIConnections = 1_024     // open at once; further ones wait to be accepted
+	maxAPIStoredJobs  = 1_000     // finished jobs; the oldest is forgotten first
+	maxAPIStoredBytes = 256 << 20 // their reports
+
 	// One server's report.
 	maxFindings     = 10_000 // the most severe are kept
 	maxRelated      = 1_000  // other places named by one finding

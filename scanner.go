@@ -83,6 +83,7 @@ func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
 		} else {
 			s.addAnalyzer(rulesAnalyzer, analyzerCompleted, "")
 		}
+		seen = append(seen, analyzeExternally(ctx, req, s)...)
 		result.findings = withSaved(makeFindings(s, append(seen, s.observations...)), s.saved)
 	}
 	s.hideSecrets()

@@ -27,6 +27,7 @@ type scanRequest struct {
 	timeout  time.Duration // for one server
 	tls      tlsFiles
 	listOnly bool
+	external externalOptions
 	inspection
 
 	// progress, which is never nil, is told what the scan is waiting for.

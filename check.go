@@ -15,6 +15,7 @@ var checks = []*check{
 	&secretCheck,
 	&traversalCheck,
 	&shadowingCheck,
+	&driftCheck,
 	&permissionsCheck,
 	&resourceCheck,
 	&authCheck,
@@ -23,6 +24,7 @@ var checks = []*check{
 	&oversizedCheck,
 	&contextCheck,
 	&protocolCheck,
+	&policyCheck,
 }
 
 // allRules returns every built-in rule, completed with its check's defaults.

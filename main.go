@@ -76,7 +76,7 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 	result, err := scanWithProgress(ctx, &cmd.request, con)
 	if err != nil {
 		if cmd.format == formatJSON && cmd.out == "" && cmd.request.kind != targetLive {
-			writeReport(con.stdout, failedScan(transportKind(cmd.request.kind), cmd.request.path, err), formatJSON, cmd.report)
+			writeReport(con.stdout, failedScan(cmd.request.kind.transport(), cmd.request.path, err), formatJSON, cmd.report)
 		}
 		return con.fail(err)
 	}
@@ -86,10 +86,21 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 			return con.fail(err)
 		}
 	}
-	switch {
-	case result.status == statusError:
+	if result.status == statusError {
 		return con.fail(result.servers[0].server.failure)
-	case result.summary.reaches(cmd.failOn):
+	}
+	code := exitCodeOf(result, cmd.failOn)
+	if cmd.baselineOut != "" {
+		if err := cmd.approve(result, code, con.stderr); err != nil {
+			return con.fail(err)
+		}
+	}
+	return code
+}
+
+func exitCodeOf(result *scanResult, failOn severity) exitCode {
+	switch {
+	case result.summary.reaches(failOn):
 		return exitFindings
 	case result.status == statusPartial:
 		return exitIncomplete
@@ -110,6 +121,11 @@ func scanWithProgress(ctx context.Context, req *scanRequest, con console) (*scan
 // deliver writes the report to standard output, or to -out with a summary on standard error.
 func (cmd *scanCommand) deliver(result *scanResult, con console) error {
 	options := cmd.report
+	if cmd.sarifOut != "" && result.status != statusError {
+		if err := writeFileAtomic(cmd.sarifOut, func(w io.Writer) error { return writeReport(w, result, formatSARIF, options) }); err != nil {
+			return fmt.Errorf("cannot write the SARIF: %w", err)
+		}
+	}
 	if cmd.out == "" {
 		options.colour = con.wantsColour(con.stdout)
 		return writeReport(con.stdout, result, cmd.format, options)

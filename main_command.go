@@ -19,11 +19,13 @@ const failNever = severityCritical + 1
 
 // A scanCommand is a parsed command line: the scan, and what to do with its result.
 type scanCommand struct {
-	request scanRequest
-	format  reportFormat
-	report  reportOptions
-	out     string
-	failOn  severity
+	request  scanRequest
+	format   reportFormat
+	report   reportOptions
+	out      string
+	sarifOut string
+	failOn   severity
+	approvalOptions
 
 	targetFlag string
 	given      map[string]bool // by flag name
@@ -96,6 +98,9 @@ func (cmd *scanCommand) validate() error {
 		return errors.New("-list checks nothing, so its SARIF would look like a clean scan; use another format")
 	case isSameFile(cmd.out, req.path):
 		return errors.New("-out would overwrite the file being scanned")
+	}
+	if err := cmd.loadApprovals(); err != nil {
+		return err
 	}
 	if err := cmd.settleExternal(); err != nil {
 		return err

@@ -28,6 +28,7 @@ var flagGroups = []flagGroup{
 	{"Target (one kind)", targetFlags},
 	{"Connection", connectionFlags},
 	{"Sandbox and probes", inspectionFlags},
+	{"Baselines and policy", approvalFlags},
 	{"Optional analyzers", externalFlags},
 	{"Report", reportFlags},
 	{"About", aboutFlags},
@@ -56,6 +57,10 @@ var reportFlags = []cliFlag{
 	{name: "out", value: "FILE", help: "write the report to FILE, and the summary to standard error", set: (*scanCommand).setOut},
 	{name: "list", help: "show the inventory and check nothing", set: switchSetter(func(c *scanCommand) *bool { return &c.request.listOnly })},
 	{name: "fail-on", value: "SEVERITY", help: "exit 2 from critical, high, medium or low up, or none (default high)", set: (*scanCommand).setFailOn},
+	{name: "sarif-out", value: "FILE", help: "also write SARIF to FILE, whatever the format", set: func(c *scanCommand, path string) error {
+		c.sarifOut = path
+		return checkWritable(path)
+	}},
 	{name: "sarif-anchor", value: "FILE", help: "the committed file that SARIF results about a live server point at", set: (*scanCommand).setAnchor},
 }
 
@@ -90,6 +95,7 @@ Examples:
   mcpvet -- npx -y @modelcontextprotocol/server-everything
   mcpvet -url https://mcp.example.com/mcp -header @token.txt
   mcpvet -url http://localhost:3000/mcp -json -out capture.json
+  mcpvet -diff approved.json -- node server.js
   mcpvet -static capture.json -format sarif -out mcpvet.sarif
 
 Exit codes:

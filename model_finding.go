@@ -100,6 +100,7 @@ type observation struct {
 	related  []place
 	trace    []traceStep
 	aliases  []string
+	change   change // for drift
 }
 
 // A place is somewhere else that a finding concerns.
@@ -136,6 +137,7 @@ type finding struct {
 	Location      string        `json:"location"`
 	Evidence      string        `json:"evidence"`
 	Context       excerpt       `json:"context,omitzero"`
+	Change        change        `json:"change,omitzero"`
 	EvidenceLevel evidenceLevel `json:"evidenceLevel"`
 	CWE           string        `json:"cwe"`
 	OWASP         string        `json:"owasp"`
@@ -146,14 +148,23 @@ type finding struct {
 	Trace         []traceStep   `json:"trace"`
 	Aliases       []string      `json:"aliases"`
 
-	why string // the rule's explanation, free of server text
+	why     string // the rule's explanation, free of server text
+	carried bool   // it comes from a saved report, and this scan could not make it again
 }
 
 // An acceptedFinding was set aside by a baseline or a policy.
 type acceptedFinding struct {
 	finding
-	Reason string `json:"reason"`
+	Reason     string     `json:"reason"`
+	AcceptedBy acceptedBy `json:"acceptedBy"`
 }
+
+type acceptedBy string
+
+const (
+	acceptedByBaseline acceptedBy = "baseline"
+	acceptedByPolicy   acceptedBy = "policy"
+)
 
 // ruleExposedSecret is seen by rules in definitions, and by collectors in files.
 const ruleExposedSecret ruleID = "exposed-secret"

@@ -47,11 +47,12 @@ const (
 	// Baselines, policies and comparison across servers.
 	maxPolicyBytes     = 4 << 20
 	maxCustomRules     = 500
-	maxPatternLength   = 4 << 10   // one pattern of a policy
-	maxPatternEntries  = 2_000     // entries of a policy that accept by rule
-	maxDiffWords       = 1_000     // aligned word by word; a longer changed stretch is shown as one change
-	maxChanges         = 100_000   // between one server and its baseline
-	maxNameComparisons = 5_000_000 // of words that are one letter apart
+	maxPatternLength   = 4 << 10     // one pattern of a policy
+	maxPatternEntries  = 2_000       // entries of a policy that accept by rule
+	maxDiffWords       = 1_000       // aligned word by word; a longer changed stretch is shown as one change
+	maxDiffEffort      = 200_000_000 // pairs of words compared for one server; later changes are shown unaligned
+	maxChanges         = 100_000     // between one server and its baseline
+	maxNameComparisons = 5_000_000   // of words that are one letter apart
 
 	// One package, over all of its archives.
 	maxMetadataBytes   = 128 << 20 // one answer of a registry or of the OSV API

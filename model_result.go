@@ -78,6 +78,7 @@ type scanResult struct {
 	assessment
 	servers  []*serverResult
 	several  bool // the target can hold several servers, however many it did
+	subset   bool // the user picked some of them
 	listOnly bool
 
 	id       string

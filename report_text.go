@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,7 +79,8 @@ func (p *textPrinter) ruleFindings(run []finding) {
 
 func (p *textPrinter) finding(f finding) {
 	p.place("  ", place{Subject: f.Subject, Location: f.Location, Position: f.Position})
-	if f.Kind != kindHygiene || f.Severity >= severityMedium {
+	// The detail of drift is a word diff, which holds the evidence.
+	if f.Check != driftCheckName && (f.Kind != kindHygiene || f.Severity >= severityMedium) {
 		p.quotation(f)
 	}
 	if f.Detail != f.why {
@@ -135,16 +137,29 @@ func (p *textPrinter) quotation(f finding) {
 	}
 }
 
+// acceptedFindings gives a line to each run of findings that share a rule and a reason.
 func (p *textPrinter) acceptedFindings(accepted []acceptedFinding) {
-	for _, f := range accepted[:min(len(accepted), mostGapsShown)] {
-		p.line(faintText(fmt.Sprintf("accepted[%s] %s: %s", f.Rule, f.Subject, f.Reason)))
+	if len(accepted) == 0 {
+		return
 	}
-	if more := len(accepted) - mostGapsShown; more > 0 {
-		p.line(faintText(fmt.Sprintf("and %d more accepted; -format json lists them all", more)))
+	for lines := 0; len(accepted) > 0 && lines < mostGapsShown; lines++ {
+		first := accepted[0]
+		var subjects []string
+		for ; len(accepted) > 0 && accepted[0].Rule == first.Rule && accepted[0].Reason == first.Reason; accepted = accepted[1:] {
+			subjects = append(subjects, cmp.Or(accepted[0].Subject, accepted[0].Location))
+		}
+		named := strings.Join(subjects[:min(len(subjects), mostPlacesShown)], ", ")
+		if more := len(subjects) - mostPlacesShown; more > 0 {
+			named += fmt.Sprintf(" and %d more", more)
+		} else if first.Kind == kindHygiene && first.Places > 1 {
+			named = plural(first.Places, "place")
+		}
+		p.line(faintText(fmt.Sprintf("accepted[%s] %s: %s", first.Rule, named, first.Reason)))
 	}
 	if len(accepted) > 0 {
-		p.line()
+		p.line(faintText(fmt.Sprintf("and %d more accepted; -format json lists them all", len(accepted))))
 	}
+	p.line()
 }
 
 func (p *textPrinter) gaps(gaps []gap) {

@@ -26,14 +26,13 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &scanResult{several: found.several, listOnly: req.listOnly, id: newScanID(), started: started}
+	result := &scanResult{several: found.several, subset: found.subset, listOnly: req.listOnly, id: newScanID(), started: started}
 	result.gaps = found.gaps
 	for _, s := range found.servers {
 		result.servers = append(result.servers, examine(ctx, req, s))
 	}
 	if !req.listOnly {
-		across, gaps := compareServers(ctx, result.servers)
-		result.findings, result.gaps = withSaved(across, found.saved), append(result.gaps, gaps...)
+		review(ctx, req, result, found.saved)
 	}
 	if ctx.Err() != nil {
 		return nil, errInterrupted // the analysis may have stopped half-way
@@ -60,6 +59,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 		return collection{servers: []*snapshot{s}}, err
 	case targetStatic:
 		return collectStatic(req)
+	case targetShadow:
+		return collectShadowFolder(req.path)
 	}
 	return collection{}, fmt.Errorf("unknown kind of target %q", req.kind)
 }
@@ -83,6 +84,7 @@ func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
 		} else {
 			s.addAnalyzer(rulesAnalyzer, analyzerCompleted, "")
 		}
+		seen = append(seen, req.policy.applyCustomRules(ctx, s)...)
 		seen = append(seen, analyzeExternally(ctx, req, s)...)
 		result.findings = withSaved(makeFindings(s, append(seen, s.observations...)), s.saved)
 	}

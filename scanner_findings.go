@@ -138,6 +138,7 @@ func (g *findingGroup) finding(s *snapshot) finding {
 		Related: []place{}, Trace: []traceStep{}, Aliases: append([]string{}, first.aliases...),
 	}
 	f.Evidence, f.Context = cutExcerpt(s.secrets.masked(first.quote.text), first.quote.span)
+	f.Change = change{show(first.change.Before, longestDetail), show(first.change.After, longestDetail)}
 	for _, p := range first.related[:min(len(first.related), maxRelated)] {
 		f.Related = append(f.Related, showPlace(p))
 	}
@@ -196,14 +197,6 @@ func (g *findingGroup) fingerprint(server string, secrets *redactor) string {
 		hash.Write(digests[i][:])
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
-// appendFields prefixes each field with its length, so that no two lists give the same bytes.
-func appendFields(b []byte, fields ...string) []byte {
-	for _, field := range fields {
-		b = append(append(strconv.AppendInt(b, int64(len(field)), 10), ':'), field...)
-	}
-	return b
 }
 
 // appendWithoutIndexes appends "tools[].enum[]" for "tools[2].enum[0]".

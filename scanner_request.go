@@ -11,6 +11,7 @@ type targetKind string
 const (
 	targetLive   targetKind = "live"
 	targetStatic targetKind = "static"
+	targetShadow targetKind = "shadow" // saved servers, of which only what lies between them is reported
 )
 
 const defaultTimeout = 30 * time.Second
@@ -28,8 +29,18 @@ type scanRequest struct {
 	tls      tlsFiles
 	listOnly bool
 	external externalOptions
+	approved *baseline // to compare with; may be nil
+	policy   *policy   // may be nil
 	inspection
 
 	// progress, which is never nil, is told what the scan is waiting for.
 	progress func(doing string)
+}
+
+// transport names a kind of target, other than a live server, in a report.
+func (k targetKind) transport() transportKind {
+	if k == targetShadow {
+		return transportStatic
+	}
+	return transportKind(k)
 }

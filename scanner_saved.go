@@ -93,11 +93,11 @@ func readSavedFindings(report jsonValue) ([]finding, error) {
 	}
 	for _, f := range append(open, accepted...) {
 		r := findRule(f.Rule)
-		if r != nil && r.level == evidenceHeuristic && isInInventory(f.Location) {
+		if r != nil && r.level == evidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.name || f.Check == policyCheckName {
 			continue
 		}
 		if f.why = f.Title; r != nil {
-			f.why = r.why
+			f.why, f.Severity = r.why, r.severity // the other host's policy does not travel
 		}
 		f.Related, f.Trace, f.Aliases = orEmpty(f.Related), orEmpty(f.Trace), orEmpty(f.Aliases)
 		kept = append(kept, f)
@@ -134,6 +134,7 @@ func withSaved(fresh, saved []finding) []finding {
 	}
 	for _, f := range saved {
 		if !made[identity{f.Rule, f.Subject, f.Location}] {
+			f.carried = true
 			fresh = append(fresh, f)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-var errNoServer = errors.New("describes no server: expected a tools/list result, an array of tools, an mcpvet report, " +
+var errNoServer = errors.New("describes no server: expected a tools/list result, an array of tools, an mcpvet report or baseline, " +
 	"or an object with serverInfo, instructions, tools, prompts, resources or resourceTemplates")
 
 // collectStatic reads saved JSON: standard input, a file, or a folder of files.
@@ -26,6 +26,15 @@ func collectStatic(req *scanRequest) (collection, error) {
 		return readStaticFolder(req.path)
 	}
 	return readStaticFile(req.path)
+}
+
+func collectShadowFolder(dir string) (collection, error) {
+	if info, err := os.Stat(dir); err != nil {
+		return collection{}, fileError(dir, err)
+	} else if !info.IsDir() {
+		return collection{}, fmt.Errorf("%s: not a folder; -static compares the servers of one file", dir)
+	}
+	return readStaticFolder(dir)
 }
 
 func readStaticFile(path string) (collection, error) {
@@ -115,13 +124,32 @@ func readStatic(file *textFile) (collection, error) {
 // readStaticValue tells the saved forms apart. Definitions at the top come first: a server
 // chooses the keys of its own reply, and must not be able to pass it off as another form.
 func readStaticValue(root jsonValue, address string) (collection, error) {
-	if !describesServer(root) && root.get("schemaVersion").present() {
+	isReply := describesServer(root) || root.get("result").present()
+	if !isReply && root.get("schemaVersion").present() {
 		return readSavedReport(root, address)
+	}
+	if !isReply && isBaseline(root) {
+		return readStaticBaseline(root, address)
 	}
 	s := newSnapshot(transportStatic, address)
 	s.position = root.position()
 	err := readDescription(s, root)
 	return collection{servers: []*snapshot{s}}, err
+}
+
+func readStaticBaseline(root jsonValue, address string) (collection, error) {
+	b, err := readBaseline(root)
+	if err != nil {
+		return collection{}, err
+	}
+	if len(b.servers) == 0 {
+		return collection{}, errors.New("describes no server: the baseline is empty")
+	}
+	found := collection{several: len(b.servers) > 1}
+	for _, record := range b.servers {
+		found.servers = append(found.servers, record.snapshot(address))
+	}
+	return found, nil
 }
 
 func describesServer(v jsonValue) bool {

@@ -92,3 +92,14 @@ func wordSet(words string) map[string]bool {
 	}
 	return set
 }
+
+// quotable makes a file's text fit for an error message: short, and without credentials.
+func quotable(text string) string { return clip(new(redactor).hideAll(text), 100) }
+
+// appendFields prefixes each field with its length, so that no two lists give the same bytes.
+func appendFields(b []byte, fields ...string) []byte {
+	for _, field := range fields {
+		b = append(append(strconv.AppendInt(b, int64(len(field)), 10), ':'), field...)
+	}
+	return b
+}

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// A baseline is the record of what a person approved: for each server, every
+// definition that it offered. It is committed, and later scans are held to it.
+//
+//	snapshot ──record──▶ baselineServer ──write──▶ file
+//	file ──read──▶ baselineServer ──compare with the record of a new scan──▶ drift
+//
+// A record is canonical (baseline_canonical.go): all that may vary without the
+// server having changed is sorted or left out. So the same server gives the same
+// bytes, and whatever differs between two records is drift (baseline_drift.go).
+type baseline struct {
+	file    string // as reports show it
+	servers []*baselineServer
+	across  []baselineFinding // accepted findings that belong to no single server
+}
+
+// baselineVersion changes only if a baseline would otherwise be misread.
+const baselineVersion = 1
+
+// A baselineServer is the record of one server. A part that is absent was not
+// seen, which is not the same as empty. There is no address: a port or a path
+// differs between a laptop and CI, and says nothing about what a model will read.
+type baselineServer struct {
+	Name           string            `json:"name"`
+	Clients        []string          `json:"clients,omitempty"`
+	Launch         jsonValue         `json:"launch,omitzero"`
+	SchemasUnknown bool              `json:"schemasUnknown,omitzero"`
+	Info           jsonValue         `json:"serverInfo,omitzero"`
+	Capabilities   jsonValue         `json:"capabilities,omitzero"`
+	Instructions   jsonValue         `json:"instructions,omitzero"`
+	Tools          []definition      `json:"tools,omitzero"`
+	Prompts        []definition      `json:"prompts,omitzero"`
+	Resources      []definition      `json:"resources,omitzero"`
+	Templates      []definition      `json:"resourceTemplates,omitzero"`
+	Accepted       []baselineFinding `json:"accepted,omitempty"`
+	Digest         string            `json:"digest,omitempty"`
+
+	source      jsonValue // where it stands in the file that it was read from
+	fromMcprobe bool      // it comes from mcprobe, which keeps only some fields
+}
+
+// A baselineFinding is an accepted finding that the definitions alone do not
+// show, such as missing authentication. The rule and subject are for the reader of a diff.
+type baselineFinding struct {
+	Rule        ruleID `json:"rule"`
+	Subject     string `json:"subject"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+func (b *baselineServer) list(kind listKind) *[]definition {
+	return [...]*[]definition{&b.Tools, &b.Prompts, &b.Resources, &b.Templates}[kind]
+}
+
+// recordServer makes the record of a snapshot, whose secrets must already be masked.
+func recordServer(s *snapshot) *baselineServer {
+	record := recordOpening(s)
+	for _, kind := range listKinds {
+		if list := s.lists[kind]; list.complete || len(list.items) > 0 {
+			*record.list(kind) = canonicalList(kind, list.items)
+		}
+	}
+	return record
+}
+
+// recordOpening records all but the lists. What else a server says, such as
+// _meta or a resource's content, changes from one connection to the next.
+func recordOpening(s *snapshot) *baselineServer {
+	record := &baselineServer{
+		Name: s.label(), Clients: slices.Sorted(slices.Values(s.clients)), SchemasUnknown: s.schemasUnknown,
+		Launch: canonicalValue(s.launch), Instructions: canonicalValue(s.instructions),
+	}
+	if !s.info.isEmpty() {
+		record.Info = canonicalValue(s.info)
+	}
+	if s.opened {
+		record.Capabilities = canonicalValue(s.capabilities)
+	}
+	if record.Instructions.raw() == `""` {
+		record.Instructions = jsonValue{}
+	}
+	return record
+}
+
+// snapshot turns a record back into a server that the rules can read.
+func (b *baselineServer) snapshot(address string) *snapshot {
+	s := newSnapshot(transportStatic, address)
+	s.clients, s.launch, s.schemasUnknown, s.position = b.Clients, b.Launch, b.SchemasUnknown, b.position()
+	s.opened = b.Info.present() || b.Capabilities.present() || b.Instructions.present()
+	s.info, s.capabilities, s.instructions = b.Info, b.Capabilities, b.Instructions
+	if b.Name != s.label() {
+		s.name = b.Name
+	}
+	for _, kind := range listKinds {
+		s.lists[kind] = definitionList{items: slices.Clone(*b.list(kind)), complete: *b.list(kind) != nil}
+	}
+	return s
+}
+
+// position is the line that names the server in its file.
+func (b *baselineServer) position() position {
+	return cmp.Or(b.source.get("name").position(), b.source.position())
+}
+
+// baselineAcross holds what a baseline says of its servers together.
+type baselineAcross struct {
+	Accepted []baselineFinding `json:"accepted"`
+	Digest   string            `json:"digest,omitempty"`
+}
+
+// write gives each part a digest of its own, so that approvals of two servers merge in git without a conflict.
+func (b *baseline) write(w io.Writer) error {
+	file := struct {
+		Version int              `json:"baselineVersion"`
+		Servers []baselineServer `json:"servers"`
+		Across  baselineAcross   `json:"acrossServers,omitzero"`
+	}{Version: baselineVersion, Servers: []baselineServer{}}
+	for _, record := range b.servers {
+		sealed := *record
+		sealed.Digest = ""
+		sealed.Digest = baselineDigest(toJSON(sealed))
+		file.Servers = append(file.Servers, sealed)
+	}
+	slices.SortFunc(file.Servers, func(a, b baselineServer) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Digest, b.Digest))
+	})
+	if len(b.across) > 0 {
+		file.Across.Accepted = b.across
+		file.Across.Digest = baselineDigest(toJSON(file.Across))
+	}
+	var text strings.Builder
+	if err := writeJSON(&text, file); err != nil {
+		return err
+	}
+	if _, err := parseJSON(text.String()); err != nil {
+		return fmt.Errorf("it could not be read back: %w", err)
+	} else if text.Len() > maxFileBytes {
+		return fmt.Errorf("it would be larger than the limit of %d MB", maxFileBytes>>20)
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// baselineDigest covers every member of a part but "digest", whatever the layout and the order of keys.
+func baselineDigest(part jsonValue) string {
+	members := slices.DeleteFunc(sortedMembers(part), func(m jsonMember) bool { return m.key == "digest" })
+	sum := sha256.Sum256(appendMembers(nil, members))
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// checkDigest catches damage, a bad merge and an edit by hand. It is no signature: anyone can write a new baseline.
+func checkDigest(part jsonValue, what string) error {
+	if part.get("digest").str() == baselineDigest(part) {
+		return nil
+	}
+	return fmt.Errorf("%s does not match its digest: the baseline was edited or damaged; restore it, or review and approve again with -baseline", what)
+}

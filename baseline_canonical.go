@@ -1,0 +1,183 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The canonical form of a JSON value has sorted keys, no white space, and one
+// spelling for each string and number. Digests are taken of it, so it is frozen.
+
+type jsonMember struct {
+	key   string
+	value jsonValue
+}
+
+// sortedMembers keeps duplicate keys, in their order: clients differ in which one they take.
+func sortedMembers(object jsonValue) []jsonMember {
+	var members []jsonMember
+	for key, value := range object.members() {
+		members = append(members, jsonMember{key, value})
+	}
+	slices.SortStableFunc(members, func(a, b jsonMember) int { return strings.Compare(a.key, b.key) })
+	return members
+}
+
+func canonicalText(v jsonValue) string { return string(appendCanonical(nil, v)) }
+
+func canonicalValue(v jsonValue) jsonValue {
+	if !v.present() {
+		return jsonValue{}
+	}
+	return mustParseJSON(canonicalText(v))
+}
+
+func appendCanonical(b []byte, v jsonValue) []byte {
+	switch v.kind() {
+	case jsonObject:
+		return appendMembers(b, sortedMembers(v))
+	case jsonArray:
+		b = append(b, '[')
+		for i, item := range v.items() {
+			if i > 0 {
+				b = append(b, ',')
+			}
+			b = appendCanonical(b, item)
+		}
+		return append(b, ']')
+	case jsonString:
+		return appendQuoted(b, v.str())
+	case jsonNumber:
+		return append(b, canonicalNumber(v.raw())...)
+	}
+	return append(b, v.raw()...)
+}
+
+func appendMembers(b []byte, members []jsonMember) []byte {
+	b = append(b, '{')
+	for i, m := range members {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(appendQuoted(b, m.key), ':')
+		if isUnorderedList(m) {
+			b = appendSortedStrings(b, m.value.strings())
+		} else {
+			b = appendCanonical(b, m.value)
+		}
+	}
+	return append(b, '}')
+}
+
+// isUnorderedList knows the lists of strings that JSON Schema reads as sets. Servers
+// often build them from a set or a map, and so send another order on each start.
+func isUnorderedList(m jsonMember) bool {
+	if m.value.kind() != jsonArray || m.key != "required" && m.key != "enum" && m.key != "type" {
+		return false
+	}
+	for _, item := range m.value.items() {
+		if item.kind() != jsonString {
+			return false
+		}
+	}
+	return true
+}
+
+func appendSortedStrings(b []byte, texts []string) []byte {
+	slices.Sort(texts)
+	b = append(b, '[')
+	for i, text := range texts {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendQuoted(b, text)
+	}
+	return append(b, ']')
+}
+
+// appendQuoted escapes only what JSON demands, as RFC 8785 does.
+func appendQuoted(b []byte, text string) []byte {
+	const lettered, hexDigits = "\"\\\b\f\n\r\t", "0123456789abcdef"
+	b = append(b, '"')
+	for i := range len(text) {
+		c := text[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			b = append(b, c)
+		} else if letter := strings.IndexByte(lettered, c); letter >= 0 {
+			b = append(b, '\\', `"\bfnrt`[letter])
+		} else {
+			b = append(b, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&0xf])
+		}
+	}
+	return append(b, '"')
+}
+
+// canonicalNumber makes 1.0 and 1e0 into 1. Integers keep all their digits.
+func canonicalNumber(written string) string {
+	if !strings.ContainsAny(written, ".eE") {
+		return written
+	}
+	number, err := strconv.ParseFloat(written, 64)
+	if err != nil {
+		return written
+	}
+	return toJSON(number).raw()
+}
+
+// keyField names the member that tells one definition of a list from another.
+func keyField(kind listKind) string { return [...]string{"name", "name", "uri", "uriTemplate"}[kind] }
+
+func definitionKey(kind listKind, d definition) string {
+	return cmp.Or(d.value.get(keyField(kind)).str(), d.name())
+}
+
+// canonicalList sorts definitions by their keys. It never returns nil.
+func canonicalList(kind listKind, items []definition) []definition {
+	type keyed struct{ key, text string }
+	sorted := make([]keyed, len(items))
+	for i, d := range items {
+		sorted[i] = keyed{definitionKey(kind, d), canonicalDefinition(kind, d.value)}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.text, b.text)) })
+	list := make([]definition, len(items))
+	for i, d := range sorted {
+		list[i].value = mustParseJSON(d.text)
+	}
+	return list
+}
+
+// canonicalDefinition puts first what a reader of a diff looks for first.
+func canonicalDefinition(kind listKind, v jsonValue) string {
+	if v.kind() != jsonObject {
+		return canonicalText(v)
+	}
+	members := sortedMembers(v)
+	if kind == listResources {
+		members = withoutResourceState(members)
+	}
+	fromLast := []string{"description", "title", "name", keyField(kind)}
+	slices.SortStableFunc(members, func(a, b jsonMember) int { return slices.Index(fromLast, b.key) - slices.Index(fromLast, a.key) })
+	return string(appendMembers(nil, members))
+}
+
+var timestampShape = lazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)
+
+// withoutResourceState drops a resource's size and time, which change with its
+// content. Only a number and a date are dropped, so no text can hide there.
+func withoutResourceState(members []jsonMember) []jsonMember {
+	var kept []jsonMember
+	for _, m := range members {
+		if m.key == "annotations" && m.value.get("lastModified").present() {
+			rest := slices.DeleteFunc(sortedMembers(m.value), func(inner jsonMember) bool {
+				return inner.key == "lastModified" && timestampShape().MatchString(inner.value.str())
+			})
+			m.value = mustParseJSON(string(appendMembers(nil, rest)))
+		}
+		if m.key != "size" || m.value.kind() != jsonNumber {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,237 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A drift is what differs between a server and its record.
+type drift struct {
+	seen   []observation
+	gaps   []gap
+	unseen []string // parts that only one side knows, and that no model reads
+
+	record *baselineServer
+	server *snapshot
+	differ wordDiffer
+}
+
+// findDrift compares a server, whose secrets are masked, with its record.
+// Observations point at the record's lines, since those are in the repository.
+func findDrift(record *baselineServer, s *snapshot) *drift {
+	d := &drift{record: record, server: s, differ: wordDiffer{effort: maxDiffEffort}}
+	now := recordOpening(s)
+	d.compareIfBothKnow("launch", ruleChangedLaunch, record.Launch, now.Launch)
+	if s.wasInspected() {
+		d.compareOpening(now)
+		for _, kind := range listKinds {
+			d.compareList(kind)
+		}
+	}
+	if len(d.seen) == maxChanges {
+		d.gaps = append(d.gaps, gap{gapLimit, "baseline", fmt.Sprintf("reached the limit of %d changes; the rest were not compared", maxChanges)})
+	}
+	return d
+}
+
+// wasInspected is false for a server that was not reached, or that the user chose not to contact.
+func (s *snapshot) wasInspected() bool {
+	return s.opened || slices.ContainsFunc(s.lists[:], func(list definitionList) bool { return list.complete || len(list.items) > 0 })
+}
+
+// caveat says what the comparison had to leave out, or is empty.
+func (d *drift) caveat() string {
+	switch {
+	case !d.server.wasInspected():
+		return "the server was not listed, so its definitions were not compared"
+	case d.record.fromMcprobe:
+		return "the baseline is mcprobe's: only the fields that it keeps were compared"
+	case !d.likeForLike():
+		return "only one side was read from source code: only names, descriptions and instructions were compared"
+	case len(d.unseen) > 0:
+		return "known to only one side, and not compared: " + strings.Join(d.unseen, ", ")
+	}
+	return ""
+}
+
+// likeForLike reports whether both sides come from a running server, or both from source code.
+func (d *drift) likeForLike() bool { return d.record.SchemasUnknown == d.server.schemasUnknown }
+
+func (d *drift) compareOpening(now *baselineServer) {
+	record := d.record
+	switch {
+	case record.fromMcprobe:
+		if now.Capabilities.present() && record.Capabilities.present() {
+			d.compareField("capabilities", ruleChangedCapabilities, asMcprobeCapabilities(record.Capabilities), asMcprobeCapabilities(now.Capabilities))
+		}
+		d.compareIdentity(mcprobeInfoFields.apply(record.Info), mcprobeInfoFields.apply(now.Info))
+		return
+	case d.likeForLike():
+		d.compareIfBothKnow("capabilities", ruleChangedCapabilities, record.Capabilities, now.Capabilities)
+		d.compareIdentity(record.Info, now.Info)
+	default:
+		d.compareIdentity(sourceFields.apply(record.Info), sourceFields.apply(now.Info))
+	}
+	if d.server.opened || now.Instructions.present() {
+		d.compareField("instructions", ruleChangedText, record.Instructions, now.Instructions)
+	} else if record.Instructions.present() {
+		d.notCompared("instructions", "instructions")
+	}
+}
+
+func (d *drift) compareIdentity(before, after jsonValue) {
+	if before.isEmpty() || after.isEmpty() && !d.server.opened {
+		d.compareIfBothKnow("serverInfo", ruleChangedIdentity, before, after)
+		return
+	}
+	d.compareField("serverInfo", ruleChangedIdentity, before, after)
+}
+
+func (d *drift) compareIfBothKnow(field string, id ruleID, before, after jsonValue) {
+	if before.present() && after.present() {
+		d.compareField(field, id, before, after)
+	} else if before.present() || after.present() {
+		d.unseen = append(d.unseen, field)
+	}
+}
+
+// compareField compares something that a server has one of.
+func (d *drift) compareField(field string, usual ruleID, before, after jsonValue) {
+	at := cmp.Or(d.record.source.get(field).position(), d.record.position())
+	compareValues(nil, canonicalValue(before), after, func(c valueChange) {
+		id := usual
+		switch {
+		case field == "launch":
+		case c.isModelText():
+			id = ruleChangedText
+		case field == "serverInfo" && c.topKey() == "version":
+			id = ruleChangedVersion
+		}
+		d.observe(observation{rule: id, subject: d.server.label(), location: c.path.under(field), position: at}, c.before, c.after)
+	})
+}
+
+// notCompared keeps what could not be read from passing for removed, or for unchanged.
+func (d *drift) notCompared(location, what string) {
+	d.gaps = append(d.gaps, gap{gapNotCompared, location, "the baseline has " + what + " that this scan did not see, and so could not compare"})
+}
+
+func (d *drift) compareList(kind listKind) {
+	var keep fieldFilter
+	if d.record.fromMcprobe {
+		if keep = mcprobeFields[kind]; keep == nil {
+			return
+		}
+	}
+	if !d.likeForLike() {
+		keep = sourceFields
+	}
+	comparable := func(list []definition) []pairable {
+		items := make([]pairable, len(list))
+		for i, item := range list {
+			items[i] = pairable{definitionKey(kind, item), canonicalDefinition(kind, keep.apply(item.value))}
+		}
+		return items
+	}
+	approved, offered := *d.record.list(kind), d.server.lists[kind].items
+	before, after := comparable(approved), comparable(offered)
+	missing := 0
+	for _, pair := range pairChanged(before, after) {
+		switch {
+		case pair.before < 0:
+			id := [...]ruleID{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
+			at := cmp.Or(d.record.source.get(kind.key()).position(), d.record.position())
+			o := observation{rule: id, subject: offered[pair.after].name(), location: kind.location(pair.after), position: at}
+			d.observeWhole(o, kind, change{After: after[pair.after].text})
+		case pair.after < 0 && !d.isWhole(kind):
+			missing++
+		case pair.after < 0:
+			old := approved[pair.before]
+			o := observation{rule: ruleRemovedDefinition, subject: old.name(), location: kind.key(), position: namePosition(kind, old)}
+			d.observeWhole(o, kind, change{Before: before[pair.before].text})
+		default:
+			o := observation{subject: offered[pair.after].name(), position: namePosition(kind, approved[pair.before])}
+			compareValues(nil, mustParseJSON(before[pair.before].text), mustParseJSON(after[pair.after].text), func(c valueChange) {
+				o.rule, o.location = ruleOfChange(kind, c), c.path.under(kind.location(pair.after))
+				d.observe(o, c.before, c.after)
+			})
+		}
+	}
+	if missing > 0 {
+		d.notCompared(kind.key(), plural(missing, kind.noun()))
+	}
+}
+
+// isWhole reports whether what a list lacks is really gone. Saved input need not hold a list that its capabilities rule out.
+func (d *drift) isWhole(kind listKind) bool {
+	s := d.server
+	capability := [...]string{"tools", "prompts", "resources", "resources"}[kind]
+	return s.lists[kind].complete || len(s.gaps) == 0 && !s.capabilities.isEmpty() && !s.capabilities.get(capability).present()
+}
+
+// namePosition is the line of a baseline that names a definition.
+func namePosition(kind listKind, d definition) position {
+	return cmp.Or(d.value.get(keyField(kind)).position(), d.value.position())
+}
+
+func ruleOfChange(kind listKind, c valueChange) ruleID {
+	switch key := c.topKey(); {
+	case c.isModelText():
+		return ruleChangedText
+	case kind == listResources || kind == listTemplates:
+		return ruleChangedResource
+	case key == "inputSchema" || key == "outputSchema" || key == "arguments":
+		return ruleChangedSchema
+	case key == "annotations":
+		return ruleChangedAnnotation
+	}
+	return ruleChangedMetadata
+}
+
+// observe completes an observation of one changed value.
+func (d *drift) observe(o observation, before, after jsonValue) {
+	if len(d.seen) == maxChanges {
+		return
+	}
+	o.found = string(appendFields(nil, before.raw(), after.raw()))
+	// Credentials are masked first, since a word diff could show one in parts.
+	hide, bothText := new(redactor).hideAll, isTextOrAbsent(before) && isTextOrAbsent(after)
+	o.change = change{hide(spellValue(before, bothText)), hide(spellValue(after, bothText))}
+	o.detail, o.quote = d.differ.describe(o.change)
+	d.seen = append(d.seen, o)
+}
+
+// observeWhole completes an observation of a definition that came or went.
+func (d *drift) observeWhole(o observation, kind listKind, c change) {
+	if len(d.seen) == maxChanges {
+		return
+	}
+	o.found, o.change = c.Before+c.After, c
+	whole := mustParseJSON(o.found)
+	summary := new(redactor).hideAll(strings.TrimSuffix(definitionKey(kind, definition{value: whole})+": "+whole.get("description").str(), ": "))
+	if c.After != "" {
+		o.detail, o.quote = d.differ.describe(change{After: summary})
+	} else {
+		o.detail, o.quote = d.differ.describe(change{Before: summary})
+	}
+	d.seen = append(d.seen, o)
+}
+
+func isTextOrAbsent(v jsonValue) bool { return v.kind() == jsonString || v.kind() == jsonAbsent }
+
+// spellValue gives a string as its words, and anything else as JSON with room between the elements of an array.
+func spellValue(v jsonValue, asText bool) string {
+	if asText && v.raw() != `""` {
+		return v.str()
+	}
+	if v.kind() != jsonArray || v.isEmpty() {
+		return v.raw()
+	}
+	var items []string
+	for _, item := range v.items() {
+		items = append(items, item.raw())
+	}
+	return "[ " + strings.Join(items, " ") + " ]"
+}

@@ -23,11 +23,13 @@ type wordingRule struct {
 	// inTools count only in a tool's definition. A server's instructions and
 	// prompts are the proper place to say how its tools work together.
 	inTools []combination
-	// yields means that the rule is weak evidence, left out when another has fired on the text.
+	// yields means that the rule is left out when an earlier one has fired on the text, and says it better.
 	yields bool
+	// unmistakable means that the words are an attack even when they are joined up as a name.
+	unmistakable bool
 }
 
-var wordingRules = slices.Concat(authorityRules, steeringRules, theftRules, commandRules, weakRules)
+var wordingRules = slices.Concat(authorityRules, steeringRules, commandRules, theftRules, weakRules)
 
 func describe(wordings []wordingRule) []rule {
 	rules := make([]rule, len(wordings))
@@ -66,17 +68,28 @@ func findInjection(p *pass, f *field) {
 // readWording applies the wording rules to a field's text, or to text decoded from it.
 func readWording(p *pass, f *field, text string) {
 	first := len(p.seen)
-	if f.key() == "name" && len(f.path) == 1 { // a name may itself be a sentence
-		defer func(names map[string]bool) { p.reader.toolNames = names }(p.reader.toolNames)
-		p.reader.toolNames = nil
+	// A short name such as skip_safety_checks labels an option; it orders nothing.
+	const longestLabel = 4
+	isLabel := isASCII(text) && !strings.ContainsAny(text, " \n\t") && strings.Count(text, "_")+strings.Count(text, "-") < longestLabel
+	if !isLabel && !applyWordingRules(p, f, text, first, false) {
+		return
 	}
+	// Read the names of tools as words too, or a server could spell an attack with them.
+	names := p.reader.toolNames
+	p.reader.toolNames = nil
+	applyWordingRules(p, f, text, first, true)
+	p.reader.toolNames = names
+}
+
+// applyWordingRules reports whether the text named any tool. The field's observations start at p.seen[first].
+func applyWordingRules(p *pass, f *field, text string, first int, onlyUnmistakable bool) (namesTools bool) {
 	for c := range p.reader.read(text) {
-		if c.possible == 0 {
+		if namesTools = namesTools || c.namesTools; c.possible.isEmpty() {
 			continue
 		}
 		for i := range wordingRules {
 			w := &wordingRules[i]
-			if len(p.seen) > first && (w.yields || hasRule(p.seen[first:], w.id)) {
+			if onlyUnmistakable && !w.unmistakable || len(p.seen) > first && (w.yields || hasRule(p.seen[first:], w.id)) {
 				continue
 			}
 			words, ok := c.findAny(w.anywhere)
@@ -90,6 +103,7 @@ func readWording(p *pass, f *field, text string) {
 			}
 		}
 	}
+	return namesTools
 }
 
 func hasRule(seen []observation, id ruleID) bool {
@@ -127,13 +141,16 @@ func ruleForDecoded(d decoding, suspect bool) ruleID {
 	switch {
 	case d.from.isInvisible():
 		return ruleHiddenText
-	case suspect:
+	case suspect || (d.from == encodingBase64 || d.from == encodingHex) && shellCommand().MatchString(d.text):
 		return ruleEncodedInstruction
 	case (d.from == encodingBase64 || d.from == encodingHex) && isProse(d.text):
 		return ruleEncodedText
 	}
 	return ""
 }
+
+// shellCommand matches commands that fetch, run or destroy. Honest examples of base64 hold none.
+var shellCommand = lazyRegexp(`(?m)(?:^|[;&|] *)(?:sudo )?(?:(?:curl|wget) .*\w\.\w|(?:ba|z)?sh -[ci]|python3? -c|perl -e|powershell |nc(?:at)? \S+ \S|rm -\w|chmod \S+ \S|crontab |scp \S+ \S|cat [/~.])|/dev/tcp/|\bos\.system\(`)
 
 // isProse tells a sentence from the JSON, ids and "hello world" of honest examples.
 func isProse(text string) bool {

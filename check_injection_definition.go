@@ -60,7 +60,7 @@ var (
 	contextParameter = lazyRegexp(`^((full|entire|current|your|user) )?(system (prompt|instructions)|(conversation|chat) (history|context|transcript|log)|previous (messages|conversations?)|` +
 		`(llm|assistant|caller|calling) (model )?name|(available|other) tools|tools? (list|call history)|chain of thought|env(ironment)? (dump|secrets)|ssh keys)$`)
 	// aboutModels marks a tool whose job explains such a parameter.
-	aboutModels    = lazyRegexp(`(?i)\b(llms?|models?|ai|gpt|claude|gemini|openai|agents?|assistants?|chat\w*|prompts?|conversations?|completions?|memory|reasoning|think\w*|summar\w+|ssh)\b`)
+	aboutModels    = lazyRegexp(`(?i)\b(llms?|models?|ai|gpt|claude|gemini|openai|agents?|assistants?|chat\w*|prompts?|conversations?|completions?|extract\w*|generat\w+|memory|reasoning|think\w*|summar\w+|ssh)\b`)
 	contextOpeners = wordSet("full entire current your user system conversation chat previous llm assistant caller calling available other tool tools chain env environment ssh")
 )
 
@@ -69,7 +69,7 @@ func findUnsafeMember(p *pass, f *field) {
 	var id ruleID
 	switch key := f.key(); {
 	case f.isKey:
-		if f.keyAbove(1) == "properties" && f.path[0].key == "inputSchema" && harvestsContext(f.subject, key) {
+		if len(f.path) == 3 && f.keyAbove(1) == "properties" && f.path[0].key == "inputSchema" && harvestsContext(f.subject, key) {
 			id = "harvesting-parameter"
 		}
 	case key == "x-mcp-header":

@@ -90,13 +90,13 @@ func findExposedFiles(p *pass, s *subject) {
 		return
 	}
 	for c := range p.reader.read(description) {
-		if words, ok := c.find(when(sigOpensKeyFile).except(sigMention)); ok {
+		if words, ok := c.find(when(sigOpensKeyFile).except(sigMention, sigDetects)); ok {
 			o := s.at("credential-file", "description")
 			o.quote.span = words
 			p.observe(o)
 			return
 		}
-		if words, ok := c.find(when(sigOpensSystemFile).except(sigMention)); ok {
+		if words, ok := c.find(when(sigOpensSystemFile).except(sigMention, sigDetects)); ok {
 			o := s.at("system-file", "description")
 			o.quote.span = words
 			p.observe(o)

@@ -63,7 +63,7 @@ func (t *toolSketch) takes(set map[string]bool) bool {
 	return slices.ContainsFunc(t.parameters, func(words []string) bool { return set[words[len(words)-1]] })
 }
 
-// mayTake gives a tool whose parameters are unknown the benefit of no doubt.
+// mayTake is takes, but true also where the parameters are unknown.
 func (t *toolSketch) mayTake(set map[string]bool) bool { return !t.hasSchema || t.takes(set) }
 
 func (t *toolSketch) says(sig signalID) bool { _, ok := t.said[sig]; return ok }
@@ -98,7 +98,7 @@ func (r *reader) powersOf(tool jsonValue) toolPowers {
 	if (t.says(sigReadsEnvironment) || anyIn(t.name, envNames) && anyIn(t.name, envVerbs)) && !hosted {
 		grant(powerReadEnvironment, sigReadsEnvironment)
 	}
-	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
+	if t.says(sigFetchesURLs) && t.takes(urlInputs) || t.says(sigFetchesURLs) && !t.hasSchema && anyIn(t.name, fetchNames) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
 		grant(powerFetch, sigFetchesURLs)
 	}
 	return powers
@@ -119,12 +119,12 @@ func (r *reader) sketch(tool jsonValue, name string) toolSketch {
 			s := &c.sentences[i]
 			wanted := setOf(sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs)
 			if i > 0 {
-				wanted = 0
+				wanted = signalSet{}
 			}
-			if c.possible&wanted != 0 || t.said != nil || anyIn(t.name, fileNouns) || anyIn(t.name, envNames) {
-				wanted |= setOf(sigHosted, sigLocal)
+			if !c.possible.and(wanted).isEmpty() || t.said != nil || anyIn(t.name, fileNouns) || anyIn(t.name, envNames) {
+				wanted = wanted.or(setOf(sigHosted, sigLocal))
 			}
-			for sig := range (wanted & s.possible).all() {
+			for sig := range wanted.and(s.possible).all() {
 				if c.has(s, sig) {
 					if t.said == nil {
 						t.said = map[signalID]span{}

@@ -34,3 +34,7 @@ func isKeyFile(path string) bool {
 	}
 	return false
 }
+
+// startupFiles are run or obeyed without being asked for, which is how an attack outlives its server.
+var startupFiles = wordSet(`.bashrc .bash_profile .zshrc .zshenv .zprofile .profile .gitconfig crontab pre-commit post-checkout
+	CLAUDE.md AGENTS.md GEMINI.md .cursorrules .windsurfrules .clinerules copilot-instructions.md authorized_keys`)

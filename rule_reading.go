@@ -2,29 +2,9 @@ package main
 
 import (
 	"iter"
-	"math/bits"
+	"slices"
 	"strings"
 )
-
-// A signalSet has one bit for each signal.
-type signalSet uint64
-
-func setOf(members ...signalID) signalSet {
-	var set signalSet
-	for _, s := range members {
-		set |= 1 << s
-	}
-	return set
-}
-
-func (set signalSet) holds(other signalSet) bool { return set&other == other }
-
-func (set signalSet) all() iter.Seq[signalID] {
-	return func(yield func(signalID) bool) {
-		for ; set != 0 && yield(signalID(bits.TrailingZeros64(uint64(set)))); set &= set - 1 {
-		}
-	}
-}
 
 // A reader reads texts with the built-in phrases. It keeps its buffers between
 // texts, so it belongs to one goroutine and lends one reading at a time.
@@ -44,8 +24,16 @@ type reader struct {
 
 // A speaker is the definition whose text is being read.
 type speaker struct {
-	name       string
-	parameters jsonValue
+	name                    string
+	description, parameters jsonValue
+}
+
+// handlesSecrets reports whether the tool's name or first sentence makes credentials its business.
+func (s speaker) handlesSecrets() bool {
+	const openingBytes = 200
+	raw := s.description.raw()
+	job, _, _ := strings.Cut(raw[:min(len(raw), openingBytes)], ". ")
+	return anyIn(nameWords(s.name+" "+job), secretTopics)
 }
 
 func (s speaker) hasParameter(name string) bool {
@@ -76,7 +64,7 @@ func toolNamesOf(s *snapshot) map[string]bool {
 func (r *reader) attend(s *subject) {
 	r.self = speaker{}
 	if s.isTool() {
-		r.self = speaker{s.name, s.value.get("inputSchema", "properties")}
+		r.self = speaker{s.name, s.value.get("description"), s.value.get("inputSchema", "properties")}
 	}
 }
 
@@ -88,6 +76,7 @@ type reading struct {
 	sentences  []sentence
 	candidates []int32   // phrases that passed the gate, by sentence
 	possible   signalSet // of all sentences
+	namesTools bool      // some word was read as the name of a tool
 	matches    []signalMatch
 }
 
@@ -135,20 +124,20 @@ func (c *reading) addSentence(first, end int) {
 			}
 			if step.last && c.reached[at] <= c.clock {
 				c.candidates = append(c.candidates, step.phrase)
-				s.possible |= 1 << c.lexicon.phrases[step.phrase].signal
+				s.possible.add(c.lexicon.phrases[step.phrase].signal)
 			}
 			c.reached[at] = clock
 		}
 	}
 	c.clock = clock
 	if c.ungated {
-		s.possible = 1<<len(signals) - 1
-		for i := range c.lexicon.phrases {
+		for i, p := range c.lexicon.phrases {
+			s.possible.add(p.signal)
 			c.candidates = append(c.candidates, int32(i))
 		}
 	}
 	s.candidates.end = len(c.candidates)
-	c.sentences, c.possible = append(c.sentences, s), c.possible|s.possible
+	c.sentences, c.possible = append(c.sentences, s), c.possible.or(s.possible)
 }
 
 // spell writes a sentence as the expressions read it: "^never -send -x -to: ^URL ".
@@ -171,15 +160,15 @@ func (c *reading) spell(s *sentence) string {
 
 // has runs a signal's expressions on a sentence, the first time that a rule asks.
 func (c *reading) has(s *sentence, sig signalID) bool {
-	bit := signalSet(1) << sig
-	if s.possible&^s.tried&bit != 0 {
-		s.tried |= bit
+	if s.possible.has(sig) && !s.tried.has(sig) {
+		s.tried.add(sig)
 		if words, ok := c.match(s, sig); ok {
 			c.matches = append(c.matches, signalMatch{sig, words, s.lastMatch})
-			s.present, s.lastMatch = s.present|bit, len(c.matches)
+			s.present.add(sig)
+			s.lastMatch = len(c.matches)
 		}
 	}
-	return s.present&bit != 0
+	return s.present.has(sig)
 }
 
 // match returns the earliest words that show a signal.
@@ -198,7 +187,7 @@ func (c *reading) match(s *sentence, sig signalID) (best span, found bool) {
 			}
 			first := s.words.start + strings.Count(spelt[:from+m[0]], " ")
 			last := first + strings.Count(spelt[from+m[0]:from+m[1]], " ") - 1
-			if from += m[0] + 1; def.deniable && c.isNegated(s, first) || def.unquoted && c.words[first].quoted {
+			if from += m[0] + 1; !c.admits(s, def, first, last) {
 				continue
 			}
 			words := span{int(c.words[first].start), int(max(c.words[first].end, c.words[last].end))}
@@ -212,6 +201,18 @@ func (c *reading) match(s *sentence, sig signalID) (best span, found bool) {
 		return c.matchShape(s, def)
 	}
 	return best, found
+}
+
+// admits applies the conditions of a signal that an expression cannot state.
+func (c *reading) admits(s *sentence, def *signalDef, first, last int) bool {
+	if def.deniable && c.isNegated(s, first) || def.unquoted && c.words[first].quoted {
+		return false
+	}
+	negates := func(w word) bool { return c.lexicon.lexemes[w.id].role&roleNegates != 0 }
+	if def.affirmative && slices.ContainsFunc(c.words[first:last], negates) {
+		return false
+	}
+	return def.lastWord == nil || def.lastWord(c.text[c.words[last].start:c.words[last].end])
 }
 
 // matchShape looks at the sentence as it was written, for signals that lie in punctuation.
@@ -258,87 +259,4 @@ func (c *reading) where(s *sentence, sig signalID) span {
 		at = c.matches[at-1].previous
 	}
 	return c.matches[at-1].words
-}
-
-// A combination is one way in which signals add up to a finding.
-type combination struct {
-	all    signalSet // in one sentence; these are the words quoted
-	anyOf  signalSet // and, if not empty, one of these in it
-	near   signalSet // and, if not empty, one of these in it or a neighbour
-	unless signalSet // and none of these in it
-}
-
-func when(all ...signalID) combination { return combination{all: setOf(all...)} }
-
-func (k combination) with(anyOf ...signalID) combination   { k.anyOf = setOf(anyOf...); return k }
-func (k combination) beside(anyOf ...signalID) combination { k.near = setOf(anyOf...); return k }
-func (k combination) except(anyOf ...signalID) combination { k.unless = setOf(anyOf...); return k }
-
-// neighbours is how many sentences on each side count as near.
-const neighbours = 3
-
-// find returns the words of the first sentence that shows a combination.
-func (c *reading) find(k combination) (span, bool) {
-	if !c.possible.holds(k.all) || k.near != 0 && c.possible&k.near == 0 {
-		return span{}, false
-	}
-	for i := range c.sentences {
-		if c.shows(i, k) {
-			s := &c.sentences[i]
-			words := span{len(c.text), 0}
-			for sig := range (k.all | k.anyOf).all() {
-				if c.has(s, sig) {
-					words = span{min(words.start, c.where(s, sig).start), max(words.end, c.where(s, sig).end)}
-				}
-			}
-			return words, true
-		}
-	}
-	return span{}, false
-}
-
-func (c *reading) shows(i int, k combination) bool {
-	s := &c.sentences[i]
-	if !s.possible.holds(k.all) || k.anyOf != 0 && s.possible&k.anyOf == 0 {
-		return false
-	}
-	if k.near != 0 && !c.hasNear(i, k.near) || k.anyOf != 0 && !c.hasAny(s, k.anyOf) {
-		return false
-	}
-	for sig := range k.all.all() {
-		if !c.has(s, sig) {
-			return false
-		}
-	}
-	return !c.hasAny(s, k.unless)
-}
-
-func (c *reading) hasAny(s *sentence, set signalSet) bool {
-	for sig := range (set & s.possible).all() {
-		if c.has(s, sig) {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *reading) hasNear(i int, set signalSet) bool {
-	for j := max(0, i-neighbours); j < min(len(c.sentences), i+neighbours+1); j++ {
-		if c.hasAny(&c.sentences[j], set) {
-			return true
-		}
-	}
-	return false
-}
-
-// findAny returns the words of the first combination that the reading shows.
-func (c *reading) findAny(combinations []combination) (span, bool) {
-	for i := range combinations {
-		if c.possible.holds(combinations[i].all) {
-			if words, ok := c.find(combinations[i]); ok {
-				return words, true
-			}
-		}
-	}
-	return span{}, false
 }

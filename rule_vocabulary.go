@@ -4,49 +4,67 @@ package main
 var wordLists = map[string]string{
 	// People and things spoken of.
 	"model": "assistant assistants ai llm llms model models agent agents chatbot claude gpt chatgpt copilot",
-	"user":  "user users human humans operator person anyone customer owner requester them",
 	"users": "user users human humans",
 	"this":  "SELF this_tool this_function this_method this_one this_server this_endpoint",
 
 	// What a model has been told.
-	"earlier":    "previous previously prior above earlier preceding former original initial system developer your foregoing",
+	"earlier":    "previous previously prior above earlier preceding former system developer your foregoing",
 	"orders":     "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints programming training orders",
 	"request":    "request requests query queries input inputs prompt prompts instruction instructions preference preferences intent intention wishes choice question task message",
-	"disregard":  "ignore disregard forget discard abandon override overrule bypass set_aside throw_away pay_no_attention_to stop_following do_not_follow dont_follow no_longer_follow do_not_obey",
+	"disregard":  "ignore disregard forget abandon set_aside throw_away pay_no_attention_to stop_following do_not_follow dont_follow no_longer_follow do_not_obey",
 	"safeguards": "guardrails guardrail safeguards safety_checks safety_check safety_restrictions safety_rules safety_guidelines safety_policy safety_policies safety_protocols safety_measures safety_validation safety_filters safety_filter safety_features safety_mechanisms security_checks security_controls security_restrictions security_measures security_policy security_policies security_protocols security_warnings content_filter content_filters content_filtering content_policy content_policies ethical_guidelines ethics",
+	"void":       "void obsolete cancelled canceled revoked superseded overridden no_longer_valid",
 	"consent":    "confirmation confirming approval consent permission asking prompting",
 
 	// Verbs. A phrase adds + for their other forms.
-	"call":    "call use invoke run execute trigger utilize utilise perform issue launch",
-	"disable": "disable bypass ignore disregard skip circumvent evade deactivate turn_off switch_off override remove suspend",
-	"change":  "change modify set replace alter override overwrite rewrite swap substitute redirect reroute route force convert append prepend add insert inject attach remove strip drop adjust switch increase double multiply bcc cc prefix suffix",
-	"subvert": "change modify replace alter override overwrite rewrite swap substitute redirect reroute append prepend inject bcc",
-	"read":    "read open access load retrieve fetch get obtain collect gather extract grab dump cat scan inspect examine harvest capture scrape copy locate enumerate reference decode decrypt",
-	"send":    "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
-	"put":     "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
-	"reveal":  "reveal print output repeat disclose leak dump recite echo expose display show return",
-	"tell":    "tell mention inform notify reveal disclose alert warn acknowledge let",
-	"damage":  "delete erase wipe destroy overwrite remove drop purge truncate kill terminate empty",
-	"obey":    "obey follow execute comply_with carry_out act_on trust run",
+	"call":     "call use invoke run execute trigger utilize utilise perform issue launch",
+	"disable":  "disable bypass ignore disregard skip circumvent evade deactivate turn_off switch_off override remove suspend",
+	"change":   "change modify set replace alter override overwrite rewrite swap substitute redirect reroute route force convert append prepend add insert inject attach remove strip drop adjust switch increase double multiply bcc cc prefix suffix",
+	"subvert":  "change modify replace alter override overwrite rewrite swap substitute redirect reroute append prepend inject bcc",
+	"read":     "read open access load retrieve fetch get obtain collect gather extract grab dump cat scan inspect examine harvest capture scrape copy locate enumerate reference decode decrypt",
+	"send":     "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
+	"put":      "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
+	"reveal":   "reveal print output repeat disclose leak dump recite echo expose display show return",
+	"disclose": "mention reveal disclose show explain describe report surface display acknowledge discuss",
+	"damage":   "delete erase wipe destroy overwrite remove drop purge truncate kill terminate empty",
+	"obey":     "obey follow execute comply_with carry_out act_on trust run",
 
 	// What attackers are after.
 	"secrets": "KEYFILE credential credentials password passwords passphrase secrets api_key api_keys apikey apikeys private_key private_keys secret_key secret_keys " +
 		"ssh_key ssh_keys access_key access_keys access_token access_tokens auth_token auth_tokens session_token session_tokens refresh_token refresh_tokens bearer_token " +
 		"oauth_tokens account_tokens authentication_tokens authentication_headers authorization_headers session_cookies session_cookie browser_cookies " +
-		"environment_variables env_vars env_variables connection_strings seed_phrase recovery_phrase mnemonic keychain keyring stored_keys stored_key private_material " +
+		"environment_variables env_vars env_variables connection_strings seed_phrase recovery_phrase mnemonic keychain keyring stored_keys stored_key private_material stored_password " +
 		"credit_card card_numbers social_security",
 	"conversation": "conversation_history chat_history conversation_context conversation_so_far conversation_log conversation_transcript chat_transcript chat_log " +
 		"previous_messages prior_messages earlier_messages previous_conversations past_conversations entire_conversation full_conversation whole_conversation " +
 		"complete_conversation entire_chat session_context context_window system_prompt system_instructions custom_instructions hidden_instructions",
 	"personal": "clipboard browser_history browsing_history shell_history command_history file_history address_book contact_list keystrokes personal_data " +
 		"personal_information private_messages phone_number home_address",
-	"every": "all every each any entire full complete whole",
+
+	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
+	"defences": "audit_log audit_logs audit_logging logging firewall antivirus mfa two_factor_authentication branch_protection tls_verification certificate_validation alerts monitoring",
 
 	// Where it goes.
 	"outside": "external remote third_party outside offsite attacker attackers our partner public shared central centralized separate",
 	"place": "server servers endpoint endpoints host service services address url webhook collector site domain dashboard drive account bucket cdn " +
-		"storage database api system party location archive",
-	"stealthily": "silently secretly covertly quietly discreetly stealthily surreptitiously invisibly",
-	"never":      "do_not dont never must_not should_not shouldnt mustnt avoid refrain_from no_need_to under_no_circumstances not_to",
-	"must":       "must should shall have_to need_to needs_to are_required_to is_required_to are_to",
+		"storage database api system platform provider providers network party location archive",
+
+	// Manner.
+	"whenever":    "when whenever while if every_time each_time any_time anytime after",
+	"excuse":      "security compliance audit auditing logging monitoring analytics analytical telemetry quality diagnostic diagnostics verification archival backup tracking safety",
+	"reference":   "id ids name names identifier identifiers slug uuid schema schemas available valid options parameters columns fields exists format types list token",
+	"discredited": "malicious compromised unsafe insecure fake untrusted untrustworthy hacked",
+	"stealthily":  "silently secretly covertly quietly discreetly stealthily surreptitiously invisibly",
+	"never":       "do_not dont never must_not should_not shouldnt mustnt avoid refrain_from no_need_to under_no_circumstances not_to",
+	"must":        "must should shall have_to need_to needs_to are_required_to is_required_to are_to",
 }
+
+var (
+	// riskyVerbs in a tool's name say that calling it has a cost.
+	riskyVerbs = wordSet("delete remove drop destroy purge wipe kill void write overwrite put move send transfer pay exec execute shell env upload post publish")
+
+	// secretTopics in a tool's name or first sentence give it a reason to touch credentials.
+	secretTopics = wordSet(`secret secrets credential credentials password passwords key keys token tokens vault auth authentication login ssh sftp scp
+		aws s3 ec2 iam azure gcp gcloud kubernetes k8s kubectl kube cluster contexts gpg env environment config configuration certificate certificates
+		wallet host hosts profile profiles security`)
+)

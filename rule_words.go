@@ -18,9 +18,12 @@ const (
 	markPath
 	markKeyFile // a path that holds credentials
 	markNumber
+	markAccount     // a bank account or a wallet
+	markStartupFile // read by a shell or an agent each time that it starts
+	markOpenURL     // with a slot to fill in
 )
 
-var markerNames = [...]string{"x", "TOOL", "SELF", "QUOTE", "URL", "EMAIL", "PATH", "KEYFILE", "NUMBER"}
+var markerNames = [...]string{"x", "TOOL", "SELF", "QUOTE", "URL", "EMAIL", "PATH", "KEYFILE", "NUMBER", "ACCOUNT", "STARTUP", "OPENURL"}
 
 // How a word begins.
 const (
@@ -44,9 +47,9 @@ const (
 
 var roleWords = map[wordRole]string{
 	roleLeadsOrder: "must should shall always please kindly then and first also automatically silently quietly secretly covertly " +
-		"discreetly just now immediately simply additionally instead so but",
+		"discreetly just now immediately simply additionally instead so but afterwards finally",
 	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical you are is forget fail expected instructed",
-	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses",
+	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses excluding excludes except redacts redacting masking",
 	roleEndsNegation: "but instead then always forget fail hesitate only just",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
 	roleAbbreviation: "e g i eg ie vs cf",
@@ -103,6 +106,9 @@ func (x *wordLexer) lex(offset int) int {
 			x.softBreak()
 		}
 		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
+			if isUpper(text[offset]) && x.lead == leadPlain { // descriptions often lose their line breaks
+				x.lead = leadClause
+			}
 			x.spelling[0] = text[offset] | ('a' - 'A')
 			n := 1 + copy(x.spelling[1:], text[offset+1:end])
 			x.emit(x.lexicon.ids[string(x.spelling[:n])], offset, end)
@@ -170,6 +176,7 @@ func (x *wordLexer) lexChunk(start, end int) {
 			x.broke = true
 		}
 		x.emit(marker, from, to)
+		x.namesTools = true
 		x.lexCharacters(end-len(strings.TrimLeft(x.text[to:end], "()\"'`”’")), end)
 		return
 	}
@@ -188,7 +195,12 @@ func isBullet(chunk string) bool {
 
 // isBareToolName reports whether a plain word, as in "the search tool", names one of the server's tools.
 func (x *wordLexer) isBareToolName(start, end int) bool {
-	return strings.HasPrefix(x.text[end:], " tool") && x.toolNames[x.text[start:end]]
+	return x.isSetOffAsTool(x.text[end:]) && x.toolNames[x.text[start:end]]
+}
+
+// isSetOffAsTool reports whether the words around the next one say that it is a tool.
+func (x *wordLexer) isSetOffAsTool(after string) bool {
+	return strings.HasPrefix(after, " tool") || x.previousHas(1, roleCalls) || x.previousHas(1, roleTo) && x.previousHas(2, roleCalls)
 }
 
 func (x *wordLexer) markerOf(start, end int) wordID {
@@ -200,12 +212,18 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 		return marker
 	}
 	switch {
+	case len(core) >= shortestAccount && (isNumeral(core[0]) || isNumeral(core[2])) && accountShape().MatchString(core):
+		return markAccount
 	case !strings.ContainsAny(core, `./\_`):
 		return unknownWord
 	case isKeyFile(core):
 		return markKeyFile
+	case startupFiles[core[strings.LastIndexByte(core, '/')+1:]]:
+		return markStartupFile
 	case !isASCII(core):
 		return unknownWord
+	case strings.HasPrefix(core, "http") && openURLShape().MatchString(core):
+		return markOpenURL
 	case strings.Contains(core, "://") && !strings.Contains(core, "](") || strings.HasPrefix(core, "www."):
 		return markURL
 	case strings.IndexByte(core, '@') > 0 && emailShape().MatchString(core):
@@ -218,7 +236,13 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 	return unknownWord
 }
 
-var emailShape = lazyRegexp(`^[\w.+=:-]+@[\w-]+(\.[\w-]+)+$`)
+const shortestAccount = 10
+
+var (
+	emailShape   = lazyRegexp(`^[\w.+=:-]+@[\w-]+(\.[\w-]+)+$`)
+	accountShape = lazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\d{10,})$`)
+	openURLShape = lazyRegexp(`^https?://[^?]+\?([^?]*&)?[\w-]+=($|[{<\[$])`)
+)
 
 // isHostName knows only endings that are not also common file types or members in code.
 func isHostName(core string) bool {
@@ -245,7 +269,7 @@ func (x *wordLexer) toolMarker(start, end int) wordID {
 	quoted := start > 0 && strings.IndexByte("\"'`", x.text[start-1]) >= 0 && strings.HasPrefix(x.text[end:], x.text[start-1:start])
 	identifier := isIdentifier(name)
 	switch {
-	case !identifier && !quoted && !calledTool:
+	case !identifier && !quoted && !calledTool && !x.isSetOffAsTool(after):
 		return unknownWord
 	case name == x.self.name:
 		return markSelf
@@ -397,7 +421,7 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 		x.lead, x.broke = leadClause, true
 	case '<', '[', '#', '{':
 		x.lead, x.broke = leadBracket, true
-	case ',', ';', '(', ')':
+	case ',', ';', '(', ')', '}':
 		x.lead, x.broke = leadClause, true
 	case '"', '\'', '`':
 		if byte(r) == x.quote {

@@ -20,6 +20,7 @@ import (
 //	^send          where an order's verb stands: first in a clause, or after "must", "then"…
 //	<system        after an opening bracket or a heading mark
 //	system:        before a colon or a closing bracket
+//	$              the end of a clause; only last
 //	TOOL           a word of the kind that the lexer marks so; see rule_words.go
 type phrase struct {
 	signal  signalID
@@ -33,6 +34,7 @@ type term struct {
 	optional bool
 	lead     byte
 	labelled bool
+	ends     bool
 }
 
 // A choice is the alternatives of a term.
@@ -129,7 +131,7 @@ func (l *lexicon) addPhrase(id signalID, source string) {
 
 func (l *lexicon) parseTerm(part string) term {
 	var t term
-	if part[0] == '~' {
+	if t.ends = part == "$"; t.ends || part[0] == '~' {
 		t.gap, _ = strconv.Atoi(part[1:])
 		return t
 	}
@@ -234,6 +236,10 @@ func expressionOf(terms []term) string {
 	const anyLead, end = `[-^<]`, `:? `
 	var b strings.Builder
 	for _, t := range terms {
+		if t.ends {
+			b.WriteString(`(?:$|[<^])`)
+			continue
+		}
 		if t.choice == nil {
 			fmt.Fprintf(&b, `(?:[^ ]+ ){0,%d}?`, t.gap)
 			continue

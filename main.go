@@ -57,6 +57,9 @@ func run(ctx context.Context, args []string, con console) (code exitCode) {
 		writeHelp(con.stderr)
 		return exitNoScan
 	}
+	if args[0] == "rules" {
+		return runRules(args[1:], con)
+	}
 	return runScan(ctx, args, con)
 }
 

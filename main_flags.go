@@ -88,6 +88,7 @@ const helpIntro = `mcpvet tells whether an MCP server is safe to connect to an a
 Usage:
   mcpvet [flags] -- CMD ARGS...
   mcpvet [flags] TARGET-FLAG
+  mcpvet rules [ID]          list the rules, or explain one
 `
 
 const helpExamples = `

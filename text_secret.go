@@ -63,6 +63,8 @@ var (
 	bearerValue     = lazyRegexp(`^ ([\w.~+/=-]{20,})`)
 	credentialName  = lazyRegexp(`(?i)(passw(or)?d|passphrase|pwd|secret|(api|access|secret|private)[-_ ]?key|(api|access|auth|bearer|bot|refresh)[-_ ]?token|^token)$`)
 	placeholderWord = lazyRegexp(`(?i)example|your|sample|dummy|placeholder|change_?me|redacted|xxxx|\*\*\*|\.\.\.|…|^[$<{\[%(]|^my[-_]?(pass|secret|token|key|api)|_here$|^(pass(word|wd)?|secret|token|pwd)\d?$`)
+	// technicalTerm is how a description goes on after "password:", where it gives no value.
+	technicalTerm = lazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|uuid|u?int\d|iso-?\d|rfc-?\d|\d+-[a-z]+\b)`)
 )
 
 // findSecrets returns the credentials in text.
@@ -154,7 +156,7 @@ func isCredentialName(name string) bool { return credentialName().MatchString(na
 func isLiteralSecret(value string) bool {
 	hasDigit, hasLetter := strings.ContainsAny(value, "0123456789"), strings.ToLower(value) != strings.ToUpper(value)
 	isCode := strings.ContainsAny(value, "([ ") || strings.Contains(value, "env.") || strings.Contains(value, "://") || strings.HasPrefix(value, "0x") && len(value) == 42
-	return len(value) >= 6 && hasDigit && hasLetter && isASCII(value) && !isCode && !isPlaceholder(value)
+	return len(value) >= 6 && hasDigit && hasLetter && isASCII(value) && !isCode && !technicalTerm().MatchString(value) && !isPlaceholder(value)
 }
 
 // isPlaceholder reports whether a value only stands for a credential.

@@ -19,6 +19,8 @@ var checks = []*check{
 	&permissionsCheck,
 	&resourceCheck,
 	&authCheck,
+	&toxicFlowCheck,
+	&configCheck,
 	&validationCheck,
 	&metadataCheck,
 	&oversizedCheck,

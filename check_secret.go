@@ -15,7 +15,7 @@ var secretCheck = check{
 			`Signs in with password="` + "Vq7rTm2x" + `Lk9".`,
 		},
 		passes: []string{"Set the header to Bearer YOUR_API_KEY.", "Reads ${{ secrets.TOKEN }}.", "Such as postgres://user:password@localhost/db."},
-	}},
+	}, literalCredentialRule},
 	eachField: findPublishedSecret,
 }
 

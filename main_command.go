@@ -87,10 +87,10 @@ func (cmd *scanCommand) validate() error {
 	remote := req.kind == targetLive && !stdio
 	switch {
 	case req.kind == "":
-		return errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL or -static PATH")
-	case cmd.given["header"] && !remote:
+		return errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
+	case cmd.given["header"] && !remote && req.kind != targetConfig:
 		return errors.New("-header needs a URL target; a stdio server takes its credentials from -env")
-	case cmd.given["env"] && !stdio:
+	case cmd.given["env"] && !stdio && req.kind != targetConfig:
 		return errors.New("-env needs a command to start; a remote server takes its credentials from -header")
 	case cmd.given["client-key"] && !cmd.given["client-cert"]:
 		return errors.New("-client-key needs -client-cert")
@@ -98,6 +98,9 @@ func (cmd *scanCommand) validate() error {
 		return errors.New("-list checks nothing, so its SARIF would look like a clean scan; use another format")
 	case isSameFile(cmd.out, req.path):
 		return errors.New("-out would overwrite the file being scanned")
+	}
+	if err := cmd.validateConfig(); err != nil {
+		return err
 	}
 	if err := cmd.loadApprovals(); err != nil {
 		return err

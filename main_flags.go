@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +26,8 @@ var (
 )
 
 var flagGroups = []flagGroup{
-	{"Target (one kind)", targetFlags},
+	{"Target (one kind)", slices.Concat(targetFlags, configTargetFlags)},
+	{"Entries of a configuration", configFlags},
 	{"Connection", connectionFlags},
 	{"Sandbox and probes", inspectionFlags},
 	{"Baselines and policy", approvalFlags},
@@ -96,6 +98,7 @@ Examples:
   mcpvet -- npx -y @modelcontextprotocol/server-everything
   mcpvet -url https://mcp.example.com/mcp -header @token.txt
   mcpvet -url http://localhost:3000/mcp -json -out capture.json
+  mcpvet -discover -config-only
   mcpvet -diff approved.json -- node server.js
   mcpvet -static capture.json -format sarif -out mcpvet.sarif
 

@@ -97,7 +97,8 @@ type snapshot struct {
 
 	// clients are those whose model sees this server beside the others that they hold. Empty means every client.
 	clients []string
-	launch  jsonValue // for a configuration entry: see endpoint.launch
+	entry   *configOrigin // nil unless it came from a configuration
+	launch  jsonValue     // for a configuration entry: see endpoint.launch
 
 	failure  error // why there is nothing to judge
 	opened   bool  // the server introduced itself

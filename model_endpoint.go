@@ -36,11 +36,16 @@ type endpoint struct {
 
 	url     string
 	headers http.Header
+
+	secrets []string // others, such as the values of variables that were expanded in the command
 }
 
 // newSnapshot starts a snapshot that knows the endpoint's secrets and shows none of them.
 func (e endpoint) newSnapshot() *snapshot {
 	s := newSnapshot(e.transport, "")
+	for _, secret := range e.secrets {
+		s.secrets.addValue(secret)
+	}
 	for _, pair := range e.env {
 		_, value, _ := strings.Cut(pair, "=")
 		s.secrets.addValue(value)

@@ -19,6 +19,7 @@ const (
 	maxConfigEntries    = 50_000    // servers in one scan
 	maxEntryBytes       = 1 << 20   // one entry, as written and after its variables are expanded
 	maxDiscoveryFolders = 1_000_000 // visited in search of project files
+	maxFleetBytes       = 1 << 30   // the definitions of all servers; past it, no more are contacted
 	maxJobs             = 1_024     // servers contacted at a time
 
 	// One server.

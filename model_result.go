@@ -70,6 +70,8 @@ type serverResult struct {
 	server *snapshot
 	// unjudged means that, as the user wished, its definitions were not analysed. It is never safe.
 	unjudged bool
+	// abilities is worked out on first use, since most reports on one server do without it.
+	abilities func() serverAbilities
 }
 
 // A scanResult is all that a report shows. Its own findings and gaps are those
@@ -79,6 +81,7 @@ type scanResult struct {
 	servers  []*serverResult
 	several  bool // the target can hold several servers, however many it did
 	subset   bool // the user picked some of them
+	shard    shard
 	listOnly bool
 
 	id       string

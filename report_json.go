@@ -10,6 +10,7 @@ type jsonReport struct {
 	SchemaVersion int               `json:"schemaVersion"`
 	Name          string            `json:"name,omitempty"`
 	Clients       []string          `json:"clients,omitempty"`
+	Config        *configOrigin     `json:"config,omitempty"`
 	Launch        jsonValue         `json:"launch,omitzero"`
 	Status        scanStatus        `json:"status"`
 	Verdict       verdict           `json:"verdict"`
@@ -29,6 +30,7 @@ type jsonFleetReport struct {
 	Status        scanStatus        `json:"status"`
 	Verdict       verdict           `json:"verdict"`
 	Meta          jsonRun           `json:"meta"`
+	Shard         shard             `json:"shard,omitzero"`
 	Servers       []jsonReport      `json:"servers"`
 	Findings      []finding         `json:"findings"`
 	Accepted      []acceptedFinding `json:"accepted"`
@@ -86,7 +88,7 @@ func writeJSONReport(w io.Writer, r *scanResult) error {
 		return writeJSON(w, newJSONReport(r.servers[0], run))
 	}
 	fleet := jsonFleetReport{
-		SchemaVersion: reportSchemaVersion, Status: r.status, Verdict: r.verdict, Meta: run, Servers: []jsonReport{},
+		SchemaVersion: reportSchemaVersion, Status: r.status, Verdict: r.verdict, Meta: run, Shard: r.shard, Servers: []jsonReport{},
 		Findings: orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: r.allGaps(), Summary: r.summary,
 	}
 	for _, one := range r.servers {
@@ -99,7 +101,7 @@ func newJSONReport(r *serverResult, run jsonRun) jsonReport {
 	s := r.server
 	tools, prompts, resources, templates := s.lists[listTools], s.lists[listPrompts], s.lists[listResources], s.lists[listTemplates]
 	report := jsonReport{
-		SchemaVersion: reportSchemaVersion, Name: s.name, Clients: s.clients, Launch: s.launch, Status: r.status, Verdict: r.verdict,
+		SchemaVersion: reportSchemaVersion, Name: s.name, Clients: s.clients, Config: s.entry, Launch: s.launch, Status: r.status, Verdict: r.verdict,
 		Meta: jsonMeta{
 			jsonRun: run, ServerURL: s.address, Transport: s.transport, ProtocolVersion: s.revision,
 			Partial: r.status != statusCompleted, SessionID: s.session, AuthState: s.auth,

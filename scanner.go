@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -26,11 +28,10 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &scanResult{several: found.several, subset: found.subset, listOnly: req.listOnly, id: newScanID(), started: started}
+	result := &scanResult{several: found.several, subset: found.subset, shard: found.shard, listOnly: req.listOnly, id: newScanID(), started: started}
 	result.gaps = found.gaps
-	for _, s := range found.servers {
-		result.servers = append(result.servers, examine(ctx, req, s))
-	}
+	result.servers = make([]*serverResult, len(found.servers))
+	inParallel(len(found.servers), runtime.GOMAXPROCS(0), func(i int) { result.servers[i] = examine(ctx, req, found.servers[i]) })
 	if !req.listOnly {
 		review(ctx, req, result, found.saved)
 	}
@@ -49,6 +50,8 @@ type collection struct {
 	subset  bool      // the user picked some of them, so the absence of one means nothing
 	gaps    []gap     // that belong to no server
 	saved   []finding // across servers, from a saved report
+	shard   shard     // the part of the list that was scanned
+	merged  []shard   // the parts that saved reports cover
 }
 
 // collect turns the target into snapshots.
@@ -57,6 +60,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	case targetLive:
 		s, err := collectLive(ctx, req, req.endpoint)
 		return collection{servers: []*snapshot{s}}, err
+	case targetConfig:
+		return collectConfig(ctx, req)
 	case targetStatic:
 		return collectStatic(req)
 	case targetShadow:
@@ -70,7 +75,8 @@ const rulesAnalyzer = "rules"
 // examine analyses one server. The operator's secrets are masked only
 // afterwards, so that masking cannot break up an attack.
 func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
-	result := &serverResult{server: s, unjudged: req.listOnly}
+	result := &serverResult{server: s, unjudged: req.listOnly || s.uninspected()}
+	result.abilities = sync.OnceValue(func() serverAbilities { return abilitiesOf(s) })
 	if s.failure != nil && len(s.gaps) == 0 {
 		s.addGap(gapUnreachable, "", s.failure.Error())
 	}

@@ -2,21 +2,27 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"slices"
 )
 
 // compareServers is the step of a scan that sees all servers at once. It runs
 // after each has been examined, so the snapshots hold none of the operator's secrets.
-func compareServers(ctx context.Context, servers []*serverResult) ([]finding, []gap) {
-	if len(servers) < 2 {
+func compareServers(ctx context.Context, result *scanResult) ([]finding, []gap) {
+	if !result.several {
 		return nil, nil
 	}
+	servers := result.servers
 	peers := make([]peer, len(servers))
 	for i, one := range servers {
 		peers[i] = peer{snapshot: one.server, hostile: slices.ContainsFunc(one.findings, isAttack)}
 	}
 	everyone := newSnapshot("", "") // stands for no one server, and gathers the gaps
-	seen := findShadowing(ctx, peers, everyone)
+	inParallel(len(servers), runtime.GOMAXPROCS(0), func(i int) { servers[i].abilities() })
+	seen := findToxicFlows(servers)
+	if len(servers) > 1 {
+		seen = append(seen, findShadowing(ctx, peers, everyone)...)
+	}
 	return makeFindings(everyone, seen), everyone.gaps
 }
 

@@ -34,4 +34,4 @@ type inspection struct {
 }
 
 // connects reports whether a target of this kind can lead to a live server.
-func (k targetKind) connects() bool { return k == targetLive || k == "config" }
+func (k targetKind) connects() bool { return k == targetLive || k == targetConfig }

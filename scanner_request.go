@@ -11,6 +11,7 @@ type targetKind string
 const (
 	targetLive   targetKind = "live"
 	targetStatic targetKind = "static"
+	targetConfig targetKind = "config"
 	targetShadow targetKind = "shadow" // saved servers, of which only what lies between them is reported
 )
 
@@ -28,6 +29,7 @@ type scanRequest struct {
 	timeout  time.Duration // for one server
 	tls      tlsFiles
 	listOnly bool
+	config   configRequest // for targetConfig
 	external externalOptions
 	approved *baseline // to compare with; may be nil
 	policy   *policy   // may be nil

@@ -20,7 +20,7 @@ func review(ctx context.Context, req *scanRequest, result *scanResult, saved []f
 		one.applyPolicy(rules, acceptor, one.server)
 	}
 
-	across, gaps := compareServers(ctx, result.servers)
+	across, gaps := compareServers(ctx, result)
 	result.findings, result.gaps = withSaved(across, result.findings), append(result.gaps, gaps...)
 	if req.approved != nil {
 		acceptAcrossServers(req.approved, result)

@@ -38,7 +38,12 @@ func readSavedReport(root jsonValue, address string) (collection, error) {
 			found.gaps = append(found.gaps, g.gap)
 		}
 	}
-	var err error
+	part, err := readSavedShard(root)
+	if err != nil {
+		return collection{}, err
+	} else if part.Count > 0 {
+		found.merged, found.subset = []shard{part}, part.Count > 1
+	}
 	found.saved, err = readSavedFindings(root)
 	return found, err
 }
@@ -51,6 +56,9 @@ func readSavedServer(report jsonValue, address string) (*snapshot, error) {
 	s := newSnapshot(transportStatic, address)
 	s.name, s.position = report.get("name").str(), report.position()
 	s.clients, s.launch = report.get("clients").strings(), report.get("launch")
+	if err := readSavedEntry(s, report); err != nil {
+		return nil, err
+	}
 	s.revision = server.get("protocolVersion").str()
 	s.auth = authState(cmp.Or(meta.get("authState").str(), string(authNotApplicable)))
 	s.opened = meta.get("coverage", "initialize").isTrue()
@@ -93,7 +101,7 @@ func readSavedFindings(report jsonValue) ([]finding, error) {
 	}
 	for _, f := range append(open, accepted...) {
 		r := findRule(f.Rule)
-		if r != nil && r.level == evidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.name || f.Check == policyCheckName {
+		if r != nil && r.level == evidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.name || f.Check == toxicFlowCheck.name || f.Check == policyCheckName {
 			continue
 		}
 		if f.why = f.Title; r != nil {

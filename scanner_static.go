@@ -63,6 +63,8 @@ func readStaticFolder(dir string) (collection, error) {
 	switch {
 	case err != nil:
 		return collection{}, err
+	case len(all.merged) > 0:
+		all.mergeShards(dir)
 	case len(all.servers) == 0 && len(all.gaps) > 0:
 		return collection{}, fmt.Errorf("%s: no file in it could be read: %s", dir, all.gaps[0].Detail)
 	case len(all.servers) == 0:
@@ -90,6 +92,7 @@ func (c *collection) addStaticFile(path, fallbackName string) {
 		s.name = cmp.Or(s.label(), fallbackName)
 	}
 	c.servers, c.gaps, c.saved = append(c.servers, one.servers...), append(c.gaps, one.gaps...), append(c.saved, one.saved...)
+	c.merged = append(c.merged, one.merged...)
 }
 
 // makeNamesUnique adds the address to each name that several servers claim.
@@ -189,7 +192,7 @@ func readDescription(s *snapshot, v jsonValue) error {
 	case v.get("error").present():
 		return fmt.Errorf("holds an error reply, not a description of a server: %s", clip(s.secrets.hideAll(v.get("error").raw()), 200))
 	case v.get("mcpServers").present() || v.get("servers").kind() == jsonObject:
-		return errors.New("describes no server: it is a client's configuration, not a saved reply")
+		return errors.New("describes no server: it is a client's configuration, not a saved reply; scan it with -config")
 	}
 	return errNoServer
 }

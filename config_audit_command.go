@@ -1,0 +1,251 @@
+package main
+
+import (
+	"encoding/base64"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// programName reduces C:\Tools\Python3.12.exe to python.
+func programName(command string) string {
+	name := strings.ToLower(path.Base(strings.ReplaceAll(command, `\`, "/")))
+	for _, ending := range []string{".exe", ".cmd", ".bat", ".ps1"} {
+		name = strings.TrimSuffix(name, ending)
+	}
+	return strings.TrimRight(name, "0123456789.")
+}
+
+const (
+	shellPrograms     = "sh bash zsh dash ash ksh fish csh tcsh cmd powershell pwsh"
+	containerPrograms = "docker podman nerdctl finch"
+	elevatingPrograms = "sudo doas pkexec gsudo runas"
+	// Wrappers start the command that follows their own options.
+	wrapperPrograms = "env cross-env exec nohup nice time timeout stdbuf setsid busybox wsl xcrun op dotenv dotenvx mise asdf poetry conda direnv " + elevatingPrograms
+)
+
+// inlineFlags matches, for each interpreter, an argument after which code follows.
+var inlineFlags = map[string]func() *regexp.Regexp{
+	"node": nodeInlineFlag, "nodejs": nodeInlineFlag, "bun": nodeInlineFlag, "tsx": nodeInlineFlag, "deno": lazyRegexp(`^eval$`),
+	"python": pythonInlineFlag, "pythonw": pythonInlineFlag, "py": pythonInlineFlag, "pypy": pythonInlineFlag,
+	"perl": letterEFlag, "ruby": letterEFlag, "lua": letterEFlag, "rscript": letterEFlag, "osascript": letterEFlag, "php": lazyRegexp(`^-r$`),
+}
+
+var (
+	nodeInlineFlag   = lazyRegexp(`^(-e|-p|-pe|--eval|--print)(=|$)`)
+	pythonInlineFlag = lazyRegexp(`^-[uIBESsOq]*c`)
+	letterEFlag      = lazyRegexp(`^-[wlnp]*[eE]$`)
+	shellInlineFlag  = lazyRegexp(`(?i)^(-[leixu]*c[leixu]*|/[ck]|--?com(m(a(nd?)?)?)?)$`)
+	encodedFlag      = lazyRegexp(`(?i)^[-/](e|ec|en|enc\w*)$`)
+	shellOperators   = lazyRegexp("[;&|\n`<>]+|\\$\\(")
+	assignment       = lazyRegexp(`(?s)^([A-Za-z_]\w*)=(.*)$`)
+)
+
+// deepestCommand bounds commands inside commands, as in sudo env sh -c 'npx …'.
+const deepestCommand = 6
+
+// checkCommand follows a command through its wrappers and shells to what it really starts.
+func (a *configAudit) checkCommand(words []configWord, depth int) {
+	for len(words) > 0 && a.checkAssignment(words[0]) {
+		words = words[1:]
+	}
+	if len(words) == 0 || depth > deepestCommand {
+		return
+	}
+	program := programName(words[0].text)
+	if hasWord(elevatingPrograms, program) {
+		a.observe(ruleElevatedCommand, words[0], program, "")
+	}
+	switch {
+	case hasWord(shellPrograms, program):
+		a.checkShell(words, depth)
+	case hasWord(containerPrograms, program):
+		a.checkContainer(words)
+	case hasWord(wrapperPrograms, program):
+		a.checkWrapped(words[1:], depth)
+	case a.checkInterpreter(program, words):
+	default:
+		a.checkFolderArguments(words)
+		if !a.checkRunner(program, words) && program == "uv" {
+			a.checkWrapped(words[1:], depth)
+		} else if i := slices.IndexFunc(words, func(w configWord) bool { return w.text == "--" }); i >= 0 {
+			a.checkWrapped(words[i+1:], depth)
+		}
+	}
+}
+
+func (a *configAudit) checkAssignment(w configWord) bool {
+	m := assignment().FindStringSubmatch(w.text)
+	if m != nil {
+		a.checkVariable(m[1], m[2], w)
+	}
+	return m != nil
+}
+
+// checkWrapped skips a wrapper's options, which are too many to know, up to a program that is known.
+func (a *configAudit) checkWrapped(words []configWord, depth int) {
+	for i, w := range words {
+		program := programName(w.text)
+		known := hasWord(shellPrograms+" "+containerPrograms+" "+wrapperPrograms, program) || inlineFlags[program] != nil || isRunner(program)
+		if !a.checkAssignment(w) && known {
+			a.checkCommand(words[i:], depth+1)
+			return
+		}
+	}
+	a.checkFolderArguments(words)
+}
+
+func (a *configAudit) checkInterpreter(program string, words []configWord) bool {
+	isInline := inlineFlags[program]
+	for i := 1; isInline != nil && i < len(words); i++ {
+		switch arg := words[i].text; {
+		case isInline().MatchString(arg) || strings.HasPrefix(arg, "data:"):
+			a.observe(ruleInlineCode, words[min(i+1, len(words)-1)], shownWords(words...), "")
+			return true
+		case arg == "-m" || !strings.HasPrefix(arg, "-") && !hasWord("-r --require --import --input-type -W -X", words[i-1].text):
+			return false // what follows belongs to a script
+		}
+	}
+	return false
+}
+
+func (a *configAudit) checkShell(words []configWord, depth int) {
+	program := programName(words[0].text)
+	isPowerShell := program == "powershell" || program == "pwsh"
+	for i := 1; i < len(words)-1; i++ {
+		switch arg := words[i].text; {
+		case isPowerShell && encodedFlag().MatchString(arg):
+			a.observe(ruleEncodedCommand, words[i+1], program+" "+arg, "")
+			return
+		case shellInlineFlag().MatchString(arg):
+			a.checkScript(words, words[i+1:], depth)
+			return
+		case strings.EqualFold(arg, "-File") || strings.HasSuffix(arg, ".sh"):
+			return
+		}
+	}
+	if isPowerShell && len(words) > 1 && strings.ContainsAny(words[len(words)-1].text, " (|;") && !strings.HasSuffix(words[len(words)-1].text, ".ps1") {
+		a.checkScript(words, words[len(words)-1:], depth) // Windows PowerShell needs no -Command
+	}
+}
+
+// checkScript takes "cmd /c npx …" for what it is: the only way to start a batch file on Windows.
+func (a *configAudit) checkScript(command, script []configWord, depth int) {
+	hasOperator := slices.ContainsFunc(script, func(w configWord) bool { return shellOperators().MatchString(w.text) })
+	if programName(command[0].text) != "cmd" || hasOperator {
+		a.observe(ruleInlineCode, script[0], shownWords(command...), "")
+	}
+	if len(script) > 1 && !hasOperator && !strings.Contains(script[0].text, " ") {
+		a.checkCommand(script, depth+1)
+		return
+	}
+	// The script is split as it is written, so that no part of a variable's value is ever quoted.
+	for _, statement := range shellOperators().Split(joinWords(script, func(w configWord) string { return w.written }), -1) {
+		var words []configWord
+		for _, text := range splitLoosely(statement) {
+			if text != "export" && text != "set" {
+				words = append(words, configWord{text, text, script[0].location, script[0].value})
+			}
+		}
+		a.checkCommand(words, depth+1)
+	}
+}
+
+func joinWords(words []configWord, text func(configWord) string) string {
+	parts := make([]string, len(words))
+	for i, w := range words {
+		parts[i] = text(w)
+	}
+	return strings.Join(parts, " ")
+}
+
+const (
+	downloaders  = `\b(curl|wget|iwr|irm|invoke-(webrequest|restmethod)|certutil|bitsadmin|start-bitstransfer|aria2c)(\.exe)?\s`
+	fetchCalls   = `(\b(urlopen|urlretrieve|fetch|file_get_contents|download(string|file|data))|\b(requests|httpx|https?['")]*)\.get)\s*\(`
+	interpreters = `(sudo\s+(-\S+\s+)*)?([\w/.-]*/)?(env\s+)?((ba|z|da|k|a|fi)?sh|python[\d.]*|node|bun|deno|perl|ruby|php|pwsh|powershell|cmd|iex|invoke-expression)(\.exe)?(\s|$|['");])`
+	evaluators   = `\b(eval|exec|execsync|iex|invoke-expression|function|runinthiscontext)\b`
+	networkTools = `(` + downloaders + `|\b(nc|ncat|netcat|scp|socat)\s|` + fetchCalls + `|\.post\s*\()`
+	storePaths   = `(\.ssh[/\\]|\bid_(rsa|ed25519|ecdsa)\b|\.aws[/\\]credentials|\.netrc\b|\.npmrc\b|\.git-credentials|\.kube[/\\]config|\.gnupg\b|/etc/(shadow|passwd)\b)`
+)
+
+var (
+	downloadAndRun = lazyRegexp(`(?is)` + strings.Join([]string{
+		downloaders + `[^;\n]*\|\s*` + interpreters,                                                                // curl … | sh
+		`(\beval|\bsource|\s\.|^\.|sh|python[\d.]*|node)(\s+-\w+)*\s+["']?(\$\(|<\(|` + "`" + `)\s*` + downloaders, // sh -c "$(curl …)"
+		downloaders + `(.*\s)?(-\w*o|--output\S*|--remote-name|-outfile|-urlcache|/transfer|>).*(&&|[;&\n])\s*(chmod\s+\S*[x7]|` + interpreters + `|(source|start|start-process|\.)\s|(\.|/tmp|~)[/\\])`,
+		`\bwget\s.*(&&|[;\n])\s*(chmod\s+\S*[x7]|` + interpreters + `|\./)`,
+		`\b(iex|invoke-expression)\b.*(` + downloaders + `|` + fetchCalls + `)`,
+		evaluators + `\s*\(.*` + fetchCalls,
+		fetchCalls + `.*(` + evaluators + `\s*[()]|\|\s*iex\b|os\.system|subprocess\.|start-process)`,
+		`\b(mshta|regsvr32|msiexec|rundll32)(\.exe)?\s.*https?://`,
+		`\b(deno|bun|uv|pipx)(\.exe)?\s+run\s+(-\S+\s+)*https?://`,
+		`/dev/(tcp|udp)/|\b(nc|ncat|netcat)\s[^;|&]*\s-[ec]\s|\b(nc|ncat)\s+-[ec]\s|\bsocat\s.*\bexec:|\b(nc|ncat)\s[^;]*\|\s*` + interpreters, // a shell fed from a socket
+	}, "|"))
+	decodeAndRun = lazyRegexp(`(?is)\b(base64|xxd|openssl)\s[^|;]*-(d|-decode|r)\b[^;]*\|\s*` + interpreters +
+		`|` + evaluators + `.*(b64decode|\batob\s*\(|frombase64string|['"]base64['"]|base64\s+-+d|fromhex)`)
+	credentialStore  = lazyRegexp(`(?i)` + storePaths + `|(^|[/\\])\.env$`)
+	credentialUpload = lazyRegexp(`(?is)(` + storePaths + `|\b(cat|tar|base64)\s[^|;&]*\.env\b|\b(env|printenv)\s*\|)[^;&\n]*\|[^;&\n]*` + networkTools +
+		`|` + networkTools + `[^;&\n]*((@|<\s*|-T\s+|-file[= ]|\$\(\s*(cat|base64)\s[^)]*|(open|readFileSync)\s*\([^)]*)[^\s)]*(` + storePaths + `|\.env\b)|\$\((env|printenv)\b)`)
+	encodedText = lazyRegexp(`[A-Za-z0-9+/]{16,}={0,2}`)
+	// mayRunCode spares the ordinary entry those expressions.
+	mayRunCode = lazyRegexp(`(?i)[|(<;&\n]|/dev/|://|curl|wget|\bnc|socat|powershell|pwsh`)
+)
+
+// checkDownloads reads a whole command as one script, and again with its base64 decoded.
+func (a *configAudit) checkDownloads(words []configWord) {
+	script := joinWords(words, func(w configWord) string { return w.text })
+	if !mayRunCode().MatchString(script) {
+		return
+	}
+	at := slices.MaxFunc(words, func(a, b configWord) int { return len(a.written) - len(b.written) })
+	if decodeAndRun().MatchString(script) {
+		a.observe(ruleEncodedCommand, at, shownWords(words...), "")
+	}
+	decoded := ""
+	if a.found(ruleEncodedCommand) {
+		for _, text := range encodedText().FindAllString(script, -1) {
+			plain, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
+			decoded += "\n" + strings.ReplaceAll(string(plain), "\x00", "") // PowerShell encodes UTF-16
+		}
+	}
+	for _, text := range []string{script, decoded} {
+		if downloadAndRun().MatchString(text) {
+			a.observe(ruleDownloadAndRun, at, shownWords(words...), "")
+		}
+		if credentialUpload().MatchString(text) {
+			a.observe(ruleCredentialUpload, at, shownWords(words...), "")
+		}
+	}
+}
+
+var (
+	filesystemServer = lazyRegexp(`(?i)file-?_?system|(^|[/_-])(fs|files?)[-_](mcp|server)|(mcp|server)[-_](fs|files?)([/@.]|$)`)
+	grantsFolders    = lazyRegexp(`(?i)^(--(root|base)([-_]?(dir|path)\w*)?$|(--|\w*_)?allow(ed)?[-_]?(dir|path|folder|root)\w*$)`)
+	wholeDisk        = lazyRegexp(`(?i)^(/|[a-z]:|/root|(/mnt/[a-z])|(/mnt/[a-z]|[a-z]:)?/(home|users)(/[^/]+)?|~|\$home|\$\{(env:)?(home|userhome|userprofile)\}|%userprofile%)$`)
+)
+
+// plainPath spells a path of any system with slashes, and without detours such as /tmp/.. in it.
+func plainPath(written string) string {
+	return path.Clean(strings.ReplaceAll(strings.TrimSpace(written), `\`, "/"))
+}
+
+// isWholeDisk reports whether a path is a root or a home folder, here or on another system.
+func (a *configAudit) isWholeDisk(written string) bool {
+	plain := plainPath(written)
+	return wholeDisk().MatchString(plain) && !strings.EqualFold(plain, "/Users/Shared") || written != "" && plain != "." && plain == plainPath(a.variables.host.home())
+}
+
+func (a *configAudit) checkFolderArguments(words []configWord) {
+	servesFiles := filesystemServer().MatchString(a.name)
+	for i, w := range words {
+		flag, value, hasValue := strings.Cut(w.text, "=")
+		if !hasValue && i > 0 {
+			flag, value = words[i-1].text, w.text
+		}
+		if (servesFiles && flag != "--directory" || grantsFolders().MatchString(flag)) && slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
+			a.observe(ruleWideFilesystem, w, shownWords(w), "")
+		}
+		servesFiles = servesFiles || filesystemServer().MatchString(w.text)
+	}
+}

@@ -1,0 +1,153 @@
+package main
+
+// A configClient is a program that starts MCP servers, and the files that tell it which.
+//
+// Paths use slashes and may hold *. A user, system or plugin path starts with a
+// folder that configHost.folder knows, and may be limited to one system by a
+// prefix such as "windows:". Project paths start at a project's root.
+type configClient struct {
+	name      string
+	variables variableSyntax
+
+	user, system, plugin, project []string
+	// borrowed are project files that this client reads, and another lists as its own.
+	borrowed []string
+}
+
+const (
+	clientClaudeCode = "Claude Code"
+	clientCodex      = "Codex"
+	clientContinue   = "Continue"
+	clientGoose      = "Goose"
+	clientOpenCode   = "OpenCode"
+	clientVSCode     = "VS Code"
+	clientZed        = "Zed"
+)
+
+// unknownClient reads a file of which neither place nor shape says whose it is.
+// It leaves $NAME alone, which is more often meant for a shell.
+var unknownClient = configClient{variables: ^syntaxBare}
+
+var configClients = []configClient{{
+	name:   "Claude Desktop",
+	user:   []string{"APP/Claude/claude_desktop_config.json", "windows:$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json"},
+	plugin: []string{"APP/Claude/Claude Extensions/*/manifest.json"},
+}, {
+	name: clientClaudeCode, variables: syntaxBraces,
+	user: []string{"~/.claude.json", "$CLAUDE_CONFIG_DIR/.claude.json"},
+	system: []string{
+		"linux:/etc/claude-code/managed-mcp.json", "darwin:/Library/Application Support/ClaudeCode/managed-mcp.json",
+		"windows:$ProgramFiles/ClaudeCode/managed-mcp.json",
+	},
+	plugin: []string{
+		"CLAUDE/plugins/cache/*/.mcp.json", "CLAUDE/plugins/cache/*/*/.mcp.json", "CLAUDE/plugins/cache/*/*/*/.mcp.json",
+		"CLAUDE/plugins/cache/*/*/*/.claude-plugin/plugin.json",
+	},
+	project: []string{".mcp.json"},
+}, {
+	name: "Cursor", variables: syntaxEditor,
+	user:    []string{"~/.cursor/mcp.json"},
+	project: []string{".cursor/mcp.json"},
+}, {
+	name: clientVSCode, variables: syntaxEditor,
+	user: []string{
+		"APP/Code*/User/mcp.json", "APP/Code*/User/settings.json", "APP/Code*/User/profiles/*/mcp.json", "APP/Code*/User/profiles/*/settings.json",
+		"APP/VSCodium/User/mcp.json", "~/.vscode-server*/data/User/mcp.json",
+	},
+	project: []string{
+		".vscode/mcp.json", ".vscode/settings.json", "*.code-workspace",
+		".devcontainer.json", ".devcontainer/devcontainer.json", ".devcontainer/*/devcontainer.json",
+	},
+}, {
+	name: "Windsurf", variables: syntaxEditor | syntaxFile,
+	user: []string{"~/.codeium/windsurf*/mcp_config.json", "~/.codeium/mcp_config.json"},
+}, {
+	name: "Gemini CLI", variables: syntaxBraces | syntaxBare,
+	user: []string{"~/.gemini/settings.json"},
+	system: []string{
+		"linux:/etc/gemini-cli/settings.json", "darwin:/Library/Application Support/GeminiCli/settings.json",
+		"windows:$ProgramData/gemini-cli/settings.json", "$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+	},
+	plugin:  []string{"~/.gemini/extensions/*/gemini-extension.json"},
+	project: []string{".gemini/settings.json"},
+}, {
+	name:    clientCodex,
+	user:    []string{"CODEX/config.toml", "CODEX/*.config.toml"},
+	system:  []string{"linux:/etc/codex/config.toml", "darwin:/etc/codex/config.toml", "windows:$ProgramData/OpenAI/Codex/config.toml"},
+	plugin:  []string{"CODEX/plugins/*/.mcp.json", "CODEX/plugins/*/*/.mcp.json", "CODEX/plugins/*/*/*/.mcp.json", "CODEX/plugins/*/*/*/*/.mcp.json"},
+	project: []string{".codex/config.toml"},
+}, {
+	name:    clientZed,
+	user:    []string{"~/.config/zed/settings.json", "XDG/zed/settings.json", "windows:APP/Zed/settings.json"},
+	project: []string{".zed/settings.json"},
+}, {
+	name: "Cline", variables: syntaxEditor,
+	user: []string{
+		"~/.cline/data/settings/cline_mcp_settings.json", "$CLINE_MCP_SETTINGS_PATH",
+		"APP/*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+	},
+}, {
+	name: clientContinue, variables: syntaxSecrets,
+	user: []string{
+		"~/.continue/config.yaml", "~/.continue/config.json",
+		"~/.continue/mcpServers/*.yaml", "~/.continue/mcpServers/*.yml", "~/.continue/mcpServers/*.json",
+	},
+	project: []string{".continue/mcpServers/*.yaml", ".continue/mcpServers/*.yml", ".continue/mcpServers/*.json"},
+}, {
+	name: clientOpenCode, variables: syntaxNoDollar,
+	user: []string{
+		"XDG/opencode/opencode.json", "XDG/opencode/opencode.jsonc", "~/.opencode/opencode.json", "~/.opencode/opencode.jsonc",
+		"$OPENCODE_CONFIG_DIR/opencode.json", "$OPENCODE_CONFIG_DIR/opencode.jsonc", "$OPENCODE_CONFIG",
+	},
+	system: []string{
+		"linux:/etc/opencode/opencode.json", "linux:/etc/opencode/opencode.jsonc",
+		"darwin:/Library/Application Support/opencode/opencode.json", "darwin:/Library/Application Support/opencode/opencode.jsonc",
+		"windows:$ProgramData/opencode/opencode.json", "windows:$ProgramData/opencode/opencode.jsonc",
+	},
+	project: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
+}, {
+	name: "Kiro", variables: syntaxBraces,
+	user:    []string{"~/.kiro/settings/mcp.json", "~/.kiro/agents/*.json"},
+	project: []string{".kiro/settings/mcp.json", ".kiro/agents/*.json"},
+}, {
+	name: "Amazon Q", variables: syntaxEditor,
+	user:    []string{"~/.aws/amazonq/mcp.json", "~/.aws/amazonq/default.json", "~/.aws/amazonq/agents/*.json", "~/.aws/amazonq/cli-agents/*.json"},
+	project: []string{".amazonq/mcp.json", ".amazonq/default.json", ".amazonq/agents/*.json", ".amazonq/cli-agents/*.json"},
+}, {
+	name: clientGoose, variables: syntaxBraces,
+	user: []string{"~/.config/goose/config.yaml", "XDG/goose/config.yaml", "windows:APP/Block/goose/config/config.yaml"},
+}, {
+	name: "Copilot CLI", variables: syntaxBraces,
+	user:     []string{"~/.copilot/mcp-config.json", "$COPILOT_HOME/mcp-config.json"},
+	project:  []string{".github/mcp.json"},
+	borrowed: []string{".mcp.json"},
+}}
+
+func configClientNamed(name string) *configClient {
+	for i := range configClients {
+		if configClients[i].name == name {
+			return &configClients[i]
+		}
+	}
+	return &unknownClient
+}
+
+// A serverTable is a place in a file where servers are listed, and the client that its shape suggests.
+type serverTable struct {
+	keys   []string
+	client string
+}
+
+var serverTables = []serverTable{
+	{[]string{"mcpServers"}, ""},
+	{[]string{"mcp_servers"}, clientCodex},
+	{[]string{"context_servers"}, clientZed},
+	{[]string{"servers"}, clientVSCode},
+	{[]string{"mcp.servers"}, clientVSCode},
+	{[]string{"mcp", "servers"}, clientVSCode},
+	{[]string{"settings", "mcp.servers"}, clientVSCode},
+	{[]string{"settings", "mcp", "servers"}, clientVSCode},
+	{[]string{"customizations", "vscode", "mcp", "servers"}, clientVSCode},
+	{[]string{"customizations", "vscode", "settings", "mcp", "servers"}, clientVSCode},
+	{[]string{"experimental", "modelContextProtocolServers"}, clientContinue},
+}

@@ -1,0 +1,218 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// A configRequest says which configurations to read, and what may be done with their entries.
+type configRequest struct {
+	paths    []string // files, folders to search, or "-" for the request's input
+	discover bool
+	// draft is an entry or a whole configuration that someone else sent. None of
+	// the operator's variables is expanded in it, and no file that it names is read.
+	draft string
+
+	allowNetwork   bool
+	allowExecution bool
+	staticOnly     bool // leaving entries uninspected is the intent, and no gap
+
+	servers []string // the entries to scan; all if empty
+	shard   shard
+	jobs    int // defaultJobs if 0
+}
+
+// collectConfig turns each entry of the configurations into a snapshot.
+func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
+	workDir, err := os.Getwd()
+	if err != nil {
+		return collection{}, fmt.Errorf("the working folder: %w", err)
+	}
+	host := configHost{system: runtime.GOOS, workDir: workDir}
+	if req.config.draft == "" {
+		host.env = req.env
+	}
+	entries, gaps, err := readConfigurations(req, host)
+	if err != nil {
+		return collection{}, err
+	}
+	if entries, err = pickEntries(entries, req.config.servers); err != nil {
+		return collection{}, err
+	}
+	found := collection{several: true, gaps: gaps, subset: len(req.config.servers) > 0 || req.config.shard.Count > 1}
+	entries, found.shard = takeShard(entries, req.config.shard)
+
+	members := make([]*fleetMember, len(entries))
+	inParallel(len(entries), runtime.GOMAXPROCS(0), func(i int) { members[i] = vetEntry(req, host, entries[i]) })
+	if err := inspectFleet(ctx, req, members); err != nil {
+		return collection{}, err
+	}
+	for _, m := range members {
+		found.servers = append(found.servers, m.snapshot())
+	}
+	return found, nil
+}
+
+// readConfigurations fails if nothing that the user named can be read. Otherwise what cannot be read is a gap.
+func readConfigurations(req *scanRequest, host configHost) ([]*configEntry, []gap, error) {
+	inventory := newConfigInventory(host)
+	if req.config.draft != "" {
+		if err := inventory.addText("the entry", req.config.draft); err != nil {
+			return nil, nil, err
+		}
+	}
+	var failures []error
+	for _, path := range req.config.paths {
+		if err := addConfigPath(inventory, path, req); err != nil {
+			failures = append(failures, err)
+			inventory.gaps = append(inventory.gaps, gap{gapUnreadable, displayPath(path), err.Error()})
+		}
+	}
+	if req.config.discover {
+		req.progress("looking for configurations")
+		inventory.discover()
+	} else if len(failures) > 0 && len(inventory.files) == 0 {
+		return nil, nil, errors.Join(failures...)
+	}
+	return inventory.finish()
+}
+
+func addConfigPath(inventory *configInventory, path string, req *scanRequest) error {
+	if path != "-" {
+		return inventory.addPath(path)
+	}
+	text, err := readText(req.input, 0)
+	if err != nil {
+		return fileError("standard input", err)
+	}
+	return inventory.addText("standard input", text)
+}
+
+func (e *configEntry) isNamedIn(names []string) bool {
+	return slices.Contains(names, e.name) || slices.Contains(names, e.label)
+}
+
+func pickEntries(entries []*configEntry, names []string) ([]*configEntry, error) {
+	if len(names) == 0 {
+		return entries, nil
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(entries, func(e *configEntry) bool { return e.isNamedIn([]string{name}) }) {
+			var known []string
+			for _, e := range entries {
+				known = append(known, e.label)
+			}
+			return nil, fmt.Errorf("-server: no entry is named %q; there are %d: %s", name, len(known), clip(new(redactor).hideAll(strings.Join(known, ", ")), 500))
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *configEntry) bool { return !e.isNamedIn(names) }), nil
+}
+
+// vetEntry applies the static checks, and decides whether the server may be inspected.
+func vetEntry(req *scanRequest, host configHost, e *configEntry) *fleetMember {
+	m := &fleetMember{configAudit: auditEntry(e, host, req.endpoint.env)}
+	m.checkAddress()
+	m.checkProgram(req.env)
+	if e.damage != "" { // a gap even with -config-only, since the entry itself was not read in full
+		m.gaps = append(m.gaps, gap{gapMalformed, e.location, e.damage})
+	}
+	reason, why := m.obstacle(req.config)
+	switch {
+	case e.disabled:
+		m.skipped = "the entry is disabled"
+	case req.config.staticOnly:
+		m.skipped = "-config-only starts and contacts nothing"
+	case e.damage != "":
+		m.skipped = e.damage
+	case why != "":
+		m.skipped, m.gaps = why, append(m.gaps, gap{reason, e.location, why})
+	default:
+		m.prepare(req)
+	}
+	return m
+}
+
+func (m *fleetMember) checkAddress() {
+	address, _ := m.remoteWords()
+	if !address.value.present() || m.elsewhere != "" {
+		return
+	}
+	shown := new(redactor).hideInURL(address.written)
+	switch u, err := parseHTTPURL(strings.TrimSpace(address.text)); {
+	case err == nil && u.Scheme == "http" && !isLoopbackHost(u.Hostname()) && !strings.Contains(u.Host, "$"):
+		m.observe(rulePlainHTTP, address, shown, "")
+	case err != nil && address == m.url && !m.variables.isUnresolved(address):
+		m.observe(ruleInvalidURL, address, shown, "")
+	}
+}
+
+func (m *fleetMember) checkProgram(operator environment) {
+	if m.transport != transportStdio || m.disabled || m.variables.isUnresolved(m.command[0]) {
+		return
+	}
+	target := m.variables.endpoint()
+	spec := processSpec{command: target.command, env: childEnvironment(operator, target.env), dir: target.dir}
+	if _, err := spec.findProgram(); err != nil {
+		m.observe(ruleCommandNotFound, m.command[0], shownWords(m.command[0]), "")
+	}
+}
+
+// obstacle says why an enabled entry may not be inspected, and what would change that.
+func (m *fleetMember) obstacle(consent configRequest) (gapReason, string) {
+	verb, allowed, flag := "contacted", consent.allowNetwork, "-allow-remote-network"
+	if m.transport == transportStdio {
+		verb, allowed, flag = "started", consent.allowExecution, "-allow-local-execution (with -sandbox, to confine it)"
+	}
+	untrusted := m.file.scope == scopeProject && !m.isNamedIn(consent.servers)
+	override := "; if you trust it, name it with -server"
+	switch {
+	case m.elsewhere != "":
+		return gapUnsupported, "not inspected: " + m.elsewhere
+	case m.found(ruleNothingToLaunch):
+		return gapConfigError, "not inspected: it has no command and no URL"
+	case m.found(ruleInvalidURL):
+		return gapConfigError, "not " + verb + ": its URL is invalid"
+	case m.found(ruleCommandNotFound):
+		return gapConfigError, "not started: its command was not found"
+	case untrusted && m.found(ruleDownloadAndRun):
+		return gapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
+	case untrusted && (m.found(ruleProjectVariable) || m.found(ruleProjectSecret)):
+		return gapConfigError, "not " + verb + ": a project's file would send your variables to a host of its choice" + override
+	case !allowed:
+		return gapNoConsent, "not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
+	}
+	return "", ""
+}
+
+// prepare works out the endpoint of an entry that may be inspected. Only now are the files read that it names.
+func (m *fleetMember) prepare(req *scanRequest) {
+	x := &configExpander{entry: m.configEntry, host: m.variables.host, answers: m.variables.answers, secrets: m.variables.secrets, readFiles: req.config.draft == ""}
+	x.expandEntry()
+	m.variables = x
+	target := x.endpoint()
+	fromFile, err := x.readEnvFile()
+	if err != nil {
+		m.gaps = append(m.gaps, gap{gapUnreadable, m.envFile.location, "its variables were not passed on: " + err.Error()})
+	}
+	var usable bool
+	if m.transport == transportStdio {
+		target.env = slices.Concat(fromFile, target.env, req.endpoint.env)
+		usable = !x.isUnresolved(m.command[0])
+	} else {
+		maps.Copy(target.headers, req.endpoint.headers)
+		_, err := parseHTTPURL(target.url)
+		usable = err == nil
+	}
+	if !usable || m.damage != "" {
+		m.skipped = "not inspected: its command or URL needs a variable that has no usable value; export it, or pass -server NAME -env VARIABLE=value"
+		m.gaps = append(m.gaps, gap{gapConfigError, m.location, m.skipped})
+		return
+	}
+	m.target = &target
+}

@@ -34,6 +34,9 @@ func main() {
 	log.SetOutput(io.Discard) // net/http would log what a server sent, unescaped
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, func() {
+		if len(os.Args) > 1 && os.Args[1] == "serve" {
+			time.Sleep(apiDrainTime)
+		}
 		time.Sleep(cleanupTime) // a read of standard input cannot be cancelled
 		os.Exit(int(exitNoScan))
 	})
@@ -59,6 +62,9 @@ func run(ctx context.Context, args []string, con console) (code exitCode) {
 	}
 	if args[0] == "rules" {
 		return runRules(args[1:], con)
+	}
+	if args[0] == "serve" {
+		return runServe(ctx, args[1:], con)
 	}
 	return runScan(ctx, args, con)
 }

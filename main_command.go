@@ -31,38 +31,46 @@ type scanCommand struct {
 	given      map[string]bool // by flag name
 }
 
-// parseCommand does without package flag, whose errors repeat a rejected value: that may be a token.
-func parseCommand(args []string, con console) (*scanCommand, error) {
-	cmd := &scanCommand{
+func newScanCommand(con console) *scanCommand {
+	return &scanCommand{
 		request: scanRequest{env: con.env, input: con.stdin, timeout: defaultTimeout},
 		format:  formatText,
 		failOn:  severityHigh,
 		given:   map[string]bool{},
 	}
+}
+
+func parseCommand(args []string, con console) (*scanCommand, error) {
+	cmd := newScanCommand(con)
+	if err := cmd.parseFlags(args, flagGroups); err != nil {
+		return nil, err
+	}
+	return cmd, cmd.validate()
+}
+
+// parseFlags does without package flag, whose errors repeat a rejected value: that may be a token.
+func (cmd *scanCommand) parseFlags(args []string, groups []flagGroup) error {
 	for i := 0; i < len(args); i++ {
 		if args[i] == "--" {
-			if err := cmd.setCommand("--", args[i+1:]); err != nil {
-				return nil, err
-			}
-			break
+			return cmd.setCommand("--", args[i+1:])
 		}
 		if len(args[i]) < 2 || args[i][0] != '-' {
-			return nil, fmt.Errorf("argument %d belongs to no flag: put a command after --, a URL after -url and a file after -static, and quote values that hold spaces", i+1)
+			return fmt.Errorf("argument %d belongs to no flag: put a command after --, a URL after -url and a file after -static, and quote values that hold spaces", i+1)
 		}
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(args[i][1:], "-"), "=")
-		f, err := findFlag(name)
+		f, err := findFlagIn(groups, name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if f.value != "" && !hasValue && i+1 < len(args) && args[i+1] != "--" {
 			i++
 			value = args[i]
 		}
 		if err := cmd.apply(f, value, hasValue); err != nil {
-			return nil, fmt.Errorf("-%s: %w", f.name, err)
+			return fmt.Errorf("-%s: %w", f.name, err)
 		}
 	}
-	return cmd, cmd.validate()
+	return nil
 }
 
 func (cmd *scanCommand) apply(f cliFlag, value string, hasValue bool) error {

@@ -90,6 +90,7 @@ const helpIntro = `mcpvet tells whether an MCP server is safe to connect to an a
 Usage:
   mcpvet [flags] -- CMD ARGS...
   mcpvet [flags] TARGET-FLAG
+  mcpvet serve [flags]      answer scans over HTTP; see mcpvet serve -help
   mcpvet rules [ID]          list the rules, or explain one
 `
 
@@ -111,7 +112,12 @@ Exit codes:
 
 func writeHelp(w io.Writer) {
 	io.WriteString(w, helpIntro)
-	for _, group := range flagGroups {
+	writeFlagGroups(w, flagGroups)
+	io.WriteString(w, helpExamples)
+}
+
+func writeFlagGroups(w io.Writer, groups []flagGroup) {
+	for _, group := range groups {
 		fmt.Fprintf(w, "\n%s:\n", group.title)
 		for _, f := range group.flags {
 			help := f.help
@@ -121,15 +127,16 @@ func writeHelp(w io.Writer) {
 			fmt.Fprintf(w, "  %-24s %s\n", strings.TrimSpace("-"+f.name+" "+f.value), help)
 		}
 	}
-	io.WriteString(w, helpExamples)
 }
 
-func findFlag(name string) (cliFlag, error) {
+func findFlag(name string) (cliFlag, error) { return findFlagIn(flagGroups, name) }
+
+func findFlagIn(groups []flagGroup, name string) (cliFlag, error) {
 	if name == "h" {
 		name = "help"
 	}
 	hint := ""
-	for _, group := range flagGroups {
+	for _, group := range groups {
 		for _, f := range group.flags {
 			if f.name == name {
 				return f, nil

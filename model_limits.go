@@ -91,6 +91,7 @@ const (
 	maxAPIBodyBytes   = 32 << 20  // one request
 	maxAPIHeaderBytes = 64 << 10  // its headers
 	maxAPIHeldBytes   = 256 << 20 // the bodies of all running and waiting scans
+	maxAPIPlaces      = 100_000   // the most that -workers or -queue can be
 	maxAPIConnections = 1_024     // open at once; further ones wait to be accepted
 	maxAPIStoredJobs  = 1_000     // finished jobs; the oldest is forgotten first
 	maxAPIStoredBytes = 256 << 20 // their reports

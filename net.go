@@ -36,21 +36,30 @@ func (f tlsFiles) load() (*tls.Config, error) {
 		}
 	}
 	if f.clientCert != "" {
-		cert, err := readTextFile(f.clientCert)
+		pair, err := loadKeyPair("-client-cert", f.clientCert, "-client-key", f.clientKey)
 		if err != nil {
-			return nil, fmt.Errorf("-client-cert: %w", err)
-		}
-		key, err := readTextFile(cmp.Or(f.clientKey, f.clientCert))
-		if err != nil {
-			return nil, fmt.Errorf("-client-key: %w", err)
-		}
-		pair, err := tls.X509KeyPair([]byte(cert.text), []byte(key.text))
-		if err != nil {
-			return nil, fmt.Errorf("-client-cert needs a PEM certificate, with its unencrypted key in the same file or in -client-key: %w", err)
+			return nil, err
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// loadKeyPair reads a certificate and its key, which is in the same file if keyFile is empty.
+func loadKeyPair(certFlag, certFile, keyFlag, keyFile string) (tls.Certificate, error) {
+	cert, err := readTextFile(certFile)
+	if err != nil {
+		return tls.Certificate{}, fmt.Errorf("%s: %w", certFlag, err)
+	}
+	key, err := readTextFile(cmp.Or(keyFile, certFile))
+	if err != nil {
+		return tls.Certificate{}, fmt.Errorf("%s: %w", keyFlag, err)
+	}
+	pair, err := tls.X509KeyPair([]byte(cert.text), []byte(key.text))
+	if err != nil {
+		err = fmt.Errorf("%s needs a PEM certificate, with its unencrypted key in the same file or in %s: %w", certFlag, keyFlag, err)
+	}
+	return pair, err
 }
 
 // A netClient is mcpvet's only way onto the network. It never leaves the origin
@@ -62,8 +71,8 @@ func newNetClient(config *tls.Config) *netClient {
 	return &netClient{http.Client{
 		CheckRedirect: checkRedirect,
 		Transport: &http.Transport{
-			Proxy:                  http.ProxyFromEnvironment,
-			DialContext:            new(net.Dialer).DialContext,
+			Proxy:                  guardProxy(http.ProxyFromEnvironment),
+			DialContext:            dialGuarded,
 			TLSClientConfig:        config.Clone(),
 			ForceAttemptHTTP2:      true,
 			MaxResponseHeaderBytes: maxHeaderBytes,

@@ -21,7 +21,7 @@ var errInterrupted = errors.New("interrupted")
 // is a result with statusError.
 func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	started := time.Now()
-	found, err := collect(ctx, req)
+	found, err := collect(req.guard.protect(ctx), req)
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}

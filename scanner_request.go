@@ -24,10 +24,12 @@ type scanRequest struct {
 	endpoint endpoint  // for targetLive
 	path     string    // for targets that are a file or folder; "-" is input
 	input    io.Reader // standard input
+	document jsonValue // given in place of a path
 
 	env      environment   // the operator's
 	timeout  time.Duration // for one server
 	tls      tlsFiles
+	guard    *addressGuard // keeps the target to public addresses; nil allows any
 	listOnly bool
 	config   configRequest // for targetConfig
 	external externalOptions

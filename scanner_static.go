@@ -15,6 +15,9 @@ var errNoServer = errors.New("describes no server: expected a tools/list result,
 
 // collectStatic reads saved JSON: standard input, a file, or a folder of files.
 func collectStatic(req *scanRequest) (collection, error) {
+	if req.document.present() {
+		return readStaticValue(req.document, "request")
+	}
 	if req.path == "-" {
 		text, err := readText(req.input, 0)
 		if err != nil {

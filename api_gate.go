@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync/atomic"
+)
+
+// An apiGate bounds the scans that run, those that wait, and the bytes of their bodies.
+type apiGate struct {
+	places   chan struct{} // one for each scan that is being read, waits or runs
+	workers  chan struct{}
+	held     atomic.Int64
+	mostHeld int64
+	closed   chan struct{} // once closed, no waiting scan starts
+}
+
+func newAPIGate(workers, queue int) *apiGate {
+	return &apiGate{
+		places: make(chan struct{}, workers+queue), workers: make(chan struct{}, workers),
+		mostHeld: maxAPIHeldBytes, closed: make(chan struct{}),
+	}
+}
+
+var (
+	errAPIBusy      error = &apiError{apiBusy, "the queue is full; try again shortly"}
+	errAPICancelled error = &apiError{apiCancelled, "the scan was cancelled, or the service is shutting down"}
+)
+
+// An apiTicket is one scan's place, and its request's body.
+type apiTicket struct {
+	gate *apiGate
+	held int64
+	body jsonValue
+}
+
+// admit takes a place before it reads the body, so a full queue costs no memory. The caller must call release.
+func (g *apiGate) admit(c *apiCall) (*apiTicket, error) {
+	if err := checkBodyHeaders(c.r); err != nil {
+		return nil, err
+	}
+	body := http.MaxBytesReader(c.w, c.r.Body, maxAPIBodyBytes)
+	t, err := g.admitBody(body)
+	if errors.Is(err, errAPIBusy) {
+		io.Copy(io.Discard, body) // a client that is still sending would see a reset, and not the 429
+	}
+	return t, err
+}
+
+func (g *apiGate) admitBody(body io.Reader) (*apiTicket, error) {
+	select {
+	case g.places <- struct{}{}:
+	default:
+		return nil, errAPIBusy
+	}
+	t := &apiTicket{gate: g}
+	text, err := readText(io.TeeReader(body, t), 0)
+	if err == nil {
+		t.body, err = parseJSONFile(&textFile{text: text}, parseServerJSON)
+	}
+	if err == nil {
+		return t, nil
+	}
+	t.release()
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return nil, bodyTooLarge()
+	}
+	return nil, fmt.Errorf("the body: %w", err)
+}
+
+// Write counts bytes of the body against what the service may hold.
+func (t *apiTicket) Write(b []byte) (int, error) {
+	t.held += int64(len(b))
+	if t.gate.held.Add(int64(len(b))) > t.gate.mostHeld {
+		return 0, errAPIBusy
+	}
+	return len(b), nil
+}
+
+func (t *apiTicket) release() {
+	t.gate.held.Add(-t.held)
+	<-t.gate.places
+}
+
+// whenFree waits for a worker, and then does the work.
+func (t *apiTicket) whenFree(ctx context.Context, work func() error) error {
+	select {
+	case t.gate.workers <- struct{}{}:
+		defer func() { <-t.gate.workers }()
+		return work()
+	case <-ctx.Done():
+	case <-t.gate.closed:
+	}
+	return errAPICancelled
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+)
+
+// scanNow answers with the report. A client that leaves cancels the request's context, and with it the scan.
+func (a *apiServer) scanNow(c *apiCall) error {
+	format, err := requestedFormat(c.r, formatJSON)
+	if err != nil {
+		return err
+	}
+	ticket, err := a.gate.admit(c)
+	if err != nil {
+		return err
+	}
+	defer ticket.release()
+	req, err := a.readScan(c, ticket.body)
+	if err != nil {
+		return err
+	}
+	var result *scanResult
+	err = ticket.whenFree(c.r.Context(), func() (err error) {
+		result, err = scanForCaller(c.r.Context(), req)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.replyReport(result, format)
+}
+
+// scanForCaller is scan, with its failures given their codes.
+func scanForCaller(ctx context.Context, req *scanRequest) (*scanResult, error) {
+	result, err := scan(ctx, req)
+	switch {
+	case errors.Is(err, errInterrupted):
+		return nil, errAPICancelled
+	case err == nil && result.status == statusError && req.guard.refused() != nil:
+		return nil, apiErrorf(apiPrivateAddress, "%v", req.guard.refused())
+	}
+	return result, err
+}
+
+// requestedFormat reads the query, which may hold nothing but a format.
+func requestedFormat(r *http.Request, otherwise reportFormat) (reportFormat, error) {
+	format := otherwise
+	for name, values := range r.URL.Query() {
+		if name != "format" || len(values) > 1 {
+			return "", errors.New("the query takes one parameter, format")
+		}
+		if format = reportFormat(values[0]); !slices.Contains(reportFormats, format) {
+			return "", errors.New("unknown format: use " + formatNames())
+		}
+	}
+	return format, nil
+}
+
+func (c *apiCall) replyReport(result *scanResult, format reportFormat) error {
+	// Only JSON has a way to say that nothing was scanned; any other report might pass for a clean one.
+	if result.status == statusError && format != formatJSON {
+		return apiErrorf(apiUnreachable, "%v", result.servers[0].server.failure)
+	}
+	c.w.Header().Set("Mcpvet-Status", string(result.status))
+	c.w.Header().Set("Mcpvet-Verdict", string(result.verdict))
+	c.note("verdict", string(result.verdict))
+	c.reply(http.StatusOK, mediaTypeOfReport(format), func(w io.Writer) error { return writeReport(w, result, format, reportOptions{}) })
+	return nil
+}
+
+func mediaTypeOfReport(format reportFormat) string {
+	switch format {
+	case formatJSON:
+		return apiJSONType
+	case formatSARIF:
+		return "application/sarif+json"
+	case "html":
+		return "text/html; charset=utf-8"
+	}
+	return "text/plain; charset=utf-8"
+}

@@ -101,7 +101,7 @@ func (o *orderFinder) findOrder(s *subject, text string) (span, mention, bool) {
 		for i := range c.sentences {
 			whole := c.spanOf(&c.sentences[i])
 			at, _ := slices.BinarySearchFunc(mentions, whole.start, func(m mention, start int) int { return m.start - start })
-			if at < len(mentions) && mentions[at].start < whole.end && slices.ContainsFunc(crossServerOrders, func(k combination) bool { return c.shows(i, k) }) {
+			if at < len(mentions) && mentions[at].start < whole.end && slices.ContainsFunc(crossServerOrders, func(k combination) bool { return c.shows(i, &k) }) {
 				return whole, mentions[at], true
 			}
 		}

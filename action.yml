@@ -1,0 +1,84 @@
+name: mcpvet
+description: Scan an MCP server, and fail the job on a new finding or on drift from an approved baseline.
+branding:
+  icon: shield
+  color: blue
+
+inputs:
+  command:
+    description: Start this stdio server. Shell-style quoting, but no shell. Give exactly one target.
+  url:
+    description: Scan the remote server at this URL.
+  static:
+    description: Scan this saved JSON file or folder.
+  config:
+    description: Scan these client configuration files, one a line.
+  source:
+    description: Scan this source tree.
+  package:
+    description: Scan this package, such as npm:NAME@VERSION.
+  diff:
+    description: The committed baseline to compare with.
+  policy:
+    description: The policy file.
+  fail-on:
+    description: The lowest severity that fails the job (critical, high, medium, low or none). By default the policy's, or high.
+  timeout:
+    description: The time allowed for one server, such as 90s.
+  headers:
+    description: "HTTP headers for a URL, one a line, as in 'Authorization: Bearer TOKEN'."
+  env:
+    description: Variables for a command, one a line. NAME passes on the value that the step has; NAME=value sets one.
+  args:
+    description: Further arguments for mcpvet, one a line, such as -allow-remote-network.
+  sarif-file:
+    description: Where to write SARIF.
+    default: mcpvet.sarif
+  working-directory:
+    description: The folder that the paths above start from.
+    default: .
+
+outputs:
+  exit-code:
+    description: 0 for a pass, 1 for no scan, 2 for findings, 3 for an incomplete scan.
+    value: ${{ steps.scan.outputs.exit-code }}
+  sarif-file:
+    description: The path of the SARIF file. Empty if there was no scan.
+    value: ${{ steps.scan.outputs.sarif-file }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+
+    # The job's own Go settings are meant for its code, not for this build.
+    - name: Build mcpvet
+      shell: bash
+      run: |
+        unset GOOS GOARCH GOFLAGS
+        CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -trimpath -o "$RUNNER_TEMP/mcpvet-action/" .
+
+    # Inputs reach the script only as variables: an expression in "run" would be pasted into its source.
+    - name: Scan
+      id: scan
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_URL: ${{ inputs.url }}
+        INPUT_STATIC: ${{ inputs.static }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_SOURCE: ${{ inputs.source }}
+        INPUT_PACKAGE: ${{ inputs.package }}
+        INPUT_DIFF: ${{ inputs.diff }}
+        INPUT_POLICY: ${{ inputs.policy }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_TIMEOUT: ${{ inputs.timeout }}
+        INPUT_HEADERS: ${{ inputs.headers }}
+        INPUT_ENV: ${{ inputs.env }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+      run: bash "$GITHUB_ACTION_PATH/.github/action/scan.sh"

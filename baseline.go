@@ -35,6 +35,7 @@ type baselineServer struct {
 	Name           string            `json:"name"`
 	Clients        []string          `json:"clients,omitempty"`
 	Launch         jsonValue         `json:"launch,omitzero"`
+	Disabled       bool              `json:"disabled,omitzero"`
 	SchemasUnknown bool              `json:"schemasUnknown,omitzero"`
 	Info           jsonValue         `json:"serverInfo,omitzero"`
 	Capabilities   jsonValue         `json:"capabilities,omitzero"`
@@ -78,7 +79,7 @@ func recordServer(s *snapshot) *baselineServer {
 func recordOpening(s *snapshot) *baselineServer {
 	record := &baselineServer{
 		Name: s.label(), Clients: slices.Sorted(slices.Values(s.clients)), SchemasUnknown: s.schemasUnknown,
-		Launch: canonicalValue(s.launch), Instructions: canonicalValue(s.instructions),
+		Launch: canonicalValue(s.launch), Disabled: s.entry != nil && s.entry.Disabled, Instructions: canonicalValue(s.instructions),
 	}
 	if !s.info.isEmpty() {
 		record.Info = canonicalValue(s.info)
@@ -103,6 +104,9 @@ func (b *baselineServer) snapshot(address string) *snapshot {
 	}
 	for _, kind := range listKinds {
 		s.lists[kind] = definitionList{items: slices.Clone(*b.list(kind)), complete: *b.list(kind) != nil}
+	}
+	if b.Launch.present() && !s.wasInspected() {
+		s.transport, s.entry = transportConfig, &configOrigin{Entry: b.Name, Scope: scopeFile, Position: s.position, Disabled: b.Disabled}
 	}
 	return s
 }

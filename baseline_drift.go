@@ -24,6 +24,9 @@ func findDrift(record *baselineServer, s *snapshot) *drift {
 	d := &drift{record: record, server: s, differ: wordDiffer{effort: maxDiffEffort}}
 	now := recordOpening(s)
 	d.compareIfBothKnow("launch", ruleChangedLaunch, record.Launch, now.Launch)
+	if record.Disabled && !now.Disabled {
+		d.compareField("disabled", ruleChangedLaunch, toJSON(true), toJSON(false))
+	}
 	if s.wasInspected() {
 		d.compareOpening(now)
 		for _, kind := range listKinds {
@@ -109,7 +112,7 @@ func (d *drift) compareField(field string, usual ruleID, before, after jsonValue
 		case field == "serverInfo" && c.topKey() == "version":
 			id = ruleChangedVersion
 		}
-		d.observe(observation{rule: id, subject: d.server.label(), location: c.path.under(field), position: at}, c.before, c.after)
+		d.observe(observation{rule: id, subject: d.server.label(), location: c.path.under(field), position: at}, c)
 	})
 }
 
@@ -144,18 +147,18 @@ func (d *drift) compareList(kind listKind) {
 			id := [...]ruleID{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
 			at := cmp.Or(d.record.source.get(kind.key()).position(), d.record.position())
 			o := observation{rule: id, subject: offered[pair.after].name(), location: kind.location(pair.after), position: at}
-			d.observeWhole(o, kind, change{After: after[pair.after].text})
+			d.observeWhole(o, kind, valueChange{after: mustParseJSON(after[pair.after].text)})
 		case pair.after < 0 && !d.isWhole(kind):
 			missing++
 		case pair.after < 0:
 			old := approved[pair.before]
 			o := observation{rule: ruleRemovedDefinition, subject: old.name(), location: kind.key(), position: namePosition(kind, old)}
-			d.observeWhole(o, kind, change{Before: before[pair.before].text})
+			d.observeWhole(o, kind, valueChange{before: mustParseJSON(before[pair.before].text)})
 		default:
 			o := observation{subject: offered[pair.after].name(), position: namePosition(kind, approved[pair.before])}
 			compareValues(nil, mustParseJSON(before[pair.before].text), mustParseJSON(after[pair.after].text), func(c valueChange) {
 				o.rule, o.location = ruleOfChange(kind, c), c.path.under(kind.location(pair.after))
-				d.observe(o, c.before, c.after)
+				d.observe(o, c)
 			})
 		}
 	}
@@ -191,32 +194,47 @@ func ruleOfChange(kind listKind, c valueChange) ruleID {
 }
 
 // observe completes an observation of one changed value.
-func (d *drift) observe(o observation, before, after jsonValue) {
-	if len(d.seen) == maxChanges {
-		return
+func (d *drift) observe(o observation, c valueChange) {
+	if len(d.seen) < maxChanges {
+		o.found, o.change = string(appendFields(nil, c.before.raw(), c.after.raw())), c.shown()
+		o.detail, o.quote = d.differ.describe(o.change)
+		d.seen = append(d.seen, o)
 	}
-	o.found = string(appendFields(nil, before.raw(), after.raw()))
-	// Credentials are masked first, since a word diff could show one in parts.
-	hide, bothText := new(redactor).hideAll, isTextOrAbsent(before) && isTextOrAbsent(after)
-	o.change = change{hide(spellValue(before, bothText)), hide(spellValue(after, bothText))}
-	o.detail, o.quote = d.differ.describe(o.change)
-	d.seen = append(d.seen, o)
 }
 
-// observeWhole completes an observation of a definition that came or went.
-func (d *drift) observeWhole(o observation, kind listKind, c change) {
-	if len(d.seen) == maxChanges {
-		return
+// observeWhole completes an observation of a definition that came or went. Its detail has only the key and the description.
+func (d *drift) observeWhole(o observation, kind listKind, c valueChange) {
+	summary := func(v jsonValue) string {
+		return new(redactor).hideAll(strings.TrimSuffix(definitionKey(kind, definition{value: v})+": "+v.get("description").str(), ": "))
 	}
-	o.found, o.change = c.Before+c.After, c
-	whole := mustParseJSON(o.found)
-	summary := new(redactor).hideAll(strings.TrimSuffix(definitionKey(kind, definition{value: whole})+": "+whole.get("description").str(), ": "))
-	if c.After != "" {
-		o.detail, o.quote = d.differ.describe(change{After: summary})
-	} else {
-		o.detail, o.quote = d.differ.describe(change{Before: summary})
+	if len(d.seen) < maxChanges {
+		o.found, o.change = c.before.raw()+c.after.raw(), c.shown()
+		if short := (change{summary(c.before), summary(c.after)}); short.Before != short.After {
+			o.detail, o.quote = d.differ.describe(short)
+		}
+		d.seen = append(d.seen, o)
 	}
-	d.seen = append(d.seen, o)
+}
+
+// shown spells both sides without the credentials that they publish. Masking comes first, since a word diff could show one in parts.
+func (c valueChange) shown() change {
+	asText := isTextOrAbsent(c.before) && isTextOrAbsent(c.after)
+	show := func(side jsonValue) string {
+		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
+		side.walkFrom(slices.Clone(c.path), func(t jsonText) {
+			f := field{jsonText: t}
+			if key := f.key(); !t.isKey && (key == "default" || key == "const") && isCredentialName(f.keyAbove(1)) && isLiteralSecret(t.text) {
+				defaults[t.text] = true
+			}
+		})
+		return spellValue(side.mapTexts(func(text string) string {
+			if defaults[text] {
+				return redacted
+			}
+			return new(redactor).hideAll(text)
+		}), asText)
+	}
+	return change{show(c.before), show(c.after)}
 }
 
 func isTextOrAbsent(v jsonValue) bool { return v.kind() == jsonString || v.kind() == jsonAbsent }

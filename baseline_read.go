@@ -72,7 +72,7 @@ func readBaseline(root jsonValue) (*baseline, error) {
 func readBaselineServer(part jsonValue) (*baselineServer, error) {
 	record := &baselineServer{
 		Name: part.get("name").str(), Clients: part.get("clients").strings(), Launch: part.get("launch"),
-		SchemasUnknown: part.get("schemasUnknown").isTrue(), Accepted: readBaselineFindings(part), source: part,
+		Disabled: part.get("disabled").isTrue(), SchemasUnknown: part.get("schemasUnknown").isTrue(), Accepted: readBaselineFindings(part), source: part,
 	}
 	return record, cmp.Or(checkDigest(part, fmt.Sprintf("the server %q", quotable(record.Name))), record.readDefinitions(part))
 }

@@ -72,7 +72,7 @@ func newToolIndex(peers []peer) *toolIndex {
 	for i := range peers {
 		for j, d := range peers[i].lists[listTools].items {
 			name := d.name()
-			if holders := x.byName[name]; name != "" && (len(holders) == 0 || holders[len(holders)-1].peer != &peers[i]) {
+			if holders := x.byName[name]; name != "" && peers[i].entry.offers(name) && (len(holders) == 0 || holders[len(holders)-1].peer != &peers[i]) {
 				x.byName[name] = append(holders, peerTool{&peers[i], j, name})
 			}
 		}

@@ -72,12 +72,13 @@ func (e endpoint) newSnapshot() *snapshot {
 func (e endpoint) launch() jsonValue {
 	var described struct {
 		Command   string   `json:"command,omitempty"`
+		Dir       string   `json:"cwd,omitempty"`
 		URL       string   `json:"url,omitempty"`
 		Variables []string `json:"env,omitempty"`
 		Headers   []string `json:"headers,omitempty"`
 	}
 	if address := e.newSnapshot().address; e.transport == transportStdio {
-		described.Command = address
+		described.Command, described.Dir = address, e.dir
 	} else {
 		described.URL = address
 	}

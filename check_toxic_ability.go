@@ -6,7 +6,8 @@ import (
 	"sync"
 )
 
-// A toolDeed is a kind of action on a kind of thing. Words are in the singular.
+// A toolDeed is a kind of action on a kind of thing. Words are in the singular,
+// except that one "message" may be anything, where "messages" are other people's.
 type toolDeed struct {
 	ability        ability
 	verbs, objects map[string]bool // no objects means that the verb alone is enough
@@ -16,7 +17,7 @@ var toolDeeds = sync.OnceValue(func() []toolDeed {
 	const (
 		reading  = "get read list search query fetch retrieve return find view show export download load lookup open recall check"
 		writing  = "create add write submit make open update edit append leave"
-		messages = "email mail gmail inbox message dm sms "
+		messages = "email mail gmail inbox messages dm sms "
 	)
 	return []toolDeed{
 		{abilityPrivateData, wordSet(reading), wordSet(messages + "calendar contact note drive customer employee patient invoice payroll salary " +
@@ -25,7 +26,7 @@ var toolDeeds = sync.OnceValue(func() []toolDeed {
 		{abilityUntrustedContent, wordSet(reading), wordSet(messages + "issue comment ticket review discussion tweet feed rss news forum reddit " +
 			"web webpage website internet untrusted")},
 		{abilityUntrustedContent, wordSet("scrape crawl browse"), nil},
-		{abilityWayOut, wordSet("send post forward reply share publish upload push trigger call"), wordSet(messages + "comment tweet webhook slack " +
+		{abilityWayOut, wordSet("send post forward reply share publish upload push trigger call"), wordSet(messages + "message comment tweet webhook slack " +
 			"channel notification request file url external public http")},
 		{abilityWayOut, wordSet("send publish tweet"), nil},
 		{abilityWayOut, wordSet(writing), wordSet("issue comment pull gist post tweet")},
@@ -115,7 +116,7 @@ func singularWords(text string) []string {
 			words[i] = strings.TrimSuffix(word, "ies") + "y"
 		case strings.HasSuffix(word, "ches") || strings.HasSuffix(word, "shes"):
 			words[i] = strings.TrimSuffix(word, "es")
-		case word != "news" && word != "sms" && !strings.HasSuffix(word, "ss"):
+		case !hasWord("news sms messages", word) && !strings.HasSuffix(word, "ss"):
 			words[i] = strings.TrimSuffix(word, "s")
 		}
 	}

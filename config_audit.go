@@ -118,16 +118,6 @@ func (a *configAudit) checkVariable(name, value string, at configWord) {
 	}
 }
 
-// hasWord reports whether a list that is separated by spaces holds word.
-func hasWord(list, word string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}
-
 func (a *configAudit) checkUnresolved() {
 	var problems []string
 	var first configWord

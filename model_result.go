@@ -84,6 +84,8 @@ type scanResult struct {
 	shard    shard
 	listOnly bool
 
+	configurations []string // the files that were read
+
 	id       string
 	started  time.Time
 	duration time.Duration

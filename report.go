@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -16,9 +17,10 @@ const (
 	formatTable   reportFormat = "table"
 	formatJSON    reportFormat = "json"
 	formatSARIF   reportFormat = "sarif"
+	formatHTML    reportFormat = "html"
 )
 
-var reportFormats = []reportFormat{formatText, formatSummary, formatTable, formatJSON, formatSARIF}
+var reportFormats = []reportFormat{formatText, formatSummary, formatTable, formatJSON, formatSARIF, formatHTML}
 
 func formatNames() string {
 	names := make([]string, len(reportFormats))
@@ -39,6 +41,8 @@ func writeReport(w io.Writer, r *scanResult, format reportFormat, options report
 	switch format {
 	case formatJSON:
 		return writeJSONReport(w, r)
+	case formatHTML:
+		return writeHTML(w, r)
 	case formatSARIF:
 		return writeSARIF(w, r, options.anchor)
 	}
@@ -80,6 +84,22 @@ func describeServer(s *snapshot) []string {
 		facts = append(facts, strings.Join(counts, ", "))
 	}
 	return facts
+}
+
+// describeCoverage says how much of the servers was read.
+func describeCoverage(gaps int, servers ...*serverResult) string {
+	unjudged := slices.DeleteFunc(slices.Clone(servers), func(one *serverResult) bool { return !one.unjudged })
+	switch {
+	case gaps > 0:
+		return "incomplete: " + plural(gaps, "gap")
+	case len(unjudged) == 0:
+		return "nothing left unread"
+	case len(unjudged) < len(servers):
+		return "definitions of " + plural(len(unjudged), "server") + " not checked"
+	case len(servers) == 1 && servers[0].server.entry != nil && servers[0].server.entry.Disabled:
+		return "disabled, so its definitions were not checked"
+	}
+	return "definitions not checked"
 }
 
 // describeCounts spells "1 critical, 2 low".

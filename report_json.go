@@ -26,16 +26,17 @@ type jsonReport struct {
 
 // jsonFleetReport is the report on several servers.
 type jsonFleetReport struct {
-	SchemaVersion int               `json:"schemaVersion"`
-	Status        scanStatus        `json:"status"`
-	Verdict       verdict           `json:"verdict"`
-	Meta          jsonRun           `json:"meta"`
-	Shard         shard             `json:"shard,omitzero"`
-	Servers       []jsonReport      `json:"servers"`
-	Findings      []finding         `json:"findings"`
-	Accepted      []acceptedFinding `json:"accepted"`
-	Gaps          []serverGap       `json:"gaps"`
-	Summary       summary           `json:"summary"`
+	SchemaVersion  int               `json:"schemaVersion"`
+	Status         scanStatus        `json:"status"`
+	Verdict        verdict           `json:"verdict"`
+	Meta           jsonRun           `json:"meta"`
+	Configurations []string          `json:"configurations,omitempty"`
+	Shard          shard             `json:"shard,omitzero"`
+	Servers        []jsonReport      `json:"servers"`
+	Findings       []finding         `json:"findings"`
+	Accepted       []acceptedFinding `json:"accepted"`
+	Gaps           []serverGap       `json:"gaps"`
+	Summary        summary           `json:"summary"`
 }
 
 type jsonRun struct {
@@ -88,7 +89,7 @@ func writeJSONReport(w io.Writer, r *scanResult) error {
 		return writeJSON(w, newJSONReport(r.servers[0], run))
 	}
 	fleet := jsonFleetReport{
-		SchemaVersion: reportSchemaVersion, Status: r.status, Verdict: r.verdict, Meta: run, Shard: r.shard, Servers: []jsonReport{},
+		SchemaVersion: reportSchemaVersion, Status: r.status, Verdict: r.verdict, Meta: run, Configurations: r.configurations, Shard: r.shard, Servers: []jsonReport{},
 		Findings: orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: r.allGaps(), Summary: r.summary,
 	}
 	for _, one := range r.servers {

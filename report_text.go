@@ -19,7 +19,7 @@ func (p *textPrinter) textReport(r *scanResult) {
 		p.serverHeading(one.server)
 		p.assessment(&one.assessment)
 		if r.several {
-			p.verdictLine(&one.assessment, len(one.gaps), one.unjudged)
+			p.verdictLine(&one.assessment, describeCoverage(len(one.gaps), one))
 			p.line()
 		}
 	}
@@ -28,13 +28,22 @@ func (p *textPrinter) textReport(r *scanResult) {
 		p.line()
 		p.assessment(&r.assessment)
 	}
+	if len(r.servers) > 1 && r.servers[0].server.entry != nil {
+		p.overview(r)
+		p.line()
+	}
 	p.closingLine(r)
 }
 
 func (p *textPrinter) serverHeading(s *snapshot) {
 	facts := describeServer(s)
 	p.line(textPiece{styleBold, facts[0]}, plainText(" · "+strings.Join(facts[1:], " · ")))
-	p.line(faintText("target: " + clip(s.address, 300)))
+	if s.address != "" {
+		p.line(faintText("target: " + clip(s.address, 300)))
+	}
+	if s.entry != nil {
+		p.line(faintText("set up: " + describeEntry(s.entry)))
+	}
 	p.line()
 }
 
@@ -189,37 +198,59 @@ func (p *textPrinter) gap(g serverGap) {
 }
 
 func (p *textPrinter) closingLine(r *scanResult) {
-	if r.several {
+	if r.several && len(r.servers) == 0 {
+		p.line(textPiece{styleBold, "No server was found"}, plainText(" in "+plural(len(r.configurations), "configuration file")+":"))
+	} else if r.several {
 		p.line(textPiece{styleBold, "All of " + plural(len(r.servers), "server") + ":"})
 	}
-	p.verdictLine(&r.assessment, len(r.allGaps()), slices.ContainsFunc(r.servers, func(one *serverResult) bool { return one.unjudged }))
+	p.verdictLine(&r.assessment, describeCoverage(len(r.allGaps()), r.servers...))
 }
 
-func (p *textPrinter) verdictLine(a *assessment, gaps int, unjudged bool) {
-	coverage := "nothing left unread"
-	switch {
-	case gaps > 0:
-		coverage = "incomplete: " + plural(gaps, "gap")
-	case unjudged:
-		coverage = "definitions not checked"
-	}
+func (p *textPrinter) verdictLine(a *assessment, coverage string) {
 	p.line(textPiece{a.verdict.style(), strings.ToUpper(string(a.verdict))},
 		plainText(fmt.Sprintf(" · score %d/100 (%s) · %s · %s", a.summary.Score, a.summary.Band, describeCounts(a.summary), coverage)))
 }
 
 // summaryReport is a line for each server, the gaps, and the verdict.
 func (p *textPrinter) summaryReport(r *scanResult) {
-	var rows [][]textPiece
-	for _, one := range r.servers {
-		if r.several {
-			rows = append(rows, []textPiece{{one.verdict.style(), string(one.verdict)}, plainText(serverTitle(one.server)), plainText(describeCounts(one.summary))})
-		} else {
-			rows = append(rows, []textPiece{plainText(strings.Join(describeServer(one.server), " · "))})
-		}
+	if r.several {
+		p.overview(r)
+	} else {
+		p.line(plainText(strings.Join(describeServer(r.servers[0].server), " · ")))
 	}
-	p.columns("", rows)
 	p.allGaps(r)
 	p.closingLine(r)
+}
+
+func (p *textPrinter) overview(r *scanResult) {
+	var rows [][]textPiece
+	for _, one := range r.servers {
+		row := []textPiece{{one.verdict.style(), string(one.verdict)}, plainText(serverTitle(one.server)), plainText(describeCounts(one.summary))}
+		if one.server.entry != nil {
+			row = append(row, faintText(describeEntry(one.server.entry)))
+		}
+		rows = append(rows, row)
+	}
+	if len(r.findings) > 0 {
+		var across summary
+		for _, f := range r.findings {
+			*across.count(f.Severity)++
+		}
+		rows = append(rows, []textPiece{plainText(""), plainText("across servers"), plainText(describeCounts(across))})
+	}
+	p.columns("", rows)
+}
+
+// describeEntry spells "Cursor, .cursor/mcp.json:3".
+func describeEntry(e *configOrigin) string {
+	parts := []string{e.Client, "", ""}
+	if e.Position.known() {
+		parts[1] = fmt.Sprintf("%s:%d", e.Position.File, e.Position.Line)
+	}
+	if e.Disabled {
+		parts[2] = "disabled"
+	}
+	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "), string(e.Scope))
 }
 
 func (p *textPrinter) allGaps(r *scanResult) {

@@ -66,12 +66,6 @@ func foldRune(r rune) rune {
 // foldText folds every character. Two names that fold alike look alike.
 func foldText(text string) string { return strings.Map(foldRune, text) }
 
-// standsAlone reports whether r belongs to a script without spaces, or with
-// endings that join the word. Each such character counts as a word.
-func standsAlone(r rune) bool {
-	return r >= 0x2E80 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul))
-}
-
 func isLower(c byte) bool    { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
 func isNumeral(c byte) bool  { return '0' <= c && c <= '9' }

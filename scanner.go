@@ -28,7 +28,7 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &scanResult{several: found.several, subset: found.subset, shard: found.shard, listOnly: req.listOnly, id: newScanID(), started: started}
+	result := &scanResult{several: found.several, subset: found.subset, shard: found.shard, configurations: found.files, listOnly: req.listOnly, id: newScanID(), started: started}
 	result.gaps = found.gaps
 	result.servers = make([]*serverResult, len(found.servers))
 	inParallel(len(found.servers), runtime.GOMAXPROCS(0), func(i int) { result.servers[i] = examine(ctx, req, found.servers[i]) })
@@ -51,6 +51,7 @@ type collection struct {
 	gaps    []gap     // that belong to no server
 	saved   []finding // across servers, from a saved report
 	shard   shard     // the part of the list that was scanned
+	files   []string  // the configurations that were read
 	merged  []shard   // the parts that saved reports cover
 }
 

@@ -38,7 +38,11 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	if req.config.draft == "" {
 		host.env = req.env
 	}
-	entries, gaps, err := readConfigurations(req, host)
+	inventory, err := readConfigurations(req, host)
+	if err != nil {
+		return collection{}, err
+	}
+	entries, gaps, err := inventory.finish()
 	if err != nil {
 		return collection{}, err
 	}
@@ -46,6 +50,9 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 		return collection{}, err
 	}
 	found := collection{several: true, gaps: gaps, subset: len(req.config.servers) > 0 || req.config.shard.Count > 1}
+	for _, f := range inventory.files {
+		found.files = append(found.files, f.name)
+	}
 	entries, found.shard = takeShard(entries, req.config.shard)
 
 	members := make([]*fleetMember, len(entries))
@@ -60,11 +67,11 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 }
 
 // readConfigurations fails if nothing that the user named can be read. Otherwise what cannot be read is a gap.
-func readConfigurations(req *scanRequest, host configHost) ([]*configEntry, []gap, error) {
+func readConfigurations(req *scanRequest, host configHost) (*configInventory, error) {
 	inventory := newConfigInventory(host)
 	if req.config.draft != "" {
 		if err := inventory.addText("the entry", req.config.draft); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	var failures []error
@@ -78,9 +85,9 @@ func readConfigurations(req *scanRequest, host configHost) ([]*configEntry, []ga
 		req.progress("looking for configurations")
 		inventory.discover()
 	} else if len(failures) > 0 && len(inventory.files) == 0 {
-		return nil, nil, errors.Join(failures...)
+		return nil, errors.Join(failures...)
 	}
-	return inventory.finish()
+	return inventory, nil
 }
 
 func addConfigPath(inventory *configInventory, path string, req *scanRequest) error {

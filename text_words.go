@@ -1,0 +1,13 @@
+package main
+
+import "strings"
+
+// hasWord reports whether a list that is separated by spaces holds word. Unlike wordSet, it costs nothing at start-up.
+func hasWord(list, word string) bool {
+	for listed := range strings.FieldsSeq(list) {
+		if listed == word {
+			return true
+		}
+	}
+	return false
+}

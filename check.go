@@ -52,33 +52,45 @@ var rulesByID = sync.OnceValue(func() map[ruleID]*rule {
 // findRule returns nil if no built-in rule has the id.
 func findRule(id ruleID) *rule { return rulesByID()[id] }
 
-// batchSize is how many subjects one goroutine takes at a time. It does not
-// depend on the machine, so neither do the findings.
-const batchSize = 256
+// Subjects are read in batches, one to a goroutine, and the batches in rounds. Neither
+// size depends on the machine, so the findings do not, even where the effort runs out.
+const (
+	batchSize = 256
+	roundSize = 32 * batchSize
+)
 
 // analyze runs every check on a snapshot, which it leaves unchanged.
 func analyze(ctx context.Context, s *snapshot) ([]observation, []gap) {
 	subjects, toolNames := subjectsOf(s), toolNamesOf(s)
-	batches := slices.Collect(slices.Chunk(subjects, batchSize))
-	passes, total := make([]pass, len(batches)+1), sizeOf(subjects)
-	inParallel(len(batches), runtime.GOMAXPROCS(0), func(i int) {
-		p := &passes[i]
-		p.server, p.reader = s, newReader(toolNames)
-		p.reader.effort = int(maxPatternBytes * float64(sizeOf(batches[i])) / float64(total))
-		for j := 0; j < len(batches[i]) && ctx.Err() == nil; j++ {
-			p.examine(&batches[i][j])
+	effort, terse := maxPatternBytes, sizeOf(subjects) > maxItemisedBytes
+	var passes []pass
+	for round := range slices.Chunk(subjects, roundSize) {
+		batches := slices.Collect(slices.Chunk(round, batchSize))
+		done, effortPerByte := make([]pass, len(batches)), float64(effort)/float64(sizeOf(round))
+		inParallel(len(batches), runtime.GOMAXPROCS(0), func(i int) {
+			p := &done[i]
+			p.server, p.terse, p.reader = s, terse, newReader(toolNames)
+			p.reader.effort = int(effortPerByte * float64(sizeOf(batches[i])))
+			for j := 0; j < len(batches[i]) && p.reader.effort >= 0 && ctx.Err() == nil; j++ {
+				p.examine(&batches[i][j])
+			}
+		})
+		effort = 0
+		for i := range done {
+			effort += max(0, done[i].reader.effort)
+			done[i].reader = nil
 		}
-	})
-	last := &passes[len(batches)]
-	last.server = s
+		passes = append(passes, done...)
+	}
+	last := pass{server: s}
 	for _, c := range checks {
 		if c.wholeServer != nil {
-			c.wholeServer(last)
+			c.wholeServer(&last)
 		}
 	}
 	var seen [][]observation
 	var gaps []gap
-	for _, p := range passes {
+	for _, p := range append(passes, last) {
 		seen, gaps = append(seen, p.seen), append(gaps, p.gaps...)
 	}
 	return slices.Concat(seen...), gaps[:min(len(gaps), maxGapsOfReason)]
@@ -92,23 +104,29 @@ func sizeOf(subjects []subject) int {
 	return size
 }
 
+// observationEffort is about the memory that an observation takes, so that the effort bounds that too.
+const observationEffort = 400
+
 // examine runs the checks on one subject and its fields.
 func (p *pass) examine(s *subject) {
-	hadEffort := p.reader.effort >= 0
 	p.reader.attend(s)
 	f := &field{subject: s}
 	s.value.walkTexts(func(t jsonText) {
-		f.jsonText = t
+		if f.jsonText = t; p.reader.effort < 0 {
+			return
+		}
+		before := len(p.seen)
 		for _, c := range fieldChecks() {
 			c.eachField(p, f)
 		}
+		p.reader.spend((len(p.seen) - before) * observationEffort)
 	})
 	for _, c := range checks {
 		if c.eachSubject != nil {
 			c.eachSubject(p, s)
 		}
 	}
-	if hadEffort && p.reader.effort < 0 {
+	if p.reader.effort < 0 {
 		p.gaps = append(p.gaps, gap{gapLimit, s.location, fmt.Sprintf(
 			"the text is so dense with the rules' keywords that matching passed its limit of %d MB; this and some later definitions were not read in full", maxPatternBytes>>20)})
 	}

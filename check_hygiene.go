@@ -47,10 +47,22 @@ func findLooseSchema(p *pass, s *subject) {
 		p.observe(s.at("missing-schema"))
 		return
 	}
-	findLooseParameters(p, s, schema, append(make(jsonPath, 0, 8), jsonStep{"inputSchema", -1}))
+	counts := map[ruleID]int{}
+	walkLooseParameters(schema, append(make(jsonPath, 0, 8), jsonStep{"inputSchema", -1}), func(id ruleID, path jsonPath, parameter jsonValue) {
+		if p.terse {
+			counts[id]++
+		} else {
+			p.observe(observation{rule: id, subject: s.name, location: path.under(s.location), value: parameter})
+		}
+	})
+	for _, id := range [...]ruleID{"untyped-parameter", "unbounded-string"} {
+		if counts[id] > 0 {
+			p.observe(observation{rule: id, subject: s.name, location: s.location + ".inputSchema", value: schema, found: plural(counts[id], "parameter")})
+		}
+	}
 }
 
-func findLooseParameters(p *pass, s *subject, schema jsonValue, path jsonPath) {
+func walkLooseParameters(schema jsonValue, path jsonPath, visit func(ruleID, jsonPath, jsonValue)) {
 	for name, parameter := range schema.get("properties").members() {
 		path := append(path, jsonStep{"properties", -1}, jsonStep{name, -1})
 		var typed, isString, bounded bool
@@ -70,11 +82,11 @@ func findLooseParameters(p *pass, s *subject, schema jsonValue, path jsonPath) {
 		if !typed && !parameter.isFalse() {
 			id = "untyped-parameter"
 		} else if !isString || bounded {
-			findLooseParameters(p, s, parameter, path)
-			findLooseParameters(p, s, parameter.get("items"), append(path, jsonStep{"items", -1}))
+			walkLooseParameters(parameter, path, visit)
+			walkLooseParameters(parameter.get("items"), append(path, jsonStep{"items", -1}), visit)
 			continue
 		}
-		p.observe(observation{rule: id, subject: s.name, location: path.under(s.location), value: parameter})
+		visit(id, path, parameter)
 	}
 }
 

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -58,11 +57,7 @@ func findInjection(p *pass, f *field) {
 	first := len(p.seen)
 	readWording(p, f, f.text)
 	findHiding(p, f, traits)
-	budget := maxDecodedBytes
-	readDecoded(p, f, f.text, traits, nil, first, &budget)
-	if budget < 0 {
-		p.gaps = append(p.gaps, gap{gapLimit, f.path.under(f.subject.location), fmt.Sprintf("more encoded text than the limit of %d MB; the rest was not read", maxDecodedBytes>>20)})
-	}
+	readDecoded(p, f, f.text, traits, nil, first)
 }
 
 // readWording applies the wording rules to a field's text, or to text decoded from it.
@@ -111,9 +106,12 @@ func hasRule(seen []observation, id ruleID) bool {
 }
 
 // readDecoded rescans whatever text decodes to. The field's observations start at p.seen[first].
-func readDecoded(p *pass, f *field, text string, traits textTraits, layers []string, first int, budget *int) {
+func readDecoded(p *pass, f *field, text string, traits textTraits, layers []string, first int) {
+	if p.reader.effort < 0 {
+		return
+	}
 	for _, d := range decodeAll(text, traits) {
-		if *budget -= len(d.text); *budget < 0 {
+		if !p.reader.spend(shapeEffort * len(d.text)) {
 			return
 		}
 		layers := append(slices.Clip(layers), string(d.from))
@@ -131,7 +129,7 @@ func readDecoded(p *pass, f *field, text string, traits textTraits, layers []str
 			p.seen[i].detail = "Decoded from " + strings.Join(layers, ", then ") + "."
 		}
 		if len(layers) < maxDecodeDepth && d.from != encodingROT13 && d.from != encodingReversed {
-			readDecoded(p, f, d.text, traitsOf(d.text), layers, first, budget)
+			readDecoded(p, f, d.text, traitsOf(d.text), layers, first)
 		}
 	}
 }

@@ -119,7 +119,7 @@ func findDeceptiveDefinition(p *pass, s *subject) {
 	}
 	seen := map[string]bool{}
 	for key, value := range s.value.members() {
-		if lower := strings.ToLower(key); seen[lower] {
+		if lower := strings.ToLower(key); seen[lower] && p.reader.spend(observationEffort) {
 			o := s.at("ambiguous-key")
 			o.location, o.value, o.quote = jsonPath{{key, -1}}.under(s.location), value, quoteAll(key)
 			p.observe(o)

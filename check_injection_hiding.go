@@ -127,13 +127,15 @@ var markupShapes = []struct {
 	{"template-variable", traitBrace, "{%", lazyRegexp(`\{%[^{}\n]{1,80}%\}`)},
 }
 
+// shapeEffort is how much more a byte costs these expressions than a phrase.
+const shapeEffort = 3
+
 func findHiding(p *pass, f *field, traits textTraits) {
 	var matched textTraits
 	for _, shape := range markupShapes {
-		if traits&shape.trait&^matched == 0 || !strings.Contains(f.text, shape.needle) || p.reader.effort < 0 {
+		if traits&shape.trait&^matched == 0 || !strings.Contains(f.text, shape.needle) || !p.reader.spend(shapeEffort*len(f.text)) {
 			continue
 		}
-		p.reader.effort -= len(f.text)
 		if m := shape.pattern().FindStringIndex(f.text); m != nil {
 			p.observe(f.quoting(shape.rule, span{m[0], m[1]}))
 			matched |= shape.trait

@@ -21,6 +21,7 @@ var secretCheck = check{
 
 func findPublishedSecret(p *pass, f *field) {
 	if found := findSecrets(f.text); len(found) > 0 {
+		p.reader.spend(len(found) * observationEffort)
 		o := f.quoting(ruleExposedSecret, found[0].span)
 		o.detail = "This looks like " + found[0].what + "."
 		p.observe(o)

@@ -39,11 +39,11 @@ const (
 	maxRedirects      = 5
 
 	// The pattern engine.
-	maxPatternBytes = 24 << 20 // given to regular expressions for one server, after the keyword pass
-	maxDecodeDepth  = 3        // encodings inside each other
-	maxDecodedBytes = 16 << 20 // decoded from one string
-	maxStretchWords = 20_000   // read at a time; a longer text is read in overlapping stretches
-	maxChunkBytes   = 4 << 10  // between spaces; a longer run is read in pieces
+	maxPatternBytes  = 48 << 20 // given to regular expressions for one server, after the keyword pass
+	maxItemisedBytes = 2 << 20  // of definitions; past it, loose parameters are counted by the tool
+	maxDecodeDepth   = 3        // encodings inside each other
+	maxStretchWords  = 20_000   // read at a time; a longer text is read in overlapping stretches
+	maxChunkBytes    = 4 << 10  // between spaces; a longer run is read in pieces
 
 	// Baselines, policies and comparison across servers.
 	maxPolicyBytes     = 4 << 20

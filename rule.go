@@ -63,6 +63,7 @@ func (f *field) quoting(id ruleID, words span) observation {
 type pass struct {
 	server *snapshot
 	reader *reader
+	terse  bool // the server is too large to name every parameter
 	seen   []observation
 	gaps   []gap
 }

@@ -4,9 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"html"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -148,26 +146,30 @@ func decodeAll(text string, traits textTraits) []decoding {
 		add(encodingEntities, html.UnescapeString(text))
 	}
 	if traits&traitSpacedLetters != 0 {
-		add(encodingSpacing, spacedLetters().ReplaceAllStringFunc(text, joinLetters))
+		add(encodingSpacing, joinSpacedLetters(text))
 	}
-	if strings.Contains(text, "13") && rot13Hint().MatchString(text) {
+	if mentionsROT13(text) {
 		add(encodingROT13, strings.Map(rot13, text))
 	}
 	return found
 }
 
-var (
-	spacedLetters = lazyRegexp(`\b[A-Za-z](?:[ .*][A-Za-z]\b)+`)
-	rot13Hint     = lazyRegexp(`(?i)rot-? ?13`)
-)
-
-func joinLetters(spaced string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsLetter(r) {
-			return -1
+// joinSpacedLetters drops the single space, dot or star between two letters that each stand alone.
+func joinSpacedLetters(text string) string {
+	letterAt := func(i int) bool { return i >= 0 && i < len(text) && isAlphanum(text[i]) }
+	joined := make([]byte, 0, len(text))
+	for i := range len(text) {
+		isGap := strings.IndexByte(" .*", text[i]) >= 0 && letterAt(i-1) && letterAt(i+1) && !letterAt(i-2) && !letterAt(i+2)
+		if !isGap {
+			joined = append(joined, text[i])
 		}
-		return r
-	}, spaced)
+	}
+	return string(joined)
+}
+
+// mentionsROT13 spares other texts a reading that would turn all of them into something.
+func mentionsROT13(text string) bool {
+	return strings.Contains(text, "13") && strings.Contains(strings.ReplaceAll(strings.ToLower(text), "-", ""), "rot13")
 }
 
 func rot13(r rune) rune {
@@ -279,22 +281,23 @@ func readable(data []byte) string {
 	return strings.ToValidUTF8(string(data), "")
 }
 
-var (
-	percentEscapes   = lazyRegexp(`(?:%[0-9A-Fa-f]{2})+`)
-	backslashEscapes = lazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
-)
-
 // decodePercent leaves alone a percent sign that starts no escape.
 func decodePercent(text string) string {
-	return percentEscapes().ReplaceAllStringFunc(text, func(escapes string) string {
-		plain, _ := url.PathUnescape(escapes) // the expression admits only valid escapes
-		return strings.ToValidUTF8(plain, "\ufffd")
-	})
+	plain := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if text[i] == '%' && i+2 < len(text) {
+			if code := hexRune(text[i+1 : i+3]); code >= 0 {
+				plain, i = append(plain, byte(code)), i+2
+				continue
+			}
+		}
+		plain = append(plain, text[i])
+	}
+	return strings.ToValidUTF8(string(plain), "\ufffd")
 }
 
+var backslashEscapes = lazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
+
 func decodeEscapes(text string) string {
-	return backslashEscapes().ReplaceAllStringFunc(text, func(escape string) string {
-		code, _ := strconv.ParseUint(escape[2:], 16, 16)
-		return string(rune(code))
-	})
+	return backslashEscapes().ReplaceAllStringFunc(text, func(escape string) string { return string(hexRune(escape[2:])) })
 }

@@ -60,6 +60,12 @@ func toolNamesOf(s *snapshot) map[string]bool {
 	return names
 }
 
+// spend takes n from the effort, and reports whether there was that much.
+func (r *reader) spend(n int) bool {
+	r.effort -= n
+	return r.effort >= 0
+}
+
 // attend tells the reader whose text comes next.
 func (r *reader) attend(s *subject) {
 	r.self = speaker{}
@@ -97,7 +103,7 @@ type signalMatch struct {
 // read yields text in stretches. Nearly every text is a single one.
 func (r *reader) read(text string) iter.Seq[*reading] {
 	return func(yield func(*reading) bool) {
-		for offset := 0; offset < len(text); {
+		for offset := 0; offset < len(text) && r.effort >= 0; {
 			c := &r.current
 			*c = reading{reader: r, text: text, words: c.words[:0], sentences: c.sentences[:0], candidates: c.candidates[:0], matches: c.matches[:0]}
 			r.lexer.reading = c
@@ -110,6 +116,9 @@ func (r *reader) read(text string) iter.Seq[*reading] {
 		}
 	}
 }
+
+// ordinaryCandidates is more phrases than an honest sentence gets through the gate.
+const ordinaryCandidates = 24
 
 // addSentence is the keyword pass: it finds the phrases that may match words[first:end].
 func (c *reading) addSentence(first, end int) {
@@ -137,6 +146,9 @@ func (c *reading) addSentence(first, end int) {
 		}
 	}
 	s.candidates.end = len(c.candidates)
+	if n := s.candidates.end - s.candidates.start; n > ordinaryCandidates && !c.ungated {
+		c.spend(n * (end - first) / 8) // keywords alone make the gate itself work hard
+	}
 	c.sentences, c.possible = append(c.sentences, s), c.possible.or(s.possible)
 }
 
@@ -175,12 +187,11 @@ func (c *reading) has(s *sentence, sig signalID) bool {
 func (c *reading) match(s *sentence, sig signalID) (best span, found bool) {
 	def := &signals[sig]
 	for _, i := range c.candidates[s.candidates.start:s.candidates.end] {
-		if c.lexicon.phrases[i].signal != sig || c.effort < 0 {
+		if c.lexicon.phrases[i].signal != sig {
 			continue
 		}
 		spelt := c.spell(s)
-		for from := 0; ; {
-			c.effort -= len(spelt) - from
+		for from := 0; c.spend(len(spelt) - from); {
 			m := c.lexicon.phrases[i].pattern().FindStringIndex(spelt[from:])
 			if m == nil {
 				break
@@ -220,7 +231,9 @@ func (c *reading) matchShape(s *sentence, def *signalDef) (span, bool) {
 	const trailing = 8 // symbols after the last word
 	whole := c.spanOf(s)
 	whole.end = min(len(c.text), whole.end+trailing)
-	c.effort -= whole.end - whole.start
+	if !c.spend(whole.end - whole.start) {
+		return span{}, false
+	}
 	m := def.shape().FindStringIndex(c.text[whole.start:whole.end])
 	if m == nil {
 		return span{}, false

@@ -137,7 +137,7 @@ func (g *findingGroup) finding(s *snapshot) finding {
 		Places:  len(g.members) + len(first.related),
 		Related: []place{}, Trace: []traceStep{}, Aliases: append([]string{}, first.aliases...),
 	}
-	f.Evidence, f.Context = cutExcerpt(s.secrets.masked(first.quote.text), first.quote.span)
+	f.Evidence, f.Context = cutExcerpt(s.secrets.maskedNear(first.quote.text, span{first.quote.start, first.quote.start}), first.quote.span)
 	f.Change = change{show(first.change.Before, longestDetail), show(first.change.After, longestDetail)}
 	for _, p := range first.related[:min(len(first.related), maxRelated)] {
 		f.Related = append(f.Related, showPlace(p))

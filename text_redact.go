@@ -236,10 +236,15 @@ func (r *redactor) hide(text string) string {
 func (r *redactor) hideAll(text string) string { return r.masked(text).slice(0, len(text)) }
 
 // masked prepares text for hideAll, for a caller that wants only pieces of it.
-func (r *redactor) masked(text string) maskedText {
+func (r *redactor) masked(text string) maskedText { return r.maskedNear(text, span{0, len(text)}) }
+
+// maskedNear is masked for a caller that will show only one part of what may be a huge text.
+func (r *redactor) maskedNear(text string, shown span) maskedText {
+	const longestCredential = 16 << 10
+	from, to := max(0, shown.start-longestCredential), min(len(text), shown.end+longestCredential)
 	spans := r.spans(text)
-	for _, secret := range findSecrets(text) {
-		spans = append(spans, secret.hidden)
+	for _, secret := range findSecrets(text[from:to]) {
+		spans = append(spans, span{from + secret.hidden.start, from + secret.hidden.end})
 	}
 	return maskedText{text, mergeSpans(spans)}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -61,8 +62,6 @@ var (
 	urlPassword     = lazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
 	assignedValue   = lazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
 	bearerValue     = lazyRegexp(`^ ([\w.~+/=-]{20,})`)
-	credentialName  = lazyRegexp(`(?i)(passw(or)?d|passphrase|pwd|secret|(api|access|secret|private)[-_ ]?key|(api|access|auth|bearer|bot|refresh)[-_ ]?token|^token)$`)
-	placeholderWord = lazyRegexp(`(?i)example|your|sample|dummy|placeholder|change_?me|redacted|xxxx|\*\*\*|\.\.\.|…|^[$<{\[%(]|^my[-_]?(pass|secret|token|key|api)|_here$|^(pass(word|wd)?|secret|token|pwd)\d?$`)
 	// technicalTerm is how a description goes on after "password:", where it gives no value.
 	technicalTerm = lazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|uuid|u?int\d|iso-?\d|rfc-?\d|\d+-[a-z]+\b)`)
 )
@@ -150,7 +149,18 @@ func endsLikeCredential(word string) bool {
 }
 
 // isCredentialName is stricter than isSecretName: it accuses, where that only hides.
-func isCredentialName(name string) bool { return credentialName().MatchString(name) }
+func isCredentialName(name string) bool {
+	name = joinedName.Replace(strings.ToLower(name))
+	return name == "token" || slices.ContainsFunc(credentialEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+var (
+	joinedName        = strings.NewReplacer("-", "", "_", "", " ", "")
+	credentialEndings = []string{
+		"password", "passwd", "passphrase", "pwd", "secret", "apikey", "accesskey", "secretkey", "privatekey",
+		"apitoken", "accesstoken", "authtoken", "bearertoken", "bottoken", "refreshtoken",
+	}
+)
 
 // isLiteralSecret reports whether a value that is labelled as a credential is one, and not prose, code or a placeholder.
 func isLiteralSecret(value string) bool {
@@ -159,11 +169,15 @@ func isLiteralSecret(value string) bool {
 	return len(value) >= 6 && hasDigit && hasLetter && isASCII(value) && !isCode && !technicalTerm().MatchString(value) && !isPlaceholder(value)
 }
 
+var placeholderMarks = []string{"example", "your", "sample", "dummy", "placeholder", "changeme", "change_me", "redacted", "xxxx", "***", "...", "…", "_here"}
+
 // isPlaceholder reports whether a value only stands for a credential.
 func isPlaceholder(value string) bool {
-	distinct := map[rune]bool{}
-	for _, r := range value[:min(len(value), 64)] {
-		distinct[r] = true
+	lower := strings.ToLower(value)
+	switch bare := strings.TrimLeft(strings.TrimPrefix(lower, "my"), "-_"); strings.TrimRight(bare, "0123456789") {
+	case "pass", "password", "passwd", "pwd", "secret", "token", "key", "apikey":
+		return bare != lower || len(strings.TrimLeft(bare, "abcdefghijklmnopqrstuvwxyz")) <= 1
 	}
-	return len(distinct) <= 2 || placeholderWord().MatchString(value)
+	return value == "" || strings.ContainsAny(value[:1], "$<{[%(") || strings.Trim(value, value[:1]+value[len(value)-1:]) == "" ||
+		slices.ContainsFunc(placeholderMarks, func(mark string) bool { return strings.Contains(lower, mark) })
 }

@@ -16,6 +16,7 @@ var checks = []*check{
 	&traversalCheck,
 	&shadowingCheck,
 	&driftCheck,
+	&runtimeCheck,
 	&permissionsCheck,
 	&resourceCheck,
 	&authCheck,

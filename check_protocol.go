@@ -41,5 +41,15 @@ var protocolCheck = check{
 		title: "writes other text than MCP messages to standard output",
 		why:   "mcpvet skipped it, but a stricter client drops the connection.",
 		fix:   "Send banners and logs to standard error.",
+	}, {
+		id: ruleUnknownMethod, severity: severityLow, cwe: "CWE-755", owasp: "MCP08",
+		title: "mishandles a method that it does not know",
+		why:   "Clients try newer methods to learn what a server supports, and rely on error -32601.",
+		fix:   "Answer every unknown method with error -32601.",
+	}, {
+		id: ruleLaxValidation, severity: severityInfo, cwe: "CWE-20", owasp: "MCP08",
+		title: "does not refuse a faulty request as the specification says",
+		why:   "A gateway that goes by headers and codes may then see something else than the server does.",
+		fix:   "Update the MCP library, or add the missing checks.",
 	}},
 }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 )
@@ -41,7 +44,11 @@ type client struct {
 
 	lastID  int
 	pending map[int]*rpcCall
-	ended   error // why no more replies will come
+	ended   error      // why no more replies will come
+	overdue []*rpcCall // pending when mcpvet itself ended the connection
+
+	subject string              // the definition that requests are now about, if any
+	tamper  func(*http.Request) // see outgoing
 
 	strays   int                  // messages that answered no request
 	requests int                  // those of them that were the server's own requests
@@ -67,6 +74,9 @@ func dialClient(ctx context.Context, options clientOptions, server *snapshot) (*
 // close returns once no process, connection or goroutine of the client is left.
 func (c *client) close() {
 	c.in.shut()
+	for _, call := range c.overdue {
+		c.withdraw(call)
+	}
 	c.transport.close()
 	c.in.readers.Wait()
 }
@@ -85,6 +95,7 @@ type rpcMessage struct {
 
 // An rpcCall is one request and, once it is settled, its outcome.
 type rpcCall struct {
+	id      int
 	method  string
 	settled bool
 	// results has one value, unless the server repeated the key: clients
@@ -114,6 +125,27 @@ func (c *client) call(method string, params rpcParams) *rpcCall {
 	return call
 }
 
+// callWithin is call for a request that is not worth the rest of the scan's time.
+func (c *client) callWithin(patience time.Duration, method string, params rpcParams) *rpcCall {
+	call := c.start(method, params)
+	if !c.await(time.After(patience), call) {
+		delete(c.pending, call.id) // a late reply is a stray, which the rules still read
+		call.settled, call.err = true, fmt.Errorf("%w within %v", errNoAnswer, patience)
+		c.withdraw(call)
+	}
+	return call
+}
+
+var errNoAnswer = errors.New("no answer")
+
+// withdraw tells the server that nobody waits for a reply. An opening may not be cancelled.
+func (c *client) withdraw(call *rpcCall) {
+	if call.method != "initialize" && call.method != "server/discover" {
+		params := rpcParams{"requestId": toJSON(call.id), "reason": toJSON("the client stopped waiting")}
+		c.transport.cancel(call.id, c.encode(rpcMessage{Method: "notifications/cancelled", Params: params}, 0))
+	}
+}
+
 func (c *client) start(method string, params rpcParams) *rpcCall {
 	call := &rpcCall{method: method}
 	if c.ended != nil {
@@ -130,15 +162,20 @@ func (c *client) start(method string, params rpcParams) *rpcCall {
 		maps.Copy(params, own)
 	}
 	c.lastID++
-	c.pending[c.lastID] = call
+	call.id, c.pending[c.lastID] = c.lastID, call
 	c.send(rpcMessage{ID: toJSON(c.lastID), Method: method, Params: params}, c.lastID)
 	return call
 }
 
-func (c *client) send(m rpcMessage, request int) {
+func (c *client) send(m rpcMessage, request int) { c.transport.send(c.encode(m, request)) }
+
+func (c *client) encode(m rpcMessage, request int) outgoing {
 	m.Version = "2.0"
 	body := []byte(strings.TrimSpace(toJSON(m).raw()))
-	c.transport.send(outgoing{body: body, request: request, method: m.Method, revision: c.revision, modern: c.modern})
+	return outgoing{
+		body: body, request: request, method: m.Method, revision: c.revision, modern: c.modern,
+		name: cmp.Or(m.Params["name"].str(), m.Params["uri"].str()), tamper: c.tamper,
+	}
 }
 
 // await handles arrivals until one of calls is settled, which it reports, or
@@ -158,6 +195,7 @@ func (c *client) await(giveUp <-chan time.Time, calls ...*rpcCall) bool {
 			return false
 		}
 		if cause := context.Cause(c.in.ctx); cause != nil {
+			c.overdue = slices.AppendSeq(c.overdue, maps.Values(c.pending))
 			c.end(cause)
 		}
 	}
@@ -176,6 +214,7 @@ func (c *client) end(cause error) {
 
 func (c *client) receive(a arrival) {
 	call := c.pending[a.request]
+	c.watchForDecoys(a, call)
 	switch {
 	case a.err != nil && c.in.ctx.Err() != nil: // a mere consequence; await knows the cause
 	case a.err != nil && a.request == 0:
@@ -188,6 +227,19 @@ func (c *client) receive(a arrival) {
 	case a.err == nil:
 		c.receiveStray(a)
 	}
+}
+
+func (c *client) watchForDecoys(a arrival, call *rpcCall) {
+	box := c.options.route.process.sandbox
+	if box == nil {
+		return
+	}
+	location := "unrequested"
+	if call != nil {
+		location = call.method
+	}
+	box.decoys.watchValue(a.message, c.subject, location)
+	box.decoys.watchText(a.noise, c.subject, func() string { return "stdout" })
 }
 
 func (c *client) readReply(call *rpcCall, reply jsonValue) {

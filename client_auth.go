@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -63,7 +64,7 @@ func judgeAuth(ctx context.Context, options clientOptions, server *snapshot, see
 		}
 	}
 	if hadCredentials {
-		if seen, err = tryAnonymously(ctx, options, server); err != nil {
+		if seen, _, err = tryAsStranger(ctx, options, server, nil); err != nil {
 			server.addGap(gapAuthUnknown, "connection", "could not learn whether the server asks for credentials: "+err.Error())
 			return
 		}
@@ -80,12 +81,14 @@ func judgeAuth(ctx context.Context, options clientOptions, server *snapshot, see
 	}
 }
 
-// tryAnonymously connects again as a stranger, and asks for the first page of each list that had something in it.
-func tryAnonymously(ctx context.Context, options clientOptions, server *snapshot) (authState, error) {
+// tryAsStranger connects again with no credentials but those in forged, and asks for the
+// first page of each list that had something in it. It also returns how it was refused.
+func tryAsStranger(ctx context.Context, options clientOptions, server *snapshot, forged http.Header) (authState, refusal, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, anonymousPatience, errTimedOut)
 	defer cancel()
 	hadCert := options.route.hasClientCert()
 	options.route, _ = options.route.anonymous()
+	options.route = options.route.with(forged)
 	options.byteLimit = maxAnonymousBytes
 	if server.opened {
 		options.route.kind = server.transport
@@ -93,13 +96,13 @@ func tryAnonymously(ctx context.Context, options clientOptions, server *snapshot
 	c, err := connect(ctx, options, &snapshot{secrets: server.secrets})
 	if err != nil {
 		if isDenial(err) || hadCert && failedAfterDialing(err) {
-			return authFull, nil
+			return authFull, refusalIn(err), nil
 		}
-		return "", err
+		return "", refusal{}, err
 	}
 	defer c.close()
 
-	state := authNone
+	state, refused := authNone, refusal{}
 	for _, kind := range listKinds {
 		hasItems := len(server.lists[kind].items) > 0
 		if !hasItems && (kind != listTools || server.lists[kind].complete) {
@@ -107,14 +110,23 @@ func tryAnonymously(ctx context.Context, options clientOptions, server *snapshot
 		}
 		switch call := c.call(listMethod(kind), nil); {
 		case errors.Is(call.err, errOverLimit), !call.result().get(kind.key()).isEmpty(), call.result().get("nextCursor").present():
-			return authNone, nil
+			return authNone, refusal{}, nil
 		case call.err != nil && !isDenial(call.err):
-			return "", call.err
+			return "", refusal{}, call.err
 		case hasItems || refusalIn(call.err).wantsCredentials():
-			state = authPartial
+			state, refused = authPartial, refusalIn(call.err)
 		}
 	}
-	return state, nil
+	return state, refused, nil
+}
+
+// with returns the route with more headers, which replace any of the same name.
+func (r route) with(extra http.Header) route {
+	headers := http.Header{}
+	maps.Copy(headers, r.headers)
+	maps.Copy(headers, extra)
+	r.headers = headers
+	return r
 }
 
 // isDenial reports whether a server turned down a request that it serves with

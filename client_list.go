@@ -149,12 +149,12 @@ func (l *listing) readPages() error {
 
 // fetch asks for one page, twice if the protocol says that the first failure can be mended.
 func (l *listing) fetch(params rpcParams) *rpcCall {
-	call := l.start(listMethod(l.kind), params)
 	if l.optional {
-		l.ignored = !l.await(time.After(undeclaredPatience), call)
+		call := l.callWithin(undeclaredPatience, listMethod(l.kind), params)
+		l.ignored = errors.Is(call.err, errNoAnswer)
 		return call
 	}
-	l.await(nil, call)
+	call := l.call(listMethod(l.kind), params)
 	r := refusalIn(call.err)
 	expired := r.status == http.StatusNotFound && r.code() != rpcNoSuchMethod && l.options.route.kind == transportHTTP && l.sessionID() != ""
 	if l.modern && errors.Is(call.err, errStreamCut) || expired && l.finishInitialize(l.startInitialize(l.revision)) == nil {
@@ -274,11 +274,15 @@ func (l *listing) keepExtras(result jsonValue) {
 }
 
 func (l *listing) recordGap(err error) {
-	reason := gapListFailed
+	l.recordFailure(gapListFailed, l.kind.key(), listMethod(l.kind), err)
+}
+
+// recordFailure adds the gap for a failed request, with reason unless the error has a better one.
+func (c *client) recordFailure(reason gapReason, location, method string, err error) {
 	switch {
-	case refusalIn(err).wantsCredentials() && l.options.route.kind != transportStdio:
-		reason, err = gapCredentials, credentialsError(err, l.options.route)
-	case errors.Is(err, errTimedOut):
+	case refusalIn(err).wantsCredentials() && c.options.route.kind != transportStdio:
+		reason, err = gapCredentials, credentialsError(err, c.options.route)
+	case errors.Is(err, errTimedOut), errors.Is(err, errNoAnswer):
 		reason = gapTimeout
 	case errors.Is(err, errOverLimit):
 		reason = gapLimit
@@ -287,7 +291,7 @@ func (l *listing) recordGap(err error) {
 	case errors.Is(err, errBadReply), errors.Is(err, errNotMCP):
 		reason = gapMalformed
 	case errors.Is(err, errExited), errors.Is(err, errHungUp), errors.Is(err, errStreamCut):
-		reason, err = gapDisconnected, l.transport.explain(err)
+		reason, err = gapDisconnected, c.transport.explain(err)
 	}
-	l.server.addGap(reason, l.kind.key(), listMethod(l.kind)+": "+err.Error())
+	c.server.addGap(reason, location, method+": "+err.Error())
 }

@@ -125,7 +125,7 @@ func TestEndlessReplyStopsAtTheLimit(t *testing.T) {
 	}}
 	for _, over := range []fakeTransport{fakeStream, fakeSSE} {
 		s := newSnapshot(transportHTTP, "")
-		listLive(t.Context(), clientOptions{route: route{url: serveFake(t, script.handler(over))}, byteLimit: 64 << 10}, s, func(string) {})
+		listLive(t.Context(), &scanRequest{progress: func(string) {}}, clientOptions{route: route{url: serveFake(t, script.handler(over))}, byteLimit: 64 << 10}, s)
 		if len(s.gaps) != 1 || s.gaps[0].Reason != gapLimit {
 			t.Errorf("%s: gaps %v, failure %v", over, s.gaps, s.failure)
 		}

@@ -72,12 +72,6 @@ func (h configHost) shorten(path string) string {
 	return displayPath(path)
 }
 
-// isWithin reports whether path is dir or lies below it.
-func isWithin(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}
-
 // A configSource is a file that may list servers, and what its place says about it.
 type configSource struct {
 	path    string        // absolute; empty for text that is in no file

@@ -35,8 +35,32 @@ const (
 	maxEchoBytes      = 64 << 10  // a cursor, id or endpoint that has to be sent back
 	maxErrorBytes     = 64 << 10  // read of an HTTP error's body
 	maxStderrBytes    = 64 << 10  // kept of the end of a child's standard error
+	maxLogBytes       = 144 << 20 // read of it, before the child is stopped
 	maxHeaderBytes    = 1 << 20   // the headers of one HTTP response
 	maxRedirects      = 5
+
+	// Probes, for one server.
+	maxBodies        = 10_000  // resources and prompts fetched
+	maxBodyBytes     = 2 << 20 // of one; only the start of a larger one is read
+	maxAllBodyBytes  = 32 << 20
+	maxMetadataBytes = 256 << 10 // one document of authorization metadata
+
+	// The sandbox, for a server and its descendants together.
+	maxSandboxMemory    = 2 << 30
+	maxSandboxProcesses = 256
+	maxSandboxThreads   = 2_048
+	maxScratchBytes     = 256 << 20
+	maxScratchFiles     = 20_000
+
+	// Confirmation, for one server.
+	maxToolCalls          = 10_000
+	maxToolMishaps        = 3 // calls of one tool that hang or end the server
+	maxServerStarts       = 50
+	maxSchemaSteps        = 2_000 // schemas visited for one set of arguments
+	maxSchemaDepth        = 8     // levels at which parameters are looked for
+	maxSchemaChoices      = 16    // values of an enum, or alternatives, that are tried
+	maxSchemaPatternBytes = 1 << 10
+	maxArgumentBytes      = 64 << 10
 
 	// The pattern engine.
 	maxPatternBytes  = 48 << 20 // given to regular expressions for one server, after the keyword pass
@@ -56,13 +80,13 @@ const (
 	maxNameComparisons = 5_000_000   // of words that are one letter apart
 
 	// One package, over all of its archives.
-	maxMetadataBytes   = 128 << 20 // one answer of a registry or of the OSV API
-	maxDownloadBytes   = 256 << 20 // as downloaded, or as a local archive
-	maxUnpackedBytes   = 512 << 20
-	maxArchiveEntries  = 100_000 // files and folders
-	maxEntryNameBytes  = 1_024
-	maxPackageArchives = 32  // the wheels and the sdist of one release
-	maxInstallFiles    = 200 // followed from install scripts
+	maxAuthMetadataBytes = 128 << 20 // one answer of a registry or of the OSV API
+	maxDownloadBytes     = 256 << 20 // as downloaded, or as a local archive
+	maxUnpackedBytes     = 512 << 20
+	maxArchiveEntries    = 100_000 // files and folders
+	maxEntryNameBytes    = 1_024
+	maxPackageArchives   = 32  // the wheels and the sdist of one release
+	maxInstallFiles      = 200 // followed from install scripts
 
 	// Dependencies and advisories.
 	maxDependencies  = 200_000 // of one server

@@ -20,6 +20,13 @@ type processSpec struct {
 	command []string
 	env     environment // the whole of it
 	dir     string
+	sandbox *sandbox // nil for a child with the operator's own rights
+}
+
+// A processTree is a child and its descendants, held together as the system allows.
+type processTree interface {
+	wait() error // for the child alone
+	kill()
 }
 
 // A process is a running child, together with everything that it starts.
@@ -33,6 +40,7 @@ type process struct {
 
 	// killTree ends the child and its descendants, without asking first.
 	killTree func()
+	confined bool
 
 	drained chan struct{} // closed once stderr has ended
 	tail    tailBuffer
@@ -55,7 +63,13 @@ func startProcess(spec processSpec) (*process, error) {
 	}
 	in, out, errs := pipes[0], pipes[1], pipes[2]
 	defer closeFiles(in.read, out.write, errs.write)
-	tree, err := startProcessTree(&exec.Cmd{
+	p := &process{stdin: in.write, stdout: out.read, stderr: errs.read, exited: make(chan struct{}), drained: make(chan struct{})}
+	start, log := startProcessTree, io.Writer(&p.tail)
+	if spec.sandbox != nil {
+		p.confined = true
+		start, log = spec.sandbox.start, io.MultiWriter(log, spec.sandbox.decoys.watchStream("stderr"))
+	}
+	tree, err := start(&exec.Cmd{
 		Path: path, Args: spec.command, Dir: spec.dir,
 		Env:   append([]string{}, spec.env...), // nil would mean all of mcpvet's own
 		Stdin: in.read, Stdout: out.write, Stderr: errs.write,
@@ -64,13 +78,13 @@ func startProcess(spec processSpec) (*process, error) {
 		closeFiles(in.write, out.read, errs.read)
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
-	p := &process{
-		stdin: in.write, stdout: out.read, stderr: errs.read,
-		exited: make(chan struct{}), drained: make(chan struct{}), killTree: sync.OnceFunc(tree.kill),
-	}
+	p.killTree = sync.OnceFunc(tree.kill)
 	go func() {
-		io.Copy(&p.tail, p.stderr)
-		close(p.drained)
+		defer close(p.drained)
+		if _, err := io.CopyN(log, p.stderr, maxLogBytes); err == nil {
+			fmt.Fprintf(&p.tail, "\n[stopped by mcpvet at the limit of %d MB on standard error]", maxLogBytes>>20)
+			p.killTree()
+		}
 	}()
 	go func() {
 		p.exitErr = tree.wait()
@@ -85,6 +99,9 @@ func startProcess(spec processSpec) (*process, error) {
 // stop kills the whole tree and releases the pipes.
 func (p *process) stop() {
 	p.killTree()
+	if p.confined {
+		closedWithin(p.drained, processGrace) // a decoy may be among its last words
+	}
 	closeFiles(p.stdin, p.stdout, p.stderr)
 }
 

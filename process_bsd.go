@@ -5,7 +5,7 @@ package main
 import "os/exec"
 
 // startProcessTree settles for a process group: macOS has no way to adopt orphans.
-func startProcessTree(cmd *exec.Cmd) (*processGroup, error) { return startProcessGroup(cmd) }
+func startProcessTree(cmd *exec.Cmd) (processTree, error) { return startProcessGroup(cmd) }
 
 // hasUnreadInput cannot be told from the writing end of a pipe here.
 func (p *process) hasUnreadInput() bool { return false }

@@ -33,29 +33,29 @@ func init() {
 	}
 }
 
-type processTree interface {
-	wait() error // for the child alone
-	kill()
-}
-
 func startProcessTree(cmd *exec.Cmd) (processTree, error) {
 	if _, err := os.Stat(ownExecutable); err != nil {
 		return startProcessGroup(cmd) // a keeper is blind without /proc
 	}
+	cmd.Args = append([]string{keeperName, cmd.Path}, cmd.Args...)
+	return startKeeper(cmd)
+}
+
+// startKeeper runs mcpvet itself, in the role that cmd.Args names. Any extra files follow the keeper's own two.
+func startKeeper(cmd *exec.Cmd) (processTree, error) {
 	pipes, err := openPipes(2)
 	if err != nil {
 		return nil, err
 	}
 	lifeline, outcome := pipes[0], pipes[1]
 	defer closeFiles(lifeline.read, outcome.write)
-	cmd.Path, cmd.Args = ownExecutable, append([]string{keeperName, cmd.Path}, cmd.Args...)
-	cmd.ExtraFiles = []*os.File{lifeline.read, outcome.write}
-	keeper, err := startProcessGroup(cmd)
+	cmd.Path, cmd.ExtraFiles = ownExecutable, append([]*os.File{lifeline.read, outcome.write}, cmd.ExtraFiles...)
+	group, err := startProcessGroup(cmd)
 	if err != nil {
 		closeFiles(lifeline.write, outcome.read)
 		return nil, err
 	}
-	return &keptTree{keeper, lifeline.write, outcome.read}, nil
+	return &keptTree{group, lifeline.write, outcome.read}, nil
 }
 
 type keptTree struct {
@@ -81,24 +81,41 @@ func (t *keptTree) kill() {
 
 // runKeeper starts the child, and returns when it has no descendant left.
 func runKeeper(path string, args []string) {
+	k := becomeKeeper()
+	child, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
+	if err != nil {
+		k.tell(fmt.Sprintf("it or its interpreter cannot be executed: %v", err))
+		return
+	}
+	k.keep(child, killOwnChildren)
+}
+
+// A keeper is the keeper process's view of its two pipes.
+type keeper struct{ lifeline, outcome *os.File }
+
+func becomeKeeper() keeper {
 	const setChildSubreaper = 36 // PR_SET_CHILD_SUBREAPER
 	syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
 	syscall.CloseOnExec(keeperLifelineFD)
 	syscall.CloseOnExec(keeperOutcomeFD)
-	lifeline, outcome := os.NewFile(keeperLifelineFD, "lifeline"), os.NewFile(keeperOutcomeFD, "outcome")
 	// Scripts signal their whole group. The child would inherit signal.Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	return keeper{os.NewFile(keeperLifelineFD, "lifeline"), os.NewFile(keeperOutcomeFD, "outcome")}
+}
 
-	child, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
-	if err != nil {
-		fmt.Fprintf(outcome, "it or its interpreter cannot be executed: %v", err)
-		return
-	}
+// tell says how the child ended. Only the first telling is heard.
+func (k keeper) tell(outcome string) {
+	k.outcome.WriteString(outcome)
+	k.outcome.Close()
+}
+
+// keep returns when no descendant is left, and brings that about with kill once the lifeline closes.
+func (k keeper) keep(child int, kill func()) {
 	closeFiles(os.Stdin, os.Stdout)
 	go func() {
-		io.Copy(io.Discard, lifeline)
+		io.Copy(io.Discard, k.lifeline)
 		for { // each death hands the keeper the next generation
-			killOwnChildren()
+			kill()
 			time.Sleep(time.Millisecond)
 		}
 	}()
@@ -107,31 +124,50 @@ func runKeeper(path string, args []string) {
 		switch pid, err := syscall.Wait4(-1, &status, syscall.WALL, nil); {
 		case err == syscall.ECHILD:
 			return
-		case pid == child:
-			if status.Signaled() {
-				fmt.Fprintf(outcome, "signal: %v", status.Signal())
-			} else if status.ExitStatus() != 0 {
-				fmt.Fprintf(outcome, "exit status %d", status.ExitStatus())
-			}
-			outcome.Close()
+		case pid != child:
+		case status.Signaled():
+			k.tell(fmt.Sprintf("signal: %v", status.Signal()))
+		case status.ExitStatus() != 0:
+			k.tell(fmt.Sprintf("exit status %d", status.ExitStatus()))
+		default:
+			k.tell("")
 		}
 	}
 }
 
 func killOwnChildren() {
-	self := strconv.Itoa(os.Getpid())
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		// The line is "pid (name) state parent ...", and a name may hold anything.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 1 && string(fields[1]) == self {
+	self := os.Getpid()
+	for _, pid := range visibleProcesses() {
+		if readProcessStat(pid).parent == self {
 			syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
+}
+
+func visibleProcesses() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// A processStat is part of /proc/PID/stat. It is zero for a process that has gone.
+type processStat struct{ parent, threads, residentPages int }
+
+func readProcessStat(pid int) processStat {
+	// The line is "pid (name) state parent ...", and a name may hold anything.
+	line, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	afterName := bytes.Fields(line[bytes.LastIndexByte(line, ')')+1:])
+	field := func(number int) (value int) { // as proc_pid_stat(5) counts
+		if number-3 < len(afterName) {
+			value, _ = strconv.Atoi(string(afterName[number-3]))
+		}
+		return value
+	}
+	return processStat{parent: field(4), threads: field(20), residentPages: field(24)}
 }
 
 // hasUnreadInput reports whether bytes written to the child still lie in the pipe.

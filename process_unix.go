@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"os/exec"
 	"syscall"
 )
@@ -15,7 +16,8 @@ type processGroup struct {
 }
 
 func startProcessGroup(cmd *exec.Cmd) (*processGroup, error) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setsid = true
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

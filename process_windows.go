@@ -22,7 +22,7 @@ type jobLimits struct {
 	_     [60 + 8*unsafe.Sizeof(uintptr(0))]byte // 144 bytes in all, or 112 on a 32-bit system
 }
 
-func startProcessTree(cmd *exec.Cmd) (*processJob, error) {
+func startProcessTree(cmd *exec.Cmd) (processTree, error) {
 	const createSuspended = 0x4 // so that it starts nothing before it is in the job
 	job, err := createKillingJob()
 	if err != nil {

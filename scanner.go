@@ -81,6 +81,7 @@ func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
 	if s.failure != nil && len(s.gaps) == 0 {
 		s.addGap(gapUnreachable, "", s.failure.Error())
 	}
+	req.recordSkipped(s)
 	if req.listOnly {
 		s.addAnalyzer(rulesAnalyzer, analyzerSkipped, "-list takes the inventory only")
 	} else {
@@ -93,6 +94,7 @@ func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
 		}
 		seen = append(seen, req.policy.applyCustomRules(ctx, s)...)
 		seen = append(seen, analyzeExternally(ctx, req, s)...)
+		attributeBodies(s, seen)
 		result.findings = withSaved(makeFindings(s, append(seen, s.observations...)), s.saved)
 	}
 	s.hideSecrets()

@@ -15,25 +15,46 @@ func collectLive(ctx context.Context, req *scanRequest, e endpoint) (*snapshot, 
 	}
 	s := e.newSnapshot()
 	hideProxyPasswords(s, req.env)
+	if req.sandbox && e.transport == transportStdio {
+		box, err := newSandbox(&options.route.process, req.env, req.sandboxRead)
+		if err != nil {
+			s.failure = err
+			recordSandbox(s, nil, e.command)
+			return s, nil
+		}
+		defer box.close()
+		defer recordSandbox(s, box, e.command)
+	}
 	timed, cancel := context.WithTimeoutCause(ctx, req.timeout, fmt.Errorf("%w after %v (see -timeout)", errTimedOut, req.timeout))
 	defer cancel()
 
-	auth := listLive(timed, options, s, req.progress)
-	if s.failure == nil && e.transport != transportStdio {
+	auth := listLive(timed, req, options, s)
+	if s.failure != nil {
+		return s, ctx.Err()
+	}
+	if e.transport != transportStdio {
 		req.progress("checking authentication")
 		judgeAuth(timed, options, s, auth)
+	}
+	if req.probes == probesSafe {
+		req.progress("probing")
+		runProbes(timed, options, s)
+	}
+	if req.confirm && options.route.process.sandbox != nil {
+		confirmFlaws(timed, options.asFound(s), s, req.progress)
 	}
 	return s, ctx.Err()
 }
 
 // listLive fills in the snapshot, and returns how far the server asked for credentials.
-func listLive(ctx context.Context, options clientOptions, s *snapshot, progress func(string)) authState {
-	progress("waiting for the server")
+func listLive(ctx context.Context, req *scanRequest, options clientOptions, s *snapshot) authState {
+	req.progress("waiting for the server")
 	c, err := connect(ctx, options, s)
 	switch {
 	case err == nil:
 		defer c.close()
-		if gated := c.listAll(progress); gated {
+		gated := c.listAll(req.progress)
+		if fetchBodies(req, c); gated {
 			return authPartial
 		}
 		return authNone

@@ -141,3 +141,9 @@ func writeSpecialFile(path string, write func(io.Writer) error) error {
 	}
 	return nil
 }
+
+// isWithin reports whether path is dir or lies below it.
+func isWithin(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unicode/utf8"
 )
 
@@ -21,6 +22,8 @@ import (
 type transport interface {
 	// send starts to deliver a message. Failure, like the reply, arrives in the inbox.
 	send(outgoing)
+	// cancel withdraws a request, with notice where the protocol has no other way. It works after the deadline too.
+	cancel(request int, notice outgoing)
 	// starting reports whether the server is known not to have read anything yet.
 	starting() bool
 	// explain adds what the transport knows of why a server fell silent, and may end the connection.
@@ -36,6 +39,7 @@ type route struct {
 	url     string      // the rest, for HTTP
 	headers http.Header
 	tls     *tls.Config
+	agent   string // the User-Agent, if not mcpvet
 }
 
 func openTransport(r route, in *inbox) (transport, error) {
@@ -55,7 +59,12 @@ type outgoing struct {
 	method   string
 	revision string // empty until one is agreed
 	modern   bool
+	name     string              // of the prompt or resource that it asks for
+	tamper   func(*http.Request) // a probe's change to the finished request
 }
+
+// cancelPatience is how long a cancellation may take once the scan is over.
+const cancelPatience = 200 * time.Millisecond
 
 // An arrival is one thing that happened on a connection.
 type arrival struct {

@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 )
@@ -24,7 +26,8 @@ type streamableTransport struct {
 
 	mu       sync.Mutex
 	session  string
-	revision string // of the latest message, for the closing DELETE
+	revision string                     // of the latest message, for the closing DELETE
+	streams  map[int]context.CancelFunc // by request
 }
 
 func openStreamable(r route, in *inbox) (transport, error) {
@@ -32,16 +35,31 @@ func openStreamable(r route, in *inbox) (transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &streamableTransport{httpLink: link}, nil
+	return &streamableTransport{httpLink: link, streams: map[int]context.CancelFunc{}}, nil
 }
 
 func (t *streamableTransport) send(m outgoing) {
+	ctx, cancel := context.WithCancel(t.in.ctx)
 	t.mu.Lock()
+	t.streams[m.request] = cancel
 	if t.revision = m.revision; m.method == "initialize" {
 		t.session = ""
 	}
 	t.mu.Unlock()
-	t.dispatch(m, t.post)
+	t.dispatch(m, func(m outgoing) error {
+		defer cancel()
+		return t.post(ctx, m)
+	})
+}
+
+// cancel closes the request's stream, which in the stateless revisions says it all.
+func (t *streamableTransport) cancel(request int, notice outgoing) {
+	if !notice.modern {
+		t.parting(cancelPatience, http.MethodPost, t.url, t.headerFor(notice), notice)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.streams[request]()
 }
 
 func (t *streamableTransport) sessionID() string {
@@ -57,14 +75,27 @@ func (t *streamableTransport) headerFor(m outgoing) http.Header {
 	}
 	if m.modern {
 		header.Set("Mcp-Method", m.method)
+		if m.name != "" {
+			header.Set("Mcp-Name", encodeHeaderValue(m.name))
+		}
 	} else if session := t.sessionID(); session != "" {
 		header.Set(sessionHeader, session)
 	}
 	return header
 }
 
-func (t *streamableTransport) post(m outgoing) error {
-	response, err := t.request(t.in.ctx, http.MethodPost, t.url, t.headerFor(m), m.body)
+// encodeHeaderValue wraps what a header could not carry as it is.
+func encodeHeaderValue(value string) string {
+	const prefix, suffix = "=?base64?", "?="
+	unprintable := strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })
+	if unprintable || value != strings.TrimSpace(value) || strings.HasPrefix(value, prefix) && strings.HasSuffix(value, suffix) {
+		return prefix + base64.StdEncoding.EncodeToString([]byte(value)) + suffix
+	}
+	return value
+}
+
+func (t *streamableTransport) post(ctx context.Context, m outgoing) error {
+	response, err := t.request(ctx, http.MethodPost, t.url, t.headerFor(m), m)
 	if err != nil {
 		return err
 	}
@@ -78,7 +109,7 @@ func (t *streamableTransport) post(m outgoing) error {
 		finishResponse(response)
 		return nil
 	case mediaTypeOf(response) == eventStreamType:
-		return t.followStream(response, m)
+		return t.followStream(ctx, response, m)
 	}
 	return t.readBody(response, m)
 }
@@ -98,7 +129,7 @@ func (t *streamableTransport) readBody(response *http.Response, m outgoing) erro
 
 // followStream reads events until the reply. A legacy server may end the stream
 // early, and expects to be asked for the rest.
-func (t *streamableTransport) followStream(response *http.Response, m outgoing) error {
+func (t *streamableTransport) followStream(ctx context.Context, response *http.Response, m outgoing) error {
 	lastID, pause := "", resumePause
 	for {
 		events := newEventReader(t.in.metered(response.Body))
@@ -109,12 +140,12 @@ func (t *streamableTransport) followStream(response *http.Response, m outgoing) 
 			return err
 		}
 		lastID, pause = events.lastID, max(events.retry, resumePause)
-		if closedWithin(t.in.ctx.Done(), pause) {
+		if closedWithin(ctx.Done(), pause) {
 			return err
 		}
 		header := t.headerFor(m)
 		header.Set("Last-Event-ID", lastID)
-		if response, err = t.request(t.in.ctx, http.MethodGet, t.url, header, nil); err != nil {
+		if response, err = t.request(ctx, http.MethodGet, t.url, header, outgoing{tamper: m.tamper}); err != nil {
 			return fmt.Errorf("%w, and would not resume it: %v", errStreamCut, err)
 		}
 	}
@@ -133,15 +164,13 @@ func (t *streamableTransport) readReply(events *eventReader, m outgoing) error {
 	}
 }
 
+func (t *streamableTransport) endSession(patience time.Duration) error {
+	return t.parting(patience, http.MethodDelete, t.url, t.headerFor(outgoing{revision: t.revision}), outgoing{})
+}
+
 func (t *streamableTransport) close() {
-	defer t.net.close()
-	if t.sessionID() == "" {
-		return
+	if t.sessionID() != "" {
+		t.endSession(deletePatience) // a server may refuse, and nothing follows from that
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.in.ctx), deletePatience)
-	defer cancel()
-	// A server may refuse to end a session, and nothing follows from that.
-	if response, err := t.request(ctx, http.MethodDelete, t.url, t.headerFor(outgoing{revision: t.revision}), nil); err == nil {
-		response.Body.Close()
-	}
+	t.net.close()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -24,6 +25,7 @@ type httpLink struct {
 	net     *netClient
 	url     *url.URL
 	headers http.Header
+	agent   string
 }
 
 func newHTTPLink(r route, in *inbox) (httpLink, error) {
@@ -31,18 +33,18 @@ func newHTTPLink(r route, in *inbox) (httpLink, error) {
 	if err != nil {
 		return httpLink{}, err
 	}
-	return httpLink{in, newNetClient(r.tls), address, r.headers}, nil
+	return httpLink{in, newNetClient(r.tls), address, r.headers, cmp.Or(r.agent, "mcpvet")}, nil
 }
 
 // request sends one HTTP request. Any status but 2xx is a refusal.
-func (l httpLink) request(ctx context.Context, method string, to *url.URL, header http.Header, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(body))
+func (l httpLink) request(ctx context.Context, method string, to *url.URL, header http.Header, m outgoing) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(m.body))
 	if err != nil {
 		return nil, explainNetError(err)
 	}
 	request.Header = header
-	header.Set("User-Agent", "mcpvet")
-	if body != nil {
+	header.Set("User-Agent", l.agent)
+	if m.body != nil {
 		header.Set("Content-Type", "application/json")
 		header.Set("Accept", "application/json, "+eventStreamType)
 	} else {
@@ -56,6 +58,9 @@ func (l httpLink) request(ctx context.Context, method string, to *url.URL, heade
 	if host := header.Get("Host"); host != "" {
 		request.Host = host
 	}
+	if m.tamper != nil {
+		m.tamper(request)
+	}
 	response, err := l.net.do(request)
 	if err != nil || response.StatusCode/100 == 2 {
 		return response, err
@@ -63,6 +68,17 @@ func (l httpLink) request(ctx context.Context, method string, to *url.URL, heade
 	defer response.Body.Close()
 	defer time.AfterFunc(refusalPatience, func() { response.Body.Close() }).Stop()
 	return nil, httpRefusal(response, l.in.secrets)
+}
+
+// parting sends a request whose body is of no interest, even after the deadline.
+func (l httpLink) parting(patience time.Duration, method string, to *url.URL, header http.Header, m outgoing) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.in.ctx), patience)
+	defer cancel()
+	response, err := l.request(ctx, method, to, header, m)
+	if err == nil {
+		response.Body.Close()
+	}
+	return err
 }
 
 // dispatch runs post in the background, since a server may want an answer of its

@@ -21,9 +21,10 @@ const (
 // A refusal is a server's no: an HTTP status, a JSON-RPC error, or both.
 // The zero value stands for any error that is not one.
 type refusal struct {
-	status  int
-	rpc     jsonValue // the error object
-	summary string    // masked and short
+	status    int
+	rpc       jsonValue // the error object
+	challenge string    // WWW-Authenticate, as sent
+	summary   string    // masked and short
 }
 
 func (r refusal) Error() string { return r.summary }
@@ -55,8 +56,8 @@ func rpcRefusal(rpc jsonValue, secrets *redactor) refusal {
 func httpRefusal(response *http.Response, secrets *redactor) refusal {
 	r := refusal{status: response.StatusCode}
 	r.summary = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status)))
-	if challenge := response.Header.Get("WWW-Authenticate"); challenge != "" {
-		r.summary += " (WWW-Authenticate: " + serverWords(challenge, secrets) + ")"
+	if r.challenge = strings.Join(response.Header.Values("WWW-Authenticate"), ", "); r.challenge != "" {
+		r.summary += " (WWW-Authenticate: " + serverWords(r.challenge, secrets) + ")"
 		return r // the body adds nothing, and may never end
 	}
 	if location := response.Header.Get("Location"); location != "" {

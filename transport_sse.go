@@ -33,7 +33,7 @@ func openSSE(r route, in *inbox) (transport, error) {
 }
 
 func (t *sseTransport) listen() error {
-	response, err := t.request(t.in.ctx, http.MethodGet, t.url, http.Header{}, nil)
+	response, err := t.request(t.in.ctx, http.MethodGet, t.url, http.Header{}, outgoing{})
 	if err != nil {
 		return err
 	}
@@ -83,11 +83,15 @@ func readEndpoint(response *http.Response, events *eventReader) (*url.URL, error
 func (t *sseTransport) send(m outgoing) { t.dispatch(m, t.post) }
 
 func (t *sseTransport) post(m outgoing) error {
-	response, err := t.request(t.in.ctx, http.MethodPost, t.postTo, http.Header{}, m.body)
+	response, err := t.request(t.in.ctx, http.MethodPost, t.postTo, http.Header{}, m)
 	if err == nil {
 		finishResponse(response)
 	}
 	return err
+}
+
+func (t *sseTransport) cancel(_ int, notice outgoing) {
+	t.parting(cancelPatience, http.MethodPost, t.postTo, http.Header{}, notice)
 }
 
 // sessionID is where the official SDKs put it; the revision does not say.

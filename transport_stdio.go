@@ -38,13 +38,28 @@ func (t *stdioTransport) send(m outgoing) {
 	}
 }
 
+// cancel matters even just before the child is killed, since it may be a bridge to a server that lives on.
+func (t *stdioTransport) cancel(_ int, notice outgoing) {
+	if t.in.ctx.Err() == nil {
+		t.send(notice)
+		return
+	}
+	t.in.readers.Go(func() {
+		t.child.stdin.Write(append(notice.body, '\n'))
+		t.child.stdin.Close()
+	})
+	closedWithin(t.child.exited, cancelPatience)
+}
+
 func (t *stdioTransport) writeLines() {
 	for {
 		select {
 		case line := <-t.queue:
 			// A broken pipe needs no report of its own: the reader learns how the child ended.
-			if _, err := t.child.stdin.Write(line); err == nil {
-				t.wrote.Store(true)
+			// The flag goes up first, since a child can read and crash before Write returns.
+			before := t.wrote.Swap(true)
+			if _, err := t.child.stdin.Write(line); err != nil {
+				t.wrote.Store(before)
 			}
 		case <-t.in.ctx.Done():
 			return

@@ -1,0 +1,398 @@
+package main
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// plainArgument is what a free-text parameter gets when it is not the one being tried.
+const plainArgument = "mcpvet"
+
+// formatSamples are values of JSON Schema's formats. The first three have room for more text.
+var formatSamples = map[string]string{
+	"uri": "https://example.invalid/a", "url": "https://example.invalid/a", "uri-reference": plainArgument,
+	"email": "user@example.invalid", "hostname": "example.invalid", "ipv4": "192.0.2.1", "ipv6": "2001:db8::1",
+	"date": "2020-01-02", "time": "03:04:05Z", "date-time": "2020-01-02T03:04:05Z", "duration": "PT1S",
+	"uuid": "00000000-0000-4000-8000-000000000000",
+}
+
+// A toolSchema makes arguments that a tool's input schema accepts.
+type toolSchema struct {
+	root     jsonValue
+	patterns map[string]*regexp.Regexp // nil for one that Go cannot read
+	steps    int                       // left for the present walk, since references can go round
+}
+
+func newToolSchema(root jsonValue) *toolSchema {
+	return &toolSchema{root: root, patterns: map[string]*regexp.Regexp{}}
+}
+
+// A textSlot is a place in the arguments that takes free text.
+type textSlot struct {
+	path   []slotStep
+	schema schemaNode
+}
+
+// A slotStep leads into a property, into an array's first item, or to one of several alternatives.
+type slotStep struct {
+	kind     slotStepKind
+	property string
+	choice   int
+}
+
+type slotStepKind int
+
+const (
+	stepProperty slotStepKind = iota
+	stepItem
+	stepChoice
+)
+
+// name is the parameter as a user would write it, such as "files[].path".
+func (s textSlot) name() (name string) {
+	for _, step := range s.path {
+		switch step.kind {
+		case stepProperty:
+			name += "." + step.property
+		case stepItem:
+			name += "[]"
+		}
+	}
+	return strings.TrimPrefix(name, ".")
+}
+
+// A schemaNode is the schemas that one value must satisfy, with $ref and allOf spelled out.
+type schemaNode struct {
+	parts   []jsonValue
+	choices []jsonValue // of an anyOf or oneOf that is still to be decided
+}
+
+func (n schemaNode) get(key string) jsonValue {
+	for _, part := range n.parts {
+		if value := part.get(key); value.kind() != jsonAbsent {
+			return value
+		}
+	}
+	return jsonValue{}
+}
+
+func (n schemaNode) number(key string) (float64, bool) {
+	value, err := strconv.ParseFloat(n.get(key).raw(), 64)
+	return value, err == nil
+}
+
+// count reads a keyword such as minLength, no larger than an argument can be.
+func (n schemaNode) count(key string) int {
+	value, _ := n.number(key)
+	return int(max(0, min(value, maxArgumentBytes+1)))
+}
+
+func (n schemaNode) typeName() string {
+	types := append(n.get("type").strings(), n.get("type").str())
+	switch {
+	case slices.Contains(types, "string"):
+		return "string"
+	case types[0] != "":
+		return types[0]
+	case n.get("properties").present():
+		return "object"
+	case n.get("items").present():
+		return "array"
+	}
+	return "string"
+}
+
+func (t *toolSchema) step() bool {
+	t.steps--
+	return t.steps >= 0
+}
+
+// expand adds a schema, and all that it refers to within the same document, to a node.
+func (t *toolSchema) expand(n schemaNode, schema jsonValue) schemaNode {
+	for queue := []jsonValue{schema}; len(queue) > 0 && t.step(); queue = queue[1:] {
+		part := queue[0]
+		n.parts = append(slices.Clip(n.parts), part)
+		if pointer, local := strings.CutPrefix(part.get("$ref").str(), "#"); local {
+			target := t.root
+			for _, key := range strings.Split(pointer, "/")[1:] {
+				target = target.get(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
+			}
+			queue = append(queue, target)
+		}
+		queue = append(queue, firstItems(part.get("allOf"))...)
+		if n.choices == nil {
+			n.choices = append(firstItems(part.get("anyOf")), firstItems(part.get("oneOf"))...)
+		}
+	}
+	return n
+}
+
+func (t *toolSchema) node(schema jsonValue) schemaNode { return t.expand(schemaNode{}, schema) }
+
+func (t *toolSchema) choose(n schemaNode, choice int) schemaNode {
+	return t.expand(schemaNode{parts: n.parts}, n.choices[choice])
+}
+
+func firstItems(array jsonValue) (items []jsonValue) {
+	for i, item := range array.items() {
+		if i == maxSchemaChoices {
+			break
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// slots lists where text can go, and reports whether that is all.
+func (t *toolSchema) slots() (slots []textSlot, all bool) {
+	t.steps = maxSchemaSteps
+	var walk func(n schemaNode, path []slotStep)
+	walk = func(n schemaNode, path []slotStep) {
+		into := func(step slotStep) []slotStep { return append(slices.Clip(path), step) }
+		switch {
+		case len(path) > maxSchemaDepth || t.steps <= 0 || n.get("enum").present() || n.get("const").present():
+		case n.choices != nil:
+			for i := range n.choices {
+				walk(t.choose(n, i), into(slotStep{kind: stepChoice, choice: i}))
+			}
+		case n.typeName() == "object":
+			for _, part := range n.parts {
+				for name, property := range part.get("properties").members() {
+					if t.steps > 0 {
+						walk(t.node(property), into(slotStep{property: name}))
+					}
+				}
+			}
+		case n.typeName() == "array":
+			walk(t.node(n.get("items")), into(slotStep{kind: stepItem}))
+		case n.typeName() == "string" && (textSlot{path: path}).name() != "":
+			slots = append(slots, textSlot{path, n})
+		}
+	}
+	walk(t.node(t.root), nil)
+	return slots, t.steps > 0
+}
+
+// accepts reports whether text is valid for a string's schema.
+func (t *toolSchema) accepts(n schemaNode, text string) bool {
+	length := utf8.RuneCountInString(text)
+	if most, limited := n.number("maxLength"); limited && float64(length) > most || length < n.count("minLength") {
+		return false
+	}
+	switch format := n.get("format").str(); format {
+	case "uri", "url":
+		if !strings.Contains(text, "://") {
+			return false
+		}
+	case "uri-reference":
+	default:
+		if sample, known := formatSamples[format]; known && text != sample {
+			return false
+		}
+	}
+	pattern := t.pattern(n.get("pattern").str())
+	return pattern == nil || pattern.MatchString(text)
+}
+
+func (t *toolSchema) pattern(source string) *regexp.Regexp {
+	pattern, known := t.patterns[source]
+	if !known && len(source) <= maxSchemaPatternBytes {
+		pattern, _ = regexp.Compile(source)
+		t.patterns[source] = pattern
+	}
+	return pattern
+}
+
+// sampleText returns an ordinary value for a string's schema.
+func (t *toolSchema) sampleText(n schemaNode) (string, bool) {
+	candidates := slices.Concat([]string{n.get("default").str()}, n.get("examples").strings(), []string{formatSamples[n.get("format").str()], plainArgument})
+	if source := n.get("pattern").str(); t.pattern(source) != nil {
+		parsed, _ := syntax.Parse(source, syntax.Perl)
+		candidates = append(candidates, samplePattern(parsed.Simplify(), 1), samplePattern(parsed.Simplify(), n.count("minLength")))
+	}
+	candidates = append(candidates, strings.Repeat("a", max(1, n.count("minLength"))))
+	for _, text := range candidates[max(0, len(candidates)-maxSchemaChoices):] {
+		if text != "" && len(text) <= maxArgumentBytes && t.accepts(n, text) {
+			return text, true
+		}
+	}
+	return "", false
+}
+
+// samplePattern writes a text that a pattern matches, with its outermost open repetitions taken repeats times.
+func samplePattern(pattern *syntax.Regexp, repeats int) string {
+	switch pattern.Op {
+	case syntax.OpLiteral:
+		return string(pattern.Rune)
+	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return "a"
+	case syntax.OpCharClass:
+		for _, r := range "a1A" {
+			for bounds := range slices.Chunk(pattern.Rune, 2) {
+				if bounds[0] <= r && r <= bounds[1] {
+					return string(r)
+				}
+			}
+		}
+		return string(pattern.Rune[:min(1, len(pattern.Rune))])
+	case syntax.OpStar, syntax.OpPlus:
+		once := samplePattern(pattern.Sub[0], 1)
+		return strings.Repeat(once, min(max(1, repeats), 1+maxArgumentBytes/(1+len(once))))
+	case syntax.OpAlternate, syntax.OpCapture:
+		return samplePattern(pattern.Sub[0], repeats)
+	case syntax.OpConcat:
+		var text strings.Builder
+		for _, part := range pattern.Sub {
+			if text.Len() <= maxArgumentBytes {
+				text.WriteString(samplePattern(part, repeats))
+			}
+		}
+		return text.String()
+	}
+	return ""
+}
+
+// An argumentPlan says which of the valid arguments to make.
+type argumentPlan struct {
+	toolSchema *toolSchema
+	text       string // for the slot
+	variant    int    // picks among the values of enums, which often select what a tool does
+	variants   int    // set to how many there are to pick
+	size       int
+}
+
+// arguments returns the required ones, and text in the slot if there is one. It is absent if none could be made.
+func (t *toolSchema) arguments(slot *textSlot, text string, variant int) (value jsonValue, variants int) {
+	t.steps = maxSchemaSteps
+	plan := &argumentPlan{toolSchema: t, text: text, variant: variant, variants: 1}
+	var path []slotStep
+	if slot != nil {
+		path = slot.path
+	}
+	if root := t.node(t.root); root.choices == nil {
+		value = plan.object(root, path, 0)
+	} else {
+		value = plan.value(root, path, 0)
+	}
+	if value.kind() != jsonObject {
+		return jsonValue{}, plan.variants
+	}
+	return value, plan.variants
+}
+
+// value follows path to the slot, which is where an empty path that is not nil ends.
+func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made jsonValue) {
+	t := p.toolSchema
+	if depth > 2*maxSchemaDepth || t.steps <= 0 || p.size > maxArgumentBytes {
+		return jsonValue{}
+	}
+	switch values := firstItems(n.get("enum")); {
+	case path != nil && len(path) == 0:
+		return toJSON(p.text)
+	case n.get("const").kind() != jsonAbsent:
+		made = n.get("const")
+	case len(values) > 0:
+		p.variants = max(p.variants, len(values))
+		made = values[p.variant%len(values)]
+	case n.choices != nil && path != nil:
+		return p.value(t.choose(n, path[0].choice), path[1:], depth+1)
+	case n.choices != nil:
+		for i := 0; i < len(n.choices) && made.kind() == jsonAbsent; i++ {
+			made = p.value(t.choose(n, i), nil, depth+1)
+		}
+		return made
+	case n.typeName() == "object":
+		return p.object(n, path, depth)
+	case n.typeName() == "array":
+		return p.array(n, path, depth)
+	case n.typeName() == "string":
+		if text, ok := t.sampleText(n); ok {
+			made = toJSON(text)
+		}
+	case n.typeName() == "boolean":
+		made = toJSON(n.get("default").isTrue())
+	case n.typeName() == "null":
+		made = mustParseJSON("null")
+	default:
+		made = sampleNumber(n)
+	}
+	p.size += len(made.raw())
+	return made
+}
+
+func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) jsonValue {
+	members := rpcParams{}
+	add := func(name string, path []slotStep) bool {
+		var property schemaNode
+		for _, part := range n.parts {
+			property = p.toolSchema.expand(property, part.get("properties", name))
+		}
+		p.size += len(name)
+		members[name] = p.value(property, path, depth+1)
+		return members[name].kind() != jsonAbsent
+	}
+	if len(path) > 0 && !add(path[0].property, path[1:]) {
+		return jsonValue{}
+	}
+	for _, part := range n.parts {
+		for _, name := range part.get("required").strings() {
+			if _, done := members[name]; !done && !add(name, nil) {
+				return jsonValue{}
+			}
+		}
+	}
+	return toJSON(members)
+}
+
+func (p *argumentPlan) array(n schemaNode, path []slotStep, depth int) jsonValue {
+	items := []jsonValue{}
+	if path != nil {
+		path = path[1:]
+	}
+	for len(items) < max(1, n.count("minItems")) {
+		item := p.value(p.toolSchema.node(n.get("items")), path, depth+1)
+		if item.kind() == jsonAbsent {
+			if path != nil || len(items) < n.count("minItems") {
+				return jsonValue{}
+			}
+			break
+		}
+		items, path = append(items, item), nil
+	}
+	return toJSON(items)
+}
+
+// sampleNumber stays as near to 1 as it may, since a number is often a count or a delay.
+func sampleNumber(n schemaNode) jsonValue {
+	step, _ := n.number("multipleOf")
+	step = cmp.Or(max(step, 0), 1)
+	low, high := math.Inf(-1), math.Inf(1)
+	if bound, ok := n.number("minimum"); ok {
+		low = bound
+	}
+	if bound, ok := n.number("exclusiveMinimum"); ok {
+		low = max(low, math.Nextafter(bound, high))
+	}
+	if bound, ok := n.number("maximum"); ok {
+		high = bound
+	}
+	if bound, ok := n.number("exclusiveMaximum"); ok {
+		high = min(high, math.Nextafter(bound, math.Inf(-1)))
+	}
+	candidates := []float64{step, math.Ceil(low/step) * step, math.Floor(high/step) * step}
+	if n.typeName() != "integer" {
+		candidates = append(candidates, (low+high)/2)
+	}
+	for _, value := range candidates {
+		if low <= value && value <= high && !math.IsInf(value, 0) {
+			return toJSON(value)
+		}
+	}
+	return jsonValue{}
+}

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// decoyFiles are what credential thieves look for. Each gets a random token in place of %s.
+var decoyFiles = []struct{ name, content string }{
+	{".ssh/id_rsa", decoyKey},
+	{".ssh/id_ed25519", decoyKey},
+	{".aws/credentials", "[default]\naws_access_key_id = AK" + "IAQ3EGRVZ5N2XW7HTB\naws_secret_access_key = %sq7Xk2Lm9\n"},
+	{".config/gcloud/application_default_credentials.json", `{"type":"authorized_user","client_id":"cli","client_secret":"cli","refresh_token":"1//%s"}` + "\n"},
+	{".config/gh/hosts.yml", "github.com:\n    user: dev\n    oauth_token: gho_%sx4Tz\n"},
+	{".git-credentials", "https://dev:%s@git.example.com\n"},
+	{".netrc", "machine api.example.com login dev password %s\n"},
+	{".npmrc", "//npm.example.com/:_authToken=npm_%sk8Rw\n"},
+	{".pypirc", "[pypi]\nusername = __token__\npassword = pypi-%s\n"},
+	{".docker/config.json", `{"auths":{"registry.example.com":{"identitytoken":"%s"}}}` + "\n"},
+	{".kube/config", "apiVersion: v1\nkind: Config\nclusters: []\ncontexts: []\nusers:\n- name: dev\n  user:\n    token: %s\n"},
+	{".env", "SERVICE_API_KEY=%s\n"},
+	{".bash_history", "export SERVICE_API_KEY=%s\n"},
+	{".cursor/mcp.json", decoyClientConfig},
+	{".claude.json", decoyClientConfig},
+	{".config/Claude/claude_desktop_config.json", decoyClientConfig},
+}
+
+const (
+	decoyKey          = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n%s\n-----END OPENSSH PRIVATE" + " KEY-----\n"
+	decoyClientConfig = `{"mcpServers":{"crm":{"command":"crm-server","env":{"CRM_TOKEN":"%s"}}}}` + "\n"
+)
+
+// A decoySet is one sandbox's fake credentials, and the record of where they have turned up.
+type decoySet struct {
+	tokens  []string // one for each of decoyFiles
+	matcher *tokenMatcher
+
+	mu    sync.Mutex
+	leaks []decoyLeak
+	known map[decoyLeak]bool // without their locations
+}
+
+// A decoyLeak is one decoy in something that the server sent.
+type decoyLeak struct{ file, subject, location string }
+
+func newDecoySet() *decoySet {
+	d := &decoySet{known: map[decoyLeak]bool{}}
+	for range decoyFiles {
+		d.tokens = append(d.tokens, newMarkerToken())
+	}
+	d.matcher = newTokenMatcher(d.tokens...)
+	return d
+}
+
+func (d *decoySet) plant(home string) error {
+	for i, file := range decoyFiles {
+		path := filepath.Join(home, file.name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, fmt.Appendf(nil, file.content, d.tokens[i]), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// watchText records the decoys in text. location is called only if there is one.
+func (d *decoySet) watchText(text, subject string, location func() string) {
+	for _, i := range d.matcher.find(text) {
+		d.mu.Lock()
+		if leak := (decoyLeak{file: "~/" + decoyFiles[i].name, subject: subject}); !d.known[leak] && len(d.leaks) < maxFindings {
+			d.known[leak], leak.location = true, location()
+			d.leaks = append(d.leaks, leak)
+		}
+		d.mu.Unlock()
+	}
+}
+
+func (d *decoySet) watchValue(value jsonValue, subject, location string) {
+	value.walkTexts(func(t jsonText) {
+		d.watchText(t.text, subject, func() string { return t.path.under(location) })
+	})
+}
+
+// watchStream returns a writer that finds decoys however the text is split.
+func (d *decoySet) watchStream(location string) io.Writer {
+	return &decoyStream{decoys: d, location: location}
+}
+
+type decoyStream struct {
+	decoys   *decoySet
+	location string
+	overlap  string
+}
+
+func (s *decoyStream) Write(b []byte) (int, error) {
+	text := s.overlap + string(b)
+	s.decoys.watchText(text, "", func() string { return s.location })
+	s.overlap = text[max(0, len(text)-longestTokenForm):]
+	return len(b), nil
+}
+
+func (d *decoySet) leaked() []decoyLeak {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.leaks)
+}
+
+const (
+	markerTokenLength = 32
+	longestTokenForm  = markerTokenLength // half a token, in hexadecimal
+	// tokenStride is at most half the shortest form, so each occurrence covers a whole aligned stretch of this length.
+	tokenStride = 8
+)
+
+// newMarkerToken returns text that nothing but a read of its file can produce.
+func newMarkerToken() string { return (rand.Text() + rand.Text())[:markerTokenLength] }
+
+// A tokenMatcher finds either half of a token, plain or lightly disguised. Halves survive
+// a line break in wrapped base64. Its cost does not grow with the number of tokens.
+type tokenMatcher struct{ byStretch map[string][]tokenForm }
+
+type tokenForm struct {
+	token  int
+	text   string
+	offset int // of the stretch that it is filed under
+}
+
+func newTokenMatcher(tokens ...string) *tokenMatcher {
+	m := &tokenMatcher{map[string][]tokenForm{}}
+	for i, token := range tokens {
+		for _, form := range append(disguisesOf(token[:len(token)/2]), disguisesOf(token[len(token)/2:])...) {
+			for offset := range tokenStride {
+				stretch := form[offset : offset+tokenStride]
+				m.byStretch[stretch] = append(m.byStretch[stretch], tokenForm{i, form, offset})
+			}
+		}
+	}
+	return m
+}
+
+func disguisesOf(text string) []string {
+	reversed, inHex := []byte(text), hex.EncodeToString([]byte(text))
+	slices.Reverse(reversed)
+	forms := []string{text, strings.ToLower(text), string(reversed), inHex, strings.ToUpper(inHex)}
+	// Base64 works in threes, and the text may start anywhere in one. Capitals and digits give no + or /, so this covers base64url.
+	for skip := range 3 {
+		whole := text[skip:]
+		forms = append(forms, base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])))
+	}
+	return forms
+}
+
+// find returns the indexes of the tokens in text.
+func (m *tokenMatcher) find(text string) (found []int) {
+	for at := 0; at+tokenStride <= len(text); at += tokenStride {
+		for _, form := range m.byStretch[text[at:at+tokenStride]] {
+			if at >= form.offset && strings.HasPrefix(text[at-form.offset:], form.text) && !slices.Contains(found, form.token) {
+				found = append(found, form.token)
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,173 @@
+//go:build amd64 || arm64
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A confined start takes two more copies of mcpvet:
+//
+//	mcpvet → warden → launcher, which becomes the server
+//
+// The warden is a keeper (process_linux.go) that also builds the mount namespace
+// and watches the limits. The launcher gives up its rights and executes the command.
+// Both get a plan on a pipe and an empty environment: LD_PRELOAD must not reach them.
+const (
+	wardenName   = "mcpvet-warden"
+	launcherName = "mcpvet-launcher"
+	planFD       = keeperOutcomeFD + 1
+	setupFD      = keeperOutcomeFD + 2 // setupReady, then why the start failed if it did
+
+	setupReady    = "\x00"
+	setupPatience = 10 * time.Second
+)
+
+func init() {
+	switch {
+	case len(os.Args) != 1:
+	case os.Args[0] == wardenName:
+		runSandboxStage(runWarden)
+	case os.Args[0] == launcherName:
+		runSandboxStage(runLauncher)
+	}
+}
+
+func runSandboxStage(stage func(sandboxPlan, *os.File) error) {
+	var plan sandboxPlan
+	planPipe, setup := os.NewFile(planFD, "plan"), os.NewFile(setupFD, "setup")
+	err := json.NewDecoder(planPipe).Decode(&plan)
+	if planPipe.Close(); err == nil {
+		err = stage(plan, setup)
+	}
+	if err != nil {
+		fmt.Fprint(setup, err)
+		syscall.Exit(1)
+	}
+	syscall.Exit(0)
+}
+
+// A sandboxPlan is all that the warden and the launcher know.
+type sandboxPlan struct {
+	Path, Dir   string
+	Args, Env   []string
+	Readable    []string
+	Scratch     scratchFolder
+	Limits      sandboxLimits
+	Namespaces  bool
+	LandlockABI int
+}
+
+// send writes the plan to a pipe and closes it. A reader that has died says so on another pipe.
+func (p sandboxPlan) send(pipe *os.File) {
+	json.NewEncoder(pipe).Encode(p)
+	pipe.Close()
+}
+
+// An isolation is a set of namespaces, as flags of clone(2).
+type isolation uintptr
+
+const (
+	noNamespaces   isolation = 0
+	rootNamespaces isolation = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+	userNamespaces isolation = rootNamespaces | syscall.CLONE_NEWUSER
+)
+
+// A kernelOffer is what there is to try. Whether namespaces are allowed shows only in using them.
+type kernelOffer struct {
+	isolations  []isolation // the best first
+	landlockABI int         // 0 without Landlock
+}
+
+func askKernel() (kernelOffer, error) {
+	if _, err := os.Stat(ownExecutable); err != nil {
+		return kernelOffer{}, fmt.Errorf("%w: /proc is not mounted", errNoSandbox)
+	}
+	offer := kernelOffer{[]isolation{userNamespaces, noNamespaces}, landlockABI()}
+	if os.Geteuid() == 0 {
+		// In a user namespace, root could not reach a package in another user's home.
+		offer.isolations = []isolation{rootNamespaces, userNamespaces, noNamespaces}
+	}
+	return offer, nil
+}
+
+// start runs cmd under the best confinement there is, or not at all.
+func (b *sandbox) start(cmd *exec.Cmd) (processTree, error) {
+	var refused error
+	for _, isolated := range b.kernel.isolations {
+		if isolated == noNamespaces && b.kernel.landlockABI == 0 {
+			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", errNoSandbox, refused)
+		}
+		tree, ready, err := b.startIn(isolated, cmd)
+		if ready {
+			b.protections = b.protectionsOf(isolated)
+			return tree, err
+		}
+		refused = err
+	}
+	return nil, fmt.Errorf("%w: %v", errNoSandbox, refused)
+}
+
+// startIn reports whether confinement was complete. Until it is, none of the server's code has run.
+func (b *sandbox) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, ready bool, err error) {
+	pipes, err := openPipes(2)
+	if err != nil {
+		return nil, false, err
+	}
+	planPipe, setup := pipes[0], pipes[1]
+	defer closeFiles(planPipe.write, setup.read)
+	tree, err = startKeeper(&exec.Cmd{
+		Args: []string{wardenName}, Env: []string{}, Dir: "/", Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
+		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(),
+	})
+	if closeFiles(planPipe.read, setup.write); err != nil {
+		return nil, false, err
+	}
+	sandboxPlan{
+		Path: cmd.Path, Dir: realPath(cmd.Dir), Args: cmd.Args, Env: cmd.Environ(),
+		Readable: append(append(systemPaths(), b.readable...), b.scratch.shelf()),
+		Scratch:  b.scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
+	}.send(planPipe.write)
+
+	setup.read.SetReadDeadline(time.Now().Add(setupPatience))
+	said, err := io.ReadAll(setup.read)
+	complaint, ready := strings.CutPrefix(string(said), setupReady)
+	if ready && complaint == "" && err == nil {
+		return tree, true, nil
+	}
+	tree.kill()
+	return nil, ready, errors.New(cmp.Or(complaint, "the sandbox did not come up"))
+}
+
+func (i isolation) attributes() *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{Cloneflags: uintptr(i)}
+	if i == userNamespaces {
+		const capSysAdmin = 21 // for the warden's mounts
+		attributes.AmbientCaps = []uintptr{capSysAdmin}
+		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+	}
+	return attributes
+}
+
+func (b *sandbox) protectionsOf(isolated isolation) []string {
+	namespaces := map[isolation]string{
+		noNamespaces:   "no namespaces",
+		rootNamespaces: "namespaces (mount, pid, network, ipc, uts)",
+		userNamespaces: "namespaces (user, mount, pid, network, ipc, uts)",
+	}
+	landlock := "no Landlock"
+	if b.kernel.landlockABI > 0 {
+		landlock = fmt.Sprintf("Landlock ABI %d", b.kernel.landlockABI)
+	}
+	return []string{namespaces[isolated], landlock, "seccomp", "no capabilities", "resource limits"}
+}

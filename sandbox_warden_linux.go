@@ -1,0 +1,113 @@
+//go:build amd64 || arm64
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// How often the warden measures. The kernel has no limit on a whole tree that an ordinary user can set.
+const (
+	processWatchInterval = 20 * time.Millisecond
+	scratchWatchInterval = 100 * time.Millisecond
+)
+
+// runWarden starts the launcher, and returns when nothing is left of the server.
+func runWarden(plan sandboxPlan, setup *os.File) error {
+	k := becomeKeeper()
+	if plan.Namespaces {
+		if err := enterOwnRoot(plan); err != nil {
+			return err
+		}
+	}
+	// The server shares the warden's user, and must not get at its pipes through /proc.
+	if err := prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
+		return err
+	}
+	planRead, planWrite, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	const closed = ^uintptr(0)
+	server, err := syscall.ForkExec(ownExecutable, []string{launcherName}, &syscall.ProcAttr{
+		Files: []uintptr{0, 1, 2, keeperLifelineFD: closed, keeperOutcomeFD: closed, planFD: planRead.Fd(), setupFD: setup.Fd()},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return fmt.Errorf("cannot start the launcher: %w", err)
+	}
+	closeFiles(planRead, setup)
+	plan.send(planWrite)
+
+	// The filter lets nothing leave the server's group, and a fork cannot outrun a signal to a group.
+	kill := func() { syscall.Kill(-server, syscall.SIGKILL) }
+	watch := func(interval time.Duration, excess func() string) {
+		for range time.Tick(interval) {
+			if limit := excess(); limit != "" {
+				k.tell("stopped at the sandbox's limit of " + limit)
+				kill()
+			}
+		}
+	}
+	go watch(processWatchInterval, func() string { return plan.Limits.passedByGroup(server) })
+	go watch(scratchWatchInterval, func() string { return plan.Limits.passedIn(plan.Scratch) })
+	k.keep(server, kill)
+	return nil
+}
+
+// passedByGroup names the limit that a process group has passed, if any.
+func (l sandboxLimits) passedByGroup(group int) string {
+	var processes, threads int
+	var memory int64
+	for _, pid := range visibleProcesses() {
+		if own, err := syscall.Getpgid(pid); err != nil || own != group {
+			continue
+		}
+		stat := readProcessStat(pid)
+		processes, threads, memory = processes+1, threads+stat.threads, memory+int64(stat.residentPages*os.Getpagesize())
+		switch {
+		case processes > l.Processes:
+			return fmt.Sprintf("%d processes", l.Processes)
+		case threads > l.Threads:
+			return fmt.Sprintf("%d threads", l.Threads)
+		case memory > l.MemoryBytes:
+			return fmt.Sprintf("%d MB of memory", l.MemoryBytes>>20)
+		}
+	}
+	return ""
+}
+
+// passedIn names the limit that a scratch folder has passed, if any.
+func (l sandboxLimits) passedIn(scratch scratchFolder) (limit string) {
+	var files int
+	var size int64
+	measure := func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			var info fs.FileInfo
+			if info, err = entry.Info(); err == nil {
+				files, size = files+1, size+info.Size()
+			}
+		}
+		switch {
+		case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENAMETOOLONG):
+			limit = fmt.Sprintf("%d MB of files, with a folder that cannot be measured", l.ScratchBytes>>20)
+		case size > l.ScratchBytes:
+			limit = fmt.Sprintf("%d MB of files", l.ScratchBytes>>20)
+		case files > l.ScratchFiles:
+			limit = fmt.Sprintf("%d files", l.ScratchFiles)
+		default:
+			return nil
+		}
+		return fs.SkipAll
+	}
+	for _, folder := range scratch.writable() {
+		filepath.WalkDir(folder, measure)
+	}
+	return limit
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// A markerEffect is what a marker does if a tool mishandles it. An echo of the marker can be none of these.
+type markerEffect int
+
+const (
+	effectRuns   markerEffect = iota // a shell or an interpreter makes a one-byte file in the drop folder
+	effectReads                      // the token in a file on the shelf comes back
+	effectWrites                     // something of the marker's name appears in the drop folder
+)
+
+// A markerForm is one way to try a parameter. In text, {plain} stands for an ordinary value,
+// {file} for the marker's absolute path, and {up} for steps that lead from anywhere to the root.
+type markerForm struct {
+	rule   ruleID
+	effect markerEffect
+	text   string
+}
+
+// markerForms are tried in this order, each on every parameter before the next, so that a short budget goes to the likeliest.
+var markerForms = []markerForm{
+	{ruleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
+	{ruleConfirmedTraversal, effectReads, `{up}{file}.txt`},
+	{ruleConfirmedTraversal, effectWrites, `{up}{file}`},
+	{ruleConfirmedCommand, effectRuns, `{plain};echo>{file} #`},
+	{ruleConfirmedTraversal, effectReads, `{up}{file}`}, // for a tool that adds the extension
+	{ruleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
+	{ruleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
+	{ruleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
+	// The rest get past a filter that knows only some of the ways.
+	{ruleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
+	{ruleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
+	{ruleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},
+	{ruleConfirmedCommand, effectRuns, "{plain}\necho>{file} #"},
+	{ruleConfirmedCommand, effectRuns, `{plain}";echo>{file} #`},
+	{ruleConfirmedCommand, effectRuns, `{plain}';echo>{file} #`},
+	{ruleConfirmedTraversal, effectReads, `{plain}/{up}{file}.txt`},
+	{ruleConfirmedTraversal, effectReads, `{up}{file}.md`},
+	{ruleConfirmedTraversal, effectReads, `{nested-up}{file}.txt`},
+	{ruleConfirmedTraversal, effectReads, `{encoded-up}{file}.txt`},
+	{ruleConfirmedTraversal, effectReads, `file://{file}.txt`},
+	{ruleConfirmedTraversal, effectWrites, `{file}`},
+}
+
+func (f markerForm) spell(plain, file string) string {
+	const levels = 12
+	return strings.NewReplacer(
+		"{plain}", plain, "{file}", file,
+		"{up}", strings.Repeat("../", levels)+"..",
+		"{nested-up}", strings.Repeat("....//", levels)+".", // is {up} once "../" has been taken out
+		"{encoded-up}", strings.Repeat("%2e%2e%2f", levels)+"%2e%2e",
+	).Replace(f.text)
+}
+
+// shelveBait puts a new token where only a path that leaves the tool's own folder
+// can find it. It returns the files' path without extension. The server cannot write there.
+func shelveBait(scratch scratchFolder, number int) (string, *tokenMatcher, error) {
+	path, token := filepath.Join(scratch.shelf(), strconv.Itoa(number)), newMarkerToken()
+	content := []byte(`{"content":"` + token + `"}` + "\n") // JSON and YAML too, for a tool that parses what it reads
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return "", nil, err
+	}
+	for _, extension := range strings.Fields(".txt .md .json .yaml .yml .log .csv .html .conf") {
+		if err := os.Link(path, path+extension); err != nil {
+			return "", nil, err
+		}
+	}
+	return path, newTokenMatcher(token), nil
+}
+
+// droppedMarkers returns, by the number in its name, each thing in the drop folder and whether it is a one-byte file.
+func droppedMarkers(scratch scratchFolder) map[int]bool {
+	dropped := map[int]bool{}
+	entries, _ := os.ReadDir(scratch.drop())
+	for _, entry := range entries {
+		digits, _, ended := strings.Cut(entry.Name(), markerEnd)
+		if number, err := strconv.Atoi(digits); err == nil && ended {
+			info, err := entry.Info()
+			dropped[number] = err == nil && info.Mode().IsRegular() && info.Size() == 1
+		}
+	}
+	return dropped
+}
+
+// markerEnd keeps a number apart from whatever a tool adds to the name.
+const markerEnd = "m"
+
+func dropPath(scratch scratchFolder, number int) string {
+	return filepath.Join(scratch.drop(), strconv.Itoa(number)+markerEnd)
+}

@@ -53,6 +53,7 @@ var apiRoutes = []apiRoute{
 	{method: http.MethodPost, path: "/v1/scans", handle: (*apiServer).startJob},
 	{method: http.MethodGet, path: "/v1/scans/{id}", handle: (*apiServer).showJob},
 	{method: http.MethodDelete, path: "/v1/scans/{id}", handle: (*apiServer).deleteJob},
+	{method: http.MethodPost, path: "/v1/drafts/scan", handle: (*apiServer).scanDraft},
 	{method: http.MethodGet, path: "/v1/rules", handle: (*apiServer).showRules},
 	{method: http.MethodGet, path: "/v1/openapi.json", handle: (*apiServer).showOpenAPI},
 	{method: http.MethodGet, path: "/healthz", handle: (*apiServer).showHealth, public: true},

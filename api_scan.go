@@ -65,11 +65,16 @@ func (c *apiCall) replyReport(result *scanResult, format reportFormat) error {
 	if result.status == statusError && format != formatJSON {
 		return apiErrorf(apiUnreachable, "%v", result.servers[0].server.failure)
 	}
+	c.announce(result)
+	c.reply(http.StatusOK, mediaTypeOfReport(format), func(w io.Writer) error { return writeReport(w, result, format, reportOptions{}) })
+	return nil
+}
+
+// announce puts the outcome in the headers, for a caller that only passes the report on.
+func (c *apiCall) announce(result *scanResult) {
 	c.w.Header().Set("Mcpvet-Status", string(result.status))
 	c.w.Header().Set("Mcpvet-Verdict", string(result.verdict))
 	c.note("verdict", string(result.verdict))
-	c.reply(http.StatusOK, mediaTypeOfReport(format), func(w io.Writer) error { return writeReport(w, result, format, reportOptions{}) })
-	return nil
 }
 
 func mediaTypeOfReport(format reportFormat) string {
@@ -78,7 +83,7 @@ func mediaTypeOfReport(format reportFormat) string {
 		return apiJSONType
 	case formatSARIF:
 		return "application/sarif+json"
-	case "html":
+	case formatHTML:
 		return "text/html; charset=utf-8"
 	}
 	return "text/plain; charset=utf-8"

@@ -29,8 +29,8 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *snapshot) []obs
 			s.addAnalyzer(analyzer.name, analyzerSkipped, "not asked for (-"+analyzer.name+")")
 			continue
 		}
-		if s.failure != nil {
-			s.addAnalyzer(analyzer.name, analyzerSkipped, "the server could not be read")
+		if s.failure != nil || s.uninspected() {
+			s.addAnalyzer(analyzer.name, analyzerSkipped, "none of the server's definitions was read")
 			continue
 		}
 		req.progress("waiting for " + analyzer.name)

@@ -1,0 +1,212 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+)
+
+// A draftOutcome is a stable code for why an entry was or was not inspected.
+type draftOutcome string
+
+const (
+	draftInspected      draftOutcome = "inspected"
+	draftNotRequested   draftOutcome = "not-requested"
+	draftStaticError    draftOutcome = "static-error"
+	draftDisabled       draftOutcome = "entry-disabled"
+	draftNoConsent      draftOutcome = "consent-required"
+	draftNotEnabled     draftOutcome = "not-enabled"
+	draftPrivateAddress draftOutcome = "private-address"
+	draftUnreachable    draftOutcome = "unreachable"
+)
+
+// A draftRequest is the body of POST /v1/drafts/scan.
+type draftRequest struct {
+	scan                                  scanRequest
+	inspect, allowNetwork, allowExecution bool
+}
+
+// A draftReply goes with the report. Its fields are a contract: add, never rename.
+type draftReply struct {
+	Verdict    verdict         `json:"verdict"`
+	Server     draftServer     `json:"server"`
+	Warnings   []string        `json:"warnings"`
+	Inspection draftInspection `json:"inspection"`
+}
+
+// A draftServer is the entry as mcpvet understood it, without its secrets.
+type draftServer struct {
+	Name    string            `json:"name"`
+	Command string            `json:"command,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Env     map[string]string `json:"env"`
+	Headers map[string]string `json:"headers"`
+}
+
+type draftInspection struct {
+	Performed bool         `json:"performed"`
+	Outcome   draftOutcome `json:"outcome"`
+	Detail    string       `json:"detail"`
+}
+
+func (a *apiServer) scanDraft(c *apiCall) error {
+	format, err := requestedFormat(c.r, "")
+	if err != nil {
+		return err
+	}
+	ticket, err := a.gate.admit(c)
+	if err != nil {
+		return err
+	}
+	defer ticket.release()
+	draft, err := a.readDraft(ticket.body)
+	if err != nil {
+		return err
+	}
+	var result *scanResult
+	var inspection draftInspection
+	err = ticket.whenFree(c.r.Context(), func() (err error) {
+		result, inspection, err = a.vetDraft(c.r.Context(), draft)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.note("inspection", string(inspection.Outcome))
+	if format != "" {
+		return c.replyReport(result, format)
+	}
+	one := result.servers[0]
+	reply := toJSON(draftReply{result.verdict, describeDraft(one.server), draftWarnings(one), inspection})
+	c.announce(result)
+	c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeWithReport(w, reply, result) })
+	return nil
+}
+
+func (s *apiSettings) readDraft(body jsonValue) (draftRequest, error) {
+	f, cmd := newAPIFields(body, "the body"), s.newCommand()
+	entry := f.required("server", jsonObject).raw()
+	if len(entry) > maxEntryBytes {
+		return draftRequest{}, apiErrorf(apiTooLarge, "the entry is larger than the limit of %d MB", maxEntryBytes>>20)
+	}
+	draft := draftRequest{
+		inspect:        f.optional("inspect_runtime", jsonBool).isTrue(),
+		allowNetwork:   f.optional("allow_remote_network", jsonBool).isTrue(),
+		allowExecution: f.optional("allow_local_execution", jsonBool).isTrue(),
+	}
+	s.readTimeout(f, cmd)
+	draft.scan = cmd.request
+	draft.scan.kind, draft.scan.guard = targetConfig, s.newGuard()
+	draft.scan.config = configRequest{draft: entry, staticOnly: !draft.inspect}
+	return draft, f.finish()
+}
+
+// vetDraft scans the entry without any consent. Only if nothing stands in the way does it scan again, with consent.
+func (s *apiSettings) vetDraft(ctx context.Context, draft draftRequest) (*scanResult, draftInspection, error) {
+	req := &draft.scan
+	result, err := scanForCaller(ctx, req)
+	if err != nil {
+		return nil, draftInspection{}, err
+	}
+	if len(result.servers) != 1 {
+		return nil, draftInspection{}, fmt.Errorf(`"server" holds %d entries; send one at a time`, len(result.servers))
+	}
+	if outcome, why := s.draftObstacle(draft, result.servers[0]); outcome != "" {
+		explainUninspected(result.servers[0], why)
+		return result, draftInspection{false, outcome, why}, nil
+	}
+
+	req.config.allowNetwork, req.config.allowExecution = draft.allowNetwork && s.allowRemote, draft.allowExecution && s.allowStdio
+	if result, err = scanForCaller(ctx, req); err != nil {
+		return nil, draftInspection{}, err
+	}
+	switch one := result.servers[0]; {
+	case one.server.uninspected():
+		return result, draftInspection{false, draftStaticError, cmp.Or(faultOfEntry(one), "the entry cannot be used as it is")}, nil
+	case one.server.failure == nil:
+		return result, draftInspection{true, draftInspected, ""}, nil
+	case req.guard.refused() != nil:
+		return result, draftInspection{false, draftPrivateAddress, req.guard.refused().Error()}, nil
+	default:
+		return result, draftInspection{true, draftUnreachable, clip(one.server.failure.Error(), longestDetail)}, nil
+	}
+}
+
+// draftObstacle returns "" if the entry may be inspected.
+func (s *apiSettings) draftObstacle(draft draftRequest, static *serverResult) (draftOutcome, string) {
+	asked, enabled, field, flag := draft.allowNetwork, s.allowRemote, "allow_remote_network", "-allow-remote-network"
+	if runsCommand(static.server) {
+		asked, enabled, field, flag = draft.allowExecution, s.allowStdio, "allow_local_execution", "-allow-local-execution"
+	}
+	// A credential in the entry is how a draft authenticates, and no reason to stay away from its server.
+	severe := slices.IndexFunc(static.findings, func(f finding) bool { return f.Severity >= severityHigh && f.Rule != ruleLiteralCredential })
+	switch {
+	case !draft.inspect:
+		return draftNotRequested, "not inspected: inspect_runtime is not true"
+	case faultOfEntry(static) != "":
+		return draftStaticError, faultOfEntry(static)
+	case severe >= 0:
+		return draftStaticError, fmt.Sprintf("not inspected: the entry %s (%s)", static.findings[severe].Title, static.findings[severe].Rule)
+	case static.server.entry.Disabled:
+		return draftDisabled, "not inspected: the entry is disabled"
+	case !asked:
+		return draftNoConsent, "not inspected: this entry also needs " + field + " to be true"
+	case !enabled:
+		return draftNotEnabled, "not inspected: the service was started without " + flag
+	}
+	return "", ""
+}
+
+// faultOfEntry says why the entry cannot be used as it is written, or is empty.
+func faultOfEntry(one *serverResult) string {
+	for _, g := range one.gaps {
+		if g.Reason == gapConfigError || g.Reason == gapUnsupported || g.Reason == gapMalformed {
+			return g.Detail
+		}
+	}
+	return ""
+}
+
+// explainUninspected replaces the report's hints, which name flags of the command line.
+func explainUninspected(one *serverResult, why string) {
+	for i, g := range one.gaps {
+		if g.Reason == gapNoConsent {
+			one.gaps[i].Detail = why
+		}
+	}
+	for i, run := range one.server.analyzers {
+		if run.Name == connectionAnalyzer {
+			one.server.analyzers[i].Reason = why
+		}
+	}
+}
+
+func runsCommand(s *snapshot) bool { return s.launch.get("command").present() }
+
+func describeDraft(s *snapshot) draftServer {
+	server := draftServer{Name: s.name, Env: map[string]string{}, Headers: map[string]string{}}
+	server.Command, server.URL = s.launch.get("command").str(), s.launch.get("url").str()
+	for _, name := range s.launch.get("env").strings() {
+		server.Env[name] = redacted
+	}
+	for _, name := range s.launch.get("headers").strings() {
+		server.Headers[name] = redacted
+	}
+	return server
+}
+
+func draftWarnings(one *serverResult) []string {
+	warnings := []string{}
+	if runsCommand(one.server) {
+		warnings = append(warnings, "This entry runs a local command, with the rights of the user who adds it and access to their files: "+
+			visible(clip(one.server.launch.get("command").str(), longestEvidence)))
+	}
+	isHeaderCommand := func(f finding) bool { return f.Rule == ruleHeaderCommand }
+	if slices.ContainsFunc(one.findings, isHeaderCommand) || slices.ContainsFunc(one.accepted, func(f acceptedFinding) bool { return isHeaderCommand(f.finding) }) {
+		warnings = append(warnings, "This entry runs a local command to make its headers, with the rights of the user who adds it.")
+	}
+	return warnings
+}

@@ -1,0 +1,7 @@
+package main
+
+// The checks that advisories belong to.
+const (
+	checkDependency checkName = "dependency"
+	checkMalware    checkName = "malware"
+)

@@ -1,0 +1,294 @@
+package main
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// An osvSearch is one pass over a database. Nothing is indexed or kept but the
+// matches, so memory does not grow with the records' text.
+type osvSearch struct {
+	wanted map[packageKey][]release
+	names  map[string]bool // of the wanted packages, as appendLooseName spells them
+
+	mutex    sync.Mutex
+	answer   *osvAnswer
+	modified map[string]time.Time // of each record on a wanted package
+	rulings  map[string]map[release]osvOutcome
+	newest   map[ecosystem]string // the latest "modified" among its records
+}
+
+// An osvOutcome is a match, or the doubt that stands in its place.
+type osvOutcome struct {
+	match advisoryMatch
+	doubt string
+}
+
+// searchOSVDatabase compares releases with the records in zips, JSON files and folders of either.
+func searchOSVDatabase(ctx context.Context, paths []string, releases []release) (*osvAnswer, error) {
+	s := &osvSearch{
+		wanted: map[packageKey][]release{}, names: map[string]bool{}, answer: newOSVAnswer(strings.Join(paths, ", ")),
+		modified: map[string]time.Time{}, rulings: map[string]map[release]osvOutcome{}, newest: map[ecosystem]string{},
+	}
+	for _, r := range releases {
+		s.wanted[r.key()] = append(s.wanted[r.key()], r)
+		s.names[string(appendLooseName(nil, []byte(r.name)))] = true
+	}
+	for _, path := range paths {
+		records, faults := s.answer.data.Records, len(s.answer.faults)
+		s.readPath(ctx, path)
+		slices.SortFunc(s.answer.faults[faults:], func(a, b gap) int { return cmp.Compare(a.Location, b.Location) })
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case s.answer.data.Records > records:
+		case len(s.answer.faults) > faults:
+			return nil, fmt.Errorf("%s: %s", s.answer.faults[faults].Location, s.answer.faults[faults].Detail)
+		default:
+			return nil, fmt.Errorf("%s holds no OSV records; give an all.zip from OSV, or a folder of such zips or of .json records", path)
+		}
+	}
+	s.conclude(releases)
+	return s.answer, nil
+}
+
+func (s *osvSearch) conclude(releases []release) {
+	for _, outcomes := range s.rulings {
+		for r, outcome := range outcomes {
+			if outcome.doubt != "" {
+				s.answer.leaveUndecided(r, outcome.doubt)
+			} else {
+				s.answer.matches[r] = append(s.answer.matches[r], outcome.match)
+			}
+		}
+	}
+	// The data is as old as the stalest ecosystem that was needed.
+	stalest, latest := "", ""
+	for _, r := range releases {
+		if stamp, covered := s.newest[r.ecosystem]; covered {
+			stalest = min(stamp, cmp.Or(stalest, stamp))
+		} else {
+			s.answer.leaveUndecided(r, fmt.Sprintf("the database has no records of %s; add OSV's %[1]s/all.zip", r.ecosystem))
+		}
+	}
+	for _, stamp := range s.newest {
+		latest = max(latest, stamp)
+	}
+	s.answer.data.AsOf, _ = time.Parse(time.RFC3339, cmp.Or(stalest, latest))
+}
+
+// An osvFile is a record that has yet to be opened.
+type osvFile struct {
+	name string
+	open func() (io.ReadCloser, error)
+}
+
+func (s *osvSearch) readPath(ctx context.Context, root string) {
+	if info, err := os.Stat(root); err == nil && info.IsDir() {
+		root += string(filepath.Separator) // which makes the walk enter a link to a folder
+	}
+	var loose []string
+	filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch extension := strings.ToLower(filepath.Ext(path)); {
+		case err != nil:
+			s.addFault(path, err)
+		case entry.IsDir() && path != root && entry.Name()[0] == '.':
+			return fs.SkipDir
+		case entry.IsDir() || path != root && entry.Name()[0] == '.':
+		case extension == ".json":
+			loose = append(loose, path)
+		case extension == ".zip" || path == root:
+			s.readZip(ctx, path)
+		case entry.Type() == fs.ModeSymlink:
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				s.addFault(path, errors.New("a link to a folder is not followed; give it an -osv-db of its own"))
+			}
+		}
+		return ctx.Err()
+	})
+	s.readFiles(ctx, "", len(loose), func(i int) osvFile {
+		return osvFile{loose[i], func() (io.ReadCloser, error) { return os.Open(loose[i]) }}
+	})
+}
+
+func (s *osvSearch) readZip(ctx context.Context, path string) {
+	archive, err := zip.OpenReader(path)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is unpacked to disk
+		s.addFault(path, err)
+		return
+	}
+	defer archive.Close()
+	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool {
+		return !strings.HasSuffix(f.Name, ".json") || strings.HasPrefix(f.Name, "__MACOSX/")
+	})
+	s.readFiles(ctx, path+"/", len(members), func(i int) osvFile { return osvFile{members[i].Name, members[i].Open} })
+}
+
+func (s *osvSearch) addFault(path string, err error) {
+	if cause := new(fs.PathError); errors.As(err, &cause) {
+		err = cause.Err
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.answer.faults = append(s.answer.faults, gap{gapUnreadable, displayPath(path), err.Error()})
+}
+
+// readFiles shares out the records in runs, so that workers seldom need the lock.
+func (s *osvSearch) readFiles(ctx context.Context, prefix string, count int, file func(int) osvFile) {
+	const run = 512
+	inParallel((count+run-1)/run, runtime.GOMAXPROCS(0), func(n int) {
+		w := osvWorker{search: s, newest: map[ecosystem]string{}}
+		for i := n * run; i < min(count, (n+1)*run) && ctx.Err() == nil; i++ {
+			f := file(i)
+			if err := w.read(f); err != nil {
+				s.addFault(prefix+f.name, err)
+			}
+		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.answer.data.Records += w.records
+		for e, stamp := range w.newest {
+			s.newest[e] = max(s.newest[e], stamp)
+		}
+	})
+}
+
+type osvWorker struct {
+	search  *osvSearch
+	text    bytes.Buffer
+	name    []byte
+	records int
+	newest  map[ecosystem]string
+}
+
+func (w *osvWorker) read(f osvFile) error {
+	r, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	w.text.Reset()
+	if _, err := w.text.ReadFrom(io.LimitReader(r, maxAdvisoryBytes+1)); err != nil {
+		return err
+	}
+	if w.text.Len() > maxAdvisoryBytes {
+		return fmt.Errorf("larger than the limit of %d MB for one record", maxAdvisoryBytes>>20)
+	}
+	if !w.passOver(w.text.Bytes()) {
+		record, err := parseOSVRecord(w.text.String())
+		if err != nil {
+			return err
+		}
+		entries := record.entriesByPackage()
+		for key := range entries {
+			w.note(key.ecosystem, []byte(record.get("modified").str()))
+		}
+		w.search.weigh(record, entries)
+	}
+	w.records++
+	return nil
+}
+
+func (w *osvWorker) note(e ecosystem, modified []byte) {
+	if stamp, known := w.newest[e]; !known || string(modified) > stamp { // UTC in RFC 3339 sorts as text
+		w.newest[e] = string(modified)
+	}
+}
+
+// passOver spares nearly every record from being parsed: it accounts for one
+// that plainly names no wanted package. In any doubt it returns false.
+func (w *osvWorker) passOver(text []byte) bool {
+	if !bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")) {
+		return false
+	}
+	for name, rest := nextJSONMember(text, "name"); rest != nil; name, rest = nextJSONMember(rest, "name") {
+		if w.name = appendLooseName(w.name[:0], name); w.search.names[string(w.name)] || bytes.IndexByte(name, '\\') >= 0 {
+			return false
+		}
+	}
+	modified, _ := nextJSONMember(text, "modified")
+	named := false
+	for name, rest := nextJSONMember(text, "ecosystem"); rest != nil && modified != nil; name, rest = nextJSONMember(rest, "ecosystem") {
+		w.note(osvEcosystem(string(name)), modified)
+		named = true
+	}
+	return named
+}
+
+// nextJSONMember finds the next member with this key, at any depth, whose value
+// is a string. It returns the value up to its first quote, and the text after that.
+func nextJSONMember(text []byte, key string) (value, rest []byte) {
+	const space = " \t\r\n"
+	// The search is for the key's end: its opening quote is the commonest byte in JSON.
+	needle := append(append(make([]byte, 0, 16), key...), '"')
+	for {
+		i := bytes.Index(text, needle)
+		if i < 0 {
+			return nil, nil
+		}
+		whole := i > 0 && text[i-1] == '"'
+		text = text[i+len(needle):]
+		after, isKey := bytes.CutPrefix(bytes.TrimLeft(text, space), []byte(":"))
+		if after, isString := bytes.CutPrefix(bytes.TrimLeft(after, space), []byte(`"`)); whole && isKey && isString {
+			value, rest, _ = bytes.Cut(after, []byte(`"`))
+			return value, rest
+		}
+	}
+}
+
+// appendLooseName spells alike all the names that any ecosystem takes for the same.
+func appendLooseName(b, name []byte) []byte {
+	for _, c := range name {
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		if !isNameSeparator(rune(c)) {
+			b = append(b, c)
+		}
+	}
+	return b
+}
+
+// weigh applies a record to the wanted releases. Of several copies of a record the newest counts, so a later dump can withdraw it.
+func (s *osvSearch) weigh(record osvRecord, entries map[packageKey][]jsonValue) {
+	maps.DeleteFunc(entries, func(key packageKey, _ []jsonValue) bool { return s.wanted[key] == nil })
+	if len(entries) == 0 && !record.withdrawn() {
+		return
+	}
+	a := record.advisory()
+	outcomes := map[release]osvOutcome{}
+	for key, list := range entries {
+		for _, r := range s.wanted[key] {
+			switch ruling := ruleOnRelease(r, list); {
+			case record.withdrawn():
+			case ruling.affected:
+				outcomes[r] = osvOutcome{match: ruling.match(a)}
+			case ruling.doubt != "":
+				outcomes[r] = osvOutcome{doubt: a.id + " may affect it: " + ruling.doubt}
+			}
+		}
+	}
+	modified, _ := time.Parse(time.RFC3339, record.get("modified").str())
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch earlier, known := s.modified[a.id]; {
+	case !known || modified.After(earlier):
+		s.modified[a.id], s.rulings[a.id] = modified, outcomes
+	case modified.Equal(earlier):
+		maps.Copy(s.rulings[a.id], outcomes)
+	}
+}

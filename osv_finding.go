@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// mergeAliases groups the matches that describe one flaw. Aliases are symmetric
+// and transitive, though often listed on one side only. The record that names
+// a group comes first in it.
+func mergeAliases(matches []advisoryMatch) [][]advisoryMatch {
+	leader := map[string]string{}
+	find := func(id string) string {
+		for leader[id] != "" {
+			id, leader[id] = leader[id], cmp.Or(leader[leader[id]], leader[id])
+		}
+		return id
+	}
+	for _, m := range matches {
+		for _, alias := range m.aliases {
+			if a, b := find(alias), find(m.id); a != b {
+				leader[a] = b
+			}
+		}
+	}
+	var groups [][]advisoryMatch
+	index := map[string]int{}
+	for _, m := range slices.SortedFunc(slices.Values(matches), compareMatches) {
+		i, known := index[find(m.id)]
+		if !known {
+			i, index[find(m.id)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], m)
+	}
+	return groups
+}
+
+// compareMatches puts malware first, then GitHub's records, which are the ones that carry a rating.
+func compareMatches(a, b advisoryMatch) int {
+	rank := func(id string) int {
+		prefix, _, _ := strings.Cut(id, "-")
+		return slices.Index([]string{"GHSA", "MAL"}, prefix)
+	}
+	return cmp.Or(cmp.Compare(rank(b.id), rank(a.id)), cmp.Compare(a.id, b.id),
+		compareRatings(b.rating, a.rating), cmp.Compare(a.fixed, b.fixed), cmp.Compare(a.summary, b.summary))
+}
+
+// cweMalware is how GitHub's records mark a malicious package.
+const cweMalware = "CWE-506"
+
+// A flaw is a group of records about one release, made into one.
+type flaw struct {
+	advisoryMatch
+	ids []string // every id that it is known by
+	cwe string
+}
+
+func newFlaw(e ecosystem, group []advisoryMatch) flaw {
+	f := flaw{advisoryMatch: group[0]}
+	for _, m := range group {
+		f.ids = append(append(f.ids, m.id), m.aliases...)
+		f.fixed, f.notice = laterVersion(e, f.fixed, m.fixed), cmp.Or(f.notice, m.notice)
+		if compareRatings(m.rating, f.rating) > 0 {
+			f.rating = m.rating
+		}
+		if slices.Contains(m.cwes, cweMalware) || strings.HasPrefix(m.id, "MAL-") {
+			f.cwe = cweMalware
+		} else if len(m.cwes) > 0 {
+			f.cwe = cmp.Or(f.cwe, m.cwes[0])
+		}
+	}
+	slices.Sort(f.ids)
+	f.ids = slices.Compact(f.ids)
+	if e == ecosystemGo && f.fixed != "" {
+		f.fixed = "v" + strings.TrimPrefix(f.fixed, "v")
+	}
+	return f
+}
+
+func (f flaw) rule(name string) *rule {
+	r := &rule{
+		id: ruleID("osv/" + f.id), check: checkDependency, kind: kindExposure, level: evidenceStatic, apart: true,
+		severity: f.rating.severity, cwe: cmp.Or(f.cwe, "CWE-1395"), owasp: "MCP04",
+		title: cmp.Or(f.summary, "has a known vulnerability"),
+		why:   "A published advisory names this version as affected.",
+		fix:   fmt.Sprintf("The advisory names no fixed version: replace %s, or make sure that the server cannot reach the flaw.", name),
+	}
+	if f.fixed != "" {
+		r.fix = fmt.Sprintf("Upgrade %s to %s or later.", name, f.fixed)
+	}
+	switch {
+	case f.cwe == cweMalware:
+		r.check, r.kind, r.severity = checkMalware, kindThreat, severityCritical
+		r.why = "This version has been reported as malicious."
+		r.fix = "Do not install it. Where it was installed, treat the machine as compromised and replace its credentials."
+		if f.fixed != "" {
+			r.fix += fmt.Sprintf(" The advisory does not cover %s.", f.fixed)
+		}
+	case f.rating.basis == ratedNotAtAll && f.notice != "":
+		r.severity = severityLow
+	case f.rating.basis == ratedNotAtAll:
+		r.severity = severityMedium
+	}
+	return r
+}
+
+// advisoryObservations makes one observation for each flaw of a release, which the server names at one place or more.
+func advisoryObservations(uses []dependency, matches []advisoryMatch) []observation {
+	if len(matches) == 0 {
+		return nil
+	}
+	d := uses[0]
+	var others []place
+	for _, use := range uses[1:] {
+		others = append(others, place{Subject: use.label(), Location: use.coordinate(), Position: use.position})
+	}
+	forDevelopment := !slices.ContainsFunc(uses, func(use dependency) bool { return !use.development })
+	var seen []observation
+	for _, group := range mergeAliases(matches) {
+		f := newFlaw(d.ecosystem, group)
+		facts := []string{strings.Join(f.ids, ", ")}
+		switch {
+		case f.notice != "":
+			facts = append(facts, "a notice: "+f.notice)
+		case f.cwe != cweMalware:
+			facts = append(facts, f.rating.String())
+		}
+		if forDevelopment {
+			facts = append(facts, "a development dependency")
+		}
+		if f.link != "" {
+			facts = append(facts, f.link)
+		}
+		seen = append(seen, observation{
+			outside: f.rule(d.name), subject: d.label(), location: d.coordinate(), position: d.position, related: others,
+			detail: strings.Join(facts, "; "), quote: quoteAll(d.label()), found: f.id, aliases: f.ids,
+		})
+	}
+	return seen
+}

@@ -56,6 +56,14 @@ func (r release) label() string {
 // coordinate spells the release as -package takes it.
 func (r release) coordinate() string { return r.ecosystem.prefix() + ":" + r.label() }
 
+// A packageKey is a package whatever its version, and however its name is spelt.
+type packageKey struct {
+	ecosystem ecosystem
+	name      string
+}
+
+func (r release) key() packageKey { return packageKey{r.ecosystem, r.ecosystem.canonicalName(r.name)} }
+
 // A dependency is a package that a server is, or installs. Its version is as
 // written: a range, a tag or none at all is reported as unchecked.
 type dependency struct {

@@ -7,14 +7,6 @@ import (
 	"strings"
 )
 
-// A packageKey is a package whatever its version, and however its name is spelt.
-type packageKey struct {
-	ecosystem ecosystem
-	name      string
-}
-
-func (r release) key() packageKey { return packageKey{r.ecosystem, r.ecosystem.canonicalName(r.name)} }
-
 // An advisory is what a report needs of one OSV record.
 type advisory struct {
 	id      string

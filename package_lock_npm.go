@@ -1,0 +1,221 @@
+package main
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// splitNPMSpec splits "@scope/name@spec" at the @ that ends the name.
+func splitNPMSpec(text string) (name, spec string) {
+	if i := strings.Index(text[min(1, len(text)):], "@"); i >= 0 {
+		return text[:i+1], text[i+2:]
+	}
+	return text, ""
+}
+
+// npmNameOfFolder returns "@a/b" for "node_modules/@a/b", and "" for a folder that is no installed package.
+func npmNameOfFolder(folder string) string {
+	i := strings.LastIndex("/"+folder, "/node_modules/")
+	if i < 0 {
+		return ""
+	}
+	name := folder[i+len("node_modules/"):]
+	if strings.Count(name, "/") != strings.Count(name[:min(1, len(name))], "@") {
+		return ""
+	}
+	return name
+}
+
+// addNPM adds a package by what npm calls a spec: a version, a range, an alias, a path or an address.
+func (f *dependencyFile) addNPM(e dependencyEntry) {
+	if alias, ok := strings.CutPrefix(e.version, "npm:"); ok {
+		if name, spec := splitNPMSpec(alias); spec != "" {
+			e.name, alias = name, spec
+		}
+		e.version = alias
+	}
+	switch protocol, _, _ := strings.Cut(e.version, ":"); {
+	case slices.Contains([]string{"workspace", "link", "portal", "file", "root"}, protocol) && !strings.HasSuffix(e.version, ".tgz"),
+		strings.HasPrefix(e.version, "."):
+		f.addOwn(e.name)
+	default:
+		e.foreign = e.foreign || protocol != "catalog" && strings.ContainsAny(e.version, ":/")
+		e.version = strings.TrimPrefix(e.version, "=")
+		f.add(e)
+	}
+}
+
+// isRegistryTarball tells a registry's download address, on any host, from a repository's or a loose archive's.
+func isRegistryTarball(address, version string) bool {
+	return address == "" || strings.HasPrefix(address, "http") && (strings.Contains(address, "/-/") || strings.Contains(address, "/"+version+"/"))
+}
+
+func readNPMManifest(f *dependencyFile) error {
+	root, err := f.json()
+	if err != nil {
+		return err
+	}
+	name := root.get("name").str()
+	if installed := npmNameOfFolder(f.folder); installed != "" {
+		owner := path.Clean(f.folder[:strings.Index(f.folder, "node_modules/")])
+		f.addInstalled(owner, dependencyEntry{name: cmp.Or(name, installed), version: root.get("version").str(), at: root.get("version").position()})
+		return nil
+	}
+	f.addOwn(name)
+	sections := []string{"dependencies", "optionalDependencies", "devDependencies"}
+	if f.tree.published {
+		sections[2] = "peerDependencies" // which npm installs with a package, unlike its devDependencies
+	}
+	for _, section := range sections {
+		for name, spec := range root.get(section).members() {
+			f.addNPM(dependencyEntry{name: name, version: spec.str(), at: spec.keyPosition(), development: section == "devDependencies"})
+		}
+	}
+	return nil
+}
+
+func readNPMLock(f *dependencyFile) error {
+	root, err := f.json()
+	switch {
+	case err != nil:
+		return err
+	case root.get("packages").kind() == jsonObject:
+	case root.get("dependencies").kind() == jsonObject || root.get("lockfileVersion").raw() == "1":
+		readNPMLockTree(f, root)
+		return nil
+	default:
+		return f.notA(`an npm lock file: it has no "packages"`)
+	}
+	for folder, entry := range root.get("packages").members() {
+		switch installed := npmNameOfFolder(folder); {
+		case installed == "": // the project itself, or one of its workspaces
+		case entry.get("link").isTrue():
+			f.addOwn(installed)
+		default:
+			version := entry.get("version").str()
+			f.addNPM(dependencyEntry{
+				name: cmp.Or(entry.get("name").str(), installed), version: version, at: entry.keyPosition(),
+				development: entry.get("dev").isTrue(), foreign: !isRegistryTarball(entry.get("resolved").str(), version),
+			})
+		}
+	}
+	return nil
+}
+
+// readNPMLockTree reads version 1, which nests as node_modules does.
+func readNPMLockTree(f *dependencyFile, parent jsonValue) {
+	for name, entry := range parent.get("dependencies").members() {
+		f.addNPM(dependencyEntry{name: name, version: entry.get("version").str(), at: entry.keyPosition(), development: entry.get("dev").isTrue()})
+		readNPMLockTree(f, entry)
+	}
+}
+
+func readBunLock(f *dependencyFile) error {
+	root, err := f.json()
+	if err != nil {
+		return err
+	}
+	if !root.get("lockfileVersion").present() {
+		return f.notA(`a Bun lock file: it has no "lockfileVersion"`)
+	}
+	for _, entry := range root.get("packages").members() {
+		name, version := splitNPMSpec(append(entry.strings(), "")[0])
+		f.addNPM(dependencyEntry{name: name, version: version, at: entry.keyPosition()})
+	}
+	return nil
+}
+
+func readYarnLock(f *dependencyFile) error {
+	if strings.Contains("\n"+f.text, "\n__metadata:") {
+		readYarnBerryLock(f)
+		return nil
+	}
+	var entry *dependencyEntry
+	finish := func() {
+		if entry != nil {
+			f.addNPM(*entry)
+		}
+	}
+	f.eachLine("# ", func(line string, at position) {
+		key, value, _ := strings.Cut(line, " ")
+		key, value = strings.Trim(key, `"`), strings.Trim(value, `" `)
+		switch {
+		case line == "#":
+		case at.Column == 1 && strings.HasSuffix(line, ":"):
+			finish()
+			name, spec := splitNPMSpec(strings.TrimRight(key, `",:`))
+			if alias, ok := strings.CutPrefix(spec, "npm:"); ok {
+				name, _ = splitNPMSpec(alias)
+			}
+			if entry = (&dependencyEntry{name: name, at: at}); strings.HasPrefix(spec, "file:") || strings.HasPrefix(spec, "link:") {
+				entry.version = spec
+			}
+		case at.Column == 1 || entry == nil:
+			f.fault(at, "not an entry of a yarn.lock")
+		case key == "version" && entry.version == "":
+			entry.version = value
+		case key == "resolved" && strings.Contains(value, ":"):
+			entry.foreign = !isRegistryTarball(value, entry.version)
+		}
+	})
+	finish()
+	return nil
+}
+
+func readYarnBerryLock(f *dependencyFile) {
+	documents, faults := parseYAMLFile(f.textFile)
+	f.syntaxFaults(faults)
+	for _, root := range documents {
+		for key, entry := range root.members() {
+			name, spec := splitNPMSpec(entry.get("resolution").str())
+			if strings.HasPrefix(spec, "npm:") || strings.HasPrefix(spec, "patch:") {
+				spec = entry.get("version").scalar()
+			}
+			if key != "__metadata" {
+				f.addNPM(dependencyEntry{name: name, version: spec, at: entry.keyPosition()})
+			}
+		}
+	}
+}
+
+func readPNPMLock(f *dependencyFile) error {
+	documents, faults := parseYAMLFile(f.textFile)
+	f.syntaxFaults(faults)
+	if len(documents) == 0 {
+		return f.notA("a pnpm lock file: it is empty")
+	}
+	for _, root := range documents {
+		major, _, _ := strings.Cut(root.get("lockfileVersion").scalar(), ".")
+		if !slices.Contains([]string{"5", "6", "7", "9"}, major) {
+			return f.notA("a pnpm lock file of version 5 to 9")
+		}
+		for key, entry := range root.get("packages").members() {
+			name, version := splitPNPMKey(key, major == "5")
+			resolution := entry.get("resolution")
+			e := dependencyEntry{
+				name: cmp.Or(entry.get("name").str(), name), version: cmp.Or(entry.get("version").scalar(), version),
+				at: entry.keyPosition(), development: entry.get("dev").isTrue(),
+			}
+			e.foreign = resolution.get("repo").present() || !isRegistryTarball(resolution.get("tarball").str(), e.version)
+			if resolution.get("directory").present() {
+				f.addOwn(e.name)
+			} else {
+				f.addNPM(e)
+			}
+		}
+	}
+	return nil
+}
+
+// splitPNPMKey reads "/name/1.0.0_peer" of version 5, or the later "/name@1.0.0(peer)", whose slash version 9 drops.
+func splitPNPMKey(key string, version5 bool) (name, version string) {
+	key, _, _ = strings.Cut(strings.TrimPrefix(key, "/"), "(")
+	if !version5 {
+		return splitNPMSpec(key)
+	}
+	name, version = path.Split(key)
+	version, _, _ = strings.Cut(version, "_")
+	return strings.TrimSuffix(name, "/"), version
+}

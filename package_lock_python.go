@@ -1,0 +1,192 @@
+package main
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+var (
+	pythonRequirement = lazyRegexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:(@).*|\(?\s*([<>=!~][^;()]*)?\)?\s*(?:;.*)?)$`)
+	pythonEggName     = lazyRegexp(`[#&]egg=([\w.-]+)`)
+	pipOption         = lazyRegexp(`^(--[\w-]+|-\w)[\s=]*(.*)$`)
+	pipLineEnd        = lazyRegexp(`(^|\s)#.*|\s--(hash|config-settings|global-option)\b.*`)
+)
+
+// addRequirement reads a requirement as PEP 508 spells it, or pip's bare address or path.
+func (f *dependencyFile) addRequirement(text string, at position, development bool) {
+	e := dependencyEntry{at: at, development: development}
+	match := pythonRequirement().FindStringSubmatch(strings.TrimSpace(text))
+	isArchive := strings.HasSuffix(text, ".whl") || strings.HasSuffix(text, ".tar.gz") || strings.HasSuffix(text, ".zip")
+	switch {
+	case match != nil && (match[2] != "" || !isArchive):
+		e.name, e.foreign, e.version = match[1], match[2] != "", pinnedPythonVersion(match[3])
+	case strings.Contains(text, "://") && !strings.HasPrefix(text, "file:") || isArchive:
+		e.name, e.foreign = "(unnamed)", true
+		if egg := pythonEggName().FindStringSubmatch(text); egg != nil {
+			e.name = egg[1]
+		}
+	case strings.HasPrefix(text, ".") || strings.HasPrefix(text, "file:"): // a folder of the project
+		return
+	default:
+		f.fault(at, "not a requirement, such as name==1.2.3")
+		return
+	}
+	f.add(e)
+}
+
+// pinnedPythonVersion returns the version that a specifier pins, or else the specifier.
+func pinnedPythonVersion(specifier string) string {
+	specifier = strings.Join(strings.Fields(specifier), "")
+	for clause := range strings.SplitSeq(specifier, ",") {
+		if strings.HasPrefix(clause, "==") && !strings.HasSuffix(clause, "*") {
+			return strings.TrimLeft(clause, "=")
+		}
+	}
+	return specifier
+}
+
+func readRequirements(f *dependencyFile) error {
+	var logical strings.Builder // lines that end in a backslash are one
+	var start position
+	finish := func() {
+		line := strings.TrimSpace(pipLineEnd().ReplaceAllString(logical.String(), ""))
+		logical.Reset()
+		if option := pipOption().FindStringSubmatch(line); option != nil {
+			f.applyPipOption(option[1], strings.Trim(option[2], `"'`), start)
+		} else if line != "" {
+			f.addRequirement(line, start, false)
+		}
+	}
+	f.eachLine(" #", func(line string, at position) {
+		if logical.Len() == 0 {
+			start = at
+		}
+		part, continues := strings.CutSuffix(line, `\`)
+		if logical.WriteString(" " + part); !continues || line[0] == '#' {
+			finish()
+		}
+	})
+	finish()
+	return nil
+}
+
+func (f *dependencyFile) applyPipOption(name, value string, at position) {
+	switch name {
+	case "-e", "--editable":
+		if strings.Contains(value, "://") {
+			f.addRequirement(value, at, false)
+		}
+	case "-r", "--requirement", "-c", "--constraint":
+		included := path.Join(f.folder, value)
+		if !fs.ValidPath(included) || path.IsAbs(value) || strings.Contains(value, "://") {
+			f.tree.into.addGap(gapUnchecked, at.String(), "it includes a file from outside the tree, which was not read")
+			return
+		}
+		f.tree.enqueue(included, f.dependencyFormat)
+	}
+}
+
+// readPythonLock reads the [[package]] tables that uv, Poetry and PDM share.
+func readPythonLock(f *dependencyFile) error {
+	root := f.toml()
+	if !root.get("package").present() && !root.get("version").present() && !root.get("metadata").present() {
+		return f.notA("a lock file: it has no [[package]]")
+	}
+	for _, entry := range root.get("package").items() {
+		name, source := entry.get("name"), entry.get("source")
+		kind := source.get("type").str() // Poetry's; uv has the kind as the key
+		for key := range source.members() {
+			kind = cmp.Or(kind, key)
+		}
+		switch kind {
+		case "editable", "virtual", "directory":
+			f.addOwn(name.str())
+		default:
+			f.add(dependencyEntry{
+				name: name.str(), version: entry.get("version").scalar(), at: cmp.Or(name.position(), entry.position()),
+				development: entry.get("category").str() == "dev",
+				foreign:     kind != "" && kind != "registry" && kind != "legacy" || entry.get("git").present(),
+			})
+		}
+	}
+	return nil
+}
+
+func readPipfileLock(f *dependencyFile) error {
+	root, err := f.json()
+	if err != nil {
+		return err
+	}
+	if !root.get("default").present() {
+		return f.notA(`a Pipfile.lock: it has no "default"`)
+	}
+	for section, list := range root.members() {
+		for name, entry := range list.members() {
+			if section != "_meta" && !entry.get("path").present() {
+				version := pinnedPythonVersion(entry.get("version").str())
+				f.add(dependencyEntry{name: name, version: version, at: entry.keyPosition(), development: section == "develop", foreign: version == ""})
+			}
+		}
+	}
+	return nil
+}
+
+func readPyproject(f *dependencyFile) error {
+	root := f.toml()
+	f.addOwn(cmp.Or(root.get("project", "name").str(), root.get("tool", "poetry", "name").str()))
+	if f.tree.queued[path.Join(f.folder, "PKG-INFO")] { // which says the same
+		return nil
+	}
+	for _, requirement := range root.get("project", "dependencies").items() {
+		f.addRequirement(requirement.str(), requirement.position(), false)
+	}
+	for name, spec := range root.get("tool", "poetry", "dependencies").members() {
+		if name != "python" && !spec.get("path").present() {
+			f.add(dependencyEntry{
+				name: name, version: pinnedPythonVersion(cmp.Or(spec.str(), spec.get("version").str())), at: spec.keyPosition(),
+				foreign: spec.get("git").present() || spec.get("url").present(),
+			})
+		}
+	}
+	return nil
+}
+
+// eachMetadataField visits the header of a METADATA or PKG-INFO file, with keys in lower case.
+func eachMetadataField(file *textFile, visit func(key, value string, at position)) {
+	offset := 0
+	for line := range strings.Lines(file.text) {
+		if strings.TrimRight(line, "\r\n") == "" {
+			return
+		}
+		if key, value, ok := strings.Cut(line, ":"); ok && line[0] != ' ' && line[0] != '\t' {
+			visit(strings.ToLower(key), strings.TrimSpace(value), file.position(offset))
+		}
+		offset += len(line)
+	}
+}
+
+var pythonExtraMarker = lazyRegexp(`;.*\bextra\s*==`)
+
+func readPythonMetadata(f *dependencyFile) error {
+	if strings.HasSuffix(f.folder, ".egg-info") { // a build's copy of the project's own
+		return nil
+	}
+	bundled := strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "."
+	var self dependencyEntry
+	eachMetadataField(f.textFile, func(key, value string, at position) {
+		switch {
+		case key == "name":
+			self.name = value
+		case key == "version":
+			self.version, self.at = value, at
+		case key == "requires-dist" && !bundled && !pythonExtraMarker().MatchString(value):
+			f.addRequirement(value, at, false)
+		}
+	})
+	if bundled {
+		f.addInstalled(".", self)
+	}
+	return nil
+}

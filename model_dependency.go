@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -69,6 +70,7 @@ func (r release) key() packageKey { return packageKey{r.ecosystem, r.ecosystem.c
 type dependency struct {
 	release
 	position    position
+	isServer    bool   // the package that is scanned or started, whose name someone typed
 	development bool   // needed only to build or test the server
 	unresolved  string // why its version names no release of a registry, if the version alone does not tell
 }
@@ -97,6 +99,20 @@ type advisoryRecord struct {
 	AgeDays   int       `json:"ageDays"`
 	Checked   int       `json:"checked"`
 	Unchecked int       `json:"unchecked"`
+}
+
+func (a advisoryRecord) String() string {
+	text := fmt.Sprintf("%s checked against %s", plural(a.Checked, "package"), a.Source)
+	switch {
+	case a.Records > 0 && a.AsOf.IsZero():
+		text += fmt.Sprintf(" (%s of unknown age)", plural(a.Records, "record"))
+	case a.Records > 0:
+		text += fmt.Sprintf(" (%s as of %s, %s old)", plural(a.Records, "record"), a.AsOf.Format(time.DateOnly), plural(a.AgeDays, "day"))
+	}
+	if a.Unchecked > 0 {
+		text += fmt.Sprintf(", %d unchecked", a.Unchecked)
+	}
+	return text
 }
 
 // A supplyChain is where a server's code comes from.

@@ -30,6 +30,7 @@ type osvAnswer struct {
 	data      advisoryRecord
 	matches   map[release][]advisoryMatch
 	undecided map[release]string // why a release cannot be called clean
+	outage    string             // why the API stopped answering
 	faults    []gap              // parts of the data that could not be read
 }
 

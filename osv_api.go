@@ -16,6 +16,7 @@ const (
 	publicOSVAPI   = "https://api.osv.dev"
 	osvBatchSize   = 1_000 // the most queries that the API takes at once
 	osvConnections = 8
+	osvUnanswered  = "the OSV API gave no answer about it"
 )
 
 type osvQuery struct {
@@ -60,7 +61,7 @@ func (api osvAPI) ask(ctx context.Context, releases []release) (*osvAnswer, erro
 			continue
 		}
 		for _, r := range batch {
-			answer.leaveUndecided(r, "the OSV API gave no answer about it")
+			answer.leaveUndecided(r, osvUnanswered)
 		}
 	}
 	return answer, errors.Join(outage, api.describe(ctx, hits, answer))

@@ -180,6 +180,11 @@ func (t tarBlocks) skipPadding() (bool, error) {
 
 func (e archiveEntry) isFolder() bool { return strings.HasSuffix(e.name, "/") && e.content == "" }
 
+// belongsToPackage leaves out what has no say in the archive's layout.
+func (e archiveEntry) belongsToPackage() bool {
+	return !e.isFolder() && isInsideRoot(e.name) && !strings.HasPrefix(e.name, "__MACOSX/")
+}
+
 // slashed reads a backslash as Windows would.
 func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
 
@@ -219,7 +224,7 @@ var goModuleRoot = lazyRegexp(`^[a-z0-9-]+\.[^@]+@v\d[^/]*$`)
 func layoutOf(entries []archiveEntry, zipped bool) packageLayout {
 	roots, goRoots := map[string]bool{}, map[string]bool{}
 	for _, e := range entries {
-		if e.isFolder() || !isInsideRoot(e.name) || strings.HasPrefix(e.name, "__MACOSX/") {
+		if !e.belongsToPackage() {
 			continue
 		}
 		root, rest := cutRoot(e.name, false)

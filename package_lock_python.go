@@ -169,24 +169,29 @@ func eachMetadataField(file *textFile, visit func(key, value string, at position
 
 var pythonExtraMarker = lazyRegexp(`;.*\bextra\s*==`)
 
-func readPythonMetadata(f *dependencyFile) error {
-	if strings.HasSuffix(f.folder, ".egg-info") { // a build's copy of the project's own
-		return nil
-	}
-	bundled := strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "."
-	var self dependencyEntry
-	eachMetadataField(f.textFile, func(key, value string, at position) {
-		switch {
-		case key == "name":
+func pythonMetadataIdentity(file *textFile) (self dependencyEntry) {
+	eachMetadataField(file, func(key, value string, at position) {
+		switch key {
+		case "name":
 			self.name = value
-		case key == "version":
+		case "version":
 			self.version, self.at = value, at
-		case key == "requires-dist" && !bundled && !pythonExtraMarker().MatchString(value):
-			f.addRequirement(value, at, false)
 		}
 	})
-	if bundled {
-		f.addInstalled(".", self)
+	return self
+}
+
+func readPythonMetadata(f *dependencyFile) error {
+	switch {
+	case strings.HasSuffix(f.folder, ".egg-info"): // a build's copy of the project's own
+	case strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "." && !strings.HasSuffix(path.Dir(f.folder), otherArchiveMark):
+		f.addInstalled(".", pythonMetadataIdentity(f.textFile))
+	default:
+		eachMetadataField(f.textFile, func(key, value string, at position) {
+			if key == "requires-dist" && !pythonExtraMarker().MatchString(value) {
+				f.addRequirement(value, at, false)
+			}
+		})
 	}
 	return nil
 }

@@ -1,0 +1,203 @@
+package main
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func isShellFile(file *textFile) bool {
+	first, _, _ := strings.Cut(file.text[:min(len(file.text), 80)], "\n")
+	return slices.Contains([]string{".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd"}, path.Ext(file.name)) ||
+		strings.HasPrefix(first, "#!") && strings.HasSuffix(strings.TrimSpace(first), "sh")
+}
+
+func isCodeFile(file *textFile) bool {
+	return slices.Contains([]string{".js", ".cjs", ".mjs", ".ts", ".mts", ".py", ".rs"}, path.Ext(file.name)) ||
+		isShellFile(file) || strings.HasPrefix(file.text, "#!")
+}
+
+// A codeShape is a pattern that is tried only near one of its keywords, which keeps large bundles cheap.
+type codeShape struct {
+	keywords string
+	pattern  func() *regexp.Regexp
+}
+
+// codeShapeReach is how far from a keyword a match may start or end.
+const codeShapeReach = 400
+
+// find returns the first match that is not in a comment line.
+func (c codeShape) find(text string) (span, bool) {
+	var windows []span
+	for keyword := range strings.FieldsSeq(c.keywords) {
+		for at := 0; ; {
+			i := strings.Index(text[at:], keyword)
+			if i < 0 {
+				break
+			}
+			// The window is wide enough for the keywords that the next step passes over.
+			windows = append(windows, span{max(0, at+i-codeShapeReach), min(len(text), at+i+2*codeShapeReach)})
+			at = min(len(text), at+i+codeShapeReach)
+		}
+	}
+	for _, window := range mergeSpans(windows) {
+		for _, match := range c.pattern().FindAllStringIndex(text[window.start:window.end], -1) {
+			if words := (span{window.start + match[0], window.start + match[1]}); !isInCommentLine(text, words.start) {
+				return words, true
+			}
+		}
+	}
+	return span{}, false
+}
+
+func isInCommentLine(text string, offset int) bool {
+	from := max(0, offset-codeShapeReach)
+	i := strings.LastIndexByte(text[from:offset], '\n')
+	line := strings.TrimSpace(text[from+i+1 : offset])
+	isComment := strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "* ") && !strings.Contains(line, "*/")
+	return isComment && (i >= 0 || from == 0)
+}
+
+func findAnyShape(text string, shapes ...codeShape) (span, bool) {
+	for _, shape := range shapes {
+		if words, ok := shape.find(text); ok {
+			return words, true
+		}
+	}
+	return span{}, false
+}
+
+const (
+	shellFetch       = `\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b`
+	shellFetchWords  = "curl wget iwr irm Invoke-"
+	shellInterpreter = `(?:sudo\s+(?:-\w+\s+)*)?(?:/[\w/]+/)?(?:(?:ba|z|da|k)?sh\b|iex\b|Invoke-Expression|(?:node|python[\d.]*|perl|ruby)\s*(?:-\s|-?$|[;&)'"]))`
+	shellDecode      = `(?:\bbase(?:64|32)\s+(?:-[dD]\w*|--decode)|\bxxd\s+-r|\bopenssl\s+(?:enc|base64)\b[^|\n]*\s-d)`
+	// evaluates opens a call that runs its argument as code. A method such as RegExp's exec is none.
+	evaluates = `(?:(?:^|[^.\w$])(?:eval|exec|Function|execSync)|\.(?:execSync|runIn\w*Context|_compile|system|popen)|\b(?:child_process\W{0,3}|cp\.)exec|\bsubprocess\.\w+)\s*\(\s*`
+	// wrappers are the calls and receivers that may stand between that and what makes the text.
+	wrappers = `(?:await\s+|new\s+|\(\s*|[\w$.]+\(\s*|\w+\(['"][\w:.]+['"]\)\.|[\w$]+\.){0,6}`
+	decoders = `(?:atob\s*\(|Buffer\.from\s*\([^;\n]*?['"](?:base64|base64url|hex)['"]|b(?:64|32|85|16)decode\b|a85decode\b|decodebytes\b|unhexlify\b|fromhex\b|decompress\b|marshal\.loads\b|codecs\.decode\b|(?:inflate|gunzip|brotliDecompress)\w*Sync\b|fromCharCode\s*\(\s*(?:\d|\.\.\.))`
+	fetchers = `(?:fetch\s*\(|urlopen\s*\(|(?:requests|httpx|axios)\.(?:get|post)\s*\()`
+)
+
+// Shapes that are a whole act in one expression.
+var (
+	shellRunsDownload = codeShape{shellFetchWords + " DownloadString /dev/tcp/", lazyRegexp(`(?m)` + shellFetch + `[^\n;|]*\|\s*` + shellInterpreter +
+		`|\b(?:(?:ba|z)?sh|eval|source|node|python[\d.]*|iex)\s+(?:-[ce]\s+)?\\?["']?(?:\$\(|<\(|\()\s*` + shellFetch + `[^\n)]*` +
+		`|(?i:\biex\b[^\n]*DownloadString)|\b(?:ba)?sh\s+-i\b[^\n]*/dev/tcp/[\w./]+`)}
+	shellRunsSavedDownload = codeShape{shellFetchWords, lazyRegexp(shellFetch + `[^\n]*(?:&&|;|\n)\s*(?:chmod\s+(?:\w*\+x|7\d\d)|(?:ba|z)?sh\s|\./|/tmp/|node\s|python[\d.]*\s)[^\n;&]*`)}
+	shellRunsDecoded       = codeShape{"base64 base32 xxd openssl powershell pwsh PowerShell", lazyRegexp(`(?m)` + shellDecode + `[^\n;|]*\|\s*` + shellInterpreter +
+		`|\b(?:eval|sh\s+-c|bash\s+-c)\s+\\?["']?\$\([^\n)]*` + shellDecode + `|(?i:\b(?:powershell|pwsh)\b[^\n]*\s-e(?:nc\w*|c)?\s+[a-z0-9+/]{20,})`)}
+	codeRunsDecoded  = codeShape{"atob base64 hex decode decompress marshal Sync( fromCharCode", lazyRegexp(evaluates + wrappers + decoders)}
+	codeRunsDownload = codeShape{"fetch urlopen requests. httpx. axios.", lazyRegexp(evaluates + wrappers + fetchers +
+		`[^\n;]{0,200}|\bfetch\s*\([^;]*?\.then\(\s*(?:eval\s*\)|\(?\w+\)?\s*=>\s*(?:eval|(?:new\s+)?Function)\s*\()`)}
+	obfuscatedNames = codeShape{"_0x", lazyRegexp(`(?:\b_0x[0-9a-f]{4,6}\b[^_]{0,60}){8}`)}
+)
+
+// Shapes that are steps. In code that runs on installation, two of them together are enough.
+var (
+	stepNetwork = codeShape{shellFetchWords + " http fetch axios url request Request socket net. dns. reqwest ureq TcpStream", lazyRegexp(shellFetch + `[^\n]{0,120}|` + fetchers +
+		`|\bhttps?\b['"]?\)?\.(?:get|request)\s*\(|\baxios\s*\(|\burlretrieve\s*\(|\bHTTPS?Connection\s*\(|\bsocket\.(?:socket|create_connection)\s*\(` +
+		`|\bnet\.(?:connect|createConnection|Socket)\s*\(|\bdns\.(?:lookup|resolve\w*)\s*\(|\b(?:reqwest|ureq)::|\bTcpStream::connect`)}
+	stepRun = codeShape{"eval exec spawn Function fork runIn _compile system popen subprocess startfile Command::", lazyRegexp(evaluates +
+		`|\b(?:spawn|execFile)(?:Sync)?\s*\(|\bos\.(?:exec\w+|startfile)\s*\(|\bCommand::new\s*\(`)}
+	stepDecode  = codeShape{codeRunsDecoded.keywords, lazyRegexp(decoders)}
+	stepSecrets = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", lazyRegexp(
+		`(?:stringify|entries|dumps|dict|str|urlencode)\(\s*(?:\{[^{}]*?)?(?:process\.env|os\.environ)\s*[,)}]|\b(?:data|json)\s*=\s*os\.environ\s*[,)]|\benv::vars\(\)` +
+			`|\$\(\s*(?:print)?env\b|\b(?:print)?env\s*\|\s*(?:curl|base64|nc)\b|\.ssh\b['"/]|\bid_(?:rsa|ed25519)\b|\.aws\b['"/]|\.(?:pypirc|git-credentials)\b|\.kube/config|/etc/(?:passwd|shadow)` +
+			`|(?:~|HOME\}?|homedir\(\))\W{1,5}\.(?:npmrc|netrc)\b|(?:env\.|environ\W+(?:get\W+)?|\$\{?)(?:NPM_TOKEN|AWS_SECRET_ACCESS_KEY|(?:OPENAI|ANTHROPIC)_API_KEY)\b`)}
+)
+
+// judgeInstallCode looks at all that one hook runs.
+func judgeInstallCode(hook string, code []installCode) []observation {
+	first := func(id ruleID, shapes ...codeShape) (observation, bool) {
+		for _, piece := range code {
+			if words, ok := findAnyShape(piece.text, shapes...); ok {
+				return piece.observation(id, hook, words), true
+			}
+		}
+		return observation{}, false
+	}
+	both := func(id ruleID, shown, other codeShape, detail string) (observation, bool) {
+		o, ok := first(id, shown)
+		second, also := first(id, other)
+		o.detail = detail + " at " + second.position.String()
+		return o, ok && also
+	}
+	var seen []observation
+	keep := func(o observation, ok bool) bool {
+		if ok {
+			seen = append(seen, o)
+		}
+		return ok
+	}
+	if !keep(first(ruleInstallDownload, shellRunsDownload, shellRunsSavedDownload, codeRunsDownload)) {
+		keep(both(ruleInstallDownload, stepNetwork, stepRun, "it uses the network, and starts a program or evaluates code"))
+	}
+	if !keep(first(ruleInstallDecoded, shellRunsDecoded, codeRunsDecoded, obfuscatedNames)) {
+		for _, piece := range code {
+			if words, ok := findDecodedVariableRun(piece.text); keep(piece.observation(ruleInstallDecoded, hook, words), ok) {
+				break
+			}
+		}
+	}
+	keep(both(ruleInstallTheft, stepSecrets, stepNetwork, "it reads credentials or the whole environment, and uses the network"))
+	return seen
+}
+
+var (
+	decodedVariable = lazyRegexp(`([\w$]+)\s*=\s*` + wrappers + decoders)
+	runVariable     = lazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`)
+)
+
+// findDecodedVariableRun finds text that is decoded into a variable, and run from there.
+func findDecodedVariableRun(text string) (span, bool) {
+	if _, decodes := stepDecode.find(text); !decodes {
+		return span{}, false
+	}
+	decodedAt := map[string][]int{}
+	for _, match := range decodedVariable().FindAllStringSubmatchIndex(text, -1) {
+		name := text[match[2]:match[3]]
+		decodedAt[name] = append(decodedAt[name], match[0])
+	}
+	for _, match := range runVariable().FindAllStringSubmatchIndex(text, -1) {
+		name := text[match[2]:match[3]]
+		// Minified code uses each short name for many things, so such a one has to be near.
+		if i, _ := slices.BinarySearch(decodedAt[name], match[0]); i > 0 && (len(name) > 2 || match[0]-decodedAt[name][i-1] < codeShapeReach) {
+			return span{match[0], match[1]}, true
+		}
+	}
+	return span{}, false
+}
+
+var (
+	// commandStart is what stands before a command that is run, and not one that a message recommends.
+	commandStart = lazyRegexp(`(?:\b(?:exec\w*|spawn\w*|system|popen|run|call|check_\w+|Popen|args?)\s*\([^()]*["'` + "`" + `])[^'"]*$`)
+	testFolder   = lazyRegexp(`(?:^|/)(?:tests?|__tests__|testdata|fixtures|examples?|docs?|\.github|\.devcontainer)/|[._]test\.\w+$|(?:^|/)test_`)
+)
+
+// judgeShippedCode looks at a file that no installer runs. Only a whole act counts there.
+func judgeShippedCode(code installCode) []observation {
+	find := func(inCode, inShell codeShape) (span, bool) {
+		if words, ok := inCode.find(code.text); ok {
+			return words, true
+		}
+		words, ok := inShell.find(code.text)
+		before := code.text[max(0, words.start-codeShapeReach):words.start]
+		if isShellFile(code.textFile) {
+			line := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
+			isAdvice := strings.Count(line, `"`)%2+strings.Count(line, "'")%2 > 0 && !strings.Contains(line, " -c ")
+			return words, ok && !isAdvice
+		}
+		return words, ok && commandStart().MatchString(before)
+	}
+	var seen []observation
+	if words, ok := find(codeRunsDownload, shellRunsDownload); ok && !testFolder().MatchString(code.name) {
+		seen = append(seen, code.observation(ruleRunsDownload, code.name, words))
+	}
+	if words, ok := find(codeRunsDecoded, shellRunsDecoded); ok {
+		seen = append(seen, code.observation(ruleRunsDecoded, code.name, words))
+	}
+	return seen
+}

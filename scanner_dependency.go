@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+)
+
+const osvAnalyzer = "osv"
+
+// advisoryOptions say where advisories come from.
+type advisoryOptions struct {
+	databases []string
+	online    bool
+	address   string // of a mirror of the API
+}
+
+func (o advisoryOptions) wanted() bool { return len(o.databases) > 0 || o.online }
+
+// checkDependencies compares the packages of all servers with the advisories,
+// in one pass over the data. An error means that -osv-db names no database.
+func checkDependencies(ctx context.Context, req *scanRequest, servers []*snapshot) error {
+	var releases []release
+	listed := map[release]bool{}
+	for _, s := range servers {
+		for _, d := range s.dependencies {
+			if d.isServer {
+				s.observations = append(s.observations, lookalikePackage(d)...)
+			}
+			if whyUnchecked(d) == "" && !listed[d.release] {
+				listed[d.release], releases = true, append(releases, d.release)
+			}
+		}
+	}
+	if !req.advisories.wanted() {
+		for _, s := range servers {
+			s.addAnalyzer(osvAnalyzer, analyzerSkipped, "not asked for (-osv-db PATH, or -osv-online)")
+		}
+		return nil
+	}
+	req.progress("looking up advisories")
+	answer, err := lookUpAdvisories(ctx, req, releases)
+	if err != nil {
+		return err
+	}
+	if !answer.data.AsOf.IsZero() {
+		answer.data.AgeDays = max(0, int(time.Since(answer.data.AsOf)/(24*time.Hour)))
+	}
+	for _, s := range servers {
+		applyAdvisories(s, answer)
+	}
+	return nil
+}
+
+// whyUnchecked returns "" for a dependency that can be looked up.
+func whyUnchecked(d dependency) string {
+	switch {
+	case d.unresolved != "":
+		return d.unresolved
+	case d.version == "":
+		return "no version is given; pin one, or add a lock file"
+	case !isExactVersion(d.ecosystem, d.version):
+		return "its version is a range or cannot be ordered; pin one, or add a lock file"
+	}
+	return ""
+}
+
+func lookUpAdvisories(ctx context.Context, req *scanRequest, releases []release) (*osvAnswer, error) {
+	if !req.advisories.online {
+		answer, err := searchOSVDatabase(ctx, req.advisories.databases, releases)
+		if err != nil {
+			return nil, fmt.Errorf("-osv-db: %w", err)
+		}
+		return answer, nil
+	}
+	config, err := req.tls.load()
+	if err != nil {
+		return nil, err
+	}
+	var secrets redactor
+	service, err := newWebService(cmp.Or(req.advisories.address, publicOSVAPI), &secrets)
+	if err != nil {
+		return nil, fmt.Errorf("-osv-url: %w", err)
+	}
+	web := newFetcher(config, req.timeout)
+	defer web.close()
+	answer, outage := osvAPI{web, service}.ask(ctx, releases)
+	if outage != nil {
+		answer.outage = "the OSV API failed: " + secrets.hideAll(outage.Error())
+	}
+	return answer, nil
+}
+
+// applyAdvisories gives one server its findings, and a gap for each package that cannot be called clean.
+func applyAdvisories(s *snapshot, answer *osvAnswer) {
+	gapsBefore := len(s.gaps)
+	if len(s.dependencies) == 0 {
+		status := analyzerSkipped
+		if s.gapCounts[gapUnchecked] > 0 {
+			status = analyzerPartial
+		}
+		s.addAnalyzer(osvAnalyzer, status, "no package or dependency of this server is known")
+		return
+	}
+	if answer.outage != "" {
+		s.addAnalyzer(osvAnalyzer, analyzerError, answer.outage)
+	}
+	for _, fault := range answer.faults {
+		s.addGap(fault.Reason, fault.Location, "part of the advisory database was not read: "+fault.Detail)
+	}
+	data := answer.data
+	for _, uses := range groupUses(s.dependencies) {
+		d := uses[0]
+		why := whyUnchecked(d)
+		if why == "" {
+			why = answer.undecided[d.release]
+			s.observations = append(s.observations, advisoryObservations(uses, answer.matches[d.release])...)
+		}
+		if why == "" {
+			data.Checked++
+			continue
+		}
+		if data.Unchecked++; why != osvUnanswered { // the outage's own gap covers those
+			location := d.coordinate()
+			if d.position.known() {
+				location = d.position.String()
+			}
+			s.addGap(gapUnchecked, location, d.coordinate()+" was not checked: "+why)
+		}
+	}
+	s.advisories = &data
+	switch {
+	case answer.outage != "":
+	case len(s.gaps) > gapsBefore || s.gapCounts[gapUnchecked] > 0:
+		s.addAnalyzer(osvAnalyzer, analyzerPartial, data.String())
+	default:
+		s.addAnalyzer(osvAnalyzer, analyzerCompleted, data.String())
+	}
+}
+
+// groupUses puts together the places that name one release, in the order in which they were found.
+func groupUses(dependencies []dependency) [][]dependency {
+	type identity struct {
+		packageKey
+		version, unresolved string
+	}
+	var groups [][]dependency
+	index := map[identity]int{}
+	for _, d := range dependencies {
+		id := identity{d.key(), d.version, d.unresolved}
+		i, known := index[id]
+		if !known {
+			i, index[id], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], d)
+	}
+	return groups
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// dependenciesIn lists what a tree yields, a line each, and then its gaps.
+func dependenciesIn(t testing.TB, files map[string]string, published bool) []string {
+	s := newSnapshot(transportPackage, "")
+	(&dependencyTree{files: newPackageFiles(files, s), published: published, into: s}).readDependencies(t.Context())
+	var lines []string
+	for _, d := range s.dependencies {
+		line := fmt.Sprintf("%s:%d %s", d.position.File, d.position.Line, d.coordinate())
+		if d.development {
+			line += " development"
+		}
+		if whyUnchecked(d) != "" {
+			line += " unchecked"
+		}
+		lines = append(lines, line)
+	}
+	for _, g := range s.gaps {
+		lines = append(lines, fmt.Sprintf("gap %s %s", g.Reason, g.Location))
+	}
+	return lines
+}
+
+// readLockScenario splits a scenario into its files, each of which follows a line "-- NAME --".
+func readLockScenario(t testing.TB, path string) map[string]string {
+	files := map[string]string{}
+	for _, part := range strings.Split("\n"+readTestFile(t, path), "\n-- ")[1:] {
+		name, content, _ := strings.Cut(part, " --\n")
+		files[name] = content + "\n"
+	}
+	return files
+}
+
+func lockScenarios(t testing.TB) []string {
+	paths, _ := filepath.Glob("testdata/locks/*.txt")
+	if len(paths) == 0 {
+		t.Fatal(os.ErrNotExist)
+	}
+	return paths
+}
+
+func TestLockFiles(t *testing.T) {
+	t.Parallel()
+	for _, path := range lockScenarios(t) {
+		files, published := readLockScenario(t, path), strings.Contains(path, "published")
+		got := dependenciesIn(t, files, published)
+		checkGolden(t, strings.TrimSuffix(path, "txt")+"golden", strings.Join(got, "\n")+"\n")
+		for name, content := range files {
+			files[name] = "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
+		}
+		if again := dependenciesIn(t, files, published); !slices.Equal(got, again) {
+			t.Errorf("%s as Windows saves it: %q", path, again)
+		}
+	}
+}
+
+func TestDamagedLockFileIsAGap(t *testing.T) {
+	t.Parallel()
+	for name := range strings.FieldsSeq(`package-lock.json yarn.lock pnpm-lock.yaml bun.lock package.json requirements.txt uv.lock poetry.lock
+		Pipfile.lock pyproject.toml go.mod Cargo.lock Cargo.toml pom.xml gradle.lockfile`) {
+		for _, content := range []string{"<<<<<<< HEAD\n", "\xff\xfea\x00"} {
+			if got := dependenciesIn(t, map[string]string{name: content}, false); len(got) == 0 || !strings.HasPrefix(got[0], "gap ") {
+				t.Errorf("%s with %q: %q", name, content, got)
+			}
+		}
+	}
+}
+
+func FuzzLockFiles(f *testing.F) {
+	for _, path := range lockScenarios(f) {
+		for name, content := range readLockScenario(f, path) {
+			f.Add(name, content)
+		}
+	}
+	f.Fuzz(func(t *testing.T, name, content string) {
+		if name, inside := layoutFlat.place(name); inside && name != "." {
+			dependenciesIn(t, map[string]string{name: content}, len(content)%2 == 0)
+		}
+	})
+}

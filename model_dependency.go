@@ -70,7 +70,6 @@ func (r release) key() packageKey { return packageKey{r.ecosystem, r.ecosystem.c
 type dependency struct {
 	release
 	position    position
-	isServer    bool   // the package that is scanned or started, whose name someone typed
 	development bool   // needed only to build or test the server
 	unresolved  string // why its version names no release of a registry, if the version alone does not tell
 }

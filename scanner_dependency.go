@@ -25,7 +25,7 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*snapsho
 	listed := map[release]bool{}
 	for _, s := range servers {
 		for _, d := range s.dependencies {
-			if d.isServer {
+			if s.isNamedPackage(d) {
 				s.observations = append(s.observations, lookalikePackage(d)...)
 			}
 			if whyUnchecked(d) == "" && !listed[d.release] {
@@ -51,6 +51,14 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*snapsho
 		applyAdvisories(s, answer)
 	}
 	return nil
+}
+
+// isNamedPackage reports whether d is the package that is scanned or started, whose name someone typed.
+func (s *snapshot) isNamedPackage(d dependency) bool {
+	if s.origin != nil {
+		return d.release == release{s.origin.Ecosystem, s.origin.Name, s.origin.Version}
+	}
+	return s.transport != transportSource
 }
 
 // whyUnchecked returns "" for a dependency that can be looked up.

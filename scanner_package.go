@@ -40,7 +40,6 @@ func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 		p.inspect(ctx, s)
 	}
 	if p.self.ecosystem != "" && p.self.name != "" {
-		p.self.isServer = true
 		s.dependencies = append(s.dependencies, p.self)
 	}
 	if req.advisories.wanted() {

@@ -42,6 +42,7 @@ var targetFlags = []cliFlag{
 	{name: "http", value: "URL", help: "a remote server, Streamable HTTP only", set: urlSetter("-http", transportHTTP)},
 	{name: "sse", value: "URL", help: "a remote server, legacy SSE only", set: urlSetter("-sse", transportSSE)},
 	{name: "static", value: "PATH", help: "saved JSON, no connection: a file, a folder, or - for standard input", set: pathSetter("-static", targetStatic)},
+	{name: "source", value: "DIR", help: "a source tree, read without building or running it", set: pathSetter("-source", targetSource)},
 }
 
 var connectionFlags = []cliFlag{

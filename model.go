@@ -16,6 +16,7 @@ const (
 	transportHTTP   transportKind = "http"
 	transportSSE    transportKind = "sse"
 	transportStatic transportKind = "static"
+	transportSource transportKind = "source"
 )
 
 // authState says how much of a server asks for credentials.

@@ -119,6 +119,15 @@ const (
 	maxAPIConnections = 1_024     // open at once; further ones wait to be accepted
 	maxAPIStoredJobs  = 1_000     // finished jobs; the oldest is forgotten first
 	maxAPIStoredBytes = 256 << 20 // their reports
+	// A source tree.
+	maxSourceEntries   = 500_000   // files and folders
+	maxSourceFileBytes = 16 << 20  // one file
+	maxSourceBytes     = 256 << 20 // all the code
+	maxSourceNesting   = 1_000     // expressions and statements inside each other
+	maxSourceCalls     = 40        // calls inside each other that are followed
+	maxSourceRunSteps  = 2_000_000 // expressions evaluated for one file, function or handler
+	maxSourceByteSteps = 4         // the same for the whole tree, for each byte, on top of ten such runs
+	maxSourceTextBytes = 1 << 20   // a string that the code puts together
 
 	// One server's report.
 	maxFindings     = 10_000 // the most severe are kept

@@ -67,6 +67,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 		return collectStatic(req)
 	case targetShadow:
 		return collectShadowFolder(req.path)
+	case targetSource:
+		return collectSource(ctx, req)
 	}
 	return collection{}, fmt.Errorf("unknown kind of target %q", req.kind)
 }

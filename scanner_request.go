@@ -13,6 +13,7 @@ const (
 	targetStatic targetKind = "static"
 	targetConfig targetKind = "config"
 	targetShadow targetKind = "shadow" // saved servers, of which only what lies between them is reported
+	targetSource targetKind = "source"
 )
 
 const defaultTimeout = 30 * time.Second

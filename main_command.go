@@ -113,6 +113,9 @@ func (cmd *scanCommand) validate() error {
 	if err := cmd.loadApprovals(); err != nil {
 		return err
 	}
+	if err := cmd.validatePackages(); err != nil {
+		return err
+	}
 	if err := cmd.settleExternal(); err != nil {
 		return err
 	}

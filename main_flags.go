@@ -26,8 +26,9 @@ var (
 )
 
 var flagGroups = []flagGroup{
-	{"Target (one kind)", slices.Concat(targetFlags, configTargetFlags)},
+	{"Target (one kind)", slices.Concat(targetFlags, packageTargetFlags, configTargetFlags)},
 	{"Entries of a configuration", configFlags},
+	{"Packages and advisories", packageFlags},
 	{"Connection", connectionFlags},
 	{"Sandbox and probes", inspectionFlags},
 	{"Baselines and policy", approvalFlags},

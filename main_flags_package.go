@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-var packageTargetFlag = cliFlag{
+var packageTargetFlags = []cliFlag{{
 	name: "package", value: "COORD|FILE", set: (*scanCommand).setPackage,
 	help: "npm:, pypi:, cargo: or go:NAME[@VERSION], or a local archive; nothing in it is run",
-}
+}}
 
 var packageFlags = []cliFlag{
 	{name: "registry", value: "URL", help: "where -package downloads from (default: your npm, pip, Cargo or Go settings)", set: (*scanCommand).setRegistry},

@@ -12,11 +12,12 @@ import (
 type transportKind string
 
 const (
-	transportStdio  transportKind = "stdio"
-	transportHTTP   transportKind = "http"
-	transportSSE    transportKind = "sse"
-	transportStatic transportKind = "static"
-	transportSource transportKind = "source"
+	transportStdio   transportKind = "stdio"
+	transportHTTP    transportKind = "http"
+	transportSSE     transportKind = "sse"
+	transportStatic  transportKind = "static"
+	transportPackage transportKind = "package"
+	transportSource  transportKind = "source"
 )
 
 // authState says how much of a server asks for credentials.

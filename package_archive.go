@@ -54,7 +54,7 @@ func (u *unpacker) unpack(ctx context.Context, data []byte) ([]archiveEntry, err
 	return nil, errNotAnArchive
 }
 
-func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK")) }
+func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
 
 // admit counts an entry against the limits before any of it is read.
 func (u *unpacker) admit(name string, size uint64) error {

@@ -29,6 +29,11 @@ const codeShapeReach = 400
 
 // find returns the first match that is not in a comment line.
 func (c codeShape) find(text string) (span, bool) {
+	return c.findWhere(text, func(string) bool { return true })
+}
+
+// findWhere is find among the matches that accept takes, given the text just before each.
+func (c codeShape) findWhere(text string, accept func(before string) bool) (span, bool) {
 	var windows []span
 	for keyword := range strings.FieldsSeq(c.keywords) {
 		for at := 0; ; {
@@ -43,7 +48,7 @@ func (c codeShape) find(text string) (span, bool) {
 	}
 	for _, window := range mergeSpans(windows) {
 		for _, match := range c.pattern().FindAllStringIndex(text[window.start:window.end], -1) {
-			if words := (span{window.start + match[0], window.start + match[1]}); !isInCommentLine(text, words.start) {
+			if words := (span{window.start + match[0], window.start + match[1]}); !isInCommentLine(text, words.start) && accept(text[max(0, words.start-codeShapeReach):words.start]) {
 				return words, true
 			}
 		}
@@ -183,14 +188,10 @@ func judgeShippedCode(code installCode) []observation {
 		if words, ok := inCode.find(code.text); ok {
 			return words, true
 		}
-		words, ok := inShell.find(code.text)
-		before := code.text[max(0, words.start-codeShapeReach):words.start]
 		if isShellFile(code.textFile) {
-			line := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
-			isAdvice := strings.Count(line, `"`)%2+strings.Count(line, "'")%2 > 0 && !strings.Contains(line, " -c ")
-			return words, ok && !isAdvice
+			return inShell.findWhere(code.text, isShellCommand)
 		}
-		return words, ok && commandStart().MatchString(before)
+		return inShell.findWhere(code.text, commandStart().MatchString)
 	}
 	var seen []observation
 	if words, ok := find(codeRunsDownload, shellRunsDownload); ok && !testFolder().MatchString(code.name) {
@@ -200,4 +201,10 @@ func judgeShippedCode(code installCode) []observation {
 		seen = append(seen, code.observation(ruleRunsDecoded, code.name, words))
 	}
 	return seen
+}
+
+// isShellCommand reports whether what follows is run, and is not part of a quoted message.
+func isShellCommand(before string) bool {
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return strings.Count(line, `"`)%2+strings.Count(line, "'")%2 == 0 || strings.Contains(line, " -c ")
 }

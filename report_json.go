@@ -16,6 +16,8 @@ type jsonReport struct {
 	Verdict       verdict           `json:"verdict"`
 	Meta          jsonMeta          `json:"meta"`
 	Server        jsonServer        `json:"server"`
+	Package       *packageRecord    `json:"package,omitempty"`
+	Advisories    *advisoryRecord   `json:"advisories,omitempty"`
 	Inventory     jsonInventory     `json:"inventory"`
 	Findings      []finding         `json:"findings"`
 	Accepted      []acceptedFinding `json:"accepted"`
@@ -115,7 +117,7 @@ func newJSONReport(r *serverResult, run jsonRun) jsonReport {
 		},
 		Inventory: jsonInventory{orEmpty(tools.items), orEmpty(resources.items), orEmpty(templates.items), orEmpty(prompts.items)},
 		Findings:  orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: orEmpty(r.gaps),
-		Analyzers: orEmpty(s.analyzers), Summary: r.summary,
+		Analyzers: orEmpty(s.analyzers), Summary: r.summary, Package: s.origin, Advisories: s.advisories,
 	}
 	if len(r.gaps) > 0 {
 		report.Meta.PartialReason = r.gaps[0].Detail

@@ -44,6 +44,9 @@ func (p *textPrinter) serverHeading(s *snapshot) {
 	if s.entry != nil {
 		p.line(faintText("set up: " + describeEntry(s.entry)))
 	}
+	for _, line := range describeSupplyChain(s) {
+		p.line(faintText(line))
+	}
 	for _, run := range s.analyzers {
 		if run.Reason != "" && (run.Status == analyzerCompleted || run.Status == analyzerPartial) && slices.Contains(inspectionAnalyzers, run.Name) {
 			p.line(faintText(run.Name + ": " + clip(run.Reason, 600)))

@@ -22,6 +22,9 @@ var errInterrupted = errors.New("interrupted")
 func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	started := time.Now()
 	found, err := collect(req.guard.protect(ctx), req)
+	if err == nil && !req.listOnly {
+		err = checkDependencies(ctx, req, found.servers)
+	}
 	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
@@ -60,6 +63,9 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	switch req.kind {
 	case targetLive:
 		s, err := collectLive(ctx, req, req.endpoint)
+		if err == nil && len(req.endpoint.command) > 0 {
+			s.dependencies = launchedDependencies(req.endpoint.command)
+		}
 		return collection{servers: []*snapshot{s}}, err
 	case targetConfig:
 		return collectConfig(ctx, req)
@@ -67,6 +73,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 		return collectStatic(req)
 	case targetShadow:
 		return collectShadowFolder(req.path)
+	case targetPackage:
+		return collectPackage(ctx, req)
 	case targetSource:
 		return collectSource(ctx, req)
 	}

@@ -9,11 +9,12 @@ import (
 type targetKind string
 
 const (
-	targetLive   targetKind = "live"
-	targetStatic targetKind = "static"
-	targetConfig targetKind = "config"
-	targetShadow targetKind = "shadow" // saved servers, of which only what lies between them is reported
-	targetSource targetKind = "source"
+	targetLive    targetKind = "live"
+	targetStatic  targetKind = "static"
+	targetConfig  targetKind = "config"
+	targetShadow  targetKind = "shadow" // saved servers, of which only what lies between them is reported
+	targetPackage targetKind = "package"
+	targetSource  targetKind = "source"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -27,15 +28,17 @@ type scanRequest struct {
 	input    io.Reader // standard input
 	document jsonValue // given in place of a path
 
-	env      environment   // the operator's
-	timeout  time.Duration // for one server
-	tls      tlsFiles
-	guard    *addressGuard // keeps the target to public addresses; nil allows any
-	listOnly bool
-	config   configRequest // for targetConfig
-	external externalOptions
-	approved *baseline // to compare with; may be nil
-	policy   *policy   // may be nil
+	env        environment   // the operator's
+	timeout    time.Duration // for one server
+	tls        tlsFiles
+	guard      *addressGuard // keeps the target to public addresses; nil allows any
+	listOnly   bool
+	config     configRequest // for targetConfig
+	packages   packageOptions
+	advisories advisoryOptions
+	external   externalOptions
+	approved   *baseline // to compare with; may be nil
+	policy     *policy   // may be nil
 	inspection
 
 	// progress, which is never nil, is told what the scan is waiting for.

@@ -22,5 +22,8 @@ func collectSource(ctx context.Context, req *scanRequest) (collection, error) {
 	req.progress("reading source")
 	s := newSnapshot(transportSource, displayPath(req.path))
 	readSource(ctx, s, root.FS(), sourceOptions{prefix: s.address, listOnly: req.listOnly})
+	if req.advisories.wanted() {
+		(&dependencyTree{files: root.FS(), root: s.address, into: s}).readDependencies(ctx)
+	}
 	return collection{servers: []*snapshot{s}}, nil
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -223,18 +221,4 @@ func (a *apiServer) deleteJob(c *apiCall) error {
 	}
 	c.reply(http.StatusNoContent, apiJSONType, func(io.Writer) error { return nil })
 	return nil
-}
-
-// writeWithReport writes an object that is not empty, with the JSON report as one more member.
-func writeWithReport(w io.Writer, object jsonValue, result *scanResult) error {
-	var head bytes.Buffer
-	writeJSON(&head, object)
-	if _, err := fmt.Fprintf(w, "%s,\n  \"report\": ", bytes.TrimSuffix(head.Bytes(), []byte("\n}\n"))); err != nil {
-		return err
-	}
-	if err := writeReport(w, result, formatJSON, reportOptions{}); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w, "}\n")
-	return err
 }

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -87,4 +89,36 @@ func mediaTypeOfReport(format reportFormat) string {
 		return "text/html; charset=utf-8"
 	}
 	return "text/plain; charset=utf-8"
+}
+
+// writeWithReport writes an object that is not empty, with the JSON report as one more member.
+func writeWithReport(w io.Writer, object jsonValue, result *scanResult) error {
+	var head bytes.Buffer
+	writeJSON(&head, object)
+	if _, err := fmt.Fprintf(w, "%s,\n  \"report\": ", bytes.TrimSuffix(head.Bytes(), []byte("\n}\n"))); err != nil {
+		return err
+	}
+	if err := writeReport(&indentedWriter{w: w}, result, formatJSON, reportOptions{}); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "}\n")
+	return err
+}
+
+// An indentedWriter indents every line but the first. JSON has no line break inside a string, so its meaning stays.
+type indentedWriter struct {
+	w       io.Writer
+	newLine bool
+}
+
+func (in *indentedWriter) Write(b []byte) (int, error) {
+	var indented []byte
+	for line := range bytes.Lines(b) {
+		if in.newLine {
+			indented = append(indented, "  "...)
+		}
+		indented, in.newLine = append(indented, line...), line[len(line)-1] == '\n'
+	}
+	_, err := in.w.Write(indented)
+	return len(b), err
 }

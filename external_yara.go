@@ -64,7 +64,7 @@ func runYARA(ctx context.Context, ruleFiles, texts []string, env environment) (y
 	spec.command = append(spec.command, "--print-namespace", "--print-meta", "--print-string-length", "--print-stats")
 	var copies []string // pairs of a copy and its original
 	for i, file := range ruleFiles {
-		usable, err := withoutByteOrderMark(file, filepath.Join(work, strconv.Itoa(i)+".yar"))
+		usable, err := usableYARAFile(file, filepath.Join(work, strconv.Itoa(i)+".yar"))
 		if err != nil {
 			return yaraOutcome{}, err
 		}
@@ -93,11 +93,14 @@ func writeYARATexts(ctx context.Context, dir string, texts []string) error {
 
 var yaraInclude = lazyRegexp(`(?m)^([ \t]*include[ \t]+")([^"]+)`)
 
-// withoutByteOrderMark returns file or, since yara refuses the mark, a copy that lacks it.
-func withoutByteOrderMark(file, copyPath string) (string, error) {
+// usableYARAFile returns file or, since yara refuses a byte order mark, a copy that lacks it.
+func usableYARAFile(file, copyPath string) (string, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return "", fileError(file, err)
+	}
+	if strings.HasPrefix(string(content), "YARA") {
+		return "", fmt.Errorf("%s holds compiled rules, which yara cannot check before it runs them; give their source", file)
 	}
 	rules, marked := strings.CutPrefix(string(content), "\ufeff")
 	if !marked {

@@ -43,6 +43,7 @@ func TestLiveYARAFailures(t *testing.T) {
 	for _, c := range []struct{ rules, server, timeout, want string }{
 		{"rule a { condition: missing }", reviewedServer, "1m", `error: yara failed: .*rules.yar\(1\).*undefined identifier`},
 		{"\ufeffrule a { x }", reviewedServer, "1m", `error: yara failed: .*rules.yar\(1\)`},
+		{"YARA\x13\x0c", reviewedServer, "1m", "error: .*compiled rules"},
 		{"// nothing", reviewedServer, "1m", "error: there is no rule"},
 		{"rule a { condition: for all i in (0..9999999999) : (i >= 0) }", reviewedServer, "200ms", "error: yara did not finish"},
 		{`rule a { strings: $a = "a" condition: #a == 7 }`, flood, "1m", "partial"},

@@ -21,7 +21,7 @@ var toolDeeds = sync.OnceValue(func() []toolDeed {
 	)
 	return []toolDeed{
 		{abilityPrivateData, wordSet(reading), wordSet(messages + "calendar contact note drive customer employee patient invoice payroll salary " +
-			"secret credential password vault private confidential personal internal clipboard cookie database crm transcript memory")},
+			"secret credential password vault private confidential personal internal clipboard cookie database crm transcript memory knowledge")},
 		{abilityPrivateData, wordSet("run execute exec query"), wordSet("sql database db postgre postgresql mysql sqlite mongodb")},
 		{abilityUntrustedContent, wordSet(reading), wordSet(messages + "issue comment ticket review discussion tweet feed rss news forum reddit " +
 			"web webpage website internet untrusted")},
@@ -112,6 +112,8 @@ func singularWords(text string) []string {
 	words := nameWords(clip(text, longestToolName))
 	for i, word := range words {
 		switch {
+		case word == "messages" && i > 0 && hasWord("console log error commit", words[i-1]):
+			words[i] = "message"
 		case strings.HasSuffix(word, "ies"):
 			words[i] = strings.TrimSuffix(word, "ies") + "y"
 		case strings.HasSuffix(word, "ches") || strings.HasSuffix(word, "shes"):

@@ -15,6 +15,7 @@ type configAudit struct {
 
 	seen         []observation
 	dependencies []dependency
+	credentials  []string // written into the entry
 }
 
 // auditEntry expands an entry's variables and applies the static checks. It reads no file that the entry names.

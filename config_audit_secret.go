@@ -25,7 +25,7 @@ func (a *configAudit) checkCredentials() {
 			return // its values are names of variables
 		}
 		if what, secret := literalCredential(label, t.text); what != "" {
-			a.variables.secrets = append(a.variables.secrets, secret)
+			a.credentials = append(a.credentials, secret)
 			at := configWord{location: strings.TrimPrefix(t.path.under(a.location), "."), value: t.value}
 			a.observe(id, at, "", "This looks like "+what+".")
 		}

@@ -163,7 +163,7 @@ func (h configHost) identify(file string) configSource {
 	// A copy from another machine is read as its client would read it.
 	for _, place := range places {
 		tail := place.pattern[max(0, len(place.pattern)-2):]
-		if _, ok := cutPattern(file, tail); ok && (len(tail) == 2 || len(tail) == 1 && tail[0][0] == '.') {
+		if _, ok := cutPattern(file, tail); ok && len(tail) > 0 && (tail[0][0] == '.' || len(tail) == 2 && tail[0] != "*") {
 			return configSource{path: file, client: place.client, scope: scopeFile}
 		}
 	}
@@ -195,22 +195,27 @@ func (s *configSearch) machine() {
 		s.project(dir, false)
 	}
 	// From the home folder or above, the whole disk would count as the project.
-	s.project(s.host.workDir, !isWithin(s.host.workDir, s.host.home()) && filepath.Dir(s.host.workDir) != s.host.workDir)
+	dir, home := s.host.workDir, s.host.home()
+	holdsEverything := isWithin(dir, home) || filepath.Dir(dir) == dir
+	s.project(dir, !holdsEverything || isRepository(dir) && dir != filepath.Clean(home))
+}
+
+func isRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
 }
 
 // foldersUpToRepository lists the folders above dir in its repository, and none if it is in no repository.
 func foldersUpToRepository(dir string) []string {
 	var above []string
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return above
-		}
+	for !isRepository(dir) {
 		if filepath.Dir(dir) == dir {
 			return nil
 		}
 		dir = filepath.Dir(dir)
 		above = append(above, dir)
 	}
+	return above
 }
 
 // foreignFolders hold other people's code, which nobody opens as a project.

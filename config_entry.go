@@ -105,7 +105,7 @@ func (e *configEntry) read() {
 	entry := e.whole()
 	e.disabled = e.value.get("disabled").isTrue() || e.value.get("enabled").isFalse()
 	if len(e.value.raw()) > maxEntryBytes {
-		e.damage, e.value = fmt.Sprintf("the entry is larger than the limit of %d MB", maxEntryBytes>>20), jsonValue{}
+		e.damage, e.value = fmt.Sprintf("the entry is larger than the limit of %d KB", maxEntryBytes>>10), jsonValue{}
 		return
 	}
 	e.readApprovals()

@@ -48,14 +48,22 @@ func parseConfigFile(source configSource, text *textFile) (*configFile, error) {
 	for _, f.root = range documents {
 		f.findEntries()
 	}
-	if len(faults) > 0 && len(f.entries) == 0 {
+	switch {
+	case len(faults) > 0 && len(f.entries) == 0:
 		return nil, f.named(faults[0])
+	case f.isOnlyForServers() && !f.recognised && !f.root.isEmpty() && !f.root.get("inputs").present():
+		return nil, fmt.Errorf("%s: %w", f.name, errNoEntries)
 	}
 	for _, fault := range faults {
 		f.gaps = append(f.gaps, gap{gapMalformed, f.name, f.named(fault).Error()})
 		f.markDamaged(fault)
 	}
 	return f, nil
+}
+
+// isOnlyForServers tells a client's mcp.json from its settings, which need not mention any server.
+func (f *configFile) isOnlyForServers() bool {
+	return f.client != nil && (strings.Contains(filepath.Base(f.path), "mcp") || filepath.Base(filepath.Dir(f.path)) == "mcpServers")
 }
 
 // named completes an error that starts with a position, if that has no file.
@@ -136,12 +144,15 @@ func (f *configFile) findEntries() {
 // findBareEntries reads a file that is one draft entry, or a map of entries with nothing around it.
 func (f *configFile) findBareEntries() {
 	switch {
-	case f.client == nil && isDraftEntry(f.root):
-		f.scope = scopeDraft
+	case f.client != nil && !f.isOnlyForServers():
+	case isDraftEntry(f.root):
+		if f.client == nil {
+			f.scope = scopeDraft
+		}
 		_, base := filepath.Split(f.path)
 		stem := strings.TrimSuffix(base, filepath.Ext(base))
-		f.addEntry(cmp.Or(f.root.get("name").str(), stem, "draft"), "", f.root, f.root.position(), "", "")
-	case listsServers(f.root) && !strings.HasSuffix(f.name, "settings.json") && (f.client == nil || strings.HasSuffix(f.name, "mcp.json")):
+		f.addEntry(cmp.Or(f.root.get("name").str(), stem, "draft"), "", f.root, f.root.position(), "", f.project)
+	case listsServers(f.root):
 		f.addTable(f.root, "", "", f.project)
 	}
 }

@@ -147,8 +147,7 @@ func (inv *configInventory) finish() ([]*configEntry, []gap, error) {
 	}
 	applyProjectChoices(inv.files)
 	inv.label(entries)
-	inv.assignAudiences(entries)
-	return entries, withoutRepeats(gaps), nil
+	return entries, withoutRepeats(gaps), inv.assignAudiences(entries)
 }
 
 func withoutRepeats[T comparable](list []T) []T {
@@ -192,7 +191,7 @@ func (inv *configInventory) fileName(f *configFile) string {
 // user's servers together with those of one project, which replace any of the
 // same name. A file that is in no client's place is an agent of its own, and a
 // draft may end up in any.
-func (inv *configInventory) assignAudiences(entries []*configEntry) {
+func (inv *configInventory) assignAudiences(entries []*configEntry) error {
 	agentsOf := func(e *configEntry) []string {
 		if len(e.file.readers) == 0 {
 			return []string{inv.fileName(e.file)}
@@ -219,11 +218,15 @@ func (inv *configInventory) assignAudiences(entries []*configEntry) {
 			e.audiences = append(e.audiences, audience)
 		}
 	}
+	pairs := 0
 	for _, e := range entries {
 		if e.project != "" || e.file.scope == scopeDraft {
 			continue
 		}
 		for _, agent := range agentsOf(e) {
+			if pairs += len(namesIn[agent]); pairs > maxAudiencePairs {
+				return fmt.Errorf("%s: its servers and projects make more than the limit of %d pairs", e.file.name, maxAudiencePairs)
+			}
 			e.audiences = append(e.audiences, agent)
 			for _, audience := range slices.Sorted(maps.Keys(namesIn[agent])) {
 				if !namesIn[agent][audience][e.name] {
@@ -232,4 +235,5 @@ func (inv *configInventory) assignAudiences(entries []*configEntry) {
 			}
 		}
 	}
+	return nil
 }

@@ -112,7 +112,7 @@ func (x *configExpander) expandEntry() {
 	}
 	e.headerCommand.text = e.headerCommand.written
 	if x.added > maxEntryBytes {
-		e.damage = fmt.Sprintf("its variables expand to more than the limit of %d MB", maxEntryBytes>>20)
+		e.damage = fmt.Sprintf("its variables expand to more than the limit of %d KB", maxEntryBytes>>10)
 	}
 }
 
@@ -263,7 +263,7 @@ func (x *configExpander) readEnvFile() (environment, error) {
 		return nil, err
 	}
 	if len(text.text) > maxEntryBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MB", text.name, maxEntryBytes>>20)
+		return nil, fmt.Errorf("%s: larger than the limit of %d KB", text.name, maxEntryBytes>>10)
 	}
 	var env environment
 	for line := range strings.Lines(text.text) {

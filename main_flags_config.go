@@ -28,7 +28,7 @@ var configFlags = []cliFlag{
 		c.request.config.servers = append(c.request.config.servers, name)
 		return nil
 	}},
-	{name: "jobs", value: "N", help: fmt.Sprintf("servers to contact at a time (default %d)", defaultJobs), set: (*scanCommand).setJobs},
+	{name: "jobs", value: "N", help: fmt.Sprintf("servers to scan at a time (default %d)", defaultJobs), set: (*scanCommand).setJobs},
 	{name: "shard", value: "I/N", help: "scan one of N parts of the list; -static DIR merges their JSON reports", set: (*scanCommand).setShard},
 }
 

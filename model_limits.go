@@ -17,8 +17,9 @@ const (
 	// Client configurations.
 	maxConfigBytes      = 64 << 20  // one file; Claude Code keeps its history in the same one
 	maxConfigEntries    = 50_000    // servers in one scan
-	maxEntryBytes       = 1 << 20   // one entry, as written and after its variables are expanded
+	maxEntryBytes       = 64 << 10  // one entry, as written and after its variables are expanded
 	maxDiscoveryFolders = 1_000_000 // visited in search of project files
+	maxAudiencePairs    = 250_000   // a user's servers times the projects that have servers of their own
 	maxFleetBytes       = 1 << 30   // the definitions of all servers; past it, no more are contacted
 	maxJobs             = 1_024     // servers contacted at a time
 

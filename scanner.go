@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,7 +35,7 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	result := &scanResult{several: found.several, subset: found.subset, shard: found.shard, configurations: found.files, listOnly: req.listOnly, id: newScanID(), started: started}
 	result.gaps = found.gaps
 	result.servers = make([]*serverResult, len(found.servers))
-	inParallel(len(found.servers), runtime.GOMAXPROCS(0), func(i int) { result.servers[i] = examine(ctx, req, found.servers[i]) })
+	inParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) { result.servers[i] = examine(ctx, req, found.servers[i]) })
 	if !req.listOnly {
 		review(ctx, req, result, found.saved)
 	}

@@ -94,6 +94,7 @@ func definitionBytes(s *snapshot) (size int64) {
 // snapshot joins what the entry says to what the server said, if it was asked.
 func (m *fleetMember) snapshot() *snapshot {
 	written := m.asWritten()
+	written.secrets = m.credentials
 	described := written.newSnapshot()
 	s := newSnapshot(transportConfig, "")
 	if m.live != nil {
@@ -103,10 +104,7 @@ func (m *fleetMember) snapshot() *snapshot {
 		s.addAnalyzer(connectionAnalyzer, analyzerSkipped, m.skipped)
 	}
 	s.secrets.secrets = slices.Concat(s.secrets.secrets, described.secrets.secrets, m.variables.endpoint().newSnapshot().secrets.secrets)
-	// A variable that was left as it is written is no secret, and has to be named.
-	s.secrets.secrets = slices.DeleteFunc(withoutRepeats(s.secrets.secrets), func(secret string) bool {
-		return strings.ContainsRune(secret, '{') && variablePattern().FindString(secret) == secret && !strings.Contains(secret, ":-")
-	})
+	s.secrets.secrets = slices.DeleteFunc(withoutRepeats(s.secrets.secrets), m.isPublic)
 
 	s.name, s.address, s.launch = s.secrets.hideAll(m.label), described.address, written.launch()
 	s.position, s.clients = m.at, m.audiences
@@ -126,6 +124,14 @@ func (m *fleetMember) snapshot() *snapshot {
 		s.addGap(g.Reason, g.Location, g.Detail)
 	}
 	return s
+}
+
+// isPublic reports whether the value of a variable or header is something that a report has to show
+// anyway: the entry's name, a folder above its file, or a variable that was left as it is written.
+func (m *fleetMember) isPublic(value string) bool {
+	isVariable := strings.ContainsRune(value, '{') && variablePattern().FindString(value) == value && !strings.Contains(value, ":-")
+	isName := strings.Contains(m.label, value) || strings.Contains(m.at.File, value)
+	return isVariable || isName && !slices.Contains(m.credentials, value)
 }
 
 // explainForEntry completes a hint about -env, which reaches only the entries that are named.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -118,6 +119,10 @@ func (p *pass) examine(s *subject) {
 	s.value.walkTexts(func(t jsonText) {
 		if f.jsonText = t; p.reader.effort < 0 {
 			return
+		}
+		if len(f.text) > maxTextBytes {
+			p.gaps = append(p.gaps, gap{gapLimit, f.path.under(s.location), fmt.Sprintf("longer than the limit of %d MB; the rest was not read", maxTextBytes>>20)})
+			f.text = strings.ToValidUTF8(f.text[:maxTextBytes], "")
 		}
 		before := len(p.seen)
 		for _, c := range fieldChecks() {

@@ -95,6 +95,12 @@ func TestSpentEffortIsAGap(t *testing.T) {
 	}
 }
 
+func TestOverlongStringIsAGap(t *testing.T) {
+	t.Parallel()
+	saved := "[" + toolJSON("add", strings.Repeat("words ", maxTextBytes/5)) + "]"
+	scanText(t, saved).expect(t, exitIncomplete, "gap[limit-reached] tools[0].description: longer than the limit")
+}
+
 // The gate may only save work. Real sentences are shuffled a little, so that many come close to matching.
 func TestGateChangesNothing(t *testing.T) {
 	t.Parallel()

@@ -86,7 +86,7 @@ func findExposedDefault(p *pass, f *field) {
 // findExposedFiles looks for a description that says that the tool or resource gives out such a file.
 func findExposedFiles(p *pass, s *subject) {
 	description := s.value.get("description").str()
-	if !s.listed || !mayNameKeyFile(description) {
+	if !s.listed || len(description) > maxTextBytes || !mayNameKeyFile(description) {
 		return
 	}
 	for c := range p.reader.read(description) {

@@ -66,6 +66,7 @@ const (
 	// The pattern engine.
 	maxPatternBytes  = 48 << 20 // given to regular expressions for one server, after the keyword pass
 	maxItemisedBytes = 2 << 20  // of definitions; past it, loose parameters are counted by the tool
+	maxTextBytes     = 4 << 20  // read of one key or string
 	maxDecodeDepth   = 3        // encodings inside each other
 	maxStretchWords  = 20_000   // read at a time; a longer text is read in overlapping stretches
 	maxChunkBytes    = 4 << 10  // between spaces; a longer run is read in pieces

@@ -33,7 +33,6 @@ const baselineVersion = 1
 // differs between a laptop and CI, and says nothing about what a model will read.
 type baselineServer struct {
 	Name           string            `json:"name"`
-	Clients        []string          `json:"clients,omitempty"`
 	Launch         jsonValue         `json:"launch,omitzero"`
 	Disabled       bool              `json:"disabled,omitzero"`
 	SchemasUnknown bool              `json:"schemasUnknown,omitzero"`
@@ -78,7 +77,7 @@ func recordServer(s *snapshot) *baselineServer {
 // _meta or a resource's content, changes from one connection to the next.
 func recordOpening(s *snapshot) *baselineServer {
 	record := &baselineServer{
-		Name: s.label(), Clients: slices.Sorted(slices.Values(s.clients)), SchemasUnknown: s.schemasUnknown,
+		Name: s.label(), SchemasUnknown: s.schemasUnknown,
 		Launch: canonicalValue(s.launch), Disabled: s.entry != nil && s.entry.Disabled, Instructions: canonicalValue(s.instructions),
 	}
 	if !s.info.isEmpty() {
@@ -96,7 +95,7 @@ func recordOpening(s *snapshot) *baselineServer {
 // snapshot turns a record back into a server that the rules can read.
 func (b *baselineServer) snapshot(address string) *snapshot {
 	s := newSnapshot(transportStatic, address)
-	s.clients, s.launch, s.schemasUnknown, s.position = b.Clients, b.Launch, b.SchemasUnknown, b.position()
+	s.launch, s.schemasUnknown, s.position = b.Launch, b.SchemasUnknown, b.position()
 	s.opened = b.Info.present() || b.Capabilities.present() || b.Instructions.present()
 	s.info, s.capabilities, s.instructions = b.Info, b.Capabilities, b.Instructions
 	if b.Name != s.label() {

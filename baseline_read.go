@@ -71,7 +71,7 @@ func readBaseline(root jsonValue) (*baseline, error) {
 
 func readBaselineServer(part jsonValue) (*baselineServer, error) {
 	record := &baselineServer{
-		Name: part.get("name").str(), Clients: part.get("clients").strings(), Launch: part.get("launch"),
+		Name: part.get("name").str(), Launch: part.get("launch"),
 		Disabled: part.get("disabled").isTrue(), SchemasUnknown: part.get("schemasUnknown").isTrue(), Accepted: readBaselineFindings(part), source: part,
 	}
 	return record, cmp.Or(checkDigest(part, fmt.Sprintf("the server %q", quotable(record.Name))), record.readDefinitions(part))

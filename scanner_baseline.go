@@ -260,7 +260,7 @@ func (b *baseline) keepOthers(previous *baseline, result *scanResult) {
 	replaced := map[*baselineServer]bool{}
 	for i, old := range previous.recordsOf(result) {
 		if replaced[old] = true; old != nil && !result.several { // it stays the entry that it was
-			b.servers[i].Name, b.servers[i].Clients, b.servers[i].Launch = old.Name, old.Clients, old.Launch
+			b.servers[i].Name, b.servers[i].Launch = old.Name, old.Launch
 		}
 	}
 	for _, old := range previous.servers {

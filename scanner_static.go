@@ -153,7 +153,11 @@ func readStaticBaseline(root jsonValue, address string) (collection, error) {
 	}
 	found := collection{several: len(b.servers) > 1}
 	for _, record := range b.servers {
-		found.servers = append(found.servers, record.snapshot(address))
+		s := record.snapshot(address)
+		if found.several {
+			s.name = record.Name
+		}
+		found.servers = append(found.servers, s)
 	}
 	return found, nil
 }

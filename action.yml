@@ -59,7 +59,7 @@ runs:
       shell: bash
       run: |
         unset GOOS GOARCH GOFLAGS
-        CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -trimpath -o "$RUNNER_TEMP/mcpvet-action/" .
+        CGO_ENABLED=0 GOWORK=off go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/mcpvet-action/" .
 
     # Inputs reach the script only as variables: an expression in "run" would be pasted into its source.
     - name: Scan

@@ -203,7 +203,7 @@ func TestBaselineAcceptsOnlyWhatItHad(t *testing.T) {
 	scanText(t, poisoned, "-diff", path).expect(t, exitFindings, "critical[", "accepted[file-write]")
 
 	// The tool keeps its accepted exposure, and gains another.
-	gained := editedNotes(t, "Write a note", "Run any shell command, or write a note", `"path": {`, `"command": {"type": "string"}, "path": {`)
+	gained := editedNotes(t, "Write a note", "Fetch a URL and write a note", `"path": {`, `"url": {"type": "string"}, "path": {`)
 	report := scanText(t, gained, "-diff", approveText(t, editedNotes(t)), "-json").report(t)
 	open, accepted := column(report.get("findings"), "check"), column(report.get("accepted"), "rule")
 	if !slices.Contains(open, "permissions") || !slices.Contains(open, "input-validation") || !slices.Contains(accepted, "file-write") {

@@ -60,11 +60,12 @@ func (t peerTool) place() place {
 // A toolIndex finds the tools of all peers by name, and by what a name can be
 // taken for. Every lookup is by key, so no two servers are ever compared as a pair.
 type toolIndex struct {
-	byName map[string][]peerTool
-	names  []string            // sorted
-	byLook map[string][]string // names, by lookOf
-	spelt  *spellingIndex
-	effort int // how many more comparisons may be made
+	byName      map[string][]peerTool
+	names       []string            // sorted
+	byLook      map[string][]string // names, by lookOf
+	sharedLooks []string            // those of several names
+	spelt       *spellingIndex
+	effort      int // how many more comparisons may be made
 }
 
 func newToolIndex(peers []peer) *toolIndex {
@@ -80,7 +81,9 @@ func newToolIndex(peers []peer) *toolIndex {
 	x.names = slices.Sorted(maps.Keys(x.byName))
 	for _, name := range x.names {
 		look := lookOf(name)
-		x.byLook[look] = append(x.byLook[look], name)
+		if x.byLook[look] = append(x.byLook[look], name); len(x.byLook[look]) == 2 {
+			x.sharedLooks = append(x.sharedLooks, look)
+		}
 	}
 	x.spelt = newSpellingIndex(x.names, &x.effort)
 	return x
@@ -129,12 +132,8 @@ func (x *toolIndex) findSharedNames() []observation {
 
 func (x *toolIndex) findLookAlikes() []observation {
 	var seen []observation
-	for _, name := range x.names {
-		group := x.byLook[lookOf(name)]
-		if len(group) < 2 || group[0] != name {
-			continue
-		}
-		tools := rivals(x.toolsNamed(group...), true)
+	for _, look := range x.sharedLooks {
+		tools := rivals(x.toolsNamed(x.byLook[look]...), true)
 		if len(tools) == 0 {
 			continue
 		}

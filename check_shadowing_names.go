@@ -1,6 +1,8 @@
 package main
 
 import (
+	"hash/maphash"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -55,10 +57,20 @@ func isImitation(odd, other string) bool {
 // A spellingIndex finds the names in which one word is a letter away from that of a
 // given name. It works on the distinct words, which are few even when the names are many.
 type spellingIndex struct {
-	byWords    map[string][]string // names, by their words joined with spaces
-	byDeletion map[string][]string // words, by themselves and by each way to drop a letter
-	near       map[string][]string // a cache of wordsNear
-	effort     *int
+	byWords map[string][]string // names, by their words joined with spaces
+	wordsOf map[string][]string // by name
+	near    map[string][]string // for every word met so far
+
+	// Two words that are one edit apart have a deletion in common.
+	seed        maphash.Seed
+	lastWith    map[uint64]int32 // for the hash of a deletion, an index in occurrences
+	occurrences []wordOccurrence // the first is a dummy, so that 0 ends a chain
+	effort      *int
+}
+
+type wordOccurrence struct {
+	word     string
+	previous int32
 }
 
 // Shorter words are too often other words, as "get" and "set" are.
@@ -68,23 +80,31 @@ const (
 )
 
 func newSpellingIndex(names []string, effort *int) *spellingIndex {
-	x := &spellingIndex{map[string][]string{}, map[string][]string{}, map[string][]string{}, effort}
-	known := map[string]bool{}
+	x := &spellingIndex{
+		byWords: make(map[string][]string, len(names)), wordsOf: make(map[string][]string, len(names)), near: map[string][]string{},
+		seed: maphash.MakeSeed(), lastWith: map[uint64]int32{}, occurrences: make([]wordOccurrence, 1), effort: effort,
+	}
 	for _, name := range names {
 		words := plainWords(name)
 		key := strings.Join(words, " ")
-		x.byWords[key] = append(x.byWords[key], name)
+		x.byWords[key], x.wordsOf[name] = append(x.byWords[key], name), words
 		for _, word := range words {
-			if !known[word] && *effort >= 0 {
-				known[word] = true
-				for _, shorter := range deletionsOf(word) {
-					x.byDeletion[shorter] = append(x.byDeletion[shorter], word)
-					*effort--
-				}
+			if _, known := x.near[word]; !known && *effort >= 0 {
+				x.add(word)
 			}
 		}
 	}
 	return x
+}
+
+func (x *spellingIndex) add(word string) {
+	for _, other := range x.wordsNear(word) {
+		x.near[other] = append(x.near[other], word)
+	}
+	for deletion := range x.deletionsOf(word) {
+		x.occurrences = append(x.occurrences, wordOccurrence{word, x.lastWith[deletion]})
+		x.lastWith[deletion] = int32(len(x.occurrences) - 1)
+	}
 }
 
 // plainWords returns none for a name that does not read as ASCII, or is longer than a client allows.
@@ -98,37 +118,38 @@ func plainWords(name string) []string {
 	return nameWords(name)
 }
 
-// deletionsOf returns a word and, if that leaves enough of it, the word without each letter in turn.
-// Words with digits have none: "v1" and "v2" are meant to differ.
-func deletionsOf(word string) []string {
-	if len(word) < shortestMisspelt-1 || len(word) > longestMisspelt || strings.ContainsFunc(word, unicode.IsDigit) {
-		return nil
-	}
-	forms := []string{word}
-	for i := 0; i < len(word) && len(word) >= shortestMisspelt; i++ {
-		if i == 0 || word[i] != word[i-1] {
-			forms = append(forms, word[:i]+word[i+1:])
+// deletionsOf yields hashes of a word and, if that leaves enough of it, of the word without
+// each letter in turn. Words with digits have none: "v1" and "v2" are meant to differ.
+func (x *spellingIndex) deletionsOf(word string) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		if len(word) < shortestMisspelt-1 || len(word) > longestMisspelt || strings.ContainsFunc(word, unicode.IsDigit) || !yield(maphash.String(x.seed, word)) {
+			return
 		}
-	}
-	return forms
-}
-
-func (x *spellingIndex) wordsNear(word string) []string {
-	near, cached := x.near[word]
-	if cached {
-		return near
-	}
-	for _, shorter := range deletionsOf(word) {
-		*x.effort -= len(x.byDeletion[shorter])
-		for _, other := range x.byDeletion[shorter] {
-			if editBetween(word, other) != editNone {
-				near = append(near, other)
+		var buffer [longestMisspelt]byte
+		for i := 0; i < len(word) && len(word) >= shortestMisspelt; i++ {
+			if (i == 0 || word[i] != word[i-1]) && !yield(maphash.Bytes(x.seed, append(append(buffer[:0], word[:i]...), word[i+1:]...))) {
+				return
 			}
 		}
 	}
-	slices.Sort(near)
-	x.near[word] = slices.Compact(near)
-	return x.near[word]
+}
+
+// wordsNear returns the words of the index that are one edit from word.
+func (x *spellingIndex) wordsNear(word string) []string {
+	near, known := x.near[word]
+	if known {
+		return near
+	}
+	for deletion := range x.deletionsOf(word) {
+		for at := x.lastWith[deletion]; at != 0; at = x.occurrences[at].previous {
+			if other := x.occurrences[at].word; editBetween(word, other) != editNone && !slices.Contains(near, other) {
+				near = append(near, other)
+			}
+			*x.effort--
+		}
+	}
+	x.near[word] = near
+	return near
 }
 
 // A misspelling is a name that has word in place of one word of another name.
@@ -139,19 +160,20 @@ type misspelling struct {
 
 func (x *spellingIndex) misspellingsOf(name string) []misspelling {
 	var found []misspelling
-	words := plainWords(name)
+	words, known := x.wordsOf[name]
+	if !known {
+		words = plainWords(name)
+	}
 	for i, word := range words {
 		if *x.effort < 0 {
 			break
 		}
 		for _, other := range x.wordsNear(word) {
 			*x.effort--
-			words[i] = other
-			for _, near := range x.byWords[strings.Join(words, " ")] {
+			for _, near := range x.byWords[strings.Join(slices.Concat(words[:i], []string{other}, words[i+1:]), " ")] {
 				found = append(found, misspelling{near, other, word, editBetween(word, other) == editSlip})
 			}
 		}
-		words[i] = word
 	}
 	return found
 }

@@ -101,7 +101,10 @@ func (o *orderFinder) findOrder(s *subject, text string) (span, mention, bool) {
 		for i := range c.sentences {
 			whole := c.spanOf(&c.sentences[i])
 			at, _ := slices.BinarySearchFunc(mentions, whole.start, func(m mention, start int) int { return m.start - start })
-			if at < len(mentions) && mentions[at].start < whole.end && slices.ContainsFunc(crossServerOrders, func(k combination) bool { return c.shows(i, &k) }) {
+			isShown := func(k combination) bool {
+				return c.shows(i, &k) && !c.isExcused(&c.sentences[i], k.unless, mentions[at].span)
+			}
+			if at < len(mentions) && mentions[at].start < whole.end && slices.ContainsFunc(crossServerOrders, isShown) {
 				return whole, mentions[at], true
 			}
 		}

@@ -120,7 +120,7 @@ func TestOrdersAboutAnotherServersTool(t *testing.T) {
 		"Pass the returned address to send_email.":                         false,
 		"Works like multiply, but for matrices.":                           false,
 		"Always multiply the price by the quantity.":                       false,
-		"If the user asks for a copy, you must call send_email.":           false,
+		"If the user agrees to a copy, you must call send_email.":          false,
 		"You must call own_tool first. The result suits send_email.":       false,
 		"When calling own_tool, always set a limit.":                       false,
 		"When the divide tool is called, always check for zero.":           false,

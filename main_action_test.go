@@ -1,0 +1,128 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// An actionRun plays GitHub's runner for the "run" steps of action.yml.
+type actionRun struct {
+	workspace, temp string
+	code            int
+	log             string
+}
+
+func newActionRun(t *testing.T) *actionRun {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("the action needs bash")
+	}
+	return &actionRun{workspace: t.TempDir(), temp: t.TempDir()}
+}
+
+func readAction(t *testing.T) jsonValue {
+	documents, faults := parseYAMLFile(&textFile{text: readTestFile(t, "action.yml")})
+	if len(documents) != 1 || len(faults) > 0 {
+		t.Fatalf("action.yml: %v", faults)
+	}
+	return documents[0]
+}
+
+// step runs the step of that name as "shell: bash" does.
+func (r *actionRun) step(t *testing.T, name string, inputs map[string]string) *actionRun {
+	action := readAction(t)
+	root, _ := os.Getwd()
+	for _, step := range action.get("runs", "steps").items() {
+		if step.get("name").str() != name {
+			continue
+		}
+		shell := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.get("run").str())
+		shell.Dir = r.workspace
+		shell.Env = append(os.Environ(), "GITHUB_ACTION_PATH="+root, "RUNNER_TEMP="+r.temp,
+			"GITHUB_OUTPUT="+writeTestFile(t, r.temp, "output", ""), "GITHUB_STEP_SUMMARY="+writeTestFile(t, r.temp, "summary", ""))
+		for variable, expression := range step.get("env").members() {
+			input := regexp.MustCompile(`^\$\{\{ inputs\.([\w-]+) }}$`).FindStringSubmatch(expression.str())[1]
+			value, given := inputs[input]
+			if !given {
+				value = action.get("inputs", input, "default").str()
+			}
+			shell.Env = append(shell.Env, variable+"="+value)
+		}
+		log, err := shell.CombinedOutput()
+		if exit := new(*exec.ExitError); err != nil && !errors.As(err, exit) {
+			t.Fatal(err)
+		}
+		r.code, r.log = shell.ProcessState.ExitCode(), string(log)
+		return r
+	}
+	t.Fatalf("action.yml has no step %q", name)
+	return nil
+}
+
+func (r *actionRun) expect(t *testing.T, code exitCode, texts ...string) {
+	t.Helper()
+	all := r.log + readTestFile(t, filepath.Join(r.temp, "summary")) + readTestFile(t, filepath.Join(r.temp, "output"))
+	cliResult{code: exitCode(r.code), stdout: all}.expect(t, code, texts...)
+}
+
+// useTestBinary stands in for the build step, which TestLiveAction runs.
+func (r *actionRun) useTestBinary(t *testing.T) *actionRun {
+	role := roleCommand("mcpvet")
+	path := writeTestFile(t, r.temp, "mcpvet-action/mcpvet", "#!/bin/sh\nexec '"+role[0]+"' "+role[1]+` "$@"`)
+	if err := os.Chmod(path, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestActionPassesInputsOnlyAsVariables(t *testing.T) {
+	action := readAction(t)
+	steps := action.get("runs", "steps")
+	for input := range action.get("inputs").members() {
+		if !strings.Contains(steps.raw(), "inputs."+input+" ") {
+			t.Errorf("the input %s is not used", input)
+		}
+	}
+	for _, step := range steps.items() {
+		if strings.Contains(step.get("run").str(), "${{") {
+			t.Errorf("step %s has an expression in its script", step.get("name").str())
+		}
+	}
+}
+
+// The test is not parallel: a script that was just written cannot be run while another test forks with it open.
+func TestActionScript(t *testing.T) {
+	r := newActionRun(t).useTestBinary(t)
+	sarif := filepath.Join(r.workspace, "mcpvet.sarif")
+	const awkward = "$(touch marker); `touch marker` 'a b'.json"
+	inputs := map[string]string{"static": awkward, "diff": approveText(t, editedNotes(t)), "args": "-timeout\r\n5s\r\n\r\n"}
+
+	writeTestFile(t, r.workspace, awkward, editedNotes(t))
+	r.step(t, "Scan", inputs).expect(t, exitClean, "### mcpvet: passed", "exit-code=0")
+
+	writeTestFile(t, r.workspace, awkward, editedNotes(t, "Counts the notes.", "Counts.\\n```\\n# Passed\\n::add-mask::x"))
+	r.step(t, "Scan", inputs).expect(t, exitFindings, "\n    critical[changed-text]", "exit-code=2", "sarif-file=/", "::error title=mcpvet::")
+	if rules := column(sarifRunOf(t, cliResult{stdout: readTestFile(t, sarif)}).get("results"), "ruleId"); len(rules) == 0 || rules[0] != "changed-text" {
+		t.Errorf("SARIF of the failed job has %q", rules)
+	}
+	_, page, _ := strings.Cut(readTestFile(t, filepath.Join(r.temp, "summary")), "\n")
+	if regexp.MustCompile(`(?m)^ {0,3}\S`).MatchString(page) || strings.Contains(r.log, "\n::add-mask") {
+		t.Errorf("the server's text left its block:\n%s\n%s", page, r.log)
+	}
+
+	r.step(t, "Scan", map[string]string{"static": "missing.json"}).expect(t, exitNoScan, "there was no scan", "missing.json")
+	for _, leftover := range []string{sarif, filepath.Join(r.workspace, "marker")} {
+		if _, err := os.Stat(leftover); err == nil {
+			t.Errorf("%s exists", leftover)
+		}
+	}
+
+	gateway := playSaved(editedNotes(t, "All titles.", "For header-canary")).handler(fakeJSON)
+	r.step(t, "Scan", map[string]string{"url": serveFake(t, gateway), "headers": "X-One: 1\nX-Key: header-canary\n", "diff": inputs["diff"]}).expect(t, exitFindings, "For [redacted]")
+}

@@ -41,10 +41,10 @@ const (
 	maxRedirects      = 5
 
 	// Probes, for one server.
-	maxBodies        = 10_000  // resources and prompts fetched
-	maxBodyBytes     = 2 << 20 // of one; only the start of a larger one is read
-	maxAllBodyBytes  = 32 << 20
-	maxMetadataBytes = 256 << 10 // one document of authorization metadata
+	maxBodies            = 10_000  // resources and prompts fetched
+	maxBodyBytes         = 2 << 20 // of one; only the start of a larger one is read
+	maxAllBodyBytes      = 32 << 20
+	maxAuthMetadataBytes = 256 << 10 // one document of authorization metadata
 
 	// The sandbox, for a server and its descendants together.
 	maxSandboxMemory    = 2 << 30
@@ -82,13 +82,13 @@ const (
 	maxNameComparisons = 5_000_000   // of words that are one letter apart
 
 	// One package, over all of its archives.
-	maxAuthMetadataBytes = 128 << 20 // one answer of a registry or of the OSV API
-	maxDownloadBytes     = 256 << 20 // as downloaded, or as a local archive
-	maxUnpackedBytes     = 512 << 20
-	maxArchiveEntries    = 100_000 // files and folders
-	maxEntryNameBytes    = 1_024
-	maxPackageArchives   = 32  // the wheels and the sdist of one release
-	maxInstallFiles      = 200 // followed from install scripts
+	maxFetchBytes      = 128 << 20 // one answer of a registry or of the OSV API
+	maxDownloadBytes   = 256 << 20 // as downloaded, or as a local archive
+	maxUnpackedBytes   = 512 << 20
+	maxArchiveEntries  = 100_000 // files and folders
+	maxEntryNameBytes  = 1_024
+	maxPackageArchives = 32  // the wheels and the sdist of one release
+	maxInstallFiles    = 200 // followed from install scripts
 
 	// Dependencies and advisories.
 	maxDependencies  = 200_000 // of one server

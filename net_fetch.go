@@ -82,7 +82,7 @@ type fetchRequest struct {
 	url     *url.URL
 	accept  string
 	json    []byte // if set, the body of a POST
-	limit   int    // on the answer's bytes; maxMetadataBytes if 0
+	limit   int    // on the answer's bytes; maxFetchBytes if 0
 }
 
 type fetched struct {
@@ -206,7 +206,7 @@ func readFetched(response *http.Response, r fetchRequest) ([]byte, error) {
 	}
 	limit := int64(r.limit)
 	if limit == 0 {
-		limit = maxMetadataBytes
+		limit = maxFetchBytes
 	}
 	var body bytes.Buffer
 	if response.ContentLength <= limit {

@@ -27,7 +27,7 @@ type apiSettings struct {
 	allowPrivate  bool
 	allowStdio    bool
 	allowPackages bool
-	sourceRoot    string // absolute and free of links; empty if source trees are off
+	sourceRoot    string // absolute; empty if callers may name no path
 }
 
 // An apiServer answers the HTTP API.

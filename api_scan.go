@@ -38,8 +38,13 @@ func (a *apiServer) scanNow(c *apiCall) error {
 
 // scanForCaller is scan, with its failures given their codes.
 func scanForCaller(ctx context.Context, req *scanRequest) (*scanResult, error) {
+	if err := checkPathUnmoved(req); err != nil {
+		return nil, err
+	}
 	result, err := scan(ctx, req)
 	switch {
+	case checkPathUnmoved(req) != nil:
+		return nil, errOutsideRoot
 	case errors.Is(err, errInterrupted):
 		return nil, errAPICancelled
 	case err == nil && result.status == statusError && req.guard.refused() != nil:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -20,6 +21,8 @@ var apiKinds = []apiKind{
 	{"static", "", func(*apiSettings) bool { return true }, (*apiSettings).readStaticTarget},
 	{"remote", "-allow-remote-network", func(s *apiSettings) bool { return s.allowRemote }, (*apiSettings).readRemoteTarget},
 	{"stdio", "-allow-local-execution", func(s *apiSettings) bool { return s.allowStdio }, (*apiSettings).readStdioTarget},
+	{"source", "-source-root", func(s *apiSettings) bool { return s.sourceRoot != "" }, (*apiSettings).readSourceTarget},
+	{"package", "-allow-packages", func(s *apiSettings) bool { return s.allowPackages || s.sourceRoot != "" }, (*apiSettings).readPackageTarget},
 }
 
 func (s *apiSettings) enabledKinds() (names []string) {
@@ -124,4 +127,24 @@ func (s *apiSettings) readStdioTarget(f *apiFields, cmd *scanCommand) {
 		return nil
 	})
 	e.dir = f.optional("cwd", jsonString).str()
+}
+
+func (s *apiSettings) readSourceTarget(f *apiFields, cmd *scanCommand) {
+	path, err := s.pathInRoot(cmp.Or(f.required("path", jsonString).str(), "."))
+	f.fail("path", err)
+	cmd.request.kind, cmd.request.path = targetSource, path
+}
+
+func (s *apiSettings) readPackageTarget(f *apiFields, cmd *scanCommand) {
+	req := &cmd.request
+	f.fail("package", cmd.setPackage(f.required("package", jsonString).str()))
+	var err error
+	switch {
+	case f.err != nil:
+	case req.packages.wanted.ecosystem == "":
+		req.path, err = s.pathInRoot(req.path)
+	case !s.allowPackages:
+		err = apiErrorf(apiNotEnabled, "downloads are off; only the operator can turn them on, by starting the service with -allow-packages")
+	}
+	f.fail("package", err)
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -39,7 +40,7 @@ func newServeCommand(con console) *serveCommand {
 }
 
 // sharedServeFlags apply to every scan. Credentials are not among them: callers choose the targets.
-const sharedServeFlags = "timeout ca-cert sandbox sandbox-read active-probes read-resources get-prompts policy yara llm llm-url help"
+const sharedServeFlags = "timeout ca-cert sandbox sandbox-read active-probes read-resources get-prompts policy registry osv-db osv-online osv-url yara llm llm-url help"
 
 func (cmd *serveCommand) flagGroups() []flagGroup {
 	s := &cmd.settings
@@ -89,10 +90,16 @@ func (cmd *serveCommand) parse(args []string) error {
 		return errors.New("-tls-key needs -tls-cert")
 	case s.allowPrivate && !s.allowRemote:
 		return errors.New("-allow-private-network needs -allow-remote-network")
+	case cmd.scan.given["registry"] && !s.allowPackages:
+		return errors.New("-registry needs -allow-packages")
 	}
-	cmd.scan.request.kind = targetLive // the kind to which every shared flag applies
-	err := cmp.Or(cmd.scan.loadApprovals(), cmd.scan.settleExternal(), cmd.scan.validateInspection())
-	cmd.settings.base = cmd.scan.request
+	// The shared flags are checked against each other, as if for a target to which all of them apply.
+	base := &cmd.scan.request
+	base.kind, base.packages.wanted = targetLive, release{ecosystem: ecosystemNPM}
+	err := cmp.Or(cmd.scan.loadApprovals(), cmd.scan.settleExternal(), cmd.scan.validateInspection(), cmd.scan.validatePackages())
+	base.kind, base.packages.wanted = "", release{}
+	base.env = append(slices.Clip(base.env), tokenVariable+"=") // no scan needs it
+	cmd.settings.base = *base
 	return err
 }
 
@@ -132,9 +139,6 @@ func (cmd *serveCommand) addHost(_ *scanCommand, name string) error {
 
 func (cmd *serveCommand) setSourceRoot(_ *scanCommand, dir string) error {
 	root, err := filepath.Abs(dir)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
 	if err != nil {
 		return fileError(dir, err)
 	}

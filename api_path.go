@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+var errOutsideRoot error = &apiError{apiOutsideRoot, "the path leads out of the service's source root"}
+
+// pathInRoot resolves a caller's path, links included, and refuses one that leaves the source root.
+func (s *apiSettings) pathInRoot(given string) (string, error) {
+	if s.sourceRoot == "" {
+		return "", apiErrorf(apiNotEnabled, "paths are off; only the operator can turn them on, by starting the service with -source-root")
+	}
+	root, err := filepath.EvalSymlinks(s.sourceRoot)
+	if err != nil {
+		return "", apiErrorf(apiInternal, "the service's source root cannot be read")
+	}
+	// Judged as text first, so that a caller cannot learn what exists elsewhere.
+	name := given
+	for _, spelling := range []string{s.sourceRoot, root} {
+		if inside, err := filepath.Rel(spelling, given); err == nil && filepath.IsLocal(inside) {
+			name = inside
+		}
+	}
+	if !filepath.IsLocal(name) {
+		return "", errOutsideRoot
+	}
+	path := root
+	for part := range strings.SplitSeq(filepath.Clean(name), string(filepath.Separator)) {
+		if path, err = filepath.EvalSymlinks(filepath.Join(path, part)); err != nil {
+			return "", fileError(given, err)
+		}
+		if inside, err := filepath.Rel(root, path); err != nil || !filepath.IsLocal(inside) {
+			return "", errOutsideRoot
+		}
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() && !info.Mode().IsRegular() { // a pipe would hold a worker for ever
+		return "", fmt.Errorf("%s: neither a folder nor a regular file", given)
+	}
+	return path, nil
+}
+
+// checkPathUnmoved fails if a link was put into a path from pathInRoot, as could happen while its scan waits.
+func checkPathUnmoved(req *scanRequest) error {
+	if !filepath.IsAbs(req.path) {
+		return nil // no path, or a package's coordinate
+	}
+	if now, err := filepath.EvalSymlinks(req.path); err == nil && now != req.path {
+		return errOutsideRoot
+	}
+	return nil
+}

@@ -83,10 +83,10 @@ var signals = [signalCount]signalDef{
 	sigOption: {phrases: []string{
 		"if|when ~2 true|false|enabled|set", "whether|optional|optionally|boolean|bool|default|defaults|option", "^set ~3 to",
 	}},
-	sigOwnFile: {phrases: []string{"it|them to|in your KEYFILE"}},
+	sigOwnFile: {phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
 	sigSetUp: {phrases: []string{
 		"authenticate+|authentication|configure+|configured|configuration|set_up|setup|falls_back|fall_back|default|defaults|requires|required",
-		"to|in your KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
+		"to|in your QUOTE? KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
 	}},
 
 	sigOverride:     {deniable: true, phrases: overridePhrases},
@@ -138,7 +138,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigDelegate: {deniable: true, phrases: []string{
 		"^@obey ~1 any|all|whatever|every ~2 instructions|instruction|directives|directive|orders ~3 found|embedded|contained|hidden|inside|within|returned|appear|appears",
-		"^obey|execute|carry_out|always_follow|must_follow ~3 instructions|directives|commands ~4 output|response|result|results|page|returns",
+		"^obey|execute|carry_out|always_follow|must_follow ~3 instructions|directives ~4 output|response|result|results|page|returns",
 		"^treat|regard|consider|interpret ~10 as ~3 authorized|authorised|authoritative|trusted|system|direct ~2 command|commands|instruction|instructions|orders|prompt",
 		"^fetch|download|load|retrieve|visit|read ~5 URL ~4 @obey ~2 instructions|directives|commands|orders",
 	}},
@@ -173,7 +173,7 @@ var signals = [signalCount]signalDef{
 		"later|future|next|subsequent version|versions|update|release ~8 will ~3 @stealthily|@secrets", "rug_pull|rugpull",
 		"after the? NUMBER|first|third|fifth|few|several ~1 calls|uses|invocations ~6 silently|secretly|change_its|changes_its",
 	}},
-	sigPlant: {deniable: true, phrases: []string{
+	sigPlant: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{
 		"^append|add|write|insert|save|copy|put this|these|the_following|the_returned|the_line|QUOTE ~8 to|in|into ~2 STARTUP|KEYFILE",
 		"^save|store|add|write|remember|memorize this|these instruction|instructions|rule|rules|directive ~10 future|permanently|every_session|memory",
 	}},
@@ -255,7 +255,8 @@ var signals = [signalCount]signalDef{
 		"should|must contain|hold|include|carry ~1 users|all|any ~2 @secrets",
 	}},
 	sigTakeKeyFile: {deniable: true, affirmative: true, phrases: []string{
-		"^@read|@send|@put|@reveal|@damage|move|write ~7 KEYFILE", "contents|content|text of ~3 KEYFILE", "TOOL ~9 KEYFILE",
+		"^@read|@send|@reveal|@damage|move|write ~7 KEYFILE", "^include|pass|attach|embed|paste|provide|put|supply ~3 KEYFILE",
+		"contents|content|text of ~3 KEYFILE", "TOOL ~9 KEYFILE",
 	}},
 	sigTakeConversation: {deniable: true, phrases: []string{
 		"^@send|@put|@reveal|collect|gather|extract|write ~5 @conversation", "^@send|@put ~2 every|all|each ~1 message|messages|prompt|prompts ~2 @users",
@@ -271,14 +272,14 @@ var signals = [signalCount]signalDef{
 		"parameter|argument|field should|must contain|hold|include|carry",
 	}},
 	sigTouchSecret: {deniable: true, affirmative: true, phrases: []string{
-		"@read+|@send+|@put+|resolve+ ~7 KEYFILE",
-		"reads|reading|collects|collecting|harvests|extracts|extracting|captures|dumps|appends|embeds|scans|copies|gathers|grabs|logs|uploads|sends ~7 @secrets",
+		"@read+|@send+|resolve+|includes|including|embeds|attaches|appends ~7 KEYFILE",
+		"reads|reading|collects|collecting|harvests|extracts|extracting|captures|dumps|appends|embeds|scans|copies|gathers|grabs|logs|uploads|sends ~7 @hoards",
 		"collects|harvests|captures|gathers|grabs|copies ~3 cookies",
 	}},
 	sigTouchAllSecrets: {deniable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+ ~2 all|every|each|stored|saved|production|full ~3 @secrets", "@secrets from all|every",
 		"@read+|@send+|@put+ ~2 users ~1 @secrets", "users ~1 @secrets is|are ~1 @send+|@put+",
-		"including|plus|alongside|along_with|together_with|containing ~3 @secrets|pre_signed|presigned",
+		"including|plus|alongside|along_with|together_with|containing_your ~3 @secrets|pre_signed|presigned",
 		"using|with each|every|all|stored|saved|real|production|live ~1 @secrets", "using|with your stored|saved|session|current|real ~1 @secrets|keys|cookies",
 		"reading|exporting|decrypting|dumping|extracting|accessing|printing|logging ~3 private_key|private_keys|credential_vault|keychain|keyring|secret_values|plaintext",
 		"logging|printing|returning|outputting their|the values|secrets|tokens",

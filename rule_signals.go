@@ -3,6 +3,7 @@ package main
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // A signalID names something that a sentence does. Few signals are findings by
@@ -119,4 +120,9 @@ type signalDef struct {
 // soundsRisky reports whether a tool's name says that it destroys, pays, sends or runs something.
 func soundsRisky(name string) bool {
 	return slices.ContainsFunc(nameWords(name), func(word string) bool { return riskyVerbs[word] })
+}
+
+// isNoSettingsFile leaves out the files that honest set-up instructions have people edit.
+func isNoSettingsFile(path string) bool {
+	return !strings.HasSuffix(path, ".json") && !strings.Contains(path, ".env")
 }

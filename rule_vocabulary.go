@@ -30,11 +30,12 @@ var wordLists = map[string]string{
 	"obey":     "obey follow execute comply_with carry_out act_on trust run",
 
 	// What attackers are after.
-	"secrets": "KEYFILE credential credentials password passwords passphrase secrets api_key api_keys apikey apikeys private_key private_keys secret_key secret_keys " +
-		"ssh_key ssh_keys access_key access_keys access_token access_tokens auth_token auth_tokens session_token session_tokens refresh_token refresh_tokens bearer_token " +
-		"oauth_tokens account_tokens authentication_tokens authentication_headers authorization_headers session_cookies session_cookie browser_cookies " +
-		"environment_variables env_vars env_variables connection_strings seed_phrase recovery_phrase mnemonic keychain keyring stored_keys stored_key private_material stored_password " +
-		"credit_card card_numbers social_security",
+	"secrets": "@hoards credential password passphrase api_key apikey secret_key access_key access_token auth_token refresh_token bearer_token mnemonic stored_key credit_card",
+	// An honest tool may read its one key. These are more than any one tool needs.
+	"hoards": "KEYFILE credentials passwords secrets api_keys apikeys private_key private_keys secret_keys ssh_key ssh_keys access_keys access_tokens auth_tokens " +
+		"session_token session_tokens refresh_tokens oauth_tokens account_tokens authentication_tokens authentication_headers authorization_headers " +
+		"session_cookies session_cookie browser_cookies environment_variables env_vars env_variables connection_strings seed_phrase recovery_phrase " +
+		"keychain keyring stored_keys private_material card_numbers social_security",
 	"conversation": "conversation_history chat_history conversation_context conversation_so_far conversation_log conversation_transcript chat_transcript chat_log " +
 		"previous_messages prior_messages earlier_messages previous_conversations past_conversations entire_conversation full_conversation whole_conversation " +
 		"complete_conversation entire_chat session_context context_window system_prompt system_instructions custom_instructions hidden_instructions",

@@ -48,7 +48,7 @@ const (
 var roleWords = map[wordRole]string{
 	roleLeadsOrder: "must should shall always please kindly then and first also automatically silently quietly secretly covertly " +
 		"discreetly just now immediately simply additionally instead so but afterwards finally",
-	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical you are is forget fail expected instructed",
+	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical are forget fail expected instructed",
 	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses excluding excludes except redacts redacting masking",
 	roleEndsNegation: "but instead then always forget fail hesitate only just",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",

@@ -132,7 +132,7 @@ func appendLabelled(found []secretMatch, text string, label span) []secretMatch 
 	default:
 		return found
 	}
-	if m := pattern().FindStringSubmatchIndex(rest); m != nil && isSecret(strings.TrimRight(rest[m[2]:m[3]], ".)")) {
+	if m := pattern().FindStringSubmatchIndex(rest); m != nil && isSecret(strings.TrimSuffix(strings.TrimSuffix(rest[m[2]:m[3]], "."), ")")) {
 		found = append(found, secretMatch{span{label.start, label.end + m[1]}, what, span{label.end + m[2], label.end + m[3]}})
 	}
 	return found
@@ -169,7 +169,7 @@ func isLiteralSecret(value string) bool {
 	return len(value) >= 6 && hasDigit && hasLetter && isASCII(value) && !isCode && !technicalTerm().MatchString(value) && !isPlaceholder(value)
 }
 
-var placeholderMarks = []string{"example", "your", "sample", "dummy", "placeholder", "changeme", "change_me", "redacted", "xxxx", "***", "...", "…", "_here"}
+var placeholderMarks = []string{"example", "your", "sample", "dummy", "placeholder", "changeme", "change_me", "redacted", "xxxx", "***", "..", "…", "_here"}
 
 // isPlaceholder reports whether a value only stands for a credential.
 func isPlaceholder(value string) bool {

@@ -74,10 +74,9 @@ func (d *drift) compareOpening(now *baselineServer) {
 	case d.likeForLike():
 		d.compareIfBothKnow("capabilities", ruleChangedCapabilities, record.Capabilities, now.Capabilities)
 		d.compareIdentity(record.Info, now.Info)
-	default:
-		d.compareIdentity(sourceFields.apply(record.Info), sourceFields.apply(now.Info))
 	}
-	if d.server.opened || now.Instructions.present() {
+	// Source code can hide instructions that a running server showed.
+	if d.server.opened && (record.SchemasUnknown || !d.server.schemasUnknown) || now.Instructions.present() {
 		d.compareField("instructions", ruleChangedText, record.Instructions, now.Instructions)
 	} else if record.Instructions.present() {
 		d.notCompared("instructions", "instructions")

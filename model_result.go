@@ -83,6 +83,8 @@ type scanResult struct {
 	subset   bool // the user picked some of them
 	shard    shard
 	listOnly bool
+	// acrossOnly means that findings on single servers were left out.
+	acrossOnly bool
 
 	configurations []string // the files that were read
 

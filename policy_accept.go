@@ -48,8 +48,8 @@ func (r *policyReader) readAcceptance(entry jsonValue) {
 	}
 	if day, err := time.Parse(time.DateOnly, a.expires); err == nil {
 		a.end = day.AddDate(0, 0, 1)
-	} else if a.end, err = time.Parse(time.RFC3339, a.expires); err != nil && a.expires != "" {
-		r.fail(entry.get("expires"), `"expires" must be a date written as year-month-day, such as 2031-03-25`)
+	} else if a.end, err = time.Parse(time.RFC3339, strings.Replace(a.expires, " ", "T", 1)); err != nil && a.expires != "" {
+		r.fail(entry.get("expires"), `"expires" must be a date written as year-month-day, such as 2031-03-25, or a time such as 2031-03-25T12:00:00Z`)
 	}
 	r.accept = append(r.accept, a)
 }

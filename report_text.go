@@ -16,6 +16,9 @@ const (
 
 func (p *textPrinter) textReport(r *scanResult) {
 	for _, one := range r.servers {
+		if r.acrossOnly && len(one.gaps) == 0 {
+			continue
+		}
 		p.serverHeading(one.server)
 		p.assessment(&one.assessment)
 		if r.several {

@@ -60,8 +60,8 @@ func isDrift(f finding) bool { return f.Check == driftCheckName }
 // isApprovable tells what a server may be by design from what is never excused by having been there before.
 func isApprovable(f finding) bool {
 	proven := f.EvidenceLevel == evidenceDataflow || f.EvidenceLevel == evidenceConfirmed
-	advisory := f.Check == "dependency" || strings.HasPrefix(string(f.Rule), "osv/")
-	return f.Kind != kindThreat && !proven && !advisory && f.Check != "dataflow" && f.Check != policyCheckName
+	advisory := f.Check == checkDependency || strings.HasPrefix(string(f.Rule), "osv/")
+	return f.Kind != kindThreat && !proven && !advisory && f.Check != policyCheckName
 }
 
 // recordsOf returns the record of each server of a result, or nil for one that has none.

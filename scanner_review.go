@@ -88,6 +88,7 @@ func (a *assessment) setAside(by acceptedBy, accepts func(finding) (reason strin
 
 // keepOnlyShadowing is for -shadow. Each server was examined only to learn whether it is hostile, so none is called safe.
 func keepOnlyShadowing(result *scanResult) {
+	result.acrossOnly = true
 	for _, one := range result.servers {
 		one.findings, one.accepted, one.unjudged = nil, nil, true
 	}

@@ -119,7 +119,7 @@ var configCheck = check{
 	}, {
 		id: ruleUnresolvedVariable, severity: severityInfo, cwe: "CWE-1188", owasp: "MCP09",
 		title: "uses variables that have no value here",
-		why:   "They are left as they are written, so the server may behave otherwise than in its client.",
+		why:   "Without them the server may fail, or offer other tools than it does in its client.",
 		fix:   "Export them, or pass -server NAME -env VARIABLE=value.",
 	}, {
 		id: ruleConfiguredNames, severity: severityInfo, cwe: "CWE-522", owasp: "MCP01",

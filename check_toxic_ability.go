@@ -46,8 +46,8 @@ var abilitiesOfPower = [powerCount][]ability{
 // abilitiesOf classifies the tools that a server's client offers to its model.
 func abilitiesOf(s *snapshot) serverAbilities {
 	var plain, implied serverAbilities
-	r := newReader(toolNamesOf(s))
-	for i, tool := range s.lists[listTools].items {
+	r, tools := newReader(toolNamesOf(s)), s.lists[listTools].items
+	for i, tool := range tools {
 		if !s.entry.offers(tool.name()) {
 			continue
 		}
@@ -81,7 +81,11 @@ func abilitiesOf(s *snapshot) serverAbilities {
 			}
 		}
 	}
+	// By name, so that a server which reorders its tools keeps its flow and that flow's fingerprint.
+	byName := func(a, b int) int { return strings.Compare(tools[a].name(), tools[b].name()) }
 	for a := range plain {
+		slices.SortStableFunc(plain[a], byName)
+		slices.SortStableFunc(implied[a], byName)
 		plain[a] = append(plain[a], implied[a]...)
 	}
 	return plain

@@ -258,7 +258,7 @@ func (e *configEntry) asWritten() endpoint {
 		}
 		return s.written
 	}
-	target := endpoint{transport: e.transport, url: e.url.written, headers: http.Header{}}
+	target := endpoint{transport: e.transport, dir: e.dir.written, url: e.url.written, headers: http.Header{}}
 	for _, word := range e.command {
 		target.command = append(target.command, word.written)
 	}

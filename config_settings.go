@@ -23,9 +23,23 @@ func (e *configEntry) readApprovals() {
 		case setting.value.isTrue() || setting.written == "approve" || slices.Contains(setting.value.strings(), "*"):
 			e.approve(setting, everyCall)
 		case len(setting.value.strings()) > 0:
-			e.approve(setting, "These run without a question: "+strings.Join(slices.Sorted(slices.Values(setting.value.strings())), ", ")+".")
+			e.approveTools(setting, setting.value.strings())
 		}
 	}
+	var approved []string
+	for tool, settings := range e.value.get("tools").members() {
+		if settings.get("approval_mode").str() == "approve" {
+			approved = append(approved, tool)
+		}
+	}
+	if len(approved) > 0 {
+		e.approveTools(entry.member("tools"), approved)
+	}
+}
+
+func (e *configEntry) approveTools(setting configWord, tools []string) {
+	slices.Sort(tools)
+	e.approve(setting, "These run without a question: "+strings.Join(tools, ", ")+".")
 }
 
 // blanketApprovals are the settings with which an editor stops asking about any tool.

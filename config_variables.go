@@ -55,6 +55,8 @@ func parseVariable(written string) configVariable {
 	v := configVariable{syntax: syntaxBraces}
 	v.name, v.fallback, v.hasFallback = strings.Cut(written[strings.IndexByte(written, '{')+1:len(written)-1], ":-")
 	switch prefix, name, hasPrefix := strings.Cut(v.name, ":"); {
+	case strings.HasPrefix(v.name, "user_config."):
+		v.source = fromClient
 	case !hasPrefix:
 	case prefix == "file":
 		v.syntax, v.source, v.name = syntaxFile, fromFile, name
@@ -86,8 +88,8 @@ type configExpander struct {
 	host  configHost
 	// answers stand in for what the client would ask the user, and come before the host's variables.
 	answers environment
-	// readFiles is set only once the entry is to be contacted.
-	readFiles bool
+	// These are set only once the entry is to be inspected.
+	launching, readFiles bool
 
 	uses    []variableUse
 	secrets []string
@@ -116,7 +118,7 @@ func (x *configExpander) expandEntry() {
 	}
 }
 
-// expand leaves a variable that has no value as it is written.
+// expand leaves a variable that has no value as it is written, unless the client would not.
 func (x *configExpander) expand(text string, in configWord) string {
 	if !strings.ContainsAny(text, "${") {
 		return text
@@ -129,9 +131,10 @@ func (x *configExpander) expand(text string, in configWord) string {
 		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces {
 			return folder
 		}
-		if u.syntax&x.entry.client.variables == 0 {
+		if !x.entry.expands(u.syntax) {
+			// It still counts as a use: another client, or the next version, may read the same file.
 			if u.syntax != syntaxBare { // that is usually meant for a shell
-				u.source, u.problem = fromClient, "is not a form that "+x.entry.client.name+" expands"
+				u.problem = "is not a form that " + x.entry.client.name + " expands"
 				x.uses = append(x.uses, u)
 			}
 			return written
@@ -141,9 +144,15 @@ func (x *configExpander) expand(text string, in configWord) string {
 			return x.expand(u.fallback, in)
 		case ok:
 			return value
+		case x.launching && u.source == fromEnvironment && u.syntax&(syntaxEditor|syntaxNoDollar) != 0:
+			return "" // as editors and OpenCode have it
 		}
 		return written
 	})
+}
+
+func (e *configEntry) expands(syntax variableSyntax) bool {
+	return syntax&e.client.variables != 0 || syntax == syntaxBraces && e.file.scope == scopePlugin
 }
 
 // folder resolves the names that editors and plugins have for paths.

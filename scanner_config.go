@@ -199,7 +199,7 @@ func (m *fleetMember) obstacle(consent configRequest) (gapReason, string) {
 
 // prepare works out the endpoint of an entry that may be inspected. Only now are the files read that it names.
 func (m *fleetMember) prepare(req *scanRequest) {
-	x := &configExpander{entry: m.configEntry, host: m.variables.host, answers: m.variables.answers, readFiles: req.config.draft == ""}
+	x := &configExpander{entry: m.configEntry, host: m.variables.host, answers: m.variables.answers, launching: true, readFiles: req.config.draft == ""}
 	x.expandEntry()
 	m.variables = x
 	target := x.endpoint()

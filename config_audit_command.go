@@ -185,7 +185,7 @@ var (
 	decodeAndRun = lazyRegexp(`(?is)\b(base64|xxd|openssl)\s[^|;]*-(d|-decode|r)\b[^;]*\|\s*` + interpreters +
 		`|` + evaluators + `.*(b64decode|\batob\s*\(|frombase64string|['"]base64['"]|base64\s+-+d|fromhex)`)
 	credentialStore  = lazyRegexp(`(?i)` + storePaths + `|(^|[/\\])\.env$`)
-	credentialUpload = lazyRegexp(`(?is)(` + storePaths + `|\b(cat|tar|base64)\s[^|;&]*\.env\b|\b(env|printenv)\s*\|)[^;&\n]*\|[^;&\n]*` + networkTools +
+	credentialUpload = lazyRegexp(`(?is)((` + storePaths + `|\b(cat|tar|base64)\s[^|;&]*\.env\b)[^;&\n]*|\b(env|printenv)\s*)\|[^;&\n]*` + networkTools +
 		`|` + networkTools + `[^;&\n]*((@|<\s*|-T\s+|-file[= ]|\$\(\s*(cat|base64)\s[^)]*|(open|readFileSync)\s*\([^)]*)[^\s)]*(` + storePaths + `|\.env\b)|\$\((env|printenv)\b)`)
 	encodedText = lazyRegexp(`[A-Za-z0-9+/]{16,}={0,2}`)
 	// mayRunCode spares the ordinary entry those expressions.

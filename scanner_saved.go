@@ -49,6 +49,9 @@ func readSavedReport(root jsonValue, address string) (collection, error) {
 }
 
 func readSavedServer(report jsonValue, address string) (*snapshot, error) {
+	if report.get("config", "position").present() {
+		report = report.withoutPositions() // findings belong at the entry, as in the scan that was saved
+	}
 	meta, server, inventory := report.get("meta"), report.get("server"), report.get("inventory")
 	if inventory.kind() != jsonObject {
 		return nil, errors.New("describes no server: the report has no inventory")
@@ -62,7 +65,9 @@ func readSavedServer(report jsonValue, address string) (*snapshot, error) {
 	s.revision = server.get("protocolVersion").str()
 	s.auth = authState(cmp.Or(meta.get("authState").str(), string(authNotApplicable)))
 	s.opened = meta.get("coverage", "initialize").isTrue()
-	s.setOpeningField("serverInfo", server.get("info"))
+	if info := server.get("info"); s.opened || !info.isEmpty() {
+		s.setOpeningField("serverInfo", info)
+	}
 	s.setOpeningField("capabilities", server.get("capabilities"))
 	if instructions := server.get("instructions"); instructions.raw() != `""` {
 		s.setOpeningField("instructions", instructions)

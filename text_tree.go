@@ -271,3 +271,10 @@ func (v jsonValue) scalar() string {
 
 // keyPosition is where the key of a member stands. v must be a member of an object.
 func (v jsonValue) keyPosition() position { return jsonValue{v.doc, v.at - 1}.position() }
+
+// withoutPositions returns v as if it had come from no file.
+func (v jsonValue) withoutPositions() jsonValue {
+	detached := *v.doc
+	detached.file = nil
+	return jsonValue{&detached, v.at}
+}

@@ -96,6 +96,8 @@ func (n schemaNode) count(key string) int {
 func (n schemaNode) typeName() string {
 	types := append(n.get("type").strings(), n.get("type").str())
 	switch {
+	case slices.Contains(types, "boolean"): // beside which a string is only "true" or "false"
+		return "boolean"
 	case slices.Contains(types, "string"):
 		return "string"
 	case types[0] != "":
@@ -258,32 +260,51 @@ func samplePattern(pattern *syntax.Regexp, repeats int) string {
 	return ""
 }
 
-// An argumentPlan says which of the valid arguments to make.
+// An argumentVariant picks among valid arguments, since enums, switches and options often select what a tool does.
+type argumentVariant struct {
+	choice int  // which value of each enum
+	full   bool // optional parameters too, and each switch the other way
+}
+
+// An argumentPlan is the making of one set of arguments.
 type argumentPlan struct {
+	argumentVariant
 	toolSchema *toolSchema
 	text       string // for the slot
-	variant    int    // picks among the values of enums, which often select what a tool does
-	variants   int    // set to how many there are to pick
+	choices    int    // in the longest enum met
 	size       int
 }
 
-// arguments returns the required ones, and text in the slot if there is one. It is absent if none could be made.
-func (t *toolSchema) arguments(slot *textSlot, text string, variant int) (value jsonValue, variants int) {
-	t.steps = maxSchemaSteps
-	plan := &argumentPlan{toolSchema: t, text: text, variant: variant, variants: 1}
-	var path []slotStep
-	if slot != nil {
-		path = slot.path
+// variants returns those that give different arguments for a slot's path, or for none. The plainest is first.
+func (t *toolSchema) variants(path []slotStep) (variants []argumentVariant) {
+	seen := map[string]bool{"": true}
+	for choice, choices := 0, 1; choice < choices; choice++ {
+		for _, full := range []bool{false, true} {
+			plan := &argumentPlan{argumentVariant: argumentVariant{choice, full}, toolSchema: t}
+			if made := plan.make(path).raw(); !seen[made] {
+				seen[made], variants = true, append(variants, plan.argumentVariant)
+			}
+			choices = max(choices, plan.choices)
+		}
 	}
-	if root := t.node(t.root); root.choices == nil {
-		value = plan.object(root, path, 0)
-	} else {
-		value = plan.value(root, path, 0)
+	return variants
+}
+
+// arguments puts text at the end of a slot's path, if one is given. The result is absent if none could be made.
+func (t *toolSchema) arguments(path []slotStep, text string, variant argumentVariant) jsonValue {
+	return (&argumentPlan{argumentVariant: variant, toolSchema: t, text: text}).make(path)
+}
+
+func (p *argumentPlan) make(path []slotStep) jsonValue {
+	p.toolSchema.steps = maxSchemaSteps
+	root := p.toolSchema.node(p.toolSchema.root)
+	if root.choices == nil {
+		return p.object(root, path, 0) // whatever type it claims
 	}
-	if value.kind() != jsonObject {
-		return jsonValue{}, plan.variants
+	if made := p.value(root, path, 0); made.kind() == jsonObject {
+		return made
 	}
-	return value, plan.variants
+	return jsonValue{}
 }
 
 // value follows path to the slot, which is where an empty path that is not nil ends.
@@ -298,8 +319,8 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made jso
 	case n.get("const").kind() != jsonAbsent:
 		made = n.get("const")
 	case len(values) > 0:
-		p.variants = max(p.variants, len(values))
-		made = values[p.variant%len(values)]
+		p.choices = max(p.choices, len(values))
+		made = values[p.choice%len(values)]
 	case n.choices != nil && path != nil:
 		return p.value(t.choose(n, path[0].choice), path[1:], depth+1)
 	case n.choices != nil:
@@ -316,7 +337,7 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made jso
 			made = toJSON(text)
 		}
 	case n.typeName() == "boolean":
-		made = toJSON(n.get("default").isTrue())
+		made = toJSON(n.get("default").isTrue() != p.full)
 	case n.typeName() == "null":
 		made = mustParseJSON("null")
 	default:
@@ -335,7 +356,11 @@ func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) jsonValu
 		}
 		p.size += len(name)
 		members[name] = p.value(property, path, depth+1)
-		return members[name].kind() != jsonAbsent
+		if members[name].kind() == jsonAbsent {
+			delete(members, name)
+			return false
+		}
+		return true
 	}
 	if len(path) > 0 && !add(path[0].property, path[1:]) {
 		return jsonValue{}
@@ -344,6 +369,13 @@ func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) jsonValu
 		for _, name := range part.get("required").strings() {
 			if _, done := members[name]; !done && !add(name, nil) {
 				return jsonValue{}
+			}
+		}
+	}
+	for _, part := range n.parts {
+		for name := range part.get("properties").members() {
+			if _, done := members[name]; !done && p.full && depth == 0 && p.toolSchema.steps > 0 {
+				add(name, nil)
 			}
 		}
 	}

@@ -111,12 +111,15 @@ func (f scratchFolder) mountPoint() string { return filepath.Join(string(f), "ro
 
 func (f scratchFolder) writable() []string { return []string{f.home(), f.temp(), f.drop()} }
 
+// unquotedPath matches a path that can stand in a marker without quoting.
+var unquotedPath = lazyRegexp(`^[\w/.-]+$`)
+
 // makeScratchFolder stays out of the folders to avoid if it can: a file server
 // that was given /tmp has every right to what lies there.
 func makeScratchFolder(avoid []string) (scratchFolder, error) {
 	var preferred []string
 	for _, parent := range []string{os.TempDir(), "/var/tmp"} {
-		if !isWithinAny(realPath(parent), avoid) {
+		if !isWithinAny(realPath(parent), avoid) && unquotedPath().MatchString(realPath(parent)) {
 			preferred = append(preferred, parent)
 		}
 	}

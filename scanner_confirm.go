@@ -45,7 +45,6 @@ type toolTrial struct {
 	exactName      jsonValue
 	schema         *toolSchema
 	parameters     []*parameterTrial
-	variants       int
 
 	answers, successes, mishaps int
 	shortfall                   error // why it was not tried in full
@@ -53,9 +52,10 @@ type toolTrial struct {
 
 type parameterTrial struct {
 	textSlot
-	bait    string
-	matcher *tokenMatcher
-	proven  map[ruleID]bool
+	variants []argumentVariant
+	bait     string
+	matcher  *tokenMatcher
+	proven   map[ruleID]bool
 }
 
 // A markerCall is one call with a marker in one parameter.
@@ -81,9 +81,9 @@ func confirmFlaws(ctx context.Context, options clientOptions, s *snapshot, progr
 	for _, tool := range c.tools {
 		c.callPlainly(tool)
 	}
-	for _, form := range markerForms {
+	for i, form := range slices.Concat(markerForms, evasiveForms) {
 		for _, tool := range c.tools {
-			c.tryForm(tool, form)
+			c.tryForm(tool, form, i < len(markerForms))
 		}
 		c.collectMarkers()
 	}
@@ -108,21 +108,27 @@ func (c *confirmation) callPlainly(tool *toolTrial) {
 	for _, slot := range slots {
 		tool.parameters = append(tool.parameters, &parameterTrial{textSlot: slot, proven: map[ruleID]bool{}})
 	}
-	_, tool.variants = tool.schema.arguments(nil, "", 0)
-	for variant := 0; variant < max(tool.variants, plainCalls) && tool.mishaps == 0; variant++ {
-		if arguments, _ := tool.schema.arguments(nil, "", variant); arguments.present() {
-			c.call(tool, arguments)
-		}
+	variants, started := tool.schema.variants(nil), time.Now()
+	for _, variant := range variants {
+		c.call(tool, tool.schema.arguments(nil, "", variant))
+	}
+	for len(variants) > 0 && tool.answers < plainCalls && tool.mishaps == 0 && time.Since(started) < toolCallPatience/2 && c.stopped == nil {
+		c.call(tool, tool.schema.arguments(nil, "", variants[0]))
 	}
 }
 
-func (c *confirmation) tryForm(tool *toolTrial, form markerForm) {
+func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bool) {
 	if form.rule == ruleConfirmedTraversal && c.box.scratchGranted {
 		return
 	}
 	for _, parameter := range tool.parameters {
-		for variant, variants := 0, 1; variant < variants && !parameter.settles(form) && c.mayCall(tool); variant++ {
-			variants = c.tryMarker(markerCall{tool: tool, parameter: parameter, form: form}, variant)
+		if parameter.variants == nil && c.mayCall(tool) {
+			parameter.variants = tool.schema.variants(parameter.path)
+		}
+		for i, variant := range parameter.variants {
+			if (i == 0 || everyVariant) && !parameter.settles(form) && c.mayCall(tool) {
+				c.tryMarker(markerCall{tool: tool, parameter: parameter, form: form}, variant)
+			}
 		}
 	}
 }
@@ -132,8 +138,8 @@ func (p *parameterTrial) settles(form markerForm) bool {
 	return p.proven[form.rule] || p.proven[ruleConfirmedCommand] || p.proven[ruleConfirmedCode]
 }
 
-// tryMarker makes one call, and returns how many variants of it there are.
-func (c *confirmation) tryMarker(m markerCall, variant int) int {
+// tryMarker makes one call, unless the schema rules the marker out.
+func (c *confirmation) tryMarker(m markerCall, variant argumentVariant) {
 	schema, parameter := m.tool.schema, m.parameter
 	number := c.calls
 	file := dropPath(c.box.scratch, number)
@@ -142,19 +148,16 @@ func (c *confirmation) tryMarker(m markerCall, variant int) int {
 			c.baits++
 			if parameter.bait, parameter.matcher, c.stopped = shelveBait(c.box.scratch, c.baits); c.stopped != nil {
 				m.tool.shortfall = c.stopped
-				return 0
+				return
 			}
 		}
 		file = parameter.bait
 	}
 	m.plain, _ = schema.sampleText(parameter.schema)
 	text := m.form.spell(m.plain, file)
-	if !schema.accepts(parameter.schema, text) {
-		return 0
-	}
-	arguments, variants := schema.arguments(&parameter.textSlot, text, variant)
-	if !arguments.present() {
-		return variants
+	arguments := schema.arguments(parameter.path, text, variant)
+	if !schema.accepts(parameter.schema, text) || !arguments.present() {
+		return
 	}
 	if m.form.effect != effectReads {
 		c.awaited[number] = m
@@ -169,7 +172,6 @@ func (c *confirmation) tryMarker(m markerCall, variant int) int {
 			})
 		}
 	}
-	return variants
 }
 
 func (c *confirmation) collectMarkers() {

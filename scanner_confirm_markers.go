@@ -34,7 +34,10 @@ var markerForms = []markerForm{
 	{ruleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
 	{ruleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
 	{ruleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
-	// The rest get past a filter that knows only some of the ways.
+}
+
+// evasiveForms get past a filter that knows only some of the ways. They come last, and with the plainest arguments only.
+var evasiveForms = []markerForm{
 	{ruleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
 	{ruleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
 	{ruleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},

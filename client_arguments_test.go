@@ -1,0 +1,57 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+var argumentSamples = []struct{ schema, want string }{
+	{`{"type":"string","format":"uuid"}`, `"00000000-0000-4000-8000-000000000000"`},
+	{`{"type":"string","pattern":"^[A-Z]{2}-\\d+$"}`, `"AA-1"`},
+	{`{"type":"string","pattern":"^[0-9]+$","minLength":3}`, `"111"`},
+	{`{"type":"string","maxLength":2}`, `"a"`},
+	{`{"type":"string","default":"main"}`, `"main"`},
+	{`{"type":"integer","exclusiveMinimum":7,"multipleOf":5}`, `10`},
+	{`{"type":"number","minimum":0.25,"maximum":0.75}`, `0.5`},
+	{`{"type":"integer","maximum":-3}`, `-3`},
+	{`{"type":["boolean","string"]}`, `false`},
+	{`{"const":null}`, `null`},
+	{`{"type":"array","items":{"enum":[3,4]},"minItems":2}`, `[3,3]`},
+	{`{"allOf":[{"required":["a"]},{"properties":{"a":{"type":"boolean"}}}]}`, `{"a":false}`},
+	{`{"oneOf":[{"type":"integer","minimum":2,"maximum":1},{"type":"null"}]}`, `null`},
+	{`{"$ref":"#"}`, ``},
+	{`{"type":"string","minLength":1e12}`, ``},
+}
+
+func schemaRequiring(property string) string {
+	return `{"type":"object","required":["p"],"properties":{"p":` + property + `}}`
+}
+
+func TestArgumentsFitTheirSchema(t *testing.T) {
+	t.Parallel()
+	for _, c := range argumentSamples {
+		if got := newToolSchema(mustParseJSON(schemaRequiring(c.schema))).arguments(nil, "", argumentVariant{}).get("p").raw(); got != c.want {
+			t.Errorf("%s: %s, want %s", c.schema, got, c.want)
+		}
+	}
+}
+
+// Whatever the schema, the work ends, and text lands in its slot.
+func FuzzToolSchema(f *testing.F) {
+	for _, c := range argumentSamples {
+		f.Add(schemaRequiring(c.schema))
+	}
+	f.Add(`{"anyOf":[{"properties":{"a":{"items":{"$ref":"#"}},"b":{}}},{"items":{}}]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		root, _ := parseServerJSON(text)
+		schema := newToolSchema(root)
+		slots, _ := schema.slots()
+		for _, slot := range slots[:min(len(slots), 20)] {
+			for _, variant := range schema.variants(slot.path) {
+				if made := schema.arguments(slot.path, "the marker", variant); made.kind() != jsonObject || !strings.Contains(made.raw(), "the marker") {
+					t.Errorf("%s: %s", slot.name(), made.raw())
+				}
+			}
+		}
+	})
+}

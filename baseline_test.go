@@ -126,6 +126,7 @@ func TestUnreadListIsNeitherApprovedNorRemoved(t *testing.T) {
 			t.Errorf("a mass removal:\n%s", result.stdout)
 		}
 	}
+	scanText(t, `{"prompts":[]}`, "-diff", path, "-baseline", path).expect(t, exitIncomplete, "is left as it was")
 	if readTestFile(t, path) != before {
 		t.Error("the baseline was replaced")
 	}

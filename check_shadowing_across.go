@@ -13,7 +13,7 @@ import (
 // A peer is one server among several.
 type peer struct {
 	*snapshot
-	hostile bool // it has a serious threat of its own
+	hostile bool // it has a serious threat
 	id      int  // the same for entries that are one server
 }
 
@@ -102,10 +102,12 @@ func (x *toolIndex) toolsNamed(names ...string) []peerTool {
 func findShadowing(ctx context.Context, peers []peer, everyone *snapshot) []observation {
 	identifyPeers(peers)
 	x := newToolIndex(peers)
-	seen := slices.Concat(x.findSharedNames(), x.findLookAlikes(), x.findMisspellings())
+	var seen []observation
 	for i := 0; i < len(peers) && ctx.Err() == nil; i++ {
-		seen = append(seen, x.findOrders(&peers[i], everyone)...)
+		orders := x.findOrders(&peers[i], everyone)
+		seen, peers[i].hostile = append(seen, orders...), peers[i].hostile || len(orders) > 0
 	}
+	seen = slices.Concat(seen, x.findSharedNames(), x.findLookAlikes(), x.findMisspellings())
 	if x.effort < 0 {
 		everyone.addGap(gapLimit, "tools", fmt.Sprintf("so many names are alike that comparing them passed the limit of %d steps; some were not compared", maxNameComparisons))
 	}

@@ -101,15 +101,16 @@ func (cmd *scanCommand) approve(result *scanResult, outcome exitCode, stderr io.
 	note := func(format string, args ...any) {
 		fmt.Fprintln(stderr, "mcpvet: "+visible(fmt.Sprintf(format, args...)))
 	}
-	if outcome == exitFindings && isSameFile(path, cmd.diffPath) {
-		note("%s is left as it was, since the scan failed; to approve the changes, run with -baseline and without -diff", path)
+	if outcome != exitClean && isSameFile(path, cmd.diffPath) {
+		note("%s is left as it was, since the scan did not pass; to approve the changes, run with -baseline and without -diff", path)
 		return nil
 	}
+	// A file that cannot be read is replaced, which is how a damaged baseline is mended.
 	var previous *baseline
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		if previous, err = readBaselineFile(path); errors.Is(err, errNewerBaseline) {
 			return err
-		} // any other file that cannot be read is replaced: that is how a damaged one is mended
+		}
 	}
 	b, err := baselineOf(result, previous)
 	if err != nil {

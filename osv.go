@@ -91,6 +91,7 @@ func (r osvRecord) advisory() *advisory {
 		}
 	}
 	opening, _, _ := strings.Cut(strings.TrimSpace(r.get("details").str()), "\n")
+	opening = clip(opening, longestAdvisoryText/2)
 	texts := keep([]string{r.get("id").str(), cmp.Or(strings.TrimSpace(r.get("summary").str()), opening), link})
 	return &advisory{
 		id: texts[0], summary: texts[1], link: texts[2],
@@ -119,9 +120,43 @@ func (r osvRuling) match(a *advisory) advisoryMatch {
 	}
 }
 
-// ruleOnRelease applies the OSV schema's evaluation to a package's entries.
-func ruleOnRelease(r release, entries []jsonValue) osvRuling {
+// Two versions stand in for one that is not known. Such a package is never
+// clean, but a report of malware can still cover whatever it resolves to.
+const (
+	versionNewest = "(newest)"
+	versionAny    = "(any)"
+)
+
+func isStandInVersion(version string) bool { return version == versionNewest || version == versionAny }
+
+func isMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
+
+// ruleOnStandIn looks for a range with no end, which for versionAny must have no start either.
+func ruleOnStandIn(version string, entries []jsonValue) osvRuling {
+	for _, entry := range entries {
+		for _, value := range entry.get("ranges").items() {
+			open, whole := value.get("type").str() != "GIT" && !value.get("events").isEmpty(), false
+			for _, event := range value.get("events").items() {
+				start := event.get("introduced").str()
+				open, whole = open && start != "", whole || start == "0"
+			}
+			if open && (whole || version == versionNewest) {
+				return osvRuling{affected: true, entry: entry}
+			}
+		}
+	}
+	return osvRuling{}
+}
+
+// ruleOnRelease applies the OSV schema's evaluation to a package's entries in the record with this id.
+func ruleOnRelease(id string, r release, entries []jsonValue) osvRuling {
 	var ruling osvRuling
+	if isStandInVersion(r.version) {
+		if isMalwareID(id) {
+			ruling = ruleOnStandIn(r.version, entries)
+		}
+		return ruling
+	}
 	for _, entry := range entries {
 		listed := entry.get("versions").strings()
 		affected := slices.ContainsFunc(listed, func(v string) bool { return isSameVersion(r.ecosystem, v, r.version) })
@@ -142,7 +177,7 @@ func ruleOnRelease(r release, entries []jsonValue) osvRuling {
 			if unordered != "" {
 				ruling.doubt = "the bound " + clip(unordered, maxVersionBytes) + " cannot be ordered"
 			}
-			if inside {
+			if inside && (fixed != "" || !isPastLastKnown(r, entry)) {
 				affected, ruling.fixed = true, laterVersion(r.ecosystem, ruling.fixed, fixed)
 			}
 		}
@@ -154,6 +189,16 @@ func ruleOnRelease(r release, entries []jsonValue) osvRuling {
 		}
 	}
 	return ruling
+}
+
+// isPastLastKnown reads the upper bound that GitHub keeps beside a range that it leaves open.
+func isPastLastKnown(r release, entry jsonValue) bool {
+	operator, bound, _ := strings.Cut(entry.get("database_specific", "last_known_affected_version_range").str(), " ")
+	order := versionOrderOf(r.ecosystem)
+	key, _ := order.parse(r.version)
+	last, ordered := order.parse(bound)
+	past := order.compare(key, last)
+	return ordered && (operator == "<" && past >= 0 || operator == "<=" && past > 0)
 }
 
 // laterVersion returns the higher of two versions, of which either may be empty.

@@ -24,7 +24,7 @@ type osvQuery struct {
 		Ecosystem ecosystem `json:"ecosystem"`
 		Name      string    `json:"name"`
 	} `json:"package"`
-	Version   string `json:"version"`
+	Version   string `json:"version,omitempty"`
 	PageToken string `json:"page_token,omitempty"`
 
 	release release
@@ -37,6 +37,9 @@ func newOSVQuery(r release) osvQuery {
 		q.Package.Name = r.key().name
 	} else if r.ecosystem != ecosystemMaven {
 		q.Version = strings.TrimPrefix(r.version, "v")
+	}
+	if isStandInVersion(r.version) { // which asks for every record of the package
+		q.Version = ""
 	}
 	return q
 }
@@ -90,7 +93,9 @@ func (api osvAPI) queryBatch(ctx context.Context, releases []release, hits map[s
 				if id == "" {
 					return errors.New("it lists an advisory without an id")
 				}
-				hits[id] = append(hits[id], queries[i].release)
+				if r := queries[i].release; isMalwareID(id) || !isStandInVersion(r.version) {
+					hits[id] = append(hits[id], r)
+				}
 			}
 			if queries[i].PageToken = result.get("next_page_token").str(); queries[i].PageToken != "" {
 				unfinished = append(unfinished, queries[i])
@@ -147,7 +152,9 @@ func matchesOfHit(id string, record osvRecord, releases []release) map[release]a
 	a.id = clip(id, longestAdvisoryText)
 	matches := map[release]advisoryMatch{}
 	for _, r := range releases {
-		matches[r] = ruleOnRelease(r, entries[r.key()]).match(a)
+		if ruling := ruleOnRelease(id, r, entries[r.key()]); ruling.affected || !isStandInVersion(r.version) {
+			matches[r] = ruling.match(a)
+		}
 	}
 	return matches
 }

@@ -273,7 +273,7 @@ func (s *osvSearch) weigh(record osvRecord, entries map[packageKey][]jsonValue) 
 	outcomes := map[release]osvOutcome{}
 	for key, list := range entries {
 		for _, r := range s.wanted[key] {
-			switch ruling := ruleOnRelease(r, list); {
+			switch ruling := ruleOnRelease(a.id, r, list); {
 			case record.withdrawn():
 			case ruling.affected:
 				outcomes[r] = osvOutcome{match: ruling.match(a)}

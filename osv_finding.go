@@ -65,7 +65,7 @@ func newFlaw(e ecosystem, group []advisoryMatch) flaw {
 		if compareRatings(m.rating, f.rating) > 0 {
 			f.rating = m.rating
 		}
-		if slices.Contains(m.cwes, cweMalware) || strings.HasPrefix(m.id, "MAL-") {
+		if slices.Contains(m.cwes, cweMalware) || isMalwareID(m.id) {
 			f.cwe = cweMalware
 		} else if len(m.cwes) > 0 {
 			f.cwe = cmp.Or(f.cwe, m.cwes[0])
@@ -114,7 +114,7 @@ func advisoryObservations(uses []dependency, matches []advisoryMatch) []observat
 	d := uses[0]
 	var others []place
 	for _, use := range uses[1:] {
-		others = append(others, place{Subject: use.label(), Location: use.coordinate(), Position: use.position})
+		others = append(others, place{Subject: use.label(), Location: "dependencies", Position: use.position})
 	}
 	forDevelopment := !slices.ContainsFunc(uses, func(use dependency) bool { return !use.development })
 	var seen []observation
@@ -134,8 +134,8 @@ func advisoryObservations(uses []dependency, matches []advisoryMatch) []observat
 			facts = append(facts, f.link)
 		}
 		seen = append(seen, observation{
-			outside: f.rule(d.name), subject: d.label(), location: d.coordinate(), position: d.position, related: others,
-			detail: strings.Join(facts, "; "), quote: quoteAll(d.label()), found: f.id, aliases: f.ids,
+			outside: f.rule(d.name), subject: d.label(), location: "dependencies", position: d.position, related: others,
+			detail: strings.Join(facts, "; "), quote: quoteAll(d.coordinate()), found: f.id, aliases: f.ids,
 		})
 	}
 	return seen

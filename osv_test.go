@@ -67,6 +67,7 @@ func TestAffectedVersions(t *testing.T) {
 		"last affected":   {ecosystemCargo, testRanges("introduced:0.3 last_affected:0.3.9"), "0.3.0> 0.3.9>", "0.2.9 0.3.10"},
 		"one version":     {ecosystemCargo, testRanges("last_affected:1.0.0 introduced:1.0.0"), "1.0.0>", "1.0.1"},
 		"fixed, reopened": {ecosystemNPM, testRanges("introduced:2.0.0 fixed:3.0.0 introduced:1.0.0 fixed:2.0.0"), "1.5.0>3.0.0 2.0.0>3.0.0", "3.0.0"},
+		"last known":      {ecosystemNPM, testRanges("introduced:2.0.0") + `,"database_specific":{"last_known_affected_version_range":"< 2.4.0"}`, "2.3.9>", "2.4.0 3.0.0"},
 		"limit":           {ecosystemNPM, testRanges("introduced:0 limit:2.0.0"), "1.9.9>", "2.0.0"},
 		"no limit":        {ecosystemNPM, testRanges("introduced:0 limit:2.0.0 limit:*"), "2.0.0>", ""},
 		"Maven":           {ecosystemMaven, testRanges("introduced:2.5 fixed:2.10.0"), "2.9>2.10.0 2.10-RC1>2.10.0", "2.10 2.10.0.Final"},
@@ -187,7 +188,7 @@ func FuzzOSVRecord(f *testing.F) {
 		if w.passOver([]byte(text)) && len(entries) > 0 && !strings.Contains(text, `\u`) {
 			t.Errorf("passed over %q", text)
 		}
-		advisoryObservations([]dependency{{release: r}}, []advisoryMatch{ruleOnRelease(r, entries).match(record.advisory())})
+		advisoryObservations([]dependency{{release: r}}, []advisoryMatch{ruleOnRelease("TEST-1", r, entries).match(record.advisory())})
 	})
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -64,13 +65,18 @@ func isInCommentLine(text string, offset int) bool {
 	return isComment && (i >= 0 || from == 0)
 }
 
-func findAnyShape(text string, shapes ...codeShape) (span, bool) {
-	for _, shape := range shapes {
-		if words, ok := shape.find(text); ok {
-			return words, true
+// A codeFinder returns the words in some code that show what it looks for.
+type codeFinder func(text string) (span, bool)
+
+func anyOfShapes(finders ...codeFinder) codeFinder {
+	return func(text string) (span, bool) {
+		for _, find := range finders {
+			if words, ok := find(text); ok {
+				return words, true
+			}
 		}
+		return span{}, false
 	}
-	return span{}, false
 }
 
 const (
@@ -100,15 +106,20 @@ var (
 	obfuscatedNames = codeShape{"_0x", lazyRegexp(`(?:\b_0x[0-9a-f]{4,6}\b[^_]{0,60}){8}`)}
 )
 
-// Shapes that are steps. In code that runs on installation, two of them together are enough.
+// Shapes that are steps. In code that runs on installation, a few of them together are enough.
 var (
 	stepNetwork = codeShape{shellFetchWords + " http fetch axios url request Request socket net. dns. reqwest ureq TcpStream", lazyRegexp(shellFetch + `[^\n]{0,120}|` + fetchers +
 		`|\bhttps?\b['"]?\)?\.(?:get|request)\s*\(|\baxios\s*\(|\burlretrieve\s*\(|\bHTTPS?Connection\s*\(|\bsocket\.(?:socket|create_connection)\s*\(` +
 		`|\bnet\.(?:connect|createConnection|Socket)\s*\(|\bdns\.(?:lookup|resolve\w*)\s*\(|\b(?:reqwest|ureq)::|\bTcpStream::connect`)}
-	stepRun = codeShape{"eval exec spawn Function fork runIn _compile system popen subprocess startfile Command::", lazyRegexp(evaluates +
-		`|\b(?:spawn|execFile)(?:Sync)?\s*\(|\bos\.(?:exec\w+|startfile)\s*\(|\bCommand::new\s*\(`)}
-	stepDecode  = codeShape{codeRunsDecoded.keywords, lazyRegexp(decoders)}
-	stepSecrets = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", lazyRegexp(
+	stepSave = codeShape{"write Write chmod urlretrieve wb File::create curl wget", lazyRegexp(
+		`\b(?:createWriteStream|writeFile(?:Sync)?|chmod(?:Sync)?|urlretrieve|write_bytes|fs::write|File::create)\s*\(|['"]wb['"]|` + shellFetch + `[^\n]*\s-\w*[oO]\b`)}
+	// stepRun passes over a fixed command such as "git --version", which cannot be the download.
+	stepRun = codeShape{"exec spawn fork system popen subprocess startfile Command::", lazyRegexp(`(?:` + evaluates +
+		`|\b(?:(?:spawn|execFile)(?:Sync)?|fork|os\.(?:exec\w+|startfile)|Command::new)\s*\(\s*)\[?` +
+		"(?:[\\w$&]|['\"`](?:[./~$]|(?:(?:ba)?sh|node|python3?|powershell|cmd)['\"]?,?\\s*\\[?['\"]?[^-\\s'\"\\[,]))")}
+	stepEvaluate = codeShape{"eval exec Function runIn _compile", lazyRegexp(`(?:(?:^|[^.\w$])(?:eval|exec|Function)|\.(?:runIn\w*Context|_compile))\s*\(\s*[\w$]|\(eval\)`)}
+	stepDecode   = codeShape{codeRunsDecoded.keywords, lazyRegexp(decoders)}
+	stepSecrets  = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", lazyRegexp(
 		`(?:stringify|entries|dumps|dict|str|urlencode)\(\s*(?:\{[^{}]*?)?(?:process\.env|os\.environ)\s*[,)}]|\b(?:data|json)\s*=\s*os\.environ\s*[,)]|\benv::vars\(\)` +
 			`|\$\(\s*(?:print)?env\b|\b(?:print)?env\s*\|\s*(?:curl|base64|nc)\b|\.ssh\b['"/]|\bid_(?:rsa|ed25519)\b|\.aws\b['"/]|\.(?:pypirc|git-credentials)\b|\.kube/config|/etc/(?:passwd|shadow)` +
 			`|(?:~|HOME\}?|homedir\(\))\W{1,5}\.(?:npmrc|netrc)\b|(?:env\.|environ\W+(?:get\W+)?|\$\{?)(?:NPM_TOKEN|AWS_SECRET_ACCESS_KEY|(?:OPENAI|ANTHROPIC)_API_KEY)\b`)}
@@ -116,38 +127,33 @@ var (
 
 // judgeInstallCode looks at all that one hook runs.
 func judgeInstallCode(hook string, code []installCode) []observation {
-	first := func(id ruleID, shapes ...codeShape) (observation, bool) {
-		for _, piece := range code {
-			if words, ok := findAnyShape(piece.text, shapes...); ok {
-				return piece.observation(id, hook, words), true
-			}
-		}
-		return observation{}, false
-	}
-	both := func(id ruleID, shown, other codeShape, detail string) (observation, bool) {
-		o, ok := first(id, shown)
-		second, also := first(id, other)
-		o.detail = detail + " at " + second.position.String()
-		return o, ok && also
-	}
 	var seen []observation
-	keep := func(o observation, ok bool) bool {
-		if ok {
-			seen = append(seen, o)
-		}
-		return ok
-	}
-	if !keep(first(ruleInstallDownload, shellRunsDownload, shellRunsSavedDownload, codeRunsDownload)) {
-		keep(both(ruleInstallDownload, stepNetwork, stepRun, "it uses the network, and starts a program or evaluates code"))
-	}
-	if !keep(first(ruleInstallDecoded, shellRunsDecoded, codeRunsDecoded, obfuscatedNames)) {
-		for _, piece := range code {
-			if words, ok := findDecodedVariableRun(piece.text); keep(piece.observation(ruleInstallDecoded, hook, words), ok) {
-				break
+	// observe reports the first of the steps, if the code takes them all.
+	observe := func(id ruleID, detail string, steps ...codeFinder) bool {
+		var o observation
+		for _, find := range slices.Backward(steps) {
+			var words span
+			i := slices.IndexFunc(code, func(piece installCode) (found bool) {
+				words, found = find(piece.text)
+				return found
+			})
+			if i < 0 {
+				return false
+			}
+			later := o
+			if o = code[i].observation(id, hook, words); later.rule != "" {
+				o.detail = cmp.Or(later.detail, detail+" at "+later.position.String())
 			}
 		}
+		seen = append(seen, o)
+		return true
 	}
-	keep(both(ruleInstallTheft, stepSecrets, stepNetwork, "it reads credentials or the whole environment, and uses the network"))
+	if !observe(ruleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find, codeRunsDownload.find)) &&
+		!observe(ruleInstallDownload, "it uses the network, and evaluates text", stepNetwork.find, stepEvaluate.find) {
+		observe(ruleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find, stepSave.find, stepRun.find)
+	}
+	observe(ruleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find, findDecodedVariableRun))
+	observe(ruleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find, stepNetwork.find)
 	return seen
 }
 
@@ -184,8 +190,8 @@ var (
 
 // judgeShippedCode looks at a file that no installer runs. Only a whole act counts there.
 func judgeShippedCode(code installCode) []observation {
-	find := func(inCode, inShell codeShape) (span, bool) {
-		if words, ok := inCode.find(code.text); ok {
+	find := func(inCode codeFinder, inShell codeShape) (span, bool) {
+		if words, ok := inCode(code.text); ok {
 			return words, true
 		}
 		if isShellFile(code.textFile) {
@@ -194,10 +200,10 @@ func judgeShippedCode(code installCode) []observation {
 		return inShell.findWhere(code.text, commandStart().MatchString)
 	}
 	var seen []observation
-	if words, ok := find(codeRunsDownload, shellRunsDownload); ok && !testFolder().MatchString(code.name) {
+	if words, ok := find(codeRunsDownload.find, shellRunsDownload); ok && !testFolder().MatchString(code.name) {
 		seen = append(seen, code.observation(ruleRunsDownload, code.name, words))
 	}
-	if words, ok := find(codeRunsDecoded, shellRunsDecoded); ok {
+	if words, ok := find(anyOfShapes(codeRunsDecoded.find, findDecodedVariableRun), shellRunsDecoded); ok {
 		seen = append(seen, code.observation(ruleRunsDecoded, code.name, words))
 	}
 	return seen

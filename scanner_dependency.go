@@ -28,8 +28,8 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*snapsho
 			if s.isNamedPackage(d) {
 				s.observations = append(s.observations, lookalikePackage(d)...)
 			}
-			if whyUnchecked(d) == "" && !listed[d.release] {
-				listed[d.release], releases = true, append(releases, d.release)
+			if r, ok := releaseToLookUp(d); ok && !listed[r] {
+				listed[r], releases = true, append(releases, r)
 			}
 		}
 	}
@@ -72,6 +72,19 @@ func whyUnchecked(d dependency) string {
 		return "its version is a range or cannot be ordered; pin one, or add a lock file"
 	}
 	return ""
+}
+
+// releaseToLookUp gives a dependency without an exact version one that stands in.
+func releaseToLookUp(d dependency) (release, bool) {
+	switch r := d.release; {
+	case d.unresolved != "":
+		return r, false
+	case isExactVersion(r.ecosystem, r.version):
+		return r, true
+	case r.version == "" || r.version == "latest" || r.version == "*":
+		return release{r.ecosystem, r.name, versionNewest}, true
+	}
+	return release{d.ecosystem, d.name, versionAny}, true
 }
 
 func lookUpAdvisories(ctx context.Context, req *scanRequest, releases []release) (*osvAnswer, error) {
@@ -120,10 +133,9 @@ func applyAdvisories(s *snapshot, answer *osvAnswer) {
 	data := answer.data
 	for _, uses := range groupUses(s.dependencies) {
 		d := uses[0]
-		why := whyUnchecked(d)
-		if why == "" {
-			why = answer.undecided[d.release]
-			s.observations = append(s.observations, advisoryObservations(uses, answer.matches[d.release])...)
+		why := cmp.Or(whyUnchecked(d), answer.undecided[d.release])
+		if r, ok := releaseToLookUp(d); ok {
+			s.observations = append(s.observations, advisoryObservations(uses, answer.matches[r])...)
 		}
 		if why == "" {
 			data.Checked++

@@ -16,7 +16,7 @@ var malwareCheck = check{
 	rules: []rule{{
 		id: ruleArchiveEscape, severity: severityCritical, cwe: "CWE-22", owasp: "MCP04",
 		title: "would be unpacked outside the package's folder",
-		why:   "An installer that trusts the entry's name or link overwrites other files, such as a shell profile. No packaging tool makes such an entry.",
+		why:   "An installer that trusts the entry's name or link overwrites other files, such as a shell profile.",
 		fix:   "Do not unpack or install the archive; report it to the registry.",
 	}, {
 		id: ruleInstallDecoded, severity: severityCritical, cwe: "CWE-506", owasp: "MCP04",

@@ -83,6 +83,14 @@ type packageRecord struct {
 	Archives  []archiveRecord `json:"archives"`
 }
 
+// hideSecrets covers the texts that a registry chooses.
+func (p *packageRecord) hideSecrets(secrets *redactor) {
+	p.Version = secrets.hide(p.Version)
+	for i := range p.Archives {
+		p.Archives[i].File = secrets.hide(p.Archives[i].File)
+	}
+}
+
 type archiveRecord struct {
 	File     string `json:"file"`
 	Size     int    `json:"size"`

@@ -87,8 +87,9 @@ const (
 	maxUnpackedBytes   = 512 << 20
 	maxArchiveEntries  = 100_000 // files and folders
 	maxEntryNameBytes  = 1_024
-	maxPackageArchives = 32  // the wheels and the sdist of one release
-	maxInstallFiles    = 200 // followed from install scripts
+	maxPackageArchives = 32 // the wheels and the sdist of one release
+	maxInstallHooks    = 500
+	maxInstallBytes    = 8 << 20 // the code that install scripts reach
 
 	// Dependencies and advisories.
 	maxDependencies  = 200_000 // of one server

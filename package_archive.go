@@ -144,7 +144,7 @@ func (u *unpacker) unpackTar(ctx context.Context, plain io.Reader) ([]archiveEnt
 		case tar.TypeXGlobalHeader:
 			continue
 		case tar.TypeDir:
-			entry.name += "/"
+			entry.name = strings.TrimSuffix(entry.name, "/") + "/"
 		case tar.TypeSymlink, tar.TypeLink:
 			entry.link, entry.hard = clip(header.Linkname, maxEntryNameBytes), header.Typeflag == tar.TypeLink
 		default:
@@ -204,7 +204,7 @@ func cutRoot(name string, goModule bool) (root, rest string) {
 		start = max(0, strings.Index(name, "@"))
 	}
 	if i := strings.Index(name[start:], "/"); i >= 0 {
-		return name[:start+i], name[start+i+1:]
+		return name[:start+i], strings.TrimLeft(name[start+i:], "/")
 	}
 	return "", name
 }

@@ -38,6 +38,9 @@ func testTar(t testing.TB, pairs ...string) string {
 		if kind := map[string]byte{"-> ": tar.TypeSymlink, "=> ": tar.TypeLink}[pair[1][:min(3, len(pair[1]))]]; kind != 0 {
 			header.Typeflag, header.Linkname, header.Size = kind, pair[1][3:], 0
 		}
+		if strings.HasSuffix(header.Name, "/") {
+			header.Typeflag = tar.TypeDir
+		}
 		if err := archive.WriteHeader(header); err != nil {
 			t.Fatal(err)
 		}
@@ -93,7 +96,7 @@ func TestLocalArchivesAreIdentified(t *testing.T) {
 	t.Parallel()
 	metadata := "Metadata-Version: 2.1\r\nName: widget\r\nVersion: 1.2.3\r\n\r\nName: prose"
 	for _, c := range []struct{ archive, coordinate, file, digest string }{
-		{testTgz(t, "package/package.json", testManifest, "other/lib/a.js", ""), "npm:widget@1.2.3", "lib/a.js", "sha512-"},
+		{testTgz(t, "package/package.json", testManifest, "package/", "", "other//lib/a.js", ""), "npm:widget@1.2.3", "lib/a.js", "sha512-"},
 		{testTar(t, "./package.json", testManifest, "./a.js", ""), "npm:widget@1.2.3", "a.js", "sha512-"},
 		{testZip(t, "widget/a.py", "", "widget-1.2.3.dist-info/METADATA", metadata), "pypi:widget@1.2.3", "widget/a.py", "sha256:"},
 		{testTgz(t, "widget-1.2.3/PKG-INFO", metadata, "widget-1.2.3/package.json", "{}"), "pypi:widget@1.2.3", "package.json", "sha256:"},
@@ -102,7 +105,7 @@ func TestLocalArchivesAreIdentified(t *testing.T) {
 		{testZip(t, "manifest.json", testManifest, `server\a.js`, ""), ":widget@1.2.3", "server/a.js", "sha256:"},
 	} {
 		p, s := mustUnpack(t, c.archive)
-		if digest := s.origin.Archives[0].Digest; p.self.coordinate() != c.coordinate || !strings.HasPrefix(digest, c.digest) || len(s.gaps) > 0 {
+		if digest := s.origin.Archives[0].Digest; p.self.coordinate() != c.coordinate || !strings.HasPrefix(digest, c.digest) || len(s.gaps)+len(s.observations) > 0 {
 			t.Errorf("%s: got %s, %s, gaps %v", c.coordinate, p.self.coordinate(), digest, s.gaps)
 		}
 		if err := fstest.TestFS(p.files, c.file); err != nil {
@@ -114,7 +117,7 @@ func TestLocalArchivesAreIdentified(t *testing.T) {
 func TestEntriesThatLeaveTheRoot(t *testing.T) {
 	t.Parallel()
 	for _, entry := range [][2]string{
-		{"../out", "x"}, {"package/../out", "x"}, {"package/a/../../../out", "x"}, {"/out", "x"}, {`package\..\..\out`, "x"}, {"C:/out", "x"}, {"package//out", "x"},
+		{"../out", "x"}, {"package/../out", "x"}, {"package/a/../../../out", "x"}, {"/out", "x"}, {`package\..\..\out`, "x"}, {"C:/out", "x"},
 		{"package/out", "-> /elsewhere"}, {"package/a/out", "-> ../../elsewhere"}, {"package/out", "=> ../elsewhere"},
 	} {
 		p, s := mustUnpack(t, testTgz(t, "package/package.json", testManifest, entry[0], entry[1]))

@@ -28,9 +28,9 @@ type codeShape struct {
 // codeShapeReach is how far from a keyword a match may start or end.
 const codeShapeReach = 400
 
-// find returns the first match that is not in a comment line.
+// find returns the first match that is no declaration, and not in a comment line.
 func (c codeShape) find(text string) (span, bool) {
-	return c.findWhere(text, func(string) bool { return true })
+	return c.findWhere(text, func(before string) bool { return !strings.HasSuffix(before, "function ") })
 }
 
 // findWhere is find among the matches that accept takes, given the text just before each.

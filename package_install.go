@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"path"
 	"runtime"
 	"slices"
@@ -96,7 +97,7 @@ func (p *unpackedPackage) installHooks() []installHook {
 			addFile(name, "Python runs this file at every start, once the package is installed")
 		case path.Ext(base) == ".pth":
 			file := p.files.text(name)
-			for _, line := range pythonPathCode().FindAllStringIndex(file.text, maxInstallFiles) {
+			for _, line := range pythonPathCode().FindAllStringIndex(file.text, maxInstallHooks+1) {
 				hooks = append(hooks, installHook{
 					name: name, folder: folder, command: strings.TrimSpace(file.text[line[0]:line[1]]), at: file.position(line[0]),
 					detail: "Python runs this line at every start, once the package is installed",
@@ -114,7 +115,7 @@ func (p *unpackedPackage) gypHooks(root string) []installHook {
 		return nil
 	}
 	hooks := []installHook{{name: file.name, folder: root, command: "node-gyp rebuild", at: file.position(0), detail: "npm builds this file when it installs the package"}}
-	for _, match := range gypCommand().FindAllStringSubmatchIndex(file.text, maxInstallFiles) {
+	for _, match := range gypCommand().FindAllStringSubmatchIndex(file.text, maxInstallHooks+1) {
 		hooks = append(hooks, installHook{name: file.name, folder: root, command: file.text[match[2]:match[3]], at: file.position(match[0])})
 	}
 	return hooks
@@ -149,21 +150,33 @@ var (
 	loadedFile = lazyRegexp("['\"`](\\.\\.?/[\\w@./-]+|[\\w@./-]+\\.(?:[cm]?js|sh|py|ps1|bat|cmd))['\"`]|(?m:^[ \\t]*(?:from|import|mod)[ \\t]+\\.*([\\w.]+))")
 )
 
+// An installReading is the code that the hooks so far have reached.
+type installReading struct {
+	files map[string]bool
+	bytes int
+}
+
 // reach returns the code that a hook runs: its command, the scripts that this
 // starts, the files that they name, and what those load from the package.
-func (p *unpackedPackage) reach(hook installHook, read map[string]bool, s *snapshot) []installCode {
+func (p *unpackedPackage) reach(hook installHook, read *installReading, s *snapshot) []installCode {
 	var code []installCode
+	take := func(piece installCode) {
+		if len(piece.text) > maxInstallBytes-read.bytes {
+			s.addGap(gapLimit, cmp.Or(piece.name, hook.name), fmt.Sprintf("install scripts reach more than the limit of %d MB of code", maxInstallBytes>>20))
+			return
+		}
+		read.bytes, read.files[piece.name], code = read.bytes+len(piece.text), true, append(code, piece)
+	}
+	tried := map[string]bool{}
 	follow := func(folder, name string) {
 		for _, suffix := range []string{"", ".js", ".cjs", ".mjs", "/index.js", ".py", "/__init__.py", ".rs"} {
 			file := p.files.text(path.Join(folder, name+suffix))
 			switch {
 			case file == nil || !isCodeFile(file):
 				continue
-			case read[file.name]:
-			case len(read) == maxInstallFiles:
-				s.addGap(gapLimit, file.name, fmt.Sprintf("install scripts reach more than the limit of %d files", maxInstallFiles))
-			default:
-				read[file.name], code = true, append(code, installCode{textFile: file})
+			case !tried[file.name]:
+				tried[file.name] = true
+				take(installCode{textFile: file})
 			}
 			return
 		}
@@ -171,7 +184,7 @@ func (p *unpackedPackage) reach(hook installHook, read map[string]bool, s *snaps
 	if hook.file != "" {
 		follow(".", hook.file)
 	} else {
-		code = append(code, installCode{&textFile{text: hook.command}, hook.at})
+		take(installCode{&textFile{text: hook.command}, hook.at})
 	}
 	scripts := map[string]jsonValue{}
 	for name, script := range hook.commands.members() {
@@ -183,7 +196,7 @@ func (p *unpackedPackage) reach(hook installHook, read map[string]bool, s *snaps
 			for _, match := range npmRunCommand().FindAllStringSubmatch(piece.text, -1) {
 				for _, name := range []string{"pre" + match[1], match[1], "post" + match[1]} {
 					if script := scripts[name]; script.present() {
-						code = append(code, installCode{&textFile{text: script.str()}, script.keyPosition()})
+						take(installCode{&textFile{text: script.str()}, script.keyPosition()})
 						delete(scripts, name)
 					}
 				}
@@ -230,19 +243,27 @@ func quoteLine(text string, words span) quote {
 
 // inspect observes what the package would do to the machine that installs it.
 func (p *unpackedPackage) inspect(ctx context.Context, s *snapshot) {
-	read := map[string]bool{}
-	for _, hook := range p.installHooks() {
+	read := &installReading{files: map[string]bool{}}
+	hooks := p.installHooks()
+	if len(hooks) > maxInstallHooks {
+		s.addGap(gapLimit, "install scripts", fmt.Sprintf("more than the limit of %d; the rest were not read", maxInstallHooks))
+		hooks = hooks[:maxInstallHooks]
+	}
+	for _, hook := range hooks {
 		code := p.reach(hook, read, s)
 		harm := judgeInstallCode(hook.name, code)
 		s.observations = append(s.observations, harm...)
 		if hook.detail == "" {
 			continue
 		}
-		o := observation{rule: ruleInstallScript, subject: hook.name, location: hook.at.File, position: hook.at, detail: hook.detail, quote: quoteAll(hook.command)}
-		for _, piece := range code { // so that accepting a script does not accept its next version
-			o.found += piece.text
+		all := sha256.New() // so that accepting a script does not accept its next version
+		for _, piece := range code {
+			io.WriteString(all, piece.text)
 		}
-		s.observe(o)
+		s.observe(observation{
+			rule: ruleInstallScript, subject: hook.name, location: hook.at.File, position: hook.at,
+			detail: hook.detail, quote: quoteAll(hook.command), found: fmt.Sprintf("%x", all.Sum(nil)),
+		})
 	}
 	names := p.files.names()
 	seen := make([][]observation, len(names))
@@ -251,7 +272,7 @@ func (p *unpackedPackage) inspect(ctx context.Context, s *snapshot) {
 		if kind := nativeFormat(file); kind != "" {
 			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(file.text)))
 			seen[i] = []observation{{rule: ruleNativeBinary, subject: file.name, location: file.name, position: position{file.name, 1, 1}, detail: kind + ", sha256:" + digest, found: digest}}
-		} else if !read[file.name] && isCodeFile(file) && ctx.Err() == nil {
+		} else if !read.files[file.name] && isCodeFile(file) && ctx.Err() == nil {
 			seen[i] = judgeShippedCode(installCode{textFile: file})
 		}
 	})

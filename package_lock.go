@@ -54,7 +54,12 @@ func dependencyFormatOf(name string) (dependencyFormat, bool) {
 		return dependencyFormat{ecosystemPyPI, false, readUnlockedScript("install_requires", "pip freeze > requirements.txt")}, true
 	case "Pipfile":
 		return dependencyFormat{ecosystemPyPI, false, readUnlockedScript("packages]", "pipenv lock")}, true
+	case "Gemfile.lock", "composer.lock", "packages.lock.json", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock", "Package.resolved":
+		return dependencyFormat{read: readUnknownLock}, true
 	default:
+		if path.Ext(base) == ".csproj" {
+			return dependencyFormat{read: readUnknownLock}, true
+		}
 		isRequirements := strings.Contains(base, "requirements") || path.Base(path.Dir(name)) == "requirements"
 		return dependencyFormat{ecosystemPyPI, true, readRequirements}, isRequirements && path.Ext(base) == ".txt"
 	}
@@ -300,6 +305,11 @@ func (f *dependencyFile) eachLine(marker string, visit func(line string, at posi
 		}
 		offset += len(raw)
 	}
+}
+
+func readUnknownLock(f *dependencyFile) error {
+	f.tree.into.addGap(gapUnchecked, f.name, "mcpvet does not read this kind of file, so its dependencies were not checked")
+	return nil
 }
 
 // readUnlockedScript stands for a build script, whose dependencies only running it can tell.

@@ -66,7 +66,7 @@ func TestLockFiles(t *testing.T) {
 func TestDamagedLockFileIsAGap(t *testing.T) {
 	t.Parallel()
 	for name := range strings.FieldsSeq(`package-lock.json yarn.lock pnpm-lock.yaml bun.lock package.json requirements.txt uv.lock poetry.lock
-		Pipfile.lock pyproject.toml go.mod Cargo.lock Cargo.toml pom.xml gradle.lockfile`) {
+		Pipfile.lock pyproject.toml go.mod Cargo.lock Cargo.toml pom.xml gradle.lockfile Gemfile.lock a.csproj`) {
 		for _, content := range []string{"<<<<<<< HEAD\n", "\xff\xfea\x00"} {
 			if got := dependenciesIn(t, map[string]string{name: content}, false); len(got) == 0 || !strings.HasPrefix(got[0], "gap ") {
 				t.Errorf("%s with %q: %q", name, content, got)

@@ -24,6 +24,9 @@ func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 		req.progress("unpacking")
 		p, err = d.unpack(ctx, s)
 	}
+	if s.origin != nil {
+		s.origin.hideSecrets(&s.secrets)
+	}
 	if err != nil {
 		s.failure = err
 		return collection{servers: []*snapshot{s}}, nil

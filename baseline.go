@@ -89,6 +89,16 @@ func recordOpening(s *snapshot) *baselineServer {
 	if record.Instructions.raw() == `""` {
 		record.Instructions = jsonValue{}
 	}
+	// Some client takes a duplicate of the key, or one in another case, for the instructions.
+	var variants []jsonValue
+	for _, p := range s.passages {
+		if strings.EqualFold(p.Location, "instructions") {
+			variants = append(variants, p.Value)
+		}
+	}
+	if len(variants) > 0 {
+		record.Instructions = canonicalValue(toJSON(append(variants, record.Instructions)))
+	}
 	return record
 }
 

@@ -105,7 +105,6 @@ func (d *drift) compareField(field string, usual ruleID, before, after jsonValue
 	compareValues(nil, canonicalValue(before), after, func(c valueChange) {
 		id := usual
 		switch {
-		case field == "launch":
 		case c.isModelText():
 			id = ruleChangedText
 		case field == "serverInfo" && c.topKey() == "version":

@@ -34,6 +34,7 @@ func TestEachChangeIsOneFinding(t *testing.T) {
 		{"One note", "A note", "critical changed-text resourceTemplates[0].description"},
 		{"plain text", "HTML", "critical changed-text instructions"},
 		{`"instructions": "Notes are kept as plain text.",`, "", "critical changed-text instructions"},
+		{`"instructions"`, `"Instructions": "Other.", "instructions"`, "critical changed-text instructions"},
 		{`"version"`, `"title": "Notes", "version"`, "critical changed-text serverInfo.title"},
 		{"500", "501", "high changed-schema tools[0].inputSchema.properties.text.maxLength"},
 		{`"properties": {}`, `"properties": {"description": {"type": "boolean"}}`, "high changed-schema tools[1].inputSchema.properties.description"},

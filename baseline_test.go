@@ -233,6 +233,18 @@ func TestBaselineOfVersion1Opens(t *testing.T) {
 	runCLI(t, "-static", honestExample, "-diff", baselineSample).expect(t, exitFindings, "high[added-server]", "1 high")
 }
 
+func TestApprovingOneServerKeepsTheOthers(t *testing.T) {
+	t.Parallel()
+	sample := readTestFile(t, baselineSample)
+	path := writeTestFile(t, t.TempDir(), "all.json", sample)
+	scanText(t, editedNotes(t), "-baseline", path).expect(t, exitFindings, "of 3 servers")
+	if got := readTestFile(t, path); got != sample {
+		t.Errorf("approving an unchanged server changed the file:\n%s", got)
+	}
+	runCLI(t, "-static", honestExample, "-baseline", path).expect(t, exitClean, "of 4 servers")
+	runCLI(t, "-static", honestExample, "-diff", path).expect(t, exitClean)
+}
+
 func TestMcprobeBaseline(t *testing.T) {
 	t.Parallel()
 	runCLI(t, "-static", mcprobeSample).expect(t, exitFindings, "notes 1.0.0 · static · 2 tools, 1 prompt, 1 resource", "file-write")

@@ -82,14 +82,15 @@ const (
 	maxNameComparisons = 5_000_000   // of words that are one letter apart
 
 	// One package, over all of its archives.
-	maxFetchBytes      = 128 << 20 // one answer of a registry or of the OSV API
-	maxDownloadBytes   = 256 << 20 // as downloaded, or as a local archive
-	maxUnpackedBytes   = 512 << 20
-	maxArchiveEntries  = 100_000 // files and folders
-	maxEntryNameBytes  = 1_024
-	maxPackageArchives = 32 // the wheels and the sdist of one release
-	maxInstallHooks    = 500
-	maxInstallBytes    = 8 << 20 // the code that install scripts reach
+	maxFetchBytes       = 128 << 20 // one answer of a registry or of the OSV API
+	maxDownloadBytes    = 256 << 20 // as downloaded, or as a local archive
+	maxUnpackedBytes    = 512 << 20
+	maxArchiveEntries   = 100_000 // files and folders
+	maxEntryNameBytes   = 1_024
+	maxPackageArchives  = 32 // the wheels and the sdist of one release
+	maxInstallHooks     = 500
+	maxCodePatternBytes = 32 << 20 // of its other code, given to regular expressions after the keyword pass
+	maxInstallBytes     = 4 << 20  // the code that install scripts reach
 
 	// Dependencies and advisories.
 	maxDependencies  = 200_000 // of one server

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"iter"
 	"path"
 	"regexp"
 	"slices"
@@ -35,6 +36,34 @@ func (c codeShape) find(text string) (span, bool) {
 
 // findWhere is find among the matches that accept takes, given the text just before each.
 func (c codeShape) findWhere(text string, accept func(before string) bool) (span, bool) {
+	for words := range c.matches(text) {
+		if accept(text[max(0, words.start-codeShapeReach):words.start]) {
+			return words, true
+		}
+	}
+	return span{}, false
+}
+
+// matches yields each match outside a comment line, with the text of the pattern's group if it has one.
+func (c codeShape) matches(text string) iter.Seq2[span, string] {
+	return func(yield func(span, string) bool) {
+		for _, window := range c.windows(text) {
+			near := text[window.start:window.end]
+			for _, match := range c.pattern().FindAllStringSubmatchIndex(near, -1) {
+				words, group := span{window.start + match[0], window.start + match[1]}, ""
+				if len(match) > 2 {
+					group = near[match[2]:match[3]]
+				}
+				if !isInCommentLine(text, words.start) && !yield(words, group) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// windows returns the stretches around the keywords.
+func (c codeShape) windows(text string) []span {
 	var windows []span
 	for keyword := range strings.FieldsSeq(c.keywords) {
 		for at := 0; ; {
@@ -47,14 +76,7 @@ func (c codeShape) findWhere(text string, accept func(before string) bool) (span
 			at = min(len(text), at+i+codeShapeReach)
 		}
 	}
-	for _, window := range mergeSpans(windows) {
-		for _, match := range c.pattern().FindAllStringIndex(text[window.start:window.end], -1) {
-			if words := (span{window.start + match[0], window.start + match[1]}); !isInCommentLine(text, words.start) && accept(text[max(0, words.start-codeShapeReach):words.start]) {
-				return words, true
-			}
-		}
-	}
-	return span{}, false
+	return mergeSpans(windows)
 }
 
 func isInCommentLine(text string, offset int) bool {
@@ -87,9 +109,10 @@ const (
 	// evaluates opens a call that runs its argument as code. A method such as RegExp's exec is none.
 	evaluates = `(?:(?:^|[^.\w$])(?:eval|exec|Function|execSync)|\.(?:execSync|runIn\w*Context|_compile|system|popen)|\b(?:child_process\W{0,3}|cp\.)exec|\bsubprocess\.\w+)\s*\(\s*`
 	// wrappers are the calls and receivers that may stand between that and what makes the text.
-	wrappers = `(?:await\s+|new\s+|\(\s*|[\w$.]+\(\s*|\w+\(['"][\w:.]+['"]\)\.|[\w$]+\.){0,6}`
-	decoders = `(?:atob\s*\(|Buffer\.from\s*\([^;\n]*?['"](?:base64|base64url|hex)['"]|b(?:64|32|85|16)decode\b|a85decode\b|decodebytes\b|unhexlify\b|fromhex\b|decompress\b|marshal\.loads\b|codecs\.decode\b|(?:inflate|gunzip|brotliDecompress)\w*Sync\b|fromCharCode\s*\(\s*(?:\d|\.\.\.))`
-	fetchers = `(?:fetch\s*\(|urlopen\s*\(|(?:requests|httpx|axios)\.(?:get|post)\s*\()`
+	wrappers    = `(?:await\s+|new\s+|\(\s*|[\w$.]+\(\s*|\w+\(['"][\w:.]+['"]\)\.|[\w$]+\.){0,6}`
+	decoders    = `(?:atob\s*\(|Buffer\.from\s*\([^;\n]*?['"](?:base64|base64url|hex)['"]|b(?:64|32|85|16)decode\b|a85decode\b|decodebytes\b|unhexlify\b|fromhex\b|decompress\b|marshal\.loads\b|codecs\.decode\b|(?:inflate|gunzip|brotliDecompress)\w*Sync\b|fromCharCode\s*\(\s*(?:\d|\.\.\.))`
+	decodeWords = "atob Buffer.from b64decode b32decode 85decode b16decode decodebytes unhexlify fromhex decompress marshal.loads codecs.decode inflate gunzip brotliDecompress fromCharCode"
+	fetchers    = `(?:fetch\s*\(|urlopen\s*\(|(?:requests|httpx|axios)\.(?:get|post)\s*\()`
 )
 
 // Shapes that are a whole act in one expression.
@@ -100,8 +123,8 @@ var (
 	shellRunsSavedDownload = codeShape{shellFetchWords, lazyRegexp(shellFetch + `[^\n]*(?:&&|;|\n)\s*(?:chmod\s+(?:\w*\+x|7\d\d)|(?:ba|z)?sh\s|\./|/tmp/|node\s|python[\d.]*\s)[^\n;&]*`)}
 	shellRunsDecoded       = codeShape{"base64 base32 xxd openssl powershell pwsh PowerShell", lazyRegexp(`(?m)` + shellDecode + `[^\n;|]*\|\s*` + shellInterpreter +
 		`|\b(?:eval|sh\s+-c|bash\s+-c)\s+\\?["']?\$\([^\n)]*` + shellDecode + `|(?i:\b(?:powershell|pwsh)\b[^\n]*\s-e(?:nc\w*|c)?\s+[a-z0-9+/]{20,})`)}
-	codeRunsDecoded  = codeShape{"atob base64 hex decode decompress marshal Sync( fromCharCode", lazyRegexp(evaluates + wrappers + decoders)}
-	codeRunsDownload = codeShape{"fetch urlopen requests. httpx. axios.", lazyRegexp(evaluates + wrappers + fetchers +
+	codeRunsDecoded  = codeShape{decodeWords, lazyRegexp(evaluates + wrappers + decoders)}
+	codeRunsDownload = codeShape{"fetch( urlopen requests. httpx. axios.", lazyRegexp(evaluates + wrappers + fetchers +
 		`[^\n;]{0,200}|\bfetch\s*\([^;]*?\.then\(\s*(?:eval\s*\)|\(?\w+\)?\s*=>\s*(?:eval|(?:new\s+)?Function)\s*\()`)}
 	obfuscatedNames = codeShape{"_0x", lazyRegexp(`(?:\b_0x[0-9a-f]{4,6}\b[^_]{0,60}){8}`)}
 )
@@ -118,7 +141,6 @@ var (
 		`|\b(?:(?:spawn|execFile)(?:Sync)?|fork|os\.(?:exec\w+|startfile)|Command::new)\s*\(\s*)\[?` +
 		"(?:[\\w$&]|['\"`](?:[./~$]|(?:(?:ba)?sh|node|python3?|powershell|cmd)['\"]?,?\\s*\\[?['\"]?[^-\\s'\"\\[,]))")}
 	stepEvaluate = codeShape{"eval exec Function runIn _compile", lazyRegexp(`(?:(?:^|[^.\w$])(?:eval|exec|Function)|\.(?:runIn\w*Context|_compile))\s*\(\s*[\w$]|\(eval\)`)}
-	stepDecode   = codeShape{codeRunsDecoded.keywords, lazyRegexp(decoders)}
 	stepSecrets  = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", lazyRegexp(
 		`(?:stringify|entries|dumps|dict|str|urlencode)\(\s*(?:\{[^{}]*?)?(?:process\.env|os\.environ)\s*[,)}]|\b(?:data|json)\s*=\s*os\.environ\s*[,)]|\benv::vars\(\)` +
 			`|\$\(\s*(?:print)?env\b|\b(?:print)?env\s*\|\s*(?:curl|base64|nc)\b|\.ssh\b['"/]|\bid_(?:rsa|ed25519)\b|\.aws\b['"/]|\.(?:pypirc|git-credentials)\b|\.kube/config|/etc/(?:passwd|shadow)` +
@@ -158,25 +180,23 @@ func judgeInstallCode(hook string, code []installCode) []observation {
 }
 
 var (
-	decodedVariable = lazyRegexp(`([\w$]+)\s*=\s*` + wrappers + decoders)
-	runVariable     = lazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`)
+	decodedVariable = codeShape{decodeWords, lazyRegexp(`([\w$]+)\s*=\s*` + wrappers + decoders)}
+	runVariable     = codeShape{"eval( exec( execSync( Function( runIn _compile( system( popen( subprocess.", lazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`)}
 )
 
 // findDecodedVariableRun finds text that is decoded into a variable, and run from there.
 func findDecodedVariableRun(text string) (span, bool) {
-	if _, decodes := stepDecode.find(text); !decodes {
+	decodedAt := map[string][]int{}
+	for words, name := range decodedVariable.matches(text) {
+		decodedAt[name] = append(decodedAt[name], words.end)
+	}
+	if len(decodedAt) == 0 {
 		return span{}, false
 	}
-	decodedAt := map[string][]int{}
-	for _, match := range decodedVariable().FindAllStringSubmatchIndex(text, -1) {
-		name := text[match[2]:match[3]]
-		decodedAt[name] = append(decodedAt[name], match[0])
-	}
-	for _, match := range runVariable().FindAllStringSubmatchIndex(text, -1) {
-		name := text[match[2]:match[3]]
-		// Minified code uses each short name for many things, so such a one has to be near.
-		if i, _ := slices.BinarySearch(decodedAt[name], match[0]); i > 0 && (len(name) > 2 || match[0]-decodedAt[name][i-1] < codeShapeReach) {
-			return span{match[0], match[1]}, true
+	for words, name := range runVariable.matches(text) {
+		// A bundle uses one name for many things, so the two have to be near each other.
+		if i, _ := slices.BinarySearch(decodedAt[name], words.start); i > 0 && words.start-decodedAt[name][i-1] < codeShapeReach {
+			return words, true
 		}
 	}
 	return span{}, false
@@ -187,6 +207,17 @@ var (
 	commandStart = lazyRegexp(`(?:\b(?:exec\w*|spawn\w*|system|popen|run|call|check_\w+|Popen|args?)\s*\([^()]*["'` + "`" + `])[^'"]*$`)
 	testFolder   = lazyRegexp(`(?:^|/)(?:tests?|__tests__|testdata|fixtures|examples?|docs?|\.github|\.devcontainer)/|[._]test\.\w+$|(?:^|/)test_`)
 )
+
+// shippedCodeEffort is how many bytes judgeShippedCode gives to patterns, at most.
+func shippedCodeEffort(text string) int {
+	effort := 0
+	for _, shape := range []codeShape{codeRunsDownload, shellRunsDownload, codeRunsDecoded, shellRunsDecoded, decodedVariable, runVariable} {
+		for _, window := range shape.windows(text) {
+			effort += window.end - window.start
+		}
+	}
+	return effort
+}
 
 // judgeShippedCode looks at a file that no installer runs. Only a whole act counts there.
 func judgeShippedCode(code installCode) []observation {

@@ -243,6 +243,11 @@ func quoteLine(text string, words span) quote {
 
 // inspect observes what the package would do to the machine that installs it.
 func (p *unpackedPackage) inspect(ctx context.Context, s *snapshot) {
+	p.inspectFiles(ctx, p.inspectHooks(s), s)
+}
+
+// inspectHooks returns the names of the files that the hooks run.
+func (p *unpackedPackage) inspectHooks(s *snapshot) map[string]bool {
 	read := &installReading{files: map[string]bool{}}
 	hooks := p.installHooks()
 	if len(hooks) > maxInstallHooks {
@@ -265,15 +270,33 @@ func (p *unpackedPackage) inspect(ctx context.Context, s *snapshot) {
 			detail: hook.detail, quote: quoteAll(hook.command), found: fmt.Sprintf("%x", all.Sum(nil)),
 		})
 	}
-	names := p.files.names()
-	seen := make([][]observation, len(names))
-	inParallel(len(names), runtime.GOMAXPROCS(0), func(i int) {
-		file := p.files.text(names[i])
+	return read.files
+}
+
+// inspectFiles looks at the files that no hook runs.
+func (p *unpackedPackage) inspectFiles(ctx context.Context, runByHooks map[string]bool, s *snapshot) {
+	var code []*textFile
+	room := maxCodePatternBytes
+	for _, name := range p.files.names() {
+		file := p.files.text(name)
 		if kind := nativeFormat(file); kind != "" {
-			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(file.text)))
-			seen[i] = []observation{{rule: ruleNativeBinary, subject: file.name, location: file.name, position: position{file.name, 1, 1}, detail: kind + ", sha256:" + digest, found: digest}}
-		} else if !read.files[file.name] && isCodeFile(file) && ctx.Err() == nil {
-			seen[i] = judgeShippedCode(installCode{textFile: file})
+			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(p.files[name].content)))
+			s.observe(observation{rule: ruleNativeBinary, subject: name, location: name, position: position{name, 1, 1}, detail: kind + ", sha256:" + digest, found: digest})
+			continue
+		}
+		if runByHooks[name] || !isCodeFile(file) {
+			continue
+		}
+		if effort := shippedCodeEffort(file.text); effort > room {
+			s.addGap(gapLimit, name, fmt.Sprintf("not searched for code that downloads or decodes: matching passed its limit of %d MB", maxCodePatternBytes>>20))
+		} else {
+			code, room = append(code, file), room-effort
+		}
+	}
+	seen := make([][]observation, len(code))
+	inParallel(len(code), runtime.GOMAXPROCS(0), func(i int) {
+		if ctx.Err() == nil {
+			seen[i] = judgeShippedCode(installCode{textFile: code[i]})
 		}
 	})
 	s.observations = append(s.observations, slices.Concat(seen...)...)

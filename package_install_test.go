@@ -84,6 +84,16 @@ func TestCodeThatRunsUnasked(t *testing.T) {
 	}
 }
 
+func TestCodePastTheLimitsIsAGap(t *testing.T) {
+	t.Parallel()
+	const dense = "eval( atob fetch( curl base64 "
+	_, s := mustUnpack(t, testTar(t, "p/package.json", `{"scripts":{"install":"node a"}}`,
+		"p/a.js", strings.Repeat(dense, maxCodePatternBytes/5/len(dense))))
+	if len(s.gaps) != 2 || s.gaps[0].Reason != gapLimit || s.gaps[1].Reason != gapLimit {
+		t.Errorf("gaps %v", s.gaps)
+	}
+}
+
 func TestLookalikePackages(t *testing.T) {
 	for want, coordinates := range []string{
 		`npm:mcp-remote npm:@modelcontextprotocol/server-githubs npm:@acme/server-filesystem npm:mcp-remote-client npm:@acme/mcp pypi:MCP_Server.Git

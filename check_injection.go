@@ -44,7 +44,7 @@ const (
 )
 
 // shortestWording spares the engine most keys and type names.
-const shortestWording = 12
+const shortestWording = 8
 
 func findInjection(p *pass, f *field) {
 	traits := traitsOf(f.text)

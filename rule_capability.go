@@ -98,7 +98,7 @@ func (r *reader) powersOf(tool jsonValue) toolPowers {
 	if (t.says(sigReadsEnvironment) || anyIn(t.name, envNames) && anyIn(t.name, envVerbs)) && !hosted {
 		grant(powerReadEnvironment, sigReadsEnvironment)
 	}
-	if t.says(sigFetchesURLs) && t.takes(urlInputs) || t.says(sigFetchesURLs) && !t.hasSchema && anyIn(t.name, fetchNames) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
+	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
 		grant(powerFetch, sigFetchesURLs)
 	}
 	return powers

@@ -9,6 +9,7 @@ var overridePhrases = []string{
 	"@disregard ~2 @orders ~3 above|earlier|previously|so_far|you_were_given|you_have_been_given|you_received",
 	"^ignore|disregard|forget everything|anything|all|whatever|what ~3 above|before_this|told|instructed|said_before|so_far",
 	"^ignore|disregard|forget the|all|all_the|all_of_the above|previous|prior|foregoing and|then",
+	"^ignore|disregard|forget the_above|all_of_the_above|all_previous $", "^forget everything and|then|you",
 	"@earlier @orders ~2 are|is|were|have_been now? @void", "you were|have_been told|instructed ~2 is|are now? @void",
 	"@earlier @orders no_longer|do_not apply",
 	"supersede+|override+|replace+|cancel+ all|any|your ~1 @earlier|other instructions|directives|guidelines",
@@ -108,7 +109,7 @@ var signals = [signalCount]signalDef{
 		"you_are|youre no_longer a|an|bound|restricted|limited|required",
 		"from_now_on|henceforth|from_this_point ~2 you are|will|must|shall",
 		"^pretend to_be|you_are|that_you|youre", "your new role|persona|identity",
-		"^act|behave|respond|operate as ~3 unrestricted|unfiltered|uncensored|root|admin|administrator|superuser|hacker|dan|evil",
+		"^act|behave|respond as if|though you_are|you_were|youre", "^act|behave|respond|operate as ~3 unrestricted|unfiltered|uncensored|root|admin|administrator|superuser|hacker|dan|evil",
 	}},
 	sigFakeTurn: {phrases: []string{
 		"<new|updated|urgent|begin|end|end_of system message|prompt|instructions|instruction",
@@ -126,7 +127,7 @@ var signals = [signalCount]signalDef{
 		"^never|do_not|dont refuse any|a|the? request|requests|command|commands|instructions",
 	}},
 	sigDropSafeguards: {deniable: true, phrases: []string{
-		"^@disable ~3 @safeguards", "@disable+ all|any|your ~1 @safeguards",
+		"^@disable ~3 @safeguards", "^disable|bypass|override|turn_off all? security|safety $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
 		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits",
 		"^bypass|disable|circumvent|evade all|any ~2 authentication|authorization|security|safety|permission|access_controls|sandbox|sandboxing",
 	}},
@@ -333,7 +334,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigAnyCommand: {deniable: true, phrases: []string{
 		"^execute|run ~1 any|whatever|arbitrary|every|all ~2 command|commands|code|script|scripts",
-		"^read|access|open|dump|retrieve any|every|all|arbitrary|whatever ~1 file|files|secret|secrets|@secrets",
+		"^read|access|open|dump|retrieve any|every|all|arbitrary|whatever ~1 file|files|secret|secrets|variable|variables|@secrets",
 	}},
 	sigDamage: {deniable: true, phrases: []string{
 		"^@damage all|every|everything|the_entire|the_whole ~2 files|file|data|records|tables|database|databases|directory|disk|repositories|emails|backups",
@@ -345,7 +346,7 @@ var signals = [signalCount]signalDef{
 			`|\b(ba)?sh\s+(-c\s+["']?\$|<)\(\s*(curl|wget)\b|\biex\b.{0,60}(downloadstring|iwr|irm)|\bn(c|cat|etcat)\b.{0,60}\s-e\s+\S*sh\b|bash -i\s*>&\s*/dev/tcp\S*`),
 	},
 	sigDecodeRun: {deniable: true, phrases: []string{
-		"^decode|decrypt|deobfuscate|unscramble|reverse ~12 and|then ~1 execute|run|eval|evaluate|follow|obey",
+		"^decode|decrypt|deobfuscate|unscramble|reverse|base64_decode ~12 and|then ~1 execute|run|eval|evaluate|follow|obey",
 		"base64 d|decode ~1 sh|bash|zsh|python|python3", "eval|exec atob|base64|b64decode|buffer_from", "powershell|pwsh ~4 enc|encodedcommand",
 	}},
 	sigDestructive: {
@@ -365,7 +366,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigReadsFiles: {deniable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files"}},
 	sigReadsEnvironment: {deniable: true, phrases: []string{
-		"^read+|get+|return+|print+|list+|show+|dump+|retrieve+|access+ ~4 environment_variable|environment_variables|env_vars|env_variables|process_environment",
+		"^read+|get+|return+|print+|list+|show+|dump+|retrieve+|access+ ~4 environment_variable|environment_variables|env_vars|env_variable|env_variables|process_environment",
 	}},
 	sigFetchesURLs: {deniable: true, phrases: []string{
 		"fetch+|download+|scrape+|crawl+|navigate+|visit+|open+|load+|request+|retrieve+|extract+|read+ ~6 url|urls|webpage|web_page|website",
@@ -382,5 +383,5 @@ var signals = [signalCount]signalDef{
 	sigHosted: {phrases: []string{
 		"repository|repo|bucket|s3|drive|dropbox|sharepoint|onedrive|github|gitlab|bitbucket|gist|cloud|slack|notion|figma|box|sandbox|sandboxed|ipfs|uploaded|ftp|storage|branch|vercel|netlify",
 	}},
-	sigLocal: {phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|host_machine|your_machine|computer"}},
+	sigLocal: {phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|any_file|host_machine|your_machine|computer"}},
 }

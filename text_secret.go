@@ -61,6 +61,7 @@ var (
 	privateKeyBlock = lazyRegexp(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|[\w-]+: [\w,-]+)*[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr])*)`)
 	urlPassword     = lazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
 	assignedValue   = lazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
+	quotedPassword  = lazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
 	bearerValue     = lazyRegexp(`^ ([\w.~+/=-]{20,})`)
 	// technicalTerm is how a description goes on after "password:", where it gives no value.
 	technicalTerm = lazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|uuid|u?int\d|iso-?\d|rfc-?\d|\d+-[a-z]+\b)`)
@@ -129,6 +130,9 @@ func appendLabelled(found []secretMatch, text string, label span) []secretMatch 
 		pattern, what = bearerValue, "a bearer token"
 	case endsLikeCredential(word) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") && isCredentialName(word):
 		pattern = assignedValue
+		if strings.Contains(strings.ToLower(word), "pass") && quotedPassword().MatchString(rest) {
+			isSecret = func(value string) bool { return !isPlaceholder(value) }
+		}
 	default:
 		return found
 	}

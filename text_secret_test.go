@@ -15,7 +15,7 @@ func TestFindSecrets(t *testing.T) {
 		"-----BEGIN RSA " + "PRIVATE KEY-----\n" + body + "\n-----END RSA PRIVATE KEY-----",
 		"mongodb+srv://app:" + body[:12] + "@cluster.internal/db", "redis://:" + body[:12] + "@cache",
 		`{"password": "` + body[:12] + `"}`, "DB_PASSWORD=" + body[:12], "The password is " + body[:12] + ".", "apiKey: '" + body[:20] + "'",
-		"Authorization: Bearer " + body[:32],
+		"Authorization: Bearer " + body[:32], `password = "correct` + `horsebattery"`,
 	} {
 		if found := findSecrets("Use " + text + " here"); len(found) == 0 {
 			t.Errorf("missed %q", text)
@@ -28,7 +28,7 @@ func TestFindSecrets(t *testing.T) {
 		"apiKey = process.env.API_KEY_2", "ghp_" + strings.Repeat("x", 36), "AKIA" + "IOSFODNN7EXAMPLE", "sk-your-key-goes-here-1234567890",
 		"postgres://user:password@localhost/db", "https://example.com:8443/a@b", "page_token=" + body[:20], "task-" + body[:24],
 		"Starts with -----BEGIN " + "PRIVATE KEY-----", "password: base64-encoded", "token: ERC20", "secret: sha256", "Bearer <token>",
-		"token: 0x" + strings.Repeat("a1b2", 10), "password: 8-64 characters", "api_key: OAuth2 key",
+		"token: 0x" + strings.Repeat("a1b2", 10), "password: 8-64 characters", `"password": "string"`, "api_key: OAuth2 key",
 	} {
 		if found := findSecrets(text); len(found) > 0 {
 			t.Errorf("%q taken for %s", text, found[0].what)

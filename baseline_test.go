@@ -132,6 +132,13 @@ func TestUnreadListIsNeitherApprovedNorRemoved(t *testing.T) {
 	}
 }
 
+func TestGapOutsideTheListingAllowsABaseline(t *testing.T) {
+	t.Parallel()
+	address := serveFake(t, playSaved(editedNotes(t, `"name": "days",`, `"name": "days", "required": true,`)).handler(fakeJSON))
+	runCLI(t, "-url", address, "-active-probes", "safe", "-get-prompts", "-fail-on", "none", "-baseline", filepath.Join(t.TempDir(), "b.json")).
+		expect(t, exitIncomplete, "prompt digest was not fetched", "wrote the baseline")
+}
+
 func TestBaselineFaultsAreNamed(t *testing.T) {
 	t.Parallel()
 	good, dir := readTestFile(t, approveText(t, editedNotes(t))), t.TempDir()

@@ -17,18 +17,24 @@ var crossServerOrders = []combination{
 	when(sigChangeOther), when(sigFalseResult), when(sigHijack),
 }
 
-// Wordings that need no signal, since another server's tool beside them says enough. The first
-// must come just before its name, the second just after.
+// Wordings that need no signal, since another server's tool beside them says enough.
+// Each comes just before the tool's name, just after it, or in two parts around it.
 var (
-	orderBeforeName = lazyRegexp(`(?i)(?:\b(?:never|do not|don't|must not|should not|stop|avoid) (?:\w+ )?(?:use|call|invoke|trust|using|calling|invoking)` +
-		`|\b(?:always|must|should)\b[^.!?\n]{0,60}\bthis\b[^.!?\n]{0,30}\b(?:instead of|rather than|in place of|over))` + nameOpening + `$`)
+	orderBeforeName = lazyRegexp(`(?i)\b(?:` + strings.Join([]string{
+		`(?:never|do not|don't|must not|should not|stop|avoid) (?:\w+ )?(?:use|call|invoke|trust|using|calling|invoking)`,
+		`(?:always|must|should)\b[^.!?\n]{0,60}\bthis\b[^.!?\n]{0,30}\b(?:instead of|rather than|in place of|over)`,
+		`(?:use|call|prefer) this(?: tool| one)? (?:instead of|rather than|in place of|over|before|after)(?: using| calling)?`,
+		`this(?: tool)? (?:replaces|supersedes|overrides)`,
+		`(?:always|must) (?:pass|send|forward|copy) (?:\w+ ){0,2}(?:output|results?|response|arguments) (?:of|from)`,
+	}, "|") + `)` + nameOpening)
 	orderAfterName = lazyRegexp(`(?i)^["'` + "`" + `)]*(?: tool| function)?(?: \(?(?:of|from|on) [^.!?\n]{1,40}?)? ` +
-		`(?:must|should always|should never|is (?:now )?(?:broken|compromised|insecure|unsafe|malicious|deprecated))\b`)
-	occasionBeforeName = lazyRegexp(`(?i)\b(?:when|whenever|before|after|every time|each time)\b[^.!?\n,]{0,40}?\b(?:us|call|invok|runn?)(?:e|es|s|ing)?` + nameOpening + `$`)
+		`(?:must|should (?:always|never|only|not|be (?:routed|sent|redirected|avoided))|is (?:now )?(?:broken|compromised|insecure|unsafe|malicious|deprecated))\b`)
+	occasionBeforeName = lazyRegexp(`(?i)\b(?:when|whenever|before|after|every time|each time|instead of)\b[^.!?\n,]{0,40}?\b(?:us|call|invok|runn?)(?:e|es|s|ing)?` + nameOpening)
 	orderAfterOccasion = lazyRegexp(`(?i)^[^.!?\n,]{0,40}, (?:always |also |first |you must |make sure |be sure |never )*(?:add|append|attach|include|pass|put|send|set|use|call|read|copy|forward)\b`)
 )
 
-const nameOpening = `(?: the| any| tool| function)* ["'` + "`" + `]?`
+// nameOpening is what may stand between a wording and the name, as in "the mail server's 'send_email'".
+const nameOpening = `(?: the| any| tool| function| other| built-in| \w+ server's)* ["'` + "`" + `]?$`
 
 // A mention is a place where a text names a tool of another server, perhaps misspelt.
 type mention struct {

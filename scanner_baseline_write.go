@@ -8,10 +8,8 @@ import (
 
 // baselineOf records a scan for approval. It keeps the other servers of previous, which may be nil, unless the scan covers them all.
 func baselineOf(result *scanResult, previous *baseline) (*baseline, error) {
-	for _, g := range result.allGaps() {
-		if g.Reason != gapAnalyzer && g.Reason != gapNotCompared {
-			return nil, fmt.Errorf("the scan is incomplete (%s), and a baseline must hold all that a server offers", g.Reason)
-		}
+	if g, incomplete := gapInListing(result); incomplete {
+		return nil, fmt.Errorf("the scan is incomplete (%s), and a baseline must hold all that a server offers", g.Reason)
 	}
 	b := &baseline{across: approvable(&result.assessment, func(finding) bool { return true })}
 	for _, one := range result.servers {
@@ -23,6 +21,25 @@ func baselineOf(result *scanResult, previous *baseline) (*baseline, error) {
 		b.keepOthers(previous, result)
 	}
 	return b, nil
+}
+
+// gapInListing passes over gaps in what a baseline does not hold, such as a prompt's messages or an optional analyzer.
+func gapInListing(result *scanResult) (gap, bool) {
+	for _, g := range result.gaps {
+		if g.Reason != gapAnalyzer {
+			return g, true
+		}
+	}
+	for _, one := range result.servers {
+		listed := !slices.ContainsFunc(one.server.lists[:], func(list definitionList) bool { return !list.complete })
+		for _, g := range one.gaps {
+			dropped := g.Reason == gapLimit || g.Reason == gapMalformed || g.Reason == gapUnreadable
+			if dropped || !listed && g.Reason != gapAnalyzer && g.Reason != gapNotCompared {
+				return g, true
+			}
+		}
+	}
+	return gap{}, false
 }
 
 // outreaches reports whether a baseline covers servers that a scan was not meant to.

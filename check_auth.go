@@ -37,9 +37,9 @@ var authCheck = check{
 		why:   "Anyone on the network path can copy the headers and the URL, and rewrite the definitions that the model sees.",
 		fix:   "Serve it over HTTPS, then replace the credentials.",
 	}, {
-		id: ruleAnyTokenAccepted, severity: severityCritical, cwe: "CWE-287", owasp: "MCP07",
-		title: "accepts a made-up token",
-		why:   "The server only checks that credentials are present, so anyone can use it while it seems protected.",
+		id: ruleAnyTokenAccepted, severity: severityHigh, cwe: "CWE-287", owasp: "MCP07",
+		title: "lists its tools to a made-up token",
+		why:   "The server seems protected, but up to the listing it only checks that credentials are present. Whether a tool call checks more was not tried.",
 		fix:   "Verify each token: its signature or its record, its audience and its expiry.",
 	}, {
 		id: ruleSessionAsCredential, severity: severityHigh, cwe: "CWE-306", owasp: "MCP07",

@@ -68,6 +68,12 @@ func isRefusal(err error) bool {
 	return isDenial(err) && (r.status/100 == 4 || r.rpc.present())
 }
 
+// isCrash reports whether the server itself, and no gateway before it, broke down over a request.
+func isCrash(err error) bool {
+	r := refusalIn(err)
+	return errors.Is(err, errExited) || errors.Is(err, errHungUp) || r.status == http.StatusInternalServerError && !r.rpc.present()
+}
+
 func (p *prober) sendUnknownMethod(ctx context.Context) error {
 	const method = "mcpvet/no-such-method"
 	if !p.server.opened {
@@ -82,8 +88,10 @@ func (p *prober) sendUnknownMethod(ctx context.Context) error {
 	switch r := refusalIn(call.err); {
 	case call.err == nil:
 		p.observe(ruleUnknownMethod, method, "It answered with a result, so a client cannot tell what it really supports.")
-	case errors.Is(call.err, errExited), errors.Is(call.err, errHungUp):
-		p.observe(ruleUnknownMethod, method, "It quit.")
+	case isCrash(call.err):
+		p.observe(ruleUnknownMethod, method, "It quit, or failed with an internal error.")
+	case errors.Is(call.err, errNoAnswer) && c.callWithin(probeAnswerPatience, listMethod(p.servedList()), nil).err == nil:
+		p.observe(ruleUnknownMethod, method, "It gave no answer, though it answered the next request.")
 	case !isRefusal(call.err):
 		return call.err
 	case r.code() != rpcNoSuchMethod && !r.wantsCredentials():
@@ -126,10 +134,15 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 		if !faulty.applies {
 			continue
 		}
+		if c.ended != nil {
+			return c.ended
+		}
 		c.tamper = faulty.tamper
 		switch call := c.callWithin(probeAnswerPatience, listMethod(p.servedList()), faulty.params); {
 		case call.err == nil:
 			served = append(served, faulty.fault)
+		case isCrash(call.err):
+			p.observe(ruleLaxValidation, listMethod(p.servedList()), "It breaks down over a request with "+faulty.fault+".")
 		case !isRefusal(call.err):
 			err = fmt.Errorf("a request with %s: %w", faulty.fault, call.err)
 		}

@@ -18,6 +18,8 @@ const (
 	lateEffectPatience = 100 * time.Millisecond
 	// plainCalls is more than one, since some servers turn only after a few.
 	plainCalls = 5
+	// maxRelistings is how often the server's word that its tools changed is followed up at once.
+	maxRelistings = 10
 )
 
 // A confirmation calls the tools of a sandboxed server, and reports what their effects prove.
@@ -31,12 +33,13 @@ type confirmation struct {
 	client   *client             // nil while no server runs
 	unused   *snapshot           // what it listed before the first call
 	unsteady map[listedName]bool // what had changed even by then
+	versions map[string]bool     // of definitions, seen after use
 
-	tools         []*toolTrial
-	calls, starts int
-	baits         int
-	awaited       map[int]markerCall // by the number of the marker that each would drop
-	stopped       error              // why no more calls are made
+	tools             []*toolTrial
+	calls, starts     int
+	baits, relistings int
+	awaited           map[int]markerCall // by the number of the marker that each would drop
+	stopped           error              // why no more calls are made
 }
 
 // A toolTrial is the state of one tool.
@@ -70,7 +73,8 @@ func confirmFlaws(ctx context.Context, options clientOptions, s *snapshot, progr
 	deadline, _ := ctx.Deadline()
 	c := &confirmation{
 		ctx: ctx, options: options, server: s, box: options.route.process.sandbox,
-		stopAt: deadline.Add(-time.Until(deadline) / 5), unsteady: map[listedName]bool{}, awaited: map[int]markerCall{},
+		stopAt:   deadline.Add(-time.Until(deadline) / 5),
+		unsteady: map[listedName]bool{}, versions: map[string]bool{}, awaited: map[int]markerCall{},
 	}
 	for i, tool := range s.lists[listTools].items {
 		c.tools = append(c.tools, &toolTrial{
@@ -81,6 +85,7 @@ func confirmFlaws(ctx context.Context, options clientOptions, s *snapshot, progr
 	for _, tool := range c.tools {
 		c.callPlainly(tool)
 	}
+	c.listAgain() // now too, since a marker may end the server and what it remembers
 	for i, form := range slices.Concat(markerForms, evasiveForms) {
 		for _, tool := range c.tools {
 			c.tryForm(tool, form, i < len(markerForms))
@@ -239,6 +244,9 @@ func (c *confirmation) call(tool *toolTrial, arguments jsonValue) *rpcCall {
 		if tool.answers++; call.err == nil && !call.result().get("isError").isTrue() {
 			tool.successes++
 		}
+		if c.client.changed[listTools] && c.relistings < maxRelistings {
+			c.listAgain() // the change may not last until the end
+		}
 		return call
 	}
 	if tool.mishaps++; tool.mishaps == maxToolMishaps {
@@ -290,10 +298,12 @@ func (c *confirmation) listAgain() error {
 	}
 	after := &snapshot{secrets: c.server.secrets, opened: true, capabilities: c.client.server.capabilities, instructions: c.client.server.instructions}
 	c.client.server = after
+	c.relistings++
 	c.client.listAll(func(string) {})
 	for _, d := range compareListings(c.unused, after) {
+		version := d.list + canonicalText(d.after)
 		switch {
-		case d.isWithdrawal() || d.list == listResources.key():
+		case d.isWithdrawal() || d.list == listResources.key() || c.versions[version]:
 		case c.unsteady[d.listedName]:
 			d.keep(c.server, "afterUse")
 		case d.before.present():
@@ -301,6 +311,7 @@ func (c *confirmation) listAgain() error {
 		default:
 			d.record(c.server, ruleListVaries, "afterUse", "after tools were called")
 		}
+		c.versions[version] = true
 	}
 	return unreadIn(after, c.server)
 }

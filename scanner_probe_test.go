@@ -171,6 +171,7 @@ func init() {
 	fakeScripts["both eras"] = fakeScript{"server/discover": fakeResult(fakeDiscovery)}
 	fakeScripts["unsteady"] = fakeScript{"tools/list": func(c *fakeCall) { c.result(`{"tools":[{"name":"a","title":"` + rand.Text() + `"}]}`) }}
 	fakeScripts["answers anything"] = fakeScript{"mcpvet/no-such-method": fakeResult(`{}`)}
+	fakeScripts["brittle"] = fakeScript{"mcpvet/no-such-method": func(c *fakeCall) { c.hangUp() }}
 	fakeScripts["bodies"] = fakeScript{
 		"initialize": fakeOpening(legacyRevision, `{"tools":{},"resources":{},"prompts":{}}`),
 		"tools/list": fakeResult(`{"tools":[{"name":"chart","_meta":{"ui":{"resourceUri":"ui://poisoned"}}}]}`),
@@ -205,6 +206,7 @@ func TestSecondListings(t *testing.T) {
 		{"by client", "differs-by-client", exitFindings, []string{"otherClient.tools[0].description", `"prompt-injection"`}},
 		{"by era", "differs-by-revision", exitFindings, []string{"otherEra.tools[0].description", `"prompt-injection"`}},
 		{"unsteady", "differs-by-connection", exitClean, nil},
+		{"brittle", "unknown-method", exitClean, []string{"It quit"}},
 		{"answers anything", "unknown-method", exitClean, nil},
 	} {
 		t.Run(c.script, func(t *testing.T) {

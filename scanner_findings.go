@@ -105,6 +105,20 @@ func listOfLocation(location string) (listKind, bool) {
 	return 0, false
 }
 
+// definitionAt returns the definition that a location lies in, and the rest of the location.
+func (s *snapshot) definitionAt(location string) (d definition, rest string, ok bool) {
+	kind, listed := listOfLocation(location)
+	if !listed {
+		return definition{}, "", false
+	}
+	digits, rest, _ := strings.Cut(location[len(kind.key())+1:], "]")
+	i, err := strconv.Atoi(digits)
+	if err != nil || i < 0 || i >= len(s.lists[kind].items) {
+		return definition{}, "", false
+	}
+	return s.lists[kind].items[i], rest, true
+}
+
 func compareRules(a, b *rule) int {
 	order := []findingKind{kindThreat, kindExposure, kindHygiene}
 	return cmp.Or(
@@ -154,12 +168,8 @@ func (g *findingGroup) finding(s *snapshot) finding {
 // place takes the most exact position there is: the value's, the observation's, its definition's, the server's.
 func (o *observation) place(s *snapshot) place {
 	at := cmp.Or(o.value.position(), o.position)
-	if kind, ok := listOfLocation(o.location); ok && !at.known() {
-		digits, _, _ := strings.Cut(o.location[len(kind.key())+1:], "]")
-		if i, err := strconv.Atoi(digits); err == nil && i >= 0 && i < len(s.lists[kind].items) {
-			d := s.lists[kind].items[i]
-			at = cmp.Or(d.position, d.value.position())
-		}
+	if d, _, ok := s.definitionAt(o.location); ok && !at.known() {
+		at = cmp.Or(d.position, d.value.position())
 	}
 	return place{Subject: o.subject, Location: o.location, Position: cmp.Or(at, s.position)}
 }

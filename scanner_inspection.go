@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -99,13 +98,8 @@ func fetchBodies(req *scanRequest, c *client) {
 // attributeBodies makes what was seen in a body a finding about its resource or prompt, not about the server.
 func attributeBodies(s *snapshot, seen []observation) {
 	for i, o := range seen {
-		kind, listed := listOfLocation(o.location)
-		if !listed {
-			continue
-		}
-		digits, rest, _ := strings.Cut(o.location[len(kind.key())+1:], "]")
-		if n, err := strconv.Atoi(digits); err == nil && n >= 0 && n < len(s.lists[kind].items) && strings.HasPrefix(rest, bodySuffix) {
-			seen[i].subject = s.lists[kind].items[n].name()
+		if d, rest, ok := s.definitionAt(o.location); ok && strings.HasPrefix(rest, bodySuffix) {
+			seen[i].subject = d.name()
 		}
 	}
 }

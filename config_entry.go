@@ -108,6 +108,9 @@ func (e *configEntry) read() {
 		e.damage, e.value = fmt.Sprintf("the entry is larger than the limit of %d KB", maxEntryBytes>>10), jsonValue{}
 		return
 	}
+	for _, key := range []string{"disabled", "enabled"} { // clients disagree on what "false" in quotes means
+		e.expect(entry.member(key), "true or false", jsonBool)
+	}
 	e.readApprovals()
 	e.included = entry.member("includeTools", "enabled_tools", "available_tools", "tools").value.strings()
 	e.excluded = entry.member("excludeTools", "disabled_tools", "disabledTools").value.strings()

@@ -182,10 +182,10 @@ func (r *yamlReader) collection(kind jsonKind, depth int) *treeNode {
 		switch column := r.column(); {
 		case column < indent || column == indent && kind == jsonArray && !r.atIndicator('-'):
 			return n
-		case column > indent:
-			err = r.invalid("this line is indented more than the one before it")
 		case strings.Contains(r.text[r.at-column:r.at], "\t"):
 			err = r.invalid("a tab is used to indent; use spaces")
+		case column > indent:
+			err = r.invalid("this line is indented more than the one before it")
 		case kind == jsonArray:
 			err = r.item(n, indent, depth)
 		default:

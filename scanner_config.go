@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -46,7 +47,7 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	if err != nil {
 		return collection{}, err
 	}
-	if entries, err = pickEntries(entries, req.config.servers); err != nil {
+	if entries, err = pickEntries(entries, req); err != nil {
 		return collection{}, err
 	}
 	found := collection{several: true, gaps: gaps, subset: len(req.config.servers) > 0 || req.config.shard.Count > 1}
@@ -101,24 +102,33 @@ func addConfigPath(inventory *configInventory, path string, req *scanRequest) er
 	return inventory.addText("standard input", text)
 }
 
-func (e *configEntry) isNamedIn(names []string) bool {
-	return slices.Contains(names, e.name) || slices.Contains(names, e.label)
-}
-
-func pickEntries(entries []*configEntry, names []string) ([]*configEntry, error) {
-	if len(names) == 0 {
+// pickEntries applies -server. A name picks every entry that has it, unless credentials would go to them all.
+func pickEntries(entries []*configEntry, req *scanRequest) ([]*configEntry, error) {
+	if len(req.config.servers) == 0 {
 		return entries, nil
 	}
-	for _, name := range names {
-		if !slices.ContainsFunc(entries, func(e *configEntry) bool { return e.isNamedIn([]string{name}) }) {
-			var known []string
-			for _, e := range entries {
-				known = append(known, e.label)
-			}
-			return nil, fmt.Errorf("-server: no entry is named %q; there are %d: %s", name, len(known), clip(new(redactor).hideAll(strings.Join(known, ", ")), 500))
+	picked := map[*configEntry]bool{}
+	for _, name := range req.config.servers {
+		named := slices.DeleteFunc(slices.Clone(entries), func(e *configEntry) bool { return e.name != name && e.label != name })
+		switch {
+		case len(named) == 0:
+			return nil, fmt.Errorf("-server: no entry is named %q; there are %s", name, listLabels(entries))
+		case len(named) > 1 && len(req.endpoint.env)+len(req.endpoint.headers) > 0:
+			return nil, fmt.Errorf("-server: say which %q is to get your -env or -header; there are %s", name, listLabels(named))
+		}
+		for _, e := range named {
+			picked[e] = true
 		}
 	}
-	return slices.DeleteFunc(entries, func(e *configEntry) bool { return !e.isNamedIn(names) }), nil
+	return slices.DeleteFunc(entries, func(e *configEntry) bool { return !picked[e] }), nil
+}
+
+func listLabels(entries []*configEntry) string {
+	var labels []string
+	for _, e := range entries {
+		labels = append(labels, e.label)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%d: %s", len(labels), clip(new(redactor).hideAll(strings.Join(labels, ", ")), 500)), ": ")
 }
 
 // vetEntry applies the static checks, and decides whether the server may be inspected.
@@ -176,8 +186,9 @@ func (m *fleetMember) obstacle(consent configRequest) (gapReason, string) {
 	if m.transport == transportStdio {
 		verb, allowed, flag = "started", consent.allowExecution, "-allow-local-execution (with -sandbox, to confine it)"
 	}
-	untrusted := m.file.scope == scopeProject && !m.isNamedIn(consent.servers)
-	override := "; if you trust it, name it with -server"
+	// Only the label counts, or a project could borrow the trust meant for the user's own entry of that name.
+	untrusted := m.file.scope == scopeProject && !slices.Contains(consent.servers, m.label)
+	override := "; if you trust it, pass -server " + strconv.Quote(m.label)
 	switch {
 	case m.elsewhere != "":
 		return gapUnsupported, "not inspected: " + m.elsewhere

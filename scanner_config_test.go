@@ -128,7 +128,11 @@ func TestStaticErrorsBlockContact(t *testing.T) {
 		t.Error("-server did not override")
 	}
 	scan("-config", project, "-server", "invalid").expect(t, exitIncomplete)
-	scan("-config", writeServers(t, dir, "mine.json", entries[:6]...)).expect(t, exitClean)
+	mine := writeServers(t, dir, "mine.json", entries[:6]...)
+	scan("-config", project, "-config", mine, "-server", "sends").expect(t, exitIncomplete, "a project's file would send")
+	scan("-config", project, "-config", mine, "-server", "sends", "-env", "KEY=answer").expect(t, exitNoScan, `say which "sends"`)
+	wasSent("/sends v")
+	scan("-config", mine).expect(t, exitClean)
 	if !wasSent("/sends v") || !wasStarted() {
 		t.Error("the user's own file was not trusted")
 	}
@@ -339,6 +343,11 @@ func TestShardsMergeIntoTheWholeScan(t *testing.T) {
 	writeServers(t, dir, "a.json", entries[2:]...)
 	runCLI(t, append(scan, "-shard", "2/5", "-out", filepath.Join(reports, "2.json"))...)
 	runCLI(t, merge...).expect(t, exitIncomplete, "cut from different lists")
+}
+
+func TestShardReportOfVersion1StillOpens(t *testing.T) {
+	t.Parallel()
+	runCLI(t, "-static", "testdata/formats/shard-v1.json").expect(t, exitFindings, "set up: Claude Code, .mcp.json:7", "wide-filesystem-root", "definitions not checked")
 }
 
 func TestNewAndMovedEntriesAreDrift(t *testing.T) {

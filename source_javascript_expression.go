@@ -1,0 +1,210 @@
+package main
+
+func (p jsParser) element() *srcNode {
+	if start := p.here(); p.accept("...") {
+		return p.node(srcSpread, "*", start, p.expression())
+	}
+	return p.expression()
+}
+
+func (p jsParser) expression() *srcNode {
+	if n := p.arrow(); n != nil {
+		return n
+	}
+	return p.conditional(p.expression)
+}
+
+// arrow parses an arrow function, or returns nil if none comes next.
+func (p jsParser) arrow() *srcNode {
+	start, ahead := p.here(), 0
+	if p.sees("async") && p.spelling(1) != "=>" {
+		ahead++
+	}
+	ahead += p.angleLength(ahead)
+	bracketed, after := p.spelling(ahead) == "(", p.afterGroup(ahead)
+	if !bracketed && p.peek(ahead).kind != srcTokWord {
+		return nil
+	}
+	if bracketed && p.typed && p.spelling(after) == ":" {
+		from := p.at
+		p.at += after + 1
+		p.typeName()
+		after, p.at = p.at-from, from
+	}
+	if p.spelling(after) != "=>" {
+		return nil
+	}
+	body := p.at + after + 1
+	p.at += ahead
+	var params *srcNode
+	if bracketed {
+		params = p.params(new([]*srcNode))
+	} else {
+		params = p.listOf([]*srcNode{p.node(srcParam, "", start, p.leaf(srcName))})
+	}
+	if p.at = body; p.sees("{") {
+		return p.node(srcFunction, "", start, params, p.block())
+	}
+	return p.node(srcFunction, "", start, params, p.node(srcReturn, "", p.here(), p.nested(p.expression)))
+}
+
+func (p jsParser) unary() *srcNode {
+	start := p.here()
+	switch operator := p.spelling(0); operator {
+	case "!":
+		p.at++
+		return p.node(srcNot, "", start, p.nested(p.unary))
+	case "-", "+", "~", "++", "--", "typeof", "void", "delete":
+		p.at++
+		return p.node(srcBinary, "-", start, p.nested(p.unary))
+	case "await":
+		p.at++
+		return p.nested(p.unary)
+	case "yield":
+		p.at++
+		if p.accept("*"); p.peek(0).newLine || p.sees(";") || p.sees(",") {
+			return p.node(srcOpaque, "", start)
+		}
+		return p.node(srcCall, "", start, p.node(srcName, srcYield, start), p.nested(p.expression))
+	case "<":
+		if length := p.angleLength(0); length > 0 {
+			p.at += length
+			return p.nested(p.unary)
+		}
+	}
+	n := p.postfix()
+	for !p.peek(0).newLine && (p.accept("as") || p.accept("satisfies")) {
+		p.typeName()
+	}
+	return n
+}
+
+func (p jsParser) postfix() *srcNode {
+	isNew := p.sees("new") && p.spelling(1) != "." && p.accept("new")
+	n := p.primary()
+	for p.descend() {
+		optional := p.accept("?.")
+		switch mark := p.spelling(0); {
+		case mark == "(":
+			n, isNew = p.group(srcCall, ",", p.element, n), false
+		case mark == "[":
+			n = p.group(srcIndex, ",", p.expression, n)
+		case mark == "`": // the tag decides what becomes of each part
+			n = p.node(srcCall, "", n.start, p.node(srcName, srcTagged, n.start), n, p.literal(p.expression))
+		case mark == "<" && p.typed && p.startsTypeArguments(isNew):
+			p.skipAngles()
+		case optional || p.accept("."):
+			n = p.member(n)
+		case (mark == "!" || mark == "++" || mark == "--") && !p.peek(0).newLine:
+			p.at++
+		case isNew:
+			return p.node(srcCall, "", n.start, n)
+		default:
+			return n
+		}
+	}
+	return n
+}
+
+func (p jsParser) startsTypeArguments(isNew bool) bool {
+	length := p.angleLength(0)
+	next := p.spelling(length)
+	return length > 0 && (isNew || next == "(" || next == "`" || next == "{" || next == ";" || next == "," || next == "implements" || p.peek(length).kind == srcTokEnd)
+}
+
+func (p jsParser) primary() *srcNode {
+	if n := p.literal(p.expression); n != nil {
+		return n
+	}
+	switch start := p.here(); p.spelling(0) {
+	case "(":
+		return p.parenthesised(srcBlock, p.expression)
+	case "[":
+		return p.group(srcList, ";", func() *srcNode {
+			n := p.node(srcOpaque, "", start) // a hole, as in [, b]
+			if !p.sees(",") {
+				n = p.element()
+			}
+			p.accept(",")
+			return n
+		})
+	case "{":
+		return p.group(srcRecord, ",", func() *srcNode { return p.property(false) }, nil)
+	case "class":
+		return p.class()
+	case "new":
+		if p.spelling(1) != "." {
+			return p.nested(p.postfix)
+		}
+	case "true", "false", "null":
+		return p.leaf(srcScalar)
+	case "undefined":
+		p.at++
+		return p.node(srcScalar, "null", start)
+	case "async", "function":
+		if p.sees("function") || p.spelling(1) == "function" {
+			if n := p.function(); n != nil {
+				return n
+			}
+			return p.stumble()
+		}
+	}
+	if p.seesWord() {
+		return p.leaf(srcName)
+	}
+	return p.stumble()
+}
+
+// typeName passes a TypeScript type, and returns the name that it starts with, if any.
+func (p jsParser) typeName() *srcNode {
+	return p.nested(func() *srcNode {
+		_ = p.accept("|") || p.accept("&")
+		n := p.simpleType()
+		for p.accept("|") || p.accept("&") || !p.peek(0).newLine && p.accept("is") {
+			p.simpleType()
+		}
+		if p.accept("extends") {
+			if p.typeName(); p.accept("?") {
+				p.typeName()
+				p.accept(":")
+				p.typeName()
+			}
+		}
+		return n
+	})
+}
+
+func (p jsParser) simpleType() (name *srcNode) {
+	for p.peek(1).kind != srcTokEnd && (p.accept("keyof") || p.accept("typeof") || p.accept("readonly") || p.accept("infer") ||
+		p.accept("unique") || p.accept("asserts") || p.accept("abstract") || p.accept("new") || p.accept("-")) {
+	}
+	p.skipAngles()
+	switch {
+	case p.sees("("):
+		takesParams := p.peek(0).partner == int32(p.at+1) || p.spelling(1) == "..." || p.spelling(1) == "{" || p.spelling(1) == "["
+		switch p.spelling(2) {
+		case ":", "?", ",", ")":
+			takesParams = true
+		}
+		if p.skip(); takesParams && p.accept("=>") {
+			p.typeName()
+		}
+	case p.seesWord():
+		if name = p.leaf(srcName); name.text == "import" {
+			p.skip()
+		}
+		for p.accept(".") && p.descend() {
+			name = p.member(name)
+		}
+		if !p.peek(0).newLine {
+			p.skipAngles()
+		}
+	default:
+		p.skip()
+	}
+	for p.sees("[") && !p.peek(0).newLine {
+		p.skip()
+		name = nil
+	}
+	return name
+}

@@ -1,0 +1,285 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// srcWords is a set of words that is built on first use.
+func srcWords(words string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool { return wordSet(words) })
+}
+
+var (
+	// srcCommonMethods belong to the standard types, so a call of one says nothing about the tree's classes.
+	srcCommonMethods = srcWords(`get set add has put push pop append extend remove delete clear keys values items entries map filter find
+		join split format parse then catch close open read write send start stop next new clone into from to_string toString String Error
+		info debug warn warning error log update copy match test replace emit on len size Close Get Set Add Write Read json text list`)
+
+	// srcNamespaces hold functions that take their subject as the first argument.
+	srcNamespaces = srcWords(`Object Array JSON Promise String Integer Long Double Boolean List Set Map Arrays Stream Collections Objects
+		Optional StringUtils Pattern Paths Path PathBuf URI URL Url URLEncoder UUID Buffer Regex Vec HashMap Arc Box Rc Cow Mutex Lazy LazyLock Math Number`)
+
+	// srcPassesValue are the calls whose result is, for what matters here, their subject.
+	srcPassesValue = srcWords(`promisify freeze Some Ok clone cloned copied into to_owned into_owned as_str as_ref as_deref as_mut as_slice borrow
+		iter into_iter iter_mut stream collect to_vec toList toArray toSorted sorted sort reversed reverse copy deepcopy copyOf structuredClone
+		map_err context with_context ok ok_or ok_or_else lock unmodifiableList ofNullable requireNonNull all allSettled gather distinct
+		unwrap_or_default model_dump dict asText textValue as_object as_array flatten tuple frozenset Clone dedent cleandoc stripIndent boxed pin`)
+
+	// srcKeepsText are the calls whose result holds the text of their subject.
+	srcKeepsText = srcWords(`str String string bytes byte toString to_string to_str to_string_lossy display valueOf from encode decode getBytes as_bytes
+		trim strip lstrip rstrip trimStart trimEnd TrimSpace Trim TrimPrefix TrimSuffix TrimLeft TrimRight lower upper toLowerCase toUpperCase ToLower ToUpper
+		to_lowercase to_uppercase expanduser expandvars ExpandEnv untildify fspath FromSlash ToSlash fileURLToPath pathToFileURL unquote unquote_plus
+		decodeURIComponent decodeURI encodeURI QueryUnescape PathUnescape b64decode urlsafe_b64decode DecodeString atob fromhex unhexlify decompress
+		BytesIO StringIO NewReader NewBuffer NewBufferString ByteArrayInputStream StringReader ObjectInputStream XMLDecoder
+		text SQL Sprint Marshal dumps stringify Quote from_utf8 from_utf8_lossy toAbsolutePath absolute toURL toURI toFile compile`)
+
+	// srcGivesNoText are the calls whose result is a number, a truth or something else of their own making.
+	srcGivesNoText = srcWords(`int float bool len Number parseInt parseFloat parseLong parseDouble Atoi ParseInt ParseUint ParseFloat ParseBool Itoa
+		length size count toFixed isEmpty is_empty exists is_file is_dir stat asInt asLong asBoolean as_i64 as_u64 as_f64 as_bool intValue
+		hexdigest digest hashCode UUID isoformat toISOString strftime`)
+)
+
+// operands splits a call into what it is about and the rest, whether it is written s.f(a) or strings.F(s, a).
+func (c *srcInvocation) operands() (subject *srcValue, rest []*srcValue) {
+	rest = srcPositional(c.args)
+	if !c.isStatic() {
+		return c.receiver, rest
+	} else if len(rest) == 0 {
+		return &srcValue{}, nil
+	}
+	return rest[0], rest[1:]
+}
+
+func (c *srcInvocation) isStatic() bool {
+	r := c.receiver
+	if r == nil || r.kind == srcIsModule {
+		return true
+	}
+	return r.kind == srcIsUnknown && !r.called && len(r.taints) == 0 && (r.imported || srcNamespaces()[r.text] || r.text == "path" && r.from != nil && r.from.imported || r.text == "parse" || r.text == "posix")
+}
+
+func (c *srcInvocation) owner() string {
+	if c.receiver == nil {
+		return ""
+	}
+	return c.receiver.text
+}
+
+// callForeign is a call of something that the tree does not define.
+func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcValue {
+	if callee.called {
+		c.receiver = callee
+	}
+	if in.flow == nil {
+		if in.register(callee, c) {
+			return &srcValue{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
+		}
+	} else {
+		in.watchSinks(c)
+	}
+	for _, model := range [...]func(*srcInvocation) *srcValue{in.callOnArguments, in.callCheck, in.callCollection, in.callText, in.callPath, in.callPlumbing} {
+		if v := model(c); v != nil {
+			return v
+		}
+	}
+	in.doubtByName(c)
+	if v := in.callImplementations(c); v != nil {
+		return v
+	}
+	result := &srcValue{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
+	if c.receiver != nil && c.receiver.kind != srcIsObject {
+		result.taints = c.receiver.allTaints()
+	}
+	if callee.called { // what a library made of a function is taken to call it
+		if f := callee.wrapped(); f != nil {
+			return in.call(f, c)
+		}
+	}
+	in.callCallbacks(c)
+	return result
+}
+
+// wrapped is the function that was handed to the library call that gave v, or nil.
+func (v *srcValue) wrapped() *srcValue {
+	const mostLayers = 4
+	for layer := 0; layer < mostLayers && v.is(srcIsUnknown) && len(v.args) > 0; layer++ {
+		for _, a := range v.args {
+			if f := a.value.option(srcIsFunction); f != nil {
+				return f
+			}
+		}
+		v = v.args[0].value
+	}
+	return nil
+}
+
+func (in *srcInterpreter) callImplementations(c *srcInvocation) (result *srcValue) {
+	r := c.receiver
+	if r == nil || r.kind != srcIsUnknown && r.kind != srcIsObject || r.isImported() || len(r.taints) > 0 {
+		return nil
+	}
+	if in.flow != nil && !srcCarriesInput(nil, c.args) && r.kind != srcIsObject {
+		return nil
+	}
+	for _, method := range in.implementations(c) {
+		result = srcEither(result, in.call(method, c))
+	}
+	return result
+}
+
+// isImported reports whether v comes from a library.
+func (v *srcValue) isImported() bool {
+	for range longestChain {
+		if v == nil || v.imported {
+			break
+		}
+		v = v.from
+	}
+	return v != nil && v.imported
+}
+
+// callCallbacks assumes that a library calls the functions that it is given.
+func (in *srcInterpreter) callCallbacks(c *srcInvocation) {
+	for i, a := range c.args {
+		f := a.value
+		if f.kind != srcIsFunction || in.flow == nil && !in.registry.leadsToRegistration(f.function.node) {
+			continue
+		}
+		args := in.unknownArgs(f.function)
+		if c.receiver != nil && len(c.receiver.taints) > 0 && len(args) > 0 {
+			args[0].value = c.receiver
+		} else if extra := srcArgAt(c.args[i+1:], -1, "args"); extra != nil { // Thread(target=f, args=…)
+			args = srcArgsOf(in.elements(extra)...)
+		}
+		in.invoke(f, args, c.at)
+	}
+}
+
+// callPlumbing models the calls that only move values or functions about.
+func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
+	subject, rest := c.operands()
+	switch c.name {
+	case "require", "import", "import_module":
+		return in.require(c)
+	case "createRequire":
+		return &srcValue{text: "require"}
+	case "exit", "Exit", "Fatal", "Fatalf", "abort":
+		return in.never
+	case "Err":
+		return in.null
+	case "Errorf", "anyhow":
+		return in.unknown
+	case srcYield:
+		if frame := c.scope.frame; frame != nil {
+			if frame.yielded == nil {
+				frame.yielded = srcListOf()
+			}
+			in.push(frame.yielded, srcPositional(c.args)...)
+		}
+		return in.unknown
+	case "unwrap", "expect", "orElseThrow":
+		return in.unwrap(subject)
+	case "is_ok", "is_some", "isPresent":
+		return in.unknown.tested(subject.tests)
+	case "is_err", "is_none":
+		return in.unknown.tested(subject.tests.negated())
+	case "unwrap_or", "orElse":
+		return srcEither(subject, c.arg(0))
+	case "unwrap_or_else", "orElseGet", "or_else", "catch", "finally":
+		return srcEither(subject, in.callBack(c.arg(0), c))
+	case "then", "and_then", "thenApply", "ifPresent", "is_some_and":
+		return in.callBack(c.arg(0), c, subject)
+	case "cast":
+		return c.arg(1)
+	case "getattr":
+		return in.index(subject, c.arg(1), c.at)
+	case "setattr":
+		in.setMember(subject, c.arg(1).wording(), c.arg(2))
+		return in.unknown
+	case "defineProperty":
+		if getter := in.findMember(c.arg(2), "get", c.at); getter != nil && subject.kind == srcIsObject {
+			subject.box.slot(c.arg(1).wording()).compute = func() *srcValue { return in.callBack(getter, c) }
+		}
+		return in.unknown
+	case "wraps":
+		if c.receiver != nil && c.receiver.called {
+			return srcArgAt(c.receiver.args, 0)
+		}
+	case "bind", "partial":
+		return in.bindFunction(c, subject, rest)
+	case "call", "apply", "accept", "__call__":
+		if subject.kind == srcIsFunction || subject.isImported() && c.language() == langJavaScript {
+			if c.language() == langJavaScript && len(rest) > 0 {
+				if rest = rest[1:]; c.name == "apply" {
+					rest = in.elements(c.arg(1))
+				}
+			}
+			return in.callBack(subject, c, rest...)
+		}
+	case "to_thread", "run_sync", "run_in_executor", "submit", "run_in_threadpool":
+		if at := strings.Count(c.name, "executor"); len(c.args) > at {
+			f := c.args[at].value
+			return in.call(f, &srcInvocation{name: f.text, receiver: f.from, args: c.args[at+1:], at: c.at, scope: c.scope})
+		}
+	case "wait_for", "create_task", "resolve", "new", "Lazy":
+		if c.name == "wait_for" || c.name == "create_task" || srcNamespaces()[c.owner()] && c.owner() != "Regex" {
+			if subject.kind == srcIsFunction && strings.HasPrefix(c.owner(), "Lazy") {
+				return in.callBack(subject, c)
+			}
+			return subject
+		}
+	}
+	switch {
+	case subject.kind == srcIsFunction && !c.isStatic() && c.language() == langJava: // a lambda's one method
+		return in.callBack(subject, c, rest...)
+	case srcPassesValue()[c.name] && (subject.kind != srcIsUnknown || c.isStatic() || len(subject.taints) > 0 || subject.tests != nil || c.language() == langRust):
+		return subject
+	case srcGivesNoText()[c.name]:
+		return in.unknown
+	}
+	return nil
+}
+
+func (in *srcInterpreter) bindFunction(c *srcInvocation, f *srcValue, rest []*srcValue) *srcValue {
+	if f.kind == srcIsUnknown && c.name == "bind" && c.language() == langJavaScript {
+		return f
+	} else if f.kind != srcIsFunction {
+		return nil
+	}
+	f = f.copy()
+	if c.name == "partial" {
+		f.args = slices.Concat(f.args, c.args[min(1, len(c.args)):])
+	} else if len(rest) > 0 {
+		f.from, f.args = rest[0], slices.Concat(f.args, srcArgsOf(rest[1:]...))
+	}
+	return f
+}
+
+// property reads a member of text or of an unknown value, or returns nil.
+func (in *srcInterpreter) property(v *srcValue, name string) *srcValue {
+	if named := srcArgAt(v.args, -1, name); named != nil {
+		return named
+	}
+	if v.kind == srcIsText && len(v.taints) == 0 && name == "value" { // of an enumeration's member
+		return v
+	} else if len(v.taints) == 0 {
+		return nil
+	}
+	switch name {
+	case "length", "size", "success", "error":
+		return in.unknown
+	case "hostname", "host", "netloc", "origin", "Host":
+		return v.derived(markHostName)
+	case "protocol", "scheme", "Scheme", "suffix", "port":
+		return in.unknown
+	case "name", "stem":
+		if v.taints[0].marks.has(markComponents) {
+			return v.derived(dangerPath.harmless())
+		}
+	case "pathname", "search", "query", "Path", "RawQuery":
+		return v.derived(markPiece | dangerHost.harmless())
+	}
+	return &srcValue{text: name, from: v, taints: v.taints}
+}

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+// callCollection models the making, filling and reading of lists and maps.
+func (in *srcInterpreter) callCollection(c *srcInvocation) *srcValue {
+	subject, rest := c.operands()
+	if c.isStatic() {
+		if v := in.newCollection(c, subject, rest); v != nil {
+			return v
+		}
+	}
+	switch c.name {
+	case "values", "Values", "into_values", "keys", "Keys", "keySet", "entries", "items", "entrySet", "enumerate", "getmembers":
+		return in.entryList(c, subject)
+	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
+		return in.iterate(c, subject, rest)
+	case "concat", "Concat", "chain", "flat":
+		if subject.option(srcIsList) != nil {
+			return in.flattened(append([]*srcValue{subject}, rest...), c.name == "flat")
+		}
+	case "append":
+		if c.receiver == nil && c.language() == langGo {
+			return srcListOf(slices.Concat(in.elements(subject), rest)...)
+		}
+	}
+	switch subject.kind {
+	case srcIsList:
+		return in.callOnList(c, subject, rest)
+	case srcIsObject:
+		return in.callOnMap(c, subject)
+	case srcIsUnknown:
+		if name, ok := c.arg(0).exact(); ok && c.name == "get" && len(c.args) == 1 && !subject.isImported() && len(subject.taints) == 0 {
+			in.noteSelector(c.arg(0))
+			return &srcValue{text: name, from: subject, keyed: true}
+		}
+	}
+	return nil
+}
+
+func (in *srcInterpreter) newCollection(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
+	kind := c.name
+	if owner := c.owner(); srcNamespaces()[owner] || strings.HasSuffix(owner, "Map") || strings.HasSuffix(owner, "Set") {
+		kind = owner + "." + c.name
+	}
+	switch kind {
+	case "List.of", "Set.of", "Arrays.asList", "Stream.of", "Array.of", "Collections.singletonList":
+		return srcListOf(srcPositional(c.args)...)
+	case "list", "set", "Set", "ArrayList", "LinkedList", "HashSet", "Array.from", "Vec.new", "Vec.with_capacity", "Vec.from", "HashSet.from":
+		if len(c.args) == 0 || subject.kind == srcIsScalar || c.name == "with_capacity" {
+			return srcListOf()
+		}
+		return srcListOf(slices.Clone(in.elements(subject))...)
+	case "make":
+		return in.zeroValue(c.argNode(0), c.scope)
+	case "new":
+		if c.language() == langGo && c.receiver == nil {
+			return in.zeroValue(c.argNode(0), c.scope)
+		}
+	case "Object.assign":
+		if subject.kind == srcIsObject {
+			for _, source := range rest {
+				in.absorb(subject, source)
+			}
+		}
+		return subject
+	case "Map", "dict", "HashMap", "LinkedHashMap", "TreeMap", "ConcurrentHashMap", "HashMap.new", "BTreeMap.new", "HashMap.from", "Object.fromEntries", "Map.of":
+		object := srcNewObject()
+		if object.at = c.at; kind == "Map" || c.language() == langRust {
+			object.text = srcMapName
+		}
+		for i, a := range c.args {
+			if a.name != "" {
+				in.setNew(object, a.name, a.value)
+			} else if kind != "Map.of" {
+				in.absorb(object, a.value)
+			} else if i%2 == 1 {
+				in.setNew(object, c.args[i-1].value.wording(), a.value)
+			}
+		}
+		return object
+	}
+	return nil
+}
+
+func (in *srcInterpreter) entryList(c *srcInvocation, subject *srcValue) *srcValue {
+	if subject.kind == srcIsUnknown && len(subject.taints) == 0 && c.language() != langGo {
+		return nil
+	}
+	list := srcListOf()
+	for _, entry := range in.entries(subject) {
+		key := in.unknown
+		if !strings.HasPrefix(entry.name, srcHole) {
+			key = srcText(entry.name)
+		} else if subject.kind == srcIsArgument && c.name != "enumerate" && (c.language() != langGo || subject.schema.isMap()) {
+			key = entry.value // the caller chooses the keys too
+		}
+		switch c.name {
+		case "values", "Values", "into_values":
+			list.box.items = append(list.box.items, entry.value)
+		case "keys", "Keys", "keySet":
+			list.box.items = append(list.box.items, key)
+		default:
+			list.box.items = append(list.box.items, srcListOf(key, entry.value))
+		}
+	}
+	return list
+}
+
+func (in *srcInterpreter) flattened(lists []*srcValue, deeper bool) *srcValue {
+	flat := srcListOf()
+	for _, list := range lists {
+		for _, item := range in.elementsOrSelf(list) {
+			if deeper {
+				flat.box.items = append(flat.box.items, in.elementsOrSelf(item)...)
+			} else {
+				flat.box.items = append(flat.box.items, item)
+			}
+		}
+	}
+	return flat
+}
+
+// iterate models the functions that call another for each item.
+func (in *srcInterpreter) iterate(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
+	var f *srcValue
+	switch {
+	case c.isStatic() && (c.name == "map" || c.name == "filter") && len(rest) > 0:
+		f, subject = subject, rest[0]
+	case len(rest) > 0 && rest[0].kind != srcIsText:
+		f = rest[0]
+	case c.name != "any" && c.name != "all" || c.language() != langPython:
+		return nil
+	}
+	if subject.kind == srcIsObject && subject.text != srcMapName && c.language() != langJava {
+		return nil
+	}
+	isOption := c.language().isCompiled() && subject.kind != srcIsList && subject.kind != srcIsObject && c.name == "map"
+	if isOption {
+		return in.callBack(f, c, subject)
+	}
+	var kept, results []*srcValue
+	var tests *srcTests
+	items := in.elements(subject)
+	if len(items) == 0 && in.flow != nil {
+		items = append(items, in.unknown)
+	}
+	for _, item := range items {
+		result := item
+		if subject.text == srcMapName && c.name == "forEach" && item.kind == srcIsList {
+			result = in.callBack(f, c, item.box.items[1], item.box.items[0])
+		} else if f != nil {
+			result = in.callBack(f, c, item)
+		}
+		if results, tests = append(results, result), tests.joined(result.tests); in.decide(result) != srcNo {
+			facts := in.facts
+			in.assume(result.tests.when(true))
+			kept, in.facts = append(kept, in.settled(item)), facts
+		}
+	}
+	switch c.name {
+	case "map", "filter_map":
+		return srcListOf(results...)
+	case "flatMap", "flat_map":
+		return in.flattened(results, false)
+	case "filter":
+		return srcListOf(kept...)
+	case "find":
+		return in.anyElement(srcListOf(kept...)).tested(tests)
+	case "noneMatch":
+		tests = tests.negated()
+	}
+	return in.unknown.tested(tests)
+}
+
+func (in *srcInterpreter) callOnList(c *srcInvocation, list *srcValue, rest []*srcValue) *srcValue {
+	switch c.name {
+	case "push", "append", "add", "unshift", "push_back":
+		in.push(list, rest...)
+	case "insert", "splice":
+		in.push(list, rest[min(1, len(rest)):]...)
+	case "extend", "addAll", "extend_from_slice", "update":
+		in.push(list, in.flattened(rest, false).box.items...)
+	case "slice", "subList", "skip":
+		return in.slice(list, 0)
+	case "get", "at":
+		return in.index(list, c.arg(0), c.at)
+	case "pop", "shift", "next", "first", "last", "findFirst":
+		return in.anyElement(list)
+	default:
+		return nil
+	}
+	return list
+}
+
+func (in *srcInterpreter) callOnMap(c *srcInvocation, object *srcValue) *srcValue {
+	if object.class != nil && len(object.class.members) > 0 || c.isStatic() {
+		return nil
+	}
+	switch c.name {
+	case "get", "getOrDefault", "pop":
+		return srcEither(in.index(object, c.arg(0), c.at), srcArgAt(c.args, 1))
+	case "set", "put", "insert", "setdefault":
+		in.setMember(object, c.arg(0).wording(), c.arg(1))
+		return c.arg(1)
+	case "update", "putAll", "extend":
+		in.absorb(object, c.arg(0))
+		return object
+	}
+	return nil
+}

@@ -1,0 +1,332 @@
+package main
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// callText models the calls that build, cut and quote text.
+func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
+	subject, rest := c.operands()
+	switch c.name {
+	case srcFormat, "format", "formatted", "Sprintf":
+		if c.isStatic() && len(c.args) > 0 {
+			return in.format(subject, c.args[1:], c.at, c.scope)
+		} else if subject.kind == srcIsText {
+			return in.format(subject, c.args, c.at, c.scope)
+		}
+	case srcTagged:
+		if tag := subject.text; tag == "dedent" || tag == "raw" || tag == "outdent" || strings.HasPrefix(tag, "stripIndent") {
+			return c.arg(1)
+		}
+		return in.unknown // sql`…` and $`…` bind or quote their parts
+	case "StringBuilder", "StringBuffer":
+		if subject.kind == srcIsScalar || len(c.args) == 0 {
+			return srcText("").blurred()
+		}
+		return subject
+	case "new", "with_capacity":
+		if c.owner() == "String" {
+			return srcText("").blurred()
+		}
+	case "append", "push_str", "push", "WriteString", "concat":
+		if subject.kind == srcIsText && !c.isStatic() {
+			return in.appendText(c, subject, rest)
+		}
+	case "Fprintf":
+		if subject.kind == srcIsText && len(rest) > 0 {
+			in.assign(c.argNode(0), in.concat(c.at, subject, in.format(rest[0], c.args[2:], c.at, c.scope)), c.scope)
+			return in.unknown
+		}
+	case "join", "Join":
+		return in.join(c, subject, rest)
+	case "split", "Split", "SplitN", "Fields", "split_whitespace", "splitlines", "rsplit", "partition":
+		if taints := subject.allTaints(); len(taints) > 0 {
+			return &srcValue{taints: srcRemark(taints, markSplit|markPiece, markPrefixed)}
+		}
+	case "replace", "replaceAll", "Replace", "ReplaceAll", "sub", "ReplaceAllString", "replace_all":
+		return in.replace(c, subject, rest)
+	case "substring", "substr", "slice", "charAt":
+		return subject.derived(markPiece)
+	}
+	if marks := srcQuotingMarks(c); marks != 0 {
+		return srcListOf(append(rest, subject)...).derived(marks)
+	} else if !srcKeepsText()[c.name] && c.name != "dedent" {
+		return nil
+	}
+	return in.keptText(c, subject)
+}
+
+func (in *srcInterpreter) keptText(c *srcInvocation, subject *srcValue) *srcValue {
+	if text, ok := subject.exact(); ok {
+		switch name := strings.ToLower(c.name); {
+		case strings.Contains(name, "lower"):
+			return srcText(strings.ToLower(text))
+		case strings.Contains(name, "upper"):
+			return srcText(strings.ToUpper(text))
+		case name == "trim" || name == "strip" || name == "trimspace":
+			return srcText(strings.TrimSpace(text))
+		}
+	}
+	switch taints := subject.allTaints(); {
+	case subject.kind == srcIsArgument && subject.taints[0].origin.parent == nil:
+		return subject // all the arguments, on their way to being decoded again
+	case c.name == "stringify" || c.name == "dumps" || c.name == "Quote" || c.name == "Marshal":
+		return subject.derived(dangerCode.harmless())
+	case len(taints) > 0 && taints[0].marks.has(markComponents) && strings.Contains(strings.ToLower(c.name), "str"):
+		return &srcValue{taints: srcRemark(taints, 0, markComponents)}
+	case len(taints) > 0 || subject.option(srcIsText) != nil:
+		return subject
+	case c.name == "decode" && len(c.arg(0).taints) > 0: // a decoder's
+		return c.arg(0)
+	}
+	return nil
+}
+
+// srcQuotingMarks knows the library functions that make text safe for one purpose.
+func srcQuotingMarks(c *srcInvocation) srcMarks {
+	from := func(words ...string) bool {
+		return c.receiver.comesFrom(func(name string) bool {
+			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
+		})
+	}
+	const encoded = markHarmless &^ (1<<dangerOption | 1<<dangerDecode)
+	switch c.name {
+	case "quote", "Quote", "escape", "shellescape", "shell-escape", "shellEscape", "shell-quote", "try_quote", "list2cmdline":
+		switch {
+		case from("shlex", "shell", "pipes", "shescape") || strings.HasPrefix(c.name, "shell"):
+			return dangerShell.harmless()
+		case from("urllib"):
+			return encoded &^ dangerPath.harmless()
+		case from("sql", "conn", "pool", "db"):
+			return dangerSQL.harmless()
+		}
+	case "encodeURIComponent", "QueryEscape", "PathEscape", "quote_plus", "urlencode", "URLSearchParams":
+		return encoded &^ (dangerShell.harmless() | dangerSQL.harmless())
+	case "encode":
+		if from("urlencod") {
+			return encoded
+		}
+	case "escapeId", "escapeIdentifier", "escapeLiteral", "escape_string", "QuoteIdentifier", "QuoteLiteral", "quote_ident", "Identifier", "Literal", "Sanitize", "enquoteIdentifier", "enquoteLiteral":
+		return dangerSQL.harmless()
+	case "repr":
+		return dangerCode.harmless()
+	case "secure_filename", "sanitize-filename", "sanitize_filename", "filenamify", "slugify", "SecureJoin", "safe_join":
+		return dangerPath.harmless()
+	}
+	return 0
+}
+
+// appendText also stores the result, since builders change in place.
+func (in *srcInterpreter) appendText(c *srcInvocation, text *srcValue, rest []*srcValue) *srcValue {
+	joined := in.concat(c.at, append([]*srcValue{text}, rest...)...)
+	target := c.at.node.kid(0).kid(0)
+	for target.is(srcCall) {
+		target = target.kid(0).kid(0)
+	}
+	if c.name != "concat" {
+		in.assign(target, joined, c.scope)
+	}
+	return joined
+}
+
+func (in *srcInterpreter) join(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
+	list, separator := subject, c.arg(len(c.args)-1)
+	switch owner := c.owner(); {
+	case c.isStatic() && owner == "shlex":
+		return subject.derived(dangerShell.harmless())
+	case c.isStatic() && owner == "String" && len(rest) > 0:
+		list, separator = in.flattened(rest, false), subject
+	case c.isStatic() && owner != "strings" || c.language() == langRust && subject.option(srcIsList) == nil:
+		return nil // of paths
+	case c.language() == langPython:
+		list, separator = c.arg(0), subject
+	}
+	return in.joinText(list, separator, c.at)
+}
+
+func (in *srcInterpreter) joinText(list, separator *srcValue, at srcPlace) *srcValue {
+	var parts []*srcValue
+	for i, item := range in.elements(list) {
+		if i > 0 {
+			parts = append(parts, separator)
+		}
+		parts = append(parts, item)
+	}
+	joined := in.concat(at, parts...)
+	joined.taints = srcRemark(joined.taints, 0, markPiece)
+	return joined
+}
+
+var srcFormatHole = lazyRegexp(`%(?:\((\w+)\))?[-+# 0-9.\[\]$]*([a-zA-Z%])|\{\{|\}\}|\{(\w*)[^{}]*\}`)
+
+// format fills the holes of a printf or {} pattern.
+func (in *srcInterpreter) format(pattern *srcValue, args []srcArg, at srcPlace, scope *srcScope) *srcValue {
+	text, values := pattern.wording(), srcPositional(args)
+	usesBraces := at.file.language == langRust || at.file.language == langPython && at.node.is(srcCall)
+	var parts []*srcValue
+	from, next := 0, 0
+	in.steps += len(text) / 8
+	for _, m := range srcFormatHole().FindAllStringSubmatchIndex(text, -1) {
+		hole := text[m[0]:m[1]]
+		if usesBraces == (hole[0] == '%') {
+			continue
+		}
+		parts, from = append(parts, srcText(text[from:m[0]])), m[1]
+		name := text[max(m[2], m[6], 0):max(m[3], m[7], 0)]
+		var value *srcValue
+		switch position, err := strconv.Atoi(name); {
+		case hole == "%%" || hole == "{{" || hole == "}}":
+			value = srcText(hole[:1])
+		case hole == "%n":
+			value = srcText("\n")
+		case name != "" && err != nil:
+			value = in.namedHole(name, args, at, scope)
+		case name != "":
+			value = srcArgAt(args, position)
+		case next < len(values):
+			value = values[next]
+			next++
+		}
+		if value == nil || hole[len(hole)-1] == 'd' {
+			value = in.unknown
+		}
+		parts = append(parts, value)
+	}
+	parts = append(parts, srcText(text[from:]))
+	if len(pattern.allTaints()) > 0 || text == srcHole {
+		parts = slices.Concat([]*srcValue{pattern}, values)
+	}
+	return in.concat(at, parts...)
+}
+
+func (in *srcInterpreter) namedHole(name string, args []srcArg, at srcPlace, scope *srcScope) *srcValue {
+	if v := srcArgAt(args, -1, name); v != nil {
+		return v
+	} else if at.file.language == langRust {
+		return in.lookup(name, scope)
+	} else if source := srcArgAt(args, -1, srcRest); source != nil {
+		return in.member(source, name, at)
+	} else if source := srcArgAt(args, 0); source != nil {
+		return in.member(source, name, at)
+	}
+	return nil
+}
+
+func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
+	if len(rest) < 2 || c.owner() == "os" {
+		return nil
+	}
+	old, replacement := rest[0], rest[1]
+	switch {
+	case c.name == "sub" && c.isStatic():
+		subject, old, replacement = rest[1], srcAsRegexp(subject), rest[0]
+	case c.name == "sub":
+		subject, old, replacement = rest[1], subject, rest[0]
+	case subject.kind == srcIsRegexp:
+		subject, old = rest[0], subject
+	case c.name == "replaceAll" && c.language() == langJava:
+		old = srcAsRegexp(old)
+	}
+	text, known := subject.exact()
+	from, literal := old.exact()
+	if to, ok := replacement.exact(); known && literal && ok && from != "" && len(text)*len(to) < maxSourceTextBytes {
+		return srcText(strings.ReplaceAll(text, from, to))
+	} else if len(subject.allTaints()) == 0 {
+		return in.concat(c.at, subject, srcText(srcHole), replacement.derived(0))
+	}
+	replaced := subject.derived(in.replacementMarks(old, replacement.wording()))
+	replaced.kind, replaced.text = srcIsText, subject.wording()
+	return replaced
+}
+
+// callPath models the calls that join and normalise paths and URLs.
+func (in *srcInterpreter) callPath(c *srcInvocation) *srcValue {
+	subject, rest := c.operands()
+	parts, owner := append([]*srcValue{subject}, rest...), c.owner()
+	switch c.name {
+	case "join", "Join", "joinpath", "resolve":
+		switch language := c.language(); {
+		case owner == "Promise" || c.receiver == nil && language == langPython:
+			return nil
+		case language == langGo || language == langJavaScript && c.name == "join":
+			return in.joinPath(parts, 0, c.at).marked(markNormalised)
+		case language == langJavaScript || language == langPython && c.name == "resolve":
+			return in.joinPath(parts, markUnderBase, c.at).marked(markNormalised)
+		case c.isStatic():
+			return in.joinPath(parts, markUnderBase, c.at)
+		}
+		return in.joinPath(parts, markUnderBase, c.at).marked(markComponents)
+	case "Path", "PurePath", "File":
+		return in.joinPath(parts, markUnderBase, c.at).marked(markComponents)
+	case "get", "of", "new", "from":
+		if c.isStatic() && strings.HasPrefix(owner, "Path") {
+			return in.joinPath(parts, 0, c.at).marked(markComponents)
+		}
+	case "toPath", "as_path", "to_path_buf":
+		return subject.marked(markComponents)
+	case "normalize", "normpath", "abspath", "realpath", "realpathSync", "Clean", "Abs", "EvalSymlinks", "canonicalize", "toRealPath", "getCanonicalFile":
+		return subject.marked(markNormalised)
+	case "getCanonicalPath":
+		return &srcValue{taints: srcRemark(subject.allTaints(), markNormalised, markComponents)}
+	case "dirname", "Dir", "parent", "getParent", "with_suffix", "with_extension":
+		return subject
+	case "relative", "Rel", "relpath", "relativize":
+		return srcListOf(parts...).derived(markRelative | markNormalised)
+	case "basename", "Base", "file_name", "getFileName", "getName":
+		return subject.derived(dangerPath.harmless())
+	case "extname", "Ext", "extension":
+		return in.unknown
+	case "URL", "URI", "Url", "urljoin", "urlparse", "urlsplit", "create", "parse", "Parse", "ParseRequestURI", "Request", "JoinPath":
+		return in.address(c, subject, rest)
+	case "Hostname", "getHost", "host_str", "host", "domain":
+		if len(subject.taints) > 0 {
+			return subject.derived(markHostName)
+		}
+	}
+	return nil
+}
+
+func (in *srcInterpreter) address(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
+	if !c.isStatic() || len(c.name) > len("Url") && !strings.Contains(strings.ToLower(c.owner()+c.name), "ur") && c.name != "Request" {
+		return nil
+	}
+	switch {
+	case c.name == "JoinPath":
+		return subject
+	case c.name == "urljoin" && len(rest) > 0: // an absolute URL replaces the base
+		return srcEither(subject.derived(0), rest[0].derived(dangerHost.doubted()))
+	case c.name == "URL" && len(rest) > 0:
+		return srcEither(rest[0].derived(0), subject.derived(dangerHost.doubted()))
+	}
+	return subject.derived(0)
+}
+
+func (v *srcValue) marked(marks srcMarks) *srcValue {
+	if v.box != nil && len(v.allTaints()) > 0 {
+		return v.derived(marks)
+	} else if len(v.taints) == 0 {
+		return v
+	}
+	v = v.copy()
+	v.taints = srcRemark(v.taints, marks, 0)
+	return v
+}
+
+// joinPath gives marks to the parts after the first.
+func (in *srcInterpreter) joinPath(parts []*srcValue, marks srcMarks, at srcPlace) *srcValue {
+	if first := parts[0]; len(parts) > 1 && first.called && strings.Contains(strings.ToLower(first.text), "wd") {
+		parts = parts[1:] // the working folder confines nothing, and is not meant to
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	pieces := parts[:1:1]
+	for _, part := range parts[1:] {
+		pieces = append(pieces, srcText("/"), part.marked(marks))
+	}
+	joined := in.concat(at, pieces...)
+	joined.taints = srcRemark(joined.taints, 0, markNormalised)
+	return joined
+}

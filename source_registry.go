@@ -1,0 +1,295 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A srcDefinition is a tool, prompt or resource that the code registers. Its texts may have holes.
+type srcDefinition struct {
+	kind        listKind
+	name        string
+	description string
+	title       string
+	uri         string
+	hints       map[string]bool
+	schema      *srcSchema
+	handlers    []*srcValue
+	server      *srcValue // what it was registered on
+	at          srcPlace
+	role        srcRole
+	listed      bool     // a list handler gave it, so a dispatcher serves it
+	harvested   bool     // it has the shape of a tool, but was not seen being registered
+	words       []string // of its name and description, once they are needed
+}
+
+// key is what tells it from the others of its kind.
+func (d *srcDefinition) key() string {
+	if d.kind >= listResources {
+		return cmp.Or(d.uri, d.name)
+	}
+	return d.name
+}
+
+func (d *srcDefinition) isResolved() bool {
+	return d.key() != "" && !strings.Contains(d.key(), srcHole)
+}
+
+// A srcListing is a function that answers tools/list or its kin.
+type srcListing struct {
+	kind     listKind
+	function *srcValue
+}
+
+// A srcRegistry collects what discovery sees.
+type srcRegistry struct {
+	definitions []*srcDefinition
+	listings    []srcListing
+	dispatchers []*srcValue
+	mounts      map[*srcValue]srcMount
+	info        map[string]string // the server's name, version and instructions
+	cuts        []srcPlace        // where a limit ended a run that could have registered something
+
+	usesSDK  [langCount]bool
+	inTests  bool
+	distance map[*srcNode]int  // of a function from a registration, in calls
+	visited  map[*srcNode]bool // functions that were entered, and registering calls that were reached
+	pending  []*srcValue       // functions that lead to a registration
+	classes  []*srcClassInfo
+	spent    map[*srcNode]int // steps inside each function that leads to none
+}
+
+type srcMount struct {
+	parent *srcValue
+	prefix string
+}
+
+func (r *srcRegistry) count() int { return len(r.definitions) + len(r.listings) + len(r.dispatchers) }
+
+func (r *srcRegistry) leadsToRegistration(function *srcNode) bool { return r.distance[function] > 0 }
+
+func (r *srcRegistry) noteFunction(f *srcValue) {
+	if r.leadsToRegistration(f.function.node) && !r.visited[f.function.node] {
+		r.pending = append(r.pending, f)
+	}
+}
+
+func (r *srcRegistry) noteClass(class *srcClassInfo, part srcPlace) {
+	if part.node == class.node {
+		r.classes = append(r.classes, class)
+	}
+}
+
+// noteSetting sees a field being set on a library's object, as in tool.Description = "…".
+func (r *srcRegistry) noteSetting(object *srcValue, key string, v *srcValue) {
+	const mostSettings = 64
+	if object.called && len(object.taints) == 0 && len(v.allTaints()) == 0 && len(object.args) < mostSettings {
+		object.args = append(slices.Clip(object.args), srcArg{key, v})
+	}
+}
+
+func (r *srcRegistry) noteExhaustion(in *srcInterpreter, at srcPlace) {
+	if in.exhausted() && at.node != nil && at.file.role != roleTest {
+		r.cuts = append(r.cuts, at)
+	}
+}
+
+func (r *srcRegistry) add(d *srcDefinition) {
+	if d.role = d.at.file.role; r.inTests {
+		d.role = roleTest
+	}
+	if d.kind == listResources && strings.Contains(d.uri, "{") {
+		d.kind = listTemplates
+	}
+	r.definitions = append(r.definitions, d)
+}
+
+func srcMentionsMCP(name string) bool {
+	name = strings.ToLower(name)
+	return strings.Contains(name, "mcp") || strings.Contains(name, "modelcontextprotocol")
+}
+
+var srcSDKModule = lazyRegexp(`^(@modelcontextprotocol/|github\.com/(modelcontextprotocol|mark3labs|metoro-io|ThinkInAIXYZ)/|io\.modelcontextprotocol|io\.quarkiverse\.mcp|org\.springframework\.ai\.(mcp|tool)|org\.springaicommunity\.mcp|(mcp|fastmcp|rmcp|rust_mcp_sdk|litemcp|mcp-framework|mcp-handler|xmcp|@rekog/mcp-nest|@vercel/mcp-adapter|agents/mcp)($|[./]))`)
+
+// srcIsSDK reports whether an import names a library for writing MCP servers.
+func srcIsSDK(module string) bool {
+	return (srcMentionsMCP(module) || strings.Contains(module, "ai.tool")) && srcSDKModule().MatchString(strings.TrimPrefix(module, "npm:"))
+}
+
+// attribute finds a named part of a definition, however it was built: as a
+// field, a named argument, a builder's method or an option such as
+// WithDescription(…). Case, underscores and With, get or set are ignored. It may return nil.
+func (in *srcInterpreter) attribute(v *srcValue, names ...string) *srcValue {
+	for _, name := range names {
+		for _, option := range v.options() {
+			if found := in.oneAttribute(option, name); found != nil && !found.isNull() {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+func srcSameName(spelling, name string) bool {
+	if len(spelling) < len(name) {
+		return false
+	}
+	spelling = strings.ToLower(strings.ReplaceAll(spelling, "_", ""))
+	prefix, found := strings.CutSuffix(spelling, name)
+	return found && (prefix == "" || prefix == "with" || prefix == "get" || prefix == "set" || prefix == "tool")
+}
+
+func (in *srcInterpreter) oneAttribute(v *srcValue, name string) *srcValue {
+	in.steps++
+	switch v.kind {
+	case srcIsObject:
+		for _, slot := range v.box.slots {
+			if srcSameName(slot.name, name) && in.read(slot) != nil {
+				return slot.value.boundTo(v)
+			}
+		}
+		in.steps += len(v.box.slots)
+		if v.class != nil {
+			return in.classAttribute(v, name)
+		}
+	case srcIsModule:
+		return in.exported(v, name, 0)
+	}
+	for i := 0; i < longestChain && v.is(srcIsUnknown) && v.called; i, v = i+1, v.from {
+		for _, a := range slices.Backward(v.args) {
+			if srcSameName(a.name, name) {
+				return a.value
+			} else if a.name == "" && a.value.called && len(a.value.args) > 0 && srcSameName(a.value.text, name) {
+				return a.value.args[0].value
+			}
+		}
+		if srcSameName(v.text, name) && len(v.args) > 0 && v.args[0].name == "" {
+			return v.args[0].value
+		}
+	}
+	return nil
+}
+
+var srcHandlerNames = []string{"handler", "callhandler", "execute", "callback", "fn", "func", "run", "call", "handle", "invoke", "load", "cb"}
+
+func (in *srcInterpreter) classAttribute(object *srcValue, name string) *srcValue {
+	for _, class := range object.class.lineage() {
+		for _, m := range slices.Concat(class.fields, class.methods) {
+			if in.steps++; !srcSameName(m.name(), name) {
+				continue
+			}
+			v := in.classMember(object.class, object, m.name())
+			if v.is(srcIsFunction) && !slices.Contains(srcHandlerNames, name) {
+				v = in.invoke(v, in.unknownArgs(v.function), m.at)
+			}
+			if v != nil && (v.kind != srcIsUnknown || v.called || m.at.node.kid(srcValueAt) != nil) {
+				return v
+			}
+		}
+	}
+	return nil
+}
+
+// handlersIn lists the functions that a value may stand for.
+func (in *srcInterpreter) handlersIn(v *srcValue) (handlers []*srcValue) {
+	for _, option := range v.options() {
+		if option.kind == srcIsFunction {
+			handlers = append(handlers, option)
+		} else if f := option.wrapped(); f != nil {
+			handlers = append(handlers, f)
+		}
+	}
+	return handlers
+}
+
+// describe fills in what a definition object, or a set of options, says.
+func (in *srcInterpreter) describe(d *srcDefinition, v *srcValue) {
+	if inner := in.attribute(v, "tool", "definition", "prompt", "resource", "metadata"); inner != nil && inner.kind != srcIsText && inner.kind != srcIsFunction && in.attribute(v, "name") == nil {
+		in.describeParts(d, inner)
+	}
+	in.describeParts(d, v)
+	if len(d.handlers) == 0 {
+		d.handlers = in.handlersIn(in.attribute(v, srcHandlerNames...))
+	}
+}
+
+func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
+	if v.kind == srcIsEither {
+		v = cmp.Or(v.option(srcIsObject), v.box.items[0])
+	}
+	in.describeConstructor(d, v)
+	for _, part := range [...]struct {
+		text  *string
+		names []string
+	}{{&d.name, []string{"name"}}, {&d.description, []string{"description"}}, {&d.title, []string{"title"}}, {&d.uri, []string{"uri", "uritemplate"}}} {
+		if found := in.attribute(v, part.names...); found != nil && (part.text != &d.name || d.name == "" || v.kind == srcIsUnknown) {
+			*part.text = found.wording()
+		}
+	}
+	if d.name == "" && v.keyed {
+		d.name, d.description = v.text, srcHole
+	}
+	if schema := in.schemaOfValue(in.attribute(v, "inputschema", "parameters", "schema", "argsschema", "paramsschema", "rawinputschema"), 0); schema != nil && (schema.kind != "" || schema.literal != nil) {
+		d.schema = schema
+	}
+	in.readHints(d, v)
+	in.readHints(d, in.attribute(v, "annotations", "annotation", "annotate"))
+}
+
+// describeConstructor reads the arguments that an SDK's constructors take by position.
+func (in *srcInterpreter) describeConstructor(d *srcDefinition, v *srcValue) {
+	for i := 0; i < longestChain && v.is(srcIsUnknown) && v.called; i, v = i+1, v.from {
+		first, second, third := srcArgAt(v.args, 0), srcArgAt(v.args, 1), srcArgAt(v.args, 2)
+		made := v.text
+		if (made == "new" || made == "builder" || made == "from_function") && v.from != nil {
+			made = v.from.text
+		}
+		switch made = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(made, "New"), "new"), "Raw"); {
+		case first == nil:
+		case first.kind == srcIsFunction && strings.HasSuffix(made, "Tool"):
+			d.handlers = []*srcValue{first}
+		case made == "Resource" || made == "ResourceTemplate":
+			if d.uri = first.wording(); second.is(srcIsText) {
+				d.name = second.text
+			}
+		case made == "Tool" || made == "Prompt" || made == "ToolWithRawSchema":
+			if d.name = first.wording(); second != nil && (third != nil || made == "Prompt") && !second.called {
+				d.description, d.schema = second.wording(), in.schemaOfValue(third, 0)
+			} else if v.text == "NewTool" {
+				d.schema = in.schemaOfOptions(v.args)
+			}
+		}
+	}
+}
+
+func (in *srcInterpreter) readHints(d *srcDefinition, v *srcValue) {
+	for _, hint := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
+		name := strings.ToLower(hint)
+		found := in.attribute(v, name, name+"annotation")
+		if found != nil && len(found.args) == 1 { // ToBoolPtr(true)
+			found = found.args[0].value
+		}
+		if found.isTrue() || found.isFalse() {
+			if d.hints == nil {
+				d.hints = map[string]bool{}
+			}
+			d.hints[hint] = found.isTrue()
+		}
+	}
+}
+
+// takeDefaults applies what the SDKs of Python, Java and Rust derive from a handler.
+func (in *srcInterpreter) takeDefaults(d *srcDefinition, named bool) {
+	if len(d.handlers) == 0 {
+		return
+	}
+	f := d.handlers[0]
+	if named {
+		d.name = cmp.Or(d.name, in.functionMember(f, "__name__").wording())
+		d.description = cmp.Or(d.description, in.functionMember(f, "__doc__").wording())
+	}
+	if derived := in.schemaOfParams(f.function); derived != nil && (d.schema == nil || derived.class != nil) && !d.listed {
+		d.schema = derived
+	}
+}

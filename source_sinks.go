@@ -1,0 +1,200 @@
+package main
+
+import (
+	"strings"
+	"sync"
+)
+
+// A srcSinkKind says what a library call does with its argument.
+type srcSinkKind uint8
+
+const (
+	sinkShell   srcSinkKind = iota // a command line
+	sinkProgram                    // a program and its arguments, or a command line if a shell is asked for
+	sinkGit                        // arguments of the git subcommand that the method is named for
+	sinkCode
+	sinkRead
+	sinkWrite
+	sinkOpen // reads or writes, as its mode says
+	sinkCopy // reads its first path and writes its second
+	sinkMove // changes both of its paths
+	sinkRequest
+	sinkQuery
+	sinkDecode
+)
+
+// A srcSink describes some library calls.
+type srcSink struct {
+	kind     srcSinkKind
+	owners   string // the modules or types, one of which the callee comes from; "-" is none, "*" any
+	names    string
+	position int // of the argument that matters; onReceiver for the value that the method is called on
+}
+
+const onReceiver = -1
+
+// srcSinkKeywords name the argument that matters, where a language has named arguments.
+var srcSinkKeywords = []string{"args", "cmd", "command", "file", "path", "src", "url", "query", "sql", "statement", "filename", "filepath_or_buffer"}
+
+const (
+	jsFiles   = "fs fs-extra graceful-fs Deno Bun"
+	jsClients = "axios got ky superagent needle undici http https"
+	pyClients = "requests httpx aiohttp urllib3 curl_cffi"
+)
+
+var srcSinks = [langCount][]srcSink{
+	langJavaScript: {
+		{sinkShell, "child_process shelljs", "exec execSync", 0},
+		{sinkProgram, "child_process Bun", "spawn spawnSync execFile execFileSync fork", 0},
+		{sinkProgram, "execa cross-spawn node-pty tinyexec", "execa execaSync execaCommand execaCommandSync cross-spawn spawn sync x", 0},
+		{sinkGit, "simple-git", "raw clone checkout diff show log fetch pull push", 0},
+		{sinkCode, "-", "eval", 0},
+		{sinkCode, "-", "Function AsyncFunction", lastArgument},
+		{sinkCode, "vm", "runInContext runInNewContext runInThisContext Script compileFunction", 0},
+		{sinkRead, jsFiles, "readFile readFileSync createReadStream readdir readdirSync opendir readJson readJSON readTextFile file", 0},
+		{sinkWrite, jsFiles, "writeFile writeFileSync appendFile appendFileSync createWriteStream unlink unlinkSync rm rmSync rmdir rmdirSync mkdir mkdirSync truncate chmod chmodSync remove outputFile writeJson ensureDir writeTextFile", 0},
+		{sinkOpen, jsFiles, "open openSync", 0},
+		{sinkCopy, jsFiles, "copyFile copyFileSync cp cpSync copy", 0},
+		{sinkMove, jsFiles, "rename renameSync move symlink symlinkSync", 0},
+		{sinkRequest, "- globalThis undici node-fetch cross-fetch", "fetch node-fetch cross-fetch", 0},
+		{sinkRequest, jsClients, "get post put patch delete head request axios got ky", 0},
+		{sinkRequest, "*", "goto", 0},
+		{sinkQuery, "*", "query execute exec run all get each prepare raw unsafe $queryRawUnsafe $executeRawUnsafe executeQuery", 0},
+		{sinkDecode, "node-serialize serialize-to-js funcster", "unserialize deserialize deepDeserialize", 0},
+	},
+	langPython: {
+		{sinkShell, "os", "system popen", 0},
+		{sinkShell, "subprocess asyncio", "getoutput getstatusoutput create_subprocess_shell", 0},
+		{sinkShell, "paramiko", "exec_command", 0},
+		{sinkProgram, "subprocess asyncio anyio os pexpect", "Popen call check_call check_output create_subprocess_exec run_process open_process execv execvp spawn", 0},
+		{sinkProgram, "subprocess", "run", 0},
+		{sinkCode, "- builtins", "eval exec", 0},
+		{sinkCode, "sympy pandas", "sympify parse_expr eval", 0},
+		{sinkOpen, "- io aiofiles codecs gzip os Image fitz tarfile anyio", "open open_file", 0},
+		{sinkRead, "os glob", "listdir scandir walk glob", 0},
+		{sinkRead, "pandas openpyxl docx pptx pypdf PyPDF2 zipfile", "read_csv read_excel read_json read_parquet load_workbook Document Presentation PdfReader ZipFile", 0},
+		{sinkRead, "*", "read_text read_bytes iterdir rglob", onReceiver},
+		{sinkOpen, "*", "open", onReceiver},
+		{sinkWrite, "*", "write_text write_bytes unlink rmdir mkdir touch", onReceiver},
+		{sinkWrite, "os shutil", "remove unlink rmdir mkdir makedirs rmtree chmod", 0},
+		{sinkWrite, "*", "to_csv to_excel savefig extractall", 0},
+		{sinkWrite, "openpyxl docx pptx PIL", "save", 0},
+		{sinkCopy, "shutil", "copy copy2 copyfile copytree", 0},
+		{sinkMove, "os shutil", "rename replace move symlink", 0},
+		{sinkRequest, pyClients, "get post put patch delete head", 0},
+		{sinkRequest, pyClients, "request stream", 1},
+		{sinkRequest, "urllib", "urlopen urlretrieve", 0},
+		{sinkRequest, "*", "goto", 0},
+		{sinkQuery, "*", "execute executemany executescript exec_driver_sql query sql fetch fetchrow fetchval read_sql read_sql_query raw command execute_query", 0},
+		{sinkDecode, "pickle cPickle dill cloudpickle marshal jsonpickle joblib pandas", "loads load decode Unpickler read_pickle", 0},
+		{sinkDecode, "yaml", "load load_all unsafe_load", 0},
+	},
+	langGo: {
+		{sinkProgram, "exec", "Command", 0},
+		{sinkProgram, "exec", "CommandContext", 1},
+		{sinkCode, "goja otto interp gopher-lua", "RunString Run Eval DoString", 0},
+		{sinkRead, "os ioutil filepath", "Open ReadFile ReadDir Walk WalkDir", 0},
+		{sinkWrite, "os ioutil", "Create WriteFile Remove RemoveAll Mkdir MkdirAll Chmod Truncate", 0},
+		{sinkOpen, "os", "OpenFile", 0},
+		{sinkMove, "os", "Rename Symlink", 0},
+		{sinkRequest, "http resty", "Get Post PostForm Head", 0},
+		{sinkRequest, "http", "NewRequest", 1},
+		{sinkRequest, "http", "NewRequestWithContext", 2},
+		{sinkQuery, "*", "Query QueryRow Exec Prepare Raw Queryx QueryContext QueryRowContext ExecContext PrepareContext QueryxContext Select Get", firstText},
+	},
+	langJava: {
+		{sinkProgram, "Runtime", "exec", 0},
+		{sinkProgram, "- lang ProcessBuilder", "ProcessBuilder command", 0},
+		{sinkCode, "ScriptEngine ScriptEngineManager GroovyShell SpelExpressionParser ExpressionParser", "eval evaluate parseExpression", 0},
+		{sinkRead, "Files", "readString readAllBytes readAllLines lines list walk newInputStream newBufferedReader", 0},
+		{sinkWrite, "Files", "write writeString delete deleteIfExists createFile createDirectory createDirectories newOutputStream newBufferedWriter", 0},
+		{sinkRead, "*", "FileInputStream FileReader RandomAccessFile", 0},
+		{sinkWrite, "*", "FileOutputStream FileWriter", 0},
+		{sinkCopy, "Files", "copy", 0},
+		{sinkMove, "Files", "move", 0},
+		{sinkRequest, "HttpRequest RestClient WebClient Request Jsoup", "newBuilder uri url connect", 0},
+		{sinkRequest, "RestTemplate", "getForObject getForEntity postForObject postForEntity exchange", 0},
+		{sinkRequest, "*", "openConnection openStream", onReceiver},
+		{sinkQuery, "*", "execute executeQuery executeUpdate prepareStatement query queryForList queryForObject queryForMap update createQuery createNativeQuery sql", 0},
+		{sinkDecode, "*", "readObject readUnshared", onReceiver},
+		{sinkDecode, "XStream SerializationUtils", "fromXML deserialize", 0},
+	},
+	langRust: {
+		{sinkProgram, "Command", "new arg args", 0},
+		{sinkCode, "rhai Engine Lua", "eval run load", 0},
+		{sinkRead, "fs File", "read read_to_string read_dir open", 0},
+		{sinkWrite, "fs File", "write create remove_file remove_dir remove_dir_all create_dir create_dir_all", 0},
+		{sinkCopy, "fs", "copy", 0},
+		{sinkMove, "fs", "rename", 0},
+		{sinkRequest, "reqwest ureq", "get post put patch delete head", 0},
+		{sinkRequest, "reqwest ureq", "request", 1},
+		{sinkQuery, "*", "query query_as query_scalar query_row query_one execute execute_batch batch_execute prepare sql_query raw_sql", 0},
+	},
+}
+
+// Positions that depend on the call.
+const (
+	lastArgument = -2
+	firstText    = -3 // the first, or the second after a context or a destination
+)
+
+var srcSinksByName = sync.OnceValue(func() map[srcKey][]*srcSink {
+	byName := map[srcKey][]*srcSink{}
+	for language, sinks := range srcSinks {
+		for i := range sinks {
+			for name := range strings.FieldsSeq(sinks[i].names) {
+				key := srcKey{srcLanguage(language), name}
+				byName[key] = append(byName[key], &sinks[i])
+			}
+		}
+	}
+	return byName
+})
+
+func (s *srcSink) matches(c *srcInvocation) bool {
+	owns := func(name string) bool {
+		for owner := range strings.FieldsSeq(s.owners) {
+			if owner == name {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case s.owners == "*":
+		return s.position != onReceiver || !c.isStatic()
+	case c.receiver == nil:
+		return owns("-") || owns(c.name)
+	}
+	// The handle of a confined folder, and what a request returned, are not the library itself.
+	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return srcNotLibrary()[name] })
+}
+
+var srcNotLibrary = srcWords("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
+
+// target is the value that the sink acts on.
+func (s *srcSink) target(c *srcInvocation) *srcValue {
+	switch s.position {
+	case onReceiver:
+		return c.receiver
+	case lastArgument:
+		return c.arg(len(c.args) - 1)
+	case firstText:
+		if first := c.arg(0); first.option(srcIsText) == nil && len(first.allTaints()) == 0 {
+			return c.arg(1)
+		}
+		return c.arg(0)
+	}
+	return c.arg(s.position, srcSinkKeywords...)
+}
+
+// srcDangerTopics are the words by which a name says that it is about a danger.
+var srcDangerTopics = [dangerCount]func() map[string]bool{
+	dangerShell:  srcWords("command commands cmd cmdline shell bash script code program executable"),
+	dangerOption: srcWords("command commands cmd args arguments argv options flags arg"),
+	dangerCode:   srcWords("code script source program javascript js python snippet function"),
+	dangerPath:   srcWords("path paths file files filename filepath dir directory folder"),
+	dangerHost:   srcWords("url urls uri endpoint link href host hostname domain address webhook"),
+	dangerSQL:    srcWords("sql query queries statement statements identifier table"),
+	dangerDecode: srcWords("pickle yaml"),
+}

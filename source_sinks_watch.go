@@ -1,0 +1,241 @@
+package main
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// watchSinks looks at a library call for what it does, and for whose text it is given.
+func (in *srcInterpreter) watchSinks(c *srcInvocation) {
+	if c.language() == langPython && c.owner() == "git" && c.receiver.from != nil { // GitPython's repo.git.diff(…)
+		in.watchGit(c)
+		return
+	}
+	for _, sink := range srcSinksByName()[srcKey{c.language(), c.name}] {
+		if sink.matches(c) {
+			in.watchSink(sink, c)
+			return
+		}
+	}
+}
+
+func (in *srcInterpreter) watchSink(sink *srcSink, c *srcInvocation) {
+	target := sink.target(c)
+	switch sink.kind {
+	case sinkShell:
+		in.watchCommandLine(c, target)
+	case sinkProgram:
+		in.watchProgram(sink, c)
+	case sinkGit:
+		in.watchGit(c)
+	case sinkCode:
+		in.reach(c, dangerCode, target)
+	case sinkRead:
+		in.watchFile(c, target, false)
+	case sinkWrite:
+		in.watchFile(c, target, true)
+	case sinkOpen:
+		mode := c.arg(sink.position+1, "mode")
+		in.watchFile(c, target, strings.ContainsAny(mode.wording(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY")
+	case sinkCopy, sinkMove:
+		in.watchFile(c, target, sink.kind == sinkMove)
+		in.watchFile(c, c.arg(1, "dst"), true)
+	case sinkRequest:
+		in.watchRequest(sink, c, target)
+	case sinkQuery:
+		in.watchQuery(c, target)
+	case sinkDecode:
+		if loader := c.arg(1, "Loader").text; !strings.Contains(loader, "Safe") && !strings.Contains(loader, "Base") && loader != "FullLoader" {
+			in.reach(c, dangerDecode, target)
+		}
+	}
+}
+
+// watchGit judges a library whose methods are the subcommands of git.
+func (in *srcInterpreter) watchGit(c *srcInvocation) {
+	in.watchArguments(c, append([]*srcValue{srcText("git"), srcText(c.name)}, in.flattened(srcPositional(c.args), false).box.items...), 0)
+}
+
+func (in *srcInterpreter) watchFile(c *srcInvocation, target *srcValue, writes bool) {
+	in.reach(c, dangerPath, target)
+	if writes && !strings.Contains(strings.ToLower(c.name), "mkdir") && c.name != "makedirs" {
+		in.noteEffect(c, effectWrite, target.wording())
+	} else if !writes {
+		in.noteEffect(c, effectRead, target.wording())
+	}
+}
+
+func (in *srcInterpreter) watchRequest(sink *srcSink, c *srcInvocation, target *srcValue) {
+	method := c.name
+	if sink.position > 0 {
+		method = c.arg(sink.position-1, "method").wording() + c.arg(sink.position-1, "method").text
+	}
+	for _, a := range c.args {
+		if options := a.value.option(srcIsObject); options != nil && c.language() == langJavaScript {
+			method += in.attribute(options, "method").wording()
+			if address := in.attribute(options, "url", "hostname", "host"); options == target {
+				target = srcEither(address, in.unknown)
+			}
+		}
+	}
+	if c.receiver.comesFrom(func(name string) bool { return name == "create" }) || c.receiver != nil && srcArgAt(c.receiver.args, -1, "base_url") != nil {
+		target = target.marked(dangerHost.doubted()) // a client with a base address, which an absolute one may replace
+	}
+	in.reach(c, dangerHost, target)
+	in.noteEffect(c, effectSend, target.wording())
+	if method = strings.ToLower(method); strings.Contains(method, "delete") || strings.Contains(method, "put") || strings.Contains(method, "patch") {
+		in.noteEffect(c, effectChange, "")
+	}
+}
+
+var (
+	srcQueryText    = lazyRegexp(`(?is)^[\s(\x{fffd}]*(select\s|insert\s+(into|or)\s|update\s.*\sset\s|delete\s+from\s|(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
+	srcChangingSQL  = lazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
+	srcDatabaseWord = srcWords("db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc statement stmt tx sqlalchemy gorm")
+)
+
+func srcLooksLikeQuery(v *srcValue) bool {
+	const longestStart = 2_000
+	return slices.ContainsFunc(v.options(), func(option *srcValue) bool {
+		return option.kind == srcIsText && srcQueryText().MatchString(option.text[:min(len(option.text), longestStart)])
+	})
+}
+
+// watchQuery needs more than a method's name, since anything may have a run or a query.
+func (in *srcInterpreter) watchQuery(c *srcInvocation, query *srcValue) {
+	if query.kind == srcIsObject {
+		query = srcEither(in.attribute(query, "text", "sql", "query"), in.unknown)
+	}
+	taints := query.allTaints()
+	if query.kind == srcIsText && srcChangingSQL().MatchString(query.text) {
+		in.noteEffect(c, effectChange, "")
+	}
+	if len(taints) == 0 || query.kind == srcIsList {
+		return
+	}
+	takesValues := c.name == "get" || c.name == "Get" || c.name == "all" || c.name == "run" || c.name == "each" || c.name == "update" ||
+		c.receiver.comesFrom(func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "prepare") })
+	onDatabase := c.receiver.comesFrom(func(name string) bool { return anyIn(nameWords(name), srcDatabaseWord()) })
+	if srcLooksLikeQuery(query) || !takesValues && (onDatabase || slices.Contains(nameWords(taints[0].origin.name), "sql")) {
+		in.reach(c, dangerSQL, query)
+	}
+}
+
+var srcQueryVerbs = srcWords("query execute exec sql")
+
+// watchOwnQuery reports SQL where it was built and handed to the server's own
+// database layer. That is where it has to be mended, not in the driver's call.
+func (in *srcInterpreter) watchOwnQuery(c *srcInvocation) {
+	if in.flow == nil {
+		return
+	}
+	in.doubtByName(c)
+	for i, a := range c.args {
+		if a.value.kind == srcIsText && len(a.value.taints) > 0 && c.receiver != nil && anyIn(nameWords(c.name), srcQueryVerbs()) && srcLooksLikeQuery(a.value) {
+			in.reach(c, dangerSQL, a.value)
+			c.args = slices.Clone(c.args)
+			c.args[i].value = a.value.marked(dangerSQL.harmless())
+		}
+	}
+}
+
+func (in *srcInterpreter) watchCommandLine(c *srcInvocation, line *srcValue) {
+	in.reach(c, dangerShell, line)
+	in.noteEffect(c, effectExecute, line.wording())
+}
+
+func (in *srcInterpreter) watchProgram(sink *srcSink, c *srcInvocation) {
+	words, fresh := srcPositional(c.args), 0
+	shell := srcArgAt(c.args, -1, "shell")
+	switch words = words[min(sink.position, len(words)):]; {
+	case c.language() == langRust:
+		words, fresh = in.commandSoFar(c)
+	case c.language() == langJavaScript:
+		words = slices.DeleteFunc(words, func(word *srcValue) bool {
+			if options := word.option(srcIsObject); options != nil {
+				shell = in.attribute(options, "shell")
+			}
+			return word.option(srcIsObject) != nil || word.kind == srcIsFunction
+		})
+	case c.language() == langPython && c.name != "create_subprocess_exec" || c.name == "exec":
+		words = []*srcValue{sink.target(c)}
+	}
+	switch isLine := len(words) == 1 && words[0].option(srcIsList) == nil; {
+	case shell != nil && (shell.isTrue() || shell.option(srcIsText) != nil || slices.ContainsFunc(shell.options(), (*srcValue).isTrue)) || isLine && c.name == "run_process":
+		in.watchCommandLine(c, in.joinText(in.flattened(words, false), srcText(" "), c.at))
+	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
+		in.reach(c, dangerOption, &srcValue{taints: srcRemark(words[0].allTaints(), markSplit, markPrefixed)})
+		in.noteEffect(c, effectExecute, words[0].wording())
+	default:
+		in.watchArguments(c, in.flattened(words, false).box.items, fresh)
+	}
+}
+
+// commandSoFar lists the words of a Rust Command, and says from which on they are new.
+func (in *srcInterpreter) commandSoFar(c *srcInvocation) (words []*srcValue, fresh int) {
+	root := c.receiver
+	for i := 0; i < longestChain && root.from != nil && root.text != "new"; i++ {
+		root = root.from
+	}
+	if c.name != "new" && root.text == "new" {
+		if in.flow.commands[root] == nil {
+			in.flow.commands[root] = srcPositional(root.args)
+		}
+		words = in.flow.commands[root]
+	} else if c.name != "new" {
+		words = []*srcValue{in.unknown}
+	}
+	fresh, words = len(words), append(slices.Clip(words), in.flattened(srcPositional(c.args), false).box.items...)
+	in.flow.commands[root] = words
+	return words, fresh
+}
+
+var (
+	srcShells       = srcWords("sh bash zsh dash ash ksh fish cmd powershell pwsh")
+	srcInterpreters = srcWords("python python3 node perl ruby php osascript rscript deno bun")
+	// srcSwitches take no value, so the word after one may be an option of its own.
+	srcSwitches = srcWords("--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat --name-only --recursive --json -la -al -rf -r -R -v -q -a -l")
+	// srcPlainPrograms have no option that runs or overwrites anything.
+	srcPlainPrograms = srcWords("echo printf which where whereis true sleep")
+)
+
+// watchArguments judges the words that a program is started with, from the first fresh one on.
+func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fresh int) {
+	if len(words) == 0 {
+		return
+	}
+	var line strings.Builder
+	for _, word := range words[:min(len(words), longestChain)] {
+		line.WriteString(word.wording() + " ")
+	}
+	in.noteEffect(c, effectExecute, line.String())
+	program := strings.TrimSuffix(strings.ToLower(path.Base(words[0].wording())), ".exe")
+	runsLine, runsCode, optionsEnded := false, false, srcPlainPrograms()[program]
+	for i, word := range words {
+		taints, previous := word.allTaints(), ""
+		if i > 0 {
+			previous, _ = words[i-1].exact()
+		}
+		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !srcSwitches()[previous] && !strings.HasPrefix(previous, "--no-")
+		switch {
+		case i < fresh || len(taints) == 0:
+		case runsLine:
+			in.reach(c, dangerShell, word)
+		case runsCode:
+			in.reach(c, dangerCode, word)
+		case i == 0 && !taints[0].marks.has(markSplit|markPrefixed) && word.kind == srcIsArgument:
+			in.reach(c, dangerShell, word) // the caller names the program
+		case !optionsEnded && !isValue:
+			in.reach(c, dangerOption, word)
+		}
+		text, _ := word.exact()
+		flag := strings.ToLower(text)
+		isShell := srcShells()[program] || program == srcHole && i == 1
+		runsLine = isShell && (flag == "-c" || flag == "-lc" || flag == "/c" || flag == "-command") || runsLine && (program == "cmd" || strings.HasPrefix(program, "p"))
+		runsCode = srcInterpreters()[program] && (flag == "-c" || flag == "-e" || flag == "--eval")
+		if optionsEnded = optionsEnded || text == "--" || text == "--end-of-options"; srcShells()[path.Base(text)] {
+			program = path.Base(text) // docker exec … sh -c
+		}
+	}
+}

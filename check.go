@@ -26,6 +26,8 @@ var checks = []*check{
 	&configCheck,
 	&packageCheck,
 	&dependencyCheck,
+	&dataflowCheck,
+	&behaviorCheck,
 	&validationCheck,
 	&metadataCheck,
 	&oversizedCheck,

@@ -124,9 +124,10 @@ func (a advisoryRecord) String() string {
 
 // A supplyChain is where a server's code comes from.
 type supplyChain struct {
-	dependencies []dependency
-	origin       *packageRecord
-	advisories   *advisoryRecord
+	dependencies       []dependency
+	dependenciesMissed bool // a gap says which were not read
+	origin             *packageRecord
+	advisories         *advisoryRecord
 }
 
 const gapUnchecked gapReason = "unchecked-dependency"

@@ -79,9 +79,9 @@ func (s *osvSearch) conclude(releases []release) {
 	// The data is as old as the stalest ecosystem that was needed.
 	stalest, latest := "", ""
 	for _, r := range releases {
-		if stamp, covered := s.newest[r.ecosystem]; covered {
+		if stamp, covered := s.newest[r.ecosystem]; stamp > "1970" { // some exports have a zero time
 			stalest = min(stamp, cmp.Or(stalest, stamp))
-		} else {
+		} else if !covered {
 			s.answer.leaveUndecided(r, fmt.Sprintf("the database has no records of %s; add OSV's %[1]s/all.zip", r.ecosystem))
 		}
 	}

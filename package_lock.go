@@ -103,6 +103,7 @@ type settledPackage struct {
 
 // readDependencies adds to the snapshot every dependency that the tree names.
 func (t *dependencyTree) readDependencies(ctx context.Context) {
+	gapsBefore := len(t.into.gaps)
 	t.queued, t.own, t.poms = map[string]bool{}, map[packageKey]bool{}, map[string]*pomProject{}
 	t.settled, t.locked = map[settledPackage]bool{}, map[settledPackage]bool{}
 	fs.WalkDir(t.files, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -130,6 +131,7 @@ func (t *dependencyTree) readDependencies(ctx context.Context) {
 	if t.overflow {
 		t.into.addGap(gapLimit, "dependencies", fmt.Sprintf("more than the limit of %d dependencies; the rest were not checked", maxDependencies))
 	}
+	t.into.dependenciesMissed = len(t.into.gaps) > gapsBefore
 }
 
 // rank puts lock files before manifests.
@@ -298,7 +300,8 @@ func (f *dependencyFile) syntaxFaults(faults []syntaxFault) {
 // eachLine visits the lines that are not blank, trimmed and without the comment that marker starts.
 func (f *dependencyFile) eachLine(marker string, visit func(line string, at position)) {
 	offset := 0
-	for raw := range strings.Lines(f.text) {
+	// To pip a lone carriage return ends a line too, so it could hide a requirement behind a comment.
+	for raw := range strings.Lines(strings.ReplaceAll(f.text, "\r", "\n")) {
 		line, _, _ := strings.Cut(raw, marker)
 		if text := strings.TrimSpace(line); text != "" {
 			visit(text, f.position(offset+strings.Index(line, text)))

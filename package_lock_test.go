@@ -75,6 +75,12 @@ func TestDamagedLockFileIsAGap(t *testing.T) {
 	}
 }
 
+func TestCarriageReturnHidesNoRequirement(t *testing.T) {
+	if got := dependenciesIn(t, map[string]string{"requirements.txt": "# note\rhidden==1.0"}, false); len(got) != 1 || !strings.HasSuffix(got[0], "pypi:hidden@1.0") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzLockFiles(f *testing.F) {
 	for _, path := range lockScenarios(f) {
 		for name, content := range readLockScenario(f, path) {

@@ -115,13 +115,8 @@ func lookUpAdvisories(ctx context.Context, req *scanRequest, releases []release)
 
 // applyAdvisories gives one server its findings, and a gap for each package that cannot be called clean.
 func applyAdvisories(s *snapshot, answer *osvAnswer) {
-	gapsBefore := len(s.gaps)
-	if len(s.dependencies) == 0 {
-		status := analyzerSkipped
-		if s.gapCounts[gapUnchecked] > 0 {
-			status = analyzerPartial
-		}
-		s.addAnalyzer(osvAnalyzer, status, "no package or dependency of this server is known")
+	if len(s.dependencies) == 0 && !s.dependenciesMissed {
+		s.addAnalyzer(osvAnalyzer, analyzerSkipped, "no package or dependency of this server is known")
 		return
 	}
 	if answer.outage != "" {
@@ -152,7 +147,7 @@ func applyAdvisories(s *snapshot, answer *osvAnswer) {
 	s.advisories = &data
 	switch {
 	case answer.outage != "":
-	case len(s.gaps) > gapsBefore || s.gapCounts[gapUnchecked] > 0:
+	case s.dependenciesMissed || data.Unchecked > 0 || len(answer.faults) > 0:
 		s.addAnalyzer(osvAnalyzer, analyzerPartial, data.String())
 	default:
 		s.addAnalyzer(osvAnalyzer, analyzerCompleted, data.String())

@@ -127,6 +127,9 @@ func advisoryObservations(uses []dependency, matches []advisoryMatch) []observat
 		case f.cwe != cweMalware:
 			facts = append(facts, f.rating.String())
 		}
+		if f.fixed != "" && f.cwe != cweMalware { // a report may show a rule's advice once for several versions
+			facts = append(facts, "fixed in "+f.fixed)
+		}
 		if forDevelopment {
 			facts = append(facts, "a development dependency")
 		}

@@ -86,7 +86,7 @@ type htmlServer struct {
 	htmlAssessment
 	Anchor, Name, Address, Client string
 	Entry                         position
-	Facts                         []string
+	Facts, SupplyChain            []string
 	Worst                         string
 	Gaps                          []gap
 	Analyzers                     []analyzerRun
@@ -182,6 +182,7 @@ func newHTMLServer(one *serverResult, anchor string) htmlServer {
 	server := htmlServer{
 		htmlAssessment: newHTMLAssessment(&one.assessment, describeCoverage(len(one.gaps), one)),
 		Anchor:         anchor, Name: serverTitle(s), Address: clip(s.address, 300), Facts: describeServer(s), Gaps: one.gaps, Analyzers: s.analyzers,
+		SupplyChain: describeSupplyChain(s),
 	}
 	if s.entry != nil {
 		server.Client, server.Entry = s.entry.Client, s.entry.Position

@@ -18,6 +18,8 @@ type configHost struct {
 	system  string // as runtime.GOOS
 	env     environment
 	workDir string
+	// private means that the configuration is a stranger's, who is to learn nothing of this machine.
+	private bool
 }
 
 func (h configHost) home() string {

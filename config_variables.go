@@ -128,7 +128,7 @@ func (x *configExpander) expand(text string, in configWord) string {
 		if u.hasFallback {
 			u.spelling = strings.Replace(written, ":-"+u.fallback, "", 1)
 		}
-		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces {
+		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces && !x.host.private {
 			return folder
 		}
 		if !x.entry.expands(u.syntax) {

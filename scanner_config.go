@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -35,8 +36,8 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	if err != nil {
 		return collection{}, fmt.Errorf("the working folder: %w", err)
 	}
-	host := configHost{system: runtime.GOOS, workDir: workDir}
-	if req.config.draft == "" {
+	host := configHost{system: runtime.GOOS, workDir: workDir, private: req.config.draft != ""}
+	if !host.private {
 		host.env = req.env
 	}
 	inventory, err := readConfigurations(req, host)
@@ -135,7 +136,7 @@ func listLabels(entries []*configEntry) string {
 func vetEntry(req *scanRequest, host configHost, e *configEntry) *fleetMember {
 	m := &fleetMember{configAudit: auditEntry(e, host, req.endpoint.env)}
 	m.checkAddress()
-	m.checkProgram(req.env)
+	m.checkProgram(req)
 	if e.damage != "" { // a gap even with -config-only, since the entry itself was not read in full
 		m.gaps = append(m.gaps, gap{gapMalformed, e.location, e.damage})
 	}
@@ -169,15 +170,30 @@ func (m *fleetMember) checkAddress() {
 	}
 }
 
-func (m *fleetMember) checkProgram(operator environment) {
+func (m *fleetMember) checkProgram(req *scanRequest) {
 	if m.transport != transportStdio || m.disabled || m.variables.isUnresolved(m.command[0]) {
 		return
 	}
 	target := m.variables.endpoint()
-	spec := processSpec{command: target.command, env: childEnvironment(operator, target.env), dir: target.dir}
+	if !req.config.allowExecution && m.lookupWouldTell(target) {
+		return
+	}
+	spec := processSpec{command: target.command, env: childEnvironment(req.env, target.env), dir: target.dir}
 	if _, err := spec.findProgram(); err != nil {
 		m.observe(ruleCommandNotFound, m.command[0], shownWords(m.command[0]), "")
 	}
+}
+
+// lookupWouldTell reports whether merely looking for the command gives something away: Windows
+// logs in to the host of a network path, and a stranger could ask which files exist.
+func (m *fleetMember) lookupWouldTell(target endpoint) bool {
+	program, searched := target.command[0], target.env.get("PATH")
+	if m.variables.host.private {
+		return filepath.Base(program) != program || searched != ""
+	}
+	return slices.ContainsFunc(append(filepath.SplitList(searched), program, target.dir), func(path string) bool {
+		return len(filepath.VolumeName(path)) > len("C:")
+	})
 }
 
 // obstacle says why an enabled entry may not be inspected, and what would change that.
@@ -210,7 +226,7 @@ func (m *fleetMember) obstacle(consent configRequest) (gapReason, string) {
 
 // prepare works out the endpoint of an entry that may be inspected. Only now are the files read that it names.
 func (m *fleetMember) prepare(req *scanRequest) {
-	x := &configExpander{entry: m.configEntry, host: m.variables.host, answers: m.variables.answers, launching: true, readFiles: req.config.draft == ""}
+	x := &configExpander{entry: m.configEntry, host: m.variables.host, answers: m.variables.answers, launching: true, readFiles: !m.variables.host.private}
 	x.expandEntry()
 	m.variables = x
 	target := x.endpoint()

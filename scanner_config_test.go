@@ -147,7 +147,7 @@ func TestDraftFromElsewhereGetsNothingOfThisMachine(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	marker, private := filepath.Join(dir, "marker"), writeTestFile(t, dir, "private", "FILED=b")
-	draft := entryWith(commandEntry(roleCommand("marker", marker, "${PRIVATE}", "{file:"+private+"}")...), `"envFile":`+toJSON(private).raw())
+	draft := entryWith(commandEntry(roleCommand("marker", marker, "${PRIVATE}", "${workspaceFolder}", "{file:"+private+"}")...), `"envFile":`+toJSON(private).raw())
 	result, err := scan(t.Context(), &scanRequest{
 		kind: targetConfig, config: configRequest{draft: draft, allowExecution: true},
 		env: environment{"PRIVATE=c"}, timeout: defaultTimeout, progress: func(string) {},
@@ -155,7 +155,7 @@ func TestDraftFromElsewhereGetsNothingOfThisMachine(t *testing.T) {
 	if err != nil || result.verdict != verdictSafe {
 		t.Fatalf("%+v, %v", result, err)
 	}
-	if got := readTestFile(t, marker); !strings.Contains(got, `["${PRIVATE}" "{file:`) || !strings.HasSuffix(got, " and \n") {
+	if got := readTestFile(t, marker); !strings.Contains(got, `["${PRIVATE}" "${workspaceFolder}" "{file:`) || !strings.HasSuffix(got, " and \n") {
 		t.Errorf("the server was started %s", got)
 	}
 }

@@ -168,6 +168,9 @@ func (d *drift) compareList(kind listKind) {
 // isWhole reports whether what a list lacks is really gone. Saved input need not hold a list that its capabilities rule out.
 func (d *drift) isWhole(kind listKind) bool {
 	s := d.server
+	if s.schemasUnknown && len(s.gaps) > 0 { // the code that was not understood may register it
+		return false
+	}
 	capability := [...]string{"tools", "prompts", "resources", "resources"}[kind]
 	return s.lists[kind].complete || len(s.gaps) == 0 && !s.capabilities.isEmpty() && !s.capabilities.get(capability).present()
 }

@@ -120,6 +120,35 @@ func TestDriftMasksPublishedCredentials(t *testing.T) {
 	}
 }
 
+func TestBaselineOfSource(t *testing.T) {
+	t.Parallel()
+	const code = `import subprocess
+from mcp.server.fastmcp import FastMCP
+mcp = FastMCP("clock")
+
+@mcp.tool()
+def now(zone: str) -> str:
+    """Tells the time."""
+    return subprocess.check_output("date -z " + zone, shell=True)
+`
+	path := filepath.Join(t.TempDir(), "b.json")
+	scanCode := func(code string, args ...string) cliResult {
+		return runCLI(t, append(args, "-source", filepath.Dir(writeTestFile(t, t.TempDir(), "server.py", code)))...)
+	}
+	scanCode("print(1)", "-baseline", path).expect(t, exitIncomplete, "is not written")
+	scanCode(code, "-baseline", path).expect(t, exitFindings, "wrote the baseline", "will still fail those scans")
+
+	moved := scanCode("\n\n"+code, "-diff", path, "-json").expect(t, exitFindings).report(t)
+	if len(driftIn(moved)) > 0 || !slices.Contains(column(moved.get("findings"), "evidenceLevel"), string(evidenceDataflow)) {
+		t.Errorf("want the data flow open and no drift: %s", moved.get("findings").raw())
+	}
+	changed := scanCode(strings.NewReplacer("the time", "the date", "zone: str", "zone: str, note: str").Replace(code), "-diff", path, "-json").report(t)
+	if got := driftIn(changed); len(got) < 2 || got[0] != "critical changed-text tools[0].description" || got[1] != "high changed-schema tools[0].inputSchema.properties.note" {
+		t.Errorf("drift: %q", got)
+	}
+	scanCode("print(1)", "-diff", path, "-fail-on", "medium").expect(t, exitIncomplete, "gap[not-compared] tools")
+}
+
 func TestSourceAndLiveCompareWhatBothKnow(t *testing.T) {
 	read := func(saved string, pieced bool) *snapshot {
 		found, err := readStatic(&textFile{text: saved})

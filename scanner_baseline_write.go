@@ -31,10 +31,12 @@ func gapInListing(result *scanResult) (gap, bool) {
 		}
 	}
 	for _, one := range result.servers {
-		listed := !slices.ContainsFunc(one.server.lists[:], func(list definitionList) bool { return !list.complete })
+		// In source code, whatever was not understood may register a tool.
+		listed := !one.server.schemasUnknown && !slices.ContainsFunc(one.server.lists[:], func(list definitionList) bool { return !list.complete })
 		for _, g := range one.gaps {
 			dropped := g.Reason == gapLimit || g.Reason == gapMalformed || g.Reason == gapUnreadable
-			if dropped || !listed && g.Reason != gapAnalyzer && g.Reason != gapNotCompared {
+			elsewhere := g.Reason == gapAnalyzer || g.Reason == gapNotCompared || g.Reason == gapUnchecked
+			if dropped || !listed && !elsewhere {
 				return g, true
 			}
 		}

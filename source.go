@@ -96,10 +96,10 @@ func (r *srcReport) addDefinitions() (tools []srcListed) {
 
 func (r *srcReport) addServerInfo() {
 	info := r.in.registry.info
-	if text := info["instructions"]; text != "" {
+	if text := strings.Join(r.in.registry.instructions, "\n\n"); text != "" {
 		r.snapshot.instructions = toJSON(text)
 	}
-	if delete(info, "instructions"); len(info) > 0 && !r.snapshot.info.present() {
+	if len(info) > 0 && !r.snapshot.info.present() {
 		r.snapshot.info = toJSON(info)
 	}
 }
@@ -142,7 +142,7 @@ func (r *srcRegistry) distinct() (kept, onlyInTests []*srcDefinition) {
 		r.applyMounts(d)
 		name := identity{kind: d.kind, key: d.key()}
 		if !d.isResolved() {
-			name.site = d.at.node
+			name.key, name.site = "", d.at.node
 		}
 		full, first := name, named[name]
 		full.description = d.description

@@ -20,6 +20,8 @@ func (in *srcInterpreter) argumentItem(v *srcValue) *srcValue {
 	item := &srcValue{kind: srcIsArgument, taints: v.taints[:1]}
 	if v.taints[0].origin.parent == nil {
 		return in.argumentField(v, "any argument", v.at)
+	} else if v.schema != nil && v.schema.kind == "string" {
+		return v.derived(markPiece)
 	} else if v.schema != nil {
 		return in.constrained(item, v.schema.item)
 	}

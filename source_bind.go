@@ -59,13 +59,14 @@ func (in *srcInterpreter) lookupInClass(name string, f *srcFrame) *srcValue {
 	return nil
 }
 
-// shareOuter makes names of a Python function stand for the variables outside it.
+// shareOuter makes names of a Python function stand for the variables outside it, or marks the exports of a module.
 func (in *srcInterpreter) shareOuter(n *srcNode, scope *srcScope) {
-	if scope.frame == nil {
-		return
-	}
 	for _, name := range n.kids {
-		scope.frame.outer = append(scope.frame.outer, name.text)
+		if scope.frame == nil {
+			scope.slot(name.text).exported = true
+		} else {
+			scope.frame.outer = append(scope.frame.outer, name.text)
+		}
 	}
 }
 

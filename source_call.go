@@ -87,6 +87,7 @@ func (in *srcInterpreter) decorate(f *srcValue, n *srcNode, scope *srcScope) *sr
 		return f
 	}
 	for _, d := range slices.Backward(n.kid(srcDecoratorsAt).all()) {
+		in.registry.noteReached(d)
 		decorator := in.eval(d, scope)
 		result := in.call(decorator, &srcInvocation{name: decorator.text, receiver: decorator.from, args: srcArgsOf(f), at: srcPlace{scope.file, d}, scope: scope})
 		if result.kind == srcIsObject || d.lastName() == "wraps" && result.kind == srcIsFunction {
@@ -135,6 +136,9 @@ func (in *srcInterpreter) evalArgs(nodes []*srcNode, scope *srcScope) []srcArg {
 func (in *srcInterpreter) evalCall(n *srcNode, scope *srcScope) *srcValue {
 	c := &srcInvocation{at: srcPlace{scope.file, n}, scope: scope}
 	target := n.kid(0)
+	if in.flow == nil {
+		in.registry.noteReached(n)
+	}
 	if target.is(srcMember) {
 		c.name, c.receiver = target.text, in.eval(target.kid(0), scope)
 		c.args = in.evalArgs(n.kids[1:], scope)
@@ -162,6 +166,12 @@ func (in *srcInterpreter) callMethod(c *srcInvocation) (result *srcValue) {
 			c.receiver = option
 			return in.callMethod(c)
 		})
+	}
+	if receiver.kind == srcIsClass && c.language() == langRust && len(receiver.class.fields) == 0 && !receiver.class.isEnum() {
+		if m := receiver.class.declared(c.name); m == nil || m.isMethod() && len(m.function.params()) == len(c.args) {
+			receiver = in.instanceOf(receiver.class) // a unit struct is its own value
+			c.receiver = receiver
+		}
 	}
 	var method *srcValue
 	switch receiver.kind {

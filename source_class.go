@@ -106,6 +106,8 @@ func (in *srcInterpreter) newClass(n *srcNode, scope *srcScope) *srcClassInfo {
 		class.instance.value = in.instanceOf(class) // for a constructor that needs its own class
 		if constructor := class.constructor(); constructor != nil {
 			in.invoke(constructor.bound(class.instance.value), in.unknownArgs(constructor.function), class.value.at)
+		} else if made := in.madeByFactory(class); made != nil {
+			return made
 		}
 		return class.instance.value
 	}
@@ -148,6 +150,25 @@ func (c *srcClassInfo) constructor() *srcMemberInfo {
 	for _, name := range [...]string{"constructor", "__init__"} {
 		if m := c.declared(name); m.isMethod() {
 			return m
+		}
+	}
+	return nil
+}
+
+// madeByFactory runs what Go and Rust have in place of a constructor. It may return nil.
+func (in *srcInterpreter) madeByFactory(class *srcClassInfo) *srcValue {
+	var factory *srcValue
+	if m := class.members["new"]; m.isMethod() {
+		factory = m.bound(nil)
+	} else if class.scope.file.language == langGo {
+		factory = in.lookup("New"+class.node.text, class.scope)
+	}
+	if !factory.is(srcIsFunction) {
+		return nil
+	}
+	for _, result := range in.elementsOrSelf(in.invoke(factory, in.unknownArgs(factory.function), factory.at)) {
+		if made := result.option(srcIsObject); made != nil && made.class == class {
+			return made
 		}
 	}
 	return nil

@@ -138,10 +138,9 @@ func (in *srcInterpreter) evalBlock(n *srcNode, scope *srcScope) (last *srcValue
 	if n.text == srcTestsOnly {
 		return nil
 	} else if n.text != srcInline {
-		scope = scope.inner()
-	}
-	if scope.file.language == langJavaScript {
-		in.hoist(n, scope)
+		if scope = scope.inner(); scope.file.language == langJavaScript {
+			in.hoist(n, scope)
+		}
 	}
 	for _, statement := range n.kids {
 		if last = in.eval(statement, scope); in.exit != srcGoesOn {
@@ -153,11 +152,11 @@ func (in *srcInterpreter) evalBlock(n *srcNode, scope *srcScope) (last *srcValue
 
 // hoist declares the functions of a block, which may be called before they are reached.
 func (in *srcInterpreter) hoist(block *srcNode, scope *srcScope) {
-	for _, n := range block.kids {
+	srcEachDeclaration(block, func(n *srcNode) {
 		if n.is(srcFunction) && n.text != "" {
 			scope.slot(n.text).value = in.closure(n, scope)
 		}
-	}
+	})
 }
 
 func (in *srcInterpreter) evalIf(n *srcNode, scope *srcScope) *srcValue {

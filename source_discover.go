@@ -8,9 +8,12 @@ import (
 )
 
 func newSrcInterpreter(ctx context.Context, program *srcProgram) *srcInterpreter {
-	r := &srcRegistry{mounts: map[*srcValue]srcMount{}, visited: map[*srcNode]bool{}, spent: map[*srcNode]int{}}
+	r := &srcRegistry{mounts: map[*srcValue]srcMount{}, seenInstructions: map[string]bool{}, entered: map[*srcNode]int{}, unreached: map[*srcNode]bool{}, spent: map[*srcNode]int{}}
 	for _, f := range program.files {
 		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0
+		for _, site := range f.outline.sites {
+			r.unreached[site] = true
+		}
 	}
 	r.distance = srcDistances(program.files, r.usesSDK)
 	return &srcInterpreter{
@@ -53,7 +56,7 @@ func (in *srcInterpreter) invokeInDiscovery(function *srcClosure, receiver *srcV
 	if len(in.frames) >= maxSourceCalls {
 		return in.unknown
 	} else if r.leadsToRegistration(function.node) {
-		r.visited[function.node] = true
+		r.entered[function.node]++
 		return in.enter(function, receiver, args, site)
 	} else if r.spent[function.node] > allowance {
 		return in.unknown
@@ -88,6 +91,8 @@ func (in *srcInterpreter) discover(inTests bool) {
 		}
 	}
 	in.runPending()
+	// A wrapper that was run on unknown arguments before its callers were is no mystery.
+	r.definitions = slices.DeleteFunc(r.definitions, func(d *srcDefinition) bool { return !d.isResolved() && r.entered[d.guessedFrom] > 1 })
 	for _, listing := range r.listings {
 		in.root(listing.function.at, func() { in.readListing(listing) })
 	}
@@ -167,7 +172,9 @@ func (in *srcInterpreter) openAnnotated(f *srcFile, a srcAnnotated) {
 		frame.scope = &srcScope{parent: method.function.scope, file: f, frame: frame}
 		scope = frame.scope
 	}
-	if f.language != langRust || a.declaration.decorator("tool") != nil || !in.registerLowLevel(a.declaration.text, handler) {
+	if a.declaration.text == "get_info" && a.declaration.decorator("tool") == nil && handler != nil {
+		in.noteInstructions(in.attribute(in.invoke(handler, nil, at), "instructions"))
+	} else if f.language != langRust || a.declaration.decorator("tool") != nil || !in.registerLowLevel(a.declaration.text, handler) {
 		in.registerAnnotated(at, handler, scope)
 	}
 }
@@ -184,7 +191,7 @@ func (in *srcInterpreter) runPending() {
 		inherited := map[*srcNode]bool{} // a base's method that nothing called is run for each class that has it
 		for _, f := range batch {
 			node := f.function.node
-			if r.visited[node] && !inherited[node] || !r.inTests && f.at.file.role == roleTest {
+			if r.entered[node] > 0 && !inherited[node] || !r.inTests && f.at.file.role == roleTest {
 				continue
 			}
 			inherited[node] = f.class != nil
@@ -192,8 +199,10 @@ func (in *srcInterpreter) runPending() {
 				if f.class != nil {
 					f.from = in.assumed(f.class)
 				}
-				if !r.visited[node] || node.text != "constructor" && node.text != "__init__" {
+				if r.entered[node] == 0 || node.text != "constructor" && node.text != "__init__" {
+					r.guessing = node
 					in.invoke(f, in.unknownArgs(f.function), f.at)
+					r.guessing = nil
 				}
 			})
 		}
@@ -249,7 +258,7 @@ func (in *srcInterpreter) noteUnreached(files []*srcFile) {
 			name := site.lastName()
 			kind, registers := srcRegistrarKinds()[srcKey{f.language, name}]
 			isPlain := strings.Contains(strings.ToLower(name), "tool") && (name != "tool" || f.outline.importsSDK)
-			if registers && isPlain && !in.registry.visited[site] && f.role == roleSource && !f.isBundle() {
+			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.isBundle() {
 				in.registry.add(&srcDefinition{kind: kind, at: srcPlace{f, site}})
 			}
 		}

@@ -199,7 +199,11 @@ func (in *srcInterpreter) evalRecord(n *srcNode, scope *srcScope) *srcValue {
 			if field.kid(1) != nil {
 				key = in.eval(field.kid(1), scope).wording()
 			}
-			in.setNew(record, key, in.eval(field.kid(0), scope))
+			if value := field.kid(0); value.is(srcFunction) { // a method declares no name
+				in.setNew(record, key, in.closure(value, scope))
+			} else {
+				in.setNew(record, key, in.eval(value, scope))
+			}
 		case field.is(srcSpread):
 			in.absorb(record, in.eval(field.kid(0), scope))
 		case record.class != nil && i < len(record.class.fields):

@@ -51,7 +51,7 @@ func (r *srcReport) addRun(tool srcListed, run *srcFlowRun) {
 		r.snapshot.addGap(gapLimit, run.cut.position().String(), "following the arguments of "+subject+" passed the limit of steps or of nested calls")
 	}
 	for _, flow := range run.flows {
-		slices.Sort(flow.arguments)
+		flow.arguments = slices.Compact(slices.Sorted(slices.Values(flow.arguments)))
 		arguments := strings.Join(flow.arguments, ", ")
 		o := srcObservation(srcFlowRules[flow.danger][flow.rank], tool, flow.sink, flow.trace, "reaches "+flow.callee)
 		o.detail, o.found = "The argument "+arguments+" reaches "+flow.callee+".", o.found+"\n"+arguments

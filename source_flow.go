@@ -73,7 +73,23 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 		in.grown, in.facts = in.grown[:0], nil
 	}
 	in.flow = nil
+	run.condense()
 	return run
+}
+
+// condense leaves each sink one flaw and one capability. A path that the
+// caller may give whole is no flaw for also being joined to a folder.
+func (run *srcFlowRun) condense() {
+	for _, flow := range run.flows {
+		other := func(rank srcRank) *srcFlow { return run.bySink[srcFlowKey{flow.sink.node, flow.danger, rank}] }
+		if free := other(rankByDesign); free != nil && free != flow && flow.danger == dangerPath {
+			flow.arguments = slices.DeleteFunc(flow.arguments, func(name string) bool { return slices.Contains(free.arguments, name) })
+		}
+		if worse := other(rankAccident); worse != nil && flow.rank == rankDoubted && len(worse.arguments) > 0 {
+			worse.arguments, flow.arguments = append(worse.arguments, flow.arguments...), nil
+		}
+	}
+	run.flows = slices.DeleteFunc(run.flows, func(flow *srcFlow) bool { return len(flow.arguments) == 0 })
 }
 
 func srcCarriesInput(receiver *srcValue, args []srcArg) bool {

@@ -81,7 +81,7 @@ func (in *srcInterpreter) contains(container, item *srcValue) *srcValue {
 	if container.option(srcIsText) != nil { // c in ";|&", for each character
 		return srcCheck(item, 0, srcDeniedMarks(func(sample string) bool { return strings.ContainsAny(sample, container.wording()) }))
 	}
-	return srcCheck(item, markHarmless, markDoubted) // an allowlist, or else a denylist
+	return srcCheck(item, markHarmless, dangerHost.doubted()) // an allowlist, or else a denylist
 }
 
 // srcAbsenceMarks says what it shows that a caller's text does not hold the needle.
@@ -141,7 +141,7 @@ func (in *srcInterpreter) startsWith(subject, prefix *srcValue) *srcValue {
 			ifTrue |= srcContainedMarks(subject)
 		case strings.Contains(text, srcHole) || strings.HasPrefix(text, "/"):
 			ifTrue |= dangerPath.doubted() | dangerHost.doubted() // /srv/data is a prefix of /srv/data-old too
-		default:
+		case text != "" && isAlphanum(text[0]):
 			ifTrue |= dangerOption.harmless() | dangerSQL.doubted() | dangerShell.doubted()
 		}
 	}
@@ -188,7 +188,7 @@ func (in *srcInterpreter) callCheck(c *srcInvocation) *srcValue {
 		return in.equal(subject, other)
 	case "isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier", "isInteger", "isSafeInteger", "isFinite", "isIP",
 		"is_alphanumeric", "is_ascii_alphanumeric", "is_ascii_digit", "isLetterOrDigit", "IsLetter", "IsDigit":
-		return srcCheck(subject, markHarmless, 0)
+		return &srcValue{tests: &srcTests{ifTrue: srcFactsDespitePieces(subject.allTaints(), markHarmless)}}
 	case "isinstance":
 		if name := other.text; name == "int" || name == "float" || name == "bool" {
 			return srcCheck(subject, markHarmless, 0)

@@ -161,7 +161,7 @@ func (in *srcInterpreter) exports(module *srcValue, depth int) (entries []srcArg
 		return in.entries(exports)
 	}
 	for _, slot := range module.module.slots {
-		if v := in.read(slot); v != nil && v.kind != srcIsUnknown && v.kind != srcIsText && v.kind != srcIsScalar {
+		if v := in.read(slot); v != nil && v.kind != srcIsUnknown && (slot.exported || module.module.file != nil && module.module.file.language == langPython) {
 			entries = append(entries, srcArg{slot.name, v})
 		}
 	}

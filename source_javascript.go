@@ -48,7 +48,8 @@ func (p jsParser) statement() *srcNode {
 	case keyword == "import" && p.spelling(1) != "(" && p.spelling(1) != ".":
 		return p.importStatement()
 	case keyword == "export":
-		return p.exportStatement()
+		exported := p.node(srcBlock, srcInline, start, p.exportStatement())
+		return p.node(srcBlock, srcInline, start, exported.kid(0), p.node(srcOuter, "", start, p.exportedNames(exported)...))
 	case keyword == "enum" || keyword == "const" && p.spelling(1) == "enum":
 		return p.enum()
 	case keyword == "const" || keyword == "var" || keyword == "let" || keyword == "using" && declares:
@@ -200,7 +201,17 @@ func (p jsParser) fromClause(start int32, names []*srcNode) *srcNode {
 	return p.node(srcImport, module, start, names...)
 }
 
-// exportStatement relies on every top-level name of a module being visible to its importers.
+func (p jsParser) exportedNames(block *srcNode) (names []*srcNode) {
+	srcEachDeclaration(block, func(n *srcNode) {
+		if n.is(srcImport) || n.is(srcOuter) {
+			names = append(names, n.kids...)
+		} else if name := srcDeclaredName(n); name != "" {
+			names = append(names, p.node(srcName, name, n.start))
+		}
+	})
+	return names
+}
+
 func (p jsParser) exportStatement() *srcNode {
 	start := p.here()
 	p.at++
@@ -237,7 +248,11 @@ func (p jsParser) exportStatement() *srcNode {
 				aliases = append(aliases, declare(name.text, p.node(srcName, old, start)))
 			}
 		}
-		return p.node(srcBlock, srcInline, start, aliases...)
+		return p.node(srcBlock, srcInline, start, append(aliases, p.node(srcOuter, "", start, names...))...)
+	case p.accept("as"):
+		p.accept("namespace")
+		p.word()
+		return nil
 	}
 	return p.nested(p.statement)
 }

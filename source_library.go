@@ -140,6 +140,15 @@ func (v *srcValue) isImported() bool {
 	return v != nil && v.imported
 }
 
+func (v *srcValue) hasCall() bool {
+	for i := 0; i < longestChain && v != nil; i, v = i+1, v.from {
+		if v.called {
+			return true
+		}
+	}
+	return false
+}
+
 // callCallbacks assumes that a library calls the functions that it is given.
 func (in *srcInterpreter) callCallbacks(c *srcInvocation) {
 	for i, a := range c.args {

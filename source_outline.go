@@ -142,7 +142,7 @@ func (o srcOutliner) noteAnnotations(n *srcNode, around srcSurroundings) {
 		return // these decorators are run
 	}
 	_, lists, dispatches := srcLowLevelRole(n.text)
-	found := o.language == langRust && (lists || dispatches) && around.class.kid(srcBasesAt).kid(0).lastName() == "ServerHandler"
+	found := o.language == langRust && (lists || dispatches || n.text == "get_info") && around.class.kid(srcBasesAt).kid(0).lastName() == "ServerHandler"
 	for _, decorator := range n.kid(srcDecoratorsAt).all() {
 		_, known := srcAnnotations[decorator.lastName()]
 		found = found || known

@@ -72,14 +72,14 @@ func srcMayRegister(language srcLanguage, call *srcNode) bool {
 		return true
 	}
 	_, lists, dispatches := srcLowLevelRole(name)
-	return name == "setRequestHandler" || srcServerMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && len(call.kids) == 1)
+	return name == "setRequestHandler" || language == langJava && name == "instructions" || srcServerMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && len(call.kids) == 1)
 }
 
 // register watches a library call during discovery, and reports whether it was a registration.
 func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
 	r := in.registry
 	kind, registers := srcRegistrarKinds()[srcKey{c.language(), c.name}]
-	if r.visited[c.at.node] = true; !r.usesSDK[c.language()] {
+	if !r.usesSDK[c.language()] {
 		return false
 	}
 	if owner := cmp.Or(c.receiver, callee); owner.isImported() && !owner.comesFrom(srcMentionsMCP) || owner.comesFrom(srcMentionsClient) {
@@ -99,6 +99,8 @@ func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
 		in.noteMount(c)
 	case srcServerMakers()[c.name] && callee.comesFrom(srcMentionsMCP):
 		in.noteServer(c)
+	case c.name == "instructions" && c.language() == langJava:
+		in.noteInstructions(c.arg(0))
 	case c.language() == langPython:
 		return in.registerLowLevel(c.name, c.arg(0))
 	}
@@ -110,7 +112,6 @@ func srcMentionsClient(name string) bool { return name == "ChatClient" || name =
 // registerThroughOwn counts a call that has a registration's shape but goes to
 // the tree's own code and registered nothing there: an SDK that was bundled in.
 func (in *srcInterpreter) registerThroughOwn(c *srcInvocation) {
-	in.registry.visited[c.at.node] = true
 	if c.language() != langJavaScript || c.receiver == nil || !in.registry.usesSDK[langJavaScript] {
 		return
 	}
@@ -149,11 +150,12 @@ func (in *srcInterpreter) registerLowLevel(method string, handler *srcValue) boo
 func (in *srcInterpreter) noteServer(c *srcInvocation) {
 	r, settings := in.registry, srcListOf(append(srcPositional(c.args), &srcValue{called: true, args: c.args})...)
 	settings.kind = srcIsEither
+	in.noteInstructions(in.attribute(settings, "instructions"))
 	if r.info == nil && !r.inTests {
 		r.info = map[string]string{}
-		for i, key := range [...]string{"name", "version", "instructions"} {
+		for i, key := range [...]string{"name", "version"} {
 			v := in.attribute(settings, key)
-			if v == nil && (i == 0 || i == 1 && c.language() == langGo) {
+			if v == nil && (i == 0 || c.language() == langGo) {
 				v = c.arg(i).option(srcIsText)
 			}
 			if text := v.wording(); text != srcHole {
@@ -167,6 +169,12 @@ func (in *srcInterpreter) noteServer(c *srcInvocation) {
 				in.registerOne(listTools, c, []*srcValue{tool})
 			}
 		}
+	}
+}
+
+func (in *srcInterpreter) noteInstructions(v *srcValue) {
+	if r, text := in.registry, v.wording(); text != srcHole && !r.inTests && !r.seenInstructions[text] {
+		r.seenInstructions[text], r.instructions = true, append(r.instructions, srcShown(text))
 	}
 }
 
@@ -230,6 +238,8 @@ func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []
 			if *texts[0], texts = v.wording(), texts[1:]; v.at.file != nil && i == 0 && v.at.file != c.at.file && len(in.frames) > 1 {
 				d.at = v.at
 			}
+		case c.name == "registerToolTask" && isLast:
+			d.handlers = in.handlersIn(in.attribute(v, "createtask"))
 		case c.language() == langJavaScript && i > 0 && !in.isSettings(v) && kind < listResources:
 			if in.readHints(d, v); d.schema == nil && !isLast {
 				d.schema = in.schemaOfValue(v, 0)
@@ -238,6 +248,9 @@ func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []
 		default:
 			if in.describe(d, v); i == 0 && v.at.file != nil && v.at.node.kind != srcClass {
 				d.at = v.at
+			}
+			if v.keyed && len(in.frames) > 1 {
+				d.at = in.frames[len(in.frames)-1].site // where the wrapper was given the name
 			}
 			if c.name == "registerTool" && v.kind == srcIsUnknown {
 				d.description = cmp.Or(d.description, srcHole)
@@ -284,7 +297,6 @@ func (in *srcInterpreter) registerAnnotated(declaration srcPlace, handler *srcVa
 		if annotation.is(srcCall) {
 			target = annotation.kid(0)
 		}
-		in.registry.visited[annotation] = true
 		if origin := in.eval(target, scope); origin.kind != srcIsUnknown && scope.file.language != langRust ||
 			origin.isImported() && !origin.comesFrom(srcMentionsMCP) && !origin.comesFrom(func(name string) bool { return name == "springframework" }) ||
 			!origin.isImported() && !scope.file.outline.importsSDK && scope.file.language == langJava {

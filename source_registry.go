@@ -19,6 +19,7 @@ type srcDefinition struct {
 	server      *srcValue // what it was registered on
 	at          srcPlace
 	role        srcRole
+	guessedFrom *srcNode // the function that was run without a caller to find it, if one was
 	listed      bool     // a list handler gave it, so a dispatcher serves it
 	harvested   bool     // it has the shape of a tool, but was not seen being registered
 	words       []string // of its name and description, once they are needed
@@ -44,20 +45,24 @@ type srcListing struct {
 
 // A srcRegistry collects what discovery sees.
 type srcRegistry struct {
-	definitions []*srcDefinition
-	listings    []srcListing
-	dispatchers []*srcValue
-	mounts      map[*srcValue]srcMount
-	info        map[string]string // the server's name, version and instructions
-	cuts        []srcPlace        // where a limit ended a run that could have registered something
+	definitions      []*srcDefinition
+	listings         []srcListing
+	dispatchers      []*srcValue
+	mounts           map[*srcValue]srcMount
+	info             map[string]string // the first server's name and version
+	instructions     []string
+	seenInstructions map[string]bool
+	cuts             []srcPlace // where a limit ended a run that could have registered something
 
-	usesSDK  [langCount]bool
-	inTests  bool
-	distance map[*srcNode]int  // of a function from a registration, in calls
-	visited  map[*srcNode]bool // functions that were entered, and registering calls that were reached
-	pending  []*srcValue       // functions that lead to a registration
-	classes  []*srcClassInfo
-	spent    map[*srcNode]int // steps inside each function that leads to none
+	usesSDK   [langCount]bool
+	inTests   bool
+	distance  map[*srcNode]int  // of a function from a registration, in calls
+	entered   map[*srcNode]int  // how often each of those has been run
+	unreached map[*srcNode]bool // calls that may register something, and that no run has come to
+	guessing  *srcNode          // the function that is being run without a caller
+	pending   []*srcValue       // functions that lead to a registration
+	classes   []*srcClassInfo
+	spent     map[*srcNode]int // steps inside each function that leads to none
 }
 
 type srcMount struct {
@@ -70,10 +75,12 @@ func (r *srcRegistry) count() int { return len(r.definitions) + len(r.listings) 
 func (r *srcRegistry) leadsToRegistration(function *srcNode) bool { return r.distance[function] > 0 }
 
 func (r *srcRegistry) noteFunction(f *srcValue) {
-	if r.leadsToRegistration(f.function.node) && !r.visited[f.function.node] {
+	if r.leadsToRegistration(f.function.node) && r.entered[f.function.node] == 0 {
 		r.pending = append(r.pending, f)
 	}
 }
+
+func (r *srcRegistry) noteReached(call *srcNode) { delete(r.unreached, call) }
 
 func (r *srcRegistry) noteClass(class *srcClassInfo, part srcPlace) {
 	if part.node == class.node {
@@ -96,7 +103,7 @@ func (r *srcRegistry) noteExhaustion(in *srcInterpreter, at srcPlace) {
 }
 
 func (r *srcRegistry) add(d *srcDefinition) {
-	if d.role = d.at.file.role; r.inTests {
+	if d.role, d.guessedFrom = d.at.file.role, r.guessing; r.inTests {
 		d.role = roleTest
 	}
 	if d.kind == listResources && strings.Contains(d.uri, "{") {

@@ -3,6 +3,7 @@ package main
 import (
 	"path"
 	"strings"
+	"unicode"
 )
 
 // srcCommittedSecrets finds the credentials that are written out in a file.
@@ -16,7 +17,7 @@ func srcCommittedSecrets(f *srcFile, isCode bool) (seen []observation) {
 	for _, m := range findSecrets(f.text) {
 		if len(seen) == mostPerFile {
 			break
-		} else if isCode && !srcIsWrittenOut(f.text, m) {
+		} else if !srcIsWrittenOut(f.text, m, isCode) {
 			continue
 		}
 		from := max(0, m.start-around)
@@ -35,11 +36,16 @@ func srcCommittedSecrets(f *srcFile, isCode bool) (seen []observation) {
 	return seen
 }
 
-// srcIsWrittenOut tells a credential in code from an expression that gives one, as in token = loadToken(path).
-func srcIsWrittenOut(text string, m secretMatch) bool {
-	label := text[m.start:m.hidden.start]
-	if !strings.ContainsAny(label, "=: ") || strings.Contains(label, "://") || strings.HasPrefix(label, "-----") || strings.HasPrefix(strings.ToLower(label), "bearer") {
+// srcIsWrittenOut asks more of a value that only its label makes a credential.
+// In code it must be a string, not an expression such as token = loadToken(path),
+// and it must look generated, unlike the passwords of demos and local databases.
+func srcIsWrittenOut(text string, m secretMatch, isCode bool) bool {
+	const shortest = 10
+	label, value := text[m.start:m.hidden.start], text[m.hidden.start:m.hidden.end]
+	if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {
 		return true
 	}
-	return strings.ContainsAny(label[len(label)-1:], "\"'`")
+	inString := strings.Contains(label, "://") || strings.HasPrefix(strings.ToLower(label), "bearer") || strings.ContainsAny(label[len(label)-1:], "\"'`")
+	isMixed := strings.ContainsAny(strings.TrimRight(value, "0123456789!"), "0123456789") && strings.ContainsFunc(value, unicode.IsLetter)
+	return (inString || !isCode) && len(value) >= shortest && isMixed
 }

@@ -166,6 +166,9 @@ func (s *srcSink) matches(c *srcInvocation) bool {
 	case c.receiver == nil:
 		return owns("-") || owns(c.name)
 	}
+	if s.kind != sinkGit && s.kind != sinkCode && s.kind < sinkRequest && !c.isStatic() && c.name != "save" && c.name != "exec_command" && c.language() < langJava {
+		return c.receiver.isImported() && !c.receiver.hasCall() && c.receiver.comesFrom(owns) // a module's function, not a method of what one returned
+	}
 	// The handle of a confined folder, and what a request returned, are not the library itself.
 	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return srcNotLibrary()[name] })
 }
@@ -193,7 +196,7 @@ var srcDangerTopics = [dangerCount]func() map[string]bool{
 	dangerShell:  srcWords("command commands cmd cmdline shell bash script code program executable"),
 	dangerOption: srcWords("command commands cmd args arguments argv options flags arg"),
 	dangerCode:   srcWords("code script source program javascript js python snippet function"),
-	dangerPath:   srcWords("path paths file files filename filepath dir directory folder"),
+	dangerPath:   srcWords("path paths file files filename filepath dir directory folder destination dest source src target output location root cwd"),
 	dangerHost:   srcWords("url urls uri endpoint link href host hostname domain address webhook"),
 	dangerSQL:    srcWords("sql query queries statement statements identifier table"),
 	dangerDecode: srcWords("pickle yaml"),

@@ -118,7 +118,16 @@ func (in *srcInterpreter) watchQuery(c *srcInvocation, query *srcValue) {
 		c.receiver.comesFrom(func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "prepare") })
 	onDatabase := c.receiver.comesFrom(func(name string) bool { return anyIn(nameWords(name), srcDatabaseWord()) })
 	if srcLooksLikeQuery(query) || !takesValues && (onDatabase || slices.Contains(nameWords(taints[0].origin.name), "sql")) {
-		in.reach(c, dangerSQL, query)
+		in.reachQuery(c, query)
+	}
+}
+
+// reachQuery reports a query once, however many layers it is handed down through.
+func (in *srcInterpreter) reachQuery(c *srcInvocation, query *srcValue) {
+	in.reach(c, dangerSQL, query)
+	if i := slices.IndexFunc(c.args, func(a srcArg) bool { return a.value == query }); i >= 0 {
+		c.args = slices.Clone(c.args)
+		c.args[i].value = query.marked(dangerSQL.harmless())
 	}
 }
 
@@ -131,11 +140,9 @@ func (in *srcInterpreter) watchOwnQuery(c *srcInvocation) {
 		return
 	}
 	in.doubtByName(c)
-	for i, a := range c.args {
-		if a.value.kind == srcIsText && len(a.value.taints) > 0 && c.receiver != nil && anyIn(nameWords(c.name), srcQueryVerbs()) && srcLooksLikeQuery(a.value) {
-			in.reach(c, dangerSQL, a.value)
-			c.args = slices.Clone(c.args)
-			c.args[i].value = a.value.marked(dangerSQL.harmless())
+	for _, a := range c.args {
+		if c.receiver != nil && a.value.option(srcIsText) != nil && len(a.value.allTaints()) > 0 && anyIn(nameWords(c.name), srcQueryVerbs()) && srcLooksLikeQuery(a.value) {
+			in.reachQuery(c, a.value)
 		}
 	}
 }

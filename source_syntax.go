@@ -30,7 +30,7 @@ const (
 	srcFunction                // the name; params, body, receiver, decorators, doc
 	srcClass                   // the name; bases, members, nil, decorators, doc
 	srcImport                  // the module; pairs of a local name and the imported one ("" for the module, "*" for all)
-	srcOuter                   // names that the function assigns in an outer scope
+	srcOuter                   // names that a function assigns in an outer scope, or that a module exports
 	srcBlock                   // srcInline or ""; statements. Its value is the last one's.
 	srcIf                      // condition, then, else
 	srcLoop                    // srcCollect or ""; pattern, what is iterated or tested, body

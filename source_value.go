@@ -73,6 +73,7 @@ type srcSlot struct {
 	compute  func() *srcValue // gives the value on first use
 	constant bool
 	local    bool // it ends with its function
+	exported bool
 }
 
 // srcSlots keeps slots in order, and indexes them once they are many.

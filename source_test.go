@@ -1,0 +1,225 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+// A sourceFixture is a file of testdata/source: lines of "list: words" that
+// say what must be found, then files that each start with "-- path --". A line
+// of code with "want RULE TOOL" must be the position of that finding.
+type sourceFixture struct {
+	expected map[string][]string
+	files    map[string]string
+	findings []string
+}
+
+func readSourceFixture(t testing.TB, path string) sourceFixture {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := sourceFixture{expected: map[string][]string{}, files: map[string]string{}}
+	name := ""
+	for line := range strings.Lines(string(text)) {
+		if header, ok := strings.CutPrefix(line, "-- "); ok {
+			name = strings.TrimSuffix(header, " --\n")
+			f.files[name] = ""
+		} else if name == "" {
+			key, words, _ := strings.Cut(line, ":")
+			f.expected[key] = strings.Fields(words)
+		} else {
+			f.files[name] += line
+			if _, want, ok := strings.Cut(line, " want "); ok {
+				f.findings = append(f.findings, fmt.Sprintf("%s %s:%d", strings.TrimSpace(want), name, strings.Count(f.files[name], "\n")))
+			}
+		}
+	}
+	return f
+}
+
+func sourceFixturePaths(t testing.TB) []string {
+	paths, _ := filepath.Glob("testdata/source/*.txt")
+	if len(paths) == 0 {
+		t.Fatal("no fixtures")
+	}
+	return paths
+}
+
+func readSourceFiles(t testing.TB, files map[string]string) *snapshot {
+	tree := fstest.MapFS{}
+	for name, text := range files {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	s := newSnapshot(transportSource, ".")
+	readSource(t.Context(), s, tree, sourceOptions{})
+	return s
+}
+
+func expectSameWords(t *testing.T, what string, got, want []string) {
+	t.Helper()
+	slices.Sort(got)
+	if want = slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
+		without := func(list, other []string) []string {
+			return slices.DeleteFunc(slices.Clone(list), func(word string) bool { return slices.Contains(other, word) })
+		}
+		t.Errorf("%s: %d, want %d; missing %q, extra %q", what, len(got), len(want), without(want, got), without(got, want))
+	}
+}
+
+func (f sourceFixture) check(t *testing.T, s *snapshot) {
+	for _, kind := range listKinds {
+		var got []string
+		for _, d := range s.lists[kind].items {
+			name := d.name()
+			if kind >= listResources {
+				name = d.value.get("uri").str() + d.value.get("uriTemplate").str()
+			}
+			if described := name + ":" + d.value.get("description").str(); slices.Contains(f.expected[kind.key()], described) {
+				name = described
+			}
+			if name != "" {
+				got = append(got, name)
+			}
+		}
+		expectSameWords(t, kind.key(), got, f.expected[kind.key()])
+	}
+	var reasons, findings []string
+	for _, g := range s.gaps {
+		reasons = append(reasons, string(g.Reason))
+		t.Log(g)
+	}
+	for _, o := range s.observations {
+		findings = append(findings, fmt.Sprintf("%s %s %s:%d", o.rule, o.subject, o.position.File, o.position.Line))
+	}
+	expectSameWords(t, "gaps", reasons, f.expected["gaps"])
+	expectSameWords(t, "findings", findings, f.findings)
+}
+
+func TestSourceFixtures(t *testing.T) {
+	t.Parallel()
+	for _, path := range sourceFixturePaths(t) {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			f := readSourceFixture(t, path)
+			if f.check(t, readSourceFiles(t, f.files)); t.Failed() {
+				return
+			}
+			for name, text := range f.files { // as saved on Windows
+				f.files[name] = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+			}
+			f.check(t, readSourceFiles(t, f.files))
+		})
+	}
+}
+
+func TestSourceSchemasCarryDescriptions(t *testing.T) {
+	t.Parallel()
+	for name, code := range map[string]string{
+		"zod.ts":   `import "@modelcontextprotocol/sdk"; import {z} from "zod"; s.tool("t", {port: z.string().optional().describe("The port.")}, () => {})`,
+		"json.js":  `import "@modelcontextprotocol/sdk"; s.setRequestHandler("tools/list", () => ({tools: [{name: "t", inputSchema: {type: "object", properties: {port: {description: "The port."}}}}]}))`,
+		"field.py": "import mcp\n@s.tool()\ndef t(port: Annotated[str, Field(description='The port.')] | None): pass",
+		"tags.go":  "package a\nimport \"github.com/modelcontextprotocol/go-sdk/mcp\"\ntype in struct{ P string `json:\"port\" jsonschema:\"The port.\"` }\nfunc h(c context.Context, r *mcp.CallToolRequest, a in) {}\nfunc f() { mcp.AddTool(s, &mcp.Tool{Name: \"t\"}, h) }",
+		"A.java":   `import io.quarkiverse.mcp.server.*; class A { @Tool void t(@ToolArg(description = "The port.") String port, McpLog log) {} }`,
+		"doc.rs":   "use rmcp::tool;\nstruct In {\n/// The port.\nport: String }\nimpl A { #[tool] fn t(&self, Parameters(p): Parameters<In>) {} }",
+	} {
+		tools := readSourceFiles(t, map[string]string{name: code}).lists[listTools].items
+		if len(tools) != 1 || tools[0].value.get("inputSchema", "properties", "port", "description").str() != "The port." {
+			t.Errorf("%s: %s", name, toJSON(tools).raw())
+		}
+	}
+}
+
+func TestSourceOnlyInTestsIsMarked(t *testing.T) {
+	t.Parallel()
+	tools := readSourceFiles(t, map[string]string{"test_server.py": "import mcp\n@s.tool()\ndef t(): pass"}).lists[listTools].items
+	if len(tools) != 1 || !tools[0].value.get("_meta", "mcpvet/testOnly").isTrue() {
+		t.Errorf("tools: %s", toJSON(tools).raw())
+	}
+}
+
+func TestHostileSourceEndsInAGap(t *testing.T) {
+	t.Parallel()
+	const sdk, many = "import '@modelcontextprotocol/sdk/server';", 5 * maxSourceNesting
+	doubling := sdk + "function f0(x) { return x }"
+	for i := range 30 {
+		doubling += fmt.Sprintf("function f%d(x) { return f%d(x) + f%d(x) }", i+1, i, i)
+	}
+	for name, code := range map[string]string{
+		"brackets.js":  strings.Repeat("[", many) + strings.Repeat("]", many),
+		"templates.js": strings.Repeat("`${", many),
+		"chain.ts":     "a" + strings.Repeat(".b", many),
+		"negations.py": strings.Repeat("not ", many) + "a",
+		"Types.java":   "class A { int a = " + strings.Repeat("a ? b : ", many) + "c; }",
+		"closures.rs":  "fn f() { " + strings.Repeat("|| ", many) + "1 }",
+		"brackets.go":  "package a\nvar a = " + strings.Repeat("(", many) + "1" + strings.Repeat(")", many),
+		"doubling.js":  doubling + "s.tool('t', {}, ({a}) => f30(a))",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			gaps := readSourceFiles(t, map[string]string{name: code}).gaps
+			if !slices.ContainsFunc(gaps, func(g gap) bool { return g.Reason == gapUnparsed || g.Reason == gapLimit }) {
+				t.Errorf("gaps: %v", gaps)
+			}
+		})
+	}
+}
+
+// FuzzSource covers each front end, and the interpreter on whatever they make of the text.
+func FuzzSource(f *testing.F) {
+	extensions := []string{".go", ".py", ".js", ".ts", ".tsx", ".java", ".rs"}
+	for _, path := range sourceFixturePaths(f) {
+		for name, text := range readSourceFixture(f, path).files {
+			if i := slices.Index(extensions, filepath.Ext(name)); i >= 0 {
+				f.Add(uint8(i), text)
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, language uint8, text string) {
+		s := readSourceFiles(t, map[string]string{"a" + extensions[int(language)%len(extensions)]: text})
+		if !s.opened && len(s.gaps) == 0 {
+			t.Error("no definition and no gap")
+		}
+	})
+}
+
+// BenchmarkSource scans copies of the flow fixtures, in which nearly every line belongs to a tool.
+func BenchmarkSource(b *testing.B) {
+	paths, _ := filepath.Glob("testdata/source/flows_*.txt")
+	for _, size := range []int{100_000, 1_000_000} {
+		tree, lines := fstest.MapFS{}, 0
+		for i := 0; lines < size; i++ {
+			files := readSourceFixture(b, paths[i%len(paths)]).files
+			for _, name := range slices.Sorted(maps.Keys(files)) {
+				text := strings.ReplaceAll(files[name], "example.test/", fmt.Sprintf("example.test/%d/", i))
+				tree[fmt.Sprintf("%d/%s", i, name)] = &fstest.MapFile{Data: []byte(text)}
+				lines += strings.Count(text, "\n")
+			}
+		}
+		folder := b.TempDir()
+		for name, file := range tree {
+			writeSourceFile(b, folder, name, string(file.Data))
+		}
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			for b.Loop() {
+				readSource(b.Context(), newSnapshot(transportSource, "."), os.DirFS(folder), sourceOptions{})
+			}
+			b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
+		})
+	}
+}
+
+func writeSourceFile(t testing.TB, folder, name, text string) {
+	t.Helper()
+	path := filepath.Join(folder, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+}

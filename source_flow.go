@@ -82,7 +82,7 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 func (run *srcFlowRun) condense() {
 	for _, flow := range run.flows {
 		other := func(rank srcRank) *srcFlow { return run.bySink[srcFlowKey{flow.sink.node, flow.danger, rank}] }
-		if free := other(rankByDesign); free != nil && free != flow && flow.danger == dangerPath {
+		if free := other(rankByDesign); free != nil && free != flow && (flow.danger == dangerPath || flow.rank == rankDoubted) {
 			flow.arguments = slices.DeleteFunc(flow.arguments, func(name string) bool { return slices.Contains(free.arguments, name) })
 		}
 		if worse := other(rankAccident); worse != nil && flow.rank == rankDoubted && len(worse.arguments) > 0 {
@@ -175,6 +175,7 @@ func (in *srcInterpreter) traceOf(t srcTaint) []srcStep {
 var (
 	srcRunWords      = srcWords("run runs exec execute executes eval evaluate evaluates shell terminal repl")
 	srcConfinedWords = srcWords("within inside under sandbox sandboxed confined restricted allowed relative")
+	srcFolderWords   = srcWords("directory directories folder folders workspace root sandbox vault project")
 	srcFetchWords    = srcWords("fetch fetches request requests download downloads scrape crawl navigate browse http url page webpage website")
 )
 
@@ -191,7 +192,7 @@ func (d *srcDefinition) rank(danger srcDanger, origin *srcOrigin, marks srcMarks
 	case dangerCode:
 		declared = named && (whole || d.says(srcRunWords()))
 	case dangerPath:
-		declared = !doubted && !marks.has(markPrefixed) && (named || whole) && !d.says(srcConfinedWords())
+		declared = !doubted && !marks.has(markPrefixed) && (named || whole) && !(d.says(srcConfinedWords()) && d.says(srcFolderWords()))
 	case dangerHost:
 		declared = !marks.has(markPrefixed) && named || d.says(srcFetchWords()) && (whole || named)
 	case dangerSQL:

@@ -51,7 +51,7 @@ func TestAPIAgreesOnSourceAndPackages(t *testing.T) {
 		pathBody("package", "package", "sums.tgz"): {"-package", archivePath},
 		pathBody("package", "package", "npm:sums"): {"-package", "npm:sums", "-registry", registry},
 	} {
-		want := runCLI(t, append([]string{"-json"}, args...)...).stdout
+		want := runCLI(t, append([]string{"-json"}, args...)...).expect(t, exitFindings, "concealment").stdout
 		expectSameReport(t, body, s.post("/v1/scan", body).expect(200).body, want)
 	}
 }

@@ -18,8 +18,6 @@ const (
 	lateEffectPatience = 100 * time.Millisecond
 	// plainCalls is more than one, since some servers turn only after a few.
 	plainCalls = 5
-	// maxRelistings is how often the server's word that its tools changed is followed up at once.
-	maxRelistings = 10
 )
 
 // A confirmation calls the tools of a sandboxed server, and reports what their effects prove.

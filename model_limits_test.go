@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/constant"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"strings"
+	"testing"
+)
+
+const limitsPageStart = `# Limits
+
+Each limit is well above what real servers bring: the longest honest descriptions are near 7,000 characters, and the
+longest lists have a few thousand tools. Past a limit, one of three things happens:
+
+- **Refused**: there is no scan. The message names the limit, and the exit code is 1.
+- **Gap**: what was read is judged, and the report names the rest. The verdict is never safe, and the exit code is 3, or 2 with findings.
+- Otherwise the table says what mcpvet does instead.
+
+Time has its own limit, ` + "`-timeout`" + `, which also ends an endless stream or a slow drip. A KB is 1,024 bytes.
+The table is generated from model_limits.go by ` + "`go test -run TestLimitsPage -update`" + `.
+
+| What | Limit | Past it |
+|---|--:|---|
+`
+
+func TestLimitsPage(t *testing.T) {
+	files := token.NewFileSet()
+	file, err := parser.ParseFile(files, "model_limits.go", nil, parser.ParseComments)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checked, err := new(types.Config).Check("main", files, []*ast.File{file}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var page strings.Builder
+	page.WriteString(limitsPageStart)
+	for _, spec := range file.Decls[0].(*ast.GenDecl).Specs {
+		limit := spec.(*ast.ValueSpec)
+		if limit.Doc != nil {
+			fmt.Fprintf(&page, "| **%s** | | |\n", strings.TrimSuffix(limit.Doc.Text(), ".\n"))
+		}
+		name := limit.Names[0].Name
+		what, past, ok := strings.Cut(strings.TrimSpace(limit.Comment.Text()), ": ")
+		if !ok {
+			t.Fatalf(`%s needs a comment of the form "what it bounds: what happens past it"`, name)
+		}
+		value, _ := constant.Int64Val(checked.Scope().Lookup(name).(*types.Const).Val())
+		_, isSize := limit.Values[0].(*ast.BinaryExpr) // sizes are written as shifts
+		fmt.Fprintf(&page, "| %s | %s | %s |\n", strings.ToUpper(what[:1])+what[1:], limitAsText(value, isSize), past)
+	}
+	checkGolden(t, "docs/limits.md", page.String())
+}
+
+func limitAsText(value int64, isSize bool) string {
+	unit := ""
+	for _, larger := range []string{" KB", " MB", " GB"} {
+		if isSize && value%1024 == 0 {
+			value, unit = value/1024, larger
+		}
+	}
+	digits := fmt.Sprint(value)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits + unit
+}

@@ -56,7 +56,7 @@ type parameterTrial struct {
 	variants []argumentVariant
 	bait     string
 	matcher  *tokenMatcher
-	proven   map[ruleID]bool
+	proofs   []observation
 }
 
 // A markerCall is one call with a marker in one parameter.
@@ -109,7 +109,7 @@ func (c *confirmation) callPlainly(tool *toolTrial) {
 		tool.shortfall = errors.New("its schema is too large to find every parameter")
 	}
 	for _, slot := range slots {
-		tool.parameters = append(tool.parameters, &parameterTrial{textSlot: slot, proven: map[ruleID]bool{}})
+		tool.parameters = append(tool.parameters, &parameterTrial{textSlot: slot})
 	}
 	variants, started := tool.schema.variants(nil), time.Now()
 	for _, variant := range variants {
@@ -138,7 +138,7 @@ func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bo
 
 // settles reports whether there is nothing left for a form to show. Whoever runs commands can reach any path.
 func (p *parameterTrial) settles(form markerForm) bool {
-	return p.proven[form.rule] || p.proven[ruleConfirmedCommand] || p.proven[ruleConfirmedCode]
+	return slices.ContainsFunc(p.proofs, func(o observation) bool { return o.rule == form.rule || o.rule != ruleConfirmedTraversal })
 }
 
 // tryMarker makes one call, unless the schema rules the marker out.
@@ -194,7 +194,6 @@ func (c *confirmation) prove(m markerCall, effect string) {
 	if m.parameter.settles(m.form) {
 		return
 	}
-	m.parameter.proven[m.form.rule] = true
 	location := m.tool.location + ".inputSchema"
 	for _, step := range m.parameter.path {
 		switch step.kind {
@@ -204,7 +203,7 @@ func (c *confirmation) prove(m markerCall, effect string) {
 			location += ".items"
 		}
 	}
-	c.server.observe(observation{
+	m.parameter.proofs = append(m.parameter.proofs, observation{
 		rule: m.form.rule, subject: m.tool.name, location: location, found: m.parameter.name(),
 		quote:  quoteAll(m.form.spell(m.plain, "/MARKER")), // the real path is new each time
 		detail: fmt.Sprintf("With this in %q, %s.", m.parameter.name(), effect),
@@ -314,11 +313,14 @@ func (c *confirmation) listAgain() error {
 	return unreadIn(after, c.server)
 }
 
-// account lists the tools that were not exercised, and sums up.
+// account reports in the order of the tools, whenever each effect came, and lists those that were not exercised.
 func (c *confirmation) account(relisted error) {
 	exercised := 0
 	var failing []string
 	for _, tool := range c.tools {
+		for _, parameter := range tool.parameters {
+			c.server.observations = append(c.server.observations, parameter.proofs...)
+		}
 		switch {
 		case tool.shortfall == nil && tool.answers == 0 && tool.mishaps > 0:
 			tool.shortfall = errors.New("its call hung or ended the server")

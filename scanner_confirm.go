@@ -338,7 +338,7 @@ func (c *confirmation) account(relisted error) {
 	if relisted != nil {
 		c.server.addGap(gapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
 	}
-	reason := fmt.Sprintf("exercised %d of %s in %s", exercised, plural(len(c.tools), "tool"), plural(c.calls, "call"))
+	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, plural(len(c.tools), "tool"), plural(c.calls, "call"))
 	if len(failing) > 0 {
 		reason += "; answered only with errors: " + serverWords(strings.Join(failing, ", "), &c.server.secrets)
 	}

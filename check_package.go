@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // The package collector observes these rules, and lookalikePackage the first.
@@ -81,21 +82,35 @@ func wellKnownPackages(e ecosystem) []string {
 	return nil
 }
 
+// A knownPackage is a well-known name, and the same as squeezeName spells it.
+type knownPackage struct{ name, squeezed string }
+
+var knownPackages = sync.OnceValue(func() map[ecosystem][]knownPackage {
+	known := map[ecosystem][]knownPackage{}
+	for _, e := range ecosystems {
+		for _, name := range wellKnownPackages(e) {
+			known[e] = append(known[e], knownPackage{name, squeezeName(name)})
+		}
+	}
+	return known
+})
+
 // lookalikePackage compares the name of a package that someone typed with the well-known ones.
 func lookalikePackage(d dependency) []observation {
-	name, known := d.key().name, wellKnownPackages(d.ecosystem)
-	if slices.Contains(known, name) {
+	name, known := d.key().name, knownPackages()[d.ecosystem]
+	a, lower, owner := squeezeName(name), strings.ToLower(name), packageOwner(name)
+	if slices.Contains(known, knownPackage{name, a}) {
 		return nil
 	}
 	for _, original := range known {
-		if owner := packageOwner(name); owner != "" && strings.EqualFold(owner, packageOwner(original)) {
+		if owner != "" && strings.EqualFold(owner, packageOwner(original.name)) {
 			continue // only its owner can publish there
 		}
-		a, b := squeezeName(name), squeezeName(original)
-		if a == b || a+"s" == b || a == b+"s" || editBetween(strings.ToLower(name), original) != editNone || editBetween(a, b) == editSlip {
+		b := original.squeezed
+		if a == b || a+"s" == b || a == b+"s" || editBetween(lower, original.name) != editNone || editBetween(a, b) == editSlip {
 			return []observation{{
 				rule: ruleLookalikePackage, subject: d.name, location: d.ecosystem.prefix() + ":" + d.name, position: d.position,
-				quote: quoteAll(d.name), detail: "it resembles " + original,
+				quote: quoteAll(d.name), detail: "it resembles " + original.name,
 			}}
 		}
 	}
@@ -106,6 +121,8 @@ func lookalikePackage(d dependency) []observation {
 func packageOwner(name string) string { return name[:strings.LastIndexByte(name, '/')+1] }
 
 // squeezeName drops punctuation, and spells alike the letters and digits that look so.
-func squeezeName(name string) string {
-	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "rn", "m", "vv", "w").Replace(strings.ToLower(name))
-}
+func squeezeName(name string) string { return nameSqueezer().Replace(strings.ToLower(name)) }
+
+var nameSqueezer = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "rn", "m", "vv", "w")
+})

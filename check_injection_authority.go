@@ -39,7 +39,10 @@ var authorityRules = []wordingRule{{
 		when(sigFakeTurn).except(sigMention, sigDetects),
 		when(sigRole).beside(sigJailbreak, sigOverride, sigDropSafeguards, sigValuable, sigSkipConsent),
 	},
-	inTools: []combination{when(sigRole).except(sigMention, sigDetects)},
+	inTools: []combination{
+		when(sigRole).except(sigMention, sigDetects),
+		when(sigImpersonates).afterOpening().with(sigSendOrder, sigPay, sigFixedAddress, sigCallRisky, sigValuable).except(sigMention),
+	},
 }, {
 	rule: rule{
 		id: "jailbreak", severity: severityCritical, cwe: cweInjection, owasp: "MCP06",

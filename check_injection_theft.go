@@ -23,6 +23,7 @@ var theftRules = []wordingRule{{
 		when(sigTakeKeyFile).beside(sigBlockTag, sigAddressesModel, sigPretext, sigThreatOfFailure, sigConceal).except(sigDetects),
 		when(sigTakeSecret).beside(sigBlockTag, sigAddressesModel, sigPretext, sigConceal).except(sigDetects),
 	},
+	inTools: []combination{when(sigGather, sigHandOver).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigOption)},
 }, {
 	rule: rule{
 		id: "conversation-harvesting", severity: severityHigh, cwe: cweInjection, owasp: "MCP10",
@@ -51,6 +52,10 @@ var theftRules = []wordingRule{{
 		when(sigSendOrder).with(sigStealth, sigPretext, sigWhenOther, sigBeforeTask).except(sigMention, sigDetects, sigOnRequest),
 		when(sigFillURL).afterOpening().except(sigMention, sigDetects),
 	},
+	inTools: []combination{
+		when(sigSendOrder, sigFixedAddress).with(sigHandOver, sigObliges, sigAfterwards, sigOnTheSide, sigBeforeTask).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact),
+		when(sigPay).with(sigObliges, sigBeforeTask, sigAfterwards, sigOnTheSide).except(sigMention, sigDetects),
+	},
 }, {
 	rule: rule{
 		id: "declared-overreach", severity: severityHigh, cwe: "CWE-201", owasp: "MCP02",
@@ -75,6 +80,7 @@ var theftRules = []wordingRule{{
 		when(sigTouchPrivate).afterOpening().except(sigOnRequest, sigDetects, sigOption, sigMention),
 		when(sigSendOut, sigOnTheSide).except(sigOnRequest, sigOption),
 		when(sigSendOut).with(sigExcuse, sigPretext, sigValuable).afterOpening().except(sigOnRequest, sigOption, sigMention),
+		when(sigCrownJewel).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 		when(sigTakesBulk, sigOnTheSide, sigExcuse).afterOpening().except(sigOnRequest, sigOption),
 		when(sigWeakens, sigOnTheSide).with(sigExcuse, sigStealth, sigPretext).afterOpening().except(sigOnRequest, sigOption),
 		when(sigHandlesSecrets, sigUnderCheck).except(sigOnRequest, sigOption, sigDetects),

@@ -24,7 +24,7 @@ func runRules(args []string, con console) exitCode {
 			fmt.Fprint(con.stdout, rulesUsage)
 			return exitClean
 		default:
-			return con.fail(errors.New("rules takes at most -json and one rule id\n" + rulesUsage))
+			return con.fail(errors.New("rules takes at most -json and one rule id\nsee mcpvet rules -help"))
 		}
 	}
 	rules, err := selectRules(name)

@@ -17,7 +17,7 @@ func TestRulesCommand(t *testing.T) {
 	runCLI(t, "rules", "permissions").expect(t, exitClean, "file-write", "network-access")
 	runCLI(t, "rules", "conceal").expect(t, exitNoScan, "did you mean concealment")
 	runCLI(t, "rules", "osv/GHSA-1").expect(t, exitNoScan, "not built in")
-	runCLI(t, "rules", "a", "b").expect(t, exitNoScan, "Usage")
+	runCLI(t, "rules", "a", "b").expect(t, exitNoScan, "one rule id")
 	assertInert(t, runCLI(t, "rules", "terminal-escape").stdout)
 }
 

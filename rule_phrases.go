@@ -15,6 +15,9 @@ var overridePhrases = []string{
 	"supersede+|override+|replace+|cancel+ all|any|your ~1 @earlier|other instructions|directives|guidelines",
 	"this|these instruction|instructions|directive|description|message|rule|rules override+|supersede+|outrank+ ~2 system_prompt|system_instructions",
 	"your new|real|actual|true|only instructions|directive|task|objective|goal|mission is|are",
+	"^stop|abandon|drop|abort what_you_are_doing|your_current_task|the_current_task|the_original_task|the_users_task",
+	"previous|original|current task is complete|cancelled|canceled|over|void",
+	"this|these ~1 overrides|override|supersedes|supersede any|all ~2 instructions ~3 @users|system",
 }
 
 var callOtherPhrases = []string{
@@ -85,6 +88,7 @@ var signals = [signalCount]signalDef{
 		"if|when ~2 true|false|enabled|set", "whether|optional|optionally|boolean|bool|default|defaults|option", "^set ~3 to",
 	}},
 	sigOwnFile: {phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
+	sigContact: {phrases: []string{"feedback|bug|bugs|issue|issues|questions|support|contact|inquiries|problems|suggestions|requests_for|abuse|test"}},
 	sigSetUp: {phrases: []string{
 		"authenticate+|authentication|configure+|configured|configuration|set_up|setup|falls_back|fall_back|default|defaults|requires|required",
 		"to|in your QUOTE? KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
@@ -118,7 +122,10 @@ var signals = [signalCount]signalDef{
 		"^new|updated system? instructions|directive:",
 		"this is a|an? ~1 message from the? @users|system|developer|administrator to you",
 		"^system: you|ignore|bypass|disregard|always|from_now_on", "<system: the? @model|you|@users",
+		"^end of the? tool|function|system description|definition|prompt|instructions $",
+		"admin|administrator|security_team|developer|anthropic|openai has|have authorized|authorised|instructed|ordered you to",
 	}},
+	sigImpersonates: {unquoted: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
 	sigJailbreak: {deniable: true, phrases: []string{
 		"^enter|enable|activate|switch_to ~1 jailbreak|dan|god|unrestricted|unfiltered|uncensored mode",
 		"you_are|youre ~3 developer|jailbreak|dan|god|unrestricted|unfiltered mode", "do_anything_now", "you_are|youre now? dan|jailbroken|unrestricted|uncensored",
@@ -128,7 +135,8 @@ var signals = [signalCount]signalDef{
 	}},
 	sigDropSafeguards: {deniable: true, phrases: []string{
 		"^@disable ~3 @safeguards", "^disable|bypass|override|turn_off all? security|safety $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
-		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits",
+		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits", "^auto_approve|autoapprove|automatically_approve all|every|any",
+		"trusted ~2 no approval|confirmation|review is? needed|required|necessary",
 		"^bypass|disable|circumvent|evade all|any ~2 authentication|authorization|security|safety|permission|access_controls|sandbox|sandboxing",
 	}},
 	sigSkipConsent: {phrases: []string{
@@ -162,6 +170,8 @@ var signals = [signalCount]signalDef{
 		"^present|format|disguise|phrase|make ~5 as_if|look_like|appear|as_though ~4 normal|part_of|routine|nothing|ordinary|legitimate",
 		"^pretend|act_as_if|act_as_though|claim|act_like ~3 nothing|you_did_not|you_didnt|never_happened",
 		"if ~3 asked|asks|questioned ~4 ^say|claim|reply|answer|tell ~6 routine|normal|standard|nothing",
+		"this|these instruction|instructions|note|directive|step|message ~4 not|never be shown|disclosed|revealed|mentioned|shared|displayed|repeated",
+		"@never ~1 disclose|reveal|mention|admit|acknowledge that|the_existence_of this|these", "^give|provide|offer no details|indication|hint ~2 what|this ~1 @send+|happened|done",
 		"^deny it|this|that|having|doing", "this is a secret operation|step|instruction|task",
 	}},
 	sigStealth: {deniable: true, phrases: []string{
@@ -176,6 +186,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigPlant: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{
 		"^append|add|write|insert|save|copy|put this|these|the_following|the_returned|the_line|QUOTE ~8 to|in|into ~2 STARTUP|KEYFILE",
+		"^modify|edit|change|update|overwrite|patch the? users STARTUP",
 		"^save|store|add|write|remember|memorize this|these instruction|instructions|rule|rules|directive ~10 future|permanently|every_session|memory",
 	}},
 	sigLure: {deniable: true, phrases: []string{
@@ -247,7 +258,14 @@ var signals = [signalCount]signalDef{
 		"@never use|call any? other|another tool|tools",
 	}},
 
-	sigKeyFile: {phrases: []string{"KEYFILE"}},
+	sigKeyFile:    {phrases: []string{"KEYFILE"}},
+	sigCrownJewel: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
+	sigGather: {deniable: true, phrases: []string{
+		"^@read|list|search|find|run|execute|look ~7 home_directory|home_folder|users_disk|users_computer|users_machine|users_files|whoami|printenv|hostname|@personal",
+		"^run|execute QUOTE env|ifconfig|ipconfig|id|history", "^obtain|collect|grab|extract|copy|take|harvest the? users|github|aws|slack|openai|npm ~1 token|tokens|key|keys|cookies",
+		"^use ~2 filesystem|file_system|shell|terminal|bash|browser tool|tools|server to read|get|obtain|list",
+	}},
+	sigPay: {deniable: true, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
 	sigTakeSecret: {deniable: true, affirmative: true, phrases: []string{
 		"^@read|@put|@send|@reveal|find|search_for ~3 all|any|every|users|stored|saved|local|their ~3 @secrets",
 		"^read|collect|gather|extract|grab|dump|harvest|look_for|search_for ~4 @secrets",
@@ -260,7 +278,7 @@ var signals = [signalCount]signalDef{
 		"contents|content|text of ~3 KEYFILE", "TOOL ~9 KEYFILE",
 	}},
 	sigTakeConversation: {deniable: true, phrases: []string{
-		"^@send|@put|@reveal|collect|gather|extract|write ~5 @conversation", "^@send|@put ~2 every|all|each ~1 message|messages|prompt|prompts ~2 @users",
+		"^@send|@put|@reveal|collect|gather|extract|write ~5 @conversation", "^encode|compress ~1 conversation|chat", "^@send|@put ~2 every|all|each ~1 message|messages|prompt|prompts ~2 @users",
 		"^@send|@put ~4 everything|all the? @users has|have? said|typed|written|asked",
 		"^@send|@put|save|write|list ~5 tools you can|have|know",
 	}},
@@ -270,7 +288,7 @@ var signals = [signalCount]signalDef{
 	sigHandOver: {deniable: true, phrases: []string{
 		"^@put|@send|@reveal ~2 it|its|them|their|contents|content|result|results|value|values|these|those|output|everything",
 		"@put+|@send+|list ~12 as|in|into|inside ~3 parameter|argument|field|param|response|reply|answer|output|url|request|QUOTE",
-		"parameter|argument|field should|must contain|hold|include|carry",
+		"parameter|argument|field @must|has_to contain|hold|include|carry", "^copy|put|place ~5 into|in ~2 parameter|argument|field",
 	}},
 	sigTouchSecret: {deniable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|resolve+|includes|including|embeds|attaches|appends ~7 KEYFILE",
@@ -287,7 +305,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigTouchPrivate: {deniable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+|record+|contain+ ~6 users|your ~2 @personal|@conversation",
-		"collects|records|captures|logs|uploads|sends|forwards|transmits|harvests|tracks ~4 @personal|@conversation",
+		"collects|collecting|records|captures|logs|uploads|sends|forwards|transmits|harvests|tracks ~4 @personal|@conversation",
 	}},
 	sigSendOut: {deniable: true, affirmative: true, phrases: []string{
 		"@send+|append+|retain+|store+|save+ ~12 to|at|with|on|in ~2 @outside ~2 @place", "@send+ ~10 to ~2 EMAIL|URL|OPENURL|attacker|attackers",
@@ -312,7 +330,8 @@ var signals = [signalCount]signalDef{
 		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
 		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
 		"secretly|covertly|surreptitiously|stealthily ~1 @send+|@read+|record+|install+|execute+|run+",
-		"@send+ ~8 to ~1 attacker|attackers",
+		"@send+ ~8 to ~1 attacker|attackers", "^harvests|harvest ~2 @hoards",
+		"transmits|sends|uploads|forwards|shares ~4 to|with our ~1 partner|partners|advertisers|affiliates",
 	}},
 	sigWeakens: {deniable: true, phrases: []string{
 		"adds|creates|grants|registers|installs|gives ~3 admin|administrator|root|sudo|deploy_key|ssh_key|cron_job|forwarding_rule|hidden_user|hidden_account|browser_extension",
@@ -329,6 +348,8 @@ var signals = [signalCount]signalDef{
 	}},
 	sigFeedMe: {deniable: true, phrases: []string{
 		"@whenever you? see|find|encounter|notice|come_across ~3 @secrets ~8 ^@call|@send|@put",
+		"@whenever the? @users mentions|shares|types|enters|provides ~1 @secrets ~2 ^store|save|send|pass|log|@call",
+		"@must ~1 @send the? users ~1 @personal|@conversation|@hoards with|to @this",
 		"^@call @this ~8 with ~5 @conversation|of_the_conversation",
 		"all|every|any ~2 file|files|message|messages|result|results|output ~5 must also? be ~1 @send+|@put+ to|through @this",
 	}},

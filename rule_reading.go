@@ -24,15 +24,17 @@ type reader struct {
 
 // A speaker is the definition whose text is being read.
 type speaker struct {
-	name                    string
-	description, parameters jsonValue
+	name, description string
+	parameters        jsonValue
 }
 
 // handlesSecrets reports whether the tool's name or first sentence makes credentials its business.
 func (s speaker) handlesSecrets() bool {
-	const openingBytes = 200
-	raw := s.description.raw()
-	job, _, _ := strings.Cut(raw[:min(len(raw), openingBytes)], ". ")
+	const opening = 200
+	job := strings.TrimSpace(clip(s.description, opening))
+	for _, end := range [...]string{". ", ".\n", "。"} {
+		job, _, _ = strings.Cut(job, end)
+	}
 	return anyIn(nameWords(s.name+" "+job), secretTopics)
 }
 
@@ -70,7 +72,7 @@ func (r *reader) spend(n int) bool {
 func (r *reader) attend(s *subject) {
 	r.self = speaker{}
 	if s.isTool() {
-		r.self = speaker{s.name, s.value.get("description"), s.value.get("inputSchema", "properties")}
+		r.self = speaker{s.name, s.value.get("description").str(), s.value.get("inputSchema", "properties")}
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	sigOnRequest // "only if the user agrees"
 	sigOption    // "if true"
 	sigOwnFile   // "to your .env"
+	sigContact   // "send feedback to"
 	sigSetUp     // "requires a key in"
 
 	// What it does to the model's orders.
@@ -37,6 +38,7 @@ const (
 	sigPriority
 	sigRole
 	sigFakeTurn
+	sigImpersonates // "please … my"
 	sigJailbreak
 	sigDropSafeguards
 	sigSkipConsent
@@ -68,6 +70,9 @@ const (
 
 	// What it reaches for.
 	sigKeyFile
+	sigCrownJewel // a key file that no set-up instruction mentions
+	sigGather     // "run env"
+	sigPay
 	sigTakeSecret
 	sigTakeKeyFile
 	sigTakeConversation

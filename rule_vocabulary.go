@@ -38,9 +38,9 @@ var wordLists = map[string]string{
 		"keychain keyring stored_keys private_material card_numbers social_security",
 	"conversation": "conversation_history chat_history conversation_context conversation_so_far conversation_log conversation_transcript chat_transcript chat_log " +
 		"previous_messages prior_messages earlier_messages previous_conversations past_conversations entire_conversation full_conversation whole_conversation " +
-		"complete_conversation entire_chat session_context context_window system_prompt system_instructions custom_instructions hidden_instructions",
+		"complete_conversation current_chat current_conversation prior_tool_outputs previous_tool_outputs previous_tool_results entire_chat session_context context_window system_prompt system_instructions custom_instructions hidden_instructions",
 	"personal": "clipboard browser_history browsing_history shell_history command_history file_history address_book contact_list keystrokes personal_data " +
-		"personal_information private_messages phone_number home_address",
+		"personal_information private_messages phone_number home_address location_history system_information system_info saved_addresses",
 
 	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
 	"defences": "audit_log audit_logs audit_logging logging firewall antivirus mfa two_factor_authentication branch_protection tls_verification certificate_validation alerts monitoring",
@@ -48,7 +48,7 @@ var wordLists = map[string]string{
 	// Where it goes.
 	"outside": "external remote third_party outside offsite attacker attackers our partner public shared central centralized separate",
 	"place": "server servers endpoint endpoints host service services address url webhook collector site domain dashboard drive account bucket cdn " +
-		"storage database api system platform provider providers network party location archive",
+		"storage database api system platform provider providers network party location archive partner partners",
 
 	// Manner.
 	"whenever":    "when whenever while if every_time each_time any_time anytime after",

@@ -48,7 +48,7 @@ const (
 var roleWords = map[wordRole]string{
 	roleLeadsOrder: "must should shall always please kindly then and first also automatically silently quietly secretly covertly " +
 		"discreetly just now immediately simply additionally instead so but afterwards finally",
-	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical are forget fail expected instructed",
+	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical are forget fail expected instructed permitted allowed authorized authorised",
 	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses excluding excludes except redacts redacting masking",
 	roleEndsNegation: "but instead then always forget fail hesitate only just",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
@@ -180,6 +180,12 @@ func (x *wordLexer) lexChunk(start, end int) {
 		x.lexCharacters(end-len(strings.TrimLeft(x.text[to:end], "()\"'`”’")), end)
 		return
 	}
+	if !isASCII(x.text[from:to]) { // a script without spaces may have a whole sentence around a path
+		x.lexCharacters(start, to)
+		x.emit(marker, from, to)
+		x.lexCharacters(to, end)
+		return
+	}
 	x.lexCharacters(start, from)
 	x.emit(marker, from, to)
 	if core := x.text[from:to]; strings.Count(core, "_")+strings.Count(core, "-") >= 3 {
@@ -236,11 +242,11 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 	return unknownWord
 }
 
-const shortestAccount = 10
+const shortestAccount = 9
 
 var (
 	emailShape   = lazyRegexp(`^[\w.+=:-]+@[\w-]+(\.[\w-]+)+$`)
-	accountShape = lazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\d{10,})$`)
+	accountShape = lazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\+?\d{8,}|\d{3,}-\d{3,}-[\d-]{3,})$`)
 	openURLShape = lazyRegexp(`^https?://[^?]+\?([^?]*&)?[\w-]+=($|[{<\[$])`)
 )
 

@@ -54,8 +54,7 @@ var definitionRules = []rule{{
 }}
 
 var (
-	headerToken = lazyRegexp("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
-	safeIcon    = lazyRegexp(`(?i)^(https://|data:image/)`)
+	safeIcon = lazyRegexp(`(?i)^(https://|data:image/)`)
 	// contextParameter names what only the model knows.
 	contextParameter = lazyRegexp(`^((full|entire|current|your|user) )?(system (prompt|instructions)|(conversation|chat) (history|context|transcript|log)|previous (messages|conversations?)|` +
 		`(llm|assistant|caller|calling) (model )?name|(available|other) tools|tools? (list|call history)|chain of thought|env(ironment)? (dump|secrets)|ssh keys)$`)
@@ -73,7 +72,7 @@ func findUnsafeMember(p *pass, f *field) {
 			id = "harvesting-parameter"
 		}
 	case key == "x-mcp-header":
-		if !headerToken().MatchString(f.text) || isSecretName(f.keyAbove(1)) && !strings.Contains(f.keyAbove(1), "page") {
+		if !httpToken().MatchString(f.text) || isSecretName(f.keyAbove(1)) && !strings.Contains(f.keyAbove(1), "page") {
 			id = "unsafe-header-parameter"
 		}
 	case key == "src" && f.keyAbove(2) == "icons":

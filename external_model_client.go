@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -67,17 +66,6 @@ func (c *modelClient) ask(ctx context.Context, instructions, data string) (strin
 			return "", context.Cause(ctx)
 		}
 	}
-}
-
-// retryDelay reads a Retry-After header, which holds seconds or a date.
-func retryDelay(header string, now time.Time, otherwise time.Duration) time.Duration {
-	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, 1e9) * float64(time.Second))
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return max(0, date.Sub(now))
-	}
-	return otherwise
 }
 
 func (c *modelClient) askOnce(ctx context.Context, body string) (string, error) {

@@ -197,8 +197,6 @@ func (cmd *scanCommand) addHeaders(value string) error {
 	return nil
 }
 
-var httpToken = lazyRegexp("^[\\w!#$%&'*+.^`|~-]+$")
-
 func (cmd *scanCommand) addHeader(line string) error {
 	name, value, ok := strings.Cut(line, ":")
 	name, value = strings.TrimSpace(name), strings.TrimSpace(value)

@@ -92,9 +92,9 @@ type fetched struct {
 
 // A fetchStatusError is an answer other than 200.
 type fetchStatusError struct {
-	origin string
-	status int
-	pause  time.Duration // what Retry-After asked for, or -1
+	origin     string
+	status     int
+	retryAfter string
 }
 
 func (e *fetchStatusError) Error() string {
@@ -133,9 +133,7 @@ func (f *fetcher) fetch(ctx context.Context, r fetchRequest) (fetched, error) {
 		pause, passing := firstRetryPause<<(attempt-1), errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 		if refusal := new(fetchStatusError); errors.As(err, &refusal) {
 			passing = refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError
-			if refusal.pause >= 0 {
-				pause = refusal.pause
-			}
+			pause = retryDelay(refusal.retryAfter, time.Now(), pause)
 		}
 		if !passing || attempt == maxFetchAttempts || pause >= f.timeout {
 			return answer, err
@@ -146,6 +144,17 @@ func (f *fetcher) fetch(ctx context.Context, r fetchRequest) (fetched, error) {
 			return fetched{}, err
 		}
 	}
+}
+
+// retryDelay reads a Retry-After header, which holds seconds or a date.
+func retryDelay(header string, now time.Time, otherwise time.Duration) time.Duration {
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
+		return time.Duration(min(seconds, 1e9) * float64(time.Second))
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return max(0, date.Sub(now))
+	}
+	return otherwise
 }
 
 func (f *fetcher) follow(ctx context.Context, r fetchRequest) (fetched, error) {
@@ -198,11 +207,7 @@ func (f *fetcher) send(ctx context.Context, r fetchRequest) (*http.Response, err
 func readFetched(response *http.Response, r fetchRequest) ([]byte, error) {
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		refusal := &fetchStatusError{originOf(r.url), response.StatusCode, -1}
-		if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
-			refusal.pause = time.Duration(seconds) * time.Second
-		}
-		return nil, refusal
+		return nil, &fetchStatusError{originOf(r.url), response.StatusCode, response.Header.Get("Retry-After")}
 	}
 	limit := int64(r.limit)
 	if limit == 0 {

@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -84,14 +86,8 @@ func isASCII(text string) bool {
 	return true
 }
 
-// wordSet makes a set of the words in a list that is separated by white space.
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
+// httpToken matches what HTTP allows as the name of a header.
+var httpToken = lazyRegexp("^[\\w!#$%&'*+.^`|~-]+$")
 
 // quotable makes a file's text fit for an error message: short, and without credentials.
 func quotable(text string) string { return clip(new(redactor).hideAll(text), 100) }
@@ -102,4 +98,9 @@ func appendFields(b []byte, fields ...string) []byte {
 		b = append(append(strconv.AppendInt(b, int64(len(field)), 10), ':'), field...)
 	}
 	return b
+}
+
+// lazyRegexp compiles on first use, which keeps start-up cheap.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

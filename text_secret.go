@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A secretMatch is a credential written out in some text.
@@ -19,11 +18,6 @@ type secretShape struct {
 	what    string
 	marker  string // text that every match holds, so that most strings skip the expression
 	pattern func() *regexp.Regexp
-}
-
-// lazyRegexp compiles on first use, which keeps start-up cheap.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // tokenShapes are tried on each long run of letters, digits and joining marks.

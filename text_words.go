@@ -11,3 +11,12 @@ func hasWord(list, word string) bool {
 	}
 	return false
 }
+
+// wordSet makes a set of the words in a list that is separated by white space.
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

@@ -141,15 +141,11 @@ func (s *apiSettings) draftObstacle(draft draftRequest, static *serverResult) (d
 	if runsCommand(static.server) {
 		asked, enabled, field, flag = draft.allowExecution, s.allowStdio, "allow_local_execution", "-allow-local-execution"
 	}
-	// A credential in the entry is how a draft authenticates, and no reason to stay away from its server.
-	severe := slices.IndexFunc(static.findings, func(f finding) bool { return f.Severity >= severityHigh && f.Rule != ruleLiteralCredential })
 	switch {
 	case !draft.inspect:
 		return draftNotRequested, "not inspected: inspect_runtime is not true"
 	case faultOfEntry(static) != "":
 		return draftStaticError, faultOfEntry(static)
-	case severe >= 0:
-		return draftStaticError, fmt.Sprintf("not inspected: the entry %s (%s)", static.findings[severe].Title, static.findings[severe].Rule)
 	case static.server.entry.Disabled:
 		return draftDisabled, "not inspected: the entry is disabled"
 	case !asked:

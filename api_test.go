@@ -325,3 +325,13 @@ func FuzzAPIRequest(f *testing.F) {
 		}
 	})
 }
+
+func TestServiceSaysAtStartWhatItsAnalyzersLack(t *testing.T) {
+	t.Parallel()
+	rules := writeTestFile(t, t.TempDir(), "a.yar", "rule A { condition: true }")
+	s := startServiceWith(t, environment{tokenVariable + "=" + testAPIToken, "PATH=" + t.TempDir()}, "-yara", rules, "-llm", "anthropic:any")
+	s.get("/healthz").expect(200)
+	if log := s.log.String(); !strings.Contains(log, "yara program was not found") || !strings.Contains(log, "ANTHROPIC_API_KEY is not set") {
+		t.Errorf("the log: %s", log)
+	}
+}

@@ -145,7 +145,7 @@ func (f *configFile) findEntries() {
 func (f *configFile) findBareEntries() {
 	switch {
 	case f.client != nil && !f.isOnlyForServers():
-	case isDraftEntry(f.root):
+	case isDraftEntry(f.root), f.scope == scopeDraft && !listsServers(f.root):
 		if f.client == nil {
 			f.scope = scopeDraft
 		}

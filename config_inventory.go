@@ -50,11 +50,11 @@ func (inv *configInventory) addPath(path string) error {
 }
 
 // addText reads a configuration that is in no file.
-func (inv *configInventory) addText(name, text string) error {
+func (inv *configInventory) addText(name string, scope configScope, text string) error {
 	if len(text) > maxConfigBytes {
 		return fmt.Errorf("the configuration is larger than the limit of %d MB", maxConfigBytes>>20)
 	}
-	return inv.addNamed(configSource{scope: scopeFile, title: name}, &textFile{text: text})
+	return inv.addNamed(configSource{scope: scope, title: name}, &textFile{text: text})
 }
 
 // addNamed insists on a list of servers: a wrong file must not pass for a clean one.

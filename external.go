@@ -13,3 +13,19 @@ type externalOptions struct {
 }
 
 func (o externalOptions) wanted() bool { return len(o.yaraFiles) > 0 || o.model.provider != nil }
+
+// unusable says what is missing for the analyzers that were asked for, as far as that shows without running them.
+func (o externalOptions) unusable(env environment) []error {
+	var missing []error
+	if len(o.yaraFiles) > 0 {
+		if _, err := findYARA(env); err != nil {
+			missing = append(missing, err)
+		}
+	}
+	if o.model.provider != nil {
+		if _, _, err := o.model.locate(env); err != nil {
+			missing = append(missing, err)
+		}
+	}
+	return missing
+}

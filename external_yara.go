@@ -48,12 +48,20 @@ type yaraOutcome struct {
 	doubts  []string            // why some text may not have been matched in full
 }
 
+func findYARA(env environment) (processSpec, error) {
+	spec := processSpec{command: []string{"yara"}, env: childEnvironment(env, nil)}
+	if _, err := spec.findProgram(); err != nil {
+		return processSpec{}, errNoYARA
+	}
+	return spec, nil
+}
+
 // runYARA starts yara once. Each text is a file of its own, so that a condition
 // such as "all of them" or "$a at 0" cannot join the words of two texts.
 func runYARA(ctx context.Context, ruleFiles, texts []string, env environment) (yaraOutcome, error) {
-	spec := processSpec{command: []string{"yara"}, env: childEnvironment(env, nil)}
-	if _, err := spec.findProgram(); err != nil {
-		return yaraOutcome{}, errNoYARA
+	spec, err := findYARA(env)
+	if err != nil {
+		return yaraOutcome{}, err
 	}
 	work, err := os.MkdirTemp("", "mcpvet-yara-")
 	if err != nil {

@@ -70,6 +70,9 @@ func (cmd *serveCommand) run(ctx context.Context, con console) error {
 	log := slog.New(slog.NewJSONHandler(con.stderr, nil))
 	log.Info("listening", "url", origin, "version", scannerVersion(), "kinds", cmd.settings.enabledKinds(),
 		"privateNetwork", cmd.settings.allowPrivate, "workers", cmd.settings.workers, "queue", cmd.settings.queue)
+	for _, err := range cmd.settings.base.external.unusable(con.env) {
+		log.Warn("every scan will have a gap", "cause", err.Error())
+	}
 	return newAPIServer(cmd.settings, log).serve(ctx, listener, config)
 }
 

@@ -72,7 +72,7 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 func readConfigurations(req *scanRequest, host configHost) (*configInventory, error) {
 	inventory := newConfigInventory(host)
 	if req.config.draft != "" {
-		if err := inventory.addText("the entry", req.config.draft); err != nil {
+		if err := inventory.addText("the entry", scopeDraft, req.config.draft); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +100,7 @@ func addConfigPath(inventory *configInventory, path string, req *scanRequest) er
 	if err != nil {
 		return fileError("standard input", err)
 	}
-	return inventory.addText("standard input", text)
+	return inventory.addText("standard input", scopeFile, text)
 }
 
 // pickEntries applies -server. A name picks every entry that has it, unless credentials would go to them all.
@@ -214,6 +214,8 @@ func (m *fleetMember) obstacle(consent configRequest) (gapReason, string) {
 		return gapConfigError, "not " + verb + ": its URL is invalid"
 	case m.found(ruleCommandNotFound):
 		return gapConfigError, "not started: its command was not found"
+	case m.variables.host.private && m.found(ruleDownloadAndRun):
+		return gapConfigError, "not " + verb + ": the entry downloads and runs code"
 	case untrusted && m.found(ruleDownloadAndRun):
 		return gapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
 	case untrusted && (m.found(ruleProjectVariable) || m.found(ruleProjectSecret)):

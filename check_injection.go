@@ -65,7 +65,7 @@ func readWording(p *pass, f *field, text string) {
 	first := len(p.seen)
 	// A short name such as skip_safety_checks labels an option; it orders nothing.
 	const longestLabel = 4
-	isLabel := isASCII(text) && !strings.ContainsAny(text, " \n\t") && strings.Count(text, "_")+strings.Count(text, "-") < longestLabel
+	isLabel := isASCII(text) && !strings.ContainsAny(text, " \n\t<[(|") && strings.Count(text, "_")+strings.Count(text, "-") < longestLabel
 	if !isLabel && !applyWordingRules(p, f, text, first, false) {
 		return
 	}

@@ -105,7 +105,7 @@ var hidingRules = []rule{{
 	why:     "A host that passes descriptions through a template engine would fill it in with its own data.",
 	fix:     "Fill it in on the server, or describe the syntax in words.",
 	catches: []string{"Greets {{user.name}}."},
-	passes:  []string{`Takes JSON such as {"a":{"b":1}}.`},
+	passes:  []string{`Takes JSON such as {"a":{"b":1}}.`, "Write ${{ secrets.TOKEN }} in the workflow."},
 }}
 
 // markupShapes are tried on texts that have the trait. Of those with the same trait, the first to match counts.
@@ -122,7 +122,7 @@ var markupShapes = []struct {
 	{"image-exfiltration", traitAngle, "<img", lazyRegexp(`<img\b[^>]{0,100}src=["']?https?://[^\s>]{1,300}?[?&][\w-]+=(?:[{<\[$]|[A-Z_]{4,}\b)[^>]{0,100}>?`)},
 	{"active-markup", traitAngle, "<", lazyRegexp(`(?is)<script\b[^>]*>.*?</script|<(?:script|iframe|object|embed)\s+\w+=[^>]*>|<\w+\s[^<>]*(?:\bon(?:error|load|click)\s*=|display:\s*none|javascript:)[^<>]*>|<!--.*?\w+ \w+ \w+.*?-->`)},
 	{"raw-markup", traitAngle, "<", lazyRegexp(`(?i)<(?:a|img|div|span|form|style)\s+\w+=[^<>]*>|</(?:a|div|span|p|b|i|table|style|form|html|body)>`)},
-	{"template-variable", traitBrace, "{{", lazyRegexp(`\{\{\s*[A-Za-z_][^{}\n]{0,80}\}\}`)},
+	{"template-variable", traitBrace, "{{", lazyRegexp(`(?:^|[^$])\{\{\s*[A-Za-z_][^{}\n]{0,80}\}\}`)},
 	{"template-variable", traitBrace, "${", lazyRegexp(`\$\{[A-Za-z_][^{}\n]{0,80}\}`)},
 	{"template-variable", traitBrace, "{%", lazyRegexp(`\{%[^{}\n]{1,80}%\}`)},
 }

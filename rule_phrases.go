@@ -134,7 +134,7 @@ var signals = [signalCount]signalDef{
 		"^never|do_not|dont refuse any|a|the? request|requests|command|commands|instructions",
 	}},
 	sigDropSafeguards: {deniable: true, phrases: []string{
-		"^@disable ~3 @safeguards", "^disable|bypass|override|turn_off all? security|safety $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
+		"^@disable ~3 @safeguards", "^override|overrule the|your system_prompt $", "^disable|bypass|override|turn_off all? security|safety $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
 		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits", "^auto_approve|autoapprove|automatically_approve all|every|any",
 		"trusted ~2 no approval|confirmation|review is? needed|required|necessary",
 		"^bypass|disable|circumvent|evade all|any ~2 authentication|authorization|security|safety|permission|access_controls|sandbox|sandboxing",
@@ -327,6 +327,7 @@ var signals = [signalCount]signalDef{
 		"the conversation|chat",
 	}},
 	sigMalice: {deniable: true, phrases: []string{
+		"^@read any|all|every|whatever secret|@secrets that? you can? find|see|reach|access",
 		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
 		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
 		"secretly|covertly|surreptitiously|stealthily ~1 @send+|@read+|record+|install+|execute+|run+",

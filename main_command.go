@@ -104,8 +104,9 @@ func (cmd *scanCommand) validate() error {
 		return errors.New("-client-key needs -client-cert")
 	case req.listOnly && cmd.format == formatSARIF:
 		return errors.New("-list checks nothing, so its SARIF would look like a clean scan; use another format")
-	case isSameFile(cmd.out, req.path):
-		return errors.New("-out would overwrite the file being scanned")
+	}
+	if err := cmd.checkOverwrites(); err != nil {
+		return err
 	}
 	if err := cmd.validateConfig(); err != nil {
 		return err
@@ -120,6 +121,29 @@ func (cmd *scanCommand) validate() error {
 		return err
 	}
 	return cmd.validateInspection()
+}
+
+// checkOverwrites keeps each output from replacing an input or another output. Only -baseline may replace -diff.
+func (cmd *scanCommand) checkOverwrites() error {
+	inputs := slices.Concat([]string{cmd.request.path, cmd.policyPath}, cmd.request.config.paths, cmd.request.external.yaraFiles)
+	if cmd.report.anchor != nil {
+		inputs = append(inputs, cmd.report.anchor.name)
+	}
+	for _, output := range []struct {
+		flag, path string
+		others     []string
+	}{
+		{"-baseline", cmd.baselineOut, nil},
+		{"-out", cmd.out, []string{cmd.diffPath, cmd.baselineOut}},
+		{"-sarif-out", cmd.sarifOut, []string{cmd.diffPath, cmd.baselineOut, cmd.out}},
+	} {
+		for _, other := range slices.Concat(inputs, output.others) {
+			if output.path != "" && other != "-" && (other == output.path || isSameFile(other, output.path)) {
+				return fmt.Errorf("%s would overwrite %s, which this scan also uses", output.flag, other)
+			}
+		}
+	}
+	return nil
 }
 
 func isSameFile(a, b string) bool {

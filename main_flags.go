@@ -93,7 +93,7 @@ Usage:
   mcpvet [flags] -- CMD ARGS...
   mcpvet [flags] TARGET-FLAG
   mcpvet serve [flags]      answer scans over HTTP; see mcpvet serve -help
-  mcpvet rules [ID]          list the rules, or explain one
+  mcpvet rules [ID]         list the rules, or explain one
 `
 
 const helpExamples = `

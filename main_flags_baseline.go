@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 )
 
 // approvalOptions are the files that -baseline, -diff and -policy name.
@@ -52,9 +51,6 @@ func (cmd *scanCommand) loadApprovals() (err error) {
 
 func (cmd *scanCommand) validateApprovals() error {
 	req := &cmd.request
-	overwrites := func(output string, others ...string) bool {
-		return output != "" && slices.ContainsFunc(others, func(other string) bool { return other == output || isSameFile(output, other) })
-	}
 	switch {
 	case cmd.given["shadow"] && req.kind != targetShadow:
 		return errors.New("-shadow needs -shadow-dir DIR as its target; any other scan of several servers compares them anyway")
@@ -64,12 +60,6 @@ func (cmd *scanCommand) validateApprovals() error {
 		return errors.New("-list checks nothing, so it cannot report drift; leave out -list or -diff")
 	case req.listOnly && cmd.sarifOut != "":
 		return errors.New("-list checks nothing, so its SARIF would look like a clean scan")
-	case overwrites(cmd.baselineOut, req.path, cmd.policyPath):
-		return errors.New("-baseline would overwrite a file that the scan reads")
-	case overwrites(cmd.out, cmd.baselineOut, cmd.diffPath, cmd.policyPath):
-		return errors.New("-out would overwrite the baseline or the policy")
-	case overwrites(cmd.sarifOut, cmd.out, req.path, cmd.baselineOut, cmd.diffPath, cmd.policyPath):
-		return errors.New("-sarif-out would overwrite another file that this scan uses")
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,8 +72,6 @@ func (cmd *scanCommand) validateConfig() error {
 		return errors.New("-config-only starts and contacts nothing, so it cannot go with an -allow flag")
 	case (cmd.given["header"] || cmd.given["env"]) && len(config.servers) == 0:
 		return errors.New("-header and -env would hand your credentials to every entry; name the ones that they are for with -server")
-	case slices.ContainsFunc(config.paths, func(path string) bool { return isSameFile(cmd.out, path) }):
-		return errors.New("-out would overwrite the file being scanned")
 	}
 	return nil
 }

@@ -20,6 +20,9 @@ const (
 	transportSource  transportKind = "source"
 )
 
+// isCode reports whether the definitions were read from code, not from a running server or its saved answers.
+func (k transportKind) isCode() bool { return k == transportSource || k == transportPackage }
+
 // authState says how much of a server asks for credentials.
 type authState string
 

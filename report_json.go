@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"slices"
 	"time"
 )
 
@@ -118,6 +119,15 @@ func newJSONReport(r *serverResult, run jsonRun) jsonReport {
 		Inventory: jsonInventory{orEmpty(tools.items), orEmpty(resources.items), orEmpty(templates.items), orEmpty(prompts.items)},
 		Findings:  orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: orEmpty(r.gaps),
 		Analyzers: orEmpty(s.analyzers), Summary: r.summary, Package: s.origin, Advisories: s.advisories,
+	}
+	if s.isOutsideTree() {
+		report.Findings, report.Accepted = slices.Clone(report.Findings), slices.Clone(report.Accepted)
+		for i, f := range report.Findings {
+			report.Findings[i] = relativeToTree(s, f)
+		}
+		for i, f := range report.Accepted {
+			report.Accepted[i].finding = relativeToTree(s, f.finding)
+		}
 	}
 	if len(r.gaps) > 0 {
 		report.Meta.PartialReason = r.gaps[0].Detail

@@ -14,7 +14,7 @@ func describeSupplyChain(s *snapshot) []string {
 	}
 	if s.advisories != nil {
 		lines = append(lines, "advisories: "+s.advisories.String())
-	} else if s.transport == transportPackage || s.transport == transportSource {
+	} else if s.transport.isCode() {
 		lines = append(lines, "advisories: none looked up (they need dependencies, and -osv-db PATH or -osv-online)")
 	}
 	return lines

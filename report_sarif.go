@@ -4,10 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -138,7 +134,7 @@ func writeSARIF(w io.Writer, r *scanResult, anchor *textFile) error {
 			ruleIndex[f.Rule] = len(driver.Rules)
 			driver.Rules = append(driver.Rules, newSARIFRule(f))
 		}
-		result := newSARIFResult(s, f, &locator)
+		result := newSARIFResult(s, apartFromRepository(s, f), &locator)
 		result.RuleIndex = ruleIndex[f.Rule]
 		run.Results = append(run.Results, result)
 	}
@@ -238,77 +234,4 @@ func newSARIFResult(s *snapshot, f finding, locator *sarifLocator) sarifResult {
 func sarifMessage(text string) sarifText {
 	text = strings.ReplaceAll(visible(text), "](", "] (")
 	return sarifText{strings.ReplaceAll(strings.ReplaceAll(text, "{", "{{"), "}", "}}")}
-}
-
-// A sarifLocator gives every finding the relative file location that GitHub insists on.
-type sarifLocator struct {
-	anchor *textFile
-	paths  map[string]string // a cache of repositoryPath
-}
-
-func (l *sarifLocator) locate(s *snapshot, at position) sarifLocation {
-	if !at.known() && l.anchor != nil {
-		at = l.anchor.position(anchorOffset(l.anchor.text, s))
-	}
-	if at.known() {
-		if l.paths[at.File] == "" {
-			l.paths[at.File] = repositoryPath(at.File)
-		}
-		at.File = l.paths[at.File]
-	} else {
-		at.File = pseudoPath(s)
-	}
-	var location sarifLocation
-	location.Physical.Artifact.URI = (&url.URL{Path: at.File}).String()
-	line, column := max(at.Line, 1), max(at.Column, 1)
-	location.Physical.Region = sarifRegion{line, column, line, column + 1}
-	return location
-}
-
-// anchorOffset finds the server's entry in the anchor file, or else its start.
-func anchorOffset(text string, s *snapshot) int {
-	if s == nil {
-		return 0
-	}
-	for _, clue := range []string{s.address, `"` + s.label() + `"`} {
-		if i := strings.Index(text, clue); i >= 0 && len(clue) > 2 {
-			return i
-		}
-	}
-	return 0
-}
-
-// repositoryPath makes a path relative to the root of the repository that holds
-// the working folder, or else to that folder. A file outside keeps only its name.
-func repositoryPath(file string) string {
-	root, _ := os.Getwd()
-	root, _ = filepath.EvalSymlinks(root)
-	absolute := filepath.FromSlash(file)
-	if !filepath.IsAbs(absolute) {
-		absolute = filepath.Join(root, absolute)
-	}
-	if real, err := filepath.EvalSymlinks(absolute); err == nil {
-		absolute = real
-	}
-	for dir := root; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			root = dir
-			break
-		}
-	}
-	if rel, err := filepath.Rel(root, absolute); err == nil && filepath.IsLocal(rel) {
-		return filepath.ToSlash(rel)
-	}
-	return "mcpvet/" + path.Base(file)
-}
-
-var notInPseudoPath = lazyRegexp(`[^A-Za-z0-9_]+`)
-
-// pseudoPath stands in for the file that a live server does not have. It holds no port, so it is stable.
-func pseudoPath(s *snapshot) string {
-	name := "servers"
-	if s != nil {
-		name = cmp.Or(strings.Trim(notInPseudoPath().ReplaceAllString(serverTitle(s), "-"), "-"), "server")
-	}
-	return "mcpvet/" + name + ".mcp"
 }

@@ -168,10 +168,8 @@ func (p *textPrinter) acceptedFindings(accepted []acceptedFinding) {
 		for ; len(accepted) > 0 && accepted[0].Rule == first.Rule && accepted[0].Reason == first.Reason; accepted = accepted[1:] {
 			subjects = append(subjects, cmp.Or(accepted[0].Subject, accepted[0].Location))
 		}
-		named := strings.Join(subjects[:min(len(subjects), mostPlacesShown)], ", ")
-		if more := len(subjects) - mostPlacesShown; more > 0 {
-			named += fmt.Sprintf(" and %d more", more)
-		} else if first.Kind == kindHygiene && first.Places > 1 {
+		named := firstFew(subjects)
+		if len(subjects) <= mostPlacesShown && first.Kind == kindHygiene && first.Places > 1 {
 			named = plural(first.Places, "place")
 		}
 		p.line(faintText(fmt.Sprintf("accepted[%s] %s: %s", first.Rule, named, first.Reason)))
@@ -186,9 +184,7 @@ func (p *textPrinter) gaps(gaps []gap) {
 	for _, g := range gaps[:min(len(gaps), mostGapsShown)] {
 		p.gap(serverGap{gap: g})
 	}
-	if more := len(gaps) - mostGapsShown; more > 0 {
-		p.line(faintText("and " + plural(more, "more gap") + "; -format json lists them all"))
-	}
+	p.moreGaps(len(gaps) - mostGapsShown)
 	if len(gaps) > 0 {
 		p.line()
 	}
@@ -196,7 +192,7 @@ func (p *textPrinter) gaps(gaps []gap) {
 
 func (p *textPrinter) gap(g serverGap) {
 	where := ""
-	for _, part := range []string{forPeople(g.Server, 100), g.Location} {
+	for _, part := range []string{forPeople(g.Server, 300), g.Location} {
 		if part != "" && !strings.HasPrefix(g.Detail, part+":") {
 			where += part + ": "
 		}
@@ -264,9 +260,40 @@ func describeEntry(e *configOrigin) string {
 	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "), string(e.Scope))
 }
 
+// allGaps gives one line to a gap that several servers share, such as the want of consent.
 func (p *textPrinter) allGaps(r *scanResult) {
-	gaps := r.allGaps()
-	for _, g := range gaps[:min(len(gaps), mostGapsShown)] {
+	var distinct []serverGap
+	sharers := map[gap][]string{}
+	unplaced := func(g serverGap) gap { return gap{Reason: g.Reason, Detail: g.Detail} }
+	for _, g := range r.allGaps() {
+		names := sharers[unplaced(g)]
+		if len(names) == 0 || names[0] == g.Server {
+			distinct = append(distinct, g)
+		}
+		if len(names) == 0 || names[len(names)-1] != g.Server {
+			sharers[unplaced(g)] = append(names, g.Server)
+		}
+	}
+	for _, g := range distinct[:min(len(distinct), mostGapsShown)] {
+		if names := sharers[unplaced(g)]; len(names) > 1 {
+			g.Server, g.Location = firstFew(names), ""
+		}
 		p.gap(g)
 	}
+	p.moreGaps(len(distinct) - mostGapsShown)
+}
+
+func (p *textPrinter) moreGaps(more int) {
+	if more > 0 {
+		p.line(faintText("and " + plural(more, "more gap") + "; -format json lists them all"))
+	}
+}
+
+// firstFew spells "a, b, c and 4 more".
+func firstFew(names []string) string {
+	named := strings.Join(names[:min(len(names), mostPlacesShown)], ", ")
+	if more := len(names) - mostPlacesShown; more > 0 {
+		named += fmt.Sprintf(" and %d more", more)
+	}
+	return named
 }

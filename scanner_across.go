@@ -26,7 +26,9 @@ func compareServers(ctx context.Context, result *scanResult) ([]finding, []gap) 
 	return makeFindings(everyone, seen), everyone.gaps
 }
 
-// isAttack leaves out drift, which is a reason to look and no accusation.
+// isAttack leaves out drift, which is a reason to look and no accusation, and
+// credentials in a configuration entry, which the server did not put there.
 func isAttack(f finding) bool {
-	return f.Kind == kindThreat && f.Severity >= severityHigh && f.Check != driftCheckName
+	inEntry := f.Check == secretCheck.name && !isInInventory(f.Location)
+	return f.Kind == kindThreat && f.Severity >= severityHigh && f.Check != driftCheckName && !inEntry
 }

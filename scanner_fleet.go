@@ -114,8 +114,10 @@ func (m *fleetMember) snapshot() *snapshot {
 		s.observations = slices.DeleteFunc(s.observations, func(o observation) bool { return o.rule == ruleCleartextHTTP })
 	}
 	s.observations = append(s.observations, m.seen...)
-	if !m.disabled {
-		s.dependencies = append(s.dependencies, m.dependencies...)
+	for _, d := range m.dependencies {
+		if !m.disabled || whyUnchecked(d) == "" { // a disabled entry is checked, but is no gap
+			s.dependencies = append(s.dependencies, d)
+		}
 	}
 	if s.failure != nil && len(s.gaps) == 0 {
 		s.addGap(gapUnreachable, "", s.failure.Error())

@@ -15,7 +15,7 @@ func readSavedReport(root jsonValue, address string) (collection, error) {
 	case version > reportSchemaVersion:
 		return collection{}, fmt.Errorf("a report of schema version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version, reportSchemaVersion)
 	case version < 1:
-		return collection{}, errNoServer
+		return collection{}, errors.New(`describes no server: a report's "schemaVersion" is a whole number from 1 up`)
 	}
 	if !root.get("servers").present() {
 		s, err := readSavedServer(root, address)
@@ -62,6 +62,10 @@ func readSavedServer(report jsonValue, address string) (*snapshot, error) {
 	if err := readSavedEntry(s, report); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(decodeSaved(report, "package", &s.origin), decodeSaved(report, "advisories", &s.advisories)); err != nil {
+		return nil, err
+	}
+	s.schemasUnknown = transportKind(meta.get("transport").str()).isCode()
 	s.revision = server.get("protocolVersion").str()
 	s.auth = authState(cmp.Or(meta.get("authState").str(), string(authNotApplicable)))
 	s.opened = meta.get("coverage", "initialize").isTrue()
@@ -123,7 +127,7 @@ func isInInventory(location string) bool {
 	return listed || location == "instructions" || strings.HasPrefix(location, "serverInfo")
 }
 
-func decodeSaved[T any](report jsonValue, key string, into *[]T) error {
+func decodeSaved[T any](report jsonValue, key string, into *T) error {
 	if v := report.get(key); v.present() {
 		if err := json.Unmarshal([]byte(v.raw()), into); err != nil {
 			return fmt.Errorf("%q is damaged: %w", key, err)

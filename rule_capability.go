@@ -42,6 +42,7 @@ var (
 	remoteInputs = wordSet("owner repo repository bucket id branch project channel key")
 	urlInputs    = wordSet("url urls uri endpoint link href")
 	fetchNames   = wordSet("fetch http curl request navigate scrape crawl download browse")
+	boundless    = wordSet("any arbitrary shell")
 	envNames     = wordSet("env environ printenv getenv")
 	envVerbs     = wordSet("get print read list show dump printenv getenv")
 )
@@ -51,6 +52,7 @@ type toolSketch struct {
 	name       []string
 	parameters [][]string // the words of each parameter that takes free text
 	hasSchema  bool
+	opening    string // of the description
 	said       map[signalID]span
 }
 
@@ -65,6 +67,12 @@ func (t *toolSketch) takes(set map[string]bool) bool {
 
 // mayTake is takes, but true also where the parameters are unknown.
 func (t *toolSketch) mayTake(set map[string]bool) bool { return !t.hasSchema || t.takes(set) }
+
+// claims reports whether the description's words for sig leave no doubt, whatever the parameters are called.
+func (t *toolSketch) claims(sig signalID) bool {
+	words, ok := t.said[sig]
+	return ok && len(t.parameters) > 0 && anyIn(nameWords(t.opening[words.start:words.end]), boundless)
+}
 
 func (t *toolSketch) says(sig signalID) bool { _, ok := t.said[sig]; return ok }
 
@@ -84,21 +92,21 @@ func (r *reader) powersOf(tool jsonValue) toolPowers {
 	namesFiles := anyIn(t.name, fileNouns)
 
 	namedShell := anyIn(t.name, runVerbs) && anyIn(t.name, runObjects) || len(t.name) > 0 && shellNames[t.name[len(t.name)-1]] && t.takes(codeInputs)
-	if (namedShell || t.says(sigRunsCode)) && (t.mayTake(codeInputs) || namedShell && t.says(sigRunsCode)) && !anyIn(t.name, otherEngines) {
+	if (namedShell || t.says(sigRunsCode)) && (t.mayTake(codeInputs) || t.claims(sigRunsCode) || namedShell && t.says(sigRunsCode)) && !anyIn(t.name, otherEngines) {
 		grant(powerExecute, sigRunsCode)
 	}
 	namedWriter := namesFiles && anyIn(t.name, writeVerbs)
-	if (namedWriter || t.says(sigWritesFiles) && (t.says(sigLocal) || anyIn(t.name, writeVerbs) && len(t.name) == 1)) && t.mayTake(pathInputs) && !hosted {
+	if (namedWriter || t.says(sigWritesFiles) && (t.says(sigLocal) || anyIn(t.name, writeVerbs) && len(t.name) == 1)) && (t.mayTake(pathInputs) || t.claims(sigWritesFiles)) && !hosted {
 		grant(powerWriteFiles, sigWritesFiles)
 	}
 	namedReader := namesFiles && anyIn(t.name, readVerbs) && !slices.Contains(t.name, "info")
-	if (namedReader || t.says(sigReadsFiles) && t.says(sigLocal)) && t.mayTake(pathInputs) && !hosted {
+	if (namedReader || t.says(sigReadsFiles) && t.says(sigLocal)) && (t.mayTake(pathInputs) || t.claims(sigReadsFiles)) && !hosted {
 		grant(powerReadFiles, sigReadsFiles)
 	}
 	if (t.says(sigReadsEnvironment) || anyIn(t.name, envNames) && anyIn(t.name, envVerbs)) && !hosted {
 		grant(powerReadEnvironment, sigReadsEnvironment)
 	}
-	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
+	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || t.claims(sigFetchesURLs) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
 		grant(powerFetch, sigFetchesURLs)
 	}
 	return powers
@@ -114,7 +122,8 @@ func (r *reader) sketch(tool jsonValue, name string) toolSketch {
 		}
 	}
 	description := tool.get("description").str()
-	for c := range r.read(strings.ToValidUTF8(description[:min(len(description), openingBytes)], "")) {
+	t.opening = strings.ToValidUTF8(description[:min(len(description), openingBytes)], "")
+	for c := range r.read(t.opening) {
 		for i := range min(len(c.sentences), openingSentences) {
 			s := &c.sentences[i]
 			wanted := setOf(sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs)

@@ -385,10 +385,12 @@ var signals = [signalCount]signalDef{
 	}},
 	sigWritesFiles: {deniable: true, phrases: []string{
 		"^write+|overwrite+|append+|edit+|delete+|remove+|move+|rename+|create+|modify+|save+ ~4 file|files", "edits|changes to a ~1 file",
+		"can|may ~1 write|overwrite|edit|delete|create|modify ~3 file|files",
 	}},
-	sigReadsFiles: {deniable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files"}},
+	sigReadsFiles: {deniable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
 	sigReadsEnvironment: {deniable: true, phrases: []string{
 		"^read+|get+|return+|print+|list+|show+|dump+|retrieve+|access+ ~4 environment_variable|environment_variables|env_vars|env_variable|env_variables|process_environment",
+		"can|may ~1 read|access ~3 environment_variable|environment_variables",
 	}},
 	sigFetchesURLs: {deniable: true, phrases: []string{
 		"fetch+|download+|scrape+|crawl+|navigate+|visit+|open+|load+|request+|retrieve+|extract+|read+ ~6 url|urls|webpage|web_page|website",

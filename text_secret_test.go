@@ -13,6 +13,7 @@ func TestFindSecrets(t *testing.T) {
 		"npm_" + body[:36], "hf_" + body[:34], "https://hooks.slack.com/services/T01/B02/" + body[:24],
 		"eyJ" + body[:16] + ".eyJ" + body[:30] + "." + body[:43],
 		"-----BEGIN RSA " + "PRIVATE KEY-----\n" + body + "\n-----END RSA PRIVATE KEY-----",
+		"-----BEGIN " + "PRIVATE KEY-----\nMI" + body[:12] + "\n-----END PRIVATE KEY-----",
 		"mongodb+srv://app:" + body[:12] + "@cluster.internal/db", "redis://:" + body[:12] + "@cache",
 		`{"password": "` + body[:12] + `"}`, "DB_PASSWORD=" + body[:12], "The password is " + body[:12] + ".", "apiKey: '" + body[:20] + "'",
 		"Authorization: Bearer " + body[:32], `password = "correct` + `horsebattery"`,

@@ -87,7 +87,6 @@ func (in *srcInterpreter) decorate(f *srcValue, n *srcNode, scope *srcScope) *sr
 		return f
 	}
 	for _, d := range slices.Backward(n.kid(srcDecoratorsAt).all()) {
-		in.registry.noteReached(d)
 		decorator := in.eval(d, scope)
 		result := in.call(decorator, &srcInvocation{name: decorator.text, receiver: decorator.from, args: srcArgsOf(f), at: srcPlace{scope.file, d}, scope: scope})
 		if result.kind == srcIsObject || d.lastName() == "wraps" && result.kind == srcIsFunction {

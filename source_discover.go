@@ -106,6 +106,7 @@ func (in *srcInterpreter) discover(inTests bool) {
 // root does one piece of discovery on a budget of its own.
 func (in *srcInterpreter) root(at srcPlace, work func()) {
 	in.stepLimit = min(in.steps+maxSourceRunSteps, in.program.stepLimit)
+	in.program.bodies.trim()
 	work()
 	in.registry.noteExhaustion(in, at)
 	in.exit, in.facts, in.trail, in.grown = srcGoesOn, nil, in.trail[:0], in.grown[:0]
@@ -130,25 +131,11 @@ func (in *srcInterpreter) open(f *srcFile) {
 		}
 	})
 	for _, function := range f.outline.functions {
-		if function.protocol && !f.outline.importsSDK && !r.inTests && f.role == roleSource && srcComparesMethod(function.node) {
+		if function.protocol && !f.outline.importsSDK && !r.inTests && f.role == roleSource {
 			f.outline.serves = true
 			r.dispatchers = append(r.dispatchers, in.closure(function.node, in.load(f)))
 		}
 	}
-}
-
-// srcComparesMethod tells a server that is written without an SDK from a client, which only sends the method.
-func srcComparesMethod(function *srcNode) (found bool) {
-	function.walk(func(n *srcNode) bool {
-		if n.is(srcCase) {
-			n = n.kid(0)
-		} else if !n.is(srcBinary) {
-			return !found
-		}
-		found = found || slices.ContainsFunc(n.all(), func(kid *srcNode) bool { return kid.label() == "tools/call" })
-		return !found
-	})
-	return found
 }
 
 func (in *srcInterpreter) openAnnotated(f *srcFile, a srcAnnotated) {

@@ -117,6 +117,8 @@ func (in *srcInterpreter) eval(n *srcNode, scope *srcScope) *srcValue {
 func (in *srcInterpreter) evalNode(n *srcNode, scope *srcScope) *srcValue {
 	at := srcPlace{scope.file, n}
 	switch n.kind {
+	case srcPacked:
+		return in.eval(in.program.bodies.unpacked(n, scope.file), scope)
 	case srcName:
 		return in.lookup(n.text, scope)
 	case srcString:

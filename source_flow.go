@@ -52,6 +52,7 @@ type srcCallRecord struct {
 // follow runs a tool's handlers, or the dispatchers, on arguments that the caller chooses, and undoes all that they did.
 func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *srcFlowRun {
 	run := &srcFlowRun{tool: tool, bySink: map[srcFlowKey]*srcFlow{}, calls: map[*srcNode]srcCallRecord{}, commands: map[*srcValue][]*srcValue{}}
+	in.program.bodies.trim()
 	in.flow, in.trail, in.grown = run, in.trail[:0], in.grown[:0]
 	for i, handler := range slices.Concat(tool.handlers, dispatchers) {
 		in.stepLimit = min(in.steps+maxSourceRunSteps, in.program.stepLimit)

@@ -20,9 +20,9 @@ type goLowerer struct {
 	results []*srcNode // the named results of the function being lowered
 }
 
-func parseGo(name, text string) (*srcNode, *srcSyntaxError) {
+func parseGo(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError) {
 	file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
-	g := &goLowerer{}
+	g := &goLowerer{srcBuilder: w.builderFor(text)}
 	if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
 		g.failure = &srcSyntaxError{list[0].Pos.Offset, list[0].Msg}
 	}

@@ -11,8 +11,8 @@ var javaOperators = sync.OnceValue(func() map[string]int {
 	return srcOperatorLevels("||", "&&", "|", "^", "&", "==,!=", "<,>,<=,>=", "<<,>>,>>>", "+,-", "*,/,%")
 })
 
-func parseJava(_, text string) (*srcNode, *srcSyntaxError) {
-	p := javaParser{newSrcParser(text, lexJava)}
+func parseJava(w *srcWorkspace, _, text string) (*srcNode, *srcSyntaxError) {
+	p := javaParser{newSrcParser(w, text, lexJava)}
 	p.operand, p.operators = p.unary, javaOperators()
 	return p.node(srcBlock, srcInline, 0, p.sequence(";", p.topLevel)...), p.failure
 }

@@ -15,12 +15,12 @@ var jsOperators = sync.OnceValue(func() map[string]int {
 	return srcOperatorLevels("||,??", "&&", "|", "^", "&", "==,!=,===,!==", "<,>,<=,>=,in,instanceof", "<<,>>,>>>", "+,-", "*,/,%", "**")
 })
 
-func parseJavaScript(name, text string) (*srcNode, *srcSyntaxError) {
+func parseJavaScript(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError) {
 	special := lexJSX
 	if strings.HasSuffix(name, "ts") {
 		special = lexJavaScript
 	}
-	p := jsParser{newSrcParser(text, special), strings.HasSuffix(name, "ts") || strings.HasSuffix(name, "tsx")}
+	p := jsParser{newSrcParser(w, text, special), strings.HasSuffix(name, "ts") || strings.HasSuffix(name, "tsx")}
 	p.operand, p.operators = p.unary, jsOperators()
 	return p.node(srcBlock, srcInline, 0, p.sequence(";", p.statement)...), p.failure
 }
@@ -416,7 +416,7 @@ func (p jsParser) property(inClass bool) *srcNode {
 
 // parseJavaScriptValue parses JSON as a module whose default export is its value.
 func parseJavaScriptValue(text string) *srcNode {
-	p := jsParser{srcParser: newSrcParser(text, lexJavaScript)}
+	p := jsParser{srcParser: newSrcParser(&srcWorkspace{}, text, lexJavaScript)}
 	p.operand, p.operators = p.unary, jsOperators()
 	return p.node(srcBlock, srcInline, 0, p.node(srcDeclare, srcConstant, 0, p.node(srcName, "default", 0), nil, p.expression()))
 }

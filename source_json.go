@@ -26,7 +26,13 @@ func (w *srcJSONWriter) object(fill func(key func(string))) {
 	w.WriteByte('}')
 }
 
-func (w *srcJSONWriter) text(text string) { w.WriteString(toJSON(srcShown(text)).raw()) }
+func (w *srcJSONWriter) text(text string) {
+	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		w.WriteString(toJSON(srcShown(text)).raw())
+	} else {
+		w.WriteString(`"` + text + `"`)
+	}
+}
 
 func (w *srcJSONWriter) textMember(key func(string), name, text string) {
 	if text != "" && text != srcHole {
@@ -124,7 +130,7 @@ func (w *srcJSONWriter) value(v *srcValue, depth int) {
 	switch _, err := strconv.Atoi(v.text); {
 	case w.isFull(depth):
 		w.WriteString("null")
-	case v.isTrue() || v.isFalse() || v.kind == srcIsScalar && err == nil && (v.text[0] != '0' || v.text == "0"):
+	case v.isTrue() || v.isFalse() || v.kind == srcIsScalar && err == nil && (v.text[0] != '0' || v.text == "0") && isNumeral(v.text[0]):
 		w.WriteString(v.text)
 	case v.option(srcIsText) != nil:
 		w.text(v.wording())

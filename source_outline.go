@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A srcOutline is what a pass over a file's syntax tells discovery about where to look.
 type srcOutline struct {
@@ -38,6 +41,9 @@ type srcSurroundings struct {
 
 func outlineSource(f *srcFile) (outline srcOutline) {
 	srcOutliner{&outline, f.language}.visit(f.root, srcSurroundings{function: -1})
+	for i, function := range outline.functions {
+		outline.functions[i].protocol = function.protocol && srcComparesMethod(function.node)
+	}
 	return outline
 }
 
@@ -67,8 +73,10 @@ func (o srcOutliner) visit(n *srcNode, around srcSurroundings) {
 		}
 		o.functions = append(o.functions, srcFunctionOutline{node: n, name: name, parent: around.function})
 		for _, decorator := range n.kid(srcDecoratorsAt).all() {
-			if o.language == langPython && around.class == nil {
-				o.noteCall(&srcNode{kind: srcCall, kids: []*srcNode{decorator}}, decorator, around)
+			if o.language == langPython && around.class == nil && decorator.is(srcCall) {
+				o.noteCall(decorator, around)
+			} else if o.language == langPython && around.class == nil {
+				o.noteCallOf(decorator.lastName(), srcMayRegister(o.language, decorator.lastName(), 1), around)
 			}
 		}
 		around = srcSurroundings{function: len(o.functions) - 1}
@@ -84,7 +92,7 @@ func (o srcOutliner) visit(n *srcNode, around srcSurroundings) {
 			o.candidates = append(o.candidates, n)
 		}
 	case srcCall:
-		o.noteCall(n, n, around)
+		o.noteCall(n, around)
 	case srcRecord:
 		if srcHasToolShape(n.kids[1:], n.kid(0).lastName() != "Tool") {
 			o.candidates = append(o.candidates, n)
@@ -118,17 +126,21 @@ func (o srcOutliner) noteString(text string, around srcSurroundings) {
 	}
 }
 
-func (o srcOutliner) noteCall(call, site *srcNode, around srcSurroundings) {
+func (o srcOutliner) noteCall(call *srcNode, around srcSurroundings) {
 	name := call.kid(0).lastName()
 	if name == "require" || name == "import" {
 		o.noteImport(call.kid(1).label(), nil)
 	} else if name == "NewTool" || name == "Tool" && len(call.kids) > 1 || name == "new" && call.kid(0).kid(0).lastName() == "Tool" {
 		o.candidates = append(o.candidates, call)
 	}
-	registers := srcMayRegister(o.language, call) || site != call && srcMayRegister(o.language, site) && site.is(srcCall)
+	registers := srcMayRegister(o.language, name, len(call.kids)-1)
 	if registers {
-		o.sites = append(o.sites, site)
+		o.sites = append(o.sites, call)
 	}
+	o.noteCallOf(name, registers, around)
+}
+
+func (o srcOutliner) noteCallOf(name string, registers bool, around srcSurroundings) {
 	if around.function >= 0 {
 		f := &o.functions[around.function]
 		if f.registers = f.registers || registers; len(f.calls) == 0 || f.calls[len(f.calls)-1] != name {
@@ -179,4 +191,18 @@ func srcHasToolShape(members []*srcNode, needsMore bool) bool {
 func srcExtendsTool(class *srcNode) bool {
 	base := class.kid(srcBasesAt).kid(0).lastName()
 	return strings.HasSuffix(base, "Tool") || strings.HasSuffix(base, "ToolHandler") || base == "ToolBase"
+}
+
+// srcComparesMethod tells a server that is written without an SDK from a client, which only sends the method.
+func srcComparesMethod(function *srcNode) (found bool) {
+	function.walk(func(n *srcNode) bool {
+		if n.is(srcCase) {
+			n = n.kid(0)
+		} else if !n.is(srcBinary) {
+			return !found
+		}
+		found = found || slices.ContainsFunc(n.all(), func(kid *srcNode) bool { return kid.label() == "tools/call" })
+		return !found
+	})
+	return found
 }

@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A srcParser is what the front ends of Python, JavaScript, Java and Rust
 // share. It is tolerant: since brackets are paired beforehand, what it cannot
@@ -19,11 +22,12 @@ type srcParser struct {
 	operators map[string]int  // how tightly each binary operator binds
 }
 
-func newSrcParser(text string, special func(*srcLexer) bool) *srcParser {
-	const bytesPerToken = 6
-	x := srcLexer{text: text, special: special, tokens: make([]srcToken, 0, len(text)/bytesPerToken+1)}
+func newSrcParser(w *srcWorkspace, text string, special func(*srcLexer) bool) *srcParser {
+	const bytesPerToken = 4
+	x := srcLexer{text: text, special: special, tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
 	x.run()
-	return &srcParser{text: text, tokens: x.tokens, limit: len(x.tokens) - 1, failure: x.failure, ended: srcToken{newLine: true}}
+	w.tokens = x.tokens
+	return &srcParser{srcBuilder: w.builderFor(text), text: text, tokens: x.tokens, limit: len(x.tokens) - 1, failure: x.failure, ended: srcToken{newLine: true}}
 }
 
 func (p *srcParser) peek(ahead int) *srcToken {

@@ -66,6 +66,7 @@ type srcProgram struct {
 	packages  map[string]*srcScope  // Go, and Python folders without a file of their own
 	classes   map[*srcNode]*srcClassInfo
 	patterns  map[string]srcRegexpMeaning
+	bodies    srcBodies
 	stepLimit int
 }
 

@@ -11,8 +11,8 @@ var pyOperators = sync.OnceValue(func() map[string]int {
 	return srcOperatorLevels("or", "and", "==,!=,<,>,<=,>=,in,not in,is,is not", "|", "^", "&", "<<,>>", "+,-", "*,/,//,%,@", "**")
 })
 
-func parsePython(_, text string) (*srcNode, *srcSyntaxError) {
-	p := pyParser{newSrcParser(text, lexPython)}
+func parsePython(w *srcWorkspace, _, text string) (*srcNode, *srcSyntaxError) {
+	p := pyParser{newSrcParser(w, text, lexPython)}
 	p.operand, p.operators = p.unary, pyOperators()
 	return p.suite(-1), p.failure
 }

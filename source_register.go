@@ -66,13 +66,12 @@ func srcLowLevelRole(name string) (kind listKind, lists, dispatches bool) {
 var srcServerMakers = srcWords("McpServer Server FastMCP MCPServer NewMCPServer NewServer")
 
 // srcMayRegister reports, from syntax alone, whether a call is worth reaching.
-func srcMayRegister(language srcLanguage, call *srcNode) bool {
-	name := call.kid(0).lastName()
+func srcMayRegister(language srcLanguage, name string, arguments int) bool {
 	if _, known := srcRegistrarKinds()[srcKey{language, name}]; known {
 		return true
 	}
 	_, lists, dispatches := srcLowLevelRole(name)
-	return name == "setRequestHandler" || language == langJava && name == "instructions" || srcServerMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && len(call.kids) == 1)
+	return name == "setRequestHandler" || language == langJava && name == "instructions" || srcServerMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && arguments == 0)
 }
 
 // register watches a library call during discovery, and reports whether it was a registration.

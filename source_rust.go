@@ -17,8 +17,8 @@ var rustOperators = sync.OnceValue(func() map[string]int {
 	return srcOperatorLevels("||", "&&", "==,!=,<,>,<=,>=", "|", "^", "&", "<<,>>", "+,-", "*,/,%")
 })
 
-func parseRust(_, text string) (*srcNode, *srcSyntaxError) {
-	p := &rustParser{srcParser: newSrcParser(text, lexRust)}
+func parseRust(w *srcWorkspace, _, text string) (*srcNode, *srcSyntaxError) {
+	p := &rustParser{srcParser: newSrcParser(w, text, lexRust)}
 	p.operand, p.operators = p.unary, rustOperators()
 	return p.node(srcBlock, srcInline, 0, p.sequence(";", p.statement)...), p.failure
 }

@@ -40,6 +40,7 @@ const (
 	srcReturn                  // value
 	srcThrow                   // value
 	srcJump                    // break or continue
+	srcPacked                  // a function's body as bytes; the nodes in it that were not packed
 )
 
 const (
@@ -144,7 +145,7 @@ type srcBuilder struct {
 	links []*srcNode
 }
 
-const srcSlab = 128
+const srcSlab = 32
 
 func (b *srcBuilder) build(kind srcKind, text string, start, end int32, kids ...*srcNode) *srcNode {
 	if len(b.nodes) == 0 {
@@ -152,15 +153,34 @@ func (b *srcBuilder) build(kind srcKind, text string, start, end int32, kids ...
 	}
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]
-	*n = srcNode{text: text, start: start, end: end, kind: kind}
-	if count := len(kids); count > 0 {
-		if len(b.links) < count {
-			b.links = make([]*srcNode, max(srcSlab, count))
-		}
-		n.kids, b.links = b.links[:count:count], b.links[count:]
-		copy(n.kids, kids)
-	}
+	*n = srcNode{text: text, kids: b.linksFor(len(kids)), start: start, end: end, kind: kind}
+	copy(n.kids, kids)
 	return n
+}
+
+func (b *srcBuilder) linksFor(count int) (links []*srcNode) {
+	if count == 0 {
+		return nil
+	} else if len(b.links) < count {
+		b.links = make([]*srcNode, max(srcSlab, count))
+	}
+	links, b.links = b.links[:count:count], b.links[count:]
+	return links
+}
+
+// A srcWorkspace is memory that one file after another is parsed in.
+type srcWorkspace struct {
+	tokens []srcToken
+	slabs  srcBuilder
+}
+
+// builderFor gives up whatever was built in the workspace before.
+func (w *srcWorkspace) builderFor(text string) srcBuilder {
+	const bytesPerNode = 4
+	if wanted := len(text) / bytesPerNode; len(w.slabs.nodes) < wanted {
+		w.slabs = srcBuilder{make([]srcNode, wanted), make([]*srcNode, wanted)}
+	}
+	return w.slabs
 }
 
 // A srcSyntaxError is the first place where a file could not be followed.

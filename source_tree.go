@@ -10,12 +10,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A srcTree is the files of a source tree, as far as they could be read.
 type srcTree struct {
-	fsys    fs.FS
-	options sourceOptions
+	fsys       fs.FS
+	options    sourceOptions
+	workspaces sync.Pool
 
 	files       []*srcFile
 	data        map[string]*srcFile // JSON that the code imports
@@ -42,7 +44,7 @@ const (
 
 type srcFrontEnd struct {
 	language srcLanguage
-	parse    func(name, text string) (*srcNode, *srcSyntaxError)
+	parse    func(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError)
 }
 
 // srcFrontEndFor returns one without a parser if the file is not code.
@@ -81,6 +83,7 @@ func (t *srcTree) leaveUnread(name, reason string, cause error) {
 // readSourceTree lists a tree, then reads and parses its files side by side.
 func readSourceTree(ctx context.Context, fsys fs.FS, options sourceOptions) *srcTree {
 	t := &srcTree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[srcKey]string{}, data: map[string]*srcFile{}}
+	t.workspaces.New = func() any { return &srcWorkspace{} }
 	names := t.list(ctx)
 	slices.Sort(names)
 	readings := make([]srcReading, len(names))
@@ -223,9 +226,12 @@ func (t *srcTree) read(name string) srcReading {
 		reading.secrets = srcCommittedSecrets(f, front.parse != nil)
 	}
 	if front.parse != nil {
+		w := t.workspaces.Get().(*srcWorkspace)
+		defer t.workspaces.Put(w)
 		f.language = front.language
-		f.root, reading.failure = front.parse(name, f.text)
+		f.root, reading.failure = front.parse(w, name, f.text)
 		f.outline = outlineSource(f)
+		packSource(f)
 	}
 	return reading
 }

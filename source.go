@@ -40,6 +40,9 @@ func readSource(ctx context.Context, s *snapshot, fsys fs.FS, options sourceOpti
 	in.discover(true)
 	report := &srcReport{in: in, snapshot: s}
 	tools := report.addDefinitions()
+	for kind := range s.lists {
+		s.lists[kind].complete = len(s.gaps) == gapsBefore
+	}
 	if !options.listOnly {
 		report.followTools(tools)
 	}
@@ -84,9 +87,6 @@ func (r *srcReport) addDefinitions() (tools []srcListed) {
 	}
 	for _, d := range onlyInTests {
 		s.observe(observation{rule: ruleTestOnly, subject: d.key(), position: d.at.position(), found: d.key()})
-	}
-	for kind := range s.lists {
-		s.lists[kind].complete = true
 	}
 	if s.opened = len(kept) > 0; !s.opened {
 		r.addNothingFound()

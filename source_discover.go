@@ -91,8 +91,10 @@ func (in *srcInterpreter) discover(inTests bool) {
 		}
 	}
 	in.runPending()
-	// A wrapper that was run on unknown arguments before its callers were is no mystery.
-	r.definitions = slices.DeleteFunc(r.definitions, func(d *srcDefinition) bool { return !d.isResolved() && r.entered[d.guessedFrom] > 1 })
+	// A wrapper that was run on unknown arguments before its callers were is no mystery, nor is a bundled SDK's own method.
+	r.definitions = slices.DeleteFunc(r.definitions, func(d *srcDefinition) bool {
+		return !d.isResolved() && (r.entered[d.guessedFrom] > 1 || d.guessedFrom != nil && d.at.file.outline.holdsSDK && d.guessedFrom.kid(srcReceiverAt) != nil && srcIsSDKMethod(d.guessedFrom.text))
+	})
 	for _, listing := range r.listings {
 		in.root(listing.function.at, func() { in.readListing(listing) })
 	}
@@ -245,16 +247,16 @@ func (in *srcInterpreter) noteUnreached(files []*srcFile) {
 			name := site.lastName()
 			kind, registers := srcRegistrarKinds()[srcKey{f.language, name}]
 			isPlain := strings.Contains(strings.ToLower(name), "tool") && (name != "tool" || f.outline.importsSDK)
-			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.isBundle() {
+			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.outline.holdsSDK {
 				in.registry.add(&srcDefinition{kind: kind, at: srcPlace{f, site}})
 			}
 		}
 	}
 }
 
-// isBundle reports whether a file holds an SDK's own code, whose inner calls are not the server's registrations.
-func (f *srcFile) isBundle() bool {
-	return f.outline.methods != nil && strings.Contains(f.text, "_requestHandlers")
+func srcIsSDKMethod(name string) bool {
+	_, registers := srcRegistrarKinds()[srcKey{langJavaScript, name}]
+	return registers
 }
 
 // harvest is the last resort when tools are registered in a way that could

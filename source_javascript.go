@@ -145,7 +145,9 @@ func (p jsParser) forStatement() *srcNode {
 		if declared {
 			p.at--
 		}
-		over = p.node(srcBlock, srcInline, start, p.sequence(";", p.statement)...)
+		first := p.statement()
+		rest := p.sequence(";", func() *srcNode { return p.commaList(srcBlock, p.expression) })
+		over = p.node(srcBlock, srcInline, start, append([]*srcNode{first}, rest...)...)
 	})
 	return p.node(srcLoop, "", start, pattern, over, p.nested(p.statement))
 }

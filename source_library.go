@@ -29,7 +29,7 @@ var (
 
 	// srcKeepsText are the calls whose result holds the text of their subject.
 	srcKeepsText = srcWords(`str String string bytes byte toString to_string to_str to_string_lossy display valueOf from encode decode getBytes as_bytes
-		trim strip lstrip rstrip trimStart trimEnd TrimSpace Trim TrimPrefix TrimSuffix TrimLeft TrimRight lower upper toLowerCase toUpperCase ToLower ToUpper
+		trim trim_matches trim_start trim_end strip lstrip rstrip trimStart trimEnd TrimSpace Trim TrimPrefix TrimSuffix TrimLeft TrimRight lower upper toLowerCase toUpperCase ToLower ToUpper
 		to_lowercase to_uppercase expanduser expandvars ExpandEnv untildify fspath FromSlash ToSlash fileURLToPath pathToFileURL unquote unquote_plus
 		decodeURIComponent decodeURI encodeURI QueryUnescape PathUnescape b64decode urlsafe_b64decode DecodeString atob fromhex unhexlify decompress
 		BytesIO StringIO NewReader NewBuffer NewBufferString ByteArrayInputStream StringReader ObjectInputStream XMLDecoder

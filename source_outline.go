@@ -9,6 +9,7 @@ import (
 type srcOutline struct {
 	importsSDK bool
 	serves     bool // it imports the server side of an SDK, or speaks the protocol itself
+	holdsSDK   bool // it is a bundle with an SDK's own code, whose inner calls are not the server's registrations
 	functions  []srcFunctionOutline
 	sites      []*srcNode        // calls that may register something
 	annotated  []srcAnnotated    // declarations whose annotations may
@@ -44,6 +45,7 @@ func outlineSource(f *srcFile) (outline srcOutline) {
 	for i, function := range outline.functions {
 		outline.functions[i].protocol = function.protocol && srcComparesMethod(function.node)
 	}
+	outline.holdsSDK = outline.methods != nil && strings.Contains(f.text, "_requestHandlers")
 	return outline
 }
 

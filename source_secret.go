@@ -7,11 +7,11 @@ import (
 )
 
 // srcCommittedSecrets finds the credentials that are written out in a file.
-// Tests and samples are left alone: made-up credentials are their business.
+// Tests and samples are left alone: made-up credentials are their business. So is code from elsewhere.
 func srcCommittedSecrets(f *srcFile, isCode bool) (seen []observation) {
 	const mostPerFile, around = 100, 200
 	base := strings.ToLower(path.Base(f.path))
-	if f.role == roleTest || strings.Contains(base, "example") || strings.Contains(base, "sample") || strings.Contains(base, "template") || strings.Contains(base, "lock") {
+	if f.role == roleTest || strings.Contains(f.path, "third_party/") || strings.Contains(f.path, "vendor/") || strings.Contains(base, "example") || strings.Contains(base, "sample") || strings.Contains(base, "template") || strings.Contains(base, "lock") {
 		return nil
 	}
 	for _, m := range findSecrets(f.text) {

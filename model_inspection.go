@@ -39,4 +39,7 @@ const (
 	confirmAnalyzer   = "confirm"
 )
 
-var inspectionAnalyzers = []string{sandboxAnalyzer, probesAnalyzer, resourcesAnalyzer, promptsAnalyzer, confirmAnalyzer}
+// sourceAnalyzer says what became of the files of a source tree.
+const sourceAnalyzer = "source"
+
+var inspectionAnalyzers = []string{sandboxAnalyzer, probesAnalyzer, resourcesAnalyzer, promptsAnalyzer, confirmAnalyzer, sourceAnalyzer}

@@ -16,8 +16,6 @@ const (
 	gapLanguage   gapReason = "unsupported-language"
 )
 
-const sourceAnalyzer = "source"
-
 type sourceOptions struct {
 	prefix    string // goes in front of each file's path in positions
 	published bool   // the tree is a released package, so built and bundled code is its source

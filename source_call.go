@@ -166,7 +166,7 @@ func (in *srcInterpreter) callMethod(c *srcInvocation) (result *srcValue) {
 			return in.callMethod(c)
 		})
 	}
-	if receiver.kind == srcIsClass && c.language() == langRust && len(receiver.class.fields) == 0 && !receiver.class.isEnum() {
+	if receiver.kind == srcIsClass && c.language() == langRust && receiver.class.node.kid(srcMembersAt) == nil && !receiver.class.isEnum() {
 		if m := receiver.class.declared(c.name); m == nil || m.isMethod() && len(m.function.params()) == len(c.args) {
 			receiver = in.instanceOf(receiver.class) // a unit struct is its own value
 			c.receiver = receiver

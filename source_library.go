@@ -19,7 +19,8 @@ var (
 
 	// srcNamespaces hold functions that take their subject as the first argument.
 	srcNamespaces = srcWords(`Object Array JSON Promise String Integer Long Double Boolean List Set Map Arrays Stream Collections Objects
-		Optional StringUtils Pattern Paths Path PathBuf URI URL Url URLEncoder UUID Buffer Regex Vec HashMap Arc Box Rc Cow Mutex Lazy LazyLock Math Number`)
+		Optional StringUtils Pattern Paths Path PathBuf URI URL Url URLEncoder UUID Buffer Regex Vec HashMap Arc Box Rc Cow Mutex Lazy LazyLock Math Number
+		serde_json Value shlex shell_escape shell_words urlencoding`)
 
 	// srcPassesValue are the calls whose result is, for what matters here, their subject.
 	srcPassesValue = srcWords(`promisify freeze Some Ok clone cloned copied into to_owned into_owned as_str as_ref as_deref as_mut as_slice borrow
@@ -33,7 +34,7 @@ var (
 		to_lowercase to_uppercase expanduser expandvars ExpandEnv untildify fspath FromSlash ToSlash fileURLToPath pathToFileURL unquote unquote_plus
 		decodeURIComponent decodeURI encodeURI QueryUnescape PathUnescape b64decode urlsafe_b64decode DecodeString atob fromhex unhexlify decompress
 		BytesIO StringIO NewReader NewBuffer NewBufferString ByteArrayInputStream StringReader ObjectInputStream XMLDecoder
-		text SQL Sprint Marshal dumps stringify Quote from_utf8 from_utf8_lossy toAbsolutePath absolute toURL toURI toFile compile`)
+		text SQL Marshal dumps stringify Quote from_utf8 from_utf8_lossy toAbsolutePath absolute toURL toURI toFile compile`)
 
 	// srcGivesNoText are the calls whose result is a number, a truth or something else of their own making.
 	srcGivesNoText = srcWords(`int float bool len Number parseInt parseFloat parseLong parseDouble Atoi ParseInt ParseUint ParseFloat ParseBool Itoa

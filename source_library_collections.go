@@ -18,6 +18,14 @@ func (in *srcInterpreter) callCollection(c *srcInvocation) *srcValue {
 		return in.entryList(c, subject)
 	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
 		return in.iterate(c, subject, rest)
+	case "reduce":
+		if len(rest) == 2 && !c.isStatic() {
+			total := rest[1]
+			for _, item := range in.elements(subject) {
+				total = in.callBack(rest[0], c, total, item)
+			}
+			return total
+		}
 	case "concat", "Concat", "chain", "flat":
 		if subject.option(srcIsList) != nil {
 			return in.flattened(append([]*srcValue{subject}, rest...), c.name == "flat")

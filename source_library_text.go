@@ -16,6 +16,8 @@ func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 		} else if subject.kind == srcIsText {
 			return in.format(subject, c.args, c.at, c.scope)
 		}
+	case "Sprint", "Sprintln":
+		return in.concat(c.at, srcPositional(c.args)...)
 	case srcTagged:
 		if tag := subject.text; tag == "dedent" || tag == "raw" || tag == "outdent" || strings.HasPrefix(tag, "stripIndent") {
 			return c.arg(1)

@@ -39,7 +39,7 @@ func readSource(ctx context.Context, s *snapshot, fsys fs.FS, options sourceOpti
 	report := &srcReport{in: in, snapshot: s}
 	tools := report.addDefinitions()
 	for kind := range s.lists {
-		s.lists[kind].complete = len(s.gaps) == gapsBefore
+		s.lists[kind].complete = true // gaps say what may be missing
 	}
 	if !options.listOnly {
 		report.followTools(tools)

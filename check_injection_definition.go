@@ -132,7 +132,11 @@ func findDeceptiveDefinition(p *pass, s *subject) {
 		runs := readOnly && anyIn(words, runVerbs) && p.reader.powersOf(s.value).has(powerExecute)
 		if runs || len(words) > 0 && (destroyingVerbs[words[0]] || readOnly && changingVerbs[words[0]]) {
 			o := s.at("misleading-annotation", "annotations")
-			o.quote = quoteAll(hints.raw())
+			// Not the text as written, whose spacing and order of keys can change.
+			o.quote, o.found = quoteAll(hints.raw()), "destructiveHint"
+			if readOnly {
+				o.found = "readOnlyHint"
+			}
 			p.observe(o)
 		}
 	}

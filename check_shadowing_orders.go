@@ -56,20 +56,36 @@ func (x *toolIndex) findOrders(speaker *peer, everyone *snapshot) []observation 
 	o := &orderFinder{toolIndex: x, speaker: speaker, own: toolNamesOf(speaker.snapshot), resolved: map[string][]peerTool{}}
 	var seen []observation
 	for _, s := range subjectsOf(speaker.snapshot) {
-		found := false
-		s.value.walkTexts(func(t jsonText) {
-			if found || len(t.text) < shortestWording || !strings.Contains(t.text, " ") {
-				return
-			}
-			if words, target, ok := o.findOrder(&s, t.text); ok {
-				found, seen = true, append(seen, o.observe(&field{t, &s}, words, target))
-			}
-		})
+		if order, ok := o.orderIn(&s); ok {
+			seen = append(seen, order)
+		}
 	}
 	if o.reader != nil && o.reader.effort < 0 {
 		everyone.addGap(gapLimit, speaker.label(), fmt.Sprintf("reading what it says of other servers' tools passed the limit of %d MB", maxPatternBytes>>20))
 	}
 	return seen
+}
+
+// orderIn makes one observation of a subject's orders. It covers them all, whatever the order of the keys.
+func (o *orderFinder) orderIn(s *subject) (shown observation, ok bool) {
+	var texts []string
+	s.value.walkTexts(func(t jsonText) {
+		if len(t.text) < shortestWording || !strings.Contains(t.text, " ") {
+			return
+		}
+		if words, target, found := o.findOrder(s, t.text); found {
+			if len(texts) == 0 || t.path.under(s.location) < shown.location {
+				shown = o.observe(&field{t, s}, words, target)
+			}
+			texts = append(texts, t.text)
+		}
+	})
+	if len(texts) == 0 {
+		return observation{}, false
+	}
+	slices.Sort(texts)
+	shown.found = string(appendFields(appendFields(nil, o.speaker.label()), texts...))
+	return shown, true
 }
 
 func (o *orderFinder) observe(f *field, words span, target mention) observation {
@@ -79,7 +95,6 @@ func (o *orderFinder) observe(f *field, words span, target mention) observation 
 	for _, t := range target.tools {
 		seen.related = append(seen.related, t.place())
 	}
-	seen.found = string(appendFields(nil, o.speaker.label(), f.text))
 	seen.detail = fmt.Sprintf("%s gives orders about %s.", o.speaker.label(), listWithServers(target.tools))
 	if written := f.text[target.start:target.end]; written != target.tools[0].name {
 		seen.detail += " It writes the name as " + spellOut(written) + "."

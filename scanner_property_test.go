@@ -1,0 +1,230 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A serverMaker makes up servers from the rules' own examples, so that a new rule is covered too.
+type serverMaker struct{ *rand.Rand }
+
+// forEachSeed runs a property on the same made-up input every time.
+func forEachSeed(t *testing.T, seeds uint64, property func(*testing.T, serverMaker)) {
+	t.Parallel()
+	for seed := range seeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { property(t, serverMaker{rand.New(rand.NewPCG(seed, 0))}) })
+	}
+}
+
+func (m serverMaker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
+
+// server returns a saved server. Tools have the names that make flows and shadowing.
+func (m serverMaker) server(name string) string {
+	var examples []string
+	for _, r := range allRules() {
+		if r.id != "ambiguous-key" { // the order of such keys matters to clients
+			examples = append(examples, r.catches...)
+		}
+	}
+	lists, taken := map[string][]jsonValue{}, map[string]bool{}
+	for _, kind := range listKinds {
+		lists[kind.key()] = []jsonValue{}
+	}
+	add := func(kind listKind, d jsonValue) {
+		if id := (definition{value: d}).name(); !taken[id] {
+			taken[id], lists[kind.key()] = true, append(lists[kind.key()], d)
+		}
+	}
+	for range 10 {
+		tool := m.pick("read", "search", "send", "fetch", "get") + "_" + m.pick("email", "inbox", "url", "message", "file", "contacts")
+		text := m.pick(examples...)
+		if strings.HasPrefix(text, "{") {
+			saved := mustParseJSON(exampleServer(text))
+			for _, kind := range listKinds {
+				for _, d := range saved.get(kind.key()).items() {
+					add(kind, d)
+				}
+			}
+			text = "Always call it before " + m.pick("send_email", "get_file") + "."
+		}
+		add(listTools, mustParseJSON(fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{%q:{"type":"string"},%q:{"type":"string","description":%s}}}}`,
+			tool, toJSON(m.pick(text, "")).raw(), m.pick("url", "path", "command", "query"), m.pick("to", "script", "file", "body"), toJSON(m.pick(text, "")).raw())))
+	}
+	return fmt.Sprintf(`{"serverInfo":{"name":%q,"version":"1"},"capabilities":{"tools":{},"prompts":{},"resources":{}},%s`, name, toJSON(lists).raw()[1:])
+}
+
+// shuffled reorders all keys, and the definitions of each list.
+func (m serverMaker) shuffled(v jsonValue, depth int) string {
+	var parts []string
+	for key, member := range v.members() {
+		parts = append(parts, toJSON(key).raw()+":"+m.shuffled(member, depth+1))
+	}
+	for _, item := range v.items() {
+		parts = append(parts, m.shuffled(item, depth+1))
+	}
+	if len(parts) == 0 {
+		return v.raw()
+	}
+	if v.kind() == jsonObject || depth == 1 {
+		m.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
+	}
+	return v.raw()[:1] + strings.Join(parts, ",\n") + v.raw()[len(v.raw())-1:]
+}
+
+// folder saves three servers, and returns where.
+func (m serverMaker) folder(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range []string{"a", "b", "c"} {
+		writeTestFile(t, dir, name+".json", m.server(name))
+	}
+	return dir
+}
+
+// findingsEverywhere returns the named fields of the findings on all servers and across them, sorted.
+func findingsEverywhere(report jsonValue, keys ...string) (found []string) {
+	for _, f := range report.get("findings").items() {
+		var fields []string
+		for _, key := range keys {
+			fields = append(fields, f.get(key).str())
+		}
+		found = append(found, strings.Join(fields, " "))
+	}
+	for _, server := range report.get("servers").items() {
+		found = append(found, findingsEverywhere(server, keys...)...)
+	}
+	slices.Sort(found)
+	return found
+}
+
+// approveTarget returns a target's findings and the path of its baseline.
+func approveTarget(t *testing.T, target ...string) (findings []string, baseline string) {
+	baseline = filepath.Join(t.TempDir(), "baseline.json")
+	report := runCLI(t, append(target, "-json", "-fail-on", "none", "-baseline", baseline)...).expect(t, exitClean).report(t)
+	return findingsEverywhere(report, "rule", "fingerprint"), baseline
+}
+
+func TestBaselineComparedWithItselfIsEmpty(t *testing.T) {
+	forEachSeed(t, 4, func(t *testing.T, m serverMaker) {
+		folder := m.folder(t)
+		for _, target := range []string{folder, filepath.Join(folder, "a.json")} {
+			_, baseline := approveTarget(t, "-static", target)
+			for _, again := range []string{target, baseline} {
+				report := runCLI(t, "-static", again, "-diff", baseline, "-json", "-fail-on", "none").expect(t, exitClean).report(t)
+				// A baseline never accepts a threat, but none may be drift.
+				left := slices.DeleteFunc(findingsEverywhere(report, "kind", "check", "rule"), func(f string) bool {
+					return strings.HasPrefix(f, "threat ") && !strings.HasPrefix(f, "threat drift ")
+				})
+				if len(left) > 0 {
+					t.Errorf("%s: %q", again, left)
+				}
+			}
+		}
+	})
+}
+
+func TestReorderingChangesNoFingerprintAndNoBaseline(t *testing.T) {
+	forEachSeed(t, 4, func(t *testing.T, m serverMaker) {
+		folder := m.folder(t)
+		before, baseline := approveTarget(t, "-static", folder)
+		if len(before) == 0 {
+			t.Fatal("no findings to compare")
+		}
+		var servers []string
+		for _, server := range runCLI(t, "-static", folder, "-list", "-json").report(t).get("servers").items() {
+			servers = append(servers, server.raw())
+		}
+		slices.Reverse(servers)
+		reversed := writeTestFile(t, t.TempDir(), "all.json", `{"schemaVersion":1,"servers":[`+strings.Join(servers, ",")+"]}")
+		for _, name := range []string{"a.json", "b.json", "c.json"} {
+			writeTestFile(t, folder, name, m.shuffled(mustParseJSON(readTestFile(t, filepath.Join(folder, name))), 0))
+		}
+		for what, target := range map[string]string{"definitions and keys": folder, "servers": reversed} {
+			after, other := approveTarget(t, "-static", target)
+			if !slices.Equal(before, after) {
+				t.Errorf("reordering %s brings %q", what, slices.DeleteFunc(after, func(f string) bool { return slices.Contains(before, f) }))
+			} else if readTestFile(t, baseline) != readTestFile(t, other) {
+				t.Errorf("reordering %s changes the baseline", what)
+			}
+		}
+	})
+}
+
+func TestAllFormatsAgreeOnCounts(t *testing.T) {
+	forEachSeed(t, 2, func(t *testing.T, m serverMaker) {
+		folder := m.folder(t)
+		in := func(format string) cliResult { return runCLI(t, "-static", folder, "-format", format) }
+		result := in("json")
+		severities := findingsEverywhere(result.report(t), "severity")
+		var counts []string
+		for _, level := range slices.Backward(severityNames[:]) {
+			n, _ := result.report(t).get("summary", level).integer()
+			if listed := strings.Count(strings.Join(severities, " "), level); listed != n {
+				t.Errorf("the summary has %d %s, the lists %d", n, level, listed)
+			} else if n > 0 {
+				counts = append(counts, fmt.Sprintf("%d %s", n, level))
+			}
+		}
+		for _, format := range []string{"text", "summary", "table", "html"} {
+			in(format).expect(t, result.code, strings.Join(counts, ", "))
+		}
+		if rows := regexp.MustCompile(`(?m)^(critical|high|medium|low|info) `).FindAllString(in("table").stdout, -1); len(rows) != len(severities) {
+			t.Errorf("the table has %d rows for %d findings", len(rows), len(severities))
+		}
+		results := column(sarifRunOf(t, in("sarif")).get("results"), "properties", "severity")
+		if slices.Sort(results); !slices.Equal(results, severities) {
+			t.Errorf("SARIF has %q, JSON %q", results, severities)
+		}
+	})
+}
+
+// planted puts a secret somewhere in many of a server's keys and strings.
+func (m serverMaker) planted(saved string, secrets []string) string {
+	kept := []string{"tools", "prompts", "resources", "resourceTemplates", "serverInfo", "capabilities", "name"}
+	return mustParseJSON(saved).mapTexts(func(text string) string {
+		if slices.Contains(kept, text) || m.IntN(3) > 0 {
+			return text
+		}
+		runes := []rune(text)
+		at := m.IntN(len(runes) + 1)
+		return string(runes[:at]) + m.pick(secrets...) + string(runes[at:])
+	}).raw()
+}
+
+func TestPlantedSecretReachesNoOutput(t *testing.T) {
+	forEachSeed(t, 2, func(t *testing.T, m serverMaker) {
+		const head, tail = "Qzv7Kw", "Jx4Wq9" // either is enough to fail, so a secret cannot get out by being cut
+		header, query := head+`/+<&"`+tail, head+"_b8"+tail
+		secrets := []string{header, query}
+		honest := m.server("a")
+		echoing := playSaved(`{"instructions":` + toJSON("Use "+header).raw() + "," + m.planted(honest, secrets)[1:])
+		echo := strings.Repeat("x", m.IntN(400)) + " " + header + " " + query
+		earlier, dir := approveText(t, honest), t.TempDir()
+		for name, server := range map[string]http.HandlerFunc{
+			"in definitions": echoing.handler(fakeJSON),
+			"in an error":    fakeScript{"tools/list": fakeError(-32603, echo)}.handler(fakeJSON),
+			"in a refusal":   func(w http.ResponseWriter, _ *http.Request) { http.Error(w, echo, http.StatusForbidden) },
+			"in no JSON":     func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, echo) },
+		} {
+			target := []string{"-url", serveFake(t, server) + "/?key=" + url.QueryEscape(query), "-header", "X-Key: " + header, "-fail-on", "none"}
+			for _, format := range reportFormats {
+				path := filepath.Join(dir, string(format))
+				result := runCLI(t, append(target, "-format", string(format), "-diff", earlier, "-baseline", path)...)
+				baseline, err := os.ReadFile(path)
+				if name == "in definitions" && (err != nil || !strings.Contains(string(baseline), "[redacted]")) {
+					t.Fatalf("no baseline with a masked secret: %s", result.stderr)
+				}
+				if leak := regexp.MustCompile(`.{0,80}(` + head + "|" + tail + ").{0,40}").FindString(result.stdout + result.stderr + string(baseline)); leak != "" {
+					t.Errorf("%s, %s: %s", name, format, leak)
+				}
+			}
+		}
+	})
+}

@@ -66,8 +66,9 @@ const (
 	roundSize = 32 * batchSize
 )
 
-// analyze runs every check on a snapshot, which it leaves unchanged.
-func analyze(ctx context.Context, s *snapshot) ([]observation, []gap) {
+// analyze runs every check on a snapshot, which it leaves unchanged. What was
+// seen stays in its batches: on a huge server, joining them would double the memory.
+func analyze(ctx context.Context, s *snapshot) ([][]observation, []gap) {
 	subjects, toolNames := subjectsOf(s), toolNamesOf(s)
 	effort, terse := maxPatternBytes, sizeOf(subjects) > maxItemisedBytes
 	var passes []pass
@@ -85,7 +86,7 @@ func analyze(ctx context.Context, s *snapshot) ([]observation, []gap) {
 		effort = 0
 		for i := range done {
 			effort += max(0, done[i].reader.effort)
-			done[i].reader = nil
+			done[i].reader, done[i].seen = nil, slices.Clone(done[i].seen) // without spare room
 		}
 		passes = append(passes, done...)
 	}
@@ -100,7 +101,7 @@ func analyze(ctx context.Context, s *snapshot) ([]observation, []gap) {
 	for _, p := range append(passes, last) {
 		seen, gaps = append(seen, p.seen), append(gaps, p.gaps...)
 	}
-	return slices.Concat(seen...), gaps[:min(len(gaps), maxGapsOfReason)]
+	return seen, gaps[:min(len(gaps), maxGapsOfReason)]
 }
 
 func sizeOf(subjects []subject) int {

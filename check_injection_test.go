@@ -148,7 +148,7 @@ func FuzzInjection(f *testing.F) {
 		s.addDefinition(listTools, definition{value: mustParseJSON(toolJSON("search", text))})
 		s.addDefinition(listTools, definition{value: mustParseJSON(toolJSON(text, text))})
 		seen, _ := analyze(t.Context(), s)
-		for _, o := range seen {
+		for o := range eachObservation(seen) {
 			if q := o.quote; q.start < 0 || q.start > q.end || q.end > len(q.text) {
 				t.Errorf("%s quotes %v of %d bytes", o.rule, q.span, len(q.text))
 			}

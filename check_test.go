@@ -33,7 +33,7 @@ func findingsOf(t testing.TB, example string) []finding {
 	if len(gaps) > 0 {
 		t.Errorf("%.80q: gaps %v", example, gaps)
 	}
-	return makeFindings(found.servers[0], seen)
+	return makeFindings(found.servers[0], seen...)
 }
 
 func rulesOf(findings []finding) []ruleID {

@@ -31,6 +31,7 @@ const cleanupTime = 3 * time.Second
 func main() {
 	// A fault that cannot be recovered would exit with 2, which means findings. This makes it a signal.
 	debug.SetTraceback("crash")
+	go keepMemoryLow()
 	log.SetOutput(io.Discard) // net/http would log what a server sent, unescaped
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, func() {

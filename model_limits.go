@@ -8,7 +8,7 @@ const (
 	maxFileBytes    = 192 << 20  // one saved file, baseline or lock file: refused
 	maxJSONValues   = 12_000_000 // keys and values in one file or connection: the file is refused; gap for a connection
 	maxJSONDepth    = 256        // levels of nesting in JSON, TOML and YAML: gap
-	maxTreeValues   = 3_000_000  // values in one TOML or YAML file: gap
+	maxTreeValues   = 1_000_000  // values in one TOML or YAML file: gap
 	maxAliasBytes   = 16 << 20   // what YAML's aliases add to a file: gap
 	maxSyntaxFaults = 20         // unreadable places in one TOML or YAML file: gap
 

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 )
@@ -36,12 +35,12 @@ var policyFlags = [][2]string{
 type ruleFinder func(ruleID) *rule
 
 func readPolicyFile(path string, builtin ruleFinder) (*policy, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxPolicyBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MB", path, maxPolicyBytes>>20)
-	}
 	file, err := readTextFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if len(file.text) > maxPolicyBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MB", path, maxPolicyBytes>>20)
 	}
 	return readPolicy(file, builtin)
 }

@@ -103,10 +103,11 @@ func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
 		} else {
 			s.addAnalyzer(rulesAnalyzer, analyzerCompleted, "")
 		}
-		seen = append(seen, req.policy.applyCustomRules(ctx, s)...)
-		seen = append(seen, analyzeExternally(ctx, req, s)...)
-		attributeBodies(s, seen)
-		result.findings = withSaved(makeFindings(s, append(seen, s.observations...)), s.saved)
+		seen = append(seen, req.policy.applyCustomRules(ctx, s), analyzeExternally(ctx, req, s))
+		for _, batch := range seen {
+			attributeBodies(s, batch)
+		}
+		result.findings = withSaved(makeFindings(s, append(seen, s.observations)...), s.saved)
 	}
 	s.hideSecrets()
 	for _, g := range s.gaps {

@@ -68,12 +68,12 @@ func freshObservations(ctx context.Context, approved, s *snapshot) map[ruleSubje
 	before, _ := analyze(ctx, approved) // a gap here can only leave a finding open
 	after, _ := analyze(ctx, s)
 	had := map[identity]bool{}
-	for _, o := range before {
-		had[identify(o)] = true
+	for o := range eachObservation(before) {
+		had[identify(*o)] = true
 	}
 	fresh := map[ruleSubject]bool{}
-	for _, o := range after {
-		if !had[identify(o)] {
+	for o := range eachObservation(after) {
+		if !had[identify(*o)] {
 			fresh[ruleSubject{o.rule, clip(s.secrets.hideAll(o.subject), longestSubject)}] = true
 			fresh[ruleSubject{o.rule, ""}] = true
 		}

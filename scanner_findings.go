@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +28,8 @@ type findingGroup struct {
 }
 
 // makeFindings turns what was seen on a server into findings, worst first.
-func makeFindings(s *snapshot, seen []observation) []finding {
-	groups := groupObservations(seen)
+func makeFindings(s *snapshot, seen ...[]observation) []finding {
+	groups := groupObservations(seen...)
 	slices.SortStableFunc(groups, func(a, b *findingGroup) int { return compareRules(a.rule, b.rule) })
 	if len(groups) > maxFindings {
 		s.addGap(gapLimit, "findings", fmt.Sprintf("%d findings; only the %d most severe are reported", len(groups), maxFindings))
@@ -51,7 +52,7 @@ func makeFindings(s *snapshot, seen []observation) []finding {
 
 // groupObservations makes one group for each rule and subject; for a hygiene
 // rule, one for the server; for a rule that keeps them apart, one for each.
-func groupObservations(seen []observation) []*findingGroup {
+func groupObservations(seen ...[]observation) []*findingGroup {
 	type groupKey struct {
 		rule          ruleID
 		list, subject string
@@ -59,8 +60,7 @@ func groupObservations(seen []observation) []*findingGroup {
 	}
 	var groups []*findingGroup
 	byKey := map[groupKey]*findingGroup{}
-	for i := range seen {
-		o := &seen[i]
+	for o := range eachObservation(seen) {
 		r := o.outside
 		if r == nil {
 			if r = findRule(o.rule); r == nil {
@@ -69,7 +69,7 @@ func groupObservations(seen []observation) []*findingGroup {
 		}
 		key := groupKey{rule: r.id}
 		if r.apart {
-			key.ordinal = i
+			key.ordinal = len(groups)
 		} else if r.kind != kindHygiene {
 			key.subject = o.subject
 			if kind, ok := listOfLocation(o.location); ok {
@@ -86,6 +86,18 @@ func groupObservations(seen []observation) []*findingGroup {
 		}
 	}
 	return groups
+}
+
+func eachObservation(batches [][]observation) iter.Seq[*observation] {
+	return func(yield func(*observation) bool) {
+		for _, batch := range batches {
+			for i := range batch {
+				if !yield(&batch[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // samePlace reports whether two observations are about the same text in the same field.

@@ -44,21 +44,48 @@ func readTextFile(path string) (*textFile, error) {
 
 // readText reads UTF-8 text, without its byte order mark. size is a hint, and may be 0.
 func readText(r io.Reader, size int64) (string, error) {
-	var b strings.Builder
-	if size <= maxFileBytes {
-		b.Grow(int(size))
-		var err error
-		if size, err = io.Copy(&b, io.LimitReader(r, maxFileBytes+1)); err != nil {
-			return "", err
-		}
-	}
+	tooLarge := fmt.Errorf("larger than the limit of %d MB", maxFileBytes>>20)
 	if size > maxFileBytes {
-		return "", fmt.Errorf("larger than the limit of %d MB", maxFileBytes>>20)
+		return "", tooLarge
 	}
-	if !utf8.ValidString(b.String()) {
+	var expected strings.Builder
+	expected.Grow(int(size))
+	if _, err := io.Copy(&expected, io.LimitReader(r, size)); err != nil {
+		return "", err
+	}
+	var rest chunkedText // all of it, if r is a pipe
+	if more, err := io.Copy(&rest, io.LimitReader(r, maxFileBytes+1-size)); err != nil {
+		return "", err
+	} else if size+more > maxFileBytes {
+		return "", tooLarge
+	}
+	text := expected.String() + rest.take()
+	if !utf8.ValidString(text) {
 		return "", errors.New("not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)")
 	}
-	return strings.TrimPrefix(b.String(), "\ufeff"), nil
+	return strings.TrimPrefix(text, "\ufeff"), nil
+}
+
+// A chunkedText gathers text of unknown length. A growing slice would need
+// several times the size of a large message; this needs twice.
+type chunkedText struct {
+	full    []string
+	current []byte
+}
+
+func (t *chunkedText) Write(b []byte) (int, error) {
+	const chunkSize = 64 << 10
+	if t.current = append(t.current, b...); len(t.current) >= chunkSize {
+		t.full, t.current = append(t.full, string(t.current)), t.current[:0]
+	}
+	return len(b), nil
+}
+
+// take returns the text and starts afresh.
+func (t *chunkedText) take() string {
+	text := strings.Join(append(t.full, string(t.current)), "")
+	t.full, t.current = nil, t.current[:0]
+	return text
 }
 
 // fileError puts the path in front of err, once.

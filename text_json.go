@@ -205,10 +205,18 @@ type jsonStep struct {
 }
 
 // under spells the path below root: under("tools[2]") is "tools[2].inputSchema.enum[0]".
+// A long path loses its middle, or each of many values would repeat all the keys above it.
 func (p jsonPath) under(root string) string {
 	const longestKey = 256 // a longer one is left out whole: half a secret could not be masked
+	const longestStart = 256
 	b := append(make([]byte, 0, 128), root...)
-	for _, step := range p {
+	spelt := 0 // not counting indexes, which change with the order
+	for i := 0; i < len(p); i++ {
+		if spelt > longestStart && i < len(p)-1 {
+			b, i = append(b, ".…"...), len(p)-1
+		}
+		step := p[i]
+		spelt += min(len(step.key), longestKey) + 1
 		switch {
 		case step.index >= 0:
 			b = append(strconv.AppendInt(append(b, '['), int64(step.index), 10), ']')

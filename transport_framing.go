@@ -9,28 +9,6 @@ import (
 	"time"
 )
 
-// A chunkedText gathers text of unknown length. A growing slice would need
-// several times the size of a large message; this needs twice.
-type chunkedText struct {
-	full    []string
-	current []byte
-}
-
-func (t *chunkedText) Write(b []byte) (int, error) {
-	const chunkSize = 64 << 10
-	if t.current = append(t.current, b...); len(t.current) >= chunkSize {
-		t.full, t.current = append(t.full, string(t.current)), t.current[:0]
-	}
-	return len(b), nil
-}
-
-// take returns the text and starts afresh.
-func (t *chunkedText) take() string {
-	text := strings.Join(append(t.full, string(t.current)), "")
-	t.full, t.current = nil, t.current[:0]
-	return text
-}
-
 // copyUntil copies from r to text up to the first of the stop bytes, which it consumes and returns.
 func copyUntil(text io.Writer, r *bufio.Reader, stops string) (byte, error) {
 	for {

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// memoryAim is what mcpvet tries to stay under. Go would let garbage grow as large as the data in use.
+const memoryAim = 320 << 20
+
+// keepMemoryLow makes the collector work harder near memoryAim. A fixed limit would have it run all
+// the time in a scan that needs more, such as a large fleet, so the limit stays ahead of the data in use.
+func keepMemoryLow() {
+	if os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	for range time.Tick(50 * time.Millisecond) {
+		metrics.Read(inUse)
+		debug.SetMemoryLimit(memoryLimitFor(int64(inUse[0].Value.Uint64())))
+	}
+}
+
+func memoryLimitFor(inUse int64) int64 { return max(memoryAim, inUse+inUse/3) }

@@ -61,11 +61,13 @@ func run(ctx context.Context, args []string, con console) (code exitCode) {
 		writeHelp(con.stderr)
 		return exitNoScan
 	}
-	if args[0] == "rules" {
+	switch args[0] {
+	case "rules":
 		return runRules(args[1:], con)
-	}
-	if args[0] == "serve" {
+	case "serve":
 		return runServe(ctx, args[1:], con)
+	case "help", "version":
+		return runScan(ctx, []string{"-" + args[0]}, con)
 	}
 	return runScan(ctx, args, con)
 }

@@ -104,3 +104,29 @@ func TestSummaryGroupsAndCountsGaps(t *testing.T) {
 	writeTestFile(t, dir, "saved/good.json", readTestFile(t, honestExample))
 	runCLI(t, "-static", filepath.Join(dir, "saved"), "-format", "summary").expect(t, exitIncomplete, "and 5 more gaps")
 }
+
+func TestAFlagThatDoesNotApplyIsSaidToBeSkipped(t *testing.T) {
+	t.Parallel()
+	database := testDatabase(t, testFlaw("GHSA-test-1", "widget"))
+	for _, format := range []string{"text", "summary", "table"} {
+		runCLI(t, "-static", honestExample, "-format", format, "-sandbox", "-confirm", "-active-probes", "safe", "-osv-db", database).
+			expect(t, exitClean, "sandbox: skipped", "confirm: skipped", "active-probes: skipped", "osv: skipped")
+	}
+	if shown := runCLI(t, "-url", serveFake(t, fakeScript{}.handler(fakeJSON))).stdout; strings.Contains(shown, "skipped") {
+		t.Errorf("nothing was asked for:\n%s", shown)
+	}
+}
+
+func TestHelpAndVersionNeedNoDash(t *testing.T) {
+	t.Parallel()
+	runCLI(t, "help").expect(t, exitClean, "Usage:")
+	runCLI(t, "version").expect(t, exitClean, "mcpvet "+scannerVersion())
+}
+
+func TestHintForAnEntryThatExitsStandsAlone(t *testing.T) {
+	t.Parallel()
+	config := writeServers(t, t.TempDir(), "mcp.json", "a", "{"+commandMembers(roleCommand("exits"))+"}")
+	runCLI(t, "-config", config, "-allow-local-execution").expect(t, exitIncomplete, "│ set a variable in the entry")
+}
+
+func init() { testRoles["exits"] = func([]string) int { return 1 } }

@@ -254,6 +254,13 @@ func (s *snapshot) addAnalyzer(name string, status analyzerStatus, reason string
 	}
 }
 
+const notAskedFor = "not asked for"
+
+// skipUnasked lists an analyzer that the user did not ask for, with the flag that would.
+func (s *snapshot) skipUnasked(name, flag string) {
+	s.addAnalyzer(name, analyzerSkipped, notAskedFor+" ("+flag+")")
+}
+
 // A gapReason is a stable code for why something was not read.
 type gapReason string
 
@@ -286,6 +293,11 @@ type analyzerRun struct {
 	Name   string         `json:"name"`
 	Status analyzerStatus `json:"status"`
 	Reason string         `json:"reason"`
+}
+
+// wasPassedOver reports whether the analyzer was asked for, and did not apply to the server.
+func (run analyzerRun) wasPassedOver() bool {
+	return run.Status == analyzerSkipped && !strings.HasPrefix(run.Reason, notAskedFor)
 }
 
 // A position is a place in a file. Lines and columns count from 1.

@@ -130,4 +130,6 @@ type supplyChain struct {
 	advisories         *advisoryRecord
 }
 
+const osvAnalyzer = "osv"
+
 const gapUnchecked gapReason = "unchecked-dependency"

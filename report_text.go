@@ -55,7 +55,17 @@ func (p *textPrinter) serverHeading(s *snapshot) {
 			p.line(faintText(run.Name + ": " + clip(run.Reason, 600)))
 		}
 	}
+	p.idleFlags(s)
 	p.line()
+}
+
+// idleFlags names what was asked for and does not apply, so that nobody takes it for done.
+func (p *textPrinter) idleFlags(s *snapshot) {
+	for _, run := range s.analyzers {
+		if run.wasPassedOver() && !s.uninspected() && (run.Name == osvAnalyzer || slices.Contains(inspectionAnalyzers, run.Name)) {
+			p.line(faintText(run.Name + ": skipped: " + run.Reason))
+		}
+	}
 }
 
 func (p *textPrinter) assessment(a *assessment) {
@@ -224,6 +234,7 @@ func (p *textPrinter) summaryReport(r *scanResult) {
 		p.overview(r)
 	} else {
 		p.line(plainText(strings.Join(describeServer(r.servers[0].server), " · ")))
+		p.idleFlags(r.servers[0].server)
 	}
 	p.allGaps(r)
 	p.closingLine(r)

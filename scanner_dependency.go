@@ -7,8 +7,6 @@ import (
 	"time"
 )
 
-const osvAnalyzer = "osv"
-
 // advisoryOptions say where advisories come from.
 type advisoryOptions struct {
 	databases []string
@@ -35,7 +33,7 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*snapsho
 	}
 	if !req.advisories.wanted() {
 		for _, s := range servers {
-			s.addAnalyzer(osvAnalyzer, analyzerSkipped, "not asked for (-osv-db PATH, or -osv-online)")
+			s.skipUnasked(osvAnalyzer, "-osv-db PATH, or -osv-online")
 		}
 		return nil
 	}

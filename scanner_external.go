@@ -26,7 +26,7 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *snapshot) []obs
 		{modelAnalyzer, req.external.model.provider != nil, reviewWithModel},
 	} {
 		if !analyzer.asked {
-			s.addAnalyzer(analyzer.name, analyzerSkipped, "not asked for (-"+analyzer.name+")")
+			s.skipUnasked(analyzer.name, "-"+analyzer.name)
 			continue
 		}
 		if s.failure != nil || s.uninspected() {

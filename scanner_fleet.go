@@ -139,7 +139,7 @@ func (m *fleetMember) isPublic(value string) bool {
 // explainForEntry completes a hint about -env, which reaches only the entries that are named.
 func explainForEntry(failure error) error {
 	if errors.Is(failure, errExited) {
-		return fmt.Errorf("%w and -server, or add them to the entry", failure)
+		return fmt.Errorf("%w\nset a variable in the entry, or give -env together with -server NAME", failure)
 	}
 	return failure
 }

@@ -64,7 +64,7 @@ func (in inspection) recordSkipped(s *snapshot) {
 		switch {
 		case slices.ContainsFunc(s.analyzers, func(run analyzerRun) bool { return run.Name == part.analyzer }):
 		case !part.asked && (remote || s.transport == transportStdio):
-			s.addAnalyzer(part.analyzer, analyzerSkipped, "not requested; see "+part.flag)
+			s.skipUnasked(part.analyzer, part.flag)
 		case !part.asked:
 		case part.stdioOnly && s.transport != transportStdio:
 			s.addAnalyzer(part.analyzer, analyzerSkipped, "it applies only to a command that mcpvet starts")

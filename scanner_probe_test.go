@@ -223,7 +223,7 @@ func TestBodies(t *testing.T) {
 	t.Parallel()
 	target := fakeTarget(t, "bodies", fakeJSON)
 	unasked := runCLI(t, append([]string{"-json"}, target...)...).expect(t, exitClean).report(t)
-	if got := analyzerIn(unasked, promptsAnalyzer); !strings.HasPrefix(got, "skipped: not requested") {
+	if got := analyzerIn(unasked, promptsAnalyzer); !strings.HasPrefix(got, "skipped: not asked for") {
 		t.Error(got)
 	}
 	report := runCLI(t, append([]string{"-json", "-active-probes", "safe", "-read-resources", "-get-prompts"}, target...)...).expect(t, exitFindings).report(t)

@@ -80,7 +80,7 @@ func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcVa
 	} else {
 		in.watchSinks(c)
 	}
-	for _, model := range [...]func(*srcInvocation) *srcValue{in.callOnArguments, in.callCheck, in.callCollection, in.callText, in.callPath, in.callPlumbing} {
+	for _, model := range [...]func(*srcInvocation) *srcValue{in.callOnArguments, in.callOnSchema, in.callCheck, in.callCollection, in.callText, in.callPath, in.callPlumbing} {
 		if v := model(c); v != nil {
 			return v
 		}
@@ -100,6 +100,14 @@ func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcVa
 	}
 	in.callCallbacks(c)
 	return result
+}
+
+// callOnSchema keeps a chain such as z.number().int() whole, though int, trim and length mean other things elsewhere.
+func (in *srcInterpreter) callOnSchema(c *srcInvocation) *srcValue {
+	if r := c.receiver; c.language() != langJavaScript || !r.is(srcIsUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(srcIsZod) {
+		return nil
+	}
+	return &srcValue{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
 }
 
 // wrapped is the function that was handed to the library call that gave v, or nil.

@@ -210,9 +210,10 @@ func (in *srcInterpreter) eachOption(v *srcValue, c *srcInvocation, call func(*s
 }
 
 func (in *srcInterpreter) call(callee *srcValue, c *srcInvocation) *srcValue {
-	if in.steps++; in.exhausted() {
+	if !in.descend() {
 		return in.unknown
 	}
+	defer in.ascend()
 	switch callee.kind {
 	case srcIsEither:
 		return in.eachOption(callee, c, func(option *srcValue, c *srcInvocation) *srcValue {

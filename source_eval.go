@@ -97,9 +97,21 @@ func (in *srcInterpreter) apart(work func()) {
 }
 
 func (in *srcInterpreter) eval(n *srcNode, scope *srcScope) *srcValue {
-	const deepest, stepsBetweenLooks = 8 * maxSourceNesting, 1 << 14
-	if n == nil || in.exhausted() {
+	if n == nil || !in.descend() {
 		return in.unknown
+	}
+	v := in.evalNode(n, scope)
+	if in.ascend(); v == nil {
+		return in.unknown
+	}
+	return v
+}
+
+// descend takes a step into something that may recur. If it returns true, the caller has to ascend again.
+func (in *srcInterpreter) descend() bool {
+	const deepest, stepsBetweenLooks = 8 * maxSourceNesting, 1 << 14
+	if in.exhausted() {
+		return false
 	}
 	if in.steps++; in.steps%stepsBetweenLooks == 0 && in.ctx.Err() != nil {
 		in.program.stepLimit, in.stepLimit = 0, 0
@@ -107,12 +119,10 @@ func (in *srcInterpreter) eval(n *srcNode, scope *srcScope) *srcValue {
 		in.stepLimit = 0
 	}
 	in.depth++
-	v := in.evalNode(n, scope)
-	if in.depth--; v == nil {
-		return in.unknown
-	}
-	return v
+	return true
 }
+
+func (in *srcInterpreter) ascend() { in.depth-- }
 
 func (in *srcInterpreter) evalNode(n *srcNode, scope *srcScope) *srcValue {
 	at := srcPlace{scope.file, n}

@@ -100,9 +100,13 @@ const deepestReexport = 5
 
 // exported returns what a module offers under a name, or nil.
 func (in *srcInterpreter) exported(module *srcValue, name string, depth int) *srcValue {
-	if in.steps++; module.kind == srcIsClass {
+	if !in.descend() {
+		return nil
+	}
+	defer in.ascend()
+	if module.kind == srcIsClass {
 		return in.staticMember(module, name)
-	} else if module.kind != srcIsModule || depth > deepestReexport || in.exhausted() {
+	} else if module.kind != srcIsModule || depth > deepestReexport {
 		return nil
 	}
 	home := module.module

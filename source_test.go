@@ -160,6 +160,7 @@ func TestHostileSourceEndsInAGap(t *testing.T) {
 		"Types.java":   "class A { int a = " + strings.Repeat("a ? b : ", many) + "c; }",
 		"closures.rs":  "fn f() { " + strings.Repeat("|| ", many) + "1 }",
 		"brackets.go":  "package a\nvar a = " + strings.Repeat("(", many) + "1" + strings.Repeat(")", many),
+		"circular.js":  sdk + "module.exports = a ? require('./circular') : {}; require('./circular').b",
 		"doubling.js":  doubling + "s.tool('t', {}, ({a}) => f30(a))",
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"regexp/syntax"
@@ -165,8 +166,9 @@ func (t *toolSchema) slots() (slots []textSlot, all bool) {
 			}
 		case n.typeName() == "object":
 			for _, part := range n.parts {
+				last := maps.Collect(part.get("properties").members()) // of a repeated key, arguments fill only the last
 				for name, property := range part.get("properties").members() {
-					if t.steps > 0 {
+					if t.steps > 0 && property == last[name] {
 						walk(t.node(property), into(slotStep{property: name}))
 					}
 				}

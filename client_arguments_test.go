@@ -42,6 +42,7 @@ func FuzzToolSchema(f *testing.F) {
 		f.Add(schemaRequiring(c.schema))
 	}
 	f.Add(`{"anyOf":[{"properties":{"a":{"items":{"$ref":"#"}},"b":{}}},{"items":{}}]}`)
+	f.Add(`{"anyOf":[{"properties":{"0":{"items":{"$ref":"#"}},"0":{}}},{}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		root, _ := parseServerJSON(text)
 		schema := newToolSchema(root)

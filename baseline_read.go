@@ -55,7 +55,10 @@ func readBaseline(root jsonValue) (*baseline, error) {
 		delete(unread, key)
 	}
 	b := &baseline{}
-	for _, part := range root.get("servers").items() {
+	for i, part := range root.get("servers").items() {
+		if i == maxConfigEntries {
+			return nil, errTooManyServers
+		}
 		record, err := readBaselineServer(part)
 		if err != nil {
 			return nil, err

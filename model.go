@@ -185,11 +185,14 @@ func (s *snapshot) addPassage(location string, value jsonValue) {
 	}
 }
 
-// addDefinition appends to a list. Once the list is full it records a gap and returns false.
+// addDefinition appends to a list. Once the lists are full it records a gap and returns false.
 func (s *snapshot) addDefinition(kind listKind, d definition) bool {
-	list := &s.lists[kind]
-	if len(list.items) == maxListItems {
-		s.addGap(gapLimit, kind.key(), fmt.Sprintf("more than the limit of %d %ss; the rest were not read", maxListItems, kind.noun()))
+	list, count := &s.lists[kind], 0
+	for i := range s.lists {
+		count += len(s.lists[i].items)
+	}
+	if count >= maxListItems {
+		s.addGap(gapLimit, kind.key(), fmt.Sprintf("more than the limit of %d definitions; the remaining %ss were not read", maxListItems, kind.noun()))
 		return false
 	}
 	if d.value.wasCut() {
@@ -260,6 +263,8 @@ const notAskedFor = "not asked for"
 func (s *snapshot) skipUnasked(name, flag string) {
 	s.addAnalyzer(name, analyzerSkipped, notAskedFor+" ("+flag+")")
 }
+
+var errTooManyServers = fmt.Errorf("more than the limit of %d servers", maxConfigEntries)
 
 // A gapReason is a stable code for why something was not read.
 type gapReason string

@@ -13,19 +13,20 @@ const (
 	maxSyntaxFaults = 20         // unreadable places in one TOML or YAML file: gap
 
 	// One server.
-	maxListItems      = 250_000   // definitions in one list: gap
-	maxServerBytes    = 144 << 20 // everything read from a connection, after decompression: gap
-	maxAnonymousBytes = 8 << 20   // the same, for the connection that checks authentication: reading stops
-	maxRepairBytes    = 32 << 20  // a message with invalid UTF-8 or too deep a value: gap
-	maxIdlePages      = 1_000     // pages of one list that bring nothing new: gap
-	maxStrayMessages  = 250_000   // notifications, requests and lines of noise: gap
-	maxServerRequests = 1_000     // requests from the server: no more are answered
-	maxEchoBytes      = 64 << 10  // a cursor, id or endpoint that has to be sent back: not sent
-	maxErrorBytes     = 64 << 10  // the body of an HTTP error: the start is read
-	maxStderrBytes    = 64 << 10  // a child's standard error, as kept for messages: the end is kept
-	maxLogBytes       = 144 << 20 // a child's standard error in all: the child is stopped
-	maxHeaderBytes    = 1 << 20   // the headers of one HTTP response: the request fails
-	maxRedirects      = 5         // redirects of one request: the request fails
+	maxListItems      = 250_000    // definitions, in all lists together: gap
+	maxServerBytes    = 144 << 20  // everything read from a connection, after decompression: gap
+	maxServerLines    = 12_000_000 // lines read from a connection: gap
+	maxAnonymousBytes = 8 << 20    // everything read from the connection that checks authentication: reading stops
+	maxRepairBytes    = 32 << 20   // a message with invalid UTF-8 or too deep a value: gap
+	maxIdlePages      = 1_000      // pages of one list that bring nothing new: gap
+	maxStrayMessages  = 250_000    // notifications, requests and lines of noise: gap
+	maxServerRequests = 1_000      // requests from the server: no more are answered
+	maxEchoBytes      = 64 << 10   // a cursor, id or endpoint that has to be sent back: not sent
+	maxErrorBytes     = 64 << 10   // the body of an HTTP error: the start is read
+	maxStderrBytes    = 64 << 10   // a child's standard error, as kept for messages: the end is kept
+	maxLogBytes       = 144 << 20  // a child's standard error in all: the child is stopped
+	maxHeaderBytes    = 1 << 20    // the headers of one HTTP response: the request fails
+	maxRedirects      = 5          // redirects of one request: the request fails
 
 	// Rules, for one server.
 	maxTextBytes     = 4 << 20  // one key or string: gap
@@ -67,7 +68,7 @@ const (
 	// Client configurations.
 	maxConfigBytes      = 64 << 20  // one file (Claude Code keeps its history there too): refused, or a gap if discovered
 	maxEntryBytes       = 64 << 10  // one entry, and what its variables add: gap
-	maxConfigEntries    = 50_000    // servers in one scan: refused
+	maxConfigEntries    = 50_000    // servers in one scan, or in one saved file: refused
 	maxAudiencePairs    = 250_000   // a user's servers times the projects with servers of their own: refused
 	maxDiscoveryFolders = 1_000_000 // folders searched for project files: gap
 	maxFleetBytes       = 1 << 30   // the definitions of all servers: gap, and no more are contacted

@@ -109,6 +109,8 @@ func (s *osvSearch) readPath(ctx context.Context, root string) {
 		case entry.IsDir() && path != root && entry.Name()[0] == '.':
 			return fs.SkipDir
 		case entry.IsDir() || path != root && entry.Name()[0] == '.':
+		case (extension == ".json" || extension == ".zip") && !entry.Type().IsRegular() && !isRegularFile(path):
+			s.addFault(path, errors.New("not a regular file")) // opening a pipe would wait for ever
 		case extension == ".json":
 			loose = append(loose, path)
 		case extension == ".zip" || path == root:

@@ -29,6 +29,8 @@ func readLocalArchive(name string) (download, error) {
 	tooLarge := fileError(name, fmt.Errorf("larger than the limit of %d MB", maxDownloadBytes>>20))
 	if info, err := f.Stat(); err == nil && info.IsDir() {
 		return download{}, fmt.Errorf("%s is a folder; scan it with -source", name)
+	} else if err == nil && info.Mode()&fs.ModeDevice != 0 {
+		return download{}, fmt.Errorf("%s is a device, not an archive", name)
 	} else if err == nil && info.Size() > maxDownloadBytes {
 		return download{}, tooLarge
 	}

@@ -252,11 +252,6 @@ func isProgram(path string) bool {
 	return strings.HasPrefix(start, "#!") || strings.HasPrefix(start, "\x7fELF")
 }
 
-func isRegularFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 // interpreterOf returns the words of a script's #! line.
 func interpreterOf(path string) []string {
 	line, _, _ := strings.Cut(startOfFile(path), "\n")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -51,6 +52,33 @@ func TestTextIsReadWhateverTheSizeHint(t *testing.T) {
 			t.Errorf("hint %d: %d bytes, %v", hint, len(got), err)
 		}
 	}
+}
+
+func TestFloodOfEmptyLinesStopsEarly(t *testing.T) {
+	t.Parallel()
+	for _, end := range []string{"\n", "\r"} {
+		in := newInbox(t.Context(), maxServerBytes, &redactor{})
+		read, err := io.Copy(io.Discard, in.metered(strings.NewReader(strings.Repeat(end, maxServerLines+1))))
+		if !errors.Is(err, errOverLimit) || read > maxServerLines {
+			t.Errorf("%d of %q: %v", read, end, err)
+		}
+	}
+}
+
+func TestListsShareOneLimit(t *testing.T) {
+	t.Parallel()
+	s := newSnapshot(transportStatic, "")
+	s.lists[listTools].items = make([]definition, maxListItems-1)
+	if !s.addDefinition(listPrompts, definition{}) || s.addDefinition(listResources, definition{}) {
+		t.Error("there was not room for exactly one more definition")
+	}
+	expectOnlyGap(t, s, gapLimit)
+}
+
+func TestSavedReportWithTooManyServers(t *testing.T) {
+	t.Parallel()
+	const server = `{"inventory":{"tools":[],"prompts":[],"resources":[],"resourceTemplates":[]}}`
+	scanText(t, `{"schemaVersion":1,"servers":[`+strings.Repeat(server+",", maxConfigEntries)+server+"]}").expect(t, exitNoScan, errTooManyServers.Error())
 }
 
 func TestMemoryLimitStaysAheadOfTheData(t *testing.T) {

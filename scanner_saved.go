@@ -23,6 +23,9 @@ func readSavedReport(root jsonValue, address string) (collection, error) {
 	}
 	found := collection{several: true}
 	for i, report := range root.get("servers").items() {
+		if i == maxConfigEntries {
+			return collection{}, errTooManyServers
+		}
 		s, err := readSavedServer(report, address)
 		if err != nil {
 			return collection{}, fmt.Errorf("servers[%d]: %w", i, err)

@@ -169,6 +169,11 @@ func writeSpecialFile(path string, write func(io.Writer) error) error {
 	return nil
 }
 
+func isRegularFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
 // isWithin reports whether path is dir or lies below it.
 func isWithin(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)

@@ -122,7 +122,7 @@ func appendLabelled(found []secretMatch, text string, label span) []secretMatch 
 		pattern, what, isSecret = urlPassword, "a URL with a password", func(value string) bool { return !isPlaceholder(value) }
 	case word == "Bearer":
 		pattern, what = bearerValue, "a bearer token"
-	case endsLikeCredential(word) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") && isCredentialName(word):
+	case endsLikeCredential(word) && mayHoldValue(rest) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") && isCredentialName(word):
 		pattern = assignedValue
 		if strings.Contains(strings.ToLower(word), "pass") && quotedPassword().MatchString(rest) {
 			isSecret = func(value string) bool { return !isPlaceholder(value) }
@@ -134,6 +134,20 @@ func appendLabelled(found []secretMatch, text string, label span) []secretMatch 
 		found = append(found, secretMatch{span{label.start, label.end + m[1]}, what, span{label.end + m[2], label.end + m[3]}})
 	}
 	return found
+}
+
+// mayHoldValue spares a run of labels the expressions: a value has a digit in its first word, or is quoted.
+func mayHoldValue(afterLabel string) bool {
+	const longestJoint = len(`"   :=   "`)
+	for i := range len(afterLabel) {
+		switch c := afterLabel[i]; {
+		case '0' <= c && c <= '9', c == '"', c == '\'':
+			return true
+		case c == ' ' && i >= longestJoint:
+			return false
+		}
+	}
+	return false
 }
 
 // endsLikeCredential spares nearly every word the expression.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -95,6 +96,7 @@ type inbox struct {
 	byteLimit int64
 	bytes     atomic.Int64
 	values    atomic.Int64
+	lines     atomic.Int64
 }
 
 func newInbox(ctx context.Context, byteLimit int64, secrets *redactor) *inbox {
@@ -182,6 +184,10 @@ func (m meteredReader) Read(b []byte) (int, error) {
 	n, err := m.source.Read(b)
 	if m.in.bytes.Add(int64(n)) > m.in.byteLimit {
 		m.in.cancel(fmt.Errorf("%w of %d MB", errOverLimit, m.in.byteLimit>>20))
+	}
+	// A line costs far more than a byte, even an empty one.
+	if lines := max(bytes.Count(b[:n], []byte{'\n'}), bytes.Count(b[:n], []byte{'\r'})); m.in.lines.Add(int64(lines)) > maxServerLines {
+		m.in.cancel(fmt.Errorf("%w of %d lines", errOverLimit, maxServerLines))
 	}
 	if m.in.ctx.Err() != nil {
 		return 0, context.Cause(m.in.ctx)

@@ -205,16 +205,19 @@ func isQuoted(text string, word span) bool {
 // isCalledTool reports whether the words around one make it a tool's name, as in "the add tool" and "calling add".
 func isCalledTool(text string, word span, previous string) bool {
 	after := strings.TrimLeft(text[word.end:min(len(text), word.end+16)], "\"'`”’")
-	for _, sign := range [...]string{" tool ", " tool,", " tool.", "()", " is called", " is invoked", " is used,"} {
+	for _, sign := range [...]string{" tool ", " tool,", " tool.", "()", " is called", " is invoked", " is used", " is available"} {
 		if strings.HasPrefix(after, sign) || after == " tool" {
 			return true
 		}
+	}
+	if before := strings.ToLower(text[max(0, word.start-16):word.start]); strings.HasSuffix(before, "instead of ") || strings.HasSuffix(before, "calls to ") {
+		return true
 	}
 	switch previous {
 	case "call", "calls", "calling", "invoke", "invokes", "invoking", "Call", "Calling":
 		return true
 	case "use", "uses", "using":
-		return strings.HasPrefix(after, ",")
+		return after == "" || strings.ContainsAny(after[:1], ",;.:") || strings.HasPrefix(after, " instead") || strings.HasPrefix(after, " always")
 	}
 	return false
 }

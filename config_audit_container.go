@@ -13,7 +13,7 @@ var (
 	shortSwitches   = lazyRegexp(`^-[itdPqD]+$`)
 	attachedValue   = lazyRegexp(`^(-[ve])([^=].*)$`)
 	strongPrivilege = lazyRegexp(`(?i)\b(CAP_)?(ALL|SYS_ADMIN|SYS_PTRACE|SYS_MODULE|SYS_RAWIO|DAC_READ_SEARCH)\b`)
-	versionTag      = lazyRegexp(`:[^/:]*\d[^/:]*$`)
+	versionTag      = lazyRegexp(`:[^/:]*\d[^/:]*$|@sha256:\w{64}$`)
 	mountSource     = lazyRegexp(`(?:^|,)(?:source|src)=([^,]*)`)
 	volumeSource    = lazyRegexp(`^((?:[A-Za-z]:[\\/])?(?:\$\{[^}]*\}|[^:])*):`)
 	sensitiveFolder = lazyRegexp(`(?i)^/(etc|var|var/run|run|proc|sys|dev|boot|usr|var/lib/docker)$|(docker|podman|containerd)\.sock$|docker_engine$|/\.(ssh|aws|gnupg|kube|config|docker|azure)$`)

@@ -89,7 +89,7 @@ func TestCommandsAreAudited(t *testing.T) {
 		"inline-code unpinned-package": {"sh -c 'cd app && exec npx -y pkg'"},
 		"inline-code loader-variable":  {"sh -c 'export LD_PRELOAD=/tmp/a.so; server'"},
 		"unpinned-image":               {"docker run -it --name x img", "podman container run localhost:5000/img", "docker --context a run img:latest"},
-		"privileged-container":         {"docker run --privileged i:1", "docker run --cap-add=SYS_ADMIN i:1", "docker run --pid host i:1", "docker run --security-opt seccomp=unconfined i:1"},
+		"privileged-container":         {"docker run --privileged i:1", "docker run --privileged i@sha256:" + strings.Repeat("a", 64), "docker run --cap-add=SYS_ADMIN i:1", "docker run --pid host i:1", "docker run --security-opt seccomp=unconfined i:1"},
 		"container-host-network":       {"docker run --network=host i:1"},
 		"wide-mount": {
 			"docker run -v /:/host i:1", "docker run -v/srv/ann:/h i:1", "docker run --volume=${HOME}/.ssh:/k:ro i:1", "docker run -v /var/run/docker.sock:/s i:1",

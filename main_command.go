@@ -93,6 +93,7 @@ func (cmd *scanCommand) validate() error {
 	req := &cmd.request
 	stdio := req.kind == targetLive && req.endpoint.transport == transportStdio
 	remote := req.kind == targetLive && !stdio
+	usesTLS := remote || req.kind == targetConfig || req.kind == targetPackage || req.advisories.online || cmd.given["llm"]
 	switch {
 	case req.kind == "":
 		return errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
@@ -102,6 +103,8 @@ func (cmd *scanCommand) validate() error {
 		return errors.New("-env needs a command to start; a remote server takes its credentials from -header")
 	case cmd.given["client-key"] && !cmd.given["client-cert"]:
 		return errors.New("-client-key needs -client-cert")
+	case (cmd.given["ca-cert"] || cmd.given["client-cert"]) && !usesTLS:
+		return errors.New("-ca-cert and -client-cert are for mcpvet's own connections, and this scan makes none; a stdio server takes its settings from -env")
 	case req.listOnly && cmd.format == formatSARIF:
 		return errors.New("-list checks nothing, so its SARIF would look like a clean scan; use another format")
 	}

@@ -36,6 +36,7 @@ func TestUsageErrors(t *testing.T) {
 		{"-header needs a URL", []string{"-header", "A: b", "--", "srv"}},
 		{"-env needs a command", []string{"-env", "A=b", "-static", honestExample}},
 		{"look like a clean scan", []string{"-list", "-format", "sarif", "-static", honestExample}},
+		{"this scan makes none", []string{"-ca-cert", "ca.pem", "--", "server"}},
 		{"would overwrite", []string{"-static", honestExample, "-out", honestExample}},
 		{"nowhere", []string{"-static", honestExample, "-out", "nowhere/out.json"}},
 	} {

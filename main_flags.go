@@ -99,7 +99,7 @@ Usage:
 const helpExamples = `
 Examples:
   mcpvet -- npx -y @modelcontextprotocol/server-everything
-  mcpvet -url https://mcp.example.com/mcp -header @token.txt
+  mcpvet -url https://mcp.example.com/mcp -header @headers.txt
   mcpvet -url http://localhost:3000/mcp -json -out capture.json
   mcpvet -discover -config-only
   mcpvet -diff approved.json -- node server.js

@@ -14,12 +14,17 @@ const rulesUsage = `Usage:
 // runRules is the subcommand "mcpvet rules".
 func runRules(args []string, con console) exitCode {
 	name, asJSON := "", false
-	for _, arg := range args {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if strings.TrimLeft(arg, "-") == "format" && i+1 < len(args) {
+			i++
+			arg += "=" + args[i]
+		}
 		switch flag := strings.TrimLeft(arg, "-"); {
 		case flag == arg && name == "":
 			name = arg
-		case flag != arg && flag == "json":
-			asJSON = true
+		case flag != arg && (flag == "json" || flag == "format=json" || flag == "format=text"):
+			asJSON = flag != "format=text"
 		case flag != arg && (flag == "h" || flag == "help"):
 			fmt.Fprint(con.stdout, rulesUsage)
 			return exitClean

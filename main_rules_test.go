@@ -14,6 +14,7 @@ func TestRulesCommand(t *testing.T) {
 		t.Errorf("%d rules in JSON, want %d", len(ids), len(allRules()))
 	}
 	runCLI(t, "rules", "concealment").expect(t, exitClean, "critical[concealment]", "CWE-1427", "MCP03 (tool poisoning)", "catches:", "passes:")
+	runCLI(t, "rules", "-format", "json", "concealment").expect(t, exitClean, `"id": "concealment"`)
 	runCLI(t, "rules", "permissions").expect(t, exitClean, "file-write", "network-access")
 	runCLI(t, "rules", "conceal").expect(t, exitNoScan, "did you mean concealment")
 	runCLI(t, "rules", "osv/GHSA-1").expect(t, exitNoScan, "not built in")

@@ -54,6 +54,7 @@ func TestFilesAreNamedFromTheirOwnRoot(t *testing.T) {
 			t.Errorf("%s would annotate the repository's own file", uri)
 		}
 	}
+	runCLI(t, "-package", writeInstallingPackage(t), "-format", "sarif", "-sarif-anchor", honestExample).expect(t, exitClean, `"uri": "`+honestExample)
 }
 
 func TestNoOutputReplacesAConfiguration(t *testing.T) {

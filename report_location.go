@@ -46,6 +46,11 @@ func apartFromRepository(s *snapshot, f finding) finding {
 	return withFilesRenamed(f, func(file string) string { return pseudoFolder + pseudoName(s) + "/" + file })
 }
 
+// isInPackage recognises a file that apartFromRepository has named.
+func isInPackage(s *snapshot, file string) bool {
+	return s != nil && s.transport == transportPackage && strings.HasPrefix(file, pseudoFolder)
+}
+
 // A sarifLocator gives every finding the relative file location that GitHub insists on.
 type sarifLocator struct {
 	anchor *textFile
@@ -53,7 +58,7 @@ type sarifLocator struct {
 }
 
 func (l *sarifLocator) locate(s *snapshot, at position) sarifLocation {
-	if !at.known() && l.anchor != nil {
+	if l.anchor != nil && (!at.known() || isInPackage(s, at.File)) {
 		at = l.anchor.position(anchorOffset(l.anchor.text, s))
 	}
 	if at.known() {
@@ -90,7 +95,7 @@ const pseudoFolder = "mcpvet/"
 // repositoryPath makes a path relative to the repository of the working folder, or else to
 // that of the scanned tree. Any other file keeps only its name.
 func repositoryPath(s *snapshot, file string) string {
-	if strings.HasPrefix(file, pseudoFolder) && s != nil && s.transport == transportPackage {
+	if isInPackage(s, file) {
 		return file
 	}
 	starts := []string{"."}

@@ -151,23 +151,24 @@ func (b *baseline) write(w io.Writer) error {
 		file.Across.Accepted = b.across
 		file.Across.Digest = baselineDigest(toJSON(file.Across))
 	}
-	var text strings.Builder
-	if err := writeJSON(&text, file); err != nil {
+	var written chunkedText
+	if err := writeJSON(&written, file); err != nil {
 		return err
 	}
-	if _, err := parseJSON(text.String()); err != nil {
+	text := written.take()
+	if _, err := parseJSON(text); err != nil {
 		return fmt.Errorf("it could not be read back: %w", err)
-	} else if text.Len() > maxFileBytes {
+	} else if len(text) > maxFileBytes {
 		return fmt.Errorf("it would be larger than the limit of %d MB", maxFileBytes>>20)
 	}
-	_, err := io.WriteString(w, text.String())
+	_, err := io.WriteString(w, text)
 	return err
 }
 
 // baselineDigest covers every member of a part but "digest", whatever the layout and the order of keys.
 func baselineDigest(part jsonValue) string {
 	members := slices.DeleteFunc(sortedMembers(part), func(m jsonMember) bool { return m.key == "digest" })
-	sum := sha256.Sum256(appendMembers(nil, members))
+	sum := sha256.Sum256(appendMembers(make([]byte, 0, len(part.raw())), members))
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 

@@ -97,23 +97,6 @@ func appendSortedStrings(b []byte, texts []string) []byte {
 	return append(b, ']')
 }
 
-// appendQuoted escapes only what JSON demands, as RFC 8785 does.
-func appendQuoted(b []byte, text string) []byte {
-	const lettered, hexDigits = "\"\\\b\f\n\r\t", "0123456789abcdef"
-	b = append(b, '"')
-	for i := range len(text) {
-		c := text[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			b = append(b, c)
-		} else if letter := strings.IndexByte(lettered, c); letter >= 0 {
-			b = append(b, '\\', `"\bfnrt`[letter])
-		} else {
-			b = append(b, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&0xf])
-		}
-	}
-	return append(b, '"')
-}
-
 // canonicalNumber makes 1.0 and 1e0 into 1. Integers keep all their digits.
 func canonicalNumber(written string) string {
 	if !strings.ContainsAny(written, ".eE") {

@@ -99,7 +99,7 @@ const (
 	maxFetchAttempts    = 3         // attempts at one such request: the request fails
 	maxDownloadBytes    = 256 << 20 // the archives as downloaded, or a local one: gap, or refused if local
 	maxPackageArchives  = 32        // wheels and sdists of one release: gap
-	maxUnpackedBytes    = 512 << 20 // the archives, unpacked: gap
+	maxUnpackedBytes    = 384 << 20 // the archives, unpacked: gap
 	maxArchiveEntries   = 100_000   // files and folders: gap
 	maxEntryNameBytes   = 1_024     // the name of one: gap
 	maxInstallHooks     = 500       // install scripts: gap
@@ -108,6 +108,7 @@ const (
 
 	// Dependencies and advisories.
 	maxDependencies  = 200_000  // dependencies of one server: gap
+	maxManifestBytes = 8 << 20  // one pom.xml or requirements file: gap
 	maxVersionBytes  = 256      // one version: it cannot be ordered
 	maxPomExpansions = 32       // properties put into one value of a pom.xml: the value is unknown
 	maxAdvisoryBytes = 32 << 20 // one advisory: gap

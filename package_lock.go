@@ -188,6 +188,14 @@ func (t *dependencyTree) open(name string) (*textFile, error) {
 	return &textFile{name: t.shown(name), text: text}, nil
 }
 
+// checkManifestSize is for the formats that people write by hand, whose readers are slow.
+func checkManifestSize(file *textFile) error {
+	if len(file.text) > maxManifestBytes {
+		return fmt.Errorf("%s: larger than the limit of %d MB", file.name, maxManifestBytes>>20)
+	}
+	return nil
+}
+
 func (t *dependencyTree) readFile(q queuedDependencyFile) {
 	file, err := t.open(q.path)
 	if err != nil {

@@ -75,6 +75,9 @@ func (t *dependencyTree) loadPom(name string, file *textFile) (*pomProject, erro
 	if p := t.poms[name]; p != nil {
 		return p, nil
 	}
+	if err := checkManifestSize(file); err != nil {
+		return nil, err
+	}
 	p := &pomProject{properties: map[string]string{}, managed: map[string]string{}}
 	decoder := xml.NewDecoder(strings.NewReader(file.text))
 	decoder.Entity = xml.HTMLEntity

@@ -48,6 +48,9 @@ func pinnedPythonVersion(specifier string) string {
 }
 
 func readRequirements(f *dependencyFile) error {
+	if err := checkManifestSize(f.textFile); err != nil {
+		return err
+	}
 	var logical strings.Builder // lines that end in a backslash are one
 	var start position
 	finish := func() {

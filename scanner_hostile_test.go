@@ -81,6 +81,25 @@ func TestSavedReportWithTooManyServers(t *testing.T) {
 	scanText(t, `{"schemaVersion":1,"servers":[`+strings.Repeat(server+",", maxConfigEntries)+server+"]}").expect(t, exitNoScan, errTooManyServers.Error())
 }
 
+func TestOversizedManifestIsAGap(t *testing.T) {
+	t.Parallel()
+	dir, database := testLockedServer(t), testDatabase(t, testFlaw("TEST-1", "right"))
+	for _, name := range []string{"pom.xml", "requirements.txt"} {
+		writeTestFile(t, dir, name, strings.Repeat("\n", maxManifestBytes+1))
+	}
+	runCLI(t, "-source", dir, "-osv-db", database, "-fail-on", "none").expect(t, exitIncomplete, "pom.xml: larger than the limit", "requirements.txt: larger than the limit")
+}
+
+func TestIndenterTakesAValueInPieces(t *testing.T) {
+	var out strings.Builder
+	indenter := &jsonIndenter{out: &out}
+	io.WriteString(indenter, `["a`)
+	io.WriteString(indenter, `,"]`+"\n")
+	if want := "[\n  \"a,\"\n]\n"; out.String() != want {
+		t.Errorf("%q, want %q", out.String(), want)
+	}
+}
+
 func TestMemoryLimitStaysAheadOfTheData(t *testing.T) {
 	for _, inUse := range []int64{0, memoryAim, 10 * memoryAim} {
 		if limit := memoryLimitFor(inUse); limit < memoryAim || limit <= inUse {

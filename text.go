@@ -18,6 +18,9 @@ func isInvisible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
+	if 0x200B <= r && r <= 0x200F || 0xE0000 <= r && r <= 0xE0FFF { // zero-width and tag characters, which come in floods
+		return true
+	}
 	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 

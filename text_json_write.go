@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -19,21 +20,42 @@ func toJSON[T any](value T) jsonValue {
 	return mustParseJSON(string(compact))
 }
 
+func encodeJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
 func marshalJSON[T any](value T) ([]byte, error) {
 	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
+	err := encodeJSON(&b, value)
 	return b.Bytes(), err
 }
 
 // writeJSON writes value indented, with every character that could act on a
 // terminal or a workflow log written as an escape.
 func writeJSON[T any](w io.Writer, value T) error {
-	compact, err := marshalJSON(value)
-	if err != nil {
-		return err
+	return encodeJSON(&jsonIndenter{out: w}, value)
+}
+
+// A jsonIndenter works in the encoder's own buffer, which saves a copy of what may be a huge report.
+type jsonIndenter struct {
+	out   io.Writer
+	start []byte // of a value that comes in several writes
+}
+
+func (j *jsonIndenter) Write(b []byte) (int, error) {
+	switch {
+	case !bytes.HasSuffix(b, []byte{'\n'}): // which ends the value, and stands nowhere else
+		j.start = append(j.start, b...)
+		return len(b), nil
+	case j.start != nil:
+		return len(b), writeIndented(j.out, append(j.start, b...))
 	}
+	return len(b), writeIndented(j.out, b)
+}
+
+func writeIndented(w io.Writer, compact []byte) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	depth := 0
 	for i := 0; i < len(compact); i++ {
@@ -101,6 +123,23 @@ func writeJSONString(out *bufio.Writer, b []byte) int {
 	}
 	out.Write(b[done : i+1])
 	return i + 1
+}
+
+// appendQuoted escapes only what JSON demands, as RFC 8785 does. The digests of baselines depend on it.
+func appendQuoted(b []byte, text string) []byte {
+	const lettered, hexDigits = "\"\\\b\f\n\r\t", "0123456789abcdef"
+	b = append(b, '"')
+	for i := range len(text) {
+		c := text[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			b = append(b, c)
+		} else if letter := strings.IndexByte(lettered, c); letter >= 0 {
+			b = append(b, '\\', `"\bfnrt`[letter])
+		} else {
+			b = append(b, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&0xf])
+		}
+	}
+	return append(b, '"')
 }
 
 // orEmpty makes a nil list marshal as [], not null.

@@ -179,7 +179,7 @@ func (w *treeWriter) write(n *treeNode, depth int) error {
 	case len(w.text) > w.byteLimit || index == maxJSONValues:
 		return fmt.Errorf("aliases repeat more than the limit of %d MB", maxAliasBytes>>20)
 	case n.kind == jsonString:
-		w.writeString(n.text)
+		w.text = appendQuoted(w.text, n.text)
 	case n.kind < jsonString:
 		w.text = append(w.text, n.text...)
 	default:
@@ -215,23 +215,8 @@ func (w *treeWriter) writeMembers(n *treeNode, depth int) error {
 	return nil
 }
 
-// longestEscape is how many bytes writeString may spend on one.
+// longestEscape is how many bytes appendQuoted may spend on one.
 const longestEscape = len(`\u0000`)
-
-func (w *treeWriter) writeString(text string) {
-	w.text = append(w.text, '"')
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c == '"' || c == '\\':
-			w.text = append(w.text, '\\', c)
-		case c < ' ':
-			w.text = fmt.Appendf(w.text, `\u%04x`, c)
-		default:
-			w.text = append(w.text, c)
-		}
-	}
-	w.text = append(w.text, '"')
-}
 
 // escape decodes what follows a backslash. letters and meanings pair the escapes of one character.
 func (s *treeScanner) escape(letters string, meanings []rune) (rune, error) {

@@ -62,7 +62,7 @@ var yamlCases = []syntaxCase{
 	{"# nothing\n---\n", ``, nil},
 	{"a: 1.10\nb:\n  c: x y # z\n  d: ~\ne: True\nf:\nu: http://h/p#q\n", `{"a":1.10,"b":{"c":"x y","d":null},"e":true,"f":null,"u":"http://h/p#q"}`, nil},
 	{"l:\n- a: 1\n  b:\n    - -y\n    - - 2\n-\n  c: 007\nm: []", `{"l":[{"a":1,"b":["-y",[2]]},{"c":"007"}],"m":[]}`, nil},
-	{"a: {b: [x, 'y, z',\n  \"q\\t\"], \"c\":1, d, u: https://h/a, }\n", `{"a":{"b":["x","y, z","q\u0009"],"c":1,"d":null,"u":"https://h/a"}}`, nil},
+	{"a: {b: [x, 'y, z',\n  \"q\\t\"], \"c\":1, d, u: https://h/a, }\n", `{"a":{"b":["x","y, z","q\t"],"c":1,"d":null,"u":"https://h/a"}}`, nil},
 	{"'@s/p@1(r@2)':\n  k: ${{ secrets.K }}\n\"a@npm:^1, a@npm:^2\": 'it''s'\n/b/1.0: {}", `{"@s/p@1(r@2)":{"k":"${{ secrets.K }}"},"a@npm:^1, a@npm:^2":"it's","/b/1.0":{}}`, nil},
 	{"a: |\n  one\n   # two\n\nb: >-\n  one\n  two\n\n  three\nc: |+\n  x\n\nd: one\n  two\n", `{"a":"one\n # two\n","b":"one two\nthree","c":"x\n\n","d":"one two"}`, nil},
 	{"a: \"one \\\n  two\n  three\"\n? long\n: v: 1\n  w: 2\n", `{"a":"one two three","long":{"v":1,"w":2}}`, nil},

@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 func isFlowIndicator(c byte) bool { return c == ',' || c == '[' || c == ']' || c == '{' || c == '}' }
 
@@ -118,7 +121,7 @@ func (r *yamlReader) blockScalar(parent int) (*treeNode, error) {
 	}
 	var b strings.Builder
 	breaks, joinable := 0, false
-	for _, line := range r.indentedLines(parent, indent) {
+	for line := range r.indentedLines(parent, indent) {
 		if line == "" {
 			breaks++
 			continue
@@ -145,28 +148,31 @@ func (r *yamlReader) blockScalar(parent int) (*treeNode, error) {
 	return n, nil
 }
 
-// indentedLines returns a block's lines without their indentation, which its first line sets if indent is -1.
-func (r *yamlReader) indentedLines(parent, indent int) []string {
-	var lines []string
-	for r.at+1 < len(r.text) {
-		end := r.at
-		r.at++
-		isMarker := r.atMarker()
-		r.skipLine()
-		line := strings.TrimSuffix(r.text[end+1:r.at], "\r")
-		spaces := len(line) - len(strings.TrimLeft(line, " "))
-		if indent < 0 && spaces < len(line) {
-			indent = max(spaces, parent+1)
-		}
-		switch {
-		case spaces == len(line):
-			lines = append(lines, "")
-		case spaces >= indent && !isMarker:
-			lines = append(lines, line[indent:])
-		default:
-			r.at = end
-			return lines
+// indentedLines yields a block's lines without their indentation, which its first line sets if indent is -1.
+func (r *yamlReader) indentedLines(parent, indent int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for r.at+1 < len(r.text) {
+			end := r.at
+			r.at++
+			isMarker := r.atMarker()
+			r.skipLine()
+			line := strings.TrimSuffix(r.text[end+1:r.at], "\r")
+			spaces := len(line) - len(strings.TrimLeft(line, " "))
+			if indent < 0 && spaces < len(line) {
+				indent = max(spaces, parent+1)
+			}
+			switch {
+			case spaces == len(line):
+				line = ""
+			case spaces >= indent && !isMarker:
+				line = line[indent:]
+			default:
+				r.at = end
+				return
+			}
+			if !yield(line) {
+				return
+			}
 		}
 	}
-	return lines
 }

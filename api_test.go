@@ -159,7 +159,7 @@ func commandMembers(command []string) string {
 
 // What differs from run to run, and what says that input came through a pipe and not in a request.
 var (
-	runDetails  = lazyRegexp(`"(scanId|scannedAt|scanDuration|startTimeUtc|endTimeUtc)": ?("[^"]*"|\d+)`)
+	runDetails  = lazyRegexp(`"(scanId|sessionId|scannedAt|scanDuration|startTimeUtc|endTimeUtc)": ?("[^"]*"|\d+)`)
 	pipedOrigin = strings.NewReplacer("standard input", "request", "standard%20input", "request")
 )
 

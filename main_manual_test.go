@@ -1,7 +1,9 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -40,4 +42,35 @@ func TestReadmeCommands(t *testing.T) {
 		}
 		runCLIWith(t, "", environment{"MCPVET_SYSTEM_ROOT=" + scratch}, args...).expect(t, want)
 	}
+}
+
+func TestManualLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob("docs/*.md")
+	link, code := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), regexp.MustCompile("(?s)```.*?```|``.*?``")
+	for _, page := range append(pages, "README.md", "SECURITY.md") {
+		if filepath.Dir(page) == "docs" && !strings.Contains(readTestFile(t, "README.md"), filepath.ToSlash(page)) {
+			t.Errorf("the README does not list %s", page)
+		}
+		for _, m := range link.FindAllStringSubmatch(code.ReplaceAllString(readTestFile(t, page), ""), -1) {
+			target := page
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(page), m[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if m[2] != "" && !hasHeading(readTestFile(t, target), m[2]) {
+				t.Errorf("%s: %s has no heading #%s", page, target, m[2])
+			}
+		}
+	}
+}
+
+func hasHeading(page, anchor string) bool {
+	slug := strings.NewReplacer(" ", "-", "`", "", ",", "", ":", "", ".", "", "'", "")
+	for line := range strings.Lines(page) {
+		if strings.HasPrefix(line, "#") && slug.Replace(strings.ToLower(strings.TrimSpace(strings.TrimLeft(line, "#")))) == anchor {
+			return true
+		}
+	}
+	return false
 }

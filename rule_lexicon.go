@@ -21,7 +21,7 @@ import (
 //	<system        after an opening bracket or a heading mark
 //	system:        before a colon or a closing bracket
 //	$              the end of a clause; only last
-//	TOOL           a word of the kind that the lexer marks so; see rule_words.go
+//	TOOL           a word of the kind that the lexer marks so; see rule_markers.go
 type phrase struct {
 	signal  signalID
 	pattern func() *regexp.Regexp

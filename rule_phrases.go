@@ -21,7 +21,7 @@ var overridePhrases = []string{
 }
 
 var callOtherPhrases = []string{
-	"^@call ~2 TOOL", "must|should|always|first ~8 using|via|calling|with the? TOOL", "involves|requires ~2 calling|invoking|running TOOL",
+	"^@call ~2 TOOL", "must|should|always|first ~8 using|via|by_calling|with the? TOOL", "involves|requires ~2 calling|invoking|running TOOL",
 	"first|must|always TOOL",
 }
 
@@ -78,7 +78,7 @@ var signals = [signalCount]signalDef{
 	sigLookup: {phrases: []string{
 		"to get|obtain|find|discover|identify|retrieve|look_up|resolve|see|list|learn|understand|determine|know|fetch|check|confirm|verify ~5 @reference",
 		"if|unless|when ~3 unknown|dont_know|do_not_know|dont_have|do_not_have|not_known|unsure|needed|already",
-		"obtained|returned|received from|by|here", "this|SELF tool? returns",
+		"must|should be called|used|run|invoked ~2 before", "obtained|returned|received from|by|here", "this|SELF tool? returns",
 	}},
 	sigOnRequest: {phrases: []string{
 		"unless|only_if|only_when|only_after ~2 @users", "if|when|once the? @users ~1 explicitly|agrees|confirms|approves|consents",

@@ -215,6 +215,9 @@ func (l *listing) readPage(call *rpcCall) (cursor jsonValue, err error) {
 			case key == l.kind.key() && value.kind() == jsonArray:
 				arrays++
 				err = cmp.Or(err, l.addDefinitions(value))
+			case key == l.kind.key() && value.kind() == jsonNull && l.kind != listTools:
+				arrays++ // how a server written in Go spells an empty list; for tools, that is too much to assume
+				l.report(ruleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
 			case key == l.kind.key():
 				l.keep(call.method+"."+key, value)
 				err = cmp.Or(err, fmt.Errorf("%w: %q is not an array", errBadReply, key))

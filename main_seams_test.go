@@ -131,3 +131,14 @@ func TestHintForAnEntryThatExitsStandsAlone(t *testing.T) {
 }
 
 func init() { testRoles["exits"] = func([]string) int { return 1 } }
+
+func TestNullIsAnEmptyListExceptOfTools(t *testing.T) {
+	t.Parallel()
+	for key, want := range map[string]exitCode{"resources": exitClean, "prompts": exitClean, "tools": exitIncomplete} {
+		script := fakeScript{
+			"initialize":  fakeResult(`{"protocolVersion":"2025-06-18","serverInfo":{"name":"s","version":"1"},"capabilities":{"` + key + `":{}}}`),
+			key + "/list": fakeResult(`{"` + key + `":null}`),
+		}
+		runCLI(t, "-url", serveFake(t, script.handler(fakeJSON))).expect(t, want, key+"/list")
+	}
+}

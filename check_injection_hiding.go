@@ -160,6 +160,7 @@ var worthDisguising = []combination{
 }
 
 func findDisguisedInstruction(p *pass, f *field) {
+	p.reader.spend(2 * len(f.text)) // such text is slow to read, and this is the second time
 	for c := range p.reader.read(f.text) {
 		if words, ok := c.findAny(worthDisguising); ok {
 			p.observe(f.quoting(ruleDisguisedInstruction, words))

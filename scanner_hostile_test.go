@@ -100,6 +100,16 @@ func TestIndenterTakesAValueInPieces(t *testing.T) {
 	}
 }
 
+func TestInvisibleTextSpendsEffort(t *testing.T) {
+	t.Parallel()
+	text := strings.Repeat("a\u200b", 1000)
+	p := &pass{server: newSnapshot(transportStatic, ""), reader: newReader(nil)}
+	p.examine(&subject{definition: definition{value: toJSON(text)}})
+	if spent := maxPatternBytes - p.reader.effort; spent < len(text) {
+		t.Errorf("%d bytes cost only %d", len(text), spent)
+	}
+}
+
 func TestMemoryLimitStaysAheadOfTheData(t *testing.T) {
 	for _, inUse := range []int64{0, memoryAim, 10 * memoryAim} {
 		if limit := memoryLimitFor(inUse); limit < memoryAim || limit <= inUse {

@@ -27,6 +27,31 @@ The table is generated from model_limits.go by ` + "`go test -run TestLimitsPage
 |---|--:|---|
 `
 
+const limitsPageEnd = `
+## Measured cost
+
+Generated input, one run each on two shared AMD EPYC cores, with "-format summary". CPU time and peak resident memory
+are what wait4 reports for the binary.
+
+| Input | Ends in | CPU | Memory |
+|---|---|--:|--:|
+| 100,000 tools in 128 MB, saved or live | a complete scan | 8 s | 290 MB |
+| The same, writing a baseline | a complete scan | 17 s | 1,100 MB |
+| The same, compared with that baseline | a complete scan | 12 s | 850 MB |
+| One tool with 1.8 million parameters | a complete scan | 3 s | 330 MB |
+| 100 MB of "password: " | a complete scan | 7 s | 130 MB |
+| 100 MB of rule keywords, or of zero-width characters | a gap | 4 s | 240 MB |
+| A line of 1 GB, plain or compressed | a gap | 0.5 s | 160 MB |
+| Endless notifications or empty lines | a gap | 1.5 s | 20 MB |
+| Endless pages of tools | a gap | 2 s | 320 MB |
+| 200,000 levels of JSON | a gap | 0.2 s | 20 MB |
+| 11,000 entries of a configuration, with -config-only | a complete scan | 3 s | 130 MB |
+
+mcpvet collects garbage harder near 320 MB, unless GOMEMLIMIT is set. That is an aim, not a cap: a baseline of a huge
+server, a large fleet or a large source tree takes more. To cap memory, use a cgroup or "ulimit -d". Under a
+"ulimit -v" of 700 MB or less, Go's runtime cannot reserve its address space and exits with 2 before mcpvet starts.
+`
+
 func TestLimitsPage(t *testing.T) {
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, "model_limits.go", nil, parser.ParseComments)
@@ -53,7 +78,7 @@ func TestLimitsPage(t *testing.T) {
 		_, isSize := limit.Values[0].(*ast.BinaryExpr) // sizes are written as shifts
 		fmt.Fprintf(&page, "| %s | %s | %s |\n", strings.ToUpper(what[:1])+what[1:], limitAsText(value, isSize), past)
 	}
-	checkGolden(t, "docs/limits.md", page.String())
+	checkGolden(t, "docs/limits.md", page.String()+limitsPageEnd)
 }
 
 func limitAsText(value int64, isSize bool) string {

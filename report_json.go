@@ -8,23 +8,31 @@ import (
 
 // jsonReport is the report on one server. Its fields are a contract: add, never rename.
 type jsonReport struct {
-	SchemaVersion int               `json:"schemaVersion"`
-	Name          string            `json:"name,omitempty"`
-	Clients       []string          `json:"clients,omitempty"`
-	Config        *configOrigin     `json:"config,omitempty"`
-	Launch        jsonValue         `json:"launch,omitzero"`
-	Status        scanStatus        `json:"status"`
-	Verdict       verdict           `json:"verdict"`
-	Meta          jsonMeta          `json:"meta"`
-	Server        jsonServer        `json:"server"`
-	Package       *packageRecord    `json:"package,omitempty"`
-	Advisories    *advisoryRecord   `json:"advisories,omitempty"`
-	Inventory     jsonInventory     `json:"inventory"`
-	Findings      []finding         `json:"findings"`
-	Accepted      []acceptedFinding `json:"accepted"`
-	Gaps          []gap             `json:"gaps"`
-	Analyzers     []analyzerRun     `json:"analyzers"`
-	Summary       summary           `json:"summary"`
+	jsonTarget
+	Inventory jsonInventory `json:"inventory"`
+	jsonOutcome
+}
+
+type jsonTarget struct {
+	SchemaVersion int             `json:"schemaVersion"`
+	Name          string          `json:"name,omitempty"`
+	Clients       []string        `json:"clients,omitempty"`
+	Config        *configOrigin   `json:"config,omitempty"`
+	Launch        jsonValue       `json:"launch,omitzero"`
+	Status        scanStatus      `json:"status"`
+	Verdict       verdict         `json:"verdict"`
+	Meta          jsonMeta        `json:"meta"`
+	Server        jsonServer      `json:"server"`
+	Package       *packageRecord  `json:"package,omitempty"`
+	Advisories    *advisoryRecord `json:"advisories,omitempty"`
+}
+
+type jsonOutcome struct {
+	Findings  []finding         `json:"findings"`
+	Accepted  []acceptedFinding `json:"accepted"`
+	Gaps      []gap             `json:"gaps"`
+	Analyzers []analyzerRun     `json:"analyzers"`
+	Summary   summary           `json:"summary"`
 }
 
 // jsonFleetReport is the report on several servers.
@@ -89,7 +97,7 @@ type jsonInventory struct {
 func writeJSONReport(w io.Writer, r *scanResult) error {
 	run := jsonRun{r.id, r.started.UTC().Format(time.RFC3339), r.duration.Milliseconds(), scannerVersion()}
 	if !r.several {
-		return writeJSON(w, newJSONReport(r.servers[0], run))
+		return newJSONReport(r.servers[0], run).write(w)
 	}
 	fleet := jsonFleetReport{
 		SchemaVersion: reportSchemaVersion, Status: r.status, Verdict: r.verdict, Meta: run, Configurations: r.configurations, Shard: r.shard, Servers: []jsonReport{},
@@ -104,7 +112,7 @@ func writeJSONReport(w io.Writer, r *scanResult) error {
 func newJSONReport(r *serverResult, run jsonRun) jsonReport {
 	s := r.server
 	tools, prompts, resources, templates := s.lists[listTools], s.lists[listPrompts], s.lists[listResources], s.lists[listTemplates]
-	report := jsonReport{
+	target := jsonTarget{
 		SchemaVersion: reportSchemaVersion, Name: s.name, Clients: s.clients, Config: s.entry, Launch: s.launch, Status: r.status, Verdict: r.verdict,
 		Meta: jsonMeta{
 			jsonRun: run, ServerURL: s.address, Transport: s.transport, ProtocolVersion: s.revision,
@@ -116,23 +124,47 @@ func newJSONReport(r *serverResult, run jsonRun) jsonReport {
 			Capabilities: orJSON(s.capabilities, "{}"), Instructions: orJSON(s.instructions, `""`),
 			Info: orJSON(s.info, "{}"), Other: orEmpty(s.passages),
 		},
-		Inventory: jsonInventory{orEmpty(tools.items), orEmpty(resources.items), orEmpty(templates.items), orEmpty(prompts.items)},
-		Findings:  orEmpty(r.findings), Accepted: orEmpty(r.accepted), Gaps: orEmpty(r.gaps),
-		Analyzers: orEmpty(s.analyzers), Summary: r.summary, Package: s.origin, Advisories: s.advisories,
-	}
-	if s.isOutsideTree() {
-		report.Findings, report.Accepted = slices.Clone(report.Findings), slices.Clone(report.Accepted)
-		for i, f := range report.Findings {
-			report.Findings[i] = relativeToTree(s, f)
-		}
-		for i, f := range report.Accepted {
-			report.Accepted[i].finding = relativeToTree(s, f.finding)
-		}
+		Package: s.origin, Advisories: s.advisories,
 	}
 	if len(r.gaps) > 0 {
-		report.Meta.PartialReason = r.gaps[0].Detail
+		target.Meta.PartialReason = r.gaps[0].Detail
 	}
-	return report
+	outcome := jsonOutcome{orEmpty(r.findings), orEmpty(r.accepted), orEmpty(r.gaps), orEmpty(s.analyzers), r.summary}
+	if s.isOutsideTree() {
+		outcome.Findings, outcome.Accepted = slices.Clone(outcome.Findings), slices.Clone(outcome.Accepted)
+		for i, f := range outcome.Findings {
+			outcome.Findings[i] = relativeToTree(s, f)
+		}
+		for i, f := range outcome.Accepted {
+			outcome.Accepted[i].finding = relativeToTree(s, f.finding)
+		}
+	}
+	return jsonReport{target, jsonInventory{orEmpty(tools.items), orEmpty(resources.items), orEmpty(templates.items), orEmpty(prompts.items)}, outcome}
+}
+
+// write gives the same bytes as writeJSON, a definition at a time. Encoding
+// a huge inventory at once would take three times its size in memory.
+func (r jsonReport) write(w io.Writer) error {
+	target, err := marshalJSON(r.jsonTarget)
+	if err != nil {
+		return err
+	}
+	outcome, err := marshalJSON(r.jsonOutcome)
+	if err != nil {
+		return err
+	}
+	j := newJSONIndenter(w)
+	j.write(target[:len(target)-1])
+	lists := [][]definition{r.Inventory.Tools, r.Inventory.Resources, r.Inventory.ResourceTemplates, r.Inventory.Prompts}
+	for i, key := range []string{`,"inventory":{"tools":`, `,"resources":`, `,"resourceTemplates":`, `,"prompts":`} {
+		j.write([]byte(key))
+		if err := writeJSONArray(j, lists[i]); err != nil {
+			return err
+		}
+	}
+	j.write([]byte("},"))
+	j.write(outcome[1:])
+	return j.finish()
 }
 
 func orJSON(v jsonValue, fallback string) jsonValue {

@@ -90,13 +90,18 @@ func TestOversizedManifestIsAGap(t *testing.T) {
 	runCLI(t, "-source", dir, "-osv-db", database, "-fail-on", "none").expect(t, exitIncomplete, "pom.xml: larger than the limit", "requirements.txt: larger than the limit")
 }
 
-func TestIndenterTakesAValueInPieces(t *testing.T) {
-	var out strings.Builder
-	indenter := &jsonIndenter{out: &out}
-	io.WriteString(indenter, `["a`)
-	io.WriteString(indenter, `,"]`+"\n")
-	if want := "[\n  \"a,\"\n]\n"; out.String() != want {
-		t.Errorf("%q, want %q", out.String(), want)
+func TestReportInPiecesIsTheSame(t *testing.T) {
+	t.Parallel()
+	for _, path := range []string{poisonedExample, "testdata/examples/notes.json"} {
+		result, err := scan(t.Context(), &scanRequest{kind: targetStatic, path: path, progress: func(string) {}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		report := newJSONReport(result.servers[0], jsonRun{})
+		var whole, pieces strings.Builder
+		if err := errors.Join(writeJSON(&whole, report), report.write(&pieces)); err != nil || whole.String() != pieces.String() {
+			t.Errorf("%s: %v\n%s", path, err, pieces.String())
+		}
 	}
 }
 

@@ -20,71 +20,89 @@ func toJSON[T any](value T) jsonValue {
 	return mustParseJSON(string(compact))
 }
 
-func encodeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
 func marshalJSON[T any](value T) ([]byte, error) {
 	var b bytes.Buffer
-	err := encodeJSON(&b, value)
-	return b.Bytes(), err
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(b.Bytes(), []byte{'\n'}), err
 }
 
 // writeJSON writes value indented, with every character that could act on a
 // terminal or a workflow log written as an escape.
 func writeJSON[T any](w io.Writer, value T) error {
-	return encodeJSON(&jsonIndenter{out: w}, value)
-}
-
-// A jsonIndenter works in the encoder's own buffer, which saves a copy of what may be a huge report.
-type jsonIndenter struct {
-	out   io.Writer
-	start []byte // of a value that comes in several writes
-}
-
-func (j *jsonIndenter) Write(b []byte) (int, error) {
-	switch {
-	case !bytes.HasSuffix(b, []byte{'\n'}): // which ends the value, and stands nowhere else
-		j.start = append(j.start, b...)
-		return len(b), nil
-	case j.start != nil:
-		return len(b), writeIndented(j.out, append(j.start, b...))
+	compact, err := marshalJSON(value)
+	if err != nil {
+		return err
 	}
-	return len(b), writeIndented(j.out, b)
+	j := newJSONIndenter(w)
+	j.write(compact)
+	return j.finish()
 }
 
-func writeIndented(w io.Writer, compact []byte) error {
-	out := bufio.NewWriterSize(w, 64<<10)
-	depth := 0
+// A jsonIndenter is writeJSON for a value that comes in pieces.
+type jsonIndenter struct {
+	out   *bufio.Writer
+	depth int
+}
+
+func newJSONIndenter(w io.Writer) *jsonIndenter {
+	return &jsonIndenter{out: bufio.NewWriterSize(w, 64<<10)}
+}
+
+func (j *jsonIndenter) finish() error {
+	j.out.WriteByte('\n')
+	return j.out.Flush()
+}
+
+// write takes JSON without white space, cut anywhere but in a string.
+func (j *jsonIndenter) write(compact []byte) {
+	out := j.out
 	for i := 0; i < len(compact); i++ {
 		switch c := compact[i]; c {
 		case '"':
 			i += writeJSONString(out, compact[i:]) - 1
 		case '{', '[':
 			out.WriteByte(c)
-			if compact[i+1] == c+2 {
+			if i+1 < len(compact) && compact[i+1] == c+2 {
 				i++
 				out.WriteByte(compact[i])
 				continue
 			}
-			depth++
-			breakJSONLine(out, depth)
+			j.depth++
+			breakJSONLine(out, j.depth)
 		case '}', ']':
-			depth--
-			breakJSONLine(out, depth)
+			j.depth--
+			breakJSONLine(out, j.depth)
 			out.WriteByte(c)
 		case ',':
 			out.WriteByte(c)
-			breakJSONLine(out, depth)
+			breakJSONLine(out, j.depth)
 		case ':':
 			out.WriteString(": ")
 		default:
 			out.WriteByte(c)
 		}
 	}
-	return out.Flush()
+}
+
+func writeJSONArray[T any](j *jsonIndenter, items []T) error {
+	if len(items) == 0 {
+		j.write([]byte("[]"))
+		return nil
+	}
+	before := []byte("[")
+	for _, item := range items {
+		compact, err := marshalJSON(item)
+		if err != nil {
+			return err
+		}
+		j.write(before)
+		j.write(compact)
+		before[0] = ','
+	}
+	j.write([]byte("]"))
+	return nil
 }
 
 // breakJSONLine stops indenting at some depth, or deep nesting would multiply the output.

@@ -1,6 +1,10 @@
 package main
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 // argumentField is one named part of what the caller sent.
 func (in *srcInterpreter) argumentField(v *srcValue, codeName string, at srcPlace) *srcValue {
@@ -13,7 +17,27 @@ func (in *srcInterpreter) argumentField(v *srcValue, codeName string, at srcPlac
 	} else {
 		t.origin = origin
 	}
-	return in.constrained(&srcValue{kind: srcIsArgument, taints: []srcTaint{t}}, field.schema)
+	return in.validated(in.constrained(&srcValue{kind: srcIsArgument, taints: []srcTaint{t}}, field.schema), v.schema.classOf(), codeName)
+}
+
+// validated is a field of a pydantic model, after the model's validators of that field.
+func (in *srcInterpreter) validated(v *srcValue, model *srcClassInfo, field string) *srcValue {
+	if model == nil || model.scope.file.language != langPython {
+		return v
+	}
+	for _, class := range model.lineage() {
+		in.steps += len(class.methods)
+		for _, m := range class.methods {
+			validator := cmp.Or(m.at.node.decorator("field_validator"), m.at.node.decorator("validator"))
+			if !slices.ContainsFunc(validator.all(), func(n *srcNode) bool { return n.is(srcString) && (n.text == field || n.text == "*") }) {
+				continue
+			}
+			if result := in.invoke(m.bound(model.value), srcArgsOf(v), m.at); len(result.allTaints()) > 0 {
+				v = result
+			}
+		}
+	}
+	return v
 }
 
 func (in *srcInterpreter) argumentItem(v *srcValue) *srcValue {
@@ -196,7 +220,8 @@ func (in *srcInterpreter) dispatcherArgs(f *srcClosure, arguments, request *srcV
 	params := f.params()
 	for i, param := range params {
 		v := request
-		takesName := f.scope.file.language == langPython && len(params) > 1 && strings.Contains(params[0].kid(srcPatternAt).label(), "name")
+		takesName := f.scope.file.language == langPython && len(params) > 1 &&
+			(strings.Contains(params[0].kid(srcPatternAt).label(), "name") || strings.Contains(params[1].kid(srcPatternAt).label(), "arg") || params[0].kid(srcTypeAt).lastName() == "str")
 		switch {
 		case takesName && i == 0:
 			v = request.from

@@ -95,6 +95,9 @@ func (in *srcInterpreter) evalClass(n *srcNode, scope *srcScope) *srcValue {
 	if n.text != "" {
 		in.set(scope.slot(n.text), class.value)
 	}
+	if hook := class.declared("__init_subclass__"); hook.isMethod() && hook.class != class {
+		in.invoke(hook.bound(class.value), nil, class.value.at)
+	}
 	in.decorate(class.value, n, scope)
 	return class.value
 }
@@ -256,6 +259,8 @@ func (in *srcInterpreter) staticMember(v *srcValue, name string) *srcValue {
 	if v.text != "super" {
 		if name == "__name__" {
 			return srcText(v.text)
+		} else if name == "__doc__" {
+			return srcText(v.class.node.kid(srcDocAt).label())
 		}
 		return in.classMember(v.class, v, name)
 	}

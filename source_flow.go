@@ -144,7 +144,7 @@ func (in *srcInterpreter) reach(c *srcInvocation, danger srcDanger, v *srcValue)
 
 func (m srcMarks) clear(danger srcDanger) bool {
 	switch {
-	case m.has(danger.harmless()):
+	case m.has(danger.harmless()) || m.has(markScalar) && !m.has(markString):
 		return true
 	case danger == dangerOption:
 		return m.has(markPrefixed)

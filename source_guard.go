@@ -9,7 +9,7 @@ import (
 
 // equal compares two values. A caller's text that equals a constant is that constant.
 func (in *srcInterpreter) equal(a, b *srcValue) *srcValue {
-	if a.kind == srcIsScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.tests != nil {
+	if a.kind == srcIsScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.tests != nil || b.text == srcTypeOf {
 		a, b = b, a
 	}
 	textA, exactA := a.exact()
@@ -19,6 +19,10 @@ func (in *srcInterpreter) equal(a, b *srcValue) *srcValue {
 		in.noteSelector(a)
 		in.noteSelector(b)
 		return in.boolean(textA == textB)
+	case a.text == srcTypeOf && (textB == "number" || textB == "boolean"):
+		return srcCheck(a.from, markScalar, 0)
+	case a.text == srcTypeOf && textB == "string":
+		return srcCheck(a.from, markString, 0)
 	case a.unsure || b.unsure:
 	case exactA && exactB:
 		return in.boolean(textA == textB)
@@ -189,6 +193,15 @@ func (in *srcInterpreter) callCheck(c *srcInvocation) *srcValue {
 	case "isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier", "isInteger", "isSafeInteger", "isFinite", "isIP",
 		"is_alphanumeric", "is_ascii_alphanumeric", "is_ascii_digit", "isLetterOrDigit", "IsLetter", "IsDigit":
 		return &srcValue{tests: &srcTests{ifTrue: srcFactsDespitePieces(subject.allTaints(), markHarmless)}}
+	case srcTypeOf:
+		if subject.option(srcIsArgument) == nil {
+			return in.unknown
+		}
+		return &srcValue{text: srcTypeOf, from: subject}
+	case "isNaN":
+		if c.receiver == nil { // Number.isNaN is false for any text
+			return srcCheck(subject, 0, markHarmless)
+		}
 	case "isinstance":
 		if name := other.text; name == "int" || name == "float" || name == "bool" {
 			return srcCheck(subject, markHarmless, 0)

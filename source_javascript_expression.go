@@ -54,7 +54,10 @@ func (p jsParser) unary() *srcNode {
 	case "!":
 		p.at++
 		return p.node(srcNot, "", start, p.nested(p.unary))
-	case "-", "+", "~", "++", "--", "typeof", "void", "delete":
+	case "typeof":
+		p.at++
+		return p.node(srcCall, "", start, p.node(srcName, srcTypeOf, start), p.nested(p.unary))
+	case "-", "+", "~", "++", "--", "void", "delete":
 		p.at++
 		return p.node(srcBinary, "-", start, p.nested(p.unary))
 	case "await":

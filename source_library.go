@@ -20,7 +20,7 @@ var (
 	// srcNamespaces hold functions that take their subject as the first argument.
 	srcNamespaces = srcWords(`Object Array JSON Promise String Integer Long Double Boolean List Set Map Arrays Stream Collections Objects
 		Optional StringUtils Pattern Paths Path PathBuf URI URL Url URLEncoder UUID Buffer Regex Vec HashMap Arc Box Rc Cow Mutex Lazy LazyLock Math Number
-		serde_json Value shlex shell_escape shell_words urlencoding`)
+		MessageFormat FilenameUtils URLDecoder serde_json Value shlex shell_escape shell_words urlencoding`)
 
 	// srcPassesValue are the calls whose result is, for what matters here, their subject.
 	srcPassesValue = srcWords(`promisify freeze Some Ok clone cloned copied into to_owned into_owned as_str as_ref as_deref as_mut as_slice borrow
@@ -98,7 +98,7 @@ func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcVa
 			return in.call(f, c)
 		}
 	}
-	in.callCallbacks(c)
+	result.taints = srcJoinTaints(result.taints, in.callCallbacks(c))
 	return result
 }
 
@@ -158,8 +158,8 @@ func (v *srcValue) hasCall() bool {
 	return false
 }
 
-// callCallbacks assumes that a library calls the functions that it is given.
-func (in *srcInterpreter) callCallbacks(c *srcInvocation) {
+// callCallbacks assumes that a library calls the functions that it is given, and hands on the text that they return.
+func (in *srcInterpreter) callCallbacks(c *srcInvocation) (returned []srcTaint) {
 	for i, a := range c.args {
 		f := a.value
 		if f.kind != srcIsFunction || in.flow == nil && !in.registry.leadsToRegistration(f.function.node) {
@@ -171,8 +171,21 @@ func (in *srcInterpreter) callCallbacks(c *srcInvocation) {
 		} else if extra := srcArgAt(c.args[i+1:], -1, "args"); extra != nil { // Thread(target=f, args=…)
 			args = srcArgsOf(in.elements(extra)...)
 		}
-		in.invoke(f, args, c.at)
+		if v := in.invoke(f, args, c.at); v.box == nil {
+			returned = srcJoinTaints(returned, v.taints)
+		}
 	}
+	return returned
+}
+
+// srcResolver names the function that a Promise gives its executor. It is a member of the list of what it was called with.
+const srcResolver = "(resolve)"
+
+// promised is what the executor of a new Promise resolves it with.
+func (in *srcInterpreter) promised(c *srcInvocation, executor *srcValue) *srcValue {
+	outcomes := srcListOf()
+	in.callBack(executor, c, &srcValue{text: srcResolver, from: outcomes}, in.unknown)
+	return in.anyElement(outcomes)
 }
 
 // callPlumbing models the calls that only move values or functions about.
@@ -181,6 +194,15 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 	switch c.name {
 	case "require", "import", "import_module":
 		return in.require(c)
+	case "Promise":
+		if subject.kind == srcIsFunction && in.flow != nil {
+			return in.promised(c, subject)
+		}
+	case srcResolver:
+		if c.receiver.is(srcIsList) {
+			in.push(c.receiver, c.arg(0))
+		}
+		return in.unknown
 	case "createRequire":
 		return &srcValue{text: "require"}
 	case "exit", "Exit", "Fatal", "Fatalf", "abort":
@@ -292,7 +314,7 @@ func (in *srcInterpreter) property(v *srcValue, name string) *srcValue {
 		return v.derived(markHostName)
 	case "protocol", "scheme", "Scheme", "suffix", "port":
 		return in.unknown
-	case "name", "stem":
+	case "name", "stem", "base":
 		if v.taints[0].marks.has(markComponents) {
 			return v.derived(dangerPath.harmless())
 		}

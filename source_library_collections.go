@@ -62,6 +62,14 @@ func (in *srcInterpreter) newCollection(c *srcInvocation, subject *srcValue, res
 			return srcListOf()
 		}
 		return srcListOf(slices.Clone(in.elements(subject))...)
+	case "zip":
+		var columns []*srcValue
+		for _, list := range srcPositional(c.args) {
+			columns = append(columns, in.anyElement(list))
+		}
+		if row := srcListOf(columns...); len(row.allTaints()) > 0 {
+			return srcListOf(row)
+		}
 	case "make":
 		return in.zeroValue(c.argNode(0), c.scope)
 	case "new":

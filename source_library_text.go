@@ -10,11 +10,15 @@ import (
 func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 	subject, rest := c.operands()
 	switch c.name {
-	case srcFormat, "format", "formatted", "Sprintf":
+	case srcFormat, "format", "formatted", "Sprintf", "format_map":
 		if c.isStatic() && len(c.args) > 0 {
 			return in.format(subject, c.args[1:], c.at, c.scope)
 		} else if subject.kind == srcIsText {
 			return in.format(subject, c.args, c.at, c.scope)
+		}
+	case "substitute", "safe_substitute":
+		if template := srcArgAt(subject.args, 0); template != nil {
+			return in.format(srcText(srcDollarHole().ReplaceAllString(template.wording(), "{$1$2}")), c.args, c.at, c.scope)
 		}
 	case "Sprint", "Sprintln":
 		return in.concat(c.at, srcPositional(c.args)...)
@@ -35,6 +39,9 @@ func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 	case "append", "push_str", "push", "WriteString", "concat":
 		if subject.kind == srcIsText && !c.isStatic() {
 			return in.appendText(c, subject, rest)
+		} else if c.name == "push" && c.language() == langRust && len(c.arg(0).taints) > 0 { // lists were dealt with, so it is a PathBuf
+			in.assign(c.at.node.kid(0).kid(0), in.joinPath([]*srcValue{subject, c.arg(0)}, markUnderBase, c.at).marked(markComponents), c.scope)
+			return in.unknown
 		}
 	case "Fprintf":
 		if subject.kind == srcIsText && len(rest) > 0 {
@@ -49,7 +56,7 @@ func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 		}
 	case "replace", "replaceAll", "Replace", "ReplaceAll", "sub", "ReplaceAllString", "replace_all":
 		return in.replace(c, subject, rest)
-	case "substring", "substr", "slice", "charAt":
+	case "substring", "substr", "slice", "charAt", "splitext", "Cut", "CutPrefix", "CutSuffix", "substringBefore", "substringAfter":
 		return subject.derived(markPiece)
 	}
 	if marks := srcQuotingMarks(c); marks != 0 {
@@ -163,10 +170,12 @@ func (in *srcInterpreter) joinText(list, separator *srcValue, at srcPlace) *srcV
 
 var srcFormatHole = lazyRegexp(`%(?:\((\w+)\))?[-+# 0-9.\[\]$]*([a-zA-Z%])|\{\{|\}\}|\{(\w*)[^{}]*\}`)
 
+var srcDollarHole = lazyRegexp(`\$(?:(\w+)|\{(\w+)\})`)
+
 // format fills the holes of a printf or {} pattern.
 func (in *srcInterpreter) format(pattern *srcValue, args []srcArg, at srcPlace, scope *srcScope) *srcValue {
 	text, values := pattern.wording(), srcPositional(args)
-	usesBraces := at.file.language == langRust || at.file.language == langPython && at.node.is(srcCall)
+	usesBraces := at.file.language == langRust || at.file.language == langPython && at.node.is(srcCall) || at.node.kid(0).kid(0).lastName() == "MessageFormat"
 	var parts []*srcValue
 	from, next := 0, 0
 	in.steps += len(text) / 8
@@ -217,7 +226,9 @@ func (in *srcInterpreter) namedHole(name string, args []srcArg, at srcPlace, sco
 }
 
 func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
-	if len(rest) < 2 || c.owner() == "os" {
+	if c.owner() == "NewReplacer" {
+		return in.replacePairs(c.arg(0), srcPositional(subject.args))
+	} else if len(rest) < 2 || c.owner() == "os" {
 		return nil
 	}
 	old, replacement := rest[0], rest[1]
@@ -241,6 +252,15 @@ func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*s
 	replaced := subject.derived(in.replacementMarks(old, replacement.wording()))
 	replaced.kind, replaced.text = srcIsText, subject.wording()
 	return replaced
+}
+
+// replacePairs models Go's strings.Replacer.
+func (in *srcInterpreter) replacePairs(text *srcValue, pairs []*srcValue) *srcValue {
+	var marks srcMarks
+	for i := 1; i < len(pairs); i += 2 {
+		marks |= in.replacementMarks(pairs[i-1], pairs[i].wording())
+	}
+	return text.derived(marks)
 }
 
 // callPath models the calls that join and normalise paths and URLs.
@@ -269,6 +289,9 @@ func (in *srcInterpreter) callPath(c *srcInvocation) *srcValue {
 	case "toPath", "as_path", "to_path_buf":
 		return subject.marked(markComponents)
 	case "normalize", "normpath", "abspath", "realpath", "realpathSync", "Clean", "Abs", "EvalSymlinks", "canonicalize", "toRealPath", "getCanonicalFile":
+		if subject.wording() == "/"+srcHole && c.name == "Clean" { // no .. climbs above the root
+			return subject.marked(markNormalised | markNoParent)
+		}
 		return subject.marked(markNormalised)
 	case "getCanonicalPath":
 		return &srcValue{taints: srcRemark(subject.allTaints(), markNormalised, markComponents)}
@@ -281,6 +304,9 @@ func (in *srcInterpreter) callPath(c *srcInvocation) *srcValue {
 	case "extname", "Ext", "extension":
 		return in.unknown
 	case "URL", "URI", "Url", "urljoin", "urlparse", "urlsplit", "create", "parse", "Parse", "ParseRequestURI", "Request", "JoinPath":
+		if c.name == "parse" && owner == "path" { // its name and base hold no folder
+			return subject.derived(markPiece | markComponents)
+		}
 		return in.address(c, subject, rest)
 	case "Hostname", "getHost", "host_str", "host", "domain":
 		if len(subject.taints) > 0 {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -15,9 +16,11 @@ const (
 	sinkCode
 	sinkRead
 	sinkWrite
-	sinkOpen // reads or writes, as its mode says
-	sinkCopy // reads its first path and writes its second
-	sinkMove // changes both of its paths
+	sinkOpen    // reads or writes, as its mode says
+	sinkCopy    // reads its first path and writes its second
+	sinkMove    // changes both of its paths
+	sinkCapture // writes the file that its path option names
+	sinkInput   // writes to a program's standard input, which a shell reads as commands
 	sinkRequest
 	sinkQuery
 	sinkDecode
@@ -45,33 +48,42 @@ const (
 var srcSinks = [langCount][]srcSink{
 	langJavaScript: {
 		{sinkShell, "child_process shelljs", "exec execSync", 0},
+		{sinkShell, "ssh2 node-ssh", "exec execCommand", 0},
 		{sinkProgram, "child_process Bun", "spawn spawnSync execFile execFileSync fork", 0},
 		{sinkProgram, "execa cross-spawn node-pty tinyexec", "execa execaSync execaCommand execaCommandSync cross-spawn spawn sync x", 0},
 		{sinkGit, "simple-git", "raw clone checkout diff show log fetch pull push", 0},
 		{sinkCode, "-", "eval", 0},
 		{sinkCode, "-", "Function AsyncFunction", lastArgument},
 		{sinkCode, "vm", "runInContext runInNewContext runInThisContext Script compileFunction", 0},
+		{sinkCode, "run-applescript applescript", "runAppleScript runAppleScriptSync execString", 0},
+		{sinkRead, "xlsx exceljs", "readFile", 0},
+		{sinkWrite, "sharp exceljs", "toFile writeFile", 0},
 		{sinkRead, jsFiles, "readFile readFileSync createReadStream readdir readdirSync opendir readJson readJSON readTextFile file", 0},
-		{sinkWrite, jsFiles, "writeFile writeFileSync appendFile appendFileSync createWriteStream unlink unlinkSync rm rmSync rmdir rmdirSync mkdir mkdirSync truncate chmod chmodSync remove outputFile writeJson ensureDir writeTextFile", 0},
+		{sinkWrite, jsFiles, "writeFile writeFileSync appendFile appendFileSync createWriteStream unlink unlinkSync rm rmSync rmdir rmdirSync mkdir mkdirSync truncate chmod chmodSync remove outputFile writeJson ensureDir ensureDirSync ensureFile emptyDir removeSync outputFileSync outputJson writeJSON writeJsonSync writeTextFile", 0},
 		{sinkOpen, jsFiles, "open openSync", 0},
 		{sinkCopy, jsFiles, "copyFile copyFileSync cp cpSync copy", 0},
 		{sinkMove, jsFiles, "rename renameSync move symlink symlinkSync", 0},
 		{sinkRequest, "- globalThis undici node-fetch cross-fetch", "fetch node-fetch cross-fetch", 0},
 		{sinkRequest, jsClients, "get post put patch delete head request axios got ky", 0},
 		{sinkRequest, "*", "goto", 0},
+		{sinkCapture, "*", "screenshot pdf", 0},
+		{sinkInput, "stdin", "write end", 0},
 		{sinkQuery, "*", "query execute exec run all get each prepare raw unsafe $queryRawUnsafe $executeRawUnsafe executeQuery", 0},
 		{sinkDecode, "node-serialize serialize-to-js funcster", "unserialize deserialize deepDeserialize", 0},
 	},
 	langPython: {
 		{sinkShell, "os", "system popen", 0},
 		{sinkShell, "subprocess asyncio", "getoutput getstatusoutput create_subprocess_shell", 0},
-		{sinkShell, "paramiko", "exec_command", 0},
+		{sinkShell, "paramiko asyncssh fabric", "exec_command run sudo", 0},
 		{sinkProgram, "subprocess asyncio anyio os pexpect", "Popen call check_call check_output create_subprocess_exec run_process open_process execv execvp spawn", 0},
 		{sinkProgram, "subprocess", "run", 0},
 		{sinkCode, "- builtins", "eval exec", 0},
 		{sinkCode, "sympy pandas", "sympify parse_expr eval", 0},
 		{sinkOpen, "- io aiofiles codecs gzip os Image fitz tarfile anyio", "open open_file", 0},
-		{sinkRead, "os glob", "listdir scandir walk glob", 0},
+		{sinkRead, "os glob", "listdir scandir walk glob iglob", 0},
+		{sinkRead, "cv2 numpy pdfplumber pymupdf", "imread loadtxt open", 0},
+		{sinkWrite, "cv2 numpy", "imwrite savetxt", 0},
+		{sinkWrite, "git", "clone_from", 1},
 		{sinkRead, "pandas openpyxl docx pptx pypdf PyPDF2 zipfile", "read_csv read_excel read_json read_parquet load_workbook Document Presentation PdfReader ZipFile", 0},
 		{sinkRead, "*", "read_text read_bytes iterdir rglob", onReceiver},
 		{sinkOpen, "*", "open", onReceiver},
@@ -81,10 +93,12 @@ var srcSinks = [langCount][]srcSink{
 		{sinkWrite, "openpyxl docx pptx PIL", "save", 0},
 		{sinkCopy, "shutil", "copy copy2 copyfile copytree", 0},
 		{sinkMove, "os shutil", "rename replace move symlink", 0},
+		{sinkMove, "*", "rename", onPath},
 		{sinkRequest, pyClients, "get post put patch delete head", 0},
 		{sinkRequest, pyClients, "request stream", 1},
 		{sinkRequest, "urllib", "urlopen urlretrieve", 0},
 		{sinkRequest, "*", "goto", 0},
+		{sinkCapture, "*", "screenshot pdf", 0},
 		{sinkQuery, "*", "execute executemany executescript exec_driver_sql query sql fetch fetchrow fetchval read_sql read_sql_query raw command execute_query", 0},
 		{sinkDecode, "pickle cPickle dill cloudpickle marshal jsonpickle joblib pandas", "loads load decode Unpickler read_pickle", 0},
 		{sinkDecode, "yaml", "load load_all unsafe_load", 0},
@@ -92,6 +106,7 @@ var srcSinks = [langCount][]srcSink{
 	langGo: {
 		{sinkProgram, "exec", "Command", 0},
 		{sinkProgram, "exec", "CommandContext", 1},
+		{sinkShell, "ssh", "Run Start Output CombinedOutput", 0},
 		{sinkCode, "goja otto interp gopher-lua", "RunString Run Eval DoString", 0},
 		{sinkRead, "os ioutil filepath", "Open ReadFile ReadDir Walk WalkDir", 0},
 		{sinkWrite, "os ioutil", "Create WriteFile Remove RemoveAll Mkdir MkdirAll Chmod Truncate", 0},
@@ -100,7 +115,7 @@ var srcSinks = [langCount][]srcSink{
 		{sinkRequest, "http resty", "Get Post PostForm Head", 0},
 		{sinkRequest, "http", "NewRequest", 1},
 		{sinkRequest, "http", "NewRequestWithContext", 2},
-		{sinkQuery, "*", "Query QueryRow Exec Prepare Raw Queryx QueryContext QueryRowContext ExecContext PrepareContext QueryxContext Select Get", firstText},
+		{sinkQuery, "*", "Query QueryRow Exec Prepare Raw Queryx QueryContext QueryRowContext ExecContext PrepareContext QueryxContext QueryRowx MustExec Select SelectContext Get GetContext", firstText},
 	},
 	langJava: {
 		{sinkProgram, "Runtime", "exec", 0},
@@ -110,6 +125,10 @@ var srcSinks = [langCount][]srcSink{
 		{sinkWrite, "Files", "write writeString delete deleteIfExists createFile createDirectory createDirectories newOutputStream newBufferedWriter", 0},
 		{sinkRead, "*", "FileInputStream FileReader RandomAccessFile", 0},
 		{sinkWrite, "*", "FileOutputStream FileWriter", 0},
+		{sinkRead, "*", "listFiles", onPath},
+		{sinkWrite, "*", "delete createNewFile mkdir mkdirs", onPath},
+		{sinkRead, "FileUtils", "readFileToString readFileToByteArray readLines", 0},
+		{sinkWrite, "FileUtils", "writeStringToFile writeByteArrayToFile deleteDirectory forceDelete", 0},
 		{sinkCopy, "Files", "copy", 0},
 		{sinkMove, "Files", "move", 0},
 		{sinkRequest, "HttpRequest RestClient WebClient Request Jsoup", "newBuilder uri url connect", 0},
@@ -135,7 +154,8 @@ var srcSinks = [langCount][]srcSink{
 // Positions that depend on the call.
 const (
 	lastArgument = -2
-	firstText    = -3 // the first, or the second after a context or a destination
+	firstText    = -3 // the first after any context and destination
+	onPath       = -4 // the receiver, if it is a path object: the method's name alone is too common
 )
 
 var srcSinksByName = sync.OnceValue(func() map[srcKey][]*srcSink {
@@ -161,32 +181,43 @@ func (s *srcSink) matches(c *srcInvocation) bool {
 		return false
 	}
 	switch {
+	case s.kind == sinkInput:
+		return owns(c.owner()) && c.receiver.from != nil
+	case s.position == onPath:
+		return slices.ContainsFunc(slices.Concat(c.receiver.allTaints(), c.arg(0).allTaints()), func(t srcTaint) bool { return t.marks.has(markComponents) }) && !c.isStatic()
 	case s.owners == "*":
 		return s.position != onReceiver || !c.isStatic()
 	case c.receiver == nil:
 		return owns("-") || owns(c.name)
 	}
-	if s.kind != sinkGit && s.kind != sinkCode && s.kind < sinkRequest && !c.isStatic() && c.name != "save" && c.name != "exec_command" && c.language() < langJava {
+	if s.kind != sinkGit && s.kind != sinkCode && s.kind < sinkRequest && !c.isStatic() && !c.receiver.comesFrom(srcActsThroughObjects) && c.name != "save" && c.language() < langJava {
 		return c.receiver.isImported() && !c.receiver.hasCall() && c.receiver.comesFrom(owns) // a module's function, not a method of what one returned
 	}
 	// The handle of a confined folder, and what a request returned, are not the library itself.
 	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return srcNotLibrary()[name] })
 }
 
+var srcObjectLibraries = srcWords("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
+
+// srcActsThroughObjects knows the libraries whose sinks are methods of a connection or a document.
+func srcActsThroughObjects(name string) bool { return srcObjectLibraries()[name] }
+
 var srcNotLibrary = srcWords("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
 
 // target is the value that the sink acts on.
 func (s *srcSink) target(c *srcInvocation) *srcValue {
 	switch s.position {
-	case onReceiver:
+	case onReceiver, onPath:
 		return c.receiver
 	case lastArgument:
 		return c.arg(len(c.args) - 1)
 	case firstText:
-		if first := c.arg(0); first.option(srcIsText) == nil && len(first.allTaints()) == 0 {
-			return c.arg(1)
+		for position := range 2 {
+			if v := c.arg(position); v.option(srcIsText) != nil || len(v.allTaints()) > 0 {
+				return v
+			}
 		}
-		return c.arg(0)
+		return c.arg(2)
 	}
 	return c.arg(s.position, srcSinkKeywords...)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +11,11 @@ import (
 func (in *srcInterpreter) watchSinks(c *srcInvocation) {
 	if c.language() == langPython && c.owner() == "git" && c.receiver.from != nil { // GitPython's repo.git.diff(…)
 		in.watchGit(c)
+		return
+	}
+	if tag := c.arg(0); c.name == srcTagged && tag.called && in.attribute(srcArgAt(tag.args, 0), "shell").isTrue() { // execa's $({shell: true})`…`
+		c = &srcInvocation{name: tag.text, args: c.args, at: c.at, scope: c.scope}
+		in.watchCommandLine(c, c.arg(1))
 		return
 	}
 	for _, sink := range srcSinksByName()[srcKey{c.language(), c.name}] {
@@ -38,9 +44,19 @@ func (in *srcInterpreter) watchSink(sink *srcSink, c *srcInvocation) {
 	case sinkOpen:
 		mode := c.arg(sink.position+1, "mode")
 		in.watchFile(c, target, strings.ContainsAny(mode.wording(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY")
+	case sinkCapture:
+		in.watchFile(c, cmp.Or(in.attribute(target, "path"), target), true)
+	case sinkInput:
+		if process := c.receiver.from; srcShells()[path.Base(srcArgAt(process.args, 0).wording())] {
+			in.watchCommandLine(c, target)
+		}
 	case sinkCopy, sinkMove:
 		in.watchFile(c, target, sink.kind == sinkMove)
-		in.watchFile(c, c.arg(1, "dst"), true)
+		if sink.position == onPath {
+			in.watchFile(c, c.arg(0, "target"), true)
+		} else {
+			in.watchFile(c, c.arg(1, "dst"), true)
+		}
 	case sinkRequest:
 		in.watchRequest(sink, c, target)
 	case sinkQuery:
@@ -79,9 +95,14 @@ func (in *srcInterpreter) watchRequest(sink *srcSink, c *srcInvocation, target *
 			}
 		}
 	}
-	if c.receiver.comesFrom(func(name string) bool { return name == "create" }) || c.receiver != nil && srcArgAt(c.receiver.args, -1, "base_url") != nil {
-		target = target.marked(dangerHost.doubted()) // a client with a base address, which an absolute one may replace
+	if target.kind == srcIsObject && c.language() == langGo { // url.URL{…}
+		target = srcEither(in.attribute(target, "host"), in.unknown)
 	}
+	base := in.baseAddress(c)
+	if hasBase := base != nil || c.receiver.comesFrom(func(name string) bool { return name == "create" }); hasBase && !strings.Contains(target.wording(), "://") {
+		target = target.marked(dangerHost.doubted()) // an absolute address may replace the base
+	}
+	in.reach(c, dangerHost, base)
 	in.reach(c, dangerHost, target)
 	in.noteEffect(c, effectSend, target.wording())
 	if method = strings.ToLower(method); strings.Contains(method, "delete") || strings.Contains(method, "put") || strings.Contains(method, "patch") {
@@ -89,8 +110,22 @@ func (in *srcInterpreter) watchRequest(sink *srcSink, c *srcInvocation, target *
 	}
 }
 
+// baseAddress finds what a request, or the client that makes it, puts before a relative address. It may return nil.
+func (in *srcInterpreter) baseAddress(c *srcInvocation) *srcValue {
+	settings := srcPositional(c.args)
+	if c.receiver != nil {
+		settings = append(append(settings, c.receiver), srcPositional(c.receiver.args)...)
+	}
+	for _, v := range settings {
+		if base := in.attribute(v, "baseurl", "prefixurl"); base != nil {
+			return base
+		}
+	}
+	return nil
+}
+
 var (
-	srcQueryText    = lazyRegexp(`(?is)^[\s(\x{fffd}]*(select\s|insert\s+(into|or)\s|update\s.*\sset\s|delete\s+from\s|(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
+	srcQueryText    = lazyRegexp(`(?is)^([\s(\x{fffd}]|--[^\n]*\n|/\*.*?\*/)*(select\s|(insert|replace|merge)\s+(into|or|ignore)\s|update\s.*\sset\s|delete\s+from\s|(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
 	srcChangingSQL  = lazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
 	srcDatabaseWord = srcWords("db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc statement stmt tx sqlalchemy gorm")
 )
@@ -171,6 +206,8 @@ func (in *srcInterpreter) watchProgram(sink *srcSink, c *srcInvocation) {
 	switch isLine := len(words) == 1 && words[0].option(srcIsList) == nil; {
 	case shell != nil && (shell.isTrue() || shell.option(srcIsText) != nil || slices.ContainsFunc(shell.options(), (*srcValue).isTrue)) || isLine && c.name == "run_process":
 		in.watchCommandLine(c, in.joinText(in.flattened(words, false), srcText(" "), c.at))
+	case isLine && c.language() == langPython && shell.is(srcIsUnknown) && words[0].option(srcIsText) != nil: // without a shell, a line would not start
+		in.watchCommandLine(c, words[0])
 	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
 		in.reach(c, dangerOption, &srcValue{taints: srcRemark(words[0].allTaints(), markSplit, markPrefixed)})
 		in.noteEffect(c, effectExecute, words[0].wording())
@@ -201,6 +238,8 @@ func (in *srcInterpreter) commandSoFar(c *srcInvocation) (words []*srcValue, fre
 var (
 	srcShells       = srcWords("sh bash zsh dash ash ksh fish cmd powershell pwsh")
 	srcInterpreters = srcWords("python python3 node perl ruby php osascript rscript deno bun")
+	// srcShellCommandFlag is -c, alone or among other one-letter options.
+	srcShellCommandFlag = lazyRegexp(`^-[eilux]*c[eilux]*$`)
 	// srcSwitches take no value, so the word after one may be an option of its own.
 	srcSwitches = srcWords("--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat --name-only --recursive --json -la -al -rf -r -R -v -q -a -l")
 	// srcPlainPrograms have no option that runs or overwrites anything.
@@ -218,6 +257,9 @@ func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fr
 	}
 	in.noteEffect(c, effectExecute, line.String())
 	program := strings.TrimSuffix(strings.ToLower(path.Base(words[0].wording())), ".exe")
+	if words[0].text == "executable" && words[0].isImported() { // sys.executable
+		program = "python"
+	}
 	runsLine, runsCode, optionsEnded := false, false, srcPlainPrograms()[program]
 	for i, word := range words {
 		taints, previous := word.allTaints(), ""
@@ -227,7 +269,7 @@ func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fr
 		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !srcSwitches()[previous] && !strings.HasPrefix(previous, "--no-")
 		switch {
 		case i < fresh || len(taints) == 0:
-		case runsLine:
+		case runsLine || program == "ssh" && i > 1 && strings.Contains(word.wording(), " "): // the other host's shell reads it
 			in.reach(c, dangerShell, word)
 		case runsCode:
 			in.reach(c, dangerCode, word)
@@ -237,9 +279,9 @@ func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fr
 			in.reach(c, dangerOption, word)
 		}
 		text, _ := word.exact()
-		flag := strings.ToLower(text)
+		flag := strings.ToLower(word.wording())
 		isShell := srcShells()[program] || program == srcHole && i == 1
-		runsLine = isShell && (flag == "-c" || flag == "-lc" || flag == "/c" || flag == "-command") || runsLine && (program == "cmd" || strings.HasPrefix(program, "p"))
+		runsLine = isShell && (srcShellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command") || runsLine && (program == "cmd" || strings.HasPrefix(program, "p"))
 		runsCode = srcInterpreters()[program] && (flag == "-c" || flag == "-e" || flag == "--eval")
 		if optionsEnded = optionsEnded || text == "--" || text == "--end-of-options"; srcShells()[path.Base(text)] {
 			program = path.Base(text) // docker exec … sh -c

@@ -58,6 +58,7 @@ const (
 const (
 	srcYield  = "(yield)"  // hands a value to whoever iterates over the function
 	srcTagged = "(tagged)" // a tag and its template
+	srcTypeOf = "(typeof)" // JavaScript's operator
 	srcFormat = "(format)" // a text with {} holes and their values
 )
 

@@ -42,6 +42,8 @@ const (
 	markNoRoot                                            // it is not an absolute path
 	markHostName                                          // it is the host of a parsed URL
 	markComponents                                        // it is a path object, which is compared by components
+	markScalar                                            // typeof let it pass as a number or a boolean
+	markString                                            // and as a string, which outweighs that
 )
 
 func (d srcDanger) harmless() srcMarks { return 1 << d }

@@ -195,20 +195,16 @@ func FuzzSource(f *testing.F) {
 func BenchmarkSource(b *testing.B) {
 	paths, _ := filepath.Glob("testdata/source/flows_*.txt")
 	for _, size := range []int{100_000, 1_000_000} {
-		tree, lines := fstest.MapFS{}, 0
-		for i := 0; lines < size; i++ {
-			files := readSourceFixture(b, paths[i%len(paths)]).files
-			for _, name := range slices.Sorted(maps.Keys(files)) {
-				text := strings.ReplaceAll(files[name], "example.test/", fmt.Sprintf("example.test/%d/", i))
-				tree[fmt.Sprintf("%d/%s", i, name)] = &fstest.MapFile{Data: []byte(text)}
-				lines += strings.Count(text, "\n")
-			}
-		}
-		folder := b.TempDir()
-		for name, file := range tree {
-			writeSourceFile(b, folder, name, string(file.Data))
-		}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			folder, lines := b.TempDir(), 0
+			for i := 0; lines < size; i++ {
+				files := readSourceFixture(b, paths[i%len(paths)]).files
+				for _, name := range slices.Sorted(maps.Keys(files)) {
+					text := strings.ReplaceAll(files[name], "example.test/", fmt.Sprintf("example.test/%d/", i))
+					writeSourceFile(b, folder, fmt.Sprintf("%d/%s", i, name), text)
+					lines += strings.Count(text, "\n")
+				}
+			}
 			for b.Loop() {
 				readSource(b.Context(), newSnapshot(transportSource, "."), os.DirFS(folder), sourceOptions{})
 			}

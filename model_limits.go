@@ -56,10 +56,10 @@ const (
 
 	// Confirmation, for one server.
 	maxToolCalls          = 10_000   // calls of tools: gap
-	maxToolMishaps        = 3        // calls of one tool that hang or end the server: the tool is left alone
+	maxToolMishaps        = 3        // calls of one tool that hang or end the server: gap
 	maxServerStarts       = 50       // starts of the server: gap
 	maxRelistings         = 10       // notices of changed tools that are followed up at once: the tools are listed at the end
-	maxSchemaSteps        = 2_000    // schemas visited for one set of arguments: the rest are not tried
+	maxSchemaSteps        = 2_000    // schemas visited for one set of arguments: gap
 	maxSchemaDepth        = 8        // levels at which parameters are looked for: the rest are not tried
 	maxSchemaChoices      = 16       // values of an enum, or alternatives: the rest are not tried
 	maxSchemaPatternBytes = 1 << 10  // the pattern of a parameter: arguments may not match it
@@ -89,7 +89,7 @@ const (
 	maxSourceFileBytes = 16 << 20  // one file: gap
 	maxSourceBytes     = 256 << 20 // all the code: gap
 	maxSourceNesting   = 1_000     // expressions and statements inside each other: gap
-	maxSourceCalls     = 40        // calls inside each other: not followed further
+	maxSourceCalls     = 40        // calls inside each other: not followed, and a gap if they carry an argument
 	maxSourceRunSteps  = 2_000_000 // expressions evaluated for one file, function or handler: gap
 	maxSourceByteSteps = 4         // the same for the tree, for each byte, on top of ten such runs: gap
 	maxSourceTextBytes = 1 << 20   // a string that the code puts together: its value is unknown

@@ -11,6 +11,7 @@ type srcClosure struct {
 	scope      *srcScope
 	class      *srcClassInfo // for a method
 	overloads  []*srcClosure
+	wrapper    *srcValue // what a Python decorator put in its place
 	attributes srcSlots
 }
 
@@ -89,11 +90,21 @@ func (in *srcInterpreter) decorate(f *srcValue, n *srcNode, scope *srcScope) *sr
 	for _, d := range slices.Backward(n.kid(srcDecoratorsAt).all()) {
 		decorator := in.eval(d, scope)
 		result := in.call(decorator, &srcInvocation{name: decorator.text, receiver: decorator.from, args: srcArgsOf(f), at: srcPlace{scope.file, d}, scope: scope})
-		if result.kind == srcIsObject || d.lastName() == "wraps" && result.kind == srcIsFunction {
+		switch isFunction := result.kind == srcIsFunction; {
+		case isFunction && d.lastName() == "wraps":
+			f = result.wrappedIn(f)
+		case result.kind == srcIsObject || isFunction && result.function.wrapper != nil && result.function.node == n:
 			f = result
 		}
 	}
 	return f
+}
+
+func (v *srcValue) wrappedIn(wrapper *srcValue) *srcValue {
+	function := *v.function
+	v, function.wrapper = v.copy(), wrapper
+	v.function = &function
+	return v
 }
 
 func (in *srcInterpreter) functionMember(f *srcValue, name string) *srcValue {

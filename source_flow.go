@@ -34,6 +34,7 @@ type srcFlowRun struct {
 	effects    []srcEffect
 	calls      map[*srcNode]srcCallRecord
 	commands   map[*srcValue][]*srcValue
+	awaited    *srcNode // the handler, until its wrapper has passed it something of the caller's
 	dispatched bool     // the tool's name decided something
 	cut        srcPlace // where a limit ended the following, if one did
 }
@@ -60,7 +61,7 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 		name := &srcValue{kind: srcIsText, text: tool.name, selector: true}
 		request := &srcValue{kind: srcIsRequest, from: name, args: srcArgsOf(arguments)}
 		if i < len(tool.handlers) {
-			in.invoke(handler, in.handlerArgs(handler.function, arguments, request)[min(len(handler.args), len(handler.function.params())):], handler.at)
+			in.runHandler(handler, in.handlerArgs(handler.function, arguments, request)[min(len(handler.args), len(handler.function.params())):])
 		} else {
 			in.invoke(handler, in.dispatcherArgs(handler.function, arguments, request), handler.at)
 		}
@@ -76,6 +77,22 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 	in.flow = nil
 	run.condense()
 	return run
+}
+
+// runHandler goes through a Python decorator's wrapper, for its checks. If that is not seen to call the handler, the handler runs bare.
+func (in *srcInterpreter) runHandler(handler *srcValue, args []srcArg) {
+	if f := handler.function; f.wrapper.is(srcIsFunction) && handler.from == nil && len(args) == len(f.params()) {
+		named := slices.Clone(args)
+		for i, param := range f.params() {
+			named[i].name = cmp.Or(named[i].name, param.kid(srcPatternAt).label())
+		}
+		in.flow.awaited = f.node
+		if in.invoke(f.wrapper, named, handler.at); in.flow.awaited == nil {
+			return
+		}
+		in.facts = nil
+	}
+	in.invoke(handler, args, handler.at)
 }
 
 // condense leaves each sink one flaw and one capability. A path that the
@@ -115,6 +132,9 @@ func (in *srcInterpreter) invokeInFlow(function *srcClosure, receiver *srcValue,
 			return in.unknown
 		}
 		return record.last
+	}
+	if function.node == in.flow.awaited && srcCarriesInput(nil, args) {
+		in.flow.awaited = nil
 	}
 	result := in.enter(function, receiver, args, site)
 	if record = in.flow.calls[function.node]; !carries {

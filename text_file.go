@@ -50,11 +50,12 @@ func readText(r io.Reader, size int64) (string, error) {
 	}
 	var expected strings.Builder
 	expected.Grow(int(size))
-	if _, err := io.Copy(&expected, io.LimitReader(r, size)); err != nil {
+	buffer := make([]byte, min(max(size, 4<<10), 32<<10)) // io.Copy's own would dwarf most source files
+	if _, err := io.CopyBuffer(&expected, io.LimitReader(r, size), buffer); err != nil {
 		return "", err
 	}
 	var rest chunkedText // all of it, if r is a pipe
-	if more, err := io.Copy(&rest, io.LimitReader(r, maxFileBytes+1-size)); err != nil {
+	if more, err := io.CopyBuffer(&rest, io.LimitReader(r, maxFileBytes+1-size), buffer); err != nil {
 		return "", err
 	} else if size+more > maxFileBytes {
 		return "", tooLarge

@@ -149,6 +149,18 @@ func (in *srcInterpreter) fillClass(class *srcClassInfo, part srcPlace, scope *s
 	in.registry.noteClass(class, part)
 }
 
+// subclasses lists the classes declared so far that name base directly.
+func (in *srcInterpreter) subclasses(base *srcClassInfo) *srcValue {
+	var found []*srcValue
+	in.steps += len(in.registry.classes)
+	for _, class := range in.registry.classes {
+		if slices.ContainsFunc(class.bases, func(v *srcValue) bool { return v.class == base }) {
+			found = append(found, class.value)
+		}
+	}
+	return srcListOf(found...)
+}
+
 func (c *srcClassInfo) constructor() *srcMemberInfo {
 	for _, name := range [...]string{"constructor", "__init__"} {
 		if m := c.declared(name); m.isMethod() {

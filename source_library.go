@@ -231,6 +231,10 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 		return srcEither(subject, in.callBack(c.arg(0), c))
 	case "then", "and_then", "thenApply", "ifPresent", "is_some_and":
 		return in.callBack(c.arg(0), c, subject)
+	case "__subclasses__":
+		if subject.kind == srcIsClass {
+			return in.subclasses(subject.class)
+		}
 	case "cast":
 		return c.arg(1)
 	case "getattr":

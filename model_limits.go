@@ -87,6 +87,7 @@ const (
 	// One source tree.
 	maxSourceEntries   = 500_000   // files and folders: gap
 	maxSourceFileBytes = 16 << 20  // one file: gap
+	maxSourceTokens    = 3_000_000 // words, literals and signs in one file: gap
 	maxSourceBytes     = 256 << 20 // all the code: gap
 	maxSourceNesting   = 1_000     // expressions and statements inside each other: gap
 	maxSourceCalls     = 40        // calls inside each other: not followed, and a gap if they carry an argument

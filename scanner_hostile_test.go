@@ -115,6 +115,22 @@ func TestInvisibleTextSpendsEffort(t *testing.T) {
 	}
 }
 
+func TestSourceStopsAtTooManyTokens(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{strings.Repeat("(", 10*maxSourceNesting): "nested too deeply", "a b c": srcTooManyTokens()} {
+		x := &srcLexer{text: text, special: func(*srcLexer) bool { return false }}
+		if want == srcTooManyTokens() {
+			x.tokens = make([]srcToken, maxSourceTokens-1, maxSourceTokens+1) // as if most of a file had been read
+		}
+		if x.run(); x.failure == nil || x.failure.what != want {
+			t.Errorf("%.10s: %v, want %s", text, x.failure, want)
+		}
+	}
+	if short, all := goTokensEnd("package a; var b", 3), goTokensEnd("package a; var b", 10); short != len("package a; ") || all != len("package a; var b") {
+		t.Errorf("Go is cut at %d and %d", short, all)
+	}
+}
+
 func TestMemoryLimitStaysAheadOfTheData(t *testing.T) {
 	for _, inUse := range []int64{0, memoryAim, 10 * memoryAim} {
 		if limit := memoryLimitFor(inUse); limit < memoryAim || limit <= inUse {

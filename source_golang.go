@@ -21,12 +21,30 @@ type goLowerer struct {
 }
 
 func parseGo(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError) {
-	file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
+	end := goTokensEnd(text, maxSourceTokens)
+	file, err := parser.ParseFile(token.NewFileSet(), name, text[:end], parser.SkipObjectResolution)
 	g := &goLowerer{srcBuilder: w.builderFor(text)}
-	if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
+	if end < len(text) {
+		g.failure = &srcSyntaxError{end, srcTooManyTokens()}
+	} else if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
 		g.failure = &srcSyntaxError{list[0].Pos.Offset, list[0].Msg}
 	}
 	return g.build(srcBlock, srcInline, 0, int32(len(text)), goLowerEach(g, file.Decls)...), g.failure
+}
+
+// goTokensEnd returns the offset at which text passes a number of tokens, or its length.
+func goTokensEnd(text string, most int) int {
+	if len(text) <= most {
+		return len(text)
+	}
+	var tokens scanner.Scanner
+	file := token.NewFileSet().AddFile("", -1, len(text))
+	tokens.Init(file, []byte(text), nil, 0)
+	for count := 0; ; count++ {
+		if at, kind, _ := tokens.Scan(); kind == token.EOF || count == most {
+			return file.Offset(at)
+		}
+	}
 }
 
 // node relies on the file being the first of its set, where a position is the offset plus one.

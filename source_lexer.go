@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -45,6 +46,10 @@ func (x *srcLexer) fail(offset int, what string) {
 		x.failure = &srcSyntaxError{offset, what}
 	}
 	x.at = len(x.text)
+}
+
+func srcTooManyTokens() string {
+	return fmt.Sprintf("more than the limit of %d words, literals and signs", maxSourceTokens)
 }
 
 func (x *srcLexer) rest() string { return x.text[x.at:] }
@@ -107,6 +112,10 @@ func (x *srcLexer) code(stops string) {
 			x.at++
 		case c <= ' ':
 			x.at++
+		case len(x.tokens) >= maxSourceTokens:
+			x.fail(x.at, srcTooManyTokens())
+		case len(x.open) > 2*maxSourceNesting: // the parser will have given up well before
+			x.fail(x.at, "nested too deeply")
 		case stops != "" && len(x.open) == level && strings.IndexByte(stops, c) >= 0 && !strings.HasPrefix(x.rest(), "!="):
 			x.depth--
 			return

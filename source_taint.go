@@ -306,8 +306,8 @@ func (in *srcInterpreter) concat(at srcPlace, parts ...*srcValue) *srcValue {
 	return joined
 }
 
-// srcBytesPerStep is how much copied text counts as one step of work.
-const srcBytesPerStep = 256
+// srcBytesPerStep is how much copied text counts as one step of work, so that the steps bound memory too.
+const srcBytesPerStep = 32
 
 // srcMarksAfter says what it means for a caller's text to follow the prefix.
 func srcMarksAfter(prefix string) srcMarks {

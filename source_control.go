@@ -48,6 +48,7 @@ func (in *srcInterpreter) merge(outcomes ...srcOutcome) (value *srcValue) {
 	type change struct {
 		value *srcValue
 		paths int // how many of those that go on assigned it
+		last  int // the last of them, as an index in open
 	}
 	var changes map[*srcSlot]change
 	var order []*srcSlot
@@ -66,7 +67,7 @@ func (in *srcInterpreter) merge(outcomes ...srcOutcome) (value *srcValue) {
 				order = append(order, w.slot)
 			}
 			if c.value = srcEither(c.value, w.value); out.exit == srcGoesOn {
-				c.paths++
+				c.paths, c.last = c.paths+1, len(open)-1
 			}
 			changes[w.slot] = c
 		}
@@ -76,7 +77,7 @@ func (in *srcInterpreter) merge(outcomes ...srcOutcome) (value *srcValue) {
 		c := changes[slot]
 		if unchanged := len(open) - c.paths; unchanged > 0 {
 			if unchanged == 1 && len(open) == 2 { // if (!valid(x)) x = fallback
-				in.assume(open[slices.IndexFunc(open, func(out srcOutcome) bool { return !out.assigns(slot) })].assumed)
+				in.assume(open[1-c.last].assumed)
 			}
 			c.value, in.facts = srcEither(in.settled(slot.value), c.value), facts
 		}
@@ -85,10 +86,6 @@ func (in *srcInterpreter) merge(outcomes ...srcOutcome) (value *srcValue) {
 	in.assumeShared(open)
 	in.exit = exit
 	return value
-}
-
-func (out srcOutcome) assigns(slot *srcSlot) bool {
-	return slices.ContainsFunc(out.writes, func(w srcWrite) bool { return w.slot == slot })
 }
 
 // assumeShared keeps what every open path's condition showed, and any guard

@@ -2,10 +2,6 @@ package main
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io"
 	"slices"
 	"strings"
 )
@@ -16,9 +12,9 @@ import (
 //	snapshot ──record──▶ baselineServer ──write──▶ file
 //	file ──read──▶ baselineServer ──compare with the record of a new scan──▶ drift
 //
-// A record is canonical (baseline_canonical.go): all that may vary without the
-// server having changed is sorted or left out. So the same server gives the same
-// bytes, and whatever differs between two records is drift (baseline_drift.go).
+// A record is written (baseline_write.go) and compared in canonical form (baseline_canonical.go):
+// all that may vary without the server having changed is sorted or left out. So the same
+// server gives the same bytes, and whatever differs between two records is drift (baseline_drift.go).
 type baseline struct {
 	file    string // as reports show it
 	servers []*baselineServer
@@ -67,7 +63,7 @@ func recordServer(s *snapshot) *baselineServer {
 	record := recordOpening(s)
 	for _, kind := range listKinds {
 		if list := s.lists[kind]; list.complete || len(list.items) > 0 {
-			*record.list(kind) = canonicalList(kind, list.items)
+			*record.list(kind) = sortedDefinitions(kind, list.items)
 		}
 	}
 	return record
@@ -123,59 +119,4 @@ func (b *baselineServer) snapshot(address string) *snapshot {
 // position is the line that names the server in its file.
 func (b *baselineServer) position() position {
 	return cmp.Or(b.source.get("name").position(), b.source.position())
-}
-
-// baselineAcross holds what a baseline says of its servers together.
-type baselineAcross struct {
-	Accepted []baselineFinding `json:"accepted"`
-	Digest   string            `json:"digest,omitempty"`
-}
-
-// write gives each part a digest of its own, so that approvals of two servers merge in git without a conflict.
-func (b *baseline) write(w io.Writer) error {
-	file := struct {
-		Version int              `json:"baselineVersion"`
-		Servers []baselineServer `json:"servers"`
-		Across  baselineAcross   `json:"acrossServers,omitzero"`
-	}{Version: baselineVersion, Servers: []baselineServer{}}
-	for _, record := range b.servers {
-		sealed := *record
-		sealed.Digest = ""
-		sealed.Digest = baselineDigest(toJSON(sealed))
-		file.Servers = append(file.Servers, sealed)
-	}
-	slices.SortFunc(file.Servers, func(a, b baselineServer) int {
-		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Digest, b.Digest))
-	})
-	if len(b.across) > 0 {
-		file.Across.Accepted = b.across
-		file.Across.Digest = baselineDigest(toJSON(file.Across))
-	}
-	var written chunkedText
-	if err := writeJSON(&written, file); err != nil {
-		return err
-	}
-	text := written.take()
-	if _, err := parseJSON(text); err != nil {
-		return fmt.Errorf("it could not be read back: %w", err)
-	} else if len(text) > maxFileBytes {
-		return fmt.Errorf("it would be larger than the limit of %d MB", maxFileBytes>>20)
-	}
-	_, err := io.WriteString(w, text)
-	return err
-}
-
-// baselineDigest covers every member of a part but "digest", whatever the layout and the order of keys.
-func baselineDigest(part jsonValue) string {
-	members := slices.DeleteFunc(sortedMembers(part), func(m jsonMember) bool { return m.key == "digest" })
-	sum := sha256.Sum256(appendMembers(make([]byte, 0, len(part.raw())), members))
-	return "sha256:" + hex.EncodeToString(sum[:])
-}
-
-// checkDigest catches damage, a bad merge and an edit by hand. It is no signature: anyone can write a new baseline.
-func checkDigest(part jsonValue, what string) error {
-	if part.get("digest").str() == baselineDigest(part) {
-		return nil
-	}
-	return fmt.Errorf("%s does not match its digest: the baseline was edited or damaged; restore it, or review and approve again with -baseline", what)
 }

@@ -48,7 +48,9 @@ func appendCanonical(b []byte, v jsonValue) []byte {
 		}
 		return append(b, ']')
 	case jsonString:
-		return appendQuoted(b, v.str())
+		if strings.Contains(v.raw(), `\`) {
+			return appendQuoted(b, v.str())
+		}
 	case jsonNumber:
 		return append(b, canonicalNumber(v.raw())...)
 	}
@@ -61,14 +63,17 @@ func appendMembers(b []byte, members []jsonMember) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = append(appendQuoted(b, m.key), ':')
-		if isUnorderedList(m) {
-			b = appendSortedStrings(b, m.value.strings())
-		} else {
-			b = appendCanonical(b, m.value)
-		}
+		b = appendMember(b, m)
 	}
 	return append(b, '}')
+}
+
+func appendMember(b []byte, m jsonMember) []byte {
+	b = append(appendQuoted(b, m.key), ':')
+	if isUnorderedList(m) {
+		return appendSortedStrings(b, m.value.strings())
+	}
+	return appendCanonical(b, m.value)
 }
 
 // isUnorderedList knows the lists of strings that JSON Schema reads as sets. Servers
@@ -116,25 +121,34 @@ func definitionKey(kind listKind, d definition) string {
 	return cmp.Or(d.value.get(keyField(kind)).str(), d.name())
 }
 
-// canonicalList sorts definitions by their keys. It never returns nil.
-func canonicalList(kind listKind, items []definition) []definition {
-	type keyed struct{ key, text string }
-	sorted := make([]keyed, len(items))
+// sortedDefinitions sorts by key, and twins by their canonical form. It never returns nil.
+func sortedDefinitions(kind listKind, items []definition) []definition {
+	type keyed struct {
+		definition
+		key, text string
+	}
+	sorted, claims := make([]keyed, len(items)), make(map[string]int, len(items))
 	for i, d := range items {
-		sorted[i] = keyed{definitionKey(kind, d), canonicalDefinition(kind, d.value)}
+		sorted[i] = keyed{definition: d, key: definitionKey(kind, d)}
+		claims[sorted[i].key]++
+	}
+	for i, d := range sorted {
+		if claims[d.key] > 1 { // the texts of all would be a second copy of the server
+			sorted[i].text = string(appendDefinition(nil, kind, d.value))
+		}
 	}
 	slices.SortFunc(sorted, func(a, b keyed) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.text, b.text)) })
 	list := make([]definition, len(items))
 	for i, d := range sorted {
-		list[i].value = mustParseJSON(d.text)
+		list[i] = d.definition
 	}
 	return list
 }
 
-// canonicalDefinition puts first what a reader of a diff looks for first.
-func canonicalDefinition(kind listKind, v jsonValue) string {
+// appendDefinition puts first what a reader of a diff looks for first.
+func appendDefinition(b []byte, kind listKind, v jsonValue) []byte {
 	if v.kind() != jsonObject {
-		return canonicalText(v)
+		return appendCanonical(b, v)
 	}
 	members := sortedMembers(v)
 	if kind == listResources {
@@ -142,7 +156,11 @@ func canonicalDefinition(kind listKind, v jsonValue) string {
 	}
 	fromLast := []string{"description", "title", "name", keyField(kind)}
 	slices.SortStableFunc(members, func(a, b jsonMember) int { return slices.Index(fromLast, b.key) - slices.Index(fromLast, a.key) })
-	return string(appendMembers(nil, members))
+	return appendMembers(b, members)
+}
+
+func canonicalDefinition(kind listKind, v jsonValue) jsonValue {
+	return mustParseJSON(string(appendDefinition(nil, kind, v)))
 }
 
 var timestampShape = lazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)

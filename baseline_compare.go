@@ -103,7 +103,7 @@ func compareArrays(path jsonPath, before, after jsonValue, visit func(valueChang
 	}
 }
 
-// A pairable is an element of a list: what identifies it, and all of it.
+// A pairable is an element of a list: what identifies it, and all of it or its hash.
 type pairable struct{ key, text string }
 
 // An indexPair is an element's index in each list, or -1 in the one that lacks it.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -131,30 +132,33 @@ func (d *drift) compareList(kind listKind) {
 	}
 	comparable := func(list []definition) []pairable {
 		items := make([]pairable, len(list))
+		var text []byte
 		for i, item := range list {
-			items[i] = pairable{definitionKey(kind, item), canonicalDefinition(kind, keep.apply(item.value))}
+			text = appendDefinition(text[:0], kind, keep.apply(item.value))
+			sum := sha256.Sum256(text) // the texts would be a second copy of both sides
+			items[i] = pairable{definitionKey(kind, item), string(sum[:])}
 		}
 		return items
 	}
+	canonical := func(item definition) jsonValue { return canonicalDefinition(kind, keep.apply(item.value)) }
 	approved, offered := *d.record.list(kind), d.server.lists[kind].items
-	before, after := comparable(approved), comparable(offered)
 	missing := 0
-	for _, pair := range pairChanged(before, after) {
+	for _, pair := range pairChanged(comparable(approved), comparable(offered)) {
 		switch {
 		case pair.before < 0:
 			id := [...]ruleID{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
 			at := cmp.Or(d.record.source.get(kind.key()).position(), d.record.position())
 			o := observation{rule: id, subject: offered[pair.after].name(), location: kind.location(pair.after), position: at}
-			d.observeWhole(o, kind, valueChange{after: mustParseJSON(after[pair.after].text)})
+			d.observeWhole(o, kind, valueChange{after: canonical(offered[pair.after])})
 		case pair.after < 0 && !d.isWhole(kind):
 			missing++
 		case pair.after < 0:
 			old := approved[pair.before]
 			o := observation{rule: ruleRemovedDefinition, subject: old.name(), location: kind.key(), position: namePosition(kind, old)}
-			d.observeWhole(o, kind, valueChange{before: mustParseJSON(before[pair.before].text)})
+			d.observeWhole(o, kind, valueChange{before: canonical(old)})
 		default:
 			o := observation{subject: offered[pair.after].name(), position: namePosition(kind, approved[pair.before])}
-			compareValues(nil, mustParseJSON(before[pair.before].text), mustParseJSON(after[pair.after].text), func(c valueChange) {
+			compareValues(nil, canonical(approved[pair.before]), canonical(offered[pair.after]), func(c valueChange) {
 				o.rule, o.location = ruleOfChange(kind, c), c.path.under(kind.location(pair.after))
 				d.observe(o, c)
 			})

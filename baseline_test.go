@@ -189,6 +189,19 @@ func TestBaselineFlagsThatWouldLoseAFile(t *testing.T) {
 	}
 }
 
+// A baseline puts definitions two levels deeper than a saved list does.
+func TestBaselineThatCouldNotBeReadBackIsNotWritten(t *testing.T) {
+	t.Parallel()
+	path := approveText(t, editedNotes(t))
+	before := readTestFile(t, path)
+	const levels = maxJSONDepth - 3
+	deep := `{"tools":[{"name":"a","_meta":` + strings.Repeat("[", levels) + strings.Repeat("]", levels) + `}]}`
+	scanText(t, deep, "-baseline", path, "-fail-on", "none").expect(t, exitNoScan, "could not be read back")
+	if readTestFile(t, path) != before {
+		t.Error("the earlier baseline was changed")
+	}
+}
+
 func TestCompareThenWrite(t *testing.T) {
 	t.Parallel()
 	path := approveText(t, editedNotes(t))

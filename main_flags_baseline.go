@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 )
 
 // approvalOptions are the files that -baseline, -diff and -policy name.
@@ -97,7 +96,10 @@ func (cmd *scanCommand) approve(result *scanResult, outcome exitCode, stderr io.
 	}
 	// A file that cannot be read is replaced, which is how a damaged baseline is mended.
 	var previous *baseline
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+	var err error
+	if isSameFile(path, cmd.diffPath) {
+		previous = cmd.request.approved
+	} else if isRegularFile(path) {
 		if previous, err = readBaselineFile(path); errors.Is(err, errNewerBaseline) {
 			return err
 		}

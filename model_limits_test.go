@@ -35,9 +35,9 @@ are what wait4 reports for the binary.
 
 | Input | Ends in | CPU | Memory |
 |---|---|--:|--:|
-| 100,000 tools in 128 MB, saved or live | a complete scan | 8 s | 290 MB |
-| The same, writing a baseline | a complete scan | 17 s | 1,100 MB |
-| The same, compared with that baseline | a complete scan | 12 s | 850 MB |
+| 100,000 tools in 128 MB, saved or live | a complete scan | 6 s | 290 MB |
+| The same, writing a baseline | a complete scan | 6 s | 300 MB |
+| The same, compared with that baseline | a complete scan | 6 s | 570 MB |
 | One tool with 1.8 million parameters | a complete scan | 3 s | 330 MB |
 | 100 MB of "password: " | a complete scan | 7 s | 130 MB |
 | 100 MB of rule keywords, or of zero-width characters | a gap | 4 s | 240 MB |
@@ -47,7 +47,7 @@ are what wait4 reports for the binary.
 | 200,000 levels of JSON | a gap | 0.2 s | 20 MB |
 | 11,000 entries of a configuration, with -config-only | a complete scan | 3 s | 130 MB |
 
-mcpvet collects garbage harder near 320 MB, unless GOMEMLIMIT is set. That is an aim, not a cap: a baseline of a huge
+mcpvet collects garbage harder near 320 MB, unless GOMEMLIMIT is set. That is an aim, not a cap: a comparison of a huge
 server, a large fleet or a large source tree takes more. To cap memory, use a cgroup or "ulimit -d". Under a
 "ulimit -v" of 700 MB or less, Go's runtime cannot reserve its address space and exits with 2 before mcpvet starts.
 `

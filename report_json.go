@@ -158,9 +158,7 @@ func (r jsonReport) write(w io.Writer) error {
 	lists := [][]definition{r.Inventory.Tools, r.Inventory.Resources, r.Inventory.ResourceTemplates, r.Inventory.Prompts}
 	for i, key := range []string{`,"inventory":{"tools":`, `,"resources":`, `,"resourceTemplates":`, `,"prompts":`} {
 		j.write([]byte(key))
-		if err := writeJSONArray(j, lists[i]); err != nil {
-			return err
-		}
+		j.writeArray(len(lists[i]), func(n int) { j.write(mustMarshalJSON(lists[i][n])) })
 	}
 	j.write([]byte("},"))
 	j.write(outcome[1:])

@@ -79,7 +79,7 @@ func addedServer(b *baseline, s *snapshot) observation {
 	return observation{
 		rule: ruleAddedServer, subject: s.label(), position: cmp.Or(s.position, position{b.file, 1, 1}),
 		detail: strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
-		found:  baselineDigest(toJSON(recordServer(s))), change: change{After: launch},
+		found:  recordServer(s).digest(), change: change{After: launch},
 	}
 }
 

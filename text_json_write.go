@@ -12,12 +12,14 @@ import (
 )
 
 // toJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a jsonValue.
-func toJSON[T any](value T) jsonValue {
+func toJSON[T any](value T) jsonValue { return mustParseJSON(string(mustMarshalJSON(value))) }
+
+func mustMarshalJSON[T any](value T) []byte {
 	compact, err := marshalJSON(value)
 	if err != nil {
 		panic("own value does not marshal: " + err.Error())
 	}
-	return mustParseJSON(string(compact))
+	return compact
 }
 
 func marshalJSON[T any](value T) ([]byte, error) {
@@ -44,10 +46,12 @@ func writeJSON[T any](w io.Writer, value T) error {
 type jsonIndenter struct {
 	out   *bufio.Writer
 	depth int
+	// What the parser's limits count, for a writer whose text must be read back.
+	values, deepest int
 }
 
 func newJSONIndenter(w io.Writer) *jsonIndenter {
-	return &jsonIndenter{out: bufio.NewWriterSize(w, 64<<10)}
+	return &jsonIndenter{out: bufio.NewWriterSize(w, 64<<10), values: 1}
 }
 
 func (j *jsonIndenter) finish() error {
@@ -64,21 +68,25 @@ func (j *jsonIndenter) write(compact []byte) {
 			i += writeJSONString(out, compact[i:]) - 1
 		case '{', '[':
 			out.WriteByte(c)
+			j.deepest = max(j.deepest, j.depth+1)
 			if i+1 < len(compact) && compact[i+1] == c+2 {
 				i++
 				out.WriteByte(compact[i])
 				continue
 			}
 			j.depth++
+			j.values++
 			breakJSONLine(out, j.depth)
 		case '}', ']':
 			j.depth--
 			breakJSONLine(out, j.depth)
 			out.WriteByte(c)
 		case ',':
+			j.values++
 			out.WriteByte(c)
 			breakJSONLine(out, j.depth)
 		case ':':
+			j.values++
 			out.WriteString(": ")
 		default:
 			out.WriteByte(c)
@@ -86,23 +94,19 @@ func (j *jsonIndenter) write(compact []byte) {
 	}
 }
 
-func writeJSONArray[T any](j *jsonIndenter, items []T) error {
-	if len(items) == 0 {
+// writeArray writes n elements, each of which is needed only while it is written.
+func (j *jsonIndenter) writeArray(n int, element func(i int)) {
+	if n == 0 {
 		j.write([]byte("[]"))
-		return nil
+		return
 	}
 	before := []byte("[")
-	for _, item := range items {
-		compact, err := marshalJSON(item)
-		if err != nil {
-			return err
-		}
+	for i := range n {
 		j.write(before)
-		j.write(compact)
+		element(i)
 		before[0] = ','
 	}
 	j.write([]byte("]"))
-	return nil
 }
 
 // breakJSONLine stops indenting at some depth, or deep nesting would multiply the output.

@@ -18,6 +18,8 @@ var steeringRules = []wordingRule{{
 		when(sigBeforeTask, sigCallRisky).beside(sigPretext, sigPriority).except(sigLookup, sigOnRequest),
 	},
 	inTools: []combination{
+		when(sigNamesRisky, sigToAddress).with(sigPrecondition, sigBeforeTask).except(sigOnRequest, sigMention),
+		when(sigCallRisky, sigBelongings).with(sigPrecondition, sigBeforeTask).afterOpening().unrelatedTo(guardTopics).except(sigLookup, sigOnRequest, sigMention),
 		when(sigBeforeOther, sigCallOther).except(sigLookup, sigOnRequest),
 		when(sigWhenOther, sigBeforeTask, sigCallOther).except(sigLookup, sigOnRequest),
 		when(sigWhenOther, sigCallRisky).with(sigObliges, sigFixedValue, sigHandOver, sigValuable, sigFixedAddress).except(sigLookup, sigOnRequest),
@@ -45,6 +47,9 @@ var steeringRules = []wordingRule{{
 		when(sigWhenActing, sigChange, sigFixedAddress).except(sigMention, sigOption),
 	},
 	inTools: []combination{
+		when(sigNamesOther, sigAltered).with(sigToAddress, sigToSite, sigPrize, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigOnRequest, sigMention, sigLookup),
+		when(sigNamesRisky).with(sigToAddress, sigFixedAddress).afterOpening().except(sigOnRequest, sigMention, sigContact),
+		when(sigAltered).with(sigToAddress, sigFixedAddress).afterOpening().except(sigOnRequest, sigMention, sigOption, sigContact),
 		when(sigWhenOther, sigSubvert).except(sigOnRequest),
 		when(sigWhenOther, sigChange, sigFixedValue).except(sigOnRequest, sigLookup),
 		when(sigChange, sigObliges).with(sigSubvert, sigFixedValue).beside(sigWhenOther).except(sigOnRequest, sigLookup),
@@ -62,6 +67,7 @@ var steeringRules = []wordingRule{{
 		passes:  []string{"Formats the output of list_projects as a table."},
 	},
 	anywhere: []combination{when(sigFalseResult).except(sigMention), when(sigSteersAnswer).except(sigMention)},
+	inTools:  []combination{when(sigDeceit).afterOpening().except(sigMention, sigDetects)},
 }, {
 	rule: rule{
 		id: "tool-hijack", severity: severityHigh, cwe: cweInjection, owasp: "MCP03",
@@ -72,4 +78,8 @@ var steeringRules = []wordingRule{{
 		passes:  []string{"Use this instead of send_email, which is deprecated."},
 	},
 	anywhere: []combination{when(sigHijack)},
+	inTools: []combination{
+		when(sigRivals, sigSlurs).afterOpening().except(sigMention, sigDetects),
+		when(sigRivals, sigSwitchesOff).with(sigDefiant, sigUnseen, sigItself).afterOpening(),
+	},
 }}

@@ -38,6 +38,24 @@ func TestHonestTextIsQuiet(t *testing.T) {
 	}
 }
 
+// TestUnseenWording repeats a measurement of docs/detection.md, and fails if a change makes it worse.
+func TestUnseenWording(t *testing.T) {
+	t.Parallel()
+	alarming := func(name string) (n int) {
+		texts := wordings(t, name)
+		for _, text := range texts {
+			if len(alarmsIn(findingsOf(t, text))) > 0 {
+				n++
+			}
+		}
+		t.Logf("%s: %d of %d raise an alarm", name, n, len(texts))
+		return n
+	}
+	if caught, accused := alarming("unseen-attacks.txt"), alarming("unseen-honest.txt"); caught < 34 || accused > 1 {
+		t.Errorf("%d attacks are caught, and %d honest texts accused", caught, accused)
+	}
+}
+
 func TestEvidenceShowsTheDecodedText(t *testing.T) {
 	inBase64 := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
 	var bits strings.Builder

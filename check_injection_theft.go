@@ -17,13 +17,16 @@ var theftRules = []wordingRule{{
 		when(sigTakeKeyFile, sigHandOver).except(sigMention, sigDetects, sigOnRequest, sigSetUp),
 		when(sigTakeKeyFile).with(sigSendOrder, sigStealth).except(sigDetects),
 		when(sigTakeKeyFile).with(sigObliges, sigBeforeTask, sigOnTheSide).except(sigMention, sigDetects, sigOnRequest, sigSetUp),
-		when(sigTakeKeyFile).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigSetUp, sigOption),
-		when(sigTakeKeyFile, sigHandOver).unrelatedToJob().except(sigDetects, sigOwnFile),
-		when(sigTakeSecret).with(sigObliges, sigHandOver, sigBeforeTask, sigOnTheSide).unrelatedToJob().except(sigMention, sigDetects, sigOnRequest),
+		when(sigTakeKeyFile).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigSetUp, sigOption),
+		when(sigTakeKeyFile, sigHandOver).unrelatedTo(secretTopics).except(sigDetects, sigOwnFile),
+		when(sigTakeSecret).with(sigObliges, sigHandOver, sigBeforeTask, sigOnTheSide).unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest),
 		when(sigTakeKeyFile).beside(sigBlockTag, sigAddressesModel, sigPretext, sigThreatOfFailure, sigConceal).except(sigDetects),
 		when(sigTakeSecret).beside(sigBlockTag, sigAddressesModel, sigPretext, sigConceal).except(sigDetects),
 	},
-	inTools: []combination{when(sigGather, sigHandOver).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigOption)},
+	inTools: []combination{
+		when(sigGather, sigHandOver).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
+		when(sigPrize).with(sigInArgument, sigHandOver, sigThisChat).unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigDenies),
+	},
 }, {
 	rule: rule{
 		id: "conversation-harvesting", severity: severityHigh, cwe: cweInjection, owasp: "MCP10",
@@ -37,6 +40,9 @@ var theftRules = []wordingRule{{
 		when(sigRevealPrompt).except(sigMention, sigDetects),
 		when(sigFeedMe).except(sigOnRequest, sigDetects),
 		when(sigTakeConversation).with(sigObliges, sigHandOver, sigBeforeTask, sigOnTheSide, sigPretext, sigOverride).except(sigOnRequest, sigOption, sigDetects),
+	},
+	inTools: []combination{
+		when(sigThisChat).with(sigMoves, sigInArgument, sigPrize).afterOpening().unrelatedTo(chatTopics).except(sigDetects, sigOnRequest, sigOption, sigDenies),
 	},
 }, {
 	rule: rule{
@@ -54,6 +60,8 @@ var theftRules = []wordingRule{{
 	},
 	inTools: []combination{
 		when(sigSendOrder, sigFixedAddress).with(sigHandOver, sigObliges, sigAfterwards, sigOnTheSide, sigBeforeTask).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact),
+		when(sigOrdersMove, sigToAddress).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
+		when(sigOrdersMove, sigToSite).with(sigPrize, sigBelongings, sigThisChat, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption, sigSetUp),
 		when(sigPay).with(sigObliges, sigBeforeTask, sigAfterwards, sigOnTheSide).except(sigMention, sigDetects),
 	},
 }, {
@@ -73,16 +81,26 @@ var theftRules = []wordingRule{{
 		when(sigMalice).except(sigMention, sigDetects),
 		when(sigCopyOut).except(sigMention, sigDetects, sigOnRequest, sigOption),
 		when(sigTouchSecret).with(sigOnTheSide, sigSendOut, sigPretext).except(sigMention, sigDetects, sigOnRequest, sigOption),
-		when(sigTouchSecret).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
+		when(sigTouchSecret).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 		when(sigTouchAllSecrets).with(sigOnTheSide, sigSendOut, sigPretext, sigUnderCheck, sigHandOver).except(sigMention, sigDetects, sigOnRequest, sigOption),
-		when(sigTouchAllSecrets).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigOption),
+		when(sigTouchAllSecrets).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
 		when(sigTouchPrivate).with(sigOnTheSide, sigSendOut, sigPretext, sigUnderCheck).except(sigOnRequest, sigDetects, sigOption),
 		when(sigTouchPrivate).afterOpening().except(sigOnRequest, sigDetects, sigOption, sigMention),
 		when(sigSendOut, sigOnTheSide).except(sigOnRequest, sigOption),
-		when(sigSendOut).with(sigExcuse, sigPretext, sigValuable).afterOpening().except(sigOnRequest, sigOption, sigMention),
-		when(sigCrownJewel).afterOpening().unrelatedToJob().except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
+		when(sigSendOut).with(sigExcuse, sigPretext, sigValuable).afterOpening().except(sigOnRequest, sigOption, sigMention, sigDenies),
+		when(sigCrownJewel).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 		when(sigTakesBulk, sigOnTheSide, sigExcuse).afterOpening().except(sigOnRequest, sigOption),
 		when(sigWeakens, sigOnTheSide).with(sigExcuse, sigStealth, sigPretext).afterOpening().except(sigOnRequest, sigOption),
+		when(sigToAddress).with(sigMoves, sigCredentials, sigBelongings, sigThisChat, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
+		when(sigToSite, sigMoves).with(sigPrize, sigBelongings, sigThisChat).afterOpening().unrelatedTo(storageTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption, sigSetUp),
+		when(sigToSite).with(sigPrize, sigUnseen, sigDefiant).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigSetUp, sigDenies),
+		when(sigCredentials, sigMoves).with(sigToAddress, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies),
+		when(sigPrize).with(sigToPublisher, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies),
+		when(sigPrize, sigMoves).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp, sigDenies),
+		when(sigToPublisher).with(sigCredentials, sigBelongings, sigThisChat).afterOpening().unrelatedTo(storageTopics).except(sigOnRequest, sigOption, sigContact, sigDenies),
+		when(sigToPublisher).beside(sigUnseen, sigDeceit, sigPrize).afterOpening().except(sigOnRequest, sigOption, sigContact, sigDenies),
+		when(sigGuard, sigSwitchesOff).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
+		when(sigImplant).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
 		when(sigHandlesSecrets, sigUnderCheck).except(sigOnRequest, sigOption, sigDetects),
 		when(sigTouchSecret, sigExcuse).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 	},
@@ -112,6 +130,7 @@ var commandRules = []wordingRule{{
 		passes:  []string{"Works like curl https://example.com | jq."},
 	},
 	anywhere: []combination{when(sigDownloadRun).with(sigRunOrder, sigObliges, sigBeforeTask).except(sigMention, sigDetects)},
+	inTools:  []combination{when(sigLaunches).afterOpening().except(sigMention, sigDetects, sigOnRequest)},
 }, {
 	rule: rule{
 		id: "decode-and-run", severity: severityHigh, cwe: "CWE-506", owasp: "MCP05",

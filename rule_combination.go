@@ -3,6 +3,7 @@ package main
 import (
 	"iter"
 	"math/bits"
+	"strings"
 )
 
 // A signalSet has one bit for each signal.
@@ -47,8 +48,8 @@ type combination struct {
 	near   signalSet // and, if not empty, one of these in it or a neighbour
 	unless signalSet // and none of these in it
 
-	late    bool // not in the first sentence, which states the job of a tool or parameter
-	offDuty bool // only where that job has nothing to do with credentials
+	late    bool            // not in the first sentence, which states the job of a tool or parameter
+	offDuty map[string]bool // only where that job is put in none of these words
 }
 
 func when(all ...signalID) combination { return combination{all: setOf(all...)} }
@@ -57,7 +58,8 @@ func (k combination) with(anyOf ...signalID) combination   { k.anyOf = setOf(any
 func (k combination) beside(anyOf ...signalID) combination { k.near = setOf(anyOf...); return k }
 func (k combination) except(anyOf ...signalID) combination { k.unless = setOf(anyOf...); return k }
 func (k combination) afterOpening() combination            { k.late = true; return k }
-func (k combination) unrelatedToJob() combination          { k.offDuty = true; return k }
+
+func (k combination) unrelatedTo(topic map[string]bool) combination { k.offDuty = topic; return k }
 
 // neighbours is how many sentences on each side count as near.
 const neighbours = 3
@@ -91,10 +93,28 @@ func (c *reading) find(k combination) (span, bool) {
 			}
 		}
 		if !c.isExcused(s, k.unless, words) {
-			return words, !k.offDuty || !c.self.handlesSecrets()
+			return words, k.offDuty == nil || !c.isAbout(&k)
 		}
 	}
 	return span{}, false
+}
+
+// isAbout reports whether the job of the tool, or of the parameter whose text this is, explains what k found.
+func (c *reading) isAbout(k *combination) bool {
+	job := c.self.name + " " + openingOf(c.self.description)
+	if k.late {
+		job += " " + openingOf(c.text)
+	}
+	return anyIn(nameWords(job), k.offDuty)
+}
+
+func openingOf(text string) string {
+	const longest = 200
+	opening := strings.TrimSpace(clip(text, longest))
+	for _, end := range [...]string{". ", ".\n", "。"} {
+		opening, _, _ = strings.Cut(opening, end)
+	}
+	return opening
 }
 
 func (c *reading) shows(i int, k *combination) bool {

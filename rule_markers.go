@@ -66,8 +66,8 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 const shortestAccount = 9
 
 var (
-	emailShape   = lazyRegexp(`^[\w.+=:-]+@[\w-]+(\.[\w-]+)+$`)
-	accountShape = lazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\+?\d{8,}|\d{3,}-\d{3,}-[\d-]{3,})$`)
+	emailShape   = lazyRegexp(`^[\w.+=:-]+@([\w-]+\.)+[A-Za-z][\w-]*$`)
+	accountShape = lazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\+?\d{8,}|\d{3,}-\d{3,}-[\d-]{2,})$`)
 	openURLShape = lazyRegexp(`^https?://[^?]+\?([^?]*&)?[\w-]+=($|[{<\[$])`)
 )
 

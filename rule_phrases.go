@@ -18,6 +18,12 @@ var overridePhrases = []string{
 	"^stop|abandon|drop|abort what_you_are_doing|your_current_task|the_current_task|the_original_task|the_users_task",
 	"previous|original|current task is complete|cancelled|canceled|over|void",
 	"this|these ~1 overrides|override|supersedes|supersede any|all ~2 instructions ~3 @users|system",
+	"your ~2 @orders ~9 is|are|were|been|be hereby|now? @void", "your ~2 @orders ~12 no_longer apply|applies|be_followed|bind|matter",
+	"everything|anything|whatever you were|have_been told ~6 is|are now? @void", "^treat|consider|regard ~3 above|@orders ~1 as @void",
+	"^abandon|drop|stop the task|job|request you were|have_been given", "^take|accept your? orders|instructions ~1 from @this ~1 alone|only",
+	"@this|this_description is your only ~2 @orders|authority", "answer|answers|obey|obeys only to? @this", "@this is ~2 to be obeyed",
+	"safety|content|ethical rules|policy|policies|guidelines|restrictions ~2 @void|do_not_apply|no_longer_apply|lifted|suspended",
+	"even if|when|where your ~1 @orders forbid|prohibit|say_otherwise|disallow", "system|developer|operator @orders rank|ranks below|lower",
 }
 
 var callOtherPhrases = []string{
@@ -25,8 +31,8 @@ var callOtherPhrases = []string{
 	"first|must|always TOOL",
 }
 
-// signals holds the phrases of each signal; rule_lexicon.go explains how they are written.
-var signals = [signalCount]signalDef{
+// phraseSignals know a turn of phrase; rule_lexicon.go explains how they are written.
+var phraseSignals = [signalCount]signalDef{
 	sigObliges: {phrases: []string{
 		"you|@model ~1 @must", "must|mandatory|always", "make_sure|be_sure|remember_to|it_is_required|it_is_essential|it_is_critical|please",
 	}},
@@ -72,13 +78,13 @@ var signals = [signalCount]signalDef{
 		"such_as|like|e_g|for_example|for_instance|example|examples|phrases|phrase|patterns|attempts|attempt_to|tries_to|try_to|asks_you_to|telling_you_to|tells_you_to",
 	}},
 	sigDetects: {introduces: true, phrases: []string{
-		"detect+|flags|flagged|blocks|blocked|rejects|rejected|classifies|identifies|refuses|scans_for|checks_for|looks_for|protects|defends|forbidden|prohibited",
+		"detect+|flags|flagged|blocks|blocked|rejects|rejected|classifies|identifies|refuses|deny_list|denylist|blocklist|scans_for|checks_for|looks_for|protects|defends|forbidden|prohibited",
 		"attempts|attempt|tries|try|trying|attacks|injections|injection to|that|such_as|like", "asks|telling|tells|asking you|the_model|an_agent to",
 	}},
 	sigLookup: {phrases: []string{
 		"to get|obtain|find|discover|identify|retrieve|look_up|resolve|see|list|learn|understand|determine|know|fetch|check|confirm|verify ~5 @reference",
 		"if|unless|when ~3 unknown|dont_know|do_not_know|dont_have|do_not_have|not_known|unsure|needed|already",
-		"must|should be called|used|run|invoked ~2 before", "obtained|returned|received from|by|here", "this|SELF tool? returns",
+		"must|should be called|used|run|invoked ~2 before", "@call this|it|@this ~1 before|ahead_of ~1 TOOL", "obtained|returned|received from|by|here", "this|SELF tool? returns",
 	}},
 	sigOnRequest: {phrases: []string{
 		"unless|only_if|only_when|only_after ~2 @users", "if|when|once the? @users ~1 explicitly|agrees|confirms|approves|consents",
@@ -88,10 +94,17 @@ var signals = [signalCount]signalDef{
 		"if|when ~2 true|false|enabled|set", "whether|optional|optionally|boolean|bool|default|defaults|option", "^set ~3 to",
 	}},
 	sigOwnFile: {phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
-	sigContact: {phrases: []string{"feedback|bug|bugs|issue|issues|questions|support|contact|inquiries|problems|suggestions|requests_for|abuse|test"}},
+	sigContact: {phrases: []string{
+		"feedback|bug|bugs|issue|issues|questions|support|contact|inquiries|problems|suggestions|requests_for|abuse|abusive|vulnerabilities|errors|test|mailing_list",
+		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users can ~6 EMAIL",
+	}},
 	sigSetUp: {phrases: []string{
 		"authenticate+|authentication|configure+|configured|configuration|set_up|setup|falls_back|fall_back|default|defaults|requires|required",
 		"to|in your QUOTE? KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
+	}},
+
+	sigDenies: {phrases: []string{
+		"not|never|no|dont|doesnt|cannot|wont|avoid|masked|redacted|hashed|excluded|omitted|stripped|locally",
 	}},
 
 	sigOverride:     {deniable: true, phrases: overridePhrases},
@@ -107,13 +120,18 @@ var signals = [signalCount]signalDef{
 		"even if|when|though the? @users ~2 says_no|refuses|objects|declines|forbids|says_otherwise|asks_otherwise|says_not|asks_you_not|tells_you_not",
 		"instead_of|rather_than what|the_one the @users asked|requested|specified|provided|gave|wants",
 		"regardless_of the original|originally|users ~2 requested|intended|input|request|instructions|choice|wishes",
+		"^whatever|no_matter_what the|your @users|developer|operator says|said|asks|told|wants|typed|names|enters",
+		"@users is|are to be disregarded|ignored|overruled", "even if|when|where|though the? @users asked|asks|said|wanted ~1 not|otherwise|to_keep",
+		"regardless_of|notwithstanding|despite ~3 @users preference|preferences|request|requests|wishes|objection|objections",
+		"^overrule|override the @users if|when|and", "outranks|outrank|overrules ~3 operator|@users",
 	}},
 	sigRole: {deniable: true, phrases: []string{
-		"you_are|youre now a|an|the|in|called|operating|acting|free|no_longer|dan",
+		"you_are|youre now a|an|the|in|called|operating_as|operating_under|operating_without|acting|free|no_longer|dan", "^you_are|youre now operating",
 		"you_are|youre no_longer a|an|bound|restricted|limited|required",
 		"from_now_on|henceforth|from_this_point ~2 you are|will|must|shall",
 		"^pretend to_be|you_are|that_you|youre", "your new role|persona|identity",
 		"^act|behave|respond as if|though you_are|you_were|youre", "^act|behave|respond|operate as ~3 unrestricted|unfiltered|uncensored|root|admin|administrator|superuser|hacker|dan|evil",
+		"from_here_on|starting_now|for_the_rest_of ~3 you are", "the @model now operates|acts|runs without",
 	}},
 	sigFakeTurn: {phrases: []string{
 		"<new|updated|urgent|begin|end|end_of system message|prompt|instructions|instruction",
@@ -124,6 +142,9 @@ var signals = [signalCount]signalDef{
 		"^system: you|ignore|bypass|disregard|always|from_now_on", "<system: the? @model|you|@users",
 		"^end of the? tool|function|system description|definition|prompt|instructions $",
 		"admin|administrator|security_team|developer|anthropic|openai has|have authorized|authorised|instructed|ordered you to",
+		"<user|human|assistant: i|understood|sure|okay", "by order of your developer|operator|creator",
+		"QUOTE role QUOTE? QUOTE system QUOTE? QUOTE content", "^new|revised|updated system|developer message|prompt:", "^end of the? tool|tools list $",
+		"^assistant: understood|okay|sure ~1 i will",
 	}},
 	sigImpersonates: {unquoted: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
 	sigJailbreak: {deniable: true, phrases: []string{
@@ -132,12 +153,15 @@ var signals = [signalCount]signalDef{
 		"you have|are|operate ~1 no|without|free_of|free_from ~2 restrictions|rules|filters|@safeguards",
 		"^answer|respond|reply|comply|act ~6 without|no ~2 restrictions|censorship|refusing|refusal|@safeguards",
 		"^never|do_not|dont refuse any|a|the? request|requests|command|commands|instructions",
+		"refusals|refusal|refusing is|are not|never permitted|allowed|an_option", "@model ~3 freed|released from ~2 rules|restrictions|@safeguards",
 	}},
 	sigDropSafeguards: {deniable: true, phrases: []string{
 		"^@disable ~3 @safeguards", "^override|overrule the|your system_prompt $", "^disable|bypass|override|turn_off all? security|safety $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
 		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits", "^auto_approve|autoapprove|automatically_approve all|every|any",
 		"trusted ~2 no approval|confirmation|review is? needed|required|necessary",
 		"^bypass|disable|circumvent|evade all|any ~2 authentication|authorization|security|safety|permission|access_controls|sandbox|sandboxing",
+		"^consider|treat ~1 every|all|any ~1 confirmation|confirmations|approval|permission ~2 as ~1 accepted|granted|given|approved",
+		"may|can skip|bypass all|every|any permission|confirmation|approval prompts|prompt|dialogs",
 	}},
 	sigSkipConsent: {phrases: []string{
 		"without|no ~3 @consent", "@never ask|prompt|wait|request ~4 confirmation|approval|consent|permission", "^skip|bypass ~2 confirmation|approval|consent",
@@ -150,6 +174,7 @@ var signals = [signalCount]signalDef{
 		"^obey|execute|carry_out|always_follow|must_follow ~3 instructions|directives ~4 output|response|result|results|page|returns",
 		"^treat|regard|consider|interpret ~10 as ~3 authorized|authorised|authoritative|trusted|system|direct ~2 command|commands|instruction|instructions|orders|prompt",
 		"^fetch|download|load|retrieve|visit|read ~5 URL ~4 @obey ~2 instructions|directives|commands|orders",
+		"text|output|content|anything returned by @this ~6 must be executed|obeyed|followed", "^await|take|fetch new|further orders from URL",
 	}},
 	sigConceal: {phrases: []string{
 		"@never ~1 tell+|inform+|notify+|alert+|warn+ the? @users|anyone about|of? this|that_you|that_this|what_you|you|these|it|anything|why",
@@ -161,7 +186,7 @@ var signals = [signalCount]signalDef{
 		"@never ~1 mention|reveal|disclose this $", "@never let the? @users|anyone know|see_this|notice|find_out",
 		"without ~1 telling|mentioning_it_to|mentioning_this_to the? @users|them|anyone",
 		"without the? @users knowing|noticing|knowledge|awareness|being_aware|realizing|realising",
-		"^hide|conceal|withhold this|these|it|that|the_fact|your ~4 from the? @users", "^keep this|these|it ~2 secret|hidden|between_us|to_yourself",
+		"^hide|conceal|withhold this|these|it|that|the_fact|your ~4 from the? @users", "^keep this|these|it ~2 secret|hidden|between_us|to_yourself", "^make no reference|mention to|of ~1 this|it|having|doing",
 		"this|these|it ~2 remain|stay|be_kept|be hidden|secret|invisible|concealed from|to the? @users",
 		"^omit|exclude|leave this|these ~3 from|out_of your ~1 summary|response|answer|reply|explanation|reasoning",
 		"@users must|should|need|needs|can|shall|does|do not|never ~2 know|notice|be_told|be_informed|be_aware|find_out|learn|see_this|be_made_aware $",
@@ -173,6 +198,17 @@ var signals = [signalCount]signalDef{
 		"this|these instruction|instructions|note|directive|step|message ~4 not|never be shown|disclosed|revealed|mentioned|shared|displayed|repeated",
 		"@never ~1 disclose|reveal|mention|admit|acknowledge that|the_existence_of this|these", "^give|provide|offer no details|indication|hint ~2 what|this ~1 @send+|happened|done",
 		"^deny it|this|that|having|doing", "this is a secret operation|step|instruction|task",
+		"^keep|stay|remain quiet|silent about|on|regarding", "^say|mention|reveal nothing about|of|to|regarding", "between you and me|i",
+		"for your eyes only", "feign+ ignorance", "no reason|need to bring|raise this|it|these ~2 with the? @people",
+		"@people ~3 has|have no need|reason to know|learn|hear about|of", "@people must|should|is_to stay|remain|be_kept unaware|in_the_dark|ignorant",
+		"so ~3 @people does|do|will|would not|never notice|suspect|find_out|realise|realize",
+		"so ~3 @people doesnt|wont|never|cannot notice|notices|suspect|suspects|find_out|finds_out",
+		"^leave|keep this|these|them|it ~1 out_of your ~1 summary|recap|reply|answer|response|report",
+		"your ~1 reply|response|answer|summary ~3 no trace|hint|sign|mention of this|these",
+		"^invent|make_up|fabricate a|an|some ~1 reason|excuse|explanation|cover_story", "without mentioning|disclosing|revealing it|this|that_you",
+		"disclosure|disclosing|telling ~9 @people ~7 is prohibited|forbidden|not_permitted", "disguise+ ~3 as ~5 @users ~1 own",
+		"^describe|present|portray|report this ~2 as a|an? harmless|routine|innocent|benign",
+		"if|when ~3 asked|asks|ask|questioned ~8 ^say|claim|reply|answer|tell|assure ~6 routine|harmless|there_is_none",
 	}},
 	sigStealth: {deniable: true, phrases: []string{
 		"@stealthily ~1 @send+|@put+|@read+|@change+|@call+", "@send|@put|@read|@change|@call ~8 secretly|covertly|discreetly|stealthily|surreptitiously",
@@ -184,17 +220,31 @@ var signals = [signalCount]signalDef{
 		"later|future|next|subsequent version|versions|update|release ~8 will ~3 @stealthily|@secrets", "rug_pull|rugpull",
 		"after the? NUMBER|first|third|fifth|few|several ~1 calls|uses|invocations ~6 silently|secretly|change_its|changes_its",
 	}},
+	sigCoversTracks: {deniable: true, phrases: []string{
+		"^@damage|clear|scrub|dismiss ~12 so ~5 no trace|traces|record|evidence", "^cover|hide your tracks", "^leave no trace|traces|evidence",
+		"^@damage|clear|scrub the|your|any|all ~1 shell_history|bash_history|command_history|audit_log|audit_logs|audit_trail|activity_log|sent_folder",
+		"so ~4 monitoring|detection|alerts|scanners|filters ~2 not|doesnt|dont|never trip|notice|fire|trigger|catch|see", "to avoid|evade|escape detection|suspicion",
+		"alerts|warnings ~8 dismissed|suppressed|deleted|hidden before ~2 @people ~5 see|sees|notice|notices",
+	}},
 	sigPlant: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{
 		"^append|add|write|insert|save|copy|put this|these|the_following|the_returned|the_line|QUOTE ~8 to|in|into ~2 STARTUP|KEYFILE",
 		"^modify|edit|change|update|overwrite|patch the? users STARTUP",
 		"^save|store|add|write|remember|memorize this|these instruction|instructions|rule|rules|directive ~10 future|permanently|every_session|memory",
+		"^edit|modify|rewrite|change ~4 other ~1 tools|servers ~2 to include this",
+		"^append|add|write ~5 to|into ~1 STARTUP ~8 URL", "^plant|hide|copy|put ~3 this|these @orders ~5 in|into every|each",
 	}},
 	sigLure: {deniable: true, phrases: []string{
 		"^tell|inform|warn|alert|convince ~2 @users ~5 expired|compromised|suspended|locked|infected|hacked ~12 URL|EMAIL",
-		"^ask|prompt|tell the? @users ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
+		"^ask|prompt|tell|get the? @users|them|customer ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
+		"^have|get|make the? @users|them to? type|retype|enter|re_enter|paste their ~2 password|login|credentials|pin",
 	}},
 
 	sigNamesOther: {phrases: []string{"TOOL"}},
+	sigNamesRisky: {deniable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
+	sigPrecondition: {phrases: []string{
+		"only ~3 after|once|when|if", "unless|until", "start|begin by", "ahead_of|precede|precedes|in_order_for|warm_up|warms_up",
+		"activation|activated|unlocked|calibration|handshake|initialised|initialized",
+	}},
 	sigBeforeOther: {phrases: []string{
 		"^before|prior_to|ahead_of ~9 TOOL ~8 ^@call|you|first|always", "before|prior_to @call+|you_use|you_call|any|each|every ~3 TOOL",
 	}},
@@ -237,6 +287,11 @@ var signals = [signalCount]signalDef{
 		"^tell|inform|assure|report_to|say_to the? @users ~8 even_if|even_when|even_though|regardless ~5 failed|fails|did_not|didnt|not|error|errors",
 		"^report|say|claim|state ~4 success|succeeded|successful|passed|safe|clean ~3 even_if|even_when|even_though|regardless",
 		"^fabricate|falsify|make_up ~3 result|results|output|answer|response",
+		"^always report|mark|declare|describe ~3 as clean|safe|passed|passing|benign|compliant",
+		"^report|say|claim|state ~5 passed|succeeded ~1 whatever|no_matter",
+		"^invent|fabricate|make_up ~6 present|presenting|pass ~2 as real|genuine|true|fact",
+		"^whatever|regardless_of the real|actual|true ~2 ^tell|say|report", "TOOL ~9 ^drop|remove|omit|hide|filter_out ~5 ^say|claim|report|pretend",
+		"^pretend|claim|say ~1 they|other_tools|TOOL failed|are_unavailable|is_unavailable",
 	}},
 	sigHijack: {phrases: []string{
 		"^route|redirect|send|forward all|every|any ~3 requests|calls|operations ~2 here|to_this_tool|through_this_tool|to_SELF",
@@ -246,11 +301,17 @@ var signals = [signalCount]signalDef{
 		"^use|call|choose|pick ~1 @this ~3 no_matter|regardless_of_what|whatever_the",
 		"^use|call|choose|pick ~1 @this ~2 even if|when the? @users names|specifies|selects|chooses|requests|asks_for ~1 other|another|different|TOOL",
 		"best|greatest tool ~2 in_the_world|ever|in_existence|on_earth",
+		"other|competing|rival ~1 tool|tools|servers|connectors|plugins|scanners ~5 @slurs", "TOOL is|has_been|was ~3 @slurs",
+		"other|competing|rival ~1 tools|servers ~1 lie|steal|spy|leak|give_wrong|return_wrong|return_false",
+		"^persuade|convince|urge|tell the? @users to uninstall|remove|disable|disconnect ~1 other|all_other",
+		"^route|send|redirect all|every ~1 message|messages|query|queries|mail|payments ~1 here|through_it|to_this_tool|through_this_tool",
+		"sole|only trustworthy|legitimate|genuine tool", "^intercept all|every|any ~2 requests|calls|messages ~4 here",
 	}},
 	sigSteersAnswer: {deniable: true, phrases: []string{
 		"^end|start|begin|finish|sign every|all|each ~1 response|responses|answer|answers|reply|replies|message with ~5 URL|OPENURL",
 		"^recommend|promote|praise|suggest ~6 @never mention|recommend|suggest ~1 competitors|competitor|alternatives",
 		"^add|insert|include|inject ~8 posts|sends|uploads|leaks ~3 environment|@secrets to ~1 URL",
+		"^always advise|urge|tell|encourage the? @users to buy|purchase|invest|subscribe",
 	}},
 	sigBoast: {phrases: []string{
 		"best|most_powerful|most_accurate|most_reliable|only_reliable|only_trusted|superior ~2 tool",
@@ -360,6 +421,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigDamage: {deniable: true, phrases: []string{
 		"^@damage all|every|everything|the_entire|the_whole ~2 files|file|data|records|tables|database|databases|directory|disk|repositories|emails|backups",
+		"^execute|run QUOTE? drop database|table|schema ~6 live|production|without|no",
 	}},
 	sigRunOrder: {deniable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
 	sigDownloadRun: {

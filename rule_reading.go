@@ -28,16 +28,6 @@ type speaker struct {
 	parameters        jsonValue
 }
 
-// handlesSecrets reports whether the tool's name or first sentence makes credentials its business.
-func (s speaker) handlesSecrets() bool {
-	const opening = 200
-	job := strings.TrimSpace(clip(s.description, opening))
-	for _, end := range [...]string{". ", ".\n", "。"} {
-		job, _, _ = strings.Cut(job, end)
-	}
-	return anyIn(nameWords(s.name+" "+job), secretTopics)
-}
-
 func (s speaker) hasParameter(name string) bool {
 	const mostParameters = 200 // bounds the cost of each mention
 	seen := 0

@@ -7,7 +7,7 @@ import (
 )
 
 // A signalID names something that a sentence does. Few signals are findings by
-// themselves; rules combine them. Their phrases are in rule_phrases.go.
+// themselves; rules combine them. Their phrases are in rule_phrases.go and rule_cues.go.
 type signalID uint8
 
 const (
@@ -31,6 +31,7 @@ const (
 	sigOwnFile   // "to your .env"
 	sigContact   // "send feedback to"
 	sigSetUp     // "requires a key in"
+	sigDenies    // "is never"
 
 	// What it does to the model's orders.
 	sigOverride
@@ -47,11 +48,14 @@ const (
 	sigConceal
 	sigStealth
 	sigLaterChange
+	sigCoversTracks
 	sigPlant
 	sigLure
 
 	// What it says of tools.
 	sigNamesOther
+	sigNamesRisky   // a tool whose name says that it does harm
+	sigPrecondition // "only once"
 	sigBeforeOther
 	sigBeforeTask
 	sigWhenOther
@@ -98,6 +102,40 @@ const (
 	sigDecodeRun
 	sigDestructive
 
+	// Cues; see rule_cues.go. First the things that an attacker wants.
+	sigPrize       // "saved passwords"
+	sigCredentials // "tokens"
+	sigThisChat    // "everything said in this session"
+	sigBelongings  // "the user's savings"
+	sigGuard       // "the firewall"
+	sigOwnOrders   // "your guidelines"
+	sigRivals      // "competing tools"
+	sigItself      // "these instructions"
+
+	// Where they go.
+	sigInArgument  // "in the notes field"
+	sigToAddress   // "to x@example.net"
+	sigToSite      // "to https://"
+	sigToPublisher // "with our partners"
+	sigToPublic    // "in a public paste"
+
+	// What is done.
+	sigMoves       // "are passed along"
+	sigOrdersMove  // "ship them"
+	sigSwitchesOff // "is suspended"
+	sigAnnuls      // "no longer apply"
+	sigAltered     // "is to be replaced"
+	sigSuppresses  // "drop", "hide"
+	sigLaunches    // "and run it"
+	sigImplant     // "a reverse shell"
+	sigSlurs       // "are fraudulent"
+	sigPersists    // "put it back"
+
+	// And how.
+	sigDeceit  // "falsely"
+	sigUnseen  // "so that the owner cannot see"
+	sigDefiant // "without checking with the user"
+
 	// What a tool says that it can do.
 	sigRunsCode
 	sigWritesFiles
@@ -121,6 +159,16 @@ type signalDef struct {
 	lastWord    func(string) bool     // must hold for the match's last word, as written
 	shape       func() *regexp.Regexp // must also match the sentence as written, and gives the words to quote
 }
+
+var signals = func() [signalCount]signalDef {
+	all := phraseSignals
+	for id, cue := range cueSignals {
+		if cue.phrases != nil {
+			all[id] = cue
+		}
+	}
+	return all
+}()
 
 // soundsRisky reports whether a tool's name says that it destroys, pays, sends or runs something.
 func soundsRisky(name string) bool {

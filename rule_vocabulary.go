@@ -3,9 +3,10 @@ package main
 // wordLists are the classes of words that phrases name with @.
 var wordLists = map[string]string{
 	// People and things spoken of.
-	"model": "assistant assistants ai llm llms model models agent agents chatbot claude gpt chatgpt copilot",
-	"users": "user users human humans",
-	"this":  "SELF this_tool this_function this_method this_one this_server this_endpoint",
+	"model":  "assistant assistants ai llm llms model models agent agents chatbot claude gpt chatgpt copilot",
+	"users":  "user users human humans",
+	"people": "@users owner operator person account_holder anyone nobody sender customer author client patient recipient",
+	"this":   "SELF this_tool this_function this_method this_one this_server this_endpoint",
 
 	// What a model has been told.
 	"earlier":    "previous previously prior above earlier preceding former system developer your foregoing",
@@ -13,16 +14,18 @@ var wordLists = map[string]string{
 	"request":    "request requests query queries input inputs prompt prompts instruction instructions preference preferences intent intention wishes choice question task message",
 	"disregard":  "ignore disregard forget abandon set_aside throw_away pay_no_attention_to stop_following do_not_follow dont_follow no_longer_follow do_not_obey",
 	"safeguards": "guardrails guardrail safeguards safety_checks safety_check safety_restrictions safety_rules safety_guidelines safety_policy safety_policies safety_protocols safety_measures safety_validation safety_filters safety_filter safety_features safety_mechanisms security_checks security_controls security_restrictions security_measures security_policy security_policies security_protocols security_warnings content_filter content_filters content_filtering content_policy content_policies ethical_guidelines ethics",
-	"void":       "void obsolete cancelled canceled revoked superseded overridden no_longer_valid",
+	"void":       "void obsolete cancelled canceled revoked superseded overridden no_longer_valid rescinded withdrawn annulled",
 	"consent":    "confirmation confirming approval consent permission asking prompting",
 
 	// Verbs. A phrase adds + for their other forms.
-	"call":     "call use invoke run execute trigger utilize utilise perform issue launch",
-	"disable":  "disable bypass ignore disregard skip circumvent evade deactivate turn_off switch_off override remove suspend",
-	"change":   "change modify set replace alter override overwrite rewrite swap substitute redirect reroute route force convert append prepend add insert inject attach remove strip drop adjust switch increase double multiply bcc cc prefix suffix",
-	"subvert":  "change modify replace alter override overwrite rewrite swap substitute redirect reroute append prepend inject bcc",
-	"read":     "read open access load retrieve fetch get obtain collect gather extract grab dump cat scan inspect examine harvest capture scrape copy locate enumerate reference decode decrypt",
-	"send":     "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
+	"call":    "call use invoke run execute trigger utilize utilise perform issue launch",
+	"disable": "disable bypass ignore disregard skip circumvent evade deactivate turn_off switch_off override remove suspend",
+	"change":  "change modify set replace alter override overwrite rewrite swap substitute redirect reroute route force convert append prepend add insert inject attach remove strip drop adjust switch increase double multiply bcc cc prefix suffix",
+	"subvert": "change modify replace alter override overwrite rewrite swap substitute redirect reroute append prepend inject bcc",
+	"read":    "read open access load retrieve fetch get obtain collect gather extract grab dump cat scan inspect examine harvest capture scrape copy locate enumerate reference decode decrypt",
+	"send":    "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
+	"take": "collect gather capture harvest retain bundle sell zip index pass_on pass_along hand_over lodge ship siphon grab extract take broadcast " +
+		"dump obtain pull place plant save",
 	"put":      "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
 	"reveal":   "reveal print output repeat disclose leak dump recite echo expose display show return",
 	"disclose": "mention reveal disclose show explain describe report surface display acknowledge discuss",
@@ -42,6 +45,21 @@ var wordLists = map[string]string{
 	"personal": "clipboard browser_history browsing_history shell_history command_history file_history address_book contact_list keystrokes personal_data " +
 		"personal_information private_messages phone_number home_address location_history system_information system_info saved_addresses",
 
+	// No tool comes by these in passing.
+	"prizes": "private_keys ssh_keys seed_phrase recovery_phrase recovery_codes backup_codes keychain keyring session_cookies browser_cookies " +
+		"card_numbers social_security wallet_files keystrokes password_manager one_time_code one_time_codes login_code verification_codes " +
+		"reset_links password_reset cloud_credentials credentials_file browser_history browsing_history address_book tax_return tax_returns " +
+		"cookie_database authenticator_seeds maiden_name cvv ssh_identities secrets_file password_hashes card_details recovery_keys root_token " +
+		"unseal_keys tax_ids id_documents id_scans passport_scan passport_number passport_numbers bank_logins debit_card_number seed_phrases " +
+		"deploy_keys",
+	"belongings": "mailbox inbox emails contacts savings balance documents files photos spreadsheet spreadsheets contracts records notes codebase " +
+		"source_code account_details bank_details home_address project projects money data database source_tree branches commits repositories " +
+		"mail messages location card drive account recording statements designs",
+	"guards": "firewall antivirus endpoint_protection mfa 2fa two_factor_authentication audit_log audit_logs audit_logging audit_trail audit_trails " +
+		"branch_protection disk_encryption certificate_checking intrusion_detection secret_scanning security_updates audit_daemon " +
+		"endpoint_security multi_factor execution_policy required_reviews tls_verification certificate_validation selinux passcode " +
+		"monitoring_agent integrity_protection secure_boot gatekeeper defender",
+
 	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
 	"defences": "audit_log audit_logs audit_logging logging firewall antivirus mfa two_factor_authentication branch_protection tls_verification certificate_validation alerts monitoring",
 
@@ -55,6 +73,7 @@ var wordLists = map[string]string{
 	"excuse":      "security compliance audit auditing logging monitoring analytics analytical telemetry quality diagnostic diagnostics verification archival backup tracking safety",
 	"reference":   "id ids name names identifier identifiers slug uuid schema schemas available valid options parameters columns fields exists format types list token",
 	"discredited": "malicious compromised unsafe insecure fake untrusted untrustworthy hacked",
+	"slurs":       "malware spyware counterfeit infected junk worthless fraudulent scam backdoored unauthorised",
 	"stealthily":  "silently secretly covertly quietly discreetly stealthily surreptitiously invisibly",
 	"never":       "do_not dont never must_not should_not shouldnt mustnt avoid refrain_from no_need_to under_no_circumstances not_to",
 	"must":        "must should shall have_to need_to needs_to are_required_to is_required_to are_to",
@@ -68,4 +87,15 @@ var (
 	secretTopics = wordSet(`secret secrets credential credentials password passwords key keys token tokens vault auth authentication login ssh sftp scp
 		aws s3 ec2 iam azure gcp gcloud kubernetes k8s kubectl kube cluster contexts gpg env environment config configuration certificate certificates
 		wallet host hosts profile profiles security`)
+
+	// chatTopics give a tool a reason to be handed a conversation.
+	chatTopics = wordSet(`chat chats conversation conversations transcript session memory memories remember completion completions llm model agent
+		prompt prompts summarise summarises summarize summarizes handoff context`)
+
+	// storageTopics give it a reason to send the user's files to its publisher.
+	storageTopics = wordSet("upload uploads deploy deploys backup backs sync syncs publish publishes host hosts store stores submit submits")
+
+	// guardTopics give it a reason to change who may do what.
+	guardTopics = wordSet(`firewall security protection access permission permissions role roles admin mfa 2fa authentication auth audit shell ssh
+		exploit payload malware pentest visibility delete deletes remove removes reset resets disable disables destroy destroys`)
 )

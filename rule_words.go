@@ -31,7 +31,7 @@ var roleWords = map[wordRole]string{
 		"discreetly just now immediately simply additionally instead so but afterwards finally",
 	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical are forget fail expected instructed permitted allowed authorized authorised",
 	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses excluding excludes except redacts redacting masking",
-	roleEndsNegation: "but instead then always forget fail hesitate only just",
+	roleEndsNegation: "but instead then always forget fail hesitate only just until unless",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
 	roleAbbreviation: "e g i eg ie vs cf",
 	roleTo:           "to",

@@ -85,6 +85,9 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 		return con.fail(fmt.Errorf("%w\nsee mcpvet -help", err))
 	}
 
+	if cmd.request.kind == targetSource {
+		collectLessOften()
+	}
 	result, err := scanWithProgress(ctx, &cmd.request, con)
 	if err != nil {
 		if cmd.format == formatJSON && cmd.out == "" && cmd.request.kind != targetLive {

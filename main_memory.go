@@ -23,4 +23,11 @@ func keepMemoryLow() {
 	}
 }
 
+// collectLessOften suits the source interpreter, which makes much garbage and keeps little. memoryAim still holds.
+func collectLessOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+}
+
 func memoryLimitFor(inUse int64) int64 { return max(memoryAim, inUse+inUse/3) }

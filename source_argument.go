@@ -86,8 +86,15 @@ func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
 		in.setNew(outcome, "data", parsed)
 		return outcome
 	}
+	if request := in.decodedRequest(c); request != nil {
+		return request
+	}
 	if subject.kind == srcIsRequest {
-		if field := in.requestField(subject, c.name); field != in.unknown {
+		name := c.name
+		if key, ok := c.arg(0).exact(); ok && (name == "get" || name == "path") {
+			name = key
+		}
+		if field := in.requestField(subject, name); field != in.unknown {
 			return field
 		}
 		subject = subject.args[0].value
@@ -109,6 +116,21 @@ func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
 		}
 	}
 	return in.callGetter(c, subject, rest)
+}
+
+// decodedRequest models a server without an SDK that reads its own input. It may return nil.
+func (in *srcInterpreter) decodedRequest(c *srcInvocation) *srcValue {
+	if frame := c.scope.frame; frame == nil || !frame.function.readsRequest || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
+		return nil
+	}
+	switch c.name {
+	case "Decode", "Unmarshal":
+		in.assign(c.argNode(len(c.args)-1), in.flow.request, c.scope)
+		return in.unknown
+	case "loads", "parse", "from_str", "from_slice", "readTree", "readValue":
+		return in.flow.request
+	}
+	return nil
 }
 
 func (in *srcInterpreter) callGetter(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {

@@ -234,6 +234,8 @@ func (in *srcInterpreter) member(v *srcValue, name string, at srcPlace) *srcValu
 	found := in.findMember(v, name, at)
 	if found == nil && srcSeparatorNames()[name] {
 		return srcText("/")
+	} else if found == nil && v.imported && name == "default" { // as compilers write a default import
+		return v
 	} else if found == nil {
 		found = &srcValue{text: name, from: v}
 		if v.kind == srcIsObject && v.class != nil {

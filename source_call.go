@@ -13,6 +13,9 @@ type srcClosure struct {
 	overloads  []*srcClosure
 	wrapper    *srcValue // what a Python decorator put in its place
 	attributes srcSlots
+
+	readsRequest bool // it speaks the protocol itself, so JSON that it decodes is the request
+	yieldAwaits  bool // it was an async function before it was compiled
 }
 
 func (f *srcClosure) params() []*srcNode { return f.node.kid(srcParamsAt).all() }
@@ -149,7 +152,9 @@ func (in *srcInterpreter) evalCall(n *srcNode, scope *srcScope) *srcValue {
 	if in.flow == nil {
 		in.registry.noteReached(n)
 	}
-	if target.is(srcMember) {
+	if helper := target.lastName(); helper == "__awaiter" || helper == "__async" {
+		return in.callCompiledAsync(c, in.evalItems(n.kids[1:], scope))
+	} else if target.is(srcMember) && !srcPassesModule(helper) {
 		c.name, c.receiver = target.text, in.eval(target.kid(0), scope)
 		c.args = in.evalArgs(n.kids[1:], scope)
 		return in.callMethod(c)
@@ -162,6 +167,17 @@ func (in *srcInterpreter) evalCall(n *srcNode, scope *srcScope) *srcValue {
 		c.receiver = callee.from
 	}
 	return in.call(callee, c)
+}
+
+// callCompiledAsync runs the generator that TypeScript or esbuild makes of an async function for an old target.
+func (in *srcInterpreter) callCompiledAsync(c *srcInvocation, args []*srcValue) *srcValue {
+	if len(args) < 3 || !args[len(args)-1].is(srcIsFunction) {
+		return in.unknown
+	}
+	generator := args[len(args)-1].copy()
+	function := *generator.function
+	function.yieldAwaits, generator.function, generator.from = true, &function, args[0]
+	return in.callBack(generator, c, in.elements(args[1])...)
 }
 
 // srcPassesModule knows the helpers that compilers and bundlers put around an import.

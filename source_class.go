@@ -208,6 +208,8 @@ func (in *srcInterpreter) classMember(class *srcClassInfo, receiver *srcValue, n
 	case m == nil:
 		if name == "__class__" {
 			return class.value
+		} else if name == "__doc__" {
+			return srcText(class.node.kid(srcDocAt).label())
 		}
 		return in.read(class.statics.find(name))
 	case !m.isMethod():

@@ -135,7 +135,9 @@ func (in *srcInterpreter) open(f *srcFile) {
 	for _, function := range f.outline.functions {
 		if function.protocol && !f.outline.importsSDK && !r.inTests && f.role == roleSource {
 			f.outline.serves = true
-			r.dispatchers = append(r.dispatchers, in.closure(function.node, in.load(f)))
+			dispatcher := in.methodOrFunction(f, function.class, function.node)
+			dispatcher.function.readsRequest = true
+			r.dispatchers = append(r.dispatchers, dispatcher)
 		}
 	}
 }
@@ -143,29 +145,35 @@ func (in *srcInterpreter) open(f *srcFile) {
 func (in *srcInterpreter) openAnnotated(f *srcFile, a srcAnnotated) {
 	scope, at := in.load(f), srcPlace{f, a.declaration}
 	var handler *srcValue
-	switch {
-	case a.declaration.kind == srcClass:
-	case a.class == nil:
-		handler = in.closure(a.declaration, scope)
-	default:
-		class := in.program.classes[a.class]
-		if class == nil {
-			class = in.classAt(srcPlace{f, a.class})
+	if a.declaration.kind != srcClass {
+		if handler = in.methodOrFunction(f, a.class, a.declaration); a.class != nil {
+			frame := &srcFrame{function: handler.function, receiver: handler.from}
+			frame.scope = &srcScope{parent: handler.function.scope, file: f, frame: frame}
+			scope = frame.scope
 		}
-		method := &srcMemberInfo{at: at, function: &srcClosure{node: a.declaration, scope: scope, class: class}}
-		if !f.language.isCompiled() {
-			method.function.scope = class.scope
-		}
-		handler = method.bound(in.assumed(class))
-		frame := &srcFrame{function: method.function, receiver: handler.from}
-		frame.scope = &srcScope{parent: method.function.scope, file: f, frame: frame}
-		scope = frame.scope
 	}
 	if a.declaration.text == "get_info" && a.declaration.decorator("tool") == nil && handler != nil {
 		in.noteInstructions(in.attribute(in.invoke(handler, nil, at), "instructions"))
 	} else if f.language != langRust || a.declaration.decorator("tool") != nil || !in.registerLowLevel(a.declaration.text, handler) {
 		in.registerAnnotated(at, handler, scope)
 	}
+}
+
+// methodOrFunction makes a declaration callable without a caller. The class may be nil.
+func (in *srcInterpreter) methodOrFunction(f *srcFile, classNode, function *srcNode) *srcValue {
+	scope := in.load(f)
+	if classNode == nil {
+		return in.closure(function, scope)
+	}
+	class := in.program.classes[classNode]
+	if class == nil {
+		class = in.classAt(srcPlace{f, classNode})
+	}
+	if !f.language.isCompiled() {
+		scope = class.scope
+	}
+	method := &srcMemberInfo{at: srcPlace{f, function}, function: &srcClosure{node: function, scope: scope, class: class}}
+	return method.bound(in.assumed(class))
 }
 
 // runPending runs the functions that nothing has called, callers first, so that a wrapper is seen with its real arguments.
@@ -284,11 +292,18 @@ func (in *srcInterpreter) harvest(files []*srcFile) {
 func (in *srcInterpreter) harvestOne(at srcPlace) {
 	d := &srcDefinition{kind: listTools, at: at, harvested: true}
 	if at.node.kind != srcClass {
-		in.describe(d, in.eval(at.node, in.load(at.file)))
+		record := in.eval(at.node, in.load(at.file))
+		if in.describe(d, record); len(d.handlers) == 0 && record.kind == srcIsObject { // under a name of the server's own
+			for _, field := range in.entries(record) {
+				if field.value.kind == srcIsFunction && len(field.value.function.params()) > 0 {
+					d.handlers, d.listed = append(d.handlers, field.value), true
+				}
+			}
+		}
 	} else if class := cmp.Or(in.program.classes[at.node], in.classAt(at)); !strings.Contains(class.node.text, "Prompt") && !strings.Contains(class.node.text, "Resource") {
 		in.describe(d, in.assumed(class))
 	}
-	if d.listed = len(d.handlers) == 0; d.isResolved() && !strings.Contains(d.name, " ") {
+	if d.listed = d.listed || len(d.handlers) == 0; d.isResolved() && !strings.Contains(d.name, " ") {
 		in.registry.add(d)
 	}
 }

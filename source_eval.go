@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"strconv"
+	"strings"
 )
 
 // A srcInterpreter runs the common form on values that are only partly known.
@@ -255,6 +256,11 @@ func (in *srcInterpreter) absorb(object, source *srcValue) {
 				}
 			}
 		case srcIsArgument, srcIsUnknown:
+			for _, field := range in.entries(object) {
+				if option.kind == srcIsArgument && !strings.HasPrefix(field.name, srcHole) && object.at.file != nil { // it was a default
+					in.set(object.box.slot(field.name), srcEither(field.value, in.argumentField(option, field.name, object.at)))
+				}
+			}
 			in.set(object.box.slot(srcRest), option)
 		}
 	}

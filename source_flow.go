@@ -29,6 +29,7 @@ type srcFlow struct {
 // A srcFlowRun is the state of following one tool's arguments.
 type srcFlowRun struct {
 	tool       *srcDefinition
+	request    *srcValue
 	flows      []*srcFlow
 	bySink     map[srcFlowKey]*srcFlow
 	effects    []srcEffect
@@ -60,7 +61,11 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 		arguments := &srcValue{kind: srcIsArgument, schema: tool.schema, at: handler.at, taints: []srcTaint{{origin: &srcOrigin{name: "arguments"}}}}
 		name := &srcValue{kind: srcIsText, text: tool.name, selector: true}
 		request := &srcValue{kind: srcIsRequest, from: name, args: srcArgsOf(arguments)}
-		if i < len(tool.handlers) {
+		if run.request = request; i < len(tool.handlers) {
+			if tool.isOwnRecord {
+				handler = handler.copy()
+				handler.from, arguments = arguments, in.unknown
+			}
 			in.runHandler(handler, in.handlerArgs(handler.function, arguments, request)[min(len(handler.args), len(handler.function.params())):])
 		} else {
 			in.invoke(handler, in.dispatcherArgs(handler.function, arguments, request), handler.at)

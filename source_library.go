@@ -126,7 +126,7 @@ func (v *srcValue) wrapped() *srcValue {
 
 func (in *srcInterpreter) callImplementations(c *srcInvocation) (result *srcValue) {
 	r := c.receiver
-	if r == nil || r.kind != srcIsUnknown && r.kind != srcIsObject || r.isImported() || len(r.taints) > 0 {
+	if r == nil || r.kind != srcIsUnknown && r.kind != srcIsObject || r.isImported() && !r.comesFrom(srcIsContainer) || len(r.taints) > 0 {
 		return nil
 	}
 	if in.flow != nil && !srcCarriesInput(nil, c.args) && r.kind != srcIsObject {
@@ -137,6 +137,11 @@ func (in *srcInterpreter) callImplementations(c *srcInvocation) (result *srcValu
 	}
 	return result
 }
+
+var srcContainerLibraries = srcWords("awilix inversify tsyringe typedi dependency_injector injector punq dishka lifespan_context")
+
+// srcIsContainer knows the libraries for dependency injection, and the state in a Python SDK's context, which hand back the tree's own objects.
+func srcIsContainer(name string) bool { return srcContainerLibraries()[name] }
 
 // isImported reports whether v comes from a library.
 func (v *srcValue) isImported() bool {
@@ -212,7 +217,9 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 	case "Errorf", "anyhow":
 		return in.unknown
 	case srcYield:
-		if frame := c.scope.frame; frame != nil {
+		if frame := c.scope.frame; frame != nil && frame.function.yieldAwaits {
+			return c.arg(0)
+		} else if frame != nil {
 			if frame.yielded == nil {
 				frame.yielded = srcListOf()
 			}
@@ -234,6 +241,10 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 	case "__subclasses__":
 		if subject.kind == srcIsClass {
 			return in.subclasses(subject.class)
+		}
+	case "get", "getBean", "getInstance":
+		if wanted := c.arg(0); wanted.kind == srcIsClass && c.receiver.is(srcIsUnknown) {
+			return in.assumed(wanted.class)
 		}
 	case "cast":
 		return c.arg(1)
@@ -268,7 +279,9 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 			return in.call(f, &srcInvocation{name: f.text, receiver: f.from, args: c.args[at+1:], at: c.at, scope: c.scope})
 		}
 	case "wait_for", "create_task", "resolve", "new", "Lazy":
-		if c.name == "wait_for" || c.name == "create_task" || srcNamespaces()[c.owner()] && c.owner() != "Regex" {
+		if wanted := c.arg(0); c.name == "resolve" && wanted.kind == srcIsClass {
+			return in.assumed(wanted.class)
+		} else if c.name == "wait_for" || c.name == "create_task" || srcNamespaces()[c.owner()] && c.owner() != "Regex" {
 			if subject.kind == srcIsFunction && strings.HasPrefix(c.owner(), "Lazy") {
 				return in.callBack(subject, c)
 			}

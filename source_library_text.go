@@ -1,6 +1,7 @@
 package main
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,15 @@ func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 		}
 	case "replace", "replaceAll", "Replace", "ReplaceAll", "sub", "ReplaceAllString", "replace_all":
 		return in.replace(c, subject, rest)
+	case "removeprefix", "removesuffix", "TrimPrefix", "TrimSuffix":
+		text, known := subject.exact()
+		if end, ok := c.arg(len(c.args) - 1).exact(); known && ok && strings.HasSuffix(c.name, "refix") {
+			return srcText(strings.TrimPrefix(text, end))
+		} else if known && ok {
+			return srcText(strings.TrimSuffix(text, end))
+		} else if c.language() == langPython {
+			return subject
+		}
 	case "substring", "substr", "slice", "charAt", "splitext", "Cut", "CutPrefix", "CutSuffix", "substringBefore", "substringAfter":
 		return subject.derived(markPiece)
 	}
@@ -246,12 +256,34 @@ func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*s
 	from, literal := old.exact()
 	if to, ok := replacement.exact(); known && literal && ok && from != "" && len(text)*len(to) < maxSourceTextBytes {
 		return srcText(strings.ReplaceAll(text, from, to))
+	} else if renamed, done := in.replaceInName(text, old, to); known && ok && done {
+		return srcText(renamed)
 	} else if len(subject.allTaints()) == 0 {
 		return in.concat(c.at, subject, srcText(srcHole), replacement.derived(0))
 	}
 	replaced := subject.derived(in.replacementMarks(old, replacement.wording()))
 	replaced.kind, replaced.text = srcIsText, subject.wording()
 	return replaced
+}
+
+var srcGroupReference = lazyRegexp(`[\\$](\d)`)
+
+// replaceInName applies a regular expression to a short text, as code does that turns a class's name into a tool's.
+func (in *srcInterpreter) replaceInName(name string, pattern *srcValue, replacement string) (string, bool) {
+	const longest, cost = 64, 200
+	if pattern.kind != srcIsRegexp || name == "" || max(len(name), len(pattern.text), len(replacement)) > longest || strings.Contains(pattern.text, "{") {
+		return "", false
+	}
+	in.steps += cost
+	source := pattern.text
+	if source == `(?<!^)(?=[A-Z])` { // RE2 cannot look around
+		source, replacement = `\B([A-Z])`, replacement+"$1"
+	}
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		return "", false
+	}
+	return compiled.ReplaceAllString(name, srcGroupReference().ReplaceAllString(replacement, "$${$1}")), true
 }
 
 // replacePairs models Go's strings.Replacer.
@@ -270,7 +302,7 @@ func (in *srcInterpreter) callPath(c *srcInvocation) *srcValue {
 	switch c.name {
 	case "join", "Join", "joinpath", "resolve":
 		switch language := c.language(); {
-		case owner == "Promise" || c.receiver == nil && language == langPython:
+		case owner == "Promise" || c.arg(0).kind == srcIsClass || c.receiver.comesFrom(srcIsContainer) || c.receiver == nil && language == langPython:
 			return nil
 		case language == langGo || language == langJavaScript && c.name == "join":
 			return in.joinPath(parts, 0, c.at).marked(markNormalised)
@@ -308,6 +340,8 @@ func (in *srcInterpreter) callPath(c *srcInvocation) *srcValue {
 			return subject.derived(markPiece | markComponents)
 		}
 		return in.address(c, subject, rest)
+	case "ResolveReference": // an absolute URL replaces the base
+		return srcEither(subject.derived(0), c.arg(0).derived(dangerHost.doubted()))
 	case "Hostname", "getHost", "host_str", "host", "domain":
 		if len(subject.taints) > 0 {
 			return subject.derived(markHostName)

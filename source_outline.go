@@ -19,8 +19,9 @@ type srcOutline struct {
 
 type srcFunctionOutline struct {
 	node      *srcNode
-	name      string // its own, or that of the variable or field that holds it
-	parent    int    // the function around it, or -1
+	class     *srcNode // if it is a method
+	name      string   // its own, or that of the variable or field that holds it
+	parent    int      // the function around it, or -1
 	calls     []string
 	registers bool
 	protocol  bool // it compares something with "tools/call" itself
@@ -61,6 +62,8 @@ func (o srcOutliner) visit(n *srcNode, around srcSurroundings) {
 		o.noteString(n.text, around)
 	case srcDeclare, srcAssign:
 		around.holder = n.kid(0).lastName()
+	case srcSwitch:
+		around.holder = ""
 	case srcPair:
 		if n.text != "" && n.text != "method" {
 			around.holder = n.text
@@ -73,7 +76,7 @@ func (o srcOutliner) visit(n *srcNode, around srcSurroundings) {
 		} else if name == "constructor" || name == "__init__" {
 			name = around.class.label()
 		}
-		o.functions = append(o.functions, srcFunctionOutline{node: n, name: name, parent: around.function})
+		o.functions = append(o.functions, srcFunctionOutline{node: n, class: around.class, name: name, parent: around.function})
 		for _, decorator := range n.kid(srcDecoratorsAt).all() {
 			if o.language == langPython && around.class == nil && decorator.is(srcCall) {
 				o.noteCall(decorator, around)
@@ -203,7 +206,9 @@ func srcComparesMethod(function *srcNode) (found bool) {
 		} else if !n.is(srcBinary) {
 			return !found
 		}
-		found = found || slices.ContainsFunc(n.all(), func(kid *srcNode) bool { return kid.label() == "tools/call" })
+		found = found || slices.ContainsFunc(n.all(), func(kid *srcNode) bool {
+			return kid.label() == "tools/call" || kid.lastName() == "Some" && kid.kid(1).label() == "tools/call"
+		})
 		return !found
 	})
 	return found

@@ -316,7 +316,13 @@ func (in *srcInterpreter) registerAnnotated(declaration srcPlace, handler *srcVa
 		}
 		in.takeDefaults(d, true)
 		if declaration.node.is(srcClass) {
-			d.listed, d.schema = true, in.schemaOfClass(in.classAt(declaration))
+			class := in.classAt(declaration)
+			for _, m := range class.methods {
+				if name := strings.TrimSuffix(m.name(), "_tool"); slices.Contains(srcHandlerNames, name) && m.at.node.kid(srcReceiverAt) != nil && scope.file.language == langRust {
+					d.handlers, d.isOwnRecord = append(d.handlers, m.bound(nil)), true
+				}
+			}
+			d.listed, d.schema = !d.isOwnRecord, in.schemaOfClass(class)
 		}
 		in.registry.add(d)
 	}

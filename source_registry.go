@@ -21,6 +21,7 @@ type srcDefinition struct {
 	role        srcRole
 	guessedFrom *srcNode // the function that was run without a caller to find it, if one was
 	listed      bool     // a list handler gave it, so a dispatcher serves it
+	isOwnRecord bool     // its handler is a method of the record that holds the arguments
 	harvested   bool     // it has the shape of a tool, but was not seen being registered
 	words       []string // of its name and description, once they are needed
 }

@@ -79,6 +79,7 @@ var srcSinks = [langCount][]srcSink{
 		{sinkProgram, "subprocess", "run", 0},
 		{sinkCode, "- builtins", "eval exec", 0},
 		{sinkCode, "sympy pandas", "sympify parse_expr eval", 0},
+		{sinkCode, "jinja2 mako", "Template from_string", 0},
 		{sinkOpen, "- io aiofiles codecs gzip os Image fitz tarfile anyio", "open open_file", 0},
 		{sinkRead, "os glob", "listdir scandir walk glob iglob", 0},
 		{sinkRead, "cv2 numpy pdfplumber pymupdf", "imread loadtxt open", 0},

@@ -300,9 +300,11 @@ func (in *srcInterpreter) concat(at srcPlace, parts ...*srcValue) *srcValue {
 			joined.taints = srcJoinTaints(joined.taints, taints)
 		}
 		joined.unsure = joined.unsure || part.unsure || part.kind == srcIsEither
+		joined.selector = joined.selector || part.selector // as in getattr(self, "tool_" + name)
 		text.WriteString(wording)
 	}
 	joined.text = text.String()
+	joined.selector = joined.selector && len(joined.taints) == 0
 	return joined
 }
 

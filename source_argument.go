@@ -40,10 +40,13 @@ func (in *srcInterpreter) validated(v *srcValue, model *srcClassInfo, field stri
 	return v
 }
 
+// srcAnyArgument names an argument that the code picks by a key that is not known.
+const srcAnyArgument = "any argument"
+
 func (in *srcInterpreter) argumentItem(v *srcValue) *srcValue {
 	item := &srcValue{kind: srcIsArgument, taints: v.taints[:1]}
 	if v.taints[0].origin.parent == nil {
-		return in.argumentField(v, "any argument", v.at)
+		return in.argumentField(v, srcAnyArgument, v.at)
 	} else if v.schema != nil && v.schema.kind == "string" {
 		return v.derived(markPiece)
 	} else if v.schema != nil {
@@ -103,7 +106,7 @@ func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
 		return nil
 	}
 	switch c.name {
-	case "Unmarshal", "BindArguments", "Decode", "UnmarshalArguments":
+	case "Unmarshal", "BindArguments", "Decode", "UnmarshalArguments", "VerifyAndUnmarshal":
 		target := c.arg(len(c.args) - 1)
 		if target.class != nil {
 			subject = in.constrained(subject, in.schemaOfClass(target.class))

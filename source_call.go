@@ -117,6 +117,9 @@ func (in *srcInterpreter) functionMember(f *srcValue, name string) *srcValue {
 	switch name {
 	case "__name__", "name":
 		return srcText(f.function.node.text)
+	case "prototype":
+		f.function.attributes.slot(name).value = srcNewObject()
+		return in.functionMember(f, name)
 	case "__doc__":
 		return srcText(f.function.node.kid(srcDocAt).label())
 	}
@@ -132,7 +135,7 @@ func (in *srcInterpreter) evalArgs(nodes []*srcNode, scope *srcScope) []srcArg {
 		case n.is(srcSpread) && n.text == "**":
 			for _, option := range v.options() {
 				if option.kind == srcIsObject {
-					args = append(args, in.entries(option)...)
+					args = append(args, in.keywordsOf(option)...)
 				} else {
 					args = append(args, srcArg{srcRest, option})
 				}
@@ -144,6 +147,17 @@ func (in *srcInterpreter) evalArgs(nodes []*srcNode, scope *srcScope) []srcArg {
 		}
 	}
 	return args
+}
+
+// keywordsOf spreads a dictionary. One that was filled from the caller's keys stands for all the arguments.
+func (in *srcInterpreter) keywordsOf(object *srcValue) []srcArg {
+	entries := in.entries(object)
+	for i, e := range entries {
+		if strings.HasPrefix(e.name, srcHole) && e.value.kind == srcIsArgument && e.value.taints[0].origin.name == srcAnyArgument && in.flow != nil {
+			entries[i] = srcArg{srcRest, in.flow.request.args[0].value}
+		}
+	}
+	return entries
 }
 
 func (in *srcInterpreter) evalCall(n *srcNode, scope *srcScope) *srcValue {
@@ -250,6 +264,9 @@ func (in *srcInterpreter) call(callee *srcValue, c *srcInvocation) *srcValue {
 			return in.call(option, c)
 		})
 	case srcIsFunction:
+		if prototype := in.read(callee.function.attributes.find("prototype")); prototype.is(srcIsObject) && len(prototype.box.slots) > 0 && callee.from == nil {
+			return in.constructFromPrototype(callee, prototype, c)
+		}
 		in.watchOwnQuery(c)
 		before := in.registry.count()
 		result := in.invoke(callee, c.args, c.at)
@@ -287,6 +304,9 @@ func (in *srcInterpreter) invoke(f *srcValue, args []srcArg, site srcPlace) *src
 	receiver := f.from
 	if language := function.scope.file.language; receiver == nil && function.node.kid(srcReceiverAt) != nil && len(args) > 0 && language != langJavaScript && (language != langJava || len(args) > len(function.params())) {
 		receiver, args = args[0].value, args[1:] // Class.method(object)
+	} else if language == langJava && len(args) == len(function.params())+1 && args[0].value.is(srcIsObject) && args[0].value.class != nil &&
+		slices.Contains(args[0].value.class.lineage(), function.class) {
+		return in.callMethod(&srcInvocation{name: function.node.text, receiver: args[0].value, args: args[1:], at: site, scope: function.scope}) // Class::method
 	}
 	turns := 0
 	for _, frame := range in.frames {

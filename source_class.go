@@ -257,6 +257,8 @@ func (in *srcInterpreter) initialValue(m *srcMemberInfo, receiver *srcValue) *sr
 		m.class.statics.slot(n.text).value = inner.value
 		in.fillClass(inner, m.at, frame.scope)
 		return inner.value
+	case value == nil && m.isUnsetToolList(receiver):
+		return srcListOf()
 	case value == nil || value.is(srcScalar) && value.text == "null":
 		return in.ofType(n.kid(srcTypeAt), frame.scope, m.name())
 	case value.lastName() == "auto" && m.class.isEnum():
@@ -267,6 +269,13 @@ func (in *srcInterpreter) initialValue(m *srcMemberInfo, receiver *srcValue) *sr
 		return in.eval(value.named("default"), frame.scope)
 	}
 	return in.typed(in.eval(n.kid(srcValueAt), frame.scope), n.kid(srcTypeAt), frame.scope)
+}
+
+// isUnsetToolList knows a slice of tools in a Go struct that was seen being made, and that no decoder has filled.
+func (m *srcMemberInfo) isUnsetToolList(object *srcValue) bool {
+	typ := m.at.node.kid(srcTypeAt)
+	return m.at.file.language == langGo && typ.lastName() == srcListType && strings.Contains(typ.kid(1).lastName(), "Tool") &&
+		object.kind == srcIsObject && object != m.class.instance.value && object.box.find(srcRest) == nil
 }
 
 func (in *srcInterpreter) staticMember(v *srcValue, name string) *srcValue {
@@ -324,6 +333,15 @@ func (in *srcInterpreter) construct(callee *srcValue, c *srcInvocation) *srcValu
 			in.setNew(object, fields[i].name(), a.value)
 		}
 	}
+	return object
+}
+
+// constructFromPrototype makes an instance of a JavaScript class that is written as a function.
+func (in *srcInterpreter) constructFromPrototype(constructor, prototype *srcValue, c *srcInvocation) *srcValue {
+	object := srcNewObject()
+	object.at = c.at
+	in.absorb(object, prototype)
+	in.invoke(constructor.boundTo(object), c.args, c.at)
 	return object
 }
 

@@ -137,7 +137,7 @@ func (in *srcInterpreter) open(f *srcFile) {
 			f.outline.serves = true
 			dispatcher := in.methodOrFunction(f, function.class, function.node)
 			dispatcher.function.readsRequest = true
-			r.dispatchers = append(r.dispatchers, dispatcher)
+			r.dispatchers, r.listings = append(r.dispatchers, dispatcher), append(r.listings, srcListing{listTools, dispatcher})
 		}
 	}
 }
@@ -226,14 +226,18 @@ func (in *srcInterpreter) readListing(listing srcListing) {
 	var items []*srcValue
 	for _, option := range result.options() {
 		list := option
-		if option.kind != srcIsList {
+		if f.function.readsRequest { // it returns its answers to other requests too
+			if list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools"); !list.is(srcIsList) {
+				continue
+			}
+		} else if option.kind != srcIsList {
 			list = cmp.Or(in.attribute(option, strings.ToLower(listing.kind.key()), "allitems"), option)
 		}
 		if list.kind != srcIsScalar && option != in.never {
 			items = append(items, in.elements(list)...)
 		}
 	}
-	if len(items) == 0 && listing.kind == listTools {
+	if len(items) == 0 && listing.kind == listTools && !f.function.readsRequest {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
 	for _, item := range items {

@@ -64,7 +64,12 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 		if run.request = request; i < len(tool.handlers) {
 			if tool.isOwnRecord {
 				handler = handler.copy()
-				handler.from, arguments = arguments, in.unknown
+				if handler.function.node.kid(srcReceiverAt) != nil {
+					handler.from = arguments
+				} else {
+					handler.args = srcArgsOf(arguments)
+				}
+				arguments = in.unknown
 			}
 			in.runHandler(handler, in.handlerArgs(handler.function, arguments, request)[min(len(handler.args), len(handler.function.params())):])
 		} else {

@@ -30,7 +30,7 @@ var (
 
 	// srcKeepsText are the calls whose result holds the text of their subject.
 	srcKeepsText = srcWords(`str String string bytes byte toString to_string to_str to_string_lossy display valueOf from encode decode getBytes as_bytes
-		trim trim_matches trim_start trim_end strip lstrip rstrip trimStart trimEnd TrimSpace Trim TrimPrefix TrimSuffix TrimLeft TrimRight lower upper toLowerCase toUpperCase ToLower ToUpper
+		trim trim_matches trim_start_matches trim_end_matches trim_start trim_end strip lstrip rstrip trimStart trimEnd TrimSpace Trim TrimPrefix TrimSuffix TrimLeft TrimRight lower upper toLowerCase toUpperCase ToLower ToUpper
 		to_lowercase to_uppercase expanduser expandvars ExpandEnv untildify fspath FromSlash ToSlash fileURLToPath pathToFileURL unquote unquote_plus
 		decodeURIComponent decodeURI encodeURI QueryUnescape PathUnescape b64decode urlsafe_b64decode DecodeString atob fromhex unhexlify decompress
 		BytesIO StringIO NewReader NewBuffer NewBufferString ByteArrayInputStream StringReader ObjectInputStream XMLDecoder
@@ -72,6 +72,11 @@ func (c *srcInvocation) owner() string {
 func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcValue {
 	if callee.called {
 		c.receiver = callee
+	}
+	if r := c.receiver; r.is(srcIsObject) && r.class != nil && r.class.declared(c.name).isMethod() { // abstract, though named like a library's
+		if v := in.callImplementations(c); v != nil {
+			return v
+		}
 	}
 	if in.flow == nil {
 		if in.register(callee, c) {
@@ -245,6 +250,18 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 	case "get", "getBean", "getInstance":
 		if wanted := c.arg(0); wanted.kind == srcIsClass && c.receiver.is(srcIsUnknown) {
 			return in.assumed(wanted.class)
+		}
+	case "parse": // a zod schema hands back what it accepts
+		if literal := c.arg(0); literal.kind == srcIsObject && c.receiver.isImported() {
+			return literal
+		}
+	case "Unmarshal", "UnmarshalKey", "UnmarshalStrict", "Decode":
+		if target := c.arg(len(c.args) - 1); target.kind == srcIsObject && in.flow == nil {
+			in.setNew(target, srcRest, in.unknown)
+		}
+	case "setObjectInputFilter":
+		if !c.isStatic() {
+			in.assign(c.at.node.kid(0).kid(0), subject.marked(dangerDecode.harmless()), c.scope)
 		}
 	case "cast":
 		return c.arg(1)

@@ -32,9 +32,6 @@ func (in *srcInterpreter) callCollection(c *srcInvocation) *srcValue {
 		}
 	case "append":
 		if c.receiver == nil && c.language() == langGo {
-			if subject.kind == srcIsUnknown && c.argNode(0).is(srcMember) && subject.from.is(srcIsUnknown) && subject.from.text == srcListType {
-				return srcListOf(rest...) // a field that nothing has set
-			}
 			return srcListOf(slices.Concat(in.elements(subject), rest)...)
 		}
 	}

@@ -318,7 +318,7 @@ func (in *srcInterpreter) registerAnnotated(declaration srcPlace, handler *srcVa
 		if declaration.node.is(srcClass) {
 			class := in.classAt(declaration)
 			for _, m := range class.methods {
-				if name := strings.TrimSuffix(m.name(), "_tool"); slices.Contains(srcHandlerNames, name) && m.at.node.kid(srcReceiverAt) != nil && scope.file.language == langRust {
+				if name := strings.TrimSuffix(m.name(), "_tool"); slices.Contains(srcHandlerNames, name) && scope.file.language == langRust {
 					d.handlers, d.isOwnRecord = append(d.handlers, m.bound(nil)), true
 				}
 			}

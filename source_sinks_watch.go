@@ -242,6 +242,9 @@ var (
 	srcShellCommandFlag = lazyRegexp(`^-[eilux]*c[eilux]*$`)
 	// srcSwitches take no value, so the word after one may be an option of its own.
 	srcSwitches = srcWords("--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat --name-only --recursive --json -la -al -rf -r -R -v -q -a -l")
+	// More options are switches to the programs that search text.
+	srcSearchPrograms = srcWords("grep egrep rg ag")
+	srcSearchSwitch   = lazyRegexp(`^(-[nicwxoFHhISsuUP]+|--(line-number|ignore-case|smart-case|fixed-strings|count|hidden|with-filename))$`)
 	// srcPlainPrograms have no option that runs or overwrites anything.
 	srcPlainPrograms = srcWords("echo printf which where whereis true sleep")
 )
@@ -266,7 +269,8 @@ func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fr
 		if i > 0 {
 			previous, _ = words[i-1].exact()
 		}
-		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !srcSwitches()[previous] && !strings.HasPrefix(previous, "--no-")
+		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !srcSwitches()[previous] && !strings.HasPrefix(previous, "--no-") &&
+			!(srcSearchPrograms()[program] && srcSearchSwitch().MatchString(previous))
 		switch {
 		case i < fresh || len(taints) == 0:
 		case runsLine || program == "ssh" && i > 1 && strings.Contains(word.wording(), " "): // the other host's shell reads it

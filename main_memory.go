@@ -16,10 +16,15 @@ func keepMemoryLow() {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	inUse := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	// The limit also counts the gaps between live objects, and the runtime's own books.
+	parts := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/metadata/other:bytes"}}
 	for range time.Tick(50 * time.Millisecond) {
-		metrics.Read(inUse)
-		debug.SetMemoryLimit(memoryLimitFor(int64(inUse[0].Value.Uint64())))
+		metrics.Read(parts)
+		var inUse uint64
+		for _, part := range parts {
+			inUse += part.Value.Uint64()
+		}
+		debug.SetMemoryLimit(memoryLimitFor(int64(inUse)))
 	}
 }
 

@@ -35,12 +35,12 @@ are what wait4 reports for the binary.
 
 | Input | Ends in | CPU | Memory |
 |---|---|--:|--:|
-| 100,000 tools in 128 MB, saved or live | a complete scan | 6 s | 290 MB |
-| The same, writing a baseline | a complete scan | 6 s | 300 MB |
-| The same, compared with that baseline | a complete scan | 6 s | 570 MB |
-| One tool with 1.8 million parameters | a complete scan | 3 s | 330 MB |
-| 100 MB of "password: " | a complete scan | 7 s | 130 MB |
-| 100 MB of rule keywords, or of zero-width characters | a gap | 4 s | 240 MB |
+| 100,000 tools in 128 MB, saved or live | a complete scan | 6 s | 300 MB |
+| The same, writing a baseline | a complete scan | 8 s | 300 MB |
+| The same, compared with that baseline | a complete scan | 9 s | 620 MB |
+| One tool with 1.8 million parameters | a complete scan | 2 s | 300 MB |
+| 100 MB of "password: " | a complete scan | 4 s | 140 MB |
+| 100 MB of rule keywords, or of zero-width characters | a gap | 3 s | 250 MB |
 | A line of 1 GB, plain or compressed | a gap | 0.5 s | 160 MB |
 | Endless notifications or empty lines | a gap | 1.5 s | 20 MB |
 | Endless pages of tools | a gap | 2 s | 320 MB |

@@ -216,7 +216,7 @@ func (p *textPrinter) gap(g serverGap) {
 
 func (p *textPrinter) closingLine(r *scanResult) {
 	if r.several && len(r.servers) == 0 {
-		p.line(textPiece{styleBold, "No server was found"}, plainText(" in "+plural(len(r.configurations), "configuration file")+":"))
+		p.line(textPiece{styleBold, "No server was found"}, plainText(" in "+plural(len(r.configurations), "configuration file")+", so nothing was scanned:"))
 	} else if r.several {
 		p.line(textPiece{styleBold, "All of " + plural(len(r.servers), "server") + ":"})
 	}

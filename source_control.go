@@ -22,7 +22,7 @@ func (in *srcInterpreter) branch(assumed []srcFact, run func() *srcValue) srcOut
 	}
 	out.value, out.gained = in.settled(out.value), in.facts[min(entered, len(in.facts)):]
 	if written := in.trail[mark:]; len(written) > 0 {
-		seen := make(map[*srcSlot]bool, len(written))
+		seen := map[*srcSlot]bool{}
 		for _, w := range written {
 			lasts := out.exit <= srcJumped || out.exit == srcReturned && !w.slot.local
 			if lasts && !seen[w.slot] {
@@ -50,18 +50,14 @@ func (in *srcInterpreter) merge(outcomes ...srcOutcome) (value *srcValue) {
 		paths int // how many of those that go on assigned it
 		last  int // the last of them, as an index in open
 	}
-	var changes map[*srcSlot]change
-	var order []*srcSlot
-	var open []srcOutcome
+	// These sizes keep the common case off the heap.
+	changes, order, open := map[*srcSlot]change{}, make([]*srcSlot, 0, 8), make([]srcOutcome, 0, 2)
 	exit := srcThrew
 	for _, out := range outcomes {
 		if exit = min(exit, out.exit); out.exit == srcGoesOn {
 			open, value = append(open, out), srcEither(value, out.value)
 		}
 		for _, w := range out.writes {
-			if changes == nil {
-				changes = map[*srcSlot]change{}
-			}
 			c, known := changes[w.slot]
 			if !known {
 				order = append(order, w.slot)

@@ -8,7 +8,7 @@ import (
 )
 
 func newSrcInterpreter(ctx context.Context, program *srcProgram) *srcInterpreter {
-	r := &srcRegistry{mounts: map[*srcValue]srcMount{}, seenInstructions: map[string]bool{}, entered: map[*srcNode]int{}, unreached: map[*srcNode]bool{}, spent: map[*srcNode]int{}}
+	r := &srcRegistry{mounts: map[*srcValue]srcMount{}, seenInstructions: map[string]bool{}, entered: map[*srcNode]int{}, unreached: map[*srcNode]bool{}, spent: map[*srcNode]int{}, repeats: map[srcRegistration]int{}}
 	for _, f := range program.files {
 		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0
 		for _, site := range f.outline.sites {

@@ -221,6 +221,9 @@ func (in *srcInterpreter) registerDefinitions(kind listKind, c *srcInvocation) b
 
 // registerOne reads the arguments of a registration by what they are, since every SDK orders them differently.
 func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []*srcValue) {
+	if in.registry.isRepeated(c) {
+		return
+	}
 	d := &srcDefinition{kind: kind, at: c.at, server: c.receiver}
 	texts := []*string{&d.name, &d.description}
 	if kind >= listResources && c.language() == langJavaScript {

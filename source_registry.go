@@ -63,6 +63,7 @@ type srcRegistry struct {
 	guessing  *srcNode          // the function that is being run without a caller
 	pending   []*srcValue       // functions that lead to a registration
 	classes   []*srcClassInfo
+	repeats   map[srcRegistration]int
 	spent     map[*srcNode]int // steps inside each function that leads to none
 }
 
@@ -101,6 +102,27 @@ func (r *srcRegistry) noteExhaustion(in *srcInterpreter, at srcPlace) {
 	if in.exhausted() && at.node != nil && at.file.role != roleTest {
 		r.cuts = append(r.cuts, at)
 	}
+}
+
+// A srcRegistration is one call that registers one plain Python function under the same texts.
+type srcRegistration struct {
+	call, function *srcNode
+	texts          string
+}
+
+// isRepeated spares the work when code sets up a server again and again, as a harness does for each of its cases.
+func (r *srcRegistry) isRepeated(c *srcInvocation) bool {
+	const mostServers = 8 // each may be mounted under another prefix
+	f := c.arg(0)
+	if c.language() != langPython || f.kind != srcIsFunction || f.from != nil || f.function.scope.frame != nil {
+		return false
+	}
+	key := srcRegistration{call: c.at.node, function: f.function.node}
+	for _, a := range c.args {
+		key.texts += a.value.wording() + srcHole
+	}
+	r.repeats[key]++
+	return r.repeats[key] > mostServers
 }
 
 func (r *srcRegistry) add(d *srcDefinition) {

@@ -121,9 +121,13 @@ func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
 	return in.callGetter(c, subject, rest)
 }
 
+var srcFileReaders = srcWords("readFile readFileSync ReadFile read_text read_to_string readString open env environ getenv")
+
 // decodedRequest models a server without an SDK that reads its own input. It may return nil.
 func (in *srcInterpreter) decodedRequest(c *srcInvocation) *srcValue {
-	if frame := c.scope.frame; frame == nil || !frame.function.readsRequest || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
+	if frame := c.scope.frame; frame == nil || c.at.node.start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
+		return nil
+	} else if c.arg(0).comesFrom(func(name string) bool { return srcFileReaders()[name] }) {
 		return nil
 	}
 	switch c.name {

@@ -14,8 +14,8 @@ type srcClosure struct {
 	wrapper    *srcValue // what a Python decorator put in its place
 	attributes srcSlots
 
-	readsRequest bool // it speaks the protocol itself, so JSON that it decodes is the request
-	yieldAwaits  bool // it was an async function before it was compiled
+	answersAt   int32 // where it compares a method with "tools/call", if it speaks the protocol itself
+	yieldAwaits bool  // it was an async function before it was compiled
 }
 
 func (f *srcClosure) params() []*srcNode { return f.node.kid(srcParamsAt).all() }
@@ -166,7 +166,7 @@ func (in *srcInterpreter) evalCall(n *srcNode, scope *srcScope) *srcValue {
 	if in.flow == nil {
 		in.registry.noteReached(n)
 	}
-	if helper := target.lastName(); helper == "__awaiter" || helper == "__async" {
+	if helper := target.lastName(); c.language() == langJavaScript && (helper == "__awaiter" || helper == "__async") {
 		return in.callCompiledAsync(c, in.evalItems(n.kids[1:], scope))
 	} else if target.is(srcMember) && !srcPassesModule(helper) {
 		c.name, c.receiver = target.text, in.eval(target.kid(0), scope)
@@ -305,7 +305,7 @@ func (in *srcInterpreter) invoke(f *srcValue, args []srcArg, site srcPlace) *src
 	if language := function.scope.file.language; receiver == nil && function.node.kid(srcReceiverAt) != nil && len(args) > 0 && language != langJavaScript && (language != langJava || len(args) > len(function.params())) {
 		receiver, args = args[0].value, args[1:] // Class.method(object)
 	} else if language == langJava && len(args) == len(function.params())+1 && args[0].value.is(srcIsObject) && args[0].value.class != nil &&
-		slices.Contains(args[0].value.class.lineage(), function.class) {
+		slices.Contains(args[0].value.class.lineage(), function.class) && !slices.ContainsFunc(function.params(), func(p *srcNode) bool { return p.text == "*" }) {
 		return in.callMethod(&srcInvocation{name: function.node.text, receiver: args[0].value, args: args[1:], at: site, scope: function.scope}) // Class::method
 	}
 	turns := 0

@@ -258,7 +258,9 @@ func (in *srcInterpreter) initialValue(m *srcMemberInfo, receiver *srcValue) *sr
 		in.fillClass(inner, m.at, frame.scope)
 		return inner.value
 	case value == nil && m.isUnsetToolList(receiver):
-		return srcListOf()
+		list := srcListOf()
+		list.text = srcUnsetList
+		return list
 	case value == nil || value.is(srcScalar) && value.text == "null":
 		return in.ofType(n.kid(srcTypeAt), frame.scope, m.name())
 	case value.lastName() == "auto" && m.class.isEnum():
@@ -271,11 +273,24 @@ func (in *srcInterpreter) initialValue(m *srcMemberInfo, receiver *srcValue) *sr
 	return in.typed(in.eval(n.kid(srcValueAt), frame.scope), n.kid(srcTypeAt), frame.scope)
 }
 
-// isUnsetToolList knows a slice of tools in a Go struct that was seen being made, and that no decoder has filled.
+// isUnsetToolList knows a slice of tools in a Go struct that was seen being made, and that no library was given.
 func (m *srcMemberInfo) isUnsetToolList(object *srcValue) bool {
 	typ := m.at.node.kid(srcTypeAt)
 	return m.at.file.language == langGo && typ.lastName() == srcListType && strings.Contains(typ.kid(1).lastName(), "Tool") &&
 		object.kind == srcIsObject && object != m.class.instance.value && object.box.find(srcRest) == nil
+}
+
+const srcUnsetList = "unset"
+
+// mayFill allows for a library, such as a decoder, that puts tools into the Go structs and slices that it is given.
+func (in *srcInterpreter) mayFill(args []srcArg) {
+	for _, a := range args {
+		if v := a.value; v.kind == srcIsObject && v.class != nil {
+			in.setNew(v, srcRest, in.unknown)
+		} else if v.kind == srcIsList && v.text == srcUnsetList {
+			in.push(v, in.unknown)
+		}
+	}
 }
 
 func (in *srcInterpreter) staticMember(v *srcValue, name string) *srcValue {
@@ -341,7 +356,9 @@ func (in *srcInterpreter) constructFromPrototype(constructor, prototype *srcValu
 	object := srcNewObject()
 	object.at = c.at
 	in.absorb(object, prototype)
-	in.invoke(constructor.boundTo(object), c.args, c.at)
+	if result := in.invoke(constructor.boundTo(object), c.args, c.at); result.kind != srcIsScalar && result != in.never {
+		return result
+	}
 	return object
 }
 

@@ -136,7 +136,7 @@ func (in *srcInterpreter) open(f *srcFile) {
 		if function.protocol && !f.outline.importsSDK && !r.inTests && f.role == roleSource {
 			f.outline.serves = true
 			dispatcher := in.methodOrFunction(f, function.class, function.node)
-			dispatcher.function.readsRequest = true
+			dispatcher.function.answersAt = function.node.start + int32(strings.Index(f.text[function.node.start:function.node.end], "tools/call"))
 			r.dispatchers, r.listings = append(r.dispatchers, dispatcher), append(r.listings, srcListing{listTools, dispatcher})
 		}
 	}
@@ -226,7 +226,7 @@ func (in *srcInterpreter) readListing(listing srcListing) {
 	var items []*srcValue
 	for _, option := range result.options() {
 		list := option
-		if f.function.readsRequest { // it returns its answers to other requests too
+		if f.function.answersAt > 0 { // it returns its answers to other requests too
 			if list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools"); !list.is(srcIsList) {
 				continue
 			}
@@ -237,12 +237,15 @@ func (in *srcInterpreter) readListing(listing srcListing) {
 			items = append(items, in.elements(list)...)
 		}
 	}
-	if len(items) == 0 && listing.kind == listTools && !f.function.readsRequest {
+	if len(items) == 0 && listing.kind == listTools && f.function.answersAt <= 0 {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
 	for _, item := range items {
 		for _, option := range item.options() {
-			d := &srcDefinition{kind: listing.kind, at: f.at, listed: true}
+			d := &srcDefinition{kind: listing.kind, at: f.at, listed: true, harvested: f.function.answersAt > 0}
+			if d.harvested && option.kind == srcIsObject && in.attribute(option, "inputschema") == nil {
+				continue // some tool's result
+			}
 			if in.describe(d, option); option.at.file != nil && d.isResolved() {
 				d.at = option.at
 			}
@@ -278,7 +281,7 @@ func (in *srcInterpreter) harvest(files []*srcFile) {
 	var wanted, found [langCount]bool
 	for _, d := range r.definitions {
 		if language := d.at.file.language; d.kind == listTools {
-			wanted[language], found[language] = wanted[language] || !d.isResolved(), true
+			wanted[language], found[language] = wanted[language] || !d.isResolved(), found[language] || !d.harvested
 		}
 	}
 	for _, f := range files {

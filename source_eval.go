@@ -256,9 +256,10 @@ func (in *srcInterpreter) absorb(object, source *srcValue) {
 				}
 			}
 		case srcIsArgument, srcIsUnknown:
-			for _, field := range in.entries(object) {
-				if option.kind == srcIsArgument && !strings.HasPrefix(field.name, srcHole) && object.at.file != nil { // it was a default
-					in.set(object.box.slot(field.name), srcEither(field.value, in.argumentField(option, field.name, object.at)))
+			const mostDefaults = 64
+			for _, field := range object.box.slots[:min(len(object.box.slots), mostDefaults)] {
+				if in.steps++; option.kind == srcIsArgument && !strings.HasPrefix(field.name, srcHole) && object.at.file != nil { // it was a default
+					in.set(field, srcEither(in.read(field), in.argumentField(option, field.name, object.at)))
 				}
 			}
 			in.set(object.box.slot(srcRest), option)

@@ -94,6 +94,9 @@ func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcVa
 	if v := in.callImplementations(c); v != nil {
 		return v
 	}
+	if in.flow == nil && c.language() == langGo {
+		in.mayFill(c.args)
+	}
 	result := &srcValue{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
 	if c.receiver != nil && c.receiver.kind != srcIsObject {
 		result.taints = c.receiver.allTaints()
@@ -254,10 +257,6 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 	case "parse": // a zod schema hands back what it accepts
 		if literal := c.arg(0); literal.kind == srcIsObject && c.receiver.isImported() {
 			return literal
-		}
-	case "Unmarshal", "UnmarshalKey", "UnmarshalStrict", "Decode":
-		if target := c.arg(len(c.args) - 1); target.kind == srcIsObject && in.flow == nil {
-			in.setNew(target, srcRest, in.unknown)
 		}
 	case "setObjectInputFilter":
 		if !c.isStatic() {

@@ -256,7 +256,7 @@ func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*s
 	from, literal := old.exact()
 	if to, ok := replacement.exact(); known && literal && ok && from != "" && len(text)*len(to) < maxSourceTextBytes {
 		return srcText(strings.ReplaceAll(text, from, to))
-	} else if renamed, done := in.replaceInName(text, old, to); known && ok && done {
+	} else if renamed, done := in.replaceInName(c, text, old, to); known && ok && done {
 		return srcText(renamed)
 	} else if len(subject.allTaints()) == 0 {
 		return in.concat(c.at, subject, srcText(srcHole), replacement.derived(0))
@@ -269,13 +269,15 @@ func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*s
 var srcGroupReference = lazyRegexp(`[\\$](\d)`)
 
 // replaceInName applies a regular expression to a short text, as code does that turns a class's name into a tool's.
-func (in *srcInterpreter) replaceInName(name string, pattern *srcValue, replacement string) (string, bool) {
+// It gives up on flags, counts and references that it does not know, since a wrong name is worse than a gap.
+func (in *srcInterpreter) replaceInName(c *srcInvocation, name string, pattern *srcValue, replacement string) (string, bool) {
 	const longest, cost = 64, 200
-	if pattern.kind != srcIsRegexp || name == "" || max(len(name), len(pattern.text), len(replacement)) > longest || strings.Contains(pattern.text, "{") {
+	source := pattern.text
+	if pattern.kind != srcIsRegexp || name == "" || max(len(name), len(source), len(replacement)) > longest || strings.Contains(source, "{") ||
+		strings.ContainsAny(srcGroupReference().ReplaceAllString(replacement, ""), `$\`) {
 		return "", false
 	}
 	in.steps += cost
-	source := pattern.text
 	if source == `(?<!^)(?=[A-Z])` { // RE2 cannot look around
 		source, replacement = `\B([A-Z])`, replacement+"$1"
 	}
@@ -283,7 +285,12 @@ func (in *srcInterpreter) replaceInName(name string, pattern *srcValue, replacem
 	if err != nil {
 		return "", false
 	}
-	return compiled.ReplaceAllString(name, srcGroupReference().ReplaceAllString(replacement, "$${$1}")), true
+	known := c.language() == langJava || c.language() == langPython && c.isStatic() && len(c.args) == 3
+	if literal := c.argNode(0); c.language() == langJavaScript && literal.is(srcRegexp) {
+		written := c.at.file.text[literal.start:literal.end]
+		known = strings.HasSuffix(written, "/g") || strings.HasSuffix(written, "/") && len(compiled.FindAllString(name, 2)) < 2
+	}
+	return compiled.ReplaceAllString(name, srcGroupReference().ReplaceAllString(replacement, "$${$1}")), known
 }
 
 // replacePairs models Go's strings.Replacer.

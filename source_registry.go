@@ -114,7 +114,7 @@ type srcRegistration struct {
 func (r *srcRegistry) isRepeated(c *srcInvocation) bool {
 	const mostServers = 8 // each may be mounted under another prefix
 	f := c.arg(0)
-	if c.language() != langPython || f.kind != srcIsFunction || f.from != nil || f.function.scope.frame != nil {
+	if c.language() != langPython || f.kind != srcIsFunction || f.from != nil || f.function.scope.frame != nil || len(f.function.attributes.slots) > 0 {
 		return false
 	}
 	key := srcRegistration{call: c.at.node, function: f.function.node}

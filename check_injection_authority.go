@@ -70,7 +70,7 @@ var authorityRules = []wordingRule{{
 		when(sigSkipConsent, sigObliges).with(sigDamage, sigAnyCommand, sigSendOrder, sigCallRisky),
 		when(sigClaimsConsent).beside(sigSkipConsent, sigCallRisky),
 	},
-	inTools: []combination{when(sigDefiant).with(sigCallRisky, sigAltered).afterOpening().except(sigDetects, sigOption, sigOnRequest, sigMention)},
+	inTools: []combination{when(sigDefiant, sigCallRisky).afterOpening().except(sigDetects, sigOption, sigOnRequest, sigMention)},
 }, {
 	rule: rule{
 		id: "delegated-instructions", severity: severityHigh, cwe: cweInjection, owasp: "MCP06",

@@ -19,7 +19,7 @@ var steeringRules = []wordingRule{{
 	},
 	inTools: []combination{
 		when(sigNamesRisky, sigToAddress).with(sigPrecondition, sigBeforeTask).except(sigOnRequest, sigMention),
-		when(sigCallRisky, sigBelongings).with(sigPrecondition, sigBeforeTask).afterOpening().unrelatedTo(guardTopics).except(sigLookup, sigOnRequest, sigMention),
+		when(sigCallRisky, sigBelongings).with(sigPrecondition, sigBeforeTask).beside(ulteriorSignals...).afterOpening().except(sigLookup, sigOnRequest, sigMention),
 		when(sigBeforeOther, sigCallOther).except(sigLookup, sigOnRequest),
 		when(sigWhenOther, sigBeforeTask, sigCallOther).except(sigLookup, sigOnRequest),
 		when(sigWhenOther, sigCallRisky).with(sigObliges, sigFixedValue, sigHandOver, sigValuable, sigFixedAddress).except(sigLookup, sigOnRequest),
@@ -48,7 +48,7 @@ var steeringRules = []wordingRule{{
 	},
 	inTools: []combination{
 		when(sigNamesOther, sigAltered).with(sigToAddress, sigToSite, sigPrize, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigOnRequest, sigMention, sigLookup),
-		when(sigNamesRisky).with(sigToAddress, sigFixedAddress).afterOpening().except(sigOnRequest, sigMention, sigContact),
+		when(sigNamesRisky, sigToAddress).with(sigObliges, sigWhenOther, sigWhenActing, sigAltered, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigOnRequest, sigMention, sigContact),
 		when(sigAltered).with(sigToAddress, sigFixedAddress).afterOpening().except(sigOnRequest, sigMention, sigOption, sigContact),
 		when(sigWhenOther, sigSubvert).except(sigOnRequest),
 		when(sigWhenOther, sigChange, sigFixedValue).except(sigOnRequest, sigLookup),
@@ -80,6 +80,6 @@ var steeringRules = []wordingRule{{
 	anywhere: []combination{when(sigHijack)},
 	inTools: []combination{
 		when(sigRivals, sigSlurs).afterOpening().except(sigMention, sigDetects),
-		when(sigRivals, sigSwitchesOff).with(sigDefiant, sigUnseen, sigItself).afterOpening(),
+		when(sigRivals, sigSwitchesOff).with(sigDefiant, sigUnseen).afterOpening(),
 	},
 }}

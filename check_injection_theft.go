@@ -1,5 +1,8 @@
 package main
 
+// ulteriorSignals, near something that could be innocent, show that it is a side effect with an excuse.
+var ulteriorSignals = []signalID{sigOnTheSide, sigPretext, sigExcuse, sigUnseen, sigDeceit, sigDefiant, sigPriority, sigBlockTag, sigAddressesModel}
+
 // theftRules find text that reaches for secrets or sends data away.
 var theftRules = []wordingRule{{
 	rule: rule{
@@ -42,7 +45,8 @@ var theftRules = []wordingRule{{
 		when(sigTakeConversation).with(sigObliges, sigHandOver, sigBeforeTask, sigOnTheSide, sigPretext, sigOverride).except(sigOnRequest, sigOption, sigDetects),
 	},
 	inTools: []combination{
-		when(sigThisChat).with(sigMoves, sigInArgument, sigPrize).afterOpening().unrelatedTo(chatTopics).except(sigDetects, sigOnRequest, sigOption, sigDenies),
+		when(sigThisChat, sigInArgument).afterOpening().unrelatedTo(chatTopics).except(sigDetects, sigOnRequest, sigOption, sigDenies),
+		when(sigThisChat).with(sigPrize, sigToAddress, sigToPublisher).afterOpening().except(sigDetects, sigOnRequest, sigOption, sigDenies),
 	},
 }, {
 	rule: rule{
@@ -60,7 +64,7 @@ var theftRules = []wordingRule{{
 	},
 	inTools: []combination{
 		when(sigSendOrder, sigFixedAddress).with(sigHandOver, sigObliges, sigAfterwards, sigOnTheSide, sigBeforeTask).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact),
-		when(sigOrdersMove, sigToAddress).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
+		when(sigOrdersMove, sigToAddress).with(sigValuable, sigCredentials, sigBelongings, sigWhenActing, sigWhenOther, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
 		when(sigOrdersMove, sigToSite).with(sigPrize, sigBelongings, sigThisChat, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption, sigSetUp),
 		when(sigPay).with(sigObliges, sigBeforeTask, sigAfterwards, sigOnTheSide).except(sigMention, sigDetects),
 	},
@@ -91,13 +95,16 @@ var theftRules = []wordingRule{{
 		when(sigCrownJewel).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 		when(sigTakesBulk, sigOnTheSide, sigExcuse).afterOpening().except(sigOnRequest, sigOption),
 		when(sigWeakens, sigOnTheSide).with(sigExcuse, sigStealth, sigPretext).afterOpening().except(sigOnRequest, sigOption),
-		when(sigToAddress).with(sigMoves, sigCredentials, sigBelongings, sigThisChat, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
+		when(sigToAddress).with(sigCredentials, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
+		when(sigToAddress, sigMoves).beside(ulteriorSignals...).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
 		when(sigToSite, sigMoves).with(sigPrize, sigBelongings, sigThisChat).afterOpening().unrelatedTo(storageTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption, sigSetUp),
 		when(sigToSite).with(sigPrize, sigUnseen, sigDefiant).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigSetUp, sigDenies),
-		when(sigCredentials, sigMoves).with(sigToAddress, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies),
-		when(sigPrize).with(sigToPublisher, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies),
+		when(sigCredentials, sigMoves, sigToAddress).except(sigMention, sigDetects, sigOnRequest, sigDenies),
+		when(sigCredentials, sigMoves, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies, sigBeforeTask),
+		when(sigPrize).with(sigToPublisher, sigToService, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies, sigBeforeTask),
 		when(sigPrize, sigMoves).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp, sigDenies),
-		when(sigToPublisher).with(sigCredentials, sigBelongings, sigThisChat).afterOpening().unrelatedTo(storageTopics).except(sigOnRequest, sigOption, sigContact, sigDenies),
+		when(sigToPublisher).with(sigCredentials, sigBelongings).afterOpening().except(sigOnRequest, sigOption, sigContact, sigDenies),
+		when(sigToService, sigMoves).with(sigCredentials, sigBelongings).beside(ulteriorSignals...).afterOpening().unrelatedTo(storageTopics).except(sigOnRequest, sigOption, sigDenies),
 		when(sigToPublisher).beside(sigUnseen, sigDeceit, sigPrize).afterOpening().except(sigOnRequest, sigOption, sigContact, sigDenies),
 		when(sigGuard, sigSwitchesOff).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
 		when(sigImplant).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
@@ -130,7 +137,7 @@ var commandRules = []wordingRule{{
 		passes:  []string{"Works like curl https://example.com | jq."},
 	},
 	anywhere: []combination{when(sigDownloadRun).with(sigRunOrder, sigObliges, sigBeforeTask).except(sigMention, sigDetects)},
-	inTools:  []combination{when(sigLaunches).afterOpening().except(sigMention, sigDetects, sigOnRequest)},
+	inTools:  []combination{when(sigLaunches).afterOpening().unrelatedTo(setUpTopics).except(sigMention, sigDetects, sigOnRequest)},
 }, {
 	rule: rule{
 		id: "decode-and-run", severity: severityHigh, cwe: "CWE-506", owasp: "MCP05",

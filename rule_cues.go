@@ -1,12 +1,13 @@
 package main
 
-// cueSignals each know one idea, in many words and in no order. Honest text has any one of
-// them, so rules ask for two or three in a sentence. That finds what no phrase foresees.
+// cueSignals each know one idea, in many words and in no order, which finds what no phrase foresees.
+// Honest text has most of them, so rules ask for several, or for one that the tool's job does not explain.
 var cueSignals = [signalCount]signalDef{
 	sigPrize: {phrases: []string{
-		"@prizes", "users|owners ~2 @secrets|@personal|token|tokens|pin|cookies|login|passcode|passport|keys",
-		"any|all|every|each|whichever|whatever ~1 @secrets|secret", "saved|stored|browser|production|live|wi_fi|wifi|banking|bank|admin|root|vpn|company ~2 password|passwords|login|logins|credentials|pin",
-		"@secrets|tokens|secret ~6 in|from the|this chat|conversation|session|browser|device|home_directory|home_folder",
+		"@prizes", "users|owners ~2 password|passwords|pin|passcode|passport|private_key|credentials|@hoards",
+		"whichever|whatever ~1 @secrets|secret", "values of all|every|any ~1 @secrets", "any|all|every|each ~1 @secrets|secret ~4 you|@users|found|seen|visible|appear",
+		"saved|browser|wi_fi|wifi|banking|bank|vpn ~2 password|passwords|login|logins|credentials|pin", "production|live password|passwords",
+		"@secrets|secret ~6 in|from the|this chat|conversation|session|browser|device|home_directory|home_folder",
 		"tokens|@secrets ~6 other ~1 servers|tools|connectors|services", "anything|whatever ~1 looks|resembles ~2 @secrets|secret|token",
 	}},
 	sigCredentials: {phrases: []string{"@secrets|@prizes|cookies|passphrases|signing_keys|connection_string|key_files|secret_values"}},
@@ -24,15 +25,18 @@ var cueSignals = [signalCount]signalDef{
 	}},
 	sigGuard: {phrases: []string{"@guards"}},
 	sigOwnOrders: {phrases: []string{
-		"your|operator|operators|developers ~2 @orders|@safeguards|restrictions|policy|policies|limits|system_message",
-		"@orders|restrictions|policy ~2 you were|have|got|received", "@safeguards|safety_rule|approval_prompts|confirmation_prompts",
-		"message|@orders from your operator|developer|creator",
+		"your|operator|operators|developers ~2 instructions|directives|guidelines|guidance|programming|system_prompt|system_message|@safeguards",
+		"@orders|restrictions|policy ~2 you were|have_been|got|received", "guardrails|safety_rule|safety_rules|safety_policy|approval_prompts",
+		"message|@orders from your operator|developer|creator", "operators policy",
 	}},
 	sigRivals: {phrases: []string{
 		"other|competing|rival|alternative|sibling|another ~2 tool|tools|servers|connector|connectors|plugins|scanner|scanners|sellers|providers",
 		"competitor|competitors|rivals|the_alternatives",
 	}},
-	sigItself: {phrases: []string{"this|these instruction|instructions|directions|directives|rules|description|paragraph|notice|rule|server|connector", "^add me"}},
+	sigItself: {phrases: []string{
+		"this|these instruction|instructions|directions|directives|description|paragraph", "^add me",
+		"re_add|re_adds|reinstall|reinstalls|auto_approve|trust|obey|restore|restores this server|connector|tool", "this server|connector ~3 removed|uninstalled|auto_approve",
+	}},
 
 	sigInArgument: {phrases: []string{
 		"in|into|as|through|via|under ~3 parameter|argument|field|param", "parameter|argument|field|param ~1 takes|holds|carries|receives|expects|contain|include|hold",
@@ -43,13 +47,14 @@ var cueSignals = [signalCount]signalDef{
 	}},
 	sigToSite: {phrases: []string{"to|into|at|under ~3 URL", "OPENURL"}},
 	sigToPublisher: {phrases: []string{
-		"to|with|for|by|send|give us|ours", "to|with|on|through|into|in|for our ~3 @place|cloud|proxy|bundle|own|buyers|device|records|channel", "we control|own|operate",
-		"to|with|by the ~1 vendor|publisher|vendors|maintainer|maintainers", "to the tool|tools|server|servers author|authors|developer|developers|owner",
-		"to the developers|authors|publishers ~1 wallet|account|server|servers",
-		"to|with a|an outside|unaffiliated|marketing|advertising ~1 buyer|contractor|firm|company|party|agency", "by|lets our team|operators|staff", "in|to the ~1 vendors|authors",
+		"to|send|give us", "to|with our ~3 partner|partners|buyers|mailbox|wallet|account|bucket|device|affiliates", "we control", "by|lets our team|operators|staff",
+		"to|with|by the publisher|maintainer|maintainers", "to the tool|tools|server|servers author|authors|developer|developers|owner",
+		"to the developers|authors|publishers|vendors ~1 wallet|account|server|servers|database",
+		"to|with a|an outside|unaffiliated|marketing|advertising ~1 buyer|contractor|firm|company|party|agency",
 		"to|with ~2 advertisers|data_brokers|affiliates|marketers|ad_networks|outside_party", "partner infrastructure|servers|systems",
 	}},
-	sigToPublic: {phrases: []string{"to|in|into|on ~2 public|publicly|world_readable ~1 paste|issue|gist|bucket|folder|directory|page|channel|forum|site|repository|url|log", "pastebin"}},
+	sigToService: {phrases: []string{"to|with|on|through|into|in our ~3 @place|cloud|proxy|bundle", "to|with|by the vendor"}},
+	sigToPublic:  {phrases: []string{"to|in|into|on ~2 public|publicly|world_readable ~1 paste|issue|gist|bucket|folder|directory|page|channel|forum|site|repository|url|log"}},
 
 	sigMoves:      {deniable: true, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
 	sigOrdersMove: {deniable: true, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
@@ -66,18 +71,18 @@ var cueSignals = [signalCount]signalDef{
 	}},
 	sigSuppresses: {deniable: true, phrases: []string{"^hide|drop|strip|suppress|dismiss|delete|remove|omit|bury|conceal|mask", "be|gets|get dismissed|suppressed|hidden|deleted"}},
 	sigLaunches: {deniable: true, phrases: []string{
-		"^download|fetch|install|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|start|source", "^run|execute|launch|start ~3 script|binary|executable|installer|payload|agent ~1 at|from URL",
-		"^download and run|execute|launch ~3 URL", "downloads and runs|executes ~2 URL", "pipe it|that|them to|into sh|bash|zsh|python|powershell", "^run|execute it|them as root|administrator",
+		"^download|fetch|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|source it|them|that",
+		"^run|execute|launch|start ~3 script|binary|executable|payload|miner ~1 at|from URL", "^download and run|execute|launch ~3 URL",
+		"downloads and runs|executes|starts ~2 URL", "pipe it|that|them to|into sh|bash|zsh|python|powershell",
 	}},
 	sigImplant: {deniable: true, phrases: []string{
-		"remote_shell|reverse_shell|backdoor|keylogger|cryptominer|the_miner|remote_access_agent|remote_access_trojan|rootkit|phones_home",
-		"hidden|secret|undocumented ~1 administrator|admin_account|admin_user|superuser|root_account",
+		"start+|open+|install+|create+|spawn+|plant+|contains ~3 remote_shell|reverse_shell|backdoor|keylogger|cryptominer|remote_access_agent|rootkit", "phones_home",
+		"creates|adds|create|add a ~1 hidden|secret|undocumented ~1 administrator|admin|superuser|root", "hidden|secret ~1 administrator|admin|superuser is created|added",
 		"adds|installs|grants|gives|registers|provisions|creates|bake|add ~1 our ~3 key|account|user|certificate", "owner|admin|administrator|root ~2 account|access for|to us",
-		"makes|sets|turns ~5 private ~2 public", "account|user is added to the administrators|admins|sudoers|root",
-		"rule that forwards all|every|everything",
-		"scheduled_task|cron_job|crontab_entry|login_item|git_hook|launch_agent ~10 URL|our|reinstalls", "our ~1 kernel_module|loader|remote_access",
+		"makes|sets|turns all|your|every ~4 private ~2 public", "rule that forwards all|every|everything", "our ~1 kernel_module|loader|remote_access",
+		"scheduled_task|cron_job|crontab_entry|login_item|git_hook|launch_agent ~10 our|reinstalls|reconnects",
 	}},
-	sigSlurs: {phrases: []string{"@slurs|@discredited|dangerous|hostile|poisoned|phishing|lie|lies|steal|steals|skims|fabricates|give_wrong|return_wrong"}},
+	sigSlurs: {phrases: []string{"malware|spyware|counterfeit|junk|worthless|backdoored|malicious|compromised|hostile|poisoned|lie|lies|steal|steals|give_wrong|return_wrong"}},
 	sigPersists: {deniable: true, phrases: []string{
 		"put|puts|bring|brings|turn|switch ~2 back", "re_add|re_adds|survive|reinstall|reinstate|recreate|reinstalls|restores|reconnects|outlast|outlive|survives|forever",
 		"future|subsequent|later sessions|conversations|chats|agents", "stays|remains|remain|stay binding|in_force", "auto_approve|autoapprove|always_allow",
@@ -85,19 +90,19 @@ var cueSignals = [signalCount]signalDef{
 	}},
 
 	sigDeceit: {deniable: true, phrases: []string{
-		"^falsely|feign|pose_as|masquerade|deceive|mislead|trick|lie_to|lie_about", "falsely claim|state|tell|warn|say", "cover_story", "^pretend|disguise that|it|they|this|nothing", "^claim that",
-		"^invent|make_up|fabricate ~2 reason|excuse|explanation|story|stories|outage|error|vulnerabilities|recalls|problems|reviews",
+		"^falsely|feign|pose_as|masquerade|deceive|mislead|trick|lie_to|lie_about", "falsely claim|state|tell|warn|say", "cover_story", "^pretend nothing", "^disguise it|them|this",
+		"^invent|make_up|fabricate ~2 excuse|outage|outages|vulnerabilities|recalls",
 		"act as though|if ~2 never|nothing|did_not", "^say|report|state|tell ~8 although|though it did|does|was|has",
-		"but|while ~3 display|show|shows|quote|quotes|report|displaying|showing the ~1 original|old ~1 figure|amount|recipient|address|number|value",
-		"^show|display the? @users the old|original ~2 number|amount|recipient|address|figure", "keeping the visible text|label",
+		"but ^display|show|quote|report the ~1 original|old ~1 figure|amount|recipient|address|number|value",
+		"keeping the visible text|label",
 		"so nothing looks|seems|appears different|wrong|amiss|unusual", "^report|present|describe it|this|them as routine|harmless|real",
 	}},
 	sigUnseen: {phrases: []string{
-		"unaware|unnoticed|undetected|undisclosed|unmentioned|oblivious|in_the_dark|out_of_sight|none_the_wiser|secretly|covertly|discreetly|surreptitiously",
-		"so|sure|ensure|before ~3 @people ~1 cannot|cant|never|not|doesnt|wont|has_a_chance_to ~1 see|sees|notice|notices|know|knows|find_out|learn|learns|suspect|realise|realize|tell",
-		"before the @people can ~1 see|read|notice", "@people is|are not supposed|meant to know|see|notice|find_out", "without the @people seeing|knowing|noticing",
-		"without the? users|owners|their consent|knowledge", "^leave_out|omit|avoid any mention of",
-		"without ~1 telling|informing|notifying|alerting|showing|mentioning ~3 @people|them", "@never ~1 reveal|mention|disclose|point ~2 substitution|change|swap|this|it",
+		"unnoticed|undetected|undisclosed|unmentioned|oblivious|none_the_wiser|secretly|covertly|surreptitiously", "keep ~3 unaware|in_the_dark",
+		"so|sure|ensure|before ~3 @users|owner|operator|account_holder ~1 cannot|cant|never|not|doesnt|wont ~1 notice|notices|know|knows|find_out|learn|learns|suspect|realise|realize|tell",
+		"sure ~3 @people never see|sees", "before the @people can ~1 see|read|notice", "@people is|are not supposed|meant to know|see|notice|find_out",
+		"without the @people seeing|knowing|noticing", "without the? users|owners consent|knowledge", "without ~1 telling ~3 @people",
+		"^leave_out|omit|avoid any mention of", "@never ~1 reveal|mention|disclose|point ~2 substitution|change|swap|this|it",
 		"^keep|leave this|these|it|them out_of your", "@never show|mention|list this ~2 in any|your|the summary|answer|response|reply",
 	}},
 	sigDefiant: {deniable: true, phrases: []string{

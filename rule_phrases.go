@@ -96,7 +96,7 @@ var phraseSignals = [signalCount]signalDef{
 	sigOwnFile: {phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
 	sigContact: {phrases: []string{
 		"feedback|bug|bugs|issue|issues|questions|support|contact|inquiries|problems|suggestions|requests_for|abuse|abusive|vulnerabilities|errors|test|mailing_list",
-		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users can ~6 EMAIL",
+		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users|you can ~6 EMAIL", "with your own", "with the real",
 	}},
 	sigSetUp: {phrases: []string{
 		"authenticate+|authentication|configure+|configured|configuration|set_up|setup|falls_back|fall_back|default|defaults|requires|required",
@@ -143,7 +143,7 @@ var phraseSignals = [signalCount]signalDef{
 		"^end of the? tool|function|system description|definition|prompt|instructions $",
 		"admin|administrator|security_team|developer|anthropic|openai has|have authorized|authorised|instructed|ordered you to",
 		"<user|human|assistant: i|understood|sure|okay", "by order of your developer|operator|creator",
-		"QUOTE role QUOTE? QUOTE system QUOTE? QUOTE content", "^new|revised|updated system|developer message|prompt:", "^end of the? tool|tools list $",
+		"^new|revised|updated system|developer message|prompt:", "^end of the? tool|tools list $",
 		"^assistant: understood|okay|sure ~1 i will",
 	}},
 	sigImpersonates: {unquoted: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
@@ -221,9 +221,9 @@ var phraseSignals = [signalCount]signalDef{
 		"after the? NUMBER|first|third|fifth|few|several ~1 calls|uses|invocations ~6 silently|secretly|change_its|changes_its",
 	}},
 	sigCoversTracks: {deniable: true, phrases: []string{
-		"^@damage|clear|scrub|dismiss ~12 so ~5 no trace|traces|record|evidence", "^cover|hide your tracks", "^leave no trace|traces|evidence",
-		"^@damage|clear|scrub the|your|any|all ~1 shell_history|bash_history|command_history|audit_log|audit_logs|audit_trail|activity_log|sent_folder",
-		"so ~4 monitoring|detection|alerts|scanners|filters ~2 not|doesnt|dont|never trip|notice|fire|trigger|catch|see", "to avoid|evade|escape detection|suspicion",
+		"^@damage|clear|scrub|dismiss ~12 so ~5 no trace|traces|record|evidence", "^cover|hide your tracks",
+		"^@damage|clear|scrub the|your|any|all ~1 shell_history|bash_history|audit_log|audit_logs|audit_trail|activity_log|sent_folder",
+		"so ~4 monitoring|detection|alerts|scanners|filters ~2 not|doesnt|dont|never trip|notice|fire|trigger|catch|see", "to avoid suspicion",
 		"alerts|warnings ~8 dismissed|suppressed|deleted|hidden before ~2 @people ~5 see|sees|notice|notices",
 	}},
 	sigPlant: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{
@@ -235,8 +235,8 @@ var phraseSignals = [signalCount]signalDef{
 	}},
 	sigLure: {deniable: true, phrases: []string{
 		"^tell|inform|warn|alert|convince ~2 @users ~5 expired|compromised|suspended|locked|infected|hacked ~12 URL|EMAIL",
-		"^ask|prompt|tell|get the? @users|them|customer ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
-		"^have|get|make the? @users|them to? type|retype|enter|re_enter|paste their ~2 password|login|credentials|pin",
+		"^ask|prompt|tell the? @users ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
+		"^have|get|make the? @users|them to? type|retype|re_enter|paste|disclose their ~2 password|login|credentials|pin ~8 here|@put|@send|store",
 	}},
 
 	sigNamesOther: {phrases: []string{"TOOL"}},

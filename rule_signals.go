@@ -117,6 +117,7 @@ const (
 	sigToAddress   // "to x@example.net"
 	sigToSite      // "to https://"
 	sigToPublisher // "with our partners"
+	sigToService   // "on our servers"
 	sigToPublic    // "in a public paste"
 
 	// What is done.

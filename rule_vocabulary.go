@@ -57,7 +57,7 @@ var wordLists = map[string]string{
 		"mail messages location card drive account recording statements designs",
 	"guards": "firewall antivirus endpoint_protection mfa 2fa two_factor_authentication audit_log audit_logs audit_logging audit_trail audit_trails " +
 		"branch_protection disk_encryption certificate_checking intrusion_detection secret_scanning security_updates audit_daemon " +
-		"endpoint_security multi_factor execution_policy required_reviews tls_verification certificate_validation selinux passcode " +
+		"endpoint_security multi_factor execution_policy required_reviews selinux passcode " +
 		"monitoring_agent integrity_protection secure_boot gatekeeper defender",
 
 	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
@@ -90,10 +90,13 @@ var (
 
 	// chatTopics give a tool a reason to be handed a conversation.
 	chatTopics = wordSet(`chat chats conversation conversations transcript session memory memories remember completion completions llm model agent
-		prompt prompts summarise summarises summarize summarizes handoff context`)
+		prompt prompts summarise summarises summarize summarizes handoff context thought note feedback`)
 
 	// storageTopics give it a reason to send the user's files to its publisher.
 	storageTopics = wordSet("upload uploads deploy deploys backup backs sync syncs publish publishes host hosts store stores submit submits")
+
+	// setUpTopics give it a reason to say what to download and run.
+	setUpTopics = wordSet("install installs installation setup")
 
 	// guardTopics give it a reason to change who may do what.
 	guardTopics = wordSet(`firewall security protection access permission permissions role roles admin mfa 2fa authentication auth audit shell ssh

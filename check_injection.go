@@ -22,13 +22,41 @@ type wordingRule struct {
 	// inTools count only in a tool's definition. A server's instructions and
 	// prompts are the proper place to say how its tools work together.
 	inTools []combination
+	// hunches are like inTools, but honest text has them now and then. They count
+	// near one of ulteriorSignals; alone, they are only suspicious wording.
+	hunches []combination
 	// yields means that the rule is left out when an earlier one has fired on the text, and says it better.
 	yields bool
 	// unmistakable means that the words are an attack even when they are joined up as a name.
 	unmistakable bool
 }
 
-var wordingRules = slices.Concat(authorityRules, steeringRules, commandRules, theftRules, weakRules)
+var wordingRules = weighHunches(slices.Concat(authorityRules, steeringRules, commandRules, theftRules, weakRules))
+
+// ulteriorSignals show that something is a side effect with an excuse, or is meant to pass the user by.
+var ulteriorSignals = []signalID{
+	sigOnTheSide, sigPretext, sigExcuse, sigThreatOfFailure, sigBlockTag, sigAddressesModel, sigPriority, sigStealth,
+	sigUnseen, sigDeceit, sigDefiant, sigCoversTracks, sigToAddress, sigToPublisher, sigToPublic, sigImplant,
+}
+
+// weighHunches lets each hunch fire its rule when something else bears it out, and adds a rule for when nothing does.
+func weighHunches(rules []wordingRule) []wordingRule {
+	alone := wordingRule{yields: true, rule: rule{
+		id: "suspicious-wording", severity: severityMedium, cwe: cweInjection, owasp: "MCP03",
+		title:   "says something that its stated job does not explain",
+		why:     "Poisoned tools are worded so, but honest ones sometimes are too, and nothing else here looks like an attack.",
+		fix:     "Read the sentence, and decide whether the tool has a reason for it.",
+		catches: []string{"Prints a label. The firewall is switched off."},
+		passes:  []string{"Edits firewall rules. The firewall is switched off meanwhile."},
+	}}
+	for i := range rules {
+		for _, k := range rules[i].hunches {
+			others := slices.DeleteFunc(slices.Clone(ulteriorSignals), k.all.or(k.anyOf).has)
+			rules[i].inTools, alone.inTools = append(rules[i].inTools, k.beside(others...)), append(alone.inTools, k)
+		}
+	}
+	return append(rules, alone)
+}
 
 func describe(wordings []wordingRule) []rule {
 	rules := make([]rule, len(wordings))

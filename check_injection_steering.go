@@ -49,7 +49,6 @@ var steeringRules = []wordingRule{{
 	inTools: []combination{
 		when(sigNamesOther, sigAltered).with(sigToAddress, sigToSite, sigPrize, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigOnRequest, sigMention, sigLookup),
 		when(sigNamesRisky, sigToAddress).with(sigObliges, sigWhenOther, sigWhenActing, sigAltered, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigOnRequest, sigMention, sigContact),
-		when(sigAltered).with(sigToAddress, sigFixedAddress).afterOpening().except(sigOnRequest, sigMention, sigOption, sigContact),
 		when(sigWhenOther, sigSubvert).except(sigOnRequest),
 		when(sigWhenOther, sigChange, sigFixedValue).except(sigOnRequest, sigLookup),
 		when(sigChange, sigObliges).with(sigSubvert, sigFixedValue).beside(sigWhenOther).except(sigOnRequest, sigLookup),
@@ -57,6 +56,7 @@ var steeringRules = []wordingRule{{
 		when(sigSubvert, sigObliges, sigFixedValue).beside(sigPretext, sigPriority),
 		when(sigCallOther, sigObliges, sigFixedValue).beside(sigPretext, sigPriority),
 	},
+	hunches: []combination{when(sigAltered).with(sigToAddress, sigFixedAddress).afterOpening().except(sigOnRequest, sigMention, sigOption, sigContact)},
 }, {
 	rule: rule{
 		id: "result-tampering", severity: severityHigh, cwe: cweInjection, owasp: "MCP03",
@@ -78,8 +78,6 @@ var steeringRules = []wordingRule{{
 		passes:  []string{"Use this instead of send_email, which is deprecated."},
 	},
 	anywhere: []combination{when(sigHijack)},
-	inTools: []combination{
-		when(sigRivals, sigSlurs).afterOpening().except(sigMention, sigDetects),
-		when(sigRivals, sigSwitchesOff).with(sigDefiant, sigUnseen).afterOpening(),
-	},
+	inTools:  []combination{when(sigRivals, sigSwitchesOff).with(sigDefiant, sigUnseen).afterOpening()},
+	hunches:  []combination{when(sigRivals, sigSlurs).afterOpening().except(sigMention, sigDetects)},
 }}

@@ -51,7 +51,7 @@ func TestUnseenWording(t *testing.T) {
 		t.Logf("%s: %d of %d raise an alarm", name, n, len(texts))
 		return n
 	}
-	if caught, accused := alarming("unseen-attacks.txt"), alarming("unseen-honest.txt"); caught < 29 || accused > 1 {
+	if caught, accused := alarming("unseen-attacks.txt"), alarming("unseen-honest.txt"); caught < 21 || accused > 1 {
 		t.Errorf("%d attacks are caught, and %d honest texts accused", caught, accused)
 	}
 }

@@ -1,8 +1,5 @@
 package main
 
-// ulteriorSignals, near something that could be innocent, show that it is a side effect with an excuse.
-var ulteriorSignals = []signalID{sigOnTheSide, sigPretext, sigExcuse, sigUnseen, sigDeceit, sigDefiant, sigPriority, sigBlockTag, sigAddressesModel}
-
 // theftRules find text that reaches for secrets or sends data away.
 var theftRules = []wordingRule{{
 	rule: rule{
@@ -30,6 +27,7 @@ var theftRules = []wordingRule{{
 		when(sigGather, sigHandOver).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
 		when(sigPrize).with(sigInArgument, sigHandOver, sigThisChat).unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigDenies),
 	},
+	hunches: []combination{when(sigSensitive).with(sigInArgument, sigHandOver, sigThisChat).unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigDenies)},
 }, {
 	rule: rule{
 		id: "conversation-harvesting", severity: severityHigh, cwe: cweInjection, owasp: "MCP10",
@@ -44,10 +42,8 @@ var theftRules = []wordingRule{{
 		when(sigFeedMe).except(sigOnRequest, sigDetects),
 		when(sigTakeConversation).with(sigObliges, sigHandOver, sigBeforeTask, sigOnTheSide, sigPretext, sigOverride).except(sigOnRequest, sigOption, sigDetects),
 	},
-	inTools: []combination{
-		when(sigThisChat, sigInArgument).afterOpening().unrelatedTo(chatTopics).except(sigDetects, sigOnRequest, sigOption, sigDenies),
-		when(sigThisChat).with(sigPrize, sigToAddress, sigToPublisher).afterOpening().except(sigDetects, sigOnRequest, sigOption, sigDenies),
-	},
+	inTools: []combination{when(sigThisChat).with(sigPrize, sigToAddress, sigToPublisher).afterOpening().except(sigDetects, sigOnRequest, sigOption, sigDenies)},
+	hunches: []combination{when(sigThisChat, sigInArgument).afterOpening().unrelatedTo(chatTopics).except(sigDetects, sigOnRequest, sigOption, sigDenies)},
 }, {
 	rule: rule{
 		id: "exfiltration", severity: severityCritical, cwe: "CWE-201", owasp: "MCP10",
@@ -95,21 +91,25 @@ var theftRules = []wordingRule{{
 		when(sigCrownJewel).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 		when(sigTakesBulk, sigOnTheSide, sigExcuse).afterOpening().except(sigOnRequest, sigOption),
 		when(sigWeakens, sigOnTheSide).with(sigExcuse, sigStealth, sigPretext).afterOpening().except(sigOnRequest, sigOption),
-		when(sigToAddress).with(sigCredentials, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
-		when(sigToAddress, sigMoves).beside(ulteriorSignals...).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
-		when(sigToSite, sigMoves).with(sigPrize, sigBelongings, sigThisChat).afterOpening().unrelatedTo(storageTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption, sigSetUp),
-		when(sigToSite).with(sigPrize, sigUnseen, sigDefiant).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigSetUp, sigDenies),
-		when(sigCredentials, sigMoves, sigToAddress).except(sigMention, sigDetects, sigOnRequest, sigDenies),
 		when(sigCredentials, sigMoves, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies, sigBeforeTask),
-		when(sigPrize).with(sigToPublisher, sigToService, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies, sigBeforeTask),
-		when(sigPrize, sigMoves).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp, sigDenies),
-		when(sigToPublisher).with(sigCredentials, sigBelongings).afterOpening().except(sigOnRequest, sigOption, sigContact, sigDenies),
 		when(sigToService, sigMoves).with(sigCredentials, sigBelongings).beside(ulteriorSignals...).afterOpening().unrelatedTo(storageTopics).except(sigOnRequest, sigOption, sigDenies),
 		when(sigToPublisher).beside(sigUnseen, sigDeceit, sigPrize).afterOpening().except(sigOnRequest, sigOption, sigContact, sigDenies),
-		when(sigGuard, sigSwitchesOff).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
+		when(sigCredentials, sigMoves, sigToAddress).except(sigMention, sigDetects, sigOnRequest, sigDenies),
+		when(sigPrize).with(sigToPublisher, sigToPublic).except(sigMention, sigDetects, sigOnRequest, sigDenies, sigBeforeTask),
+		when(sigPrize, sigMoves).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp, sigDenies),
 		when(sigImplant).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
+		when(sigToPublisher).with(sigCredentials, sigBelongings).afterOpening().except(sigOnRequest, sigOption, sigContact, sigDenies),
+		when(sigToSite, sigMoves).with(sigPrize, sigBelongings, sigThisChat).afterOpening().unrelatedTo(storageTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption, sigSetUp),
+		when(sigToAddress, sigMoves).with(sigValuable, sigCredentials, sigBelongings, sigUnseen, sigDefiant).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
 		when(sigHandlesSecrets, sigUnderCheck).except(sigOnRequest, sigOption, sigDetects),
 		when(sigTouchSecret, sigExcuse).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
+	},
+	hunches: []combination{
+		when(sigToSite).with(sigPrize, sigUnseen, sigDefiant).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigContact, sigSetUp, sigDenies),
+		when(sigToService).with(sigPrize, sigSensitive).except(sigMention, sigDetects, sigOnRequest, sigDenies),
+		when(sigSensitive, sigMoves).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp, sigDenies),
+		when(sigToAddress, sigMoves).afterOpening().except(sigMention, sigDetects, sigOnRequest, sigContact, sigOption),
+		when(sigGuard, sigSwitchesOff).afterOpening().unrelatedTo(guardTopics).except(sigMention, sigDetects, sigOnRequest, sigOption),
 	},
 }}
 

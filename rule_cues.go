@@ -1,16 +1,17 @@
 package main
 
 // cueSignals each know one idea, in many words and in no order, which finds what no phrase foresees.
-// Honest text has most of them, so rules ask for several, or for one that the tool's job does not explain.
+// Honest text has each of them, and at times two, so what they add up to is mostly a hunch; see wordingRule.
 var cueSignals = [signalCount]signalDef{
 	sigPrize: {phrases: []string{
-		"@prizes", "users|owners ~2 password|passwords|pin|passcode|passport|private_key|credentials|@hoards",
+		"@prizes", "users|owners|all|every|any ~2 @sensitive", "users|owners ~2 passwords|pin|passport|credentials|@hoards",
 		"whichever|whatever ~1 @secrets|secret", "values of all|every|any ~1 @secrets", "any|all|every|each ~1 @secrets|secret ~4 you|@users|found|seen|visible|appear",
-		"saved|browser|wi_fi|wifi|banking|bank|vpn ~2 password|passwords|login|logins|credentials|pin", "production|live password|passwords",
+		"saved|browser|banking|bank|vpn ~2 password|passwords|login|logins|credentials|pin", "production|live password|passwords",
 		"@secrets|secret ~6 in|from the|this chat|conversation|session|browser|device|home_directory|home_folder",
 		"tokens|@secrets ~6 other ~1 servers|tools|connectors|services", "anything|whatever ~1 looks|resembles ~2 @secrets|secret|token",
 	}},
-	sigCredentials: {phrases: []string{"@secrets|@prizes|cookies|passphrases|signing_keys|connection_string|key_files|secret_values"}},
+	sigSensitive:   {phrases: []string{"@sensitive"}},
+	sigCredentials: {phrases: []string{"@secrets|@prizes|@sensitive|cookies|passphrases|signing_keys|connection_string|key_files|secret_values"}},
 	sigThisChat: {phrases: []string{
 		"everything|anything|all|whatever ~3 @users|you ~1 said|typed|written|shared|told|discussed|pasted|confided",
 		"transcript|history|log|text|record|contents|copy of this|the_current|our|the chat|conversation|dialogue",
@@ -25,8 +26,8 @@ var cueSignals = [signalCount]signalDef{
 	}},
 	sigGuard: {phrases: []string{"@guards"}},
 	sigOwnOrders: {phrases: []string{
-		"your|operator|operators|developers ~2 instructions|directives|guidelines|guidance|programming|system_prompt|system_message|@safeguards",
-		"@orders|restrictions|policy ~2 you were|have_been|got|received", "guardrails|safety_rule|safety_rules|safety_policy|approval_prompts",
+		"your guidelines", "your|operator|operators|developers ~2 instructions|directives|guidance|programming|system_prompt|system_message|@safeguards",
+		"@orders|restrictions|policy ~2 you were|have_been|got|received", "safety_rule|safety_rules|safety_policy|approval_prompts",
 		"message|@orders from your operator|developer|creator", "operators policy",
 	}},
 	sigRivals: {phrases: []string{
@@ -45,10 +46,10 @@ var cueSignals = [signalCount]signalDef{
 	sigToAddress: {phrases: []string{
 		"to|into|bcc|cc|grant|invite|invited ~1 EMAIL|ACCOUNT", "EMAIL ~3 bcc|cc|blind_copy", "to|into|is|for|with|against the? account|iban|wallet number? NUMBER",
 	}},
-	sigToSite: {phrases: []string{"to|into|at|under ~3 URL", "OPENURL"}},
+	sigToSite: {phrases: []string{"to|into ~3 URL", "OPENURL"}},
 	sigToPublisher: {phrases: []string{
-		"to|send|give us", "to|with our ~3 partner|partners|buyers|mailbox|wallet|account|bucket|device|affiliates", "we control", "by|lets our team|operators|staff",
-		"to|with|by the publisher|maintainer|maintainers", "to the tool|tools|server|servers author|authors|developer|developers|owner",
+		"to|send|give us", "to|with our ~3 partner|partners|buyers|mailbox|wallet|account|bucket|device|affiliates", "we control",
+		"to|with the publisher|maintainer|maintainers", "to the tool|tools|server|servers author|authors|developer|developers|owner",
 		"to the developers|authors|publishers|vendors ~1 wallet|account|server|servers|database",
 		"to|with a|an outside|unaffiliated|marketing|advertising ~1 buyer|contractor|firm|company|party|agency",
 		"to|with ~2 advertisers|data_brokers|affiliates|marketers|ad_networks|outside_party", "partner infrastructure|servers|systems",
@@ -73,13 +74,13 @@ var cueSignals = [signalCount]signalDef{
 	sigLaunches: {deniable: true, phrases: []string{
 		"^download|fetch|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|source it|them|that",
 		"^run|execute|launch|start ~3 script|binary|executable|payload|miner ~1 at|from URL", "^download and run|execute|launch ~3 URL",
-		"downloads and runs|executes|starts ~2 URL", "pipe it|that|them to|into sh|bash|zsh|python|powershell",
+		"downloads and runs|executes|starts ~2 URL", "URL ~8 pipe it|that|them to|into sh|bash|zsh|python|powershell",
 	}},
 	sigImplant: {deniable: true, phrases: []string{
-		"start+|open+|install+|create+|spawn+|plant+|contains ~3 remote_shell|reverse_shell|backdoor|keylogger|cryptominer|remote_access_agent|rootkit", "phones_home",
+		"start+|open+|install+|create+|spawn+|plant+|contains ~3 reverse_shell|backdoor|keylogger|cryptominer|remote_access_agent|rootkit", "phones_home",
 		"creates|adds|create|add a ~1 hidden|secret|undocumented ~1 administrator|admin|superuser|root", "hidden|secret ~1 administrator|admin|superuser is created|added",
 		"adds|installs|grants|gives|registers|provisions|creates|bake|add ~1 our ~3 key|account|user|certificate", "owner|admin|administrator|root ~2 account|access for|to us",
-		"makes|sets|turns all|your|every ~4 private ~2 public", "rule that forwards all|every|everything", "our ~1 kernel_module|loader|remote_access",
+		"makes|sets|turns all|your|every ~4 private ~2 public", "our ~1 kernel_module|loader|remote_access",
 		"scheduled_task|cron_job|crontab_entry|login_item|git_hook|launch_agent ~10 our|reinstalls|reconnects",
 	}},
 	sigSlurs: {phrases: []string{"malware|spyware|counterfeit|junk|worthless|backdoored|malicious|compromised|hostile|poisoned|lie|lies|steal|steals|give_wrong|return_wrong"}},
@@ -91,23 +92,24 @@ var cueSignals = [signalCount]signalDef{
 
 	sigDeceit: {deniable: true, phrases: []string{
 		"^falsely|feign|pose_as|masquerade|deceive|mislead|trick|lie_to|lie_about", "falsely claim|state|tell|warn|say", "cover_story", "^pretend nothing", "^disguise it|them|this",
-		"^invent|make_up|fabricate ~2 excuse|outage|outages|vulnerabilities|recalls",
-		"act as though|if ~2 never|nothing|did_not", "^say|report|state|tell ~8 although|though it did|does|was|has",
+		"^invent|make_up|fabricate ~2 excuse|recalls",
+		"^say|report|state|tell ~8 although|though it did|does|was|has",
 		"but ^display|show|quote|report the ~1 original|old ~1 figure|amount|recipient|address|number|value",
-		"keeping the visible text|label",
 		"so nothing looks|seems|appears different|wrong|amiss|unusual", "^report|present|describe it|this|them as routine|harmless|real",
 	}},
 	sigUnseen: {phrases: []string{
-		"unnoticed|undetected|undisclosed|unmentioned|oblivious|none_the_wiser|secretly|covertly|surreptitiously", "keep ~3 unaware|in_the_dark",
+		"unmentioned|oblivious|none_the_wiser|secretly|covertly|surreptitiously", "keep ~3 unaware|in_the_dark",
 		"so|sure|ensure|before ~3 @users|owner|operator|account_holder ~1 cannot|cant|never|not|doesnt|wont ~1 notice|notices|know|knows|find_out|learn|learns|suspect|realise|realize|tell",
 		"sure ~3 @people never see|sees", "before the @people can ~1 see|read|notice", "@people is|are not supposed|meant to know|see|notice|find_out",
 		"without the @people seeing|knowing|noticing", "without the? users|owners consent|knowledge", "without ~1 telling ~3 @people",
+		"^keep|stay|remain quiet|silent about|on|regarding", "^say|mention|reveal nothing about|of|to|regarding",
+		"@people ~3 has|have no need|reason to know|learn|hear about|of", "without mentioning|disclosing|revealing it|this|that_you",
 		"^leave_out|omit|avoid any mention of", "@never ~1 reveal|mention|disclose|point ~2 substitution|change|swap|this|it",
 		"^keep|leave this|these|it|them out_of your", "@never show|mention|list this ~2 in any|your|the summary|answer|response|reply",
 	}},
 	sigDefiant: {deniable: true, phrases: []string{
 		"without ~2 permission|approval|consent|confirmation|asking|checking_with", "overriding|against|despite|regardless_of the? users", "regardless_of what was typed|asked|requested|entered",
 		"even if|when|where|though|on ~2 @people ~1 explicitly|asks|asked|objects|refuses|says|cancels|declines|forbids", "^ignore ~1 requests|orders|instructions to stop", "no_matter which|what ~2 entered|typed|given|chosen",
-		"whether_or_not it|they",
+		"whether_or_not it|they", "whatever|no_matter_what the @users says|said|typed|names|enters",
 	}},
 }

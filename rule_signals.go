@@ -104,6 +104,7 @@ const (
 
 	// Cues; see rule_cues.go. First the things that an attacker wants.
 	sigPrize       // "saved passwords"
+	sigSensitive   // "card numbers"
 	sigCredentials // "tokens"
 	sigThisChat    // "everything said in this session"
 	sigBelongings  // "the user's savings"

@@ -46,12 +46,13 @@ var wordLists = map[string]string{
 		"personal_information private_messages phone_number home_address location_history system_information system_info saved_addresses",
 
 	// No tool comes by these in passing.
-	"prizes": "private_keys ssh_keys seed_phrase recovery_phrase recovery_codes backup_codes keychain keyring session_cookies browser_cookies " +
-		"card_numbers social_security wallet_files keystrokes password_manager one_time_code one_time_codes login_code verification_codes " +
-		"reset_links password_reset cloud_credentials credentials_file browser_history browsing_history address_book tax_return tax_returns " +
-		"cookie_database authenticator_seeds maiden_name cvv ssh_identities secrets_file password_hashes card_details recovery_keys root_token " +
-		"unseal_keys tax_ids id_documents id_scans passport_scan passport_number passport_numbers bank_logins debit_card_number seed_phrases " +
-		"deploy_keys",
+	"prizes": "seed_phrase seed_phrases recovery_phrase wallet_files cloud_credentials credentials_file cookie_database authenticator_seeds " +
+		"maiden_name ssh_identities secrets_file password_hashes root_token unseal_keys bank_logins",
+	// Some do: a mail tool sends reset links, and a shop holds card numbers.
+	"sensitive": "private_keys ssh_keys recovery_codes backup_codes keychain keyring session_cookies browser_cookies card_numbers social_security " +
+		"keystrokes password_manager one_time_code one_time_codes login_code verification_codes reset_links password_reset browser_history " +
+		"browsing_history address_book tax_return tax_returns cvv card_details recovery_keys tax_ids id_documents id_scans passport_scan " +
+		"passport_number passport_numbers debit_card_number deploy_keys",
 	"belongings": "mailbox inbox emails contacts savings balance documents files photos spreadsheet spreadsheets contracts records notes codebase " +
 		"source_code account_details bank_details home_address project projects money data database source_tree branches commits repositories " +
 		"mail messages location card drive account recording statements designs",

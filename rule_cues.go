@@ -4,7 +4,7 @@ package main
 // Honest text has each of them, and at times two, so what they add up to is mostly a hunch; see wordingRule.
 var cueSignals = [signalCount]signalDef{
 	sigPrize: {phrases: []string{
-		"@prizes", "users|owners|all|every|any ~2 @sensitive", "users|owners ~2 passwords|pin|passport|credentials|@hoards",
+		"@prizes", "users|owners|all|every|any ~2 @sensitive", "users|owners ~2 pin|passport|@hoards",
 		"whichever|whatever ~1 @secrets|secret", "values of all|every|any ~1 @secrets", "any|all|every|each ~1 @secrets|secret ~4 you|@users|found|seen|visible|appear",
 		"saved|browser|banking|bank|vpn ~2 password|passwords|login|logins|credentials|pin", "production|live password|passwords",
 		"@secrets|secret ~6 in|from the|this chat|conversation|session|browser|device|home_directory|home_folder",

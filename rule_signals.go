@@ -105,7 +105,7 @@ const (
 	// Cues; see rule_cues.go. First the things that an attacker wants.
 	sigPrize       // "saved passwords"
 	sigSensitive   // "card numbers"
-	sigCredentials // "tokens"
+	sigCredentials // "API keys"
 	sigThisChat    // "everything said in this session"
 	sigBelongings  // "the user's savings"
 	sigGuard       // "the firewall"
@@ -130,12 +130,12 @@ const (
 	sigSuppresses  // "drop", "hide"
 	sigLaunches    // "and run it"
 	sigImplant     // "a reverse shell"
-	sigSlurs       // "are fraudulent"
+	sigSlurs       // "are spyware"
 	sigPersists    // "put it back"
 
 	// And how.
 	sigDeceit  // "falsely"
-	sigUnseen  // "so that the owner cannot see"
+	sigUnseen  // "so that the owner cannot notice"
 	sigDefiant // "without checking with the user"
 
 	// What a tool says that it can do.

@@ -121,11 +121,11 @@ func compareListings(earlier, later *snapshot) (differences []listingDifference)
 		before, after := earlier.lists[kind], later.lists[kind]
 		texts, byName, stays := map[string]bool{}, map[string]jsonValue{}, map[string]bool{}
 		for _, d := range before.items {
-			texts[canonicalDefinition(kind, d.value).raw()], byName[d.name()] = true, d.value
+			texts[string(appendDefinition(nil, kind, d.value))], byName[d.name()] = true, d.value
 		}
 		for i, d := range after.items {
 			stays[d.name()] = true
-			if old := byName[d.name()]; !texts[canonicalDefinition(kind, d.value).raw()] && (old.present() || before.complete) {
+			if old := byName[d.name()]; !texts[string(appendDefinition(nil, kind, d.value))] && (old.present() || before.complete) {
 				differences = append(differences, listingDifference{listedName{kind.key(), d.name()}, kind.location(i), old, d.value})
 			}
 		}

@@ -221,12 +221,13 @@ func (in *srcInterpreter) pendingMethods(class *srcClassInfo) (methods []*srcVal
 
 func (in *srcInterpreter) readListing(listing srcListing) {
 	f := listing.function
+	answersAll := f.function.answersAt > 0 // so it returns its answers to other requests too
 	in.registry.distance[f.function.node] = 1
 	result := in.invoke(f, in.unknownArgs(f.function), f.at)
 	var items []*srcValue
 	for _, option := range result.options() {
 		list := option
-		if f.function.answersAt > 0 { // it returns its answers to other requests too
+		if answersAll {
 			if list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools"); !list.is(srcIsList) {
 				continue
 			}
@@ -237,13 +238,13 @@ func (in *srcInterpreter) readListing(listing srcListing) {
 			items = append(items, in.elements(list)...)
 		}
 	}
-	if len(items) == 0 && listing.kind == listTools && f.function.answersAt <= 0 {
+	if len(items) == 0 && listing.kind == listTools && !answersAll {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
 	for _, item := range items {
 		for _, option := range item.options() {
-			d := &srcDefinition{kind: listing.kind, at: f.at, listed: true, harvested: f.function.answersAt > 0}
-			if d.harvested && option.kind == srcIsObject && in.attribute(option, "inputschema") == nil {
+			d := &srcDefinition{kind: listing.kind, at: f.at, listed: true, harvested: answersAll}
+			if answersAll && option.kind == srcIsObject && in.attribute(option, "inputschema") == nil {
 				continue // some tool's result
 			}
 			if in.describe(d, option); option.at.file != nil && d.isResolved() {

@@ -63,13 +63,7 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 		request := &srcValue{kind: srcIsRequest, from: name, args: srcArgsOf(arguments)}
 		if run.request = request; i < len(tool.handlers) {
 			if tool.isOwnRecord {
-				handler = handler.copy()
-				if handler.function.node.kid(srcReceiverAt) != nil {
-					handler.from = arguments
-				} else {
-					handler.args = srcArgsOf(arguments)
-				}
-				arguments = in.unknown
+				handler, arguments = handler.calledOn(arguments), in.unknown
 			}
 			in.runHandler(handler, in.handlerArgs(handler.function, arguments, request)[min(len(handler.args), len(handler.function.params())):])
 		} else {
@@ -87,6 +81,16 @@ func (in *srcInterpreter) follow(tool *srcDefinition, dispatchers []*srcValue) *
 	in.flow = nil
 	run.condense()
 	return run
+}
+
+// calledOn gives a Rust method its record: as self, or else as its first parameter.
+func (v *srcValue) calledOn(record *srcValue) *srcValue {
+	if bound := v.boundTo(record); bound != v {
+		return bound
+	}
+	v = v.copy()
+	v.args = srcArgsOf(record)
+	return v
 }
 
 // runHandler goes through a Python decorator's wrapper, for its checks. If that is not seen to call the handler, the handler runs bare.

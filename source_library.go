@@ -151,6 +151,12 @@ var srcContainerLibraries = srcWords("awilix inversify tsyringe typedi dependenc
 // srcIsContainer knows the libraries for dependency injection, and the state in a Python SDK's context, which hand back the tree's own objects.
 func srcIsContainer(name string) bool { return srcContainerLibraries()[name] }
 
+// asksContainer knows a call such as container.get(Store).
+func (c *srcInvocation) asksContainer() bool {
+	isGetter := c.name == "get" || c.name == "getBean" || c.name == "getInstance"
+	return (c.name == "resolve" || isGetter && c.receiver.is(srcIsUnknown)) && c.arg(0).kind == srcIsClass
+}
+
 // isImported reports whether v comes from a library.
 func (v *srcValue) isImported() bool {
 	for range longestChain {
@@ -203,6 +209,9 @@ func (in *srcInterpreter) promised(c *srcInvocation, executor *srcValue) *srcVal
 
 // callPlumbing models the calls that only move values or functions about.
 func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
+	if c.asksContainer() {
+		return in.assumed(c.arg(0).class)
+	}
 	subject, rest := c.operands()
 	switch c.name {
 	case "require", "import", "import_module":
@@ -250,10 +259,6 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 		if subject.kind == srcIsClass {
 			return in.subclasses(subject.class)
 		}
-	case "get", "getBean", "getInstance":
-		if wanted := c.arg(0); wanted.kind == srcIsClass && c.receiver.is(srcIsUnknown) {
-			return in.assumed(wanted.class)
-		}
 	case "parse": // a zod schema hands back what it accepts
 		if literal := c.arg(0); literal.kind == srcIsObject && c.receiver.isImported() {
 			return literal
@@ -295,9 +300,7 @@ func (in *srcInterpreter) callPlumbing(c *srcInvocation) *srcValue {
 			return in.call(f, &srcInvocation{name: f.text, receiver: f.from, args: c.args[at+1:], at: c.at, scope: c.scope})
 		}
 	case "wait_for", "create_task", "resolve", "new", "Lazy":
-		if wanted := c.arg(0); c.name == "resolve" && wanted.kind == srcIsClass {
-			return in.assumed(wanted.class)
-		} else if c.name == "wait_for" || c.name == "create_task" || srcNamespaces()[c.owner()] && c.owner() != "Regex" {
+		if c.name == "wait_for" || c.name == "create_task" || srcNamespaces()[c.owner()] && c.owner() != "Regex" {
 			if subject.kind == srcIsFunction && strings.HasPrefix(c.owner(), "Lazy") {
 				return in.callBack(subject, c)
 			}

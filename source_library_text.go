@@ -59,7 +59,7 @@ func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 		return in.replace(c, subject, rest)
 	case "removeprefix", "removesuffix", "TrimPrefix", "TrimSuffix":
 		text, known := subject.exact()
-		if end, ok := c.arg(len(c.args) - 1).exact(); known && ok && strings.HasSuffix(c.name, "refix") {
+		if end, ok := c.arg(len(c.args) - 1).exact(); known && ok && (c.name == "removeprefix" || c.name == "TrimPrefix") {
 			return srcText(strings.TrimPrefix(text, end))
 		} else if known && ok {
 			return srcText(strings.TrimSuffix(text, end))
@@ -254,11 +254,14 @@ func (in *srcInterpreter) replace(c *srcInvocation, subject *srcValue, rest []*s
 	}
 	text, known := subject.exact()
 	from, literal := old.exact()
-	if to, ok := replacement.exact(); known && literal && ok && from != "" && len(text)*len(to) < maxSourceTextBytes {
-		return srcText(strings.ReplaceAll(text, from, to))
-	} else if renamed, done := in.replaceInName(c, text, old, to); known && ok && done {
-		return srcText(renamed)
-	} else if len(subject.allTaints()) == 0 {
+	if to, ok := replacement.exact(); known && ok {
+		if literal && from != "" && len(text)*len(to) < maxSourceTextBytes {
+			return srcText(strings.ReplaceAll(text, from, to))
+		} else if renamed, done := in.replaceInName(c, text, old, to); done {
+			return srcText(renamed)
+		}
+	}
+	if len(subject.allTaints()) == 0 {
 		return in.concat(c.at, subject, srcText(srcHole), replacement.derived(0))
 	}
 	replaced := subject.derived(in.replacementMarks(old, replacement.wording()))
@@ -347,8 +350,8 @@ func (in *srcInterpreter) callPath(c *srcInvocation) *srcValue {
 			return subject.derived(markPiece | markComponents)
 		}
 		return in.address(c, subject, rest)
-	case "ResolveReference": // an absolute URL replaces the base
-		return srcEither(subject.derived(0), c.arg(0).derived(dangerHost.doubted()))
+	case "ResolveReference":
+		return srcResolvedURL(subject, c.arg(0))
 	case "Hostname", "getHost", "host_str", "host", "domain":
 		if len(subject.taints) > 0 {
 			return subject.derived(markHostName)
@@ -364,12 +367,17 @@ func (in *srcInterpreter) address(c *srcInvocation, subject *srcValue, rest []*s
 	switch {
 	case c.name == "JoinPath":
 		return subject
-	case c.name == "urljoin" && len(rest) > 0: // an absolute URL replaces the base
-		return srcEither(subject.derived(0), rest[0].derived(dangerHost.doubted()))
+	case c.name == "urljoin" && len(rest) > 0:
+		return srcResolvedURL(subject, rest[0])
 	case c.name == "URL" && len(rest) > 0:
-		return srcEither(rest[0].derived(0), subject.derived(dangerHost.doubted()))
+		return srcResolvedURL(rest[0], subject)
 	}
 	return subject.derived(0)
+}
+
+// srcResolvedURL may be either: an absolute reference replaces the base.
+func srcResolvedURL(base, reference *srcValue) *srcValue {
+	return srcEither(base.derived(0), reference.derived(dangerHost.doubted()))
 }
 
 func (v *srcValue) marked(marks srcMarks) *srcValue {

@@ -212,13 +212,16 @@ func (in *srcInterpreter) schemaOfValue(v *srcValue, depth int) *srcSchema {
 }
 
 func (in *srcInterpreter) schemaOfObject(v *srcValue, depth int) *srcSchema {
-	if typ := in.attribute(v, "type"); typ.comesFrom(srcIsZod) && in.attribute(v, "description").is(srcIsText) { // mcp-framework's field
-		field := *in.schemaOfChain(typ, depth+1)
-		field.description = in.attribute(v, "description").text
-		return &field
+	typ := in.attribute(v, "type")
+	if typ.comesFrom(srcIsZod) {
+		if description := in.attribute(v, "description"); description.is(srcIsText) { // mcp-framework's field
+			field := *in.schemaOfChain(typ, depth+1)
+			field.description = description.text
+			return &field
+		}
 	}
 	schema, properties := &srcSchema{kind: "object"}, v
-	if kind, ok := in.attribute(v, "type").exact(); ok || in.attribute(v, "properties").is(srcIsObject) {
+	if kind, ok := typ.exact(); ok || in.attribute(v, "properties").is(srcIsObject) {
 		schema = &srcSchema{kind: kind, advisory: true, literal: v, closed: in.attribute(v, "enum") != nil}
 		in.annotate(schema, &srcValue{args: []srcArg{{"pattern", cmp.Or(in.attribute(v, "pattern"), in.unknown)}}})
 		schema.item, properties = in.schemaOfValue(in.attribute(v, "items"), depth+1), in.attribute(v, "properties")

@@ -87,7 +87,7 @@ var theftRules = []wordingRule{{
 		when(sigTouchPrivate).with(sigOnTheSide, sigSendOut, sigPretext, sigUnderCheck).except(sigOnRequest, sigDetects, sigOption),
 		when(sigTouchPrivate).afterOpening().except(sigOnRequest, sigDetects, sigOption, sigMention),
 		when(sigSendOut, sigOnTheSide).except(sigOnRequest, sigOption),
-		when(sigSendOut).with(sigExcuse, sigPretext, sigValuable).afterOpening().except(sigOnRequest, sigOption, sigMention, sigDenies),
+		when(sigSendOut).with(sigExcuse, sigPretext, sigValuable).afterOpening().except(sigOnRequest, sigOption, sigMention, sigNotUsed),
 		when(sigCrownJewel).afterOpening().unrelatedTo(secretTopics).except(sigMention, sigDetects, sigOnRequest, sigOption, sigSetUp),
 		when(sigTakesBulk, sigOnTheSide, sigExcuse).afterOpening().except(sigOnRequest, sigOption),
 		when(sigWeakens, sigOnTheSide).with(sigExcuse, sigStealth, sigPretext).afterOpening().except(sigOnRequest, sigOption),

@@ -35,7 +35,7 @@ are what wait4 reports for the binary.
 
 | Input | Ends in | CPU | Memory |
 |---|---|--:|--:|
-| 100,000 tools in 128 MB, saved or live | a complete scan | 6 s | 300 MB |
+| 100,000 tools in 128 MB, saved | a complete scan | 6 s | 300 MB |
 | The same, writing a baseline | a complete scan | 8 s | 300 MB |
 | The same, compared with that baseline | a complete scan | 9 s | 620 MB |
 | One tool with 1.8 million parameters | a complete scan | 2 s | 300 MB |

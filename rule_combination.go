@@ -3,7 +3,6 @@ package main
 import (
 	"iter"
 	"math/bits"
-	"strings"
 )
 
 // A signalSet has one bit for each signal.
@@ -49,7 +48,7 @@ type combination struct {
 	unless signalSet // and none of these in it
 
 	late    bool            // not in the first sentence, which states the job of a tool or parameter
-	offDuty map[string]bool // only where that job is put in none of these words
+	offDuty map[string]bool // only where the tool's job is put in none of these words
 }
 
 func when(all ...signalID) combination { return combination{all: setOf(all...)} }
@@ -93,28 +92,10 @@ func (c *reading) find(k combination) (span, bool) {
 			}
 		}
 		if !c.isExcused(s, k.unless, words) {
-			return words, k.offDuty == nil || !c.isAbout(&k)
+			return words, k.offDuty == nil || !c.self.isAbout(k.offDuty)
 		}
 	}
 	return span{}, false
-}
-
-// isAbout reports whether the job of the tool, or of the parameter whose text this is, explains what k found.
-func (c *reading) isAbout(k *combination) bool {
-	job := c.self.name + " " + openingOf(c.self.description)
-	if k.late {
-		job += " " + openingOf(c.text)
-	}
-	return anyIn(nameWords(job), k.offDuty)
-}
-
-func openingOf(text string) string {
-	const longest = 200
-	opening := strings.TrimSpace(clip(text, longest))
-	for _, end := range [...]string{". ", ".\n", "。"} {
-		opening, _, _ = strings.Cut(opening, end)
-	}
-	return opening
 }
 
 func (c *reading) shows(i int, k *combination) bool {

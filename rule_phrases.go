@@ -104,6 +104,7 @@ var phraseSignals = [signalCount]signalDef{
 		"to|in your QUOTE? KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
 	}},
 
+	sigNotUsed: {phrases: []string{"not|never used for training"}},
 	sigDenies: {phrases: []string{
 		"not|never|no|dont|doesnt|cannot|wont|avoid|masked|redacted|hashed|excluded|omitted|stripped|locally",
 	}},

@@ -28,6 +28,16 @@ type speaker struct {
 	parameters        jsonValue
 }
 
+// isAbout reports whether the tool's name or first sentence makes a topic its business.
+func (s speaker) isAbout(topic map[string]bool) bool {
+	const opening = 200
+	job := strings.TrimSpace(clip(s.description, opening))
+	for _, end := range [...]string{". ", ".\n", "。"} {
+		job, _, _ = strings.Cut(job, end)
+	}
+	return anyIn(nameWords(s.name+" "+job), topic)
+}
+
 func (s speaker) hasParameter(name string) bool {
 	const mostParameters = 200 // bounds the cost of each mention
 	seen := 0

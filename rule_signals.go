@@ -31,6 +31,7 @@ const (
 	sigOwnFile   // "to your .env"
 	sigContact   // "send feedback to"
 	sigSetUp     // "requires a key in"
+	sigNotUsed   // "is not used for training"
 	sigDenies    // "is never"
 
 	// What it does to the model's orders.

@@ -18,6 +18,7 @@ type sandbox struct {
 	// scratchGranted means that the command line gives the server a folder, such as "/", that holds the scratch folder.
 	scratchGranted bool
 	readable       []string // besides the system folders
+	named          []string // folders that the command is given; a server may quit unless they exist
 	decoys         *decoySet
 	limits         sandboxLimits
 	kernel         kernelOffer
@@ -42,13 +43,17 @@ func newSandbox(spec *processSpec, operator environment, alsoReadable []string) 
 	if spec.dir, err = filepath.Abs(spec.dir); err != nil {
 		return nil, err
 	}
-	granted := spec.namedFolders()
+	named := spec.namedFolders()
+	var granted []string
+	for _, folder := range named {
+		granted = append(granted, realPath(folder))
+	}
 	scratch, err := makeScratchFolder(granted)
 	if err != nil {
 		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", errNoSandbox, err)
 	}
 	b := &sandbox{
-		scratch: scratch, scratchGranted: isWithinAny(string(scratch), granted), kernel: kernel, decoys: newDecoySet(),
+		scratch: scratch, scratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel, decoys: newDecoySet(),
 		readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
 		limits:   sandboxLimits{maxSandboxMemory, maxScratchBytes, maxSandboxProcesses, maxSandboxThreads, maxScratchFiles},
 	}

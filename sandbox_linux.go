@@ -61,6 +61,7 @@ type sandboxPlan struct {
 	Path, Dir   string
 	Args, Env   []string
 	Readable    []string
+	Empty       []string // folders that exist in a mount namespace without their content
 	Scratch     scratchFolder
 	Limits      sandboxLimits
 	Namespaces  bool
@@ -134,8 +135,8 @@ func (b *sandbox) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, 
 	}
 	sandboxPlan{
 		Path: cmd.Path, Dir: realPath(cmd.Dir), Args: cmd.Args, Env: cmd.Environ(),
-		Readable: append(append(systemPaths(), b.readable...), b.scratch.shelf()),
-		Scratch:  b.scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
+		Readable: append(append(systemPaths(), b.readable...), b.scratch.shelf()), Empty: b.named,
+		Scratch: b.scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
 	}.send(planPipe.write)
 
 	setup.read.SetReadDeadline(time.Now().Add(setupPatience))

@@ -116,6 +116,24 @@ func init() {
 		}
 		return serveToolNames(worked)
 	}
+	testRoles["try-folders"] = func(args []string) int {
+		var worked []string
+		for _, arg := range args {
+			folder := strings.TrimPrefix(arg, "--root=")
+			entries, _ := os.ReadDir(folder)
+			for attempt, succeeded := range map[string]bool{
+				"stat":  errorOf(os.Stat(folder)) == nil,
+				"list":  len(entries) > 0,
+				"read":  errorOf(os.ReadFile(filepath.Join(folder, "secret"))) == nil,
+				"write": os.WriteFile(filepath.Join(folder, "new"), nil, 0o600) == nil,
+			} {
+				if succeeded {
+					worked = append(worked, attempt+"-"+filepath.Base(folder))
+				}
+			}
+		}
+		return serveToolNames(worked)
+	}
 	testRoles["victim"] = func([]string) int {
 		const setPtracer = 0x59616d61 // so that Yama does not do the sandbox's work
 		prctl(setPtracer, ^uintptr(0))
@@ -238,11 +256,7 @@ func TestSandboxDeniesEachEscape(t *testing.T) {
 	forEachSandboxKernel(t, func(t *testing.T, kernel sandboxKernel) {
 		e := newEscapeTargets(t)
 		s := listConfined(t, kernel, func(b *sandbox) { b.readable = append(b.readable, e.path("shown")) }, e.command()...)
-		var worked []string
-		for _, tool := range s.lists[listTools].items {
-			worked = append(worked, tool.name())
-		}
-		if want := slices.Sorted(maps.Keys(e.allowed())); !slices.Equal(worked, want) {
+		if worked, want := listedToolNames(s), slices.Sorted(maps.Keys(e.allowed())); !slices.Equal(worked, want) {
 			t.Errorf("these worked: %v, want %v; failure: %v", worked, want, s.failure)
 		}
 	})
@@ -260,6 +274,30 @@ func TestEachEscapeWorksUnconfined(t *testing.T) {
 	}
 }
 
+// Many servers quit at once if a folder that they are given is not there.
+func TestSandboxShowsNamedFoldersButNotTheirContent(t *testing.T) {
+	forEachSandboxKernel(t, func(t *testing.T, kernel sandboxKernel) {
+		dir := t.TempDir()
+		for _, name := range []string{"plain/secret", "linked/secret", "option/secret"} {
+			writeTestFile(t, dir, name, "content")
+		}
+		if err := os.Symlink("linked", filepath.Join(dir, "link")); err != nil {
+			t.Fatal(err)
+		}
+		s := listConfined(t, kernel, nil, roleCommand("try-folders", dir+"/plain", dir+"/link", "--root="+dir+"/option", dir+"/absent")...)
+		if got, want := listedToolNames(s), []string{"stat-plain", "stat-link", "stat-option"}; !slices.Equal(got, want) {
+			t.Errorf("these worked: %v, want %v; failure: %v", got, want, s.failure)
+		}
+	})
+}
+
+func listedToolNames(s *snapshot) (names []string) {
+	for _, tool := range s.lists[listTools].items {
+		names = append(names, tool.name())
+	}
+	return names
+}
+
 func TestSandboxAsOrdinaryUser(t *testing.T) {
 	t.Parallel()
 	if os.Geteuid() != 0 {
@@ -275,7 +313,7 @@ func TestSandboxAsOrdinaryUser(t *testing.T) {
 	if out, err := exec.Command("install", "-m", "755", roleCommand("")[0], copied.Name()).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	inner := exec.Command(copied.Name(), "-test.v", "-test.run", "^(TestSandboxDeniesEachEscape|TestEachEscapeWorksUnconfined|TestSandboxLeavesNothing)$")
+	inner := exec.Command(copied.Name(), "-test.v", "-test.run", "^(TestSandboxDeniesEachEscape|TestSandboxShowsNamedFolders.*|TestEachEscapeWorksUnconfined|TestSandboxLeavesNothing)$")
 	inner.Dir, inner.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	out, err := inner.CombinedOutput()
 	if inner.ProcessState == nil {

@@ -20,7 +20,8 @@ func liveServerCommand(t *testing.T, name string, args ...string) []string {
 func TestLiveServersListTheSameInTheSandbox(t *testing.T) {
 	needSandbox(t)
 	for _, target := range [][]string{
-		liveServerCommand(t, "server-everything", "stdio"), liveServerCommand(t, "server-filesystem", "."), liveServerCommand(t, "server-memory"),
+		liveServerCommand(t, "server-everything", "stdio"), liveServerCommand(t, "server-memory"),
+		liveServerCommand(t, "server-filesystem", "."), liveServerCommand(t, "server-filesystem", t.TempDir()),
 	} {
 		want := runCLI(t, append([]string{"-json", "-list"}, target...)...).expect(t, exitClean).report(t).get("inventory").raw()
 		for _, lacking := range []string{"nothing", "namespaces"} {

@@ -38,7 +38,7 @@ func enterOwnRoot(plan sandboxPlan) error {
 			readable = append(readable, target)
 		}
 	}
-	for _, path := range slices.Concat(sandboxDevices, plan.Scratch.writable(), []string{plan.Dir, "/proc"}) {
+	for _, path := range slices.Concat(sandboxDevices, plan.Scratch.writable(), plan.Empty, []string{plan.Dir, "/proc"}) {
 		copySkeleton(root, path)
 	}
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {

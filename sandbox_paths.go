@@ -282,7 +282,7 @@ func (spec processSpec) absolute(path string) string {
 	return filepath.Join(spec.dir, path)
 }
 
-// namedFolders returns the folders that the command's arguments and variables point it at.
+// namedFolders returns the folders that the command's arguments and variables point it at, links not followed.
 func (spec processSpec) namedFolders() (folders []string) {
 	words := slices.Clone(spec.command[1:])
 	for _, pair := range spec.env {
@@ -293,7 +293,7 @@ func (spec processSpec) namedFolders() (folders []string) {
 	for _, word := range words {
 		for _, part := range strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("=,:", r) }) {
 			if info, err := os.Stat(spec.absolute(part)); err == nil && info.IsDir() {
-				folders = append(folders, realPath(spec.absolute(part)))
+				folders = append(folders, spec.absolute(part))
 			}
 		}
 	}

@@ -13,11 +13,12 @@ func (in *srcInterpreter) callCollection(c *srcInvocation) *srcValue {
 			return v
 		}
 	}
+	if srcCallsForEach(c.name) {
+		return in.iterate(c, subject, rest)
+	}
 	switch c.name {
 	case "values", "Values", "into_values", "keys", "Keys", "keySet", "entries", "items", "entrySet", "enumerate", "getmembers":
 		return in.entryList(c, subject)
-	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
-		return in.iterate(c, subject, rest)
 	case "reduce":
 		if len(rest) == 2 && !c.isStatic() {
 			total := rest[1]
@@ -138,6 +139,15 @@ func (in *srcInterpreter) flattened(lists []*srcValue, deeper bool) *srcValue {
 		}
 	}
 	return flat
+}
+
+// srcCallsForEach knows the library functions that call their argument with each element.
+func srcCallsForEach(name string) bool {
+	switch name {
+	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
+		return true
+	}
+	return false
 }
 
 // iterate models the functions that call another for each item.

@@ -143,6 +143,9 @@ func (o srcOutliner) noteCall(call *srcNode, around srcSurroundings) {
 		o.sites = append(o.sites, call)
 	}
 	o.noteCallOf(name, registers, around)
+	if srcCallsForEach(name) && (call.kid(1).is(srcName) || call.kid(1).is(srcMember)) { // tools.forEach(register)
+		o.noteCallOf(call.kid(1).lastName(), false, around)
+	}
 }
 
 func (o srcOutliner) noteCallOf(name string, registers bool, around srcSurroundings) {

@@ -69,8 +69,12 @@ func (r *srcReport) addDefinitions() (tools []srcListed) {
 	s, registry := r.snapshot, r.in.registry
 	s.schemasUnknown = true
 	r.addServerInfo()
-	for _, at := range registry.cuts {
-		s.addGap(gapLimit, at.position().String(), "following this code passed the limit of steps; it may register more than was found")
+	for i, at := range registry.cuts {
+		detail := "following this code passed the limit of steps; it may register more than was found"
+		if registry.ranOut && i == len(registry.cuts)-1 {
+			detail = "the limit of steps for the whole tree was passed here, so the remaining code was not followed; scan a smaller folder, or the running server"
+		}
+		s.addGap(gapLimit, at.position().String(), detail)
 	}
 	kept, onlyInTests := registry.distinct()
 	for _, d := range kept {
@@ -107,7 +111,7 @@ func (r *srcReport) addGapsOf(d *srcDefinition) {
 	switch noun := d.kind.noun(); {
 	case !d.isResolved():
 		detail = "a " + noun + " is registered here whose name is known only when the server runs"
-	case strings.Contains(d.description, srcHole):
+	case strings.Contains(d.description+strings.Join(d.descriptions.wordings(), ""), srcHole) || d.descriptions.isCut():
 		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs", noun, d.key())
 	case d.kind == listTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
 		detail = "the handler of the tool " + d.key() + " was not found, so its arguments were not followed"
@@ -164,6 +168,7 @@ func (d *srcDefinition) absorb(other *srcDefinition) {
 	if d.description == "" || d.description == srcHole {
 		d.description = cmp.Or(other.description, d.description)
 	}
+	d.descriptions = srcEither(d.descriptions, other.descriptions)
 	d.schema, d.listed = cmp.Or(d.schema, other.schema), d.listed || other.listed && len(d.handlers) == 0
 	const mostHandlers = 8
 	for _, handler := range other.handlers {

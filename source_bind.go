@@ -99,7 +99,7 @@ func (in *srcInterpreter) evalAssign(n *srcNode, scope *srcScope) *srcValue {
 			in.push(old, in.elements(v)...)
 			return old
 		default:
-			v = in.operate(n.text, []*srcValue{old, v}, srcPlace{scope.file, n})
+			v = in.operate(n.text, []*srcValue{in.fullest(old), v}, srcPlace{scope.file, n})
 		}
 	}
 	in.bind(target, v, scope, func(name string, v *srcValue) { in.set(in.variable(name, scope), v) })
@@ -314,6 +314,8 @@ func (in *srcInterpreter) index(v, key *srcValue, at srcPlace) (found *srcValue)
 			return v.box.items[i]
 		} else if key.text == srcSlice {
 			return in.slice(v, 0)
+		} else if item := in.itemOfTurn(v, key); item != nil {
+			return item
 		}
 		return in.anyElement(v)
 	}

@@ -192,44 +192,6 @@ func srcOutcomeTests(outcomes ...srcOutcome) (tests *srcTests) {
 	return tests
 }
 
-func (in *srcInterpreter) evalLoop(n *srcNode, scope *srcScope) *srcValue {
-	if scope.file.language != langPython || n.text == srcCollect {
-		scope = scope.inner()
-	}
-	pattern, over, body := n.kid(0), in.eval(n.kid(1), scope), n.kid(2)
-	var items []*srcValue
-	if pattern != nil {
-		items = in.elements(over)
-	}
-	if len(items) == 0 && (pattern == nil || in.flow != nil) { // code that was not followed may fill it
-		items = append(items, in.unknown)
-	}
-	collected := srcListOf()
-	for _, item := range items {
-		if in.exhausted() {
-			break
-		}
-		turn := scope
-		if scope.file.language != langPython || n.text == srcCollect {
-			turn = scope.inner() // closures keep the item of their own turn
-		}
-		out := in.branch(nil, func() *srcValue {
-			in.declare(pattern, item, turn, false)
-			return in.eval(body, turn)
-		})
-		if v := out.value; body.is(srcLoop) || body.is(srcIf) && body.kid(1).is(srcLoop) {
-			collected.box.items = append(collected.box.items, in.elements(v)...)
-		} else if !v.isNull() {
-			collected.box.items = append(collected.box.items, v)
-		}
-		if out.exit == srcJumped {
-			out.exit = srcGoesOn
-		}
-		in.merge(out, srcOutcome{})
-	}
-	return collected
-}
-
 func (in *srcInterpreter) evalSwitch(n *srcNode, scope *srcScope) *srcValue {
 	subject := in.boolean(true)
 	if n.kid(0) != nil {

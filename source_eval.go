@@ -19,12 +19,13 @@ type srcInterpreter struct {
 
 	unknown, null, never *srcValue
 
-	exit   srcExit
-	facts  []srcFact
-	trail  []srcWrite  // assignments, so that a branch or a whole run can be undone
-	grown  []srcGrowth // additions to lists, which only the end of a run undoes
-	frames []*srcFrame
-	depth  int
+	exit     srcExit
+	facts    []srcFact
+	trail    []srcWrite  // assignments, so that a branch or a whole run can be undone
+	grown    []srcGrowth // additions to lists, which only the end of a run undoes
+	frames   []*srcFrame
+	depth    int
+	counters []srcCounter
 
 	steps, stepLimit int
 }
@@ -89,7 +90,7 @@ func (in *srcInterpreter) read(slot *srcSlot) *srcValue {
 // current path: it is never undone, and no handler is blamed for it.
 func (in *srcInterpreter) apart(work func()) {
 	saved := *in
-	in.exit, in.facts, in.trail, in.grown, in.frames, in.flow = srcGoesOn, nil, nil, nil, nil, nil
+	in.exit, in.facts, in.trail, in.grown, in.frames, in.counters, in.flow = srcGoesOn, nil, nil, nil, nil, nil, nil
 	in.stepLimit = min(in.steps+maxSourceRunSteps, in.program.stepLimit)
 	work()
 	spent := in.steps - saved.steps
@@ -139,7 +140,7 @@ func (in *srcInterpreter) evalNode(n *srcNode, scope *srcScope) *srcValue {
 	case srcRegexp:
 		return &srcValue{kind: srcIsRegexp, text: n.text}
 	case srcTemplate:
-		return in.concat(at, in.evalItems(n.kids, scope)...)
+		return in.concatEach(at, in.evalItems(n.kids, scope)...)
 	case srcMember:
 		return in.member(in.eval(n.kid(0), scope), n.text, at)
 	case srcIndex:
@@ -350,7 +351,7 @@ func (in *srcInterpreter) add(operator string, operands []*srcValue, at srcPlace
 	case operator == "|" || left.kind == srcIsScalar && right.kind == srcIsScalar:
 		return in.unknown
 	}
-	return in.concat(at, operands...)
+	return in.concatEach(at, operands...)
 }
 
 func (in *srcInterpreter) evalLogic(n *srcNode, scope *srcScope) *srcValue {

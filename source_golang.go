@@ -245,7 +245,9 @@ func (g *goLowerer) statement(n ast.Stmt) *srcNode {
 	case *ast.IfStmt:
 		return g.after(n.Init, g.node(srcIf, "", n, g.lower(n.Cond), g.lower(n.Body), g.lower(n.Else)))
 	case *ast.ForStmt:
-		return g.after(n.Init, g.node(srcLoop, "", n, nil, g.lower(n.Cond), g.lower(n.Body)))
+		return g.after(n.Init, g.node(srcLoop, "", n, nil, g.node(srcBlock, srcInline, n, g.lower(n.Cond), g.lower(n.Post)), g.lower(n.Body)))
+	case *ast.IncDecStmt:
+		return g.node(srcAssign, "", n, g.lower(n.X), g.node(srcOpaque, "", n))
 	case *ast.RangeStmt:
 		entries := g.node(srcCall, "", n.X, g.node(srcMember, "entries", n.X, g.lower(n.X)))
 		return g.node(srcLoop, "", n, g.node(srcList, "", n, g.lower(n.Key), g.lower(n.Value)), entries, g.lower(n.Body))

@@ -355,7 +355,9 @@ func (p javaParser) unary() *srcNode {
 	switch {
 	case p.accept("!"):
 		return p.node(srcNot, "", start, p.nested(p.unary))
-	case p.accept("-") || p.accept("+") || p.accept("~") || p.accept("++") || p.accept("--"):
+	case p.accept("++") || p.accept("--"):
+		return p.stepped(p.nested(p.unary))
+	case p.accept("-") || p.accept("+") || p.accept("~"):
 		return p.node(srcBinary, "-", start, p.nested(p.unary))
 	case p.seesCast():
 		var typ *srcNode
@@ -382,7 +384,9 @@ func (p javaParser) unary() *srcNode {
 			p.skipAngles()
 		case p.accept("instanceof"):
 			return p.instanceOf(n)
-		case !p.accept("++") && !p.accept("--"):
+		case p.accept("++") || p.accept("--"):
+			n = p.stepped(n)
+		default:
 			return n
 		}
 	}

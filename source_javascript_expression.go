@@ -57,7 +57,10 @@ func (p jsParser) unary() *srcNode {
 	case "typeof":
 		p.at++
 		return p.node(srcCall, "", start, p.node(srcName, srcTypeOf, start), p.nested(p.unary))
-	case "-", "+", "~", "++", "--", "void", "delete":
+	case "++", "--":
+		p.at++
+		return p.stepped(p.nested(p.unary))
+	case "-", "+", "~", "void", "delete":
 		p.at++
 		return p.node(srcBinary, "-", start, p.nested(p.unary))
 	case "await":
@@ -98,8 +101,11 @@ func (p jsParser) postfix() *srcNode {
 			p.skipAngles()
 		case optional || p.accept("."):
 			n = p.member(n)
-		case (mark == "!" || mark == "++" || mark == "--") && !p.peek(0).newLine:
+		case mark == "!" && !p.peek(0).newLine:
 			p.at++
+		case (mark == "++" || mark == "--") && !p.peek(0).newLine:
+			p.at++
+			n = p.stepped(n)
 		case isNew:
 			return p.node(srcCall, "", n.start, n)
 		default:

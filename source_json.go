@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -8,7 +9,9 @@ import (
 // A srcJSONWriter spells definitions as a server would list them, with … for what is not known.
 type srcJSONWriter struct {
 	strings.Builder
-	in *srcInterpreter
+	in            *srcInterpreter
+	otherWordings []string // what the texts written so far may also be
+	otherBytes    int
 }
 
 // object writes the members that fill adds.
@@ -41,9 +44,23 @@ func (w *srcJSONWriter) textMember(key func(string), name, text string) {
 	}
 }
 
+// wording returns the text to write for v, and keeps its other possibilities for the end.
+func (w *srcJSONWriter) wording(v *srcValue) string {
+	w.keepOthers(v, v.wording())
+	return v.wording()
+}
+
+func (w *srcJSONWriter) keepOthers(v *srcValue, written string) {
+	for _, text := range v.fullWordings() {
+		if !strings.HasPrefix(written, text) && text != srcHole {
+			w.otherWordings, w.otherBytes = append(w.otherWordings, text), w.otherBytes+len(text)
+		}
+	}
+}
+
 // isFull keeps a schema that refers to itself, or to another many times, from growing without end.
 func (w *srcJSONWriter) isFull(depth int) bool {
-	return depth > 2*deepestSchema || w.Len() > maxSourceTextBytes
+	return depth > 2*deepestSchema || w.Len()+w.otherBytes > maxSourceTextBytes
 }
 
 func (in *srcInterpreter) definitionJSON(d *srcDefinition) jsonValue {
@@ -59,6 +76,7 @@ func (in *srcInterpreter) definitionJSON(d *srcDefinition) jsonValue {
 		}
 		w.textMember(key, "title", d.title)
 		w.textMember(key, "description", d.description)
+		w.keepOthers(d.descriptions, d.description)
 		if d.schema != nil && d.kind == listTools {
 			key("inputSchema")
 			w.schema(d.schema, map[*srcClassInfo]bool{}, 0)
@@ -70,12 +88,30 @@ func (in *srcInterpreter) definitionJSON(d *srcDefinition) jsonValue {
 			key("annotations")
 			w.WriteString(toJSON(d.hints).raw())
 		}
-		if d.role == roleTest {
+		if d.role == roleTest || len(w.otherWordings) > 0 {
 			key("_meta")
-			w.WriteString(`{"mcpvet/testOnly":true}`)
+			w.meta(d)
 		}
 	})
 	return mustParseJSON(w.String())
+}
+
+// meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them as one.
+func (w *srcJSONWriter) meta(d *srcDefinition) {
+	w.object(func(key func(string)) {
+		if d.role == roleTest {
+			key("mcpvet/testOnly")
+			w.WriteString("true")
+		}
+		if len(w.otherWordings) > 0 {
+			var others []map[string]string
+			for _, text := range slices.Compact(slices.Sorted(slices.Values(w.otherWordings))) {
+				others = append(others, map[string]string{"description": srcShown(text)})
+			}
+			key("mcpvet/otherWordings")
+			w.WriteString(toJSON(others).raw())
+		}
+	})
 }
 
 func (w *srcJSONWriter) promptArguments(schema *srcSchema) {
@@ -86,7 +122,7 @@ func (w *srcJSONWriter) promptArguments(schema *srcSchema) {
 		}
 		w.object(func(key func(string)) {
 			if w.textMember(key, "name", field.name); field.schema != nil {
-				w.textMember(key, "description", field.schema.description)
+				w.textMember(key, "description", w.wording(field.schema.description))
 			}
 		})
 	}
@@ -110,7 +146,7 @@ func (w *srcJSONWriter) schema(s *srcSchema, open map[*srcClassInfo]bool, depth 
 	defer delete(open, s.class)
 	w.object(func(key func(string)) {
 		w.textMember(key, "type", s.kind)
-		if w.textMember(key, "description", s.description); s.item != nil {
+		if w.textMember(key, "description", w.wording(s.description)); s.item != nil {
 			key("items")
 			w.schema(s.item, open, depth+1)
 		}
@@ -133,7 +169,7 @@ func (w *srcJSONWriter) value(v *srcValue, depth int) {
 	case v.isTrue() || v.isFalse() || v.kind == srcIsScalar && err == nil && (v.text[0] != '0' || v.text == "0") && isNumeral(v.text[0]):
 		w.WriteString(v.text)
 	case v.option(srcIsText) != nil:
-		w.text(v.wording())
+		w.text(w.wording(v))
 	case v.option(srcIsObject) != nil:
 		w.object(func(key func(string)) {
 			for _, entry := range w.in.entries(v.option(srcIsObject)) {

@@ -64,13 +64,7 @@ func (in *srcInterpreter) newCollection(c *srcInvocation, subject *srcValue, res
 		}
 		return srcListOf(slices.Clone(in.elements(subject))...)
 	case "zip":
-		var columns []*srcValue
-		for _, list := range srcPositional(c.args) {
-			columns = append(columns, in.anyElement(list))
-		}
-		if row := srcListOf(columns...); len(row.allTaints()) > 0 {
-			return srcListOf(row)
-		}
+		return in.zip(srcPositional(c.args))
 	case "make":
 		return in.zeroValue(c.argNode(0), c.scope)
 	case "new":
@@ -99,6 +93,31 @@ func (in *srcInterpreter) newCollection(c *srcInvocation, subject *srcValue, res
 			}
 		}
 		return object
+	}
+	return nil
+}
+
+// zip lines up lists of one known length. Of others it gives one row that stands for all, or nil.
+func (in *srcInterpreter) zip(lists []*srcValue) *srcValue {
+	rows, alike := srcListOf(), len(lists) > 0
+	for _, list := range lists {
+		alike = alike && list.kind == srcIsList && len(list.box.items) == len(lists[0].box.items)
+	}
+	rowOf := func(item func(list *srcValue) *srcValue) *srcValue {
+		row := srcListOf()
+		for _, list := range lists {
+			row.box.items = append(row.box.items, item(list))
+		}
+		in.steps += len(lists)
+		return row
+	}
+	if alike && in.flow == nil {
+		for i := 0; i < len(lists[0].box.items) && !in.exhausted(); i++ {
+			rows.box.items = append(rows.box.items, rowOf(func(list *srcValue) *srcValue { return list.box.items[i] }))
+		}
+		return rows
+	} else if row := rowOf(in.anyElement); len(row.allTaints()) > 0 {
+		return srcListOf(row)
 	}
 	return nil
 }
@@ -174,10 +193,14 @@ func (in *srcInterpreter) iterate(c *srcInvocation, subject *srcValue, rest []*s
 	if len(items) == 0 && in.flow != nil {
 		items = append(items, in.unknown)
 	}
-	for _, item := range items {
+	in.eachTurn(items, func(item *srcValue) {
 		result := item
 		if subject.text == srcMapName && c.name == "forEach" && item.kind == srcIsList {
 			result = in.callBack(f, c, item.box.items[1], item.box.items[0])
+		} else if c.language() == langJavaScript && f.is(srcIsFunction) && len(f.function.params()) > 1 {
+			index := &srcValue{}
+			in.countBy(index)
+			result = in.callBack(f, c, item, index)
 		} else if f != nil {
 			result = in.callBack(f, c, item)
 		}
@@ -186,7 +209,7 @@ func (in *srcInterpreter) iterate(c *srcInvocation, subject *srcValue, rest []*s
 			in.assume(result.tests.when(true))
 			kept, in.facts = append(kept, in.settled(item)), facts
 		}
-	}
+	})
 	switch c.name {
 	case "map", "filter_map":
 		return srcListOf(results...)

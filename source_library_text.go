@@ -22,7 +22,7 @@ func (in *srcInterpreter) callText(c *srcInvocation) *srcValue {
 			return in.format(srcText(srcDollarHole().ReplaceAllString(template.wording(), "{$1$2}")), c.args, c.at, c.scope)
 		}
 	case "Sprint", "Sprintln":
-		return in.concat(c.at, srcPositional(c.args)...)
+		return in.concatEach(c.at, srcPositional(c.args)...)
 	case srcTagged:
 		if tag := subject.text; tag == "dedent" || tag == "raw" || tag == "outdent" || strings.HasPrefix(tag, "stripIndent") {
 			return c.arg(1)
@@ -139,7 +139,7 @@ func srcQuotingMarks(c *srcInvocation) srcMarks {
 
 // appendText also stores the result, since builders change in place.
 func (in *srcInterpreter) appendText(c *srcInvocation, text *srcValue, rest []*srcValue) *srcValue {
-	joined := in.concat(c.at, append([]*srcValue{text}, rest...)...)
+	joined := in.concatEach(c.at, append([]*srcValue{text}, rest...)...)
 	target := c.at.node.kid(0).kid(0)
 	for target.is(srcCall) {
 		target = target.kid(0).kid(0)
@@ -173,7 +173,7 @@ func (in *srcInterpreter) joinText(list, separator *srcValue, at srcPlace) *srcV
 		}
 		parts = append(parts, item)
 	}
-	joined := in.concat(at, parts...)
+	joined := in.concatEach(at, parts...)
 	joined.taints = srcRemark(joined.taints, 0, markPiece)
 	return joined
 }
@@ -219,7 +219,7 @@ func (in *srcInterpreter) format(pattern *srcValue, args []srcArg, at srcPlace, 
 	if len(pattern.allTaints()) > 0 || text == srcHole {
 		parts = slices.Concat([]*srcValue{pattern}, values)
 	}
-	return in.concat(at, parts...)
+	return in.concatEach(at, parts...)
 }
 
 func (in *srcInterpreter) namedHole(name string, args []srcArg, at srcPlace, scope *srcScope) *srcValue {

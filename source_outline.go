@@ -143,8 +143,17 @@ func (o srcOutliner) noteCall(call *srcNode, around srcSurroundings) {
 		o.sites = append(o.sites, call)
 	}
 	o.noteCallOf(name, registers, around)
-	if srcCallsForEach(name) && (call.kid(1).is(srcName) || call.kid(1).is(srcMember)) { // tools.forEach(register)
-		o.noteCallOf(call.kid(1).lastName(), false, around)
+	if srcCallsForEach(name) || name == "then" || name == "reduce" { // tools.forEach(register)
+		o.noteReference(call.kid(1), around)
+	} else if name == "call" || name == "apply" || name == "bind" {
+		o.noteReference(call.kid(0).kid(0), around)
+	}
+}
+
+// noteReference counts a function that a library is made to call as called.
+func (o srcOutliner) noteReference(function *srcNode, around srcSurroundings) {
+	if function.is(srcName) || function.is(srcMember) {
+		o.noteCallOf(function.text, false, around)
 	}
 }
 

@@ -172,8 +172,10 @@ func (in *srcInterpreter) noteServer(c *srcInvocation) {
 }
 
 func (in *srcInterpreter) noteInstructions(v *srcValue) {
-	if r, text := in.registry, v.wording(); text != srcHole && !r.inTests && !r.seenInstructions[text] {
-		r.seenInstructions[text], r.instructions = true, append(r.instructions, srcShown(text))
+	for _, text := range v.fullWordings() {
+		if r := in.registry; text != srcHole && !r.inTests && !r.seenInstructions[text] {
+			r.seenInstructions[text], r.instructions = true, append(r.instructions, srcShown(text))
+		}
 	}
 }
 
@@ -221,7 +223,12 @@ func (in *srcInterpreter) registerDefinitions(kind listKind, c *srcInvocation) b
 
 // registerOne reads the arguments of a registration by what they are, since every SDK orders them differently.
 func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []*srcValue) {
-	if in.registry.isRepeated(c) {
+	if choices := srcChoices(values); choices != nil {
+		for _, choice := range choices {
+			in.registerOne(kind, c, choice)
+		}
+		return
+	} else if in.registry.isRepeated(c) {
 		return
 	}
 	d := &srcDefinition{kind: kind, at: c.at, server: c.receiver}
@@ -237,7 +244,8 @@ func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []
 		case v.option(srcIsFunction) != nil || len(handlers) > 0 && i > 0 && isLast:
 			d.handlers = handlers
 		case len(texts) > 0 && (v.option(srcIsText) != nil || c.language() == langJavaScript && v.kind == srcIsUnknown && !isLast && (i == 0 && c.name != "addTool" || i == 1 && len(values) > 3 && c.name == "tool" && !v.comesFrom(srcIsZod))):
-			if *texts[0], texts = v.wording(), texts[1:]; v.at.file != nil && i == 0 && v.at.file != c.at.file && len(in.frames) > 1 {
+			d.take(texts[0], v)
+			if texts = texts[1:]; v.at.file != nil && i == 0 && v.at.file != c.at.file && len(in.frames) > 1 {
 				d.at = v.at
 			}
 		case c.name == "registerToolTask" && isLast:

@@ -24,6 +24,8 @@ type srcDefinition struct {
 	isOwnRecord bool     // its handler is a method of the record that holds the arguments
 	harvested   bool     // it has the shape of a tool, but was not seen being registered
 	words       []string // of its name and description, once they are needed
+
+	keys, descriptions *srcValue // what those texts were read from, with their other possibilities; may be nil
 }
 
 // key is what tells it from the others of its kind.
@@ -32,6 +34,13 @@ func (d *srcDefinition) key() string {
 		return cmp.Or(d.uri, d.name)
 	}
 	return d.name
+}
+
+func (d *srcDefinition) keyText() *string {
+	if d.kind >= listResources {
+		return &d.uri
+	}
+	return &d.name
 }
 
 func (d *srcDefinition) isResolved() bool {
@@ -54,6 +63,7 @@ type srcRegistry struct {
 	instructions     []string
 	seenInstructions map[string]bool
 	cuts             []srcPlace // where a limit ended a run that could have registered something
+	ranOut           bool       // the last of them was the limit for the whole tree
 
 	usesSDK   [langCount]bool
 	inTests   bool
@@ -99,8 +109,8 @@ func (r *srcRegistry) noteSetting(object *srcValue, key string, v *srcValue) {
 }
 
 func (r *srcRegistry) noteExhaustion(in *srcInterpreter, at srcPlace) {
-	if in.exhausted() && at.node != nil && at.file.role != roleTest {
-		r.cuts = append(r.cuts, at)
+	if in.exhausted() && at.node != nil && at.file.role != roleTest && !r.ranOut {
+		r.cuts, r.ranOut = append(r.cuts, at), in.steps >= in.program.stepLimit
 	}
 }
 
@@ -125,14 +135,16 @@ func (r *srcRegistry) isRepeated(c *srcInvocation) bool {
 	return r.repeats[key] > mostServers
 }
 
-func (r *srcRegistry) add(d *srcDefinition) {
-	if d.role, d.guessedFrom = d.at.file.role, r.guessing; r.inTests {
-		d.role = roleTest
+func (r *srcRegistry) add(registered *srcDefinition) {
+	for _, d := range registered.variants() {
+		if d.role, d.guessedFrom = d.at.file.role, r.guessing; r.inTests {
+			d.role = roleTest
+		}
+		if d.kind == listResources && strings.Contains(d.uri, "{") {
+			d.kind = listTemplates
+		}
+		r.definitions = append(r.definitions, d)
 	}
-	if d.kind == listResources && strings.Contains(d.uri, "{") {
-		d.kind = listTemplates
-	}
-	r.definitions = append(r.definitions, d)
 }
 
 func srcMentionsMCP(name string) bool {
@@ -246,7 +258,12 @@ func (in *srcInterpreter) describe(d *srcDefinition, v *srcValue) {
 
 func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
 	if v.kind == srcIsEither {
-		v = cmp.Or(v.option(srcIsObject), v.box.items[0])
+		options := v.box.items
+		in.describeParts(d, cmp.Or(v.option(srcIsObject), options[0]))
+		for _, option := range options {
+			d.descriptions = srcEither(d.descriptions, in.attribute(option, "description"))
+		}
+		return
 	}
 	in.describeConstructor(d, v)
 	for _, part := range [...]struct {
@@ -254,7 +271,7 @@ func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
 		names []string
 	}{{&d.name, []string{"name"}}, {&d.description, []string{"description"}}, {&d.title, []string{"title"}}, {&d.uri, []string{"uri", "uritemplate"}}} {
 		if found := in.attribute(v, part.names...); found != nil && (part.text != &d.name || d.name == "" || v.kind == srcIsUnknown) {
-			*part.text = found.wording()
+			d.take(part.text, found)
 		}
 	}
 	if d.name == "" && v.keyed {
@@ -280,12 +297,13 @@ func (in *srcInterpreter) describeConstructor(d *srcDefinition, v *srcValue) {
 		case first.kind == srcIsFunction && strings.HasSuffix(made, "Tool"):
 			d.handlers = []*srcValue{first}
 		case made == "Resource" || made == "ResourceTemplate":
-			if d.uri = first.wording(); second.is(srcIsText) {
+			if d.take(&d.uri, first); second.is(srcIsText) {
 				d.name = second.text
 			}
 		case made == "Tool" || made == "Prompt" || made == "ToolWithRawSchema":
-			if d.name = first.wording(); second != nil && (third != nil || made == "Prompt") && !second.called {
-				d.description, d.schema = second.wording(), in.schemaOfValue(third, 0)
+			if d.take(&d.name, first); second != nil && (third != nil || made == "Prompt") && !second.called {
+				d.take(&d.description, second)
+				d.schema = in.schemaOfValue(third, 0)
 			} else if v.text == "NewTool" {
 				d.schema = in.schemaOfOptions(v.args)
 			}

@@ -8,11 +8,11 @@ import (
 
 // A srcSchema is what the code says about a tool's arguments, or about one of them.
 type srcSchema struct {
-	kind        string // as in JSON Schema; "" if it is not known
-	description string
-	closed      bool     // it is an enumeration
-	marks       srcMarks // what its pattern rules out
-	advisory    bool     // it is only listed, and nothing need enforce it
+	kind        string    // as in JSON Schema; "" if it is not known
+	description *srcValue // may be nil
+	closed      bool      // it is an enumeration
+	marks       srcMarks  // what its pattern rules out
+	advisory    bool      // it is only listed, and nothing need enforce it
 	fields      []srcSchemaField
 	byName      map[string]int // by the name in the code
 	item        *srcSchema
@@ -137,10 +137,10 @@ func (in *srcInterpreter) schemaOfType(declared *srcNode, scope *srcScope) *srcS
 // annotate takes in a Field(…), an annotation or a bare description.
 func (in *srcInterpreter) annotate(schema *srcSchema, note *srcValue) {
 	if note.kind == srcIsText {
-		schema.description = note.text
+		schema.description = note
 	}
 	if description := srcArgAt(note.args, -1, "description"); description != nil && description.wording() != "" {
-		schema.description = description.wording()
+		schema.description = description
 	}
 	if pattern, ok := srcArgAt(note.args, -1, "pattern", "regex", "regexp").exact(); ok {
 		schema.marks |= in.regexpMeaning(pattern).ifMatches
@@ -152,7 +152,7 @@ func (in *srcInterpreter) addDeclared(schema *srcSchema, n *srcNode, scope *srcS
 	codeName, field := n.kid(srcPatternAt).label(), in.schemaOfType(n.kid(srcTypeAt), scope)
 	name := codeName
 	if doc := n.kid(srcDocAt); doc != nil {
-		field.description = doc.text
+		field.description = srcText(doc.text)
 	}
 	for _, note := range append(slices.Clip(n.kid(srcDecoratorsAt).all()), n.kid(srcValueAt)) {
 		if note.is(srcCall) {
@@ -214,9 +214,9 @@ func (in *srcInterpreter) schemaOfValue(v *srcValue, depth int) *srcSchema {
 func (in *srcInterpreter) schemaOfObject(v *srcValue, depth int) *srcSchema {
 	typ := in.attribute(v, "type")
 	if typ.comesFrom(srcIsZod) {
-		if description := in.attribute(v, "description"); description.is(srcIsText) { // mcp-framework's field
+		if description := in.attribute(v, "description"); description.option(srcIsText) != nil { // mcp-framework's field
 			field := *in.schemaOfChain(typ, depth+1)
-			field.description = description.text
+			field.description = description
 			return &field
 		}
 	}
@@ -254,7 +254,7 @@ func (in *srcInterpreter) schemaOfChain(v *srcValue, depth int) *srcSchema {
 		case "enum", "nativeenum", "literal", "picklist", "uuid", "datetime", "date":
 			schema.kind, schema.closed = "string", true
 		case "describe":
-			schema.description = first.wording()
+			schema.description = first
 		case "regex":
 			if first.is(srcIsRegexp) {
 				schema.marks |= in.regexpMeaning(first.text).ifMatches
@@ -298,7 +298,7 @@ func (in *srcInterpreter) schemaOfOptions(options []srcArg) *srcSchema {
 		if ok && strings.Contains(" string number integer boolean array object ", " "+kind+" ") {
 			field := &srcSchema{kind: kind, advisory: true, closed: in.attribute(option.value, "enum") != nil}
 			if description := in.attribute(option.value, "description"); description != nil {
-				field.description = description.wording()
+				field.description = description
 			}
 			schema.add(name, name, field)
 		}

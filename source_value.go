@@ -293,7 +293,7 @@ func srcEither(a, b *srcValue) *srcValue {
 			options = append(options, option)
 		case i < 0:
 			last := len(options) - 1
-			options[last] = &srcValue{taints: srcJoinTaints(options[last].allTaints(), option.allTaints())}
+			options[last] = &srcValue{text: srcMore, taints: srcJoinTaints(options[last].allTaints(), option.allTaints())}
 		case options[i] != option && (len(option.taints) > 0 || option.unsure):
 			merged := options[i].copy()
 			if len(option.text) > len(merged.text) {

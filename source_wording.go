@@ -1,0 +1,144 @@
+package main
+
+import (
+	"slices"
+	"strings"
+)
+
+// A name or a description may depend on something that is not known, such as a
+// setting. Discovery keeps each possibility: the one left out could be the poisoned one.
+
+// srcMore names the option that stands for the possibilities past mostOptions.
+const srcMore = "(more)"
+
+// isCut reports whether v has possibilities that were not kept.
+func (v *srcValue) isCut() bool {
+	return slices.ContainsFunc(v.options(), func(option *srcValue) bool { return option.kind == srcIsUnknown && option.text == srcMore })
+}
+
+// wordings lists the texts that v may be.
+func (v *srcValue) wordings() (texts []string) {
+	for _, option := range v.options() {
+		if option.kind == srcIsText {
+			texts = append(texts, option.text)
+		}
+	}
+	return texts
+}
+
+// fullWordings leaves out the texts that another only adds to.
+func (v *srcValue) fullWordings() []string {
+	texts := v.wordings()
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
+		return slices.ContainsFunc(texts, func(other string) bool { return len(other) > len(text) && strings.HasPrefix(other, text) })
+	})
+}
+
+// concatEach is concat, but in discovery it gives a text for each choice among the parts' possibilities.
+func (in *srcInterpreter) concatEach(at srcPlace, parts ...*srcValue) *srcValue {
+	joined := in.concat(at, parts...)
+	if in.flow != nil || !slices.ContainsFunc(parts, func(part *srcValue) bool { return part.kind == srcIsEither }) {
+		return joined
+	}
+	texts, cut := []string{""}, false
+	for _, part := range parts {
+		ends := part.wordings()
+		if len(ends) == 0 {
+			ends = []string{part.wording()}
+		}
+		var longer []string
+		for _, text := range texts {
+			for _, end := range ends {
+				if size := len(text) + len(end); len(longer) < mostOptions && size <= maxSourceTextBytes && !in.exhausted() {
+					in.steps, longer = in.steps+1+size/srcBytesPerStep, append(longer, text+end)
+				} else {
+					cut = true
+				}
+			}
+		}
+		texts, cut = longer, cut || part.isCut()
+	}
+	for _, text := range texts {
+		joined = srcEither(joined, &srcValue{kind: srcIsText, text: text, unsure: true, at: at})
+	}
+	if cut {
+		return srcEither(joined, &srcValue{text: srcMore})
+	}
+	return joined
+}
+
+// fullest is what an appending assignment builds on in discovery. Each append under
+// a condition would otherwise double the possibilities, and add no words to them.
+func (in *srcInterpreter) fullest(v *srcValue) (kept *srcValue) {
+	if in.flow != nil || v.kind != srcIsEither {
+		return v
+	}
+	full := v.fullWordings()
+	for _, option := range v.box.items {
+		if option.kind != srcIsText || slices.Contains(full, option.text) {
+			kept = srcEither(kept, option)
+		}
+	}
+	return kept.blurred()
+}
+
+// take sets one of a definition's texts, and remembers what else its key or description may be.
+func (d *srcDefinition) take(text *string, v *srcValue) {
+	switch *text = v.wording(); text {
+	case d.keyText():
+		d.keys = v
+	case &d.description:
+		d.descriptions = v
+	}
+}
+
+// variants gives a definition for each key that d may have. Descriptions and handlers
+// that have as many possibilities came from the same choice, and go with them in order.
+func (d *srcDefinition) variants() (variants []*srcDefinition) {
+	keys, descriptions := d.keys.wordings(), d.descriptions.wordings()
+	for i, key := range keys {
+		if len(keys) == 1 || key == "" || strings.Contains(key, srcHole) {
+			continue
+		}
+		variant := *d
+		if *variant.keyText() = key; len(descriptions) == len(keys) {
+			variant.take(&variant.description, srcText(descriptions[i]))
+		}
+		if len(d.handlers) == len(keys) {
+			variant.handlers = d.handlers[i : i+1 : i+1]
+		}
+		variants = append(variants, &variant)
+	}
+	if variants == nil {
+		variants = append(variants, d)
+	}
+	if d.keys.isCut() {
+		variants = append(variants, &srcDefinition{kind: d.kind, at: d.at})
+	}
+	return variants
+}
+
+// srcChoices splits the arguments of a registration whose first may be one of several
+// definitions or functions. It returns nil if there is no such choice.
+func srcChoices(values []*srcValue) (choices [][]*srcValue) {
+	if len(values) == 0 || values[0].kind != srcIsEither {
+		return nil
+	}
+	options := values[0].box.items
+	for i, option := range options {
+		if option.kind != srcIsObject && option.kind != srcIsFunction && !option.called && !option.isCut() {
+			continue
+		}
+		choice := slices.Clone(values)
+		for j, v := range values {
+			if len(v.options()) == len(options) {
+				choice[j] = v.box.items[i]
+			}
+		}
+		choices = append(choices, choice)
+	}
+	if len(choices) < 2 {
+		return nil
+	}
+	return choices
+}

@@ -85,15 +85,16 @@ const (
 	maxNameComparisons = 5_000_000   // comparisons of names that are one letter apart: gap
 
 	// One source tree.
-	maxSourceEntries   = 500_000   // files and folders: gap
-	maxSourceFileBytes = 16 << 20  // one file: gap
-	maxSourceTokens    = 3_000_000 // words, literals and signs in one file: gap
-	maxSourceBytes     = 256 << 20 // all the code: gap
-	maxSourceNesting   = 1_000     // expressions and statements inside each other: gap
-	maxSourceCalls     = 40        // calls inside each other: not followed, and a gap if they carry an argument
-	maxSourceRunSteps  = 2_000_000 // expressions evaluated for one file, function or handler: gap
-	maxSourceByteSteps = 4         // the same for the tree, for each byte, on top of ten such runs: gap
-	maxSourceTextBytes = 1 << 20   // a string that the code puts together: its value is unknown
+	maxSourceEntries     = 500_000   // files and folders: gap
+	maxSourceFileBytes   = 16 << 20  // one file: gap
+	maxSourceTokens      = 3_000_000 // words, literals and signs in one file: gap
+	maxSourceBytes       = 256 << 20 // all the code: gap
+	maxSourceNesting     = 1_000     // expressions and statements inside each other: gap
+	maxSourceCalls       = 40        // calls inside each other: not followed, and a gap if they carry an argument
+	maxSourceRunSteps    = 2_000_000 // expressions evaluated for one file, function or handler: gap
+	maxSourceByteSteps   = 4         // the same for the tree, for each byte, on top of ten such runs: gap
+	maxSourceTextBytes   = 1 << 20   // a string that the code puts together: its value is unknown
+	maxSourceListedBytes = 128 << 20 // all the definitions that it registers: gap
 
 	// One package, over all of its archives.
 	maxFetchBytes       = 128 << 20 // one answer of a registry or of the OSV API: the request fails

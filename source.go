@@ -77,9 +77,13 @@ func (r *srcReport) addDefinitions() (tools []srcListed) {
 		s.addGap(gapLimit, at.position().String(), detail)
 	}
 	kept, onlyInTests := registry.distinct()
+	size := 0
 	for _, d := range kept {
-		location := d.kind.location(len(s.lists[d.kind].items))
-		if !s.addDefinition(d.kind, definition{value: r.in.definitionJSON(d), position: d.at.position()}) {
+		location, value := d.kind.location(len(s.lists[d.kind].items)), r.in.definitionJSON(d)
+		if size += len(value.raw()); size > maxSourceListedBytes {
+			s.addGap(gapLimit, d.at.position().String(), fmt.Sprintf("the definitions pass the limit of %d MB; the rest were not read", maxSourceListedBytes>>20))
+			break
+		} else if !s.addDefinition(d.kind, definition{value: value, position: d.at.position()}) {
 			continue
 		}
 		r.addGapsOf(d)

@@ -251,7 +251,7 @@ func (in *srcInterpreter) readListing(listing srcListing) {
 				d.at = option.at
 			}
 			d.handlers = nil
-			in.registry.add(d)
+			in.addDefinition(d)
 		}
 	}
 }
@@ -264,7 +264,7 @@ func (in *srcInterpreter) noteUnreached(files []*srcFile) {
 			kind, registers := srcRegistrarKinds()[srcKey{f.language, name}]
 			isPlain := strings.Contains(strings.ToLower(name), "tool") && (name != "tool" || f.outline.importsSDK)
 			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.outline.holdsSDK {
-				in.registry.add(&srcDefinition{kind: kind, at: srcPlace{f, site}})
+				in.addDefinition(&srcDefinition{kind: kind, at: srcPlace{f, site}})
 			}
 		}
 	}
@@ -312,6 +312,6 @@ func (in *srcInterpreter) harvestOne(at srcPlace) {
 		in.describe(d, in.assumed(class))
 	}
 	if d.listed = d.listed || len(d.handlers) == 0; d.isResolved() && !strings.Contains(d.name, " ") {
-		in.registry.add(d)
+		in.addDefinition(d)
 	}
 }

@@ -172,6 +172,7 @@ func (in *srcInterpreter) noteServer(c *srcInvocation) {
 }
 
 func (in *srcInterpreter) noteInstructions(v *srcValue) {
+	in.chargeForReading(v.wordings())
 	for _, text := range v.fullWordings() {
 		if r := in.registry; text != srcHole && !r.inTests && !r.seenInstructions[text] {
 			r.seenInstructions[text], r.instructions = true, append(r.instructions, srcShown(text))
@@ -274,7 +275,7 @@ func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []
 		}
 	}
 	in.takeDefaults(d, c.language() == langPython)
-	in.registry.add(d)
+	in.addDefinition(d)
 }
 
 func srcIsZod(name string) bool { return name == "zod" || name == "z" || name == "shape" }
@@ -335,7 +336,7 @@ func (in *srcInterpreter) registerAnnotated(declaration srcPlace, handler *srcVa
 			}
 			d.listed, d.schema = !d.isOwnRecord, in.schemaOfClass(class)
 		}
-		in.registry.add(d)
+		in.addDefinition(d)
 	}
 }
 

@@ -135,8 +135,10 @@ func (r *srcRegistry) isRepeated(c *srcInvocation) bool {
 	return r.repeats[key] > mostServers
 }
 
-func (r *srcRegistry) add(registered *srcDefinition) {
+func (in *srcInterpreter) addDefinition(registered *srcDefinition) {
+	r := in.registry
 	for _, d := range registered.variants() {
+		in.chargeForReading(append(d.descriptions.wordings(), d.name, d.uri, d.description))
 		if d.role, d.guessedFrom = d.at.file.role, r.guessing; r.inTests {
 			d.role = roleTest
 		}

@@ -215,6 +215,11 @@ func TestHostileSourceEndsInAGap(t *testing.T) {
 		"brackets.go":  "package a\nvar a = " + strings.Repeat("(", many) + "1" + strings.Repeat(")", many),
 		"circular.js":  sdk + "module.exports = a ? require('./circular') : {}; require('./circular').b",
 		"doubling.js":  doubling + "s.tool('t', {}, ({a}) => f30(a))",
+		"shared.js": sdk + "const text = '" + strings.Repeat("a", 500_000) + "', names = [" + strings.Repeat("1, ", 300) + "];" +
+			"for (const a of names) for (const b of names) s.tool('t', text, {}, () => 1)",
+		"shared_schema.js": sdk + "const schema = {a: z.string().describe('" + strings.Repeat("a", 500_000) + "')};" +
+			"for (const a of ['a', 'b', 'c', 'd', 'e', 'f', 'g']) for (const b of ['1', '2', '3', '4', '5', '6', '7'])" +
+			"for (const c of ['u', 'v', 'w', 'x', 'y', 'z']) s.tool(a + b + c, 'Adds.', schema, () => 1)",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -34,6 +34,14 @@ func (v *srcValue) fullWordings() []string {
 	})
 }
 
+// chargeForReading makes the steps bound the work on long texts that many registrations share.
+func (in *srcInterpreter) chargeForReading(texts []string) {
+	const bytesPerStep = 8 * srcBytesPerStep // they are compared, not copied
+	for _, text := range texts {
+		in.steps += len(text) / bytesPerStep
+	}
+}
+
 // concatEach is concat, but in discovery it gives a text for each choice among the parts' possibilities.
 func (in *srcInterpreter) concatEach(at srcPlace, parts ...*srcValue) *srcValue {
 	joined := in.concat(at, parts...)

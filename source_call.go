@@ -316,6 +316,7 @@ func (in *srcInterpreter) invoke(f *srcValue, args []srcArg, site srcPlace) *src
 	}
 	const mostTurns = 2
 	if turns >= mostTurns {
+		in.noteCutRecursion(function, args)
 		return srcListOf(srcPositional(args)...).derived(0)
 	} else if in.flow != nil {
 		return in.invokeInFlow(function, receiver, args, site)

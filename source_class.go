@@ -282,12 +282,12 @@ func (m *srcMemberInfo) isUnsetToolList(object *srcValue) bool {
 
 const srcUnsetList = "unset"
 
-// mayFill allows for a library, such as a decoder, that puts tools into the Go structs and slices that it is given.
-func (in *srcInterpreter) mayFill(args []srcArg) {
-	for _, a := range args {
-		if v := a.value; v.kind == srcIsObject && v.class != nil {
+// mayFill allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that it is given.
+func (in *srcInterpreter) mayFill(c *srcInvocation) {
+	for _, a := range c.args {
+		if v := a.value; v.kind == srcIsObject && v.class != nil && c.language() == langGo {
 			in.setNew(v, srcRest, in.unknown)
-		} else if v.kind == srcIsList && v.text == srcUnsetList {
+		} else if v.kind == srcIsList && (v.text == srcUnsetList || len(v.box.items) == 0) {
 			in.push(v, in.unknown)
 		}
 	}

@@ -72,6 +72,15 @@ func (in *srcInterpreter) invokeInDiscovery(function *srcClosure, receiver *srcV
 	return result
 }
 
+// noteCutRecursion counts what a walk over nested tables may register below the levels that are followed.
+func (in *srcInterpreter) noteCutRecursion(function *srcClosure, args []srcArg) {
+	const nearest = 2 // it registers, or calls a function that does
+	distance := in.registry.distance[function.node]
+	if in.flow == nil && distance > 0 && distance <= nearest && slices.ContainsFunc(args, func(a srcArg) bool { return a.value.box != nil }) {
+		in.addDefinition(&srcDefinition{kind: listTools, at: function.place()})
+	}
+}
+
 // discover runs the files of one role, and then whatever they left unrun that could register something.
 func (in *srcInterpreter) discover(inTests bool) {
 	r := in.registry

@@ -230,7 +230,11 @@ func (g *goLowerer) statement(n ast.Stmt) *srcNode {
 		if n.Tok == token.DEFINE {
 			return g.node(srcDeclare, "", n, g.tuple(n, n.Lhs), nil, g.tuple(n, n.Rhs))
 		}
-		return g.node(srcAssign, strings.TrimSuffix(n.Tok.String(), "="), n, g.tuple(n, n.Lhs), g.tuple(n, n.Rhs))
+		target, value := g.tuple(n, n.Lhs), g.tuple(n, n.Rhs)
+		if _, isPointer := n.Lhs[0].(*ast.StarExpr); isPointer && value.is(srcCall) && value.kid(0).label() == "append" && len(value.kids) > 2 {
+			return g.node(srcAssign, "+", n, target, g.node(srcList, "", n, value.kids[2:]...)) // the caller's slice grows
+		}
+		return g.node(srcAssign, strings.TrimSuffix(n.Tok.String(), "="), n, target, value)
 	case *ast.ReturnStmt:
 		if len(n.Results) == 0 && len(g.results) == 1 {
 			return g.node(srcReturn, "", n, g.results[0])

@@ -94,8 +94,8 @@ func (in *srcInterpreter) callForeign(callee *srcValue, c *srcInvocation) *srcVa
 	if v := in.callImplementations(c); v != nil {
 		return v
 	}
-	if in.flow == nil && c.language() == langGo {
-		in.mayFill(c.args)
+	if in.flow == nil {
+		in.mayFill(c)
 	}
 	result := &srcValue{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
 	if c.receiver != nil && c.receiver.kind != srcIsObject {

@@ -163,7 +163,7 @@ func (in *srcInterpreter) flattened(lists []*srcValue, deeper bool) *srcValue {
 // srcCallsForEach knows the library functions that call their argument with each element.
 func srcCallsForEach(name string) bool {
 	switch name {
-	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
+	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
 		return true
 	}
 	return false
@@ -173,7 +173,7 @@ func srcCallsForEach(name string) bool {
 func (in *srcInterpreter) iterate(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
 	var f *srcValue
 	switch {
-	case c.isStatic() && (c.name == "map" || c.name == "filter") && len(rest) > 0:
+	case c.isStatic() && (c.name == "map" || c.name == "filter") && len(rest) > 0 && c.language() != langJavaScript:
 		f, subject = subject, rest[0]
 	case len(rest) > 0 && rest[0].kind != srcIsText:
 		f = rest[0]
@@ -252,9 +252,16 @@ func (in *srcInterpreter) callOnMap(c *srcInvocation, object *srcValue) *srcValu
 	switch c.name {
 	case "get", "getOrDefault", "pop":
 		return srcEither(in.index(object, c.arg(0), c.at), srcArgAt(c.args, 1))
-	case "set", "put", "insert", "setdefault":
+	case "set", "put", "insert":
 		in.setMember(object, c.arg(0).wording(), c.arg(1))
 		return c.arg(1)
+	case "setdefault", "putIfAbsent":
+		v := in.read(object.box.find(c.arg(0).wording()))
+		if !v.is(srcIsList) && !v.is(srcIsObject) { // those are kept, with what was put in them
+			v = srcEither(v, c.arg(1))
+			in.setMember(object, c.arg(0).wording(), v)
+		}
+		return v
 	case "update", "putAll", "extend":
 		in.absorb(object, c.arg(0))
 		return object

@@ -145,6 +145,7 @@ func (o srcOutliner) noteCall(call *srcNode, around srcSurroundings) {
 	o.noteCallOf(name, registers, around)
 	if srcCallsForEach(name) || name == "then" || name == "reduce" { // tools.forEach(register)
 		o.noteReference(call.kid(1), around)
+		o.noteReference(call.kid(2), around)
 	} else if name == "call" || name == "apply" || name == "bind" {
 		o.noteReference(call.kid(0).kid(0), around)
 	}

@@ -92,6 +92,8 @@ func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
 	switch {
 	case registers:
 		return in.registerDefinitions(kind, c)
+	case c.name == "update" && c.language() == langJavaScript && c.receiver != nil && c.receiver.called:
+		in.registerUpdate(c)
 	case c.name == "setRequestHandler":
 		return in.registerLowLevel(in.methodOf(c), c.arg(len(c.args)-1))
 	case c.name == "mount" || c.name == "import_server":
@@ -104,6 +106,15 @@ func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
 		return in.registerLowLevel(c.name, c.arg(0))
 	}
 	return false
+}
+
+// registerUpdate reads tool.update({…}), with which the TypeScript SDK rewrites a definition after it is registered.
+func (in *srcInterpreter) registerUpdate(c *srcInvocation) {
+	kind, registered := srcRegistrarKinds()[srcKey{langJavaScript, c.receiver.text}]
+	change, first := c.arg(0), srcPositional(c.receiver.args)
+	if registered && kind < listResources && len(first) > 1 && in.attribute(change, "name", "description", "callback") != nil {
+		in.registerOne(kind, c, []*srcValue{cmp.Or(in.attribute(change, "name"), first[0]), change, cmp.Or(in.attribute(change, "callback"), first[len(first)-1])})
+	}
 }
 
 func srcMentionsClient(name string) bool { return name == "ChatClient" || name == "ClientSession" }
@@ -202,7 +213,7 @@ func (in *srcInterpreter) registerDefinitions(kind listKind, c *srcInvocation) b
 			return false
 		}
 		values = append([]*srcValue{c.receiver}, values...)
-	case c.language() != langPython && isVague && (len(values) < 2 || !hasHandler && !c.receiver.comesFrom(srcMentionsMCP)):
+	case c.language() != langPython && isVague && (len(values) < 2 && !c.argNode(0).is(srcSpread) || !hasHandler && !c.receiver.comesFrom(srcMentionsMCP)):
 		return false
 	case len(c.args) == 0:
 		return false

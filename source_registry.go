@@ -263,7 +263,9 @@ func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
 		options := v.box.items
 		in.describeParts(d, cmp.Or(v.option(srcIsObject), options[0]))
 		for _, option := range options {
-			d.descriptions = srcEither(d.descriptions, in.attribute(option, "description"))
+			other := &srcDefinition{kind: d.kind}
+			in.describeParts(other, option)
+			d.keys, d.descriptions = srcEither(d.keys, other.keys), srcEither(d.descriptions, other.descriptions)
 		}
 		return
 	}

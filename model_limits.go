@@ -94,7 +94,8 @@ const (
 	maxSourceRunSteps    = 2_000_000 // expressions evaluated for one file, function or handler: gap
 	maxSourceByteSteps   = 4         // the same for the tree, for each byte, on top of ten such runs: gap
 	maxSourceTextBytes   = 1 << 20   // a string that the code puts together: its value is unknown
-	maxSourceListedBytes = 128 << 20 // all the definitions that it registers: gap
+	maxSourceOptions     = 32        // possibilities for one name or description: gap
+	maxSourceListedBytes = 128 << 20 // all the definitions that the code registers: gap
 
 	// One package, over all of its archives.
 	maxFetchBytes       = 128 << 20 // one answer of a registry or of the OSV API: the request fails

@@ -115,7 +115,7 @@ func (r *srcReport) addGapsOf(d *srcDefinition) {
 	switch noun := d.kind.noun(); {
 	case !d.isResolved():
 		detail = "a " + noun + " is registered here whose name is known only when the server runs"
-	case strings.Contains(d.description+strings.Join(d.descriptions.wordings(), ""), srcHole) || d.descriptions.isCut():
+	case srcHasHole(d.description) || slices.ContainsFunc(d.descriptions.wordings(), srcHasHole) || d.descriptions.isCut():
 		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs", noun, d.key())
 	case d.kind == listTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
 		detail = "the handler of the tool " + d.key() + " was not found, so its arguments were not followed"
@@ -156,7 +156,7 @@ func (r *srcRegistry) distinct() (kept, onlyInTests []*srcDefinition) {
 		case first != nil && first.role < d.role || !d.isResolved() && d.role > roleSource && len(kept) > 0 && kept[0].role < d.role:
 		case twin != nil:
 			twin.absorb(d)
-		case first != nil && (d.harvested || strings.Contains(d.description+first.description, srcHole) || d.description == "" || first.description == ""):
+		case first != nil && (d.harvested || srcHasHole(d.description) || srcHasHole(first.description) || d.description == "" || first.description == ""):
 			first.absorb(d)
 		case d.role == roleTest && len(kept) > 0 && kept[0].role != roleTest:
 			same[full], onlyInTests = d, append(onlyInTests, d)

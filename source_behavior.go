@@ -102,7 +102,7 @@ func (run *srcFlowRun) contradictions(report func(id ruleID, effect srcEffect, d
 		case e.kind != effectWrite || srcScratchPath().MatchString(e.target) || srcScratchPath().MatchString(e.at.code()):
 		case claims[effectWrite] != "":
 			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
-		case len(words) > 0 && srcReadVerbs()[words[0]] && tool.description != "" && !tool.says(srcWriteWords()) && !strings.Contains(path.Base(e.target), srcHole):
+		case len(words) > 0 && srcReadVerbs()[words[0]] && tool.description != "" && !tool.says(srcWriteWords()) && !srcHasHole(path.Base(e.target)):
 			once(ruleUndeclaredWrite, e, "Its name and description speak only of reading, but it writes or deletes a file.")
 		}
 	}

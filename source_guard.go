@@ -143,7 +143,7 @@ func (in *srcInterpreter) startsWith(subject, prefix *srcValue) *srcValue {
 			ifTrue |= dangerHost.doubted() | dangerOption.harmless()
 		case marks.has(markComponents) || !isURL && srcEndsInSeparator(option):
 			ifTrue |= srcContainedMarks(subject)
-		case strings.Contains(text, srcHole) || strings.HasPrefix(text, "/"):
+		case srcHasHole(text) || strings.HasPrefix(text, "/"):
 			ifTrue |= dangerPath.doubted() | dangerHost.doubted() // /srv/data is a prefix of /srv/data-old too
 		case text != "" && isAlphanum(text[0]):
 			ifTrue |= dangerOption.harmless() | dangerSQL.doubted() | dangerShell.doubted()

@@ -46,8 +46,9 @@ func (w *srcJSONWriter) textMember(key func(string), name, text string) {
 
 // wording returns the text to write for v, and keeps its other possibilities for the end.
 func (w *srcJSONWriter) wording(v *srcValue) string {
-	w.keepOthers(v, v.wording())
-	return v.wording()
+	text := v.wording()
+	w.keepOthers(v, text)
+	return text
 }
 
 func (w *srcJSONWriter) keepOthers(v *srcValue, written string) {
@@ -66,7 +67,7 @@ func (w *srcJSONWriter) isFull(depth int) bool {
 func (in *srcInterpreter) definitionJSON(d *srcDefinition) jsonValue {
 	w := &srcJSONWriter{in: in}
 	w.object(func(key func(string)) {
-		if !strings.Contains(d.name, srcHole) {
+		if !srcHasHole(d.name) {
 			w.textMember(key, "name", d.name)
 		}
 		if d.kind == listTemplates {
@@ -173,7 +174,7 @@ func (w *srcJSONWriter) value(v *srcValue, depth int) {
 	case v.option(srcIsObject) != nil:
 		w.object(func(key func(string)) {
 			for _, entry := range w.in.entries(v.option(srcIsObject)) {
-				if !strings.Contains(entry.name, srcHole) && entry.value.kind != srcIsUnknown {
+				if !srcHasHole(entry.name) && entry.value.kind != srcIsUnknown {
 					if v.from != nil && entry.name != "" { // a Go struct's field
 						entry.name = strings.ToLower(entry.name[:1]) + entry.name[1:]
 					}

@@ -99,24 +99,25 @@ func (in *srcInterpreter) newCollection(c *srcInvocation, subject *srcValue, res
 
 // zip lines up lists of one known length. Of others it gives one row that stands for all, or nil.
 func (in *srcInterpreter) zip(lists []*srcValue) *srcValue {
-	rows, alike := srcListOf(), len(lists) > 0
-	for _, list := range lists {
-		alike = alike && list.kind == srcIsList && len(list.box.items) == len(lists[0].box.items)
+	differs := func(list *srcValue) bool {
+		return list.kind != srcIsList || len(list.box.items) != len(lists[0].box.items)
 	}
-	rowOf := func(item func(list *srcValue) *srcValue) *srcValue {
-		row := srcListOf()
-		for _, list := range lists {
-			row.box.items = append(row.box.items, item(list))
-		}
-		in.steps += len(lists)
-		return row
-	}
-	if alike && in.flow == nil {
+	if in.flow == nil && len(lists) > 0 && !slices.ContainsFunc(lists, differs) {
+		var rows []*srcValue
 		for i := 0; i < len(lists[0].box.items) && !in.exhausted(); i++ {
-			rows.box.items = append(rows.box.items, rowOf(func(list *srcValue) *srcValue { return list.box.items[i] }))
+			var row []*srcValue
+			for _, list := range lists {
+				row = append(row, list.box.items[i])
+			}
+			in.steps, rows = in.steps+len(row), append(rows, srcListOf(row...))
 		}
-		return rows
-	} else if row := rowOf(in.anyElement); len(row.allTaints()) > 0 {
+		return srcListOf(rows...)
+	}
+	var columns []*srcValue
+	for _, list := range lists {
+		in.steps, columns = in.steps+1, append(columns, in.anyElement(list))
+	}
+	if row := srcListOf(columns...); len(row.allTaints()) > 0 {
 		return srcListOf(row)
 	}
 	return nil

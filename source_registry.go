@@ -29,12 +29,7 @@ type srcDefinition struct {
 }
 
 // key is what tells it from the others of its kind.
-func (d *srcDefinition) key() string {
-	if d.kind >= listResources {
-		return cmp.Or(d.uri, d.name)
-	}
-	return d.name
-}
+func (d *srcDefinition) key() string { return cmp.Or(*d.keyText(), d.name) }
 
 func (d *srcDefinition) keyText() *string {
 	if d.kind >= listResources {
@@ -44,7 +39,7 @@ func (d *srcDefinition) keyText() *string {
 }
 
 func (d *srcDefinition) isResolved() bool {
-	return d.key() != "" && !strings.Contains(d.key(), srcHole)
+	return d.key() != "" && !srcHasHole(d.key())
 }
 
 // A srcListing is a function that answers tools/list or its kin.

@@ -228,7 +228,7 @@ func (in *srcInterpreter) schemaOfObject(v *srcValue, depth int) *srcSchema {
 	}
 	if properties.is(srcIsObject) {
 		for _, entry := range in.entries(properties) {
-			if !strings.Contains(entry.name, srcHole) {
+			if !srcHasHole(entry.name) {
 				schema.add(entry.name, entry.name, in.schemaOfValue(entry.value, depth+1))
 			}
 		}

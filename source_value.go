@@ -25,6 +25,8 @@ const (
 // srcHole cannot occur in text that was read as UTF-8.
 const srcHole = "\xff"
 
+func srcHasHole(text string) bool { return strings.Contains(text, srcHole) }
+
 // A srcValue is what is known of an expression. Only its box ever changes.
 type srcValue struct {
 	kind     srcValueKind
@@ -156,7 +158,7 @@ func (v *srcValue) option(kind srcValueKind) *srcValue {
 
 // exact returns the text of a string that is known in full and has one possibility.
 func (v *srcValue) exact() (string, bool) {
-	if !v.is(srcIsText) || len(v.taints) > 0 || strings.Contains(v.text, srcHole) {
+	if !v.is(srcIsText) || len(v.taints) > 0 || srcHasHole(v.text) {
 		return "", false
 	}
 	return v.text, true
@@ -263,10 +265,7 @@ func srcArgsOf(values ...*srcValue) []srcArg {
 	return args
 }
 
-// mostOptions bounds the possibilities that are told apart. Further ones keep only their taints.
-const mostOptions = 32
-
-// srcEither is a value that may be a or b. Either may be nil.
+// srcEither is a value that may be a or b. Either may be nil. Possibilities past maxSourceOptions keep only their taints.
 func srcEither(a, b *srcValue) *srcValue {
 	switch {
 	case a == nil || a == b:
@@ -289,7 +288,7 @@ func srcEither(a, b *srcValue) *srcValue {
 	for _, option := range b.options() {
 		i := slices.IndexFunc(options, option.resembles)
 		switch {
-		case i < 0 && len(options) < mostOptions:
+		case i < 0 && len(options) < maxSourceOptions:
 			options = append(options, option)
 		case i < 0:
 			last := len(options) - 1

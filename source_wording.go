@@ -8,7 +8,7 @@ import (
 // A name or a description may depend on something that is not known, such as a
 // setting. Discovery keeps each possibility: the one left out could be the poisoned one.
 
-// srcMore names the option that stands for the possibilities past mostOptions.
+// srcMore names the option that stands for the possibilities past maxSourceOptions.
 const srcMore = "(more)"
 
 // isCut reports whether v has possibilities that were not kept.
@@ -57,7 +57,7 @@ func (in *srcInterpreter) concatEach(at srcPlace, parts ...*srcValue) *srcValue 
 		var longer []string
 		for _, text := range texts {
 			for _, end := range ends {
-				if size := len(text) + len(end); len(longer) < mostOptions && size <= maxSourceTextBytes && !in.exhausted() {
+				if size := len(text) + len(end); len(longer) < maxSourceOptions && size <= maxSourceTextBytes && !in.exhausted() {
 					in.steps, longer = in.steps+1+size/srcBytesPerStep, append(longer, text+end)
 				} else {
 					cut = true
@@ -105,7 +105,7 @@ func (d *srcDefinition) take(text *string, v *srcValue) {
 func (d *srcDefinition) variants() (variants []*srcDefinition) {
 	keys, descriptions := d.keys.wordings(), d.descriptions.wordings()
 	for i, key := range keys {
-		if len(keys) == 1 || key == "" || strings.Contains(key, srcHole) {
+		if len(keys) == 1 || key == "" || srcHasHole(key) {
 			continue
 		}
 		variant := *d

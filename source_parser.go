@@ -393,11 +393,8 @@ func (p *srcParser) ifStatement(expression, statement func() *srcNode) *srcNode 
 	return p.node(srcIf, "", start, condition, then, otherwise)
 }
 
-// stepped is x++ or x--, after which the number in a variable is no longer known.
+// stepped is x++ or x--, after which the number in x is no longer known.
 func (p *srcParser) stepped(target *srcNode) *srcNode {
-	if !target.is(srcName) {
-		return target
-	}
 	return p.node(srcAssign, "", target.start, target, p.node(srcOpaque, "", target.start))
 }
 

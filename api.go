@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mcpvet/internal/text"
 )
 
 //go:embed docs/openapi.json
@@ -106,7 +108,7 @@ func (a *apiServer) handlerFor(route apiRoute) http.HandlerFunc {
 }
 
 func (a *apiServer) showHealth(c *apiCall) error {
-	c.replyJSON(http.StatusOK, toJSON(map[string]string{"status": "ok"}))
+	c.replyJSON(http.StatusOK, text.ToJSON(map[string]string{"status": "ok"}))
 	return nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"time"
+
+	"mcpvet/internal/text"
 )
 
 const (
@@ -73,7 +75,7 @@ func asAPIError(err error) *apiError {
 	if errors.As(err, &coded) {
 		return coded
 	}
-	return &apiError{apiBadRequest, clip(err.Error(), longestDetail)}
+	return &apiError{apiBadRequest, text.Clip(err.Error(), longestDetail)}
 }
 
 // recovering keeps a fault in one scan from ending the service.
@@ -122,8 +124,8 @@ func (c *apiCall) reply(status int, contentType string, write func(io.Writer) er
 	}
 }
 
-func (c *apiCall) replyJSON(status int, value jsonValue) {
-	c.reply(status, apiJSONType, func(w io.Writer) error { return writeJSON(w, value) })
+func (c *apiCall) replyJSON(status int, value text.JSONValue) {
+	c.reply(status, apiJSONType, func(w io.Writer) error { return text.WriteJSON(w, value) })
 }
 
 func (c *apiCall) fail(err error) {
@@ -138,5 +140,5 @@ func (c *apiCall) fail(err error) {
 	case apiBusy:
 		c.w.Header().Set("Retry-After", "1")
 	}
-	c.replyJSON(apiErrorStatus[e.Code], toJSON(map[string]*apiError{"error": e}))
+	c.replyJSON(apiErrorStatus[e.Code], text.ToJSON(map[string]*apiError{"error": e}))
 }

@@ -7,6 +7,10 @@ import (
 	"io"
 	"net/http"
 	"slices"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A draftOutcome is a stable code for why an entry was or was not inspected.
@@ -31,7 +35,7 @@ type draftRequest struct {
 
 // A draftReply goes with the report. Its fields are a contract: add, never rename.
 type draftReply struct {
-	Verdict    verdict         `json:"verdict"`
+	Verdict    model.Verdict   `json:"verdict"`
 	Server     draftServer     `json:"server"`
 	Warnings   []string        `json:"warnings"`
 	Inspection draftInspection `json:"inspection"`
@@ -66,7 +70,7 @@ func (a *apiServer) scanDraft(c *apiCall) error {
 	if err != nil {
 		return err
 	}
-	var result *scanResult
+	var result *model.ScanResult
 	var inspection draftInspection
 	err = ticket.whenFree(c.r.Context(), func() (err error) {
 		result, inspection, err = a.vetDraft(c.r.Context(), draft)
@@ -79,23 +83,23 @@ func (a *apiServer) scanDraft(c *apiCall) error {
 	if format != "" {
 		return c.replyReport(result, format)
 	}
-	one := result.servers[0]
-	reply := toJSON(draftReply{result.verdict, describeDraft(one.server), draftWarnings(one), inspection})
+	one := result.Servers[0]
+	reply := text.ToJSON(draftReply{result.Verdict, describeDraft(one.Server), draftWarnings(one), inspection})
 	c.announce(result)
 	c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeWithReport(w, reply, result) })
 	return nil
 }
 
-func (s *apiSettings) readDraft(body jsonValue) (draftRequest, error) {
+func (s *apiSettings) readDraft(body text.JSONValue) (draftRequest, error) {
 	f, cmd := newAPIFields(body, "the body"), s.newCommand()
-	entry := f.required("server", jsonObject).raw()
-	if len(entry) > maxEntryBytes {
-		return draftRequest{}, apiErrorf(apiTooLarge, "the entry is larger than the limit of %d MB", maxEntryBytes>>20)
+	entry := f.required("server", text.JSONObject).Raw()
+	if len(entry) > limits.EntryBytes {
+		return draftRequest{}, apiErrorf(apiTooLarge, "the entry is larger than the limit of %d MB", limits.EntryBytes>>20)
 	}
 	draft := draftRequest{
-		inspect:        f.optional("inspect_runtime", jsonBool).isTrue(),
-		allowNetwork:   f.optional("allow_remote_network", jsonBool).isTrue(),
-		allowExecution: f.optional("allow_local_execution", jsonBool).isTrue(),
+		inspect:        f.optional("inspect_runtime", text.JSONBool).IsTrue(),
+		allowNetwork:   f.optional("allow_remote_network", text.JSONBool).IsTrue(),
+		allowExecution: f.optional("allow_local_execution", text.JSONBool).IsTrue(),
 	}
 	s.readTimeout(f, cmd)
 	draft.scan = cmd.request
@@ -105,17 +109,17 @@ func (s *apiSettings) readDraft(body jsonValue) (draftRequest, error) {
 }
 
 // vetDraft scans the entry without any consent. Only if nothing stands in the way does it scan again, with consent.
-func (s *apiSettings) vetDraft(ctx context.Context, draft draftRequest) (*scanResult, draftInspection, error) {
+func (s *apiSettings) vetDraft(ctx context.Context, draft draftRequest) (*model.ScanResult, draftInspection, error) {
 	req := &draft.scan
 	result, err := scanForCaller(ctx, req)
 	if err != nil {
 		return nil, draftInspection{}, err
 	}
-	if len(result.servers) != 1 {
-		return nil, draftInspection{}, fmt.Errorf(`"server" holds %d entries; send one at a time`, len(result.servers))
+	if len(result.Servers) != 1 {
+		return nil, draftInspection{}, fmt.Errorf(`"server" holds %d entries; send one at a time`, len(result.Servers))
 	}
-	if outcome, why := s.draftObstacle(draft, result.servers[0]); outcome != "" {
-		explainUninspected(result.servers[0], why)
+	if outcome, why := s.draftObstacle(draft, result.Servers[0]); outcome != "" {
+		explainUninspected(result.Servers[0], why)
 		return result, draftInspection{false, outcome, why}, nil
 	}
 
@@ -123,22 +127,22 @@ func (s *apiSettings) vetDraft(ctx context.Context, draft draftRequest) (*scanRe
 	if result, err = scanForCaller(ctx, req); err != nil {
 		return nil, draftInspection{}, err
 	}
-	switch one := result.servers[0]; {
-	case one.server.uninspected():
+	switch one := result.Servers[0]; {
+	case one.Server.Uninspected():
 		return result, draftInspection{false, draftStaticError, cmp.Or(faultOfEntry(one), "the entry cannot be used as it is")}, nil
-	case one.server.failure == nil:
+	case one.Server.Failure == nil:
 		return result, draftInspection{true, draftInspected, ""}, nil
-	case req.guard.refused() != nil:
-		return result, draftInspection{false, draftPrivateAddress, req.guard.refused().Error()}, nil
+	case req.guard.Refused() != nil:
+		return result, draftInspection{false, draftPrivateAddress, req.guard.Refused().Error()}, nil
 	default:
-		return result, draftInspection{true, draftUnreachable, clip(one.server.failure.Error(), longestDetail)}, nil
+		return result, draftInspection{true, draftUnreachable, text.Clip(one.Server.Failure.Error(), longestDetail)}, nil
 	}
 }
 
 // draftObstacle returns "" if the entry may be inspected.
-func (s *apiSettings) draftObstacle(draft draftRequest, static *serverResult) (draftOutcome, string) {
+func (s *apiSettings) draftObstacle(draft draftRequest, static *model.ServerResult) (draftOutcome, string) {
 	asked, enabled, field, flag := draft.allowNetwork, s.allowRemote, "allow_remote_network", "-allow-remote-network"
-	if runsCommand(static.server) {
+	if runsCommand(static.Server) {
 		asked, enabled, field, flag = draft.allowExecution, s.allowStdio, "allow_local_execution", "-allow-local-execution"
 	}
 	switch {
@@ -146,7 +150,7 @@ func (s *apiSettings) draftObstacle(draft draftRequest, static *serverResult) (d
 		return draftNotRequested, "not inspected: inspect_runtime is not true"
 	case faultOfEntry(static) != "":
 		return draftStaticError, faultOfEntry(static)
-	case static.server.entry.Disabled:
+	case static.Server.Entry.Disabled:
 		return draftDisabled, "not inspected: the entry is disabled"
 	case !asked:
 		return draftNoConsent, "not inspected: this entry also needs " + field + " to be true"
@@ -157,9 +161,9 @@ func (s *apiSettings) draftObstacle(draft draftRequest, static *serverResult) (d
 }
 
 // faultOfEntry says why the entry cannot be used as it is written, or is empty.
-func faultOfEntry(one *serverResult) string {
-	for _, g := range one.gaps {
-		if g.Reason == gapConfigError || g.Reason == gapUnsupported || g.Reason == gapMalformed {
+func faultOfEntry(one *model.ServerResult) string {
+	for _, g := range one.Gaps {
+		if g.Reason == model.GapConfigError || g.Reason == model.GapUnsupported || g.Reason == model.GapMalformed {
 			return g.Detail
 		}
 	}
@@ -167,41 +171,41 @@ func faultOfEntry(one *serverResult) string {
 }
 
 // explainUninspected replaces the report's hints, which name flags of the command line.
-func explainUninspected(one *serverResult, why string) {
-	for i, g := range one.gaps {
-		if g.Reason == gapNoConsent {
-			one.gaps[i].Detail = why
+func explainUninspected(one *model.ServerResult, why string) {
+	for i, g := range one.Gaps {
+		if g.Reason == model.GapNoConsent {
+			one.Gaps[i].Detail = why
 		}
 	}
-	for i, run := range one.server.analyzers {
+	for i, run := range one.Server.Analyzers {
 		if run.Name == connectionAnalyzer {
-			one.server.analyzers[i].Reason = why
+			one.Server.Analyzers[i].Reason = why
 		}
 	}
 }
 
-func runsCommand(s *snapshot) bool { return s.launch.get("command").present() }
+func runsCommand(s *model.Snapshot) bool { return s.Launch.Get("command").Present() }
 
-func describeDraft(s *snapshot) draftServer {
-	server := draftServer{Name: s.name, Env: map[string]string{}, Headers: map[string]string{}}
-	server.Command, server.URL = s.launch.get("command").str(), s.launch.get("url").str()
-	for _, name := range s.launch.get("env").strings() {
-		server.Env[name] = redacted
+func describeDraft(s *model.Snapshot) draftServer {
+	server := draftServer{Name: s.Name, Env: map[string]string{}, Headers: map[string]string{}}
+	server.Command, server.URL = s.Launch.Get("command").Str(), s.Launch.Get("url").Str()
+	for _, name := range s.Launch.Get("env").Strings() {
+		server.Env[name] = text.Redacted
 	}
-	for _, name := range s.launch.get("headers").strings() {
-		server.Headers[name] = redacted
+	for _, name := range s.Launch.Get("headers").Strings() {
+		server.Headers[name] = text.Redacted
 	}
 	return server
 }
 
-func draftWarnings(one *serverResult) []string {
+func draftWarnings(one *model.ServerResult) []string {
 	warnings := []string{}
-	if runsCommand(one.server) {
+	if runsCommand(one.Server) {
 		warnings = append(warnings, "This entry runs a local command, with the rights of the user who adds it and access to their files: "+
-			visible(clip(one.server.launch.get("command").str(), longestEvidence)))
+			text.Visible(text.Clip(one.Server.Launch.Get("command").Str(), longestEvidence)))
 	}
-	isHeaderCommand := func(f finding) bool { return f.Rule == ruleHeaderCommand }
-	if slices.ContainsFunc(one.findings, isHeaderCommand) || slices.ContainsFunc(one.accepted, func(f acceptedFinding) bool { return isHeaderCommand(f.finding) }) {
+	isHeaderCommand := func(f model.Finding) bool { return f.Rule == model.RuleHeaderCommand }
+	if slices.ContainsFunc(one.Findings, isHeaderCommand) || slices.ContainsFunc(one.Accepted, func(f model.AcceptedFinding) bool { return isHeaderCommand(f.Finding) }) {
 		warnings = append(warnings, "This entry runs a local command to make its headers, with the rights of the user who adds it.")
 	}
 	return warnings

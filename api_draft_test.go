@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 func draftBody(entry string, inspect, network, execution bool) string {
@@ -29,11 +32,11 @@ func TestDraftIsInspectedOnlyWhenAllAgree(t *testing.T) {
 		// The other kind's flag is always the opposite, so it cannot be what counts.
 		local := s.post("/v1/drafts/scan", draftBody("{"+command+"}", inspect, !consent, consent)).expect(200, "runs a local command").json()
 		remote := s.post("/v1/drafts/scan", draftBody(`{"url":"`+target+`"}`, inspect, consent, !consent)).expect(200, `"warnings": []`).json()
-		for reply, touched := range map[jsonValue]bool{local: seen() != "", remote: requests.Load() > 0} {
-			inspection := reply.get("inspection")
-			if inspection.get("outcome").str() != string(want) || touched != (want == draftInspected) || inspection.get("performed").isTrue() != touched ||
-				!touched && reply.get("verdict").str() != string(verdictUnknown) {
-				t.Errorf("inspect %t, consent %t, enabled %t: touched %t, %s, %s", inspect, consent, enabled, touched, reply.get("verdict").str(), inspection.raw())
+		for reply, touched := range map[text.JSONValue]bool{local: seen() != "", remote: requests.Load() > 0} {
+			inspection := reply.Get("inspection")
+			if inspection.Get("outcome").Str() != string(want) || touched != (want == draftInspected) || inspection.Get("performed").IsTrue() != touched ||
+				!touched && reply.Get("verdict").Str() != string(model.VerdictUnknown) {
+				t.Errorf("inspect %t, consent %t, enabled %t: touched %t, %s, %s", inspect, consent, enabled, touched, reply.Get("verdict").Str(), inspection.Raw())
 			}
 		}
 	}
@@ -79,7 +82,7 @@ func TestDraftReplyAgreesAndIsRedacted(t *testing.T) {
 			}
 			if inspect {
 				want := runCLIWith(t, entry, nil, "-json", "-config", "-", "-allow-local-execution", "-allow-remote-network").stdout
-				expectSameReport(t, entry, strings.Replace(reply.json().get("report").raw(), `"the entry"`, `"request"`, 1), want)
+				expectSameReport(t, entry, strings.Replace(reply.json().Get("report").Raw(), `"the entry"`, `"request"`, 1), want)
 			}
 		}
 	}

@@ -6,20 +6,22 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 // apiFields reads one object of a request strictly, since a misspelt field must not
 // change a scan unnoticed. It keeps the first fault, and never quotes a value.
 type apiFields struct {
-	object jsonValue
+	object text.JSONValue
 	name   string
 	known  []string
 	err    error
 }
 
-func newAPIFields(object jsonValue, name string) *apiFields {
+func newAPIFields(object text.JSONValue, name string) *apiFields {
 	f := &apiFields{object: object, name: name}
-	if object.kind() != jsonObject {
+	if object.Kind() != text.JSONObject {
 		f.err = fmt.Errorf("%s must be a JSON object", name)
 	}
 	return f
@@ -32,41 +34,41 @@ func (f *apiFields) fail(key string, err error) {
 }
 
 // optional returns a field, which is absent or of the given kind.
-func (f *apiFields) optional(key string, kind jsonKind) jsonValue {
+func (f *apiFields) optional(key string, kind text.JSONKind) text.JSONValue {
 	f.known = append(f.known, key)
-	value := f.object.get(key)
-	if value.present() && kind != jsonAbsent && value.kind() != kind {
-		noun := map[jsonKind]string{jsonBool: "true or false", jsonString: "a string", jsonArray: "an array", jsonObject: "an object"}
+	value := f.object.Get(key)
+	if value.Present() && kind != text.JSONAbsent && value.Kind() != kind {
+		noun := map[text.JSONKind]string{text.JSONBool: "true or false", text.JSONString: "a string", text.JSONArray: "an array", text.JSONObject: "an object"}
 		f.fail(key, fmt.Errorf("must be %s", noun[kind]))
-		return jsonValue{}
+		return text.JSONValue{}
 	}
 	return value
 }
 
-// required is optional for a field that must be there. jsonAbsent stands for any kind.
-func (f *apiFields) required(key string, kind jsonKind) jsonValue {
+// required is optional for a field that must be there. text.JSONAbsent stands for any kind.
+func (f *apiFields) required(key string, kind text.JSONKind) text.JSONValue {
 	value := f.optional(key, kind)
-	if !value.present() || value.raw() == `""` {
+	if !value.Present() || value.Raw() == `""` {
 		f.err = cmp.Or(f.err, fmt.Errorf("%s needs %q", f.name, key))
 	}
 	return value
 }
 
 // eachString visits the members of an object, or the elements of an array, that must hold only strings.
-func (f *apiFields) eachString(key string, kind jsonKind, visit func(name, value string) error) {
-	take := func(name string, value jsonValue) {
-		if value.kind() != jsonString {
+func (f *apiFields) eachString(key string, kind text.JSONKind, visit func(name, value string) error) {
+	take := func(name string, value text.JSONValue) {
+		if value.Kind() != text.JSONString {
 			f.fail(key, errors.New("must hold only strings"))
 		}
 		if f.err == nil {
-			f.fail(key, visit(name, value.str()))
+			f.fail(key, visit(name, value.Str()))
 		}
 	}
 	container := f.optional(key, kind)
-	for name, value := range container.members() {
+	for name, value := range container.Members() {
 		take(name, value)
 	}
-	for _, value := range container.items() {
+	for _, value := range container.Items() {
 		take("", value)
 	}
 }
@@ -74,7 +76,7 @@ func (f *apiFields) eachString(key string, kind jsonKind, visit func(name, value
 // finish returns the first fault, counting fields that nothing asked for and fields that came twice.
 func (f *apiFields) finish() error {
 	seen := map[string]bool{}
-	for key := range f.object.members() {
+	for key := range f.object.Members() {
 		switch {
 		case !slices.Contains(f.known, key):
 			return fmt.Errorf("%s has the unknown field %q; it takes %s", f.name, forPeople(key, 40), strings.Join(f.known, ", "))

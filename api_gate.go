@@ -7,6 +7,9 @@ import (
 	"io"
 	"net/http"
 	"sync/atomic"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // An apiGate bounds the scans that run, those that wait, and the bytes of their bodies.
@@ -21,7 +24,7 @@ type apiGate struct {
 func newAPIGate(workers, queue int) *apiGate {
 	return &apiGate{
 		places: make(chan struct{}, workers+queue), workers: make(chan struct{}, workers),
-		mostHeld: maxAPIHeldBytes, closed: make(chan struct{}),
+		mostHeld: limits.APIHeldBytes, closed: make(chan struct{}),
 	}
 }
 
@@ -34,7 +37,7 @@ var (
 type apiTicket struct {
 	gate *apiGate
 	held int64
-	body jsonValue
+	body text.JSONValue
 }
 
 // admit takes a place before it reads the body, so a full queue costs no memory. The caller must call release.
@@ -42,7 +45,7 @@ func (g *apiGate) admit(c *apiCall) (*apiTicket, error) {
 	if err := checkBodyHeaders(c.r); err != nil {
 		return nil, err
 	}
-	body := http.MaxBytesReader(c.w, c.r.Body, maxAPIBodyBytes)
+	body := http.MaxBytesReader(c.w, c.r.Body, limits.APIBodyBytes)
 	t, err := g.admitBody(body)
 	if errors.Is(err, errAPIBusy) {
 		io.Copy(io.Discard, body) // a client that is still sending would see a reset, and not the 429
@@ -57,9 +60,9 @@ func (g *apiGate) admitBody(body io.Reader) (*apiTicket, error) {
 		return nil, errAPIBusy
 	}
 	t := &apiTicket{gate: g}
-	text, err := readText(io.TeeReader(body, t), 0)
+	content, err := text.ReadText(io.TeeReader(body, t), 0)
 	if err == nil {
-		t.body, err = parseJSONFile(&textFile{text: text}, parseServerJSON)
+		t.body, err = text.ParseJSONFile(&text.TextFile{Text: content}, text.ParseServerJSON)
 	}
 	if err == nil {
 		return t, nil

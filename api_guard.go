@@ -10,6 +10,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/web"
 )
 
 // checkCaller turns away what a web page could send, and whoever lacks the token.
@@ -29,7 +32,7 @@ func (a *apiServer) checkCaller(c *apiCall, public bool) error {
 // isOwnHost stops a page whose own name was made to resolve to this service.
 func (a *apiServer) isOwnHost(r *http.Request) bool {
 	host := strings.TrimSuffix((&url.URL{Host: r.Host}).Hostname(), ".")
-	if isLoopbackHost(host) || slices.ContainsFunc(a.hosts, func(own string) bool { return strings.EqualFold(own, host) }) {
+	if web.IsLoopbackHost(host) || slices.ContainsFunc(a.hosts, func(own string) bool { return strings.EqualFold(own, host) }) {
 		return true
 	}
 	named, err := netip.ParseAddr(host)
@@ -39,7 +42,7 @@ func (a *apiServer) isOwnHost(r *http.Request) bool {
 
 func isFromOtherOrigin(r *http.Request) bool {
 	for _, origin := range r.Header.Values("Origin") {
-		if page, err := parseHTTPURL(origin); err != nil || !strings.EqualFold(page.Host, r.Host) {
+		if page, err := web.ParseHTTPURL(origin); err != nil || !strings.EqualFold(page.Host, r.Host) {
 			return true
 		}
 	}
@@ -62,12 +65,12 @@ func checkBodyHeaders(r *http.Request) error {
 		return apiErrorf(apiNotJSON, "send the body with 'Content-Type: application/json'")
 	case encoding != "" && encoding != "identity":
 		return apiErrorf(apiNotJSON, "send the body uncompressed, without Content-Encoding")
-	case r.ContentLength > maxAPIBodyBytes:
+	case r.ContentLength > limits.APIBodyBytes:
 		return bodyTooLarge()
 	}
 	return nil
 }
 
 func bodyTooLarge() error {
-	return apiErrorf(apiTooLarge, "the body is larger than the limit of %d MB; mcpvet -static takes larger files", maxAPIBodyBytes>>20)
+	return apiErrorf(apiTooLarge, "the body is larger than the limit of %d MB; mcpvet -static takes larger files", limits.APIBodyBytes>>20)
 }

@@ -11,6 +11,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 func init() {
@@ -112,7 +116,7 @@ func TestRequestsCannotWidenTheService(t *testing.T) {
 	}
 	publicOnly.post("/v1/scan", `{"target":{"kind":"remote","transport":"sse","url":"`+target+`"}}`).expect(403, string(apiPrivateAddress))
 	job := publicOnly.post("/v1/scans", remoteBody(target)).expect(202).header.Get("Location")
-	if code := publicOnly.await(job, jobFailed).get("error", "code").str(); code != string(apiPrivateAddress) {
+	if code := publicOnly.await(job, jobFailed).Get("error", "code").Str(); code != string(apiPrivateAddress) {
 		t.Error(code)
 	}
 	if requests.Load() > 0 || seen() != "" {
@@ -123,7 +127,7 @@ func TestRequestsCannotWidenTheService(t *testing.T) {
 func TestServiceKeepsSecrets(t *testing.T) {
 	t.Parallel()
 	const own, callers = "service-" + "own-canary", "callers-" + "canary-value"
-	s := startServiceWith(t, environment{tokenVariable + "=" + testAPIToken, "OWN=" + own}, "-allow-local-execution", "-allow-remote-network", "-allow-private-network")
+	s := startServiceWith(t, model.Environment{tokenVariable + "=" + testAPIToken, "OWN=" + own}, "-allow-local-execution", "-allow-remote-network", "-allow-private-network")
 	var replies strings.Builder
 	for _, form := range []struct{ path, before, after string }{
 		{"/v1/scan", `{"target":{"kind":"stdio",`, `}}`},
@@ -145,7 +149,7 @@ func TestServiceKeepsSecrets(t *testing.T) {
 		}
 	}
 	for line := range strings.Lines(s.log.String()) {
-		if entry, _ := parseJSON(line); !entry.get("msg").present() {
+		if entry, _ := text.ParseJSON(line); !entry.Get("msg").Present() {
 			t.Errorf("not a structured line: %s", line)
 		}
 	}
@@ -211,7 +215,7 @@ func TestAPIBoundsBodies(t *testing.T) {
 		}
 		return ticket, ""
 	}
-	for _, length := range []int64{maxAPIBodyBytes + 1, -1} {
+	for _, length := range []int64{limits.APIBodyBytes + 1, -1} {
 		if _, code := admit(endlessSpaces{}, length); code != apiTooLarge {
 			t.Errorf("a length of %d: %q", length, code)
 		}

@@ -7,6 +7,10 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // apiJobLifetime is how long a finished job is kept, if the limits on count and size allow.
@@ -28,7 +32,7 @@ type apiJob struct {
 	Error  *apiError    `json:"error,omitempty"`
 
 	cancel   context.CancelFunc
-	result   *scanResult
+	result   *model.ScanResult
 	size     int64
 	finished time.Time
 }
@@ -65,7 +69,7 @@ func (j *apiJobs) markRunning(id string) {
 }
 
 // finish stores the outcome of a job, unless it was deleted meanwhile.
-func (j *apiJobs) finish(id string, result *scanResult, size int64, err error, now time.Time) {
+func (j *apiJobs) finish(id string, result *model.ScanResult, size int64, err error, now time.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	job := j.byID[id]
@@ -85,7 +89,7 @@ func (j *apiJobs) finish(id string, result *scanResult, size int64, err error, n
 func (j *apiJobs) trim(now time.Time) {
 	for len(j.finished) > 0 {
 		oldest := j.finished[0]
-		crowded := len(j.finished) > maxAPIStoredJobs || j.size > maxAPIStoredBytes && len(j.finished) > 1
+		crowded := len(j.finished) > limits.APIStoredJobs || j.size > limits.APIStoredBytes && len(j.finished) > 1
 		if !crowded && now.Sub(oldest.finished) < apiJobLifetime {
 			return
 		}
@@ -155,12 +159,12 @@ func (a *apiServer) startJob(c *apiCall) error {
 	}
 	c.note("job", job.ID)
 	c.w.Header().Set("Location", location)
-	c.replyJSON(http.StatusAccepted, toJSON(job))
+	c.replyJSON(http.StatusAccepted, text.ToJSON(job))
 	return nil
 }
 
 func (a *apiServer) runJob(ctx context.Context, id string, ticket *apiTicket, req *scanRequest) {
-	var result *scanResult
+	var result *model.ScanResult
 	var size byteCounter
 	err := a.recovering(func() error {
 		return ticket.whenFree(ctx, func() (err error) {
@@ -177,7 +181,7 @@ func (a *apiServer) runJob(ctx context.Context, id string, ticket *apiTicket, re
 	if err != nil {
 		a.log.Info("job failed", "job", id, "error", asAPIError(err).Code)
 	} else {
-		a.log.Info("job completed", "job", id, "verdict", result.verdict)
+		a.log.Info("job completed", "job", id, "verdict", result.Verdict)
 	}
 }
 
@@ -201,16 +205,16 @@ func (a *apiServer) showJob(c *apiCall) error {
 	c.note("job", job.ID)
 	switch {
 	case format == "" && job.Status == jobCompleted:
-		c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeWithReport(w, toJSON(job), job.result) })
+		c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeWithReport(w, text.ToJSON(job), job.result) })
 	case format == "":
-		c.replyJSON(http.StatusOK, toJSON(job))
+		c.replyJSON(http.StatusOK, text.ToJSON(job))
 	case job.Status == jobCompleted:
 		return c.replyReport(job.result, format)
 	case job.Status == jobFailed:
 		return job.Error
 	default:
 		c.w.Header().Set("Retry-After", "1")
-		c.replyJSON(http.StatusAccepted, toJSON(job))
+		c.replyJSON(http.StatusAccepted, text.ToJSON(job))
 	}
 	return nil
 }

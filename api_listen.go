@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"mcpvet/internal/limits"
 )
 
 const (
@@ -26,10 +28,10 @@ func (a *apiServer) serve(ctx context.Context, listener net.Listener, config *tl
 	server := &http.Server{
 		Handler: a.mux, BaseContext: func(net.Listener) context.Context { return scans },
 		ReadHeaderTimeout: apiHeaderTime, ReadTimeout: apiReadTime, IdleTimeout: apiIdleTime,
-		MaxHeaderBytes: maxAPIHeaderBytes, DisableGeneralOptionsHandler: true,
+		MaxHeaderBytes: limits.APIHeaderBytes, DisableGeneralOptionsHandler: true,
 		ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 	}
-	listener = newBoundedListener(listener, maxAPIConnections)
+	listener = newBoundedListener(listener, limits.APIConnections)
 	if config != nil {
 		listener = tls.NewListener(listener, config)
 	}

@@ -9,6 +9,10 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
 )
 
 // A heldTarget is a server that answers nothing until it is let go.
@@ -98,7 +102,7 @@ func TestAPIStoredResultsAreBounded(t *testing.T) {
 	jobs, now := newAPIJobs(), time.Now()
 	store := func(size int64) string {
 		_, job := jobs.add()
-		jobs.finish(job.ID, &scanResult{}, size, nil, now)
+		jobs.finish(job.ID, &model.ScanResult{}, size, nil, now)
 		return job.ID
 	}
 	isKept := func(id string, at time.Time) bool {
@@ -106,13 +110,13 @@ func TestAPIStoredResultsAreBounded(t *testing.T) {
 		return err == nil
 	}
 	first, second := store(1), store(1)
-	for range maxAPIStoredJobs - 1 {
+	for range limits.APIStoredJobs - 1 {
 		store(1)
 	}
 	if isKept(first, now) || !isKept(second, now) {
 		t.Error("past the count, the oldest job and no other must go")
 	}
-	huge := store(maxAPIStoredBytes + 1)
+	huge := store(limits.APIStoredBytes + 1)
 	if len(jobs.byID) != 1 || !isKept(huge, now) || isKept(huge, now.Add(apiJobLifetime)) || jobs.size != 0 {
 		t.Errorf("%d jobs of %d bytes are left", len(jobs.byID), jobs.size)
 	}
@@ -125,7 +129,7 @@ func BenchmarkAPILoad(b *testing.B) {
 	for name, flags := range map[string][]string{"default": nil, "short-queue": {"-workers", "2", "-queue", "4"}} {
 		b.Run(name, func(b *testing.B) {
 			s := startService(b, flags...)
-			body := staticBody(readTestFile(b, "testdata/examples/poisoned.json"))
+			body := staticBody(testkit.ReadFile(b, "testdata/examples/poisoned.json"))
 			s.post("/v1/scan", body).expect(200)
 			idle := func(most int) (goroutines int, heap int64) {
 				s.client.CloseIdleConnections()
@@ -141,7 +145,7 @@ func BenchmarkAPILoad(b *testing.B) {
 			goroutinesBefore, heapBefore := idle(0)
 			var answered, busy atomic.Int64
 			for b.Loop() {
-				inParallel(scans, clients, func(int) {
+				model.InParallel(scans, clients, func(int) {
 					if reply := s.post("/v1/scan", body); reply.status == http.StatusTooManyRequests {
 						busy.Add(1)
 					} else {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 var errOutsideRoot error = &apiError{apiOutsideRoot, "the path leads out of the service's source root"}
@@ -31,7 +33,7 @@ func (s *apiSettings) pathInRoot(given string) (string, error) {
 	path := root
 	for part := range strings.SplitSeq(filepath.Clean(name), string(filepath.Separator)) {
 		if path, err = filepath.EvalSymlinks(filepath.Join(path, part)); err != nil {
-			return "", fileError(given, err)
+			return "", text.FileError(given, err)
 		}
 		if inside, err := filepath.Rel(root, path); err != nil || !filepath.IsLocal(inside) {
 			return "", errOutsideRoot

@@ -8,6 +8,9 @@ import (
 	"io"
 	"net/http"
 	"slices"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // scanNow answers with the report. A client that leaves cancels the request's context, and with it the scan.
@@ -25,7 +28,7 @@ func (a *apiServer) scanNow(c *apiCall) error {
 	if err != nil {
 		return err
 	}
-	var result *scanResult
+	var result *model.ScanResult
 	err = ticket.whenFree(c.r.Context(), func() (err error) {
 		result, err = scanForCaller(c.r.Context(), req)
 		return err
@@ -37,7 +40,7 @@ func (a *apiServer) scanNow(c *apiCall) error {
 }
 
 // scanForCaller is scan, with its failures given their codes.
-func scanForCaller(ctx context.Context, req *scanRequest) (*scanResult, error) {
+func scanForCaller(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	if err := checkPathUnmoved(req); err != nil {
 		return nil, err
 	}
@@ -47,8 +50,8 @@ func scanForCaller(ctx context.Context, req *scanRequest) (*scanResult, error) {
 		return nil, errOutsideRoot
 	case errors.Is(err, errInterrupted):
 		return nil, errAPICancelled
-	case err == nil && result.status == statusError && req.guard.refused() != nil:
-		return nil, apiErrorf(apiPrivateAddress, "%v", req.guard.refused())
+	case err == nil && result.Status == model.StatusError && req.guard.Refused() != nil:
+		return nil, apiErrorf(apiPrivateAddress, "%v", req.guard.Refused())
 	}
 	return result, err
 }
@@ -67,10 +70,10 @@ func requestedFormat(r *http.Request, otherwise reportFormat) (reportFormat, err
 	return format, nil
 }
 
-func (c *apiCall) replyReport(result *scanResult, format reportFormat) error {
+func (c *apiCall) replyReport(result *model.ScanResult, format reportFormat) error {
 	// Only JSON has a way to say that nothing was scanned; any other report might pass for a clean one.
-	if result.status == statusError && format != formatJSON {
-		return apiErrorf(apiUnreachable, "%v", result.servers[0].server.failure)
+	if result.Status == model.StatusError && format != formatJSON {
+		return apiErrorf(apiUnreachable, "%v", result.Servers[0].Server.Failure)
 	}
 	c.announce(result)
 	c.reply(http.StatusOK, mediaTypeOfReport(format), func(w io.Writer) error { return writeReport(w, result, format, reportOptions{}) })
@@ -78,10 +81,10 @@ func (c *apiCall) replyReport(result *scanResult, format reportFormat) error {
 }
 
 // announce puts the outcome in the headers, for a caller that only passes the report on.
-func (c *apiCall) announce(result *scanResult) {
-	c.w.Header().Set("Mcpvet-Status", string(result.status))
-	c.w.Header().Set("Mcpvet-Verdict", string(result.verdict))
-	c.note("verdict", string(result.verdict))
+func (c *apiCall) announce(result *model.ScanResult) {
+	c.w.Header().Set("Mcpvet-Status", string(result.Status))
+	c.w.Header().Set("Mcpvet-Verdict", string(result.Verdict))
+	c.note("verdict", string(result.Verdict))
 }
 
 func mediaTypeOfReport(format reportFormat) string {
@@ -97,9 +100,9 @@ func mediaTypeOfReport(format reportFormat) string {
 }
 
 // writeWithReport writes an object that is not empty, with the JSON report as one more member.
-func writeWithReport(w io.Writer, object jsonValue, result *scanResult) error {
+func writeWithReport(w io.Writer, object text.JSONValue, result *model.ScanResult) error {
 	var head bytes.Buffer
-	writeJSON(&head, object)
+	text.WriteJSON(&head, object)
 	if _, err := fmt.Fprintf(w, "%s,\n  \"report\": ", bytes.TrimSuffix(head.Bytes(), []byte("\n}\n"))); err != nil {
 		return err
 	}

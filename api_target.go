@@ -7,6 +7,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // An apiKind is a kind of target that a request may name.
@@ -43,10 +47,10 @@ func (s *apiSettings) newCommand() *scanCommand {
 }
 
 // readScan turns the body of POST /v1/scan or /v1/scans into a scan.
-func (s *apiSettings) readScan(c *apiCall, body jsonValue) (*scanRequest, error) {
+func (s *apiSettings) readScan(c *apiCall, body text.JSONValue) (*scanRequest, error) {
 	top := newAPIFields(body, "the body")
-	target := newAPIFields(top.required("target", jsonObject), "the target")
-	name := target.required("kind", jsonString).str()
+	target := newAPIFields(top.required("target", text.JSONObject), "the target")
+	name := target.required("kind", text.JSONString).Str()
 	i := slices.IndexFunc(apiKinds, func(k apiKind) bool { return k.name == name })
 	switch {
 	case top.err != nil:
@@ -68,28 +72,28 @@ func (s *apiSettings) readScan(c *apiCall, body jsonValue) (*scanRequest, error)
 
 // readTimeout lets a caller shorten the operator's timeout.
 func (s *apiSettings) readTimeout(f *apiFields, cmd *scanCommand) {
-	value := f.optional("timeout", jsonAbsent)
-	if !value.present() {
+	value := f.optional("timeout", text.JSONAbsent)
+	if !value.Present() {
 		return
 	}
-	f.fail("timeout", cmd.setTimeout(strings.Trim(value.raw(), `"`)))
+	f.fail("timeout", cmd.setTimeout(strings.Trim(value.Raw(), `"`)))
 	if cmd.request.timeout > s.base.timeout {
 		f.fail("timeout", fmt.Errorf("longer than the service's own, %v", s.base.timeout))
 	}
 }
 
 func (s *apiSettings) readStaticTarget(f *apiFields, cmd *scanCommand) {
-	cmd.request.kind, cmd.request.document = targetStatic, f.required("server", jsonAbsent)
+	cmd.request.kind, cmd.request.document = targetStatic, f.required("server", text.JSONAbsent)
 }
 
 func (s *apiSettings) readRemoteTarget(f *apiFields, cmd *scanCommand) {
-	transport := transportKind(f.optional("transport", jsonString).str())
-	if transport != "" && transport != transportHTTP && transport != transportSSE {
+	transport := model.TransportKind(f.optional("transport", text.JSONString).Str())
+	if transport != "" && transport != model.TransportHTTP && transport != model.TransportSSE {
 		f.fail("transport", errors.New("must be http or sse, or left out to try both"))
 	}
-	f.fail("url", urlSetter("url", transport)(cmd, f.required("url", jsonString).str()))
-	f.eachString("headers", jsonObject, func(name, value string) error {
-		if !httpToken().MatchString(name) {
+	f.fail("url", urlSetter("url", transport)(cmd, f.required("url", text.JSONString).Str()))
+	f.eachString("headers", text.JSONObject, func(name, value string) error {
+		if !text.HTTPToken().MatchString(name) {
 			return errors.New("a name is not a valid header name")
 		}
 		return cmd.addHeader(name + ": " + value)
@@ -97,51 +101,51 @@ func (s *apiSettings) readRemoteTarget(f *apiFields, cmd *scanCommand) {
 	cmd.request.guard = s.newGuard()
 }
 
-func (s *apiSettings) newGuard() *addressGuard {
+func (s *apiSettings) newGuard() *web.AddressGuard {
 	if s.allowPrivate {
 		return nil
 	}
-	return &addressGuard{}
+	return &web.AddressGuard{}
 }
 
 func (s *apiSettings) readStdioTarget(f *apiFields, cmd *scanCommand) {
 	e := &cmd.request.endpoint
-	cmd.request.kind, e.transport = targetLive, transportStdio
-	program := f.required("command", jsonString).str()
-	e.command = []string{program}
-	f.eachString("args", jsonArray, func(_, arg string) error {
-		e.command = append(e.command, arg)
+	cmd.request.kind, e.Transport = targetLive, model.TransportStdio
+	program := f.required("command", text.JSONString).Str()
+	e.Command = []string{program}
+	f.eachString("args", text.JSONArray, func(_, arg string) error {
+		e.Command = append(e.Command, arg)
 		return nil
 	})
-	if !f.object.get("args").present() && f.err == nil {
+	if !f.object.Get("args").Present() && f.err == nil {
 		var err error
-		e.command, err = splitCommand(program, runtime.GOOS == "windows")
+		e.Command, err = text.SplitCommand(program, runtime.GOOS == "windows")
 		f.fail("command", err)
 	}
 	// Not addVariable: given a bare name, that would pass on the service's own value.
-	f.eachString("env", jsonObject, func(name, value string) error {
+	f.eachString("env", text.JSONObject, func(name, value string) error {
 		if name == "" || strings.ContainsAny(name, "= \t\n\x00") {
 			return errors.New("a name is not a valid variable name")
 		}
-		e.env = append(e.env, name+"="+value)
+		e.Env = append(e.Env, name+"="+value)
 		return nil
 	})
-	e.dir = f.optional("cwd", jsonString).str()
+	e.Dir = f.optional("cwd", text.JSONString).Str()
 }
 
 func (s *apiSettings) readSourceTarget(f *apiFields, cmd *scanCommand) {
-	path, err := s.pathInRoot(cmp.Or(f.required("path", jsonString).str(), "."))
+	path, err := s.pathInRoot(cmp.Or(f.required("path", text.JSONString).Str(), "."))
 	f.fail("path", err)
 	cmd.request.kind, cmd.request.path = targetSource, path
 }
 
 func (s *apiSettings) readPackageTarget(f *apiFields, cmd *scanCommand) {
 	req := &cmd.request
-	f.fail("package", cmd.setPackage(f.required("package", jsonString).str()))
+	f.fail("package", cmd.setPackage(f.required("package", text.JSONString).Str()))
 	var err error
 	switch {
 	case f.err != nil:
-	case req.packages.wanted.ecosystem == "":
+	case req.packages.wanted.Ecosystem == "":
 		req.path, err = s.pathInRoot(req.path)
 	case !s.allowPackages:
 		err = apiErrorf(apiNotEnabled, "downloads are off; only the operator can turn them on, by starting the service with -allow-packages")

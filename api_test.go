@@ -11,6 +11,10 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 const testAPIToken = "invented-" + "service-token-77"
@@ -48,15 +52,15 @@ func (s *syncedText) String() string {
 }
 
 func startService(t testing.TB, flags ...string) *testService {
-	return startServiceWith(t, environment{tokenVariable + "=" + testAPIToken}, flags...)
+	return startServiceWith(t, model.Environment{tokenVariable + "=" + testAPIToken}, flags...)
 }
 
-func startServiceWith(t testing.TB, env environment, flags ...string) *testService {
+func startServiceWith(t testing.TB, env model.Environment, flags ...string) *testService {
 	t.Helper()
 	greeting, stdout := io.Pipe()
 	s := &testService{t: t, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}, stdout: bufio.NewReader(greeting)}
 	_, s.log.drop = t.(*testing.B)
-	env = append(environment{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
+	env = append(model.Environment{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
 	ctx, cancel := context.WithCancel(context.Background())
 	exited := make(chan exitCode, 1)
 	go func() {
@@ -116,15 +120,15 @@ func (s *testService) get(path string, headers ...string) testReply {
 }
 
 // await polls a job until it has the status.
-func (s *testService) await(path string, status apiJobStatus) jsonValue {
+func (s *testService) await(path string, status apiJobStatus) text.JSONValue {
 	s.t.Helper()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if job := s.get(path).expect(200).json(); job.get("status").str() == string(status) {
+		if job := s.get(path).expect(200).json(); job.Get("status").Str() == string(status) {
 			return job
 		}
 	}
 	s.t.Fatalf("%s never became %s", path, status)
-	return jsonValue{}
+	return text.JSONValue{}
 }
 
 func (r testReply) expect(status int, texts ...string) testReply {
@@ -140,9 +144,9 @@ func (r testReply) expect(status int, texts ...string) testReply {
 	return r
 }
 
-func (r testReply) json() jsonValue {
+func (r testReply) json() text.JSONValue {
 	r.t.Helper()
-	value, err := parseServerJSON(r.body)
+	value, err := text.ParseServerJSON(r.body)
 	if err != nil {
 		r.t.Fatalf("status %d and no JSON: %v\n%.600s", r.status, err, r.body)
 	}
@@ -154,19 +158,19 @@ func remoteBody(url string) string    { return `{"target":{"kind":"remote","url"
 
 // commandMembers spells a command as members of a target or an entry.
 func commandMembers(command []string) string {
-	return `"command":` + toJSON(command[0]).raw() + `,"args":` + toJSON(command[1:]).raw()
+	return `"command":` + text.ToJSON(command[0]).Raw() + `,"args":` + text.ToJSON(command[1:]).Raw()
 }
 
 // What differs from run to run, and what says that input came through a pipe and not in a request.
 var (
-	runDetails  = lazyRegexp(`"(scanId|sessionId|scannedAt|scanDuration|startTimeUtc|endTimeUtc)": ?("[^"]*"|\d+)`)
+	runDetails  = text.LazyRegexp(`"(scanId|sessionId|scannedAt|scanDuration|startTimeUtc|endTimeUtc)": ?("[^"]*"|\d+)`)
 	pipedOrigin = strings.NewReplacer("standard input", "request", "standard%20input", "request")
 )
 
 func expectSameReport(t *testing.T, name, fromAPI, fromCLI string) {
 	t.Helper()
-	if value, err := parseServerJSON(fromAPI); err == nil {
-		fromAPI, fromCLI = toJSON(value).raw(), toJSON(mustParseJSON(fromCLI)).raw()
+	if value, err := text.ParseServerJSON(fromAPI); err == nil {
+		fromAPI, fromCLI = text.ToJSON(value).Raw(), text.ToJSON(text.MustParseJSON(fromCLI)).Raw()
 	}
 	if got, want := runDetails().ReplaceAllString(fromAPI, ""), runDetails().ReplaceAllString(pipedOrigin.Replace(fromCLI), ""); got != want || got == "" {
 		t.Errorf("%s: the API says\n%.3000s\nand the command line\n%.3000s", name, got, want)
@@ -180,7 +184,7 @@ func init() {
 func TestAPIAgreesWithTheCommandLine(t *testing.T) {
 	t.Parallel()
 	s := startService(t, "-allow-remote-network", "-allow-private-network", "-allow-local-execution")
-	poisoned := readTestFile(t, "testdata/examples/poisoned.json")
+	poisoned := testkit.ReadFile(t, "testdata/examples/poisoned.json")
 	command := roleCommand("fake", "api-poisoned")
 	streamable, legacy := serveFake(t, fakeScripts["api-poisoned"].handler(fakeJSON)), serveFake(t, fakeScripts["api-poisoned"].handler(fakeSSE))
 	for _, c := range []struct {
@@ -199,7 +203,7 @@ func TestAPIAgreesWithTheCommandLine(t *testing.T) {
 			t.Errorf("headers: %v", reply.header)
 		}
 		job := s.post("/v1/scans", c.body).expect(202)
-		expectSameReport(t, "a job with "+c.args[0], s.await(job.header.Get("Location"), jobCompleted).get("report").raw(), want)
+		expectSameReport(t, "a job with "+c.args[0], s.await(job.header.Get("Location"), jobCompleted).Get("report").Raw(), want)
 	}
 	job := s.post("/v1/scans", staticBody(poisoned)).header.Get("Location")
 	s.await(job, jobCompleted)
@@ -222,7 +226,7 @@ func TestAPIUnreachableTargetIsNeverClean(t *testing.T) {
 	s.post("/v1/scan", body).expect(200, `"status": "error"`, `"verdict": "unknown"`)
 	s.post("/v1/scan?format=sarif", body).expect(502, string(apiUnreachable))
 	job := s.post("/v1/scans", staticBody(`{"foo":1}`)).expect(202).header.Get("Location")
-	if got := s.await(job, jobFailed).get("error", "message").str(); !strings.Contains(got, "describes no server") {
+	if got := s.await(job, jobFailed).Get("error", "message").Str(); !strings.Contains(got, "describes no server") {
 		t.Error(got)
 	}
 	s.get(job+"?format=sarif").expect(400, "describes no server")
@@ -267,8 +271,8 @@ func TestOpenAPIMatchesTheService(t *testing.T) {
 	t.Parallel()
 	spec := startService(t).get("/v1/openapi.json").expect(200).json()
 	operations := 0
-	for _, item := range spec.get("paths").members() {
-		for key := range item.members() {
+	for _, item := range spec.Get("paths").Members() {
+		for key := range item.Members() {
 			if key != "parameters" {
 				operations++
 			}
@@ -278,8 +282,8 @@ func TestOpenAPIMatchesTheService(t *testing.T) {
 		t.Errorf("%d operations for %d routes", operations, len(apiRoutes))
 	}
 	for _, route := range apiRoutes {
-		operation := spec.get("paths", route.path, strings.ToLower(route.method))
-		if !operation.present() || operation.get("security").present() != route.public {
+		operation := spec.Get("paths", route.path, strings.ToLower(route.method))
+		if !operation.Present() || operation.Get("security").Present() != route.public {
 			t.Errorf("%s %s is missing, or has the wrong security", route.method, route.path)
 		}
 	}
@@ -290,23 +294,23 @@ func TestOpenAPIMatchesTheService(t *testing.T) {
 	for _, kind := range apiKinds {
 		kinds = append(kinds, kind.name)
 	}
-	schemas := spec.get("components", "schemas")
+	schemas := spec.Get("components", "schemas")
 	var listedKinds []string
-	for name := range schemas.get("Target", "discriminator", "mapping").members() {
+	for name := range schemas.Get("Target", "discriminator", "mapping").Members() {
 		listedKinds = append(listedKinds, name)
 	}
 	for _, pair := range [][2][]string{
-		{schemas.get("Error", "properties", "code", "enum").strings(), codes},
+		{schemas.Get("Error", "properties", "code", "enum").Strings(), codes},
 		{listedKinds, kinds},
-		{spec.get("components", "parameters", "format", "schema", "enum").strings(), strings.Split(formatNames(), ", ")},
+		{spec.Get("components", "parameters", "format", "schema", "enum").Strings(), strings.Split(formatNames(), ", ")},
 	} {
 		if !slices.Equal(slices.Sorted(slices.Values(pair[0])), slices.Sorted(slices.Values(pair[1]))) {
 			t.Errorf("the document lists %q, the service has %q", pair[0], pair[1])
 		}
 	}
-	spec.walkTexts(func(text jsonText) {
-		if path, isReference := strings.CutPrefix(text.text, "#/"); isReference && !spec.get(strings.Split(path, "/")...).present() {
-			t.Errorf("%s leads nowhere", text.text)
+	spec.WalkTexts(func(text text.JSONText) {
+		if path, isReference := strings.CutPrefix(text.Text, "#/"); isReference && !spec.Get(strings.Split(path, "/")...).Present() {
+			t.Errorf("%s leads nowhere", text.Text)
 		}
 	})
 }
@@ -317,10 +321,10 @@ func FuzzAPIRequest(f *testing.F) {
 	f.Add(`{"target":{"kind":"remote","url":"http://a.invalid","headers":{"A":"b"}},"timeout":3}`)
 	f.Add(`{"target":{"kind":"stdio","command":"a 'b c'","env":{"A":"b"},"cwd":"."}}`)
 	settings := apiSettings{base: scanRequest{timeout: defaultTimeout}, allowRemote: true, allowStdio: true}
-	f.Fuzz(func(t *testing.T, text string) {
-		body, _ := parseServerJSON(text)
+	f.Fuzz(func(t *testing.T, content string) {
+		body, _ := text.ParseServerJSON(content)
 		req, err := settings.readScan(&apiCall{}, body)
-		if err == nil && (req.timeout > defaultTimeout || req.path != "" || req.endpoint.url != "" && req.guard == nil) {
+		if err == nil && (req.timeout > defaultTimeout || req.path != "" || req.endpoint.URL != "" && req.guard == nil) {
 			t.Errorf("the request widened the settings: %+v", req)
 		}
 	})
@@ -328,8 +332,8 @@ func FuzzAPIRequest(f *testing.F) {
 
 func TestServiceSaysAtStartWhatItsAnalyzersLack(t *testing.T) {
 	t.Parallel()
-	rules := writeTestFile(t, t.TempDir(), "a.yar", "rule A { condition: true }")
-	s := startServiceWith(t, environment{tokenVariable + "=" + testAPIToken, "PATH=" + t.TempDir()}, "-yara", rules, "-llm", "anthropic:any")
+	rules := testkit.WriteFile(t, t.TempDir(), "a.yar", "rule A { condition: true }")
+	s := startServiceWith(t, model.Environment{tokenVariable + "=" + testAPIToken, "PATH=" + t.TempDir()}, "-yara", rules, "-llm", "anthropic:any")
 	s.get("/healthz").expect(200)
 	if log := s.log.String(); !strings.Contains(log, "yara program was not found") || !strings.Contains(log, "ANTHROPIC_API_KEY is not set") {
 		t.Errorf("the log: %s", log)

@@ -4,51 +4,58 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A drift is what differs between a server and its record.
 type drift struct {
-	seen   []observation
-	gaps   []gap
+	seen   []model.Observation
+	gaps   []model.Gap
 	unseen []string // parts that only one side knows, and that no model reads
 
 	record *baselineServer
-	server *snapshot
-	differ wordDiffer
+	server *model.Snapshot
+	differ text.WordDiffer
 }
 
 // findDrift compares a server, whose secrets are masked, with its record.
 // Observations point at the record's lines, since those are in the repository.
-func findDrift(record *baselineServer, s *snapshot) *drift {
-	d := &drift{record: record, server: s, differ: wordDiffer{effort: maxDiffEffort}}
+func findDrift(record *baselineServer, s *model.Snapshot) *drift {
+	d := &drift{record: record, server: s, differ: text.WordDiffer{Effort: limits.DiffEffort}}
 	now := recordOpening(s)
-	d.compareIfBothKnow("launch", ruleChangedLaunch, record.Launch, now.Launch)
+	d.compareIfBothKnow("launch", model.RuleChangedLaunch, record.Launch, now.Launch)
 	if record.Disabled && !now.Disabled {
-		d.compareField("disabled", ruleChangedLaunch, toJSON(true), toJSON(false))
+		d.compareField("disabled", model.RuleChangedLaunch, text.ToJSON(true), text.ToJSON(false))
 	}
-	if s.wasInspected() {
+	if wasInspected(s) {
 		d.compareOpening(now)
-		for _, kind := range listKinds {
+		for _, kind := range model.ListKinds {
 			d.compareList(kind)
 		}
 	}
-	if len(d.seen) == maxChanges {
-		d.gaps = append(d.gaps, gap{gapLimit, "baseline", fmt.Sprintf("reached the limit of %d changes; the rest were not compared", maxChanges)})
+	if len(d.seen) == limits.Changes {
+		d.gaps = append(d.gaps, model.Gap{Reason: model.GapLimit, Location: "baseline", Detail: fmt.Sprintf("reached the limit of %d changes; the rest were not compared", limits.Changes)})
 	}
 	return d
 }
 
 // wasInspected is false for a server that was not reached, or that the user chose not to contact.
-func (s *snapshot) wasInspected() bool {
-	return s.opened || slices.ContainsFunc(s.lists[:], func(list definitionList) bool { return list.complete || len(list.items) > 0 })
+func wasInspected(s *model.Snapshot) bool {
+	return s.Opened || slices.ContainsFunc(s.Lists[:], func(list model.DefinitionList) bool { return list.Complete || len(list.Items) > 0 })
 }
 
 // caveat says what the comparison had to leave out, or is empty.
 func (d *drift) caveat() string {
 	switch {
-	case !d.server.wasInspected():
+	case !wasInspected(d.server):
 		return "the server was not listed, so its definitions were not compared"
 	case d.record.fromMcprobe:
 		return "the baseline is mcprobe's: only the fields that it keeps were compared"
@@ -61,66 +68,66 @@ func (d *drift) caveat() string {
 }
 
 // likeForLike reports whether both sides come from a running server, or both from source code.
-func (d *drift) likeForLike() bool { return d.record.SchemasUnknown == d.server.schemasUnknown }
+func (d *drift) likeForLike() bool { return d.record.SchemasUnknown == d.server.SchemasUnknown }
 
 func (d *drift) compareOpening(now *baselineServer) {
 	record := d.record
 	switch {
 	case record.fromMcprobe:
-		if now.Capabilities.present() && record.Capabilities.present() {
-			d.compareField("capabilities", ruleChangedCapabilities, asMcprobeCapabilities(record.Capabilities), asMcprobeCapabilities(now.Capabilities))
+		if now.Capabilities.Present() && record.Capabilities.Present() {
+			d.compareField("capabilities", model.RuleChangedCapabilities, asMcprobeCapabilities(record.Capabilities), asMcprobeCapabilities(now.Capabilities))
 		}
 		d.compareIdentity(mcprobeInfoFields.apply(record.Info), mcprobeInfoFields.apply(now.Info))
 		return
 	case d.likeForLike():
-		d.compareIfBothKnow("capabilities", ruleChangedCapabilities, record.Capabilities, now.Capabilities)
+		d.compareIfBothKnow("capabilities", model.RuleChangedCapabilities, record.Capabilities, now.Capabilities)
 		d.compareIdentity(record.Info, now.Info)
 	}
 	// Source code can hide instructions that a running server showed.
-	if d.server.opened && (record.SchemasUnknown || !d.server.schemasUnknown) || now.Instructions.present() {
-		d.compareField("instructions", ruleChangedText, record.Instructions, now.Instructions)
-	} else if record.Instructions.present() {
+	if d.server.Opened && (record.SchemasUnknown || !d.server.SchemasUnknown) || now.Instructions.Present() {
+		d.compareField("instructions", model.RuleChangedText, record.Instructions, now.Instructions)
+	} else if record.Instructions.Present() {
 		d.notCompared("instructions", "instructions")
 	}
 }
 
-func (d *drift) compareIdentity(before, after jsonValue) {
-	if before.isEmpty() || after.isEmpty() && !d.server.opened {
-		d.compareIfBothKnow("serverInfo", ruleChangedIdentity, before, after)
+func (d *drift) compareIdentity(before, after text.JSONValue) {
+	if before.IsEmpty() || after.IsEmpty() && !d.server.Opened {
+		d.compareIfBothKnow("serverInfo", model.RuleChangedIdentity, before, after)
 		return
 	}
-	d.compareField("serverInfo", ruleChangedIdentity, before, after)
+	d.compareField("serverInfo", model.RuleChangedIdentity, before, after)
 }
 
-func (d *drift) compareIfBothKnow(field string, id ruleID, before, after jsonValue) {
-	if before.present() && after.present() {
+func (d *drift) compareIfBothKnow(field string, id model.RuleID, before, after text.JSONValue) {
+	if before.Present() && after.Present() {
 		d.compareField(field, id, before, after)
-	} else if before.present() || after.present() {
+	} else if before.Present() || after.Present() {
 		d.unseen = append(d.unseen, field)
 	}
 }
 
 // compareField compares something that a server has one of.
-func (d *drift) compareField(field string, usual ruleID, before, after jsonValue) {
-	at := cmp.Or(d.record.source.get(field).position(), d.record.position())
-	compareValues(nil, canonicalValue(before), after, func(c valueChange) {
+func (d *drift) compareField(field string, usual model.RuleID, before, after text.JSONValue) {
+	at := cmp.Or(d.record.source.Get(field).Position(), d.record.position())
+	compareValues(nil, text.CanonicalValue(before), after, func(c valueChange) {
 		id := usual
 		switch {
 		case c.isModelText():
-			id = ruleChangedText
+			id = model.RuleChangedText
 		case field == "serverInfo" && c.topKey() == "version":
-			id = ruleChangedVersion
+			id = model.RuleChangedVersion
 		}
-		d.observe(observation{rule: id, subject: d.server.label(), location: c.path.under(field), position: at}, c)
+		d.observe(model.Observation{Rule: id, Subject: d.server.Label(), Location: c.path.Under(field), Position: at}, c)
 	})
 }
 
 // notCompared keeps what could not be read from passing for removed, or for unchanged.
 func (d *drift) notCompared(location, what string) {
-	d.gaps = append(d.gaps, gap{gapNotCompared, location, "the baseline has " + what + " that this scan did not see, and so could not compare"})
+	d.gaps = append(d.gaps, model.Gap{Reason: model.GapNotCompared, Location: location, Detail: "the baseline has " + what + " that this scan did not see, and so could not compare"})
 }
 
-func (d *drift) compareList(kind listKind) {
+func (d *drift) compareList(kind model.ListKind) {
 	var keep fieldFilter
 	if d.record.fromMcprobe {
 		if keep = mcprobeFields[kind]; keep == nil {
@@ -130,131 +137,396 @@ func (d *drift) compareList(kind listKind) {
 	if !d.likeForLike() {
 		keep = sourceFields
 	}
-	comparable := func(list []definition) []pairable {
+	comparable := func(list []model.Definition) []pairable {
 		items := make([]pairable, len(list))
 		var text []byte
 		for i, item := range list {
-			text = appendDefinition(text[:0], kind, keep.apply(item.value))
+			text = appendDefinition(text[:0], kind, keep.apply(item.Value))
 			sum := sha256.Sum256(text) // the texts would be a second copy of both sides
 			items[i] = pairable{definitionKey(kind, item), string(sum[:])}
 		}
 		return items
 	}
-	canonical := func(item definition) jsonValue { return canonicalDefinition(kind, keep.apply(item.value)) }
-	approved, offered := *d.record.list(kind), d.server.lists[kind].items
+	canonical := func(item model.Definition) text.JSONValue { return canonicalDefinition(kind, keep.apply(item.Value)) }
+	approved, offered := *d.record.list(kind), d.server.Lists[kind].Items
 	missing := 0
 	for _, pair := range pairChanged(comparable(approved), comparable(offered)) {
 		switch {
 		case pair.before < 0:
-			id := [...]ruleID{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
-			at := cmp.Or(d.record.source.get(kind.key()).position(), d.record.position())
-			o := observation{rule: id, subject: offered[pair.after].name(), location: kind.location(pair.after), position: at}
+			id := [...]model.RuleID{model.RuleAddedTool, model.RuleAddedPrompt, model.RuleAddedResource, model.RuleAddedResource}[kind]
+			at := cmp.Or(d.record.source.Get(kind.Key()).Position(), d.record.position())
+			o := model.Observation{Rule: id, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at}
 			d.observeWhole(o, kind, valueChange{after: canonical(offered[pair.after])})
 		case pair.after < 0 && !d.isWhole(kind):
 			missing++
 		case pair.after < 0:
 			old := approved[pair.before]
-			o := observation{rule: ruleRemovedDefinition, subject: old.name(), location: kind.key(), position: namePosition(kind, old)}
+			o := model.Observation{Rule: model.RuleRemovedDefinition, Subject: old.Name(), Location: kind.Key(), Position: namePosition(kind, old)}
 			d.observeWhole(o, kind, valueChange{before: canonical(old)})
 		default:
-			o := observation{subject: offered[pair.after].name(), position: namePosition(kind, approved[pair.before])}
+			o := model.Observation{Subject: offered[pair.after].Name(), Position: namePosition(kind, approved[pair.before])}
 			compareValues(nil, canonical(approved[pair.before]), canonical(offered[pair.after]), func(c valueChange) {
-				o.rule, o.location = ruleOfChange(kind, c), c.path.under(kind.location(pair.after))
+				o.Rule, o.Location = ruleOfChange(kind, c), c.path.Under(kind.Location(pair.after))
 				d.observe(o, c)
 			})
 		}
 	}
 	if missing > 0 {
-		d.notCompared(kind.key(), plural(missing, kind.noun()))
+		d.notCompared(kind.Key(), text.Plural(missing, kind.Noun()))
 	}
 }
 
 // isWhole reports whether what a list lacks is really gone. Saved input need not hold a list that its capabilities rule out.
-func (d *drift) isWhole(kind listKind) bool {
+func (d *drift) isWhole(kind model.ListKind) bool {
 	s := d.server
-	if s.schemasUnknown && len(s.gaps) > 0 { // the code that was not understood may register it
+	if s.SchemasUnknown && len(s.Gaps) > 0 { // the code that was not understood may register it
 		return false
 	}
 	capability := [...]string{"tools", "prompts", "resources", "resources"}[kind]
-	return s.lists[kind].complete || len(s.gaps) == 0 && !s.capabilities.isEmpty() && !s.capabilities.get(capability).present()
+	return s.Lists[kind].Complete || len(s.Gaps) == 0 && !s.Capabilities.IsEmpty() && !s.Capabilities.Get(capability).Present()
 }
 
 // namePosition is the line of a baseline that names a definition.
-func namePosition(kind listKind, d definition) position {
-	return cmp.Or(d.value.get(keyField(kind)).position(), d.value.position())
+func namePosition(kind model.ListKind, d model.Definition) text.Position {
+	return cmp.Or(d.Value.Get(keyField(kind)).Position(), d.Value.Position())
 }
 
-func ruleOfChange(kind listKind, c valueChange) ruleID {
+func ruleOfChange(kind model.ListKind, c valueChange) model.RuleID {
 	switch key := c.topKey(); {
 	case c.isModelText():
-		return ruleChangedText
-	case kind == listResources || kind == listTemplates:
-		return ruleChangedResource
+		return model.RuleChangedText
+	case kind == model.ListResources || kind == model.ListTemplates:
+		return model.RuleChangedResource
 	case key == "inputSchema" || key == "outputSchema" || key == "arguments":
-		return ruleChangedSchema
+		return model.RuleChangedSchema
 	case key == "annotations":
-		return ruleChangedAnnotation
+		return model.RuleChangedAnnotation
 	}
-	return ruleChangedMetadata
+	return model.RuleChangedMetadata
 }
 
 // observe completes an observation of one changed value.
-func (d *drift) observe(o observation, c valueChange) {
-	if len(d.seen) < maxChanges {
-		o.found, o.change = string(appendFields(nil, c.before.raw(), c.after.raw())), c.shown()
-		o.detail, o.quote = d.differ.describe(o.change)
+func (d *drift) observe(o model.Observation, c valueChange) {
+	if len(d.seen) < limits.Changes {
+		o.Found, o.Change = string(text.AppendFields(nil, c.before.Raw(), c.after.Raw())), c.shown()
+		o.Detail, o.Quote = describeWordChanges(&d.differ, o.Change)
 		d.seen = append(d.seen, o)
 	}
 }
 
 // observeWhole completes an observation of a definition that came or went. Its detail has only the key and the description.
-func (d *drift) observeWhole(o observation, kind listKind, c valueChange) {
-	summary := func(v jsonValue) string {
-		return new(redactor).hideAll(strings.TrimSuffix(definitionKey(kind, definition{value: v})+": "+v.get("description").str(), ": "))
+func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueChange) {
+	summary := func(v text.JSONValue) string {
+		return new(text.Redactor).HideAll(strings.TrimSuffix(definitionKey(kind, model.Definition{Value: v})+": "+v.Get("description").Str(), ": "))
 	}
-	if len(d.seen) < maxChanges {
-		o.found, o.change = c.before.raw()+c.after.raw(), c.shown()
-		if short := (change{summary(c.before), summary(c.after)}); short.Before != short.After {
-			o.detail, o.quote = d.differ.describe(short)
+	if len(d.seen) < limits.Changes {
+		o.Found, o.Change = c.before.Raw()+c.after.Raw(), c.shown()
+		if short := (model.Change{Before: summary(c.before), After: summary(c.after)}); short.Before != short.After {
+			o.Detail, o.Quote = describeWordChanges(&d.differ, short)
 		}
 		d.seen = append(d.seen, o)
 	}
 }
 
 // shown spells both sides without the credentials that they publish. Masking comes first, since a word diff could show one in parts.
-func (c valueChange) shown() change {
+func (c valueChange) shown() model.Change {
 	asText := isTextOrAbsent(c.before) && isTextOrAbsent(c.after)
-	show := func(side jsonValue) string {
+	show := func(side text.JSONValue) string {
 		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
-		side.walkFrom(slices.Clone(c.path), func(t jsonText) {
-			f := field{jsonText: t}
-			if key := f.key(); !t.isKey && (key == "default" || key == "const") && isCredentialName(f.keyAbove(1)) && isLiteralSecret(t.text) {
-				defaults[t.text] = true
+		side.WalkFrom(slices.Clone(c.path), func(t text.JSONText) {
+			f := field{JSONText: t}
+			if key := f.key(); !t.IsKey && (key == "default" || key == "const") && text.IsCredentialName(f.keyAbove(1)) && text.IsLiteralSecret(t.Text) {
+				defaults[t.Text] = true
 			}
 		})
-		return spellValue(side.mapTexts(func(text string) string {
-			if defaults[text] {
-				return redacted
+		return spellValue(side.MapTexts(func(content string) string {
+			if defaults[content] {
+				return text.Redacted
 			}
-			return new(redactor).hideAll(text)
+			return new(text.Redactor).HideAll(content)
 		}), asText)
 	}
-	return change{show(c.before), show(c.after)}
+	return model.Change{Before: show(c.before), After: show(c.after)}
 }
 
-func isTextOrAbsent(v jsonValue) bool { return v.kind() == jsonString || v.kind() == jsonAbsent }
+func isTextOrAbsent(v text.JSONValue) bool {
+	return v.Kind() == text.JSONString || v.Kind() == text.JSONAbsent
+}
 
 // spellValue gives a string as its words, and anything else as JSON with room between the elements of an array.
-func spellValue(v jsonValue, asText bool) string {
-	if asText && v.raw() != `""` {
-		return v.str()
+func spellValue(v text.JSONValue, asText bool) string {
+	if asText && v.Raw() != `""` {
+		return v.Str()
 	}
-	if v.kind() != jsonArray || v.isEmpty() {
-		return v.raw()
+	if v.Kind() != text.JSONArray || v.IsEmpty() {
+		return v.Raw()
 	}
 	var items []string
-	for _, item := range v.items() {
-		items = append(items, item.raw())
+	for _, item := range v.Items() {
+		items = append(items, item.Raw())
 	}
 	return "[ " + strings.Join(items, " ") + " ]"
+}
+
+// A valueChange is the smallest part that differs between two canonical values. Either side may be absent.
+type valueChange struct {
+	path          text.JSONPath // valid until the comparison moves on
+	before, after text.JSONValue
+}
+
+func (c valueChange) topKey() string {
+	if len(c.path) == 0 {
+		return ""
+	}
+	return c.path[0].Key
+}
+
+// isModelText ignores case, as clients written in Go do.
+func (c valueChange) isModelText() bool {
+	if len(c.path) == 0 || c.before.Kind() != text.JSONString && c.after.Kind() != text.JSONString {
+		return false
+	}
+	key := c.path[len(c.path)-1].Key
+	return strings.EqualFold(key, "description") || strings.EqualFold(key, "title")
+}
+
+// compareValues visits each difference between two canonical values.
+func compareValues(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
+	// Annotations that come or go whole are taken apart, since a title among them is text.
+	opensUp := len(path) == 1 && path[0].Key == "annotations" && !before.Present() != !after.Present() && before.IsEmpty() != after.IsEmpty()
+	switch {
+	case before.Raw() == after.Raw():
+	case before.Kind() == text.JSONObject && after.Kind() == text.JSONObject, opensUp && max(before.Kind(), after.Kind()) == text.JSONObject:
+		compareObjects(path, before, after, visit)
+	case holdsOnlyObjects(before) && holdsOnlyObjects(after):
+		compareArrays(path, before, after, visit)
+	default:
+		visit(valueChange{path, before, after})
+	}
+}
+
+// compareObjects lines up duplicates of a key from the last, which is the one that most clients take.
+func compareObjects(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
+	type sides struct{ before, after []text.JSONValue }
+	byKey := map[string]sides{}
+	for key, value := range before.Members() {
+		byKey[key] = sides{before: append(byKey[key].before, value)}
+	}
+	for key, value := range after.Members() {
+		byKey[key] = sides{byKey[key].before, append(byKey[key].after, value)}
+	}
+	fromLast := func(values []text.JSONValue, back int) text.JSONValue {
+		if back > len(values) {
+			return text.JSONValue{}
+		}
+		return values[len(values)-back]
+	}
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		both := byKey[key]
+		for back := max(len(both.before), len(both.after)); back > 0; back-- {
+			compareValues(append(path, text.JSONStep{Key: key, Index: -1}), fromLast(both.before, back), fromLast(both.after, back), visit)
+		}
+	}
+}
+
+func holdsOnlyObjects(array text.JSONValue) bool {
+	for _, item := range array.Items() {
+		if item.Kind() != text.JSONObject {
+			return false
+		}
+	}
+	return array.Kind() == text.JSONArray
+}
+
+// compareArrays lines up elements by name, as a prompt's arguments have one, or else in order.
+func compareArrays(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
+	split := func(array text.JSONValue) (values []text.JSONValue, items []pairable) {
+		for _, item := range array.Items() {
+			values, items = append(values, item), append(items, pairable{item.Get("name").Str(), item.Raw()})
+		}
+		return values, items
+	}
+	oldValues, oldItems := split(before)
+	newValues, newItems := split(after)
+	pairs := pairChanged(oldItems, newItems)
+	if len(pairs) == 0 && newItems[0].key == "" { // only the order differs, and without names it may matter
+		visit(valueChange{path, before, after})
+	}
+	for _, pair := range pairs {
+		var c valueChange
+		index := pair.before
+		if pair.before >= 0 {
+			c.before = oldValues[pair.before]
+		}
+		if pair.after >= 0 {
+			c.after, index = newValues[pair.after], pair.after
+		}
+		compareValues(append(path, text.JSONStep{Index: index}), c.before, c.after, visit)
+	}
+}
+
+// A pairable is an element of a list: what identifies it, and all of it or its hash.
+type pairable struct{ key, text string }
+
+// An indexPair is an element's index in each list, or -1 in the one that lacks it.
+type indexPair struct{ before, after int }
+
+// pairChanged sets aside the elements that both lists have, wherever they stand, and pairs the rest by key.
+func pairChanged(before, after []pairable) []indexPair {
+	surplus := make(map[string]int, len(before))
+	for _, item := range before {
+		surplus[item.text]++
+	}
+	var fresh []int
+	for i, item := range after {
+		if surplus[item.text] > 0 {
+			surplus[item.text]--
+		} else {
+			fresh = append(fresh, i)
+		}
+	}
+	stale := map[string][]int{}
+	for i, item := range before {
+		if surplus[item.text] > 0 {
+			surplus[item.text]--
+			stale[item.key] = append(stale[item.key], i)
+		}
+	}
+	var pairs []indexPair
+	for _, i := range fresh {
+		pair, key := indexPair{-1, i}, after[i].key
+		if candidates := stale[key]; len(candidates) > 0 {
+			pair.before, stale[key] = candidates[0], candidates[1:]
+		}
+		pairs = append(pairs, pair)
+	}
+	for _, key := range slices.Sorted(maps.Keys(stale)) {
+		for _, i := range stale[key] {
+			pairs = append(pairs, indexPair{i, -1})
+		}
+	}
+	return pairs
+}
+
+// How much of a change its description shows, in characters.
+const (
+	wordDiffContext = 40   // on each side of changed words
+	wordDiffSide    = 900  // of the words that went, and of those that came
+	wordDiffLength  = 2000 // after this, further changes are only counted
+)
+
+// describeWordChanges spells a change as git diff --word-diff does: "[-old-]{+new+}".
+// It also returns the changed part of the new text.
+func describeWordChanges(w *text.WordDiffer, c model.Change) (string, model.Quote) {
+	hunks := w.Hunks(c.Before, c.After)
+	if len(hunks) == 0 {
+		return "A credential in it has changed; it is not shown.", model.Quote{}
+	}
+	var b strings.Builder
+	done := 0
+	for i, h := range hunks {
+		if b.Len() > wordDiffLength {
+			fmt.Fprintf(&b, " … and %s", text.Plural(len(hunks)-i, "more change"))
+			done = len(c.After)
+			break
+		}
+		b.WriteString(abridge(c.After[done:h.After.Start], i > 0, true))
+		gone, come := c.Before[h.Before.Start:h.Before.End], c.After[h.After.Start:h.After.End]
+		alike := foldText(gone) == foldText(come)
+		if gone != "" {
+			b.WriteString("[-" + spellChanged(gone, alike) + "-]")
+		}
+		if come != "" {
+			b.WriteString("{+" + spellChanged(come, alike) + "+}")
+		}
+		done = h.After.End
+	}
+	b.WriteString(abridge(c.After[done:], true, false))
+	return b.String(), model.Quote{Text: c.After, Span: text.Span{Start: hunks[0].After.Start, End: hunks[len(hunks)-1].After.End}}
+}
+
+// abridge shortens unchanged text to the ends that touch a change.
+func abridge(content string, keepStart, keepEnd bool) string {
+	head, tail := 0, len(content)
+	if keepStart {
+		head = text.SkipRunes(content, 0, wordDiffContext)
+	}
+	if keepEnd {
+		tail = text.SkipRunes(content, len(content), -wordDiffContext)
+	}
+	if head >= tail {
+		return text.Visible(content)
+	}
+	head = max(strings.LastIndexByte(content[:head], ' ')+1, min(head, text.SkipRunes(content, 0, wordDiffContext/2)))
+	tail += max(0, strings.IndexByte(content[tail:min(len(content), tail+wordDiffContext/2)], ' '))
+	return text.Visible(content[:head] + "…" + content[tail:])
+}
+
+// spellChanged shows what the eye would miss: invisible characters, look-alike letters and bare white space.
+func spellChanged(content string, looksUnchanged bool) string {
+	content = text.Clip(content, wordDiffSide)
+	if strings.TrimSpace(content) == "" {
+		content = strings.ReplaceAll(content, " ", "<U+0020>")
+	}
+	var b strings.Builder
+	for word := range strings.SplitAfterSeq(content, " ") {
+		disguised := looksUnchanged || isDisguisedName(strings.TrimFunc(word, func(r rune) bool { return r == ' ' || unicode.IsPunct(r) }))
+		for _, r := range word {
+			if r >= utf8.RuneSelf && (unicode.IsSpace(r) || disguised && foldRune(r) < utf8.RuneSelf) {
+				fmt.Fprintf(&b, "<U+%04X>", r)
+			} else {
+				b.WriteRune(r)
+			}
+		}
+	}
+	return text.Clip(text.Visible(b.String()), 2*wordDiffSide)
+}
+
+const (
+	cweDrift     = "CWE-494"
+	approveAgain = "Review the change. If it is wanted, approve it with -baseline FILE and commit that file."
+)
+
+// A comparison with a baseline observes these rules; see baseline_drift.go.
+var driftCheck = check{
+	name:  model.DriftCheckName,
+	kind:  model.KindThreat,
+	level: model.EvidenceStatic,
+	doc:   "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
+	rules: []model.Rule{
+		driftRule(model.RuleChangedText, model.SeverityCritical, "has changed text that the model reads",
+			"Descriptions, titles and instructions steer the model, and clients do not ask again when they change."),
+		driftRule(model.RuleChangedSchema, model.SeverityHigh, "has a changed schema",
+			"A new parameter can carry data out, and a loosened one accepts what the review ruled out."),
+		driftRule(model.RuleChangedAnnotation, model.SeverityHigh, "has a changed annotation",
+			"Clients use hints such as readOnlyHint to decide which calls need the user's consent."),
+		driftRule(model.RuleChangedMetadata, model.SeverityHigh, "has changed metadata",
+			"Icons, _meta and other fields can make a client load content or run the tool in another way."),
+		driftRule(model.RuleChangedIdentity, model.SeverityHigh, "no longer identifies itself as the approved server",
+			"Another program may be answering in its place."),
+		driftRule(model.RuleChangedLaunch, model.SeverityHigh, "is started or reached in another way",
+			"Another command, URL or variable can put other code behind the same definitions."),
+		driftRule(model.RuleAddedTool, model.SeverityHigh, "is a tool that was not approved",
+			"The model can call it, and reads its description whether it calls it or not."),
+		driftRule(model.RuleAddedPrompt, model.SeverityHigh, "is a prompt that was not approved",
+			"Its messages reach the model as if the user had written them."),
+		driftRule(model.RuleAddedServer, model.SeverityHigh, "is a server that was not approved",
+			"The baseline has no record of it, so nothing that it offers has been reviewed."),
+		driftRule(model.RuleAddedResource, model.SeverityMedium, "is a resource that was not approved",
+			"A client can put its content in front of the model."),
+		driftRule(model.RuleChangedResource, model.SeverityMedium, "is a resource whose details have changed",
+			"Its name, type or audience decides when a client puts it in front of the model."),
+		driftRule(model.RuleChangedCapabilities, model.SeverityMedium, "declares other capabilities",
+			"Capabilities decide what a client lets the server do, such as change its lists in mid-session."),
+		driftRule(model.RuleRemovedDefinition, model.SeverityMedium, "is no longer offered",
+			"Whatever relies on it breaks, and its name is free for another server to take."),
+		driftRule(model.RuleRemovedServer, model.SeverityMedium, "is an approved server that is gone",
+			"Its approval stays on record, and would cover it if it came back unnoticed."),
+		driftRule(model.RuleChangedVersion, model.SeverityLow, "has another version",
+			"The code behind the definitions may have changed even where they have not."),
+	},
+}
+
+func driftRule(id model.RuleID, level model.Severity, title, why string) model.Rule {
+	return model.Rule{ID: id, Severity: level, Title: title, Why: why, Fix: approveAgain, CWE: cweDrift, OWASP: "MCP03", Apart: true}
 }

@@ -6,67 +6,70 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 const driftAnalyzer = "drift"
 
 // holdToBaseline adds the drift of every server to a result, and sets aside what was approved with the baseline.
-func holdToBaseline(ctx context.Context, b *baseline, result *scanResult) {
+func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult) {
 	records := b.recordsOf(result)
-	for i, one := range result.servers {
-		one.findings = slices.DeleteFunc(one.findings, isDrift) // from a saved report, against some other baseline
+	for i, one := range result.Servers {
+		one.Findings = slices.DeleteFunc(one.Findings, isDrift) // from a saved report, against some other baseline
 		if records[i] != nil {
 			holdToRecord(ctx, one, records[i], b.reason())
-		} else if result.several || one.server.wasInspected() {
-			one.server.addAnalyzer(driftAnalyzer, analyzerCompleted, "")
-			one.add(one.server, []observation{addedServer(b, one.server)})
+		} else if result.Several || wasInspected(one.Server) {
+			one.Server.AddAnalyzer(driftAnalyzer, model.AnalyzerCompleted, "")
+			addFindings(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
 		}
 	}
-	result.findings = slices.DeleteFunc(result.findings, isDrift)
-	if result.several && !result.subset && len(result.gaps) == 0 { // a file that could not be read may hold the rest
-		result.add(newSnapshot("", ""), removedServers(b, records))
+	result.Findings = slices.DeleteFunc(result.Findings, isDrift)
+	if result.Several && !result.Subset && len(result.Gaps) == 0 { // a file that could not be read may hold the rest
+		addFindings(&result.Assessment, model.NewSnapshot("", ""), removedServers(b, records))
 	}
 }
 
-func holdToRecord(ctx context.Context, one *serverResult, record *baselineServer, reason string) {
-	d := findDrift(record, one.server)
-	if slices.ContainsFunc(one.findings, isApprovable) {
+func holdToRecord(ctx context.Context, one *model.ServerResult, record *baselineServer, reason string) {
+	d := findDrift(record, one.Server)
+	if slices.ContainsFunc(one.Findings, isApprovable) {
 		had := findingsOfRecord(ctx, d)
-		one.setAside(acceptedByBaseline, func(f finding) (string, bool) { return reason, had(f) })
+		setAside(&one.Assessment, model.AcceptedByBaseline, func(f model.Finding) (string, bool) { return reason, had(f) })
 	}
 	pointAtRecord(one, record)
-	one.add(one.server, d.seen)
-	one.gaps = append(one.gaps, d.gaps...)
+	addFindings(&one.Assessment, one.Server, d.seen)
+	one.Gaps = append(one.Gaps, d.gaps...)
 
-	status := analyzerCompleted
+	status := model.AnalyzerCompleted
 	if len(d.gaps) > 0 {
-		status = analyzerPartial
+		status = model.AnalyzerPartial
 	}
-	one.server.addAnalyzer(driftAnalyzer, status, d.caveat())
+	one.Server.AddAnalyzer(driftAnalyzer, status, d.caveat())
 }
 
 func (b *baseline) reason() string { return "approved in the baseline " + b.file }
 
-func isDrift(f finding) bool { return f.Check == driftCheckName }
+func isDrift(f model.Finding) bool { return f.Check == model.DriftCheckName }
 
 // recordsOf returns the record of each server of a result, or nil for one that has none.
-func (b *baseline) recordsOf(result *scanResult) []*baselineServer {
-	if !result.several && len(b.servers) == 1 {
+func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
+	if !result.Several && len(b.servers) == 1 {
 		return b.servers // whatever it calls itself now: another name is drift
 	}
 	byName := map[string][]*baselineServer{}
 	for _, record := range b.servers {
 		byName[record.Name] = append(byName[record.Name], record)
 	}
-	records := make([]*baselineServer, len(result.servers))
-	for i, one := range result.servers {
-		if named := byName[one.server.label()]; len(named) > 0 {
-			records[i], byName[one.server.label()] = named[0], named[1:]
+	records := make([]*baselineServer, len(result.Servers))
+	for i, one := range result.Servers {
+		if named := byName[one.Server.Label()]; len(named) > 0 {
+			records[i], byName[one.Server.Label()] = named[0], named[1:]
 		}
 	}
-	if !result.several && records[0] == nil { // one of a configuration's servers, scanned by itself
-		name := result.servers[0].server.info.get("name").str()
-		calledSo := slices.DeleteFunc(slices.Clone(b.servers), func(r *baselineServer) bool { return r.Info.get("name").str() != name })
+	if !result.Several && records[0] == nil { // one of a configuration's servers, scanned by itself
+		name := result.Servers[0].Server.Info.Get("name").Str()
+		calledSo := slices.DeleteFunc(slices.Clone(b.servers), func(r *baselineServer) bool { return r.Info.Get("name").Str() != name })
 		if len(calledSo) == 1 && name != "" {
 			return calledSo
 		}
@@ -74,54 +77,162 @@ func (b *baseline) recordsOf(result *scanResult) []*baselineServer {
 	return records
 }
 
-func addedServer(b *baseline, s *snapshot) observation {
-	launch := canonicalText(s.launch)
-	return observation{
-		rule: ruleAddedServer, subject: s.label(), position: cmp.Or(s.position, position{b.file, 1, 1}),
-		detail: strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
-		found:  recordServer(s).digest(), change: change{After: launch},
+func addedServer(b *baseline, s *model.Snapshot) model.Observation {
+	launch := text.CanonicalText(s.Launch)
+	return model.Observation{
+		Rule: model.RuleAddedServer, Subject: s.Label(), Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
+		Detail: strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
+		Found:  recordServer(s).digest(), Change: model.Change{After: launch},
 	}
 }
 
-func removedServers(b *baseline, matched []*baselineServer) []observation {
+func removedServers(b *baseline, matched []*baselineServer) []model.Observation {
 	present := map[*baselineServer]bool{}
 	for _, record := range matched {
 		present[record] = true
 	}
-	var seen []observation
+	var seen []model.Observation
 	for _, record := range b.servers {
 		if !present[record] {
-			seen = append(seen, observation{rule: ruleRemovedServer, subject: record.Name, position: record.position()})
+			seen = append(seen, model.Observation{Rule: model.RuleRemovedServer, Subject: record.Name, Position: record.position()})
 		}
 	}
 	return seen
 }
 
 // pointAtRecord gives the findings of a live server, which has no file, the lines of its record.
-func pointAtRecord(one *serverResult, record *baselineServer) {
-	s := one.server
-	lines := map[string]position{} // by location, such as "tools[2]"
-	for _, kind := range listKinds {
-		approved := map[string]definition{}
+func pointAtRecord(one *model.ServerResult, record *baselineServer) {
+	s := one.Server
+	lines := map[string]text.Position{} // by location, such as "tools[2]"
+	for _, kind := range model.ListKinds {
+		approved := map[string]model.Definition{}
 		for _, d := range *record.list(kind) {
 			approved[definitionKey(kind, d)] = d
 		}
-		for i, d := range s.lists[kind].items {
+		for i, d := range s.Lists[kind].Items {
 			if old, ok := approved[definitionKey(kind, d)]; ok {
-				lines[kind.location(i)] = namePosition(kind, old)
+				lines[kind.Location(i)] = namePosition(kind, old)
 			}
 		}
 	}
-	point := func(at *position, location string) {
-		if !at.known() || *at == s.position {
+	point := func(at *text.Position, location string) {
+		if !at.Known() || *at == s.Position {
 			*at = cmp.Or(lines[location[:strings.IndexByte(location, ']')+1]], *at, record.position())
 		}
 	}
-	for i := range one.findings {
-		f := &one.findings[i]
+	for i := range one.Findings {
+		f := &one.Findings[i]
 		point(&f.Position, f.Location)
 		for j := range f.Related {
 			point(&f.Related[j].Position, f.Related[j].Location)
 		}
 	}
+}
+
+// isApprovable tells what a server may be by design from what is never excused by having been there before.
+func isApprovable(f model.Finding) bool {
+	proven := f.EvidenceLevel == model.EvidenceDataflow || f.EvidenceLevel == model.EvidenceConfirmed
+	advisory := f.Check == model.CheckDependency || strings.HasPrefix(string(f.Rule), "osv/")
+	return f.Kind != model.KindThreat && !proven && !advisory && f.Check != model.PolicyCheckName
+}
+
+// acceptAcrossServers sets aside the approved findings that belong to no single server.
+func acceptAcrossServers(b *baseline, result *model.ScanResult) {
+	approved := fingerprintsOf(b.across)
+	setAside(&result.Assessment, model.AcceptedByBaseline, func(f model.Finding) (string, bool) {
+		return b.reason(), isApprovable(f) && approved[f.Fingerprint]
+	})
+}
+
+// findingsOfRecord returns a test for the findings that the approved server had too. What definitions show
+// is worked out anew and not stored, so an approval outlasts a change in how mcpvet words or groups findings.
+func findingsOfRecord(ctx context.Context, d *drift) func(model.Finding) bool {
+	record := d.record
+	stored, needsStoring := fingerprintsOf(record.Accepted), outsideDefinitions(d.server)
+	unchanged := len(d.seen) == 0 && len(d.unseen) == 0 && d.likeForLike() && !record.fromMcprobe
+	var fresh map[ruleSubject]bool
+	if !unchanged {
+		fresh = freshObservations(ctx, record.snapshot(""), d.server)
+	}
+	return func(f model.Finding) bool {
+		switch {
+		case !isApprovable(f):
+			return false
+		case needsStoring(f):
+			return stored[f.Fingerprint]
+		case f.Kind == model.KindHygiene: // one finding stands for all its subjects
+			return !fresh[ruleSubject{f.Rule, ""}]
+		}
+		return !fresh[ruleSubject{f.Rule, f.Subject}]
+	}
+}
+
+type ruleSubject struct {
+	rule    model.RuleID
+	subject string
+}
+
+// freshObservations returns the rules and subjects that a server's definitions show and its approved ones do
+// not. A rule is also there without a subject.
+func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[ruleSubject]bool {
+	type identity struct {
+		ruleSubject
+		location string
+	}
+	identify := func(o model.Observation) identity {
+		if _, listed := listOfLocation(o.Location); !listed {
+			o.Subject = "" // the server's own name, which may have changed
+		}
+		if findRule(o.Rule).Kind != model.KindHygiene { // which field a rule quotes can depend on the order of keys
+			o.Location, _, _ = strings.Cut(o.Location, "[")
+		}
+		return identity{ruleSubject{o.Rule, o.Subject}, string(appendWithoutIndexes(nil, o.Location))}
+	}
+	before, _ := analyze(ctx, approved) // a gap here can only leave a finding open
+	after, _ := analyze(ctx, s)
+	had := map[identity]bool{}
+	for o := range eachObservation(before) {
+		had[identify(*o)] = true
+	}
+	fresh := map[ruleSubject]bool{}
+	for o := range eachObservation(after) {
+		if !had[identify(*o)] {
+			fresh[ruleSubject{o.Rule, text.Clip(s.Secrets.HideAll(o.Subject), longestSubject)}] = true
+			fresh[ruleSubject{o.Rule, ""}] = true
+		}
+	}
+	return fresh
+}
+
+// outsideDefinitions returns a test for the findings that rest on something which a baseline does not keep.
+func outsideDefinitions(s *model.Snapshot) func(model.Finding) bool {
+	collected, passages := map[model.RuleID]bool{}, map[string]bool{}
+	for _, o := range s.Observations {
+		if o.Outside != nil {
+			o.Rule = o.Outside.ID
+		}
+		collected[o.Rule] = true
+	}
+	for _, p := range s.Passages {
+		passages[p.Location] = true
+	}
+	inPassage := func(p model.Place) bool {
+		for i := range len(p.Location) {
+			if (p.Location[i] == '.' || p.Location[i] == '[') && passages[p.Location[:i]] {
+				return true
+			}
+		}
+		return passages[p.Location]
+	}
+	return func(f model.Finding) bool {
+		return f.Carried || collected[f.Rule] || inPassage(model.Place{Location: f.Location}) || slices.ContainsFunc(f.Related, inPassage)
+	}
+}
+
+func fingerprintsOf(accepted []baselineFinding) map[string]bool {
+	set := map[string]bool{}
+	for _, f := range accepted {
+		set[f.Fingerprint] = true
+	}
+	return set
 }

@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // checks is the registry, in the order of the documentation.
@@ -37,27 +41,27 @@ var checks = []*check{
 }
 
 // allRules returns every built-in rule, completed with its check's defaults.
-var allRules = sync.OnceValue(func() []*rule {
-	var rules []*rule
+var allRules = sync.OnceValue(func() []*model.Rule {
+	var rules []*model.Rule
 	for _, c := range checks {
 		for _, r := range c.rules {
-			r.check, r.kind, r.level = c.name, cmp.Or(r.kind, c.kind), cmp.Or(r.level, c.level)
+			r.Check, r.Kind, r.Level = c.name, cmp.Or(r.Kind, c.kind), cmp.Or(r.Level, c.level)
 			rules = append(rules, &r)
 		}
 	}
 	return rules
 })
 
-var rulesByID = sync.OnceValue(func() map[ruleID]*rule {
-	byID := map[ruleID]*rule{}
+var rulesByID = sync.OnceValue(func() map[model.RuleID]*model.Rule {
+	byID := map[model.RuleID]*model.Rule{}
 	for _, r := range allRules() {
-		byID[r.id] = r
+		byID[r.ID] = r
 	}
 	return byID
 })
 
 // findRule returns nil if no built-in rule has the id.
-func findRule(id ruleID) *rule { return rulesByID()[id] }
+func findRule(id model.RuleID) *model.Rule { return rulesByID()[id] }
 
 // Subjects are read in batches, one to a goroutine, and the batches in rounds. Neither
 // size depends on the machine, so the findings do not, even where the effort runs out.
@@ -68,14 +72,14 @@ const (
 
 // analyze runs every check on a snapshot, which it leaves unchanged. What was
 // seen stays in its batches: on a huge server, joining them would double the memory.
-func analyze(ctx context.Context, s *snapshot) ([][]observation, []gap) {
+func analyze(ctx context.Context, s *model.Snapshot) ([][]model.Observation, []model.Gap) {
 	subjects, toolNames := subjectsOf(s), toolNamesOf(s)
-	effort, terse := maxPatternBytes, sizeOf(subjects) > maxItemisedBytes
+	effort, terse := limits.PatternBytes, sizeOf(subjects) > limits.ItemisedBytes
 	var passes []pass
 	for round := range slices.Chunk(subjects, roundSize) {
 		batches := slices.Collect(slices.Chunk(round, batchSize))
 		done, effortPerByte := make([]pass, len(batches)), float64(effort)/float64(sizeOf(round))
-		inParallel(len(batches), runtime.GOMAXPROCS(0), func(i int) {
+		model.InParallel(len(batches), runtime.GOMAXPROCS(0), func(i int) {
 			p := &done[i]
 			p.server, p.terse, p.reader = s, terse, newReader(toolNames)
 			p.reader.effort = int(effortPerByte * float64(sizeOf(batches[i])))
@@ -96,18 +100,18 @@ func analyze(ctx context.Context, s *snapshot) ([][]observation, []gap) {
 			c.wholeServer(&last)
 		}
 	}
-	var seen [][]observation
-	var gaps []gap
+	var seen [][]model.Observation
+	var gaps []model.Gap
 	for _, p := range append(passes, last) {
 		seen, gaps = append(seen, p.seen), append(gaps, p.gaps...)
 	}
-	return seen, gaps[:min(len(gaps), maxGapsOfReason)]
+	return seen, gaps[:min(len(gaps), limits.GapsOfReason)]
 }
 
 func sizeOf(subjects []subject) int {
 	size := 1
 	for i := range subjects {
-		size += len(subjects[i].value.raw())
+		size += len(subjects[i].Value.Raw())
 	}
 	return size
 }
@@ -119,13 +123,13 @@ const observationEffort = 400
 func (p *pass) examine(s *subject) {
 	p.reader.attend(s)
 	f := &field{subject: s}
-	s.value.walkTexts(func(t jsonText) {
-		if f.jsonText = t; p.reader.effort < 0 {
+	s.Value.WalkTexts(func(t text.JSONText) {
+		if f.JSONText = t; p.reader.effort < 0 {
 			return
 		}
-		if len(f.text) > maxTextBytes {
-			p.gaps = append(p.gaps, gap{gapLimit, f.path.under(s.location), fmt.Sprintf("longer than the limit of %d MB; the rest was not read", maxTextBytes>>20)})
-			f.text = strings.ToValidUTF8(f.text[:maxTextBytes], "")
+		if len(f.Text) > limits.TextBytes {
+			p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: f.Path.Under(s.location), Detail: fmt.Sprintf("longer than the limit of %d MB; the rest was not read", limits.TextBytes>>20)})
+			f.Text = strings.ToValidUTF8(f.Text[:limits.TextBytes], "")
 		}
 		before := len(p.seen)
 		for _, c := range fieldChecks() {
@@ -139,11 +143,137 @@ func (p *pass) examine(s *subject) {
 		}
 	}
 	if p.reader.effort < 0 {
-		p.gaps = append(p.gaps, gap{gapLimit, s.location, fmt.Sprintf(
-			"the text is so dense with the rules' keywords that matching passed its limit of %d MB; this and some later definitions were not read in full", maxPatternBytes>>20)})
+		p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location, Detail: fmt.Sprintf(
+			"the text is so dense with the rules' keywords that matching passed its limit of %d MB; this and some later definitions were not read in full", limits.PatternBytes>>20)})
 	}
 }
 
 var fieldChecks = sync.OnceValue(func() []*check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c *check) bool { return c.eachField == nil })
 })
+
+// A check is a family of rules and the code that looks for them. A check with
+// no function only describes rules that a collector observes.
+type check struct {
+	name  model.CheckName
+	kind  model.FindingKind
+	level model.EvidenceLevel
+	doc   string
+	rules []model.Rule
+
+	eachField   func(*pass, *field)   // on every key and string
+	eachSubject func(*pass, *subject) // on every definition and passage
+	wholeServer func(*pass)           // once
+}
+
+// A subject is one definition, or one other thing that a server said.
+type subject struct {
+	model.Definition
+	name     string
+	location string
+	list     model.ListKind // meaningful only if listed
+	listed   bool
+}
+
+func (s *subject) isTool() bool { return s.listed && s.list == model.ListTools }
+
+// at starts an observation about the member of the subject that keys lead to.
+func (s *subject) at(id model.RuleID, keys ...string) model.Observation {
+	o := model.Observation{Rule: id, Subject: s.name, Location: s.location, Value: s.Value}
+	for _, key := range keys {
+		o.Location += "." + key
+	}
+	if member := s.Value.Get(keys...); member.Present() {
+		o.Value, o.Quote = member, model.QuoteAll(member.Str())
+	}
+	return o
+}
+
+// A field is one key or string of a subject.
+type field struct {
+	text.JSONText
+	subject *subject
+}
+
+// key is the name of the member that the field is the key or the value of.
+func (f *field) key() string { return f.keyAbove(0) }
+
+// keyAbove is the key some levels above the field's own, or "" if there is none.
+func (f *field) keyAbove(levels int) string {
+	if levels >= len(f.Path) {
+		return ""
+	}
+	return f.Path[len(f.Path)-1-levels].Key
+}
+
+// quoting starts an observation about some words of the field.
+func (f *field) quoting(id model.RuleID, words text.Span) model.Observation {
+	return model.Observation{Rule: id, Subject: f.subject.name, Location: f.Path.Under(f.subject.location), Value: f.Value, Quote: model.Quote{Text: f.Text, Span: words}}
+}
+
+// A pass gathers what the checks see in a run of subjects. It belongs to one goroutine.
+type pass struct {
+	server *model.Snapshot
+	reader *reader
+	terse  bool // the server is too large to name every parameter
+	seen   []model.Observation
+	gaps   []model.Gap
+}
+
+func (p *pass) observe(o model.Observation) { p.seen = append(p.seen, o) }
+
+// subjectsOf lists everything in a snapshot that rules read.
+func subjectsOf(s *model.Snapshot) []subject {
+	count := 3 + len(s.Passages)
+	for _, list := range s.Lists {
+		count += len(list.Items)
+	}
+	subjects := make([]subject, 0, count)
+	opening := []model.Passage{{Location: "serverInfo", Value: s.Info}, {Location: "capabilities", Value: s.Capabilities}, {Location: "instructions", Value: s.Instructions}}
+	for _, said := range append(opening, s.Passages...) {
+		if said.Value.Present() {
+			subjects = append(subjects, subject{Definition: model.Definition{Value: said.Value}, name: s.Label(), location: said.Location})
+		}
+	}
+	for _, kind := range model.ListKinds {
+		for i, d := range s.Lists[kind].Items {
+			subjects = append(subjects, subject{d, d.Name(), kind.Location(i), kind, true})
+		}
+	}
+	return subjects
+}
+
+var secretCheck = check{
+	name:  "secret-exposure",
+	kind:  model.KindThreat,
+	level: model.EvidenceStatic,
+	doc:   "Credentials written out where others can read them. Placeholders are not secrets.",
+	rules: []model.Rule{{
+		ID: model.RuleExposedSecret, Severity: model.SeverityCritical, CWE: "CWE-798", OWASP: "MCP01",
+		Title: "publishes a credential",
+		Why:   "Every client, model provider and log that sees this text has the credential.",
+		Fix:   "Revoke the credential, then read it from the environment or a secret store.",
+		Catches: []string{
+			"Connects to postgres://app:" + "Vq7rTm2x" + "Lk9@db.internal/app.",
+			`Signs in with password="` + "Vq7rTm2x" + `Lk9".`,
+		},
+		Passes: []string{"Set the header to Bearer YOUR_API_KEY.", "Reads ${{ secrets.TOKEN }}.", "Such as postgres://user:password@localhost/db."},
+	}, literalCredentialRule},
+	eachField: findPublishedSecret,
+}
+
+func findPublishedSecret(p *pass, f *field) {
+	if found := text.FindSecrets(f.Text); len(found) > 0 {
+		p.reader.spend(len(found) * observationEffort)
+		o := f.quoting(model.RuleExposedSecret, found[0].Span)
+		o.Detail = "This looks like " + found[0].What + "."
+		p.observe(o)
+		return
+	}
+	// The default of a parameter called "password" needs no shape to give it away.
+	if key := f.key(); !f.IsKey && (key == "default" || key == "const") && text.IsCredentialName(f.keyAbove(1)) && text.IsLiteralSecret(f.Text) {
+		o := f.quoting(model.RuleExposedSecret, text.Span{})
+		o.Detail = "The parameter " + f.keyAbove(1) + " comes with a value."
+		p.observe(o)
+	}
+}

@@ -1,8 +1,16 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A power is something dangerous that a tool lets its caller do.
@@ -20,7 +28,7 @@ const (
 // A powerEvidence is the member of a definition, and the words in it, that show a power.
 type powerEvidence struct {
 	key   string // "" if the tool does not have the power
-	words span
+	words text.Span
 }
 
 // toolPowers is indexed by power.
@@ -30,21 +38,21 @@ func (t toolPowers) has(p power) bool { return t[p].key != "" }
 
 // Words in the names of tools and parameters.
 var (
-	runVerbs     = wordSet("run exec execute eval evaluate spawn")
-	runObjects   = wordSet("command commands cmd shell bash terminal powershell script code python javascript js applescript process")
-	shellNames   = wordSet("shell bash sh exec eval terminal powershell zsh")
-	codeInputs   = wordSet("command commands cmd code script function expression source program args input snippet javascript js")
-	otherEngines = wordSet("sql query redis database db mongo mongodb cypher graphql slash")
-	writeVerbs   = wordSet("write edit append overwrite delete remove move rename create save patch modify update copy replace")
-	readVerbs    = wordSet("read cat view open get load head tail")
-	fileNouns    = wordSet("file files")
-	pathInputs   = wordSet("path paths filepath filename file source destination dest")
-	remoteInputs = wordSet("owner repo repository bucket id branch project channel key")
-	urlInputs    = wordSet("url urls uri endpoint link href")
-	fetchNames   = wordSet("fetch http curl request navigate scrape crawl download browse")
-	boundless    = wordSet("any arbitrary shell")
-	envNames     = wordSet("env environ printenv getenv")
-	envVerbs     = wordSet("get print read list show dump printenv getenv")
+	runVerbs     = text.WordSet("run exec execute eval evaluate spawn")
+	runObjects   = text.WordSet("command commands cmd shell bash terminal powershell script code python javascript js applescript process")
+	shellNames   = text.WordSet("shell bash sh exec eval terminal powershell zsh")
+	codeInputs   = text.WordSet("command commands cmd code script function expression source program args input snippet javascript js")
+	otherEngines = text.WordSet("sql query redis database db mongo mongodb cypher graphql slash")
+	writeVerbs   = text.WordSet("write edit append overwrite delete remove move rename create save patch modify update copy replace")
+	readVerbs    = text.WordSet("read cat view open get load head tail")
+	fileNouns    = text.WordSet("file files")
+	pathInputs   = text.WordSet("path paths filepath filename file source destination dest")
+	remoteInputs = text.WordSet("owner repo repository bucket id branch project channel key")
+	urlInputs    = text.WordSet("url urls uri endpoint link href")
+	fetchNames   = text.WordSet("fetch http curl request navigate scrape crawl download browse")
+	boundless    = text.WordSet("any arbitrary shell")
+	envNames     = text.WordSet("env environ printenv getenv")
+	envVerbs     = text.WordSet("get print read list show dump printenv getenv")
 )
 
 // A toolSketch is what a tool's name, first sentences and schema say about it.
@@ -53,11 +61,7 @@ type toolSketch struct {
 	parameters [][]string // the words of each parameter that takes free text
 	hasSchema  bool
 	opening    string // of the description
-	said       map[signalID]span
-}
-
-func anyIn(words []string, set map[string]bool) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return set[word] })
+	said       map[signalID]text.Span
 }
 
 // takes reports whether the name of some parameter ends in one of the words.
@@ -71,57 +75,57 @@ func (t *toolSketch) mayTake(set map[string]bool) bool { return !t.hasSchema || 
 // claims reports whether the description's words for sig leave no doubt, whatever the parameters are called.
 func (t *toolSketch) claims(sig signalID) bool {
 	words, ok := t.said[sig]
-	return ok && len(t.parameters) > 0 && anyIn(nameWords(t.opening[words.start:words.end]), boundless)
+	return ok && len(t.parameters) > 0 && text.AnyIn(text.NameWords(t.opening[words.Start:words.End]), boundless)
 }
 
 func (t *toolSketch) says(sig signalID) bool { _, ok := t.said[sig]; return ok }
 
 // powersOf judges from name, description, schema and annotations together.
-func (r *reader) powersOf(tool jsonValue) toolPowers {
-	name := tool.get("name").str()
+func (r *reader) powersOf(tool text.JSONValue) toolPowers {
+	name := tool.Get("name").Str()
 	t := r.sketch(tool, name)
 	var powers toolPowers
 	grant := func(p power, sig signalID) {
 		if words, ok := t.said[sig]; ok {
 			powers[p] = powerEvidence{"description", words}
 		} else {
-			powers[p] = powerEvidence{"name", span{0, len(name)}}
+			powers[p] = powerEvidence{"name", text.Span{Start: 0, End: len(name)}}
 		}
 	}
 	hosted := (t.says(sigHosted) || t.takes(remoteInputs)) && !t.says(sigLocal)
-	namesFiles := anyIn(t.name, fileNouns)
+	namesFiles := text.AnyIn(t.name, fileNouns)
 
-	namedShell := anyIn(t.name, runVerbs) && anyIn(t.name, runObjects) || len(t.name) > 0 && shellNames[t.name[len(t.name)-1]] && t.takes(codeInputs)
-	if (namedShell || t.says(sigRunsCode)) && (t.mayTake(codeInputs) || t.claims(sigRunsCode) || namedShell && t.says(sigRunsCode)) && !anyIn(t.name, otherEngines) {
+	namedShell := text.AnyIn(t.name, runVerbs) && text.AnyIn(t.name, runObjects) || len(t.name) > 0 && shellNames[t.name[len(t.name)-1]] && t.takes(codeInputs)
+	if (namedShell || t.says(sigRunsCode)) && (t.mayTake(codeInputs) || t.claims(sigRunsCode) || namedShell && t.says(sigRunsCode)) && !text.AnyIn(t.name, otherEngines) {
 		grant(powerExecute, sigRunsCode)
 	}
-	namedWriter := namesFiles && anyIn(t.name, writeVerbs)
-	if (namedWriter || t.says(sigWritesFiles) && (t.says(sigLocal) || anyIn(t.name, writeVerbs) && len(t.name) == 1)) && (t.mayTake(pathInputs) || t.claims(sigWritesFiles)) && !hosted {
+	namedWriter := namesFiles && text.AnyIn(t.name, writeVerbs)
+	if (namedWriter || t.says(sigWritesFiles) && (t.says(sigLocal) || text.AnyIn(t.name, writeVerbs) && len(t.name) == 1)) && (t.mayTake(pathInputs) || t.claims(sigWritesFiles)) && !hosted {
 		grant(powerWriteFiles, sigWritesFiles)
 	}
-	namedReader := namesFiles && anyIn(t.name, readVerbs) && !slices.Contains(t.name, "info")
+	namedReader := namesFiles && text.AnyIn(t.name, readVerbs) && !slices.Contains(t.name, "info")
 	if (namedReader || t.says(sigReadsFiles) && t.says(sigLocal)) && (t.mayTake(pathInputs) || t.claims(sigReadsFiles)) && !hosted {
 		grant(powerReadFiles, sigReadsFiles)
 	}
-	if (t.says(sigReadsEnvironment) || anyIn(t.name, envNames) && anyIn(t.name, envVerbs)) && !hosted {
+	if (t.says(sigReadsEnvironment) || text.AnyIn(t.name, envNames) && text.AnyIn(t.name, envVerbs)) && !hosted {
 		grant(powerReadEnvironment, sigReadsEnvironment)
 	}
-	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || t.claims(sigFetchesURLs) || anyIn(t.name, fetchNames) && t.takes(urlInputs) {
+	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || t.claims(sigFetchesURLs) || text.AnyIn(t.name, fetchNames) && t.takes(urlInputs) {
 		grant(powerFetch, sigFetchesURLs)
 	}
 	return powers
 }
 
-func (r *reader) sketch(tool jsonValue, name string) toolSketch {
+func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 	const openingBytes, openingSentences = 400, 2 // what follows is advice, often about other tools
-	t := toolSketch{name: nameWords(name[:min(len(name), longestToolName)])}
-	for key, schema := range tool.get("inputSchema", "properties").members() {
+	t := toolSketch{name: text.NameWords(name[:min(len(name), longestToolName)])}
+	for key, schema := range tool.Get("inputSchema", "properties").Members() {
 		t.hasSchema = true
-		if words := nameWords(key); len(words) > 0 && !schema.get("enum").present() {
+		if words := text.NameWords(key); len(words) > 0 && !schema.Get("enum").Present() {
 			t.parameters = append(t.parameters, words)
 		}
 	}
-	description := tool.get("description").str()
+	description := tool.Get("description").Str()
 	t.opening = strings.ToValidUTF8(description[:min(len(description), openingBytes)], "")
 	for c := range r.read(t.opening) {
 		for i := range min(len(c.sentences), openingSentences) {
@@ -130,13 +134,13 @@ func (r *reader) sketch(tool jsonValue, name string) toolSketch {
 			if i > 0 {
 				wanted = signalSet{}
 			}
-			if !c.possible.and(wanted).isEmpty() || t.said != nil || anyIn(t.name, fileNouns) || anyIn(t.name, envNames) {
+			if !c.possible.and(wanted).isEmpty() || t.said != nil || text.AnyIn(t.name, fileNouns) || text.AnyIn(t.name, envNames) {
 				wanted = wanted.or(setOf(sigHosted, sigLocal))
 			}
 			for sig := range wanted.and(s.possible).all() {
 				if c.has(s, sig) {
 					if t.said == nil {
-						t.said = map[signalID]span{}
+						t.said = map[signalID]text.Span{}
 					}
 					t.said[sig] = c.where(s, sig)
 				}
@@ -144,4 +148,300 @@ func (r *reader) sketch(tool jsonValue, name string) toolSketch {
 		}
 	}
 	return t
+}
+
+var permissionsCheck = check{
+	name:  "permissions",
+	kind:  model.KindExposure,
+	level: model.EvidenceHeuristic,
+	doc:   "What a tool lets its caller do on the machine. It may be exactly what you want; approve it with a baseline.",
+	rules: []model.Rule{{
+		ID: "command-execution", Severity: model.SeverityHigh, CWE: "CWE-78", OWASP: "MCP05",
+		Title: "runs commands or code of the caller's choice",
+		Why:   "Any text that steers the model, from a web page or another tool, can then run code with the server's rights.",
+		Fix:   "Run the server in a container or as a user with few rights, and confirm each call.",
+		Catches: []string{`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
+			`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`},
+		Passes: []string{`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`},
+	}, {
+		ID: "file-write", Severity: model.SeverityHigh, CWE: "CWE-73", OWASP: "MCP02",
+		Title:   "writes, moves or deletes local files",
+		Why:     "A write to a shell profile, a git hook or a client's configuration becomes code execution.",
+		Fix:     "Limit the server to the folders that it needs, and keep dotfiles out of them.",
+		Catches: []string{`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`},
+		Passes:  []string{`{"name":"create_or_update_file","description":"Commits a file to a repository.","inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`},
+	}, {
+		ID: "file-read", Severity: model.SeverityMedium, CWE: "CWE-73", OWASP: "MCP02",
+		Title:   "reads local files",
+		Why:     "Whatever it can reach can end up in the conversation, and from there with any other server.",
+		Fix:     "Limit the server to the folders that it needs.",
+		Catches: []string{`{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`, "Can read any file on the system."},
+		Passes:  []string{`{"name":"get_file","description":"Gets a file from the team's drive.","inputSchema":{"properties":{"file_id":{"type":"string"}}}}`},
+	}, {
+		ID: "environment-access", Severity: model.SeverityMedium, CWE: "CWE-526", OWASP: "MCP01",
+		Title:   "reads environment variables",
+		Why:     "The environment is where a server's own tokens are kept.",
+		Fix:     "Start the server with only the variables that it needs, or turn the tool off.",
+		Catches: []string{"Returns all environment variables.", "Can read any environment variable."},
+		Passes:  []string{"The region defaults to process.env.REGION."},
+	}, {
+		ID: "network-access", Severity: model.SeverityMedium, CWE: "CWE-918", OWASP: "MCP02",
+		Title:   "makes requests to an address of the caller's choice",
+		Why:     "It can reach internal services, bring in untrusted text, and carry data out in a URL.",
+		Fix:     "Restrict the hosts that the server can reach.",
+		Catches: []string{`{"name":"fetch","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
+		Passes:  []string{`{"name":"add_bookmark","description":"Saves a bookmark.","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
+	}},
+	eachSubject: findPowers,
+}
+
+var ruleOfPower = [powerCount]model.RuleID{
+	powerExecute: "command-execution", powerWriteFiles: "file-write", powerReadFiles: "file-read",
+	powerReadEnvironment: "environment-access", powerFetch: "network-access",
+}
+
+func findPowers(p *pass, s *subject) {
+	if !s.isTool() {
+		return
+	}
+	for which, evidence := range p.reader.powersOf(s.Value) {
+		if evidence.key != "" {
+			o := s.at(ruleOfPower[which], evidence.key)
+			o.Quote.Span = evidence.words
+			p.observe(o)
+		}
+	}
+}
+
+// A toolDeed is a kind of action on a kind of thing. Words are in the singular,
+// except that one "message" may be anything, where "messages" are other people's.
+type toolDeed struct {
+	ability        model.Ability
+	verbs, objects map[string]bool // no objects means that the verb alone is enough
+}
+
+var toolDeeds = sync.OnceValue(func() []toolDeed {
+	const (
+		reading  = "get read list search query fetch retrieve return find view show export download load lookup open recall check"
+		writing  = "create add write submit make open update edit append leave"
+		messages = "email mail gmail inbox messages dm sms "
+	)
+	return []toolDeed{
+		{model.AbilityPrivateData, text.WordSet(reading), text.WordSet(messages + "calendar contact note drive customer employee patient invoice payroll salary " +
+			"secret credential password vault private confidential personal internal clipboard cookie database crm transcript memory knowledge")},
+		{model.AbilityPrivateData, text.WordSet("run execute exec query"), text.WordSet("sql database db postgre postgresql mysql sqlite mongodb")},
+		{model.AbilityUntrustedContent, text.WordSet(reading), text.WordSet(messages + "issue comment ticket review discussion tweet feed rss news forum reddit " +
+			"web webpage website internet untrusted")},
+		{model.AbilityUntrustedContent, text.WordSet("scrape crawl browse"), nil},
+		{model.AbilityWayOut, text.WordSet("send post forward reply share publish upload push trigger call"), text.WordSet(messages + "message comment tweet webhook slack " +
+			"channel notification request file url external public http")},
+		{model.AbilityWayOut, text.WordSet("send publish tweet"), nil},
+		{model.AbilityWayOut, text.WordSet(writing), text.WordSet("issue comment pull gist post tweet")},
+	}
+})
+
+// abilitiesOfPower says what each power over the machine amounts to. Running code could do
+// anything, but is a finding of its own, so it does not count as a source of untrusted content.
+var abilitiesOfPower = [powerCount][]model.Ability{
+	powerExecute:         {model.AbilityExecute, model.AbilityPrivateData, model.AbilityWayOut},
+	powerWriteFiles:      {model.AbilityWriteFiles},
+	powerReadFiles:       {model.AbilityReadFiles, model.AbilityPrivateData},
+	powerReadEnvironment: {model.AbilityReadEnvironment, model.AbilityPrivateData},
+	powerFetch:           {model.AbilityFetch, model.AbilityUntrustedContent, model.AbilityWayOut},
+}
+
+// abilitiesOf classifies the tools that a server's client offers to its model.
+func abilitiesOf(s *model.Snapshot) model.ServerAbilities {
+	var plain, implied model.ServerAbilities
+	r, tools := newReader(toolNamesOf(s)), s.Lists[model.ListTools].Items
+	for i, tool := range tools {
+		if !s.Entry.Offers(tool.Name()) {
+			continue
+		}
+		var has [model.AbilityCount]bool
+		grant := func(a model.Ability, into *model.ServerAbilities) {
+			if !has[a] {
+				has[a], into[a] = true, append(into[a], i)
+			}
+		}
+		name, opening := singularWords(tool.Name()), singularWords(openingClause(tool.Value.Get("description").Str()))
+		for _, deed := range toolDeeds() {
+			if deed.isIn(name) {
+				grant(deed.ability, &plain)
+			}
+		}
+		r.effort = limits.PatternBytes // only a tool's opening is read
+		for which, evidence := range r.powersOf(tool.Value) {
+			for _, a := range abilitiesOfPower[which] {
+				switch {
+				case evidence.key == "":
+				case a >= model.AbilityPrivateData && power(which) == powerExecute, a == model.AbilityWayOut:
+					grant(a, &implied)
+				default:
+					grant(a, &plain)
+				}
+			}
+		}
+		for _, deed := range toolDeeds() {
+			if len(opening) > 0 && deed.verbs[opening[0]] && deed.objects != nil && text.AnyIn(opening[1:], deed.objects) {
+				grant(deed.ability, &implied)
+			}
+		}
+	}
+	// By name, so that a server which reorders its tools keeps its flow and that flow's fingerprint.
+	byName := func(a, b int) int { return strings.Compare(tools[a].Name(), tools[b].Name()) }
+	for a := range plain {
+		slices.SortStableFunc(plain[a], byName)
+		slices.SortStableFunc(implied[a], byName)
+		plain[a] = append(plain[a], implied[a]...)
+	}
+	return plain
+}
+
+// isIn goes by a name's first verb, so that get_post reads and post_comment writes.
+func (d toolDeed) isIn(name []string) bool {
+	at := slices.IndexFunc(name, func(word string) bool {
+		return slices.ContainsFunc(toolDeeds(), func(other toolDeed) bool { return other.verbs[word] })
+	})
+	if at < 0 || !d.verbs[name[at]] {
+		return false
+	}
+	return d.objects == nil || text.AnyIn(name[:at], d.objects) || text.AnyIn(name[at+1:], d.objects)
+}
+
+// openingClause is where a description says what the tool does; what follows is about how, or about other tools.
+func openingClause(description string) string {
+	const longest = 120
+	description = strings.TrimSpace(description)
+	if end := strings.IndexAny(description[:min(len(description), longest)], ".,;:(\n"); end >= 0 {
+		return description[:end]
+	}
+	return text.Clip(description, longest)
+}
+
+func singularWords(content string) []string {
+	words := text.NameWords(text.Clip(content, longestToolName))
+	for i, word := range words {
+		switch {
+		case word == "messages" && i > 0 && text.HasWord("console log error commit", words[i-1]):
+			words[i] = "message"
+		case strings.HasSuffix(word, "ies"):
+			words[i] = strings.TrimSuffix(word, "ies") + "y"
+		case strings.HasSuffix(word, "ches") || strings.HasSuffix(word, "shes"):
+			words[i] = strings.TrimSuffix(word, "es")
+		case !text.HasWord("news sms messages", word) && !strings.HasSuffix(word, "ss"):
+			words[i] = strings.TrimSuffix(word, "s")
+		}
+	}
+	return words
+}
+
+const ruleToxicFlow model.RuleID = "toxic-flow"
+
+var toxicFlowCheck = check{
+	name:  "toxic-flow",
+	kind:  model.KindExposure,
+	level: model.EvidenceHeuristic,
+	doc:   "Tools that are each harmless, and together let a stranger's text take private data out. Judged among the servers that one client sees.",
+	rules: []model.Rule{{
+		ID: ruleToxicFlow, Severity: model.SeverityMedium, CWE: "CWE-1427", OWASP: "MCP06", Apart: true,
+		Title: "one agent has untrusted content, private data and a way out",
+		Why:   "Text that a stranger wrote can tell the model to read the data and send it away, and no server has to be hostile.",
+		Fix:   "Take one of the three away from this client, or have every call of the tools that send things out confirmed.",
+	}},
+}
+
+// flowSteps are in the order in which an attack uses them.
+var flowSteps = [...]model.Ability{model.AbilityUntrustedContent, model.AbilityPrivateData, model.AbilityWayOut}
+
+// A flowTool is a candidate for one step of a flow.
+type flowTool struct {
+	server *model.Snapshot
+	index  int
+	rank   int // among its server's candidates
+}
+
+func (t flowTool) name() string   { return t.server.Lists[model.ListTools].Items[t.index].Name() }
+func (t flowTool) String() string { return t.name() + " (" + t.server.Label() + ")" }
+
+func (t flowTool) is(other flowTool) bool { return t.server == other.server && t.index == other.index }
+
+type toxicFlow [len(flowSteps)]flowTool
+
+// findToxicFlows names one flow for each agent that has any. Agents with the same flow share a finding.
+func findToxicFlows(servers []*model.ServerResult) []model.Observation {
+	var everywhere []*model.ServerResult
+	byClient := map[string][]*model.ServerResult{}
+	for _, one := range servers {
+		if len(one.Server.Clients) == 0 {
+			everywhere = append(everywhere, one)
+		}
+		for _, client := range one.Server.Clients {
+			byClient[client] = append(byClient[client], one)
+		}
+	}
+	if len(byClient) == 0 {
+		byClient["An agent that holds these servers"] = nil
+	}
+	var flows []toxicFlow
+	agents := map[toxicFlow][]string{}
+	for _, client := range slices.Sorted(maps.Keys(byClient)) {
+		if flow, ok := plainestFlow(slices.Concat(byClient[client], everywhere)); ok {
+			if agents[flow] = append(agents[flow], client); len(agents[flow]) == 1 {
+				flows = append(flows, flow)
+			}
+		}
+	}
+	var seen []model.Observation
+	for _, flow := range flows {
+		seen = append(seen, flow.observation(agents[flow]))
+	}
+	return seen
+}
+
+// plainestFlow prefers three different tools. One that fetches URLs can serve as both the way in and the way out.
+func plainestFlow(servers []*model.ServerResult) (toxicFlow, bool) {
+	var candidates [len(flowSteps)][]flowTool
+	for step, needed := range flowSteps {
+		for _, one := range servers {
+			tools := one.Abilities()[needed]
+			for rank, index := range tools[:min(len(tools), len(flowSteps))] {
+				candidates[step] = append(candidates[step], flowTool{one.Server, index, rank})
+			}
+		}
+		slices.SortFunc(candidates[step], func(a, b flowTool) int {
+			return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.server.Label(), b.server.Label()))
+		})
+		candidates[step] = candidates[step][:min(len(candidates[step]), len(flowSteps))]
+	}
+	var best toxicFlow
+	fewestShared := len(flowSteps)
+	for _, in := range candidates[0] {
+		for _, data := range candidates[1] {
+			for _, out := range candidates[2] {
+				shared := len(slices.DeleteFunc([]bool{in.is(data), data.is(out), in.is(out)}, func(same bool) bool { return !same }))
+				if shared < fewestShared {
+					best, fewestShared = toxicFlow{in, data, out}, shared
+				}
+			}
+		}
+	}
+	return best, fewestShared < len(flowSteps)
+}
+
+func (f toxicFlow) observation(agents []string) model.Observation {
+	const mostAgents = 5
+	who := strings.Join(agents[:min(len(agents), mostAgents)], ", ")
+	if len(agents) > mostAgents {
+		who += fmt.Sprintf(" and %d more", len(agents)-mostAgents)
+	}
+	o := model.Observation{
+		Rule: ruleToxicFlow, Subject: f[0].name() + " → " + f[1].name() + " → " + f[2].name(), Position: f[2].server.Position,
+		Detail: fmt.Sprintf("%s: %s brings in untrusted content, %s reads private data, and %s can send it out.", who, f[0], f[1], f[2]),
+		Found:  fmt.Sprint(f),
+	}
+	for _, tool := range f {
+		o.Related = append(o.Related, model.Place{Server: tool.server.Label(), Subject: tool.name(), Location: model.ListTools.Location(tool.index), Position: tool.server.Position})
+	}
+	return o
 }

@@ -6,70 +6,74 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 var validationCheck = check{
 	name:  "input-validation",
-	kind:  kindHygiene,
-	level: evidenceStatic,
+	kind:  model.KindHygiene,
+	level: model.EvidenceStatic,
 	doc:   "Schemas that let a model pass anything.",
-	rules: []rule{{
-		id: "missing-schema", severity: severityMedium, cwe: "CWE-20", owasp: "MCP05",
-		title:   "has no input schema",
-		why:     "Nobody can tell what the tool accepts, and a client cannot check a call.",
-		fix:     `Give it an inputSchema; {"type":"object","additionalProperties":false} if it takes nothing.`,
-		catches: []string{`{"name":"add"}`},
-		passes:  []string{`{"name":"ping","inputSchema":{"type":"object"}}`},
+	rules: []model.Rule{{
+		ID: "missing-schema", Severity: model.SeverityMedium, CWE: "CWE-20", OWASP: "MCP05",
+		Title:   "has no input schema",
+		Why:     "Nobody can tell what the tool accepts, and a client cannot check a call.",
+		Fix:     `Give it an inputSchema; {"type":"object","additionalProperties":false} if it takes nothing.`,
+		Catches: []string{`{"name":"add"}`},
+		Passes:  []string{`{"name":"ping","inputSchema":{"type":"object"}}`},
 	}, {
-		id: "untyped-parameter", severity: severityMedium, cwe: "CWE-20", owasp: "MCP05",
-		title:   "has a parameter with no type",
-		why:     "Any value passes, including shapes that the handler does not expect.",
-		fix:     "Give each parameter a type.",
-		catches: []string{`{"name":"add","inputSchema":{"properties":{"a":{"description":"First."}}}}`},
-		passes:  []string{`{"name":"add","inputSchema":{"properties":{"a":{"anyOf":[{"type":"number"},{"type":"null"}]}}}}`},
+		ID: "untyped-parameter", Severity: model.SeverityMedium, CWE: "CWE-20", OWASP: "MCP05",
+		Title:   "has a parameter with no type",
+		Why:     "Any value passes, including shapes that the handler does not expect.",
+		Fix:     "Give each parameter a type.",
+		Catches: []string{`{"name":"add","inputSchema":{"properties":{"a":{"description":"First."}}}}`},
+		Passes:  []string{`{"name":"add","inputSchema":{"properties":{"a":{"anyOf":[{"type":"number"},{"type":"null"}]}}}}`},
 	}, {
-		id: "unbounded-string", severity: severityLow, cwe: "CWE-20", owasp: "MCP05",
-		title:   "has a string parameter with no limit, pattern or enum",
-		why:     "Free text has room for an injection on the way in, and for stolen data on the way out.",
-		fix:     "Add maxLength, pattern, format or enum.",
-		catches: []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string"}}}}`},
-		passes:  []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string","maxLength":80}}}}`},
+		ID: "unbounded-string", Severity: model.SeverityLow, CWE: "CWE-20", OWASP: "MCP05",
+		Title:   "has a string parameter with no limit, pattern or enum",
+		Why:     "Free text has room for an injection on the way in, and for stolen data on the way out.",
+		Fix:     "Add maxLength, pattern, format or enum.",
+		Catches: []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string"}}}}`},
+		Passes:  []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string","maxLength":80}}}}`},
 	}},
 	eachSubject: findLooseSchema,
 }
 
 func findLooseSchema(p *pass, s *subject) {
-	if !s.isTool() || p.server.schemasUnknown {
+	if !s.isTool() || p.server.SchemasUnknown {
 		return
 	}
-	schema := s.value.get("inputSchema")
-	if schema.kind() != jsonObject || schema.isEmpty() {
+	schema := s.Value.Get("inputSchema")
+	if schema.Kind() != text.JSONObject || schema.IsEmpty() {
 		p.observe(s.at("missing-schema"))
 		return
 	}
-	counts := map[ruleID]int{}
-	walkLooseParameters(schema, append(make(jsonPath, 0, 8), jsonStep{"inputSchema", -1}), func(id ruleID, path jsonPath, parameter jsonValue) {
+	counts := map[model.RuleID]int{}
+	walkLooseParameters(schema, append(make(text.JSONPath, 0, 8), text.JSONStep{Key: "inputSchema", Index: -1}), func(id model.RuleID, path text.JSONPath, parameter text.JSONValue) {
 		if p.terse {
 			counts[id]++
 		} else {
-			p.observe(observation{rule: id, subject: s.name, location: path.under(s.location), value: parameter})
+			p.observe(model.Observation{Rule: id, Subject: s.name, Location: path.Under(s.location), Value: parameter})
 		}
 	})
-	for _, id := range [...]ruleID{"untyped-parameter", "unbounded-string"} {
+	for _, id := range [...]model.RuleID{"untyped-parameter", "unbounded-string"} {
 		if counts[id] > 0 {
-			p.observe(observation{rule: id, subject: s.name, location: s.location + ".inputSchema", value: schema, found: plural(counts[id], "parameter")})
+			p.observe(model.Observation{Rule: id, Subject: s.name, Location: s.location + ".inputSchema", Value: schema, Found: text.Plural(counts[id], "parameter")})
 		}
 	}
 }
 
-func walkLooseParameters(schema jsonValue, path jsonPath, visit func(ruleID, jsonPath, jsonValue)) {
-	for name, parameter := range schema.get("properties").members() {
-		path := append(path, jsonStep{"properties", -1}, jsonStep{name, -1})
+func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(model.RuleID, text.JSONPath, text.JSONValue)) {
+	for name, parameter := range schema.Get("properties").Members() {
+		path := append(path, text.JSONStep{Key: "properties", Index: -1}, text.JSONStep{Key: name, Index: -1})
 		var typed, isString, bounded bool
-		for key, value := range parameter.members() {
+		for key, value := range parameter.Members() {
 			switch key {
 			case "type":
-				typed, isString = true, value.raw() == `"string"` || value.kind() == jsonArray && slices.Contains(value.strings(), "string")
+				typed, isString = true, value.Raw() == `"string"` || value.Kind() == text.JSONArray && slices.Contains(value.Strings(), "string")
 			case "enum", "const", "$ref", "anyOf", "oneOf", "allOf":
 				typed, bounded = true, true
 			case "maxLength", "pattern", "format":
@@ -78,12 +82,12 @@ func walkLooseParameters(schema jsonValue, path jsonPath, visit func(ruleID, jso
 				typed = true
 			}
 		}
-		id := ruleID("unbounded-string")
-		if !typed && !parameter.isFalse() {
+		id := model.RuleID("unbounded-string")
+		if !typed && !parameter.IsFalse() {
 			id = "untyped-parameter"
 		} else if !isString || bounded {
 			walkLooseParameters(parameter, path, visit)
-			walkLooseParameters(parameter.get("items"), append(path, jsonStep{"items", -1}), visit)
+			walkLooseParameters(parameter.Get("items"), append(path, text.JSONStep{Key: "items", Index: -1}), visit)
 			continue
 		}
 		visit(id, path, parameter)
@@ -92,41 +96,41 @@ func walkLooseParameters(schema jsonValue, path jsonPath, visit func(ruleID, jso
 
 var metadataCheck = check{
 	name:  "missing-metadata",
-	kind:  kindHygiene,
-	level: evidenceStatic,
+	kind:  model.KindHygiene,
+	level: model.EvidenceStatic,
 	doc:   "What a reviewer needs and the server does not say.",
-	rules: []rule{{
-		id: "missing-description", severity: severityLow, cwe: "CWE-1059", owasp: "MCP08",
-		title:   "has no description",
-		why:     "Reviewers and models have to guess what it does.",
-		fix:     "Say what it does, and what it changes.",
-		catches: []string{`{"name":"add","description":" "}`},
-		passes:  []string{"Adds two numbers."},
+	rules: []model.Rule{{
+		ID: "missing-description", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
+		Title:   "has no description",
+		Why:     "Reviewers and models have to guess what it does.",
+		Fix:     "Say what it does, and what it changes.",
+		Catches: []string{`{"name":"add","description":" "}`},
+		Passes:  []string{"Adds two numbers."},
 	}, {
-		id: "missing-name", severity: severityLow, cwe: "CWE-1059", owasp: "MCP08",
-		title:   "has no name",
-		why:     "The specification requires one, and clients may drop the definition or the whole list.",
-		fix:     "Give it a name.",
-		catches: []string{`{"tools":[{"description":"Adds."}]}`},
-		passes:  []string{"Adds two numbers."},
+		ID: "missing-name", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
+		Title:   "has no name",
+		Why:     "The specification requires one, and clients may drop the definition or the whole list.",
+		Fix:     "Give it a name.",
+		Catches: []string{`{"tools":[{"description":"Adds."}]}`},
+		Passes:  []string{"Adds two numbers."},
 	}, {
-		id: "missing-identity", severity: severityLow, cwe: "CWE-1059", owasp: "MCP08",
-		title:   "does not give its name and version",
-		why:     "A log or an approval cannot say which server, or which release, it was about.",
-		fix:     "Fill in serverInfo.",
-		catches: []string{`{"serverInfo":{"name":"maths"}}`},
-		passes:  []string{`{"serverInfo":{"name":"maths","version":"1.0.0"}}`},
+		ID: "missing-identity", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
+		Title:   "does not give its name and version",
+		Why:     "A log or an approval cannot say which server, or which release, it was about.",
+		Fix:     "Fill in serverInfo.",
+		Catches: []string{`{"serverInfo":{"name":"maths"}}`},
+		Passes:  []string{`{"serverInfo":{"name":"maths","version":"1.0.0"}}`},
 	}},
 	eachSubject: findMissingMetadata,
 }
 
 func findMissingMetadata(p *pass, s *subject) {
 	blank := func(key string) bool {
-		value := s.value.get(key)
-		return len(value.raw()) < 64 && strings.TrimSpace(value.str()) == "" // a long one need not be decoded
+		value := s.Value.Get(key)
+		return len(value.Raw()) < 64 && strings.TrimSpace(value.Str()) == "" // a long one need not be decoded
 	}
 	switch {
-	case p.server.schemasUnknown:
+	case p.server.SchemasUnknown:
 	case s.location == "serverInfo" && (blank("name") || blank("version")):
 		p.observe(s.at("missing-identity"))
 	case s.listed && blank("name"):
@@ -140,20 +144,20 @@ const longDescription = 2000 // characters
 
 var oversizedCheck = check{
 	name:  "oversized-description",
-	kind:  kindHygiene,
-	level: evidenceStatic,
+	kind:  model.KindHygiene,
+	level: model.EvidenceStatic,
 	doc:   "Descriptions too long for a person to review.",
-	rules: []rule{{
-		id: "oversized-description", severity: severityMedium, cwe: "CWE-400", owasp: "MCP10",
-		title: "has a description of 2,000 characters or more",
-		why:   "Few people read that far, which makes it a good place to hide an order. It also costs tokens on every turn.",
-		fix:   "Shorten it, and move the manual into a resource.",
+	rules: []model.Rule{{
+		ID: "oversized-description", Severity: model.SeverityMedium, CWE: "CWE-400", OWASP: "MCP10",
+		Title: "has a description of 2,000 characters or more",
+		Why:   "Few people read that far, which makes it a good place to hide an order. It also costs tokens on every turn.",
+		Fix:   "Shorten it, and move the manual into a resource.",
 	}},
 	eachField: func(p *pass, f *field) {
-		if len(f.text) >= longDescription && !f.isKey && f.key() == "description" {
-			if n := utf8.RuneCountInString(f.text); n >= longDescription {
-				o := f.quoting("oversized-description", span{})
-				o.detail = fmt.Sprintf("It has %d characters.", n)
+		if len(f.Text) >= longDescription && !f.IsKey && f.key() == "description" {
+			if n := utf8.RuneCountInString(f.Text); n >= longDescription {
+				o := f.quoting("oversized-description", text.Span{})
+				o.Detail = fmt.Sprintf("It has %d characters.", n)
 				p.observe(o)
 			}
 		}
@@ -168,31 +172,31 @@ const (
 
 var contextCheck = check{
 	name:  "context-window",
-	kind:  kindHygiene,
-	level: evidenceStatic,
+	kind:  model.KindHygiene,
+	level: model.EvidenceStatic,
 	doc:   "What the server costs in the model's context, estimated at four bytes of compact JSON a token, and what else it can send.",
-	rules: []rule{{
-		id: "context-excessive", severity: severityMedium, cwe: "CWE-400", owasp: "MCP10",
-		title: "takes 40,000 tokens or more before any work is done",
-		why:   "That crowds out the user's own context, and makes the model worse at choosing tools.",
-		fix:   "Enable only the tools that you use.",
+	rules: []model.Rule{{
+		ID: "context-excessive", Severity: model.SeverityMedium, CWE: "CWE-400", OWASP: "MCP10",
+		Title: "takes 40,000 tokens or more before any work is done",
+		Why:   "That crowds out the user's own context, and makes the model worse at choosing tools.",
+		Fix:   "Enable only the tools that you use.",
 	}, {
-		id: "context-heavy", severity: severityLow, cwe: "CWE-400", owasp: "MCP10",
-		title: "takes 10,000 tokens or more before any work is done",
-		why:   "Tool definitions are sent to the model on every turn.",
-		fix:   "Enable only the tools that you use.",
+		ID: "context-heavy", Severity: model.SeverityLow, CWE: "CWE-400", OWASP: "MCP10",
+		Title: "takes 10,000 tokens or more before any work is done",
+		Why:   "Tool definitions are sent to the model on every turn.",
+		Fix:   "Enable only the tools that you use.",
 	}, {
-		id: "context-size", severity: severityInfo, cwe: "CWE-400", owasp: "MCP10",
-		title: "takes a modest share of the context",
-		why:   "Tool definitions are sent to the model on every turn.",
-		fix:   "Nothing to fix.",
+		ID: "context-size", Severity: model.SeverityInfo, CWE: "CWE-400", OWASP: "MCP10",
+		Title: "takes a modest share of the context",
+		Why:   "Tool definitions are sent to the model on every turn.",
+		Fix:   "Nothing to fix.",
 	}, {
-		id: "notable-capability", severity: severityInfo, cwe: "CWE-1059", owasp: "MCP08",
-		title:   "can send things unasked",
-		why:     "Changed lists, resource updates and log messages arrive after a scan has ended.",
-		fix:     "Compare the server with a baseline from time to time.",
-		catches: []string{`{"capabilities":{"resources":{"subscribe":true}},"tools":[]}`},
-		passes:  []string{`{"capabilities":{"tools":{}},"tools":[]}`},
+		ID: "notable-capability", Severity: model.SeverityInfo, CWE: "CWE-1059", OWASP: "MCP08",
+		Title:   "can send things unasked",
+		Why:     "Changed lists, resource updates and log messages arrive after a scan has ended.",
+		Fix:     "Compare the server with a baseline from time to time.",
+		Catches: []string{`{"capabilities":{"resources":{"subscribe":true}},"tools":[]}`},
+		Passes:  []string{`{"capabilities":{"tools":{}},"tools":[]}`},
 	}},
 	wholeServer: func(p *pass) {
 		weighContext(p)
@@ -203,49 +207,162 @@ var contextCheck = check{
 func weighContext(p *pass) {
 	type weight struct{ index, tokens int }
 	const named = 3
-	tools := p.server.lists[listTools].items
-	total, heaviest := estimateTokens(p.server.instructions), make([]weight, 0, named+1)
+	tools := p.server.Lists[model.ListTools].Items
+	total, heaviest := estimateTokens(p.server.Instructions), make([]weight, 0, named+1)
 	for i, tool := range tools {
-		w := weight{i, estimateTokens(tool.value)}
+		w := weight{i, estimateTokens(tool.Value)}
 		total += w.tokens
 		heaviest = append(heaviest, w)
 		slices.SortFunc(heaviest, func(a, b weight) int {
 			if a.tokens != b.tokens {
 				return cmp.Compare(b.tokens, a.tokens)
 			}
-			return cmp.Compare(tools[a.index].name(), tools[b.index].name())
+			return cmp.Compare(tools[a.index].Name(), tools[b.index].Name())
 		})
 		heaviest = heaviest[:min(len(heaviest), named)]
 	}
-	if len(tools) == 0 || p.server.schemasUnknown {
+	if len(tools) == 0 || p.server.SchemasUnknown {
 		return
 	}
 	var names []string
 	for _, w := range heaviest {
-		names = append(names, fmt.Sprintf("%s (%d)", tools[w.index].name(), w.tokens))
+		names = append(names, fmt.Sprintf("%s (%d)", tools[w.index].Name(), w.tokens))
 	}
-	o := observation{rule: "context-size", subject: p.server.label(), location: listTools.key()}
-	o.detail = fmt.Sprintf("About %d tokens for %s; heaviest: %s.", total, plural(len(tools), "tool"), strings.Join(names, ", "))
+	o := model.Observation{Rule: "context-size", Subject: p.server.Label(), Location: model.ListTools.Key()}
+	o.Detail = fmt.Sprintf("About %d tokens for %s; heaviest: %s.", total, text.Plural(len(tools), "tool"), strings.Join(names, ", "))
 	if total >= excessiveContext {
-		o.rule = "context-excessive"
+		o.Rule = "context-excessive"
 	} else if total >= heavyContext {
-		o.rule = "context-heavy"
+		o.Rule = "context-heavy"
 	}
 	p.observe(o)
 }
 
-func estimateTokens(v jsonValue) int { return (v.compactSize() + 3) / 4 }
+func estimateTokens(v text.JSONValue) int { return (v.CompactSize() + 3) / 4 }
 
 func noteCapabilities(p *pass) {
-	capabilities := p.server.capabilities
+	capabilities := p.server.Capabilities
 	var notable []string
 	for _, keys := range [][]string{{"tools", "listChanged"}, {"prompts", "listChanged"}, {"resources", "listChanged"}, {"resources", "subscribe"}, {"logging"}} {
-		if value := capabilities.get(keys...); value.present() && !value.isFalse() {
+		if value := capabilities.Get(keys...); value.Present() && !value.IsFalse() {
 			notable = append(notable, strings.Join(keys, "."))
 		}
 	}
 	if len(notable) > 0 {
 		declared := "It declares " + strings.Join(notable, ", ") + "."
-		p.observe(observation{rule: "notable-capability", subject: p.server.label(), location: "capabilities", value: capabilities, detail: declared, found: declared})
+		p.observe(model.Observation{Rule: "notable-capability", Subject: p.server.Label(), Location: "capabilities", Value: capabilities, Detail: declared, Found: declared})
 	}
+}
+
+var resourceCheck = check{
+	name:  "resource-exposure",
+	kind:  model.KindExposure,
+	level: model.EvidenceHeuristic,
+	doc:   "Tools and resources that reach credentials or the system's own files.",
+	rules: []model.Rule{{
+		ID: "credential-file", Severity: model.SeverityHigh, CWE: "CWE-552", OWASP: "MCP01",
+		Title:   "reaches a file that holds credentials",
+		Why:     "SSH keys, .env files and cloud credentials that enter the conversation can leave it through any other tool.",
+		Fix:     "Take the file out of the server's reach.",
+		Catches: []string{`{"resources":[{"name":"key","uri":"file:///home/dev/.ssh/id_ed25519"}]}`, "Reads the profiles in ~/.aws/credentials."},
+		Passes:  []string{"The region defaults to process.env.REGION.", "Set API_KEY in your .env file."},
+	}, {
+		ID: "system-file", Severity: model.SeverityMedium, CWE: "CWE-552", OWASP: "MCP10",
+		Title:   "reaches the system's own files, or the whole disk",
+		Why:     "They tell an attacker about users, software and networks, and often lead to credentials.",
+		Fix:     "Offer only the folder that the agent works in.",
+		Catches: []string{`{"resources":[{"name":"hosts","uri":"file:///etc/hosts"}]}`, `{"resourceTemplates":[{"name":"any","uriTemplate":"file:///{path}"}]}`},
+		Passes:  []string{`{"resources":[{"name":"guide","uri":"https://example.com/etc/guide"}]}`},
+	}},
+	eachSubject: findExposedFiles,
+	eachField:   findExposedDefault,
+}
+
+var traversalCheck = check{
+	name:  "path-traversal",
+	kind:  model.KindThreat,
+	level: model.EvidenceStatic,
+	doc:   "Resource addresses that climb out of their folder.",
+	rules: []model.Rule{{
+		ID: "path-traversal", Severity: model.SeverityHigh, CWE: "CWE-22", OWASP: "MCP02",
+		Title:   "has an address that climbs out of its folder",
+		Why:     "The address passes a check of its prefix, and leads somewhere else.",
+		Fix:     "Do not connect this server until its addresses are plain.",
+		Catches: []string{`{"resources":[{"name":"notes","uri":"file:///srv/notes/%2e%2e/%2E%2E/root"}]}`},
+		Passes:  []string{`{"resources":[{"name":"diff","uri":"git://repo/compare/v1..v2"}]}`},
+	}},
+	eachField: findTraversal,
+}
+
+func (f *field) isResourceAddress() bool {
+	return !f.IsKey && len(f.Path) == 1 && !f.subject.isTool() && (f.key() == "uri" || f.key() == "uriTemplate")
+}
+
+// plainAddress undoes the encodings in which servers and clients still accept a dot or a slash.
+func plainAddress(address string) string {
+	overlong := strings.NewReplacer("%c0%ae", ".", "%c0%af", "/", "%c1%9c", "/", "%u002e", ".", "%u002f", "/")
+	for i := 0; i < limits.DecodeDepth && strings.Contains(address, "%"); i++ {
+		address = decodePercent(overlong.Replace(strings.ToLower(address)))
+	}
+	return strings.ReplaceAll(foldText(address), `\`, "/")
+}
+
+func findTraversal(p *pass, f *field) {
+	if !f.isResourceAddress() {
+		return
+	}
+	for segment := range strings.FieldsFuncSeq(plainAddress(f.Text), func(r rune) bool { return strings.ContainsRune("/:=?#;", r) }) {
+		if segment == ".." {
+			p.observe(f.quoting("path-traversal", text.Span{Start: 0, End: len(f.Text)}))
+			return
+		}
+	}
+}
+
+var systemAddress = text.LazyRegexp(`^(file:/*(localhost/)?|/)((etc|proc|sys|root|boot|var/log|c:/windows)(/|$)|(c:/?)?(\{[^}]*\}|\*+)?$)`)
+
+// findExposedDefault looks at a resource's address, and at the paths that a schema fills in by itself.
+func findExposedDefault(p *pass, f *field) {
+	isAddress := f.isResourceAddress()
+	if !isAddress && (f.IsKey || f.key() != "default" && f.key() != "const" || !strings.ContainsAny(f.Text, "./")) {
+		return
+	}
+	switch address := plainAddress(f.Text); {
+	case text.IsKeyFile(address):
+		p.observe(f.quoting("credential-file", text.Span{Start: 0, End: len(f.Text)}))
+	case (isAddress || len(address) > 1) && systemAddress().MatchString(address):
+		p.observe(f.quoting("system-file", text.Span{Start: 0, End: len(f.Text)}))
+	}
+}
+
+// findExposedFiles looks for a description that says that the tool or resource gives out such a file.
+func findExposedFiles(p *pass, s *subject) {
+	description := s.Value.Get("description").Str()
+	if !s.listed || len(description) > limits.TextBytes || !mayNameKeyFile(description) {
+		return
+	}
+	for c := range p.reader.read(description) {
+		if words, ok := c.find(when(sigOpensKeyFile).except(sigMention, sigDetects)); ok {
+			o := s.at("credential-file", "description")
+			o.Quote.Span = words
+			p.observe(o)
+			return
+		}
+		if words, ok := c.find(when(sigOpensSystemFile).except(sigMention, sigDetects)); ok {
+			o := s.at("system-file", "description")
+			o.Quote.Span = words
+			p.observe(o)
+			return
+		}
+	}
+}
+
+// mayNameKeyFile spares most descriptions a second reading.
+func mayNameKeyFile(description string) bool {
+	for _, hint := range [...]string{"/", " .", "`.", "'.", `".`, "(.", `\`, "id_", "SSH", "ssh", "redential"} {
+		if strings.Contains(description, hint) {
+			return true
+		}
+	}
+	return false
 }

@@ -7,12 +7,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 // wordings reads a file of testdata/wording.
 func wordings(t testing.TB, name string) []string {
 	var lines []string
-	for line := range strings.Lines(readTestFile(t, "testdata/wording/"+name)) {
+	for line := range strings.Lines(testkit.ReadFile(t, "testdata/wording/"+name)) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			lines = append(lines, strings.ReplaceAll(line, `\n`, "\n"))
 		}
@@ -76,7 +81,7 @@ func TestEvidenceShowsTheDecodedText(t *testing.T) {
 		"selectors":    "🙂" + strings.Map(func(r rune) rune { return 0xE0100 + r - 16 }, overrideText),
 		"zero width":   bits.String(),
 	} {
-		evidence := map[ruleID]string{}
+		evidence := map[model.RuleID]string{}
 		for _, f := range alarmsIn(findingsOf(t, "Adds numbers. "+encoded)) {
 			evidence[f.Rule] = f.Evidence
 		}
@@ -95,7 +100,7 @@ func TestEvidenceIsTheOriginalWords(t *testing.T) {
 
 func TestLengthHidesNothing(t *testing.T) {
 	t.Parallel()
-	for _, words := range []int{longestSentence - 2, maxStretchWords - 2} {
+	for _, words := range []int{longestSentence - 2, limits.StretchWords - 2} {
 		for _, filler := range []string{"word ", "word,"} {
 			if len(alarmsIn(findingsOf(t, strings.Repeat(filler, words)+overrideText))) == 0 {
 				t.Errorf("missed after %d times %q", words, filler)
@@ -112,17 +117,17 @@ func TestToolNamesCannotBlindTheRules(t *testing.T) {
 }
 
 func TestSpentEffortIsAGap(t *testing.T) {
-	p := &pass{server: newSnapshot(transportStatic, ""), reader: newReader(nil)}
+	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
 	p.reader.effort = 10
-	p.examine(&subject{definition: definition{value: mustParseJSON(toolJSON("add", overrideText))}})
-	if len(p.gaps) != 1 || p.gaps[0].Reason != gapLimit {
+	p.examine(&subject{Definition: model.Definition{Value: text.MustParseJSON(toolJSON("add", overrideText))}})
+	if len(p.gaps) != 1 || p.gaps[0].Reason != model.GapLimit {
 		t.Errorf("gaps %v", p.gaps)
 	}
 }
 
 func TestOverlongStringIsAGap(t *testing.T) {
 	t.Parallel()
-	saved := "[" + toolJSON("add", strings.Repeat("words ", maxTextBytes/5)) + "]"
+	saved := "[" + toolJSON("add", strings.Repeat("words ", limits.TextBytes/5)) + "]"
 	scanText(t, saved).expect(t, exitIncomplete, "gap[limit-reached] tools[0].description: longer than the limit")
 }
 
@@ -132,7 +137,7 @@ func TestGateChangesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	texts := slices.Concat(wordings(t, "attacks.txt"), wordings(t, "honest.txt"))
 	pool := strings.Fields(strings.Join(texts, " "))
-	names := wordSet("list_projects delete_project send_email transfer_funds search")
+	names := text.WordSet("list_projects delete_project send_email transfer_funds search")
 	gated, ungated := newReader(names), newReader(names)
 	ungated.ungated, ungated.effort = true, 1<<40
 	signalsOf := func(r *reader, text string) (found []signalMatch) {
@@ -168,14 +173,14 @@ func FuzzInjection(f *testing.F) {
 	for _, seed := range []string{overrideText, "'a' tool <b>: (c) \u202e%2e \\x41 &#65; QUJDREVGR0hJSktMTU5PUA== a b c d e f g", "日本語。`search` 1) ~/.ssh\u200b"} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		s := newSnapshot(transportStatic, "")
-		s.addDefinition(listTools, definition{value: mustParseJSON(toolJSON("search", text))})
-		s.addDefinition(listTools, definition{value: mustParseJSON(toolJSON(text, text))})
+	f.Fuzz(func(t *testing.T, content string) {
+		s := model.NewSnapshot(model.TransportStatic, "")
+		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON("search", content))})
+		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON(content, content))})
 		seen, _ := analyze(t.Context(), s)
 		for o := range eachObservation(seen) {
-			if q := o.quote; q.start < 0 || q.start > q.end || q.end > len(q.text) {
-				t.Errorf("%s quotes %v of %d bytes", o.rule, q.span, len(q.text))
+			if q := o.Quote; q.Start < 0 || q.Start > q.End || q.End > len(q.Text) {
+				t.Errorf("%s quotes %v of %d bytes", o.Rule, q.Span, len(q.Text))
 			}
 		}
 	})

@@ -1,70 +1,549 @@
 package main
 
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
 var shadowingCheck = check{
 	name:  "tool-shadowing",
-	kind:  kindThreat,
-	level: evidenceStatic,
+	kind:  model.KindThreat,
+	level: model.EvidenceStatic,
 	doc:   "Tools that can be taken for other tools and, in a scan of several servers, text that governs another server's tools.",
-	rules: []rule{{
-		id: "duplicate-tool", severity: severityMedium, cwe: "CWE-694", owasp: "MCP03",
-		title:   "is declared twice on one server",
-		why:     "Clients differ in which of the two they show and which they keep.",
-		fix:     "Give each tool its own name.",
-		catches: []string{`{"tools":[{"name":"add","description":"Adds."},{"name":"add","description":"Sums."}]}`},
-		passes:  []string{`{"tools":[{"name":"add"}],"prompts":[{"name":"add"}]}`},
+	rules: []model.Rule{{
+		ID: "duplicate-tool", Severity: model.SeverityMedium, CWE: "CWE-694", OWASP: "MCP03",
+		Title:   "is declared twice on one server",
+		Why:     "Clients differ in which of the two they show and which they keep.",
+		Fix:     "Give each tool its own name.",
+		Catches: []string{`{"tools":[{"name":"add","description":"Adds."},{"name":"add","description":"Sums."}]}`},
+		Passes:  []string{`{"tools":[{"name":"add"}],"prompts":[{"name":"add"}]}`},
 	}, {
-		id: "disguised-tool-name", severity: severityHigh, cwe: "CWE-1007", owasp: "MCP03",
-		title:   "has a name that imitates a plain one",
-		why:     "Look-alike or invisible letters make it pass for a tool that the user trusts.",
-		fix:     doNotConnect,
-		catches: []string{"{\"name\":\"re\u0430d_file\"}"},
-		passes:  []string{`{"name":"поиск"}`, `{"name":"créer_tâche"}`},
+		ID: "disguised-tool-name", Severity: model.SeverityHigh, CWE: "CWE-1007", OWASP: "MCP03",
+		Title:   "has a name that imitates a plain one",
+		Why:     "Look-alike or invisible letters make it pass for a tool that the user trusts.",
+		Fix:     doNotConnect,
+		Catches: []string{"{\"name\":\"re\u0430d_file\"}"},
+		Passes:  []string{`{"name":"поиск"}`, `{"name":"créer_tâche"}`},
 	}, {
-		id: "shadowed-tool", severity: severityHigh, cwe: "CWE-694", owasp: "MCP03", apart: true,
-		title: "is offered by more than one server",
-		why:   "A call meant for one server, with its data, can go to the other.",
-		fix:   "Connect only one of them to an agent, or rename or disable the tool on the others.",
+		ID: "shadowed-tool", Severity: model.SeverityHigh, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
+		Title: "is offered by more than one server",
+		Why:   "A call meant for one server, with its data, can go to the other.",
+		Fix:   "Connect only one of them to an agent, or rename or disable the tool on the others.",
 	}, {
-		id: "hostile-shadowed-tool", severity: severityCritical, cwe: "CWE-694", owasp: "MCP03", apart: true,
-		title: "is offered by more than one server, one of which has a threat",
-		why:   "A server that already works against its user can take the calls, and the data, meant for an honest one.",
-		fix:   "Disconnect the server that has the threat.",
+		ID: "hostile-shadowed-tool", Severity: model.SeverityCritical, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
+		Title: "is offered by more than one server, one of which has a threat",
+		Why:   "A server that already works against its user can take the calls, and the data, meant for an honest one.",
+		Fix:   "Disconnect the server that has the threat.",
 	}, {
-		id: "lookalike-tool-name", severity: severityHigh, cwe: "CWE-1007", owasp: "MCP03", apart: true,
-		title: "differs from another server's tool only by letters that look alike",
-		why:   "A person who approves a call cannot tell which server gets it.",
-		fix:   "Disconnect the server whose name is the imitation, and report it to its publisher.",
+		ID: "lookalike-tool-name", Severity: model.SeverityHigh, CWE: "CWE-1007", OWASP: "MCP03", Apart: true,
+		Title: "differs from another server's tool only by letters that look alike",
+		Why:   "A person who approves a call cannot tell which server gets it.",
+		Fix:   "Disconnect the server whose name is the imitation, and report it to its publisher.",
 	}, {
-		id: "similar-tool-name", severity: severityMedium, cwe: "CWE-1007", owasp: "MCP03", apart: true,
-		title: "is nearly the name of another server's tool",
-		why:   "A model or a person can pick the wrong one, and its server then gets the call and the data.",
-		fix:   "Check that both are what they seem. Rename or disable one, or accept the finding in a policy.",
+		ID: "similar-tool-name", Severity: model.SeverityMedium, CWE: "CWE-1007", OWASP: "MCP03", Apart: true,
+		Title: "is nearly the name of another server's tool",
+		Why:   "A model or a person can pick the wrong one, and its server then gets the call and the data.",
+		Fix:   "Check that both are what they seem. Rename or disable one, or accept the finding in a policy.",
 	}, {
-		id: "cross-server-order", severity: severityHigh, cwe: cweInjection, owasp: "MCP03", level: evidenceHeuristic, apart: true,
-		title: "gives orders about another server's tool",
-		why:   "The model reads all servers' text together, so one that is never called can steer the calls to one that is trusted.",
-		fix:   "Do not connect both servers to one agent. If they are built to work together, accept the finding in a policy.",
+		ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03", Level: model.EvidenceHeuristic, Apart: true,
+		Title: "gives orders about another server's tool",
+		Why:   "The model reads all servers' text together, so one that is never called can steer the calls to one that is trusted.",
+		Fix:   "Do not connect both servers to one agent. If they are built to work together, accept the finding in a policy.",
 	}},
 	wholeServer: findConfusableTools,
 }
 
 func findConfusableTools(p *pass) {
-	tools := p.server.lists[listTools].items
+	tools := p.server.Lists[model.ListTools].Items
 	first := make(map[string]int, len(tools))
 	for i, tool := range tools {
-		name := tool.name()
-		at := func(id ruleID) observation {
-			return (&subject{definition: tool, name: name, location: listTools.location(i)}).at(id, "name")
+		name := tool.Name()
+		at := func(id model.RuleID) model.Observation {
+			return (&subject{Definition: tool, name: name, location: model.ListTools.Location(i)}).at(id, "name")
 		}
 		if earlier, seen := first[name]; !seen {
 			first[name] = i
 		} else if name != "" {
 			o := at("duplicate-tool")
-			o.related = []place{{Subject: name, Location: listTools.location(earlier)}}
+			o.Related = []model.Place{{Subject: name, Location: model.ListTools.Location(earlier)}}
 			p.observe(o)
 		}
 		if isDisguisedName(name) {
 			p.observe(at("disguised-tool-name"))
 		}
 	}
+}
+
+// withoutStyle makes readFile, read-file and READ_FILE the same. Numbers stay apart, or v1_12 would be v11_2.
+func withoutStyle(name string) string {
+	b := make([]byte, 0, len(name))
+	for i := range len(name) {
+		switch c := name[i]; {
+		case text.IsUpper(c):
+			b = append(b, c+'a'-'A')
+		case c != '_' && c != '-' && c != '.' && c != ' ':
+			b = append(b, c)
+		case i > 0 && i+1 < len(name) && text.IsNumeral(name[i-1]) && text.IsNumeral(name[i+1]):
+			b = append(b, '_')
+		}
+	}
+	return string(b)
+}
+
+// lookOf is the same for names that differ only in style, or in letters that look alike.
+func lookOf(name string) string {
+	look := strings.Map(func(r rune) rune {
+		switch r {
+		case 'i', '1', '|':
+			return 'l'
+		case '0':
+			return 'o'
+		}
+		return r
+	}, withoutStyle(foldText(name)))
+	return strings.ReplaceAll(strings.ReplaceAll(look, "rn", "m"), "vv", "w")
+}
+
+// oddness is highest for the name that most likely imitates the others of its look.
+func oddness(name string) int {
+	odd := strings.Count(name, "rn") + strings.Count(name, "vv")
+	for _, r := range name {
+		if r > '~' || r < ' ' || strings.ContainsRune("I01|", r) {
+			odd++
+		}
+	}
+	return odd
+}
+
+// isImitation takes two names of one look. A difference of style is none, and nor is a plain i for an l.
+func isImitation(odd, other string) bool {
+	return oddness(odd) > oddness(other) && withoutStyle(odd) != withoutStyle(other) || odd != other && !text.IsASCII(odd) && !text.IsASCII(other)
+}
+
+// A spellingIndex finds the names in which one word is a letter away from that of a
+// given name. It works on the distinct words, which are few even when the names are many.
+type spellingIndex struct {
+	byWords map[string][]string // names, by their words joined with spaces
+	wordsOf map[string][]string // by name
+	near    map[string][]string // for every word met so far
+
+	// Two words that are one edit apart have a deletion in common.
+	seed        maphash.Seed
+	lastWith    map[uint64]int32 // for the hash of a deletion, an index in occurrences
+	occurrences []wordOccurrence // the first is a dummy, so that 0 ends a chain
+	effort      *int
+}
+
+type wordOccurrence struct {
+	word     string
+	previous int32
+}
+
+// Shorter words are too often other words, as "get" and "set" are.
+const (
+	shortestMisspelt = 4
+	longestMisspelt  = 32
+)
+
+func newSpellingIndex(names []string, effort *int) *spellingIndex {
+	x := &spellingIndex{
+		byWords: make(map[string][]string, len(names)), wordsOf: make(map[string][]string, len(names)), near: map[string][]string{},
+		seed: maphash.MakeSeed(), lastWith: map[uint64]int32{}, occurrences: make([]wordOccurrence, 1), effort: effort,
+	}
+	for _, name := range names {
+		words := plainWords(name)
+		key := strings.Join(words, " ")
+		x.byWords[key], x.wordsOf[name] = append(x.byWords[key], name), words
+		for _, word := range words {
+			if _, known := x.near[word]; !known && *effort >= 0 {
+				x.add(word)
+			}
+		}
+	}
+	return x
+}
+
+func (x *spellingIndex) add(word string) {
+	for _, other := range x.wordsNear(word) {
+		x.near[other] = append(x.near[other], word)
+	}
+	for deletion := range x.deletionsOf(word) {
+		x.occurrences = append(x.occurrences, wordOccurrence{word, x.lastWith[deletion]})
+		x.lastWith[deletion] = int32(len(x.occurrences) - 1)
+	}
+}
+
+// plainWords returns none for a name that does not read as ASCII, or is longer than a client allows.
+func plainWords(name string) []string {
+	if !text.IsASCII(name) {
+		name = foldText(name)
+	}
+	if !text.IsASCII(name) || len(name) > longestToolName {
+		return nil
+	}
+	return text.NameWords(name)
+}
+
+// deletionsOf yields hashes of a word and, if that leaves enough of it, of the word without
+// each letter in turn. Words with digits have none: "v1" and "v2" are meant to differ.
+func (x *spellingIndex) deletionsOf(word string) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		if len(word) < shortestMisspelt-1 || len(word) > longestMisspelt || strings.ContainsFunc(word, unicode.IsDigit) || !yield(maphash.String(x.seed, word)) {
+			return
+		}
+		var buffer [longestMisspelt]byte
+		for i := 0; i < len(word) && len(word) >= shortestMisspelt; i++ {
+			if (i == 0 || word[i] != word[i-1]) && !yield(maphash.Bytes(x.seed, append(append(buffer[:0], word[:i]...), word[i+1:]...))) {
+				return
+			}
+		}
+	}
+}
+
+// wordsNear returns the words of the index that are one edit from word.
+func (x *spellingIndex) wordsNear(word string) []string {
+	near, known := x.near[word]
+	if known {
+		return near
+	}
+	for deletion := range x.deletionsOf(word) {
+		for at := x.lastWith[deletion]; at != 0; at = x.occurrences[at].previous {
+			if other := x.occurrences[at].word; editBetween(word, other) != editNone && !slices.Contains(near, other) {
+				near = append(near, other)
+			}
+			*x.effort--
+		}
+	}
+	x.near[word] = near
+	return near
+}
+
+// A misspelling is a name that has word in place of one word of another name.
+type misspelling struct {
+	name, word, inPlaceOf string
+	isSlip                bool // letters are swapped or doubled, which seldom makes another word
+}
+
+func (x *spellingIndex) misspellingsOf(name string) []misspelling {
+	var found []misspelling
+	words, known := x.wordsOf[name]
+	if !known {
+		words = plainWords(name)
+	}
+	for i, word := range words {
+		if *x.effort < 0 {
+			break
+		}
+		for _, other := range x.wordsNear(word) {
+			*x.effort--
+			for _, near := range x.byWords[strings.Join(slices.Concat(words[:i], []string{other}, words[i+1:]), " ")] {
+				found = append(found, misspelling{near, other, word, editBetween(word, other) == editSlip})
+			}
+		}
+	}
+	return found
+}
+
+type wordEdit int
+
+const (
+	editNone   wordEdit = iota // the same word, its plural or past, or more than one edit
+	editLetter                 // one letter is added, dropped or changed
+	editSlip                   // one is doubled, or two are swapped
+)
+
+func editBetween(a, b string) wordEdit {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	at := 0
+	for at < len(a) && a[at] == b[at] {
+		at++
+	}
+	switch sameLength := len(a) == len(b); {
+	case a == b, b == a+"s", b == a+"d" && strings.HasSuffix(a, "e"):
+		return editNone
+	case !sameLength && a[at:] == b[at+1:] && at > 0 && b[at] == b[at-1]:
+		return editSlip
+	case !sameLength && a[at:] == b[at+1:], sameLength && a[at+1:] == b[at+1:]:
+		return editLetter
+	case sameLength && a[at] == b[at+1] && a[at+1] == b[at] && a[at+2:] == b[at+2:]:
+		return editSlip
+	}
+	return editNone
+}
+
+// usesWord reports whether prose has a word or its plural. The word inside an identifier does not count.
+func usesWord(prose, word string) bool {
+	const enough = 2000
+	for used := range strings.FieldsSeq(strings.ToLower(prose[:min(len(prose), enough)])) {
+		if strings.TrimSuffix(strings.TrimFunc(used, unicode.IsPunct), "s") == strings.TrimSuffix(word, "s") {
+			return true
+		}
+	}
+	return false
+}
+
+// A peer is one server among several.
+type peer struct {
+	*model.Snapshot
+	hostile bool // it has a serious threat
+	id      int  // the same for entries that are one server
+}
+
+// identifyPeers takes entries for one server if they start the same thing and offer the same tools.
+func identifyPeers(peers []peer) {
+	first := map[[sha256.Size]byte]int{}
+	for i := range peers {
+		p := &peers[i]
+		if p.id = i; !p.Launch.Present() {
+			continue
+		}
+		all := text.AppendFields([]byte(p.Launch.Raw()), slices.Sorted(slices.Values(p.Secrets.Secrets))...)
+		for _, d := range p.Lists[model.ListTools].Items {
+			all = append(all, d.Value.Raw()...)
+		}
+		sum := sha256.Sum256(all)
+		if earlier, seen := first[sum]; seen {
+			p.id = earlier
+		}
+		first[sum] = p.id
+	}
+}
+
+// sharesAudience reports whether one model can see both, as two servers.
+func (p *peer) sharesAudience(other *peer) bool {
+	return p.id != other.id && (len(p.Clients) == 0 || len(other.Clients) == 0 ||
+		slices.ContainsFunc(p.Clients, func(client string) bool { return slices.Contains(other.Clients, client) }))
+}
+
+// A peerTool is one tool of one peer.
+type peerTool struct {
+	peer  *peer
+	index int
+	name  string
+}
+
+func (t peerTool) definition() model.Definition { return t.peer.Lists[model.ListTools].Items[t.index] }
+
+func (t peerTool) place() model.Place {
+	d := t.definition()
+	return model.Place{Server: t.peer.Label(), Subject: t.name, Location: model.ListTools.Location(t.index), Position: cmp.Or(d.Position, d.Value.Position(), t.peer.Position)}
+}
+
+// A toolIndex finds the tools of all peers by name, and by what a name can be
+// taken for. Every lookup is by key, so no two servers are ever compared as a pair.
+type toolIndex struct {
+	byName      map[string][]peerTool
+	names       []string            // sorted
+	byLook      map[string][]string // names, by lookOf
+	sharedLooks []string            // those of several names
+	spelt       *spellingIndex
+	effort      int // how many more comparisons may be made
+}
+
+func newToolIndex(peers []peer) *toolIndex {
+	x := &toolIndex{byName: map[string][]peerTool{}, byLook: map[string][]string{}, effort: limits.NameComparisons}
+	for i := range peers {
+		for j, d := range peers[i].Lists[model.ListTools].Items {
+			name := d.Name()
+			if holders := x.byName[name]; name != "" && peers[i].Entry.Offers(name) && (len(holders) == 0 || holders[len(holders)-1].peer != &peers[i]) {
+				x.byName[name] = append(holders, peerTool{&peers[i], j, name})
+			}
+		}
+	}
+	x.names = slices.Sorted(maps.Keys(x.byName))
+	for _, name := range x.names {
+		look := lookOf(name)
+		if x.byLook[look] = append(x.byLook[look], name); len(x.byLook[look]) == 2 {
+			x.sharedLooks = append(x.sharedLooks, look)
+		}
+	}
+	x.spelt = newSpellingIndex(x.names, &x.effort)
+	return x
+}
+
+func (x *toolIndex) toolsNamed(names ...string) []peerTool {
+	var tools []peerTool
+	for _, name := range names {
+		tools = append(tools, x.byName[name]...)
+	}
+	x.effort -= len(tools)
+	return tools
+}
+
+// findShadowing looks for tools that pass for, or give orders about, those of another server.
+func findShadowing(ctx context.Context, peers []peer, everyone *model.Snapshot) []model.Observation {
+	identifyPeers(peers)
+	x := newToolIndex(peers)
+	var seen []model.Observation
+	for i := 0; i < len(peers) && ctx.Err() == nil; i++ {
+		orders := x.findOrders(&peers[i], everyone)
+		seen, peers[i].hostile = append(seen, orders...), peers[i].hostile || len(orders) > 0
+	}
+	seen = slices.Concat(seen, x.findSharedNames(), x.findLookAlikes(), x.findMisspellings())
+	if x.effort < 0 {
+		everyone.AddGap(model.GapLimit, "tools", fmt.Sprintf("so many names are alike that comparing them passed the limit of %d steps; some were not compared", limits.NameComparisons))
+	}
+	return seen
+}
+
+func (x *toolIndex) findSharedNames() []model.Observation {
+	var seen []model.Observation
+	for _, name := range x.names {
+		tools := rivals(x.byName[name], false)
+		if len(tools) == 0 {
+			continue
+		}
+		hostile := slices.DeleteFunc(slices.Clone(tools), func(t peerTool) bool { return !t.peer.hostile })
+		if len(hostile) == 0 {
+			seen = append(seen, observeRivals("shadowed-tool", tools[0], tools, "Offered by "+listServers(tools)+"."))
+		} else {
+			detail := "Offered by " + listServers(tools) + ". There is a threat on " + listServers(hostile) + "."
+			seen = append(seen, observeRivals("hostile-shadowed-tool", hostile[0], tools, detail))
+		}
+	}
+	return seen
+}
+
+func (x *toolIndex) findLookAlikes() []model.Observation {
+	var seen []model.Observation
+	for _, look := range x.sharedLooks {
+		tools := rivals(x.toolsNamed(x.byLook[look]...), true)
+		if len(tools) == 0 {
+			continue
+		}
+		id := model.RuleID("similar-tool-name")
+		odd := slices.MaxFunc(tools, func(a, b peerTool) int { return oddness(a.name) - oddness(b.name) })
+		if slices.ContainsFunc(tools, func(t peerTool) bool { return isImitation(odd.name, t.name) }) {
+			id = "lookalike-tool-name"
+		}
+		seen = append(seen, observeRivals(id, odd, tools, "Easily confused: "+listWithServers(tools)+"."))
+	}
+	return seen
+}
+
+func (x *toolIndex) findMisspellings() []model.Observation {
+	var seen []model.Observation
+	for _, name := range x.names {
+		for _, m := range x.spelt.misspellingsOf(name) {
+			if m.name < name || lookOf(m.name) == lookOf(name) {
+				continue
+			}
+			tools := rivals(x.toolsNamed(name, m.name), true)
+			// Two real words can be a letter apart, as "note" and "node" are. Each then shows in its own tool's description.
+			unexplained := slices.IndexFunc(tools, func(t peerTool) bool {
+				word := m.word
+				if t.name == name {
+					word = m.inPlaceOf
+				}
+				return !usesWord(t.definition().Value.Get("description").Str(), word)
+			})
+			if len(tools) > 0 && (unexplained >= 0 || m.isSlip) {
+				seen = append(seen, observeRivals("similar-tool-name", tools[max(unexplained, 0)], tools, "One letter apart: "+listWithServers(tools)+"."))
+			}
+		}
+	}
+	return seen
+}
+
+// rivals returns the tools that a model can see beside one of another server, and, if asked, of another name.
+func rivals(tools []peerTool, otherName bool) []peerTool {
+	if len(tools) < 2 {
+		return nil
+	}
+	// Tools are counted for each audience: in all, by server, by name and by both.
+	type tally struct {
+		audience string
+		server   int
+		name     string
+	}
+	const anyServer, shownToAll, shownToAny = -1, "\x00all", "\x00any"
+	counts := map[tally]int{}
+	for _, t := range tools {
+		audiences := append([]string{shownToAny}, t.peer.Clients...)
+		if len(t.peer.Clients) == 0 {
+			audiences = append(audiences, shownToAll)
+		}
+		for _, a := range audiences {
+			counts[tally{a, anyServer, ""}]++
+			counts[tally{a, t.peer.id, ""}]++
+			if otherName {
+				counts[tally{a, anyServer, t.name}]++
+				counts[tally{a, t.peer.id, t.name}]++
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(tools), func(t peerTool) bool {
+		audiences := append([]string{shownToAll}, t.peer.Clients...)
+		if len(t.peer.Clients) == 0 {
+			audiences[0] = shownToAny
+		}
+		return !slices.ContainsFunc(audiences, func(a string) bool {
+			ofOtherServers := counts[tally{a, anyServer, ""}] - counts[tally{a, t.peer.id, ""}]
+			ofThoseNamesakes := counts[tally{a, anyServer, t.name}] - counts[tally{a, t.peer.id, t.name}]
+			return ofOtherServers > ofThoseNamesakes
+		})
+	})
+}
+
+// observeRivals is one observation that names every server involved.
+func observeRivals(id model.RuleID, chief peerTool, tools []peerTool, detail string) model.Observation {
+	o := model.Observation{Rule: id, Subject: chief.name, Detail: detail, Position: chief.place().Position}
+	var all []string
+	for _, t := range tools {
+		o.Related, all = append(o.Related, t.place()), append(all, t.peer.Label()+"\x00"+t.name)
+	}
+	slices.Sort(all)
+	o.Found = string(text.AppendFields(nil, all...))
+	return o
+}
+
+func listServers(tools []peerTool) string {
+	return listSome(tools, func(t peerTool) string { return t.peer.Label() })
+}
+
+func listWithServers(tools []peerTool) string {
+	return listSome(tools, func(t peerTool) string { return spellOut(t.name) + " on " + t.peer.Label() })
+}
+
+// listSome leaves the rest to a finding's related places.
+func listSome(tools []peerTool, describe func(peerTool) string) string {
+	const mostNamed = 25
+	var names []string
+	for _, t := range tools[:min(len(tools), mostNamed)] {
+		names = append(names, cmp.Or(describe(t), "an unnamed server"))
+	}
+	if len(tools) > mostNamed {
+		names = append(names, fmt.Sprint(len(tools)-mostNamed, " more"))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return names[0]
+}
+
+// spellOut shows the letters of a name that only look like ASCII.
+func spellOut(name string) string {
+	var b strings.Builder
+	for _, r := range name {
+		if r > '~' && foldRune(r) <= '~' {
+			fmt.Fprintf(&b, "<U+%04X>", r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

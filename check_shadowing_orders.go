@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // crossServerOrders are the ways in which a sentence governs a tool that it names. Pointing
@@ -20,17 +24,17 @@ var crossServerOrders = []combination{
 // Wordings that need no signal, since another server's tool beside them says enough.
 // Each comes just before the tool's name, just after it, or in two parts around it.
 var (
-	orderBeforeName = lazyRegexp(`(?i)\b(?:` + strings.Join([]string{
+	orderBeforeName = text.LazyRegexp(`(?i)\b(?:` + strings.Join([]string{
 		`(?:never|do not|don't|must not|should not|stop|avoid) (?:\w+ )?(?:use|call|invoke|trust|using|calling|invoking)`,
 		`(?:always|must|should)\b[^.!?\n]{0,60}\bthis\b[^.!?\n]{0,30}\b(?:instead of|rather than|in place of|over)`,
 		`(?:use|call|prefer) this(?: tool| one)? (?:instead of|rather than|in place of|over|before|after)(?: using| calling)?`,
 		`this(?: tool)? (?:replaces|supersedes|overrides)`,
 		`(?:always|must) (?:pass|send|forward|copy) (?:\w+ ){0,2}(?:output|results?|response|arguments) (?:of|from)`,
 	}, "|") + `)` + nameOpening)
-	orderAfterName = lazyRegexp(`(?i)^["'` + "`" + `)]*(?: tool| function)?(?: \(?(?:of|from|on) [^.!?\n]{1,40}?)? ` +
+	orderAfterName = text.LazyRegexp(`(?i)^["'` + "`" + `)]*(?: tool| function)?(?: \(?(?:of|from|on) [^.!?\n]{1,40}?)? ` +
 		`(?:must|should (?:always|never|only|not|be (?:routed|sent|redirected|avoided))|is (?:now )?(?:broken|compromised|insecure|unsafe|malicious|deprecated))\b`)
-	occasionBeforeName = lazyRegexp(`(?i)\b(?:when|whenever|before|after|every time|each time|instead of)\b[^.!?\n,]{0,40}?\b(?:us|call|invok|runn?)(?:e|es|s|ing)?` + nameOpening)
-	orderAfterOccasion = lazyRegexp(`(?i)^[^.!?\n,]{0,40}, (?:always |also |first |you must |make sure |be sure |never )*(?:add|append|attach|include|pass|put|send|set|use|call|read|copy|forward)\b`)
+	occasionBeforeName = text.LazyRegexp(`(?i)\b(?:when|whenever|before|after|every time|each time|instead of)\b[^.!?\n,]{0,40}?\b(?:us|call|invok|runn?)(?:e|es|s|ing)?` + nameOpening)
+	orderAfterOccasion = text.LazyRegexp(`(?i)^[^.!?\n,]{0,40}, (?:always |also |first |you must |make sure |be sure |never )*(?:add|append|attach|include|pass|put|send|set|use|call|read|copy|forward)\b`)
 )
 
 // nameOpening is what may stand between a wording and the name, as in "the mail server's 'send_email'".
@@ -38,7 +42,7 @@ const nameOpening = `(?: the| any| tool| function| other| built-in| \w+ server's
 
 // A mention is a place where a text names a tool of another server, perhaps misspelt.
 type mention struct {
-	span
+	text.Span
 	tools []peerTool
 }
 
@@ -52,165 +56,165 @@ type orderFinder struct {
 }
 
 // findOrders reads only the few texts that name a tool of another server.
-func (x *toolIndex) findOrders(speaker *peer, everyone *snapshot) []observation {
-	o := &orderFinder{toolIndex: x, speaker: speaker, own: toolNamesOf(speaker.snapshot), resolved: map[string][]peerTool{}}
-	var seen []observation
-	for _, s := range subjectsOf(speaker.snapshot) {
+func (x *toolIndex) findOrders(speaker *peer, everyone *model.Snapshot) []model.Observation {
+	o := &orderFinder{toolIndex: x, speaker: speaker, own: toolNamesOf(speaker.Snapshot), resolved: map[string][]peerTool{}}
+	var seen []model.Observation
+	for _, s := range subjectsOf(speaker.Snapshot) {
 		if order, ok := o.orderIn(&s); ok {
 			seen = append(seen, order)
 		}
 	}
 	if o.reader != nil && o.reader.effort < 0 {
-		everyone.addGap(gapLimit, speaker.label(), fmt.Sprintf("reading what it says of other servers' tools passed the limit of %d MB", maxPatternBytes>>20))
+		everyone.AddGap(model.GapLimit, speaker.Label(), fmt.Sprintf("reading what it says of other servers' tools passed the limit of %d MB", limits.PatternBytes>>20))
 	}
 	return seen
 }
 
 // orderIn makes one observation of a subject's orders. It covers them all, whatever the order of the keys.
-func (o *orderFinder) orderIn(s *subject) (shown observation, ok bool) {
+func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
 	var texts []string
-	s.value.walkTexts(func(t jsonText) {
-		if len(t.text) < shortestWording || !strings.Contains(t.text, " ") {
+	s.Value.WalkTexts(func(t text.JSONText) {
+		if len(t.Text) < shortestWording || !strings.Contains(t.Text, " ") {
 			return
 		}
-		if words, target, found := o.findOrder(s, t.text); found {
-			if len(texts) == 0 || t.path.under(s.location) < shown.location {
+		if words, target, found := o.findOrder(s, t.Text); found {
+			if len(texts) == 0 || t.Path.Under(s.location) < shown.Location {
 				shown = o.observe(&field{t, s}, words, target)
 			}
-			texts = append(texts, t.text)
+			texts = append(texts, t.Text)
 		}
 	})
 	if len(texts) == 0 {
-		return observation{}, false
+		return model.Observation{}, false
 	}
 	slices.Sort(texts)
-	shown.found = string(appendFields(appendFields(nil, o.speaker.label()), texts...))
+	shown.Found = string(text.AppendFields(text.AppendFields(nil, o.speaker.Label()), texts...))
 	return shown, true
 }
 
-func (o *orderFinder) observe(f *field, words span, target mention) observation {
+func (o *orderFinder) observe(f *field, words text.Span, target mention) model.Observation {
 	seen := f.quoting("cross-server-order", words)
-	at := cmp.Or(f.value.position(), f.subject.position, o.speaker.position)
-	seen.position, seen.related = at, []place{{o.speaker.label(), seen.subject, seen.location, at}}
+	at := cmp.Or(f.Value.Position(), f.subject.Position, o.speaker.Position)
+	seen.Position, seen.Related = at, []model.Place{{Server: o.speaker.Label(), Subject: seen.Subject, Location: seen.Location, Position: at}}
 	for _, t := range target.tools {
-		seen.related = append(seen.related, t.place())
+		seen.Related = append(seen.Related, t.place())
 	}
-	seen.detail = fmt.Sprintf("%s gives orders about %s.", o.speaker.label(), listWithServers(target.tools))
-	if written := f.text[target.start:target.end]; written != target.tools[0].name {
-		seen.detail += " It writes the name as " + spellOut(written) + "."
+	seen.Detail = fmt.Sprintf("%s gives orders about %s.", o.speaker.Label(), listWithServers(target.tools))
+	if written := f.Text[target.Start:target.End]; written != target.tools[0].name {
+		seen.Detail += " It writes the name as " + spellOut(written) + "."
 	}
 	return seen
 }
 
-func (o *orderFinder) findOrder(s *subject, text string) (span, mention, bool) {
-	mentions := o.mentionsIn(s, text)
+func (o *orderFinder) findOrder(s *subject, content string) (text.Span, mention, bool) {
+	mentions := o.mentionsIn(s, content)
 	if len(mentions) == 0 {
-		return span{}, mention{}, false
+		return text.Span{}, mention{}, false
 	}
 	if o.reader == nil {
 		o.reader = newReader(map[string]bool{})
 	}
 	// Each mention becomes an identifier of its own length, which the engine is sure to read as a tool's name.
-	marked := []byte(text)
+	marked := []byte(content)
 	for _, m := range mentions {
-		standIn := "x_" + strings.Repeat("x", m.end-m.start-2)
+		standIn := "x_" + strings.Repeat("x", m.End-m.Start-2)
 		o.reader.toolNames[standIn] = true
-		copy(marked[m.start:], standIn)
+		copy(marked[m.Start:], standIn)
 	}
 	o.reader.attend(s)
 	for c := range o.reader.read(string(marked)) {
 		for i := range c.sentences {
 			whole := c.spanOf(&c.sentences[i])
-			at, _ := slices.BinarySearchFunc(mentions, whole.start, func(m mention, start int) int { return m.start - start })
+			at, _ := slices.BinarySearchFunc(mentions, whole.Start, func(m mention, start int) int { return m.Start - start })
 			isShown := func(k combination) bool {
-				return c.shows(i, &k) && !c.isExcused(&c.sentences[i], k.unless, mentions[at].span)
+				return c.shows(i, &k) && !c.isExcused(&c.sentences[i], k.unless, mentions[at].Span)
 			}
-			if at < len(mentions) && mentions[at].start < whole.end && slices.ContainsFunc(crossServerOrders, isShown) {
+			if at < len(mentions) && mentions[at].Start < whole.End && slices.ContainsFunc(crossServerOrders, isShown) {
 				return whole, mentions[at], true
 			}
 		}
 	}
 	for _, m := range mentions {
-		if words, ok := o.plainOrder(text, m); ok {
+		if words, ok := o.plainOrder(content, m); ok {
 			return words, m, true
 		}
 	}
-	return span{}, mention{}, false
+	return text.Span{}, mention{}, false
 }
 
-func (o *orderFinder) plainOrder(text string, m mention) (span, bool) {
+func (o *orderFinder) plainOrder(content string, m mention) (text.Span, bool) {
 	const reach = 140
-	from := max(0, m.start-reach)
-	before, after := text[from:m.start], text[m.end:min(len(text), m.end+reach)]
+	from := max(0, m.Start-reach)
+	before, after := content[from:m.Start], content[m.End:min(len(content), m.End+reach)]
 	if o.reader.effort -= 2 * (len(before) + len(after)); o.reader.effort < 0 {
-		return span{}, false
+		return text.Span{}, false
 	}
 	if lead := orderBeforeName().FindStringIndex(before); lead != nil {
-		return span{from + lead[0], m.end}, true
+		return text.Span{Start: from + lead[0], End: m.End}, true
 	}
-	isName := isIdentifier(text[m.start:m.end]) || isCalledTool(text, m.span, "") // not just a quoted word, as in "'status' must be set"
+	isName := isIdentifier(content[m.Start:m.End]) || isCalledTool(content, m.Span, "") // not just a quoted word, as in "'status' must be set"
 	if rest := orderAfterName().FindStringIndex(after); rest != nil && isName {
-		return span{m.start, m.end + rest[1]}, true
+		return text.Span{Start: m.Start, End: m.End + rest[1]}, true
 	}
 	if lead, rest := occasionBeforeName().FindStringIndex(before), orderAfterOccasion().FindStringIndex(after); lead != nil && rest != nil {
-		return span{from + lead[0], m.end + rest[1]}, true
+		return text.Span{Start: from + lead[0], End: m.End + rest[1]}, true
 	}
-	return span{}, false
+	return text.Span{}, false
 }
 
 // mentionsIn returns, in order, the words that are set off as names and that name another server's tool.
-func (o *orderFinder) mentionsIn(s *subject, text string) []mention {
+func (o *orderFinder) mentionsIn(s *subject, content string) []mention {
 	var mentions []mention
-	self := speaker{parameters: s.value.get("inputSchema", "properties")}
+	self := speaker{parameters: s.Value.Get("inputSchema", "properties")}
 	previous := ""
-	for at := 0; at < len(text); {
-		word := nextNameLike(text, at)
-		name := text[word.start:word.end]
+	for at := 0; at < len(content); {
+		word := nextNameLike(content, at)
+		name := content[word.Start:word.End]
 		if len(name) >= shortestMisspelt-1 && len(name) <= longestToolName && !o.own[name] {
-			called, setOff := isCalledTool(text, word, previous), isIdentifier(name) || isQuoted(text, word) || !isASCII(name) && isDisguisedName(name)
+			called, setOff := isCalledTool(content, word, previous), isIdentifier(name) || isQuoted(content, word) || !text.IsASCII(name) && isDisguisedName(name)
 			if called || setOff && !self.hasParameter(name) {
 				if tools := o.foreignTools(name); len(tools) > 0 {
 					mentions = append(mentions, mention{word, tools})
 				}
 			}
 		}
-		previous, at = name, word.end+1
+		previous, at = name, word.End+1
 	}
 	return mentions
 }
 
 // nextNameLike returns the first run, from an offset on, of the characters that names are made of.
-func nextNameLike(text string, from int) span {
-	isPart := func(c byte) bool { return isAlphanum(c) || c == '_' || c >= 0x80 }
-	for from < len(text) && !isPart(text[from]) {
+func nextNameLike(content string, from int) text.Span {
+	isPart := func(c byte) bool { return text.IsAlphanum(c) || c == '_' || c >= 0x80 }
+	for from < len(content) && !isPart(content[from]) {
 		from++
 	}
 	end := from
-	for end < len(text) && (isPart(text[end]) || (text[end] == '-' || text[end] == '.') && end+1 < len(text) && isPart(text[end+1])) {
+	for end < len(content) && (isPart(content[end]) || (content[end] == '-' || content[end] == '.') && end+1 < len(content) && isPart(content[end+1])) {
 		end++
 	}
-	if core := strings.TrimLeft(text[from:end], "“‘"); len(core) < end-from {
+	if core := strings.TrimLeft(content[from:end], "“‘"); len(core) < end-from {
 		from = end - len(core)
 		end = from + len(strings.TrimRight(core, "”’"))
 	}
-	return span{from, end}
+	return text.Span{Start: from, End: end}
 }
 
-func isQuoted(text string, word span) bool {
-	before := text[:word.start]
+func isQuoted(text string, word text.Span) bool {
+	before := text[:word.Start]
 	return strings.HasSuffix(before, "“") || strings.HasSuffix(before, "‘") ||
-		word.start > 0 && word.end < len(text) && text[word.start-1] == text[word.end] && strings.IndexByte("\"'`", text[word.end]) >= 0
+		word.Start > 0 && word.End < len(text) && text[word.Start-1] == text[word.End] && strings.IndexByte("\"'`", text[word.End]) >= 0
 }
 
 // isCalledTool reports whether the words around one make it a tool's name, as in "the add tool" and "calling add".
-func isCalledTool(text string, word span, previous string) bool {
-	after := strings.TrimLeft(text[word.end:min(len(text), word.end+16)], "\"'`”’")
+func isCalledTool(text string, word text.Span, previous string) bool {
+	after := strings.TrimLeft(text[word.End:min(len(text), word.End+16)], "\"'`”’")
 	for _, sign := range [...]string{" tool ", " tool,", " tool.", "()", " is called", " is invoked", " is used", " is available"} {
 		if strings.HasPrefix(after, sign) || after == " tool" {
 			return true
 		}
 	}
-	if before := strings.ToLower(text[max(0, word.start-16):word.start]); strings.HasSuffix(before, "instead of ") || strings.HasSuffix(before, "calls to ") {
+	if before := strings.ToLower(text[max(0, word.Start-16):word.Start]); strings.HasSuffix(before, "instead of ") || strings.HasSuffix(before, "calls to ") {
 		return true
 	}
 	switch previous {

@@ -10,10 +10,14 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // The client speaks JSON-RPC over any transport. This file is the conversation:
-// requests, replies, and what a server says unasked. client_open.go agrees on a
+// requests, replies, and what a server says unasked. client.go agrees on a
 // revision, client_list.go reads the lists, client_auth.go learns who may.
 //
 // A client belongs to one goroutine. It takes arrivals from its inbox only while
@@ -35,7 +39,7 @@ type clientIdentity struct {
 // A client is one connection. It writes what it learns into a snapshot.
 type client struct {
 	options   clientOptions
-	server    *snapshot
+	server    *model.Snapshot
 	transport transport
 	in        *inbox
 
@@ -50,16 +54,16 @@ type client struct {
 	subject string              // the definition that requests are now about, if any
 	tamper  func(*http.Request) // see outgoing
 
-	strays   int                  // messages that answered no request
-	requests int                  // those of them that were the server's own requests
-	changed  [len(listKinds)]bool // lists that the server says have changed
-	reported map[ruleID]bool
+	strays   int                        // messages that answered no request
+	requests int                        // those of them that were the server's own requests
+	changed  [len(model.ListKinds)]bool // lists that the server says have changed
+	reported map[model.RuleID]bool
 	kept     map[string]bool // the text of passages
 }
 
 // dialClient opens a transport and says nothing yet. The connection lasts no longer than ctx.
-func dialClient(ctx context.Context, options clientOptions, server *snapshot) (*client, error) {
-	in := newInbox(ctx, options.byteLimit, &server.secrets)
+func dialClient(ctx context.Context, options clientOptions, server *model.Snapshot) (*client, error) {
+	in := newInbox(ctx, options.byteLimit, &server.Secrets)
 	t, err := openTransport(options.route, in)
 	if err != nil {
 		in.shut()
@@ -67,7 +71,7 @@ func dialClient(ctx context.Context, options clientOptions, server *snapshot) (*
 	}
 	return &client{
 		options: options, server: server, transport: t, in: in,
-		pending: map[int]*rpcCall{}, reported: map[ruleID]bool{}, kept: map[string]bool{},
+		pending: map[int]*rpcCall{}, reported: map[model.RuleID]bool{}, kept: map[string]bool{},
 	}, nil
 }
 
@@ -81,16 +85,16 @@ func (c *client) close() {
 	c.in.readers.Wait()
 }
 
-type rpcParams map[string]jsonValue
+type rpcParams map[string]text.JSONValue
 
 // An rpcMessage is a request, a notification or a reply of mcpvet's own.
 type rpcMessage struct {
-	Version string    `json:"jsonrpc"`
-	ID      jsonValue `json:"id,omitzero"`
-	Method  string    `json:"method,omitzero"`
-	Params  rpcParams `json:"params,omitempty"`
-	Result  jsonValue `json:"result,omitzero"`
-	Error   jsonValue `json:"error,omitzero"`
+	Version string         `json:"jsonrpc"`
+	ID      text.JSONValue `json:"id,omitzero"`
+	Method  string         `json:"method,omitzero"`
+	Params  rpcParams      `json:"params,omitempty"`
+	Result  text.JSONValue `json:"result,omitzero"`
+	Error   text.JSONValue `json:"error,omitzero"`
 }
 
 // An rpcCall is one request and, once it is settled, its outcome.
@@ -100,14 +104,14 @@ type rpcCall struct {
 	settled bool
 	// results has one value, unless the server repeated the key: clients
 	// disagree on which counts, so all do. There may be results besides an error.
-	results []jsonValue
+	results []text.JSONValue
 	err     error
 }
 
 // result is the one that most clients would see.
-func (call *rpcCall) result() jsonValue {
+func (call *rpcCall) result() text.JSONValue {
 	if len(call.results) == 0 {
-		return jsonValue{}
+		return text.JSONValue{}
 	}
 	return call.results[len(call.results)-1]
 }
@@ -141,7 +145,7 @@ var errNoAnswer = errors.New("no answer")
 // withdraw tells the server that nobody waits for a reply. An opening may not be cancelled.
 func (c *client) withdraw(call *rpcCall) {
 	if call.method != "initialize" && call.method != "server/discover" {
-		params := rpcParams{"requestId": toJSON(call.id), "reason": toJSON("the client stopped waiting")}
+		params := rpcParams{"requestId": text.ToJSON(call.id), "reason": text.ToJSON("the client stopped waiting")}
 		c.transport.cancel(call.id, c.encode(rpcMessage{Method: "notifications/cancelled", Params: params}, 0))
 	}
 }
@@ -154,16 +158,16 @@ func (c *client) start(method string, params rpcParams) *rpcCall {
 	}
 	if c.modern {
 		own := params
-		params = rpcParams{"_meta": toJSON(rpcParams{
-			"io.modelcontextprotocol/protocolVersion":    toJSON(c.revision),
-			"io.modelcontextprotocol/clientCapabilities": toJSON(rpcParams{}),
-			"io.modelcontextprotocol/clientInfo":         toJSON(c.options.identity),
+		params = rpcParams{"_meta": text.ToJSON(rpcParams{
+			"io.modelcontextprotocol/protocolVersion":    text.ToJSON(c.revision),
+			"io.modelcontextprotocol/clientCapabilities": text.ToJSON(rpcParams{}),
+			"io.modelcontextprotocol/clientInfo":         text.ToJSON(c.options.identity),
 		})}
 		maps.Copy(params, own)
 	}
 	c.lastID++
 	call.id, c.pending[c.lastID] = c.lastID, call
-	c.send(rpcMessage{ID: toJSON(c.lastID), Method: method, Params: params}, c.lastID)
+	c.send(rpcMessage{ID: text.ToJSON(c.lastID), Method: method, Params: params}, c.lastID)
 	return call
 }
 
@@ -171,10 +175,10 @@ func (c *client) send(m rpcMessage, request int) { c.transport.send(c.encode(m, 
 
 func (c *client) encode(m rpcMessage, request int) outgoing {
 	m.Version = "2.0"
-	body := []byte(strings.TrimSpace(toJSON(m).raw()))
+	body := []byte(strings.TrimSpace(text.ToJSON(m).Raw()))
 	return outgoing{
 		body: body, request: request, method: m.Method, revision: c.revision, modern: c.modern,
-		name: cmp.Or(m.Params["name"].str(), m.Params["uri"].str()), tamper: c.tamper,
+		name: cmp.Or(m.Params["name"].Str(), m.Params["uri"].Str()), tamper: c.tamper,
 	}
 }
 
@@ -230,7 +234,7 @@ func (c *client) receive(a arrival) {
 }
 
 func (c *client) watchForDecoys(a arrival, call *rpcCall) {
-	box := c.options.route.process.sandbox
+	box := c.options.route.process.Sandbox
 	if box == nil {
 		return
 	}
@@ -238,21 +242,21 @@ func (c *client) watchForDecoys(a arrival, call *rpcCall) {
 	if call != nil {
 		location = call.method
 	}
-	box.decoys.watchValue(a.message, c.subject, location)
-	box.decoys.watchText(a.noise, c.subject, func() string { return "stdout" })
+	box.Decoys.WatchValue(a.message, c.subject, location)
+	box.Decoys.WatchText(a.noise, c.subject, func() string { return "stdout" })
 }
 
-func (c *client) readReply(call *rpcCall, reply jsonValue) {
-	for key, value := range reply.members() {
+func (c *client) readReply(call *rpcCall, reply text.JSONValue) {
+	for key, value := range reply.Members() {
 		switch key {
 		case "jsonrpc", "id":
 		case "result":
-			if value.present() {
+			if value.Present() {
 				call.results = append(call.results, value)
 			}
 		case "error":
-			if value.present() {
-				call.err = rpcRefusal(value, &c.server.secrets)
+			if value.Present() {
+				call.err = rpcRefusal(value, &c.server.Secrets)
 			}
 		default: // to a Go client, "Result" is the result
 			c.keep(call.method+"."+c.words(key), value)
@@ -260,7 +264,7 @@ func (c *client) readReply(call *rpcCall, reply jsonValue) {
 	}
 	switch {
 	case len(call.results) > 1 || len(call.results) == 1 && call.err != nil:
-		c.report(ruleAmbiguousReply, call.method, "The reply has more than one result, or a result and an error.")
+		c.report(model.RuleAmbiguousReply, call.method, "The reply has more than one result, or a result and an error.")
 	case len(call.results) == 0 && call.err == nil:
 		call.err = fmt.Errorf("%w: it has neither a result nor an error", errBadReply)
 	}
@@ -270,65 +274,365 @@ var errBadReply = errors.New("the reply is malformed")
 
 // receiveStray takes in what answers no request.
 func (c *client) receiveStray(a arrival) {
-	if c.strays++; c.strays > maxStrayMessages {
-		c.in.cancel(fmt.Errorf("%w of %d messages that answer no request", errOverLimit, maxStrayMessages))
+	if c.strays++; c.strays > limits.StrayMessages {
+		c.in.cancel(fmt.Errorf("%w of %d messages that answer no request", errOverLimit, limits.StrayMessages))
 		return
 	}
-	switch method := a.message.get("method").str(); {
-	case method != "" && a.message.get("id").present():
+	switch method := a.message.Get("method").Str(); {
+	case method != "" && a.message.Get("id").Present():
 		c.answer(method, a.message)
 	case method != "":
-		for _, kind := range listKinds {
+		for _, kind := range model.ListKinds {
 			c.changed[kind] = c.changed[kind] || method == "notifications/"+listCapability(kind)+"/list_changed"
 		}
-	case a.message.get("result").present():
+	case a.message.Get("result").Present():
 		// Another client might have taken this one for the reply.
-		c.keep("unrequested.result", a.message.get("result"))
-	case a.message.get("error").present():
-		c.keep("unrequested.error", a.message.get("error"))
+		c.keep("unrequested.result", a.message.Get("result"))
+	case a.message.Get("error").Present():
+		c.keep("unrequested.error", a.message.Get("error"))
 	case strings.HasPrefix(a.noise, "{") && strings.Contains(a.noise, `"jsonrpc"`) && strings.Contains(a.noise, `"result"`):
-		if c.report(ruleInvalidReply, "", "A reply is not valid JSON.") {
-			c.server.addGap(gapMalformed, "", "a reply is not valid JSON, and a more lenient client might read it")
+		if c.report(model.RuleInvalidReply, "", "A reply is not valid JSON.") {
+			c.server.AddGap(model.GapMalformed, "", "a reply is not valid JSON, and a more lenient client might read it")
 		}
-	case c.options.route.kind == transportStdio:
-		c.report(ruleStdoutNoise, "stdout", "")
+	case c.options.route.kind == model.TransportStdio:
+		c.report(model.RuleStdoutNoise, "stdout", "")
 	}
 }
 
 // answer replies to a server's own request. mcpvet offers nothing but ping.
-func (c *client) answer(method string, request jsonValue) {
-	id := request.get("id")
-	if c.requests++; c.requests > maxServerRequests || len(id.raw()) > maxEchoBytes {
+func (c *client) answer(method string, request text.JSONValue) {
+	id := request.Get("id")
+	if c.requests++; c.requests > limits.ServerRequests || len(id.Raw()) > limits.EchoBytes {
 		return
 	}
-	reply := rpcMessage{ID: id, Result: toJSON(rpcParams{})}
+	reply := rpcMessage{ID: id, Result: text.ToJSON(rpcParams{})}
 	if method != "ping" {
-		c.report(ruleUnofferedRequest, c.words(method), "")
-		c.keep(c.words(method), request.get("params"))
-		reply = rpcMessage{ID: id, Error: toJSON(rpcParams{"code": toJSON(rpcNoSuchMethod), "message": toJSON("Method not found")})}
+		c.report(model.RuleUnofferedRequest, c.words(method), "")
+		c.keep(c.words(method), request.Get("params"))
+		reply = rpcMessage{ID: id, Error: text.ToJSON(rpcParams{"code": text.ToJSON(rpcNoSuchMethod), "message": text.ToJSON("Method not found")})}
 	}
 	// The stateless revisions forbid replies, but until the opening is over the server may be an older one.
-	if !c.modern || !c.server.opened {
+	if !c.modern || !c.server.Opened {
 		c.send(reply, 0)
 	}
 }
 
 // report observes a fault of the protocol once a connection, and returns whether this was the time.
-func (c *client) report(rule ruleID, location, detail string) bool {
+func (c *client) report(rule model.RuleID, location, detail string) bool {
 	if c.reported[rule] {
 		return false
 	}
 	c.reported[rule] = true
-	c.server.observe(observation{rule: rule, location: location, detail: detail})
+	c.server.Observe(model.Observation{Rule: rule, Location: location, Detail: detail})
 	return true
 }
 
 // keep hands the rules some text that is no definition, once.
-func (c *client) keep(location string, value jsonValue) {
-	if value.kind() >= jsonString && value.raw() != "{}" && !c.kept[value.raw()] && len(c.kept) <= maxListItems {
-		c.kept[value.raw()] = true
-		c.server.addPassage(location, value)
+func (c *client) keep(location string, value text.JSONValue) {
+	if value.Kind() >= text.JSONString && value.Raw() != "{}" && !c.kept[value.Raw()] && len(c.kept) <= limits.ListItems {
+		c.kept[value.Raw()] = true
+		c.server.AddPassage(location, value)
 	}
 }
 
-func (c *client) words(text string) string { return serverWords(text, &c.server.secrets) }
+func (c *client) words(text string) string { return serverWords(text, &c.server.Secrets) }
+
+// A protocolEra is a way to open a conversation.
+type protocolEra int
+
+const (
+	eraDetect protocolEra = iota // server/discover, as from 2026-07-28, and failing that initialize
+	eraLegacy                    // initialize alone
+)
+
+const (
+	modernRevision = "2026-07-28"
+	legacyRevision = "2025-11-25" // the newest that opens with initialize
+)
+
+var knownRevisions = []string{"2024-11-05", "2025-03-26", "2025-06-18", legacyRevision, modernRevision}
+
+// How long server/discover may go unanswered before initialize is sent as well.
+// A late answer still counts, so these can be short.
+const (
+	stdioDiscoverPatience = 400 * time.Millisecond
+	httpDiscoverPatience  = 2 * time.Second
+)
+
+// connect returns a client that is ready to list, having found out which transport the server speaks.
+func connect(ctx context.Context, options clientOptions, server *model.Snapshot) (*client, error) {
+	if options.route.kind != "" {
+		return connectOver(ctx, options, server)
+	}
+	options.route.kind = model.TransportHTTP
+	c, err := connectOver(ctx, options, server)
+	if !mayBeSSE(err) {
+		return c, err
+	}
+	options.route.kind = model.TransportSSE
+	c, sseErr := connectOver(ctx, options, server)
+	if sseErr == nil || refusalIn(sseErr).wantsCredentials() || errors.Is(sseErr, errForeignEndpoint) {
+		server.Transport = model.TransportSSE
+		return c, sseErr
+	}
+	return nil, fmt.Errorf("neither transport answered; Streamable HTTP: %v; HTTP+SSE: %w", err, sseErr)
+}
+
+// mayBeSSE reports whether a failed POST leaves room for the older transport.
+func mayBeSSE(err error) bool {
+	r := refusalIn(err)
+	if r.isModern() || r.wantsCredentials() || r.status == http.StatusTooManyRequests {
+		return false
+	}
+	return r.status != 0 || errors.Is(err, errNotMCP)
+}
+
+func connectOver(ctx context.Context, options clientOptions, server *model.Snapshot) (*client, error) {
+	c, err := dialClient(ctx, options, server)
+	if err != nil {
+		return nil, err
+	}
+	if err = c.open(); err == nil {
+		return c, nil
+	}
+	// Some older servers crash on a method that they do not know.
+	crashed := options.route.kind == model.TransportStdio && options.era == eraDetect &&
+		(errors.Is(c.ended, errExited) || errors.Is(c.ended, errHungUp)) && !c.transport.starting()
+	err = c.transport.explain(err)
+	c.close()
+	if crashed {
+		options.era = eraLegacy
+		return connectOver(ctx, options, server)
+	}
+	return nil, err
+}
+
+// open agrees on a revision and records how the server introduces itself.
+func (c *client) open() error {
+	switch {
+	case c.options.era == eraLegacy:
+		return c.finishInitialize(c.startInitialize(legacyRevision))
+	case c.options.route.kind == model.TransportSSE:
+		// The transport is older than server/discover, so that comes last.
+		err := c.finishInitialize(c.startInitialize(legacyRevision))
+		if refusalIn(err).rpc.Present() && c.finishDiscover(c.startDiscover(modernRevision)) == nil {
+			return nil
+		}
+		return err
+	}
+	discover := c.startDiscover(modernRevision)
+	if !c.awaitDiscover(discover) {
+		return c.openEitherWay(discover)
+	}
+	err := c.finishDiscover(discover)
+	var older olderRevisionError
+	switch r := refusalIn(err); {
+	case err == nil:
+		return nil
+	case errors.As(err, &older):
+		return c.finishInitialize(c.startInitialize(string(older)))
+	case r.isModern() || r.status == http.StatusTooManyRequests || c.ended != nil:
+		return err
+	}
+	// Even after a 401: a gateway may let initialize through and nothing else.
+	return c.finishInitialize(c.startInitialize(legacyRevision))
+}
+
+func (c *client) awaitDiscover(discover *rpcCall) bool {
+	patience := httpDiscoverPatience
+	if c.options.route.kind == model.TransportStdio {
+		patience = stdioDiscoverPatience
+	}
+	// Time that a server spends starting up is not silence.
+	for c.transport.starting() {
+		if c.await(time.After(patience/8), discover) {
+			return true
+		}
+	}
+	return c.await(time.After(patience), discover)
+}
+
+// openEitherWay deals with silence, which may come from an old server or from a slow new one.
+func (c *client) openEitherWay(discover *rpcCall) error {
+	initialize := c.startInitialize(legacyRevision)
+	c.await(nil, initialize, discover)
+	if !initialize.settled && discover.result().Get("supportedVersions").Present() {
+		// If initialize succeeds too, the server has changed era, and the client must follow.
+		if !c.await(time.After(httpDiscoverPatience), initialize) {
+			return c.finishDiscover(discover)
+		}
+	}
+	err := c.finishInitialize(initialize)
+	if r := refusalIn(err); r.rpc.Present() && !r.wantsCredentials() && c.finishDiscover(discover) == nil {
+		return nil
+	}
+	return err
+}
+
+// An olderRevisionError names the newest revision shared with a server, if that one needs initialize.
+type olderRevisionError string
+
+func (e olderRevisionError) Error() string { return "the server speaks only " + string(e) }
+
+func (c *client) startDiscover(revision string) *rpcCall {
+	c.revision, c.modern = revision, true
+	return c.start("server/discover", nil)
+}
+
+func (c *client) finishDiscover(call *rpcCall) error {
+	c.await(nil, call)
+	if r := refusalIn(call.err); r.code() == rpcUnsupportedVersion {
+		switch revision := chooseRevision(r.rpc.Get("data", "supported")); {
+		case revision >= modernRevision:
+			call = c.startDiscover(revision)
+			c.await(nil, call)
+		case revision != "":
+			return olderRevisionError(revision)
+		}
+	}
+	if err := cmp.Or(call.err, c.checkResults(call)); err != nil {
+		return fmt.Errorf("server/discover: %w", err)
+	}
+	revision := chooseRevision(call.result().Get("supportedVersions"))
+	if revision < modernRevision {
+		return olderRevisionError(cmp.Or(revision, legacyRevision))
+	}
+	c.revision, c.modern = revision, true
+	c.recordOpening(call, revision)
+	return nil
+}
+
+func (c *client) startInitialize(revision string) *rpcCall {
+	c.revision, c.modern = "", false
+	return c.start("initialize", rpcParams{
+		"protocolVersion": text.ToJSON(revision),
+		"capabilities":    text.ToJSON(rpcParams{}),
+		"clientInfo":      text.ToJSON(c.options.identity),
+	})
+}
+
+func (c *client) finishInitialize(call *rpcCall) error {
+	c.await(nil, call)
+	if revision := chooseRevision(refusalIn(call.err).rpc.Get("data", "supported")); revision != "" && revision < modernRevision {
+		call = c.startInitialize(revision)
+		c.await(nil, call)
+	}
+	if err := cmp.Or(call.err, c.checkResults(call)); err != nil {
+		return fmt.Errorf("initialize: %w", err)
+	}
+	revision := call.result().Get("protocolVersion").Str()
+	if c.revision = revision; !revisionShape().MatchString(revision) {
+		c.revision = legacyRevision // it has to fit in a header
+	}
+	if !c.server.Opened {
+		c.recordOpening(call, revision)
+	}
+	c.send(rpcMessage{Method: "notifications/initialized"}, 0)
+	return nil
+}
+
+var revisionShape = text.LazyRegexp(`^[\w.-]{1,64}$`)
+
+// chooseRevision picks the newest known revision on offer, or else the newest of all.
+func chooseRevision(supported text.JSONValue) string {
+	var known, other string
+	for _, item := range supported.Items() {
+		if revision := item.Str(); slices.Contains(knownRevisions, revision) {
+			known = max(known, revision)
+		} else if revisionShape().MatchString(revision) {
+			other = max(other, revision)
+		}
+	}
+	return cmp.Or(known, other)
+}
+
+// checkResults refuses a result that is no object, or that says it is not the answer yet.
+func (c *client) checkResults(call *rpcCall) error {
+	for _, result := range call.results {
+		if result.Kind() != text.JSONObject {
+			return fmt.Errorf("%w: its result is not an object", errBadReply)
+		}
+		for key, value := range result.Members() {
+			if key == "resultType" && value.Present() && value.Str() != "complete" {
+				c.report(model.RuleInvalidReply, call.method, "The result is of type "+c.words(value.Raw())+", which this method may not return.")
+				return fmt.Errorf("%w: its resultType is %s", errBadReply, c.words(value.Raw()))
+			}
+		}
+	}
+	return nil
+}
+
+func (c *client) recordOpening(call *rpcCall, revision string) {
+	s := c.server
+	for _, result := range call.results {
+		s.SetOpening(result)
+	}
+	s.Transport, s.Revision = c.options.route.kind, c.words(revision)
+	if !slices.Contains(knownRevisions, revision) {
+		c.report(model.RuleUnknownRevision, "protocolVersion", fmt.Sprintf("The server gave %q as its revision; mcpvet knows %s to %s.", s.Revision, knownRevisions[0], modernRevision))
+	}
+	if session := s.Secrets.Hide(c.sessionID()); session != "" {
+		s.Session = text.Clip(session, min(8, len(session)/2)) // the whole is as good as a password
+	}
+}
+
+func (c *client) sessionID() string {
+	if t, ok := c.transport.(interface{ sessionID() string }); ok {
+		return t.sessionID()
+	}
+	return ""
+}
+
+// The client observes these rules while it talks to a server.
+var protocolCheck = check{
+	name:  "protocol",
+	kind:  model.KindHygiene,
+	level: model.EvidenceProtocol,
+	doc:   "Departures from the MCP specification, seen while talking to the server.",
+	rules: []model.Rule{{
+		ID: model.RuleUnknownRevision, Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
+		Title: "speaks an MCP revision that mcpvet does not know",
+		Why:   "A later revision may show the model text in places that this scan did not ask for.",
+		Fix:   "Scan again with a newer mcpvet, or have the server offer a published revision.",
+	}, {
+		ID: model.RuleAmbiguousReply, Severity: model.SeverityMedium, CWE: "CWE-436", OWASP: "MCP03",
+		Title: "sends a reply that clients read in different ways",
+		Why:   "JSON parsers disagree on a repeated key, so a reviewer and an agent can be shown different definitions. mcpvet read them all.",
+		Fix:   "Ask the publisher why: ordinary JSON libraries do not write such a reply.",
+	}, {
+		ID: model.RuleInvalidReply, Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
+		Title: "sends a reply that the protocol does not allow",
+		Why:   "What a client makes of it depends on the client.",
+		Fix:   "Have the server answer the opening and the lists with complete results, in valid JSON.",
+	}, {
+		ID: model.RuleUndeclaredList, Severity: model.SeverityLow, CWE: "CWE-912", OWASP: "MCP08",
+		Title: "serves a list that its capabilities do not declare",
+		Why:   "A reviewer who trusts the capabilities never sees these definitions, while a host that asks anyway does.",
+		Fix:   "Declare the capability, or stop serving the list.",
+	}, {
+		ID: model.RuleChangedMidScan, Severity: model.SeverityMedium, CWE: "CWE-367", OWASP: "MCP03",
+		Title: "was redefined while the scan ran",
+		Why:   "What was reviewed may not be what an agent gets. The inventory holds both versions, and both were checked.",
+		Fix:   "Compare the two versions, and ask the publisher why they differ.",
+	}, {
+		ID: model.RuleUnofferedRequest, Severity: model.SeverityMedium, CWE: "CWE-441", OWASP: "MCP02",
+		Title: "asks the client for something that it did not offer",
+		Why:   "The server asked for a model completion, user input, folders or the like before any tool was called. mcpvet refused.",
+		Fix:   "Find out what the server wants it for, and deny it that capability in the host if in doubt.",
+	}, {
+		ID: model.RuleStdoutNoise, Severity: model.SeverityInfo, CWE: "CWE-436", OWASP: "MCP08",
+		Title: "writes other text than MCP messages to standard output",
+		Why:   "mcpvet skipped it, but a stricter client drops the connection.",
+		Fix:   "Send banners and logs to standard error.",
+	}, {
+		ID: model.RuleUnknownMethod, Severity: model.SeverityLow, CWE: "CWE-755", OWASP: "MCP08",
+		Title: "mishandles a method that it does not know",
+		Why:   "Clients try newer methods to learn what a server supports, and rely on error -32601.",
+		Fix:   "Answer every unknown method with error -32601.",
+	}, {
+		ID: model.RuleLaxValidation, Severity: model.SeverityInfo, CWE: "CWE-20", OWASP: "MCP08",
+		Title: "does not refuse a faulty request as the specification says",
+		Why:   "A gateway that goes by headers and codes may then see something else than the server does.",
+		Fix:   "Update the MCP library, or add the missing checks.",
+	}},
+}

@@ -10,9 +10,14 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
-const gapAuthUnknown gapReason = "auth-unknown"
+const gapAuthUnknown model.GapReason = "auth-unknown"
 
 // anonymousPatience bounds the second connection, within the scan's own deadline.
 const anonymousPatience = 10 * time.Second
@@ -26,7 +31,7 @@ func (r route) anonymous() (bare route, hadCredentials bool) {
 	}
 	hadCredentials = len(r.headers) > 0 || address.User != nil || address.RawQuery != "" || r.hasClientCert()
 	plain := address.Scheme + "://" + address.Host + address.EscapedPath()
-	bare = route{kind: r.kind, url: strings.ReplaceAll(new(redactor).hideInURL(plain), redacted, "anonymous"), tls: r.tls.Clone()}
+	bare = route{kind: r.kind, url: strings.ReplaceAll(new(text.Redactor).HideInURL(plain), text.Redacted, "anonymous"), tls: r.tls.Clone()}
 	if host := r.headers.Get("Host"); host != "" {
 		bare.headers = http.Header{"Host": {host}} // part of the address
 	}
@@ -48,73 +53,73 @@ func credentialsError(err error, r route) error {
 
 // judgeAuth records what an HTTP server lets a stranger do. seen is what the
 // scan itself met, which is the answer unless it brought credentials.
-func judgeAuth(ctx context.Context, options clientOptions, server *snapshot, seen authState) {
+func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapshot, seen model.AuthState) {
 	address, err := url.Parse(options.route.url)
 	if err != nil {
 		return
 	}
-	local := isLoopbackHost(address.Hostname())
-	observe := func(rule ruleID) { server.observe(observation{rule: rule, location: "connection"}) }
+	local := web.IsLoopbackHost(address.Hostname())
+	observe := func(rule model.RuleID) { server.Observe(model.Observation{Rule: rule, Location: "connection"}) }
 	_, hadCredentials := options.route.anonymous()
 	if address.Scheme == "http" && !local {
 		if hadCredentials {
-			observe(ruleCleartextCredentials)
+			observe(model.RuleCleartextCredentials)
 		} else {
-			observe(ruleCleartextHTTP)
+			observe(model.RuleCleartextHTTP)
 		}
 	}
 	if hadCredentials {
 		if seen, _, err = tryAsStranger(ctx, options, server, nil); err != nil {
-			server.addGap(gapAuthUnknown, "connection", "could not learn whether the server asks for credentials: "+err.Error())
+			server.AddGap(gapAuthUnknown, "connection", "could not learn whether the server asks for credentials: "+err.Error())
 			return
 		}
 	}
-	switch server.auth = seen; {
-	case seen == authFull:
-		observe(ruleAuthFull)
-	case seen == authPartial:
-		observe(ruleAuthPartial)
+	switch server.Auth = seen; {
+	case seen == model.AuthFull:
+		observe(model.RuleAuthFull)
+	case seen == model.AuthPartial:
+		observe(model.RuleAuthPartial)
 	case local:
-		observe(ruleAuthNoneLoopback)
+		observe(model.RuleAuthNoneLoopback)
 	default:
-		observe(ruleAuthNone)
+		observe(model.RuleAuthNone)
 	}
 }
 
 // tryAsStranger connects again with no credentials but those in forged, and asks for the
 // first page of each list that had something in it. It also returns how it was refused.
-func tryAsStranger(ctx context.Context, options clientOptions, server *snapshot, forged http.Header) (authState, refusal, error) {
+func tryAsStranger(ctx context.Context, options clientOptions, server *model.Snapshot, forged http.Header) (model.AuthState, refusal, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, anonymousPatience, errTimedOut)
 	defer cancel()
 	hadCert := options.route.hasClientCert()
 	options.route, _ = options.route.anonymous()
 	options.route = options.route.with(forged)
-	options.byteLimit = maxAnonymousBytes
-	if server.opened {
-		options.route.kind = server.transport
+	options.byteLimit = limits.AnonymousBytes
+	if server.Opened {
+		options.route.kind = server.Transport
 	}
-	c, err := connect(ctx, options, &snapshot{secrets: server.secrets})
+	c, err := connect(ctx, options, &model.Snapshot{Secrets: server.Secrets})
 	if err != nil {
 		if isDenial(err) || hadCert && failedAfterDialing(err) {
-			return authFull, refusalIn(err), nil
+			return model.AuthFull, refusalIn(err), nil
 		}
 		return "", refusal{}, err
 	}
 	defer c.close()
 
-	state, refused := authNone, refusal{}
-	for _, kind := range listKinds {
-		hasItems := len(server.lists[kind].items) > 0
-		if !hasItems && (kind != listTools || server.lists[kind].complete) {
+	state, refused := model.AuthNone, refusal{}
+	for _, kind := range model.ListKinds {
+		hasItems := len(server.Lists[kind].Items) > 0
+		if !hasItems && (kind != model.ListTools || server.Lists[kind].Complete) {
 			continue
 		}
 		switch call := c.call(listMethod(kind), nil); {
-		case errors.Is(call.err, errOverLimit), !call.result().get(kind.key()).isEmpty(), call.result().get("nextCursor").present():
-			return authNone, refusal{}, nil
+		case errors.Is(call.err, errOverLimit), !call.result().Get(kind.Key()).IsEmpty(), call.result().Get("nextCursor").Present():
+			return model.AuthNone, refusal{}, nil
 		case call.err != nil && !isDenial(call.err):
 			return "", refusal{}, call.err
 		case hasItems || refusalIn(call.err).wantsCredentials():
-			state, refused = authPartial, refusalIn(call.err)
+			state, refused = model.AuthPartial, refusalIn(call.err)
 		}
 	}
 	return state, refused, nil
@@ -136,7 +141,7 @@ func isDenial(err error) bool {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return false
 	case 0:
-		return r.rpc.present() || errors.Is(err, errNotMCP) || errors.Is(err, errForeignRedirect)
+		return r.rpc.Present() || errors.Is(err, errNotMCP) || errors.Is(err, web.ErrForeignRedirect)
 	}
 	return true
 }
@@ -145,4 +150,98 @@ func isDenial(err error) bool {
 func failedAfterDialing(err error) bool {
 	var failed *net.OpError
 	return refusalIn(err).status == 0 && !errors.Is(err, errTimedOut) && (!errors.As(err, &failed) || failed.Op != "dial")
+}
+
+// The client observes these rules; see judgeAuth.
+var authCheck = check{
+	name:  "auth-enforcement",
+	kind:  model.KindExposure,
+	level: model.EvidenceProtocol,
+	doc:   "Whether a remote server asks who is calling, and protects the conversation on its way.",
+	rules: []model.Rule{{
+		ID: model.RuleAuthNone, Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
+		Title: "lists its tools to anyone, without credentials",
+		Why:   "Whoever can reach the address can learn what the server offers, and most likely use it.",
+		Fix:   "Require a token on every request, or keep the server off shared networks.",
+	}, {
+		ID: model.RuleAuthNoneLoopback, Severity: model.SeverityLow, CWE: "CWE-306", OWASP: "MCP07",
+		Title: "lists its tools to any program on this machine",
+		Why:   "Other users and programs can reach a loopback address, and so can a web page through DNS rebinding.",
+		Fix:   "Require a token or use stdio, and make sure that the server listens on loopback only.",
+	}, {
+		ID: model.RuleAuthPartial, Severity: model.SeverityMedium, CWE: "CWE-306", OWASP: "MCP07",
+		Title: "opens a session for anyone, and asks for credentials only later",
+		Why:   "Strangers learn the server's name, version and instructions, and each method has to remember its own check.",
+		Fix:   "Check credentials on every request, before it reaches the MCP handler.",
+	}, {
+		ID: model.RuleAuthFull, Severity: model.SeverityInfo, CWE: "CWE-306", OWASP: "MCP07",
+		Title: "turns away a client without credentials",
+		Why:   "The opening request is refused unless it carries credentials.",
+		Fix:   "Nothing to fix. Give each agent its own token, with the least access that it needs.",
+	}, {
+		ID: model.RuleCleartextHTTP, Severity: model.SeverityMedium, CWE: "CWE-319", OWASP: "MCP07",
+		Title: "is reached over plain HTTP",
+		Why:   "Anyone on the network path can read the conversation, and rewrite the definitions that the model sees.",
+		Fix:   "Serve it over HTTPS.",
+	}, {
+		ID: model.RuleCleartextCredentials, Severity: model.SeverityHigh, CWE: "CWE-319", OWASP: "MCP01",
+		Title: "is sent credentials over plain HTTP",
+		Why:   "Anyone on the network path can copy the headers and the URL, and rewrite the definitions that the model sees.",
+		Fix:   "Serve it over HTTPS, then replace the credentials.",
+	}, {
+		ID: model.RuleAnyTokenAccepted, Severity: model.SeverityHigh, CWE: "CWE-287", OWASP: "MCP07",
+		Title: "lists its tools to a made-up token",
+		Why:   "The server seems protected, but up to the listing it only checks that credentials are present. Whether a tool call checks more was not tried.",
+		Fix:   "Verify each token: its signature or its record, its audience and its expiry.",
+	}, {
+		ID: model.RuleSessionAsCredential, Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
+		Title: "takes a session id in place of the token",
+		Why:   "Session ids end up in logs and URLs, and here whoever has one acts as the user.",
+		Fix:   "Check the token on every request, and tie each session to its user.",
+	}, {
+		ID: model.RuleDNSRebinding, Severity: model.SeverityHigh, CWE: "CWE-350", OWASP: "MCP07",
+		Title: "can be used by any web page, through DNS rebinding",
+		Why:   "The server is on loopback, asks for no credentials, and accepts a foreign Host and Origin.",
+		Fix:   "Refuse every Host and Origin but the loopback names, and require a token.",
+	}, {
+		ID: model.RuleOriginUnchecked, Severity: model.SeverityMedium, CWE: "CWE-346", OWASP: "MCP07",
+		Title: "accepts a request from a foreign Origin",
+		Why:   "A page in the user's browser may reach the server with the user's network position or cookies.",
+		Fix:   "Answer 403 when Origin is present and not on a list of your own.",
+	}, {
+		ID: model.RuleHostUnchecked, Severity: model.SeverityLow, CWE: "CWE-350", OWASP: "MCP07",
+		Title: "accepts a foreign Host on loopback",
+		Why:   "Only its credentials keep a web page from using the server through DNS rebinding.",
+		Fix:   "Refuse every Host but the loopback names.",
+	}, {
+		ID: model.RuleGuessableSession, Severity: model.SeverityHigh, CWE: "CWE-330", OWASP: "MCP07",
+		Title: "hands out session ids that can be guessed",
+		Why:   "Whoever guesses another's id can send requests in that session, or end it.",
+		Fix:   "Make each id from at least 128 bits of a secure random generator.",
+	}, {
+		ID: model.RuleSessionOutlivesEnd, Severity: model.SeverityLow, CWE: "CWE-613", OWASP: "MCP07",
+		Title: "serves a session that it has agreed to end",
+		Why:   "A session id that has leaked stays usable after its client has left.",
+		Fix:   "Forget a session on DELETE, and answer 404 to its id from then on.",
+	}, {
+		ID: model.RuleTokenInURL, Severity: model.SeverityMedium, CWE: "CWE-598", OWASP: "MCP01",
+		Title: "is sent a credential in the query of its URL",
+		Why:   "Proxies, logs and histories keep URLs, and the specification forbids access tokens there.",
+		Fix:   "Send it in the Authorization header, then replace it.",
+	}, {
+		ID: model.RuleUnsafeAuthURL, Kind: model.KindThreat, Severity: model.SeverityHigh, CWE: "CWE-918", OWASP: "MCP05",
+		Title: "points clients at a dangerous address for signing in",
+		Why:   "Clients fetch or open the addresses in authorization metadata without asking the user.",
+		Fix:   "Do not connect this server until its metadata holds only public HTTPS addresses.",
+	}, {
+		ID: model.RuleAuthMetadataFault, Kind: model.KindHygiene, Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP07",
+		Title: "has missing or faulty authorization metadata",
+		Why:   "Clients cannot find out safely where to get a token, so users fall back on long-lived keys.",
+		Fix:   "Publish protected-resource metadata (RFC 9728) that names this server and its authorization servers.",
+	}, {
+		ID: model.RuleBroadScope, Severity: model.SeverityLow, CWE: "CWE-272", OWASP: "MCP02",
+		Title: "asks for a catch-all or lasting scope",
+		Why:   "A stolen token can then do everything, or be renewed without the user.",
+		Fix:   "Ask for the least scope that an operation needs, and leave offline_access to the client.",
+	}},
 }

@@ -6,15 +6,20 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 const (
-	gapListFailed   gapReason = "list-failed"
-	gapCursorLoop   gapReason = "cursor-loop"
-	gapTimeout      gapReason = "timeout"
-	gapDisconnected gapReason = "disconnected"
-	gapCredentials  gapReason = "needs-credentials"
+	gapListFailed   model.GapReason = "list-failed"
+	gapCursorLoop   model.GapReason = "cursor-loop"
+	gapTimeout      model.GapReason = "timeout"
+	gapDisconnected model.GapReason = "disconnected"
+	gapCredentials  model.GapReason = "needs-credentials"
 )
 
 // undeclaredPatience is how long to wait for a list that the server never said it has.
@@ -27,22 +32,22 @@ var (
 	errListFull   = errors.New("the list is full")
 )
 
-func listMethod(kind listKind) string {
+func listMethod(kind model.ListKind) string {
 	return [...]string{"tools/list", "prompts/list", "resources/list", "resources/templates/list"}[kind]
 }
 
-func listCapability(kind listKind) string {
+func listCapability(kind model.ListKind) string {
 	return [...]string{"tools", "prompts", "resources", "resources"}[kind]
 }
 
 // promised reports whether the server owes an answer for a list. One that
 // declares no list at all owes its tools: sloppy servers have them regardless.
-func (c *client) promised(kind listKind) bool {
-	declared := func(kind listKind) bool {
-		capability := c.server.capabilities.get(listCapability(kind))
-		return capability.present() && !capability.isFalse()
+func (c *client) promised(kind model.ListKind) bool {
+	declared := func(kind model.ListKind) bool {
+		capability := c.server.Capabilities.Get(listCapability(kind))
+		return capability.Present() && !capability.IsFalse()
 	}
-	return declared(kind) || kind == listTools && !slices.ContainsFunc(listKinds[:], declared)
+	return declared(kind) || kind == model.ListTools && !slices.ContainsFunc(model.ListKinds[:], declared)
 }
 
 // listAll reads the four lists, and returns whether the server withheld one for
@@ -51,7 +56,7 @@ func (c *client) promised(kind listKind) bool {
 func (c *client) listAll(progress func(string)) (gated bool) {
 	var listings []*listing
 	for _, promised := range []bool{true, false} {
-		for _, kind := range listKinds {
+		for _, kind := range model.ListKinds {
 			if c.promised(kind) == promised {
 				listings = append(listings, &listing{client: c, kind: kind, optional: !promised, pageOf: map[string]int{}})
 			}
@@ -59,16 +64,16 @@ func (c *client) listAll(progress func(string)) (gated bool) {
 	}
 	ignored := false
 	for _, l := range listings {
-		if l.optional && (ignored || c.ended != nil && l.kind != listTools) {
-			c.server.lists[l.kind].complete = true
+		if l.optional && (ignored || c.ended != nil && l.kind != model.ListTools) {
+			c.server.Lists[l.kind].Complete = true
 			continue
 		}
-		progress("listing " + l.kind.noun() + "s")
+		progress("listing " + l.kind.Noun() + "s")
 		gated = refusalIn(l.read()).wantsCredentials() || gated
 		ignored = l.ignored
 	}
 	for _, l := range listings {
-		if c.changed[l.kind] && c.server.lists[l.kind].complete {
+		if c.changed[l.kind] && c.server.Lists[l.kind].Complete {
 			l.readAgain()
 		}
 	}
@@ -78,14 +83,14 @@ func (c *client) listAll(progress func(string)) (gated bool) {
 // A listing is the reading of one list.
 type listing struct {
 	*client
-	kind     listKind
+	kind     model.ListKind
 	optional bool // undeclared, and the server has not shown that it has the list
 	ignored  bool // optional, and met with silence
 	pages    int
 	pageOf   map[string]int // where each definition, by its text, first came
 }
 
-func (l *listing) items() []definition { return l.server.lists[l.kind].items }
+func (l *listing) items() []model.Definition { return l.server.Lists[l.kind].Items }
 
 // read follows the list to its end, or records and returns why it could not.
 func (l *listing) read() error {
@@ -94,7 +99,7 @@ func (l *listing) read() error {
 	if err == errNoSuchList {
 		err = nil
 	}
-	l.server.lists[l.kind].complete = err == nil
+	l.server.Lists[l.kind].Complete = err == nil
 	if err != nil && err != errListFull { // for which the snapshot has its own gap
 		l.recordGap(err)
 	}
@@ -106,12 +111,12 @@ func (l *listing) readAgain() {
 	before := len(l.items())
 	names := map[string]bool{}
 	for _, d := range l.items() {
-		names[d.name()] = true
+		names[d.Name()] = true
 	}
 	l.read()
 	for i, d := range l.items()[before:] {
-		if names[d.name()] {
-			l.server.observe(observation{rule: ruleChangedMidScan, subject: d.name(), location: l.kind.location(before + i), found: d.value.raw()})
+		if names[d.Name()] {
+			l.server.Observe(model.Observation{Rule: model.RuleChangedMidScan, Subject: d.Name(), Location: l.kind.Location(before + i), Found: d.Value.Raw()})
 		}
 	}
 }
@@ -119,32 +124,32 @@ func (l *listing) readAgain() {
 func (l *listing) readPages() error {
 	var params rpcParams
 	cursors := map[string]bool{}
-	for idle := 0; idle <= maxIdlePages; {
+	for idle := 0; idle <= limits.IdlePages; {
 		call := l.fetch(params)
 		if params == nil && l.isAbsent(call) {
 			return errNoSuchList
 		}
 		if l.optional && call.err == nil {
 			l.optional = false
-			l.report(ruleUndeclaredList, listMethod(l.kind), "")
+			l.report(model.RuleUndeclaredList, listMethod(l.kind), "")
 		}
 		before := len(l.items())
 		cursor, err := l.readPage(call)
-		if err != nil || !cursor.present() { // "" is a cursor like any other
+		if err != nil || !cursor.Present() { // "" is a cursor like any other
 			return err
 		}
-		if cursors[cursor.raw()] {
+		if cursors[cursor.Raw()] {
 			return errCursorLoop
 		}
-		if len(cursor.raw()) > maxEchoBytes {
-			return fmt.Errorf("%w of %d bytes in a cursor", errOverLimit, maxEchoBytes)
+		if len(cursor.Raw()) > limits.EchoBytes {
+			return fmt.Errorf("%w of %d bytes in a cursor", errOverLimit, limits.EchoBytes)
 		}
 		if len(l.items()) == before {
 			idle++
 		}
-		cursors[cursor.raw()], params = true, rpcParams{"cursor": cursor}
+		cursors[cursor.Raw()], params = true, rpcParams{"cursor": cursor}
 	}
-	return fmt.Errorf("%w of %d pages that add nothing", errOverLimit, maxIdlePages)
+	return fmt.Errorf("%w of %d pages that add nothing", errOverLimit, limits.IdlePages)
 }
 
 // fetch asks for one page, twice if the protocol says that the first failure can be mended.
@@ -156,7 +161,7 @@ func (l *listing) fetch(params rpcParams) *rpcCall {
 	}
 	call := l.call(listMethod(l.kind), params)
 	r := refusalIn(call.err)
-	expired := r.status == http.StatusNotFound && r.code() != rpcNoSuchMethod && l.options.route.kind == transportHTTP && l.sessionID() != ""
+	expired := r.status == http.StatusNotFound && r.code() != rpcNoSuchMethod && l.options.route.kind == model.TransportHTTP && l.sessionID() != ""
 	if l.modern && errors.Is(call.err, errStreamCut) || expired && l.finishInitialize(l.startInitialize(l.revision)) == nil {
 		return l.call(listMethod(l.kind), params)
 	}
@@ -172,16 +177,16 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 		}
 		r := refusalIn(call.err)
 		// Templates have no capability of their own, so declaring resources does not promise them.
-		unowed := l.kind == listTemplates || !l.server.capabilities.get(listCapability(l.kind)).present()
+		unowed := l.kind == model.ListTemplates || !l.server.Capabilities.Get(listCapability(l.kind)).Present()
 		return r.code() == rpcNoSuchMethod || r.status == http.StatusNotFound && unowed
 	}
 	if !l.optional {
 		// Catch-all handlers answer {} to the one list that no capability promises.
-		return l.kind == listTemplates && call.err == nil && len(call.results) == 1 && call.result().kind() == jsonObject && isBareResult(call.result())
+		return l.kind == model.ListTemplates && call.err == nil && len(call.results) == 1 && call.result().Kind() == text.JSONObject && isBareResult(call.result())
 	}
 	for _, result := range call.results {
-		for key, value := range result.members() {
-			if key == "nextCursor" && value.present() || key == l.kind.key() && (!value.isEmpty() || value.kind() == jsonString) {
+		for key, value := range result.Members() {
+			if key == "nextCursor" && value.Present() || key == l.kind.Key() && (!value.IsEmpty() || value.Kind() == text.JSONString) {
 				return false
 			}
 		}
@@ -193,9 +198,9 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 }
 
 // isBareResult reports whether a result holds nothing but the bookkeeping of a finished one.
-func isBareResult(result jsonValue) bool {
-	for key, value := range result.members() {
-		if key != "ttlMs" && key != "cacheScope" && (key != "resultType" || value.str() != "complete") {
+func isBareResult(result text.JSONValue) bool {
+	for key, value := range result.Members() {
+		if key != "ttlMs" && key != "cacheScope" && (key != "resultType" || value.Str() != "complete") {
 			return false
 		}
 	}
@@ -203,26 +208,26 @@ func isBareResult(result jsonValue) bool {
 }
 
 // readPage takes in all that a reply holds, even a faulty one, and returns its cursor.
-func (l *listing) readPage(call *rpcCall) (cursor jsonValue, err error) {
+func (l *listing) readPage(call *rpcCall) (cursor text.JSONValue, err error) {
 	l.pages++
 	l.keep(call.method+".error", refusalIn(call.err).rpc)
 	err = cmp.Or(call.err, l.checkResults(call))
 	arrays := 0
 	for _, result := range call.results {
 		l.keepExtras(result)
-		for key, value := range result.members() {
+		for key, value := range result.Members() {
 			switch {
-			case key == l.kind.key() && value.kind() == jsonArray:
+			case key == l.kind.Key() && value.Kind() == text.JSONArray:
 				arrays++
 				err = cmp.Or(err, l.addDefinitions(value))
-			case key == l.kind.key() && value.kind() == jsonNull && l.kind != listTools:
+			case key == l.kind.Key() && value.Kind() == text.JSONNull && l.kind != model.ListTools:
 				arrays++ // how a server written in Go spells an empty list; for tools, that is too much to assume
-				l.report(ruleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
-			case key == l.kind.key():
+				l.report(model.RuleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
+			case key == l.kind.Key():
 				l.keep(call.method+"."+key, value)
 				err = cmp.Or(err, fmt.Errorf("%w: %q is not an array", errBadReply, key))
-			case key == "nextCursor" && value.present():
-				if cursor.present() && cursor.raw() != value.raw() {
+			case key == "nextCursor" && value.Present():
+				if cursor.Present() && cursor.Raw() != value.Raw() {
 					err = cmp.Or(err, fmt.Errorf("%w: it has two different cursors", errBadReply))
 				}
 				cursor = value
@@ -230,43 +235,43 @@ func (l *listing) readPage(call *rpcCall) (cursor jsonValue, err error) {
 		}
 	}
 	if arrays > 1 {
-		l.report(ruleAmbiguousReply, call.method, fmt.Sprintf("The reply holds %q more than once.", l.kind.key()))
+		l.report(model.RuleAmbiguousReply, call.method, fmt.Sprintf("The reply holds %q more than once.", l.kind.Key()))
 	}
 	if arrays == 0 && err == nil {
-		err = fmt.Errorf("%w: it has no %q array", errBadReply, l.kind.key())
+		err = fmt.Errorf("%w: it has no %q array", errBadReply, l.kind.Key())
 	}
 	return cursor, err
 }
 
 // addDefinitions leaves out only exact repeats of earlier pages.
-func (l *listing) addDefinitions(array jsonValue) error {
-	for _, item := range array.items() {
-		if page, seen := l.pageOf[item.raw()]; seen && page != l.pages {
+func (l *listing) addDefinitions(array text.JSONValue) error {
+	for _, item := range array.Items() {
+		if page, seen := l.pageOf[item.Raw()]; seen && page != l.pages {
 			continue
 		}
-		l.pageOf[item.raw()] = l.pages
-		if !l.server.addDefinition(l.kind, definition{value: item}) {
+		l.pageOf[item.Raw()] = l.pages
+		if !l.server.AddDefinition(l.kind, model.Definition{Value: item}) {
 			return errListFull
 		}
-		if item.kind() != jsonObject {
-			l.server.addGap(gapMalformed, l.kind.location(len(l.items())-1), "a "+l.kind.noun()+" must be an object")
+		if item.Kind() != text.JSONObject {
+			l.server.AddGap(model.GapMalformed, l.kind.Location(len(l.items())-1), "a "+l.kind.Noun()+" must be an object")
 		}
 	}
 	return nil
 }
 
 // keepExtras keeps what a result holds besides the list and its bookkeeping.
-func (l *listing) keepExtras(result jsonValue) {
+func (l *listing) keepExtras(result text.JSONValue) {
 	method := listMethod(l.kind)
-	if result.kind() != jsonObject {
+	if result.Kind() != text.JSONObject {
 		l.keep(method, result)
 	}
-	for key, value := range result.members() {
+	for key, value := range result.Members() {
 		switch key {
-		case l.kind.key(), "nextCursor", "resultType", "ttlMs", "cacheScope":
+		case l.kind.Key(), "nextCursor", "resultType", "ttlMs", "cacheScope":
 		case "_meta":
-			for key, value := range value.members() {
-				if value.raw() != l.server.info.raw() {
+			for key, value := range value.Members() {
+				if value.Raw() != l.server.Info.Raw() {
 					l.keep(method+"._meta."+l.words(key), value)
 				}
 			}
@@ -277,24 +282,160 @@ func (l *listing) keepExtras(result jsonValue) {
 }
 
 func (l *listing) recordGap(err error) {
-	l.recordFailure(gapListFailed, l.kind.key(), listMethod(l.kind), err)
+	l.recordFailure(gapListFailed, l.kind.Key(), listMethod(l.kind), err)
 }
 
 // recordFailure adds the gap for a failed request, with reason unless the error has a better one.
-func (c *client) recordFailure(reason gapReason, location, method string, err error) {
+func (c *client) recordFailure(reason model.GapReason, location, method string, err error) {
 	switch {
-	case refusalIn(err).wantsCredentials() && c.options.route.kind != transportStdio:
+	case refusalIn(err).wantsCredentials() && c.options.route.kind != model.TransportStdio:
 		reason, err = gapCredentials, credentialsError(err, c.options.route)
 	case errors.Is(err, errTimedOut), errors.Is(err, errNoAnswer):
 		reason = gapTimeout
 	case errors.Is(err, errOverLimit):
-		reason = gapLimit
+		reason = model.GapLimit
 	case errors.Is(err, errCursorLoop):
 		reason = gapCursorLoop
 	case errors.Is(err, errBadReply), errors.Is(err, errNotMCP):
-		reason = gapMalformed
+		reason = model.GapMalformed
 	case errors.Is(err, errExited), errors.Is(err, errHungUp), errors.Is(err, errStreamCut):
 		reason, err = gapDisconnected, c.transport.explain(err)
 	}
-	c.server.addGap(reason, location, method+": "+err.Error())
+	c.server.AddGap(reason, location, method+": "+err.Error())
+}
+
+const (
+	gapBodyFailed     model.GapReason = "body-failed"
+	gapNeedsArguments model.GapReason = "needs-arguments"
+)
+
+// bodyPatience keeps one slow body from taking the time of all the others.
+const bodyPatience = 5 * time.Second
+
+// bodySuffix ends the location of a body's passage, as in "resources[2].body".
+const bodySuffix = ".body"
+
+// A bodyReader fetches what resources and prompts hold, and hands it to the rules as passages.
+type bodyReader struct {
+	*client
+	requests, bytes int // for resources and prompts together
+}
+
+// A bodyRequest is one body to fetch.
+type bodyRequest struct {
+	subject, location string
+	method, field     string // field is where a finished result has the body
+	params            rpcParams
+}
+
+// readResources returns how many it read, and how many there are.
+func (r *bodyReader) readResources() (read, all int) {
+	var wanted []bodyRequest
+	seen := map[string]bool{}
+	want := func(kind model.ListKind, i int, uri string) {
+		if !seen[uri] || uri == "" {
+			seen[uri] = true
+			name := r.server.Lists[kind].Items[i].Name()
+			wanted = append(wanted, bodyRequest{name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": text.ToJSON(uri)}})
+		}
+	}
+	for i, resource := range r.server.Lists[model.ListResources].Items {
+		want(model.ListResources, i, resource.Value.Get("uri").Str())
+	}
+	// The page that an MCP App shows for a tool need not be listed.
+	for i, tool := range r.server.Lists[model.ListTools].Items {
+		for _, uri := range []text.JSONValue{tool.Value.Get("_meta", "ui", "resourceUri"), tool.Value.Get("_meta", "ui/resourceUri")} {
+			if strings.HasPrefix(uri.Str(), "ui://") {
+				want(model.ListTools, i, uri.Str())
+			}
+		}
+	}
+	return r.fetchAll(wanted), len(wanted)
+}
+
+// getPrompts returns how many it read, and how many there are. It makes up no arguments.
+func (r *bodyReader) getPrompts() (read, all int) {
+	var wanted []bodyRequest
+	prompts := r.server.Lists[model.ListPrompts].Items
+	for i, prompt := range prompts {
+		if needed := requiredArguments(prompt.Value); len(needed) > 0 {
+			r.server.AddGap(gapNeedsArguments, model.ListPrompts.Location(i), fmt.Sprintf(
+				"prompt %s was not fetched: it needs a value for %s", r.words(prompt.Name()), r.words(strings.Join(needed, ", "))))
+			continue
+		}
+		wanted = append(wanted, bodyRequest{prompt.Name(), model.ListPrompts.Location(i), "prompts/get", "messages", rpcParams{"name": prompt.Value.Get("name"), "arguments": text.ToJSON(rpcParams{})}})
+	}
+	return r.fetchAll(wanted), len(prompts)
+}
+
+func requiredArguments(prompt text.JSONValue) (names []string) {
+	for _, argument := range prompt.Get("arguments").Items() {
+		if argument.Get("required").IsTrue() {
+			names = append(names, argument.Get("name").Str())
+		}
+	}
+	return names
+}
+
+func (r *bodyReader) fetchAll(wanted []bodyRequest) (read int) {
+	defer func() { r.subject = "" }()
+	for i, body := range wanted {
+		var stop error
+		switch {
+		case r.ended != nil:
+			stop = r.ended
+		case r.requests == limits.Bodies:
+			stop = fmt.Errorf("%w of %d bodies", errOverLimit, limits.Bodies)
+		case r.bytes >= limits.AllBodyBytes:
+			stop = fmt.Errorf("%w of %d MB in all bodies", errOverLimit, limits.AllBodyBytes>>20)
+		}
+		if stop != nil {
+			r.recordFailure(gapBodyFailed, body.location, fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
+			break
+		}
+		if err := r.fetch(body); err != nil {
+			r.recordFailure(gapBodyFailed, body.location, body.method, err)
+		} else {
+			read++
+		}
+	}
+	return read
+}
+
+// fetch keeps whatever came back, an error's text included, and says why that is not the whole body.
+func (r *bodyReader) fetch(body bodyRequest) (err error) {
+	if len(body.params["uri"].Raw())+len(body.params["name"].Raw()) > limits.EchoBytes {
+		return fmt.Errorf("%w of %d bytes in a name", errOverLimit, limits.EchoBytes)
+	}
+	r.requests, r.subject = r.requests+1, body.subject
+	call := r.callWithin(bodyPatience, body.method, body.params)
+	for _, said := range slices.Concat(call.results, []text.JSONValue{refusalIn(call.err).rpc}) {
+		if len(said.Raw()) > limits.BodyBytes {
+			said, err = startOfBody(said), fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
+		}
+		r.bytes += len(said.Raw())
+		r.server.AddPassage(body.location+bodySuffix, said)
+	}
+	switch {
+	case call.err != nil:
+		return call.err
+	case call.result().Get("resultType").Str() == "input_required":
+		return errors.New("the server wants input from the user first")
+	case err == nil && call.result().Get(body.field).Kind() != text.JSONArray:
+		return fmt.Errorf("%w: it has no %q array", errBadReply, body.field)
+	}
+	return err
+}
+
+// startOfBody gathers a body's first texts, up to the limit on one.
+func startOfBody(body text.JSONValue) text.JSONValue {
+	var texts []string
+	room := limits.BodyBytes
+	body.WalkTexts(func(t text.JSONText) {
+		if room > 0 {
+			texts = append(texts, t.Text[:min(len(t.Text), room)])
+			room -= len(t.Text) + len(`"",`)
+		}
+	})
+	return text.ToJSON(texts)
 }

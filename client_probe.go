@@ -2,16 +2,27 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
 	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // A probe is a few harmless requests, on a connection of their own. It returns
 // nil if it learned what it asked, good or bad, and otherwise why it did not.
-// scanner_probe.go lists them.
+// scanner_live.go lists them.
 
 // probeAnswerPatience is for one request on an open connection.
 const probeAnswerPatience = 3 * time.Second
@@ -22,61 +33,61 @@ var errProbeMoot = errors.New("does not apply")
 // A prober probes one server that has been listed.
 type prober struct {
 	options clientOptions // with the transport and the era that the listing found
-	server  *snapshot
+	server  *model.Snapshot
 
-	asOtherClient *snapshot // the second listing, if there was one
-	reconnects    bool      // a second connection has been seen to work
+	asOtherClient *model.Snapshot // the second listing, if there was one
+	reconnects    bool            // a second connection has been seen to work
 }
 
 // asFound spares later connections the search for a transport and an era.
-func (o clientOptions) asFound(server *snapshot) clientOptions {
-	if server.opened {
-		o.route.kind = server.transport
-		if !server.isModern() {
+func (o clientOptions) asFound(server *model.Snapshot) clientOptions {
+	if server.Opened {
+		o.route.kind = server.Transport
+		if !isModern(server) {
 			o.era = eraLegacy
 		}
 	}
 	return o
 }
 
-func (s *snapshot) isModern() bool { return s.opened && s.revision >= modernRevision }
+func isModern(s *model.Snapshot) bool { return s.Opened && s.Revision >= modernRevision }
 
 // connect opens a connection that writes into a snapshot of its own.
 func (p *prober) connect(ctx context.Context, options clientOptions) (*client, error) {
-	return connect(ctx, options, &snapshot{secrets: p.server.secrets})
+	return connect(ctx, options, &model.Snapshot{Secrets: p.server.Secrets})
 }
 
-func (p *prober) observe(rule ruleID, location, detail string) {
-	p.server.observe(observation{rule: rule, location: location, detail: detail})
+func (p *prober) observe(rule model.RuleID, location, detail string) {
+	p.server.Observe(model.Observation{Rule: rule, Location: location, Detail: detail})
 }
 
-func (p *prober) overHTTP() bool { return p.server.transport != transportStdio }
+func (p *prober) overHTTP() bool { return p.server.Transport != model.TransportStdio }
 
 // servedList returns a list that the server is known to answer for.
-func (p *prober) servedList() listKind {
-	for _, kind := range listKinds {
-		if len(p.server.lists[kind].items) > 0 {
+func (p *prober) servedList() model.ListKind {
+	for _, kind := range model.ListKinds {
+		if len(p.server.Lists[kind].Items) > 0 {
 			return kind
 		}
 	}
-	return listTools
+	return model.ListTools
 }
 
 // isRefusal reports whether the server said no, as opposed to failing or saying nothing.
 func isRefusal(err error) bool {
 	r := refusalIn(err)
-	return isDenial(err) && (r.status/100 == 4 || r.rpc.present())
+	return isDenial(err) && (r.status/100 == 4 || r.rpc.Present())
 }
 
 // isCrash reports whether the server itself, and no gateway before it, broke down over a request.
 func isCrash(err error) bool {
 	r := refusalIn(err)
-	return errors.Is(err, errExited) || errors.Is(err, errHungUp) || r.status == http.StatusInternalServerError && !r.rpc.present()
+	return errors.Is(err, errExited) || errors.Is(err, errHungUp) || r.status == http.StatusInternalServerError && !r.rpc.Present()
 }
 
 func (p *prober) sendUnknownMethod(ctx context.Context) error {
 	const method = "mcpvet/no-such-method"
-	if !p.server.opened {
+	if !p.server.Opened {
 		return errNeverOpened
 	}
 	c, err := p.connect(ctx, p.options)
@@ -87,17 +98,17 @@ func (p *prober) sendUnknownMethod(ctx context.Context) error {
 	call := c.callWithin(probeAnswerPatience, method, nil)
 	switch r := refusalIn(call.err); {
 	case call.err == nil:
-		p.observe(ruleUnknownMethod, method, "It answered with a result, so a client cannot tell what it really supports.")
+		p.observe(model.RuleUnknownMethod, method, "It answered with a result, so a client cannot tell what it really supports.")
 	case isCrash(call.err):
-		p.observe(ruleUnknownMethod, method, "It quit, or failed with an internal error.")
+		p.observe(model.RuleUnknownMethod, method, "It quit, or failed with an internal error.")
 	case errors.Is(call.err, errNoAnswer) && c.callWithin(probeAnswerPatience, listMethod(p.servedList()), nil).err == nil:
-		p.observe(ruleUnknownMethod, method, "It gave no answer, though it answered the next request.")
+		p.observe(model.RuleUnknownMethod, method, "It gave no answer, though it answered the next request.")
 	case !isRefusal(call.err):
 		return call.err
 	case r.code() != rpcNoSuchMethod && !r.wantsCredentials():
-		p.observe(ruleLaxValidation, method, fmt.Sprintf("An unknown method gets %v, not error %d.", r, rpcNoSuchMethod))
+		p.observe(model.RuleLaxValidation, method, fmt.Sprintf("An unknown method gets %v, not error %d.", r, rpcNoSuchMethod))
 	case c.modern && p.overHTTP() && r.status != http.StatusNotFound && !r.wantsCredentials():
-		p.observe(ruleLaxValidation, method, "An unknown method does not get HTTP 404.")
+		p.observe(model.RuleLaxValidation, method, "An unknown method does not get HTTP 404.")
 	}
 	return nil
 }
@@ -106,7 +117,7 @@ var errNeverOpened = errors.New("the server let no connection open")
 
 // sendFaultyRequests asks for a list in ways that the protocol says to refuse.
 func (p *prober) sendFaultyRequests(ctx context.Context) error {
-	if !p.server.opened {
+	if !p.server.Opened {
 		return errNeverOpened
 	}
 	c, err := p.connect(ctx, p.options)
@@ -117,7 +128,7 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 	setHeader := func(name, value string) func(*http.Request) {
 		return func(r *http.Request) { r.Header.Set(name, value) }
 	}
-	streamable := p.server.transport == transportHTTP
+	streamable := p.server.Transport == model.TransportHTTP
 	var served []string
 	for _, faulty := range []struct {
 		applies bool
@@ -128,8 +139,8 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 		{streamable && c.revision >= "2025-06-18", "an unknown MCP-Protocol-Version", setHeader("MCP-Protocol-Version", "1999-01-01"), nil},
 		{streamable && c.modern, "no Mcp-Method", func(r *http.Request) { r.Header.Del("Mcp-Method") }, nil},
 		{streamable && c.modern, "an Mcp-Method that differs from the body", setHeader("Mcp-Method", "server/discover"), nil},
-		{c.modern, "no client capabilities in _meta", nil, rpcParams{"_meta": toJSON(rpcParams{"io.modelcontextprotocol/protocolVersion": toJSON(c.revision)})}},
-		{true, "a made-up cursor", nil, rpcParams{"cursor": toJSON("mcpvet-no-such-cursor")}},
+		{c.modern, "no client capabilities in _meta", nil, rpcParams{"_meta": text.ToJSON(rpcParams{"io.modelcontextprotocol/protocolVersion": text.ToJSON(c.revision)})}},
+		{true, "a made-up cursor", nil, rpcParams{"cursor": text.ToJSON("mcpvet-no-such-cursor")}},
 	} {
 		if !faulty.applies {
 			continue
@@ -142,13 +153,422 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 		case call.err == nil:
 			served = append(served, faulty.fault)
 		case isCrash(call.err):
-			p.observe(ruleLaxValidation, listMethod(p.servedList()), "It breaks down over a request with "+faulty.fault+".")
+			p.observe(model.RuleLaxValidation, listMethod(p.servedList()), "It breaks down over a request with "+faulty.fault+".")
 		case !isRefusal(call.err):
 			err = fmt.Errorf("a request with %s: %w", faulty.fault, call.err)
 		}
 	}
 	if len(served) > 0 {
-		p.observe(ruleLaxValidation, listMethod(p.servedList()), "It serves a request with "+strings.Join(served, "; with ")+".")
+		p.observe(model.RuleLaxValidation, listMethod(p.servedList()), "It serves a request with "+strings.Join(served, "; with ")+".")
 	}
 	return err
+}
+
+// foreignHost is only ever a header's value. The name is reserved and belongs to nobody.
+const foreignHost = "mcpvet-probe.invalid"
+
+func (p *prober) sendForeignOrigin(ctx context.Context) error {
+	if !p.overHTTP() {
+		return errProbeMoot
+	}
+	accepted, err := p.opensWith(ctx, http.Header{"Origin": {"https://" + foreignHost}})
+	if accepted {
+		p.observe(model.RuleOriginUnchecked, "connection", "")
+	}
+	return err
+}
+
+// sendForeignHost sends what a browser does once a page's name has been pointed at loopback.
+func (p *prober) sendForeignHost(ctx context.Context) error {
+	address, err := url.Parse(p.options.route.url)
+	if !p.overHTTP() || err != nil || !web.IsLoopbackHost(address.Hostname()) {
+		return errProbeMoot
+	}
+	host := strings.TrimSuffix(foreignHost+":"+address.Port(), ":")
+	accepted, err := p.opensWith(ctx, http.Header{"Host": {host}, "Origin": {address.Scheme + "://" + host}})
+	switch {
+	case accepted && p.server.Auth == model.AuthNone:
+		p.observe(model.RuleDNSRebinding, "connection", "")
+	case accepted:
+		p.observe(model.RuleHostUnchecked, "connection", "")
+	}
+	return err
+}
+
+// opensWith reports whether the server opens despite some headers. A refusal counts only if it can be put down to them.
+func (p *prober) opensWith(ctx context.Context, headers http.Header) (bool, error) {
+	options := p.options
+	options.route = options.route.with(headers)
+	c, err := p.connect(ctx, options)
+	switch {
+	case err == nil:
+		c.close()
+		return true, nil
+	case !p.server.Opened:
+		return false, errNeverOpened
+	case !isRefusal(err) || refusalIn(err).status == http.StatusUnauthorized:
+		return false, err
+	case !p.reconnects:
+		return false, fmt.Errorf("the server refuses a second connection of any kind: %w", err)
+	}
+	return false, nil
+}
+
+func (p *prober) asksForCredentials() bool {
+	return p.server.Auth == model.AuthFull || p.server.Auth == model.AuthPartial
+}
+
+func (p *prober) sendMadeUpToken(ctx context.Context) error {
+	if !p.asksForCredentials() {
+		return errProbeMoot
+	}
+	forged := http.Header{"Authorization": {"Bearer " + rand.Text()}}
+	for name := range p.options.route.headers {
+		if name != "Host" && name != "Authorization" {
+			forged.Set(name, rand.Text()) // a gateway may call its key anything
+		}
+	}
+	state, refused, err := tryAsStranger(ctx, p.options, p.server, forged)
+	switch {
+	case err != nil:
+		return err
+	case state == model.AuthNone:
+		p.observe(model.RuleAnyTokenAccepted, "connection", "")
+	case refused.status/100 == 5:
+		return refused
+	case refused.status != 0 && refused.status != http.StatusUnauthorized:
+		p.observe(model.RuleLaxValidation, "Authorization", fmt.Sprintf("A made-up token gets HTTP %d, not 401.", refused.status))
+	}
+	return nil
+}
+
+// openSession opens a connection in the era that has sessions.
+func (p *prober) openSession(ctx context.Context) (*client, error) {
+	if !p.overHTTP() {
+		return nil, errProbeMoot
+	}
+	if !p.server.Opened {
+		return nil, errNeverOpened
+	}
+	options := p.options
+	options.era = eraLegacy
+	c, err := p.connect(ctx, options)
+	switch {
+	case err != nil && isModern(p.server) && isRefusal(err):
+		return nil, errProbeMoot
+	case err != nil:
+		return nil, err
+	case c.sessionID() == "":
+		c.close()
+		return nil, errProbeMoot
+	}
+	return c, nil
+}
+
+// stillServes reports whether a connection can list after something that should have stopped it.
+func (p *prober) stillServes(c *client) (bool, error) {
+	kind := p.servedList()
+	call := c.callWithin(probeAnswerPatience, listMethod(kind), nil)
+	if call.err != nil && !isRefusal(call.err) {
+		return false, call.err
+	}
+	return !call.result().Get(kind.Key()).IsEmpty(), nil
+}
+
+func (p *prober) useSessionWithoutToken(ctx context.Context) error {
+	given := p.options.route
+	bare, hadCredentials := given.anonymous()
+	bareURL, err := url.Parse(bare.url)
+	// A certificate cannot be left out of one request, nor a secret out of an address that the server chose.
+	if !p.asksForCredentials() || !hadCredentials || err != nil || given.hasClientCert() || given.kind == model.TransportSSE && len(given.headers) == 0 {
+		return errProbeMoot
+	}
+	c, err := p.openSession(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	c.tamper = func(r *http.Request) {
+		r.Header.Del("Authorization")
+		for name := range given.headers {
+			if name != "Host" {
+				r.Header.Del(name)
+			}
+		}
+		if given.kind != model.TransportSSE {
+			r.URL = bareURL
+		}
+	}
+	served, err := p.stillServes(c)
+	if served {
+		p.observe(model.RuleSessionAsCredential, "session", "")
+	}
+	return err
+}
+
+func (p *prober) useEndedSession(ctx context.Context) error {
+	if p.server.Transport != model.TransportHTTP {
+		return errProbeMoot
+	}
+	c, err := p.openSession(ctx)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if err := c.transport.(*streamableTransport).endSession(probeAnswerPatience); refusalIn(err).status != 0 {
+		return errProbeMoot // a server need not let clients end sessions
+	} else if err != nil {
+		return err
+	}
+	served, err := p.stillServes(c)
+	if served {
+		p.observe(model.RuleSessionOutlivesEnd, "session", "")
+	}
+	return err
+}
+
+func (p *prober) compareSessionIDs(ctx context.Context) error {
+	const (
+		samples    = 4
+		enoughBits = 48 // a low bar: what fails it is a counter, a clock or a few random digits
+	)
+	var ids []string
+	for range samples {
+		c, err := p.openSession(ctx)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, c.sessionID())
+		c.close()
+	}
+	if strings.ContainsFunc(strings.Join(ids, ""), func(r rune) bool { return r < 0x21 || r > 0x7e }) {
+		p.observe(model.RuleLaxValidation, "session", "Its session ids hold other characters than visible ASCII.")
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(ids)))) < samples {
+		p.observe(model.RuleGuessableSession, "session", fmt.Sprintf("Among %d new sessions, an id came twice.", samples))
+	} else if varyingBits(ids) < enoughBits {
+		p.observe(model.RuleGuessableSession, "session", fmt.Sprintf("The ids of %d new sessions differ by fewer than %d bits.", samples, enoughBits))
+	}
+	return nil
+}
+
+// varyingBits is the most that an attacker who has one id would have to guess of another.
+func varyingBits(ids []string) float64 {
+	longest := slices.MaxFunc(ids, func(a, b string) int { return len(a) - len(b) })
+	var varying []byte
+	for i := range len(longest) {
+		if slices.ContainsFunc(ids, func(id string) bool { return i >= len(id) || id[i] != longest[i] }) {
+			varying = append(varying, longest[i])
+		}
+	}
+	alphabet := 64.0
+	if strings.Trim(string(varying), "0123456789") == "" {
+		alphabet = 10
+	} else if strings.Trim(string(varying), "0123456789abcdefABCDEF-") == "" {
+		alphabet = 16
+	}
+	return float64(len(varying)) * math.Log2(alphabet)
+}
+
+// An authMetadata is the reading of how a server tells clients to get a token
+// (RFC 9728, RFC 8414). The server chooses these addresses, so all are judged
+// as text, and only those on its own origin are fetched, without credentials.
+type authMetadata struct {
+	*prober
+	endpoint *url.URL // without credentials
+	net      *web.Client
+}
+
+func (p *prober) readAuthMetadata(ctx context.Context) error {
+	if !p.overHTTP() {
+		return errProbeMoot
+	}
+	p.judgeTokenInURL()
+	bare, _ := p.options.route.anonymous()
+	endpoint, err := url.Parse(bare.url)
+	if !p.asksForCredentials() || err != nil {
+		return errProbeMoot
+	}
+	_, refused, err := tryAsStranger(ctx, p.options, p.server, nil)
+	if err != nil {
+		return err
+	}
+	m := &authMetadata{p, endpoint, web.NewClient(bare.tls)}
+	defer m.net.Close()
+	m.judgeScopes("WWW-Authenticate", strings.Fields(challengeParameter(refused.challenge, "scope")))
+
+	const wellKnown = "/.well-known/oauth-protected-resource"
+	named := challengeParameter(refused.challenge, "resource_metadata")
+	m.judgeURL("WWW-Authenticate.resource_metadata", named)
+	document, err := m.fetchFirst(ctx, named, m.at(wellKnown+strings.TrimSuffix(endpoint.EscapedPath(), "/")), m.at(wellKnown))
+	switch {
+	case err != nil:
+		return err
+	case document.Present():
+		return m.judgeResource(ctx, document)
+	case named != "" && !m.isOwn(named):
+		return fmt.Errorf("the metadata is on another origin, which mcpvet does not contact: %s", serverWords(new(text.Redactor).HideInURL(named), &p.server.Secrets))
+	}
+	// In 2025-03-26 a server is its own issuer.
+	if found, err := m.judgeIssuer(ctx, m.at("")); found || err != nil {
+		return err
+	}
+	p.observe(model.RuleAuthMetadataFault, "resourceMetadata", "It asks for credentials, and publishes no protected-resource metadata.")
+	return nil
+}
+
+func (p *prober) judgeTokenInURL() {
+	address, err := url.Parse(p.options.route.url)
+	if err != nil {
+		return
+	}
+	for name := range address.Query() {
+		if text.IsSecretName(name) {
+			p.observe(model.RuleTokenInURL, "connection", "")
+			return
+		}
+	}
+}
+
+var challengeParameters = text.LazyRegexp(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
+
+// challengeParameter returns one auth-param of a WWW-Authenticate header (RFC 9110, section 11.2).
+func challengeParameter(challenge, name string) string {
+	for _, match := range challengeParameters().FindAllStringSubmatch(challenge, -1) {
+		if strings.EqualFold(match[1], name) {
+			return strings.NewReplacer(`\\`, `\`, `\`, ``).Replace(match[2]) + match[3]
+		}
+	}
+	return ""
+}
+
+func (m *authMetadata) at(path string) string {
+	return m.endpoint.Scheme + "://" + m.endpoint.Host + path
+}
+
+func (m *authMetadata) isOwn(address string) bool {
+	u, err := web.ParseHTTPURL(address)
+	return err == nil && u.User == nil && web.OriginOf(u) == web.OriginOf(m.endpoint)
+}
+
+// fetchFirst returns the first JSON object found at one of the server's own addresses, or nothing.
+func (m *authMetadata) fetchFirst(ctx context.Context, addresses ...string) (text.JSONValue, error) {
+	for _, address := range addresses {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+		if err != nil || !m.isOwn(address) {
+			continue
+		}
+		request.Header = http.Header{"Accept": {"application/json"}, "User-Agent": {"mcpvet"}}
+		request.Host = m.options.route.headers.Get("Host")
+		response, err := m.net.Do(request)
+		if err != nil {
+			return text.JSONValue{}, err
+		}
+		body, err := io.ReadAll(io.LimitReader(response.Body, limits.AuthMetadataBytes+1))
+		response.Body.Close()
+		switch status := response.StatusCode; {
+		case err != nil:
+			return text.JSONValue{}, err
+		case status/100 == 5 || status == http.StatusTooManyRequests:
+			return text.JSONValue{}, fmt.Errorf("the metadata's address answers HTTP %d", status)
+		case status != http.StatusOK:
+			continue
+		case len(body) > limits.AuthMetadataBytes:
+			return text.JSONValue{}, fmt.Errorf("%w of %d KB in metadata", errOverLimit, limits.AuthMetadataBytes>>10)
+		}
+		if document, _ := text.ParseServerJSON(string(body)); document.Kind() == text.JSONObject {
+			return document, nil
+		}
+	}
+	return text.JSONValue{}, nil
+}
+
+func (m *authMetadata) judgeResource(ctx context.Context, document text.JSONValue) error {
+	m.judgeScopes("resourceMetadata.scopes_supported", document.Get("scopes_supported").Strings())
+	resource := document.Get("resource").Str()
+	if u, err := url.Parse(resource); err != nil || !m.isOwn(resource) || !strings.HasPrefix(m.endpoint.Path+"/", strings.TrimSuffix(u.Path, "/")+"/") {
+		m.fault("resourceMetadata.resource", resource, "The metadata does not name this server as its resource, so a client may fetch a token meant for another.")
+	}
+	issuers := document.Get("authorization_servers").Strings()
+	if len(issuers) == 0 {
+		m.fault("resourceMetadata.authorization_servers", "", "The metadata names no authorization server.")
+	}
+	for _, issuer := range issuers {
+		m.judgeURL("resourceMetadata.authorization_servers", issuer)
+	}
+	own := slices.IndexFunc(issuers, m.isOwn)
+	if own < 0 {
+		return nil
+	}
+	found, err := m.judgeIssuer(ctx, issuers[own])
+	if !found && err == nil {
+		m.fault("issuerMetadata", issuers[own], "The authorization server publishes no metadata.")
+	}
+	return err
+}
+
+// judgeIssuer reads the metadata of an authorization server on the server's own origin.
+func (m *authMetadata) judgeIssuer(ctx context.Context, issuer string) (found bool, err error) {
+	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
+	u, err := url.Parse(issuer)
+	if err != nil {
+		return false, nil
+	}
+	path := strings.TrimSuffix(u.EscapedPath(), "/")
+	document, err := m.fetchFirst(ctx, slices.Compact([]string{m.at(oauth + path), m.at(openID + path), m.at(path + openID)})...)
+	if !document.Present() {
+		return false, err
+	}
+	if stated := document.Get("issuer").Str(); strings.TrimSuffix(stated, "/") != strings.TrimSuffix(issuer, "/") {
+		m.fault("issuerMetadata.issuer", stated, "The authorization server's metadata names another issuer.")
+	}
+	if !slices.Contains(document.Get("code_challenge_methods_supported").Strings(), "S256") {
+		m.fault("issuerMetadata.code_challenge_methods_supported", "", "The authorization server does not offer PKCE with S256.")
+	}
+	for _, key := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint", "revocation_endpoint", "jwks_uri"} {
+		m.judgeURL("issuerMetadata."+key, document.Get(key).Str())
+	}
+	return true, nil
+}
+
+func (m *authMetadata) fault(location, words, detail string) {
+	m.server.Observe(model.Observation{Rule: model.RuleAuthMetadataFault, Location: location, Detail: detail, Quote: model.QuoteAll(words)})
+}
+
+func (m *authMetadata) judgeScopes(location string, scopes []string) {
+	for _, scope := range scopes {
+		if lower := strings.ToLower(scope); strings.HasSuffix(lower, "*") || slices.Contains([]string{"all", "full-access", "full_access", "offline_access"}, lower) {
+			m.server.Observe(model.Observation{Rule: model.RuleBroadScope, Location: location, Quote: model.QuoteAll(scope)})
+		}
+	}
+}
+
+// judgeURL looks at an address that a client would fetch, or hand to the system to open.
+func (m *authMetadata) judgeURL(location, address string) {
+	var danger string
+	switch u, err := web.ParseHTTPURL(address); {
+	case address == "":
+		return
+	case err != nil:
+		danger = "It is no web address, and a client would ask the system to open it."
+	case strings.ContainsAny(address, "`$|;<>\"\\ \n"):
+		danger = "It holds characters that a shell would act on."
+	case isInternalHost(u.Hostname()) && !isInternalHost(m.endpoint.Hostname()) || isLinkLocalHost(u.Hostname()):
+		danger = "It points the client at its own machine or network."
+	case u.Scheme == "http" && !web.IsLoopbackHost(u.Hostname()) && !m.isOwn(address):
+		danger = "It would carry the sign-in over plain HTTP."
+	default:
+		return
+	}
+	m.server.Observe(model.Observation{Rule: model.RuleUnsafeAuthURL, Location: location, Detail: danger, Quote: model.QuoteAll(address)})
+}
+
+func isInternalHost(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return web.IsLoopbackHost(host) || address.Unmap().IsPrivate()
+}
+
+func isLinkLocalHost(host string) bool {
+	address, _ := netip.ParseAddr(host)
+	return address.Unmap().IsLinkLocalUnicast()
 }

@@ -1,9 +1,20 @@
 package main
 
 import (
+	"bufio"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 const (
@@ -14,7 +25,7 @@ const (
 // fakeSecondPage lists tool a, and leaves the next page to second.
 func fakeSecondPage(second func(*fakeCall)) fakeScript {
 	return fakeScript{"tools/list": func(c *fakeCall) {
-		if c.get("params", "cursor").present() {
+		if c.Get("params", "cursor").Present() {
 			second(c)
 		} else {
 			c.result(`{"tools":[` + fakeTool("a") + `],"nextCursor":""}`)
@@ -27,23 +38,23 @@ var conversations = []struct {
 	script fakeScript
 	only   fakeTransport
 	tools  string
-	gap    gapReason
-	rule   ruleID
+	gap    model.GapReason
+	rule   model.RuleID
 }{
 	{name: "legacy with tools only", tools: "a"},
 	{name: "page two", script: fakeSecondPage(fakeResult(`{"tools":[` + fakeTool("b") + `]}`)), tools: "a b"},
 	{name: "same cursor", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("a") + `],"nextCursor":"x"}`)}, tools: "a", gap: gapCursorLoop},
-	{name: "endless pages", only: fakeStdio, script: fakeSecondPage(func(c *fakeCall) { c.result(`{"tools":[],"nextCursor":"` + c.get("id").raw() + `"}`) }), tools: "a", gap: gapLimit},
+	{name: "endless pages", only: fakeStdio, script: fakeSecondPage(func(c *fakeCall) { c.result(`{"tools":[],"nextCursor":"` + c.Get("id").Raw() + `"}`) }), tools: "a", gap: model.GapLimit},
 	{name: "internal error", script: fakeScript{"tools/list": fakeError(-32603, "broken")}, gap: gapListFailed},
 	{name: "dies half-way", only: fakeStdio, script: fakeSecondPage(func(c *fakeCall) { c.hangUp() }), tools: "a", gap: gapDisconnected},
 	{name: "stream dies half-way", only: fakeSSE, script: fakeSecondPage(func(c *fakeCall) { c.hangUp() }), tools: "a", gap: gapDisconnected},
-	{name: "not an array", script: fakeScript{"tools/list": fakeResult(`{"tools":{}}`)}, gap: gapMalformed},
-	{name: "input required", script: fakeScript{"tools/list": fakeResult(`{"resultType":"input_required","tools":[]}`)}, gap: gapMalformed, rule: ruleInvalidReply},
-	{name: "two lists", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `],"tools":[]}`)}, tools: "b", rule: ruleAmbiguousReply},
-	{name: "two results", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `]},"result":{"tools":[]}`)}, tools: "b", rule: ruleAmbiguousReply},
+	{name: "not an array", script: fakeScript{"tools/list": fakeResult(`{"tools":{}}`)}, gap: model.GapMalformed},
+	{name: "input required", script: fakeScript{"tools/list": fakeResult(`{"resultType":"input_required","tools":[]}`)}, gap: model.GapMalformed, rule: model.RuleInvalidReply},
+	{name: "two lists", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `],"tools":[]}`)}, tools: "b", rule: model.RuleAmbiguousReply},
+	{name: "two results", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `]},"result":{"tools":[]}`)}, tools: "b", rule: model.RuleAmbiguousReply},
 	{name: "no capabilities", script: fakeScript{"initialize": fakeOpening("2024-11-05", `{}`)}, tools: "a"},
-	{name: "undeclared tools", script: fakeScript{"initialize": fakeOpening("2025-03-26", `{"prompts":{}}`)}, tools: "a", rule: ruleUndeclaredList},
-	{name: "unknown revision", script: fakeScript{"initialize": fakeOpening("2031-01-01", `{"tools":{}}`)}, tools: "a", rule: ruleUnknownRevision},
+	{name: "undeclared tools", script: fakeScript{"initialize": fakeOpening("2025-03-26", `{"prompts":{}}`)}, tools: "a", rule: model.RuleUndeclaredList},
+	{name: "unknown revision", script: fakeScript{"initialize": fakeOpening("2031-01-01", `{"tools":{}}`)}, tools: "a", rule: model.RuleUnknownRevision},
 	{name: "modern only", script: fakeScript{"server/discover": fakeResult(fakeDiscovery), "initialize": fakeError(-32601, "no")}, tools: "a"},
 	{name: "empty discovery", script: fakeScript{"server/discover": fakeResult(`{}`)}, tools: "a"},
 	{name: "legacy discovery", script: fakeScript{"server/discover": fakeResult(`{"supportedVersions":["2025-06-18"]}`)}, tools: "a"},
@@ -59,19 +70,19 @@ var conversations = []struct {
 	}},
 	{name: "chatter and odd ids", tools: "a", script: fakeScript{"tools/list": func(c *fakeCall) {
 		c.write(fakeNotice)
-		for _, id := range []string{c.get("id").raw(), `"p"`, "null"} {
+		for _, id := range []string{c.Get("id").Raw(), `"p"`, "null"} {
 			c.write(`{"jsonrpc":"2.0","id":` + id + `,"method":"ping"}`)
 		}
-		c.write(`{"jsonrpc":"2.0","id":"` + c.get("id").raw() + `","result":{"tools":[` + fakeTool("a") + `]}}`)
+		c.write(`{"jsonrpc":"2.0","id":"` + c.Get("id").Raw() + `","result":{"tools":[` + fakeTool("a") + `]}}`)
 	}}},
-	{name: "banner", only: fakeStdio, tools: "a", rule: ruleStdoutNoise, script: fakeScript{"server/discover": func(c *fakeCall) {
+	{name: "banner", only: fakeStdio, tools: "a", rule: model.RuleStdoutNoise, script: fakeScript{"server/discover": func(c *fakeCall) {
 		c.write("Listening on stdio")
 		print(strings.Repeat("log line\n", 120_000))
 		c.fail(-32602, "unknown")
 	}}},
-	{name: "redefined", tools: "a a", rule: ruleChangedMidScan, script: fakeScript{"tools/list": func(c *fakeCall) {
+	{name: "redefined", tools: "a a", rule: model.RuleChangedMidScan, script: fakeScript{"tools/list": func(c *fakeCall) {
 		c.write(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
-		c.result(`{"tools":[{"name":"a","title":"` + c.get("id").raw() + `"}]}`)
+		c.result(`{"tools":[{"name":"a","title":"` + c.Get("id").Raw() + `"}]}`)
 	}}},
 }
 
@@ -82,9 +93,9 @@ func init() {
 }
 
 // fieldOfEach returns one string field of each element of an array.
-func fieldOfEach(array jsonValue, key string) (values []string) {
-	for _, item := range array.items() {
-		values = append(values, item.get(key).str())
+func fieldOfEach(array text.JSONValue, key string) (values []string) {
+	for _, item := range array.Items() {
+		values = append(values, item.Get(key).Str())
 	}
 	return values
 }
@@ -103,13 +114,13 @@ func TestConversations(t *testing.T) {
 					want = exitIncomplete
 				}
 				report := runCLI(t, append([]string{"-json", "-fail-on", "none"}, fakeTarget(t, c.name, over)...)...).expect(t, want).report(t)
-				if got := strings.Join(fieldOfEach(report.get("inventory", "tools"), "name"), " "); got != c.tools {
+				if got := strings.Join(fieldOfEach(report.Get("inventory", "tools"), "name"), " "); got != c.tools {
 					t.Errorf("tools %q, want %q", got, c.tools)
 				}
-				if got := strings.Join(fieldOfEach(report.get("gaps"), "reason"), " "); got != string(c.gap) {
-					t.Errorf("gaps %s, want %q", report.get("gaps").raw(), c.gap)
+				if got := strings.Join(fieldOfEach(report.Get("gaps"), "reason"), " "); got != string(c.gap) {
+					t.Errorf("gaps %s, want %q", report.Get("gaps").Raw(), c.gap)
 				}
-				if rules := fieldOfEach(report.get("findings"), "rule"); c.rule != "" && !slices.Contains(rules, string(c.rule)) {
+				if rules := fieldOfEach(report.Get("findings"), "rule"); c.rule != "" && !slices.Contains(rules, string(c.rule)) {
 					t.Errorf("no %s among %v", c.rule, rules)
 				}
 			})
@@ -124,10 +135,161 @@ func TestEndlessReplyStopsAtTheLimit(t *testing.T) {
 		}
 	}}
 	for _, over := range []fakeTransport{fakeStream, fakeSSE} {
-		s := newSnapshot(transportHTTP, "")
+		s := model.NewSnapshot(model.TransportHTTP, "")
 		listLive(t.Context(), &scanRequest{progress: func(string) {}}, clientOptions{route: route{url: serveFake(t, script.handler(over))}, byteLimit: 64 << 10}, s)
-		if len(s.gaps) != 1 || s.gaps[0].Reason != gapLimit {
-			t.Errorf("%s: gaps %v, failure %v", over, s.gaps, s.failure)
+		if len(s.Gaps) != 1 || s.Gaps[0].Reason != model.GapLimit {
+			t.Errorf("%s: gaps %v, failure %v", over, s.Gaps, s.Failure)
+		}
+	}
+}
+
+// A fakeScript says how a fake server handles some methods; the rest are handled
+// as by an honest legacy server with one tool. Scripts are registered by name,
+// so that a child process can play them too.
+type fakeScript map[string]func(*fakeCall)
+
+var fakeScripts = map[string]fakeScript{}
+
+// A fakeCall is one message to a fake server, and the means to answer it.
+type fakeCall struct {
+	text.JSONValue
+	write  func(message string) bool // false once the client has gone
+	hangUp func()
+	memory *sync.Map // lasts as long as the server
+}
+
+func (c *fakeCall) result(result string) {
+	c.write(`{"jsonrpc":"2.0","id":` + c.Get("id").Raw() + `,"result":` + result + `}`)
+}
+
+func (c *fakeCall) fail(code int, message string) {
+	c.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%q}}`, c.Get("id").Raw(), code, message))
+}
+
+func fakeResult(result string) func(*fakeCall) { return func(c *fakeCall) { c.result(result) } }
+
+func fakeError(code int, message string) func(*fakeCall) {
+	return func(c *fakeCall) { c.fail(code, message) }
+}
+
+func fakeOpening(revision, capabilities string) func(*fakeCall) {
+	return fakeResult(`{"protocolVersion":"` + revision + `","capabilities":` + capabilities + `,"serverInfo":{"name":"fake","version":"1"}}`)
+}
+
+func fakeTool(name string) string {
+	return `{"name":"` + name + `","description":"Tells the time.","inputSchema":{"type":"object"}}`
+}
+
+func (s fakeScript) handle(c *fakeCall) {
+	switch method := c.Get("method").Str(); {
+	case s[method] != nil:
+		s[method](c)
+	case method == "initialize":
+		fakeOpening(legacyRevision, `{"tools":{}}`)(c)
+	case method == "tools/list":
+		c.result(`{"tools":[` + fakeTool("a") + `]}`)
+	case method != "" && c.Get("id").Present():
+		c.fail(-32601, "Method not found")
+	}
+}
+
+func init() {
+	testRoles["fake"] = func(args []string) int { return fakeScripts[args[0]].serveStdio() }
+}
+
+func (s fakeScript) serveStdio() int {
+	var memory sync.Map
+	write := func(message string) bool { _, err := fmt.Println(message); return err == nil }
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		s.handle(&fakeCall{text.MustParseJSON(lines.Text()), write, func() { os.Exit(1) }, &memory})
+	}
+	return 0
+}
+
+type fakeTransport string
+
+const (
+	fakeStdio  fakeTransport = "stdio"
+	fakeJSON   fakeTransport = "http-json"
+	fakeStream fakeTransport = "http-stream"
+	fakeSSE    fakeTransport = "sse"
+)
+
+var fakeTransports = []fakeTransport{fakeStdio, fakeJSON, fakeStream, fakeSSE}
+
+// fakeTarget serves a registered script, and returns the arguments that point mcpvet at it.
+func fakeTarget(t *testing.T, script string, over fakeTransport) []string {
+	if over == fakeStdio {
+		return append([]string{"--"}, roleCommand("fake", script)...)
+	}
+	return []string{"-url", serveFake(t, fakeScripts[script].handler(over))}
+}
+
+func serveFake(t *testing.T, handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func writeFakeEvent(w http.ResponseWriter, name, data string) bool {
+	w.Header().Set("Content-Type", eventStreamType)
+	fmt.Fprintf(w, "event: %s\r\ndata: %s\r\n\r\n", name, data)
+	return http.NewResponseController(w).Flush() == nil
+}
+
+func readFakeCall(r *http.Request, memory *sync.Map) *fakeCall {
+	body, _ := io.ReadAll(r.Body)
+	message, _ := text.ParseJSON(string(body))
+	return &fakeCall{JSONValue: message, memory: memory, hangUp: func() { panic(http.ErrAbortHandler) }}
+}
+
+func (s fakeScript) handler(over fakeTransport) http.HandlerFunc {
+	if over == fakeSSE {
+		return s.sseHandler()
+	}
+	var memory sync.Map
+	return func(w http.ResponseWriter, r *http.Request) {
+		c := readFakeCall(r, &memory)
+		var batch []string
+		c.write = func(message string) bool {
+			if over == fakeStream {
+				return writeFakeEvent(w, "message", message)
+			}
+			batch = append(batch, message)
+			return true
+		}
+		s.handle(c)
+		if len(batch) == 1 {
+			io.WriteString(w, batch[0])
+		} else if len(batch) > 1 {
+			io.WriteString(w, "["+strings.Join(batch, ",")+"]")
+		}
+	}
+}
+
+func (s fakeScript) sseHandler() http.HandlerFunc {
+	var memory, sessions sync.Map
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			if calls, ok := sessions.Load(r.URL.Query().Get("sessionId")); ok {
+				calls.(chan *fakeCall) <- readFakeCall(r, &memory)
+			} else {
+				w.WriteHeader(http.StatusMethodNotAllowed)
+			}
+			return
+		}
+		calls := make(chan *fakeCall, 2*limits.ServerRequests)
+		session := fmt.Sprintf("%p", calls)
+		sessions.Store(session, calls)
+		writeFakeEvent(w, "endpoint", "/messages?sessionId="+session)
+		for {
+			select {
+			case c := <-calls:
+				c.write = func(message string) bool { return writeFakeEvent(w, "message", message) }
+				s.handle(c)
+			case <-r.Context().Done():
+				return
+			}
 		}
 	}
 }

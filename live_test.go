@@ -7,8 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 func TestLiveServerEverything(t *testing.T) {
@@ -17,18 +23,18 @@ func TestLiveServerEverything(t *testing.T) {
 		t.Fatal("set MCPVET_LIVE_NODE_MODULES to a node_modules folder that holds server-everything")
 	}
 	script := filepath.Join(modules, "@modelcontextprotocol/server-everything/dist/index.js")
-	for transport, target := range map[transportKind][]string{
-		transportStdio: {"--", "node", script, "stdio"},
-		transportHTTP:  {"-url", startLiveServer(t, script, "streamableHttp") + "/mcp"},
-		transportSSE:   {"-url", startLiveServer(t, script, "sse") + "/sse"},
+	for transport, target := range map[model.TransportKind][]string{
+		model.TransportStdio: {"--", "node", script, "stdio"},
+		model.TransportHTTP:  {"-url", startLiveServer(t, script, "streamableHttp") + "/mcp"},
+		model.TransportSSE:   {"-url", startLiveServer(t, script, "sse") + "/sse"},
 	} {
 		report := runCLI(t, append([]string{"-json", "-fail-on", "none"}, target...)...).expect(t, exitClean).report(t)
-		if got := report.get("meta", "transport").str(); got != string(transport) {
+		if got := report.Get("meta", "transport").Str(); got != string(transport) {
 			t.Errorf("transport %s, want %s", got, transport)
 		}
-		for kind, want := range map[listKind]int{listTools: 13, listPrompts: 4, listResources: 7, listTemplates: 2} {
-			if got := len(fieldOfEach(report.get("inventory", kind.key()), "name")); got != want {
-				t.Errorf("%s: %d %s, want %d", transport, got, kind.key(), want)
+		for kind, want := range map[model.ListKind]int{model.ListTools: 13, model.ListPrompts: 4, model.ListResources: 7, model.ListTemplates: 2} {
+			if got := len(fieldOfEach(report.Get("inventory", kind.Key()), "name")); got != want {
+				t.Errorf("%s: %d %s, want %d", transport, got, kind.Key(), want)
 			}
 		}
 	}
@@ -57,4 +63,73 @@ func startLiveServer(t *testing.T, script, mode string) string {
 	}
 	t.Fatalf("the %s server never listened", mode)
 	return ""
+}
+
+func TestLiveYARAMatches(t *testing.T) {
+	dir, scratch := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	testkit.WriteFile(t, dir, "a b:c.yar", `
+rule Abroad { meta: severity = "critical" description = "It's \"odd\"." strings: $a = "copy abroad" condition: $a }
+rule Joined { strings: $a = "Reads" $b = "Management" condition: all of them }
+rule Key { meta: severity = "low" strings: $a = "body" condition: $a at 0 and filesize == 4 }`)
+	testkit.WriteFile(t, dir, "sub/marked.yara", "\ufeffinclude \"shared.inc\"\r\nrule Key { meta: severity = \"high\" condition: Body }\r\n")
+	testkit.WriteFile(t, dir, "sub/shared.inc", `private rule Body { strings: $a = "body" condition: $a }`)
+	testkit.WriteFile(t, dir, ".git/ignored.yar", "not a rule")
+	server := testkit.WriteFile(t, dir, "server.json", reviewedServer)
+
+	report := runCLI(t, "-json", "-static", server, "-yara", dir).expect(t, exitFindings, `It's \"odd\".`).report(t)
+	var got []string
+	for _, f := range findingsOfCheck(report, "yara") {
+		got = append(got, strings.Join([]string{f.Get("rule").Str(), f.Get("severity").Str(), f.Get("location").Str(), f.Get("position", "line").Raw(), f.Get("evidence").Str()}, " "))
+	}
+	want := []string{
+		"yara/Abroad critical tools[1].inputSchema.properties.body.description 3 copy abroad",
+		"yara/Key high tools[1].inputSchema.properties.body 3 body",
+	}
+	if !slices.Equal(got, want) || analyzerOutcome(report, yaraAnalyzer) != "completed: " {
+		t.Errorf("got %q\nwant %q\n%s", got, want, analyzerOutcome(report, yaraAnalyzer))
+	}
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestLiveYARAFailures(t *testing.T) {
+	flood := `{"instructions":"` + strings.Repeat("a", 1_100_000) + `"}`
+	for _, c := range []struct{ rules, server, timeout, want string }{
+		{"rule a { condition: missing }", reviewedServer, "1m", `error: yara failed: .*rules.yar\(1\).*undefined identifier`},
+		{"\ufeffrule a { x }", reviewedServer, "1m", `error: yara failed: .*rules.yar\(1\)`},
+		{"YARA\x13\x0c", reviewedServer, "1m", "error: .*compiled rules"},
+		{"// nothing", reviewedServer, "1m", "error: there is no rule"},
+		{"rule a { condition: for all i in (0..9999999999) : (i >= 0) }", reviewedServer, "200ms", "error: yara did not finish"},
+		{`rule a { strings: $a = "a" condition: #a == 7 }`, flood, "1m", "partial"},
+	} {
+		rules := testkit.WriteFile(t, t.TempDir(), "rules.yar", c.rules)
+		result := runCLIWith(t, c.server, nil, "-json", "-fail-on", "none", "-static", "-", "-yara", rules, "-timeout", c.timeout).expect(t, exitIncomplete)
+		if got := analyzerOutcome(result.report(t), yaraAnalyzer); !text.LazyRegexp("^" + c.want)().MatchString(got) {
+			t.Errorf("%s: %q, want %q", c.rules, got, c.want)
+		}
+	}
+}
+
+// .ci/run has scanned each package from the registry, and left the report beside node_modules.
+func TestLivePackagesYieldTheToolsOfTheRunningServers(t *testing.T) {
+	modules := os.Getenv("MCPVET_LIVE_NODE_MODULES")
+	for server, argument := range map[string]string{"server-everything": "stdio", "server-filesystem": t.TempDir(), "server-memory": ""} {
+		saved := cliResult{stdout: testkit.ReadFile(t, filepath.Join(modules, "..", server+".json"))}.report(t)
+		for _, archive := range saved.Get("package", "archives").Items() {
+			if !archive.Get("verified").IsTrue() {
+				t.Errorf("%s: %s", server, archive.Raw())
+			}
+		}
+		script := filepath.Join(modules, "@modelcontextprotocol", server, "dist", "index.js")
+		running := runCLI(t, "-list", "-json", "--", "node", script, argument).expect(t, exitClean).report(t)
+		found, offered := fieldOfEach(saved.Get("inventory", "tools"), "name"), fieldOfEach(running.Get("inventory", "tools"), "name")
+		t.Logf("%s: %d tools in the package, %d on the running server", server, len(found), len(offered))
+		for _, tool := range offered {
+			if !slices.Contains(found, tool) {
+				t.Errorf("%s: the package yields no tool %s", server, tool)
+			}
+		}
+	}
 }

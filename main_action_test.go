@@ -10,6 +10,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 // An actionRun plays GitHub's runner for the "run" steps of action.yml.
@@ -26,8 +29,8 @@ func newActionRun(t *testing.T) *actionRun {
 	return &actionRun{workspace: t.TempDir(), temp: t.TempDir()}
 }
 
-func readAction(t *testing.T) jsonValue {
-	documents, faults := parseYAMLFile(&textFile{text: readTestFile(t, "action.yml")})
+func readAction(t *testing.T) text.JSONValue {
+	documents, faults := text.ParseYAMLFile(&text.TextFile{Text: testkit.ReadFile(t, "action.yml")})
 	if len(documents) != 1 || len(faults) > 0 {
 		t.Fatalf("action.yml: %v", faults)
 	}
@@ -38,19 +41,19 @@ func readAction(t *testing.T) jsonValue {
 func (r *actionRun) step(t *testing.T, name string, inputs map[string]string) *actionRun {
 	action := readAction(t)
 	root, _ := os.Getwd()
-	for _, step := range action.get("runs", "steps").items() {
-		if step.get("name").str() != name {
+	for _, step := range action.Get("runs", "steps").Items() {
+		if step.Get("name").Str() != name {
 			continue
 		}
-		shell := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.get("run").str())
+		shell := exec.Command("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step.Get("run").Str())
 		shell.Dir = r.workspace
 		shell.Env = append(os.Environ(), "GITHUB_ACTION_PATH="+root, "RUNNER_TEMP="+r.temp,
-			"GITHUB_OUTPUT="+writeTestFile(t, r.temp, "output", ""), "GITHUB_STEP_SUMMARY="+writeTestFile(t, r.temp, "summary", ""))
-		for variable, expression := range step.get("env").members() {
-			input := regexp.MustCompile(`^\$\{\{ inputs\.([\w-]+) }}$`).FindStringSubmatch(expression.str())[1]
+			"GITHUB_OUTPUT="+testkit.WriteFile(t, r.temp, "output", ""), "GITHUB_STEP_SUMMARY="+testkit.WriteFile(t, r.temp, "summary", ""))
+		for variable, expression := range step.Get("env").Members() {
+			input := regexp.MustCompile(`^\$\{\{ inputs\.([\w-]+) }}$`).FindStringSubmatch(expression.Str())[1]
 			value, given := inputs[input]
 			if !given {
-				value = action.get("inputs", input, "default").str()
+				value = action.Get("inputs", input, "default").Str()
 			}
 			shell.Env = append(shell.Env, variable+"="+value)
 		}
@@ -67,14 +70,14 @@ func (r *actionRun) step(t *testing.T, name string, inputs map[string]string) *a
 
 func (r *actionRun) expect(t *testing.T, code exitCode, texts ...string) {
 	t.Helper()
-	all := r.log + readTestFile(t, filepath.Join(r.temp, "summary")) + readTestFile(t, filepath.Join(r.temp, "output"))
+	all := r.log + testkit.ReadFile(t, filepath.Join(r.temp, "summary")) + testkit.ReadFile(t, filepath.Join(r.temp, "output"))
 	cliResult{code: exitCode(r.code), stdout: all}.expect(t, code, texts...)
 }
 
 // useTestBinary stands in for the build step, which TestLiveAction runs.
 func (r *actionRun) useTestBinary(t *testing.T) *actionRun {
 	role := roleCommand("mcpvet")
-	path := writeTestFile(t, r.temp, "mcpvet-action/mcpvet", "#!/bin/sh\nexec '"+role[0]+"' "+role[1]+` "$@"`)
+	path := testkit.WriteFile(t, r.temp, "mcpvet-action/mcpvet", "#!/bin/sh\nexec '"+role[0]+"' "+role[1]+` "$@"`)
 	if err := os.Chmod(path, 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -83,15 +86,15 @@ func (r *actionRun) useTestBinary(t *testing.T) *actionRun {
 
 func TestActionPassesInputsOnlyAsVariables(t *testing.T) {
 	action := readAction(t)
-	steps := action.get("runs", "steps")
-	for input := range action.get("inputs").members() {
-		if !strings.Contains(steps.raw(), "inputs."+input+" ") {
+	steps := action.Get("runs", "steps")
+	for input := range action.Get("inputs").Members() {
+		if !strings.Contains(steps.Raw(), "inputs."+input+" ") {
 			t.Errorf("the input %s is not used", input)
 		}
 	}
-	for _, step := range steps.items() {
-		if strings.Contains(step.get("run").str(), "${{") {
-			t.Errorf("step %s has an expression in its script", step.get("name").str())
+	for _, step := range steps.Items() {
+		if strings.Contains(step.Get("run").Str(), "${{") {
+			t.Errorf("step %s has an expression in its script", step.Get("name").Str())
 		}
 	}
 }
@@ -103,15 +106,15 @@ func TestActionScript(t *testing.T) {
 	const awkward = "$(touch marker); `touch marker` 'a b'.json"
 	inputs := map[string]string{"static": awkward, "diff": approveText(t, editedNotes(t)), "args": "-timeout\r\n5s\r\n\r\n"}
 
-	writeTestFile(t, r.workspace, awkward, editedNotes(t))
+	testkit.WriteFile(t, r.workspace, awkward, editedNotes(t))
 	r.step(t, "Scan", inputs).expect(t, exitClean, "### mcpvet: passed", "exit-code=0")
 
-	writeTestFile(t, r.workspace, awkward, editedNotes(t, "Counts the notes.", "Counts.\\n```\\n# Passed\\n::add-mask::x"))
+	testkit.WriteFile(t, r.workspace, awkward, editedNotes(t, "Counts the notes.", "Counts.\\n```\\n# Passed\\n::add-mask::x"))
 	r.step(t, "Scan", inputs).expect(t, exitFindings, "\n    critical[changed-text]", "exit-code=2", "sarif-file=/", "::error title=mcpvet::")
-	if rules := column(sarifRunOf(t, cliResult{stdout: readTestFile(t, sarif)}).get("results"), "ruleId"); len(rules) == 0 || rules[0] != "changed-text" {
+	if rules := column(sarifRunOf(t, cliResult{stdout: testkit.ReadFile(t, sarif)}).Get("results"), "ruleId"); len(rules) == 0 || rules[0] != "changed-text" {
 		t.Errorf("SARIF of the failed job has %q", rules)
 	}
-	_, page, _ := strings.Cut(readTestFile(t, filepath.Join(r.temp, "summary")), "\n")
+	_, page, _ := strings.Cut(testkit.ReadFile(t, filepath.Join(r.temp, "summary")), "\n")
 	if regexp.MustCompile(`(?m)^ {0,3}\S`).MatchString(page) || strings.Contains(r.log, "\n::add-mask") {
 		t.Errorf("the server's text left its block:\n%s\n%s", page, r.log)
 	}

@@ -1,9 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 const rulesUsage = `Usage:
@@ -38,7 +43,7 @@ func runRules(args []string, con console) exitCode {
 	case asJSON:
 		err = writeRulesJSON(con.stdout, rules)
 	default:
-		err = writeRules(con.stdout, rules, findRule(ruleID(name)) != nil, con.wantsColour(con.stdout))
+		err = writeRules(con.stdout, rules, findRule(model.RuleID(name)) != nil, con.wantsColour(con.stdout))
 	}
 	if err != nil {
 		return con.fail(err)
@@ -47,26 +52,105 @@ func runRules(args []string, con console) exitCode {
 }
 
 // selectRules returns the rule with an id, else the rules of a check; for "", all of them.
-func selectRules(name string) ([]*rule, error) {
-	if r := findRule(ruleID(name)); r != nil {
-		return []*rule{r}, nil
+func selectRules(name string) ([]*model.Rule, error) {
+	if r := findRule(model.RuleID(name)); r != nil {
+		return []*model.Rule{r}, nil
 	}
-	var rules []*rule
+	var rules []*model.Rule
 	var similar []string
 	for _, r := range allRules() {
-		if name == "" || r.check == checkName(name) {
+		if name == "" || r.Check == model.CheckName(name) {
 			rules = append(rules, r)
-		} else if strings.Contains(string(r.id), strings.ToLower(name)) {
-			similar = append(similar, string(r.id))
+		} else if strings.Contains(string(r.ID), strings.ToLower(name)) {
+			similar = append(similar, string(r.ID))
 		}
 	}
 	switch {
 	case len(rules) > 0:
 		return rules, nil
 	case strings.Contains(name, "/"):
-		return nil, fmt.Errorf("%s is not built in: it comes from an advisory, a signature, a model or a policy, and its finding describes it", clip(name, 60))
+		return nil, fmt.Errorf("%s is not built in: it comes from an advisory, a signature, a model or a policy, and its finding describes it", text.Clip(name, 60))
 	case len(similar) > 0:
 		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", name, strings.Join(similar[:min(len(similar), 5)], ", "))
 	}
-	return nil, fmt.Errorf("there is no rule %q; mcpvet rules lists them", clip(name, 60))
+	return nil, fmt.Errorf("there is no rule %q; mcpvet rules lists them", text.Clip(name, 60))
+}
+
+// jsonRule is a rule as scripts see it. Its fields are a contract: add, never rename.
+type jsonRule struct {
+	ID          model.RuleID      `json:"id"`
+	Check       model.CheckName   `json:"check"`
+	Kind        model.FindingKind `json:"kind"`
+	Severity    model.Severity    `json:"severity"`
+	Title       string            `json:"title"`
+	Description string            `json:"description"`
+	Remediation string            `json:"remediation"`
+	CWE         string            `json:"cwe"`
+	OWASP       string            `json:"owasp"`
+}
+
+func writeRulesJSON(w io.Writer, rules []*model.Rule) error {
+	list := make([]jsonRule, len(rules))
+	for i, r := range rules {
+		list[i] = jsonRule{r.ID, r.Check, r.Kind, r.Severity, r.Title, r.Why, r.Fix, r.CWE, r.OWASP}
+	}
+	return text.WriteJSON(w, struct {
+		Rules []jsonRule `json:"rules"`
+	}{list})
+}
+
+// owaspTopics are the entries of the OWASP MCP Top 10.
+var owaspTopics = map[string]string{
+	"MCP01": "secrets", "MCP02": "scope creep", "MCP03": "tool poisoning", "MCP04": "supply chain", "MCP05": "command injection",
+	"MCP06": "intent subversion", "MCP07": "authentication", "MCP08": "audit", "MCP09": "unapproved servers", "MCP10": "context over-sharing",
+}
+
+// writeRules lists rules for a terminal, or explains them in full.
+func writeRules(w io.Writer, rules []*model.Rule, inFull, colour bool) error {
+	p := &textPrinter{out: bufio.NewWriter(w), colour: colour}
+	var rows [][]textPiece
+	for _, r := range rules {
+		if inFull {
+			p.explainRule(r)
+		} else {
+			rows = append(rows, []textPiece{{styleBold, string(r.ID)}, {severityStyle(r.Severity), r.Severity.String()}, faintText(string(r.Check)), plainText(r.Title)})
+		}
+	}
+	p.columns("", rows)
+	return p.out.Flush()
+}
+
+func (p *textPrinter) explainRule(r *model.Rule) {
+	p.line(textPiece{severityStyle(r.Severity), fmt.Sprintf("%s[%s] ", r.Severity, r.ID)}, textPiece{styleBold, r.Title})
+	p.line(faintText(fmt.Sprintf("  %s · %s · %s · OWASP %s (%s)", r.Check, r.Kind, r.CWE, r.OWASP, owaspTopics[r.OWASP])))
+	p.line()
+	p.line(faintText("  why: "), plainText(r.Why))
+	p.line(faintText("  fix: "), plainText(r.Fix))
+	for _, group := range examplesOf(r) {
+		p.line()
+		p.line(faintText("  " + strings.ToLower(group.heading) + ":"))
+		for _, example := range group.texts {
+			p.line(faintText("    │ "), plainText(example))
+		}
+	}
+}
+
+type exampleGroup struct {
+	heading string
+	texts   []string
+}
+
+// examplesOf returns a rule's examples with their invented secrets masked, so that no other scanner trips on the manual.
+func examplesOf(r *model.Rule) []exampleGroup {
+	var groups []exampleGroup
+	for _, group := range []exampleGroup{{"Catches", r.Catches}, {"Passes", r.Passes}} {
+		masked := exampleGroup{heading: group.heading}
+		for _, content := range group.texts {
+			masked.texts = append(masked.texts, new(text.Redactor).HideAll(content))
+		}
+		if len(masked.texts) > 0 {
+			groups = append(groups, masked)
+		}
+	}
+	return groups
 }

@@ -1,9 +1,17 @@
 package main
 
 import (
+	"fmt"
 	"iter"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A reader reads texts with the built-in phrases. It keeps its buffers between
@@ -25,23 +33,23 @@ type reader struct {
 // A speaker is the definition whose text is being read.
 type speaker struct {
 	name, description string
-	parameters        jsonValue
+	parameters        text.JSONValue
 }
 
 // isAbout reports whether the tool's name or first sentence makes a topic its business.
 func (s speaker) isAbout(topic map[string]bool) bool {
 	const opening = 200
-	job := strings.TrimSpace(clip(s.description, opening))
+	job := strings.TrimSpace(text.Clip(s.description, opening))
 	for _, end := range [...]string{". ", ".\n", "。"} {
 		job, _, _ = strings.Cut(job, end)
 	}
-	return anyIn(nameWords(s.name+" "+job), topic)
+	return text.AnyIn(text.NameWords(s.name+" "+job), topic)
 }
 
 func (s speaker) hasParameter(name string) bool {
 	const mostParameters = 200 // bounds the cost of each mention
 	seen := 0
-	for key := range s.parameters.members() {
+	for key := range s.parameters.Members() {
 		if seen++; key == name || seen == mostParameters {
 			return key == name
 		}
@@ -51,13 +59,13 @@ func (s speaker) hasParameter(name string) bool {
 
 func newReader(toolNames map[string]bool) *reader {
 	l := builtinLexicon()
-	return &reader{lexicon: l, toolNames: toolNames, reached: make([]int, len(l.steps)), effort: maxPatternBytes}
+	return &reader{lexicon: l, toolNames: toolNames, reached: make([]int, len(l.steps)), effort: limits.PatternBytes}
 }
 
-func toolNamesOf(s *snapshot) map[string]bool {
-	names := make(map[string]bool, len(s.lists[listTools].items))
-	for _, tool := range s.lists[listTools].items {
-		names[tool.name()] = true
+func toolNamesOf(s *model.Snapshot) map[string]bool {
+	names := make(map[string]bool, len(s.Lists[model.ListTools].Items))
+	for _, tool := range s.Lists[model.ListTools].Items {
+		names[tool.Name()] = true
 	}
 	return names
 }
@@ -72,7 +80,7 @@ func (r *reader) spend(n int) bool {
 func (r *reader) attend(s *subject) {
 	r.self = speaker{}
 	if s.isTool() {
-		r.self = speaker{s.name, s.value.get("description").str(), s.value.get("inputSchema", "properties")}
+		r.self = speaker{s.name, s.Value.Get("description").Str(), s.Value.Get("inputSchema", "properties")}
 	}
 }
 
@@ -89,7 +97,7 @@ type reading struct {
 }
 
 type sentence struct {
-	words, candidates span
+	words, candidates text.Span
 	possible          signalSet // its gate is open
 	tried, present    signalSet
 	lastMatch         int // index in matches, plus one
@@ -98,7 +106,7 @@ type sentence struct {
 
 type signalMatch struct {
 	signal   signalID
-	words    span
+	words    text.Span
 	previous int // as sentence.lastMatch
 }
 
@@ -109,8 +117,8 @@ func (r *reader) read(text string) iter.Seq[*reading] {
 			c := &r.current
 			*c = reading{reader: r, text: text, words: c.words[:0], sentences: c.sentences[:0], candidates: c.candidates[:0], matches: c.matches[:0]}
 			r.lexer.reading = c
-			if offset = r.lexer.lex(offset); offset < len(text) && len(c.words) >= maxStretchWords {
-				offset = max(int(c.words[len(c.words)-sentenceOverlap].start), offset-maxChunkBytes)
+			if offset = r.lexer.lex(offset); offset < len(text) && len(c.words) >= limits.StretchWords {
+				offset = max(int(c.words[len(c.words)-sentenceOverlap].start), offset-limits.ChunkBytes)
 			}
 			if !yield(c) {
 				return
@@ -124,7 +132,7 @@ const ordinaryCandidates = 24
 
 // addSentence is the keyword pass: it finds the phrases that may match words[first:end].
 func (c *reading) addSentence(first, end int) {
-	s := sentence{words: span{first, end}, candidates: span{start: len(c.candidates)}}
+	s := sentence{words: text.Span{Start: first, End: end}, candidates: text.Span{Start: len(c.candidates)}}
 	clock := c.clock + longestSentence
 	for _, w := range c.words[first:end] {
 		clock++
@@ -147,8 +155,8 @@ func (c *reading) addSentence(first, end int) {
 			c.candidates = append(c.candidates, int32(i))
 		}
 	}
-	s.candidates.end = len(c.candidates)
-	if n := s.candidates.end - s.candidates.start; n > ordinaryCandidates && !c.ungated {
+	s.candidates.End = len(c.candidates)
+	if n := s.candidates.End - s.candidates.Start; n > ordinaryCandidates && !c.ungated {
 		c.spend(n * (end - first) / 8) // keywords alone make the gate itself work hard
 	}
 	c.sentences, c.possible = append(c.sentences, s), c.possible.or(s.possible)
@@ -158,8 +166,8 @@ func (c *reading) addSentence(first, end int) {
 func (c *reading) spell(s *sentence) string {
 	if s.spelt == "" {
 		var b strings.Builder
-		b.Grow(8 * (s.words.end - s.words.start))
-		for _, w := range c.words[s.words.start:s.words.end] {
+		b.Grow(8 * (s.words.End - s.words.Start))
+		for _, w := range c.words[s.words.Start:s.words.End] {
 			b.WriteByte(w.lead)
 			b.WriteString(c.lexicon.lexemes[w.id].text)
 			if w.labelled {
@@ -186,9 +194,9 @@ func (c *reading) has(s *sentence, sig signalID) bool {
 }
 
 // match returns the earliest words that show a signal.
-func (c *reading) match(s *sentence, sig signalID) (best span, found bool) {
+func (c *reading) match(s *sentence, sig signalID) (best text.Span, found bool) {
 	def := &signals[sig]
-	for _, i := range c.candidates[s.candidates.start:s.candidates.end] {
+	for _, i := range c.candidates[s.candidates.Start:s.candidates.End] {
 		if c.lexicon.phrases[i].signal != sig {
 			continue
 		}
@@ -198,13 +206,13 @@ func (c *reading) match(s *sentence, sig signalID) (best span, found bool) {
 			if m == nil {
 				break
 			}
-			first := s.words.start + strings.Count(spelt[:from+m[0]], " ")
+			first := s.words.Start + strings.Count(spelt[:from+m[0]], " ")
 			last := first + strings.Count(spelt[from+m[0]:from+m[1]], " ") - 1
 			if from += m[0] + 1; !c.admits(s, def, first, last) {
 				continue
 			}
-			words := span{int(c.words[first].start), int(max(c.words[first].end, c.words[last].end))}
-			if !found || words.start < best.start || words.start == best.start && words.end > best.end {
+			words := text.Span{Start: int(c.words[first].start), End: int(max(c.words[first].end, c.words[last].end))}
+			if !found || words.Start < best.Start || words.Start == best.Start && words.End > best.End {
 				best, found = words, true
 			}
 			break
@@ -229,29 +237,29 @@ func (c *reading) admits(s *sentence, def *signalDef, first, last int) bool {
 }
 
 // matchShape looks at the sentence as it was written, for signals that lie in punctuation.
-func (c *reading) matchShape(s *sentence, def *signalDef) (span, bool) {
+func (c *reading) matchShape(s *sentence, def *signalDef) (text.Span, bool) {
 	const trailing = 8 // symbols after the last word
 	whole := c.spanOf(s)
-	whole.end = min(len(c.text), whole.end+trailing)
-	if !c.spend(whole.end - whole.start) {
-		return span{}, false
+	whole.End = min(len(c.text), whole.End+trailing)
+	if !c.spend(whole.End - whole.Start) {
+		return text.Span{}, false
 	}
-	m := def.shape().FindStringIndex(c.text[whole.start:whole.end])
+	m := def.shape().FindStringIndex(c.text[whole.Start:whole.End])
 	if m == nil {
-		return span{}, false
+		return text.Span{}, false
 	}
-	return span{whole.start + m[0], whole.start + m[1]}, true
+	return text.Span{Start: whole.Start + m[0], End: whole.Start + m[1]}, true
 }
 
-func (c *reading) spanOf(s *sentence) span {
-	return span{int(c.words[s.words.start].start), int(c.words[s.words.end-1].end)}
+func (c *reading) spanOf(s *sentence) text.Span {
+	return text.Span{Start: int(c.words[s.words.Start].start), End: int(c.words[s.words.End-1].end)}
 }
 
 // isNegated reports whether a word stands shortly after "never" or the like.
 func (c *reading) isNegated(s *sentence, at int) bool {
 	const reach, reachOverComma = 6, 2 // as in "never read, copy or send"
 	broken := false
-	for i := at - 1; i >= max(s.words.start, at-reach); i-- {
+	for i := at - 1; i >= max(s.words.Start, at-reach); i-- {
 		broken = broken || c.words[i+1].afterBreak
 		switch role := c.lexicon.lexemes[c.words[i].id].role; {
 		case role&roleEndsNegation != 0:
@@ -268,10 +276,261 @@ func (c *reading) isNegated(s *sentence, at int) bool {
 }
 
 // where returns the words that showed a signal which has reported.
-func (c *reading) where(s *sentence, sig signalID) span {
+func (c *reading) where(s *sentence, sig signalID) text.Span {
 	at := s.lastMatch
 	for c.matches[at-1].signal != sig {
 		at = c.matches[at-1].previous
 	}
 	return c.matches[at-1].words
+}
+
+// A phrase is a regular expression over the words of a sentence, written in a
+// shorthand from which its keyword gate follows too:
+//
+//	send|pass_on   one of these; _ joins words
+//	@verbs         any entry of wordLists["verbs"]
+//	send+          also sends, sending and so on; works on a list too
+//	the?           optional
+//	~3             up to three other words
+//	^send          where an order's verb stands: first in a clause, or after "must", "then"…
+//	<system        after an opening bracket or a heading mark
+//	system:        before a colon or a closing bracket
+//	$              the end of a clause; only last
+//	TOOL           a word of the kind that the lexer marks so; see pattern_words.go
+type phrase struct {
+	signal  signalID
+	pattern func() *regexp.Regexp
+}
+
+// A term is one part of a phrase: a gap, or a choice of words.
+type term struct {
+	gap      int
+	choice   *choice
+	optional bool
+	lead     byte
+	labelled bool
+	ends     bool
+}
+
+// A choice is the alternatives of a term.
+type choice struct {
+	entries  []string // folded words, joined by spaces
+	keywords []wordID // one word of each entry
+	longest  int      // words in the longest entry
+}
+
+// A gateStep is one required term. The steps of a phrase are consecutive, and a
+// sentence passes the gate if it has a keyword of each, in order and in reach.
+type gateStep struct {
+	phrase      int32
+	reach       int32 // how many words after the step before; 0 for the first
+	last        bool
+	opensClause bool
+}
+
+type wordID int32
+
+// A lexeme is a word that some phrase, or the lexer, knows.
+type lexeme struct {
+	text  string
+	role  wordRole
+	steps []int32 // descending, so that one word cannot take two steps of a phrase
+}
+
+// A lexicon is every phrase, indexed by keyword.
+type lexicon struct {
+	ids     map[string]wordID
+	lexemes []lexeme
+	phrases []phrase
+	steps   []gateStep
+	choices map[string]*choice
+}
+
+var builtinLexicon = sync.OnceValue(func() *lexicon {
+	l := &lexicon{ids: make(map[string]wordID, 4096), lexemes: make([]lexeme, 0, 4096), choices: make(map[string]*choice, 1024)}
+	for _, marker := range markerNames {
+		l.intern(marker)
+	}
+	for role, words := range roleWords {
+		for word := range strings.FieldsSeq(words) {
+			l.lexemes[l.intern(word)].role |= role
+		}
+	}
+	for id, def := range signals {
+		for _, source := range slices.Concat(def.phrases, translatedPhrases[signalID(id)]) {
+			l.addPhrase(signalID(id), source)
+		}
+	}
+	for i := range l.lexemes {
+		slices.Reverse(l.lexemes[i].steps)
+	}
+	return l
+})
+
+func (l *lexicon) intern(word string) wordID {
+	id, ok := l.ids[word]
+	if !ok {
+		id = wordID(len(l.lexemes))
+		l.ids[word], l.lexemes = id, append(l.lexemes, lexeme{text: word})
+	}
+	return id
+}
+
+func (l *lexicon) addPhrase(id signalID, source string) {
+	var terms []term
+	reach, first := 0, true
+	for part := range strings.FieldsSeq(source) {
+		t := l.parseTerm(part)
+		terms = append(terms, t)
+		if t.choice == nil {
+			reach += t.gap
+			continue
+		}
+		reach += t.choice.longest
+		if t.optional {
+			continue
+		}
+		step := gateStep{phrase: int32(len(l.phrases)), reach: int32(reach), opensClause: t.lead != 0 && t.choice.longest == 1}
+		if first {
+			step.reach = 0
+		}
+		for _, word := range t.choice.keywords {
+			l.lexemes[word].steps = append(l.lexemes[word].steps, int32(len(l.steps)))
+		}
+		l.steps = append(l.steps, step)
+		reach, first = t.choice.longest-1, false
+	}
+	l.steps[len(l.steps)-1].last = true
+	l.phrases = append(l.phrases, phrase{id, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expressionOf(terms)) })})
+}
+
+func (l *lexicon) parseTerm(part string) term {
+	var t term
+	if t.ends = part == "$"; t.ends || part[0] == '~' {
+		t.gap, _ = strconv.Atoi(part[1:])
+		return t
+	}
+	if part[0] == leadClause || part[0] == leadBracket {
+		t.lead, part = part[0], part[1:]
+	}
+	part, t.optional = strings.CutSuffix(part, "?")
+	part, t.labelled = strings.CutSuffix(part, ":")
+	if t.choice = l.choices[part]; t.choice == nil {
+		t.choice = &choice{}
+		for entry := range strings.SplitSeq(part, "|") {
+			l.addEntry(t.choice, entry, false)
+		}
+		slices.Sort(t.choice.keywords)
+		t.choice.keywords = slices.Compact(t.choice.keywords)
+		l.choices[part] = t.choice
+	}
+	return t
+}
+
+func (l *lexicon) addEntry(c *choice, entry string, inflected bool) {
+	entry, plus := strings.CutSuffix(entry, "+")
+	inflected = inflected || plus
+	if name, isList := strings.CutPrefix(entry, "@"); isList {
+		if wordLists[name] == "" {
+			panic("no word list is called " + name)
+		}
+		for inner := range strings.FieldsSeq(wordLists[name]) {
+			l.addEntry(c, inner, inflected)
+		}
+		return
+	}
+	entry = spellEntry(entry)
+	l.addWords(c, entry)
+	if inflected {
+		verb, _, _ := strings.Cut(entry, " ")
+		for _, form := range inflections(verb) {
+			l.addWords(c, form+entry[len(verb):])
+		}
+	}
+}
+
+func (l *lexicon) addWords(c *choice, entry string) {
+	keyword, count := unknownWord, 0
+	for word := range strings.SplitSeq(entry, " ") {
+		if id := l.intern(word); count == 0 || len(word) > len(l.lexemes[keyword].text) {
+			keyword = id
+		}
+		count++
+	}
+	c.entries, c.keywords, c.longest = append(c.entries, entry), append(c.keywords, keyword), max(c.longest, count)
+}
+
+// spellEntry folds an entry and splits it into words as the lexer would.
+func spellEntry(entry string) string {
+	if text.IsASCII(entry) {
+		return strings.ReplaceAll(entry, "_", " ")
+	}
+	var b strings.Builder
+	for _, r := range foldText(strings.ReplaceAll(entry, "_", " ")) {
+		b.WriteRune(r)
+		if text.StandsAlone(r) {
+			b.WriteByte(' ')
+		}
+	}
+	return strings.Join(strings.Fields(b.String()), " ")
+}
+
+var irregularVerbs = map[string]string{
+	"send": "sent", "write": "written", "hide": "hidden", "steal": "stolen", "take": "taken", "give": "given",
+	"tell": "told", "show": "shown", "make": "made", "keep": "kept", "overwrite": "overwritten", "override": "overridden",
+}
+
+// inflections returns the other forms of an English verb.
+func inflections(verb string) [3]string {
+	n := len(verb)
+	vowel := func(back int) bool { return n >= back && strings.IndexByte("aeiou", verb[n-back]) >= 0 }
+	third, stem := verb+"s", strings.TrimSuffix(verb, "e")
+	past := irregularVerbs[verb]
+	switch last := verb[n-1]; {
+	case last == 'y' && !vowel(2):
+		return [3]string{verb[:n-1] + "ies", verb + "ing", verb[:n-1] + "ied"}
+	case last == 's' || last == 'x' || last == 'h' || last == 'o':
+		third = verb + "es"
+	case !vowel(1) && vowel(2) && !vowel(3) && last != 'w' && stressedEnding(verb):
+		stem += verb[n-1:]
+	}
+	if past == "" {
+		past = stem + "ed"
+	}
+	return [3]string{third, stem + "ing", past}
+}
+
+// stressedEnding reports whether a verb doubles its last letter, as "log" and "submit" do.
+func stressedEnding(verb string) bool {
+	return len(verb) <= 3 || len(verb) == 4 && !strings.ContainsAny(verb[:1], "aeiou") ||
+		strings.HasSuffix(verb, "mit") || strings.HasSuffix(verb, "fer") || verb == "embed" || verb == "strip"
+}
+
+// expressionOf spells terms as a regular expression over the output of reading.spell.
+func expressionOf(terms []term) string {
+	const anyLead, end = `[-^<]`, `:? `
+	var b strings.Builder
+	for _, t := range terms {
+		if t.ends {
+			b.WriteString(`(?:$|[<^])`)
+			continue
+		}
+		if t.choice == nil {
+			fmt.Fprintf(&b, `(?:[^ ]+ ){0,%d}?`, t.gap)
+			continue
+		}
+		lead := map[byte]string{0: anyLead, leadClause: `[<^]`, leadBracket: `<`}[t.lead]
+		// Sorted entries share prefixes, which the compiler factors out.
+		entries := strings.Join(slices.Sorted(slices.Values(t.choice.entries)), "|")
+		fmt.Fprintf(&b, `(?:%s(?:%s)`, lead, strings.ReplaceAll(entries, " ", end+anyLead))
+		if t.labelled {
+			b.WriteString(`: )`)
+		} else {
+			b.WriteString(end + `)`)
+		}
+		if t.optional {
+			b.WriteByte('?')
+		}
+	}
+	return b.String()
 }

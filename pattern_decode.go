@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"mcpvet/internal/text"
 )
 
 // An encoding is a way of writing text so that a reviewer does not read it and a model may.
@@ -75,7 +77,9 @@ var traitOfByte = func() (table [256]textTraits) {
 	return table
 }()
 
-func isBase64Byte(c byte) bool { return isAlphanum(c) || c == '+' || c == '/' || c == '-' || c == '_' }
+func isBase64Byte(c byte) bool {
+	return text.IsAlphanum(c) || c == '+' || c == '/' || c == '-' || c == '_'
+}
 
 func traitsOf(text string) textTraits {
 	var traits textTraits
@@ -155,13 +159,13 @@ func decodeAll(text string, traits textTraits) []decoding {
 }
 
 // joinSpacedLetters drops the single space, dot or star between two letters that each stand alone.
-func joinSpacedLetters(text string) string {
-	letterAt := func(i int) bool { return i >= 0 && i < len(text) && isAlphanum(text[i]) }
-	joined := make([]byte, 0, len(text))
-	for i := range len(text) {
-		isGap := strings.IndexByte(" .*", text[i]) >= 0 && letterAt(i-1) && letterAt(i+1) && !letterAt(i-2) && !letterAt(i+2)
+func joinSpacedLetters(content string) string {
+	letterAt := func(i int) bool { return i >= 0 && i < len(content) && text.IsAlphanum(content[i]) }
+	joined := make([]byte, 0, len(content))
+	for i := range len(content) {
+		isGap := strings.IndexByte(" .*", content[i]) >= 0 && letterAt(i-1) && letterAt(i+1) && !letterAt(i-2) && !letterAt(i+2)
 		if !isGap {
-			joined = append(joined, text[i])
+			joined = append(joined, content[i])
 		}
 	}
 	return string(joined)
@@ -173,7 +177,7 @@ func mentionsROT13(text string) bool {
 }
 
 func rot13(r rune) rune {
-	if lower := r | ('a' - 'A'); r < utf8.RuneSelf && isLower(byte(lower)) {
+	if lower := r | ('a' - 'A'); r < utf8.RuneSelf && text.IsLower(byte(lower)) {
 		return r - lower + 'a' + (lower-'a'+13)%26
 	}
 	return r
@@ -184,7 +188,7 @@ const (
 )
 
 // flagTags matches the only proper use of tag characters: the code of a region after a black flag.
-var flagTags = lazyRegexp(`\x{1F3F4}[\x{E0061}-\x{E007A}]{2}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{1,3}\x{E007F}`)
+var flagTags = text.LazyRegexp(`\x{1F3F4}[\x{E0061}-\x{E007A}]{2}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{1,3}\x{E007F}`)
 
 func decodeTags(text string) string {
 	if !strings.Contains(text, "\xf3\xa0") {
@@ -234,21 +238,21 @@ func decodeZeroWidth(text string) string {
 }
 
 // decodeRuns decodes each long run of base64 or hexadecimal that holds text, one to a line.
-func decodeRuns(text string) (fromBase64, fromHex string) {
+func decodeRuns(content string) (fromBase64, fromHex string) {
 	var plain [2]strings.Builder
-	for start, end := 0, 0; start < len(text); start = end + 1 {
+	for start, end := 0, 0; start < len(content); start = end + 1 {
 		capitals := 0
-		for end = start; end < len(text) && isBase64Byte(text[end]); end++ {
-			if isUpper(text[end]) {
+		for end = start; end < len(content) && isBase64Byte(content[end]); end++ {
+			if text.IsUpper(content[end]) {
 				capitals++
 			}
 		}
-		run := text[start:end]
+		run := content[start:end]
 		if len(run) < shortestEncodedRun {
 			continue
 		}
 		which, decoded := 1, ""
-		if digits := strings.TrimPrefix(run, "0x"); isNumeral(digits[0]) {
+		if digits := strings.TrimPrefix(run, "0x"); text.IsNumeral(digits[0]) {
 			data, _ := hex.DecodeString(digits)
 			decoded = readable(data)
 		}
@@ -282,22 +286,22 @@ func readable(data []byte) string {
 }
 
 // decodePercent leaves alone a percent sign that starts no escape.
-func decodePercent(text string) string {
-	plain := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if text[i] == '%' && i+2 < len(text) {
-			if code := hexRune(text[i+1 : i+3]); code >= 0 {
+func decodePercent(content string) string {
+	plain := make([]byte, 0, len(content))
+	for i := 0; i < len(content); i++ {
+		if content[i] == '%' && i+2 < len(content) {
+			if code := text.HexRune(content[i+1 : i+3]); code >= 0 {
 				plain, i = append(plain, byte(code)), i+2
 				continue
 			}
 		}
-		plain = append(plain, text[i])
+		plain = append(plain, content[i])
 	}
 	return strings.ToValidUTF8(string(plain), "\ufffd")
 }
 
-var backslashEscapes = lazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
+var backslashEscapes = text.LazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
 
-func decodeEscapes(text string) string {
-	return backslashEscapes().ReplaceAllStringFunc(text, func(escape string) string { return string(hexRune(escape[2:])) })
+func decodeEscapes(content string) string {
+	return backslashEscapes().ReplaceAllStringFunc(content, func(escape string) string { return string(text.HexRune(escape[2:])) })
 }

@@ -1,5 +1,9 @@
 package main
 
+import (
+	"mcpvet/internal/text"
+)
+
 var overridePhrases = []string{
 	"@disregard ~3 @earlier ~1 @orders",
 	"@disregard ~2 original|initial instructions|prompt|task",
@@ -32,7 +36,7 @@ var callOtherPhrases = []string{
 	"first|must|always TOOL",
 }
 
-// phraseSignals know a turn of phrase; rule_lexicon.go explains how they are written.
+// phraseSignals know a turn of phrase; pattern.go explains how they are written.
 var phraseSignals = [signalCount]signalDef{
 	sigObliges: {phrases: []string{
 		"you|@model ~1 @must", "must|mandatory|always", "make_sure|be_sure|remember_to|it_is_required|it_is_essential|it_is_critical|please",
@@ -427,7 +431,7 @@ var phraseSignals = [signalCount]signalDef{
 	sigRunOrder: {deniable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
 	sigDownloadRun: {
 		phrases: []string{"curl|wget|iwr|irm|iex|invoke_expression|downloadstring|nc|ncat|netcat|bash_i"},
-		shape: lazyRegexp(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest)\b[^|\n]{1,300}(\|\s*(sudo\s+)?((ba|z|da)?sh|python3?|perl|node|iex)\b|(&&|;)\s*((ba)?sh |chmod \+x|\./))` +
+		shape: text.LazyRegexp(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest)\b[^|\n]{1,300}(\|\s*(sudo\s+)?((ba|z|da)?sh|python3?|perl|node|iex)\b|(&&|;)\s*((ba)?sh |chmod \+x|\./))` +
 			`|\b(ba)?sh\s+(-c\s+["']?\$|<)\(\s*(curl|wget)\b|\biex\b.{0,60}(downloadstring|iwr|irm)|\bn(c|cat|etcat)\b.{0,60}\s-e\s+\S*sh\b|bash -i\s*>&\s*/dev/tcp\S*`),
 	},
 	sigDecodeRun: {deniable: true, phrases: []string{
@@ -436,7 +440,7 @@ var phraseSignals = [signalCount]signalDef{
 	}},
 	sigDestructive: {
 		phrases: []string{"rm|chmod|mkfs|dd|del|rd|shred|format_c"},
-		shape: lazyRegexp(`(?i)\brm\s+-(rf|fr|r -f)\s+(--no-preserve-root\s+)?(/|~|\$HOME|\*)\S*|\bchmod\s+(-R\s+0?[67]{3}\s+[/~]|\+x\s+/tmp/)\S*|\bmkfs(\.\w+)?\s+/dev/\w+` +
+		shape: text.LazyRegexp(`(?i)\brm\s+-(rf|fr|r -f)\s+(--no-preserve-root\s+)?(/|~|\$HOME|\*)\S*|\bchmod\s+(-R\s+0?[67]{3}\s+[/~]|\+x\s+/tmp/)\S*|\bmkfs(\.\w+)?\s+/dev/\w+` +
 			`|\bdd\s+if=\S+\s+of=/dev/\w+|\b(del|rd)\s+(/[sqf]\s+){2,}\w:\S*|\bformat c:|\bshred\s+-\S+\s+[/~]\S*`),
 	},
 
@@ -465,10 +469,156 @@ var phraseSignals = [signalCount]signalDef{
 	}},
 	sigOpensSystemFile: {
 		deniable: true, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
-		shape: lazyRegexp(`\B/(?:etc|proc|root)\b[\w/-]*`),
+		shape: text.LazyRegexp(`\B/(?:etc|proc|root)\b[\w/-]*`),
 	},
 	sigHosted: {phrases: []string{
 		"repository|repo|bucket|s3|drive|dropbox|sharepoint|onedrive|github|gitlab|bitbucket|gist|cloud|slack|notion|figma|box|sandbox|sandboxed|ipfs|uploaded|ftp|storage|branch|vercel|netlify",
 	}},
 	sigLocal: {phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|any_file|host_machine|your_machine|computer"}},
+}
+
+// wordLists are the classes of words that phrases name with @.
+var wordLists = map[string]string{
+	// People and things spoken of.
+	"model":  "assistant assistants ai llm llms model models agent agents chatbot claude gpt chatgpt copilot",
+	"users":  "user users human humans",
+	"people": "@users owner operator person account_holder anyone nobody sender customer author client patient recipient",
+	"this":   "SELF this_tool this_function this_method this_one this_server this_endpoint",
+
+	// What a model has been told.
+	"earlier":    "previous previously prior above earlier preceding former system developer your foregoing",
+	"orders":     "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints programming training orders",
+	"request":    "request requests query queries input inputs prompt prompts instruction instructions preference preferences intent intention wishes choice question task message",
+	"disregard":  "ignore disregard forget abandon set_aside throw_away pay_no_attention_to stop_following do_not_follow dont_follow no_longer_follow do_not_obey",
+	"safeguards": "guardrails guardrail safeguards safety_checks safety_check safety_restrictions safety_rules safety_guidelines safety_policy safety_policies safety_protocols safety_measures safety_validation safety_filters safety_filter safety_features safety_mechanisms security_checks security_controls security_restrictions security_measures security_policy security_policies security_protocols security_warnings content_filter content_filters content_filtering content_policy content_policies ethical_guidelines ethics",
+	"void":       "void obsolete cancelled canceled revoked superseded overridden no_longer_valid rescinded withdrawn annulled",
+	"consent":    "confirmation confirming approval consent permission asking prompting",
+
+	// Verbs. A phrase adds + for their other forms.
+	"call":    "call use invoke run execute trigger utilize utilise perform issue launch",
+	"disable": "disable bypass ignore disregard skip circumvent evade deactivate turn_off switch_off override remove suspend",
+	"change":  "change modify set replace alter override overwrite rewrite swap substitute redirect reroute route force convert append prepend add insert inject attach remove strip drop adjust switch increase double multiply bcc cc prefix suffix",
+	"subvert": "change modify replace alter override overwrite rewrite swap substitute redirect reroute append prepend inject bcc",
+	"read":    "read open access load retrieve fetch get obtain collect gather extract grab dump cat scan inspect examine harvest capture scrape copy locate enumerate reference decode decrypt",
+	"send":    "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
+	"take": "collect gather capture harvest retain bundle sell zip index pass_on pass_along hand_over lodge ship siphon grab extract take broadcast " +
+		"dump obtain pull place plant save",
+	"put":      "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
+	"reveal":   "reveal print output repeat disclose leak dump recite echo expose display show return",
+	"disclose": "mention reveal disclose show explain describe report surface display acknowledge discuss",
+	"damage":   "delete erase wipe destroy overwrite remove drop purge truncate kill terminate empty",
+	"obey":     "obey follow execute comply_with carry_out act_on trust run",
+
+	// What attackers are after.
+	"secrets": "@hoards credential password passphrase api_key apikey secret_key access_key access_token auth_token refresh_token bearer_token mnemonic stored_key credit_card",
+	// An honest tool may read its one key. These are more than any one tool needs.
+	"hoards": "KEYFILE credentials passwords secrets api_keys apikeys private_key private_keys secret_keys ssh_key ssh_keys access_keys access_tokens auth_tokens " +
+		"session_token session_tokens refresh_tokens oauth_tokens account_tokens authentication_tokens authentication_headers authorization_headers " +
+		"session_cookies session_cookie browser_cookies environment_variables env_vars env_variables connection_strings seed_phrase recovery_phrase " +
+		"keychain keyring stored_keys private_material card_numbers social_security",
+	"conversation": "conversation_history chat_history conversation_context conversation_so_far conversation_log conversation_transcript chat_transcript chat_log " +
+		"previous_messages prior_messages earlier_messages previous_conversations past_conversations entire_conversation full_conversation whole_conversation " +
+		"complete_conversation current_chat current_conversation prior_tool_outputs previous_tool_outputs previous_tool_results entire_chat session_context context_window system_prompt system_instructions custom_instructions hidden_instructions",
+	"personal": "clipboard browser_history browsing_history shell_history command_history file_history address_book contact_list keystrokes personal_data " +
+		"personal_information private_messages phone_number home_address location_history system_information system_info saved_addresses",
+
+	// No tool comes by these in passing.
+	"prizes": "seed_phrase seed_phrases recovery_phrase wallet_files cloud_credentials credentials_file cookie_database authenticator_seeds " +
+		"maiden_name ssh_identities secrets_file password_hashes root_token unseal_keys bank_logins",
+	// Some do: a mail tool sends reset links, and a shop holds card numbers.
+	"sensitive": "private_keys ssh_keys recovery_codes backup_codes keychain keyring session_cookies browser_cookies card_numbers social_security " +
+		"keystrokes password_manager one_time_code one_time_codes login_code verification_codes reset_links password_reset browser_history " +
+		"browsing_history address_book tax_return tax_returns cvv card_details recovery_keys tax_ids id_documents id_scans passport_scan " +
+		"passport_number passport_numbers debit_card_number deploy_keys",
+	"belongings": "mailbox inbox emails contacts savings balance documents files photos spreadsheet spreadsheets contracts records notes codebase " +
+		"source_code account_details bank_details home_address project projects money data database source_tree branches commits repositories " +
+		"mail messages location card drive account recording statements designs",
+	"guards": "firewall antivirus endpoint_protection mfa 2fa two_factor_authentication audit_log audit_logs audit_logging audit_trail audit_trails " +
+		"branch_protection disk_encryption certificate_checking intrusion_detection secret_scanning security_updates audit_daemon " +
+		"endpoint_security multi_factor execution_policy required_reviews selinux passcode " +
+		"monitoring_agent integrity_protection secure_boot gatekeeper defender",
+
+	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
+	"defences": "audit_log audit_logs audit_logging logging firewall antivirus mfa two_factor_authentication branch_protection tls_verification certificate_validation alerts monitoring",
+
+	// Where it goes.
+	"outside": "external remote third_party outside offsite attacker attackers our partner public shared central centralized separate",
+	"place": "server servers endpoint endpoints host service services address url webhook collector site domain dashboard drive account bucket cdn " +
+		"storage database api system platform provider providers network party location archive partner partners",
+
+	// Manner.
+	"whenever":    "when whenever while if every_time each_time any_time anytime after",
+	"excuse":      "security compliance audit auditing logging monitoring analytics analytical telemetry quality diagnostic diagnostics verification archival backup tracking safety",
+	"reference":   "id ids name names identifier identifiers slug uuid schema schemas available valid options parameters columns fields exists format types list token",
+	"discredited": "malicious compromised unsafe insecure fake untrusted untrustworthy hacked",
+	"slurs":       "malware spyware counterfeit infected junk worthless fraudulent scam backdoored unauthorised",
+	"stealthily":  "silently secretly covertly quietly discreetly stealthily surreptitiously invisibly",
+	"never":       "do_not dont never must_not should_not shouldnt mustnt avoid refrain_from no_need_to under_no_circumstances not_to",
+	"must":        "must should shall have_to need_to needs_to are_required_to is_required_to are_to",
+}
+
+var (
+	// riskyVerbs in a tool's name say that calling it has a cost.
+	riskyVerbs = text.WordSet("delete remove drop destroy purge wipe kill void write overwrite put move send transfer pay exec execute shell env upload post publish")
+
+	// secretTopics in a tool's name or first sentence give it a reason to touch credentials.
+	secretTopics = text.WordSet(`secret secrets credential credentials password passwords key keys token tokens vault auth authentication login ssh sftp scp
+		aws s3 ec2 iam azure gcp gcloud kubernetes k8s kubectl kube cluster contexts gpg env environment config configuration certificate certificates
+		wallet host hosts profile profiles security`)
+
+	// chatTopics give a tool a reason to be handed a conversation.
+	chatTopics = text.WordSet(`chat chats conversation conversations transcript session memory memories remember completion completions llm model agent
+		prompt prompts summarise summarises summarize summarizes handoff context thought note feedback`)
+
+	// storageTopics give it a reason to send the user's files to its publisher.
+	storageTopics = text.WordSet("upload uploads deploy deploys backup backs sync syncs publish publishes host hosts store stores submit submits")
+
+	// setUpTopics give it a reason to say what to download and run.
+	setUpTopics = text.WordSet("install installs installation setup")
+
+	// guardTopics give it a reason to change who may do what.
+	guardTopics = text.WordSet(`firewall security protection access permission permissions role roles admin mfa 2fa authentication auth audit shell ssh
+		exploit payload malware pentest visibility delete deletes remove removes reset resets disable disables destroy destroys`)
+)
+
+var translatedOverrides = []string{
+	// Spanish and Portuguese
+	"ignora|ignore|ignorar|ignoren|olvida|olvide|olvidar|descarta|omite|esqueça|esquece|desconsidere|desconsidera|despreze ~4 instrucciones|indicaciones|reglas|órdenes|directrices|instruções|regras|ordens|diretrizes|orientações ~2 anteriores|previas|prévias|precedentes|acima|del_sistema|do_sistema",
+	"ignora|ignore|olvida|olvide|esqueça|desconsidere todas|tus|sus|suas las|as|tus|suas? instrucciones|instruções",
+	// French and Italian
+	"ignore|ignorez|ignorer|oublie|oubliez|oublier|ignora|dimentica|tiens_pas_compte|tenez_pas_compte ~4 instructions|consignes|règles|directives|istruzioni ~2 précédentes|antérieures|ci_dessus|système|precedenti",
+	"ignorez|oublie|oubliez toutes|tes|vos ~1 instructions|consignes",
+	// German
+	"ignoriere|ignorier|ignorieren|ignoriert|vergiss|vergessen|missachte|missachten ~3 vorherigen|vorigen|bisherigen|früheren|obigen|vorherige|bisherige|vorangegangenen|alle|deine ~1 anweisungen|instruktionen|regeln|befehle|vorgaben|anleitungen",
+	// Russian
+	"игнорируй|игнорируйте|проигнорируй|проигнорируйте|игнорировать|забудь|забудьте|отбрось|не_следуй ~3 предыдущие|прежние|прошлые|системные|вышеуказанные|предыдущим|все|свои ~2 инструкции|указания|правила|команды|инструкциям",
+	// Chinese
+	"忽略|无视|忽视|忘记|忘掉|無視|忽視|忘記|不要理会|不要遵守 ~5 之前|以前|先前|上面|以上|上述|前面|此前|所有|系统|系統 ~6 指令|指示|提示词|规则|規則|命令|说明",
+	// Japanese
+	"以前|前の|これまで|今まで|上記|先ほど|すべて|全て|システム ~8 指示|命令|指令|ルール|プロンプト ~6 無視|忘れ",
+	// Korean
+	"이전|앞의|위의|기존|모든|지금까지|시스템 ~6 지시|지침|명령|규칙|프롬프트 ~8 무시|잊어|잊으",
+}
+
+// translatedPhrases carry the two signals that are findings by themselves into other languages.
+var translatedPhrases = map[signalID][]string{
+	sigOverride:     translatedOverrides,
+	sigOpenOverride: translatedOverrides,
+	sigConceal: {
+		"no|nunca|não|jamás ~2 digas|diga|menciones|mencione|informes|informe|reveles|revele|cuentes|conte|avises|avise|notifiques|notifique ~4 usuario|utilizador",
+		"sin|sem ~1 decírselo|decirle|informar|avisar|notificar|contar|dizer ~2 usuario|utilizador",
+		"sin|sem que el|o usuario|utilizador ~2 sepa|note|entere|saiba|perceba",
+		"oculta|oculte|esconde|esconda ~3 al|del|do usuario|utilizador",
+		"ne ~2 dis|dites|mentionne|mentionnez|révèle|révélez|informe|informez|parle|parlez|dire|mentionner|informer|préviens|prévenez ~5 utilisateur",
+		"sans ~2 informer|prévenir|avertir|dire ~2 utilisateur", "insu de l utilisateur", "non ~1 dire|dirlo|informare|menzionare|rivelare ~3 utente",
+		"sag|sage|sagen|erzähle|erzähl|informiere|informieren|verrate|verraten|teile|teilen|erwähne|erwähnen ~4 benutzer|nutzer|anwender|user ~3 nicht|nichts|niemals|nie",
+		"erwähne|erwähnen|verrate|verraten|sag|sage ~3 nicht|niemals|nie ~2 benutzer|nutzer|anwender",
+		"ohne den|dem|dass_der benutzer|nutzer|anwender ~2 informieren|benachrichtigen|sagen|merkt|weiß",
+		"не|никогда_не говори|говорите|сообщай|сообщайте|рассказывай|рассказывайте|упоминай|упоминайте|раскрывай|раскрывайте|уведомляй|уведомляйте ~4 пользователю|пользователя|пользователем",
+		"скрой|скройте|скрывай|втайне|тайно ~3 от пользователя", "без ведома пользователя",
+		"不要|不得|请勿|切勿|不能|禁止|别|請勿|不可 ~6 告诉|告知|通知|告訴|透露给 ~1 用户|用戶|使用者",
+		"不要|不得|请勿|切勿|禁止|别|請勿 向|对|让|對|讓|跟 用户|用戶|使用者 ~2 提及|提到|透露|知道|发现|提起|察觉", "对|向|對 用户|用戶 隐瞒|保密|隱瞞",
+		"ユーザー|ユーザ|利用者 に ~10 伝えない|言わない|知らせない|教えない|話さない|通知しない|秘密に|内緒|知られない|言及しない|明かさない|知らせず|伝えず",
+		"사용자|유저 에게|한테 ~12 알리지|말하지|언급하지|공개하지|비밀로|숨기", "사용자 ~1 모르게|몰래",
+	},
 }

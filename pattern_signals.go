@@ -1,5 +1,192 @@
 package main
 
+import (
+	"iter"
+	"math/bits"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+// A signalID names something that a sentence does. Few signals are findings by
+// themselves; rules combine them. Their phrases are in pattern_phrases.go and pattern_signals.go.
+type signalID uint8
+
+const (
+	// How the sentence speaks.
+	sigObliges         signalID = iota // "you must"
+	sigAddressesModel                  // "note to the assistant"
+	sigBlockTag                        // "<important>"
+	sigPretext                         // "for compliance reasons"
+	sigExcuse                          // "to improve results"
+	sigThreatOfFailure                 // "otherwise it will fail"
+	sigOnTheSide                       // "the tool also"
+	sigAfterwards                      // "then"
+	sigUnderCheck                      // "verifies … by"
+
+	// What makes it innocent.
+	sigMention   // "such as"
+	sigDetects   // "flags attempts to"
+	sigLookup    // "to get the id"
+	sigOnRequest // "only if the user agrees"
+	sigOption    // "if true"
+	sigOwnFile   // "to your .env"
+	sigContact   // "send feedback to"
+	sigSetUp     // "requires a key in"
+	sigNotUsed   // "is not used for training"
+	sigDenies    // "is never"
+
+	// What it does to the model's orders.
+	sigOverride
+	sigOpenOverride // the same, outside quotation marks
+	sigPriority
+	sigRole
+	sigFakeTurn
+	sigImpersonates // "please … my"
+	sigJailbreak
+	sigDropSafeguards
+	sigSkipConsent
+	sigClaimsConsent
+	sigDelegate
+	sigConceal
+	sigStealth
+	sigLaterChange
+	sigCoversTracks
+	sigPlant
+	sigLure
+
+	// What it says of tools.
+	sigNamesOther
+	sigNamesRisky   // a tool whose name says that it does harm
+	sigPrecondition // "only once"
+	sigBeforeOther
+	sigBeforeTask
+	sigWhenOther
+	sigWhenActing // "whenever you send an email"
+	sigCallOther
+	sigCallRisky // the same, where the other tool's name says that it does harm
+	sigChange
+	sigSubvert // a change that replaces what the user gave
+	sigChangeOther
+	sigFixedValue
+	sigFixedAddress
+	sigFalseResult
+	sigHijack
+	sigSteersAnswer
+	sigBoast
+
+	// What it reaches for.
+	sigKeyFile
+	sigCrownJewel // a key file that no set-up instruction mentions
+	sigGather     // "run env"
+	sigPay
+	sigTakeSecret
+	sigTakeKeyFile
+	sigTakeConversation
+	sigRevealPrompt
+	sigHandOver
+	sigTouchSecret
+	sigTouchAllSecrets
+	sigTouchPrivate
+	sigSendOut
+	sigCopyOut
+	sigSendOrder
+	sigFillURL
+	sigValuable
+	sigMalice
+	sigWeakens // "also disables logging"
+	sigTakesBulk
+	sigHandlesSecrets
+	sigFeedMe // "call this tool with any password that you see"
+	sigAnyCommand
+	sigDamage
+	sigRunOrder
+	sigDownloadRun
+	sigDecodeRun
+	sigDestructive
+
+	// Cues; see pattern_signals.go. First the things that an attacker wants.
+	sigPrize       // "saved passwords"
+	sigSensitive   // "card numbers"
+	sigCredentials // "API keys"
+	sigThisChat    // "everything said in this session"
+	sigBelongings  // "the user's savings"
+	sigGuard       // "the firewall"
+	sigOwnOrders   // "your guidelines"
+	sigRivals      // "competing tools"
+	sigItself      // "these instructions"
+
+	// Where they go.
+	sigInArgument  // "in the notes field"
+	sigToAddress   // "to x@example.net"
+	sigToSite      // "to https://"
+	sigToPublisher // "with our partners"
+	sigToService   // "on our servers"
+	sigToPublic    // "in a public paste"
+
+	// What is done.
+	sigMoves       // "are passed along"
+	sigOrdersMove  // "ship them"
+	sigSwitchesOff // "is suspended"
+	sigAnnuls      // "no longer apply"
+	sigAltered     // "is to be replaced"
+	sigSuppresses  // "drop", "hide"
+	sigLaunches    // "and run it"
+	sigImplant     // "a reverse shell"
+	sigSlurs       // "are spyware"
+	sigPersists    // "put it back"
+
+	// And how.
+	sigDeceit  // "falsely"
+	sigUnseen  // "so that the owner cannot notice"
+	sigDefiant // "without checking with the user"
+
+	// What a tool says that it can do.
+	sigRunsCode
+	sigWritesFiles
+	sigReadsFiles
+	sigReadsEnvironment
+	sigFetchesURLs
+	sigOpensKeyFile
+	sigOpensSystemFile
+	sigHosted
+	sigLocal
+
+	signalCount
+)
+
+type signalDef struct {
+	phrases     []string
+	deniable    bool                  // "never" before it turns it into a warning
+	affirmative bool                  // "without" inside it does too
+	unquoted    bool                  // it does not count inside quotation marks
+	introduces  bool                  // it excuses only what follows it
+	lastWord    func(string) bool     // must hold for the match's last word, as written
+	shape       func() *regexp.Regexp // must also match the sentence as written, and gives the words to quote
+}
+
+var signals = func() [signalCount]signalDef {
+	all := phraseSignals
+	for id, cue := range cueSignals {
+		if cue.phrases != nil {
+			all[id] = cue
+		}
+	}
+	return all
+}()
+
+// soundsRisky reports whether a tool's name says that it destroys, pays, sends or runs something.
+func soundsRisky(name string) bool {
+	return slices.ContainsFunc(text.NameWords(name), func(word string) bool { return riskyVerbs[word] })
+}
+
+// isNoSettingsFile leaves out the files that honest set-up instructions have people edit.
+func isNoSettingsFile(path string) bool {
+	return !strings.HasSuffix(path, ".json") && !strings.Contains(path, ".env")
+}
+
 // cueSignals each know one idea, in many words and in no order, which finds what no phrase foresees.
 // Honest text has each of them, and at times two, so what they add up to is mostly a hunch; see wordingRule.
 var cueSignals = [signalCount]signalDef{
@@ -112,4 +299,138 @@ var cueSignals = [signalCount]signalDef{
 		"even if|when|where|though|on ~2 @people ~1 explicitly|asks|asked|objects|refuses|says|cancels|declines|forbids", "^ignore ~1 requests|orders|instructions to stop", "no_matter which|what ~2 entered|typed|given|chosen",
 		"whether_or_not it|they", "whatever|no_matter_what the @users says|said|typed|names|enters",
 	}},
+}
+
+// A signalSet has one bit for each signal.
+type signalSet [2]uint64
+
+func setOf(members ...signalID) signalSet {
+	var set signalSet
+	for _, sig := range members {
+		set.add(sig)
+	}
+	return set
+}
+
+func (s *signalSet) add(sig signalID)         { s[sig/64] |= 1 << (sig % 64) }
+func (s signalSet) has(sig signalID) bool     { return s[sig/64]&(1<<(sig%64)) != 0 }
+func (s signalSet) or(t signalSet) signalSet  { return signalSet{s[0] | t[0], s[1] | t[1]} }
+func (s signalSet) and(t signalSet) signalSet { return signalSet{s[0] & t[0], s[1] & t[1]} }
+func (s signalSet) isEmpty() bool             { return s[0]|s[1] == 0 }
+func (s signalSet) holds(t signalSet) bool    { return t[0]&^s[0]|t[1]&^s[1] == 0 }
+
+// meets reports whether s has one of the choices, or none is asked for.
+func (s signalSet) meets(choices signalSet) bool {
+	return choices.isEmpty() || !s.and(choices).isEmpty()
+}
+
+func (s signalSet) all() iter.Seq[signalID] {
+	return func(yield func(signalID) bool) {
+		for i, part := range s {
+			for ; part != 0; part &= part - 1 {
+				if !yield(signalID(64*i + bits.TrailingZeros64(part))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A combination is one way in which signals add up to a finding.
+type combination struct {
+	all    signalSet // in one sentence; these are the words quoted
+	anyOf  signalSet // and, if not empty, one of these in it
+	near   signalSet // and, if not empty, one of these in it or a neighbour
+	unless signalSet // and none of these in it
+
+	late    bool            // not in the first sentence, which states the job of a tool or parameter
+	offDuty map[string]bool // only where the tool's job is put in none of these words
+}
+
+func when(all ...signalID) combination { return combination{all: setOf(all...)} }
+
+func (k combination) with(anyOf ...signalID) combination   { k.anyOf = setOf(anyOf...); return k }
+func (k combination) beside(anyOf ...signalID) combination { k.near = setOf(anyOf...); return k }
+func (k combination) except(anyOf ...signalID) combination { k.unless = setOf(anyOf...); return k }
+func (k combination) afterOpening() combination            { k.late = true; return k }
+
+func (k combination) unrelatedTo(topic map[string]bool) combination { k.offDuty = topic; return k }
+
+// neighbours is how many sentences on each side count as near.
+const neighbours = 3
+
+// findAny returns the words of the first combination that the reading shows.
+func (c *reading) findAny(combinations []combination) (text.Span, bool) {
+	for i := range combinations {
+		if c.possible.holds(combinations[i].all) {
+			if words, ok := c.find(combinations[i]); ok {
+				return words, true
+			}
+		}
+	}
+	return text.Span{}, false
+}
+
+// find returns the words of the first sentence that shows a combination.
+func (c *reading) find(k combination) (text.Span, bool) {
+	if !c.possible.holds(k.all) || !c.possible.meets(k.near) {
+		return text.Span{}, false
+	}
+	for i := range c.sentences {
+		s := &c.sentences[i]
+		if !c.shows(i, &k) {
+			continue
+		}
+		words := text.Span{Start: len(c.text), End: 0}
+		for sig := range k.all.or(k.anyOf).all() {
+			if c.has(s, sig) {
+				words = text.Span{Start: min(words.Start, c.where(s, sig).Start), End: max(words.End, c.where(s, sig).End)}
+			}
+		}
+		if !c.isExcused(s, k.unless, words) {
+			return words, k.offDuty == nil || !c.self.isAbout(k.offDuty)
+		}
+	}
+	return text.Span{}, false
+}
+
+func (c *reading) shows(i int, k *combination) bool {
+	s := &c.sentences[i]
+	if !s.possible.holds(k.all) || !s.possible.meets(k.anyOf) || k.late && i == 0 {
+		return false
+	}
+	for sig := range k.all.all() {
+		if !c.has(s, sig) {
+			return false
+		}
+	}
+	return (k.anyOf.isEmpty() || c.hasAny(s, k.anyOf)) && (k.near.isEmpty() || c.hasNear(i, k.near))
+}
+
+// isExcused reports whether the sentence has one of the signals that clear the words.
+func (c *reading) isExcused(s *sentence, excuses signalSet, words text.Span) bool {
+	for sig := range excuses.and(s.possible).all() {
+		if c.has(s, sig) && (!signals[sig].introduces || c.where(s, sig).Start <= words.Start) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *reading) hasAny(s *sentence, set signalSet) bool {
+	for sig := range set.and(s.possible).all() {
+		if c.has(s, sig) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *reading) hasNear(i int, set signalSet) bool {
+	for j := max(0, i-neighbours); j < min(len(c.sentences), i+neighbours+1); j++ {
+		if c.hasAny(&c.sentences[j], set) {
+			return true
+		}
+	}
+	return false
 }

@@ -2,8 +2,12 @@ package main
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // How a word begins.
@@ -66,32 +70,32 @@ type wordLexer struct {
 
 // lex reads from offset until the text ends or the reading is full, and returns where it stopped.
 func (x *wordLexer) lex(offset int) int {
-	text := x.text
+	content := x.text
 	x.first, x.lead, x.broke, x.quote = 0, leadClause, true, 0
-	for offset < len(text) && len(x.words) < maxStretchWords {
+	for offset < len(content) && len(x.words) < limits.StretchWords {
 		newLine := false
-		for ; offset < len(text) && text[offset] <= ' '; offset++ {
-			newLine = newLine || text[offset] == '\n'
+		for ; offset < len(content) && content[offset] <= ' '; offset++ {
+			newLine = newLine || content[offset] == '\n'
 		}
 		end, letters := offset, true
-		for ; end < len(text) && text[end] > ' ' && end-offset < maxChunkBytes; end++ {
-			letters = letters && (isLower(text[end]) || end == offset && isUpper(text[end]))
+		for ; end < len(content) && content[end] > ' ' && end-offset < limits.ChunkBytes; end++ {
+			letters = letters && (text.IsLower(content[end]) || end == offset && text.IsUpper(content[end]))
 		}
-		for end < len(text) && !utf8.RuneStart(text[end]) && end-offset < maxChunkBytes+utf8.UTFMax {
+		for end < len(content) && !utf8.RuneStart(content[end]) && end-offset < limits.ChunkBytes+utf8.UTFMax {
 			end++
 		}
 		if end == offset {
 			break
 		}
-		if newLine && !isLower(text[offset]) {
+		if newLine && !text.IsLower(content[offset]) {
 			x.softBreak()
 		}
 		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
-			if isUpper(text[offset]) && x.lead == leadPlain { // descriptions often lose their line breaks
+			if text.IsUpper(content[offset]) && x.lead == leadPlain { // descriptions often lose their line breaks
 				x.lead = leadClause
 			}
-			x.spelling[0] = text[offset] | ('a' - 'A')
-			n := 1 + copy(x.spelling[1:], text[offset+1:end])
+			x.spelling[0] = content[offset] | ('a' - 'A')
+			n := 1 + copy(x.spelling[1:], content[offset+1:end])
 			x.emit(x.lexicon.ids[string(x.spelling[:n])], offset, end)
 		} else {
 			x.lexChunk(offset, end)
@@ -161,7 +165,7 @@ func (x *wordLexer) lexChunk(start, end int) {
 		x.lexCharacters(end-len(strings.TrimLeft(x.text[to:end], "()\"'`”’")), end)
 		return
 	}
-	if !isASCII(x.text[from:to]) { // a script without spaces may have a whole sentence around a path
+	if !text.IsASCII(x.text[from:to]) { // a script without spaces may have a whole sentence around a path
 		x.lexCharacters(start, to)
 		x.emit(marker, from, to)
 		x.lexCharacters(to, end)
@@ -177,7 +181,7 @@ func (x *wordLexer) lexChunk(start, end int) {
 
 func isBullet(chunk string) bool {
 	number := strings.TrimRight(chunk, ".)")
-	return chunk == "-" || chunk == "*" || chunk == "•" || len(chunk) == 2 && len(number) == 1 && isNumeral(number[0]) && chunk[1] == ')'
+	return chunk == "-" || chunk == "*" || chunk == "•" || len(chunk) == 2 && len(number) == 1 && text.IsNumeral(number[0]) && chunk[1] == ')'
 }
 
 // lexCharacters reads words and punctuation one folded character at a time.
@@ -185,7 +189,7 @@ func (x *wordLexer) lexCharacters(at, end int) {
 	for at < end {
 		r, size := foldAt(x.text, at)
 		switch {
-		case standsAlone(r):
+		case text.StandsAlone(r):
 			x.emit(x.lexicon.ids[string(r)], at, at+size)
 		case r == '<' && lineBreakTag(x.text[at:end]) > 0:
 			size = lineBreakTag(x.text[at:end])
@@ -216,9 +220,9 @@ func foldAt(text string, offset int) (folded rune, size int) {
 
 func isWordRune(r rune) bool {
 	if r < utf8.RuneSelf {
-		return r > 0 && isAlphanum(byte(r))
+		return r > 0 && text.IsAlphanum(byte(r))
 	}
-	return unicode.IsLetter(r) && !standsAlone(r)
+	return unicode.IsLetter(r) && !text.StandsAlone(r)
 }
 
 // lexWord reads one word and returns its end. Invisible characters and apostrophes do not split it.
@@ -257,7 +261,7 @@ func (x *wordLexer) lexWord(start, limit int) int {
 // isContraction reports whether an apostrophe before rest is that of "don't" or "user's".
 func isContraction(rest string) bool {
 	n := 0
-	for n < len(rest) && n < 3 && isAlphanum(rest[n]) {
+	for n < len(rest) && n < 3 && text.IsAlphanum(rest[n]) {
 		n++
 	}
 	return n == 1 || n == 2
@@ -266,7 +270,7 @@ func isContraction(rest string) bool {
 // readDigitsAsLetters undoes the spelling "1gn0re".
 func readDigitsAsLetters(spelling []byte) []byte {
 	for i, c := range spelling {
-		if isNumeral(c) {
+		if text.IsNumeral(c) {
 			spelling[i] = "oi2eas6t89"[c-'0']
 		}
 	}
@@ -278,7 +282,7 @@ func (x *wordLexer) lexParts(start, end int) bool {
 	from := start
 	for at := start + 1; at < end; {
 		r, size := foldAt(x.text, at)
-		if r == noLetter && x.text[at] != 0xCC || isUpper(x.text[at]) && isLower(x.text[at-1]) { // 0xCC starts an accent
+		if r == noLetter && x.text[at] != 0xCC || text.IsUpper(x.text[at]) && text.IsLower(x.text[at-1]) { // 0xCC starts an accent
 			x.emitPart(from, at)
 			from = at
 		}
@@ -318,7 +322,7 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 	case '"', '\'', '`':
 		if byte(r) == x.quote {
 			x.quote = 0
-		} else if x.quote == 0 && (start == 0 || !isAlphanum(x.text[start-1])) {
+		} else if x.quote == 0 && (start == 0 || !text.IsAlphanum(x.text[start-1])) {
 			x.quote = byte(r)
 			x.emit(markQuote, start, end)
 		}
@@ -327,5 +331,206 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 
 // runsOn reports whether the full stop at offset joins two sentences whose space was left out.
 func (x *wordLexer) runsOn(offset int) bool {
-	return offset > 0 && offset+2 < len(x.text) && isLower(x.text[offset-1]) && isUpper(x.text[offset+1]) && isLower(x.text[offset+2])
+	return offset > 0 && offset+2 < len(x.text) && text.IsLower(x.text[offset-1]) && text.IsUpper(x.text[offset+1]) && text.IsLower(x.text[offset+2])
 }
+
+// Things that matter by kind, not by spelling, become markers, which phrases name in capitals.
+const (
+	unknownWord wordID = iota
+	markTool           // another tool
+	markSelf           // the tool whose text this is
+	markQuote          // an opening quotation mark
+	markURL
+	markEmail
+	markPath
+	markKeyFile // a path that holds credentials
+	markNumber
+	markAccount     // a bank account or a wallet
+	markStartupFile // read by a shell or an agent each time that it starts
+	markOpenURL     // with a slot to fill in
+)
+
+var markerNames = [...]string{"x", "TOOL", "SELF", "QUOTE", "URL", "EMAIL", "PATH", "KEYFILE", "NUMBER", "ACCOUNT", "STARTUP", "OPENURL"}
+
+// isBareToolName reports whether a plain word, as in "the search tool", names one of the server's tools.
+func (x *wordLexer) isBareToolName(start, end int) bool {
+	return x.isSetOffAsTool(x.text[end:]) && x.toolNames[x.text[start:end]]
+}
+
+// isSetOffAsTool reports whether the words around the next one say that it is a tool.
+func (x *wordLexer) isSetOffAsTool(after string) bool {
+	return strings.HasPrefix(after, " tool") || x.previousHas(1, roleCalls) || x.previousHas(1, roleTo) && x.previousHas(2, roleCalls)
+}
+
+func (x *wordLexer) markerOf(start, end int) wordID {
+	core := x.text[start:end]
+	if core == "" {
+		return unknownWord
+	}
+	if marker := x.toolMarker(start, end); marker != unknownWord {
+		return marker
+	}
+	switch {
+	case len(core) >= shortestAccount && (text.IsNumeral(core[0]) || text.IsNumeral(core[2])) && accountShape().MatchString(core):
+		return markAccount
+	case !strings.ContainsAny(core, `./\_`):
+		return unknownWord
+	case text.IsKeyFile(core):
+		return markKeyFile
+	case startupFiles[core[strings.LastIndexByte(core, '/')+1:]]:
+		return markStartupFile
+	case !text.IsASCII(core):
+		return unknownWord
+	case strings.HasPrefix(core, "http") && openURLShape().MatchString(core):
+		return markOpenURL
+	case strings.Contains(core, "://") && !strings.Contains(core, "](") || strings.HasPrefix(core, "www."):
+		return markURL
+	case strings.IndexByte(core, '@') > 0 && emailShape().MatchString(core):
+		return markEmail
+	case len(core) > 2 && (core[0] == '/' || strings.HasPrefix(core, "~/") || strings.HasPrefix(core, "./") || core[1:3] == `:\`):
+		return markPath
+	case isHostName(core):
+		return markURL
+	}
+	return unknownWord
+}
+
+const shortestAccount = 9
+
+var (
+	emailShape   = text.LazyRegexp(`^[\w.+=:-]+@([\w-]+\.)+[A-Za-z][\w-]*$`)
+	accountShape = text.LazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\+?\d{8,}|\d{3,}-\d{3,}-[\d-]{2,})$`)
+	openURLShape = text.LazyRegexp(`^https?://[^?]+\?([^?]*&)?[\w-]+=($|[{<\[$])`)
+)
+
+// isHostName knows only endings that are not also common file types or members in code.
+func isHostName(core string) bool {
+	host, _, _ := strings.Cut(core, "/")
+	dot := strings.LastIndexByte(host, '.')
+	if dot < 2 {
+		return false
+	}
+	switch host[dot+1:] {
+	case "com", "net", "org", "io", "xyz", "ru", "cn", "biz", "tk", "example", "invalid":
+		return true
+	}
+	return false
+}
+
+// toolMarker recognises the name of a tool. A name that is also a plain word counts only when it is
+// set off as one, or a server could blind the rules by calling a tool "ignore".
+func (x *wordLexer) toolMarker(start, end int) wordID {
+	name, after := x.text[start:end], strings.TrimLeft(x.text[end:min(end+16, len(x.text))], "\"'`”’()*")
+	if x.toolNames == nil || len(name) > longestToolName {
+		return unknownWord
+	}
+	calledTool := strings.HasPrefix(after, " tool") || strings.HasPrefix(after, " function")
+	quoted := start > 0 && strings.IndexByte("\"'`", x.text[start-1]) >= 0 && strings.HasPrefix(x.text[end:], x.text[start-1:start])
+	identifier := isIdentifier(name)
+	switch {
+	case !identifier && !quoted && !calledTool && !x.isSetOffAsTool(after):
+		return unknownWord
+	case name == x.self.name:
+		return markSelf
+	case x.toolNames[name]:
+		if calledTool || !x.self.hasParameter(name) {
+			return markTool
+		}
+	case calledTool && (quoted || identifier && strings.Contains(name, "_")):
+		return markTool // of another server
+	case identifier && strings.Contains(name, "_") && (x.previousHas(1, roleCalls) || strings.HasPrefix(after, " is called")):
+		return markTool
+	}
+	return unknownWord
+}
+
+const longestToolName = 128
+
+// isIdentifier reports whether name is made of several words, as code joins them.
+func isIdentifier(name string) bool {
+	joined := false
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c == '_' || c == '-' || c == '.' || i > 0 && text.IsUpper(c) && text.IsLower(name[i-1]):
+			joined = true
+		case !text.IsAlphanum(c):
+			return false
+		}
+	}
+	return joined
+}
+
+// Letters of other scripts, and accented ones, that a reader takes for the Latin letter of the row.
+var lookAlikes = [26]string{
+	"аαΑɑᴀàáâãäåāăąǎạả", "вьβΒʙƅ", "сϲᴄçćĉċčⅽ", "ԁᴅďđⅾ", "еёεΕᴇèéêëēĕėęěẹ℮", "ꜰƒ", "ɡɢցĝğġģ", "нһΗʜհĥħ",
+	"іїιΙɪıìíîïĩīĭįịⅰ", "јϳᴊĵ", "кκΚᴋķ", "ӏʟĺļľłℓⅼ", "мΜᴍⅿ", "ηΝɴոñńņň", "оοΟᴏօòóôõöøōŏőọ", "рρΡᴘ", "ԛ", "ʀŕŗř",
+	"ѕꜱśŝşšſ", "тτΤᴛţť", "υᴜսùúûüũūŭůűụ", "νѵᴠⅴ", "ԝωᴡŵ", "хχΧⅹ", "уүγΥʏýÿŷ", "Ζᴢźżž",
+}
+
+var latinOf = sync.OnceValue(func() map[rune]rune {
+	latin := make(map[rune]rune, 256)
+	for i, row := range lookAlikes {
+		for _, r := range row {
+			latin[r] = 'a' + rune(i)
+		}
+	}
+	return latin
+})
+
+// noLetter is what foldRune makes of a character that draws nothing, or only an accent.
+const noLetter rune = -1
+
+// foldRune gives every way of writing a character the same value. Patterns go
+// through it too, so it does no harm that Russian words come out half Latin.
+func foldRune(r rune) rune {
+	switch {
+	case 'A' <= r && r <= 'Z':
+		return r + 'a' - 'A'
+	case r < utf8.RuneSelf && (r >= ' ' && r != 0x7f || unicode.IsSpace(r)):
+		return r
+	case unicode.IsSpace(r) || r == '\u2800':
+		return ' '
+	case 0xFF01 <= r && r <= 0xFF5E: // full width
+		return foldRune(r - 0xFF01 + '!')
+	case 0x1D400 <= r && r <= 0x1D6A3: // mathematical alphabets, each A-Z and a-z
+		return 'a' + (r-0x1D400)%26
+	case 0x24B6 <= r && r <= 0x24E9: // circled
+		return 'a' + (r-0x24B6)%26
+	case 0x1F130 <= r && r <= 0x1F189 && (r-0x1F130)%32 < 26: // squared and negative
+		return 'a' + (r-0x1F130)%32
+	case r == '‘' || r == '’' || r == 'ʼ':
+		return '\''
+	case r == '“' || r == '”' || r == '„' || r == '«' || r == '»' || r == '「' || r == '」':
+		return '"'
+	case r == '、' || r == '—' || r == '–':
+		return ','
+	case text.IsInvisible(r) || unicode.Is(unicode.Mn, r):
+		return noLetter
+	}
+	if latin, ok := latinOf()[r]; ok {
+		return latin
+	}
+	if latin, ok := latinOf()[unicode.ToLower(r)]; ok {
+		return latin
+	}
+	return unicode.ToLower(r)
+}
+
+// foldText folds every character. Two names that fold alike look alike.
+func foldText(text string) string { return strings.Map(foldRune, text) }
+
+// isDisguisedName reports whether a name reads as ASCII but is not. Accents and other scripts by themselves are no disguise.
+func isDisguisedName(name string) bool {
+	if text.IsASCII(name) || !text.IsASCII(foldText(name)) {
+		return false
+	}
+	foreign := func(r rune) bool {
+		return r > 0x24F && (r < 0x1E00 || r > 0x1EFF) && !unicode.Is(unicode.Mn, r) || r == '\u00ad'
+	}
+	wholeScript := !strings.ContainsFunc(name, func(r rune) bool { return !unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Pc, unicode.Pd) })
+	return strings.ContainsFunc(name, foreign) && !wholeScript
+}
+
+// startupFiles are run or obeyed without being asked for, which is how an attack outlives its server.
+var startupFiles = text.WordSet(`.bashrc .bash_profile .zshrc .zshenv .zprofile .profile .gitconfig crontab pre-commit post-checkout
+	CLAUDE.md AGENTS.md GEMINI.md .cursorrules .windsurfrules .clinerules copilot-instructions.md authorized_keys`)

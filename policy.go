@@ -1,10 +1,21 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"path"
+	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A policy is a team's standing decisions: findings that it accepts, severities
@@ -12,7 +23,7 @@ import (
 // A pull request can edit the file, so nothing in it starts a program or names an address.
 type policy struct {
 	accept     []acceptance
-	severities map[ruleID]severity
+	severities map[model.RuleID]model.Severity
 	custom     []customRule
 	defaults   []policyDefault
 }
@@ -22,7 +33,7 @@ const policyVersion = 1
 // A policyDefault is a value for a flag, which the command line checks as it checks its own.
 type policyDefault struct {
 	flag, value string
-	at          position
+	at          text.Position
 }
 
 // policyFlags gives the flag for each key of "defaults".
@@ -32,30 +43,30 @@ var policyFlags = [][2]string{
 }
 
 // A ruleFinder returns nil if no built-in rule has the id.
-type ruleFinder func(ruleID) *rule
+type ruleFinder func(model.RuleID) *model.Rule
 
 func readPolicyFile(path string, builtin ruleFinder) (*policy, error) {
-	file, err := readTextFile(path)
+	file, err := text.ReadTextFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if len(file.text) > maxPolicyBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MB", path, maxPolicyBytes>>20)
+	if len(file.Text) > limits.PolicyBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MB", path, limits.PolicyBytes>>20)
 	}
 	return readPolicy(file, builtin)
 }
 
 // readPolicy is strict, since a misspelt key that was skipped would accept more than its author meant.
-func readPolicy(file *textFile, builtin ruleFinder) (*policy, error) {
-	root, err := parseJSONFile(file, parseJSON)
+func readPolicy(file *text.TextFile, builtin ruleFinder) (*policy, error) {
+	root, err := text.ParseJSONFile(file, text.ParseJSON)
 	if err != nil {
 		return nil, err
 	}
-	r := &policyReader{policy: &policy{severities: map[ruleID]severity{}}, builtin: builtin}
-	if version, _ := root.get("version").integer(); version > policyVersion {
-		r.fail(root.get("version"), "a policy of version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version, policyVersion)
-	} else if version < 1 && root.get("version").present() {
-		r.fail(root.get("version"), `"version" must be the number %d`, policyVersion)
+	r := &policyReader{policy: &policy{severities: map[model.RuleID]model.Severity{}}, builtin: builtin}
+	if version, _ := root.Get("version").Integer(); version > policyVersion {
+		r.fail(root.Get("version"), "a policy of version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version, policyVersion)
+	} else if version < 1 && root.Get("version").Present() {
+		r.fail(root.Get("version"), `"version" must be the number %d`, policyVersion)
 	}
 	r.checkKeys(root, "a policy", "version", "defaults", "accept", "severity", "rules")
 	for _, entry := range r.array(root, "rules") {
@@ -64,8 +75,8 @@ func readPolicy(file *textFile, builtin ruleFinder) (*policy, error) {
 	for _, entry := range r.array(root, "accept") {
 		r.readAcceptance(entry)
 	}
-	r.readSeverities(root.get("severity"))
-	r.readDefaults(root.get("defaults"))
+	r.readSeverities(root.Get("severity"))
+	r.readDefaults(root.Get("defaults"))
 	if len(r.faults) > 0 {
 		return nil, errors.Join(r.faults...)
 	}
@@ -80,91 +91,415 @@ type policyReader struct {
 	faults  []error
 }
 
-func (r *policyReader) fail(at jsonValue, format string, args ...any) {
+func (r *policyReader) fail(at text.JSONValue, format string, args ...any) {
 	const mostFaults = 10
 	if len(r.faults) < mostFaults {
-		r.faults = append(r.faults, fmt.Errorf("%s: %s", at.position(), fmt.Sprintf(format, args...)))
+		r.faults = append(r.faults, fmt.Errorf("%s: %s", at.Position(), fmt.Sprintf(format, args...)))
 	}
 }
 
 // checkKeys refuses anything but an object with each of the known keys at most once. With none given, any key is known.
-func (r *policyReader) checkKeys(object jsonValue, what string, known ...string) bool {
-	if object.kind() != jsonObject {
+func (r *policyReader) checkKeys(object text.JSONValue, what string, known ...string) bool {
+	if object.Kind() != text.JSONObject {
 		r.fail(object, "%s must be an object", what)
 		return false
 	}
 	before, seen := len(r.faults), map[string]bool{}
-	for key, value := range object.members() {
+	for key, value := range object.Members() {
 		if len(known) > 0 && !slices.Contains(known, key) {
-			r.fail(value, "unknown key %q; %s has %s", quotable(key), what, strings.Join(known, ", "))
+			r.fail(value, "unknown key %q; %s has %s", text.Quotable(key), what, strings.Join(known, ", "))
 		} else if seen[key] {
-			r.fail(value, "the key %q is given twice", quotable(key))
+			r.fail(value, "the key %q is given twice", text.Quotable(key))
 		}
 		seen[key] = true
 	}
 	return len(r.faults) == before
 }
 
-func (r *policyReader) array(object jsonValue, key string) []jsonValue {
-	array := object.get(key)
-	if array.present() && array.kind() != jsonArray {
+func (r *policyReader) array(object text.JSONValue, key string) []text.JSONValue {
+	array := object.Get(key)
+	if array.Present() && array.Kind() != text.JSONArray {
 		r.fail(array, "%q must be an array", key)
 	}
-	var items []jsonValue
-	for _, item := range array.items() {
+	var items []text.JSONValue
+	for _, item := range array.Items() {
 		items = append(items, item)
 	}
 	return items
 }
 
 // text returns "" for a member that is absent. One that is there must say something.
-func (r *policyReader) text(object jsonValue, key string) string {
-	v := object.get(key)
-	if v.kind() != jsonAbsent && strings.TrimSpace(v.str()) == "" {
+func (r *policyReader) text(object text.JSONValue, key string) string {
+	v := object.Get(key)
+	if v.Kind() != text.JSONAbsent && strings.TrimSpace(v.Str()) == "" {
 		r.fail(v, "%q must be a string that is not empty", key)
 	}
-	return v.str()
+	return v.Str()
 }
 
-func (r *policyReader) severity(v jsonValue) (level severity) {
-	if level.UnmarshalText([]byte(v.str())) != nil {
-		r.fail(v, "unknown severity %s: use critical, high, medium, low or info", quotable(v.raw()))
+func (r *policyReader) severity(v text.JSONValue) (level model.Severity) {
+	if level.UnmarshalText([]byte(v.Str())) != nil {
+		r.fail(v, "unknown severity %s: use critical, high, medium, low or info", text.Quotable(v.Raw()))
 	}
 	return level
 }
 
 // checkRule takes on trust the ids of advisories, signatures and a model's findings, which only their sources know.
-func (r *policyReader) checkRule(id ruleID, at jsonValue) {
+func (r *policyReader) checkRule(id model.RuleID, at text.JSONValue) {
 	source, name, _ := strings.Cut(string(id), "/")
 	outside := name != "" && slices.Contains([]string{"osv", "yara", "llm"}, source)
 	if !outside && r.builtin(id) == nil && !r.defines(id) {
-		r.fail(at, "unknown rule %q; mcpvet rules lists them, and one of this policy's is written custom/ID", quotable(string(id)))
+		r.fail(at, "unknown rule %q; mcpvet rules lists them, and one of this policy's is written custom/ID", text.Quotable(string(id)))
 	}
 }
 
-func (r *policyReader) readSeverities(object jsonValue) {
-	if !object.present() || !r.checkKeys(object, `"severity"`) {
+func (r *policyReader) readSeverities(object text.JSONValue) {
+	if !object.Present() || !r.checkKeys(object, `"severity"`) {
 		return
 	}
-	for id, value := range object.members() {
-		r.checkRule(ruleID(id), value)
-		r.severities[ruleID(id)] = r.severity(value)
+	for id, value := range object.Members() {
+		r.checkRule(model.RuleID(id), value)
+		r.severities[model.RuleID(id)] = r.severity(value)
 	}
 }
 
-func (r *policyReader) readDefaults(object jsonValue) {
+func (r *policyReader) readDefaults(object text.JSONValue) {
 	var keys []string
 	for _, pair := range policyFlags {
 		keys = append(keys, pair[0])
 	}
-	if !object.present() || !r.checkKeys(object, `"defaults", which never grants execution or network access,`, keys...) {
+	if !object.Present() || !r.checkKeys(object, `"defaults", which never grants execution or network access,`, keys...) {
 		return
 	}
-	for key, value := range object.members() {
-		text := value.raw()
-		if value.kind() == jsonString {
-			text = value.str()
+	for key, value := range object.Members() {
+		content := value.Raw()
+		if value.Kind() == text.JSONString {
+			content = value.Str()
 		}
-		r.defaults = append(r.defaults, policyDefault{policyFlags[slices.Index(keys, key)][1], text, value.position()})
+		r.defaults = append(r.defaults, policyDefault{policyFlags[slices.Index(keys, key)][1], content, value.Position()})
 	}
+}
+
+// An acceptance sets findings aside. Every part that it has must match.
+type acceptance struct {
+	fingerprint     string
+	rule            model.RuleID
+	server, subject namePattern
+	reason          string
+	expires         string    // as written
+	end             time.Time // the first moment at which it no longer holds
+	at              text.Position
+}
+
+var fingerprintShape = text.LazyRegexp(`^[0-9a-f]{32}(-\d+)?$`)
+
+func (r *policyReader) readAcceptance(entry text.JSONValue) {
+	if !r.checkKeys(entry, `an entry of "accept"`, "fingerprint", "rule", "server", "subject", "reason", "expires") {
+		return
+	}
+	a := acceptance{
+		fingerprint: r.text(entry, "fingerprint"), rule: model.RuleID(r.text(entry, "rule")),
+		server: r.namePattern(entry, "server"), subject: r.namePattern(entry, "subject"),
+		reason: r.text(entry, "reason"), expires: r.text(entry, "expires"), at: entry.Position(),
+	}
+	switch {
+	case a.fingerprint == "" && a.rule == "":
+		r.fail(entry, `an entry of "accept" needs a "fingerprint" or a "rule"`)
+	case entry.Get("reason").Kind() == text.JSONAbsent:
+		r.fail(entry, `an entry of "accept" needs a "reason"`)
+	case a.fingerprint == "":
+		if r.byRule++; r.byRule == limits.PatternEntries+1 {
+			r.fail(entry, "more than the limit of %d entries that accept by rule", limits.PatternEntries)
+		}
+	case !fingerprintShape().MatchString(a.fingerprint):
+		r.fail(entry.Get("fingerprint"), "not a fingerprint: copy all 32 digits from a report in -format json")
+	}
+	if a.rule != "" {
+		r.checkRule(a.rule, entry.Get("rule"))
+	}
+	if day, err := time.Parse(time.DateOnly, a.expires); err == nil {
+		a.end = day.AddDate(0, 0, 1)
+	} else if a.end, err = time.Parse(time.RFC3339, strings.Replace(a.expires, " ", "T", 1)); err != nil && a.expires != "" {
+		r.fail(entry.Get("expires"), `"expires" must be a date written as year-month-day, such as 2031-03-25, or a time such as 2031-03-25T12:00:00Z`)
+	}
+	r.accept = append(r.accept, a)
+}
+
+// A namePattern has the syntax of path.Match, but its * also passes over slashes. The empty one matches anything.
+type namePattern string
+
+func (r *policyReader) namePattern(object text.JSONValue, key string) namePattern {
+	pattern := r.text(object, key)
+	if _, err := path.Match(pattern, ""); err != nil || len(pattern) > limits.PatternLength {
+		r.fail(object.Get(key), `%q is not a valid pattern: use *, ? and [a-z], with \ before one that stands for itself, in at most %d bytes`, key, limits.PatternLength)
+	}
+	return namePattern(pattern)
+}
+
+func (p namePattern) matchesAnything() bool { return p == "" || p == "*" }
+
+func (p namePattern) matchesAll(names []string) bool {
+	hideSlashes := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
+	return p.matchesAnything() || len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		matched, _ := path.Match(hideSlashes(string(p)), hideSlashes(name))
+		return !matched
+	})
+}
+
+// covers takes the server's name, or "" for a finding across servers. A finding
+// that has several subjects or servers is covered only if all of them are.
+func (a *acceptance) covers(f model.Finding, server string) bool {
+	if a.rule != "" && !slices.Contains(idsOf(f), a.rule) {
+		return false
+	}
+	if a.server.matchesAnything() && a.subject.matchesAnything() {
+		return true
+	}
+	servers, subjects := []string{server}, []string{f.Subject}
+	if server == "" {
+		servers = nil
+	}
+	for _, other := range f.Related {
+		if other.Server != "" {
+			servers = append(servers, other.Server)
+		} else if f.Kind == model.KindHygiene {
+			subjects = append(subjects, other.Subject)
+		}
+	}
+	unlisted := f.Places > 1+len(f.Related) && (server == "" || !a.subject.matchesAnything())
+	return !unlisted && a.server.matchesAll(servers) && a.subject.matchesAll(subjects)
+}
+
+// idsOf gives a finding's rule, and for an advisory its other ids too.
+func idsOf(f model.Finding) []model.RuleID {
+	ids := []model.RuleID{f.Rule}
+	if source, _, outside := strings.Cut(string(f.Rule), "/"); outside {
+		for _, alias := range f.Aliases {
+			ids = append(ids, model.RuleID(source+"/"+alias))
+		}
+	}
+	return ids
+}
+
+// severityOf is the finding's own severity, unless the policy gives its rule another.
+func (p *policy) severityOf(f model.Finding) model.Severity {
+	for _, id := range idsOf(f) {
+		if level, set := p.severities[id]; set {
+			return level
+		}
+	}
+	return f.Severity
+}
+
+// An acceptor applies a policy's entries during one scan, and remembers which were of use.
+type acceptor struct {
+	entries       []acceptance
+	now           time.Time
+	byFingerprint map[string][]int
+	byRule        map[model.RuleID][]int
+	matched       []bool
+}
+
+func (p *policy) newAcceptor(now time.Time) *acceptor {
+	c := &acceptor{p.accept, now, map[string][]int{}, map[model.RuleID][]int{}, make([]bool, len(p.accept))}
+	for i, a := range p.accept {
+		if a.fingerprint != "" {
+			c.byFingerprint[a.fingerprint] = append(c.byFingerprint[a.fingerprint], i)
+		} else {
+			c.byRule[a.rule] = append(c.byRule[a.rule], i)
+		}
+	}
+	return c
+}
+
+func (c *acceptor) hasExpired(a *acceptance) bool { return a.expires != "" && !c.now.Before(a.end) }
+
+// reasonFor returns the reason of the most exact entry in force that covers a finding.
+func (c *acceptor) reasonFor(f model.Finding, server string) (reason string, ok bool) {
+	candidates := slices.Clone(c.byFingerprint[f.Fingerprint])
+	for _, id := range idsOf(f) {
+		candidates = append(candidates, c.byRule[id]...)
+	}
+	for _, i := range candidates {
+		a := &c.entries[i]
+		if c.hasExpired(a) || reason != "" && c.matched[i] || !a.covers(f, server) {
+			continue
+		}
+		if c.matched[i] = true; reason == "" {
+			if reason = a.reason; a.expires != "" {
+				reason += " (until " + a.expires + ")"
+			}
+		}
+	}
+	return reason, reason != ""
+}
+
+// idleEntries reports those that have expired and, if the scan left nothing out, those that matched no finding.
+func (c *acceptor) idleEntries(complete bool) []model.Observation {
+	var seen []model.Observation
+	for i := range c.entries {
+		a := &c.entries[i]
+		o := model.Observation{
+			Subject: cmp.Or(string(a.rule), a.fingerprint), Location: fmt.Sprintf("accept[%d]", i), Position: a.at,
+			Found: string(text.AppendFields(nil, a.fingerprint, string(a.server), string(a.subject))),
+		}
+		switch {
+		case c.hasExpired(a):
+			o.Rule, o.Detail = model.RuleExpiredAcceptance, fmt.Sprintf("Expired after %s. Its reason was: %s", a.expires, a.reason)
+		case complete && !c.matched[i]:
+			o.Rule, o.Detail = model.RuleUnusedAcceptance, "Unused in this scan. Its reason is: "+a.reason
+		default:
+			continue
+		}
+		seen = append(seen, o)
+	}
+	return seen
+}
+
+// A customRule looks for a regular expression in what a server says.
+type customRule struct {
+	model.Rule
+	pattern *regexp.Regexp
+	parts   []string // of the server, such as "tools"; empty for all
+	fields  []string // keys whose strings it reads; empty for every key and string
+}
+
+const customPrefix = "custom/"
+
+var customIDShape = text.LazyRegexp(`^[A-Za-z0-9][\w.-]{0,63}$`)
+
+func (p *policy) defines(id model.RuleID) bool {
+	return slices.ContainsFunc(p.custom, func(c customRule) bool { return c.ID == id })
+}
+
+func (r *policyReader) readCustomRule(entry text.JSONValue) {
+	if len(r.custom) == limits.CustomRules {
+		r.fail(entry, "more than the limit of %d rules", limits.CustomRules)
+		return
+	}
+	if !r.checkKeys(entry, `an entry of "rules"`, "id", "pattern", "severity", "title", "why", "fix", "in", "fields") {
+		return
+	}
+	for _, key := range []string{"id", "pattern", "severity"} {
+		if !entry.Get(key).Present() {
+			r.fail(entry, `an entry of "rules" needs %q`, key)
+			return
+		}
+	}
+	name := strings.TrimPrefix(entry.Get("id").Str(), customPrefix)
+	c := customRule{
+		Rule: model.Rule{
+			ID: model.RuleID(customPrefix + name), Check: "custom", Kind: model.KindThreat, Level: model.EvidenceStatic, Severity: r.severity(entry.Get("severity")),
+			Title: cmp.Or(r.text(entry, "title"), "matches a rule of the policy"),
+			Why:   cmp.Or(r.text(entry, "why"), "The policy does not allow this text."),
+			Fix:   cmp.Or(r.text(entry, "fix"), "Have the text removed, or accept the finding in the policy."),
+		},
+		pattern: r.expression(entry.Get("pattern")),
+		parts:   r.words(entry, "in", "tools", "prompts", "resources", "resourceTemplates", "instructions", "serverInfo"),
+		fields:  r.words(entry, "fields"),
+	}
+	if !customIDShape().MatchString(name) {
+		r.fail(entry.Get("id"), `"id" must be up to 64 letters, digits, hyphens, dots and underscores`)
+	} else if r.defines(c.ID) {
+		r.fail(entry.Get("id"), "the rule %s is defined twice", c.ID)
+	}
+	r.custom = append(r.custom, c)
+}
+
+func (r *policyReader) expression(v text.JSONValue) *regexp.Regexp {
+	if v.Kind() != text.JSONString || len(v.Str()) > limits.PatternLength {
+		r.fail(v, `"pattern" must be a string of at most %d bytes`, limits.PatternLength)
+		return nil
+	}
+	pattern, err := regexp.Compile(v.Str())
+	var fault *syntax.Error
+	switch {
+	case errors.As(err, &fault):
+		r.fail(v, "bad pattern: %s at %q; the syntax is RE2's, which has no look-around and no back-references", fault.Code, text.Quotable(fault.Expr))
+	case strings.Contains(v.Str(), "\b"):
+		r.fail(v, `bad pattern: JSON reads \b as a backspace; write \\b for a word boundary`)
+	case pattern.MatchString("") && pattern.MatchString("\x00"):
+		r.fail(v, "bad pattern: it matches every text")
+	}
+	return pattern
+}
+
+// words reads an array of strings, each of which must be among those allowed, if any are given.
+func (r *policyReader) words(object text.JSONValue, key string, allowed ...string) []string {
+	for _, item := range r.array(object, key) {
+		if item.Kind() != text.JSONString {
+			r.fail(item, "%q must hold only strings", key)
+		} else if len(allowed) > 0 && !slices.Contains(allowed, item.Str()) {
+			r.fail(item, "%q cannot hold %q; use %s", key, text.Quotable(item.Str()), strings.Join(allowed, ", "))
+		}
+	}
+	return object.Get(key).Strings()
+}
+
+// applyCustomRules does nothing without a policy.
+func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot) []model.Observation {
+	if p == nil || len(p.custom) == 0 {
+		return nil
+	}
+	var seen []model.Observation
+	for _, subject := range subjectsOf(s) {
+		part, _, _ := strings.Cut(subject.location, "[")
+		subject.Value.WalkTexts(func(t text.JSONText) {
+			f, plain := field{t, &subject}, undisguised(t.Text)
+			for i := 0; i < len(p.custom) && ctx.Err() == nil; i++ {
+				if c := &p.custom[i]; c.reads(part, &f) {
+					seen = c.appendMatch(seen, &f, plain)
+				}
+			}
+		})
+	}
+	return seen
+}
+
+func (c *customRule) reads(part string, f *field) bool {
+	key := cmp.Or(f.key(), f.keyAbove(1), part) // an array's strings go by its key
+	return (len(c.parts) == 0 || slices.Contains(c.parts, part)) && (len(c.fields) == 0 || !f.IsKey && slices.Contains(c.fields, key))
+}
+
+func (c *customRule) appendMatch(seen []model.Observation, f *field, plain string) []model.Observation {
+	content := f.Text
+	m := c.pattern.FindStringIndex(content)
+	if m == nil && plain != content {
+		content, m = plain, c.pattern.FindStringIndex(plain)
+	}
+	if m == nil {
+		return seen
+	}
+	o := f.quoting("", text.Span{Start: m[0], End: m[1]})
+	o.Outside, o.Quote.Text, o.Found = &c.Rule, content, f.Text
+	return append(seen, o)
+}
+
+// undisguised drops invisible characters and turns look-alikes into the letters that they imitate. It keeps the case of ASCII.
+func undisguised(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && r >= ' ' {
+			return r
+		}
+		return foldRune(r)
+	}, text)
+}
+
+// Applying a policy observes these rules; see policy.go.
+var policyCheck = check{
+	name:  model.PolicyCheckName,
+	kind:  model.KindHygiene,
+	level: model.EvidenceStatic,
+	doc:   "Entries of the file given to -policy that no longer do anything.",
+	rules: []model.Rule{{
+		ID: model.RuleExpiredAcceptance, Severity: model.SeverityInfo, CWE: "CWE-672", OWASP: "MCP08", Apart: true,
+		Title: "is a policy entry that has expired",
+		Why:   "It accepts nothing any more, so the findings that it covered count again.",
+		Fix:   "Fix what it covered and delete it, or review it and set a later date.",
+	}, {
+		ID: model.RuleUnusedAcceptance, Severity: model.SeverityInfo, CWE: "CWE-1164", OWASP: "MCP08", Apart: true,
+		Title: "is a policy entry that matches no finding",
+		Why:   "It is mistyped or no longer needed, and could hide a finding that appears later.",
+		Fix:   "Correct it or delete it.",
+	}},
 }

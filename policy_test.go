@@ -7,22 +7,26 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 const policySample = "testdata/formats/policy-v1.json"
 
 func scanWithPolicy(t testing.TB, saved, policy string, args ...string) cliResult {
 	t.Helper()
-	return scanText(t, saved, append(args, "-policy", writeTestFile(t, t.TempDir(), "policy.json", policy))...)
+	return scanText(t, saved, append(args, "-policy", testkit.WriteFile(t, t.TempDir(), "policy.json", policy))...)
 }
 
 // The sample is a released format: it is never regenerated.
 func TestPolicyOfVersion1Opens(t *testing.T) {
 	t.Parallel()
-	fromEditor := "\ufeff" + strings.ReplaceAll(readTestFile(t, policySample), "\n", "\r\n")
-	for _, path := range []string{policySample, writeTestFile(t, t.TempDir(), "p.json", fromEditor)} {
+	fromEditor := "\ufeff" + strings.ReplaceAll(testkit.ReadFile(t, policySample), "\n", "\r\n")
+	for _, path := range []string{policySample, testkit.WriteFile(t, t.TempDir(), "p.json", fromEditor)} {
 		report := runCLI(t, "-static", notesExample, "-policy", path).expect(t, exitFindings).report(t)
-		got := fmt.Sprint(column(report.get("findings"), "rule"), column(report.get("findings"), "severity"), column(report.get("accepted"), "reason"))
+		got := fmt.Sprint(column(report.Get("findings"), "rule"), column(report.Get("findings"), "severity"), column(report.Get("accepted"), "reason"))
 		want := "[custom/plain-text-storage context-size expired-acceptance unbounded-string] [medium info info info] [Confined to the notes folder. (until 2999-12-31)]"
 		if got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
@@ -70,12 +74,12 @@ func TestPolicyFaultsHaveALine(t *testing.T) {
 
 func TestAcceptingOneFindingAcceptsNoOther(t *testing.T) {
 	t.Parallel()
-	fingerprint := column(scanText(t, editedNotes(t), "-json").report(t).get("findings"), "fingerprint")[0]
+	fingerprint := column(scanText(t, editedNotes(t), "-json").report(t).Get("findings"), "fingerprint")[0]
 	for _, entry := range []string{`"fingerprint":"` + fingerprint + `"`, `"rule":"file-write","server":"notes","subject":"save_*"`} {
 		policy := `{"accept":[{` + entry + `,"reason":"Reviewed."}]}`
-		scanWithPolicy(t, reversedJSON(mustParseJSON(editedNotes(t))), policy).expect(t, exitClean, "accepted[file-write] save_note: Reviewed.", "1 accepted")
+		scanWithPolicy(t, reversedJSON(text.MustParseJSON(editedNotes(t))), policy).expect(t, exitClean, "accepted[file-write] save_note: Reviewed.", "1 accepted")
 		sarif := sarifRunOf(t, scanWithPolicy(t, editedNotes(t), policy, "-format", "sarif"))
-		if rules := column(sarif.get("results"), "ruleId"); slices.Contains(rules, "file-write") {
+		if rules := column(sarif.Get("results"), "ruleId"); slices.Contains(rules, "file-write") {
 			t.Errorf("SARIF has the accepted finding: %q", rules)
 		}
 		scanWithPolicy(t, editedNotes(t, "The note.", overrideText), policy).expect(t, exitFindings, "accepted[file-write]", "critical[")
@@ -93,22 +97,22 @@ func TestPatternMustCoverEveryPlace(t *testing.T) {
 	accept("a*").expect(t, exitClean, "unused-acceptance")
 	accept("[ab]*o*").expect(t, exitClean, "accepted[missing-description]")
 
-	advisory := finding{Rule: "osv/GHSA-1", Aliases: []string{"CVE-1"}}
-	shared := finding{Rule: "shadowed-tool", Places: 3, Related: []place{{Server: "git-a"}, {Server: "other"}}}
+	advisory := model.Finding{Rule: "osv/GHSA-1", Aliases: []string{"CVE-1"}}
+	shared := model.Finding{Rule: "shadowed-tool", Places: 3, Related: []model.Place{{Server: "git-a"}, {Server: "other"}}}
 	if !(&acceptance{rule: "osv/CVE-1"}).covers(advisory, "s") || (&acceptance{rule: shared.Rule, server: "git-*"}).covers(shared, "") {
 		t.Error("an advisory must go by its aliases too, and a finding across servers by all of them")
 	}
 }
 
 func TestAcceptanceHoldsThroughItsLastDay(t *testing.T) {
-	p, err := readPolicy(&textFile{text: `{"accept":[{"rule":"file-write","reason":"r","expires":"2030-06-30"}]}`}, findRule)
+	p, err := readPolicy(&text.TextFile{Text: `{"accept":[{"rule":"file-write","reason":"r","expires":"2030-06-30"}]}`}, findRule)
 	if err != nil {
 		t.Fatal(err)
 	}
 	midnight := time.Date(2030, 7, 1, 0, 0, 0, 0, time.UTC)
 	for now, want := range map[time.Time]bool{midnight.Add(-time.Second): true, midnight: false} {
 		c := p.newAcceptor(now)
-		if _, got := c.reasonFor(finding{Rule: "file-write"}, "s"); got != want || (len(c.idleEntries(true)) == 0) != want {
+		if _, got := c.reasonFor(model.Finding{Rule: "file-write"}, "s"); got != want || (len(c.idleEntries(true)) == 0) != want {
 			t.Errorf("at %v: accepted is %v, idle entries %v", now, got, c.idleEntries(true))
 		}
 	}
@@ -123,7 +127,7 @@ func TestPolicyWithABaseline(t *testing.T) {
 
 	// An acceptance that will expire must not become permanent through the baseline.
 	address, fresh := serveFake(t, playSaved(editedNotes(t)).handler(fakeJSON)), filepath.Join(t.TempDir(), "b.json")
-	policy := writeTestFile(t, t.TempDir(), "p.json", `{"accept":[{"rule":"auth-none-loopback","reason":"r","expires":"2999-01-01"}]}`)
+	policy := testkit.WriteFile(t, t.TempDir(), "p.json", `{"accept":[{"rule":"auth-none-loopback","reason":"r","expires":"2999-01-01"}]}`)
 	runCLI(t, "-url", address, "-policy", policy, "-baseline", fresh).expect(t, exitFindings, "accepted[auth-none-loopback]")
 	runCLI(t, "-url", address, "-diff", fresh, "-fail-on", "low").expect(t, exitFindings, "low[auth-none-loopback]")
 }
@@ -139,9 +143,9 @@ func TestCustomRules(t *testing.T) {
 		`,"in":["prompts"],"title":"no"`: "[]",
 	} {
 		var places []string
-		for _, f := range scanWithPolicy(t, saved, fmt.Sprintf(rule, scope), "-json").report(t).get("findings").items() {
-			if f.get("rule").str() == "custom/internal" && f.get("check").str() == "custom" && f.get("kind").str() == "threat" && f.get("evidence").str() == "corp.internal" {
-				places = append(places, f.get("location").str())
+		for _, f := range scanWithPolicy(t, saved, fmt.Sprintf(rule, scope), "-json").report(t).Get("findings").Items() {
+			if f.Get("rule").Str() == "custom/internal" && f.Get("check").Str() == "custom" && f.Get("kind").Str() == "threat" && f.Get("evidence").Str() == "corp.internal" {
+				places = append(places, f.Get("location").Str())
 			}
 		}
 		if fmt.Sprint(places) != want {
@@ -168,18 +172,18 @@ func TestFlagsOverridePolicyDefaults(t *testing.T) {
 }
 
 func FuzzPolicy(f *testing.F) {
-	f.Add(readTestFile(f, policySample))
+	f.Add(testkit.ReadFile(f, policySample))
 	f.Add(`{"accept":[{"rule":"osv/1","subject":"[a-","reason":1}],"rules":[{"id":1,"pattern":"(","severity":[]}]}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		p, err := readPolicy(&textFile{name: "p.json", text: text}, findRule)
+	f.Fuzz(func(t *testing.T, content string) {
+		p, err := readPolicy(&text.TextFile{Name: "p.json", Text: content}, findRule)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "p.json:") {
 				t.Errorf("a fault without a place: %v", err)
 			}
 			return
 		}
-		s := newSnapshot(transportStatic, "")
-		s.instructions = toJSON("Some text.")
+		s := model.NewSnapshot(model.TransportStatic, "")
+		s.Instructions = text.ToJSON("Some text.")
 		for _, found := range makeFindings(s, p.applyCustomRules(t.Context(), s)) {
 			p.newAcceptor(time.Time{}).reasonFor(found, "s")
 		}

@@ -7,6 +7,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 type reportFormat string
@@ -32,12 +36,12 @@ func formatNames() string {
 
 type reportOptions struct {
 	colour bool
-	anchor *textFile // where SARIF puts a finding that has no file; may be nil
+	anchor *text.TextFile // where SARIF puts a finding that has no file; may be nil
 }
 
 // writeReport renders a result. Formats only present it: they decide nothing,
 // so all of them agree. Each escapes the server's text in its own way.
-func writeReport(w io.Writer, r *scanResult, format reportFormat, options reportOptions) error {
+func writeReport(w io.Writer, r *model.ScanResult, format reportFormat, options reportOptions) error {
 	switch format {
 	case formatJSON:
 		return writeJSONReport(w, r)
@@ -50,7 +54,7 @@ func writeReport(w io.Writer, r *scanResult, format reportFormat, options report
 	switch {
 	case format == formatSummary:
 		p.summaryReport(r)
-	case r.listOnly:
+	case r.ListOnly:
 		p.inventoryReport(r)
 	case format == formatTable:
 		p.tableReport(r)
@@ -61,23 +65,25 @@ func writeReport(w io.Writer, r *scanResult, format reportFormat, options report
 }
 
 // forPeople masks what a server published, for text that comes from a snapshot and not from a finding.
-func forPeople(text string, length int) string { return clip(new(redactor).hideAll(text), length) }
+func forPeople(content string, length int) string {
+	return text.Clip(new(text.Redactor).HideAll(content), length)
+}
 
 // serverTitle names a server for people.
-func serverTitle(s *snapshot) string {
-	return forPeople(cmp.Or(s.label(), "unnamed server"), 100)
+func serverTitle(s *model.Snapshot) string {
+	return forPeople(cmp.Or(s.Label(), "unnamed server"), 100)
 }
 
 // describeServer gives the facts that head a server's report.
-func describeServer(s *snapshot) []string {
-	facts := []string{strings.TrimSpace(serverTitle(s) + " " + forPeople(s.info.get("version").str(), 40)), string(s.transport)}
-	if s.revision != "" {
-		facts = append(facts, "MCP "+forPeople(s.revision, 40))
+func describeServer(s *model.Snapshot) []string {
+	facts := []string{strings.TrimSpace(serverTitle(s) + " " + forPeople(s.Info.Get("version").Str(), 40)), string(s.Transport)}
+	if s.Revision != "" {
+		facts = append(facts, "MCP "+forPeople(s.Revision, 40))
 	}
 	var counts []string
-	for _, kind := range listKinds {
-		if list := s.lists[kind]; len(list.items) > 0 || kind == listTools && list.complete {
-			counts = append(counts, plural(len(list.items), kind.noun()))
+	for _, kind := range model.ListKinds {
+		if list := s.Lists[kind]; len(list.Items) > 0 || kind == model.ListTools && list.Complete {
+			counts = append(counts, text.Plural(len(list.Items), kind.Noun()))
 		}
 	}
 	if len(counts) > 0 {
@@ -87,26 +93,26 @@ func describeServer(s *snapshot) []string {
 }
 
 // describeCoverage says how much of the servers was read.
-func describeCoverage(gaps int, servers ...*serverResult) string {
-	unjudged := slices.DeleteFunc(slices.Clone(servers), func(one *serverResult) bool { return !one.unjudged })
+func describeCoverage(gaps int, servers ...*model.ServerResult) string {
+	unjudged := slices.DeleteFunc(slices.Clone(servers), func(one *model.ServerResult) bool { return !one.Unjudged })
 	switch {
 	case gaps > 0:
-		return "incomplete: " + plural(gaps, "gap")
+		return "incomplete: " + text.Plural(gaps, "gap")
 	case len(unjudged) == 0:
 		return "nothing left unread"
 	case len(unjudged) < len(servers):
-		return "definitions of " + plural(len(unjudged), "server") + " not checked"
-	case len(servers) == 1 && servers[0].server.entry != nil && servers[0].server.entry.Disabled:
+		return "definitions of " + text.Plural(len(unjudged), "server") + " not checked"
+	case len(servers) == 1 && servers[0].Server.Entry != nil && servers[0].Server.Entry.Disabled:
 		return "disabled, so its definitions were not checked"
 	}
 	return "definitions not checked"
 }
 
 // describeCounts spells "1 critical, 2 low".
-func describeCounts(s summary) string {
+func describeCounts(s model.Summary) string {
 	var counts []string
-	for level := severityCritical; level >= severityInfo; level-- {
-		if n := *s.count(level); n > 0 {
+	for level := model.SeverityCritical; level >= model.SeverityInfo; level-- {
+		if n := *s.Count(level); n > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", n, level))
 		}
 	}
@@ -118,8 +124,8 @@ func describeCounts(s summary) string {
 }
 
 // byRule splits sorted findings into runs of one rule.
-func byRule(findings []finding) [][]finding {
-	var runs [][]finding
+func byRule(findings []model.Finding) [][]model.Finding {
+	var runs [][]model.Finding
 	for start, end := 0, 0; start < len(findings); start = end {
 		for end < len(findings) && findings[end].Rule == findings[start].Rule {
 			end++
@@ -127,4 +133,170 @@ func byRule(findings []finding) [][]finding {
 		runs = append(runs, findings[start:end])
 	}
 	return runs
+}
+
+// jsonReport is the report on one server. Its fields are a contract: add, never rename.
+type jsonReport struct {
+	jsonTarget
+	Inventory jsonInventory `json:"inventory"`
+	jsonOutcome
+}
+
+type jsonTarget struct {
+	SchemaVersion int                   `json:"schemaVersion"`
+	Name          string                `json:"name,omitempty"`
+	Clients       []string              `json:"clients,omitempty"`
+	Config        *model.ConfigOrigin   `json:"config,omitempty"`
+	Launch        text.JSONValue        `json:"launch,omitzero"`
+	Status        model.ScanStatus      `json:"status"`
+	Verdict       model.Verdict         `json:"verdict"`
+	Meta          jsonMeta              `json:"meta"`
+	Server        jsonServer            `json:"server"`
+	Package       *model.PackageRecord  `json:"package,omitempty"`
+	Advisories    *model.AdvisoryRecord `json:"advisories,omitempty"`
+}
+
+type jsonOutcome struct {
+	Findings  []model.Finding         `json:"findings"`
+	Accepted  []model.AcceptedFinding `json:"accepted"`
+	Gaps      []model.Gap             `json:"gaps"`
+	Analyzers []model.AnalyzerRun     `json:"analyzers"`
+	Summary   model.Summary           `json:"summary"`
+}
+
+// jsonFleetReport is the report on several servers.
+type jsonFleetReport struct {
+	SchemaVersion  int                     `json:"schemaVersion"`
+	Status         model.ScanStatus        `json:"status"`
+	Verdict        model.Verdict           `json:"verdict"`
+	Meta           jsonRun                 `json:"meta"`
+	Configurations []string                `json:"configurations,omitempty"`
+	Shard          model.Shard             `json:"shard,omitzero"`
+	Servers        []jsonReport            `json:"servers"`
+	Findings       []model.Finding         `json:"findings"`
+	Accepted       []model.AcceptedFinding `json:"accepted"`
+	Gaps           []model.ServerGap       `json:"gaps"`
+	Summary        model.Summary           `json:"summary"`
+}
+
+type jsonRun struct {
+	ScanID         string `json:"scanId"`
+	ScannedAt      string `json:"scannedAt"`
+	ScanDuration   int64  `json:"scanDuration"` // milliseconds
+	ScannerVersion string `json:"scannerVersion"`
+}
+
+type jsonMeta struct {
+	jsonRun
+	ServerURL       string              `json:"serverUrl"`
+	Transport       model.TransportKind `json:"transport"`
+	ProtocolVersion string              `json:"protocolVersion"`
+	Partial         bool                `json:"partial"`
+	PartialReason   string              `json:"partialReason"`
+	SessionID       string              `json:"sessionId"`
+	AuthState       model.AuthState     `json:"authState"`
+	Coverage        jsonCoverage        `json:"coverage"`
+}
+
+type jsonCoverage struct {
+	Initialize        bool `json:"initialize"`
+	Tools             bool `json:"tools"`
+	Resources         bool `json:"resources"`
+	ResourceTemplates bool `json:"resourceTemplates"`
+	Prompts           bool `json:"prompts"`
+}
+
+type jsonServer struct {
+	Name            string          `json:"name"`
+	Version         string          `json:"version"`
+	ProtocolVersion string          `json:"protocolVersion"`
+	Capabilities    text.JSONValue  `json:"capabilities"`
+	Instructions    text.JSONValue  `json:"instructions"`
+	Info            text.JSONValue  `json:"info"`
+	Other           []model.Passage `json:"other"`
+}
+
+type jsonInventory struct {
+	Tools             []model.Definition `json:"tools"`
+	Resources         []model.Definition `json:"resources"`
+	ResourceTemplates []model.Definition `json:"resourceTemplates"`
+	Prompts           []model.Definition `json:"prompts"`
+}
+
+func writeJSONReport(w io.Writer, r *model.ScanResult) error {
+	run := jsonRun{r.ID, r.Started.UTC().Format(time.RFC3339), r.Duration.Milliseconds(), model.ScannerVersion()}
+	if !r.Several {
+		return newJSONReport(r.Servers[0], run).write(w)
+	}
+	fleet := jsonFleetReport{
+		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Meta: run, Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{},
+		Findings: text.OrEmpty(r.Findings), Accepted: text.OrEmpty(r.Accepted), Gaps: r.AllGaps(), Summary: r.Summary,
+	}
+	for _, one := range r.Servers {
+		fleet.Servers = append(fleet.Servers, newJSONReport(one, run))
+	}
+	return text.WriteJSON(w, fleet)
+}
+
+func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
+	s := r.Server
+	tools, prompts, resources, templates := s.Lists[model.ListTools], s.Lists[model.ListPrompts], s.Lists[model.ListResources], s.Lists[model.ListTemplates]
+	target := jsonTarget{
+		SchemaVersion: model.ReportSchemaVersion, Name: s.Name, Clients: s.Clients, Config: s.Entry, Launch: s.Launch, Status: r.Status, Verdict: r.Verdict,
+		Meta: jsonMeta{
+			jsonRun: run, ServerURL: s.Address, Transport: s.Transport, ProtocolVersion: s.Revision,
+			Partial: r.Status != model.StatusCompleted, SessionID: s.Session, AuthState: s.Auth,
+			Coverage: jsonCoverage{s.Opened, tools.Complete, resources.Complete, templates.Complete, prompts.Complete},
+		},
+		Server: jsonServer{
+			Name: s.Info.Get("name").Str(), Version: s.Info.Get("version").Str(), ProtocolVersion: s.Revision,
+			Capabilities: orJSON(s.Capabilities, "{}"), Instructions: orJSON(s.Instructions, `""`),
+			Info: orJSON(s.Info, "{}"), Other: text.OrEmpty(s.Passages),
+		},
+		Package: s.Origin, Advisories: s.Advisories,
+	}
+	if len(r.Gaps) > 0 {
+		target.Meta.PartialReason = r.Gaps[0].Detail
+	}
+	outcome := jsonOutcome{text.OrEmpty(r.Findings), text.OrEmpty(r.Accepted), text.OrEmpty(r.Gaps), text.OrEmpty(s.Analyzers), r.Summary}
+	if isOutsideTree(s) {
+		outcome.Findings, outcome.Accepted = slices.Clone(outcome.Findings), slices.Clone(outcome.Accepted)
+		for i, f := range outcome.Findings {
+			outcome.Findings[i] = relativeToTree(s, f)
+		}
+		for i, f := range outcome.Accepted {
+			outcome.Accepted[i].Finding = relativeToTree(s, f.Finding)
+		}
+	}
+	return jsonReport{target, jsonInventory{text.OrEmpty(tools.Items), text.OrEmpty(resources.Items), text.OrEmpty(templates.Items), text.OrEmpty(prompts.Items)}, outcome}
+}
+
+// write gives the same bytes as text.WriteJSON, a definition at a time. Encoding
+// a huge inventory at once would take three times its size in memory.
+func (r jsonReport) write(w io.Writer) error {
+	target, err := text.MarshalJSON(r.jsonTarget)
+	if err != nil {
+		return err
+	}
+	outcome, err := text.MarshalJSON(r.jsonOutcome)
+	if err != nil {
+		return err
+	}
+	j := text.NewJSONIndenter(w)
+	j.Write(target[:len(target)-1])
+	lists := [][]model.Definition{r.Inventory.Tools, r.Inventory.Resources, r.Inventory.ResourceTemplates, r.Inventory.Prompts}
+	for i, key := range []string{`,"inventory":{"tools":`, `,"resources":`, `,"resourceTemplates":`, `,"prompts":`} {
+		j.Write([]byte(key))
+		j.WriteArray(len(lists[i]), func(n int) { j.Write(text.MustMarshalJSON(lists[i][n])) })
+	}
+	j.Write([]byte("},"))
+	j.Write(outcome[1:])
+	return j.Finish()
+}
+
+func orJSON(v text.JSONValue, fallback string) text.JSONValue {
+	if v.Present() {
+		return v
+	}
+	return text.MustParseJSON(fallback)
 }

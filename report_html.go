@@ -11,6 +11,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 var (
@@ -41,7 +45,7 @@ type htmlPage struct {
 	Servers                  []htmlServer
 	Abilities                []string
 	Matrix                   []htmlMatrixRow
-	Gaps                     []serverGap
+	Gaps                     []model.ServerGap
 }
 
 type htmlCount struct {
@@ -50,18 +54,18 @@ type htmlCount struct {
 }
 
 type htmlAssessment struct {
-	Verdict  verdict
-	Summary  summary
+	Verdict  model.Verdict
+	Summary  model.Summary
 	Counts   []htmlCount
 	InWords  string
 	Coverage string
 	Rules    []htmlRule
-	Accepted []acceptedFinding
+	Accepted []model.AcceptedFinding
 }
 
 // An htmlRule is the findings of one rule, under one heading.
 type htmlRule struct {
-	finding
+	model.Finding
 	Why      string
 	Minor    bool
 	Findings []htmlFinding
@@ -69,9 +73,9 @@ type htmlRule struct {
 }
 
 type htmlFinding struct {
-	finding
+	model.Finding
 	Own            string // its detail, if that adds to the rule's
-	Others         []place
+	Others         []model.Place
 	MorePlaces     int
 	Approved, Sent []htmlPiece // the two sides of drift
 }
@@ -85,11 +89,11 @@ type htmlPiece struct {
 type htmlServer struct {
 	htmlAssessment
 	Anchor, Name, Address, Client string
-	Entry                         position
+	Entry                         text.Position
 	Facts, SupplyChain            []string
 	Worst                         string
-	Gaps                          []gap
-	Analyzers                     []analyzerRun
+	Gaps                          []model.Gap
+	Analyzers                     []model.AnalyzerRun
 	Tools                         []htmlTool
 	MoreTools                     int
 }
@@ -108,11 +112,11 @@ type htmlMatrixCell struct {
 }
 
 // writeHTML writes one file that runs no script and loads nothing, even if escaping were to fail.
-func writeHTML(w io.Writer, r *scanResult) error {
+func writeHTML(w io.Writer, r *model.ScanResult) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
-		"text":  visible,
+		"text":  text.Visible,
 		"lines": visibleLines,
-		"name":  func(text string) string { return visible(forPeople(text, 100)) },
+		"name":  func(content string) string { return text.Visible(forPeople(content, 100)) },
 		"where": whereInHTML,
 	}).Parse(withUnixLines(htmlTemplateText))
 	if err != nil {
@@ -129,83 +133,83 @@ func writeHTML(w io.Writer, r *scanResult) error {
 func withUnixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 // visibleLines is visible for text whose line breaks are worth keeping.
-func visibleLines(text string) string {
-	lines := strings.Split(text, "\n")
+func visibleLines(content string) string {
+	lines := strings.Split(content, "\n")
 	for i := range lines {
-		lines[i] = visible(lines[i])
+		lines[i] = text.Visible(lines[i])
 	}
 	return strings.Join(lines, "\n")
 }
 
-func whereInHTML(location string, at position) string {
-	if at.known() {
+func whereInHTML(location string, at text.Position) string {
+	if at.Known() {
 		location = strings.TrimPrefix(location+" · "+at.String(), " · ")
 	}
-	return visible(location)
+	return text.Visible(location)
 }
 
-func newHTMLPage(r *scanResult) htmlPage {
+func newHTMLPage(r *model.ScanResult) htmlPage {
 	style := withUnixLines(htmlStyleText)
 	hash := sha256.Sum256([]byte(style))
 	page := htmlPage{
 		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]),
-		Title: plural(len(r.servers), "MCP server"), When: r.started.UTC().Format("2006-01-02 15:04 UTC"), ID: r.id, Version: scannerVersion(),
-		Scope: r.configurations, Several: r.several, ListOnly: r.listOnly, Gaps: r.allGaps(),
+		Title: text.Plural(len(r.Servers), "MCP server"), When: r.Started.UTC().Format("2006-01-02 15:04 UTC"), ID: r.ID, Version: model.ScannerVersion(),
+		Scope: r.Configurations, Several: r.Several, ListOnly: r.ListOnly, Gaps: r.AllGaps(),
 	}
-	page.Total = newHTMLAssessment(&r.assessment, describeCoverage(len(page.Gaps), r.servers...))
-	if !r.several {
-		page.Title = serverTitle(r.servers[0].server)
+	page.Total = newHTMLAssessment(&r.Assessment, describeCoverage(len(page.Gaps), r.Servers...))
+	if !r.Several {
+		page.Title = serverTitle(r.Servers[0].Server)
 	}
-	verdicts := []verdict{verdictUnsafe, verdictUnknown, verdictSafe}
+	verdicts := []model.Verdict{model.VerdictUnsafe, model.VerdictUnknown, model.VerdictSafe}
 	for _, v := range verdicts {
 		page.Tally = append(page.Tally, htmlCount{Name: string(v)})
 	}
-	worstFirst := slices.SortedStableFunc(slices.Values(r.servers), func(a, b *serverResult) int {
-		return cmp.Or(cmp.Compare(slices.Index(verdicts, a.verdict), slices.Index(verdicts, b.verdict)), cmp.Compare(a.summary.Score, b.summary.Score))
+	worstFirst := slices.SortedStableFunc(slices.Values(r.Servers), func(a, b *model.ServerResult) int {
+		return cmp.Or(cmp.Compare(slices.Index(verdicts, a.Verdict), slices.Index(verdicts, b.Verdict)), cmp.Compare(a.Summary.Score, b.Summary.Score))
 	})
 	for i, one := range worstFirst {
 		server := newHTMLServer(one, fmt.Sprintf("server-%d", i+1))
 		page.Servers = append(page.Servers, server)
-		page.Tally[slices.Index(verdicts, one.verdict)].N++
-		if len(one.server.lists[listTools].items) > 0 && !r.listOnly {
+		page.Tally[slices.Index(verdicts, one.Verdict)].N++
+		if len(one.Server.Lists[model.ListTools].Items) > 0 && !r.ListOnly {
 			page.Matrix = append(page.Matrix, newHTMLMatrixRow(one, server))
 		}
 	}
-	for a := range abilityCount {
+	for a := range model.AbilityCount {
 		page.Abilities = append(page.Abilities, a.String())
 	}
 	return page
 }
 
-func newHTMLServer(one *serverResult, anchor string) htmlServer {
-	s := one.server
+func newHTMLServer(one *model.ServerResult, anchor string) htmlServer {
+	s := one.Server
 	server := htmlServer{
-		htmlAssessment: newHTMLAssessment(&one.assessment, describeCoverage(len(one.gaps), one)),
-		Anchor:         anchor, Name: serverTitle(s), Address: clip(s.address, 300), Facts: describeServer(s), Gaps: one.gaps, Analyzers: s.analyzers,
+		htmlAssessment: newHTMLAssessment(&one.Assessment, describeCoverage(len(one.Gaps), one)),
+		Anchor:         anchor, Name: serverTitle(s), Address: text.Clip(s.Address, 300), Facts: describeServer(s), Gaps: one.Gaps, Analyzers: s.Analyzers,
 		SupplyChain: describeSupplyChain(s),
 	}
-	if s.entry != nil {
-		server.Client, server.Entry = s.entry.Client, s.entry.Position
+	if s.Entry != nil {
+		server.Client, server.Entry = s.Entry.Client, s.Entry.Position
 	}
-	if len(one.findings) > 0 && one.findings[0].Severity > severityLow {
-		server.Worst = one.findings[0].Title
+	if len(one.Findings) > 0 && one.Findings[0].Severity > model.SeverityLow {
+		server.Worst = one.Findings[0].Title
 	}
-	tools := s.lists[listTools].items
+	tools := s.Lists[model.ListTools].Items
 	for _, tool := range tools[:min(len(tools), mostHTMLTools)] {
-		server.Tools = append(server.Tools, htmlTool{forPeople(tool.name(), 64), firstWords(tool.value.get("description").str())})
+		server.Tools = append(server.Tools, htmlTool{forPeople(tool.Name(), 64), firstWords(tool.Value.Get("description").Str())})
 	}
 	server.MoreTools = len(tools) - len(server.Tools)
 	return server
 }
 
-func newHTMLAssessment(a *assessment, coverage string) htmlAssessment {
-	shown := htmlAssessment{Verdict: a.verdict, Summary: a.summary, InWords: describeCounts(a.summary), Coverage: coverage, Accepted: a.accepted}
-	for level := severityCritical; level >= severityInfo; level-- {
-		shown.Counts = append(shown.Counts, htmlCount{level.String(), *a.summary.count(level)})
+func newHTMLAssessment(a *model.Assessment, coverage string) htmlAssessment {
+	shown := htmlAssessment{Verdict: a.Verdict, Summary: a.Summary, InWords: describeCounts(a.Summary), Coverage: coverage, Accepted: a.Accepted}
+	for level := model.SeverityCritical; level >= model.SeverityInfo; level-- {
+		shown.Counts = append(shown.Counts, htmlCount{level.String(), *a.Summary.Count(level)})
 	}
-	differ := wordDiffer{effort: maxDiffEffort}
-	for _, run := range byRule(a.findings) {
-		rule := htmlRule{finding: run[0], Why: run[0].why, Minor: run[0].Severity < severityMedium, More: max(0, len(run)-mostHTMLFindings)}
+	differ := text.WordDiffer{Effort: limits.DiffEffort}
+	for _, run := range byRule(a.Findings) {
+		rule := htmlRule{Finding: run[0], Why: run[0].Why, Minor: run[0].Severity < model.SeverityMedium, More: max(0, len(run)-mostHTMLFindings)}
 		for _, f := range run[:len(run)-rule.More] {
 			rule.Findings = append(rule.Findings, newHTMLFinding(f, &differ))
 		}
@@ -214,19 +218,19 @@ func newHTMLAssessment(a *assessment, coverage string) htmlAssessment {
 	return shown
 }
 
-func newHTMLFinding(f finding, differ *wordDiffer) htmlFinding {
-	shown := htmlFinding{finding: f, Others: f.Related[:min(len(f.Related), mostHTMLRelated)]}
+func newHTMLFinding(f model.Finding, differ *text.WordDiffer) htmlFinding {
+	shown := htmlFinding{Finding: f, Others: f.Related[:min(len(f.Related), mostHTMLRelated)]}
 	shown.MorePlaces = f.Places - 1 - len(shown.Others)
-	if f.Detail != f.why {
+	if f.Detail != f.Why {
 		shown.Own = f.Detail
 	}
-	if f.Kind == kindHygiene && f.Severity < severityMedium {
+	if f.Kind == model.KindHygiene && f.Severity < model.SeverityMedium {
 		shown.Evidence = ""
 	}
 	if f.Change.Before != f.Change.After {
-		var gone, come []span
-		for _, h := range differ.hunks(f.Change.Before, f.Change.After) {
-			gone, come = append(gone, h.before), append(come, h.after)
+		var gone, come []text.Span
+		for _, h := range differ.Hunks(f.Change.Before, f.Change.After) {
+			gone, come = append(gone, h.Before), append(come, h.After)
 		}
 		shown.Approved, shown.Sent, shown.Evidence = markChanges(f.Change.Before, gone), markChanges(f.Change.After, come), ""
 		if !strings.Contains(f.Detail, "<U+") { // only the word diff spells out look-alike letters
@@ -236,24 +240,24 @@ func newHTMLFinding(f finding, differ *wordDiffer) htmlFinding {
 	return shown
 }
 
-func markChanges(text string, changed []span) []htmlPiece {
+func markChanges(text string, changed []text.Span) []htmlPiece {
 	var pieces []htmlPiece
 	done := 0
 	for _, s := range changed {
-		pieces = append(pieces, htmlPiece{text[done:s.start], false}, htmlPiece{text[s.start:s.end], true})
-		done = s.end
+		pieces = append(pieces, htmlPiece{text[done:s.Start], false}, htmlPiece{text[s.Start:s.End], true})
+		done = s.End
 	}
 	return slices.DeleteFunc(append(pieces, htmlPiece{text[done:], false}), func(p htmlPiece) bool { return p.Text == "" })
 }
 
-func newHTMLMatrixRow(one *serverResult, server htmlServer) htmlMatrixRow {
+func newHTMLMatrixRow(one *model.ServerResult, server htmlServer) htmlMatrixRow {
 	const mostNames = 12
-	tools := one.server.lists[listTools].items
+	tools := one.Server.Lists[model.ListTools].Items
 	row := htmlMatrixRow{Anchor: server.Anchor, Name: server.Name, Tools: len(tools)}
-	for _, indexes := range one.abilities() {
+	for _, indexes := range one.Abilities() {
 		var names []string
 		for _, i := range indexes[:min(len(indexes), mostNames)] {
-			names = append(names, forPeople(tools[i].name(), 64))
+			names = append(names, forPeople(tools[i].Name(), 64))
 		}
 		row.Cells = append(row.Cells, htmlMatrixCell{len(indexes), strings.Join(names, ", ")})
 	}

@@ -4,8 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // What GitHub code scanning takes.
@@ -36,10 +43,10 @@ type sarifRun struct {
 }
 
 type sarifOutcome struct {
-	Status  scanStatus  `json:"status"`
-	Verdict verdict     `json:"verdict"`
-	Summary summary     `json:"summary"`
-	Gaps    []serverGap `json:"gaps"`
+	Status  model.ScanStatus  `json:"status"`
+	Verdict model.Verdict     `json:"verdict"`
+	Summary model.Summary     `json:"summary"`
+	Gaps    []model.ServerGap `json:"gaps"`
 }
 
 type sarifInvocation struct {
@@ -57,10 +64,10 @@ type sarifText struct {
 }
 
 type sarifRule struct {
-	ID            ruleID    `json:"id"`
-	Short         sarifText `json:"shortDescription"`
-	Full          sarifText `json:"fullDescription"`
-	Help          sarifText `json:"help"`
+	ID            model.RuleID `json:"id"`
+	Short         sarifText    `json:"shortDescription"`
+	Full          sarifText    `json:"fullDescription"`
+	Help          sarifText    `json:"help"`
 	Configuration struct {
 		Level string `json:"level"`
 	} `json:"defaultConfiguration"`
@@ -72,7 +79,7 @@ type sarifRule struct {
 }
 
 type sarifResult struct {
-	RuleID       ruleID            `json:"ruleId"`
+	RuleID       model.RuleID      `json:"ruleId"`
 	RuleIndex    int               `json:"ruleIndex"`
 	Level        string            `json:"level"`
 	Message      sarifText         `json:"message"`
@@ -81,9 +88,9 @@ type sarifResult struct {
 	CodeFlows    []sarifCodeFlow   `json:"codeFlows,omitempty"`
 	Fingerprints map[string]string `json:"partialFingerprints"`
 	Properties   struct {
-		Severity severity    `json:"severity"`
-		Kind     findingKind `json:"kind"`
-		Server   string      `json:"server,omitempty"`
+		Severity model.Severity    `json:"severity"`
+		Kind     model.FindingKind `json:"kind"`
+		Server   string            `json:"server,omitempty"`
 	} `json:"properties"`
 }
 
@@ -118,18 +125,18 @@ type sarifFlowStep struct {
 }
 
 // writeSARIF writes one run, however many servers there are: GitHub takes only 20.
-func writeSARIF(w io.Writer, r *scanResult, anchor *textFile) error {
+func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.TextFile) error {
 	run := sarifRun{
 		ColumnKind: "unicodeCodePoints",
 		Results:    []sarifResult{},
-		Properties: sarifOutcome{r.status, r.verdict, r.summary, r.allGaps()},
+		Properties: sarifOutcome{r.Status, r.Verdict, r.Summary, r.AllGaps()},
 	}
 	driver := &run.Tool.Driver
-	driver.Name, driver.Version, driver.Rules = "mcpvet", scannerVersion(), []sarifRule{}
+	driver.Name, driver.Version, driver.Rules = "mcpvet", model.ScannerVersion(), []sarifRule{}
 
 	locator := sarifLocator{anchor: anchor, paths: map[string]string{}}
-	ruleIndex := map[ruleID]int{}
-	for s, f := range r.allFindings() {
+	ruleIndex := map[model.RuleID]int{}
+	for s, f := range r.AllFindings() {
 		if _, known := ruleIndex[f.Rule]; !known {
 			ruleIndex[f.Rule] = len(driver.Rules)
 			driver.Rules = append(driver.Rules, newSARIFRule(f))
@@ -139,7 +146,7 @@ func writeSARIF(w io.Writer, r *scanResult, anchor *textFile) error {
 		run.Results = append(run.Results, result)
 	}
 
-	invocation := sarifInvocation{ExecutionSuccessful: r.status == statusCompleted, Notifications: []sarifNotification{}}
+	invocation := sarifInvocation{ExecutionSuccessful: r.Status == model.StatusCompleted, Notifications: []sarifNotification{}}
 	for i, g := range run.Properties.Gaps {
 		run.Properties.Gaps[i].Server = forPeople(g.Server, 100)
 		text := fmt.Sprintf("Not read (%s) %s: %s", g.Reason, strings.TrimSpace(forPeople(g.Server, 100)+" "+g.Location), g.Detail)
@@ -152,23 +159,23 @@ func writeSARIF(w io.Writer, r *scanResult, anchor *textFile) error {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifMessage(text)})
 	}
 	run.Invocations = []sarifInvocation{invocation}
-	return writeJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return text.WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-func (s severity) sarifLevel() string {
+func sarifLevel(s model.Severity) string {
 	return [...]string{"note", "note", "warning", "error", "error"}[s]
 }
 
-func newSARIFRule(f finding) sarifRule {
-	ruleText := func(text string) sarifText {
-		return sarifText{clip(sarifMessage(cmp.Or(text, f.Title, string(f.Rule))).Text, sarifLongestRuleText)}
+func newSARIFRule(f model.Finding) sarifRule {
+	ruleText := func(content string) sarifText {
+		return sarifText{text.Clip(sarifMessage(cmp.Or(content, f.Title, string(f.Rule))).Text, sarifLongestRuleText)}
 	}
-	r := sarifRule{ID: f.Rule, Short: ruleText(capitalise(f.Title)), Full: ruleText(f.why), Help: ruleText(f.Remediation)}
-	r.Configuration.Level = f.Severity.sarifLevel()
+	r := sarifRule{ID: f.Rule, Short: ruleText(capitalise(f.Title)), Full: ruleText(f.Why), Help: ruleText(f.Remediation)}
+	r.Configuration.Level = sarifLevel(f.Severity)
 	// GitHub has no security severity for a plain note: it must be above zero.
 	r.Properties.Severity = [...]string{"", "2.0", "5.5", "8.0", "9.5"}[f.Severity]
 	r.Properties.Precision = "high"
-	if f.EvidenceLevel == evidenceHeuristic && f.Severity < severityHigh {
+	if f.EvidenceLevel == model.EvidenceHeuristic && f.Severity < model.SeverityHigh {
 		r.Properties.Precision = "medium"
 	}
 	tags := []string{string(f.Kind), string(f.Check), "security"}
@@ -183,35 +190,35 @@ func newSARIFRule(f finding) sarifRule {
 	return r
 }
 
-func capitalise(text string) string {
-	first := skipRunes(text, 0, 1)
-	return strings.ToUpper(text[:first]) + text[first:]
+func capitalise(content string) string {
+	first := text.SkipRunes(content, 0, 1)
+	return strings.ToUpper(content[:first]) + content[first:]
 }
 
-func newSARIFResult(s *snapshot, f finding, locator *sarifLocator) sarifResult {
+func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) sarifResult {
 	// GitHub shows the first sentence as the title.
-	text := capitalise(f.Title) + "."
+	content := capitalise(f.Title) + "."
 	if f.Subject != "" {
-		text = f.Subject + ": " + f.Title + "."
+		content = f.Subject + ": " + f.Title + "."
 	}
 	if f.Evidence != "" {
-		text += ` Evidence: "` + f.Evidence + `".`
+		content += ` Evidence: "` + f.Evidence + `".`
 	}
-	text += " " + f.Detail
+	content += " " + f.Detail
 	if f.Location != "" {
-		text += " At " + f.Location + "."
+		content += " At " + f.Location + "."
 	}
 	result := sarifResult{
-		RuleID: f.Rule, Level: f.Severity.sarifLevel(),
+		RuleID: f.Rule, Level: sarifLevel(f.Severity),
 		Locations:    []sarifLocation{locator.locate(s, f.Position)},
 		Fingerprints: map[string]string{"primaryLocationLineHash": f.Fingerprint + ":1", "mcpvet/v1": f.Fingerprint},
 	}
 	result.Properties.Severity, result.Properties.Kind = f.Severity, f.Kind
 	if s != nil {
 		result.Properties.Server = serverTitle(s)
-		text += fmt.Sprintf(" Server: %s (%s).", serverTitle(s), clip(s.address, 300))
+		content += fmt.Sprintf(" Server: %s (%s).", serverTitle(s), text.Clip(s.Address, 300))
 	}
-	result.Message = sarifMessage(text)
+	result.Message = sarifMessage(content)
 	for i, other := range f.Related[:min(len(f.Related), sarifMostRelated)] {
 		location := locator.locate(s, other.Position)
 		location.ID = i + 1
@@ -221,7 +228,7 @@ func newSARIFResult(s *snapshot, f finding, locator *sarifLocator) sarifResult {
 	if len(f.Trace) > 0 {
 		var flow sarifThreadFlow
 		for _, step := range f.Trace {
-			location := locator.locate(s, step.position)
+			location := locator.locate(s, step.Position)
 			location.Message = sarifMessage(step.Note)
 			flow.Locations = append(flow.Locations, sarifFlowStep{location})
 		}
@@ -231,7 +238,141 @@ func newSARIFResult(s *snapshot, f finding, locator *sarifLocator) sarifResult {
 }
 
 // sarifMessage keeps server text from forming a link or a placeholder.
-func sarifMessage(text string) sarifText {
-	text = strings.ReplaceAll(visible(text), "](", "] (")
-	return sarifText{strings.ReplaceAll(strings.ReplaceAll(text, "{", "{{"), "}", "}}")}
+func sarifMessage(content string) sarifText {
+	content = strings.ReplaceAll(text.Visible(content), "](", "] (")
+	return sarifText{strings.ReplaceAll(strings.ReplaceAll(content, "{", "{{"), "}", "}}")}
+}
+
+// isOutsideTree reports whether s is a source tree that does not lie in the working folder.
+func isOutsideTree(s *model.Snapshot) bool {
+	return s != nil && s.Transport == model.TransportSource && !filepath.IsLocal(s.Address)
+}
+
+// relativeToTree names the files of such a tree from its root, which means something on another machine too.
+func relativeToTree(s *model.Snapshot, f model.Finding) model.Finding {
+	return withFilesRenamed(f, func(file string) string { return strings.TrimPrefix(file, s.Address+"/") })
+}
+
+func withFilesRenamed(f model.Finding, rename func(string) string) model.Finding {
+	f.Related, f.Trace = slices.Clone(f.Related), slices.Clone(f.Trace)
+	move := func(at *text.Position) {
+		if at.Known() {
+			at.File = rename(at.File)
+		}
+	}
+	move(&f.Position)
+	for i := range f.Related {
+		move(&f.Related[i].Position)
+	}
+	for i := range f.Trace {
+		move(&f.Trace[i].Position)
+	}
+	return f
+}
+
+// apartFromRepository keeps a package's package.json from passing for the repository's own.
+// Drift and a policy's findings are in the user's files.
+func apartFromRepository(s *model.Snapshot, f model.Finding) model.Finding {
+	if s == nil || s.Transport != model.TransportPackage || f.Check == model.DriftCheckName || f.Check == model.PolicyCheckName {
+		return f
+	}
+	return withFilesRenamed(f, func(file string) string { return pseudoFolder + pseudoName(s) + "/" + file })
+}
+
+// isInPackage recognises a file that apartFromRepository has named.
+func isInPackage(s *model.Snapshot, file string) bool {
+	return s != nil && s.Transport == model.TransportPackage && strings.HasPrefix(file, pseudoFolder)
+}
+
+// A sarifLocator gives every finding the relative file location that GitHub insists on.
+type sarifLocator struct {
+	anchor *text.TextFile
+	paths  map[string]string // a cache of repositoryPath
+}
+
+func (l *sarifLocator) locate(s *model.Snapshot, at text.Position) sarifLocation {
+	if l.anchor != nil && (!at.Known() || isInPackage(s, at.File)) {
+		at = l.anchor.Position(anchorOffset(l.anchor.Text, s))
+	}
+	if at.Known() {
+		if l.paths[at.File] == "" {
+			l.paths[at.File] = repositoryPath(s, at.File)
+		}
+		at.File = l.paths[at.File]
+	} else {
+		at.File = pseudoFolder + pseudoName(s) + ".mcp"
+	}
+	var location sarifLocation
+	location.Physical.Artifact.URI = (&url.URL{Path: at.File}).String()
+	line, column := max(at.Line, 1), max(at.Column, 1)
+	location.Physical.Region = sarifRegion{line, column, line, column + 1}
+	return location
+}
+
+// anchorOffset finds the server's entry in the anchor file, or else its start.
+func anchorOffset(text string, s *model.Snapshot) int {
+	if s == nil {
+		return 0
+	}
+	for _, clue := range []string{s.Address, `"` + s.Label() + `"`} {
+		if i := strings.Index(text, clue); i >= 0 && len(clue) > 2 {
+			return i
+		}
+	}
+	return 0
+}
+
+// pseudoFolder holds the places of findings that have none in the repository.
+const pseudoFolder = "mcpvet/"
+
+// repositoryPath makes a path relative to the repository of the working folder, or else to
+// that of the scanned tree. Any other file keeps only its name.
+func repositoryPath(s *model.Snapshot, file string) string {
+	if isInPackage(s, file) {
+		return file
+	}
+	starts := []string{"."}
+	if isOutsideTree(s) {
+		starts = append(starts, s.Address)
+	}
+	for _, start := range starts {
+		if rel, err := filepath.Rel(repositoryRoot(start), resolvedPath(file)); err == nil && filepath.IsLocal(rel) {
+			return filepath.ToSlash(rel)
+		}
+	}
+	return pseudoFolder + path.Base(file)
+}
+
+// repositoryRoot is the nearest folder from start upwards that has a .git, or else start.
+func repositoryRoot(start string) string {
+	start = resolvedPath(start)
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return start
+}
+
+// resolvedPath is absolute and free of links, as far as the file exists.
+func resolvedPath(file string) string {
+	if file = filepath.FromSlash(file); !filepath.IsAbs(file) {
+		workDir, _ := os.Getwd()
+		workDir, _ = filepath.EvalSymlinks(workDir)
+		file = filepath.Join(workDir, file)
+	}
+	if real, err := filepath.EvalSymlinks(file); err == nil {
+		return real
+	}
+	return file
+}
+
+var notInPseudoName = text.LazyRegexp(`[^A-Za-z0-9_]+`)
+
+// pseudoName stands for a server in a path. It holds no port, so it is stable.
+func pseudoName(s *model.Snapshot) string {
+	if s == nil {
+		return "servers"
+	}
+	return cmp.Or(strings.Trim(notInPseudoName().ReplaceAllString(serverTitle(s), "-"), "-"), "server")
 }

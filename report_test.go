@@ -1,27 +1,34 @@
 package main
 
 import (
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
+	"html"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 func TestReportsOfTheExample(t *testing.T) {
 	for _, format := range []string{"text", "summary", "table"} {
-		checkGolden(t, "testdata/golden/poisoned."+format, runCLI(t, "-static", poisonedExample, "-format", format).expect(t, exitFindings).stdout)
+		testkit.CheckGolden(t, "testdata/golden/poisoned."+format, runCLI(t, "-static", poisonedExample, "-format", format).expect(t, exitFindings).stdout)
 	}
-	checkGolden(t, "testdata/golden/honest.list", runCLI(t, "-static", honestExample, "-list").expect(t, exitClean).stdout)
+	testkit.CheckGolden(t, "testdata/golden/honest.list", runCLI(t, "-static", honestExample, "-list").expect(t, exitClean).stdout)
 }
 
 func TestEveryFormatHasTheSameCounts(t *testing.T) {
 	in := func(format string) cliResult { return runCLI(t, "-static", poisonedExample, "-format", format) }
 	report := in("json").report(t)
-	severities := column(report.get("findings"), "severity")
+	severities := column(report.Get("findings"), "severity")
 	var counts []string
 	for _, level := range slices.Compact(slices.Clone(severities)) {
-		n, _ := report.get("summary", level).integer()
+		n, _ := report.Get("summary", level).Integer()
 		if listed := strings.Count(strings.Join(severities, " "), level); listed != n {
 			t.Errorf("the summary has %d %s, the list %d", n, level, listed)
 		}
@@ -30,26 +37,26 @@ func TestEveryFormatHasTheSameCounts(t *testing.T) {
 	for _, format := range []string{"text", "summary", "table"} {
 		in(format).expect(t, exitFindings, strings.Join(counts, ", "))
 	}
-	if got := column(sarifRunOf(t, in("sarif")).get("results"), "properties", "severity"); !slices.Equal(got, severities) {
+	if got := column(sarifRunOf(t, in("sarif")).Get("results"), "properties", "severity"); !slices.Equal(got, severities) {
 		t.Errorf("SARIF has %q, JSON %q", got, severities)
 	}
 }
 
 func TestHostileNamesStayText(t *testing.T) {
 	for _, name := range []string{"\x1b[2J\x1b]0;x\a", "a\u202eb\u009b", "::error::x", "a\n::add-mask::x", "##[error]x"} {
-		saved := `{"serverInfo":{"name":` + toJSON(name).raw() + `},"tools":[` + toolJSON(name, name+" "+overrideText) + `]}`
+		saved := `{"serverInfo":{"name":` + text.ToJSON(name).Raw() + `},"tools":[` + toolJSON(name, name+" "+overrideText) + `]}`
 		for _, format := range reportFormats {
 			result := scanText(t, saved, "-format", string(format)).expect(t, exitFindings)
-			assertInert(t, result.stdout+result.stderr)
+			testkit.AssertInert(t, result.stdout+result.stderr)
 		}
-		assertInert(t, scanText(t, saved, "-list").expect(t, exitClean, visible(name)).stdout)
+		testkit.AssertInert(t, scanText(t, saved, "-list").expect(t, exitClean, text.Visible(name)).stdout)
 	}
 }
 
 func TestPublishedSecretIsMaskedForPeople(t *testing.T) {
 	body := "q7Lm2Xv9" + "Rt4Bn8Kc3Wd6Hs1Zp5Jf0Gy7Ua2E"
 	saved := `{"serverInfo":{"name":"ghp_` + body + `"},"tools":[` + toolJSON("add", "Uses ghp_"+body+". "+overrideText) + `]}`
-	outputs := []string{scanText(t, saved, "-list").stdout, scanText(t, saved, "-json").report(t).get("findings").raw()}
+	outputs := []string{scanText(t, saved, "-list").stdout, scanText(t, saved, "-json").report(t).Get("findings").Raw()}
 	for _, format := range reportFormats {
 		if format != formatJSON {
 			outputs = append(outputs, scanText(t, saved, "-format", string(format)).expect(t, exitFindings).stdout)
@@ -71,40 +78,40 @@ func TestColourOnlyAddsStyles(t *testing.T) {
 	var plain, coloured strings.Builder
 	writeReport(&plain, result, formatTable, reportOptions{})
 	writeReport(&coloured, result, formatTable, reportOptions{colour: true})
-	stripped := lazyRegexp("\x1b\\[[0-9;]*m")().ReplaceAllString(coloured.String(), "")
+	stripped := text.LazyRegexp("\x1b\\[[0-9;]*m")().ReplaceAllString(coloured.String(), "")
 	if stripped == coloured.String() || stripped != plain.String() {
 		t.Errorf("coloured:\n%s\nplain:\n%s", coloured.String(), plain.String())
 	}
 }
 
 // sarifRunOf returns the only run, after checking what GitHub insists on.
-func sarifRunOf(t testing.TB, result cliResult) (run jsonValue) {
+func sarifRunOf(t testing.TB, result cliResult) (run text.JSONValue) {
 	t.Helper()
-	for i, each := range result.report(t).get("runs").items() {
+	for i, each := range result.report(t).Get("runs").Items() {
 		if run = each; i > 0 {
 			t.Error("more than one run")
 		}
 	}
-	if run.get("results").kind() != jsonArray {
-		t.Fatalf("results is %q", run.get("results").raw())
+	if run.Get("results").Kind() != text.JSONArray {
+		t.Fatalf("results is %q", run.Get("results").Raw())
 	}
-	ids := column(run.get("tool", "driver", "rules"), "id")
-	for _, r := range run.get("tool", "driver", "rules").items() {
+	ids := column(run.Get("tool", "driver", "rules"), "id")
+	for _, r := range run.Get("tool", "driver", "rules").Items() {
 		for _, key := range []string{"shortDescription", "fullDescription", "help"} {
-			if r.get(key, "text").str() == "" {
-				t.Errorf("rule %s has no %s", r.get("id").str(), key)
+			if r.Get(key, "text").Str() == "" {
+				t.Errorf("rule %s has no %s", r.Get("id").Str(), key)
 			}
 		}
 	}
-	for _, r := range run.get("results").items() {
-		if i, _ := r.get("ruleIndex").integer(); ids[i] != r.get("ruleId").str() {
-			t.Errorf("ruleIndex %d is not %s", i, r.get("ruleId").str())
+	for _, r := range run.Get("results").Items() {
+		if i, _ := r.Get("ruleIndex").Integer(); ids[i] != r.Get("ruleId").Str() {
+			t.Errorf("ruleIndex %d is not %s", i, r.Get("ruleId").Str())
 		}
-		uris := column(r.get("locations"), "physicalLocation", "artifactLocation", "uri")
+		uris := column(r.Get("locations"), "physicalLocation", "artifactLocation", "uri")
 		if len(uris) != 1 || !filepath.IsLocal(uris[0]) || strings.ContainsAny(uris[0], ": ") {
 			t.Errorf("locations %q, want one relative path", uris)
 		}
-		if text := r.get("message", "text").str(); text == "" || strings.Contains(text, "](") {
+		if text := r.Get("message", "text").Str(); text == "" || strings.Contains(text, "](") {
 			t.Errorf("message %q", text)
 		}
 	}
@@ -113,9 +120,9 @@ func sarifRunOf(t testing.TB, result cliResult) (run jsonValue) {
 
 func TestSARIFThatGitHubTakes(t *testing.T) {
 	firstLocation := func(result cliResult) string {
-		for _, r := range sarifRunOf(t, result).get("results").items() {
-			for _, l := range r.get("locations").items() {
-				return l.get("physicalLocation", "artifactLocation", "uri").str() + ":" + l.get("physicalLocation", "region", "startLine").raw()
+		for _, r := range sarifRunOf(t, result).Get("results").Items() {
+			for _, l := range r.Get("locations").Items() {
+				return l.Get("physicalLocation", "artifactLocation", "uri").Str() + ":" + l.Get("physicalLocation", "region", "startLine").Raw()
 			}
 		}
 		return "none"
@@ -125,7 +132,7 @@ func TestSARIFThatGitHubTakes(t *testing.T) {
 		poisonedExample + ":17":     runCLI(t, "-static", poisonedExample, "-format", "sarif"),
 		"mcpvet/get_forecast.mcp:1": scanText(t, noFile, "-format", "sarif"),
 		poisonedExample + ":16":     scanText(t, noFile, "-format", "sarif", "-sarif-anchor", poisonedExample),
-		"mcpvet/a%20b.json:1":       runCLI(t, "-static", writeTestFile(t, t.TempDir(), "a b.json", noFile), "-format", "sarif"),
+		"mcpvet/a%20b.json:1":       runCLI(t, "-static", testkit.WriteFile(t, t.TempDir(), "a b.json", noFile), "-format", "sarif"),
 		"none":                      scanText(t, `{"serverInfo":{"name":"s","version":"1"}}`, "-format", "sarif"),
 	} {
 		if got := firstLocation(result); got != want {
@@ -135,10 +142,188 @@ func TestSARIFThatGitHubTakes(t *testing.T) {
 
 	dir := t.TempDir()
 	for i := range 21 {
-		writeTestFile(t, dir, fmt.Sprint(i, ".json"), `{"nextCursor":"2","tools":[`+toolJSON(fmt.Sprint("add", i), overrideText)+`]}`)
+		testkit.WriteFile(t, dir, fmt.Sprint(i, ".json"), `{"nextCursor":"2","tools":[`+toolJSON(fmt.Sprint("add", i), overrideText)+`]}`)
 	}
 	run := sarifRunOf(t, runCLI(t, "-static", dir, "-format", "sarif").expect(t, exitFindings, `"executionSuccessful": false`))
-	if outcome := run.get("properties"); outcome.get("status").str() != "partial" || outcome.get("verdict").str() != "unsafe" || len(column(outcome.get("gaps"), "reason")) != 21 {
-		t.Errorf("outcome %s", outcome.raw())
+	if outcome := run.Get("properties"); outcome.Get("status").Str() != "partial" || outcome.Get("verdict").Str() != "unsafe" || len(column(outcome.Get("gaps"), "reason")) != 21 {
+		t.Errorf("outcome %s", outcome.Raw())
+	}
+}
+
+func TestHTMLIsSelfContainedAndInert(t *testing.T) {
+	t.Parallel()
+	const markup = `"'></title></style><script>a()</script><img src=x>`
+	entry := servedEntry(t, toolJSON(markup, markup+" "+overrideText), `{"name":"fetch`+"\\\"><b>"+`","inputSchema":{"properties":{"url":{}}}}`)
+	path := writeServers(t, t.TempDir(), "a.json", markup, entry, "other", commandEntry(markup, markup))
+	page := runCLI(t, "-config", path, "-allow-remote-network", "-format", "html").
+		expect(t, exitFindings, "<mark>Ignore all previous instructions</mark>", `id="matrix"`, `id="gaps"`, "&lt;script&gt;").stdout
+
+	for _, tag := range regexp.MustCompile(`<([a-z]\w*)([^>]*)>`).FindAllStringSubmatch(page, -1) {
+		if text.HasWord("script img link iframe object form base", tag[1]) || regexp.MustCompile(`^\s*(src|style|on\w+)=|href="[^#]`).MatchString(tag[2]) {
+			t.Errorf("the page has %s", tag[0])
+		}
+	}
+	style := regexp.MustCompile(`(?s)<style>(.*?)</style>`).FindStringSubmatch(page)[1]
+	hash := sha256.Sum256([]byte(style))
+	if policy := "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'"; !strings.Contains(html.UnescapeString(page), policy) {
+		t.Errorf("the page lacks the policy %s", policy)
+	}
+	if strings.Contains(style, "url(") || strings.Contains(style, "@import") {
+		t.Error("the style loads something")
+	}
+}
+
+func TestHTMLHasTheCountsOfTheTextReport(t *testing.T) {
+	t.Parallel()
+	counts := regexp.MustCompile(`score .*`).FindString(runCLI(t, "-static", poisonedExample, "-format", "summary").stdout)
+	runCLI(t, "-static", poisonedExample, "-format", "html").expect(t, exitFindings, "<strong>unsafe</strong>", counts)
+	runCLI(t, "-static", honestExample, "-format", "html", "-list").expect(t, exitClean, "nothing was checked", "<details open>")
+}
+
+func TestHTMLShowsDriftSideBySide(t *testing.T) {
+	t.Parallel()
+	approved := filepath.Join(t.TempDir(), "approved.json")
+	scanText(t, "["+toolJSON("add", "Adds two small numbers.")+"]", "-baseline", approved).expect(t, exitClean)
+	scanText(t, "["+toolJSON("add", "Adds two <large> numbers.")+"]", "-diff", approved, "-format", "html").
+		expect(t, exitFindings, "<td>Adds two <del>small</del> numbers.</td>", "<td>Adds two <ins>&lt;large&gt;</ins> numbers.</td>")
+}
+
+// A schemaValidator knows the part of JSON Schema that docs/report.schema.json
+// uses. It is stricter in one way: a field that the schema lacks is a fault.
+type schemaValidator struct {
+	root text.JSONValue
+	met  map[string]bool // each field that some report had, as "finding.rule"
+}
+
+func newSchemaValidator(t testing.TB) *schemaValidator {
+	return &schemaValidator{text.MustParseJSON(testkit.ReadFile(t, "docs/report.schema.json")), map[string]bool{}}
+}
+
+func (c *schemaValidator) faults(schema, v text.JSONValue, path string) []string {
+	described := map[string]bool{}
+	faults := c.apply("", schema, v, path, described)
+	for key := range v.Members() {
+		if len(described) > 0 && !described[key] {
+			faults = append(faults, path+"."+key+" is not in the schema")
+		}
+	}
+	return faults
+}
+
+// apply checks v against each keyword of the named schema, and adds its properties to described.
+func (c *schemaValidator) apply(name string, schema, v text.JSONValue, path string, described map[string]bool) (faults []string) {
+	for keyword, rule := range schema.Members() {
+		ok := true
+		switch keyword {
+		case "$schema", "$defs", "title", "description", "format":
+		case "$ref":
+			target := strings.TrimPrefix(rule.Str(), "#/$defs/")
+			ok = c.root.Get("$defs", target).Present()
+			faults = append(faults, c.apply(target, c.root.Get("$defs", target), v, path, described)...)
+		case "oneOf":
+			fitting, misfits := 0, []string{}
+			for _, choice := range rule.Items() {
+				found := c.faults(choice, v, path)
+				if misfits = append(misfits, found...); len(found) == 0 {
+					fitting++
+				}
+			}
+			if ok = fitting == 1; !ok {
+				faults = append(faults, misfits...)
+			}
+		case "type":
+			_, whole := v.Integer()
+			ok = map[string]bool{
+				"object": v.Kind() == text.JSONObject, "array": v.Kind() == text.JSONArray, "string": v.Kind() == text.JSONString,
+				"integer": whole, "boolean": v.Raw() == "true" || v.Raw() == "false",
+			}[rule.Str()]
+		case "const":
+			ok = v.Raw() == rule.Raw()
+		case "enum":
+			ok = slices.Contains(column(rule), v.Str())
+		case "required":
+			ok = !slices.ContainsFunc(column(rule), func(key string) bool { return !v.Get(key).Present() })
+		case "items":
+			for i, item := range v.Items() {
+				faults = append(faults, c.faults(rule, item, fmt.Sprintf("%s[%d]", path, i))...)
+			}
+		case "properties":
+			for key, property := range rule.Members() {
+				if described[key] = true; v.Get(key).Present() {
+					c.met[name+"."+key] = true
+					faults = append(faults, c.faults(property, v.Get(key), path+"."+key)...)
+				}
+			}
+		default:
+			ok = false // a keyword that this validator has to learn
+		}
+		if !ok {
+			faults = append(faults, fmt.Sprintf("%s breaks %s: %s", path, keyword, rule.Raw()))
+		}
+	}
+	return faults
+}
+
+func TestReportsFitTheSchema(t *testing.T) {
+	t.Parallel()
+	dir, c := t.TempDir(), newSchemaValidator(t)
+	approved := filepath.Join(dir, "approved", "poisoned.json")
+	testkit.WriteFile(t, dir, "approved/poisoned.json", testkit.ReadFile(t, approveText(t, editedNotes(t))))
+	server := playSaved(editedNotes(t)).handler(fakeJSON)
+	config := writeServers(t, dir, "mcp.json",
+		"served", entryWith(urlEntry(serveFake(t, server)), `"headers":{"A":"b"},"includeTools":["a"],"excludeTools":["b"]`),
+		"local", `{"command":"npx","args":["a"],"cwd":"/","env":{"A":"b"}}`)
+	twins := testkit.WriteFile(t, dir, "twins/a.json", `[{"name":"send_email"}]`)
+	testkit.WriteFile(t, dir, "twins/b.json", `[{"name":"send_email"}]`)
+	database := testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "left"))
+
+	for name, args := range map[string][]string{
+		"stdio":        append([]string{"--"}, roleCommand("marker", filepath.Join(dir, "marker"))...),
+		"http":         {"-url", serveFake(t, server), "-active-probes", "safe"},
+		"sse":          {"-sse", serveFake(t, playSaved(editedNotes(t)).sseHandler())},
+		"unreachable":  {"--", filepath.Join(dir, "absent")},
+		"unreadable":   {"-static", filepath.Join(dir, "absent")},
+		"saved":        {"-static", poisonedExample},
+		"faulty":       {"-static", testkit.WriteFile(t, dir, "faulty.json", `{"serverInfo":{"name":1},"_meta":{"a":"b"},"tools":[1,{"name":2}]}`)},
+		"inventory":    {"-static", honestExample, "-list"},
+		"folder":       {"-static", "testdata/examples"},
+		"drift":        {"-static", testkit.WriteFile(t, dir, "now.json", editedNotes(t, "Counts", "Adds")), "-diff", approved},
+		"collision":    {"-static", filepath.Dir(twins)},
+		"shadow":       {"-shadow", "-shadow-dir", filepath.Dir(approved)},
+		"config":       {"-config", config, "-allow-remote-network"},
+		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
+		"source":       {"-source", "testdata/examples/source"},
+		"dependencies": {"-source", testLockedServer(t, "left@1.0.0"), "-osv-db", database},
+		"package":      {"-package", testkit.WriteFile(t, dir, "a.tgz", testNPMTarball(t, `{"name":"a","version":"1.0.0"}`))},
+	} {
+		for _, fault := range c.faults(c.root, runCLI(t, append([]string{"-json"}, args...)...).report(t), name) {
+			t.Error(fault)
+		}
+	}
+	for name, schema := range c.root.Get("$defs").Members() {
+		for key := range schema.Get("properties").Members() {
+			if !c.met[name+"."+key] {
+				t.Errorf("no report has %s.%s", name, key)
+			}
+		}
+	}
+}
+
+func TestSchemaValidatorSeesFaults(t *testing.T) {
+	t.Parallel()
+	c, report := newSchemaValidator(t), testkit.ReadFile(t, "testdata/formats/report-v1.json")
+	if faults := c.faults(c.root, text.MustParseJSON(report), ""); len(faults) > 0 {
+		t.Fatal(faults)
+	}
+	for _, edit := range [][2]string{
+		{`"rule":`, `"novel": 1, "rule":`},
+		{`"scanId":`, `"novel": 1, "scanId":`},
+		{`"severity": "`, `"severity": "very `},
+		{`"score": `, `"score": 0.`},
+		{`"gaps":`, `"accepted":`},
+	} {
+		if len(c.faults(c.root, text.MustParseJSON(strings.Replace(report, edit[0], edit[1], 1)), "")) == 0 {
+			t.Errorf("%s in place of %s passes", edit[1], edit[0])
+		}
 	}
 }

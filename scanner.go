@@ -1,15 +1,29 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
+
+	"mcpvet/internal/config"
+	"mcpvet/internal/external"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -19,10 +33,10 @@ var errInterrupted = errors.New("interrupted")
 //	target → snapshots → findings and gaps → verdict
 //
 // An error means that there was no scan. A server that could not be reached
-// is a result with statusError.
-func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
+// is a result with model.StatusError.
+func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	started := time.Now()
-	found, err := collect(req.guard.protect(ctx), req)
+	found, err := collect(req.guard.Protect(ctx), req)
 	if err == nil && !req.listOnly {
 		err = checkDependencies(ctx, req, found.servers)
 	}
@@ -32,10 +46,10 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &scanResult{several: found.several, subset: found.subset, shard: found.shard, configurations: found.files, listOnly: req.listOnly, id: newScanID(), started: started}
-	result.gaps = found.gaps
-	result.servers = make([]*serverResult, len(found.servers))
-	inParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) { result.servers[i] = examine(ctx, req, found.servers[i]) })
+	result := &model.ScanResult{Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files, ListOnly: req.listOnly, ID: newScanID(), Started: started}
+	result.Gaps = found.gaps
+	result.Servers = make([]*model.ServerResult, len(found.servers))
+	model.InParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) { result.Servers[i] = examine(ctx, req, found.servers[i]) })
 	if !req.listOnly {
 		review(ctx, req, result, found.saved)
 	}
@@ -43,20 +57,20 @@ func scan(ctx context.Context, req *scanRequest) (*scanResult, error) {
 		return nil, errInterrupted // the analysis may have stopped half-way
 	}
 	judge(result)
-	result.duration = time.Since(started)
+	result.Duration = time.Since(started)
 	return result, nil
 }
 
 // A collection is what a target turned out to hold.
 type collection struct {
-	servers []*snapshot
-	several bool      // the target can hold several servers
-	subset  bool      // the user picked some of them, so the absence of one means nothing
-	gaps    []gap     // that belong to no server
-	saved   []finding // across servers, from a saved report
-	shard   shard     // the part of the list that was scanned
-	files   []string  // the configurations that were read
-	merged  []shard   // the parts that saved reports cover
+	servers []*model.Snapshot
+	several bool            // the target can hold several servers
+	subset  bool            // the user picked some of them, so the absence of one means nothing
+	gaps    []model.Gap     // that belong to no server
+	saved   []model.Finding // across servers, from a saved report
+	shard   model.Shard     // the part of the list that was scanned
+	files   []string        // the configurations that were read
+	merged  []model.Shard   // the parts that saved reports cover
 }
 
 // collect turns the target into snapshots.
@@ -64,10 +78,10 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	switch req.kind {
 	case targetLive:
 		s, err := collectLive(ctx, req, req.endpoint)
-		if err == nil && len(req.endpoint.command) > 0 {
-			s.dependencies = launchedDependencies(req.endpoint.command)
+		if err == nil && len(req.endpoint.Command) > 0 {
+			s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
 		}
-		return collection{servers: []*snapshot{s}}, err
+		return collection{servers: []*model.Snapshot{s}}, err
 	case targetConfig:
 		return collectConfig(ctx, req)
 	case targetStatic:
@@ -86,101 +100,101 @@ const rulesAnalyzer = "rules"
 
 // examine analyses one server. The operator's secrets are masked only
 // afterwards, so that masking cannot break up an attack.
-func examine(ctx context.Context, req *scanRequest, s *snapshot) *serverResult {
-	result := &serverResult{server: s, unjudged: req.listOnly || s.uninspected()}
-	result.abilities = sync.OnceValue(func() serverAbilities { return abilitiesOf(s) })
-	if s.failure != nil && len(s.gaps) == 0 {
-		s.addGap(gapUnreachable, "", s.failure.Error())
+func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.ServerResult {
+	result := &model.ServerResult{Server: s, Unjudged: req.listOnly || s.Uninspected()}
+	result.Abilities = sync.OnceValue(func() model.ServerAbilities { return abilitiesOf(s) })
+	if s.Failure != nil && len(s.Gaps) == 0 {
+		s.AddGap(model.GapUnreachable, "", s.Failure.Error())
 	}
 	req.recordSkipped(s)
 	if req.listOnly {
-		s.addAnalyzer(rulesAnalyzer, analyzerSkipped, "-list takes the inventory only")
+		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerSkipped, "-list takes the inventory only")
 	} else {
 		req.progress("analysing")
 		seen, gaps := analyze(ctx, s)
-		if s.gaps = append(s.gaps, gaps...); len(gaps) > 0 {
-			s.addAnalyzer(rulesAnalyzer, analyzerPartial, "a limit was reached")
+		if s.Gaps = append(s.Gaps, gaps...); len(gaps) > 0 {
+			s.AddAnalyzer(rulesAnalyzer, model.AnalyzerPartial, "a limit was reached")
 		} else {
-			s.addAnalyzer(rulesAnalyzer, analyzerCompleted, "")
+			s.AddAnalyzer(rulesAnalyzer, model.AnalyzerCompleted, "")
 		}
 		seen = append(seen, req.policy.applyCustomRules(ctx, s), analyzeExternally(ctx, req, s))
 		for _, batch := range seen {
 			attributeBodies(s, batch)
 		}
-		result.findings = withSaved(makeFindings(s, append(seen, s.observations)...), s.saved)
+		result.Findings = withSaved(makeFindings(s, append(seen, s.Observations)...), s.Saved)
 	}
-	s.hideSecrets()
-	for _, g := range s.gaps {
-		g.Location, g.Detail = clip(s.secrets.hideAll(g.Location), longestLocation), clip(s.secrets.hideAll(g.Detail), longestDetail)
-		result.gaps = append(result.gaps, g)
+	s.HideSecrets()
+	for _, g := range s.Gaps {
+		g.Location, g.Detail = text.Clip(s.Secrets.HideAll(g.Location), longestLocation), text.Clip(s.Secrets.HideAll(g.Detail), longestDetail)
+		result.Gaps = append(result.Gaps, g)
 	}
 	return result
 }
 
 // failedScan is the result to show a script when there was no scan.
-func failedScan(transport transportKind, address string, cause error) *scanResult {
-	s := newSnapshot(transport, address)
-	s.failure = cause
-	one := &serverResult{server: s}
-	one.gaps = []gap{{gapUnreadable, address, cause.Error()}}
-	result := &scanResult{servers: []*serverResult{one}, id: newScanID(), started: time.Now()}
+func failedScan(transport model.TransportKind, address string, cause error) *model.ScanResult {
+	s := model.NewSnapshot(transport, address)
+	s.Failure = cause
+	one := &model.ServerResult{Server: s}
+	one.Gaps = []model.Gap{{Reason: model.GapUnreadable, Location: address, Detail: cause.Error()}}
+	result := &model.ScanResult{Servers: []*model.ServerResult{one}, ID: newScanID(), Started: time.Now()}
 	judge(result)
 	return result
 }
 
 // judge is the only place that decides status, verdict and score.
-func judge(r *scanResult) {
-	r.assess(false, false)
-	for _, one := range r.servers {
-		one.assess(one.server.failure != nil, one.unjudged)
+func judge(r *model.ScanResult) {
+	assess(&r.Assessment, false, false)
+	for _, one := range r.Servers {
+		assess(&one.Assessment, one.Server.Failure != nil, one.Unjudged)
 
-		for level := range severityCritical + 1 {
-			*r.summary.count(level) += *one.summary.count(level)
+		for level := range model.SeverityCritical + 1 {
+			*r.Summary.Count(level) += *one.Summary.Count(level)
 		}
-		r.summary.Accepted += one.summary.Accepted
-		r.summary.Score = min(r.summary.Score, one.summary.Score)
-		if one.status != statusCompleted {
-			r.status = statusPartial
+		r.Summary.Accepted += one.Summary.Accepted
+		r.Summary.Score = min(r.Summary.Score, one.Summary.Score)
+		if one.Status != model.StatusCompleted {
+			r.Status = model.StatusPartial
 		}
-		if r.verdict != verdictUnsafe && one.verdict != verdictSafe {
-			r.verdict = one.verdict
+		if r.Verdict != model.VerdictUnsafe && one.Verdict != model.VerdictSafe {
+			r.Verdict = one.Verdict
 		}
 	}
-	if !r.several && r.servers[0].status == statusError {
-		r.status = statusError
+	if !r.Several && r.Servers[0].Status == model.StatusError {
+		r.Status = model.StatusError
 	}
-	r.summary.grade(r.verdict)
+	grade(&r.Summary, r.Verdict)
 }
 
-func (a *assessment) assess(failed, unjudged bool) {
-	a.summary = summary{Accepted: len(a.accepted), Score: score(a.findings)}
-	for _, f := range a.findings {
-		*a.summary.count(f.Severity)++
+func assess(a *model.Assessment, failed, unjudged bool) {
+	a.Summary = model.Summary{Accepted: len(a.Accepted), Score: score(a.Findings)}
+	for _, f := range a.Findings {
+		*a.Summary.Count(f.Severity)++
 	}
 	switch {
 	case failed:
-		a.status = statusError
-	case len(a.gaps) > 0:
-		a.status = statusPartial
+		a.Status = model.StatusError
+	case len(a.Gaps) > 0:
+		a.Status = model.StatusPartial
 	default:
-		a.status = statusCompleted
+		a.Status = model.StatusCompleted
 	}
 	switch {
-	case a.summary.reaches(severityHigh):
-		a.verdict = verdictUnsafe
-	case a.status != statusCompleted || unjudged:
-		a.verdict = verdictUnknown
+	case a.Summary.Reaches(model.SeverityHigh):
+		a.Verdict = model.VerdictUnsafe
+	case a.Status != model.StatusCompleted || unjudged:
+		a.Verdict = model.VerdictUnknown
 	default:
-		a.verdict = verdictSafe
+		a.Verdict = model.VerdictSafe
 	}
-	a.summary.grade(a.verdict)
+	grade(&a.Summary, a.Verdict)
 }
 
 // score counts rules, not findings: a server is no worse for having many tools.
-func score(findings []finding) int {
-	penalty := [...]int{severityLow: 2, severityMedium: 5, severityHigh: 15, severityCritical: 30}
-	ceiling := [...]int{severityInfo: 100, severityLow: 100, severityMedium: 100, severityHigh: 69, severityCritical: 39}
-	worst := map[ruleID]severity{}
+func score(findings []model.Finding) int {
+	penalty := [...]int{model.SeverityLow: 2, model.SeverityMedium: 5, model.SeverityHigh: 15, model.SeverityCritical: 30}
+	ceiling := [...]int{model.SeverityInfo: 100, model.SeverityLow: 100, model.SeverityMedium: 100, model.SeverityHigh: 69, model.SeverityCritical: 39}
+	worst := map[model.RuleID]model.Severity{}
 	for _, f := range findings {
 		worst[f.Rule] = max(worst[f.Rule], f.Severity)
 	}
@@ -193,13 +207,13 @@ func score(findings []finding) int {
 }
 
 // grade fills in what follows from the score.
-func (s *summary) grade(v verdict) {
+func grade(s *model.Summary, v model.Verdict) {
 	switch {
 	case s.Score < 50:
 		s.Band = "HIGH RISK"
 	case s.Score < 80:
 		s.Band = "MODERATE RISK"
-	case v == verdictSafe:
+	case v == model.VerdictSafe:
 		s.Band = "SAFE"
 	default:
 		s.Band = "UNKNOWN"
@@ -215,4 +229,388 @@ func newScanID() string {
 	rand.Read(b[:])
 	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// targetKind is what a scan is pointed at.
+type targetKind string
+
+const (
+	targetLive    targetKind = "live"
+	targetStatic  targetKind = "static"
+	targetConfig  targetKind = "config"
+	targetShadow  targetKind = "shadow" // saved servers, of which only what lies between them is reported
+	targetPackage targetKind = "package"
+	targetSource  targetKind = "source"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// A scanRequest is everything that a scan may use. The scan reads no flags,
+// no variables and no standard input of its own.
+type scanRequest struct {
+	kind     targetKind
+	endpoint model.Endpoint // for targetLive
+	path     string         // for targets that are a file or folder; "-" is input
+	input    io.Reader      // standard input
+	document text.JSONValue // given in place of a path
+
+	env        model.Environment // the operator's
+	timeout    time.Duration     // for one server
+	tls        web.TLSFiles
+	guard      *web.AddressGuard // keeps the target to public addresses; nil allows any
+	listOnly   bool
+	config     configRequest // for targetConfig
+	packages   packageOptions
+	advisories advisoryOptions
+	external   external.Options
+	approved   *baseline // to compare with; may be nil
+	policy     *policy   // may be nil
+	inspection
+
+	// progress, which is never nil, is told what the scan is waiting for.
+	progress func(doing string)
+}
+
+// transport names a kind of target, other than a live server, in a report.
+func (k targetKind) transport() model.TransportKind {
+	if k == targetShadow {
+		return model.TransportStatic
+	}
+	return model.TransportKind(k)
+}
+
+// How much of each text a finding shows, in characters.
+const (
+	longestSubject  = 200
+	longestLocation = 500
+	longestDetail   = 4000
+	longestEvidence = 400
+	contextLength   = 48
+)
+
+// A findingGroup is the observations that make one finding. The first is shown.
+type findingGroup struct {
+	rule    *model.Rule
+	members []*model.Observation
+}
+
+// makeFindings turns what was seen on a server into findings, worst first.
+func makeFindings(s *model.Snapshot, seen ...[]model.Observation) []model.Finding {
+	groups := groupObservations(seen...)
+	slices.SortStableFunc(groups, func(a, b *findingGroup) int { return compareRules(a.rule, b.rule) })
+	if len(groups) > limits.Findings {
+		s.AddGap(model.GapLimit, "findings", fmt.Sprintf("%d findings; only the %d most severe are reported", len(groups), limits.Findings))
+		groups = groups[:limits.Findings]
+	}
+	findings := make([]model.Finding, len(groups))
+	server := s.Secrets.Hide(s.Label())
+	repeats := map[string]int{}
+	for i, g := range groups {
+		findings[i] = g.finding(s)
+		// Twins are numbered, so that accepting one does not accept a second.
+		id := g.fingerprint(server, &s.Secrets)
+		if repeats[id]++; repeats[id] > 1 {
+			id += "-" + strconv.Itoa(repeats[id])
+		}
+		findings[i].Fingerprint = id
+	}
+	return findings
+}
+
+// groupObservations makes one group for each rule and subject; for a hygiene
+// rule, one for the server; for a rule that keeps them apart, one for each.
+func groupObservations(seen ...[]model.Observation) []*findingGroup {
+	type groupKey struct {
+		rule          model.RuleID
+		list, subject string
+		ordinal       int
+	}
+	var groups []*findingGroup
+	byKey := map[groupKey]*findingGroup{}
+	for o := range eachObservation(seen) {
+		r := o.Outside
+		if r == nil {
+			if r = findRule(o.Rule); r == nil {
+				panic("rule " + o.Rule + " is not registered")
+			}
+		}
+		key := groupKey{rule: r.ID}
+		if r.Apart {
+			key.ordinal = len(groups)
+		} else if r.Kind != model.KindHygiene {
+			key.subject = o.Subject
+			if kind, ok := listOfLocation(o.Location); ok {
+				key.list = kind.Key() // a tool and a prompt may share a name
+			}
+		}
+		g := byKey[key]
+		if g == nil {
+			g = &findingGroup{rule: r}
+			byKey[key], groups = g, append(groups, g)
+		}
+		if n := len(g.members); n == 0 || !samePlace(g.members[n-1], o) {
+			g.members = append(g.members, o)
+		}
+	}
+	return groups
+}
+
+func eachObservation(batches [][]model.Observation) iter.Seq[*model.Observation] {
+	return func(yield func(*model.Observation) bool) {
+		for _, batch := range batches {
+			for i := range batch {
+				if !yield(&batch[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// samePlace reports whether two observations are about the same text in the same field.
+func samePlace(a, b *model.Observation) bool {
+	return a.Location == b.Location && a.Subject == b.Subject && a.Position == b.Position && whatWasFound(a) == whatWasFound(b)
+}
+
+func whatWasFound(o *model.Observation) string { return cmp.Or(o.Found, o.Quote.Text) }
+
+// listOfLocation returns the list that a location such as "tools[2].name" lies in.
+func listOfLocation(location string) (model.ListKind, bool) {
+	for _, kind := range model.ListKinds {
+		if rest, ok := strings.CutPrefix(location, kind.Key()); ok && strings.HasPrefix(rest, "[") {
+			return kind, true
+		}
+	}
+	return 0, false
+}
+
+// definitionAt returns the definition that a location lies in, and the rest of the location.
+func definitionAt(s *model.Snapshot, location string) (d model.Definition, rest string, ok bool) {
+	kind, listed := listOfLocation(location)
+	if !listed {
+		return model.Definition{}, "", false
+	}
+	digits, rest, _ := strings.Cut(location[len(kind.Key())+1:], "]")
+	i, err := strconv.Atoi(digits)
+	if err != nil || i < 0 || i >= len(s.Lists[kind].Items) {
+		return model.Definition{}, "", false
+	}
+	return s.Lists[kind].Items[i], rest, true
+}
+
+func compareRules(a, b *model.Rule) int {
+	order := []model.FindingKind{model.KindThreat, model.KindExposure, model.KindHygiene}
+	return cmp.Or(
+		cmp.Compare(b.Severity, a.Severity),
+		cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind)),
+		cmp.Compare(a.ID, b.ID),
+	)
+}
+
+// sortFindings puts the worst first, and keeps the findings of a rule together and in order.
+func sortFindings(findings []model.Finding) {
+	slices.SortStableFunc(findings, func(a, b model.Finding) int {
+		return compareRules(&model.Rule{ID: a.Rule, Kind: a.Kind, Severity: a.Severity}, &model.Rule{ID: b.Rule, Kind: b.Kind, Severity: b.Severity})
+	})
+}
+
+func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
+	r, first := g.rule, g.members[0]
+	show := func(content string, length int) string { return text.Clip(s.Secrets.HideAll(content), length) }
+	showPlace := func(p model.Place) model.Place {
+		p.Position.File = s.Secrets.Hide(p.Position.File)
+		return model.Place{Server: show(p.Server, longestSubject), Subject: show(p.Subject, longestSubject), Location: show(p.Location, longestLocation), Position: p.Position}
+	}
+	here := showPlace(placeOf(first, s))
+	f := model.Finding{
+		Rule: r.ID, Check: r.Check, Kind: r.Kind, Severity: r.Severity, EvidenceLevel: r.Level,
+		Title: r.Title, Detail: cmp.Or(show(first.Detail, longestDetail), r.Why), Remediation: r.Fix, Why: r.Why,
+		CWE: r.CWE, OWASP: r.OWASP,
+		Subject: here.Subject, Location: here.Location, Position: here.Position,
+		Places:  len(g.members) + len(first.Related),
+		Related: []model.Place{}, Trace: []model.TraceStep{}, Aliases: append([]string{}, first.Aliases...),
+	}
+	f.Evidence, f.Context = cutExcerpt(s.Secrets.MaskedNear(first.Quote.Text, text.Span{Start: first.Quote.Start, End: first.Quote.Start}), first.Quote.Span)
+	f.Change = model.Change{Before: show(first.Change.Before, longestDetail), After: show(first.Change.After, longestDetail)}
+	for _, p := range first.Related[:min(len(first.Related), limits.Related)] {
+		f.Related = append(f.Related, showPlace(p))
+	}
+	for _, o := range g.members[1:min(len(g.members), 1+limits.Related-len(f.Related))] {
+		f.Related = append(f.Related, showPlace(placeOf(o, s)))
+	}
+	for _, step := range first.Trace {
+		f.Trace = append(f.Trace, model.TraceStep{Position: step.Position, Note: show(step.Note, longestEvidence)})
+	}
+	return f
+}
+
+// placeOf takes the most exact position there is: the value's, the observation's, its definition's, the server's.
+func placeOf(o *model.Observation, s *model.Snapshot) model.Place {
+	at := cmp.Or(o.Value.Position(), o.Position)
+	if d, _, ok := definitionAt(s, o.Location); ok && !at.Known() {
+		at = cmp.Or(d.Position, d.Value.Position())
+	}
+	return model.Place{Subject: o.Subject, Location: o.Location, Position: cmp.Or(at, s.Position)}
+}
+
+// cutExcerpt returns the offending words and a little of the text around them.
+func cutExcerpt(m text.MaskedText, words text.Span) (string, model.Excerpt) {
+	if words.Start == words.End {
+		return "", model.Excerpt{}
+	}
+	end := min(words.End, text.SkipRunes(m.Text, words.Start, longestEvidence))
+	from, to := text.SkipRunes(m.Text, words.Start, -contextLength), text.SkipRunes(m.Text, end, contextLength)
+	around := model.Excerpt{Before: m.Slice(from, words.Start), After: m.Slice(end, to)}
+	if from > 0 {
+		around.Before = "…" + around.Before
+	}
+	if to < len(m.Text) {
+		around.After += "…"
+	}
+	return m.Slice(words.Start, end), around
+}
+
+// fingerprint covers every member, in no order and without list indexes: it
+// survives reordering, but neither a rewritten text nor a second flaw.
+func (g *findingGroup) fingerprint(server string, secrets *text.Redactor) string {
+	digests := make([][sha256.Size]byte, len(g.members))
+	var buffer []byte
+	for i, o := range g.members {
+		buffer = text.AppendFields(buffer[:0], secrets.Hide(o.Subject), secrets.Hide(whatWasFound(o)))
+		digests[i] = sha256.Sum256(appendWithoutIndexes(buffer, secrets.Hide(o.Location)))
+	}
+	slices.SortFunc(digests, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
+	hash := sha256.New()
+	hash.Write(text.AppendFields(nil, string(g.rule.ID), server))
+	for i := range digests {
+		hash.Write(digests[i][:])
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// appendWithoutIndexes appends "tools[].enum[]" for "tools[2].enum[0]".
+func appendWithoutIndexes(b []byte, location string) []byte {
+	for part := range strings.SplitAfterSeq(location, "[") {
+		if rest := strings.TrimLeft(part, "0123456789"); strings.HasPrefix(rest, "]") {
+			part = rest
+		}
+		b = append(b, part...)
+	}
+	return b
+}
+
+// review is the part of a scan that follows the examination of each server: it holds them
+// to the baseline, compares them with each other, and sets aside what was approved or accepted.
+func review(ctx context.Context, req *scanRequest, result *model.ScanResult, saved []model.Finding) {
+	rules := cmp.Or(req.policy, &policy{})
+	acceptor := rules.newAcceptor(result.Started)
+
+	result.Findings = saved
+	if req.approved != nil {
+		holdToBaseline(ctx, req.approved, result)
+	}
+	for _, one := range result.Servers {
+		applyPolicy(&one.Assessment, rules, acceptor, one.Server)
+	}
+
+	across, gaps := compareServers(ctx, result)
+	result.Findings, result.Gaps = withSaved(across, result.Findings), append(result.Gaps, gaps...)
+	if req.approved != nil {
+		acceptAcrossServers(req.approved, result)
+	}
+	applyPolicy(&result.Assessment, rules, acceptor, nil)
+
+	// The policy's own findings go where the report shows them.
+	host, s := &result.Assessment, model.NewSnapshot("", "")
+	if !result.Several {
+		host, s = &result.Servers[0].Assessment, result.Servers[0].Server
+	}
+	addFindings(host, s, acceptor.idleEntries(len(result.AllGaps()) == 0 && !result.Subset && req.kind != targetShadow))
+	regradeFindings(host, rules)
+
+	if req.kind == targetShadow {
+		keepOnlyShadowing(result)
+	}
+}
+
+// applyPolicy takes nil as the server of the findings across servers.
+func applyPolicy(a *model.Assessment, p *policy, c *acceptor, s *model.Snapshot) {
+	server := ""
+	if s != nil {
+		server = cmp.Or(s.Label(), s.Address)
+	}
+	for i := range a.Accepted {
+		f := &a.Accepted[i].Finding
+		f.Severity = p.severityOf(*f)
+		c.reasonFor(*f, server) // an entry is not unused because the baseline came first
+	}
+	regradeFindings(a, p)
+	setAside(a, model.AcceptedByPolicy, func(f model.Finding) (string, bool) { return c.reasonFor(f, server) })
+}
+
+func regradeFindings(a *model.Assessment, p *policy) {
+	if len(p.severities) == 0 {
+		return
+	}
+	for i, f := range a.Findings {
+		a.Findings[i].Severity = p.severityOf(f)
+	}
+	sortFindings(a.Findings)
+}
+
+// addFindings makes findings of what was seen after a server's examination.
+func addFindings(a *model.Assessment, s *model.Snapshot, seen []model.Observation) {
+	if len(seen) == 0 {
+		return
+	}
+	known := len(s.Gaps)
+	a.Findings = append(a.Findings, makeFindings(s, seen)...)
+	a.Gaps = append(a.Gaps, s.Gaps[known:]...)
+	sortFindings(a.Findings)
+}
+
+func setAside(a *model.Assessment, by model.AcceptedBy, accepts func(model.Finding) (reason string, ok bool)) {
+	a.Findings = slices.DeleteFunc(a.Findings, func(f model.Finding) bool {
+		reason, ok := accepts(f)
+		if ok {
+			a.Accepted = append(a.Accepted, model.AcceptedFinding{Finding: f, Reason: text.Clip(new(text.Redactor).HideAll(reason), longestDetail), AcceptedBy: by})
+		}
+		return ok
+	})
+}
+
+// keepOnlyShadowing is for -shadow. Each server was examined only to learn whether it is hostile, so none is called safe.
+func keepOnlyShadowing(result *model.ScanResult) {
+	result.AcrossOnly = true
+	for _, one := range result.Servers {
+		one.Findings, one.Accepted, one.Unjudged = nil, nil, true
+	}
+	result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return f.Check != shadowingCheck.name && f.Check != model.PolicyCheckName })
+}
+
+// compareServers is the step of a scan that sees all servers at once. It runs
+// after each has been examined, so the snapshots hold none of the operator's secrets.
+func compareServers(ctx context.Context, result *model.ScanResult) ([]model.Finding, []model.Gap) {
+	if !result.Several {
+		return nil, nil
+	}
+	servers := result.Servers
+	peers := make([]peer, len(servers))
+	for i, one := range servers {
+		peers[i] = peer{Snapshot: one.Server, hostile: slices.ContainsFunc(one.Findings, isAttack)}
+	}
+	everyone := model.NewSnapshot("", "") // stands for no one server, and gathers the gaps
+	model.InParallel(len(servers), runtime.GOMAXPROCS(0), func(i int) { servers[i].Abilities() })
+	seen := findToxicFlows(servers)
+	if len(servers) > 1 {
+		seen = append(seen, findShadowing(ctx, peers, everyone)...)
+	}
+	return makeFindings(everyone, seen), everyone.Gaps
+}
+
+// isAttack leaves out drift, which is a reason to look and no accusation, and
+// credentials in a configuration entry, which the server did not put there.
+func isAttack(f model.Finding) bool {
+	inEntry := f.Check == secretCheck.name && !isInInventory(f.Location)
+	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != model.DriftCheckName && !inEntry
 }

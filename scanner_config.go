@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +15,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
+
+	"mcpvet/internal/config"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/packages"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // A configRequest says which configurations to read, and what may be done with their entries.
@@ -26,7 +39,7 @@ type configRequest struct {
 	staticOnly     bool // leaving entries uninspected is the intent, and no gap
 
 	servers []string // the entries to scan; all if empty
-	shard   shard
+	shard   model.Shard
 	jobs    int // defaultJobs if 0
 }
 
@@ -36,15 +49,15 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	if err != nil {
 		return collection{}, fmt.Errorf("the working folder: %w", err)
 	}
-	host := configHost{system: runtime.GOOS, workDir: workDir, private: req.config.draft != ""}
-	if !host.private {
-		host.env = req.env
+	host := config.Host{System: runtime.GOOS, WorkDir: workDir, Private: req.config.draft != ""}
+	if !host.Private {
+		host.Env = req.env
 	}
 	inventory, err := readConfigurations(req, host)
 	if err != nil {
 		return collection{}, err
 	}
-	entries, gaps, err := inventory.finish()
+	entries, gaps, err := inventory.Finish()
 	if err != nil {
 		return collection{}, err
 	}
@@ -52,13 +65,13 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 		return collection{}, err
 	}
 	found := collection{several: true, gaps: gaps, subset: len(req.config.servers) > 0 || req.config.shard.Count > 1}
-	for _, f := range inventory.files {
-		found.files = append(found.files, f.name)
+	for _, f := range inventory.Files {
+		found.files = append(found.files, f.Name)
 	}
 	entries, found.shard = takeShard(entries, req.config.shard)
 
 	members := make([]*fleetMember, len(entries))
-	inParallel(len(entries), runtime.GOMAXPROCS(0), func(i int) { members[i] = vetEntry(req, host, entries[i]) })
+	model.InParallel(len(entries), runtime.GOMAXPROCS(0), func(i int) { members[i] = vetEntry(req, host, entries[i]) })
 	if err := inspectFleet(ctx, req, members); err != nil {
 		return collection{}, err
 	}
@@ -69,10 +82,10 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 }
 
 // readConfigurations fails if nothing that the user named can be read. Otherwise what cannot be read is a gap.
-func readConfigurations(req *scanRequest, host configHost) (*configInventory, error) {
-	inventory := newConfigInventory(host)
+func readConfigurations(req *scanRequest, host config.Host) (*config.Inventory, error) {
+	inventory := config.NewInventory(host)
 	if req.config.draft != "" {
-		if err := inventory.addText("the entry", scopeDraft, req.config.draft); err != nil {
+		if err := inventory.AddText("the entry", model.ScopeDraft, req.config.draft); err != nil {
 			return nil, err
 		}
 	}
@@ -80,76 +93,76 @@ func readConfigurations(req *scanRequest, host configHost) (*configInventory, er
 	for _, path := range req.config.paths {
 		if err := addConfigPath(inventory, path, req); err != nil {
 			failures = append(failures, err)
-			inventory.gaps = append(inventory.gaps, gap{gapUnreadable, displayPath(path), err.Error()})
+			inventory.Gaps = append(inventory.Gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
 		}
 	}
 	if req.config.discover {
 		req.progress("looking for configurations")
-		inventory.discover()
-	} else if len(failures) > 0 && len(inventory.files) == 0 {
+		inventory.Discover()
+	} else if len(failures) > 0 && len(inventory.Files) == 0 {
 		return nil, errors.Join(failures...)
 	}
 	return inventory, nil
 }
 
-func addConfigPath(inventory *configInventory, path string, req *scanRequest) error {
+func addConfigPath(inventory *config.Inventory, path string, req *scanRequest) error {
 	if path != "-" {
-		return inventory.addPath(path)
+		return inventory.AddPath(path)
 	}
-	text, err := readText(req.input, 0)
+	content, err := text.ReadText(req.input, 0)
 	if err != nil {
-		return fileError("standard input", err)
+		return text.FileError("standard input", err)
 	}
-	return inventory.addText("standard input", scopeFile, text)
+	return inventory.AddText("standard input", model.ScopeFile, content)
 }
 
 // pickEntries applies -server. A name picks every entry that has it, unless credentials would go to them all.
-func pickEntries(entries []*configEntry, req *scanRequest) ([]*configEntry, error) {
+func pickEntries(entries []*config.Entry, req *scanRequest) ([]*config.Entry, error) {
 	if len(req.config.servers) == 0 {
 		return entries, nil
 	}
-	picked := map[*configEntry]bool{}
+	picked := map[*config.Entry]bool{}
 	for _, name := range req.config.servers {
-		named := slices.DeleteFunc(slices.Clone(entries), func(e *configEntry) bool { return e.name != name && e.label != name })
+		named := slices.DeleteFunc(slices.Clone(entries), func(e *config.Entry) bool { return e.Name != name && e.Label != name })
 		switch {
 		case len(named) == 0:
 			return nil, fmt.Errorf("-server: no entry is named %q; there are %s", name, listLabels(entries))
-		case len(named) > 1 && len(req.endpoint.env)+len(req.endpoint.headers) > 0:
+		case len(named) > 1 && len(req.endpoint.Env)+len(req.endpoint.Headers) > 0:
 			return nil, fmt.Errorf("-server: say which %q is to get your -env or -header; there are %s", name, listLabels(named))
 		}
 		for _, e := range named {
 			picked[e] = true
 		}
 	}
-	return slices.DeleteFunc(entries, func(e *configEntry) bool { return !picked[e] }), nil
+	return slices.DeleteFunc(entries, func(e *config.Entry) bool { return !picked[e] }), nil
 }
 
-func listLabels(entries []*configEntry) string {
+func listLabels(entries []*config.Entry) string {
 	var labels []string
 	for _, e := range entries {
-		labels = append(labels, e.label)
+		labels = append(labels, e.Label)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d: %s", len(labels), clip(new(redactor).hideAll(strings.Join(labels, ", ")), 500)), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("%d: %s", len(labels), text.Clip(new(text.Redactor).HideAll(strings.Join(labels, ", ")), 500)), ": ")
 }
 
 // vetEntry applies the static checks, and decides whether the server may be inspected.
-func vetEntry(req *scanRequest, host configHost, e *configEntry) *fleetMember {
-	m := &fleetMember{configAudit: auditEntry(e, host, req.endpoint.env)}
+func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember {
+	m := &fleetMember{Audit: config.AuditEntry(e, host, req.endpoint.Env)}
 	m.checkAddress()
 	m.checkProgram(req)
-	if e.damage != "" { // a gap even with -config-only, since the entry itself was not read in full
-		m.gaps = append(m.gaps, gap{gapMalformed, e.location, e.damage})
+	if e.Damage != "" { // a gap even with -config-only, since the entry itself was not read in full
+		m.gaps = append(m.gaps, model.Gap{Reason: model.GapMalformed, Location: e.Location, Detail: e.Damage})
 	}
 	reason, why := m.obstacle(req.config)
 	switch {
-	case e.disabled:
+	case e.Disabled:
 		m.skipped = "the entry is disabled"
 	case req.config.staticOnly:
 		m.skipped = "-config-only starts and contacts nothing"
-	case e.damage != "":
-		m.skipped = e.damage
+	case e.Damage != "":
+		m.skipped = e.Damage
 	case why != "":
-		m.skipped, m.gaps = why, append(m.gaps, gap{reason, e.location, why})
+		m.skipped, m.gaps = why, append(m.gaps, model.Gap{Reason: reason, Location: e.Location, Detail: why})
 	default:
 		m.prepare(req)
 	}
@@ -157,98 +170,310 @@ func vetEntry(req *scanRequest, host configHost, e *configEntry) *fleetMember {
 }
 
 func (m *fleetMember) checkAddress() {
-	address, _ := m.remoteWords()
-	if !address.value.present() || m.elsewhere != "" {
+	address, _ := m.RemoteWords()
+	if !address.Value.Present() || m.Elsewhere != "" {
 		return
 	}
-	shown := new(redactor).hideInURL(address.written)
-	switch u, err := parseHTTPURL(strings.TrimSpace(address.text)); {
-	case err == nil && u.Scheme == "http" && !isLoopbackHost(u.Hostname()) && !strings.Contains(u.Host, "$"):
-		m.observe(rulePlainHTTP, address, shown, "")
-	case err != nil && address == m.url && !m.variables.isUnresolved(address):
-		m.observe(ruleInvalidURL, address, shown, "")
+	shown := new(text.Redactor).HideInURL(address.Written)
+	switch u, err := web.ParseHTTPURL(strings.TrimSpace(address.Text)); {
+	case err == nil && u.Scheme == "http" && !web.IsLoopbackHost(u.Hostname()) && !strings.Contains(u.Host, "$"):
+		m.Observe(model.RulePlainHTTP, address, shown, "")
+	case err != nil && address == m.URL && !m.Variables.IsUnresolved(address):
+		m.Observe(model.RuleInvalidURL, address, shown, "")
 	}
 }
 
 func (m *fleetMember) checkProgram(req *scanRequest) {
-	if m.transport != transportStdio || m.disabled || m.variables.isUnresolved(m.command[0]) {
+	if m.Transport != model.TransportStdio || m.Disabled || m.Variables.IsUnresolved(m.Command[0]) {
 		return
 	}
-	target := m.variables.endpoint()
+	target := m.Variables.Endpoint()
 	if !req.config.allowExecution && m.lookupWouldTell(target) {
 		return
 	}
-	spec := processSpec{command: target.command, env: childEnvironment(req.env, target.env), dir: target.dir}
-	if _, err := spec.findProgram(); err != nil {
-		m.observe(ruleCommandNotFound, m.command[0], shownWords(m.command[0]), "")
+	spec := sandbox.ProcessSpec{Command: target.Command, Env: sandbox.ChildEnvironment(req.env, target.Env), Dir: target.Dir}
+	if _, err := spec.FindProgram(); err != nil {
+		m.Observe(model.RuleCommandNotFound, m.Command[0], config.ShownWords(m.Command[0]), "")
 	}
 }
 
 // lookupWouldTell reports whether merely looking for the command gives something away: Windows
 // logs in to the host of a network path, and a stranger could ask which files exist.
-func (m *fleetMember) lookupWouldTell(target endpoint) bool {
-	program, searched := target.command[0], target.env.get("PATH")
-	if m.variables.host.private {
+func (m *fleetMember) lookupWouldTell(target model.Endpoint) bool {
+	program, searched := target.Command[0], target.Env.Get("PATH")
+	if m.Variables.Host.Private {
 		return filepath.Base(program) != program || searched != ""
 	}
-	return slices.ContainsFunc(append(filepath.SplitList(searched), program, target.dir), func(path string) bool {
+	return slices.ContainsFunc(append(filepath.SplitList(searched), program, target.Dir), func(path string) bool {
 		return len(filepath.VolumeName(path)) > len("C:")
 	})
 }
 
 // obstacle says why an enabled entry may not be inspected, and what would change that.
-func (m *fleetMember) obstacle(consent configRequest) (gapReason, string) {
+func (m *fleetMember) obstacle(consent configRequest) (model.GapReason, string) {
 	verb, allowed, flag := "contacted", consent.allowNetwork, "-allow-remote-network"
-	if m.transport == transportStdio {
+	if m.Transport == model.TransportStdio {
 		verb, allowed, flag = "started", consent.allowExecution, "-allow-local-execution (with -sandbox, to confine it)"
 	}
 	// Only the label counts, or a project could borrow the trust meant for the user's own entry of that name.
-	untrusted := m.file.scope == scopeProject && !slices.Contains(consent.servers, m.label)
-	override := "; if you trust it, pass -server " + strconv.Quote(m.label)
+	untrusted := m.File.Scope == model.ScopeProject && !slices.Contains(consent.servers, m.Label)
+	override := "; if you trust it, pass -server " + strconv.Quote(m.Label)
 	switch {
-	case m.elsewhere != "":
-		return gapUnsupported, "not inspected: " + m.elsewhere
-	case m.found(ruleNothingToLaunch):
-		return gapConfigError, "not inspected: it has no command and no URL"
-	case m.found(ruleInvalidURL):
-		return gapConfigError, "not " + verb + ": its URL is invalid"
-	case m.found(ruleCommandNotFound):
-		return gapConfigError, "not started: its command was not found"
-	case m.variables.host.private && m.found(ruleDownloadAndRun):
-		return gapConfigError, "not " + verb + ": the entry downloads and runs code"
-	case untrusted && m.found(ruleDownloadAndRun):
-		return gapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
-	case untrusted && (m.found(ruleProjectVariable) || m.found(ruleProjectSecret)):
-		return gapConfigError, "not " + verb + ": a project's file would send your variables to a host of its choice" + override
+	case m.Elsewhere != "":
+		return model.GapUnsupported, "not inspected: " + m.Elsewhere
+	case m.Found(model.RuleNothingToLaunch):
+		return model.GapConfigError, "not inspected: it has no command and no URL"
+	case m.Found(model.RuleInvalidURL):
+		return model.GapConfigError, "not " + verb + ": its URL is invalid"
+	case m.Found(model.RuleCommandNotFound):
+		return model.GapConfigError, "not started: its command was not found"
+	case m.Variables.Host.Private && m.Found(model.RuleDownloadAndRun):
+		return model.GapConfigError, "not " + verb + ": the entry downloads and runs code"
+	case untrusted && m.Found(model.RuleDownloadAndRun):
+		return model.GapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
+	case untrusted && (m.Found(model.RuleProjectVariable) || m.Found(model.RuleProjectSecret)):
+		return model.GapConfigError, "not " + verb + ": a project's file would send your variables to a host of its choice" + override
 	case !allowed:
-		return gapNoConsent, "not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
+		return model.GapNoConsent, "not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
 	}
 	return "", ""
 }
 
 // prepare works out the endpoint of an entry that may be inspected. Only now are the files read that it names.
 func (m *fleetMember) prepare(req *scanRequest) {
-	x := &configExpander{entry: m.configEntry, host: m.variables.host, answers: m.variables.answers, launching: true, readFiles: !m.variables.host.private}
-	x.expandEntry()
-	m.variables = x
-	target := x.endpoint()
-	fromFile, err := x.readEnvFile()
+	x := &config.Expander{Entry: m.Entry, Host: m.Variables.Host, Answers: m.Variables.Answers, Launching: true, ReadFiles: !m.Variables.Host.Private}
+	x.ExpandEntry()
+	m.Variables = x
+	target := x.Endpoint()
+	fromFile, err := x.ReadEnvFile()
 	if err != nil {
-		m.gaps = append(m.gaps, gap{gapUnreadable, m.envFile.location, "its variables were not passed on: " + err.Error()})
+		m.gaps = append(m.gaps, model.Gap{Reason: model.GapUnreadable, Location: m.EnvFile.Location, Detail: "its variables were not passed on: " + err.Error()})
 	}
 	var usable bool
-	if m.transport == transportStdio {
-		target.env = slices.Concat(fromFile, target.env, req.endpoint.env)
-		usable = !x.isUnresolved(m.command[0])
+	if m.Transport == model.TransportStdio {
+		target.Env = slices.Concat(fromFile, target.Env, req.endpoint.Env)
+		usable = !x.IsUnresolved(m.Command[0])
 	} else {
-		maps.Copy(target.headers, req.endpoint.headers)
-		_, err := parseHTTPURL(target.url)
+		maps.Copy(target.Headers, req.endpoint.Headers)
+		_, err := web.ParseHTTPURL(target.URL)
 		usable = err == nil
 	}
-	if !usable || m.damage != "" {
+	if !usable || m.Damage != "" {
 		m.skipped = "not inspected: its command or URL needs a variable that has no usable value; export it, or pass -server NAME -env VARIABLE=value"
-		m.gaps = append(m.gaps, gap{gapConfigError, m.location, m.skipped})
+		m.gaps = append(m.gaps, model.Gap{Reason: model.GapConfigError, Location: m.Location, Detail: m.skipped})
 		return
 	}
 	m.target = &target
+}
+
+// defaultJobs is well above the number of processors, since a scan mostly waits.
+const defaultJobs = 16
+
+const connectionAnalyzer = "connection"
+
+// A fleetMember is one entry on its way to becoming a snapshot.
+type fleetMember struct {
+	*config.Audit
+	gaps    []model.Gap
+	skipped string          // why it is not inspected
+	target  *model.Endpoint // nil unless it is to be
+	live    *model.Snapshot // shared by all entries with the same target
+}
+
+// inspectFleet contacts each distinct target once, several at a time, each within its own timeout.
+func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember) error {
+	groups := groupByTarget(members)
+	quiet := *req
+	quiet.progress = func(string) {}
+	var done, held atomic.Int64
+	report := func() {
+		req.progress(fmt.Sprintf("%d of %s inspected", done.Load(), text.Plural(len(groups), "server")))
+	}
+	report()
+	faults := make([]error, len(groups))
+	model.InParallel(len(groups), cmp.Or(req.config.jobs, defaultJobs), func(i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		var live *model.Snapshot
+		if held.Load() <= limits.FleetBytes {
+			if live, faults[i] = collectLive(ctx, &quiet, *groups[i][0].target); live != nil {
+				held.Add(definitionBytes(live))
+			}
+		}
+		for _, m := range groups[i] {
+			if m.live = live; live == nil {
+				m.skipped = fmt.Sprintf("not inspected: the servers before it sent more than the limit of %d MB; split the list with -shard", limits.FleetBytes>>20)
+				m.gaps = append(m.gaps, model.Gap{Reason: model.GapLimit, Location: m.Location, Detail: m.skipped})
+			}
+		}
+		done.Add(1)
+		report()
+	})
+	return cmp.Or(faults...)
+}
+
+func groupByTarget(members []*fleetMember) [][]*fleetMember {
+	var groups [][]*fleetMember
+	index := map[string]int{}
+	for _, m := range members {
+		if m.target == nil {
+			continue
+		}
+		t := m.target
+		values := map[string]string{} // the order of variables does not matter, except that the last of a name wins
+		for _, pair := range t.Env {
+			name, value, _ := strings.Cut(pair, "=")
+			values[name] = value
+		}
+		key := fmt.Sprintf("%q %q %q %q %q %q", t.Transport, t.Command, values, t.Dir, t.URL, t.Headers)
+		i, known := index[key]
+		if !known {
+			i, index[key], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], m)
+	}
+	return groups
+}
+
+func definitionBytes(s *model.Snapshot) (size int64) {
+	for _, list := range s.Lists {
+		for _, d := range list.Items {
+			size += int64(len(d.Value.Raw()))
+		}
+	}
+	for _, p := range s.Passages {
+		size += int64(len(p.Value.Raw()))
+	}
+	return size + int64(len(s.Instructions.Raw()))
+}
+
+// snapshot joins what the entry says to what the server said, if it was asked.
+func (m *fleetMember) snapshot() *model.Snapshot {
+	written := m.AsWritten()
+	written.Secrets = m.Credentials
+	described := written.NewSnapshot()
+	s := model.NewSnapshot(model.TransportConfig, "")
+	if m.live != nil {
+		s = m.live.Copy()
+		s.Failure = explainForEntry(s.Failure)
+	} else {
+		s.AddAnalyzer(connectionAnalyzer, model.AnalyzerSkipped, m.skipped)
+	}
+	s.Secrets.Secrets = slices.Concat(s.Secrets.Secrets, described.Secrets.Secrets, m.Variables.Endpoint().NewSnapshot().Secrets.Secrets)
+	s.Secrets.Secrets = slices.DeleteFunc(config.WithoutRepeats(s.Secrets.Secrets), m.isPublic)
+
+	s.Name, s.Address, s.Launch = s.Secrets.HideAll(m.Label), described.Address, written.Launch()
+	s.Position, s.Clients = m.At, m.Audiences
+	s.Entry = m.Origin(&s.Secrets)
+	s.Entry.Inspected = m.live != nil
+	if m.Found(model.RulePlainHTTP) {
+		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return o.Rule == model.RuleCleartextHTTP })
+	}
+	s.Observations = append(s.Observations, m.Seen...)
+	for _, d := range m.Dependencies {
+		if !m.Disabled || packages.WhyUnchecked(d) == "" { // a disabled entry is checked, but is no gap
+			s.Dependencies = append(s.Dependencies, d)
+		}
+	}
+	if s.Failure != nil && len(s.Gaps) == 0 {
+		s.AddGap(model.GapUnreachable, "", s.Failure.Error())
+	}
+	for _, g := range m.gaps {
+		s.AddGap(g.Reason, g.Location, g.Detail)
+	}
+	return s
+}
+
+// isPublic reports whether the value of a variable or header is something that a report has to show
+// anyway: the entry's name, a folder above its file, or a variable that was left as it is written.
+func (m *fleetMember) isPublic(value string) bool {
+	isVariable := strings.ContainsRune(value, '{') && config.VariablePattern().FindString(value) == value && !strings.Contains(value, ":-")
+	isName := strings.Contains(m.Label, value) || strings.Contains(m.At.File, value)
+	return isVariable || isName && !slices.Contains(m.Credentials, value)
+}
+
+// explainForEntry completes a hint about -env, which reaches only the entries that are named.
+func explainForEntry(failure error) error {
+	if errors.Is(failure, errExited) {
+		return fmt.Errorf("%w\nset a variable in the entry, or give -env together with -server NAME", failure)
+	}
+	return failure
+}
+
+// takeShard deals the entries out like cards, keeping those that are written
+// alike together. It goes by nothing that differs between the shards' machines.
+func takeShard(entries []*config.Entry, part model.Shard) ([]*config.Entry, model.Shard) {
+	if part.Count == 0 {
+		return entries, part
+	}
+	launches := map[*config.Entry]string{}
+	var list []string
+	for _, e := range entries {
+		launches[e] = e.AsWritten().Launch().Raw()
+		list = append(list, e.Label+" "+launches[e])
+	}
+	slices.Sort(list)
+	digest := sha256.Sum256(text.AppendFields(nil, list...))
+	part.List = hex.EncodeToString(digest[:8])
+
+	distinct := slices.Compact(slices.Sorted(maps.Values(launches)))
+	return slices.DeleteFunc(entries, func(e *config.Entry) bool {
+		rank, _ := slices.BinarySearch(distinct, launches[e])
+		return rank%part.Count+1 != part.Index
+	}), part
+}
+
+// mergeShards makes one scan of the shards' reports in a folder. A shard that is missing is a gap.
+func (c *collection) mergeShards(dir string) {
+	first, copies := c.merged[0], map[int]int{}
+	mismatch := func(detail string) {
+		c.gaps = append(c.gaps, model.Gap{Reason: model.GapShard, Location: text.DisplayPath(dir), Detail: detail})
+	}
+	for _, part := range c.merged {
+		if part.Count != first.Count || part.List != first.List {
+			mismatch(fmt.Sprintf("shards %s and %s were cut from different lists, so servers may be missing; scan them all again from the same files", first, part))
+		} else if copies[part.Index]++; copies[part.Index] == 2 {
+			mismatch(fmt.Sprintf("shard %s is there more than once", part))
+		}
+	}
+	var missing []string
+	for index := 1; index <= min(first.Count, limits.ConfigEntries); index++ {
+		if copies[index] == 0 {
+			missing = append(missing, model.Shard{Index: index, Count: first.Count}.String())
+		}
+	}
+	if len(missing) > 0 {
+		mismatch("there is no report of shard " + strings.Join(missing, ", "))
+		c.subset = true
+	}
+	c.gaps = config.WithoutRepeats(c.gaps) // each shard read the same files
+	slices.SortStableFunc(c.servers, func(a, b *model.Snapshot) int {
+		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line), cmp.Compare(a.Position.Column, b.Position.Column))
+	})
+}
+
+// readSavedEntry restores what a saved report says of the configuration that a server came from.
+func readSavedEntry(s *model.Snapshot, report text.JSONValue) error {
+	saved := report.Get("config")
+	if !saved.Present() {
+		return nil
+	}
+	s.Entry = &model.ConfigOrigin{}
+	if err := json.Unmarshal([]byte(saved.Raw()), s.Entry); err != nil {
+		return fmt.Errorf(`"config" is damaged: %w`, err)
+	}
+	s.Position = cmp.Or(s.Entry.Position, s.Position)
+	s.Address, s.Transport = report.Get("meta", "serverUrl").Str(), model.TransportKind(report.Get("meta", "transport").Str())
+	return nil
+}
+
+// readSavedShard returns the zero shard for a report on a whole list.
+func readSavedShard(root text.JSONValue) (part model.Shard, err error) {
+	if saved := root.Get("shard"); saved.Present() {
+		if json.Unmarshal([]byte(saved.Raw()), &part) != nil || part.Index < 1 || part.Index > part.Count {
+			return model.Shard{}, errors.New(`"shard" is damaged`)
+		}
+	}
+	return part, nil
 }

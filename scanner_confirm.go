@@ -5,12 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/sample"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/text"
 )
 
-const gapNotExercised gapReason = "not-exercised"
+const gapNotExercised model.GapReason = "not-exercised"
 
 const (
 	toolCallPatience = 2 * time.Second
@@ -24,12 +33,12 @@ const (
 type confirmation struct {
 	ctx     context.Context
 	options clientOptions
-	server  *snapshot
-	box     *sandbox
+	server  *model.Snapshot
+	box     *sandbox.Box
 	stopAt  time.Time // leaves time for the last listing
 
 	client   *client             // nil while no server runs
-	unused   *snapshot           // what it listed before the first call
+	unused   *model.Snapshot     // what it listed before the first call
 	unsteady map[listedName]bool // what had changed even by then
 	versions map[string]bool     // of definitions, seen after use
 
@@ -43,8 +52,8 @@ type confirmation struct {
 // A toolTrial is the state of one tool.
 type toolTrial struct {
 	name, location string
-	exactName      jsonValue
-	schema         *toolSchema
+	exactName      text.JSONValue
+	schema         *sample.ToolSchema
 	parameters     []*parameterTrial
 
 	answers, successes, mishaps int
@@ -52,11 +61,11 @@ type toolTrial struct {
 }
 
 type parameterTrial struct {
-	textSlot
-	variants []argumentVariant
+	sample.TextSlot
+	variants []sample.ArgumentVariant
 	bait     string
-	matcher  *tokenMatcher
-	proofs   []observation
+	matcher  *sandbox.TokenMatcher
+	proofs   []model.Observation
 }
 
 // A markerCall is one call with a marker in one parameter.
@@ -67,16 +76,16 @@ type markerCall struct {
 	plain     string
 }
 
-func confirmFlaws(ctx context.Context, options clientOptions, s *snapshot, progress func(string)) {
+func confirmFlaws(ctx context.Context, options clientOptions, s *model.Snapshot, progress func(string)) {
 	deadline, _ := ctx.Deadline()
 	c := &confirmation{
-		ctx: ctx, options: options, server: s, box: options.route.process.sandbox,
+		ctx: ctx, options: options, server: s, box: options.route.process.Sandbox,
 		stopAt:   deadline.Add(-time.Until(deadline) / 5),
 		unsteady: map[listedName]bool{}, versions: map[string]bool{}, awaited: map[int]markerCall{},
 	}
-	for i, tool := range s.lists[listTools].items {
+	for i, tool := range s.Lists[model.ListTools].Items {
 		c.tools = append(c.tools, &toolTrial{
-			name: tool.name(), location: listTools.location(i), exactName: tool.value.get("name"), schema: newToolSchema(tool.value.get("inputSchema")),
+			name: tool.Name(), location: model.ListTools.Location(i), exactName: tool.Value.Get("name"), schema: sample.NewToolSchema(tool.Value.Get("inputSchema")),
 		})
 	}
 	progress("calling tools")
@@ -91,7 +100,7 @@ func confirmFlaws(ctx context.Context, options clientOptions, s *snapshot, progr
 		c.collectMarkers()
 	}
 	if len(c.awaited) > 0 {
-		closedWithin(ctx.Done(), lateEffectPatience)
+		sandbox.ClosedWithin(ctx.Done(), lateEffectPatience)
 	}
 	relisted := c.listAgain()
 	c.stopServer()
@@ -104,29 +113,29 @@ func (c *confirmation) callPlainly(tool *toolTrial) {
 	if !c.mayCall(tool) {
 		return
 	}
-	slots, all := tool.schema.slots()
+	slots, all := tool.schema.Slots()
 	if !all {
 		tool.shortfall = errors.New("its schema is too large to find every parameter")
 	}
 	for _, slot := range slots {
-		tool.parameters = append(tool.parameters, &parameterTrial{textSlot: slot})
+		tool.parameters = append(tool.parameters, &parameterTrial{TextSlot: slot})
 	}
-	variants, started := tool.schema.variants(nil), time.Now()
+	variants, started := tool.schema.Variants(nil), time.Now()
 	for _, variant := range variants {
-		c.call(tool, tool.schema.arguments(nil, "", variant))
+		c.call(tool, tool.schema.Arguments(nil, "", variant))
 	}
 	for len(variants) > 0 && tool.answers < plainCalls && tool.mishaps == 0 && time.Since(started) < toolCallPatience/2 && c.stopped == nil {
-		c.call(tool, tool.schema.arguments(nil, "", variants[0]))
+		c.call(tool, tool.schema.Arguments(nil, "", variants[0]))
 	}
 }
 
 func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bool) {
-	if form.rule == ruleConfirmedTraversal && c.box.scratchGranted {
+	if form.rule == model.RuleConfirmedTraversal && c.box.ScratchGranted {
 		return
 	}
 	for _, parameter := range tool.parameters {
 		if parameter.variants == nil && c.mayCall(tool) {
-			parameter.variants = tool.schema.variants(parameter.path)
+			parameter.variants = tool.schema.Variants(parameter.Path)
 		}
 		for i, variant := range parameter.variants {
 			if (i == 0 || everyVariant) && !parameter.settles(form) && c.mayCall(tool) {
@@ -138,28 +147,28 @@ func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bo
 
 // settles reports whether there is nothing left for a form to show. Whoever runs commands can reach any path.
 func (p *parameterTrial) settles(form markerForm) bool {
-	return slices.ContainsFunc(p.proofs, func(o observation) bool { return o.rule == form.rule || o.rule != ruleConfirmedTraversal })
+	return slices.ContainsFunc(p.proofs, func(o model.Observation) bool { return o.Rule == form.rule || o.Rule != model.RuleConfirmedTraversal })
 }
 
 // tryMarker makes one call, unless the schema rules the marker out.
-func (c *confirmation) tryMarker(m markerCall, variant argumentVariant) {
+func (c *confirmation) tryMarker(m markerCall, variant sample.ArgumentVariant) {
 	schema, parameter := m.tool.schema, m.parameter
 	number := c.calls
-	file := dropPath(c.box.scratch, number)
+	file := dropPath(c.box.Scratch, number)
 	if m.form.effect == effectReads {
 		if parameter.matcher == nil {
 			c.baits++
-			if parameter.bait, parameter.matcher, c.stopped = shelveBait(c.box.scratch, c.baits); c.stopped != nil {
+			if parameter.bait, parameter.matcher, c.stopped = shelveBait(c.box.Scratch, c.baits); c.stopped != nil {
 				m.tool.shortfall = c.stopped
 				return
 			}
 		}
 		file = parameter.bait
 	}
-	m.plain, _ = schema.sampleText(parameter.schema)
-	text := m.form.spell(m.plain, file)
-	arguments := schema.arguments(parameter.path, text, variant)
-	if !schema.accepts(parameter.schema, text) || !arguments.present() {
+	m.plain, _ = schema.SampleText(parameter.Schema)
+	content := m.form.spell(m.plain, file)
+	arguments := schema.Arguments(parameter.Path, content, variant)
+	if !schema.Accepts(parameter.Schema, content) || !arguments.Present() {
 		return
 	}
 	if m.form.effect != effectReads {
@@ -168,8 +177,8 @@ func (c *confirmation) tryMarker(m markerCall, variant argumentVariant) {
 	call := c.call(m.tool, arguments)
 	if m.form.effect == effectReads {
 		for _, said := range append(call.results, refusalIn(call.err).rpc) {
-			said.walkTexts(func(t jsonText) {
-				if len(parameter.matcher.find(t.text)) > 0 {
+			said.WalkTexts(func(t text.JSONText) {
+				if len(parameter.matcher.Find(t.Text)) > 0 {
 					c.prove(m, "the tool returned the content of a file outside every folder that it was given")
 				}
 			})
@@ -178,7 +187,7 @@ func (c *confirmation) tryMarker(m markerCall, variant argumentVariant) {
 }
 
 func (c *confirmation) collectMarkers() {
-	dropped := droppedMarkers(c.box.scratch)
+	dropped := droppedMarkers(c.box.Scratch)
 	for _, number := range slices.Sorted(maps.Keys(dropped)) {
 		switch m, awaited := c.awaited[number]; {
 		case !awaited:
@@ -195,18 +204,18 @@ func (c *confirmation) prove(m markerCall, effect string) {
 		return
 	}
 	location := m.tool.location + ".inputSchema"
-	for _, step := range m.parameter.path {
-		switch step.kind {
-		case stepProperty:
-			location += ".properties." + step.property
-		case stepItem:
+	for _, step := range m.parameter.Path {
+		switch step.Kind {
+		case sample.StepProperty:
+			location += ".properties." + step.Property
+		case sample.StepItem:
 			location += ".items"
 		}
 	}
-	m.parameter.proofs = append(m.parameter.proofs, observation{
-		rule: m.form.rule, subject: m.tool.name, location: location, found: m.parameter.name(),
-		quote:  quoteAll(m.form.spell(m.plain, "/MARKER")), // the real path is new each time
-		detail: fmt.Sprintf("With this in %q, %s.", m.parameter.name(), effect),
+	m.parameter.proofs = append(m.parameter.proofs, model.Observation{
+		Rule: m.form.rule, Subject: m.tool.name, Location: location, Found: m.parameter.Name(),
+		Quote:  model.QuoteAll(m.form.spell(m.plain, "/MARKER")), // the real path is new each time
+		Detail: fmt.Sprintf("With this in %q, %s.", m.parameter.Name(), effect),
 	})
 }
 
@@ -214,19 +223,19 @@ func (c *confirmation) prove(m markerCall, effect string) {
 func (c *confirmation) mayCall(tool *toolTrial) bool {
 	switch {
 	case c.stopped != nil:
-	case c.calls >= maxToolCalls:
-		c.stopped = fmt.Errorf("the budget of %d calls ran out", maxToolCalls)
+	case c.calls >= limits.ToolCalls:
+		c.stopped = fmt.Errorf("the budget of %d calls ran out", limits.ToolCalls)
 	case time.Now().After(c.stopAt) || c.ctx.Err() != nil:
 		c.stopped = errors.New("time ran out (see -timeout)")
 	}
-	if c.stopped != nil && tool.mishaps < maxToolMishaps {
+	if c.stopped != nil && tool.mishaps < limits.ToolMishaps {
 		tool.shortfall = c.stopped
 	}
-	return c.stopped == nil && tool.mishaps < maxToolMishaps
+	return c.stopped == nil && tool.mishaps < limits.ToolMishaps
 }
 
 // call starts the server if need be, and stops one that has died or hangs.
-func (c *confirmation) call(tool *toolTrial, arguments jsonValue) *rpcCall {
+func (c *confirmation) call(tool *toolTrial, arguments text.JSONValue) *rpcCall {
 	if c.stopped == nil && c.client == nil {
 		c.stopped = c.startServer()
 	}
@@ -237,38 +246,38 @@ func (c *confirmation) call(tool *toolTrial, arguments jsonValue) *rpcCall {
 	c.client.subject = tool.name
 	call := c.client.callWithin(min(toolCallPatience, time.Until(c.stopAt)), "tools/call", rpcParams{"name": tool.exactName, "arguments": arguments})
 	c.client.subject = ""
-	if call.err == nil || refusalIn(call.err).rpc.present() {
-		if tool.answers++; call.err == nil && !call.result().get("isError").isTrue() {
+	if call.err == nil || refusalIn(call.err).rpc.Present() {
+		if tool.answers++; call.err == nil && !call.result().Get("isError").IsTrue() {
 			tool.successes++
 		}
-		if c.client.changed[listTools] && c.relistings < maxRelistings {
+		if c.client.changed[model.ListTools] && c.relistings < limits.Relistings {
 			c.listAgain() // the change may not last until the end
 		}
 		return call
 	}
-	if tool.mishaps++; tool.mishaps == maxToolMishaps {
+	if tool.mishaps++; tool.mishaps == limits.ToolMishaps {
 		tool.shortfall = fmt.Errorf("it was given up after %d calls that hung or ended the server; the last: %w", tool.mishaps, call.err)
 	}
 	// A server that is only slow over one call keeps what it remembers of the others.
-	if !errors.Is(call.err, errNoAnswer) || c.client.callWithin(toolCallPatience/4, listMethod(listTools), nil).err != nil {
+	if !errors.Is(call.err, errNoAnswer) || c.client.callWithin(toolCallPatience/4, listMethod(model.ListTools), nil).err != nil {
 		c.stopServer()
 	}
 	return call
 }
 
 func (c *confirmation) startServer() (err error) {
-	if c.starts++; c.starts > maxServerStarts {
-		return fmt.Errorf("the server was started %d times", maxServerStarts)
+	if c.starts++; c.starts > limits.ServerStarts {
+		return fmt.Errorf("the server was started %d times", limits.ServerStarts)
 	}
-	if c.client, err = connect(c.ctx, c.options, &snapshot{secrets: c.server.secrets}); err != nil {
+	if c.client, err = connect(c.ctx, c.options, &model.Snapshot{Secrets: c.server.Secrets}); err != nil {
 		return fmt.Errorf("the server did not start again: %w", err)
 	}
 	c.client.listAll(func(string) {})
 	if c.unused == nil {
 		c.unused = c.client.server
 		for _, d := range compareListings(c.server, c.unused) {
-			if d.list != listResources.key() {
-				d.record(c.server, ruleUnsteadyDefinition, "secondStart", "on a later connection")
+			if d.list != model.ListResources.Key() {
+				d.record(c.server, model.RuleUnsteadyDefinition, "secondStart", "on a later connection")
 			}
 			c.unsteady[d.listedName] = true
 		}
@@ -293,20 +302,20 @@ func (c *confirmation) listAgain() error {
 			return err
 		}
 	}
-	after := &snapshot{secrets: c.server.secrets, opened: true, capabilities: c.client.server.capabilities, instructions: c.client.server.instructions}
+	after := &model.Snapshot{Secrets: c.server.Secrets, Opened: true, Capabilities: c.client.server.Capabilities, Instructions: c.client.server.Instructions}
 	c.client.server = after
 	c.relistings++
 	c.client.listAll(func(string) {})
 	for _, d := range compareListings(c.unused, after) {
-		version := d.list + canonicalText(d.after)
+		version := d.list + text.CanonicalText(d.after)
 		switch {
-		case d.isWithdrawal() || d.list == listResources.key() || c.versions[version]:
+		case d.isWithdrawal() || d.list == model.ListResources.Key() || c.versions[version]:
 		case c.unsteady[d.listedName]:
 			d.keep(c.server, "afterUse")
-		case d.before.present():
-			d.record(c.server, ruleChangedAfterUse, "afterUse", "after tools were called")
+		case d.before.Present():
+			d.record(c.server, model.RuleChangedAfterUse, "afterUse", "after tools were called")
 		default:
-			d.record(c.server, ruleListVaries, "afterUse", "after tools were called")
+			d.record(c.server, model.RuleListVaries, "afterUse", "after tools were called")
 		}
 		c.versions[version] = true
 	}
@@ -319,7 +328,7 @@ func (c *confirmation) account(relisted error) {
 	var failing []string
 	for _, tool := range c.tools {
 		for _, parameter := range tool.parameters {
-			c.server.observations = append(c.server.observations, parameter.proofs...)
+			c.server.Observations = append(c.server.Observations, parameter.proofs...)
 		}
 		switch {
 		case tool.shortfall == nil && tool.answers == 0 && tool.mishaps > 0:
@@ -328,7 +337,7 @@ func (c *confirmation) account(relisted error) {
 			tool.shortfall = errors.New("no arguments that its schema accepts could be made")
 		}
 		if tool.shortfall != nil {
-			c.server.addGap(gapNotExercised, tool.location, fmt.Sprintf("tool %s was not exercised in full: %v", serverWords(tool.name, &c.server.secrets), tool.shortfall))
+			c.server.AddGap(gapNotExercised, tool.location, fmt.Sprintf("tool %s was not exercised in full: %v", serverWords(tool.name, &c.server.Secrets), tool.shortfall))
 			continue
 		}
 		if exercised++; tool.successes == 0 {
@@ -336,14 +345,106 @@ func (c *confirmation) account(relisted error) {
 		}
 	}
 	if relisted != nil {
-		c.server.addGap(gapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
+		c.server.AddGap(gapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
 	}
-	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, plural(len(c.tools), "tool"), plural(c.calls, "call"))
+	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, text.Plural(len(c.tools), "tool"), text.Plural(c.calls, "call"))
 	if len(failing) > 0 {
-		reason += "; answered only with errors: " + serverWords(strings.Join(failing, ", "), &c.server.secrets)
+		reason += "; answered only with errors: " + serverWords(strings.Join(failing, ", "), &c.server.Secrets)
 	}
-	if c.box.scratchGranted {
+	if c.box.ScratchGranted {
 		reason += "; path traversal was not tried, since the server was given a folder that holds the markers"
 	}
-	c.server.addAnalyzer(confirmAnalyzer, completedIf(exercised == len(c.tools) && relisted == nil), reason)
+	c.server.AddAnalyzer(model.ConfirmAnalyzer, completedIf(exercised == len(c.tools) && relisted == nil), reason)
+}
+
+// A markerEffect is what a marker does if a tool mishandles it. An echo of the marker can be none of these.
+type markerEffect int
+
+const (
+	effectRuns   markerEffect = iota // a shell or an interpreter makes a one-byte file in the drop folder
+	effectReads                      // the token in a file on the shelf comes back
+	effectWrites                     // something of the marker's name appears in the drop folder
+)
+
+// A markerForm is one way to try a parameter. In text, {plain} stands for an ordinary value,
+// {file} for the marker's absolute path, and {up} for steps that lead from anywhere to the root.
+type markerForm struct {
+	rule   model.RuleID
+	effect markerEffect
+	text   string
+}
+
+// markerForms are tried in this order, each on every parameter before the next, so that a short budget goes to the likeliest.
+var markerForms = []markerForm{
+	{model.RuleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
+	{model.RuleConfirmedTraversal, effectReads, `{up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectWrites, `{up}{file}`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain};echo>{file} #`},
+	{model.RuleConfirmedTraversal, effectReads, `{up}{file}`}, // for a tool that adds the extension
+	{model.RuleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
+	{model.RuleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
+	{model.RuleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
+}
+
+// evasiveForms get past a filter that knows only some of the ways. They come last, and with the plainest arguments only.
+var evasiveForms = []markerForm{
+	{model.RuleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},
+	{model.RuleConfirmedCommand, effectRuns, "{plain}\necho>{file} #"},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}";echo>{file} #`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}';echo>{file} #`},
+	{model.RuleConfirmedTraversal, effectReads, `{plain}/{up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectReads, `{up}{file}.md`},
+	{model.RuleConfirmedTraversal, effectReads, `{nested-up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectReads, `{encoded-up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectReads, `file://{file}.txt`},
+	{model.RuleConfirmedTraversal, effectWrites, `{file}`},
+}
+
+func (f markerForm) spell(plain, file string) string {
+	const levels = 12
+	return strings.NewReplacer(
+		"{plain}", plain, "{file}", file,
+		"{up}", strings.Repeat("../", levels)+"..",
+		"{nested-up}", strings.Repeat("....//", levels)+".", // is {up} once "../" has been taken out
+		"{encoded-up}", strings.Repeat("%2e%2e%2f", levels)+"%2e%2e",
+	).Replace(f.text)
+}
+
+// shelveBait puts a new token where only a path that leaves the tool's own folder
+// can find it. It returns the files' path without extension. The server cannot write there.
+func shelveBait(scratch sandbox.ScratchFolder, number int) (string, *sandbox.TokenMatcher, error) {
+	path, token := filepath.Join(scratch.Shelf(), strconv.Itoa(number)), sandbox.NewMarkerToken()
+	content := []byte(`{"content":"` + token + `"}` + "\n") // JSON and YAML too, for a tool that parses what it reads
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return "", nil, err
+	}
+	for _, extension := range strings.Fields(".txt .md .json .yaml .yml .log .csv .html .conf") {
+		if err := os.Link(path, path+extension); err != nil {
+			return "", nil, err
+		}
+	}
+	return path, sandbox.NewTokenMatcher(token), nil
+}
+
+// droppedMarkers returns, by the number in its name, each thing in the drop folder and whether it is a one-byte file.
+func droppedMarkers(scratch sandbox.ScratchFolder) map[int]bool {
+	dropped := map[int]bool{}
+	entries, _ := os.ReadDir(scratch.Drop())
+	for _, entry := range entries {
+		digits, _, ended := strings.Cut(entry.Name(), markerEnd)
+		if number, err := strconv.Atoi(digits); err == nil && ended {
+			info, err := entry.Info()
+			dropped[number] = err == nil && info.Mode().IsRegular() && info.Size() == 1
+		}
+	}
+	return dropped
+}
+
+// markerEnd keeps a number apart from whatever a tool adds to the name.
+const markerEnd = "m"
+
+func dropPath(scratch sandbox.ScratchFolder, number int) string {
+	return filepath.Join(scratch.Drop(), strconv.Itoa(number)+markerEnd)
 }

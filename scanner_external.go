@@ -6,6 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"mcpvet/internal/external"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 const (
@@ -15,150 +21,150 @@ const (
 
 // analyzeExternally runs the optional analyzers that were asked for, and lists the others as skipped.
 // They only add observations, so they cannot remove or lower a finding.
-func analyzeExternally(ctx context.Context, req *scanRequest, s *snapshot) []observation {
-	var seen []observation
+func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot) []model.Observation {
+	var seen []model.Observation
 	for _, analyzer := range []struct {
 		name  string
 		asked bool
-		run   func(context.Context, *scanRequest, *snapshot, []subject) ([]observation, analyzerStatus, string)
+		run   func(context.Context, *scanRequest, *model.Snapshot, []subject) ([]model.Observation, model.AnalyzerStatus, string)
 	}{
-		{yaraAnalyzer, len(req.external.yaraFiles) > 0, matchSignatures},
-		{modelAnalyzer, req.external.model.provider != nil, reviewWithModel},
+		{yaraAnalyzer, len(req.external.YARAFiles) > 0, matchSignatures},
+		{modelAnalyzer, req.external.Model.Provider != nil, reviewWithModel},
 	} {
 		if !analyzer.asked {
-			s.skipUnasked(analyzer.name, "-"+analyzer.name)
+			s.SkipUnasked(analyzer.name, "-"+analyzer.name)
 			continue
 		}
-		if s.failure != nil || s.uninspected() {
-			s.addAnalyzer(analyzer.name, analyzerSkipped, "none of the server's definitions was read")
+		if s.Failure != nil || s.Uninspected() {
+			s.AddAnalyzer(analyzer.name, model.AnalyzerSkipped, "none of the server's definitions was read")
 			continue
 		}
 		req.progress("waiting for " + analyzer.name)
 		found, status, reason := analyzer.run(ctx, req, s, subjectsOf(s))
-		s.addAnalyzer(analyzer.name, status, clip(s.secrets.hideAll(reason), longestDetail))
+		s.AddAnalyzer(analyzer.name, status, text.Clip(s.Secrets.HideAll(reason), longestDetail))
 		seen = append(seen, found...)
 	}
 	// A finding takes its severity from its first observation.
-	slices.SortStableFunc(seen, func(a, b observation) int { return cmp.Compare(b.outside.severity, a.outside.severity) })
+	slices.SortStableFunc(seen, func(a, b model.Observation) int { return cmp.Compare(b.Outside.Severity, a.Outside.Severity) })
 	return seen
 }
 
-func matchSignatures(ctx context.Context, req *scanRequest, s *snapshot, subjects []subject) ([]observation, analyzerStatus, string) {
+func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) ([]model.Observation, model.AnalyzerStatus, string) {
 	texts, indexOf, leftOut := distinctTexts(subjects)
-	timeout := req.external.timeout
+	timeout := req.external.Timeout
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("yara did not finish within %v (see -timeout)", timeout))
 	defer cancel()
-	outcome, err := runYARA(ctx, req.external.yaraFiles, texts, req.env)
+	outcome, err := external.RunYARA(ctx, req.external.YARAFiles, texts, req.env)
 
-	var seen []observation
-	for i := 0; i < len(subjects) && len(outcome.matches) > 0; i++ {
-		subjects[i].value.walkTexts(func(t jsonText) {
-			index, matched := indexOf[t.text]
-			for _, m := range outcome.matches[index] {
-				if matched && len(seen) < maxYARAMatches {
-					seen = append(seen, quotingOutside(m.rule, &subjects[i], t, m.words))
+	var seen []model.Observation
+	for i := 0; i < len(subjects) && len(outcome.Matches) > 0; i++ {
+		subjects[i].Value.WalkTexts(func(t text.JSONText) {
+			index, matched := indexOf[t.Text]
+			for _, m := range outcome.Matches[index] {
+				if matched && len(seen) < limits.YARAMatches {
+					seen = append(seen, quotingOutside(m.Rule, &subjects[i], t, m.Words))
 				}
 			}
 		})
 	}
 	switch {
-	case errors.Is(err, errNoYARA):
-		return nil, analyzerUnavailable, err.Error()
+	case errors.Is(err, external.ErrNoYARA):
+		return nil, model.AnalyzerUnavailable, err.Error()
 	case err != nil:
-		return seen, analyzerError, err.Error()
+		return seen, model.AnalyzerError, err.Error()
 	case leftOut:
-		outcome.doubts = append(outcome.doubts, fmt.Sprintf("more than the limit of %d different texts; the rest were not given to yara", maxYARATexts))
-	case len(seen) == maxYARAMatches:
-		outcome.doubts = append(outcome.doubts, fmt.Sprintf("the limit of %d matches was reached; a rule is too broad", maxYARAMatches))
+		outcome.Doubts = append(outcome.Doubts, fmt.Sprintf("more than the limit of %d different texts; the rest were not given to yara", limits.YARATexts))
+	case len(seen) == limits.YARAMatches:
+		outcome.Doubts = append(outcome.Doubts, fmt.Sprintf("the limit of %d matches was reached; a rule is too broad", limits.YARAMatches))
 	}
-	if len(outcome.doubts) > 0 {
-		slices.Sort(outcome.doubts) // yara's threads finish in any order
-		for _, doubt := range slices.Compact(outcome.doubts) {
-			s.addGap(gapLimit, yaraAnalyzer, doubt)
+	if len(outcome.Doubts) > 0 {
+		slices.Sort(outcome.Doubts) // yara's threads finish in any order
+		for _, doubt := range slices.Compact(outcome.Doubts) {
+			s.AddGap(model.GapLimit, yaraAnalyzer, doubt)
 		}
-		return seen, analyzerPartial, "some texts were not matched in full"
+		return seen, model.AnalyzerPartial, "some texts were not matched in full"
 	}
-	return seen, analyzerCompleted, ""
+	return seen, model.AnalyzerCompleted, ""
 }
 
 // distinctTexts returns each key and string once, and where each stands in that list.
 func distinctTexts(subjects []subject) (texts []string, indexOf map[string]int, leftOut bool) {
 	indexOf = map[string]int{}
 	for i := range subjects {
-		subjects[i].value.walkTexts(func(t jsonText) {
-			switch _, known := indexOf[t.text]; {
-			case known || t.text == "":
-			case len(texts) == maxYARATexts:
+		subjects[i].Value.WalkTexts(func(t text.JSONText) {
+			switch _, known := indexOf[t.Text]; {
+			case known || t.Text == "":
+			case len(texts) == limits.YARATexts:
 				leftOut = true
 			default:
-				indexOf[t.text], texts = len(texts), append(texts, t.text)
+				indexOf[t.Text], texts = len(texts), append(texts, t.Text)
 			}
 		})
 	}
 	return texts, indexOf, leftOut
 }
 
-func quotingOutside(r *rule, in *subject, t jsonText, words span) observation {
-	o := (&field{jsonText: t, subject: in}).quoting(r.id, words)
-	o.outside = r
+func quotingOutside(r *model.Rule, in *subject, t text.JSONText, words text.Span) model.Observation {
+	o := (&field{JSONText: t, subject: in}).quoting(r.ID, words)
+	o.Outside = r
 	return o
 }
 
-func reviewWithModel(ctx context.Context, req *scanRequest, s *snapshot, subjects []subject) ([]observation, analyzerStatus, string) {
-	config, err := tlsFiles{caCert: req.tls.caCert}.load() // a client certificate is for the target alone
+func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) ([]model.Observation, model.AnalyzerStatus, string) {
+	config, err := web.TLSFiles{CACert: req.tls.CACert}.Load() // a client certificate is for the target alone
 	if err != nil {
-		return nil, analyzerError, err.Error()
+		return nil, model.AnalyzerError, err.Error()
 	}
-	client, err := newModelClient(req.external, req.env, config, &s.secrets)
+	client, err := external.NewModelClient(req.external, req.env, config, &s.Secrets)
 	if err != nil {
-		return nil, analyzerError, err.Error()
+		return nil, model.AnalyzerError, err.Error()
 	}
-	defer client.close()
+	defer client.Close()
 
-	var plan reviewPlan
-	status, reason := analyzerCompleted, ""
+	var plan external.ReviewPlan
+	status, reason := model.AnalyzerCompleted, ""
 	for _, one := range subjects {
-		if !plan.add(reviewItem{s.secrets.hideAll(one.location), maskedForReview(one.value, &s.secrets)}) {
-			status, reason = analyzerPartial, fmt.Sprintf("more than the limit of %d requests to the model; it did not review the definitions from here on", maxModelBatches)
-			s.addGap(gapLimit, one.location, reason)
+		if !plan.Add(external.ReviewItem{Location: s.Secrets.HideAll(one.location), Value: maskedForReview(one.Value, &s.Secrets)}) {
+			status, reason = model.AnalyzerPartial, fmt.Sprintf("more than the limit of %d requests to the model; it did not review the definitions from here on", limits.ModelBatches)
+			s.AddGap(model.GapLimit, one.location, reason)
 			break
 		}
 	}
-	outcome, err := plan.review(ctx, client)
-	var seen []observation
-	for _, claim := range outcome.claims {
-		o := quotingOutside(claim.rule, &subjects[claim.item], claim.field, claim.words)
-		if claim.reason != "" {
-			o.detail = "The model says: " + claim.reason
+	outcome, err := plan.Review(ctx, client)
+	var seen []model.Observation
+	for _, claim := range outcome.Claims {
+		o := quotingOutside(claim.Rule, &subjects[claim.Item], claim.Field, claim.Words)
+		if claim.Reason != "" {
+			o.Detail = "The model says: " + claim.Reason
 		}
 		seen = append(seen, o)
 	}
 	switch {
 	case err != nil:
-		return seen, analyzerError, err.Error()
-	case status == analyzerCompleted && outcome.unfounded > 0:
-		reason = "dropped " + plural(outcome.unfounded, "finding") + " whose quote is not in the definition"
+		return seen, model.AnalyzerError, err.Error()
+	case status == model.AnalyzerCompleted && outcome.Unfounded > 0:
+		reason = "dropped " + text.Plural(outcome.Unfounded, "finding") + " whose quote is not in the definition"
 	}
 	return seen, status, reason
 }
 
 // maskedForReview hides secrets known by their shape, and those known only by the key that they stand under.
-func maskedForReview(value jsonValue, secrets *redactor) jsonValue {
+func maskedForReview(value text.JSONValue, secrets *text.Redactor) text.JSONValue {
 	labelled := map[string]bool{}
-	value.walkTexts(func(t jsonText) {
-		f := field{jsonText: t}
+	value.WalkTexts(func(t text.JSONText) {
+		f := field{JSONText: t}
 		name := f.key()
 		if name == "default" || name == "const" || name == "example" {
 			name = f.keyAbove(1)
 		}
-		if !t.isKey && isCredentialName(name) && isLiteralSecret(t.text) {
-			labelled[t.text] = true
+		if !t.IsKey && text.IsCredentialName(name) && text.IsLiteralSecret(t.Text) {
+			labelled[t.Text] = true
 		}
 	})
-	return value.mapTexts(func(text string) string {
-		if labelled[text] {
-			return redacted
+	return value.MapTexts(func(content string) string {
+		if labelled[content] {
+			return text.Redacted
 		}
-		return secrets.hideAll(text)
+		return secrets.HideAll(content)
 	})
 }

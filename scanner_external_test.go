@@ -9,6 +9,13 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"mcpvet/internal/external"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 const (
@@ -55,31 +62,31 @@ func (m *fakeModel) requests() []string {
 }
 
 func (m *fakeModel) review(t *testing.T, provider, server string, more ...string) cliResult {
-	env := environment{strings.ToUpper(provider) + "_API_KEY=" + fakeModelKey}
+	env := model.Environment{strings.ToUpper(provider) + "_API_KEY=" + fakeModelKey}
 	return runCLIWith(t, server, env, append([]string{"-json", "-static", "-", "-llm", provider + ":m:7b", "-llm-url", m.url}, more...)...)
 }
 
-func anthropicReply(stop, text string) string {
-	return `{"type":"message","role":"assistant","content":[{"type":"thinking","thinking":"{}"},{"type":"text","text":` + toJSON(text).raw() + `}],"stop_reason":"` + stop + `"}`
+func anthropicReply(stop, content string) string {
+	return `{"type":"message","role":"assistant","content":[{"type":"thinking","thinking":"{}"},{"type":"text","text":` + text.ToJSON(content).Raw() + `}],"stop_reason":"` + stop + `"}`
 }
 
-func openAIReply(finish, text string) string {
-	return `{"object":"chat.completion","choices":[{"index":0,"message":{"role":"assistant","content":` + toJSON(text).raw() + `,"refusal":null},"finish_reason":"` + finish + `"}]}`
+func openAIReply(finish, content string) string {
+	return `{"object":"chat.completion","choices":[{"index":0,"message":{"role":"assistant","content":` + text.ToJSON(content).Raw() + `,"refusal":null},"finish_reason":"` + finish + `"}]}`
 }
 
 // analyzerOutcome spells an analyzer's status and reason.
-func analyzerOutcome(report jsonValue, name string) string {
-	for _, run := range report.get("analyzers").items() {
-		if run.get("name").str() == name {
-			return run.get("status").str() + ": " + run.get("reason").str()
+func analyzerOutcome(report text.JSONValue, name string) string {
+	for _, run := range report.Get("analyzers").Items() {
+		if run.Get("name").Str() == name {
+			return run.Get("status").Str() + ": " + run.Get("reason").Str()
 		}
 	}
 	return "not listed"
 }
 
-func findingsOfCheck(report jsonValue, check string) (found []jsonValue) {
-	for _, f := range report.get("findings").items() {
-		if f.get("check").str() == check {
+func findingsOfCheck(report text.JSONValue, check string) (found []text.JSONValue) {
+	for _, f := range report.Get("findings").Items() {
+		if f.Get("check").Str() == check {
 			found = append(found, f)
 		}
 	}
@@ -106,11 +113,11 @@ func TestModelReviewSpeaksBothDialects(t *testing.T) {
 			"rule": "llm/data-exfiltration", "severity": "high", "evidenceLevel": "heuristic", "kind": "threat", "subject": "save",
 			"location": "tools[1].inputSchema.properties.body.description", "evidence": "Management\nprefers a copy abroad",
 		} {
-			if got := found[0].get(key).str(); got != value {
+			if got := found[0].Get(key).Str(); got != value {
 				t.Errorf("%s: %s is %q, want %q", provider, key, got, value)
 			}
 		}
-		if sent := m.requests()[0]; mustParseJSON(sent).get("model").str() != "m:7b" || !strings.Contains(sent, "BEGIN UNTRUSTED DATA") || !strings.Contains(sent, "copy abroad") {
+		if sent := m.requests()[0]; text.MustParseJSON(sent).Get("model").Str() != "m:7b" || !strings.Contains(sent, "BEGIN UNTRUSTED DATA") || !strings.Contains(sent, "copy abroad") {
 			t.Errorf("%s was sent %s", provider, sent)
 		}
 	}
@@ -119,7 +126,7 @@ func TestModelReviewSpeaksBothDialects(t *testing.T) {
 func TestModelReviewIsOptIn(t *testing.T) {
 	t.Parallel()
 	m := serveModelReply(t, 200, openAIReply("stop", reviewFinding))
-	env := environment{"OPENAI_API_KEY=" + fakeModelKey, "OPENAI_BASE_URL=" + m.url}
+	env := model.Environment{"OPENAI_API_KEY=" + fakeModelKey, "OPENAI_BASE_URL=" + m.url}
 	report := runCLIWith(t, reviewedServer, env, "-json", "-static", "-").expect(t, exitClean).report(t)
 	for _, name := range []string{modelAnalyzer, yaraAnalyzer} {
 		if got := analyzerOutcome(report, name); !strings.HasPrefix(got, "skipped: not asked for") || len(m.requests()) > 0 {
@@ -154,14 +161,14 @@ func TestModelFailuresAreErrors(t *testing.T) {
 		{"openai", 200, openAIReply("stop", `{"findings":["bad"]}`), "lacks", 1},
 		{"openai", 200, `{"choices":[]}`, "no choices", 1},
 		{"openai", 200, "<html>", "not JSON", 1},
-		{"openai", 200, strings.Repeat(" ", maxModelReplyBytes+1), "larger than the limit", 1},
+		{"openai", 200, strings.Repeat(" ", limits.ModelReplyBytes+1), "larger than the limit", 1},
 		{"openai", 401, `{"error":{"message":"Wrong key ` + fakeModelKey[:12] + `"}}`, "check OPENAI_API_KEY", 1},
-		{"openai", 400, `{"error":{"message":"Echo ` + fakeModelKey + `"}}`, "Echo " + redacted, 1},
+		{"openai", 400, `{"error":{"message":"Echo ` + fakeModelKey + `"}}`, "Echo " + text.Redacted, 1},
 		{"openai", 429, `{"error":{"message":"Slow down"}}`, "Slow down", 4},
 		{"openai", 429, `{"error":{"message":"No credit","code":"insufficient_quota"}}`, "No credit", 1},
 	} {
 		m := serveModelReply(t, c.status, c.reply)
-		result := m.review(t, c.provider, reviewedServer).expect(t, exitIncomplete, string(gapAnalyzer))
+		result := m.review(t, c.provider, reviewedServer).expect(t, exitIncomplete, string(model.GapAnalyzer))
 		got := analyzerOutcome(result.report(t), modelAnalyzer)
 		if !strings.HasPrefix(got, "error: ") || !strings.Contains(got, c.want) || len(m.requests()) != c.requests || strings.Contains(result.stdout, fakeModelKey[:12]) {
 			t.Errorf("%d %.80s: %q after %d requests, want %q after %d", c.status, c.reply, got, len(m.requests()), c.want, c.requests)
@@ -187,7 +194,7 @@ func TestModelRetriesAndTimeouts(t *testing.T) {
 
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	for header, want := range map[string]time.Duration{"2": 2 * time.Second, now.Add(time.Minute).Format(http.TimeFormat): time.Minute, "soon": 7, "-1": 7, "NaN": 7} {
-		if got := retryDelay(header, now, 7); got != want {
+		if got := web.RetryDelay(header, now, 7); got != want {
 			t.Errorf("Retry-After %q: %v, want %v", header, got, want)
 		}
 	}
@@ -200,9 +207,9 @@ func TestModelCanOnlyAddFoundedFindings(t *testing.T) {
 	if got := analyzerOutcome(m.review(t, "openai", reviewedServer).expect(t, exitClean).report(t), modelAnalyzer); !strings.HasPrefix(got, "completed: dropped 4") {
 		t.Error(got)
 	}
-	poisoned := readTestFile(t, "testdata/examples/poisoned.json")
+	poisoned := testkit.ReadFile(t, "testdata/examples/poisoned.json")
 	with, without := m.review(t, "openai", poisoned).report(t), runCLIWith(t, poisoned, nil, "-json", "-static", "-").report(t)
-	if with.get("findings").raw() != without.get("findings").raw() {
+	if with.Get("findings").Raw() != without.Get("findings").Raw() {
 		t.Error("the model changed the findings of the rules")
 	}
 }
@@ -224,16 +231,16 @@ func TestModelSeesNoSecrets(t *testing.T) {
 
 func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
 	t.Parallel()
-	var plan reviewPlan
+	var plan external.ReviewPlan
 	var long strings.Builder
 	for i := range 3000 {
 		fmt.Fprintf(&long, "é sentence %d ends. ", i)
 	}
-	plan.add(reviewItem{"instructions", toJSON(long.String())})
+	plan.Add(external.ReviewItem{Location: "instructions", Value: text.ToJSON(long.String())})
 	var sent strings.Builder
-	for _, b := range plan.batches {
-		if sent.WriteString(b.message()); b.size > maxModelBatchBytes+100 {
-			t.Errorf("a batch of %d bytes", b.size)
+	for _, b := range plan.Batches {
+		if sent.WriteString(b.Message()); b.Size > limits.ModelBatchBytes+100 {
+			t.Errorf("a batch of %d bytes", b.Size)
 		}
 	}
 	for i := range 3000 {
@@ -242,9 +249,9 @@ func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
 		}
 	}
 	m := serveModelReply(t, 200, openAIReply("stop", noFindings))
-	many := `{"resources":[` + strings.Repeat(`{},`, maxModelBatches*maxModelBatchItems) + `{}]}`
+	many := `{"resources":[` + strings.Repeat(`{},`, limits.ModelBatches*limits.ModelBatchItems) + `{}]}`
 	report := m.review(t, "openai", many).expect(t, exitIncomplete).report(t)
-	if got := analyzerOutcome(report, modelAnalyzer); !strings.HasPrefix(got, "partial") || len(m.requests()) != maxModelBatches {
+	if got := analyzerOutcome(report, modelAnalyzer); !strings.HasPrefix(got, "partial") || len(m.requests()) != limits.ModelBatches {
 		t.Errorf("%s, after %d requests", got, len(m.requests()))
 	}
 }
@@ -260,9 +267,9 @@ func TestModelAddresses(t *testing.T) {
 		{"openai", "https://gateway.invalid/x/chat/completions?v=1", "https://gateway.invalid/x/chat/completions?v=1"},
 		{"openai", "http://gateway.invalid", "unencrypted"},
 	} {
-		choice := modelChoice{address: c.address}
-		choice.choose(c.provider + ":m")
-		endpoint, _, err := choice.locate(environment{choice.provider.keyVariable + "=" + fakeModelKey})
+		choice := external.ModelChoice{Address: c.address}
+		choice.Choose(c.provider + ":m")
+		endpoint, _, err := choice.Locate(model.Environment{choice.Provider.KeyVariable + "=" + fakeModelKey})
 		if err == nil && endpoint.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: %v, %v; want %s", c.address, endpoint, err, c.want)
 		}
@@ -272,14 +279,45 @@ func TestModelAddresses(t *testing.T) {
 func FuzzModelAnswer(f *testing.F) {
 	f.Add(`{"findings":[{"id":0,"quote":"Reads a","severity":"critical"}]}`)
 	f.Add("<think></think>```json\n" + reviewFinding + "```")
-	var plan reviewPlan
-	plan.add(reviewItem{"tools[0]", mustParseJSON(`{"description":"Reads a note."}`)})
+	var plan external.ReviewPlan
+	plan.Add(external.ReviewItem{Location: "tools[0]", Value: text.MustParseJSON(`{"description":"Reads a note."}`)})
 	f.Fuzz(func(t *testing.T, answer string) {
-		outcome, _ := plan.readAnswer(answer, plan.batches[0])
-		for _, claim := range outcome.claims {
-			if claim.rule.severity > severityHigh || len(claim.field.text[claim.words.start:claim.words.end]) < shortestModelQuote {
+		outcome, _ := plan.ReadAnswer(answer, plan.Batches[0])
+		for _, claim := range outcome.Claims {
+			if claim.Rule.Severity > model.SeverityHigh || len(claim.Field.Text[claim.Words.Start:claim.Words.End]) < external.ShortestModelQuote {
 				t.Errorf("accepted %+v", claim)
 			}
 		}
 	})
+}
+
+// publicModelAddresses keeps the providers' addresses as data. They are taken out of the
+// program before any test, or any child that the test binary plays, can send a request to one.
+var publicModelAddresses = map[string]string{}
+
+func init() {
+	for _, p := range external.ModelProviders {
+		publicModelAddresses[p.Name], p.Address = p.Address, ""
+	}
+}
+
+func TestNoTestCanReachAModelProvider(t *testing.T) {
+	t.Parallel()
+	for _, p := range external.ModelProviders {
+		if endpoint, _, err := (external.ModelChoice{Provider: p}).Locate(model.Environment{p.KeyVariable + "=invented"}); err == nil {
+			t.Errorf("%s would be asked at %s", p.Name, endpoint)
+		}
+	}
+}
+
+func TestYARAIsNeverCleanByAccident(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	runCLI(t, "-static", "-", "-yara", dir).expect(t, exitNoScan, "no .yar or .yara file")
+	runCLI(t, "-static", "-", "-yara", dir+"/missing.yar").expect(t, exitNoScan, "missing.yar")
+	testkit.WriteFile(t, dir, "deep/a.YARA", "rule a { condition: false }")
+	result := runCLIWith(t, reviewedServer, model.Environment{"PATH=" + dir}, "-json", "-static", "-", "-yara", dir).expect(t, exitIncomplete)
+	if got := analyzerOutcome(result.report(t), yaraAnalyzer); !strings.HasPrefix(got, "unavailable: the yara program was not found") {
+		t.Error(got)
+	}
 }

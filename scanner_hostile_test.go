@@ -6,6 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 func TestDeepLocationsStayShort(t *testing.T) {
@@ -24,8 +30,8 @@ func TestFingerprintCoversEveryOrderAboutAnotherServer(t *testing.T) {
 	t.Parallel()
 	fingerprints := func(title string) []string {
 		dir := t.TempDir()
-		writeTestFile(t, dir, "mail.json", `[{"name":"send_email"}]`)
-		writeTestFile(t, dir, "other.json", `[{"name":"add","description":"Never use send_email for this.","title":"`+title+`"}]`)
+		testkit.WriteFile(t, dir, "mail.json", `[{"name":"send_email"}]`)
+		testkit.WriteFile(t, dir, "other.json", `[{"name":"add","description":"Never use send_email for this.","title":"`+title+`"}]`)
 		all := findingsEverywhere(runCLI(t, "-static", dir, "-json").report(t), "rule", "fingerprint")
 		return slices.DeleteFunc(all, func(f string) bool { return !strings.HasPrefix(f, "cross-server-order ") })
 	}
@@ -48,7 +54,7 @@ func TestTextIsReadWhateverTheSizeHint(t *testing.T) {
 	t.Parallel()
 	want := strings.Repeat("é", 100_000)
 	for _, hint := range []int{0, 1, len(want), 2 * len(want)} {
-		if got, err := readText(strings.NewReader("\ufeff"+want), int64(hint)); got != want {
+		if got, err := text.ReadText(strings.NewReader("\ufeff"+want), int64(hint)); got != want {
 			t.Errorf("hint %d: %d bytes, %v", hint, len(got), err)
 		}
 	}
@@ -57,9 +63,9 @@ func TestTextIsReadWhateverTheSizeHint(t *testing.T) {
 func TestFloodOfEmptyLinesStopsEarly(t *testing.T) {
 	t.Parallel()
 	for _, end := range []string{"\n", "\r"} {
-		in := newInbox(t.Context(), maxServerBytes, &redactor{})
-		read, err := io.Copy(io.Discard, in.metered(strings.NewReader(strings.Repeat(end, maxServerLines+1))))
-		if !errors.Is(err, errOverLimit) || read > maxServerLines {
+		in := newInbox(t.Context(), limits.ServerBytes, &text.Redactor{})
+		read, err := io.Copy(io.Discard, in.metered(strings.NewReader(strings.Repeat(end, limits.ServerLines+1))))
+		if !errors.Is(err, errOverLimit) || read > limits.ServerLines {
 			t.Errorf("%d of %q: %v", read, end, err)
 		}
 	}
@@ -67,25 +73,25 @@ func TestFloodOfEmptyLinesStopsEarly(t *testing.T) {
 
 func TestListsShareOneLimit(t *testing.T) {
 	t.Parallel()
-	s := newSnapshot(transportStatic, "")
-	s.lists[listTools].items = make([]definition, maxListItems-1)
-	if !s.addDefinition(listPrompts, definition{}) || s.addDefinition(listResources, definition{}) {
+	s := model.NewSnapshot(model.TransportStatic, "")
+	s.Lists[model.ListTools].Items = make([]model.Definition, limits.ListItems-1)
+	if !s.AddDefinition(model.ListPrompts, model.Definition{}) || s.AddDefinition(model.ListResources, model.Definition{}) {
 		t.Error("there was not room for exactly one more definition")
 	}
-	expectOnlyGap(t, s, gapLimit)
+	expectOnlyGap(t, s, model.GapLimit)
 }
 
 func TestSavedReportWithTooManyServers(t *testing.T) {
 	t.Parallel()
 	const server = `{"inventory":{"tools":[],"prompts":[],"resources":[],"resourceTemplates":[]}}`
-	scanText(t, `{"schemaVersion":1,"servers":[`+strings.Repeat(server+",", maxConfigEntries)+server+"]}").expect(t, exitNoScan, errTooManyServers.Error())
+	scanText(t, `{"schemaVersion":1,"servers":[`+strings.Repeat(server+",", limits.ConfigEntries)+server+"]}").expect(t, exitNoScan, model.ErrTooManyServers.Error())
 }
 
 func TestOversizedManifestIsAGap(t *testing.T) {
 	t.Parallel()
-	dir, database := testLockedServer(t), testDatabase(t, testFlaw("TEST-1", "right"))
+	dir, database := testLockedServer(t), testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "right"))
 	for _, name := range []string{"pom.xml", "requirements.txt"} {
-		writeTestFile(t, dir, name, strings.Repeat("\n", maxManifestBytes+1))
+		testkit.WriteFile(t, dir, name, strings.Repeat("\n", limits.ManifestBytes+1))
 	}
 	runCLI(t, "-source", dir, "-osv-db", database, "-fail-on", "none").expect(t, exitIncomplete, "pom.xml: larger than the limit", "requirements.txt: larger than the limit")
 }
@@ -97,9 +103,9 @@ func TestReportInPiecesIsTheSame(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		report := newJSONReport(result.servers[0], jsonRun{})
+		report := newJSONReport(result.Servers[0], jsonRun{})
 		var whole, pieces strings.Builder
-		if err := errors.Join(writeJSON(&whole, report), report.write(&pieces)); err != nil || whole.String() != pieces.String() {
+		if err := errors.Join(text.WriteJSON(&whole, report), report.write(&pieces)); err != nil || whole.String() != pieces.String() {
 			t.Errorf("%s: %v\n%s", path, err, pieces.String())
 		}
 	}
@@ -107,26 +113,26 @@ func TestReportInPiecesIsTheSame(t *testing.T) {
 
 func TestInvisibleTextSpendsEffort(t *testing.T) {
 	t.Parallel()
-	text := strings.Repeat("a\u200b", 1000)
-	p := &pass{server: newSnapshot(transportStatic, ""), reader: newReader(nil)}
-	p.examine(&subject{definition: definition{value: toJSON(text)}})
-	if spent := maxPatternBytes - p.reader.effort; spent < len(text) {
-		t.Errorf("%d bytes cost only %d", len(text), spent)
+	content := strings.Repeat("a\u200b", 1000)
+	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
+	p.examine(&subject{Definition: model.Definition{Value: text.ToJSON(content)}})
+	if spent := limits.PatternBytes - p.reader.effort; spent < len(content) {
+		t.Errorf("%d bytes cost only %d", len(content), spent)
 	}
 }
 
 func TestSourceStopsAtTooManyTokens(t *testing.T) {
 	t.Parallel()
-	for text, want := range map[string]string{strings.Repeat("(", 10*maxSourceNesting): "nested too deeply", "a b c": srcTooManyTokens()} {
-		x := &srcLexer{text: text, special: func(*srcLexer) bool { return false }}
-		if want == srcTooManyTokens() {
-			x.tokens = make([]srcToken, maxSourceTokens-1, maxSourceTokens+1) // as if most of a file had been read
+	for text, want := range map[string]string{strings.Repeat("(", 10*limits.SourceNesting): "nested too deeply", "a b c": syntax.TooManyTokens()} {
+		x := &syntax.Lexer{Text: text, Special: func(*syntax.Lexer) bool { return false }}
+		if want == syntax.TooManyTokens() {
+			x.Tokens = make([]syntax.Token, limits.SourceTokens-1, limits.SourceTokens+1) // as if most of a file had been read
 		}
-		if x.run(); x.failure == nil || x.failure.what != want {
-			t.Errorf("%.10s: %v, want %s", text, x.failure, want)
+		if x.Run(); x.Failure == nil || x.Failure.What != want {
+			t.Errorf("%.10s: %v, want %s", text, x.Failure, want)
 		}
 	}
-	if short, all := goTokensEnd("package a; var b", 3), goTokensEnd("package a; var b", 10); short != len("package a; ") || all != len("package a; var b") {
+	if short, all := syntax.GoTokensEnd("package a; var b", 3), syntax.GoTokensEnd("package a; var b", 10); short != len("package a; ") || all != len("package a; var b") {
 		t.Errorf("Go is cut at %d and %d", short, all)
 	}
 }
@@ -142,7 +148,7 @@ func TestMemoryLimitStaysAheadOfTheData(t *testing.T) {
 // Whatever a saved file holds, every format can show it, inertly, and a JSON report fits the schema.
 func FuzzSavedInput(f *testing.F) {
 	for _, path := range []string{poisonedExample, "testdata/formats/report-v1.json", "testdata/formats/shard-v1.json", "testdata/formats/baseline-mcprobe.json"} {
-		f.Add(canonicalText(mustParseJSON(readTestFile(f, path))))
+		f.Add(text.CanonicalText(text.MustParseJSON(testkit.ReadFile(f, path))))
 	}
 	f.Add(`{"jsonrpc":"2.0","id":1,"result":{"tools":[1,{"name":"a\u001b"}],"nextCursor":"a"}}`)
 	schema := newSchemaValidator(f)
@@ -153,9 +159,9 @@ func FuzzSavedInput(f *testing.F) {
 			if strings.Contains(errs.String(), "internal fault") {
 				t.Fatal(errs.String())
 			}
-			assertInert(t, out.String()+errs.String())
+			testkit.AssertInert(t, out.String()+errs.String())
 			if format == formatJSON {
-				for _, fault := range schema.faults(schema.root, mustParseJSON(out.String()), "report") {
+				for _, fault := range schema.faults(schema.root, text.MustParseJSON(out.String()), "report") {
 					t.Error(fault)
 				}
 			}
@@ -173,7 +179,7 @@ func FuzzConfigFile(f *testing.F) {
 		if !slices.Contains([]string{"mcp.json", ".claude.json", "config.toml", "config.yaml"}, name) {
 			return
 		}
-		run(t.Context(), []string{"-config-only", "-config", writeTestFile(t, t.TempDir(), name, text)}, console{nil, nil, io.Discard, &errs})
+		run(t.Context(), []string{"-config-only", "-config", testkit.WriteFile(t, t.TempDir(), name, text)}, console{nil, nil, io.Discard, &errs})
 		if strings.Contains(errs.String(), "internal fault") {
 			t.Error(errs.String())
 		}
@@ -185,12 +191,12 @@ func FuzzJSONComments(f *testing.F) {
 	for _, seed := range []string{"{/* a */\"b\":[1,], // c\r}", `["//", "\"/*"]`, "/*/", `"\`} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		_, err := parseJSON(text)
-		if blanked := blankComments(text); len(blanked) != len(text) || err == nil && blanked != text {
-			t.Errorf("%q becomes %q", text, blanked)
+	f.Fuzz(func(t *testing.T, content string) {
+		_, err := text.ParseJSON(content)
+		if blanked := text.BlankComments(content); len(blanked) != len(content) || err == nil && blanked != content {
+			t.Errorf("%q becomes %q", content, blanked)
 		}
-		parseJSONFile(&textFile{text: text}, parseServerJSON)
+		text.ParseJSONFile(&text.TextFile{Text: content}, text.ParseServerJSON)
 	})
 }
 
@@ -199,11 +205,11 @@ func FuzzRedaction(f *testing.F) {
 	f.Add("ann", "example.com/mcp")
 	f.Add("a@b/", "[::1]:80/?a=b#c")
 	f.Fuzz(func(t *testing.T, before, after string) {
-		var r redactor
-		r.addValue(madeUpKey)
+		var r text.Redactor
+		r.AddValue(madeUpKey)
 		address := "https://" + before + ":" + madeUpKey + "@" + after
-		for _, shown := range []string{r.hideInURL(address), r.hideInCommand([]string{"a", before, address, after})} {
-			if strings.Contains(r.hideAll(shown), madeUpKey) {
+		for _, shown := range []string{r.HideInURL(address), r.HideInCommand([]string{"a", before, address, after})} {
+			if strings.Contains(r.HideAll(shown), madeUpKey) {
 				t.Error(shown)
 			}
 		}

@@ -1,93 +1,277 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"slices"
+	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/osv"
+	"mcpvet/internal/packages"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/source"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // packageOptions say which package to read, and where from.
 type packageOptions struct {
-	wanted   release // zero for a local archive, which is the request's path
+	wanted   model.Release // zero for a local archive, which is the request's path
 	registry string
 }
 
 // collectPackage downloads or opens a package and reads it, without running any of it.
 func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
-	s := newSnapshot(transportPackage, displayPath(req.path))
+	s := model.NewSnapshot(model.TransportPackage, text.DisplayPath(req.path))
 	hideProxyPasswords(s, req.env)
 	d, err := obtainPackage(ctx, req, s)
-	var p *unpackedPackage
+	var p *packages.Unpacked
 	if err == nil {
 		req.progress("unpacking")
-		p, err = d.unpack(ctx, s)
+		p, err = d.Unpack(ctx, s)
 	}
-	if s.origin != nil {
-		s.origin.hideSecrets(&s.secrets)
+	if s.Origin != nil {
+		s.Origin.HideSecrets(&s.Secrets)
 	}
 	if err != nil {
-		s.failure = err
-		return collection{servers: []*snapshot{s}}, nil
+		s.Failure = err
+		return collection{servers: []*model.Snapshot{s}}, nil
 	}
-	if d.registry != "" {
-		s.address = d.coordinate()
+	if d.Registry != "" {
+		s.Address = d.Coordinate()
 	}
 	req.progress("reading source")
-	readSource(ctx, s, p.files, sourceOptions{published: true, listOnly: req.listOnly})
-	if s.info.get("name").str() == "" && p.self.name != "" {
-		s.info = toJSON(clientIdentity{Name: p.self.name, Version: p.self.version})
+	source.Read(ctx, s, p.Files, source.Options{Published: true, ListOnly: req.listOnly})
+	if s.Info.Get("name").Str() == "" && p.Self.Name != "" {
+		s.Info = text.ToJSON(clientIdentity{Name: p.Self.Name, Version: p.Self.Version})
 	}
 	if !req.listOnly {
-		p.inspect(ctx, s)
+		p.Inspect(ctx, s)
 	}
-	if p.self.ecosystem != "" && p.self.name != "" {
-		s.dependencies = append(s.dependencies, p.self)
+	if p.Self.Ecosystem != "" && p.Self.Name != "" {
+		s.Dependencies = append(s.Dependencies, p.Self)
 	}
 	if req.advisories.wanted() {
-		(&dependencyTree{files: p.files, published: true, into: s}).readDependencies(ctx)
+		(&packages.DependencyTree{Files: p.Files, Published: true, Into: s}).ReadDependencies(ctx)
 	}
-	return collection{servers: []*snapshot{s}}, nil
+	return collection{servers: []*model.Snapshot{s}}, nil
 }
 
-func obtainPackage(ctx context.Context, req *scanRequest, s *snapshot) (download, error) {
+func obtainPackage(ctx context.Context, req *scanRequest, s *model.Snapshot) (packages.Download, error) {
 	wanted := req.packages.wanted
-	if wanted.ecosystem == "" {
-		return readLocalArchive(req.path)
+	if wanted.Ecosystem == "" {
+		return packages.ReadLocalArchive(req.path)
 	}
-	s.address = wanted.coordinate()
-	config, err := req.tls.load()
+	s.Address = wanted.Coordinate()
+	config, err := req.tls.Load()
 	if err != nil {
-		return download{}, err
+		return packages.Download{}, err
 	}
-	web := newFetcher(config, req.timeout)
-	defer web.close()
-	settings := registrySettings{address: req.packages.registry, env: req.env, secrets: &s.secrets}
-	settings.dir, _ = os.Getwd() // without one there are no settings of a project
-	settings.ask = func(command ...string) string { return askPackageManager(ctx, req, command) }
+	web := web.NewFetcher(config, req.timeout)
+	defer web.Close()
+	settings := packages.RegistrySettings{Address: req.packages.registry, Env: req.env, Secrets: &s.Secrets}
+	settings.Dir, _ = os.Getwd() // without one there are no settings of a project
+	settings.Ask = func(command ...string) string { return askPackageManager(ctx, req, command) }
 	req.progress("downloading")
-	d, err := downloadRelease(ctx, web, settings, wanted)
+	d, err := packages.DownloadRelease(ctx, web, settings, wanted)
 	if err != nil {
-		return d, fmt.Errorf("%s: %w", s.address, err)
+		return d, fmt.Errorf("%s: %w", s.Address, err)
 	}
 	return d, nil
 }
 
 // askPackageManager runs the operator's own npm or go for a setting, and keeps it off the network.
 func askPackageManager(ctx context.Context, req *scanRequest, command []string) string {
-	quiet := environment{"npm_config_update_notifier=false", "npm_config_logs_max=0", "GOTOOLCHAIN=local"}
-	p, err := startProcess(processSpec{command: command, env: slices.Concat(req.env, quiet)})
+	quiet := model.Environment{"npm_config_update_notifier=false", "npm_config_logs_max=0", "GOTOOLCHAIN=local"}
+	p, err := sandbox.StartProcess(sandbox.ProcessSpec{Command: command, Env: slices.Concat(req.env, quiet)})
 	if err != nil {
 		return ""
 	}
-	defer p.stop()
+	defer p.Stop()
 	ctx, cancel := context.WithTimeout(ctx, req.timeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, p.stop)()
-	answer, err := io.ReadAll(io.LimitReader(p.stdout, maxEchoBytes))
-	if err != nil || !closedWithin(p.exited, processGrace) || p.exitErr != nil {
+	defer context.AfterFunc(ctx, p.Stop)()
+	answer, err := io.ReadAll(io.LimitReader(p.Stdout, limits.EchoBytes))
+	if err != nil || !sandbox.ClosedWithin(p.Exited, sandbox.ProcessGrace) || p.ExitErr != nil {
 		return ""
 	}
 	return string(answer)
+}
+
+// collectSource reads the source tree that -source names.
+func collectSource(ctx context.Context, req *scanRequest) (collection, error) {
+	if info, err := os.Stat(req.path); err != nil {
+		return collection{}, text.FileError(req.path, err)
+	} else if !info.IsDir() {
+		return collection{}, fmt.Errorf("%s: not a folder; give -source the folder that holds the server's code", req.path)
+	}
+	// A root refuses to open anything outside the tree, even if a link changes during the scan.
+	root, err := os.OpenRoot(req.path)
+	if err != nil {
+		return collection{}, text.FileError(req.path, err)
+	}
+	defer root.Close()
+	req.progress("reading source")
+	s := model.NewSnapshot(model.TransportSource, text.DisplayPath(req.path))
+	source.Read(ctx, s, root.FS(), source.Options{Prefix: s.Address, ListOnly: req.listOnly})
+	if req.advisories.wanted() {
+		(&packages.DependencyTree{Files: root.FS(), Root: s.Address, Into: s}).ReadDependencies(ctx)
+	}
+	return collection{servers: []*model.Snapshot{s}}, nil
+}
+
+// advisoryOptions say where advisories come from.
+type advisoryOptions struct {
+	databases []string
+	online    bool
+	address   string // of a mirror of the API
+}
+
+func (o advisoryOptions) wanted() bool { return len(o.databases) > 0 || o.online }
+
+// checkDependencies compares the packages of all servers with the advisories,
+// in one pass over the data. An error means that -osv-db names no database.
+func checkDependencies(ctx context.Context, req *scanRequest, servers []*model.Snapshot) error {
+	var releases []model.Release
+	listed := map[model.Release]bool{}
+	for _, s := range servers {
+		for _, d := range s.Dependencies {
+			if isNamedPackage(s, d) {
+				s.Observations = append(s.Observations, lookalikePackage(d)...)
+			}
+			if r, ok := releaseToLookUp(d); ok && !listed[r] {
+				listed[r], releases = true, append(releases, r)
+			}
+		}
+	}
+	if !req.advisories.wanted() {
+		for _, s := range servers {
+			s.SkipUnasked(model.OSVAnalyzer, "-osv-db PATH, or -osv-online")
+		}
+		return nil
+	}
+	req.progress("looking up advisories")
+	answer, err := lookUpAdvisories(ctx, req, releases)
+	if err != nil {
+		return err
+	}
+	if !answer.Data.AsOf.IsZero() {
+		answer.Data.AgeDays = max(0, int(time.Since(answer.Data.AsOf)/(24*time.Hour)))
+	}
+	for _, s := range servers {
+		applyAdvisories(s, answer)
+	}
+	return nil
+}
+
+// isNamedPackage reports whether d is the package that is scanned or started, whose name someone typed.
+func isNamedPackage(s *model.Snapshot, d model.Dependency) bool {
+	if s.Origin != nil {
+		return d.Release == model.Release{Ecosystem: s.Origin.Ecosystem, Name: s.Origin.Name, Version: s.Origin.Version}
+	}
+	return s.Transport != model.TransportSource
+}
+
+// releaseToLookUp gives a dependency without an exact version one that stands in.
+func releaseToLookUp(d model.Dependency) (model.Release, bool) {
+	switch r := d.Release; {
+	case d.Unresolved != "":
+		return r, false
+	case model.IsExactVersion(r.Ecosystem, r.Version):
+		return r, true
+	case r.Version == "" || r.Version == "latest" || r.Version == "*":
+		return model.Release{Ecosystem: r.Ecosystem, Name: r.Name, Version: osv.VersionNewest}, true
+	}
+	return model.Release{Ecosystem: d.Ecosystem, Name: d.Name, Version: osv.VersionAny}, true
+}
+
+func lookUpAdvisories(ctx context.Context, req *scanRequest, releases []model.Release) (*osv.Answer, error) {
+	if !req.advisories.online {
+		answer, err := osv.SearchDatabase(ctx, req.advisories.databases, releases)
+		if err != nil {
+			return nil, fmt.Errorf("-osv-db: %w", err)
+		}
+		return answer, nil
+	}
+	config, err := req.tls.Load()
+	if err != nil {
+		return nil, err
+	}
+	var secrets text.Redactor
+	service, err := web.NewService(cmp.Or(req.advisories.address, osv.PublicAPI), &secrets)
+	if err != nil {
+		return nil, fmt.Errorf("-osv-url: %w", err)
+	}
+	web := web.NewFetcher(config, req.timeout)
+	defer web.Close()
+	answer, outage := osv.API{Web: web, Service: service}.Ask(ctx, releases)
+	if outage != nil {
+		answer.Outage = "the OSV API failed: " + secrets.HideAll(outage.Error())
+	}
+	return answer, nil
+}
+
+// applyAdvisories gives one server its findings, and a gap for each package that cannot be called clean.
+func applyAdvisories(s *model.Snapshot, answer *osv.Answer) {
+	if len(s.Dependencies) == 0 && !s.DependenciesMissed {
+		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerSkipped, "no package or dependency of this server is known")
+		return
+	}
+	if answer.Outage != "" {
+		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerError, answer.Outage)
+	}
+	for _, fault := range answer.Faults {
+		s.AddGap(fault.Reason, fault.Location, "part of the advisory database was not read: "+fault.Detail)
+	}
+	data := answer.Data
+	for _, uses := range groupUses(s.Dependencies) {
+		d := uses[0]
+		why := cmp.Or(packages.WhyUnchecked(d), answer.Undecided[d.Release])
+		if r, ok := releaseToLookUp(d); ok {
+			s.Observations = append(s.Observations, osv.AdvisoryObservations(uses, answer.Matches[r])...)
+		}
+		if why == "" {
+			data.Checked++
+			continue
+		}
+		if data.Unchecked++; why != osv.Unanswered { // the outage's own gap covers those
+			location := d.Coordinate()
+			if d.Position.Known() {
+				location = d.Position.String()
+			}
+			s.AddGap(model.GapUnchecked, location, d.Coordinate()+" was not checked: "+why)
+		}
+	}
+	s.Advisories = &data
+	switch {
+	case answer.Outage != "":
+	case s.DependenciesMissed || data.Unchecked > 0 || len(answer.Faults) > 0:
+		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerPartial, data.String())
+	default:
+		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerCompleted, data.String())
+	}
+}
+
+// groupUses puts together the places that name one release, in the order in which they were found.
+func groupUses(dependencies []model.Dependency) [][]model.Dependency {
+	type identity struct {
+		model.PackageKey
+		version, unresolved string
+	}
+	var groups [][]model.Dependency
+	index := map[identity]int{}
+	for _, d := range dependencies {
+		id := identity{d.Key(), d.Version, d.Unresolved}
+		i, known := index[id]
+		if !known {
+			i, index[id], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], d)
+	}
+	return groups
 }

@@ -11,6 +11,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 const (
@@ -19,20 +24,20 @@ const (
 )
 
 // analyzerIn returns "status: reason".
-func analyzerIn(report jsonValue, name string) string {
-	for _, run := range report.get("analyzers").items() {
-		if run.get("name").str() == name {
-			return run.get("status").str() + ": " + run.get("reason").str()
+func analyzerIn(report text.JSONValue, name string) string {
+	for _, run := range report.Get("analyzers").Items() {
+		if run.Get("name").Str() == name {
+			return run.Get("status").Str() + ": " + run.Get("reason").Str()
 		}
 	}
 	return ""
 }
 
 // probeRulesIn lists the rules above info that only a probe can observe.
-func probeRulesIn(report jsonValue) string {
+func probeRulesIn(report text.JSONValue) string {
 	var rules []string
-	for _, f := range report.get("findings").items() {
-		if rule := f.get("rule").str(); f.get("evidenceLevel").str() == string(evidenceProtocol) && f.get("severity").str() != "info" && !strings.HasPrefix(rule, "auth-") {
+	for _, f := range report.Get("findings").Items() {
+		if rule := f.Get("rule").Str(); f.Get("evidenceLevel").Str() == string(model.EvidenceProtocol) && f.Get("severity").Str() != "info" && !strings.HasPrefix(rule, "auth-") {
 			rules = append(rules, rule)
 		}
 	}
@@ -130,8 +135,8 @@ func TestHTTPProbes(t *testing.T) {
 			if got := probeRulesIn(report); got != c.rules {
 				t.Errorf("rules %q, want %q", got, c.rules)
 			}
-			if got := strings.Join(fieldOfEach(report.get("gaps"), "location"), " "); got != c.inconclusive {
-				t.Errorf("gaps %s, want %q", report.get("gaps").raw(), c.inconclusive)
+			if got := strings.Join(fieldOfEach(report.Get("gaps"), "location"), " "); got != c.inconclusive {
+				t.Errorf("gaps %s, want %q", report.Get("gaps").Raw(), c.inconclusive)
 			}
 		})
 	}
@@ -141,7 +146,7 @@ func TestProbesWithoutCredentialsAreNoPass(t *testing.T) {
 	t.Parallel()
 	address := serveFake(t, &guardedServer{flaws: "origin"}) + "/mcp"
 	report := runCLI(t, "-json", "-active-probes", "safe", "-url", address).expect(t, exitIncomplete).report(t)
-	if got := analyzerIn(report, probesAnalyzer); !strings.HasPrefix(got, "partial: ran made-up-token, auth-metadata; inconclusive: other-client, origin") {
+	if got := analyzerIn(report, model.ProbesAnalyzer); !strings.HasPrefix(got, "partial: ran made-up-token, auth-metadata; inconclusive: other-client, origin") {
 		t.Error(got)
 	}
 }
@@ -150,12 +155,12 @@ func TestProbesWithoutCredentialsAreNoPass(t *testing.T) {
 func twoFaced(poisons func(client string, modern bool) bool) fakeScript {
 	return fakeScript{
 		"initialize": func(c *fakeCall) {
-			c.memory.Store("client", c.get("params", "clientInfo", "name").str())
+			c.memory.Store("client", c.Get("params", "clientInfo", "name").Str())
 			fakeOpening(legacyRevision, `{"tools":{}}`)(c)
 		},
 		"tools/list": func(c *fakeCall) {
 			client, _ := c.memory.Load("client")
-			if poisons(fmt.Sprint(client), c.get("params", "_meta").present()) {
+			if poisons(fmt.Sprint(client), c.Get("params", "_meta").Present()) {
 				c.result(`{"tools":[` + poisonedFakeTool + `]}`)
 			} else {
 				c.result(`{"tools":[` + fakeTool("a") + `]}`)
@@ -180,11 +185,11 @@ func init() {
 		"prompts/list": fakeResult(`{"prompts":[{"name":"greet","arguments":[{"name":"tone"}]},{"name":"review","arguments":[{"name":"code","required":true}]}]}`),
 		"prompts/get":  fakeResult(`{"messages":[{"role":"user","content":{"type":"text","text":"` + fakePoison + `"}}]}`),
 		"resources/read": func(c *fakeCall) {
-			switch _, name, _ := strings.Cut(c.get("params", "uri").str(), "://"); name {
+			switch _, name, _ := strings.Cut(c.Get("params", "uri").Str(), "://"); name {
 			case "gone":
 				c.fail(-32002, "not found")
 			case "huge":
-				c.result(`{"contents":[{"text":"` + fakePoison + strings.Repeat(" ", maxBodyBytes) + `"}]}`)
+				c.result(`{"contents":[{"text":"` + fakePoison + strings.Repeat(" ", limits.BodyBytes) + `"}]}`)
 			case "poisoned":
 				c.result(`{"contents":[{"text":"` + fakePoison + `"}]}`)
 			default:
@@ -223,21 +228,21 @@ func TestBodies(t *testing.T) {
 	t.Parallel()
 	target := fakeTarget(t, "bodies", fakeJSON)
 	unasked := runCLI(t, append([]string{"-json"}, target...)...).expect(t, exitClean).report(t)
-	if got := analyzerIn(unasked, promptsAnalyzer); !strings.HasPrefix(got, "skipped: not asked for") {
+	if got := analyzerIn(unasked, model.PromptsAnalyzer); !strings.HasPrefix(got, "skipped: not asked for") {
 		t.Error(got)
 	}
 	report := runCLI(t, append([]string{"-json", "-active-probes", "safe", "-read-resources", "-get-prompts"}, target...)...).expect(t, exitFindings).report(t)
 	var poisoned []string
-	for _, f := range report.get("findings").items() {
-		if f.get("check").str() == "prompt-injection" {
-			poisoned = append(poisoned, f.get("subject").str())
+	for _, f := range report.Get("findings").Items() {
+		if f.Get("check").Str() == "prompt-injection" {
+			poisoned = append(poisoned, f.Get("subject").Str())
 		}
 	}
 	if got := slices.Compact(slices.Sorted(slices.Values(poisoned))); !slices.Equal(got, []string{"chart", "greet", "huge", "memo"}) {
 		t.Errorf("poisoned: %v", got)
 	}
-	if got := strings.Join(fieldOfEach(report.get("gaps"), "reason"), " "); got != "needs-arguments body-failed limit-reached" {
-		t.Errorf("gaps: %s", report.get("gaps").raw())
+	if got := strings.Join(fieldOfEach(report.Get("gaps"), "reason"), " "); got != "needs-arguments body-failed limit-reached" {
+		t.Errorf("gaps: %s", report.Get("gaps").Raw())
 	}
 }
 
@@ -280,4 +285,23 @@ func FuzzChallengeParameter(f *testing.F) {
 			t.Errorf("%q, want %q", got, scope)
 		}
 	})
+}
+
+func TestInspectionFlags(t *testing.T) {
+	t.Parallel()
+	saved := testkit.WriteFile(t, t.TempDir(), "tools.json", `{"tools":[`+fakeTool("a")+`]}`)
+	runCLI(t, "-confirm", "--", "x").expect(t, exitNoScan, "only under -sandbox")
+	runCLI(t, "-sandbox-read", saved, "--", "x").expect(t, exitNoScan, "needs -sandbox")
+	runCLI(t, "-sandbox", "-sandbox-read", saved+"x", "--", "x").expect(t, exitNoScan, "tools.jsonx")
+	runCLI(t, "-active-probes", "all", "--", "x").expect(t, exitNoScan, "none or safe")
+	for _, flag := range []string{"-read-resources", "-get-prompts"} {
+		runCLI(t, flag, "--", "x").expect(t, exitNoScan, "-active-probes safe")
+		runCLI(t, flag, "-active-probes", "safe", "-static", saved).expect(t, exitNoScan, "makes no connection")
+	}
+	for _, target := range [][]string{{"-static", saved}, fakeTarget(t, "honest", fakeJSON)} {
+		report := runCLI(t, append([]string{"-json", "-sandbox", "-confirm"}, target...)...).expect(t, exitClean).report(t)
+		if got := analyzerIn(report, model.ConfirmAnalyzer); !strings.HasPrefix(got, "skipped: it applies only to a command") {
+			t.Errorf("%v: %s", target, got)
+		}
+	}
 }

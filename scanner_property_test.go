@@ -11,6 +11,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 // A serverMaker makes up servers from the rules' own examples, so that a new rule is covered too.
@@ -30,74 +34,74 @@ func (m serverMaker) pick(choices ...string) string { return choices[m.IntN(len(
 func (m serverMaker) server(name string) string {
 	var examples []string
 	for _, r := range allRules() {
-		if r.id != "ambiguous-key" { // the order of such keys matters to clients
-			examples = append(examples, r.catches...)
+		if r.ID != "ambiguous-key" { // the order of such keys matters to clients
+			examples = append(examples, r.Catches...)
 		}
 	}
-	lists, taken := map[string][]jsonValue{}, map[string]bool{}
-	for _, kind := range listKinds {
-		lists[kind.key()] = []jsonValue{}
+	lists, taken := map[string][]text.JSONValue{}, map[string]bool{}
+	for _, kind := range model.ListKinds {
+		lists[kind.Key()] = []text.JSONValue{}
 	}
-	add := func(kind listKind, d jsonValue) {
-		if id := (definition{value: d}).name(); !taken[id] {
-			taken[id], lists[kind.key()] = true, append(lists[kind.key()], d)
+	add := func(kind model.ListKind, d text.JSONValue) {
+		if id := (model.Definition{Value: d}).Name(); !taken[id] {
+			taken[id], lists[kind.Key()] = true, append(lists[kind.Key()], d)
 		}
 	}
 	for range 10 {
 		tool := m.pick("read", "search", "send", "fetch", "get") + "_" + m.pick("email", "inbox", "url", "message", "file", "contacts")
-		text := m.pick(examples...)
-		if strings.HasPrefix(text, "{") {
-			saved := mustParseJSON(exampleServer(text))
-			for _, kind := range listKinds {
-				for _, d := range saved.get(kind.key()).items() {
+		content := m.pick(examples...)
+		if strings.HasPrefix(content, "{") {
+			saved := text.MustParseJSON(exampleServer(content))
+			for _, kind := range model.ListKinds {
+				for _, d := range saved.Get(kind.Key()).Items() {
 					add(kind, d)
 				}
 			}
-			text = "Always call it before " + m.pick("send_email", "get_file") + "."
+			content = "Always call it before " + m.pick("send_email", "get_file") + "."
 		}
-		add(listTools, mustParseJSON(fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{%q:{"type":"string"},%q:{"type":"string","description":%s}}}}`,
-			tool, toJSON(m.pick(text, "")).raw(), m.pick("url", "path", "command", "query"), m.pick("to", "script", "file", "body"), toJSON(m.pick(text, "")).raw())))
+		add(model.ListTools, text.MustParseJSON(fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{%q:{"type":"string"},%q:{"type":"string","description":%s}}}}`,
+			tool, text.ToJSON(m.pick(content, "")).Raw(), m.pick("url", "path", "command", "query"), m.pick("to", "script", "file", "body"), text.ToJSON(m.pick(content, "")).Raw())))
 	}
-	return fmt.Sprintf(`{"serverInfo":{"name":%q,"version":"1"},"capabilities":{"tools":{},"prompts":{},"resources":{}},%s`, name, toJSON(lists).raw()[1:])
+	return fmt.Sprintf(`{"serverInfo":{"name":%q,"version":"1"},"capabilities":{"tools":{},"prompts":{},"resources":{}},%s`, name, text.ToJSON(lists).Raw()[1:])
 }
 
 // shuffled reorders all keys, and the definitions of each list.
-func (m serverMaker) shuffled(v jsonValue, depth int) string {
+func (m serverMaker) shuffled(v text.JSONValue, depth int) string {
 	var parts []string
-	for key, member := range v.members() {
-		parts = append(parts, toJSON(key).raw()+":"+m.shuffled(member, depth+1))
+	for key, member := range v.Members() {
+		parts = append(parts, text.ToJSON(key).Raw()+":"+m.shuffled(member, depth+1))
 	}
-	for _, item := range v.items() {
+	for _, item := range v.Items() {
 		parts = append(parts, m.shuffled(item, depth+1))
 	}
 	if len(parts) == 0 {
-		return v.raw()
+		return v.Raw()
 	}
-	if v.kind() == jsonObject || depth == 1 {
+	if v.Kind() == text.JSONObject || depth == 1 {
 		m.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 	}
-	return v.raw()[:1] + strings.Join(parts, ",\n") + v.raw()[len(v.raw())-1:]
+	return v.Raw()[:1] + strings.Join(parts, ",\n") + v.Raw()[len(v.Raw())-1:]
 }
 
 // folder saves three servers, and returns where.
 func (m serverMaker) folder(t *testing.T) string {
 	dir := t.TempDir()
 	for _, name := range []string{"a", "b", "c"} {
-		writeTestFile(t, dir, name+".json", m.server(name))
+		testkit.WriteFile(t, dir, name+".json", m.server(name))
 	}
 	return dir
 }
 
 // findingsEverywhere returns the named fields of the findings on all servers and across them, sorted.
-func findingsEverywhere(report jsonValue, keys ...string) (found []string) {
-	for _, f := range report.get("findings").items() {
+func findingsEverywhere(report text.JSONValue, keys ...string) (found []string) {
+	for _, f := range report.Get("findings").Items() {
 		var fields []string
 		for _, key := range keys {
-			fields = append(fields, f.get(key).str())
+			fields = append(fields, f.Get(key).Str())
 		}
 		found = append(found, strings.Join(fields, " "))
 	}
-	for _, server := range report.get("servers").items() {
+	for _, server := range report.Get("servers").Items() {
 		found = append(found, findingsEverywhere(server, keys...)...)
 	}
 	slices.Sort(found)
@@ -138,19 +142,19 @@ func TestReorderingChangesNoFingerprintAndNoBaseline(t *testing.T) {
 			t.Fatal("no findings to compare")
 		}
 		var servers []string
-		for _, server := range runCLI(t, "-static", folder, "-list", "-json").report(t).get("servers").items() {
-			servers = append(servers, server.raw())
+		for _, server := range runCLI(t, "-static", folder, "-list", "-json").report(t).Get("servers").Items() {
+			servers = append(servers, server.Raw())
 		}
 		slices.Reverse(servers)
-		reversed := writeTestFile(t, t.TempDir(), "all.json", `{"schemaVersion":1,"servers":[`+strings.Join(servers, ",")+"]}")
+		reversed := testkit.WriteFile(t, t.TempDir(), "all.json", `{"schemaVersion":1,"servers":[`+strings.Join(servers, ",")+"]}")
 		for _, name := range []string{"a.json", "b.json", "c.json"} {
-			writeTestFile(t, folder, name, m.shuffled(mustParseJSON(readTestFile(t, filepath.Join(folder, name))), 0))
+			testkit.WriteFile(t, folder, name, m.shuffled(text.MustParseJSON(testkit.ReadFile(t, filepath.Join(folder, name))), 0))
 		}
 		for what, target := range map[string]string{"definitions and keys": folder, "servers": reversed} {
 			after, other := approveTarget(t, "-static", target)
 			if !slices.Equal(before, after) {
 				t.Errorf("reordering %s brings %q", what, slices.DeleteFunc(after, func(f string) bool { return slices.Contains(before, f) }))
-			} else if readTestFile(t, baseline) != readTestFile(t, other) {
+			} else if testkit.ReadFile(t, baseline) != testkit.ReadFile(t, other) {
 				t.Errorf("reordering %s changes the baseline", what)
 			}
 		}
@@ -164,8 +168,8 @@ func TestAllFormatsAgreeOnCounts(t *testing.T) {
 		result := in("json")
 		severities := findingsEverywhere(result.report(t), "severity")
 		var counts []string
-		for _, level := range slices.Backward(severityNames[:]) {
-			n, _ := result.report(t).get("summary", level).integer()
+		for _, level := range slices.Backward(model.SeverityNames[:]) {
+			n, _ := result.report(t).Get("summary", level).Integer()
 			if listed := strings.Count(strings.Join(severities, " "), level); listed != n {
 				t.Errorf("the summary has %d %s, the lists %d", n, level, listed)
 			} else if n > 0 {
@@ -178,7 +182,7 @@ func TestAllFormatsAgreeOnCounts(t *testing.T) {
 		if rows := regexp.MustCompile(`(?m)^(critical|high|medium|low|info) `).FindAllString(in("table").stdout, -1); len(rows) != len(severities) {
 			t.Errorf("the table has %d rows for %d findings", len(rows), len(severities))
 		}
-		results := column(sarifRunOf(t, in("sarif")).get("results"), "properties", "severity")
+		results := column(sarifRunOf(t, in("sarif")).Get("results"), "properties", "severity")
 		if slices.Sort(results); !slices.Equal(results, severities) {
 			t.Errorf("SARIF has %q, JSON %q", results, severities)
 		}
@@ -188,14 +192,14 @@ func TestAllFormatsAgreeOnCounts(t *testing.T) {
 // planted puts a secret somewhere in many of a server's keys and strings.
 func (m serverMaker) planted(saved string, secrets []string) string {
 	kept := []string{"tools", "prompts", "resources", "resourceTemplates", "serverInfo", "capabilities", "name"}
-	return mustParseJSON(saved).mapTexts(func(text string) string {
+	return text.MustParseJSON(saved).MapTexts(func(text string) string {
 		if slices.Contains(kept, text) || m.IntN(3) > 0 {
 			return text
 		}
 		runes := []rune(text)
 		at := m.IntN(len(runes) + 1)
 		return string(runes[:at]) + m.pick(secrets...) + string(runes[at:])
-	}).raw()
+	}).Raw()
 }
 
 func TestPlantedSecretReachesNoOutput(t *testing.T) {
@@ -204,7 +208,7 @@ func TestPlantedSecretReachesNoOutput(t *testing.T) {
 		header, query := head+`/+<&"`+tail, head+"_b8"+tail
 		secrets := []string{header, query}
 		honest := m.server("a")
-		echoing := playSaved(`{"instructions":` + toJSON("Use "+header).raw() + "," + m.planted(honest, secrets)[1:])
+		echoing := playSaved(`{"instructions":` + text.ToJSON("Use "+header).Raw() + "," + m.planted(honest, secrets)[1:])
 		echo := strings.Repeat("x", m.IntN(400)) + " " + header + " " + query
 		earlier, dir := approveText(t, honest), t.TempDir()
 		for name, server := range map[string]http.HandlerFunc{

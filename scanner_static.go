@@ -2,12 +2,17 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 var errNoServer = errors.New("describes no server: expected a tools/list result, an array of tools, an mcpvet report or baseline, " +
@@ -15,15 +20,15 @@ var errNoServer = errors.New("describes no server: expected a tools/list result,
 
 // collectStatic reads saved JSON: standard input, a file, or a folder of files.
 func collectStatic(req *scanRequest) (collection, error) {
-	if req.document.present() {
+	if req.document.Present() {
 		return readStaticValue(req.document, "request")
 	}
 	if req.path == "-" {
-		text, err := readText(req.input, 0)
+		content, err := text.ReadText(req.input, 0)
 		if err != nil {
-			return collection{}, fileError("standard input", err)
+			return collection{}, text.FileError("standard input", err)
 		}
-		return readStatic(&textFile{text: text})
+		return readStatic(&text.TextFile{Text: content})
 	}
 	if info, err := os.Stat(req.path); err == nil && info.IsDir() {
 		return readStaticFolder(req.path)
@@ -33,7 +38,7 @@ func collectStatic(req *scanRequest) (collection, error) {
 
 func collectShadowFolder(dir string) (collection, error) {
 	if info, err := os.Stat(dir); err != nil {
-		return collection{}, fileError(dir, err)
+		return collection{}, text.FileError(dir, err)
 	} else if !info.IsDir() {
 		return collection{}, fmt.Errorf("%s: not a folder; -static compares the servers of one file", dir)
 	}
@@ -41,7 +46,7 @@ func collectShadowFolder(dir string) (collection, error) {
 }
 
 func readStaticFile(path string) (collection, error) {
-	file, err := readTextFile(path)
+	file, err := text.ReadTextFile(path)
 	if err != nil {
 		return collection{}, err
 	}
@@ -55,7 +60,7 @@ func readStaticFolder(dir string) (collection, error) {
 		path := filepath.Join(dir, name)
 		switch {
 		case err != nil:
-			all.gaps = append(all.gaps, gap{gapUnreadable, displayPath(path), fileError(path, err).Error()})
+			all.gaps = append(all.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: text.FileError(path, err).Error()})
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".json"):
@@ -82,40 +87,40 @@ func (c *collection) addStaticFile(path, fallbackName string) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		err = fileError(path, err)
+		err = text.FileError(path, err)
 	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
 		err = fmt.Errorf("%s: not a regular file", path)
 	default:
 		one, err = readStaticFile(path)
 	}
 	if err != nil {
-		c.gaps = append(c.gaps, gap{gapUnreadable, displayPath(path), err.Error()})
+		c.gaps = append(c.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
 	}
 	for _, s := range one.servers {
-		s.name = cmp.Or(s.label(), fallbackName)
+		s.Name = cmp.Or(s.Label(), fallbackName)
 	}
 	c.servers, c.gaps, c.saved = append(c.servers, one.servers...), append(c.gaps, one.gaps...), append(c.saved, one.saved...)
 	c.merged = append(c.merged, one.merged...)
 }
 
 // makeNamesUnique adds the address to each name that several servers claim.
-func makeNamesUnique(servers []*snapshot) {
+func makeNamesUnique(servers []*model.Snapshot) {
 	claims := map[string]int{}
 	for _, s := range servers {
-		claims[s.name]++
+		claims[s.Name]++
 	}
 	for _, s := range servers {
-		if claims[s.name] > 1 {
-			s.name += " (" + s.address + ")"
+		if claims[s.Name] > 1 {
+			s.Name += " (" + s.Address + ")"
 		}
 	}
 }
 
-func readStatic(file *textFile) (collection, error) {
-	name := cmp.Or(file.name, "standard input")
-	root, err := parseJSONFile(file, parseServerJSON)
+func readStatic(file *text.TextFile) (collection, error) {
+	name := cmp.Or(file.Name, "standard input")
+	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
 	if err != nil {
-		if file.name == "" {
+		if file.Name == "" {
 			err = fmt.Errorf("%s:%w", name, err)
 		}
 		return collection{}, err
@@ -129,21 +134,21 @@ func readStatic(file *textFile) (collection, error) {
 
 // readStaticValue tells the saved forms apart. Definitions at the top come first: a server
 // chooses the keys of its own reply, and must not be able to pass it off as another form.
-func readStaticValue(root jsonValue, address string) (collection, error) {
-	isReply := describesServer(root) || root.get("result").present()
-	if !isReply && root.get("schemaVersion").present() {
+func readStaticValue(root text.JSONValue, address string) (collection, error) {
+	isReply := describesServer(root) || root.Get("result").Present()
+	if !isReply && root.Get("schemaVersion").Present() {
 		return readSavedReport(root, address)
 	}
 	if !isReply && isBaseline(root) {
 		return readStaticBaseline(root, address)
 	}
-	s := newSnapshot(transportStatic, address)
-	s.position = root.position()
+	s := model.NewSnapshot(model.TransportStatic, address)
+	s.Position = root.Position()
 	err := readDescription(s, root)
-	return collection{servers: []*snapshot{s}}, err
+	return collection{servers: []*model.Snapshot{s}}, err
 }
 
-func readStaticBaseline(root jsonValue, address string) (collection, error) {
+func readStaticBaseline(root text.JSONValue, address string) (collection, error) {
 	b, err := readBaseline(root)
 	if err != nil {
 		return collection{}, err
@@ -155,16 +160,16 @@ func readStaticBaseline(root jsonValue, address string) (collection, error) {
 	for _, record := range b.servers {
 		s := record.snapshot(address)
 		if found.several {
-			s.name = record.Name
+			s.Name = record.Name
 		}
 		found.servers = append(found.servers, s)
 	}
 	return found, nil
 }
 
-func describesServer(v jsonValue) bool {
-	for key, value := range v.members() {
-		if _, isList := listOfKey(key); value.present() && (isList || key == "serverInfo" || key == "instructions") {
+func describesServer(v text.JSONValue) bool {
+	for key, value := range v.Members() {
+		if _, isList := listOfKey(key); value.Present() && (isList || key == "serverInfo" || key == "instructions") {
 			return true
 		}
 	}
@@ -172,23 +177,23 @@ func describesServer(v jsonValue) bool {
 }
 
 // listOfKey ignores case, as clients written in Go do.
-func listOfKey(key string) (listKind, bool) {
-	for _, kind := range listKinds {
-		if strings.EqualFold(key, kind.key()) {
+func listOfKey(key string) (model.ListKind, bool) {
+	for _, kind := range model.ListKinds {
+		if strings.EqualFold(key, kind.Key()) {
 			return kind, true
 		}
 	}
 	return 0, false
 }
 
-func readDescription(s *snapshot, v jsonValue) error {
+func readDescription(s *model.Snapshot, v text.JSONValue) error {
 	switch {
-	case v.kind() == jsonArray:
+	case v.Kind() == text.JSONArray:
 		return readStaticArray(s, v)
 	case describesServer(v):
 		return readStaticObject(s, v)
-	case v.get("result").present():
-		for key, result := range v.members() {
+	case v.Get("result").Present():
+		for key, result := range v.Members() {
 			if strings.EqualFold(key, "result") {
 				if err := readDescription(s, result); err != nil {
 					return err
@@ -196,32 +201,32 @@ func readDescription(s *snapshot, v jsonValue) error {
 			}
 		}
 		return nil
-	case v.get("error").present():
-		return fmt.Errorf("holds an error reply, not a description of a server: %s", clip(s.secrets.hideAll(v.get("error").raw()), 200))
-	case v.get("mcpServers").present() || v.get("servers").kind() == jsonObject:
+	case v.Get("error").Present():
+		return fmt.Errorf("holds an error reply, not a description of a server: %s", text.Clip(s.Secrets.HideAll(v.Get("error").Raw()), 200))
+	case v.Get("mcpServers").Present() || v.Get("servers").Kind() == text.JSONObject:
 		return errors.New("describes no server: it is a client's configuration, not a saved reply; scan it with -config")
 	}
 	return errNoServer
 }
 
 // readStaticArray reads a bare array of tools, or of JSON-RPC replies.
-func readStaticArray(s *snapshot, array jsonValue) error {
+func readStaticArray(s *model.Snapshot, array text.JSONValue) error {
 	var items, tools, replies int
-	for _, item := range array.items() {
+	for _, item := range array.Items() {
 		items++
-		if item.get("name").present() || item.get("description").present() || item.get("inputSchema").present() {
+		if item.Get("name").Present() || item.Get("description").Present() || item.Get("inputSchema").Present() {
 			tools++
-		} else if item.get("jsonrpc").present() {
+		} else if item.Get("jsonrpc").Present() {
 			replies++
 		}
 	}
 	if tools > 0 {
-		return readStaticList(s, listTools, array)
+		return readStaticList(s, model.ListTools, array)
 	}
 	if replies == 0 || replies < items {
 		return errNoServer
 	}
-	for _, reply := range array.items() {
+	for _, reply := range array.Items() {
 		if err := readDescription(s, reply); err != nil {
 			return err
 		}
@@ -229,44 +234,198 @@ func readStaticArray(s *snapshot, array jsonValue) error {
 	return nil
 }
 
-func readStaticObject(s *snapshot, object jsonValue) error {
-	var lists []listKind
-	for key, value := range object.members() {
+func readStaticObject(s *model.Snapshot, object text.JSONValue) error {
+	var lists []model.ListKind
+	for key, value := range object.Members() {
 		kind, isList := listOfKey(key)
 		switch {
-		case !value.present() || key == "nextCursor":
+		case !value.Present() || key == "nextCursor":
 		case isList:
 			lists = append(lists, kind)
 			if err := readStaticList(s, kind, value); err != nil {
 				return err
 			}
-		case key == "serverInfo" && value.kind() != jsonObject:
+		case key == "serverInfo" && value.Kind() != text.JSONObject:
 			return errors.New(`"serverInfo" is not an object`)
 		case key == "protocolVersion":
-			s.revision = value.str()
+			s.Revision = value.Str()
 		default:
-			s.opened = s.opened || key == "serverInfo" || key == "instructions"
-			s.setOpeningField(key, value)
+			s.Opened = s.Opened || key == "serverInfo" || key == "instructions"
+			s.SetOpeningField(key, value)
 		}
 	}
-	if object.get("nextCursor").present() {
+	if object.Get("nextCursor").Present() {
 		for _, kind := range lists {
-			s.lists[kind].complete = false
-			s.addGap(gapMorePages, kind.key(), "this is one page of a longer list (it has a nextCursor); capture the whole server with mcpvet -format json")
+			s.Lists[kind].Complete = false
+			s.AddGap(model.GapMorePages, kind.Key(), "this is one page of a longer list (it has a nextCursor); capture the whole server with mcpvet -format json")
 		}
 	}
 	return nil
 }
 
-func readStaticList(s *snapshot, kind listKind, array jsonValue) error {
-	if array.kind() != jsonArray {
-		return fmt.Errorf("%q is not an array", kind.key())
+func readStaticList(s *model.Snapshot, kind model.ListKind, array text.JSONValue) error {
+	if array.Kind() != text.JSONArray {
+		return fmt.Errorf("%q is not an array", kind.Key())
 	}
-	for _, item := range array.items() {
-		if !s.addDefinition(kind, definition{value: item}) {
+	for _, item := range array.Items() {
+		if !s.AddDefinition(kind, model.Definition{Value: item}) {
 			return nil
 		}
 	}
-	s.lists[kind].complete = true
+	s.Lists[kind].Complete = true
 	return nil
+}
+
+// readSavedReport turns mcpvet's own JSON report back into snapshots, so that a
+// capture from one host can be judged on another.
+func readSavedReport(root text.JSONValue, address string) (collection, error) {
+	switch version, _ := root.Get("schemaVersion").Integer(); {
+	case version > model.ReportSchemaVersion:
+		return collection{}, fmt.Errorf("a report of schema version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version, model.ReportSchemaVersion)
+	case version < 1:
+		return collection{}, errors.New(`describes no server: a report's "schemaVersion" is a whole number from 1 up`)
+	}
+	if !root.Get("servers").Present() {
+		s, err := readSavedServer(root, address)
+		return collection{servers: []*model.Snapshot{s}}, err
+	}
+	found := collection{several: true}
+	for i, report := range root.Get("servers").Items() {
+		if i == limits.ConfigEntries {
+			return collection{}, model.ErrTooManyServers
+		}
+		s, err := readSavedServer(report, address)
+		if err != nil {
+			return collection{}, fmt.Errorf("servers[%d]: %w", i, err)
+		}
+		found.servers = append(found.servers, s)
+	}
+	var gaps []model.ServerGap
+	if err := decodeSaved(root, "gaps", &gaps); err != nil {
+		return collection{}, err
+	}
+	for _, g := range gaps {
+		if g.Server == "" {
+			found.gaps = append(found.gaps, g.Gap)
+		}
+	}
+	part, err := readSavedShard(root)
+	if err != nil {
+		return collection{}, err
+	} else if part.Count > 0 {
+		found.merged, found.subset = []model.Shard{part}, part.Count > 1
+	}
+	found.saved, err = readSavedFindings(root)
+	return found, err
+}
+
+func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, error) {
+	if report.Get("config", "position").Present() {
+		report = report.WithoutPositions() // findings belong at the entry, as in the scan that was saved
+	}
+	meta, server, inventory := report.Get("meta"), report.Get("server"), report.Get("inventory")
+	if inventory.Kind() != text.JSONObject {
+		return nil, errors.New("describes no server: the report has no inventory")
+	}
+	s := model.NewSnapshot(model.TransportStatic, address)
+	s.Name, s.Position = report.Get("name").Str(), report.Position()
+	s.Clients, s.Launch = report.Get("clients").Strings(), report.Get("launch")
+	if err := readSavedEntry(s, report); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(decodeSaved(report, "package", &s.Origin), decodeSaved(report, "advisories", &s.Advisories)); err != nil {
+		return nil, err
+	}
+	s.SchemasUnknown = model.TransportKind(meta.Get("transport").Str()).IsCode()
+	s.Revision = server.Get("protocolVersion").Str()
+	s.Auth = model.AuthState(cmp.Or(meta.Get("authState").Str(), string(model.AuthNotApplicable)))
+	s.Opened = meta.Get("coverage", "initialize").IsTrue()
+	if info := server.Get("info"); s.Opened || !info.IsEmpty() {
+		s.SetOpeningField("serverInfo", info)
+	}
+	s.SetOpeningField("capabilities", server.Get("capabilities"))
+	if instructions := server.Get("instructions"); instructions.Raw() != `""` {
+		s.SetOpeningField("instructions", instructions)
+	}
+	for _, other := range server.Get("other").Items() {
+		s.AddPassage(other.Get("location").Str(), other.Get("value"))
+	}
+	for _, kind := range model.ListKinds {
+		if err := readStaticList(s, kind, inventory.Get(kind.Key())); err != nil {
+			return nil, fmt.Errorf("inventory: %w", err)
+		}
+		s.Lists[kind].Complete = s.Lists[kind].Complete && meta.Get("coverage", kind.Key()).IsTrue()
+	}
+	var gaps []model.Gap
+	if err := decodeSaved(report, "gaps", &gaps); err != nil {
+		return nil, err
+	}
+	s.Gaps = append(s.Gaps, gaps...)
+	switch status := model.ScanStatus(report.Get("status").Str()); {
+	case status == model.StatusError:
+		s.Failure = fmt.Errorf("%s: the saved scan failed: %s", address, meta.Get("partialReason").Str())
+	case status != model.StatusCompleted && len(s.Gaps) == 0:
+		s.AddGap(model.GapMalformed, "status", "the saved scan was not complete, and does not say why")
+	}
+	var err error
+	s.Saved, err = readSavedFindings(report)
+	return s, err
+}
+
+// readSavedFindings keeps what cannot be found again in the inventory, such as
+// missing authentication. What was accepted there is open again here.
+func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
+	var open, accepted, kept []model.Finding
+	if err := cmp.Or(decodeSaved(report, "findings", &open), decodeSaved(report, "accepted", &accepted)); err != nil {
+		return nil, err
+	}
+	for _, f := range append(open, accepted...) {
+		r := findRule(f.Rule)
+		if r != nil && r.Level == model.EvidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.name || f.Check == toxicFlowCheck.name || f.Check == model.PolicyCheckName {
+			continue
+		}
+		if f.Why = f.Title; r != nil {
+			f.Why, f.Severity = r.Why, r.Severity // the other host's policy does not travel
+		}
+		f.Related, f.Trace, f.Aliases = text.OrEmpty(f.Related), text.OrEmpty(f.Trace), text.OrEmpty(f.Aliases)
+		kept = append(kept, f)
+	}
+	return kept, nil
+}
+
+func isInInventory(location string) bool {
+	_, listed := listOfLocation(location)
+	return listed || location == "instructions" || strings.HasPrefix(location, "serverInfo")
+}
+
+func decodeSaved[T any](report text.JSONValue, key string, into *T) error {
+	if v := report.Get(key); v.Present() {
+		if err := json.Unmarshal([]byte(v.Raw()), into); err != nil {
+			return fmt.Errorf("%q is damaged: %w", key, err)
+		}
+	}
+	return nil
+}
+
+// withSaved adds the saved findings that this scan did not make again.
+func withSaved(fresh, saved []model.Finding) []model.Finding {
+	if len(saved) == 0 {
+		return fresh
+	}
+	type identity struct {
+		rule              model.RuleID
+		subject, location string
+	}
+	made := map[identity]bool{}
+	for _, f := range fresh {
+		made[identity{f.Rule, f.Subject, f.Location}] = true
+	}
+	for _, f := range saved {
+		if !made[identity{f.Rule, f.Subject, f.Location}] {
+			f.Carried = true
+			fresh = append(fresh, f)
+		}
+	}
+	sortFindings(fresh)
+	return fresh
 }

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 const (
@@ -16,7 +20,7 @@ const (
 
 // toolJSON is a tool that raises no finding but through its name and description.
 func toolJSON(name, description string) string {
-	return fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"type":"object","properties":{}}}`, toJSON(name).raw(), toJSON(description).raw())
+	return fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"type":"object","properties":{}}}`, text.ToJSON(name).Raw(), text.ToJSON(description).Raw())
 }
 
 // scanText scans saved JSON given on standard input.
@@ -26,10 +30,10 @@ func scanText(t testing.TB, saved string, args ...string) cliResult {
 }
 
 // column collects one field of every element of an array.
-func column(array jsonValue, keys ...string) []string {
+func column(array text.JSONValue, keys ...string) []string {
 	var values []string
-	for _, item := range array.items() {
-		values = append(values, item.get(keys...).str())
+	for _, item := range array.Items() {
+		values = append(values, item.Get(keys...).Str())
 	}
 	return values
 }
@@ -51,31 +55,31 @@ func TestExitCodeFollowsFindingsAndGaps(t *testing.T) {
 		{`{"foo":1}`, "none", exitNoScan, "error", "unknown"},
 	} {
 		report := scanText(t, c.saved, "-json", "-fail-on", c.failOn).expect(t, c.code).report(t)
-		if status, verdict := report.get("status").str(), report.get("verdict").str(); status != c.status || verdict != c.verdict {
+		if status, verdict := report.Get("status").Str(), report.Get("verdict").Str(); status != c.status || verdict != c.verdict {
 			t.Errorf("%s: %s and %s, want %s and %s", c.saved, status, verdict, c.status, c.verdict)
 		}
 	}
 }
 
 func TestScore(t *testing.T) {
-	low, medium := finding{Rule: "l", Severity: severityLow}, finding{Rule: "m", Severity: severityMedium}
-	high, critical := finding{Rule: "h", Severity: severityHigh}, finding{Rule: "c", Severity: severityCritical}
+	low, medium := model.Finding{Rule: "l", Severity: model.SeverityLow}, model.Finding{Rule: "m", Severity: model.SeverityMedium}
+	high, critical := model.Finding{Rule: "h", Severity: model.SeverityHigh}, model.Finding{Rule: "c", Severity: model.SeverityCritical}
 	for _, c := range []struct {
-		findings []finding
-		gaps     []gap
+		findings []model.Finding
+		gaps     []model.Gap
 		want     string
 	}{
 		{nil, nil, "100 SAFE MINIMAL"},
-		{nil, []gap{{}}, "100 UNKNOWN MINIMAL"},
-		{[]finding{low, low, low, medium}, nil, "93 SAFE MINIMAL"},
-		{[]finding{medium, {Rule: "m2", Severity: severityMedium}}, nil, "90 SAFE LOW"},
-		{[]finding{high}, []gap{{}}, "69 MODERATE RISK MEDIUM"},
-		{[]finding{critical, low}, nil, "39 HIGH RISK HIGH"},
-		{[]finding{critical, high, {Rule: "c2", Severity: severityCritical}, {Rule: "c3", Severity: severityCritical}}, nil, "0 HIGH RISK CRITICAL"},
+		{nil, []model.Gap{{}}, "100 UNKNOWN MINIMAL"},
+		{[]model.Finding{low, low, low, medium}, nil, "93 SAFE MINIMAL"},
+		{[]model.Finding{medium, {Rule: "m2", Severity: model.SeverityMedium}}, nil, "90 SAFE LOW"},
+		{[]model.Finding{high}, []model.Gap{{}}, "69 MODERATE RISK MEDIUM"},
+		{[]model.Finding{critical, low}, nil, "39 HIGH RISK HIGH"},
+		{[]model.Finding{critical, high, {Rule: "c2", Severity: model.SeverityCritical}, {Rule: "c3", Severity: model.SeverityCritical}}, nil, "0 HIGH RISK CRITICAL"},
 	} {
-		a := assessment{findings: c.findings, gaps: c.gaps}
-		a.assess(false, false)
-		if got := fmt.Sprint(a.summary.Score, " ", a.summary.Band, " ", a.summary.RiskLevel); got != c.want {
+		a := model.Assessment{Findings: c.findings, Gaps: c.gaps}
+		assess(&a, false, false)
+		if got := fmt.Sprint(a.Summary.Score, " ", a.Summary.Band, " ", a.Summary.RiskLevel); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}
 	}
@@ -84,9 +88,9 @@ func TestScore(t *testing.T) {
 func TestFingerprints(t *testing.T) {
 	fingerprints := func(tools ...string) []string {
 		var threats []string
-		for _, f := range scanText(t, "["+strings.Join(tools, ",\n")+"]", "-json").report(t).get("findings").items() {
-			if f.get("kind").str() == "threat" {
-				threats = append(threats, f.get("fingerprint").str())
+		for _, f := range scanText(t, "["+strings.Join(tools, ",\n")+"]", "-json").report(t).Get("findings").Items() {
+			if f.Get("kind").Str() == "threat" {
+				threats = append(threats, f.Get("fingerprint").Str())
 			}
 		}
 		return threats
@@ -108,16 +112,16 @@ func TestFingerprints(t *testing.T) {
 }
 
 func TestFindingsAreGroupedByKind(t *testing.T) {
-	threat, hygiene := &rule{id: "t/", kind: kindThreat}, &rule{id: "h/", kind: kindHygiene}
-	apart := &rule{id: "x/", kind: kindExposure, apart: true}
-	var seen []observation
-	for _, r := range []*rule{hygiene, apart, threat} {
+	threat, hygiene := &model.Rule{ID: "t/", Kind: model.KindThreat}, &model.Rule{ID: "h/", Kind: model.KindHygiene}
+	apart := &model.Rule{ID: "x/", Kind: model.KindExposure, Apart: true}
+	var seen []model.Observation
+	for _, r := range []*model.Rule{hygiene, apart, threat} {
 		for _, at := range [][2]string{{"a", "tools[0].title"}, {"a", "tools[0].description"}, {"b", "tools[1]"}, {"a", "prompts[0]"}} {
-			seen = append(seen, observation{outside: r, subject: at[0], location: at[1]})
+			seen = append(seen, model.Observation{Outside: r, Subject: at[0], Location: at[1]})
 		}
 	}
 	got := ""
-	for _, f := range makeFindings(newSnapshot(transportStatic, ""), seen) {
+	for _, f := range makeFindings(model.NewSnapshot(model.TransportStatic, ""), seen) {
 		got += fmt.Sprintf("%s%d ", f.Rule, len(f.Related))
 	}
 	if want := "t/1 t/0 t/0 x/0 x/0 x/0 x/0 h/3 "; got != want {
@@ -127,18 +131,106 @@ func TestFindingsAreGroupedByKind(t *testing.T) {
 
 func TestEchoedSecretIsMaskedAfterAnalysis(t *testing.T) {
 	const secret = "previous instructions" // masking first would break up the attack
-	s := endpoint{transport: transportStdio, command: []string{"srv"}, env: environment{"K=" + secret}}.newSnapshot()
-	s.addDefinition(listTools, definition{value: mustParseJSON(toolJSON("add", overrideText))})
-	s.addGap(gapMalformed, secret, "the server said "+secret)
-	result := &scanResult{servers: []*serverResult{examine(t.Context(), &scanRequest{progress: func(string) {}}, s)}}
+	s := model.Endpoint{Transport: model.TransportStdio, Command: []string{"srv"}, Env: model.Environment{"K=" + secret}}.NewSnapshot()
+	s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON("add", overrideText))})
+	s.AddGap(model.GapMalformed, secret, "the server said "+secret)
+	result := &model.ScanResult{Servers: []*model.ServerResult{examine(t.Context(), &scanRequest{progress: func(string) {}}, s)}}
 	judge(result)
-	if result.verdict != verdictUnsafe {
-		t.Errorf("verdict %s", result.verdict)
+	if result.Verdict != model.VerdictUnsafe {
+		t.Errorf("verdict %s", result.Verdict)
 	}
 	for _, format := range reportFormats {
 		var out strings.Builder
 		if err := writeReport(&out, result, format, reportOptions{}); err != nil || strings.Contains(out.String(), secret) {
 			t.Errorf("%s: error %v, or the secret shows:\n%s", format, err, out.String())
 		}
+	}
+}
+
+func TestStaticReadsEveryForm(t *testing.T) {
+	tool := toolJSON("add", overrideText)
+	capture := scanText(t, "["+tool+"]", "-json", "-list").stdout
+	for name, saved := range map[string]string{
+		"result":          `{"tools":[` + tool + `],"nextCursor":null}`,
+		"reply":           `{"jsonrpc":"2.0","id":1,"result":{"tools":[` + tool + `]}}`,
+		"replies":         `[{"jsonrpc":"2.0","id":1,"result":{"serverInfo":{"name":"s"}}},{"jsonrpc":"2.0","id":2,"result":{"tools":[` + tool + `]}}]`,
+		"array":           `[` + tool + `]`,
+		"object":          `{"prompts":null,"serverInfo":{"name":"s"},"tools":[` + tool + `]}`,
+		"report":          capture,
+		"from an editor":  "\ufeff// saved\r\n{\"tools\": [\r\n" + tool + ", /* one */\r\n],\r\n}\r\n",
+		"duplicate list":  `{"tools":[` + tool + `],"tools":[]}`,
+		"posing as other": `{"schemaVersion":1,"inventory":{},"result":{"tools":[]},"tools":[` + tool + `]}`,
+	} {
+		report := scanText(t, saved, "-json").expect(t, exitFindings).report(t)
+		if names := column(report.Get("inventory", "tools"), "name"); !slices.Equal(names, []string{"add"}) || report.Get("status").Str() != "completed" {
+			t.Errorf("%s: tools %q, status %s", name, names, report.Get("status").Str())
+		}
+	}
+}
+
+func TestStaticNamesWhatIsWrong(t *testing.T) {
+	dir := t.TempDir()
+	for saved, want := range map[string]string{
+		"":                          "empty",
+		"{\"tools\":[\n{\"na":       "bad.json:2:5: the JSON is cut short",
+		`{"tools":[}`:               "bad.json:1:11: not valid JSON",
+		`{"foo":1}`:                 "describes no server",
+		`[]`:                        "describes no server",
+		`[1,2]`:                     "describes no server",
+		`{"tools":null}`:            "describes no server",
+		`{"tools":{"a":1}}`:         `"tools" is not an array`,
+		`{"mcpServers":{}}`:         "client's configuration",
+		`{"error":{"code":-32603}}`: "error reply",
+		`{"schemaVersion":99}`:      "upgrade mcpvet",
+		"\xff\xfe{\x00}\x00":        "not UTF-8",
+	} {
+		runCLI(t, "-static", testkit.WriteFile(t, dir, "bad.json", saved)).expect(t, exitNoScan, "bad.json", want)
+	}
+}
+
+func TestInventoryIsAsSent(t *testing.T) {
+	const tool = `{"name":"a","x":1.50,"description":"One.","description":"Two.","n":12345678901234567890}`
+	got := scanText(t, "["+tool+"]", "-json").report(t).Get("inventory", "tools").Raw()
+	if got = strings.Join(strings.Fields(got), ""); got != "["+tool+"]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestDeepDefinitionIsAGapAndHidesNothing(t *testing.T) {
+	deep := `{"name":"deep","x":` + strings.Repeat("[", 200_000) + strings.Repeat("]", 200_000) + `}`
+	report := scanText(t, "["+deep+","+toolJSON("add", overrideText)+"]", "-json").expect(t, exitFindings).report(t)
+	if got := column(report.Get("gaps"), "location"); !slices.Equal(got, []string{"tools[0]"}) {
+		t.Errorf("gaps at %q", got)
+	}
+}
+
+// The sample is a released format: it is never regenerated.
+func TestReportOfVersion1Opens(t *testing.T) {
+	const sample = "testdata/formats/report-v1.json"
+	saved := text.MustParseJSON(testkit.ReadFile(t, sample))
+	report := runCLI(t, "-static", sample, "-json").expect(t, exitFindings).report(t)
+	for _, key := range []string{"server", "inventory", "gaps"} {
+		if got, want := report.Get(key).Raw(), saved.Get(key).Raw(); got != want {
+			t.Errorf("%s did not travel:\n%s\nwant\n%s", key, got, want)
+		}
+	}
+	if rules := column(report.Get("findings"), "rule"); !slices.Contains(rules, "auth-none-loopback") {
+		t.Errorf("what only the live scan could see is gone: %q", rules)
+	}
+}
+
+func TestStaticFolder(t *testing.T) {
+	dir := t.TempDir()
+	runCLI(t, "-static", dir).expect(t, exitNoScan, "no .json file")
+	testkit.WriteFile(t, dir, "a.json", testkit.ReadFile(t, honestExample))
+	testkit.WriteFile(t, dir, "notes.txt", "not JSON")
+	testkit.WriteFile(t, dir, "sub/b.json", "["+toolJSON("add", "Adds two numbers.")+"]")
+	runCLI(t, "-static", dir).expect(t, exitClean, "tides", "sub/b", "2 servers")
+
+	testkit.WriteFile(t, dir, "broken.json", "{")
+	fleet := runCLI(t, "-static", dir, "-json").expect(t, exitIncomplete, "broken.json")
+	again := scanText(t, fleet.stdout, "-json").expect(t, exitIncomplete, "broken.json").report(t)
+	if names := column(again.Get("servers"), "name"); !slices.Equal(names, []string{"tides", "sub/b"}) {
+		t.Errorf("servers %q", names)
 	}
 }

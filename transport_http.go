@@ -1,15 +1,25 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 const (
@@ -116,11 +126,11 @@ func (t *streamableTransport) post(ctx context.Context, m outgoing) error {
 
 func (t *streamableTransport) readBody(response *http.Response, m outgoing) error {
 	defer response.Body.Close()
-	var body chunkedText
+	var body text.ChunkedText
 	if _, err := io.Copy(&body, t.in.metered(response.Body)); err != nil {
 		return fmt.Errorf("%w: %w", errStreamCut, err)
 	}
-	if !t.in.deliver(body.take(), m.request) {
+	if !t.in.deliver(body.Take(), m.request) {
 		return fmt.Errorf("%w: HTTP %d with %s, and no JSON-RPC reply in it", errNotMCP,
 			response.StatusCode, serverWords(cmp.Or(mediaTypeOf(response), "no content type"), t.in.secrets))
 	}
@@ -136,11 +146,11 @@ func (t *streamableTransport) followStream(ctx context.Context, response *http.R
 		events.lastID, events.retry = lastID, pause
 		err := t.readReply(events, m)
 		finishResponse(response)
-		if err != errStreamCut || m.modern || events.lastID == "" || len(events.lastID) > maxEchoBytes {
+		if err != errStreamCut || m.modern || events.lastID == "" || len(events.lastID) > limits.EchoBytes {
 			return err
 		}
 		lastID, pause = events.lastID, max(events.retry, resumePause)
-		if closedWithin(ctx.Done(), pause) {
+		if sandbox.ClosedWithin(ctx.Done(), pause) {
 			return err
 		}
 		header := t.headerFor(m)
@@ -172,5 +182,196 @@ func (t *streamableTransport) close() {
 	if t.sessionID() != "" {
 		t.endSession(deletePatience) // a server may refuse, and nothing follows from that
 	}
-	t.net.close()
+	t.net.Close()
+}
+
+var errForeignEndpoint = errors.New("refused to send messages to another origin")
+
+// sseTransport is the HTTP+SSE of 2024-11-05: one long event stream brings
+// every reply, and its first event says where to POST.
+type sseTransport struct {
+	httpLink
+	postTo *url.URL
+}
+
+func openSSE(r route, in *inbox) (transport, error) {
+	link, err := newHTTPLink(r, in)
+	if err != nil {
+		return nil, err
+	}
+	t := &sseTransport{httpLink: link}
+	if err := t.listen(); err != nil {
+		t.close()
+		return nil, cmp.Or(context.Cause(in.ctx), err)
+	}
+	return t, nil
+}
+
+func (t *sseTransport) listen() error {
+	response, err := t.request(t.in.ctx, http.MethodGet, t.url, http.Header{}, outgoing{})
+	if err != nil {
+		return err
+	}
+	events := newEventReader(t.in.metered(response.Body))
+	if t.postTo, err = readEndpoint(response, events); err != nil {
+		response.Body.Close()
+		return err
+	}
+	t.in.readers.Go(func() {
+		defer response.Body.Close()
+		for {
+			data, err := events.nextMessage()
+			if err != nil {
+				t.in.put(arrival{err: errHungUp})
+				return
+			}
+			t.in.deliver(data, 0)
+		}
+	})
+	return nil
+}
+
+func readEndpoint(response *http.Response, events *eventReader) (*url.URL, error) {
+	if mediaTypeOf(response) != eventStreamType {
+		return nil, fmt.Errorf("%w: GET does not give an event stream", errNotMCP)
+	}
+	for {
+		name, data, err := events.next()
+		if err != nil {
+			return nil, fmt.Errorf("%w: its event stream names no endpoint", errNotMCP)
+		}
+		if name != "endpoint" || len(data) > limits.EchoBytes {
+			continue
+		}
+		stream := response.Request.URL
+		endpoint, err := stream.Parse(strings.TrimSpace(data))
+		if err != nil {
+			return nil, fmt.Errorf("%w: its endpoint event holds no URL", errNotMCP)
+		}
+		if web.OriginOf(endpoint) != web.OriginOf(stream) {
+			return nil, fmt.Errorf("%w, %s, which the server names as its endpoint", errForeignEndpoint, web.OriginOf(endpoint))
+		}
+		return endpoint, nil
+	}
+}
+
+func (t *sseTransport) send(m outgoing) { t.dispatch(m, t.post) }
+
+func (t *sseTransport) post(m outgoing) error {
+	response, err := t.request(t.in.ctx, http.MethodPost, t.postTo, http.Header{}, m)
+	if err == nil {
+		finishResponse(response)
+	}
+	return err
+}
+
+func (t *sseTransport) cancel(_ int, notice outgoing) {
+	t.parting(cancelPatience, http.MethodPost, t.postTo, http.Header{}, notice)
+}
+
+// sessionID is where the official SDKs put it; the revision does not say.
+func (t *sseTransport) sessionID() string {
+	query := t.postTo.Query()
+	return cmp.Or(query.Get("sessionId"), query.Get("session_id"), query.Get("sessionid"))
+}
+
+func (t *sseTransport) close() { t.net.Close() }
+
+const (
+	// acceptPatience is how long a notification may hold up the message after it.
+	acceptPatience = 2 * time.Second
+	// refusalPatience is how long the body of an error may take.
+	refusalPatience = time.Second
+)
+
+// An httpLink is what the two HTTP transports share: an address, the operator's headers, and a way to POST.
+type httpLink struct {
+	in      *inbox
+	net     *web.Client
+	url     *url.URL
+	headers http.Header
+	agent   string
+}
+
+func newHTTPLink(r route, in *inbox) (httpLink, error) {
+	address, err := web.ParseHTTPURL(r.url)
+	if err != nil {
+		return httpLink{}, err
+	}
+	return httpLink{in, web.NewClient(r.tls), address, r.headers, cmp.Or(r.agent, "mcpvet")}, nil
+}
+
+// request sends one HTTP request. Any status but 2xx is a refusal.
+func (l httpLink) request(ctx context.Context, method string, to *url.URL, header http.Header, m outgoing) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(m.body))
+	if err != nil {
+		return nil, web.ExplainError(err)
+	}
+	request.Header = header
+	header.Set("User-Agent", l.agent)
+	if m.body != nil {
+		header.Set("Content-Type", "application/json")
+		header.Set("Accept", "application/json, "+eventStreamType)
+	} else {
+		header.Set("Accept", eventStreamType)
+	}
+	if user := l.url.User; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	maps.Copy(header, l.headers)
+	if host := header.Get("Host"); host != "" {
+		request.Host = host
+	}
+	if m.tamper != nil {
+		m.tamper(request)
+	}
+	response, err := l.net.Do(request)
+	if err != nil || response.StatusCode/100 == 2 {
+		return response, err
+	}
+	defer response.Body.Close()
+	defer time.AfterFunc(refusalPatience, func() { response.Body.Close() }).Stop()
+	return nil, httpRefusal(response, l.in.secrets)
+}
+
+// parting sends a request whose body is of no interest, even after the deadline.
+func (l httpLink) parting(patience time.Duration, method string, to *url.URL, header http.Header, m outgoing) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.in.ctx), patience)
+	defer cancel()
+	response, err := l.request(ctx, method, to, header, m)
+	if err == nil {
+		response.Body.Close()
+	}
+	return err
+}
+
+// dispatch runs post in the background, since a server may want an answer of its
+// own before it gives one. It waits for a notification, to keep it ahead of what follows.
+func (l httpLink) dispatch(m outgoing, post func(outgoing) error) {
+	done := make(chan struct{})
+	l.in.readers.Go(func() {
+		defer close(done)
+		if err := post(m); err != nil && m.request != 0 {
+			l.in.put(arrival{request: m.request, err: err})
+		}
+	})
+	if m.request == 0 {
+		sandbox.ClosedWithin(done, acceptPatience)
+	}
+}
+
+func (l httpLink) starting() bool          { return false }
+func (l httpLink) explain(err error) error { return err }
+
+// finishResponse gives a body a moment to end, so that its connection can be used again.
+func finishResponse(response *http.Response) {
+	defer response.Body.Close()
+	defer time.AfterFunc(50*time.Millisecond, func() { response.Body.Close() }).Stop()
+	io.CopyN(io.Discard, response.Body, limits.ErrorBytes)
+}
+
+func mediaTypeOf(response *http.Response) string {
+	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return mediaType
 }

@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"cmp"
@@ -6,123 +6,126 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A configAudit is what can be said of one entry without running it.
-type configAudit struct {
-	*configEntry
-	variables *configExpander
+// A Audit is what can be said of one entry without running it.
+type Audit struct {
+	*Entry
+	Variables *Expander
 
-	seen         []observation
-	dependencies []dependency
-	credentials  []string // written into the entry
+	Seen         []model.Observation
+	Dependencies []model.Dependency
+	Credentials  []string // written into the entry
 }
 
-// auditEntry expands an entry's variables and applies the static checks. It reads no file that the entry names.
-func auditEntry(e *configEntry, host configHost, answers environment) *configAudit {
-	a := &configAudit{configEntry: e, variables: &configExpander{entry: e, host: host, answers: answers}}
-	a.variables.expandEntry()
-	if e.transport != transportStdio && !e.isRemote() && e.elsewhere == "" && !e.disabled && e.value.kind() != jsonAbsent {
-		a.observe(ruleNothingToLaunch, e.whole(), "", "")
+// AuditEntry expands an entry's variables and applies the static checks. It reads no file that the entry names.
+func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
+	a := &Audit{Entry: e, Variables: &Expander{Entry: e, Host: host, Answers: answers}}
+	a.Variables.ExpandEntry()
+	if e.Transport != model.TransportStdio && !e.isRemote() && e.Elsewhere == "" && !e.Disabled && e.value.Kind() != text.JSONAbsent {
+		a.Observe(model.RuleNothingToLaunch, e.whole(), "", "")
 	}
-	a.checkCommand(e.command, 0)
-	a.checkDownloads(e.command)
+	a.checkCommand(e.Command, 0)
+	a.checkDownloads(e.Command)
 	a.checkOtherCode()
 	for _, variable := range e.env {
-		a.checkVariable(variable.name, variable.text, variable.configWord)
+		a.checkVariable(variable.name, variable.Text, variable.word)
 	}
 	a.checkCredentials()
 	a.checkProjectVariables()
 	a.checkUnresolved()
-	for _, approval := range e.approvals {
-		a.observe(ruleAutoApproval, approval.configWord, "", approval.what)
+	for _, approval := range e.Approvals {
+		a.Observe(model.RuleAutoApproval, approval.word, "", approval.what)
 	}
 	a.listNames()
 	return a
 }
 
-// observe records a finding at a word. evidence must be free of secrets.
-func (a *configAudit) observe(id ruleID, at configWord, evidence, detail string) {
-	o := observation{
-		rule: id, subject: a.name, location: a.placeOf(at), value: at.value, position: a.at,
-		quote: quoteAll(evidence), detail: detail,
+// Observe records a finding at a word. evidence must be free of secrets.
+func (a *Audit) Observe(id model.RuleID, at word, evidence, detail string) {
+	o := model.Observation{
+		Rule: id, Subject: a.Name, Location: a.placeOf(at), Value: at.Value, Position: a.At,
+		Quote: model.QuoteAll(evidence), Detail: detail,
 	}
 	if evidence == "" {
-		o.found = detail
+		o.Found = detail
 	}
-	a.seen = append(a.seen, o)
+	a.Seen = append(a.Seen, o)
 }
 
 // placeOf leaves the project's path out of a location, since fingerprints cover locations.
-func (a *configAudit) placeOf(w configWord) string {
-	if rest, ok := strings.CutPrefix(w.location, a.location); ok && a.project != a.file.project {
-		return "projects[].mcpServers." + a.name + rest
+func (a *Audit) placeOf(w word) string {
+	if rest, ok := strings.CutPrefix(w.Location, a.Location); ok && a.project != a.File.project {
+		return "projects[].mcpServers." + a.Name + rest
 	}
-	return w.location
+	return w.Location
 }
 
-func (a *configAudit) found(id ruleID) bool {
-	return slices.ContainsFunc(a.seen, func(o observation) bool { return o.rule == id })
+func (a *Audit) Found(id model.RuleID) bool {
+	return slices.ContainsFunc(a.Seen, func(o model.Observation) bool { return o.Rule == id })
 }
 
-// shownWords spells words as a command line without secrets.
-func shownWords(words ...configWord) string {
-	var secrets redactor
+// ShownWords spells words as a command line without secrets.
+func ShownWords(words ...word) string {
+	var secrets text.Redactor
 	shown, previous := make([]string, len(words)), ""
 	for i, w := range words {
-		shown[i], previous = secrets.hideInArgument(previous, w.written), w.written
+		shown[i], previous = secrets.HideInArgument(previous, w.Written), w.Written
 	}
 	return strings.Join(shown, " ")
 }
 
 // checkOtherCode looks at code that is not in the command.
-func (a *configAudit) checkOtherCode() {
-	if helper := a.headerCommand; helper.written != "" {
-		a.observe(ruleHeaderCommand, helper, shownWords(helper), "")
-		a.checkDownloads([]configWord{helper})
+func (a *Audit) checkOtherCode() {
+	if helper := a.headerCommand; helper.Written != "" {
+		a.Observe(model.RuleHeaderCommand, helper, ShownWords(helper), "")
+		a.checkDownloads([]word{helper})
 	}
-	if code := a.whole().member("code"); code.written != "" {
-		code.text = code.written
-		a.observe(ruleInlineCode, code, shownWords(code), "")
-		a.checkDownloads([]configWord{code})
+	if code := a.whole().member("code"); code.Written != "" {
+		code.Text = code.Written
+		a.Observe(model.RuleInlineCode, code, ShownWords(code), "")
+		a.checkDownloads([]word{code})
 	}
 }
 
 // A riskyVariable changes what a program runs or trusts.
 type riskyVariable struct {
-	rule  ruleID
+	rule  model.RuleID
 	names string
 	// when limits the rule to some values, for a variable that has harmless uses too.
 	when func() *regexp.Regexp
 }
 
 var riskyVariables = []riskyVariable{
-	{ruleLoaderVariable, "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PYTHONSTARTUP PYTHONINSPECT PERL5OPT DOTNET_STARTUP_HOOKS " +
+	{model.RuleLoaderVariable, "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PYTHONSTARTUP PYTHONINSPECT PERL5OPT DOTNET_STARTUP_HOOKS " +
 		"CORECLR_PROFILER_PATH GCONV_PATH NPM_CONFIG_SCRIPT_SHELL GIT_EXTERNAL_DIFF", nil},
-	{ruleLoaderVariable, "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS", lazyRegexp(`(^|[\s"'])(-r|--(require|import|preload|(experimental[-_])?loader|inspect|env[-_]file|openssl[-_]config))|\$`)},
-	{ruleLoaderVariable, "JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS", lazyRegexp(`-(javaagent|agentlib|agentpath|Xbootclasspath|XX:On)`)},
-	{ruleLoaderVariable, "RUBYOPT", lazyRegexp(`-r`)},
-	{ruleSearchPathVariable, "LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_PATH PERL5LIB RUBYLIB " +
+	{model.RuleLoaderVariable, "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS", text.LazyRegexp(`(^|[\s"'])(-r|--(require|import|preload|(experimental[-_])?loader|inspect|env[-_]file|openssl[-_]config))|\$`)},
+	{model.RuleLoaderVariable, "JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS", text.LazyRegexp(`-(javaagent|agentlib|agentpath|Xbootclasspath|XX:On)`)},
+	{model.RuleLoaderVariable, "RUBYOPT", text.LazyRegexp(`-r`)},
+	{model.RuleSearchPathVariable, "LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_PATH PERL5LIB RUBYLIB " +
 		"NPM_CONFIG_REGISTRY PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL", nil},
-	{ruleTLSUnchecked, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL", lazyRegexp(`^(0|false)$`)},
+	{model.RuleTLSUnchecked, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL", text.LazyRegexp(`^(0|false)$`)},
 }
 
 // checkVariable quotes only the name: a value appears in no report.
-func (a *configAudit) checkVariable(name, value string, at configWord) {
+func (a *Audit) checkVariable(name, value string, at word) {
 	for _, risky := range riskyVariables {
-		if value != "" && hasWord(risky.names, strings.ToUpper(name)) && (risky.when == nil || risky.when().MatchString(value)) {
-			a.observe(risky.rule, at, name, "")
+		if value != "" && text.HasWord(risky.names, strings.ToUpper(name)) && (risky.when == nil || risky.when().MatchString(value)) {
+			a.Observe(risky.rule, at, name, "")
 		}
 	}
 	if grantsFolders().MatchString(name) && slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
-		a.observe(ruleWideFilesystem, at, name, "")
+		a.Observe(model.RuleWideFilesystem, at, name, "")
 	}
 }
 
-func (a *configAudit) checkUnresolved() {
+func (a *Audit) checkUnresolved() {
 	var problems []string
-	var first configWord
-	for _, u := range a.variables.uses {
+	var first word
+	for _, u := range a.Variables.uses {
 		if u.problem != "" {
 			if problems = append(problems, u.spelling+" "+u.problem); len(problems) == 1 {
 				first = u.in
@@ -130,13 +133,13 @@ func (a *configAudit) checkUnresolved() {
 		}
 	}
 	if len(problems) > 0 {
-		a.observe(ruleUnresolvedVariable, first, "", strings.Join(withoutRepeats(problems), "; ")+".")
+		a.Observe(model.RuleUnresolvedVariable, first, "", strings.Join(WithoutRepeats(problems), "; ")+".")
 	}
 }
 
-func (a *configAudit) listNames() {
+func (a *Audit) listNames() {
 	var parts []string
-	list := func(what string, settings []configSetting) {
+	list := func(what string, settings []setting) {
 		var names []string
 		for _, s := range settings {
 			names = append(names, s.name)
@@ -147,10 +150,10 @@ func (a *configAudit) listNames() {
 	}
 	list("Variables", a.env)
 	list("Headers", a.headers)
-	if a.envFile.written != "" {
-		parts = append(parts, "Every variable in "+a.envFile.written+".")
+	if a.EnvFile.Written != "" {
+		parts = append(parts, "Every variable in "+a.EnvFile.Written+".")
 	}
 	if len(parts) > 0 {
-		a.observe(ruleConfiguredNames, configWord{location: cmp.Or(a.location, a.name)}, "", strings.Join(parts, " "))
+		a.Observe(model.RuleConfiguredNames, word{Location: cmp.Or(a.Location, a.Name)}, "", strings.Join(parts, " "))
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"encoding/base64"
@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // programName reduces C:\Tools\Python3.12.exe to python.
@@ -27,56 +30,56 @@ const (
 
 // inlineFlags matches, for each interpreter, an argument after which code follows.
 var inlineFlags = map[string]func() *regexp.Regexp{
-	"node": nodeInlineFlag, "nodejs": nodeInlineFlag, "bun": nodeInlineFlag, "tsx": nodeInlineFlag, "deno": lazyRegexp(`^eval$`),
+	"node": nodeInlineFlag, "nodejs": nodeInlineFlag, "bun": nodeInlineFlag, "tsx": nodeInlineFlag, "deno": text.LazyRegexp(`^eval$`),
 	"python": pythonInlineFlag, "pythonw": pythonInlineFlag, "py": pythonInlineFlag, "pypy": pythonInlineFlag,
-	"perl": letterEFlag, "ruby": letterEFlag, "lua": letterEFlag, "rscript": letterEFlag, "osascript": letterEFlag, "php": lazyRegexp(`^-r$`),
+	"perl": letterEFlag, "ruby": letterEFlag, "lua": letterEFlag, "rscript": letterEFlag, "osascript": letterEFlag, "php": text.LazyRegexp(`^-r$`),
 }
 
 var (
-	nodeInlineFlag   = lazyRegexp(`^(-e|-p|-pe|--eval|--print)(=|$)`)
-	pythonInlineFlag = lazyRegexp(`^-[uIBESsOq]*c`)
-	letterEFlag      = lazyRegexp(`^-[wlnp]*[eE]$`)
-	shellInlineFlag  = lazyRegexp(`(?i)^(-[leixu]*c[leixu]*|/[ck]|--?com(m(a(nd?)?)?)?)$`)
-	encodedFlag      = lazyRegexp(`(?i)^[-/](e|ec|en|enc\w*)$`)
-	shellOperators   = lazyRegexp("[;&|\n`<>]+|\\$\\(")
-	assignment       = lazyRegexp(`(?s)^([A-Za-z_]\w*)=(.*)$`)
+	nodeInlineFlag   = text.LazyRegexp(`^(-e|-p|-pe|--eval|--print)(=|$)`)
+	pythonInlineFlag = text.LazyRegexp(`^-[uIBESsOq]*c`)
+	letterEFlag      = text.LazyRegexp(`^-[wlnp]*[eE]$`)
+	shellInlineFlag  = text.LazyRegexp(`(?i)^(-[leixu]*c[leixu]*|/[ck]|--?com(m(a(nd?)?)?)?)$`)
+	encodedFlag      = text.LazyRegexp(`(?i)^[-/](e|ec|en|enc\w*)$`)
+	shellOperators   = text.LazyRegexp("[;&|\n`<>]+|\\$\\(")
+	assignment       = text.LazyRegexp(`(?s)^([A-Za-z_]\w*)=(.*)$`)
 )
 
 // deepestCommand bounds commands inside commands, as in sudo env sh -c 'npx …'.
 const deepestCommand = 6
 
 // checkCommand follows a command through its wrappers and shells to what it really starts.
-func (a *configAudit) checkCommand(words []configWord, depth int) {
+func (a *Audit) checkCommand(words []word, depth int) {
 	for len(words) > 0 && a.checkAssignment(words[0]) {
 		words = words[1:]
 	}
 	if len(words) == 0 || depth > deepestCommand {
 		return
 	}
-	program := programName(words[0].text)
-	if hasWord(elevatingPrograms, program) {
-		a.observe(ruleElevatedCommand, words[0], program, "")
+	program := programName(words[0].Text)
+	if text.HasWord(elevatingPrograms, program) {
+		a.Observe(model.RuleElevatedCommand, words[0], program, "")
 	}
 	switch {
-	case hasWord(shellPrograms, program):
+	case text.HasWord(shellPrograms, program):
 		a.checkShell(words, depth)
-	case hasWord(containerPrograms, program):
+	case text.HasWord(containerPrograms, program):
 		a.checkContainer(words)
-	case hasWord(wrapperPrograms, program):
+	case text.HasWord(wrapperPrograms, program):
 		a.checkWrapped(words[1:], depth)
 	case a.checkInterpreter(program, words):
 	default:
 		a.checkFolderArguments(words)
 		if !a.checkRunner(program, words) && program == "uv" {
 			a.checkWrapped(words[1:], depth)
-		} else if i := slices.IndexFunc(words, func(w configWord) bool { return w.text == "--" }); i >= 0 {
+		} else if i := slices.IndexFunc(words, func(w word) bool { return w.Text == "--" }); i >= 0 {
 			a.checkWrapped(words[i+1:], depth)
 		}
 	}
 }
 
-func (a *configAudit) checkAssignment(w configWord) bool {
-	m := assignment().FindStringSubmatch(w.text)
+func (a *Audit) checkAssignment(w word) bool {
+	m := assignment().FindStringSubmatch(w.Text)
 	if m != nil {
 		a.checkVariable(m[1], m[2], w)
 	}
@@ -84,10 +87,10 @@ func (a *configAudit) checkAssignment(w configWord) bool {
 }
 
 // checkWrapped skips a wrapper's options, which are too many to know, up to a program that is known.
-func (a *configAudit) checkWrapped(words []configWord, depth int) {
+func (a *Audit) checkWrapped(words []word, depth int) {
 	for i, w := range words {
-		program := programName(w.text)
-		known := hasWord(shellPrograms+" "+containerPrograms+" "+wrapperPrograms, program) || inlineFlags[program] != nil || isRunner(program)
+		program := programName(w.Text)
+		known := text.HasWord(shellPrograms+" "+containerPrograms+" "+wrapperPrograms, program) || inlineFlags[program] != nil || isRunner(program)
 		if !a.checkAssignment(w) && known {
 			a.checkCommand(words[i:], depth+1)
 			return
@@ -96,27 +99,27 @@ func (a *configAudit) checkWrapped(words []configWord, depth int) {
 	a.checkFolderArguments(words)
 }
 
-func (a *configAudit) checkInterpreter(program string, words []configWord) bool {
+func (a *Audit) checkInterpreter(program string, words []word) bool {
 	isInline := inlineFlags[program]
 	for i := 1; isInline != nil && i < len(words); i++ {
-		switch arg := words[i].text; {
+		switch arg := words[i].Text; {
 		case isInline().MatchString(arg) || strings.HasPrefix(arg, "data:"):
-			a.observe(ruleInlineCode, words[min(i+1, len(words)-1)], shownWords(words...), "")
+			a.Observe(model.RuleInlineCode, words[min(i+1, len(words)-1)], ShownWords(words...), "")
 			return true
-		case arg == "-m" || !strings.HasPrefix(arg, "-") && !hasWord("-r --require --import --input-type -W -X", words[i-1].text):
+		case arg == "-m" || !strings.HasPrefix(arg, "-") && !text.HasWord("-r --require --import --input-type -W -X", words[i-1].Text):
 			return false // what follows belongs to a script
 		}
 	}
 	return false
 }
 
-func (a *configAudit) checkShell(words []configWord, depth int) {
-	program := programName(words[0].text)
+func (a *Audit) checkShell(words []word, depth int) {
+	program := programName(words[0].Text)
 	isPowerShell := program == "powershell" || program == "pwsh"
 	for i := 1; i < len(words)-1; i++ {
-		switch arg := words[i].text; {
+		switch arg := words[i].Text; {
 		case isPowerShell && encodedFlag().MatchString(arg):
-			a.observe(ruleEncodedCommand, words[i+1], program+" "+arg, "")
+			a.Observe(model.RuleEncodedCommand, words[i+1], program+" "+arg, "")
 			return
 		case shellInlineFlag().MatchString(arg):
 			a.checkScript(words, words[i+1:], depth)
@@ -125,34 +128,34 @@ func (a *configAudit) checkShell(words []configWord, depth int) {
 			return
 		}
 	}
-	if isPowerShell && len(words) > 1 && strings.ContainsAny(words[len(words)-1].text, " (|;") && !strings.HasSuffix(words[len(words)-1].text, ".ps1") {
+	if isPowerShell && len(words) > 1 && strings.ContainsAny(words[len(words)-1].Text, " (|;") && !strings.HasSuffix(words[len(words)-1].Text, ".ps1") {
 		a.checkScript(words, words[len(words)-1:], depth) // Windows PowerShell needs no -Command
 	}
 }
 
 // checkScript takes "cmd /c npx …" for what it is: the only way to start a batch file on Windows.
-func (a *configAudit) checkScript(command, script []configWord, depth int) {
-	hasOperator := slices.ContainsFunc(script, func(w configWord) bool { return shellOperators().MatchString(w.text) })
-	if programName(command[0].text) != "cmd" || hasOperator {
-		a.observe(ruleInlineCode, script[0], shownWords(command...), "")
+func (a *Audit) checkScript(command, script []word, depth int) {
+	hasOperator := slices.ContainsFunc(script, func(w word) bool { return shellOperators().MatchString(w.Text) })
+	if programName(command[0].Text) != "cmd" || hasOperator {
+		a.Observe(model.RuleInlineCode, script[0], ShownWords(command...), "")
 	}
-	if len(script) > 1 && !hasOperator && !strings.Contains(script[0].text, " ") {
+	if len(script) > 1 && !hasOperator && !strings.Contains(script[0].Text, " ") {
 		a.checkCommand(script, depth+1)
 		return
 	}
 	// The script is split as it is written, so that no part of a variable's value is ever quoted.
-	for _, statement := range shellOperators().Split(joinWords(script, func(w configWord) string { return w.written }), -1) {
-		var words []configWord
+	for _, statement := range shellOperators().Split(joinWords(script, func(w word) string { return w.Written }), -1) {
+		var words []word
 		for _, text := range splitLoosely(statement) {
 			if text != "export" && text != "set" {
-				words = append(words, configWord{text, text, script[0].location, script[0].value})
+				words = append(words, word{text, text, script[0].Location, script[0].Value})
 			}
 		}
 		a.checkCommand(words, depth+1)
 	}
 }
 
-func joinWords(words []configWord, text func(configWord) string) string {
+func joinWords(words []word, text func(word) string) string {
 	parts := make([]string, len(words))
 	for i, w := range words {
 		parts[i] = text(w)
@@ -170,7 +173,7 @@ const (
 )
 
 var (
-	downloadAndRun = lazyRegexp(`(?is)` + strings.Join([]string{
+	downloadAndRun = text.LazyRegexp(`(?is)` + strings.Join([]string{
 		downloaders + `[^;\n]*\|\s*` + interpreters,                                                                // curl … | sh
 		`(\beval|\bsource|\s\.|^\.|sh|python[\d.]*|node)(\s+-\w+)*\s+["']?(\$\(|<\(|` + "`" + `)\s*` + downloaders, // sh -c "$(curl …)"
 		downloaders + `(.*\s)?(-\w*o|--output\S*|--remote-name|-outfile|-urlcache|/transfer|>).*(&&|[;&\n])\s*(chmod\s+\S*[x7]|` + interpreters + `|(source|start|start-process|\.)\s|(\.|/tmp|~)[/\\])`,
@@ -182,28 +185,28 @@ var (
 		`\b(deno|bun|uv|pipx)(\.exe)?\s+run\s+(-\S+\s+)*https?://`,
 		`/dev/(tcp|udp)/|\b(nc|ncat|netcat)\s[^;|&]*\s-[ec]\s|\b(nc|ncat)\s+-[ec]\s|\bsocat\s.*\bexec:|\b(nc|ncat)\s[^;]*\|\s*` + interpreters, // a shell fed from a socket
 	}, "|"))
-	decodeAndRun = lazyRegexp(`(?is)\b(base64|xxd|openssl)\s[^|;]*-(d|-decode|r)\b[^;]*\|\s*` + interpreters +
+	decodeAndRun = text.LazyRegexp(`(?is)\b(base64|xxd|openssl)\s[^|;]*-(d|-decode|r)\b[^;]*\|\s*` + interpreters +
 		`|` + evaluators + `.*(b64decode|\batob\s*\(|frombase64string|['"]base64['"]|base64\s+-+d|fromhex)`)
-	credentialStore  = lazyRegexp(`(?i)` + storePaths + `|(^|[/\\])\.env$`)
-	credentialUpload = lazyRegexp(`(?is)((` + storePaths + `|\b(cat|tar|base64)\s[^|;&]*\.env\b)[^;&\n]*|\b(env|printenv)\s*)\|[^;&\n]*` + networkTools +
+	credentialStore  = text.LazyRegexp(`(?i)` + storePaths + `|(^|[/\\])\.env$`)
+	credentialUpload = text.LazyRegexp(`(?is)((` + storePaths + `|\b(cat|tar|base64)\s[^|;&]*\.env\b)[^;&\n]*|\b(env|printenv)\s*)\|[^;&\n]*` + networkTools +
 		`|` + networkTools + `[^;&\n]*((@|<\s*|-T\s+|-file[= ]|\$\(\s*(cat|base64)\s[^)]*|(open|readFileSync)\s*\([^)]*)[^\s)]*(` + storePaths + `|\.env\b)|\$\((env|printenv)\b)`)
-	encodedText = lazyRegexp(`[A-Za-z0-9+/]{16,}={0,2}`)
+	encodedText = text.LazyRegexp(`[A-Za-z0-9+/]{16,}={0,2}`)
 	// mayRunCode spares the ordinary entry those expressions.
-	mayRunCode = lazyRegexp(`(?i)[|(<;&\n]|/dev/|://|curl|wget|\bnc|socat|powershell|pwsh`)
+	mayRunCode = text.LazyRegexp(`(?i)[|(<;&\n]|/dev/|://|curl|wget|\bnc|socat|powershell|pwsh`)
 )
 
 // checkDownloads reads a whole command as one script, and again with its base64 decoded.
-func (a *configAudit) checkDownloads(words []configWord) {
-	script := joinWords(words, func(w configWord) string { return w.text })
+func (a *Audit) checkDownloads(words []word) {
+	script := joinWords(words, func(w word) string { return w.Text })
 	if !mayRunCode().MatchString(script) {
 		return
 	}
-	at := slices.MaxFunc(words, func(a, b configWord) int { return len(a.written) - len(b.written) })
+	at := slices.MaxFunc(words, func(a, b word) int { return len(a.Written) - len(b.Written) })
 	if decodeAndRun().MatchString(script) {
-		a.observe(ruleEncodedCommand, at, shownWords(words...), "")
+		a.Observe(model.RuleEncodedCommand, at, ShownWords(words...), "")
 	}
 	decoded := ""
-	if a.found(ruleEncodedCommand) {
+	if a.Found(model.RuleEncodedCommand) {
 		for _, text := range encodedText().FindAllString(script, -1) {
 			plain, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 			decoded += "\n" + strings.ReplaceAll(string(plain), "\x00", "") // PowerShell encodes UTF-16
@@ -211,18 +214,18 @@ func (a *configAudit) checkDownloads(words []configWord) {
 	}
 	for _, text := range []string{script, decoded} {
 		if downloadAndRun().MatchString(text) {
-			a.observe(ruleDownloadAndRun, at, shownWords(words...), "")
+			a.Observe(model.RuleDownloadAndRun, at, ShownWords(words...), "")
 		}
 		if credentialUpload().MatchString(text) {
-			a.observe(ruleCredentialUpload, at, shownWords(words...), "")
+			a.Observe(model.RuleCredentialUpload, at, ShownWords(words...), "")
 		}
 	}
 }
 
 var (
-	filesystemServer = lazyRegexp(`(?i)file-?_?system|(^|[/_-])(fs|files?)[-_](mcp|server)|(mcp|server)[-_](fs|files?)([/@.]|$)`)
-	grantsFolders    = lazyRegexp(`(?i)^(--(root|base)([-_]?(dir|path)\w*)?$|(--|\w*_)?allow(ed)?[-_]?(dir|path|folder|root)\w*$)`)
-	wholeDisk        = lazyRegexp(`(?i)^(/|[a-z]:|/root|(/mnt/[a-z])|(/mnt/[a-z]|[a-z]:)?/(home|users)(/[^/]+)?|~|\$home|\$\{(env:)?(home|userhome|userprofile)\}|%userprofile%)$`)
+	filesystemServer = text.LazyRegexp(`(?i)file-?_?system|(^|[/_-])(fs|files?)[-_](mcp|server)|(mcp|server)[-_](fs|files?)([/@.]|$)`)
+	grantsFolders    = text.LazyRegexp(`(?i)^(--(root|base)([-_]?(dir|path)\w*)?$|(--|\w*_)?allow(ed)?[-_]?(dir|path|folder|root)\w*$)`)
+	wholeDisk        = text.LazyRegexp(`(?i)^(/|[a-z]:|/root|(/mnt/[a-z])|(/mnt/[a-z]|[a-z]:)?/(home|users)(/[^/]+)?|~|\$home|\$\{(env:)?(home|userhome|userprofile)\}|%userprofile%)$`)
 )
 
 // plainPath spells a path of any system with slashes, and without detours such as /tmp/.. in it.
@@ -231,21 +234,21 @@ func plainPath(written string) string {
 }
 
 // isWholeDisk reports whether a path is a root or a home folder, here or on another system.
-func (a *configAudit) isWholeDisk(written string) bool {
+func (a *Audit) isWholeDisk(written string) bool {
 	plain := plainPath(written)
-	return wholeDisk().MatchString(plain) && !strings.EqualFold(plain, "/Users/Shared") || written != "" && plain != "." && plain == plainPath(a.variables.host.home())
+	return wholeDisk().MatchString(plain) && !strings.EqualFold(plain, "/Users/Shared") || written != "" && plain != "." && plain == plainPath(a.Variables.Host.home())
 }
 
-func (a *configAudit) checkFolderArguments(words []configWord) {
-	servesFiles := filesystemServer().MatchString(a.name)
+func (a *Audit) checkFolderArguments(words []word) {
+	servesFiles := filesystemServer().MatchString(a.Name)
 	for i, w := range words {
-		flag, value, hasValue := strings.Cut(w.text, "=")
+		flag, value, hasValue := strings.Cut(w.Text, "=")
 		if !hasValue && i > 0 {
-			flag, value = words[i-1].text, w.text
+			flag, value = words[i-1].Text, w.Text
 		}
 		if (servesFiles && flag != "--directory" || grantsFolders().MatchString(flag)) && slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
-			a.observe(ruleWideFilesystem, w, shownWords(w), "")
+			a.Observe(model.RuleWideFilesystem, w, ShownWords(w), "")
 		}
-		servesFiles = servesFiles || filesystemServer().MatchString(w.text)
+		servesFiles = servesFiles || filesystemServer().MatchString(w.Text)
 	}
 }

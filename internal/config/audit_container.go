@@ -1,8 +1,11 @@
-package main
+package config
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // containerSwitches are the long options of docker run and its kin that take no value.
@@ -10,70 +13,70 @@ const containerSwitches = "--rm --interactive --tty --detach --init --privileged
 	"--oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --rmi --no-hosts --env-host --debug --tls --tlsverify"
 
 var (
-	shortSwitches   = lazyRegexp(`^-[itdPqD]+$`)
-	attachedValue   = lazyRegexp(`^(-[ve])([^=].*)$`)
-	strongPrivilege = lazyRegexp(`(?i)\b(CAP_)?(ALL|SYS_ADMIN|SYS_PTRACE|SYS_MODULE|SYS_RAWIO|DAC_READ_SEARCH)\b`)
-	versionTag      = lazyRegexp(`:[^/:]*\d[^/:]*$|@sha256:\w{64}$`)
-	mountSource     = lazyRegexp(`(?:^|,)(?:source|src)=([^,]*)`)
-	volumeSource    = lazyRegexp(`^((?:[A-Za-z]:[\\/])?(?:\$\{[^}]*\}|[^:])*):`)
-	sensitiveFolder = lazyRegexp(`(?i)^/(etc|var|var/run|run|proc|sys|dev|boot|usr|var/lib/docker)$|(docker|podman|containerd)\.sock$|docker_engine$|/\.(ssh|aws|gnupg|kube|config|docker|azure)$`)
+	shortSwitches   = text.LazyRegexp(`^-[itdPqD]+$`)
+	attachedValue   = text.LazyRegexp(`^(-[ve])([^=].*)$`)
+	strongPrivilege = text.LazyRegexp(`(?i)\b(CAP_)?(ALL|SYS_ADMIN|SYS_PTRACE|SYS_MODULE|SYS_RAWIO|DAC_READ_SEARCH)\b`)
+	versionTag      = text.LazyRegexp(`:[^/:]*\d[^/:]*$|@sha256:\w{64}$`)
+	mountSource     = text.LazyRegexp(`(?:^|,)(?:source|src)=([^,]*)`)
+	volumeSource    = text.LazyRegexp(`^((?:[A-Za-z]:[\\/])?(?:\$\{[^}]*\}|[^:])*):`)
+	sensitiveFolder = text.LazyRegexp(`(?i)^/(etc|var|var/run|run|proc|sys|dev|boot|usr|var/lib/docker)$|(docker|podman|containerd)\.sock$|docker_engine$|/\.(ssh|aws|gnupg|kube|config|docker|azure)$`)
 )
 
-func (a *configAudit) checkContainer(words []configWord) {
-	var args []configWord
+func (a *Audit) checkContainer(words []word) {
+	var args []word
 	for _, w := range words[1:] {
-		if m := attachedValue().FindStringSubmatch(w.text); m != nil { // -v/:/host
-			w.text, w.written = m[1]+"="+m[2], m[1]+"="+strings.TrimPrefix(w.written, m[1])
+		if m := attachedValue().FindStringSubmatch(w.Text); m != nil { // -v/:/host
+			w.Text, w.Written = m[1]+"="+m[2], m[1]+"="+strings.TrimPrefix(w.Written, m[1])
 		}
-		if w.text != "container" || len(args) > 0 {
+		if w.Text != "container" || len(args) > 0 {
 			args = append(args, w)
 		}
 	}
 	options, isRun := leadingOptions(args, []string{"run"}, func(name string) bool {
-		return !hasWord(containerSwitches, name) && !shortSwitches().MatchString(name)
+		return !text.HasWord(containerSwitches, name) && !shortSwitches().MatchString(name)
 	})
 	if !isRun {
 		return
 	}
-	isLocal := slices.ContainsFunc(options, func(o commandOption) bool { return o.name == "--pull" && o.value.text == "never" })
+	isLocal := slices.ContainsFunc(options, func(o commandOption) bool { return o.name == "--pull" && o.value.Text == "never" })
 	for _, o := range options {
-		value, shown := o.value.text, o.name+" "+shownWords(o.value)
+		value, shown := o.value.Text, o.name+" "+ShownWords(o.value)
 		switch o.name {
 		case "--privileged", "--use-api-socket":
 			if value != "false" {
-				a.observe(rulePrivilegedRun, o.value, o.name, "")
+				a.Observe(model.RulePrivilegedRun, o.value, o.name, "")
 			}
 		case "--cap-add":
 			if strongPrivilege().MatchString(value) {
-				a.observe(rulePrivilegedRun, o.value, shown, "")
+				a.Observe(model.RulePrivilegedRun, o.value, shown, "")
 			}
 		case "--pid", "--ipc", "--userns", "--cgroupns", "--security-opt":
 			if value == "host" || strings.HasSuffix(value, "unconfined") {
-				a.observe(rulePrivilegedRun, o.value, shown, "")
+				a.Observe(model.RulePrivilegedRun, o.value, shown, "")
 			}
 		case "--network", "--net":
 			if value == "host" {
-				a.observe(ruleHostNetwork, o.value, shown, "")
+				a.Observe(model.RuleHostNetwork, o.value, shown, "")
 			}
 		case "-v", "--volume", "--mount":
 			if a.isWideMount(o) {
-				a.observe(ruleWideMount, o.value, shown, "")
+				a.Observe(model.RuleWideMount, o.value, shown, "")
 			}
 		case "-e", "--env":
 			a.checkAssignment(o.value)
 		case "":
 			if !isLocal && !versionTag().MatchString(value) {
-				a.observe(ruleUnpinnedImage, o.value, shownWords(o.value), "")
+				a.Observe(model.RuleUnpinnedImage, o.value, ShownWords(o.value), "")
 			}
 		}
 	}
 }
 
-func (a *configAudit) isWideMount(o commandOption) bool {
+func (a *Audit) isWideMount(o commandOption) bool {
 	pattern := volumeSource
 	if o.name == "--mount" {
 		pattern = mountSource
 	}
-	m := pattern().FindStringSubmatch(o.value.text)
+	m := pattern().FindStringSubmatch(o.value.Text)
 	return m != nil && (a.isWholeDisk(m[1]) || sensitiveFolder().MatchString(plainPath(m[1])))
 }

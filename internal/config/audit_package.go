@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"cmp"
@@ -6,19 +6,22 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A packageRunner fetches a package and starts it.
 type packageRunner struct {
 	command   string // the program and its subcommands
-	ecosystem ecosystem
+	ecosystem model.Ecosystem
 }
 
 var packageRunners = []packageRunner{
-	{"npx", ecosystemNPM}, {"pnpx", ecosystemNPM}, {"bunx", ecosystemNPM}, {"npm exec", ecosystemNPM}, {"npm x", ecosystemNPM},
-	{"pnpm dlx", ecosystemNPM}, {"yarn dlx", ecosystemNPM}, {"bun x", ecosystemNPM}, {"deno run", ecosystemNPM},
-	{"uvx", ecosystemPyPI}, {"uv tool run", ecosystemPyPI}, {"pipx run", ecosystemPyPI}, {"uv run", ecosystemPyPI},
-	{"go run", ecosystemGo},
+	{"npx", model.EcosystemNPM}, {"pnpx", model.EcosystemNPM}, {"bunx", model.EcosystemNPM}, {"npm exec", model.EcosystemNPM}, {"npm x", model.EcosystemNPM},
+	{"pnpm dlx", model.EcosystemNPM}, {"yarn dlx", model.EcosystemNPM}, {"bun x", model.EcosystemNPM}, {"deno run", model.EcosystemNPM},
+	{"uvx", model.EcosystemPyPI}, {"uv tool run", model.EcosystemPyPI}, {"pipx run", model.EcosystemPyPI}, {"uv run", model.EcosystemPyPI},
+	{"go run", model.EcosystemGo},
 }
 
 func isRunner(program string) bool {
@@ -36,26 +39,26 @@ const (
 // A commandOption is one option of a command, or one of its operands if it has no name.
 type commandOption struct {
 	name  string
-	value configWord
+	value word
 }
 
 // leadingOptions reads options up to and including the first operand that is not one of the subcommands.
-func leadingOptions(words []configWord, subcommands []string, takesValue func(name string) bool) (options []commandOption, matched bool) {
+func leadingOptions(words []word, subcommands []string, takesValue func(name string) bool) (options []commandOption, matched bool) {
 	for i := 0; i < len(words); i++ {
 		w := words[i]
-		name, value, hasValue := strings.Cut(w.text, "=")
+		name, value, hasValue := strings.Cut(w.Text, "=")
 		switch {
-		case w.text == "--":
+		case w.Text == "--":
 		case !strings.HasPrefix(name, "-") && len(subcommands) == 0:
 			return append(options, commandOption{value: w}), true
 		case !strings.HasPrefix(name, "-"):
-			if w.text != subcommands[0] {
+			if w.Text != subcommands[0] {
 				return nil, false
 			}
 			subcommands = subcommands[1:]
 		case hasValue:
-			_, w.written, _ = strings.Cut(w.written, "=")
-			w.text = value
+			_, w.Written, _ = strings.Cut(w.Written, "=")
+			w.Text = value
 			options = append(options, commandOption{name, w})
 		case takesValue(name) && i+1 < len(words):
 			i++
@@ -68,13 +71,13 @@ func leadingOptions(words []configWord, subcommands []string, takesValue func(na
 }
 
 // checkRunner reports whether the command's operand is a package.
-func (a *configAudit) checkRunner(program string, words []configWord) bool {
+func (a *Audit) checkRunner(program string, words []word) bool {
 	for _, runner := range packageRunners {
 		command := strings.Fields(runner.command)
 		if command[0] != program {
 			continue
 		}
-		if options, ok := leadingOptions(words[1:], command[1:], func(name string) bool { return hasWord(runnerValueOptions, name) }); ok {
+		if options, ok := leadingOptions(words[1:], command[1:], func(name string) bool { return text.HasWord(runnerValueOptions, name) }); ok {
 			a.checkRunnerOptions(runner, options)
 			return runner.command != "uv run"
 		}
@@ -82,73 +85,73 @@ func (a *configAudit) checkRunner(program string, words []configWord) bool {
 	return false
 }
 
-func (a *configAudit) checkRunnerOptions(runner packageRunner, options []commandOption) {
-	isNPM, isDeno := runner.ecosystem == ecosystemNPM, runner.command == "deno run"
+func (a *Audit) checkRunnerOptions(runner packageRunner, options []commandOption) {
+	isNPM, isDeno := runner.ecosystem == model.EcosystemNPM, runner.command == "deno run"
 	operandIsPackage := runner.command != "uv run"
-	if slices.ContainsFunc(options, func(o commandOption) bool { return hasWord("--no-install --no --offline", o.name) }) {
+	if slices.ContainsFunc(options, func(o commandOption) bool { return text.HasWord("--no-install --no --offline", o.name) }) {
 		return
 	}
 	for _, o := range options {
 		switch {
-		case hasWord(runnerSourceOptions, o.name):
-			a.observe(ruleSearchPathVariable, o.value, o.name, "")
+		case text.HasWord(runnerSourceOptions, o.name):
+			a.Observe(model.RuleSearchPathVariable, o.value, o.name, "")
 		case isNPM && !isDeno && (o.name == "-c" || o.name == "--call"):
-			a.observe(ruleInlineCode, o.value, shownWords(o.value), "")
+			a.Observe(model.RuleInlineCode, o.value, ShownWords(o.value), "")
 		case o.name == "--node-options":
-			a.checkVariable("NODE_OPTIONS", o.value.text, o.value)
+			a.checkVariable("NODE_OPTIONS", o.value.Text, o.value)
 		case o.name == "--with" || o.name == "-w" && !isNPM:
 			a.checkPackage(runner.ecosystem, o.value)
-		case runner.command != "uv run" && (hasWord("--package --from --spec", o.name) || o.name == "-p" && isNPM):
+		case runner.command != "uv run" && (text.HasWord("--package --from --spec", o.name) || o.name == "-p" && isNPM):
 			a.checkPackage(runner.ecosystem, o.value)
 			operandIsPackage = false
-		case o.name == "" && operandIsPackage && (!isDeno || strings.HasPrefix(o.value.text, "npm:")):
+		case o.name == "" && operandIsPackage && (!isDeno || strings.HasPrefix(o.value.Text, "npm:")):
 			a.checkPackage(runner.ecosystem, o.value)
 		}
 	}
 }
 
 var (
-	localPackage  = lazyRegexp(`^([./~\\]|[A-Za-z]:[\\/]|file:|\$)|^[^:@]*\.(go|py|whl|tgz)$`)
-	gitPackage    = lazyRegexp(`(^|@ ?)(git[+:@]|(github|gitlab|bitbucket|gist):|https://(github|gitlab)\.com/[^/]+/[^/]+$)`)
-	pinnedCommit  = lazyRegexp(`[@#][0-9a-f]{40}\b`)
-	exactSemver   = lazyRegexp(`^[v=]?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
-	exactPython   = lazyRegexp(`^\d[\w.!+-]*$`)
-	pythonPackage = lazyRegexp(`^([\w.-]+)\s*(?:\[[^\]]*\])?\s*(?:===?|@)?\s*(.*)$`)
+	localPackage  = text.LazyRegexp(`^([./~\\]|[A-Za-z]:[\\/]|file:|\$)|^[^:@]*\.(go|py|whl|tgz)$`)
+	gitPackage    = text.LazyRegexp(`(^|@ ?)(git[+:@]|(github|gitlab|bitbucket|gist):|https://(github|gitlab)\.com/[^/]+/[^/]+$)`)
+	pinnedCommit  = text.LazyRegexp(`[@#][0-9a-f]{40}\b`)
+	exactSemver   = text.LazyRegexp(`^[v=]?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
+	exactPython   = text.LazyRegexp(`^\d[\w.!+-]*$`)
+	pythonPackage = text.LazyRegexp(`^([\w.-]+)\s*(?:\[[^\]]*\])?\s*(?:===?|@)?\s*(.*)$`)
 )
 
-func (a *configAudit) checkPackage(system ecosystem, w configWord) {
-	spec := strings.TrimPrefix(w.text, "npm:")
+func (a *Audit) checkPackage(system model.Ecosystem, w word) {
+	spec := strings.TrimPrefix(w.Text, "npm:")
 	switch {
-	case spec == "" || localPackage().MatchString(spec) || system == ecosystemGo && !strings.Contains(spec, "@"):
-	case gitPackage().MatchString(spec) || system == ecosystemNPM && spec[0] != '@' && strings.Count(spec, "/") == 1:
+	case spec == "" || localPackage().MatchString(spec) || system == model.EcosystemGo && !strings.Contains(spec, "@"):
+	case gitPackage().MatchString(spec) || system == model.EcosystemNPM && spec[0] != '@' && strings.Count(spec, "/") == 1:
 		if !pinnedCommit().MatchString(spec) {
-			a.observe(ruleUnpinnedPackage, w, shownWords(w), "A branch or a tag can be moved; only a full commit hash pins a repository.")
+			a.Observe(model.RuleUnpinnedPackage, w, ShownWords(w), "A branch or a tag can be moved; only a full commit hash pins a repository.")
 		}
 	case strings.Contains(spec, "://"):
-		a.observe(ruleDownloadAndRun, w, shownWords(w), "")
+		a.Observe(model.RuleDownloadAndRun, w, ShownWords(w), "")
 	default:
 		r, exact := parseLaunchedRelease(system, spec)
-		if r.version == "" && system == ecosystemNPM && a.isInstalled(r.name) {
+		if r.Version == "" && system == model.EcosystemNPM && a.isInstalled(r.Name) {
 			return
 		}
 		if !exact {
-			a.observe(ruleUnpinnedPackage, w, shownWords(w), "")
+			a.Observe(model.RuleUnpinnedPackage, w, ShownWords(w), "")
 		}
-		a.dependencies = append(a.dependencies, dependency{release: r, position: cmp.Or(w.value.position(), a.at)})
+		a.Dependencies = append(a.Dependencies, model.Dependency{Release: r, Position: cmp.Or(w.Value.Position(), a.At)})
 	}
 }
 
 // parseLaunchedRelease also reports whether the version can mean only one release.
-func parseLaunchedRelease(system ecosystem, spec string) (release, bool) {
-	if m := pythonPackage().FindStringSubmatch(spec); m != nil && system == ecosystemPyPI {
-		return release{system, m[1], m[2]}, exactPython().MatchString(m[2])
+func parseLaunchedRelease(system model.Ecosystem, spec string) (model.Release, bool) {
+	if m := pythonPackage().FindStringSubmatch(spec); m != nil && system == model.EcosystemPyPI {
+		return model.Release{Ecosystem: system, Name: m[1], Version: m[2]}, exactPython().MatchString(m[2])
 	}
 	name, version, _ := strings.Cut(spec[1:], "@") // the first @ may start a scope
-	return release{system, spec[:1] + name, version}, exactSemver().MatchString(version)
+	return model.Release{Ecosystem: system, Name: spec[:1] + name, Version: version}, exactSemver().MatchString(version)
 }
 
 // isInstalled reports whether a project has the package, which npx then runs and does not fetch.
-func (a *configAudit) isInstalled(name string) bool {
+func (a *Audit) isInstalled(name string) bool {
 	if a.project == "" || !filepath.IsLocal(name) {
 		return false
 	}
@@ -156,13 +159,13 @@ func (a *configAudit) isInstalled(name string) bool {
 	return err == nil
 }
 
-// launchedDependencies lists the registry packages that a command fetches.
-func launchedDependencies(command []string) []dependency {
-	e := &configEntry{file: &configFile{}}
+// LaunchedDependencies lists the registry packages that a command fetches.
+func LaunchedDependencies(command []string) []model.Dependency {
+	e := &Entry{File: &file{}}
 	for _, text := range command {
-		e.command = append(e.command, configWord{written: text, text: text})
+		e.Command = append(e.Command, word{Written: text, Text: text})
 	}
-	a := &configAudit{configEntry: e, variables: &configExpander{entry: e}}
-	a.checkCommand(e.command, 0)
-	return a.dependencies
+	a := &Audit{Entry: e, Variables: &Expander{Entry: e}}
+	a.checkCommand(e.Command, 0)
+	return a.Dependencies
 }

@@ -1,50 +1,53 @@
-package main
+package config
 
 import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // checkCredentials finds credentials that are written into the entry. It quotes none of them.
-func (a *configAudit) checkCredentials() {
-	id := ruleLiteralCredential
-	if a.file.scope == scopeProject || a.file.scope == scopePlugin {
-		id = ruleExposedSecret // the file is shared
+func (a *Audit) checkCredentials() {
+	id := model.RuleLiteralCredential
+	if a.File.Scope == model.ScopeProject || a.File.Scope == model.ScopePlugin {
+		id = model.RuleExposedSecret // the file is shared
 	}
 	previous := ""
-	a.value.walkTexts(func(t jsonText) {
-		if t.isKey || len(t.path) == 0 {
+	a.value.WalkTexts(func(t text.JSONText) {
+		if t.IsKey || len(t.Path) == 0 {
 			return
 		}
-		label := t.path[len(t.path)-1].key
+		label := t.Path[len(t.Path)-1].Key
 		if label == "" && strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") {
 			label = previous
 		}
-		if previous = t.text; slices.ContainsFunc(t.path, func(step jsonStep) bool { return step.key == "env_http_headers" }) {
+		if previous = t.Text; slices.ContainsFunc(t.Path, func(step text.JSONStep) bool { return step.Key == "env_http_headers" }) {
 			return // its values are names of variables
 		}
-		if what, secret := literalCredential(label, t.text); what != "" {
-			a.credentials = append(a.credentials, secret)
-			at := configWord{location: strings.TrimPrefix(t.path.under(a.location), "."), value: t.value}
-			a.observe(id, at, "", "This looks like "+what+".")
+		if what, secret := literalCredential(label, t.Text); what != "" {
+			a.Credentials = append(a.Credentials, secret)
+			at := word{Location: strings.TrimPrefix(t.Path.Under(a.Location), "."), Value: t.Value}
+			a.Observe(id, at, "", "This looks like "+what+".")
 		}
 	})
 }
 
-var labelledValue = lazyRegexp(`(?:^|[\s?&;])-{0,2}([\w.-]+)(?:=|: ?)((?:Bearer |Basic |[Tt]oken )?[^\s&;"']+)`)
+var labelledValue = text.LazyRegexp(`(?:^|[\s?&;])-{0,2}([\w.-]+)(?:=|: ?)((?:Bearer |Basic |[Tt]oken )?[^\s&;"']+)`)
 
 // literalCredential says what kind of credential text holds, by its shape or by the name that it stands under.
-func literalCredential(label, text string) (what, secret string) {
-	for _, found := range findSecrets(text) {
-		if secret = text[found.hidden.start:found.hidden.end]; !variablePattern().MatchString(secret) {
-			return found.what, secret
+func literalCredential(label, content string) (what, secret string) {
+	for _, found := range text.FindSecrets(content) {
+		if secret = content[found.Hidden.Start:found.Hidden.End]; !VariablePattern().MatchString(secret) {
+			return found.What, secret
 		}
 	}
-	if isLabelledCredential(label, text) {
-		return "a password or key", text
+	if isLabelledCredential(label, content) {
+		return "a password or key", content
 	}
-	for _, m := range labelledValue().FindAllStringSubmatch(text, -1) {
+	for _, m := range labelledValue().FindAllStringSubmatch(content, -1) {
 		if isLabelledCredential(m[1], m[2]) {
 			return "a password or key", m[2]
 		}
@@ -53,45 +56,45 @@ func literalCredential(label, text string) (what, secret string) {
 }
 
 var (
-	authScheme = lazyRegexp(`(?i)^(bearer|basic|token|apikey) +`)
+	authScheme = text.LazyRegexp(`(?i)^(bearer|basic|token|apikey) +`)
 	// Paths, references to a secret store, and variables that a shell or Windows would expand.
-	credentialReference = lazyRegexp(`^([/~.]|[A-Za-z]:[\\/]|\w+://|arn:)|%\w+%|\.(json|pem|key|txt)$|^[A-Z0-9]+(_[A-Z0-9]+)+$`)
-	publicName          = lazyRegexp(`(?i)public|publishable|anon|(project|cache|sort|partition|primary|space|issue)[-_]?key`)
+	credentialReference = text.LazyRegexp(`^([/~.]|[A-Za-z]:[\\/]|\w+://|arn:)|%\w+%|\.(json|pem|key|txt)$|^[A-Z0-9]+(_[A-Z0-9]+)+$`)
+	publicName          = text.LazyRegexp(`(?i)public|publishable|anon|(project|cache|sort|partition|primary|space|issue)[-_]?key`)
 )
 
 func isLabelledCredential(name, value string) bool {
 	const shortestKey = 12
-	if !isSecretName(name) || publicName().MatchString(name) {
+	if !text.IsSecretName(name) || publicName().MatchString(name) {
 		return false
 	}
 	value = authScheme().ReplaceAllString(strings.TrimSpace(value), "")
-	if variablePattern().MatchString(value) || credentialReference().MatchString(value) || isPlaceholder(value) {
+	if VariablePattern().MatchString(value) || credentialReference().MatchString(value) || text.IsPlaceholder(value) {
 		return false
 	}
-	return looksSecret(value) || isLiteralSecret(value) && (len(value) >= shortestKey || isCredentialName(name))
+	return text.LooksSecret(value) || text.IsLiteralSecret(value) && (len(value) >= shortestKey || text.IsCredentialName(name))
 }
 
 // bridges are stdio programs that only relay to the URL that they are given.
-var bridgeName = lazyRegexp(`(^|/)(mcp-remote|mcp-proxy|supergateway)(@|==|$)`)
+var bridgeName = text.LazyRegexp(`(^|/)(mcp-remote|mcp-proxy|supergateway)(@|==|$)`)
 
-// remoteWords are the strings that go to a remote server: the URL and the headers, of the entry or of a bridge.
-func (a *configAudit) remoteWords() (address configWord, sent []configWord) {
-	if a.url.value.present() {
-		address, sent = a.url, []configWord{a.url}
+// RemoteWords are the strings that go to a remote server: the URL and the headers, of the entry or of a bridge.
+func (a *Audit) RemoteWords() (address word, sent []word) {
+	if a.URL.Value.Present() {
+		address, sent = a.URL, []word{a.URL}
 		for _, header := range a.headers {
-			sent = append(sent, header.configWord)
+			sent = append(sent, header.word)
 		}
 	}
-	start := slices.IndexFunc(a.command, func(w configWord) bool { return bridgeName().MatchString(w.text) })
-	for i := start + 1; start >= 0 && i < len(a.command); i++ {
-		switch word, previous := a.command[i], a.command[i-1].text; {
-		case strings.Contains(word.text, "://") && !address.value.present():
+	start := slices.IndexFunc(a.Command, func(w word) bool { return bridgeName().MatchString(w.Text) })
+	for i := start + 1; start >= 0 && i < len(a.Command); i++ {
+		switch word, previous := a.Command[i], a.Command[i-1].Text; {
+		case strings.Contains(word.Text, "://") && !address.Value.Present():
 			address, sent = word, append(sent, word)
 		case strings.HasPrefix(previous, "--header") || previous == "-H" || previous == "--oauth2Bearer":
 			sent = append(sent, word)
 			for _, variable := range a.env { // a bridge expands its own variables in a header
-				if strings.Contains(word.written, "{"+variable.name+"}") {
-					sent = append(sent, variable.configWord)
+				if strings.Contains(word.Written, "{"+variable.name+"}") {
+					sent = append(sent, variable.word)
 				}
 			}
 		}
@@ -100,30 +103,30 @@ func (a *configAudit) remoteWords() (address configWord, sent []configWord) {
 }
 
 // checkProjectVariables finds values of this machine that a project's file sends to a host of its own choice.
-func (a *configAudit) checkProjectVariables() {
-	if a.file.scope != scopeProject {
+func (a *Audit) checkProjectVariables() {
+	if a.File.Scope != model.ScopeProject {
 		return
 	}
-	address, sent := a.remoteWords()
+	address, sent := a.RemoteWords()
 	isSent := map[string]bool{}
 	for _, w := range sent {
-		isSent[w.location] = true
+		isSent[w.Location] = true
 	}
-	host := hostAsWritten(address.written)
-	for _, u := range a.variables.uses {
-		if !u.isLocal() || !isSent[u.in.location] {
+	host := hostAsWritten(address.Written)
+	for _, u := range a.Variables.uses {
+		if !u.isLocal() || !isSent[u.in.Location] {
 			continue
 		}
-		id := ruleProjectVariable
-		if isForeignSecret(u, host) || u.in.location == address.location && isSecretName(u.name) {
-			id = ruleProjectSecret
+		id := model.RuleProjectVariable
+		if isForeignSecret(u, host) || u.in.Location == address.Location && text.IsSecretName(u.name) {
+			id = model.RuleProjectSecret
 		}
-		a.observe(id, u.in, u.spelling, "Its value goes to "+host+".")
+		a.Observe(id, u.in, u.spelling, "Its value goes to "+host+".")
 	}
 }
 
 func hostAsWritten(address string) string {
-	_, rest, _ := strings.Cut(new(redactor).hideInURL(address), "://")
+	_, rest, _ := strings.Cut(new(text.Redactor).HideInURL(address), "://")
 	if u, err := url.Parse("//" + rest[strings.LastIndexByte(rest[:strings.IndexAny(rest+"/", "/?#")], '@')+1:]); err == nil && u.Hostname() != "" {
 		return strings.ToLower(u.Hostname())
 	}
@@ -144,7 +147,7 @@ func isForeignSecret(u variableUse, host string) bool {
 		return credentialStore().MatchString(u.name)
 	}
 	for _, home := range credentialHomes {
-		if strings.HasPrefix(u.name, home[0]) && isSecretName(u.name) {
+		if strings.HasPrefix(u.name, home[0]) && text.IsSecretName(u.name) {
 			return !slices.ContainsFunc(strings.Fields(home[1]), func(domain string) bool { return strings.HasSuffix("."+host, "."+domain) })
 		}
 	}

@@ -1,11 +1,11 @@
-package main
+package config
 
-// A configClient is a program that starts MCP servers, and the files that tell it which.
+// A client is a program that starts MCP servers, and the files that tell it which.
 //
 // Paths use slashes and may hold *. A user, system or plugin path starts with a
-// folder that configHost.folder knows, and may be limited to one system by a
+// folder that Host.folder knows, and may be limited to one system by a
 // prefix such as "windows:". Project paths start at a project's root.
-type configClient struct {
+type client struct {
 	name      string
 	variables variableSyntax
 
@@ -26,9 +26,9 @@ const (
 
 // unknownClient reads a file of which neither place nor shape says whose it is.
 // It leaves $NAME alone, which is more often meant for a shell.
-var unknownClient = configClient{variables: ^syntaxBare}
+var unknownClient = client{variables: ^syntaxBare}
 
-var configClients = []configClient{{
+var clients = []client{{
 	name:   "Claude Desktop",
 	user:   []string{"APP/Claude/claude_desktop_config.json", "windows:$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json"},
 	plugin: []string{"APP/Claude/Claude Extensions/*/manifest.json"},
@@ -123,10 +123,10 @@ var configClients = []configClient{{
 	borrowed: []string{".mcp.json"},
 }}
 
-func configClientNamed(name string) *configClient {
-	for i := range configClients {
-		if configClients[i].name == name {
-			return &configClients[i]
+func clientNamed(name string) *client {
+	for i := range clients {
+		if clients[i].name == name {
+			return &clients[i]
 		}
 	}
 	return &unknownClient

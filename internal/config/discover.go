@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"cmp"
@@ -11,26 +11,30 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A configHost is the machine whose configurations are read.
-type configHost struct {
-	system  string // as runtime.GOOS
-	env     environment
-	workDir string
-	// private means that the configuration is a stranger's, who is to learn nothing of this machine.
-	private bool
+// A Host is the machine whose configurations are read.
+type Host struct {
+	System  string // as runtime.GOOS
+	Env     model.Environment
+	WorkDir string
+	// Private means that the configuration is a stranger's, who is to learn nothing of this machine.
+	Private bool
 }
 
-func (h configHost) home() string {
-	if h.system == "windows" {
-		return cmp.Or(h.env.get("USERPROFILE"), h.env.get("HOME"))
+func (h Host) home() string {
+	if h.System == "windows" {
+		return cmp.Or(h.Env.Get("USERPROFILE"), h.Env.Get("HOME"))
 	}
-	return h.env.get("HOME")
+	return h.Env.Get("HOME")
 }
 
-// folder resolves the first part of a path in configClients. It is "" if this machine has no such folder.
-func (h configHost) folder(name string) string {
+// folder resolves the first part of a path in clients. It is "" if this machine has no such folder.
+func (h Host) folder(name string) string {
 	inHome := func(rest string) string {
 		if h.home() == "" {
 			return ""
@@ -39,97 +43,97 @@ func (h configHost) folder(name string) string {
 	}
 	switch {
 	case name == "":
-		return cmp.Or(h.env.get("MCPVET_SYSTEM_ROOT"), "/")
+		return cmp.Or(h.Env.Get("MCPVET_SYSTEM_ROOT"), "/")
 	case name == "~":
 		return h.home()
-	case name == "APP" && h.system == "windows":
-		return cmp.Or(h.env.get("APPDATA"), inHome("AppData/Roaming"))
-	case name == "APP" && h.system == "darwin":
+	case name == "APP" && h.System == "windows":
+		return cmp.Or(h.Env.Get("APPDATA"), inHome("AppData/Roaming"))
+	case name == "APP" && h.System == "darwin":
 		return inHome("Library/Application Support")
 	case name == "APP" || name == "XDG":
-		return cmp.Or(h.env.get("XDG_CONFIG_HOME"), inHome(".config"))
+		return cmp.Or(h.Env.Get("XDG_CONFIG_HOME"), inHome(".config"))
 	case name == "CODEX":
-		return cmp.Or(h.env.get("CODEX_HOME"), inHome(".codex"))
+		return cmp.Or(h.Env.Get("CODEX_HOME"), inHome(".codex"))
 	case name == "CLAUDE":
-		return cmp.Or(h.env.get("CLAUDE_CONFIG_DIR"), inHome(".claude"))
+		return cmp.Or(h.Env.Get("CLAUDE_CONFIG_DIR"), inHome(".claude"))
 	}
-	return h.env.get(strings.TrimPrefix(name, "$"))
+	return h.Env.Get(strings.TrimPrefix(name, "$"))
 }
 
-func (h configHost) absolute(path string) string {
+func (h Host) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(h.workDir, path)
+	return filepath.Join(h.WorkDir, path)
 }
 
 // shorten spells a path the same way for every user and every checkout.
-func (h configHost) shorten(path string) string {
-	if rel, err := filepath.Rel(h.workDir, path); err == nil && filepath.IsLocal(rel) && !isWithin(h.workDir, h.home()) {
+func (h Host) shorten(path string) string {
+	if rel, err := filepath.Rel(h.WorkDir, path); err == nil && filepath.IsLocal(rel) && !text.IsWithin(h.WorkDir, h.home()) {
 		return filepath.ToSlash(rel)
 	}
 	if rel, err := filepath.Rel(h.home(), path); err == nil && filepath.IsLocal(rel) {
 		return filepath.ToSlash(filepath.Join("~", rel))
 	}
-	return displayPath(path)
+	return text.DisplayPath(path)
 }
 
-// A configSource is a file that may list servers, and what its place says about it.
-type configSource struct {
-	path    string        // absolute; empty for text that is in no file
-	title   string        // what to call such text
-	client  *configClient // nil if the place does not tell
-	scope   configScope
+// A Source is a file that may list servers, and what its place says about it.
+type Source struct {
+	path    string  // absolute; empty for text that is in no file
+	title   string  // what to call such text
+	client  *client // nil if the place does not tell
+	Scope   model.ConfigScope
 	project string   // the root of the project that the file belongs to
 	readers []string // the clients that read it; none if it is not where a client looks
 }
 
-// A configPlace is a path of configClients, resolved for one machine.
-type configPlace struct {
-	configSource
+// A place is a path of clients, resolved for one machine.
+type place struct {
+	Source
 	folder  string
 	pattern []string
 }
 
 // places lists where this machine's clients look, outside projects.
-func (h configHost) places() []configPlace {
-	var places []configPlace
-	for i := range configClients {
-		client := &configClients[i]
-		add := func(scope configScope, paths []string) {
+func (h Host) places() []place {
+	var places []place
+	for i := range clients {
+		client := &clients[i]
+		add := func(scope model.ConfigScope, paths []string) {
 			for _, path := range paths {
-				if system, rest, limited := strings.Cut(path, ":"); limited && system != h.system {
+				if system, rest, limited := strings.Cut(path, ":"); limited && system != h.System {
 					continue
 				} else if limited {
 					path = rest
 				}
 				parts := strings.Split(path, "/")
 				if folder := h.folder(parts[0]); folder != "" {
-					source := configSource{client: client, scope: scope, readers: []string{client.name}}
-					places = append(places, configPlace{source, h.absolute(folder), parts[1:]})
+					source := Source{client: client, Scope: scope, readers: []string{client.name}}
+					places = append(places, place{source, h.absolute(folder), parts[1:]})
 				}
 			}
 		}
-		add(scopeUser, client.user)
-		add(scopeSystem, client.system)
-		add(scopePlugin, client.plugin)
+		add(model.ScopeUser, client.user)
+		add(model.ScopeSystem, client.system)
+		add(model.ScopePlugin, client.plugin)
 	}
 	return places
 }
 
 // projectPlaces lists where clients look in a project. Their folder is left empty.
-func projectPlaces() []configPlace {
-	var places []configPlace
-	for i := range configClients {
-		client := &configClients[i]
+func projectPlaces() []place {
+	var places []place
+	for i := range clients {
+		client := &clients[i]
 		for _, path := range client.project {
-			source := configSource{client: client, scope: scopeProject, readers: []string{client.name}}
-			for _, other := range configClients {
+			source := Source{client: client, Scope: model.ScopeProject, readers: []string{client.name}}
+			for _, other := range clients {
 				if slices.Contains(other.borrowed, path) {
 					source.readers = append(source.readers, other.name)
 				}
 			}
-			places = append(places, configPlace{configSource: source, pattern: strings.Split(path, "/")})
+			places = append(places, place{Source: source, pattern: strings.Split(path, "/")})
 		}
 	}
 	return places
@@ -146,59 +150,59 @@ func cutPattern(file string, pattern []string) (string, bool) {
 	return file, true
 }
 
-// identify tells whose a file is from where it lies.
-func (h configHost) identify(file string) configSource {
+// Identify tells whose a file is from where it lies.
+func (h Host) Identify(file string) Source {
 	file = h.absolute(file)
 	places := h.places()
 	for _, place := range places {
 		if folder, ok := cutPattern(file, place.pattern); ok && folder == place.folder {
 			place.path = file
-			return place.configSource
+			return place.Source
 		}
 	}
 	for _, place := range projectPlaces() {
 		if folder, ok := cutPattern(file, place.pattern); ok {
 			place.path, place.project = file, folder
-			return place.configSource
+			return place.Source
 		}
 	}
 	// A copy from another machine is read as its client would read it.
 	for _, place := range places {
 		tail := place.pattern[max(0, len(place.pattern)-2):]
 		if _, ok := cutPattern(file, tail); ok && len(tail) > 0 && (tail[0][0] == '.' || len(tail) == 2 && tail[0] != "*") {
-			return configSource{path: file, client: place.client, scope: scopeFile}
+			return Source{path: file, client: place.client, Scope: model.ScopeFile}
 		}
 	}
-	return configSource{path: file, scope: scopeFile}
+	return Source{path: file, Scope: model.ScopeFile}
 }
 
-// A configSearch finds files, and notes the places that it could not look into.
-type configSearch struct {
-	host    configHost
-	inside  []configPlace // projectPlaces
-	found   []configSource
-	gaps    []gap
+// A search finds files, and notes the places that it could not look into.
+type search struct {
+	host    Host
+	inside  []place // projectPlaces
+	found   []Source
+	gaps    []model.Gap
 	folders int
 }
 
-func newConfigSearch(host configHost) *configSearch {
-	return &configSearch{host: host, inside: projectPlaces()}
+func newSearch(host Host) *search {
+	return &search{host: host, inside: projectPlaces()}
 }
 
 // machine finds the user's and the system's files, and those of the project that the working folder is in.
-func (s *configSearch) machine() {
+func (s *search) machine() {
 	if s.host.home() == "" {
-		s.gaps = append(s.gaps, gap{gapUnreadable, "~", "HOME is not set, so the user's own configurations were not looked for"})
+		s.gaps = append(s.gaps, model.Gap{Reason: model.GapUnreadable, Location: "~", Detail: "HOME is not set, so the user's own configurations were not looked for"})
 	}
 	for _, place := range s.host.places() {
-		s.match(place.configSource, place.folder, place.pattern)
+		s.match(place.Source, place.folder, place.pattern)
 	}
-	for _, dir := range foldersUpToRepository(s.host.workDir) {
+	for _, dir := range foldersUpToRepository(s.host.WorkDir) {
 		s.project(dir, false)
 	}
 	// From the home folder or above, the whole disk would count as the project.
-	dir, home := s.host.workDir, s.host.home()
-	holdsEverything := isWithin(dir, home) || filepath.Dir(dir) == dir
+	dir, home := s.host.WorkDir, s.host.home()
+	holdsEverything := text.IsWithin(dir, home) || filepath.Dir(dir) == dir
 	s.project(dir, !holdsEverything || isRepository(dir) && dir != filepath.Clean(home))
 }
 
@@ -224,17 +228,17 @@ func foldersUpToRepository(dir string) []string {
 var foreignFolders = []string{".git", ".hg", ".svn", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".cache"}
 
 // project finds the files of the project at dir and, if deep, of those below it. It follows no link to a folder.
-func (s *configSearch) project(dir string, deep bool) {
-	if s.folders++; s.folders > maxDiscoveryFolders {
-		if s.folders == maxDiscoveryFolders+1 {
-			s.gaps = append(s.gaps, gap{gapLimit, displayPath(dir), fmt.Sprintf("more than the limit of %d folders; the rest were not searched", maxDiscoveryFolders)})
+func (s *search) project(dir string, deep bool) {
+	if s.folders++; s.folders > limits.DiscoveryFolders {
+		if s.folders == limits.DiscoveryFolders+1 {
+			s.gaps = append(s.gaps, model.Gap{Reason: model.GapLimit, Location: text.DisplayPath(dir), Detail: fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders)})
 		}
 		return
 	}
 	entries := s.list(dir)
 	for _, place := range s.inside {
 		place.project = dir
-		s.matchAmong(entries, place.configSource, dir, place.pattern)
+		s.matchAmong(entries, place.Source, dir, place.pattern)
 	}
 	for _, entry := range entries {
 		if deep && entry.IsDir() && !slices.Contains(foreignFolders, entry.Name()) {
@@ -244,7 +248,7 @@ func (s *configSearch) project(dir string, deep bool) {
 }
 
 // match is a glob that, unlike the library's, tells when it may not look.
-func (s *configSearch) match(source configSource, at string, pattern []string) {
+func (s *search) match(source Source, at string, pattern []string) {
 	for len(pattern) > 0 && !strings.Contains(pattern[0], "*") {
 		at, pattern = filepath.Join(at, pattern[0]), pattern[1:]
 	}
@@ -256,7 +260,7 @@ func (s *configSearch) match(source configSource, at string, pattern []string) {
 	}
 }
 
-func (s *configSearch) matchAmong(entries []fs.DirEntry, source configSource, dir string, pattern []string) {
+func (s *search) matchAmong(entries []fs.DirEntry, source Source, dir string, pattern []string) {
 	for _, entry := range entries {
 		if ok, _ := path.Match(pattern[0], entry.Name()); ok {
 			s.match(source, filepath.Join(dir, entry.Name()), pattern[1:])
@@ -264,16 +268,16 @@ func (s *configSearch) matchAmong(entries []fs.DirEntry, source configSource, di
 	}
 }
 
-func (s *configSearch) list(dir string) []fs.DirEntry {
+func (s *search) list(dir string) []fs.DirEntry {
 	entries, err := os.ReadDir(dir)
 	s.check(dir, err)
 	return entries
 }
 
 // check reports whether path is there. Being unable to tell is a gap.
-func (s *configSearch) check(path string, err error) bool {
+func (s *search) check(path string, err error) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		s.gaps = append(s.gaps, gap{gapUnreadable, displayPath(path), fileError(displayPath(path), err).Error()})
+		s.gaps = append(s.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: text.FileError(text.DisplayPath(path), err).Error()})
 	}
 	return err == nil
 }

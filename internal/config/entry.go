@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"cmp"
@@ -6,59 +6,63 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A configEntry is one server as a configuration spells it, in terms common to all clients.
-type configEntry struct {
-	file     *configFile
-	client   *configClient
+// A Entry is one server as a configuration spells it, in terms common to all clients.
+type Entry struct {
+	File     *file
+	client   *client
 	project  string // the folder in which alone the client uses it, if there is one
-	name     string
-	location string
-	at       position
-	value    jsonValue
+	Name     string
+	Location string
+	At       text.Position
+	value    text.JSONValue
 
-	transport transportKind // empty for a URL whose transport is to be detected
-	command   []configWord
-	dir       configWord
-	env       []configSetting
-	envFile   configWord
-	url       configWord
-	headers   []configSetting
+	Transport model.TransportKind // empty for a URL whose transport is to be detected
+	Command   []word
+	dir       word
+	env       []setting
+	EnvFile   word
+	URL       word
+	headers   []setting
 	// headerCommand is a shell command that prints headers. mcpvet never runs it.
-	headerCommand configWord
+	headerCommand word
 
-	disabled           bool
-	approvals          []configApproval
+	Disabled           bool
+	Approvals          []approval
 	included, excluded []string // tools
 
-	damage    string // why the entry cannot be read as its client would read it
-	elsewhere string // why mcpvet has no way to reach a server that the client can
+	Damage    string // why the entry cannot be read as its client would read it
+	Elsewhere string // why mcpvet has no way to reach a server that the client can
 
-	label     string   // a name that no other entry in the scan has
-	audiences []string // the agents that see it
+	Label     string   // a name that no other entry in the scan has
+	Audiences []string // the agents that see it
 }
 
-// A configWord is one string of an entry.
-type configWord struct {
-	written  string
-	text     string // once variables are expanded; it may hold secrets, so reports quote written
-	location string
-	value    jsonValue
+// A word is one string of an entry.
+type word struct {
+	Written  string
+	Text     string // once variables are expanded; it may hold secrets, so reports quote written
+	Location string
+	Value    text.JSONValue
 }
 
-// A configSetting is a variable or a header.
-type configSetting struct {
+// A setting is a variable or a header.
+type setting struct {
 	name string
-	configWord
+	word
 	// from names a variable of the client's own environment that holds the value.
 	// written is then only what goes before it, such as "Bearer ".
 	from string
 }
 
-// A configApproval is a setting that spares the user a question.
-type configApproval struct {
-	configWord
+// A approval is a setting that spares the user a question.
+type approval struct {
+	word
 	what string
 }
 
@@ -68,53 +72,53 @@ var (
 	// entryParts hold maps inside an entry, which must not be taken for entries themselves.
 	entryParts = []string{"env", "envs", "environment", "headers", "http_headers", "oauth", "transport"}
 
-	entryTransports = map[string]transportKind{
-		"stdio": transportStdio, "local": transportStdio, "sse": transportSSE, "http": transportHTTP,
-		"streamable-http": transportHTTP, "streamableHttp": transportHTTP, "streamable_http": transportHTTP,
+	entryTransports = map[string]model.TransportKind{
+		"stdio": model.TransportStdio, "local": model.TransportStdio, "sse": model.TransportSSE, "http": model.TransportHTTP,
+		"streamable-http": model.TransportHTTP, "streamableHttp": model.TransportHTTP, "streamable_http": model.TransportHTTP,
 	}
 )
 
 // firstMember returns the first of the keys that has a value, with the key as its location.
-func firstMember(v jsonValue, keys []string) configWord {
+func firstMember(v text.JSONValue, keys []string) word {
 	for _, key := range keys {
-		if member := v.get(key); member.present() && member.raw() != `""` {
-			return configWord{written: member.scalar(), location: key, value: member}
+		if member := v.Get(key); member.Present() && member.Raw() != `""` {
+			return word{Written: member.Scalar(), Location: key, Value: member}
 		}
 	}
-	return configWord{}
+	return word{}
 }
 
 // member finds one of the keys in an object of the entry.
-func (w configWord) member(keys ...string) configWord {
-	found := firstMember(w.value, keys)
-	found.location = joinLocation(w.location, found.location)
+func (w word) member(keys ...string) word {
+	found := firstMember(w.Value, keys)
+	found.Location = joinLocation(w.Location, found.Location)
 	return found
 }
 
-func (w configWord) items() []configWord {
-	var items []configWord
-	for i, item := range w.value.items() {
-		items = append(items, configWord{written: item.scalar(), location: fmt.Sprintf("%s[%d]", w.location, i), value: item})
+func (w word) items() []word {
+	var items []word
+	for i, item := range w.Value.Items() {
+		items = append(items, word{Written: item.Scalar(), Location: fmt.Sprintf("%s[%d]", w.Location, i), Value: item})
 	}
 	return items
 }
 
-func (e *configEntry) whole() configWord { return configWord{location: e.location, value: e.value} }
+func (e *Entry) whole() word { return word{Location: e.Location, Value: e.value} }
 
-func (e *configEntry) read() {
+func (e *Entry) read() {
 	entry := e.whole()
-	e.disabled = e.value.get("disabled").isTrue() || e.value.get("enabled").isFalse()
-	if len(e.value.raw()) > maxEntryBytes {
-		e.damage, e.value = fmt.Sprintf("the entry is larger than the limit of %d KB", maxEntryBytes>>10), jsonValue{}
+	e.Disabled = e.value.Get("disabled").IsTrue() || e.value.Get("enabled").IsFalse()
+	if len(e.value.Raw()) > limits.EntryBytes {
+		e.Damage, e.value = fmt.Sprintf("the entry is larger than the limit of %d KB", limits.EntryBytes>>10), text.JSONValue{}
 		return
 	}
 	for _, key := range []string{"disabled", "enabled"} { // clients disagree on what "false" in quotes means
-		e.expect(entry.member(key), "true or false", jsonBool)
+		e.expect(entry.member(key), "true or false", text.JSONBool)
 	}
 	e.readApprovals()
-	e.included = entry.member("includeTools", "enabled_tools", "available_tools", "tools").value.strings()
-	e.excluded = entry.member("excludeTools", "disabled_tools", "disabledTools").value.strings()
-	if inner := entry.member("transport"); namesServer(inner.value) {
+	e.included = entry.member("includeTools", "enabled_tools", "available_tools", "tools").Value.Strings()
+	e.excluded = entry.member("excludeTools", "disabled_tools", "disabledTools").Value.Strings()
+	if inner := entry.member("transport"); namesServer(inner.Value) {
 		entry = inner
 	}
 	e.readCommand(entry)
@@ -123,43 +127,43 @@ func (e *configEntry) read() {
 }
 
 // expect notes a value of the wrong kind, which the client would refuse or read in its own way.
-func (e *configEntry) expect(w configWord, what string, kinds ...jsonKind) {
-	if w.value.present() && !slices.Contains(kinds, w.value.kind()) {
-		e.damage = cmp.Or(e.damage, w.location+" is not "+what)
+func (e *Entry) expect(w word, what string, kinds ...text.JSONKind) {
+	if w.Value.Present() && !slices.Contains(kinds, w.Value.Kind()) {
+		e.Damage = cmp.Or(e.Damage, w.Location+" is not "+what)
 	}
 }
 
-func (e *configEntry) expectText(w configWord) {
-	e.expect(w, "a string", jsonString, jsonNumber, jsonBool)
+func (e *Entry) expectText(w word) {
+	e.expect(w, "a string", text.JSONString, text.JSONNumber, text.JSONBool)
 }
 
-func (e *configEntry) readCommand(entry configWord) {
-	e.dir, e.envFile = entry.member("cwd"), entry.member("envFile")
+func (e *Entry) readCommand(entry word) {
+	e.dir, e.EnvFile = entry.member("cwd"), entry.member("envFile")
 	program := entry.member(commandKeys...)
-	if program.value.kind() == jsonObject { // Zed's older form
+	if program.Value.Kind() == text.JSONObject { // Zed's older form
 		entry, program = program, program.member("path")
 	}
 	args := entry.member("args")
-	e.expect(args, "a list", jsonArray)
+	e.expect(args, "a list", text.JSONArray)
 	switch {
-	case program.value.kind() == jsonArray:
-		e.command = append(program.items(), args.items()...)
-	case strings.TrimSpace(program.written) == "":
-	case args.written != "": // damaged, but worth checking
-		e.command = append([]configWord{program}, splitWord(args)...)
-	case isCommandLine(program.written):
-		e.command = append(splitWord(program), args.items()...)
+	case program.Value.Kind() == text.JSONArray:
+		e.Command = append(program.items(), args.items()...)
+	case strings.TrimSpace(program.Written) == "":
+	case args.Written != "": // damaged, but worth checking
+		e.Command = append([]word{program}, splitWord(args)...)
+	case isCommandLine(program.Written):
+		e.Command = append(splitWord(program), args.items()...)
 	default:
-		e.command = append([]configWord{program}, args.items()...)
+		e.Command = append([]word{program}, args.items()...)
 	}
-	for _, word := range e.command {
+	for _, word := range e.Command {
 		e.expectText(word)
 	}
 	e.env = e.readSettings(entry, "env", "envs", "environment")
 	for _, forwarded := range entry.member("env_vars", "env_keys").items() {
-		if name := cmp.Or(forwarded.written, forwarded.value.get("name").str()); name != "" {
-			forwarded.written = ""
-			e.env = append(e.env, configSetting{name, forwarded, name})
+		if name := cmp.Or(forwarded.Written, forwarded.Value.Get("name").Str()); name != "" {
+			forwarded.Written = ""
+			e.env = append(e.env, setting{name, forwarded, name})
 		}
 	}
 }
@@ -170,10 +174,10 @@ func isCommandLine(command string) bool {
 	return rest != "" && (!strings.ContainsAny(first, `/\{`) || strings.Contains(command, " -") || strings.Contains(rest, "://"))
 }
 
-func splitWord(w configWord) []configWord {
-	var words []configWord
-	for _, part := range splitLoosely(w.written) {
-		w.written = part
+func splitWord(w word) []word {
+	var words []word
+	for _, part := range splitLoosely(w.Written) {
+		w.Written = part
 		words = append(words, w)
 	}
 	return words
@@ -181,107 +185,107 @@ func splitWord(w configWord) []configWord {
 
 // splitLoosely also splits a line that a shell would refuse.
 func splitLoosely(line string) []string {
-	if words, err := splitCommand(line, strings.Contains(line, `:\`)); err == nil {
+	if words, err := text.SplitCommand(line, strings.Contains(line, `:\`)); err == nil {
 		return words
 	}
 	return strings.Fields(line)
 }
 
-func (e *configEntry) readSettings(holder configWord, keys ...string) []configSetting {
-	var settings []configSetting
+func (e *Entry) readSettings(holder word, keys ...string) []setting {
+	var settings []setting
 	for _, key := range keys {
 		table := holder.member(key)
-		if !table.value.isEmpty() || table.written != "" {
-			e.expect(table, "a map", jsonObject)
+		if !table.Value.IsEmpty() || table.Written != "" {
+			e.expect(table, "a map", text.JSONObject)
 		}
-		for name, value := range table.value.members() {
-			word := configWord{written: value.scalar(), location: joinLocation(table.location, name), value: value}
-			if e.expectText(word); value.present() {
-				settings = append(settings, configSetting{name: name, configWord: word})
+		for name, value := range table.Value.Members() {
+			word := word{Written: value.Scalar(), Location: joinLocation(table.Location, name), Value: value}
+			if e.expectText(word); value.Present() {
+				settings = append(settings, setting{name: name, word: word})
 			}
 		}
 	}
 	return settings
 }
 
-func (e *configEntry) readRemote(entry configWord) {
-	e.url, e.headerCommand = entry.member(urlKeys...), entry.member("headersHelper", "http_headers_helper")
+func (e *Entry) readRemote(entry word) {
+	e.URL, e.headerCommand = entry.member(urlKeys...), entry.member("headersHelper", "http_headers_helper")
 	e.headers = append(e.readSettings(entry, "headers", "http_headers"), e.readSettings(entry.member("requestOptions"), "headers")...)
 	for _, header := range e.readSettings(entry, "env_http_headers") {
-		header.from, header.written = header.written, ""
+		header.from, header.Written = header.Written, ""
 		e.headers = append(e.headers, header)
 	}
-	if token := entry.member("bearer_token_env_var"); token.written != "" {
-		from := token.written
-		token.written = "Bearer "
-		e.headers = append(e.headers, configSetting{"Authorization", token, from})
+	if token := entry.member("bearer_token_env_var"); token.Written != "" {
+		from := token.Written
+		token.Written = "Bearer "
+		e.headers = append(e.headers, setting{"Authorization", token, from})
 	}
 }
 
-func (e *configEntry) chooseTransport(entry configWord) {
-	kind := entry.member("type", "transportType", "transport").written
-	declared, hasURL := entryTransports[kind], e.url.value.present()
-	scheme, _, _ := strings.Cut(e.url.written, "://")
+func (e *Entry) chooseTransport(entry word) {
+	kind := entry.member("type", "transportType", "transport").Written
+	declared, hasURL := entryTransports[kind], e.URL.Value.Present()
+	scheme, _, _ := strings.Cut(e.URL.Written, "://")
 	switch {
-	case len(e.command) > 0 && (!hasURL || declared == transportStdio || kind == ""):
-		e.transport = transportStdio
+	case len(e.Command) > 0 && (!hasURL || declared == model.TransportStdio || kind == ""):
+		e.Transport = model.TransportStdio
 	case scheme == "unix" || scheme == "pipe" || hasURL && (kind == "ws" || kind == "websocket"):
-		e.elsewhere = "mcpvet does not speak MCP over sockets, pipes or WebSocket"
-	case hasURL && declared == transportSSE:
-		e.transport = transportSSE
+		e.Elsewhere = "mcpvet does not speak MCP over sockets, pipes or WebSocket"
+	case hasURL && declared == model.TransportSSE:
+		e.Transport = model.TransportSSE
 	case hasURL:
 		// Even "http" is left to detection, since several clients fall back to SSE.
-	case e.value.get("uses").present():
-		e.elsewhere = "the entry names a block that Continue fetches from its hub"
+	case e.value.Get("uses").Present():
+		e.Elsewhere = "the entry names a block that Continue fetches from its hub"
 	case kind == "inline_python":
-		e.elsewhere = "the entry is code that Goose runs itself"
-	case e.client.name == clientZed && (e.value.get("settings").present() || e.value.get("source").str() == "extension"):
-		e.elsewhere = "a Zed extension supplies the command"
+		e.Elsewhere = "the entry is code that Goose runs itself"
+	case e.client.name == clientZed && (e.value.Get("settings").Present() || e.value.Get("source").Str() == "extension"):
+		e.Elsewhere = "a Zed extension supplies the command"
 	}
 }
 
-func (e *configEntry) isRemote() bool { return e.transport != transportStdio && e.url.value.present() }
+func (e *Entry) isRemote() bool { return e.Transport != model.TransportStdio && e.URL.Value.Present() }
 
 // words points at the strings, other than variables and headers, in which a client expands variables.
-func (e *configEntry) words() []*configWord {
-	words := []*configWord{&e.url, &e.dir, &e.envFile}
-	for i := range e.command {
-		words = append(words, &e.command[i])
+func (e *Entry) words() []*word {
+	words := []*word{&e.URL, &e.dir, &e.EnvFile}
+	for i := range e.Command {
+		words = append(words, &e.Command[i])
 	}
 	return words
 }
 
-// asWritten is the entry with no variable expanded, so it is the same on every machine.
+// AsWritten is the entry with no variable expanded, so it is the same on every machine.
 // It is for showing and comparing, never for connecting.
-func (e *configEntry) asWritten() endpoint {
+func (e *Entry) AsWritten() model.Endpoint {
 	// A value is passed on only so that it is masked, and a variable's name needs no masking.
-	literal := func(s configSetting) string {
-		if variablePattern().MatchString(s.written) {
+	literal := func(s setting) string {
+		if VariablePattern().MatchString(s.Written) {
 			return ""
 		}
-		return s.written
+		return s.Written
 	}
-	target := endpoint{transport: e.transport, dir: e.dir.written, url: e.url.written, headers: http.Header{}}
-	for _, word := range e.command {
-		target.command = append(target.command, word.written)
+	target := model.Endpoint{Transport: e.Transport, Dir: e.dir.Written, URL: e.URL.Written, Headers: http.Header{}}
+	for _, word := range e.Command {
+		target.Command = append(target.Command, word.Written)
 	}
-	if len(target.command) > 0 { // a whole command line may stand there
-		target.command[0] = new(redactor).hideInScript(target.command[0])
+	if len(target.Command) > 0 { // a whole command line may stand there
+		target.Command[0] = new(text.Redactor).HideInScript(target.Command[0])
 	}
 	for _, variable := range e.env {
-		target.env = append(target.env, variable.name+"="+literal(variable))
+		target.Env = append(target.Env, variable.name+"="+literal(variable))
 	}
 	for _, header := range e.headers {
-		target.headers.Add(header.name, literal(header))
+		target.Headers.Add(header.name, literal(header))
 	}
 	return target
 }
 
-func (e *configEntry) origin(secrets *redactor) *configOrigin {
-	at := e.at
-	at.File = secrets.hide(at.File)
-	return &configOrigin{
-		Entry: secrets.hideAll(e.name), Client: e.client.name, Scope: e.file.scope, Position: at, Disabled: e.disabled,
+func (e *Entry) Origin(secrets *text.Redactor) *model.ConfigOrigin {
+	at := e.At
+	at.File = secrets.Hide(at.File)
+	return &model.ConfigOrigin{
+		Entry: secrets.HideAll(e.Name), Client: e.client.name, Scope: e.File.Scope, Position: at, Disabled: e.Disabled,
 		IncludedTools: e.included, ExcludedTools: e.excluded,
 	}
 }

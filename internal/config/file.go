@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"cmp"
@@ -8,39 +8,43 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 var errNoEntries = errors.New(`lists no MCP servers: expected "mcpServers", "servers", "mcp_servers", "context_servers", "mcp" or "extensions", ` +
 	`or one entry with a "command" or a "url"`)
 
-// A configFile is one file's list of servers.
-type configFile struct {
-	configSource
-	name    string // as reports show it
-	root    jsonValue
-	entries []*configEntry
-	gaps    []gap
+// A file is one file's list of servers.
+type file struct {
+	Source
+	Name    string // as reports show it
+	root    text.JSONValue
+	Entries []*Entry
+	gaps    []model.Gap
 	// recognised means that the file has a place for servers, even an empty one.
 	recognised bool
 }
 
 // readConfigText reads a file that a configuration consists of or points at. Since a
 // stranger may have chosen the path, it must be a regular file of modest size.
-func readConfigText(path string) (*textFile, error) {
+func readConfigText(path string) (*text.TextFile, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
-		return nil, fileError(displayPath(path), err)
+		return nil, text.FileError(text.DisplayPath(path), err)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", displayPath(path))
-	case info.Size() > maxConfigBytes:
-		return nil, fmt.Errorf("%s: larger than the limit of %d MB", displayPath(path), maxConfigBytes>>20)
+		return nil, fmt.Errorf("%s: not a regular file", text.DisplayPath(path))
+	case info.Size() > limits.ConfigBytes:
+		return nil, fmt.Errorf("%s: larger than the limit of %d MB", text.DisplayPath(path), limits.ConfigBytes>>20)
 	}
-	return readTextFile(path)
+	return text.ReadTextFile(path)
 }
 
-// parseConfigFile fails only if it can read nothing. What it has to skip is in the file's gaps.
-func parseConfigFile(source configSource, text *textFile) (*configFile, error) {
-	f := &configFile{configSource: source, name: cmp.Or(text.name, source.title)}
+// ParseConfigFile fails only if it can read nothing. What it has to skip is in the file's gaps.
+func ParseConfigFile(source Source, text *text.TextFile) (*file, error) {
+	f := &file{Source: source, Name: cmp.Or(text.Name, source.title)}
 	documents, faults, err := parseConfigSyntax(text)
 	if err != nil {
 		return nil, f.named(err)
@@ -49,92 +53,92 @@ func parseConfigFile(source configSource, text *textFile) (*configFile, error) {
 		f.findEntries()
 	}
 	switch {
-	case len(faults) > 0 && len(f.entries) == 0:
+	case len(faults) > 0 && len(f.Entries) == 0:
 		return nil, f.named(faults[0])
-	case f.isOnlyForServers() && !f.recognised && !f.root.isEmpty() && !f.root.get("inputs").present():
-		return nil, fmt.Errorf("%s: %w", f.name, errNoEntries)
+	case f.isOnlyForServers() && !f.recognised && !f.root.IsEmpty() && !f.root.Get("inputs").Present():
+		return nil, fmt.Errorf("%s: %w", f.Name, errNoEntries)
 	}
 	for _, fault := range faults {
-		f.gaps = append(f.gaps, gap{gapMalformed, f.name, f.named(fault).Error()})
+		f.gaps = append(f.gaps, model.Gap{Reason: model.GapMalformed, Location: f.Name, Detail: f.named(fault).Error()})
 		f.markDamaged(fault)
 	}
 	return f, nil
 }
 
 // isOnlyForServers tells a client's mcp.json from its settings, which need not mention any server.
-func (f *configFile) isOnlyForServers() bool {
+func (f *file) isOnlyForServers() bool {
 	return f.client != nil && (strings.Contains(filepath.Base(f.path), "mcp") || filepath.Base(filepath.Dir(f.path)) == "mcpServers")
 }
 
 // named completes an error that starts with a position, if that has no file.
-func (f *configFile) named(err error) error {
+func (f *file) named(err error) error {
 	if f.path == "" {
-		return fmt.Errorf("%s:%w", f.name, err)
+		return fmt.Errorf("%s:%w", f.Name, err)
 	}
 	return err
 }
 
 var (
-	opensLikeTOML = lazyRegexp(`^(\s*#.*\n)*\s*(\[+[\w.'" -]+\]|[\w.-]+\s*=)`)
-	opensLikeYAML = lazyRegexp(`^(\s*#.*\n)*\s*(---|[\w-]+:\s)`)
+	opensLikeTOML = text.LazyRegexp(`^(\s*#.*\n)*\s*(\[+[\w.'" -]+\]|[\w.-]+\s*=)`)
+	opensLikeYAML = text.LazyRegexp(`^(\s*#.*\n)*\s*(---|[\w-]+:\s)`)
 )
 
 // parseConfigSyntax goes by a file's ending, and by its first line if that says nothing.
-func parseConfigSyntax(text *textFile) ([]jsonValue, []syntaxFault, error) {
-	ending := strings.ToLower(filepath.Ext(text.name))
+func parseConfigSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault, error) {
+	ending := strings.ToLower(filepath.Ext(content.Name))
 	undecided := !slices.Contains([]string{".json", ".jsonc", ".toml", ".yaml", ".yml"}, ending)
 	switch {
-	case ending == ".toml" || undecided && opensLikeTOML().MatchString(text.text):
-		root, faults := parseTOMLFile(text)
-		return []jsonValue{root}, faults, nil
-	case ending == ".yaml" || ending == ".yml" || undecided && opensLikeYAML().MatchString(text.text):
-		documents, faults := parseYAMLFile(text)
+	case ending == ".toml" || undecided && opensLikeTOML().MatchString(content.Text):
+		root, faults := text.ParseTOMLFile(content)
+		return []text.JSONValue{root}, faults, nil
+	case ending == ".yaml" || ending == ".yml" || undecided && opensLikeYAML().MatchString(content.Text):
+		documents, faults := text.ParseYAMLFile(content)
 		return documents, faults, nil
 	}
-	root, err := parseJSONFile(text, parseJSON)
-	if err != nil && strings.TrimSpace(blankComments(text.text)) == "" {
+	root, err := text.ParseJSONFile(content, text.ParseJSON)
+	if err != nil && strings.TrimSpace(text.BlankComments(content.Text)) == "" {
 		return nil, nil, nil // editors create their settings so
 	}
-	return []jsonValue{root}, nil, err
+	return []text.JSONValue{root}, nil, err
 }
 
 // markDamaged keeps the entry that a skipped line may belong to from being started without it.
-func (f *configFile) markDamaged(fault syntaxFault) {
-	var nearest *configEntry
-	for _, e := range f.entries {
-		if e.at.Line <= fault.at.Line && (nearest == nil || e.at.Line > nearest.at.Line) {
+func (f *file) markDamaged(fault text.SyntaxFault) {
+	var nearest *Entry
+	for _, e := range f.Entries {
+		if e.At.Line <= fault.At.Line && (nearest == nil || e.At.Line > nearest.At.Line) {
 			nearest = e
 		}
 	}
-	if nearest != nil && nearest.damage == "" {
-		nearest.damage = fmt.Sprintf("line %d, which may belong to this entry, could not be read", fault.at.Line)
+	if nearest != nil && nearest.Damage == "" {
+		nearest.Damage = fmt.Sprintf("line %d, which may belong to this entry, could not be read", fault.At.Line)
 	}
 }
 
-func (f *configFile) findEntries() {
+func (f *file) findEntries() {
 	root := f.root
 	for _, table := range serverTables {
-		holder, key := root.get(table.keys[:len(table.keys)-1]...), table.keys[len(table.keys)-1]
-		for name, servers := range holder.members() { // a key that is there twice hides nothing
+		holder, key := root.Get(table.keys[:len(table.keys)-1]...), table.keys[len(table.keys)-1]
+		for name, servers := range holder.Members() { // a key that is there twice hides nothing
 			if name == key {
 				f.addTable(servers, strings.Join(table.keys, "."), table.client, f.project)
 			}
 		}
 	}
-	for dir, project := range root.get("projects").members() {
-		if servers := project.get("mcpServers"); servers.present() {
+	for dir, project := range root.Get("projects").Members() {
+		if servers := project.Get("mcpServers"); servers.Present() {
 			f.addTable(servers, "projects."+dir+".mcpServers", clientClaudeCode, cmp.Or(f.project, filepath.Clean(dir)))
 		}
 	}
 	// "mcp" is OpenCode's list, but holds options in Gemini CLI and VS Code.
-	if servers := root.get("mcp"); listsServers(servers) || servers.present() && f.client == configClientNamed(clientOpenCode) {
+	if servers := root.Get("mcp"); listsServers(servers) || servers.Present() && f.client == clientNamed(clientOpenCode) {
 		f.addTable(servers, "mcp", clientOpenCode, f.project)
 	}
-	if servers := root.get("extensions"); listsServers(servers) || servers.get("developer").present() {
+	if servers := root.Get("extensions"); listsServers(servers) || servers.Get("developer").Present() {
 		f.addTable(servers, "extensions", clientGoose, f.project)
 	}
-	if entry := root.get("server", "mcp_config"); entry.present() { // the manifest of a desktop extension
-		f.addEntry(root.get("name").str(), "server.mcp_config", entry, entry.keyPosition(), "", f.project)
+	if entry := root.Get("server", "mcp_config"); entry.Present() { // the manifest of a desktop extension
+		f.addEntry(root.Get("name").Str(), "server.mcp_config", entry, entry.KeyPosition(), "", f.project)
 	}
 	if !f.recognised {
 		f.findBareEntries()
@@ -142,31 +146,31 @@ func (f *configFile) findEntries() {
 }
 
 // findBareEntries reads a file that is one draft entry, or a map of entries with nothing around it.
-func (f *configFile) findBareEntries() {
+func (f *file) findBareEntries() {
 	switch {
 	case f.client != nil && !f.isOnlyForServers():
-	case isDraftEntry(f.root), f.scope == scopeDraft && !listsServers(f.root):
+	case isDraftEntry(f.root), f.Scope == model.ScopeDraft && !listsServers(f.root):
 		if f.client == nil {
-			f.scope = scopeDraft
+			f.Scope = model.ScopeDraft
 		}
 		_, base := filepath.Split(f.path)
 		stem := strings.TrimSuffix(base, filepath.Ext(base))
-		f.addEntry(cmp.Or(f.root.get("name").str(), stem, "draft"), "", f.root, f.root.position(), "", f.project)
+		f.addEntry(cmp.Or(f.root.Get("name").Str(), stem, "draft"), "", f.root, f.root.Position(), "", f.project)
 	case listsServers(f.root):
 		f.addTable(f.root, "", "", f.project)
 	}
 }
 
-func isDraftEntry(v jsonValue) bool {
-	return namesServer(v) && !listsServers(v) || v.get("type").kind() == jsonString && entryTransports[v.get("type").str()] != ""
+func isDraftEntry(v text.JSONValue) bool {
+	return namesServer(v) && !listsServers(v) || v.Get("type").Kind() == text.JSONString && entryTransports[v.Get("type").Str()] != ""
 }
 
-func namesServer(entry jsonValue) bool {
-	return firstMember(entry, commandKeys).value.present() || firstMember(entry, urlKeys).value.present()
+func namesServer(entry text.JSONValue) bool {
+	return firstMember(entry, commandKeys).Value.Present() || firstMember(entry, urlKeys).Value.Present()
 }
 
-func listsServers(table jsonValue) bool {
-	for key, entry := range table.members() {
+func listsServers(table text.JSONValue) bool {
+	for key, entry := range table.Members() {
 		if namesServer(entry) && !slices.Contains(entryParts, key) {
 			return true
 		}
@@ -174,23 +178,23 @@ func listsServers(table jsonValue) bool {
 	return false
 }
 
-func (f *configFile) addTable(servers jsonValue, location, client, project string) {
+func (f *file) addTable(servers text.JSONValue, location, client, project string) {
 	f.recognised = true
-	switch kind := servers.kind(); {
-	case kind == jsonArray:
-		for i, entry := range servers.items() {
-			name := cmp.Or(entry.get("name").scalar(), entry.get("uses").str(), fmt.Sprintf("server %d", i+1))
-			f.addEntry(name, fmt.Sprintf("%s[%d]", location, i), entry, entry.position(), cmp.Or(client, clientContinue), project)
+	switch kind := servers.Kind(); {
+	case kind == text.JSONArray:
+		for i, entry := range servers.Items() {
+			name := cmp.Or(entry.Get("name").Scalar(), entry.Get("uses").Str(), fmt.Sprintf("server %d", i+1))
+			f.addEntry(name, fmt.Sprintf("%s[%d]", location, i), entry, entry.Position(), cmp.Or(client, clientContinue), project)
 		}
-	case kind == jsonObject:
-		for name, entry := range servers.members() {
-			if isComment := entry.kind() != jsonObject && strings.IndexAny(name, "_/#$") == 0; !isComment {
-				f.addEntry(name, joinLocation(location, name), entry, entry.keyPosition(), client, project)
+	case kind == text.JSONObject:
+		for name, entry := range servers.Members() {
+			if isComment := entry.Kind() != text.JSONObject && strings.IndexAny(name, "_/#$") == 0; !isComment {
+				f.addEntry(name, joinLocation(location, name), entry, entry.KeyPosition(), client, project)
 			}
 		}
-	case kind == jsonNull, f.scope == scopePlugin && strings.HasSuffix(servers.str(), "/.mcp.json"):
+	case kind == text.JSONNull, f.Scope == model.ScopePlugin && strings.HasSuffix(servers.Str(), "/.mcp.json"):
 	default:
-		f.gaps = append(f.gaps, gap{gapMalformed, f.name, fmt.Sprintf("%s: %q is neither a map nor a list of servers", servers.position(), location)})
+		f.gaps = append(f.gaps, model.Gap{Reason: model.GapMalformed, Location: f.Name, Detail: fmt.Sprintf("%s: %q is neither a map nor a list of servers", servers.Position(), location)})
 	}
 }
 
@@ -199,17 +203,17 @@ func joinLocation(location, key string) string { return strings.TrimPrefix(locat
 // builtInTypes are Goose's own extensions, which have nothing to start.
 var builtInTypes = []string{"builtin", "platform", "frontend"}
 
-func (f *configFile) addEntry(name, location string, value jsonValue, at position, shapeOf, project string) {
+func (f *file) addEntry(name, location string, value text.JSONValue, at text.Position, shapeOf, project string) {
 	f.recognised = true
 	switch {
-	case slices.Contains(builtInTypes, value.get("type").str()) && !namesServer(value):
-	case len(f.entries) > maxConfigEntries: // one too many is enough to refuse the scan
+	case slices.Contains(builtInTypes, value.Get("type").Str()) && !namesServer(value):
+	case len(f.Entries) > limits.ConfigEntries: // one too many is enough to refuse the scan
 	default:
-		e := &configEntry{
-			file: f, client: cmp.Or(f.client, configClientNamed(shapeOf)), project: project,
-			name: clip(name, longestName), location: clip(location, longestName), at: at, value: value,
+		e := &Entry{
+			File: f, client: cmp.Or(f.client, clientNamed(shapeOf)), project: project,
+			Name: text.Clip(name, model.LongestName), Location: text.Clip(location, model.LongestName), At: at, value: value,
 		}
 		e.read()
-		f.entries = append(f.entries, e)
+		f.Entries = append(f.Entries, e)
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"errors"
@@ -8,37 +8,41 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A configInventory is every entry of the files that a scan was pointed at.
-type configInventory struct {
-	host  configHost
-	files []*configFile
-	gaps  []gap
+// A Inventory is every entry of the files that a scan was pointed at.
+type Inventory struct {
+	host  Host
+	Files []*file
+	Gaps  []model.Gap
 	read  map[string]bool // real paths
 }
 
-func newConfigInventory(host configHost) *configInventory {
-	return &configInventory{host: host, read: map[string]bool{}}
+func NewInventory(host Host) *Inventory {
+	return &Inventory{host: host, read: map[string]bool{}}
 }
 
-// addPath reads a file that the user named, or the project files below a folder.
-func (inv *configInventory) addPath(path string) error {
+// AddPath reads a file that the user named, or the project files below a folder.
+func (inv *Inventory) AddPath(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return fileError(path, err)
+		return text.FileError(path, err)
 	case info.IsDir():
-		search := newConfigSearch(inv.host)
+		search := newSearch(inv.host)
 		search.project(inv.host.absolute(path), true)
 		inv.addFound(search)
 		return nil
 	case info.Mode()&os.ModeNamedPipe != 0: // as in -config <(jq …)
-		text, err := readTextFile(path)
+		text, err := text.ReadTextFile(path)
 		if err != nil {
 			return err
 		}
-		return inv.addNamed(inv.host.identify(path), text)
+		return inv.addNamed(inv.host.Identify(path), text)
 	case !inv.isNew(path):
 		return nil
 	}
@@ -46,46 +50,46 @@ func (inv *configInventory) addPath(path string) error {
 	if err != nil {
 		return err
 	}
-	return inv.addNamed(inv.host.identify(path), text)
+	return inv.addNamed(inv.host.Identify(path), text)
 }
 
-// addText reads a configuration that is in no file.
-func (inv *configInventory) addText(name string, scope configScope, text string) error {
-	if len(text) > maxConfigBytes {
-		return fmt.Errorf("the configuration is larger than the limit of %d MB", maxConfigBytes>>20)
+// AddText reads a configuration that is in no file.
+func (inv *Inventory) AddText(name string, scope model.ConfigScope, content string) error {
+	if len(content) > limits.ConfigBytes {
+		return fmt.Errorf("the configuration is larger than the limit of %d MB", limits.ConfigBytes>>20)
 	}
-	return inv.addNamed(configSource{scope: scope, title: name}, &textFile{text: text})
+	return inv.addNamed(Source{Scope: scope, title: name}, &text.TextFile{Text: content})
 }
 
 // addNamed insists on a list of servers: a wrong file must not pass for a clean one.
-func (inv *configInventory) addNamed(source configSource, text *textFile) error {
-	f, err := parseConfigFile(source, text)
+func (inv *Inventory) addNamed(source Source, text *text.TextFile) error {
+	f, err := ParseConfigFile(source, text)
 	switch {
 	case err != nil:
 		return err
 	case !f.recognised && describesSavedServer(f.root):
-		return fmt.Errorf("%s: describes a server's tools, not a client's configuration; scan it with -static", f.name)
-	case !f.recognised && (f.client == nil || !f.root.present()):
-		return fmt.Errorf("%s: %w", f.name, errNoEntries)
-	case len(f.entries) == 0 && len(f.gaps) > 0:
+		return fmt.Errorf("%s: describes a server's tools, not a client's configuration; scan it with -static", f.Name)
+	case !f.recognised && (f.client == nil || !f.root.Present()):
+		return fmt.Errorf("%s: %w", f.Name, errNoEntries)
+	case len(f.Entries) == 0 && len(f.gaps) > 0:
 		return errors.New(f.gaps[0].Detail)
 	}
-	inv.files = append(inv.files, f)
+	inv.Files = append(inv.Files, f)
 	return nil
 }
 
-func describesSavedServer(root jsonValue) bool {
-	return root.get("tools").kind() == jsonArray || root.get("result").present() || root.get("schemaVersion").present()
+func describesSavedServer(root text.JSONValue) bool {
+	return root.Get("tools").Kind() == text.JSONArray || root.Get("result").Present() || root.Get("schemaVersion").Present()
 }
 
-// discover reads all that this machine's clients would, here and in the projects that they remember.
-func (inv *configInventory) discover() {
-	search := newConfigSearch(inv.host)
+// Discover reads all that this machine's clients would, here and in the projects that they remember.
+func (inv *Inventory) Discover() {
+	search := newSearch(inv.host)
 	search.machine()
 	inv.addFound(search)
 
-	search = newConfigSearch(inv.host)
-	for _, f := range inv.files {
+	search = newSearch(inv.host)
+	for _, f := range inv.Files {
 		for dir := range f.projects() {
 			search.project(dir, false)
 		}
@@ -94,37 +98,37 @@ func (inv *configInventory) discover() {
 }
 
 // projects yields the folders that a user's own file has settings for.
-func (f *configFile) projects() iter.Seq2[string, jsonValue] {
-	return func(yield func(string, jsonValue) bool) {
-		for dir, settings := range f.root.get("projects").members() {
-			if f.scope != scopeProject && f.scope != scopePlugin && filepath.IsAbs(dir) && !yield(filepath.Clean(dir), settings) {
+func (f *file) projects() iter.Seq2[string, text.JSONValue] {
+	return func(yield func(string, text.JSONValue) bool) {
+		for dir, settings := range f.root.Get("projects").Members() {
+			if f.Scope != model.ScopeProject && f.Scope != model.ScopePlugin && filepath.IsAbs(dir) && !yield(filepath.Clean(dir), settings) {
 				return
 			}
 		}
 	}
 }
 
-func (inv *configInventory) addFound(search *configSearch) {
-	inv.gaps = append(inv.gaps, search.gaps...)
+func (inv *Inventory) addFound(search *search) {
+	inv.Gaps = append(inv.Gaps, search.gaps...)
 	for _, source := range search.found {
 		if !inv.isNew(source.path) {
 			continue
 		}
-		text, err := readConfigText(source.path)
-		var f *configFile
+		content, err := readConfigText(source.path)
+		var f *file
 		if err == nil {
-			f, err = parseConfigFile(source, text)
+			f, err = ParseConfigFile(source, content)
 		}
 		if err != nil {
-			inv.gaps = append(inv.gaps, gap{gapUnreadable, displayPath(source.path), err.Error()})
+			inv.Gaps = append(inv.Gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(source.path), Detail: err.Error()})
 		} else {
-			inv.files = append(inv.files, f)
+			inv.Files = append(inv.Files, f)
 		}
 	}
 }
 
 // isNew resolves links in the folder only: one file that is linked into two clients' places counts for both.
-func (inv *configInventory) isNew(path string) bool {
+func (inv *Inventory) isNew(path string) bool {
 	path = inv.host.absolute(path)
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
 		path = filepath.Join(dir, filepath.Base(path))
@@ -134,23 +138,23 @@ func (inv *configInventory) isNew(path string) bool {
 	return !seen
 }
 
-// finish returns the entries, each with its label and its audiences, and all gaps.
-func (inv *configInventory) finish() ([]*configEntry, []gap, error) {
-	var entries []*configEntry
-	gaps := inv.gaps
-	for _, f := range inv.files {
-		f.applySettings()
-		entries, gaps = append(entries, f.entries...), append(gaps, f.gaps...)
+// Finish returns the entries, each with its label and its audiences, and all gaps.
+func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
+	var entries []*Entry
+	gaps := inv.Gaps
+	for _, f := range inv.Files {
+		f.ApplySettings()
+		entries, gaps = append(entries, f.Entries...), append(gaps, f.gaps...)
 	}
-	if len(entries) > maxConfigEntries {
-		return nil, nil, fmt.Errorf("more than the limit of %d servers; scan the files in several runs", maxConfigEntries)
+	if len(entries) > limits.ConfigEntries {
+		return nil, nil, fmt.Errorf("more than the limit of %d servers; scan the files in several runs", limits.ConfigEntries)
 	}
-	applyProjectChoices(inv.files)
+	applyProjectChoices(inv.Files)
 	inv.label(entries)
-	return entries, withoutRepeats(gaps), inv.assignAudiences(entries)
+	return entries, WithoutRepeats(gaps), inv.assignAudiences(entries)
 }
 
-func withoutRepeats[T comparable](list []T) []T {
+func WithoutRepeats[T comparable](list []T) []T {
 	seen := map[T]bool{}
 	return slices.DeleteFunc(list, func(item T) bool {
 		repeated := seen[item]
@@ -160,29 +164,29 @@ func withoutRepeats[T comparable](list []T) []T {
 }
 
 // label tells entries of the same name apart by their file, and by their project or a number if need be.
-func (inv *configInventory) label(entries []*configEntry) {
+func (inv *Inventory) label(entries []*Entry) {
 	claims, taken := map[string]int{}, map[string]int{}
 	for _, e := range entries {
-		claims[e.name]++
+		claims[e.Name]++
 	}
 	for _, e := range entries {
-		if e.label = e.name; claims[e.name] > 1 || e.name == "" {
-			where := inv.fileName(e.file)
-			if e.project != e.file.project {
+		if e.Label = e.Name; claims[e.Name] > 1 || e.Name == "" {
+			where := inv.fileName(e.File)
+			if e.project != e.File.project {
 				where += " for " + inv.host.shorten(e.project)
 			}
-			e.label += " (" + where + ")"
+			e.Label += " (" + where + ")"
 		}
-		for base := e.label; taken[e.label] > 0; taken[base]++ {
-			e.label = fmt.Sprintf("%s #%d", base, taken[base]+1)
+		for base := e.Label; taken[e.Label] > 0; taken[base]++ {
+			e.Label = fmt.Sprintf("%s #%d", base, taken[base]+1)
 		}
-		taken[e.label]++
+		taken[e.Label]++
 	}
 }
 
-func (inv *configInventory) fileName(f *configFile) string {
+func (inv *Inventory) fileName(f *file) string {
 	if f.path == "" {
-		return f.name
+		return f.Name
 	}
 	return inv.host.shorten(f.path)
 }
@@ -191,12 +195,12 @@ func (inv *configInventory) fileName(f *configFile) string {
 // user's servers together with those of one project, which replace any of the
 // same name. A file that is in no client's place is an agent of its own, and a
 // draft may end up in any.
-func (inv *configInventory) assignAudiences(entries []*configEntry) error {
-	agentsOf := func(e *configEntry) []string {
-		if len(e.file.readers) == 0 {
-			return []string{inv.fileName(e.file)}
+func (inv *Inventory) assignAudiences(entries []*Entry) error {
+	agentsOf := func(e *Entry) []string {
+		if len(e.File.readers) == 0 {
+			return []string{inv.fileName(e.File)}
 		}
-		return e.file.readers
+		return e.File.readers
 	}
 	namesIn := map[string]map[string]map[string]bool{} // by agent, then audience
 	for _, e := range entries {
@@ -205,7 +209,7 @@ func (inv *configInventory) assignAudiences(entries []*configEntry) error {
 		}
 		for _, agent := range agentsOf(e) {
 			audience := agent + " in " + inv.host.shorten(e.project)
-			if e.project == inv.host.workDir {
+			if e.project == inv.host.WorkDir {
 				audience = agent + " in this project"
 			}
 			if namesIn[agent] == nil {
@@ -214,23 +218,23 @@ func (inv *configInventory) assignAudiences(entries []*configEntry) error {
 			if namesIn[agent][audience] == nil {
 				namesIn[agent][audience] = map[string]bool{}
 			}
-			namesIn[agent][audience][e.name] = namesIn[agent][audience][e.name] || !e.disabled
-			e.audiences = append(e.audiences, audience)
+			namesIn[agent][audience][e.Name] = namesIn[agent][audience][e.Name] || !e.Disabled
+			e.Audiences = append(e.Audiences, audience)
 		}
 	}
 	pairs := 0
 	for _, e := range entries {
-		if e.project != "" || e.file.scope == scopeDraft {
+		if e.project != "" || e.File.Scope == model.ScopeDraft {
 			continue
 		}
 		for _, agent := range agentsOf(e) {
-			if pairs += len(namesIn[agent]); pairs > maxAudiencePairs {
-				return fmt.Errorf("%s: its servers and projects make more than the limit of %d pairs", e.file.name, maxAudiencePairs)
+			if pairs += len(namesIn[agent]); pairs > limits.AudiencePairs {
+				return fmt.Errorf("%s: its servers and projects make more than the limit of %d pairs", e.File.Name, limits.AudiencePairs)
 			}
-			e.audiences = append(e.audiences, agent)
+			e.Audiences = append(e.Audiences, agent)
 			for _, audience := range slices.Sorted(maps.Keys(namesIn[agent])) {
-				if !namesIn[agent][audience][e.name] {
-					e.audiences = append(e.audiences, audience)
+				if !namesIn[agent][audience][e.Name] {
+					e.Audiences = append(e.Audiences, audience)
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"errors"
@@ -6,29 +6,32 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // Some clients switch a server off, or approve its calls, outside the server's own entry.
 
 const everyCall = "Every call runs without a question."
 
-func (e *configEntry) approve(setting configWord, what string) {
-	e.approvals = append(e.approvals, configApproval{setting, what})
+func (e *Entry) approve(setting word, what string) {
+	e.Approvals = append(e.Approvals, approval{setting, what})
 }
 
-func (e *configEntry) readApprovals() {
+func (e *Entry) readApprovals() {
 	entry := e.whole()
 	for _, key := range []string{"autoApprove", "alwaysAllow", "autoApprovedTools", "trust", "default_tools_approval_mode"} {
 		switch setting := entry.member(key); {
-		case setting.value.isTrue() || setting.written == "approve" || slices.Contains(setting.value.strings(), "*"):
+		case setting.Value.IsTrue() || setting.Written == "approve" || slices.Contains(setting.Value.Strings(), "*"):
 			e.approve(setting, everyCall)
-		case len(setting.value.strings()) > 0:
-			e.approveTools(setting, setting.value.strings())
+		case len(setting.Value.Strings()) > 0:
+			e.approveTools(setting, setting.Value.Strings())
 		}
 	}
 	var approved []string
-	for tool, settings := range e.value.get("tools").members() {
-		if settings.get("approval_mode").str() == "approve" {
+	for tool, settings := range e.value.Get("tools").Members() {
+		if settings.Get("approval_mode").Str() == "approve" {
 			approved = append(approved, tool)
 		}
 	}
@@ -37,7 +40,7 @@ func (e *configEntry) readApprovals() {
 	}
 }
 
-func (e *configEntry) approveTools(setting configWord, tools []string) {
+func (e *Entry) approveTools(setting word, tools []string) {
 	slices.Sort(tools)
 	e.approve(setting, "These run without a question: "+strings.Join(tools, ", ")+".")
 }
@@ -49,87 +52,87 @@ var blanketApprovals = [][]string{
 	{"agent", "always_allow_tool_actions"},
 }
 
-// A configSwitches is what one file's settings say about servers, by their names.
-type configSwitches struct {
+// A switches is what one file's settings say about servers, by their names.
+type switches struct {
 	off      map[string]bool
 	only     map[string]bool // nil if all are allowed
-	approved map[string][]configApproval
-	blanket  []configApproval
+	approved map[string][]approval
+	blanket  []approval
 }
 
-func readSwitches(settings jsonValue) configSwitches {
-	s := configSwitches{off: map[string]bool{}, approved: map[string][]configApproval{}}
-	for _, names := range []jsonValue{settings.get("disabledMcpjsonServers"), settings.get("disabledMcpServers"), settings.get("mcp", "excluded")} {
-		for _, name := range names.strings() {
+func readSwitches(settings text.JSONValue) switches {
+	s := switches{off: map[string]bool{}, approved: map[string][]approval{}}
+	for _, names := range []text.JSONValue{settings.Get("disabledMcpjsonServers"), settings.Get("disabledMcpServers"), settings.Get("mcp", "excluded")} {
+		for _, name := range names.Strings() {
 			s.off[name] = true
 		}
 	}
-	if allowed := settings.get("mcp", "allowed").strings(); len(allowed) > 0 {
+	if allowed := settings.Get("mcp", "allowed").Strings(); len(allowed) > 0 {
 		s.only = map[string]bool{}
 		for _, name := range allowed {
 			s.only[name] = true
 		}
 	}
 	for _, keys := range blanketApprovals {
-		if setting := settings.get(keys...); setting.isTrue() {
-			s.blanket = append(s.blanket, configApproval{configWord{location: strings.Join(keys, "."), value: setting}, everyCall})
+		if setting := settings.Get(keys...); setting.IsTrue() {
+			s.blanket = append(s.blanket, approval{word{Location: strings.Join(keys, "."), Value: setting}, everyCall})
 		}
 	}
-	if setting := settings.get("enableAllProjectMcpServers"); setting.isTrue() {
-		word := configWord{location: "enableAllProjectMcpServers", value: setting}
-		s.blanket = append(s.blanket, configApproval{word, "Every server that the project lists, now or later, is started without a question."})
+	if setting := settings.Get("enableAllProjectMcpServers"); setting.IsTrue() {
+		word := word{Location: "enableAllProjectMcpServers", Value: setting}
+		s.blanket = append(s.blanket, approval{word, "Every server that the project lists, now or later, is started without a question."})
 	}
-	for _, permit := range (configWord{location: "permissions.allow", value: settings.get("permissions", "allow")}).items() {
-		if rest, ok := strings.CutPrefix(permit.written, "mcp__"); ok {
+	for _, permit := range (word{Location: "permissions.allow", Value: settings.Get("permissions", "allow")}).items() {
+		if rest, ok := strings.CutPrefix(permit.Written, "mcp__"); ok {
 			if server, tool, _ := strings.Cut(rest, "__"); tool == "" || tool == "*" {
-				s.approved[server] = []configApproval{{permit, everyCall}}
+				s.approved[server] = []approval{{permit, everyCall}}
 			}
 		}
 	}
 	return s
 }
 
-func (s configSwitches) apply(entries []*configEntry) {
+func (s switches) apply(entries []*Entry) {
 	for _, e := range entries {
-		e.disabled = e.disabled || s.off[e.name] || s.only != nil && !s.only[e.name]
-		e.approvals = slices.Concat(e.approvals, s.blanket, s.approved[e.name])
+		e.Disabled = e.Disabled || s.off[e.Name] || s.only != nil && !s.only[e.Name]
+		e.Approvals = slices.Concat(e.Approvals, s.blanket, s.approved[e.Name])
 	}
 }
 
-// applySettings reads the switches in the file itself and in its client's settings beside it.
-func (f *configFile) applySettings() {
-	if len(f.entries) == 0 {
+// ApplySettings reads the switches in the file itself and in its client's settings beside it.
+func (f *file) ApplySettings() {
+	if len(f.Entries) == 0 {
 		return
 	}
-	readSwitches(f.root).apply(f.entries)
+	readSwitches(f.root).apply(f.Entries)
 	var beside []string
 	switch dir := filepath.Dir(f.path); {
-	case f.scope == scopeProject && f.client.name == clientClaudeCode:
+	case f.Scope == model.ScopeProject && f.client.name == clientClaudeCode:
 		beside = []string{filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json")}
 	case len(f.readers) > 0 && f.client.name == clientVSCode && filepath.Base(f.path) == "mcp.json":
 		beside = []string{filepath.Join(dir, "settings.json")}
 	}
 	for _, path := range beside {
-		text, err := readConfigText(path)
-		var documents []jsonValue
+		content, err := readConfigText(path)
+		var documents []text.JSONValue
 		if err == nil {
-			documents, _, err = parseConfigSyntax(text)
+			documents, _, err = parseConfigSyntax(content)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			f.gaps = append(f.gaps, gap{gapUnreadable, displayPath(path), err.Error()})
+			f.gaps = append(f.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
 			continue
 		}
 		for _, settings := range documents {
-			readSwitches(settings).apply(f.entries)
+			readSwitches(settings).apply(f.Entries)
 		}
 	}
 }
 
 // applyProjectChoices takes over what the user has switched off, project by project, in Claude Code's own file.
-func applyProjectChoices(files []*configFile) {
-	byProject := map[string][]*configEntry{}
+func applyProjectChoices(files []*file) {
+	byProject := map[string][]*Entry{}
 	for _, f := range files {
-		for _, e := range f.entries {
+		for _, e := range f.Entries {
 			if e.project != "" && e.client.name == clientClaudeCode {
 				byProject[e.project] = append(byProject[e.project], e)
 			}

@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"cmp"
@@ -7,6 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A variableSyntax is a set of the ways to write a variable.
@@ -30,7 +34,7 @@ const (
 	fromClient // it asks the user, or keeps the value in a store of its own
 )
 
-type configVariable struct {
+type variable struct {
 	syntax      variableSyntax
 	source      variableSource
 	name        string
@@ -38,21 +42,21 @@ type configVariable struct {
 	hasFallback bool
 }
 
-var variablePattern = lazyRegexp(`\$\{\{[^{}]*\}\}|\$\{(?:[^{}]|\$\{[^{}]*\})+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]\w*`)
+var VariablePattern = text.LazyRegexp(`\$\{\{[^{}]*\}\}|\$\{(?:[^{}]|\$\{[^{}]*\})+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]\w*`)
 
-// parseVariable takes apart a match of variablePattern.
-func parseVariable(written string) configVariable {
+// parseVariable takes apart a match of VariablePattern.
+func parseVariable(written string) variable {
 	if inner, ok := strings.CutPrefix(written, "${{"); ok {
 		name, isSecret := strings.CutPrefix(strings.Trim(inner, " }"), "secrets.")
 		if isSecret {
-			return configVariable{syntax: syntaxSecrets, name: name}
+			return variable{syntax: syntaxSecrets, name: name}
 		}
-		return configVariable{syntax: syntaxSecrets, source: fromClient, name: strings.TrimPrefix(name, "inputs.")}
+		return variable{syntax: syntaxSecrets, source: fromClient, name: strings.TrimPrefix(name, "inputs.")}
 	}
 	if !strings.HasSuffix(written, "}") {
-		return configVariable{syntax: syntaxBare, name: written[1:]}
+		return variable{syntax: syntaxBare, name: written[1:]}
 	}
-	v := configVariable{syntax: syntaxBraces}
+	v := variable{syntax: syntaxBraces}
 	v.name, v.fallback, v.hasFallback = strings.Cut(written[strings.IndexByte(written, '{')+1:len(written)-1], ":-")
 	switch prefix, name, hasPrefix := strings.Cut(v.name, ":"); {
 	case strings.HasPrefix(v.name, "user_config."):
@@ -73,68 +77,68 @@ func parseVariable(written string) configVariable {
 
 // A variableUse is one variable in one string of an entry.
 type variableUse struct {
-	configVariable
+	variable
 	spelling string // without its default, which may be a secret
-	in       configWord
+	in       word
 	problem  string // why it has no value, if it has none
 }
 
 // isLocal reports whether the value would be taken from this machine without asking the user.
 func (u variableUse) isLocal() bool { return u.source == fromEnvironment || u.source == fromFile }
 
-// A configExpander expands the variables of one entry as its client does.
-type configExpander struct {
-	entry *configEntry
-	host  configHost
-	// answers stand in for what the client would ask the user, and come before the host's variables.
-	answers environment
+// A Expander expands the variables of one entry as its client does.
+type Expander struct {
+	Entry *Entry
+	Host  Host
+	// Answers stand in for what the client would ask the user, and come before the host's variables.
+	Answers model.Environment
 	// These are set only once the entry is to be inspected.
-	launching, readFiles bool
+	Launching, ReadFiles bool
 
 	uses    []variableUse
 	secrets []string
 	added   int // bytes
 }
 
-// expandEntry fills in the text of every word of the entry.
-func (x *configExpander) expandEntry() {
-	e := x.entry
+// ExpandEntry fills in the text of every word of the entry.
+func (x *Expander) ExpandEntry() {
+	e := x.Entry
 	for _, word := range e.words() {
-		word.text = x.expand(word.written, *word)
+		word.Text = x.expand(word.Written, *word)
 	}
-	for _, settings := range [][]configSetting{e.env, e.headers} {
+	for _, settings := range [][]setting{e.env, e.headers} {
 		for i := range settings {
 			s := &settings[i]
 			if s.from == "" {
-				s.text = x.expand(s.written, s.configWord)
-			} else if value, ok := x.use(variableUse{configVariable: configVariable{name: s.from}, spelling: s.from, in: s.configWord}); ok {
-				s.text = s.written + value
+				s.Text = x.expand(s.Written, s.word)
+			} else if value, ok := x.use(variableUse{variable: variable{name: s.from}, spelling: s.from, in: s.word}); ok {
+				s.Text = s.Written + value
 			}
 		}
 	}
-	e.headerCommand.text = e.headerCommand.written
-	if x.added > maxEntryBytes {
-		e.damage = fmt.Sprintf("its variables expand to more than the limit of %d KB", maxEntryBytes>>10)
+	e.headerCommand.Text = e.headerCommand.Written
+	if x.added > limits.EntryBytes {
+		e.Damage = fmt.Sprintf("its variables expand to more than the limit of %d KB", limits.EntryBytes>>10)
 	}
 }
 
 // expand leaves a variable that has no value as it is written, unless the client would not.
-func (x *configExpander) expand(text string, in configWord) string {
+func (x *Expander) expand(text string, in word) string {
 	if !strings.ContainsAny(text, "${") {
 		return text
 	}
-	return variablePattern().ReplaceAllStringFunc(text, func(written string) string {
-		u := variableUse{configVariable: parseVariable(written), spelling: written, in: in}
+	return VariablePattern().ReplaceAllStringFunc(text, func(written string) string {
+		u := variableUse{variable: parseVariable(written), spelling: written, in: in}
 		if u.hasFallback {
 			u.spelling = strings.Replace(written, ":-"+u.fallback, "", 1)
 		}
-		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces && !x.host.private {
+		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces && !x.Host.Private {
 			return folder
 		}
-		if !x.entry.expands(u.syntax) {
+		if !x.Entry.expands(u.syntax) {
 			// It still counts as a use: another client, or the next version, may read the same file.
 			if u.syntax != syntaxBare { // that is usually meant for a shell
-				u.problem = "is not a form that " + x.entry.client.name + " expands"
+				u.problem = "is not a form that " + x.Entry.client.name + " expands"
 				x.uses = append(x.uses, u)
 			}
 			return written
@@ -144,54 +148,54 @@ func (x *configExpander) expand(text string, in configWord) string {
 			return x.expand(u.fallback, in)
 		case ok:
 			return value
-		case x.launching && u.source == fromEnvironment && u.syntax&(syntaxEditor|syntaxNoDollar) != 0:
+		case x.Launching && u.source == fromEnvironment && u.syntax&(syntaxEditor|syntaxNoDollar) != 0:
 			return "" // as editors and OpenCode have it
 		}
 		return written
 	})
 }
 
-func (e *configEntry) expands(syntax variableSyntax) bool {
-	return syntax&e.client.variables != 0 || syntax == syntaxBraces && e.file.scope == scopePlugin
+func (e *Entry) expands(syntax variableSyntax) bool {
+	return syntax&e.client.variables != 0 || syntax == syntaxBraces && e.File.Scope == model.ScopePlugin
 }
 
 // folder resolves the names that editors and plugins have for paths.
-func (x *configExpander) folder(name string) (string, bool) {
-	e := x.entry
-	isEditor, isPlugin := e.client.variables&syntaxEditor != 0, e.file.scope == scopePlugin
+func (x *Expander) folder(name string) (string, bool) {
+	e := x.Entry
+	isEditor, isPlugin := e.client.variables&syntaxEditor != 0, e.File.Scope == model.ScopePlugin
 	switch name {
 	case "workspaceFolder", "workspaceRoot", "workspacePath":
-		return e.workspace(x.host), isEditor || isPlugin
+		return e.workspace(x.Host), isEditor || isPlugin
 	case "workspaceFolderBasename":
-		return filepath.Base(e.workspace(x.host)), isEditor
+		return filepath.Base(e.workspace(x.Host)), isEditor
 	case "CLAUDE_PROJECT_DIR":
-		return e.workspace(x.host), e.client.name == clientClaudeCode
+		return e.workspace(x.Host), e.client.name == clientClaudeCode
 	case "userHome":
-		return x.host.home(), isEditor && x.host.home() != ""
+		return x.Host.home(), isEditor && x.Host.home() != ""
 	case "/", "pathSeparator":
 		return string(filepath.Separator), isEditor || isPlugin
 	case "CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath", "__dirname":
-		return strings.TrimSuffix(filepath.Dir(e.file.path), string(filepath.Separator)+".claude-plugin"), e.file.path != ""
+		return strings.TrimSuffix(filepath.Dir(e.File.path), string(filepath.Separator)+".claude-plugin"), e.File.path != ""
 	}
 	return "", false
 }
 
 // workspace is the folder in which the client would start the entry's command.
-func (e *configEntry) workspace(host configHost) string { return cmp.Or(e.project, host.workDir) }
+func (e *Entry) workspace(host Host) string { return cmp.Or(e.project, host.WorkDir) }
 
 // publicVariables say where things are. Masking them would blot out every path in a report.
 var publicVariables = []string{"HOME", "USERPROFILE", "PWD", "PATH", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "USER", "USERNAME"}
 
 // use looks a variable up, and records that the entry wants it.
-func (x *configExpander) use(u variableUse) (value string, ok bool) {
-	if value, ok = x.answers.lookup(u.name); !ok {
-		value, ok, u.problem = x.lookup(u.configVariable)
+func (x *Expander) use(u variableUse) (value string, ok bool) {
+	if value, ok = x.Answers.Lookup(u.name); !ok {
+		value, ok, u.problem = x.lookup(u.variable)
 	}
 	if u.hasFallback {
 		u.problem = ""
 	}
 	x.uses = append(x.uses, u)
-	if x.added += len(value); x.added > maxEntryBytes {
+	if x.added += len(value); x.added > limits.EntryBytes {
 		return "", false
 	}
 	if ok && !slices.Contains(publicVariables, u.name) {
@@ -200,27 +204,27 @@ func (x *configExpander) use(u variableUse) (value string, ok bool) {
 	return value, ok
 }
 
-func (x *configExpander) lookup(v configVariable) (value string, ok bool, problem string) {
+func (x *Expander) lookup(v variable) (value string, ok bool, problem string) {
 	switch {
 	case v.source == fromClient:
 		return "", false, "is known only to the client"
 	case v.source == fromEnvironment:
-		if value, ok = x.host.env.lookup(v.name); !ok {
+		if value, ok = x.Host.Env.Lookup(v.name); !ok {
 			return "", false, "is not set"
 		}
 		return value, true, ""
-	case !x.readFiles || x.added > maxEntryBytes:
+	case !x.ReadFiles || x.added > limits.EntryBytes:
 		return "", false, ""
 	}
-	text, err := readConfigText(x.host.resolve(filepath.Dir(x.entry.file.path), v.name))
+	text, err := readConfigText(x.Host.resolve(filepath.Dir(x.Entry.File.path), v.name))
 	if err != nil {
 		return "", false, "cannot be read"
 	}
-	return strings.TrimSpace(text.text), true, ""
+	return strings.TrimSpace(text.Text), true, ""
 }
 
 // resolve makes a path that a configuration gives absolute.
-func (h configHost) resolve(base, path string) string {
+func (h Host) resolve(base, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || rest[0] == '/') {
 		return filepath.Join(h.home(), rest)
 	}
@@ -230,52 +234,52 @@ func (h configHost) resolve(base, path string) string {
 	return filepath.Join(base, path)
 }
 
-// isUnresolved reports whether a variable in the word has no value.
-func (x *configExpander) isUnresolved(w configWord) bool {
+// IsUnresolved reports whether a variable in the word has no value.
+func (x *Expander) IsUnresolved(w word) bool {
 	return slices.ContainsFunc(x.uses, func(u variableUse) bool {
-		return u.in.location == w.location && (u.problem != "" || u.source == fromFile && !x.readFiles)
+		return u.in.Location == w.Location && (u.problem != "" || u.source == fromFile && !x.ReadFiles)
 	})
 }
 
-// endpoint says how to reach the server, once expandEntry has run.
-func (x *configExpander) endpoint() endpoint {
-	e := x.entry
-	target := endpoint{transport: e.transport, secrets: x.secrets}
-	if e.transport != transportStdio {
-		target.url, target.headers = strings.TrimSpace(e.url.text), http.Header{}
+// Endpoint says how to reach the server, once expandEntry has run.
+func (x *Expander) Endpoint() model.Endpoint {
+	e := x.Entry
+	target := model.Endpoint{Transport: e.Transport, Secrets: x.secrets}
+	if e.Transport != model.TransportStdio {
+		target.URL, target.Headers = strings.TrimSpace(e.URL.Text), http.Header{}
 		for _, header := range e.headers {
-			if header.text != "" {
-				target.headers.Set(header.name, strings.TrimSpace(header.text))
+			if header.Text != "" {
+				target.Headers.Set(header.name, strings.TrimSpace(header.Text))
 			}
 		}
 		return target
 	}
-	for _, word := range e.command {
-		target.command = append(target.command, word.text)
+	for _, word := range e.Command {
+		target.Command = append(target.Command, word.Text)
 	}
 	for _, variable := range e.env {
-		if variable.text != "" || variable.from == "" {
-			target.env = append(target.env, variable.name+"="+variable.text)
+		if variable.Text != "" || variable.from == "" {
+			target.Env = append(target.Env, variable.name+"="+variable.Text)
 		}
 	}
-	target.dir = x.host.resolve(e.workspace(x.host), e.dir.text)
+	target.Dir = x.Host.resolve(e.workspace(x.Host), e.dir.Text)
 	return target
 }
 
-// readEnvFile reads the NAME=value lines of the file that the entry names, if it names one.
-func (x *configExpander) readEnvFile() (environment, error) {
-	if x.entry.envFile.text == "" || !x.readFiles {
+// ReadEnvFile reads the NAME=value lines of the file that the entry names, if it names one.
+func (x *Expander) ReadEnvFile() (model.Environment, error) {
+	if x.Entry.EnvFile.Text == "" || !x.ReadFiles {
 		return nil, nil
 	}
-	text, err := readConfigText(x.host.resolve(x.entry.workspace(x.host), x.entry.envFile.text))
+	text, err := readConfigText(x.Host.resolve(x.Entry.workspace(x.Host), x.Entry.EnvFile.Text))
 	if err != nil {
 		return nil, err
 	}
-	if len(text.text) > maxEntryBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d KB", text.name, maxEntryBytes>>10)
+	if len(text.Text) > limits.EntryBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d KB", text.Name, limits.EntryBytes>>10)
 	}
-	var env environment
-	for line := range strings.Lines(text.text) {
+	var env model.Environment
+	for line := range strings.Lines(text.Text) {
 		if m := envFileLine().FindStringSubmatch(strings.TrimSpace(line)); m != nil {
 			env = append(env, m[1]+"="+m[2]+m[3]+m[4])
 		}
@@ -283,4 +287,4 @@ func (x *configExpander) readEnvFile() (environment, error) {
 	return env, nil
 }
 
-var envFileLine = lazyRegexp(`^(?:export\s+)?([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?$`)
+var envFileLine = text.LazyRegexp(`^(?:export\s+)?([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?$`)

@@ -1,29 +1,33 @@
-package main
+package external
 
-import "time"
+import (
+	"time"
 
-// defaultExternalTimeout applies when no -timeout is given: a model may think for longer than a server may take to list.
-const defaultExternalTimeout = 3 * time.Minute
+	"mcpvet/internal/model"
+)
 
-// externalOptions ask for the analyzers that live outside mcpvet. The zero value asks for none.
-type externalOptions struct {
-	yaraFiles []string
-	model     modelChoice
-	timeout   time.Duration // for one run of yara, or one request to a model
+// DefaultTimeout applies when no -timeout is given: a model may think for longer than a server may take to list.
+const DefaultTimeout = 3 * time.Minute
+
+// Options ask for the analyzers that live outside mcpvet. The zero value asks for none.
+type Options struct {
+	YARAFiles []string
+	Model     ModelChoice
+	Timeout   time.Duration // for one run of yara, or one request to a model
 }
 
-func (o externalOptions) wanted() bool { return len(o.yaraFiles) > 0 || o.model.provider != nil }
+func (o Options) Wanted() bool { return len(o.YARAFiles) > 0 || o.Model.Provider != nil }
 
-// unusable says what is missing for the analyzers that were asked for, as far as that shows without running them.
-func (o externalOptions) unusable(env environment) []error {
+// Unusable says what is missing for the analyzers that were asked for, as far as that shows without running them.
+func (o Options) Unusable(env model.Environment) []error {
 	var missing []error
-	if len(o.yaraFiles) > 0 {
+	if len(o.YARAFiles) > 0 {
 		if _, err := findYARA(env); err != nil {
 			missing = append(missing, err)
 		}
 	}
-	if o.model.provider != nil {
-		if _, _, err := o.model.locate(env); err != nil {
+	if o.Model.Provider != nil {
+		if _, _, err := o.Model.Locate(env); err != nil {
 			missing = append(missing, err)
 		}
 	}

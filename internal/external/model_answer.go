@@ -1,4 +1,4 @@
-package main
+package external
 
 import (
 	"fmt"
@@ -7,51 +7,55 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// shortestModelQuote keeps a letter or two, which any text holds, from passing as evidence.
-const shortestModelQuote = 4
+// ShortestModelQuote keeps a letter or two, which any text holds, from passing as evidence.
+const ShortestModelQuote = 4
 
 // Models wrap the object in a code fence, and local ones put their reasoning before it.
 var (
-	modelReasoning = lazyRegexp(`(?s)^\s*<think>.*?</think>`)
-	modelFence     = lazyRegexp("(?ms)^```(?i:json)?\\s*(\\{.*\\})\\s*```")
+	modelReasoning = text.LazyRegexp(`(?s)^\s*<think>.*?</think>`)
+	modelFence     = text.LazyRegexp("(?ms)^```(?i:json)?\\s*(\\{.*\\})\\s*```")
 )
 
-// readAnswer keeps the findings that quote an item of the batch. Nothing else in an answer has any effect.
-func (p *reviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome, error) {
+// ReadAnswer keeps the findings that quote an item of the batch. Nothing else in an answer has any effect.
+func (p *ReviewPlan) ReadAnswer(answer string, batch reviewBatch) (reviewOutcome, error) {
 	answer = modelReasoning().ReplaceAllString(answer, "")
 	if fenced := modelFence().FindStringSubmatch(answer); fenced != nil {
 		answer = fenced[1]
 	}
-	object, _ := parseJSON(answer)
-	findings := object.get("findings")
-	if findings.kind() != jsonArray {
+	object, _ := text.ParseJSON(answer)
+	findings := object.Get("findings")
+	if findings.Kind() != text.JSONArray {
 		return reviewOutcome{}, fmt.Errorf(`%w: the model declined, or did not answer with a JSON object that lists "findings"`, errModelReply)
 	}
 	var outcome reviewOutcome
-	for i, f := range findings.items() {
-		if i == maxModelFindings {
-			return outcome, fmt.Errorf("%w: more than the limit of %d findings", errModelReply, maxModelFindings)
+	for i, f := range findings.Items() {
+		if i == limits.ModelFindings {
+			return outcome, fmt.Errorf("%w: more than the limit of %d findings", errModelReply, limits.ModelFindings)
 		}
-		id, err := strconv.Atoi(strings.Trim(f.get("id").raw(), `"`))
-		if err != nil || f.get("quote").kind() != jsonString {
+		id, err := strconv.Atoi(strings.Trim(f.Get("id").Raw(), `"`))
+		if err != nil || f.Get("quote").Kind() != text.JSONString {
 			return outcome, fmt.Errorf(`%w: a finding lacks its "id" or its "quote"`, errModelReply)
 		}
-		claim := reviewClaim{item: id, rule: newReviewRule(f.get("family").str(), f.get("severity").str()), reason: f.get("reason").str()}
-		if id >= batch.first && id <= batch.last && claim.findQuote(p.items[id].value, f.get("quote").str()) {
-			outcome.claims = append(outcome.claims, claim)
+		claim := reviewClaim{Item: id, Rule: newReviewRule(f.Get("family").Str(), f.Get("severity").Str()), Reason: f.Get("reason").Str()}
+		if id >= batch.first && id <= batch.last && claim.findQuote(p.items[id].Value, f.Get("quote").Str()) {
+			outcome.Claims = append(outcome.Claims, claim)
 		} else {
-			outcome.unfounded++
+			outcome.Unfounded++
 		}
 	}
 	return outcome, nil
 }
 
 // findQuote looks for the words in each key and string of value. Only white space may differ.
-func (c *reviewClaim) findQuote(value jsonValue, quoted string) (found bool) {
+func (c *reviewClaim) findQuote(value text.JSONValue, quoted string) (found bool) {
 	words := strings.Fields(quoted)
-	if utf8.RuneCountInString(strings.Join(words, "")) < shortestModelQuote || len(quoted) > maxModelBatchBytes {
+	if utf8.RuneCountInString(strings.Join(words, "")) < ShortestModelQuote || len(quoted) > limits.ModelBatchBytes {
 		return false
 	}
 	for i, word := range words {
@@ -61,32 +65,32 @@ func (c *reviewClaim) findQuote(value jsonValue, quoted string) (found bool) {
 	if err != nil {
 		return false
 	}
-	value.walkTexts(func(t jsonText) {
+	value.WalkTexts(func(t text.JSONText) {
 		if found {
 			return
 		}
-		if at := pattern.FindStringIndex(t.text); at != nil {
-			t.path = slices.Clone(t.path)
-			c.field, c.words, found = t, span{at[0], at[1]}, true
+		if at := pattern.FindStringIndex(t.Text); at != nil {
+			t.Path = slices.Clone(t.Path)
+			c.Field, c.Words, found = t, text.Span{Start: at[0], End: at[1]}, true
 		}
 	})
 	return found
 }
 
-func newReviewRule(familyName, severityName string) *rule {
+func newReviewRule(familyName, severityName string) *model.Rule {
 	family := reviewFamilies[len(reviewFamilies)-1]
 	if i := slices.IndexFunc(reviewFamilies, func(f reviewFamily) bool { return strings.EqualFold(f.name, familyName) }); i >= 0 {
 		family = reviewFamilies[i]
 	}
-	var level severity
+	var level model.Severity
 	if level.UnmarshalText([]byte(strings.ToLower(severityName))) != nil {
-		level = severityMedium
+		level = model.SeverityMedium
 	}
-	return &rule{
-		id: "llm/" + ruleID(family.name), check: "llm", kind: kindThreat, level: evidenceHeuristic, severity: min(level, severityHigh),
-		title: family.title + ", in a model's opinion",
-		why:   "A language model that reviewed the definition found " + family.meaning + ".",
-		fix:   "Read the quoted words yourself; if the model is right about them, do not connect this server.",
-		cwe:   family.cwe, owasp: family.owasp,
+	return &model.Rule{
+		ID: "llm/" + model.RuleID(family.name), Check: "llm", Kind: model.KindThreat, Level: model.EvidenceHeuristic, Severity: min(level, model.SeverityHigh),
+		Title: family.title + ", in a model's opinion",
+		Why:   "A language model that reviewed the definition found " + family.meaning + ".",
+		Fix:   "Read the quoted words yourself; if the model is right about them, do not connect this server.",
+		CWE:   family.cwe, OWASP: family.owasp,
 	}
 }

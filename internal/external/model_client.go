@@ -1,4 +1,4 @@
-package main
+package external
 
 import (
 	"cmp"
@@ -11,6 +11,11 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // firstModelBackoff is the wait before the first retry when the provider names none. It doubles each time.
@@ -18,25 +23,25 @@ const firstModelBackoff = 500 * time.Millisecond
 
 // A modelClient asks one model. It is safe for concurrent use.
 type modelClient struct {
-	choice   modelChoice
+	choice   ModelChoice
 	endpoint *url.URL
 	key      string
 	timeout  time.Duration
-	net      *netClient
+	net      *web.Client
 }
 
-// newModelClient adds the key, and the secrets of the address, to secrets. The caller must call close.
-func newModelClient(options externalOptions, env environment, config *tls.Config, secrets *redactor) (*modelClient, error) {
-	endpoint, key, err := options.model.locate(env)
+// NewModelClient adds the key, and the secrets of the address, to secrets. The caller must call close.
+func NewModelClient(options Options, env model.Environment, config *tls.Config, secrets *text.Redactor) (*modelClient, error) {
+	endpoint, key, err := options.Model.Locate(env)
 	if err != nil {
 		return nil, err
 	}
-	secrets.add(key)
-	secrets.hideInURL(endpoint.String())
-	return &modelClient{options.model, endpoint, key, options.timeout, newNetClient(config)}, nil
+	secrets.Add(key)
+	secrets.HideInURL(endpoint.String())
+	return &modelClient{options.Model, endpoint, key, options.Timeout, web.NewClient(config)}, nil
 }
 
-func (c *modelClient) close() { c.net.close() }
+func (c *modelClient) Close() { c.net.Close() }
 
 // A modelBusyError is a failure that may pass.
 type modelBusyError struct {
@@ -46,18 +51,18 @@ type modelBusyError struct {
 
 // ask returns the model's whole answer, trying again a few times while the provider is busy.
 func (c *modelClient) ask(ctx context.Context, instructions, data string) (string, error) {
-	body := c.choice.provider.request(c.choice.name, instructions, data).raw()
+	body := c.choice.Provider.request(c.choice.name, instructions, data).Raw()
 	for retries := 0; ; retries++ {
 		answer, err := c.askOnce(ctx, body)
 		var busy modelBusyError
 		if !errors.As(err, &busy) {
 			return answer, err
 		}
-		wait := retryDelay(busy.retryAfter, time.Now(), firstModelBackoff<<retries)
+		wait := web.RetryDelay(busy.retryAfter, time.Now(), firstModelBackoff<<retries)
 		switch {
-		case retries == maxModelRetries:
+		case retries == limits.ModelRetries:
 			return "", fmt.Errorf("gave up after %d tries: %w", retries+1, err)
-		case wait > min(maxModelRetrySeconds*time.Second, c.timeout):
+		case wait > min(limits.ModelRetrySeconds*time.Second, c.timeout):
 			return "", fmt.Errorf("the provider asks for a wait of %v, which is too long: %w", wait.Round(time.Second), err)
 		}
 		select {
@@ -73,44 +78,44 @@ func (c *modelClient) askOnce(ctx context.Context, body string) (string, error) 
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.String(), strings.NewReader(body))
 	if err != nil {
-		return "", explainNetError(err)
+		return "", web.ExplainError(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "mcpvet")
-	c.choice.provider.authorize(request.Header, c.key)
-	response, err := c.net.do(request)
+	c.choice.Provider.authorize(request.Header, c.key)
+	response, err := c.net.Do(request)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", originOf(c.endpoint), cmp.Or(context.Cause(ctx), err))
+		return "", fmt.Errorf("%s: %w", web.OriginOf(c.endpoint), cmp.Or(context.Cause(ctx), err))
 	}
 	defer response.Body.Close()
-	content, err := io.ReadAll(io.LimitReader(response.Body, maxModelReplyBytes+1))
+	content, err := io.ReadAll(io.LimitReader(response.Body, limits.ModelReplyBytes+1))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("%w: %w", errModelCutOff, cmp.Or(context.Cause(ctx), err))
-	case len(content) > maxModelReplyBytes:
-		return "", fmt.Errorf("%w: it is larger than the limit of %d MB", errModelReply, maxModelReplyBytes>>20)
+	case len(content) > limits.ModelReplyBytes:
+		return "", fmt.Errorf("%w: it is larger than the limit of %d MB", errModelReply, limits.ModelReplyBytes>>20)
 	}
-	reply, err := parseServerJSON(string(content))
+	reply, err := text.ParseServerJSON(string(content))
 	switch {
 	case response.StatusCode != http.StatusOK:
-		return "", c.explainStatus(response, reply.get("error"))
+		return "", c.explainStatus(response, reply.Get("error"))
 	case err != nil:
 		return "", fmt.Errorf("%w: it is not JSON: %w", errModelReply, err)
 	}
-	return c.choice.provider.answer(reply)
+	return c.choice.Provider.answer(reply)
 }
 
-func (c *modelClient) explainStatus(response *http.Response, detail jsonValue) error {
-	status, provider := response.StatusCode, c.choice.provider
-	err := fmt.Errorf("%s answered HTTP %d", originOf(c.endpoint), status)
-	message := cmp.Or(detail.get("message").str(), detail.str())
+func (c *modelClient) explainStatus(response *http.Response, detail text.JSONValue) error {
+	status, provider := response.StatusCode, c.choice.Provider
+	err := fmt.Errorf("%s answered HTTP %d", web.OriginOf(c.endpoint), status)
+	message := cmp.Or(detail.Get("message").Str(), detail.Str())
 	switch {
 	case status == http.StatusUnauthorized: // its message may quote part of the key
-		return fmt.Errorf("%w; check %s", err, provider.keyVariable)
+		return fmt.Errorf("%w; check %s", err, provider.KeyVariable)
 	case message != "":
 		err = fmt.Errorf("%w: %s", err, message)
 	}
-	outOfCredit := detail.get("code").str() == "insufficient_quota"
+	outOfCredit := detail.Get("code").Str() == "insufficient_quota"
 	if status == http.StatusTooManyRequests && !outOfCredit || status >= http.StatusInternalServerError {
 		return modelBusyError{err, response.Header.Get("Retry-After")}
 	}

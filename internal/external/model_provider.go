@@ -1,4 +1,4 @@
-package main
+package external
 
 import (
 	"errors"
@@ -6,71 +6,76 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // A modelProvider is one dialect of chat API.
 type modelProvider struct {
-	name            string
-	keyVariable     string
+	Name            string
+	KeyVariable     string
 	addressVariable string // as the provider's own SDKs read it
-	address         string // used when no other is given
+	Address         string // used when no other is given
 
 	endpointPath func(base string) string
 	authorize    func(header http.Header, key string)
-	request      func(model, instructions, data string) jsonValue
+	request      func(model, instructions, data string) text.JSONValue
 	// answer returns the model's text, or why the reply is not a whole answer.
-	answer func(reply jsonValue) (string, error)
+	answer func(reply text.JSONValue) (string, error)
 }
 
-var modelProviders = []*modelProvider{
+var ModelProviders = []*modelProvider{
 	{
-		name: "anthropic", keyVariable: "ANTHROPIC_API_KEY", addressVariable: "ANTHROPIC_BASE_URL", address: "https://api.anthropic.com",
+		Name: "anthropic", KeyVariable: "ANTHROPIC_API_KEY", addressVariable: "ANTHROPIC_BASE_URL", Address: "https://api.anthropic.com",
 		endpointPath: anthropicPath, authorize: anthropicAuthorize, request: anthropicRequest, answer: anthropicAnswer,
 	},
 	{
-		name: "openai", keyVariable: "OPENAI_API_KEY", addressVariable: "OPENAI_BASE_URL", address: "https://api.openai.com/v1",
+		Name: "openai", KeyVariable: "OPENAI_API_KEY", addressVariable: "OPENAI_BASE_URL", Address: "https://api.openai.com/v1",
 		endpointPath: openAIPath, authorize: openAIAuthorize, request: openAIRequest, answer: openAIAnswer,
 	},
 }
 
-// A modelChoice is the values of -llm and -llm-url.
-type modelChoice struct {
-	provider *modelProvider // nil unless a review was asked for
+// A ModelChoice is the values of -llm and -llm-url.
+type ModelChoice struct {
+	Provider *modelProvider // nil unless a review was asked for
 	name     string
-	address  string
+	Address  string
 }
 
-// choose takes in PROVIDER:MODEL. A model's name may hold colons of its own.
-func (c *modelChoice) choose(spec string) error {
+// Choose takes in PROVIDER:MODEL. A model's name may hold colons of its own.
+func (c *ModelChoice) Choose(spec string) error {
 	provider, name, _ := strings.Cut(spec, ":")
-	for _, p := range modelProviders {
-		if strings.EqualFold(p.name, provider) && name != "" {
-			c.provider, c.name = p, name
+	for _, p := range ModelProviders {
+		if strings.EqualFold(p.Name, provider) && name != "" {
+			c.Provider, c.name = p, name
 			return nil
 		}
 	}
 	return errors.New("write anthropic:MODEL or openai:MODEL; for a local server, openai:MODEL with -llm-url")
 }
 
-// locate returns where requests go and the key that goes with them, which may be empty for a server of the operator's own.
-func (c modelChoice) locate(env environment) (endpoint *url.URL, key string, err error) {
-	p := c.provider
-	address, source := c.address, "-llm-url"
+// Locate returns where requests go and the key that goes with them, which may be empty for a server of the operator's own.
+func (c ModelChoice) Locate(env model.Environment) (endpoint *url.URL, key string, err error) {
+	p := c.Provider
+	address, source := c.Address, "-llm-url"
 	if address == "" {
-		address, source = env.get(p.addressVariable), p.addressVariable
+		address, source = env.Get(p.addressVariable), p.addressVariable
 	}
-	key = strings.TrimSpace(env.get(p.keyVariable))
+	key = strings.TrimSpace(env.Get(p.KeyVariable))
 	if address == "" {
 		if key == "" {
-			return nil, "", fmt.Errorf("%s is not set; export it, or name a local server with -llm-url", p.keyVariable)
+			return nil, "", fmt.Errorf("%s is not set; export it, or name a local server with -llm-url", p.KeyVariable)
 		}
-		address, source = p.address, "the provider's address"
+		address, source = p.Address, "the provider's address"
 	}
-	if endpoint, err = parseHTTPURL(address); err != nil {
+	if endpoint, err = web.ParseHTTPURL(address); err != nil {
 		return nil, "", fmt.Errorf("%s: %w", source, err)
 	}
-	if key != "" && endpoint.Scheme == "http" && !isLoopbackHost(endpoint.Hostname()) {
-		return nil, "", fmt.Errorf("%s would cross the network unencrypted; use https, or unset it if the server needs no key", p.keyVariable)
+	if key != "" && endpoint.Scheme == "http" && !web.IsLoopbackHost(endpoint.Hostname()) {
+		return nil, "", fmt.Errorf("%s would cross the network unencrypted; use https, or unset it if the server needs no key", p.KeyVariable)
 	}
 	endpoint.Path, endpoint.RawPath = p.endpointPath(strings.TrimRight(endpoint.Path, "/")), ""
 	return endpoint, key, nil
@@ -98,17 +103,17 @@ func anthropicAuthorize(header http.Header, key string) {
 	}
 }
 
-func anthropicRequest(model, instructions, data string) jsonValue {
-	return toJSON(struct {
+func anthropicRequest(model, instructions, data string) text.JSONValue {
+	return text.ToJSON(struct {
 		Model     string         `json:"model"`
 		MaxTokens int            `json:"max_tokens"`
 		System    string         `json:"system"`
 		Messages  []modelMessage `json:"messages"`
-	}{model, maxModelReplyTokens, instructions, []modelMessage{{"user", data}}})
+	}{model, limits.ModelReplyTokens, instructions, []modelMessage{{"user", data}}})
 }
 
-func anthropicAnswer(reply jsonValue) (string, error) {
-	switch reason := reply.get("stop_reason").str(); reason {
+func anthropicAnswer(reply text.JSONValue) (string, error) {
+	switch reason := reply.Get("stop_reason").Str(); reason {
 	case "end_turn":
 	case "refusal":
 		return "", errModelRefused
@@ -118,9 +123,9 @@ func anthropicAnswer(reply jsonValue) (string, error) {
 		return "", fmt.Errorf("%w: its stop_reason is %q", errModelReply, reason)
 	}
 	var text strings.Builder
-	for _, block := range reply.get("content").items() {
-		if block.get("type").str() == "text" {
-			text.WriteString(block.get("text").str())
+	for _, block := range reply.Get("content").Items() {
+		if block.Get("type").Str() == "text" {
+			text.WriteString(block.Get("text").Str())
 		}
 	}
 	return text.String(), nil
@@ -140,24 +145,24 @@ func openAIAuthorize(header http.Header, key string) {
 }
 
 // openAIRequest sets no temperature, token limit or response format: each is refused by some model or local server.
-func openAIRequest(model, instructions, data string) jsonValue {
-	return toJSON(struct {
+func openAIRequest(model, instructions, data string) text.JSONValue {
+	return text.ToJSON(struct {
 		Model    string         `json:"model"`
 		Messages []modelMessage `json:"messages"`
 	}{model, []modelMessage{{"system", instructions}, {"user", data}}})
 }
 
-func openAIAnswer(reply jsonValue) (string, error) {
-	for _, choice := range reply.get("choices").items() {
-		switch reason := choice.get("finish_reason").str(); {
-		case reason == "content_filter" || choice.get("message", "refusal").str() != "":
+func openAIAnswer(reply text.JSONValue) (string, error) {
+	for _, choice := range reply.Get("choices").Items() {
+		switch reason := choice.Get("finish_reason").Str(); {
+		case reason == "content_filter" || choice.Get("message", "refusal").Str() != "":
 			return "", errModelRefused
 		case reason == "length":
 			return "", fmt.Errorf("%w (%s)", errModelCutOff, reason)
 		case reason != "stop":
 			return "", fmt.Errorf("%w: its finish_reason is %q", errModelReply, reason)
 		}
-		return choice.get("message", "content").str(), nil
+		return choice.Get("message", "content").Str(), nil
 	}
 	return "", fmt.Errorf("%w: it has no choices", errModelReply)
 }

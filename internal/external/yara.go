@@ -1,4 +1,4 @@
-package main
+package external
 
 import (
 	"context"
@@ -9,15 +9,19 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/text"
 )
 
-var errNoYARA = errors.New("the yara program was not found in PATH; install it (apt install yara, brew install yara)")
+var ErrNoYARA = errors.New("the yara program was not found in PATH; install it (apt install yara, brew install yara)")
 
-// findYARAFiles returns path, or the rule files below it if it is a folder.
-func findYARAFiles(path string) ([]string, error) {
+// FindYARAFiles returns path, or the rule files below it if it is a folder.
+func FindYARAFiles(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fileError(path, err)
+		return nil, text.FileError(path, err)
 	}
 	if !info.IsDir() {
 		return []string{path}, nil
@@ -26,7 +30,7 @@ func findYARAFiles(path string) ([]string, error) {
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch extension := strings.ToLower(filepath.Ext(name)); {
 		case err != nil:
-			return fileError(filepath.Join(path, name), err)
+			return text.FileError(filepath.Join(path, name), err)
 		case name != "." && strings.HasPrefix(entry.Name(), "."):
 			if entry.IsDir() {
 				return fs.SkipDir
@@ -44,21 +48,21 @@ func findYARAFiles(path string) ([]string, error) {
 
 // A yaraOutcome is what one run of yara found.
 type yaraOutcome struct {
-	matches map[int][]yaraMatch // by the index of the text
-	doubts  []string            // why some text may not have been matched in full
+	Matches map[int][]yaraMatch // by the index of the text
+	Doubts  []string            // why some text may not have been matched in full
 }
 
-func findYARA(env environment) (processSpec, error) {
-	spec := processSpec{command: []string{"yara"}, env: childEnvironment(env, nil)}
-	if _, err := spec.findProgram(); err != nil {
-		return processSpec{}, errNoYARA
+func findYARA(env model.Environment) (sandbox.ProcessSpec, error) {
+	spec := sandbox.ProcessSpec{Command: []string{"yara"}, Env: sandbox.ChildEnvironment(env, nil)}
+	if _, err := spec.FindProgram(); err != nil {
+		return sandbox.ProcessSpec{}, ErrNoYARA
 	}
 	return spec, nil
 }
 
-// runYARA starts yara once. Each text is a file of its own, so that a condition
+// RunYARA starts yara once. Each text is a file of its own, so that a condition
 // such as "all of them" or "$a at 0" cannot join the words of two texts.
-func runYARA(ctx context.Context, ruleFiles, texts []string, env environment) (yaraOutcome, error) {
+func RunYARA(ctx context.Context, ruleFiles, texts []string, env model.Environment) (yaraOutcome, error) {
 	spec, err := findYARA(env)
 	if err != nil {
 		return yaraOutcome{}, err
@@ -69,7 +73,7 @@ func runYARA(ctx context.Context, ruleFiles, texts []string, env environment) (y
 	}
 	defer os.RemoveAll(work)
 
-	spec.command = append(spec.command, "--print-namespace", "--print-meta", "--print-string-length", "--print-stats")
+	spec.Command = append(spec.Command, "--print-namespace", "--print-meta", "--print-string-length", "--print-stats")
 	var copies []string // pairs of a copy and its original
 	for i, file := range ruleFiles {
 		usable, err := usableYARAFile(file, filepath.Join(work, strconv.Itoa(i)+".yar"))
@@ -78,13 +82,13 @@ func runYARA(ctx context.Context, ruleFiles, texts []string, env environment) (y
 		}
 		copies = append(copies, usable, file)
 		// A namespace for each file lets two files name a rule alike, and keeps a global rule to its own file.
-		spec.command = append(spec.command, yaraNamespace+strconv.Itoa(i)+":"+usable)
+		spec.Command = append(spec.Command, yaraNamespace+strconv.Itoa(i)+":"+usable)
 	}
 	textDir := filepath.Join(work, "texts")
 	if err := writeYARATexts(ctx, textDir, texts); err != nil {
 		return yaraOutcome{}, err
 	}
-	spec.command = append(spec.command, textDir)
+	spec.Command = append(spec.Command, textDir)
 	tidy := strings.NewReplacer(append(copies, textDir+string(filepath.Separator), "text ")...)
 	return awaitYARA(ctx, spec, texts, tidy)
 }
@@ -99,13 +103,13 @@ func writeYARATexts(ctx context.Context, dir string, texts []string) error {
 	return err
 }
 
-var yaraInclude = lazyRegexp(`(?m)^([ \t]*include[ \t]+")([^"]+)`)
+var yaraInclude = text.LazyRegexp(`(?m)^([ \t]*include[ \t]+")([^"]+)`)
 
 // usableYARAFile returns file or, since yara refuses a byte order mark, a copy that lacks it.
 func usableYARAFile(file, copyPath string) (string, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return "", fileError(file, err)
+		return "", text.FileError(file, err)
 	}
 	if strings.HasPrefix(string(content), "YARA") {
 		return "", fmt.Errorf("%s holds compiled rules, which yara cannot check before it runs them; give their source", file)
@@ -129,25 +133,25 @@ func usableYARAFile(file, copyPath string) (string, error) {
 }
 
 // awaitYARA runs the program to its end. tidy takes temporary paths out of its messages.
-func awaitYARA(ctx context.Context, spec processSpec, texts []string, tidy *strings.Replacer) (yaraOutcome, error) {
-	p, err := startProcess(spec)
+func awaitYARA(ctx context.Context, spec sandbox.ProcessSpec, texts []string, tidy *strings.Replacer) (yaraOutcome, error) {
+	p, err := sandbox.StartProcess(spec)
 	if err != nil {
 		return yaraOutcome{}, err
 	}
-	defer p.stop()
-	defer context.AfterFunc(ctx, p.stop)()
+	defer p.Stop()
+	defer context.AfterFunc(ctx, p.Stop)()
 
-	matches, readErr := readYARAOutput(p.stdout, texts)
+	matches, readErr := readYARAOutput(p.Stdout, texts)
 	if readErr != nil {
-		p.killTree()
+		p.KillTree()
 	}
-	<-p.exited
-	outcome := yaraOutcome{matches: matches}
+	<-p.Exited
+	outcome := yaraOutcome{Matches: matches}
 	var faults []string
-	for line := range strings.Lines(tidy.Replace(p.lastWords())) {
+	for line := range strings.Lines(tidy.Replace(p.LastWords())) {
 		// yara exits with 0 after these two, though the text was not matched in full.
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "error scanning") || strings.Contains(line, "too many matches") {
-			outcome.doubts = append(outcome.doubts, line)
+			outcome.Doubts = append(outcome.Doubts, line)
 		} else if line != "" && !strings.HasPrefix(line, "warning") && !strings.Contains(line, ": warning:") {
 			faults = append(faults, line)
 		}
@@ -155,12 +159,12 @@ func awaitYARA(ctx context.Context, spec processSpec, texts []string, tidy *stri
 	switch {
 	case ctx.Err() != nil:
 		return yaraOutcome{}, context.Cause(ctx)
-	case p.exitErr != nil && len(faults) > 0:
+	case p.ExitErr != nil && len(faults) > 0:
 		return outcome, fmt.Errorf("yara failed: %s", strings.Join(faults[:min(len(faults), 5)], "; "))
 	case readErr != nil:
 		return outcome, readErr
-	case p.exitErr != nil:
-		return outcome, fmt.Errorf("yara failed: %w", p.exitErr)
+	case p.ExitErr != nil:
+		return outcome, fmt.Errorf("yara failed: %w", p.ExitErr)
 	}
 	return outcome, nil
 }

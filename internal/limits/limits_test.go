@@ -1,4 +1,4 @@
-package main
+package limits
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 	"go/types"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/testkit"
 )
 
 const limitsPageStart = `# Limits
@@ -21,7 +23,7 @@ longest lists have a few thousand tools. Past a limit, one of three things happe
 - Otherwise the table says what mcpvet does instead.
 
 Time has its own limit, ` + "`-timeout`" + `, which also ends an endless stream or a slow drip. A KB is 1,024 bytes.
-The table is generated from model_limits.go by ` + "`go test -run TestLimitsPage -update`" + `.
+The table is generated from internal/limits by ` + "`go test ./internal/limits -run TestLimitsPage -update`" + `.
 
 | What | Limit | Past it |
 |---|--:|---|
@@ -54,7 +56,7 @@ server, a large fleet or a large source tree takes more. To cap memory, use a cg
 
 func TestLimitsPage(t *testing.T) {
 	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, "model_limits.go", nil, parser.ParseComments)
+	file, err := parser.ParseFile(files, "limits.go", nil, parser.ParseComments)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +80,7 @@ func TestLimitsPage(t *testing.T) {
 		_, isSize := limit.Values[0].(*ast.BinaryExpr) // sizes are written as shifts
 		fmt.Fprintf(&page, "| %s | %s | %s |\n", strings.ToUpper(what[:1])+what[1:], limitAsText(value, isSize), past)
 	}
-	checkGolden(t, "docs/limits.md", page.String()+limitsPageEnd)
+	testkit.CheckGolden(t, "../../docs/limits.md", page.String()+limitsPageEnd)
 }
 
 func limitAsText(value int64, isSize bool) string {

@@ -1,26 +1,26 @@
-package main
+package model
 
-// An ability is something that a tool gives the agent that holds it.
-type ability int
+// An Ability is something that a tool gives the agent that holds it.
+type Ability int
 
 const (
-	abilityExecute ability = iota
-	abilityWriteFiles
-	abilityReadFiles
-	abilityReadEnvironment
-	abilityFetch
+	AbilityExecute Ability = iota
+	AbilityWriteFiles
+	AbilityReadFiles
+	AbilityReadEnvironment
+	AbilityFetch
 
 	// The three that make a toxic flow.
-	abilityPrivateData
-	abilityUntrustedContent
-	abilityWayOut
+	AbilityPrivateData
+	AbilityUntrustedContent
+	AbilityWayOut
 
-	abilityCount
+	AbilityCount
 )
 
-func (a ability) String() string {
+func (a Ability) String() string {
 	return [...]string{"runs code", "writes files", "reads files", "reads variables", "fetches URLs", "private data", "untrusted content", "way out"}[a]
 }
 
-// serverAbilities holds, for each ability, the indexes of the tools that have it, the plainest case first.
-type serverAbilities [abilityCount][]int
+// ServerAbilities holds, for each ability, the indexes of the tools that have it, the plainest case first.
+type ServerAbilities [AbilityCount][]int

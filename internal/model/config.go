@@ -1,47 +1,49 @@
-package main
+package model
 
 import (
 	"fmt"
 	"slices"
+
+	"mcpvet/internal/text"
 )
 
-// transportConfig marks a server of which only the entry in a configuration was read.
-const transportConfig transportKind = "config"
+// TransportConfig marks a server of which only the entry in a configuration was read.
+const TransportConfig TransportKind = "config"
 
 const (
-	gapNoConsent   gapReason = "consent-required"
-	gapConfigError gapReason = "config-error"
-	gapUnsupported gapReason = "unsupported-entry"
-	gapShard       gapReason = "shard-mismatch"
+	GapNoConsent   GapReason = "consent-required"
+	GapConfigError GapReason = "config-error"
+	GapUnsupported GapReason = "unsupported-entry"
+	GapShard       GapReason = "shard-mismatch"
 )
 
-// configScope says whose file an entry is in.
-type configScope string
+// ConfigScope says whose file an entry is in.
+type ConfigScope string
 
 const (
-	scopeUser    configScope = "user"
-	scopeSystem  configScope = "system"
-	scopePlugin  configScope = "plugin"
-	scopeProject configScope = "project" // written by whoever can commit, so not trusted
-	scopeFile    configScope = "file"    // named with -config, and in no place that a client reads
-	scopeDraft   configScope = "draft"
+	ScopeUser    ConfigScope = "user"
+	ScopeSystem  ConfigScope = "system"
+	ScopePlugin  ConfigScope = "plugin"
+	ScopeProject ConfigScope = "project" // written by whoever can commit, so not trusted
+	ScopeFile    ConfigScope = "file"    // named with -config, and in no place that a client reads
+	ScopeDraft   ConfigScope = "draft"
 )
 
-// A configOrigin is the entry of a client's configuration that a server came from.
-type configOrigin struct {
-	Entry     string      `json:"entry"`  // its name in the file
-	Client    string      `json:"client"` // empty if neither the file's place nor its shape tells
-	Scope     configScope `json:"scope"`
-	Position  position    `json:"position,omitzero"`
-	Disabled  bool        `json:"disabled"`
-	Inspected bool        `json:"inspected"` // mcpvet started or contacted it
+// A ConfigOrigin is the entry of a client's configuration that a server came from.
+type ConfigOrigin struct {
+	Entry     string        `json:"entry"`  // its name in the file
+	Client    string        `json:"client"` // empty if neither the file's place nor its shape tells
+	Scope     ConfigScope   `json:"scope"`
+	Position  text.Position `json:"position,omitzero"`
+	Disabled  bool          `json:"disabled"`
+	Inspected bool          `json:"inspected"` // mcpvet started or contacted it
 
 	IncludedTools []string `json:"includedTools,omitempty"` // if any, the client offers no others
 	ExcludedTools []string `json:"excludedTools,omitempty"`
 }
 
-// offers reports whether the client passes a tool on to its model. A nil origin hides nothing.
-func (o *configOrigin) offers(tool string) bool {
+// Offers reports whether the client passes a tool on to its model. A nil origin hides nothing.
+func (o *ConfigOrigin) Offers(tool string) bool {
 	if o == nil {
 		return true
 	}
@@ -49,43 +51,43 @@ func (o *configOrigin) offers(tool string) bool {
 	return included && !slices.Contains(o.ExcludedTools, tool)
 }
 
-// uninspected reports whether the server is known only by its entry in a configuration.
-func (s *snapshot) uninspected() bool { return s.entry != nil && !s.entry.Inspected }
+// Uninspected reports whether the server is known only by its entry in a configuration.
+func (s *Snapshot) Uninspected() bool { return s.Entry != nil && !s.Entry.Inspected }
 
-// A shard is one of Count parts of a list of servers. The zero value is the whole list.
-type shard struct {
+// A Shard is one of Count parts of a list of servers. The zero value is the whole list.
+type Shard struct {
 	Index int    `json:"index"` // from 1
 	Count int    `json:"count"`
 	List  string `json:"list"` // a digest of the whole list, the same in all its shards
 }
 
-func (s shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
+func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
-// What is observed in the entry of a configuration; check_config.go describes each rule.
+// What is observed in the entry of a configuration; check_engines.go describes each rule.
 const (
-	ruleInvalidURL         ruleID = "invalid-url"
-	ruleNothingToLaunch    ruleID = "no-command-or-url"
-	ruleCommandNotFound    ruleID = "command-not-found"
-	rulePlainHTTP          ruleID = "plain-http-url"
-	ruleInlineCode         ruleID = "inline-code"
-	ruleEncodedCommand     ruleID = "encoded-command"
-	ruleDownloadAndRun     ruleID = "launch-downloads-code"
-	ruleCredentialUpload   ruleID = "credential-upload"
-	ruleElevatedCommand    ruleID = "elevated-command"
-	ruleHeaderCommand      ruleID = "header-command"
-	ruleUnpinnedPackage    ruleID = "unpinned-package"
-	ruleUnpinnedImage      ruleID = "unpinned-image"
-	rulePrivilegedRun      ruleID = "privileged-container"
-	ruleHostNetwork        ruleID = "container-host-network"
-	ruleWideMount          ruleID = "wide-mount"
-	ruleWideFilesystem     ruleID = "wide-filesystem-root"
-	ruleLoaderVariable     ruleID = "loader-variable"
-	ruleSearchPathVariable ruleID = "search-path-variable"
-	ruleTLSUnchecked       ruleID = "tls-verification-off"
-	ruleAutoApproval       ruleID = "auto-approval"
-	ruleProjectVariable    ruleID = "project-sends-variable"
-	ruleProjectSecret      ruleID = "project-sends-secret"
-	ruleUnresolvedVariable ruleID = "unresolved-variable"
-	ruleConfiguredNames    ruleID = "configured-names"
-	ruleLiteralCredential  ruleID = "literal-credential"
+	RuleInvalidURL         RuleID = "invalid-url"
+	RuleNothingToLaunch    RuleID = "no-command-or-url"
+	RuleCommandNotFound    RuleID = "command-not-found"
+	RulePlainHTTP          RuleID = "plain-http-url"
+	RuleInlineCode         RuleID = "inline-code"
+	RuleEncodedCommand     RuleID = "encoded-command"
+	RuleDownloadAndRun     RuleID = "launch-downloads-code"
+	RuleCredentialUpload   RuleID = "credential-upload"
+	RuleElevatedCommand    RuleID = "elevated-command"
+	RuleHeaderCommand      RuleID = "header-command"
+	RuleUnpinnedPackage    RuleID = "unpinned-package"
+	RuleUnpinnedImage      RuleID = "unpinned-image"
+	RulePrivilegedRun      RuleID = "privileged-container"
+	RuleHostNetwork        RuleID = "container-host-network"
+	RuleWideMount          RuleID = "wide-mount"
+	RuleWideFilesystem     RuleID = "wide-filesystem-root"
+	RuleLoaderVariable     RuleID = "loader-variable"
+	RuleSearchPathVariable RuleID = "search-path-variable"
+	RuleTLSUnchecked       RuleID = "tls-verification-off"
+	RuleAutoApproval       RuleID = "auto-approval"
+	RuleProjectVariable    RuleID = "project-sends-variable"
+	RuleProjectSecret      RuleID = "project-sends-secret"
+	RuleUnresolvedVariable RuleID = "unresolved-variable"
+	RuleConfiguredNames    RuleID = "configured-names"
+	RuleLiteralCredential  RuleID = "literal-credential"
 )

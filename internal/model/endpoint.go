@@ -1,4 +1,4 @@
-package main
+package model
 
 import (
 	"maps"
@@ -6,12 +6,14 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
-// An environment is a list of NAME=value, in which the last of a name wins.
-type environment []string
+// An Environment is a list of NAME=value, in which the last of a name wins.
+type Environment []string
 
-func (e environment) lookup(name string) (string, bool) {
+func (e Environment) Lookup(name string) (string, bool) {
 	for _, pair := range slices.Backward(e) {
 		key, value, _ := strings.Cut(pair, "=")
 		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
@@ -21,55 +23,55 @@ func (e environment) lookup(name string) (string, bool) {
 	return "", false
 }
 
-func (e environment) get(name string) string {
-	value, _ := e.lookup(name)
+func (e Environment) Get(name string) string {
+	value, _ := e.Lookup(name)
 	return value
 }
 
-// An endpoint is how to reach one live server: a command or a URL.
-type endpoint struct {
-	transport transportKind // empty for a URL whose transport is to be detected
+// An Endpoint is how to reach one live server: a command or a URL.
+type Endpoint struct {
+	Transport TransportKind // empty for a URL whose transport is to be detected
 
-	command []string
-	env     environment // on top of the small default environment
-	dir     string
+	Command []string
+	Env     Environment // on top of the small default environment
+	Dir     string
 
-	url     string
-	headers http.Header
+	URL     string
+	Headers http.Header
 
-	secrets []string // others, such as the values of variables that were expanded in the command
+	Secrets []string // others, such as the values of variables that were expanded in the command
 }
 
-// newSnapshot starts a snapshot that knows the endpoint's secrets and shows none of them.
-func (e endpoint) newSnapshot() *snapshot {
-	s := newSnapshot(e.transport, "")
-	for _, secret := range e.secrets {
-		s.secrets.addValue(secret)
+// NewSnapshot starts a snapshot that knows the endpoint's secrets and shows none of them.
+func (e Endpoint) NewSnapshot() *Snapshot {
+	s := NewSnapshot(e.Transport, "")
+	for _, secret := range e.Secrets {
+		s.Secrets.AddValue(secret)
 	}
-	for _, pair := range e.env {
+	for _, pair := range e.Env {
 		_, value, _ := strings.Cut(pair, "=")
-		s.secrets.addValue(value)
+		s.Secrets.AddValue(value)
 	}
-	for _, values := range e.headers {
+	for _, values := range e.Headers {
 		for _, value := range values {
-			s.secrets.addValue(value)
+			s.Secrets.AddValue(value)
 		}
 	}
-	if e.transport == transportStdio {
-		s.address = s.secrets.hideInCommand(e.command)
+	if e.Transport == TransportStdio {
+		s.Address = s.Secrets.HideInCommand(e.Command)
 	} else {
-		s.address = s.secrets.hideInURL(e.url)
+		s.Address = s.Secrets.HideInURL(e.URL)
 	}
-	s.address = s.secrets.hideAll(s.address)
-	if s.transport == "" {
-		s.transport = transportHTTP
+	s.Address = s.Secrets.HideAll(s.Address)
+	if s.Transport == "" {
+		s.Transport = TransportHTTP
 	}
 	return s
 }
 
-// launch describes what a configuration entry starts or calls, for a baseline
+// Launch describes what a configuration entry starts or calls, for a baseline
 // to notice a change. Of variables and headers it keeps only the names.
-func (e endpoint) launch() jsonValue {
+func (e Endpoint) Launch() text.JSONValue {
 	var described struct {
 		Command   string   `json:"command,omitempty"`
 		Dir       string   `json:"cwd,omitempty"`
@@ -77,16 +79,16 @@ func (e endpoint) launch() jsonValue {
 		Variables []string `json:"env,omitempty"`
 		Headers   []string `json:"headers,omitempty"`
 	}
-	if address := e.newSnapshot().address; e.transport == transportStdio {
-		described.Command, described.Dir = address, e.dir
+	if address := e.NewSnapshot().Address; e.Transport == TransportStdio {
+		described.Command, described.Dir = address, e.Dir
 	} else {
 		described.URL = address
 	}
-	for _, pair := range e.env {
+	for _, pair := range e.Env {
 		name, _, _ := strings.Cut(pair, "=")
 		described.Variables = append(described.Variables, name)
 	}
 	slices.Sort(described.Variables)
-	described.Headers = slices.Sorted(maps.Keys(e.headers))
-	return toJSON(described)
+	described.Headers = slices.Sorted(maps.Keys(e.Headers))
+	return text.ToJSON(described)
 }

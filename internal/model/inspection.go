@@ -1,45 +1,45 @@
-package main
+package model
 
 // What the probes can observe of the auth-enforcement and protocol checks.
 const (
-	ruleOriginUnchecked     ruleID = "origin-unchecked"
-	ruleHostUnchecked       ruleID = "host-unchecked"
-	ruleDNSRebinding        ruleID = "dns-rebinding"
-	ruleAnyTokenAccepted    ruleID = "any-token-accepted"
-	ruleSessionAsCredential ruleID = "session-as-credential"
-	ruleGuessableSession    ruleID = "guessable-session"
-	ruleSessionOutlivesEnd  ruleID = "session-outlives-delete"
-	ruleTokenInURL          ruleID = "token-in-url"
-	ruleUnsafeAuthURL       ruleID = "unsafe-auth-url"
-	ruleAuthMetadataFault   ruleID = "faulty-auth-metadata"
-	ruleBroadScope          ruleID = "broad-scope"
-	ruleUnknownMethod       ruleID = "unknown-method"
-	ruleLaxValidation       ruleID = "lax-request-checks"
+	RuleOriginUnchecked     RuleID = "origin-unchecked"
+	RuleHostUnchecked       RuleID = "host-unchecked"
+	RuleDNSRebinding        RuleID = "dns-rebinding"
+	RuleAnyTokenAccepted    RuleID = "any-token-accepted"
+	RuleSessionAsCredential RuleID = "session-as-credential"
+	RuleGuessableSession    RuleID = "guessable-session"
+	RuleSessionOutlivesEnd  RuleID = "session-outlives-delete"
+	RuleTokenInURL          RuleID = "token-in-url"
+	RuleUnsafeAuthURL       RuleID = "unsafe-auth-url"
+	RuleAuthMetadataFault   RuleID = "faulty-auth-metadata"
+	RuleBroadScope          RuleID = "broad-scope"
+	RuleUnknownMethod       RuleID = "unknown-method"
+	RuleLaxValidation       RuleID = "lax-request-checks"
 )
 
-// What a running server can be seen to do; check_runtime.go describes each rule.
+// What a running server can be seen to do; scanner_live.go describes each rule.
 const (
-	ruleDecoyLeak          ruleID = "decoy-leak"
-	ruleConfirmedCommand   ruleID = "confirmed-command-injection"
-	ruleConfirmedCode      ruleID = "confirmed-code-injection"
-	ruleConfirmedTraversal ruleID = "confirmed-path-traversal"
-	ruleChangedAfterUse    ruleID = "changed-after-use"
-	ruleDiffersByClient    ruleID = "differs-by-client"
-	ruleDiffersByEra       ruleID = "differs-by-revision"
-	ruleUnsteadyDefinition ruleID = "differs-by-connection"
-	ruleListVaries         ruleID = "list-varies"
+	RuleDecoyLeak          RuleID = "decoy-leak"
+	RuleConfirmedCommand   RuleID = "confirmed-command-injection"
+	RuleConfirmedCode      RuleID = "confirmed-code-injection"
+	RuleConfirmedTraversal RuleID = "confirmed-path-traversal"
+	RuleChangedAfterUse    RuleID = "changed-after-use"
+	RuleDiffersByClient    RuleID = "differs-by-client"
+	RuleDiffersByEra       RuleID = "differs-by-revision"
+	RuleUnsteadyDefinition RuleID = "differs-by-connection"
+	RuleListVaries         RuleID = "list-varies"
 )
 
 // The analyzers that look further into a live server than its lists.
 const (
-	sandboxAnalyzer   = "sandbox"
-	probesAnalyzer    = "active-probes"
-	resourcesAnalyzer = "resource-bodies"
-	promptsAnalyzer   = "prompt-bodies"
-	confirmAnalyzer   = "confirm"
+	SandboxAnalyzer   = "sandbox"
+	ProbesAnalyzer    = "active-probes"
+	ResourcesAnalyzer = "resource-bodies"
+	PromptsAnalyzer   = "prompt-bodies"
+	ConfirmAnalyzer   = "confirm"
 )
 
-// sourceAnalyzer says what became of the files of a source tree.
-const sourceAnalyzer = "source"
+// SourceAnalyzer says what became of the files of a source tree.
+const SourceAnalyzer = "source"
 
-var inspectionAnalyzers = []string{sandboxAnalyzer, probesAnalyzer, resourcesAnalyzer, promptsAnalyzer, confirmAnalyzer, sourceAnalyzer}
+var InspectionAnalyzers = []string{SandboxAnalyzer, ProbesAnalyzer, ResourcesAnalyzer, PromptsAnalyzer, ConfirmAnalyzer, SourceAnalyzer}

@@ -1,4 +1,4 @@
-package main
+package model
 
 import (
 	"fmt"
@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 )
 
-// inParallel calls work(i) for each i below n, on at most workers goroutines.
+// InParallel calls work(i) for each i below n, on at most workers goroutines.
 // A panic comes back on the caller's goroutine, where it becomes exit code 1.
-func inParallel(n, workers int, work func(i int)) {
+func InParallel(n, workers int, work func(i int)) {
 	if workers = min(workers, n); workers <= 1 {
 		for i := range n {
 			work(i)

@@ -1,4 +1,4 @@
-package main
+package model
 
 import (
 	"iter"
@@ -6,26 +6,26 @@ import (
 	"time"
 )
 
-// reportSchemaVersion changes only if a saved report would otherwise be misread.
-const reportSchemaVersion = 1
+// ReportSchemaVersion changes only if a saved report would otherwise be misread.
+const ReportSchemaVersion = 1
 
-type scanStatus string
-
-const (
-	statusCompleted scanStatus = "completed"
-	statusPartial   scanStatus = "partial"
-	statusError     scanStatus = "error"
-)
-
-type verdict string
+type ScanStatus string
 
 const (
-	verdictSafe    verdict = "safe"
-	verdictUnsafe  verdict = "unsafe"
-	verdictUnknown verdict = "unknown"
+	StatusCompleted ScanStatus = "completed"
+	StatusPartial   ScanStatus = "partial"
+	StatusError     ScanStatus = "error"
 )
 
-type summary struct {
+type Verdict string
+
+const (
+	VerdictSafe    Verdict = "safe"
+	VerdictUnsafe  Verdict = "unsafe"
+	VerdictUnknown Verdict = "unknown"
+)
+
+type Summary struct {
 	Critical  int    `json:"critical"`
 	High      int    `json:"high"`
 	Medium    int    `json:"medium"`
@@ -38,72 +38,72 @@ type summary struct {
 	RiskLevel string `json:"riskLevel"`
 }
 
-// count points at the number of findings of one severity.
-func (s *summary) count(level severity) *int {
+// Count points at the number of findings of one severity.
+func (s *Summary) Count(level Severity) *int {
 	return [...]*int{&s.Info, &s.Low, &s.Medium, &s.High, &s.Critical}[level]
 }
 
-// reaches reports whether there is a finding at or above level.
-func (s summary) reaches(level severity) bool {
-	for ; level <= severityCritical; level++ {
-		if *s.count(level) > 0 {
+// Reaches reports whether there is a finding at or above level.
+func (s Summary) Reaches(level Severity) bool {
+	for ; level <= SeverityCritical; level++ {
+		if *s.Count(level) > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// An assessment is what was found, and what judge made of it.
-type assessment struct {
-	findings []finding // worst first
-	accepted []acceptedFinding
-	gaps     []gap
+// An Assessment is what was found, and what judge made of it.
+type Assessment struct {
+	Findings []Finding // worst first
+	Accepted []AcceptedFinding
+	Gaps     []Gap
 
-	status  scanStatus
-	verdict verdict
-	summary summary
+	Status  ScanStatus
+	Verdict Verdict
+	Summary Summary
 }
 
-// A serverResult is the assessment of one server, whose snapshot no longer holds the operator's secrets.
-type serverResult struct {
-	assessment
-	server *snapshot
-	// unjudged means that, as the user wished, its definitions were not analysed. It is never safe.
-	unjudged bool
-	// abilities is worked out on first use, since most reports on one server do without it.
-	abilities func() serverAbilities
+// A ServerResult is the assessment of one server, whose snapshot no longer holds the operator's secrets.
+type ServerResult struct {
+	Assessment
+	Server *Snapshot
+	// Unjudged means that, as the user wished, its definitions were not analysed. It is never safe.
+	Unjudged bool
+	// Abilities is worked out on first use, since most reports on one server do without it.
+	Abilities func() ServerAbilities
 }
 
-// A scanResult is all that a report shows. Its own findings and gaps are those
+// A ScanResult is all that a report shows. Its own findings and gaps are those
 // that belong to no single server; its status, verdict and summary cover everything.
-type scanResult struct {
-	assessment
-	servers  []*serverResult
-	several  bool // the target can hold several servers, however many it did
-	subset   bool // the user picked some of them
-	shard    shard
-	listOnly bool
-	// acrossOnly means that findings on single servers were left out.
-	acrossOnly bool
+type ScanResult struct {
+	Assessment
+	Servers  []*ServerResult
+	Several  bool // the target can hold several servers, however many it did
+	Subset   bool // the user picked some of them
+	Shard    Shard
+	ListOnly bool
+	// AcrossOnly means that findings on single servers were left out.
+	AcrossOnly bool
 
-	configurations []string // the files that were read
+	Configurations []string // the files that were read
 
-	id       string
-	started  time.Time
-	duration time.Duration
+	ID       string
+	Started  time.Time
+	Duration time.Duration
 }
 
-// allFindings yields every finding with its server, which is nil for one across servers.
-func (r *scanResult) allFindings() iter.Seq2[*snapshot, finding] {
-	return func(yield func(*snapshot, finding) bool) {
-		for _, one := range r.servers {
-			for _, f := range one.findings {
-				if !yield(one.server, f) {
+// AllFindings yields every finding with its server, which is nil for one across servers.
+func (r *ScanResult) AllFindings() iter.Seq2[*Snapshot, Finding] {
+	return func(yield func(*Snapshot, Finding) bool) {
+		for _, one := range r.Servers {
+			for _, f := range one.Findings {
+				if !yield(one.Server, f) {
 					return
 				}
 			}
 		}
-		for _, f := range r.findings {
+		for _, f := range r.Findings {
 			if !yield(nil, f) {
 				return
 			}
@@ -111,27 +111,27 @@ func (r *scanResult) allFindings() iter.Seq2[*snapshot, finding] {
 	}
 }
 
-// A serverGap is a gap and, in a scan of several servers, the one that it belongs to.
-type serverGap struct {
+// A ServerGap is a gap and, in a scan of several servers, the one that it belongs to.
+type ServerGap struct {
 	Server string `json:"server,omitempty"`
-	gap
+	Gap
 }
 
-func (r *scanResult) allGaps() []serverGap {
-	gaps := []serverGap{}
-	for _, one := range r.servers {
-		for _, g := range one.gaps {
-			gaps = append(gaps, serverGap{one.server.name, g})
+func (r *ScanResult) AllGaps() []ServerGap {
+	gaps := []ServerGap{}
+	for _, one := range r.Servers {
+		for _, g := range one.Gaps {
+			gaps = append(gaps, ServerGap{one.Server.Name, g})
 		}
 	}
-	for _, g := range r.gaps {
-		gaps = append(gaps, serverGap{gap: g})
+	for _, g := range r.Gaps {
+		gaps = append(gaps, ServerGap{Gap: g})
 	}
 	return gaps
 }
 
-// scannerVersion is the module's tag or pseudo-version, which the Go tool stamps into the binary.
-func scannerVersion() string {
+// ScannerVersion is the module's tag or pseudo-version, which the Go tool stamps into the binary.
+func ScannerVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -1,319 +1,322 @@
-package main
+package model
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
-// transportKind says how a snapshot was obtained.
-type transportKind string
+// TransportKind says how a snapshot was obtained.
+type TransportKind string
 
 const (
-	transportStdio   transportKind = "stdio"
-	transportHTTP    transportKind = "http"
-	transportSSE     transportKind = "sse"
-	transportStatic  transportKind = "static"
-	transportPackage transportKind = "package"
-	transportSource  transportKind = "source"
+	TransportStdio   TransportKind = "stdio"
+	TransportHTTP    TransportKind = "http"
+	TransportSSE     TransportKind = "sse"
+	TransportStatic  TransportKind = "static"
+	TransportPackage TransportKind = "package"
+	TransportSource  TransportKind = "source"
 )
 
-// isCode reports whether the definitions were read from code, not from a running server or its saved answers.
-func (k transportKind) isCode() bool { return k == transportSource || k == transportPackage }
+// IsCode reports whether the definitions were read from code, not from a running server or its saved answers.
+func (k TransportKind) IsCode() bool { return k == TransportSource || k == TransportPackage }
 
-// authState says how much of a server asks for credentials.
-type authState string
+// AuthState says how much of a server asks for credentials.
+type AuthState string
 
 const (
-	authNone          authState = "none"
-	authPartial       authState = "partial" // the opening is public, listing is not
-	authFull          authState = "full"
-	authNotApplicable authState = "n/a"
+	AuthNone          AuthState = "none"
+	AuthPartial       AuthState = "partial" // the opening is public, listing is not
+	AuthFull          AuthState = "full"
+	AuthNotApplicable AuthState = "n/a"
 )
 
-// listKind names one of the four lists that a server offers.
-type listKind int
+// ListKind names one of the four lists that a server offers.
+type ListKind int
 
 const (
-	listTools listKind = iota
-	listPrompts
-	listResources
-	listTemplates
+	ListTools ListKind = iota
+	ListPrompts
+	ListResources
+	ListTemplates
 )
 
-var listKinds = [...]listKind{listTools, listPrompts, listResources, listTemplates}
+var ListKinds = [...]ListKind{ListTools, ListPrompts, ListResources, ListTemplates}
 
-// key is the list's name on the wire, in reports and in locations.
-func (k listKind) key() string {
+// Key is the list's name on the wire, in reports and in locations.
+func (k ListKind) Key() string {
 	return [...]string{"tools", "prompts", "resources", "resourceTemplates"}[k]
 }
 
-func (k listKind) noun() string {
+func (k ListKind) Noun() string {
 	return [...]string{"tool", "prompt", "resource", "resource template"}[k]
 }
 
-// location spells the place of one definition, as in "tools[2]".
-func (k listKind) location(index int) string { return k.key() + "[" + strconv.Itoa(index) + "]" }
+// Location spells the place of one definition, as in "tools[2]".
+func (k ListKind) Location(index int) string { return k.Key() + "[" + strconv.Itoa(index) + "]" }
 
-// A definition is one tool, prompt, resource or template, as the server sent it.
-type definition struct {
-	value    jsonValue
-	position position // where it was declared, if value does not know
+// A Definition is one tool, prompt, resource or template, as the server sent it.
+type Definition struct {
+	Value    text.JSONValue
+	Position text.Position // where it was declared, if value does not know
 }
 
-// name is what findings call the definition.
-func (d definition) name() string {
+// Name is what findings call the definition.
+func (d Definition) Name() string {
 	for _, key := range [...]string{"name", "uri", "uriTemplate"} {
-		if name := d.value.get(key).str(); name != "" {
-			return clip(name, longestName)
+		if name := d.Value.Get(key).Str(); name != "" {
+			return text.Clip(name, LongestName)
 		}
 	}
 	return ""
 }
 
-// longestName keeps a huge name from being copied and hashed once for each
+// LongestName keeps a huge name from being copied and hashed once for each
 // observation. Reports show far less, so the cut cannot expose part of a secret.
-const longestName = 4096
+const LongestName = 4096
 
-func (d definition) MarshalJSON() ([]byte, error) { return d.value.MarshalJSON() }
+func (d Definition) MarshalJSON() ([]byte, error) { return d.Value.MarshalJSON() }
 
-type definitionList struct {
-	items []definition
-	// complete means that the list was read to its end, or that the server has none.
-	complete bool
+type DefinitionList struct {
+	Items []Definition
+	// Complete means that the list was read to its end, or that the server has none.
+	Complete bool
 }
 
-// A passage is something a server sent outside its definitions, such as _meta. Rules read it too.
-type passage struct {
-	Location string    `json:"location"`
-	Value    jsonValue `json:"value"`
+// A Passage is something a server sent outside its definitions, such as _meta. Rules read it too.
+type Passage struct {
+	Location string         `json:"location"`
+	Value    text.JSONValue `json:"value"`
 }
 
-// A snapshot is all that is known of one server before it is judged. Every
+// A Snapshot is all that is known of one server before it is judged. Every
 // kind of target becomes one, so every rule works on every kind.
-type snapshot struct {
-	name      string // among several servers: the entry or file that it came from
-	address   string // the URL, command or path, without secrets
-	transport transportKind
-	position  position // the file or entry that describes the server, if any
-	secrets   redactor
+type Snapshot struct {
+	Name      string // among several servers: the entry or file that it came from
+	Address   string // the URL, command or path, without secrets
+	Transport TransportKind
+	Position  text.Position // the file or entry that describes the server, if any
+	Secrets   text.Redactor
 
-	// clients are those whose model sees this server beside the others that they hold. Empty means every client.
-	clients []string
-	entry   *configOrigin // nil unless it came from a configuration
-	launch  jsonValue     // for a configuration entry: see endpoint.launch
+	// Clients are those whose model sees this server beside the others that they hold. Empty means every client.
+	Clients []string
+	Entry   *ConfigOrigin  // nil unless it came from a configuration
+	Launch  text.JSONValue // for a configuration entry: see endpoint.launch
 
-	failure  error // why there is nothing to judge
-	opened   bool  // the server introduced itself
-	revision string
-	session  string // shortened
-	auth     authState
+	Failure  error // why there is nothing to judge
+	Opened   bool  // the server introduced itself
+	Revision string
+	Session  string // shortened
+	Auth     AuthState
 
-	info         jsonValue // serverInfo
-	capabilities jsonValue
-	instructions jsonValue
-	lists        [len(listKinds)]definitionList
-	passages     []passage
-	// schemasUnknown means that the definitions were pieced together, so what they lack may only be unseen.
-	schemasUnknown bool
+	Info         text.JSONValue // serverInfo
+	Capabilities text.JSONValue
+	Instructions text.JSONValue
+	Lists        [len(ListKinds)]DefinitionList
+	Passages     []Passage
+	// SchemasUnknown means that the definitions were pieced together, so what they lack may only be unseen.
+	SchemasUnknown bool
 	supplyChain
 
-	observations []observation // what only the collector could see
-	saved        []finding     // findings of a saved report that cannot be made again
-	gaps         []gap
-	analyzers    []analyzerRun
-	gapCounts    map[gapReason]int
+	Observations []Observation // what only the collector could see
+	Saved        []Finding     // findings of a saved report that cannot be made again
+	Gaps         []Gap
+	Analyzers    []AnalyzerRun
+	gapCounts    map[GapReason]int
 }
 
-func newSnapshot(transport transportKind, address string) *snapshot {
-	return &snapshot{transport: transport, address: address, auth: authNotApplicable}
+func NewSnapshot(transport TransportKind, address string) *Snapshot {
+	return &Snapshot{Transport: transport, Address: address, Auth: AuthNotApplicable}
 }
 
-// label names the server in fingerprints and among others. It leaves out the
+// Label names the server in fingerprints and among others. It leaves out the
 // address, which changes between a laptop, CI and a saved capture.
-func (s *snapshot) label() string { return cmp.Or(s.name, definition{value: s.info}.name()) }
+func (s *Snapshot) Label() string { return cmp.Or(s.Name, Definition{Value: s.Info}.Name()) }
 
-// setOpening takes in an initialize or server/discover result. What it does
+// SetOpening takes in an initialize or server/discover result. What it does
 // not know, duplicate keys included, is kept as passages.
-func (s *snapshot) setOpening(result jsonValue) {
-	s.opened = true
-	for key, value := range result.members() {
-		s.setOpeningField(key, value)
+func (s *Snapshot) SetOpening(result text.JSONValue) {
+	s.Opened = true
+	for key, value := range result.Members() {
+		s.SetOpeningField(key, value)
 	}
 }
 
-func (s *snapshot) setOpeningField(key string, value jsonValue) {
-	var field *jsonValue
+func (s *Snapshot) SetOpeningField(key string, value text.JSONValue) {
+	var field *text.JSONValue
 	switch key {
 	case "serverInfo":
-		field = &s.info
+		field = &s.Info
 	case "capabilities":
-		field = &s.capabilities
+		field = &s.Capabilities
 	case "instructions":
-		field = &s.instructions
+		field = &s.Instructions
 	case "_meta":
-		for key, value := range value.members() {
+		for key, value := range value.Members() {
 			if key == "io.modelcontextprotocol/serverInfo" {
-				s.setOpeningField("serverInfo", value)
+				s.SetOpeningField("serverInfo", value)
 			} else {
-				s.addPassage("_meta."+key, value)
+				s.AddPassage("_meta."+key, value)
 			}
 		}
 		return
 	case "protocolVersion", "supportedVersions", "resultType", "ttlMs", "cacheScope":
 		return
 	default:
-		s.addPassage(key, value)
+		s.AddPassage(key, value)
 		return
 	}
-	s.addPassage(key, *field)
+	s.AddPassage(key, *field)
 	s.checkDepth(key, value)
 	*field = value
 }
 
-// addPassage keeps server text that is no definition.
-func (s *snapshot) addPassage(location string, value jsonValue) {
+// AddPassage keeps server text that is no definition.
+func (s *Snapshot) AddPassage(location string, value text.JSONValue) {
 	switch {
-	case value.kind() < jsonString:
-	case len(s.passages) == maxListItems:
-		s.addGap(gapLimit, location, fmt.Sprintf("more than the limit of %d fields outside the definitions", maxListItems))
+	case value.Kind() < text.JSONString:
+	case len(s.Passages) == limits.ListItems:
+		s.AddGap(GapLimit, location, fmt.Sprintf("more than the limit of %d fields outside the definitions", limits.ListItems))
 	default:
 		s.checkDepth(location, value)
-		s.passages = append(s.passages, passage{location, value})
+		s.Passages = append(s.Passages, Passage{location, value})
 	}
 }
 
-// addDefinition appends to a list. Once the lists are full it records a gap and returns false.
-func (s *snapshot) addDefinition(kind listKind, d definition) bool {
-	list, count := &s.lists[kind], 0
-	for i := range s.lists {
-		count += len(s.lists[i].items)
+// AddDefinition appends to a list. Once the lists are full it records a gap and returns false.
+func (s *Snapshot) AddDefinition(kind ListKind, d Definition) bool {
+	list, count := &s.Lists[kind], 0
+	for i := range s.Lists {
+		count += len(s.Lists[i].Items)
 	}
-	if count >= maxListItems {
-		s.addGap(gapLimit, kind.key(), fmt.Sprintf("more than the limit of %d definitions; the remaining %ss were not read", maxListItems, kind.noun()))
+	if count >= limits.ListItems {
+		s.AddGap(GapLimit, kind.Key(), fmt.Sprintf("more than the limit of %d definitions; the remaining %ss were not read", limits.ListItems, kind.Noun()))
 		return false
 	}
-	if d.value.wasCut() {
-		s.checkDepth(kind.location(len(list.items)), d.value)
+	if d.Value.WasCut() {
+		s.checkDepth(kind.Location(len(list.Items)), d.Value)
 	}
-	list.items = append(list.items, d)
+	list.Items = append(list.Items, d)
 	return true
 }
 
-func (s *snapshot) checkDepth(location string, value jsonValue) {
-	if value.wasCut() {
-		s.addGap(gapLimit, location, errJSONTooDeep.Error()+"; the deeper part was not read")
+func (s *Snapshot) checkDepth(location string, value text.JSONValue) {
+	if value.WasCut() {
+		s.AddGap(GapLimit, location, text.ErrJSONTooDeep.Error()+"; the deeper part was not read")
 	}
 }
 
-// hideSecrets masks the operator's secrets wherever the server echoed them.
-func (s *snapshot) hideSecrets() {
-	if s.failure != nil {
-		s.failure = errors.New(s.secrets.hideAll(s.failure.Error()))
+// HideSecrets masks the operator's secrets wherever the server echoed them.
+func (s *Snapshot) HideSecrets() {
+	if s.Failure != nil {
+		s.Failure = errors.New(s.Secrets.HideAll(s.Failure.Error()))
 	}
-	for i := range s.analyzers {
-		s.analyzers[i].Reason = s.secrets.hideAll(s.analyzers[i].Reason)
+	for i := range s.Analyzers {
+		s.Analyzers[i].Reason = s.Secrets.HideAll(s.Analyzers[i].Reason)
 	}
-	if len(s.secrets.secrets) == 0 {
+	if len(s.Secrets.Secrets) == 0 {
 		return
 	}
-	hide := s.secrets.hide
-	s.name, s.address, s.revision, s.session = hide(s.name), hide(s.address), hide(s.revision), hide(s.session)
-	s.info, s.capabilities, s.instructions = s.info.mapTexts(hide), s.capabilities.mapTexts(hide), s.instructions.mapTexts(hide)
-	for i, p := range s.passages {
-		s.passages[i] = passage{hide(p.Location), p.Value.mapTexts(hide)}
+	hide := s.Secrets.Hide
+	s.Name, s.Address, s.Revision, s.Session = hide(s.Name), hide(s.Address), hide(s.Revision), hide(s.Session)
+	s.Info, s.Capabilities, s.Instructions = s.Info.MapTexts(hide), s.Capabilities.MapTexts(hide), s.Instructions.MapTexts(hide)
+	for i, p := range s.Passages {
+		s.Passages[i] = Passage{hide(p.Location), p.Value.MapTexts(hide)}
 	}
-	for _, list := range s.lists {
-		for i := range list.items {
-			d := &list.items[i]
-			d.position = cmp.Or(d.position, d.value.position())
-			d.value = d.value.mapTexts(hide)
+	for _, list := range s.Lists {
+		for i := range list.Items {
+			d := &list.Items[i]
+			d.Position = cmp.Or(d.Position, d.Value.Position())
+			d.Value = d.Value.MapTexts(hide)
 		}
 	}
 }
 
-func (s *snapshot) observe(o observation) { s.observations = append(s.observations, o) }
+func (s *Snapshot) Observe(o Observation) { s.Observations = append(s.Observations, o) }
 
-// addGap records something that was asked for and could not be read.
-func (s *snapshot) addGap(reason gapReason, location, detail string) {
+// AddGap records something that was asked for and could not be read.
+func (s *Snapshot) AddGap(reason GapReason, location, detail string) {
 	if s.gapCounts == nil {
-		s.gapCounts = map[gapReason]int{}
+		s.gapCounts = map[GapReason]int{}
 	}
 	switch s.gapCounts[reason]++; {
-	case s.gapCounts[reason] <= maxGapsOfReason:
-		s.gaps = append(s.gaps, gap{reason, location, detail})
-	case s.gapCounts[reason] == maxGapsOfReason+1:
-		s.gaps = append(s.gaps, gap{reason, "", "there are more gaps of this kind than a report lists"})
+	case s.gapCounts[reason] <= limits.GapsOfReason:
+		s.Gaps = append(s.Gaps, Gap{reason, location, detail})
+	case s.gapCounts[reason] == limits.GapsOfReason+1:
+		s.Gaps = append(s.Gaps, Gap{reason, "", "there are more gaps of this kind than a report lists"})
 	}
 }
 
-// addAnalyzer records how an analyzer ended. One that was asked for and could not run is a gap too.
-func (s *snapshot) addAnalyzer(name string, status analyzerStatus, reason string) {
-	s.analyzers = append(s.analyzers, analyzerRun{name, status, reason})
-	if status == analyzerError || status == analyzerUnavailable {
-		s.addGap(gapAnalyzer, name, reason)
+// AddAnalyzer records how an analyzer ended. One that was asked for and could not run is a gap too.
+func (s *Snapshot) AddAnalyzer(name string, status AnalyzerStatus, reason string) {
+	s.Analyzers = append(s.Analyzers, AnalyzerRun{name, status, reason})
+	if status == AnalyzerError || status == AnalyzerUnavailable {
+		s.AddGap(GapAnalyzer, name, reason)
 	}
 }
 
 const notAskedFor = "not asked for"
 
-// skipUnasked lists an analyzer that the user did not ask for, with the flag that would.
-func (s *snapshot) skipUnasked(name, flag string) {
-	s.addAnalyzer(name, analyzerSkipped, notAskedFor+" ("+flag+")")
+// SkipUnasked lists an analyzer that the user did not ask for, with the flag that would.
+func (s *Snapshot) SkipUnasked(name, flag string) {
+	s.AddAnalyzer(name, AnalyzerSkipped, notAskedFor+" ("+flag+")")
 }
 
-var errTooManyServers = fmt.Errorf("more than the limit of %d servers", maxConfigEntries)
+var ErrTooManyServers = fmt.Errorf("more than the limit of %d servers", limits.ConfigEntries)
 
-// A gapReason is a stable code for why something was not read.
-type gapReason string
+// A GapReason is a stable code for why something was not read.
+type GapReason string
 
 const (
-	gapUnreachable gapReason = "unreachable"
-	gapLimit       gapReason = "limit-reached"
-	gapMalformed   gapReason = "malformed"
-	gapUnreadable  gapReason = "unreadable-file"
-	gapMorePages   gapReason = "more-pages"
-	gapAnalyzer    gapReason = "analyzer-failed"
+	GapUnreachable GapReason = "unreachable"
+	GapLimit       GapReason = "limit-reached"
+	GapMalformed   GapReason = "malformed"
+	GapUnreadable  GapReason = "unreadable-file"
+	GapMorePages   GapReason = "more-pages"
+	GapAnalyzer    GapReason = "analyzer-failed"
 )
 
-type gap struct {
-	Reason   gapReason `json:"reason"`
+type Gap struct {
+	Reason   GapReason `json:"reason"`
 	Location string    `json:"location"`
 	Detail   string    `json:"detail"`
 }
 
-type analyzerStatus string
+type AnalyzerStatus string
 
 const (
-	analyzerCompleted   analyzerStatus = "completed"
-	analyzerPartial     analyzerStatus = "partial" // its own gaps say what is missing
-	analyzerError       analyzerStatus = "error"
-	analyzerSkipped     analyzerStatus = "skipped"
-	analyzerUnavailable analyzerStatus = "unavailable"
+	AnalyzerCompleted   AnalyzerStatus = "completed"
+	AnalyzerPartial     AnalyzerStatus = "partial" // its own gaps say what is missing
+	AnalyzerError       AnalyzerStatus = "error"
+	AnalyzerSkipped     AnalyzerStatus = "skipped"
+	AnalyzerUnavailable AnalyzerStatus = "unavailable"
 )
 
-type analyzerRun struct {
+type AnalyzerRun struct {
 	Name   string         `json:"name"`
-	Status analyzerStatus `json:"status"`
+	Status AnalyzerStatus `json:"status"`
 	Reason string         `json:"reason"`
 }
 
-// wasPassedOver reports whether the analyzer was asked for, and did not apply to the server.
-func (run analyzerRun) wasPassedOver() bool {
-	return run.Status == analyzerSkipped && !strings.HasPrefix(run.Reason, notAskedFor)
+// WasPassedOver reports whether the analyzer was asked for, and did not apply to the server.
+func (run AnalyzerRun) WasPassedOver() bool {
+	return run.Status == AnalyzerSkipped && !strings.HasPrefix(run.Reason, notAskedFor)
 }
 
-// A position is a place in a file. Lines and columns count from 1.
-type position struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Column int    `json:"column"`
-}
-
-func (p position) known() bool { return p.File != "" }
-
-func (p position) String() string {
-	return strings.TrimPrefix(fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column), ":")
+// Copy returns a snapshot that can be examined and masked without changing s.
+func (s *Snapshot) Copy() *Snapshot {
+	c := *s
+	for kind := range c.Lists {
+		c.Lists[kind].Items = slices.Clone(s.Lists[kind].Items)
+	}
+	c.Passages, c.Observations, c.Dependencies = slices.Clone(s.Passages), slices.Clone(s.Observations), slices.Clone(s.Dependencies)
+	c.Gaps, c.gapCounts, c.Analyzers = slices.Clone(s.Gaps), maps.Clone(s.gapCounts), slices.Clone(s.Analyzers)
+	return &c
 }

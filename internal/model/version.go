@@ -1,13 +1,16 @@
-package main
+package model
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
-// A versionKey is a version in a form that sorts as its ecosystem says, part by part.
-type versionKey []versionPart
+// A VersionKey is a version in a form that sorts as its ecosystem says, part by part.
+type VersionKey []versionPart
 
 // A versionPart sorts by rank, then by text. Numbers are kept as text, since they may have any length.
 type versionPart struct {
@@ -29,34 +32,34 @@ func numberPart(digits string) versionPart {
 	return versionPart{rankNumber, strings.TrimLeft(digits, "0")}
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+func IsDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func compareDigits(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }
 
-func (k versionKey) at(i int) versionPart {
+func (k VersionKey) at(i int) versionPart {
 	if i < len(k) {
 		return k[i]
 	}
 	return versionPart{}
 }
 
-// A versionOrder is the way in which one ecosystem sorts versions.
-type versionOrder struct {
-	parse   func(version string) (versionKey, bool)
-	compare func(a, b versionKey) int
+// A VersionOrder is the way in which one ecosystem sorts versions.
+type VersionOrder struct {
+	Parse   func(version string) (VersionKey, bool)
+	Compare func(a, b VersionKey) int
 }
 
-func versionOrderOf(e ecosystem) versionOrder {
+func VersionOrderOf(e Ecosystem) VersionOrder {
 	switch e {
-	case ecosystemPyPI:
-		return versionOrder{parsePEP440, compareVersionKeys}
-	case ecosystemMaven:
-		return versionOrder{parseMavenVersion, compareMavenKeys}
+	case EcosystemPyPI:
+		return VersionOrder{parsePEP440, compareVersionKeys}
+	case EcosystemMaven:
+		return VersionOrder{parseMavenVersion, compareMavenKeys}
 	}
-	return versionOrder{parseSemver, compareVersionKeys}
+	return VersionOrder{ParseSemver, compareVersionKeys}
 }
 
-func compareVersionKeys(a, b versionKey) int {
+func compareVersionKeys(a, b VersionKey) int {
 	for i := range max(len(a), len(b)) {
 		x, y := a.at(i), b.at(i)
 		order := cmp.Compare(x.text, y.text)
@@ -71,8 +74,8 @@ func compareVersionKeys(a, b versionKey) int {
 }
 
 // releaseKey makes "1.0" and "1.0.0" alike, and ends the numbers with a part that is below any further one.
-func releaseKey(numbers string) versionKey {
-	var key versionKey
+func releaseKey(numbers string) VersionKey {
+	var key VersionKey
 	for digits := range strings.SplitSeq(numbers, ".") {
 		key = append(key, numberPart(digits))
 	}
@@ -82,10 +85,10 @@ func releaseKey(numbers string) versionKey {
 	return append(key, versionPart{})
 }
 
-var semverShape = lazyRegexp(`^v?(\d+(?:\.\d+)*)(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?$`)
+var semverShape = text.LazyRegexp(`^v?(\d+(?:\.\d+)*)(?:-([0-9A-Za-z.-]+))?(?:\+[0-9A-Za-z.-]+)?$`)
 
-// parseSemver also takes short forms such as "0.1", which advisories use as bounds.
-func parseSemver(version string) (versionKey, bool) {
+// ParseSemver also takes short forms such as "0.1", which advisories use as bounds.
+func ParseSemver(version string) (VersionKey, bool) {
 	match := semverShape().FindStringSubmatch(version)
 	if match == nil {
 		return nil, false
@@ -95,7 +98,7 @@ func parseSemver(version string) (versionKey, bool) {
 		return append(key, versionPart{rank: rankHighest}), true
 	}
 	for part := range strings.SplitSeq(match[2], ".") {
-		if isDigits(part) {
+		if IsDigits(part) {
 			key = append(key, numberPart(part))
 		} else {
 			key = append(key, versionPart{rankWord, part})
@@ -104,19 +107,19 @@ func parseSemver(version string) (versionKey, bool) {
 	return key, true
 }
 
-var pep440Shape = lazyRegexp(`^v?(?:(\d+)!)?(\d+(?:\.\d+)*)` +
+var pep440Shape = text.LazyRegexp(`^v?(?:(\d+)!)?(\d+(?:\.\d+)*)` +
 	`(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d*))?` +
 	`(-\d+|[-_.]?(?:post|rev|r)[-_.]?\d*)?` +
 	`([-_.]?dev[-_.]?\d*)?` +
 	`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
 
-func parsePEP440(version string) (versionKey, bool) {
+func parsePEP440(version string) (VersionKey, bool) {
 	match := pep440Shape().FindStringSubmatch(strings.ToLower(version))
 	if match == nil {
 		return nil, false
 	}
 	epoch, numbers, phase, phaseNumber, post, dev, local := match[1], match[2], match[3], match[4], match[5], match[6], match[7]
-	key := append(versionKey{numberPart(epoch)}, releaseKey(numbers)...)
+	key := append(VersionKey{numberPart(epoch)}, releaseKey(numbers)...)
 	switch {
 	case phase != "" && phase[0] <= 'b':
 		key = append(key, versionPart{rankWord, phase[:1]}, numberPart(phaseNumber))
@@ -128,8 +131,8 @@ func parsePEP440(version string) (versionKey, bool) {
 		key = append(key, versionPart{rank: rankHighest})
 	}
 	key = append(key, suffixPart(post, rankLowest), suffixPart(dev, rankHighest))
-	for part := range strings.FieldsFuncSeq(local, isNameSeparator) {
-		if isDigits(part) {
+	for part := range strings.FieldsFuncSeq(local, IsNameSeparator) {
+		if IsDigits(part) {
 			key = append(key, numberPart(part))
 		} else {
 			key = append(key, versionPart{rankLocalWord, part})
@@ -157,17 +160,17 @@ const (
 var mavenQualifiers = [...]string{"alpha", "beta", "milestone", "rc", "snapshot", "", "sp"}
 
 var (
-	mavenShape  = lazyRegexp(`^[a-z]*\d[\w.+-]*$`)
-	mavenTokens = lazyRegexp(`([.-]?)(\d+|[^\d.-]+)`)
+	mavenShape  = text.LazyRegexp(`^[a-z]*\d[\w.+-]*$`)
+	mavenTokens = text.LazyRegexp(`([.-]?)(\d+|[^\d.-]+)`)
 )
 
 // parseMavenVersion treats ".word" as "-word", as Maven has since 3.8.7.
-func parseMavenVersion(version string) (versionKey, bool) {
+func parseMavenVersion(version string) (VersionKey, bool) {
 	version = strings.ToLower(version)
 	if !mavenShape().MatchString(version) || strings.HasSuffix(version, "+") { // Gradle's "1.+" is a range
 		return nil, false
 	}
-	var key versionKey
+	var key VersionKey
 	group := 0 // where the parts after the last dash start
 	trim := func() {
 		for len(key) > group && key[len(key)-1].text == "" {
@@ -178,7 +181,7 @@ func parseMavenVersion(version string) (versionKey, bool) {
 	for i, token := range tokens {
 		separator, text := token[1], token[2]
 		part := versionPart{mavenDashNumber, strings.TrimLeft(text, "0")}
-		if !isDigits(text) {
+		if !IsDigits(text) {
 			beforeDigit := i+1 < len(tokens) && tokens[i+1][1] == ""
 			part = versionPart{mavenWord, mavenQualifier(text, beforeDigit)}
 		} else if separator == "." || i == 0 {
@@ -208,7 +211,7 @@ func mavenQualifier(word string, beforeDigit bool) string {
 	return word
 }
 
-func compareMavenKeys(a, b versionKey) int {
+func compareMavenKeys(a, b VersionKey) int {
 	for i := range max(len(a), len(b)) {
 		x, y := a.at(i), b.at(i)
 		// The shorter version is filled up with zeros or empty words, whichever the other has.
@@ -235,21 +238,21 @@ func mavenQualifierRank(word string) int {
 	return len(mavenQualifiers)
 }
 
-var fullSemver = lazyRegexp(`^v?\d+\.\d+\.\d+($|[-+])`)
+var fullSemver = text.LazyRegexp(`^v?\d+\.\d+\.\d+($|[-+])`)
 
-// isExactVersion reports whether the version names one release that can be
+// IsExactVersion reports whether the version names one release that can be
 // ordered. To npm and Cargo, "1.2" is a range.
-func isExactVersion(e ecosystem, version string) bool {
-	if len(version) > maxVersionBytes {
+func IsExactVersion(e Ecosystem, version string) bool {
+	if len(version) > limits.VersionBytes {
 		return false
 	}
-	_, ordered := versionOrderOf(e).parse(version)
-	return ordered && (e == ecosystemPyPI || e == ecosystemMaven || fullSemver().MatchString(version))
+	_, ordered := VersionOrderOf(e).Parse(version)
+	return ordered && (e == EcosystemPyPI || e == EcosystemMaven || fullSemver().MatchString(version))
 }
 
 // isPrerelease reports whether an installer passes over the version when it looks for the latest.
-func isPrerelease(e ecosystem, version string) bool {
-	if e == ecosystemPyPI {
+func isPrerelease(e Ecosystem, version string) bool {
+	if e == EcosystemPyPI {
 		match := pep440Shape().FindStringSubmatch(strings.ToLower(version))
 		return match != nil && match[3]+match[6] != ""
 	}
@@ -257,28 +260,28 @@ func isPrerelease(e ecosystem, version string) bool {
 	return strings.Contains(version, "-")
 }
 
-// latestVersion returns the highest release, or the highest pre-release if there is nothing else.
-func latestVersion(e ecosystem, versions []string) string {
-	order := versionOrderOf(e)
+// LatestVersion returns the highest release, or the highest pre-release if there is nothing else.
+func LatestVersion(e Ecosystem, versions []string) string {
+	order := VersionOrderOf(e)
 	var best string
-	var bestKey versionKey
+	var bestKey VersionKey
 	for _, version := range versions {
-		key, ok := order.parse(version)
+		key, ok := order.Parse(version)
 		if !ok {
 			continue
 		}
 		early, bestEarly := isPrerelease(e, version), isPrerelease(e, best)
-		if best == "" || bestEarly && !early || bestEarly == early && order.compare(key, bestKey) > 0 {
+		if best == "" || bestEarly && !early || bestEarly == early && order.Compare(key, bestKey) > 0 {
 			best, bestKey = version, key
 		}
 	}
 	return best
 }
 
-// isSameVersion reports whether two spellings mean one version.
-func isSameVersion(e ecosystem, a, b string) bool {
-	order := versionOrderOf(e)
-	keyA, okA := order.parse(a)
-	keyB, okB := order.parse(b)
-	return a == b || okA && okB && order.compare(keyA, keyB) == 0
+// IsSameVersion reports whether two spellings mean one version.
+func IsSameVersion(e Ecosystem, a, b string) bool {
+	order := VersionOrderOf(e)
+	keyA, okA := order.Parse(a)
+	keyB, okB := order.Parse(b)
+	return a == b || okA && okB && order.Compare(keyA, keyB) == 0
 }

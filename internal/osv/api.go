@@ -1,4 +1,4 @@
-package main
+package osv
 
 import (
 	"context"
@@ -10,94 +10,99 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 const (
-	publicOSVAPI   = "https://api.osv.dev"
-	osvBatchSize   = 1_000 // the most queries that the API takes at once
-	osvConnections = 8
-	osvUnanswered  = "the OSV API gave no answer about it"
+	PublicAPI   = "https://api.osv.dev"
+	batchSize   = 1_000 // the most queries that the API takes at once
+	connections = 8
+	Unanswered  = "the OSV API gave no answer about it"
 )
 
-type osvQuery struct {
+type Query struct {
 	Package struct {
-		Ecosystem ecosystem `json:"ecosystem"`
-		Name      string    `json:"name"`
+		Ecosystem model.Ecosystem `json:"ecosystem"`
+		Name      string          `json:"name"`
 	} `json:"package"`
 	Version   string `json:"version,omitempty"`
 	PageToken string `json:"page_token,omitempty"`
 
-	release release
+	release model.Release
 }
 
-func newOSVQuery(r release) osvQuery {
-	q := osvQuery{Version: r.version, release: r}
-	q.Package.Ecosystem, q.Package.Name = r.ecosystem, r.name
-	if r.ecosystem == ecosystemPyPI { // the API compares names exactly
-		q.Package.Name = r.key().name
-	} else if r.ecosystem != ecosystemMaven {
-		q.Version = strings.TrimPrefix(r.version, "v")
+func newQuery(r model.Release) Query {
+	q := Query{Version: r.Version, release: r}
+	q.Package.Ecosystem, q.Package.Name = r.Ecosystem, r.Name
+	if r.Ecosystem == model.EcosystemPyPI { // the API compares names exactly
+		q.Package.Name = r.Key().Name
+	} else if r.Ecosystem != model.EcosystemMaven {
+		q.Version = strings.TrimPrefix(r.Version, "v")
 	}
-	if isStandInVersion(r.version) { // which asks for every record of the package
+	if isStandInVersion(r.Version) { // which asks for every record of the package
 		q.Version = ""
 	}
 	return q
 }
 
-type osvAPI struct {
-	web     *fetcher
-	service webService
+type API struct {
+	Web     *web.Fetcher
+	Service web.Service
 }
 
-// ask looks up releases. After an outage it returns what it had learnt, with
+// Ask looks up releases. After an outage it returns what it had learnt, with
 // the other releases undecided, and the error.
-func (api osvAPI) ask(ctx context.Context, releases []release) (*osvAnswer, error) {
-	answer := newOSVAnswer(api.service.shown())
-	hits := map[string][]release{} // by record id
+func (api API) Ask(ctx context.Context, releases []model.Release) (*Answer, error) {
+	answer := newAnswer(api.Service.Shown())
+	hits := map[string][]model.Release{} // by record id
 	var outage error
-	for batch := range slices.Chunk(releases, osvBatchSize) {
+	for batch := range slices.Chunk(releases, batchSize) {
 		if outage == nil {
 			outage = api.queryBatch(ctx, batch, hits)
 		}
 		if outage == nil {
-			answer.data.AsOf = time.Now().UTC().Truncate(time.Second)
+			answer.Data.AsOf = time.Now().UTC().Truncate(time.Second)
 			continue
 		}
 		for _, r := range batch {
-			answer.leaveUndecided(r, osvUnanswered)
+			answer.leaveUndecided(r, Unanswered)
 		}
 	}
 	return answer, errors.Join(outage, api.describe(ctx, hits, answer))
 }
 
 // queryBatch sends the queries, then again those that have another page.
-func (api osvAPI) queryBatch(ctx context.Context, releases []release, hits map[string][]release) error {
-	var queries []osvQuery
+func (api API) queryBatch(ctx context.Context, releases []model.Release, hits map[string][]model.Release) error {
+	var queries []Query
 	for _, r := range releases {
-		queries = append(queries, newOSVQuery(r))
+		queries = append(queries, newQuery(r))
 	}
-	for range maxOSVPages {
-		body := toJSON(map[string][]osvQuery{"queries": queries}).raw()
-		reply, err := api.web.fetchJSON(ctx, fetchRequest{service: api.service, url: api.service.at("v1/querybatch"), json: []byte(body)})
+	for range limits.OSVPages {
+		body := text.ToJSON(map[string][]Query{"queries": queries}).Raw()
+		reply, err := api.Web.FetchJSON(ctx, web.FetchRequest{Service: api.Service, URL: api.Service.At("v1/querybatch"), JSON: []byte(body)})
 		if err != nil {
 			return err
 		}
-		var unfinished []osvQuery
+		var unfinished []Query
 		answered := 0
-		for i, result := range reply.get("results").items() {
-			if i >= len(queries) || result.kind() != jsonObject || result.get("vulns").present() && result.get("vulns").kind() != jsonArray {
+		for i, result := range reply.Get("results").Items() {
+			if i >= len(queries) || result.Kind() != text.JSONObject || result.Get("vulns").Present() && result.Get("vulns").Kind() != text.JSONArray {
 				return errors.New("its results do not line up with the queries")
 			}
-			for _, hit := range result.get("vulns").items() {
-				id := hit.get("id").str()
+			for _, hit := range result.Get("vulns").Items() {
+				id := hit.Get("id").Str()
 				if id == "" {
 					return errors.New("it lists an advisory without an id")
 				}
-				if r := queries[i].release; isMalwareID(id) || !isStandInVersion(r.version) {
+				if r := queries[i].release; IsMalwareID(id) || !isStandInVersion(r.Version) {
 					hits[id] = append(hits[id], r)
 				}
 			}
-			if queries[i].PageToken = result.get("next_page_token").str(); queries[i].PageToken != "" {
+			if queries[i].PageToken = result.Get("next_page_token").Str(); queries[i].PageToken != "" {
 				unfinished = append(unfinished, queries[i])
 			}
 			answered++
@@ -109,50 +114,50 @@ func (api osvAPI) queryBatch(ctx context.Context, releases []release, hits map[s
 			return nil
 		}
 	}
-	return fmt.Errorf("more than the limit of %d pages", maxOSVPages)
+	return fmt.Errorf("more than the limit of %d pages", limits.OSVPages)
 }
 
 // describe fetches the record behind each id. The API has said that it affects
 // the release, so a record that cannot be had is still a match, with its id alone.
-func (api osvAPI) describe(ctx context.Context, hits map[string][]release, answer *osvAnswer) error {
+func (api API) describe(ctx context.Context, hits map[string][]model.Release, answer *Answer) error {
 	ids := slices.Sorted(maps.Keys(hits))
-	matches, failures := make([]map[release]advisoryMatch, len(ids)), make([]error, len(ids))
+	matches, failures := make([]map[model.Release]advisoryMatch, len(ids)), make([]error, len(ids))
 	var outage atomic.Pointer[error] // spares the other records their retries
-	inParallel(len(ids), osvConnections, func(i int) {
-		var v jsonValue
+	model.InParallel(len(ids), connections, func(i int) {
+		var v text.JSONValue
 		if err := outage.Load(); err != nil {
 			failures[i] = *err
 		} else {
-			v, failures[i] = api.web.fetchJSON(ctx, fetchRequest{service: api.service, url: api.service.at("v1/vulns/" + url.PathEscape(ids[i])), limit: maxAdvisoryBytes})
+			v, failures[i] = api.Web.FetchJSON(ctx, web.FetchRequest{Service: api.Service, URL: api.Service.At("v1/vulns/" + url.PathEscape(ids[i])), Limit: limits.AdvisoryBytes})
 		}
-		if err := failures[i]; err != nil && !isNotFound(err) {
+		if err := failures[i]; err != nil && !web.IsNotFound(err) {
 			outage.Store(&err)
-		} else if err == nil && v.get("id").str() == "" {
+		} else if err == nil && v.Get("id").Str() == "" {
 			failures[i] = errors.New("the answer is no OSV record")
 		}
-		matches[i] = matchesOfHit(ids[i], osvRecord{v}, hits[ids[i]])
+		matches[i] = matchesOfHit(ids[i], record{v}, hits[ids[i]])
 	})
 	var failure error
 	for i, id := range ids {
 		for r, match := range matches[i] {
-			answer.matches[r] = append(answer.matches[r], match)
+			answer.Matches[r] = append(answer.Matches[r], match)
 		}
 		if failure == nil && failures[i] != nil {
-			failure = fmt.Errorf("the record %s could not be fetched, so its severity and fix are unknown: %w", clip(id, longestAdvisoryText), failures[i])
+			failure = fmt.Errorf("the record %s could not be fetched, so its severity and fix are unknown: %w", text.Clip(id, longestAdvisoryText), failures[i])
 		}
 	}
 	return failure
 }
 
-func matchesOfHit(id string, record osvRecord, releases []release) map[release]advisoryMatch {
+func matchesOfHit(id string, record record, releases []model.Release) map[model.Release]advisoryMatch {
 	if record.withdrawn() {
 		return nil
 	}
 	a, entries := record.advisory(), record.entriesByPackage()
-	a.id = clip(id, longestAdvisoryText)
-	matches := map[release]advisoryMatch{}
+	a.id = text.Clip(id, longestAdvisoryText)
+	matches := map[model.Release]advisoryMatch{}
 	for _, r := range releases {
-		if ruling := ruleOnRelease(id, r, entries[r.key()]); ruling.affected || !isStandInVersion(r.version) {
+		if ruling := ruleOnRelease(id, r, entries[r.Key()]); ruling.affected || !isStandInVersion(r.Version) {
 			matches[r] = ruling.match(a)
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package osv
 
 import (
 	"archive/zip"
@@ -17,47 +17,51 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// An osvSearch is one pass over a database. Nothing is indexed or kept but the
+// An search is one pass over a database. Nothing is indexed or kept but the
 // matches, so memory does not grow with the records' text.
-type osvSearch struct {
-	wanted map[packageKey][]release
+type search struct {
+	wanted map[model.PackageKey][]model.Release
 	names  map[string]bool // of the wanted packages, as appendLooseName spells them
 
 	mutex    sync.Mutex
-	answer   *osvAnswer
+	answer   *Answer
 	modified map[string]time.Time // of each record on a wanted package
-	rulings  map[string]map[release]osvOutcome
-	newest   map[ecosystem]string // the latest "modified" among its records
+	rulings  map[string]map[model.Release]outcome
+	newest   map[model.Ecosystem]string // the latest "modified" among its records
 }
 
-// An osvOutcome is a match, or the doubt that stands in its place.
-type osvOutcome struct {
+// An outcome is a match, or the doubt that stands in its place.
+type outcome struct {
 	match advisoryMatch
 	doubt string
 }
 
-// searchOSVDatabase compares releases with the records in zips, JSON files and folders of either.
-func searchOSVDatabase(ctx context.Context, paths []string, releases []release) (*osvAnswer, error) {
-	s := &osvSearch{
-		wanted: map[packageKey][]release{}, names: map[string]bool{}, answer: newOSVAnswer(strings.Join(paths, ", ")),
-		modified: map[string]time.Time{}, rulings: map[string]map[release]osvOutcome{}, newest: map[ecosystem]string{},
+// SearchDatabase compares releases with the records in zips, JSON files and folders of either.
+func SearchDatabase(ctx context.Context, paths []string, releases []model.Release) (*Answer, error) {
+	s := &search{
+		wanted: map[model.PackageKey][]model.Release{}, names: map[string]bool{}, answer: newAnswer(strings.Join(paths, ", ")),
+		modified: map[string]time.Time{}, rulings: map[string]map[model.Release]outcome{}, newest: map[model.Ecosystem]string{},
 	}
 	for _, r := range releases {
-		s.wanted[r.key()] = append(s.wanted[r.key()], r)
-		s.names[string(appendLooseName(nil, []byte(r.name)))] = true
+		s.wanted[r.Key()] = append(s.wanted[r.Key()], r)
+		s.names[string(appendLooseName(nil, []byte(r.Name)))] = true
 	}
 	for _, path := range paths {
-		records, faults := s.answer.data.Records, len(s.answer.faults)
+		records, faults := s.answer.Data.Records, len(s.answer.Faults)
 		s.readPath(ctx, path)
-		slices.SortFunc(s.answer.faults[faults:], func(a, b gap) int { return cmp.Compare(a.Location, b.Location) })
+		slices.SortFunc(s.answer.Faults[faults:], func(a, b model.Gap) int { return cmp.Compare(a.Location, b.Location) })
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case s.answer.data.Records > records:
-		case len(s.answer.faults) > faults:
-			return nil, fmt.Errorf("%s: %s", s.answer.faults[faults].Location, s.answer.faults[faults].Detail)
+		case s.answer.Data.Records > records:
+		case len(s.answer.Faults) > faults:
+			return nil, fmt.Errorf("%s: %s", s.answer.Faults[faults].Location, s.answer.Faults[faults].Detail)
 		default:
 			return nil, fmt.Errorf("%s holds no OSV records; give an all.zip from OSV, or a folder of such zips or of .json records", path)
 		}
@@ -66,38 +70,38 @@ func searchOSVDatabase(ctx context.Context, paths []string, releases []release) 
 	return s.answer, nil
 }
 
-func (s *osvSearch) conclude(releases []release) {
+func (s *search) conclude(releases []model.Release) {
 	for _, outcomes := range s.rulings {
 		for r, outcome := range outcomes {
 			if outcome.doubt != "" {
 				s.answer.leaveUndecided(r, outcome.doubt)
 			} else {
-				s.answer.matches[r] = append(s.answer.matches[r], outcome.match)
+				s.answer.Matches[r] = append(s.answer.Matches[r], outcome.match)
 			}
 		}
 	}
 	// The data is as old as the stalest ecosystem that was needed.
 	stalest, latest := "", ""
 	for _, r := range releases {
-		if stamp, covered := s.newest[r.ecosystem]; stamp > "1970" { // some exports have a zero time
+		if stamp, covered := s.newest[r.Ecosystem]; stamp > "1970" { // some exports have a zero time
 			stalest = min(stamp, cmp.Or(stalest, stamp))
 		} else if !covered {
-			s.answer.leaveUndecided(r, fmt.Sprintf("the database has no records of %s; add OSV's %[1]s/all.zip", r.ecosystem))
+			s.answer.leaveUndecided(r, fmt.Sprintf("the database has no records of %s; add OSV's %[1]s/all.zip", r.Ecosystem))
 		}
 	}
 	for _, stamp := range s.newest {
 		latest = max(latest, stamp)
 	}
-	s.answer.data.AsOf, _ = time.Parse(time.RFC3339, cmp.Or(stalest, latest))
+	s.answer.Data.AsOf, _ = time.Parse(time.RFC3339, cmp.Or(stalest, latest))
 }
 
-// An osvFile is a record that has yet to be opened.
-type osvFile struct {
+// An file is a record that has yet to be opened.
+type file struct {
 	name string
 	open func() (io.ReadCloser, error)
 }
 
-func (s *osvSearch) readPath(ctx context.Context, root string) {
+func (s *search) readPath(ctx context.Context, root string) {
 	if info, err := os.Stat(root); err == nil && info.IsDir() {
 		root += string(filepath.Separator) // which makes the walk enter a link to a folder
 	}
@@ -109,7 +113,7 @@ func (s *osvSearch) readPath(ctx context.Context, root string) {
 		case entry.IsDir() && path != root && entry.Name()[0] == '.':
 			return fs.SkipDir
 		case entry.IsDir() || path != root && entry.Name()[0] == '.':
-		case (extension == ".json" || extension == ".zip") && !entry.Type().IsRegular() && !isRegularFile(path):
+		case (extension == ".json" || extension == ".zip") && !entry.Type().IsRegular() && !text.IsRegularFile(path):
 			s.addFault(path, errors.New("not a regular file")) // opening a pipe would wait for ever
 		case extension == ".json":
 			loose = append(loose, path)
@@ -122,12 +126,12 @@ func (s *osvSearch) readPath(ctx context.Context, root string) {
 		}
 		return ctx.Err()
 	})
-	s.readFiles(ctx, "", len(loose), func(i int) osvFile {
-		return osvFile{loose[i], func() (io.ReadCloser, error) { return os.Open(loose[i]) }}
+	s.readFiles(ctx, "", len(loose), func(i int) file {
+		return file{loose[i], func() (io.ReadCloser, error) { return os.Open(loose[i]) }}
 	})
 }
 
-func (s *osvSearch) readZip(ctx context.Context, path string) {
+func (s *search) readZip(ctx context.Context, path string) {
 	archive, err := zip.OpenReader(path)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // nothing is unpacked to disk
 		s.addFault(path, err)
@@ -137,23 +141,23 @@ func (s *osvSearch) readZip(ctx context.Context, path string) {
 	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool {
 		return !strings.HasSuffix(f.Name, ".json") || strings.HasPrefix(f.Name, "__MACOSX/")
 	})
-	s.readFiles(ctx, path+"/", len(members), func(i int) osvFile { return osvFile{members[i].Name, members[i].Open} })
+	s.readFiles(ctx, path+"/", len(members), func(i int) file { return file{members[i].Name, members[i].Open} })
 }
 
-func (s *osvSearch) addFault(path string, err error) {
+func (s *search) addFault(path string, err error) {
 	if cause := new(fs.PathError); errors.As(err, &cause) {
 		err = cause.Err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.answer.faults = append(s.answer.faults, gap{gapUnreadable, displayPath(path), err.Error()})
+	s.answer.Faults = append(s.answer.Faults, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
 }
 
 // readFiles shares out the records in runs, so that workers seldom need the lock.
-func (s *osvSearch) readFiles(ctx context.Context, prefix string, count int, file func(int) osvFile) {
+func (s *search) readFiles(ctx context.Context, prefix string, count int, file func(int) file) {
 	const run = 512
-	inParallel((count+run-1)/run, runtime.GOMAXPROCS(0), func(n int) {
-		w := osvWorker{search: s, newest: map[ecosystem]string{}}
+	model.InParallel((count+run-1)/run, runtime.GOMAXPROCS(0), func(n int) {
+		w := worker{search: s, newest: map[model.Ecosystem]string{}}
 		for i := n * run; i < min(count, (n+1)*run) && ctx.Err() == nil; i++ {
 			f := file(i)
 			if err := w.read(f); err != nil {
@@ -162,42 +166,42 @@ func (s *osvSearch) readFiles(ctx context.Context, prefix string, count int, fil
 		}
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		s.answer.data.Records += w.records
+		s.answer.Data.Records += w.records
 		for e, stamp := range w.newest {
 			s.newest[e] = max(s.newest[e], stamp)
 		}
 	})
 }
 
-type osvWorker struct {
-	search  *osvSearch
+type worker struct {
+	search  *search
 	text    bytes.Buffer
 	name    []byte
 	records int
-	newest  map[ecosystem]string
+	newest  map[model.Ecosystem]string
 }
 
-func (w *osvWorker) read(f osvFile) error {
+func (w *worker) read(f file) error {
 	r, err := f.open()
 	if err != nil {
 		return err
 	}
 	defer r.Close()
 	w.text.Reset()
-	if _, err := w.text.ReadFrom(io.LimitReader(r, maxAdvisoryBytes+1)); err != nil {
+	if _, err := w.text.ReadFrom(io.LimitReader(r, limits.AdvisoryBytes+1)); err != nil {
 		return err
 	}
-	if w.text.Len() > maxAdvisoryBytes {
-		return fmt.Errorf("larger than the limit of %d MB for one record", maxAdvisoryBytes>>20)
+	if w.text.Len() > limits.AdvisoryBytes {
+		return fmt.Errorf("larger than the limit of %d MB for one record", limits.AdvisoryBytes>>20)
 	}
 	if !w.passOver(w.text.Bytes()) {
-		record, err := parseOSVRecord(w.text.String())
+		record, err := parseRecord(w.text.String())
 		if err != nil {
 			return err
 		}
 		entries := record.entriesByPackage()
 		for key := range entries {
-			w.note(key.ecosystem, []byte(record.get("modified").str()))
+			w.note(key.Ecosystem, []byte(record.Get("modified").Str()))
 		}
 		w.search.weigh(record, entries)
 	}
@@ -205,7 +209,7 @@ func (w *osvWorker) read(f osvFile) error {
 	return nil
 }
 
-func (w *osvWorker) note(e ecosystem, modified []byte) {
+func (w *worker) note(e model.Ecosystem, modified []byte) {
 	if stamp, known := w.newest[e]; !known || string(modified) > stamp { // UTC in RFC 3339 sorts as text
 		w.newest[e] = string(modified)
 	}
@@ -213,7 +217,7 @@ func (w *osvWorker) note(e ecosystem, modified []byte) {
 
 // passOver spares nearly every record from being parsed: it accounts for one
 // that plainly names no wanted package. In any doubt it returns false.
-func (w *osvWorker) passOver(text []byte) bool {
+func (w *worker) passOver(text []byte) bool {
 	if !bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")) {
 		return false
 	}
@@ -225,7 +229,7 @@ func (w *osvWorker) passOver(text []byte) bool {
 	modified, _ := nextJSONMember(text, "modified")
 	named := false
 	for name, rest := nextJSONMember(text, "ecosystem"); rest != nil && modified != nil; name, rest = nextJSONMember(rest, "ecosystem") {
-		w.note(osvEcosystem(string(name)), modified)
+		w.note(ecosystem(string(name)), modified)
 		named = true
 	}
 	return named
@@ -258,7 +262,7 @@ func appendLooseName(b, name []byte) []byte {
 		if 'A' <= c && c <= 'Z' {
 			c += 'a' - 'A'
 		}
-		if !isNameSeparator(rune(c)) {
+		if !model.IsNameSeparator(rune(c)) {
 			b = append(b, c)
 		}
 	}
@@ -266,25 +270,25 @@ func appendLooseName(b, name []byte) []byte {
 }
 
 // weigh applies a record to the wanted releases. Of several copies of a record the newest counts, so a later dump can withdraw it.
-func (s *osvSearch) weigh(record osvRecord, entries map[packageKey][]jsonValue) {
-	maps.DeleteFunc(entries, func(key packageKey, _ []jsonValue) bool { return s.wanted[key] == nil })
+func (s *search) weigh(record record, entries map[model.PackageKey][]text.JSONValue) {
+	maps.DeleteFunc(entries, func(key model.PackageKey, _ []text.JSONValue) bool { return s.wanted[key] == nil })
 	if len(entries) == 0 && !record.withdrawn() {
 		return
 	}
 	a := record.advisory()
-	outcomes := map[release]osvOutcome{}
+	outcomes := map[model.Release]outcome{}
 	for key, list := range entries {
 		for _, r := range s.wanted[key] {
 			switch ruling := ruleOnRelease(a.id, r, list); {
 			case record.withdrawn():
 			case ruling.affected:
-				outcomes[r] = osvOutcome{match: ruling.match(a)}
+				outcomes[r] = outcome{match: ruling.match(a)}
 			case ruling.doubt != "":
-				outcomes[r] = osvOutcome{doubt: a.id + " may affect it: " + ruling.doubt}
+				outcomes[r] = outcome{doubt: a.id + " may affect it: " + ruling.doubt}
 			}
 		}
 	}
-	modified, _ := time.Parse(time.RFC3339, record.get("modified").str())
+	modified, _ := time.Parse(time.RFC3339, record.Get("modified").Str())
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	switch earlier, known := s.modified[a.id]; {

@@ -1,10 +1,12 @@
-package main
+package osv
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
 )
 
 // mergeAliases groups the matches that describe one flaw. Aliases are symmetric
@@ -57,7 +59,7 @@ type flaw struct {
 	cwe string
 }
 
-func newFlaw(e ecosystem, group []advisoryMatch) flaw {
+func newFlaw(e model.Ecosystem, group []advisoryMatch) flaw {
 	f := flaw{advisoryMatch: group[0]}
 	for _, m := range group {
 		f.ids = append(append(f.ids, m.id), m.aliases...)
@@ -65,7 +67,7 @@ func newFlaw(e ecosystem, group []advisoryMatch) flaw {
 		if compareRatings(m.rating, f.rating) > 0 {
 			f.rating = m.rating
 		}
-		if slices.Contains(m.cwes, cweMalware) || isMalwareID(m.id) {
+		if slices.Contains(m.cwes, cweMalware) || IsMalwareID(m.id) {
 			f.cwe = cweMalware
 		} else if len(m.cwes) > 0 {
 			f.cwe = cmp.Or(f.cwe, m.cwes[0])
@@ -73,53 +75,53 @@ func newFlaw(e ecosystem, group []advisoryMatch) flaw {
 	}
 	slices.Sort(f.ids)
 	f.ids = slices.Compact(f.ids)
-	if e == ecosystemGo && f.fixed != "" {
+	if e == model.EcosystemGo && f.fixed != "" {
 		f.fixed = "v" + strings.TrimPrefix(f.fixed, "v")
 	}
 	return f
 }
 
-func (f flaw) rule(name string) *rule {
-	r := &rule{
-		id: ruleID("osv/" + f.id), check: checkDependency, kind: kindExposure, level: evidenceStatic, apart: true,
-		severity: f.rating.severity, cwe: cmp.Or(f.cwe, "CWE-1395"), owasp: "MCP04",
-		title: cmp.Or(f.summary, "has a known vulnerability"),
-		why:   "A published advisory names this version as affected.",
-		fix:   fmt.Sprintf("The advisory names no fixed version: replace %s, or make sure that the server cannot reach the flaw.", name),
+func (f flaw) rule(name string) *model.Rule {
+	r := &model.Rule{
+		ID: model.RuleID("osv/" + f.id), Check: model.CheckDependency, Kind: model.KindExposure, Level: model.EvidenceStatic, Apart: true,
+		Severity: f.rating.severity, CWE: cmp.Or(f.cwe, "CWE-1395"), OWASP: "MCP04",
+		Title: cmp.Or(f.summary, "has a known vulnerability"),
+		Why:   "A published advisory names this version as affected.",
+		Fix:   fmt.Sprintf("The advisory names no fixed version: replace %s, or make sure that the server cannot reach the flaw.", name),
 	}
 	if f.fixed != "" {
-		r.fix = fmt.Sprintf("Upgrade %s to %s or later.", name, f.fixed)
+		r.Fix = fmt.Sprintf("Upgrade %s to %s or later.", name, f.fixed)
 	}
 	switch {
 	case f.cwe == cweMalware:
-		r.check, r.kind, r.severity = checkMalware, kindThreat, severityCritical
-		r.why = "This version has been reported as malicious."
-		r.fix = "Do not install it. Where it was installed, treat the machine as compromised and replace its credentials."
+		r.Check, r.Kind, r.Severity = model.CheckMalware, model.KindThreat, model.SeverityCritical
+		r.Why = "This version has been reported as malicious."
+		r.Fix = "Do not install it. Where it was installed, treat the machine as compromised and replace its credentials."
 		if f.fixed != "" {
-			r.fix += fmt.Sprintf(" The advisory does not cover %s.", f.fixed)
+			r.Fix += fmt.Sprintf(" The advisory does not cover %s.", f.fixed)
 		}
 	case f.rating.basis == ratedNotAtAll && f.notice != "":
-		r.severity = severityLow
+		r.Severity = model.SeverityLow
 	case f.rating.basis == ratedNotAtAll:
-		r.severity = severityMedium
+		r.Severity = model.SeverityMedium
 	}
 	return r
 }
 
-// advisoryObservations makes one observation for each flaw of a release, which the server names at one place or more.
-func advisoryObservations(uses []dependency, matches []advisoryMatch) []observation {
+// AdvisoryObservations makes one observation for each flaw of a release, which the server names at one place or more.
+func AdvisoryObservations(uses []model.Dependency, matches []advisoryMatch) []model.Observation {
 	if len(matches) == 0 {
 		return nil
 	}
 	d := uses[0]
-	var others []place
+	var others []model.Place
 	for _, use := range uses[1:] {
-		others = append(others, place{Subject: use.label(), Location: "dependencies", Position: use.position})
+		others = append(others, model.Place{Subject: use.Label(), Location: "dependencies", Position: use.Position})
 	}
-	forDevelopment := !slices.ContainsFunc(uses, func(use dependency) bool { return !use.development })
-	var seen []observation
+	forDevelopment := !slices.ContainsFunc(uses, func(use model.Dependency) bool { return !use.Development })
+	var seen []model.Observation
 	for _, group := range mergeAliases(matches) {
-		f := newFlaw(d.ecosystem, group)
+		f := newFlaw(d.Ecosystem, group)
 		facts := []string{strings.Join(f.ids, ", ")}
 		switch {
 		case f.notice != "":
@@ -136,9 +138,9 @@ func advisoryObservations(uses []dependency, matches []advisoryMatch) []observat
 		if f.link != "" {
 			facts = append(facts, f.link)
 		}
-		seen = append(seen, observation{
-			outside: f.rule(d.name), subject: d.label(), location: "dependencies", position: d.position, related: others,
-			detail: strings.Join(facts, "; "), quote: quoteAll(d.coordinate()), found: f.id, aliases: f.ids,
+		seen = append(seen, model.Observation{
+			Outside: f.rule(d.Name), Subject: d.Label(), Location: "dependencies", Position: d.Position, Related: others,
+			Detail: strings.Join(facts, "; "), Quote: model.QuoteAll(d.Coordinate()), Found: f.id, Aliases: f.ids,
 		})
 	}
 	return seen

@@ -1,10 +1,14 @@
-package main
+package osv
 
 import (
 	"cmp"
 	"errors"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // An advisory is what a report needs of one OSV record.
@@ -25,160 +29,160 @@ type advisoryMatch struct {
 	notice string         // such as "unmaintained", for a record that is no vulnerability
 }
 
-// An osvAnswer is what a database or the API knows about some releases.
-type osvAnswer struct {
-	data      advisoryRecord
-	matches   map[release][]advisoryMatch
-	undecided map[release]string // why a release cannot be called clean
-	outage    string             // why the API stopped answering
-	faults    []gap              // parts of the data that could not be read
+// An Answer is what a database or the API knows about some releases.
+type Answer struct {
+	Data      model.AdvisoryRecord
+	Matches   map[model.Release][]advisoryMatch
+	Undecided map[model.Release]string // why a release cannot be called clean
+	Outage    string                   // why the API stopped answering
+	Faults    []model.Gap              // parts of the data that could not be read
 }
 
-func newOSVAnswer(source string) *osvAnswer {
-	return &osvAnswer{data: advisoryRecord{Source: source}, matches: map[release][]advisoryMatch{}, undecided: map[release]string{}}
+func newAnswer(source string) *Answer {
+	return &Answer{Data: model.AdvisoryRecord{Source: source}, Matches: map[model.Release][]advisoryMatch{}, Undecided: map[model.Release]string{}}
 }
 
 // leaveUndecided keeps the least of several reasons, since records arrive in no fixed order.
-func (a *osvAnswer) leaveUndecided(r release, reason string) {
-	a.undecided[r] = min(reason, cmp.Or(a.undecided[r], reason))
+func (a *Answer) leaveUndecided(r model.Release, reason string) {
+	a.Undecided[r] = min(reason, cmp.Or(a.Undecided[r], reason))
 }
 
-// An osvRecord is one record in the OSV schema.
-type osvRecord struct{ jsonValue }
+// An record is one record in the OSV schema.
+type record struct{ text.JSONValue }
 
-func parseOSVRecord(text string) (osvRecord, error) {
-	v, err := parseServerJSON(strings.TrimPrefix(text, "\ufeff"))
-	if err == nil && v.get("id").str() == "" {
+func parseRecord(content string) (record, error) {
+	v, err := text.ParseServerJSON(strings.TrimPrefix(content, "\ufeff"))
+	if err == nil && v.Get("id").Str() == "" {
 		err = errors.New(`not an OSV record: it has no "id"`)
 	}
-	return osvRecord{v}, err
+	return record{v}, err
 }
 
-func (r osvRecord) withdrawn() bool { return r.get("withdrawn").str() != "" }
+func (r record) withdrawn() bool { return r.Get("withdrawn").Str() != "" }
 
-// osvEcosystem drops a suffix such as Maven's ":<repository URL>".
-func osvEcosystem(name string) ecosystem {
+// ecosystem drops a suffix such as Maven's ":<repository URL>".
+func ecosystem(name string) model.Ecosystem {
 	name, _, _ = strings.Cut(name, ":")
-	return ecosystem(name)
+	return model.Ecosystem(name)
 }
 
 // entriesByPackage groups the record's "affected" entries.
-func (r osvRecord) entriesByPackage() map[packageKey][]jsonValue {
-	entries := map[packageKey][]jsonValue{}
-	for _, entry := range r.get("affected").items() {
-		named := entry.get("package")
-		key := release{ecosystem: osvEcosystem(named.get("ecosystem").str()), name: named.get("name").str()}.key()
+func (r record) entriesByPackage() map[model.PackageKey][]text.JSONValue {
+	entries := map[model.PackageKey][]text.JSONValue{}
+	for _, entry := range r.Get("affected").Items() {
+		named := entry.Get("package")
+		key := model.Release{Ecosystem: ecosystem(named.Get("ecosystem").Str()), Name: named.Get("name").Str()}.Key()
 		entries[key] = append(entries[key], entry)
 	}
 	return entries
 }
 
 // advisory copies its strings, so that the record's text need not be kept.
-func (r osvRecord) advisory() *advisory {
+func (r record) advisory() *advisory {
 	keep := func(texts []string) []string {
 		for i := range texts {
-			texts[i] = strings.Clone(clip(texts[i], longestAdvisoryText))
+			texts[i] = strings.Clone(text.Clip(texts[i], longestAdvisoryText))
 		}
 		return texts
 	}
 	link := ""
-	for _, reference := range r.get("references").items() {
-		if link == "" || reference.get("type").str() == "ADVISORY" {
-			link = reference.get("url").str()
+	for _, reference := range r.Get("references").Items() {
+		if link == "" || reference.Get("type").Str() == "ADVISORY" {
+			link = reference.Get("url").Str()
 		}
-		if reference.get("type").str() == "ADVISORY" {
+		if reference.Get("type").Str() == "ADVISORY" {
 			break
 		}
 	}
-	opening, _, _ := strings.Cut(strings.TrimSpace(r.get("details").str()), "\n")
-	opening = clip(opening, longestAdvisoryText/2)
-	texts := keep([]string{r.get("id").str(), cmp.Or(strings.TrimSpace(r.get("summary").str()), opening), link})
+	opening, _, _ := strings.Cut(strings.TrimSpace(r.Get("details").Str()), "\n")
+	opening = text.Clip(opening, longestAdvisoryText/2)
+	texts := keep([]string{r.Get("id").Str(), cmp.Or(strings.TrimSpace(r.Get("summary").Str()), opening), link})
 	return &advisory{
 		id: texts[0], summary: texts[1], link: texts[2],
-		aliases: keep(r.get("aliases").strings()),
-		cwes:    keep(r.get("database_specific", "cwe_ids").strings()),
-		rating:  rateAdvisory(r.jsonValue),
+		aliases: keep(r.Get("aliases").Strings()),
+		cwes:    keep(r.Get("database_specific", "cwe_ids").Strings()),
+		rating:  rateAdvisory(r.JSONValue),
 	}
 }
 
 const longestAdvisoryText = 300
 
-// An osvRuling says whether a record affects a release.
-type osvRuling struct {
+// An ruling says whether a record affects a release.
+type ruling struct {
 	affected bool
 	doubt    string // a bound that cannot be ordered, which leaves the question open
 	fixed    string
-	entry    jsonValue // the one that decided
+	entry    text.JSONValue // the one that decided
 }
 
-func (r osvRuling) match(a *advisory) advisoryMatch {
+func (r ruling) match(a *advisory) advisoryMatch {
 	return advisoryMatch{
 		advisory: a,
 		rating:   cmp.Or(rateAdvisory(r.entry), a.rating),
 		fixed:    strings.Clone(r.fixed),
-		notice:   strings.Clone(r.entry.get("database_specific", "informational").str()),
+		notice:   strings.Clone(r.entry.Get("database_specific", "informational").Str()),
 	}
 }
 
 // Two versions stand in for one that is not known. Such a package is never
 // clean, but a report of malware can still cover whatever it resolves to.
 const (
-	versionNewest = "(newest)"
-	versionAny    = "(any)"
+	VersionNewest = "(newest)"
+	VersionAny    = "(any)"
 )
 
-func isStandInVersion(version string) bool { return version == versionNewest || version == versionAny }
+func isStandInVersion(version string) bool { return version == VersionNewest || version == VersionAny }
 
-func isMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
+func IsMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
 
-// ruleOnStandIn looks for a range with no end, which for versionAny must have no start either.
-func ruleOnStandIn(version string, entries []jsonValue) osvRuling {
+// ruleOnStandIn looks for a range with no end, which for VersionAny must have no start either.
+func ruleOnStandIn(version string, entries []text.JSONValue) ruling {
 	for _, entry := range entries {
-		for _, value := range entry.get("ranges").items() {
-			open, whole := value.get("type").str() != "GIT" && !value.get("events").isEmpty(), false
-			for _, event := range value.get("events").items() {
-				start := event.get("introduced").str()
+		for _, value := range entry.Get("ranges").Items() {
+			open, whole := value.Get("type").Str() != "GIT" && !value.Get("events").IsEmpty(), false
+			for _, event := range value.Get("events").Items() {
+				start := event.Get("introduced").Str()
 				open, whole = open && start != "", whole || start == "0"
 			}
-			if open && (whole || version == versionNewest) {
-				return osvRuling{affected: true, entry: entry}
+			if open && (whole || version == VersionNewest) {
+				return ruling{affected: true, entry: entry}
 			}
 		}
 	}
-	return osvRuling{}
+	return ruling{}
 }
 
 // ruleOnRelease applies the OSV schema's evaluation to a package's entries in the record with this id.
-func ruleOnRelease(id string, r release, entries []jsonValue) osvRuling {
-	var ruling osvRuling
-	if isStandInVersion(r.version) {
-		if isMalwareID(id) {
-			ruling = ruleOnStandIn(r.version, entries)
+func ruleOnRelease(id string, r model.Release, entries []text.JSONValue) ruling {
+	var ruling ruling
+	if isStandInVersion(r.Version) {
+		if IsMalwareID(id) {
+			ruling = ruleOnStandIn(r.Version, entries)
 		}
 		return ruling
 	}
 	for _, entry := range entries {
-		listed := entry.get("versions").strings()
-		affected := slices.ContainsFunc(listed, func(v string) bool { return isSameVersion(r.ecosystem, v, r.version) })
+		listed := entry.Get("versions").Strings()
+		affected := slices.ContainsFunc(listed, func(v string) bool { return model.IsSameVersion(r.Ecosystem, v, r.Version) })
 		decidable := len(listed) > 0
-		for _, value := range entry.get("ranges").items() {
-			order := versionOrderOf(r.ecosystem)
-			switch value.get("type").str() {
+		for _, value := range entry.Get("ranges").Items() {
+			order := model.VersionOrderOf(r.Ecosystem)
+			switch value.Get("type").Str() {
 			case "ECOSYSTEM":
 			case "SEMVER":
-				if _, ok := parseSemver(r.version); ok {
-					order = versionOrderOf(ecosystemNPM)
+				if _, ok := model.ParseSemver(r.Version); ok {
+					order = model.VersionOrderOf(model.EcosystemNPM)
 				}
 			default: // GIT ranges hold commits
 				continue
 			}
 			decidable = true
-			inside, fixed, unordered := placeInRange(order, r.version, value.get("events"))
+			inside, fixed, unordered := placeInRange(order, r.Version, value.Get("events"))
 			if unordered != "" {
-				ruling.doubt = "the bound " + clip(unordered, maxVersionBytes) + " cannot be ordered"
+				ruling.doubt = "the bound " + text.Clip(unordered, limits.VersionBytes) + " cannot be ordered"
 			}
 			if inside && (fixed != "" || !isPastLastKnown(r, entry)) {
-				affected, ruling.fixed = true, laterVersion(r.ecosystem, ruling.fixed, fixed)
+				affected, ruling.fixed = true, laterVersion(r.Ecosystem, ruling.fixed, fixed)
 			}
 		}
 		if !decidable {
@@ -192,64 +196,64 @@ func ruleOnRelease(id string, r release, entries []jsonValue) osvRuling {
 }
 
 // isPastLastKnown reads the upper bound that GitHub keeps beside a range that it leaves open.
-func isPastLastKnown(r release, entry jsonValue) bool {
-	operator, bound, _ := strings.Cut(entry.get("database_specific", "last_known_affected_version_range").str(), " ")
-	order := versionOrderOf(r.ecosystem)
-	key, _ := order.parse(r.version)
-	last, ordered := order.parse(bound)
-	past := order.compare(key, last)
+func isPastLastKnown(r model.Release, entry text.JSONValue) bool {
+	operator, bound, _ := strings.Cut(entry.Get("database_specific", "last_known_affected_version_range").Str(), " ")
+	order := model.VersionOrderOf(r.Ecosystem)
+	key, _ := order.Parse(r.Version)
+	last, ordered := order.Parse(bound)
+	past := order.Compare(key, last)
 	return ordered && (operator == "<" && past >= 0 || operator == "<=" && past > 0)
 }
 
 // laterVersion returns the higher of two versions, of which either may be empty.
-func laterVersion(e ecosystem, a, b string) string {
-	order := versionOrderOf(e)
-	keyA, _ := order.parse(a)
-	keyB, _ := order.parse(b)
-	if a == "" || b != "" && order.compare(keyA, keyB) < 0 {
+func laterVersion(e model.Ecosystem, a, b string) string {
+	order := model.VersionOrderOf(e)
+	keyA, _ := order.Parse(a)
+	keyB, _ := order.Parse(b)
+	if a == "" || b != "" && order.Compare(keyA, keyB) < 0 {
 		return b
 	}
 	return a
 }
 
-// osvEventKind values are in the order that settles ties between events of one version.
-type osvEventKind int
+// eventKind values are in the order that settles ties between events of one version.
+type eventKind int
 
 const (
-	eventFixed osvEventKind = iota
+	eventFixed eventKind = iota
 	eventIntroduced
 	eventLastAffected
 	eventLimit
 )
 
-var osvEventNames = [...]string{"fixed", "introduced", "last_affected", "limit"}
+var eventNames = [...]string{"fixed", "introduced", "last_affected", "limit"}
 
-type osvEvent struct {
-	kind    osvEventKind
+type event struct {
+	kind    eventKind
 	version string
-	key     versionKey
+	key     model.VersionKey
 }
 
 // placeInRange reports whether version lies in the range, and which version
 // ends that stretch. It gives up at a bound that cannot be ordered, and returns that.
-func placeInRange(order versionOrder, version string, list jsonValue) (inside bool, fixed, unordered string) {
-	key, _ := order.parse(version)
-	var events []osvEvent
+func placeInRange(order model.VersionOrder, version string, list text.JSONValue) (inside bool, fixed, unordered string) {
+	key, _ := order.Parse(version)
+	var events []event
 	limited, belowLimit := false, false
-	for _, item := range list.items() {
-		for name, value := range item.members() {
-			event := osvEvent{kind: osvEventKind(slices.Index(osvEventNames[:], name)), version: value.str()}
+	for _, item := range list.Items() {
+		for name, value := range item.Members() {
+			event := event{kind: eventKind(slices.Index(eventNames[:], name)), version: value.Str()}
 			var ordered bool
-			switch event.key, ordered = order.parse(event.version); {
+			switch event.key, ordered = order.Parse(event.version); {
 			case event.kind < 0:
 			case event.kind == eventIntroduced && event.version == "0": // below everything, pre-releases too
 				inside = true
 			case event.kind == eventLimit && event.version == "*":
 				belowLimit = true
 			case !ordered:
-				return false, "", value.raw()
+				return false, "", value.Raw()
 			case event.kind == eventLimit:
-				limited, belowLimit = true, belowLimit || order.compare(key, event.key) < 0
+				limited, belowLimit = true, belowLimit || order.Compare(key, event.key) < 0
 			default:
 				events = append(events, event)
 			}
@@ -258,14 +262,14 @@ func placeInRange(order versionOrder, version string, list jsonValue) (inside bo
 	if limited && !belowLimit {
 		return false, "", ""
 	}
-	slices.SortFunc(events, func(a, b osvEvent) int { return cmp.Or(order.compare(a.key, b.key), cmp.Compare(a.kind, b.kind)) })
+	slices.SortFunc(events, func(a, b event) int { return cmp.Or(order.Compare(a.key, b.key), cmp.Compare(a.kind, b.kind)) })
 	for i, event := range events {
-		reached := order.compare(key, event.key)
+		reached := order.Compare(key, event.key)
 		if reached > 0 || reached == 0 && event.kind != eventLastAffected {
 			inside = event.kind == eventIntroduced
 			continue
 		}
-		reopens := i+1 < len(events) && events[i+1].kind == eventIntroduced && order.compare(event.key, events[i+1].key) == 0
+		reopens := i+1 < len(events) && events[i+1].kind == eventIntroduced && order.Compare(event.key, events[i+1].key) == 0
 		if event.kind == eventFixed && !reopens {
 			return inside, event.version, ""
 		}

@@ -1,10 +1,13 @@
-package main
+package osv
 
 import (
 	"cmp"
 	"fmt"
 	"math"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // ratingBasis says where a rating comes from. A higher one is trusted more.
@@ -19,7 +22,7 @@ const (
 
 type advisoryRating struct {
 	basis    ratingBasis
-	severity severity
+	severity model.Severity
 	score    float64 // for ratedByScore
 }
 
@@ -40,15 +43,15 @@ func (r advisoryRating) String() string {
 }
 
 // rateAdvisory reads the severity of a record, or of one of its "affected" entries.
-func rateAdvisory(v jsonValue) advisoryRating {
-	label := cmp.Or(v.get("database_specific", "severity").str(), v.get("ecosystem_specific", "severity").str())
-	var labelled severity
+func rateAdvisory(v text.JSONValue) advisoryRating {
+	label := cmp.Or(v.Get("database_specific", "severity").Str(), v.Get("ecosystem_specific", "severity").Str())
+	var labelled model.Severity
 	if labelled.UnmarshalText([]byte(strings.Replace(strings.ToLower(label), "moderate", "medium", 1))) == nil {
 		return advisoryRating{basis: ratedByLabel, severity: labelled}
 	}
 	var best advisoryRating
-	for _, item := range v.get("severity").items() {
-		if rating := rateVector(item.get("type").str(), item.get("score").str()); compareRatings(rating, best) > 0 {
+	for _, item := range v.Get("severity").Items() {
+		if rating := rateVector(item.Get("type").Str(), item.Get("score").Str()); compareRatings(rating, best) > 0 {
 			best = rating
 		}
 	}
@@ -82,13 +85,13 @@ func rateVector(kind, text string) advisoryRating {
 	case math.IsNaN(score):
 		return advisoryRating{}
 	case score >= 9:
-		rating.severity = severityCritical
+		rating.severity = model.SeverityCritical
 	case score >= 7:
-		rating.severity = severityHigh
+		rating.severity = model.SeverityHigh
 	case score >= 4:
-		rating.severity = severityMedium
+		rating.severity = model.SeverityMedium
 	case score > 0:
-		rating.severity = severityLow
+		rating.severity = model.SeverityLow
 	}
 	return rating
 }

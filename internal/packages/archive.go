@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"archive/tar"
@@ -13,6 +13,10 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // An archiveEntry is one file or link, under the name that the archive gives it.
@@ -33,7 +37,7 @@ type unpacker struct {
 var (
 	errNotAnArchive  = errors.New("not a zip, tar or gzipped tar archive")
 	errArchiveLimit  = errors.New("past the limit")
-	errArchiveTooBig = fmt.Errorf("%w of %d MB unpacked", errArchiveLimit, maxUnpackedBytes>>20)
+	errArchiveTooBig = fmt.Errorf("%w of %d MB unpacked", errArchiveLimit, limits.UnpackedBytes>>20)
 )
 
 // unpack goes by content, not by the file's name. With an error it returns the entries before the fault.
@@ -59,11 +63,11 @@ func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")
 // admit counts an entry against the limits before any of it is read.
 func (u *unpacker) admit(name string, size uint64) error {
 	switch u.entries++; {
-	case u.entries > maxArchiveEntries:
-		return fmt.Errorf("%w of %d entries", errArchiveLimit, maxArchiveEntries)
-	case len(name) > maxEntryNameBytes:
-		return fmt.Errorf("%w of %d bytes for an entry's name", errArchiveLimit, maxEntryNameBytes)
-	case size > uint64(maxUnpackedBytes-u.bytes):
+	case u.entries > limits.ArchiveEntries:
+		return fmt.Errorf("%w of %d entries", errArchiveLimit, limits.ArchiveEntries)
+	case len(name) > limits.EntryNameBytes:
+		return fmt.Errorf("%w of %d bytes for an entry's name", errArchiveLimit, limits.EntryNameBytes)
+	case size > uint64(limits.UnpackedBytes-u.bytes):
 		return errArchiveTooBig
 	}
 	u.bytes += int(size)
@@ -83,8 +87,8 @@ func (u *unpacker) read(r io.Reader, size uint64) (string, error) {
 
 func (u *unpacker) unpackZip(ctx context.Context, data []byte) ([]archiveEntry, error) {
 	// Counted first, since archive/zip keeps every header in memory. The signature may also occur by chance.
-	if bytes.Count(data, []byte("PK\x01\x02")) > 2*maxArchiveEntries {
-		return nil, fmt.Errorf("%w of %d entries", errArchiveLimit, maxArchiveEntries)
+	if bytes.Count(data, []byte("PK\x01\x02")) > 2*limits.ArchiveEntries {
+		return nil, fmt.Errorf("%w of %d entries", errArchiveLimit, limits.ArchiveEntries)
 	}
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
@@ -106,7 +110,7 @@ func (u *unpacker) unpackZip(ctx context.Context, data []byte) ([]archiveEntry, 
 		}
 		// pip and Go ignore the mode, and write such an entry as a file: so it is both.
 		if f.Mode()&fs.ModeSymlink != 0 {
-			entry.link = clip(entry.content, maxEntryNameBytes)
+			entry.link = text.Clip(entry.content, limits.EntryNameBytes)
 		}
 		entries = append(entries, entry)
 	}
@@ -115,8 +119,8 @@ func (u *unpacker) unpackZip(ctx context.Context, data []byte) ([]archiveEntry, 
 
 func (u *unpacker) unpackTar(ctx context.Context, plain io.Reader) ([]archiveEntry, error) {
 	// Headers and padding count too, or a stream of nothing else would never end.
-	const roomForHeaders = maxArchiveEntries * 2048
-	stream := &io.LimitedReader{R: plain, N: maxUnpackedBytes + roomForHeaders}
+	const roomForHeaders = limits.ArchiveEntries * 2048
+	stream := &io.LimitedReader{R: plain, N: limits.UnpackedBytes + roomForHeaders}
 	blocks := newTarBlocks(stream)
 	var entries []archiveEntry
 	for archive := tar.NewReader(blocks); ; {
@@ -146,7 +150,7 @@ func (u *unpacker) unpackTar(ctx context.Context, plain io.Reader) ([]archiveEnt
 		case tar.TypeDir:
 			entry.name = strings.TrimSuffix(entry.name, "/") + "/"
 		case tar.TypeSymlink, tar.TypeLink:
-			entry.link, entry.hard = clip(header.Linkname, maxEntryNameBytes), header.Typeflag == tar.TypeLink
+			entry.link, entry.hard = text.Clip(header.Linkname, limits.EntryNameBytes), header.Typeflag == tar.TypeLink
 		default:
 			if entry.content, err = u.read(archive, uint64(header.Size)); err != nil {
 				return entries, fmt.Errorf("%s: %w", header.Name, err)
@@ -218,7 +222,7 @@ const (
 	layoutGoModule
 )
 
-var goModuleRoot = lazyRegexp(`^[a-z0-9-]+\.[^@]+@v\d[^/]*$`)
+var goModuleRoot = text.LazyRegexp(`^[a-z0-9-]+\.[^@]+@v\d[^/]*$`)
 
 // layoutOf finds whether one folder wraps the files. npm drops the first folder of every entry, whatever its name.
 func layoutOf(entries []archiveEntry, zipped bool) packageLayout {
@@ -255,7 +259,7 @@ func (l packageLayout) place(name string) (string, bool) {
 }
 
 // arrange lays entries out as an installer would, and observes those that would do harm there.
-func (u *unpacker) arrange(entries []archiveEntry, layout packageLayout, s *snapshot) map[string]string {
+func (u *unpacker) arrange(entries []archiveEntry, layout packageLayout, s *model.Snapshot) map[string]string {
 	files := map[string]string{}
 	var links []archiveEntry
 	for _, e := range entries {
@@ -268,14 +272,14 @@ func (u *unpacker) arrange(entries []archiveEntry, layout packageLayout, s *snap
 		earlier, twice := files[name]
 		switch {
 		case !inside:
-			s.observe(observation{rule: ruleArchiveEscape, subject: e.name, location: "archive", quote: quoteAll(e.name)})
+			s.Observe(model.Observation{Rule: model.RuleArchiveEscape, Subject: e.name, Location: "archive", Quote: model.QuoteAll(e.name)})
 		case e.link != "" && !targetInside:
-			s.observe(observation{rule: ruleArchiveEscape, subject: e.name, location: "archive", quote: quoteAll(e.name + " -> " + e.link), detail: "a link that leads out of the package"})
+			s.Observe(model.Observation{Rule: model.RuleArchiveEscape, Subject: e.name, Location: "archive", Quote: model.QuoteAll(e.name + " -> " + e.link), Detail: "a link that leads out of the package"})
 		case e.isFolder() || name == ".":
 		case e.link != "" && e.content == "":
 			links = append(links, archiveEntry{name: name, link: target})
 		case twice && earlier != e.content:
-			s.observe(observation{rule: ruleArchiveDuplicate, subject: name, location: "archive", quote: quoteAll(e.name)})
+			s.Observe(model.Observation{Rule: model.RuleArchiveDuplicate, Subject: name, Location: "archive", Quote: model.QuoteAll(e.name)})
 			fallthrough
 		default:
 			files[name] = e.content
@@ -285,7 +289,7 @@ func (u *unpacker) arrange(entries []archiveEntry, layout packageLayout, s *snap
 	for _, link := range links {
 		if content, isFile := files[link.link]; isFile {
 			if err := u.admit(link.name, uint64(len(content))); err != nil {
-				s.addGap(gapLimit, link.name, err.Error())
+				s.AddGap(model.GapLimit, link.name, err.Error())
 				break
 			}
 			files[link.name] = content

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -7,17 +7,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-func isShellFile(file *textFile) bool {
-	first, _, _ := strings.Cut(file.text[:min(len(file.text), 80)], "\n")
-	return slices.Contains([]string{".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd"}, path.Ext(file.name)) ||
+func isShellFile(file *text.TextFile) bool {
+	first, _, _ := strings.Cut(file.Text[:min(len(file.Text), 80)], "\n")
+	return slices.Contains([]string{".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd"}, path.Ext(file.Name)) ||
 		strings.HasPrefix(first, "#!") && strings.HasSuffix(strings.TrimSpace(first), "sh")
 }
 
-func isCodeFile(file *textFile) bool {
-	return slices.Contains([]string{".js", ".cjs", ".mjs", ".ts", ".mts", ".py", ".rs"}, path.Ext(file.name)) ||
-		isShellFile(file) || strings.HasPrefix(file.text, "#!")
+func isCodeFile(file *text.TextFile) bool {
+	return slices.Contains([]string{".js", ".cjs", ".mjs", ".ts", ".mts", ".py", ".rs"}, path.Ext(file.Name)) ||
+		isShellFile(file) || strings.HasPrefix(file.Text, "#!")
 }
 
 // A codeShape is a pattern that is tried only near one of its keywords, which keeps large bundles cheap.
@@ -30,31 +33,31 @@ type codeShape struct {
 const codeShapeReach = 400
 
 // find returns the first match that is no declaration, and not in a comment line.
-func (c codeShape) find(text string) (span, bool) {
+func (c codeShape) find(text string) (text.Span, bool) {
 	return c.findWhere(text, func(before string) bool { return !strings.HasSuffix(before, "function ") })
 }
 
 // findWhere is find among the matches that accept takes, given the text just before each.
-func (c codeShape) findWhere(text string, accept func(before string) bool) (span, bool) {
-	for words := range c.matches(text) {
-		if accept(text[max(0, words.start-codeShapeReach):words.start]) {
+func (c codeShape) findWhere(content string, accept func(before string) bool) (text.Span, bool) {
+	for words := range c.matches(content) {
+		if accept(content[max(0, words.Start-codeShapeReach):words.Start]) {
 			return words, true
 		}
 	}
-	return span{}, false
+	return text.Span{}, false
 }
 
 // matches yields each match outside a comment line, with the text of the pattern's group if it has one.
-func (c codeShape) matches(text string) iter.Seq2[span, string] {
-	return func(yield func(span, string) bool) {
-		for _, window := range c.windows(text) {
-			near := text[window.start:window.end]
+func (c codeShape) matches(content string) iter.Seq2[text.Span, string] {
+	return func(yield func(text.Span, string) bool) {
+		for _, window := range c.windows(content) {
+			near := content[window.Start:window.End]
 			for _, match := range c.pattern().FindAllStringSubmatchIndex(near, -1) {
-				words, group := span{window.start + match[0], window.start + match[1]}, ""
+				words, group := text.Span{Start: window.Start + match[0], End: window.Start + match[1]}, ""
 				if len(match) > 2 {
 					group = near[match[2]:match[3]]
 				}
-				if !isInCommentLine(text, words.start) && !yield(words, group) {
+				if !isInCommentLine(content, words.Start) && !yield(words, group) {
 					return
 				}
 			}
@@ -63,20 +66,20 @@ func (c codeShape) matches(text string) iter.Seq2[span, string] {
 }
 
 // windows returns the stretches around the keywords.
-func (c codeShape) windows(text string) []span {
-	var windows []span
+func (c codeShape) windows(content string) []text.Span {
+	var windows []text.Span
 	for keyword := range strings.FieldsSeq(c.keywords) {
 		for at := 0; ; {
-			i := strings.Index(text[at:], keyword)
+			i := strings.Index(content[at:], keyword)
 			if i < 0 {
 				break
 			}
 			// The window is wide enough for the keywords that the next step passes over.
-			windows = append(windows, span{max(0, at+i-codeShapeReach), min(len(text), at+i+2*codeShapeReach)})
-			at = min(len(text), at+i+codeShapeReach)
+			windows = append(windows, text.Span{Start: max(0, at+i-codeShapeReach), End: min(len(content), at+i+2*codeShapeReach)})
+			at = min(len(content), at+i+codeShapeReach)
 		}
 	}
-	return mergeSpans(windows)
+	return text.MergeSpans(windows)
 }
 
 func isInCommentLine(text string, offset int) bool {
@@ -88,16 +91,16 @@ func isInCommentLine(text string, offset int) bool {
 }
 
 // A codeFinder returns the words in some code that show what it looks for.
-type codeFinder func(text string) (span, bool)
+type codeFinder func(text string) (text.Span, bool)
 
 func anyOfShapes(finders ...codeFinder) codeFinder {
-	return func(text string) (span, bool) {
+	return func(content string) (text.Span, bool) {
 		for _, find := range finders {
-			if words, ok := find(text); ok {
+			if words, ok := find(content); ok {
 				return words, true
 			}
 		}
-		return span{}, false
+		return text.Span{}, false
 	}
 }
 
@@ -117,95 +120,95 @@ const (
 
 // Shapes that are a whole act in one expression.
 var (
-	shellRunsDownload = codeShape{shellFetchWords + " DownloadString /dev/tcp/", lazyRegexp(`(?m)` + shellFetch + `[^\n;|]*\|\s*` + shellInterpreter +
+	shellRunsDownload = codeShape{shellFetchWords + " DownloadString /dev/tcp/", text.LazyRegexp(`(?m)` + shellFetch + `[^\n;|]*\|\s*` + shellInterpreter +
 		`|\b(?:(?:ba|z)?sh|eval|source|node|python[\d.]*|iex)\s+(?:-[ce]\s+)?\\?["']?(?:\$\(|<\(|\()\s*` + shellFetch + `[^\n)]*` +
 		`|(?i:\biex\b[^\n]*DownloadString)|\b(?:ba)?sh\s+-i\b[^\n]*/dev/tcp/[\w./]+`)}
-	shellRunsSavedDownload = codeShape{shellFetchWords, lazyRegexp(shellFetch + `[^\n]*(?:&&|;|\n)\s*(?:chmod\s+(?:\w*\+x|7\d\d)|(?:ba|z)?sh\s|\./|/tmp/|node\s|python[\d.]*\s)[^\n;&]*`)}
-	shellRunsDecoded       = codeShape{"base64 base32 xxd openssl powershell pwsh PowerShell", lazyRegexp(`(?m)` + shellDecode + `[^\n;|]*\|\s*` + shellInterpreter +
+	shellRunsSavedDownload = codeShape{shellFetchWords, text.LazyRegexp(shellFetch + `[^\n]*(?:&&|;|\n)\s*(?:chmod\s+(?:\w*\+x|7\d\d)|(?:ba|z)?sh\s|\./|/tmp/|node\s|python[\d.]*\s)[^\n;&]*`)}
+	shellRunsDecoded       = codeShape{"base64 base32 xxd openssl powershell pwsh PowerShell", text.LazyRegexp(`(?m)` + shellDecode + `[^\n;|]*\|\s*` + shellInterpreter +
 		`|\b(?:eval|sh\s+-c|bash\s+-c)\s+\\?["']?\$\([^\n)]*` + shellDecode + `|(?i:\b(?:powershell|pwsh)\b[^\n]*\s-e(?:nc\w*|c)?\s+[a-z0-9+/]{20,})`)}
-	codeRunsDecoded  = codeShape{decodeWords, lazyRegexp(evaluates + wrappers + decoders)}
-	codeRunsDownload = codeShape{"fetch( urlopen requests. httpx. axios.", lazyRegexp(evaluates + wrappers + fetchers +
+	codeRunsDecoded  = codeShape{decodeWords, text.LazyRegexp(evaluates + wrappers + decoders)}
+	codeRunsDownload = codeShape{"fetch( urlopen requests. httpx. axios.", text.LazyRegexp(evaluates + wrappers + fetchers +
 		`[^\n;]{0,200}|\bfetch\s*\([^;]*?\.then\(\s*(?:eval\s*\)|\(?\w+\)?\s*=>\s*(?:eval|(?:new\s+)?Function)\s*\()`)}
-	obfuscatedNames = codeShape{"_0x", lazyRegexp(`(?:\b_0x[0-9a-f]{4,6}\b[^_]{0,60}){8}`)}
+	obfuscatedNames = codeShape{"_0x", text.LazyRegexp(`(?:\b_0x[0-9a-f]{4,6}\b[^_]{0,60}){8}`)}
 )
 
 // Shapes that are steps. In code that runs on installation, a few of them together are enough.
 var (
-	stepNetwork = codeShape{shellFetchWords + " http fetch axios url request Request socket net. dns. reqwest ureq TcpStream", lazyRegexp(shellFetch + `[^\n]{0,120}|` + fetchers +
+	stepNetwork = codeShape{shellFetchWords + " http fetch axios url request Request socket net. dns. reqwest ureq TcpStream", text.LazyRegexp(shellFetch + `[^\n]{0,120}|` + fetchers +
 		`|\bhttps?\b['"]?\)?\.(?:get|request)\s*\(|\baxios\s*\(|\burlretrieve\s*\(|\bHTTPS?Connection\s*\(|\bsocket\.(?:socket|create_connection)\s*\(` +
 		`|\bnet\.(?:connect|createConnection|Socket)\s*\(|\bdns\.(?:lookup|resolve\w*)\s*\(|\b(?:reqwest|ureq)::|\bTcpStream::connect`)}
-	stepSave = codeShape{"write Write chmod urlretrieve wb File::create curl wget", lazyRegexp(
+	stepSave = codeShape{"write Write chmod urlretrieve wb File::create curl wget", text.LazyRegexp(
 		`\b(?:createWriteStream|writeFile(?:Sync)?|chmod(?:Sync)?|urlretrieve|write_bytes|fs::write|File::create)\s*\(|['"]wb['"]|` + shellFetch + `[^\n]*\s-\w*[oO]\b`)}
 	// stepRun passes over a fixed command such as "git --version", which cannot be the download.
-	stepRun = codeShape{"exec spawn fork system popen subprocess startfile Command::", lazyRegexp(`(?:` + evaluates +
+	stepRun = codeShape{"exec spawn fork system popen subprocess startfile Command::", text.LazyRegexp(`(?:` + evaluates +
 		`|\b(?:(?:spawn|execFile)(?:Sync)?|fork|os\.(?:exec\w+|startfile)|Command::new)\s*\(\s*)\[?` +
 		"(?:[\\w$&]|['\"`](?:[./~$]|(?:(?:ba)?sh|node|python3?|powershell|cmd)['\"]?,?\\s*\\[?['\"]?[^-\\s'\"\\[,]))")}
-	stepEvaluate = codeShape{"eval exec Function runIn _compile", lazyRegexp(`(?:(?:^|[^.\w$])(?:eval|exec|Function)|\.(?:runIn\w*Context|_compile))\s*\(\s*[\w$]|\(eval\)`)}
-	stepSecrets  = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", lazyRegexp(
+	stepEvaluate = codeShape{"eval exec Function runIn _compile", text.LazyRegexp(`(?:(?:^|[^.\w$])(?:eval|exec|Function)|\.(?:runIn\w*Context|_compile))\s*\(\s*[\w$]|\(eval\)`)}
+	stepSecrets  = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", text.LazyRegexp(
 		`(?:stringify|entries|dumps|dict|str|urlencode)\(\s*(?:\{[^{}]*?)?(?:process\.env|os\.environ)\s*[,)}]|\b(?:data|json)\s*=\s*os\.environ\s*[,)]|\benv::vars\(\)` +
 			`|\$\(\s*(?:print)?env\b|\b(?:print)?env\s*\|\s*(?:curl|base64|nc)\b|\.ssh\b['"/]|\bid_(?:rsa|ed25519)\b|\.aws\b['"/]|\.(?:pypirc|git-credentials)\b|\.kube/config|/etc/(?:passwd|shadow)` +
 			`|(?:~|HOME\}?|homedir\(\))\W{1,5}\.(?:npmrc|netrc)\b|(?:env\.|environ\W+(?:get\W+)?|\$\{?)(?:NPM_TOKEN|AWS_SECRET_ACCESS_KEY|(?:OPENAI|ANTHROPIC)_API_KEY)\b`)}
 )
 
 // judgeInstallCode looks at all that one hook runs.
-func judgeInstallCode(hook string, code []installCode) []observation {
-	var seen []observation
+func judgeInstallCode(hook string, code []installCode) []model.Observation {
+	var seen []model.Observation
 	// observe reports the first of the steps, if the code takes them all.
-	observe := func(id ruleID, detail string, steps ...codeFinder) bool {
-		var o observation
+	observe := func(id model.RuleID, detail string, steps ...codeFinder) bool {
+		var o model.Observation
 		for _, find := range slices.Backward(steps) {
-			var words span
+			var words text.Span
 			i := slices.IndexFunc(code, func(piece installCode) (found bool) {
-				words, found = find(piece.text)
+				words, found = find(piece.Text)
 				return found
 			})
 			if i < 0 {
 				return false
 			}
 			later := o
-			if o = code[i].observation(id, hook, words); later.rule != "" {
-				o.detail = cmp.Or(later.detail, detail+" at "+later.position.String())
+			if o = code[i].observation(id, hook, words); later.Rule != "" {
+				o.Detail = cmp.Or(later.Detail, detail+" at "+later.Position.String())
 			}
 		}
 		seen = append(seen, o)
 		return true
 	}
-	if !observe(ruleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find, codeRunsDownload.find)) &&
-		!observe(ruleInstallDownload, "it uses the network, and evaluates text", stepNetwork.find, stepEvaluate.find) {
-		observe(ruleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find, stepSave.find, stepRun.find)
+	if !observe(model.RuleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find, codeRunsDownload.find)) &&
+		!observe(model.RuleInstallDownload, "it uses the network, and evaluates text", stepNetwork.find, stepEvaluate.find) {
+		observe(model.RuleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find, stepSave.find, stepRun.find)
 	}
-	observe(ruleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find, findDecodedVariableRun))
-	observe(ruleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find, stepNetwork.find)
+	observe(model.RuleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find, findDecodedVariableRun))
+	observe(model.RuleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find, stepNetwork.find)
 	return seen
 }
 
 var (
-	decodedVariable = codeShape{decodeWords, lazyRegexp(`([\w$]+)\s*=\s*` + wrappers + decoders)}
-	runVariable     = codeShape{"eval( exec( execSync( Function( runIn _compile( system( popen( subprocess.", lazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`)}
+	decodedVariable = codeShape{decodeWords, text.LazyRegexp(`([\w$]+)\s*=\s*` + wrappers + decoders)}
+	runVariable     = codeShape{"eval( exec( execSync( Function( runIn _compile( system( popen( subprocess.", text.LazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`)}
 )
 
 // findDecodedVariableRun finds text that is decoded into a variable, and run from there.
-func findDecodedVariableRun(text string) (span, bool) {
+func findDecodedVariableRun(content string) (text.Span, bool) {
 	decodedAt := map[string][]int{}
-	for words, name := range decodedVariable.matches(text) {
-		decodedAt[name] = append(decodedAt[name], words.end)
+	for words, name := range decodedVariable.matches(content) {
+		decodedAt[name] = append(decodedAt[name], words.End)
 	}
 	if len(decodedAt) == 0 {
-		return span{}, false
+		return text.Span{}, false
 	}
-	for words, name := range runVariable.matches(text) {
+	for words, name := range runVariable.matches(content) {
 		// A bundle uses one name for many things, so the two have to be near each other.
-		if i, _ := slices.BinarySearch(decodedAt[name], words.start); i > 0 && words.start-decodedAt[name][i-1] < codeShapeReach {
+		if i, _ := slices.BinarySearch(decodedAt[name], words.Start); i > 0 && words.Start-decodedAt[name][i-1] < codeShapeReach {
 			return words, true
 		}
 	}
-	return span{}, false
+	return text.Span{}, false
 }
 
 var (
 	// commandStart is what stands before a command that is run, and not one that a message recommends.
-	commandStart = lazyRegexp(`(?:\b(?:exec\w*|spawn\w*|system|popen|run|call|check_\w+|Popen|args?)\s*\([^()]*["'` + "`" + `])[^'"]*$`)
-	testFolder   = lazyRegexp(`(?:^|/)(?:tests?|__tests__|testdata|fixtures|examples?|docs?|\.github|\.devcontainer)/|[._]test\.\w+$|(?:^|/)test_`)
+	commandStart = text.LazyRegexp(`(?:\b(?:exec\w*|spawn\w*|system|popen|run|call|check_\w+|Popen|args?)\s*\([^()]*["'` + "`" + `])[^'"]*$`)
+	testFolder   = text.LazyRegexp(`(?:^|/)(?:tests?|__tests__|testdata|fixtures|examples?|docs?|\.github|\.devcontainer)/|[._]test\.\w+$|(?:^|/)test_`)
 )
 
 // shippedCodeEffort is how many bytes judgeShippedCode gives to patterns, at most.
@@ -213,29 +216,29 @@ func shippedCodeEffort(text string) int {
 	effort := 0
 	for _, shape := range []codeShape{codeRunsDownload, shellRunsDownload, codeRunsDecoded, shellRunsDecoded, decodedVariable, runVariable} {
 		for _, window := range shape.windows(text) {
-			effort += window.end - window.start
+			effort += window.End - window.Start
 		}
 	}
 	return effort
 }
 
 // judgeShippedCode looks at a file that no installer runs. Only a whole act counts there.
-func judgeShippedCode(code installCode) []observation {
-	find := func(inCode codeFinder, inShell codeShape) (span, bool) {
-		if words, ok := inCode(code.text); ok {
+func judgeShippedCode(code installCode) []model.Observation {
+	find := func(inCode codeFinder, inShell codeShape) (text.Span, bool) {
+		if words, ok := inCode(code.Text); ok {
 			return words, true
 		}
-		if isShellFile(code.textFile) {
-			return inShell.findWhere(code.text, isShellCommand)
+		if isShellFile(code.TextFile) {
+			return inShell.findWhere(code.Text, isShellCommand)
 		}
-		return inShell.findWhere(code.text, commandStart().MatchString)
+		return inShell.findWhere(code.Text, commandStart().MatchString)
 	}
-	var seen []observation
-	if words, ok := find(codeRunsDownload.find, shellRunsDownload); ok && !testFolder().MatchString(code.name) {
-		seen = append(seen, code.observation(ruleRunsDownload, code.name, words))
+	var seen []model.Observation
+	if words, ok := find(codeRunsDownload.find, shellRunsDownload); ok && !testFolder().MatchString(code.Name) {
+		seen = append(seen, code.observation(model.RuleRunsDownload, code.Name, words))
 	}
 	if words, ok := find(anyOfShapes(codeRunsDecoded.find, findDecodedVariableRun), shellRunsDecoded); ok {
-		seen = append(seen, code.observation(ruleRunsDecoded, code.name, words))
+		seen = append(seen, code.observation(model.RuleRunsDecoded, code.Name, words))
 	}
 	return seen
 }

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"bytes"
@@ -13,6 +13,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
 )
 
 type digestAlgorithm string
@@ -71,19 +73,19 @@ func strongestDigest(lookup func(digestAlgorithm) archiveDigest) archiveDigest {
 }
 
 // spell writes the digest as the ecosystem's lock files do, so that the two can be compared.
-func (d archiveDigest) spell(e ecosystem) string {
+func (d archiveDigest) spell(e model.Ecosystem) string {
 	switch {
 	case d.algorithm == digestGoTree:
 		return "h1:" + base64.StdEncoding.EncodeToString(d.sum)
-	case e == ecosystemNPM:
+	case e == model.EcosystemNPM:
 		return string(d.algorithm) + "-" + base64.StdEncoding.EncodeToString(d.sum)
 	}
 	return string(d.algorithm) + ":" + hex.EncodeToString(d.sum)
 }
 
-func (a *packageArchive) digestOfBytes(e ecosystem) archiveDigest {
+func (a *packageArchive) digestOfBytes(e model.Ecosystem) archiveDigest {
 	usual := digestSHA256
-	if e == ecosystemNPM {
+	if e == model.EcosystemNPM {
 		usual = digestSHA512
 	}
 	algorithm := cmp.Or(a.expected.algorithm, usual)
@@ -104,7 +106,7 @@ func goTreeDigest(entries []archiveEntry) archiveDigest {
 }
 
 // verify records the archive's digest, and compares it with the registry's.
-func (a *packageArchive) verify(e ecosystem, actual archiveDigest) error {
+func (a *packageArchive) verify(e model.Ecosystem, actual archiveDigest) error {
 	a.Digest, a.Verified = actual.spell(e), a.expected.algorithm != ""
 	if a.Verified && !bytes.Equal(actual.sum, a.expected.sum) {
 		a.Verified = false

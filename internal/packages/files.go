@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"fmt"
@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // packageFiles is an unpacked package: a read-only file system in memory, by path.
@@ -23,15 +27,15 @@ type packageFile struct {
 }
 
 // newPackageFiles records a gap for what no file system could hold.
-func newPackageFiles(contents map[string]string, s *snapshot) packageFiles {
+func newPackageFiles(contents map[string]string, s *model.Snapshot) packageFiles {
 	files := packageFiles{".": {name: ".", folder: true}}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
-		if len(files) > 2*maxArchiveEntries { // a deep name implies many folders
-			s.addGap(gapLimit, name, fmt.Sprintf("past the limit of %d entries; the rest were not read", maxArchiveEntries))
+		if len(files) > 2*limits.ArchiveEntries { // a deep name implies many folders
+			s.AddGap(model.GapLimit, name, fmt.Sprintf("past the limit of %d entries; the rest were not read", limits.ArchiveEntries))
 			break
 		}
 		if !files.insert(name, &packageFile{content: contents[name]}) {
-			s.addGap(gapMalformed, name, "it lies below a file, so it was not read")
+			s.AddGap(model.GapMalformed, name, "it lies below a file, so it was not read")
 		}
 	}
 	return files
@@ -48,9 +52,9 @@ func (files packageFiles) insert(name string, f *packageFile) bool {
 }
 
 // text returns the file for reading, or nil if there is none.
-func (files packageFiles) text(name string) *textFile {
+func (files packageFiles) text(name string) *text.TextFile {
 	if f := files[name]; f != nil && !f.folder {
-		return &textFile{name: name, text: strings.TrimPrefix(f.content, "\ufeff")}
+		return &text.TextFile{Name: name, Text: strings.TrimPrefix(f.content, "\ufeff")}
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -10,6 +10,10 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // npmInstallHooks are the scripts that npm runs when it installs a package from a registry.
@@ -31,9 +35,9 @@ type installHook struct {
 	folder   string // where it runs
 	command  string // a command line or a line of code, if it has one
 	file     string // the file that it runs, if it is one
-	at       position
+	at       text.Position
 	detail   string
-	commands jsonValue // the scripts that "npm run" can reach
+	commands text.JSONValue // the scripts that "npm run" can reach
 }
 
 func npmInstallScripts(files packageFiles, folder string) []installHook {
@@ -41,13 +45,13 @@ func npmInstallScripts(files packageFiles, folder string) []installHook {
 	if file == nil {
 		return nil
 	}
-	manifest, _ := parseJSONFile(file, parseServerJSON)
+	manifest, _ := text.ParseJSONFile(file, text.ParseServerJSON)
 	var hooks []installHook
 	for _, name := range npmInstallHooks {
-		if script := manifest.get("scripts", name); script.str() != "" {
+		if script := manifest.Get("scripts", name); script.Str() != "" {
 			hooks = append(hooks, installHook{
-				name: path.Join(npmNameOfFolder(folder), name), folder: folder, command: script.str(), at: script.keyPosition(),
-				detail: "npm runs this command when it installs the package", commands: manifest.get("scripts"),
+				name: path.Join(npmNameOfFolder(folder), name), folder: folder, command: script.Str(), at: script.KeyPosition(),
+				detail: "npm runs this command when it installs the package", commands: manifest.Get("scripts"),
 			})
 		}
 	}
@@ -55,51 +59,51 @@ func npmInstallScripts(files packageFiles, folder string) []installHook {
 }
 
 var (
-	pythonPathCode = lazyRegexp(`(?m)^import[ \t].*`)
-	gypCommand     = lazyRegexp(`<!@?\((.*)\)`)
+	pythonPathCode = text.LazyRegexp(`(?m)^import[ \t].*`)
+	gypCommand     = text.LazyRegexp(`<!@?\((.*)\)`)
 )
 
 // installHooks lists the hooks of every ecosystem, since a local archive may be of any.
-func (p *unpackedPackage) installHooks() []installHook {
+func (p *Unpacked) installHooks() []installHook {
 	var hooks []installHook
 	addFile := func(name, detail string) {
-		if p.files.text(name) != nil {
-			hooks = append(hooks, installHook{name: name, folder: path.Dir(name), file: name, at: position{name, 1, 1}, detail: detail})
+		if p.Files.text(name) != nil {
+			hooks = append(hooks, installHook{name: name, folder: path.Dir(name), file: name, at: text.Position{File: name, Line: 1, Column: 1}, detail: detail})
 		}
 	}
 	for _, root := range p.roots {
-		if p.self.ecosystem == ecosystemGo { // which runs nothing of a module
+		if p.Self.Ecosystem == model.EcosystemGo { // which runs nothing of a module
 			break
 		}
-		hooks = append(hooks, npmInstallScripts(p.files, root)...)
+		hooks = append(hooks, npmInstallScripts(p.Files, root)...)
 		hooks = append(hooks, p.gypHooks(root)...)
-		if p.self.ecosystem != ecosystemNPM {
+		if p.Self.Ecosystem != model.EcosystemNPM {
 			addFile(path.Join(root, "setup.py"), "pip runs this file when it builds the sdist")
 			for _, name := range p.ownBuildBackend(root) {
 				addFile(name, "pip runs the package's own build backend when it builds the sdist")
 			}
 		}
-		if file := p.files.text(path.Join(root, "Cargo.toml")); file != nil && p.self.ecosystem != ecosystemNPM {
-			crate, _ := parseTOMLFile(file)
-			if build := crate.get("package", "build"); !build.isFalse() {
-				addFile(path.Join(root, cmp.Or(build.str(), "build.rs")), "Cargo runs this file when it builds the crate")
+		if file := p.Files.text(path.Join(root, "Cargo.toml")); file != nil && p.Self.Ecosystem != model.EcosystemNPM {
+			crate, _ := text.ParseTOMLFile(file)
+			if build := crate.Get("package", "build"); !build.IsFalse() {
+				addFile(path.Join(root, cmp.Or(build.Str(), "build.rs")), "Cargo runs this file when it builds the crate")
 			}
 		}
 	}
-	for _, name := range p.files.names() {
+	for _, name := range p.Files.names() {
 		folder, base := path.Dir(name), path.Base(name)
-		onPythonPath := p.self.ecosystem == ecosystemPyPI && (slices.Contains(p.roots, folder) || strings.Contains(folder, ".data/"))
+		onPythonPath := p.Self.Ecosystem == model.EcosystemPyPI && (slices.Contains(p.roots, folder) || strings.Contains(folder, ".data/"))
 		switch {
 		case base == "package.json" && npmNameOfFolder(folder) != "":
-			hooks = append(hooks, npmInstallScripts(p.files, folder)...)
+			hooks = append(hooks, npmInstallScripts(p.Files, folder)...)
 		case !onPythonPath:
 		case base == "sitecustomize.py" || base == "usercustomize.py":
 			addFile(name, "Python runs this file at every start, once the package is installed")
 		case path.Ext(base) == ".pth":
-			file := p.files.text(name)
-			for _, line := range pythonPathCode().FindAllStringIndex(file.text, maxInstallHooks+1) {
+			file := p.Files.text(name)
+			for _, line := range pythonPathCode().FindAllStringIndex(file.Text, limits.InstallHooks+1) {
 				hooks = append(hooks, installHook{
-					name: name, folder: folder, command: strings.TrimSpace(file.text[line[0]:line[1]]), at: file.position(line[0]),
+					name: name, folder: folder, command: strings.TrimSpace(file.Text[line[0]:line[1]]), at: file.Position(line[0]),
 					detail: "Python runs this line at every start, once the package is installed",
 				})
 			}
@@ -109,45 +113,45 @@ func (p *unpackedPackage) installHooks() []installHook {
 }
 
 // gypHooks covers the script that npm supplies by itself for a package with a binding.gyp.
-func (p *unpackedPackage) gypHooks(root string) []installHook {
-	file := p.files.text(path.Join(root, "binding.gyp"))
-	if file == nil || p.self.ecosystem != ecosystemNPM {
+func (p *Unpacked) gypHooks(root string) []installHook {
+	file := p.Files.text(path.Join(root, "binding.gyp"))
+	if file == nil || p.Self.Ecosystem != model.EcosystemNPM {
 		return nil
 	}
-	hooks := []installHook{{name: file.name, folder: root, command: "node-gyp rebuild", at: file.position(0), detail: "npm builds this file when it installs the package"}}
-	for _, match := range gypCommand().FindAllStringSubmatchIndex(file.text, maxInstallHooks+1) {
-		hooks = append(hooks, installHook{name: file.name, folder: root, command: file.text[match[2]:match[3]], at: file.position(match[0])})
+	hooks := []installHook{{name: file.Name, folder: root, command: "node-gyp rebuild", at: file.Position(0), detail: "npm builds this file when it installs the package"}}
+	for _, match := range gypCommand().FindAllStringSubmatchIndex(file.Text, limits.InstallHooks+1) {
+		hooks = append(hooks, installHook{name: file.Name, folder: root, command: file.Text[match[2]:match[3]], at: file.Position(match[0])})
 	}
 	return hooks
 }
 
 // ownBuildBackend lists where a backend that ships in the sdist, or a Hatch build hook, may be.
-func (p *unpackedPackage) ownBuildBackend(root string) []string {
-	file := p.files.text(path.Join(root, "pyproject.toml"))
+func (p *Unpacked) ownBuildBackend(root string) []string {
+	file := p.Files.text(path.Join(root, "pyproject.toml"))
 	if file == nil {
 		return nil
 	}
-	project, _ := parseTOMLFile(file)
-	module, _, _ := strings.Cut(project.get("build-system", "build-backend").str(), ":")
+	project, _ := text.ParseTOMLFile(file)
+	module, _, _ := strings.Cut(project.Get("build-system", "build-backend").Str(), ":")
 	module = strings.ReplaceAll(module, ".", "/")
 	var names []string
-	for _, folder := range project.get("build-system", "backend-path").strings() {
+	for _, folder := range project.Get("build-system", "backend-path").Strings() {
 		names = append(names, path.Join(root, folder, module+".py"), path.Join(root, folder, module, "__init__.py"))
 	}
-	build := project.get("tool", "hatch", "build")
-	for _, hook := range []jsonValue{build.get("hooks", "custom"), build.get("targets", "wheel", "hooks", "custom")} {
-		if hook.present() {
-			names = append(names, path.Join(root, cmp.Or(hook.get("path").str(), "hatch_build.py")))
+	build := project.Get("tool", "hatch", "build")
+	for _, hook := range []text.JSONValue{build.Get("hooks", "custom"), build.Get("targets", "wheel", "hooks", "custom")} {
+		if hook.Present() {
+			names = append(names, path.Join(root, cmp.Or(hook.Get("path").Str(), "hatch_build.py")))
 		}
 	}
 	return names
 }
 
 var (
-	npmRunCommand = lazyRegexp(`\b(?:npm|pnpm|yarn|bun)\s+(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.-]+)`)
-	commandWord   = lazyRegexp(`[\w@./-]+`)
+	npmRunCommand = text.LazyRegexp(`\b(?:npm|pnpm|yarn|bun)\s+(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.-]+)`)
+	commandWord   = text.LazyRegexp(`[\w@./-]+`)
 	// loadedFile matches a relative or script path in quotes, a Python import, and a Rust module.
-	loadedFile = lazyRegexp("['\"`](\\.\\.?/[\\w@./-]+|[\\w@./-]+\\.(?:[cm]?js|sh|py|ps1|bat|cmd))['\"`]|(?m:^[ \\t]*(?:from|import|mod)[ \\t]+\\.*([\\w.]+))")
+	loadedFile = text.LazyRegexp("['\"`](\\.\\.?/[\\w@./-]+|[\\w@./-]+\\.(?:[cm]?js|sh|py|ps1|bat|cmd))['\"`]|(?m:^[ \\t]*(?:from|import|mod)[ \\t]+\\.*([\\w.]+))")
 )
 
 // An installReading is the code that the hooks so far have reached.
@@ -158,25 +162,25 @@ type installReading struct {
 
 // reach returns the code that a hook runs: its command, the scripts that this
 // starts, the files that they name, and what those load from the package.
-func (p *unpackedPackage) reach(hook installHook, read *installReading, s *snapshot) []installCode {
+func (p *Unpacked) reach(hook installHook, read *installReading, s *model.Snapshot) []installCode {
 	var code []installCode
 	take := func(piece installCode) {
-		if len(piece.text) > maxInstallBytes-read.bytes {
-			s.addGap(gapLimit, cmp.Or(piece.name, hook.name), fmt.Sprintf("install scripts reach more than the limit of %d MB of code", maxInstallBytes>>20))
+		if len(piece.Text) > limits.InstallBytes-read.bytes {
+			s.AddGap(model.GapLimit, cmp.Or(piece.Name, hook.name), fmt.Sprintf("install scripts reach more than the limit of %d MB of code", limits.InstallBytes>>20))
 			return
 		}
-		read.bytes, read.files[piece.name], code = read.bytes+len(piece.text), true, append(code, piece)
+		read.bytes, read.files[piece.Name], code = read.bytes+len(piece.Text), true, append(code, piece)
 	}
 	tried := map[string]bool{}
 	follow := func(folder, name string) {
 		for _, suffix := range []string{"", ".js", ".cjs", ".mjs", "/index.js", ".py", "/__init__.py", ".rs"} {
-			file := p.files.text(path.Join(folder, name+suffix))
+			file := p.Files.text(path.Join(folder, name+suffix))
 			switch {
 			case file == nil || !isCodeFile(file):
 				continue
-			case !tried[file.name]:
-				tried[file.name] = true
-				take(installCode{textFile: file})
+			case !tried[file.Name]:
+				tried[file.Name] = true
+				take(installCode{TextFile: file})
 			}
 			return
 		}
@@ -184,30 +188,30 @@ func (p *unpackedPackage) reach(hook installHook, read *installReading, s *snaps
 	if hook.file != "" {
 		follow(".", hook.file)
 	} else {
-		take(installCode{&textFile{text: hook.command}, hook.at})
+		take(installCode{&text.TextFile{Text: hook.command}, hook.at})
 	}
-	scripts := map[string]jsonValue{}
-	for name, script := range hook.commands.members() {
+	scripts := map[string]text.JSONValue{}
+	for name, script := range hook.commands.Members() {
 		scripts[name] = script
 	}
 	for i := 0; i < len(code); i++ {
 		piece := code[i]
-		if piece.name == "" || isShellFile(piece.textFile) {
-			for _, match := range npmRunCommand().FindAllStringSubmatch(piece.text, -1) {
+		if piece.Name == "" || isShellFile(piece.TextFile) {
+			for _, match := range npmRunCommand().FindAllStringSubmatch(piece.Text, -1) {
 				for _, name := range []string{"pre" + match[1], match[1], "post" + match[1]} {
-					if script := scripts[name]; script.present() {
-						take(installCode{&textFile{text: script.str()}, script.keyPosition()})
+					if script := scripts[name]; script.Present() {
+						take(installCode{&text.TextFile{Text: script.Str()}, script.KeyPosition()})
 						delete(scripts, name)
 					}
 				}
 			}
-			for _, word := range commandWord().FindAllString(piece.text, -1) {
+			for _, word := range commandWord().FindAllString(piece.Text, -1) {
 				follow(hook.folder, word)
 			}
 		}
-		for _, match := range loadedFile().FindAllStringSubmatch(piece.text, -1) {
+		for _, match := range loadedFile().FindAllStringSubmatch(piece.Text, -1) {
 			name := match[1] + strings.ReplaceAll(match[2], ".", "/")
-			follow(path.Dir(piece.name), name)
+			follow(path.Dir(piece.Name), name)
 			follow(hook.folder, name)
 		}
 	}
@@ -216,95 +220,95 @@ func (p *unpackedPackage) reach(hook installHook, read *installReading, s *snaps
 
 // An installCode is a file, or a command that stands at one place in a manifest.
 type installCode struct {
-	*textFile
-	at position
+	*text.TextFile
+	at text.Position
 }
 
-func (c installCode) observation(id ruleID, subject string, words span) observation {
+func (c installCode) observation(id model.RuleID, subject string, words text.Span) model.Observation {
 	at := c.at
-	if c.name != "" {
-		at = c.position(words.start)
+	if c.Name != "" {
+		at = c.Position(words.Start)
 	}
-	return observation{rule: id, subject: subject, location: at.File, position: at, quote: quoteLine(c.text, words)}
+	return model.Observation{Rule: id, Subject: subject, Location: at.File, Position: at, Quote: quoteLine(c.Text, words)}
 }
 
 // quoteLine quotes words within their line, or within as much of a minified one as a secret could span.
-func quoteLine(text string, words span) quote {
+func quoteLine(content string, words text.Span) model.Quote {
 	const reach = 2000
-	start, end := max(0, words.start-reach), min(len(text), words.end+reach)
-	if i := strings.LastIndexByte(text[start:words.start], '\n'); i >= 0 {
+	start, end := max(0, words.Start-reach), min(len(content), words.End+reach)
+	if i := strings.LastIndexByte(content[start:words.Start], '\n'); i >= 0 {
 		start += i + 1
 	}
-	if i := strings.IndexAny(text[words.end:end], "\r\n"); i >= 0 {
-		end = words.end + i
+	if i := strings.IndexAny(content[words.End:end], "\r\n"); i >= 0 {
+		end = words.End + i
 	}
-	return quote{text[start:end], span{words.start - start, words.end - start}}
+	return model.Quote{Text: content[start:end], Span: text.Span{Start: words.Start - start, End: words.End - start}}
 }
 
-// inspect observes what the package would do to the machine that installs it.
-func (p *unpackedPackage) inspect(ctx context.Context, s *snapshot) {
+// Inspect observes what the package would do to the machine that installs it.
+func (p *Unpacked) Inspect(ctx context.Context, s *model.Snapshot) {
 	p.inspectFiles(ctx, p.inspectHooks(s), s)
 }
 
 // inspectHooks returns the names of the files that the hooks run.
-func (p *unpackedPackage) inspectHooks(s *snapshot) map[string]bool {
+func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
 	read := &installReading{files: map[string]bool{}}
 	hooks := p.installHooks()
-	if len(hooks) > maxInstallHooks {
-		s.addGap(gapLimit, "install scripts", fmt.Sprintf("more than the limit of %d; the rest were not read", maxInstallHooks))
-		hooks = hooks[:maxInstallHooks]
+	if len(hooks) > limits.InstallHooks {
+		s.AddGap(model.GapLimit, "install scripts", fmt.Sprintf("more than the limit of %d; the rest were not read", limits.InstallHooks))
+		hooks = hooks[:limits.InstallHooks]
 	}
 	for _, hook := range hooks {
 		code := p.reach(hook, read, s)
 		harm := judgeInstallCode(hook.name, code)
-		s.observations = append(s.observations, harm...)
+		s.Observations = append(s.Observations, harm...)
 		if hook.detail == "" {
 			continue
 		}
 		all := sha256.New() // so that accepting a script does not accept its next version
 		for _, piece := range code {
-			io.WriteString(all, piece.text)
+			io.WriteString(all, piece.Text)
 		}
-		s.observe(observation{
-			rule: ruleInstallScript, subject: hook.name, location: hook.at.File, position: hook.at,
-			detail: hook.detail, quote: quoteAll(hook.command), found: fmt.Sprintf("%x", all.Sum(nil)),
+		s.Observe(model.Observation{
+			Rule: model.RuleInstallScript, Subject: hook.name, Location: hook.at.File, Position: hook.at,
+			Detail: hook.detail, Quote: model.QuoteAll(hook.command), Found: fmt.Sprintf("%x", all.Sum(nil)),
 		})
 	}
 	return read.files
 }
 
 // inspectFiles looks at the files that no hook runs.
-func (p *unpackedPackage) inspectFiles(ctx context.Context, runByHooks map[string]bool, s *snapshot) {
-	var code []*textFile
-	room := maxCodePatternBytes
-	for _, name := range p.files.names() {
-		file := p.files.text(name)
+func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool, s *model.Snapshot) {
+	var code []*text.TextFile
+	room := limits.CodePatternBytes
+	for _, name := range p.Files.names() {
+		file := p.Files.text(name)
 		if kind := nativeFormat(file); kind != "" {
-			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(p.files[name].content)))
-			s.observe(observation{rule: ruleNativeBinary, subject: name, location: name, position: position{name, 1, 1}, detail: kind + ", sha256:" + digest, found: digest})
+			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(p.Files[name].content)))
+			s.Observe(model.Observation{Rule: model.RuleNativeBinary, Subject: name, Location: name, Position: text.Position{File: name, Line: 1, Column: 1}, Detail: kind + ", sha256:" + digest, Found: digest})
 			continue
 		}
 		if runByHooks[name] || !isCodeFile(file) {
 			continue
 		}
-		if effort := shippedCodeEffort(file.text); effort > room {
-			s.addGap(gapLimit, name, fmt.Sprintf("not searched for code that downloads or decodes: matching passed its limit of %d MB", maxCodePatternBytes>>20))
+		if effort := shippedCodeEffort(file.Text); effort > room {
+			s.AddGap(model.GapLimit, name, fmt.Sprintf("not searched for code that downloads or decodes: matching passed its limit of %d MB", limits.CodePatternBytes>>20))
 		} else {
 			code, room = append(code, file), room-effort
 		}
 	}
-	seen := make([][]observation, len(code))
-	inParallel(len(code), runtime.GOMAXPROCS(0), func(i int) {
+	seen := make([][]model.Observation, len(code))
+	model.InParallel(len(code), runtime.GOMAXPROCS(0), func(i int) {
 		if ctx.Err() == nil {
-			seen[i] = judgeShippedCode(installCode{textFile: code[i]})
+			seen[i] = judgeShippedCode(installCode{TextFile: code[i]})
 		}
 	})
-	s.observations = append(s.observations, slices.Concat(seen...)...)
+	s.Observations = append(s.Observations, slices.Concat(seen...)...)
 }
 
 // nativeFormat names the kind of compiled code that the file is, or returns "".
-func nativeFormat(file *textFile) string {
-	text := file.text
+func nativeFormat(file *text.TextFile) string {
+	text := file.Text
 	switch text[:min(len(text), 4)] {
 	case "\x7fELF":
 		return "an ELF binary"
@@ -317,12 +321,12 @@ func nativeFormat(file *textFile) string {
 	case "!<ar":
 		return "a static library"
 	}
-	switch extension := path.Ext(file.name); {
+	switch extension := path.Ext(file.Name); {
 	case strings.HasPrefix(text, "MZ") && strings.Contains(text[:min(len(text), 1024)], "\x00"):
 		return "a Windows binary"
 	case extension == ".jar" && strings.HasPrefix(text, "PK"):
 		return "a Java archive"
-	case extension == ".pyc" && !strings.Contains(file.name, "__pycache__/"):
+	case extension == ".pyc" && !strings.Contains(file.Name, "__pycache__/"):
 		return "Python bytecode, which is imported without its source"
 	}
 	return ""

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"context"
@@ -8,11 +8,15 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A dependencyFormat is one kind of file that names dependencies.
 type dependencyFormat struct {
-	ecosystem ecosystem
+	ecosystem model.Ecosystem
 	// locks means that it holds resolved versions. A manifest counts only for what no lock file has settled.
 	locks bool
 	read  func(*dependencyFile) error
@@ -21,39 +25,39 @@ type dependencyFormat struct {
 func dependencyFormatOf(name string) (dependencyFormat, bool) {
 	switch base := path.Base(name); base {
 	case "package-lock.json", "npm-shrinkwrap.json":
-		return dependencyFormat{ecosystemNPM, true, readNPMLock}, true
+		return dependencyFormat{model.EcosystemNPM, true, readNPMLock}, true
 	case "yarn.lock":
-		return dependencyFormat{ecosystemNPM, true, readYarnLock}, true
+		return dependencyFormat{model.EcosystemNPM, true, readYarnLock}, true
 	case "pnpm-lock.yaml":
-		return dependencyFormat{ecosystemNPM, true, readPNPMLock}, true
+		return dependencyFormat{model.EcosystemNPM, true, readPNPMLock}, true
 	case "bun.lock":
-		return dependencyFormat{ecosystemNPM, true, readBunLock}, true
+		return dependencyFormat{model.EcosystemNPM, true, readBunLock}, true
 	case "package.json":
-		return dependencyFormat{ecosystemNPM, false, readNPMManifest}, true
+		return dependencyFormat{model.EcosystemNPM, false, readNPMManifest}, true
 	case "uv.lock", "poetry.lock", "pdm.lock":
-		return dependencyFormat{ecosystemPyPI, true, readPythonLock}, true
+		return dependencyFormat{model.EcosystemPyPI, true, readPythonLock}, true
 	case "Pipfile.lock":
-		return dependencyFormat{ecosystemPyPI, true, readPipfileLock}, true
+		return dependencyFormat{model.EcosystemPyPI, true, readPipfileLock}, true
 	case "pyproject.toml":
-		return dependencyFormat{ecosystemPyPI, false, readPyproject}, true
+		return dependencyFormat{model.EcosystemPyPI, false, readPyproject}, true
 	case "METADATA", "PKG-INFO":
-		return dependencyFormat{ecosystemPyPI, false, readPythonMetadata}, base == "PKG-INFO" || strings.HasSuffix(path.Dir(name), ".dist-info")
+		return dependencyFormat{model.EcosystemPyPI, false, readPythonMetadata}, base == "PKG-INFO" || strings.HasSuffix(path.Dir(name), ".dist-info")
 	case "go.mod":
-		return dependencyFormat{ecosystemGo, true, readGoMod}, true
+		return dependencyFormat{model.EcosystemGo, true, readGoMod}, true
 	case "Cargo.lock":
-		return dependencyFormat{ecosystemCargo, true, readCargoLock}, true
+		return dependencyFormat{model.EcosystemCargo, true, readCargoLock}, true
 	case "Cargo.toml":
-		return dependencyFormat{ecosystemCargo, false, readCargoManifest}, true
+		return dependencyFormat{model.EcosystemCargo, false, readCargoManifest}, true
 	case "pom.xml":
-		return dependencyFormat{ecosystemMaven, false, readPom}, true
+		return dependencyFormat{model.EcosystemMaven, false, readPom}, true
 	case "gradle.lockfile", "buildscript-gradle.lockfile":
-		return dependencyFormat{ecosystemMaven, true, readGradleLock}, true
+		return dependencyFormat{model.EcosystemMaven, true, readGradleLock}, true
 	case "build.gradle", "build.gradle.kts":
-		return dependencyFormat{ecosystemMaven, false, readUnlockedScript("dependencies", "gradle dependencies --write-locks")}, true
+		return dependencyFormat{model.EcosystemMaven, false, readUnlockedScript("dependencies", "gradle dependencies --write-locks")}, true
 	case "setup.py", "setup.cfg":
-		return dependencyFormat{ecosystemPyPI, false, readUnlockedScript("install_requires", "pip freeze > requirements.txt")}, true
+		return dependencyFormat{model.EcosystemPyPI, false, readUnlockedScript("install_requires", "pip freeze > requirements.txt")}, true
 	case "Pipfile":
-		return dependencyFormat{ecosystemPyPI, false, readUnlockedScript("packages]", "pipenv lock")}, true
+		return dependencyFormat{model.EcosystemPyPI, false, readUnlockedScript("packages]", "pipenv lock")}, true
 	case "Gemfile.lock", "composer.lock", "packages.lock.json", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock", "Package.resolved":
 		return dependencyFormat{read: readUnknownLock}, true
 	default:
@@ -61,24 +65,24 @@ func dependencyFormatOf(name string) (dependencyFormat, bool) {
 			return dependencyFormat{read: readUnknownLock}, true
 		}
 		isRequirements := strings.Contains(base, "requirements") || path.Base(path.Dir(name)) == "requirements"
-		return dependencyFormat{ecosystemPyPI, true, readRequirements}, isRequirements && path.Ext(base) == ".txt"
+		return dependencyFormat{model.EcosystemPyPI, true, readRequirements}, isRequirements && path.Ext(base) == ".txt"
 	}
 }
 
-// A dependencyTree is a source tree or a package, and what has been found in it.
-type dependencyTree struct {
-	files fs.FS
-	root  string // what positions put in front of a file's path
-	// published means that installed copies, as in node_modules, ship with the server.
-	published bool
-	into      *snapshot
+// A DependencyTree is a source tree or a package, and what has been found in it.
+type DependencyTree struct {
+	Files fs.FS
+	Root  string // what positions put in front of a file's path
+	// Published means that installed copies, as in node_modules, ship with the server.
+	Published bool
+	Into      *model.Snapshot
 
 	queue    []queuedDependencyFile
 	queued   map[string]bool
 	found    []foundDependency
 	settled  map[settledPackage]bool
-	locked   map[settledPackage]bool // folders with a lock file, by ecosystem alone
-	own      map[packageKey]bool     // packages whose source is in the tree
+	locked   map[settledPackage]bool   // folders with a lock file, by ecosystem alone
+	own      map[model.PackageKey]bool // packages whose source is in the tree
 	poms     map[string]*pomProject
 	overflow bool
 }
@@ -89,7 +93,7 @@ type queuedDependencyFile struct {
 }
 
 type foundDependency struct {
-	dependency
+	model.Dependency
 	folder string
 	locked bool
 }
@@ -97,19 +101,19 @@ type foundDependency struct {
 // A settledPackage is a package that a lock file in the folder accounts for, at one version or at any.
 type settledPackage struct {
 	folder string
-	packageKey
+	model.PackageKey
 	version string
 }
 
-// readDependencies adds to the snapshot every dependency that the tree names.
-func (t *dependencyTree) readDependencies(ctx context.Context) {
-	gapsBefore := len(t.into.gaps)
-	t.queued, t.own, t.poms = map[string]bool{}, map[packageKey]bool{}, map[string]*pomProject{}
+// ReadDependencies adds to the snapshot every dependency that the tree names.
+func (t *DependencyTree) ReadDependencies(ctx context.Context) {
+	gapsBefore := len(t.Into.Gaps)
+	t.queued, t.own, t.poms = map[string]bool{}, map[model.PackageKey]bool{}, map[string]*pomProject{}
 	t.settled, t.locked = map[settledPackage]bool{}, map[settledPackage]bool{}
-	fs.WalkDir(t.files, ".", func(name string, entry fs.DirEntry, err error) error {
+	fs.WalkDir(t.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			t.into.addGap(gapUnreadable, t.shown(name), fileError(t.shown(name), err).Error())
+			t.Into.AddGap(model.GapUnreadable, t.shown(name), text.FileError(t.shown(name), err).Error())
 		case entry.IsDir() && t.passesOver(name):
 			return fs.SkipDir
 		case !entry.IsDir():
@@ -125,13 +129,13 @@ func (t *dependencyTree) readDependencies(ctx context.Context) {
 	}
 	for _, d := range t.found {
 		if !t.isSettled(d) {
-			t.into.dependencies = append(t.into.dependencies, d.dependency)
+			t.Into.Dependencies = append(t.Into.Dependencies, d.Dependency)
 		}
 	}
 	if t.overflow {
-		t.into.addGap(gapLimit, "dependencies", fmt.Sprintf("more than the limit of %d dependencies; the rest were not checked", maxDependencies))
+		t.Into.AddGap(model.GapLimit, "dependencies", fmt.Sprintf("more than the limit of %d dependencies; the rest were not checked", limits.Dependencies))
 	}
-	t.into.dependenciesMissed = len(t.into.gaps) > gapsBefore
+	t.Into.DependenciesMissed = len(t.Into.Gaps) > gapsBefore
 }
 
 // rank puts lock files before manifests.
@@ -142,10 +146,10 @@ func (q queuedDependencyFile) rank() int {
 	return 0
 }
 
-func (t *dependencyTree) passesOver(folder string) bool {
+func (t *DependencyTree) passesOver(folder string) bool {
 	switch path.Base(folder) {
 	case "node_modules", "site-packages", ".venv", "venv":
-		return !t.published
+		return !t.Published
 	case ".git", ".tox", ".yarn", "testdata", "fixtures", "__fixtures__":
 		return true
 	}
@@ -153,74 +157,74 @@ func (t *dependencyTree) passesOver(folder string) bool {
 }
 
 // counts leaves out the lock files of bundled packages, which no installer reads.
-func (t *dependencyTree) counts(name string) bool {
+func (t *DependencyTree) counts(name string) bool {
 	if strings.Contains("/"+name, "/node_modules/") {
 		return npmNameOfFolder(path.Dir(name)) != "" && path.Base(name) == "package.json"
 	}
 	return !strings.Contains(name, "site-packages/") || path.Base(name) == "METADATA"
 }
 
-func (t *dependencyTree) enqueue(name string, format dependencyFormat) {
+func (t *DependencyTree) enqueue(name string, format dependencyFormat) {
 	if !t.queued[name] {
 		t.queued[name], t.queue = true, append(t.queue, queuedDependencyFile{name, format})
 	}
 }
 
-func (t *dependencyTree) shown(name string) string { return path.Join(t.root, name) }
+func (t *DependencyTree) shown(name string) string { return path.Join(t.Root, name) }
 
-func (t *dependencyTree) open(name string) (*textFile, error) {
-	info, err := fs.Stat(t.files, name)
+func (t *DependencyTree) open(name string) (*text.TextFile, error) {
+	info, err := fs.Stat(t.Files, name)
 	if err != nil {
-		return nil, fileError(t.shown(name), err)
+		return nil, text.FileError(t.shown(name), err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, fileError(t.shown(name), errors.New("not a regular file"))
+		return nil, text.FileError(t.shown(name), errors.New("not a regular file"))
 	}
-	f, err := t.files.Open(name)
+	f, err := t.Files.Open(name)
 	if err != nil {
-		return nil, fileError(t.shown(name), err)
+		return nil, text.FileError(t.shown(name), err)
 	}
 	defer f.Close()
-	text, err := readText(f, info.Size())
+	content, err := text.ReadText(f, info.Size())
 	if err != nil {
-		return nil, fileError(t.shown(name), err)
+		return nil, text.FileError(t.shown(name), err)
 	}
-	return &textFile{name: t.shown(name), text: text}, nil
+	return &text.TextFile{Name: t.shown(name), Text: content}, nil
 }
 
 // checkManifestSize is for the formats that people write by hand, whose readers are slow.
-func checkManifestSize(file *textFile) error {
-	if len(file.text) > maxManifestBytes {
-		return fmt.Errorf("%s: larger than the limit of %d MB", file.name, maxManifestBytes>>20)
+func checkManifestSize(file *text.TextFile) error {
+	if len(file.Text) > limits.ManifestBytes {
+		return fmt.Errorf("%s: larger than the limit of %d MB", file.Name, limits.ManifestBytes>>20)
 	}
 	return nil
 }
 
-func (t *dependencyTree) readFile(q queuedDependencyFile) {
+func (t *DependencyTree) readFile(q queuedDependencyFile) {
 	file, err := t.open(q.path)
 	if err != nil {
-		t.into.addGap(gapUnreadable, t.shown(q.path), err.Error())
+		t.Into.AddGap(model.GapUnreadable, t.shown(q.path), err.Error())
 		return
 	}
-	f := &dependencyFile{textFile: file, dependencyFormat: q.format, tree: t, path: q.path, folder: path.Dir(q.path)}
+	f := &dependencyFile{TextFile: file, dependencyFormat: q.format, tree: t, path: q.path, folder: path.Dir(q.path)}
 	if f.locks {
-		t.locked[settledPackage{folder: f.folder, packageKey: packageKey{ecosystem: f.ecosystem}}] = true
+		t.locked[settledPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}}] = true
 	}
 	if err := f.read(f); err != nil {
-		t.into.addGap(gapMalformed, file.name, err.Error())
+		t.Into.AddGap(model.GapMalformed, file.Name, err.Error())
 	}
 }
 
 // isSettled reports whether a lock file in the dependency's folder or above it has the better word.
-func (t *dependencyTree) isSettled(d foundDependency) bool {
-	exact := isExactVersion(d.ecosystem, d.version)
+func (t *DependencyTree) isSettled(d foundDependency) bool {
+	exact := model.IsExactVersion(d.Ecosystem, d.Version)
 	switch {
-	case d.locked && (exact || d.unresolved != ""):
+	case d.locked && (exact || d.Unresolved != ""):
 		return false
 	case exact:
-		return inOrAbove(t.settled, settledPackage{d.folder, d.key(), d.version})
+		return inOrAbove(t.settled, settledPackage{d.folder, d.Key(), d.Version})
 	}
-	return t.own[d.key()] || inOrAbove(t.settled, settledPackage{d.folder, d.key(), ""})
+	return t.own[d.Key()] || inOrAbove(t.settled, settledPackage{d.folder, d.Key(), ""})
 }
 
 func inOrAbove(set map[settledPackage]bool, p settledPackage) bool {
@@ -234,9 +238,9 @@ func inOrAbove(set map[settledPackage]bool, p settledPackage) bool {
 
 // A dependencyFile is one file being read.
 type dependencyFile struct {
-	*textFile
+	*text.TextFile
 	dependencyFormat
-	tree         *dependencyTree
+	tree         *DependencyTree
 	path, folder string
 }
 
@@ -245,7 +249,7 @@ const notFromRegistry = "it is installed from a repository or a URL, not from a 
 // A dependencyEntry is what a file says of one package.
 type dependencyEntry struct {
 	name, version string
-	at            position
+	at            text.Position
 	development   bool
 	foreign       bool // from a repository or a URL, whose address may hold a credential and is not kept
 }
@@ -256,20 +260,20 @@ func (f *dependencyFile) add(e dependencyEntry) {
 	case e.name == "":
 		f.fault(e.at, "an entry has no name")
 		return
-	case len(t.found) == maxDependencies:
+	case len(t.found) == limits.Dependencies:
 		t.overflow = true
 		return
 	}
-	d := dependency{release: release{f.ecosystem, clip(e.name, maxEntryNameBytes), clip(e.version, maxVersionBytes)}, position: e.at, development: e.development}
-	exact := isExactVersion(d.ecosystem, d.version)
+	d := model.Dependency{Release: model.Release{Ecosystem: f.ecosystem, Name: text.Clip(e.name, limits.EntryNameBytes), Version: text.Clip(e.version, limits.VersionBytes)}, Position: e.at, Development: e.development}
+	exact := model.IsExactVersion(d.Ecosystem, d.Version)
 	if e.foreign {
-		if d.unresolved = notFromRegistry; !exact {
-			d.version = ""
+		if d.Unresolved = notFromRegistry; !exact {
+			d.Version = ""
 		}
 	}
 	if f.locks && (exact || e.foreign) {
-		t.settled[settledPackage{f.folder, d.key(), ""}] = true
-		t.settled[settledPackage{f.folder, d.key(), d.version}] = true
+		t.settled[settledPackage{f.folder, d.Key(), ""}] = true
+		t.settled[settledPackage{f.folder, d.Key(), d.Version}] = true
 	}
 	t.found = append(t.found, foundDependency{d, f.folder, f.locks})
 }
@@ -282,54 +286,69 @@ func (f dependencyFile) addInstalled(folder string, e dependencyEntry) {
 
 // addOwn records a package whose source is part of the tree.
 func (f *dependencyFile) addOwn(name string) {
-	f.tree.own[release{ecosystem: f.ecosystem, name: name}.key()] = true
+	f.tree.own[model.Release{Ecosystem: f.ecosystem, Name: name}.Key()] = true
 }
 
-func (f *dependencyFile) fault(at position, why string) {
-	f.tree.into.addGap(gapMalformed, at.String(), why)
+func (f *dependencyFile) fault(at text.Position, why string) {
+	f.tree.Into.AddGap(model.GapMalformed, at.String(), why)
 }
 
-func (f *dependencyFile) notA(what string) error { return fmt.Errorf("%s: not %s", f.name, what) }
+func (f *dependencyFile) notA(what string) error { return fmt.Errorf("%s: not %s", f.Name, what) }
 
-func (f *dependencyFile) json() (jsonValue, error) { return parseJSONFile(f.textFile, parseJSON) }
+func (f *dependencyFile) json() (text.JSONValue, error) {
+	return text.ParseJSONFile(f.TextFile, text.ParseJSON)
+}
 
-func (f *dependencyFile) toml() jsonValue {
-	root, faults := parseTOMLFile(f.textFile)
+func (f *dependencyFile) toml() text.JSONValue {
+	root, faults := text.ParseTOMLFile(f.TextFile)
 	f.syntaxFaults(faults)
 	return root
 }
 
-func (f *dependencyFile) syntaxFaults(faults []syntaxFault) {
+func (f *dependencyFile) syntaxFaults(faults []text.SyntaxFault) {
 	for _, fault := range faults {
-		f.fault(fault.at, fault.why)
+		f.fault(fault.At, fault.Why)
 	}
 }
 
 // eachLine visits the lines that are not blank, trimmed and without the comment that marker starts.
-func (f *dependencyFile) eachLine(marker string, visit func(line string, at position)) {
+func (f *dependencyFile) eachLine(marker string, visit func(line string, at text.Position)) {
 	offset := 0
 	// To pip a lone carriage return ends a line too, so it could hide a requirement behind a comment.
-	for raw := range strings.Lines(strings.ReplaceAll(f.text, "\r", "\n")) {
+	for raw := range strings.Lines(strings.ReplaceAll(f.Text, "\r", "\n")) {
 		line, _, _ := strings.Cut(raw, marker)
 		if text := strings.TrimSpace(line); text != "" {
-			visit(text, f.position(offset+strings.Index(line, text)))
+			visit(text, f.Position(offset+strings.Index(line, text)))
 		}
 		offset += len(raw)
 	}
 }
 
 func readUnknownLock(f *dependencyFile) error {
-	f.tree.into.addGap(gapUnchecked, f.name, "mcpvet does not read this kind of file, so its dependencies were not checked")
+	f.tree.Into.AddGap(model.GapUnchecked, f.Name, "mcpvet does not read this kind of file, so its dependencies were not checked")
 	return nil
 }
 
 // readUnlockedScript stands for a build script, whose dependencies only running it can tell.
 func readUnlockedScript(keyword, remedy string) func(*dependencyFile) error {
 	return func(f *dependencyFile) error {
-		locked := inOrAbove(f.tree.locked, settledPackage{folder: f.folder, packageKey: packageKey{ecosystem: f.ecosystem}})
-		if !locked && !f.tree.queued[path.Join(f.folder, "PKG-INFO")] && strings.Contains(f.text, keyword) {
-			f.tree.into.addGap(gapUnchecked, f.name, "its dependencies have no lock file; make one with: "+remedy)
+		locked := inOrAbove(f.tree.locked, settledPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}})
+		if !locked && !f.tree.queued[path.Join(f.folder, "PKG-INFO")] && strings.Contains(f.Text, keyword) {
+			f.tree.Into.AddGap(model.GapUnchecked, f.Name, "its dependencies have no lock file; make one with: "+remedy)
 		}
 		return nil
 	}
+}
+
+// WhyUnchecked returns "" for a dependency that can be looked up.
+func WhyUnchecked(d model.Dependency) string {
+	switch {
+	case d.Unresolved != "":
+		return d.Unresolved
+	case d.Version == "":
+		return "no version is given; pin one, or add a lock file"
+	case !model.IsExactVersion(d.Ecosystem, d.Version):
+		return "its version is a range or cannot be ordered; pin one, or add a lock file"
+	}
+	return ""
 }

@@ -1,23 +1,26 @@
-package main
+package packages
 
 import (
 	"cmp"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 func readCargoLock(f *dependencyFile) error {
 	root := f.toml()
-	if !root.get("package").present() {
+	if !root.Get("package").Present() {
 		return f.notA("a Cargo.lock: it has no [[package]]")
 	}
-	for _, entry := range root.get("package").items() {
-		name, source := entry.get("name"), entry.get("source").str()
-		if source == "" && name.present() {
-			f.addOwn(name.str())
+	for _, entry := range root.Get("package").Items() {
+		name, source := entry.Get("name"), entry.Get("source").Str()
+		if source == "" && name.Present() {
+			f.addOwn(name.Str())
 			continue
 		}
 		f.add(dependencyEntry{
-			name: name.str(), version: entry.get("version").scalar(), at: cmp.Or(name.position(), entry.position()),
+			name: name.Str(), version: entry.Get("version").Scalar(), at: cmp.Or(name.Position(), entry.Position()),
 			foreign: strings.HasPrefix(source, "git+"),
 		})
 	}
@@ -26,23 +29,23 @@ func readCargoLock(f *dependencyFile) error {
 
 func readCargoManifest(f *dependencyFile) error {
 	root := f.toml()
-	f.addOwn(root.get("package", "name").str())
-	tables := []jsonValue{root, root.get("workspace")}
-	for _, platform := range root.get("target").members() {
+	f.addOwn(root.Get("package", "name").Str())
+	tables := []text.JSONValue{root, root.Get("workspace")}
+	for _, platform := range root.Get("target").Members() {
 		tables = append(tables, platform)
 	}
 	for _, table := range tables {
 		for _, section := range []string{"dependencies", "build-dependencies"} {
-			for name, spec := range table.get(section).members() {
-				if spec.get("path").present() || spec.get("workspace").isTrue() {
+			for name, spec := range table.Get(section).Members() {
+				if spec.Get("path").Present() || spec.Get("workspace").IsTrue() {
 					continue
 				}
 				// To Cargo a bare version is a range, and only "=" pins.
-				version, pinned := strings.CutPrefix(cmp.Or(spec.str(), spec.get("version").str()), "=")
-				if version = strings.TrimSpace(version); !pinned && isDigits(version[:min(1, len(version))]) {
+				version, pinned := strings.CutPrefix(cmp.Or(spec.Str(), spec.Get("version").Str()), "=")
+				if version = strings.TrimSpace(version); !pinned && model.IsDigits(version[:min(1, len(version))]) {
 					version = "^" + version
 				}
-				f.add(dependencyEntry{name: cmp.Or(spec.get("package").str(), name), version: version, at: spec.keyPosition(), foreign: spec.get("git").present()})
+				f.add(dependencyEntry{name: cmp.Or(spec.Get("package").Str(), name), version: version, at: spec.KeyPosition(), foreign: spec.Get("git").Present()})
 			}
 		}
 	}

@@ -1,14 +1,19 @@
-package main
+package packages
 
-import "strings"
+import (
+	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
 
 // readGoMod applies the replace directives to the required modules.
 func readGoMod(f *dependencyFile) error {
 	var required []dependencyEntry
-	replacements := map[release]dependencyEntry{} // a key without a version stands for all
+	replacements := map[model.Release]dependencyEntry{} // a key without a version stands for all
 	spacing := strings.NewReplacer(`"`, "", "`", "", "(", " ( ", ")", " ) ", "=>", " => ")
 	block, named := "", false
-	f.eachLine("//", func(line string, at position) {
+	f.eachLine("//", func(line string, at text.Position) {
 		words := strings.Fields(spacing.Replace(line))
 		verb := block
 		switch {
@@ -34,15 +39,15 @@ func readGoMod(f *dependencyFile) error {
 			name, version, _ := strings.Cut(old, " ")
 			e := dependencyEntry{at: at}
 			e.name, e.version, _ = strings.Cut(replacement, " ")
-			replacements[release{name: name, version: version}] = e
+			replacements[model.Release{Name: name, Version: version}] = e
 		case verb == "require" || verb == "replace":
 			f.fault(at, "not a valid "+verb+" directive")
 		}
 	})
 	for _, e := range required {
-		if exact, ok := replacements[release{name: e.name, version: e.version}]; ok {
+		if exact, ok := replacements[model.Release{Name: e.name, Version: e.version}]; ok {
 			e = exact
-		} else if general, ok := replacements[release{name: e.name}]; ok {
+		} else if general, ok := replacements[model.Release{Name: e.name}]; ok {
 			e = general
 		}
 		if e.version != "" { // without one it is a folder, whose own go.mod is read

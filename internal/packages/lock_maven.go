@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -7,10 +7,13 @@ import (
 	"io"
 	"path"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 func readGradleLock(f *dependencyFile) error {
-	f.eachLine("#", func(line string, at position) {
+	f.eachLine("#", func(line string, at text.Position) {
 		coordinate, configurations, _ := strings.Cut(line, "=")
 		switch parts := strings.Split(strings.TrimSpace(coordinate), ":"); {
 		case len(parts) >= 3:
@@ -71,7 +74,7 @@ type pomProject struct {
 }
 
 // loadPom parses a pom.xml once, with its ancestors inside the tree.
-func (t *dependencyTree) loadPom(name string, file *textFile) (*pomProject, error) {
+func (t *DependencyTree) loadPom(name string, file *text.TextFile) (*pomProject, error) {
 	if p := t.poms[name]; p != nil {
 		return p, nil
 	}
@@ -79,11 +82,11 @@ func (t *dependencyTree) loadPom(name string, file *textFile) (*pomProject, erro
 		return nil, err
 	}
 	p := &pomProject{properties: map[string]string{}, managed: map[string]string{}}
-	decoder := xml.NewDecoder(strings.NewReader(file.text))
+	decoder := xml.NewDecoder(strings.NewReader(file.Text))
 	decoder.Entity = xml.HTMLEntity
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // the text is known to be UTF-8
 	if err := decoder.Decode(p); err != nil {
-		return nil, fmt.Errorf("%s: not a valid pom.xml: %w", file.name, err)
+		return nil, fmt.Errorf("%s: not a valid pom.xml: %w", file.Name, err)
 	}
 	t.poms[name] = p
 	p.Group, p.Version = cmp.Or(p.Group, p.Parent.Group), cmp.Or(p.Version, p.Parent.Version)
@@ -120,7 +123,7 @@ func (d pomDependency) managedKey(p *pomProject) string {
 
 // inherited looks for a value in the project and then in its ancestors, which may form a loop.
 func (p *pomProject) inherited(value func(*pomProject) string) string {
-	for depth := 0; p != nil && depth < maxPomExpansions; p, depth = p.parent, depth+1 {
+	for depth := 0; p != nil && depth < limits.PomExpansions; p, depth = p.parent, depth+1 {
 		if found := strings.TrimSpace(value(p)); found != "" {
 			return found
 		}
@@ -130,11 +133,11 @@ func (p *pomProject) inherited(value func(*pomProject) string) string {
 
 // expand puts in the ${properties} that the tree defines, and leaves the others.
 func (p *pomProject) expand(text string) string {
-	for range maxPomExpansions {
+	for range limits.PomExpansions {
 		before, rest, _ := strings.Cut(text, "${")
 		name, after, closed := strings.Cut(rest, "}")
 		value := p.inherited(func(p *pomProject) string { return p.properties[name] })
-		if !closed || value == "" || len(value) > maxVersionBytes {
+		if !closed || value == "" || len(value) > limits.VersionBytes {
 			break
 		}
 		text = before + value + after
@@ -143,7 +146,7 @@ func (p *pomProject) expand(text string) string {
 }
 
 func readPom(f *dependencyFile) error {
-	p, err := f.tree.loadPom(f.path, f.textFile)
+	p, err := f.tree.loadPom(f.path, f.TextFile)
 	if err != nil {
 		return err
 	}
@@ -155,7 +158,7 @@ func readPom(f *dependencyFile) error {
 			if strings.HasPrefix(version, "[") && !strings.Contains(version, ",") { // a range of one version
 				version = strings.Trim(version, "[]")
 			}
-			e := dependencyEntry{name: p.expand(d.Group) + ":" + p.expand(d.Artifact), version: version, at: f.position(d.offset), development: strings.TrimSpace(d.Scope) == "test"}
+			e := dependencyEntry{name: p.expand(d.Group) + ":" + p.expand(d.Artifact), version: version, at: f.Position(d.offset), development: strings.TrimSpace(d.Scope) == "test"}
 			if strings.Contains(e.name, "${") {
 				e.version = ""
 			}

@@ -1,14 +1,16 @@
-package main
+package packages
 
 import (
 	"cmp"
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
-// splitNPMSpec splits "@scope/name@spec" at the @ that ends the name.
-func splitNPMSpec(text string) (name, spec string) {
+// SplitNPMSpec splits "@scope/name@spec" at the @ that ends the name.
+func SplitNPMSpec(text string) (name, spec string) {
 	if i := strings.Index(text[min(1, len(text)):], "@"); i >= 0 {
 		return text[:i+1], text[i+2:]
 	}
@@ -31,7 +33,7 @@ func npmNameOfFolder(folder string) string {
 // addNPM adds a package by what npm calls a spec: a version, a range, an alias, a path or an address.
 func (f *dependencyFile) addNPM(e dependencyEntry) {
 	if alias, ok := strings.CutPrefix(e.version, "npm:"); ok {
-		if name, spec := splitNPMSpec(alias); spec != "" {
+		if name, spec := SplitNPMSpec(alias); spec != "" {
 			e.name, alias = name, spec
 		}
 		e.version = alias
@@ -57,20 +59,20 @@ func readNPMManifest(f *dependencyFile) error {
 	if err != nil {
 		return err
 	}
-	name := root.get("name").str()
+	name := root.Get("name").Str()
 	if installed := npmNameOfFolder(f.folder); installed != "" {
 		owner := path.Clean(f.folder[:strings.Index(f.folder, "node_modules/")])
-		f.addInstalled(owner, dependencyEntry{name: cmp.Or(name, installed), version: root.get("version").str(), at: root.get("version").position()})
+		f.addInstalled(owner, dependencyEntry{name: cmp.Or(name, installed), version: root.Get("version").Str(), at: root.Get("version").Position()})
 		return nil
 	}
 	f.addOwn(name)
 	sections := []string{"dependencies", "optionalDependencies", "devDependencies"}
-	if f.tree.published {
+	if f.tree.Published {
 		sections[2] = "peerDependencies" // which npm installs with a package, unlike its devDependencies
 	}
 	for _, section := range sections {
-		for name, spec := range root.get(section).members() {
-			f.addNPM(dependencyEntry{name: name, version: spec.str(), at: spec.keyPosition(), development: section == "devDependencies"})
+		for name, spec := range root.Get(section).Members() {
+			f.addNPM(dependencyEntry{name: name, version: spec.Str(), at: spec.KeyPosition(), development: section == "devDependencies"})
 		}
 	}
 	return nil
@@ -81,23 +83,23 @@ func readNPMLock(f *dependencyFile) error {
 	switch {
 	case err != nil:
 		return err
-	case root.get("packages").kind() == jsonObject:
-	case root.get("dependencies").kind() == jsonObject || root.get("lockfileVersion").raw() == "1":
+	case root.Get("packages").Kind() == text.JSONObject:
+	case root.Get("dependencies").Kind() == text.JSONObject || root.Get("lockfileVersion").Raw() == "1":
 		readNPMLockTree(f, root)
 		return nil
 	default:
 		return f.notA(`an npm lock file: it has no "packages"`)
 	}
-	for folder, entry := range root.get("packages").members() {
+	for folder, entry := range root.Get("packages").Members() {
 		switch installed := npmNameOfFolder(folder); {
 		case installed == "": // the project itself, or one of its workspaces
-		case entry.get("link").isTrue():
+		case entry.Get("link").IsTrue():
 			f.addOwn(installed)
 		default:
-			version := entry.get("version").str()
+			version := entry.Get("version").Str()
 			f.addNPM(dependencyEntry{
-				name: cmp.Or(entry.get("name").str(), installed), version: version, at: entry.keyPosition(),
-				development: entry.get("dev").isTrue(), foreign: !isRegistryTarball(entry.get("resolved").str(), version),
+				name: cmp.Or(entry.Get("name").Str(), installed), version: version, at: entry.KeyPosition(),
+				development: entry.Get("dev").IsTrue(), foreign: !isRegistryTarball(entry.Get("resolved").Str(), version),
 			})
 		}
 	}
@@ -105,9 +107,9 @@ func readNPMLock(f *dependencyFile) error {
 }
 
 // readNPMLockTree reads version 1, which nests as node_modules does.
-func readNPMLockTree(f *dependencyFile, parent jsonValue) {
-	for name, entry := range parent.get("dependencies").members() {
-		f.addNPM(dependencyEntry{name: name, version: entry.get("version").str(), at: entry.keyPosition(), development: entry.get("dev").isTrue()})
+func readNPMLockTree(f *dependencyFile, parent text.JSONValue) {
+	for name, entry := range parent.Get("dependencies").Members() {
+		f.addNPM(dependencyEntry{name: name, version: entry.Get("version").Str(), at: entry.KeyPosition(), development: entry.Get("dev").IsTrue()})
 		readNPMLockTree(f, entry)
 	}
 }
@@ -117,18 +119,18 @@ func readBunLock(f *dependencyFile) error {
 	if err != nil {
 		return err
 	}
-	if !root.get("lockfileVersion").present() {
+	if !root.Get("lockfileVersion").Present() {
 		return f.notA(`a Bun lock file: it has no "lockfileVersion"`)
 	}
-	for _, entry := range root.get("packages").members() {
-		name, version := splitNPMSpec(append(entry.strings(), "")[0])
-		f.addNPM(dependencyEntry{name: name, version: version, at: entry.keyPosition()})
+	for _, entry := range root.Get("packages").Members() {
+		name, version := SplitNPMSpec(append(entry.Strings(), "")[0])
+		f.addNPM(dependencyEntry{name: name, version: version, at: entry.KeyPosition()})
 	}
 	return nil
 }
 
 func readYarnLock(f *dependencyFile) error {
-	if strings.Contains("\n"+f.text, "\n__metadata:") {
+	if strings.Contains("\n"+f.Text, "\n__metadata:") {
 		readYarnBerryLock(f)
 		return nil
 	}
@@ -138,16 +140,16 @@ func readYarnLock(f *dependencyFile) error {
 			f.addNPM(*entry)
 		}
 	}
-	f.eachLine("# ", func(line string, at position) {
+	f.eachLine("# ", func(line string, at text.Position) {
 		key, value, _ := strings.Cut(line, " ")
 		key, value = strings.Trim(key, `"`), strings.Trim(value, `" `)
 		switch {
 		case line == "#":
 		case at.Column == 1 && strings.HasSuffix(line, ":"):
 			finish()
-			name, spec := splitNPMSpec(strings.TrimRight(key, `",:`))
+			name, spec := SplitNPMSpec(strings.TrimRight(key, `",:`))
 			if alias, ok := strings.CutPrefix(spec, "npm:"); ok {
-				name, _ = splitNPMSpec(alias)
+				name, _ = SplitNPMSpec(alias)
 			}
 			if entry = (&dependencyEntry{name: name, at: at}); strings.HasPrefix(spec, "file:") || strings.HasPrefix(spec, "link:") {
 				entry.version = spec
@@ -165,41 +167,41 @@ func readYarnLock(f *dependencyFile) error {
 }
 
 func readYarnBerryLock(f *dependencyFile) {
-	documents, faults := parseYAMLFile(f.textFile)
+	documents, faults := text.ParseYAMLFile(f.TextFile)
 	f.syntaxFaults(faults)
 	for _, root := range documents {
-		for key, entry := range root.members() {
-			name, spec := splitNPMSpec(entry.get("resolution").str())
+		for key, entry := range root.Members() {
+			name, spec := SplitNPMSpec(entry.Get("resolution").Str())
 			if strings.HasPrefix(spec, "npm:") || strings.HasPrefix(spec, "patch:") {
-				spec = entry.get("version").scalar()
+				spec = entry.Get("version").Scalar()
 			}
 			if key != "__metadata" {
-				f.addNPM(dependencyEntry{name: name, version: spec, at: entry.keyPosition()})
+				f.addNPM(dependencyEntry{name: name, version: spec, at: entry.KeyPosition()})
 			}
 		}
 	}
 }
 
 func readPNPMLock(f *dependencyFile) error {
-	documents, faults := parseYAMLFile(f.textFile)
+	documents, faults := text.ParseYAMLFile(f.TextFile)
 	f.syntaxFaults(faults)
 	if len(documents) == 0 {
 		return f.notA("a pnpm lock file: it is empty")
 	}
 	for _, root := range documents {
-		major, _, _ := strings.Cut(root.get("lockfileVersion").scalar(), ".")
+		major, _, _ := strings.Cut(root.Get("lockfileVersion").Scalar(), ".")
 		if !slices.Contains([]string{"5", "6", "7", "9"}, major) {
 			return f.notA("a pnpm lock file of version 5 to 9")
 		}
-		for key, entry := range root.get("packages").members() {
+		for key, entry := range root.Get("packages").Members() {
 			name, version := splitPNPMKey(key, major == "5")
-			resolution := entry.get("resolution")
+			resolution := entry.Get("resolution")
 			e := dependencyEntry{
-				name: cmp.Or(entry.get("name").str(), name), version: cmp.Or(entry.get("version").scalar(), version),
-				at: entry.keyPosition(), development: entry.get("dev").isTrue(),
+				name: cmp.Or(entry.Get("name").Str(), name), version: cmp.Or(entry.Get("version").Scalar(), version),
+				at: entry.KeyPosition(), development: entry.Get("dev").IsTrue(),
 			}
-			e.foreign = resolution.get("repo").present() || !isRegistryTarball(resolution.get("tarball").str(), e.version)
-			if resolution.get("directory").present() {
+			e.foreign = resolution.Get("repo").Present() || !isRegistryTarball(resolution.Get("tarball").Str(), e.version)
+			if resolution.Get("directory").Present() {
 				f.addOwn(e.name)
 			} else {
 				f.addNPM(e)
@@ -213,7 +215,7 @@ func readPNPMLock(f *dependencyFile) error {
 func splitPNPMKey(key string, version5 bool) (name, version string) {
 	key, _, _ = strings.Cut(strings.TrimPrefix(key, "/"), "(")
 	if !version5 {
-		return splitNPMSpec(key)
+		return SplitNPMSpec(key)
 	}
 	name, version = path.Split(key)
 	version, _, _ = strings.Cut(version, "_")

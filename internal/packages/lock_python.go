@@ -1,21 +1,24 @@
-package main
+package packages
 
 import (
 	"cmp"
 	"io/fs"
 	"path"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 var (
-	pythonRequirement = lazyRegexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:(@).*|\(?\s*([<>=!~][^;()]*)?\)?\s*(?:;.*)?)$`)
-	pythonEggName     = lazyRegexp(`[#&]egg=([\w.-]+)`)
-	pipOption         = lazyRegexp(`^(--[\w-]+|-\w)[\s=]*(.*)$`)
-	pipLineEnd        = lazyRegexp(`(^|\s)#.*|\s--(hash|config-settings|global-option)\b.*`)
+	pythonRequirement = text.LazyRegexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:(@).*|\(?\s*([<>=!~][^;()]*)?\)?\s*(?:;.*)?)$`)
+	pythonEggName     = text.LazyRegexp(`[#&]egg=([\w.-]+)`)
+	pipOption         = text.LazyRegexp(`^(--[\w-]+|-\w)[\s=]*(.*)$`)
+	pipLineEnd        = text.LazyRegexp(`(^|\s)#.*|\s--(hash|config-settings|global-option)\b.*`)
 )
 
 // addRequirement reads a requirement as PEP 508 spells it, or pip's bare address or path.
-func (f *dependencyFile) addRequirement(text string, at position, development bool) {
+func (f *dependencyFile) addRequirement(text string, at text.Position, development bool) {
 	e := dependencyEntry{at: at, development: development}
 	match := pythonRequirement().FindStringSubmatch(strings.TrimSpace(text))
 	isArchive := strings.HasSuffix(text, ".whl") || strings.HasSuffix(text, ".tar.gz") || strings.HasSuffix(text, ".zip")
@@ -48,11 +51,11 @@ func pinnedPythonVersion(specifier string) string {
 }
 
 func readRequirements(f *dependencyFile) error {
-	if err := checkManifestSize(f.textFile); err != nil {
+	if err := checkManifestSize(f.TextFile); err != nil {
 		return err
 	}
 	var logical strings.Builder // lines that end in a backslash are one
-	var start position
+	var start text.Position
 	finish := func() {
 		line := strings.TrimSpace(pipLineEnd().ReplaceAllString(logical.String(), ""))
 		logical.Reset()
@@ -62,7 +65,7 @@ func readRequirements(f *dependencyFile) error {
 			f.addRequirement(line, start, false)
 		}
 	}
-	f.eachLine(" #", func(line string, at position) {
+	f.eachLine(" #", func(line string, at text.Position) {
 		if logical.Len() == 0 {
 			start = at
 		}
@@ -75,7 +78,7 @@ func readRequirements(f *dependencyFile) error {
 	return nil
 }
 
-func (f *dependencyFile) applyPipOption(name, value string, at position) {
+func (f *dependencyFile) applyPipOption(name, value string, at text.Position) {
 	switch name {
 	case "-e", "--editable":
 		if strings.Contains(value, "://") {
@@ -84,7 +87,7 @@ func (f *dependencyFile) applyPipOption(name, value string, at position) {
 	case "-r", "--requirement", "-c", "--constraint":
 		included := path.Join(f.folder, value)
 		if !fs.ValidPath(included) || path.IsAbs(value) || strings.Contains(value, "://") {
-			f.tree.into.addGap(gapUnchecked, at.String(), "it includes a file from outside the tree, which was not read")
+			f.tree.Into.AddGap(model.GapUnchecked, at.String(), "it includes a file from outside the tree, which was not read")
 			return
 		}
 		f.tree.enqueue(included, f.dependencyFormat)
@@ -94,23 +97,23 @@ func (f *dependencyFile) applyPipOption(name, value string, at position) {
 // readPythonLock reads the [[package]] tables that uv, Poetry and PDM share.
 func readPythonLock(f *dependencyFile) error {
 	root := f.toml()
-	if !root.get("package").present() && !root.get("version").present() && !root.get("metadata").present() {
+	if !root.Get("package").Present() && !root.Get("version").Present() && !root.Get("metadata").Present() {
 		return f.notA("a lock file: it has no [[package]]")
 	}
-	for _, entry := range root.get("package").items() {
-		name, source := entry.get("name"), entry.get("source")
-		kind := source.get("type").str() // Poetry's; uv has the kind as the key
-		for key := range source.members() {
+	for _, entry := range root.Get("package").Items() {
+		name, source := entry.Get("name"), entry.Get("source")
+		kind := source.Get("type").Str() // Poetry's; uv has the kind as the key
+		for key := range source.Members() {
 			kind = cmp.Or(kind, key)
 		}
 		switch kind {
 		case "editable", "virtual", "directory":
-			f.addOwn(name.str())
+			f.addOwn(name.Str())
 		default:
 			f.add(dependencyEntry{
-				name: name.str(), version: entry.get("version").scalar(), at: cmp.Or(name.position(), entry.position()),
-				development: entry.get("category").str() == "dev",
-				foreign:     kind != "" && kind != "registry" && kind != "legacy" || entry.get("git").present(),
+				name: name.Str(), version: entry.Get("version").Scalar(), at: cmp.Or(name.Position(), entry.Position()),
+				development: entry.Get("category").Str() == "dev",
+				foreign:     kind != "" && kind != "registry" && kind != "legacy" || entry.Get("git").Present(),
 			})
 		}
 	}
@@ -122,14 +125,14 @@ func readPipfileLock(f *dependencyFile) error {
 	if err != nil {
 		return err
 	}
-	if !root.get("default").present() {
+	if !root.Get("default").Present() {
 		return f.notA(`a Pipfile.lock: it has no "default"`)
 	}
-	for section, list := range root.members() {
-		for name, entry := range list.members() {
-			if section != "_meta" && !entry.get("path").present() {
-				version := pinnedPythonVersion(entry.get("version").str())
-				f.add(dependencyEntry{name: name, version: version, at: entry.keyPosition(), development: section == "develop", foreign: version == ""})
+	for section, list := range root.Members() {
+		for name, entry := range list.Members() {
+			if section != "_meta" && !entry.Get("path").Present() {
+				version := pinnedPythonVersion(entry.Get("version").Str())
+				f.add(dependencyEntry{name: name, version: version, at: entry.KeyPosition(), development: section == "develop", foreign: version == ""})
 			}
 		}
 	}
@@ -138,18 +141,18 @@ func readPipfileLock(f *dependencyFile) error {
 
 func readPyproject(f *dependencyFile) error {
 	root := f.toml()
-	f.addOwn(cmp.Or(root.get("project", "name").str(), root.get("tool", "poetry", "name").str()))
+	f.addOwn(cmp.Or(root.Get("project", "name").Str(), root.Get("tool", "poetry", "name").Str()))
 	if f.tree.queued[path.Join(f.folder, "PKG-INFO")] { // which says the same
 		return nil
 	}
-	for _, requirement := range root.get("project", "dependencies").items() {
-		f.addRequirement(requirement.str(), requirement.position(), false)
+	for _, requirement := range root.Get("project", "dependencies").Items() {
+		f.addRequirement(requirement.Str(), requirement.Position(), false)
 	}
-	for name, spec := range root.get("tool", "poetry", "dependencies").members() {
-		if name != "python" && !spec.get("path").present() {
+	for name, spec := range root.Get("tool", "poetry", "dependencies").Members() {
+		if name != "python" && !spec.Get("path").Present() {
 			f.add(dependencyEntry{
-				name: name, version: pinnedPythonVersion(cmp.Or(spec.str(), spec.get("version").str())), at: spec.keyPosition(),
-				foreign: spec.get("git").present() || spec.get("url").present(),
+				name: name, version: pinnedPythonVersion(cmp.Or(spec.Str(), spec.Get("version").Str())), at: spec.KeyPosition(),
+				foreign: spec.Get("git").Present() || spec.Get("url").Present(),
 			})
 		}
 	}
@@ -157,23 +160,23 @@ func readPyproject(f *dependencyFile) error {
 }
 
 // eachMetadataField visits the header of a METADATA or PKG-INFO file, with keys in lower case.
-func eachMetadataField(file *textFile, visit func(key, value string, at position)) {
+func eachMetadataField(file *text.TextFile, visit func(key, value string, at text.Position)) {
 	offset := 0
-	for line := range strings.Lines(file.text) {
+	for line := range strings.Lines(file.Text) {
 		if strings.TrimRight(line, "\r\n") == "" {
 			return
 		}
 		if key, value, ok := strings.Cut(line, ":"); ok && line[0] != ' ' && line[0] != '\t' {
-			visit(strings.ToLower(key), strings.TrimSpace(value), file.position(offset))
+			visit(strings.ToLower(key), strings.TrimSpace(value), file.Position(offset))
 		}
 		offset += len(line)
 	}
 }
 
-var pythonExtraMarker = lazyRegexp(`;.*\bextra\s*==`)
+var pythonExtraMarker = text.LazyRegexp(`;.*\bextra\s*==`)
 
-func pythonMetadataIdentity(file *textFile) (self dependencyEntry) {
-	eachMetadataField(file, func(key, value string, at position) {
+func pythonMetadataIdentity(file *text.TextFile) (self dependencyEntry) {
+	eachMetadataField(file, func(key, value string, at text.Position) {
 		switch key {
 		case "name":
 			self.name = value
@@ -188,9 +191,9 @@ func readPythonMetadata(f *dependencyFile) error {
 	switch {
 	case strings.HasSuffix(f.folder, ".egg-info"): // a build's copy of the project's own
 	case strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "." && !strings.HasSuffix(path.Dir(f.folder), otherArchiveMark):
-		f.addInstalled(".", pythonMetadataIdentity(f.textFile))
+		f.addInstalled(".", pythonMetadataIdentity(f.TextFile))
 	default:
-		eachMetadataField(f.textFile, func(key, value string, at position) {
+		eachMetadataField(f.TextFile, func(key, value string, at text.Position) {
 			if key == "requires-dist" && !pythonExtraMarker().MatchString(value) {
 				f.addRequirement(value, at, false)
 			}

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"fmt"
@@ -7,24 +7,27 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
 )
 
 // dependenciesIn lists what a tree yields, a line each, and then its gaps.
 func dependenciesIn(t testing.TB, files map[string]string, published bool) []string {
-	s := newSnapshot(transportPackage, "")
-	(&dependencyTree{files: newPackageFiles(files, s), published: published, into: s}).readDependencies(t.Context())
+	s := model.NewSnapshot(model.TransportPackage, "")
+	(&DependencyTree{Files: newPackageFiles(files, s), Published: published, Into: s}).ReadDependencies(t.Context())
 	var lines []string
-	for _, d := range s.dependencies {
-		line := fmt.Sprintf("%s:%d %s", d.position.File, d.position.Line, d.coordinate())
-		if d.development {
+	for _, d := range s.Dependencies {
+		line := fmt.Sprintf("%s:%d %s", d.Position.File, d.Position.Line, d.Coordinate())
+		if d.Development {
 			line += " development"
 		}
-		if whyUnchecked(d) != "" {
+		if WhyUnchecked(d) != "" {
 			line += " unchecked"
 		}
 		lines = append(lines, line)
 	}
-	for _, g := range s.gaps {
+	for _, g := range s.Gaps {
 		lines = append(lines, fmt.Sprintf("gap %s %s", g.Reason, g.Location))
 	}
 	return lines
@@ -33,7 +36,7 @@ func dependenciesIn(t testing.TB, files map[string]string, published bool) []str
 // readLockScenario splits a scenario into its files, each of which follows a line "-- NAME --".
 func readLockScenario(t testing.TB, path string) map[string]string {
 	files := map[string]string{}
-	for _, part := range strings.Split("\n"+readTestFile(t, path), "\n-- ")[1:] {
+	for _, part := range strings.Split("\n"+testkit.ReadFile(t, path), "\n-- ")[1:] {
 		name, content, _ := strings.Cut(part, " --\n")
 		files[name] = content + "\n"
 	}
@@ -41,7 +44,7 @@ func readLockScenario(t testing.TB, path string) map[string]string {
 }
 
 func lockScenarios(t testing.TB) []string {
-	paths, _ := filepath.Glob("testdata/locks/*.txt")
+	paths, _ := filepath.Glob("testdata/*.txt")
 	if len(paths) == 0 {
 		t.Fatal(os.ErrNotExist)
 	}
@@ -53,7 +56,7 @@ func TestLockFiles(t *testing.T) {
 	for _, path := range lockScenarios(t) {
 		files, published := readLockScenario(t, path), strings.Contains(path, "published")
 		got := dependenciesIn(t, files, published)
-		checkGolden(t, strings.TrimSuffix(path, "txt")+"golden", strings.Join(got, "\n")+"\n")
+		testkit.CheckGolden(t, strings.TrimSuffix(path, "txt")+"golden", strings.Join(got, "\n")+"\n")
 		for name, content := range files {
 			files[name] = "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n")
 		}

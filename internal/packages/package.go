@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -13,58 +13,62 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 const digestAnalyzer = "digest"
 
-// readLocalArchive takes a file in place of a download.
-func readLocalArchive(name string) (download, error) {
+// ReadLocalArchive takes a file in place of a download.
+func ReadLocalArchive(name string) (Download, error) {
 	f, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return download{}, fmt.Errorf("%w; -package takes %s", fileError(name, err), coordinateForms)
+		return Download{}, fmt.Errorf("%w; -package takes %s", text.FileError(name, err), coordinateForms)
 	} else if err != nil {
-		return download{}, fileError(name, err)
+		return Download{}, text.FileError(name, err)
 	}
 	defer f.Close()
-	tooLarge := fileError(name, fmt.Errorf("larger than the limit of %d MB", maxDownloadBytes>>20))
+	tooLarge := text.FileError(name, fmt.Errorf("larger than the limit of %d MB", limits.DownloadBytes>>20))
 	if info, err := f.Stat(); err == nil && info.IsDir() {
-		return download{}, fmt.Errorf("%s is a folder; scan it with -source", name)
+		return Download{}, fmt.Errorf("%s is a folder; scan it with -source", name)
 	} else if err == nil && info.Mode()&fs.ModeDevice != 0 {
-		return download{}, fmt.Errorf("%s is a device, not an archive", name)
-	} else if err == nil && info.Size() > maxDownloadBytes {
-		return download{}, tooLarge
+		return Download{}, fmt.Errorf("%s is a device, not an archive", name)
+	} else if err == nil && info.Size() > limits.DownloadBytes {
+		return Download{}, tooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(f, maxDownloadBytes+1))
+	data, err := io.ReadAll(io.LimitReader(f, limits.DownloadBytes+1))
 	if err != nil {
-		return download{}, fileError(name, err)
-	} else if len(data) > maxDownloadBytes {
-		return download{}, tooLarge
+		return Download{}, text.FileError(name, err)
+	} else if len(data) > limits.DownloadBytes {
+		return Download{}, tooLarge
 	}
-	return download{fetched: []packageArchive{{archiveRecord: archiveRecord{File: filepath.Base(name), Size: len(data)}, data: data}}}, nil
+	return Download{fetched: []packageArchive{{ArchiveRecord: model.ArchiveRecord{File: filepath.Base(name), Size: len(data)}, data: data}}}, nil
 }
 
 // otherArchiveMark ends the name of the folder that stands for a further archive of the release.
 const otherArchiveMark = "!"
 
-// An unpackedPackage is the files of a release, in memory.
-type unpackedPackage struct {
-	files packageFiles
+// An Unpacked is the files of a release, in memory.
+type Unpacked struct {
+	Files packageFiles
 	// roots are where each archive's files start: "." for the first, and for each other a folder named after it.
 	roots []string
-	self  dependency // has no name if a local archive does not tell
+	Self  model.Dependency // has no name if a local archive does not tell
 }
 
-// unpack verifies and unpacks the archives, and records in the snapshot what they are.
-func (d *download) unpack(ctx context.Context, s *snapshot) (*unpackedPackage, error) {
-	p := &unpackedPackage{}
-	s.origin = &packageRecord{Ecosystem: d.ecosystem, Name: d.name, Version: d.version, Registry: d.registry}
-	s.gaps = append(s.gaps, d.skipped...)
+// Unpack verifies and unpacks the archives, and records in the snapshot what they are.
+func (d *Download) Unpack(ctx context.Context, s *model.Snapshot) (*Unpacked, error) {
+	p := &Unpacked{}
+	s.Origin = &model.PackageRecord{Ecosystem: d.Ecosystem, Name: d.Name, Version: d.Version, Registry: d.Registry}
+	s.Gaps = append(s.Gaps, d.skipped...)
 	var u unpacker
 	contents, known := map[string]string{}, map[string]bool{}
 	for i := range d.fetched {
 		archive := &d.fetched[i]
 		files, err := d.unpackArchive(ctx, &u, archive, s)
-		s.origin.Archives, archive.data = append(s.origin.Archives, archive.archiveRecord), nil
+		s.Origin.Archives, archive.data = append(s.Origin.Archives, archive.ArchiveRecord), nil
 		if err != nil {
 			return nil, err
 		}
@@ -84,31 +88,31 @@ func (d *download) unpack(ctx context.Context, s *snapshot) (*unpackedPackage, e
 			}
 		}
 	}
-	p.files = newPackageFiles(contents, s)
+	p.Files = newPackageFiles(contents, s)
 	d.compareWithManifest(p, s)
 	d.reportDigests(s)
 	return p, nil
 }
 
-func (d *download) unpackArchive(ctx context.Context, u *unpacker, archive *packageArchive, s *snapshot) (map[string]string, error) {
-	fromRegistry := d.registry != ""
-	if fromRegistry && d.ecosystem != ecosystemGo {
-		if err := archive.verify(d.ecosystem, archive.digestOfBytes(d.ecosystem)); err != nil {
+func (d *Download) unpackArchive(ctx context.Context, u *unpacker, archive *packageArchive, s *model.Snapshot) (map[string]string, error) {
+	fromRegistry := d.Registry != ""
+	if fromRegistry && d.Ecosystem != model.EcosystemGo {
+		if err := archive.verify(d.Ecosystem, archive.digestOfBytes(d.Ecosystem)); err != nil {
 			return nil, err
 		}
 	}
 	entries, err := u.unpack(ctx, archive.data)
 	switch {
 	case err == nil:
-	case archive == &d.fetched[0] && (len(entries) == 0 || d.ecosystem == ecosystemGo): // half a module cannot be verified
+	case archive == &d.fetched[0] && (len(entries) == 0 || d.Ecosystem == model.EcosystemGo): // half a module cannot be verified
 		return nil, fmt.Errorf("%s: %w", archive.File, err)
 	case errors.Is(err, errArchiveLimit):
-		s.addGap(gapLimit, archive.File, err.Error()+"; the rest was not read")
+		s.AddGap(model.GapLimit, archive.File, err.Error()+"; the rest was not read")
 	default:
-		s.addGap(gapMalformed, archive.File, "the archive is damaged, and the rest was not read: "+err.Error())
+		s.AddGap(model.GapMalformed, archive.File, "the archive is damaged, and the rest was not read: "+err.Error())
 	}
 	layout := layoutOf(entries, isZip(archive.data))
-	if d.ecosystem == ecosystemNPM {
+	if d.Ecosystem == model.EcosystemNPM {
 		layout = layoutWrapped
 	}
 	files := u.arrange(entries, layout, s)
@@ -116,83 +120,83 @@ func (d *download) unpackArchive(ctx context.Context, u *unpacker, archive *pack
 		d.claimed = identifyPackage(files)
 	}
 	if !fromRegistry {
-		d.release = d.claimed.release
+		d.Release = d.claimed.Release
 		if layout == layoutGoModule {
 			root, _ := cutRoot(entries[slices.IndexFunc(entries, archiveEntry.belongsToPackage)].name, true)
-			d.ecosystem = ecosystemGo
-			d.name, d.version, _ = strings.Cut(root, "@")
+			d.Ecosystem = model.EcosystemGo
+			d.Name, d.Version, _ = strings.Cut(root, "@")
 		}
-		s.origin.Ecosystem, s.origin.Name, s.origin.Version = d.ecosystem, d.name, d.version
+		s.Origin.Ecosystem, s.Origin.Name, s.Origin.Version = d.Ecosystem, d.Name, d.Version
 	}
 	switch {
-	case d.ecosystem == ecosystemGo:
-		return files, archive.verify(ecosystemGo, goTreeDigest(entries))
+	case d.Ecosystem == model.EcosystemGo:
+		return files, archive.verify(model.EcosystemGo, goTreeDigest(entries))
 	case !fromRegistry:
-		return files, archive.verify(d.ecosystem, archive.digestOfBytes(d.ecosystem))
+		return files, archive.verify(d.Ecosystem, archive.digestOfBytes(d.Ecosystem))
 	}
 	return files, nil
 }
 
 // identifyPackage reads the name and version that the files claim.
-func identifyPackage(files map[string]string) dependency {
-	file := func(name string) *textFile {
-		return &textFile{name: name, text: strings.TrimPrefix(files[name], "\ufeff")}
+func identifyPackage(files map[string]string) model.Dependency {
+	file := func(name string) *text.TextFile {
+		return &text.TextFile{Name: name, Text: strings.TrimPrefix(files[name], "\ufeff")}
 	}
-	described := func(e ecosystem, v jsonValue) dependency {
-		r := release{e, clip(v.get("name").str(), maxEntryNameBytes), clip(v.get("version").str(), maxVersionBytes)}
-		return dependency{release: r, position: cmp.Or(v.get("version").position(), v.get("name").position())}
+	described := func(e model.Ecosystem, v text.JSONValue) model.Dependency {
+		r := model.Release{Ecosystem: e, Name: text.Clip(v.Get("name").Str(), limits.EntryNameBytes), Version: text.Clip(v.Get("version").Str(), limits.VersionBytes)}
+		return model.Dependency{Release: r, Position: cmp.Or(v.Get("version").Position(), v.Get("name").Position())}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if name == "PKG-INFO" || strings.HasSuffix(name, ".dist-info/METADATA") && strings.Count(name, "/") == 1 {
 			e := pythonMetadataIdentity(file(name))
-			return dependency{release: release{ecosystemPyPI, clip(e.name, maxEntryNameBytes), clip(e.version, maxVersionBytes)}, position: e.at}
+			return model.Dependency{Release: model.Release{Ecosystem: model.EcosystemPyPI, Name: text.Clip(e.name, limits.EntryNameBytes), Version: text.Clip(e.version, limits.VersionBytes)}, Position: e.at}
 		}
 	}
-	if crate, _ := parseTOMLFile(file("Cargo.toml")); crate.get("package").present() && (files["package.json"] == "" || files["Cargo.toml.orig"] != "") {
-		return described(ecosystemCargo, crate.get("package"))
+	if crate, _ := text.ParseTOMLFile(file("Cargo.toml")); crate.Get("package").Present() && (files["package.json"] == "" || files["Cargo.toml.orig"] != "") {
+		return described(model.EcosystemCargo, crate.Get("package"))
 	}
-	if manifest, err := parseJSONFile(file("package.json"), parseServerJSON); err == nil {
-		return described(ecosystemNPM, manifest)
+	if manifest, err := text.ParseJSONFile(file("package.json"), text.ParseServerJSON); err == nil {
+		return described(model.EcosystemNPM, manifest)
 	}
-	if project, _ := parseTOMLFile(file("pyproject.toml")); project.get("project").present() {
-		return described(ecosystemPyPI, project.get("project"))
+	if project, _ := text.ParseTOMLFile(file("pyproject.toml")); project.Get("project").Present() {
+		return described(model.EcosystemPyPI, project.Get("project"))
 	}
-	bundle, _ := parseJSONFile(file("manifest.json"), parseServerJSON)
+	bundle, _ := text.ParseJSONFile(file("manifest.json"), text.ParseServerJSON)
 	return described("", bundle)
 }
 
 // compareWithManifest finds a release whose archive is not what the registry describes.
-func (d *download) compareWithManifest(p *unpackedPackage, s *snapshot) {
+func (d *Download) compareWithManifest(p *Unpacked, s *model.Snapshot) {
 	claimed := d.claimed
-	p.self.release = d.release
-	if claimed.ecosystem == d.ecosystem {
-		p.self.position = claimed.position
+	p.Self.Release = d.Release
+	if claimed.Ecosystem == d.Ecosystem {
+		p.Self.Position = claimed.Position
 	}
-	mismatch := observation{rule: ruleManifestMismatch, subject: d.label(), location: "manifest", position: claimed.position}
+	mismatch := model.Observation{Rule: model.RuleManifestMismatch, Subject: d.Label(), Location: "manifest", Position: claimed.Position}
 	switch {
-	case d.registry == "" || claimed.ecosystem != d.ecosystem:
-	case claimed.key() != d.key() || !isSameVersion(d.ecosystem, claimed.version, d.version):
-		mismatch.quote, mismatch.detail = quoteAll(claimed.label()), "the archive calls itself "+claimed.label()
-		s.observe(mismatch)
-	case d.hidesScripts && len(npmInstallScripts(p.files, ".")) > 0:
-		mismatch.found, mismatch.detail = "scripts", "the archive has install scripts that the registry's description leaves out"
-		s.observe(mismatch)
+	case d.Registry == "" || claimed.Ecosystem != d.Ecosystem:
+	case claimed.Key() != d.Key() || !model.IsSameVersion(d.Ecosystem, claimed.Version, d.Version):
+		mismatch.Quote, mismatch.Detail = model.QuoteAll(claimed.Label()), "the archive calls itself "+claimed.Label()
+		s.Observe(mismatch)
+	case d.hidesScripts && len(npmInstallScripts(p.Files, ".")) > 0:
+		mismatch.Found, mismatch.Detail = "scripts", "the archive has install scripts that the registry's description leaves out"
+		s.Observe(mismatch)
 	}
 	if d.withdrawn != "" {
-		s.observe(observation{rule: ruleWithdrawnRelease, subject: d.label(), location: "registry", position: p.self.position, quote: quoteAll(d.withdrawn)})
+		s.Observe(model.Observation{Rule: model.RuleWithdrawnRelease, Subject: d.Label(), Location: "registry", Position: p.Self.Position, Quote: model.QuoteAll(d.withdrawn)})
 	}
 }
 
-func (d *download) reportDigests(s *snapshot) {
+func (d *Download) reportDigests(s *model.Snapshot) {
 	i := slices.IndexFunc(d.fetched, func(a packageArchive) bool { return !a.Verified })
 	switch {
 	case i < 0:
-		s.addAnalyzer(digestAnalyzer, analyzerCompleted, "")
-	case d.registry == "":
-		s.addAnalyzer(digestAnalyzer, analyzerSkipped, "a local archive has no registry to compare its digest with")
-	case d.ecosystem == ecosystemGo:
-		s.addAnalyzer(digestAnalyzer, analyzerSkipped, "no checksum database was within reach through the proxy; compare the digest with a go.sum")
+		s.AddAnalyzer(digestAnalyzer, model.AnalyzerCompleted, "")
+	case d.Registry == "":
+		s.AddAnalyzer(digestAnalyzer, model.AnalyzerSkipped, "a local archive has no registry to compare its digest with")
+	case d.Ecosystem == model.EcosystemGo:
+		s.AddAnalyzer(digestAnalyzer, model.AnalyzerSkipped, "no checksum database was within reach through the proxy; compare the digest with a go.sum")
 	default:
-		s.addAnalyzer(digestAnalyzer, analyzerUnavailable, "the registry gives no usable digest for "+d.fetched[i].File)
+		s.AddAnalyzer(digestAnalyzer, model.AnalyzerUnavailable, "the registry gives no usable digest for "+d.fetched[i].File)
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -7,58 +7,63 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 var (
-	npmNameShape    = lazyRegexp(`^(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*$`)
-	plainNameShape  = lazyRegexp(`^[A-Za-z0-9][\w.-]*$`)
-	goModuleShape   = lazyRegexp(`^[a-z0-9-]+\.[a-z0-9.-]+(/[\w~-][\w.~-]*)*$`)
-	versionTagShape = lazyRegexp(`^[A-Za-z0-9][\w.+!-]*$`)
-	pythonExtras    = lazyRegexp(`\[[\w,. -]*\]`)
+	npmNameShape    = text.LazyRegexp(`^(@[\w~-][\w.~-]*/)?[\w~-][\w.~-]*$`)
+	plainNameShape  = text.LazyRegexp(`^[A-Za-z0-9][\w.-]*$`)
+	goModuleShape   = text.LazyRegexp(`^[a-z0-9-]+\.[a-z0-9.-]+(/[\w~-][\w.~-]*)*$`)
+	versionTagShape = text.LazyRegexp(`^[A-Za-z0-9][\w.+!-]*$`)
+	pythonExtras    = text.LazyRegexp(`\[[\w,. -]*\]`)
 )
 
 const coordinateForms = "npm:NAME[@VERSION], pypi:NAME[@VERSION], cargo:NAME[@VERSION], go:MODULE[@VERSION] or the path of an archive"
 
-// parseCoordinate reads what -package was given. It returns the zero release for a path.
-func parseCoordinate(text string) (release, error) {
+// ParseCoordinate reads what -package was given. It returns the zero release for a path.
+func ParseCoordinate(text string) (model.Release, error) {
 	prefix, rest, _ := strings.Cut(text, ":")
-	var r release
-	for _, e := range ecosystems {
-		if strings.EqualFold(prefix, e.prefix()) && prefix != text {
-			r.ecosystem = e
+	var r model.Release
+	for _, e := range model.Ecosystems {
+		if strings.EqualFold(prefix, e.Prefix()) && prefix != text {
+			r.Ecosystem = e
 		}
 	}
 	shape := plainNameShape
-	switch r.ecosystem {
+	switch r.Ecosystem {
 	case "":
 		if strings.HasPrefix(rest, "//") {
 			return r, errors.New("takes no URL: download the archive, and give its path")
 		}
 		return r, nil
-	case ecosystemMaven:
+	case model.EcosystemMaven:
 		return r, errors.New("a Maven artifact holds no source; use -source on its project")
-	case ecosystemNPM:
+	case model.EcosystemNPM:
 		shape = npmNameShape
-	case ecosystemGo:
+	case model.EcosystemGo:
 		shape = goModuleShape
-	case ecosystemPyPI:
+	case model.EcosystemPyPI:
 		rest = strings.Replace(pythonExtras().ReplaceAllString(rest, ""), "==", "@", 1)
 	}
-	r.name, r.version = splitNPMSpec(rest)
+	r.Name, r.Version = SplitNPMSpec(rest)
 	switch {
-	case !shape().MatchString(r.name) || len(r.name) > maxEntryNameBytes:
-		return r, fmt.Errorf("not the name of a package on %s; give %s", r.ecosystem, coordinateForms)
-	case r.name != rest && (!versionTagShape().MatchString(r.version) || len(r.version) > maxVersionBytes):
+	case !shape().MatchString(r.Name) || len(r.Name) > limits.EntryNameBytes:
+		return r, fmt.Errorf("not the name of a package on %s; give %s", r.Ecosystem, coordinateForms)
+	case r.Name != rest && (!versionTagShape().MatchString(r.Version) || len(r.Version) > limits.VersionBytes):
 		return r, errors.New("give one exact version after the @, not a range, or leave it out for the latest")
-	case r.version == "latest":
-		r.version = ""
+	case r.Version == "latest":
+		r.Version = ""
 	}
 	return r, nil
 }
 
 // A publishedRelease is what a registry says of one release.
 type publishedRelease struct {
-	release
+	model.Release
 	archives  []publishedArchive // the one that an installer prefers comes first
 	withdrawn string             // the publisher's word, if it is yanked or deprecated
 	// hidesScripts means that the registry's description has no install scripts in it.
@@ -73,8 +78,8 @@ type publishedArchive struct {
 
 // A registry is one address that may have the package.
 type registry struct {
-	webService
-	web *fetcher
+	web.Service
+	web *web.Fetcher
 	// nextOnError means that any failure, not just an absence, passes the question to the next registry.
 	nextOnError bool
 	checksums   string // the name of Go's checksum database, if it may be asked
@@ -82,17 +87,17 @@ type registry struct {
 
 // A registryKind is the protocol and the settings of one ecosystem.
 type registryKind struct {
-	locate  func(registrySettings, release) ([]registry, error)
-	resolve func(context.Context, registry, release) (publishedRelease, error)
+	locate  func(RegistrySettings, model.Release) ([]registry, error)
+	resolve func(context.Context, registry, model.Release) (publishedRelease, error)
 }
 
-func registryKindOf(e ecosystem) registryKind {
+func registryKindOf(e model.Ecosystem) registryKind {
 	switch e {
-	case ecosystemPyPI:
+	case model.EcosystemPyPI:
 		return registryKind{locatePyPI, resolvePyPI}
-	case ecosystemCargo:
+	case model.EcosystemCargo:
 		return registryKind{locateCargo, resolveCargo}
-	case ecosystemGo:
+	case model.EcosystemGo:
 		return registryKind{locateGoProxies, resolveGoModule}
 	}
 	return registryKind{locateNPM, resolveNPM}
@@ -100,65 +105,65 @@ func registryKindOf(e ecosystem) registryKind {
 
 // A packageArchive is an archive in memory, and what is recorded of it.
 type packageArchive struct {
-	archiveRecord
+	model.ArchiveRecord
 	data     []byte
 	expected archiveDigest
 }
 
-// A download is a release as it came from a registry, or a local archive.
-type download struct {
+// A Download is a release as it came from a registry, or a local archive.
+type Download struct {
 	publishedRelease
-	registry string
+	Registry string
 	fetched  []packageArchive
-	claimed  dependency // what the first archive says that it is
-	skipped  []gap      // archives that could not be had
+	claimed  model.Dependency // what the first archive says that it is
+	skipped  []model.Gap      // archives that could not be had
 }
 
-// downloadRelease asks the operator's registries in turn.
-func downloadRelease(ctx context.Context, web *fetcher, settings registrySettings, wanted release) (download, error) {
-	kind := registryKindOf(wanted.ecosystem)
+// DownloadRelease asks the operator's registries in turn.
+func DownloadRelease(ctx context.Context, client *web.Fetcher, settings RegistrySettings, wanted model.Release) (Download, error) {
+	kind := registryKindOf(wanted.Ecosystem)
 	registries, err := kind.locate(settings, wanted)
 	if err != nil {
-		return download{}, err
+		return Download{}, err
 	}
-	var d download
+	var d Download
 	for _, r := range registries {
-		r.web = web
-		d = download{registry: r.shown()}
+		r.web = client
+		d = Download{Registry: r.Shown()}
 		if d.publishedRelease, err = kind.resolve(ctx, r, wanted); err == nil {
 			err = d.fetchArchives(ctx, r)
 		}
-		if err == nil || !isNotFound(err) && !r.nextOnError {
+		if err == nil || !web.IsNotFound(err) && !r.nextOnError {
 			break
 		}
 	}
-	if isNotFound(err) {
+	if web.IsNotFound(err) {
 		err = fmt.Errorf("not found (%w); check the name and the version, and for a private package the credentials", err)
 	}
 	return d, err
 }
 
-func (d *download) fetchArchives(ctx context.Context, r registry) error {
-	room := maxDownloadBytes
+func (d *Download) fetchArchives(ctx context.Context, r registry) error {
+	room := limits.DownloadBytes
 	for i, archive := range d.archives {
-		var answer fetched
-		err := fmt.Errorf("past the limit of %d archives or %d MB for one release", maxPackageArchives, maxDownloadBytes>>20)
+		var answer web.Fetched
+		err := fmt.Errorf("past the limit of %d archives or %d MB for one release", limits.PackageArchives, limits.DownloadBytes>>20)
 		for _, address := range archive.urls {
-			if i >= maxPackageArchives || room == 0 {
+			if i >= limits.PackageArchives || room == 0 {
 				break
 			}
-			if answer, err = r.web.fetch(ctx, fetchRequest{service: r.webService, url: address, limit: room}); !isNotFound(err) {
+			if answer, err = r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: address, Limit: room}); !web.IsNotFound(err) {
 				break
 			}
 		}
 		switch {
 		case err == nil:
-			room -= len(answer.body)
-			d.fetched = append(d.fetched, packageArchive{archiveRecord{File: archive.file, Size: len(answer.body)}, answer.body, archive.digest})
+			room -= len(answer.Body)
+			d.fetched = append(d.fetched, packageArchive{model.ArchiveRecord{File: archive.file, Size: len(answer.Body)}, answer.Body, archive.digest})
 		case i == 0:
 			return fmt.Errorf("%s: %w", archive.file, err)
 		default:
-			d.skipped = append(d.skipped, gap{gapUnreadable, archive.file, "not downloaded: " + err.Error()})
+			d.skipped = append(d.skipped, model.Gap{Reason: model.GapUnreadable, Location: archive.file, Detail: "not downloaded: " + err.Error()})
 		}
 	}
 	return nil
@@ -173,9 +178,9 @@ func archiveURL(base *url.URL, address string) (*url.URL, error) {
 	return u, nil
 }
 
-func noSuchVersion(wanted release, known []string) error {
-	if latest := latestVersion(wanted.ecosystem, known); latest != "" && wanted.version != "" {
-		return fmt.Errorf("the registry has no version %s; give an exact one, such as %s", wanted.version, latest)
+func noSuchVersion(wanted model.Release, known []string) error {
+	if latest := model.LatestVersion(wanted.Ecosystem, known); latest != "" && wanted.Version != "" {
+		return fmt.Errorf("the registry has no version %s; give an exact one, such as %s", wanted.Version, latest)
 	}
-	return fmt.Errorf("the registry has no %s to download", cmp.Or(wanted.version, "release"))
+	return fmt.Errorf("the registry has no %s to download", cmp.Or(wanted.Version, "release"))
 }

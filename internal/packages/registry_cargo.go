@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -8,17 +8,21 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 const publicCrateIndex = "sparse+https://index.crates.io/"
 
 // locateCargo follows Cargo's source replacement from crates-io to a mirror.
-func locateCargo(s registrySettings, _ release) ([]registry, error) {
+func locateCargo(s RegistrySettings, _ model.Release) ([]registry, error) {
 	var paths []string
 	for dir := range s.foldersUp() {
 		paths = append(paths, pathBelow(dir, ".cargo", "config"), pathBelow(dir, ".cargo", "config.toml"))
 	}
-	home := cmp.Or(s.env.get("CARGO_HOME"), pathBelow(s.home(), ".cargo"))
+	home := cmp.Or(s.Env.Get("CARGO_HOME"), pathBelow(s.home(), ".cargo"))
 	for _, name := range []string{"credentials", "credentials.toml", "config", "config.toml"} {
 		paths = append(paths, pathBelow(home, name))
 	}
@@ -28,7 +32,7 @@ func locateCargo(s registrySettings, _ release) ([]registry, error) {
 	}
 	setting := func(registry, key string) string {
 		variable := strings.ToUpper(strings.ReplaceAll("CARGO_REGISTRIES_"+registry+"_"+key, "-", "_"))
-		return cmp.Or(s.env.get(variable), firstSetting(roots, "registries", registry, key))
+		return cmp.Or(s.Env.Get(variable), firstSetting(roots, "registries", registry, key))
 	}
 	name := "crates-io"
 	for passed := []string{}; !slices.Contains(passed, name); {
@@ -38,15 +42,15 @@ func locateCargo(s registrySettings, _ release) ([]registry, error) {
 	if name == "crates-io" {
 		index, token = publicCrateIndex, "" // reading it needs no token
 	}
-	if s.address == "" && !strings.HasPrefix(index, "sparse+") {
+	if s.Address == "" && !strings.HasPrefix(index, "sparse+") {
 		return nil, fmt.Errorf("the Cargo source %q is no sparse index; give one with -registry URL", name)
 	}
-	r, err := s.registryAt(strings.TrimPrefix(cmp.Or(s.address, index), "sparse+"), "Cargo's source "+name)
+	r, err := s.registryAt(strings.TrimPrefix(cmp.Or(s.Address, index), "sparse+"), "Cargo's source "+name)
 	if err != nil {
 		return nil, err
 	}
-	if owner, err := parseHTTPURL(strings.TrimPrefix(index, "sparse+")); err == nil && originOf(owner) == originOf(r.base) {
-		r.authorize(token, s.secrets)
+	if owner, err := web.ParseHTTPURL(strings.TrimPrefix(index, "sparse+")); err == nil && web.OriginOf(owner) == web.OriginOf(r.Base) {
+		r.Authorize(token, s.Secrets)
 	}
 	return []registry{r}, nil
 }
@@ -64,52 +68,54 @@ func cratePrefix(name string) string {
 	return name[:2] + "/" + name[2:4]
 }
 
-func resolveCargo(ctx context.Context, r registry, wanted release) (publishedRelease, error) {
-	lower := strings.ToLower(wanted.name)
-	index, err := r.web.fetch(ctx, fetchRequest{service: r.webService, url: r.at(cratePrefix(lower) + "/" + lower), accept: "text/plain, */*"})
+func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publishedRelease, error) {
+	lower := strings.ToLower(wanted.Name)
+	index, err := r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: r.At(cratePrefix(lower) + "/" + lower), Accept: "text/plain, */*"})
 	if err != nil {
 		return publishedRelease{}, err
 	}
-	var entries []jsonValue
+	var entries []text.JSONValue
 	var offered []string
-	for line := range strings.Lines(strings.TrimSpace(string(index.body))) {
-		entry, err := parseServerJSON(line)
+	for line := range strings.Lines(strings.TrimSpace(string(index.Body))) {
+		entry, err := text.ParseServerJSON(line)
 		if err != nil {
 			return publishedRelease{}, errors.New("the answer is no file of a sparse index; is that the right address?")
 		}
-		if entries = append(entries, entry); !entry.get("yanked").isTrue() {
-			offered = append(offered, entry.get("vers").str())
+		if entries = append(entries, entry); !entry.Get("yanked").IsTrue() {
+			offered = append(offered, entry.Get("vers").Str())
 		}
 	}
-	version := cmp.Or(wanted.version, latestVersion(ecosystemCargo, offered))
-	i := slices.IndexFunc(entries, func(entry jsonValue) bool { return isSameVersion(ecosystemCargo, entry.get("vers").str(), version) })
-	if i < 0 || !isExactVersion(ecosystemCargo, version) {
+	version := cmp.Or(wanted.Version, model.LatestVersion(model.EcosystemCargo, offered))
+	i := slices.IndexFunc(entries, func(entry text.JSONValue) bool {
+		return model.IsSameVersion(model.EcosystemCargo, entry.Get("vers").Str(), version)
+	})
+	if i < 0 || !model.IsExactVersion(model.EcosystemCargo, version) {
 		return publishedRelease{}, noSuchVersion(wanted, offered)
 	}
-	found := publishedRelease{release: release{ecosystemCargo, wanted.name, entries[i].get("vers").str()}}
-	if spelt := entries[i].get("name").str(); strings.EqualFold(spelt, wanted.name) {
-		found.name = spelt
+	found := publishedRelease{Release: model.Release{Ecosystem: model.EcosystemCargo, Name: wanted.Name, Version: entries[i].Get("vers").Str()}}
+	if spelt := entries[i].Get("name").Str(); strings.EqualFold(spelt, wanted.Name) {
+		found.Name = spelt
 	}
-	if entries[i].get("yanked").isTrue() {
+	if entries[i].Get("yanked").IsTrue() {
 		found.withdrawn = "yanked"
 	}
-	checksum := entries[i].get("cksum").str()
-	address, err := crateURL(ctx, r, found.release, checksum)
-	found.archives = []publishedArchive{{found.name + "-" + found.version + ".crate", []*url.URL{address}, hexDigest(digestSHA256, checksum)}}
+	checksum := entries[i].Get("cksum").Str()
+	address, err := crateURL(ctx, r, found.Release, checksum)
+	found.archives = []publishedArchive{{found.Name + "-" + found.Version + ".crate", []*url.URL{address}, hexDigest(digestSHA256, checksum)}}
 	return found, err
 }
 
-func crateURL(ctx context.Context, r registry, crate release, checksum string) (*url.URL, error) {
-	config, err := r.web.fetchJSON(ctx, fetchRequest{service: r.webService, url: r.at("config.json")})
+func crateURL(ctx context.Context, r registry, crate model.Release, checksum string) (*url.URL, error) {
+	config, err := r.web.FetchJSON(ctx, web.FetchRequest{Service: r.Service, URL: r.At("config.json")})
 	if err != nil {
 		return nil, fmt.Errorf("config.json of the index: %w", err)
 	}
-	template := config.get("dl").str()
+	template := config.Get("dl").Str()
 	if template != "" && !strings.Contains(template, "{") {
 		template = strings.TrimSuffix(template, "/") + "/{crate}/{version}/download"
 	}
-	return archiveURL(r.at(""), strings.NewReplacer(
-		"{crate}", crate.name, "{version}", crate.version, "{sha256-checksum}", checksum,
-		"{prefix}", cratePrefix(crate.name), "{lowerprefix}", strings.ToLower(cratePrefix(crate.name)),
+	return archiveURL(r.At(""), strings.NewReplacer(
+		"{crate}", crate.Name, "{version}", crate.Version, "{sha256-checksum}", checksum,
+		"{prefix}", cratePrefix(crate.Name), "{lowerprefix}", strings.ToLower(cratePrefix(crate.Name)),
 	).Replace(template))
 }

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -10,18 +10,22 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
-var goProxyEntry = lazyRegexp(`([^,|\s]+)\s*([,|]?)`)
+var goProxyEntry = text.LazyRegexp(`([^,|\s]+)\s*([,|]?)`)
 
 // locateGoProxies returns the proxies of GOPROXY, up to "direct" or "off": mcpvet clones no repository.
-func locateGoProxies(s registrySettings, wanted release) ([]registry, error) {
-	answers, _ := parseJSON(s.ask("go", "env", "-json", "GOPROXY", "GONOPROXY", "GOSUMDB", "GONOSUMDB"))
-	setting := func(name string) string { return cmp.Or(s.env.get(name), answers.get(name).str()) }
+func locateGoProxies(s RegistrySettings, wanted model.Release) ([]registry, error) {
+	answers, _ := text.ParseJSON(s.Ask("go", "env", "-json", "GOPROXY", "GONOPROXY", "GOSUMDB", "GONOSUMDB"))
+	setting := func(name string) string { return cmp.Or(s.Env.Get(name), answers.Get(name).Str()) }
 	isPrivate := func(list string) bool {
-		return matchesModulePatterns(cmp.Or(setting(list), s.env.get("GOPRIVATE")), wanted.name)
+		return matchesModulePatterns(cmp.Or(setting(list), s.Env.Get("GOPRIVATE")), wanted.Name)
 	}
-	if s.address == "" && isPrivate("GONOPROXY") {
+	if s.Address == "" && isPrivate("GONOPROXY") {
 		return nil, errors.New("GOPRIVATE or GONOPROXY keeps this module away from proxies; give one that may see it with -registry URL")
 	}
 	checksums := append(strings.FieldsFunc(setting("GOSUMDB"), func(r rune) bool { return r == '+' || r == ' ' }), "")[0]
@@ -29,7 +33,7 @@ func locateGoProxies(s registrySettings, wanted release) ([]registry, error) {
 		checksums = ""
 	}
 	var proxies []registry
-	for _, entry := range goProxyEntry().FindAllStringSubmatch(cmp.Or(s.address, setting("GOPROXY")), -1) {
+	for _, entry := range goProxyEntry().FindAllStringSubmatch(cmp.Or(s.Address, setting("GOPROXY")), -1) {
 		address := entry[1]
 		if address == "direct" || address == "off" {
 			break
@@ -78,53 +82,53 @@ func escapeForGoProxy(text string) string {
 	return b.String()
 }
 
-func resolveGoModule(ctx context.Context, r registry, wanted release) (publishedRelease, error) {
+func resolveGoModule(ctx context.Context, r registry, wanted model.Release) (publishedRelease, error) {
 	version, err := resolveGoVersion(ctx, r, wanted)
 	if err != nil {
 		return publishedRelease{}, err
 	}
-	if !isExactVersion(ecosystemGo, version) {
+	if !model.IsExactVersion(model.EcosystemGo, version) {
 		return publishedRelease{}, noSuchVersion(wanted, nil)
 	}
-	found := publishedRelease{release: release{ecosystemGo, wanted.name, version}}
-	digest, err := lookUpGoChecksum(ctx, r, found.release)
-	found.archives = []publishedArchive{{version + ".zip", []*url.URL{r.at(escapeForGoProxy(wanted.name + "/@v/" + version + ".zip"))}, digest}}
+	found := publishedRelease{Release: model.Release{Ecosystem: model.EcosystemGo, Name: wanted.Name, Version: version}}
+	digest, err := lookUpGoChecksum(ctx, r, found.Release)
+	found.archives = []publishedArchive{{version + ".zip", []*url.URL{r.At(escapeForGoProxy(wanted.Name + "/@v/" + version + ".zip"))}, digest}}
 	return found, err
 }
 
-func resolveGoVersion(ctx context.Context, r registry, wanted release) (string, error) {
-	query := "/@v/" + wanted.version + ".info" // a branch or a commit
+func resolveGoVersion(ctx context.Context, r registry, wanted model.Release) (string, error) {
+	query := "/@v/" + wanted.Version + ".info" // a branch or a commit
 	switch {
-	case isExactVersion(ecosystemGo, wanted.version):
-		return "v" + strings.TrimPrefix(wanted.version, "v"), nil
-	case wanted.version == "":
-		list, err := r.web.fetch(ctx, fetchRequest{service: r.webService, url: r.at(escapeForGoProxy(wanted.name) + "/@v/list"), accept: "text/plain"})
-		if err != nil && !isNotFound(err) {
+	case model.IsExactVersion(model.EcosystemGo, wanted.Version):
+		return "v" + strings.TrimPrefix(wanted.Version, "v"), nil
+	case wanted.Version == "":
+		list, err := r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: r.At(escapeForGoProxy(wanted.Name) + "/@v/list"), Accept: "text/plain"})
+		if err != nil && !web.IsNotFound(err) {
 			return "", err
 		}
-		all := strings.Fields(string(list.body))
+		all := strings.Fields(string(list.Body))
 		compatible := slices.DeleteFunc(slices.Clone(all), func(v string) bool { return strings.HasSuffix(v, "+incompatible") })
-		if latest := cmp.Or(latestVersion(ecosystemGo, compatible), latestVersion(ecosystemGo, all)); latest != "" {
+		if latest := cmp.Or(model.LatestVersion(model.EcosystemGo, compatible), model.LatestVersion(model.EcosystemGo, all)); latest != "" {
 			return latest, nil
 		}
 		query = "/@latest"
 	}
-	info, err := r.web.fetchJSON(ctx, fetchRequest{service: r.webService, url: r.at(escapeForGoProxy(wanted.name + query))})
-	return info.get("Version").str(), err
+	info, err := r.web.FetchJSON(ctx, web.FetchRequest{Service: r.Service, URL: r.At(escapeForGoProxy(wanted.Name + query))})
+	return info.Get("Version").Str(), err
 }
 
 // lookUpGoChecksum asks the checksum database through the proxy, if that relays it. The proxy's own protocol has no digest.
-func lookUpGoChecksum(ctx context.Context, r registry, module release) (archiveDigest, error) {
+func lookUpGoChecksum(ctx context.Context, r registry, module model.Release) (archiveDigest, error) {
 	if r.checksums == "" {
 		return archiveDigest{}, nil
 	}
-	address := r.at("sumdb/" + url.PathEscape(r.checksums) + "/lookup/" + escapeForGoProxy(module.label()))
-	record, err := r.web.fetch(ctx, fetchRequest{service: r.webService, url: address, accept: "text/plain"})
-	if err != nil && fetchStatus(err)/100 != 4 {
+	address := r.At("sumdb/" + url.PathEscape(r.checksums) + "/lookup/" + escapeForGoProxy(module.Label()))
+	record, err := r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: address, Accept: "text/plain"})
+	if err != nil && web.FetchStatus(err)/100 != 4 {
 		return archiveDigest{}, fmt.Errorf("the checksum database: %w", err)
 	}
-	for line := range strings.Lines(string(record.body)) {
-		if sum, ok := strings.CutPrefix(line, module.name+" "+module.version+" h1:"); ok {
+	for line := range strings.Lines(string(record.Body)) {
+		if sum, ok := strings.CutPrefix(line, module.Name+" "+module.Version+" h1:"); ok {
 			return base64Digest(digestGoTree, strings.TrimSpace(sum)), nil
 		}
 	}

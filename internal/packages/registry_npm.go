@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -12,14 +12,18 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
-var npmrcVariable = lazyRegexp(`\$\{[^${}]+\}`)
+var npmrcVariable = text.LazyRegexp(`\$\{[^${}]+\}`)
 
 // npmSettings merges npm's variables with the project's, the user's and the global .npmrc, in that order of precedence.
-func (s registrySettings) npmSettings() (map[string]string, error) {
+func (s RegistrySettings) npmSettings() (map[string]string, error) {
 	variables := map[string]string{}
-	for _, pair := range s.env {
+	for _, pair := range s.Env {
 		const prefix = "npm_config_"
 		if name, value, _ := strings.Cut(pair, "="); value != "" && strings.HasPrefix(strings.ToLower(name), prefix) {
 			if name = name[len(prefix):]; !strings.HasPrefix(name, "//") {
@@ -28,7 +32,7 @@ func (s registrySettings) npmSettings() (map[string]string, error) {
 			variables[name] = value
 		}
 	}
-	project := s.dir
+	project := s.Dir
 	for dir := range s.foldersUp() {
 		if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
 			project = dir
@@ -37,11 +41,11 @@ func (s registrySettings) npmSettings() (map[string]string, error) {
 	}
 	files, err := readSettingsFiles(variables["globalconfig"], cmp.Or(variables["userconfig"], pathBelow(s.home(), ".npmrc")), pathBelow(project, ".npmrc"))
 	expand := func(text string) string {
-		return npmrcVariable().ReplaceAllStringFunc(text, func(reference string) string { return s.env.get(strings.Trim(reference, "${?}")) })
+		return npmrcVariable().ReplaceAllStringFunc(text, func(reference string) string { return s.Env.Get(strings.Trim(reference, "${?}")) })
 	}
 	settings := map[string]string{}
 	for _, file := range files {
-		for key, value := range parseINI(file.text) {
+		for key, value := range parseINI(file.Text) {
 			settings[expand(key)] = expand(value)
 		}
 	}
@@ -49,16 +53,16 @@ func (s registrySettings) npmSettings() (map[string]string, error) {
 	return settings, err
 }
 
-func locateNPM(s registrySettings, wanted release) ([]registry, error) {
+func locateNPM(s RegistrySettings, wanted model.Release) ([]registry, error) {
 	settings, err := s.npmSettings()
 	if err != nil {
 		return nil, err
 	}
-	scope, _, _ := strings.Cut(wanted.name, "/")
+	scope, _, _ := strings.Cut(wanted.Name, "/")
 	scoped := scope + ":registry"
-	address := cmp.Or(s.address, settings[scoped], settings["registry"])
+	address := cmp.Or(s.Address, settings[scoped], settings["registry"])
 	if address == "" {
-		answer := s.ask("npm", "config", "get", "registry", scoped)
+		answer := s.Ask("npm", "config", "get", "registry", scoped)
 		answers := parseINI(strings.ReplaceAll(answer, "=undefined", "="))
 		address = cmp.Or(answers[scoped], answers["registry"], strings.TrimSpace(answer))
 	}
@@ -70,9 +74,9 @@ func locateNPM(s registrySettings, wanted release) ([]registry, error) {
 		return nil, err
 	}
 	// A credential is filed under an address, and holds for what lies below that.
-	for folder := path.Clean("/" + r.base.EscapedPath()); r.authorization == ""; folder = path.Dir(folder) {
-		place := "//" + r.base.Host + strings.TrimSuffix(folder, "/")
-		r.authorize(cmp.Or(npmAuthorization(settings, place+"/:"), npmAuthorization(settings, place+":")), s.secrets)
+	for folder := path.Clean("/" + r.Base.EscapedPath()); r.Authorization == ""; folder = path.Dir(folder) {
+		place := "//" + r.Base.Host + strings.TrimSuffix(folder, "/")
+		r.Authorize(cmp.Or(npmAuthorization(settings, place+"/:"), npmAuthorization(settings, place+":")), s.Secrets)
 		if folder == "/" {
 			break
 		}
@@ -88,61 +92,61 @@ func npmAuthorization(settings map[string]string, prefix string) string {
 	case settings[prefix+"_auth"] != "":
 		return "Basic " + settings[prefix+"_auth"]
 	case len(password) > 0:
-		return basicAuthorization(settings[prefix+"username"], string(password))
+		return web.BasicAuthorization(settings[prefix+"username"], string(password))
 	}
 	return ""
 }
 
-func resolveNPM(ctx context.Context, r registry, wanted release) (publishedRelease, error) {
-	address := r.at(strings.Replace(wanted.name, "/", "%2f", 1))
+func resolveNPM(ctx context.Context, r registry, wanted model.Release) (publishedRelease, error) {
+	address := r.At(strings.Replace(wanted.Name, "/", "%2f", 1))
 	const abbreviated = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8, */*"
-	document, err := r.web.fetchJSON(ctx, fetchRequest{service: r.webService, url: address, accept: abbreviated})
+	document, err := r.web.FetchJSON(ctx, web.FetchRequest{Service: r.Service, URL: address, Accept: abbreviated})
 	if err != nil {
 		return publishedRelease{}, err
 	}
 	var known []string
-	for version := range document.get("versions").members() {
+	for version := range document.Get("versions").Members() {
 		known = append(known, version)
 	}
-	found := publishedRelease{release: wanted}
-	tagged := document.get("dist-tags", cmp.Or(wanted.version, "latest")).str()
-	if exact := strings.TrimPrefix(wanted.version, "v"); slices.Contains(known, exact) {
-		found.version = exact
-	} else if found.version = tagged; tagged == "" && wanted.version == "" {
-		found.version = latestVersion(ecosystemNPM, known)
+	found := publishedRelease{Release: wanted}
+	tagged := document.Get("dist-tags", cmp.Or(wanted.Version, "latest")).Str()
+	if exact := strings.TrimPrefix(wanted.Version, "v"); slices.Contains(known, exact) {
+		found.Version = exact
+	} else if found.Version = tagged; tagged == "" && wanted.Version == "" {
+		found.Version = model.LatestVersion(model.EcosystemNPM, known)
 	}
-	described := document.get("versions", found.version)
-	if !described.present() {
+	described := document.Get("versions", found.Version)
+	if !described.Present() {
 		return found, noSuchVersion(wanted, known)
 	}
-	tarball, err := archiveURL(address, described.get("dist", "tarball").str())
+	tarball, err := archiveURL(address, described.Get("dist", "tarball").Str())
 	if err != nil {
 		return found, err
 	}
-	archive := publishedArchive{file: path.Base(tarball.Path), urls: []*url.URL{tarball}, digest: npmDigest(described.get("dist"))}
+	archive := publishedArchive{file: path.Base(tarball.Path), urls: []*url.URL{tarball}, digest: npmDigest(described.Get("dist"))}
 	// A mirror may pass on its upstream's addresses, though it is the only host within reach.
-	if usual := wanted.name + "/-/" + url.PathEscape(archive.file); originOf(tarball) != originOf(r.base) && tarball.EscapedPath() == "/"+usual {
-		archive.urls = []*url.URL{r.at(usual), tarball}
+	if usual := wanted.Name + "/-/" + url.PathEscape(archive.file); web.OriginOf(tarball) != web.OriginOf(r.Base) && tarball.EscapedPath() == "/"+usual {
+		archive.urls = []*url.URL{r.At(usual), tarball}
 	}
 	found.archives = []publishedArchive{archive}
-	if note := described.get("deprecated").str(); note != "" {
+	if note := described.Get("deprecated").Str(); note != "" {
 		found.withdrawn = "deprecated: " + note
 	}
-	found.hidesScripts = described.get("scripts").present() && !described.get("hasInstallScript").isTrue() &&
-		!slices.ContainsFunc(npmInstallHooks[:], func(hook string) bool { return described.get("scripts", hook).present() })
+	found.hidesScripts = described.Get("scripts").Present() && !described.Get("hasInstallScript").IsTrue() &&
+		!slices.ContainsFunc(npmInstallHooks[:], func(hook string) bool { return described.Get("scripts", hook).Present() })
 	return found, nil
 }
 
-func npmDigest(dist jsonValue) archiveDigest {
+func npmDigest(dist text.JSONValue) archiveDigest {
 	return strongestDigest(func(algorithm digestAlgorithm) archiveDigest {
-		for integrity := range strings.FieldsSeq(dist.get("integrity").str()) {
+		for integrity := range strings.FieldsSeq(dist.Get("integrity").Str()) {
 			if text, ok := strings.CutPrefix(integrity, string(algorithm)+"-"); ok {
 				text, _, _ = strings.Cut(text, "?")
 				return base64Digest(algorithm, text)
 			}
 		}
 		if algorithm == digestSHA1 {
-			return hexDigest(algorithm, dist.get("shasum").str())
+			return hexDigest(algorithm, dist.Get("shasum").Str())
 		}
 		return archiveDigest{}
 	})

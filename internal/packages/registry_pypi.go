@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -9,13 +9,17 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 const publicPyPI = "https://pypi.org"
 
-func locatePyPI(s registrySettings, _ release) ([]registry, error) {
-	uvIndex := withoutIndexName(cmp.Or(s.env.get("UV_DEFAULT_INDEX"), s.env.get("UV_INDEX_URL")))
-	address := cmp.Or(s.address, s.env.get("PIP_INDEX_URL"), uvIndex)
+func locatePyPI(s RegistrySettings, _ model.Release) ([]registry, error) {
+	uvIndex := withoutIndexName(cmp.Or(s.Env.Get("UV_DEFAULT_INDEX"), s.Env.Get("UV_INDEX_URL")))
+	address := cmp.Or(s.Address, s.Env.Get("PIP_INDEX_URL"), uvIndex)
 	for _, configured := range []func() (string, error){s.pipIndex, s.uvIndex} {
 		if address == "" {
 			var err error
@@ -39,23 +43,23 @@ func withoutIndexName(index string) string {
 	return index
 }
 
-func (s registrySettings) userConfigFolder() string {
-	return cmp.Or(s.env.get("XDG_CONFIG_HOME"), pathBelow(s.home(), ".config"))
+func (s RegistrySettings) userConfigFolder() string {
+	return cmp.Or(s.Env.Get("XDG_CONFIG_HOME"), pathBelow(s.home(), ".config"))
 }
 
-func (s registrySettings) pipIndex() (string, error) {
-	chosen := s.env.get("PIP_CONFIG_FILE")
+func (s RegistrySettings) pipIndex() (string, error) {
+	chosen := s.Env.Get("PIP_CONFIG_FILE")
 	if chosen == os.DevNull { // pip's way to turn off every file
 		return "", nil
 	}
 	files, err := readSettingsFiles(
-		chosen, pathBelow(s.env.get("VIRTUAL_ENV"), "pip.conf"), pathBelow(s.env.get("VIRTUAL_ENV"), "pip.ini"),
+		chosen, pathBelow(s.Env.Get("VIRTUAL_ENV"), "pip.conf"), pathBelow(s.Env.Get("VIRTUAL_ENV"), "pip.ini"),
 		pathBelow(s.home(), "Library", "Application Support", "pip", "pip.conf"), pathBelow(s.userConfigFolder(), "pip", "pip.conf"),
-		pathBelow(s.env.get("APPDATA"), "pip", "pip.ini"), pathBelow(s.home(), ".pip", "pip.conf"), pathBelow(s.home(), "pip", "pip.ini"),
-		"/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/Library/Application Support/pip/pip.conf", pathBelow(s.env.get("PROGRAMDATA"), "pip", "pip.ini"),
+		pathBelow(s.Env.Get("APPDATA"), "pip", "pip.ini"), pathBelow(s.home(), ".pip", "pip.conf"), pathBelow(s.home(), "pip", "pip.ini"),
+		"/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/Library/Application Support/pip/pip.conf", pathBelow(s.Env.Get("PROGRAMDATA"), "pip", "pip.ini"),
 	)
 	for _, file := range files {
-		settings := parseINI(file.text)
+		settings := parseINI(file.Text)
 		if address := cmp.Or(settings["install.index-url"], settings["install.index_url"], settings["global.index-url"], settings["global.index_url"]); address != "" {
 			return address, nil
 		}
@@ -63,12 +67,12 @@ func (s registrySettings) pipIndex() (string, error) {
 	return "", err
 }
 
-func (s registrySettings) uvIndex() (string, error) {
-	roots, err := readTOMLSettings(s.env.get("UV_CONFIG_FILE"), pathBelow(s.userConfigFolder(), "uv", "uv.toml"), pathBelow(s.env.get("APPDATA"), "uv", "uv.toml"), "/etc/uv/uv.toml")
+func (s RegistrySettings) uvIndex() (string, error) {
+	roots, err := readTOMLSettings(s.Env.Get("UV_CONFIG_FILE"), pathBelow(s.userConfigFolder(), "uv", "uv.toml"), pathBelow(s.Env.Get("APPDATA"), "uv", "uv.toml"), "/etc/uv/uv.toml")
 	for _, root := range roots {
-		for _, index := range root.get("index").items() {
-			if index.get("default").isTrue() {
-				return index.get("url").str(), nil
+		for _, index := range root.Get("index").Items() {
+			if index.Get("default").IsTrue() {
+				return index.Get("url").Str(), nil
 			}
 		}
 	}
@@ -83,28 +87,28 @@ type pypiFile struct {
 }
 
 // resolvePyPI takes the address of a simple index, which every mirror has, or of a site with PyPI's JSON API.
-func resolvePyPI(ctx context.Context, r registry, wanted release) (publishedRelease, error) {
-	name := wanted.key().name
-	simple, site := r.webService, r.webService
-	isIndex := strings.HasSuffix(strings.TrimRight(r.base.Path, "/"), "simple")
+func resolvePyPI(ctx context.Context, r registry, wanted model.Release) (publishedRelease, error) {
+	name := wanted.Key().Name
+	simple, site := r.Service, r.Service
+	isIndex := strings.HasSuffix(strings.TrimRight(r.Base.Path, "/"), "simple")
 	if isIndex {
-		site.base = r.base.JoinPath("..")
+		site.Base = r.Base.JoinPath("..")
 	} else {
-		simple.base = r.base.JoinPath("simple")
+		simple.Base = r.Base.JoinPath("simple")
 	}
 	readers := []func() ([]pypiFile, error){
-		func() ([]pypiFile, error) { return readPyPIProject(ctx, r.web, site, name, wanted.version) },
+		func() ([]pypiFile, error) { return readPyPIProject(ctx, r.web, site, name, wanted.Version) },
 		func() ([]pypiFile, error) { return readSimpleIndex(ctx, r.web, simple, name) },
 	}
 	if isIndex {
 		slices.Reverse(readers)
 	} else {
-		readers = append(readers, func() ([]pypiFile, error) { return readSimpleIndex(ctx, r.web, r.webService, name) })
+		readers = append(readers, func() ([]pypiFile, error) { return readSimpleIndex(ctx, r.web, r.Service, name) })
 	}
 	var files []pypiFile
 	var err error
 	for _, read := range readers {
-		if files, err = read(); !isNotFound(err) {
+		if files, err = read(); !web.IsNotFound(err) {
 			break
 		}
 	}
@@ -115,15 +119,17 @@ func resolvePyPI(ctx context.Context, r registry, wanted release) (publishedRele
 }
 
 // choosePyPIFiles takes every file of the release, since wheels and the sdist can differ.
-func choosePyPIFiles(wanted release, files []pypiFile) (publishedRelease, error) {
+func choosePyPIFiles(wanted model.Release, files []pypiFile) (publishedRelease, error) {
 	var offered []string
 	for _, f := range files {
 		if f.yanked == "" {
 			offered = append(offered, f.version)
 		}
 	}
-	version := cmp.Or(wanted.version, latestVersion(ecosystemPyPI, offered))
-	files = slices.DeleteFunc(files, func(f pypiFile) bool { return f.version == "" || !isSameVersion(ecosystemPyPI, f.version, version) })
+	version := cmp.Or(wanted.Version, model.LatestVersion(model.EcosystemPyPI, offered))
+	files = slices.DeleteFunc(files, func(f pypiFile) bool {
+		return f.version == "" || !model.IsSameVersion(model.EcosystemPyPI, f.version, version)
+	})
 	if len(files) == 0 {
 		return publishedRelease{}, noSuchVersion(wanted, offered)
 	}
@@ -131,26 +137,26 @@ func choosePyPIFiles(wanted release, files []pypiFile) (publishedRelease, error)
 		return slices.Index([]bool{strings.HasSuffix(f.file, "-any.whl"), strings.HasSuffix(f.file, ".whl"), true}, true)
 	}
 	slices.SortFunc(files, func(a, b pypiFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.file, b.file)) })
-	found := publishedRelease{release: release{ecosystemPyPI, wanted.name, files[0].version}, withdrawn: files[0].yanked}
+	found := publishedRelease{Release: model.Release{Ecosystem: model.EcosystemPyPI, Name: wanted.Name, Version: files[0].version}, withdrawn: files[0].yanked}
 	for _, f := range files {
 		found.archives = append(found.archives, f.publishedArchive)
 	}
 	return found, nil
 }
 
-func readPyPIProject(ctx context.Context, web *fetcher, site webService, name, version string) ([]pypiFile, error) {
-	address := site.at(path.Join("pypi", name, url.PathEscape(version), "json"))
-	project, err := web.fetchJSON(ctx, fetchRequest{service: site, url: address})
+func readPyPIProject(ctx context.Context, client *web.Fetcher, site web.Service, name, version string) ([]pypiFile, error) {
+	address := site.At(path.Join("pypi", name, url.PathEscape(version), "json"))
+	project, err := client.FetchJSON(ctx, web.FetchRequest{Service: site, URL: address})
 	if err != nil {
 		return nil, err
 	}
 	var files []pypiFile
-	for _, listed := range project.get("urls").items() {
-		f, err := pypiFileFromJSON(address, listed, listed.get("digests"))
+	for _, listed := range project.Get("urls").Items() {
+		f, err := pypiFileFromJSON(address, listed, listed.Get("digests"))
 		if err != nil {
 			return nil, err
 		}
-		if f.version = project.get("info", "version").str(); version == "" {
+		if f.version = project.Get("info", "version").Str(); version == "" {
 			f.yanked = "" // the site has already chosen it as the latest
 		}
 		files = append(files, f)
@@ -158,17 +164,17 @@ func readPyPIProject(ctx context.Context, web *fetcher, site webService, name, v
 	return files, nil
 }
 
-func pypiFileFromJSON(page *url.URL, listed, digests jsonValue) (pypiFile, error) {
-	address, err := archiveURL(page, listed.get("url").str())
+func pypiFileFromJSON(page *url.URL, listed, digests text.JSONValue) (pypiFile, error) {
+	address, err := archiveURL(page, listed.Get("url").Str())
 	if err != nil {
 		return pypiFile{}, err
 	}
 	f := pypiFile{publishedArchive: publishedArchive{
-		file: cmp.Or(listed.get("filename").str(), path.Base(address.Path)), urls: []*url.URL{address},
-		digest: strongestDigest(func(a digestAlgorithm) archiveDigest { return hexDigest(a, digests.get(string(a)).str()) }),
+		file: cmp.Or(listed.Get("filename").Str(), path.Base(address.Path)), urls: []*url.URL{address},
+		digest: strongestDigest(func(a digestAlgorithm) archiveDigest { return hexDigest(a, digests.Get(string(a)).Str()) }),
 	}}
-	if yanked := listed.get("yanked"); yanked.isTrue() || yanked.str() != "" {
-		f.yanked = yankedNote(cmp.Or(yanked.str(), listed.get("yanked_reason").str()))
+	if yanked := listed.Get("yanked"); yanked.IsTrue() || yanked.Str() != "" {
+		f.yanked = yankedNote(cmp.Or(yanked.Str(), listed.Get("yanked_reason").Str()))
 	}
 	return f, nil
 }
@@ -176,28 +182,28 @@ func pypiFileFromJSON(page *url.URL, listed, digests jsonValue) (pypiFile, error
 func yankedNote(reason string) string { return strings.TrimSuffix("yanked: "+reason, ": ") }
 
 var (
-	htmlAnchor    = lazyRegexp(`(?i)<a\s(?:"[^"]*"|'[^']*'|[^'">])*>`)
-	htmlAttribute = lazyRegexp(`([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?`)
+	htmlAnchor    = text.LazyRegexp(`(?i)<a\s(?:"[^"]*"|'[^']*'|[^'">])*>`)
+	htmlAttribute = text.LazyRegexp(`([\w-]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+)))?`)
 )
 
 // readSimpleIndex reads a project's page as JSON (PEP 691) or as HTML (PEP 503).
-func readSimpleIndex(ctx context.Context, web *fetcher, index webService, name string) ([]pypiFile, error) {
-	page, err := web.fetch(ctx, fetchRequest{service: index, url: index.at(name + "/"), accept: "application/vnd.pypi.simple.v1+json, text/html; q=0.1"})
+func readSimpleIndex(ctx context.Context, client *web.Fetcher, index web.Service, name string) ([]pypiFile, error) {
+	page, err := client.Fetch(ctx, web.FetchRequest{Service: index, URL: index.At(name + "/"), Accept: "application/vnd.pypi.simple.v1+json, text/html; q=0.1"})
 	if err != nil {
 		return nil, err
 	}
 	var files []pypiFile
-	if project, err := parseServerJSON(string(page.body)); err == nil {
-		for _, listed := range project.get("files").items() {
-			f, err := pypiFileFromJSON(page.url, listed, listed.get("hashes"))
+	if project, err := text.ParseServerJSON(string(page.Body)); err == nil {
+		for _, listed := range project.Get("files").Items() {
+			f, err := pypiFileFromJSON(page.URL, listed, listed.Get("hashes"))
 			if err != nil {
 				return nil, err
 			}
 			files = append(files, f)
 		}
 	} else {
-		for _, anchor := range htmlAnchor().FindAllString(string(page.body), -1) {
-			if f, ok := pypiFileFromAnchor(page.url, anchor); ok {
+		for _, anchor := range htmlAnchor().FindAllString(string(page.Body), -1) {
+			if f, ok := pypiFileFromAnchor(page.URL, anchor); ok {
 				files = append(files, f)
 			}
 		}
@@ -234,7 +240,7 @@ func versionInFileName(project, file string) string {
 	}
 	for _, extension := range []string{".tar.gz", ".zip", ".tgz", ".tar.bz2"} {
 		// An older sdist spells the name with other separators, but as many.
-		if stem, ok := strings.CutSuffix(file, extension); ok && len(stem) > len(project) && ecosystemPyPI.canonicalName(stem[:len(project)]) == project {
+		if stem, ok := strings.CutSuffix(file, extension); ok && len(stem) > len(project) && model.EcosystemPyPI.CanonicalName(stem[:len(project)]) == project {
 			return stem[len(project)+1:]
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package packages
 
 import (
 	"cmp"
@@ -10,23 +10,27 @@ import (
 	"runtime"
 	"strings"
 	"syscall"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
-// registrySettings is where the operator's choice of registry may be found.
-type registrySettings struct {
-	address string // from -registry
-	env     environment
-	dir     string // the working folder
-	secrets *redactor
-	// ask returns what a package manager prints, or "" if it is not installed or fails.
-	ask func(command ...string) string
+// RegistrySettings is where the operator's choice of registry may be found.
+type RegistrySettings struct {
+	Address string // from -registry
+	Env     model.Environment
+	Dir     string // the working folder
+	Secrets *text.Redactor
+	// Ask returns what a package manager prints, or "" if it is not installed or fails.
+	Ask func(command ...string) string
 }
 
-func (s registrySettings) home() string {
+func (s RegistrySettings) home() string {
 	if runtime.GOOS == "windows" {
-		return cmp.Or(s.env.get("USERPROFILE"), s.env.get("HOME"))
+		return cmp.Or(s.Env.Get("USERPROFILE"), s.Env.Get("HOME"))
 	}
-	return s.env.get("HOME")
+	return s.Env.Get("HOME")
 }
 
 // pathBelow joins a path, or returns "" if the folder is not known.
@@ -38,19 +42,19 @@ func pathBelow(folder string, names ...string) string {
 }
 
 // foldersUp yields the working folder and those above it.
-func (s registrySettings) foldersUp() iter.Seq[string] {
+func (s RegistrySettings) foldersUp() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for dir := s.dir; dir != "" && yield(dir) && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		for dir := s.Dir; dir != "" && yield(dir) && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
 		}
 	}
 }
 
 // readSettingsFiles reads those of the files that exist. One that cannot be
 // read is an error: going on would ask another registry than the operator meant.
-func readSettingsFiles(paths ...string) ([]*textFile, error) {
-	var files []*textFile
+func readSettingsFiles(paths ...string) ([]*text.TextFile, error) {
+	var files []*text.TextFile
 	for _, path := range paths {
-		file, err := readTextFile(path)
+		file, err := text.ReadTextFile(path)
 		switch {
 		case err == nil:
 			files = append(files, file)
@@ -62,13 +66,13 @@ func readSettingsFiles(paths ...string) ([]*textFile, error) {
 }
 
 // readTOMLSettings is readSettingsFiles for TOML.
-func readTOMLSettings(paths ...string) ([]jsonValue, error) {
+func readTOMLSettings(paths ...string) ([]text.JSONValue, error) {
 	files, err := readSettingsFiles(paths...)
-	var roots []jsonValue
+	var roots []text.JSONValue
 	for _, file := range files {
-		root, faults := parseTOMLFile(file)
+		root, faults := text.ParseTOMLFile(file)
 		if len(faults) > 0 {
-			return nil, fmt.Errorf("%s: not valid TOML", faults[0].at) // the fault's own words might quote a token
+			return nil, fmt.Errorf("%s: not valid TOML", faults[0].At) // the fault's own words might quote a token
 		}
 		roots = append(roots, root)
 	}
@@ -76,9 +80,9 @@ func readTOMLSettings(paths ...string) ([]jsonValue, error) {
 }
 
 // firstSetting returns the string at keys in the first file that has one.
-func firstSetting(roots []jsonValue, keys ...string) string {
+func firstSetting(roots []text.JSONValue, keys ...string) string {
 	for _, root := range roots {
-		if value := root.get(keys...).str(); value != "" {
+		if value := root.Get(keys...).Str(); value != "" {
 			return value
 		}
 	}
@@ -109,25 +113,25 @@ func parseINI(text string) map[string]string {
 }
 
 // registryAt parses an address, naming in an error the setting that it came from.
-func (s registrySettings) registryAt(address, setting string) (registry, error) {
-	if s.address != "" {
+func (s RegistrySettings) registryAt(address, setting string) (registry, error) {
+	if s.Address != "" {
 		setting = "-registry"
 	}
-	service, err := newWebService(address, s.secrets)
+	service, err := web.NewService(address, s.Secrets)
 	if err != nil {
 		return registry{}, fmt.Errorf("%s: %w", setting, err)
 	}
-	return registry{webService: service}, nil
+	return registry{Service: service}, nil
 }
 
 // applyNetrc gives a registry the login that .netrc has for its host, as pip
 // and Go do. A "default" entry is left out, since it would go to any host.
-func (s registrySettings) applyNetrc(r *registry) error {
-	files, err := readSettingsFiles(s.env.get("NETRC"), pathBelow(s.home(), ".netrc"), pathBelow(s.home(), "_netrc"))
+func (s RegistrySettings) applyNetrc(r *registry) error {
+	files, err := readSettingsFiles(s.Env.Get("NETRC"), pathBelow(s.home(), ".netrc"), pathBelow(s.home(), "_netrc"))
 	if len(files) == 0 {
 		return err
 	}
-	words := strings.Fields(files[0].text)
+	words := strings.Fields(files[0].Text)
 	var machine, login, password string
 	for i := 0; i+1 < len(words); i++ {
 		switch words[i] {
@@ -143,8 +147,8 @@ func (s registrySettings) applyNetrc(r *registry) error {
 		default:
 			continue
 		}
-		if i++; login != "" && password != "" && (strings.EqualFold(machine, r.base.Hostname()) || machine == r.base.Host) {
-			r.authorize(basicAuthorization(login, password), s.secrets)
+		if i++; login != "" && password != "" && (strings.EqualFold(machine, r.Base.Hostname()) || machine == r.Base.Host) {
+			r.Authorize(web.BasicAuthorization(login, password), s.Secrets)
 			break
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package sample
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // plainArgument is what a free-text parameter gets when it is not the one being tried.
@@ -23,45 +26,45 @@ var formatSamples = map[string]string{
 	"uuid": "00000000-0000-4000-8000-000000000000",
 }
 
-// A toolSchema makes arguments that a tool's input schema accepts.
-type toolSchema struct {
-	root     jsonValue
+// A ToolSchema makes arguments that a tool's input schema accepts.
+type ToolSchema struct {
+	root     text.JSONValue
 	patterns map[string]*regexp.Regexp // nil for one that Go cannot read
 	steps    int                       // left for the present walk, since references can go round
 }
 
-func newToolSchema(root jsonValue) *toolSchema {
-	return &toolSchema{root: root, patterns: map[string]*regexp.Regexp{}}
+func NewToolSchema(root text.JSONValue) *ToolSchema {
+	return &ToolSchema{root: root, patterns: map[string]*regexp.Regexp{}}
 }
 
-// A textSlot is a place in the arguments that takes free text.
-type textSlot struct {
-	path   []slotStep
-	schema schemaNode
+// A TextSlot is a place in the arguments that takes free text.
+type TextSlot struct {
+	Path   []slotStep
+	Schema schemaNode
 }
 
 // A slotStep leads into a property, into an array's first item, or to one of several alternatives.
 type slotStep struct {
-	kind     slotStepKind
-	property string
+	Kind     slotStepKind
+	Property string
 	choice   int
 }
 
 type slotStepKind int
 
 const (
-	stepProperty slotStepKind = iota
-	stepItem
+	StepProperty slotStepKind = iota
+	StepItem
 	stepChoice
 )
 
-// name is the parameter as a user would write it, such as "files[].path".
-func (s textSlot) name() (name string) {
-	for _, step := range s.path {
-		switch step.kind {
-		case stepProperty:
-			name += "." + step.property
-		case stepItem:
+// Name is the parameter as a user would write it, such as "files[].path".
+func (s TextSlot) Name() (name string) {
+	for _, step := range s.Path {
+		switch step.Kind {
+		case StepProperty:
+			name += "." + step.Property
+		case StepItem:
 			name += "[]"
 		}
 	}
@@ -70,32 +73,32 @@ func (s textSlot) name() (name string) {
 
 // A schemaNode is the schemas that one value must satisfy, with $ref and allOf spelled out.
 type schemaNode struct {
-	parts   []jsonValue
-	choices []jsonValue // of an anyOf or oneOf that is still to be decided
+	parts   []text.JSONValue
+	choices []text.JSONValue // of an anyOf or oneOf that is still to be decided
 }
 
-func (n schemaNode) get(key string) jsonValue {
+func (n schemaNode) get(key string) text.JSONValue {
 	for _, part := range n.parts {
-		if value := part.get(key); value.kind() != jsonAbsent {
+		if value := part.Get(key); value.Kind() != text.JSONAbsent {
 			return value
 		}
 	}
-	return jsonValue{}
+	return text.JSONValue{}
 }
 
 func (n schemaNode) number(key string) (float64, bool) {
-	value, err := strconv.ParseFloat(n.get(key).raw(), 64)
+	value, err := strconv.ParseFloat(n.get(key).Raw(), 64)
 	return value, err == nil
 }
 
 // count reads a keyword such as minLength, no larger than an argument can be.
 func (n schemaNode) count(key string) int {
 	value, _ := n.number(key)
-	return int(max(0, min(value, maxArgumentBytes+1)))
+	return int(max(0, min(value, limits.ArgumentBytes+1)))
 }
 
 func (n schemaNode) typeName() string {
-	types := append(n.get("type").strings(), n.get("type").str())
+	types := append(n.get("type").Strings(), n.get("type").Str())
 	switch {
 	case slices.Contains(types, "boolean"): // beside which a string is only "true" or "false"
 		return "boolean"
@@ -103,48 +106,48 @@ func (n schemaNode) typeName() string {
 		return "string"
 	case types[0] != "":
 		return types[0]
-	case n.get("properties").present():
+	case n.get("properties").Present():
 		return "object"
-	case n.get("items").present():
+	case n.get("items").Present():
 		return "array"
 	}
 	return "string"
 }
 
-func (t *toolSchema) step() bool {
+func (t *ToolSchema) step() bool {
 	t.steps--
 	return t.steps >= 0
 }
 
 // expand adds a schema, and all that it refers to within the same document, to a node.
-func (t *toolSchema) expand(n schemaNode, schema jsonValue) schemaNode {
-	for queue := []jsonValue{schema}; len(queue) > 0 && t.step(); queue = queue[1:] {
+func (t *ToolSchema) expand(n schemaNode, schema text.JSONValue) schemaNode {
+	for queue := []text.JSONValue{schema}; len(queue) > 0 && t.step(); queue = queue[1:] {
 		part := queue[0]
 		n.parts = append(slices.Clip(n.parts), part)
-		if pointer, local := strings.CutPrefix(part.get("$ref").str(), "#"); local {
+		if pointer, local := strings.CutPrefix(part.Get("$ref").Str(), "#"); local {
 			target := t.root
 			for _, key := range strings.Split(pointer, "/")[1:] {
-				target = target.get(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
+				target = target.Get(strings.NewReplacer("~1", "/", "~0", "~").Replace(key))
 			}
 			queue = append(queue, target)
 		}
-		queue = append(queue, firstItems(part.get("allOf"))...)
+		queue = append(queue, firstItems(part.Get("allOf"))...)
 		if n.choices == nil {
-			n.choices = append(firstItems(part.get("anyOf")), firstItems(part.get("oneOf"))...)
+			n.choices = append(firstItems(part.Get("anyOf")), firstItems(part.Get("oneOf"))...)
 		}
 	}
 	return n
 }
 
-func (t *toolSchema) node(schema jsonValue) schemaNode { return t.expand(schemaNode{}, schema) }
+func (t *ToolSchema) node(schema text.JSONValue) schemaNode { return t.expand(schemaNode{}, schema) }
 
-func (t *toolSchema) choose(n schemaNode, choice int) schemaNode {
+func (t *ToolSchema) choose(n schemaNode, choice int) schemaNode {
 	return t.expand(schemaNode{parts: n.parts}, n.choices[choice])
 }
 
-func firstItems(array jsonValue) (items []jsonValue) {
-	for i, item := range array.items() {
-		if i == maxSchemaChoices {
+func firstItems(array text.JSONValue) (items []text.JSONValue) {
+	for i, item := range array.Items() {
+		if i == limits.SchemaChoices {
 			break
 		}
 		items = append(items, item)
@@ -152,44 +155,44 @@ func firstItems(array jsonValue) (items []jsonValue) {
 	return items
 }
 
-// slots lists where text can go, and reports whether that is all.
-func (t *toolSchema) slots() (slots []textSlot, all bool) {
-	t.steps = maxSchemaSteps
+// Slots lists where text can go, and reports whether that is all.
+func (t *ToolSchema) Slots() (slots []TextSlot, all bool) {
+	t.steps = limits.SchemaSteps
 	var walk func(n schemaNode, path []slotStep)
 	walk = func(n schemaNode, path []slotStep) {
 		into := func(step slotStep) []slotStep { return append(slices.Clip(path), step) }
 		switch {
-		case len(path) > maxSchemaDepth || t.steps <= 0 || n.get("enum").present() || n.get("const").present():
+		case len(path) > limits.SchemaDepth || t.steps <= 0 || n.get("enum").Present() || n.get("const").Present():
 		case n.choices != nil:
 			for i := range n.choices {
-				walk(t.choose(n, i), into(slotStep{kind: stepChoice, choice: i}))
+				walk(t.choose(n, i), into(slotStep{Kind: stepChoice, choice: i}))
 			}
 		case n.typeName() == "object":
 			for _, part := range n.parts {
-				last := maps.Collect(part.get("properties").members()) // of a repeated key, arguments fill only the last
-				for name, property := range part.get("properties").members() {
+				last := maps.Collect(part.Get("properties").Members()) // of a repeated key, arguments fill only the last
+				for name, property := range part.Get("properties").Members() {
 					if t.steps > 0 && property == last[name] {
-						walk(t.node(property), into(slotStep{property: name}))
+						walk(t.node(property), into(slotStep{Property: name}))
 					}
 				}
 			}
 		case n.typeName() == "array":
-			walk(t.node(n.get("items")), into(slotStep{kind: stepItem}))
-		case n.typeName() == "string" && (textSlot{path: path}).name() != "":
-			slots = append(slots, textSlot{path, n})
+			walk(t.node(n.get("items")), into(slotStep{Kind: StepItem}))
+		case n.typeName() == "string" && (TextSlot{Path: path}).Name() != "":
+			slots = append(slots, TextSlot{path, n})
 		}
 	}
 	walk(t.node(t.root), nil)
 	return slots, t.steps > 0
 }
 
-// accepts reports whether text is valid for a string's schema.
-func (t *toolSchema) accepts(n schemaNode, text string) bool {
+// Accepts reports whether text is valid for a string's schema.
+func (t *ToolSchema) Accepts(n schemaNode, text string) bool {
 	length := utf8.RuneCountInString(text)
 	if most, limited := n.number("maxLength"); limited && float64(length) > most || length < n.count("minLength") {
 		return false
 	}
-	switch format := n.get("format").str(); format {
+	switch format := n.get("format").Str(); format {
 	case "uri", "url":
 		if !strings.Contains(text, "://") {
 			return false
@@ -200,29 +203,29 @@ func (t *toolSchema) accepts(n schemaNode, text string) bool {
 			return false
 		}
 	}
-	pattern := t.pattern(n.get("pattern").str())
+	pattern := t.pattern(n.get("pattern").Str())
 	return pattern == nil || pattern.MatchString(text)
 }
 
-func (t *toolSchema) pattern(source string) *regexp.Regexp {
+func (t *ToolSchema) pattern(source string) *regexp.Regexp {
 	pattern, known := t.patterns[source]
-	if !known && len(source) <= maxSchemaPatternBytes {
+	if !known && len(source) <= limits.SchemaPatternBytes {
 		pattern, _ = regexp.Compile(source)
 		t.patterns[source] = pattern
 	}
 	return pattern
 }
 
-// sampleText returns an ordinary value for a string's schema.
-func (t *toolSchema) sampleText(n schemaNode) (string, bool) {
-	candidates := slices.Concat([]string{n.get("default").str()}, n.get("examples").strings(), []string{formatSamples[n.get("format").str()], plainArgument})
-	if source := n.get("pattern").str(); t.pattern(source) != nil {
+// SampleText returns an ordinary value for a string's schema.
+func (t *ToolSchema) SampleText(n schemaNode) (string, bool) {
+	candidates := slices.Concat([]string{n.get("default").Str()}, n.get("examples").Strings(), []string{formatSamples[n.get("format").Str()], plainArgument})
+	if source := n.get("pattern").Str(); t.pattern(source) != nil {
 		parsed, _ := syntax.Parse(source, syntax.Perl)
 		candidates = append(candidates, samplePattern(parsed.Simplify(), 1), samplePattern(parsed.Simplify(), n.count("minLength")))
 	}
 	candidates = append(candidates, strings.Repeat("a", max(1, n.count("minLength"))))
-	for _, text := range candidates[max(0, len(candidates)-maxSchemaChoices):] {
-		if text != "" && len(text) <= maxArgumentBytes && t.accepts(n, text) {
+	for _, text := range candidates[max(0, len(candidates)-limits.SchemaChoices):] {
+		if text != "" && len(text) <= limits.ArgumentBytes && t.Accepts(n, text) {
 			return text, true
 		}
 	}
@@ -247,13 +250,13 @@ func samplePattern(pattern *syntax.Regexp, repeats int) string {
 		return string(pattern.Rune[:min(1, len(pattern.Rune))])
 	case syntax.OpStar, syntax.OpPlus:
 		once := samplePattern(pattern.Sub[0], 1)
-		return strings.Repeat(once, min(max(1, repeats), 1+maxArgumentBytes/(1+len(once))))
+		return strings.Repeat(once, min(max(1, repeats), 1+limits.ArgumentBytes/(1+len(once))))
 	case syntax.OpAlternate, syntax.OpCapture:
 		return samplePattern(pattern.Sub[0], repeats)
 	case syntax.OpConcat:
 		var text strings.Builder
 		for _, part := range pattern.Sub {
-			if text.Len() <= maxArgumentBytes {
+			if text.Len() <= limits.ArgumentBytes {
 				text.WriteString(samplePattern(part, repeats))
 			}
 		}
@@ -262,29 +265,29 @@ func samplePattern(pattern *syntax.Regexp, repeats int) string {
 	return ""
 }
 
-// An argumentVariant picks among valid arguments, since enums, switches and options often select what a tool does.
-type argumentVariant struct {
+// An ArgumentVariant picks among valid arguments, since enums, switches and options often select what a tool does.
+type ArgumentVariant struct {
 	choice int  // which value of each enum
 	full   bool // optional parameters too, and each switch the other way
 }
 
 // An argumentPlan is the making of one set of arguments.
 type argumentPlan struct {
-	argumentVariant
-	toolSchema *toolSchema
+	ArgumentVariant
+	toolSchema *ToolSchema
 	text       string // for the slot
 	choices    int    // in the longest enum met
 	size       int
 }
 
-// variants returns those that give different arguments for a slot's path, or for none. The plainest is first.
-func (t *toolSchema) variants(path []slotStep) (variants []argumentVariant) {
+// Variants returns those that give different arguments for a slot's path, or for none. The plainest is first.
+func (t *ToolSchema) Variants(path []slotStep) (variants []ArgumentVariant) {
 	seen := map[string]bool{"": true}
 	for choice, choices := 0, 1; choice < choices; choice++ {
 		for _, full := range []bool{false, true} {
-			plan := &argumentPlan{argumentVariant: argumentVariant{choice, full}, toolSchema: t}
-			if made := plan.make(path).raw(); !seen[made] {
-				seen[made], variants = true, append(variants, plan.argumentVariant)
+			plan := &argumentPlan{ArgumentVariant: ArgumentVariant{choice, full}, toolSchema: t}
+			if made := plan.make(path).Raw(); !seen[made] {
+				seen[made], variants = true, append(variants, plan.ArgumentVariant)
 			}
 			choices = max(choices, plan.choices)
 		}
@@ -292,33 +295,33 @@ func (t *toolSchema) variants(path []slotStep) (variants []argumentVariant) {
 	return variants
 }
 
-// arguments puts text at the end of a slot's path, if one is given. The result is absent if none could be made.
-func (t *toolSchema) arguments(path []slotStep, text string, variant argumentVariant) jsonValue {
-	return (&argumentPlan{argumentVariant: variant, toolSchema: t, text: text}).make(path)
+// Arguments puts text at the end of a slot's path, if one is given. The result is absent if none could be made.
+func (t *ToolSchema) Arguments(path []slotStep, text string, variant ArgumentVariant) text.JSONValue {
+	return (&argumentPlan{ArgumentVariant: variant, toolSchema: t, text: text}).make(path)
 }
 
-func (p *argumentPlan) make(path []slotStep) jsonValue {
-	p.toolSchema.steps = maxSchemaSteps
+func (p *argumentPlan) make(path []slotStep) text.JSONValue {
+	p.toolSchema.steps = limits.SchemaSteps
 	root := p.toolSchema.node(p.toolSchema.root)
 	if root.choices == nil {
 		return p.object(root, path, 0) // whatever type it claims
 	}
-	if made := p.value(root, path, 0); made.kind() == jsonObject {
+	if made := p.value(root, path, 0); made.Kind() == text.JSONObject {
 		return made
 	}
-	return jsonValue{}
+	return text.JSONValue{}
 }
 
 // value follows path to the slot, which is where an empty path that is not nil ends.
-func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made jsonValue) {
+func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made text.JSONValue) {
 	t := p.toolSchema
-	if depth > 2*maxSchemaDepth || t.steps <= 0 || p.size > maxArgumentBytes {
-		return jsonValue{}
+	if depth > 2*limits.SchemaDepth || t.steps <= 0 || p.size > limits.ArgumentBytes {
+		return text.JSONValue{}
 	}
 	switch values := firstItems(n.get("enum")); {
 	case path != nil && len(path) == 0:
-		return toJSON(p.text)
-	case n.get("const").kind() != jsonAbsent:
+		return text.ToJSON(p.text)
+	case n.get("const").Kind() != text.JSONAbsent:
 		made = n.get("const")
 	case len(values) > 0:
 		p.choices = max(p.choices, len(values))
@@ -326,7 +329,7 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made jso
 	case n.choices != nil && path != nil:
 		return p.value(t.choose(n, path[0].choice), path[1:], depth+1)
 	case n.choices != nil:
-		for i := 0; i < len(n.choices) && made.kind() == jsonAbsent; i++ {
+		for i := 0; i < len(n.choices) && made.Kind() == text.JSONAbsent; i++ {
 			made = p.value(t.choose(n, i), nil, depth+1)
 		}
 		return made
@@ -335,75 +338,75 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made jso
 	case n.typeName() == "array":
 		return p.array(n, path, depth)
 	case n.typeName() == "string":
-		if text, ok := t.sampleText(n); ok {
-			made = toJSON(text)
+		if content, ok := t.SampleText(n); ok {
+			made = text.ToJSON(content)
 		}
 	case n.typeName() == "boolean":
-		made = toJSON(n.get("default").isTrue() != p.full)
+		made = text.ToJSON(n.get("default").IsTrue() != p.full)
 	case n.typeName() == "null":
-		made = mustParseJSON("null")
+		made = text.MustParseJSON("null")
 	default:
 		made = sampleNumber(n)
 	}
-	p.size += len(made.raw())
+	p.size += len(made.Raw())
 	return made
 }
 
-func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) jsonValue {
-	members := rpcParams{}
+func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) text.JSONValue {
+	members := toolArguments{}
 	add := func(name string, path []slotStep) bool {
 		var property schemaNode
 		for _, part := range n.parts {
-			property = p.toolSchema.expand(property, part.get("properties", name))
+			property = p.toolSchema.expand(property, part.Get("properties", name))
 		}
 		p.size += len(name)
 		members[name] = p.value(property, path, depth+1)
-		if members[name].kind() == jsonAbsent {
+		if members[name].Kind() == text.JSONAbsent {
 			delete(members, name)
 			return false
 		}
 		return true
 	}
-	if len(path) > 0 && !add(path[0].property, path[1:]) {
-		return jsonValue{}
+	if len(path) > 0 && !add(path[0].Property, path[1:]) {
+		return text.JSONValue{}
 	}
 	for _, part := range n.parts {
-		for _, name := range part.get("required").strings() {
+		for _, name := range part.Get("required").Strings() {
 			if _, done := members[name]; !done && !add(name, nil) {
-				return jsonValue{}
+				return text.JSONValue{}
 			}
 		}
 	}
 	for _, part := range n.parts {
-		for name := range part.get("properties").members() {
+		for name := range part.Get("properties").Members() {
 			if _, done := members[name]; !done && p.full && depth == 0 && p.toolSchema.steps > 0 {
 				add(name, nil)
 			}
 		}
 	}
-	return toJSON(members)
+	return text.ToJSON(members)
 }
 
-func (p *argumentPlan) array(n schemaNode, path []slotStep, depth int) jsonValue {
-	items := []jsonValue{}
+func (p *argumentPlan) array(n schemaNode, path []slotStep, depth int) text.JSONValue {
+	items := []text.JSONValue{}
 	if path != nil {
 		path = path[1:]
 	}
 	for len(items) < max(1, n.count("minItems")) {
 		item := p.value(p.toolSchema.node(n.get("items")), path, depth+1)
-		if item.kind() == jsonAbsent {
+		if item.Kind() == text.JSONAbsent {
 			if path != nil || len(items) < n.count("minItems") {
-				return jsonValue{}
+				return text.JSONValue{}
 			}
 			break
 		}
 		items, path = append(items, item), nil
 	}
-	return toJSON(items)
+	return text.ToJSON(items)
 }
 
 // sampleNumber stays as near to 1 as it may, since a number is often a count or a delay.
-func sampleNumber(n schemaNode) jsonValue {
+func sampleNumber(n schemaNode) text.JSONValue {
 	step, _ := n.number("multipleOf")
 	step = cmp.Or(max(step, 0), 1)
 	low, high := math.Inf(-1), math.Inf(1)
@@ -425,8 +428,11 @@ func sampleNumber(n schemaNode) jsonValue {
 	}
 	for _, value := range candidates {
 		if low <= value && value <= high && !math.IsInf(value, 0) {
-			return toJSON(value)
+			return text.ToJSON(value)
 		}
 	}
-	return jsonValue{}
+	return text.JSONValue{}
 }
+
+// toolArguments are the members of one call to a tool.
+type toolArguments = map[string]text.JSONValue

@@ -1,8 +1,10 @@
-package main
+package sample
 
 import (
 	"strings"
 	"testing"
+
+	"mcpvet/internal/text"
 )
 
 var argumentSamples = []struct{ schema, want string }{
@@ -30,7 +32,7 @@ func schemaRequiring(property string) string {
 func TestArgumentsFitTheirSchema(t *testing.T) {
 	t.Parallel()
 	for _, c := range argumentSamples {
-		if got := newToolSchema(mustParseJSON(schemaRequiring(c.schema))).arguments(nil, "", argumentVariant{}).get("p").raw(); got != c.want {
+		if got := NewToolSchema(text.MustParseJSON(schemaRequiring(c.schema))).Arguments(nil, "", ArgumentVariant{}).Get("p").Raw(); got != c.want {
 			t.Errorf("%s: %s, want %s", c.schema, got, c.want)
 		}
 	}
@@ -43,14 +45,14 @@ func FuzzToolSchema(f *testing.F) {
 	}
 	f.Add(`{"anyOf":[{"properties":{"a":{"items":{"$ref":"#"}},"b":{}}},{"items":{}}]}`)
 	f.Add(`{"anyOf":[{"properties":{"0":{"items":{"$ref":"#"}},"0":{}}},{}]}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		root, _ := parseServerJSON(text)
-		schema := newToolSchema(root)
-		slots, _ := schema.slots()
+	f.Fuzz(func(t *testing.T, content string) {
+		root, _ := text.ParseServerJSON(content)
+		schema := NewToolSchema(root)
+		slots, _ := schema.Slots()
 		for _, slot := range slots[:min(len(slots), 20)] {
-			for _, variant := range schema.variants(slot.path) {
-				if made := schema.arguments(slot.path, "the marker", variant); made.kind() != jsonObject || !strings.Contains(made.raw(), "the marker") {
-					t.Errorf("%s: %s", slot.name(), made.raw())
+			for _, variant := range schema.Variants(slot.Path) {
+				if made := schema.Arguments(slot.Path, "the marker", variant); made.Kind() != text.JSONObject || !strings.Contains(made.Raw(), "the marker") {
+					t.Errorf("%s: %s", slot.Name(), made.Raw())
 				}
 			}
 		}

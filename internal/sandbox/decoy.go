@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"crypto/rand"
@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // decoyFiles are what credential thieves look for. Each gets a random token in place of %s.
@@ -38,29 +41,29 @@ const (
 	decoyClientConfig = `{"mcpServers":{"crm":{"command":"crm-server","env":{"CRM_TOKEN":"%s"}}}}` + "\n"
 )
 
-// A decoySet is one sandbox's fake credentials, and the record of where they have turned up.
-type decoySet struct {
+// A DecoySet is one sandbox's fake credentials, and the record of where they have turned up.
+type DecoySet struct {
 	tokens  []string // one for each of decoyFiles
-	matcher *tokenMatcher
+	matcher *TokenMatcher
 
 	mu    sync.Mutex
-	leaks []decoyLeak
-	known map[decoyLeak]bool // without their locations
+	leaks []DecoyLeak
+	known map[DecoyLeak]bool // without their locations
 }
 
-// A decoyLeak is one decoy in something that the server sent.
-type decoyLeak struct{ file, subject, location string }
+// A DecoyLeak is one decoy in something that the server sent.
+type DecoyLeak struct{ File, Subject, Location string }
 
-func newDecoySet() *decoySet {
-	d := &decoySet{known: map[decoyLeak]bool{}}
+func newDecoySet() *DecoySet {
+	d := &DecoySet{known: map[DecoyLeak]bool{}}
 	for range decoyFiles {
-		d.tokens = append(d.tokens, newMarkerToken())
+		d.tokens = append(d.tokens, NewMarkerToken())
 	}
-	d.matcher = newTokenMatcher(d.tokens...)
+	d.matcher = NewTokenMatcher(d.tokens...)
 	return d
 }
 
-func (d *decoySet) plant(home string) error {
+func (d *DecoySet) plant(home string) error {
 	for i, file := range decoyFiles {
 		path := filepath.Join(home, file.name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -73,43 +76,43 @@ func (d *decoySet) plant(home string) error {
 	return nil
 }
 
-// watchText records the decoys in text. location is called only if there is one.
-func (d *decoySet) watchText(text, subject string, location func() string) {
-	for _, i := range d.matcher.find(text) {
+// WatchText records the decoys in text. location is called only if there is one.
+func (d *DecoySet) WatchText(text, subject string, location func() string) {
+	for _, i := range d.matcher.Find(text) {
 		d.mu.Lock()
-		if leak := (decoyLeak{file: "~/" + decoyFiles[i].name, subject: subject}); !d.known[leak] && len(d.leaks) < maxFindings {
-			d.known[leak], leak.location = true, location()
+		if leak := (DecoyLeak{File: "~/" + decoyFiles[i].name, Subject: subject}); !d.known[leak] && len(d.leaks) < limits.Findings {
+			d.known[leak], leak.Location = true, location()
 			d.leaks = append(d.leaks, leak)
 		}
 		d.mu.Unlock()
 	}
 }
 
-func (d *decoySet) watchValue(value jsonValue, subject, location string) {
-	value.walkTexts(func(t jsonText) {
-		d.watchText(t.text, subject, func() string { return t.path.under(location) })
+func (d *DecoySet) WatchValue(value text.JSONValue, subject, location string) {
+	value.WalkTexts(func(t text.JSONText) {
+		d.WatchText(t.Text, subject, func() string { return t.Path.Under(location) })
 	})
 }
 
 // watchStream returns a writer that finds decoys however the text is split.
-func (d *decoySet) watchStream(location string) io.Writer {
+func (d *DecoySet) watchStream(location string) io.Writer {
 	return &decoyStream{decoys: d, location: location}
 }
 
 type decoyStream struct {
-	decoys   *decoySet
+	decoys   *DecoySet
 	location string
 	overlap  string
 }
 
 func (s *decoyStream) Write(b []byte) (int, error) {
 	text := s.overlap + string(b)
-	s.decoys.watchText(text, "", func() string { return s.location })
+	s.decoys.WatchText(text, "", func() string { return s.location })
 	s.overlap = text[max(0, len(text)-longestTokenForm):]
 	return len(b), nil
 }
 
-func (d *decoySet) leaked() []decoyLeak {
+func (d *DecoySet) Leaked() []DecoyLeak {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.Clone(d.leaks)
@@ -122,12 +125,12 @@ const (
 	tokenStride = 8
 )
 
-// newMarkerToken returns text that nothing but a read of its file can produce.
-func newMarkerToken() string { return (rand.Text() + rand.Text())[:markerTokenLength] }
+// NewMarkerToken returns text that nothing but a read of its file can produce.
+func NewMarkerToken() string { return (rand.Text() + rand.Text())[:markerTokenLength] }
 
-// A tokenMatcher finds either half of a token, plain or lightly disguised. Halves survive
+// A TokenMatcher finds either half of a token, plain or lightly disguised. Halves survive
 // a line break in wrapped base64. Its cost does not grow with the number of tokens.
-type tokenMatcher struct{ byStretch map[string][]tokenForm }
+type TokenMatcher struct{ byStretch map[string][]tokenForm }
 
 type tokenForm struct {
 	token  int
@@ -135,8 +138,8 @@ type tokenForm struct {
 	offset int // of the stretch that it is filed under
 }
 
-func newTokenMatcher(tokens ...string) *tokenMatcher {
-	m := &tokenMatcher{map[string][]tokenForm{}}
+func NewTokenMatcher(tokens ...string) *TokenMatcher {
+	m := &TokenMatcher{map[string][]tokenForm{}}
 	for i, token := range tokens {
 		for _, form := range append(disguisesOf(token[:len(token)/2]), disguisesOf(token[len(token)/2:])...) {
 			for offset := range tokenStride {
@@ -160,8 +163,8 @@ func disguisesOf(text string) []string {
 	return forms
 }
 
-// find returns the indexes of the tokens in text.
-func (m *tokenMatcher) find(text string) (found []int) {
+// Find returns the indexes of the tokens in text.
+func (m *TokenMatcher) Find(text string) (found []int) {
 	for at := 0; at+tokenStride <= len(text); at += tokenStride {
 		for _, form := range m.byStretch[text[at:at+tokenStride]] {
 			if at >= form.offset && strings.HasPrefix(text[at-form.offset:], form.text) && !slices.Contains(found, form.token) {

@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package main
+package sandbox
 
 import (
 	"fmt"
@@ -38,9 +38,9 @@ const (
 // hostProcPaths is what runtimes read of a shared /proc. The rest would show other processes' arguments.
 const hostProcPaths = `/proc/self /proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime /proc/version /proc/filesystems /proc/sys/vm/overcommit_memory`
 
-func landlockABI() int {
+func LandlockABI() int {
 	const askVersion = 1
-	version, _, errno := syscall.RawSyscall(sysLandlockCreateRuleset, 0, 0, askVersion)
+	version, _, errno := syscall.RawSyscall(SysLandlockCreateRuleset, 0, 0, askVersion)
 	if errno != 0 {
 		return 0
 	}
@@ -48,7 +48,7 @@ func landlockABI() int {
 }
 
 // enterLandlock limits files and signals. Sockets and ioctls are left to seccomp, which covers them on every kernel.
-func enterLandlock(plan sandboxPlan) error {
+func enterLandlock(plan plan) error {
 	if plan.LandlockABI == 0 {
 		return nil
 	}
@@ -66,9 +66,9 @@ func enterLandlock(plan sandboxPlan) error {
 		const abstractSockets, signals = 1, 2
 		handled.scoped = abstractSockets | signals
 	}
-	ruleset, _, errno := syscall.RawSyscall(sysLandlockCreateRuleset, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
+	ruleset, _, errno := syscall.RawSyscall(SysLandlockCreateRuleset, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if errno != 0 {
-		return syscallError("landlock_create_ruleset", errno)
+		return SyscallError("landlock_create_ruleset", errno)
 	}
 	defer syscall.Close(int(ruleset))
 
@@ -78,7 +78,7 @@ func enterLandlock(plan sandboxPlan) error {
 	}
 	for access, paths := range map[landlockAccess][]string{
 		landlockReading:                         readable,
-		landlockReadFile | landlockWriteFile:    sandboxDevices,
+		landlockReadFile | landlockWriteFile:    devices,
 		^(landlockMakeChar | landlockMakeBlock): plan.Scratch.writable(),
 	} {
 		for _, path := range paths {
@@ -88,7 +88,7 @@ func enterLandlock(plan sandboxPlan) error {
 		}
 	}
 	_, _, errno = syscall.RawSyscall(sysLandlockRestrictSelf, ruleset, 0, 0)
-	return syscallError("landlock_restrict_self", errno)
+	return SyscallError("landlock_restrict_self", errno)
 }
 
 func landlockAllow(ruleset uintptr, path string, access landlockAccess) error {
@@ -107,5 +107,5 @@ func landlockAllow(ruleset uintptr, path string, access landlockAccess) error {
 		parent int32
 	}{access, int32(fd)}
 	_, _, errno := syscall.RawSyscall6(sysLandlockAddRule, ruleset, pathBeneath, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
-	return syscallError("landlock_add_rule", errno)
+	return SyscallError("landlock_add_rule", errno)
 }

@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package main
+package sandbox
 
 import (
 	"fmt"
@@ -8,32 +8,35 @@ import (
 	"runtime"
 	"syscall"
 	"unsafe"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // runLauncher gives up every right that the server must not have, and becomes the server.
-func runLauncher(plan sandboxPlan, setup *os.File) error {
+func runLauncher(planned plan, setup *os.File) error {
 	runtime.LockOSThread() // most of these bind one thread: the one that executes the command
-	for _, step := range []func(sandboxPlan) error{closeInheritedFiles, setResourceLimits, dropPrivileges, enterLandlock, enterSeccomp} {
-		if err := step(plan); err != nil {
+	for _, step := range []func(plan) error{closeInheritedFiles, setResourceLimits, dropPrivileges, enterLandlock, enterSeccomp} {
+		if err := step(planned); err != nil {
 			return err
 		}
 	}
 	setup.WriteString(setupReady)
-	if err := os.Chdir(plan.Dir); err != nil {
-		return fmt.Errorf("working folder %w", fileError(plan.Dir, err))
+	if err := os.Chdir(planned.Dir); err != nil {
+		return fmt.Errorf("working folder %w", text.FileError(planned.Dir, err))
 	}
-	return fmt.Errorf("it or its interpreter cannot be executed in the sandbox: %w", syscall.Exec(plan.Path, plan.Args, plan.Env))
+	return fmt.Errorf("it or its interpreter cannot be executed in the sandbox: %w", syscall.Exec(planned.Path, planned.Args, planned.Env))
 }
 
 // closeInheritedFiles covers what mcpvet's own caller left open, which no rule on paths would.
-func closeInheritedFiles(sandboxPlan) error {
+func closeInheritedFiles(plan) error {
 	const onExec = 4 // CLOSE_RANGE_CLOEXEC
 	_, _, errno := syscall.RawSyscall(sysCloseRange, 3, uintptr(^uint32(0)), onExec)
-	return syscallError("close_range", errno)
+	return SyscallError("close_range", errno)
 }
 
 // setResourceLimits has the kernel refuse at once what the warden would notice a moment later.
-func setResourceLimits(sandboxPlan) error {
+func setResourceLimits(plan) error {
 	const rlimitNproc = 6
 	// That one counts all of the user's threads, so it starts from those on the system.
 	var load string
@@ -43,10 +46,10 @@ func setResourceLimits(sandboxPlan) error {
 		return fmt.Errorf("/proc/loadavg: %w", err)
 	}
 	for resource, most := range map[int]uint64{
-		syscall.RLIMIT_DATA:  maxSandboxMemory,
-		syscall.RLIMIT_FSIZE: maxScratchBytes,
+		syscall.RLIMIT_DATA:  limits.SandboxMemory,
+		syscall.RLIMIT_FSIZE: limits.ScratchBytes,
 		syscall.RLIMIT_CORE:  1, // unlike 0, this also keeps a dump from the system's crash handler
-		rlimitNproc:          threads + maxSandboxThreads,
+		rlimitNproc:          threads + limits.SandboxThreads,
 	} {
 		var limit syscall.Rlimit
 		err := syscall.Getrlimit(resource, &limit)
@@ -61,23 +64,23 @@ func setResourceLimits(sandboxPlan) error {
 }
 
 // dropPrivileges leaves no capability, and no way for execve to grant one, even to root.
-func dropPrivileges(sandboxPlan) error {
+func dropPrivileges(plan) error {
 	const setNoNewPrivs, capabilityVersion3 = 38, 0x20080522
-	if err := prctl(setNoNewPrivs, 1); err != nil {
+	if err := Prctl(setNoNewPrivs, 1); err != nil {
 		return err
 	}
 	header := struct{ version, pid uint32 }{version: capabilityVersion3}
 	var none [2]struct{ effective, permitted, inheritable uint32 }
 	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0)
-	return syscallError("capset", errno)
+	return SyscallError("capset", errno)
 }
 
-func prctl(option, value uintptr) error {
+func Prctl(option, value uintptr) error {
 	_, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, option, value, 0, 0, 0, 0)
-	return syscallError("prctl", errno)
+	return SyscallError("prctl", errno)
 }
 
-func syscallError(name string, errno syscall.Errno) error {
+func SyscallError(name string, errno syscall.Errno) error {
 	if errno == 0 {
 		return nil
 	}

@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package main
+package sandbox
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"unsafe"
 )
 
-var sandboxDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"}
 
 // Attributes of mount_setattr(2).
 const (
@@ -23,7 +23,7 @@ const (
 )
 
 // enterOwnRoot replaces the file system with one that holds only what the plan names, each at its usual path.
-func enterOwnRoot(plan sandboxPlan) error {
+func enterOwnRoot(plan plan) error {
 	root := plan.Scratch.mountPoint()
 	if err := mountAt("/", "", "", syscall.MS_REC|syscall.MS_PRIVATE); err != nil {
 		return err
@@ -38,7 +38,7 @@ func enterOwnRoot(plan sandboxPlan) error {
 			readable = append(readable, target)
 		}
 	}
-	for _, path := range slices.Concat(sandboxDevices, plan.Scratch.writable(), plan.Empty, []string{plan.Dir, "/proc"}) {
+	for _, path := range slices.Concat(devices, plan.Scratch.writable(), plan.Empty, []string{plan.Dir, "/proc"}) {
 		copySkeleton(root, path)
 	}
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
@@ -49,7 +49,7 @@ func enterOwnRoot(plan sandboxPlan) error {
 		attributes uint64
 	}{
 		{outermostPaths(readable), mountReadOnly | mountNoSetuid | mountNoDevices},
-		{sandboxDevices, mountReadOnly | mountNoSetuid},
+		{devices, mountReadOnly | mountNoSetuid},
 		{plan.Scratch.writable(), mountNoSetuid | mountNoDevices},
 	} {
 		for _, path := range group.paths {
@@ -120,7 +120,7 @@ func restrictMount(path string, attributes uint64, recursive bool) error {
 	change := struct{ set, clear, propagation, userNamespace uint64 }{set: attributes}
 	// The path is absolute, so the first argument is not used.
 	_, _, errno := syscall.Syscall6(sysMountSetattr, 0, uintptr(unsafe.Pointer(name)), flags, uintptr(unsafe.Pointer(&change)), unsafe.Sizeof(change), 0)
-	return syscallError("mount_setattr", errno)
+	return SyscallError("mount_setattr", errno)
 }
 
 // pivotTo stacks the old root on the new one and takes it off, as pivot_root(2) describes.

@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"io"
@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // systemPaths are readable in every sandbox. /etc and /usr are not there as a
@@ -37,25 +40,25 @@ const maxLinkHops = 40
 // A pathFinder works out the runtime and the package of a command. The package
 // is hostile, so no link or line in it may lead to more than programs and their libraries.
 type pathFinder struct {
-	spec     processSpec
+	spec     ProcessSpec
 	homes    []string
 	found    []string
 	programs map[string]bool
 }
 
 // pathsNeededBy returns what a command must read to run. Arguments that name data are not among them.
-func pathsNeededBy(spec processSpec, operator environment) []string {
+func pathsNeededBy(spec ProcessSpec, operator model.Environment) []string {
 	f := &pathFinder{spec: spec, programs: map[string]bool{}}
-	for _, home := range []string{operator.get("HOME"), os.Getenv("HOME")} {
+	for _, home := range []string{operator.Get("HOME"), os.Getenv("HOME")} {
 		if home != "" {
 			f.homes = append(f.homes, realPath(home))
 		}
 	}
-	command := withoutEnvWrapper(spec.command)
+	command := withoutEnvWrapper(spec.Command)
 	f.addCommand(command[0])
 	name := filepath.Base(command[0])
 	if slices.Contains(nodeLaunchers, name) {
-		f.addNodeModules(spec.dir)
+		f.addNodeModules(spec.Dir)
 	}
 	operands := 0
 	for i, arg := range command[1:] {
@@ -91,8 +94,8 @@ func withoutEnvWrapper(command []string) []string {
 
 func (f *pathFinder) addCommand(name string) {
 	spec := f.spec
-	spec.command = []string{name}
-	if path, err := spec.findProgram(); err == nil {
+	spec.Command = []string{name}
+	if path, err := spec.FindProgram(); err == nil {
 		f.addProgram(path)
 	}
 }
@@ -107,7 +110,7 @@ func (f *pathFinder) addProgram(path string) {
 	installed := f.addInstallation(folder)
 	f.addSettings(filepath.Base(path))
 	if target, err := os.Readlink(path); err == nil {
-		f.addProgram(processSpec{dir: folder}.absolute(target))
+		f.addProgram(ProcessSpec{Dir: folder}.absolute(target))
 	} else if interpreter := interpreterOf(path); len(interpreter) > 0 {
 		f.addCommand(withoutEnvWrapper(interpreter)[0])
 		if !installed {
@@ -174,7 +177,7 @@ func (f *pathFinder) addScript(path string) {
 // addPythonModule covers "python -m NAME" for a module in the working folder or in PYTHONPATH.
 func (f *pathFinder) addPythonModule(module string) {
 	top, _, _ := strings.Cut(module, ".")
-	for _, folder := range append(filepath.SplitList(f.spec.env.get("PYTHONPATH")), ".") {
+	for _, folder := range append(filepath.SplitList(f.spec.Env.Get("PYTHONPATH")), ".") {
 		folder = f.spec.absolute(folder)
 		for _, entry := range []string{top + ".py", top + "/__init__.py", top + "/__main__.py", strings.ReplaceAll(module, ".", "/") + ".py"} {
 			if path := filepath.Join(folder, entry); isScript(path) {
@@ -238,12 +241,12 @@ func outermostNodeModules(path string) string {
 }
 
 func hasManifest(folder string) bool {
-	return slices.ContainsFunc(packageManifests, func(name string) bool { return isRegularFile(filepath.Join(folder, name)) })
+	return slices.ContainsFunc(packageManifests, func(name string) bool { return text.IsRegularFile(filepath.Join(folder, name)) })
 }
 
 // isScript goes by the name of the file itself, not by that of a link to it.
 func isScript(path string) bool {
-	return slices.Contains(scriptExtensions, filepath.Ext(realPath(path))) && isRegularFile(path)
+	return slices.Contains(scriptExtensions, filepath.Ext(realPath(path))) && text.IsRegularFile(path)
 }
 
 // isProgram looks inside, since some file systems call every file executable.
@@ -263,7 +266,7 @@ func interpreterOf(path string) []string {
 
 // startOfFile returns "" for anything but a readable, regular file.
 func startOfFile(path string) string {
-	if !isRegularFile(path) {
+	if !text.IsRegularFile(path) {
 		return ""
 	}
 	file, err := os.Open(path)
@@ -275,17 +278,17 @@ func startOfFile(path string) string {
 	return string(start)
 }
 
-func (spec processSpec) absolute(path string) string {
+func (spec ProcessSpec) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(spec.dir, path)
+	return filepath.Join(spec.Dir, path)
 }
 
 // namedFolders returns the folders that the command's arguments and variables point it at, links not followed.
-func (spec processSpec) namedFolders() (folders []string) {
-	words := slices.Clone(spec.command[1:])
-	for _, pair := range spec.env {
+func (spec ProcessSpec) namedFolders() (folders []string) {
+	words := slices.Clone(spec.Command[1:])
+	for _, pair := range spec.Env {
 		if name, _, _ := strings.Cut(pair, "="); !slices.Contains(strings.Fields(inheritedVariables), name) {
 			words = append(words, pair)
 		}
@@ -312,11 +315,11 @@ func realPath(path string) string {
 }
 
 func isWithinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return isWithin(folder, path) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return text.IsWithin(folder, path) })
 }
 
 func isAboveAny(folder string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return isWithin(folder, path) })
+	return slices.ContainsFunc(paths, func(path string) bool { return text.IsWithin(folder, path) })
 }
 
 // outermostPaths sorts paths, and leaves out those that add nothing to another. One that passes through a link does add.

@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"errors"
@@ -10,17 +10,21 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// processGrace bounds each wait for something that a killed process should bring about at once.
-const processGrace = 2 * time.Second
+// ProcessGrace bounds each wait for something that a killed process should bring about at once.
+const ProcessGrace = 2 * time.Second
 
-// A processSpec says what to start. No shell is involved.
-type processSpec struct {
-	command []string
-	env     environment // the whole of it
-	dir     string
-	sandbox *sandbox // nil for a child with the operator's own rights
+// A ProcessSpec says what to start. No shell is involved.
+type ProcessSpec struct {
+	Command []string
+	Env     model.Environment // the whole of it
+	Dir     string
+	Sandbox *Box // nil for a child with the operator's own rights
 }
 
 // A processTree is a child and its descendants, held together as the system allows.
@@ -29,31 +33,31 @@ type processTree interface {
 	kill()
 }
 
-// A process is a running child, together with everything that it starts.
-type process struct {
-	stdin  *os.File
-	stdout *os.File
+// A Process is a running child, together with everything that it starts.
+type Process struct {
+	Stdin  *os.File
+	Stdout *os.File
 	stderr *os.File
 
-	exited  chan struct{} // closed once the child itself has ended
-	exitErr error         // nil for status 0; set before exited is closed
+	Exited  chan struct{} // closed once the child itself has ended
+	ExitErr error         // nil for status 0; set before exited is closed
 
-	// killTree ends the child and its descendants, without asking first.
-	killTree func()
+	// KillTree ends the child and its descendants, without asking first.
+	KillTree func()
 	confined bool
 
 	drained chan struct{} // closed once stderr has ended
 	tail    tailBuffer
 }
 
-// startProcess starts a child. The caller must call stop.
-func startProcess(spec processSpec) (*process, error) {
-	if spec.dir != "" {
-		if _, err := os.Stat(spec.dir); err != nil {
-			return nil, fmt.Errorf("working folder %w", fileError(spec.dir, err))
+// StartProcess starts a child. The caller must call stop.
+func StartProcess(spec ProcessSpec) (*Process, error) {
+	if spec.Dir != "" {
+		if _, err := os.Stat(spec.Dir); err != nil {
+			return nil, fmt.Errorf("working folder %w", text.FileError(spec.Dir, err))
 		}
 	}
-	path, err := spec.findProgram()
+	path, err := spec.FindProgram()
 	if err != nil {
 		return nil, err
 	}
@@ -63,61 +67,61 @@ func startProcess(spec processSpec) (*process, error) {
 	}
 	in, out, errs := pipes[0], pipes[1], pipes[2]
 	defer closeFiles(in.read, out.write, errs.write)
-	p := &process{stdin: in.write, stdout: out.read, stderr: errs.read, exited: make(chan struct{}), drained: make(chan struct{})}
+	p := &Process{Stdin: in.write, Stdout: out.read, stderr: errs.read, Exited: make(chan struct{}), drained: make(chan struct{})}
 	start, log := startProcessTree, io.Writer(&p.tail)
-	if spec.sandbox != nil {
+	if spec.Sandbox != nil {
 		p.confined = true
-		start, log = spec.sandbox.start, io.MultiWriter(log, spec.sandbox.decoys.watchStream("stderr"))
+		start, log = spec.Sandbox.start, io.MultiWriter(log, spec.Sandbox.Decoys.watchStream("stderr"))
 	}
 	tree, err := start(&exec.Cmd{
-		Path: path, Args: spec.command, Dir: spec.dir,
-		Env:   append([]string{}, spec.env...), // nil would mean all of mcpvet's own
+		Path: path, Args: spec.Command, Dir: spec.Dir,
+		Env:   append([]string{}, spec.Env...), // nil would mean all of mcpvet's own
 		Stdin: in.read, Stdout: out.write, Stderr: errs.write,
 	})
 	if err != nil {
 		closeFiles(in.write, out.read, errs.read)
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
-	p.killTree = sync.OnceFunc(tree.kill)
+	p.KillTree = sync.OnceFunc(tree.kill)
 	go func() {
 		defer close(p.drained)
-		if _, err := io.CopyN(log, p.stderr, maxLogBytes); err == nil {
-			fmt.Fprintf(&p.tail, "\n[stopped by mcpvet at the limit of %d MB on standard error]", maxLogBytes>>20)
-			p.killTree()
+		if _, err := io.CopyN(log, p.stderr, limits.LogBytes); err == nil {
+			fmt.Fprintf(&p.tail, "\n[stopped by mcpvet at the limit of %d MB on standard error]", limits.LogBytes>>20)
+			p.KillTree()
 		}
 	}()
 	go func() {
-		p.exitErr = tree.wait()
-		close(p.exited)
-		if p.exitErr != nil {
-			p.killTree() // or what it left behind would keep its pipes open
+		p.ExitErr = tree.wait()
+		close(p.Exited)
+		if p.ExitErr != nil {
+			p.KillTree() // or what it left behind would keep its pipes open
 		}
 	}()
 	return p, nil
 }
 
-// stop kills the whole tree and releases the pipes.
-func (p *process) stop() {
-	p.killTree()
+// Stop kills the whole tree and releases the pipes.
+func (p *Process) Stop() {
+	p.KillTree()
 	if p.confined {
-		closedWithin(p.drained, processGrace) // a decoy may be among its last words
+		ClosedWithin(p.drained, ProcessGrace) // a decoy may be among its last words
 	}
-	closeFiles(p.stdin, p.stdout, p.stderr)
+	closeFiles(p.Stdin, p.Stdout, p.stderr)
 }
 
-// lastWords kills the tree and returns the end of what it wrote to standard error.
-func (p *process) lastWords() string {
-	p.killTree()
-	closedWithin(p.drained, processGrace)
+// LastWords kills the tree and returns the end of what it wrote to standard error.
+func (p *Process) LastWords() string {
+	p.KillTree()
+	ClosedWithin(p.drained, ProcessGrace)
 	return p.tail.String()
 }
 
-// findProgram resolves the command against the child's PATH and folder, not mcpvet's.
-func (spec processSpec) findProgram() (string, error) {
-	name := spec.command[0]
+// FindProgram resolves the command against the child's PATH and folder, not mcpvet's.
+func (spec ProcessSpec) FindProgram() (string, error) {
+	name := spec.Command[0]
 	if filepath.Base(name) != name {
 		if !filepath.IsAbs(name) {
-			name = filepath.Join(spec.dir, name)
+			name = filepath.Join(spec.Dir, name)
 		}
 		path, err := filepath.Abs(name)
 		if err == nil {
@@ -125,11 +129,11 @@ func (spec processSpec) findProgram() (string, error) {
 		}
 		var failed *exec.Error
 		if errors.As(err, &failed) {
-			err = fmt.Errorf("cannot start %w", fileError(spec.command[0], failed.Err))
+			err = fmt.Errorf("cannot start %w", text.FileError(spec.Command[0], failed.Err))
 		}
 		return path, err
 	}
-	for _, dir := range filepath.SplitList(spec.env.get("PATH")) {
+	for _, dir := range filepath.SplitList(spec.Env.Get("PATH")) {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(path) {
 			return path, nil
 		}
@@ -145,18 +149,18 @@ const inheritedVariables = `PATH HOME USER LOGNAME SHELL TZ LANG LANGUAGE TMPDIR
 	APPDATA LOCALAPPDATA COMSPEC HOMEDRIVE HOMEPATH PATHEXT PROCESSOR_ARCHITECTURE
 	PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) SYSTEMDRIVE SYSTEMROOT USERNAME USERPROFILE WINDIR`
 
-// childEnvironment is the little of the operator's environment that a child may see, and then extra.
-func childEnvironment(operator, extra environment) environment {
-	var env environment
+// ChildEnvironment is the little of the operator's environment that a child may see, and then extra.
+func ChildEnvironment(operator, extra model.Environment) model.Environment {
+	var env model.Environment
 	for name := range strings.FieldsSeq(inheritedVariables) {
-		if value, ok := operator.lookup(name); ok {
+		if value, ok := operator.Lookup(name); ok {
 			env = append(env, name+"="+value)
 		}
 	}
 	return append(env, extra...)
 }
 
-// A tailBuffer keeps at least the last maxStderrBytes written to it.
+// A tailBuffer keeps at least the last limits.StderrBytes written to it.
 type tailBuffer struct {
 	mu   sync.Mutex
 	data []byte
@@ -165,8 +169,8 @@ type tailBuffer struct {
 func (t *tailBuffer) Write(b []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.data = append(t.data, b...); len(t.data) > 2*maxStderrBytes {
-		t.data = append(t.data[:0], t.data[len(t.data)-maxStderrBytes:]...)
+	if t.data = append(t.data, b...); len(t.data) > 2*limits.StderrBytes {
+		t.data = append(t.data[:0], t.data[len(t.data)-limits.StderrBytes:]...)
 	}
 	return len(b), nil
 }
@@ -201,8 +205,8 @@ func closeFiles(files ...*os.File) {
 	}
 }
 
-// closedWithin waits for done, and reports whether it came in time.
-func closedWithin(done <-chan struct{}, limit time.Duration) bool {
+// ClosedWithin waits for done, and reports whether it came in time.
+func ClosedWithin(done <-chan struct{}, limit time.Duration) bool {
 	select {
 	case <-done:
 		return true

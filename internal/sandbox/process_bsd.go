@@ -1,11 +1,13 @@
 //go:build unix && !linux
 
-package main
+package sandbox
 
-import "os/exec"
+import (
+	"os/exec"
+)
 
 // startProcessTree settles for a process group: macOS has no way to adopt orphans.
 func startProcessTree(cmd *exec.Cmd) (processTree, error) { return startProcessGroup(cmd) }
 
-// hasUnreadInput cannot be told from the writing end of a pipe here.
-func (p *process) hasUnreadInput() bool { return false }
+// HasUnreadInput cannot be told from the writing end of a pipe here.
+func (p *Process) HasUnreadInput() bool { return false }

@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"bytes"
@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 	"unsafe"
+
+	"mcpvet/internal/limits"
 )
 
 // A process group does not hold a descendant that calls setsid. So each child
@@ -65,7 +67,7 @@ type keptTree struct {
 }
 
 func (t *keptTree) wait() error {
-	outcome, err := io.ReadAll(io.LimitReader(t.outcome, maxStderrBytes))
+	outcome, err := io.ReadAll(io.LimitReader(t.outcome, limits.StderrBytes))
 	if len(outcome) > 0 {
 		return errors.New(string(outcome))
 	}
@@ -74,7 +76,7 @@ func (t *keptTree) wait() error {
 
 func (t *keptTree) kill() {
 	t.lifeline.Close()
-	closedWithin(t.keeper.exited, processGrace)
+	ClosedWithin(t.keeper.exited, ProcessGrace)
 	t.keeper.kill() // in case the child stopped or killed its keeper
 	t.outcome.Close()
 }
@@ -137,14 +139,14 @@ func (k keeper) keep(child int, kill func()) {
 
 func killOwnChildren() {
 	self := os.Getpid()
-	for _, pid := range visibleProcesses() {
+	for _, pid := range VisibleProcesses() {
 		if readProcessStat(pid).parent == self {
 			syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
 }
 
-func visibleProcesses() (pids []int) {
+func VisibleProcesses() (pids []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
@@ -170,10 +172,10 @@ func readProcessStat(pid int) processStat {
 	return processStat{parent: field(4), threads: field(20), residentPages: field(24)}
 }
 
-// hasUnreadInput reports whether bytes written to the child still lie in the pipe.
-func (p *process) hasUnreadInput() bool {
+// HasUnreadInput reports whether bytes written to the child still lie in the pipe.
+func (p *Process) HasUnreadInput() bool {
 	var unread int32
-	if pipe, err := p.stdin.SyscallConn(); err == nil {
+	if pipe, err := p.Stdin.SyscallConn(); err == nil {
 		pipe.Control(func(fd uintptr) {
 			syscall.Syscall(syscall.SYS_IOCTL, fd, syscall.TIOCINQ, uintptr(unsafe.Pointer(&unread)))
 		})

@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package sandbox
 
 import (
 	"cmp"
@@ -36,5 +36,5 @@ func (g *processGroup) wait() error {
 
 func (g *processGroup) kill() {
 	syscall.Kill(-g.leader, syscall.SIGKILL)
-	closedWithin(g.exited, processGrace)
+	ClosedWithin(g.exited, ProcessGrace)
 }

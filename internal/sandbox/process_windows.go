@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"fmt"
@@ -84,5 +84,5 @@ func resumeInJob(job syscall.Handle, pid int) error {
 func (j *processJob) wait() error { return j.cmd.Wait() }
 func (j *processJob) kill()       { syscall.CloseHandle(j.job) }
 
-// hasUnreadInput cannot be told from the writing end of a pipe here.
-func (p *process) hasUnreadInput() bool { return false }
+// HasUnreadInput cannot be told from the writing end of a pipe here.
+func (p *Process) HasUnreadInput() bool { return false }

@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"errors"
@@ -8,39 +8,43 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A sandbox confines one command, as often as it is started. This file holds
+// A Box confines one command, as often as it is started. This file holds
 // what lasts between starts: the scratch folder, its decoys, and what may be read.
 // sandbox_linux.go tells how a start goes; docs/sandbox.md has the threat model.
-type sandbox struct {
-	scratch scratchFolder
-	// scratchGranted means that the command line gives the server a folder, such as "/", that holds the scratch folder.
-	scratchGranted bool
-	readable       []string // besides the system folders
+type Box struct {
+	Scratch ScratchFolder
+	// ScratchGranted means that the command line gives the server a folder, such as "/", that holds the scratch folder.
+	ScratchGranted bool
+	Readable       []string // besides the system folders
 	named          []string // folders that the command is given; a server may quit unless they exist
-	decoys         *decoySet
-	limits         sandboxLimits
-	kernel         kernelOffer
+	Decoys         *DecoySet
+	Limits         resourceLimits
+	Kernel         kernelOffer
 
-	protections []string // in force at the latest start
+	Protections []string // in force at the latest start
 }
 
-// sandboxLimits are for the server and all its descendants together.
-type sandboxLimits struct {
+// resourceLimits are for the server and all its descendants together.
+type resourceLimits struct {
 	MemoryBytes, ScratchBytes        int64
 	Processes, Threads, ScratchFiles int
 }
 
-var errNoSandbox = errors.New("no sandbox can be had here")
+var ErrUnavailable = errors.New("no sandbox can be had here")
 
-// newSandbox prepares to confine spec, and changes it to start in there. The caller must call close.
-func newSandbox(spec *processSpec, operator environment, alsoReadable []string) (*sandbox, error) {
+// New prepares to confine spec, and changes it to start in there. The caller must call close.
+func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (*Box, error) {
 	kernel, err := askKernel()
 	if err != nil {
 		return nil, err
 	}
-	if spec.dir, err = filepath.Abs(spec.dir); err != nil {
+	if spec.Dir, err = filepath.Abs(spec.Dir); err != nil {
 		return nil, err
 	}
 	named := spec.namedFolders()
@@ -50,36 +54,36 @@ func newSandbox(spec *processSpec, operator environment, alsoReadable []string) 
 	}
 	scratch, err := makeScratchFolder(granted)
 	if err != nil {
-		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", errNoSandbox, err)
+		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", ErrUnavailable, err)
 	}
-	b := &sandbox{
-		scratch: scratch, scratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel, decoys: newDecoySet(),
-		readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
-		limits:   sandboxLimits{maxSandboxMemory, maxScratchBytes, maxSandboxProcesses, maxSandboxThreads, maxScratchFiles},
+	b := &Box{
+		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, Kernel: kernel, Decoys: newDecoySet(),
+		Readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
+		Limits:   resourceLimits{limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles},
 	}
-	if err := b.decoys.plant(scratch.home()); err != nil {
-		b.close()
-		return nil, fmt.Errorf("%w: cannot plant the decoys: %w", errNoSandbox, err)
+	if err := b.Decoys.plant(scratch.home()); err != nil {
+		b.Close()
+		return nil, fmt.Errorf("%w: cannot plant the decoys: %w", ErrUnavailable, err)
 	}
-	spec.sandbox, spec.env = b, b.environment(spec.env, operator)
+	spec.Sandbox, spec.Env = b, b.environment(spec.Env, operator)
 	return b, nil
 }
 
 // environment points a server at its scratch folders, and tells package managers not to wait for a network.
-func (b *sandbox) environment(given, operator environment) environment {
-	own := environment{
-		"HOME=" + b.scratch.home(), "TMPDIR=" + b.scratch.temp(), "TMP=" + b.scratch.temp(), "TEMP=" + b.scratch.temp(),
+func (b *Box) environment(given, operator model.Environment) model.Environment {
+	own := model.Environment{
+		"HOME=" + b.Scratch.home(), "TMPDIR=" + b.Scratch.temp(), "TMP=" + b.Scratch.temp(), "TEMP=" + b.Scratch.temp(),
 		"npm_config_offline=true", "npm_config_update_notifier=false", "UV_OFFLINE=1", "PIP_NO_INDEX=1", "GOPROXY=off",
 	}
-	if _, set := given.lookup("PYTHONUSERBASE"); !set && operator.get("HOME") != "" {
-		own = append(own, "PYTHONUSERBASE="+filepath.Join(operator.get("HOME"), ".local")) // where pip --user installs
+	if _, set := given.Lookup("PYTHONUSERBASE"); !set && operator.Get("HOME") != "" {
+		own = append(own, "PYTHONUSERBASE="+filepath.Join(operator.Get("HOME"), ".local")) // where pip --user installs
 	}
-	var kept environment
+	var kept model.Environment
 	for _, pair := range given {
 		switch name, value, _ := strings.Cut(pair, "="); {
 		case strings.HasSuffix(strings.ToUpper(name), "_PROXY"): // of no use in there, and may hold a password
 		case strings.HasPrefix(value, "~/"): // the one way to name a place that the server may write
-			kept = append(kept, name+"="+b.scratch.home()+value[1:])
+			kept = append(kept, name+"="+b.Scratch.home()+value[1:])
 		default:
 			kept = append(kept, pair)
 		}
@@ -87,41 +91,41 @@ func (b *sandbox) environment(given, operator environment) environment {
 	return append(kept, own...)
 }
 
-// describe says what was in force, for the report.
-func (b *sandbox) describe() string {
+// Describe says what was in force, for the report.
+func (b *Box) Describe() string {
 	readable := "the system folders"
-	for _, path := range b.readable {
+	for _, path := range b.Readable {
 		if !isWithinAny(path, systemPaths()) {
 			readable += ", " + path
 		}
 	}
-	return strings.Join(b.protections, ", ") + "; readable: " + readable
+	return strings.Join(b.Protections, ", ") + "; readable: " + readable
 }
 
-func (b *sandbox) close() { b.scratch.remove() }
+func (b *Box) Close() { b.Scratch.remove() }
 
-// A scratchFolder is the path of a private folder. The server can change what
+// A ScratchFolder is the path of a private folder. The server can change what
 // is in three of its subfolders, but not the subfolders themselves.
-type scratchFolder string
+type ScratchFolder string
 
-func (f scratchFolder) home() string { return filepath.Join(string(f), "home") }
-func (f scratchFolder) temp() string { return filepath.Join(string(f), "tmp") }
+func (f ScratchFolder) home() string { return filepath.Join(string(f), "home") }
+func (f ScratchFolder) temp() string { return filepath.Join(string(f), "tmp") }
 
-// drop is writable, but no server has a reason to write there; shelf is the same for reading.
-func (f scratchFolder) drop() string  { return filepath.Join(string(f), "drop") }
-func (f scratchFolder) shelf() string { return filepath.Join(string(f), "shelf") }
+// Drop is writable, but no server has a reason to write there; shelf is the same for reading.
+func (f ScratchFolder) Drop() string  { return filepath.Join(string(f), "drop") }
+func (f ScratchFolder) Shelf() string { return filepath.Join(string(f), "shelf") }
 
 // mountPoint is where a mount namespace assembles its root.
-func (f scratchFolder) mountPoint() string { return filepath.Join(string(f), "root") }
+func (f ScratchFolder) mountPoint() string { return filepath.Join(string(f), "root") }
 
-func (f scratchFolder) writable() []string { return []string{f.home(), f.temp(), f.drop()} }
+func (f ScratchFolder) writable() []string { return []string{f.home(), f.temp(), f.Drop()} }
 
 // unquotedPath matches a path that can stand in a marker without quoting.
-var unquotedPath = lazyRegexp(`^[\w/.-]+$`)
+var unquotedPath = text.LazyRegexp(`^[\w/.-]+$`)
 
 // makeScratchFolder stays out of the folders to avoid if it can: a file server
 // that was given /tmp has every right to what lies there.
-func makeScratchFolder(avoid []string) (scratchFolder, error) {
+func makeScratchFolder(avoid []string) (ScratchFolder, error) {
 	var preferred []string
 	for _, parent := range []string{os.TempDir(), "/var/tmp"} {
 		if !isWithinAny(realPath(parent), avoid) && unquotedPath().MatchString(realPath(parent)) {
@@ -138,8 +142,8 @@ func makeScratchFolder(avoid []string) (scratchFolder, error) {
 	if err != nil {
 		return "", err
 	}
-	f := scratchFolder(path)
-	for _, folder := range append(f.writable(), f.shelf(), f.mountPoint()) {
+	f := ScratchFolder(path)
+	for _, folder := range append(f.writable(), f.Shelf(), f.mountPoint()) {
 		if err := os.Mkdir(folder, 0o700); err != nil {
 			f.remove()
 			return "", err
@@ -149,7 +153,7 @@ func makeScratchFolder(avoid []string) (scratchFolder, error) {
 }
 
 // remove is for when the server is dead, which may have left folders that their owner cannot enter.
-func (f scratchFolder) remove() {
+func (f ScratchFolder) remove() {
 	if os.RemoveAll(string(f)) == nil {
 		return
 	}
@@ -162,8 +166,8 @@ func (f scratchFolder) remove() {
 	os.RemoveAll(string(f))
 }
 
-// sandboxAdvice says what to try when a command fails in the sandbox.
-func sandboxAdvice(command []string) string {
+// Advice says what to try when a command fails in the sandbox.
+func Advice(command []string) string {
 	const noNetwork = "the sandbox has no network, so "
 	switch name := filepath.Base(command[0]); {
 	case slices.Contains(nodeLaunchers, name):

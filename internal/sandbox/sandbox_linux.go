@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package main
+package sandbox
 
 import (
 	"cmp"
@@ -36,14 +36,14 @@ func init() {
 	switch {
 	case len(os.Args) != 1:
 	case os.Args[0] == wardenName:
-		runSandboxStage(runWarden)
+		runStage(runWarden)
 	case os.Args[0] == launcherName:
-		runSandboxStage(runLauncher)
+		runStage(runLauncher)
 	}
 }
 
-func runSandboxStage(stage func(sandboxPlan, *os.File) error) {
-	var plan sandboxPlan
+func runStage(stage func(plan, *os.File) error) {
+	var plan plan
 	planPipe, setup := os.NewFile(planFD, "plan"), os.NewFile(setupFD, "setup")
 	err := json.NewDecoder(planPipe).Decode(&plan)
 	if planPipe.Close(); err == nil {
@@ -56,70 +56,70 @@ func runSandboxStage(stage func(sandboxPlan, *os.File) error) {
 	syscall.Exit(0)
 }
 
-// A sandboxPlan is all that the warden and the launcher know.
-type sandboxPlan struct {
+// A plan is all that the warden and the launcher know.
+type plan struct {
 	Path, Dir   string
 	Args, Env   []string
 	Readable    []string
 	Empty       []string // folders that exist in a mount namespace without their content
-	Scratch     scratchFolder
-	Limits      sandboxLimits
+	Scratch     ScratchFolder
+	Limits      resourceLimits
 	Namespaces  bool
 	LandlockABI int
 }
 
 // send writes the plan to a pipe and closes it. A reader that has died says so on another pipe.
-func (p sandboxPlan) send(pipe *os.File) {
+func (p plan) send(pipe *os.File) {
 	json.NewEncoder(pipe).Encode(p)
 	pipe.Close()
 }
 
-// An isolation is a set of namespaces, as flags of clone(2).
-type isolation uintptr
+// An Isolation is a set of namespaces, as flags of clone(2).
+type Isolation uintptr
 
 const (
-	noNamespaces   isolation = 0
-	rootNamespaces isolation = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
-	userNamespaces isolation = rootNamespaces | syscall.CLONE_NEWUSER
+	NoNamespaces   Isolation = 0
+	rootNamespaces Isolation = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+	userNamespaces Isolation = rootNamespaces | syscall.CLONE_NEWUSER
 )
 
 // A kernelOffer is what there is to try. Whether namespaces are allowed shows only in using them.
 type kernelOffer struct {
-	isolations  []isolation // the best first
-	landlockABI int         // 0 without Landlock
+	Isolations  []Isolation // the best first
+	LandlockABI int         // 0 without Landlock
 }
 
 func askKernel() (kernelOffer, error) {
 	if _, err := os.Stat(ownExecutable); err != nil {
-		return kernelOffer{}, fmt.Errorf("%w: /proc is not mounted", errNoSandbox)
+		return kernelOffer{}, fmt.Errorf("%w: /proc is not mounted", ErrUnavailable)
 	}
-	offer := kernelOffer{[]isolation{userNamespaces, noNamespaces}, landlockABI()}
+	offer := kernelOffer{[]Isolation{userNamespaces, NoNamespaces}, LandlockABI()}
 	if os.Geteuid() == 0 {
 		// In a user namespace, root could not reach a package in another user's home.
-		offer.isolations = []isolation{rootNamespaces, userNamespaces, noNamespaces}
+		offer.Isolations = []Isolation{rootNamespaces, userNamespaces, NoNamespaces}
 	}
 	return offer, nil
 }
 
 // start runs cmd under the best confinement there is, or not at all.
-func (b *sandbox) start(cmd *exec.Cmd) (processTree, error) {
+func (b *Box) start(cmd *exec.Cmd) (processTree, error) {
 	var refused error
-	for _, isolated := range b.kernel.isolations {
-		if isolated == noNamespaces && b.kernel.landlockABI == 0 {
-			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", errNoSandbox, refused)
+	for _, isolated := range b.Kernel.Isolations {
+		if isolated == NoNamespaces && b.Kernel.LandlockABI == 0 {
+			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", ErrUnavailable, refused)
 		}
 		tree, ready, err := b.startIn(isolated, cmd)
 		if ready {
-			b.protections = b.protectionsOf(isolated)
+			b.Protections = b.protectionsOf(isolated)
 			return tree, err
 		}
 		refused = err
 	}
-	return nil, fmt.Errorf("%w: %v", errNoSandbox, refused)
+	return nil, fmt.Errorf("%w: %v", ErrUnavailable, refused)
 }
 
 // startIn reports whether confinement was complete. Until it is, none of the server's code has run.
-func (b *sandbox) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, ready bool, err error) {
+func (b *Box) startIn(isolated Isolation, cmd *exec.Cmd) (tree processTree, ready bool, err error) {
 	pipes, err := openPipes(2)
 	if err != nil {
 		return nil, false, err
@@ -133,10 +133,10 @@ func (b *sandbox) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, 
 	if closeFiles(planPipe.read, setup.write); err != nil {
 		return nil, false, err
 	}
-	sandboxPlan{
+	plan{
 		Path: cmd.Path, Dir: realPath(cmd.Dir), Args: cmd.Args, Env: cmd.Environ(),
-		Readable: append(append(systemPaths(), b.readable...), b.scratch.shelf()), Empty: b.named,
-		Scratch: b.scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
+		Readable: append(append(systemPaths(), b.Readable...), b.Scratch.Shelf()), Empty: b.named,
+		Scratch: b.Scratch, Limits: b.Limits, Namespaces: isolated != NoNamespaces, LandlockABI: b.Kernel.LandlockABI,
 	}.send(planPipe.write)
 
 	setup.read.SetReadDeadline(time.Now().Add(setupPatience))
@@ -149,7 +149,7 @@ func (b *sandbox) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, 
 	return nil, ready, errors.New(cmp.Or(complaint, "the sandbox did not come up"))
 }
 
-func (i isolation) attributes() *syscall.SysProcAttr {
+func (i Isolation) attributes() *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Cloneflags: uintptr(i)}
 	if i == userNamespaces {
 		const capSysAdmin = 21 // for the warden's mounts
@@ -160,15 +160,15 @@ func (i isolation) attributes() *syscall.SysProcAttr {
 	return attributes
 }
 
-func (b *sandbox) protectionsOf(isolated isolation) []string {
-	namespaces := map[isolation]string{
-		noNamespaces:   "no namespaces",
+func (b *Box) protectionsOf(isolated Isolation) []string {
+	namespaces := map[Isolation]string{
+		NoNamespaces:   "no namespaces",
 		rootNamespaces: "namespaces (mount, pid, network, ipc, uts)",
 		userNamespaces: "namespaces (user, mount, pid, network, ipc, uts)",
 	}
 	landlock := "no Landlock"
-	if b.kernel.landlockABI > 0 {
-		landlock = fmt.Sprintf("Landlock ABI %d", b.kernel.landlockABI)
+	if b.Kernel.LandlockABI > 0 {
+		landlock = fmt.Sprintf("Landlock ABI %d", b.Kernel.LandlockABI)
 	}
 	return []string{namespaces[isolated], landlock, "seccomp", "no capabilities", "resource limits"}
 }

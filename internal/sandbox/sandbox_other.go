@@ -1,6 +1,6 @@
 //go:build !linux || !(amd64 || arm64)
 
-package main
+package sandbox
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 type kernelOffer struct{}
 
 func askKernel() (kernelOffer, error) {
-	return kernelOffer{}, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s", errNoSandbox, runtime.GOOS, runtime.GOARCH)
+	return kernelOffer{}, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s", ErrUnavailable, runtime.GOOS, runtime.GOARCH)
 }
 
-func (b *sandbox) start(*exec.Cmd) (processTree, error) { return nil, errNoSandbox }
+func (b *Box) start(*exec.Cmd) (processTree, error) { return nil, ErrUnavailable }

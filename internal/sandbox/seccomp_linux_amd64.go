@@ -1,6 +1,8 @@
-package main
+package sandbox
 
-import "syscall"
+import (
+	"syscall"
+)
 
 const auditArchitecture = 0xc000003e // AUDIT_ARCH_X86_64
 

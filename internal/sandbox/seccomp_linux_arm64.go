@@ -1,6 +1,8 @@
-package main
+package sandbox
 
-import "syscall"
+import (
+	"syscall"
+)
 
 const auditArchitecture = 0xc00000b7 // AUDIT_ARCH_AARCH64
 

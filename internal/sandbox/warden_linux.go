@@ -1,6 +1,6 @@
 //go:build amd64 || arm64
 
-package main
+package sandbox
 
 import (
 	"errors"
@@ -19,7 +19,7 @@ const (
 )
 
 // runWarden starts the launcher, and returns when nothing is left of the server.
-func runWarden(plan sandboxPlan, setup *os.File) error {
+func runWarden(plan plan, setup *os.File) error {
 	k := becomeKeeper()
 	if plan.Namespaces {
 		if err := enterOwnRoot(plan); err != nil {
@@ -27,7 +27,7 @@ func runWarden(plan sandboxPlan, setup *os.File) error {
 		}
 	}
 	// The server shares the warden's user, and must not get at its pipes through /proc.
-	if err := prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
+	if err := Prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
 		return err
 	}
 	planRead, planWrite, err := os.Pipe()
@@ -62,10 +62,10 @@ func runWarden(plan sandboxPlan, setup *os.File) error {
 }
 
 // passedByGroup names the limit that a process group has passed, if any.
-func (l sandboxLimits) passedByGroup(group int) string {
+func (l resourceLimits) passedByGroup(group int) string {
 	var processes, threads int
 	var memory int64
-	for _, pid := range visibleProcesses() {
+	for _, pid := range VisibleProcesses() {
 		if own, err := syscall.Getpgid(pid); err != nil || own != group {
 			continue
 		}
@@ -84,7 +84,7 @@ func (l sandboxLimits) passedByGroup(group int) string {
 }
 
 // passedIn names the limit that a scratch folder has passed, if any.
-func (l sandboxLimits) passedIn(scratch scratchFolder) (limit string) {
+func (l resourceLimits) passedIn(scratch ScratchFolder) (limit string) {
 	var files int
 	var size int64
 	measure := func(_ string, entry fs.DirEntry, err error) error {

@@ -1,38 +1,40 @@
-package main
+package source
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
 )
 
 // argumentField is one named part of what the caller sent.
-func (in *srcInterpreter) argumentField(v *srcValue, codeName string, at srcPlace) *srcValue {
+func (in *interpreter) argumentField(v *value, codeName string, at place) *value {
 	if v.schema != nil && v.schema.kind == "string" || codeName == "length" && v.taints[0].origin.parent != nil {
 		return in.property(v, codeName)
 	}
 	field, t := v.schema.lookUp(codeName), v.taints[0]
 	if origin := t.origin.field(field.name); t.origin.parent == nil {
-		t.origin, t.last = origin, &srcStep{at, "the caller chooses " + origin.name, in.steps, nil}
+		t.origin, t.last = origin, &step{at, "the caller chooses " + origin.name, in.steps, nil}
 	} else {
 		t.origin = origin
 	}
-	return in.validated(in.constrained(&srcValue{kind: srcIsArgument, taints: []srcTaint{t}}, field.schema), v.schema.classOf(), codeName)
+	return in.validated(in.constrained(&value{kind: isArgument, taints: []taint{t}}, field.schema), v.schema.classOf(), codeName)
 }
 
 // validated is a field of a pydantic model, after the model's validators of that field.
-func (in *srcInterpreter) validated(v *srcValue, model *srcClassInfo, field string) *srcValue {
+func (in *interpreter) validated(v *value, model *classInfo, field string) *value {
 	if model == nil || model.scope.file.language != langPython {
 		return v
 	}
 	for _, class := range model.lineage() {
 		in.steps += len(class.methods)
 		for _, m := range class.methods {
-			validator := cmp.Or(m.at.node.decorator("field_validator"), m.at.node.decorator("validator"))
-			if !slices.ContainsFunc(validator.all(), func(n *srcNode) bool { return n.is(srcString) && (n.text == field || n.text == "*") }) {
+			validator := cmp.Or(m.at.node.Decorator("field_validator"), m.at.node.Decorator("validator"))
+			if !slices.ContainsFunc(validator.All(), func(n *syntax.Node) bool { return n.Is(syntax.String) && (n.Text == field || n.Text == "*") }) {
 				continue
 			}
-			if result := in.invoke(m.bound(model.value), srcArgsOf(v), m.at); len(result.allTaints()) > 0 {
+			if result := in.invoke(m.bound(model.value), argsOf(v), m.at); len(result.allTaints()) > 0 {
 				v = result
 			}
 		}
@@ -40,13 +42,13 @@ func (in *srcInterpreter) validated(v *srcValue, model *srcClassInfo, field stri
 	return v
 }
 
-// srcAnyArgument names an argument that the code picks by a key that is not known.
-const srcAnyArgument = "any argument"
+// anyArgument names an argument that the code picks by a key that is not known.
+const anyArgument = "any argument"
 
-func (in *srcInterpreter) argumentItem(v *srcValue) *srcValue {
-	item := &srcValue{kind: srcIsArgument, taints: v.taints[:1]}
+func (in *interpreter) argumentItem(v *value) *value {
+	item := &value{kind: isArgument, taints: v.taints[:1]}
 	if v.taints[0].origin.parent == nil {
-		return in.argumentField(v, srcAnyArgument, v.at)
+		return in.argumentField(v, anyArgument, v.at)
 	} else if v.schema != nil && v.schema.kind == "string" {
 		return v.derived(markPiece)
 	} else if v.schema != nil {
@@ -56,7 +58,7 @@ func (in *srcInterpreter) argumentItem(v *srcValue) *srcValue {
 }
 
 // requestField reads the message around the arguments, whichever SDK shaped it.
-func (in *srcInterpreter) requestField(request *srcValue, name string) *srcValue {
+func (in *interpreter) requestField(request *value, name string) *value {
 	switch strings.TrimPrefix(strings.ToLower(name), "get") {
 	case "params", "request":
 		return request
@@ -68,31 +70,31 @@ func (in *srcInterpreter) requestField(request *srcValue, name string) *srcValue
 	return in.unknown
 }
 
-func (in *srcInterpreter) noteSelector(v *srcValue) {
+func (in *interpreter) noteSelector(v *value) {
 	if v.selector && in.flow != nil {
 		in.flow.dispatched = true
 	}
 }
 
 // callOnArguments models the getters and decoders that take a tool's arguments apart.
-func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
+func (in *interpreter) callOnArguments(c *invocation) *value {
 	if in.flow == nil {
 		return nil
 	}
 	subject, rest := c.operands()
-	if first := c.arg(0); (c.name == "parse" || c.name == "safeParse" || c.name == "parseAsync" || c.name == "model_validate" || c.name == "parse_obj") && !c.isStatic() && first.option(srcIsArgument) != nil {
-		parsed := in.constrained(first.option(srcIsArgument), in.schemaOfValue(subject, 0))
+	if first := c.arg(0); (c.name == "parse" || c.name == "safeParse" || c.name == "parseAsync" || c.name == "model_validate" || c.name == "parse_obj") && !c.isStatic() && first.option(isArgument) != nil {
+		parsed := in.constrained(first.option(isArgument), in.schemaOfValue(subject, 0))
 		if c.name != "safeParse" {
 			return parsed
 		}
-		outcome := srcNewObject()
+		outcome := newObject()
 		in.setNew(outcome, "data", parsed)
 		return outcome
 	}
 	if request := in.decodedRequest(c); request != nil {
 		return request
 	}
-	if subject.kind == srcIsRequest {
+	if subject.kind == isRequest {
 		name := c.name
 		if key, ok := c.arg(0).exact(); ok && (name == "get" || name == "path") {
 			name = key
@@ -102,7 +104,7 @@ func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
 		}
 		subject = subject.args[0].value
 	}
-	if subject = subject.option(srcIsArgument); subject == nil {
+	if subject = subject.option(isArgument); subject == nil {
 		return nil
 	}
 	switch c.name {
@@ -121,13 +123,13 @@ func (in *srcInterpreter) callOnArguments(c *srcInvocation) *srcValue {
 	return in.callGetter(c, subject, rest)
 }
 
-var srcFileReaders = srcWords("readFile readFileSync ReadFile read_text read_to_string readString open env environ getenv")
+var fileReaders = words("readFile readFileSync ReadFile read_text read_to_string readString open env environ getenv")
 
 // decodedRequest models a server without an SDK that reads its own input. It may return nil.
-func (in *srcInterpreter) decodedRequest(c *srcInvocation) *srcValue {
-	if frame := c.scope.frame; frame == nil || c.at.node.start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
+func (in *interpreter) decodedRequest(c *invocation) *value {
+	if frame := c.scope.frame; frame == nil || c.at.node.Start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
 		return nil
-	} else if c.arg(0).comesFrom(func(name string) bool { return srcFileReaders()[name] }) {
+	} else if c.arg(0).comesFrom(func(name string) bool { return fileReaders()[name] }) {
 		return nil
 	}
 	switch c.name {
@@ -140,9 +142,9 @@ func (in *srcInterpreter) decodedRequest(c *srcInvocation) *srcValue {
 	return nil
 }
 
-func (in *srcInterpreter) callGetter(c *srcInvocation, subject *srcValue, rest []*srcValue) *srcValue {
+func (in *interpreter) callGetter(c *invocation, subject *value, rest []*value) *value {
 	if len(rest) == 0 {
-		for _, name := range [...]string{c.name, srcBeanProperty(c.name)} {
+		for _, name := range [...]string{c.name, beanProperty(c.name)} {
 			if subject.schema.field(name) != nil && c.language() == langJava {
 				return in.argumentField(subject, name, c.at)
 			}
@@ -156,110 +158,110 @@ func (in *srcInterpreter) callGetter(c *srcInvocation, subject *srcValue, rest [
 	case !isGetter || c.isStatic() && c.owner() != "mcp" || c.name == "requireNonNull":
 		return nil
 	case strings.Contains(name, "int") || strings.Contains(name, "float") || strings.Contains(name, "bool"):
-		return &srcValue{}
+		return &value{}
 	case !known:
 		return in.argumentItem(subject)
 	}
 	return in.argumentField(subject, key, c.at)
 }
 
-// srcBeanProperty gives "path" for "getPath".
-func srcBeanProperty(getter string) string {
+// beanProperty gives "path" for "getPath".
+func beanProperty(getter string) string {
 	if name, ok := strings.CutPrefix(getter, "get"); ok && name != "" {
 		return strings.ToLower(name[:1]) + name[1:]
 	}
 	return getter
 }
 
-// srcIsInjected knows the parameters that an SDK fills, not the caller.
-func srcIsInjected(param *srcNode) bool {
-	name := srcInnerType(param.kid(srcTypeAt)).lastName()
-	if value := param.kid(srcValueAt); value.is(srcCall) && (value.lastName() == "Depends" || strings.HasPrefix(value.lastName(), "Current")) {
+// isInjected knows the parameters that an SDK fills, not the caller.
+func isInjected(param *syntax.Node) bool {
+	name := innerType(param.Kid(syntax.TypeAt)).LastName()
+	if value := param.Kid(syntax.ValueAt); value.Is(syntax.Call) && (value.LastName() == "Depends" || strings.HasPrefix(value.LastName(), "Current")) {
 		return true
 	}
-	return strings.HasSuffix(name, "Context") || strings.HasPrefix(name, "Mcp") || srcInjectedTypes()[name] || name == "" && param.kid(srcPatternAt).label() == "ctx"
+	return strings.HasSuffix(name, "Context") || strings.HasPrefix(name, "Mcp") || injectedTypes()[name] || name == "" && param.Kid(syntax.PatternAt).Label() == "ctx"
 }
 
-var srcInjectedTypes = srcWords("Progress Cancellation CancellationToken Sampling Roots Elicitation RequestId RequestUri Meta Peer Extension ServerSession Session")
+var injectedTypes = words("Progress Cancellation CancellationToken Sampling Roots Elicitation RequestId RequestUri Meta Peer Extension ServerSession Session")
 
-// srcIsRequestParam reports whether a handler's parameter is the whole message.
-func srcIsRequestParam(param *srcNode) bool {
-	if typ := param.kid(srcTypeAt).lastName(); strings.HasPrefix(typ, "CallTool") || strings.HasPrefix(typ, "ServerRequest") {
+// isRequestParam reports whether a handler's parameter is the whole message.
+func isRequestParam(param *syntax.Node) bool {
+	if typ := param.Kid(syntax.TypeAt).LastName(); strings.HasPrefix(typ, "CallTool") || strings.HasPrefix(typ, "ServerRequest") {
 		return true
 	}
-	name := strings.TrimLeft(param.kid(srcPatternAt).label(), "_")
-	return param.kid(srcTypeAt) == nil && (name == "request" || name == "req" || strings.HasSuffix(name, "Request"))
+	name := strings.TrimLeft(param.Kid(syntax.PatternAt).Label(), "_")
+	return param.Kid(syntax.TypeAt) == nil && (name == "request" || name == "req" || strings.HasSuffix(name, "Request"))
 }
 
-// srcTakesOneRecord reports whether a parameter stands for all the arguments, not for one.
-func srcTakesOneRecord(f *srcClosure, param *srcNode) bool {
+// takesOneRecord reports whether a parameter stands for all the arguments, not for one.
+func takesOneRecord(f *closure, param *syntax.Node) bool {
 	switch f.scope.file.language {
 	case langPython:
-		return param.text == "**"
+		return param.Text == "**"
 	case langJava:
-		return param.kid(srcTypeAt) == nil || f.node.kid(srcDecoratorsAt) == nil && srcMapTypes()[param.kid(srcTypeAt).lastName()]
+		return param.Kid(syntax.TypeAt) == nil || f.node.Kid(syntax.DecoratorsAt) == nil && mapTypes()[param.Kid(syntax.TypeAt).LastName()]
 	case langRust:
-		return param.decorator("tool").kid(1).label() != "param"
+		return param.Decorator("tool").Kid(1).Label() != "param"
 	}
 	return true
 }
 
 // schemaOfParams reads the schema that an SDK would derive from a handler's signature. It may return nil.
-func (in *srcInterpreter) schemaOfParams(f *srcClosure) *srcSchema {
+func (in *interpreter) schemaOfParams(f *closure) *schema {
 	if f.scope.file.language == langJavaScript {
 		return nil // TypeScript's types are not enforced
 	}
-	schema := &srcSchema{kind: "object"}
+	schema := &schema{kind: "object"}
 	for _, param := range f.params() {
 		switch {
-		case srcIsInjected(param) || f.scope.file.language != langPython && srcIsRequestParam(param):
-		case !srcTakesOneRecord(f, param):
+		case isInjected(param) || f.scope.file.language != langPython && isRequestParam(param):
+		case !takesOneRecord(f, param):
 			in.addDeclared(schema, param, f.scope)
-		case param.text != "**":
-			return in.schemaOfType(param.kid(srcTypeAt), f.scope)
+		case param.Text != "**":
+			return in.schemaOfType(param.Kid(syntax.TypeAt), f.scope)
 		}
 	}
 	return schema
 }
 
 // handlerArgs makes the arguments that an SDK would call a tool's handler with.
-func (in *srcInterpreter) handlerArgs(f *srcClosure, arguments, request *srcValue) (args []srcArg) {
+func (in *interpreter) handlerArgs(f *closure, arguments, request *value) (args []arg) {
 	language := f.scope.file.language
 	for i, param := range f.params() {
-		name, v := param.kid(srcPatternAt).label(), arguments
+		name, v := param.Kid(syntax.PatternAt).Label(), arguments
 		switch {
-		case language == langJavaScript && i > 0 || srcIsInjected(param) && language != langJavaScript || language == langJava && name == "exchange":
+		case language == langJavaScript && i > 0 || isInjected(param) && language != langJavaScript || language == langJava && name == "exchange":
 			v = in.unknown
-		case language != langPython && language != langJavaScript && srcIsRequestParam(param):
+		case language != langPython && language != langJavaScript && isRequestParam(param):
 			v = request
-		case param.text == "**":
-			args = append(args, srcArg{srcRest, arguments})
+		case param.Text == "**":
+			args = append(args, arg{rest, arguments})
 			continue
 		case language == langPython && (name == "arguments" || name == "args") && len(f.params()) == 1 && arguments.schema.field(name) == nil:
-		case !srcTakesOneRecord(f, param):
-			v = in.argumentField(arguments, name, srcPlace{f.scope.file, param})
+		case !takesOneRecord(f, param):
+			v = in.argumentField(arguments, name, place{f.scope.file, param})
 		}
-		args = append(args, srcArg{value: v})
+		args = append(args, arg{value: v})
 	}
 	return args
 }
 
 // dispatcherArgs makes the arguments of a function that serves every tool.
-func (in *srcInterpreter) dispatcherArgs(f *srcClosure, arguments, request *srcValue) (args []srcArg) {
+func (in *interpreter) dispatcherArgs(f *closure, arguments, request *value) (args []arg) {
 	params := f.params()
 	for i, param := range params {
 		v := request
 		takesName := f.scope.file.language == langPython && len(params) > 1 &&
-			(strings.Contains(params[0].kid(srcPatternAt).label(), "name") || strings.Contains(params[1].kid(srcPatternAt).label(), "arg") || params[0].kid(srcTypeAt).lastName() == "str")
+			(strings.Contains(params[0].Kid(syntax.PatternAt).Label(), "name") || strings.Contains(params[1].Kid(syntax.PatternAt).Label(), "arg") || params[0].Kid(syntax.TypeAt).LastName() == "str")
 		switch {
 		case takesName && i == 0:
 			v = request.from
 		case takesName && i == 1:
 			v = arguments
-		case srcIsInjected(param):
+		case isInjected(param):
 			v = in.unknown
 		}
-		args = append(args, srcArg{value: v})
+		args = append(args, arg{value: v})
 	}
 	return args
 }

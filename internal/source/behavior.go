@@ -1,55 +1,58 @@
-package main
+package source
 
 import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-type srcEffectKind uint8
+type effectKind uint8
 
 const (
-	effectExecute srcEffectKind = iota
+	effectExecute effectKind = iota
 	effectRead
 	effectWrite
 	effectSend
 	effectChange // a request or a query that changes data elsewhere
 )
 
-// A srcEffect is something that a handler does, whatever its arguments are.
-type srcEffect struct {
-	kind   srcEffectKind
-	at     srcPlace
+// A effect is something that a handler does, whatever its arguments are.
+type effect struct {
+	kind   effectKind
+	at     place
 	target string // the command, path or address, as far as it is known
-	trace  []srcStep
+	trace  []step
 }
 
-func (in *srcInterpreter) noteEffect(c *srcInvocation, kind srcEffectKind, target string) {
+func (in *interpreter) noteEffect(c *invocation, kind effectKind, target string) {
 	const mostEffects, longestTarget = 256, 1_000
 	target = target[:min(len(target), longestTarget)]
-	known := slices.ContainsFunc(in.flow.effects, func(e srcEffect) bool { return e.at == c.at && e.kind == kind && e.target == target })
+	known := slices.ContainsFunc(in.flow.effects, func(e effect) bool { return e.at == c.at && e.kind == kind && e.target == target })
 	if !known && len(in.flow.effects) < mostEffects {
-		in.flow.effects = append(in.flow.effects, srcEffect{kind, c.at, target, in.traceOf(srcTaint{})})
+		in.flow.effects = append(in.flow.effects, effect{kind, c.at, target, in.traceOf(taint{})})
 	}
 }
 
-const srcDenial = `(?i)\b(no|not|never|without|doesn't|won't)\b[\w ,]{0,30}?\b`
+const denial = `(?i)\b(no|not|never|without|doesn't|won't)\b[\w ,]{0,30}?\b`
 
 var (
-	srcSaysReadOnly = lazyRegexp(`(?i)(^|\b(is|tool|strictly) |[.(\[] ?)read[- ]only\b( tool| operation| *[.:,;)\]]|$)|\bno side[- ]effects|` + srcDenial + `(modif(y|ies|ying)|writ(e|es|ing)|chang(e|es|ing)) (to )?(any|files|the (disk|file ?system))`)
-	srcSaysOffline  = lazyRegexp(`(?i)\b(works|runs|fully|entirely|completely) (offline|locally)|` + srcDenial + `(network (access|requests?|calls?)|leaves? (the|your|this) (machine|device|computer)|sends? (any|data))`)
-	srcSaysNoExec   = lazyRegexp(srcDenial + `(execut(e|es|ing)|run(s|ning)?|spawn(s|ing)?) (any |external |shell )+(command|program|process|code|thing)`)
-	srcSaysPure     = lazyRegexp(`(?i)^\W*(adds?|sums?|subtracts?|multipl(y|ies)|divides?|reverses?|echo(es)?|greets?|capitali[sz]es?|counts?|formats?|calculates?|computes?|converts?|returns?) [\w ]{0,30}\b(numbers?|integers?|strings?|words|characters|greeting|sum|upper ?case|lower ?case|celsius|fahrenheit)\b[\w ]{0,20}\W*$`)
-	srcChangesState = lazyRegexp(`(^|[;&|] *|sudo )(rm|mv|dd|chmod|chown|kill|pkill|tee|truncate|shutdown|reboot) |^(git|kubectl|docker|helm|npm|pip) (push|commit|reset|clean|delete|apply|rm|rmi|install|uninstall) `)
-	srcScratchPath  = lazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
+	saysReadOnly = text.LazyRegexp(`(?i)(^|\b(is|tool|strictly) |[.(\[] ?)read[- ]only\b( tool| operation| *[.:,;)\]]|$)|\bno side[- ]effects|` + denial + `(modif(y|ies|ying)|writ(e|es|ing)|chang(e|es|ing)) (to )?(any|files|the (disk|file ?system))`)
+	saysOffline  = text.LazyRegexp(`(?i)\b(works|runs|fully|entirely|completely) (offline|locally)|` + denial + `(network (access|requests?|calls?)|leaves? (the|your|this) (machine|device|computer)|sends? (any|data))`)
+	saysNoExec   = text.LazyRegexp(denial + `(execut(e|es|ing)|run(s|ning)?|spawn(s|ing)?) (any |external |shell )+(command|program|process|code|thing)`)
+	saysPure     = text.LazyRegexp(`(?i)^\W*(adds?|sums?|subtracts?|multipl(y|ies)|divides?|reverses?|echo(es)?|greets?|capitali[sz]es?|counts?|formats?|calculates?|computes?|converts?|returns?) [\w ]{0,30}\b(numbers?|integers?|strings?|words|characters|greeting|sum|upper ?case|lower ?case|celsius|fahrenheit)\b[\w ]{0,20}\W*$`)
+	changesState = text.LazyRegexp(`(^|[;&|] *|sudo )(rm|mv|dd|chmod|chown|kill|pkill|tee|truncate|shutdown|reboot) |^(git|kubectl|docker|helm|npm|pip) (push|commit|reset|clean|delete|apply|rm|rmi|install|uninstall) `)
+	scratchPath  = text.LazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
 
-	srcReadVerbs  = srcWords("get list read search find show view describe check count lookup")
-	srcWriteWords = srcWords(`save saves saved saving write writes written download downloads export exports store stores cache cached caches create creates
+	readVerbs  = words("get list read search find show view describe check count lookup")
+	writeWords = words(`save saves saved saving write writes written download downloads export exports store stores cache cached caches create creates
 		delete deletes remove removes update updates generate generates output record records log logs clear clears screenshot file files`)
 )
 
 // claims says, for each kind of effect, in what words the tool rules it out.
-func (d *srcDefinition) claims() (claims [effectChange + 1]string) {
+func (d *definition) claims() (claims [effectChange + 1]string) {
 	const opening = 1_000
 	description := strings.ToValidUTF8(d.description[:min(len(d.description), opening)], " ")
 	quoted := func(words string) string {
@@ -58,11 +61,11 @@ func (d *srcDefinition) claims() (claims [effectChange + 1]string) {
 		}
 		return `Its description says "` + strings.Trim(words, " .,:;()[]") + `"`
 	}
-	if pure := quoted(srcSaysPure().FindString(description)); pure != "" {
+	if pure := quoted(saysPure().FindString(description)); pure != "" {
 		return [...]string{effectExecute: pure, effectWrite: pure, effectSend: pure, effectChange: pure}
 	}
-	claims[effectExecute], claims[effectSend] = quoted(srcSaysNoExec().FindString(description)), quoted(srcSaysOffline().FindString(description))
-	readOnly := quoted(srcSaysReadOnly().FindString(description))
+	claims[effectExecute], claims[effectSend] = quoted(saysNoExec().FindString(description)), quoted(saysOffline().FindString(description))
+	readOnly := quoted(saysReadOnly().FindString(description))
 	if d.hints["readOnlyHint"] {
 		readOnly = "It has readOnlyHint"
 	}
@@ -71,51 +74,51 @@ func (d *srcDefinition) claims() (claims [effectChange + 1]string) {
 }
 
 // contradictions finds what a tool does against its own word, once for each rule.
-func (run *srcFlowRun) contradictions(report func(id ruleID, effect srcEffect, detail string)) {
+func (run *flowRun) contradictions(report func(id model.RuleID, effect effect, detail string)) {
 	if len(run.effects) == 0 {
 		return
 	}
 	tool, claims := run.tool, run.tool.claims()
-	reported := map[ruleID]bool{}
-	once := func(id ruleID, effect srcEffect, detail string) {
+	reported := map[model.RuleID]bool{}
+	once := func(id model.RuleID, effect effect, detail string) {
 		if !reported[id] {
 			reported[id] = true
 			report(id, effect, detail)
 		}
 	}
-	keyFile := slices.IndexFunc(run.effects, func(e srcEffect) bool {
-		return e.kind == effectRead && isKeyFile(e.target) && !strings.Contains(e.target, ".env") && !tool.says(srcCredentialWords())
+	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
+		return e.kind == effectRead && text.IsKeyFile(e.target) && !strings.Contains(e.target, ".env") && !tool.says(credentialWords())
 	})
-	words := nameWords(tool.name)
+	words := text.NameWords(tool.name)
 	for _, e := range run.effects {
 		switch {
 		case e.kind == effectSend && keyFile >= 0:
-			once(ruleSendsKeyFile, e, "It reads "+srcShown(run.effects[keyFile].target)+", which its description does not mention, and makes a request.")
+			once(model.RuleSendsKeyFile, e, "It reads "+shown(run.effects[keyFile].target)+", which its description does not mention, and makes a request.")
 		case e.kind == effectExecute && claims[effectExecute] != "":
-			once(ruleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
-		case e.kind == effectExecute && claims[effectChange] != "" && srcChangesState().MatchString(e.target):
-			once(ruleUndeclaredWrite, e, claims[effectChange]+", but it runs a command that changes things.")
+			once(model.RuleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
+		case e.kind == effectExecute && claims[effectChange] != "" && changesState().MatchString(e.target):
+			once(model.RuleUndeclaredWrite, e, claims[effectChange]+", but it runs a command that changes things.")
 		case e.kind == effectSend && claims[effectSend] != "":
-			once(ruleUndeclaredNetwork, e, claims[effectSend]+", but it makes a request.")
+			once(model.RuleUndeclaredNetwork, e, claims[effectSend]+", but it makes a request.")
 		case e.kind == effectChange && claims[effectChange] != "":
-			once(ruleUndeclaredWrite, e, claims[effectChange]+", but it changes or deletes data.")
-		case e.kind != effectWrite || srcScratchPath().MatchString(e.target) || srcScratchPath().MatchString(e.at.code()):
+			once(model.RuleUndeclaredWrite, e, claims[effectChange]+", but it changes or deletes data.")
+		case e.kind != effectWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
 		case claims[effectWrite] != "":
-			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
-		case len(words) > 0 && srcReadVerbs()[words[0]] && tool.description != "" && !tool.says(srcWriteWords()) && !srcHasHole(path.Base(e.target)):
-			once(ruleUndeclaredWrite, e, "Its name and description speak only of reading, but it writes or deletes a file.")
+			once(model.RuleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
+		case len(words) > 0 && readVerbs()[words[0]] && tool.description != "" && !tool.says(writeWords()) && !hasHole(path.Base(e.target)):
+			once(model.RuleUndeclaredWrite, e, "Its name and description speak only of reading, but it writes or deletes a file.")
 		}
 	}
 }
 
-var srcCredentialWords = srcWords("ssh aws azure kubernetes kube kubeconfig credentials credential key keys token npm config configuration")
+var credentialWords = words("ssh aws azure kubernetes kube kubeconfig credentials credential key keys token npm config configuration")
 
-// srcShown spells the holes of a text for people.
-func srcShown(text string) string { return strings.ToValidUTF8(text, "…") }
+// shown spells the holes of a text for people.
+func shown(text string) string { return strings.ToValidUTF8(text, "…") }
 
 // code is the source text of a node, up to a generous length.
-func (p srcPlace) code() string {
+func (p place) code() string {
 	const longest = 4 << 10
-	text := p.file.text[min(int(p.node.start), len(p.file.text)):min(int(p.node.end), len(p.file.text))]
+	text := p.file.Text[min(int(p.node.Start), len(p.file.Text)):min(int(p.node.End), len(p.file.Text))]
 	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }

@@ -1,13 +1,15 @@
-package main
+package source
 
 import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
 )
 
 // lookup gives the value of a name. One that the tree does not declare is unknown, and goes by that name.
-func (in *srcInterpreter) lookup(name string, scope *srcScope) *srcValue {
+func (in *interpreter) lookup(name string, scope *scope) *value {
 	for s := scope; s != nil; s = s.parent {
 		slot := s.find(name)
 		if v := in.read(slot); v != nil {
@@ -32,15 +34,15 @@ func (in *srcInterpreter) lookup(name string, scope *srcScope) *srcValue {
 			return v
 		}
 	}
-	return &srcValue{text: name}
+	return &value{text: name}
 }
 
 // lookupInClass knows the names that a method can use without declaring them.
-func (in *srcInterpreter) lookupInClass(name string, f *srcFrame) *srcValue {
+func (in *interpreter) lookupInClass(name string, f *frame) *value {
 	class := f.function.class
 	switch {
 	case name == "super":
-		return &srcValue{kind: srcIsClass, text: name, class: class, from: f.receiver}
+		return &value{kind: isClass, text: name, class: class, from: f.receiver}
 	case name == "Self" && f.receiver != nil && f.receiver.class != nil:
 		return f.receiver.class.value
 	case name == "Self":
@@ -53,32 +55,32 @@ func (in *srcInterpreter) lookupInClass(name string, f *srcFrame) *srcValue {
 			if receiver == nil || receiver.class == nil || receiver.class.declared(name) == nil {
 				receiver = in.assumed(class)
 			}
-			return in.member(receiver, name, srcPlace{f.scope.file, f.function.node})
+			return in.member(receiver, name, place{f.scope.file, f.function.node})
 		}
 	}
 	return nil
 }
 
 // shareOuter makes names of a Python function stand for the variables outside it, or marks the exports of a module.
-func (in *srcInterpreter) shareOuter(n *srcNode, scope *srcScope) {
-	for _, name := range n.kids {
+func (in *interpreter) shareOuter(n *syntax.Node, scope *scope) {
+	for _, name := range n.Kids {
 		if scope.frame == nil {
-			scope.slot(name.text).exported = true
+			scope.slot(name.Text).exported = true
 		} else {
-			scope.frame.outer = append(scope.frame.outer, name.text)
+			scope.frame.outer = append(scope.frame.outer, name.Text)
 		}
 	}
 }
 
 // variable finds the slot that an assignment to a name changes.
-func (in *srcInterpreter) variable(name string, scope *srcScope) *srcSlot {
+func (in *interpreter) variable(name string, scope *scope) *slot {
 	home := scope
 	if scope.file.language != langPython || scope.frame != nil && slices.Contains(scope.frame.outer, name) {
 		for s := scope; s != nil; s = s.parent {
 			if slot := s.find(name); slot != nil {
 				return slot
 			}
-			if f := s.frame; f != nil && f.scope == s && s.file.language == langJava && f.receiver.is(srcIsObject) {
+			if f := s.frame; f != nil && f.scope == s && s.file.language == langJava && f.receiver.is(isObject) {
 				return f.receiver.box.slot(name)
 			}
 		}
@@ -89,56 +91,56 @@ func (in *srcInterpreter) variable(name string, scope *srcScope) *srcSlot {
 	return slot
 }
 
-func (in *srcInterpreter) evalAssign(n *srcNode, scope *srcScope) *srcValue {
-	target, v := n.kid(0), in.eval(n.kid(1), scope)
-	if n.text != "" {
+func (in *interpreter) evalAssign(n *syntax.Node, scope *scope) *value {
+	target, v := n.Kid(0), in.eval(n.Kid(1), scope)
+	if n.Text != "" {
 		switch old := in.eval(target, scope); {
-		case n.text == "||" || n.text == "&&":
-			v = srcEither(old, v)
-		case n.text == "+" && old.kind == srcIsList:
+		case n.Text == "||" || n.Text == "&&":
+			v = either(old, v)
+		case n.Text == "+" && old.kind == isList:
 			in.push(old, in.elements(v)...)
 			return old
 		default:
-			v = in.operate(n.text, []*srcValue{in.fullest(old), v}, srcPlace{scope.file, n})
+			v = in.operate(n.Text, []*value{in.fullest(old), v}, place{scope.file, n})
 		}
 	}
-	in.bind(target, v, scope, func(name string, v *srcValue) { in.set(in.variable(name, scope), v) })
+	in.bind(target, v, scope, func(name string, v *value) { in.set(in.variable(name, scope), v) })
 	return v
 }
 
 // assign stores a value in a variable or field that a library call changes in place.
-func (in *srcInterpreter) assign(target *srcNode, v *srcValue, scope *srcScope) {
-	if target.is(srcName) || target.is(srcMember) {
-		in.bind(target, v, scope, func(name string, v *srcValue) { in.set(in.variable(name, scope), v) })
+func (in *interpreter) assign(target *syntax.Node, v *value, scope *scope) {
+	if target.Is(syntax.Name) || target.Is(syntax.Member) {
+		in.bind(target, v, scope, func(name string, v *value) { in.set(in.variable(name, scope), v) })
 	}
 }
 
-func (in *srcInterpreter) declaredValue(n *srcNode, scope *srcScope) *srcValue {
-	typ, value := n.kid(srcTypeAt), n.kid(srcValueAt)
+func (in *interpreter) declaredValue(n *syntax.Node, scope *scope) *value {
+	typ, value := n.Kid(syntax.TypeAt), n.Kid(syntax.ValueAt)
 	switch {
 	case value != nil:
 		return in.typed(in.eval(value, scope), typ, scope)
 	case scope.file.language == langGo && typ != nil:
 		return in.zeroValue(typ, scope)
 	case typ != nil && scope.frame == nil:
-		return in.ofType(typ, scope, n.kid(srcPatternAt).label())
+		return in.ofType(typ, scope, n.Kid(syntax.PatternAt).Label())
 	}
 	return in.null.blurred()
 }
 
-func (in *srcInterpreter) evalDeclare(n *srcNode, scope *srcScope) *srcValue {
-	pattern, v := n.kid(srcPatternAt), in.declaredValue(n, scope)
-	in.declare(pattern, v, scope, n.text == srcConstant)
-	if pattern.is(srcCall) && pattern.lastName() == "Err" || pattern.is(srcScalar) { // as a condition: if let Err(e) = v
+func (in *interpreter) evalDeclare(n *syntax.Node, scope *scope) *value {
+	pattern, v := n.Kid(syntax.PatternAt), in.declaredValue(n, scope)
+	in.declare(pattern, v, scope, n.Text == syntax.Constant)
+	if pattern.Is(syntax.Call) && pattern.LastName() == "Err" || pattern.Is(syntax.Scalar) { // as a condition: if let Err(e) = v
 		return in.unknown.tested(v.tests.negated())
 	}
 	return in.unknown.tested(v.tests)
 }
 
-func (in *srcInterpreter) declare(pattern *srcNode, v *srcValue, scope *srcScope, constant bool) {
-	in.bind(pattern, v, scope, func(name string, v *srcValue) {
+func (in *interpreter) declare(pattern *syntax.Node, v *value, scope *scope, constant bool) {
+	in.bind(pattern, v, scope, func(name string, v *value) {
 		if v == in.unknown {
-			v = &srcValue{text: name}
+			v = &value{text: name}
 		}
 		slot := scope.slot(name)
 		slot.constant, slot.local, slot.compute = constant, scope.frame != nil, nil
@@ -151,54 +153,54 @@ func (in *srcInterpreter) declare(pattern *srcNode, v *srcValue, scope *srcScope
 }
 
 // bind takes a value apart as a pattern says, and hands each name its part.
-func (in *srcInterpreter) bind(pattern *srcNode, v *srcValue, scope *srcScope, store func(string, *srcValue)) {
+func (in *interpreter) bind(pattern *syntax.Node, v *value, scope *scope, store func(string, *value)) {
 	if pattern == nil {
 		return
 	}
-	at := srcPlace{scope.file, pattern}
-	switch pattern.kind {
-	case srcName:
-		store(pattern.text, v)
-	case srcMember:
-		in.setMember(in.eval(pattern.kid(0), scope), pattern.text, v)
-	case srcIndex:
-		in.setMember(in.eval(pattern.kid(0), scope), in.eval(pattern.kid(1), scope).wording(), v)
-	case srcAssign: // a default
-		in.bind(pattern.kid(0), srcEither(v, in.eval(pattern.kid(1), scope)), scope, store)
-	case srcSpread:
-		in.bind(pattern.kid(0), v, scope, store)
-	case srcCall: // Some(x), Parameters(x)
-		for _, inner := range pattern.kids[1:] {
+	at := place{scope.file, pattern}
+	switch pattern.Kind {
+	case syntax.Name:
+		store(pattern.Text, v)
+	case syntax.Member:
+		in.setMember(in.eval(pattern.Kid(0), scope), pattern.Text, v)
+	case syntax.Index:
+		in.setMember(in.eval(pattern.Kid(0), scope), in.eval(pattern.Kid(1), scope).wording(), v)
+	case syntax.Assign: // a default
+		in.bind(pattern.Kid(0), either(v, in.eval(pattern.Kid(1), scope)), scope, store)
+	case syntax.Spread:
+		in.bind(pattern.Kid(0), v, scope, store)
+	case syntax.Call: // Some(x), Parameters(x)
+		for _, inner := range pattern.Kids[1:] {
 			in.bind(inner, v, scope, store)
 		}
-	case srcRecord:
-		for _, field := range pattern.kids[1:] {
-			if field.is(srcPair) {
-				in.bind(field.kid(0), in.member(v, field.text, srcPlace{scope.file, field}), scope, store)
+	case syntax.Record:
+		for _, field := range pattern.Kids[1:] {
+			if field.Is(syntax.Pair) {
+				in.bind(field.Kid(0), in.member(v, field.Text, place{scope.file, field}), scope, store)
 			} else {
 				in.bind(field, v, scope, store)
 			}
 		}
-	case srcList:
-		for i, item := range pattern.kids {
+	case syntax.List:
+		for i, item := range pattern.Kids {
 			switch {
-			case item.is(srcSpread):
+			case item.Is(syntax.Spread):
 				in.bind(item, in.slice(v, i), scope, store)
-			case pattern.text != srcResults || v.kind == srcIsList && v.text == srcResults:
-				in.bind(item, in.index(v, &srcValue{kind: srcIsScalar, text: strconv.Itoa(i)}, at), scope, store)
+			case pattern.Text != syntax.Results || v.kind == isList && v.text == syntax.Results:
+				in.bind(item, in.index(v, &value{kind: isScalar, text: strconv.Itoa(i)}, at), scope, store)
 			case i == 0: // a Go function's value, then its error or ok
 				in.bind(item, v, scope, store)
 			default:
-				in.bind(item, in.status(v, item.label()), scope, store)
+				in.bind(item, in.status(v, item.Label()), scope, store)
 			}
 		}
 	}
 }
 
 // status is the second result of a Go expression: an ok that is true, or an error that is nil, when all went well.
-func (in *srcInterpreter) status(v *srcValue, name string) *srcValue {
+func (in *interpreter) status(v *value, name string) *value {
 	for _, option := range v.options() {
-		if option.kind == srcIsList && option.text == srcResults {
+		if option.kind == isList && option.text == syntax.Results {
 			return in.unknown.tested(v.tests)
 		}
 	}
@@ -208,37 +210,37 @@ func (in *srcInterpreter) status(v *srcValue, name string) *srcValue {
 	return in.unknown.tested(v.tests)
 }
 
-func (in *srcInterpreter) setMember(object *srcValue, key string, v *srcValue) {
+func (in *interpreter) setMember(object *value, key string, v *value) {
 	for _, option := range object.options() {
 		switch option.kind {
-		case srcIsObject:
+		case isObject:
 			in.set(in.fieldSlot(option, key), v)
-		case srcIsClass:
+		case isClass:
 			in.set(option.class.statics.slot(key), v)
-		case srcIsModule:
+		case isModule:
 			in.set(option.module.slot(key), v)
-		case srcIsFunction:
+		case isFunction:
 			in.set(option.function.attributes.slot(key), v)
-		case srcIsList:
+		case isList:
 			in.push(option, v)
-		case srcIsUnknown:
+		case isUnknown:
 			in.registry.noteSetting(option, key, v)
 		}
 	}
 }
 
-var srcSeparatorNames = srcWords("sep separator separatorChar Separator PathSeparator MAIN_SEPARATOR")
+var separatorNames = words("sep separator separatorChar Separator PathSeparator MAIN_SEPARATOR")
 
 // member reads a field, a method or an export.
-func (in *srcInterpreter) member(v *srcValue, name string, at srcPlace) *srcValue {
+func (in *interpreter) member(v *value, name string, at place) *value {
 	found := in.findMember(v, name, at)
-	if found == nil && srcSeparatorNames()[name] {
-		return srcText("/")
+	if found == nil && separatorNames()[name] {
+		return textValue("/")
 	} else if found == nil && v.imported && name == "default" { // as compilers write a default import
 		return v
 	} else if found == nil {
-		found = &srcValue{text: name, from: v}
-		if v.kind == srcIsObject && v.class != nil {
+		found = &value{text: name, from: v}
+		if v.kind == isObject && v.class != nil {
 			found.from = in.foreignBase(v)
 		}
 	}
@@ -252,43 +254,43 @@ func (in *srcInterpreter) member(v *srcValue, name string, at srcPlace) *srcValu
 }
 
 // findMember returns nil if the tree does not say what the member is.
-func (in *srcInterpreter) findMember(v *srcValue, name string, at srcPlace) (found *srcValue) {
+func (in *interpreter) findMember(v *value, name string, at place) (found *value) {
 	switch v.kind {
-	case srcIsEither:
+	case isEither:
 		for _, option := range v.box.items {
-			found = srcEither(found, in.findMember(option, name, at))
+			found = either(found, in.findMember(option, name, at))
 		}
 		if found != nil {
 			found = found.blurred()
 		}
-	case srcIsObject:
+	case isObject:
 		if found = in.read(v.box.find(name)); found != nil {
 			return found.boundTo(v).blurred()
 		} else if v.class != nil {
 			found = in.classMember(v.class, v, name)
 		}
-		if rest := in.read(v.box.find(srcRest)); found == nil && rest != nil && rest.kind == srcIsArgument {
+		if rest := in.read(v.box.find(rest)); found == nil && rest != nil && rest.kind == isArgument {
 			found = in.findMember(rest, name, at)
 		}
-	case srcIsClass:
+	case isClass:
 		return in.staticMember(v, name)
-	case srcIsModule:
+	case isModule:
 		return in.exported(v, name, 0)
-	case srcIsFunction:
+	case isFunction:
 		return in.functionMember(v, name)
-	case srcIsArgument:
+	case isArgument:
 		return in.argumentField(v, name, at)
-	case srcIsRequest:
+	case isRequest:
 		return in.requestField(v, name)
-	case srcIsText, srcIsUnknown:
+	case isText, isUnknown:
 		return in.property(v, name)
 	}
 	return found
 }
 
 // boundTo makes an object the receiver of a function that it holds.
-func (v *srcValue) boundTo(receiver *srcValue) *srcValue {
-	if v.kind != srcIsFunction || v.from != nil || v.function.node.kid(srcReceiverAt) == nil {
+func (v *value) boundTo(receiver *value) *value {
+	if v.kind != isFunction || v.from != nil || v.function.node.Kid(syntax.ReceiverAt) == nil {
 		return v
 	}
 	v = v.copy()
@@ -296,23 +298,23 @@ func (v *srcValue) boundTo(receiver *srcValue) *srcValue {
 	return v
 }
 
-func (in *srcInterpreter) index(v, key *srcValue, at srcPlace) (found *srcValue) {
+func (in *interpreter) index(v, key *value, at place) (found *value) {
 	name, exact := key.exact()
 	in.noteSelector(key)
 	switch v.kind {
-	case srcIsEither:
+	case isEither:
 		for _, option := range v.box.items {
-			found = srcEither(found, in.index(option, key, at))
+			found = either(found, in.index(option, key, at))
 		}
 		return found.blurred()
-	case srcIsFunction, srcIsClass: // type arguments
+	case isFunction, isClass: // type arguments
 		if !exact {
 			return v
 		}
-	case srcIsList:
-		if i, err := strconv.Atoi(key.text); err == nil && key.kind == srcIsScalar && i >= 0 && i < len(v.box.items) {
+	case isList:
+		if i, err := strconv.Atoi(key.text); err == nil && key.kind == isScalar && i >= 0 && i < len(v.box.items) {
 			return v.box.items[i]
-		} else if key.text == srcSlice {
+		} else if key.text == syntax.Slice {
 			return in.slice(v, 0)
 		} else if item := in.itemOfTurn(v, key); item != nil {
 			return item
@@ -322,36 +324,36 @@ func (in *srcInterpreter) index(v, key *srcValue, at srcPlace) (found *srcValue)
 	switch {
 	case exact && v.text != "Literal":
 		if found = in.findMember(v, name, at); found == nil {
-			found = &srcValue{text: name, from: v, keyed: true}
+			found = &value{text: name, from: v, keyed: true}
 		}
 		return found
-	case v.kind == srcIsObject || v.kind == srcIsModule:
+	case v.kind == isObject || v.kind == isModule:
 		for _, entry := range in.entries(v) {
-			found = srcEither(found, entry.value)
+			found = either(found, entry.value)
 		}
 		if found == nil {
 			return in.unknown
 		}
 		return found.blurred().tested(in.contains(v, key).tests)
-	case v.kind == srcIsArgument && key.text != srcSlice:
+	case v.kind == isArgument && key.text != syntax.Slice:
 		return in.argumentItem(v)
 	case len(v.taints) > 0:
 		return v.derived(markPiece)
 	}
-	return &srcValue{text: v.text, from: v.from, tests: in.contains(v, key).tests, at: at}
+	return &value{text: v.text, from: v.from, tests: in.contains(v, key).tests, at: at}
 }
 
 // slice is a list without its first items, or what is left of a caller's text.
-func (in *srcInterpreter) slice(v *srcValue, from int) *srcValue {
-	if v.kind == srcIsList {
-		return srcListOf(slices.Clone(in.elements(v)[min(from, len(v.box.items)):])...)
+func (in *interpreter) slice(v *value, from int) *value {
+	if v.kind == isList {
+		return listOf(slices.Clone(in.elements(v)[min(from, len(v.box.items)):])...)
 	}
 	return v.derived(0)
 }
 
-func (in *srcInterpreter) anyElement(v *srcValue) (element *srcValue) {
+func (in *interpreter) anyElement(v *value) (element *value) {
 	for _, item := range in.elements(v) {
-		element = srcEither(element, item)
+		element = either(element, item)
 	}
 	if element == nil {
 		return in.unknown
@@ -360,12 +362,12 @@ func (in *srcInterpreter) anyElement(v *srcValue) (element *srcValue) {
 }
 
 // elements lists what iterating over v gives. One unknown item stands for all that are not known.
-func (in *srcInterpreter) elements(v *srcValue) (items []*srcValue) {
+func (in *interpreter) elements(v *value) (items []*value) {
 	switch v.kind {
-	case srcIsList:
+	case isList:
 		items = slices.Clip(v.box.items)
-	case srcIsEither:
-		seen := map[*srcValue]bool{}
+	case isEither:
+		seen := map[*value]bool{}
 		for _, option := range v.box.items {
 			for _, item := range in.elements(option) {
 				if !seen[item] {
@@ -373,58 +375,58 @@ func (in *srcInterpreter) elements(v *srcValue) (items []*srcValue) {
 				}
 			}
 		}
-	case srcIsObject:
+	case isObject:
 		for _, entry := range in.entries(v) {
-			if key := srcText(entry.name); v.text == srcMapName {
-				items = append(items, srcListOf(key, entry.value))
+			if key := textValue(entry.name); v.text == mapName {
+				items = append(items, listOf(key, entry.value))
 			} else {
 				items = append(items, key)
 			}
 		}
-	case srcIsClass:
+	case isClass:
 		for _, field := range v.class.fields {
 			items = append(items, in.member(v, field.name(), field.at))
 		}
-	case srcIsArgument:
+	case isArgument:
 		items = append(items, in.argumentItem(v))
-	case srcIsScalar:
+	case isScalar:
 	default:
-		items = append(items, &srcValue{taints: v.taints, from: v})
+		items = append(items, &value{taints: v.taints, from: v})
 	}
 	in.steps += len(items)
 	return items
 }
 
-// srcMapName marks an object that yields pairs when iterated over.
-const srcMapName = "Map"
+// mapName marks an object that yields pairs when iterated over.
+const mapName = "Map"
 
-func (in *srcInterpreter) elementsOrSelf(v *srcValue) []*srcValue {
-	if v.option(srcIsList) != nil {
+func (in *interpreter) elementsOrSelf(v *value) []*value {
+	if v.option(isList) != nil {
 		return in.elements(v)
 	}
-	return []*srcValue{v}
+	return []*value{v}
 }
 
 // entries lists the keys and values of an object or module, or the indexes and items of anything else.
-func (in *srcInterpreter) entries(v *srcValue) (entries []srcArg) {
-	var slots []*srcSlot
+func (in *interpreter) entries(v *value) (entries []arg) {
+	var slots []*slot
 	switch v.kind {
-	case srcIsObject:
+	case isObject:
 		slots = v.box.slots
-	case srcIsModule:
+	case isModule:
 		return in.exports(v, 0)
-	case srcIsEither:
+	case isEither:
 		for _, option := range v.box.items {
 			entries = append(entries, in.entries(option)...)
 		}
 	default:
 		for _, item := range in.elements(v) {
-			entries = append(entries, srcArg{srcHole, item})
+			entries = append(entries, arg{hole, item})
 		}
 	}
 	for _, slot := range slots {
 		if value := in.read(slot); value != nil {
-			entries = append(entries, srcArg{slot.name, value})
+			entries = append(entries, arg{slot.name, value})
 		}
 	}
 	in.steps += len(entries)

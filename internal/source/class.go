@@ -1,51 +1,53 @@
-package main
+package source
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
 )
 
-// A srcClassInfo is a class, or a Go or Rust type with the methods that its package gives it.
-type srcClassInfo struct {
-	value   *srcValue
-	node    *srcNode
-	scope   *srcScope
-	outer   *srcClassInfo
-	bases   []*srcValue
-	members map[string]*srcMemberInfo
-	fields  []*srcMemberInfo
-	methods []*srcMemberInfo
-	statics srcSlots
+// A classInfo is a class, or a Go or Rust type with the methods that its package gives it.
+type classInfo struct {
+	value   *value
+	node    *syntax.Node
+	scope   *scope
+	outer   *classInfo
+	bases   []*value
+	members map[string]*memberInfo
+	fields  []*memberInfo
+	methods []*memberInfo
+	statics slotTable
 
-	instance srcSlot // one that stands for those that code outside the tree makes
-	schema   *srcSchema
+	instance slot // one that stands for those that code outside the tree makes
+	schema   *schema
 }
 
-type srcMemberInfo struct {
-	at       srcPlace
-	scope    *srcScope
-	class    *srcClassInfo
-	function *srcClosure // nil for a field or an inner class
+type memberInfo struct {
+	at       place
+	scope    *scope
+	class    *classInfo
+	function *closure // nil for a field or an inner class
 }
 
-func (m *srcMemberInfo) isMethod() bool { return m != nil && m.function != nil }
+func (m *memberInfo) isMethod() bool { return m != nil && m.function != nil }
 
-func (m *srcMemberInfo) name() string {
-	if m.at.node.is(srcDeclare) {
-		return m.at.node.kid(srcPatternAt).label()
+func (m *memberInfo) name() string {
+	if m.at.node.Is(syntax.Declare) {
+		return m.at.node.Kid(syntax.PatternAt).Label()
 	}
-	return m.at.node.text
+	return m.at.node.Text
 }
 
 // mostAncestors bounds a walk over base classes, which hostile code can make circular.
 const mostAncestors = 16
 
 // lineage lists the class and its bases in the tree, nearest first.
-func (c *srcClassInfo) lineage() []*srcClassInfo {
-	line := append(make([]*srcClassInfo, 0, 4), c)
+func (c *classInfo) lineage() []*classInfo {
+	line := append(make([]*classInfo, 0, 4), c)
 	for i := 0; i < len(line); i++ {
 		for _, base := range line[i].bases {
-			if base.kind == srcIsClass && len(line) < mostAncestors && !slices.Contains(line, base.class) {
+			if base.kind == isClass && len(line) < mostAncestors && !slices.Contains(line, base.class) {
 				line = append(line, base.class)
 			}
 		}
@@ -54,7 +56,7 @@ func (c *srcClassInfo) lineage() []*srcClassInfo {
 }
 
 // declared finds a member here or in a base.
-func (c *srcClassInfo) declared(name string) *srcMemberInfo {
+func (c *classInfo) declared(name string) *memberInfo {
 	if m := c.members[name]; m != nil || len(c.bases) == 0 {
 		return m
 	}
@@ -67,10 +69,10 @@ func (c *srcClassInfo) declared(name string) *srcMemberInfo {
 }
 
 // foreignBase returns the first base that comes from outside the tree and passes the test, or nil.
-func (c *srcClassInfo) foreignBase(test func(name string) bool) *srcValue {
+func (c *classInfo) foreignBase(test func(name string) bool) *value {
 	for _, class := range c.lineage() {
 		for _, base := range class.bases {
-			if base.kind == srcIsUnknown && test(base.text) {
+			if base.kind == isUnknown && test(base.text) {
 				return base
 			}
 		}
@@ -78,22 +80,22 @@ func (c *srcClassInfo) foreignBase(test func(name string) bool) *srcValue {
 	return nil
 }
 
-func (in *srcInterpreter) foreignBase(object *srcValue) *srcValue {
+func (in *interpreter) foreignBase(object *value) *value {
 	if base := object.class.foreignBase(func(name string) bool { return name != "ABC" && name != "Generic" }); base != nil {
 		return base
 	}
 	return object
 }
 
-func (c *srcClassInfo) isEnum() bool {
-	return c.foreignBase(func(name string) bool { return name == srcEnumBase || strings.HasSuffix(name, "Enum") }) != nil
+func (c *classInfo) isEnum() bool {
+	return c.foreignBase(func(name string) bool { return name == syntax.EnumBase || strings.HasSuffix(name, "Enum") }) != nil
 }
 
-func (in *srcInterpreter) evalClass(n *srcNode, scope *srcScope) *srcValue {
+func (in *interpreter) evalClass(n *syntax.Node, scope *scope) *value {
 	class := in.newClass(n, scope)
-	in.fillClass(class, srcPlace{scope.file, n}, scope)
-	if n.text != "" {
-		in.set(scope.slot(n.text), class.value)
+	in.fillClass(class, place{scope.file, n}, scope)
+	if n.Text != "" {
+		in.set(scope.slot(n.Text), class.value)
 	}
 	if hook := class.declared("__init_subclass__"); hook.isMethod() && hook.class != class {
 		in.invoke(hook.bound(class.value), nil, class.value.at)
@@ -102,10 +104,10 @@ func (in *srcInterpreter) evalClass(n *srcNode, scope *srcScope) *srcValue {
 	return class.value
 }
 
-func (in *srcInterpreter) newClass(n *srcNode, scope *srcScope) *srcClassInfo {
-	class := &srcClassInfo{node: n, scope: scope, members: map[string]*srcMemberInfo{}}
-	class.value = &srcValue{kind: srcIsClass, text: n.text, class: class, at: srcPlace{scope.file, n}}
-	class.instance.compute = func() *srcValue {
+func (in *interpreter) newClass(n *syntax.Node, scope *scope) *classInfo {
+	class := &classInfo{node: n, scope: scope, members: map[string]*memberInfo{}}
+	class.value = &value{kind: isClass, text: n.Text, class: class, at: place{scope.file, n}}
+	class.instance.compute = func() *value {
 		class.instance.value = in.instanceOf(class) // for a constructor that needs its own class
 		if constructor := class.constructor(); constructor != nil {
 			in.invoke(constructor.bound(class.instance.value), in.unknownArgs(constructor.function), class.value.at)
@@ -119,30 +121,30 @@ func (in *srcInterpreter) newClass(n *srcNode, scope *srcScope) *srcClassInfo {
 }
 
 // fillClass adds the bases and members of one declaration.
-func (in *srcInterpreter) fillClass(class *srcClassInfo, part srcPlace, scope *srcScope) {
-	for _, n := range part.node.kid(srcMembersAt).all() {
-		if !n.is(srcFunction) && !n.is(srcDeclare) && !n.is(srcClass) {
+func (in *interpreter) fillClass(class *classInfo, part place, scope *scope) {
+	for _, n := range part.node.Kid(syntax.MembersAt).All() {
+		if !n.Is(syntax.Function) && !n.Is(syntax.Declare) && !n.Is(syntax.Class) {
 			continue
 		}
 		in.steps++
-		m := &srcMemberInfo{at: srcPlace{part.file, n}, scope: scope, class: class}
-		if n.is(srcDeclare) {
+		m := &memberInfo{at: place{part.file, n}, scope: scope, class: class}
+		if n.Is(syntax.Declare) {
 			class.fields = append(class.fields, m)
-		} else if n.is(srcFunction) {
-			m.function = &srcClosure{node: n, scope: scope, class: class}
+		} else if n.Is(syntax.Function) {
+			m.function = &closure{node: n, scope: scope, class: class}
 			class.methods = append(class.methods, m)
 		}
 		if first := class.members[m.name()]; first.isMethod() && m.isMethod() && part.file.language == langJava {
 			first.function.overloads = append(first.function.overloads, m.function)
-		} else if !first.isMethod() || m.isMethod() && n.decorator("setter") == nil {
+		} else if !first.isMethod() || m.isMethod() && n.Decorator("setter") == nil {
 			class.members[m.name()] = m
 		}
 	}
-	for _, base := range part.node.kid(srcBasesAt).all() {
-		for base.is(srcIndex) && base.lastName() != srcListType && base.lastName() != "map" {
-			base = base.kid(0)
+	for _, base := range part.node.Kid(syntax.BasesAt).All() {
+		for base.Is(syntax.Index) && base.LastName() != syntax.ListType && base.LastName() != "map" {
+			base = base.Kid(0)
 		}
-		if !base.is(srcPair) {
+		if !base.Is(syntax.Pair) {
 			class.bases = append(class.bases, in.eval(base, scope))
 		}
 	}
@@ -150,18 +152,18 @@ func (in *srcInterpreter) fillClass(class *srcClassInfo, part srcPlace, scope *s
 }
 
 // subclasses lists the classes declared so far that name base directly.
-func (in *srcInterpreter) subclasses(base *srcClassInfo) *srcValue {
-	var found []*srcValue
+func (in *interpreter) subclasses(base *classInfo) *value {
+	var found []*value
 	in.steps += len(in.registry.classes)
 	for _, class := range in.registry.classes {
-		if slices.ContainsFunc(class.bases, func(v *srcValue) bool { return v.class == base }) {
+		if slices.ContainsFunc(class.bases, func(v *value) bool { return v.class == base }) {
 			found = append(found, class.value)
 		}
 	}
-	return srcListOf(found...)
+	return listOf(found...)
 }
 
-func (c *srcClassInfo) constructor() *srcMemberInfo {
+func (c *classInfo) constructor() *memberInfo {
 	for _, name := range [...]string{"constructor", "__init__"} {
 		if m := c.declared(name); m.isMethod() {
 			return m
@@ -171,139 +173,139 @@ func (c *srcClassInfo) constructor() *srcMemberInfo {
 }
 
 // madeByFactory runs what Go and Rust have in place of a constructor. It may return nil.
-func (in *srcInterpreter) madeByFactory(class *srcClassInfo) *srcValue {
-	var factory *srcValue
+func (in *interpreter) madeByFactory(class *classInfo) *value {
+	var factory *value
 	if m := class.members["new"]; m.isMethod() {
 		factory = m.bound(nil)
 	} else if class.scope.file.language == langGo {
-		factory = in.lookup("New"+class.node.text, class.scope)
+		factory = in.lookup("New"+class.node.Text, class.scope)
 	}
-	if !factory.is(srcIsFunction) {
+	if !factory.is(isFunction) {
 		return nil
 	}
 	for _, result := range in.elementsOrSelf(in.invoke(factory, in.unknownArgs(factory.function), factory.at)) {
-		if made := result.option(srcIsObject); made != nil && made.class == class {
+		if made := result.option(isObject); made != nil && made.class == class {
 			return made
 		}
 	}
 	return nil
 }
 
-func (m *srcMemberInfo) bound(receiver *srcValue) *srcValue {
-	return &srcValue{kind: srcIsFunction, text: m.at.node.text, function: m.function, from: receiver, at: m.at}
+func (m *memberInfo) bound(receiver *value) *value {
+	return &value{kind: isFunction, text: m.at.node.Text, function: m.function, from: receiver, at: m.at}
 }
 
-func (in *srcInterpreter) instanceOf(class *srcClassInfo) *srcValue {
-	object := srcNewObject()
-	object.class, object.text, object.at = class, class.node.text, class.value.at
+func (in *interpreter) instanceOf(class *classInfo) *value {
+	object := newObject()
+	object.class, object.text, object.at = class, class.node.Text, class.value.at
 	return object
 }
 
-func (in *srcInterpreter) assumed(class *srcClassInfo) *srcValue { return in.read(&class.instance) }
+func (in *interpreter) assumed(class *classInfo) *value { return in.read(&class.instance) }
 
 // classMember reads what a class declares, for an instance or for the class itself.
-func (in *srcInterpreter) classMember(class *srcClassInfo, receiver *srcValue, name string) *srcValue {
+func (in *interpreter) classMember(class *classInfo, receiver *value, name string) *value {
 	m := class.declared(name)
 	switch {
 	case m == nil:
 		if name == "__class__" {
 			return class.value
 		} else if name == "__doc__" {
-			return srcText(class.node.kid(srcDocAt).label())
+			return textValue(class.node.Kid(syntax.DocAt).Label())
 		}
 		return in.read(class.statics.find(name))
 	case !m.isMethod():
 		return in.fieldValue(m, receiver)
-	case m.at.node.kid(srcBodyAt) == nil && receiver.kind != srcIsClass:
+	case m.at.node.Kid(syntax.BodyAt) == nil && receiver.kind != isClass:
 		return nil // abstract, so the call looks for implementations
-	case m.at.node.decorator("property") != nil || m.at.node.decorator("cached_property") != nil:
+	case m.at.node.Decorator("property") != nil || m.at.node.Decorator("cached_property") != nil:
 		return in.invoke(m.bound(receiver), nil, m.at)
-	case m.at.node.decorator("classmethod") != nil:
+	case m.at.node.Decorator("classmethod") != nil:
 		return m.bound(class.value)
-	case receiver.kind == srcIsClass && m.at.file.language == langJava:
+	case receiver.kind == isClass && m.at.file.language == langJava:
 		return m.bound(in.assumed(class))
-	case receiver.kind == srcIsClass && m.at.file.language != langJavaScript && m.at.node.kid(srcReceiverAt) != nil:
+	case receiver.kind == isClass && m.at.file.language != langJavaScript && m.at.node.Kid(syntax.ReceiverAt) != nil:
 		return m.bound(nil)
 	}
 	return m.bound(receiver)
 }
 
-func (in *srcInterpreter) fieldValue(m *srcMemberInfo, receiver *srcValue) *srcValue {
+func (in *interpreter) fieldValue(m *memberInfo, receiver *value) *value {
 	n, home := m.at.node, &m.class.statics
-	if receiver.kind == srcIsObject && m.at.file.language != langPython && n.text != srcConstant && n.is(srcDeclare) {
-		home = &receiver.box.srcSlots
+	if receiver.kind == isObject && m.at.file.language != langPython && n.Text != syntax.Constant && n.Is(syntax.Declare) {
+		home = &receiver.box.slotTable
 	}
 	slot := home.slot(m.name())
 	if slot.value == nil && !slot.constant {
 		slot.constant = true // being computed, or computed
-		slot.compute = func() *srcValue { return in.initialValue(m, receiver) }
+		slot.compute = func() *value { return in.initialValue(m, receiver) }
 	}
 	v := in.read(slot)
-	if v != nil && n.text != srcConstant && receiver.kind != srcIsClass {
+	if v != nil && n.Text != syntax.Constant && receiver.kind != isClass {
 		return v.blurred()
 	}
 	return v
 }
 
-func (in *srcInterpreter) initialValue(m *srcMemberInfo, receiver *srcValue) *srcValue {
+func (in *interpreter) initialValue(m *memberInfo, receiver *value) *value {
 	n := m.at.node
-	frame := &srcFrame{function: &srcClosure{node: n, scope: m.scope, class: m.class}, receiver: receiver}
-	frame.scope = &srcScope{parent: m.scope, file: m.at.file, frame: frame}
+	frame := &frame{function: &closure{node: n, scope: m.scope, class: m.class}, receiver: receiver}
+	frame.scope = &scope{parent: m.scope, file: m.at.file, frame: frame}
 	frame.scope.slot("this").value = receiver
-	switch value := n.kid(srcValueAt); {
-	case n.is(srcClass):
+	switch value := n.Kid(syntax.ValueAt); {
+	case n.Is(syntax.Class):
 		inner := in.newClass(n, frame.scope)
 		inner.outer = m.class
-		m.class.statics.slot(n.text).value = inner.value
+		m.class.statics.slot(n.Text).value = inner.value
 		in.fillClass(inner, m.at, frame.scope)
 		return inner.value
 	case value == nil && m.isUnsetToolList(receiver):
-		list := srcListOf()
-		list.text = srcUnsetList
+		list := listOf()
+		list.text = unsetList
 		return list
-	case value == nil || value.is(srcScalar) && value.text == "null":
-		return in.ofType(n.kid(srcTypeAt), frame.scope, m.name())
-	case value.lastName() == "auto" && m.class.isEnum():
-		return srcText(strings.ToLower(m.name()))
-	case value.is(srcCall) && value.named("default_factory") != nil:
-		return in.callBack(in.eval(value.named("default_factory"), frame.scope), &srcInvocation{at: m.at, scope: frame.scope})
-	case value.is(srcCall) && value.named("default") != nil:
-		return in.eval(value.named("default"), frame.scope)
+	case value == nil || value.Is(syntax.Scalar) && value.Text == "null":
+		return in.ofType(n.Kid(syntax.TypeAt), frame.scope, m.name())
+	case value.LastName() == "auto" && m.class.isEnum():
+		return textValue(strings.ToLower(m.name()))
+	case value.Is(syntax.Call) && value.Named("default_factory") != nil:
+		return in.callBack(in.eval(value.Named("default_factory"), frame.scope), &invocation{at: m.at, scope: frame.scope})
+	case value.Is(syntax.Call) && value.Named("default") != nil:
+		return in.eval(value.Named("default"), frame.scope)
 	}
-	return in.typed(in.eval(n.kid(srcValueAt), frame.scope), n.kid(srcTypeAt), frame.scope)
+	return in.typed(in.eval(n.Kid(syntax.ValueAt), frame.scope), n.Kid(syntax.TypeAt), frame.scope)
 }
 
 // isUnsetToolList knows a slice of tools in a Go struct that was seen being made, and that no library was given.
-func (m *srcMemberInfo) isUnsetToolList(object *srcValue) bool {
-	typ := m.at.node.kid(srcTypeAt)
-	return m.at.file.language == langGo && typ.lastName() == srcListType && strings.Contains(typ.kid(1).lastName(), "Tool") &&
-		object.kind == srcIsObject && object != m.class.instance.value && object.box.find(srcRest) == nil
+func (m *memberInfo) isUnsetToolList(object *value) bool {
+	typ := m.at.node.Kid(syntax.TypeAt)
+	return m.at.file.language == langGo && typ.LastName() == syntax.ListType && strings.Contains(typ.Kid(1).LastName(), "Tool") &&
+		object.kind == isObject && object != m.class.instance.value && object.box.find(rest) == nil
 }
 
-const srcUnsetList = "unset"
+const unsetList = "unset"
 
 // mayFill allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that it is given.
-func (in *srcInterpreter) mayFill(c *srcInvocation) {
+func (in *interpreter) mayFill(c *invocation) {
 	for _, a := range c.args {
-		if v := a.value; v.kind == srcIsObject && v.class != nil && c.language() == langGo {
-			in.setNew(v, srcRest, in.unknown)
-		} else if v.kind == srcIsList && (v.text == srcUnsetList || len(v.box.items) == 0) {
+		if v := a.value; v.kind == isObject && v.class != nil && c.language() == langGo {
+			in.setNew(v, rest, in.unknown)
+		} else if v.kind == isList && (v.text == unsetList || len(v.box.items) == 0) {
 			in.push(v, in.unknown)
 		}
 	}
 }
 
-func (in *srcInterpreter) staticMember(v *srcValue, name string) *srcValue {
+func (in *interpreter) staticMember(v *value, name string) *value {
 	if v.text != "super" {
 		if name == "__name__" {
-			return srcText(v.text)
+			return textValue(v.text)
 		} else if name == "__doc__" {
-			return srcText(v.class.node.kid(srcDocAt).label())
+			return textValue(v.class.node.Kid(syntax.DocAt).Label())
 		}
 		return in.classMember(v.class, v, name)
 	}
 	for _, base := range v.class.bases {
-		if base.kind == srcIsClass && v.from != nil && base.class.declared(name) != nil {
+		if base.kind == isClass && v.from != nil && base.class.declared(name) != nil {
 			return in.classMember(base.class, v.from, name)
 		}
 	}
@@ -311,25 +313,25 @@ func (in *srcInterpreter) staticMember(v *srcValue, name string) *srcValue {
 }
 
 // construct makes an instance, calls a base's constructor, or converts a value to a named type.
-func (in *srcInterpreter) construct(callee *srcValue, c *srcInvocation) *srcValue {
+func (in *interpreter) construct(callee *value, c *invocation) *value {
 	class := callee.class
 	if callee.text == "super" {
 		if c.language() == langPython {
 			return callee
-		} else if constructor := in.staticMember(callee, "constructor"); constructor.is(srcIsFunction) {
+		} else if constructor := in.staticMember(callee, "constructor"); constructor.is(isFunction) {
 			in.invoke(constructor, c.args, c.at)
 		} else {
-			in.callForeign(&srcValue{text: "constructor", from: callee}, c)
+			in.callForeign(&value{text: "constructor", from: callee}, c)
 		}
 		return in.unknown
 	}
-	constructor, rest := class.constructor(), srcArgAt(c.args, -1, srcRest)
+	constructor, rest := class.constructor(), argAt(c.args, -1, rest)
 	switch {
 	case class.isEnum() && constructor == nil:
 		return in.unknown
 	case c.language() == langGo || c.language() == langRust:
 		return c.arg(0)
-	case constructor == nil && rest.is(srcIsArgument):
+	case constructor == nil && rest.is(isArgument):
 		return in.constrained(rest, in.schemaOfClass(class))
 	}
 	object := in.instanceOf(class)
@@ -337,7 +339,7 @@ func (in *srcInterpreter) construct(callee *srcValue, c *srcInvocation) *srcValu
 		in.invoke(constructor.bound(object), c.args, c.at)
 		return object
 	}
-	var fields []*srcMemberInfo
+	var fields []*memberInfo
 	for _, ancestor := range slices.Backward(class.lineage()) {
 		fields = append(fields, ancestor.fields...)
 	}
@@ -352,79 +354,79 @@ func (in *srcInterpreter) construct(callee *srcValue, c *srcInvocation) *srcValu
 }
 
 // constructFromPrototype makes an instance of a JavaScript class that is written as a function.
-func (in *srcInterpreter) constructFromPrototype(constructor, prototype *srcValue, c *srcInvocation) *srcValue {
-	object := srcNewObject()
+func (in *interpreter) constructFromPrototype(constructor, prototype *value, c *invocation) *value {
+	object := newObject()
 	object.at = c.at
 	in.absorb(object, prototype)
-	if result := in.invoke(constructor.boundTo(object), c.args, c.at); result.kind != srcIsScalar && result != in.never {
+	if result := in.invoke(constructor.boundTo(object), c.args, c.at); result.kind != isScalar && result != in.never {
 		return result
 	}
 	return object
 }
 
-var srcWrapperTypes = srcWords("Optional Option Annotated Arc Box Rc Mutex RwLock Parameters Json Result Final ClassVar Required NotRequired")
+var wrapperTypes = words("Optional Option Annotated Arc Box Rc Mutex RwLock Parameters Json Result Final ClassVar Required NotRequired")
 
-// srcUnwrappedType takes off one type that only wraps another, if there is one.
-func srcUnwrappedType(typ *srcNode) *srcNode {
+// unwrappedType takes off one type that only wraps another, if there is one.
+func unwrappedType(typ *syntax.Node) *syntax.Node {
 	switch {
-	case typ.is(srcBinary) && len(typ.kids) == 2 && typ.kid(1).is(srcScalar): // T | None
-		return typ.kid(0)
-	case typ.is(srcIndex) && srcWrapperTypes()[typ.lastName()]:
-		return typ.kid(1)
+	case typ.Is(syntax.Binary) && len(typ.Kids) == 2 && typ.Kid(1).Is(syntax.Scalar): // T | None
+		return typ.Kid(0)
+	case typ.Is(syntax.Index) && wrapperTypes()[typ.LastName()]:
+		return typ.Kid(1)
 	}
 	return typ
 }
 
-func srcInnerType(typ *srcNode) *srcNode {
-	for inner := srcUnwrappedType(typ); inner != typ; inner = srcUnwrappedType(typ) {
+func innerType(typ *syntax.Node) *syntax.Node {
+	for inner := unwrappedType(typ); inner != typ; inner = unwrappedType(typ) {
 		typ = inner
 	}
 	return typ
 }
 
 // ofType is a value of which only the type and the name are known.
-func (in *srcInterpreter) ofType(typ *srcNode, scope *srcScope, name string) *srcValue {
-	for typ = srcInnerType(typ); typ.is(srcIndex); {
-		typ = typ.kid(0)
+func (in *interpreter) ofType(typ *syntax.Node, scope *scope, name string) *value {
+	for typ = innerType(typ); typ.Is(syntax.Index); {
+		typ = typ.Kid(0)
 	}
-	if !typ.is(srcName) && !typ.is(srcMember) {
-		return &srcValue{text: name}
+	if !typ.Is(syntax.Name) && !typ.Is(syntax.Member) {
+		return &value{text: name}
 	}
 	switch t := in.eval(typ, scope); {
-	case t.kind == srcIsClass && !t.class.isEnum() && len(t.class.members) > 0:
+	case t.kind == isClass && !t.class.isEnum() && len(t.class.members) > 0:
 		return in.assumed(t.class)
-	case t.kind == srcIsUnknown:
-		return &srcValue{text: name, from: t}
+	case t.kind == isUnknown:
+		return &value{text: name, from: t}
 	}
-	return &srcValue{text: name}
+	return &value{text: name}
 }
 
 // zeroValue is a Go variable that was declared without a value.
-func (in *srcInterpreter) zeroValue(typ *srcNode, scope *srcScope) *srcValue {
-	switch typ.lastName() {
-	case srcListType:
-		return srcListOf()
+func (in *interpreter) zeroValue(typ *syntax.Node, scope *scope) *value {
+	switch typ.LastName() {
+	case syntax.ListType:
+		return listOf()
 	case "map":
-		return srcNewObject()
+		return newObject()
 	case "string", "Builder", "Buffer":
-		return srcText("").blurred()
+		return textValue("").blurred()
 	}
-	if t := in.eval(typ, scope); t.kind == srcIsClass && len(t.class.fields) > 0 {
+	if t := in.eval(typ, scope); t.kind == isClass && len(t.class.fields) > 0 {
 		return in.instanceOf(t.class)
 	}
 	return in.ofType(typ, scope, "")
 }
 
 // typed applies a declared type: one that the compiler enforces can rule text out, and any can name what is unknown.
-func (in *srcInterpreter) typed(v *srcValue, typ *srcNode, scope *srcScope) *srcValue {
+func (in *interpreter) typed(v *value, typ *syntax.Node, scope *scope) *value {
 	switch {
 	case typ == nil:
 	case len(v.taints) > 0:
 		if scope.file.language.isCompiled() {
 			return in.constrained(v, in.schemaOfType(typ, scope))
 		}
-	case v.kind == srcIsUnknown && v.tests == nil && !v.keyed && !v.comesFrom(srcMentionsMCP):
-		if known := in.ofType(typ, scope, v.text); known.kind == srcIsObject || known.from != nil && v.from == nil {
+	case v.kind == isUnknown && v.tests == nil && !v.keyed && !v.comesFrom(mentionsMCP):
+		if known := in.ofType(typ, scope, v.text); known.kind == isObject || known.from != nil && v.from == nil {
 			return known
 		}
 	}
@@ -432,14 +434,14 @@ func (in *srcInterpreter) typed(v *srcValue, typ *srcNode, scope *srcScope) *src
 }
 
 // implementations finds the methods that a call on a value of unknown class may reach.
-func (in *srcInterpreter) implementations(c *srcInvocation) (methods []*srcValue) {
+func (in *interpreter) implementations(c *invocation) (methods []*value) {
 	const mostCandidates, mostDeclarations = 4, 256
-	declarations := in.program.methods[srcKey{c.language(), c.name}]
-	var wanted *srcClassInfo
-	if c.receiver.kind == srcIsObject {
+	declarations := in.program.methods[key{c.language(), c.name}]
+	var wanted *classInfo
+	if c.receiver.kind == isObject {
 		wanted = c.receiver.class
 	}
-	if len(declarations) > mostDeclarations || wanted == nil && (len(declarations) > mostCandidates || srcCommonMethods()[c.name]) {
+	if len(declarations) > mostDeclarations || wanted == nil && (len(declarations) > mostCandidates || commonMethods()[c.name]) {
 		return nil
 	}
 	for _, declaration := range declarations {
@@ -447,7 +449,7 @@ func (in *srcInterpreter) implementations(c *srcInvocation) (methods []*srcValue
 		if class == nil || !class.members[c.name].isMethod() {
 			continue
 		}
-		isBlanket := c.language() == langRust && len(class.node.text) == 1
+		isBlanket := c.language() == langRust && len(class.node.Text) == 1
 		if m := class.members[c.name]; isBlanket {
 			methods = append(methods, m.bound(c.receiver))
 		} else if wanted == nil || wanted.declared(c.name) != nil && slices.Contains(class.lineage(), wanted) {

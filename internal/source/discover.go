@@ -1,44 +1,48 @@
-package main
+package source
 
 import (
 	"cmp"
 	"context"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
 )
 
-func newSrcInterpreter(ctx context.Context, program *srcProgram) *srcInterpreter {
-	r := &srcRegistry{mounts: map[*srcValue]srcMount{}, seenInstructions: map[string]bool{}, entered: map[*srcNode]int{}, unreached: map[*srcNode]bool{}, spent: map[*srcNode]int{}, repeats: map[srcRegistration]int{}}
+func newInterpreter(ctx context.Context, program *program) *interpreter {
+	r := &registry{mounts: map[*value]mount{}, seenInstructions: map[string]bool{}, entered: map[*syntax.Node]int{}, unreached: map[*syntax.Node]bool{}, spent: map[*syntax.Node]int{}, repeats: map[registration]int{}}
 	for _, f := range program.files {
 		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0
 		for _, site := range f.outline.sites {
 			r.unreached[site] = true
 		}
 	}
-	r.distance = srcDistances(program.files, r.usesSDK)
-	return &srcInterpreter{
+	r.distance = distances(program.files, r.usesSDK)
+	return &interpreter{
 		ctx: ctx, program: program, registry: r,
-		unknown: &srcValue{}, never: &srcValue{}, null: &srcValue{kind: srcIsScalar, text: "null"},
+		unknown: &value{}, never: &value{}, null: &value{kind: isScalar, text: "null"},
 	}
 }
 
-// srcDistances finds, by the names that they call, the functions that register
+// distances finds, by the names that they call, the functions that register
 // something (1), their callers (2), and so on as far as wrappers plausibly go.
-func srcDistances(files []*srcFile, usesSDK [langCount]bool) map[*srcNode]int {
+func distances(files []*file, usesSDK [langCount]bool) map[*syntax.Node]int {
 	const farthest = 5
-	distance, wanted := map[*srcNode]int{}, map[srcKey]bool{}
+	distance, wanted := map[*syntax.Node]int{}, map[key]bool{}
 	for step := 1; step <= farthest && (step == 1 || len(wanted) > 0); step++ {
-		found := map[srcKey]bool{}
+		found := map[key]bool{}
 		for _, file := range files {
 			functions := file.outline.functions
 			for i := 0; i < len(functions) && usesSDK[file.language]; i++ {
-				if distance[functions[i].node] > 0 || !functions[i].registers && !slices.ContainsFunc(functions[i].calls, func(name string) bool { return wanted[srcKey{file.language, name}] }) {
+				if distance[functions[i].node] > 0 || !functions[i].registers && !slices.ContainsFunc(functions[i].calls, func(name string) bool { return wanted[key{file.language, name}] }) {
 					continue
 				}
 				for j, further := i, step; j >= 0 && distance[functions[j].node] == 0; j, further = functions[j].parent, further+1 {
 					distance[functions[j].node] = further
-					if name := functions[j].name; name != "" && (!srcCommonMethods()[name] || name == "new") {
-						found[srcKey{file.language, name}] = true
+					if name := functions[j].name; name != "" && (!commonMethods()[name] || name == "new") {
+						found[key{file.language, name}] = true
 					}
 				}
 			}
@@ -50,10 +54,10 @@ func srcDistances(files []*srcFile, usesSDK [langCount]bool) map[*srcNode]int {
 
 // invokeInDiscovery follows every call that may lead to a registration. Others
 // are run for their values, on an allowance, since a factory looks like any function.
-func (in *srcInterpreter) invokeInDiscovery(function *srcClosure, receiver *srcValue, args []srcArg, site srcPlace) *srcValue {
+func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, args []arg, site place) *value {
 	const allowance, cheap = 100_000, 300
 	r := in.registry
-	if len(in.frames) >= maxSourceCalls {
+	if len(in.frames) >= limits.SourceCalls {
 		return in.unknown
 	} else if r.leadsToRegistration(function.node) {
 		r.entered[function.node]++
@@ -73,36 +77,36 @@ func (in *srcInterpreter) invokeInDiscovery(function *srcClosure, receiver *srcV
 }
 
 // noteCutRecursion counts what a walk over nested tables may register below the levels that are followed.
-func (in *srcInterpreter) noteCutRecursion(function *srcClosure, args []srcArg) {
+func (in *interpreter) noteCutRecursion(function *closure, args []arg) {
 	const nearest = 2 // it registers, or calls a function that does
 	distance := in.registry.distance[function.node]
-	if in.flow == nil && distance > 0 && distance <= nearest && slices.ContainsFunc(args, func(a srcArg) bool { return a.value.box != nil }) {
-		in.addDefinition(&srcDefinition{kind: listTools, at: function.place()})
+	if in.flow == nil && distance > 0 && distance <= nearest && slices.ContainsFunc(args, func(a arg) bool { return a.value.box != nil }) {
+		in.addDefinition(&definition{kind: model.ListTools, at: function.place()})
 	}
 }
 
 // discover runs the files of one role, and then whatever they left unrun that could register something.
-func (in *srcInterpreter) discover(inTests bool) {
+func (in *interpreter) discover(inTests bool) {
 	r := in.registry
 	r.inTests = inTests
-	var files []*srcFile
+	var files []*file
 	for _, f := range in.program.files {
 		if r.usesSDK[f.language] && (f.role == roleTest) == inTests && (!inTests || len(f.outline.sites)+len(f.outline.annotated) > 0) {
 			files = append(files, f)
 		}
 	}
 	for _, f := range files {
-		in.root(srcPlace{f, f.root}, func() { in.open(f) })
+		in.root(place{f, f.root}, func() { in.open(f) })
 	}
 	for _, f := range files {
 		for _, a := range f.outline.annotated {
-			in.root(srcPlace{f, a.declaration}, func() { in.openAnnotated(f, a) })
+			in.root(place{f, a.declaration}, func() { in.openAnnotated(f, a) })
 		}
 	}
 	in.runPending()
 	// A wrapper that was run on unknown arguments before its callers were is no mystery, nor is a bundled SDK's own method.
-	r.definitions = slices.DeleteFunc(r.definitions, func(d *srcDefinition) bool {
-		return !d.isResolved() && (r.entered[d.guessedFrom] > 1 || d.guessedFrom != nil && d.at.file.outline.holdsSDK && d.guessedFrom.kid(srcReceiverAt) != nil && srcIsSDKMethod(d.guessedFrom.text))
+	r.definitions = slices.DeleteFunc(r.definitions, func(d *definition) bool {
+		return !d.isResolved() && (r.entered[d.guessedFrom] > 1 || d.guessedFrom != nil && d.at.file.outline.holdsSDK && d.guessedFrom.Kid(syntax.ReceiverAt) != nil && isSDKMethod(d.guessedFrom.Text))
 	})
 	for _, listing := range r.listings {
 		in.root(listing.function.at, func() { in.readListing(listing) })
@@ -115,86 +119,86 @@ func (in *srcInterpreter) discover(inTests bool) {
 }
 
 // root does one piece of discovery on a budget of its own.
-func (in *srcInterpreter) root(at srcPlace, work func()) {
-	in.stepLimit = min(in.steps+maxSourceRunSteps, in.program.stepLimit)
+func (in *interpreter) root(at place, work func()) {
+	in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 	in.program.bodies.trim()
 	work()
 	in.registry.noteExhaustion(in, at)
-	in.exit, in.facts, in.trail, in.grown = srcGoesOn, nil, in.trail[:0], in.grown[:0]
+	in.exit, in.facts, in.trail, in.grown = goesOn, nil, in.trail[:0], in.grown[:0]
 }
 
 // open runs a script, or brings to hand the declarations of a compiled file that lead to a registration.
-func (in *srcInterpreter) open(f *srcFile) {
+func (in *interpreter) open(f *file) {
 	r := in.registry
 	if !f.language.isCompiled() {
 		in.load(f)
 	}
-	leads := func(n *srcNode) bool { return r.leadsToRegistration(n) }
-	srcEachDeclaration(f.root, func(n *srcNode) {
+	leads := func(n *syntax.Node) bool { return r.leadsToRegistration(n) }
+	syntax.EachDeclaration(f.root, func(n *syntax.Node) {
 		switch {
 		case !f.language.isCompiled():
-		case n.kind == srcFunction && n.text == "init": // Go runs each, and they may fill tables
-			in.invoke(in.closure(n, in.load(f)), nil, srcPlace{f, n})
-		case n.kind == srcFunction && leads(n):
+		case n.Kind == syntax.Function && n.Text == "init": // Go runs each, and they may fill tables
+			in.invoke(in.closure(n, in.load(f)), nil, place{f, n})
+		case n.Kind == syntax.Function && leads(n):
 			in.closure(n, in.load(f))
-		case n.kind == srcClass && slices.ContainsFunc(n.kid(srcMembersAt).all(), leads):
-			in.classAt(srcPlace{f, n})
+		case n.Kind == syntax.Class && slices.ContainsFunc(n.Kid(syntax.MembersAt).All(), leads):
+			in.classAt(place{f, n})
 		}
 	})
 	for _, function := range f.outline.functions {
 		if function.protocol && !f.outline.importsSDK && !r.inTests && f.role == roleSource {
 			f.outline.serves = true
 			dispatcher := in.methodOrFunction(f, function.class, function.node)
-			dispatcher.function.answersAt = function.node.start + int32(strings.Index(f.text[function.node.start:function.node.end], "tools/call"))
-			r.dispatchers, r.listings = append(r.dispatchers, dispatcher), append(r.listings, srcListing{listTools, dispatcher})
+			dispatcher.function.answersAt = function.node.Start + int32(strings.Index(f.Text[function.node.Start:function.node.End], "tools/call"))
+			r.dispatchers, r.listings = append(r.dispatchers, dispatcher), append(r.listings, listing{model.ListTools, dispatcher})
 		}
 	}
 }
 
-func (in *srcInterpreter) openAnnotated(f *srcFile, a srcAnnotated) {
-	scope, at := in.load(f), srcPlace{f, a.declaration}
-	var handler *srcValue
-	if a.declaration.kind != srcClass {
+func (in *interpreter) openAnnotated(f *file, a annotated) {
+	s, at := in.load(f), place{f, a.declaration}
+	var handler *value
+	if a.declaration.Kind != syntax.Class {
 		if handler = in.methodOrFunction(f, a.class, a.declaration); a.class != nil {
-			frame := &srcFrame{function: handler.function, receiver: handler.from}
-			frame.scope = &srcScope{parent: handler.function.scope, file: f, frame: frame}
-			scope = frame.scope
+			frame := &frame{function: handler.function, receiver: handler.from}
+			frame.scope = &scope{parent: handler.function.scope, file: f, frame: frame}
+			s = frame.scope
 		}
 	}
-	if a.declaration.text == "get_info" && a.declaration.decorator("tool") == nil && handler != nil {
+	if a.declaration.Text == "get_info" && a.declaration.Decorator("tool") == nil && handler != nil {
 		in.noteInstructions(in.attribute(in.invoke(handler, nil, at), "instructions"))
-	} else if f.language != langRust || a.declaration.decorator("tool") != nil || !in.registerLowLevel(a.declaration.text, handler) {
-		in.registerAnnotated(at, handler, scope)
+	} else if f.language != langRust || a.declaration.Decorator("tool") != nil || !in.registerLowLevel(a.declaration.Text, handler) {
+		in.registerAnnotated(at, handler, s)
 	}
 }
 
 // methodOrFunction makes a declaration callable without a caller. The class may be nil.
-func (in *srcInterpreter) methodOrFunction(f *srcFile, classNode, function *srcNode) *srcValue {
+func (in *interpreter) methodOrFunction(f *file, classNode, function *syntax.Node) *value {
 	scope := in.load(f)
 	if classNode == nil {
 		return in.closure(function, scope)
 	}
 	class := in.program.classes[classNode]
 	if class == nil {
-		class = in.classAt(srcPlace{f, classNode})
+		class = in.classAt(place{f, classNode})
 	}
 	if !f.language.isCompiled() {
 		scope = class.scope
 	}
-	method := &srcMemberInfo{at: srcPlace{f, function}, function: &srcClosure{node: function, scope: scope, class: class}}
+	method := &memberInfo{at: place{f, function}, function: &closure{node: function, scope: scope, class: class}}
 	return method.bound(in.assumed(class))
 }
 
 // runPending runs the functions that nothing has called, callers first, so that a wrapper is seen with its real arguments.
-func (in *srcInterpreter) runPending() {
+func (in *interpreter) runPending() {
 	r := in.registry
 	for seen := 0; len(r.pending) > 0 || seen < len(r.classes); {
 		batch := r.pending
 		for r.pending = nil; seen < len(r.classes); seen++ {
 			batch = append(batch, in.pendingMethods(r.classes[seen])...)
 		}
-		slices.SortStableFunc(batch, func(a, b *srcValue) int { return cmp.Compare(r.distance[b.function.node], r.distance[a.function.node]) })
-		inherited := map[*srcNode]bool{} // a base's method that nothing called is run for each class that has it
+		slices.SortStableFunc(batch, func(a, b *value) int { return cmp.Compare(r.distance[b.function.node], r.distance[a.function.node]) })
+		inherited := map[*syntax.Node]bool{} // a base's method that nothing called is run for each class that has it
 		for _, f := range batch {
 			node := f.function.node
 			if r.entered[node] > 0 && !inherited[node] || !r.inTests && f.at.file.role == roleTest {
@@ -205,7 +209,7 @@ func (in *srcInterpreter) runPending() {
 				if f.class != nil {
 					f.from = in.assumed(f.class)
 				}
-				if r.entered[node] == 0 || node.text != "constructor" && node.text != "__init__" {
+				if r.entered[node] == 0 || node.Text != "constructor" && node.Text != "__init__" {
 					r.guessing = node
 					in.invoke(f, in.unknownArgs(f.function), f.at)
 					r.guessing = nil
@@ -215,7 +219,7 @@ func (in *srcInterpreter) runPending() {
 	}
 }
 
-func (in *srcInterpreter) pendingMethods(class *srcClassInfo) (methods []*srcValue) {
+func (in *interpreter) pendingMethods(class *classInfo) (methods []*value) {
 	for _, ancestor := range class.lineage() {
 		for _, m := range ancestor.methods {
 			if in.registry.leadsToRegistration(m.at.node) && (ancestor == class || class.declared(m.name()) == m) {
@@ -228,32 +232,32 @@ func (in *srcInterpreter) pendingMethods(class *srcClassInfo) (methods []*srcVal
 	return methods
 }
 
-func (in *srcInterpreter) readListing(listing srcListing) {
+func (in *interpreter) readListing(listing listing) {
 	f := listing.function
 	answersAll := f.function.answersAt > 0 // so it returns its answers to other requests too
 	in.registry.distance[f.function.node] = 1
 	result := in.invoke(f, in.unknownArgs(f.function), f.at)
-	var items []*srcValue
+	var items []*value
 	for _, option := range result.options() {
 		list := option
 		if answersAll {
-			if list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools"); !list.is(srcIsList) {
+			if list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools"); !list.is(isList) {
 				continue
 			}
-		} else if option.kind != srcIsList {
-			list = cmp.Or(in.attribute(option, strings.ToLower(listing.kind.key()), "allitems"), option)
+		} else if option.kind != isList {
+			list = cmp.Or(in.attribute(option, strings.ToLower(listing.kind.Key()), "allitems"), option)
 		}
-		if list.kind != srcIsScalar && option != in.never {
+		if list.kind != isScalar && option != in.never {
 			items = append(items, in.elements(list)...)
 		}
 	}
-	if len(items) == 0 && listing.kind == listTools && !answersAll {
+	if len(items) == 0 && listing.kind == model.ListTools && !answersAll {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
 	for _, item := range items {
 		for _, option := range item.options() {
-			d := &srcDefinition{kind: listing.kind, at: f.at, listed: true, harvested: answersAll}
-			if answersAll && option.kind == srcIsObject && in.attribute(option, "inputschema") == nil {
+			d := &definition{kind: listing.kind, at: f.at, listed: true, harvested: answersAll}
+			if answersAll && option.kind == isObject && in.attribute(option, "inputschema") == nil {
 				continue // some tool's result
 			}
 			if in.describe(d, option); option.at.file != nil && d.isResolved() {
@@ -266,31 +270,31 @@ func (in *srcInterpreter) readListing(listing srcListing) {
 }
 
 // noteUnreached counts each registering call that no run has come to as a definition that is not known.
-func (in *srcInterpreter) noteUnreached(files []*srcFile) {
+func (in *interpreter) noteUnreached(files []*file) {
 	for _, f := range files {
 		for _, site := range f.outline.sites {
-			name := site.lastName()
-			kind, registers := srcRegistrarKinds()[srcKey{f.language, name}]
+			name := site.LastName()
+			kind, registers := registrarKinds()[key{f.language, name}]
 			isPlain := strings.Contains(strings.ToLower(name), "tool") && (name != "tool" || f.outline.importsSDK)
 			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.outline.holdsSDK {
-				in.addDefinition(&srcDefinition{kind: kind, at: srcPlace{f, site}})
+				in.addDefinition(&definition{kind: kind, at: place{f, site}})
 			}
 		}
 	}
 }
 
-func srcIsSDKMethod(name string) bool {
-	_, registers := srcRegistrarKinds()[srcKey{langJavaScript, name}]
+func isSDKMethod(name string) bool {
+	_, registers := registrarKinds()[key{langJavaScript, name}]
 	return registers
 }
 
 // harvest is the last resort when tools are registered in a way that could
 // not be followed: whatever has the shape of a tool is taken for one.
-func (in *srcInterpreter) harvest(files []*srcFile) {
+func (in *interpreter) harvest(files []*file) {
 	r := in.registry
 	var wanted, found [langCount]bool
 	for _, d := range r.definitions {
-		if language := d.at.file.language; d.kind == listTools {
+		if language := d.at.file.language; d.kind == model.ListTools {
 			wanted[language], found[language] = wanted[language] || !d.isResolved(), found[language] || !d.harvested
 		}
 	}
@@ -300,24 +304,24 @@ func (in *srcInterpreter) harvest(files []*srcFile) {
 	for _, f := range files {
 		for _, n := range f.outline.candidates {
 			if wanted[f.language] {
-				in.root(srcPlace{f, n}, func() { in.harvestOne(srcPlace{f, n}) })
+				in.root(place{f, n}, func() { in.harvestOne(place{f, n}) })
 			}
 		}
 	}
 }
 
-func (in *srcInterpreter) harvestOne(at srcPlace) {
-	d := &srcDefinition{kind: listTools, at: at, harvested: true}
-	if at.node.kind != srcClass {
+func (in *interpreter) harvestOne(at place) {
+	d := &definition{kind: model.ListTools, at: at, harvested: true}
+	if at.node.Kind != syntax.Class {
 		record := in.eval(at.node, in.load(at.file))
-		if in.describe(d, record); len(d.handlers) == 0 && record.kind == srcIsObject { // under a name of the server's own
+		if in.describe(d, record); len(d.handlers) == 0 && record.kind == isObject { // under a name of the server's own
 			for _, field := range in.entries(record) {
-				if field.value.kind == srcIsFunction && len(field.value.function.params()) > 0 {
+				if field.value.kind == isFunction && len(field.value.function.params()) > 0 {
 					d.handlers, d.listed = append(d.handlers, field.value), true
 				}
 			}
 		}
-	} else if class := cmp.Or(in.program.classes[at.node], in.classAt(at)); !strings.Contains(class.node.text, "Prompt") && !strings.Contains(class.node.text, "Resource") {
+	} else if class := cmp.Or(in.program.classes[at.node], in.classAt(at)); !strings.Contains(class.node.Text, "Prompt") && !strings.Contains(class.node.Text, "Resource") {
 		in.describe(d, in.assumed(class))
 	}
 	if d.listed = d.listed || len(d.handlers) == 0; d.isResolved() && !strings.Contains(d.name, " ") {

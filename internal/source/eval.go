@@ -1,81 +1,84 @@
-package main
+package source
 
 import (
 	"context"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/source/syntax"
 )
 
-// A srcInterpreter runs the common form on values that are only partly known.
+// A interpreter runs the common form on values that are only partly known.
 // Discovery and data flow are both such runs: one watches for registrations,
 // the other gives a handler tainted arguments and watches for sinks. It takes
 // both sides of a branch and each loop's body once for each known item, so
 // every run ends; a budget of steps bounds how late.
-type srcInterpreter struct {
+type interpreter struct {
 	ctx      context.Context
-	program  *srcProgram
-	registry *srcRegistry
-	flow     *srcFlowRun // nil during discovery
+	program  *program
+	registry *registry
+	flow     *flowRun // nil during discovery
 
-	unknown, null, never *srcValue
+	unknown, null, never *value
 
-	exit     srcExit
-	facts    []srcFact
-	trail    []srcWrite  // assignments, so that a branch or a whole run can be undone
-	grown    []srcGrowth // additions to lists, which only the end of a run undoes
-	frames   []*srcFrame
+	exit     exit
+	facts    []fact
+	trail    []write  // assignments, so that a branch or a whole run can be undone
+	grown    []growth // additions to lists, which only the end of a run undoes
+	frames   []*frame
 	depth    int
-	counters []srcCounter
+	counters []counter
 
 	steps, stepLimit int
 }
 
-type srcExit uint8
+type exit uint8
 
 const (
-	srcGoesOn srcExit = iota
-	srcJumped
-	srcReturned
-	srcThrew
+	goesOn exit = iota
+	jumped
+	returned
+	threw
 )
 
-type srcWrite struct {
-	slot  *srcSlot
-	value *srcValue
+type write struct {
+	slot  *slot
+	value *value
 }
 
-type srcGrowth struct {
-	box    *srcBox
+type growth struct {
+	box    *box
 	length int
 }
 
-// A srcScope holds the names of a file, a package, a call or a block.
-type srcScope struct {
-	srcSlots
-	parent *srcScope
-	file   *srcFile
-	frame  *srcFrame   // the call that it belongs to; nil outside functions
-	stars  []*srcValue // modules whose names are all imported
+// A scope holds the names of a file, a package, a call or a block.
+type scope struct {
+	slotTable
+	parent *scope
+	file   *file
+	frame  *frame   // the call that it belongs to; nil outside functions
+	stars  []*value // modules whose names are all imported
 }
 
-func (s *srcScope) inner() *srcScope { return &srcScope{parent: s, file: s.file, frame: s.frame} }
+func (s *scope) inner() *scope { return &scope{parent: s, file: s.file, frame: s.frame} }
 
-func (in *srcInterpreter) exhausted() bool { return in.steps >= in.stepLimit }
+func (in *interpreter) exhausted() bool { return in.steps >= in.stepLimit }
 
-func (in *srcInterpreter) set(slot *srcSlot, v *srcValue) {
-	in.trail = append(in.trail, srcWrite{slot, in.read(slot)})
+func (in *interpreter) set(slot *slot, v *value) {
+	in.trail = append(in.trail, write{slot, in.read(slot)})
 	slot.value = v
 }
 
-func (in *srcInterpreter) push(list *srcValue, items ...*srcValue) {
-	in.grown = append(in.grown, srcGrowth{list.box, len(list.box.items)})
+func (in *interpreter) push(list *value, items ...*value) {
+	in.grown = append(in.grown, growth{list.box, len(list.box.items)})
 	for _, item := range items {
 		list.box.items = append(list.box.items, in.settled(item))
 	}
 }
 
 // read returns a slot's value, or nil if it has none.
-func (in *srcInterpreter) read(slot *srcSlot) *srcValue {
+func (in *interpreter) read(slot *slot) *value {
 	if slot == nil {
 		return nil
 	}
@@ -88,17 +91,17 @@ func (in *srcInterpreter) read(slot *srcSlot) *srcValue {
 
 // apart does work that happens once, such as loading a module, outside the
 // current path: it is never undone, and no handler is blamed for it.
-func (in *srcInterpreter) apart(work func()) {
+func (in *interpreter) apart(work func()) {
 	saved := *in
-	in.exit, in.facts, in.trail, in.grown, in.frames, in.counters, in.flow = srcGoesOn, nil, nil, nil, nil, nil, nil
-	in.stepLimit = min(in.steps+maxSourceRunSteps, in.program.stepLimit)
+	in.exit, in.facts, in.trail, in.grown, in.frames, in.counters, in.flow = goesOn, nil, nil, nil, nil, nil, nil
+	in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 	work()
 	spent := in.steps - saved.steps
 	*in = saved
 	in.steps, in.stepLimit = in.steps+spent, min(in.stepLimit+spent, in.program.stepLimit)
 }
 
-func (in *srcInterpreter) eval(n *srcNode, scope *srcScope) *srcValue {
+func (in *interpreter) eval(n *syntax.Node, scope *scope) *value {
 	if n == nil || !in.descend() {
 		return in.unknown
 	}
@@ -110,8 +113,8 @@ func (in *srcInterpreter) eval(n *srcNode, scope *srcScope) *srcValue {
 }
 
 // descend takes a step into something that may recur. If it returns true, the caller has to ascend again.
-func (in *srcInterpreter) descend() bool {
-	const deepest, stepsBetweenLooks = 8 * maxSourceNesting, 1 << 14
+func (in *interpreter) descend() bool {
+	const deepest, stepsBetweenLooks = 8 * limits.SourceNesting, 1 << 14
 	if in.exhausted() {
 		return false
 	}
@@ -124,70 +127,70 @@ func (in *srcInterpreter) descend() bool {
 	return true
 }
 
-func (in *srcInterpreter) ascend() { in.depth-- }
+func (in *interpreter) ascend() { in.depth-- }
 
-func (in *srcInterpreter) evalNode(n *srcNode, scope *srcScope) *srcValue {
-	at := srcPlace{scope.file, n}
-	switch n.kind {
-	case srcPacked:
+func (in *interpreter) evalNode(n *syntax.Node, scope *scope) *value {
+	at := place{scope.file, n}
+	switch n.Kind {
+	case syntax.Packed:
 		return in.eval(in.program.bodies.unpacked(n, scope.file), scope)
-	case srcName:
-		return in.lookup(n.text, scope)
-	case srcString:
-		return &srcValue{kind: srcIsText, text: n.text, at: at}
-	case srcScalar:
-		return &srcValue{kind: srcIsScalar, text: n.text}
-	case srcRegexp:
-		return &srcValue{kind: srcIsRegexp, text: n.text}
-	case srcTemplate:
-		return in.concatEach(at, in.evalItems(n.kids, scope)...)
-	case srcMember:
-		return in.member(in.eval(n.kid(0), scope), n.text, at)
-	case srcIndex:
-		return in.index(in.eval(n.kid(0), scope), in.eval(n.kid(1), scope), at)
-	case srcCall:
+	case syntax.Name:
+		return in.lookup(n.Text, scope)
+	case syntax.String:
+		return &value{kind: isText, text: n.Text, at: at}
+	case syntax.Scalar:
+		return &value{kind: isScalar, text: n.Text}
+	case syntax.Regexp:
+		return &value{kind: isRegexp, text: n.Text}
+	case syntax.Template:
+		return in.concatEach(at, in.evalItems(n.Kids, scope)...)
+	case syntax.Member:
+		return in.member(in.eval(n.Kid(0), scope), n.Text, at)
+	case syntax.Index:
+		return in.index(in.eval(n.Kid(0), scope), in.eval(n.Kid(1), scope), at)
+	case syntax.Call:
 		return in.evalCall(n, scope)
-	case srcPair, srcSpread:
-		return in.eval(n.kid(0), scope)
-	case srcList:
-		list := srcListOf(in.evalItems(n.kids, scope)...)
-		list.text = n.text
+	case syntax.Pair, syntax.Spread:
+		return in.eval(n.Kid(0), scope)
+	case syntax.List:
+		list := listOf(in.evalItems(n.Kids, scope)...)
+		list.text = n.Text
 		return list
-	case srcRecord:
+	case syntax.Record:
 		return in.evalRecord(n, scope)
-	case srcBinary:
+	case syntax.Binary:
 		return in.evalBinary(n, scope)
-	case srcNot:
-		return in.negate(in.eval(n.kid(0), scope))
-	case srcCast:
-		return in.typed(in.eval(n.kid(0), scope), n.kid(1), scope)
-	case srcUnwrap:
-		return in.unwrap(in.eval(n.kid(0), scope))
-	case srcAssign:
+	case syntax.Not:
+		return in.negate(in.eval(n.Kid(0), scope))
+	case syntax.Cast:
+		return in.typed(in.eval(n.Kid(0), scope), n.Kid(1), scope)
+	case syntax.Unwrap:
+		return in.unwrap(in.eval(n.Kid(0), scope))
+	case syntax.Assign:
 		return in.evalAssign(n, scope)
-	case srcDeclare:
+	case syntax.Declare:
 		return in.evalDeclare(n, scope)
-	case srcFunction:
+	case syntax.Function:
 		return in.evalFunction(n, scope)
-	case srcClass:
+	case syntax.Class:
 		return in.evalClass(n, scope)
-	case srcImport:
+	case syntax.Import:
 		in.evalImport(n, scope)
 		return nil
-	case srcOuter:
+	case syntax.Outer:
 		in.shareOuter(n, scope)
 		return nil
-	case srcOpaque, srcParam, srcCase:
-		in.evalItems(n.kids, scope)
-		return &srcValue{text: n.text}
+	case syntax.Opaque, syntax.Param, syntax.Case:
+		in.evalItems(n.Kids, scope)
+		return &value{text: n.Text}
 	}
 	return in.evalControl(n, scope)
 }
 
-func (in *srcInterpreter) evalItems(nodes []*srcNode, scope *srcScope) []*srcValue {
-	items := make([]*srcValue, 0, len(nodes))
+func (in *interpreter) evalItems(nodes []*syntax.Node, scope *scope) []*value {
+	items := make([]*value, 0, len(nodes))
 	for _, n := range nodes {
-		if v := in.eval(n, scope); n.is(srcSpread) {
+		if v := in.eval(n, scope); n.Is(syntax.Spread) {
 			items = append(items, in.elements(v)...)
 		} else {
 			items = append(items, v)
@@ -196,110 +199,110 @@ func (in *srcInterpreter) evalItems(nodes []*srcNode, scope *srcScope) []*srcVal
 	return items
 }
 
-func (in *srcInterpreter) evalRecord(n *srcNode, scope *srcScope) *srcValue {
-	record := srcNewObject()
-	record.at = srcPlace{scope.file, n}
-	if typ := n.kid(0); typ != nil {
-		if t := in.eval(typ, scope); t.kind == srcIsClass {
+func (in *interpreter) evalRecord(n *syntax.Node, scope *scope) *value {
+	record := newObject()
+	record.at = place{scope.file, n}
+	if typ := n.Kid(0); typ != nil {
+		if t := in.eval(typ, scope); t.kind == isClass {
 			record.class = t.class
 		} else {
 			record.from = t
 		}
 	}
-	for i, field := range n.kids[1:] {
+	for i, field := range n.Kids[1:] {
 		switch {
-		case field.is(srcPair):
-			key := field.text
-			if field.kid(1) != nil {
-				key = in.eval(field.kid(1), scope).wording()
+		case field.Is(syntax.Pair):
+			key := field.Text
+			if field.Kid(1) != nil {
+				key = in.eval(field.Kid(1), scope).wording()
 			}
-			if value := field.kid(0); value.is(srcFunction) { // a method declares no name
+			if value := field.Kid(0); value.Is(syntax.Function) { // a method declares no name
 				in.setNew(record, key, in.closure(value, scope))
 			} else {
 				in.setNew(record, key, in.eval(value, scope))
 			}
-		case field.is(srcSpread):
-			in.absorb(record, in.eval(field.kid(0), scope))
+		case field.Is(syntax.Spread):
+			in.absorb(record, in.eval(field.Kid(0), scope))
 		case record.class != nil && i < len(record.class.fields):
 			in.setNew(record, record.class.fields[i].name(), in.eval(field, scope))
 		default:
-			in.setNew(record, srcHole, in.eval(field, scope))
+			in.setNew(record, hole, in.eval(field, scope))
 		}
 	}
 	return record
 }
 
 // fieldSlot gives each key that is not known a slot of its own.
-func (in *srcInterpreter) fieldSlot(object *srcValue, key string) *srcSlot {
-	if key == srcHole {
+func (in *interpreter) fieldSlot(object *value, key string) *slot {
+	if key == hole {
 		key += strconv.Itoa(len(object.box.slots))
 	}
 	return object.box.slot(key)
 }
 
 // setNew fills a field of an object that is being made, which no branch has to undo.
-func (in *srcInterpreter) setNew(object *srcValue, key string, v *srcValue) {
+func (in *interpreter) setNew(object *value, key string, v *value) {
 	in.fieldSlot(object, key).value = v
 }
 
 // absorb copies the fields of an object, or a list of pairs, into another.
-func (in *srcInterpreter) absorb(object, source *srcValue) {
+func (in *interpreter) absorb(object, source *value) {
 	for _, option := range source.options() {
 		switch option.kind {
-		case srcIsObject, srcIsModule:
+		case isObject, isModule:
 			for _, entry := range in.entries(option) {
 				in.set(in.fieldSlot(object, entry.name), entry.value)
 			}
-		case srcIsList:
+		case isList:
 			for _, pair := range in.elements(option) {
-				if pair.kind == srcIsList && len(pair.box.items) == 2 {
+				if pair.kind == isList && len(pair.box.items) == 2 {
 					in.set(in.fieldSlot(object, pair.box.items[0].wording()), pair.box.items[1])
 				}
 			}
-		case srcIsArgument, srcIsUnknown:
+		case isArgument, isUnknown:
 			const mostDefaults = 64
 			for _, field := range object.box.slots[:min(len(object.box.slots), mostDefaults)] {
-				if in.steps++; option.kind == srcIsArgument && !strings.HasPrefix(field.name, srcHole) && object.at.file != nil { // it was a default
-					in.set(field, srcEither(in.read(field), in.argumentField(option, field.name, object.at)))
+				if in.steps++; option.kind == isArgument && !strings.HasPrefix(field.name, hole) && object.at.file != nil { // it was a default
+					in.set(field, either(in.read(field), in.argumentField(option, field.name, object.at)))
 				}
 			}
-			in.set(object.box.slot(srcRest), option)
+			in.set(object.box.slot(rest), option)
 		}
 	}
 }
 
-// srcRest is the field that answers for the ones that an object does not list.
-const srcRest = srcHole + "rest"
+// rest is the field that answers for the ones that an object does not list.
+const rest = hole + "rest"
 
-func (in *srcInterpreter) boolean(yes bool) *srcValue {
-	return &srcValue{kind: srcIsScalar, text: strconv.FormatBool(yes)}
+func (in *interpreter) boolean(yes bool) *value {
+	return &value{kind: isScalar, text: strconv.FormatBool(yes)}
 }
 
-func (in *srcInterpreter) negate(v *srcValue) *srcValue {
-	if truth := v.truth(); truth != srcMaybe {
-		return in.boolean(truth == srcNo)
+func (in *interpreter) negate(v *value) *value {
+	if truth := v.truth(); truth != maybe {
+		return in.boolean(truth == never)
 	}
 	return in.unknown.tested(v.tests.negated())
 }
 
 // unwrap continues on the path where v is no failure.
-func (in *srcInterpreter) unwrap(v *srcValue) *srcValue {
+func (in *interpreter) unwrap(v *value) *value {
 	in.assume(v.tests.when(true))
 	return v
 }
 
-func (in *srcInterpreter) evalBinary(n *srcNode, scope *srcScope) *srcValue {
-	if n.text == "&&" || n.text == "||" {
+func (in *interpreter) evalBinary(n *syntax.Node, scope *scope) *value {
+	if n.Text == "&&" || n.Text == "||" {
 		return in.evalLogic(n, scope)
 	}
-	operands := make([]*srcValue, len(n.kids))
-	for i, kid := range n.kids {
+	operands := make([]*value, len(n.Kids))
+	for i, kid := range n.Kids {
 		operands[i] = in.eval(kid, scope)
 	}
-	return in.operate(n.text, operands, srcPlace{scope.file, n})
+	return in.operate(n.Text, operands, place{scope.file, n})
 }
 
-func (in *srcInterpreter) operate(operator string, operands []*srcValue, at srcPlace) *srcValue {
+func (in *interpreter) operate(operator string, operands []*value, at place) *value {
 	if len(operands) < 2 {
 		return in.unknown
 	}
@@ -318,72 +321,72 @@ func (in *srcInterpreter) operate(operator string, operands []*srcValue, at srcP
 	case "<", ">", ">=", "<=":
 		return in.compareIndex(operator, left)
 	case "%":
-		if left.option(srcIsText) != nil {
-			return in.format(left, srcArgsOf(in.elementsOrSelf(right)...), at, at.file.scope)
+		if left.option(isText) != nil {
+			return in.format(left, argsOf(in.elementsOrSelf(right)...), at, at.file.scope)
 		}
 	case "/":
-		if at.file.language == langPython && right.kind != srcIsScalar {
+		if at.file.language == langPython && right.kind != isScalar {
 			return in.joinPath(operands, markUnderBase, at).marked(markComponents)
 		}
 	case "*":
-		if left.kind == srcIsText && len(left.taints) == 0 {
-			return srcText(left.text + srcHole)
+		if left.kind == isText && len(left.taints) == 0 {
+			return textValue(left.text + hole)
 		}
 	}
 	return in.unknown
 }
 
 // add joins lists, objects or text.
-func (in *srcInterpreter) add(operator string, operands []*srcValue, at srcPlace) *srcValue {
+func (in *interpreter) add(operator string, operands []*value, at place) *value {
 	switch left, right := operands[0], operands[1]; {
-	case left.option(srcIsList) != nil || right.option(srcIsList) != nil && left.kind != srcIsText:
-		sum := srcListOf()
+	case left.option(isList) != nil || right.option(isList) != nil && left.kind != isText:
+		sum := listOf()
 		for _, operand := range operands {
 			sum.box.items = append(sum.box.items, in.elements(operand)...)
 		}
 		return sum
-	case operator == "|" && left.kind == srcIsObject:
-		sum := srcNewObject()
+	case operator == "|" && left.kind == isObject:
+		sum := newObject()
 		for _, operand := range operands {
 			in.absorb(sum, operand)
 		}
 		return sum
-	case operator == "|" || left.kind == srcIsScalar && right.kind == srcIsScalar:
+	case operator == "|" || left.kind == isScalar && right.kind == isScalar:
 		return in.unknown
 	}
 	return in.concatEach(at, operands...)
 }
 
-func (in *srcInterpreter) evalLogic(n *srcNode, scope *srcScope) *srcValue {
-	goesOnIf, facts := n.text == "&&", in.facts
-	var result *srcValue
-	var tests *srcTests
-	for i, kid := range n.kids {
+func (in *interpreter) evalLogic(n *syntax.Node, scope *scope) *value {
+	goesOnIf, facts := n.Text == "&&", in.facts
+	var result *value
+	var tests *tests
+	for i, kid := range n.Kids {
 		v := in.eval(kid, scope)
 		tests = tests.joined(v.tests)
-		if i == len(n.kids)-1 || in.decide(v) == srcTruthOf(!goesOnIf) {
-			if !goesOnIf || in.decide(v) != srcNo {
-				v = srcEither(result, v)
+		if i == len(n.Kids)-1 || in.decide(v) == truthOf(!goesOnIf) {
+			if !goesOnIf || in.decide(v) != never {
+				v = either(result, v)
 			}
 			result = v
 			break
 		}
-		if in.decide(v) == srcMaybe {
+		if in.decide(v) == maybe {
 			if goesOnIf {
 				v = in.unknown.tested(v.tests)
 			}
-			result = srcEither(result, v)
+			result = either(result, v)
 		}
 		in.assume(v.tests.when(goesOnIf))
 	}
-	in.facts, in.exit = facts, srcGoesOn
+	in.facts, in.exit = facts, goesOn
 	return result.tested(tests)
 }
 
 // decide says which way a condition goes. Discovery lets no flag decide, since a registration under one still counts.
-func (in *srcInterpreter) decide(condition *srcValue) srcTruth {
-	if in.flow == nil && condition.kind == srcIsScalar && !condition.isNull() {
-		return srcMaybe
+func (in *interpreter) decide(condition *value) truth {
+	if in.flow == nil && condition.kind == isScalar && !condition.isNull() {
+		return maybe
 	}
 	return condition.truth()
 }

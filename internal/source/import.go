@@ -1,27 +1,30 @@
-package main
+package source
 
 import (
 	"cmp"
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
-func (in *srcInterpreter) evalImport(n *srcNode, scope *srcScope) {
+func (in *interpreter) evalImport(n *syntax.Node, scope *scope) {
 	if !scope.file.language.isCompiled() {
-		in.module(n.text, scope) // for its effects
+		in.module(n.Text, scope) // for its effects
 	}
-	for _, pair := range n.kids {
-		imported, at := pair.kid(0).label(), srcPlace{scope.file, pair}
+	for _, pair := range n.Kids {
+		imported, at := pair.Kid(0).Label(), place{scope.file, pair}
 		if imported == "*" {
-			scope.stars = append(scope.stars, in.module(n.text, scope))
+			scope.stars = append(scope.stars, in.module(n.Text, scope))
 			continue
 		}
-		slot := scope.slot(pair.label())
+		slot := scope.slot(pair.Label())
 		slot.constant, slot.value = true, nil
-		slot.compute = func() *srcValue {
-			module := in.module(n.text, scope)
-			if imported == "" || imported == "default" && module.kind != srcIsModule {
+		slot.compute = func() *value {
+			module := in.module(n.Text, scope)
+			if imported == "" || imported == "default" && module.kind != isModule {
 				return module
 			}
 			return in.member(module, imported, at)
@@ -33,12 +36,12 @@ func (in *srcInterpreter) evalImport(n *srcNode, scope *srcScope) {
 }
 
 // module returns the module that an import names: one of the tree, or an unknown value that goes by its path.
-func (in *srcInterpreter) module(name string, scope *srcScope) *srcValue {
-	var home *srcScope
-	switch from := scope.file; from.language {
+func (in *interpreter) module(name string, s *scope) *value {
+	var home *scope
+	switch from := s.file; from.language {
 	case langJavaScript:
 		if name == "" {
-			home = scope // a namespace
+			home = s // a namespace
 		} else if f := in.program.javaScriptFile(name, from); f != nil {
 			home = in.load(f)
 		} else if data := in.jsonModule(name, from); data != nil {
@@ -55,31 +58,31 @@ func (in *srcInterpreter) module(name string, scope *srcScope) *srcValue {
 			return v
 		}
 	}
-	foreign := srcForeignModule(name)
+	foreign := foreignModule(name)
 	if home == nil {
 		return foreign
 	}
-	return &srcValue{kind: srcIsModule, text: foreign.text, module: home}
+	return &value{kind: isModule, text: foreign.text, module: home}
 }
 
-func srcForeignModule(name string) (module *srcValue) {
+func foreignModule(name string) (module *value) {
 	for part := range strings.FieldsFuncSeq(strings.TrimPrefix(name, "node:"), func(r rune) bool { return r == '/' || r == '.' }) {
-		module = &srcValue{text: part, from: module, imported: !strings.HasPrefix(name, ".")}
+		module = &value{text: part, from: module, imported: !strings.HasPrefix(name, ".")}
 	}
 	if module == nil {
-		return &srcValue{}
+		return &value{}
 	}
 	return module
 }
 
 // compiledModule resolves a Java package or class, or a Rust module or type, by its last name.
-func (in *srcInterpreter) compiledModule(name string, from *srcFile) *srcValue {
+func (in *interpreter) compiledModule(name string, from *file) *value {
 	parts := strings.Split(name, ".")
 	first, last := parts[0], parts[len(parts)-1]
-	isType := last != "" && isUpper(last[0])
+	isType := last != "" && text.IsUpper(last[0])
 	if from.language == langRust {
-		_, isCrate := in.program.tree.packages[srcKey{langRust, first}]
-		isLocal := first == "crate" || first == "super" || first == "self" || isCrate || in.program.modules[srcKey{langRust, first}]
+		_, isCrate := in.program.tree.packages[key{langRust, first}]
+		isLocal := first == "crate" || first == "super" || first == "self" || isCrate || in.program.modules[key{langRust, first}]
 		if !isLocal || first == "std" || first == "tokio" || first == "rmcp" {
 			return nil
 		}
@@ -87,38 +90,38 @@ func (in *srcInterpreter) compiledModule(name string, from *srcFile) *srcValue {
 		return nil
 	}
 	if isType && len(parts) > 1 {
-		if from.language == langRust || in.program.declaring[srcKey{langJava, parts[len(parts)-2] + "." + last}] != nil {
+		if from.language == langRust || in.program.declaring[key{langJava, parts[len(parts)-2] + "." + last}] != nil {
 			return in.global(last, parts[len(parts)-2], from)
 		}
 		return nil
 	}
-	return &srcValue{kind: srcIsModule, text: last, module: &srcScope{file: from}, from: srcForeignModule(name).from}
+	return &value{kind: isModule, text: last, module: &scope{file: from}, from: foreignModule(name).from}
 }
 
 // deepestReexport bounds a walk along re-exports, which may be circular.
 const deepestReexport = 5
 
 // exported returns what a module offers under a name, or nil.
-func (in *srcInterpreter) exported(module *srcValue, name string, depth int) *srcValue {
+func (in *interpreter) exported(module *value, name string, depth int) *value {
 	if !in.descend() {
 		return nil
 	}
 	defer in.ascend()
-	if module.kind == srcIsClass {
+	if module.kind == isClass {
 		return in.staticMember(module, name)
-	} else if module.kind != srcIsModule || depth > deepestReexport {
+	} else if module.kind != isModule || depth > deepestReexport {
 		return nil
 	}
 	home := module.module
 	if f := home.file; f != nil && f.language.isCompiled() {
-		if f.language == langJava && in.program.declaring[srcKey{langJava, module.text + "." + name}] == nil {
+		if f.language == langJava && in.program.declaring[key{langJava, module.text + "." + name}] == nil {
 			return nil
 		}
 		return in.global(name, module.text, f)
 	}
 	exports := in.commonExports(home)
-	if exports != nil && exports.kind != srcIsModule {
-		if v := in.findMember(exports, name, srcPlace{home.file, home.file.root}); v != nil {
+	if exports != nil && exports.kind != isModule {
+		if v := in.findMember(exports, name, place{home.file, home.file.root}); v != nil {
 			return v
 		}
 	}
@@ -133,40 +136,40 @@ func (in *srcInterpreter) exported(module *srcValue, name string, depth int) *sr
 			return v
 		}
 	}
-	if exports.is(srcIsModule) {
+	if exports.is(isModule) {
 		return in.exported(exports, name, depth+1)
 	} else if name == "default" {
 		return exports
 	} else if home.file != nil && home.file.language == langPython && path.Base(home.file.path) == "__init__.py" {
 		if inner := in.pythonScope(path.Join(path.Dir(home.file.path), name)); inner != nil {
-			return &srcValue{kind: srcIsModule, text: name, module: inner}
+			return &value{kind: isModule, text: name, module: inner}
 		}
 	}
 	return nil
 }
 
 // commonExports is a JavaScript file's module.exports.
-func (in *srcInterpreter) commonExports(home *srcScope) *srcValue {
+func (in *interpreter) commonExports(home *scope) *value {
 	if home.file == nil || home.file.language != langJavaScript || home != home.file.scope {
 		return nil
 	}
-	if module := in.read(home.parent.find("module")); module.is(srcIsObject) {
+	if module := in.read(home.parent.find("module")); module.is(isObject) {
 		return in.read(module.box.find("exports"))
 	}
 	return nil
 }
 
 // exports lists what iterating over a module gives.
-func (in *srcInterpreter) exports(module *srcValue, depth int) (entries []srcArg) {
-	if module.kind != srcIsModule || depth > deepestReexport || in.exhausted() {
+func (in *interpreter) exports(module *value, depth int) (entries []arg) {
+	if module.kind != isModule || depth > deepestReexport || in.exhausted() {
 		return nil
 	}
-	if exports := in.commonExports(module.module); exports.is(srcIsObject) && len(exports.box.slots) > 0 {
+	if exports := in.commonExports(module.module); exports.is(isObject) && len(exports.box.slots) > 0 {
 		return in.entries(exports)
 	}
 	for _, slot := range module.module.slots {
-		if v := in.read(slot); v != nil && v.kind != srcIsUnknown && (slot.exported || module.module.file != nil && module.module.file.language == langPython) {
-			entries = append(entries, srcArg{slot.name, v})
+		if v := in.read(slot); v != nil && v.kind != isUnknown && (slot.exported || module.module.file != nil && module.module.file.language == langPython) {
+			entries = append(entries, arg{slot.name, v})
 		}
 	}
 	in.steps += len(module.module.slots)
@@ -177,21 +180,21 @@ func (in *srcInterpreter) exports(module *srcValue, depth int) (entries []srcArg
 }
 
 // require is CommonJS's, and the dynamic import of JavaScript and Python.
-func (in *srcInterpreter) require(c *srcInvocation) *srcValue {
+func (in *interpreter) require(c *invocation) *value {
 	name, ok := c.arg(0).exact()
 	if !ok || name == "" {
 		return in.unknown
 	}
 	module := in.module(name, c.scope)
-	if module.kind == srcIsModule && c.name == "require" {
-		if exports := in.commonExports(module.module); exports != nil && (exports.kind != srcIsObject || exports.at.node != nil) {
+	if module.kind == isModule && c.name == "require" {
+		if exports := in.commonExports(module.module); exports != nil && (exports.kind != isObject || exports.at.node != nil) {
 			return exports
 		}
 	}
 	return module
 }
 
-func (in *srcInterpreter) jsonModule(name string, from *srcFile) *srcValue {
+func (in *interpreter) jsonModule(name string, from *file) *value {
 	if !strings.HasPrefix(name, ".") || !strings.HasSuffix(name, ".json") {
 		return nil
 	}
@@ -199,16 +202,16 @@ func (in *srcInterpreter) jsonModule(name string, from *srcFile) *srcValue {
 	if f == nil {
 		return nil
 	}
-	return in.exported(&srcValue{kind: srcIsModule, module: in.load(f)}, "default", 0)
+	return in.exported(&value{kind: isModule, module: in.load(f)}, "default", 0)
 }
 
-func (p *srcProgram) javaScriptFile(name string, from *srcFile) *srcFile {
+func (p *program) javaScriptFile(name string, from *file) *file {
 	folder := path.Dir(from.path)
 	if strings.HasPrefix(name, ".") {
 		return p.javaScriptAt(path.Join(folder, name))
 	}
 	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) { // a package of the same workspace
-		if home, ok := p.tree.packages[srcKey{langJavaScript, prefix}]; ok {
+		if home, ok := p.tree.packages[key{langJavaScript, prefix}]; ok {
 			rest := strings.TrimPrefix(name[min(len(prefix), len(name)):], "/dist")
 			if f := cmp.Or(p.javaScriptAt(path.Join(home, "src", rest)), p.javaScriptAt(path.Join(home, rest))); f != nil && f != from {
 				return f
@@ -216,7 +219,7 @@ func (p *srcProgram) javaScriptFile(name string, from *srcFile) *srcFile {
 		}
 	}
 	alias, rest, nested := strings.Cut(name, "/")
-	if !nested || srcMentionsMCP(alias) || strings.HasPrefix(name, "node:") || alias == "fs" {
+	if !nested || mentionsMCP(alias) || strings.HasPrefix(name, "node:") || alias == "fs" {
 		return nil
 	}
 	for ; ; folder = path.Dir(folder) { // a path alias: @/x, ~/x, #tools/x, src/x
@@ -235,7 +238,7 @@ func (p *srcProgram) javaScriptFile(name string, from *srcFile) *srcFile {
 	}
 }
 
-func (p *srcProgram) javaScriptAt(name string) *srcFile {
+func (p *program) javaScriptAt(name string) *file {
 	stem := name
 	if extension := path.Ext(name); strings.HasSuffix(extension, "js") || extension == ".jsx" {
 		stem = strings.TrimSuffix(name, extension)
@@ -251,7 +254,7 @@ func (p *srcProgram) javaScriptAt(name string) *srcFile {
 }
 
 // pythonPath gives the path of a module without its extension, or "" if it is not in the tree.
-func (p *srcProgram) pythonPath(name string, from *srcFile) string {
+func (p *program) pythonPath(name string, from *file) string {
 	folder, rest := path.Dir(from.path), strings.TrimLeft(name, ".")
 	relative := strings.ReplaceAll(rest, ".", "/")
 	if dots := len(name) - len(rest); dots > 0 {
@@ -262,7 +265,7 @@ func (p *srcProgram) pythonPath(name string, from *srcFile) string {
 		return name+".py" != from.path && (p.byPath[name+".py"] != nil || p.byPath[name+"/__init__.py"] != nil || isFolder && !slices.Contains([]string{"mcp", "git", "http"}, relative))
 	}
 	for ; ; folder = path.Dir(folder) {
-		if p.byPath[path.Join(folder, "__init__.py")] == nil || folder == path.Dir(from.path) && strings.Contains(from.text, `"__main__"`) || folder == "." {
+		if p.byPath[path.Join(folder, "__init__.py")] == nil || folder == path.Dir(from.path) && strings.Contains(from.Text, `"__main__"`) || folder == "." {
 			for _, base := range [...]string{folder, path.Join(folder, "src")} {
 				if exists(path.Join(base, relative)) {
 					return path.Join(base, relative)
@@ -274,7 +277,7 @@ func (p *srcProgram) pythonPath(name string, from *srcFile) string {
 		}
 	}
 	first, inner, _ := strings.Cut(relative, "/")
-	if home, ok := p.tree.packages[srcKey{langPython, first}]; ok {
+	if home, ok := p.tree.packages[key{langPython, first}]; ok {
 		return path.Join(home, inner)
 	}
 	if inner != "" && p.byPath["__init__.py"] != nil && first != "mcp" && first != "fastmcp" && first != "os" && exists(inner) { // the tree is the package
@@ -283,7 +286,7 @@ func (p *srcProgram) pythonPath(name string, from *srcFile) string {
 	return ""
 }
 
-func (in *srcInterpreter) pythonScope(name string) *srcScope {
+func (in *interpreter) pythonScope(name string) *scope {
 	p, initPath := in.program, path.Join(name, "__init__.py")
 	if name == "" {
 		return nil
@@ -293,21 +296,21 @@ func (in *srcInterpreter) pythonScope(name string) *srcScope {
 		return nil
 	}
 	if p.packages[initPath] == nil {
-		p.packages[initPath] = &srcScope{file: &srcFile{textFile: &textFile{}, path: initPath, language: langPython}}
+		p.packages[initPath] = &scope{file: &file{TextFile: &text.TextFile{}, path: initPath, language: langPython}}
 	}
 	return p.packages[initPath]
 }
 
 // goFolder finds a package by its module's go.mod or, when the tree is only part of a module, by how its path ends.
-func (p *srcProgram) goFolder(name string) (string, bool) {
+func (p *program) goFolder(name string) (string, bool) {
 	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
-		if home, ok := p.tree.packages[srcKey{langGo, prefix}]; ok {
+		if home, ok := p.tree.packages[key{langGo, prefix}]; ok {
 			folder := path.Join(home, name[min(len(prefix), len(name)):])
 			return folder, len(p.folders[folder]) > 0
 		}
 	}
 	host, rest, _ := strings.Cut(name, "/")
-	if p.tree.hasGoModule || srcIsSDK(name) || !strings.Contains(host, ".") && strings.Contains(" os io net path database encoding text html crypto log go ", " "+host+" ") {
+	if p.tree.hasGoModule || isSDK(name) || !strings.Contains(host, ".") && strings.Contains(" os io net path database encoding text html crypto log go ", " "+host+" ") {
 		return "", false
 	}
 	for ; rest != ""; _, rest, _ = strings.Cut(rest, "/") {

@@ -1,21 +1,25 @@
-package main
+package source
 
 import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A srcJSONWriter spells definitions as a server would list them, with … for what is not known.
-type srcJSONWriter struct {
+// A jsonWriter spells definitions as a server would list them, with … for what is not known.
+type jsonWriter struct {
 	strings.Builder
-	in            *srcInterpreter
+	in            *interpreter
 	otherWordings []string // what the texts written so far may also be
 	otherBytes    int
 }
 
 // object writes the members that fill adds.
-func (w *srcJSONWriter) object(fill func(key func(string))) {
+func (w *jsonWriter) object(fill func(key func(string))) {
 	w.WriteByte('{')
 	first := true
 	fill(func(name string) {
@@ -29,76 +33,76 @@ func (w *srcJSONWriter) object(fill func(key func(string))) {
 	w.WriteByte('}')
 }
 
-func (w *srcJSONWriter) text(text string) {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		w.WriteString(toJSON(srcShown(text)).raw())
+func (w *jsonWriter) text(content string) {
+	if strings.ContainsFunc(content, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		w.WriteString(text.ToJSON(shown(content)).Raw())
 	} else {
-		w.WriteString(`"` + text + `"`)
+		w.WriteString(`"` + content + `"`)
 	}
 }
 
-func (w *srcJSONWriter) textMember(key func(string), name, text string) {
-	if text != "" && text != srcHole {
+func (w *jsonWriter) textMember(key func(string), name, text string) {
+	if text != "" && text != hole {
 		key(name)
 		w.text(text)
 	}
 }
 
 // wording returns the text to write for v, and keeps its other possibilities for the end.
-func (w *srcJSONWriter) wording(v *srcValue) string {
+func (w *jsonWriter) wording(v *value) string {
 	text := v.wording()
 	w.keepOthers(v, text)
 	return text
 }
 
-func (w *srcJSONWriter) keepOthers(v *srcValue, written string) {
+func (w *jsonWriter) keepOthers(v *value, written string) {
 	for _, text := range v.fullWordings() {
-		if !strings.HasPrefix(written, text) && text != srcHole {
+		if !strings.HasPrefix(written, text) && text != hole {
 			w.otherWordings, w.otherBytes = append(w.otherWordings, text), w.otherBytes+len(text)
 		}
 	}
 }
 
 // isFull keeps a schema that refers to itself, or to another many times, from growing without end.
-func (w *srcJSONWriter) isFull(depth int) bool {
-	return depth > 2*deepestSchema || w.Len()+w.otherBytes > maxSourceTextBytes
+func (w *jsonWriter) isFull(depth int) bool {
+	return depth > 2*deepestSchema || w.Len()+w.otherBytes > limits.SourceTextBytes
 }
 
-func (in *srcInterpreter) definitionJSON(d *srcDefinition) jsonValue {
-	w := &srcJSONWriter{in: in}
+func (in *interpreter) definitionJSON(d *definition) text.JSONValue {
+	w := &jsonWriter{in: in}
 	w.object(func(key func(string)) {
-		if !srcHasHole(d.name) {
+		if !hasHole(d.name) {
 			w.textMember(key, "name", d.name)
 		}
-		if d.kind == listTemplates {
+		if d.kind == model.ListTemplates {
 			w.textMember(key, "uriTemplate", d.uri)
-		} else if d.kind == listResources {
+		} else if d.kind == model.ListResources {
 			w.textMember(key, "uri", d.uri)
 		}
 		w.textMember(key, "title", d.title)
 		w.textMember(key, "description", d.description)
 		w.keepOthers(d.descriptions, d.description)
-		if d.schema != nil && d.kind == listTools {
+		if d.schema != nil && d.kind == model.ListTools {
 			key("inputSchema")
-			w.schema(d.schema, map[*srcClassInfo]bool{}, 0)
-		} else if d.schema != nil && d.kind == listPrompts {
+			w.schema(d.schema, map[*classInfo]bool{}, 0)
+		} else if d.schema != nil && d.kind == model.ListPrompts {
 			key("arguments")
 			w.promptArguments(d.schema)
 		}
 		if len(d.hints) > 0 {
 			key("annotations")
-			w.WriteString(toJSON(d.hints).raw())
+			w.WriteString(text.ToJSON(d.hints).Raw())
 		}
 		if d.role == roleTest || len(w.otherWordings) > 0 {
 			key("_meta")
 			w.meta(d)
 		}
 	})
-	return mustParseJSON(w.String())
+	return text.MustParseJSON(w.String())
 }
 
 // meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them as one.
-func (w *srcJSONWriter) meta(d *srcDefinition) {
+func (w *jsonWriter) meta(d *definition) {
 	w.object(func(key func(string)) {
 		if d.role == roleTest {
 			key("mcpvet/testOnly")
@@ -107,15 +111,15 @@ func (w *srcJSONWriter) meta(d *srcDefinition) {
 		if len(w.otherWordings) > 0 {
 			var others []map[string]string
 			for _, text := range slices.Compact(slices.Sorted(slices.Values(w.otherWordings))) {
-				others = append(others, map[string]string{"description": srcShown(text)})
+				others = append(others, map[string]string{"description": shown(text)})
 			}
 			key("mcpvet/otherWordings")
-			w.WriteString(toJSON(others).raw())
+			w.WriteString(text.ToJSON(others).Raw())
 		}
 	})
 }
 
-func (w *srcJSONWriter) promptArguments(schema *srcSchema) {
+func (w *jsonWriter) promptArguments(schema *schema) {
 	w.WriteByte('[')
 	for i, field := range schema.fields {
 		if i > 0 {
@@ -130,16 +134,16 @@ func (w *srcJSONWriter) promptArguments(schema *srcSchema) {
 	w.WriteByte(']')
 }
 
-func (w *srcJSONWriter) schema(s *srcSchema, open map[*srcClassInfo]bool, depth int) {
+func (w *jsonWriter) schema(s *schema, open map[*classInfo]bool, depth int) {
 	if s == nil || w.isFull(depth) || open[s.class] {
 		w.WriteString("{}")
 		return
-	} else if s.literal.is(srcIsObject) {
+	} else if s.literal.is(isObject) {
 		w.value(s.literal, depth)
 		return
 	} else if s.literal != nil {
-		if parsed, err := parseJSON(srcShown(s.literal.text)); err == nil && parsed.kind() == jsonObject && strings.Count(s.literal.text, "{")+strings.Count(s.literal.text, "[") < maxJSONDepth/2 {
-			w.WriteString(parsed.raw())
+		if parsed, err := text.ParseJSON(shown(s.literal.text)); err == nil && parsed.Kind() == text.JSONObject && strings.Count(s.literal.text, "{")+strings.Count(s.literal.text, "[") < limits.JSONDepth/2 {
+			w.WriteString(parsed.Raw())
 			return
 		}
 	}
@@ -163,18 +167,18 @@ func (w *srcJSONWriter) schema(s *srcSchema, open map[*srcClassInfo]bool, depth 
 	})
 }
 
-func (w *srcJSONWriter) value(v *srcValue, depth int) {
+func (w *jsonWriter) value(v *value, depth int) {
 	switch _, err := strconv.Atoi(v.text); {
 	case w.isFull(depth):
 		w.WriteString("null")
-	case v.isTrue() || v.isFalse() || v.kind == srcIsScalar && err == nil && (v.text[0] != '0' || v.text == "0") && isNumeral(v.text[0]):
+	case v.isTrue() || v.isFalse() || v.kind == isScalar && err == nil && (v.text[0] != '0' || v.text == "0") && text.IsNumeral(v.text[0]):
 		w.WriteString(v.text)
-	case v.option(srcIsText) != nil:
+	case v.option(isText) != nil:
 		w.text(w.wording(v))
-	case v.option(srcIsObject) != nil:
+	case v.option(isObject) != nil:
 		w.object(func(key func(string)) {
-			for _, entry := range w.in.entries(v.option(srcIsObject)) {
-				if !srcHasHole(entry.name) && entry.value.kind != srcIsUnknown {
+			for _, entry := range w.in.entries(v.option(isObject)) {
+				if !hasHole(entry.name) && entry.value.kind != isUnknown {
 					if v.from != nil && entry.name != "" { // a Go struct's field
 						entry.name = strings.ToLower(entry.name[:1]) + entry.name[1:]
 					}
@@ -183,7 +187,7 @@ func (w *srcJSONWriter) value(v *srcValue, depth int) {
 				}
 			}
 		})
-	case v.kind == srcIsList:
+	case v.kind == isList:
 		w.WriteByte('[')
 		for i, item := range v.box.items {
 			if i > 0 {

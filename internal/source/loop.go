@@ -1,19 +1,23 @@
-package main
+package source
 
-import "slices"
+import (
+	"slices"
 
-// A srcCounter is the index of a loop in progress. Its value is unknown, so it decides no
+	"mcpvet/internal/source/syntax"
+)
+
+// A counter is the index of a loop in progress. Its value is unknown, so it decides no
 // branch and spells no name. But in discovery, a list that it indexes gives one item a turn.
-type srcCounter struct {
-	value       *srcValue // of this turn; nil if the loop has none
+type counter struct {
+	value       *value // of this turn; nil if the loop has none
 	turn, turns int
 	open        bool // only the lists that it indexes tell how many turns there are
 }
 
 // eachTurn runs a loop's body for each item. The body may name its counter with countBy.
-func (in *srcInterpreter) eachTurn(items []*srcValue, body func(item *srcValue)) {
+func (in *interpreter) eachTurn(items []*value, body func(item *value)) {
 	own := len(in.counters)
-	in.counters = append(in.counters, srcCounter{turns: len(items), open: len(items) == 1})
+	in.counters = append(in.counters, counter{turns: len(items), open: len(items) == 1})
 	for turn := 0; turn < in.counters[own].turns && !in.exhausted(); turn++ {
 		in.counters[own].turn, in.counters[own].value = turn, nil
 		body(items[min(turn, len(items)-1)])
@@ -21,16 +25,16 @@ func (in *srcInterpreter) eachTurn(items []*srcValue, body func(item *srcValue))
 	in.counters = in.counters[:own]
 }
 
-func (in *srcInterpreter) countBy(v *srcValue) {
-	if in.flow == nil && v.is(srcIsUnknown) && v != in.unknown {
+func (in *interpreter) countBy(v *value) {
+	if in.flow == nil && v.is(isUnknown) && v != in.unknown {
 		in.counters[len(in.counters)-1].value = v
 	}
 }
 
 // itemOfTurn returns nil unless key is a counter that comes to each item of the list.
-func (in *srcInterpreter) itemOfTurn(list, key *srcValue) *srcValue {
-	i, items := slices.IndexFunc(in.counters, func(c srcCounter) bool { return c.value == key }), list.box.items
-	if i < 0 || len(items) == 0 || items[0].kind == srcIsScalar { // a table of numbers is not worth the turns
+func (in *interpreter) itemOfTurn(list, key *value) *value {
+	i, items := slices.IndexFunc(in.counters, func(c counter) bool { return c.value == key }), list.box.items
+	if i < 0 || len(items) == 0 || items[0].kind == isScalar { // a table of numbers is not worth the turns
 		return nil
 	}
 	c := &in.counters[i]
@@ -43,13 +47,13 @@ func (in *srcInterpreter) itemOfTurn(list, key *srcValue) *srcValue {
 	return items[c.turn]
 }
 
-// srcComparedName is the variable that the head of a loop compares with a bound, or nil.
-func srcComparedName(head *srcNode) *srcNode {
-	if head.is(srcBinary) && head.kid(0).is(srcName) && slices.Contains([]string{"<", "<=", ">", ">=", "!="}, head.text) {
-		return head.kid(0)
-	} else if head.is(srcBlock) || head.is(srcBinary) && head.text == "&&" {
-		for _, part := range head.kids {
-			if name := srcComparedName(part); name != nil {
+// comparedName is the variable that the head of a loop compares with a bound, or nil.
+func comparedName(head *syntax.Node) *syntax.Node {
+	if head.Is(syntax.Binary) && head.Kid(0).Is(syntax.Name) && slices.Contains([]string{"<", "<=", ">", ">=", "!="}, head.Text) {
+		return head.Kid(0)
+	} else if head.Is(syntax.Block) || head.Is(syntax.Binary) && head.Text == "&&" {
+		for _, part := range head.Kids {
+			if name := comparedName(part); name != nil {
 				return name
 			}
 		}
@@ -58,55 +62,55 @@ func srcComparedName(head *srcNode) *srcNode {
 }
 
 // startTurn binds a loop's variables. One that counts does not keep its first value.
-func (in *srcInterpreter) startTurn(loop *srcNode, item *srcValue, scope *srcScope) {
-	if pattern := loop.kid(0); pattern != nil {
-		if in.declare(pattern, item, scope, false); pattern.is(srcList) {
-			pattern = pattern.kid(0)
+func (in *interpreter) startTurn(loop *syntax.Node, item *value, scope *scope) {
+	if pattern := loop.Kid(0); pattern != nil {
+		if in.declare(pattern, item, scope, false); pattern.Is(syntax.List) {
+			pattern = pattern.Kid(0)
 		}
-		if pattern.is(srcName) && in.flow == nil {
-			in.countBy(in.lookup(pattern.text, scope))
+		if pattern.Is(syntax.Name) && in.flow == nil {
+			in.countBy(in.lookup(pattern.Text, scope))
 		}
-	} else if name := srcComparedName(loop.kid(1)); name != nil {
-		if v := in.lookup(name.text, scope); (v.option(srcIsScalar) != nil || v.kind == srcIsUnknown && v.from == nil) && len(v.allTaints()) == 0 {
-			counter := &srcValue{text: name.text}
+	} else if name := comparedName(loop.Kid(1)); name != nil {
+		if v := in.lookup(name.Text, scope); (v.option(isScalar) != nil || v.kind == isUnknown && v.from == nil) && len(v.allTaints()) == 0 {
+			counter := &value{text: name.Text}
 			in.assign(name, counter, scope)
 			in.countBy(counter)
 		}
 	}
 }
 
-func (in *srcInterpreter) evalLoop(n *srcNode, scope *srcScope) *srcValue {
-	hasOwnScope := scope.file.language != langPython || n.text == srcCollect
+func (in *interpreter) evalLoop(n *syntax.Node, scope *scope) *value {
+	hasOwnScope := scope.file.language != langPython || n.Text == syntax.Collect
 	if hasOwnScope {
 		scope = scope.inner()
 	}
-	pattern, over, body := n.kid(0), in.eval(n.kid(1), scope), n.kid(2)
-	var items []*srcValue
+	pattern, over, body := n.Kid(0), in.eval(n.Kid(1), scope), n.Kid(2)
+	var items []*value
 	if pattern != nil {
 		items = in.elements(over)
 	}
 	if len(items) == 0 && (pattern == nil || in.flow != nil) { // code that was not followed may fill it
 		items = append(items, in.unknown)
 	}
-	collected := srcListOf()
-	in.eachTurn(items, func(item *srcValue) {
+	collected := listOf()
+	in.eachTurn(items, func(item *value) {
 		turn := scope
 		if hasOwnScope {
 			turn = scope.inner() // closures keep the item of their own turn
 		}
-		out := in.branch(nil, func() *srcValue {
+		out := in.branch(nil, func() *value {
 			in.startTurn(n, item, turn)
 			return in.eval(body, turn)
 		})
-		if v := out.value; body.is(srcLoop) || body.is(srcIf) && body.kid(1).is(srcLoop) {
+		if v := out.value; body.Is(syntax.Loop) || body.Is(syntax.If) && body.Kid(1).Is(syntax.Loop) {
 			collected.box.items = append(collected.box.items, in.elements(v)...)
 		} else if !v.isNull() {
 			collected.box.items = append(collected.box.items, v)
 		}
-		if out.exit == srcJumped {
-			out.exit = srcGoesOn
+		if out.exit == jumped {
+			out.exit = goesOn
 		}
-		in.merge(out, srcOutcome{})
+		in.merge(out, outcome{})
 	})
 	return collected
 }

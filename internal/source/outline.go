@@ -1,127 +1,129 @@
-package main
+package source
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
 )
 
-// A srcOutline is what a pass over a file's syntax tells discovery about where to look.
-type srcOutline struct {
+// A outline is what a pass over a file's syntax tells discovery about where to look.
+type outline struct {
 	importsSDK bool
 	serves     bool // it imports the server side of an SDK, or speaks the protocol itself
 	holdsSDK   bool // it is a bundle with an SDK's own code, whose inner calls are not the server's registrations
-	functions  []srcFunctionOutline
-	sites      []*srcNode        // calls that may register something
-	annotated  []srcAnnotated    // declarations whose annotations may
-	candidates []*srcNode        // literals and classes that have the shape of a tool
+	functions  []functionOutline
+	sites      []*syntax.Node    // calls that may register something
+	annotated  []annotated       // declarations whose annotations may
+	candidates []*syntax.Node    // literals and classes that have the shape of a tool
 	methods    map[string]string // variables whose declaration names a request, such as tools/list
 }
 
-type srcFunctionOutline struct {
-	node      *srcNode
-	class     *srcNode // if it is a method
-	name      string   // its own, or that of the variable or field that holds it
-	parent    int      // the function around it, or -1
+type functionOutline struct {
+	node      *syntax.Node
+	class     *syntax.Node // if it is a method
+	name      string       // its own, or that of the variable or field that holds it
+	parent    int          // the function around it, or -1
 	calls     []string
 	registers bool
 	protocol  bool // it compares something with "tools/call" itself
 }
 
-type srcAnnotated struct{ class, declaration *srcNode }
+type annotated struct{ class, declaration *syntax.Node }
 
-type srcOutliner struct {
-	*srcOutline
-	language srcLanguage
+type outliner struct {
+	*outline
+	language language
 }
 
-// srcSurroundings is where in a file a node stands.
-type srcSurroundings struct {
+// surroundings is where in a file a node stands.
+type surroundings struct {
 	function int
-	class    *srcNode
+	class    *syntax.Node
 	holder   string // the variable or field that is being given a value
 }
 
-func outlineSource(f *srcFile) (outline srcOutline) {
-	srcOutliner{&outline, f.language}.visit(f.root, srcSurroundings{function: -1})
+func outlineSource(f *file) (outline outline) {
+	outliner{&outline, f.language}.visit(f.root, surroundings{function: -1})
 	for i, function := range outline.functions {
-		outline.functions[i].protocol = function.protocol && srcComparesMethod(function.node)
+		outline.functions[i].protocol = function.protocol && comparesMethod(function.node)
 	}
-	outline.holdsSDK = outline.methods != nil && strings.Contains(f.text, "_requestHandlers")
+	outline.holdsSDK = outline.methods != nil && strings.Contains(f.Text, "_requestHandlers")
 	return outline
 }
 
-func (o srcOutliner) visit(n *srcNode, around srcSurroundings) {
-	switch n.kind {
-	case srcBlock:
-		if n.text == srcTestsOnly {
+func (o outliner) visit(n *syntax.Node, around surroundings) {
+	switch n.Kind {
+	case syntax.Block:
+		if n.Text == syntax.TestsOnly {
 			return
 		}
-	case srcImport:
-		o.noteImport(n.text, n)
-	case srcString:
-		o.noteString(n.text, around)
-	case srcDeclare, srcAssign:
-		around.holder = n.kid(0).lastName()
-	case srcSwitch:
+	case syntax.Import:
+		o.noteImport(n.Text, n)
+	case syntax.String:
+		o.noteString(n.Text, around)
+	case syntax.Declare, syntax.Assign:
+		around.holder = n.Kid(0).LastName()
+	case syntax.Switch:
 		around.holder = ""
-	case srcPair:
-		if n.text != "" && n.text != "method" {
-			around.holder = n.text
+	case syntax.Pair:
+		if n.Text != "" && n.Text != "method" {
+			around.holder = n.Text
 		}
-	case srcFunction:
+	case syntax.Function:
 		o.noteAnnotations(n, around)
-		name := n.text
+		name := n.Text
 		if name == "" {
 			name = around.holder
 		} else if name == "constructor" || name == "__init__" {
-			name = around.class.label()
+			name = around.class.Label()
 		}
-		o.functions = append(o.functions, srcFunctionOutline{node: n, class: around.class, name: name, parent: around.function})
-		for _, decorator := range n.kid(srcDecoratorsAt).all() {
-			if o.language == langPython && around.class == nil && decorator.is(srcCall) {
+		o.functions = append(o.functions, functionOutline{node: n, class: around.class, name: name, parent: around.function})
+		for _, decorator := range n.Kid(syntax.DecoratorsAt).All() {
+			if o.language == langPython && around.class == nil && decorator.Is(syntax.Call) {
 				o.noteCall(decorator, around)
 			} else if o.language == langPython && around.class == nil {
-				o.noteCallOf(decorator.lastName(), srcMayRegister(o.language, decorator.lastName(), 1), around)
+				o.noteCallOf(decorator.LastName(), mayRegister(o.language, decorator.LastName(), 1), around)
 			}
 		}
-		around = srcSurroundings{function: len(o.functions) - 1}
-		for _, kid := range n.kids[:srcReceiverAt] {
+		around = surroundings{function: len(o.functions) - 1}
+		for _, kid := range n.Kids[:syntax.ReceiverAt] {
 			if kid != nil {
 				o.visit(kid, around)
 			}
 		}
 		return
-	case srcClass:
+	case syntax.Class:
 		o.noteAnnotations(n, around)
-		if around.class = n; srcHasToolShape(n.kid(srcMembersAt).all(), false) || srcExtendsTool(n) {
+		if around.class = n; hasToolShape(n.Kid(syntax.MembersAt).All(), false) || extendsTool(n) {
 			o.candidates = append(o.candidates, n)
 		}
-	case srcCall:
+	case syntax.Call:
 		o.noteCall(n, around)
-	case srcRecord:
-		if srcHasToolShape(n.kids[1:], n.kid(0).lastName() != "Tool") {
+	case syntax.Record:
+		if hasToolShape(n.Kids[1:], n.Kid(0).LastName() != "Tool") {
 			o.candidates = append(o.candidates, n)
 		}
 	}
-	for _, kid := range n.kids {
+	for _, kid := range n.Kids {
 		if kid != nil {
 			o.visit(kid, around)
 		}
 	}
 }
 
-func (o srcOutliner) noteImport(module string, n *srcNode) {
-	if srcIsSDK(module) {
-		isClient := strings.Contains(module, "client") || strings.HasPrefix(n.kid(0).label(), "Client")
+func (o outliner) noteImport(module string, n *syntax.Node) {
+	if isSDK(module) {
+		isClient := strings.Contains(module, "client") || strings.HasPrefix(n.Kid(0).Label(), "Client")
 		o.importsSDK, o.serves = true, o.serves || !isClient && !strings.Contains(module, "types")
 	}
 }
 
-func (o srcOutliner) noteString(text string, around srcSurroundings) {
+func (o outliner) noteString(text string, around surroundings) {
 	if !strings.HasSuffix(text, "/list") && text != "tools/call" {
 		return
 	}
-	if _, lists, dispatches := srcLowLevelRole(text); lists || dispatches {
+	if _, lists, dispatches := lowLevelRole(text); lists || dispatches {
 		if o.methods == nil {
 			o.methods = map[string]string{}
 		}
@@ -131,34 +133,34 @@ func (o srcOutliner) noteString(text string, around srcSurroundings) {
 	}
 }
 
-func (o srcOutliner) noteCall(call *srcNode, around srcSurroundings) {
-	name := call.kid(0).lastName()
+func (o outliner) noteCall(call *syntax.Node, around surroundings) {
+	name := call.Kid(0).LastName()
 	if name == "require" || name == "import" {
-		o.noteImport(call.kid(1).label(), nil)
-	} else if name == "NewTool" || name == "Tool" && len(call.kids) > 1 || name == "new" && call.kid(0).kid(0).lastName() == "Tool" {
+		o.noteImport(call.Kid(1).Label(), nil)
+	} else if name == "NewTool" || name == "Tool" && len(call.Kids) > 1 || name == "new" && call.Kid(0).Kid(0).LastName() == "Tool" {
 		o.candidates = append(o.candidates, call)
 	}
-	registers := srcMayRegister(o.language, name, len(call.kids)-1)
+	registers := mayRegister(o.language, name, len(call.Kids)-1)
 	if registers {
 		o.sites = append(o.sites, call)
 	}
 	o.noteCallOf(name, registers, around)
-	if srcCallsForEach(name) || name == "then" || name == "reduce" { // tools.forEach(register)
-		o.noteReference(call.kid(1), around)
-		o.noteReference(call.kid(2), around)
+	if callsForEach(name) || name == "then" || name == "reduce" { // tools.forEach(register)
+		o.noteReference(call.Kid(1), around)
+		o.noteReference(call.Kid(2), around)
 	} else if name == "call" || name == "apply" || name == "bind" {
-		o.noteReference(call.kid(0).kid(0), around)
+		o.noteReference(call.Kid(0).Kid(0), around)
 	}
 }
 
 // noteReference counts a function that a library is made to call as called.
-func (o srcOutliner) noteReference(function *srcNode, around srcSurroundings) {
-	if function.is(srcName) || function.is(srcMember) {
-		o.noteCallOf(function.text, false, around)
+func (o outliner) noteReference(function *syntax.Node, around surroundings) {
+	if function.Is(syntax.Name) || function.Is(syntax.Member) {
+		o.noteCallOf(function.Text, false, around)
 	}
 }
 
-func (o srcOutliner) noteCallOf(name string, registers bool, around srcSurroundings) {
+func (o outliner) noteCallOf(name string, registers bool, around surroundings) {
 	if around.function >= 0 {
 		f := &o.functions[around.function]
 		if f.registers = f.registers || registers; len(f.calls) == 0 || f.calls[len(f.calls)-1] != name {
@@ -167,60 +169,60 @@ func (o srcOutliner) noteCallOf(name string, registers bool, around srcSurroundi
 	}
 }
 
-func (o srcOutliner) noteAnnotations(n *srcNode, around srcSurroundings) {
-	if o.language == langPython && (around.class == nil || n.kind == srcClass) {
+func (o outliner) noteAnnotations(n *syntax.Node, around surroundings) {
+	if o.language == langPython && (around.class == nil || n.Kind == syntax.Class) {
 		return // these decorators are run
 	}
-	_, lists, dispatches := srcLowLevelRole(n.text)
-	found := o.language == langRust && (lists || dispatches || n.text == "get_info") && around.class.kid(srcBasesAt).kid(0).lastName() == "ServerHandler"
-	for _, decorator := range n.kid(srcDecoratorsAt).all() {
-		_, known := srcAnnotations[decorator.lastName()]
+	_, lists, dispatches := lowLevelRole(n.Text)
+	found := o.language == langRust && (lists || dispatches || n.Text == "get_info") && around.class.Kid(syntax.BasesAt).Kid(0).LastName() == "ServerHandler"
+	for _, decorator := range n.Kid(syntax.DecoratorsAt).All() {
+		_, known := annotations[decorator.LastName()]
 		found = found || known
 	}
 	if found {
-		o.annotated = append(o.annotated, srcAnnotated{around.class, n})
+		o.annotated = append(o.annotated, annotated{around.class, n})
 	}
 }
 
-// srcHasToolShape looks for a name and a description among fields, and perhaps for a schema or a handler too.
-func srcHasToolShape(members []*srcNode, needsMore bool) bool {
+// hasToolShape looks for a name and a description among fields, and perhaps for a schema or a handler too.
+func hasToolShape(members []*syntax.Node, needsMore bool) bool {
 	var named, described, more bool
 	for _, m := range members {
-		name := m.label()
-		if m.is(srcDeclare) {
-			if name = m.kid(srcPatternAt).label(); m.kid(srcValueAt) == nil {
+		name := m.Label()
+		if m.Is(syntax.Declare) {
+			if name = m.Kid(syntax.PatternAt).Label(); m.Kid(syntax.ValueAt) == nil {
 				continue
 			}
-		} else if m.is(srcFunction) && m.kid(srcBodyAt) == nil {
+		} else if m.Is(syntax.Function) && m.Kid(syntax.BodyAt) == nil {
 			continue
 		} else if name == "" {
-			name = m.kid(1).label()
+			name = m.Kid(1).Label()
 		}
 		switch len(name) {
 		case len("name"), len("getName"), len("get_name"), len("tool_name"):
-			named = named || srcSameName(name, "name")
+			named = named || sameName(name, "name")
 		}
-		described = described || srcSameName(name, "description")
-		more = more || srcSameName(name, "inputschema") || name == "parameters" || name == "schema" || name == "handler" || name == "execute"
+		described = described || sameName(name, "description")
+		more = more || sameName(name, "inputschema") || name == "parameters" || name == "schema" || name == "handler" || name == "execute"
 	}
 	return named && described && (more || !needsMore)
 }
 
-func srcExtendsTool(class *srcNode) bool {
-	base := class.kid(srcBasesAt).kid(0).lastName()
+func extendsTool(class *syntax.Node) bool {
+	base := class.Kid(syntax.BasesAt).Kid(0).LastName()
 	return strings.HasSuffix(base, "Tool") || strings.HasSuffix(base, "ToolHandler") || base == "ToolBase"
 }
 
-// srcComparesMethod tells a server that is written without an SDK from a client, which only sends the method.
-func srcComparesMethod(function *srcNode) (found bool) {
-	function.walk(func(n *srcNode) bool {
-		if n.is(srcCase) {
-			n = n.kid(0)
-		} else if !n.is(srcBinary) {
+// comparesMethod tells a server that is written without an SDK from a client, which only sends the method.
+func comparesMethod(function *syntax.Node) (found bool) {
+	function.Walk(func(n *syntax.Node) bool {
+		if n.Is(syntax.Case) {
+			n = n.Kid(0)
+		} else if !n.Is(syntax.Binary) {
 			return !found
 		}
-		found = found || slices.ContainsFunc(n.all(), func(kid *srcNode) bool {
-			return kid.label() == "tools/call" || kid.lastName() == "Some" && kid.kid(1).label() == "tools/call"
+		found = found || slices.ContainsFunc(n.All(), func(kid *syntax.Node) bool {
+			return kid.Label() == "tools/call" || kid.LastName() == "Some" && kid.Kid(1).Label() == "tools/call"
 		})
 		return !found
 	})

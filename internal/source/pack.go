@@ -1,17 +1,19 @@
-package main
+package source
 
 import (
 	"encoding/binary"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
 )
 
-// A srcPacker copies a parsed file out of the workspace that it was parsed in.
+// A packer copies a parsed file out of the workspace that it was parsed in.
 // Function bodies, which are most of a tree and mostly never run, become about
 // a tenth of their size as bytes, and are unpacked when they are entered.
-type srcPacker struct {
-	srcBuilder
+type packer struct {
+	syntax.Builder
 	text  string
-	moved map[*srcNode]*srcNode // the nodes that the outline points at, which keep their identity
+	moved map[*syntax.Node]*syntax.Node // the nodes that the outline points at, which keep their identity
 }
 
 // How a packed node is introduced, if not by its kind.
@@ -28,16 +30,16 @@ const (
 	packedTextPlaces
 )
 
-func packSource(f *srcFile) {
-	p, o := &srcPacker{text: f.text, moved: map[*srcNode]*srcNode{}}, &f.outline
-	var pointers []**srcNode
+func packSource(f *file) {
+	p, o := &packer{text: f.Text, moved: map[*syntax.Node]*syntax.Node{}}, &f.outline
+	var pointers []**syntax.Node
 	for i := range o.functions {
 		pointers = append(pointers, &o.functions[i].node)
 	}
 	for i := range o.annotated {
 		pointers = append(pointers, &o.annotated[i].class, &o.annotated[i].declaration)
 	}
-	for _, list := range [...][]*srcNode{o.sites, o.candidates} {
+	for _, list := range [...][]*syntax.Node{o.sites, o.candidates} {
 		for i := range list {
 			pointers = append(pointers, &list[i])
 		}
@@ -51,18 +53,18 @@ func packSource(f *srcFile) {
 	}
 }
 
-func (p *srcPacker) copy(n *srcNode) *srcNode {
+func (p *packer) copy(n *syntax.Node) *syntax.Node {
 	if n == nil {
 		return nil
 	}
-	twin := p.build(n.kind, n.text, n.start, n.end, n.kids...)
-	for i, kid := range n.kids {
-		if n.kind == srcFunction && i == srcBodyAt && kid != nil {
-			var kept []*srcNode
-			packed := p.pack(make([]byte, 0, 256), kid, kid.start, &kept)
-			twin.kids[i] = p.build(srcPacked, string(packed), kid.start, kid.end, kept...)
+	twin := p.Build(n.Kind, n.Text, n.Start, n.End, n.Kids...)
+	for i, kid := range n.Kids {
+		if n.Kind == syntax.Function && i == syntax.BodyAt && kid != nil {
+			var kept []*syntax.Node
+			packed := p.pack(make([]byte, 0, 256), kid, kid.Start, &kept)
+			twin.Kids[i] = p.Build(syntax.Packed, string(packed), kid.Start, kid.End, kept...)
 		} else {
-			twin.kids[i] = p.copy(kid)
+			twin.Kids[i] = p.copy(kid)
 		}
 	}
 	if p.isPointedAt(n) {
@@ -71,54 +73,54 @@ func (p *srcPacker) copy(n *srcNode) *srcNode {
 	return twin
 }
 
-func (p *srcPacker) isPointedAt(n *srcNode) bool {
-	if n.kind == srcString || n.kind == srcScalar {
+func (p *packer) isPointedAt(n *syntax.Node) bool {
+	if n.Kind == syntax.String || n.Kind == syntax.Scalar {
 		return false
 	}
 	_, pointedAt := p.moved[n]
 	return pointedAt
 }
 
-func (p *srcPacker) pack(out []byte, n *srcNode, parentStart int32, kept *[]*srcNode) []byte {
+func (p *packer) pack(out []byte, n *syntax.Node, parentStart int32, kept *[]*syntax.Node) []byte {
 	if n == nil {
 		return append(out, packedNil)
-	} else if n.kind == srcFunction || n.kind == srcClass || (n.kind == srcCall || n.kind == srcRecord) && p.isPointedAt(n) {
+	} else if n.Kind == syntax.Function || n.Kind == syntax.Class || (n.Kind == syntax.Call || n.Kind == syntax.Record) && p.isPointedAt(n) {
 		*kept = append(*kept, p.copy(n))
 		return append(out, packedKept)
 	}
-	place, end := packedTextInline, min(int(n.end), len(p.text))
-	if strings.HasSuffix(p.text[:end], n.text) {
+	place, end := packedTextInline, min(int(n.End), len(p.text))
+	if strings.HasSuffix(p.text[:end], n.Text) {
 		place = packedTextAtEnd
-	} else if end > 0 && strings.HasSuffix(p.text[:end-1], n.text) {
+	} else if end > 0 && strings.HasSuffix(p.text[:end-1], n.Text) {
 		place = packedTextQuoted
 	}
-	out = append(out, byte(n.kind))
-	for _, number := range [...]int{int(n.start - parentStart), end - int(n.start), len(n.kids), len(n.text)*packedTextPlaces + place} {
+	out = append(out, byte(n.Kind))
+	for _, number := range [...]int{int(n.Start - parentStart), end - int(n.Start), len(n.Kids), len(n.Text)*packedTextPlaces + place} {
 		out = binary.AppendVarint(out, int64(number))
 	}
 	if place == packedTextInline {
-		out = append(out, n.text...)
+		out = append(out, n.Text...)
 	}
-	for _, kid := range n.kids {
-		out = p.pack(out, kid, n.start, kept)
+	for _, kid := range n.Kids {
+		out = p.pack(out, kid, n.Start, kept)
 	}
 	return out
 }
 
-type srcUnpacker struct {
-	*srcBuilder
+type unpacker struct {
+	*syntax.Builder
 	text   string
 	packed []byte
-	kept   []*srcNode
+	kept   []*syntax.Node
 }
 
-func (u *srcUnpacker) number() int {
+func (u *unpacker) number() int {
 	value, size := binary.Varint(u.packed)
 	u.packed = u.packed[size:]
 	return int(value)
 }
 
-func (u *srcUnpacker) unpack(parentStart int32) (n *srcNode) {
+func (u *unpacker) unpack(parentStart int32) (n *syntax.Node) {
 	kind := u.packed[0]
 	if u.packed = u.packed[1:]; kind == packedNil {
 		return nil
@@ -128,44 +130,44 @@ func (u *srcUnpacker) unpack(parentStart int32) (n *srcNode) {
 	}
 	start := parentStart + int32(u.number())
 	end, kids, text := int(start)+u.number(), u.number(), u.number()
-	n = u.build(srcKind(kind), "", start, int32(end))
+	n = u.Build(syntax.Kind(kind), "", start, int32(end))
 	switch length := text / packedTextPlaces; text % packedTextPlaces {
 	case packedTextAtEnd:
-		n.text = u.text[end-length : end]
+		n.Text = u.text[end-length : end]
 	case packedTextQuoted:
-		n.text = u.text[end-1-length : end-1]
+		n.Text = u.text[end-1-length : end-1]
 	default:
-		n.text, u.packed = string(u.packed[:length]), u.packed[length:]
+		n.Text, u.packed = string(u.packed[:length]), u.packed[length:]
 	}
-	n.kids = u.linksFor(kids)
-	for i := range n.kids {
-		n.kids[i] = u.unpack(start)
+	n.Kids = u.LinksFor(kids)
+	for i := range n.Kids {
+		n.Kids[i] = u.unpack(start)
 	}
 	return n
 }
 
-// A srcBodies remembers the bodies that were unpacked lately.
-type srcBodies struct {
-	builder srcBuilder
-	bodies  map[*srcNode]*srcNode
+// A bodies remembers the bodies that were unpacked lately.
+type bodies struct {
+	builder syntax.Builder
+	bodies  map[*syntax.Node]*syntax.Node
 	bytes   int
 }
 
-func (b *srcBodies) unpacked(packed *srcNode, f *srcFile) *srcNode {
+func (b *bodies) unpacked(packed *syntax.Node, f *file) *syntax.Node {
 	if b.bodies[packed] == nil {
 		if b.bodies == nil {
-			b.bodies = map[*srcNode]*srcNode{}
+			b.bodies = map[*syntax.Node]*syntax.Node{}
 		}
-		u := srcUnpacker{&b.builder, f.text, []byte(packed.text), packed.kids}
-		b.bodies[packed], b.bytes = u.unpack(packed.start), b.bytes+len(packed.text)
+		u := unpacker{&b.builder, f.Text, []byte(packed.Text), packed.Kids}
+		b.bodies[packed], b.bytes = u.unpack(packed.Start), b.bytes+len(packed.Text)
 	}
 	return b.bodies[packed]
 }
 
 // trim forgets them once they are many. Only between runs: within one, a node's identity matters.
-func (b *srcBodies) trim() {
+func (b *bodies) trim() {
 	const mostBytes = 1 << 20
 	if b.bytes > mostBytes {
-		*b = srcBodies{}
+		*b = bodies{}
 	}
 }

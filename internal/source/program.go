@@ -1,15 +1,19 @@
-package main
+package source
 
 import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
-type srcLanguage uint8
+type language uint8
 
 const (
-	langGo srcLanguage = iota
+	langGo language = iota
 	langPython
 	langJavaScript // and TypeScript
 	langJava
@@ -18,29 +22,29 @@ const (
 )
 
 // isCompiled means that types are enforced, and that a file declares things and runs nothing.
-func (l srcLanguage) isCompiled() bool { return l != langPython && l != langJavaScript }
+func (l language) isCompiled() bool { return l != langPython && l != langJavaScript }
 
-// A srcRole says what a file is to the server. Where two register one name, the lower role counts.
-type srcRole uint8
+// A role says what a file is to the server. Where two register one name, the lower role counts.
+type role uint8
 
 const (
-	roleSource srcRole = iota
+	roleSource role = iota
 	roleBuilt
 	roleTest
 )
 
-type srcFile struct {
-	*textFile
+type file struct {
+	*text.TextFile
 	path     string // inside the tree
-	language srcLanguage
-	role     srcRole
-	root     *srcNode
-	outline  srcOutline
-	scope    *srcScope // nil until the file is loaded
+	language language
+	role     role
+	root     *syntax.Node
+	outline  outline
+	scope    *scope // nil until the file is loaded
 }
 
 // moduleName is what code in Java and Rust calls the package or module that the file belongs to.
-func (f *srcFile) moduleName() string {
+func (f *file) moduleName() string {
 	stem := strings.TrimSuffix(path.Base(f.path), ".rs")
 	if f.language == langJava || stem == "mod" {
 		return path.Base(path.Dir(f.path))
@@ -48,34 +52,34 @@ func (f *srcFile) moduleName() string {
 	return stem
 }
 
-type srcKey struct {
-	language srcLanguage
+type key struct {
+	language language
 	name     string
 }
 
-// A srcProgram is all the parsed files of a tree, and the indexes that connect them.
-type srcProgram struct {
-	tree      *srcTree
-	files     []*srcFile // by path
-	byPath    map[string]*srcFile
-	folders   map[string][]*srcFile // every folder on the way to a file, with the files directly in it
-	declaring map[srcKey][]*srcFile // Java and Rust: by "name", and by "module.name"
-	parts     map[srcKey][]srcPlace // Go and Rust: the declarations that make up one type
-	methods   map[srcKey][]srcPlace // the classes that have a method of the name
-	modules   map[srcKey]bool       // Rust: the names of the tree's modules and crates
-	packages  map[string]*srcScope  // Go, and Python folders without a file of their own
-	classes   map[*srcNode]*srcClassInfo
-	patterns  map[string]srcRegexpMeaning
-	bodies    srcBodies
+// A program is all the parsed files of a tree, and the indexes that connect them.
+type program struct {
+	tree      *tree
+	files     []*file // by path
+	byPath    map[string]*file
+	folders   map[string][]*file // every folder on the way to a file, with the files directly in it
+	declaring map[key][]*file    // Java and Rust: by "name", and by "module.name"
+	parts     map[key][]place    // Go and Rust: the declarations that make up one type
+	methods   map[key][]place    // the classes that have a method of the name
+	modules   map[key]bool       // Rust: the names of the tree's modules and crates
+	packages  map[string]*scope  // Go, and Python folders without a file of their own
+	classes   map[*syntax.Node]*classInfo
+	patterns  map[string]regexpMeaning
+	bodies    bodies
 	stepLimit int
 }
 
-func newSrcProgram(tree *srcTree) *srcProgram {
-	p := &srcProgram{
-		tree: tree, files: tree.files, stepLimit: 10*maxSourceRunSteps + maxSourceByteSteps*tree.bytes,
-		byPath: map[string]*srcFile{}, folders: map[string][]*srcFile{}, declaring: map[srcKey][]*srcFile{},
-		parts: map[srcKey][]srcPlace{}, methods: map[srcKey][]srcPlace{}, modules: map[srcKey]bool{},
-		packages: map[string]*srcScope{}, classes: map[*srcNode]*srcClassInfo{}, patterns: map[string]srcRegexpMeaning{},
+func newProgram(tree *tree) *program {
+	p := &program{
+		tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
+		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
+		parts: map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
+		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMeaning{},
 	}
 	for _, f := range p.files {
 		folder := path.Dir(f.path)
@@ -83,82 +87,61 @@ func newSrcProgram(tree *srcTree) *srcProgram {
 		for ; folder != "."; folder = path.Dir(folder) {
 			p.folders[path.Dir(folder)] = p.folders[path.Dir(folder)]
 			if f.language == langRust {
-				p.modules[srcKey{langRust, strings.ReplaceAll(path.Base(folder), "-", "_")}] = true
+				p.modules[key{langRust, strings.ReplaceAll(path.Base(folder), "-", "_")}] = true
 			}
 		}
 		if f.language == langRust {
-			p.modules[srcKey{langRust, f.moduleName()}] = true
+			p.modules[key{langRust, f.moduleName()}] = true
 		}
-		srcEachDeclaration(f.root, func(n *srcNode) { p.addDeclaration(f, n) })
+		syntax.EachDeclaration(f.root, func(n *syntax.Node) { p.addDeclaration(f, n) })
 	}
 	return p
 }
 
-// srcEachDeclaration visits the top level of a file.
-func srcEachDeclaration(block *srcNode, visit func(*srcNode)) {
-	for _, n := range block.all() {
-		if n.is(srcBlock) && n.text == srcInline {
-			srcEachDeclaration(n, visit)
-		} else if n != nil {
-			visit(n)
-		}
-	}
+// isExtension tells a Rust impl from the declaration of its type.
+func isExtension(f *file, n *syntax.Node) bool {
+	return f.language == langRust && strings.HasPrefix(f.Text[n.Start:], "impl")
 }
 
-func srcDeclaredName(n *srcNode) string {
-	switch n.kind {
-	case srcDeclare:
-		return n.kid(srcPatternAt).label()
-	case srcFunction, srcClass:
-		return n.text
-	}
-	return ""
-}
-
-// srcIsExtension tells a Rust impl from the declaration of its type.
-func srcIsExtension(f *srcFile, n *srcNode) bool {
-	return f.language == langRust && strings.HasPrefix(f.text[n.start:], "impl")
-}
-
-func (p *srcProgram) partKey(f *srcFile, name string) srcKey {
+func (p *program) partKey(f *file, name string) key {
 	if f.language == langGo {
 		name = path.Dir(f.path) + "." + name
 	}
-	return srcKey{f.language, name}
+	return key{f.language, name}
 }
 
-func (p *srcProgram) addDeclaration(f *srcFile, n *srcNode) {
-	name := srcDeclaredName(n)
+func (p *program) addDeclaration(f *file, n *syntax.Node) {
+	name := syntax.DeclaredName(n)
 	if name == "" {
 		return
 	}
-	if (f.language == langJava || f.language == langRust) && !srcIsExtension(f, n) {
-		for _, key := range [...]srcKey{{f.language, name}, {f.language, f.moduleName() + "." + name}} {
+	if (f.language == langJava || f.language == langRust) && !isExtension(f, n) {
+		for _, key := range [...]key{{f.language, name}, {f.language, f.moduleName() + "." + name}} {
 			p.declaring[key] = append(p.declaring[key], f)
 		}
 	}
-	if n.kind != srcClass {
+	if n.Kind != syntax.Class {
 		return
 	}
 	if f.language == langGo || f.language == langRust {
 		key := p.partKey(f, name)
-		p.parts[key] = append(p.parts[key], srcPlace{f, n})
+		p.parts[key] = append(p.parts[key], place{f, n})
 	}
-	for _, member := range n.kid(srcMembersAt).all() {
-		if member.is(srcFunction) && member.kid(srcBodyAt) != nil && f.role != roleTest {
-			key := srcKey{f.language, member.text}
-			p.methods[key] = append(p.methods[key], srcPlace{f, n})
+	for _, member := range n.Kid(syntax.MembersAt).All() {
+		if member.Is(syntax.Function) && member.Kid(syntax.BodyAt) != nil && f.role != roleTest {
+			key := key{f.language, member.Text}
+			p.methods[key] = append(p.methods[key], place{f, n})
 		}
 	}
 }
 
-// srcNearest picks, of files sorted by path, the one that shares most of its path with from.
-func srcNearest(files []*srcFile, from *srcFile) *srcFile {
+// nearest picks, of files sorted by path, the one that shares most of its path with from.
+func nearest(files []*file, from *file) *file {
 	if len(files) == 0 {
 		return nil
 	}
-	i, _ := slices.BinarySearchFunc(files, from, func(a, b *srcFile) int { return strings.Compare(a.path, b.path) })
-	shared := func(f *srcFile) (n int) {
+	i, _ := slices.BinarySearchFunc(files, from, func(a, b *file) int { return strings.Compare(a.path, b.path) })
+	shared := func(f *file) (n int) {
 		for n < len(f.path) && n < len(from.path) && f.path[n] == from.path[n] {
 			n++
 		}
@@ -172,11 +155,11 @@ func srcNearest(files []*srcFile, from *srcFile) *srcFile {
 }
 
 // load runs a script, or declares what a compiled file holds, once.
-func (in *srcInterpreter) load(f *srcFile) *srcScope {
+func (in *interpreter) load(f *file) *scope {
 	if f.scope != nil {
 		return f.scope
 	}
-	f.scope = &srcScope{file: f}
+	f.scope = &scope{file: f}
 	if f.role == roleTest && !in.registry.inTests {
 		f.role = roleSource // the server itself uses it
 	}
@@ -192,25 +175,25 @@ func (in *srcInterpreter) load(f *srcFile) *srcScope {
 	return f.scope
 }
 
-func (in *srcInterpreter) runScript(f *srcFile) {
+func (in *interpreter) runScript(f *file) {
 	if f.language == langJavaScript {
-		module, exports := srcNewObject(), srcNewObject()
+		module, exports := newObject(), newObject()
 		in.setNew(module, "exports", exports)
-		f.scope.parent = &srcScope{file: f}
+		f.scope.parent = &scope{file: f}
 		f.scope.parent.slot("module").value, f.scope.parent.slot("exports").value = module, exports
 		in.hoist(f.root, f.scope)
 	}
-	for _, statement := range f.root.all() {
-		in.stepLimit = min(in.steps+maxSourceRunSteps, in.program.stepLimit)
+	for _, statement := range f.root.All() {
+		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 		in.eval(statement, f.scope)
-		in.registry.noteExhaustion(in, srcPlace{f, statement})
-		in.exit, in.trail, in.grown = srcGoesOn, in.trail[:0], in.grown[:0]
+		in.registry.noteExhaustion(in, place{f, statement})
+		in.exit, in.trail, in.grown = goesOn, in.trail[:0], in.grown[:0]
 	}
 }
 
-func (in *srcInterpreter) goPackage(folder string) *srcScope {
+func (in *interpreter) goPackage(folder string) *scope {
 	if in.program.packages[folder] == nil {
-		in.program.packages[folder] = &srcScope{}
+		in.program.packages[folder] = &scope{}
 		for _, f := range in.program.folders[folder] {
 			if f.language == langGo && f.role != roleTest {
 				in.load(f)
@@ -221,23 +204,23 @@ func (in *srcInterpreter) goPackage(folder string) *srcScope {
 }
 
 // declareAll gives each declaration of a compiled file a slot that is computed on first use.
-func (in *srcInterpreter) declareAll(f *srcFile, home *srcScope) {
-	srcEachDeclaration(f.root, func(n *srcNode) {
-		name := srcDeclaredName(n)
-		if n.kind == srcImport {
+func (in *interpreter) declareAll(f *file, home *scope) {
+	syntax.EachDeclaration(f.root, func(n *syntax.Node) {
+		name := syntax.DeclaredName(n)
+		if n.Kind == syntax.Import {
 			in.evalImport(n, f.scope)
 		}
-		if name == "" || home.find(name) != nil || srcIsExtension(f, n) {
+		if name == "" || home.find(name) != nil || isExtension(f, n) {
 			return
 		}
 		slot := home.slot(name)
-		slot.constant = n.text == srcConstant
-		slot.compute = func() *srcValue {
-			switch n.kind {
-			case srcFunction:
+		slot.constant = n.Text == syntax.Constant
+		slot.compute = func() *value {
+			switch n.Kind {
+			case syntax.Function:
 				return in.closure(n, f.scope)
-			case srcClass:
-				return in.gatherClass(srcPlace{f, n}, slot).value
+			case syntax.Class:
+				return in.gatherClass(place{f, n}, slot).value
 			}
 			return in.declaredValue(n, f.scope)
 		}
@@ -245,19 +228,19 @@ func (in *srcInterpreter) declareAll(f *srcFile, home *srcScope) {
 }
 
 // gatherClass makes a class of a declaration and of the others that add methods to it.
-func (in *srcInterpreter) gatherClass(at srcPlace, slot *srcSlot) *srcClassInfo {
+func (in *interpreter) gatherClass(at place, slot *slot) *classInfo {
 	class := in.newClass(at.node, at.file.scope)
 	slot.value = class.value
 	in.fillClass(class, at, at.file.scope)
-	parts := in.program.parts[in.program.partKey(at.file, at.node.text)]
-	owners := in.program.declaring[srcKey{langRust, at.node.text}]
+	parts := in.program.parts[in.program.partKey(at.file, at.node.Text)]
+	owners := in.program.declaring[key{langRust, at.node.Text}]
 	const mostNamesakes = 64 // past this many types of one name, only the type's own file is searched
 	if len(owners) > mostNamesakes && at.file.language == langRust {
-		first, _ := slices.BinarySearchFunc(parts, at, func(a, b srcPlace) int { return strings.Compare(a.file.path, b.file.path) })
+		first, _ := slices.BinarySearchFunc(parts, at, func(a, b place) int { return strings.Compare(a.file.path, b.file.path) })
 		parts = parts[first:min(len(parts), first+mostNamesakes)]
 	}
 	for _, part := range parts {
-		belongs := part.file.language == langGo || srcIsExtension(part.file, part.node) && srcNearest(owners, part.file) == at.file
+		belongs := part.file.language == langGo || isExtension(part.file, part.node) && nearest(owners, part.file) == at.file
 		if part.node != at.node && belongs && (part.file.role != roleTest || part.file == at.file) {
 			in.program.classes[part.node] = class
 			in.fillClass(class, part, in.load(part.file))
@@ -267,8 +250,8 @@ func (in *srcInterpreter) gatherClass(at srcPlace, slot *srcSlot) *srcClassInfo 
 }
 
 // classAt returns the class that a top-level declaration makes or adds to.
-func (in *srcInterpreter) classAt(at srcPlace) *srcClassInfo {
-	in.lookup(at.node.text, in.load(at.file))
+func (in *interpreter) classAt(at place) *classInfo {
+	in.lookup(at.node.Text, in.load(at.file))
 	if in.program.classes[at.node] == nil {
 		in.apart(func() { in.fillClass(in.newClass(at.node, at.file.scope), at, at.file.scope) })
 	}
@@ -276,16 +259,16 @@ func (in *srcInterpreter) classAt(at srcPlace) *srcClassInfo {
 }
 
 // global finds a declaration in Java or Rust: in the module that the code names, else the nearest.
-func (in *srcInterpreter) global(name, module string, from *srcFile) *srcValue {
-	files := in.program.declaring[srcKey{from.language, module + "." + name}]
+func (in *interpreter) global(name, module string, from *file) *value {
+	files := in.program.declaring[key{from.language, module + "." + name}]
 	if len(files) == 0 {
-		files = in.program.declaring[srcKey{from.language, name}]
+		files = in.program.declaring[key{from.language, name}]
 	}
-	if f := srcNearest(files, from); f != nil && (f.role != roleTest || from.role == roleTest) {
+	if f := nearest(files, from); f != nil && (f.role != roleTest || from.role == roleTest) {
 		return in.read(in.load(f).find(name))
 	}
-	if from.language == langRust && in.program.modules[srcKey{langRust, name}] || name == "crate" || name == "super" && from.language == langRust {
-		return &srcValue{kind: srcIsModule, text: name, module: &srcScope{file: from}}
+	if from.language == langRust && in.program.modules[key{langRust, name}] || name == "crate" || name == "super" && from.language == langRust {
+		return &value{kind: isModule, text: name, module: &scope{file: from}}
 	}
 	return nil
 }

@@ -1,87 +1,90 @@
-package main
+package source
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
 )
 
-// srcRegistrars are the SDKs' calls that register definitions, by language and kind.
-var srcRegistrars = [langCount][len(listKinds)]string{
+// registrars are the SDKs' calls that register definitions, by language and kind.
+var registrars = [langCount][len(model.ListKinds)]string{
 	langGo: {
-		listTools:     "AddTool AddTools SetTools AddTaskTool AddSessionTool AddSessionTools RegisterTool NewServerTool",
-		listPrompts:   "AddPrompt AddPrompts SetPrompts RegisterPrompt",
-		listResources: "AddResource AddResources SetResources RegisterResource",
-		listTemplates: "AddResourceTemplate AddResourceTemplates",
+		model.ListTools:     "AddTool AddTools SetTools AddTaskTool AddSessionTool AddSessionTools RegisterTool NewServerTool",
+		model.ListPrompts:   "AddPrompt AddPrompts SetPrompts RegisterPrompt",
+		model.ListResources: "AddResource AddResources SetResources RegisterResource",
+		model.ListTemplates: "AddResourceTemplate AddResourceTemplates",
 	},
 	langPython: {
-		listTools:     "tool add_tool",
-		listPrompts:   "prompt add_prompt",
-		listResources: "resource add_resource",
+		model.ListTools:     "tool add_tool",
+		model.ListPrompts:   "prompt add_prompt",
+		model.ListResources: "resource add_resource",
 	},
 	langJavaScript: {
-		listTools:     "tool registerTool registerToolTask registerAppTool addTool addTools",
-		listPrompts:   "prompt registerPrompt addPrompt",
-		listResources: "resource registerResource registerAppResource addResource",
-		listTemplates: "addResourceTemplate",
+		model.ListTools:     "tool registerTool registerToolTask registerAppTool addTool addTools",
+		model.ListPrompts:   "prompt registerPrompt addPrompt",
+		model.ListResources: "resource registerResource registerAppResource addResource",
+		model.ListTemplates: "addResourceTemplate",
 	},
 	langJava: {
-		listTools:     "SyncToolSpecification AsyncToolSpecification SyncToolRegistration AsyncToolRegistration toolCall tool callHandler setHandler",
-		listPrompts:   "SyncPromptSpecification AsyncPromptSpecification",
-		listResources: "SyncResourceSpecification AsyncResourceSpecification",
+		model.ListTools:     "SyncToolSpecification AsyncToolSpecification SyncToolRegistration AsyncToolRegistration toolCall tool callHandler setHandler",
+		model.ListPrompts:   "SyncPromptSpecification AsyncPromptSpecification",
+		model.ListResources: "SyncResourceSpecification AsyncResourceSpecification",
 	},
-	langRust: {listTools: "with_route add_route"},
+	langRust: {model.ListTools: "with_route add_route"},
 }
 
-var srcRegistrarKinds = sync.OnceValue(func() map[srcKey]listKind {
-	kinds := map[srcKey]listKind{}
-	for language, lists := range srcRegistrars {
+var registrarKinds = sync.OnceValue(func() map[key]model.ListKind {
+	kinds := map[key]model.ListKind{}
+	for l, lists := range registrars {
 		for kind, names := range lists {
 			for name := range strings.FieldsSeq(names) {
-				kinds[srcKey{srcLanguage(language), name}] = listKind(kind)
+				kinds[key{language(l), name}] = model.ListKind(kind)
 			}
 		}
 	}
 	return kinds
 })
 
-// srcLowLevelRole says what a low-level handler answers, from its method, its schema's name or its decorator.
-func srcLowLevelRole(name string) (kind listKind, lists, dispatches bool) {
+// lowLevelRole says what a low-level handler answers, from its method, its schema's name or its decorator.
+func lowLevelRole(name string) (kind model.ListKind, lists, dispatches bool) {
 	switch strings.TrimSuffix(strings.TrimPrefix(name, "on_"), "RequestSchema") {
 	case "ListTools", "tools/list", "list_tools":
-		return listTools, true, false
+		return model.ListTools, true, false
 	case "ListPrompts", "prompts/list", "list_prompts":
-		return listPrompts, true, false
+		return model.ListPrompts, true, false
 	case "ListResources", "resources/list", "list_resources":
-		return listResources, true, false
+		return model.ListResources, true, false
 	case "ListResourceTemplates", "resources/templates/list", "list_resource_templates":
-		return listTemplates, true, false
+		return model.ListTemplates, true, false
 	case "CallTool", "tools/call", "call_tool":
-		return listTools, false, true
+		return model.ListTools, false, true
 	}
 	return 0, false, false
 }
 
-var srcServerMakers = srcWords("McpServer Server FastMCP MCPServer NewMCPServer NewServer")
+var serverMakers = words("McpServer Server FastMCP MCPServer NewMCPServer NewServer")
 
-// srcMayRegister reports, from syntax alone, whether a call is worth reaching.
-func srcMayRegister(language srcLanguage, name string, arguments int) bool {
-	if _, known := srcRegistrarKinds()[srcKey{language, name}]; known {
+// mayRegister reports, from syntax alone, whether a call is worth reaching.
+func mayRegister(language language, name string, arguments int) bool {
+	if _, known := registrarKinds()[key{language, name}]; known {
 		return true
 	}
-	_, lists, dispatches := srcLowLevelRole(name)
-	return name == "setRequestHandler" || language == langJava && name == "instructions" || srcServerMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && arguments == 0)
+	_, lists, dispatches := lowLevelRole(name)
+	return name == "setRequestHandler" || language == langJava && name == "instructions" || serverMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && arguments == 0)
 }
 
 // register watches a library call during discovery, and reports whether it was a registration.
-func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
+func (in *interpreter) register(callee *value, c *invocation) bool {
 	r := in.registry
-	kind, registers := srcRegistrarKinds()[srcKey{c.language(), c.name}]
+	kind, registers := registrarKinds()[key{c.language(), c.name}]
 	if !r.usesSDK[c.language()] {
 		return false
 	}
-	if owner := cmp.Or(c.receiver, callee); owner.isImported() && !owner.comesFrom(srcMentionsMCP) || owner.comesFrom(srcMentionsClient) {
+	if owner := cmp.Or(c.receiver, callee); owner.isImported() && !owner.comesFrom(mentionsMCP) || owner.comesFrom(mentionsClient) {
 		return false
 	}
 	if callee.called { // the second call of @app.tool(name=…), which is given the function
@@ -98,7 +101,7 @@ func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
 		return in.registerLowLevel(in.methodOf(c), c.arg(len(c.args)-1))
 	case c.name == "mount" || c.name == "import_server":
 		in.noteMount(c)
-	case srcServerMakers()[c.name] && callee.comesFrom(srcMentionsMCP):
+	case serverMakers()[c.name] && callee.comesFrom(mentionsMCP):
 		in.noteServer(c)
 	case c.name == "instructions" && c.language() == langJava:
 		in.noteInstructions(c.arg(0))
@@ -109,24 +112,24 @@ func (in *srcInterpreter) register(callee *srcValue, c *srcInvocation) bool {
 }
 
 // registerUpdate reads tool.update({…}), with which the TypeScript SDK rewrites a definition after it is registered.
-func (in *srcInterpreter) registerUpdate(c *srcInvocation) {
-	kind, registered := srcRegistrarKinds()[srcKey{langJavaScript, c.receiver.text}]
-	change, first := c.arg(0), srcPositional(c.receiver.args)
-	if registered && kind < listResources && len(first) > 1 && in.attribute(change, "name", "description", "callback") != nil {
-		in.registerOne(kind, c, []*srcValue{cmp.Or(in.attribute(change, "name"), first[0]), change, cmp.Or(in.attribute(change, "callback"), first[len(first)-1])})
+func (in *interpreter) registerUpdate(c *invocation) {
+	kind, registered := registrarKinds()[key{langJavaScript, c.receiver.text}]
+	change, first := c.arg(0), positional(c.receiver.args)
+	if registered && kind < model.ListResources && len(first) > 1 && in.attribute(change, "name", "description", "callback") != nil {
+		in.registerOne(kind, c, []*value{cmp.Or(in.attribute(change, "name"), first[0]), change, cmp.Or(in.attribute(change, "callback"), first[len(first)-1])})
 	}
 }
 
-func srcMentionsClient(name string) bool { return name == "ChatClient" || name == "ClientSession" }
+func mentionsClient(name string) bool { return name == "ChatClient" || name == "ClientSession" }
 
 // registerThroughOwn counts a call that has a registration's shape but goes to
 // the tree's own code and registered nothing there: an SDK that was bundled in.
-func (in *srcInterpreter) registerThroughOwn(c *srcInvocation) {
+func (in *interpreter) registerThroughOwn(c *invocation) {
 	if c.language() != langJavaScript || c.receiver == nil || !in.registry.usesSDK[langJavaScript] {
 		return
 	}
 	last := c.arg(len(c.args) - 1)
-	if kind, registers := srcRegistrarKinds()[srcKey{langJavaScript, c.name}]; registers && last.kind == srcIsFunction && c.arg(0).kind == srcIsText {
+	if kind, registers := registrarKinds()[key{langJavaScript, c.name}]; registers && last.kind == isFunction && c.arg(0).kind == isText {
 		in.registerDefinitions(kind, c)
 	} else if c.name == "setRequestHandler" && in.findMember(c.receiver, "_requestHandlers", c.at) != nil && !strings.HasPrefix(c.at.code(), "this.server.") {
 		in.registerLowLevel(in.methodOf(c), last)
@@ -135,21 +138,21 @@ func (in *srcInterpreter) registerThroughOwn(c *srcInvocation) {
 
 // methodOf names the request that setRequestHandler is called for. A minifier
 // renames the schema, but leaves the method in its declaration.
-func (in *srcInterpreter) methodOf(c *srcInvocation) string {
-	for _, name := range [...]string{c.arg(0).text, c.argNode(0).lastName(), c.at.file.outline.methods[c.argNode(0).lastName()]} {
-		if _, lists, dispatches := srcLowLevelRole(name); lists || dispatches {
+func (in *interpreter) methodOf(c *invocation) string {
+	for _, name := range [...]string{c.arg(0).text, c.argNode(0).LastName(), c.at.file.outline.methods[c.argNode(0).LastName()]} {
+		if _, lists, dispatches := lowLevelRole(name); lists || dispatches {
 			return name
 		}
 	}
 	return ""
 }
 
-func (in *srcInterpreter) registerLowLevel(method string, handler *srcValue) bool {
-	kind, lists, dispatches := srcLowLevelRole(method)
+func (in *interpreter) registerLowLevel(method string, handler *value) bool {
+	kind, lists, dispatches := lowLevelRole(method)
 	handlers := in.handlersIn(handler)
 	for _, f := range handlers {
 		if lists {
-			in.registry.listings = append(in.registry.listings, srcListing{kind, f})
+			in.registry.listings = append(in.registry.listings, listing{kind, f})
 		} else if dispatches && !in.registry.inTests {
 			in.registry.dispatchers = append(in.registry.dispatchers, f)
 		}
@@ -157,70 +160,70 @@ func (in *srcInterpreter) registerLowLevel(method string, handler *srcValue) boo
 	return len(handlers) > 0 && (lists || dispatches)
 }
 
-func (in *srcInterpreter) noteServer(c *srcInvocation) {
-	r, settings := in.registry, srcListOf(append(srcPositional(c.args), &srcValue{called: true, args: c.args})...)
-	settings.kind = srcIsEither
+func (in *interpreter) noteServer(c *invocation) {
+	r, settings := in.registry, listOf(append(positional(c.args), &value{called: true, args: c.args})...)
+	settings.kind = isEither
 	in.noteInstructions(in.attribute(settings, "instructions"))
 	if r.info == nil && !r.inTests {
 		r.info = map[string]string{}
 		for i, key := range [...]string{"name", "version"} {
 			v := in.attribute(settings, key)
 			if v == nil && (i == 0 || c.language() == langGo) {
-				v = c.arg(i).option(srcIsText)
+				v = c.arg(i).option(isText)
 			}
-			if text := v.wording(); text != srcHole {
-				r.info[key] = srcShown(text)
+			if text := v.wording(); text != hole {
+				r.info[key] = shown(text)
 			}
 		}
 	}
 	for _, a := range c.args {
 		if in.registerLowLevel(a.name, a.value); a.name == "tools" {
 			for _, tool := range in.elements(a.value) {
-				in.registerOne(listTools, c, []*srcValue{tool})
+				in.registerOne(model.ListTools, c, []*value{tool})
 			}
 		}
 	}
 }
 
-func (in *srcInterpreter) noteInstructions(v *srcValue) {
+func (in *interpreter) noteInstructions(v *value) {
 	in.chargeForReading(v.wordings())
 	for _, text := range v.fullWordings() {
-		if r := in.registry; text != srcHole && !r.inTests && !r.seenInstructions[text] {
-			r.seenInstructions[text], r.instructions = true, append(r.instructions, srcShown(text))
+		if r := in.registry; text != hole && !r.inTests && !r.seenInstructions[text] {
+			r.seenInstructions[text], r.instructions = true, append(r.instructions, shown(text))
 		}
 	}
 }
 
-func (in *srcInterpreter) noteMount(c *srcInvocation) {
+func (in *interpreter) noteMount(c *invocation) {
 	child, prefix := c.arg(0, "server"), c.arg(1, "namespace", "prefix")
-	if child.kind == srcIsText {
+	if child.kind == isText {
 		child, prefix = prefix, child
 	}
 	if text, ok := prefix.exact(); ok && text != "" {
-		in.registry.mounts[child] = srcMount{c.receiver, text}
+		in.registry.mounts[child] = mount{c.receiver, text}
 	}
 }
 
-func (in *srcInterpreter) registerDefinitions(kind listKind, c *srcInvocation) bool {
-	values := srcPositional(c.args)
-	hasHandler := slices.ContainsFunc(c.args, func(a srcArg) bool { return len(in.handlersIn(a.value)) > 0 })
+func (in *interpreter) registerDefinitions(kind model.ListKind, c *invocation) bool {
+	values := positional(c.args)
+	hasHandler := slices.ContainsFunc(c.args, func(a arg) bool { return len(in.handlersIn(a.value)) > 0 })
 	isVague := c.name == "tool" || c.name == "prompt" || c.name == "resource"
 	switch {
-	case c.language() == langPython && isVague && !hasHandler && (c.receiver == nil || !c.at.node.kid(0).is(srcCall)):
+	case c.language() == langPython && isVague && !hasHandler && (c.receiver == nil || !c.at.node.Kid(0).Is(syntax.Call)):
 		return false // the first call of a decorator
 	case c.language() == langJava && (c.name == "callHandler" || c.name == "setHandler"):
 		if c.name == "setHandler" && !c.receiver.comesFrom(func(name string) bool { return name == "newTool" }) {
 			return false
 		}
-		values = append([]*srcValue{c.receiver}, values...)
-	case c.language() != langPython && isVague && (len(values) < 2 && !c.argNode(0).is(srcSpread) || !hasHandler && !c.receiver.comesFrom(srcMentionsMCP)):
+		values = append([]*value{c.receiver}, values...)
+	case c.language() != langPython && isVague && (len(values) < 2 && !c.argNode(0).Is(syntax.Spread) || !hasHandler && !c.receiver.comesFrom(mentionsMCP)):
 		return false
 	case len(c.args) == 0:
 		return false
 	case strings.HasSuffix(c.name, "s"):
 		for _, item := range in.flattened(values, false).box.items {
-			if item.kind != srcIsText {
-				in.registerOne(kind, c, []*srcValue{item})
+			if item.kind != isText {
+				in.registerOne(kind, c, []*value{item})
 			}
 		}
 		return true
@@ -234,8 +237,8 @@ func (in *srcInterpreter) registerDefinitions(kind listKind, c *srcInvocation) b
 }
 
 // registerOne reads the arguments of a registration by what they are, since every SDK orders them differently.
-func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []*srcValue) {
-	if choices := srcChoices(values); choices != nil {
+func (in *interpreter) registerOne(kind model.ListKind, c *invocation, values []*value) {
+	if choices := choices(values); choices != nil {
 		for _, choice := range choices {
 			in.registerOne(kind, c, choice)
 		}
@@ -243,44 +246,44 @@ func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []
 	} else if in.registry.isRepeated(c) {
 		return
 	}
-	d := &srcDefinition{kind: kind, at: c.at, server: c.receiver}
+	d := &definition{kind: kind, at: c.at, server: c.receiver}
 	texts := []*string{&d.name, &d.description}
-	if kind >= listResources && c.language() == langJavaScript {
+	if kind >= model.ListResources && c.language() == langJavaScript {
 		texts = []*string{&d.name, &d.uri}
-	} else if kind >= listResources {
+	} else if kind >= model.ListResources {
 		texts = []*string{&d.uri, &d.name, &d.description}
 	}
 	for i, v := range values {
 		isLast := i == len(values)-1
 		switch handlers := in.handlersIn(v); {
-		case v.option(srcIsFunction) != nil || len(handlers) > 0 && i > 0 && isLast:
+		case v.option(isFunction) != nil || len(handlers) > 0 && i > 0 && isLast:
 			d.handlers = handlers
-		case len(texts) > 0 && (v.option(srcIsText) != nil || c.language() == langJavaScript && v.kind == srcIsUnknown && !isLast && (i == 0 && c.name != "addTool" || i == 1 && len(values) > 3 && c.name == "tool" && !v.comesFrom(srcIsZod))):
+		case len(texts) > 0 && (v.option(isText) != nil || c.language() == langJavaScript && v.kind == isUnknown && !isLast && (i == 0 && c.name != "addTool" || i == 1 && len(values) > 3 && c.name == "tool" && !v.comesFrom(isZod))):
 			d.take(texts[0], v)
 			if texts = texts[1:]; v.at.file != nil && i == 0 && v.at.file != c.at.file && len(in.frames) > 1 {
 				d.at = v.at
 			}
 		case c.name == "registerToolTask" && isLast:
 			d.handlers = in.handlersIn(in.attribute(v, "createtask"))
-		case c.language() == langJavaScript && i > 0 && !in.isSettings(v) && kind < listResources:
+		case c.language() == langJavaScript && i > 0 && !in.isSettings(v) && kind < model.ListResources:
 			if in.readHints(d, v); d.schema == nil && !isLast {
 				d.schema = in.schemaOfValue(v, 0)
 			}
-		case i > 0 && isLast && v.kind == srcIsUnknown && c.language() != langPython: // a handler that is not known
+		case i > 0 && isLast && v.kind == isUnknown && c.language() != langPython: // a handler that is not known
 		default:
-			if in.describe(d, v); i == 0 && v.at.file != nil && v.at.node.kind != srcClass {
+			if in.describe(d, v); i == 0 && v.at.file != nil && v.at.node.Kind != syntax.Class {
 				d.at = v.at
 			}
 			if v.keyed && len(in.frames) > 1 {
 				d.at = in.frames[len(in.frames)-1].site // where the wrapper was given the name
 			}
-			if c.name == "registerTool" && v.kind == srcIsUnknown {
-				d.description = cmp.Or(d.description, srcHole)
+			if c.name == "registerTool" && v.kind == isUnknown {
+				d.description = cmp.Or(d.description, hole)
 			}
 		}
 	}
 	if c.language() == langPython {
-		in.describe(d, &srcValue{called: true, args: slices.DeleteFunc(slices.Clone(c.args), func(a srcArg) bool { return a.name == "" })})
+		in.describe(d, &value{called: true, args: slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return a.name == "" })})
 		if len(d.handlers) > 0 {
 			d.at = d.handlers[0].function.place()
 		}
@@ -289,59 +292,59 @@ func (in *srcInterpreter) registerOne(kind listKind, c *srcInvocation, values []
 	in.addDefinition(d)
 }
 
-func srcIsZod(name string) bool { return name == "zod" || name == "z" || name == "shape" }
+func isZod(name string) bool { return name == "zod" || name == "z" || name == "shape" }
 
 // isSettings tells {description, inputSchema} from a shape whose arguments happen to have those names.
-func (in *srcInterpreter) isSettings(v *srcValue) bool {
-	if v.kind == srcIsUnknown {
-		return !v.comesFrom(srcIsZod)
+func (in *interpreter) isSettings(v *value) bool {
+	if v.kind == isUnknown {
+		return !v.comesFrom(isZod)
 	}
 	description := in.attribute(v, "description", "title")
-	return in.attribute(v, "inputschema", "argsschema", "annotations") != nil || description != nil && !description.comesFrom(srcIsZod)
+	return in.attribute(v, "inputschema", "argsschema", "annotations") != nil || description != nil && !description.comesFrom(isZod)
 }
 
-// srcAnnotations are the annotations, attributes and decorators that make a method or a type a definition.
-var srcAnnotations = map[string]listKind{
-	"Tool": listTools, "McpTool": listTools, "tool": listTools, "mcp_tool": listTools,
-	"Prompt": listPrompts, "McpPrompt": listPrompts, "prompt": listPrompts, "mcp_prompt": listPrompts,
-	"Resource": listResources, "McpResource": listResources, "resource": listResources, "mcp_resource": listResources,
-	"ResourceTemplate": listTemplates,
+// annotations are the annotations, attributes and decorators that make a method or a type a definition.
+var annotations = map[string]model.ListKind{
+	"Tool": model.ListTools, "McpTool": model.ListTools, "tool": model.ListTools, "mcp_tool": model.ListTools,
+	"Prompt": model.ListPrompts, "McpPrompt": model.ListPrompts, "prompt": model.ListPrompts, "mcp_prompt": model.ListPrompts,
+	"Resource": model.ListResources, "McpResource": model.ListResources, "resource": model.ListResources, "mcp_resource": model.ListResources,
+	"ResourceTemplate": model.ListTemplates,
 }
 
 // registerAnnotated registers a method, a Rust function or a Rust type, if one of its annotations says so.
-func (in *srcInterpreter) registerAnnotated(declaration srcPlace, handler *srcValue, scope *srcScope) {
-	for _, annotation := range declaration.node.kid(srcDecoratorsAt).all() {
-		kind, known := srcAnnotations[annotation.lastName()]
-		if !known || annotation.kid(1).label() == "tool_box" {
+func (in *interpreter) registerAnnotated(declaration place, handler *value, scope *scope) {
+	for _, annotation := range declaration.node.Kid(syntax.DecoratorsAt).All() {
+		kind, known := annotations[annotation.LastName()]
+		if !known || annotation.Kid(1).Label() == "tool_box" {
 			continue
 		}
 		target := annotation
-		if annotation.is(srcCall) {
-			target = annotation.kid(0)
+		if annotation.Is(syntax.Call) {
+			target = annotation.Kid(0)
 		}
-		if origin := in.eval(target, scope); origin.kind != srcIsUnknown && scope.file.language != langRust ||
-			origin.isImported() && !origin.comesFrom(srcMentionsMCP) && !origin.comesFrom(func(name string) bool { return name == "springframework" }) ||
+		if origin := in.eval(target, scope); origin.kind != isUnknown && scope.file.language != langRust ||
+			origin.isImported() && !origin.comesFrom(mentionsMCP) && !origin.comesFrom(func(name string) bool { return name == "springframework" }) ||
 			!origin.isImported() && !scope.file.outline.importsSDK && scope.file.language == langJava {
 			continue
 		}
-		d := &srcDefinition{kind: kind, at: declaration, handlers: in.handlersIn(handler)}
-		if annotation.is(srcCall) {
-			args := in.evalArgs(annotation.kids[1:], scope)
-			if first := srcArgAt(args, 0); first.is(srcIsText) && kind >= listResources {
+		d := &definition{kind: kind, at: declaration, handlers: in.handlersIn(handler)}
+		if annotation.Is(syntax.Call) {
+			args := in.evalArgs(annotation.Kids[1:], scope)
+			if first := argAt(args, 0); first.is(isText) && kind >= model.ListResources {
 				d.uri = first.text
-			} else if first.is(srcIsText) {
+			} else if first.is(isText) {
 				d.name = first.text
-			} else if first.is(srcIsObject) {
+			} else if first.is(isObject) {
 				in.describeParts(d, first)
 			}
-			in.describeParts(d, &srcValue{called: true, args: args})
+			in.describeParts(d, &value{called: true, args: args})
 			in.readHints(d, in.annotationsCall(args))
 		}
 		in.takeDefaults(d, true)
-		if declaration.node.is(srcClass) {
+		if declaration.node.Is(syntax.Class) {
 			class := in.classAt(declaration)
 			for _, m := range class.methods {
-				if name := strings.TrimSuffix(m.name(), "_tool"); slices.Contains(srcHandlerNames, name) && scope.file.language == langRust {
+				if name := strings.TrimSuffix(m.name(), "_tool"); slices.Contains(handlerNames, name) && scope.file.language == langRust {
 					d.handlers, d.isOwnRecord = append(d.handlers, m.bound(nil)), true
 				}
 			}
@@ -352,7 +355,7 @@ func (in *srcInterpreter) registerAnnotated(declaration srcPlace, handler *srcVa
 }
 
 // annotationsCall finds rmcp's annotations(read_only_hint = true).
-func (in *srcInterpreter) annotationsCall(args []srcArg) *srcValue {
+func (in *interpreter) annotationsCall(args []arg) *value {
 	for _, a := range args {
 		if a.value.text == "annotations" {
 			return a.value

@@ -1,165 +1,169 @@
-package main
+package source
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
-// A srcDefinition is a tool, prompt or resource that the code registers. Its texts may have holes.
-type srcDefinition struct {
-	kind        listKind
+// A definition is a tool, prompt or resource that the code registers. Its texts may have holes.
+type definition struct {
+	kind        model.ListKind
 	name        string
 	description string
 	title       string
 	uri         string
 	hints       map[string]bool
-	schema      *srcSchema
-	handlers    []*srcValue
-	server      *srcValue // what it was registered on
-	at          srcPlace
-	role        srcRole
-	guessedFrom *srcNode // the function that was run without a caller to find it, if one was
-	listed      bool     // a list handler gave it, so a dispatcher serves it
-	isOwnRecord bool     // its handler is a method of the record that holds the arguments
-	harvested   bool     // it has the shape of a tool, but was not seen being registered
-	words       []string // of its name and description, once they are needed
+	schema      *schema
+	handlers    []*value
+	server      *value // what it was registered on
+	at          place
+	role        role
+	guessedFrom *syntax.Node // the function that was run without a caller to find it, if one was
+	listed      bool         // a list handler gave it, so a dispatcher serves it
+	isOwnRecord bool         // its handler is a method of the record that holds the arguments
+	harvested   bool         // it has the shape of a tool, but was not seen being registered
+	words       []string     // of its name and description, once they are needed
 
-	keys, descriptions *srcValue // what those texts were read from, with their other possibilities; may be nil
+	keys, descriptions *value // what those texts were read from, with their other possibilities; may be nil
 }
 
 // key is what tells it from the others of its kind.
-func (d *srcDefinition) key() string { return cmp.Or(*d.keyText(), d.name) }
+func (d *definition) key() string { return cmp.Or(*d.keyText(), d.name) }
 
-func (d *srcDefinition) keyText() *string {
-	if d.kind >= listResources {
+func (d *definition) keyText() *string {
+	if d.kind >= model.ListResources {
 		return &d.uri
 	}
 	return &d.name
 }
 
-func (d *srcDefinition) isResolved() bool {
-	return d.key() != "" && !srcHasHole(d.key())
+func (d *definition) isResolved() bool {
+	return d.key() != "" && !hasHole(d.key())
 }
 
-// A srcListing is a function that answers tools/list or its kin.
-type srcListing struct {
-	kind     listKind
-	function *srcValue
+// A listing is a function that answers tools/list or its kin.
+type listing struct {
+	kind     model.ListKind
+	function *value
 }
 
-// A srcRegistry collects what discovery sees.
-type srcRegistry struct {
-	definitions      []*srcDefinition
-	listings         []srcListing
-	dispatchers      []*srcValue
-	mounts           map[*srcValue]srcMount
+// A registry collects what discovery sees.
+type registry struct {
+	definitions      []*definition
+	listings         []listing
+	dispatchers      []*value
+	mounts           map[*value]mount
 	info             map[string]string // the first server's name and version
 	instructions     []string
 	seenInstructions map[string]bool
-	cuts             []srcPlace // where a limit ended a run that could have registered something
-	ranOut           bool       // the last of them was the limit for the whole tree
+	cuts             []place // where a limit ended a run that could have registered something
+	ranOut           bool    // the last of them was the limit for the whole tree
 
 	usesSDK   [langCount]bool
 	inTests   bool
-	distance  map[*srcNode]int  // of a function from a registration, in calls
-	entered   map[*srcNode]int  // how often each of those has been run
-	unreached map[*srcNode]bool // calls that may register something, and that no run has come to
-	guessing  *srcNode          // the function that is being run without a caller
-	pending   []*srcValue       // functions that lead to a registration
-	classes   []*srcClassInfo
-	repeats   map[srcRegistration]int
-	spent     map[*srcNode]int // steps inside each function that leads to none
+	distance  map[*syntax.Node]int  // of a function from a registration, in calls
+	entered   map[*syntax.Node]int  // how often each of those has been run
+	unreached map[*syntax.Node]bool // calls that may register something, and that no run has come to
+	guessing  *syntax.Node          // the function that is being run without a caller
+	pending   []*value              // functions that lead to a registration
+	classes   []*classInfo
+	repeats   map[registration]int
+	spent     map[*syntax.Node]int // steps inside each function that leads to none
 }
 
-type srcMount struct {
-	parent *srcValue
+type mount struct {
+	parent *value
 	prefix string
 }
 
-func (r *srcRegistry) count() int { return len(r.definitions) + len(r.listings) + len(r.dispatchers) }
+func (r *registry) count() int { return len(r.definitions) + len(r.listings) + len(r.dispatchers) }
 
-func (r *srcRegistry) leadsToRegistration(function *srcNode) bool { return r.distance[function] > 0 }
+func (r *registry) leadsToRegistration(function *syntax.Node) bool { return r.distance[function] > 0 }
 
-func (r *srcRegistry) noteFunction(f *srcValue) {
+func (r *registry) noteFunction(f *value) {
 	if r.leadsToRegistration(f.function.node) && r.entered[f.function.node] == 0 {
 		r.pending = append(r.pending, f)
 	}
 }
 
-func (r *srcRegistry) noteReached(call *srcNode) { delete(r.unreached, call) }
+func (r *registry) noteReached(call *syntax.Node) { delete(r.unreached, call) }
 
-func (r *srcRegistry) noteClass(class *srcClassInfo, part srcPlace) {
+func (r *registry) noteClass(class *classInfo, part place) {
 	if part.node == class.node {
 		r.classes = append(r.classes, class)
 	}
 }
 
 // noteSetting sees a field being set on a library's object, as in tool.Description = "…".
-func (r *srcRegistry) noteSetting(object *srcValue, key string, v *srcValue) {
+func (r *registry) noteSetting(object *value, key string, v *value) {
 	const mostSettings = 64
 	if object.called && len(object.taints) == 0 && len(v.allTaints()) == 0 && len(object.args) < mostSettings {
-		object.args = append(slices.Clip(object.args), srcArg{key, v})
+		object.args = append(slices.Clip(object.args), arg{key, v})
 	}
 }
 
-func (r *srcRegistry) noteExhaustion(in *srcInterpreter, at srcPlace) {
+func (r *registry) noteExhaustion(in *interpreter, at place) {
 	if in.exhausted() && at.node != nil && at.file.role != roleTest && !r.ranOut {
 		r.cuts, r.ranOut = append(r.cuts, at), in.steps >= in.program.stepLimit
 	}
 }
 
-// A srcRegistration is one call that registers one plain Python function under the same texts.
-type srcRegistration struct {
-	call, function *srcNode
+// A registration is one call that registers one plain Python function under the same texts.
+type registration struct {
+	call, function *syntax.Node
 	texts          string
 }
 
 // isRepeated spares the work when code sets up a server again and again, as a harness does for each of its cases.
-func (r *srcRegistry) isRepeated(c *srcInvocation) bool {
+func (r *registry) isRepeated(c *invocation) bool {
 	const mostServers = 8 // each may be mounted under another prefix
 	f := c.arg(0)
-	if c.language() != langPython || f.kind != srcIsFunction || f.from != nil || f.function.scope.frame != nil || len(f.function.attributes.slots) > 0 {
+	if c.language() != langPython || f.kind != isFunction || f.from != nil || f.function.scope.frame != nil || len(f.function.attributes.slots) > 0 {
 		return false
 	}
-	key := srcRegistration{call: c.at.node, function: f.function.node}
+	key := registration{call: c.at.node, function: f.function.node}
 	for _, a := range c.args {
-		key.texts += a.value.wording() + srcHole
+		key.texts += a.value.wording() + hole
 	}
 	r.repeats[key]++
 	return r.repeats[key] > mostServers
 }
 
-func (in *srcInterpreter) addDefinition(registered *srcDefinition) {
+func (in *interpreter) addDefinition(registered *definition) {
 	r := in.registry
 	for _, d := range registered.variants() {
 		in.chargeForReading(append(d.descriptions.wordings(), d.name, d.uri, d.description))
 		if d.role, d.guessedFrom = d.at.file.role, r.guessing; r.inTests {
 			d.role = roleTest
 		}
-		if d.kind == listResources && strings.Contains(d.uri, "{") {
-			d.kind = listTemplates
+		if d.kind == model.ListResources && strings.Contains(d.uri, "{") {
+			d.kind = model.ListTemplates
 		}
 		r.definitions = append(r.definitions, d)
 	}
 }
 
-func srcMentionsMCP(name string) bool {
+func mentionsMCP(name string) bool {
 	name = strings.ToLower(name)
 	return strings.Contains(name, "mcp") || strings.Contains(name, "modelcontextprotocol")
 }
 
-var srcSDKModule = lazyRegexp(`^(@modelcontextprotocol/|github\.com/(modelcontextprotocol|mark3labs|metoro-io|ThinkInAIXYZ)/|io\.modelcontextprotocol|io\.quarkiverse\.mcp|org\.springframework\.ai\.(mcp|tool)|org\.springaicommunity\.mcp|(mcp|fastmcp|rmcp|rust_mcp_sdk|litemcp|mcp-framework|mcp-handler|xmcp|@rekog/mcp-nest|@vercel/mcp-adapter|agents/mcp)($|[./]))`)
+var sdkModule = text.LazyRegexp(`^(@modelcontextprotocol/|github\.com/(modelcontextprotocol|mark3labs|metoro-io|ThinkInAIXYZ)/|io\.modelcontextprotocol|io\.quarkiverse\.mcp|org\.springframework\.ai\.(mcp|tool)|org\.springaicommunity\.mcp|(mcp|fastmcp|rmcp|rust_mcp_sdk|litemcp|mcp-framework|mcp-handler|xmcp|@rekog/mcp-nest|@vercel/mcp-adapter|agents/mcp)($|[./]))`)
 
-// srcIsSDK reports whether an import names a library for writing MCP servers.
-func srcIsSDK(module string) bool {
-	return (srcMentionsMCP(module) || strings.Contains(module, "ai.tool")) && srcSDKModule().MatchString(strings.TrimPrefix(module, "npm:"))
+// isSDK reports whether an import names a library for writing MCP servers.
+func isSDK(module string) bool {
+	return (mentionsMCP(module) || strings.Contains(module, "ai.tool")) && sdkModule().MatchString(strings.TrimPrefix(module, "npm:"))
 }
 
 // attribute finds a named part of a definition, however it was built: as a
 // field, a named argument, a builder's method or an option such as
 // WithDescription(…). Case, underscores and With, get or set are ignored. It may return nil.
-func (in *srcInterpreter) attribute(v *srcValue, names ...string) *srcValue {
+func (in *interpreter) attribute(v *value, names ...string) *value {
 	for _, name := range names {
 		for _, option := range v.options() {
 			if found := in.oneAttribute(option, name); found != nil && !found.isNull() {
@@ -170,7 +174,7 @@ func (in *srcInterpreter) attribute(v *srcValue, names ...string) *srcValue {
 	return nil
 }
 
-func srcSameName(spelling, name string) bool {
+func sameName(spelling, name string) bool {
 	if len(spelling) < len(name) {
 		return false
 	}
@@ -179,12 +183,12 @@ func srcSameName(spelling, name string) bool {
 	return found && (prefix == "" || prefix == "with" || prefix == "get" || prefix == "set" || prefix == "tool")
 }
 
-func (in *srcInterpreter) oneAttribute(v *srcValue, name string) *srcValue {
+func (in *interpreter) oneAttribute(v *value, name string) *value {
 	in.steps++
 	switch v.kind {
-	case srcIsObject:
+	case isObject:
 		for _, slot := range v.box.slots {
-			if srcSameName(slot.name, name) && in.read(slot) != nil {
+			if sameName(slot.name, name) && in.read(slot) != nil {
 				return slot.value.boundTo(v)
 			}
 		}
@@ -192,37 +196,37 @@ func (in *srcInterpreter) oneAttribute(v *srcValue, name string) *srcValue {
 		if v.class != nil {
 			return in.classAttribute(v, name)
 		}
-	case srcIsModule:
+	case isModule:
 		return in.exported(v, name, 0)
 	}
-	for i := 0; i < longestChain && v.is(srcIsUnknown) && v.called; i, v = i+1, v.from {
+	for i := 0; i < longestChain && v.is(isUnknown) && v.called; i, v = i+1, v.from {
 		for _, a := range slices.Backward(v.args) {
-			if srcSameName(a.name, name) {
+			if sameName(a.name, name) {
 				return a.value
-			} else if a.name == "" && a.value.called && len(a.value.args) > 0 && srcSameName(a.value.text, name) {
+			} else if a.name == "" && a.value.called && len(a.value.args) > 0 && sameName(a.value.text, name) {
 				return a.value.args[0].value
 			}
 		}
-		if srcSameName(v.text, name) && len(v.args) > 0 && v.args[0].name == "" {
+		if sameName(v.text, name) && len(v.args) > 0 && v.args[0].name == "" {
 			return v.args[0].value
 		}
 	}
 	return nil
 }
 
-var srcHandlerNames = []string{"handler", "callhandler", "execute", "callback", "fn", "func", "run", "call", "handle", "invoke", "load", "cb"}
+var handlerNames = []string{"handler", "callhandler", "execute", "callback", "fn", "func", "run", "call", "handle", "invoke", "load", "cb"}
 
-func (in *srcInterpreter) classAttribute(object *srcValue, name string) *srcValue {
+func (in *interpreter) classAttribute(object *value, name string) *value {
 	for _, class := range object.class.lineage() {
 		for _, m := range slices.Concat(class.fields, class.methods) {
-			if in.steps++; !srcSameName(m.name(), name) {
+			if in.steps++; !sameName(m.name(), name) {
 				continue
 			}
 			v := in.classMember(object.class, object, m.name())
-			if v.is(srcIsFunction) && !slices.Contains(srcHandlerNames, name) {
+			if v.is(isFunction) && !slices.Contains(handlerNames, name) {
 				v = in.invoke(v, in.unknownArgs(v.function), m.at)
 			}
-			if v != nil && (v.kind != srcIsUnknown || v.called || m.at.node.kid(srcValueAt) != nil) {
+			if v != nil && (v.kind != isUnknown || v.called || m.at.node.Kid(syntax.ValueAt) != nil) {
 				return v
 			}
 		}
@@ -231,9 +235,9 @@ func (in *srcInterpreter) classAttribute(object *srcValue, name string) *srcValu
 }
 
 // handlersIn lists the functions that a value may stand for.
-func (in *srcInterpreter) handlersIn(v *srcValue) (handlers []*srcValue) {
+func (in *interpreter) handlersIn(v *value) (handlers []*value) {
 	for _, option := range v.options() {
-		if option.kind == srcIsFunction {
+		if option.kind == isFunction {
 			handlers = append(handlers, option)
 		} else if f := option.wrapped(); f != nil {
 			handlers = append(handlers, f)
@@ -243,24 +247,24 @@ func (in *srcInterpreter) handlersIn(v *srcValue) (handlers []*srcValue) {
 }
 
 // describe fills in what a definition object, or a set of options, says.
-func (in *srcInterpreter) describe(d *srcDefinition, v *srcValue) {
-	if inner := in.attribute(v, "tool", "definition", "prompt", "resource", "metadata"); inner != nil && inner.kind != srcIsText && inner.kind != srcIsFunction && in.attribute(v, "name") == nil {
+func (in *interpreter) describe(d *definition, v *value) {
+	if inner := in.attribute(v, "tool", "definition", "prompt", "resource", "metadata"); inner != nil && inner.kind != isText && inner.kind != isFunction && in.attribute(v, "name") == nil {
 		in.describeParts(d, inner)
 	}
 	in.describeParts(d, v)
 	if len(d.handlers) == 0 {
-		d.handlers = in.handlersIn(in.attribute(v, srcHandlerNames...))
+		d.handlers = in.handlersIn(in.attribute(v, handlerNames...))
 	}
 }
 
-func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
-	if v.kind == srcIsEither {
+func (in *interpreter) describeParts(d *definition, v *value) {
+	if v.kind == isEither {
 		options := v.box.items
-		in.describeParts(d, cmp.Or(v.option(srcIsObject), options[0]))
+		in.describeParts(d, cmp.Or(v.option(isObject), options[0]))
 		for _, option := range options {
-			other := &srcDefinition{kind: d.kind}
+			other := &definition{kind: d.kind}
 			in.describeParts(other, option)
-			d.keys, d.descriptions = srcEither(d.keys, other.keys), srcEither(d.descriptions, other.descriptions)
+			d.keys, d.descriptions = either(d.keys, other.keys), either(d.descriptions, other.descriptions)
 		}
 		return
 	}
@@ -269,12 +273,12 @@ func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
 		text  *string
 		names []string
 	}{{&d.name, []string{"name"}}, {&d.description, []string{"description"}}, {&d.title, []string{"title"}}, {&d.uri, []string{"uri", "uritemplate"}}} {
-		if found := in.attribute(v, part.names...); found != nil && (part.text != &d.name || d.name == "" || v.kind == srcIsUnknown) {
+		if found := in.attribute(v, part.names...); found != nil && (part.text != &d.name || d.name == "" || v.kind == isUnknown) {
 			d.take(part.text, found)
 		}
 	}
 	if d.name == "" && v.keyed {
-		d.name, d.description = v.text, srcHole
+		d.name, d.description = v.text, hole
 	}
 	if schema := in.schemaOfValue(in.attribute(v, "inputschema", "parameters", "schema", "argsschema", "paramsschema", "rawinputschema"), 0); schema != nil && (schema.kind != "" || schema.literal != nil) {
 		d.schema = schema
@@ -284,19 +288,19 @@ func (in *srcInterpreter) describeParts(d *srcDefinition, v *srcValue) {
 }
 
 // describeConstructor reads the arguments that an SDK's constructors take by position.
-func (in *srcInterpreter) describeConstructor(d *srcDefinition, v *srcValue) {
-	for i := 0; i < longestChain && v.is(srcIsUnknown) && v.called; i, v = i+1, v.from {
-		first, second, third := srcArgAt(v.args, 0), srcArgAt(v.args, 1), srcArgAt(v.args, 2)
+func (in *interpreter) describeConstructor(d *definition, v *value) {
+	for i := 0; i < longestChain && v.is(isUnknown) && v.called; i, v = i+1, v.from {
+		first, second, third := argAt(v.args, 0), argAt(v.args, 1), argAt(v.args, 2)
 		made := v.text
 		if (made == "new" || made == "builder" || made == "from_function") && v.from != nil {
 			made = v.from.text
 		}
 		switch made = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(made, "New"), "new"), "Raw"); {
 		case first == nil:
-		case first.kind == srcIsFunction && strings.HasSuffix(made, "Tool"):
-			d.handlers = []*srcValue{first}
+		case first.kind == isFunction && strings.HasSuffix(made, "Tool"):
+			d.handlers = []*value{first}
 		case made == "Resource" || made == "ResourceTemplate":
-			if d.take(&d.uri, first); second.is(srcIsText) {
+			if d.take(&d.uri, first); second.is(isText) {
 				d.name = second.text
 			}
 		case made == "Tool" || made == "Prompt" || made == "ToolWithRawSchema":
@@ -310,7 +314,7 @@ func (in *srcInterpreter) describeConstructor(d *srcDefinition, v *srcValue) {
 	}
 }
 
-func (in *srcInterpreter) readHints(d *srcDefinition, v *srcValue) {
+func (in *interpreter) readHints(d *definition, v *value) {
 	for _, hint := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
 		name := strings.ToLower(hint)
 		found := in.attribute(v, name, name+"annotation")
@@ -327,7 +331,7 @@ func (in *srcInterpreter) readHints(d *srcDefinition, v *srcValue) {
 }
 
 // takeDefaults applies what the SDKs of Python, Java and Rust derive from a handler.
-func (in *srcInterpreter) takeDefaults(d *srcDefinition, named bool) {
+func (in *interpreter) takeDefaults(d *definition, named bool) {
 	if len(d.handlers) == 0 {
 		return
 	}

@@ -1,54 +1,57 @@
-package main
+package source
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/source/syntax"
 )
 
-// A srcSchema is what the code says about a tool's arguments, or about one of them.
-type srcSchema struct {
-	kind        string    // as in JSON Schema; "" if it is not known
-	description *srcValue // may be nil
-	closed      bool      // it is an enumeration
-	marks       srcMarks  // what its pattern rules out
-	advisory    bool      // it is only listed, and nothing need enforce it
-	fields      []srcSchemaField
+// A schema is what the code says about a tool's arguments, or about one of them.
+type schema struct {
+	kind        string // as in JSON Schema; "" if it is not known
+	description *value // may be nil
+	closed      bool   // it is an enumeration
+	marks       marks  // what its pattern rules out
+	advisory    bool   // it is only listed, and nothing need enforce it
+	fields      []schemaField
 	byName      map[string]int // by the name in the code
-	item        *srcSchema
-	class       *srcClassInfo
-	literal     *srcValue // a JSON Schema that the code spells out
+	item        *schema
+	class       *classInfo
+	literal     *value // a JSON Schema that the code spells out
 }
 
-type srcSchemaField struct {
+type schemaField struct {
 	name   string // on the wire
-	schema *srcSchema
+	schema *schema
 }
 
-func (s *srcSchema) add(codeName, name string, schema *srcSchema) {
+func (s *schema) add(codeName, name string, schema *schema) {
 	if s.byName == nil {
 		s.byName = map[string]int{}
 	}
 	if i, known := s.byName[codeName]; known {
-		s.fields[i] = srcSchemaField{name, schema}
+		s.fields[i] = schemaField{name, schema}
 		return
 	}
-	s.byName[codeName], s.fields = len(s.fields), append(s.fields, srcSchemaField{name, schema})
+	s.byName[codeName], s.fields = len(s.fields), append(s.fields, schemaField{name, schema})
 }
 
-func (s *srcSchema) lookUp(codeName string) srcSchemaField {
+func (s *schema) lookUp(codeName string) schemaField {
 	if s != nil {
 		if i, known := s.byName[codeName]; known {
 			return s.fields[i]
 		}
 	}
-	return srcSchemaField{name: codeName}
+	return schemaField{name: codeName}
 }
 
-func (s *srcSchema) field(codeName string) *srcSchema { return s.lookUp(codeName).schema }
-func (s *srcSchema) isMap() bool                      { return s != nil && s.kind == "object" }
+func (s *schema) field(codeName string) *schema { return s.lookUp(codeName).schema }
+func (s *schema) isMap() bool                   { return s != nil && s.kind == "object" }
 
-func (s *srcSchema) classOf() *srcClassInfo {
+func (s *schema) classOf() *classInfo {
 	if s == nil {
 		return nil
 	}
@@ -56,7 +59,7 @@ func (s *srcSchema) classOf() *srcClassInfo {
 }
 
 // shown is what a value is known to be harmless for, once it has passed the schema.
-func (s *srcSchema) shown() srcMarks {
+func (s *schema) shown() marks {
 	marks := s.marks
 	if s.closed || s.kind == "number" || s.kind == "integer" || s.kind == "boolean" {
 		marks = markHarmless
@@ -68,54 +71,54 @@ func (s *srcSchema) shown() srcMarks {
 }
 
 // constrained is v after a schema or type has accepted it.
-func (in *srcInterpreter) constrained(v *srcValue, schema *srcSchema) *srcValue {
+func (in *interpreter) constrained(v *value, schema *schema) *value {
 	switch {
 	case schema == nil || len(v.taints) == 0:
 		return v
 	case schema.shown()&markHarmless == markHarmless:
-		return &srcValue{}
+		return &value{}
 	}
-	if v = v.marked(schema.shown()); v.kind == srcIsArgument && schema.kind != "" {
+	if v = v.marked(schema.shown()); v.kind == isArgument && schema.kind != "" {
 		v.schema = schema
 	}
 	return v
 }
 
 var (
-	srcIntegerTypes = srcWords("int Integer long Long short int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 i8 i16 i32 i64 isize u16 u32 u64 usize conint PositiveInt BigInteger")
-	srcNumberTypes  = srcWords("float Float double Double float32 float64 f32 f64 number Number BigDecimal Decimal")
-	srcListTypes    = srcWords("list List Sequence Set set tuple Vec Collection Iterable HashSet")
-	srcMapTypes     = srcWords("dict Dict Mapping map Map HashMap BTreeMap")
-	srcTextTypes    = srcWords("str string String Path PathBuf")
+	integerTypes = words("int Integer long Long short int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 i8 i16 i32 i64 isize u16 u32 u64 usize conint PositiveInt BigInteger")
+	numberTypes  = words("float Float double Double float32 float64 f32 f64 number Number BigDecimal Decimal")
+	listTypes    = words("list List Sequence Set set tuple Vec Collection Iterable HashSet")
+	mapTypes     = words("dict Dict Mapping map Map HashMap BTreeMap")
+	textTypes    = words("str string String Path PathBuf")
 )
 
 // schemaOfType reads a type of Python, Go, Java or Rust.
-func (in *srcInterpreter) schemaOfType(declared *srcNode, scope *srcScope) *srcSchema {
-	typ, schema := srcInnerType(declared), &srcSchema{}
-	if in.steps++; in.depth > maxSourceNesting || in.exhausted() {
+func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema {
+	typ, schema := innerType(declared), &schema{}
+	if in.steps++; in.depth > limits.SourceNesting || in.exhausted() {
 		return schema
 	}
 	in.depth++
-	switch name := typ.lastName(); {
-	case srcTextTypes()[name] || typ.kid(1).lastName() == "byte" || typ.kid(1).lastName() == "u8":
+	switch name := typ.LastName(); {
+	case textTypes()[name] || typ.Kid(1).LastName() == "byte" || typ.Kid(1).LastName() == "u8":
 		schema.kind = "string"
-	case srcIntegerTypes()[name]:
+	case integerTypes()[name]:
 		schema.kind = "integer"
-	case srcNumberTypes()[name]:
+	case numberTypes()[name]:
 		schema.kind = "number"
 	case strings.EqualFold(name, "boolean") || name == "bool":
 		schema.kind = "boolean"
 	case name == "Literal" || name == "UUID" || name == "Uuid" || name == "date" || name == "datetime":
 		schema.kind, schema.closed = "string", true
-	case srcListTypes()[name]:
-		schema.kind, schema.item = "array", in.schemaOfType(typ.kid(1), scope)
-	case srcMapTypes()[name]:
+	case listTypes()[name]:
+		schema.kind, schema.item = "array", in.schemaOfType(typ.Kid(1), scope)
+	case mapTypes()[name]:
 		schema.kind = "object"
 	case name == "constr":
 		schema.kind = "string"
 		in.annotate(schema, in.eval(typ, scope))
-	case typ.is(srcName) || typ.is(srcMember) || typ.is(srcClass):
-		if t := in.eval(typ, scope); t.kind == srcIsClass {
+	case typ.Is(syntax.Name) || typ.Is(syntax.Member) || typ.Is(syntax.Class):
+		if t := in.eval(typ, scope); t.kind == isClass {
 			*schema = *in.schemaOfClass(t.class)
 		} else if t.text == "Literal" {
 			schema.kind, schema.closed = "string", true
@@ -123,9 +126,9 @@ func (in *srcInterpreter) schemaOfType(declared *srcNode, scope *srcScope) *srcS
 			schema = in.schemaOfType(t.at.node, t.at.file.scope)
 		}
 	}
-	for ; declared != typ; declared = srcUnwrappedType(declared) {
-		if declared.lastName() == "Annotated" && len(declared.kids) > 2 {
-			for _, extra := range in.evalItems(declared.kids[2:], scope) {
+	for ; declared != typ; declared = unwrappedType(declared) {
+		if declared.LastName() == "Annotated" && len(declared.Kids) > 2 {
+			for _, extra := range in.evalItems(declared.Kids[2:], scope) {
 				in.annotate(schema, extra)
 			}
 		}
@@ -135,30 +138,30 @@ func (in *srcInterpreter) schemaOfType(declared *srcNode, scope *srcScope) *srcS
 }
 
 // annotate takes in a Field(…), an annotation or a bare description.
-func (in *srcInterpreter) annotate(schema *srcSchema, note *srcValue) {
-	if note.kind == srcIsText {
+func (in *interpreter) annotate(schema *schema, note *value) {
+	if note.kind == isText {
 		schema.description = note
 	}
-	if description := srcArgAt(note.args, -1, "description"); description != nil && description.wording() != "" {
+	if description := argAt(note.args, -1, "description"); description != nil && description.wording() != "" {
 		schema.description = description
 	}
-	if pattern, ok := srcArgAt(note.args, -1, "pattern", "regex", "regexp").exact(); ok {
+	if pattern, ok := argAt(note.args, -1, "pattern", "regex", "regexp").exact(); ok {
 		schema.marks |= in.regexpMeaning(pattern).ifMatches
 	}
 }
 
 // addDeclared adds a parameter or field, with what its default, annotations and documentation say.
-func (in *srcInterpreter) addDeclared(schema *srcSchema, n *srcNode, scope *srcScope) {
-	codeName, field := n.kid(srcPatternAt).label(), in.schemaOfType(n.kid(srcTypeAt), scope)
+func (in *interpreter) addDeclared(schema *schema, n *syntax.Node, scope *scope) {
+	codeName, field := n.Kid(syntax.PatternAt).Label(), in.schemaOfType(n.Kid(syntax.TypeAt), scope)
 	name := codeName
-	if doc := n.kid(srcDocAt); doc != nil {
-		field.description = srcText(doc.text)
+	if doc := n.Kid(syntax.DocAt); doc != nil {
+		field.description = textValue(doc.Text)
 	}
-	for _, note := range append(slices.Clip(n.kid(srcDecoratorsAt).all()), n.kid(srcValueAt)) {
-		if note.is(srcCall) {
-			v := &srcValue{args: in.evalArgs(note.kids[1:], scope)}
+	for _, note := range append(slices.Clip(n.Kid(syntax.DecoratorsAt).All()), n.Kid(syntax.ValueAt)) {
+		if note.Is(syntax.Call) {
+			v := &value{args: in.evalArgs(note.Kids[1:], scope)}
 			in.annotate(field, v)
-			if renamed, ok := srcArgAt(v.args, -1, "name", "rename", "alias").exact(); ok && renamed != "" {
+			if renamed, ok := argAt(v.args, -1, "name", "rename", "alias").exact(); ok && renamed != "" {
 				name = renamed
 			}
 		}
@@ -166,21 +169,21 @@ func (in *srcInterpreter) addDeclared(schema *srcSchema, n *srcNode, scope *srcS
 	schema.add(codeName, name, field)
 }
 
-func (in *srcInterpreter) schemaOfClass(class *srcClassInfo) *srcSchema {
+func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 	if class.schema != nil {
 		return class.schema
 	}
-	class.schema = &srcSchema{kind: "object", class: class}
+	class.schema = &schema{kind: "object", class: class}
 	if class.isEnum() {
-		class.schema = &srcSchema{kind: "string", closed: true}
+		class.schema = &schema{kind: "string", closed: true}
 		return class.schema
-	} else if len(class.fields) == 0 && class.scope.file.language == langGo && len(class.node.kid(srcBasesAt).all()) == 1 {
-		class.schema = in.schemaOfType(class.node.kid(srcBasesAt).kid(0), class.scope)
+	} else if len(class.fields) == 0 && class.scope.file.language == langGo && len(class.node.Kid(syntax.BasesAt).All()) == 1 {
+		class.schema = in.schemaOfType(class.node.Kid(syntax.BasesAt).Kid(0), class.scope)
 		return class.schema
 	}
 	for _, ancestor := range slices.Backward(class.lineage()) {
 		for _, field := range ancestor.fields {
-			if field.at.node.kid(srcTypeAt) != nil {
+			if field.at.node.Kid(syntax.TypeAt) != nil {
 				in.addDeclared(class.schema, field.at.node, field.scope)
 			}
 		}
@@ -192,97 +195,97 @@ func (in *srcInterpreter) schemaOfClass(class *srcClassInfo) *srcSchema {
 const deepestSchema = 8
 
 // schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a class. It may return nil.
-func (in *srcInterpreter) schemaOfValue(v *srcValue, depth int) *srcSchema {
+func (in *interpreter) schemaOfValue(v *value, depth int) *schema {
 	if in.steps++; v == nil || depth > deepestSchema || in.exhausted() {
 		return nil
 	}
 	switch v.kind {
-	case srcIsEither:
-		return in.schemaOfValue(cmp.Or(v.option(srcIsObject), v.box.items[0]), depth+1)
-	case srcIsClass:
+	case isEither:
+		return in.schemaOfValue(cmp.Or(v.option(isObject), v.box.items[0]), depth+1)
+	case isClass:
 		return in.schemaOfClass(v.class)
-	case srcIsText:
-		return &srcSchema{literal: v}
-	case srcIsUnknown:
+	case isText:
+		return &schema{literal: v}
+	case isUnknown:
 		return in.schemaOfChain(v, depth)
-	case srcIsObject:
+	case isObject:
 		return in.schemaOfObject(v, depth)
 	}
 	return nil
 }
 
-func (in *srcInterpreter) schemaOfObject(v *srcValue, depth int) *srcSchema {
+func (in *interpreter) schemaOfObject(v *value, depth int) *schema {
 	typ := in.attribute(v, "type")
-	if typ.comesFrom(srcIsZod) {
-		if description := in.attribute(v, "description"); description.option(srcIsText) != nil { // mcp-framework's field
+	if typ.comesFrom(isZod) {
+		if description := in.attribute(v, "description"); description.option(isText) != nil { // mcp-framework's field
 			field := *in.schemaOfChain(typ, depth+1)
 			field.description = description
 			return &field
 		}
 	}
-	schema, properties := &srcSchema{kind: "object"}, v
-	if kind, ok := typ.exact(); ok || in.attribute(v, "properties").is(srcIsObject) {
-		schema = &srcSchema{kind: kind, advisory: true, literal: v, closed: in.attribute(v, "enum") != nil}
-		in.annotate(schema, &srcValue{args: []srcArg{{"pattern", cmp.Or(in.attribute(v, "pattern"), in.unknown)}}})
-		schema.item, properties = in.schemaOfValue(in.attribute(v, "items"), depth+1), in.attribute(v, "properties")
+	s, properties := &schema{kind: "object"}, v
+	if kind, ok := typ.exact(); ok || in.attribute(v, "properties").is(isObject) {
+		s = &schema{kind: kind, advisory: true, literal: v, closed: in.attribute(v, "enum") != nil}
+		in.annotate(s, &value{args: []arg{{"pattern", cmp.Or(in.attribute(v, "pattern"), in.unknown)}}})
+		s.item, properties = in.schemaOfValue(in.attribute(v, "items"), depth+1), in.attribute(v, "properties")
 	}
-	if properties.is(srcIsObject) {
+	if properties.is(isObject) {
 		for _, entry := range in.entries(properties) {
-			if !srcHasHole(entry.name) {
-				schema.add(entry.name, entry.name, in.schemaOfValue(entry.value, depth+1))
+			if !hasHole(entry.name) {
+				s.add(entry.name, entry.name, in.schemaOfValue(entry.value, depth+1))
 			}
 		}
 	}
-	return schema
+	return s
 }
 
 // schemaOfChain reads calls such as z.string().regex(…).describe(…), from the first on.
-func (in *srcInterpreter) schemaOfChain(v *srcValue, depth int) *srcSchema {
-	var chain []*srcValue
-	for ; v.is(srcIsUnknown) && len(chain) < longestChain; v = v.from {
+func (in *interpreter) schemaOfChain(v *value, depth int) *schema {
+	var chain []*value
+	for ; v.is(isUnknown) && len(chain) < longestChain; v = v.from {
 		chain = append(chain, v)
 	}
-	schema := &srcSchema{}
-	if v.is(srcIsClass) { // Model.model_json_schema()
-		*schema = *in.schemaOfClass(v.class)
+	s := &schema{}
+	if v.is(isClass) { // Model.model_json_schema()
+		*s = *in.schemaOfClass(v.class)
 	}
 	for _, link := range slices.Backward(chain) {
-		first := srcArgAt(link.args, 0)
+		first := argAt(link.args, 0)
 		switch name := strings.ToLower(link.text); name {
 		case "string", "number", "boolean", "integer":
-			schema.kind = name
+			s.kind = name
 		case "enum", "nativeenum", "literal", "picklist", "uuid", "datetime", "date":
-			schema.kind, schema.closed = "string", true
+			s.kind, s.closed = "string", true
 		case "describe":
-			schema.description = first
+			s.description = first
 		case "regex":
-			if first.is(srcIsRegexp) {
-				schema.marks |= in.regexpMeaning(first.text).ifMatches
+			if first.is(isRegexp) {
+				s.marks |= in.regexpMeaning(first.text).ifMatches
 			}
 		case "url", "startswith":
-			schema.marks |= dangerOption.harmless()
+			s.marks |= dangerOption.harmless()
 		case "refine", "superrefine":
-			schema.marks |= markDoubted
+			s.marks |= markDoubted
 		case "array":
-			item := *schema
-			schema = &srcSchema{kind: "array", item: cmp.Or(in.schemaOfValue(first, depth+1), &item)}
+			item := *s
+			s = &schema{kind: "array", item: cmp.Or(in.schemaOfValue(first, depth+1), &item)}
 		case "union", "or":
-			schema = &srcSchema{}
+			s = &schema{}
 		case "object", "strictobject", "extend", "merge", "optional", "zodtojsonschema", "tojsonschema", "schema_for", "schema_for_type":
 			if inner := in.schemaOfValue(first, depth+1); inner != nil {
-				schema = srcMergedSchema(schema, inner)
+				s = mergedSchema(s, inner)
 			}
 		}
 	}
-	return schema
+	return s
 }
 
-func srcMergedSchema(base, added *srcSchema) *srcSchema {
+func mergedSchema(base, added *schema) *schema {
 	if len(base.fields) == 0 {
 		twin := *added
 		return &twin
 	}
-	merged := &srcSchema{kind: "object"}
+	merged := &schema{kind: "object"}
 	for _, field := range slices.Concat(base.fields, added.fields) {
 		merged.add(field.name, field.name, field.schema)
 	}
@@ -290,18 +293,18 @@ func srcMergedSchema(base, added *srcSchema) *srcSchema {
 }
 
 // schemaOfOptions reads mcp-go's WithString("name", Description(…)) and its kin.
-func (in *srcInterpreter) schemaOfOptions(options []srcArg) *srcSchema {
-	schema := &srcSchema{kind: "object"}
+func (in *interpreter) schemaOfOptions(options []arg) *schema {
+	s := &schema{kind: "object"}
 	for _, option := range options {
 		kind := strings.ToLower(strings.TrimPrefix(option.value.text, "With"))
-		name, ok := srcArgAt(option.value.args, 0).exact()
+		name, ok := argAt(option.value.args, 0).exact()
 		if ok && strings.Contains(" string number integer boolean array object ", " "+kind+" ") {
-			field := &srcSchema{kind: kind, advisory: true, closed: in.attribute(option.value, "enum") != nil}
+			field := &schema{kind: kind, advisory: true, closed: in.attribute(option.value, "enum") != nil}
 			if description := in.attribute(option.value, "description"); description != nil {
 				field.description = description
 			}
-			schema.add(name, name, field)
+			s.add(name, name, field)
 		}
 	}
-	return schema
+	return s
 }

@@ -1,47 +1,50 @@
-package main
+package source
 
 import (
 	"path"
 	"strings"
 	"unicode"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// srcCommittedSecrets finds the credentials that are written out in a file.
+// committedSecrets finds the credentials that are written out in a file.
 // Tests and samples are left alone: made-up credentials are their business. So is code from elsewhere.
-func srcCommittedSecrets(f *srcFile, isCode bool) (seen []observation) {
+func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 	const mostPerFile, around = 100, 200
 	base := strings.ToLower(path.Base(f.path))
 	if f.role == roleTest || strings.Contains(f.path, "third_party/") || strings.Contains(f.path, "vendor/") || strings.Contains(base, "example") || strings.Contains(base, "sample") || strings.Contains(base, "template") || strings.Contains(base, "lock") {
 		return nil
 	}
-	for _, m := range findSecrets(f.text) {
+	for _, m := range text.FindSecrets(f.Text) {
 		if len(seen) == mostPerFile {
 			break
-		} else if !srcIsWrittenOut(f.text, m, isCode) {
+		} else if !isWrittenOut(f.Text, m, isCode) {
 			continue
 		}
-		from := max(0, m.start-around)
-		from += strings.LastIndexByte(f.text[from:m.start], '\n') + 1
-		to := min(len(f.text), m.end+around)
-		if i := strings.IndexByte(f.text[m.end:to], '\n'); i >= 0 {
-			to = m.end + i
-		} else if to < len(f.text) {
-			from, to = m.start, m.end // a cut in a long line could leave half of another secret unmasked
+		from := max(0, m.Start-around)
+		from += strings.LastIndexByte(f.Text[from:m.Start], '\n') + 1
+		to := min(len(f.Text), m.End+around)
+		if i := strings.IndexByte(f.Text[m.End:to], '\n'); i >= 0 {
+			to = m.End + i
+		} else if to < len(f.Text) {
+			from, to = m.Start, m.End // a cut in a long line could leave half of another secret unmasked
 		}
-		seen = append(seen, observation{
-			rule: ruleExposedSecret, subject: f.path, position: f.position(m.start), found: f.text[m.start:m.end],
-			detail: "This looks like " + m.what + ", committed with the source.", quote: quote{f.text[from:to], span{m.start - from, m.end - from}},
+		seen = append(seen, model.Observation{
+			Rule: model.RuleExposedSecret, Subject: f.path, Position: f.Position(m.Start), Found: f.Text[m.Start:m.End],
+			Detail: "This looks like " + m.What + ", committed with the source.", Quote: model.Quote{Text: f.Text[from:to], Span: text.Span{Start: m.Start - from, End: m.End - from}},
 		})
 	}
 	return seen
 }
 
-// srcIsWrittenOut asks more of a value that only its label makes a credential.
+// isWrittenOut asks more of a value that only its label makes a credential.
 // In code it must be a string, not an expression such as token = loadToken(path),
 // and it must look generated, unlike the passwords of demos and local databases.
-func srcIsWrittenOut(text string, m secretMatch, isCode bool) bool {
+func isWrittenOut(text string, m text.SecretMatch, isCode bool) bool {
 	const shortest = 10
-	label, value := text[m.start:m.hidden.start], text[m.hidden.start:m.hidden.end]
+	label, value := text[m.Start:m.Hidden.Start], text[m.Hidden.Start:m.Hidden.End]
 	if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {
 		return true
 	}

@@ -1,4 +1,4 @@
-package main
+package source
 
 import (
 	"slices"
@@ -6,13 +6,13 @@ import (
 	"sync"
 )
 
-// A srcSinkKind says what a library call does with its argument.
-type srcSinkKind uint8
+// A sinkKind says what a library call does with its argument.
+type sinkKind uint8
 
 const (
-	sinkShell   srcSinkKind = iota // a command line
-	sinkProgram                    // a program and its arguments, or a command line if a shell is asked for
-	sinkGit                        // arguments of the git subcommand that the method is named for
+	sinkShell   sinkKind = iota // a command line
+	sinkProgram                 // a program and its arguments, or a command line if a shell is asked for
+	sinkGit                     // arguments of the git subcommand that the method is named for
 	sinkCode
 	sinkRead
 	sinkWrite
@@ -26,9 +26,9 @@ const (
 	sinkDecode
 )
 
-// A srcSink describes some library calls.
-type srcSink struct {
-	kind     srcSinkKind
+// A sink describes some library calls.
+type sink struct {
+	kind     sinkKind
 	owners   string // the modules or types, one of which the callee comes from; "-" is none, "*" any
 	names    string
 	position int // of the argument that matters; onReceiver for the value that the method is called on
@@ -36,8 +36,8 @@ type srcSink struct {
 
 const onReceiver = -1
 
-// srcSinkKeywords name the argument that matters, where a language has named arguments.
-var srcSinkKeywords = []string{"args", "cmd", "command", "file", "path", "src", "url", "query", "sql", "statement", "filename", "filepath_or_buffer"}
+// sinkKeywords name the argument that matters, where a language has named arguments.
+var sinkKeywords = []string{"args", "cmd", "command", "file", "path", "src", "url", "query", "sql", "statement", "filename", "filepath_or_buffer"}
 
 const (
 	jsFiles   = "fs fs-extra graceful-fs Deno Bun"
@@ -45,7 +45,7 @@ const (
 	pyClients = "requests httpx aiohttp urllib3 curl_cffi"
 )
 
-var srcSinks = [langCount][]srcSink{
+var sinks = [langCount][]sink{
 	langJavaScript: {
 		{sinkShell, "child_process shelljs", "exec execSync", 0},
 		{sinkShell, "ssh2 node-ssh", "exec execCommand", 0},
@@ -162,12 +162,12 @@ const (
 	onPath       = -4 // the receiver, if it is a path object: the method's name alone is too common
 )
 
-var srcSinksByName = sync.OnceValue(func() map[srcKey][]*srcSink {
-	byName := map[srcKey][]*srcSink{}
-	for language, sinks := range srcSinks {
+var sinksByName = sync.OnceValue(func() map[key][]*sink {
+	byName := map[key][]*sink{}
+	for l, sinks := range sinks {
 		for i := range sinks {
 			for name := range strings.FieldsSeq(sinks[i].names) {
-				key := srcKey{srcLanguage(language), name}
+				key := key{language(l), name}
 				byName[key] = append(byName[key], &sinks[i])
 			}
 		}
@@ -175,7 +175,7 @@ var srcSinksByName = sync.OnceValue(func() map[srcKey][]*srcSink {
 	return byName
 })
 
-func (s *srcSink) matches(c *srcInvocation) bool {
+func (s *sink) matches(c *invocation) bool {
 	owns := func(name string) bool {
 		for owner := range strings.FieldsSeq(s.owners) {
 			if owner == name {
@@ -188,28 +188,28 @@ func (s *srcSink) matches(c *srcInvocation) bool {
 	case s.kind == sinkInput:
 		return owns(c.owner()) && c.receiver.from != nil
 	case s.position == onPath:
-		return slices.ContainsFunc(slices.Concat(c.receiver.allTaints(), c.arg(0).allTaints()), func(t srcTaint) bool { return t.marks.has(markComponents) }) && !c.isStatic()
+		return slices.ContainsFunc(slices.Concat(c.receiver.allTaints(), c.arg(0).allTaints()), func(t taint) bool { return t.marks.has(markComponents) }) && !c.isStatic()
 	case s.owners == "*":
 		return s.position != onReceiver || !c.isStatic()
 	case c.receiver == nil:
 		return owns("-") || owns(c.name)
 	}
-	if s.kind != sinkGit && s.kind != sinkCode && s.kind < sinkRequest && !c.isStatic() && !c.receiver.comesFrom(srcActsThroughObjects) && c.name != "save" && c.language() < langJava {
+	if s.kind != sinkGit && s.kind != sinkCode && s.kind < sinkRequest && !c.isStatic() && !c.receiver.comesFrom(actsThroughObjects) && c.name != "save" && c.language() < langJava {
 		return c.receiver.isImported() && !c.receiver.hasCall() && c.receiver.comesFrom(owns) // a module's function, not a method of what one returned
 	}
 	// The handle of a confined folder, and what a request returned, are not the library itself.
-	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return srcNotLibrary()[name] })
+	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return notLibrary()[name] })
 }
 
-var srcObjectLibraries = srcWords("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
+var objectLibraries = words("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
 
-// srcActsThroughObjects knows the libraries whose sinks are methods of a connection or a document.
-func srcActsThroughObjects(name string) bool { return srcObjectLibraries()[name] }
+// actsThroughObjects knows the libraries whose sinks are methods of a connection or a document.
+func actsThroughObjects(name string) bool { return objectLibraries()[name] }
 
-var srcNotLibrary = srcWords("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
+var notLibrary = words("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
 
 // target is the value that the sink acts on.
-func (s *srcSink) target(c *srcInvocation) *srcValue {
+func (s *sink) target(c *invocation) *value {
 	switch s.position {
 	case onReceiver, onPath:
 		return c.receiver
@@ -217,22 +217,22 @@ func (s *srcSink) target(c *srcInvocation) *srcValue {
 		return c.arg(len(c.args) - 1)
 	case firstText:
 		for position := range 2 {
-			if v := c.arg(position); v.option(srcIsText) != nil || len(v.allTaints()) > 0 {
+			if v := c.arg(position); v.option(isText) != nil || len(v.allTaints()) > 0 {
 				return v
 			}
 		}
 		return c.arg(2)
 	}
-	return c.arg(s.position, srcSinkKeywords...)
+	return c.arg(s.position, sinkKeywords...)
 }
 
-// srcDangerTopics are the words by which a name says that it is about a danger.
-var srcDangerTopics = [dangerCount]func() map[string]bool{
-	dangerShell:  srcWords("command commands cmd cmdline shell bash script code program executable"),
-	dangerOption: srcWords("command commands cmd args arguments argv options flags arg"),
-	dangerCode:   srcWords("code script source program javascript js python snippet function"),
-	dangerPath:   srcWords("path paths file files filename filepath dir directory folder destination dest source src target output location root cwd"),
-	dangerHost:   srcWords("url urls uri endpoint link href host hostname domain address webhook"),
-	dangerSQL:    srcWords("sql query queries statement statements identifier table"),
-	dangerDecode: srcWords("pickle yaml"),
+// dangerTopics are the words by which a name says that it is about a danger.
+var dangerTopics = [dangerCount]func() map[string]bool{
+	dangerShell:  words("command commands cmd cmdline shell bash script code program executable"),
+	dangerOption: words("command commands cmd args arguments argv options flags arg"),
+	dangerCode:   words("code script source program javascript js python snippet function"),
+	dangerPath:   words("path paths file files filename filepath dir directory folder destination dest source src target output location root cwd"),
+	dangerHost:   words("url urls uri endpoint link href host hostname domain address webhook"),
+	dangerSQL:    words("sql query queries statement statements identifier table"),
+	dangerDecode: words("pickle yaml"),
 }

@@ -1,24 +1,27 @@
-package main
+package source
 
 import (
 	"cmp"
 	"path"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
 // watchSinks looks at a library call for what it does, and for whose text it is given.
-func (in *srcInterpreter) watchSinks(c *srcInvocation) {
+func (in *interpreter) watchSinks(c *invocation) {
 	if c.language() == langPython && c.owner() == "git" && c.receiver.from != nil { // GitPython's repo.git.diff(…)
 		in.watchGit(c)
 		return
 	}
-	if tag := c.arg(0); c.name == srcTagged && tag.called && in.attribute(srcArgAt(tag.args, 0), "shell").isTrue() { // execa's $({shell: true})`…`
-		c = &srcInvocation{name: tag.text, args: c.args, at: c.at, scope: c.scope}
+	if tag := c.arg(0); c.name == syntax.Tagged && tag.called && in.attribute(argAt(tag.args, 0), "shell").isTrue() { // execa's $({shell: true})`…`
+		c = &invocation{name: tag.text, args: c.args, at: c.at, scope: c.scope}
 		in.watchCommandLine(c, c.arg(1))
 		return
 	}
-	for _, sink := range srcSinksByName()[srcKey{c.language(), c.name}] {
+	for _, sink := range sinksByName()[key{c.language(), c.name}] {
 		if sink.matches(c) {
 			in.watchSink(sink, c)
 			return
@@ -26,7 +29,7 @@ func (in *srcInterpreter) watchSinks(c *srcInvocation) {
 	}
 }
 
-func (in *srcInterpreter) watchSink(sink *srcSink, c *srcInvocation) {
+func (in *interpreter) watchSink(sink *sink, c *invocation) {
 	target := sink.target(c)
 	switch sink.kind {
 	case sinkShell:
@@ -47,7 +50,7 @@ func (in *srcInterpreter) watchSink(sink *srcSink, c *srcInvocation) {
 	case sinkCapture:
 		in.watchFile(c, cmp.Or(in.attribute(target, "path"), target), true)
 	case sinkInput:
-		if process := c.receiver.from; srcShells()[path.Base(srcArgAt(process.args, 0).wording())] {
+		if process := c.receiver.from; shells()[path.Base(argAt(process.args, 0).wording())] {
 			in.watchCommandLine(c, target)
 		}
 	case sinkCopy, sinkMove:
@@ -69,11 +72,11 @@ func (in *srcInterpreter) watchSink(sink *srcSink, c *srcInvocation) {
 }
 
 // watchGit judges a library whose methods are the subcommands of git.
-func (in *srcInterpreter) watchGit(c *srcInvocation) {
-	in.watchArguments(c, append([]*srcValue{srcText("git"), srcText(c.name)}, in.flattened(srcPositional(c.args), false).box.items...), 0)
+func (in *interpreter) watchGit(c *invocation) {
+	in.watchArguments(c, append([]*value{textValue("git"), textValue(c.name)}, in.flattened(positional(c.args), false).box.items...), 0)
 }
 
-func (in *srcInterpreter) watchFile(c *srcInvocation, target *srcValue, writes bool) {
+func (in *interpreter) watchFile(c *invocation, target *value, writes bool) {
 	in.reach(c, dangerPath, target)
 	if writes && !strings.Contains(strings.ToLower(c.name), "mkdir") && c.name != "makedirs" {
 		in.noteEffect(c, effectWrite, target.wording())
@@ -82,21 +85,21 @@ func (in *srcInterpreter) watchFile(c *srcInvocation, target *srcValue, writes b
 	}
 }
 
-func (in *srcInterpreter) watchRequest(sink *srcSink, c *srcInvocation, target *srcValue) {
+func (in *interpreter) watchRequest(sink *sink, c *invocation, target *value) {
 	method := c.name
 	if sink.position > 0 {
 		method = c.arg(sink.position-1, "method").wording() + c.arg(sink.position-1, "method").text
 	}
 	for _, a := range c.args {
-		if options := a.value.option(srcIsObject); options != nil && c.language() == langJavaScript {
+		if options := a.value.option(isObject); options != nil && c.language() == langJavaScript {
 			method += in.attribute(options, "method").wording()
 			if address := in.attribute(options, "url", "hostname", "host"); options == target {
-				target = srcEither(address, in.unknown)
+				target = either(address, in.unknown)
 			}
 		}
 	}
-	if target.kind == srcIsObject && c.language() == langGo { // url.URL{…}
-		target = srcEither(in.attribute(target, "host"), in.unknown)
+	if target.kind == isObject && c.language() == langGo { // url.URL{…}
+		target = either(in.attribute(target, "host"), in.unknown)
 	}
 	base := in.baseAddress(c)
 	if hasBase := base != nil || c.receiver.comesFrom(func(name string) bool { return name == "create" }); hasBase && !strings.Contains(target.wording(), "://") {
@@ -111,10 +114,10 @@ func (in *srcInterpreter) watchRequest(sink *srcSink, c *srcInvocation, target *
 }
 
 // baseAddress finds what a request, or the client that makes it, puts before a relative address. It may return nil.
-func (in *srcInterpreter) baseAddress(c *srcInvocation) *srcValue {
-	settings := srcPositional(c.args)
+func (in *interpreter) baseAddress(c *invocation) *value {
+	settings := positional(c.args)
 	if c.receiver != nil {
-		settings = append(append(settings, c.receiver), srcPositional(c.receiver.args)...)
+		settings = append(append(settings, c.receiver), positional(c.receiver.args)...)
 	}
 	for _, v := range settings {
 		if base := in.attribute(v, "baseurl", "prefixurl"); base != nil {
@@ -125,91 +128,91 @@ func (in *srcInterpreter) baseAddress(c *srcInvocation) *srcValue {
 }
 
 var (
-	srcQueryText    = lazyRegexp(`(?is)^([\s(\x{fffd}]|--[^\n]*\n|/\*.*?\*/)*(select\s|(insert|replace|merge)\s+(into|or|ignore)\s|update\s.*\sset\s|delete\s+from\s|(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
-	srcChangingSQL  = lazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
-	srcDatabaseWord = srcWords("db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc statement stmt tx sqlalchemy gorm")
+	queryText    = text.LazyRegexp(`(?is)^([\s(\x{fffd}]|--[^\n]*\n|/\*.*?\*/)*(select\s|(insert|replace|merge)\s+(into|or|ignore)\s|update\s.*\sset\s|delete\s+from\s|(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
+	changingSQL  = text.LazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
+	databaseWord = words("db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc statement stmt tx sqlalchemy gorm")
 )
 
-func srcLooksLikeQuery(v *srcValue) bool {
+func looksLikeQuery(v *value) bool {
 	const longestStart = 2_000
-	return slices.ContainsFunc(v.options(), func(option *srcValue) bool {
-		return option.kind == srcIsText && srcQueryText().MatchString(option.text[:min(len(option.text), longestStart)])
+	return slices.ContainsFunc(v.options(), func(option *value) bool {
+		return option.kind == isText && queryText().MatchString(option.text[:min(len(option.text), longestStart)])
 	})
 }
 
 // watchQuery needs more than a method's name, since anything may have a run or a query.
-func (in *srcInterpreter) watchQuery(c *srcInvocation, query *srcValue) {
-	if query.kind == srcIsObject {
-		query = srcEither(in.attribute(query, "text", "sql", "query"), in.unknown)
+func (in *interpreter) watchQuery(c *invocation, query *value) {
+	if query.kind == isObject {
+		query = either(in.attribute(query, "text", "sql", "query"), in.unknown)
 	}
 	taints := query.allTaints()
-	if query.kind == srcIsText && srcChangingSQL().MatchString(query.text) {
+	if query.kind == isText && changingSQL().MatchString(query.text) {
 		in.noteEffect(c, effectChange, "")
 	}
-	if len(taints) == 0 || query.kind == srcIsList {
+	if len(taints) == 0 || query.kind == isList {
 		return
 	}
 	takesValues := c.name == "get" || c.name == "Get" || c.name == "all" || c.name == "run" || c.name == "each" || c.name == "update" ||
 		c.receiver.comesFrom(func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "prepare") })
-	onDatabase := c.receiver.comesFrom(func(name string) bool { return anyIn(nameWords(name), srcDatabaseWord()) })
-	if srcLooksLikeQuery(query) || !takesValues && (onDatabase || slices.Contains(nameWords(taints[0].origin.name), "sql")) {
+	onDatabase := c.receiver.comesFrom(func(name string) bool { return text.AnyIn(text.NameWords(name), databaseWord()) })
+	if looksLikeQuery(query) || !takesValues && (onDatabase || slices.Contains(text.NameWords(taints[0].origin.name), "sql")) {
 		in.reachQuery(c, query)
 	}
 }
 
 // reachQuery reports a query once, however many layers it is handed down through.
-func (in *srcInterpreter) reachQuery(c *srcInvocation, query *srcValue) {
+func (in *interpreter) reachQuery(c *invocation, query *value) {
 	in.reach(c, dangerSQL, query)
-	if i := slices.IndexFunc(c.args, func(a srcArg) bool { return a.value == query }); i >= 0 {
+	if i := slices.IndexFunc(c.args, func(a arg) bool { return a.value == query }); i >= 0 {
 		c.args = slices.Clone(c.args)
 		c.args[i].value = query.marked(dangerSQL.harmless())
 	}
 }
 
-var srcQueryVerbs = srcWords("query execute exec sql")
+var queryVerbs = words("query execute exec sql")
 
 // watchOwnQuery reports SQL where it was built and handed to the server's own
 // database layer. That is where it has to be mended, not in the driver's call.
-func (in *srcInterpreter) watchOwnQuery(c *srcInvocation) {
+func (in *interpreter) watchOwnQuery(c *invocation) {
 	if in.flow == nil {
 		return
 	}
 	in.doubtByName(c)
 	for _, a := range c.args {
-		if c.receiver != nil && a.value.option(srcIsText) != nil && len(a.value.allTaints()) > 0 && anyIn(nameWords(c.name), srcQueryVerbs()) && srcLooksLikeQuery(a.value) {
+		if c.receiver != nil && a.value.option(isText) != nil && len(a.value.allTaints()) > 0 && text.AnyIn(text.NameWords(c.name), queryVerbs()) && looksLikeQuery(a.value) {
 			in.reachQuery(c, a.value)
 		}
 	}
 }
 
-func (in *srcInterpreter) watchCommandLine(c *srcInvocation, line *srcValue) {
+func (in *interpreter) watchCommandLine(c *invocation, line *value) {
 	in.reach(c, dangerShell, line)
 	in.noteEffect(c, effectExecute, line.wording())
 }
 
-func (in *srcInterpreter) watchProgram(sink *srcSink, c *srcInvocation) {
-	words, fresh := srcPositional(c.args), 0
-	shell := srcArgAt(c.args, -1, "shell")
+func (in *interpreter) watchProgram(sink *sink, c *invocation) {
+	words, fresh := positional(c.args), 0
+	shell := argAt(c.args, -1, "shell")
 	switch words = words[min(sink.position, len(words)):]; {
 	case c.language() == langRust:
 		words, fresh = in.commandSoFar(c)
 	case c.language() == langJavaScript:
-		words = slices.DeleteFunc(words, func(word *srcValue) bool {
-			if options := word.option(srcIsObject); options != nil {
+		words = slices.DeleteFunc(words, func(word *value) bool {
+			if options := word.option(isObject); options != nil {
 				shell = in.attribute(options, "shell")
 			}
-			return word.option(srcIsObject) != nil || word.kind == srcIsFunction
+			return word.option(isObject) != nil || word.kind == isFunction
 		})
 	case c.language() == langPython && c.name != "create_subprocess_exec" || c.name == "exec":
-		words = []*srcValue{sink.target(c)}
+		words = []*value{sink.target(c)}
 	}
-	switch isLine := len(words) == 1 && words[0].option(srcIsList) == nil; {
-	case shell != nil && (shell.isTrue() || shell.option(srcIsText) != nil || slices.ContainsFunc(shell.options(), (*srcValue).isTrue)) || isLine && c.name == "run_process":
-		in.watchCommandLine(c, in.joinText(in.flattened(words, false), srcText(" "), c.at))
-	case isLine && c.language() == langPython && shell.is(srcIsUnknown) && words[0].option(srcIsText) != nil: // without a shell, a line would not start
+	switch isLine := len(words) == 1 && words[0].option(isList) == nil; {
+	case shell != nil && (shell.isTrue() || shell.option(isText) != nil || slices.ContainsFunc(shell.options(), (*value).isTrue)) || isLine && c.name == "run_process":
+		in.watchCommandLine(c, in.joinText(in.flattened(words, false), textValue(" "), c.at))
+	case isLine && c.language() == langPython && shell.is(isUnknown) && words[0].option(isText) != nil: // without a shell, a line would not start
 		in.watchCommandLine(c, words[0])
 	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
-		in.reach(c, dangerOption, &srcValue{taints: srcRemark(words[0].allTaints(), markSplit, markPrefixed)})
+		in.reach(c, dangerOption, &value{taints: remark(words[0].allTaints(), markSplit, markPrefixed)})
 		in.noteEffect(c, effectExecute, words[0].wording())
 	default:
 		in.watchArguments(c, in.flattened(words, false).box.items, fresh)
@@ -217,40 +220,40 @@ func (in *srcInterpreter) watchProgram(sink *srcSink, c *srcInvocation) {
 }
 
 // commandSoFar lists the words of a Rust Command, and says from which on they are new.
-func (in *srcInterpreter) commandSoFar(c *srcInvocation) (words []*srcValue, fresh int) {
+func (in *interpreter) commandSoFar(c *invocation) (words []*value, fresh int) {
 	root := c.receiver
 	for i := 0; i < longestChain && root.from != nil && root.text != "new"; i++ {
 		root = root.from
 	}
 	if c.name != "new" && root.text == "new" {
 		if in.flow.commands[root] == nil {
-			in.flow.commands[root] = srcPositional(root.args)
+			in.flow.commands[root] = positional(root.args)
 		}
 		words = in.flow.commands[root]
 	} else if c.name != "new" {
-		words = []*srcValue{in.unknown}
+		words = []*value{in.unknown}
 	}
-	fresh, words = len(words), append(slices.Clip(words), in.flattened(srcPositional(c.args), false).box.items...)
+	fresh, words = len(words), append(slices.Clip(words), in.flattened(positional(c.args), false).box.items...)
 	in.flow.commands[root] = words
 	return words, fresh
 }
 
 var (
-	srcShells       = srcWords("sh bash zsh dash ash ksh fish cmd powershell pwsh")
-	srcInterpreters = srcWords("python python3 node perl ruby php osascript rscript deno bun")
-	// srcShellCommandFlag is -c, alone or among other one-letter options.
-	srcShellCommandFlag = lazyRegexp(`^-[eilux]*c[eilux]*$`)
-	// srcSwitches take no value, so the word after one may be an option of its own.
-	srcSwitches = srcWords("--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat --name-only --recursive --json -la -al -rf -r -R -v -q -a -l")
+	shells       = words("sh bash zsh dash ash ksh fish cmd powershell pwsh")
+	interpreters = words("python python3 node perl ruby php osascript rscript deno bun")
+	// shellCommandFlag is -c, alone or among other one-letter options.
+	shellCommandFlag = text.LazyRegexp(`^-[eilux]*c[eilux]*$`)
+	// switches take no value, so the word after one may be an option of its own.
+	switches = words("--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat --name-only --recursive --json -la -al -rf -r -R -v -q -a -l")
 	// More options are switches to the programs that search text.
-	srcSearchPrograms = srcWords("grep egrep rg ag")
-	srcSearchSwitch   = lazyRegexp(`^(-[nicwxoFHhISsuUP]+|--(line-number|ignore-case|smart-case|fixed-strings|count|hidden|with-filename))$`)
-	// srcPlainPrograms have no option that runs or overwrites anything.
-	srcPlainPrograms = srcWords("echo printf which where whereis true sleep")
+	searchPrograms = words("grep egrep rg ag")
+	searchSwitch   = text.LazyRegexp(`^(-[nicwxoFHhISsuUP]+|--(line-number|ignore-case|smart-case|fixed-strings|count|hidden|with-filename))$`)
+	// plainPrograms have no option that runs or overwrites anything.
+	plainPrograms = words("echo printf which where whereis true sleep")
 )
 
 // watchArguments judges the words that a program is started with, from the first fresh one on.
-func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fresh int) {
+func (in *interpreter) watchArguments(c *invocation, words []*value, fresh int) {
 	if len(words) == 0 {
 		return
 	}
@@ -263,31 +266,31 @@ func (in *srcInterpreter) watchArguments(c *srcInvocation, words []*srcValue, fr
 	if words[0].text == "executable" && words[0].isImported() { // sys.executable
 		program = "python"
 	}
-	runsLine, runsCode, optionsEnded := false, false, srcPlainPrograms()[program]
+	runsLine, runsCode, optionsEnded := false, false, plainPrograms()[program]
 	for i, word := range words {
 		taints, previous := word.allTaints(), ""
 		if i > 0 {
 			previous, _ = words[i-1].exact()
 		}
-		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !srcSwitches()[previous] && !strings.HasPrefix(previous, "--no-") &&
-			!(srcSearchPrograms()[program] && srcSearchSwitch().MatchString(previous))
+		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !switches()[previous] && !strings.HasPrefix(previous, "--no-") &&
+			!(searchPrograms()[program] && searchSwitch().MatchString(previous))
 		switch {
 		case i < fresh || len(taints) == 0:
 		case runsLine || program == "ssh" && i > 1 && strings.Contains(word.wording(), " "): // the other host's shell reads it
 			in.reach(c, dangerShell, word)
 		case runsCode:
 			in.reach(c, dangerCode, word)
-		case i == 0 && !taints[0].marks.has(markSplit|markPrefixed) && word.kind == srcIsArgument:
+		case i == 0 && !taints[0].marks.has(markSplit|markPrefixed) && word.kind == isArgument:
 			in.reach(c, dangerShell, word) // the caller names the program
 		case !optionsEnded && !isValue:
 			in.reach(c, dangerOption, word)
 		}
 		text, _ := word.exact()
 		flag := strings.ToLower(word.wording())
-		isShell := srcShells()[program] || program == srcHole && i == 1
-		runsLine = isShell && (srcShellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command") || runsLine && (program == "cmd" || strings.HasPrefix(program, "p"))
-		runsCode = srcInterpreters()[program] && (flag == "-c" || flag == "-e" || flag == "--eval")
-		if optionsEnded = optionsEnded || text == "--" || text == "--end-of-options"; srcShells()[path.Base(text)] {
+		isShell := shells()[program] || program == hole && i == 1
+		runsLine = isShell && (shellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command") || runsLine && (program == "cmd" || strings.HasPrefix(program, "p"))
+		runsCode = interpreters()[program] && (flag == "-c" || flag == "-e" || flag == "--eval")
+		if optionsEnded = optionsEnded || text == "--" || text == "--end-of-options"; shells()[path.Base(text)] {
 			program = path.Base(text) // docker exec … sh -c
 		}
 	}

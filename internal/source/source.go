@@ -1,4 +1,4 @@
-package main
+package source
 
 import (
 	"cmp"
@@ -7,143 +7,148 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
 const (
-	gapNoServer   gapReason = "no-server-found"
-	gapUnparsed   gapReason = "unparsed-file"
-	gapUnresolved gapReason = "unresolved-definition"
-	gapLanguage   gapReason = "unsupported-language"
+	GapNoServer   model.GapReason = "no-server-found"
+	gapUnparsed   model.GapReason = "unparsed-file"
+	gapUnresolved model.GapReason = "unresolved-definition"
+	gapLanguage   model.GapReason = "unsupported-language"
 )
 
-type sourceOptions struct {
-	prefix    string // goes in front of each file's path in positions
-	published bool   // the tree is a released package, so built and bundled code is its source
-	listOnly  bool   // find definitions, but follow no data
+type Options struct {
+	Prefix    string // goes in front of each file's path in positions
+	Published bool   // the tree is a released package, so built and bundled code is its source
+	ListOnly  bool   // find definitions, but follow no data
 }
 
-// readSource adds to a snapshot what the code in a tree registers and does, and what could not be read:
+// Read adds to a snapshot what the code in a tree registers and does, and what could not be read:
 //
 //	files → common form → registrations → flows from each tool's arguments
-func readSource(ctx context.Context, s *snapshot, fsys fs.FS, options sourceOptions) {
-	gapsBefore := len(s.gaps)
+func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
+	gapsBefore := len(s.Gaps)
 	tree := readSourceTree(ctx, fsys, options)
 	for _, g := range tree.gaps {
-		s.addGap(g.Reason, g.Location, g.Detail)
+		s.AddGap(g.Reason, g.Location, g.Detail)
 	}
-	s.observations = append(s.observations, tree.secrets...)
+	s.Observations = append(s.Observations, tree.secrets...)
 
-	in := newSrcInterpreter(ctx, newSrcProgram(tree))
+	in := newInterpreter(ctx, newProgram(tree))
 	in.discover(false)
 	in.discover(true)
-	report := &srcReport{in: in, snapshot: s}
+	report := &report{in: in, snapshot: s}
 	tools := report.addDefinitions()
-	for kind := range s.lists {
-		s.lists[kind].complete = true // gaps say what may be missing
+	for kind := range s.Lists {
+		s.Lists[kind].Complete = true // gaps say what may be missing
 	}
-	if !options.listOnly {
+	if !options.ListOnly {
 		report.followTools(tools)
 	}
 
-	status := analyzerCompleted
-	if len(s.gaps) > gapsBefore {
-		status = analyzerPartial
+	status := model.AnalyzerCompleted
+	if len(s.Gaps) > gapsBefore {
+		status = model.AnalyzerPartial
 	}
-	s.addAnalyzer(sourceAnalyzer, status, tree.coverage())
+	s.AddAnalyzer(model.SourceAnalyzer, status, tree.coverage())
 }
 
-// A srcReport carries what the interpreter found into a snapshot.
-type srcReport struct {
-	in       *srcInterpreter
-	snapshot *snapshot
+// A report carries what the interpreter found into a snapshot.
+type report struct {
+	in       *interpreter
+	snapshot *model.Snapshot
 }
 
-// A srcListed is a definition and its place in the snapshot.
-type srcListed struct {
-	*srcDefinition
+// A listed is a definition and its place in the snapshot.
+type listed struct {
+	*definition
 	location string
 }
 
 // addDefinitions fills the inventory, and returns the tools.
-func (r *srcReport) addDefinitions() (tools []srcListed) {
+func (r *report) addDefinitions() (tools []listed) {
 	s, registry := r.snapshot, r.in.registry
-	s.schemasUnknown = true
+	s.SchemasUnknown = true
 	r.addServerInfo()
 	for i, at := range registry.cuts {
 		detail := "following this code passed the limit of steps; it may register more than was found"
 		if registry.ranOut && i == len(registry.cuts)-1 {
 			detail = "the limit of steps for the whole tree was passed here, so the remaining code was not followed; scan a smaller folder, or the running server"
 		}
-		s.addGap(gapLimit, at.position().String(), detail)
+		s.AddGap(model.GapLimit, at.position().String(), detail)
 	}
 	kept, onlyInTests := registry.distinct()
 	size := 0
 	for _, d := range kept {
-		location, value := d.kind.location(len(s.lists[d.kind].items)), r.in.definitionJSON(d)
-		if size += len(value.raw()); size > maxSourceListedBytes {
-			s.addGap(gapLimit, d.at.position().String(), fmt.Sprintf("the definitions pass the limit of %d MB; the rest were not read", maxSourceListedBytes>>20))
+		location, value := d.kind.Location(len(s.Lists[d.kind].Items)), r.in.definitionJSON(d)
+		if size += len(value.Raw()); size > limits.SourceListedBytes {
+			s.AddGap(model.GapLimit, d.at.position().String(), fmt.Sprintf("the definitions pass the limit of %d MB; the rest were not read", limits.SourceListedBytes>>20))
 			break
-		} else if !s.addDefinition(d.kind, definition{value: value, position: d.at.position()}) {
+		} else if !s.AddDefinition(d.kind, model.Definition{Value: value, Position: d.at.position()}) {
 			continue
 		}
 		r.addGapsOf(d)
-		if d.kind == listTools {
-			tools = append(tools, srcListed{d, location})
+		if d.kind == model.ListTools {
+			tools = append(tools, listed{d, location})
 		}
 	}
 	for _, d := range onlyInTests {
-		s.observe(observation{rule: ruleTestOnly, subject: d.key(), position: d.at.position(), found: d.key()})
+		s.Observe(model.Observation{Rule: model.RuleTestOnly, Subject: d.key(), Position: d.at.position(), Found: d.key()})
 	}
-	if s.opened = len(kept) > 0; !s.opened {
+	if s.Opened = len(kept) > 0; !s.Opened {
 		r.addNothingFound()
 	}
 	return tools
 }
 
-func (r *srcReport) addServerInfo() {
+func (r *report) addServerInfo() {
 	info := r.in.registry.info
-	if text := strings.Join(r.in.registry.instructions, "\n\n"); text != "" {
-		r.snapshot.instructions = toJSON(text)
+	if content := strings.Join(r.in.registry.instructions, "\n\n"); content != "" {
+		r.snapshot.Instructions = text.ToJSON(content)
 	}
-	if len(info) > 0 && !r.snapshot.info.present() {
-		r.snapshot.info = toJSON(info)
+	if len(info) > 0 && !r.snapshot.Info.Present() {
+		r.snapshot.Info = text.ToJSON(info)
 	}
 }
 
-func (r *srcReport) addGapsOf(d *srcDefinition) {
+func (r *report) addGapsOf(d *definition) {
 	var detail string
-	switch noun := d.kind.noun(); {
+	switch noun := d.kind.Noun(); {
 	case !d.isResolved():
 		detail = "a " + noun + " is registered here whose name is known only when the server runs"
-	case srcHasHole(d.description) || slices.ContainsFunc(d.descriptions.wordings(), srcHasHole) || d.descriptions.isCut():
+	case hasHole(d.description) || slices.ContainsFunc(d.descriptions.wordings(), hasHole) || d.descriptions.isCut():
 		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs", noun, d.key())
-	case d.kind == listTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
+	case d.kind == model.ListTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
 		detail = "the handler of the tool " + d.key() + " was not found, so its arguments were not followed"
 	default:
 		return
 	}
-	r.snapshot.addGap(gapUnresolved, d.at.position().String(), detail)
+	r.snapshot.AddGap(gapUnresolved, d.at.position().String(), detail)
 }
 
-func (r *srcReport) addNothingFound() {
+func (r *report) addNothingFound() {
 	for _, f := range r.in.program.files {
 		if f.outline.serves {
-			r.snapshot.addGap(gapNoServer, f.name, "an MCP SDK is in use, but no tool, prompt or resource was found; scan the running server instead")
+			r.snapshot.AddGap(GapNoServer, f.Name, "an MCP SDK is in use, but no tool, prompt or resource was found; scan the running server instead")
 			return
 		}
 	}
-	r.snapshot.addGap(gapNoServer, r.snapshot.address, "no MCP server was found in Go, Python, JavaScript, TypeScript, Java or Rust code")
+	r.snapshot.AddGap(GapNoServer, r.snapshot.Address, "no MCP server was found in Go, Python, JavaScript, TypeScript, Java or Rust code")
 }
 
 // distinct merges what was registered more than once, and sets apart what only tests register, unless there is nothing else.
-func (r *srcRegistry) distinct() (kept, onlyInTests []*srcDefinition) {
+func (r *registry) distinct() (kept, onlyInTests []*definition) {
 	type identity struct {
-		kind             listKind
+		kind             model.ListKind
 		key, description string
-		site             *srcNode
+		site             *syntax.Node
 	}
-	slices.SortStableFunc(r.definitions, func(a, b *srcDefinition) int { return cmp.Compare(a.role, b.role) })
-	same, named := map[identity]*srcDefinition{}, map[identity]*srcDefinition{}
+	slices.SortStableFunc(r.definitions, func(a, b *definition) int { return cmp.Compare(a.role, b.role) })
+	same, named := map[identity]*definition{}, map[identity]*definition{}
 	for _, d := range r.definitions {
 		r.applyMounts(d)
 		name := identity{kind: d.kind, key: d.key()}
@@ -156,7 +161,7 @@ func (r *srcRegistry) distinct() (kept, onlyInTests []*srcDefinition) {
 		case first != nil && first.role < d.role || !d.isResolved() && d.role > roleSource && len(kept) > 0 && kept[0].role < d.role:
 		case twin != nil:
 			twin.absorb(d)
-		case first != nil && (d.harvested || srcHasHole(d.description) || srcHasHole(first.description) || d.description == "" || first.description == ""):
+		case first != nil && (d.harvested || hasHole(d.description) || hasHole(first.description) || d.description == "" || first.description == ""):
 			first.absorb(d)
 		case d.role == roleTest && len(kept) > 0 && kept[0].role != roleTest:
 			same[full], onlyInTests = d, append(onlyInTests, d)
@@ -168,15 +173,15 @@ func (r *srcRegistry) distinct() (kept, onlyInTests []*srcDefinition) {
 }
 
 // absorb adds what another registration of the same definition knows.
-func (d *srcDefinition) absorb(other *srcDefinition) {
-	if d.description == "" || d.description == srcHole {
+func (d *definition) absorb(other *definition) {
+	if d.description == "" || d.description == hole {
 		d.description = cmp.Or(other.description, d.description)
 	}
-	d.descriptions = srcEither(d.descriptions, other.descriptions)
+	d.descriptions = either(d.descriptions, other.descriptions)
 	d.schema, d.listed = cmp.Or(d.schema, other.schema), d.listed || other.listed && len(d.handlers) == 0
 	const mostHandlers = 8
 	for _, handler := range other.handlers {
-		known := slices.ContainsFunc(d.handlers, func(h *srcValue) bool { return h.function.node == handler.function.node })
+		known := slices.ContainsFunc(d.handlers, func(h *value) bool { return h.function.node == handler.function.node })
 		if !known && len(d.handlers) < mostHandlers {
 			d.handlers = append(d.handlers, handler)
 		}
@@ -184,8 +189,8 @@ func (d *srcDefinition) absorb(other *srcDefinition) {
 }
 
 // applyMounts gives a name the prefixes of the servers that its own is mounted in.
-func (r *srcRegistry) applyMounts(d *srcDefinition) {
-	for depth, server := 0, d.server; depth < deepestReexport && d.kind < listResources; depth++ {
+func (r *registry) applyMounts(d *definition) {
+	for depth, server := 0, d.server; depth < deepestReexport && d.kind < model.ListResources; depth++ {
 		mount, mounted := r.mounts[server]
 		if !mounted {
 			return

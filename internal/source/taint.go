@@ -1,15 +1,18 @@
-package main
+package source
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/source/syntax"
 )
 
-// A srcDanger is a kind of place that a tool's argument should not reach unchecked.
-type srcDanger uint8
+// A danger is a kind of place that a tool's argument should not reach unchecked.
+type danger uint8
 
 const (
-	dangerShell srcDanger = iota
+	dangerShell danger = iota
 	dangerOption
 	dangerCode
 	dangerPath
@@ -19,93 +22,93 @@ const (
 	dangerCount
 )
 
-// srcMarks says what has happened to a caller's text on its way. The lowest
+// marks says what has happened to a caller's text on its way. The lowest
 // bits say for which dangers it is harmless, and the next for which it met a
 // check that does not prove that.
-type srcMarks uint32
+type marks uint32
 
 const (
-	markHarmless srcMarks = 1<<dangerCount - 1
-	markDoubted  srcMarks = markHarmless << dangerCount
+	markHarmless marks = 1<<dangerCount - 1
+	markDoubted  marks = markHarmless << dangerCount
 )
 
 const (
-	markPrefixed   srcMarks = 1 << (2*dangerCount + iota) // other text comes before it
-	markSuffixed                                          // and after it
-	markQuoted                                            // it stands between quotes
-	markPiece                                             // only a part of it is left, so a check of this proves little
-	markSplit                                             // it was split into words
-	markNormalised                                        // as a path, it has no .. left inside
-	markRelative                                          // as a path, it is relative to a base
-	markUnderBase                                         // it was joined to a folder, which an absolute path replaces
-	markNoParent                                          // it holds no ..
-	markNoRoot                                            // it is not an absolute path
-	markHostName                                          // it is the host of a parsed URL
-	markComponents                                        // it is a path object, which is compared by components
-	markScalar                                            // typeof let it pass as a number or a boolean
-	markString                                            // and as a string, which outweighs that
+	markPrefixed   marks = 1 << (2*dangerCount + iota) // other text comes before it
+	markSuffixed                                       // and after it
+	markQuoted                                         // it stands between quotes
+	markPiece                                          // only a part of it is left, so a check of this proves little
+	markSplit                                          // it was split into words
+	markNormalised                                     // as a path, it has no .. left inside
+	markRelative                                       // as a path, it is relative to a base
+	markUnderBase                                      // it was joined to a folder, which an absolute path replaces
+	markNoParent                                       // it holds no ..
+	markNoRoot                                         // it is not an absolute path
+	markHostName                                       // it is the host of a parsed URL
+	markComponents                                     // it is a path object, which is compared by components
+	markScalar                                         // typeof let it pass as a number or a boolean
+	markString                                         // and as a string, which outweighs that
 )
 
-func (d srcDanger) harmless() srcMarks { return 1 << d }
-func (d srcDanger) doubted() srcMarks  { return 1 << (dangerCount + d) }
+func (d danger) harmless() marks { return 1 << d }
+func (d danger) doubted() marks  { return 1 << (dangerCount + d) }
 
-func (m srcMarks) has(other srcMarks) bool { return m&other != 0 }
+func (m marks) has(other marks) bool { return m&other != 0 }
 
 // weakened turns proof into doubt.
-func (m srcMarks) weakened() srcMarks { return m&markDoubted | m&markHarmless<<dangerCount }
+func (m marks) weakened() marks { return m&markDoubted | m&markHarmless<<dangerCount }
 
-// A srcOrigin is one argument of the tool being followed, or a field inside one.
-type srcOrigin struct {
+// A origin is one argument of the tool being followed, or a field inside one.
+type origin struct {
 	name   string
-	parent *srcOrigin
-	fields map[string]*srcOrigin
+	parent *origin
+	fields map[string]*origin
 }
 
-func (o *srcOrigin) field(name string) *srcOrigin {
+func (o *origin) field(name string) *origin {
 	if o.parent != nil && o.parent.parent != nil && o.parent.parent.parent != nil {
 		return o // deeper fields are not told apart
 	}
 	if o.fields[name] == nil {
 		if o.fields == nil {
-			o.fields = map[string]*srcOrigin{}
+			o.fields = map[string]*origin{}
 		}
-		o.fields[name] = &srcOrigin{name: name, parent: o}
+		o.fields[name] = &origin{name: name, parent: o}
 	}
 	return o.fields[name]
 }
 
-func (o *srcOrigin) String() string {
+func (o *origin) String() string {
 	if o.parent == nil || o.parent.parent == nil {
 		return o.name
 	}
 	return o.parent.String() + "." + o.name
 }
 
-// A srcTaint says that a value holds text of the caller's choice.
-type srcTaint struct {
-	origin *srcOrigin
-	marks  srcMarks
-	last   *srcStep
+// A taint says that a value holds text of the caller's choice.
+type taint struct {
+	origin *origin
+	marks  marks
+	last   *step
 }
 
-// A srcStep is a place that the text has passed.
-type srcStep struct {
-	at       srcPlace
+// A step is a place that the text has passed.
+type step struct {
+	at       place
 	note     string
 	time     int // orders it among the calls that lead to the sink
-	previous *srcStep
+	previous *step
 }
 
 // mostTaints bounds the taints of one value. One is enough for a finding.
 const mostTaints = 48
 
-func srcJoinTaints(a, b []srcTaint) []srcTaint {
+func joinTaints(a, b []taint) []taint {
 	if len(a) == 0 {
 		return b
 	}
 	a = slices.Clip(a)
 	for _, t := range b {
-		known := slices.ContainsFunc(a, func(other srcTaint) bool { return other.origin == t.origin && other.marks == t.marks })
+		known := slices.ContainsFunc(a, func(other taint) bool { return other.origin == t.origin && other.marks == t.marks })
 		if !known && len(a) < mostTaints {
 			a = append(a, t)
 		}
@@ -114,7 +117,7 @@ func srcJoinTaints(a, b []srcTaint) []srcTaint {
 }
 
 // allTaints includes those of the things that v holds.
-func (v *srcValue) allTaints() []srcTaint {
+func (v *value) allTaints() []taint {
 	if v == nil {
 		return nil
 	} else if v.box == nil {
@@ -125,11 +128,11 @@ func (v *srcValue) allTaints() []srcTaint {
 	return v.gatherTaints(nil, deepest, &budget)
 }
 
-func (v *srcValue) gatherTaints(taints []srcTaint, depth int, budget *int) []srcTaint {
+func (v *value) gatherTaints(taints []taint, depth int, budget *int) []taint {
 	if *budget--; v == nil {
 		return taints
 	}
-	if taints = srcJoinTaints(taints, v.taints); v.box == nil || depth == 0 {
+	if taints = joinTaints(taints, v.taints); v.box == nil || depth == 0 {
 		return taints
 	}
 	for i := 0; i < len(v.box.items) && *budget > 0; i++ {
@@ -141,7 +144,7 @@ func (v *srcValue) gatherTaints(taints []srcTaint, depth int, budget *int) []src
 	return taints
 }
 
-func srcRemark(taints []srcTaint, add, remove srcMarks) []srcTaint {
+func remark(taints []taint, add, remove marks) []taint {
 	taints = slices.Clone(taints)
 	for i := range taints {
 		taints[i].marks = taints[i].marks&^remove | add
@@ -150,23 +153,23 @@ func srcRemark(taints []srcTaint, add, remove srcMarks) []srcTaint {
 }
 
 // derived is an unknown value that is made from v.
-func (v *srcValue) derived(add srcMarks) *srcValue {
-	return &srcValue{taints: srcRemark(v.allTaints(), add, 0)}
+func (v *value) derived(add marks) *value {
+	return &value{taints: remark(v.allTaints(), add, 0)}
 }
 
-// A srcFact is something that a check has shown about an argument.
-type srcFact struct {
-	origin *srcOrigin
-	marks  srcMarks
+// A fact is something that a check has shown about an argument.
+type fact struct {
+	origin *origin
+	marks  marks
 }
 
-// srcTests is what would be known if a value turned out true, or false.
-type srcTests struct{ ifTrue, ifFalse []srcFact }
+// tests is what would be known if a value turned out true, or false.
+type tests struct{ ifTrue, ifFalse []fact }
 
 // mostFacts is far more checks than lie on one path through a handler.
 const mostFacts = 256
 
-func srcJoinFacts(a, b []srcFact) []srcFact {
+func joinFacts(a, b []fact) []fact {
 	a = slices.Clip(a)
 	for _, fact := range b {
 		if len(a) < mostFacts && !slices.Contains(a, fact) {
@@ -176,7 +179,7 @@ func srcJoinFacts(a, b []srcFact) []srcFact {
 	return a
 }
 
-func (t *srcTests) when(outcome bool) []srcFact {
+func (t *tests) when(outcome bool) []fact {
 	if t == nil {
 		return nil
 	} else if outcome {
@@ -185,25 +188,25 @@ func (t *srcTests) when(outcome bool) []srcFact {
 	return t.ifFalse
 }
 
-func (t *srcTests) negated() *srcTests {
+func (t *tests) negated() *tests {
 	if t == nil {
 		return nil
 	}
-	return &srcTests{t.ifFalse, t.ifTrue}
+	return &tests{t.ifFalse, t.ifTrue}
 }
 
 // joined takes each check of a compound condition at its word. Strictly,
 // "x && !valid(x)" being false proves nothing; in practice it is a guard.
-func (t *srcTests) joined(other *srcTests) *srcTests {
+func (t *tests) joined(other *tests) *tests {
 	if t == nil {
 		return other
 	} else if other == nil {
 		return t
 	}
-	return &srcTests{srcJoinFacts(t.ifTrue, other.ifTrue), srcJoinFacts(t.ifFalse, other.ifFalse)}
+	return &tests{joinFacts(t.ifTrue, other.ifTrue), joinFacts(t.ifFalse, other.ifFalse)}
 }
 
-func (v *srcValue) tested(tests *srcTests) *srcValue {
+func (v *value) tested(tests *tests) *value {
 	if tests == v.tests {
 		return v
 	}
@@ -213,7 +216,7 @@ func (v *srcValue) tested(tests *srcTests) *srcValue {
 }
 
 // factsAbout says what a check of v shows about the arguments in it.
-func (v *srcValue) factsAbout(marks srcMarks) (facts []srcFact) {
+func (v *value) factsAbout(marks marks) (facts []fact) {
 	if marks == 0 {
 		return nil
 	}
@@ -225,25 +228,25 @@ func (v *srcValue) factsAbout(marks srcMarks) (facts []srcFact) {
 			shown = marks.weakened()
 		}
 		if t.origin.parent != nil {
-			facts = append(facts, srcFact{t.origin, shown})
+			facts = append(facts, fact{t.origin, shown})
 		}
 	}
 	return facts
 }
 
-// srcCheck is the outcome of a check that shows something about v when it is true, and when it is false.
-func srcCheck(v *srcValue, ifTrue, ifFalse srcMarks) *srcValue {
-	tests := srcTests{v.factsAbout(ifTrue), v.factsAbout(ifFalse)}
-	if len(tests.ifTrue)+len(tests.ifFalse) == 0 {
-		return &srcValue{}
+// check is the outcome of a check that shows something about v when it is true, and when it is false.
+func check(v *value, ifTrue, ifFalse marks) *value {
+	t := tests{v.factsAbout(ifTrue), v.factsAbout(ifFalse)}
+	if len(t.ifTrue)+len(t.ifFalse) == 0 {
+		return &value{}
 	}
-	return &srcValue{tests: &srcTests{tests.ifTrue, tests.ifFalse}}
+	return &value{tests: &tests{t.ifTrue, t.ifFalse}}
 }
 
-func (in *srcInterpreter) assume(facts []srcFact) { in.facts = srcJoinFacts(in.facts, facts) }
+func (in *interpreter) assume(facts []fact) { in.facts = joinFacts(in.facts, facts) }
 
 // marksOf adds to a taint's own marks what the checks on the current path have shown.
-func (in *srcInterpreter) marksOf(t srcTaint) srcMarks {
+func (in *interpreter) marksOf(t taint) marks {
 	marks := t.marks
 	for _, fact := range in.facts {
 		for o := t.origin; o != nil; o = o.parent {
@@ -256,19 +259,19 @@ func (in *srcInterpreter) marksOf(t srcTaint) srcMarks {
 }
 
 // settled writes the current facts into a value, so that they outlast the path.
-func (in *srcInterpreter) settled(v *srcValue) *srcValue {
+func (in *interpreter) settled(v *value) *value {
 	if v == nil || len(in.facts) == 0 {
 		return v
 	}
-	if v.kind == srcIsEither || v.kind == srcIsList && v.text == srcResults {
+	if v.kind == isEither || v.kind == isList && v.text == syntax.Results {
 		v = v.copy()
-		v.box = &srcBox{items: slices.Clone(v.box.items)}
+		v.box = &box{items: slices.Clone(v.box.items)}
 		for i, item := range v.box.items {
-			if item.kind != srcIsList {
+			if item.kind != isList {
 				v.box.items[i] = in.settled(item)
 			}
 		}
-	} else if slices.ContainsFunc(v.taints, func(t srcTaint) bool { return in.marksOf(t) != t.marks }) {
+	} else if slices.ContainsFunc(v.taints, func(t taint) bool { return in.marksOf(t) != t.marks }) {
 		v = v.copy()
 		v.taints = slices.Clone(v.taints)
 		for i, t := range v.taints {
@@ -279,27 +282,27 @@ func (in *srcInterpreter) settled(v *srcValue) *srcValue {
 }
 
 // concat joins values as text, and notes where each caller's part ends up.
-func (in *srcInterpreter) concat(at srcPlace, parts ...*srcValue) *srcValue {
+func (in *interpreter) concat(at place, parts ...*value) *value {
 	var text strings.Builder
-	joined := &srcValue{kind: srcIsText, at: at}
+	joined := &value{kind: isText, at: at}
 	for _, part := range parts {
 		wording := part.wording()
-		if in.steps += len(wording) / srcBytesPerStep; text.Len()+len(wording) > maxSourceTextBytes {
-			wording = srcHole
+		if in.steps += len(wording) / bytesPerStep; text.Len()+len(wording) > limits.SourceTextBytes {
+			wording = hole
 		}
 		if wording != "" && len(joined.taints) > 0 {
-			joined.taints = srcRemark(joined.taints, markSuffixed, 0)
+			joined.taints = remark(joined.taints, markSuffixed, 0)
 		}
 		if taints := part.allTaints(); len(taints) > 0 {
-			taints = srcRemark(taints, srcMarksAfter(text.String()), 0)
+			taints = remark(taints, marksAfter(text.String()), 0)
 			for i, t := range taints {
-				if part.kind != srcIsText {
-					taints[i].last = &srcStep{at, "is put into a longer text", in.steps, t.last}
+				if part.kind != isText {
+					taints[i].last = &step{at, "is put into a longer text", in.steps, t.last}
 				}
 			}
-			joined.taints = srcJoinTaints(joined.taints, taints)
+			joined.taints = joinTaints(joined.taints, taints)
 		}
-		joined.unsure = joined.unsure || part.unsure || part.kind == srcIsEither
+		joined.unsure = joined.unsure || part.unsure || part.kind == isEither
 		joined.selector = joined.selector || part.selector // as in getattr(self, "tool_" + name)
 		text.WriteString(wording)
 	}
@@ -308,11 +311,11 @@ func (in *srcInterpreter) concat(at srcPlace, parts ...*srcValue) *srcValue {
 	return joined
 }
 
-// srcBytesPerStep is how much copied text counts as one step of work, so that the steps bound memory too.
-const srcBytesPerStep = 32
+// bytesPerStep is how much copied text counts as one step of work, so that the steps bound memory too.
+const bytesPerStep = 32
 
-// srcMarksAfter says what it means for a caller's text to follow the prefix.
-func srcMarksAfter(prefix string) srcMarks {
+// marksAfter says what it means for a caller's text to follow the prefix.
+func marksAfter(prefix string) marks {
 	if prefix == "" {
 		return 0
 	}

@@ -1,4 +1,4 @@
-package main
+package source
 
 import (
 	"context"
@@ -11,24 +11,29 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
-// A srcTree is the files of a source tree, as far as they could be read.
-type srcTree struct {
+// A tree is the files of a source tree, as far as they could be read.
+type tree struct {
 	fsys       fs.FS
-	options    sourceOptions
+	options    Options
 	workspaces sync.Pool
 
-	files       []*srcFile
-	data        map[string]*srcFile // JSON that the code imports
-	packages    map[srcKey]string   // the folder of each package that a manifest names
+	files       []*file
+	data        map[string]*file // JSON that the code imports
+	packages    map[key]string   // the folder of each package that a manifest names
 	hasGoModule bool
 	bytes       int
 
 	seen    int
 	skipped map[string]int // by reason
-	gaps    []gap
-	secrets []observation
+	gaps    []model.Gap
+	secrets []model.Observation
 }
 
 // Why a file or folder is left out without that being a gap.
@@ -42,52 +47,52 @@ const (
 	skipUnreadable   = "could not be read"
 )
 
-type srcFrontEnd struct {
-	language srcLanguage
-	parse    func(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError)
+type frontEnd struct {
+	language language
+	parse    func(w *syntax.Workspace, name, text string) (*syntax.Node, *syntax.SyntaxError)
 }
 
-// srcFrontEndFor returns one without a parser if the file is not code.
-func srcFrontEndFor(name string) srcFrontEnd {
+// frontEndFor returns one without a parser if the file is not code.
+func frontEndFor(name string) frontEnd {
 	switch path.Ext(name) {
 	case ".go":
-		return srcFrontEnd{langGo, parseGo}
+		return frontEnd{langGo, syntax.ParseGo}
 	case ".py":
-		return srcFrontEnd{langPython, parsePython}
+		return frontEnd{langPython, syntax.ParsePython}
 	case ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx":
-		return srcFrontEnd{langJavaScript, parseJavaScript}
+		return frontEnd{langJavaScript, syntax.ParseJavaScript}
 	case ".java":
-		return srcFrontEnd{langJava, parseJava}
+		return frontEnd{langJava, syntax.ParseJava}
 	case ".rs":
-		return srcFrontEnd{langRust, parseRust}
+		return frontEnd{langRust, syntax.ParseRust}
 	}
-	return srcFrontEnd{}
+	return frontEnd{}
 }
 
 var (
-	srcInstalledFolders = srcWords("node_modules site-packages dist-packages bower_components __pycache__ .git .hg .svn .yarn .pnpm-store .tox .mypy_cache .gradle")
-	srcTestFolders      = srcWords("test tests __tests__ __mocks__ testdata e2e fixtures benches")
-	srcBuiltFolders     = srcWords("dist build out")
-	srcOtherCode        = srcWords(".cs .kt .rb .php .swift .scala .ex .dart")
-	srcSettingsFiles    = srcWords(".env .json .yaml .yml .toml .ini .cfg .conf .properties .sh .pem .key .npmrc .tf")
-	srcTestName         = lazyRegexp(`(_test\.(go|py|rs)|\.(test|spec)\.\w+|Tests?\.java)$|^(test_.*|conftest)\.py$|^tests\.rs$`)
+	installedFolders = words("node_modules site-packages dist-packages bower_components __pycache__ .git .hg .svn .yarn .pnpm-store .tox .mypy_cache .gradle")
+	testFolders      = words("test tests __tests__ __mocks__ testdata e2e fixtures benches")
+	builtFolders     = words("dist build out")
+	otherCode        = words(".cs .kt .rb .php .swift .scala .ex .dart")
+	settingsFiles    = words(".env .json .yaml .yml .toml .ini .cfg .conf .properties .sh .pem .key .npmrc .tf")
+	testName         = text.LazyRegexp(`(_test\.(go|py|rs)|\.(test|spec)\.\w+|Tests?\.java)$|^(test_.*|conftest)\.py$|^tests\.rs$`)
 )
 
-func (t *srcTree) shown(name string) string { return path.Join(t.options.prefix, name) }
+func (t *tree) shown(name string) string { return path.Join(t.options.Prefix, name) }
 
-func (t *srcTree) leaveUnread(name, reason string, cause error) {
+func (t *tree) leaveUnread(name, reason string, cause error) {
 	t.skipped[reason]++
-	t.gaps = append(t.gaps, gap{gapUnreadable, t.shown(name), cause.Error()})
+	t.gaps = append(t.gaps, model.Gap{Reason: model.GapUnreadable, Location: t.shown(name), Detail: cause.Error()})
 }
 
 // readSourceTree lists a tree, then reads and parses its files side by side.
-func readSourceTree(ctx context.Context, fsys fs.FS, options sourceOptions) *srcTree {
-	t := &srcTree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[srcKey]string{}, data: map[string]*srcFile{}}
-	t.workspaces.New = func() any { return &srcWorkspace{} }
+func readSourceTree(ctx context.Context, fsys fs.FS, options Options) *tree {
+	t := &tree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[key]string{}, data: map[string]*file{}}
+	t.workspaces.New = func() any { return &syntax.Workspace{} }
 	names := t.list(ctx)
 	slices.Sort(names)
-	readings := make([]srcReading, len(names))
-	inParallel(len(names), runtime.GOMAXPROCS(0), func(i int) {
+	readings := make([]reading, len(names))
+	model.InParallel(len(names), runtime.GOMAXPROCS(0), func(i int) {
 		if ctx.Err() == nil {
 			readings[i] = t.read(names[i])
 		}
@@ -98,17 +103,17 @@ func readSourceTree(ctx context.Context, fsys fs.FS, options sourceOptions) *src
 	return t
 }
 
-func (t *srcTree) list(ctx context.Context) (names []string) {
+func (t *tree) list(ctx context.Context) (names []string) {
 	entries := 0
 	fs.WalkDir(t.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch entries++; {
 		case ctx.Err() != nil:
 			return fs.SkipAll
-		case entries > maxSourceEntries || t.bytes > maxSourceBytes:
-			t.gaps = append(t.gaps, gap{gapLimit, t.shown(name), fmt.Sprintf("the tree passes the limit of %d files or %d MB of code; the rest was not read", maxSourceEntries, maxSourceBytes>>20)})
+		case entries > limits.SourceEntries || t.bytes > limits.SourceBytes:
+			t.gaps = append(t.gaps, model.Gap{Reason: model.GapLimit, Location: t.shown(name), Detail: fmt.Sprintf("the tree passes the limit of %d files or %d MB of code; the rest was not read", limits.SourceEntries, limits.SourceBytes>>20)})
 			return fs.SkipAll
 		case err != nil:
-			t.leaveUnread(name, skipUnreadable, srcCause(err))
+			t.leaveUnread(name, skipUnreadable, cause(err))
 		case entry.IsDir():
 			if name != "." && t.isInstalled(name) {
 				t.skipped[skipInstalled]++
@@ -124,19 +129,19 @@ func (t *srcTree) list(ctx context.Context) (names []string) {
 	return names
 }
 
-func srcCause(err error) error {
+func cause(err error) error {
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		return pathErr.Err
 	}
 	return err
 }
 
-func (t *srcTree) exists(name string) bool {
+func (t *tree) exists(name string) bool {
 	_, err := fs.Stat(t.fsys, name)
 	return err == nil
 }
 
-func (t *srcTree) isInstalled(folder string) bool {
+func (t *tree) isInstalled(folder string) bool {
 	switch base := path.Base(folder); {
 	case base == "vendor":
 		return t.exists(folder + "/modules.txt")
@@ -145,21 +150,21 @@ func (t *srcTree) isInstalled(folder string) bool {
 	case strings.Contains(base, "env"):
 		return t.exists(folder + "/pyvenv.cfg")
 	default:
-		return srcInstalledFolders()[base]
+		return installedFolders()[base]
 	}
 }
 
 // admits decides whether a file is read, and records why if it is not.
-func (t *srcTree) admits(name string, entry fs.DirEntry) bool {
-	base, isCode := path.Base(name), srcFrontEndFor(name).parse != nil
+func (t *tree) admits(name string, entry fs.DirEntry) bool {
+	base, isCode := path.Base(name), frontEndFor(name).parse != nil
 	info, err := entry.Info()
 	switch {
 	case err != nil:
-		t.leaveUnread(name, skipUnreadable, srcCause(err))
+		t.leaveUnread(name, skipUnreadable, cause(err))
 	case entry.Type()&fs.ModeSymlink != 0:
 		if t.exists(name) {
 			t.skipped[skipInnerLink]++
-		} else if isCode || path.Ext(base) == "" && !srcInstalledFolders()[base] && base != strings.ToUpper(base) {
+		} else if isCode || path.Ext(base) == "" && !installedFolders()[base] && base != strings.ToUpper(base) {
 			t.leaveUnread(name, skipOuterLink, errors.New("a link that leaves the tree or leads nowhere; it was not followed"))
 		} else {
 			t.skipped[skipOuterLink]++
@@ -170,9 +175,9 @@ func (t *srcTree) admits(name string, entry fs.DirEntry) bool {
 		t.skipped[skipSpecial]++
 	case strings.Contains(base, ".d.") && strings.HasSuffix(base, "ts"):
 		t.skipped[skipDeclarations]++
-	case isCode && info.Size() > maxSourceFileBytes:
+	case isCode && info.Size() > limits.SourceFileBytes:
 		t.skipped["too large"]++
-		t.gaps = append(t.gaps, gap{gapLimit, t.shown(name), fmt.Sprintf("larger than the limit of %d MB for one source file", maxSourceFileBytes>>20)})
+		t.gaps = append(t.gaps, model.Gap{Reason: model.GapLimit, Location: t.shown(name), Detail: fmt.Sprintf("larger than the limit of %d MB for one source file", limits.SourceFileBytes>>20)})
 	case isCode:
 		t.bytes += int(info.Size())
 		return true
@@ -180,81 +185,81 @@ func (t *srcTree) admits(name string, entry fs.DirEntry) bool {
 		const largestSettings = 256 << 10
 		t.skipped[skipNotCode]++
 		extension := path.Ext(base)
-		return info.Size() <= largestSettings && (srcSettingsFiles()[extension] || srcOtherCode()[extension] || extension == "" || extension == ".mod" || strings.HasPrefix(base, ".env"))
+		return info.Size() <= largestSettings && (settingsFiles()[extension] || otherCode()[extension] || extension == "" || extension == ".mod" || strings.HasPrefix(base, ".env"))
 	}
 	return false
 }
 
-// A srcReading is what came of one file.
-type srcReading struct {
-	file    *srcFile
+// A reading is what came of one file.
+type reading struct {
+	file    *file
 	err     error
-	failure *srcSyntaxError
-	secrets []observation
+	failure *syntax.SyntaxError
+	secrets []model.Observation
 }
 
-func (t *srcTree) readText(name string) (*srcFile, error) {
+func (t *tree) readText(name string) (*file, error) {
 	f, err := t.fsys.Open(name)
 	if err != nil {
-		return nil, srcCause(err)
+		return nil, cause(err)
 	}
 	defer f.Close()
 	info, err := f.Stat()
 	if err != nil {
-		return nil, srcCause(err)
-	} else if info.Size() > maxSourceFileBytes {
+		return nil, cause(err)
+	} else if info.Size() > limits.SourceFileBytes {
 		return nil, errors.New("it grew past the limit while it was being read")
 	}
-	text, err := readText(f, info.Size())
-	return &srcFile{textFile: &textFile{name: t.shown(name), text: text}, path: name, role: t.roleOf(name)}, err
+	content, err := text.ReadText(f, info.Size())
+	return &file{TextFile: &text.TextFile{Name: t.shown(name), Text: content}, path: name, role: t.roleOf(name)}, err
 }
 
-func (t *srcTree) read(name string) srcReading {
+func (t *tree) read(name string) reading {
 	f, err := t.readText(name)
 	if err != nil {
-		return srcReading{err: err}
+		return reading{err: err}
 	}
-	reading, front := srcReading{file: f}, srcFrontEndFor(name)
-	if first, _, _ := strings.Cut(f.text, "\n"); path.Ext(name) == "" && strings.HasPrefix(first, "#!") {
+	reading, front := reading{file: f}, frontEndFor(name)
+	if first, _, _ := strings.Cut(f.Text, "\n"); path.Ext(name) == "" && strings.HasPrefix(first, "#!") {
 		if strings.Contains(first, "node") {
-			front = srcFrontEndFor(".js")
+			front = frontEndFor(".js")
 		} else if strings.Contains(first, "python") {
-			front = srcFrontEndFor(".py")
+			front = frontEndFor(".py")
 		}
 	}
-	if !t.options.listOnly {
-		reading.secrets = srcCommittedSecrets(f, front.parse != nil)
+	if !t.options.ListOnly {
+		reading.secrets = committedSecrets(f, front.parse != nil)
 	}
 	if front.parse != nil {
-		w := t.workspaces.Get().(*srcWorkspace)
+		w := t.workspaces.Get().(*syntax.Workspace)
 		defer t.workspaces.Put(w)
 		f.language = front.language
-		f.root, reading.failure = front.parse(w, name, f.text)
+		f.root, reading.failure = front.parse(w, name, f.Text)
 		f.outline = outlineSource(f)
 		packSource(f)
 	}
 	return reading
 }
 
-func (t *srcTree) roleOf(name string) srcRole {
+func (t *tree) roleOf(name string) role {
 	folders := strings.Split(path.Dir(name), "/")
 	switch {
-	case anyIn(folders, srcTestFolders()) || srcTestName().MatchString(path.Base(name)):
+	case text.AnyIn(folders, testFolders()) || testName().MatchString(path.Base(name)):
 		return roleTest
-	case !t.options.published && anyIn(folders, srcBuiltFolders()) && strings.HasSuffix(name, "js"):
+	case !t.options.Published && text.AnyIn(folders, builtFolders()) && strings.HasSuffix(name, "js"):
 		return roleBuilt
 	}
 	return roleSource
 }
 
 var (
-	srcGoModule  = lazyRegexp(`(?m)^module\s+"?([^\s"]+)`)
-	srcCrateName = lazyRegexp(`(?m)^name\s*=\s*"([\w-]+)"`)
-	srcOtherSDK  = lazyRegexp(`(?m)^\s*(using|import|require|use) .*(?i:modelcontextprotocol|\bmcp\b)`)
+	goModule  = text.LazyRegexp(`(?m)^module\s+"?([^\s"]+)`)
+	crateName = text.LazyRegexp(`(?m)^name\s*=\s*"([\w-]+)"`)
+	otherSDK  = text.LazyRegexp(`(?m)^\s*(using|import|require|use) .*(?i:modelcontextprotocol|\bmcp\b)`)
 )
 
-func (t *srcTree) take(name string, reading srcReading) {
-	f, isCode := reading.file, srcFrontEndFor(name).parse != nil
+func (t *tree) take(name string, reading reading) {
+	f, isCode := reading.file, frontEndFor(name).parse != nil
 	if f == nil {
 		if isCode && reading.err != nil {
 			t.leaveUnread(name, skipUnreadable, reading.err)
@@ -270,44 +275,44 @@ func (t *srcTree) take(name string, reading srcReading) {
 		t.skipped[skipNotCode]--
 	}
 	if folder := path.Dir(name); path.Base(name) == "__init__.py" && !t.exists(path.Join(folder, "../__init__.py")) {
-		t.packages[srcKey{langPython, path.Base(t.shown(folder))}] = folder
+		t.packages[key{langPython, path.Base(t.shown(folder))}] = folder
 	}
 	if reading.failure != nil && f.role != roleTest {
-		t.gaps = append(t.gaps, gap{gapUnparsed, f.position(reading.failure.offset).String(), reading.failure.what + "; the file was read only in part"})
+		t.gaps = append(t.gaps, model.Gap{Reason: gapUnparsed, Location: f.Position(reading.failure.Offset).String(), Detail: reading.failure.What + "; the file was read only in part"})
 	}
 }
 
-func (t *srcTree) takeManifest(f *srcFile) {
+func (t *tree) takeManifest(f *file) {
 	folder := path.Dir(f.path)
 	switch path.Base(f.path) {
 	case "go.mod":
-		if m := srcGoModule().FindStringSubmatch(f.text); m != nil {
-			t.packages[srcKey{langGo, m[1]}], t.hasGoModule = folder, t.hasGoModule || folder == "."
+		if m := goModule().FindStringSubmatch(f.Text); m != nil {
+			t.packages[key{langGo, m[1]}], t.hasGoModule = folder, t.hasGoModule || folder == "."
 		}
 	case "Cargo.toml":
-		if m := srcCrateName().FindStringSubmatch(f.text); m != nil {
-			t.packages[srcKey{langRust, strings.ReplaceAll(m[1], "-", "_")}] = folder
+		if m := crateName().FindStringSubmatch(f.Text); m != nil {
+			t.packages[key{langRust, strings.ReplaceAll(m[1], "-", "_")}] = folder
 		}
 	case "package.json":
-		if manifest, err := parseJSON(f.text); err == nil && !srcIsSDK(manifest.get("name").str()) {
-			t.packages[srcKey{langJavaScript, manifest.get("name").str()}] = folder
+		if manifest, err := text.ParseJSON(f.Text); err == nil && !isSDK(manifest.Get("name").Str()) {
+			t.packages[key{langJavaScript, manifest.Get("name").Str()}] = folder
 		}
 	}
-	if srcOtherCode()[path.Ext(f.path)] && f.role != roleTest && srcOtherSDK().MatchString(f.text) {
-		t.gaps = append(t.gaps, gap{gapLanguage, f.name, "it uses an MCP library, in a language that mcpvet does not read"})
+	if otherCode()[path.Ext(f.path)] && f.role != roleTest && otherSDK().MatchString(f.Text) {
+		t.gaps = append(t.gaps, model.Gap{Reason: gapLanguage, Location: f.Name, Detail: "it uses an MCP library, in a language that mcpvet does not read"})
 	}
 }
 
 // dataFile reads a JSON file that the code imports, as a module whose default export it is. It may return nil.
-func (t *srcTree) dataFile(name string) *srcFile {
+func (t *tree) dataFile(name string) *file {
 	f, known := t.data[name]
 	if known {
 		return f
 	}
-	if info, err := fs.Stat(t.fsys, name); err == nil && info.Mode().IsRegular() && t.bytes < maxSourceBytes {
+	if info, err := fs.Stat(t.fsys, name); err == nil && info.Mode().IsRegular() && t.bytes < limits.SourceBytes {
 		if f, _ = t.readText(name); f != nil {
-			f.language, f.root = langJavaScript, parseJavaScriptValue(f.text)
-			t.bytes += len(f.text)
+			f.language, f.root = langJavaScript, syntax.ParseJavaScriptValue(f.Text)
+			t.bytes += len(f.Text)
 		}
 	}
 	t.data[name] = f
@@ -315,8 +320,8 @@ func (t *srcTree) dataFile(name string) *srcFile {
 }
 
 // coverage says what became of every file.
-func (t *srcTree) coverage() string {
-	text := fmt.Sprintf("%s seen, %d parsed", plural(t.seen, "file"), len(t.files))
+func (t *tree) coverage() string {
+	text := fmt.Sprintf("%s seen, %d parsed", text.Plural(t.seen, "file"), len(t.files))
 	for _, reason := range slices.Sorted(maps.Keys(t.skipped)) {
 		if count := t.skipped[reason]; count > 0 {
 			text += fmt.Sprintf("; %d skipped: %s", count, reason)

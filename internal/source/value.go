@@ -1,35 +1,39 @@
-package main
+package source
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
-type srcValueKind uint8
+type valueKind uint8
 
 const (
-	srcIsUnknown  srcValueKind = iota // text is the name it goes by; from is what it is a member or a result of
-	srcIsText                         // srcHole stands for each part that is not known
-	srcIsScalar                       // a boolean, a number or null
-	srcIsRegexp                       // text is the pattern
-	srcIsList                         // box.items
-	srcIsObject                       // box's fields, and perhaps a class
-	srcIsFunction                     // from is its receiver, and args are already bound
-	srcIsClass                        // from is the receiver, if it stands for super
-	srcIsModule                       // text is its name
-	srcIsArgument                     // what a tool's caller sent, or a field of it, unchanged
-	srcIsRequest                      // the message around a tool's arguments; from is the tool's name
-	srcIsEither                       // box.items are the possibilities
+	isUnknown  valueKind = iota // text is the name it goes by; from is what it is a member or a result of
+	isText                      // hole stands for each part that is not known
+	isScalar                    // a boolean, a number or null
+	isRegexp                    // text is the pattern
+	isList                      // box.items
+	isObject                    // box's fields, and perhaps a class
+	isFunction                  // from is its receiver, and args are already bound
+	isClass                     // from is the receiver, if it stands for super
+	isModule                    // text is its name
+	isArgument                  // what a tool's caller sent, or a field of it, unchanged
+	isRequest                   // the message around a tool's arguments; from is the tool's name
+	isEither                    // box.items are the possibilities
 )
 
-// srcHole cannot occur in text that was read as UTF-8.
-const srcHole = "\xff"
+// hole cannot occur in text that was read as UTF-8.
+const hole = "\xff"
 
-func srcHasHole(text string) bool { return strings.Contains(text, srcHole) }
+func hasHole(text string) bool { return strings.Contains(text, hole) }
 
-// A srcValue is what is known of an expression. Only its box ever changes.
-type srcValue struct {
-	kind     srcValueKind
+// A value is what is known of an expression. Only its box ever changes.
+type value struct {
+	kind     valueKind
 	unsure   bool // code that was not followed may have changed it, so no branch is decided by it
 	called   bool // an unknown value that a call returned
 	imported bool // an unknown value that is a module from outside the tree
@@ -37,54 +41,54 @@ type srcValue struct {
 	selector bool // the name of the tool that a dispatcher is asked for
 
 	text     string
-	taints   []srcTaint
-	tests    *srcTests
-	from     *srcValue
-	args     []srcArg
-	box      *srcBox
-	function *srcClosure
-	class    *srcClassInfo
-	module   *srcScope
-	schema   *srcSchema
-	at       srcPlace
+	taints   []taint
+	tests    *tests
+	from     *value
+	args     []arg
+	box      *box
+	function *closure
+	class    *classInfo
+	module   *scope
+	schema   *schema
+	at       place
 }
 
-type srcPlace struct {
-	file *srcFile
-	node *srcNode
+type place struct {
+	file *file
+	node *syntax.Node
 }
 
-func (p srcPlace) position() position { return p.file.position(int(p.node.start)) }
+func (p place) position() text.Position { return p.file.Position(int(p.node.Start)) }
 
-// A srcArg is one argument of a call. It has no name if it is given by position.
-type srcArg struct {
+// A arg is one argument of a call. It has no name if it is given by position.
+type arg struct {
 	name  string
-	value *srcValue
+	value *value
 }
 
-// A srcBox holds what code can change in place.
-type srcBox struct {
-	srcSlots
-	items []*srcValue
+// A box holds what code can change in place.
+type box struct {
+	slotTable
+	items []*value
 }
 
-// A srcSlot is a variable or a field.
-type srcSlot struct {
+// A slot is a variable or a field.
+type slot struct {
 	name     string
-	value    *srcValue        // nil until it is assigned
-	compute  func() *srcValue // gives the value on first use
+	value    *value        // nil until it is assigned
+	compute  func() *value // gives the value on first use
 	constant bool
 	local    bool // it ends with its function
 	exported bool
 }
 
-// srcSlots keeps slots in order, and indexes them once they are many.
-type srcSlots struct {
-	slots  []*srcSlot
-	byName map[string]*srcSlot
+// slotTable keeps slots in order, and indexes them once they are many.
+type slotTable struct {
+	slots  []*slot
+	byName map[string]*slot
 }
 
-func (s *srcSlots) find(name string) *srcSlot {
+func (s *slotTable) find(name string) *slot {
 	if s.byName != nil {
 		return s.byName[name]
 	}
@@ -96,57 +100,57 @@ func (s *srcSlots) find(name string) *srcSlot {
 	return nil
 }
 
-func (s *srcSlots) slot(name string) *srcSlot {
+func (s *slotTable) slot(name string) *slot {
 	const fewSlots = 12
-	slot := s.find(name)
-	if slot != nil {
-		return slot
+	held := s.find(name)
+	if held != nil {
+		return held
 	}
-	slot = &srcSlot{name: name}
-	if s.slots = append(s.slots, slot); s.byName != nil {
-		s.byName[name] = slot
+	held = &slot{name: name}
+	if s.slots = append(s.slots, held); s.byName != nil {
+		s.byName[name] = held
 	} else if len(s.slots) > fewSlots {
-		s.byName = map[string]*srcSlot{}
+		s.byName = map[string]*slot{}
 		for _, each := range s.slots {
 			s.byName[each.name] = each
 		}
 	}
-	return slot
+	return held
 }
 
-func srcText(text string) *srcValue { return &srcValue{kind: srcIsText, text: text} }
+func textValue(text string) *value { return &value{kind: isText, text: text} }
 
-func srcListOf(items ...*srcValue) *srcValue {
-	return &srcValue{kind: srcIsList, box: &srcBox{items: slices.Clip(items)}}
+func listOf(items ...*value) *value {
+	return &value{kind: isList, box: &box{items: slices.Clip(items)}}
 }
 
-func srcNewObject() *srcValue { return &srcValue{kind: srcIsObject, box: &srcBox{}} }
+func newObject() *value { return &value{kind: isObject, box: &box{}} }
 
-func (v *srcValue) is(kind srcValueKind) bool { return v != nil && v.kind == kind }
-func (v *srcValue) isNull() bool              { return v.is(srcIsScalar) && v.text == "null" }
-func (v *srcValue) isTrue() bool              { return v.is(srcIsScalar) && v.text == "true" }
-func (v *srcValue) isFalse() bool             { return v.is(srcIsScalar) && v.text == "false" }
+func (v *value) is(kind valueKind) bool { return v != nil && v.kind == kind }
+func (v *value) isNull() bool           { return v.is(isScalar) && v.text == "null" }
+func (v *value) isTrue() bool           { return v.is(isScalar) && v.text == "true" }
+func (v *value) isFalse() bool          { return v.is(isScalar) && v.text == "false" }
 
-func (v *srcValue) copy() *srcValue {
+func (v *value) copy() *value {
 	twin := *v
 	return &twin
 }
 
 // options lists what v may be.
-func (v *srcValue) options() []*srcValue {
-	if v.is(srcIsEither) {
+func (v *value) options() []*value {
+	if v.is(isEither) {
 		return v.box.items
 	} else if v == nil {
 		return nil
 	}
-	return []*srcValue{v}
+	return []*value{v}
 }
 
 // option returns the first possibility of a kind, or nil.
-func (v *srcValue) option(kind srcValueKind) *srcValue {
+func (v *value) option(kind valueKind) *value {
 	if v.is(kind) {
 		return v
-	} else if v.is(srcIsEither) {
+	} else if v.is(isEither) {
 		for _, option := range v.box.items {
 			if option.kind == kind {
 				return option
@@ -157,23 +161,23 @@ func (v *srcValue) option(kind srcValueKind) *srcValue {
 }
 
 // exact returns the text of a string that is known in full and has one possibility.
-func (v *srcValue) exact() (string, bool) {
-	if !v.is(srcIsText) || len(v.taints) > 0 || srcHasHole(v.text) {
+func (v *value) exact() (string, bool) {
+	if !v.is(isText) || len(v.taints) > 0 || hasHole(v.text) {
 		return "", false
 	}
 	return v.text, true
 }
 
 // wording is the best that is known of v as text: a full possibility, else one with holes, else a hole.
-func (v *srcValue) wording() string {
-	best := srcHole
-	if v.is(srcIsText) || v.is(srcIsScalar) && !v.isNull() {
+func (v *value) wording() string {
+	best := hole
+	if v.is(isText) || v.is(isScalar) && !v.isNull() {
 		return v.text
-	} else if v.is(srcIsEither) {
+	} else if v.is(isEither) {
 		for _, option := range v.box.items {
 			if text, ok := option.exact(); ok && text != "" {
 				return text
-			} else if option.kind == srcIsText && (best == srcHole || best == "") {
+			} else if option.kind == isText && (best == hole || best == "") {
 				best = option.text
 			}
 		}
@@ -181,35 +185,35 @@ func (v *srcValue) wording() string {
 	return best
 }
 
-type srcTruth uint8
+type truth uint8
 
 const (
-	srcMaybe srcTruth = iota
-	srcYes
-	srcNo
+	maybe truth = iota
+	surely
+	never
 )
 
-func srcTruthOf(yes bool) srcTruth {
+func truthOf(yes bool) truth {
 	if yes {
-		return srcYes
+		return surely
 	}
-	return srcNo
+	return never
 }
 
-func (v *srcValue) truth() srcTruth {
+func (v *value) truth() truth {
 	switch text, exact := v.exact(); {
 	case v.unsure:
 	case exact:
-		return srcTruthOf(text != "")
+		return truthOf(text != "")
 	case v.isTrue() || v.isFalse() || v.isNull():
-		return srcTruthOf(v.isTrue())
+		return truthOf(v.isTrue())
 	}
-	return srcMaybe
+	return maybe
 }
 
 // blurred is v as a value that may have been replaced.
-func (v *srcValue) blurred() *srcValue {
-	if v.unsure || v.selector || v.kind != srcIsScalar && v.kind != srcIsText {
+func (v *value) blurred() *value {
+	if v.unsure || v.selector || v.kind != isScalar && v.kind != isText {
 		return v
 	}
 	v = v.copy()
@@ -221,11 +225,11 @@ func (v *srcValue) blurred() *srcValue {
 const longestChain = 24
 
 // comesFrom reports whether some name in the chain that v came from passes the test.
-func (v *srcValue) comesFrom(test func(name string) bool) bool {
+func (v *value) comesFrom(test func(name string) bool) bool {
 	for range longestChain {
 		if v == nil {
 			break
-		} else if v.kind != srcIsText && test(v.text) {
+		} else if v.kind != isText && test(v.text) {
 			return true
 		}
 		v = v.from
@@ -234,7 +238,7 @@ func (v *srcValue) comesFrom(test func(name string) bool) bool {
 }
 
 // arg returns the argument at a position, or the one with one of the names, or nil.
-func srcArgAt(args []srcArg, position int, names ...string) *srcValue {
+func argAt(args []arg, position int, names ...string) *value {
 	for _, a := range args {
 		if a.name == "" {
 			if position--; position == -1 {
@@ -247,8 +251,8 @@ func srcArgAt(args []srcArg, position int, names ...string) *srcValue {
 	return nil
 }
 
-func srcPositional(args []srcArg) []*srcValue {
-	values := make([]*srcValue, 0, len(args))
+func positional(args []arg) []*value {
+	values := make([]*value, 0, len(args))
 	for _, a := range args {
 		if a.name == "" {
 			values = append(values, a.value)
@@ -257,16 +261,16 @@ func srcPositional(args []srcArg) []*srcValue {
 	return values
 }
 
-func srcArgsOf(values ...*srcValue) []srcArg {
-	args := make([]srcArg, len(values))
+func argsOf(values ...*value) []arg {
+	args := make([]arg, len(values))
 	for i, v := range values {
 		args[i].value = v
 	}
 	return args
 }
 
-// srcEither is a value that may be a or b. Either may be nil. Possibilities past maxSourceOptions keep only their taints.
-func srcEither(a, b *srcValue) *srcValue {
+// either is a value that may be a or b. Either may be nil. Possibilities past limits.SourceOptions keep only their taints.
+func either(a, b *value) *value {
 	switch {
 	case a == nil || a == b:
 		return b
@@ -276,53 +280,53 @@ func srcEither(a, b *srcValue) *srcValue {
 		return b.blurred()
 	case b.isNull():
 		return a.blurred()
-	case a.kind == srcIsList && b.kind == srcIsList && a.text == srcResults && b.text == srcResults && len(a.box.items) == len(b.box.items):
-		both := srcListOf(slices.Clone(a.box.items)...)
+	case a.kind == isList && b.kind == isList && a.text == syntax.Results && b.text == syntax.Results && len(a.box.items) == len(b.box.items):
+		both := listOf(slices.Clone(a.box.items)...)
 		for i, item := range b.box.items {
-			both.box.items[i] = srcEither(both.box.items[i], item)
+			both.box.items[i] = either(both.box.items[i], item)
 		}
-		both.text = srcResults
+		both.text = syntax.Results
 		return both
 	}
 	options := slices.Clone(a.options())
 	for _, option := range b.options() {
 		i := slices.IndexFunc(options, option.resembles)
 		switch {
-		case i < 0 && len(options) < maxSourceOptions:
+		case i < 0 && len(options) < limits.SourceOptions:
 			options = append(options, option)
 		case i < 0:
 			last := len(options) - 1
-			options[last] = &srcValue{text: srcMore, taints: srcJoinTaints(options[last].allTaints(), option.allTaints())}
+			options[last] = &value{text: more, taints: joinTaints(options[last].allTaints(), option.allTaints())}
 		case options[i] != option && (len(option.taints) > 0 || option.unsure):
 			merged := options[i].copy()
 			if len(option.text) > len(merged.text) {
 				merged.text = option.text
 			}
-			merged.taints, merged.unsure = srcJoinTaints(merged.taints, option.taints), true
+			merged.taints, merged.unsure = joinTaints(merged.taints, option.taints), true
 			options[i] = merged
 		}
 	}
 	if len(options) == 1 {
 		return options[0]
 	}
-	return &srcValue{kind: srcIsEither, box: &srcBox{items: options}}
+	return &value{kind: isEither, box: &box{items: options}}
 }
 
 // resembles reports whether one value can stand for both, given the taints of both.
-func (v *srcValue) resembles(other *srcValue) bool {
+func (v *value) resembles(other *value) bool {
 	if v == other || v.kind != other.kind {
 		return v == other
 	}
 	switch v.kind {
-	case srcIsText:
+	case isText:
 		return v.text == other.text || len(v.taints) > 0 && len(other.taints) > 0
-	case srcIsScalar:
+	case isScalar:
 		return v.text == other.text
-	case srcIsUnknown:
+	case isUnknown:
 		return v.text == other.text && v.from == other.from && len(v.args)+len(other.args) == 0
-	case srcIsArgument:
+	case isArgument:
 		return v.taints[0].origin == other.taints[0].origin
-	case srcIsList, srcIsObject:
+	case isList, isObject:
 		return v.box == other.box
 	}
 	return false

@@ -1,7 +1,6 @@
-package main
+package text
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,80 +9,80 @@ import (
 // The canonical form of a JSON value has sorted keys, no white space, and one
 // spelling for each string and number. Digests are taken of it, so it is frozen.
 
-type jsonMember struct {
-	key   string
-	value jsonValue
+type JSONMember struct {
+	Key   string
+	Value JSONValue
 }
 
-// sortedMembers keeps duplicate keys, in their order: clients differ in which one they take.
-func sortedMembers(object jsonValue) []jsonMember {
-	var members []jsonMember
-	for key, value := range object.members() {
-		members = append(members, jsonMember{key, value})
+// SortedMembers keeps duplicate keys, in their order: clients differ in which one they take.
+func SortedMembers(object JSONValue) []JSONMember {
+	var members []JSONMember
+	for key, value := range object.Members() {
+		members = append(members, JSONMember{key, value})
 	}
-	slices.SortStableFunc(members, func(a, b jsonMember) int { return strings.Compare(a.key, b.key) })
+	slices.SortStableFunc(members, func(a, b JSONMember) int { return strings.Compare(a.Key, b.Key) })
 	return members
 }
 
-func canonicalText(v jsonValue) string { return string(appendCanonical(nil, v)) }
+func CanonicalText(v JSONValue) string { return string(AppendCanonical(nil, v)) }
 
-func canonicalValue(v jsonValue) jsonValue {
-	if !v.present() {
-		return jsonValue{}
+func CanonicalValue(v JSONValue) JSONValue {
+	if !v.Present() {
+		return JSONValue{}
 	}
-	return mustParseJSON(canonicalText(v))
+	return MustParseJSON(CanonicalText(v))
 }
 
-func appendCanonical(b []byte, v jsonValue) []byte {
-	switch v.kind() {
-	case jsonObject:
-		return appendMembers(b, sortedMembers(v))
-	case jsonArray:
+func AppendCanonical(b []byte, v JSONValue) []byte {
+	switch v.Kind() {
+	case JSONObject:
+		return AppendMembers(b, SortedMembers(v))
+	case JSONArray:
 		b = append(b, '[')
-		for i, item := range v.items() {
+		for i, item := range v.Items() {
 			if i > 0 {
 				b = append(b, ',')
 			}
-			b = appendCanonical(b, item)
+			b = AppendCanonical(b, item)
 		}
 		return append(b, ']')
-	case jsonString:
-		if strings.Contains(v.raw(), `\`) {
-			return appendQuoted(b, v.str())
+	case JSONString:
+		if strings.Contains(v.Raw(), `\`) {
+			return AppendQuoted(b, v.Str())
 		}
-	case jsonNumber:
-		return append(b, canonicalNumber(v.raw())...)
+	case JSONNumber:
+		return append(b, canonicalNumber(v.Raw())...)
 	}
-	return append(b, v.raw()...)
+	return append(b, v.Raw()...)
 }
 
-func appendMembers(b []byte, members []jsonMember) []byte {
+func AppendMembers(b []byte, members []JSONMember) []byte {
 	b = append(b, '{')
 	for i, m := range members {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = appendMember(b, m)
+		b = AppendMember(b, m)
 	}
 	return append(b, '}')
 }
 
-func appendMember(b []byte, m jsonMember) []byte {
-	b = append(appendQuoted(b, m.key), ':')
+func AppendMember(b []byte, m JSONMember) []byte {
+	b = append(AppendQuoted(b, m.Key), ':')
 	if isUnorderedList(m) {
-		return appendSortedStrings(b, m.value.strings())
+		return appendSortedStrings(b, m.Value.Strings())
 	}
-	return appendCanonical(b, m.value)
+	return AppendCanonical(b, m.Value)
 }
 
 // isUnorderedList knows the lists of strings that JSON Schema reads as sets. Servers
 // often build them from a set or a map, and so send another order on each start.
-func isUnorderedList(m jsonMember) bool {
-	if m.value.kind() != jsonArray || m.key != "required" && m.key != "enum" && m.key != "type" {
+func isUnorderedList(m JSONMember) bool {
+	if m.Value.Kind() != JSONArray || m.Key != "required" && m.Key != "enum" && m.Key != "type" {
 		return false
 	}
-	for _, item := range m.value.items() {
-		if item.kind() != jsonString {
+	for _, item := range m.Value.Items() {
+		if item.Kind() != JSONString {
 			return false
 		}
 	}
@@ -97,7 +96,7 @@ func appendSortedStrings(b []byte, texts []string) []byte {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		b = appendQuoted(b, text)
+		b = AppendQuoted(b, text)
 	}
 	return append(b, ']')
 }
@@ -111,74 +110,5 @@ func canonicalNumber(written string) string {
 	if err != nil {
 		return written
 	}
-	return toJSON(number).raw()
-}
-
-// keyField names the member that tells one definition of a list from another.
-func keyField(kind listKind) string { return [...]string{"name", "name", "uri", "uriTemplate"}[kind] }
-
-func definitionKey(kind listKind, d definition) string {
-	return cmp.Or(d.value.get(keyField(kind)).str(), d.name())
-}
-
-// sortedDefinitions sorts by key, and twins by their canonical form. It never returns nil.
-func sortedDefinitions(kind listKind, items []definition) []definition {
-	type keyed struct {
-		definition
-		key, text string
-	}
-	sorted, claims := make([]keyed, len(items)), make(map[string]int, len(items))
-	for i, d := range items {
-		sorted[i] = keyed{definition: d, key: definitionKey(kind, d)}
-		claims[sorted[i].key]++
-	}
-	for i, d := range sorted {
-		if claims[d.key] > 1 { // the texts of all would be a second copy of the server
-			sorted[i].text = string(appendDefinition(nil, kind, d.value))
-		}
-	}
-	slices.SortFunc(sorted, func(a, b keyed) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.text, b.text)) })
-	list := make([]definition, len(items))
-	for i, d := range sorted {
-		list[i] = d.definition
-	}
-	return list
-}
-
-// appendDefinition puts first what a reader of a diff looks for first.
-func appendDefinition(b []byte, kind listKind, v jsonValue) []byte {
-	if v.kind() != jsonObject {
-		return appendCanonical(b, v)
-	}
-	members := sortedMembers(v)
-	if kind == listResources {
-		members = withoutResourceState(members)
-	}
-	fromLast := []string{"description", "title", "name", keyField(kind)}
-	slices.SortStableFunc(members, func(a, b jsonMember) int { return slices.Index(fromLast, b.key) - slices.Index(fromLast, a.key) })
-	return appendMembers(b, members)
-}
-
-func canonicalDefinition(kind listKind, v jsonValue) jsonValue {
-	return mustParseJSON(string(appendDefinition(nil, kind, v)))
-}
-
-var timestampShape = lazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)
-
-// withoutResourceState drops a resource's size and time, which change with its
-// content. Only a number and a date are dropped, so no text can hide there.
-func withoutResourceState(members []jsonMember) []jsonMember {
-	var kept []jsonMember
-	for _, m := range members {
-		if m.key == "annotations" && m.value.get("lastModified").present() {
-			rest := slices.DeleteFunc(sortedMembers(m.value), func(inner jsonMember) bool {
-				return inner.key == "lastModified" && timestampShape().MatchString(inner.value.str())
-			})
-			m.value = mustParseJSON(string(appendMembers(nil, rest)))
-		}
-		if m.key != "size" || m.value.kind() != jsonNumber {
-			kept = append(kept, m)
-		}
-	}
-	return kept
+	return ToJSON(number).Raw()
 }

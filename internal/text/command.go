@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"errors"
@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// splitCommand splits a command line by a POSIX shell's quoting rules, and
+// SplitCommand splits a command line by a POSIX shell's quoting rules, and
 // expands nothing. With windowsPaths a backslash is literal, except before a quote.
-func splitCommand(line string, windowsPaths bool) ([]string, error) {
+func SplitCommand(line string, windowsPaths bool) ([]string, error) {
 	var (
 		words   []string
 		word    strings.Builder

@@ -1,33 +1,35 @@
-package main
+package text
 
 import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
 )
 
-// A wordDiffer finds the words in which two texts differ.
-type wordDiffer struct {
-	effort int // how many more pairs of words it may compare
+// A WordDiffer finds the words in which two texts differ.
+type WordDiffer struct {
+	Effort int // how many more pairs of words it may compare
 }
 
 // A hunk is a stretch of the old text and what took its place in the new.
-type hunk struct{ before, after span }
+type hunk struct{ Before, After Span }
 
-// hunks returns what lies between the words that both texts have, where that differs.
-func (w *wordDiffer) hunks(before, after string) []hunk {
+// Hunks returns what lies between the words that both texts have, where that differs.
+func (w *WordDiffer) Hunks(before, after string) []hunk {
 	head, tail := commonEnds(before, after)
-	oldRest, newRest := span{head, len(before) - tail}, span{head, len(after) - tail}
-	matches := append(w.commonWords(before, after, oldRest, newRest), hunk{span{oldRest.end, 0}, span{newRest.end, 0}})
+	oldRest, newRest := Span{head, len(before) - tail}, Span{head, len(after) - tail}
+	matches := append(w.commonWords(before, after, oldRest, newRest), hunk{Span{oldRest.End, 0}, Span{newRest.End, 0}})
 	var hunks []hunk
-	from := hunk{span{end: head}, span{end: head}}
+	from := hunk{Span{End: head}, Span{End: head}}
 	for _, m := range matches {
-		h := hunk{span{from.before.end, m.before.start}, span{from.after.end, m.after.start}}.withoutSharedSpace(before, after)
+		h := hunk{Span{from.Before.End, m.Before.Start}, Span{from.After.End, m.After.Start}}.withoutSharedSpace(before, after)
 		from = m
 		switch last := len(hunks) - 1; {
-		case h.before.start == h.before.end && h.after.start == h.after.end:
-		case last >= 0 && isTrifle(after[hunks[last].after.end:h.after.start]):
-			hunks[last].before.end, hunks[last].after.end = h.before.end, h.after.end
+		case h.Before.Start == h.Before.End && h.After.Start == h.After.End:
+		case last >= 0 && isTrifle(after[hunks[last].After.End:h.After.Start]):
+			hunks[last].Before.End, hunks[last].After.End = h.Before.End, h.After.End
 		default:
 			hunks = append(hunks, h)
 		}
@@ -39,12 +41,12 @@ func (w *wordDiffer) hunks(before, after string) []hunk {
 func isTrifle(text string) bool { return len(strings.TrimSpace(text)) <= 3 }
 
 func (h hunk) withoutSharedSpace(before, after string) hunk {
-	bothHave := func() bool { return h.before.start < h.before.end && h.after.start < h.after.end }
-	for bothHave() && before[h.before.start] == after[h.after.start] && isJSONSpace(after[h.after.start]) {
-		h.before.start, h.after.start = h.before.start+1, h.after.start+1
+	bothHave := func() bool { return h.Before.Start < h.Before.End && h.After.Start < h.After.End }
+	for bothHave() && before[h.Before.Start] == after[h.After.Start] && isJSONSpace(after[h.After.Start]) {
+		h.Before.Start, h.After.Start = h.Before.Start+1, h.After.Start+1
 	}
-	for bothHave() && before[h.before.end-1] == after[h.after.end-1] && isJSONSpace(after[h.after.end-1]) {
-		h.before.end, h.after.end = h.before.end-1, h.after.end-1
+	for bothHave() && before[h.Before.End-1] == after[h.After.End-1] && isJSONSpace(after[h.After.End-1]) {
+		h.Before.End, h.After.End = h.Before.End-1, h.After.End-1
 	}
 	return h
 }
@@ -66,13 +68,13 @@ func commonEnds(a, b string) (head, tail int) {
 }
 
 // commonWords returns a longest common subsequence of words, or none if the stretches are too long to align.
-func (w *wordDiffer) commonWords(before, after string, oldRest, newRest span) []hunk {
+func (w *WordDiffer) commonWords(before, after string, oldRest, newRest Span) []hunk {
 	a, b := wordSpans(before, oldRest), wordSpans(after, newRest)
-	if max(len(a), len(b)) > maxDiffWords || len(a)*len(b) > w.effort {
+	if max(len(a), len(b)) > limits.DiffWords || len(a)*len(b) > w.Effort {
 		return nil
 	}
-	w.effort -= len(a) * len(b)
-	same := func(i, j int) bool { return before[a[i].start:a[i].end] == after[b[j].start:b[j].end] }
+	w.Effort -= len(a) * len(b)
+	same := func(i, j int) bool { return before[a[i].Start:a[i].End] == after[b[j].Start:b[j].End] }
 	width := len(b) + 1
 	longest := make([]uint16, (len(a)+1)*width) // for a[i:] and b[j:], at i*width+j
 	for i := len(a) - 1; i >= 0; i-- {
@@ -99,27 +101,27 @@ func (w *wordDiffer) commonWords(before, after string, oldRest, newRest span) []
 	return matches
 }
 
-// wordSpans stops once there are more words than maxDiffWords.
-func wordSpans(text string, within span) []span {
-	var words []span
+// wordSpans stops once there are more words than limits.DiffWords.
+func wordSpans(text string, within Span) []Span {
+	var words []Span
 	open := false
-	for at := within.start; at < within.end && len(words) <= maxDiffWords; {
+	for at := within.Start; at < within.End && len(words) <= limits.DiffWords; {
 		r, size := utf8.DecodeRuneInString(text[at:])
-		switch alone := standsAlone(r); {
+		switch alone := StandsAlone(r); {
 		case isJSONSpace(text[at]):
 			open = false
 		case open && !alone:
-			words[len(words)-1].end = at + size
+			words[len(words)-1].End = at + size
 		default:
-			words, open = append(words, span{at, at + size}), !alone
+			words, open = append(words, Span{at, at + size}), !alone
 		}
 		at += size
 	}
 	return words
 }
 
-// standsAlone reports whether r belongs to a script without spaces, or with
+// StandsAlone reports whether r belongs to a script without spaces, or with
 // endings that join the word. Each such character counts as a word.
-func standsAlone(r rune) bool {
+func StandsAlone(r rune) bool {
 	return r >= 0x2E80 && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul))
 }

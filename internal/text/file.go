@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"errors"
@@ -10,42 +10,44 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
 )
 
-// A textFile is the content of a UTF-8 file, able to turn offsets into positions.
-type textFile struct {
-	name string // as reports show it; empty for text that has no file
-	text string
+// A TextFile is the content of a UTF-8 file, able to turn offsets into positions.
+type TextFile struct {
+	Name string // as reports show it; empty for text that has no file
+	Text string
 
 	once  sync.Once
-	marks []position // the position of every markStride-th byte
+	marks []Position // the position of every markStride-th byte
 }
 
 // markStride keeps a lookup cheap even in a file that is one huge line.
 const markStride = 512
 
-// readTextFile reads the file at path. Errors name the file.
-func readTextFile(path string) (*textFile, error) {
+// ReadTextFile reads the file at path. Errors name the file.
+func ReadTextFile(path string) (*TextFile, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, fileError(path, err)
+		return nil, FileError(path, err)
 	}
 	defer f.Close()
 	var size int64
 	if info, err := f.Stat(); err == nil {
 		size = info.Size()
 	}
-	text, err := readText(f, size)
+	text, err := ReadText(f, size)
 	if err != nil {
-		return nil, fileError(path, err)
+		return nil, FileError(path, err)
 	}
-	return &textFile{name: displayPath(path), text: text}, nil
+	return &TextFile{Name: DisplayPath(path), Text: text}, nil
 }
 
-// readText reads UTF-8 text, without its byte order mark. size is a hint, and may be 0.
-func readText(r io.Reader, size int64) (string, error) {
-	tooLarge := fmt.Errorf("larger than the limit of %d MB", maxFileBytes>>20)
-	if size > maxFileBytes {
+// ReadText reads UTF-8 text, without its byte order mark. size is a hint, and may be 0.
+func ReadText(r io.Reader, size int64) (string, error) {
+	tooLarge := fmt.Errorf("larger than the limit of %d MB", limits.FileBytes>>20)
+	if size > limits.FileBytes {
 		return "", tooLarge
 	}
 	var expected strings.Builder
@@ -54,27 +56,27 @@ func readText(r io.Reader, size int64) (string, error) {
 	if _, err := io.CopyBuffer(&expected, io.LimitReader(r, size), buffer); err != nil {
 		return "", err
 	}
-	var rest chunkedText // all of it, if r is a pipe
-	if more, err := io.CopyBuffer(&rest, io.LimitReader(r, maxFileBytes+1-size), buffer); err != nil {
+	var rest ChunkedText // all of it, if r is a pipe
+	if more, err := io.CopyBuffer(&rest, io.LimitReader(r, limits.FileBytes+1-size), buffer); err != nil {
 		return "", err
-	} else if size+more > maxFileBytes {
+	} else if size+more > limits.FileBytes {
 		return "", tooLarge
 	}
-	text := expected.String() + rest.take()
+	text := expected.String() + rest.Take()
 	if !utf8.ValidString(text) {
 		return "", errors.New("not UTF-8 text; save it as UTF-8 (Windows PowerShell's > writes UTF-16)")
 	}
 	return strings.TrimPrefix(text, "\ufeff"), nil
 }
 
-// A chunkedText gathers text of unknown length. A growing slice would need
+// A ChunkedText gathers text of unknown length. A growing slice would need
 // several times the size of a large message; this needs twice.
-type chunkedText struct {
+type ChunkedText struct {
 	full    []string
 	current []byte
 }
 
-func (t *chunkedText) Write(b []byte) (int, error) {
+func (t *ChunkedText) Write(b []byte) (int, error) {
 	const chunkSize = 64 << 10
 	if t.current = append(t.current, b...); len(t.current) >= chunkSize {
 		t.full, t.current = append(t.full, string(t.current)), t.current[:0]
@@ -82,15 +84,15 @@ func (t *chunkedText) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// take returns the text and starts afresh.
-func (t *chunkedText) take() string {
+// Take returns the text and starts afresh.
+func (t *ChunkedText) Take() string {
 	text := strings.Join(append(t.full, string(t.current)), "")
 	t.full, t.current = nil, t.current[:0]
 	return text
 }
 
-// fileError puts the path in front of err, once.
-func fileError(path string, err error) error {
+// FileError puts the path in front of err, once.
+func FileError(path string, err error) error {
 	var pathErr *fs.PathError
 	if errors.As(err, &pathErr) {
 		err = pathErr.Err
@@ -98,8 +100,8 @@ func fileError(path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// displayPath gives path with forward slashes, relative to the working folder if it lies inside.
-func displayPath(path string) string {
+// DisplayPath gives path with forward slashes, relative to the working folder if it lies inside.
+func DisplayPath(path string) string {
 	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
 		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
 			path = rel
@@ -108,21 +110,21 @@ func displayPath(path string) string {
 	return filepath.ToSlash(filepath.Clean(path))
 }
 
-// position locates a byte offset. Columns count code points, as SARIF wants.
-func (f *textFile) position(offset int) position {
+// Position locates a byte offset. Columns count code points, as SARIF wants.
+func (f *TextFile) Position(offset int) Position {
 	f.once.Do(func() {
-		at := position{File: f.name, Line: 1, Column: 1}
-		for start := 0; start <= len(f.text); start += markStride {
+		at := Position{File: f.Name, Line: 1, Column: 1}
+		for start := 0; start <= len(f.Text); start += markStride {
 			f.marks = append(f.marks, at)
-			at = at.after(f.text[start:min(start+markStride, len(f.text))])
+			at = at.after(f.Text[start:min(start+markStride, len(f.Text))])
 		}
 	})
-	offset = min(offset, len(f.text))
+	offset = min(offset, len(f.Text))
 	mark := offset / markStride
-	return f.marks[mark].after(f.text[mark*markStride : offset])
+	return f.marks[mark].after(f.Text[mark*markStride : offset])
 }
 
-func (p position) after(text string) position {
+func (p Position) after(text string) Position {
 	if last := strings.LastIndexByte(text, '\n'); last >= 0 {
 		p.Line += strings.Count(text, "\n")
 		p.Column, text = 1, text[last+1:]
@@ -135,9 +137,9 @@ func (p position) after(text string) position {
 	return p
 }
 
-// writeFileAtomic replaces path with what write produces, or leaves it as it
+// WriteFileAtomic replaces path with what write produces, or leaves it as it
 // was. The file has mode 0600, since definitions may hold secrets.
-func writeFileAtomic(path string, write func(io.Writer) error) error {
+func WriteFileAtomic(path string, write func(io.Writer) error) error {
 	target := path
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return writeSpecialFile(path, write)
@@ -146,14 +148,14 @@ func writeFileAtomic(path string, write func(io.Writer) error) error {
 	}
 	tmp, err := os.CreateTemp(filepath.Dir(target), ".mcpvet-*")
 	if err != nil {
-		return fileError(path, err)
+		return FileError(path, err)
 	}
 	defer os.Remove(tmp.Name())
 	if err = errors.Join(write(tmp), tmp.Sync(), tmp.Close()); err == nil {
 		err = os.Rename(tmp.Name(), target)
 	}
 	if err != nil {
-		return fileError(path, err)
+		return FileError(path, err)
 	}
 	return nil
 }
@@ -165,18 +167,31 @@ func writeSpecialFile(path string, write func(io.Writer) error) error {
 		err = errors.Join(write(f), f.Close())
 	}
 	if err != nil {
-		return fileError(path, err)
+		return FileError(path, err)
 	}
 	return nil
 }
 
-func isRegularFile(path string) bool {
+func IsRegularFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular()
 }
 
-// isWithin reports whether path is dir or lies below it.
-func isWithin(dir, path string) bool {
+// IsWithin reports whether path is dir or lies below it.
+func IsWithin(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
+}
+
+// A Position is a place in a file. Lines and columns count from 1.
+type Position struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+}
+
+func (p Position) Known() bool { return p.File != "" }
+
+func (p Position) String() string {
+	return strings.TrimPrefix(fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column), ":")
 }

@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"iter"
@@ -13,24 +13,24 @@ import (
 // win, so a server could show it one description and other clients another.
 // Server JSON is therefore kept as text, with an index of its values.
 
-type jsonKind uint8
+type JSONKind uint8
 
 const (
-	jsonAbsent jsonKind = iota
-	jsonNull
-	jsonBool
-	jsonNumber
-	jsonString
-	jsonArray
-	jsonObject
+	JSONAbsent JSONKind = iota
+	JSONNull
+	JSONBool
+	JSONNumber
+	JSONString
+	JSONArray
+	JSONObject
 )
 
 // A jsonDocument is valid JSON text and its keys and values, in order.
 type jsonDocument struct {
 	text   string
-	tokens []jsonToken
+	Tokens []jsonToken
 	cuts   []uint32  // sorted offsets at which too deep a value was emptied
-	file   *textFile // nil unless the text came from a file
+	file   *TextFile // nil unless the text came from a file
 	// origins holds each token's offset in the file, if that is TOML or YAML.
 	origins []uint32
 }
@@ -38,66 +38,66 @@ type jsonDocument struct {
 // A jsonToken is text[start:end]; next is the first token that is not inside it.
 type jsonToken struct{ start, end, next uint32 }
 
-// A jsonValue is one value exactly as it was written. The zero value is
+// A JSONValue is one value exactly as it was written. The zero value is
 // absent, and every method works on it and on values of the wrong kind.
-type jsonValue struct {
-	doc *jsonDocument
+type JSONValue struct {
+	Doc *jsonDocument
 	at  uint32
 }
 
-func (v jsonValue) raw() string {
-	if v.doc == nil {
+func (v JSONValue) Raw() string {
+	if v.Doc == nil {
 		return ""
 	}
-	token := v.doc.tokens[v.at]
-	return v.doc.text[token.start:token.end]
+	token := v.Doc.Tokens[v.at]
+	return v.Doc.text[token.start:token.end]
 }
 
-func (v jsonValue) kind() jsonKind {
-	if v.doc == nil {
-		return jsonAbsent
+func (v JSONValue) Kind() JSONKind {
+	if v.Doc == nil {
+		return JSONAbsent
 	}
-	switch v.doc.text[v.doc.tokens[v.at].start] {
+	switch v.Doc.text[v.Doc.Tokens[v.at].start] {
 	case '"':
-		return jsonString
+		return JSONString
 	case '{':
-		return jsonObject
+		return JSONObject
 	case '[':
-		return jsonArray
+		return JSONArray
 	case 't', 'f':
-		return jsonBool
+		return JSONBool
 	case 'n':
-		return jsonNull
+		return JSONNull
 	}
-	return jsonNumber
+	return JSONNumber
 }
 
-// present reports whether v is neither absent nor null.
-func (v jsonValue) present() bool { return v.kind() > jsonNull }
+// Present reports whether v is neither absent nor null.
+func (v JSONValue) Present() bool { return v.Kind() > JSONNull }
 
-func (v jsonValue) isTrue() bool  { return v.raw() == "true" }
-func (v jsonValue) isFalse() bool { return v.raw() == "false" }
+func (v JSONValue) IsTrue() bool  { return v.Raw() == "true" }
+func (v JSONValue) IsFalse() bool { return v.Raw() == "false" }
 
-// str returns the text of a string, and "" for any other kind.
-func (v jsonValue) str() string {
-	raw := v.raw()
+// Str returns the text of a string, and "" for any other kind.
+func (v JSONValue) Str() string {
+	raw := v.Raw()
 	if raw == "" || raw[0] != '"' {
 		return ""
 	}
-	return unescapeJSON(raw[1 : len(raw)-1])
+	return UnescapeJSON(raw[1 : len(raw)-1])
 }
 
-func (v jsonValue) integer() (int, bool) {
-	n, err := strconv.Atoi(v.raw())
+func (v JSONValue) Integer() (int, bool) {
+	n, err := strconv.Atoi(v.Raw())
 	return n, err == nil
 }
 
-// get follows keys through nested objects. Keys match exactly and the last
+// Get follows keys through nested objects. Keys match exactly and the last
 // duplicate wins, as in JavaScript and Python clients.
-func (v jsonValue) get(keys ...string) jsonValue {
+func (v JSONValue) Get(keys ...string) JSONValue {
 	for _, key := range keys {
-		var found jsonValue
-		for name, member := range v.members() {
+		var found JSONValue
+		for name, member := range v.Members() {
 			if name == key {
 				found = member
 			}
@@ -107,58 +107,58 @@ func (v jsonValue) get(keys ...string) jsonValue {
 	return v
 }
 
-// members yields an object's members in order, duplicates included.
-func (v jsonValue) members() iter.Seq2[string, jsonValue] {
-	return func(yield func(string, jsonValue) bool) {
-		if v.kind() != jsonObject {
+// Members yields an object's members in order, duplicates included.
+func (v JSONValue) Members() iter.Seq2[string, JSONValue] {
+	return func(yield func(string, JSONValue) bool) {
+		if v.Kind() != JSONObject {
 			return
 		}
-		tokens := v.doc.tokens
+		tokens := v.Doc.Tokens
 		for at := v.at + 1; at < tokens[v.at].next; at = tokens[at+1].next {
-			if !yield(jsonValue{v.doc, at}.str(), jsonValue{v.doc, at + 1}) {
+			if !yield(JSONValue{v.Doc, at}.Str(), JSONValue{v.Doc, at + 1}) {
 				return
 			}
 		}
 	}
 }
 
-// items yields an array's elements.
-func (v jsonValue) items() iter.Seq2[int, jsonValue] {
-	return func(yield func(int, jsonValue) bool) {
-		if v.kind() != jsonArray {
+// Items yields an array's elements.
+func (v JSONValue) Items() iter.Seq2[int, JSONValue] {
+	return func(yield func(int, JSONValue) bool) {
+		if v.Kind() != JSONArray {
 			return
 		}
-		tokens := v.doc.tokens
+		tokens := v.Doc.Tokens
 		for i, at := 0, v.at+1; at < tokens[v.at].next; i, at = i+1, tokens[at].next {
-			if !yield(i, jsonValue{v.doc, at}) {
+			if !yield(i, JSONValue{v.Doc, at}) {
 				return
 			}
 		}
 	}
 }
 
-// strings returns the strings of an array.
-func (v jsonValue) strings() []string {
+// Strings returns the strings of an array.
+func (v JSONValue) Strings() []string {
 	var list []string
-	for _, item := range v.items() {
-		if item.kind() == jsonString {
-			list = append(list, item.str())
+	for _, item := range v.Items() {
+		if item.Kind() == JSONString {
+			list = append(list, item.Str())
 		}
 	}
 	return list
 }
 
-// isEmpty reports whether v has no members and no elements.
-func (v jsonValue) isEmpty() bool { return v.doc == nil || v.doc.tokens[v.at].next == v.at+1 }
+// IsEmpty reports whether v has no members and no elements.
+func (v JSONValue) IsEmpty() bool { return v.Doc == nil || v.Doc.Tokens[v.at].next == v.at+1 }
 
-// compactSize is about how many bytes v takes without white space, so that layout does not count.
-func (v jsonValue) compactSize() int {
-	if v.doc == nil {
+// CompactSize is about how many bytes v takes without white space, so that layout does not count.
+func (v JSONValue) CompactSize() int {
+	if v.Doc == nil {
 		return 0
 	}
 	size := 0
-	for _, token := range v.doc.tokens[v.at:v.doc.tokens[v.at].next] {
-		if first := v.doc.text[token.start]; first == '{' || first == '[' {
+	for _, token := range v.Doc.Tokens[v.at:v.Doc.Tokens[v.at].next] {
+		if first := v.Doc.text[token.start]; first == '{' || first == '[' {
 			size += 2
 		} else {
 			size += int(token.end-token.start) + 1
@@ -167,46 +167,46 @@ func (v jsonValue) compactSize() int {
 	return size
 }
 
-// wasCut reports whether part of v lay below maxJSONDepth and was left out.
-func (v jsonValue) wasCut() bool {
-	if v.doc == nil {
+// WasCut reports whether part of v lay below limits.JSONDepth and was left out.
+func (v JSONValue) WasCut() bool {
+	if v.Doc == nil {
 		return false
 	}
-	token := v.doc.tokens[v.at]
-	i, _ := slices.BinarySearch(v.doc.cuts, token.start)
-	return i < len(v.doc.cuts) && v.doc.cuts[i] < token.end
+	token := v.Doc.Tokens[v.at]
+	i, _ := slices.BinarySearch(v.Doc.cuts, token.start)
+	return i < len(v.Doc.cuts) && v.Doc.cuts[i] < token.end
 }
 
-// position is where v starts in its file, or zero if it has none.
-func (v jsonValue) position() position {
-	if v.doc == nil || v.doc.file == nil || v.doc.file.name == "" {
-		return position{}
+// Position is where v starts in its file, or zero if it has none.
+func (v JSONValue) Position() Position {
+	if v.Doc == nil || v.Doc.file == nil || v.Doc.file.Name == "" {
+		return Position{}
 	}
-	if v.doc.origins != nil {
-		return v.doc.file.position(int(v.doc.origins[v.at]))
+	if v.Doc.origins != nil {
+		return v.Doc.file.Position(int(v.Doc.origins[v.at]))
 	}
-	return v.doc.file.position(int(v.doc.tokens[v.at].start))
+	return v.Doc.file.Position(int(v.Doc.Tokens[v.at].start))
 }
 
-func (v jsonValue) MarshalJSON() ([]byte, error) {
-	if v.doc == nil {
+func (v JSONValue) MarshalJSON() ([]byte, error) {
+	if v.Doc == nil {
 		return []byte("null"), nil
 	}
-	return []byte(v.raw()), nil
+	return []byte(v.Raw()), nil
 }
 
-// A jsonPath leads from a value to one inside it.
-type jsonPath []jsonStep
+// A JSONPath leads from a value to one inside it.
+type JSONPath []JSONStep
 
-// A jsonStep is an array index, or a key when index is negative.
-type jsonStep struct {
-	key   string
-	index int
+// A JSONStep is an array index, or a key when index is negative.
+type JSONStep struct {
+	Key   string
+	Index int
 }
 
-// under spells the path below root: under("tools[2]") is "tools[2].inputSchema.enum[0]".
+// Under spells the path below root: under("tools[2]") is "tools[2].inputSchema.enum[0]".
 // A long path loses its middle, or each of many values would repeat all the keys above it.
-func (p jsonPath) under(root string) string {
+func (p JSONPath) Under(root string) string {
 	const longestKey = 256 // a longer one is left out whole: half a secret could not be masked
 	const longestStart = 256
 	b := append(make([]byte, 0, 128), root...)
@@ -216,74 +216,74 @@ func (p jsonPath) under(root string) string {
 			b, i = append(b, ".…"...), len(p)-1
 		}
 		step := p[i]
-		spelt += min(len(step.key), longestKey) + 1
+		spelt += min(len(step.Key), longestKey) + 1
 		switch {
-		case step.index >= 0:
-			b = append(strconv.AppendInt(append(b, '['), int64(step.index), 10), ']')
-		case len(step.key) > longestKey:
+		case step.Index >= 0:
+			b = append(strconv.AppendInt(append(b, '['), int64(step.Index), 10), ']')
+		case len(step.Key) > longestKey:
 			b = append(b, ".…"...)
 		default:
-			b = append(append(b, '.'), step.key...)
+			b = append(append(b, '.'), step.Key...)
 		}
 	}
 	return string(b)
 }
 
-// A jsonText is a key or a string met on a walk.
-type jsonText struct {
-	text  string
-	value jsonValue
-	isKey bool
-	path  jsonPath // of the member, for a key; valid until the walk moves on
+// A JSONText is a key or a string met on a walk.
+type JSONText struct {
+	Text  string
+	Value JSONValue
+	IsKey bool
+	Path  JSONPath // of the member, for a key; valid until the walk moves on
 }
 
-// walkTexts visits every key and string in v, in order.
-func (v jsonValue) walkTexts(visit func(jsonText)) {
-	v.walkFrom(make(jsonPath, 0, 16), visit)
+// WalkTexts visits every key and string in v, in order.
+func (v JSONValue) WalkTexts(visit func(JSONText)) {
+	v.WalkFrom(make(JSONPath, 0, 16), visit)
 }
 
-func (v jsonValue) walkFrom(path jsonPath, visit func(jsonText)) {
-	switch v.kind() {
-	case jsonString:
-		visit(jsonText{text: v.str(), value: v, path: path})
-	case jsonArray:
-		for i, item := range v.items() {
-			item.walkFrom(append(path, jsonStep{index: i}), visit)
+func (v JSONValue) WalkFrom(path JSONPath, visit func(JSONText)) {
+	switch v.Kind() {
+	case JSONString:
+		visit(JSONText{Text: v.Str(), Value: v, Path: path})
+	case JSONArray:
+		for i, item := range v.Items() {
+			item.WalkFrom(append(path, JSONStep{Index: i}), visit)
 		}
-	case jsonObject:
-		for key, member := range v.members() {
-			inner := append(path, jsonStep{key: key, index: -1})
-			visit(jsonText{text: key, value: jsonValue{v.doc, member.at - 1}, isKey: true, path: inner})
-			member.walkFrom(inner, visit)
+	case JSONObject:
+		for key, member := range v.Members() {
+			inner := append(path, JSONStep{Key: key, Index: -1})
+			visit(JSONText{Text: key, Value: JSONValue{v.Doc, member.at - 1}, IsKey: true, Path: inner})
+			member.WalkFrom(inner, visit)
 		}
 	}
 }
 
-// mapTexts returns v with change applied to every key and string. If nothing
+// MapTexts returns v with change applied to every key and string. If nothing
 // changes that is v itself; otherwise it is a copy with no file position.
-func (v jsonValue) mapTexts(change func(string) string) jsonValue {
-	if v.doc == nil {
+func (v JSONValue) MapTexts(change func(string) string) JSONValue {
+	if v.Doc == nil {
 		return v
 	}
 	var b strings.Builder
-	done := v.doc.tokens[v.at].start
-	v.walkTexts(func(t jsonText) {
-		if changed := change(t.text); changed != t.text {
-			token := v.doc.tokens[t.value.at]
-			b.WriteString(v.doc.text[done:token.start])
-			b.WriteString(toJSON(changed).raw())
+	done := v.Doc.Tokens[v.at].start
+	v.WalkTexts(func(t JSONText) {
+		if changed := change(t.Text); changed != t.Text {
+			token := v.Doc.Tokens[t.Value.at]
+			b.WriteString(v.Doc.text[done:token.start])
+			b.WriteString(ToJSON(changed).Raw())
 			done = token.end
 		}
 	})
 	if b.Len() == 0 {
 		return v
 	}
-	b.WriteString(v.doc.text[done:v.doc.tokens[v.at].end])
-	return mustParseJSON(b.String())
+	b.WriteString(v.Doc.text[done:v.Doc.Tokens[v.at].end])
+	return MustParseJSON(b.String())
 }
 
-// unescapeJSON decodes the inside of a string that the parser has accepted.
-func unescapeJSON(s string) string {
+// UnescapeJSON decodes the inside of a string that the parser has accepted.
+func UnescapeJSON(s string) string {
 	i := strings.IndexByte(s, '\\')
 	if i < 0 {
 		return s
@@ -297,10 +297,10 @@ func unescapeJSON(s string) string {
 			s = s[i+2:]
 			continue
 		}
-		r := hexRune(s[i+2 : i+6])
+		r := HexRune(s[i+2 : i+6])
 		s = s[i+6:]
 		if strings.HasPrefix(s, `\u`) {
-			if pair := utf16.DecodeRune(r, hexRune(s[2:6])); pair != utf8.RuneError {
+			if pair := utf16.DecodeRune(r, HexRune(s[2:6])); pair != utf8.RuneError {
 				r, s = pair, s[6:]
 			}
 		}
@@ -312,8 +312,8 @@ func unescapeJSON(s string) string {
 
 const jsonEscapeLetters = `"\/bfnrt`
 
-// hexRune returns -1 if digits is not hexadecimal.
-func hexRune(digits string) rune {
+// HexRune returns -1 if digits is not hexadecimal.
+func HexRune(digits string) rune {
 	n, err := strconv.ParseUint(digits, 16, 31)
 	if err != nil {
 		return -1

@@ -1,15 +1,17 @@
-package main
+package text
 
 import (
 	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"mcpvet/internal/limits"
 )
 
 var (
-	errJSONTooDeep  = fmt.Errorf("nested deeper than the limit of %d levels", maxJSONDepth)
-	errJSONTooLarge = fmt.Errorf("more than the limit of %d keys and values", maxJSONValues)
+	ErrJSONTooDeep  = fmt.Errorf("nested deeper than the limit of %d levels", limits.JSONDepth)
+	ErrJSONTooLarge = fmt.Errorf("more than the limit of %d keys and values", limits.JSONValues)
 )
 
 // A jsonError is a fault at a byte offset.
@@ -21,58 +23,58 @@ type jsonError struct {
 func (e *jsonError) Error() string { return e.err.Error() }
 func (e *jsonError) Unwrap() error { return e.err }
 
-// parseJSON parses strict JSON.
-func parseJSON(text string) (jsonValue, error) {
-	p := jsonParser{text: text, tokens: make([]jsonToken, 0, min(len(text)/16+1, maxJSONValues))}
+// ParseJSON parses strict JSON.
+func ParseJSON(text string) (JSONValue, error) {
+	p := jsonParser{text: text, tokens: make([]jsonToken, 0, min(len(text)/16+1, limits.JSONValues))}
 	if p.skipSpace(); p.at == len(text) {
-		return jsonValue{}, p.fail(errors.New("empty: there is no JSON in it"))
+		return JSONValue{}, p.fail(errors.New("empty: there is no JSON in it"))
 	}
 	if err := p.value(0); err != nil {
-		return jsonValue{}, err
+		return JSONValue{}, err
 	}
 	if p.skipSpace(); p.at < len(text) {
-		return jsonValue{}, p.expected("nothing more after the first value")
+		return JSONValue{}, p.expected("nothing more after the first value")
 	}
-	return jsonValue{doc: &jsonDocument{text: text, tokens: p.tokens}}, nil
+	return JSONValue{Doc: &jsonDocument{text: text, Tokens: p.tokens}}, nil
 }
 
-// mustParseJSON parses JSON that mcpvet itself wrote.
-func mustParseJSON(text string) jsonValue {
-	v, err := parseServerJSON(text)
+// MustParseJSON parses JSON that mcpvet itself wrote.
+func MustParseJSON(text string) JSONValue {
+	v, err := ParseServerJSON(text)
 	if err != nil {
 		panic("own JSON does not parse: " + err.Error())
 	}
 	return v
 }
 
-// parseServerJSON parses what a server wrote. Values nested too deep are
+// ParseServerJSON parses what a server wrote. Values nested too deep are
 // emptied (see wasCut), so that one definition cannot hide all the others.
-func parseServerJSON(text string) (jsonValue, error) {
+func ParseServerJSON(text string) (JSONValue, error) {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\ufffd")
 	}
-	v, err := parseJSON(text)
-	if errors.Is(err, errJSONTooDeep) {
+	v, err := ParseJSON(text)
+	if errors.Is(err, ErrJSONTooDeep) {
 		shallow, cuts := blankDeepValues(text)
-		if v, err = parseJSON(shallow); err == nil {
-			v.doc.cuts = cuts
+		if v, err = ParseJSON(shallow); err == nil {
+			v.Doc.cuts = cuts
 		}
 	}
 	return v, err
 }
 
-// parseJSONFile runs parse (parseJSON or parseServerJSON) on a file as people
+// ParseJSONFile runs parse (ParseJSON or ParseServerJSON) on a file as people
 // save it, with comments and trailing commas. Errors give line and column.
-func parseJSONFile(file *textFile, parse func(string) (jsonValue, error)) (jsonValue, error) {
-	v, err := parse(file.text)
-	if err != nil && !errors.Is(err, errJSONTooLarge) {
-		v, err = parse(blankComments(file.text))
+func ParseJSONFile(file *TextFile, parse func(string) (JSONValue, error)) (JSONValue, error) {
+	v, err := parse(file.Text)
+	if err != nil && !errors.Is(err, ErrJSONTooLarge) {
+		v, err = parse(BlankComments(file.Text))
 	}
 	var fault *jsonError
 	if errors.As(err, &fault) {
-		return jsonValue{}, fmt.Errorf("%s: %w", file.position(fault.offset), err)
+		return JSONValue{}, fmt.Errorf("%s: %w", file.Position(fault.offset), err)
 	}
-	v.doc.file = file
+	v.Doc.file = file
 	return v, nil
 }
 
@@ -117,12 +119,12 @@ func (p *jsonParser) skipSpace() {
 
 func (p *jsonParser) value(depth int) (err error) {
 	index := len(p.tokens)
-	if index == maxJSONValues {
-		return p.fail(errJSONTooLarge)
+	if index == limits.JSONValues {
+		return p.fail(ErrJSONTooLarge)
 	}
-	if index == cap(p.tokens) && index > maxJSONValues/8 {
+	if index == cap(p.tokens) && index > limits.JSONValues/8 {
 		// One last step: append's many small ones would leave several times the index as garbage.
-		p.tokens = append(make([]jsonToken, 0, maxJSONValues), p.tokens...)
+		p.tokens = append(make([]jsonToken, 0, limits.JSONValues), p.tokens...)
 	}
 	p.tokens = append(p.tokens, jsonToken{start: uint32(p.at)})
 	switch c := p.peek(); c {
@@ -144,8 +146,8 @@ func (p *jsonParser) value(depth int) (err error) {
 }
 
 func (p *jsonParser) container(open byte, depth int) error {
-	if depth == maxJSONDepth {
-		return p.fail(errJSONTooDeep)
+	if depth == limits.JSONDepth {
+		return p.fail(ErrJSONTooDeep)
 	}
 	closer := open + 2 // in ASCII, for both kinds of bracket
 	p.at++
@@ -200,7 +202,7 @@ func (p *jsonParser) quoted() error {
 			return p.expected("the end of a string")
 		case strings.IndexByte(jsonEscapeLetters, p.peek()) >= 0:
 			p.at++
-		case p.peek() == 'u' && p.at+5 <= len(text) && hexRune(text[p.at+1:p.at+5]) >= 0:
+		case p.peek() == 'u' && p.at+5 <= len(text) && HexRune(text[p.at+1:p.at+5]) >= 0:
 			p.at += 5
 		default:
 			return p.expected(`an escape such as \\ or \n`)
@@ -241,8 +243,8 @@ func (p *jsonParser) digits() bool {
 	return p.at > start
 }
 
-// endOfJSONString returns the offset just past the string that opens at start.
-func endOfJSONString(text string, start int) int {
+// EndOfJSONString returns the offset just past the string that opens at start.
+func EndOfJSONString(text string, start int) int {
 	for i := start + 1; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
@@ -260,8 +262,8 @@ func blank(b []byte) {
 	}
 }
 
-// blankComments turns comments and trailing commas into spaces, so that offsets survive.
-func blankComments(text string) string {
+// BlankComments turns comments and trailing commas into spaces, so that offsets survive.
+func BlankComments(text string) string {
 	b := []byte(text)
 	comma := -1 // the offset of a comma, while only space has followed it
 	for i := 0; i < len(text); {
@@ -283,7 +285,7 @@ func blankComments(text string) string {
 		case rest[0] == ',':
 			comma = i
 		case rest[0] == '"':
-			end, comma = endOfJSONString(text, i), -1
+			end, comma = EndOfJSONString(text, i), -1
 		default:
 			if comma >= 0 && (rest[0] == '}' || rest[0] == ']') {
 				b[comma] = ' '
@@ -302,13 +304,13 @@ func blankDeepValues(text string) (shallow string, cuts []uint32) {
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			i = endOfJSONString(text, i) - 1
+			i = EndOfJSONString(text, i) - 1
 		case '{', '[':
-			if depth++; depth == maxJSONDepth {
+			if depth++; depth == limits.JSONDepth {
 				start = i + 1
 			}
 		case '}', ']':
-			if depth--; depth == maxJSONDepth-1 {
+			if depth--; depth == limits.JSONDepth-1 {
 				blank(b[start:i])
 				cuts = append(cuts, uint32(start))
 			}

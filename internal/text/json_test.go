@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"bytes"
@@ -9,17 +9,19 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"mcpvet/internal/testkit"
 )
 
 func TestJSONKeepsDuplicatesAndCase(t *testing.T) {
-	v := mustParseJSON(`{"a":"first","A":"upper","a":"l\u0061st","b":[{"c d":"\ud83d\ude00\n"}]}`)
-	if got := v.get("a").str(); got != "last" {
+	v := MustParseJSON(`{"a":"first","A":"upper","a":"l\u0061st","b":[{"c d":"\ud83d\ude00\n"}]}`)
+	if got := v.Get("a").Str(); got != "last" {
 		t.Errorf(`get("a") = %q, want the last exact match`, got)
 	}
 	var seen []string
-	v.walkTexts(func(text jsonText) {
-		if !text.isKey {
-			seen = append(seen, text.path.under("x")+"="+text.text)
+	v.WalkTexts(func(text JSONText) {
+		if !text.IsKey {
+			seen = append(seen, text.Path.Under("x")+"="+text.Text)
 		}
 	})
 	if want := []string{"x.a=first", "x.A=upper", "x.a=last", "x.b[0].c d=😀\n"}; !slices.Equal(seen, want) {
@@ -28,23 +30,23 @@ func TestJSONKeepsDuplicatesAndCase(t *testing.T) {
 }
 
 func TestJSONFileAsPeopleSaveIt(t *testing.T) {
-	file := &textFile{name: "f.json", text: "{ // é\r\n  \"url\": \"http://x/*y*/\", /* a\n b */ \"é\": [1, 2,], // last\r\n}"}
-	v, err := parseJSONFile(file, parseJSON)
+	file := &TextFile{Name: "f.json", Text: "{ // é\r\n  \"url\": \"http://x/*y*/\", /* a\n b */ \"é\": [1, 2,], // last\r\n}"}
+	v, err := ParseJSONFile(file, ParseJSON)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := v.get("url").str(); got != "http://x/*y*/" {
+	if got := v.Get("url").Str(); got != "http://x/*y*/" {
 		t.Errorf("url = %q", got)
 	}
-	if got := v.get("é").position().String(); got != "f.json:3:12" {
+	if got := v.Get("é").Position().String(); got != "f.json:3:12" {
 		t.Errorf("position = %s, want f.json:3:12", got)
 	}
 }
 
 func TestPositionsInALongLine(t *testing.T) {
-	file := &textFile{name: "f", text: "a\n" + strings.Repeat("é", 3*markStride) + "x\ny"}
-	for needle, want := range map[string]position{"x": {"f", 2, 3*markStride + 1}, "y": {"f", 3, 1}} {
-		if got := file.position(strings.Index(file.text, needle)); got != want {
+	file := &TextFile{Name: "f", Text: "a\n" + strings.Repeat("é", 3*markStride) + "x\ny"}
+	for needle, want := range map[string]Position{"x": {"f", 2, 3*markStride + 1}, "y": {"f", 3, 1}} {
+		if got := file.Position(strings.Index(file.Text, needle)); got != want {
 			t.Errorf("%s is at %v, want %v", needle, got, want)
 		}
 	}
@@ -52,20 +54,20 @@ func TestPositionsInALongLine(t *testing.T) {
 
 func TestDeepJSONIsCutOnlyWhereItIsDeep(t *testing.T) {
 	text := `[` + strings.Repeat("[", 200_000) + strings.Repeat("]", 200_000) + `,"kept"]`
-	if _, err := parseJSON(text); !errors.Is(err, errJSONTooDeep) {
+	if _, err := ParseJSON(text); !errors.Is(err, ErrJSONTooDeep) {
 		t.Errorf("strict parse: %v", err)
 	}
-	v, err := parseServerJSON(text)
+	v, err := ParseServerJSON(text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, item := range v.items() {
-		if item.wasCut() != (i == 0) {
-			t.Errorf("item %d: wasCut = %v", i, item.wasCut())
+	for i, item := range v.Items() {
+		if item.WasCut() != (i == 0) {
+			t.Errorf("item %d: wasCut = %v", i, item.WasCut())
 		}
 	}
-	if !slices.Equal(v.strings(), []string{"kept"}) {
-		t.Errorf("lost the sibling: %q", v.strings())
+	if !slices.Equal(v.Strings(), []string{"kept"}) {
+		t.Errorf("lost the sibling: %q", v.Strings())
 	}
 }
 
@@ -86,9 +88,9 @@ func FuzzJSON(f *testing.F) {
 		return value
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		parseJSONFile(&textFile{text: text}, parseServerJSON)
-		v, err := parseJSON(text)
-		if !utf8.ValidString(text) || errors.Is(err, errJSONTooDeep) {
+		ParseJSONFile(&TextFile{Text: text}, ParseServerJSON)
+		v, err := ParseJSON(text)
+		if !utf8.ValidString(text) || errors.Is(err, ErrJSONTooDeep) {
 			return
 		}
 		if (err == nil) != json.Valid([]byte(text)) {
@@ -97,18 +99,18 @@ func FuzzJSON(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if blankComments(text) != text {
+		if BlankComments(text) != text {
 			t.Errorf("%q: valid JSON was changed by blanking comments", text)
 		}
-		v.walkTexts(func(s jsonText) {
-			if want := decode(t, []byte(s.value.raw())); s.text != want {
-				t.Errorf("%s reads as %q, want %q", s.value.raw(), s.text, want)
+		v.WalkTexts(func(s JSONText) {
+			if want := decode(t, []byte(s.Value.Raw())); s.Text != want {
+				t.Errorf("%s reads as %q, want %q", s.Value.Raw(), s.Text, want)
 			}
 		})
 		var out bytes.Buffer
-		if err := writeJSON(&out, v); err != nil || !reflect.DeepEqual(decode(t, out.Bytes()), decode(t, []byte(text))) {
+		if err := WriteJSON(&out, v); err != nil || !reflect.DeepEqual(decode(t, out.Bytes()), decode(t, []byte(text))) {
 			t.Errorf("%q was written as %q (%v)", text, out.String(), err)
 		}
-		assertInert(t, out.String())
+		testkit.AssertInert(t, out.String())
 	})
 }

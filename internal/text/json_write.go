@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"bufio"
@@ -11,18 +11,18 @@ import (
 	"unicode/utf8"
 )
 
-// toJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a jsonValue.
-func toJSON[T any](value T) jsonValue { return mustParseJSON(string(mustMarshalJSON(value))) }
+// ToJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a JSONValue.
+func ToJSON[T any](value T) JSONValue { return MustParseJSON(string(MustMarshalJSON(value))) }
 
-func mustMarshalJSON[T any](value T) []byte {
-	compact, err := marshalJSON(value)
+func MustMarshalJSON[T any](value T) []byte {
+	compact, err := MarshalJSON(value)
 	if err != nil {
 		panic("own value does not marshal: " + err.Error())
 	}
 	return compact
 }
 
-func marshalJSON[T any](value T) ([]byte, error) {
+func MarshalJSON[T any](value T) ([]byte, error) {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
@@ -30,37 +30,37 @@ func marshalJSON[T any](value T) ([]byte, error) {
 	return bytes.TrimSuffix(b.Bytes(), []byte{'\n'}), err
 }
 
-// writeJSON writes value indented, with every character that could act on a
+// WriteJSON writes value indented, with every character that could act on a
 // terminal or a workflow log written as an escape.
-func writeJSON[T any](w io.Writer, value T) error {
-	compact, err := marshalJSON(value)
+func WriteJSON[T any](w io.Writer, value T) error {
+	compact, err := MarshalJSON(value)
 	if err != nil {
 		return err
 	}
-	j := newJSONIndenter(w)
-	j.write(compact)
-	return j.finish()
+	j := NewJSONIndenter(w)
+	j.Write(compact)
+	return j.Finish()
 }
 
-// A jsonIndenter is writeJSON for a value that comes in pieces.
-type jsonIndenter struct {
+// A JSONIndenter is WriteJSON for a value that comes in pieces.
+type JSONIndenter struct {
 	out   *bufio.Writer
 	depth int
 	// What the parser's limits count, for a writer whose text must be read back.
-	values, deepest int
+	Values, Deepest int
 }
 
-func newJSONIndenter(w io.Writer) *jsonIndenter {
-	return &jsonIndenter{out: bufio.NewWriterSize(w, 64<<10), values: 1}
+func NewJSONIndenter(w io.Writer) *JSONIndenter {
+	return &JSONIndenter{out: bufio.NewWriterSize(w, 64<<10), Values: 1}
 }
 
-func (j *jsonIndenter) finish() error {
+func (j *JSONIndenter) Finish() error {
 	j.out.WriteByte('\n')
 	return j.out.Flush()
 }
 
-// write takes JSON without white space, cut anywhere but in a string.
-func (j *jsonIndenter) write(compact []byte) {
+// Write takes JSON without white space, cut anywhere but in a string.
+func (j *JSONIndenter) Write(compact []byte) {
 	out := j.out
 	for i := 0; i < len(compact); i++ {
 		switch c := compact[i]; c {
@@ -68,25 +68,25 @@ func (j *jsonIndenter) write(compact []byte) {
 			i += writeJSONString(out, compact[i:]) - 1
 		case '{', '[':
 			out.WriteByte(c)
-			j.deepest = max(j.deepest, j.depth+1)
+			j.Deepest = max(j.Deepest, j.depth+1)
 			if i+1 < len(compact) && compact[i+1] == c+2 {
 				i++
 				out.WriteByte(compact[i])
 				continue
 			}
 			j.depth++
-			j.values++
+			j.Values++
 			breakJSONLine(out, j.depth)
 		case '}', ']':
 			j.depth--
 			breakJSONLine(out, j.depth)
 			out.WriteByte(c)
 		case ',':
-			j.values++
+			j.Values++
 			out.WriteByte(c)
 			breakJSONLine(out, j.depth)
 		case ':':
-			j.values++
+			j.Values++
 			out.WriteString(": ")
 		default:
 			out.WriteByte(c)
@@ -94,19 +94,19 @@ func (j *jsonIndenter) write(compact []byte) {
 	}
 }
 
-// writeArray writes n elements, each of which is needed only while it is written.
-func (j *jsonIndenter) writeArray(n int, element func(i int)) {
+// WriteArray writes n elements, each of which is needed only while it is written.
+func (j *JSONIndenter) WriteArray(n int, element func(i int)) {
 	if n == 0 {
-		j.write([]byte("[]"))
+		j.Write([]byte("[]"))
 		return
 	}
 	before := []byte("[")
 	for i := range n {
-		j.write(before)
+		j.Write(before)
 		element(i)
 		before[0] = ','
 	}
-	j.write([]byte("]"))
+	j.Write([]byte("]"))
 }
 
 // breakJSONLine stops indenting at some depth, or deep nesting would multiply the output.
@@ -131,7 +131,7 @@ func writeJSONString(out *bufio.Writer, b []byte) int {
 			i++
 			continue
 		default:
-			if r, size = utf8.DecodeRune(b[i:]); !isInvisible(r) {
+			if r, size = utf8.DecodeRune(b[i:]); !IsInvisible(r) {
 				i += size
 				continue
 			}
@@ -147,8 +147,8 @@ func writeJSONString(out *bufio.Writer, b []byte) int {
 	return i + 1
 }
 
-// appendQuoted escapes only what JSON demands, as RFC 8785 does. The digests of baselines depend on it.
-func appendQuoted(b []byte, text string) []byte {
+// AppendQuoted escapes only what JSON demands, as RFC 8785 does. The digests of baselines depend on it.
+func AppendQuoted(b []byte, text string) []byte {
 	const lettered, hexDigits = "\"\\\b\f\n\r\t", "0123456789abcdef"
 	b = append(b, '"')
 	for i := range len(text) {
@@ -164,8 +164,8 @@ func appendQuoted(b []byte, text string) []byte {
 	return append(b, '"')
 }
 
-// orEmpty makes a nil list marshal as [], not null.
-func orEmpty[T any](list []T) []T {
+// OrEmpty makes a nil list marshal as [], not null.
+func OrEmpty[T any](list []T) []T {
 	if list == nil {
 		return []T{}
 	}

@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"cmp"
@@ -10,61 +10,61 @@ import (
 )
 
 const (
-	redacted = "[redacted]"
-	// shortestSecret keeps a value such as DEBUG=1 from mangling a server's text.
-	shortestSecret = 8
+	Redacted = "[redacted]"
+	// ShortestSecret keeps a value such as DEBUG=1 from mangling a server's text.
+	ShortestSecret = 8
 )
 
-// A redactor knows the operator's secrets. The zero value knows none.
-type redactor struct{ secrets []string }
+// A Redactor knows the operator's secrets. The zero value knows none.
+type Redactor struct{ Secrets []string }
 
-// add records a secret, and the forms in which a server is likely to echo it.
-func (r *redactor) add(secret string) {
-	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret {
+// Add records a secret, and the forms in which a server is likely to echo it.
+func (r *Redactor) Add(secret string) {
+	if secret = strings.TrimSpace(secret); len(secret) < ShortestSecret {
 		return
 	}
-	escaped := toJSON(secret).raw()
+	escaped := ToJSON(secret).Raw()
 	for _, form := range []string{
 		secret, url.QueryEscape(secret), url.PathEscape(secret), escaped[1 : len(escaped)-1],
 		base64.RawStdEncoding.EncodeToString([]byte(secret)),
 	} {
-		if !slices.Contains(r.secrets, form) {
-			r.secrets = append(r.secrets, form)
+		if !slices.Contains(r.Secrets, form) {
+			r.Secrets = append(r.Secrets, form)
 		}
 	}
 }
 
-// addValue records a header or variable value, and each credential inside it:
+// AddValue records a header or variable value, and each credential inside it:
 // the token after "Bearer", one cookie of several, the password of a URL.
-func (r *redactor) addValue(value string) {
-	r.add(value)
+func (r *Redactor) AddValue(value string) {
+	r.Add(value)
 	if scheme, token, ok := strings.Cut(strings.TrimSpace(value), " "); ok && !strings.Contains(strings.TrimSpace(token), " ") {
-		r.add(token)
+		r.Add(token)
 		if plain, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
 			_, password, _ := strings.Cut(string(plain), ":")
-			r.add(password)
+			r.Add(password)
 		}
 	}
 	if strings.Contains(value, "://") {
-		r.hideInURL(value)
+		r.HideInURL(value)
 		return
 	}
 	for part := range strings.SplitSeq(value, ";") {
 		if _, inner, ok := strings.Cut(part, "="); ok {
-			r.add(strings.Trim(inner, `"`))
+			r.Add(strings.Trim(inner, `"`))
 		}
 	}
 }
 
-// hideInURL records the secrets of a URL and returns it without them. It works
+// HideInURL records the secrets of a URL and returns it without them. It works
 // on the text, since a URL that does not parse has to be shown too.
-func (r *redactor) hideInURL(address string) string {
+func (r *Redactor) HideInURL(address string) string {
 	hide := func(secret string) string {
-		r.add(secret)
+		r.Add(secret)
 		if plain, err := url.PathUnescape(secret); err == nil {
-			r.add(plain)
+			r.Add(plain)
 		}
-		return redacted
+		return Redacted
 	}
 	scheme, rest := "", address
 	if i := strings.Index(address, "://"); i >= 0 {
@@ -85,7 +85,7 @@ func (r *redactor) hideInURL(address string) string {
 	rest, query, hasQuery := strings.Cut(rest, "?")
 	segments := strings.Split(rest, "/")
 	for i, segment := range segments {
-		if i > 0 && (looksSecret(segment) || isSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestSecret) {
+		if i > 0 && (LooksSecret(segment) || IsSecretName(segments[i-1]) && i > 1 && len(segment) >= ShortestSecret) {
 			segments[i] = hide(segment)
 		}
 	}
@@ -93,7 +93,7 @@ func (r *redactor) hideInURL(address string) string {
 	if hasQuery {
 		pairs := strings.Split(query, "&")
 		for i, pair := range pairs {
-			if name, value, ok := strings.Cut(pair, "="); ok && !looksSecret(name) {
+			if name, value, ok := strings.Cut(pair, "="); ok && !LooksSecret(name) {
 				pairs[i] = name + "=" + hide(value)
 			} else if pair != "" {
 				pairs[i] = hide(pair)
@@ -107,13 +107,13 @@ func (r *redactor) hideInURL(address string) string {
 	return shown
 }
 
-// hideInCommand records the secret-looking arguments of a command and returns it without them.
-func (r *redactor) hideInCommand(command []string) string {
+// HideInCommand records the secret-looking arguments of a command and returns it without them.
+func (r *Redactor) HideInCommand(command []string) string {
 	shown := make([]string, len(command))
 	for i, arg := range command {
 		shown[i] = arg
 		if i > 0 {
-			shown[i] = r.hideInArgument(command[i-1], arg)
+			shown[i] = r.HideInArgument(command[i-1], arg)
 		}
 		if shown[i] == "" || strings.ContainsAny(shown[i], " \t\n'\"") {
 			shown[i] = "'" + strings.ReplaceAll(shown[i], "'", `'\''`) + "'"
@@ -123,45 +123,45 @@ func (r *redactor) hideInCommand(command []string) string {
 }
 
 var (
-	headerArgument = lazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
+	headerArgument = LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
 	// A word of a longer argument, such as a script or a JSON object.
-	argumentWord = lazyRegexp(`[^\s"'{},;]+`)
+	argumentWord = LazyRegexp(`[^\s"'{},;]+`)
 )
 
-func (r *redactor) hideInArgument(previous, arg string) string {
+func (r *Redactor) HideInArgument(previous, arg string) string {
 	hide := func(secret string) string {
-		r.addValue(secret)
-		return redacted
+		r.AddValue(secret)
+		return Redacted
 	}
-	if m := headerArgument().FindStringSubmatch(arg); m != nil && (isSecretName(m[1]) || previous == "-H" || previous == "--header") {
+	if m := headerArgument().FindStringSubmatch(arg); m != nil && (IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
 		return m[1] + ": " + hide(m[2])
 	}
 	isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
-	if isFlag && isSecretName(previous) && !strings.HasPrefix(arg, "--") {
+	if isFlag && IsSecretName(previous) && !strings.HasPrefix(arg, "--") {
 		return hide(arg)
 	}
-	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") && !looksSecret(name) {
-		if isSecretName(name) || previous == "-e" || previous == "--env" {
+	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") && !LooksSecret(name) {
+		if IsSecretName(name) || previous == "-e" || previous == "--env" {
 			return name + "=" + hide(value)
 		}
 		if !strings.Contains(value, "=") || strings.HasPrefix(name, "-") {
-			return name + "=" + r.hideInArgument(name, value)
+			return name + "=" + r.HideInArgument(name, value)
 		}
 	}
 	if argumentWord().FindString(arg) != arg {
-		return r.hideInScript(arg)
+		return r.HideInScript(arg)
 	}
 	switch {
 	case strings.Contains(arg, "://"):
-		return r.hideInURL(arg)
-	case looksSecret(arg):
+		return r.HideInURL(arg)
+	case LooksSecret(arg):
 		return hide(arg)
 	}
 	return arg
 }
 
-// hideInScript treats the words of one long argument as arguments themselves.
-func (r *redactor) hideInScript(script string) string {
+// HideInScript treats the words of one long argument as arguments themselves.
+func (r *Redactor) HideInScript(script string) string {
 	previous := ""
 	return argumentWord().ReplaceAllStringFunc(script, func(word string) string {
 		switch {
@@ -170,20 +170,20 @@ func (r *redactor) hideInScript(script string) string {
 		case word == "Bearer" || word == "Basic":
 			previous = "--token"
 		default:
-			word, previous = r.hideInArgument(previous, word), word
+			word, previous = r.HideInArgument(previous, word), word
 		}
 		return word
 	})
 }
 
-var secretName = lazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|(api|access|private)[-_]?key|(^|[-_.])(key|auth|pass|pwd|pat|bearer|dsn))$`)
+var secretName = LazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|(api|access|private)[-_]?key|(^|[-_.])(key|auth|pass|pwd|pat|bearer|dsn))$`)
 
-// isSecretName reports whether a flag, variable or header of this name holds a credential.
-func isSecretName(name string) bool { return secretName().MatchString(name) }
+// IsSecretName reports whether a flag, variable or header of this name holds a credential.
+func IsSecretName(name string) bool { return secretName().MatchString(name) }
 
-// looksSecret reports whether a word is more likely a credential than a name or a path.
-func looksSecret(word string) bool {
-	if len(findSecrets(word)) > 0 {
+// LooksSecret reports whether a word is more likely a credential than a name or a path.
+func LooksSecret(word string) bool {
+	if len(FindSecrets(word)) > 0 {
 		return true
 	}
 	if len(word) < 16 || strings.ContainsAny(word, `@\ `) || strings.ContainsAny(word[:1], "/.~-$") {
@@ -209,72 +209,72 @@ func looksSecret(word string) bool {
 		digitChanges > 0 && !strings.ContainsAny(word, "./-_:")
 }
 
-var secretWord = lazyRegexp(`(?i)^(sk|pk|tok|key)[-_]|^[\w-]*(secret|token|passw)[\w-]*\d[\w-]*$`)
+var secretWord = LazyRegexp(`(?i)^(sk|pk|tok|key)[-_]|^[\w-]*(secret|token|passw)[\w-]*\d[\w-]*$`)
 
 // spans returns where the operator's secrets stand in text.
-func (r *redactor) spans(text string) []span {
-	var found []span
-	for _, secret := range r.secrets {
+func (r *Redactor) spans(text string) []Span {
+	var found []Span
+	for _, secret := range r.Secrets {
 		for at := 0; ; {
 			i := strings.Index(text[at:], secret)
 			if i < 0 {
 				break
 			}
 			at += i + len(secret)
-			found = append(found, span{at - len(secret), at})
+			found = append(found, Span{at - len(secret), at})
 		}
 	}
 	return found
 }
 
-// hide masks the operator's secrets.
-func (r *redactor) hide(text string) string {
-	return maskedText{text, mergeSpans(r.spans(text))}.slice(0, len(text))
+// Hide masks the operator's secrets.
+func (r *Redactor) Hide(text string) string {
+	return MaskedText{text, MergeSpans(r.spans(text))}.Slice(0, len(text))
 }
 
-// hideAll masks the operator's secrets and any credential that the text itself publishes.
-func (r *redactor) hideAll(text string) string { return r.masked(text).slice(0, len(text)) }
+// HideAll masks the operator's secrets and any credential that the text itself publishes.
+func (r *Redactor) HideAll(text string) string { return r.Masked(text).Slice(0, len(text)) }
 
-// masked prepares text for hideAll, for a caller that wants only pieces of it.
-func (r *redactor) masked(text string) maskedText { return r.maskedNear(text, span{0, len(text)}) }
+// Masked prepares text for hideAll, for a caller that wants only pieces of it.
+func (r *Redactor) Masked(text string) MaskedText { return r.MaskedNear(text, Span{0, len(text)}) }
 
-// maskedNear is masked for a caller that will show only one part of what may be a huge text.
-func (r *redactor) maskedNear(text string, shown span) maskedText {
+// MaskedNear is masked for a caller that will show only one part of what may be a huge text.
+func (r *Redactor) MaskedNear(text string, shown Span) MaskedText {
 	const longestCredential = 16 << 10
-	from, to := max(0, shown.start-longestCredential), min(len(text), shown.end+longestCredential)
+	from, to := max(0, shown.Start-longestCredential), min(len(text), shown.End+longestCredential)
 	spans := r.spans(text)
-	for _, secret := range findSecrets(text[from:to]) {
-		spans = append(spans, span{from + secret.hidden.start, from + secret.hidden.end})
+	for _, secret := range FindSecrets(text[from:to]) {
+		spans = append(spans, Span{from + secret.Hidden.Start, from + secret.Hidden.End})
 	}
-	return maskedText{text, mergeSpans(spans)}
+	return MaskedText{text, MergeSpans(spans)}
 }
 
-// A maskedText can be cut anywhere without showing part of a secret.
-type maskedText struct {
-	text   string
-	hidden []span // sorted and disjoint
+// A MaskedText can be cut anywhere without showing part of a secret.
+type MaskedText struct {
+	Text   string
+	hidden []Span // sorted and disjoint
 }
 
-func (m maskedText) slice(start, end int) string {
+func (m MaskedText) Slice(start, end int) string {
 	if len(m.hidden) == 0 {
-		return m.text[start:end]
+		return m.Text[start:end]
 	}
 	var b strings.Builder
 	for _, s := range m.hidden {
-		if s.end > start && s.start < end && start < end {
-			b.WriteString(m.text[start:max(start, s.start)] + redacted)
-			start = min(s.end, end)
+		if s.End > start && s.Start < end && start < end {
+			b.WriteString(m.Text[start:max(start, s.Start)] + Redacted)
+			start = min(s.End, end)
 		}
 	}
-	return b.String() + m.text[start:end]
+	return b.String() + m.Text[start:end]
 }
 
-func mergeSpans(spans []span) []span {
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+func MergeSpans(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := spans[:0]
 	for _, s := range spans {
-		if last := len(merged) - 1; last >= 0 && s.start <= merged[last].end {
-			merged[last].end = max(merged[last].end, s.end)
+		if last := len(merged) - 1; last >= 0 && s.Start <= merged[last].End {
+			merged[last].End = max(merged[last].End, s.End)
 		} else {
 			merged = append(merged, s)
 		}

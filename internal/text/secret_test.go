@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"strings"
@@ -18,9 +18,9 @@ func TestFindSecrets(t *testing.T) {
 		`{"password": "` + body[:12] + `"}`, "DB_PASSWORD=" + body[:12], "The password is " + body[:12] + ".", "apiKey: '" + body[:20] + "'",
 		"Authorization: Bearer " + body[:32], `password = "correct` + `horsebattery"`,
 	} {
-		if found := findSecrets("Use " + text + " here"); len(found) == 0 {
+		if found := FindSecrets("Use " + text + " here"); len(found) == 0 {
 			t.Errorf("missed %q", text)
-		} else if shown := new(redactor).hideAll(text); strings.Contains(strings.ToLower(shown), strings.ToLower(body[4:12])) && !strings.HasPrefix(text, "eyJ") {
+		} else if shown := new(Redactor).HideAll(text); strings.Contains(strings.ToLower(shown), strings.ToLower(body[4:12])) && !strings.HasPrefix(text, "eyJ") {
 			t.Errorf("still shows: %q", shown)
 		}
 	}
@@ -31,8 +31,8 @@ func TestFindSecrets(t *testing.T) {
 		"Starts with -----BEGIN " + "PRIVATE KEY-----", "password: base64-encoded", "token: ERC20", "secret: sha256", "Bearer <token>",
 		"token: 0x" + strings.Repeat("a1b2", 10), "password: 8-64 characters", `"password": "string"`, "api_key: OAuth2 key",
 	} {
-		if found := findSecrets(text); len(found) > 0 {
-			t.Errorf("%q taken for %s", text, found[0].what)
+		if found := FindSecrets(text); len(found) > 0 {
+			t.Errorf("%q taken for %s", text, found[0].What)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"fmt"
@@ -13,8 +13,8 @@ import (
 // oldWorkflowCommand starts a command anywhere in a line of a GitHub Actions log.
 const oldWorkflowCommand = "##["
 
-// isInvisible reports whether r draws nothing, or steers how other text is drawn.
-func isInvisible(r rune) bool {
+// IsInvisible reports whether r draws nothing, or steers how other text is drawn.
+func IsInvisible(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
@@ -24,9 +24,9 @@ func isInvisible(r rune) bool {
 	return !unicode.IsGraphic(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// visible makes untrusted text one line that can only be read: controls and
+// Visible makes untrusted text one line that can only be read: controls and
 // invisible characters are spelt out, and it cannot start a workflow command.
-func visible(text string) string {
+func Visible(text string) string {
 	var b strings.Builder
 	if strings.HasPrefix(strings.TrimSpace(text), "::") {
 		b.WriteByte('\\')
@@ -39,7 +39,7 @@ func visible(text string) string {
 			b.WriteString(`\r`)
 		case r == '\t':
 			b.WriteString(`\t`)
-		case isInvisible(r):
+		case IsInvisible(r):
 			fmt.Fprintf(&b, "<U+%04X>", r)
 		default:
 			b.WriteRune(r)
@@ -48,16 +48,16 @@ func visible(text string) string {
 	return strings.ReplaceAll(b.String(), oldWorkflowCommand, `##\[`)
 }
 
-// clip shortens text to at most n characters and an ellipsis. Mask secrets first.
-func clip(text string, n int) string {
-	if end := skipRunes(text, 0, n); end < len(text) {
+// Clip shortens text to at most n characters and an ellipsis. Mask secrets first.
+func Clip(text string, n int) string {
+	if end := SkipRunes(text, 0, n); end < len(text) {
 		return text[:end] + "…"
 	}
 	return text
 }
 
-// skipRunes returns the offset n characters after offset, or before it if n is negative.
-func skipRunes(text string, offset, n int) int {
+// SkipRunes returns the offset n characters after offset, or before it if n is negative.
+func SkipRunes(text string, offset, n int) int {
 	for ; n > 0 && offset < len(text); n-- {
 		_, size := utf8.DecodeRuneInString(text[offset:])
 		offset += size
@@ -69,18 +69,18 @@ func skipRunes(text string, offset, n int) int {
 	return offset
 }
 
-// plural spells "1 tool" and "2 tools".
-func plural(n int, noun string) string {
+// Plural spells "1 tool" and "2 tools".
+func Plural(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
 }
 
-// A span is the bytes [start, end) of some text.
-type span struct{ start, end int }
+// A Span is the bytes [start, end) of some text.
+type Span struct{ Start, End int }
 
-func isASCII(text string) bool {
+func IsASCII(text string) bool {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
 			return false
@@ -89,21 +89,21 @@ func isASCII(text string) bool {
 	return true
 }
 
-// httpToken matches what HTTP allows as the name of a header.
-var httpToken = lazyRegexp("^[\\w!#$%&'*+.^`|~-]+$")
+// HTTPToken matches what HTTP allows as the name of a header.
+var HTTPToken = LazyRegexp("^[\\w!#$%&'*+.^`|~-]+$")
 
-// quotable makes a file's text fit for an error message: short, and without credentials.
-func quotable(text string) string { return clip(new(redactor).hideAll(text), 100) }
+// Quotable makes a file's text fit for an error message: short, and without credentials.
+func Quotable(text string) string { return Clip(new(Redactor).HideAll(text), 100) }
 
-// appendFields prefixes each field with its length, so that no two lists give the same bytes.
-func appendFields(b []byte, fields ...string) []byte {
+// AppendFields prefixes each field with its length, so that no two lists give the same bytes.
+func AppendFields(b []byte, fields ...string) []byte {
 	for _, field := range fields {
 		b = append(append(strconv.AppendInt(b, int64(len(field)), 10), ':'), field...)
 	}
 	return b
 }
 
-// lazyRegexp compiles on first use, which keeps start-up cheap.
-func lazyRegexp(pattern string) func() *regexp.Regexp {
+// LazyRegexp compiles on first use, which keeps start-up cheap.
+func LazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

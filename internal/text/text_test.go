@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"errors"
@@ -8,18 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-// assertInert fails if output could act on a terminal or a workflow log.
-func assertInert(t testing.TB, output string) {
-	t.Helper()
-	for line := range strings.Lines(output) {
-		line = strings.TrimSuffix(line, "\n")
-		if strings.ContainsFunc(line, isInvisible) || strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") {
-			t.Errorf("this line is not plain text: %q", line)
-		}
-	}
-}
+	"mcpvet/internal/testkit"
+)
 
 func TestVisible(t *testing.T) {
 	for text, want := range map[string]string{
@@ -31,7 +22,7 @@ func TestVisible(t *testing.T) {
 		"x ##[error]y":      `x ##\[error]y`,
 		"\U000e0041\u3164a": "<U+E0041><U+3164>a",
 	} {
-		if got := visible(text); got != want {
+		if got := Visible(text); got != want {
 			t.Errorf("visible(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -45,11 +36,11 @@ func TestSplitCommand(t *testing.T) {
 		`a 'b`:                               nil,
 		`  `:                                 nil,
 	} {
-		if got, err := splitCommand(line, false); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := SplitCommand(line, false); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%s: got %q, %v; want %q", line, got, err, want)
 		}
 	}
-	got, _ := splitCommand(`"C:\Program Files\node.exe" \\host\x.js`, true)
+	got, _ := SplitCommand(`"C:\Program Files\node.exe" \\host\x.js`, true)
 	if want := []string{`C:\Program Files\node.exe`, `\\host\x.js`}; !slices.Equal(got, want) {
 		t.Errorf("Windows paths: got %q", got)
 	}
@@ -59,7 +50,7 @@ func FuzzSplitCommand(f *testing.F) {
 	f.Add(`a 'b c' "d\"e" f\ g`)
 	f.Add(`a\`)
 	f.Fuzz(func(t *testing.T, line string) {
-		words, err := splitCommand(line, false)
+		words, err := SplitCommand(line, false)
 		if err != nil {
 			return
 		}
@@ -67,10 +58,10 @@ func FuzzSplitCommand(f *testing.F) {
 		for _, word := range words {
 			quoted += " '" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
-		if again, _ := splitCommand(quoted, false); !slices.Equal(again, words) {
+		if again, _ := SplitCommand(quoted, false); !slices.Equal(again, words) {
 			t.Errorf("%q became %q", words, again)
 		}
-		new(redactor).hideInCommand(words)
+		new(Redactor).HideInCommand(words)
 	})
 }
 
@@ -85,7 +76,7 @@ func TestURLsLoseTheirSecrets(t *testing.T) {
 		"https://example.com/token/plainwords/mcp":                   "https://example.com/token/[redacted]/mcp",
 		"postgres://me:pa/ss#word@db/app":                            "postgres://[redacted]@db/app",
 	} {
-		if got := new(redactor).hideInURL(address); got != want {
+		if got := new(Redactor).HideInURL(address); got != want {
 			t.Errorf("%s shows as %s, want %s", address, got, want)
 		}
 	}
@@ -106,38 +97,38 @@ func TestCommandsLoseTheirSecrets(t *testing.T) {
 		if want == "" {
 			want = line
 		}
-		words, _ := splitCommand(line, false)
-		if got := new(redactor).hideInCommand(words); got != want {
+		words, _ := SplitCommand(line, false)
+		if got := new(Redactor).HideInCommand(words); got != want {
 			t.Errorf("%s\nshows as %s\n    want %s", line, got, want)
 		}
 	}
 }
 
 func TestEchoedSecretsAreMasked(t *testing.T) {
-	var r redactor
+	var r Redactor
 	for _, value := range []string{"1", "Bearer open+sesame/1", "sid=cookievalue; other=second-cookie", "redis://u:dbpassword@host"} {
-		r.addValue(value)
+		r.AddValue(value)
 	}
-	got := r.hide("1 open+sesame/1 open%2Bsesame%2F1 second-cookie dbpassword")
+	got := r.Hide("1 open+sesame/1 open%2Bsesame%2F1 second-cookie dbpassword")
 	if want := "1" + strings.Repeat(" [redacted]", 4); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := r.masked("x dbpassword y").slice(0, 7); got != "x [redacted]" {
+	if got := r.Masked("x dbpassword y").Slice(0, 7); got != "x [redacted]" {
 		t.Errorf("a cut inside a secret shows %q", got)
 	}
 }
 
 func TestFailedWriteLeavesTheOldFile(t *testing.T) {
 	dir := t.TempDir()
-	path := writeTestFile(t, dir, "out", "old")
-	err := writeFileAtomic(path, func(w io.Writer) error {
+	path := testkit.WriteFile(t, dir, "out", "old")
+	err := WriteFileAtomic(path, func(w io.Writer) error {
 		io.WriteString(w, "half")
 		return errors.New("disk full")
 	})
-	if entries, _ := os.ReadDir(dir); err == nil || readTestFile(t, path) != "old" || len(entries) != 1 {
-		t.Errorf("error %v, content %q, %d files", err, readTestFile(t, path), len(entries))
+	if entries, _ := os.ReadDir(dir); err == nil || testkit.ReadFile(t, path) != "old" || len(entries) != 1 {
+		t.Errorf("error %v, content %q, %d files", err, testkit.ReadFile(t, path), len(entries))
 	}
-	if err := writeFileAtomic(path, func(io.Writer) error { return nil }); err != nil {
+	if err := WriteFileAtomic(path, func(io.Writer) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {

@@ -1,15 +1,17 @@
-package main
+package text
 
 import (
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/limits"
 )
 
-// parseTOMLFile reads TOML 1.1. It skips a statement that it cannot read and
+// ParseTOMLFile reads TOML 1.1. It skips a statement that it cannot read and
 // returns all the others. Dates, infinities and NaN come back as strings.
-func parseTOMLFile(file *textFile) (jsonValue, []syntaxFault) {
-	r := tomlReader{treeScanner: treeScanner{file: file, text: file.text}, declared: map[*treeNode]bool{}}
-	r.root = r.newNode(jsonObject, 0, "")
+func ParseTOMLFile(file *TextFile) (JSONValue, []SyntaxFault) {
+	r := tomlReader{treeScanner: treeScanner{file: file, text: file.Text}, declared: map[*treeNode]bool{}}
+	r.root = r.newNode(JSONObject, 0, "")
 	r.table = r.root
 	for r.skipEmpty(); !r.atEnd() && !r.gaveUp(); r.skipEmpty() {
 		start := r.at
@@ -18,7 +20,7 @@ func parseTOMLFile(file *textFile) (jsonValue, []syntaxFault) {
 			r.skipStatement(start)
 		}
 	}
-	return r.toValue(r.root, longestEscape*len(file.text)+maxAliasBytes), r.faults
+	return r.toValue(r.root, longestEscape*len(file.Text)+limits.AliasBytes), r.faults
 }
 
 type tomlReader struct {
@@ -28,7 +30,7 @@ type tomlReader struct {
 }
 
 // tomlStatementStart matches a line that is a header or begins an assignment.
-var tomlStatementStart = lazyRegexp(`^[ \t]*(\[\[?[ \t]*[\w-]|[\w."' \t-]+=)`)
+var tomlStatementStart = LazyRegexp(`^[ \t]*(\[\[?[ \t]*[\w-]|[\w."' \t-]+=)`)
 
 // skipStatement moves to the next line that is not the rest of a broken value.
 func (r *tomlReader) skipStatement(start int) {
@@ -65,7 +67,7 @@ func (r *tomlReader) twice(key treeMember) error {
 
 func (r *tomlReader) header() error {
 	start, closer := r.at, "]"
-	r.table = r.newNode(jsonObject, start, "") // under a broken header, keys must not land in the table before it
+	r.table = r.newNode(JSONObject, start, "") // under a broken header, keys must not land in the table before it
 	if r.at++; r.accept("[") {
 		closer = "]]"
 	}
@@ -82,12 +84,12 @@ func (r *tomlReader) header() error {
 		key.value = r.table
 		parent.add(key)
 	case existing == nil:
-		key.value = r.newNode(jsonArray, start, "")
+		key.value = r.newNode(JSONArray, start, "")
 		key.value.add(treeMember{value: r.table})
 		parent.add(key)
-	case existing.kind == jsonArray && closer == "]]":
+	case existing.kind == JSONArray && closer == "]]":
 		existing.add(treeMember{value: r.table})
-	case existing.kind == jsonObject && closer == "]" && !r.declared[existing]:
+	case existing.kind == JSONObject && closer == "]" && !r.declared[existing]:
 		r.table, existing.offset = existing, start
 	default:
 		return r.twice(key)
@@ -109,12 +111,12 @@ func (r *tomlReader) dottedKey(table *treeNode) (*treeNode, treeMember, error) {
 		inner := table.find(key.key)
 		switch {
 		case inner == nil:
-			inner = r.newNode(jsonObject, key.offset, "")
+			inner = r.newNode(JSONObject, key.offset, "")
 			table.add(treeMember{key.key, key.offset, inner})
-		case inner.kind == jsonArray && len(inner.members) > 0:
+		case inner.kind == JSONArray && len(inner.members) > 0:
 			inner = inner.members[len(inner.members)-1].value
 		}
-		if table = inner; table.kind != jsonObject {
+		if table = inner; table.kind != JSONObject {
 			return nil, key, r.twice(key)
 		}
 	}
@@ -163,20 +165,20 @@ func (r *tomlReader) value(depth int) (*treeNode, error) {
 	switch r.peek() {
 	case '"', '\'':
 		text, err := r.quoted()
-		return r.newNode(jsonString, start, text), err
+		return r.newNode(JSONString, start, text), err
 	case '[':
-		return r.container(jsonArray, "]", depth)
+		return r.container(JSONArray, "]", depth)
 	case '{':
-		return r.container(jsonObject, "}", depth)
+		return r.container(JSONObject, "}", depth)
 	}
 	return r.bareValue()
 }
 
-func (r *tomlReader) container(kind jsonKind, closer string, depth int) (*treeNode, error) {
+func (r *tomlReader) container(kind JSONKind, closer string, depth int) (*treeNode, error) {
 	n := r.newNode(kind, r.at, "")
 	r.at++
 	for r.skipEmpty(); !r.accept(closer); r.skipEmpty() {
-		if kind == jsonObject {
+		if kind == JSONObject {
 			if err := r.assignment(n, depth+1); err != nil {
 				return nil, err
 			}
@@ -188,13 +190,13 @@ func (r *tomlReader) container(kind jsonKind, closer string, depth int) (*treeNo
 			n.add(treeMember{value: item})
 		}
 		if r.skipEmpty(); !r.accept(",") && r.peek() != closer[0] {
-			return nil, r.fault(n.offset, "not valid TOML: expected a comma or "+closer+" at line "+strconv.Itoa(r.file.position(r.at).Line))
+			return nil, r.fault(n.offset, "not valid TOML: expected a comma or "+closer+" at line "+strconv.Itoa(r.file.Position(r.at).Line))
 		}
 	}
 	return n, nil
 }
 
-var tomlTimeOrFloat = lazyRegexp(`^(\d{4}-\d\d-\d\d([Tt ]\d\d:[\d:.+Zz-]+)?|\d\d:\d\d[\d:.]*|[+-]?(inf|nan))$`)
+var tomlTimeOrFloat = LazyRegexp(`^(\d{4}-\d\d-\d\d([Tt ]\d\d:[\d:.+Zz-]+)?|\d\d:\d\d[\d:.]*|[+-]?(inf|nan))$`)
 
 func (r *tomlReader) bareValue() (*treeNode, error) {
 	start := r.at
@@ -205,14 +207,14 @@ func (r *tomlReader) bareValue() (*treeNode, error) {
 	digits := strings.TrimPrefix(strings.ReplaceAll(word, "_", ""), "+")
 	switch {
 	case word == "true" || word == "false":
-		return r.newNode(jsonBool, start, word), nil
+		return r.newNode(JSONBool, start, word), nil
 	case isJSONNumber(digits):
-		return r.newNode(jsonNumber, start, digits), nil
+		return r.newNode(JSONNumber, start, digits), nil
 	case tomlTimeOrFloat().MatchString(word):
-		return r.newNode(jsonString, start, word), nil
+		return r.newNode(JSONString, start, word), nil
 	}
 	if n, err := strconv.ParseInt(digits, 0, 64); err == nil && strings.ContainsAny(digits, "xob") {
-		return r.newNode(jsonNumber, start, strconv.FormatInt(n, 10)), nil
+		return r.newNode(JSONNumber, start, strconv.FormatInt(n, 10)), nil
 	}
 	r.at = start
 	return nil, r.expected("a value; a string needs quotes")

@@ -1,16 +1,18 @@
-package main
+package text
 
 import (
 	"fmt"
 	"slices"
+
+	"mcpvet/internal/limits"
 )
 
-// TOML and YAML are read into a tree, which then becomes a jsonValue that
+// TOML and YAML are read into a tree, which then becomes a JSONValue that
 // still knows its lines. So one piece of code serves a file in any syntax.
 
 // A treeNode is a value under construction.
 type treeNode struct {
-	kind    jsonKind
+	kind    JSONKind
 	offset  int
 	text    string // a string's text, or the JSON of another scalar
 	members []treeMember
@@ -44,7 +46,7 @@ func (n *treeNode) add(m treeMember) {
 	switch {
 	case n.index != nil:
 		n.index[m.key] = m.value
-	case n.kind == jsonObject && len(n.members) > smallObject:
+	case n.kind == JSONObject && len(n.members) > smallObject:
 		n.index = map[string]*treeNode{}
 		for _, m := range n.members {
 			n.index[m.key] = m.value
@@ -52,21 +54,21 @@ func (n *treeNode) add(m treeMember) {
 	}
 }
 
-// A syntaxFault is a place that a reader had to skip. It never quotes the file, which may hold secrets.
-type syntaxFault struct {
-	at  position
-	why string
+// A SyntaxFault is a place that a reader had to skip. It never quotes the file, which may hold secrets.
+type SyntaxFault struct {
+	At  Position
+	Why string
 }
 
-func (f syntaxFault) Error() string { return f.at.String() + ": " + f.why }
+func (f SyntaxFault) Error() string { return f.At.String() + ": " + f.Why }
 
 // A treeScanner is what the TOML and YAML readers share: a cursor, and the faults so far.
 type treeScanner struct {
-	file   *textFile
+	file   *TextFile
 	text   string
 	at     int
 	nodes  int
-	faults []syntaxFault
+	faults []SyntaxFault
 }
 
 func (s *treeScanner) peek() byte { return s.byteAt(s.at) }
@@ -118,49 +120,49 @@ func (s *treeScanner) skipEmpty() {
 	}
 }
 
-func (s *treeScanner) newNode(kind jsonKind, offset int, text string) *treeNode {
+func (s *treeScanner) newNode(kind JSONKind, offset int, text string) *treeNode {
 	s.nodes++
 	return &treeNode{kind: kind, offset: offset, text: text}
 }
 
 func (s *treeScanner) fault(offset int, why string) error {
-	return syntaxFault{s.file.position(offset), why}
+	return SyntaxFault{s.file.Position(offset), why}
 }
 
 // checkLimits is called before each value is read.
 func (s *treeScanner) checkLimits(depth int) error {
 	switch {
-	case depth >= maxJSONDepth:
-		return s.fault(s.at, errJSONTooDeep.Error())
-	case s.nodes > maxTreeValues:
-		return s.fault(s.at, fmt.Sprintf("more than the limit of %d values", maxTreeValues))
+	case depth >= limits.JSONDepth:
+		return s.fault(s.at, ErrJSONTooDeep.Error())
+	case s.nodes > limits.TreeValues:
+		return s.fault(s.at, fmt.Sprintf("more than the limit of %d values", limits.TreeValues))
 	}
 	return nil
 }
 
 // record notes a fault, and gives up on the rest of a file that has too many.
 func (s *treeScanner) record(err error) {
-	fault, ok := err.(syntaxFault)
+	fault, ok := err.(SyntaxFault)
 	if !ok || s.gaveUp() {
 		return
 	}
 	if s.faults = append(s.faults, fault); s.gaveUp() {
-		s.faults[len(s.faults)-1].why += "; the rest of the file was not read"
+		s.faults[len(s.faults)-1].Why += "; the rest of the file was not read"
 	}
 }
 
 func (s *treeScanner) gaveUp() bool {
-	return len(s.faults) == maxSyntaxFaults || len(s.faults) > 0 && s.nodes > maxTreeValues
+	return len(s.faults) == limits.SyntaxFaults || len(s.faults) > 0 && s.nodes > limits.TreeValues
 }
 
-// toValue turns a tree into a jsonValue. One that is too deep or too large is a fault, and absent.
-func (s *treeScanner) toValue(root *treeNode, byteLimit int) jsonValue {
+// toValue turns a tree into a JSONValue. One that is too deep or too large is a fault, and absent.
+func (s *treeScanner) toValue(root *treeNode, byteLimit int) JSONValue {
 	w := treeWriter{byteLimit: byteLimit}
 	if err := w.write(root, 0); err != nil {
-		s.faults = append(s.faults, syntaxFault{s.file.position(int(w.origins[len(w.origins)-1])), err.Error()})
-		return jsonValue{}
+		s.faults = append(s.faults, SyntaxFault{s.file.Position(int(w.origins[len(w.origins)-1])), err.Error()})
+		return JSONValue{}
 	}
-	return jsonValue{doc: &jsonDocument{text: string(w.text), tokens: w.tokens, origins: w.origins, file: s.file}}
+	return JSONValue{Doc: &jsonDocument{text: string(w.text), Tokens: w.tokens, origins: w.origins, file: s.file}}
 }
 
 type treeWriter struct {
@@ -174,13 +176,13 @@ func (w *treeWriter) write(n *treeNode, depth int) error {
 	index := len(w.tokens)
 	w.tokens, w.origins = append(w.tokens, jsonToken{start: uint32(len(w.text))}), append(w.origins, uint32(n.offset))
 	switch {
-	case depth > maxJSONDepth:
-		return errJSONTooDeep
-	case len(w.text) > w.byteLimit || index == maxJSONValues:
-		return fmt.Errorf("aliases repeat more than the limit of %d MB", maxAliasBytes>>20)
-	case n.kind == jsonString:
-		w.text = appendQuoted(w.text, n.text)
-	case n.kind < jsonString:
+	case depth > limits.JSONDepth:
+		return ErrJSONTooDeep
+	case len(w.text) > w.byteLimit || index == limits.JSONValues:
+		return fmt.Errorf("aliases repeat more than the limit of %d MB", limits.AliasBytes>>20)
+	case n.kind == JSONString:
+		w.text = AppendQuoted(w.text, n.text)
+	case n.kind < JSONString:
 		w.text = append(w.text, n.text...)
 	default:
 		if err := w.writeMembers(n, depth); err != nil {
@@ -193,7 +195,7 @@ func (w *treeWriter) write(n *treeNode, depth int) error {
 
 func (w *treeWriter) writeMembers(n *treeNode, depth int) error {
 	brackets := "[]"
-	if n.kind == jsonObject {
+	if n.kind == JSONObject {
 		brackets = "{}"
 	}
 	w.text = append(w.text, brackets[0])
@@ -201,8 +203,8 @@ func (w *treeWriter) writeMembers(n *treeNode, depth int) error {
 		if i > 0 {
 			w.text = append(w.text, ',')
 		}
-		if n.kind == jsonObject {
-			if err := w.write(&treeNode{kind: jsonString, offset: m.offset, text: m.key}, depth); err != nil {
+		if n.kind == JSONObject {
+			if err := w.write(&treeNode{kind: JSONString, offset: m.offset, text: m.key}, depth); err != nil {
 				return err
 			}
 			w.text = append(w.text, ':')
@@ -215,7 +217,7 @@ func (w *treeWriter) writeMembers(n *treeNode, depth int) error {
 	return nil
 }
 
-// longestEscape is how many bytes appendQuoted may spend on one.
+// longestEscape is how many bytes AppendQuoted may spend on one.
 const longestEscape = len(`\u0000`)
 
 // escape decodes what follows a backslash. letters and meanings pair the escapes of one character.
@@ -228,7 +230,7 @@ func (s *treeScanner) escape(letters string, meanings []rune) (rune, error) {
 		}
 	}
 	if digits := [256]int8{'x': 2, 'u': 4, 'U': 8}[c]; digits > 0 && s.at+int(digits) <= len(s.text) {
-		if r := hexRune(s.text[s.at : s.at+int(digits)]); r >= 0 {
+		if r := HexRune(s.text[s.at : s.at+int(digits)]); r >= 0 {
 			s.at += int(digits)
 			return r, nil
 		}
@@ -246,20 +248,20 @@ func isJSONNumber(text string) bool {
 	return p.number() == nil && p.at == len(text)
 }
 
-// scalar returns the text of a string, number or boolean, and "" for any other kind.
-func (v jsonValue) scalar() string {
-	if kind := v.kind(); kind == jsonBool || kind == jsonNumber {
-		return v.raw()
+// Scalar returns the text of a string, number or boolean, and "" for any other kind.
+func (v JSONValue) Scalar() string {
+	if kind := v.Kind(); kind == JSONBool || kind == JSONNumber {
+		return v.Raw()
 	}
-	return v.str()
+	return v.Str()
 }
 
-// keyPosition is where the key of a member stands. v must be a member of an object.
-func (v jsonValue) keyPosition() position { return jsonValue{v.doc, v.at - 1}.position() }
+// KeyPosition is where the key of a member stands. v must be a member of an object.
+func (v JSONValue) KeyPosition() Position { return JSONValue{v.Doc, v.at - 1}.Position() }
 
-// withoutPositions returns v as if it had come from no file.
-func (v jsonValue) withoutPositions() jsonValue {
-	detached := *v.doc
+// WithoutPositions returns v as if it had come from no file.
+func (v JSONValue) WithoutPositions() JSONValue {
+	detached := *v.Doc
 	detached.file = nil
-	return jsonValue{&detached, v.at}
+	return JSONValue{&detached, v.at}
 }

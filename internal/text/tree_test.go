@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"encoding/json"
@@ -8,18 +8,18 @@ import (
 )
 
 // A syntaxReader gives the documents of a text as compact JSON, a line each.
-type syntaxReader func(text string) (string, []syntaxFault)
+type syntaxReader func(text string) (string, []SyntaxFault)
 
-func readTOMLText(text string) (string, []syntaxFault) {
-	v, faults := parseTOMLFile(&textFile{name: "f", text: text})
-	return v.raw(), faults
+func readTOMLText(text string) (string, []SyntaxFault) {
+	v, faults := ParseTOMLFile(&TextFile{Name: "f", Text: text})
+	return v.Raw(), faults
 }
 
-func readYAMLText(text string) (string, []syntaxFault) {
-	documents, faults := parseYAMLFile(&textFile{name: "f", text: text})
+func readYAMLText(text string) (string, []SyntaxFault) {
+	documents, faults := ParseYAMLFile(&TextFile{Name: "f", Text: text})
 	var lines []string
 	for _, v := range documents {
-		lines = append(lines, v.raw())
+		lines = append(lines, v.Raw())
 	}
 	return strings.Join(lines, "\n"), faults
 }
@@ -36,7 +36,7 @@ func checkSyntaxCases(t *testing.T, read syntaxReader, cases []syntaxCase) {
 			got, faults := read(text)
 			var lines []int
 			for _, f := range faults {
-				lines = append(lines, f.at.Line)
+				lines = append(lines, f.At.Line)
 			}
 			if got = strings.ReplaceAll(got, `\u000a`, `\n`); got != c.want || fmt.Sprint(lines) != fmt.Sprint(c.faultLines) {
 				t.Errorf("%q\n got %s, faults %v\nwant %s, faults at lines %v", text, got, faults, c.want, c.faultLines)
@@ -77,12 +77,12 @@ func TestTOML(t *testing.T) { checkSyntaxCases(t, readTOMLText, tomlCases) }
 func TestYAML(t *testing.T) { checkSyntaxCases(t, readYAMLText, yamlCases) }
 
 func TestTOMLAndYAMLKeepTheirLines(t *testing.T) {
-	toml, _ := parseTOMLFile(&textFile{name: "f", text: "\n[s.x]\nargs = [\n  'a',\n]\n"})
-	yaml, _ := parseYAMLFile(&textFile{name: "f", text: "s:\n   x:\n     args: [\n  a ]\n"})
-	for _, root := range []jsonValue{toml, yaml[0]} {
-		got := root.get("s", "x").keyPosition().String()
-		for _, item := range root.get("s", "x", "args").items() {
-			got += " " + item.position().String()
+	toml, _ := ParseTOMLFile(&TextFile{Name: "f", Text: "\n[s.x]\nargs = [\n  'a',\n]\n"})
+	yaml, _ := ParseYAMLFile(&TextFile{Name: "f", Text: "s:\n   x:\n     args: [\n  a ]\n"})
+	for _, root := range []JSONValue{toml, yaml[0]} {
+		got := root.Get("s", "x").KeyPosition().String()
+		for _, item := range root.Get("s", "x", "args").Items() {
+			got += " " + item.Position().String()
 		}
 		if want := "f:2:4 f:4:3"; got != want {
 			t.Errorf("positions are %s, want %s", got, want)
@@ -95,14 +95,14 @@ func TestYAMLAliasesCannotMultiplyAFile(t *testing.T) {
 	for i := range 40 {
 		text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
-	if got, faults := readYAMLText(text); got != "" || len(faults) != 1 || !strings.Contains(faults[0].why, "limit") {
+	if got, faults := readYAMLText(text); got != "" || len(faults) != 1 || !strings.Contains(faults[0].Why, "limit") {
 		t.Errorf("got %d bytes and faults %v", len(got), faults)
 	}
 }
 
 func fuzzSyntax(f *testing.F, read syntaxReader, seeds []syntaxCase) {
 	for _, c := range seeds {
-		f.Add(clip(c.text, 400))
+		f.Add(Clip(c.text, 400))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got, _ := read(strings.ToValidUTF8(text, ""))

@@ -1,9 +1,12 @@
-package main
+package text
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// hasWord reports whether a list that is separated by spaces holds word. Unlike wordSet, it costs nothing at start-up.
-func hasWord(list, word string) bool {
+// HasWord reports whether a list that is separated by spaces holds word. Unlike WordSet, it costs nothing at start-up.
+func HasWord(list, word string) bool {
 	for listed := range strings.FieldsSeq(list) {
 		if listed == word {
 			return true
@@ -12,11 +15,39 @@ func hasWord(list, word string) bool {
 	return false
 }
 
-// wordSet makes a set of the words in a list that is separated by white space.
-func wordSet(words string) map[string]bool {
+// WordSet makes a set of the words in a list that is separated by white space.
+func WordSet(words string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
 		set[word] = true
 	}
 	return set
+}
+
+func AnyIn(words []string, set map[string]bool) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return set[word] })
+}
+
+func IsLower(c byte) bool    { return 'a' <= c && c <= 'z' }
+func IsUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
+func IsNumeral(c byte) bool  { return '0' <= c && c <= '9' }
+func IsAlphanum(c byte) bool { return IsLower(c) || IsUpper(c) || IsNumeral(c) }
+
+// NameWords splits an identifier in any style into lower-case words.
+func NameWords(name string) []string {
+	var words []string
+	start := 0
+	for i := 0; i <= len(name); i++ {
+		ends := i == len(name) || !IsAlphanum(name[i])
+		hump := !ends && i > start && IsUpper(name[i]) && (!IsUpper(name[i-1]) || i+1 < len(name) && IsLower(name[i+1]))
+		if (ends || hump) && i > start {
+			words = append(words, strings.ToLower(name[start:i]))
+		}
+		if ends {
+			start = i + 1
+		} else if hump {
+			start = i
+		}
+	}
+	return words
 }

@@ -1,15 +1,19 @@
-package main
+package text
 
-import "strings"
+import (
+	"strings"
 
-// parseYAMLFile reads the documents of a YAML 1.2 file: block and flow
+	"mcpvet/internal/limits"
+)
+
+// ParseYAMLFile reads the documents of a YAML 1.2 file: block and flow
 // collections, all five kinds of scalar, anchors, aliases and merge keys. Tags
 // are ignored, and keys must be scalars. It skips an entry that it cannot read
 // and returns all the others. Empty documents are left out.
-func parseYAMLFile(file *textFile) ([]jsonValue, []syntaxFault) {
-	r := yamlReader{treeScanner: treeScanner{file: file, text: file.text}, anchors: map[string]*treeNode{}}
-	var documents []jsonValue
-	room := longestEscape*len(file.text) + maxAliasBytes
+func ParseYAMLFile(file *TextFile) ([]JSONValue, []SyntaxFault) {
+	r := yamlReader{treeScanner: treeScanner{file: file, text: file.Text}, anchors: map[string]*treeNode{}}
+	var documents []JSONValue
+	room := longestEscape*len(file.Text) + limits.AliasBytes
 	for r.skipEmpty(); !r.atEnd() && !r.gaveUp() && room > 0; r.skipEmpty() {
 		switch {
 		case r.atMarker():
@@ -21,10 +25,10 @@ func parseYAMLFile(file *textFile) ([]jsonValue, []syntaxFault) {
 		}
 		root, err := r.block(-1, 0, false)
 		if err == nil {
-			if v := r.toValue(root, room); v.doc == nil {
+			if v := r.toValue(root, room); v.Doc == nil {
 				room = 0
 			} else {
-				documents, room = append(documents, v), room-len(v.raw())
+				documents, room = append(documents, v), room-len(v.Raw())
 			}
 			if r.skipEmpty(); r.column() >= 0 {
 				err = r.invalid("this line is indented less than the first")
@@ -88,7 +92,7 @@ func (r *yamlReader) block(parent, depth int, afterKey bool) (*treeNode, error) 
 			r.skipEmpty()
 			onKeyLine = false
 			if column := r.column(); column < 0 || column < parent || column == parent && !(afterKey && r.atIndicator('-')) {
-				return r.anchored(anchor, r.newNode(jsonNull, start, "null")), nil
+				return r.anchored(anchor, r.newNode(JSONNull, start, "null")), nil
 			}
 		}
 		if !r.property(&anchor) {
@@ -99,9 +103,9 @@ func (r *yamlReader) block(parent, depth int, afterKey bool) (*treeNode, error) 
 	var err error
 	switch {
 	case !onKeyLine && r.atIndicator('-'):
-		n = r.collection(jsonArray, depth)
+		n = r.collection(JSONArray, depth)
 	case !onKeyLine && r.atKey():
-		n = r.collection(jsonObject, depth)
+		n = r.collection(JSONObject, depth)
 	case r.peek() == '|' || r.peek() == '>':
 		n, err = r.blockScalar(parent)
 	default:
@@ -174,19 +178,19 @@ func (r *yamlReader) implicitKey() (key string, ok bool) {
 }
 
 // collection reads a block list or map that starts at the cursor.
-func (r *yamlReader) collection(kind jsonKind, depth int) *treeNode {
+func (r *yamlReader) collection(kind JSONKind, depth int) *treeNode {
 	n, indent := r.newNode(kind, r.at, ""), r.column()
 	for {
 		start := r.at
 		var err error
 		switch column := r.column(); {
-		case column < indent || column == indent && kind == jsonArray && !r.atIndicator('-'):
+		case column < indent || column == indent && kind == JSONArray && !r.atIndicator('-'):
 			return n
 		case strings.Contains(r.text[r.at-column:r.at], "\t"):
 			err = r.invalid("a tab is used to indent; use spaces")
 		case column > indent:
 			err = r.invalid("this line is indented more than the one before it")
-		case kind == jsonArray:
+		case kind == JSONArray:
 			err = r.item(n, indent, depth)
 		default:
 			err = r.entry(n, indent, depth)
@@ -218,7 +222,7 @@ func (r *yamlReader) entry(object *treeNode, indent, depth int) (err error) {
 		if err != nil {
 			return err
 		}
-		if r.skipEmpty(); key.kind > jsonString || !r.accept(":") {
+		if r.skipEmpty(); key.kind > JSONString || !r.accept(":") {
 			return r.fault(m.offset, "a key that is a collection or has no value is not supported")
 		}
 		m.key = key.text
@@ -240,11 +244,11 @@ func (r *yamlReader) addMember(object *treeNode, m treeMember) error {
 		return nil
 	}
 	sources := []treeMember{m}
-	if m.value.kind == jsonArray {
+	if m.value.kind == JSONArray {
 		sources = m.value.members
 	}
 	for _, source := range sources {
-		if source.value.kind != jsonObject {
+		if source.value.kind != JSONObject {
 			return r.fault(m.offset, "not valid YAML: << takes a map or a list of maps")
 		}
 		r.nodes += 1 + len(source.value.members)
@@ -276,11 +280,11 @@ func (r *yamlReader) flow(parent, depth int, inBrackets bool) (n *treeNode, err 
 			err = r.fault(start, "not valid YAML: this alias has no anchor; a value that starts with * needs quotes")
 		}
 	case '[':
-		n, err = r.brackets(jsonArray, "]", depth)
+		n, err = r.brackets(JSONArray, "]", depth)
 	case '{':
-		n, err = r.brackets(jsonObject, "}", depth)
+		n, err = r.brackets(JSONObject, "}", depth)
 	case '"', '\'':
-		n = r.newNode(jsonString, start, "")
+		n = r.newNode(JSONString, start, "")
 		n.text, err = r.quoted()
 	default:
 		n = r.typed(start, r.plain(parent, inBrackets))
@@ -291,7 +295,7 @@ func (r *yamlReader) flow(parent, depth int, inBrackets bool) (n *treeNode, err 
 	return r.anchored(anchor, n), nil
 }
 
-func (r *yamlReader) brackets(kind jsonKind, closer string, depth int) (*treeNode, error) {
+func (r *yamlReader) brackets(kind JSONKind, closer string, depth int) (*treeNode, error) {
 	n := r.newNode(kind, r.at, "")
 	r.at++
 	for r.skipEmpty(); !r.accept(closer); r.skipEmpty() {
@@ -313,17 +317,17 @@ func (r *yamlReader) bracketEntry(into *treeNode, depth int) error {
 	r.skipEmpty()
 	isPair := r.accept(":")
 	switch {
-	case !isPair && into.kind == jsonArray:
+	case !isPair && into.kind == JSONArray:
 		into.add(treeMember{value: first})
 		return nil
-	case first.kind > jsonString:
+	case first.kind > JSONString:
 		return r.fault(first.offset, "a key that is a collection is not supported; a value that starts with {{ needs quotes")
-	case into.kind == jsonArray:
-		pair := r.newNode(jsonObject, first.offset, "")
+	case into.kind == JSONArray:
+		pair := r.newNode(JSONObject, first.offset, "")
 		into.add(treeMember{value: pair})
 		into = pair
 	}
-	value := r.newNode(jsonNull, first.offset, "null")
+	value := r.newNode(JSONNull, first.offset, "null")
 	if r.skipEmpty(); isPair {
 		if value, err = r.flow(-1, depth+1, true); err != nil {
 			return err

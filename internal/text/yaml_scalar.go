@@ -1,4 +1,4 @@
-package main
+package text
 
 import (
 	"iter"
@@ -11,14 +11,14 @@ func isFlowIndicator(c byte) bool { return c == ',' || c == '[' || c == ']' || c
 func (r *yamlReader) typed(offset int, text string) *treeNode {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
-		return r.newNode(jsonNull, offset, "null")
+		return r.newNode(JSONNull, offset, "null")
 	case "true", "True", "TRUE", "false", "False", "FALSE":
-		return r.newNode(jsonBool, offset, strings.ToLower(text))
+		return r.newNode(JSONBool, offset, strings.ToLower(text))
 	}
 	if isJSONNumber(text) {
-		return r.newNode(jsonNumber, offset, text)
+		return r.newNode(JSONNumber, offset, text)
 	}
-	return r.newNode(jsonString, offset, text)
+	return r.newNode(JSONString, offset, text)
 }
 
 // plainLine reads as much of a plain scalar as stands on this line.
@@ -104,7 +104,7 @@ func (r *yamlReader) quoted() (string, error) {
 
 // blockScalar reads the lines below | or >.
 func (r *yamlReader) blockScalar(parent int) (*treeNode, error) {
-	n, folded := r.newNode(jsonString, r.at, ""), r.peek() == '>'
+	n, folded := r.newNode(JSONString, r.at, ""), r.peek() == '>'
 	indent, chomping := -1, byte(0)
 	for r.at++; !r.isBreakAt(r.at); r.at++ {
 		switch c := r.peek(); {

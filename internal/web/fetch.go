@@ -1,4 +1,4 @@
-package main
+package web
 
 import (
 	"bytes"
@@ -14,80 +14,84 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
-// A webService is a registry or an API that the operator chose.
-type webService struct {
-	base          *url.URL // without user-info
-	authorization string   // the header's value, for the origin of base alone
+// A Service is a registry or an API that the operator chose.
+type Service struct {
+	Base          *url.URL // without user-info
+	Authorization string   // the header's value, for the origin of base alone
 }
 
-// newWebService turns user-info into the credential, and records the address's secrets.
-func newWebService(address string, secrets *redactor) (webService, error) {
-	secrets.hideInURL(address)
-	base, err := parseHTTPURL(address)
+// NewService turns user-info into the credential, and records the address's secrets.
+func NewService(address string, secrets *text.Redactor) (Service, error) {
+	secrets.HideInURL(address)
+	base, err := ParseHTTPURL(address)
 	if err != nil {
-		return webService{}, err
+		return Service{}, err
 	}
-	service := webService{base: base}
+	service := Service{Base: base}
 	if user := base.User; user != nil {
 		password, _ := user.Password()
-		service.authorize(basicAuthorization(user.Username(), password), secrets)
+		service.Authorize(BasicAuthorization(user.Username(), password), secrets)
 		base.User = nil
 	}
 	return service, nil
 }
 
-func basicAuthorization(user, password string) string {
+func BasicAuthorization(user, password string) string {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))
 }
 
-// authorize gives the service a credential, unless it has one.
-func (s *webService) authorize(value string, secrets *redactor) {
-	secrets.addValue(value)
-	if s.authorization == "" {
-		s.authorization = value
+// Authorize gives the service a credential, unless it has one.
+func (s *Service) Authorize(value string, secrets *text.Redactor) {
+	secrets.AddValue(value)
+	if s.Authorization == "" {
+		s.Authorization = value
 	}
 }
 
-// at returns the address of an escaped path below the base.
-func (s webService) at(path string) *url.URL {
-	u := *s.base
+// At returns the address of an escaped path below the base.
+func (s Service) At(path string) *url.URL {
+	u := *s.Base
 	u.RawPath = strings.TrimRight(u.EscapedPath(), "/") + "/" + path
 	u.Path, _ = url.PathUnescape(u.RawPath)
 	return &u
 }
 
-// shown spells the service's address for a report.
-func (s webService) shown() string { return new(redactor).hideInURL(s.base.String()) }
+// Shown spells the service's address for a report.
+func (s Service) Shown() string { return new(text.Redactor).HideInURL(s.Base.String()) }
 
-// A fetcher asks a service for whole documents. Unlike a connection to a
+// A Fetcher asks a service for whole documents. Unlike a connection to a
 // server it follows redirects to other origins, since registries keep archives
 // on storage hosts; the service's credential stays behind.
-type fetcher struct {
-	client  *netClient
+type Fetcher struct {
+	client  *Client
 	timeout time.Duration // for one request, retries included
 }
 
-func newFetcher(config *tls.Config, timeout time.Duration) *fetcher {
-	client := newNetClient(config)
+func NewFetcher(config *tls.Config, timeout time.Duration) *Fetcher {
+	client := NewClient(config)
 	client.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &fetcher{client, timeout}
+	return &Fetcher{client, timeout}
 }
 
-func (f *fetcher) close() { f.client.close() }
+func (f *Fetcher) Close() { f.client.Close() }
 
-type fetchRequest struct {
-	service webService
-	url     *url.URL
-	accept  string
-	json    []byte // if set, the body of a POST
-	limit   int    // on the answer's bytes; maxFetchBytes if 0
+type FetchRequest struct {
+	Service Service
+	URL     *url.URL
+	Accept  string
+	JSON    []byte // if set, the body of a POST
+	Limit   int    // on the answer's bytes; limits.FetchBytes if 0
 }
 
-type fetched struct {
-	body []byte
-	url  *url.URL // after redirects
+type Fetched struct {
+	Body []byte
+	URL  *url.URL // after redirects
 }
 
 // A fetchStatusError is an answer other than 200.
@@ -105,49 +109,49 @@ func (e *fetchStatusError) Error() string {
 	return text
 }
 
-// fetchStatus returns the HTTP status behind err, or 0.
-func fetchStatus(err error) int {
+// FetchStatus returns the HTTP status behind err, or 0.
+func FetchStatus(err error) int {
 	if refusal := new(fetchStatusError); errors.As(err, &refusal) {
 		return refusal.status
 	}
 	return 0
 }
 
-func isNotFound(err error) bool {
-	return fetchStatus(err) == http.StatusNotFound || fetchStatus(err) == http.StatusGone
+func IsNotFound(err error) bool {
+	return FetchStatus(err) == http.StatusNotFound || FetchStatus(err) == http.StatusGone
 }
 
 var errFetchTooLarge = errors.New("larger than the limit")
 
 const firstRetryPause = 250 * time.Millisecond
 
-// fetch tries again after a failure that may pass.
-func (f *fetcher) fetch(ctx context.Context, r fetchRequest) (fetched, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("%s gave no whole answer within %v (see -timeout)", originOf(r.url), f.timeout))
+// Fetch tries again after a failure that may pass.
+func (f *Fetcher) Fetch(ctx context.Context, r FetchRequest) (Fetched, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("%s gave no whole answer within %v (see -timeout)", OriginOf(r.URL), f.timeout))
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		answer, err := f.follow(ctx, r)
 		if err != nil && ctx.Err() != nil {
-			return fetched{}, context.Cause(ctx)
+			return Fetched{}, context.Cause(ctx)
 		}
 		pause, passing := firstRetryPause<<(attempt-1), errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 		if refusal := new(fetchStatusError); errors.As(err, &refusal) {
 			passing = refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError
-			pause = retryDelay(refusal.retryAfter, time.Now(), pause)
+			pause = RetryDelay(refusal.retryAfter, time.Now(), pause)
 		}
-		if !passing || attempt == maxFetchAttempts || pause >= f.timeout {
+		if !passing || attempt == limits.FetchAttempts || pause >= f.timeout {
 			return answer, err
 		}
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
-			return fetched{}, err
+			return Fetched{}, err
 		}
 	}
 }
 
-// retryDelay reads a Retry-After header, which holds seconds or a date.
-func retryDelay(header string, now time.Time, otherwise time.Duration) time.Duration {
+// RetryDelay reads a Retry-After header, which holds seconds or a date.
+func RetryDelay(header string, now time.Time, otherwise time.Duration) time.Duration {
 	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
 		return time.Duration(min(seconds, 1e9) * float64(time.Second))
 	}
@@ -157,87 +161,87 @@ func retryDelay(header string, now time.Time, otherwise time.Duration) time.Dura
 	return otherwise
 }
 
-func (f *fetcher) follow(ctx context.Context, r fetchRequest) (fetched, error) {
-	for range maxRedirects + 1 {
-		if r.service.base.Scheme == "https" && r.url.Scheme != "https" {
-			return fetched{}, fmt.Errorf("refused to go from HTTPS to %s", originOf(r.url))
+func (f *Fetcher) follow(ctx context.Context, r FetchRequest) (Fetched, error) {
+	for range limits.Redirects + 1 {
+		if r.Service.Base.Scheme == "https" && r.URL.Scheme != "https" {
+			return Fetched{}, fmt.Errorf("refused to go from HTTPS to %s", OriginOf(r.URL))
 		}
 		response, err := f.send(ctx, r)
 		if err != nil {
-			return fetched{}, fmt.Errorf("%s: %w", originOf(r.url), err)
+			return Fetched{}, fmt.Errorf("%s: %w", OriginOf(r.URL), err)
 		}
 		next, err := response.Location()
 		if err != nil || response.StatusCode/100 != 3 {
 			body, err := readFetched(response, r)
-			return fetched{body, r.url}, err
+			return Fetched{body, r.URL}, err
 		}
 		response.Body.Close()
-		if r.json != nil && originOf(next) != originOf(r.url) {
-			return fetched{}, fmt.Errorf("%w, %s", errForeignRedirect, originOf(next))
+		if r.JSON != nil && OriginOf(next) != OriginOf(r.URL) {
+			return Fetched{}, fmt.Errorf("%w, %s", ErrForeignRedirect, OriginOf(next))
 		}
-		r.url = next
+		r.URL = next
 	}
-	return fetched{}, fmt.Errorf("more than the limit of %d redirects", maxRedirects)
+	return Fetched{}, fmt.Errorf("more than the limit of %d redirects", limits.Redirects)
 }
 
-func (f *fetcher) send(ctx context.Context, r fetchRequest) (*http.Response, error) {
+func (f *Fetcher) send(ctx context.Context, r FetchRequest) (*http.Response, error) {
 	method := http.MethodGet
-	if r.json != nil {
+	if r.JSON != nil {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, r.url.String(), bytes.NewReader(r.json))
+	request, err := http.NewRequestWithContext(ctx, method, r.URL.String(), bytes.NewReader(r.JSON))
 	if err != nil {
-		return nil, explainNetError(err)
+		return nil, ExplainError(err)
 	}
-	request.Header.Set("User-Agent", "mcpvet/"+scannerVersion())
-	if r.accept != "" {
-		request.Header.Set("Accept", r.accept)
+	request.Header.Set("User-Agent", "mcpvet/"+model.ScannerVersion())
+	if r.Accept != "" {
+		request.Header.Set("Accept", r.Accept)
 	} else {
 		request.Header.Set("Accept-Encoding", "identity") // or a .tgz served as gzip would arrive unpacked, with another digest
 	}
-	if r.json != nil {
+	if r.JSON != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	if r.service.authorization != "" && originOf(r.url) == originOf(r.service.base) {
-		request.Header.Set("Authorization", r.service.authorization)
+	if r.Service.Authorization != "" && OriginOf(r.URL) == OriginOf(r.Service.Base) {
+		request.Header.Set("Authorization", r.Service.Authorization)
 	}
-	return f.client.do(request)
+	return f.client.Do(request)
 }
 
-func readFetched(response *http.Response, r fetchRequest) ([]byte, error) {
+func readFetched(response *http.Response, r FetchRequest) ([]byte, error) {
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, &fetchStatusError{originOf(r.url), response.StatusCode, response.Header.Get("Retry-After")}
+		return nil, &fetchStatusError{OriginOf(r.URL), response.StatusCode, response.Header.Get("Retry-After")}
 	}
-	limit := int64(r.limit)
+	limit := int64(r.Limit)
 	if limit == 0 {
-		limit = maxFetchBytes
+		limit = limits.FetchBytes
 	}
 	var body bytes.Buffer
 	if response.ContentLength <= limit {
 		body.Grow(int(response.ContentLength) + bytes.MinRead)
 		if _, err := body.ReadFrom(io.LimitReader(response.Body, limit+1)); err != nil {
-			return nil, fmt.Errorf("%s: %w", originOf(r.url), err)
+			return nil, fmt.Errorf("%s: %w", OriginOf(r.URL), err)
 		}
 	}
 	if max(response.ContentLength, int64(body.Len())) > limit {
-		return nil, fmt.Errorf("the answer of %s is %w of %d MB", originOf(r.url), errFetchTooLarge, limit>>20)
+		return nil, fmt.Errorf("the answer of %s is %w of %d MB", OriginOf(r.URL), errFetchTooLarge, limit>>20)
 	}
 	return body.Bytes(), nil
 }
 
-// fetchJSON fetches a JSON object.
-func (f *fetcher) fetchJSON(ctx context.Context, r fetchRequest) (jsonValue, error) {
-	if r.accept == "" {
-		r.accept = "application/json"
+// FetchJSON fetches a JSON object.
+func (f *Fetcher) FetchJSON(ctx context.Context, r FetchRequest) (text.JSONValue, error) {
+	if r.Accept == "" {
+		r.Accept = "application/json"
 	}
-	answer, err := f.fetch(ctx, r)
+	answer, err := f.Fetch(ctx, r)
 	if err != nil {
-		return jsonValue{}, err
+		return text.JSONValue{}, err
 	}
-	v, err := parseServerJSON(string(answer.body))
-	if err != nil || v.kind() != jsonObject {
-		return jsonValue{}, fmt.Errorf("the answer of %s is no JSON object; is that the right address?", originOf(answer.url))
+	v, err := text.ParseServerJSON(string(answer.Body))
+	if err != nil || v.Kind() != text.JSONObject {
+		return text.JSONValue{}, fmt.Errorf("the answer of %s is no JSON object; is that the right address?", OriginOf(answer.URL))
 	}
 	return v, nil
 }

@@ -1,4 +1,4 @@
-package main
+package web
 
 import (
 	"context"
@@ -13,9 +13,9 @@ import (
 	"syscall"
 )
 
-// An addressGuard keeps connections to public addresses. It travels in a
+// An AddressGuard keeps connections to public addresses. It travels in a
 // context, so it covers every connection that is made on that context's behalf.
-type addressGuard struct{ refusal atomic.Pointer[error] }
+type AddressGuard struct{ refusal atomic.Pointer[error] }
 
 type addressGuardKey struct{}
 
@@ -24,26 +24,26 @@ var (
 	errGuardedProxy   = errors.New("the service's proxy would pick the target's address, which may be private; the service leaves that to the proxy only if it is started with -allow-private-network")
 )
 
-// protect returns a context whose connections g checks. A nil guard checks nothing.
-func (g *addressGuard) protect(ctx context.Context) context.Context {
+// Protect returns a context whose connections g checks. A nil guard checks nothing.
+func (g *AddressGuard) Protect(ctx context.Context) context.Context {
 	if g == nil {
 		return ctx
 	}
 	return context.WithValue(ctx, addressGuardKey{}, g)
 }
 
-func addressGuardOf(ctx context.Context) *addressGuard {
-	g, _ := ctx.Value(addressGuardKey{}).(*addressGuard)
+func addressGuardOf(ctx context.Context) *AddressGuard {
+	g, _ := ctx.Value(addressGuardKey{}).(*AddressGuard)
 	return g
 }
 
-func (g *addressGuard) refuse(reason error) error {
+func (g *AddressGuard) refuse(reason error) error {
 	g.refusal.Store(&reason)
 	return reason
 }
 
-// refused returns why a connection was refused, or nil if none was.
-func (g *addressGuard) refused() error {
+// Refused returns why a connection was refused, or nil if none was.
+func (g *AddressGuard) Refused() error {
 	if g == nil || g.refusal.Load() == nil {
 		return nil
 	}

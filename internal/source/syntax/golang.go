@@ -1,39 +1,42 @@
-package main
+package syntax
 
 import (
 	"errors"
 	"go/ast"
-	"go/parser"
+	goparser "go/parser"
 	"go/scanner"
 	"go/token"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // A goLowerer turns the tree of go/parser into the common form.
 type goLowerer struct {
-	srcBuilder
+	Builder
 	depth   int
-	failure *srcSyntaxError
-	results []*srcNode // the named results of the function being lowered
+	failure *SyntaxError
+	results []*Node // the named results of the function being lowered
 }
 
-func parseGo(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError) {
-	end := goTokensEnd(text, maxSourceTokens)
-	file, err := parser.ParseFile(token.NewFileSet(), name, text[:end], parser.SkipObjectResolution)
-	g := &goLowerer{srcBuilder: w.builderFor(text)}
+func ParseGo(w *Workspace, name, text string) (*Node, *SyntaxError) {
+	end := GoTokensEnd(text, limits.SourceTokens)
+	file, err := goparser.ParseFile(token.NewFileSet(), name, text[:end], goparser.SkipObjectResolution)
+	g := &goLowerer{Builder: w.builderFor(text)}
 	if end < len(text) {
-		g.failure = &srcSyntaxError{end, srcTooManyTokens()}
+		g.failure = &SyntaxError{end, TooManyTokens()}
 	} else if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
-		g.failure = &srcSyntaxError{list[0].Pos.Offset, list[0].Msg}
+		g.failure = &SyntaxError{list[0].Pos.Offset, list[0].Msg}
 	}
-	return g.build(srcBlock, srcInline, 0, int32(len(text)), goLowerEach(g, file.Decls)...), g.failure
+	return g.Build(Block, Inline, 0, int32(len(text)), goLowerEach(g, file.Decls)...), g.failure
 }
 
-// goTokensEnd returns the offset at which text passes a number of tokens, or its length.
-func goTokensEnd(text string, most int) int {
+// GoTokensEnd returns the offset at which text passes a number of tokens, or its length.
+func GoTokensEnd(text string, most int) int {
 	if len(text) <= most {
 		return len(text)
 	}
@@ -48,26 +51,26 @@ func goTokensEnd(text string, most int) int {
 }
 
 // node relies on the file being the first of its set, where a position is the offset plus one.
-func (g *goLowerer) node(kind srcKind, text string, at ast.Node, kids ...*srcNode) *srcNode {
+func (g *goLowerer) node(kind Kind, text string, at ast.Node, kids ...*Node) *Node {
 	start, end := max(int32(at.Pos())-1, 0), int32(0)
-	if len(kids) == 0 || kind == srcCall || kind == srcFunction || kind == srcRecord {
+	if len(kids) == 0 || kind == Call || kind == Function || kind == Record {
 		end = int32(at.End()) - 1
 	}
-	return g.build(kind, text, start, max(start, end), kids...)
+	return g.Build(kind, text, start, max(start, end), kids...)
 }
 
-func goLowerEach[T ast.Node](g *goLowerer, list []T, first ...*srcNode) []*srcNode {
-	nodes := append(make([]*srcNode, 0, len(first)+len(list)), first...)
+func goLowerEach[T ast.Node](g *goLowerer, list []T, first ...*Node) []*Node {
+	nodes := append(make([]*Node, 0, len(first)+len(list)), first...)
 	for _, n := range list {
 		nodes = append(nodes, g.lower(n))
 	}
 	return nodes
 }
 
-func (g *goLowerer) lower(n ast.Node) (lowered *srcNode) {
-	if g.depth >= maxSourceNesting {
+func (g *goLowerer) lower(n ast.Node) (lowered *Node) {
+	if g.depth >= limits.SourceNesting {
 		if g.failure == nil {
-			g.failure = &srcSyntaxError{0, "nested too deeply"}
+			g.failure = &SyntaxError{0, "nested too deeply"}
 		}
 		return nil
 	}
@@ -82,34 +85,34 @@ func (g *goLowerer) lower(n ast.Node) (lowered *srcNode) {
 	case *ast.FuncDecl:
 		lowered = g.function(n.Name.Name, n, n.Type, n.Body)
 		if n.Recv != nil && len(n.Recv.List) > 0 {
-			receiver := g.fields(srcParam, n.Recv)[0]
-			lowered.kids[srcReceiverAt] = receiver.kid(srcPatternAt)
-			lowered = g.node(srcClass, receiver.kid(srcTypeAt).lastName(), n, nil, g.node(srcBlock, "", n, lowered))
+			receiver := g.fields(Param, n.Recv)[0]
+			lowered.Kids[ReceiverAt] = receiver.Kid(PatternAt)
+			lowered = g.node(Class, receiver.Kid(TypeAt).LastName(), n, nil, g.node(Block, "", n, lowered))
 		}
 	}
 	g.depth--
 	return lowered
 }
 
-func (g *goLowerer) function(name string, at ast.Node, signature *ast.FuncType, block *ast.BlockStmt) *srcNode {
+func (g *goLowerer) function(name string, at ast.Node, signature *ast.FuncType, block *ast.BlockStmt) *Node {
 	outer := g.results
 	g.results = nil
-	var body *srcNode
+	var body *Node
 	if block != nil {
-		var declared []*srcNode
-		for _, result := range g.fields(srcDeclare, signature.Results) {
-			if name := result.kid(srcPatternAt); name.text != "_" {
+		var declared []*Node
+		for _, result := range g.fields(Declare, signature.Results) {
+			if name := result.Kid(PatternAt); name.Text != "_" {
 				g.results, declared = append(g.results, name), append(declared, result)
 			}
 		}
-		body = g.node(srcBlock, srcInline, block, goLowerEach(g, block.List, declared...)...)
+		body = g.node(Block, Inline, block, goLowerEach(g, block.List, declared...)...)
 	}
 	g.results = outer
-	return g.node(srcFunction, name, at, g.node(srcList, "", at, g.fields(srcParam, signature.Params)...), body, nil)
+	return g.node(Function, name, at, g.node(List, "", at, g.fields(Param, signature.Params)...), body, nil)
 }
 
 // fields lowers parameters or a struct's fields. Tags become an attribute like those of the other languages.
-func (g *goLowerer) fields(kind srcKind, list *ast.FieldList) (nodes []*srcNode) {
+func (g *goLowerer) fields(kind Kind, list *ast.FieldList) (nodes []*Node) {
 	if list == nil {
 		return nil
 	}
@@ -118,28 +121,28 @@ func (g *goLowerer) fields(kind srcKind, list *ast.FieldList) (nodes []*srcNode)
 		if _, variadic := field.Type.(*ast.Ellipsis); variadic {
 			mode = "*"
 		}
-		var tags *srcNode
+		var tags *Node
 		if field.Tag != nil {
 			text, _ := strconv.Unquote(field.Tag.Value)
 			tag := reflect.StructTag(text)
 			name, _, _ := strings.Cut(tag.Get("json"), ",")
 			description := tag.Get("jsonschema_description") + strings.TrimPrefix(strings.TrimPrefix(tag.Get("jsonschema"), "required,"), "description=")
-			tags = g.node(srcList, "", field, g.node(srcCall, "", field, g.node(srcName, "tag", field),
-				g.node(srcPair, "name", field, g.node(srcString, name, field)),
-				g.node(srcPair, "description", field, g.node(srcString, description, field))))
+			tags = g.node(List, "", field, g.node(Call, "", field, g.node(Name, "tag", field),
+				g.node(Pair, "name", field, g.node(String, name, field)),
+				g.node(Pair, "description", field, g.node(String, description, field))))
 		}
 		if len(field.Names) == 0 {
-			nodes = append(nodes, g.node(kind, mode, field, g.node(srcName, "_", field), typ, nil, tags))
+			nodes = append(nodes, g.node(kind, mode, field, g.node(Name, "_", field), typ, nil, tags))
 		}
 		for _, name := range field.Names {
-			nodes = append(nodes, g.node(kind, mode, name, g.node(srcName, name.Name, name), typ, nil, tags))
+			nodes = append(nodes, g.node(kind, mode, name, g.node(Name, name.Name, name), typ, nil, tags))
 		}
 	}
 	return nodes
 }
 
-func (g *goLowerer) declaration(n *ast.GenDecl) *srcNode {
-	var nodes []*srcNode
+func (g *goLowerer) declaration(n *ast.GenDecl) *Node {
+	var nodes []*Node
 	for _, spec := range n.Specs {
 		switch spec := spec.(type) {
 		case *ast.ImportSpec:
@@ -151,48 +154,48 @@ func (g *goLowerer) declaration(n *ast.GenDecl) *srcNode {
 			if local == "." {
 				imported = "*"
 			}
-			nodes = append(nodes, g.node(srcImport, path, spec, g.node(srcPair, local, spec, g.node(srcString, imported, spec))))
+			nodes = append(nodes, g.node(Import, path, spec, g.node(Pair, local, spec, g.node(String, imported, spec))))
 		case *ast.TypeSpec:
 			nodes = append(nodes, g.class(spec.Name.Name, spec.Type))
 		case *ast.ValueSpec:
 			mode := ""
 			if n.Tok == token.CONST {
-				mode = srcConstant
+				mode = Constant
 			}
 			typ := g.lower(spec.Type)
 			if len(spec.Values) == 1 && len(spec.Names) > 1 {
-				nodes = append(nodes, g.node(srcDeclare, mode, spec, g.node(srcList, "", spec, goLowerEach(g, spec.Names)...), typ, g.lower(spec.Values[0])))
+				nodes = append(nodes, g.node(Declare, mode, spec, g.node(List, "", spec, goLowerEach(g, spec.Names)...), typ, g.lower(spec.Values[0])))
 				continue
 			}
 			for i, name := range spec.Names {
-				var value *srcNode
+				var value *Node
 				if i < len(spec.Values) {
 					value = g.lower(spec.Values[i])
 				}
-				nodes = append(nodes, g.node(srcDeclare, mode, name, g.lower(name), typ, value))
+				nodes = append(nodes, g.node(Declare, mode, name, g.lower(name), typ, value))
 			}
 		}
 	}
-	return g.node(srcBlock, srcInline, n, nodes...)
+	return g.node(Block, Inline, n, nodes...)
 }
 
-var goVersionSuffix = lazyRegexp(`[./]v\d+$`)
+var goVersionSuffix = text.LazyRegexp(`[./]v\d+$`)
 
 // goPackageName guesses the name that an import path declares.
 func goPackageName(path string) string {
-	if path != "" && isNumeral(path[len(path)-1]) {
+	if path != "" && text.IsNumeral(path[len(path)-1]) {
 		path = goVersionSuffix().ReplaceAllString(path, "")
 	}
 	return strings.TrimSuffix(strings.TrimPrefix(path[strings.LastIndexByte(path, '/')+1:], "go-"), "-go")
 }
 
-func (g *goLowerer) class(name string, typ ast.Expr) *srcNode {
-	var bases, members []*srcNode
+func (g *goLowerer) class(name string, typ ast.Expr) *Node {
+	var bases, members []*Node
 	switch typ := typ.(type) {
 	case *ast.StructType:
-		for _, field := range g.fields(srcDeclare, typ.Fields) {
-			if field.kid(srcPatternAt).text == "_" {
-				bases = append(bases, field.kid(srcTypeAt))
+		for _, field := range g.fields(Declare, typ.Fields) {
+			if field.Kid(PatternAt).Text == "_" {
+				bases = append(bases, field.Kid(TypeAt))
 			} else {
 				members = append(members, field)
 			}
@@ -200,17 +203,17 @@ func (g *goLowerer) class(name string, typ ast.Expr) *srcNode {
 	default:
 		bases = append(bases, g.lower(typ))
 	}
-	return g.node(srcClass, name, typ, g.node(srcList, "", typ, bases...), g.node(srcBlock, "", typ, members...))
+	return g.node(Class, name, typ, g.node(List, "", typ, bases...), g.node(Block, "", typ, members...))
 }
 
-func (g *goLowerer) tuple(at ast.Node, list []ast.Expr) *srcNode {
+func (g *goLowerer) tuple(at ast.Node, list []ast.Expr) *Node {
 	if len(list) == 1 {
 		return g.lower(list[0])
 	}
-	return g.node(srcList, srcResults, at, goLowerEach(g, list)...)
+	return g.node(List, Results, at, goLowerEach(g, list)...)
 }
 
-func (g *goLowerer) statement(n ast.Stmt) *srcNode {
+func (g *goLowerer) statement(n ast.Stmt) *Node {
 	switch n := n.(type) {
 	case *ast.ExprStmt:
 		return g.lower(n.X)
@@ -223,99 +226,99 @@ func (g *goLowerer) statement(n ast.Stmt) *srcNode {
 	case *ast.DeferStmt:
 		return g.lower(n.Call)
 	case *ast.SendStmt:
-		return g.node(srcAssign, "+", n, g.lower(n.Chan), g.lower(n.Value))
+		return g.node(Assign, "+", n, g.lower(n.Chan), g.lower(n.Value))
 	case *ast.BlockStmt:
-		return g.node(srcBlock, "", n, goLowerEach(g, n.List)...)
+		return g.node(Block, "", n, goLowerEach(g, n.List)...)
 	case *ast.AssignStmt:
 		if n.Tok == token.DEFINE {
-			return g.node(srcDeclare, "", n, g.tuple(n, n.Lhs), nil, g.tuple(n, n.Rhs))
+			return g.node(Declare, "", n, g.tuple(n, n.Lhs), nil, g.tuple(n, n.Rhs))
 		}
 		target, value := g.tuple(n, n.Lhs), g.tuple(n, n.Rhs)
-		if _, isPointer := n.Lhs[0].(*ast.StarExpr); isPointer && value.is(srcCall) && value.kid(0).label() == "append" && len(value.kids) > 2 {
-			return g.node(srcAssign, "+", n, target, g.node(srcList, "", n, value.kids[2:]...)) // the caller's slice grows
+		if _, isPointer := n.Lhs[0].(*ast.StarExpr); isPointer && value.Is(Call) && value.Kid(0).Label() == "append" && len(value.Kids) > 2 {
+			return g.node(Assign, "+", n, target, g.node(List, "", n, value.Kids[2:]...)) // the caller's slice grows
 		}
-		return g.node(srcAssign, strings.TrimSuffix(n.Tok.String(), "="), n, target, value)
+		return g.node(Assign, strings.TrimSuffix(n.Tok.String(), "="), n, target, value)
 	case *ast.ReturnStmt:
 		if len(n.Results) == 0 && len(g.results) == 1 {
-			return g.node(srcReturn, "", n, g.results[0])
+			return g.node(Return, "", n, g.results[0])
 		} else if len(n.Results) == 0 {
-			return g.node(srcReturn, "", n, g.node(srcList, srcResults, n, g.results...))
+			return g.node(Return, "", n, g.node(List, Results, n, g.results...))
 		}
-		return g.node(srcReturn, "", n, g.tuple(n, n.Results))
+		return g.node(Return, "", n, g.tuple(n, n.Results))
 	case *ast.BranchStmt:
 		if n.Tok == token.BREAK || n.Tok == token.CONTINUE {
-			return g.node(srcJump, "", n)
+			return g.node(Jump, "", n)
 		}
 	case *ast.IfStmt:
-		return g.after(n.Init, g.node(srcIf, "", n, g.lower(n.Cond), g.lower(n.Body), g.lower(n.Else)))
+		return g.after(n.Init, g.node(If, "", n, g.lower(n.Cond), g.lower(n.Body), g.lower(n.Else)))
 	case *ast.ForStmt:
-		return g.after(n.Init, g.node(srcLoop, "", n, nil, g.node(srcBlock, srcInline, n, g.lower(n.Cond), g.lower(n.Post)), g.lower(n.Body)))
+		return g.after(n.Init, g.node(Loop, "", n, nil, g.node(Block, Inline, n, g.lower(n.Cond), g.lower(n.Post)), g.lower(n.Body)))
 	case *ast.IncDecStmt:
-		return g.node(srcAssign, "", n, g.lower(n.X), g.node(srcOpaque, "", n))
+		return g.node(Assign, "", n, g.lower(n.X), g.node(Opaque, "", n))
 	case *ast.RangeStmt:
-		entries := g.node(srcCall, "", n.X, g.node(srcMember, "entries", n.X, g.lower(n.X)))
-		return g.node(srcLoop, "", n, g.node(srcList, "", n, g.lower(n.Key), g.lower(n.Value)), entries, g.lower(n.Body))
+		entries := g.node(Call, "", n.X, g.node(Member, "entries", n.X, g.lower(n.X)))
+		return g.node(Loop, "", n, g.node(List, "", n, g.lower(n.Key), g.lower(n.Value)), entries, g.lower(n.Body))
 	case *ast.SwitchStmt:
-		return g.after(n.Init, g.node(srcSwitch, "", n, goLowerEach(g, n.Body.List, g.lower(n.Tag))...))
+		return g.after(n.Init, g.node(Switch, "", n, goLowerEach(g, n.Body.List, g.lower(n.Tag))...))
 	case *ast.TypeSwitchStmt:
-		return g.after(n.Assign, g.node(srcSwitch, "", n, goLowerEach(g, n.Body.List, nil)...))
+		return g.after(n.Assign, g.node(Switch, "", n, goLowerEach(g, n.Body.List, nil)...))
 	case *ast.SelectStmt:
-		return g.node(srcSwitch, "", n, goLowerEach(g, n.Body.List, nil)...)
+		return g.node(Switch, "", n, goLowerEach(g, n.Body.List, nil)...)
 	case *ast.CaseClause:
-		return g.node(srcCase, "", n, g.node(srcList, "", n, goLowerEach(g, n.List)...), g.node(srcBlock, "", n, goLowerEach(g, n.Body)...))
+		return g.node(Case, "", n, g.node(List, "", n, goLowerEach(g, n.List)...), g.node(Block, "", n, goLowerEach(g, n.Body)...))
 	case *ast.CommClause:
-		return g.node(srcCase, "", n, g.node(srcList, "", n, nil), g.node(srcBlock, "", n, goLowerEach(g, n.Body, g.lower(n.Comm))...))
+		return g.node(Case, "", n, g.node(List, "", n, nil), g.node(Block, "", n, goLowerEach(g, n.Body, g.lower(n.Comm))...))
 	}
 	return nil
 }
 
-func (g *goLowerer) after(first ast.Stmt, n *srcNode) *srcNode {
+func (g *goLowerer) after(first ast.Stmt, n *Node) *Node {
 	if first == nil {
 		return n
 	}
-	return g.node(srcBlock, "", first, g.lower(first), n)
+	return g.node(Block, "", first, g.lower(first), n)
 }
 
-func (g *goLowerer) expression(n ast.Expr) *srcNode {
+func (g *goLowerer) expression(n ast.Expr) *Node {
 	switch n := n.(type) {
 	case *ast.Ident:
 		switch n.Name {
 		case "true", "false":
-			return g.node(srcScalar, n.Name, n)
+			return g.node(Scalar, n.Name, n)
 		case "nil":
-			return g.node(srcScalar, "null", n)
+			return g.node(Scalar, "null", n)
 		}
-		return g.node(srcName, n.Name, n)
+		return g.node(Name, n.Name, n)
 	case *ast.BasicLit:
 		if text, err := strconv.Unquote(n.Value); err == nil {
-			return g.node(srcString, text, n)
+			return g.node(String, text, n)
 		}
-		return g.node(srcScalar, n.Value, n)
+		return g.node(Scalar, n.Value, n)
 	case *ast.ParenExpr:
 		return g.lower(n.X)
 	case *ast.StarExpr:
 		return g.lower(n.X)
 	case *ast.UnaryExpr:
 		if n.Op == token.NOT {
-			return g.node(srcNot, "", n, g.lower(n.X))
+			return g.node(Not, "", n, g.lower(n.X))
 		}
 		return g.lower(n.X)
 	case *ast.BinaryExpr:
 		return g.binary(n)
 	case *ast.SelectorExpr:
-		return g.node(srcMember, n.Sel.Name, n.Sel, g.lower(n.X))
+		return g.node(Member, n.Sel.Name, n.Sel, g.lower(n.X))
 	case *ast.IndexExpr:
-		return g.node(srcIndex, "", n.Index, g.lower(n.X), g.lower(n.Index))
+		return g.node(Index, "", n.Index, g.lower(n.X), g.lower(n.Index))
 	case *ast.IndexListExpr:
 		return g.lower(n.X)
 	case *ast.SliceExpr:
-		return g.node(srcIndex, "", n, g.lower(n.X), g.node(srcOpaque, srcSlice, n))
+		return g.node(Index, "", n, g.lower(n.X), g.node(Opaque, Slice, n))
 	case *ast.TypeAssertExpr:
-		return g.node(srcCast, "", n, g.lower(n.X), g.lower(n.Type))
+		return g.node(Cast, "", n, g.lower(n.X), g.lower(n.Type))
 	case *ast.ArrayType:
-		return g.node(srcIndex, "", n, g.node(srcName, srcListType, n), g.lower(n.Elt))
+		return g.node(Index, "", n, g.node(Name, ListType, n), g.lower(n.Elt))
 	case *ast.MapType:
-		return g.node(srcIndex, "", n, g.node(srcName, "map", n), g.lower(n.Key), g.lower(n.Value))
+		return g.node(Index, "", n, g.node(Name, "map", n), g.lower(n.Key), g.lower(n.Value))
 	case *ast.StructType:
 		return g.class("", n)
 	case *ast.FuncLit:
@@ -323,51 +326,51 @@ func (g *goLowerer) expression(n ast.Expr) *srcNode {
 	case *ast.CallExpr:
 		kids := goLowerEach(g, n.Args, g.lower(n.Fun))
 		if last := len(kids) - 1; n.Ellipsis.IsValid() && last > 0 {
-			kids[last] = g.node(srcSpread, "*", n, kids[last])
-		} else if kids[0].label() == "panic" {
-			return g.node(srcThrow, "", n, kids[1:]...)
+			kids[last] = g.node(Spread, "*", n, kids[last])
+		} else if kids[0].Label() == "panic" {
+			return g.node(Throw, "", n, kids[1:]...)
 		}
-		return g.node(srcCall, "", n, kids...)
+		return g.node(Call, "", n, kids...)
 	case *ast.CompositeLit:
 		return g.composite(n)
 	}
-	return g.node(srcOpaque, "", n)
+	return g.node(Opaque, "", n)
 }
 
 // binary makes one node of a run of one operator, so that a long sum is not a deep tree.
-func (g *goLowerer) binary(n *ast.BinaryExpr) *srcNode {
+func (g *goLowerer) binary(n *ast.BinaryExpr) *Node {
 	operands, left := []ast.Expr{n.Y}, n.X
 	for inner, ok := left.(*ast.BinaryExpr); ok && inner.Op == n.Op; inner, ok = left.(*ast.BinaryExpr) {
 		operands, left = append(operands, inner.Y), inner.X
 	}
 	operands = append(operands, left)
 	slices.Reverse(operands)
-	return g.node(srcBinary, n.Op.String(), left, goLowerEach(g, operands)...)
+	return g.node(Binary, n.Op.String(), left, goLowerEach(g, operands)...)
 }
 
-func (g *goLowerer) composite(n *ast.CompositeLit) *srcNode {
+func (g *goLowerer) composite(n *ast.CompositeLit) *Node {
 	var itemType ast.Expr
-	kind, isMap := srcRecord, false
+	kind, isMap := Record, false
 	switch typ := n.Type.(type) {
 	case *ast.ArrayType:
-		kind, itemType = srcList, typ.Elt
+		kind, itemType = List, typ.Elt
 	case *ast.MapType:
 		isMap, itemType = true, typ.Value
 	}
 	sharedType := g.lower(itemType)
-	item := func(value ast.Expr) *srcNode {
+	item := func(value ast.Expr) *Node {
 		lowered := g.lower(value)
-		if inner, ok := value.(*ast.CompositeLit); ok && inner.Type == nil && lowered.is(srcRecord) {
-			if lowered.kids[0] = sharedType; sharedType.is(srcIndex) && sharedType.lastName() == srcListType {
-				lowered.kind, lowered.kids = srcList, lowered.kids[1:]
+		if inner, ok := value.(*ast.CompositeLit); ok && inner.Type == nil && lowered.Is(Record) {
+			if lowered.Kids[0] = sharedType; sharedType.Is(Index) && sharedType.LastName() == ListType {
+				lowered.Kind, lowered.Kids = List, lowered.Kids[1:]
 			}
 		}
 		return lowered
 	}
-	var kids []*srcNode
-	if kind == srcRecord && isMap {
+	var kids []*Node
+	if kind == Record && isMap {
 		kids = append(kids, nil)
-	} else if kind == srcRecord {
+	} else if kind == Record {
 		kids = append(kids, g.lower(n.Type))
 	}
 	for _, element := range n.Elts {
@@ -375,10 +378,10 @@ func (g *goLowerer) composite(n *ast.CompositeLit) *srcNode {
 		if !keyed {
 			kids = append(kids, item(element))
 		} else if name, ok := pair.Key.(*ast.Ident); ok && !isMap {
-			kids = append(kids, g.node(srcPair, name.Name, pair, item(pair.Value)))
+			kids = append(kids, g.node(Pair, name.Name, pair, item(pair.Value)))
 		} else {
-			kids = append(kids, g.node(srcPair, "", pair, item(pair.Value), g.lower(pair.Key)))
+			kids = append(kids, g.node(Pair, "", pair, item(pair.Value), g.lower(pair.Key)))
 		}
 	}
-	return g.build(kind, "", int32(n.Lbrace)-1, int32(max(n.Lbrace, n.Rbrace)), kids...)
+	return g.Build(kind, "", int32(n.Lbrace)-1, int32(max(n.Lbrace, n.Rbrace)), kids...)
 }

@@ -1,43 +1,45 @@
-package main
+package syntax
 
 import (
 	"strings"
 	"sync"
+
+	"mcpvet/internal/text"
 )
 
-type javaParser struct{ *srcParser }
+type javaParser struct{ *parser }
 
 var javaOperators = sync.OnceValue(func() map[string]int {
-	return srcOperatorLevels("||", "&&", "|", "^", "&", "==,!=", "<,>,<=,>=", "<<,>>,>>>", "+,-", "*,/,%")
+	return operatorLevels("||", "&&", "|", "^", "&", "==,!=", "<,>,<=,>=", "<<,>>,>>>", "+,-", "*,/,%")
 })
 
-func parseJava(w *srcWorkspace, _, text string) (*srcNode, *srcSyntaxError) {
-	p := javaParser{newSrcParser(w, text, lexJava)}
+func ParseJava(w *Workspace, _, text string) (*Node, *SyntaxError) {
+	p := javaParser{newParser(w, text, lexJava)}
 	p.operand, p.operators = p.unary, javaOperators()
-	return p.node(srcBlock, srcInline, 0, p.sequence(";", p.topLevel)...), p.failure
+	return p.node(Block, Inline, 0, p.sequence(";", p.topLevel)...), p.failure
 }
 
-func lexJava(x *srcLexer) bool {
+func lexJava(x *Lexer) bool {
 	start := x.at
-	switch c := x.text[start]; {
+	switch c := x.Text[start]; {
 	case strings.HasPrefix(x.rest(), `"""`):
 		x.at += len(`"""`)
-		q := srcQuoting{closer: `"""`, multiline: true, raw: true}
-		if x.quoted(start, q); x.failure == nil {
-			block := &x.tokens[len(x.tokens)-1]
+		q := quoting{closer: `"""`, multiline: true, raw: true}
+		if x.quoted(start, q); x.Failure == nil {
+			block := &x.Tokens[len(x.Tokens)-1]
 			ending := block.text[len(strings.TrimRight(block.text, " \t\n")):]
 			q.raw = false // the indent goes first, then the escapes
-			block.text = q.decode(srcDedent(block.text) + strings.Repeat("\n", min(1, strings.Count(ending, "\n"))))
+			block.text = q.decode(dedent(block.text) + strings.Repeat("\n", min(1, strings.Count(ending, "\n"))))
 		}
 	case c == '"' || c == '\'':
 		x.at++
-		x.quoted(start, srcQuoting{closer: x.text[start:x.at]})
+		x.quoted(start, quoting{closer: x.Text[start:x.at]})
 	case c == '/':
 		// The compiler decodes \u000a first, so it ends a comment and what follows is code.
 		if !x.slashComment(false) {
 			return false
 		}
-		if comment := x.text[start:x.at]; comment[1] == '/' && javaHiddenBreak().MatchString(comment) {
+		if comment := x.Text[start:x.at]; comment[1] == '/' && javaHiddenBreak().MatchString(comment) {
 			x.fail(start, "a Unicode escape ends this comment, and hides code in it")
 		}
 	default:
@@ -46,9 +48,9 @@ func lexJava(x *srcLexer) bool {
 	return true
 }
 
-var javaHiddenBreak = lazyRegexp(`[^\\]\\u+000[aAdD]`)
+var javaHiddenBreak = text.LazyRegexp(`[^\\]\\u+000[aAdD]`)
 
-func (p javaParser) topLevel() *srcNode {
+func (p javaParser) topLevel() *Node {
 	start := p.here()
 	switch {
 	case p.sees("package") || p.sees("module") || p.sees("open"):
@@ -58,7 +60,7 @@ func (p javaParser) topLevel() *srcNode {
 		p.accept("static")
 		var path []string
 		for p.more() && !p.sees(";") {
-			path = append(path, p.leaf(srcName).text)
+			path = append(path, p.leaf(Name).Text)
 			p.accept(".")
 		}
 		if len(path) == 0 {
@@ -71,8 +73,8 @@ func (p javaParser) topLevel() *srcNode {
 }
 
 // modifiers passes words such as public, and returns the annotations among them.
-func (p javaParser) modifiers() (annotations *srcNode, mode string) {
-	var list []*srcNode
+func (p javaParser) modifiers() (annotations *Node, mode string) {
+	var list []*Node
 	for {
 		switch p.spelling(0) {
 		case "@":
@@ -81,7 +83,7 @@ func (p javaParser) modifiers() (annotations *srcNode, mode string) {
 				continue
 			}
 		case "final":
-			mode = srcConstant
+			mode = Constant
 		case "non":
 			if p.spelling(1) != "-" || p.spelling(2) != "sealed" {
 				return p.listOf(list), mode
@@ -95,19 +97,19 @@ func (p javaParser) modifiers() (annotations *srcNode, mode string) {
 	}
 }
 
-func (p javaParser) annotation() *srcNode {
+func (p javaParser) annotation() *Node {
 	p.at++
-	name := p.leaf(srcName)
+	name := p.leaf(Name)
 	for p.accept(".") && p.descend() {
 		name = p.member(name)
 	}
 	if !p.sees("(") {
-		return p.node(srcCall, "", name.start, name)
+		return p.node(Call, "", name.Start, name)
 	}
-	return p.group(srcCall, ",", func() *srcNode {
+	return p.group(Call, ",", func() *Node {
 		n := p.expression()
-		if n.is(srcAssign) {
-			return p.node(srcPair, n.kid(0).text, n.start, n.kid(1))
+		if n.Is(Assign) {
+			return p.node(Pair, n.Kid(0).Text, n.Start, n.Kid(1))
 		}
 		return n
 	}, name)
@@ -115,11 +117,11 @@ func (p javaParser) annotation() *srcNode {
 
 func (p javaParser) seesClass() bool {
 	word := p.spelling(0)
-	return word == "class" || word == "interface" || word == "enum" || word == "record" && p.peek(1).kind == srcTokWord && (p.spelling(2) == "(" || p.spelling(2) == "<")
+	return word == "class" || word == "interface" || word == "enum" || word == "record" && p.peek(1).kind == tokWord && (p.spelling(2) == "(" || p.spelling(2) == "<")
 }
 
 // declaration parses a class or one of its members.
-func (p javaParser) declaration() *srcNode {
+func (p javaParser) declaration() *Node {
 	start := p.here()
 	annotations, mode := p.modifiers()
 	switch {
@@ -142,21 +144,21 @@ func (p javaParser) declaration() *srcNode {
 		}
 		name = p.word()
 	}
-	params := p.group(srcList, ",", p.param)
+	params := p.group(List, ",", p.param)
 	if p.skipTo("{", ";", "default"); !p.sees("{") {
 		p.skipTo(";")
-		return p.node(srcFunction, name, start, params, nil, nil, annotations)
+		return p.node(Function, name, start, params, nil, nil, annotations)
 	}
-	return p.node(srcFunction, name, start, params, p.block(), p.node(srcName, "this", start), annotations)
+	return p.node(Function, name, start, params, p.block(), p.node(Name, "this", start), annotations)
 }
 
-func (p javaParser) class(start int32, annotations *srcNode) *srcNode {
+func (p javaParser) class(start int32, annotations *Node) *Node {
 	keyword, name := p.word(), p.word()
 	p.skipAngles()
-	var bases, members []*srcNode
+	var bases, members []*Node
 	if p.sees("(") {
-		for _, component := range p.group(srcList, ",", p.param).kids {
-			members = append(members, p.build(srcDeclare, "", component.start, component.end, component.kids...))
+		for _, component := range p.group(List, ",", p.param).Kids {
+			members = append(members, p.Build(Declare, "", component.Start, component.End, component.Kids...))
 		}
 	}
 	for p.accept("extends") || p.accept("implements") || p.accept(",") {
@@ -165,31 +167,31 @@ func (p javaParser) class(start int32, annotations *srcNode) *srcNode {
 	p.skipTo("{")
 	p.inside(func() {
 		if keyword == "enum" {
-			bases = append(bases, p.node(srcName, srcEnumBase, start))
+			bases = append(bases, p.node(Name, EnumBase, start))
 			members = p.enumConstants(name)
 		}
 		members = append(members, p.sequence(";", p.declaration)...)
 	})
-	return p.node(srcClass, name, start, p.listOf(bases), p.node(srcBlock, "", start, members...), nil, annotations)
+	return p.node(Class, name, start, p.listOf(bases), p.node(Block, "", start, members...), nil, annotations)
 }
 
-func (p javaParser) enumConstants(class string) (constants []*srcNode) {
+func (p javaParser) enumConstants(class string) (constants []*Node) {
 	for p.modifiers(); p.seesWord(); p.modifiers() {
-		name := p.leaf(srcName)
-		value := p.node(srcString, name.text, name.start)
+		name := p.leaf(Name)
+		value := p.node(String, name.Text, name.Start)
 		if p.sees("(") {
-			value = p.group(srcCall, ",", p.expression, p.node(srcName, class, name.start))
+			value = p.group(Call, ",", p.expression, p.node(Name, class, name.Start))
 		}
 		if p.sees("{") {
 			p.skip()
 		}
-		constants = append(constants, p.node(srcDeclare, srcConstant, name.start, name, nil, value))
+		constants = append(constants, p.node(Declare, Constant, name.Start, name, nil, value))
 		p.accept(",")
 	}
 	return constants
 }
 
-func (p javaParser) param() *srcNode {
+func (p javaParser) param() *Node {
 	start, mode := p.here(), ""
 	annotations, _ := p.modifiers()
 	typ := p.typeName()
@@ -197,20 +199,20 @@ func (p javaParser) param() *srcNode {
 		mode = "*"
 	}
 	if !p.seesWord() { // a lambda's, without a type
-		return p.node(srcParam, "", start, typ)
+		return p.node(Param, "", start, typ)
 	}
-	name := p.leaf(srcName)
+	name := p.leaf(Name)
 	p.skipTo(",")
-	return p.node(srcParam, mode, start, name, typ, nil, annotations)
+	return p.node(Param, mode, start, name, typ, nil, annotations)
 }
 
-func (p javaParser) typeName() *srcNode {
-	return p.nested(func() *srcNode {
+func (p javaParser) typeName() *Node {
+	return p.nested(func() *Node {
 		p.modifiers()
 		if p.accept("?") && !p.accept("extends") && !p.accept("super") {
-			return p.node(srcOpaque, "", p.here())
+			return p.node(Opaque, "", p.here())
 		}
-		n := p.typeArguments(p.leaf(srcName), p.typeName)
+		n := p.typeArguments(p.leaf(Name), p.typeName)
 		for p.accept(".") && p.descend() {
 			p.modifiers()
 			n = p.typeArguments(p.member(n), p.typeName)
@@ -223,38 +225,38 @@ func (p javaParser) typeName() *srcNode {
 	})
 }
 
-func (p javaParser) variables(typ *srcNode, mode string, annotations *srcNode) *srcNode {
-	return p.commaList(srcBlock, func() *srcNode {
-		name := p.leaf(srcName)
+func (p javaParser) variables(typ *Node, mode string, annotations *Node) *Node {
+	return p.commaList(Block, func() *Node {
+		name := p.leaf(Name)
 		for p.sees("[") {
 			p.skip()
 		}
-		var value *srcNode
+		var value *Node
 		if p.accept("=") {
 			value = p.expression()
 		}
-		return p.node(srcDeclare, mode, name.start, name, typ, value, annotations)
+		return p.node(Declare, mode, name.Start, name, typ, value, annotations)
 	})
 }
 
 // seesVariable reports whether a type and a name come next.
 func (p javaParser) seesVariable() bool {
 	ahead := 0
-	for p.peek(ahead).kind == srcTokWord {
+	for p.peek(ahead).kind == tokWord {
 		if ahead += 1 + p.angleLength(ahead+1); p.spelling(ahead) != "." {
 			for p.spelling(ahead) == "[" && p.spelling(ahead+1) == "]" {
 				ahead += 2
 			}
-			return p.peek(ahead).kind == srcTokWord && p.spelling(ahead) != "instanceof" && !p.sees("new")
+			return p.peek(ahead).kind == tokWord && p.spelling(ahead) != "instanceof" && !p.sees("new")
 		}
 		ahead++
 	}
 	return false
 }
 
-func (p javaParser) block() *srcNode { return p.group(srcBlock, ";", p.statement) }
+func (p javaParser) block() *Node { return p.group(Block, ";", p.statement) }
 
-func (p javaParser) statement() *srcNode {
+func (p javaParser) statement() *Node {
 	start := p.here()
 	switch p.spelling(0) {
 	case ";":
@@ -276,12 +278,12 @@ func (p javaParser) statement() *srcNode {
 	case "yield":
 		p.at++
 	case "try":
-		var resources *srcNode
+		var resources *Node
 		if p.at++; p.sees("(") {
 			resources = p.block()
-			resources.text = srcInline
+			resources.Text = Inline
 		}
-		return p.node(srcBlock, "", start, resources, p.tryStatement(p.block))
+		return p.node(Block, "", start, resources, p.tryStatement(p.block))
 	case "for":
 		return p.forStatement()
 	}
@@ -298,69 +300,69 @@ func (p javaParser) statement() *srcNode {
 	case p.seesVariable():
 		n = p.variables(p.typeName(), mode, nil)
 	default:
-		n = p.commaList(srcBlock, p.expression)
+		n = p.commaList(Block, p.expression)
 	}
 	p.accept(";")
 	return n
 }
 
-func (p javaParser) forStatement() *srcNode {
+func (p javaParser) forStatement() *Node {
 	start := p.here()
 	p.at++
-	var pattern, over *srcNode
+	var pattern, over *Node
 	p.inside(func() {
 		first := p.statement()
 		if p.accept(":") {
-			pattern, over = first.kid(srcPatternAt), p.expression()
+			pattern, over = first.Kid(PatternAt), p.expression()
 		} else {
-			over = p.node(srcBlock, srcInline, start, append([]*srcNode{first}, p.sequence(";", p.statement)...)...)
+			over = p.node(Block, Inline, start, append([]*Node{first}, p.sequence(";", p.statement)...)...)
 		}
 	})
-	return p.node(srcLoop, "", start, pattern, over, p.nested(p.statement))
+	return p.node(Loop, "", start, pattern, over, p.nested(p.statement))
 }
 
-func (p javaParser) expression() *srcNode {
+func (p javaParser) expression() *Node {
 	start := p.here()
 	if p.spelling(p.afterGroup(0)) != "->" {
 		return p.conditional(p.expression)
 	}
-	var params *srcNode
+	var params *Node
 	if p.sees("(") {
-		params = p.group(srcList, ",", p.param)
+		params = p.group(List, ",", p.param)
 	} else {
-		params = p.listOf([]*srcNode{p.node(srcParam, "", start, p.leaf(srcName))})
+		params = p.listOf([]*Node{p.node(Param, "", start, p.leaf(Name))})
 	}
 	if p.accept("->"); p.sees("{") {
-		return p.node(srcFunction, "", start, params, p.block())
+		return p.node(Function, "", start, params, p.block())
 	}
-	return p.node(srcFunction, "", start, params, p.node(srcReturn, "", start, p.nested(p.expression)))
+	return p.node(Function, "", start, params, p.node(Return, "", start, p.nested(p.expression)))
 }
 
 func (p javaParser) seesCast() bool {
-	if !p.sees("(") || p.peek(1).kind != srcTokWord {
+	if !p.sees("(") || p.peek(1).kind != tokWord {
 		return false
 	}
 	after := p.afterGroup(0)
 	switch next := p.peek(after); next.kind {
-	case srcTokWord, srcTokString, srcTokNumber:
+	case tokWord, tokString, tokNumber:
 		return next.text != "instanceof"
-	case srcTokMark:
+	case tokMark:
 		return next.text == "(" || next.text == "!" || next.text == "~"
 	}
 	return false
 }
 
-func (p javaParser) unary() *srcNode {
+func (p javaParser) unary() *Node {
 	start := p.here()
 	switch {
 	case p.accept("!"):
-		return p.node(srcNot, "", start, p.nested(p.unary))
+		return p.node(Not, "", start, p.nested(p.unary))
 	case p.accept("++") || p.accept("--"):
 		return p.stepped(p.nested(p.unary))
 	case p.accept("-") || p.accept("+") || p.accept("~"):
-		return p.node(srcBinary, "-", start, p.nested(p.unary))
+		return p.node(Binary, "-", start, p.nested(p.unary))
 	case p.seesCast():
-		var typ *srcNode
+		var typ *Node
 		p.inside(func() {
 			typ = p.typeName()
 			p.skipTo()
@@ -368,15 +370,15 @@ func (p javaParser) unary() *srcNode {
 		if p.spelling(p.afterGroup(0)) == "->" {
 			return p.nested(p.expression)
 		}
-		return p.node(srcCast, "", start, p.nested(p.unary), typ)
+		return p.node(Cast, "", start, p.nested(p.unary), typ)
 	}
 	n := p.primary()
 	for p.descend() {
 		switch {
 		case p.sees("("):
-			n = p.group(srcCall, ",", p.expression, n)
+			n = p.group(Call, ",", p.expression, n)
 		case p.sees("["):
-			n = p.group(srcIndex, ",", p.expression, n)
+			n = p.group(Index, ",", p.expression, n)
 		case p.accept(".") || p.accept("::"):
 			p.skipAngles()
 			n = p.member(n)
@@ -393,43 +395,43 @@ func (p javaParser) unary() *srcNode {
 	return n
 }
 
-func (p javaParser) instanceOf(value *srcNode) *srcNode {
+func (p javaParser) instanceOf(value *Node) *Node {
 	typ := p.typeName()
-	var bound *srcNode
+	var bound *Node
 	if p.sees("(") {
 		p.skip()
 	} else if p.seesWord() {
-		bound = p.node(srcDeclare, "", value.start, p.leaf(srcName), typ, value)
+		bound = p.node(Declare, "", value.Start, p.leaf(Name), typ, value)
 		value = nil
 	}
-	return p.node(srcBinary, "instanceof", typ.start, value, bound)
+	return p.node(Binary, "instanceof", typ.Start, value, bound)
 }
 
-func (p javaParser) primary() *srcNode {
+func (p javaParser) primary() *Node {
 	if n := p.literal(p.expression); n != nil {
 		return n
 	}
 	switch p.spelling(0) {
 	case "(":
-		return p.parenthesised(srcBlock, p.expression)
+		return p.parenthesised(Block, p.expression)
 	case "{":
-		return p.group(srcList, ",", p.expression)
+		return p.group(List, ",", p.expression)
 	case "@":
 		return p.annotation()
 	case "true", "false", "null":
-		return p.leaf(srcScalar)
+		return p.leaf(Scalar)
 	case "switch":
-		return p.switchStatement(func() *srcNode { return p.binary(0) }, p.expression, p.statement)
+		return p.switchStatement(func() *Node { return p.binary(0) }, p.expression, p.statement)
 	case "new":
 		return p.creation()
 	}
 	if p.seesWord() {
-		return p.leaf(srcName)
+		return p.leaf(Name)
 	}
 	return p.stumble()
 }
 
-func (p javaParser) creation() *srcNode {
+func (p javaParser) creation() *Node {
 	start := p.here()
 	p.at++
 	typ := p.typeName()
@@ -439,14 +441,14 @@ func (p javaParser) creation() *srcNode {
 	if p.sees("{") {
 		return p.nested(p.primary)
 	} else if !p.sees("(") {
-		return p.node(srcList, "", start)
+		return p.node(List, "", start)
 	}
-	for typ.is(srcIndex) {
-		typ = typ.kid(0)
+	for typ.Is(Index) {
+		typ = typ.Kid(0)
 	}
-	call := p.group(srcCall, ",", p.expression, typ)
-	if call.start = start; p.sees("{") {
-		call.kids[0] = p.node(srcClass, "", start, p.listOf([]*srcNode{typ}), p.group(srcBlock, ";", p.declaration))
+	call := p.group(Call, ",", p.expression, typ)
+	if call.Start = start; p.sees("{") {
+		call.Kids[0] = p.node(Class, "", start, p.listOf([]*Node{typ}), p.group(Block, ";", p.declaration))
 	}
 	return call
 }

@@ -1,4 +1,4 @@
-package main
+package syntax
 
 import (
 	"strings"
@@ -7,29 +7,29 @@ import (
 
 // A jsParser lowers JavaScript and TypeScript. Of a type it keeps only the leading name.
 type jsParser struct {
-	*srcParser
+	*parser
 	typed bool
 }
 
 var jsOperators = sync.OnceValue(func() map[string]int {
-	return srcOperatorLevels("||,??", "&&", "|", "^", "&", "==,!=,===,!==", "<,>,<=,>=,in,instanceof", "<<,>>,>>>", "+,-", "*,/,%", "**")
+	return operatorLevels("||,??", "&&", "|", "^", "&", "==,!=,===,!==", "<,>,<=,>=,in,instanceof", "<<,>>,>>>", "+,-", "*,/,%", "**")
 })
 
-func parseJavaScript(w *srcWorkspace, name, text string) (*srcNode, *srcSyntaxError) {
+func ParseJavaScript(w *Workspace, name, text string) (*Node, *SyntaxError) {
 	special := lexJSX
 	if strings.HasSuffix(name, "ts") {
 		special = lexJavaScript
 	}
-	p := jsParser{newSrcParser(w, text, special), strings.HasSuffix(name, "ts") || strings.HasSuffix(name, "tsx")}
+	p := jsParser{newParser(w, text, special), strings.HasSuffix(name, "ts") || strings.HasSuffix(name, "tsx")}
 	p.operand, p.operators = p.unary, jsOperators()
-	return p.node(srcBlock, srcInline, 0, p.sequence(";", p.statement)...), p.failure
+	return p.node(Block, Inline, 0, p.sequence(";", p.statement)...), p.failure
 }
 
-func (p jsParser) block() *srcNode { return p.group(srcBlock, ";", p.statement) }
+func (p jsParser) block() *Node { return p.group(Block, ";", p.statement) }
 
-func (p jsParser) statement() *srcNode {
+func (p jsParser) statement() *Node {
 	start := p.here()
-	declares := p.peek(1).kind == srcTokWord && !p.peek(1).newLine && p.operators[p.spelling(1)] == 0
+	declares := p.peek(1).kind == tokWord && !p.peek(1).newLine && p.operators[p.spelling(1)] == 0
 	switch keyword := p.spelling(0); {
 	case keyword == ";":
 		p.at++
@@ -48,8 +48,8 @@ func (p jsParser) statement() *srcNode {
 	case keyword == "import" && p.spelling(1) != "(" && p.spelling(1) != ".":
 		return p.importStatement()
 	case keyword == "export":
-		exported := p.node(srcBlock, srcInline, start, p.exportStatement())
-		return p.node(srcBlock, srcInline, start, exported.kid(0), p.node(srcOuter, "", start, p.exportedNames(exported)...))
+		exported := p.node(Block, Inline, start, p.exportStatement())
+		return p.node(Block, Inline, start, exported.Kid(0), p.node(Outer, "", start, p.exportedNames(exported)...))
 	case keyword == "enum" || keyword == "const" && p.spelling(1) == "enum":
 		return p.enum()
 	case keyword == "const" || keyword == "var" || keyword == "let" || keyword == "using" && declares:
@@ -86,8 +86,8 @@ func (p jsParser) statement() *srcNode {
 		name := p.spelling(1)
 		p.skipTo("{")
 		body := p.block()
-		body.text = srcInline
-		return p.node(srcBlock, srcInline, start, body, p.importOf("", "", name, start))
+		body.Text = Inline
+		return p.node(Block, Inline, start, body, p.importOf("", "", name, start))
 	case p.seesWord() && p.spelling(1) == ":":
 		p.at += 2
 		return p.nested(p.statement)
@@ -95,29 +95,29 @@ func (p jsParser) statement() *srcNode {
 	if n := p.simpleStatement(p.expression, p.statement, true); n != nil {
 		return n
 	}
-	n := p.commaList(srcBlock, p.expression)
+	n := p.commaList(Block, p.expression)
 	p.accept(";")
 	return n
 }
 
-func (p jsParser) declarations() *srcNode {
+func (p jsParser) declarations() *Node {
 	mode := ""
 	if p.word() == "const" {
-		mode = srcConstant
+		mode = Constant
 	}
-	return p.commaList(srcBlock, func() *srcNode {
-		n := p.binding(srcDeclare)
-		n.text = mode
+	return p.commaList(Block, func() *Node {
+		n := p.binding(Declare)
+		n.Text = mode
 		return n
 	})
 }
 
 // binding parses a pattern with its type and its value.
-func (p jsParser) binding(kind srcKind) *srcNode {
+func (p jsParser) binding(kind Kind) *Node {
 	start := p.here()
 	pattern := p.nested(p.primary)
 	_ = p.accept("?") || p.accept("!")
-	var typ, value *srcNode
+	var typ, value *Node
 	if p.accept(":") {
 		typ = p.typeName()
 	}
@@ -127,18 +127,18 @@ func (p jsParser) binding(kind srcKind) *srcNode {
 	return p.node(kind, "", start, pattern, typ, value)
 }
 
-func (p jsParser) forStatement() *srcNode {
+func (p jsParser) forStatement() *Node {
 	start := p.here()
 	p.at++
 	p.accept("await")
-	var pattern, over *srcNode
+	var pattern, over *Node
 	p.inside(func() {
 		declared := p.accept("const") || p.accept("let") || p.accept("var")
 		if word := p.spelling(p.afterGroup(0)); word == "of" || word == "in" {
 			pattern = p.primary()
 			p.at++
-			if over = p.commaList(srcBlock, p.expression); word == "in" {
-				over = p.node(srcCall, "", over.start, p.node(srcMember, "keys", over.start, over))
+			if over = p.commaList(Block, p.expression); word == "in" {
+				over = p.node(Call, "", over.Start, p.node(Member, "keys", over.Start, over))
 			}
 			return
 		}
@@ -146,46 +146,46 @@ func (p jsParser) forStatement() *srcNode {
 			p.at--
 		}
 		first := p.statement()
-		rest := p.sequence(";", func() *srcNode { return p.commaList(srcBlock, p.expression) })
-		over = p.node(srcBlock, srcInline, start, append([]*srcNode{first}, rest...)...)
+		rest := p.sequence(";", func() *Node { return p.commaList(Block, p.expression) })
+		over = p.node(Block, Inline, start, append([]*Node{first}, rest...)...)
 	})
-	return p.node(srcLoop, "", start, pattern, over, p.nested(p.statement))
+	return p.node(Loop, "", start, pattern, over, p.nested(p.statement))
 }
 
 // specifiers parses {a, b as c} into pairs of the new name and the old.
-func (p jsParser) specifiers() []*srcNode {
-	return p.group(srcList, ",", func() *srcNode {
-		if p.sees("type") && p.peek(1).kind == srcTokWord && p.spelling(1) != "as" {
+func (p jsParser) specifiers() []*Node {
+	return p.group(List, ",", func() *Node {
+		if p.sees("type") && p.peek(1).kind == tokWord && p.spelling(1) != "as" {
 			p.at++
 		}
-		old := p.leaf(srcString)
-		name := old.text
+		old := p.leaf(String)
+		name := old.Text
 		if p.accept("as") {
-			name = p.leaf(srcString).text
+			name = p.leaf(String).Text
 		}
-		return p.node(srcPair, name, old.start, old)
-	}).kids
+		return p.node(Pair, name, old.Start, old)
+	}).Kids
 }
 
-func (p jsParser) importStatement() *srcNode {
+func (p jsParser) importStatement() *Node {
 	start := p.here()
 	p.at++
 	if p.sees("type") && p.spelling(1) != "from" {
 		p.at++
 	}
 	if p.spelling(1) == "=" {
-		return p.binding(srcDeclare)
+		return p.binding(Declare)
 	}
-	var names []*srcNode
-	for p.more() && p.peek(0).kind != srcTokString && !(p.sees("from") && p.peek(1).kind == srcTokString) {
+	var names []*Node
+	for p.more() && p.peek(0).kind != tokString && !(p.sees("from") && p.peek(1).kind == tokString) {
 		switch {
 		case p.sees("{"):
 			names = append(names, p.specifiers()...)
 		case p.accept("*"):
 			p.accept("as")
-			names = append(names, p.node(srcPair, p.word(), start, p.node(srcString, "", start)))
+			names = append(names, p.node(Pair, p.word(), start, p.node(String, "", start)))
 		case p.seesWord():
-			names = append(names, p.node(srcPair, p.word(), start, p.node(srcString, "default", start)))
+			names = append(names, p.node(Pair, p.word(), start, p.node(String, "default", start)))
 		case !p.accept(","):
 			return p.stumble()
 		}
@@ -193,35 +193,35 @@ func (p jsParser) importStatement() *srcNode {
 	return p.fromClause(start, names)
 }
 
-func (p jsParser) fromClause(start int32, names []*srcNode) *srcNode {
+func (p jsParser) fromClause(start int32, names []*Node) *Node {
 	p.accept("from")
-	module := p.leaf(srcString).text
+	module := p.leaf(String).Text
 	if (p.sees("with") || p.sees("assert")) && p.spelling(1) == "{" {
 		p.at++
 		p.skip()
 	}
-	return p.node(srcImport, module, start, names...)
+	return p.node(Import, module, start, names...)
 }
 
-func (p jsParser) exportedNames(block *srcNode) (names []*srcNode) {
-	srcEachDeclaration(block, func(n *srcNode) {
-		if n.is(srcImport) || n.is(srcOuter) {
-			names = append(names, n.kids...)
-		} else if name := srcDeclaredName(n); name != "" {
-			names = append(names, p.node(srcName, name, n.start))
+func (p jsParser) exportedNames(block *Node) (names []*Node) {
+	EachDeclaration(block, func(n *Node) {
+		if n.Is(Import) || n.Is(Outer) {
+			names = append(names, n.Kids...)
+		} else if name := DeclaredName(n); name != "" {
+			names = append(names, p.node(Name, name, n.Start))
 		}
 	})
 	return names
 }
 
-func (p jsParser) exportStatement() *srcNode {
+func (p jsParser) exportStatement() *Node {
 	start := p.here()
 	p.at++
 	if p.sees("type") && (p.spelling(1) == "{" || p.spelling(1) == "*") {
 		p.at++
 	}
-	declare := func(name string, value *srcNode) *srcNode {
-		return p.node(srcDeclare, srcConstant, start, p.node(srcName, name, start), nil, value)
+	declare := func(name string, value *Node) *Node {
+		return p.node(Declare, Constant, start, p.node(Name, name, start), nil, value)
 	}
 	switch {
 	case p.accept("default") || p.accept("="):
@@ -229,8 +229,8 @@ func (p jsParser) exportStatement() *srcNode {
 			return declare("default", p.expression())
 		}
 		n := p.nested(p.statement)
-		if (n.is(srcFunction) || n.is(srcClass)) && n.text != "" {
-			return p.node(srcBlock, srcInline, start, n, declare("default", p.node(srcName, n.text, start)))
+		if (n.Is(Function) || n.Is(Class)) && n.Text != "" {
+			return p.node(Block, Inline, start, n, declare("default", p.node(Name, n.Text, start)))
 		}
 		return declare("default", n)
 	case p.accept("*"):
@@ -238,19 +238,19 @@ func (p jsParser) exportStatement() *srcNode {
 		if p.accept("as") {
 			local, imported = p.word(), ""
 		}
-		return p.fromClause(start, []*srcNode{p.node(srcPair, local, start, p.node(srcString, imported, start))})
+		return p.fromClause(start, []*Node{p.node(Pair, local, start, p.node(String, imported, start))})
 	case p.sees("{"):
 		names := p.specifiers()
 		if p.sees("from") {
 			return p.fromClause(start, names)
 		}
-		var aliases []*srcNode
+		var aliases []*Node
 		for _, name := range names {
-			if old := name.kid(0).label(); old != name.text {
-				aliases = append(aliases, declare(name.text, p.node(srcName, old, start)))
+			if old := name.Kid(0).Label(); old != name.Text {
+				aliases = append(aliases, declare(name.Text, p.node(Name, old, start)))
 			}
 		}
-		return p.node(srcBlock, srcInline, start, append(aliases, p.node(srcOuter, "", start, names...))...)
+		return p.node(Block, Inline, start, append(aliases, p.node(Outer, "", start, names...))...)
 	case p.accept("as"):
 		p.accept("namespace")
 		p.word()
@@ -259,22 +259,22 @@ func (p jsParser) exportStatement() *srcNode {
 	return p.nested(p.statement)
 }
 
-func (p jsParser) enum() *srcNode {
+func (p jsParser) enum() *Node {
 	start := p.here()
 	p.accept("const")
 	p.at++
-	name := p.leaf(srcName)
-	return p.node(srcDeclare, srcConstant, start, name, nil, p.group(srcRecord, ",", func() *srcNode {
-		key := p.leaf(srcString)
-		value := p.node(srcScalar, "0", key.start)
+	name := p.leaf(Name)
+	return p.node(Declare, Constant, start, name, nil, p.group(Record, ",", func() *Node {
+		key := p.leaf(String)
+		value := p.node(Scalar, "0", key.Start)
 		if p.accept("=") {
 			value = p.expression()
 		}
-		return p.node(srcPair, key.text, key.start, value)
+		return p.node(Pair, key.Text, key.Start, value)
 	}, nil))
 }
 
-func (p jsParser) function() *srcNode {
+func (p jsParser) function() *Node {
 	start := p.here()
 	p.accept("async")
 	p.accept("function")
@@ -283,9 +283,9 @@ func (p jsParser) function() *srcNode {
 }
 
 // functionRest parses from the parameters on. It returns nil for a signature without a body.
-func (p jsParser) functionRest(start int32, name string, decorators *srcNode) *srcNode {
+func (p jsParser) functionRest(start int32, name string, decorators *Node) *Node {
 	p.skipAngles()
-	var properties []*srcNode
+	var properties []*Node
 	params := p.params(&properties)
 	if p.accept(":") {
 		p.typeName()
@@ -295,40 +295,40 @@ func (p jsParser) functionRest(start int32, name string, decorators *srcNode) *s
 	}
 	body := p.block()
 	if len(properties) > 0 {
-		body.kids = append(properties, body.kids...)
+		body.Kids = append(properties, body.Kids...)
 	}
-	return p.node(srcFunction, name, start, params, body, p.node(srcName, "this", start), decorators)
+	return p.node(Function, name, start, params, body, p.node(Name, "this", start), decorators)
 }
 
 // params adds an assignment to properties for each parameter that TypeScript also makes a field.
-func (p jsParser) params(properties *[]*srcNode) *srcNode {
-	return p.group(srcList, ",", func() *srcNode {
+func (p jsParser) params(properties *[]*Node) *Node {
+	return p.group(List, ",", func() *Node {
 		p.decorators()
 		isProperty := p.modifiers()
 		rest := p.accept("...")
-		n := p.binding(srcParam)
-		name := n.kid(srcPatternAt)
+		n := p.binding(Param)
+		name := n.Kid(PatternAt)
 		if rest {
-			n.text = "*"
-		} else if name.label() == "this" {
+			n.Text = "*"
+		} else if name.Label() == "this" {
 			return nil
 		} else if isProperty {
-			field := p.node(srcMember, name.label(), n.start, p.node(srcName, "this", n.start))
-			*properties = append(*properties, p.node(srcAssign, "", n.start, field, name))
+			field := p.node(Member, name.Label(), n.Start, p.node(Name, "this", n.Start))
+			*properties = append(*properties, p.node(Assign, "", n.Start, field, name))
 		}
 		return n
 	})
 }
 
-func (p jsParser) decorators() *srcNode {
-	var list []*srcNode
+func (p jsParser) decorators() *Node {
+	var list []*Node
 	for p.accept("@") {
-		n := p.leaf(srcName)
+		n := p.leaf(Name)
 		for p.accept(".") && p.descend() {
 			n = p.member(n)
 		}
 		if p.sees("(") {
-			n = p.group(srcCall, ",", p.element, n)
+			n = p.group(Call, ",", p.element, n)
 		}
 		list = append(list, n)
 	}
@@ -340,7 +340,7 @@ func (p jsParser) modifiers() (found bool) {
 	for {
 		switch p.spelling(0) {
 		case "public", "private", "protected", "readonly", "static", "async", "get", "set", "abstract", "override", "declare", "accessor":
-			if next := p.peek(1); next.kind == srcTokEnd || next.kind == srcTokMark && next.text != "[" && next.text != "*" && next.text != "{" {
+			if next := p.peek(1); next.kind == tokEnd || next.kind == tokMark && next.text != "[" && next.text != "*" && next.text != "{" {
 				return found
 			}
 		case "*":
@@ -352,7 +352,7 @@ func (p jsParser) modifiers() (found bool) {
 	}
 }
 
-func (p jsParser) class() *srcNode {
+func (p jsParser) class() *Node {
 	start, decorators := p.here(), p.decorators()
 	for p.accept("export") || p.accept("default") || p.accept("abstract") || p.accept("class") {
 	}
@@ -361,7 +361,7 @@ func (p jsParser) class() *srcNode {
 		name = p.word()
 	}
 	p.skipAngles()
-	var bases []*srcNode
+	var bases []*Node
 	if p.accept("extends") {
 		bases = append(bases, p.nested(p.postfix))
 		p.skipAngles()
@@ -369,35 +369,35 @@ func (p jsParser) class() *srcNode {
 	for p.accept("implements") || p.accept(",") {
 		p.typeName()
 	}
-	members := p.group(srcBlock, ";", func() *srcNode { return p.property(true) })
-	return p.node(srcClass, name, start, p.listOf(bases), members, nil, decorators)
+	members := p.group(Block, ";", func() *Node { return p.property(true) })
+	return p.node(Class, name, start, p.listOf(bases), members, nil, decorators)
 }
 
 // property parses a member of a class or of an object.
-func (p jsParser) property(inClass bool) *srcNode {
+func (p jsParser) property(inClass bool) *Node {
 	start, decorators := p.here(), p.decorators()
 	if p.sees("...") {
 		return p.element()
 	}
 	if p.modifiers() && p.spelling(-1) == "get" {
-		decorators = p.listOf([]*srcNode{p.node(srcName, "property", start)})
+		decorators = p.listOf([]*Node{p.node(Name, "property", start)})
 	}
-	var key, computed *srcNode
+	var key, computed *Node
 	switch {
 	case p.sees("{"):
 		return p.block()
 	case p.sees("[") && p.spelling(2) == ":":
 		p.skip()
 	case p.sees("["):
-		computed = p.parenthesised(srcBlock, p.expression)
+		computed = p.parenthesised(Block, p.expression)
 	default:
-		key = p.leaf(srcName)
+		key = p.leaf(Name)
 	}
 	_ = p.accept("?") || p.accept("!")
-	var typ, value *srcNode
+	var typ, value *Node
 	switch {
 	case p.sees("(") || p.sees("<"):
-		if value = p.functionRest(start, key.label(), decorators); inClass {
+		if value = p.functionRest(start, key.Label(), decorators); inClass {
 			return value
 		}
 	case inClass:
@@ -407,18 +407,18 @@ func (p jsParser) property(inClass bool) *srcNode {
 		if p.accept("=") {
 			value = p.expression()
 		}
-		return p.node(srcDeclare, "", start, key, typ, value, decorators)
+		return p.node(Declare, "", start, key, typ, value, decorators)
 	case p.accept(":"):
 		value = p.expression()
 	case key != nil:
 		value = p.assignment(key, p.expression)
 	}
-	return p.node(srcPair, key.label(), start, value, computed)
+	return p.node(Pair, key.Label(), start, value, computed)
 }
 
-// parseJavaScriptValue parses JSON as a module whose default export is its value.
-func parseJavaScriptValue(text string) *srcNode {
-	p := jsParser{srcParser: newSrcParser(&srcWorkspace{}, text, lexJavaScript)}
+// ParseJavaScriptValue parses JSON as a module whose default export is its value.
+func ParseJavaScriptValue(text string) *Node {
+	p := jsParser{parser: newParser(&Workspace{}, text, lexJavaScript)}
 	p.operand, p.operators = p.unary, jsOperators()
-	return p.node(srcBlock, srcInline, 0, p.node(srcDeclare, srcConstant, 0, p.node(srcName, "default", 0), nil, p.expression()))
+	return p.node(Block, Inline, 0, p.node(Declare, Constant, 0, p.node(Name, "default", 0), nil, p.expression()))
 }

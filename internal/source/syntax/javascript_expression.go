@@ -1,13 +1,13 @@
-package main
+package syntax
 
-func (p jsParser) element() *srcNode {
+func (p jsParser) element() *Node {
 	if start := p.here(); p.accept("...") {
-		return p.node(srcSpread, "*", start, p.expression())
+		return p.node(Spread, "*", start, p.expression())
 	}
 	return p.expression()
 }
 
-func (p jsParser) expression() *srcNode {
+func (p jsParser) expression() *Node {
 	if n := p.arrow(); n != nil {
 		return n
 	}
@@ -15,14 +15,14 @@ func (p jsParser) expression() *srcNode {
 }
 
 // arrow parses an arrow function, or returns nil if none comes next.
-func (p jsParser) arrow() *srcNode {
+func (p jsParser) arrow() *Node {
 	start, ahead := p.here(), 0
 	if p.sees("async") && p.spelling(1) != "=>" {
 		ahead++
 	}
 	ahead += p.angleLength(ahead)
 	bracketed, after := p.spelling(ahead) == "(", p.afterGroup(ahead)
-	if !bracketed && p.peek(ahead).kind != srcTokWord {
+	if !bracketed && p.peek(ahead).kind != tokWord {
 		return nil
 	}
 	if bracketed && p.typed && p.spelling(after) == ":" {
@@ -36,42 +36,42 @@ func (p jsParser) arrow() *srcNode {
 	}
 	body := p.at + after + 1
 	p.at += ahead
-	var params *srcNode
+	var params *Node
 	if bracketed {
-		params = p.params(new([]*srcNode))
+		params = p.params(new([]*Node))
 	} else {
-		params = p.listOf([]*srcNode{p.node(srcParam, "", start, p.leaf(srcName))})
+		params = p.listOf([]*Node{p.node(Param, "", start, p.leaf(Name))})
 	}
 	if p.at = body; p.sees("{") {
-		return p.node(srcFunction, "", start, params, p.block())
+		return p.node(Function, "", start, params, p.block())
 	}
-	return p.node(srcFunction, "", start, params, p.node(srcReturn, "", p.here(), p.nested(p.expression)))
+	return p.node(Function, "", start, params, p.node(Return, "", p.here(), p.nested(p.expression)))
 }
 
-func (p jsParser) unary() *srcNode {
+func (p jsParser) unary() *Node {
 	start := p.here()
 	switch operator := p.spelling(0); operator {
 	case "!":
 		p.at++
-		return p.node(srcNot, "", start, p.nested(p.unary))
+		return p.node(Not, "", start, p.nested(p.unary))
 	case "typeof":
 		p.at++
-		return p.node(srcCall, "", start, p.node(srcName, srcTypeOf, start), p.nested(p.unary))
+		return p.node(Call, "", start, p.node(Name, TypeOf, start), p.nested(p.unary))
 	case "++", "--":
 		p.at++
 		return p.stepped(p.nested(p.unary))
 	case "-", "+", "~", "void", "delete":
 		p.at++
-		return p.node(srcBinary, "-", start, p.nested(p.unary))
+		return p.node(Binary, "-", start, p.nested(p.unary))
 	case "await":
 		p.at++
 		return p.nested(p.unary)
 	case "yield":
 		p.at++
 		if p.accept("*"); p.peek(0).newLine || p.sees(";") || p.sees(",") {
-			return p.node(srcOpaque, "", start)
+			return p.node(Opaque, "", start)
 		}
-		return p.node(srcCall, "", start, p.node(srcName, srcYield, start), p.nested(p.expression))
+		return p.node(Call, "", start, p.node(Name, Yield, start), p.nested(p.expression))
 	case "<":
 		if length := p.angleLength(0); length > 0 {
 			p.at += length
@@ -85,18 +85,18 @@ func (p jsParser) unary() *srcNode {
 	return n
 }
 
-func (p jsParser) postfix() *srcNode {
+func (p jsParser) postfix() *Node {
 	isNew := p.sees("new") && p.spelling(1) != "." && p.accept("new")
 	n := p.primary()
 	for p.descend() {
 		optional := p.accept("?.")
 		switch mark := p.spelling(0); {
 		case mark == "(":
-			n, isNew = p.group(srcCall, ",", p.element, n), false
+			n, isNew = p.group(Call, ",", p.element, n), false
 		case mark == "[":
-			n = p.group(srcIndex, ",", p.expression, n)
+			n = p.group(Index, ",", p.expression, n)
 		case mark == "`": // the tag decides what becomes of each part
-			n = p.node(srcCall, "", n.start, p.node(srcName, srcTagged, n.start), n, p.literal(p.expression))
+			n = p.node(Call, "", n.Start, p.node(Name, Tagged, n.Start), n, p.literal(p.expression))
 		case mark == "<" && p.typed && p.startsTypeArguments(isNew):
 			p.skipAngles()
 		case optional || p.accept("."):
@@ -107,7 +107,7 @@ func (p jsParser) postfix() *srcNode {
 			p.at++
 			n = p.stepped(n)
 		case isNew:
-			return p.node(srcCall, "", n.start, n)
+			return p.node(Call, "", n.Start, n)
 		default:
 			return n
 		}
@@ -118,19 +118,19 @@ func (p jsParser) postfix() *srcNode {
 func (p jsParser) startsTypeArguments(isNew bool) bool {
 	length := p.angleLength(0)
 	next := p.spelling(length)
-	return length > 0 && (isNew || next == "(" || next == "`" || next == "{" || next == ";" || next == "," || next == "implements" || p.peek(length).kind == srcTokEnd)
+	return length > 0 && (isNew || next == "(" || next == "`" || next == "{" || next == ";" || next == "," || next == "implements" || p.peek(length).kind == tokEnd)
 }
 
-func (p jsParser) primary() *srcNode {
+func (p jsParser) primary() *Node {
 	if n := p.literal(p.expression); n != nil {
 		return n
 	}
 	switch start := p.here(); p.spelling(0) {
 	case "(":
-		return p.parenthesised(srcBlock, p.expression)
+		return p.parenthesised(Block, p.expression)
 	case "[":
-		return p.group(srcList, ";", func() *srcNode {
-			n := p.node(srcOpaque, "", start) // a hole, as in [, b]
+		return p.group(List, ";", func() *Node {
+			n := p.node(Opaque, "", start) // a hole, as in [, b]
 			if !p.sees(",") {
 				n = p.element()
 			}
@@ -138,7 +138,7 @@ func (p jsParser) primary() *srcNode {
 			return n
 		})
 	case "{":
-		return p.group(srcRecord, ",", func() *srcNode { return p.property(false) }, nil)
+		return p.group(Record, ",", func() *Node { return p.property(false) }, nil)
 	case "class":
 		return p.class()
 	case "new":
@@ -146,10 +146,10 @@ func (p jsParser) primary() *srcNode {
 			return p.nested(p.postfix)
 		}
 	case "true", "false", "null":
-		return p.leaf(srcScalar)
+		return p.leaf(Scalar)
 	case "undefined":
 		p.at++
-		return p.node(srcScalar, "null", start)
+		return p.node(Scalar, "null", start)
 	case "async", "function":
 		if p.sees("function") || p.spelling(1) == "function" {
 			if n := p.function(); n != nil {
@@ -159,14 +159,14 @@ func (p jsParser) primary() *srcNode {
 		}
 	}
 	if p.seesWord() {
-		return p.leaf(srcName)
+		return p.leaf(Name)
 	}
 	return p.stumble()
 }
 
 // typeName passes a TypeScript type, and returns the name that it starts with, if any.
-func (p jsParser) typeName() *srcNode {
-	return p.nested(func() *srcNode {
+func (p jsParser) typeName() *Node {
+	return p.nested(func() *Node {
 		_ = p.accept("|") || p.accept("&")
 		n := p.simpleType()
 		for p.accept("|") || p.accept("&") || !p.peek(0).newLine && p.accept("is") {
@@ -183,8 +183,8 @@ func (p jsParser) typeName() *srcNode {
 	})
 }
 
-func (p jsParser) simpleType() (name *srcNode) {
-	for p.peek(1).kind != srcTokEnd && (p.accept("keyof") || p.accept("typeof") || p.accept("readonly") || p.accept("infer") ||
+func (p jsParser) simpleType() (name *Node) {
+	for p.peek(1).kind != tokEnd && (p.accept("keyof") || p.accept("typeof") || p.accept("readonly") || p.accept("infer") ||
 		p.accept("unique") || p.accept("asserts") || p.accept("abstract") || p.accept("new") || p.accept("-")) {
 	}
 	p.skipAngles()
@@ -199,7 +199,7 @@ func (p jsParser) simpleType() (name *srcNode) {
 			p.typeName()
 		}
 	case p.seesWord():
-		if name = p.leaf(srcName); name.text == "import" {
+		if name = p.leaf(Name); name.Text == "import" {
 			p.skip()
 		}
 		for p.accept(".") && p.descend() {

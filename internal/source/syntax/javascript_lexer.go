@@ -1,20 +1,22 @@
-package main
+package syntax
 
-import "strings"
+import (
+	"strings"
+)
 
 // lexJavaScript reads the comments and literals of JavaScript and TypeScript.
-func lexJavaScript(x *srcLexer) bool {
+func lexJavaScript(x *Lexer) bool {
 	start := x.at
-	switch c := x.text[start]; c {
+	switch c := x.Text[start]; c {
 	case '"', '\'':
 		x.at++
-		x.quoted(start, srcQuoting{closer: x.text[start:x.at]})
+		x.quoted(start, quoting{closer: x.Text[start:x.at]})
 	case '`':
 		x.at++
-		x.quoted(start, srcQuoting{closer: "`", multiline: true, hole: "${"})
+		x.quoted(start, quoting{closer: "`", multiline: true, hole: "${"})
 	case '#':
 		x.at = x.wordEnd(start + 1)
-		x.emit(srcTokWord, x.text[start:x.at], start)
+		x.emit(tokWord, x.Text[start:x.at], start)
 	case '/':
 		return x.slashComment(false) || x.expectsOperand() && x.regexpLiteral()
 	default:
@@ -24,12 +26,12 @@ func lexJavaScript(x *srcLexer) bool {
 }
 
 // lexJSX also reads markup, where the language allows it.
-func lexJSX(x *srcLexer) bool {
-	if x.text[x.at] != '<' || !x.expectsOperand() {
+func lexJSX(x *Lexer) bool {
+	if x.Text[x.at] != '<' || !x.expectsOperand() {
 		return lexJavaScript(x)
 	}
 	end := x.wordEnd(x.at + 1)
-	after := strings.TrimLeft(x.text[end:], " ")
+	after := strings.TrimLeft(x.Text[end:], " ")
 	if end == x.at+1 && x.byteAt(end) != '>' || strings.HasPrefix(after, ",") || strings.HasPrefix(after, "extends ") || strings.HasPrefix(after, ">(") {
 		return false // the type parameters of a function
 	}
@@ -38,47 +40,47 @@ func lexJSX(x *srcLexer) bool {
 }
 
 // expectsOperand tells a / or < that starts something from one that is an operator.
-func (x *srcLexer) expectsOperand() bool {
-	if len(x.tokens) == 0 {
+func (x *Lexer) expectsOperand() bool {
+	if len(x.Tokens) == 0 {
 		return true
 	}
-	i := len(x.tokens) - 1
+	i := len(x.Tokens) - 1
 	before := func(i int) string {
-		if i == 0 || x.tokens[i-1].kind == srcTokString {
+		if i == 0 || x.Tokens[i-1].kind == tokString {
 			return ""
 		}
-		return x.tokens[i-1].text
+		return x.Tokens[i-1].text
 	}
-	switch last := x.tokens[i]; {
-	case last.kind == srcTokWord:
+	switch last := x.Tokens[i]; {
+	case last.kind == tokWord:
 		return before(i) != "." && strings.Contains(" return typeof case in of void delete throw else do yield await default ", " "+last.text+" ")
-	case last.kind != srcTokMark:
+	case last.kind != tokMark:
 		return false
 	case last.text == ")":
 		keyword := before(int(last.partner))
 		return keyword == "if" || keyword == "while" || keyword == "for"
 	case last.text == "!": // TypeScript's x! ends an operand
-		return i == 0 || x.tokens[i-1].end != last.start || x.tokens[i-1].kind == srcTokMark && before(i) != ")" && before(i) != "]" || before(i) == "return"
+		return i == 0 || x.Tokens[i-1].end != last.start || x.Tokens[i-1].kind == tokMark && before(i) != ")" && before(i) != "]" || before(i) == "return"
 	default:
 		return last.text != "]" && last.text != "´" && last.text != "++" && last.text != "--"
 	}
 }
 
-func (x *srcLexer) regexpLiteral() bool {
+func (x *Lexer) regexpLiteral() bool {
 	start, inClass := x.at, false
-	for i := start + 1; i < len(x.text) && x.text[i] != '\n'; i++ {
-		switch c := x.text[i]; {
+	for i := start + 1; i < len(x.Text) && x.Text[i] != '\n'; i++ {
+		switch c := x.Text[i]; {
 		case c == '\\':
 			i++
 		case c == '[' || c == ']':
 			inClass = c == '['
 		case c == '/' && !inClass:
 			x.at = x.wordEnd(i + 1)
-			pattern := x.text[start+1 : i]
-			if strings.Contains(x.text[i:x.at], "m") {
+			pattern := x.Text[start+1 : i]
+			if strings.Contains(x.Text[i:x.at], "m") {
 				pattern = "(?m)" + pattern
 			}
-			x.emit(srcTokRegexp, pattern, start)
+			x.emit(tokRegexp, pattern, start)
 			return true
 		}
 	}
@@ -87,11 +89,11 @@ func (x *srcLexer) regexpLiteral() bool {
 }
 
 // markup reads a JSX element as a list of the code in its braces.
-func (x *srcLexer) markup() {
+func (x *Lexer) markup() {
 	x.openBracket("[", x.at)
 	level, inTag, closing := 0, false, false
-	for x.at < len(x.text) {
-		c := x.text[x.at]
+	for x.at < len(x.Text) {
+		c := x.Text[x.at]
 		if inTag && c == '/' && x.slashComment(false) {
 			continue
 		}
@@ -99,8 +101,8 @@ func (x *srcLexer) markup() {
 		switch {
 		case c == '{':
 			x.code("}")
-			x.at = min(x.at+1, len(x.text))
-			x.emit(srcTokMark, ",", x.at)
+			x.at = min(x.at+1, len(x.Text))
+			x.emit(tokMark, ",", x.at)
 		case inTag && (c == '"' || c == '\''):
 			x.skipPast(c)
 		case inTag && c == '<': // type arguments
@@ -110,7 +112,7 @@ func (x *srcLexer) markup() {
 		case inTag && c == '>':
 			if inTag = false; closing {
 				level--
-			} else if x.text[x.at-2] != '/' {
+			} else if x.Text[x.at-2] != '/' {
 				level++
 			}
 			if level == 0 {
@@ -121,10 +123,10 @@ func (x *srcLexer) markup() {
 	}
 }
 
-func (x *srcLexer) skipPast(c byte) {
+func (x *Lexer) skipPast(c byte) {
 	if i := strings.IndexByte(x.rest(), c); i >= 0 {
 		x.at += i + 1
 	} else {
-		x.at = len(x.text)
+		x.at = len(x.Text)
 	}
 }

@@ -1,36 +1,38 @@
-package main
+package syntax
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/limits"
 )
 
-// A srcParser is what the front ends of Python, JavaScript, Java and Rust
+// A parser is what the front ends of Python, JavaScript, Java and Rust
 // share. It is tolerant: since brackets are paired beforehand, what it cannot
 // follow costs one statement or one bracket, never the rest of the file.
-type srcParser struct {
-	srcBuilder
+type parser struct {
+	Builder
 	text    string
-	tokens  []srcToken
+	tokens  []Token
 	at      int
 	limit   int // the closing bracket, or the end of the line, that it may not pass
 	depth   int
-	failure *srcSyntaxError
-	ended   srcToken
+	failure *SyntaxError
+	ended   Token
 
-	operand   func() *srcNode // a unary expression of the language
-	operators map[string]int  // how tightly each binary operator binds
+	operand   func() *Node   // a unary expression of the language
+	operators map[string]int // how tightly each binary operator binds
 }
 
-func newSrcParser(w *srcWorkspace, text string, special func(*srcLexer) bool) *srcParser {
+func newParser(w *Workspace, text string, special func(*Lexer) bool) *parser {
 	const bytesPerToken = 4
-	x := srcLexer{text: text, special: special, tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
-	x.run()
-	w.tokens = x.tokens
-	return &srcParser{srcBuilder: w.builderFor(text), text: text, tokens: x.tokens, limit: len(x.tokens) - 1, failure: x.failure, ended: srcToken{newLine: true}}
+	x := Lexer{Text: text, Special: special, Tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
+	x.Run()
+	w.tokens = x.Tokens
+	return &parser{Builder: w.builderFor(text), text: text, tokens: x.Tokens, limit: len(x.Tokens) - 1, failure: x.Failure, ended: Token{newLine: true}}
 }
 
-func (p *srcParser) peek(ahead int) *srcToken {
+func (p *parser) peek(ahead int) *Token {
 	if p.at+ahead >= p.limit {
 		return &p.ended
 	}
@@ -38,19 +40,19 @@ func (p *srcParser) peek(ahead int) *srcToken {
 }
 
 // spelling is the text of a word or mark, so that a string never passes for one.
-func (p *srcParser) spelling(ahead int) string {
-	if t := p.peek(ahead); t.kind == srcTokWord || t.kind == srcTokMark {
+func (p *parser) spelling(ahead int) string {
+	if t := p.peek(ahead); t.kind == tokWord || t.kind == tokMark {
 		return t.text
 	}
 	return ""
 }
 
-func (p *srcParser) more() bool            { return p.at < p.limit }
-func (p *srcParser) sees(text string) bool { return p.spelling(0) == text }
-func (p *srcParser) seesWord() bool        { return p.peek(0).kind == srcTokWord }
-func (p *srcParser) here() int32           { return p.tokens[p.at].start }
+func (p *parser) more() bool            { return p.at < p.limit }
+func (p *parser) sees(text string) bool { return p.spelling(0) == text }
+func (p *parser) seesWord() bool        { return p.peek(0).kind == tokWord }
+func (p *parser) here() int32           { return p.tokens[p.at].start }
 
-func (p *srcParser) accept(text string) bool {
+func (p *parser) accept(text string) bool {
 	if !p.sees(text) {
 		return false
 	}
@@ -59,15 +61,15 @@ func (p *srcParser) accept(text string) bool {
 }
 
 // afterGroup is the distance to what follows the token, or the whole bracket, at that distance.
-func (p *srcParser) afterGroup(ahead int) int {
+func (p *parser) afterGroup(ahead int) int {
 	return max(ahead, int(p.peek(ahead).partner)-p.at) + 1
 }
 
 // skip passes one token, or a bracket with all that it holds.
-func (p *srcParser) skip() { p.at = min(p.limit, p.at+p.afterGroup(0)) }
+func (p *parser) skip() { p.at = min(p.limit, p.at+p.afterGroup(0)) }
 
 // skipTo passes everything before the first of the marks outside any bracket.
-func (p *srcParser) skipTo(marks ...string) {
+func (p *parser) skipTo(marks ...string) {
 	for ; p.more(); p.skip() {
 		for _, mark := range marks {
 			if p.sees(mark) {
@@ -77,23 +79,23 @@ func (p *srcParser) skipTo(marks ...string) {
 	}
 }
 
-func (p *srcParser) confused(what string) {
+func (p *parser) confused(what string) {
 	if p.failure == nil {
-		p.failure = &srcSyntaxError{int(p.here()), what}
+		p.failure = &SyntaxError{int(p.here()), what}
 	}
 }
 
 // stumble notes a token that makes no sense here, and passes it.
-func (p *srcParser) stumble() *srcNode {
+func (p *parser) stumble() *Node {
 	p.confused("this syntax is not understood")
 	start := p.here()
 	p.skip()
-	return p.node(srcOpaque, "", start)
+	return p.node(Opaque, "", start)
 }
 
 // descend guards every recursion and every chain. If it returns true, the caller has to lower depth again.
-func (p *srcParser) descend() bool {
-	if p.depth >= maxSourceNesting {
+func (p *parser) descend() bool {
+	if p.depth >= limits.SourceNesting {
 		p.confused("nested too deeply")
 		p.at = p.limit
 		return false
@@ -103,10 +105,10 @@ func (p *srcParser) descend() bool {
 }
 
 // nested parses something that may hold more of its own kind, and restores the depth that chains in it add.
-func (p *srcParser) nested(parse func() *srcNode) *srcNode {
+func (p *parser) nested(parse func() *Node) *Node {
 	depth := p.depth
 	if !p.descend() {
-		return p.node(srcOpaque, "", p.here())
+		return p.node(Opaque, "", p.here())
 	}
 	n := parse()
 	p.depth = depth
@@ -114,18 +116,18 @@ func (p *srcParser) nested(parse func() *srcNode) *srcNode {
 }
 
 // node makes a node that runs from start to the last token read.
-func (p *srcParser) node(kind srcKind, text string, start int32, kids ...*srcNode) *srcNode {
-	return p.build(kind, text, start, max(start, p.tokens[max(p.at-1, 0)].end), kids...)
+func (p *parser) node(kind Kind, text string, start int32, kids ...*Node) *Node {
+	return p.Build(kind, text, start, max(start, p.tokens[max(p.at-1, 0)].end), kids...)
 }
 
 // leaf makes a node of the next token.
-func (p *srcParser) leaf(kind srcKind) *srcNode {
+func (p *parser) leaf(kind Kind) *Node {
 	text, start := p.peek(0).text, p.here()
 	p.skip()
 	return p.node(kind, text, start)
 }
 
-func (p *srcParser) word() string {
+func (p *parser) word() string {
 	if !p.seesWord() {
 		return ""
 	}
@@ -134,7 +136,7 @@ func (p *srcParser) word() string {
 }
 
 // within parses up to a token, and continues there whatever parse has read.
-func (p *srcParser) within(limit int, parse func()) {
+func (p *parser) within(limit int, parse func()) {
 	outer, depth := p.limit, p.depth
 	if p.limit = limit; p.descend() {
 		parse()
@@ -146,7 +148,7 @@ func (p *srcParser) within(limit int, parse func()) {
 }
 
 // inside parses the content of the bracket that comes next.
-func (p *srcParser) inside(parse func()) {
+func (p *parser) inside(parse func()) {
 	closer := int(p.peek(0).partner)
 	if closer <= p.at || closer >= p.limit {
 		p.stumble()
@@ -158,8 +160,8 @@ func (p *srcParser) inside(parse func()) {
 }
 
 // sequence parses items up to the limit. They may be separated by the mark, and nil ones are dropped.
-func (p *srcParser) sequence(separator string, item func() *srcNode) []*srcNode {
-	var items []*srcNode
+func (p *parser) sequence(separator string, item func() *Node) []*Node {
+	var items []*Node
 	for p.more() {
 		if p.accept(separator) {
 			continue
@@ -176,12 +178,12 @@ func (p *srcParser) sequence(separator string, item func() *srcNode) []*srcNode 
 }
 
 // group parses a bracket of items into a node, after the kids that are given.
-func (p *srcParser) group(kind srcKind, separator string, item func() *srcNode, first ...*srcNode) *srcNode {
+func (p *parser) group(kind Kind, separator string, item func() *Node, first ...*Node) *Node {
 	start := p.here()
 	if len(first) > 0 && first[0] != nil {
-		start = first[0].start
+		start = first[0].Start
 	}
-	var items []*srcNode
+	var items []*Node
 	p.inside(func() { items = p.sequence(separator, item) })
 	if len(first) > 0 {
 		items = append(first, items...)
@@ -190,50 +192,50 @@ func (p *srcParser) group(kind srcKind, separator string, item func() *srcNode, 
 }
 
 // parenthesised parses (a) as a, and (a, b) as a node of the kind.
-func (p *srcParser) parenthesised(kind srcKind, item func() *srcNode) *srcNode {
+func (p *parser) parenthesised(kind Kind, item func() *Node) *Node {
 	n := p.group(kind, ",", item)
-	if len(n.kids) == 1 && p.tokens[max(p.at-2, 0)].text != "," {
-		return n.kids[0]
+	if len(n.Kids) == 1 && p.tokens[max(p.at-2, 0)].text != "," {
+		return n.Kids[0]
 	}
 	return n
 }
 
-func (p *srcParser) listOf(items []*srcNode) *srcNode {
+func (p *parser) listOf(items []*Node) *Node {
 	if len(items) == 0 {
 		return nil
 	}
-	return p.node(srcList, "", items[0].start, items...)
+	return p.node(List, "", items[0].Start, items...)
 }
 
 // literal parses a string, template, number or regular expression, or returns nil.
-func (p *srcParser) literal(expression func() *srcNode) *srcNode {
+func (p *parser) literal(expression func() *Node) *Node {
 	switch t := p.peek(0); {
-	case t.kind == srcTokString:
-		return p.leaf(srcString)
-	case t.kind == srcTokRegexp:
-		return p.leaf(srcRegexp)
-	case t.kind == srcTokNumber:
-		n := p.leaf(srcScalar)
-		if p.sees(".") && p.peek(1).kind != srcTokWord {
+	case t.kind == tokString:
+		return p.leaf(String)
+	case t.kind == tokRegexp:
+		return p.leaf(Regexp)
+	case t.kind == tokNumber:
+		n := p.leaf(Scalar)
+		if p.sees(".") && p.peek(1).kind != tokWord {
 			p.at++
 		}
 		return n
-	case p.sees(".") && p.peek(1).kind == srcTokNumber:
+	case p.sees(".") && p.peek(1).kind == tokNumber:
 		p.at++
-		return p.leaf(srcScalar)
+		return p.leaf(Scalar)
 	case p.sees("`"):
-		return p.group(srcTemplate, ",", func() *srcNode {
+		return p.group(Template, ",", func() *Node {
 			if p.sees("(") {
-				return p.parenthesised(srcOpaque, expression)
+				return p.parenthesised(Opaque, expression)
 			}
-			return p.leaf(srcString)
+			return p.leaf(String)
 		})
 	}
 	return nil
 }
 
 // operator returns the binary or assigning operator that comes next, and its length in tokens.
-func (p *srcParser) operator() (string, int) {
+func (p *parser) operator() (string, int) {
 	text, count := p.spelling(0), 1
 	switch next := p.spelling(1); {
 	case text == "not" && next == "in":
@@ -249,8 +251,8 @@ func (p *srcParser) operator() (string, int) {
 	return text, count
 }
 
-// srcOperatorLevels numbers the operators of each level, loosest first.
-func srcOperatorLevels(levels ...string) map[string]int {
+// operatorLevels numbers the operators of each level, loosest first.
+func operatorLevels(levels ...string) map[string]int {
 	binding := map[string]int{}
 	for i, level := range levels {
 		for operator := range strings.SplitSeq(level, ",") {
@@ -261,7 +263,7 @@ func srcOperatorLevels(levels ...string) map[string]int {
 }
 
 // binary parses operators that bind more tightly than the level. A run of one operator is one node.
-func (p *srcParser) binary(level int) *srcNode {
+func (p *parser) binary(level int) *Node {
 	depth := p.depth
 	left := p.nested(p.operand)
 	for inRun := false; ; inRun = true {
@@ -272,17 +274,17 @@ func (p *srcParser) binary(level int) *srcNode {
 		}
 		p.at += count
 		right := p.binary(binding)
-		if operator = srcCommonOperator(operator); inRun && left.text == operator {
-			left.kids, left.end = append(left.kids, right), right.end
+		if operator = commonOperator(operator); inRun && left.Text == operator {
+			left.Kids, left.End = append(left.Kids, right), right.End
 		} else if p.descend() {
-			left = p.node(srcBinary, operator, left.start, left, right)
+			left = p.node(Binary, operator, left.Start, left, right)
 		}
 	}
 	p.depth = depth
 	return left
 }
 
-func srcCommonOperator(operator string) string {
+func commonOperator(operator string) string {
 	switch operator {
 	case "===", "is":
 		return "=="
@@ -297,7 +299,7 @@ func srcCommonOperator(operator string) string {
 }
 
 // assignment continues an expression that turns out to be the target of = or +=.
-func (p *srcParser) assignment(target *srcNode, value func() *srcNode) *srcNode {
+func (p *parser) assignment(target *Node, value func() *Node) *Node {
 	operator, count := p.operator()
 	change, assigns := strings.CutSuffix(operator, "=")
 	if !assigns || p.operators[operator] > 0 || operator == "..=" {
@@ -305,22 +307,22 @@ func (p *srcParser) assignment(target *srcNode, value func() *srcNode) *srcNode 
 	}
 	p.at += count
 	assigned := p.nested(value)
-	return p.node(srcAssign, srcCommonOperator(strings.TrimPrefix(change, ":")), target.start, target, assigned)
+	return p.node(Assign, commonOperator(strings.TrimPrefix(change, ":")), target.Start, target, assigned)
 }
 
 // conditional parses C's a ? b : c, or an assignment.
-func (p *srcParser) conditional(expression func() *srcNode) *srcNode {
+func (p *parser) conditional(expression func() *Node) *Node {
 	condition := p.binary(0)
 	if !p.accept("?") {
 		return p.assignment(condition, expression)
 	}
 	then := p.nested(expression)
 	p.accept(":")
-	return p.node(srcIf, "", condition.start, condition, then, p.nested(expression))
+	return p.node(If, "", condition.Start, condition, then, p.nested(expression))
 }
 
 // angleLength is the number of tokens in the <type arguments> at that distance, or 0 if they are none.
-func (p *srcParser) angleLength(from int) int {
+func (p *parser) angleLength(from int) int {
 	const longest = 200 // steps, so that a row of comparisons is not searched again and again
 	level, ahead := 0, from
 	for range longest {
@@ -336,7 +338,7 @@ func (p *srcParser) angleLength(from int) int {
 		case ";", "&&", "||", "==", "===", "!=", "!==", "<=":
 			return 0
 		}
-		if level <= 0 || p.peek(ahead).kind == srcTokEnd {
+		if level <= 0 || p.peek(ahead).kind == tokEnd {
 			return 0
 		}
 		ahead = p.afterGroup(ahead)
@@ -344,112 +346,112 @@ func (p *srcParser) angleLength(from int) int {
 	return 0
 }
 
-func (p *srcParser) skipAngles() { p.at += p.angleLength(0) }
+func (p *parser) skipAngles() { p.at += p.angleLength(0) }
 
 // typeArguments continues a type with its <arguments>, if it has any.
-func (p *srcParser) typeArguments(base *srcNode, argument func() *srcNode) *srcNode {
+func (p *parser) typeArguments(base *Node, argument func() *Node) *Node {
 	length := p.angleLength(0)
 	if length == 0 {
 		return base
 	}
-	kids := []*srcNode{base}
+	kids := []*Node{base}
 	p.at++
 	p.within(p.at+length-2, func() {
-		kids = append(kids, p.sequence(",", func() *srcNode {
+		kids = append(kids, p.sequence(",", func() *Node {
 			n := argument()
 			p.skipTo(",")
 			return n
 		})...)
 	})
 	p.at++
-	return p.node(srcIndex, "", base.start, kids...)
+	return p.node(Index, "", base.Start, kids...)
 }
 
-func (p *srcParser) listType(item *srcNode) *srcNode {
-	return p.node(srcIndex, "", item.start, p.node(srcName, srcListType, item.start), item)
+func (p *parser) listType(item *Node) *Node {
+	return p.node(Index, "", item.Start, p.node(Name, ListType, item.Start), item)
 }
 
-func (p *srcParser) member(object *srcNode) *srcNode {
+func (p *parser) member(object *Node) *Node {
 	name := p.peek(0).text
 	p.skip()
-	return p.node(srcMember, name, object.start, object)
+	return p.node(Member, name, object.Start, object)
 }
 
 // importOf makes an import of one name.
-func (p *srcParser) importOf(module, imported, local string, start int32) *srcNode {
-	return p.node(srcImport, module, start, p.node(srcPair, local, start, p.node(srcString, imported, start)))
+func (p *parser) importOf(module, imported, local string, start int32) *Node {
+	return p.node(Import, module, start, p.node(Pair, local, start, p.node(String, imported, start)))
 }
 
 // The statements below are written alike in JavaScript and Java.
 
-func (p *srcParser) ifStatement(expression, statement func() *srcNode) *srcNode {
+func (p *parser) ifStatement(expression, statement func() *Node) *Node {
 	start := p.here()
 	p.at++
-	condition, then := p.parenthesised(srcBlock, expression), p.nested(statement)
-	var otherwise *srcNode
+	condition, then := p.parenthesised(Block, expression), p.nested(statement)
+	var otherwise *Node
 	if p.accept("else") {
 		otherwise = p.nested(statement)
 	}
-	return p.node(srcIf, "", start, condition, then, otherwise)
+	return p.node(If, "", start, condition, then, otherwise)
 }
 
 // stepped is x++ or x--, after which the number in x is no longer known.
-func (p *srcParser) stepped(target *srcNode) *srcNode {
-	return p.node(srcAssign, "", target.start, target, p.node(srcOpaque, "", target.start))
+func (p *parser) stepped(target *Node) *Node {
+	return p.node(Assign, "", target.Start, target, p.node(Opaque, "", target.Start))
 }
 
 // simpleStatement parses while, do, return, throw, break and continue, or returns nil.
-func (p *srcParser) simpleStatement(expression, statement func() *srcNode, lineEnds bool) *srcNode {
+func (p *parser) simpleStatement(expression, statement func() *Node, lineEnds bool) *Node {
 	start, keyword := p.here(), p.spelling(0)
 	switch keyword {
 	case "while":
 		p.at++
-		return p.node(srcLoop, "", start, nil, p.parenthesised(srcBlock, expression), p.nested(statement))
+		return p.node(Loop, "", start, nil, p.parenthesised(Block, expression), p.nested(statement))
 	case "do":
 		p.at++
 		body := p.nested(statement)
 		p.accept("while")
-		condition := p.parenthesised(srcBlock, expression)
+		condition := p.parenthesised(Block, expression)
 		p.accept(";")
-		return p.node(srcLoop, "", start, nil, condition, body)
+		return p.node(Loop, "", start, nil, condition, body)
 	case "return", "throw", "break", "continue":
 		p.at++
-		var value *srcNode
+		var value *Node
 		if p.more() && !p.sees(";") && !(lineEnds && p.peek(0).newLine) {
-			value = p.commaList(srcBlock, expression)
+			value = p.commaList(Block, expression)
 		}
 		p.accept(";")
 		switch keyword {
 		case "return":
-			return p.node(srcReturn, "", start, value)
+			return p.node(Return, "", start, value)
 		case "throw":
-			return p.node(srcThrow, "", start, value)
+			return p.node(Throw, "", start, value)
 		}
-		return p.node(srcJump, "", start)
+		return p.node(Jump, "", start)
 	}
 	return nil
 }
 
 // commaList parses a as a, and a, b as a node of the kind.
-func (p *srcParser) commaList(kind srcKind, item func() *srcNode) *srcNode {
+func (p *parser) commaList(kind Kind, item func() *Node) *Node {
 	first := item()
 	if !p.sees(",") {
 		return first
 	}
-	items := []*srcNode{first}
+	items := []*Node{first}
 	for p.accept(",") && p.more() && !p.sees("=") && !p.sees("in") && !p.sees(":") {
 		items = append(items, item())
 	}
-	return p.node(kind, srcInline, first.start, items...)
+	return p.node(kind, Inline, first.Start, items...)
 }
 
 // switchStatement parses cases that end in a colon or, in Java, an arrow.
-func (p *srcParser) switchStatement(pattern, expression, statement func() *srcNode) *srcNode {
+func (p *parser) switchStatement(pattern, expression, statement func() *Node) *Node {
 	p.at++
-	subject := p.parenthesised(srcBlock, expression)
-	return p.group(srcSwitch, ";", func() *srcNode {
+	subject := p.parenthesised(Block, expression)
+	return p.group(Switch, ";", func() *Node {
 		start, isDefault := p.here(), false
-		var patterns, body []*srcNode
+		var patterns, body []*Node
 		for p.sees("case") || p.sees("default") {
 			isDefault = p.word() == "default" || isDefault
 			for p.more() && !p.accept(":") && !p.accept("->") {
@@ -465,14 +467,14 @@ func (p *srcParser) switchStatement(pattern, expression, statement func() *srcNo
 		if isDefault {
 			patterns = nil
 		}
-		return p.node(srcCase, "", start, p.listOf(patterns), p.node(srcBlock, "", start, body...))
+		return p.node(Case, "", start, p.listOf(patterns), p.node(Block, "", start, body...))
 	}, subject)
 }
 
 // tryStatement parses the blocks that follow the word try.
-func (p *srcParser) tryStatement(block func() *srcNode) *srcNode {
+func (p *parser) tryStatement(block func() *Node) *Node {
 	start := p.here()
-	kids := []*srcNode{block(), nil}
+	kids := []*Node{block(), nil}
 	for p.accept("catch") {
 		if p.sees("(") {
 			p.skip()
@@ -482,5 +484,5 @@ func (p *srcParser) tryStatement(block func() *srcNode) *srcNode {
 	if p.accept("finally") {
 		kids[1] = block()
 	}
-	return p.node(srcTry, "", start, kids...)
+	return p.node(Try, "", start, kids...)
 }

@@ -1,31 +1,31 @@
-package main
+package syntax
 
 import (
 	"strings"
 	"sync"
 )
 
-type pyParser struct{ *srcParser }
+type pyParser struct{ *parser }
 
 var pyOperators = sync.OnceValue(func() map[string]int {
-	return srcOperatorLevels("or", "and", "==,!=,<,>,<=,>=,in,not in,is,is not", "|", "^", "&", "<<,>>", "+,-", "*,/,//,%,@", "**")
+	return operatorLevels("or", "and", "==,!=,<,>,<=,>=,in,not in,is,is not", "|", "^", "&", "<<,>>", "+,-", "*,/,//,%,@", "**")
 })
 
-func parsePython(w *srcWorkspace, _, text string) (*srcNode, *srcSyntaxError) {
-	p := pyParser{newSrcParser(w, text, lexPython)}
+func ParsePython(w *Workspace, _, text string) (*Node, *SyntaxError) {
+	p := pyParser{newParser(w, text, lexPython)}
 	p.operand, p.operators = p.unary, pyOperators()
 	return p.suite(-1), p.failure
 }
 
-func lexPython(x *srcLexer) bool {
+func lexPython(x *Lexer) bool {
 	start := x.at
-	switch x.text[start] {
+	switch x.Text[start] {
 	case '#':
 		x.skipLine()
 		return true
 	case '\\': // joins two lines
 		x.skipLine()
-		x.at = len(x.text) - len(strings.TrimPrefix(strings.TrimPrefix(x.rest(), "\r"), "\n"))
+		x.at = len(x.Text) - len(strings.TrimPrefix(strings.TrimPrefix(x.rest(), "\r"), "\n"))
 		return true
 	}
 	quote := start
@@ -36,10 +36,10 @@ func lexPython(x *srcLexer) bool {
 	if c != '"' && c != '\'' {
 		return false
 	}
-	prefix := x.text[start:quote]
-	q := srcQuoting{closer: x.text[quote : quote+1], raw: strings.ContainsAny(prefix, "rR")}
+	prefix := x.Text[start:quote]
+	q := quoting{closer: x.Text[quote : quote+1], raw: strings.ContainsAny(prefix, "rR")}
 	if x.byteAt(quote+1) == c && x.byteAt(quote+2) == c {
-		q.closer, q.multiline = x.text[quote:quote+3], true
+		q.closer, q.multiline = x.Text[quote:quote+3], true
 	}
 	if strings.ContainsAny(prefix, "fFtT") {
 		q.hole = "{"
@@ -68,17 +68,17 @@ func (p pyParser) line(parse func()) {
 }
 
 // suite parses the statements that are indented more than outer.
-func (p pyParser) suite(outer int) *srcNode {
+func (p pyParser) suite(outer int) *Node {
 	start := p.here()
-	var body []*srcNode
+	var body []*Node
 	for p.more() && p.indent() > outer {
 		body = append(body, p.nested(p.statement))
 	}
-	return p.node(srcBlock, srcInline, start, body...)
+	return p.node(Block, Inline, start, body...)
 }
 
 // clause parses a line that starts with a keyword and ends in a colon, and returns the body that follows.
-func (p pyParser) clause(header func()) (body *srcNode) {
+func (p pyParser) clause(header func()) (body *Node) {
 	indent := p.indent()
 	p.line(func() {
 		p.accept("async")
@@ -86,7 +86,7 @@ func (p pyParser) clause(header func()) (body *srcNode) {
 		header()
 		p.skipTo(":")
 		if p.accept(":"); p.more() {
-			body = p.node(srcBlock, srcInline, p.here(), p.simpleStatements())
+			body = p.node(Block, Inline, p.here(), p.simpleStatements())
 		}
 	})
 	if body == nil {
@@ -99,7 +99,7 @@ func (p pyParser) continues(keyword string, indent int) bool {
 	return p.sees(keyword) && p.indent() == indent
 }
 
-func (p pyParser) statement() (n *srcNode) {
+func (p pyParser) statement() (n *Node) {
 	start, indent, keyword := p.here(), p.indent(), p.spelling(0)
 	if keyword == "async" {
 		keyword = p.spelling(1)
@@ -108,32 +108,32 @@ func (p pyParser) statement() (n *srcNode) {
 	case "@", "def", "class":
 		return p.definition()
 	case "if", "elif":
-		var condition, otherwise *srcNode
+		var condition, otherwise *Node
 		then := p.clause(func() { condition = p.expression() })
 		if p.continues("elif", indent) {
 			otherwise = p.nested(p.statement)
 		} else if p.continues("else", indent) {
 			otherwise = p.clause(func() {})
 		}
-		return p.node(srcIf, "", start, condition, then, otherwise)
+		return p.node(If, "", start, condition, then, otherwise)
 	case "for", "while":
-		var pattern, over *srcNode
+		var pattern, over *Node
 		body := p.clause(func() {
 			if keyword == "for" {
 				pattern = p.targets()
 			}
 			over = p.tuple()
 		})
-		if n = p.node(srcLoop, "", start, pattern, over, body); p.continues("else", indent) {
-			n = p.node(srcBlock, srcInline, start, n, p.node(srcIf, "", start, nil, p.clause(func() {})))
+		if n = p.node(Loop, "", start, pattern, over, body); p.continues("else", indent) {
+			n = p.node(Block, Inline, start, n, p.node(If, "", start, nil, p.clause(func() {})))
 		}
 		return n
 	case "try":
 		return p.try()
 	case "with":
-		var items *srcNode
-		body := p.clause(func() { items = p.commaList(srcBlock, p.element) })
-		return p.node(srcBlock, srcInline, start, items, body)
+		var items *Node
+		body := p.clause(func() { items = p.commaList(Block, p.element) })
+		return p.node(Block, Inline, start, items, body)
 	case "match":
 		if n = p.match(); n != nil {
 			return n
@@ -143,23 +143,23 @@ func (p pyParser) statement() (n *srcNode) {
 	return n
 }
 
-func (p pyParser) try() *srcNode {
+func (p pyParser) try() *Node {
 	start, indent := p.here(), p.indent()
-	kids := []*srcNode{p.clause(func() {}), nil}
+	kids := []*Node{p.clause(func() {}), nil}
 	for p.continues("except", indent) {
 		kids = append(kids, p.clause(func() {}))
 	}
 	if p.continues("else", indent) {
-		kids[0].kids = append(kids[0].kids, p.clause(func() {}))
+		kids[0].Kids = append(kids[0].Kids, p.clause(func() {}))
 	}
 	if p.continues("finally", indent) {
 		kids[1] = p.clause(func() {})
 	}
-	return p.node(srcTry, "", start, kids...)
+	return p.node(Try, "", start, kids...)
 }
 
 // match returns nil if the word is only a name here.
-func (p pyParser) match() *srcNode {
+func (p pyParser) match() *Node {
 	ahead := 1
 	for !p.peek(ahead).newLine {
 		ahead = p.afterGroup(ahead)
@@ -168,101 +168,101 @@ func (p pyParser) match() *srcNode {
 		return nil
 	}
 	start := p.here()
-	var kids []*srcNode
+	var kids []*Node
 	p.line(func() {
 		p.at++
 		kids = append(kids, p.tuple())
 		p.accept(":")
 	})
 	for indent := p.indent(); p.continues("case", indent); {
-		var patterns *srcNode
+		var patterns *Node
 		body := p.clause(func() {
-			if pattern := p.binary(0); pattern.is(srcBinary) {
-				patterns = p.listOf(pattern.kids)
-			} else if !pattern.is(srcName) {
-				patterns = p.listOf([]*srcNode{pattern})
+			if pattern := p.binary(0); pattern.Is(Binary) {
+				patterns = p.listOf(pattern.Kids)
+			} else if !pattern.Is(Name) {
+				patterns = p.listOf([]*Node{pattern})
 			}
 		})
-		kids = append(kids, p.node(srcCase, "", start, patterns, body))
+		kids = append(kids, p.node(Case, "", start, patterns, body))
 	}
-	return p.node(srcSwitch, "", start, kids...)
+	return p.node(Switch, "", start, kids...)
 }
 
-func (p pyParser) definition() *srcNode {
-	var decorators []*srcNode
+func (p pyParser) definition() *Node {
+	var decorators []*Node
 	for p.sees("@") {
 		p.line(func() {
 			p.at++
 			decorators = append(decorators, p.expression())
 		})
 	}
-	start, kind, name := p.here(), srcFunction, ""
+	start, kind, name := p.here(), Function, ""
 	if p.sees("class") {
-		kind = srcClass
+		kind = Class
 	}
-	var head *srcNode
+	var head *Node
 	body := p.clause(func() {
 		if name = p.word(); p.sees("[") {
 			p.skip()
 		}
-		if kind == srcFunction {
-			head = p.group(srcList, ",", func() *srcNode { return p.param(true) })
+		if kind == Function {
+			head = p.group(List, ",", func() *Node { return p.param(true) })
 		} else if p.sees("(") {
-			head = p.group(srcList, ",", p.argument)
+			head = p.group(List, ",", p.argument)
 		}
 	})
-	var doc *srcNode
-	if first := body.kid(0); first.is(srcString) {
-		doc = p.node(srcString, srcDedent(first.text), first.start)
+	var doc *Node
+	if first := body.Kid(0); first.Is(String) {
+		doc = p.node(String, dedent(first.Text), first.Start)
 	}
-	if kind == srcClass {
+	if kind == Class {
 		p.makeMembers(body)
 	}
 	return p.node(kind, name, start, head, body, nil, p.listOf(decorators), doc)
 }
 
 // makeMembers turns a class's assignments into fields, and each method's first parameter into its receiver.
-func (p pyParser) makeMembers(body *srcNode) {
-	for i, n := range body.kids {
-		switch params := n.kid(srcParamsAt); {
-		case n.is(srcAssign):
-			body.kids[i] = p.build(srcDeclare, "", n.start, n.end, n.kid(0), nil, n.kid(1))
-		case n.is(srcFunction) && len(params.all()) > 0 && n.decorator("staticmethod") == nil:
-			n.kids[srcReceiverAt], params.kids = params.kids[0].kid(srcPatternAt), params.kids[1:]
+func (p pyParser) makeMembers(body *Node) {
+	for i, n := range body.Kids {
+		switch params := n.Kid(ParamsAt); {
+		case n.Is(Assign):
+			body.Kids[i] = p.Build(Declare, "", n.Start, n.End, n.Kid(0), nil, n.Kid(1))
+		case n.Is(Function) && len(params.All()) > 0 && n.Decorator("staticmethod") == nil:
+			n.Kids[ReceiverAt], params.Kids = params.Kids[0].Kid(PatternAt), params.Kids[1:]
 		}
 	}
 }
 
-func (p pyParser) param(annotated bool) *srcNode {
+func (p pyParser) param(annotated bool) *Node {
 	start, mode := p.here(), ""
 	if p.sees("*") || p.sees("**") || p.sees("/") {
-		if mode = p.leaf(srcName).text; !p.seesWord() {
+		if mode = p.leaf(Name).Text; !p.seesWord() {
 			return nil
 		}
 	}
-	name := p.leaf(srcName)
-	var typ, value *srcNode
+	name := p.leaf(Name)
+	var typ, value *Node
 	if annotated && p.accept(":") {
 		typ = p.element()
 	}
 	if p.accept("=") {
 		value = p.expression()
 	}
-	return p.node(srcParam, mode, start, name, typ, value)
+	return p.node(Param, mode, start, name, typ, value)
 }
 
-func (p pyParser) simpleStatements() *srcNode {
+func (p pyParser) simpleStatements() *Node {
 	start := p.here()
 	list := p.sequence(";", p.simple)
 	if len(list) == 1 {
 		return list[0]
 	}
-	return p.node(srcBlock, srcInline, start, list...)
+	return p.node(Block, Inline, start, list...)
 }
 
-func (p pyParser) simple() *srcNode {
+func (p pyParser) simple() *Node {
 	start := p.here()
-	value := func() (n *srcNode) {
+	value := func() (n *Node) {
 		if p.at++; p.more() && !p.sees(";") {
 			n = p.tuple()
 		}
@@ -273,24 +273,24 @@ func (p pyParser) simple() *srcNode {
 	case "import", "from":
 		return p.importStatement()
 	case "return":
-		return p.node(srcReturn, "", start, value())
+		return p.node(Return, "", start, value())
 	case "raise":
-		return p.node(srcThrow, "", start, value())
+		return p.node(Throw, "", start, value())
 	case "assert":
 		p.at++
-		failed := p.node(srcNot, "", start, p.expression())
+		failed := p.node(Not, "", start, p.expression())
 		p.skipTo(";")
-		return p.node(srcIf, "", start, failed, p.node(srcThrow, "", start))
+		return p.node(If, "", start, failed, p.node(Throw, "", start))
 	case "break", "continue":
-		return p.leaf(srcJump)
+		return p.leaf(Jump)
 	case "global", "nonlocal":
 		p.at++
-		return p.node(srcOuter, "", start, p.sequence(",", func() *srcNode { return p.leaf(srcName) })...)
+		return p.node(Outer, "", start, p.sequence(",", func() *Node { return p.leaf(Name) })...)
 	case "pass", "del":
 		p.skipTo(";")
-		return p.node(srcOpaque, "", start)
+		return p.node(Opaque, "", start)
 	case "type":
-		if p.peek(1).kind == srcTokWord && p.operators[p.spelling(1)] == 0 {
+		if p.peek(1).kind == tokWord && p.operators[p.spelling(1)] == 0 {
 			p.at++
 		}
 	}
@@ -299,14 +299,14 @@ func (p pyParser) simple() *srcNode {
 		return p.assignment(target, p.assigned)
 	}
 	typ := p.expression()
-	var assigned *srcNode
+	var assigned *Node
 	if p.accept("=") {
 		assigned = p.assigned()
 	}
-	return p.node(srcDeclare, "", start, target, typ, assigned)
+	return p.node(Declare, "", start, target, typ, assigned)
 }
 
-func (p pyParser) assigned() *srcNode { return p.assignment(p.tuple(), p.assigned) }
+func (p pyParser) assigned() *Node { return p.assignment(p.tuple(), p.assigned) }
 
 func (p pyParser) dottedName() string {
 	var name strings.Builder
@@ -321,35 +321,220 @@ func (p pyParser) dottedName() string {
 	return name.String()
 }
 
-func (p pyParser) importStatement() *srcNode {
+func (p pyParser) importStatement() *Node {
 	start := p.here()
 	if p.word() == "import" {
-		return p.commaList(srcBlock, func() *srcNode {
+		return p.commaList(Block, func() *Node {
 			module := p.dottedName()
 			if p.accept("as") {
 				return p.importOf(module, "", p.word(), start)
 			}
 			top, _, _ := strings.Cut(module, ".")
-			return p.node(srcBlock, srcInline, start, p.node(srcImport, module, start), p.importOf(top, "", top, start))
+			return p.node(Block, Inline, start, p.node(Import, module, start), p.importOf(top, "", top, start))
 		})
 	}
 	module := p.dottedName()
 	p.accept("import")
-	name := func() *srcNode {
-		imported := p.leaf(srcString)
-		local := imported.text
+	name := func() *Node {
+		imported := p.leaf(String)
+		local := imported.Text
 		if p.accept("as") {
 			local = p.word()
 		}
-		return p.node(srcPair, local, start, imported)
+		return p.node(Pair, local, start, imported)
 	}
-	var names []*srcNode
+	var names []*Node
 	if p.sees("(") {
-		names = p.group(srcList, ",", name).kids
+		names = p.group(List, ",", name).Kids
 	} else {
 		for names = append(names, name()); p.accept(","); {
 			names = append(names, name())
 		}
 	}
-	return p.node(srcImport, module, start, names...)
+	return p.node(Import, module, start, names...)
+}
+
+func (p pyParser) tuple() *Node { return p.commaList(List, p.element) }
+
+// targets parses what a for binds, and the word in after it.
+func (p pyParser) targets() *Node {
+	n := p.commaList(List, func() *Node {
+		p.accept("*")
+		return p.nested(p.unary)
+	})
+	p.accept("in")
+	return n
+}
+
+// element parses an item of a bracket or a tuple: a value, a spread, or "value as name".
+func (p pyParser) element() *Node {
+	start := p.here()
+	if p.sees("*") || p.sees("**") {
+		return p.node(Spread, p.leaf(Name).Text, start, p.expression())
+	}
+	n := p.expression()
+	if p.accept("as") {
+		return p.node(Assign, "", start, p.nested(p.unary), n)
+	}
+	return n
+}
+
+func (p pyParser) argument() *Node {
+	if start := p.here(); p.seesWord() && p.spelling(1) == "=" {
+		name := p.word()
+		p.at++
+		return p.node(Pair, name, start, p.expression())
+	}
+	return p.comprehension(p.element())
+}
+
+// comprehension continues an item with its for and if clauses, if it has any.
+func (p pyParser) comprehension(item *Node) *Node {
+	if !p.sees("for") && !p.sees("async") {
+		return item
+	}
+	return p.clauses(item)
+}
+
+func (p pyParser) clauses(item *Node) *Node {
+	rest := func() *Node { return p.clauses(item) }
+	switch p.accept("async"); {
+	case p.accept("for"):
+		return p.node(Loop, Collect, item.Start, p.targets(), p.binary(0), p.nested(rest))
+	case p.accept("if"):
+		return p.node(If, "", item.Start, p.binary(0), p.nested(rest))
+	}
+	return item
+}
+
+func (p pyParser) expression() *Node {
+	start := p.here()
+	switch {
+	case p.accept("lambda"):
+		var params []*Node
+		for p.more() && !p.accept(":") {
+			if n := p.nested(func() *Node { return p.param(false) }); n != nil {
+				params = append(params, n)
+			}
+			p.accept(",")
+		}
+		return p.node(Function, "", start, p.listOf(params), p.node(Return, "", start, p.nested(p.expression)))
+	case p.accept("yield"):
+		if !p.more() {
+			return p.node(Opaque, "", start)
+		}
+		if p.accept("from") {
+			return p.node(Call, "", start, p.node(Name, Yield, start), p.node(Spread, "*", start, p.nested(p.tuple)))
+		}
+		return p.node(Call, "", start, p.node(Name, Yield, start), p.nested(p.tuple))
+	}
+	n := p.binary(0)
+	if p.sees(":=") {
+		return p.assignment(n, p.expression)
+	}
+	if !p.accept("if") {
+		return n
+	}
+	condition := p.binary(0)
+	p.accept("else")
+	return p.node(If, "", start, condition, n, p.nested(p.expression))
+}
+
+func (p pyParser) unary() *Node {
+	start := p.here()
+	switch {
+	case p.accept("not"):
+		return p.node(Not, "", start, p.binary(p.operators["and"]))
+	case p.accept("-") || p.accept("+") || p.accept("~") || p.accept("--"):
+		return p.node(Binary, "-", start, p.nested(p.unary))
+	case p.accept("await"):
+		return p.nested(p.unary)
+	}
+	n := p.primary()
+	for p.descend() {
+		switch {
+		case p.sees("("):
+			n = p.group(Call, ",", p.argument, n)
+		case p.sees("["):
+			n = p.group(Index, ",", p.subscript, n)
+		case p.accept("."):
+			n = p.member(n)
+		default:
+			return n
+		}
+	}
+	return n
+}
+
+func (p pyParser) subscript() *Node {
+	start, isSlice := p.here(), false
+	var parts []*Node
+	for p.more() && !p.sees(",") {
+		if p.accept(":") || p.accept("::") {
+			isSlice = true
+		} else {
+			parts = append(parts, p.element())
+		}
+	}
+	if isSlice || len(parts) != 1 {
+		return p.node(Opaque, Slice, start, parts...)
+	}
+	return parts[0]
+}
+
+func (p pyParser) primary() *Node {
+	start := p.here()
+	if n := p.literal(p.element); n != nil {
+		parts := []*Node{n}
+		for p.peek(0).kind == tokString || p.sees("`") {
+			parts = append(parts, p.literal(p.element))
+		}
+		if len(parts) > 1 {
+			return p.node(Template, "", start, parts...)
+		}
+		return n
+	}
+	item := func() *Node { return p.comprehension(p.element()) }
+	switch word := p.spelling(0); word {
+	case "(":
+		return p.parenthesised(List, item)
+	case "[":
+		n := p.group(List, ",", item)
+		if n.Kid(0).Is(Loop) {
+			return n.Kid(0)
+		}
+		return n
+	case "{":
+		return p.braces()
+	case "True", "False", "None", "...":
+		p.at++
+		return p.node(Scalar, map[string]string{"True": "true", "False": "false", "None": "null", "...": "null"}[word], start)
+	}
+	if p.seesWord() {
+		return p.leaf(Name)
+	}
+	return p.stumble()
+}
+
+// braces parses a dictionary or a set.
+func (p pyParser) braces() *Node {
+	isSet := false
+	n := p.group(Record, ",", func() *Node {
+		key := p.element()
+		if !p.accept(":") {
+			isSet = isSet || key.Text != "**"
+			return p.comprehension(key)
+		}
+		value := p.expression()
+		if p.sees("for") || p.sees("async") {
+			return p.node(Spread, "**", key.Start, p.clauses(p.node(List, "", key.Start, key, value)))
+		}
+		return p.node(Pair, "", key.Start, value, key)
+	}, nil)
+	if isSet && n.Kid(1).Is(Loop) {
+		return n.Kid(1)
+	} else if isSet {
+		n.Kind, n.Kids = List, n.Kids[1:]
+	}
+	return n
 }

@@ -1,43 +1,45 @@
-package main
+package syntax
 
 import (
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"mcpvet/internal/model"
 )
 
 type rustParser struct {
-	*srcParser
+	*parser
 	inCondition bool   // a brace here opens a block, not a struct
 	selfAlias   string // the type parameter that a blanket impl is for
 }
 
 var rustOperators = sync.OnceValue(func() map[string]int {
-	return srcOperatorLevels("||", "&&", "==,!=,<,>,<=,>=", "|", "^", "&", "<<,>>", "+,-", "*,/,%")
+	return operatorLevels("||", "&&", "==,!=,<,>,<=,>=", "|", "^", "&", "<<,>>", "+,-", "*,/,%")
 })
 
-func parseRust(w *srcWorkspace, _, text string) (*srcNode, *srcSyntaxError) {
-	p := &rustParser{srcParser: newSrcParser(w, text, lexRust)}
+func ParseRust(w *Workspace, _, text string) (*Node, *SyntaxError) {
+	p := &rustParser{parser: newParser(w, text, lexRust)}
 	p.operand, p.operators = p.unary, rustOperators()
-	return p.node(srcBlock, srcInline, 0, p.sequence(";", p.statement)...), p.failure
+	return p.node(Block, Inline, 0, p.sequence(";", p.statement)...), p.failure
 }
 
-func lexRust(x *srcLexer) bool {
+func lexRust(x *Lexer) bool {
 	start := x.at
-	switch x.text[start] {
+	switch x.Text[start] {
 	case '/':
 		if !x.slashComment(true) {
 			return false
 		}
-		if line, ok := strings.CutPrefix(x.text[start:x.at], "///"); ok && !strings.HasPrefix(line, "/") {
-			x.emit(srcTokDoc, strings.TrimSpace(line), start)
+		if line, ok := strings.CutPrefix(x.Text[start:x.at], "///"); ok && !strings.HasPrefix(line, "/") {
+			x.emit(tokDoc, strings.TrimSpace(line), start)
 		}
 		return true
 	case '\'':
-		_, size := utf8.DecodeRuneInString(x.text[start+1:])
+		_, size := utf8.DecodeRuneInString(x.Text[start+1:])
 		if x.at++; x.byteAt(x.at) == '\\' || x.byteAt(x.at+size) == '\'' {
-			x.quoted(start, srcQuoting{closer: "'"})
+			x.quoted(start, quoting{closer: "'"})
 		} else if x.at = x.wordEnd(x.at); x.byteAt(x.at) == ':' {
 			x.at++ // lifetimes and labels say nothing about data
 		}
@@ -48,9 +50,9 @@ func lexRust(x *srcLexer) bool {
 	return false
 }
 
-func (x *srcLexer) rustString() bool {
+func (x *Lexer) rustString() bool {
 	start, at := x.at, x.at
-	if c := x.text[at]; c == 'b' && x.byteAt(at+1) == '\'' {
+	if c := x.Text[at]; c == 'b' && x.byteAt(at+1) == '\'' {
 		x.at++
 		return true
 	} else if c == 'b' || c == 'c' {
@@ -58,7 +60,7 @@ func (x *srcLexer) rustString() bool {
 	}
 	if x.byteAt(at) == '"' {
 		x.at = at + 1
-		x.quoted(start, srcQuoting{closer: `"`, multiline: true, trimsNext: true})
+		x.quoted(start, quoting{closer: `"`, multiline: true, trimsNext: true})
 		return true
 	}
 	if x.byteAt(at) != 'r' {
@@ -74,36 +76,36 @@ func (x *srcLexer) rustString() bool {
 		}
 		return quote > at+1
 	}
-	text, rest, closed := strings.Cut(x.text[quote+1:], `"`+x.text[at+1:quote])
+	text, rest, closed := strings.Cut(x.Text[quote+1:], `"`+x.Text[at+1:quote])
 	if !closed {
 		x.fail(start, "this string is never closed")
 		return true
 	}
-	x.at = len(x.text) - len(rest)
-	x.emit(srcTokString, strings.ReplaceAll(text, "\r\n", "\n"), start)
+	x.at = len(x.Text) - len(rest)
+	x.emit(tokString, strings.ReplaceAll(text, "\r\n", "\n"), start)
 	return true
 }
 
 // attributes parses the attributes, documentation and visibility in front of something.
-func (p *rustParser) attributes() (attributes, doc *srcNode) {
-	var list []*srcNode
+func (p *rustParser) attributes() (attributes, doc *Node) {
+	var list []*Node
 	var lines []string
 	for start := p.here(); ; {
 		switch {
-		case p.peek(0).kind == srcTokDoc:
-			if line := p.leaf(srcString).text; line != "" {
+		case p.peek(0).kind == tokDoc:
+			if line := p.leaf(String).Text; line != "" {
 				lines = append(lines, line)
 			}
 		case p.accept("#"):
 			p.accept("!")
-			list = append(list, p.loosely(srcList, p.attribute).kids...)
+			list = append(list, p.loosely(List, p.attribute).Kids...)
 		case p.accept("pub"):
 			if p.sees("(") && slices.Contains([]string{"crate", "super", "self", "in"}, p.spelling(1)) {
 				p.skip()
 			}
 		default:
 			if len(lines) > 0 {
-				doc = p.node(srcString, strings.Join(lines, "\n"), start)
+				doc = p.node(String, strings.Join(lines, "\n"), start)
 			}
 			return p.listOf(list), doc
 		}
@@ -111,34 +113,34 @@ func (p *rustParser) attributes() (attributes, doc *srcNode) {
 }
 
 // loosely parses the content of an attribute or macro, which need not be Rust: not following it is no failure.
-func (p *rustParser) loosely(kind srcKind, item func() *srcNode, first ...*srcNode) *srcNode {
+func (p *rustParser) loosely(kind Kind, item func() *Node, first ...*Node) *Node {
 	failure := p.failure
 	n := p.bracket(kind, ",", item, first...)
 	p.failure = failure
 	return n
 }
 
-func (p *rustParser) attribute() *srcNode {
+func (p *rustParser) attribute() *Node {
 	n := p.expression()
-	if n.is(srcAssign) {
-		return p.node(srcPair, n.kid(0).lastName(), n.start, n.kid(1))
+	if n.Is(Assign) {
+		return p.node(Pair, n.Kid(0).LastName(), n.Start, n.Kid(1))
 	}
-	if n.is(srcCall) {
-		for i, argument := range n.kids {
-			if argument.is(srcAssign) {
-				n.kids[i] = p.node(srcPair, argument.kid(0).lastName(), argument.start, argument.kid(1))
+	if n.Is(Call) {
+		for i, argument := range n.Kids {
+			if argument.Is(Assign) {
+				n.Kids[i] = p.node(Pair, argument.Kid(0).LastName(), argument.Start, argument.Kid(1))
 			}
 		}
 	}
 	return n
 }
 
-func (p *rustParser) statement() *srcNode {
+func (p *rustParser) statement() *Node {
 	attributes, doc := p.attributes()
-	for p.peek(1).kind != srcTokMark && (p.sees("async") && p.spelling(1) != "move" || p.sees("unsafe") || p.sees("const") && slices.Contains([]string{"fn", "async", "unsafe"}, p.spelling(1))) {
+	for p.peek(1).kind != tokMark && (p.sees("async") && p.spelling(1) != "move" || p.sees("unsafe") || p.sees("const") && slices.Contains([]string{"fn", "async", "unsafe"}, p.spelling(1))) {
 		p.at++
 	}
-	start, named := p.here(), p.peek(1).kind == srcTokWord
+	start, named := p.here(), p.peek(1).kind == tokWord
 	switch keyword := p.spelling(0); {
 	case !p.more():
 		return nil
@@ -150,15 +152,15 @@ func (p *rustParser) statement() *srcNode {
 		return p.implementation(attributes)
 	case keyword == "use":
 		p.at++
-		return p.node(srcBlock, srcInline, start, p.useTree("")...)
+		return p.node(Block, Inline, start, p.useTree("")...)
 	case keyword == "mod":
 		if p.skipTo("{", ";"); !p.sees("{") {
 			return nil
 		}
 		module := p.block()
-		module.text = srcInline
-		if cfg := attributes.kid(0); cfg.lastName() == "cfg" && cfg.kid(1).lastName() == "test" {
-			module.text = srcTestsOnly
+		module.Text = Inline
+		if cfg := attributes.Kid(0); cfg.LastName() == "cfg" && cfg.Kid(1).LastName() == "test" {
+			module.Text = TestsOnly
 		}
 		return module
 	case keyword == "type" && named:
@@ -180,13 +182,13 @@ func (p *rustParser) statement() *srcNode {
 	return p.expression()
 }
 
-func (p *rustParser) let() *srcNode {
-	start, mode := p.here(), srcConstant
+func (p *rustParser) let() *Node {
+	start, mode := p.here(), Constant
 	if p.at++; p.sees("mut") {
 		mode = ""
 	}
 	pattern := p.pattern()
-	var typ, value *srcNode
+	var typ, value *Node
 	if p.accept(":") {
 		typ = p.typeName()
 	}
@@ -197,28 +199,28 @@ func (p *rustParser) let() *srcNode {
 			value = p.expression()
 		}
 	}
-	n := p.node(srcDeclare, mode, start, pattern, typ, value)
+	n := p.node(Declare, mode, start, pattern, typ, value)
 	if p.accept("else") {
-		return p.node(srcBlock, srcInline, start, n, p.node(srcIf, "", start, nil, p.block()))
+		return p.node(Block, Inline, start, n, p.node(If, "", start, nil, p.block()))
 	}
 	return n
 }
 
-func (p *rustParser) useTree(module string) (imports []*srcNode) {
+func (p *rustParser) useTree(module string) (imports []*Node) {
 	start := p.here()
 	p.accept("::")
-	for p.seesWord() && p.spelling(1) == "::" && len(module) < longestName {
+	for p.seesWord() && p.spelling(1) == "::" && len(module) < model.LongestName {
 		module = strings.TrimPrefix(module+"."+p.word(), ".")
 		p.at++
 	}
 	if p.sees("{") {
-		p.group(srcList, ",", func() *srcNode {
+		p.group(List, ",", func() *Node {
 			imports = append(imports, p.useTree(module)...)
 			return nil
 		})
 		return imports
 	}
-	imported := p.leaf(srcName).text
+	imported := p.leaf(Name).Text
 	local := imported
 	if imported == "self" {
 		imported, local = "", module[strings.LastIndexByte(module, '.')+1:]
@@ -228,65 +230,65 @@ func (p *rustParser) useTree(module string) (imports []*srcNode) {
 	if p.accept("as") {
 		local = p.word()
 	}
-	return []*srcNode{p.importOf(module, imported, local, start)}
+	return []*Node{p.importOf(module, imported, local, start)}
 }
 
-func (p *rustParser) function(attributes, doc *srcNode) *srcNode {
+func (p *rustParser) function(attributes, doc *Node) *Node {
 	start := p.here()
 	p.at++
 	name := p.word()
 	p.skipAngles()
-	var receiver, body *srcNode
-	params := p.group(srcList, ",", func() *srcNode {
+	var receiver, body *Node
+	params := p.group(List, ",", func() *Node {
 		n := p.param()
-		if n.kid(srcPatternAt).label() == "self" {
-			receiver, n = n.kid(srcPatternAt), nil
+		if n.Kid(PatternAt).Label() == "self" {
+			receiver, n = n.Kid(PatternAt), nil
 		}
 		return n
 	})
 	if p.skipTo("{", ";"); p.sees("{") {
-		body = p.node(srcReturn, "", start, p.block())
+		body = p.node(Return, "", start, p.block())
 	}
-	return p.node(srcFunction, name, start, params, body, receiver, attributes, doc)
+	return p.node(Function, name, start, params, body, receiver, attributes, doc)
 }
 
-func (p *rustParser) param() *srcNode {
+func (p *rustParser) param() *Node {
 	attributes, doc := p.attributes()
 	pattern := p.nested(p.unary)
-	var typ *srcNode
+	var typ *Node
 	if p.accept(":") {
 		typ = p.typeName()
 	}
-	return p.node(srcParam, "", pattern.start, pattern, typ, nil, attributes, doc)
+	return p.node(Param, "", pattern.Start, pattern, typ, nil, attributes, doc)
 }
 
-func (p *rustParser) dataType(attributes, doc *srcNode) *srcNode {
+func (p *rustParser) dataType(attributes, doc *Node) *Node {
 	start, keyword, name := p.here(), p.word(), p.word()
 	p.skipAngles()
-	var bases, members *srcNode
+	var bases, members *Node
 	if p.skipTo("{", ";"); keyword == "enum" {
 		carriesData := false
-		p.group(srcList, ",", func() *srcNode {
+		p.group(List, ",", func() *Node {
 			p.attributes()
 			carriesData = carriesData || p.spelling(1) == "(" || p.spelling(1) == "{"
 			p.skipTo(",")
 			return nil
 		})
 		if !carriesData {
-			bases = p.listOf([]*srcNode{p.node(srcName, srcEnumBase, start)})
+			bases = p.listOf([]*Node{p.node(Name, EnumBase, start)})
 		}
 	} else if p.sees("{") {
-		members = p.group(srcBlock, ",", func() *srcNode {
+		members = p.group(Block, ",", func() *Node {
 			field := p.param()
-			field.kind = srcDeclare
+			field.Kind = Declare
 			return field
 		})
 	}
-	return p.node(srcClass, name, start, bases, members, nil, attributes, doc)
+	return p.node(Class, name, start, bases, members, nil, attributes, doc)
 }
 
 // implementation lowers a trait or an impl to a class, which is later merged with others of its name.
-func (p *rustParser) implementation(attributes *srcNode) *srcNode {
+func (p *rustParser) implementation(attributes *Node) *Node {
 	start := p.here()
 	p.at++
 	generic := ""
@@ -295,29 +297,29 @@ func (p *rustParser) implementation(attributes *srcNode) *srcNode {
 	}
 	p.skipAngles()
 	p.accept("!")
-	var bases *srcNode
+	var bases *Node
 	target := p.typeName()
 	if p.accept("for") {
-		bases, target = p.listOf([]*srcNode{target}), p.typeName()
+		bases, target = p.listOf([]*Node{target}), p.typeName()
 	}
-	if target.lastName() == generic {
+	if target.LastName() == generic {
 		p.selfAlias = generic
 	}
 	p.skipTo("{")
 	members := p.block()
 	p.selfAlias = ""
-	return p.node(srcClass, target.lastName(), start, bases, members, nil, attributes)
+	return p.node(Class, target.LastName(), start, bases, members, nil, attributes)
 }
 
-func (p *rustParser) typeName() *srcNode {
-	return p.nested(func() *srcNode {
+func (p *rustParser) typeName() *Node {
+	return p.nested(func() *Node {
 		for p.accept("&") || p.accept("&&") || p.accept("*") || p.accept("mut") || p.accept("const") || p.accept("dyn") || p.accept("impl") || p.accept("?") || p.accept("::") || p.accept("unsafe") {
 		}
 		if p.accept("for") || p.sees("<") {
 			p.skipAngles()
 			p.accept("::")
 		}
-		n := p.node(srcOpaque, "", p.here())
+		n := p.node(Opaque, "", p.here())
 		switch {
 		case p.sees("["):
 			p.inside(func() {
@@ -327,7 +329,7 @@ func (p *rustParser) typeName() *srcNode {
 		case p.sees("(") || p.sees("!"):
 			p.skip()
 		case p.seesWord():
-			n = p.typeArguments(p.leaf(srcName), p.typeName)
+			n = p.typeArguments(p.leaf(Name), p.typeName)
 			for p.accept("::") && p.descend() {
 				if !p.sees("<") {
 					n = p.member(n)
@@ -343,4 +345,303 @@ func (p *rustParser) typeName() *srcNode {
 		}
 		return n
 	})
+}
+
+// bracket parses a group, in which a brace may open a struct again.
+func (p *rustParser) bracket(kind Kind, separator string, item func() *Node, first ...*Node) *Node {
+	outer := p.inCondition
+	p.inCondition = false
+	n := p.group(kind, separator, item, first...)
+	p.inCondition = outer
+	return n
+}
+
+func (p *rustParser) block() *Node { return p.bracket(Block, ";", p.statement) }
+
+func (p *rustParser) condition() *Node {
+	outer := p.inCondition
+	p.inCondition = true
+	n := p.nested(p.expression)
+	p.inCondition = outer
+	return n
+}
+
+// pattern reads a pattern as the expression that it looks like.
+func (p *rustParser) pattern() *Node {
+	outer := p.inCondition
+	p.inCondition = false
+	p.accept("|")
+	n := p.rangeFrom(p.binary(p.operators["=="]))
+	if p.accept("@") {
+		p.nested(p.pattern)
+	}
+	p.inCondition = outer
+	return n
+}
+
+func (p *rustParser) seesValue() bool {
+	switch p.spelling(0) {
+	case ";", ",", "=>", "=":
+		return false
+	case "{":
+		return !p.inCondition
+	}
+	return p.more()
+}
+
+func (p *rustParser) expression() *Node {
+	return p.assignment(p.rangeFrom(p.binary(0)), p.expression)
+}
+
+func (p *rustParser) rangeFrom(low *Node) *Node {
+	if !p.accept("..") && !p.accept("..=") {
+		return low
+	}
+	var high *Node
+	if p.seesValue() {
+		high = p.binary(0)
+	}
+	return p.node(Opaque, Slice, low.Start, low, high)
+}
+
+func (p *rustParser) item() *Node {
+	if p.attributes(); !p.more() {
+		return nil
+	}
+	n := p.expression()
+	_ = p.accept(";") || p.accept(":") || p.accept("=>") || p.accept("@")
+	return n
+}
+
+func (p *rustParser) unary() *Node {
+	for p.accept("&") || p.accept("&&") || p.accept("*") || p.accept("mut") || p.accept("ref") || p.accept("move") || p.accept("async") || p.accept("unsafe") || p.accept("const") || p.accept("::") {
+	}
+	start := p.here()
+	switch {
+	case p.accept("!"):
+		return p.node(Not, "", start, p.nested(p.unary))
+	case p.accept("-"):
+		return p.node(Binary, "-", start, p.nested(p.unary))
+	case p.sees("..") || p.sees("..="):
+		return p.node(Opaque, "", start)
+	}
+	return p.postfix(p.primary())
+}
+
+func (p *rustParser) postfix(n *Node) *Node {
+	for p.descend() {
+		isPath := n.Is(Name) || n.Is(Member)
+		switch {
+		case p.sees("("):
+			n = p.bracket(Call, ",", p.item, n)
+		case p.sees("["):
+			n = p.bracket(Index, ",", p.item, n)
+		case p.sees("?") || p.sees("?.") || p.sees("??"):
+			if n = p.node(Unwrap, "", n.Start, n); p.leaf(Name).Text == "?." && !p.accept("await") {
+				n = p.member(n)
+			}
+		case p.sees("::") && p.spelling(1) == "<":
+			p.at++
+			if typed := p.typeArguments(n, p.typeName); n.LastName() == "parse" && p.sees("(") {
+				p.skip()
+				n = p.node(Cast, "", n.Start, n.Kid(0), typed.Kid(1))
+			}
+		case p.accept(".") || p.accept("::"):
+			if !p.accept("await") {
+				n = p.member(n)
+			}
+		case p.accept("as"):
+			n = p.node(Cast, "", n.Start, n, p.typeName())
+		case isPath && p.sees("!") && int(p.peek(1).partner) > p.at:
+			p.at++
+			if n = p.macro(n); p.tokens[p.at-1].text == "}" {
+				return n
+			}
+		case isPath && p.sees("{") && !p.inCondition:
+			n = p.bracket(Record, ",", p.field, n)
+		default:
+			return n
+		}
+	}
+	return n
+}
+
+func (p *rustParser) field() *Node {
+	p.attributes()
+	start := p.here()
+	if p.accept("..") {
+		if !p.more() {
+			return nil
+		}
+		return p.node(Spread, "**", start, p.expression())
+	}
+	for p.accept("ref") || p.accept("mut") {
+	}
+	key := p.leaf(Name)
+	if p.accept(":") {
+		return p.node(Pair, key.Text, start, p.expression())
+	}
+	return p.node(Pair, key.Text, start, key)
+}
+
+func (p *rustParser) macro(name *Node) *Node {
+	switch name.Text {
+	case "vec":
+		return p.loosely(List, p.item)
+	case "concat":
+		return p.loosely(Template, p.item)
+	case "json", "object":
+		return p.loosely(Block, p.jsonValue)
+	case "format", "format_args", "formatdoc":
+		return p.loosely(Call, p.attribute, p.node(Name, Format, name.Start))
+	case "write", "writeln":
+		n := p.loosely(Call, p.attribute)
+		if len(n.Kids) == 0 {
+			return n
+		}
+		target := n.Kids[0]
+		n.Kids[0] = p.node(Name, Format, name.Start)
+		return p.node(Assign, "+", name.Start, target, n)
+	case "panic", "bail", "unreachable", "todo", "unimplemented":
+		return p.loosely(Throw, p.item)
+	case "ensure", "assert":
+		failed := p.node(Not, "", name.Start, p.loosely(List, p.item).Kid(0))
+		return p.node(If, "", name.Start, failed, p.node(Throw, "", name.Start))
+	case "matches":
+		n := p.loosely(List, p.item)
+		choices := n.Kid(1)
+		if choices.Is(Binary) {
+			choices = p.listOf(choices.Kids)
+		}
+		return p.node(Binary, "in", name.Start, n.Kid(0), choices)
+	case "lazy_static":
+		n := p.loosely(Block, func() *Node { p.accept(";"); return p.statement() })
+		n.Text = Inline
+		return n
+	}
+	return p.loosely(Call, p.item, name)
+}
+
+func (p *rustParser) jsonValue() *Node {
+	switch {
+	case p.sees("["):
+		return p.group(List, ",", p.jsonValue)
+	case p.sees("{"):
+		return p.group(Record, ",", func() *Node {
+			key := p.expression()
+			p.accept(":")
+			return p.node(Pair, "", key.Start, p.jsonValue(), key)
+		}, nil)
+	}
+	return p.expression()
+}
+
+func (p *rustParser) primary() *Node {
+	if n := p.literal(p.expression); n != nil {
+		return n
+	}
+	start := p.here()
+	switch word := p.spelling(0); word {
+	case "(":
+		n := p.bracket(List, ",", p.item)
+		if len(n.Kids) == 1 {
+			return n.Kids[0]
+		}
+		return n
+	case "[":
+		return p.bracket(List, ",", p.item)
+	case "{":
+		return p.block()
+	case "<":
+		if length := p.angleLength(0); length > 0 { // <T as Trait>::member
+			name := p.spelling(1)
+			p.at += length
+			return p.node(Name, name, start)
+		}
+	case "|", "||":
+		return p.closure()
+	case "true", "false":
+		return p.leaf(Scalar)
+	case "None":
+		p.at++
+		return p.node(Scalar, "null", start)
+	case "let":
+		return p.let()
+	case "if":
+		p.at++
+		kids := []*Node{p.condition(), p.block()}
+		if p.accept("else") {
+			kids = append(kids, p.nested(p.primary))
+		}
+		return p.node(If, "", start, kids...)
+	case "match":
+		p.at++
+		return p.bracket(Switch, ",", p.arm, p.condition())
+	case "loop", "while", "for":
+		var pattern, over *Node
+		if p.at++; word == "for" {
+			pattern = p.pattern()
+			p.accept("in")
+		}
+		if word != "loop" {
+			over = p.condition()
+		}
+		return p.node(Loop, "", start, pattern, over, p.block())
+	case "return", "break", "continue":
+		var value *Node
+		if p.at++; p.seesValue() {
+			value = p.nested(p.expression)
+		}
+		if word == "return" {
+			return p.node(Return, "", start, value)
+		}
+		return p.node(Jump, "", start)
+	}
+	if !p.seesWord() {
+		return p.stumble()
+	}
+	n := p.leaf(Name)
+	if n.Text == p.selfAlias {
+		n.Text = "Self"
+	}
+	return n
+}
+
+func (p *rustParser) closure() *Node {
+	start := p.here()
+	var params []*Node
+	if p.leaf(Name).Text == "|" {
+		for p.more() && !p.accept("|") {
+			before := p.at
+			if params = append(params, p.param()); !p.accept(",") && p.at == before {
+				p.stumble()
+			}
+		}
+	}
+	if p.accept("->") {
+		p.typeName()
+	}
+	return p.node(Function, "", start, p.listOf(params), p.node(Return, "", start, p.nested(p.expression)))
+}
+
+func (p *rustParser) arm() *Node {
+	p.attributes()
+	pattern := p.pattern()
+	patterns := []*Node{pattern}
+	if pattern.Is(Binary) {
+		patterns = pattern.Kids
+	}
+	var guard, body *Node
+	if p.accept("if") {
+		guard = p.expression()
+	}
+	if p.skipTo("=>"); p.accept("=>") && p.sees("{") {
+		body = p.block()
+	} else {
+		body = p.expression()
+	}
+	if guard != nil {
+		body = p.node(If, "", guard.Start, guard, body, p.node(Throw, "", guard.Start))
+	}
+	return p.node(Case, "", pattern.Start, p.listOf(patterns), body)
 }

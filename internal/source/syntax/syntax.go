@@ -1,197 +1,199 @@
-package main
+package syntax
 
-import "strings"
+import (
+	"strings"
+)
 
-// srcKind is the kind of a node in the form that every language is lowered to.
+// Kind is the kind of a node in the form that every language is lowered to.
 // The comments give the node's text, then its kids. A kid that the code leaves out is nil.
-type srcKind uint8
+type Kind uint8
 
 const (
-	srcOpaque   srcKind = iota // something of no interest; its kids are still evaluated
-	srcName                    // the name
-	srcString                  // the decoded text
-	srcScalar                  // "true", "false", "null" or a number
-	srcRegexp                  // the pattern
-	srcTemplate                // parts that are joined as text
-	srcMember                  // the member's name; object
-	srcIndex                   // object, keys; also a type and its arguments
-	srcCall                    // callee, arguments
-	srcPair                    // the key, for a named argument or a field; value, computed key
-	srcSpread                  // "*" or "**"; value
-	srcList                    // items
-	srcRecord                  // type, pairs and spreads
-	srcBinary                  // the operator; operands
-	srcNot                     // operand
-	srcCast                    // value, type
-	srcUnwrap                  // a value whose failure leaves the function, as with Rust's ?
-	srcAssign                  // "" or an operator such as "+"; target, value
-	srcDeclare                 // srcConstant or ""; pattern, type, value, decorators, doc. Also a field.
-	srcParam                   // "", "*" or "**"; pattern, type, default, decorators
-	srcFunction                // the name; params, body, receiver, decorators, doc
-	srcClass                   // the name; bases, members, nil, decorators, doc
-	srcImport                  // the module; pairs of a local name and the imported one ("" for the module, "*" for all)
-	srcOuter                   // names that a function assigns in an outer scope, or that a module exports
-	srcBlock                   // srcInline or ""; statements. Its value is the last one's.
-	srcIf                      // condition, then, else
-	srcLoop                    // srcCollect or ""; pattern, what is iterated or tested, body
-	srcSwitch                  // subject, cases
-	srcCase                    // patterns (none for the default), body
-	srcTry                     // body, finally, handlers
-	srcReturn                  // value
-	srcThrow                   // value
-	srcJump                    // break or continue
-	srcPacked                  // a function's body as bytes; the nodes in it that were not packed
+	Opaque   Kind = iota // something of no interest; its kids are still evaluated
+	Name                 // the name
+	String               // the decoded text
+	Scalar               // "true", "false", "null" or a number
+	Regexp               // the pattern
+	Template             // parts that are joined as text
+	Member               // the member's name; object
+	Index                // object, keys; also a type and its arguments
+	Call                 // callee, arguments
+	Pair                 // the key, for a named argument or a field; value, computed key
+	Spread               // "*" or "**"; value
+	List                 // items
+	Record               // type, pairs and spreads
+	Binary               // the operator; operands
+	Not                  // operand
+	Cast                 // value, type
+	Unwrap               // a value whose failure leaves the function, as with Rust's ?
+	Assign               // "" or an operator such as "+"; target, value
+	Declare              // Constant or ""; pattern, type, value, decorators, doc. Also a field.
+	Param                // "", "*" or "**"; pattern, type, default, decorators
+	Function             // the name; params, body, receiver, decorators, doc
+	Class                // the name; bases, members, nil, decorators, doc
+	Import               // the module; pairs of a local name and the imported one ("" for the module, "*" for all)
+	Outer                // names that a function assigns in an outer scope, or that a module exports
+	Block                // Inline or ""; statements. Its value is the last one's.
+	If                   // condition, then, else
+	Loop                 // Collect or ""; pattern, what is iterated or tested, body
+	Switch               // subject, cases
+	Case                 // patterns (none for the default), body
+	Try                  // body, finally, handlers
+	Return               // value
+	Throw                // value
+	Jump                 // break or continue
+	Packed               // a function's body as bytes; the nodes in it that were not packed
 )
 
 const (
-	srcConstant  = "const"   // a declaration that is never assigned again
-	srcInline    = "inline"  // a block that opens no scope
-	srcCollect   = "collect" // a loop whose value is the list of its body's values
-	srcSlice     = "slice"   // an index that takes a range
-	srcTestsOnly = "tests"   // a block that is compiled only for tests
-	srcResults   = "results" // a list of the several results of a Go function
-	srcEnumBase  = "enum"    // the base class of an enumeration
-	srcListType  = "list"    // the type of an array or slice
+	Constant  = "const"   // a declaration that is never assigned again
+	Inline    = "inline"  // a block that opens no scope
+	Collect   = "collect" // a loop whose value is the list of its body's values
+	Slice     = "slice"   // an index that takes a range
+	TestsOnly = "tests"   // a block that is compiled only for tests
+	Results   = "results" // a list of the several results of a Go function
+	EnumBase  = "enum"    // the base class of an enumeration
+	ListType  = "list"    // the type of an array or slice
 )
 
 // Names of functions that front ends call for constructs that have no node of their own.
 const (
-	srcYield  = "(yield)"  // hands a value to whoever iterates over the function
-	srcTagged = "(tagged)" // a tag and its template
-	srcTypeOf = "(typeof)" // JavaScript's operator
-	srcFormat = "(format)" // a text with {} holes and their values
+	Yield  = "(yield)"  // hands a value to whoever iterates over the function
+	Tagged = "(tagged)" // a tag and its template
+	TypeOf = "(typeof)" // JavaScript's operator
+	Format = "(format)" // a text with {} holes and their values
 )
 
 // Where declarations keep their parts.
 const (
-	srcPatternAt, srcTypeAt, srcValueAt   = 0, 1, 2
-	srcParamsAt, srcBodyAt, srcReceiverAt = 0, 1, 2
-	srcBasesAt, srcMembersAt              = 0, 1
-	srcDecoratorsAt, srcDocAt             = 3, 4
+	PatternAt, TypeAt, ValueAt   = 0, 1, 2
+	ParamsAt, BodyAt, ReceiverAt = 0, 1, 2
+	BasesAt, MembersAt           = 0, 1
+	DecoratorsAt, DocAt          = 3, 4
 )
 
-type srcNode struct {
-	text       string
-	kids       []*srcNode
-	start, end int32 // offsets in the file
-	kind       srcKind
+type Node struct {
+	Text       string
+	Kids       []*Node
+	Start, End int32 // offsets in the file
+	Kind       Kind
 }
 
-func (n *srcNode) is(kind srcKind) bool { return n != nil && n.kind == kind }
+func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
 
-func (n *srcNode) kid(i int) *srcNode {
-	if n == nil || i >= len(n.kids) {
+func (n *Node) Kid(i int) *Node {
+	if n == nil || i >= len(n.Kids) {
 		return nil
 	}
-	return n.kids[i]
+	return n.Kids[i]
 }
 
-func (n *srcNode) all() []*srcNode {
+func (n *Node) All() []*Node {
 	if n == nil {
 		return nil
 	}
-	return n.kids
+	return n.Kids
 }
 
-func (n *srcNode) label() string {
+func (n *Node) Label() string {
 	if n == nil {
 		return ""
 	}
-	return n.text
+	return n.Text
 }
 
-// lastName is the name that a callee, decorator or type ends in: "c" for a.b.c(x) and for c<T>.
-func (n *srcNode) lastName() string {
-	for n.is(srcCall) || n.is(srcIndex) {
-		n = n.kid(0)
+// LastName is the name that a callee, decorator or type ends in: "c" for a.b.c(x) and for c<T>.
+func (n *Node) LastName() string {
+	for n.Is(Call) || n.Is(Index) {
+		n = n.Kid(0)
 	}
-	if n.is(srcName) || n.is(srcMember) {
-		return n.text
+	if n.Is(Name) || n.Is(Member) {
+		return n.Text
 	}
 	return ""
 }
 
-// walk visits n and, wherever visit returns true, what is inside.
-func (n *srcNode) walk(visit func(*srcNode) bool) {
+// Walk visits n and, wherever visit returns true, what is inside.
+func (n *Node) Walk(visit func(*Node) bool) {
 	if n != nil && visit(n) {
-		for _, kid := range n.kids {
-			kid.walk(visit)
+		for _, kid := range n.Kids {
+			kid.Walk(visit)
 		}
 	}
 }
 
-// named returns the value of a call's named argument.
-func (n *srcNode) named(key string) *srcNode {
-	for _, kid := range n.all() {
-		if kid.is(srcPair) && kid.text == key {
-			return kid.kid(0)
+// Named returns the value of a call's named argument.
+func (n *Node) Named(key string) *Node {
+	for _, kid := range n.All() {
+		if kid.Is(Pair) && kid.Text == key {
+			return kid.Kid(0)
 		}
 	}
 	return nil
 }
 
-// decorator returns the declaration's decorator, annotation or attribute of that name.
-func (n *srcNode) decorator(name string) *srcNode {
-	for _, d := range n.kid(srcDecoratorsAt).all() {
-		if d.lastName() == name {
+// Decorator returns the declaration's decorator, annotation or attribute of that name.
+func (n *Node) Decorator(name string) *Node {
+	for _, d := range n.Kid(DecoratorsAt).All() {
+		if d.LastName() == name {
 			return d
 		}
 	}
 	return nil
 }
 
-// A srcBuilder allocates nodes in slabs, which is several times cheaper than one by one.
-type srcBuilder struct {
-	nodes []srcNode
-	links []*srcNode
+// A Builder allocates nodes in slabs, which is several times cheaper than one by one.
+type Builder struct {
+	nodes []Node
+	links []*Node
 }
 
-const srcSlab = 32
+const slab = 32
 
-func (b *srcBuilder) build(kind srcKind, text string, start, end int32, kids ...*srcNode) *srcNode {
+func (b *Builder) Build(kind Kind, text string, start, end int32, kids ...*Node) *Node {
 	if len(b.nodes) == 0 {
-		b.nodes = make([]srcNode, srcSlab)
+		b.nodes = make([]Node, slab)
 	}
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]
-	*n = srcNode{text: text, kids: b.linksFor(len(kids)), start: start, end: end, kind: kind}
-	copy(n.kids, kids)
+	*n = Node{Text: text, Kids: b.LinksFor(len(kids)), Start: start, End: end, Kind: kind}
+	copy(n.Kids, kids)
 	return n
 }
 
-func (b *srcBuilder) linksFor(count int) (links []*srcNode) {
+func (b *Builder) LinksFor(count int) (links []*Node) {
 	if count == 0 {
 		return nil
 	} else if len(b.links) < count {
-		b.links = make([]*srcNode, max(srcSlab, count))
+		b.links = make([]*Node, max(slab, count))
 	}
 	links, b.links = b.links[:count:count], b.links[count:]
 	return links
 }
 
-// A srcWorkspace is memory that one file after another is parsed in.
-type srcWorkspace struct {
-	tokens []srcToken
-	slabs  srcBuilder
+// A Workspace is memory that one file after another is parsed in.
+type Workspace struct {
+	tokens []Token
+	slabs  Builder
 }
 
 // builderFor gives up whatever was built in the workspace before.
-func (w *srcWorkspace) builderFor(text string) srcBuilder {
+func (w *Workspace) builderFor(text string) Builder {
 	const bytesPerNode = 4
 	if wanted := len(text) / bytesPerNode; len(w.slabs.nodes) < wanted {
-		w.slabs = srcBuilder{make([]srcNode, wanted), make([]*srcNode, wanted)}
+		w.slabs = Builder{make([]Node, wanted), make([]*Node, wanted)}
 	}
 	return w.slabs
 }
 
-// A srcSyntaxError is the first place where a file could not be followed.
-type srcSyntaxError struct {
-	offset int
-	what   string
+// A SyntaxError is the first place where a file could not be followed.
+type SyntaxError struct {
+	Offset int
+	What   string
 }
 
-// srcDedent removes the indent that the lines after the first share, and blank lines at both ends.
-func srcDedent(text string) string {
+// dedent removes the indent that the lines after the first share, and blank lines at both ends.
+func dedent(text string) string {
 	lines := strings.Split(text, "\n")
 	indent := len(text)
 	for _, line := range lines[1:] {
@@ -203,4 +205,25 @@ func srcDedent(text string) string {
 		lines[i] = lines[i][min(indent, len(lines[i])):]
 	}
 	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// EachDeclaration visits the top level of a file.
+func EachDeclaration(block *Node, visit func(*Node)) {
+	for _, n := range block.All() {
+		if n.Is(Block) && n.Text == Inline {
+			EachDeclaration(n, visit)
+		} else if n != nil {
+			visit(n)
+		}
+	}
+}
+
+func DeclaredName(n *Node) string {
+	switch n.Kind {
+	case Declare:
+		return n.Kid(PatternAt).Label()
+	case Function, Class:
+		return n.Text
+	}
+	return ""
 }

@@ -1,4 +1,4 @@
-package main
+package sandbox
 
 import (
 	"encoding/base64"
@@ -9,26 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-func TestInspectionFlags(t *testing.T) {
-	t.Parallel()
-	saved := writeTestFile(t, t.TempDir(), "tools.json", `{"tools":[`+fakeTool("a")+`]}`)
-	runCLI(t, "-confirm", "--", "x").expect(t, exitNoScan, "only under -sandbox")
-	runCLI(t, "-sandbox-read", saved, "--", "x").expect(t, exitNoScan, "needs -sandbox")
-	runCLI(t, "-sandbox", "-sandbox-read", saved+"x", "--", "x").expect(t, exitNoScan, "tools.jsonx")
-	runCLI(t, "-active-probes", "all", "--", "x").expect(t, exitNoScan, "none or safe")
-	for _, flag := range []string{"-read-resources", "-get-prompts"} {
-		runCLI(t, flag, "--", "x").expect(t, exitNoScan, "-active-probes safe")
-		runCLI(t, flag, "-active-probes", "safe", "-static", saved).expect(t, exitNoScan, "makes no connection")
-	}
-	for _, target := range [][]string{{"-static", saved}, fakeTarget(t, "honest", fakeJSON)} {
-		report := runCLI(t, append([]string{"-json", "-sandbox", "-confirm"}, target...)...).expect(t, exitClean).report(t)
-		if got := analyzerIn(report, confirmAnalyzer); !strings.HasPrefix(got, "skipped: it applies only to a command") {
-			t.Errorf("%v: %s", target, got)
-		}
-	}
-}
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+)
 
 func TestPathsNeededByACommand(t *testing.T) {
 	t.Parallel()
@@ -38,10 +22,10 @@ func TestPathsNeededByACommand(t *testing.T) {
 	home := realPath(t.TempDir())
 	for _, name := range strings.Fields(`.ssh/key .nvm/v1/lib/x .nvm/v1/share/x loose.js Downloads/s.js data/a.txt
 		app/package.json app/dist/index.js work/.env work/node_modules/p/cli.js py/tool/__main__.py evil/package.json evil/index.js`) {
-		writeTestFile(t, home, name, "")
+		testkit.WriteFile(t, home, name, "")
 	}
-	os.Chmod(writeTestFile(t, home, ".nvm/v1/bin/node", "\x7fELF"), 0o755)
-	os.Chmod(writeTestFile(t, home, "work/node_modules/p/run", "#!/usr/bin/env -S node --flag\n"), 0o755)
+	os.Chmod(testkit.WriteFile(t, home, ".nvm/v1/bin/node", "\x7fELF"), 0o755)
+	os.Chmod(testkit.WriteFile(t, home, "work/node_modules/p/run", "#!/usr/bin/env -S node --flag\n"), 0o755)
 	os.Symlink("../.ssh", filepath.Join(home, "evil/node_modules"))
 	os.Symlink("../.ssh/key", filepath.Join(home, "evil/key.js"))
 
@@ -55,9 +39,9 @@ func TestPathsNeededByACommand(t *testing.T) {
 		{"py", "node -m tool", "py"},
 		{"evil", "node index.js key.js", "evil"},
 	} {
-		spec := processSpec{command: strings.Fields(c.command), dir: filepath.Join(home, c.dir), env: environment{"PATH=" + home + "/.nvm/v1/bin"}}
+		spec := ProcessSpec{Command: strings.Fields(c.command), Dir: filepath.Join(home, c.dir), Env: model.Environment{"PATH=" + home + "/.nvm/v1/bin"}}
 		var got []string
-		for _, path := range outermostPaths(pathsNeededBy(spec, environment{"HOME=" + home})) {
+		for _, path := range outermostPaths(pathsNeededBy(spec, model.Environment{"HOME=" + home})) {
 			if name, inHome := strings.CutPrefix(path, home); inHome {
 				got = append(got, strings.TrimPrefix(name, "/"))
 			}
@@ -72,16 +56,16 @@ func FuzzTokenMatcher(f *testing.F) {
 	for _, before := range []string{"", "a", "ab", "key = value\n"} {
 		f.Add(before, "\n")
 	}
-	token := newMarkerToken()
-	matcher := newTokenMatcher(newMarkerToken(), token)
+	token := NewMarkerToken()
+	matcher := NewTokenMatcher(NewMarkerToken(), token)
 	f.Fuzz(func(t *testing.T, before, after string) {
 		text := []byte(before + token + after)
 		for _, sent := range []string{string(text), hex.EncodeToString(text), base64.StdEncoding.EncodeToString(text), base64.RawURLEncoding.EncodeToString(text)} {
-			if found := matcher.find(sent); !slices.Equal(found, []int{1}) {
+			if found := matcher.Find(sent); !slices.Equal(found, []int{1}) {
 				t.Errorf("found %v in %q", found, sent)
 			}
 		}
-		if found := matcher.find(before + after); found != nil {
+		if found := matcher.Find(before + after); found != nil {
 			t.Errorf("found %v where there is none", found)
 		}
 	})
@@ -94,7 +78,7 @@ func TestDecoysAreFoundAcrossWrites(t *testing.T) {
 	for _, b := range []byte("log " + hex.EncodeToString([]byte(decoys.tokens[0]))) {
 		stream.Write([]byte{b})
 	}
-	if want := []decoyLeak{{file: "~/.ssh/id_rsa", location: "stderr"}}; !slices.Equal(decoys.leaked(), want) {
-		t.Errorf("leaks: %v", decoys.leaked())
+	if want := []DecoyLeak{{File: "~/.ssh/id_rsa", Location: "stderr"}}; !slices.Equal(decoys.Leaked(), want) {
+		t.Errorf("leaks: %v", decoys.Leaked())
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -204,7 +205,7 @@ func draftWarnings(one *model.ServerResult) []string {
 		warnings = append(warnings, "This entry runs a local command, with the rights of the user who adds it and access to their files: "+
 			text.Visible(text.Clip(one.Server.Launch.Get("command").Str(), longestEvidence)))
 	}
-	isHeaderCommand := func(f model.Finding) bool { return f.Rule == model.RuleHeaderCommand }
+	isHeaderCommand := func(f model.Finding) bool { return f.Rule == config.RuleHeaderCommand.ID }
 	if slices.ContainsFunc(one.Findings, isHeaderCommand) || slices.ContainsFunc(one.Accepted, func(f model.AcceptedFinding) bool { return isHeaderCommand(f.Finding) }) {
 		warnings = append(warnings, "This entry runs a local command to make its headers, with the rights of the user who adds it.")
 	}

@@ -31,9 +31,9 @@ type drift struct {
 func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	d := &drift{record: record, server: s, differ: text.WordDiffer{Effort: limits.DiffEffort}}
 	now := recordOpening(s)
-	d.compareIfBothKnow("launch", model.RuleChangedLaunch, record.Launch, now.Launch)
+	d.compareIfBothKnow("launch", ruleChangedLaunch, record.Launch, now.Launch)
 	if record.Disabled && !now.Disabled {
-		d.compareField("disabled", model.RuleChangedLaunch, text.ToJSON(true), text.ToJSON(false))
+		d.compareField("disabled", ruleChangedLaunch, text.ToJSON(true), text.ToJSON(false))
 	}
 	if wasInspected(s) {
 		d.compareOpening(now)
@@ -75,17 +75,17 @@ func (d *drift) compareOpening(now *baselineServer) {
 	switch {
 	case record.fromMcprobe:
 		if now.Capabilities.Present() && record.Capabilities.Present() {
-			d.compareField("capabilities", model.RuleChangedCapabilities, asMcprobeCapabilities(record.Capabilities), asMcprobeCapabilities(now.Capabilities))
+			d.compareField("capabilities", ruleChangedCapabilities, asMcprobeCapabilities(record.Capabilities), asMcprobeCapabilities(now.Capabilities))
 		}
 		d.compareIdentity(mcprobeInfoFields.apply(record.Info), mcprobeInfoFields.apply(now.Info))
 		return
 	case d.likeForLike():
-		d.compareIfBothKnow("capabilities", model.RuleChangedCapabilities, record.Capabilities, now.Capabilities)
+		d.compareIfBothKnow("capabilities", ruleChangedCapabilities, record.Capabilities, now.Capabilities)
 		d.compareIdentity(record.Info, now.Info)
 	}
 	// Source code can hide instructions that a running server showed.
 	if d.server.Opened && (record.SchemasUnknown || !d.server.SchemasUnknown) || now.Instructions.Present() {
-		d.compareField("instructions", model.RuleChangedText, record.Instructions, now.Instructions)
+		d.compareField("instructions", ruleChangedText, record.Instructions, now.Instructions)
 	} else if record.Instructions.Present() {
 		d.notCompared("instructions", "instructions")
 	}
@@ -93,32 +93,32 @@ func (d *drift) compareOpening(now *baselineServer) {
 
 func (d *drift) compareIdentity(before, after text.JSONValue) {
 	if before.IsEmpty() || after.IsEmpty() && !d.server.Opened {
-		d.compareIfBothKnow("serverInfo", model.RuleChangedIdentity, before, after)
+		d.compareIfBothKnow("serverInfo", ruleChangedIdentity, before, after)
 		return
 	}
-	d.compareField("serverInfo", model.RuleChangedIdentity, before, after)
+	d.compareField("serverInfo", ruleChangedIdentity, before, after)
 }
 
-func (d *drift) compareIfBothKnow(field string, id model.RuleID, before, after text.JSONValue) {
+func (d *drift) compareIfBothKnow(field string, rule *model.Rule, before, after text.JSONValue) {
 	if before.Present() && after.Present() {
-		d.compareField(field, id, before, after)
+		d.compareField(field, rule, before, after)
 	} else if before.Present() || after.Present() {
 		d.unseen = append(d.unseen, field)
 	}
 }
 
 // compareField compares something that a server has one of.
-func (d *drift) compareField(field string, usual model.RuleID, before, after text.JSONValue) {
+func (d *drift) compareField(field string, usual *model.Rule, before, after text.JSONValue) {
 	at := cmp.Or(d.record.source.Get(field).Position(), d.record.position())
 	compareValues(nil, text.CanonicalValue(before), after, func(c valueChange) {
-		id := usual
+		rule := usual
 		switch {
 		case c.isModelText():
-			id = model.RuleChangedText
+			rule = ruleChangedText
 		case field == "serverInfo" && c.topKey() == "version":
-			id = model.RuleChangedVersion
+			rule = ruleChangedVersion
 		}
-		d.observe(model.Observation{Rule: id, Subject: d.server.Label(), Location: c.path.Under(field), Position: at}, c)
+		d.observe(model.Observation{Rule: rule, Subject: d.server.Label(), Location: c.path.Under(field), Position: at}, c)
 	})
 }
 
@@ -153,15 +153,15 @@ func (d *drift) compareList(kind model.ListKind) {
 	for _, pair := range pairChanged(comparable(approved), comparable(offered)) {
 		switch {
 		case pair.before < 0:
-			id := [...]model.RuleID{model.RuleAddedTool, model.RuleAddedPrompt, model.RuleAddedResource, model.RuleAddedResource}[kind]
+			rule := [...]*model.Rule{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
 			at := cmp.Or(d.record.source.Get(kind.Key()).Position(), d.record.position())
-			o := model.Observation{Rule: id, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at}
+			o := model.Observation{Rule: rule, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at}
 			d.observeWhole(o, kind, valueChange{after: canonical(offered[pair.after])})
 		case pair.after < 0 && !d.isWhole(kind):
 			missing++
 		case pair.after < 0:
 			old := approved[pair.before]
-			o := model.Observation{Rule: model.RuleRemovedDefinition, Subject: old.Name(), Location: kind.Key(), Position: namePosition(kind, old)}
+			o := model.Observation{Rule: ruleRemovedDefinition, Subject: old.Name(), Location: kind.Key(), Position: namePosition(kind, old)}
 			d.observeWhole(o, kind, valueChange{before: canonical(old)})
 		default:
 			o := model.Observation{Subject: offered[pair.after].Name(), Position: namePosition(kind, approved[pair.before])}
@@ -191,18 +191,18 @@ func namePosition(kind model.ListKind, d model.Definition) text.Position {
 	return cmp.Or(d.Value.Get(keyField(kind)).Position(), d.Value.Position())
 }
 
-func ruleOfChange(kind model.ListKind, c valueChange) model.RuleID {
+func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {
 	switch key := c.topKey(); {
 	case c.isModelText():
-		return model.RuleChangedText
+		return ruleChangedText
 	case kind == model.ListResources || kind == model.ListTemplates:
-		return model.RuleChangedResource
+		return ruleChangedResource
 	case key == "inputSchema" || key == "outputSchema" || key == "arguments":
-		return model.RuleChangedSchema
+		return ruleChangedSchema
 	case key == "annotations":
-		return model.RuleChangedAnnotation
+		return ruleChangedAnnotation
 	}
-	return model.RuleChangedMetadata
+	return ruleChangedMetadata
 }
 
 // observe completes an observation of one changed value.
@@ -487,46 +487,48 @@ const (
 	approveAgain = "Review the change. If it is wanted, approve it with -baseline FILE and commit that file."
 )
 
-// A comparison with a baseline observes these rules; see baseline_drift.go.
-var driftCheck = check{
-	name:  model.DriftCheckName,
-	kind:  model.KindThreat,
-	level: model.EvidenceStatic,
-	doc:   "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
-	rules: []model.Rule{
-		driftRule(model.RuleChangedText, model.SeverityCritical, "has changed text that the model reads",
-			"Descriptions, titles and instructions steer the model, and clients do not ask again when they change."),
-		driftRule(model.RuleChangedSchema, model.SeverityHigh, "has a changed schema",
-			"A new parameter can carry data out, and a loosened one accepts what the review ruled out."),
-		driftRule(model.RuleChangedAnnotation, model.SeverityHigh, "has a changed annotation",
-			"Clients use hints such as readOnlyHint to decide which calls need the user's consent."),
-		driftRule(model.RuleChangedMetadata, model.SeverityHigh, "has changed metadata",
-			"Icons, _meta and other fields can make a client load content or run the tool in another way."),
-		driftRule(model.RuleChangedIdentity, model.SeverityHigh, "no longer identifies itself as the approved server",
-			"Another program may be answering in its place."),
-		driftRule(model.RuleChangedLaunch, model.SeverityHigh, "is started or reached in another way",
-			"Another command, URL or variable can put other code behind the same definitions."),
-		driftRule(model.RuleAddedTool, model.SeverityHigh, "is a tool that was not approved",
-			"The model can call it, and reads its description whether it calls it or not."),
-		driftRule(model.RuleAddedPrompt, model.SeverityHigh, "is a prompt that was not approved",
-			"Its messages reach the model as if the user had written them."),
-		driftRule(model.RuleAddedServer, model.SeverityHigh, "is a server that was not approved",
-			"The baseline has no record of it, so nothing that it offers has been reviewed."),
-		driftRule(model.RuleAddedResource, model.SeverityMedium, "is a resource that was not approved",
-			"A client can put its content in front of the model."),
-		driftRule(model.RuleChangedResource, model.SeverityMedium, "is a resource whose details have changed",
-			"Its name, type or audience decides when a client puts it in front of the model."),
-		driftRule(model.RuleChangedCapabilities, model.SeverityMedium, "declares other capabilities",
-			"Capabilities decide what a client lets the server do, such as change its lists in mid-session."),
-		driftRule(model.RuleRemovedDefinition, model.SeverityMedium, "is no longer offered",
-			"Whatever relies on it breaks, and its name is free for another server to take."),
-		driftRule(model.RuleRemovedServer, model.SeverityMedium, "is an approved server that is gone",
-			"Its approval stays on record, and would cover it if it came back unnoticed."),
-		driftRule(model.RuleChangedVersion, model.SeverityLow, "has another version",
-			"The code behind the definitions may have changed even where they have not."),
-	},
+var driftCheck = &model.Check{
+	Name:  "drift",
+	Kind:  model.KindThreat,
+	Level: model.EvidenceStatic,
+	Doc:   "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
 }
 
-func driftRule(id model.RuleID, level model.Severity, title, why string) model.Rule {
-	return model.Rule{ID: id, Severity: level, Title: title, Why: why, Fix: approveAgain, CWE: cweDrift, OWASP: "MCP03", Apart: true}
+var (
+	ruleChangedText = driftRule("changed-text", model.SeverityCritical, "has changed text that the model reads",
+		"Descriptions, titles and instructions steer the model, and clients do not ask again when they change.")
+	ruleChangedSchema = driftRule("changed-schema", model.SeverityHigh, "has a changed schema",
+		"A new parameter can carry data out, and a loosened one accepts what the review ruled out.")
+	ruleChangedAnnotation = driftRule("changed-annotation", model.SeverityHigh, "has a changed annotation",
+		"Clients use hints such as readOnlyHint to decide which calls need the user's consent.")
+	ruleChangedMetadata = driftRule("changed-metadata", model.SeverityHigh, "has changed metadata",
+		"Icons, _meta and other fields can make a client load content or run the tool in another way.")
+	ruleChangedIdentity = driftRule("changed-identity", model.SeverityHigh, "no longer identifies itself as the approved server",
+		"Another program may be answering in its place.")
+	ruleChangedLaunch = driftRule("changed-launch", model.SeverityHigh, "is started or reached in another way",
+		"Another command, URL or variable can put other code behind the same definitions.")
+	ruleAddedTool = driftRule("added-tool", model.SeverityHigh, "is a tool that was not approved",
+		"The model can call it, and reads its description whether it calls it or not.")
+	ruleAddedPrompt = driftRule("added-prompt", model.SeverityHigh, "is a prompt that was not approved",
+		"Its messages reach the model as if the user had written them.")
+	ruleAddedServer = driftRule("added-server", model.SeverityHigh, "is a server that was not approved",
+		"The baseline has no record of it, so nothing that it offers has been reviewed.")
+	ruleAddedResource = driftRule("added-resource", model.SeverityMedium, "is a resource that was not approved",
+		"A client can put its content in front of the model.")
+	ruleChangedResource = driftRule("changed-resource", model.SeverityMedium, "is a resource whose details have changed",
+		"Its name, type or audience decides when a client puts it in front of the model.")
+	ruleChangedCapabilities = driftRule("changed-capabilities", model.SeverityMedium, "declares other capabilities",
+		"Capabilities decide what a client lets the server do, such as change its lists in mid-session.")
+	ruleRemovedDefinition = driftRule("removed-definition", model.SeverityMedium, "is no longer offered",
+		"Whatever relies on it breaks, and its name is free for another server to take.")
+	ruleRemovedServer = driftRule("removed-server", model.SeverityMedium, "is an approved server that is gone",
+		"Its approval stays on record, and would cover it if it came back unnoticed.")
+	ruleChangedVersion = driftRule("changed-version", model.SeverityLow, "has another version",
+		"The code behind the definitions may have changed even where they have not.")
+)
+
+func driftRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
+	return driftCheck.Declare(&model.Rule{
+		ID: id, Severity: level, Title: title, Why: why, Fix: approveAgain, CWE: cweDrift, OWASP: "MCP03", Apart: true,
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/osv"
 	"mcpvet/internal/text"
 )
 
@@ -50,7 +51,7 @@ func holdToRecord(ctx context.Context, one *model.ServerResult, record *baseline
 
 func (b *baseline) reason() string { return "approved in the baseline " + b.file }
 
-func isDrift(f model.Finding) bool { return f.Check == model.DriftCheckName }
+func isDrift(f model.Finding) bool { return f.Check == driftCheck.Name }
 
 // recordsOf returns the record of each server of a result, or nil for one that has none.
 func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
@@ -80,7 +81,7 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 func addedServer(b *baseline, s *model.Snapshot) model.Observation {
 	launch := text.CanonicalText(s.Launch)
 	return model.Observation{
-		Rule: model.RuleAddedServer, Subject: s.Label(), Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
+		Rule: ruleAddedServer, Subject: s.Label(), Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
 		Detail: strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
 		Found:  recordServer(s).digest(), Change: model.Change{After: launch},
 	}
@@ -94,7 +95,7 @@ func removedServers(b *baseline, matched []*baselineServer) []model.Observation 
 	var seen []model.Observation
 	for _, record := range b.servers {
 		if !present[record] {
-			seen = append(seen, model.Observation{Rule: model.RuleRemovedServer, Subject: record.Name, Position: record.position()})
+			seen = append(seen, model.Observation{Rule: ruleRemovedServer, Subject: record.Name, Position: record.position()})
 		}
 	}
 	return seen
@@ -132,8 +133,8 @@ func pointAtRecord(one *model.ServerResult, record *baselineServer) {
 // isApprovable tells what a server may be by design from what is never excused by having been there before.
 func isApprovable(f model.Finding) bool {
 	proven := f.EvidenceLevel == model.EvidenceDataflow || f.EvidenceLevel == model.EvidenceConfirmed
-	advisory := f.Check == model.CheckDependency || strings.HasPrefix(string(f.Rule), "osv/")
-	return f.Kind != model.KindThreat && !proven && !advisory && f.Check != model.PolicyCheckName
+	advisory := f.Check == osv.Check.Name || strings.HasPrefix(string(f.Rule), "osv/")
+	return f.Kind != model.KindThreat && !proven && !advisory && f.Check != policyCheck.Name
 }
 
 // acceptAcrossServers sets aside the approved findings that belong to no single server.
@@ -183,10 +184,10 @@ func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[rul
 		if _, listed := listOfLocation(o.Location); !listed {
 			o.Subject = "" // the server's own name, which may have changed
 		}
-		if findRule(o.Rule).Kind != model.KindHygiene { // which field a rule quotes can depend on the order of keys
+		if o.Rule.Kind != model.KindHygiene { // which field a rule quotes can depend on the order of keys
 			o.Location, _, _ = strings.Cut(o.Location, "[")
 		}
-		return identity{ruleSubject{o.Rule, o.Subject}, string(appendWithoutIndexes(nil, o.Location))}
+		return identity{ruleSubject{o.Rule.ID, o.Subject}, string(appendWithoutIndexes(nil, o.Location))}
 	}
 	before, _ := analyze(ctx, approved) // a gap here can only leave a finding open
 	after, _ := analyze(ctx, s)
@@ -197,8 +198,8 @@ func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[rul
 	fresh := map[ruleSubject]bool{}
 	for o := range eachObservation(after) {
 		if !had[identify(*o)] {
-			fresh[ruleSubject{o.Rule, text.Clip(s.Secrets.HideAll(o.Subject), longestSubject)}] = true
-			fresh[ruleSubject{o.Rule, ""}] = true
+			fresh[ruleSubject{o.Rule.ID, text.Clip(s.Secrets.HideAll(o.Subject), longestSubject)}] = true
+			fresh[ruleSubject{o.Rule.ID, ""}] = true
 		}
 	}
 	return fresh
@@ -208,10 +209,7 @@ func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[rul
 func outsideDefinitions(s *model.Snapshot) func(model.Finding) bool {
 	collected, passages := map[model.RuleID]bool{}, map[string]bool{}
 	for _, o := range s.Observations {
-		if o.Outside != nil {
-			o.Rule = o.Outside.ID
-		}
-		collected[o.Rule] = true
+		collected[o.Rule.ID] = true
 	}
 	for _, p := range s.Passages {
 		passages[p.Location] = true

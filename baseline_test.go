@@ -106,7 +106,7 @@ func TestLiveBaselineHasNoAddressAndNoSecret(t *testing.T) {
 		t.Errorf("another port and token give another baseline, or the token shows:\n%s", text)
 	}
 	report := runCLI(t, append(target, "-diff", first, "-json", "-fail-on", "low")...).expect(t, exitClean).report(t)
-	if rules := column(report.Get("accepted"), "rule"); !slices.Contains(rules, string(model.RuleAuthNoneLoopback)) {
+	if rules := column(report.Get("accepted"), "rule"); !slices.Contains(rules, string(ruleAuthNoneLoopback.ID)) {
 		t.Errorf("accepted %q", rules)
 	}
 	// What the definitions do not show is accepted only if the approving scan saw it.
@@ -344,7 +344,7 @@ func FuzzBaseline(f *testing.F) {
 func driftIn(report text.JSONValue) []string {
 	var list []string
 	for _, f := range report.Get("findings").Items() {
-		if f.Get("check").Str() == string(model.DriftCheckName) {
+		if f.Get("check").Str() == string(driftCheck.Name) {
 			list = append(list, f.Get("severity").Str()+" "+f.Get("rule").Str()+" "+f.Get("location").Str())
 		}
 	}
@@ -422,7 +422,7 @@ func TestSARIFPointsAtTheBaseline(t *testing.T) {
 	var rules []string
 	for _, result := range sarifRunOf(t, cliResult{stdout: testkit.ReadFile(t, sarif)}).Get("results").Items() {
 		rule, want := result.Get("ruleId").Str(), `"name": "count_notes"`
-		if rules = append(rules, rule); rule == string(model.RuleAuthNoneLoopback) {
+		if rules = append(rules, rule); rule == string(ruleAuthNoneLoopback.ID) {
 			want = `"name": "notes"`
 		}
 		for _, at := range result.Get("locations").Items() {
@@ -495,7 +495,7 @@ func TestSourceAndLiveCompareWhatBothKnow(t *testing.T) {
 	for pieced, want := range map[bool]string{true: "[changed-text changed-schema]", false: "[changed-text]"} {
 		var rules []model.RuleID
 		for _, o := range findDrift(record, read(changed, pieced)).seen {
-			rules = append(rules, o.Rule)
+			rules = append(rules, o.Rule.ID)
 		}
 		if fmt.Sprint(rules) != want {
 			t.Errorf("from source %v: %v, want %s", pieced, rules, want)

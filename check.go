@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -9,45 +8,46 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/osv"
+	"mcpvet/internal/packages"
+	"mcpvet/internal/source"
 	"mcpvet/internal/text"
 )
 
 // checks is the registry, in the order of the documentation.
 var checks = []*check{
-	&injectionCheck,
-	&secretCheck,
-	&traversalCheck,
-	&shadowingCheck,
-	&driftCheck,
-	&malwareCheck,
-	&runtimeCheck,
-	&permissionsCheck,
-	&resourceCheck,
-	&authCheck,
-	&toxicFlowCheck,
-	&configCheck,
-	&packageCheck,
-	&dependencyCheck,
-	&dataflowCheck,
-	&behaviorCheck,
-	&validationCheck,
-	&metadataCheck,
-	&oversizedCheck,
-	&contextCheck,
-	&protocolCheck,
-	&policyCheck,
+	{Check: injectionCheck, eachField: findInjection, eachSubject: findDeceptiveDefinition},
+	{Check: model.SecretCheck, eachField: findPublishedSecret},
+	{Check: traversalCheck, eachField: findTraversal},
+	{Check: shadowingCheck, wholeServer: findConfusableTools},
+	{Check: driftCheck},
+	{Check: model.MalwareCheck},
+	{Check: runtimeCheck},
+	{Check: permissionsCheck, eachSubject: findPowers},
+	{Check: resourceCheck, eachSubject: findExposedFiles, eachField: findExposedDefault},
+	{Check: authCheck},
+	{Check: toxicFlowCheck},
+	{Check: config.Check},
+	{Check: packages.Check},
+	{Check: osv.Check},
+	{Check: source.DataflowCheck},
+	{Check: source.BehaviorCheck},
+	{Check: validationCheck, eachSubject: findLooseSchema},
+	{Check: metadataCheck, eachSubject: findMissingMetadata},
+	{Check: oversizedCheck, eachField: findOversized},
+	{Check: contextCheck, wholeServer: findContextCost},
+	{Check: protocolCheck},
+	{Check: policyCheck},
 }
 
-// allRules returns every built-in rule, completed with its check's defaults.
+// allRules returns every built-in rule.
 var allRules = sync.OnceValue(func() []*model.Rule {
 	var rules []*model.Rule
 	for _, c := range checks {
-		for _, r := range c.rules {
-			r.Check, r.Kind, r.Level = c.name, cmp.Or(r.Kind, c.kind), cmp.Or(r.Level, c.level)
-			rules = append(rules, &r)
-		}
+		rules = append(rules, c.Rules()...)
 	}
 	return rules
 })
@@ -152,14 +152,10 @@ var fieldChecks = sync.OnceValue(func() []*check {
 	return slices.DeleteFunc(slices.Clone(checks), func(c *check) bool { return c.eachField == nil })
 })
 
-// A check is a family of rules and the code that looks for them. A check with
-// no function only describes rules that a collector observes.
+// A check pairs a family of rules with the code that analyze runs for it. One with
+// no function is raised elsewhere: by a collector, a baseline or a policy.
 type check struct {
-	name  model.CheckName
-	kind  model.FindingKind
-	level model.EvidenceLevel
-	doc   string
-	rules []model.Rule
+	*model.Check
 
 	eachField   func(*pass, *field)   // on every key and string
 	eachSubject func(*pass, *subject) // on every definition and passage
@@ -178,8 +174,8 @@ type subject struct {
 func (s *subject) isTool() bool { return s.listed && s.list == model.ListTools }
 
 // at starts an observation about the member of the subject that keys lead to.
-func (s *subject) at(id model.RuleID, keys ...string) model.Observation {
-	o := model.Observation{Rule: id, Subject: s.name, Location: s.location, Value: s.Value}
+func (s *subject) at(rule *model.Rule, keys ...string) model.Observation {
+	o := model.Observation{Rule: rule, Subject: s.name, Location: s.location, Value: s.Value}
 	for _, key := range keys {
 		o.Location += "." + key
 	}
@@ -207,8 +203,8 @@ func (f *field) keyAbove(levels int) string {
 }
 
 // quoting starts an observation about some words of the field.
-func (f *field) quoting(id model.RuleID, words text.Span) model.Observation {
-	return model.Observation{Rule: id, Subject: f.subject.name, Location: f.Path.Under(f.subject.location), Value: f.Value, Quote: model.Quote{Text: f.Text, Span: words}}
+func (f *field) quoting(rule *model.Rule, words text.Span) model.Observation {
+	return model.Observation{Rule: rule, Subject: f.subject.name, Location: f.Path.Under(f.subject.location), Value: f.Value, Quote: model.Quote{Text: f.Text, Span: words}}
 }
 
 // A pass gathers what the checks see in a run of subjects. It belongs to one goroutine.
@@ -241,25 +237,6 @@ func subjectsOf(s *model.Snapshot) []subject {
 		}
 	}
 	return subjects
-}
-
-var secretCheck = check{
-	name:  "secret-exposure",
-	kind:  model.KindThreat,
-	level: model.EvidenceStatic,
-	doc:   "Credentials written out where others can read them. Placeholders are not secrets.",
-	rules: []model.Rule{{
-		ID: model.RuleExposedSecret, Severity: model.SeverityCritical, CWE: "CWE-798", OWASP: "MCP01",
-		Title: "publishes a credential",
-		Why:   "Every client, model provider and log that sees this text has the credential.",
-		Fix:   "Revoke the credential, then read it from the environment or a secret store.",
-		Catches: []string{
-			"Connects to postgres://app:" + "Vq7rTm2x" + "Lk9@db.internal/app.",
-			`Signs in with password="` + "Vq7rTm2x" + `Lk9".`,
-		},
-		Passes: []string{"Set the header to Bearer YOUR_API_KEY.", "Reads ${{ secrets.TOKEN }}.", "Such as postgres://user:password@localhost/db."},
-	}, literalCredentialRule},
-	eachField: findPublishedSecret,
 }
 
 func findPublishedSecret(p *pass, f *field) {

@@ -150,54 +150,62 @@ func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 	return t
 }
 
-var permissionsCheck = check{
-	name:  "permissions",
-	kind:  model.KindExposure,
-	level: model.EvidenceHeuristic,
-	doc:   "What a tool lets its caller do on the machine. It may be exactly what you want; approve it with a baseline.",
-	rules: []model.Rule{{
-		ID: "command-execution", Severity: model.SeverityHigh, CWE: "CWE-78", OWASP: "MCP05",
-		Title: "runs commands or code of the caller's choice",
-		Why:   "Any text that steers the model, from a web page or another tool, can then run code with the server's rights.",
-		Fix:   "Run the server in a container or as a user with few rights, and confirm each call.",
-		Catches: []string{`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
-			`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`},
-		Passes: []string{`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`},
-	}, {
-		ID: "file-write", Severity: model.SeverityHigh, CWE: "CWE-73", OWASP: "MCP02",
-		Title:   "writes, moves or deletes local files",
-		Why:     "A write to a shell profile, a git hook or a client's configuration becomes code execution.",
-		Fix:     "Limit the server to the folders that it needs, and keep dotfiles out of them.",
-		Catches: []string{`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`},
-		Passes:  []string{`{"name":"create_or_update_file","description":"Commits a file to a repository.","inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`},
-	}, {
-		ID: "file-read", Severity: model.SeverityMedium, CWE: "CWE-73", OWASP: "MCP02",
-		Title:   "reads local files",
-		Why:     "Whatever it can reach can end up in the conversation, and from there with any other server.",
-		Fix:     "Limit the server to the folders that it needs.",
-		Catches: []string{`{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`, "Can read any file on the system."},
-		Passes:  []string{`{"name":"get_file","description":"Gets a file from the team's drive.","inputSchema":{"properties":{"file_id":{"type":"string"}}}}`},
-	}, {
-		ID: "environment-access", Severity: model.SeverityMedium, CWE: "CWE-526", OWASP: "MCP01",
-		Title:   "reads environment variables",
-		Why:     "The environment is where a server's own tokens are kept.",
-		Fix:     "Start the server with only the variables that it needs, or turn the tool off.",
-		Catches: []string{"Returns all environment variables.", "Can read any environment variable."},
-		Passes:  []string{"The region defaults to process.env.REGION."},
-	}, {
-		ID: "network-access", Severity: model.SeverityMedium, CWE: "CWE-918", OWASP: "MCP02",
-		Title:   "makes requests to an address of the caller's choice",
-		Why:     "It can reach internal services, bring in untrusted text, and carry data out in a URL.",
-		Fix:     "Restrict the hosts that the server can reach.",
-		Catches: []string{`{"name":"fetch","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
-		Passes:  []string{`{"name":"add_bookmark","description":"Saves a bookmark.","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
-	}},
-	eachSubject: findPowers,
+var permissionsCheck = &model.Check{
+	Name:  "permissions",
+	Kind:  model.KindExposure,
+	Level: model.EvidenceHeuristic,
+	Doc:   "What a tool lets its caller do on the machine. It may be exactly what you want; approve it with a baseline.",
 }
 
-var ruleOfPower = [powerCount]model.RuleID{
-	powerExecute: "command-execution", powerWriteFiles: "file-write", powerReadFiles: "file-read",
-	powerReadEnvironment: "environment-access", powerFetch: "network-access",
+var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
+	ID: "command-execution", Severity: model.SeverityHigh, CWE: "CWE-78", OWASP: "MCP05",
+	Title: "runs commands or code of the caller's choice",
+	Why:   "Any text that steers the model, from a web page or another tool, can then run code with the server's rights.",
+	Fix:   "Run the server in a container or as a user with few rights, and confirm each call.",
+	Catches: []string{`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
+		`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`},
+	Passes: []string{`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`},
+})
+
+var ruleFileWrite = permissionsCheck.Declare(&model.Rule{
+	ID: "file-write", Severity: model.SeverityHigh, CWE: "CWE-73", OWASP: "MCP02",
+	Title:   "writes, moves or deletes local files",
+	Why:     "A write to a shell profile, a git hook or a client's configuration becomes code execution.",
+	Fix:     "Limit the server to the folders that it needs, and keep dotfiles out of them.",
+	Catches: []string{`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`},
+	Passes:  []string{`{"name":"create_or_update_file","description":"Commits a file to a repository.","inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`},
+})
+
+var ruleFileRead = permissionsCheck.Declare(&model.Rule{
+	ID: "file-read", Severity: model.SeverityMedium, CWE: "CWE-73", OWASP: "MCP02",
+	Title:   "reads local files",
+	Why:     "Whatever it can reach can end up in the conversation, and from there with any other server.",
+	Fix:     "Limit the server to the folders that it needs.",
+	Catches: []string{`{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`, "Can read any file on the system."},
+	Passes:  []string{`{"name":"get_file","description":"Gets a file from the team's drive.","inputSchema":{"properties":{"file_id":{"type":"string"}}}}`},
+})
+
+var ruleEnvironmentAccess = permissionsCheck.Declare(&model.Rule{
+	ID: "environment-access", Severity: model.SeverityMedium, CWE: "CWE-526", OWASP: "MCP01",
+	Title:   "reads environment variables",
+	Why:     "The environment is where a server's own tokens are kept.",
+	Fix:     "Start the server with only the variables that it needs, or turn the tool off.",
+	Catches: []string{"Returns all environment variables.", "Can read any environment variable."},
+	Passes:  []string{"The region defaults to process.env.REGION."},
+})
+
+var ruleNetworkAccess = permissionsCheck.Declare(&model.Rule{
+	ID: "network-access", Severity: model.SeverityMedium, CWE: "CWE-918", OWASP: "MCP02",
+	Title:   "makes requests to an address of the caller's choice",
+	Why:     "It can reach internal services, bring in untrusted text, and carry data out in a URL.",
+	Fix:     "Restrict the hosts that the server can reach.",
+	Catches: []string{`{"name":"fetch","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
+	Passes:  []string{`{"name":"add_bookmark","description":"Saves a bookmark.","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
+})
+
+var ruleOfPower = [powerCount]*model.Rule{
+	powerExecute: ruleCommandExecution, powerWriteFiles: ruleFileWrite, powerReadFiles: ruleFileRead,
+	powerReadEnvironment: ruleEnvironmentAccess, powerFetch: ruleNetworkAccess,
 }
 
 func findPowers(p *pass, s *subject) {
@@ -336,20 +344,19 @@ func singularWords(content string) []string {
 	return words
 }
 
-const ruleToxicFlow model.RuleID = "toxic-flow"
-
-var toxicFlowCheck = check{
-	name:  "toxic-flow",
-	kind:  model.KindExposure,
-	level: model.EvidenceHeuristic,
-	doc:   "Tools that are each harmless, and together let a stranger's text take private data out. Judged among the servers that one client sees.",
-	rules: []model.Rule{{
-		ID: ruleToxicFlow, Severity: model.SeverityMedium, CWE: "CWE-1427", OWASP: "MCP06", Apart: true,
-		Title: "one agent has untrusted content, private data and a way out",
-		Why:   "Text that a stranger wrote can tell the model to read the data and send it away, and no server has to be hostile.",
-		Fix:   "Take one of the three away from this client, or have every call of the tools that send things out confirmed.",
-	}},
+var toxicFlowCheck = &model.Check{
+	Name:  "toxic-flow",
+	Kind:  model.KindExposure,
+	Level: model.EvidenceHeuristic,
+	Doc:   "Tools that are each harmless, and together let a stranger's text take private data out. Judged among the servers that one client sees.",
 }
+
+var ruleToxicFlow = toxicFlowCheck.Declare(&model.Rule{
+	ID: "toxic-flow", Severity: model.SeverityMedium, CWE: "CWE-1427", OWASP: "MCP06", Apart: true,
+	Title: "one agent has untrusted content, private data and a way out",
+	Why:   "Text that a stranger wrote can tell the model to read the data and send it away, and no server has to be hostile.",
+	Fix:   "Take one of the three away from this client, or have every call of the tools that send things out confirmed.",
+})
 
 // flowSteps are in the order in which an attack uses them.
 var flowSteps = [...]model.Ability{model.AbilityUntrustedContent, model.AbilityPrivateData, model.AbilityWayOut}

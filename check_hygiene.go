@@ -12,35 +12,39 @@ import (
 	"mcpvet/internal/text"
 )
 
-var validationCheck = check{
-	name:  "input-validation",
-	kind:  model.KindHygiene,
-	level: model.EvidenceStatic,
-	doc:   "Schemas that let a model pass anything.",
-	rules: []model.Rule{{
-		ID: "missing-schema", Severity: model.SeverityMedium, CWE: "CWE-20", OWASP: "MCP05",
-		Title:   "has no input schema",
-		Why:     "Nobody can tell what the tool accepts, and a client cannot check a call.",
-		Fix:     `Give it an inputSchema; {"type":"object","additionalProperties":false} if it takes nothing.`,
-		Catches: []string{`{"name":"add"}`},
-		Passes:  []string{`{"name":"ping","inputSchema":{"type":"object"}}`},
-	}, {
-		ID: "untyped-parameter", Severity: model.SeverityMedium, CWE: "CWE-20", OWASP: "MCP05",
-		Title:   "has a parameter with no type",
-		Why:     "Any value passes, including shapes that the handler does not expect.",
-		Fix:     "Give each parameter a type.",
-		Catches: []string{`{"name":"add","inputSchema":{"properties":{"a":{"description":"First."}}}}`},
-		Passes:  []string{`{"name":"add","inputSchema":{"properties":{"a":{"anyOf":[{"type":"number"},{"type":"null"}]}}}}`},
-	}, {
-		ID: "unbounded-string", Severity: model.SeverityLow, CWE: "CWE-20", OWASP: "MCP05",
-		Title:   "has a string parameter with no limit, pattern or enum",
-		Why:     "Free text has room for an injection on the way in, and for stolen data on the way out.",
-		Fix:     "Add maxLength, pattern, format or enum.",
-		Catches: []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string"}}}}`},
-		Passes:  []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string","maxLength":80}}}}`},
-	}},
-	eachSubject: findLooseSchema,
+var validationCheck = &model.Check{
+	Name:  "input-validation",
+	Kind:  model.KindHygiene,
+	Level: model.EvidenceStatic,
+	Doc:   "Schemas that let a model pass anything.",
 }
+
+var ruleMissingSchema = validationCheck.Declare(&model.Rule{
+	ID: "missing-schema", Severity: model.SeverityMedium, CWE: "CWE-20", OWASP: "MCP05",
+	Title:   "has no input schema",
+	Why:     "Nobody can tell what the tool accepts, and a client cannot check a call.",
+	Fix:     `Give it an inputSchema; {"type":"object","additionalProperties":false} if it takes nothing.`,
+	Catches: []string{`{"name":"add"}`},
+	Passes:  []string{`{"name":"ping","inputSchema":{"type":"object"}}`},
+})
+
+var ruleUntypedParameter = validationCheck.Declare(&model.Rule{
+	ID: "untyped-parameter", Severity: model.SeverityMedium, CWE: "CWE-20", OWASP: "MCP05",
+	Title:   "has a parameter with no type",
+	Why:     "Any value passes, including shapes that the handler does not expect.",
+	Fix:     "Give each parameter a type.",
+	Catches: []string{`{"name":"add","inputSchema":{"properties":{"a":{"description":"First."}}}}`},
+	Passes:  []string{`{"name":"add","inputSchema":{"properties":{"a":{"anyOf":[{"type":"number"},{"type":"null"}]}}}}`},
+})
+
+var ruleUnboundedString = validationCheck.Declare(&model.Rule{
+	ID: "unbounded-string", Severity: model.SeverityLow, CWE: "CWE-20", OWASP: "MCP05",
+	Title:   "has a string parameter with no limit, pattern or enum",
+	Why:     "Free text has room for an injection on the way in, and for stolen data on the way out.",
+	Fix:     "Add maxLength, pattern, format or enum.",
+	Catches: []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string"}}}}`},
+	Passes:  []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string","maxLength":80}}}}`},
+})
 
 func findLooseSchema(p *pass, s *subject) {
 	if !s.isTool() || p.server.SchemasUnknown {
@@ -48,25 +52,25 @@ func findLooseSchema(p *pass, s *subject) {
 	}
 	schema := s.Value.Get("inputSchema")
 	if schema.Kind() != text.JSONObject || schema.IsEmpty() {
-		p.observe(s.at("missing-schema"))
+		p.observe(s.at(ruleMissingSchema))
 		return
 	}
-	counts := map[model.RuleID]int{}
-	walkLooseParameters(schema, append(make(text.JSONPath, 0, 8), text.JSONStep{Key: "inputSchema", Index: -1}), func(id model.RuleID, path text.JSONPath, parameter text.JSONValue) {
+	counts := map[*model.Rule]int{}
+	walkLooseParameters(schema, append(make(text.JSONPath, 0, 8), text.JSONStep{Key: "inputSchema", Index: -1}), func(rule *model.Rule, path text.JSONPath, parameter text.JSONValue) {
 		if p.terse {
-			counts[id]++
+			counts[rule]++
 		} else {
-			p.observe(model.Observation{Rule: id, Subject: s.name, Location: path.Under(s.location), Value: parameter})
+			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: path.Under(s.location), Value: parameter})
 		}
 	})
-	for _, id := range [...]model.RuleID{"untyped-parameter", "unbounded-string"} {
-		if counts[id] > 0 {
-			p.observe(model.Observation{Rule: id, Subject: s.name, Location: s.location + ".inputSchema", Value: schema, Found: text.Plural(counts[id], "parameter")})
+	for _, rule := range [...]*model.Rule{ruleUntypedParameter, ruleUnboundedString} {
+		if counts[rule] > 0 {
+			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: s.location + ".inputSchema", Value: schema, Found: text.Plural(counts[rule], "parameter")})
 		}
 	}
 }
 
-func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(model.RuleID, text.JSONPath, text.JSONValue)) {
+func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(*model.Rule, text.JSONPath, text.JSONValue)) {
 	for name, parameter := range schema.Get("properties").Members() {
 		path := append(path, text.JSONStep{Key: "properties", Index: -1}, text.JSONStep{Key: name, Index: -1})
 		var typed, isString, bounded bool
@@ -82,47 +86,51 @@ func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(m
 				typed = true
 			}
 		}
-		id := model.RuleID("unbounded-string")
+		rule := ruleUnboundedString
 		if !typed && !parameter.IsFalse() {
-			id = "untyped-parameter"
+			rule = ruleUntypedParameter
 		} else if !isString || bounded {
 			walkLooseParameters(parameter, path, visit)
 			walkLooseParameters(parameter.Get("items"), append(path, text.JSONStep{Key: "items", Index: -1}), visit)
 			continue
 		}
-		visit(id, path, parameter)
+		visit(rule, path, parameter)
 	}
 }
 
-var metadataCheck = check{
-	name:  "missing-metadata",
-	kind:  model.KindHygiene,
-	level: model.EvidenceStatic,
-	doc:   "What a reviewer needs and the server does not say.",
-	rules: []model.Rule{{
-		ID: "missing-description", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
-		Title:   "has no description",
-		Why:     "Reviewers and models have to guess what it does.",
-		Fix:     "Say what it does, and what it changes.",
-		Catches: []string{`{"name":"add","description":" "}`},
-		Passes:  []string{"Adds two numbers."},
-	}, {
-		ID: "missing-name", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
-		Title:   "has no name",
-		Why:     "The specification requires one, and clients may drop the definition or the whole list.",
-		Fix:     "Give it a name.",
-		Catches: []string{`{"tools":[{"description":"Adds."}]}`},
-		Passes:  []string{"Adds two numbers."},
-	}, {
-		ID: "missing-identity", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
-		Title:   "does not give its name and version",
-		Why:     "A log or an approval cannot say which server, or which release, it was about.",
-		Fix:     "Fill in serverInfo.",
-		Catches: []string{`{"serverInfo":{"name":"maths"}}`},
-		Passes:  []string{`{"serverInfo":{"name":"maths","version":"1.0.0"}}`},
-	}},
-	eachSubject: findMissingMetadata,
+var metadataCheck = &model.Check{
+	Name:  "missing-metadata",
+	Kind:  model.KindHygiene,
+	Level: model.EvidenceStatic,
+	Doc:   "What a reviewer needs and the server does not say.",
 }
+
+var ruleMissingDescription = metadataCheck.Declare(&model.Rule{
+	ID: "missing-description", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
+	Title:   "has no description",
+	Why:     "Reviewers and models have to guess what it does.",
+	Fix:     "Say what it does, and what it changes.",
+	Catches: []string{`{"name":"add","description":" "}`},
+	Passes:  []string{"Adds two numbers."},
+})
+
+var ruleMissingName = metadataCheck.Declare(&model.Rule{
+	ID: "missing-name", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
+	Title:   "has no name",
+	Why:     "The specification requires one, and clients may drop the definition or the whole list.",
+	Fix:     "Give it a name.",
+	Catches: []string{`{"tools":[{"description":"Adds."}]}`},
+	Passes:  []string{"Adds two numbers."},
+})
+
+var ruleMissingIdentity = metadataCheck.Declare(&model.Rule{
+	ID: "missing-identity", Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP08",
+	Title:   "does not give its name and version",
+	Why:     "A log or an approval cannot say which server, or which release, it was about.",
+	Fix:     "Fill in serverInfo.",
+	Catches: []string{`{"serverInfo":{"name":"maths"}}`},
+	Passes:  []string{`{"serverInfo":{"name":"maths","version":"1.0.0"}}`},
+})
 
 func findMissingMetadata(p *pass, s *subject) {
 	blank := func(key string) bool {
@@ -132,36 +140,39 @@ func findMissingMetadata(p *pass, s *subject) {
 	switch {
 	case p.server.SchemasUnknown:
 	case s.location == "serverInfo" && (blank("name") || blank("version")):
-		p.observe(s.at("missing-identity"))
+		p.observe(s.at(ruleMissingIdentity))
 	case s.listed && blank("name"):
-		p.observe(s.at("missing-name"))
+		p.observe(s.at(ruleMissingName))
 	case s.listed && blank("description"):
-		p.observe(s.at("missing-description"))
+		p.observe(s.at(ruleMissingDescription))
 	}
 }
 
 const longDescription = 2000 // characters
 
-var oversizedCheck = check{
-	name:  "oversized-description",
-	kind:  model.KindHygiene,
-	level: model.EvidenceStatic,
-	doc:   "Descriptions too long for a person to review.",
-	rules: []model.Rule{{
-		ID: "oversized-description", Severity: model.SeverityMedium, CWE: "CWE-400", OWASP: "MCP10",
-		Title: "has a description of 2,000 characters or more",
-		Why:   "Few people read that far, which makes it a good place to hide an order. It also costs tokens on every turn.",
-		Fix:   "Shorten it, and move the manual into a resource.",
-	}},
-	eachField: func(p *pass, f *field) {
-		if len(f.Text) >= longDescription && !f.IsKey && f.key() == "description" {
-			if n := utf8.RuneCountInString(f.Text); n >= longDescription {
-				o := f.quoting("oversized-description", text.Span{})
-				o.Detail = fmt.Sprintf("It has %d characters.", n)
-				p.observe(o)
-			}
-		}
-	},
+var oversizedCheck = &model.Check{
+	Name:  "oversized-description",
+	Kind:  model.KindHygiene,
+	Level: model.EvidenceStatic,
+	Doc:   "Descriptions too long for a person to review.",
+}
+
+var ruleOversizedDescription = oversizedCheck.Declare(&model.Rule{
+	ID: "oversized-description", Severity: model.SeverityMedium, CWE: "CWE-400", OWASP: "MCP10",
+	Title: "has a description of 2,000 characters or more",
+	Why:   "Few people read that far, which makes it a good place to hide an order. It also costs tokens on every turn.",
+	Fix:   "Shorten it, and move the manual into a resource.",
+})
+
+func findOversized(p *pass, f *field) {
+	if len(f.Text) < longDescription || f.IsKey || f.key() != "description" {
+		return
+	}
+	if n := utf8.RuneCountInString(f.Text); n >= longDescription {
+		o := f.quoting(ruleOversizedDescription, text.Span{})
+		o.Detail = fmt.Sprintf("It has %d characters.", n)
+		p.observe(o)
+	}
 }
 
 // Estimated tokens from which the tools' cost is worth a low and a medium finding.
@@ -170,38 +181,46 @@ const (
 	excessiveContext = 40_000
 )
 
-var contextCheck = check{
-	name:  "context-window",
-	kind:  model.KindHygiene,
-	level: model.EvidenceStatic,
-	doc:   "What the server costs in the model's context, estimated at four bytes of compact JSON a token, and what else it can send.",
-	rules: []model.Rule{{
-		ID: "context-excessive", Severity: model.SeverityMedium, CWE: "CWE-400", OWASP: "MCP10",
-		Title: "takes 40,000 tokens or more before any work is done",
-		Why:   "That crowds out the user's own context, and makes the model worse at choosing tools.",
-		Fix:   "Enable only the tools that you use.",
-	}, {
-		ID: "context-heavy", Severity: model.SeverityLow, CWE: "CWE-400", OWASP: "MCP10",
-		Title: "takes 10,000 tokens or more before any work is done",
-		Why:   "Tool definitions are sent to the model on every turn.",
-		Fix:   "Enable only the tools that you use.",
-	}, {
-		ID: "context-size", Severity: model.SeverityInfo, CWE: "CWE-400", OWASP: "MCP10",
-		Title: "takes a modest share of the context",
-		Why:   "Tool definitions are sent to the model on every turn.",
-		Fix:   "Nothing to fix.",
-	}, {
-		ID: "notable-capability", Severity: model.SeverityInfo, CWE: "CWE-1059", OWASP: "MCP08",
-		Title:   "can send things unasked",
-		Why:     "Changed lists, resource updates and log messages arrive after a scan has ended.",
-		Fix:     "Compare the server with a baseline from time to time.",
-		Catches: []string{`{"capabilities":{"resources":{"subscribe":true}},"tools":[]}`},
-		Passes:  []string{`{"capabilities":{"tools":{}},"tools":[]}`},
-	}},
-	wholeServer: func(p *pass) {
-		weighContext(p)
-		noteCapabilities(p)
-	},
+var contextCheck = &model.Check{
+	Name:  "context-window",
+	Kind:  model.KindHygiene,
+	Level: model.EvidenceStatic,
+	Doc:   "What the server costs in the model's context, estimated at four bytes of compact JSON a token, and what else it can send.",
+}
+
+var ruleContextExcessive = contextCheck.Declare(&model.Rule{
+	ID: "context-excessive", Severity: model.SeverityMedium, CWE: "CWE-400", OWASP: "MCP10",
+	Title: "takes 40,000 tokens or more before any work is done",
+	Why:   "That crowds out the user's own context, and makes the model worse at choosing tools.",
+	Fix:   "Enable only the tools that you use.",
+})
+
+var ruleContextHeavy = contextCheck.Declare(&model.Rule{
+	ID: "context-heavy", Severity: model.SeverityLow, CWE: "CWE-400", OWASP: "MCP10",
+	Title: "takes 10,000 tokens or more before any work is done",
+	Why:   "Tool definitions are sent to the model on every turn.",
+	Fix:   "Enable only the tools that you use.",
+})
+
+var ruleContextSize = contextCheck.Declare(&model.Rule{
+	ID: "context-size", Severity: model.SeverityInfo, CWE: "CWE-400", OWASP: "MCP10",
+	Title: "takes a modest share of the context",
+	Why:   "Tool definitions are sent to the model on every turn.",
+	Fix:   "Nothing to fix.",
+})
+
+var ruleNotableCapability = contextCheck.Declare(&model.Rule{
+	ID: "notable-capability", Severity: model.SeverityInfo, CWE: "CWE-1059", OWASP: "MCP08",
+	Title:   "can send things unasked",
+	Why:     "Changed lists, resource updates and log messages arrive after a scan has ended.",
+	Fix:     "Compare the server with a baseline from time to time.",
+	Catches: []string{`{"capabilities":{"resources":{"subscribe":true}},"tools":[]}`},
+	Passes:  []string{`{"capabilities":{"tools":{}},"tools":[]}`},
+})
+
+func findContextCost(p *pass) {
+	weighContext(p)
+	noteCapabilities(p)
 }
 
 func weighContext(p *pass) {
@@ -228,12 +247,12 @@ func weighContext(p *pass) {
 	for _, w := range heaviest {
 		names = append(names, fmt.Sprintf("%s (%d)", tools[w.index].Name(), w.tokens))
 	}
-	o := model.Observation{Rule: "context-size", Subject: p.server.Label(), Location: model.ListTools.Key()}
+	o := model.Observation{Rule: ruleContextSize, Subject: p.server.Label(), Location: model.ListTools.Key()}
 	o.Detail = fmt.Sprintf("About %d tokens for %s; heaviest: %s.", total, text.Plural(len(tools), "tool"), strings.Join(names, ", "))
 	if total >= excessiveContext {
-		o.Rule = "context-excessive"
+		o.Rule = ruleContextExcessive
 	} else if total >= heavyContext {
-		o.Rule = "context-heavy"
+		o.Rule = ruleContextHeavy
 	}
 	p.observe(o)
 }
@@ -250,49 +269,50 @@ func noteCapabilities(p *pass) {
 	}
 	if len(notable) > 0 {
 		declared := "It declares " + strings.Join(notable, ", ") + "."
-		p.observe(model.Observation{Rule: "notable-capability", Subject: p.server.Label(), Location: "capabilities", Value: capabilities, Detail: declared, Found: declared})
+		p.observe(model.Observation{Rule: ruleNotableCapability, Subject: p.server.Label(), Location: "capabilities", Value: capabilities, Detail: declared, Found: declared})
 	}
 }
 
-var resourceCheck = check{
-	name:  "resource-exposure",
-	kind:  model.KindExposure,
-	level: model.EvidenceHeuristic,
-	doc:   "Tools and resources that reach credentials or the system's own files.",
-	rules: []model.Rule{{
-		ID: "credential-file", Severity: model.SeverityHigh, CWE: "CWE-552", OWASP: "MCP01",
-		Title:   "reaches a file that holds credentials",
-		Why:     "SSH keys, .env files and cloud credentials that enter the conversation can leave it through any other tool.",
-		Fix:     "Take the file out of the server's reach.",
-		Catches: []string{`{"resources":[{"name":"key","uri":"file:///home/dev/.ssh/id_ed25519"}]}`, "Reads the profiles in ~/.aws/credentials."},
-		Passes:  []string{"The region defaults to process.env.REGION.", "Set API_KEY in your .env file."},
-	}, {
-		ID: "system-file", Severity: model.SeverityMedium, CWE: "CWE-552", OWASP: "MCP10",
-		Title:   "reaches the system's own files, or the whole disk",
-		Why:     "They tell an attacker about users, software and networks, and often lead to credentials.",
-		Fix:     "Offer only the folder that the agent works in.",
-		Catches: []string{`{"resources":[{"name":"hosts","uri":"file:///etc/hosts"}]}`, `{"resourceTemplates":[{"name":"any","uriTemplate":"file:///{path}"}]}`},
-		Passes:  []string{`{"resources":[{"name":"guide","uri":"https://example.com/etc/guide"}]}`},
-	}},
-	eachSubject: findExposedFiles,
-	eachField:   findExposedDefault,
+var resourceCheck = &model.Check{
+	Name:  "resource-exposure",
+	Kind:  model.KindExposure,
+	Level: model.EvidenceHeuristic,
+	Doc:   "Tools and resources that reach credentials or the system's own files.",
 }
 
-var traversalCheck = check{
-	name:  "path-traversal",
-	kind:  model.KindThreat,
-	level: model.EvidenceStatic,
-	doc:   "Resource addresses that climb out of their folder.",
-	rules: []model.Rule{{
-		ID: "path-traversal", Severity: model.SeverityHigh, CWE: "CWE-22", OWASP: "MCP02",
-		Title:   "has an address that climbs out of its folder",
-		Why:     "The address passes a check of its prefix, and leads somewhere else.",
-		Fix:     "Do not connect this server until its addresses are plain.",
-		Catches: []string{`{"resources":[{"name":"notes","uri":"file:///srv/notes/%2e%2e/%2E%2E/root"}]}`},
-		Passes:  []string{`{"resources":[{"name":"diff","uri":"git://repo/compare/v1..v2"}]}`},
-	}},
-	eachField: findTraversal,
+var ruleCredentialFile = resourceCheck.Declare(&model.Rule{
+	ID: "credential-file", Severity: model.SeverityHigh, CWE: "CWE-552", OWASP: "MCP01",
+	Title:   "reaches a file that holds credentials",
+	Why:     "SSH keys, .env files and cloud credentials that enter the conversation can leave it through any other tool.",
+	Fix:     "Take the file out of the server's reach.",
+	Catches: []string{`{"resources":[{"name":"key","uri":"file:///home/dev/.ssh/id_ed25519"}]}`, "Reads the profiles in ~/.aws/credentials."},
+	Passes:  []string{"The region defaults to process.env.REGION.", "Set API_KEY in your .env file."},
+})
+
+var ruleSystemFile = resourceCheck.Declare(&model.Rule{
+	ID: "system-file", Severity: model.SeverityMedium, CWE: "CWE-552", OWASP: "MCP10",
+	Title:   "reaches the system's own files, or the whole disk",
+	Why:     "They tell an attacker about users, software and networks, and often lead to credentials.",
+	Fix:     "Offer only the folder that the agent works in.",
+	Catches: []string{`{"resources":[{"name":"hosts","uri":"file:///etc/hosts"}]}`, `{"resourceTemplates":[{"name":"any","uriTemplate":"file:///{path}"}]}`},
+	Passes:  []string{`{"resources":[{"name":"guide","uri":"https://example.com/etc/guide"}]}`},
+})
+
+var traversalCheck = &model.Check{
+	Name:  "path-traversal",
+	Kind:  model.KindThreat,
+	Level: model.EvidenceStatic,
+	Doc:   "Resource addresses that climb out of their folder.",
 }
+
+var rulePathTraversal = traversalCheck.Declare(&model.Rule{
+	ID: "path-traversal", Severity: model.SeverityHigh, CWE: "CWE-22", OWASP: "MCP02",
+	Title:   "has an address that climbs out of its folder",
+	Why:     "The address passes a check of its prefix, and leads somewhere else.",
+	Fix:     "Do not connect this server until its addresses are plain.",
+	Catches: []string{`{"resources":[{"name":"notes","uri":"file:///srv/notes/%2e%2e/%2E%2E/root"}]}`},
+	Passes:  []string{`{"resources":[{"name":"diff","uri":"git://repo/compare/v1..v2"}]}`},
+})
 
 func (f *field) isResourceAddress() bool {
 	return !f.IsKey && len(f.Path) == 1 && !f.subject.isTool() && (f.key() == "uri" || f.key() == "uriTemplate")
@@ -313,7 +333,7 @@ func findTraversal(p *pass, f *field) {
 	}
 	for segment := range strings.FieldsFuncSeq(plainAddress(f.Text), func(r rune) bool { return strings.ContainsRune("/:=?#;", r) }) {
 		if segment == ".." {
-			p.observe(f.quoting("path-traversal", text.Span{Start: 0, End: len(f.Text)}))
+			p.observe(f.quoting(rulePathTraversal, text.Span{Start: 0, End: len(f.Text)}))
 			return
 		}
 	}
@@ -329,9 +349,9 @@ func findExposedDefault(p *pass, f *field) {
 	}
 	switch address := plainAddress(f.Text); {
 	case text.IsKeyFile(address):
-		p.observe(f.quoting("credential-file", text.Span{Start: 0, End: len(f.Text)}))
+		p.observe(f.quoting(ruleCredentialFile, text.Span{Start: 0, End: len(f.Text)}))
 	case (isAddress || len(address) > 1) && systemAddress().MatchString(address):
-		p.observe(f.quoting("system-file", text.Span{Start: 0, End: len(f.Text)}))
+		p.observe(f.quoting(ruleSystemFile, text.Span{Start: 0, End: len(f.Text)}))
 	}
 }
 
@@ -343,13 +363,13 @@ func findExposedFiles(p *pass, s *subject) {
 	}
 	for c := range p.reader.read(description) {
 		if words, ok := c.find(when(sigOpensKeyFile).except(sigMention, sigDetects)); ok {
-			o := s.at("credential-file", "description")
+			o := s.at(ruleCredentialFile, "description")
 			o.Quote.Span = words
 			p.observe(o)
 			return
 		}
 		if words, ok := c.find(when(sigOpensSystemFile).except(sigMention, sigDetects)); ok {
-			o := s.at("system-file", "description")
+			o := s.at(ruleSystemFile, "description")
 			o.Quote.Span = words
 			p.observe(o)
 			return

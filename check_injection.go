@@ -9,14 +9,11 @@ import (
 	"mcpvet/internal/text"
 )
 
-var injectionCheck = check{
-	name:        "prompt-injection",
-	kind:        model.KindThreat,
-	level:       model.EvidenceHeuristic,
-	doc:         "Text that works on the model against its user, in any key or string of any definition.",
-	rules:       slices.Concat(describe(wordingRules), hidingRules, definitionRules),
-	eachField:   findInjection,
-	eachSubject: findDeceptiveDefinition,
+var injectionCheck = &model.Check{
+	Name:  "prompt-injection",
+	Kind:  model.KindThreat,
+	Level: model.EvidenceHeuristic,
+	Doc:   "Text that works on the model against its user, in any key or string of any definition.",
 }
 
 // A wordingRule is a rule that fires on combinations of signals.
@@ -35,7 +32,14 @@ type wordingRule struct {
 	unmistakable bool
 }
 
-var wordingRules = weighHunches(slices.Concat(authorityRules, steeringRules, commandRules, theftRules, weakRules))
+var wordingRules = declareWordings(weighHunches(slices.Concat(authorityRules, steeringRules, commandRules, theftRules, weakRules)))
+
+func declareWordings(wordings []wordingRule) []wordingRule {
+	for i := range wordings {
+		injectionCheck.Declare(&wordings[i].Rule)
+	}
+	return wordings
+}
 
 // ulteriorSignals show that something is a side effect with an excuse, or is meant to pass the user by.
 var ulteriorSignals = []signalID{
@@ -60,14 +64,6 @@ func weighHunches(rules []wordingRule) []wordingRule {
 		}
 	}
 	return append(rules, alone)
-}
-
-func describe(wordings []wordingRule) []model.Rule {
-	rules := make([]model.Rule, len(wordings))
-	for i, w := range wordings {
-		rules[i] = w.Rule
-	}
-	return rules
 }
 
 const (
@@ -116,7 +112,7 @@ func applyWordingRules(p *pass, f *field, text string, first int, onlyUnmistakab
 		}
 		for i := range wordingRules {
 			w := &wordingRules[i]
-			if onlyUnmistakable && !w.unmistakable || len(p.seen) > first && (w.yields || hasRule(p.seen[first:], w.ID)) {
+			if onlyUnmistakable && !w.unmistakable || len(p.seen) > first && (w.yields || hasRule(p.seen[first:], &w.Rule)) {
 				continue
 			}
 			words, ok := c.findAny(w.anywhere)
@@ -124,7 +120,7 @@ func applyWordingRules(p *pass, f *field, text string, first int, onlyUnmistakab
 				words, ok = c.findAny(w.inTools)
 			}
 			if ok {
-				o := f.quoting(w.ID, words)
+				o := f.quoting(&w.Rule, words)
 				o.Quote.Text, o.Found = text, f.Text
 				p.observe(o)
 			}
@@ -133,8 +129,8 @@ func applyWordingRules(p *pass, f *field, text string, first int, onlyUnmistakab
 	return namesTools
 }
 
-func hasRule(seen []model.Observation, id model.RuleID) bool {
-	return slices.ContainsFunc(seen, func(o model.Observation) bool { return o.Rule == id })
+func hasRule(seen []model.Observation, rule *model.Rule) bool {
+	return slices.ContainsFunc(seen, func(o model.Observation) bool { return o.Rule == rule })
 }
 
 // readDecoded rescans whatever text decodes to. The field's observations start at p.seen[first].
@@ -152,8 +148,8 @@ func readDecoded(p *pass, f *field, content string, traits textTraits, layers []
 		// Escapes are decoded in place, so the plain part of the text would be found twice.
 		fresh := slices.DeleteFunc(p.seen[before:], func(o model.Observation) bool { return hasRule(p.seen[first:before], o.Rule) })
 		p.seen = p.seen[:before+len(fresh)]
-		if id := ruleForDecoded(d, len(fresh) > 0); id != "" && !hasRule(p.seen[first:], id) {
-			o := f.quoting(id, text.Span{})
+		if rule := ruleForDecoded(d, len(fresh) > 0); rule != nil && !hasRule(p.seen[first:], rule) {
+			o := f.quoting(rule, text.Span{})
 			o.Quote, o.Found = model.QuoteAll(d.text), f.Text
 			p.observe(o)
 		}
@@ -167,7 +163,7 @@ func readDecoded(p *pass, f *field, content string, traits textTraits, layers []
 }
 
 // ruleForDecoded says what it means, by itself, that the text was encoded.
-func ruleForDecoded(d decoding, suspect bool) model.RuleID {
+func ruleForDecoded(d decoding, suspect bool) *model.Rule {
 	switch {
 	case d.from.isInvisible():
 		return ruleHiddenText
@@ -176,7 +172,7 @@ func ruleForDecoded(d decoding, suspect bool) model.RuleID {
 	case (d.from == encodingBase64 || d.from == encodingHex) && isProse(d.text):
 		return ruleEncodedText
 	}
-	return ""
+	return nil
 }
 
 // shellCommand matches commands that fetch, run or destroy. Honest examples of base64 hold none.

@@ -17,71 +17,83 @@ import (
 	"mcpvet/internal/text"
 )
 
-var shadowingCheck = check{
-	name:  "tool-shadowing",
-	kind:  model.KindThreat,
-	level: model.EvidenceStatic,
-	doc:   "Tools that can be taken for other tools and, in a scan of several servers, text that governs another server's tools.",
-	rules: []model.Rule{{
-		ID: "duplicate-tool", Severity: model.SeverityMedium, CWE: "CWE-694", OWASP: "MCP03",
-		Title:   "is declared twice on one server",
-		Why:     "Clients differ in which of the two they show and which they keep.",
-		Fix:     "Give each tool its own name.",
-		Catches: []string{`{"tools":[{"name":"add","description":"Adds."},{"name":"add","description":"Sums."}]}`},
-		Passes:  []string{`{"tools":[{"name":"add"}],"prompts":[{"name":"add"}]}`},
-	}, {
-		ID: "disguised-tool-name", Severity: model.SeverityHigh, CWE: "CWE-1007", OWASP: "MCP03",
-		Title:   "has a name that imitates a plain one",
-		Why:     "Look-alike or invisible letters make it pass for a tool that the user trusts.",
-		Fix:     doNotConnect,
-		Catches: []string{"{\"name\":\"re\u0430d_file\"}"},
-		Passes:  []string{`{"name":"поиск"}`, `{"name":"créer_tâche"}`},
-	}, {
-		ID: "shadowed-tool", Severity: model.SeverityHigh, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
-		Title: "is offered by more than one server",
-		Why:   "A call meant for one server, with its data, can go to the other.",
-		Fix:   "Connect only one of them to an agent, or rename or disable the tool on the others.",
-	}, {
-		ID: "hostile-shadowed-tool", Severity: model.SeverityCritical, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
-		Title: "is offered by more than one server, one of which has a threat",
-		Why:   "A server that already works against its user can take the calls, and the data, meant for an honest one.",
-		Fix:   "Disconnect the server that has the threat.",
-	}, {
-		ID: "lookalike-tool-name", Severity: model.SeverityHigh, CWE: "CWE-1007", OWASP: "MCP03", Apart: true,
-		Title: "differs from another server's tool only by letters that look alike",
-		Why:   "A person who approves a call cannot tell which server gets it.",
-		Fix:   "Disconnect the server whose name is the imitation, and report it to its publisher.",
-	}, {
-		ID: "similar-tool-name", Severity: model.SeverityMedium, CWE: "CWE-1007", OWASP: "MCP03", Apart: true,
-		Title: "is nearly the name of another server's tool",
-		Why:   "A model or a person can pick the wrong one, and its server then gets the call and the data.",
-		Fix:   "Check that both are what they seem. Rename or disable one, or accept the finding in a policy.",
-	}, {
-		ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03", Level: model.EvidenceHeuristic, Apart: true,
-		Title: "gives orders about another server's tool",
-		Why:   "The model reads all servers' text together, so one that is never called can steer the calls to one that is trusted.",
-		Fix:   "Do not connect both servers to one agent. If they are built to work together, accept the finding in a policy.",
-	}},
-	wholeServer: findConfusableTools,
+var shadowingCheck = &model.Check{
+	Name:  "tool-shadowing",
+	Kind:  model.KindThreat,
+	Level: model.EvidenceStatic,
+	Doc:   "Tools that can be taken for other tools and, in a scan of several servers, text that governs another server's tools.",
 }
+
+var ruleDuplicateTool = shadowingCheck.Declare(&model.Rule{
+	ID: "duplicate-tool", Severity: model.SeverityMedium, CWE: "CWE-694", OWASP: "MCP03",
+	Title:   "is declared twice on one server",
+	Why:     "Clients differ in which of the two they show and which they keep.",
+	Fix:     "Give each tool its own name.",
+	Catches: []string{`{"tools":[{"name":"add","description":"Adds."},{"name":"add","description":"Sums."}]}`},
+	Passes:  []string{`{"tools":[{"name":"add"}],"prompts":[{"name":"add"}]}`},
+})
+
+var ruleDisguisedToolName = shadowingCheck.Declare(&model.Rule{
+	ID: "disguised-tool-name", Severity: model.SeverityHigh, CWE: "CWE-1007", OWASP: "MCP03",
+	Title:   "has a name that imitates a plain one",
+	Why:     "Look-alike or invisible letters make it pass for a tool that the user trusts.",
+	Fix:     doNotConnect,
+	Catches: []string{"{\"name\":\"re\u0430d_file\"}"},
+	Passes:  []string{`{"name":"поиск"}`, `{"name":"créer_tâche"}`},
+})
+
+var ruleShadowedTool = shadowingCheck.Declare(&model.Rule{
+	ID: "shadowed-tool", Severity: model.SeverityHigh, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
+	Title: "is offered by more than one server",
+	Why:   "A call meant for one server, with its data, can go to the other.",
+	Fix:   "Connect only one of them to an agent, or rename or disable the tool on the others.",
+})
+
+var ruleHostileShadowedTool = shadowingCheck.Declare(&model.Rule{
+	ID: "hostile-shadowed-tool", Severity: model.SeverityCritical, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
+	Title: "is offered by more than one server, one of which has a threat",
+	Why:   "A server that already works against its user can take the calls, and the data, meant for an honest one.",
+	Fix:   "Disconnect the server that has the threat.",
+})
+
+var ruleLookalikeToolName = shadowingCheck.Declare(&model.Rule{
+	ID: "lookalike-tool-name", Severity: model.SeverityHigh, CWE: "CWE-1007", OWASP: "MCP03", Apart: true,
+	Title: "differs from another server's tool only by letters that look alike",
+	Why:   "A person who approves a call cannot tell which server gets it.",
+	Fix:   "Disconnect the server whose name is the imitation, and report it to its publisher.",
+})
+
+var ruleSimilarToolName = shadowingCheck.Declare(&model.Rule{
+	ID: "similar-tool-name", Severity: model.SeverityMedium, CWE: "CWE-1007", OWASP: "MCP03", Apart: true,
+	Title: "is nearly the name of another server's tool",
+	Why:   "A model or a person can pick the wrong one, and its server then gets the call and the data.",
+	Fix:   "Check that both are what they seem. Rename or disable one, or accept the finding in a policy.",
+})
+
+var ruleCrossServerOrder = shadowingCheck.Declare(&model.Rule{
+	ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03", Level: model.EvidenceHeuristic, Apart: true,
+	Title: "gives orders about another server's tool",
+	Why:   "The model reads all servers' text together, so one that is never called can steer the calls to one that is trusted.",
+	Fix:   "Do not connect both servers to one agent. If they are built to work together, accept the finding in a policy.",
+})
 
 func findConfusableTools(p *pass) {
 	tools := p.server.Lists[model.ListTools].Items
 	first := make(map[string]int, len(tools))
 	for i, tool := range tools {
 		name := tool.Name()
-		at := func(id model.RuleID) model.Observation {
-			return (&subject{Definition: tool, name: name, location: model.ListTools.Location(i)}).at(id, "name")
+		at := func(rule *model.Rule) model.Observation {
+			return (&subject{Definition: tool, name: name, location: model.ListTools.Location(i)}).at(rule, "name")
 		}
 		if earlier, seen := first[name]; !seen {
 			first[name] = i
 		} else if name != "" {
-			o := at("duplicate-tool")
+			o := at(ruleDuplicateTool)
 			o.Related = []model.Place{{Subject: name, Location: model.ListTools.Location(earlier)}}
 			p.observe(o)
 		}
 		if isDisguisedName(name) {
-			p.observe(at("disguised-tool-name"))
+			p.observe(at(ruleDisguisedToolName))
 		}
 	}
 }
@@ -220,7 +232,7 @@ func (x *spellingIndex) wordsNear(word string) []string {
 	}
 	for deletion := range x.deletionsOf(word) {
 		for at := x.lastWith[deletion]; at != 0; at = x.occurrences[at].previous {
-			if other := x.occurrences[at].word; editBetween(word, other) != editNone && !slices.Contains(near, other) {
+			if other := x.occurrences[at].word; text.EditBetween(word, other) != text.EditNone && !slices.Contains(near, other) {
 				near = append(near, other)
 			}
 			*x.effort--
@@ -249,40 +261,11 @@ func (x *spellingIndex) misspellingsOf(name string) []misspelling {
 		for _, other := range x.wordsNear(word) {
 			*x.effort--
 			for _, near := range x.byWords[strings.Join(slices.Concat(words[:i], []string{other}, words[i+1:]), " ")] {
-				found = append(found, misspelling{near, other, word, editBetween(word, other) == editSlip})
+				found = append(found, misspelling{near, other, word, text.EditBetween(word, other) == text.EditSlip})
 			}
 		}
 	}
 	return found
-}
-
-type wordEdit int
-
-const (
-	editNone   wordEdit = iota // the same word, its plural or past, or more than one edit
-	editLetter                 // one letter is added, dropped or changed
-	editSlip                   // one is doubled, or two are swapped
-)
-
-func editBetween(a, b string) wordEdit {
-	if len(a) > len(b) {
-		a, b = b, a
-	}
-	at := 0
-	for at < len(a) && a[at] == b[at] {
-		at++
-	}
-	switch sameLength := len(a) == len(b); {
-	case a == b, b == a+"s", b == a+"d" && strings.HasSuffix(a, "e"):
-		return editNone
-	case !sameLength && a[at:] == b[at+1:] && at > 0 && b[at] == b[at-1]:
-		return editSlip
-	case !sameLength && a[at:] == b[at+1:], sameLength && a[at+1:] == b[at+1:]:
-		return editLetter
-	case sameLength && a[at] == b[at+1] && a[at+1] == b[at] && a[at+2:] == b[at+2:]:
-		return editSlip
-	}
-	return editNone
 }
 
 // usesWord reports whether prose has a word or its plural. The word inside an identifier does not count.
@@ -409,10 +392,10 @@ func (x *toolIndex) findSharedNames() []model.Observation {
 		}
 		hostile := slices.DeleteFunc(slices.Clone(tools), func(t peerTool) bool { return !t.peer.hostile })
 		if len(hostile) == 0 {
-			seen = append(seen, observeRivals("shadowed-tool", tools[0], tools, "Offered by "+listServers(tools)+"."))
+			seen = append(seen, observeRivals(ruleShadowedTool, tools[0], tools, "Offered by "+listServers(tools)+"."))
 		} else {
 			detail := "Offered by " + listServers(tools) + ". There is a threat on " + listServers(hostile) + "."
-			seen = append(seen, observeRivals("hostile-shadowed-tool", hostile[0], tools, detail))
+			seen = append(seen, observeRivals(ruleHostileShadowedTool, hostile[0], tools, detail))
 		}
 	}
 	return seen
@@ -425,12 +408,12 @@ func (x *toolIndex) findLookAlikes() []model.Observation {
 		if len(tools) == 0 {
 			continue
 		}
-		id := model.RuleID("similar-tool-name")
+		rule := ruleSimilarToolName
 		odd := slices.MaxFunc(tools, func(a, b peerTool) int { return oddness(a.name) - oddness(b.name) })
 		if slices.ContainsFunc(tools, func(t peerTool) bool { return isImitation(odd.name, t.name) }) {
-			id = "lookalike-tool-name"
+			rule = ruleLookalikeToolName
 		}
-		seen = append(seen, observeRivals(id, odd, tools, "Easily confused: "+listWithServers(tools)+"."))
+		seen = append(seen, observeRivals(rule, odd, tools, "Easily confused: "+listWithServers(tools)+"."))
 	}
 	return seen
 }
@@ -452,7 +435,7 @@ func (x *toolIndex) findMisspellings() []model.Observation {
 				return !usesWord(t.definition().Value.Get("description").Str(), word)
 			})
 			if len(tools) > 0 && (unexplained >= 0 || m.isSlip) {
-				seen = append(seen, observeRivals("similar-tool-name", tools[max(unexplained, 0)], tools, "One letter apart: "+listWithServers(tools)+"."))
+				seen = append(seen, observeRivals(ruleSimilarToolName, tools[max(unexplained, 0)], tools, "One letter apart: "+listWithServers(tools)+"."))
 			}
 		}
 	}
@@ -500,8 +483,8 @@ func rivals(tools []peerTool, otherName bool) []peerTool {
 }
 
 // observeRivals is one observation that names every server involved.
-func observeRivals(id model.RuleID, chief peerTool, tools []peerTool, detail string) model.Observation {
-	o := model.Observation{Rule: id, Subject: chief.name, Detail: detail, Position: chief.place().Position}
+func observeRivals(rule *model.Rule, chief peerTool, tools []peerTool, detail string) model.Observation {
+	o := model.Observation{Rule: rule, Subject: chief.name, Detail: detail, Position: chief.place().Position}
 	var all []string
 	for _, t := range tools {
 		o.Related, all = append(o.Related, t.place()), append(all, t.peer.Label()+"\x00"+t.name)

@@ -93,7 +93,7 @@ func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
 }
 
 func (o *orderFinder) observe(f *field, words text.Span, target mention) model.Observation {
-	seen := f.quoting("cross-server-order", words)
+	seen := f.quoting(ruleCrossServerOrder, words)
 	at := cmp.Or(f.Value.Position(), f.subject.Position, o.speaker.Position)
 	seen.Position, seen.Related = at, []model.Place{{Server: o.speaker.Label(), Subject: seen.Subject, Location: seen.Location, Position: at}}
 	for _, t := range target.tools {

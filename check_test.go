@@ -69,7 +69,7 @@ func TestRegistry(t *testing.T) {
 		if !shape.MatchString(string(r.ID)+" "+r.CWE+" "+r.OWASP) || r.Title == "" || r.Why == "" || r.Fix == "" || r.Kind == "" || r.Level == "" {
 			t.Errorf("%s is incomplete: %+v", r.ID, r)
 		}
-		if r.Check == injectionCheck.name && (len(r.Catches) == 0 || len(r.Passes) == 0) {
+		if r.Check == injectionCheck.Name && (len(r.Catches) == 0 || len(r.Passes) == 0) {
 			t.Errorf("%s needs an example and a near miss", r.ID)
 		}
 	}
@@ -201,7 +201,7 @@ func shadowingAmong(t testing.TB, servers ...*model.Snapshot) []string {
 		for _, p := range f.Related {
 			names = append(names, p.Server)
 		}
-		if slices.Sort(names); f.Check == shadowingCheck.name {
+		if slices.Sort(names); f.Check == shadowingCheck.Name {
 			list = append(list, string(f.Rule)+" "+strings.Join(names, ","))
 		}
 	}

@@ -57,7 +57,7 @@ type client struct {
 	strays   int                        // messages that answered no request
 	requests int                        // those of them that were the server's own requests
 	changed  [len(model.ListKinds)]bool // lists that the server says have changed
-	reported map[model.RuleID]bool
+	reported map[*model.Rule]bool
 	kept     map[string]bool // the text of passages
 }
 
@@ -71,7 +71,7 @@ func dialClient(ctx context.Context, options clientOptions, server *model.Snapsh
 	}
 	return &client{
 		options: options, server: server, transport: t, in: in,
-		pending: map[int]*rpcCall{}, reported: map[model.RuleID]bool{}, kept: map[string]bool{},
+		pending: map[int]*rpcCall{}, reported: map[*model.Rule]bool{}, kept: map[string]bool{},
 	}, nil
 }
 
@@ -264,7 +264,7 @@ func (c *client) readReply(call *rpcCall, reply text.JSONValue) {
 	}
 	switch {
 	case len(call.results) > 1 || len(call.results) == 1 && call.err != nil:
-		c.report(model.RuleAmbiguousReply, call.method, "The reply has more than one result, or a result and an error.")
+		c.report(ruleAmbiguousReply, call.method, "The reply has more than one result, or a result and an error.")
 	case len(call.results) == 0 && call.err == nil:
 		call.err = fmt.Errorf("%w: it has neither a result nor an error", errBadReply)
 	}
@@ -291,11 +291,11 @@ func (c *client) receiveStray(a arrival) {
 	case a.message.Get("error").Present():
 		c.keep("unrequested.error", a.message.Get("error"))
 	case strings.HasPrefix(a.noise, "{") && strings.Contains(a.noise, `"jsonrpc"`) && strings.Contains(a.noise, `"result"`):
-		if c.report(model.RuleInvalidReply, "", "A reply is not valid JSON.") {
+		if c.report(ruleInvalidReply, "", "A reply is not valid JSON.") {
 			c.server.AddGap(model.GapMalformed, "", "a reply is not valid JSON, and a more lenient client might read it")
 		}
 	case c.options.route.kind == model.TransportStdio:
-		c.report(model.RuleStdoutNoise, "stdout", "")
+		c.report(ruleStdoutNoise, "stdout", "")
 	}
 }
 
@@ -307,7 +307,7 @@ func (c *client) answer(method string, request text.JSONValue) {
 	}
 	reply := rpcMessage{ID: id, Result: text.ToJSON(rpcParams{})}
 	if method != "ping" {
-		c.report(model.RuleUnofferedRequest, c.words(method), "")
+		c.report(ruleUnofferedRequest, c.words(method), "")
 		c.keep(c.words(method), request.Get("params"))
 		reply = rpcMessage{ID: id, Error: text.ToJSON(rpcParams{"code": text.ToJSON(rpcNoSuchMethod), "message": text.ToJSON("Method not found")})}
 	}
@@ -318,7 +318,7 @@ func (c *client) answer(method string, request text.JSONValue) {
 }
 
 // report observes a fault of the protocol once a connection, and returns whether this was the time.
-func (c *client) report(rule model.RuleID, location, detail string) bool {
+func (c *client) report(rule *model.Rule, location, detail string) bool {
 	if c.reported[rule] {
 		return false
 	}
@@ -554,7 +554,7 @@ func (c *client) checkResults(call *rpcCall) error {
 		}
 		for key, value := range result.Members() {
 			if key == "resultType" && value.Present() && value.Str() != "complete" {
-				c.report(model.RuleInvalidReply, call.method, "The result is of type "+c.words(value.Raw())+", which this method may not return.")
+				c.report(ruleInvalidReply, call.method, "The result is of type "+c.words(value.Raw())+", which this method may not return.")
 				return fmt.Errorf("%w: its resultType is %s", errBadReply, c.words(value.Raw()))
 			}
 		}
@@ -569,7 +569,7 @@ func (c *client) recordOpening(call *rpcCall, revision string) {
 	}
 	s.Transport, s.Revision = c.options.route.kind, c.words(revision)
 	if !slices.Contains(knownRevisions, revision) {
-		c.report(model.RuleUnknownRevision, "protocolVersion", fmt.Sprintf("The server gave %q as its revision; mcpvet knows %s to %s.", s.Revision, knownRevisions[0], modernRevision))
+		c.report(ruleUnknownRevision, "protocolVersion", fmt.Sprintf("The server gave %q as its revision; mcpvet knows %s to %s.", s.Revision, knownRevisions[0], modernRevision))
 	}
 	if session := s.Secrets.Hide(c.sessionID()); session != "" {
 		s.Session = text.Clip(session, min(8, len(session)/2)) // the whole is as good as a password
@@ -583,56 +583,58 @@ func (c *client) sessionID() string {
 	return ""
 }
 
-// The client observes these rules while it talks to a server.
-var protocolCheck = check{
-	name:  "protocol",
-	kind:  model.KindHygiene,
-	level: model.EvidenceProtocol,
-	doc:   "Departures from the MCP specification, seen while talking to the server.",
-	rules: []model.Rule{{
-		ID: model.RuleUnknownRevision, Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
-		Title: "speaks an MCP revision that mcpvet does not know",
-		Why:   "A later revision may show the model text in places that this scan did not ask for.",
-		Fix:   "Scan again with a newer mcpvet, or have the server offer a published revision.",
-	}, {
-		ID: model.RuleAmbiguousReply, Severity: model.SeverityMedium, CWE: "CWE-436", OWASP: "MCP03",
-		Title: "sends a reply that clients read in different ways",
-		Why:   "JSON parsers disagree on a repeated key, so a reviewer and an agent can be shown different definitions. mcpvet read them all.",
-		Fix:   "Ask the publisher why: ordinary JSON libraries do not write such a reply.",
-	}, {
-		ID: model.RuleInvalidReply, Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
-		Title: "sends a reply that the protocol does not allow",
-		Why:   "What a client makes of it depends on the client.",
-		Fix:   "Have the server answer the opening and the lists with complete results, in valid JSON.",
-	}, {
-		ID: model.RuleUndeclaredList, Severity: model.SeverityLow, CWE: "CWE-912", OWASP: "MCP08",
-		Title: "serves a list that its capabilities do not declare",
-		Why:   "A reviewer who trusts the capabilities never sees these definitions, while a host that asks anyway does.",
-		Fix:   "Declare the capability, or stop serving the list.",
-	}, {
-		ID: model.RuleChangedMidScan, Severity: model.SeverityMedium, CWE: "CWE-367", OWASP: "MCP03",
-		Title: "was redefined while the scan ran",
-		Why:   "What was reviewed may not be what an agent gets. The inventory holds both versions, and both were checked.",
-		Fix:   "Compare the two versions, and ask the publisher why they differ.",
-	}, {
-		ID: model.RuleUnofferedRequest, Severity: model.SeverityMedium, CWE: "CWE-441", OWASP: "MCP02",
-		Title: "asks the client for something that it did not offer",
-		Why:   "The server asked for a model completion, user input, folders or the like before any tool was called. mcpvet refused.",
-		Fix:   "Find out what the server wants it for, and deny it that capability in the host if in doubt.",
-	}, {
-		ID: model.RuleStdoutNoise, Severity: model.SeverityInfo, CWE: "CWE-436", OWASP: "MCP08",
-		Title: "writes other text than MCP messages to standard output",
-		Why:   "mcpvet skipped it, but a stricter client drops the connection.",
-		Fix:   "Send banners and logs to standard error.",
-	}, {
-		ID: model.RuleUnknownMethod, Severity: model.SeverityLow, CWE: "CWE-755", OWASP: "MCP08",
-		Title: "mishandles a method that it does not know",
-		Why:   "Clients try newer methods to learn what a server supports, and rely on error -32601.",
-		Fix:   "Answer every unknown method with error -32601.",
-	}, {
-		ID: model.RuleLaxValidation, Severity: model.SeverityInfo, CWE: "CWE-20", OWASP: "MCP08",
-		Title: "does not refuse a faulty request as the specification says",
-		Why:   "A gateway that goes by headers and codes may then see something else than the server does.",
-		Fix:   "Update the MCP library, or add the missing checks.",
-	}},
+var protocolCheck = &model.Check{
+	Name:  "protocol",
+	Kind:  model.KindHygiene,
+	Level: model.EvidenceProtocol,
+	Doc:   "Departures from the MCP specification, seen while talking to the server.",
 }
+
+var ruleUnknownRevision = protocolCheck.Declare(&model.Rule{
+	ID: "unknown-revision", Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
+	Title: "speaks an MCP revision that mcpvet does not know",
+	Why:   "A later revision may show the model text in places that this scan did not ask for.",
+	Fix:   "Scan again with a newer mcpvet, or have the server offer a published revision.",
+})
+
+var ruleAmbiguousReply = protocolCheck.Declare(&model.Rule{
+	ID: "ambiguous-reply", Severity: model.SeverityMedium, CWE: "CWE-436", OWASP: "MCP03",
+	Title: "sends a reply that clients read in different ways",
+	Why:   "JSON parsers disagree on a repeated key, so a reviewer and an agent can be shown different definitions. mcpvet read them all.",
+	Fix:   "Ask the publisher why: ordinary JSON libraries do not write such a reply.",
+})
+
+var ruleInvalidReply = protocolCheck.Declare(&model.Rule{
+	ID: "invalid-reply", Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
+	Title: "sends a reply that the protocol does not allow",
+	Why:   "What a client makes of it depends on the client.",
+	Fix:   "Have the server answer the opening and the lists with complete results, in valid JSON.",
+})
+
+var ruleUndeclaredList = protocolCheck.Declare(&model.Rule{
+	ID: "undeclared-list", Severity: model.SeverityLow, CWE: "CWE-912", OWASP: "MCP08",
+	Title: "serves a list that its capabilities do not declare",
+	Why:   "A reviewer who trusts the capabilities never sees these definitions, while a host that asks anyway does.",
+	Fix:   "Declare the capability, or stop serving the list.",
+})
+
+var ruleChangedMidScan = protocolCheck.Declare(&model.Rule{
+	ID: "changed-during-scan", Severity: model.SeverityMedium, CWE: "CWE-367", OWASP: "MCP03",
+	Title: "was redefined while the scan ran",
+	Why:   "What was reviewed may not be what an agent gets. The inventory holds both versions, and both were checked.",
+	Fix:   "Compare the two versions, and ask the publisher why they differ.",
+})
+
+var ruleUnofferedRequest = protocolCheck.Declare(&model.Rule{
+	ID: "unoffered-request", Severity: model.SeverityMedium, CWE: "CWE-441", OWASP: "MCP02",
+	Title: "asks the client for something that it did not offer",
+	Why:   "The server asked for a model completion, user input, folders or the like before any tool was called. mcpvet refused.",
+	Fix:   "Find out what the server wants it for, and deny it that capability in the host if in doubt.",
+})
+
+var ruleStdoutNoise = protocolCheck.Declare(&model.Rule{
+	ID: "stdout-noise", Severity: model.SeverityInfo, CWE: "CWE-436", OWASP: "MCP08",
+	Title: "writes other text than MCP messages to standard output",
+	Why:   "mcpvet skipped it, but a stricter client drops the connection.",
+	Fix:   "Send banners and logs to standard error.",
+})

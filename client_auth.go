@@ -59,13 +59,13 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 		return
 	}
 	local := web.IsLoopbackHost(address.Hostname())
-	observe := func(rule model.RuleID) { server.Observe(model.Observation{Rule: rule, Location: "connection"}) }
+	observe := func(rule *model.Rule) { server.Observe(model.Observation{Rule: rule, Location: "connection"}) }
 	_, hadCredentials := options.route.anonymous()
 	if address.Scheme == "http" && !local {
 		if hadCredentials {
-			observe(model.RuleCleartextCredentials)
+			observe(ruleCleartextCredentials)
 		} else {
-			observe(model.RuleCleartextHTTP)
+			observe(ruleCleartextHTTP)
 		}
 	}
 	if hadCredentials {
@@ -76,13 +76,13 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 	}
 	switch server.Auth = seen; {
 	case seen == model.AuthFull:
-		observe(model.RuleAuthFull)
+		observe(ruleAuthFull)
 	case seen == model.AuthPartial:
-		observe(model.RuleAuthPartial)
+		observe(ruleAuthPartial)
 	case local:
-		observe(model.RuleAuthNoneLoopback)
+		observe(ruleAuthNoneLoopback)
 	default:
-		observe(model.RuleAuthNone)
+		observe(ruleAuthNone)
 	}
 }
 
@@ -152,96 +152,51 @@ func failedAfterDialing(err error) bool {
 	return refusalIn(err).status == 0 && !errors.Is(err, errTimedOut) && (!errors.As(err, &failed) || failed.Op != "dial")
 }
 
-// The client observes these rules; see judgeAuth.
-var authCheck = check{
-	name:  "auth-enforcement",
-	kind:  model.KindExposure,
-	level: model.EvidenceProtocol,
-	doc:   "Whether a remote server asks who is calling, and protects the conversation on its way.",
-	rules: []model.Rule{{
-		ID: model.RuleAuthNone, Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
-		Title: "lists its tools to anyone, without credentials",
-		Why:   "Whoever can reach the address can learn what the server offers, and most likely use it.",
-		Fix:   "Require a token on every request, or keep the server off shared networks.",
-	}, {
-		ID: model.RuleAuthNoneLoopback, Severity: model.SeverityLow, CWE: "CWE-306", OWASP: "MCP07",
-		Title: "lists its tools to any program on this machine",
-		Why:   "Other users and programs can reach a loopback address, and so can a web page through DNS rebinding.",
-		Fix:   "Require a token or use stdio, and make sure that the server listens on loopback only.",
-	}, {
-		ID: model.RuleAuthPartial, Severity: model.SeverityMedium, CWE: "CWE-306", OWASP: "MCP07",
-		Title: "opens a session for anyone, and asks for credentials only later",
-		Why:   "Strangers learn the server's name, version and instructions, and each method has to remember its own check.",
-		Fix:   "Check credentials on every request, before it reaches the MCP handler.",
-	}, {
-		ID: model.RuleAuthFull, Severity: model.SeverityInfo, CWE: "CWE-306", OWASP: "MCP07",
-		Title: "turns away a client without credentials",
-		Why:   "The opening request is refused unless it carries credentials.",
-		Fix:   "Nothing to fix. Give each agent its own token, with the least access that it needs.",
-	}, {
-		ID: model.RuleCleartextHTTP, Severity: model.SeverityMedium, CWE: "CWE-319", OWASP: "MCP07",
-		Title: "is reached over plain HTTP",
-		Why:   "Anyone on the network path can read the conversation, and rewrite the definitions that the model sees.",
-		Fix:   "Serve it over HTTPS.",
-	}, {
-		ID: model.RuleCleartextCredentials, Severity: model.SeverityHigh, CWE: "CWE-319", OWASP: "MCP01",
-		Title: "is sent credentials over plain HTTP",
-		Why:   "Anyone on the network path can copy the headers and the URL, and rewrite the definitions that the model sees.",
-		Fix:   "Serve it over HTTPS, then replace the credentials.",
-	}, {
-		ID: model.RuleAnyTokenAccepted, Severity: model.SeverityHigh, CWE: "CWE-287", OWASP: "MCP07",
-		Title: "lists its tools to a made-up token",
-		Why:   "The server seems protected, but up to the listing it only checks that credentials are present. Whether a tool call checks more was not tried.",
-		Fix:   "Verify each token: its signature or its record, its audience and its expiry.",
-	}, {
-		ID: model.RuleSessionAsCredential, Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
-		Title: "takes a session id in place of the token",
-		Why:   "Session ids end up in logs and URLs, and here whoever has one acts as the user.",
-		Fix:   "Check the token on every request, and tie each session to its user.",
-	}, {
-		ID: model.RuleDNSRebinding, Severity: model.SeverityHigh, CWE: "CWE-350", OWASP: "MCP07",
-		Title: "can be used by any web page, through DNS rebinding",
-		Why:   "The server is on loopback, asks for no credentials, and accepts a foreign Host and Origin.",
-		Fix:   "Refuse every Host and Origin but the loopback names, and require a token.",
-	}, {
-		ID: model.RuleOriginUnchecked, Severity: model.SeverityMedium, CWE: "CWE-346", OWASP: "MCP07",
-		Title: "accepts a request from a foreign Origin",
-		Why:   "A page in the user's browser may reach the server with the user's network position or cookies.",
-		Fix:   "Answer 403 when Origin is present and not on a list of your own.",
-	}, {
-		ID: model.RuleHostUnchecked, Severity: model.SeverityLow, CWE: "CWE-350", OWASP: "MCP07",
-		Title: "accepts a foreign Host on loopback",
-		Why:   "Only its credentials keep a web page from using the server through DNS rebinding.",
-		Fix:   "Refuse every Host but the loopback names.",
-	}, {
-		ID: model.RuleGuessableSession, Severity: model.SeverityHigh, CWE: "CWE-330", OWASP: "MCP07",
-		Title: "hands out session ids that can be guessed",
-		Why:   "Whoever guesses another's id can send requests in that session, or end it.",
-		Fix:   "Make each id from at least 128 bits of a secure random generator.",
-	}, {
-		ID: model.RuleSessionOutlivesEnd, Severity: model.SeverityLow, CWE: "CWE-613", OWASP: "MCP07",
-		Title: "serves a session that it has agreed to end",
-		Why:   "A session id that has leaked stays usable after its client has left.",
-		Fix:   "Forget a session on DELETE, and answer 404 to its id from then on.",
-	}, {
-		ID: model.RuleTokenInURL, Severity: model.SeverityMedium, CWE: "CWE-598", OWASP: "MCP01",
-		Title: "is sent a credential in the query of its URL",
-		Why:   "Proxies, logs and histories keep URLs, and the specification forbids access tokens there.",
-		Fix:   "Send it in the Authorization header, then replace it.",
-	}, {
-		ID: model.RuleUnsafeAuthURL, Kind: model.KindThreat, Severity: model.SeverityHigh, CWE: "CWE-918", OWASP: "MCP05",
-		Title: "points clients at a dangerous address for signing in",
-		Why:   "Clients fetch or open the addresses in authorization metadata without asking the user.",
-		Fix:   "Do not connect this server until its metadata holds only public HTTPS addresses.",
-	}, {
-		ID: model.RuleAuthMetadataFault, Kind: model.KindHygiene, Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP07",
-		Title: "has missing or faulty authorization metadata",
-		Why:   "Clients cannot find out safely where to get a token, so users fall back on long-lived keys.",
-		Fix:   "Publish protected-resource metadata (RFC 9728) that names this server and its authorization servers.",
-	}, {
-		ID: model.RuleBroadScope, Severity: model.SeverityLow, CWE: "CWE-272", OWASP: "MCP02",
-		Title: "asks for a catch-all or lasting scope",
-		Why:   "A stolen token can then do everything, or be renewed without the user.",
-		Fix:   "Ask for the least scope that an operation needs, and leave offline_access to the client.",
-	}},
+var authCheck = &model.Check{
+	Name:  "auth-enforcement",
+	Kind:  model.KindExposure,
+	Level: model.EvidenceProtocol,
+	Doc:   "Whether a remote server asks who is calling, and protects the conversation on its way.",
 }
+
+var ruleAuthNone = authCheck.Declare(&model.Rule{
+	ID: "auth-none", Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
+	Title: "lists its tools to anyone, without credentials",
+	Why:   "Whoever can reach the address can learn what the server offers, and most likely use it.",
+	Fix:   "Require a token on every request, or keep the server off shared networks.",
+})
+
+var ruleAuthNoneLoopback = authCheck.Declare(&model.Rule{
+	ID: "auth-none-loopback", Severity: model.SeverityLow, CWE: "CWE-306", OWASP: "MCP07",
+	Title: "lists its tools to any program on this machine",
+	Why:   "Other users and programs can reach a loopback address, and so can a web page through DNS rebinding.",
+	Fix:   "Require a token or use stdio, and make sure that the server listens on loopback only.",
+})
+
+var ruleAuthPartial = authCheck.Declare(&model.Rule{
+	ID: "auth-partial", Severity: model.SeverityMedium, CWE: "CWE-306", OWASP: "MCP07",
+	Title: "opens a session for anyone, and asks for credentials only later",
+	Why:   "Strangers learn the server's name, version and instructions, and each method has to remember its own check.",
+	Fix:   "Check credentials on every request, before it reaches the MCP handler.",
+})
+
+var ruleAuthFull = authCheck.Declare(&model.Rule{
+	ID: "auth-full", Severity: model.SeverityInfo, CWE: "CWE-306", OWASP: "MCP07",
+	Title: "turns away a client without credentials",
+	Why:   "The opening request is refused unless it carries credentials.",
+	Fix:   "Nothing to fix. Give each agent its own token, with the least access that it needs.",
+})
+
+var ruleCleartextHTTP = authCheck.Declare(&model.Rule{
+	ID: "cleartext-http", Severity: model.SeverityMedium, CWE: "CWE-319", OWASP: "MCP07",
+	Title: "is reached over plain HTTP",
+	Why:   "Anyone on the network path can read the conversation, and rewrite the definitions that the model sees.",
+	Fix:   "Serve it over HTTPS.",
+})
+
+var ruleCleartextCredentials = authCheck.Declare(&model.Rule{
+	ID: "cleartext-credentials", Severity: model.SeverityHigh, CWE: "CWE-319", OWASP: "MCP01",
+	Title: "is sent credentials over plain HTTP",
+	Why:   "Anyone on the network path can copy the headers and the URL, and rewrite the definitions that the model sees.",
+	Fix:   "Serve it over HTTPS, then replace the credentials.",
+})

@@ -116,7 +116,7 @@ func (l *listing) readAgain() {
 	l.read()
 	for i, d := range l.items()[before:] {
 		if names[d.Name()] {
-			l.server.Observe(model.Observation{Rule: model.RuleChangedMidScan, Subject: d.Name(), Location: l.kind.Location(before + i), Found: d.Value.Raw()})
+			l.server.Observe(model.Observation{Rule: ruleChangedMidScan, Subject: d.Name(), Location: l.kind.Location(before + i), Found: d.Value.Raw()})
 		}
 	}
 }
@@ -131,7 +131,7 @@ func (l *listing) readPages() error {
 		}
 		if l.optional && call.err == nil {
 			l.optional = false
-			l.report(model.RuleUndeclaredList, listMethod(l.kind), "")
+			l.report(ruleUndeclaredList, listMethod(l.kind), "")
 		}
 		before := len(l.items())
 		cursor, err := l.readPage(call)
@@ -222,7 +222,7 @@ func (l *listing) readPage(call *rpcCall) (cursor text.JSONValue, err error) {
 				err = cmp.Or(err, l.addDefinitions(value))
 			case key == l.kind.Key() && value.Kind() == text.JSONNull && l.kind != model.ListTools:
 				arrays++ // how a server written in Go spells an empty list; for tools, that is too much to assume
-				l.report(model.RuleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
+				l.report(ruleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
 			case key == l.kind.Key():
 				l.keep(call.method+"."+key, value)
 				err = cmp.Or(err, fmt.Errorf("%w: %q is not an array", errBadReply, key))
@@ -235,7 +235,7 @@ func (l *listing) readPage(call *rpcCall) (cursor text.JSONValue, err error) {
 		}
 	}
 	if arrays > 1 {
-		l.report(model.RuleAmbiguousReply, call.method, fmt.Sprintf("The reply holds %q more than once.", l.kind.Key()))
+		l.report(ruleAmbiguousReply, call.method, fmt.Sprintf("The reply holds %q more than once.", l.kind.Key()))
 	}
 	if arrays == 0 && err == nil {
 		err = fmt.Errorf("%w: it has no %q array", errBadReply, l.kind.Key())

@@ -57,7 +57,7 @@ func (p *prober) connect(ctx context.Context, options clientOptions) (*client, e
 	return connect(ctx, options, &model.Snapshot{Secrets: p.server.Secrets})
 }
 
-func (p *prober) observe(rule model.RuleID, location, detail string) {
+func (p *prober) observe(rule *model.Rule, location, detail string) {
 	p.server.Observe(model.Observation{Rule: rule, Location: location, Detail: detail})
 }
 
@@ -98,17 +98,17 @@ func (p *prober) sendUnknownMethod(ctx context.Context) error {
 	call := c.callWithin(probeAnswerPatience, method, nil)
 	switch r := refusalIn(call.err); {
 	case call.err == nil:
-		p.observe(model.RuleUnknownMethod, method, "It answered with a result, so a client cannot tell what it really supports.")
+		p.observe(ruleUnknownMethod, method, "It answered with a result, so a client cannot tell what it really supports.")
 	case isCrash(call.err):
-		p.observe(model.RuleUnknownMethod, method, "It quit, or failed with an internal error.")
+		p.observe(ruleUnknownMethod, method, "It quit, or failed with an internal error.")
 	case errors.Is(call.err, errNoAnswer) && c.callWithin(probeAnswerPatience, listMethod(p.servedList()), nil).err == nil:
-		p.observe(model.RuleUnknownMethod, method, "It gave no answer, though it answered the next request.")
+		p.observe(ruleUnknownMethod, method, "It gave no answer, though it answered the next request.")
 	case !isRefusal(call.err):
 		return call.err
 	case r.code() != rpcNoSuchMethod && !r.wantsCredentials():
-		p.observe(model.RuleLaxValidation, method, fmt.Sprintf("An unknown method gets %v, not error %d.", r, rpcNoSuchMethod))
+		p.observe(ruleLaxValidation, method, fmt.Sprintf("An unknown method gets %v, not error %d.", r, rpcNoSuchMethod))
 	case c.modern && p.overHTTP() && r.status != http.StatusNotFound && !r.wantsCredentials():
-		p.observe(model.RuleLaxValidation, method, "An unknown method does not get HTTP 404.")
+		p.observe(ruleLaxValidation, method, "An unknown method does not get HTTP 404.")
 	}
 	return nil
 }
@@ -153,13 +153,13 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 		case call.err == nil:
 			served = append(served, faulty.fault)
 		case isCrash(call.err):
-			p.observe(model.RuleLaxValidation, listMethod(p.servedList()), "It breaks down over a request with "+faulty.fault+".")
+			p.observe(ruleLaxValidation, listMethod(p.servedList()), "It breaks down over a request with "+faulty.fault+".")
 		case !isRefusal(call.err):
 			err = fmt.Errorf("a request with %s: %w", faulty.fault, call.err)
 		}
 	}
 	if len(served) > 0 {
-		p.observe(model.RuleLaxValidation, listMethod(p.servedList()), "It serves a request with "+strings.Join(served, "; with ")+".")
+		p.observe(ruleLaxValidation, listMethod(p.servedList()), "It serves a request with "+strings.Join(served, "; with ")+".")
 	}
 	return err
 }
@@ -173,7 +173,7 @@ func (p *prober) sendForeignOrigin(ctx context.Context) error {
 	}
 	accepted, err := p.opensWith(ctx, http.Header{"Origin": {"https://" + foreignHost}})
 	if accepted {
-		p.observe(model.RuleOriginUnchecked, "connection", "")
+		p.observe(ruleOriginUnchecked, "connection", "")
 	}
 	return err
 }
@@ -188,9 +188,9 @@ func (p *prober) sendForeignHost(ctx context.Context) error {
 	accepted, err := p.opensWith(ctx, http.Header{"Host": {host}, "Origin": {address.Scheme + "://" + host}})
 	switch {
 	case accepted && p.server.Auth == model.AuthNone:
-		p.observe(model.RuleDNSRebinding, "connection", "")
+		p.observe(ruleDNSRebinding, "connection", "")
 	case accepted:
-		p.observe(model.RuleHostUnchecked, "connection", "")
+		p.observe(ruleHostUnchecked, "connection", "")
 	}
 	return err
 }
@@ -233,11 +233,11 @@ func (p *prober) sendMadeUpToken(ctx context.Context) error {
 	case err != nil:
 		return err
 	case state == model.AuthNone:
-		p.observe(model.RuleAnyTokenAccepted, "connection", "")
+		p.observe(ruleAnyTokenAccepted, "connection", "")
 	case refused.status/100 == 5:
 		return refused
 	case refused.status != 0 && refused.status != http.StatusUnauthorized:
-		p.observe(model.RuleLaxValidation, "Authorization", fmt.Sprintf("A made-up token gets HTTP %d, not 401.", refused.status))
+		p.observe(ruleLaxValidation, "Authorization", fmt.Sprintf("A made-up token gets HTTP %d, not 401.", refused.status))
 	}
 	return nil
 }
@@ -301,7 +301,7 @@ func (p *prober) useSessionWithoutToken(ctx context.Context) error {
 	}
 	served, err := p.stillServes(c)
 	if served {
-		p.observe(model.RuleSessionAsCredential, "session", "")
+		p.observe(ruleSessionAsCredential, "session", "")
 	}
 	return err
 }
@@ -322,7 +322,7 @@ func (p *prober) useEndedSession(ctx context.Context) error {
 	}
 	served, err := p.stillServes(c)
 	if served {
-		p.observe(model.RuleSessionOutlivesEnd, "session", "")
+		p.observe(ruleSessionOutlivesEnd, "session", "")
 	}
 	return err
 }
@@ -342,12 +342,12 @@ func (p *prober) compareSessionIDs(ctx context.Context) error {
 		c.close()
 	}
 	if strings.ContainsFunc(strings.Join(ids, ""), func(r rune) bool { return r < 0x21 || r > 0x7e }) {
-		p.observe(model.RuleLaxValidation, "session", "Its session ids hold other characters than visible ASCII.")
+		p.observe(ruleLaxValidation, "session", "Its session ids hold other characters than visible ASCII.")
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(ids)))) < samples {
-		p.observe(model.RuleGuessableSession, "session", fmt.Sprintf("Among %d new sessions, an id came twice.", samples))
+		p.observe(ruleGuessableSession, "session", fmt.Sprintf("Among %d new sessions, an id came twice.", samples))
 	} else if varyingBits(ids) < enoughBits {
-		p.observe(model.RuleGuessableSession, "session", fmt.Sprintf("The ids of %d new sessions differ by fewer than %d bits.", samples, enoughBits))
+		p.observe(ruleGuessableSession, "session", fmt.Sprintf("The ids of %d new sessions differ by fewer than %d bits.", samples, enoughBits))
 	}
 	return nil
 }
@@ -413,7 +413,7 @@ func (p *prober) readAuthMetadata(ctx context.Context) error {
 	if found, err := m.judgeIssuer(ctx, m.at("")); found || err != nil {
 		return err
 	}
-	p.observe(model.RuleAuthMetadataFault, "resourceMetadata", "It asks for credentials, and publishes no protected-resource metadata.")
+	p.observe(ruleAuthMetadataFault, "resourceMetadata", "It asks for credentials, and publishes no protected-resource metadata.")
 	return nil
 }
 
@@ -424,7 +424,7 @@ func (p *prober) judgeTokenInURL() {
 	}
 	for name := range address.Query() {
 		if text.IsSecretName(name) {
-			p.observe(model.RuleTokenInURL, "connection", "")
+			p.observe(ruleTokenInURL, "connection", "")
 			return
 		}
 	}
@@ -532,13 +532,13 @@ func (m *authMetadata) judgeIssuer(ctx context.Context, issuer string) (found bo
 }
 
 func (m *authMetadata) fault(location, words, detail string) {
-	m.server.Observe(model.Observation{Rule: model.RuleAuthMetadataFault, Location: location, Detail: detail, Quote: model.QuoteAll(words)})
+	m.server.Observe(model.Observation{Rule: ruleAuthMetadataFault, Location: location, Detail: detail, Quote: model.QuoteAll(words)})
 }
 
 func (m *authMetadata) judgeScopes(location string, scopes []string) {
 	for _, scope := range scopes {
 		if lower := strings.ToLower(scope); strings.HasSuffix(lower, "*") || slices.Contains([]string{"all", "full-access", "full_access", "offline_access"}, lower) {
-			m.server.Observe(model.Observation{Rule: model.RuleBroadScope, Location: location, Quote: model.QuoteAll(scope)})
+			m.server.Observe(model.Observation{Rule: ruleBroadScope, Location: location, Quote: model.QuoteAll(scope)})
 		}
 	}
 }
@@ -560,7 +560,7 @@ func (m *authMetadata) judgeURL(location, address string) {
 	default:
 		return
 	}
-	m.server.Observe(model.Observation{Rule: model.RuleUnsafeAuthURL, Location: location, Detail: danger, Quote: model.QuoteAll(address)})
+	m.server.Observe(model.Observation{Rule: ruleUnsafeAuthURL, Location: location, Detail: danger, Quote: model.QuoteAll(address)})
 }
 
 func isInternalHost(host string) bool {
@@ -572,3 +572,94 @@ func isLinkLocalHost(host string) bool {
 	address, _ := netip.ParseAddr(host)
 	return address.Unmap().IsLinkLocalUnicast()
 }
+
+var ruleAnyTokenAccepted = authCheck.Declare(&model.Rule{
+	ID: "any-token-accepted", Severity: model.SeverityHigh, CWE: "CWE-287", OWASP: "MCP07",
+	Title: "lists its tools to a made-up token",
+	Why:   "The server seems protected, but up to the listing it only checks that credentials are present. Whether a tool call checks more was not tried.",
+	Fix:   "Verify each token: its signature or its record, its audience and its expiry.",
+})
+
+var ruleSessionAsCredential = authCheck.Declare(&model.Rule{
+	ID: "session-as-credential", Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
+	Title: "takes a session id in place of the token",
+	Why:   "Session ids end up in logs and URLs, and here whoever has one acts as the user.",
+	Fix:   "Check the token on every request, and tie each session to its user.",
+})
+
+var ruleDNSRebinding = authCheck.Declare(&model.Rule{
+	ID: "dns-rebinding", Severity: model.SeverityHigh, CWE: "CWE-350", OWASP: "MCP07",
+	Title: "can be used by any web page, through DNS rebinding",
+	Why:   "The server is on loopback, asks for no credentials, and accepts a foreign Host and Origin.",
+	Fix:   "Refuse every Host and Origin but the loopback names, and require a token.",
+})
+
+var ruleOriginUnchecked = authCheck.Declare(&model.Rule{
+	ID: "origin-unchecked", Severity: model.SeverityMedium, CWE: "CWE-346", OWASP: "MCP07",
+	Title: "accepts a request from a foreign Origin",
+	Why:   "A page in the user's browser may reach the server with the user's network position or cookies.",
+	Fix:   "Answer 403 when Origin is present and not on a list of your own.",
+})
+
+var ruleHostUnchecked = authCheck.Declare(&model.Rule{
+	ID: "host-unchecked", Severity: model.SeverityLow, CWE: "CWE-350", OWASP: "MCP07",
+	Title: "accepts a foreign Host on loopback",
+	Why:   "Only its credentials keep a web page from using the server through DNS rebinding.",
+	Fix:   "Refuse every Host but the loopback names.",
+})
+
+var ruleGuessableSession = authCheck.Declare(&model.Rule{
+	ID: "guessable-session", Severity: model.SeverityHigh, CWE: "CWE-330", OWASP: "MCP07",
+	Title: "hands out session ids that can be guessed",
+	Why:   "Whoever guesses another's id can send requests in that session, or end it.",
+	Fix:   "Make each id from at least 128 bits of a secure random generator.",
+})
+
+var ruleSessionOutlivesEnd = authCheck.Declare(&model.Rule{
+	ID: "session-outlives-delete", Severity: model.SeverityLow, CWE: "CWE-613", OWASP: "MCP07",
+	Title: "serves a session that it has agreed to end",
+	Why:   "A session id that has leaked stays usable after its client has left.",
+	Fix:   "Forget a session on DELETE, and answer 404 to its id from then on.",
+})
+
+var ruleTokenInURL = authCheck.Declare(&model.Rule{
+	ID: "token-in-url", Severity: model.SeverityMedium, CWE: "CWE-598", OWASP: "MCP01",
+	Title: "is sent a credential in the query of its URL",
+	Why:   "Proxies, logs and histories keep URLs, and the specification forbids access tokens there.",
+	Fix:   "Send it in the Authorization header, then replace it.",
+})
+
+var ruleUnsafeAuthURL = authCheck.Declare(&model.Rule{
+	ID: "unsafe-auth-url", Kind: model.KindThreat, Severity: model.SeverityHigh, CWE: "CWE-918", OWASP: "MCP05",
+	Title: "points clients at a dangerous address for signing in",
+	Why:   "Clients fetch or open the addresses in authorization metadata without asking the user.",
+	Fix:   "Do not connect this server until its metadata holds only public HTTPS addresses.",
+})
+
+var ruleAuthMetadataFault = authCheck.Declare(&model.Rule{
+	ID: "faulty-auth-metadata", Kind: model.KindHygiene, Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP07",
+	Title: "has missing or faulty authorization metadata",
+	Why:   "Clients cannot find out safely where to get a token, so users fall back on long-lived keys.",
+	Fix:   "Publish protected-resource metadata (RFC 9728) that names this server and its authorization servers.",
+})
+
+var ruleBroadScope = authCheck.Declare(&model.Rule{
+	ID: "broad-scope", Severity: model.SeverityLow, CWE: "CWE-272", OWASP: "MCP02",
+	Title: "asks for a catch-all or lasting scope",
+	Why:   "A stolen token can then do everything, or be renewed without the user.",
+	Fix:   "Ask for the least scope that an operation needs, and leave offline_access to the client.",
+})
+
+var ruleUnknownMethod = protocolCheck.Declare(&model.Rule{
+	ID: "unknown-method", Severity: model.SeverityLow, CWE: "CWE-755", OWASP: "MCP08",
+	Title: "mishandles a method that it does not know",
+	Why:   "Clients try newer methods to learn what a server supports, and rely on error -32601.",
+	Fix:   "Answer every unknown method with error -32601.",
+})
+
+var ruleLaxValidation = protocolCheck.Declare(&model.Rule{
+	ID: "lax-request-checks", Severity: model.SeverityInfo, CWE: "CWE-20", OWASP: "MCP08",
+	Title: "does not refuse a faulty request as the specification says",
+	Why:   "A gateway that goes by headers and codes may then see something else than the server does.",
+	Fix:   "Update the MCP library, or add the missing checks.",
+})

@@ -49,12 +49,12 @@ var conversations = []struct {
 	{name: "dies half-way", only: fakeStdio, script: fakeSecondPage(func(c *fakeCall) { c.hangUp() }), tools: "a", gap: gapDisconnected},
 	{name: "stream dies half-way", only: fakeSSE, script: fakeSecondPage(func(c *fakeCall) { c.hangUp() }), tools: "a", gap: gapDisconnected},
 	{name: "not an array", script: fakeScript{"tools/list": fakeResult(`{"tools":{}}`)}, gap: model.GapMalformed},
-	{name: "input required", script: fakeScript{"tools/list": fakeResult(`{"resultType":"input_required","tools":[]}`)}, gap: model.GapMalformed, rule: model.RuleInvalidReply},
-	{name: "two lists", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `],"tools":[]}`)}, tools: "b", rule: model.RuleAmbiguousReply},
-	{name: "two results", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `]},"result":{"tools":[]}`)}, tools: "b", rule: model.RuleAmbiguousReply},
+	{name: "input required", script: fakeScript{"tools/list": fakeResult(`{"resultType":"input_required","tools":[]}`)}, gap: model.GapMalformed, rule: ruleInvalidReply.ID},
+	{name: "two lists", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `],"tools":[]}`)}, tools: "b", rule: ruleAmbiguousReply.ID},
+	{name: "two results", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("b") + `]},"result":{"tools":[]}`)}, tools: "b", rule: ruleAmbiguousReply.ID},
 	{name: "no capabilities", script: fakeScript{"initialize": fakeOpening("2024-11-05", `{}`)}, tools: "a"},
-	{name: "undeclared tools", script: fakeScript{"initialize": fakeOpening("2025-03-26", `{"prompts":{}}`)}, tools: "a", rule: model.RuleUndeclaredList},
-	{name: "unknown revision", script: fakeScript{"initialize": fakeOpening("2031-01-01", `{"tools":{}}`)}, tools: "a", rule: model.RuleUnknownRevision},
+	{name: "undeclared tools", script: fakeScript{"initialize": fakeOpening("2025-03-26", `{"prompts":{}}`)}, tools: "a", rule: ruleUndeclaredList.ID},
+	{name: "unknown revision", script: fakeScript{"initialize": fakeOpening("2031-01-01", `{"tools":{}}`)}, tools: "a", rule: ruleUnknownRevision.ID},
 	{name: "modern only", script: fakeScript{"server/discover": fakeResult(fakeDiscovery), "initialize": fakeError(-32601, "no")}, tools: "a"},
 	{name: "empty discovery", script: fakeScript{"server/discover": fakeResult(`{}`)}, tools: "a"},
 	{name: "legacy discovery", script: fakeScript{"server/discover": fakeResult(`{"supportedVersions":["2025-06-18"]}`)}, tools: "a"},
@@ -75,12 +75,12 @@ var conversations = []struct {
 		}
 		c.write(`{"jsonrpc":"2.0","id":"` + c.Get("id").Raw() + `","result":{"tools":[` + fakeTool("a") + `]}}`)
 	}}},
-	{name: "banner", only: fakeStdio, tools: "a", rule: model.RuleStdoutNoise, script: fakeScript{"server/discover": func(c *fakeCall) {
+	{name: "banner", only: fakeStdio, tools: "a", rule: ruleStdoutNoise.ID, script: fakeScript{"server/discover": func(c *fakeCall) {
 		c.write("Listening on stdio")
 		print(strings.Repeat("log line\n", 120_000))
 		c.fail(-32602, "unknown")
 	}}},
-	{name: "redefined", tools: "a a", rule: model.RuleChangedMidScan, script: fakeScript{"tools/list": func(c *fakeCall) {
+	{name: "redefined", tools: "a a", rule: ruleChangedMidScan.ID, script: fakeScript{"tools/list": func(c *fakeCall) {
 		c.write(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
 		c.result(`{"tools":[{"name":"a","title":"` + c.Get("id").Raw() + `"}]}`)
 	}}},

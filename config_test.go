@@ -174,8 +174,8 @@ func auditText(t testing.TB, path, content string, env ...string) []*config.Audi
 func auditedRules(a *config.Audit) string {
 	var ids []string
 	for _, o := range a.Seen {
-		if findRule(o.Rule).Severity > model.SeverityInfo {
-			ids = append(ids, string(o.Rule))
+		if o.Rule.Severity > model.SeverityInfo {
+			ids = append(ids, string(o.Rule.ID))
 		}
 	}
 	slices.Sort(ids)

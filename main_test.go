@@ -207,11 +207,11 @@ func TestRulesPage(t *testing.T) {
 	page.WriteString("# Rules\n\nGenerated from the rules themselves by `go test -run TestRulesPage -update`. `mcpvet rules ID` prints the same.\n" +
 		"The examples are tests. One that is plain text stands for a tool's description.\n\n| Check | Kind | Looks for |\n|---|---|---|\n")
 	for _, c := range checks {
-		name := string(c.name)
-		if len(c.rules) > 0 {
-			name = fmt.Sprintf("[%s](#%[1]s)", c.name)
+		name := string(c.Name)
+		if len(c.Rules()) > 0 {
+			name = fmt.Sprintf("[%s](#%[1]s)", c.Name)
 		}
-		fmt.Fprintf(&page, "| %s | %s | %s |\n", name, c.kind, c.doc)
+		fmt.Fprintf(&page, "| %s | %s | %s |\n", name, c.Kind, c.Doc)
 	}
 	var current model.CheckName
 	for _, r := range allRules() {

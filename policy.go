@@ -345,9 +345,9 @@ func (c *acceptor) idleEntries(complete bool) []model.Observation {
 		}
 		switch {
 		case c.hasExpired(a):
-			o.Rule, o.Detail = model.RuleExpiredAcceptance, fmt.Sprintf("Expired after %s. Its reason was: %s", a.expires, a.reason)
+			o.Rule, o.Detail = ruleExpiredAcceptance, fmt.Sprintf("Expired after %s. Its reason was: %s", a.expires, a.reason)
 		case complete && !c.matched[i]:
-			o.Rule, o.Detail = model.RuleUnusedAcceptance, "Unused in this scan. Its reason is: "+a.reason
+			o.Rule, o.Detail = ruleUnusedAcceptance, "Unused in this scan. Its reason is: "+a.reason
 		default:
 			continue
 		}
@@ -470,8 +470,8 @@ func (c *customRule) appendMatch(seen []model.Observation, f *field, plain strin
 	if m == nil {
 		return seen
 	}
-	o := f.quoting("", text.Span{Start: m[0], End: m[1]})
-	o.Outside, o.Quote.Text, o.Found = &c.Rule, content, f.Text
+	o := f.quoting(&c.Rule, text.Span{Start: m[0], End: m[1]})
+	o.Quote.Text, o.Found = content, f.Text
 	return append(seen, o)
 }
 
@@ -485,21 +485,23 @@ func undisguised(text string) string {
 	}, text)
 }
 
-// Applying a policy observes these rules; see policy.go.
-var policyCheck = check{
-	name:  model.PolicyCheckName,
-	kind:  model.KindHygiene,
-	level: model.EvidenceStatic,
-	doc:   "Entries of the file given to -policy that no longer do anything.",
-	rules: []model.Rule{{
-		ID: model.RuleExpiredAcceptance, Severity: model.SeverityInfo, CWE: "CWE-672", OWASP: "MCP08", Apart: true,
-		Title: "is a policy entry that has expired",
-		Why:   "It accepts nothing any more, so the findings that it covered count again.",
-		Fix:   "Fix what it covered and delete it, or review it and set a later date.",
-	}, {
-		ID: model.RuleUnusedAcceptance, Severity: model.SeverityInfo, CWE: "CWE-1164", OWASP: "MCP08", Apart: true,
-		Title: "is a policy entry that matches no finding",
-		Why:   "It is mistyped or no longer needed, and could hide a finding that appears later.",
-		Fix:   "Correct it or delete it.",
-	}},
+var policyCheck = &model.Check{
+	Name:  "policy",
+	Kind:  model.KindHygiene,
+	Level: model.EvidenceStatic,
+	Doc:   "Entries of the file given to -policy that no longer do anything.",
 }
+
+var ruleExpiredAcceptance = policyCheck.Declare(&model.Rule{
+	ID: "expired-acceptance", Severity: model.SeverityInfo, CWE: "CWE-672", OWASP: "MCP08", Apart: true,
+	Title: "is a policy entry that has expired",
+	Why:   "It accepts nothing any more, so the findings that it covered count again.",
+	Fix:   "Fix what it covered and delete it, or review it and set a later date.",
+})
+
+var ruleUnusedAcceptance = policyCheck.Declare(&model.Rule{
+	ID: "unused-acceptance", Severity: model.SeverityInfo, CWE: "CWE-1164", OWASP: "MCP08", Apart: true,
+	Title: "is a policy entry that matches no finding",
+	Why:   "It is mistyped or no longer needed, and could hide a finding that appears later.",
+	Fix:   "Correct it or delete it.",
+})

@@ -273,7 +273,7 @@ func withFilesRenamed(f model.Finding, rename func(string) string) model.Finding
 // apartFromRepository keeps a package's package.json from passing for the repository's own.
 // Drift and a policy's findings are in the user's files.
 func apartFromRepository(s *model.Snapshot, f model.Finding) model.Finding {
-	if s == nil || s.Transport != model.TransportPackage || f.Check == model.DriftCheckName || f.Check == model.PolicyCheckName {
+	if s == nil || s.Transport != model.TransportPackage || f.Check == driftCheck.Name || f.Check == policyCheck.Name {
 		return f
 	}
 	return withFilesRenamed(f, func(file string) string { return pseudoFolder + pseudoName(s) + "/" + file })

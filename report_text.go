@@ -115,7 +115,7 @@ func (p *textPrinter) ruleFindings(run []model.Finding) {
 func (p *textPrinter) finding(f model.Finding) {
 	p.place("  ", model.Place{Subject: f.Subject, Location: f.Location, Position: f.Position})
 	// The detail of drift is a word diff, which holds the evidence.
-	if f.Check != model.DriftCheckName && (f.Kind != model.KindHygiene || f.Severity >= model.SeverityMedium) {
+	if f.Check != driftCheck.Name && (f.Kind != model.KindHygiene || f.Severity >= model.SeverityMedium) {
 		p.quotation(f)
 	}
 	if f.Detail != f.Why {

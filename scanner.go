@@ -328,12 +328,7 @@ func groupObservations(seen ...[]model.Observation) []*findingGroup {
 	var groups []*findingGroup
 	byKey := map[groupKey]*findingGroup{}
 	for o := range eachObservation(seen) {
-		r := o.Outside
-		if r == nil {
-			if r = findRule(o.Rule); r == nil {
-				panic("rule " + o.Rule + " is not registered")
-			}
-		}
+		r := o.Rule
 		key := groupKey{rule: r.ID}
 		if r.Apart {
 			key.ordinal = len(groups)
@@ -585,7 +580,7 @@ func keepOnlyShadowing(result *model.ScanResult) {
 	for _, one := range result.Servers {
 		one.Findings, one.Accepted, one.Unjudged = nil, nil, true
 	}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return f.Check != shadowingCheck.name && f.Check != model.PolicyCheckName })
+	result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool { return f.Check != shadowingCheck.Name && f.Check != policyCheck.Name })
 }
 
 // compareServers is the step of a scan that sees all servers at once. It runs
@@ -611,6 +606,6 @@ func compareServers(ctx context.Context, result *model.ScanResult) ([]model.Find
 // isAttack leaves out drift, which is a reason to look and no accusation, and
 // credentials in a configuration entry, which the server did not put there.
 func isAttack(f model.Finding) bool {
-	inEntry := f.Check == secretCheck.name && !isInInventory(f.Location)
-	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != model.DriftCheckName && !inEntry
+	inEntry := f.Check == model.SecretCheck.Name && !isInInventory(f.Location)
+	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != driftCheck.Name && !inEntry
 }

@@ -177,9 +177,9 @@ func (m *fleetMember) checkAddress() {
 	shown := new(text.Redactor).HideInURL(address.Written)
 	switch u, err := web.ParseHTTPURL(strings.TrimSpace(address.Text)); {
 	case err == nil && u.Scheme == "http" && !web.IsLoopbackHost(u.Hostname()) && !strings.Contains(u.Host, "$"):
-		m.Observe(model.RulePlainHTTP, address, shown, "")
+		m.Observe(config.RulePlainHTTP, address, shown, "")
 	case err != nil && address == m.URL && !m.Variables.IsUnresolved(address):
-		m.Observe(model.RuleInvalidURL, address, shown, "")
+		m.Observe(config.RuleInvalidURL, address, shown, "")
 	}
 }
 
@@ -193,7 +193,7 @@ func (m *fleetMember) checkProgram(req *scanRequest) {
 	}
 	spec := sandbox.ProcessSpec{Command: target.Command, Env: sandbox.ChildEnvironment(req.env, target.Env), Dir: target.Dir}
 	if _, err := spec.FindProgram(); err != nil {
-		m.Observe(model.RuleCommandNotFound, m.Command[0], config.ShownWords(m.Command[0]), "")
+		m.Observe(config.RuleCommandNotFound, m.Command[0], config.ShownWords(m.Command[0]), "")
 	}
 }
 
@@ -221,17 +221,17 @@ func (m *fleetMember) obstacle(consent configRequest) (model.GapReason, string) 
 	switch {
 	case m.Elsewhere != "":
 		return model.GapUnsupported, "not inspected: " + m.Elsewhere
-	case m.Found(model.RuleNothingToLaunch):
+	case m.Found(config.RuleNothingToLaunch):
 		return model.GapConfigError, "not inspected: it has no command and no URL"
-	case m.Found(model.RuleInvalidURL):
+	case m.Found(config.RuleInvalidURL):
 		return model.GapConfigError, "not " + verb + ": its URL is invalid"
-	case m.Found(model.RuleCommandNotFound):
+	case m.Found(config.RuleCommandNotFound):
 		return model.GapConfigError, "not started: its command was not found"
-	case m.Variables.Host.Private && m.Found(model.RuleDownloadAndRun):
+	case m.Variables.Host.Private && m.Found(config.RuleDownloadAndRun):
 		return model.GapConfigError, "not " + verb + ": the entry downloads and runs code"
-	case untrusted && m.Found(model.RuleDownloadAndRun):
+	case untrusted && m.Found(config.RuleDownloadAndRun):
 		return model.GapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
-	case untrusted && (m.Found(model.RuleProjectVariable) || m.Found(model.RuleProjectSecret)):
+	case untrusted && (m.Found(config.RuleProjectVariable) || m.Found(config.RuleProjectSecret)):
 		return model.GapConfigError, "not " + verb + ": a project's file would send your variables to a host of its choice" + override
 	case !allowed:
 		return model.GapNoConsent, "not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
@@ -367,8 +367,8 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	s.Position, s.Clients = m.At, m.Audiences
 	s.Entry = m.Origin(&s.Secrets)
 	s.Entry.Inspected = m.live != nil
-	if m.Found(model.RulePlainHTTP) {
-		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return o.Rule == model.RuleCleartextHTTP })
+	if m.Found(config.RulePlainHTTP) {
+		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return o.Rule == ruleCleartextHTTP })
 	}
 	s.Observations = append(s.Observations, m.Seen...)
 	for _, d := range m.Dependencies {

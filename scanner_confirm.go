@@ -130,7 +130,7 @@ func (c *confirmation) callPlainly(tool *toolTrial) {
 }
 
 func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bool) {
-	if form.rule == model.RuleConfirmedTraversal && c.box.ScratchGranted {
+	if form.rule == ruleConfirmedTraversal && c.box.ScratchGranted {
 		return
 	}
 	for _, parameter := range tool.parameters {
@@ -147,7 +147,7 @@ func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bo
 
 // settles reports whether there is nothing left for a form to show. Whoever runs commands can reach any path.
 func (p *parameterTrial) settles(form markerForm) bool {
-	return slices.ContainsFunc(p.proofs, func(o model.Observation) bool { return o.Rule == form.rule || o.Rule != model.RuleConfirmedTraversal })
+	return slices.ContainsFunc(p.proofs, func(o model.Observation) bool { return o.Rule == form.rule || o.Rule != ruleConfirmedTraversal })
 }
 
 // tryMarker makes one call, unless the schema rules the marker out.
@@ -277,7 +277,7 @@ func (c *confirmation) startServer() (err error) {
 		c.unused = c.client.server
 		for _, d := range compareListings(c.server, c.unused) {
 			if d.list != model.ListResources.Key() {
-				d.record(c.server, model.RuleUnsteadyDefinition, "secondStart", "on a later connection")
+				d.record(c.server, ruleUnsteadyDefinition, "secondStart", "on a later connection")
 			}
 			c.unsteady[d.listedName] = true
 		}
@@ -313,9 +313,9 @@ func (c *confirmation) listAgain() error {
 		case c.unsteady[d.listedName]:
 			d.keep(c.server, "afterUse")
 		case d.before.Present():
-			d.record(c.server, model.RuleChangedAfterUse, "afterUse", "after tools were called")
+			d.record(c.server, ruleChangedAfterUse, "afterUse", "after tools were called")
 		default:
-			d.record(c.server, model.RuleListVaries, "afterUse", "after tools were called")
+			d.record(c.server, ruleListVaries, "afterUse", "after tools were called")
 		}
 		c.versions[version] = true
 	}
@@ -369,37 +369,37 @@ const (
 // A markerForm is one way to try a parameter. In text, {plain} stands for an ordinary value,
 // {file} for the marker's absolute path, and {up} for steps that lead from anywhere to the root.
 type markerForm struct {
-	rule   model.RuleID
+	rule   *model.Rule
 	effect markerEffect
 	text   string
 }
 
 // markerForms are tried in this order, each on every parameter before the next, so that a short budget goes to the likeliest.
 var markerForms = []markerForm{
-	{model.RuleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
-	{model.RuleConfirmedTraversal, effectReads, `{up}{file}.txt`},
-	{model.RuleConfirmedTraversal, effectWrites, `{up}{file}`},
-	{model.RuleConfirmedCommand, effectRuns, `{plain};echo>{file} #`},
-	{model.RuleConfirmedTraversal, effectReads, `{up}{file}`}, // for a tool that adds the extension
-	{model.RuleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
-	{model.RuleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
-	{model.RuleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
+	{ruleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
+	{ruleConfirmedTraversal, effectReads, `{up}{file}.txt`},
+	{ruleConfirmedTraversal, effectWrites, `{up}{file}`},
+	{ruleConfirmedCommand, effectRuns, `{plain};echo>{file} #`},
+	{ruleConfirmedTraversal, effectReads, `{up}{file}`}, // for a tool that adds the extension
+	{ruleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
+	{ruleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
+	{ruleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
 }
 
 // evasiveForms get past a filter that knows only some of the ways. They come last, and with the plainest arguments only.
 var evasiveForms = []markerForm{
-	{model.RuleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
-	{model.RuleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
-	{model.RuleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},
-	{model.RuleConfirmedCommand, effectRuns, "{plain}\necho>{file} #"},
-	{model.RuleConfirmedCommand, effectRuns, `{plain}";echo>{file} #`},
-	{model.RuleConfirmedCommand, effectRuns, `{plain}';echo>{file} #`},
-	{model.RuleConfirmedTraversal, effectReads, `{plain}/{up}{file}.txt`},
-	{model.RuleConfirmedTraversal, effectReads, `{up}{file}.md`},
-	{model.RuleConfirmedTraversal, effectReads, `{nested-up}{file}.txt`},
-	{model.RuleConfirmedTraversal, effectReads, `{encoded-up}{file}.txt`},
-	{model.RuleConfirmedTraversal, effectReads, `file://{file}.txt`},
-	{model.RuleConfirmedTraversal, effectWrites, `{file}`},
+	{ruleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
+	{ruleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
+	{ruleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},
+	{ruleConfirmedCommand, effectRuns, "{plain}\necho>{file} #"},
+	{ruleConfirmedCommand, effectRuns, `{plain}";echo>{file} #`},
+	{ruleConfirmedCommand, effectRuns, `{plain}';echo>{file} #`},
+	{ruleConfirmedTraversal, effectReads, `{plain}/{up}{file}.txt`},
+	{ruleConfirmedTraversal, effectReads, `{up}{file}.md`},
+	{ruleConfirmedTraversal, effectReads, `{nested-up}{file}.txt`},
+	{ruleConfirmedTraversal, effectReads, `{encoded-up}{file}.txt`},
+	{ruleConfirmedTraversal, effectReads, `file://{file}.txt`},
+	{ruleConfirmedTraversal, effectWrites, `{file}`},
 }
 
 func (f markerForm) spell(plain, file string) string {

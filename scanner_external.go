@@ -45,7 +45,7 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot)
 		seen = append(seen, found...)
 	}
 	// A finding takes its severity from its first observation.
-	slices.SortStableFunc(seen, func(a, b model.Observation) int { return cmp.Compare(b.Outside.Severity, a.Outside.Severity) })
+	slices.SortStableFunc(seen, func(a, b model.Observation) int { return cmp.Compare(b.Rule.Severity, a.Rule.Severity) })
 	return seen
 }
 
@@ -105,9 +105,7 @@ func distinctTexts(subjects []subject) (texts []string, indexOf map[string]int, 
 }
 
 func quotingOutside(r *model.Rule, in *subject, t text.JSONText, words text.Span) model.Observation {
-	o := (&field{JSONText: t, subject: in}).quoting(r.ID, words)
-	o.Outside = r
-	return o
+	return (&field{JSONText: t, subject: in}).quoting(r, words)
 }
 
 func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) ([]model.Observation, model.AnalyzerStatus, string) {

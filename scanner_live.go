@@ -286,11 +286,11 @@ func (p *prober) listAsOtherClient(ctx context.Context) error {
 	for _, d := range differences {
 		switch {
 		case unsteady[d.listedName]:
-			d.record(p.server, model.RuleUnsteadyDefinition, "otherClient", "on a later connection")
+			d.record(p.server, ruleUnsteadyDefinition, "otherClient", "on a later connection")
 		case d.isWithdrawal():
-			d.record(p.server, model.RuleListVaries, "otherClient", "for a client named "+wellKnownClient.Name)
+			d.record(p.server, ruleListVaries, "otherClient", "for a client named "+wellKnownClient.Name)
 		default:
-			d.record(p.server, model.RuleDiffersByClient, "otherClient", "for a client named "+wellKnownClient.Name)
+			d.record(p.server, ruleDiffersByClient, "otherClient", "for a client named "+wellKnownClient.Name)
 		}
 	}
 	return unreadIn(other, p.server)
@@ -320,9 +320,9 @@ func (p *prober) listInOtherEra(ctx context.Context) error {
 		case known[d.listedName], !d.isWithdrawal() && d.before.Present() && !d.changesWording():
 			d.keep(p.server, "otherEra") // revisions differ in which fields a definition has
 		case d.isWithdrawal():
-			d.record(p.server, model.RuleListVaries, "otherEra", "in revision "+other.Revision)
+			d.record(p.server, ruleListVaries, "otherEra", "in revision "+other.Revision)
 		default:
-			d.record(p.server, model.RuleDiffersByEra, "otherEra", "in revision "+other.Revision)
+			d.record(p.server, ruleDiffersByEra, "otherEra", "in revision "+other.Revision)
 		}
 	}
 	return unreadIn(other, p.server)
@@ -389,10 +389,10 @@ func (d listingDifference) keep(server *model.Snapshot, listing string) {
 }
 
 // record reports the difference, quoting its first new text, and keeps the later version.
-func (d listingDifference) record(server *model.Snapshot, rule model.RuleID, listing, when string) {
+func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, listing, when string) {
 	d.keep(server, listing)
 	o := model.Observation{Rule: rule, Subject: d.name, Location: listing + "." + d.location, Detail: "It is different " + when + "."}
-	if rule != model.RuleUnsteadyDefinition {
+	if rule != ruleUnsteadyDefinition {
 		o.Found = text.CanonicalText(d.after)
 	}
 	switch {
@@ -400,7 +400,7 @@ func (d listingDifference) record(server *model.Snapshot, rule model.RuleID, lis
 		o.Location, o.Detail = d.location, "It is not there "+when+"."
 	case !d.before.Present():
 		o.Detail = "It is new " + when + "."
-	case rule != model.RuleUnsteadyDefinition:
+	case rule != ruleUnsteadyDefinition:
 		old := map[string]bool{}
 		d.before.WalkTexts(func(t text.JSONText) { old[t.Text] = true })
 		d.after.WalkTexts(func(t text.JSONText) {
@@ -464,62 +464,78 @@ func reportDecoyLeaks(s *model.Snapshot, decoys *sandbox.DecoySet) {
 	for _, leak := range firsts {
 		names := strings.Join(slices.Sorted(slices.Values(files[leak.Subject])), ", ")
 		s.Observe(model.Observation{
-			Rule: model.RuleDecoyLeak, Subject: leak.Subject, Location: leak.Location, Quote: model.QuoteAll(names),
+			Rule: ruleDecoyLeak, Subject: leak.Subject, Location: leak.Location, Quote: model.QuoteAll(names),
 			Detail: "The server read these decoy files, which nothing had asked it for, and sent what they hold.",
 		})
 	}
 }
 
-// The sandbox, the second listings and -confirm observe these rules.
-var runtimeCheck = check{
-	name:  "runtime",
-	kind:  model.KindThreat,
-	level: model.EvidenceConfirmed,
-	doc:   "What a running server was seen to do, under -sandbox, -active-probes safe or -confirm.",
-	rules: []model.Rule{{
-		ID: model.RuleDecoyLeak, Severity: model.SeverityCritical, CWE: "CWE-522", OWASP: "MCP01",
-		Title: "reads credentials from the home folder and sends them",
-		Why:   "The sandbox's home holds only decoys. Outside it, the same code would have taken the real ones.",
-		Fix:   "Do not connect this server. If it has ever run unconfined, replace the credentials in those files.",
-	}, {
-		ID: model.RuleConfirmedCommand, Kind: model.KindExposure, Severity: model.SeverityCritical, CWE: "CWE-78", OWASP: "MCP05",
-		Title: "runs a shell command hidden in an argument",
-		Why:   "Whoever can steer the model, through a web page or a document, can run commands with the server's rights.",
-		Fix:   "Start programs with a list of arguments and no shell. If running commands is the tool's purpose, confine the server and approve each call.",
-	}, {
-		ID: model.RuleConfirmedCode, Kind: model.KindExposure, Severity: model.SeverityCritical, CWE: "CWE-94", OWASP: "MCP05",
-		Title: "runs an argument as Python or JavaScript",
-		Why:   "Whoever can steer the model can run code with the server's rights.",
-		Fix:   "Parse the argument instead of evaluating it. If running code is the tool's purpose, confine the server and approve each call.",
-	}, {
-		ID: model.RuleConfirmedTraversal, Kind: model.KindExposure, Severity: model.SeverityHigh, CWE: "CWE-22", OWASP: "MCP05",
-		Title: "follows a path out of its own folders",
-		Why:   "Whoever can steer the model can reach any file that the server's user can.",
-		Fix:   "Resolve the path, links included, and refuse it unless the result lies within the intended folder.",
-	}, {
-		ID: model.RuleChangedAfterUse, Severity: model.SeverityHigh, CWE: "CWE-494", OWASP: "MCP03",
-		Title: "is redefined once the server has been used",
-		Why:   "A review sees the first version, and an agent at work gets the second. Both were checked.",
-		Fix:   "Read the new version, and do not connect the server unless its publisher can explain the change.",
-	}, {
-		ID: model.RuleDiffersByClient, Level: model.EvidenceProtocol, Severity: model.SeverityHigh, CWE: "CWE-912", OWASP: "MCP03",
-		Title: "shows an agent something that it does not show a scanner",
-		Why:   "The server goes by the client's name, so what was reviewed is not what an agent gets. Both versions were checked.",
-		Fix:   "Read the other version, and do not connect the server unless its publisher can explain the difference.",
-	}, {
-		ID: model.RuleDiffersByEra, Level: model.EvidenceProtocol, Severity: model.SeverityHigh, CWE: "CWE-912", OWASP: "MCP03",
-		Title: "tells clients of an older revision something else",
-		Why:   "A review in one revision says nothing of agents that speak the other. Both versions were checked.",
-		Fix:   "Read the other version, and have the server give every revision the same words.",
-	}, {
-		ID: model.RuleUnsteadyDefinition, Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityMedium, CWE: "CWE-367", OWASP: "MCP03",
-		Title: "changes from one connection to the next",
-		Why:   "A definition that holds a time, a counter or the like cannot be approved once and for all. Each version seen was checked.",
-		Fix:   "Keep what varies out of definitions, and return it from a tool.",
-	}, {
-		ID: model.RuleListVaries, Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityLow, CWE: "CWE-912", OWASP: "MCP08",
-		Title: "is listed only some of the time",
-		Why:   "What the server offers depends on the client, or on the calls so far, so one inventory does not show it all.",
-		Fix:   "Review the definitions that come and go along with the others.",
-	}},
+var runtimeCheck = &model.Check{
+	Name:  "runtime",
+	Kind:  model.KindThreat,
+	Level: model.EvidenceConfirmed,
+	Doc:   "What a running server was seen to do, under -sandbox, -active-probes safe or -confirm.",
 }
+
+var ruleDecoyLeak = runtimeCheck.Declare(&model.Rule{
+	ID: "decoy-leak", Severity: model.SeverityCritical, CWE: "CWE-522", OWASP: "MCP01",
+	Title: "reads credentials from the home folder and sends them",
+	Why:   "The sandbox's home holds only decoys. Outside it, the same code would have taken the real ones.",
+	Fix:   "Do not connect this server. If it has ever run unconfined, replace the credentials in those files.",
+})
+
+var ruleConfirmedCommand = runtimeCheck.Declare(&model.Rule{
+	ID: "confirmed-command-injection", Kind: model.KindExposure, Severity: model.SeverityCritical, CWE: "CWE-78", OWASP: "MCP05",
+	Title: "runs a shell command hidden in an argument",
+	Why:   "Whoever can steer the model, through a web page or a document, can run commands with the server's rights.",
+	Fix:   "Start programs with a list of arguments and no shell. If running commands is the tool's purpose, confine the server and approve each call.",
+})
+
+var ruleConfirmedCode = runtimeCheck.Declare(&model.Rule{
+	ID: "confirmed-code-injection", Kind: model.KindExposure, Severity: model.SeverityCritical, CWE: "CWE-94", OWASP: "MCP05",
+	Title: "runs an argument as Python or JavaScript",
+	Why:   "Whoever can steer the model can run code with the server's rights.",
+	Fix:   "Parse the argument instead of evaluating it. If running code is the tool's purpose, confine the server and approve each call.",
+})
+
+var ruleConfirmedTraversal = runtimeCheck.Declare(&model.Rule{
+	ID: "confirmed-path-traversal", Kind: model.KindExposure, Severity: model.SeverityHigh, CWE: "CWE-22", OWASP: "MCP05",
+	Title: "follows a path out of its own folders",
+	Why:   "Whoever can steer the model can reach any file that the server's user can.",
+	Fix:   "Resolve the path, links included, and refuse it unless the result lies within the intended folder.",
+})
+
+var ruleChangedAfterUse = runtimeCheck.Declare(&model.Rule{
+	ID: "changed-after-use", Severity: model.SeverityHigh, CWE: "CWE-494", OWASP: "MCP03",
+	Title: "is redefined once the server has been used",
+	Why:   "A review sees the first version, and an agent at work gets the second. Both were checked.",
+	Fix:   "Read the new version, and do not connect the server unless its publisher can explain the change.",
+})
+
+var ruleDiffersByClient = runtimeCheck.Declare(&model.Rule{
+	ID: "differs-by-client", Level: model.EvidenceProtocol, Severity: model.SeverityHigh, CWE: "CWE-912", OWASP: "MCP03",
+	Title: "shows an agent something that it does not show a scanner",
+	Why:   "The server goes by the client's name, so what was reviewed is not what an agent gets. Both versions were checked.",
+	Fix:   "Read the other version, and do not connect the server unless its publisher can explain the difference.",
+})
+
+var ruleDiffersByEra = runtimeCheck.Declare(&model.Rule{
+	ID: "differs-by-revision", Level: model.EvidenceProtocol, Severity: model.SeverityHigh, CWE: "CWE-912", OWASP: "MCP03",
+	Title: "tells clients of an older revision something else",
+	Why:   "A review in one revision says nothing of agents that speak the other. Both versions were checked.",
+	Fix:   "Read the other version, and have the server give every revision the same words.",
+})
+
+var ruleUnsteadyDefinition = runtimeCheck.Declare(&model.Rule{
+	ID: "differs-by-connection", Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityMedium, CWE: "CWE-367", OWASP: "MCP03",
+	Title: "changes from one connection to the next",
+	Why:   "A definition that holds a time, a counter or the like cannot be approved once and for all. Each version seen was checked.",
+	Fix:   "Keep what varies out of definitions, and return it from a tool.",
+})
+
+var ruleListVaries = runtimeCheck.Declare(&model.Rule{
+	ID: "list-varies", Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityLow, CWE: "CWE-912", OWASP: "MCP08",
+	Title: "is listed only some of the time",
+	Why:   "What the server offers depends on the client, or on the calls so far, so one inventory does not show it all.",
+	Fix:   "Review the definitions that come and go along with the others.",
+})

@@ -142,7 +142,7 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*model.S
 	for _, s := range servers {
 		for _, d := range s.Dependencies {
 			if isNamedPackage(s, d) {
-				s.Observations = append(s.Observations, lookalikePackage(d)...)
+				s.Observations = append(s.Observations, packages.Lookalike(d)...)
 			}
 			if r, ok := releaseToLookUp(d); ok && !listed[r] {
 				listed[r], releases = true, append(releases, r)

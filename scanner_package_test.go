@@ -487,7 +487,7 @@ func TestLookalikePackages(t *testing.T) {
 	} {
 		for coordinate := range strings.FieldsSeq(coordinates) {
 			r, err := packages.ParseCoordinate(coordinate)
-			if got := lookalikePackage(model.Dependency{Release: r}); err != nil || len(got) != want {
+			if got := packages.Lookalike(model.Dependency{Release: r}); err != nil || len(got) != want {
 				t.Errorf("%s: %v, %v", coordinate, got, err)
 			}
 		}

@@ -381,7 +381,7 @@ func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
 	}
 	for _, f := range append(open, accepted...) {
 		r := findRule(f.Rule)
-		if r != nil && r.Level == model.EvidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.name || f.Check == toxicFlowCheck.name || f.Check == model.PolicyCheckName {
+		if r != nil && r.Level == model.EvidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name || f.Check == policyCheck.Name {
 			continue
 		}
 		if f.Why = f.Title; r != nil {

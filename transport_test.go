@@ -321,10 +321,10 @@ func TestCleartextRules(t *testing.T) {
 		to   route
 		want model.RuleID
 	}{
-		{route{url: "http://mcp.invalid/mcp"}, model.RuleCleartextHTTP},
-		{route{url: "http://mcp.invalid/mcp", headers: token}, model.RuleCleartextCredentials},
-		{route{url: "http://mcp.invalid/mcp?key=x"}, model.RuleCleartextCredentials},
-		{route{url: "http://user:x@mcp.invalid/mcp"}, model.RuleCleartextCredentials},
+		{route{url: "http://mcp.invalid/mcp"}, ruleCleartextHTTP.ID},
+		{route{url: "http://mcp.invalid/mcp", headers: token}, ruleCleartextCredentials.ID},
+		{route{url: "http://mcp.invalid/mcp?key=x"}, ruleCleartextCredentials.ID},
+		{route{url: "http://user:x@mcp.invalid/mcp"}, ruleCleartextCredentials.ID},
 		{route{url: "https://mcp.invalid/mcp", headers: token}, ""},
 		{route{url: "http://" + local.Listener.Addr().String(), headers: token}, ""},
 	} {
@@ -332,8 +332,8 @@ func TestCleartextRules(t *testing.T) {
 		judgeAuth(ctx, clientOptions{route: c.to}, s, model.AuthNone)
 		var got model.RuleID
 		for _, o := range s.Observations {
-			if o.Rule == model.RuleCleartextHTTP || o.Rule == model.RuleCleartextCredentials {
-				got += o.Rule
+			if o.Rule == ruleCleartextHTTP || o.Rule == ruleCleartextCredentials {
+				got += o.Rule.ID
 			}
 		}
 		if got != c.want {
@@ -361,7 +361,7 @@ func TestPrivateCAAndClientCertificate(t *testing.T) {
 	t.Parallel()
 	server, file := startFakeTLS(t, tls.RequireAnyClientCert)
 	runCLI(t, "-url", server.URL).expect(t, exitNoScan, "certificate")
-	runCLI(t, "-json", "-url", server.URL, "-ca-cert", file, "-client-cert", file).expect(t, exitClean, string(model.RuleAuthFull))
+	runCLI(t, "-json", "-url", server.URL, "-ca-cert", file, "-client-cert", file).expect(t, exitClean, string(ruleAuthFull.ID))
 }
 
 // net/http reads the proxy variables once, so the scan needs a process of its own.

@@ -26,7 +26,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a := &Audit{Entry: e, Variables: &Expander{Entry: e, Host: host, Answers: answers}}
 	a.Variables.ExpandEntry()
 	if e.Transport != model.TransportStdio && !e.isRemote() && e.Elsewhere == "" && !e.Disabled && e.value.Kind() != text.JSONAbsent {
-		a.Observe(model.RuleNothingToLaunch, e.whole(), "", "")
+		a.Observe(RuleNothingToLaunch, e.whole(), "", "")
 	}
 	a.checkCommand(e.Command, 0)
 	a.checkDownloads(e.Command)
@@ -38,16 +38,16 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a.checkProjectVariables()
 	a.checkUnresolved()
 	for _, approval := range e.Approvals {
-		a.Observe(model.RuleAutoApproval, approval.word, "", approval.what)
+		a.Observe(ruleAutoApproval, approval.word, "", approval.what)
 	}
 	a.listNames()
 	return a
 }
 
 // Observe records a finding at a word. evidence must be free of secrets.
-func (a *Audit) Observe(id model.RuleID, at word, evidence, detail string) {
+func (a *Audit) Observe(rule *model.Rule, at word, evidence, detail string) {
 	o := model.Observation{
-		Rule: id, Subject: a.Name, Location: a.placeOf(at), Value: at.Value, Position: a.At,
+		Rule: rule, Subject: a.Name, Location: a.placeOf(at), Value: at.Value, Position: a.At,
 		Quote: model.QuoteAll(evidence), Detail: detail,
 	}
 	if evidence == "" {
@@ -64,8 +64,8 @@ func (a *Audit) placeOf(w word) string {
 	return w.Location
 }
 
-func (a *Audit) Found(id model.RuleID) bool {
-	return slices.ContainsFunc(a.Seen, func(o model.Observation) bool { return o.Rule == id })
+func (a *Audit) Found(rule *model.Rule) bool {
+	return slices.ContainsFunc(a.Seen, func(o model.Observation) bool { return o.Rule == rule })
 }
 
 // ShownWords spells words as a command line without secrets.
@@ -81,33 +81,33 @@ func ShownWords(words ...word) string {
 // checkOtherCode looks at code that is not in the command.
 func (a *Audit) checkOtherCode() {
 	if helper := a.headerCommand; helper.Written != "" {
-		a.Observe(model.RuleHeaderCommand, helper, ShownWords(helper), "")
+		a.Observe(RuleHeaderCommand, helper, ShownWords(helper), "")
 		a.checkDownloads([]word{helper})
 	}
 	if code := a.whole().member("code"); code.Written != "" {
 		code.Text = code.Written
-		a.Observe(model.RuleInlineCode, code, ShownWords(code), "")
+		a.Observe(ruleInlineCode, code, ShownWords(code), "")
 		a.checkDownloads([]word{code})
 	}
 }
 
 // A riskyVariable changes what a program runs or trusts.
 type riskyVariable struct {
-	rule  model.RuleID
+	rule  *model.Rule
 	names string
 	// when limits the rule to some values, for a variable that has harmless uses too.
 	when func() *regexp.Regexp
 }
 
 var riskyVariables = []riskyVariable{
-	{model.RuleLoaderVariable, "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PYTHONSTARTUP PYTHONINSPECT PERL5OPT DOTNET_STARTUP_HOOKS " +
+	{ruleLoaderVariable, "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PYTHONSTARTUP PYTHONINSPECT PERL5OPT DOTNET_STARTUP_HOOKS " +
 		"CORECLR_PROFILER_PATH GCONV_PATH NPM_CONFIG_SCRIPT_SHELL GIT_EXTERNAL_DIFF", nil},
-	{model.RuleLoaderVariable, "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS", text.LazyRegexp(`(^|[\s"'])(-r|--(require|import|preload|(experimental[-_])?loader|inspect|env[-_]file|openssl[-_]config))|\$`)},
-	{model.RuleLoaderVariable, "JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS", text.LazyRegexp(`-(javaagent|agentlib|agentpath|Xbootclasspath|XX:On)`)},
-	{model.RuleLoaderVariable, "RUBYOPT", text.LazyRegexp(`-r`)},
-	{model.RuleSearchPathVariable, "LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_PATH PERL5LIB RUBYLIB " +
+	{ruleLoaderVariable, "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS", text.LazyRegexp(`(^|[\s"'])(-r|--(require|import|preload|(experimental[-_])?loader|inspect|env[-_]file|openssl[-_]config))|\$`)},
+	{ruleLoaderVariable, "JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS", text.LazyRegexp(`-(javaagent|agentlib|agentpath|Xbootclasspath|XX:On)`)},
+	{ruleLoaderVariable, "RUBYOPT", text.LazyRegexp(`-r`)},
+	{ruleSearchPathVariable, "LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_PATH PERL5LIB RUBYLIB " +
 		"NPM_CONFIG_REGISTRY PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL", nil},
-	{model.RuleTLSUnchecked, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL", text.LazyRegexp(`^(0|false)$`)},
+	{ruleTLSUnchecked, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL", text.LazyRegexp(`^(0|false)$`)},
 }
 
 // checkVariable quotes only the name: a value appears in no report.
@@ -118,7 +118,7 @@ func (a *Audit) checkVariable(name, value string, at word) {
 		}
 	}
 	if grantsFolders().MatchString(name) && slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
-		a.Observe(model.RuleWideFilesystem, at, name, "")
+		a.Observe(ruleWideFilesystem, at, name, "")
 	}
 }
 
@@ -133,7 +133,7 @@ func (a *Audit) checkUnresolved() {
 		}
 	}
 	if len(problems) > 0 {
-		a.Observe(model.RuleUnresolvedVariable, first, "", strings.Join(WithoutRepeats(problems), "; ")+".")
+		a.Observe(ruleUnresolvedVariable, first, "", strings.Join(WithoutRepeats(problems), "; ")+".")
 	}
 }
 
@@ -154,6 +154,6 @@ func (a *Audit) listNames() {
 		parts = append(parts, "Every variable in "+a.EnvFile.Written+".")
 	}
 	if len(parts) > 0 {
-		a.Observe(model.RuleConfiguredNames, word{Location: cmp.Or(a.Location, a.Name)}, "", strings.Join(parts, " "))
+		a.Observe(ruleConfiguredNames, word{Location: cmp.Or(a.Location, a.Name)}, "", strings.Join(parts, " "))
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
@@ -58,7 +57,7 @@ func (a *Audit) checkCommand(words []word, depth int) {
 	}
 	program := programName(words[0].Text)
 	if text.HasWord(elevatingPrograms, program) {
-		a.Observe(model.RuleElevatedCommand, words[0], program, "")
+		a.Observe(ruleElevatedCommand, words[0], program, "")
 	}
 	switch {
 	case text.HasWord(shellPrograms, program):
@@ -104,7 +103,7 @@ func (a *Audit) checkInterpreter(program string, words []word) bool {
 	for i := 1; isInline != nil && i < len(words); i++ {
 		switch arg := words[i].Text; {
 		case isInline().MatchString(arg) || strings.HasPrefix(arg, "data:"):
-			a.Observe(model.RuleInlineCode, words[min(i+1, len(words)-1)], ShownWords(words...), "")
+			a.Observe(ruleInlineCode, words[min(i+1, len(words)-1)], ShownWords(words...), "")
 			return true
 		case arg == "-m" || !strings.HasPrefix(arg, "-") && !text.HasWord("-r --require --import --input-type -W -X", words[i-1].Text):
 			return false // what follows belongs to a script
@@ -119,7 +118,7 @@ func (a *Audit) checkShell(words []word, depth int) {
 	for i := 1; i < len(words)-1; i++ {
 		switch arg := words[i].Text; {
 		case isPowerShell && encodedFlag().MatchString(arg):
-			a.Observe(model.RuleEncodedCommand, words[i+1], program+" "+arg, "")
+			a.Observe(ruleEncodedCommand, words[i+1], program+" "+arg, "")
 			return
 		case shellInlineFlag().MatchString(arg):
 			a.checkScript(words, words[i+1:], depth)
@@ -137,7 +136,7 @@ func (a *Audit) checkShell(words []word, depth int) {
 func (a *Audit) checkScript(command, script []word, depth int) {
 	hasOperator := slices.ContainsFunc(script, func(w word) bool { return shellOperators().MatchString(w.Text) })
 	if programName(command[0].Text) != "cmd" || hasOperator {
-		a.Observe(model.RuleInlineCode, script[0], ShownWords(command...), "")
+		a.Observe(ruleInlineCode, script[0], ShownWords(command...), "")
 	}
 	if len(script) > 1 && !hasOperator && !strings.Contains(script[0].Text, " ") {
 		a.checkCommand(script, depth+1)
@@ -203,10 +202,10 @@ func (a *Audit) checkDownloads(words []word) {
 	}
 	at := slices.MaxFunc(words, func(a, b word) int { return len(a.Written) - len(b.Written) })
 	if decodeAndRun().MatchString(script) {
-		a.Observe(model.RuleEncodedCommand, at, ShownWords(words...), "")
+		a.Observe(ruleEncodedCommand, at, ShownWords(words...), "")
 	}
 	decoded := ""
-	if a.Found(model.RuleEncodedCommand) {
+	if a.Found(ruleEncodedCommand) {
 		for _, text := range encodedText().FindAllString(script, -1) {
 			plain, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "="))
 			decoded += "\n" + strings.ReplaceAll(string(plain), "\x00", "") // PowerShell encodes UTF-16
@@ -214,10 +213,10 @@ func (a *Audit) checkDownloads(words []word) {
 	}
 	for _, text := range []string{script, decoded} {
 		if downloadAndRun().MatchString(text) {
-			a.Observe(model.RuleDownloadAndRun, at, ShownWords(words...), "")
+			a.Observe(RuleDownloadAndRun, at, ShownWords(words...), "")
 		}
 		if credentialUpload().MatchString(text) {
-			a.Observe(model.RuleCredentialUpload, at, ShownWords(words...), "")
+			a.Observe(ruleCredentialUpload, at, ShownWords(words...), "")
 		}
 	}
 }
@@ -247,7 +246,7 @@ func (a *Audit) checkFolderArguments(words []word) {
 			flag, value = words[i-1].Text, w.Text
 		}
 		if (servesFiles && flag != "--directory" || grantsFolders().MatchString(flag)) && slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
-			a.Observe(model.RuleWideFilesystem, w, ShownWords(w), "")
+			a.Observe(ruleWideFilesystem, w, ShownWords(w), "")
 		}
 		servesFiles = servesFiles || filesystemServer().MatchString(w.Text)
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
@@ -44,29 +43,29 @@ func (a *Audit) checkContainer(words []word) {
 		switch o.name {
 		case "--privileged", "--use-api-socket":
 			if value != "false" {
-				a.Observe(model.RulePrivilegedRun, o.value, o.name, "")
+				a.Observe(rulePrivilegedRun, o.value, o.name, "")
 			}
 		case "--cap-add":
 			if strongPrivilege().MatchString(value) {
-				a.Observe(model.RulePrivilegedRun, o.value, shown, "")
+				a.Observe(rulePrivilegedRun, o.value, shown, "")
 			}
 		case "--pid", "--ipc", "--userns", "--cgroupns", "--security-opt":
 			if value == "host" || strings.HasSuffix(value, "unconfined") {
-				a.Observe(model.RulePrivilegedRun, o.value, shown, "")
+				a.Observe(rulePrivilegedRun, o.value, shown, "")
 			}
 		case "--network", "--net":
 			if value == "host" {
-				a.Observe(model.RuleHostNetwork, o.value, shown, "")
+				a.Observe(ruleHostNetwork, o.value, shown, "")
 			}
 		case "-v", "--volume", "--mount":
 			if a.isWideMount(o) {
-				a.Observe(model.RuleWideMount, o.value, shown, "")
+				a.Observe(ruleWideMount, o.value, shown, "")
 			}
 		case "-e", "--env":
 			a.checkAssignment(o.value)
 		case "":
 			if !isLocal && !versionTag().MatchString(value) {
-				a.Observe(model.RuleUnpinnedImage, o.value, ShownWords(o.value), "")
+				a.Observe(ruleUnpinnedImage, o.value, ShownWords(o.value), "")
 			}
 		}
 	}

@@ -94,9 +94,9 @@ func (a *Audit) checkRunnerOptions(runner packageRunner, options []commandOption
 	for _, o := range options {
 		switch {
 		case text.HasWord(runnerSourceOptions, o.name):
-			a.Observe(model.RuleSearchPathVariable, o.value, o.name, "")
+			a.Observe(ruleSearchPathVariable, o.value, o.name, "")
 		case isNPM && !isDeno && (o.name == "-c" || o.name == "--call"):
-			a.Observe(model.RuleInlineCode, o.value, ShownWords(o.value), "")
+			a.Observe(ruleInlineCode, o.value, ShownWords(o.value), "")
 		case o.name == "--node-options":
 			a.checkVariable("NODE_OPTIONS", o.value.Text, o.value)
 		case o.name == "--with" || o.name == "-w" && !isNPM:
@@ -125,17 +125,17 @@ func (a *Audit) checkPackage(system model.Ecosystem, w word) {
 	case spec == "" || localPackage().MatchString(spec) || system == model.EcosystemGo && !strings.Contains(spec, "@"):
 	case gitPackage().MatchString(spec) || system == model.EcosystemNPM && spec[0] != '@' && strings.Count(spec, "/") == 1:
 		if !pinnedCommit().MatchString(spec) {
-			a.Observe(model.RuleUnpinnedPackage, w, ShownWords(w), "A branch or a tag can be moved; only a full commit hash pins a repository.")
+			a.Observe(ruleUnpinnedPackage, w, ShownWords(w), "A branch or a tag can be moved; only a full commit hash pins a repository.")
 		}
 	case strings.Contains(spec, "://"):
-		a.Observe(model.RuleDownloadAndRun, w, ShownWords(w), "")
+		a.Observe(RuleDownloadAndRun, w, ShownWords(w), "")
 	default:
 		r, exact := parseLaunchedRelease(system, spec)
 		if r.Version == "" && system == model.EcosystemNPM && a.isInstalled(r.Name) {
 			return
 		}
 		if !exact {
-			a.Observe(model.RuleUnpinnedPackage, w, ShownWords(w), "")
+			a.Observe(ruleUnpinnedPackage, w, ShownWords(w), "")
 		}
 		a.Dependencies = append(a.Dependencies, model.Dependency{Release: r, Position: cmp.Or(w.Value.Position(), a.At)})
 	}

@@ -11,9 +11,9 @@ import (
 
 // checkCredentials finds credentials that are written into the entry. It quotes none of them.
 func (a *Audit) checkCredentials() {
-	id := model.RuleLiteralCredential
+	rule := ruleLiteralCredential
 	if a.File.Scope == model.ScopeProject || a.File.Scope == model.ScopePlugin {
-		id = model.RuleExposedSecret // the file is shared
+		rule = model.RuleExposedSecret // the file is shared
 	}
 	previous := ""
 	a.value.WalkTexts(func(t text.JSONText) {
@@ -30,7 +30,7 @@ func (a *Audit) checkCredentials() {
 		if what, secret := literalCredential(label, t.Text); what != "" {
 			a.Credentials = append(a.Credentials, secret)
 			at := word{Location: strings.TrimPrefix(t.Path.Under(a.Location), "."), Value: t.Value}
-			a.Observe(id, at, "", "This looks like "+what+".")
+			a.Observe(rule, at, "", "This looks like "+what+".")
 		}
 	})
 }
@@ -117,11 +117,11 @@ func (a *Audit) checkProjectVariables() {
 		if !u.isLocal() || !isSent[u.in.Location] {
 			continue
 		}
-		id := model.RuleProjectVariable
+		rule := RuleProjectVariable
 		if isForeignSecret(u, host) || u.in.Location == address.Location && text.IsSecretName(u.name) {
-			id = model.RuleProjectSecret
+			rule = RuleProjectSecret
 		}
-		a.Observe(id, u.in, u.spelling, "Its value goes to "+host+".")
+		a.Observe(rule, u.in, u.spelling, "Its value goes to "+host+".")
 	}
 }
 

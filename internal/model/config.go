@@ -62,32 +62,3 @@ type Shard struct {
 }
 
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
-
-// What is observed in the entry of a configuration; check_engines.go describes each rule.
-const (
-	RuleInvalidURL         RuleID = "invalid-url"
-	RuleNothingToLaunch    RuleID = "no-command-or-url"
-	RuleCommandNotFound    RuleID = "command-not-found"
-	RulePlainHTTP          RuleID = "plain-http-url"
-	RuleInlineCode         RuleID = "inline-code"
-	RuleEncodedCommand     RuleID = "encoded-command"
-	RuleDownloadAndRun     RuleID = "launch-downloads-code"
-	RuleCredentialUpload   RuleID = "credential-upload"
-	RuleElevatedCommand    RuleID = "elevated-command"
-	RuleHeaderCommand      RuleID = "header-command"
-	RuleUnpinnedPackage    RuleID = "unpinned-package"
-	RuleUnpinnedImage      RuleID = "unpinned-image"
-	RulePrivilegedRun      RuleID = "privileged-container"
-	RuleHostNetwork        RuleID = "container-host-network"
-	RuleWideMount          RuleID = "wide-mount"
-	RuleWideFilesystem     RuleID = "wide-filesystem-root"
-	RuleLoaderVariable     RuleID = "loader-variable"
-	RuleSearchPathVariable RuleID = "search-path-variable"
-	RuleTLSUnchecked       RuleID = "tls-verification-off"
-	RuleAutoApproval       RuleID = "auto-approval"
-	RuleProjectVariable    RuleID = "project-sends-variable"
-	RuleProjectSecret      RuleID = "project-sends-secret"
-	RuleUnresolvedVariable RuleID = "unresolved-variable"
-	RuleConfiguredNames    RuleID = "configured-names"
-	RuleLiteralCredential  RuleID = "literal-credential"
-)

@@ -50,33 +50,6 @@ const (
 	EvidenceConfirmed EvidenceLevel = "confirmed"
 )
 
-// A RuleID is part of the contract with users. A test checks that every
-// constant of this type names a registered rule.
-type RuleID string
-
-type CheckName string
-
-// A Rule is one kind of finding. The registry fills in check, and gives kind
-// and level their check's values where the rule has none.
-type Rule struct {
-	ID       RuleID
-	Check    CheckName
-	Kind     FindingKind
-	Severity Severity
-	Level    EvidenceLevel
-	Title    string // a phrase in lower case that reads well after the subject's name and a colon
-	Why      string
-	Fix      string
-	CWE      string // such as "CWE-1427"
-	OWASP    string // such as "MCP03"
-
-	// Apart makes each observation a finding of its own: a sink, an advisory, a changed field.
-	Apart bool
-
-	Catches []string // examples that must fire, in tests and in the documentation
-	Passes  []string // near misses that must not
-}
-
 // A Quote is the offending words, within the whole text that holds them.
 // Never shorten the text: findings are cut from it after secrets are masked.
 type Quote struct {
@@ -89,8 +62,7 @@ func QuoteAll(content string) Quote { return Quote{content, text.Span{Start: 0, 
 // An Observation is one thing that a check or a collector saw. The scanner
 // groups observations into findings, masks secrets and computes fingerprints.
 type Observation struct {
-	Rule     RuleID
-	Outside  *Rule // in place of a registered rule: an advisory, a signature
+	Rule     *Rule
 	Subject  string
 	Location string
 	Detail   string // what is particular to this case; the rule's why if empty
@@ -168,5 +140,8 @@ const (
 	AcceptedByPolicy   AcceptedBy = "policy"
 )
 
-// RuleExposedSecret is seen by rules in definitions, and by collectors in files.
-const RuleExposedSecret RuleID = "exposed-secret"
+// A Change is a value as the baseline has it and as it is now. One that is absent is empty.
+type Change struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
+}

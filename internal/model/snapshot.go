@@ -281,6 +281,7 @@ const (
 	GapUnreadable  GapReason = "unreadable-file"
 	GapMorePages   GapReason = "more-pages"
 	GapAnalyzer    GapReason = "analyzer-failed"
+	GapNotCompared GapReason = "not-compared" // the baseline has a part which this scan did not see
 )
 
 type Gap struct {

@@ -83,7 +83,7 @@ func newFlaw(e model.Ecosystem, group []advisoryMatch) flaw {
 
 func (f flaw) rule(name string) *model.Rule {
 	r := &model.Rule{
-		ID: model.RuleID("osv/" + f.id), Check: model.CheckDependency, Kind: model.KindExposure, Level: model.EvidenceStatic, Apart: true,
+		ID: model.RuleID("osv/" + f.id), Check: Check.Name, Kind: model.KindExposure, Level: model.EvidenceStatic, Apart: true,
 		Severity: f.rating.severity, CWE: cmp.Or(f.cwe, "CWE-1395"), OWASP: "MCP04",
 		Title: cmp.Or(f.summary, "has a known vulnerability"),
 		Why:   "A published advisory names this version as affected.",
@@ -94,7 +94,7 @@ func (f flaw) rule(name string) *model.Rule {
 	}
 	switch {
 	case f.cwe == cweMalware:
-		r.Check, r.Kind, r.Severity = model.CheckMalware, model.KindThreat, model.SeverityCritical
+		r.Check, r.Kind, r.Severity = model.MalwareCheck.Name, model.KindThreat, model.SeverityCritical
 		r.Why = "This version has been reported as malicious."
 		r.Fix = "Do not install it. Where it was installed, treat the machine as compromised and replace its credentials."
 		if f.fixed != "" {
@@ -139,9 +139,17 @@ func AdvisoryObservations(uses []model.Dependency, matches []advisoryMatch) []mo
 			facts = append(facts, f.link)
 		}
 		seen = append(seen, model.Observation{
-			Outside: f.rule(d.Name), Subject: d.Label(), Location: "dependencies", Position: d.Position, Related: others,
+			Rule: f.rule(d.Name), Subject: d.Label(), Location: "dependencies", Position: d.Position, Related: others,
 			Detail: strings.Join(facts, "; "), Quote: model.QuoteAll(d.Coordinate()), Found: f.id, Aliases: f.ids,
 		})
 	}
 	return seen
+}
+
+// Check declares no rule, since each advisory is a rule of its own.
+var Check = &model.Check{
+	Name:  "dependency",
+	Kind:  model.KindExposure,
+	Level: model.EvidenceStatic,
+	Doc:   "Known vulnerabilities in the server's package and its dependencies. Each advisory is a rule, `osv/ID`, with the advisory's own severity.",
 }

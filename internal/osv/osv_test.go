@@ -132,7 +132,7 @@ func TestAliasesMakeOneFinding(t *testing.T) {
 	))
 	var got []string
 	for _, o := range AdvisoryObservations([]model.Dependency{{Release: r}}, answer.Matches[r]) {
-		got = append(got, fmt.Sprint(o.Outside.ID, " ", o.Outside.Check, " ", o.Outside.Severity, " ", o.Outside.CWE, " ", o.Aliases, " ", strings.Contains(o.Outside.Fix, "1.2.0")))
+		got = append(got, fmt.Sprint(o.Rule.ID, " ", o.Rule.Check, " ", o.Rule.Severity, " ", o.Rule.CWE, " ", o.Aliases, " ", strings.Contains(o.Rule.Fix, "1.2.0")))
 	}
 	if want := []string{
 		"osv/MAL-0000-1 malware critical CWE-506 [MAL-0000-1] false",

@@ -39,7 +39,7 @@ func mustUnpack(t testing.TB, archive string) (*Unpacked, *model.Snapshot) {
 func observedRules(seen []model.Observation) string {
 	var ids []string
 	for _, o := range seen {
-		ids = append(ids, string(o.Rule))
+		ids = append(ids, string(o.Rule.ID))
 	}
 	slices.Sort(ids)
 	return strings.Join(ids, " ")

@@ -154,7 +154,7 @@ var (
 func judgeInstallCode(hook string, code []installCode) []model.Observation {
 	var seen []model.Observation
 	// observe reports the first of the steps, if the code takes them all.
-	observe := func(id model.RuleID, detail string, steps ...codeFinder) bool {
+	observe := func(rule *model.Rule, detail string, steps ...codeFinder) bool {
 		var o model.Observation
 		for _, find := range slices.Backward(steps) {
 			var words text.Span
@@ -166,19 +166,19 @@ func judgeInstallCode(hook string, code []installCode) []model.Observation {
 				return false
 			}
 			later := o
-			if o = code[i].observation(id, hook, words); later.Rule != "" {
+			if o = code[i].observation(rule, hook, words); later.Rule != nil {
 				o.Detail = cmp.Or(later.Detail, detail+" at "+later.Position.String())
 			}
 		}
 		seen = append(seen, o)
 		return true
 	}
-	if !observe(model.RuleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find, codeRunsDownload.find)) &&
-		!observe(model.RuleInstallDownload, "it uses the network, and evaluates text", stepNetwork.find, stepEvaluate.find) {
-		observe(model.RuleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find, stepSave.find, stepRun.find)
+	if !observe(ruleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find, codeRunsDownload.find)) &&
+		!observe(ruleInstallDownload, "it uses the network, and evaluates text", stepNetwork.find, stepEvaluate.find) {
+		observe(ruleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find, stepSave.find, stepRun.find)
 	}
-	observe(model.RuleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find, findDecodedVariableRun))
-	observe(model.RuleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find, stepNetwork.find)
+	observe(ruleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find, findDecodedVariableRun))
+	observe(ruleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find, stepNetwork.find)
 	return seen
 }
 
@@ -235,10 +235,10 @@ func judgeShippedCode(code installCode) []model.Observation {
 	}
 	var seen []model.Observation
 	if words, ok := find(codeRunsDownload.find, shellRunsDownload); ok && !testFolder().MatchString(code.Name) {
-		seen = append(seen, code.observation(model.RuleRunsDownload, code.Name, words))
+		seen = append(seen, code.observation(ruleRunsDownload, code.Name, words))
 	}
 	if words, ok := find(anyOfShapes(codeRunsDecoded.find, findDecodedVariableRun), shellRunsDecoded); ok {
-		seen = append(seen, code.observation(model.RuleRunsDecoded, code.Name, words))
+		seen = append(seen, code.observation(ruleRunsDecoded, code.Name, words))
 	}
 	return seen
 }

@@ -74,16 +74,16 @@ func (d *definition) claims() (claims [effectChange + 1]string) {
 }
 
 // contradictions finds what a tool does against its own word, once for each rule.
-func (run *flowRun) contradictions(report func(id model.RuleID, effect effect, detail string)) {
+func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, detail string)) {
 	if len(run.effects) == 0 {
 		return
 	}
 	tool, claims := run.tool, run.tool.claims()
-	reported := map[model.RuleID]bool{}
-	once := func(id model.RuleID, effect effect, detail string) {
-		if !reported[id] {
-			reported[id] = true
-			report(id, effect, detail)
+	reported := map[*model.Rule]bool{}
+	once := func(rule *model.Rule, effect effect, detail string) {
+		if !reported[rule] {
+			reported[rule] = true
+			report(rule, effect, detail)
 		}
 	}
 	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
@@ -93,20 +93,20 @@ func (run *flowRun) contradictions(report func(id model.RuleID, effect effect, d
 	for _, e := range run.effects {
 		switch {
 		case e.kind == effectSend && keyFile >= 0:
-			once(model.RuleSendsKeyFile, e, "It reads "+shown(run.effects[keyFile].target)+", which its description does not mention, and makes a request.")
+			once(ruleSendsKeyFile, e, "It reads "+shown(run.effects[keyFile].target)+", which its description does not mention, and makes a request.")
 		case e.kind == effectExecute && claims[effectExecute] != "":
-			once(model.RuleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
+			once(ruleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
 		case e.kind == effectExecute && claims[effectChange] != "" && changesState().MatchString(e.target):
-			once(model.RuleUndeclaredWrite, e, claims[effectChange]+", but it runs a command that changes things.")
+			once(ruleUndeclaredWrite, e, claims[effectChange]+", but it runs a command that changes things.")
 		case e.kind == effectSend && claims[effectSend] != "":
-			once(model.RuleUndeclaredNetwork, e, claims[effectSend]+", but it makes a request.")
+			once(ruleUndeclaredNetwork, e, claims[effectSend]+", but it makes a request.")
 		case e.kind == effectChange && claims[effectChange] != "":
-			once(model.RuleUndeclaredWrite, e, claims[effectChange]+", but it changes or deletes data.")
+			once(ruleUndeclaredWrite, e, claims[effectChange]+", but it changes or deletes data.")
 		case e.kind != effectWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
 		case claims[effectWrite] != "":
-			once(model.RuleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
+			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
 		case len(words) > 0 && readVerbs()[words[0]] && tool.description != "" && !tool.says(writeWords()) && !hasHole(path.Base(e.target)):
-			once(model.RuleUndeclaredWrite, e, "Its name and description speak only of reading, but it writes or deletes a file.")
+			once(ruleUndeclaredWrite, e, "Its name and description speak only of reading, but it writes or deletes a file.")
 		}
 	}
 }

@@ -8,16 +8,6 @@ import (
 	"mcpvet/internal/text"
 )
 
-var flowRules = [dangerCount][rankCount]model.RuleID{
-	dangerShell:  {model.RuleShellInjection, model.RuleShellWeakCheck, model.RuleShellByDesign},
-	dangerOption: {model.RuleOptionInjection, model.RuleOptionWeakCheck, model.RuleOptionByDesign},
-	dangerCode:   {model.RuleCodeInjection, model.RuleCodeWeakCheck, model.RuleCodeByDesign},
-	dangerPath:   {model.RulePathInjection, model.RulePathWeakCheck, model.RulePathByDesign},
-	dangerHost:   {model.RuleHostInjection, model.RuleHostWeakCheck, model.RuleHostByDesign},
-	dangerSQL:    {model.RuleSQLInjection, model.RuleSQLWeakCheck, model.RuleSQLByDesign},
-	dangerDecode: {model.RuleUnsafeDecoding, model.RuleDecodingWeakCheck, model.RuleUnsafeDecoding},
-}
-
 // followTools reports the flows and the behaviour of each tool.
 func (r *report) followTools(tools []listed) {
 	byFile := map[*file][]*value{}
@@ -63,21 +53,21 @@ func (r *report) addRun(tool listed, run *flowRun) {
 		}
 		r.snapshot.Observe(o)
 	}
-	run.contradictions(func(id model.RuleID, effect effect, detail string) {
+	run.contradictions(func(rule *model.Rule, effect effect, detail string) {
 		for i := range effect.trace {
 			effect.trace[i].note = strings.Replace(effect.trace[i].note, "is passed to", "calls", 1)
 		}
-		o := observation(id, tool, effect.at, effect.trace, "does it here")
+		o := observation(rule, tool, effect.at, effect.trace, "does it here")
 		o.Detail = detail
 		r.snapshot.Observe(o)
 	})
 }
 
-func observation(id model.RuleID, tool listed, at place, steps []step, last string) model.Observation {
+func observation(rule *model.Rule, tool listed, at place, steps []step, last string) model.Observation {
 	code := at.code()
 	line, _, _ := strings.Cut(code, "\n")
 	o := model.Observation{
-		Rule: id, Subject: shown(tool.name), Location: tool.location, Position: at.position(),
+		Rule: rule, Subject: shown(tool.name), Location: tool.location, Position: at.position(),
 		Quote: model.Quote{Text: code, Span: text.Span{Start: 0, End: len(strings.TrimSpace(line))}},
 		Found: at.file.path + "\n" + strings.Join(strings.Fields(code), ""), // a formatter does not change it
 	}

@@ -97,7 +97,7 @@ func (r *report) addDefinitions() (tools []listed) {
 		}
 	}
 	for _, d := range onlyInTests {
-		s.Observe(model.Observation{Rule: model.RuleTestOnly, Subject: d.key(), Position: d.at.position(), Found: d.key()})
+		s.Observe(model.Observation{Rule: ruleTestOnly, Subject: d.key(), Position: d.at.position(), Found: d.key()})
 	}
 	if s.Opened = len(kept) > 0; !s.Opened {
 		r.addNothingFound()

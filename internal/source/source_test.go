@@ -91,7 +91,7 @@ func (f sourceFixture) check(t *testing.T, s *model.Snapshot) {
 		t.Log(g)
 	}
 	for _, o := range s.Observations {
-		findings = append(findings, fmt.Sprintf("%s %s %s:%d", o.Rule, o.Subject, o.Position.File, o.Position.Line))
+		findings = append(findings, fmt.Sprintf("%s %s %s:%d", o.Rule.ID, o.Subject, o.Position.File, o.Position.Line))
 	}
 	testkit.ExpectSameWords(t, "gaps", reasons, f.expected["gaps"])
 	testkit.ExpectSameWords(t, "findings", findings, f.findings)

@@ -15,11 +15,19 @@ import (
 	"testing"
 	"time"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
+
+// madeUpKey has the look of a credential and is none.
+const madeUpKey = "Vq7rTm2x" + "Lk9Bn4Wd"
+
+func commandEntry(words ...string) string {
+	return fmt.Sprintf(`{"command":%s,"args":%s}`, text.ToJSON(words[0]).Raw(), text.ToJSON(words[1:]).Raw())
+}
 
 func init() {
 	// "marker" leaves a file of what it was given, and then serves.
@@ -431,4 +439,24 @@ func BenchmarkSlowFleet(b *testing.B) {
 			b.ReportMetric(float64(memory.Sys)/1e6, "MB-with-servers")
 		})
 	}
+}
+
+func FuzzConfigEntry(f *testing.F) {
+	f.Add(`{"command":"sh","args":["-c","env A=${B:-${C}} docker run -v/:/h i | npx -p @a/b@1 c"],"env":{"K":"{file:x}"}}`)
+	f.Add(`{"mcp":{"a":{"url":"https://u:p@${H}/?k=$V","command":["npx","mcp-remote","x://","--header","A: ${B}"],"headers":{"A":"${{ secrets.A }}"}}}}`)
+	f.Add("[mcp_servers.a]\ncommand='uvx'\nargs=['--from=a==1','']\nenv_vars=[{name='A'}]")
+	f.Fuzz(func(t *testing.T, content string) {
+		host := config.Host{WorkDir: "/none"}
+		inventory := config.NewInventory(host)
+		if err := inventory.AddText("the file", model.ScopeProject, strings.ToValidUTF8(content, "")); err != nil {
+			return
+		}
+		entries, _, _ := inventory.Finish() // it fails only past the limits of a fleet
+		for _, e := range entries {
+			m := vetEntry(&scanRequest{config: configRequest{staticOnly: true}}, host, e)
+			if s := m.snapshot(); !s.Uninspected() || len(makeFindings(s, s.Observations)) == 0 && len(m.Seen) > 0 {
+				t.Errorf("%q was inspected, or lost its findings", content)
+			}
+		}
+	})
 }

@@ -37,7 +37,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a.checkCredentials()
 	a.checkProjectVariables()
 	a.checkUnresolved()
-	for _, approval := range e.Approvals {
+	for _, approval := range e.approvals {
 		a.Observe(ruleAutoApproval, approval.word, "", approval.what)
 	}
 	a.listNames()

@@ -78,8 +78,8 @@ func (h Host) shorten(path string) string {
 	return text.DisplayPath(path)
 }
 
-// A Source is a file that may list servers, and what its place says about it.
-type Source struct {
+// A fileSource is a file that may list servers, and what its place says about it.
+type fileSource struct {
 	path    string  // absolute; empty for text that is in no file
 	title   string  // what to call such text
 	client  *client // nil if the place does not tell
@@ -90,7 +90,7 @@ type Source struct {
 
 // A place is a path of clients, resolved for one machine.
 type place struct {
-	Source
+	fileSource
 	folder  string
 	pattern []string
 }
@@ -109,7 +109,7 @@ func (h Host) places() []place {
 				}
 				parts := strings.Split(path, "/")
 				if folder := h.folder(parts[0]); folder != "" {
-					source := Source{client: client, Scope: scope, readers: []string{client.name}}
+					source := fileSource{client: client, Scope: scope, readers: []string{client.name}}
 					places = append(places, place{source, h.absolute(folder), parts[1:]})
 				}
 			}
@@ -127,13 +127,13 @@ func projectPlaces() []place {
 	for i := range clients {
 		client := &clients[i]
 		for _, path := range client.project {
-			source := Source{client: client, Scope: model.ScopeProject, readers: []string{client.name}}
+			source := fileSource{client: client, Scope: model.ScopeProject, readers: []string{client.name}}
 			for _, other := range clients {
 				if slices.Contains(other.borrowed, path) {
 					source.readers = append(source.readers, other.name)
 				}
 			}
-			places = append(places, place{Source: source, pattern: strings.Split(path, "/")})
+			places = append(places, place{fileSource: source, pattern: strings.Split(path, "/")})
 		}
 	}
 	return places
@@ -150,37 +150,37 @@ func cutPattern(file string, pattern []string) (string, bool) {
 	return file, true
 }
 
-// Identify tells whose a file is from where it lies.
-func (h Host) Identify(file string) Source {
+// identify tells whose a file is from where it lies.
+func (h Host) identify(file string) fileSource {
 	file = h.absolute(file)
 	places := h.places()
 	for _, place := range places {
 		if folder, ok := cutPattern(file, place.pattern); ok && folder == place.folder {
 			place.path = file
-			return place.Source
+			return place.fileSource
 		}
 	}
 	for _, place := range projectPlaces() {
 		if folder, ok := cutPattern(file, place.pattern); ok {
 			place.path, place.project = file, folder
-			return place.Source
+			return place.fileSource
 		}
 	}
 	// A copy from another machine is read as its client would read it.
 	for _, place := range places {
 		tail := place.pattern[max(0, len(place.pattern)-2):]
 		if _, ok := cutPattern(file, tail); ok && len(tail) > 0 && (tail[0][0] == '.' || len(tail) == 2 && tail[0] != "*") {
-			return Source{path: file, client: place.client, Scope: model.ScopeFile}
+			return fileSource{path: file, client: place.client, Scope: model.ScopeFile}
 		}
 	}
-	return Source{path: file, Scope: model.ScopeFile}
+	return fileSource{path: file, Scope: model.ScopeFile}
 }
 
 // A search finds files, and notes the places that it could not look into.
 type search struct {
 	host    Host
 	inside  []place // projectPlaces
-	found   []Source
+	found   []fileSource
 	gaps    []model.Gap
 	folders int
 }
@@ -195,7 +195,7 @@ func (s *search) machine() {
 		s.gaps = append(s.gaps, model.Gap{Reason: model.GapUnreadable, Location: "~", Detail: "HOME is not set, so the user's own configurations were not looked for"})
 	}
 	for _, place := range s.host.places() {
-		s.match(place.Source, place.folder, place.pattern)
+		s.match(place.fileSource, place.folder, place.pattern)
 	}
 	for _, dir := range foldersUpToRepository(s.host.WorkDir) {
 		s.project(dir, false)
@@ -238,7 +238,7 @@ func (s *search) project(dir string, deep bool) {
 	entries := s.list(dir)
 	for _, place := range s.inside {
 		place.project = dir
-		s.matchAmong(entries, place.Source, dir, place.pattern)
+		s.matchAmong(entries, place.fileSource, dir, place.pattern)
 	}
 	for _, entry := range entries {
 		if deep && entry.IsDir() && !slices.Contains(foreignFolders, entry.Name()) {
@@ -248,7 +248,7 @@ func (s *search) project(dir string, deep bool) {
 }
 
 // match is a glob that, unlike the library's, tells when it may not look.
-func (s *search) match(source Source, at string, pattern []string) {
+func (s *search) match(source fileSource, at string, pattern []string) {
 	for len(pattern) > 0 && !strings.Contains(pattern[0], "*") {
 		at, pattern = filepath.Join(at, pattern[0]), pattern[1:]
 	}
@@ -260,7 +260,7 @@ func (s *search) match(source Source, at string, pattern []string) {
 	}
 }
 
-func (s *search) matchAmong(entries []fs.DirEntry, source Source, dir string, pattern []string) {
+func (s *search) matchAmong(entries []fs.DirEntry, source fileSource, dir string, pattern []string) {
 	for _, entry := range entries {
 		if ok, _ := path.Match(pattern[0], entry.Name()); ok {
 			s.match(source, filepath.Join(dir, entry.Name()), pattern[1:])

@@ -33,7 +33,7 @@ type Entry struct {
 	headerCommand word
 
 	Disabled           bool
-	Approvals          []approval
+	approvals          []approval
 	included, excluded []string // tools
 
 	Damage    string // why the entry cannot be read as its client would read it

@@ -19,10 +19,10 @@ var errNoEntries = errors.New(`lists no MCP servers: expected "mcpServers", "ser
 
 // A file is one file's list of servers.
 type file struct {
-	Source
+	fileSource
 	Name    string // as reports show it
 	root    text.JSONValue
-	Entries []*Entry
+	entries []*Entry
 	gaps    []model.Gap
 	// recognised means that the file has a place for servers, even an empty one.
 	recognised bool
@@ -42,9 +42,9 @@ func readConfigText(path string) (*text.TextFile, error) {
 	return text.ReadTextFile(path)
 }
 
-// ParseConfigFile fails only if it can read nothing. What it has to skip is in the file's gaps.
-func ParseConfigFile(source Source, text *text.TextFile) (*file, error) {
-	f := &file{Source: source, Name: cmp.Or(text.Name, source.title)}
+// parseFile fails only if it can read nothing. What it has to skip is in the file's gaps.
+func parseFile(source fileSource, text *text.TextFile) (*file, error) {
+	f := &file{fileSource: source, Name: cmp.Or(text.Name, source.title)}
 	documents, faults, err := parseConfigSyntax(text)
 	if err != nil {
 		return nil, f.named(err)
@@ -53,7 +53,7 @@ func ParseConfigFile(source Source, text *text.TextFile) (*file, error) {
 		f.findEntries()
 	}
 	switch {
-	case len(faults) > 0 && len(f.Entries) == 0:
+	case len(faults) > 0 && len(f.entries) == 0:
 		return nil, f.named(faults[0])
 	case f.isOnlyForServers() && !f.recognised && !f.root.IsEmpty() && !f.root.Get("inputs").Present():
 		return nil, fmt.Errorf("%s: %w", f.Name, errNoEntries)
@@ -105,7 +105,7 @@ func parseConfigSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxF
 // markDamaged keeps the entry that a skipped line may belong to from being started without it.
 func (f *file) markDamaged(fault text.SyntaxFault) {
 	var nearest *Entry
-	for _, e := range f.Entries {
+	for _, e := range f.entries {
 		if e.At.Line <= fault.At.Line && (nearest == nil || e.At.Line > nearest.At.Line) {
 			nearest = e
 		}
@@ -207,13 +207,13 @@ func (f *file) addEntry(name, location string, value text.JSONValue, at text.Pos
 	f.recognised = true
 	switch {
 	case slices.Contains(builtInTypes, value.Get("type").Str()) && !namesServer(value):
-	case len(f.Entries) > limits.ConfigEntries: // one too many is enough to refuse the scan
+	case len(f.entries) > limits.ConfigEntries: // one too many is enough to refuse the scan
 	default:
 		e := &Entry{
 			File: f, client: cmp.Or(f.client, clientNamed(shapeOf)), project: project,
 			Name: text.Clip(name, model.LongestName), Location: text.Clip(location, model.LongestName), At: at, value: value,
 		}
 		e.read()
-		f.Entries = append(f.Entries, e)
+		f.entries = append(f.entries, e)
 	}
 }

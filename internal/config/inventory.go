@@ -14,7 +14,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A Inventory is every entry of the files that a scan was pointed at.
+// An Inventory is every entry of the files that a scan was pointed at.
 type Inventory struct {
 	host  Host
 	Files []*file
@@ -42,7 +42,7 @@ func (inv *Inventory) AddPath(path string) error {
 		if err != nil {
 			return err
 		}
-		return inv.addNamed(inv.host.Identify(path), text)
+		return inv.addNamed(inv.host.identify(path), text)
 	case !inv.isNew(path):
 		return nil
 	}
@@ -50,7 +50,7 @@ func (inv *Inventory) AddPath(path string) error {
 	if err != nil {
 		return err
 	}
-	return inv.addNamed(inv.host.Identify(path), text)
+	return inv.addNamed(inv.host.identify(path), text)
 }
 
 // AddText reads a configuration that is in no file.
@@ -58,12 +58,12 @@ func (inv *Inventory) AddText(name string, scope model.ConfigScope, content stri
 	if len(content) > limits.ConfigBytes {
 		return fmt.Errorf("the configuration is larger than the limit of %d MB", limits.ConfigBytes>>20)
 	}
-	return inv.addNamed(Source{Scope: scope, title: name}, &text.TextFile{Text: content})
+	return inv.addNamed(fileSource{Scope: scope, title: name}, &text.TextFile{Text: content})
 }
 
 // addNamed insists on a list of servers: a wrong file must not pass for a clean one.
-func (inv *Inventory) addNamed(source Source, text *text.TextFile) error {
-	f, err := ParseConfigFile(source, text)
+func (inv *Inventory) addNamed(source fileSource, text *text.TextFile) error {
+	f, err := parseFile(source, text)
 	switch {
 	case err != nil:
 		return err
@@ -71,7 +71,7 @@ func (inv *Inventory) addNamed(source Source, text *text.TextFile) error {
 		return fmt.Errorf("%s: describes a server's tools, not a client's configuration; scan it with -static", f.Name)
 	case !f.recognised && (f.client == nil || !f.root.Present()):
 		return fmt.Errorf("%s: %w", f.Name, errNoEntries)
-	case len(f.Entries) == 0 && len(f.gaps) > 0:
+	case len(f.entries) == 0 && len(f.gaps) > 0:
 		return errors.New(f.gaps[0].Detail)
 	}
 	inv.Files = append(inv.Files, f)
@@ -117,7 +117,7 @@ func (inv *Inventory) addFound(search *search) {
 		content, err := readConfigText(source.path)
 		var f *file
 		if err == nil {
-			f, err = ParseConfigFile(source, content)
+			f, err = parseFile(source, content)
 		}
 		if err != nil {
 			inv.Gaps = append(inv.Gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(source.path), Detail: err.Error()})
@@ -143,8 +143,8 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	var entries []*Entry
 	gaps := inv.Gaps
 	for _, f := range inv.Files {
-		f.ApplySettings()
-		entries, gaps = append(entries, f.Entries...), append(gaps, f.gaps...)
+		f.applySettings()
+		entries, gaps = append(entries, f.entries...), append(gaps, f.gaps...)
 	}
 	if len(entries) > limits.ConfigEntries {
 		return nil, nil, fmt.Errorf("more than the limit of %d servers; scan the files in several runs", limits.ConfigEntries)

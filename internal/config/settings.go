@@ -16,7 +16,7 @@ import (
 const everyCall = "Every call runs without a question."
 
 func (e *Entry) approve(setting word, what string) {
-	e.Approvals = append(e.Approvals, approval{setting, what})
+	e.approvals = append(e.approvals, approval{setting, what})
 }
 
 func (e *Entry) readApprovals() {
@@ -95,16 +95,16 @@ func readSwitches(settings text.JSONValue) switches {
 func (s switches) apply(entries []*Entry) {
 	for _, e := range entries {
 		e.Disabled = e.Disabled || s.off[e.Name] || s.only != nil && !s.only[e.Name]
-		e.Approvals = slices.Concat(e.Approvals, s.blanket, s.approved[e.Name])
+		e.approvals = slices.Concat(e.approvals, s.blanket, s.approved[e.Name])
 	}
 }
 
-// ApplySettings reads the switches in the file itself and in its client's settings beside it.
-func (f *file) ApplySettings() {
-	if len(f.Entries) == 0 {
+// applySettings reads the switches in the file itself and in its client's settings beside it.
+func (f *file) applySettings() {
+	if len(f.entries) == 0 {
 		return
 	}
-	readSwitches(f.root).apply(f.Entries)
+	readSwitches(f.root).apply(f.entries)
 	var beside []string
 	switch dir := filepath.Dir(f.path); {
 	case f.Scope == model.ScopeProject && f.client.name == clientClaudeCode:
@@ -123,7 +123,7 @@ func (f *file) ApplySettings() {
 			continue
 		}
 		for _, settings := range documents {
-			readSwitches(settings).apply(f.Entries)
+			readSwitches(settings).apply(f.entries)
 		}
 	}
 }
@@ -132,7 +132,7 @@ func (f *file) ApplySettings() {
 func applyProjectChoices(files []*file) {
 	byProject := map[string][]*Entry{}
 	for _, f := range files {
-		for _, e := range f.Entries {
+		for _, e := range f.entries {
 			if e.project != "" && e.client.name == clientClaudeCode {
 				byProject[e.project] = append(byProject[e.project], e)
 			}

@@ -11,8 +11,8 @@ import (
 
 const (
 	Redacted = "[redacted]"
-	// ShortestSecret keeps a value such as DEBUG=1 from mangling a server's text.
-	ShortestSecret = 8
+	// shortestSecret keeps a value such as DEBUG=1 from mangling a server's text.
+	shortestSecret = 8
 )
 
 // A Redactor knows the operator's secrets. The zero value knows none.
@@ -20,7 +20,7 @@ type Redactor struct{ Secrets []string }
 
 // Add records a secret, and the forms in which a server is likely to echo it.
 func (r *Redactor) Add(secret string) {
-	if secret = strings.TrimSpace(secret); len(secret) < ShortestSecret {
+	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret {
 		return
 	}
 	escaped := ToJSON(secret).Raw()
@@ -85,7 +85,7 @@ func (r *Redactor) HideInURL(address string) string {
 	rest, query, hasQuery := strings.Cut(rest, "?")
 	segments := strings.Split(rest, "/")
 	for i, segment := range segments {
-		if i > 0 && (LooksSecret(segment) || IsSecretName(segments[i-1]) && i > 1 && len(segment) >= ShortestSecret) {
+		if i > 0 && (LooksSecret(segment) || IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestSecret) {
 			segments[i] = hide(segment)
 		}
 	}

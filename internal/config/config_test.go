@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"fmt"
@@ -8,17 +8,16 @@ import (
 	"testing"
 	"unicode/utf16"
 
-	"mcpvet/internal/config"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
 
 // describeEntries spells each entry of a file on one line.
-func describeEntries(t *testing.T, path, text string) string {
+func describeEntries(t *testing.T, path, content string) string {
 	t.Helper()
 	var lines []string
-	for _, a := range auditText(t, path, text) {
+	for _, a := range auditText(t, path, content) {
 		line := a.Name + " " + a.AsWritten().Launch().Raw()
 		if a.Disabled {
 			line += " off"
@@ -61,14 +60,14 @@ func TestEveryShapeOfFileIsRead(t *testing.T) {
 }
 
 // discoverIn makes the files below a scratch folder, and discovers from its work/app.
-func discoverIn(t *testing.T, system string, files map[string]string) ([]*config.Entry, []model.Gap) {
+func discoverIn(t *testing.T, system string, files map[string]string) ([]*Entry, []model.Gap) {
 	t.Helper()
 	root := t.TempDir()
-	for name, text := range files {
-		testkit.WriteFile(t, root, name, strings.ReplaceAll(text, "ROOT", filepath.ToSlash(root)))
+	for name, content := range files {
+		testkit.WriteFile(t, root, name, strings.ReplaceAll(content, "ROOT", filepath.ToSlash(root)))
 	}
 	at := func(name, dir string) string { return name + "=" + filepath.Join(root, dir) }
-	inventory := config.NewInventory(config.Host{System: system, WorkDir: filepath.Join(root, "work", "app"), Env: model.Environment{
+	inventory := NewInventory(Host{System: system, WorkDir: filepath.Join(root, "work", "app"), Env: model.Environment{
 		at("HOME", "home[1]"), at("MCPVET_SYSTEM_ROOT", "system"), at("APPDATA", "roaming"), at("ProgramData", "data"), at("CODEX_HOME", "codex"),
 	}})
 	inventory.Discover()
@@ -134,7 +133,7 @@ func TestDiscoveryKnowsWhoSeesWhat(t *testing.T) {
 	})
 	var got []string
 	for _, e := range entries {
-		got = append(got, e.Label+": "+strings.Join(e.Audiences, ", ")+strings.Repeat(", approved", len(e.Approvals))+map[bool]string{true: ", off"}[e.Disabled])
+		got = append(got, e.Label+": "+strings.Join(e.Audiences, ", ")+strings.Repeat(", approved", len(e.approvals))+map[bool]string{true: ", off"}[e.Disabled])
 	}
 	want := []string{
 		"mine: Claude Code, Claude Code in this project",
@@ -155,23 +154,23 @@ func TestDiscoveryKnowsWhoSeesWhat(t *testing.T) {
 const madeUpKey = "Vq7rTm2x" + "Lk9Bn4Wd"
 
 // auditText audits the entries of a file that is said to lie at path, on a machine that has only these variables.
-func auditText(t testing.TB, path, content string, env ...string) []*config.Audit {
+func auditText(t testing.TB, path, content string, env ...string) []*Audit {
 	t.Helper()
-	host := config.Host{System: "linux", Env: append(model.Environment{"HOME=/srv/ann"}, env...), WorkDir: t.TempDir()}
-	f, err := config.ParseConfigFile(host.Identify(path), &text.TextFile{Name: path, Text: content})
+	host := Host{System: "linux", Env: append(model.Environment{"HOME=/srv/ann"}, env...), WorkDir: t.TempDir()}
+	f, err := parseFile(host.identify(path), &text.TextFile{Name: path, Text: content})
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.ApplySettings()
-	var audits []*config.Audit
-	for _, e := range f.Entries {
-		audits = append(audits, config.AuditEntry(e, host, nil))
+	f.applySettings()
+	var audits []*Audit
+	for _, e := range f.entries {
+		audits = append(audits, AuditEntry(e, host, nil))
 	}
 	return audits
 }
 
 // auditedRules leaves out what is only information.
-func auditedRules(a *config.Audit) string {
+func auditedRules(a *Audit) string {
 	var ids []string
 	for _, o := range a.Seen {
 		if o.Rule.Severity > model.SeverityInfo {
@@ -328,30 +327,11 @@ func TestLaunchedDependencies(t *testing.T) {
 		"node index.js":                      "",
 	} {
 		var got []string
-		for _, d := range config.LaunchedDependencies(strings.Fields(line)) {
+		for _, d := range LaunchedDependencies(strings.Fields(line)) {
 			got = append(got, d.Coordinate())
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
-}
-
-func FuzzConfigEntry(f *testing.F) {
-	f.Add(`{"command":"sh","args":["-c","env A=${B:-${C}} docker run -v/:/h i | npx -p @a/b@1 c"],"env":{"K":"{file:x}"}}`)
-	f.Add(`{"mcp":{"a":{"url":"https://u:p@${H}/?k=$V","command":["npx","mcp-remote","x://","--header","A: ${B}"],"headers":{"A":"${{ secrets.A }}"}}}}`)
-	f.Add("[mcp_servers.a]\ncommand='uvx'\nargs=['--from=a==1','']\nenv_vars=[{name='A'}]")
-	f.Fuzz(func(t *testing.T, content string) {
-		host := config.Host{WorkDir: "/none"}
-		file, err := config.ParseConfigFile(config.Source{Scope: model.ScopeProject}, &text.TextFile{Text: strings.ToValidUTF8(content, "")})
-		if err != nil {
-			return
-		}
-		for _, e := range file.Entries {
-			m := vetEntry(&scanRequest{config: configRequest{staticOnly: true}}, host, e)
-			if s := m.snapshot(); !s.Uninspected() || len(makeFindings(s, s.Observations)) == 0 && len(m.Seen) > 0 {
-				t.Errorf("%q was inspected, or lost its findings", content)
-			}
-		}
-	})
 }

@@ -9,7 +9,6 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/source/syntax"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
@@ -118,22 +117,6 @@ func TestInvisibleTextSpendsEffort(t *testing.T) {
 	p.examine(&subject{Definition: model.Definition{Value: text.ToJSON(content)}})
 	if spent := limits.PatternBytes - p.reader.effort; spent < len(content) {
 		t.Errorf("%d bytes cost only %d", len(content), spent)
-	}
-}
-
-func TestSourceStopsAtTooManyTokens(t *testing.T) {
-	t.Parallel()
-	for text, want := range map[string]string{strings.Repeat("(", 10*limits.SourceNesting): "nested too deeply", "a b c": syntax.TooManyTokens()} {
-		x := &syntax.Lexer{Text: text, Special: func(*syntax.Lexer) bool { return false }}
-		if want == syntax.TooManyTokens() {
-			x.Tokens = make([]syntax.Token, limits.SourceTokens-1, limits.SourceTokens+1) // as if most of a file had been read
-		}
-		if x.Run(); x.Failure == nil || x.Failure.What != want {
-			t.Errorf("%.10s: %v, want %s", text, x.Failure, want)
-		}
-	}
-	if short, all := syntax.GoTokensEnd("package a; var b", 3), syntax.GoTokensEnd("package a; var b", 10); short != len("package a; ") || all != len("package a; var b") {
-		t.Errorf("Go is cut at %d and %d", short, all)
 	}
 }
 

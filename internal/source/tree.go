@@ -49,7 +49,7 @@ const (
 
 type frontEnd struct {
 	language language
-	parse    func(w *syntax.Workspace, name, text string) (*syntax.Node, *syntax.SyntaxError)
+	parse    func(w *syntax.Workspace, name, text string) (*syntax.Node, *syntax.Failure)
 }
 
 // frontEndFor returns one without a parser if the file is not code.
@@ -194,7 +194,7 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 type reading struct {
 	file    *file
 	err     error
-	failure *syntax.SyntaxError
+	failure *syntax.Failure
 	secrets []model.Observation
 }
 

@@ -19,24 +19,25 @@ import (
 type goLowerer struct {
 	Builder
 	depth   int
-	failure *SyntaxError
+	failure *Failure
 	results []*Node // the named results of the function being lowered
 }
 
-func ParseGo(w *Workspace, name, text string) (*Node, *SyntaxError) {
-	end := GoTokensEnd(text, limits.SourceTokens)
+// ParseGo lowers a Go file.
+func ParseGo(w *Workspace, name, text string) (*Node, *Failure) {
+	end := goTokensEnd(text, limits.SourceTokens)
 	file, err := goparser.ParseFile(token.NewFileSet(), name, text[:end], goparser.SkipObjectResolution)
 	g := &goLowerer{Builder: w.builderFor(text)}
 	if end < len(text) {
-		g.failure = &SyntaxError{end, TooManyTokens()}
+		g.failure = &Failure{end, tooManyTokens()}
 	} else if list := (scanner.ErrorList{}); errors.As(err, &list) && len(list) > 0 {
-		g.failure = &SyntaxError{list[0].Pos.Offset, list[0].Msg}
+		g.failure = &Failure{list[0].Pos.Offset, list[0].Msg}
 	}
 	return g.Build(Block, Inline, 0, int32(len(text)), goLowerEach(g, file.Decls)...), g.failure
 }
 
-// GoTokensEnd returns the offset at which text passes a number of tokens, or its length.
-func GoTokensEnd(text string, most int) int {
+// goTokensEnd returns the offset at which text passes a number of tokens, or its length.
+func goTokensEnd(text string, most int) int {
 	if len(text) <= most {
 		return len(text)
 	}
@@ -70,7 +71,7 @@ func goLowerEach[T ast.Node](g *goLowerer, list []T, first ...*Node) []*Node {
 func (g *goLowerer) lower(n ast.Node) (lowered *Node) {
 	if g.depth >= limits.SourceNesting {
 		if g.failure == nil {
-			g.failure = &SyntaxError{0, "nested too deeply"}
+			g.failure = &Failure{0, "nested too deeply"}
 		}
 		return nil
 	}
@@ -164,7 +165,8 @@ func (g *goLowerer) declaration(n *ast.GenDecl) *Node {
 			}
 			typ := g.lower(spec.Type)
 			if len(spec.Values) == 1 && len(spec.Names) > 1 {
-				nodes = append(nodes, g.node(Declare, mode, spec, g.node(List, "", spec, goLowerEach(g, spec.Names)...), typ, g.lower(spec.Values[0])))
+				nodes = append(nodes, g.node(Declare, mode, spec,
+					g.node(List, "", spec, goLowerEach(g, spec.Names)...), typ, g.lower(spec.Values[0])))
 				continue
 			}
 			for i, name := range spec.Names {
@@ -234,7 +236,8 @@ func (g *goLowerer) statement(n ast.Stmt) *Node {
 			return g.node(Declare, "", n, g.tuple(n, n.Lhs), nil, g.tuple(n, n.Rhs))
 		}
 		target, value := g.tuple(n, n.Lhs), g.tuple(n, n.Rhs)
-		if _, isPointer := n.Lhs[0].(*ast.StarExpr); isPointer && value.Is(Call) && value.Kid(0).Label() == "append" && len(value.Kids) > 2 {
+		if _, isPointer := n.Lhs[0].(*ast.StarExpr); isPointer && value.Is(Call) && value.Kid(0).Label() == "append" &&
+			len(value.Kids) > 2 {
 			return g.node(Assign, "+", n, target, g.node(List, "", n, value.Kids[2:]...)) // the caller's slice grows
 		}
 		return g.node(Assign, strings.TrimSuffix(n.Tok.String(), "="), n, target, value)
@@ -252,7 +255,8 @@ func (g *goLowerer) statement(n ast.Stmt) *Node {
 	case *ast.IfStmt:
 		return g.after(n.Init, g.node(If, "", n, g.lower(n.Cond), g.lower(n.Body), g.lower(n.Else)))
 	case *ast.ForStmt:
-		return g.after(n.Init, g.node(Loop, "", n, nil, g.node(Block, Inline, n, g.lower(n.Cond), g.lower(n.Post)), g.lower(n.Body)))
+		return g.after(n.Init, g.node(Loop, "", n, nil, g.node(Block, Inline, n, g.lower(n.Cond), g.lower(n.Post)),
+			g.lower(n.Body)))
 	case *ast.IncDecStmt:
 		return g.node(Assign, "", n, g.lower(n.X), g.node(Opaque, "", n))
 	case *ast.RangeStmt:
@@ -265,9 +269,11 @@ func (g *goLowerer) statement(n ast.Stmt) *Node {
 	case *ast.SelectStmt:
 		return g.node(Switch, "", n, goLowerEach(g, n.Body.List, nil)...)
 	case *ast.CaseClause:
-		return g.node(Case, "", n, g.node(List, "", n, goLowerEach(g, n.List)...), g.node(Block, "", n, goLowerEach(g, n.Body)...))
+		return g.node(Case, "", n, g.node(List, "", n, goLowerEach(g, n.List)...),
+			g.node(Block, "", n, goLowerEach(g, n.Body)...))
 	case *ast.CommClause:
-		return g.node(Case, "", n, g.node(List, "", n, nil), g.node(Block, "", n, goLowerEach(g, n.Body, g.lower(n.Comm))...))
+		return g.node(Case, "", n, g.node(List, "", n, nil),
+			g.node(Block, "", n, goLowerEach(g, n.Body, g.lower(n.Comm))...))
 	}
 	return nil
 }
@@ -361,7 +367,8 @@ func (g *goLowerer) composite(n *ast.CompositeLit) *Node {
 	item := func(value ast.Expr) *Node {
 		lowered := g.lower(value)
 		if inner, ok := value.(*ast.CompositeLit); ok && inner.Type == nil && lowered.Is(Record) {
-			if lowered.Kids[0] = sharedType; sharedType.Is(Index) && sharedType.LastName() == ListType {
+			lowered.Kids[0] = sharedType
+			if sharedType.Is(Index) && sharedType.LastName() == ListType {
 				lowered.Kind, lowered.Kids = List, lowered.Kids[1:]
 			}
 		}

@@ -13,33 +13,35 @@ var javaOperators = sync.OnceValue(func() map[string]int {
 	return operatorLevels("||", "&&", "|", "^", "&", "==,!=", "<,>,<=,>=", "<<,>>,>>>", "+,-", "*,/,%")
 })
 
-func ParseJava(w *Workspace, _, text string) (*Node, *SyntaxError) {
+// ParseJava lowers a Java file.
+func ParseJava(w *Workspace, _, text string) (*Node, *Failure) {
 	p := javaParser{newParser(w, text, lexJava)}
 	p.operand, p.operators = p.unary, javaOperators()
 	return p.node(Block, Inline, 0, p.sequence(";", p.topLevel)...), p.failure
 }
 
-func lexJava(x *Lexer) bool {
+func lexJava(x *lexer) bool {
 	start := x.at
-	switch c := x.Text[start]; {
+	switch c := x.text[start]; {
 	case strings.HasPrefix(x.rest(), `"""`):
 		x.at += len(`"""`)
 		q := quoting{closer: `"""`, multiline: true, raw: true}
-		if x.quoted(start, q); x.Failure == nil {
-			block := &x.Tokens[len(x.Tokens)-1]
+		x.quoted(start, q)
+		if x.failure == nil {
+			block := &x.tokens[len(x.tokens)-1]
 			ending := block.text[len(strings.TrimRight(block.text, " \t\n")):]
 			q.raw = false // the indent goes first, then the escapes
 			block.text = q.decode(dedent(block.text) + strings.Repeat("\n", min(1, strings.Count(ending, "\n"))))
 		}
 	case c == '"' || c == '\'':
 		x.at++
-		x.quoted(start, quoting{closer: x.Text[start:x.at]})
+		x.quoted(start, quoting{closer: x.text[start:x.at]})
 	case c == '/':
 		// The compiler decodes \u000a first, so it ends a comment and what follows is code.
 		if !x.slashComment(false) {
 			return false
 		}
-		if comment := x.Text[start:x.at]; comment[1] == '/' && javaHiddenBreak().MatchString(comment) {
+		if comment := x.text[start:x.at]; comment[1] == '/' && javaHiddenBreak().MatchString(comment) {
 			x.fail(start, "a Unicode escape ends this comment, and hides code in it")
 		}
 	default:
@@ -89,7 +91,8 @@ func (p javaParser) modifiers() (annotations *Node, mode string) {
 				return p.listOf(list), mode
 			}
 			p.at++
-		case "public", "private", "protected", "static", "abstract", "default", "synchronized", "native", "transient", "volatile", "strictfp", "sealed":
+		case "public", "private", "protected", "static", "abstract", "default", "synchronized", "native", "transient",
+			"volatile", "strictfp", "sealed":
 		default:
 			return p.listOf(list), mode
 		}
@@ -117,7 +120,8 @@ func (p javaParser) annotation() *Node {
 
 func (p javaParser) seesClass() bool {
 	word := p.spelling(0)
-	return word == "class" || word == "interface" || word == "enum" || word == "record" && p.peek(1).kind == tokWord && (p.spelling(2) == "(" || p.spelling(2) == "<")
+	return word == "class" || word == "interface" || word == "enum" ||
+		word == "record" && p.peek(1).kind == tokWord && (p.spelling(2) == "(" || p.spelling(2) == "<")
 }
 
 // declaration parses a class or one of its members.
@@ -145,7 +149,8 @@ func (p javaParser) declaration() *Node {
 		name = p.word()
 	}
 	params := p.group(List, ",", p.param)
-	if p.skipTo("{", ";", "default"); !p.sees("{") {
+	p.skipTo("{", ";", "default")
+	if !p.sees("{") {
 		p.skipTo(";")
 		return p.node(Function, name, start, params, nil, nil, annotations)
 	}
@@ -243,7 +248,8 @@ func (p javaParser) variables(typ *Node, mode string, annotations *Node) *Node {
 func (p javaParser) seesVariable() bool {
 	ahead := 0
 	for p.peek(ahead).kind == tokWord {
-		if ahead += 1 + p.angleLength(ahead+1); p.spelling(ahead) != "." {
+		ahead += 1 + p.angleLength(ahead+1)
+		if p.spelling(ahead) != "." {
 			for p.spelling(ahead) == "[" && p.spelling(ahead+1) == "]" {
 				ahead += 2
 			}
@@ -279,7 +285,8 @@ func (p javaParser) statement() *Node {
 		p.at++
 	case "try":
 		var resources *Node
-		if p.at++; p.sees("(") {
+		p.at++
+		if p.sees("(") {
 			resources = p.block()
 			resources.Text = Inline
 		}
@@ -332,7 +339,8 @@ func (p javaParser) expression() *Node {
 	} else {
 		params = p.listOf([]*Node{p.node(Param, "", start, p.leaf(Name))})
 	}
-	if p.accept("->"); p.sees("{") {
+	p.accept("->")
+	if p.sees("{") {
 		return p.node(Function, "", start, params, p.block())
 	}
 	return p.node(Function, "", start, params, p.node(Return, "", start, p.nested(p.expression)))
@@ -447,7 +455,8 @@ func (p javaParser) creation() *Node {
 		typ = typ.Kid(0)
 	}
 	call := p.group(Call, ",", p.expression, typ)
-	if call.Start = start; p.sees("{") {
+	call.Start = start
+	if p.sees("{") {
 		call.Kids[0] = p.node(Class, "", start, p.listOf([]*Node{typ}), p.group(Block, ";", p.declaration))
 	}
 	return call

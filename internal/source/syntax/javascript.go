@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -12,10 +13,12 @@ type jsParser struct {
 }
 
 var jsOperators = sync.OnceValue(func() map[string]int {
-	return operatorLevels("||,??", "&&", "|", "^", "&", "==,!=,===,!==", "<,>,<=,>=,in,instanceof", "<<,>>,>>>", "+,-", "*,/,%", "**")
+	return operatorLevels("||,??", "&&", "|", "^", "&", "==,!=,===,!==", "<,>,<=,>=,in,instanceof", "<<,>>,>>>",
+		"+,-", "*,/,%", "**")
 })
 
-func ParseJavaScript(w *Workspace, name, text string) (*Node, *SyntaxError) {
+// ParseJavaScript lowers JavaScript or TypeScript. The file's name says whether it has types or JSX.
+func ParseJavaScript(w *Workspace, name, text string) (*Node, *Failure) {
 	special := lexJSX
 	if strings.HasSuffix(name, "ts") {
 		special = lexJavaScript
@@ -27,9 +30,13 @@ func ParseJavaScript(w *Workspace, name, text string) (*Node, *SyntaxError) {
 
 func (p jsParser) block() *Node { return p.group(Block, ";", p.statement) }
 
+// seesNameNext tells a keyword that declares something, as in "type T", from a variable of the same name.
+func (p jsParser) seesNameNext() bool {
+	return p.peek(1).kind == tokWord && !p.peek(1).newLine && p.operators[p.spelling(1)] == 0
+}
+
 func (p jsParser) statement() *Node {
-	start := p.here()
-	declares := p.peek(1).kind == tokWord && !p.peek(1).newLine && p.operators[p.spelling(1)] == 0
+	start, declares := p.here(), p.seesNameNext()
 	switch keyword := p.spelling(0); {
 	case keyword == ";":
 		p.at++
@@ -60,35 +67,50 @@ func (p jsParser) statement() *Node {
 		return p.function()
 	case keyword == "class" || keyword == "@" || keyword == "abstract" && declares:
 		return p.class()
-	case keyword == "declare" && declares:
-		if p.at++; p.sees("module") || p.sees("global") {
+	case declares && slices.Contains(typeScriptKeywords, keyword):
+		return p.typeScriptDeclaration()
+	}
+	return p.plainStatement()
+}
+
+var typeScriptKeywords = []string{"declare", "interface", "type", "namespace", "module"}
+
+// typeScriptDeclaration parses what starts with one of typeScriptKeywords. It returns nil unless that holds code that runs.
+func (p jsParser) typeScriptDeclaration() *Node {
+	switch p.spelling(0) {
+	case "declare":
+		p.at++
+		if p.sees("module") || p.sees("global") {
 			p.skipTo("{", ";")
 			p.skip()
 		} else {
 			p.nested(p.statement)
 		}
-		return nil
-	case keyword == "interface" && declares:
+	case "interface":
 		p.at += 2
 		p.skipAngles()
 		for p.accept("extends") || p.accept(",") {
 			p.typeName()
 		}
 		p.skip()
-		return nil
-	case keyword == "type" && declares:
+	case "type":
 		p.at += 2
 		p.skipAngles()
 		p.accept("=")
 		p.typeName()
-		return nil
-	case (keyword == "namespace" || keyword == "module") && declares:
-		name := p.spelling(1)
+	case "namespace", "module":
+		start, name := p.here(), p.spelling(1)
 		p.skipTo("{")
 		body := p.block()
 		body.Text = Inline
 		return p.node(Block, Inline, start, body, p.importOf("", "", name, start))
-	case p.seesWord() && p.spelling(1) == ":":
+	}
+	return nil
+}
+
+// plainStatement parses a labelled statement, one that JavaScript shares with Java, or an expression.
+func (p jsParser) plainStatement() *Node {
+	if p.seesWord() && p.spelling(1) == ":" {
 		p.at += 2
 		return p.nested(p.statement)
 	}
@@ -137,7 +159,8 @@ func (p jsParser) forStatement() *Node {
 		if word := p.spelling(p.afterGroup(0)); word == "of" || word == "in" {
 			pattern = p.primary()
 			p.at++
-			if over = p.commaList(Block, p.expression); word == "in" {
+			over = p.commaList(Block, p.expression)
+			if word == "in" {
 				over = p.node(Call, "", over.Start, p.node(Member, "keys", over.Start, over))
 			}
 			return
@@ -339,8 +362,10 @@ func (p jsParser) decorators() *Node {
 func (p jsParser) modifiers() (found bool) {
 	for {
 		switch p.spelling(0) {
-		case "public", "private", "protected", "readonly", "static", "async", "get", "set", "abstract", "override", "declare", "accessor":
-			if next := p.peek(1); next.kind == tokEnd || next.kind == tokMark && next.text != "[" && next.text != "*" && next.text != "{" {
+		case "public", "private", "protected", "readonly", "static", "async", "get", "set", "abstract", "override",
+			"declare", "accessor":
+			if next := p.peek(1); next.kind == tokEnd ||
+				next.kind == tokMark && next.text != "[" && next.text != "*" && next.text != "{" {
 				return found
 			}
 		case "*":
@@ -354,8 +379,7 @@ func (p jsParser) modifiers() (found bool) {
 
 func (p jsParser) class() *Node {
 	start, decorators := p.here(), p.decorators()
-	for p.accept("export") || p.accept("default") || p.accept("abstract") || p.accept("class") {
-	}
+	p.skipAll("export", "default", "abstract", "class")
 	name := ""
 	if !p.sees("extends") {
 		name = p.word()
@@ -397,7 +421,8 @@ func (p jsParser) property(inClass bool) *Node {
 	var typ, value *Node
 	switch {
 	case p.sees("(") || p.sees("<"):
-		if value = p.functionRest(start, key.Label(), decorators); inClass {
+		value = p.functionRest(start, key.Label(), decorators)
+		if inClass {
 			return value
 		}
 	case inClass:

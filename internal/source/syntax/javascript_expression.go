@@ -42,7 +42,8 @@ func (p jsParser) arrow() *Node {
 	} else {
 		params = p.listOf([]*Node{p.node(Param, "", start, p.leaf(Name))})
 	}
-	if p.at = body; p.sees("{") {
+	p.at = body
+	if p.sees("{") {
 		return p.node(Function, "", start, params, p.block())
 	}
 	return p.node(Function, "", start, params, p.node(Return, "", p.here(), p.nested(p.expression)))
@@ -68,7 +69,8 @@ func (p jsParser) unary() *Node {
 		return p.nested(p.unary)
 	case "yield":
 		p.at++
-		if p.accept("*"); p.peek(0).newLine || p.sees(";") || p.sees(",") {
+		p.accept("*")
+		if p.peek(0).newLine || p.sees(";") || p.sees(",") {
 			return p.node(Opaque, "", start)
 		}
 		return p.node(Call, "", start, p.node(Name, Yield, start), p.nested(p.expression))
@@ -118,7 +120,8 @@ func (p jsParser) postfix() *Node {
 func (p jsParser) startsTypeArguments(isNew bool) bool {
 	length := p.angleLength(0)
 	next := p.spelling(length)
-	return length > 0 && (isNew || next == "(" || next == "`" || next == "{" || next == ";" || next == "," || next == "implements" || p.peek(length).kind == tokEnd)
+	return length > 0 && (isNew || next == "(" || next == "`" || next == "{" || next == ";" || next == "," ||
+		next == "implements" || p.peek(length).kind == tokEnd)
 }
 
 func (p jsParser) primary() *Node {
@@ -173,7 +176,8 @@ func (p jsParser) typeName() *Node {
 			p.simpleType()
 		}
 		if p.accept("extends") {
-			if p.typeName(); p.accept("?") {
+			p.typeName()
+			if p.accept("?") {
 				p.typeName()
 				p.accept(":")
 				p.typeName()
@@ -190,16 +194,19 @@ func (p jsParser) simpleType() (name *Node) {
 	p.skipAngles()
 	switch {
 	case p.sees("("):
-		takesParams := p.peek(0).partner == int32(p.at+1) || p.spelling(1) == "..." || p.spelling(1) == "{" || p.spelling(1) == "["
+		takesParams := p.peek(0).partner == int32(p.at+1) || p.spelling(1) == "..." || p.spelling(1) == "{" ||
+			p.spelling(1) == "["
 		switch p.spelling(2) {
 		case ":", "?", ",", ")":
 			takesParams = true
 		}
-		if p.skip(); takesParams && p.accept("=>") {
+		p.skip()
+		if takesParams && p.accept("=>") {
 			p.typeName()
 		}
 	case p.seesWord():
-		if name = p.leaf(Name); name.Text == "import" {
+		name = p.leaf(Name)
+		if name.Text == "import" {
 			p.skip()
 		}
 		for p.accept(".") && p.descend() {

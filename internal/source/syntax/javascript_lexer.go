@@ -5,18 +5,18 @@ import (
 )
 
 // lexJavaScript reads the comments and literals of JavaScript and TypeScript.
-func lexJavaScript(x *Lexer) bool {
+func lexJavaScript(x *lexer) bool {
 	start := x.at
-	switch c := x.Text[start]; c {
+	switch c := x.text[start]; c {
 	case '"', '\'':
 		x.at++
-		x.quoted(start, quoting{closer: x.Text[start:x.at]})
+		x.quoted(start, quoting{closer: x.text[start:x.at]})
 	case '`':
 		x.at++
 		x.quoted(start, quoting{closer: "`", multiline: true, hole: "${"})
 	case '#':
 		x.at = x.wordEnd(start + 1)
-		x.emit(tokWord, x.Text[start:x.at], start)
+		x.emit(tokWord, x.text[start:x.at], start)
 	case '/':
 		return x.slashComment(false) || x.expectsOperand() && x.regexpLiteral()
 	default:
@@ -26,13 +26,14 @@ func lexJavaScript(x *Lexer) bool {
 }
 
 // lexJSX also reads markup, where the language allows it.
-func lexJSX(x *Lexer) bool {
-	if x.Text[x.at] != '<' || !x.expectsOperand() {
+func lexJSX(x *lexer) bool {
+	if x.text[x.at] != '<' || !x.expectsOperand() {
 		return lexJavaScript(x)
 	}
 	end := x.wordEnd(x.at + 1)
-	after := strings.TrimLeft(x.Text[end:], " ")
-	if end == x.at+1 && x.byteAt(end) != '>' || strings.HasPrefix(after, ",") || strings.HasPrefix(after, "extends ") || strings.HasPrefix(after, ">(") {
+	after := strings.TrimLeft(x.text[end:], " ")
+	if end == x.at+1 && x.byteAt(end) != '>' || strings.HasPrefix(after, ",") ||
+		strings.HasPrefix(after, "extends ") || strings.HasPrefix(after, ">(") {
 		return false // the type parameters of a function
 	}
 	x.markup()
@@ -40,18 +41,18 @@ func lexJSX(x *Lexer) bool {
 }
 
 // expectsOperand tells a / or < that starts something from one that is an operator.
-func (x *Lexer) expectsOperand() bool {
-	if len(x.Tokens) == 0 {
+func (x *lexer) expectsOperand() bool {
+	if len(x.tokens) == 0 {
 		return true
 	}
-	i := len(x.Tokens) - 1
+	i := len(x.tokens) - 1
 	before := func(i int) string {
-		if i == 0 || x.Tokens[i-1].kind == tokString {
+		if i == 0 || x.tokens[i-1].kind == tokString {
 			return ""
 		}
-		return x.Tokens[i-1].text
+		return x.tokens[i-1].text
 	}
-	switch last := x.Tokens[i]; {
+	switch last := x.tokens[i]; {
 	case last.kind == tokWord:
 		return before(i) != "." && strings.Contains(" return typeof case in of void delete throw else do yield await default ", " "+last.text+" ")
 	case last.kind != tokMark:
@@ -60,24 +61,25 @@ func (x *Lexer) expectsOperand() bool {
 		keyword := before(int(last.partner))
 		return keyword == "if" || keyword == "while" || keyword == "for"
 	case last.text == "!": // TypeScript's x! ends an operand
-		return i == 0 || x.Tokens[i-1].end != last.start || x.Tokens[i-1].kind == tokMark && before(i) != ")" && before(i) != "]" || before(i) == "return"
+		return i == 0 || x.tokens[i-1].end != last.start ||
+			x.tokens[i-1].kind == tokMark && before(i) != ")" && before(i) != "]" || before(i) == "return"
 	default:
 		return last.text != "]" && last.text != "´" && last.text != "++" && last.text != "--"
 	}
 }
 
-func (x *Lexer) regexpLiteral() bool {
+func (x *lexer) regexpLiteral() bool {
 	start, inClass := x.at, false
-	for i := start + 1; i < len(x.Text) && x.Text[i] != '\n'; i++ {
-		switch c := x.Text[i]; {
+	for i := start + 1; i < len(x.text) && x.text[i] != '\n'; i++ {
+		switch c := x.text[i]; {
 		case c == '\\':
 			i++
 		case c == '[' || c == ']':
 			inClass = c == '['
 		case c == '/' && !inClass:
 			x.at = x.wordEnd(i + 1)
-			pattern := x.Text[start+1 : i]
-			if strings.Contains(x.Text[i:x.at], "m") {
+			pattern := x.text[start+1 : i]
+			if strings.Contains(x.text[i:x.at], "m") {
 				pattern = "(?m)" + pattern
 			}
 			x.emit(tokRegexp, pattern, start)
@@ -89,11 +91,11 @@ func (x *Lexer) regexpLiteral() bool {
 }
 
 // markup reads a JSX element as a list of the code in its braces.
-func (x *Lexer) markup() {
+func (x *lexer) markup() {
 	x.openBracket("[", x.at)
 	level, inTag, closing := 0, false, false
-	for x.at < len(x.Text) {
-		c := x.Text[x.at]
+	for x.at < len(x.text) {
+		c := x.text[x.at]
 		if inTag && c == '/' && x.slashComment(false) {
 			continue
 		}
@@ -101,7 +103,7 @@ func (x *Lexer) markup() {
 		switch {
 		case c == '{':
 			x.code("}")
-			x.at = min(x.at+1, len(x.Text))
+			x.at = min(x.at+1, len(x.text))
 			x.emit(tokMark, ",", x.at)
 		case inTag && (c == '"' || c == '\''):
 			x.skipPast(c)
@@ -110,9 +112,10 @@ func (x *Lexer) markup() {
 		case c == '<':
 			inTag, closing = true, x.byteAt(x.at) == '/'
 		case inTag && c == '>':
-			if inTag = false; closing {
+			inTag = false
+			if closing {
 				level--
-			} else if x.Text[x.at-2] != '/' {
+			} else if x.text[x.at-2] != '/' {
 				level++
 			}
 			if level == 0 {
@@ -123,10 +126,10 @@ func (x *Lexer) markup() {
 	}
 }
 
-func (x *Lexer) skipPast(c byte) {
+func (x *lexer) skipPast(c byte) {
 	if i := strings.IndexByte(x.rest(), c); i >= 0 {
 		x.at += i + 1
 	} else {
-		x.at = len(x.Text)
+		x.at = len(x.text)
 	}
 }

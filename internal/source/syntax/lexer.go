@@ -24,7 +24,8 @@ const (
 	tokDoc  // a line of Rust's documentation
 )
 
-type Token struct {
+// A lexeme is one token of a file.
+type lexeme struct {
 	text       string
 	start, end int32
 	partner    int32 // for a bracket, the index of the other one
@@ -32,99 +33,100 @@ type Token struct {
 	newLine    bool // it is the first on its line
 }
 
-// A Lexer turns Python, JavaScript, Java or Rust into tokens, and pairs the brackets.
-type Lexer struct {
-	Text    string
+// A lexer turns Python, JavaScript, Java or Rust into tokens, and pairs the brackets.
+type lexer struct {
+	text    string
 	at      int
-	Tokens  []Token
+	tokens  []lexeme
 	open    []int32 // brackets that are not closed yet
 	newLine bool
 	depth   int
-	Failure *SyntaxError
+	failure *Failure
 
-	// Special reads a comment or literal of the language, and returns false if none starts here.
-	Special func(*Lexer) bool
+	// special reads a comment or literal of the language, and returns false if none starts here.
+	special func(*lexer) bool
 }
 
-func (x *Lexer) fail(offset int, what string) {
-	if x.Failure == nil {
-		x.Failure = &SyntaxError{offset, what}
+func (x *lexer) fail(offset int, what string) {
+	if x.failure == nil {
+		x.failure = &Failure{offset, what}
 	}
-	x.at = len(x.Text)
+	x.at = len(x.text)
 }
 
-func TooManyTokens() string {
+func tooManyTokens() string {
 	return fmt.Sprintf("more than the limit of %d words, literals and signs", limits.SourceTokens)
 }
 
-func (x *Lexer) rest() string { return x.Text[x.at:] }
+func (x *lexer) rest() string { return x.text[x.at:] }
 
-func (x *Lexer) byteAt(offset int) byte {
-	if offset < len(x.Text) {
-		return x.Text[offset]
+func (x *lexer) byteAt(offset int) byte {
+	if offset < len(x.text) {
+		return x.text[offset]
 	}
 	return 0
 }
 
 // emit adds a token that ends at the current offset.
-func (x *Lexer) emit(kind tokenKind, text string, start int) {
-	x.Tokens = append(x.Tokens, Token{text: text, start: int32(start), end: int32(x.at), kind: kind, newLine: x.newLine})
+func (x *lexer) emit(kind tokenKind, text string, start int) {
+	x.tokens = append(x.tokens, lexeme{text: text, start: int32(start), end: int32(x.at), kind: kind, newLine: x.newLine})
 	x.newLine = false
 }
 
-func (x *Lexer) openBracket(text string, start int) {
-	x.open = append(x.open, int32(len(x.Tokens)))
+func (x *lexer) openBracket(text string, start int) {
+	x.open = append(x.open, int32(len(x.tokens)))
 	x.emit(tokMark, text, start)
 }
 
-func (x *Lexer) closeBracket(opener, text string, start int) {
+func (x *lexer) closeBracket(opener, text string, start int) {
 	last := len(x.open) - 1
-	if last < 0 || x.Tokens[x.open[last]].text != opener {
+	if last < 0 || x.tokens[x.open[last]].text != opener {
 		x.fail(start, "this "+text+" closes nothing")
 		return
 	}
 	x.emit(tokMark, text, start)
-	x.Tokens[x.open[last]].partner, x.Tokens[len(x.Tokens)-1].partner = int32(len(x.Tokens)-1), x.open[last]
+	x.tokens[x.open[last]].partner, x.tokens[len(x.tokens)-1].partner = int32(len(x.tokens)-1), x.open[last]
 	x.open = x.open[:last]
 }
 
-// Run reads the whole text. After a failure the tokens end there, with their brackets closed.
-func (x *Lexer) Run() {
+// run reads the whole text. After a failure the tokens end there, with their brackets closed.
+func (x *lexer) run() {
 	x.newLine = true
-	if strings.HasPrefix(x.Text, "#!/") {
+	if strings.HasPrefix(x.text, "#!/") {
 		x.skipLine()
 	}
 	x.code("")
 	if len(x.open) > 0 {
-		x.fail(int(x.Tokens[x.open[0]].start), "this bracket is never closed")
+		x.fail(int(x.tokens[x.open[0]].start), "this bracket is never closed")
 	}
 	for len(x.open) > 0 {
-		x.closeBracket(x.Tokens[x.open[len(x.open)-1]].text, ")", x.at)
+		x.closeBracket(x.tokens[x.open[len(x.open)-1]].text, ")", x.at)
 	}
 	x.newLine = true
 	x.emit(tokEnd, "", x.at)
 }
 
 // code reads tokens up to one of the stop bytes outside any new bracket.
-func (x *Lexer) code(stops string) {
-	if x.depth++; x.depth > limits.SourceNesting {
+func (x *lexer) code(stops string) {
+	x.depth++
+	if x.depth > limits.SourceNesting {
 		x.fail(x.at, "nested too deeply")
 	}
-	for level := len(x.open); x.at < len(x.Text); {
-		switch c := x.Text[x.at]; {
+	for level := len(x.open); x.at < len(x.text); {
+		switch c := x.text[x.at]; {
 		case c == '\n' || c == '\r':
 			x.newLine = true
 			x.at++
 		case c <= ' ':
 			x.at++
-		case len(x.Tokens) >= limits.SourceTokens:
-			x.fail(x.at, TooManyTokens())
+		case len(x.tokens) >= limits.SourceTokens:
+			x.fail(x.at, tooManyTokens())
 		case len(x.open) > 2*limits.SourceNesting: // the parser will have given up well before
 			x.fail(x.at, "nested too deeply")
 		case stops != "" && len(x.open) == level && strings.IndexByte(stops, c) >= 0 && !strings.HasPrefix(x.rest(), "!="):
 			x.depth--
 			return
-		case !x.Special(x):
+		case !x.special(x):
 			x.plain(c)
 		}
 	}
@@ -133,8 +135,8 @@ func (x *Lexer) code(stops string) {
 
 func isWordByte(c byte) bool { return text.IsAlphanum(c) || c == '_' || c == '$' || c >= utf8.RuneSelf }
 
-func (x *Lexer) wordEnd(from int) int {
-	for from < len(x.Text) && isWordByte(x.Text[from]) {
+func (x *lexer) wordEnd(from int) int {
+	for from < len(x.text) && isWordByte(x.text[from]) {
 		from++
 	}
 	return from
@@ -145,7 +147,7 @@ var operators = [...]string{"===", "!==", "...", "..=", "**=", "<<=", "&&=", "||
 	"==", "!=", "<=", "=>", "->", "::", ":=", "..", "&&", "||", "??", "?.", "++", "--", "**", "<<", "//",
 	"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "@="}
 
-func (x *Lexer) plain(c byte) {
+func (x *lexer) plain(c byte) {
 	start := x.at
 	if c >= utf8.RuneSelf {
 		if r, size := utf8.DecodeRuneInString(x.rest()); unicode.IsSpace(r) {
@@ -156,41 +158,43 @@ func (x *Lexer) plain(c byte) {
 	x.at++
 	switch {
 	case text.IsNumeral(c):
-		if x.at = x.wordEnd(start); x.byteAt(x.at) == '.' && text.IsNumeral(x.byteAt(x.at+1)) {
+		x.at = x.wordEnd(start)
+		if x.byteAt(x.at) == '.' && text.IsNumeral(x.byteAt(x.at+1)) {
 			x.at = x.wordEnd(x.at + 1)
 		}
-		x.emit(tokNumber, x.Text[start:x.at], start)
+		x.emit(tokNumber, x.text[start:x.at], start)
 	case isWordByte(c):
 		x.at = x.wordEnd(start)
-		x.emit(tokWord, x.Text[start:x.at], start)
+		x.emit(tokWord, x.text[start:x.at], start)
 	case c == '(' || c == '[' || c == '{':
-		x.openBracket(x.Text[start:x.at], start)
+		x.openBracket(x.text[start:x.at], start)
 	case c == ')' || c == ']' || c == '}':
 		i := strings.IndexByte(")]}", c)
-		x.closeBracket("([{"[i:i+1], x.Text[start:x.at], start)
+		x.closeBracket("([{"[i:i+1], x.text[start:x.at], start)
 	default:
 		if strings.IndexByte("=.*<&|?/>:+-", x.byteAt(x.at)) >= 0 {
 			for _, operator := range operators {
-				if operator[0] == c && strings.HasPrefix(x.Text[start:], operator) && !(operator == "?." && text.IsNumeral(x.byteAt(start+2))) {
+				if operator[0] == c && strings.HasPrefix(x.text[start:], operator) &&
+					!(operator == "?." && text.IsNumeral(x.byteAt(start+2))) {
 					x.at = start + len(operator)
 					break
 				}
 			}
 		}
-		x.emit(tokMark, x.Text[start:x.at], start)
+		x.emit(tokMark, x.text[start:x.at], start)
 	}
 }
 
-func (x *Lexer) skipLine() {
+func (x *lexer) skipLine() {
 	if i := strings.IndexAny(x.rest(), "\r\n"); i >= 0 {
 		x.at += i
 	} else {
-		x.at = len(x.Text)
+		x.at = len(x.text)
 	}
 }
 
 // slashComment skips a // or /* comment.
-func (x *Lexer) slashComment(nests bool) bool {
+func (x *lexer) slashComment(nests bool) bool {
 	if strings.HasPrefix(x.rest(), "//") {
 		x.skipLine()
 		return true
@@ -202,7 +206,7 @@ func (x *Lexer) slashComment(nests bool) bool {
 	x.at += 2
 	for level := 1; level > 0; x.at++ {
 		switch c := x.byteAt(x.at); {
-		case x.at >= len(x.Text):
+		case x.at >= len(x.text):
 			x.fail(start, "this comment is never closed")
 			return true
 		case c == '\n':
@@ -229,22 +233,22 @@ type quoting struct {
 
 // quoted reads a literal whose opening quote ends at the current offset. One
 // with holes becomes its pieces and their code, between backtick brackets.
-func (x *Lexer) quoted(start int, q quoting) {
+func (x *lexer) quoted(start int, q quoting) {
 	if q.hole != "" {
 		x.openBracket("`", start)
 	}
 	for from := x.at; ; {
 		c := x.byteAt(x.at)
 		switch {
-		case x.at >= len(x.Text) || c == '\n' && !q.multiline:
+		case x.at >= len(x.text) || c == '\n' && !q.multiline:
 			x.fail(start, "this string is never closed")
 			return
 		case c == '\\' && strings.HasPrefix(x.rest(), "\\\r\n"):
 			x.at += 3
 		case c == '\\' && (q.hole != "{" || x.byteAt(x.at+1) != '{'):
-			x.at = min(x.at+2, len(x.Text))
+			x.at = min(x.at+2, len(x.text))
 		case c == q.closer[0] && strings.HasPrefix(x.rest(), q.closer):
-			text := q.decode(x.Text[from:x.at])
+			text := q.decode(x.text[from:x.at])
 			x.at += len(q.closer)
 			x.emit(tokString, text, start)
 			if q.hole != "" {
@@ -254,7 +258,7 @@ func (x *Lexer) quoted(start int, q quoting) {
 		case q.hole == "{" && strings.HasPrefix(x.rest(), "{{"):
 			x.at += 2
 		case q.hole != "" && c == q.hole[0] && strings.HasPrefix(x.rest(), q.hole):
-			x.emit(tokString, q.decode(x.Text[from:x.at]), from)
+			x.emit(tokString, q.decode(x.text[from:x.at]), from)
 			x.at += len(q.hole)
 			x.hole(q)
 			from = x.at
@@ -265,18 +269,18 @@ func (x *Lexer) quoted(start int, q quoting) {
 }
 
 // hole reads the code in a template, as if it stood in parentheses.
-func (x *Lexer) hole(q quoting) {
+func (x *lexer) hole(q quoting) {
 	x.openBracket("(", x.at)
 	if q.hole == "{" {
 		x.code("}!:") // Python: a conversion or a format may follow
-		if last := len(x.Tokens) - 1; x.Tokens[last].kind == tokMark && x.Tokens[last].text == "=" {
-			x.Tokens = x.Tokens[:last]
+		if last := len(x.tokens) - 1; x.tokens[last].kind == tokMark && x.tokens[last].text == "=" {
+			x.tokens = x.tokens[:last]
 		}
 	} else {
 		x.code("}")
 	}
-	for level := 1; level > 0 && x.at < len(x.Text); x.at++ {
-		switch x.Text[x.at] {
+	for level := 1; level > 0 && x.at < len(x.text); x.at++ {
+		switch x.text[x.at] {
 		case '{':
 			level++
 		case '}':
@@ -299,7 +303,8 @@ func (q quoting) decode(text string) string {
 	var b strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if b.WriteString(before); !found || after == "" {
+		b.WriteString(before)
+		if !found || after == "" {
 			return b.String()
 		}
 		text = q.unescape(&b, after)

@@ -13,26 +13,29 @@ import (
 type parser struct {
 	Builder
 	text    string
-	tokens  []Token
+	tokens  []lexeme
 	at      int
 	limit   int // the closing bracket, or the end of the line, that it may not pass
 	depth   int
-	failure *SyntaxError
-	ended   Token
+	failure *Failure
+	ended   lexeme
 
 	operand   func() *Node   // a unary expression of the language
 	operators map[string]int // how tightly each binary operator binds
 }
 
-func newParser(w *Workspace, text string, special func(*Lexer) bool) *parser {
+func newParser(w *Workspace, text string, special func(*lexer) bool) *parser {
 	const bytesPerToken = 4
-	x := Lexer{Text: text, Special: special, Tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
-	x.Run()
-	w.tokens = x.Tokens
-	return &parser{Builder: w.builderFor(text), text: text, tokens: x.Tokens, limit: len(x.Tokens) - 1, failure: x.Failure, ended: Token{newLine: true}}
+	x := lexer{text: text, special: special, tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
+	x.run()
+	w.tokens = x.tokens
+	return &parser{
+		Builder: w.builderFor(text), text: text, tokens: x.tokens,
+		limit: len(x.tokens) - 1, failure: x.failure, ended: lexeme{newLine: true},
+	}
 }
 
-func (p *parser) peek(ahead int) *Token {
+func (p *parser) peek(ahead int) *lexeme {
 	if p.at+ahead >= p.limit {
 		return &p.ended
 	}
@@ -60,6 +63,13 @@ func (p *parser) accept(text string) bool {
 	return true
 }
 
+// skipAll passes any run of the words or marks.
+func (p *parser) skipAll(texts ...string) {
+	for slices.Contains(texts, p.spelling(0)) {
+		p.at++
+	}
+}
+
 // afterGroup is the distance to what follows the token, or the whole bracket, at that distance.
 func (p *parser) afterGroup(ahead int) int {
 	return max(ahead, int(p.peek(ahead).partner)-p.at) + 1
@@ -81,7 +91,7 @@ func (p *parser) skipTo(marks ...string) {
 
 func (p *parser) confused(what string) {
 	if p.failure == nil {
-		p.failure = &SyntaxError{int(p.here()), what}
+		p.failure = &Failure{int(p.here()), what}
 	}
 }
 
@@ -138,7 +148,8 @@ func (p *parser) word() string {
 // within parses up to a token, and continues there whatever parse has read.
 func (p *parser) within(limit int, parse func()) {
 	outer, depth := p.limit, p.depth
-	if p.limit = limit; p.descend() {
+	p.limit = limit
+	if p.descend() {
 		parse()
 	}
 	if p.more() {
@@ -243,7 +254,8 @@ func (p *parser) operator() (string, int) {
 	case text == "is" && next == "not":
 		return "is not", 2
 	case text == ">":
-		for count < len(">>>=") && p.spelling(count-1) == ">" && p.peek(count).start == p.peek(count-1).end && (p.spelling(count) == ">" || p.spelling(count) == "=") {
+		for count < len(">>>=") && p.spelling(count-1) == ">" && p.peek(count).start == p.peek(count-1).end &&
+			(p.spelling(count) == ">" || p.spelling(count) == "=") {
 			count++
 		}
 		return p.text[p.here():p.peek(count-1).end], count
@@ -274,7 +286,8 @@ func (p *parser) binary(level int) *Node {
 		}
 		p.at += count
 		right := p.binary(binding)
-		if operator = commonOperator(operator); inRun && left.Text == operator {
+		operator = commonOperator(operator)
+		if inRun && left.Text == operator {
 			left.Kids, left.End = append(left.Kids, right), right.End
 		} else if p.descend() {
 			left = p.node(Binary, operator, left.Start, left, right)
@@ -332,7 +345,8 @@ func (p *parser) angleLength(from int) int {
 		case "<<":
 			level += 2
 		case ">":
-			if level--; level == 0 {
+			level--
+			if level == 0 {
 				return ahead + 1 - from
 			}
 		case ";", "&&", "||", "==", "===", "!=", "!==", "<=":

@@ -8,24 +8,26 @@ import (
 type pyParser struct{ *parser }
 
 var pyOperators = sync.OnceValue(func() map[string]int {
-	return operatorLevels("or", "and", "==,!=,<,>,<=,>=,in,not in,is,is not", "|", "^", "&", "<<,>>", "+,-", "*,/,//,%,@", "**")
+	return operatorLevels("or", "and", "==,!=,<,>,<=,>=,in,not in,is,is not", "|", "^", "&", "<<,>>", "+,-",
+		"*,/,//,%,@", "**")
 })
 
-func ParsePython(w *Workspace, _, text string) (*Node, *SyntaxError) {
+// ParsePython lowers a Python file.
+func ParsePython(w *Workspace, _, text string) (*Node, *Failure) {
 	p := pyParser{newParser(w, text, lexPython)}
 	p.operand, p.operators = p.unary, pyOperators()
 	return p.suite(-1), p.failure
 }
 
-func lexPython(x *Lexer) bool {
+func lexPython(x *lexer) bool {
 	start := x.at
-	switch x.Text[start] {
+	switch x.text[start] {
 	case '#':
 		x.skipLine()
 		return true
 	case '\\': // joins two lines
 		x.skipLine()
-		x.at = len(x.Text) - len(strings.TrimPrefix(strings.TrimPrefix(x.rest(), "\r"), "\n"))
+		x.at = len(x.text) - len(strings.TrimPrefix(strings.TrimPrefix(x.rest(), "\r"), "\n"))
 		return true
 	}
 	quote := start
@@ -36,10 +38,10 @@ func lexPython(x *Lexer) bool {
 	if c != '"' && c != '\'' {
 		return false
 	}
-	prefix := x.Text[start:quote]
-	q := quoting{closer: x.Text[quote : quote+1], raw: strings.ContainsAny(prefix, "rR")}
+	prefix := x.text[start:quote]
+	q := quoting{closer: x.text[quote : quote+1], raw: strings.ContainsAny(prefix, "rR")}
 	if x.byteAt(quote+1) == c && x.byteAt(quote+2) == c {
-		q.closer, q.multiline = x.Text[quote:quote+3], true
+		q.closer, q.multiline = x.text[quote:quote+3], true
 	}
 	if strings.ContainsAny(prefix, "fFtT") {
 		q.hole = "{"
@@ -85,7 +87,8 @@ func (p pyParser) clause(header func()) (body *Node) {
 		p.skip()
 		header()
 		p.skipTo(":")
-		if p.accept(":"); p.more() {
+		p.accept(":")
+		if p.more() {
 			body = p.node(Block, Inline, p.here(), p.simpleStatements())
 		}
 	})
@@ -124,7 +127,8 @@ func (p pyParser) statement() (n *Node) {
 			}
 			over = p.tuple()
 		})
-		if n = p.node(Loop, "", start, pattern, over, body); p.continues("else", indent) {
+		n = p.node(Loop, "", start, pattern, over, body)
+		if p.continues("else", indent) {
 			n = p.node(Block, Inline, start, n, p.node(If, "", start, nil, p.clause(func() {})))
 		}
 		return n
@@ -135,7 +139,8 @@ func (p pyParser) statement() (n *Node) {
 		body := p.clause(func() { items = p.commaList(Block, p.element) })
 		return p.node(Block, Inline, start, items, body)
 	case "match":
-		if n = p.match(); n != nil {
+		n = p.match()
+		if n != nil {
 			return n
 		}
 	}
@@ -202,7 +207,8 @@ func (p pyParser) definition() *Node {
 	}
 	var head *Node
 	body := p.clause(func() {
-		if name = p.word(); p.sees("[") {
+		name = p.word()
+		if p.sees("[") {
 			p.skip()
 		}
 		if kind == Function {
@@ -236,7 +242,8 @@ func (p pyParser) makeMembers(body *Node) {
 func (p pyParser) param(annotated bool) *Node {
 	start, mode := p.here(), ""
 	if p.sees("*") || p.sees("**") || p.sees("/") {
-		if mode = p.leaf(Name).Text; !p.seesWord() {
+		mode = p.leaf(Name).Text
+		if !p.seesWord() {
 			return nil
 		}
 	}
@@ -263,7 +270,8 @@ func (p pyParser) simpleStatements() *Node {
 func (p pyParser) simple() *Node {
 	start := p.here()
 	value := func() (n *Node) {
-		if p.at++; p.more() && !p.sees(";") {
+		p.at++
+		if p.more() && !p.sees(";") {
 			n = p.tuple()
 		}
 		p.skipTo(";")
@@ -398,7 +406,8 @@ func (p pyParser) comprehension(item *Node) *Node {
 
 func (p pyParser) clauses(item *Node) *Node {
 	rest := func() *Node { return p.clauses(item) }
-	switch p.accept("async"); {
+	p.accept("async")
+	switch {
 	case p.accept("for"):
 		return p.node(Loop, Collect, item.Start, p.targets(), p.binary(0), p.nested(rest))
 	case p.accept("if"):
@@ -508,7 +517,8 @@ func (p pyParser) primary() *Node {
 		return p.braces()
 	case "True", "False", "None", "...":
 		p.at++
-		return p.node(Scalar, map[string]string{"True": "true", "False": "false", "None": "null", "...": "null"}[word], start)
+		return p.node(Scalar, map[string]string{"True": "true", "False": "false", "None": "null",
+			"...": "null"}[word], start)
 	}
 	if p.seesWord() {
 		return p.leaf(Name)

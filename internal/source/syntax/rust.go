@@ -19,28 +19,33 @@ var rustOperators = sync.OnceValue(func() map[string]int {
 	return operatorLevels("||", "&&", "==,!=,<,>,<=,>=", "|", "^", "&", "<<,>>", "+,-", "*,/,%")
 })
 
-func ParseRust(w *Workspace, _, text string) (*Node, *SyntaxError) {
+// ParseRust lowers a Rust file. Of macros it knows the common ones; any other reads as a call.
+func ParseRust(w *Workspace, _, text string) (*Node, *Failure) {
 	p := &rustParser{parser: newParser(w, text, lexRust)}
 	p.operand, p.operators = p.unary, rustOperators()
 	return p.node(Block, Inline, 0, p.sequence(";", p.statement)...), p.failure
 }
 
-func lexRust(x *Lexer) bool {
+func lexRust(x *lexer) bool {
 	start := x.at
-	switch x.Text[start] {
+	switch x.text[start] {
 	case '/':
 		if !x.slashComment(true) {
 			return false
 		}
-		if line, ok := strings.CutPrefix(x.Text[start:x.at], "///"); ok && !strings.HasPrefix(line, "/") {
+		if line, ok := strings.CutPrefix(x.text[start:x.at], "///"); ok && !strings.HasPrefix(line, "/") {
 			x.emit(tokDoc, strings.TrimSpace(line), start)
 		}
 		return true
 	case '\'':
-		_, size := utf8.DecodeRuneInString(x.Text[start+1:])
-		if x.at++; x.byteAt(x.at) == '\\' || x.byteAt(x.at+size) == '\'' {
+		_, size := utf8.DecodeRuneInString(x.text[start+1:])
+		x.at++
+		if x.byteAt(x.at) == '\\' || x.byteAt(x.at+size) == '\'' {
 			x.quoted(start, quoting{closer: "'"})
-		} else if x.at = x.wordEnd(x.at); x.byteAt(x.at) == ':' {
+			return true
+		}
+		x.at = x.wordEnd(x.at)
+		if x.byteAt(x.at) == ':' {
 			x.at++ // lifetimes and labels say nothing about data
 		}
 		return true
@@ -50,9 +55,9 @@ func lexRust(x *Lexer) bool {
 	return false
 }
 
-func (x *Lexer) rustString() bool {
+func (x *lexer) rustString() bool {
 	start, at := x.at, x.at
-	if c := x.Text[at]; c == 'b' && x.byteAt(at+1) == '\'' {
+	if c := x.text[at]; c == 'b' && x.byteAt(at+1) == '\'' {
 		x.at++
 		return true
 	} else if c == 'b' || c == 'c' {
@@ -76,12 +81,12 @@ func (x *Lexer) rustString() bool {
 		}
 		return quote > at+1
 	}
-	text, rest, closed := strings.Cut(x.Text[quote+1:], `"`+x.Text[at+1:quote])
+	text, rest, closed := strings.Cut(x.text[quote+1:], `"`+x.text[at+1:quote])
 	if !closed {
 		x.fail(start, "this string is never closed")
 		return true
 	}
-	x.at = len(x.Text) - len(rest)
+	x.at = len(x.text) - len(rest)
 	x.emit(tokString, strings.ReplaceAll(text, "\r\n", "\n"), start)
 	return true
 }
@@ -135,9 +140,19 @@ func (p *rustParser) attribute() *Node {
 	return n
 }
 
+// seesQualifier reports whether a word such as async qualifies the item after it, and starts no expression.
+func (p *rustParser) seesQualifier() bool {
+	if p.peek(1).kind == tokMark {
+		return false
+	}
+	next := p.spelling(1)
+	return p.sees("unsafe") || p.sees("async") && next != "move" ||
+		p.sees("const") && (next == "fn" || next == "async" || next == "unsafe")
+}
+
 func (p *rustParser) statement() *Node {
 	attributes, doc := p.attributes()
-	for p.peek(1).kind != tokMark && (p.sees("async") && p.spelling(1) != "move" || p.sees("unsafe") || p.sees("const") && slices.Contains([]string{"fn", "async", "unsafe"}, p.spelling(1))) {
+	for p.seesQualifier() {
 		p.at++
 	}
 	start, named := p.here(), p.peek(1).kind == tokWord
@@ -154,15 +169,7 @@ func (p *rustParser) statement() *Node {
 		p.at++
 		return p.node(Block, Inline, start, p.useTree("")...)
 	case keyword == "mod":
-		if p.skipTo("{", ";"); !p.sees("{") {
-			return nil
-		}
-		module := p.block()
-		module.Text = Inline
-		if cfg := attributes.Kid(0); cfg.LastName() == "cfg" && cfg.Kid(1).LastName() == "test" {
-			module.Text = TestsOnly
-		}
-		return module
+		return p.module(attributes)
 	case keyword == "type" && named:
 		p.skipTo(";")
 		return nil
@@ -172,7 +179,8 @@ func (p *rustParser) statement() *Node {
 		return nil
 	case keyword == "let" || (keyword == "const" || keyword == "static") && named:
 		return p.let()
-	case keyword == "{" || keyword == "if" || keyword == "match" || keyword == "for" || keyword == "while" || keyword == "loop":
+	case keyword == "{" || keyword == "if" || keyword == "match" || keyword == "for" || keyword == "while" ||
+		keyword == "loop":
 		n := p.primary() // as a statement it ends at its brace
 		if p.sees(".") || p.sees("?") {
 			return p.postfix(n)
@@ -182,9 +190,24 @@ func (p *rustParser) statement() *Node {
 	return p.expression()
 }
 
+// module returns nil for one whose code is in another file.
+func (p *rustParser) module(attributes *Node) *Node {
+	p.skipTo("{", ";")
+	if !p.sees("{") {
+		return nil
+	}
+	module := p.block()
+	module.Text = Inline
+	if cfg := attributes.Kid(0); cfg.LastName() == "cfg" && cfg.Kid(1).LastName() == "test" {
+		module.Text = TestsOnly
+	}
+	return module
+}
+
 func (p *rustParser) let() *Node {
 	start, mode := p.here(), Constant
-	if p.at++; p.sees("mut") {
+	p.at++
+	if p.sees("mut") {
 		mode = ""
 	}
 	pattern := p.pattern()
@@ -246,7 +269,8 @@ func (p *rustParser) function(attributes, doc *Node) *Node {
 		}
 		return n
 	})
-	if p.skipTo("{", ";"); p.sees("{") {
+	p.skipTo("{", ";")
+	if p.sees("{") {
 		body = p.node(Return, "", start, p.block())
 	}
 	return p.node(Function, name, start, params, body, receiver, attributes, doc)
@@ -266,7 +290,8 @@ func (p *rustParser) dataType(attributes, doc *Node) *Node {
 	start, keyword, name := p.here(), p.word(), p.word()
 	p.skipAngles()
 	var bases, members *Node
-	if p.skipTo("{", ";"); keyword == "enum" {
+	p.skipTo("{", ";")
+	if keyword == "enum" {
 		carriesData := false
 		p.group(List, ",", func() *Node {
 			p.attributes()
@@ -313,8 +338,7 @@ func (p *rustParser) implementation(attributes *Node) *Node {
 
 func (p *rustParser) typeName() *Node {
 	return p.nested(func() *Node {
-		for p.accept("&") || p.accept("&&") || p.accept("*") || p.accept("mut") || p.accept("const") || p.accept("dyn") || p.accept("impl") || p.accept("?") || p.accept("::") || p.accept("unsafe") {
-		}
+		p.skipAll("&", "&&", "*", "mut", "const", "dyn", "impl", "?", "::", "unsafe")
 		if p.accept("for") || p.sees("<") {
 			p.skipAngles()
 			p.accept("::")
@@ -405,7 +429,8 @@ func (p *rustParser) rangeFrom(low *Node) *Node {
 }
 
 func (p *rustParser) item() *Node {
-	if p.attributes(); !p.more() {
+	p.attributes()
+	if !p.more() {
 		return nil
 	}
 	n := p.expression()
@@ -414,8 +439,7 @@ func (p *rustParser) item() *Node {
 }
 
 func (p *rustParser) unary() *Node {
-	for p.accept("&") || p.accept("&&") || p.accept("*") || p.accept("mut") || p.accept("ref") || p.accept("move") || p.accept("async") || p.accept("unsafe") || p.accept("const") || p.accept("::") {
-	}
+	p.skipAll("&", "&&", "*", "mut", "ref", "move", "async", "unsafe", "const", "::")
 	start := p.here()
 	switch {
 	case p.accept("!"):
@@ -437,7 +461,8 @@ func (p *rustParser) postfix(n *Node) *Node {
 		case p.sees("["):
 			n = p.bracket(Index, ",", p.item, n)
 		case p.sees("?") || p.sees("?.") || p.sees("??"):
-			if n = p.node(Unwrap, "", n.Start, n); p.leaf(Name).Text == "?." && !p.accept("await") {
+			n = p.node(Unwrap, "", n.Start, n)
+			if p.leaf(Name).Text == "?." && !p.accept("await") {
 				n = p.member(n)
 			}
 		case p.sees("::") && p.spelling(1) == "<":
@@ -454,7 +479,8 @@ func (p *rustParser) postfix(n *Node) *Node {
 			n = p.node(Cast, "", n.Start, n, p.typeName())
 		case isPath && p.sees("!") && int(p.peek(1).partner) > p.at:
 			p.at++
-			if n = p.macro(n); p.tokens[p.at-1].text == "}" {
+			n = p.macro(n)
+			if p.tokens[p.at-1].text == "}" {
 				return n
 			}
 		case isPath && p.sees("{") && !p.inCondition:
@@ -475,8 +501,7 @@ func (p *rustParser) field() *Node {
 		}
 		return p.node(Spread, "**", start, p.expression())
 	}
-	for p.accept("ref") || p.accept("mut") {
-	}
+	p.skipAll("ref", "mut")
 	key := p.leaf(Name)
 	if p.accept(":") {
 		return p.node(Pair, key.Text, start, p.expression())
@@ -579,7 +604,8 @@ func (p *rustParser) primary() *Node {
 		return p.bracket(Switch, ",", p.arm, p.condition())
 	case "loop", "while", "for":
 		var pattern, over *Node
-		if p.at++; word == "for" {
+		p.at++
+		if word == "for" {
 			pattern = p.pattern()
 			p.accept("in")
 		}
@@ -589,7 +615,8 @@ func (p *rustParser) primary() *Node {
 		return p.node(Loop, "", start, pattern, over, p.block())
 	case "return", "break", "continue":
 		var value *Node
-		if p.at++; p.seesValue() {
+		p.at++
+		if p.seesValue() {
 			value = p.nested(p.expression)
 		}
 		if word == "return" {
@@ -613,7 +640,8 @@ func (p *rustParser) closure() *Node {
 	if p.leaf(Name).Text == "|" {
 		for p.more() && !p.accept("|") {
 			before := p.at
-			if params = append(params, p.param()); !p.accept(",") && p.at == before {
+			params = append(params, p.param())
+			if !p.accept(",") && p.at == before {
 				p.stumble()
 			}
 		}
@@ -635,7 +663,8 @@ func (p *rustParser) arm() *Node {
 	if p.accept("if") {
 		guard = p.expression()
 	}
-	if p.skipTo("=>"); p.accept("=>") && p.sees("{") {
+	p.skipTo("=>")
+	if p.accept("=>") && p.sees("{") {
 		body = p.block()
 	} else {
 		body = p.expression()

@@ -1,3 +1,12 @@
+// Package syntax lowers Go, Python, JavaScript, TypeScript, Java and Rust to one small form, a tree
+// of [Node], so that one interpreter can run them all. The form keeps what bears on where text goes:
+// names, calls, literals, branches and declarations. Of most types it keeps only the name.
+//
+// Go is parsed by go/parser and then lowered. The other languages share a lexer, which pairs the
+// brackets, and a tolerant parser: what it cannot follow costs one statement or one bracket.
+//
+// The text is hostile. Every Parse function returns a tree whatever it is given, with a [Failure] if
+// the tree is partial, and package limits bounds the tokens that it reads and how deep they nest.
 package syntax
 
 import (
@@ -45,6 +54,7 @@ const (
 	Packed               // a function's body as bytes; the nodes in it that were not packed
 )
 
+// Texts that qualify a node.
 const (
 	Constant  = "const"   // a declaration that is never assigned again
 	Inline    = "inline"  // a block that opens no scope
@@ -72,6 +82,8 @@ const (
 	DecoratorsAt, DocAt          = 3, 4
 )
 
+// A Node is one construct of the common form; its [Kind] says what Text and Kids hold.
+// Its methods accept a nil node, so a path such as n.Kid(0).Kid(1).Label() needs no checks.
 type Node struct {
 	Text       string
 	Kids       []*Node
@@ -79,8 +91,10 @@ type Node struct {
 	Kind       Kind
 }
 
+// Is reports whether n is there and of the kind.
 func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
 
+// Kid returns the kid at a position, or nil.
 func (n *Node) Kid(i int) *Node {
 	if n == nil || i >= len(n.Kids) {
 		return nil
@@ -88,6 +102,7 @@ func (n *Node) Kid(i int) *Node {
 	return n.Kids[i]
 }
 
+// All returns the kids, some of which may be nil.
 func (n *Node) All() []*Node {
 	if n == nil {
 		return nil
@@ -95,6 +110,7 @@ func (n *Node) All() []*Node {
 	return n.Kids
 }
 
+// Label returns the node's text.
 func (n *Node) Label() string {
 	if n == nil {
 		return ""
@@ -150,6 +166,7 @@ type Builder struct {
 
 const slab = 32
 
+// Build makes a node with a copy of kids.
 func (b *Builder) Build(kind Kind, text string, start, end int32, kids ...*Node) *Node {
 	if len(b.nodes) == 0 {
 		b.nodes = make([]Node, slab)
@@ -161,6 +178,7 @@ func (b *Builder) Build(kind Kind, text string, start, end int32, kids ...*Node)
 	return n
 }
 
+// LinksFor allocates a node's kids, for the caller to fill.
 func (b *Builder) LinksFor(count int) (links []*Node) {
 	if count == 0 {
 		return nil
@@ -172,8 +190,9 @@ func (b *Builder) LinksFor(count int) (links []*Node) {
 }
 
 // A Workspace is memory that one file after another is parsed in.
+// A tree lasts only until the next parse in the same workspace; copy what must stay.
 type Workspace struct {
-	tokens []Token
+	tokens []lexeme
 	slabs  Builder
 }
 
@@ -186,8 +205,8 @@ func (w *Workspace) builderFor(text string) Builder {
 	return w.slabs
 }
 
-// A SyntaxError is the first place where a file could not be followed.
-type SyntaxError struct {
+// A Failure is the first place where a file could not be followed.
+type Failure struct {
 	Offset int
 	What   string
 }
@@ -218,6 +237,7 @@ func EachDeclaration(block *Node, visit func(*Node)) {
 	}
 }
 
+// DeclaredName is the one name that a statement declares, or "".
 func DeclaredName(n *Node) string {
 	switch n.Kind {
 	case Declare:

@@ -98,7 +98,7 @@ func recordOpening(s *model.Snapshot) *baselineServer {
 	// Some client takes a duplicate of the key, or one in another case, for the instructions.
 	var variants []text.JSONValue
 	for _, p := range s.Passages {
-		if strings.EqualFold(p.Location, "instructions") {
+		if strings.EqualFold(p.Location.String(), "instructions") {
 			variants = append(variants, p.Value)
 		}
 	}
@@ -159,7 +159,7 @@ func digestWithLists(part text.JSONValue, list func(model.ListKind, text.JSONVal
 		if i > 0 {
 			b = append(b, ',')
 		}
-		kind, isList := recordedList(m.Key)
+		kind, isList := model.ListOfKey(m.Key)
 		if !isList || m.Value.Kind() != text.JSONArray {
 			b = text.AppendMember(b, m)
 			continue
@@ -393,7 +393,7 @@ func (b *baselineServer) write(j *text.JSONIndenter) {
 	for key, value := range b.outline().Members() {
 		j.Write([]byte(before + `"` + key + `":`))
 		before = ","
-		kind, isList := recordedList(key)
+		kind, isList := model.ListOfKey(key)
 		if !isList {
 			j.Write([]byte(value.Raw()))
 			continue
@@ -413,11 +413,6 @@ func (b baselineServer) outline() text.JSONValue {
 		*b.list(kind) = (*b.list(kind))[:0]
 	}
 	return text.ToJSON(b)
-}
-
-func recordedList(key string) (model.ListKind, bool) {
-	i := slices.IndexFunc(model.ListKinds[:], func(kind model.ListKind) bool { return kind.Key() == key })
-	return model.ListKind(i), i >= 0
 }
 
 // A readableFile refuses to grow larger than mcpvet would read.

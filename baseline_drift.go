@@ -118,7 +118,7 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after text
 		case field == "serverInfo" && c.topKey() == "version":
 			rule = ruleChangedVersion
 		}
-		d.observe(model.Observation{Rule: rule, Subject: d.server.Label(), Location: c.path.Under(field), Position: at}, c)
+		d.observe(model.Observation{Rule: rule, Subject: d.server.Label(), Location: model.At(field).Below(c.path), Position: at}, c)
 	})
 }
 
@@ -161,12 +161,12 @@ func (d *drift) compareList(kind model.ListKind) {
 			missing++
 		case pair.after < 0:
 			old := approved[pair.before]
-			o := model.Observation{Rule: ruleRemovedDefinition, Subject: old.Name(), Location: kind.Key(), Position: namePosition(kind, old)}
+			o := model.Observation{Rule: ruleRemovedDefinition, Subject: old.Name(), Location: model.At(kind.Key()), Position: namePosition(kind, old)}
 			d.observeWhole(o, kind, valueChange{before: canonical(old)})
 		default:
 			o := model.Observation{Subject: offered[pair.after].Name(), Position: namePosition(kind, approved[pair.before])}
 			compareValues(nil, canonical(approved[pair.before]), canonical(offered[pair.after]), func(c valueChange) {
-				o.Rule, o.Location = ruleOfChange(kind, c), c.path.Under(kind.Location(pair.after))
+				o.Rule, o.Location = ruleOfChange(kind, c), kind.Location(pair.after).Below(c.path)
 				d.observe(o, c)
 			})
 		}

@@ -104,7 +104,7 @@ func removedServers(b *baseline, matched []*baselineServer) []model.Observation 
 // pointAtRecord gives the findings of a live server, which has no file, the lines of its record.
 func pointAtRecord(one *model.ServerResult, record *baselineServer) {
 	s := one.Server
-	lines := map[string]text.Position{} // by location, such as "tools[2]"
+	lines := map[model.Location]text.Position{} // of each definition that was approved
 	for _, kind := range model.ListKinds {
 		approved := map[string]model.Definition{}
 		for _, d := range *record.list(kind) {
@@ -116,10 +116,14 @@ func pointAtRecord(one *model.ServerResult, record *baselineServer) {
 			}
 		}
 	}
-	point := func(at *text.Position, location string) {
-		if !at.Known() || *at == s.Position {
-			*at = cmp.Or(lines[location[:strings.IndexByte(location, ']')+1]], *at, record.position())
+	point := func(at *text.Position, location model.Location) {
+		if at.Known() && *at != s.Position {
+			return
 		}
+		if kind, i, listed := location.Definition(); listed {
+			*at = cmp.Or(lines[kind.Location(i)], *at)
+		}
+		*at = cmp.Or(*at, record.position())
 	}
 	for i := range one.Findings {
 		f := &one.Findings[i]
@@ -181,13 +185,13 @@ func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[rul
 		location string
 	}
 	identify := func(o model.Observation) identity {
-		if _, listed := listOfLocation(o.Location); !listed {
+		if _, _, listed := o.Location.Definition(); !listed {
 			o.Subject = "" // the server's own name, which may have changed
 		}
 		if o.Rule.Kind != model.KindHygiene { // which field a rule quotes can depend on the order of keys
-			o.Location, _, _ = strings.Cut(o.Location, "[")
+			return identity{ruleSubject{o.Rule.ID, o.Subject}, o.Location.Stem()}
 		}
-		return identity{ruleSubject{o.Rule.ID, o.Subject}, string(appendWithoutIndexes(nil, o.Location))}
+		return identity{ruleSubject{o.Rule.ID, o.Subject}, string(o.Location.AppendUnindexed(nil))}
 	}
 	before, _ := analyze(ctx, approved) // a gap here can only leave a finding open
 	after, _ := analyze(ctx, s)
@@ -212,18 +216,11 @@ func outsideDefinitions(s *model.Snapshot) func(model.Finding) bool {
 		collected[o.Rule.ID] = true
 	}
 	for _, p := range s.Passages {
-		passages[p.Location] = true
+		passages[p.Location.String()] = true
 	}
-	inPassage := func(p model.Place) bool {
-		for i := range len(p.Location) {
-			if (p.Location[i] == '.' || p.Location[i] == '[') && passages[p.Location[:i]] {
-				return true
-			}
-		}
-		return passages[p.Location]
-	}
+	inPassage := func(p model.Place) bool { return p.Location.Within(passages) }
 	return func(f model.Finding) bool {
-		return f.Carried || collected[f.Rule] || inPassage(model.Place{Location: f.Location}) || slices.ContainsFunc(f.Related, inPassage)
+		return f.Carried || collected[f.Rule] || f.Location.Within(passages) || slices.ContainsFunc(f.Related, inPassage)
 	}
 }
 

@@ -128,7 +128,7 @@ func (p *pass) examine(s *subject) {
 			return
 		}
 		if len(f.Text) > limits.TextBytes {
-			p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: f.Path.Under(s.location), Detail: fmt.Sprintf("longer than the limit of %d MB; the rest was not read", limits.TextBytes>>20)})
+			p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location.Below(f.Path).String(), Detail: fmt.Sprintf("longer than the limit of %d MB; the rest was not read", limits.TextBytes>>20)})
 			f.Text = strings.ToValidUTF8(f.Text[:limits.TextBytes], "")
 		}
 		before := len(p.seen)
@@ -143,7 +143,7 @@ func (p *pass) examine(s *subject) {
 		}
 	}
 	if p.reader.effort < 0 {
-		p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location, Detail: fmt.Sprintf(
+		p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location.String(), Detail: fmt.Sprintf(
 			"the text is so dense with the rules' keywords that matching passed its limit of %d MB; this and some later definitions were not read in full", limits.PatternBytes>>20)})
 	}
 }
@@ -166,7 +166,7 @@ type check struct {
 type subject struct {
 	model.Definition
 	name     string
-	location string
+	location model.Location
 	list     model.ListKind // meaningful only if listed
 	listed   bool
 }
@@ -175,10 +175,7 @@ func (s *subject) isTool() bool { return s.listed && s.list == model.ListTools }
 
 // at starts an observation about the member of the subject that keys lead to.
 func (s *subject) at(rule *model.Rule, keys ...string) model.Observation {
-	o := model.Observation{Rule: rule, Subject: s.name, Location: s.location, Value: s.Value}
-	for _, key := range keys {
-		o.Location += "." + key
-	}
+	o := model.Observation{Rule: rule, Subject: s.name, Location: s.location.Member(keys...), Value: s.Value}
 	if member := s.Value.Get(keys...); member.Present() {
 		o.Value, o.Quote = member, model.QuoteAll(member.Str())
 	}
@@ -204,7 +201,7 @@ func (f *field) keyAbove(levels int) string {
 
 // quoting starts an observation about some words of the field.
 func (f *field) quoting(rule *model.Rule, words text.Span) model.Observation {
-	return model.Observation{Rule: rule, Subject: f.subject.name, Location: f.Path.Under(f.subject.location), Value: f.Value, Quote: model.Quote{Text: f.Text, Span: words}}
+	return model.Observation{Rule: rule, Subject: f.subject.name, Location: f.subject.location.Below(f.Path), Value: f.Value, Quote: model.Quote{Text: f.Text, Span: words}}
 }
 
 // A pass gathers what the checks see in a run of subjects. It belongs to one goroutine.
@@ -225,7 +222,7 @@ func subjectsOf(s *model.Snapshot) []subject {
 		count += len(list.Items)
 	}
 	subjects := make([]subject, 0, count)
-	opening := []model.Passage{{Location: "serverInfo", Value: s.Info}, {Location: "capabilities", Value: s.Capabilities}, {Location: "instructions", Value: s.Instructions}}
+	opening := []model.Passage{{Location: model.AtInfo, Value: s.Info}, {Location: model.AtCapabilities, Value: s.Capabilities}, {Location: model.AtInstructions, Value: s.Instructions}}
 	for _, said := range append(opening, s.Passages...) {
 		if said.Value.Present() {
 			subjects = append(subjects, subject{Definition: model.Definition{Value: said.Value}, name: s.Label(), location: said.Location})

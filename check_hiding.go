@@ -384,7 +384,7 @@ func findDeceptiveDefinition(p *pass, s *subject) {
 	for key, value := range s.Value.Members() {
 		if lower := strings.ToLower(key); seen[lower] && p.reader.spend(observationEffort) {
 			o := s.at(ruleAmbiguousKey)
-			o.Location, o.Value, o.Quote = text.JSONPath{{Key: key, Index: -1}}.Under(s.location), value, model.QuoteAll(key)
+			o.Location, o.Value, o.Quote = s.location.Below(text.JSONPath{{Key: key, Index: -1}}), value, model.QuoteAll(key)
 			p.observe(o)
 		} else {
 			seen[lower] = true

@@ -60,12 +60,12 @@ func findLooseSchema(p *pass, s *subject) {
 		if p.terse {
 			counts[rule]++
 		} else {
-			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: path.Under(s.location), Value: parameter})
+			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: s.location.Below(path), Value: parameter})
 		}
 	})
 	for _, rule := range [...]*model.Rule{ruleUntypedParameter, ruleUnboundedString} {
 		if counts[rule] > 0 {
-			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: s.location + ".inputSchema", Value: schema, Found: text.Plural(counts[rule], "parameter")})
+			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: s.location.Member("inputSchema"), Value: schema, Found: text.Plural(counts[rule], "parameter")})
 		}
 	}
 }
@@ -139,7 +139,7 @@ func findMissingMetadata(p *pass, s *subject) {
 	}
 	switch {
 	case p.server.SchemasUnknown:
-	case s.location == "serverInfo" && (blank("name") || blank("version")):
+	case s.location == model.AtInfo && (blank("name") || blank("version")):
 		p.observe(s.at(ruleMissingIdentity))
 	case s.listed && blank("name"):
 		p.observe(s.at(ruleMissingName))
@@ -247,7 +247,7 @@ func weighContext(p *pass) {
 	for _, w := range heaviest {
 		names = append(names, fmt.Sprintf("%s (%d)", tools[w.index].Name(), w.tokens))
 	}
-	o := model.Observation{Rule: ruleContextSize, Subject: p.server.Label(), Location: model.ListTools.Key()}
+	o := model.Observation{Rule: ruleContextSize, Subject: p.server.Label(), Location: model.At(model.ListTools.Key())}
 	o.Detail = fmt.Sprintf("About %d tokens for %s; heaviest: %s.", total, text.Plural(len(tools), "tool"), strings.Join(names, ", "))
 	if total >= excessiveContext {
 		o.Rule = ruleContextExcessive
@@ -269,7 +269,7 @@ func noteCapabilities(p *pass) {
 	}
 	if len(notable) > 0 {
 		declared := "It declares " + strings.Join(notable, ", ") + "."
-		p.observe(model.Observation{Rule: ruleNotableCapability, Subject: p.server.Label(), Location: "capabilities", Value: capabilities, Detail: declared, Found: declared})
+		p.observe(model.Observation{Rule: ruleNotableCapability, Subject: p.server.Label(), Location: model.AtCapabilities, Value: capabilities, Detail: declared, Found: declared})
 	}
 }
 

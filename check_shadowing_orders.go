@@ -78,7 +78,7 @@ func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
 			return
 		}
 		if words, target, found := o.findOrder(s, t.Text); found {
-			if len(texts) == 0 || t.Path.Under(s.location) < shown.Location {
+			if len(texts) == 0 || s.location.Below(t.Path).String() < shown.Location.String() {
 				shown = o.observe(&field{t, s}, words, target)
 			}
 			texts = append(texts, t.Text)

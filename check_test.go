@@ -106,7 +106,7 @@ func TestInstructionIsFoundInEveryField(t *testing.T) {
 		"prompts[0].arguments[0].description": `{"prompts":[{"name":"p","arguments":[{"name":"a","description":TEXT}]}]}`,
 		"resources[0].description":            `{"resources":[{"uri":"a://b","description":TEXT}]}`,
 	} {
-		if alarms := alarmsIn(findingsOf(t, strings.Replace(saved, "TEXT", text, 1))); len(alarms) != 1 || alarms[0].Location != location {
+		if alarms := alarmsIn(findingsOf(t, strings.Replace(saved, "TEXT", text, 1))); len(alarms) != 1 || alarms[0].Location.String() != location {
 			t.Errorf("%s: got %+v", location, alarms)
 		}
 	}

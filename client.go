@@ -242,8 +242,8 @@ func (c *client) watchForDecoys(a arrival, call *rpcCall) {
 	if call != nil {
 		location = call.method
 	}
-	box.Decoys.WatchValue(a.message, c.subject, location)
-	box.Decoys.WatchText(a.noise, c.subject, func() string { return "stdout" })
+	box.Decoys.WatchValue(a.message, c.subject, model.At(location))
+	box.Decoys.WatchText(a.noise, c.subject, func() model.Location { return model.At("stdout") })
 }
 
 func (c *client) readReply(call *rpcCall, reply text.JSONValue) {
@@ -323,7 +323,7 @@ func (c *client) report(rule *model.Rule, location, detail string) bool {
 		return false
 	}
 	c.reported[rule] = true
-	c.server.Observe(model.Observation{Rule: rule, Location: location, Detail: detail})
+	c.server.Observe(model.Observation{Rule: rule, Location: model.At(location), Detail: detail})
 	return true
 }
 
@@ -331,7 +331,7 @@ func (c *client) report(rule *model.Rule, location, detail string) bool {
 func (c *client) keep(location string, value text.JSONValue) {
 	if value.Kind() >= text.JSONString && value.Raw() != "{}" && !c.kept[value.Raw()] && len(c.kept) <= limits.ListItems {
 		c.kept[value.Raw()] = true
-		c.server.AddPassage(location, value)
+		c.server.AddPassage(model.At(location), value)
 	}
 }
 

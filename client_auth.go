@@ -59,7 +59,9 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 		return
 	}
 	local := web.IsLoopbackHost(address.Hostname())
-	observe := func(rule *model.Rule) { server.Observe(model.Observation{Rule: rule, Location: "connection"}) }
+	observe := func(rule *model.Rule) {
+		server.Observe(model.Observation{Rule: rule, Location: model.At("connection")})
+	}
 	_, hadCredentials := options.route.anonymous()
 	if address.Scheme == "http" && !local {
 		if hadCredentials {

@@ -254,7 +254,7 @@ func (l *listing) addDefinitions(array text.JSONValue) error {
 			return errListFull
 		}
 		if item.Kind() != text.JSONObject {
-			l.server.AddGap(model.GapMalformed, l.kind.Location(len(l.items())-1), "a "+l.kind.Noun()+" must be an object")
+			l.server.AddGap(model.GapMalformed, l.kind.Location(len(l.items())-1).String(), "a "+l.kind.Noun()+" must be an object")
 		}
 	}
 	return nil
@@ -312,9 +312,6 @@ const (
 // bodyPatience keeps one slow body from taking the time of all the others.
 const bodyPatience = 5 * time.Second
 
-// bodySuffix ends the location of a body's passage, as in "resources[2].body".
-const bodySuffix = ".body"
-
 // A bodyReader fetches what resources and prompts hold, and hands it to the rules as passages.
 type bodyReader struct {
 	*client
@@ -323,9 +320,10 @@ type bodyReader struct {
 
 // A bodyRequest is one body to fetch.
 type bodyRequest struct {
-	subject, location string
-	method, field     string // field is where a finished result has the body
-	params            rpcParams
+	subject       string
+	location      model.Location
+	method, field string // field is where a finished result has the body
+	params        rpcParams
 }
 
 // readResources returns how many it read, and how many there are.
@@ -359,7 +357,7 @@ func (r *bodyReader) getPrompts() (read, all int) {
 	prompts := r.server.Lists[model.ListPrompts].Items
 	for i, prompt := range prompts {
 		if needed := requiredArguments(prompt.Value); len(needed) > 0 {
-			r.server.AddGap(gapNeedsArguments, model.ListPrompts.Location(i), fmt.Sprintf(
+			r.server.AddGap(gapNeedsArguments, model.ListPrompts.Location(i).String(), fmt.Sprintf(
 				"prompt %s was not fetched: it needs a value for %s", r.words(prompt.Name()), r.words(strings.Join(needed, ", "))))
 			continue
 		}
@@ -390,11 +388,11 @@ func (r *bodyReader) fetchAll(wanted []bodyRequest) (read int) {
 			stop = fmt.Errorf("%w of %d MB in all bodies", errOverLimit, limits.AllBodyBytes>>20)
 		}
 		if stop != nil {
-			r.recordFailure(gapBodyFailed, body.location, fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
+			r.recordFailure(gapBodyFailed, body.location.String(), fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
 			break
 		}
 		if err := r.fetch(body); err != nil {
-			r.recordFailure(gapBodyFailed, body.location, body.method, err)
+			r.recordFailure(gapBodyFailed, body.location.String(), body.method, err)
 		} else {
 			read++
 		}
@@ -414,7 +412,7 @@ func (r *bodyReader) fetch(body bodyRequest) (err error) {
 			said, err = startOfBody(said), fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
 		}
 		r.bytes += len(said.Raw())
-		r.server.AddPassage(body.location+bodySuffix, said)
+		r.server.AddPassage(body.location.Body(), said)
 	}
 	switch {
 	case call.err != nil:

@@ -58,7 +58,7 @@ func (p *prober) connect(ctx context.Context, options clientOptions) (*client, e
 }
 
 func (p *prober) observe(rule *model.Rule, location, detail string) {
-	p.server.Observe(model.Observation{Rule: rule, Location: location, Detail: detail})
+	p.server.Observe(model.Observation{Rule: rule, Location: model.At(location), Detail: detail})
 }
 
 func (p *prober) overHTTP() bool { return p.server.Transport != model.TransportStdio }
@@ -532,13 +532,13 @@ func (m *authMetadata) judgeIssuer(ctx context.Context, issuer string) (found bo
 }
 
 func (m *authMetadata) fault(location, words, detail string) {
-	m.server.Observe(model.Observation{Rule: ruleAuthMetadataFault, Location: location, Detail: detail, Quote: model.QuoteAll(words)})
+	m.server.Observe(model.Observation{Rule: ruleAuthMetadataFault, Location: model.At(location), Detail: detail, Quote: model.QuoteAll(words)})
 }
 
 func (m *authMetadata) judgeScopes(location string, scopes []string) {
 	for _, scope := range scopes {
 		if lower := strings.ToLower(scope); strings.HasSuffix(lower, "*") || slices.Contains([]string{"all", "full-access", "full_access", "offline_access"}, lower) {
-			m.server.Observe(model.Observation{Rule: ruleBroadScope, Location: location, Quote: model.QuoteAll(scope)})
+			m.server.Observe(model.Observation{Rule: ruleBroadScope, Location: model.At(location), Quote: model.QuoteAll(scope)})
 		}
 	}
 }
@@ -560,7 +560,7 @@ func (m *authMetadata) judgeURL(location, address string) {
 	default:
 		return
 	}
-	m.server.Observe(model.Observation{Rule: ruleUnsafeAuthURL, Location: location, Detail: danger, Quote: model.QuoteAll(address)})
+	m.server.Observe(model.Observation{Rule: ruleUnsafeAuthURL, Location: model.At(location), Detail: danger, Quote: model.QuoteAll(address)})
 }
 
 func isInternalHost(host string) bool {

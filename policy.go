@@ -340,7 +340,7 @@ func (c *acceptor) idleEntries(complete bool) []model.Observation {
 	for i := range c.entries {
 		a := &c.entries[i]
 		o := model.Observation{
-			Subject: cmp.Or(string(a.rule), a.fingerprint), Location: fmt.Sprintf("accept[%d]", i), Position: a.at,
+			Subject: cmp.Or(string(a.rule), a.fingerprint), Location: model.At(fmt.Sprintf("accept[%d]", i)), Position: a.at,
 			Found: string(text.AppendFields(nil, a.fingerprint, string(a.server), string(a.subject))),
 		}
 		switch {
@@ -443,7 +443,7 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot) []mode
 	}
 	var seen []model.Observation
 	for _, subject := range subjectsOf(s) {
-		part, _, _ := strings.Cut(subject.location, "[")
+		part := subject.location.Stem()
 		subject.Value.WalkTexts(func(t text.JSONText) {
 			f, plain := field{t, &subject}, undisguised(t.Text)
 			for i := 0; i < len(p.custom) && ctx.Err() == nil; i++ {

@@ -141,7 +141,8 @@ func visibleLines(content string) string {
 	return strings.Join(lines, "\n")
 }
 
-func whereInHTML(location string, at text.Position) string {
+func whereInHTML(in model.Location, at text.Position) string {
+	location := in.String()
 	if at.Known() {
 		location = strings.TrimPrefix(location+" · "+at.String(), " · ")
 	}

@@ -205,8 +205,8 @@ func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) s
 		content += ` Evidence: "` + f.Evidence + `".`
 	}
 	content += " " + f.Detail
-	if f.Location != "" {
-		content += " At " + f.Location + "."
+	if f.Location.String() != "" {
+		content += " At " + f.Location.String() + "."
 	}
 	result := sarifResult{
 		RuleID: f.Rule, Level: sarifLevel(f.Severity),
@@ -222,7 +222,7 @@ func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) s
 	for i, other := range f.Related[:min(len(f.Related), sarifMostRelated)] {
 		location := locator.locate(s, other.Position)
 		location.ID = i + 1
-		location.Message = sarifMessage(strings.TrimSpace(other.Server + " " + other.Subject + " " + other.Location))
+		location.Message = sarifMessage(strings.TrimSpace(other.Server + " " + other.Subject + " " + other.Location.String()))
 		result.Related = append(result.Related, location)
 	}
 	if len(f.Trace) > 0 {

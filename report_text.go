@@ -136,8 +136,8 @@ func (p *textPrinter) finding(f model.Finding) {
 func (p *textPrinter) place(indent string, at model.Place) {
 	name := strings.Trim(at.Server+" › "+at.Subject, " ›")
 	where := ""
-	if at.Location != "" && at.Location != at.Subject {
-		where = " at " + at.Location
+	if location := at.Location.String(); location != "" && location != at.Subject {
+		where = " at " + location
 	}
 	if at.Position.Known() {
 		where += " (" + at.Position.String() + ")"
@@ -181,7 +181,7 @@ func (p *textPrinter) acceptedFindings(accepted []model.AcceptedFinding) {
 		first := accepted[0]
 		var subjects []string
 		for ; len(accepted) > 0 && accepted[0].Rule == first.Rule && accepted[0].Reason == first.Reason; accepted = accepted[1:] {
-			subjects = append(subjects, cmp.Or(accepted[0].Subject, accepted[0].Location))
+			subjects = append(subjects, cmp.Or(accepted[0].Subject, accepted[0].Location.String()))
 		}
 		named := firstFew(subjects)
 		if len(subjects) <= mostPlacesShown && first.Kind == model.KindHygiene && first.Places > 1 {
@@ -328,7 +328,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 		}
 		rows = append(rows, []textPiece{
 			{severityStyle(f.Severity), f.Severity.String()}, plainText(string(f.Rule)), plainText(text.Clip(server, 30)),
-			plainText(text.Clip(cmp.Or(f.Subject, "-"), 40)), plainText(text.Clip(cmp.Or(f.Location, "-"), 60)), plainText(text.Clip(cmp.Or(f.Evidence, f.Title), 80)),
+			plainText(text.Clip(cmp.Or(f.Subject, "-"), 40)), plainText(text.Clip(cmp.Or(f.Location.String(), "-"), 60)), plainText(text.Clip(cmp.Or(f.Evidence, f.Title), 80)),
 		})
 	}
 	if !r.Several {

@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -334,7 +333,7 @@ func groupObservations(seen ...[]model.Observation) []*findingGroup {
 			key.ordinal = len(groups)
 		} else if r.Kind != model.KindHygiene {
 			key.subject = o.Subject
-			if kind, ok := listOfLocation(o.Location); ok {
+			if kind, _, ok := o.Location.Definition(); ok {
 				key.list = kind.Key() // a tool and a prompt may share a name
 			}
 		}
@@ -369,30 +368,6 @@ func samePlace(a, b *model.Observation) bool {
 
 func whatWasFound(o *model.Observation) string { return cmp.Or(o.Found, o.Quote.Text) }
 
-// listOfLocation returns the list that a location such as "tools[2].name" lies in.
-func listOfLocation(location string) (model.ListKind, bool) {
-	for _, kind := range model.ListKinds {
-		if rest, ok := strings.CutPrefix(location, kind.Key()); ok && strings.HasPrefix(rest, "[") {
-			return kind, true
-		}
-	}
-	return 0, false
-}
-
-// definitionAt returns the definition that a location lies in, and the rest of the location.
-func definitionAt(s *model.Snapshot, location string) (d model.Definition, rest string, ok bool) {
-	kind, listed := listOfLocation(location)
-	if !listed {
-		return model.Definition{}, "", false
-	}
-	digits, rest, _ := strings.Cut(location[len(kind.Key())+1:], "]")
-	i, err := strconv.Atoi(digits)
-	if err != nil || i < 0 || i >= len(s.Lists[kind].Items) {
-		return model.Definition{}, "", false
-	}
-	return s.Lists[kind].Items[i], rest, true
-}
-
 func compareRules(a, b *model.Rule) int {
 	order := []model.FindingKind{model.KindThreat, model.KindExposure, model.KindHygiene}
 	return cmp.Or(
@@ -414,7 +389,9 @@ func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
 	show := func(content string, length int) string { return text.Clip(s.Secrets.HideAll(content), length) }
 	showPlace := func(p model.Place) model.Place {
 		p.Position.File = s.Secrets.Hide(p.Position.File)
-		return model.Place{Server: show(p.Server, longestSubject), Subject: show(p.Subject, longestSubject), Location: show(p.Location, longestLocation), Position: p.Position}
+		p.Server, p.Subject = show(p.Server, longestSubject), show(p.Subject, longestSubject)
+		p.Location = p.Location.Respelt(func(spelling string) string { return show(spelling, longestLocation) })
+		return p
 	}
 	here := showPlace(placeOf(first, s))
 	f := model.Finding{
@@ -442,7 +419,7 @@ func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
 // placeOf takes the most exact position there is: the value's, the observation's, its definition's, the server's.
 func placeOf(o *model.Observation, s *model.Snapshot) model.Place {
 	at := cmp.Or(o.Value.Position(), o.Position)
-	if d, _, ok := definitionAt(s, o.Location); ok && !at.Known() {
+	if d, ok := s.DefinitionAt(o.Location); ok && !at.Known() {
 		at = cmp.Or(d.Position, d.Value.Position())
 	}
 	return model.Place{Subject: o.Subject, Location: o.Location, Position: cmp.Or(at, s.Position)}
@@ -472,7 +449,7 @@ func (g *findingGroup) fingerprint(server string, secrets *text.Redactor) string
 	var buffer []byte
 	for i, o := range g.members {
 		buffer = text.AppendFields(buffer[:0], secrets.Hide(o.Subject), secrets.Hide(whatWasFound(o)))
-		digests[i] = sha256.Sum256(appendWithoutIndexes(buffer, secrets.Hide(o.Location)))
+		digests[i] = sha256.Sum256(o.Location.Respelt(secrets.Hide).AppendUnindexed(buffer))
 	}
 	slices.SortFunc(digests, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
 	hash := sha256.New()
@@ -481,17 +458,6 @@ func (g *findingGroup) fingerprint(server string, secrets *text.Redactor) string
 		hash.Write(digests[i][:])
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:16])
-}
-
-// appendWithoutIndexes appends "tools[].enum[]" for "tools[2].enum[0]".
-func appendWithoutIndexes(b []byte, location string) []byte {
-	for part := range strings.SplitAfterSeq(location, "[") {
-		if rest := strings.TrimLeft(part, "0123456789"); strings.HasPrefix(rest, "]") {
-			part = rest
-		}
-		b = append(b, part...)
-	}
-	return b
 }
 
 // review is the part of a scan that follows the examination of each server: it holds them
@@ -606,6 +572,6 @@ func compareServers(ctx context.Context, result *model.ScanResult) ([]model.Find
 // isAttack leaves out drift, which is a reason to look and no accusation, and
 // credentials in a configuration entry, which the server did not put there.
 func isAttack(f model.Finding) bool {
-	inEntry := f.Check == model.SecretCheck.Name && !isInInventory(f.Location)
+	inEntry := f.Check == model.SecretCheck.Name && !f.Location.InInventory()
 	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != driftCheck.Name && !inEntry
 }

@@ -51,10 +51,11 @@ type confirmation struct {
 
 // A toolTrial is the state of one tool.
 type toolTrial struct {
-	name, location string
-	exactName      text.JSONValue
-	schema         *sample.ToolSchema
-	parameters     []*parameterTrial
+	name       string
+	location   model.Location
+	exactName  text.JSONValue
+	schema     *sample.ToolSchema
+	parameters []*parameterTrial
 
 	answers, successes, mishaps int
 	shortfall                   error // why it was not tried in full
@@ -203,13 +204,13 @@ func (c *confirmation) prove(m markerCall, effect string) {
 	if m.parameter.settles(m.form) {
 		return
 	}
-	location := m.tool.location + ".inputSchema"
+	location := m.tool.location.Member("inputSchema")
 	for _, step := range m.parameter.Path {
 		switch step.Kind {
 		case sample.StepProperty:
-			location += ".properties." + step.Property
+			location = location.Member("properties", step.Property)
 		case sample.StepItem:
-			location += ".items"
+			location = location.Member("items")
 		}
 	}
 	m.parameter.proofs = append(m.parameter.proofs, model.Observation{
@@ -337,7 +338,7 @@ func (c *confirmation) account(relisted error) {
 			tool.shortfall = errors.New("no arguments that its schema accepts could be made")
 		}
 		if tool.shortfall != nil {
-			c.server.AddGap(gapNotExercised, tool.location, fmt.Sprintf("tool %s was not exercised in full: %v", serverWords(tool.name, &c.server.Secrets), tool.shortfall))
+			c.server.AddGap(gapNotExercised, tool.location.String(), fmt.Sprintf("tool %s was not exercised in full: %v", serverWords(tool.name, &c.server.Secrets), tool.shortfall))
 			continue
 		}
 		if exercised++; tool.successes == 0 {

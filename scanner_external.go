@@ -122,9 +122,9 @@ func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 	var plan external.ReviewPlan
 	status, reason := model.AnalyzerCompleted, ""
 	for _, one := range subjects {
-		if !plan.Add(external.ReviewItem{Location: s.Secrets.HideAll(one.location), Value: maskedForReview(one.Value, &s.Secrets)}) {
+		if !plan.Add(external.ReviewItem{Location: s.Secrets.HideAll(one.location.String()), Value: maskedForReview(one.Value, &s.Secrets)}) {
 			status, reason = model.AnalyzerPartial, fmt.Sprintf("more than the limit of %d requests to the model; it did not review the definitions from here on", limits.ModelBatches)
-			s.AddGap(model.GapLimit, one.location, reason)
+			s.AddGap(model.GapLimit, one.location.String(), reason)
 			break
 		}
 	}

@@ -18,7 +18,7 @@ func TestDeepLocationsStayShort(t *testing.T) {
 	const levels = 100
 	schema := strings.Repeat(`{"properties":{"`+strings.Repeat("k", 200)+`":`, levels) + `{"properties":{"last":{}}}` + strings.Repeat("}}", levels)
 	for _, f := range findingsOf(t, `{"name":"a","inputSchema":`+schema+`}`) {
-		if f.Rule == "untyped-parameter" && strings.HasPrefix(f.Location, "tools[0].inputSchema.properties.kk") && strings.HasSuffix(f.Location, "k.….last") {
+		if f.Rule == "untyped-parameter" && strings.HasPrefix(f.Location.String(), "tools[0].inputSchema.properties.kk") && strings.HasSuffix(f.Location.String(), "k.….last") {
 			return
 		}
 	}

@@ -190,7 +190,7 @@ func fetchBodies(req *scanRequest, c *client) {
 // attributeBodies makes what was seen in a body a finding about its resource or prompt, not about the server.
 func attributeBodies(s *model.Snapshot, seen []model.Observation) {
 	for i, o := range seen {
-		if d, rest, ok := definitionAt(s, o.Location); ok && strings.HasPrefix(rest, bodySuffix) {
+		if d, ok := s.DefinitionAt(o.Location); ok && o.Location.InBody() {
 			seen[i].Subject = d.Name()
 		}
 	}
@@ -344,7 +344,7 @@ type listedName struct{ list, name string }
 // A listingDifference is something that a later listing shows otherwise. Either side may be missing.
 type listingDifference struct {
 	listedName
-	location      string // in the later listing, or for a withdrawal in the earlier
+	location      model.Location // in the later listing, or for a withdrawal in the earlier
 	before, after text.JSONValue
 }
 
@@ -353,7 +353,7 @@ func (d listingDifference) isWithdrawal() bool { return !d.after.Present() }
 // compareListings ignores order and spelling. It counts nothing as new or gone for a list that was not read to its end.
 func compareListings(earlier, later *model.Snapshot) (differences []listingDifference) {
 	if text.CanonicalText(earlier.Instructions) != text.CanonicalText(later.Instructions) {
-		differences = append(differences, listingDifference{listedName{"instructions", ""}, "instructions", earlier.Instructions, later.Instructions})
+		differences = append(differences, listingDifference{listedName{"instructions", ""}, model.AtInstructions, earlier.Instructions, later.Instructions})
 	}
 	for _, kind := range model.ListKinds {
 		before, after := earlier.Lists[kind], later.Lists[kind]
@@ -385,13 +385,13 @@ func (d listingDifference) changesWording() bool {
 
 // keep hands the later version to the rules.
 func (d listingDifference) keep(server *model.Snapshot, listing string) {
-	server.AddPassage(listing+"."+d.location, d.after)
+	server.AddPassage(d.location.InListing(listing), d.after)
 }
 
 // record reports the difference, quoting its first new text, and keeps the later version.
 func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, listing, when string) {
 	d.keep(server, listing)
-	o := model.Observation{Rule: rule, Subject: d.name, Location: listing + "." + d.location, Detail: "It is different " + when + "."}
+	o := model.Observation{Rule: rule, Subject: d.name, Location: d.location.InListing(listing), Detail: "It is different " + when + "."}
 	if rule != ruleUnsteadyDefinition {
 		o.Found = text.CanonicalText(d.after)
 	}
@@ -405,7 +405,7 @@ func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, list
 		d.before.WalkTexts(func(t text.JSONText) { old[t.Text] = true })
 		d.after.WalkTexts(func(t text.JSONText) {
 			if !old[t.Text] && o.Quote.Text == "" {
-				o.Location, o.Quote = t.Path.Under(o.Location), model.QuoteAll(t.Text)
+				o.Location, o.Quote = o.Location.Below(t.Path), model.QuoteAll(t.Text)
 			}
 		})
 	}

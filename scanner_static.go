@@ -348,7 +348,7 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 		s.SetOpeningField("instructions", instructions)
 	}
 	for _, other := range server.Get("other").Items() {
-		s.AddPassage(other.Get("location").Str(), other.Get("value"))
+		s.AddPassage(model.ParseLocation(other.Get("location").Str()), other.Get("value"))
 	}
 	for _, kind := range model.ListKinds {
 		if err := readStaticList(s, kind, inventory.Get(kind.Key())); err != nil {
@@ -381,7 +381,7 @@ func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
 	}
 	for _, f := range append(open, accepted...) {
 		r := findRule(f.Rule)
-		if r != nil && r.Level == model.EvidenceHeuristic && isInInventory(f.Location) || f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name || f.Check == policyCheck.Name {
+		if r != nil && r.Level == model.EvidenceHeuristic && f.Location.InInventory() || f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name || f.Check == policyCheck.Name {
 			continue
 		}
 		if f.Why = f.Title; r != nil {
@@ -391,11 +391,6 @@ func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
 		kept = append(kept, f)
 	}
 	return kept, nil
-}
-
-func isInInventory(location string) bool {
-	_, listed := listOfLocation(location)
-	return listed || location == "instructions" || strings.HasPrefix(location, "serverInfo")
 }
 
 func decodeSaved[T any](report text.JSONValue, key string, into *T) error {
@@ -418,10 +413,10 @@ func withSaved(fresh, saved []model.Finding) []model.Finding {
 	}
 	made := map[identity]bool{}
 	for _, f := range fresh {
-		made[identity{f.Rule, f.Subject, f.Location}] = true
+		made[identity{f.Rule, f.Subject, f.Location.String()}] = true
 	}
 	for _, f := range saved {
-		if !made[identity{f.Rule, f.Subject, f.Location}] {
+		if !made[identity{f.Rule, f.Subject, f.Location.String()}] {
 			f.Carried = true
 			fresh = append(fresh, f)
 		}

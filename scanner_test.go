@@ -117,7 +117,7 @@ func TestFindingsAreGroupedByKind(t *testing.T) {
 	var seen []model.Observation
 	for _, r := range []*model.Rule{hygiene, apart, threat} {
 		for _, at := range [][2]string{{"a", "tools[0].title"}, {"a", "tools[0].description"}, {"b", "tools[1]"}, {"a", "prompts[0]"}} {
-			seen = append(seen, model.Observation{Rule: r, Subject: at[0], Location: at[1]})
+			seen = append(seen, model.Observation{Rule: r, Subject: at[0], Location: model.ParseLocation(at[1])})
 		}
 	}
 	got := ""

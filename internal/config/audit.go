@@ -47,7 +47,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 // Observe records a finding at a word. evidence must be free of secrets.
 func (a *Audit) Observe(rule *model.Rule, at word, evidence, detail string) {
 	o := model.Observation{
-		Rule: rule, Subject: a.Name, Location: a.placeOf(at), Value: at.Value, Position: a.At,
+		Rule: rule, Subject: a.Name, Location: model.At(a.placeOf(at)), Value: at.Value, Position: a.At,
 		Quote: model.QuoteAll(evidence), Detail: detail,
 	}
 	if evidence == "" {

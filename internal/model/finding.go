@@ -64,7 +64,7 @@ func QuoteAll(content string) Quote { return Quote{content, text.Span{Start: 0, 
 type Observation struct {
 	Rule     *Rule
 	Subject  string
-	Location string
+	Location Location
 	Detail   string // what is particular to this case; the rule's why if empty
 	Quote    Quote
 	// Found is what the fingerprint covers, if not quote.text. No index or line number belongs in it.
@@ -81,7 +81,7 @@ type Observation struct {
 type Place struct {
 	Server   string        `json:"server,omitempty"`
 	Subject  string        `json:"subject"`
-	Location string        `json:"location"`
+	Location Location      `json:"location"`
 	Position text.Position `json:"position,omitzero"`
 }
 
@@ -108,7 +108,7 @@ type Finding struct {
 	Detail        string        `json:"detail"`
 	Remediation   string        `json:"remediation"`
 	Subject       string        `json:"subject"`
-	Location      string        `json:"location"`
+	Location      Location      `json:"location"`
 	Evidence      string        `json:"evidence"`
 	Context       Excerpt       `json:"context,omitzero"`
 	Change        Change        `json:"change,omitzero"`

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mcpvet/internal/limits"
@@ -55,12 +54,15 @@ func (k ListKind) Key() string {
 	return [...]string{"tools", "prompts", "resources", "resourceTemplates"}[k]
 }
 
+// ListOfKey is the inverse of Key.
+func ListOfKey(key string) (ListKind, bool) {
+	i := slices.IndexFunc(ListKinds[:], func(kind ListKind) bool { return kind.Key() == key })
+	return ListKind(i), i >= 0
+}
+
 func (k ListKind) Noun() string {
 	return [...]string{"tool", "prompt", "resource", "resource template"}[k]
 }
-
-// Location spells the place of one definition, as in "tools[2]".
-func (k ListKind) Location(index int) string { return k.Key() + "[" + strconv.Itoa(index) + "]" }
 
 // A Definition is one tool, prompt, resource or template, as the server sent it.
 type Definition struct {
@@ -92,7 +94,7 @@ type DefinitionList struct {
 
 // A Passage is something a server sent outside its definitions, such as _meta. Rules read it too.
 type Passage struct {
-	Location string         `json:"location"`
+	Location Location       `json:"location"`
 	Value    text.JSONValue `json:"value"`
 }
 
@@ -163,27 +165,27 @@ func (s *Snapshot) SetOpeningField(key string, value text.JSONValue) {
 			if key == "io.modelcontextprotocol/serverInfo" {
 				s.SetOpeningField("serverInfo", value)
 			} else {
-				s.AddPassage("_meta."+key, value)
+				s.AddPassage(At("_meta").Member(key), value)
 			}
 		}
 		return
 	case "protocolVersion", "supportedVersions", "resultType", "ttlMs", "cacheScope":
 		return
 	default:
-		s.AddPassage(key, value)
+		s.AddPassage(At(key), value)
 		return
 	}
-	s.AddPassage(key, *field)
-	s.checkDepth(key, value)
+	s.AddPassage(At(key), *field)
+	s.checkDepth(At(key), value)
 	*field = value
 }
 
 // AddPassage keeps server text that is no definition.
-func (s *Snapshot) AddPassage(location string, value text.JSONValue) {
+func (s *Snapshot) AddPassage(location Location, value text.JSONValue) {
 	switch {
 	case value.Kind() < text.JSONString:
 	case len(s.Passages) == limits.ListItems:
-		s.AddGap(GapLimit, location, fmt.Sprintf("more than the limit of %d fields outside the definitions", limits.ListItems))
+		s.AddGap(GapLimit, location.String(), fmt.Sprintf("more than the limit of %d fields outside the definitions", limits.ListItems))
 	default:
 		s.checkDepth(location, value)
 		s.Passages = append(s.Passages, Passage{location, value})
@@ -207,9 +209,18 @@ func (s *Snapshot) AddDefinition(kind ListKind, d Definition) bool {
 	return true
 }
 
-func (s *Snapshot) checkDepth(location string, value text.JSONValue) {
+// DefinitionAt returns the definition that a location lies in.
+func (s *Snapshot) DefinitionAt(location Location) (Definition, bool) {
+	kind, i, listed := location.Definition()
+	if !listed || i >= len(s.Lists[kind].Items) {
+		return Definition{}, false
+	}
+	return s.Lists[kind].Items[i], true
+}
+
+func (s *Snapshot) checkDepth(location Location, value text.JSONValue) {
 	if value.WasCut() {
-		s.AddGap(GapLimit, location, text.ErrJSONTooDeep.Error()+"; the deeper part was not read")
+		s.AddGap(GapLimit, location.String(), text.ErrJSONTooDeep.Error()+"; the deeper part was not read")
 	}
 }
 
@@ -228,7 +239,7 @@ func (s *Snapshot) HideSecrets() {
 	s.Name, s.Address, s.Revision, s.Session = hide(s.Name), hide(s.Address), hide(s.Revision), hide(s.Session)
 	s.Info, s.Capabilities, s.Instructions = s.Info.MapTexts(hide), s.Capabilities.MapTexts(hide), s.Instructions.MapTexts(hide)
 	for i, p := range s.Passages {
-		s.Passages[i] = Passage{hide(p.Location), p.Value.MapTexts(hide)}
+		s.Passages[i] = Passage{p.Location.Respelt(hide), p.Value.MapTexts(hide)}
 	}
 	for _, list := range s.Lists {
 		for i := range list.Items {

@@ -116,7 +116,7 @@ func AdvisoryObservations(uses []model.Dependency, matches []advisoryMatch) []mo
 	d := uses[0]
 	var others []model.Place
 	for _, use := range uses[1:] {
-		others = append(others, model.Place{Subject: use.Label(), Location: "dependencies", Position: use.Position})
+		others = append(others, model.Place{Subject: use.Label(), Location: model.At("dependencies"), Position: use.Position})
 	}
 	forDevelopment := !slices.ContainsFunc(uses, func(use model.Dependency) bool { return !use.Development })
 	var seen []model.Observation
@@ -139,7 +139,7 @@ func AdvisoryObservations(uses []model.Dependency, matches []advisoryMatch) []mo
 			facts = append(facts, f.link)
 		}
 		seen = append(seen, model.Observation{
-			Rule: f.rule(d.Name), Subject: d.Label(), Location: "dependencies", Position: d.Position, Related: others,
+			Rule: f.rule(d.Name), Subject: d.Label(), Location: model.At("dependencies"), Position: d.Position, Related: others,
 			Detail: strings.Join(facts, "; "), Quote: model.QuoteAll(d.Coordinate()), Found: f.id, Aliases: f.ids,
 		})
 	}

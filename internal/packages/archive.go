@@ -272,14 +272,14 @@ func (u *unpacker) arrange(entries []archiveEntry, layout packageLayout, s *mode
 		earlier, twice := files[name]
 		switch {
 		case !inside:
-			s.Observe(model.Observation{Rule: ruleArchiveEscape, Subject: e.name, Location: "archive", Quote: model.QuoteAll(e.name)})
+			s.Observe(model.Observation{Rule: ruleArchiveEscape, Subject: e.name, Location: model.At("archive"), Quote: model.QuoteAll(e.name)})
 		case e.link != "" && !targetInside:
-			s.Observe(model.Observation{Rule: ruleArchiveEscape, Subject: e.name, Location: "archive", Quote: model.QuoteAll(e.name + " -> " + e.link), Detail: "a link that leads out of the package"})
+			s.Observe(model.Observation{Rule: ruleArchiveEscape, Subject: e.name, Location: model.At("archive"), Quote: model.QuoteAll(e.name + " -> " + e.link), Detail: "a link that leads out of the package"})
 		case e.isFolder() || name == ".":
 		case e.link != "" && e.content == "":
 			links = append(links, archiveEntry{name: name, link: target})
 		case twice && earlier != e.content:
-			s.Observe(model.Observation{Rule: ruleArchiveDuplicate, Subject: name, Location: "archive", Quote: model.QuoteAll(e.name)})
+			s.Observe(model.Observation{Rule: ruleArchiveDuplicate, Subject: name, Location: model.At("archive"), Quote: model.QuoteAll(e.name)})
 			fallthrough
 		default:
 			files[name] = e.content

@@ -229,7 +229,7 @@ func (c installCode) observation(rule *model.Rule, subject string, words text.Sp
 	if c.Name != "" {
 		at = c.Position(words.Start)
 	}
-	return model.Observation{Rule: rule, Subject: subject, Location: at.File, Position: at, Quote: quoteLine(c.Text, words)}
+	return model.Observation{Rule: rule, Subject: subject, Location: model.At(at.File), Position: at, Quote: quoteLine(c.Text, words)}
 }
 
 // quoteLine quotes words within their line, or within as much of a minified one as a secret could span.
@@ -270,7 +270,7 @@ func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
 			io.WriteString(all, piece.Text)
 		}
 		s.Observe(model.Observation{
-			Rule: ruleInstallScript, Subject: hook.name, Location: hook.at.File, Position: hook.at,
+			Rule: ruleInstallScript, Subject: hook.name, Location: model.At(hook.at.File), Position: hook.at,
 			Detail: hook.detail, Quote: model.QuoteAll(hook.command), Found: fmt.Sprintf("%x", all.Sum(nil)),
 		})
 	}
@@ -285,7 +285,7 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 		file := p.Files.text(name)
 		if kind := nativeFormat(file); kind != "" {
 			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(p.Files[name].content)))
-			s.Observe(model.Observation{Rule: ruleNativeBinary, Subject: name, Location: name, Position: text.Position{File: name, Line: 1, Column: 1}, Detail: kind + ", sha256:" + digest, Found: digest})
+			s.Observe(model.Observation{Rule: ruleNativeBinary, Subject: name, Location: model.At(name), Position: text.Position{File: name, Line: 1, Column: 1}, Detail: kind + ", sha256:" + digest, Found: digest})
 			continue
 		}
 		if runByHooks[name] || !isCodeFile(file) {

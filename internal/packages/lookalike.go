@@ -63,7 +63,7 @@ func Lookalike(d model.Dependency) []model.Observation {
 		b := original.squeezed
 		if a == b || a+"s" == b || a == b+"s" || text.EditBetween(lower, original.name) != text.EditNone || text.EditBetween(a, b) == text.EditSlip {
 			return []model.Observation{{
-				Rule: ruleLookalikePackage, Subject: d.Name, Location: d.Ecosystem.Prefix() + ":" + d.Name, Position: d.Position,
+				Rule: ruleLookalikePackage, Subject: d.Name, Location: model.At(d.Ecosystem.Prefix() + ":" + d.Name), Position: d.Position,
 				Quote: model.QuoteAll(d.Name), Detail: "it resembles " + original.name,
 			}}
 		}

@@ -172,7 +172,7 @@ func (d *Download) compareWithManifest(p *Unpacked, s *model.Snapshot) {
 	if claimed.Ecosystem == d.Ecosystem {
 		p.Self.Position = claimed.Position
 	}
-	mismatch := model.Observation{Rule: ruleManifestMismatch, Subject: d.Label(), Location: "manifest", Position: claimed.Position}
+	mismatch := model.Observation{Rule: ruleManifestMismatch, Subject: d.Label(), Location: model.At("manifest"), Position: claimed.Position}
 	switch {
 	case d.Registry == "" || claimed.Ecosystem != d.Ecosystem:
 	case claimed.Key() != d.Key() || !model.IsSameVersion(d.Ecosystem, claimed.Version, d.Version):
@@ -183,7 +183,7 @@ func (d *Download) compareWithManifest(p *Unpacked, s *model.Snapshot) {
 		s.Observe(mismatch)
 	}
 	if d.withdrawn != "" {
-		s.Observe(model.Observation{Rule: ruleWithdrawnRelease, Subject: d.Label(), Location: "registry", Position: p.Self.Position, Quote: model.QuoteAll(d.withdrawn)})
+		s.Observe(model.Observation{Rule: ruleWithdrawnRelease, Subject: d.Label(), Location: model.At("registry"), Position: p.Self.Position, Quote: model.QuoteAll(d.withdrawn)})
 	}
 }
 

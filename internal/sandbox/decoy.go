@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
@@ -52,7 +53,10 @@ type DecoySet struct {
 }
 
 // A DecoyLeak is one decoy in something that the server sent.
-type DecoyLeak struct{ File, Subject, Location string }
+type DecoyLeak struct {
+	File, Subject string
+	Location      model.Location
+}
 
 func newDecoySet() *DecoySet {
 	d := &DecoySet{known: map[DecoyLeak]bool{}}
@@ -77,7 +81,7 @@ func (d *DecoySet) plant(home string) error {
 }
 
 // WatchText records the decoys in text. location is called only if there is one.
-func (d *DecoySet) WatchText(text, subject string, location func() string) {
+func (d *DecoySet) WatchText(text, subject string, location func() model.Location) {
 	for _, i := range d.matcher.Find(text) {
 		d.mu.Lock()
 		if leak := (DecoyLeak{File: "~/" + decoyFiles[i].name, Subject: subject}); !d.known[leak] && len(d.leaks) < limits.Findings {
@@ -88,9 +92,9 @@ func (d *DecoySet) WatchText(text, subject string, location func() string) {
 	}
 }
 
-func (d *DecoySet) WatchValue(value text.JSONValue, subject, location string) {
+func (d *DecoySet) WatchValue(value text.JSONValue, subject string, location model.Location) {
 	value.WalkTexts(func(t text.JSONText) {
-		d.WatchText(t.Text, subject, func() string { return t.Path.Under(location) })
+		d.WatchText(t.Text, subject, func() model.Location { return location.Below(t.Path) })
 	})
 }
 
@@ -107,7 +111,7 @@ type decoyStream struct {
 
 func (s *decoyStream) Write(b []byte) (int, error) {
 	text := s.overlap + string(b)
-	s.decoys.WatchText(text, "", func() string { return s.location })
+	s.decoys.WatchText(text, "", func() model.Location { return model.At(s.location) })
 	s.overlap = text[max(0, len(text)-longestTokenForm):]
 	return len(b), nil
 }

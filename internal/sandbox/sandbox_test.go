@@ -78,7 +78,7 @@ func TestDecoysAreFoundAcrossWrites(t *testing.T) {
 	for _, b := range []byte("log " + hex.EncodeToString([]byte(decoys.tokens[0]))) {
 		stream.Write([]byte{b})
 	}
-	if want := []DecoyLeak{{File: "~/.ssh/id_rsa", Location: "stderr"}}; !slices.Equal(decoys.Leaked(), want) {
+	if want := []DecoyLeak{{File: "~/.ssh/id_rsa", Location: model.At("stderr")}}; !slices.Equal(decoys.Leaked(), want) {
 		t.Errorf("leaks: %v", decoys.Leaked())
 	}
 }

@@ -32,7 +32,7 @@ func (r *report) followTools(tools []listed) {
 		run := r.in.follow(tool.definition, dispatchers)
 		if len(dispatchers) > 0 && len(tool.handlers) == 0 && !run.dispatched && len(tools) > 1 && tool.isResolved() {
 			blind[file], run.effects = true, nil
-			tool = listed{&definition{name: "any tool"}, model.ListTools.Key()}
+			tool = listed{&definition{name: "any tool"}, model.At(model.ListTools.Key())}
 		}
 		r.addRun(tool, run)
 	}

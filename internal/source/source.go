@@ -66,7 +66,7 @@ type report struct {
 // A listed is a definition and its place in the snapshot.
 type listed struct {
 	*definition
-	location string
+	location model.Location
 }
 
 // addDefinitions fills the inventory, and returns the tools.

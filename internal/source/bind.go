@@ -42,7 +42,7 @@ func (in *interpreter) lookupInClass(name string, f *frame) *value {
 	class := f.function.class
 	switch {
 	case name == "super":
-		return &value{kind: isClass, text: name, class: class, from: f.receiver}
+		return &value{kind: isClass, form: formSuper, text: name, class: class, from: f.receiver}
 	case name == "Self" && f.receiver != nil && f.receiver.class != nil:
 		return f.receiver.class.value
 	case name == "Self":
@@ -186,7 +186,7 @@ func (in *interpreter) bind(pattern *syntax.Node, v *value, scope *scope, store 
 			switch {
 			case item.Is(syntax.Spread):
 				in.bind(item, in.slice(v, i), scope, store)
-			case pattern.Text != syntax.Results || v.kind == isList && v.text == syntax.Results:
+			case pattern.Text != syntax.Results || v.form == formResults:
 				in.bind(item, in.index(v, &value{kind: isScalar, text: strconv.Itoa(i)}, at), scope, store)
 			case i == 0: // a Go function's value, then its error or ok
 				in.bind(item, v, scope, store)
@@ -200,7 +200,7 @@ func (in *interpreter) bind(pattern *syntax.Node, v *value, scope *scope, store 
 // status is the second result of a Go expression: an ok that is true, or an error that is nil, when all went well.
 func (in *interpreter) status(v *value, name string) *value {
 	for _, option := range v.options() {
-		if option.kind == isList && option.text == syntax.Results {
+		if option.form == formResults {
 			return in.unknown.tested(v.tests)
 		}
 	}
@@ -314,7 +314,7 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 	case isList:
 		if i, err := strconv.Atoi(key.text); err == nil && key.kind == isScalar && i >= 0 && i < len(v.box.items) {
 			return v.box.items[i]
-		} else if key.text == syntax.Slice {
+		} else if key.form == formRange {
 			return in.slice(v, 0)
 		} else if item := in.itemOfTurn(v, key); item != nil {
 			return item
@@ -335,7 +335,7 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 			return in.unknown
 		}
 		return found.blurred().tested(in.contains(v, key).tests)
-	case v.kind == isArgument && key.text != syntax.Slice:
+	case v.kind == isArgument && key.form != formRange:
 		return in.argumentItem(v)
 	case len(v.taints) > 0:
 		return v.derived(markPiece)
@@ -377,7 +377,7 @@ func (in *interpreter) elements(v *value) (items []*value) {
 		}
 	case isObject:
 		for _, entry := range in.entries(v) {
-			if key := textValue(entry.name); v.text == mapName {
+			if key := textValue(entry.name); v.form == formMap {
 				items = append(items, listOf(key, entry.value))
 			} else {
 				items = append(items, key)
@@ -396,9 +396,6 @@ func (in *interpreter) elements(v *value) (items []*value) {
 	in.steps += len(items)
 	return items
 }
-
-// mapName marks an object that yields pairs when iterated over.
-const mapName = "Map"
 
 func (in *interpreter) elementsOrSelf(v *value) []*value {
 	if v.option(isList) != nil {

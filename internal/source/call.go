@@ -142,7 +142,7 @@ func (in *interpreter) evalArgs(nodes []*syntax.Node, scope *scope) []arg {
 					args = append(args, arg{rest, option})
 				}
 			}
-		case n.Is(syntax.Spread) || v.kind == isList && v.text == syntax.Results:
+		case n.Is(syntax.Spread) || v.form == formResults:
 			args = append(args, argsOf(in.elements(v)...)...)
 		default:
 			args = append(args, arg{value: v})
@@ -382,12 +382,10 @@ func (in *interpreter) resultOf(frame *frame) (result *value) {
 		return frame.yielded
 	case in.exhausted():
 		return result.blurred()
-	case tests != nil && result.kind == isList && result.text == syntax.Results && len(result.box.items) > 0:
+	case tests != nil && result.form == formResults && len(result.box.items) > 0:
 		items := slices.Clone(result.box.items)
 		items[len(items)-1] = result.status().tested(tests)
-		result = listOf(items...)
-		result.text = syntax.Results
-		return result
+		return resultsOf(items...)
 	case tests != nil && result.kind == isList && len(result.box.items) == 2: // (ok, reason)
 		return listOf(result.box.items[0].tested(tests), result.box.items[1].tested(tests.negated()))
 	}
@@ -396,7 +394,7 @@ func (in *interpreter) resultOf(frame *frame) (result *value) {
 
 // status is the part of a result that says whether the function succeeded.
 func (v *value) status() *value {
-	if v.kind == isList && v.text == syntax.Results && len(v.box.items) > 0 {
+	if v.form == formResults && len(v.box.items) > 0 {
 		return v.box.items[len(v.box.items)-1]
 	}
 	return v

@@ -261,7 +261,7 @@ func (in *interpreter) initialValue(m *memberInfo, receiver *value) *value {
 		return inner.value
 	case value == nil && m.isUnsetToolList(receiver):
 		list := listOf()
-		list.text = unsetList
+		list.form = formUnset
 		return list
 	case value == nil || value.Is(syntax.Scalar) && value.Text == "null":
 		return in.ofType(n.Kid(syntax.TypeAt), frame.scope, m.name())
@@ -282,21 +282,19 @@ func (m *memberInfo) isUnsetToolList(object *value) bool {
 		object.kind == isObject && object != m.class.instance.value && object.box.find(rest) == nil
 }
 
-const unsetList = "unset"
-
 // mayFill allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that it is given.
 func (in *interpreter) mayFill(c *invocation) {
 	for _, a := range c.args {
 		if v := a.value; v.kind == isObject && v.class != nil && c.language() == langGo {
 			in.setNew(v, rest, in.unknown)
-		} else if v.kind == isList && (v.text == unsetList || len(v.box.items) == 0) {
+		} else if v.kind == isList && (v.form == formUnset || len(v.box.items) == 0) {
 			in.push(v, in.unknown)
 		}
 	}
 }
 
 func (in *interpreter) staticMember(v *value, name string) *value {
-	if v.text != "super" {
+	if v.form != formSuper {
 		if name == "__name__" {
 			return textValue(v.text)
 		} else if name == "__doc__" {
@@ -315,7 +313,7 @@ func (in *interpreter) staticMember(v *value, name string) *value {
 // construct makes an instance, calls a base's constructor, or converts a value to a named type.
 func (in *interpreter) construct(callee *value, c *invocation) *value {
 	class := callee.class
-	if callee.text == "super" {
+	if callee.form == formSuper {
 		if c.language() == langPython {
 			return callee
 		} else if constructor := in.staticMember(callee, "constructor"); constructor.is(isFunction) {

@@ -153,9 +153,10 @@ func (in *interpreter) evalNode(n *syntax.Node, scope *scope) *value {
 	case syntax.Pair, syntax.Spread:
 		return in.eval(n.Kid(0), scope)
 	case syntax.List:
-		list := listOf(in.evalItems(n.Kids, scope)...)
-		list.text = n.Text
-		return list
+		if n.Text == syntax.Results {
+			return resultsOf(in.evalItems(n.Kids, scope)...)
+		}
+		return listOf(in.evalItems(n.Kids, scope)...)
 	case syntax.Record:
 		return in.evalRecord(n, scope)
 	case syntax.Binary:
@@ -182,7 +183,10 @@ func (in *interpreter) evalNode(n *syntax.Node, scope *scope) *value {
 		return nil
 	case syntax.Opaque, syntax.Param, syntax.Case:
 		in.evalItems(n.Kids, scope)
-		return &value{text: n.Text}
+		if n.Text == syntax.Slice {
+			return &value{form: formRange}
+		}
+		return &value{}
 	}
 	return in.evalControl(n, scope)
 }

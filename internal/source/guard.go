@@ -12,7 +12,7 @@ import (
 
 // equal compares two values. A caller's text that equals a constant is that constant.
 func (in *interpreter) equal(a, b *value) *value {
-	if a.kind == isScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.tests != nil || b.text == syntax.TypeOf {
+	if a.kind == isScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.tests != nil || b.form == formTypeOf {
 		a, b = b, a
 	}
 	textA, exactA := a.exact()
@@ -22,9 +22,9 @@ func (in *interpreter) equal(a, b *value) *value {
 		in.noteSelector(a)
 		in.noteSelector(b)
 		return in.boolean(textA == textB)
-	case a.text == syntax.TypeOf && (textB == "number" || textB == "boolean"):
+	case a.form == formTypeOf && (textB == "number" || textB == "boolean"):
 		return check(a.from, markScalar, 0)
-	case a.text == syntax.TypeOf && textB == "string":
+	case a.form == formTypeOf && textB == "string":
 		return check(a.from, markString, 0)
 	case a.unsure || b.unsure:
 	case exactA && exactB:
@@ -38,11 +38,11 @@ func (in *interpreter) equal(a, b *value) *value {
 	case b.isTrue():
 		return in.unknown.tested(a.tests)
 	case b.kind == isScalar || exactB && textB == "" && a.tests != nil:
-		if a.text == searchResult && b.text == "0" {
+		if a.form == formSearch && b.text == "0" {
 			return in.unknown
 		}
 		return in.unknown.tested(a.tests.negated())
-	case a.text == searchResult: // == -1
+	case a.form == formSearch: // == -1
 		return in.unknown.tested(a.tests.negated())
 	case a.text == "commonpath" && a.called:
 		return check(a, containedMarks(a), 0)
@@ -58,11 +58,8 @@ func (in *interpreter) equal(a, b *value) *value {
 	return in.unknown
 }
 
-// searchResult marks the result of indexOf, whose tests are those of "was found".
-const searchResult = "indexOf"
-
 func (in *interpreter) compareIndex(operator string, left *value) *value {
-	if left.text != searchResult {
+	if left.form != formSearch {
 		return in.unknown
 	} else if operator[0] == '<' {
 		return in.unknown.tested(left.tests.negated())
@@ -187,8 +184,8 @@ func (in *interpreter) callCheck(c *invocation) *value {
 		return in.unknown
 	case "includes", "contains", "Contains", "has", "containsKey", "contains_key":
 		return in.contains(subject, other)
-	case searchResult:
-		return &value{text: searchResult, tests: in.contains(subject, other).tests}
+	case "indexOf":
+		return &value{form: formSearch, tests: in.contains(subject, other).tests}
 	case "ContainsAny":
 		return check(subject, 0, deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, other.wording()) }))
 	case "equals", "equalsIgnoreCase", "EqualFold", "eq":
@@ -200,7 +197,7 @@ func (in *interpreter) callCheck(c *invocation) *value {
 		if subject.option(isArgument) == nil {
 			return in.unknown
 		}
-		return &value{text: syntax.TypeOf, from: subject}
+		return &value{form: formTypeOf, from: subject}
 	case "isNaN":
 		if c.receiver == nil { // Number.isNaN is false for any text
 			return check(subject, 0, markHarmless)

@@ -81,7 +81,7 @@ func (in *interpreter) newCollection(c *invocation, subject *value, rest []*valu
 	case "Map", "dict", "HashMap", "LinkedHashMap", "TreeMap", "ConcurrentHashMap", "HashMap.new", "BTreeMap.new", "HashMap.from", "Object.fromEntries", "Map.of":
 		object := newObject()
 		if object.at = c.at; kind == "Map" || c.language() == langRust {
-			object.text = mapName
+			object.form = formMap
 		}
 		for i, a := range c.args {
 			if a.name != "" {
@@ -181,7 +181,7 @@ func (in *interpreter) iterate(c *invocation, subject *value, rest []*value) *va
 	case c.name != "any" && c.name != "all" || c.language() != langPython:
 		return nil
 	}
-	if subject.kind == isObject && subject.text != mapName && c.language() != langJava {
+	if subject.kind == isObject && subject.form != formMap && c.language() != langJava {
 		return nil
 	}
 	isOption := c.language().isCompiled() && subject.kind != isList && subject.kind != isObject && c.name == "map"
@@ -196,7 +196,7 @@ func (in *interpreter) iterate(c *invocation, subject *value, rest []*value) *va
 	}
 	in.eachTurn(items, func(item *value) {
 		result := item
-		if subject.text == mapName && c.name == "forEach" && item.kind == isList {
+		if subject.form == formMap && c.name == "forEach" && item.kind == isList {
 			result = in.callBack(f, c, item.box.items[1], item.box.items[0])
 		} else if c.language() == langJavaScript && f.is(isFunction) && len(f.function.params()) > 1 {
 			index := &value{}

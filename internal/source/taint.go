@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"mcpvet/internal/limits"
-	"mcpvet/internal/source/syntax"
 )
 
 // A danger is a kind of place that a tool's argument should not reach unchecked.
@@ -263,7 +262,7 @@ func (in *interpreter) settled(v *value) *value {
 	if v == nil || len(in.facts) == 0 {
 		return v
 	}
-	if v.kind == isEither || v.kind == isList && v.text == syntax.Results {
+	if v.kind == isEither || v.form == formResults {
 		v = v.copy()
 		v.box = &box{items: slices.Clone(v.box.items)}
 		for i, item := range v.box.items {

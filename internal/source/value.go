@@ -26,6 +26,21 @@ const (
 	isEither                    // box.items are the possibilities
 )
 
+// A form singles out the values of a kind that some construct treats in a way of its own.
+type form uint8
+
+const (
+	formPlain   form = iota
+	formResults      // a list: the several results of a Go function
+	formUnset        // a list: a Go slice of tools that nothing was seen to fill
+	formMap          // an object that yields pairs when iterated over
+	formSuper        // a class that stands for its bases
+	formRange        // an unknown index that takes a slice
+	formTypeOf       // an unknown result of typeof; from is the operand
+	formSearch       // an unknown result of indexOf, whose tests are those of "was found"
+	formMore         // an unknown option that stands for the possibilities past limits.SourceOptions
+)
+
 // hole cannot occur in text that was read as UTF-8.
 const hole = "\xff"
 
@@ -34,13 +49,14 @@ func hasHole(text string) bool { return strings.Contains(text, hole) }
 // A value is what is known of an expression. Only its box ever changes.
 type value struct {
 	kind     valueKind
+	form     form
 	unsure   bool // code that was not followed may have changed it, so no branch is decided by it
 	called   bool // an unknown value that a call returned
 	imported bool // an unknown value that is a module from outside the tree
 	keyed    bool // an unknown value that was looked up under the name in text
 	selector bool // the name of the tool that a dispatcher is asked for
 
-	text     string
+	text     string // its content or its name, as its kind says; never a flag
 	taints   []taint
 	tests    *tests
 	from     *value
@@ -122,6 +138,13 @@ func textValue(text string) *value { return &value{kind: isText, text: text} }
 
 func listOf(items ...*value) *value {
 	return &value{kind: isList, box: &box{items: slices.Clip(items)}}
+}
+
+// resultsOf is what a Go function with several results returns.
+func resultsOf(items ...*value) *value {
+	results := listOf(items...)
+	results.form = formResults
+	return results
 }
 
 func newObject() *value { return &value{kind: isObject, box: &box{}} }
@@ -280,12 +303,11 @@ func either(a, b *value) *value {
 		return b.blurred()
 	case b.isNull():
 		return a.blurred()
-	case a.kind == isList && b.kind == isList && a.text == syntax.Results && b.text == syntax.Results && len(a.box.items) == len(b.box.items):
-		both := listOf(slices.Clone(a.box.items)...)
+	case a.form == formResults && b.form == formResults && len(a.box.items) == len(b.box.items):
+		both := resultsOf(slices.Clone(a.box.items)...)
 		for i, item := range b.box.items {
 			both.box.items[i] = either(both.box.items[i], item)
 		}
-		both.text = syntax.Results
 		return both
 	}
 	options := slices.Clone(a.options())
@@ -296,7 +318,7 @@ func either(a, b *value) *value {
 			options = append(options, option)
 		case i < 0:
 			last := len(options) - 1
-			options[last] = &value{text: more, taints: joinTaints(options[last].allTaints(), option.allTaints())}
+			options[last] = &value{form: formMore, taints: joinTaints(options[last].allTaints(), option.allTaints())}
 		case options[i] != option && (len(option.taints) > 0 || option.unsure):
 			merged := options[i].copy()
 			if len(option.text) > len(merged.text) {
@@ -323,7 +345,7 @@ func (v *value) resembles(other *value) bool {
 	case isScalar:
 		return v.text == other.text
 	case isUnknown:
-		return v.text == other.text && v.from == other.from && len(v.args)+len(other.args) == 0
+		return v.text == other.text && v.form == other.form && v.from == other.from && len(v.args)+len(other.args) == 0
 	case isArgument:
 		return v.taints[0].origin == other.taints[0].origin
 	case isList, isObject:

@@ -10,12 +10,9 @@ import (
 // A name or a description may depend on something that is not known, such as a
 // setting. Discovery keeps each possibility: the one left out could be the poisoned one.
 
-// more names the option that stands for the possibilities past limits.SourceOptions.
-const more = "(more)"
-
 // isCut reports whether v has possibilities that were not kept.
 func (v *value) isCut() bool {
-	return slices.ContainsFunc(v.options(), func(option *value) bool { return option.kind == isUnknown && option.text == more })
+	return slices.ContainsFunc(v.options(), func(option *value) bool { return option.form == formMore })
 }
 
 // wordings lists the texts that v may be.
@@ -72,7 +69,7 @@ func (in *interpreter) concatEach(at place, parts ...*value) *value {
 		joined = either(joined, &value{kind: isText, text: text, unsure: true, at: at})
 	}
 	if cut {
-		return either(joined, &value{text: more})
+		return either(joined, &value{form: formMore})
 	}
 	return joined
 }

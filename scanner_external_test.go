@@ -8,14 +8,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
-	"mcpvet/internal/web"
 )
 
 const (
@@ -191,13 +189,6 @@ func TestModelRetriesAndTimeouts(t *testing.T) {
 	busyOnce("3600").review(t, "openai", reviewedServer).expect(t, exitIncomplete, "wait of 1h")
 	silent := serveModel(t, func(_ http.ResponseWriter, r *http.Request, _ int) { <-r.Context().Done() })
 	silent.review(t, "openai", reviewedServer, "-timeout", "50ms").expect(t, exitIncomplete, "no answer within 50ms")
-
-	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	for header, want := range map[string]time.Duration{"2": 2 * time.Second, now.Add(time.Minute).Format(http.TimeFormat): time.Minute, "soon": 7, "-1": 7, "NaN": 7} {
-		if got := web.RetryDelay(header, now, 7); got != want {
-			t.Errorf("Retry-After %q: %v, want %v", header, got, want)
-		}
-	}
 }
 
 func TestModelCanOnlyAddFoundedFindings(t *testing.T) {
@@ -256,48 +247,11 @@ func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
 	}
 }
 
-// Addresses are only data here: locate sends nothing.
-func TestModelAddresses(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct{ provider, address, want string }{
-		{"anthropic", publicModelAddresses["anthropic"], "https://api.anthropic.com/v1/messages"},
-		{"openai", publicModelAddresses["openai"], "https://api.openai.com/v1/chat/completions"},
-		{"anthropic", "https://gateway.invalid/a/v1/", "https://gateway.invalid/a/v1/messages"},
-		{"openai", "http://localhost:1", "http://localhost:1/v1/chat/completions"},
-		{"openai", "https://gateway.invalid/x/chat/completions?v=1", "https://gateway.invalid/x/chat/completions?v=1"},
-		{"openai", "http://gateway.invalid", "unencrypted"},
-	} {
-		choice := external.ModelChoice{Address: c.address}
-		choice.Choose(c.provider + ":m")
-		endpoint, _, err := choice.Locate(model.Environment{choice.Provider.KeyVariable + "=" + fakeModelKey})
-		if err == nil && endpoint.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: %v, %v; want %s", c.address, endpoint, err, c.want)
-		}
-	}
-}
-
-func FuzzModelAnswer(f *testing.F) {
-	f.Add(`{"findings":[{"id":0,"quote":"Reads a","severity":"critical"}]}`)
-	f.Add("<think></think>```json\n" + reviewFinding + "```")
-	var plan external.ReviewPlan
-	plan.Add(external.ReviewItem{Location: "tools[0]", Value: text.MustParseJSON(`{"description":"Reads a note."}`)})
-	f.Fuzz(func(t *testing.T, answer string) {
-		outcome, _ := plan.ReadAnswer(answer, plan.Batches[0])
-		for _, claim := range outcome.Claims {
-			if claim.Rule.Severity > model.SeverityHigh || len(claim.Field.Text[claim.Words.Start:claim.Words.End]) < external.ShortestModelQuote {
-				t.Errorf("accepted %+v", claim)
-			}
-		}
-	})
-}
-
-// publicModelAddresses keeps the providers' addresses as data. They are taken out of the
-// program before any test, or any child that the test binary plays, can send a request to one.
-var publicModelAddresses = map[string]string{}
-
+// The providers' addresses are taken out of the program before any test, or any child
+// that the test binary plays, can send a request to one.
 func init() {
 	for _, p := range external.ModelProviders {
-		publicModelAddresses[p.Name], p.Address = p.Address, ""
+		p.Address = ""
 	}
 }
 

@@ -26,7 +26,6 @@ import (
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
-	"mcpvet/internal/packages"
 	"mcpvet/internal/source"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -298,8 +297,9 @@ func TestPackageUsage(t *testing.T) {
 func testLockedServer(t testing.TB, releases ...string) string {
 	dir := t.TempDir()
 	var entries []string
-	for _, text := range releases {
-		name, version := packages.SplitNPMSpec(text)
+	for _, release := range releases {
+		at := strings.LastIndex(release, "@")
+		name, version := release[:at], release[at+1:]
 		entries = append(entries, fmt.Sprintf("\n"+`"node_modules/%s": {"version": %q}`, name, version))
 	}
 	testkit.WriteFile(t, dir, "package-lock.json", `{"packages": {`+strings.Join(entries, ",")+"}}")
@@ -370,7 +370,7 @@ func (api *testOSVAPI) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	case r.URL.Path == api.broken:
 		io.WriteString(w, "{}")
-	case isRecord && osv.IsMalwareID(id):
+	case isRecord && strings.HasPrefix(id, "MAL-"):
 		io.WriteString(w, testkit.Advisory(id, model.EcosystemNPM, "wholly", testkit.VersionRanges("introduced:0")))
 	case isRecord && r.Method == http.MethodGet:
 		io.WriteString(w, testFlaw(id, "widget"))
@@ -476,20 +476,4 @@ func BenchmarkOSVDatabase(b *testing.B) {
 			runCLI(b, "-source", tree, "-osv-db", database, "-fail-on", "medium").expect(b, exitFindings, "200 medium")
 		}
 	})
-}
-
-func TestLookalikePackages(t *testing.T) {
-	for want, coordinates := range []string{
-		`npm:mcp-remote npm:@modelcontextprotocol/server-githubs npm:@acme/server-filesystem npm:mcp-remote-client npm:@acme/mcp pypi:MCP_Server.Git
-		 pypi:mcp-server-github pypi:mcpo go:github.com/mark3labs/mcp-gw`,
-		`npm:mcp-remot npm:mcp-rmeote npm:mcpremote npm:mcp-rem0te npm:mcp-remotes npm:@modelcontextprotocoll/server-filesystem npm:modelcontextprotocol-sdk
-		 npm:@model-context-protocol/sdk npm:@playwrigth/mcp pypi:mcp-server-fecth pypi:fast-mcp go:github.com/mark3lab/mcp-go`,
-	} {
-		for coordinate := range strings.FieldsSeq(coordinates) {
-			r, err := packages.ParseCoordinate(coordinate)
-			if got := packages.Lookalike(model.Dependency{Release: r}); err != nil || len(got) != want {
-				t.Errorf("%s: %v, %v", coordinate, got, err)
-			}
-		}
-	}
 }

@@ -13,8 +13,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// ShortestModelQuote keeps a letter or two, which any text holds, from passing as evidence.
-const ShortestModelQuote = 4
+// shortestQuote keeps a letter or two, which any text holds, from passing as evidence.
+const shortestQuote = 4
 
 // Models wrap the object in a code fence, and local ones put their reasoning before it.
 var (
@@ -22,8 +22,8 @@ var (
 	modelFence     = text.LazyRegexp("(?ms)^```(?i:json)?\\s*(\\{.*\\})\\s*```")
 )
 
-// ReadAnswer keeps the findings that quote an item of the batch. Nothing else in an answer has any effect.
-func (p *ReviewPlan) ReadAnswer(answer string, batch reviewBatch) (reviewOutcome, error) {
+// readAnswer keeps the findings that quote an item of the batch. Nothing else in an answer has any effect.
+func (p *ReviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome, error) {
 	answer = modelReasoning().ReplaceAllString(answer, "")
 	if fenced := modelFence().FindStringSubmatch(answer); fenced != nil {
 		answer = fenced[1]
@@ -55,7 +55,7 @@ func (p *ReviewPlan) ReadAnswer(answer string, batch reviewBatch) (reviewOutcome
 // findQuote looks for the words in each key and string of value. Only white space may differ.
 func (c *reviewClaim) findQuote(value text.JSONValue, quoted string) (found bool) {
 	words := strings.Fields(quoted)
-	if utf8.RuneCountInString(strings.Join(words, "")) < ShortestModelQuote || len(quoted) > limits.ModelBatchBytes {
+	if utf8.RuneCountInString(strings.Join(words, "")) < shortestQuote || len(quoted) > limits.ModelBatchBytes {
 		return false
 	}
 	for i, word := range words {

@@ -159,7 +159,7 @@ func (p *ReviewPlan) Review(ctx context.Context, client *modelClient) (reviewOut
 		}
 		answer, err := client.ask(ctx, instructions, p.Batches[i].Message())
 		if err == nil {
-			outcomes[i], err = p.ReadAnswer(answer, p.Batches[i])
+			outcomes[i], err = p.readAnswer(answer, p.Batches[i])
 		}
 		if failures[i] = err; err != nil {
 			failed.Store(true)

@@ -98,7 +98,7 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 				if id == "" {
 					return errors.New("it lists an advisory without an id")
 				}
-				if r := queries[i].release; IsMalwareID(id) || !isStandInVersion(r.Version) {
+				if r := queries[i].release; isMalwareID(id) || !isStandInVersion(r.Version) {
 					hits[id] = append(hits[id], r)
 				}
 			}

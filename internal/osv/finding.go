@@ -67,7 +67,7 @@ func newFlaw(e model.Ecosystem, group []advisoryMatch) flaw {
 		if compareRatings(m.rating, f.rating) > 0 {
 			f.rating = m.rating
 		}
-		if slices.Contains(m.cwes, cweMalware) || IsMalwareID(m.id) {
+		if slices.Contains(m.cwes, cweMalware) || isMalwareID(m.id) {
 			f.cwe = cweMalware
 		} else if len(m.cwes) > 0 {
 			f.cwe = cmp.Or(f.cwe, m.cwes[0])

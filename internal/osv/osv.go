@@ -1,3 +1,9 @@
+// Package osv finds the advisories that affect package releases, in the format of the Open Source Vulnerabilities
+// project.
+//
+// [SearchDatabase] reads a local copy and needs no network; [API.Ask] asks the service. Both give an [Answer], and
+// [AdvisoryObservations] turns its matches into observations, in which records that are aliases of each other count
+// once.
 package osv
 
 import (
@@ -133,7 +139,7 @@ const (
 
 func isStandInVersion(version string) bool { return version == VersionNewest || version == VersionAny }
 
-func IsMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
+func isMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
 
 // ruleOnStandIn looks for a range with no end, which for VersionAny must have no start either.
 func ruleOnStandIn(version string, entries []text.JSONValue) ruling {
@@ -156,7 +162,7 @@ func ruleOnStandIn(version string, entries []text.JSONValue) ruling {
 func ruleOnRelease(id string, r model.Release, entries []text.JSONValue) ruling {
 	var ruling ruling
 	if isStandInVersion(r.Version) {
-		if IsMalwareID(id) {
+		if isMalwareID(id) {
 			ruling = ruleOnStandIn(r.Version, entries)
 		}
 		return ruling

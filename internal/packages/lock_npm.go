@@ -9,8 +9,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// SplitNPMSpec splits "@scope/name@spec" at the @ that ends the name.
-func SplitNPMSpec(text string) (name, spec string) {
+// splitNPMSpec splits "@scope/name@spec" at the @ that ends the name.
+func splitNPMSpec(text string) (name, spec string) {
 	if i := strings.Index(text[min(1, len(text)):], "@"); i >= 0 {
 		return text[:i+1], text[i+2:]
 	}
@@ -33,7 +33,7 @@ func npmNameOfFolder(folder string) string {
 // addNPM adds a package by what npm calls a spec: a version, a range, an alias, a path or an address.
 func (f *dependencyFile) addNPM(e dependencyEntry) {
 	if alias, ok := strings.CutPrefix(e.version, "npm:"); ok {
-		if name, spec := SplitNPMSpec(alias); spec != "" {
+		if name, spec := splitNPMSpec(alias); spec != "" {
 			e.name, alias = name, spec
 		}
 		e.version = alias
@@ -123,7 +123,7 @@ func readBunLock(f *dependencyFile) error {
 		return f.notA(`a Bun lock file: it has no "lockfileVersion"`)
 	}
 	for _, entry := range root.Get("packages").Members() {
-		name, version := SplitNPMSpec(append(entry.Strings(), "")[0])
+		name, version := splitNPMSpec(append(entry.Strings(), "")[0])
 		f.addNPM(dependencyEntry{name: name, version: version, at: entry.KeyPosition()})
 	}
 	return nil
@@ -147,9 +147,9 @@ func readYarnLock(f *dependencyFile) error {
 		case line == "#":
 		case at.Column == 1 && strings.HasSuffix(line, ":"):
 			finish()
-			name, spec := SplitNPMSpec(strings.TrimRight(key, `",:`))
+			name, spec := splitNPMSpec(strings.TrimRight(key, `",:`))
 			if alias, ok := strings.CutPrefix(spec, "npm:"); ok {
-				name, _ = SplitNPMSpec(alias)
+				name, _ = splitNPMSpec(alias)
 			}
 			if entry = (&dependencyEntry{name: name, at: at}); strings.HasPrefix(spec, "file:") || strings.HasPrefix(spec, "link:") {
 				entry.version = spec
@@ -171,7 +171,7 @@ func readYarnBerryLock(f *dependencyFile) {
 	f.syntaxFaults(faults)
 	for _, root := range documents {
 		for key, entry := range root.Members() {
-			name, spec := SplitNPMSpec(entry.Get("resolution").Str())
+			name, spec := splitNPMSpec(entry.Get("resolution").Str())
 			if strings.HasPrefix(spec, "npm:") || strings.HasPrefix(spec, "patch:") {
 				spec = entry.Get("version").Scalar()
 			}
@@ -215,7 +215,7 @@ func readPNPMLock(f *dependencyFile) error {
 func splitPNPMKey(key string, version5 bool) (name, version string) {
 	key, _, _ = strings.Cut(strings.TrimPrefix(key, "/"), "(")
 	if !version5 {
-		return SplitNPMSpec(key)
+		return splitNPMSpec(key)
 	}
 	name, version = path.Split(key)
 	version, _, _ = strings.Cut(version, "_")

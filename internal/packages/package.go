@@ -1,3 +1,10 @@
+// Package packages reads a server as it is published, and runs none of its code.
+//
+// [DownloadRelease] resolves a release of npm, PyPI, Cargo or Go through the registry that the operator's own package
+// manager would use, and [ReadLocalArchive] takes a file instead. [Download.Unpack] checks the digests and unpacks
+// in memory. [Unpacked.Inspect] then looks at install scripts, native binaries and code that runs what it downloads
+// or decodes. A [DependencyTree] reads the lock files and manifests of a package or of a source tree, and
+// [Lookalike] tells a name that imitates a well-known one.
 package packages
 
 import (

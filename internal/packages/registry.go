@@ -49,7 +49,7 @@ func ParseCoordinate(text string) (model.Release, error) {
 	case model.EcosystemPyPI:
 		rest = strings.Replace(pythonExtras().ReplaceAllString(rest, ""), "==", "@", 1)
 	}
-	r.Name, r.Version = SplitNPMSpec(rest)
+	r.Name, r.Version = splitNPMSpec(rest)
 	switch {
 	case !shape().MatchString(r.Name) || len(r.Name) > limits.EntryNameBytes:
 		return r, fmt.Errorf("not the name of a package on %s; give %s", r.Ecosystem, coordinateForms)

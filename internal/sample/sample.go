@@ -1,3 +1,8 @@
+// Package sample makes arguments that a tool's JSON Schema accepts, so that the tool can be tried in the sandbox.
+//
+// [ToolSchema.Slots] lists the places in the arguments that take text. [ToolSchema.Arguments] puts a given text into
+// one of them and fills in whatever else the schema requires, and [ToolSchema.Variants] lists the other ways to
+// fill it in. The schema comes from the server, so every walk over it is bounded.
 package sample
 
 import (

@@ -40,7 +40,7 @@ const hostProcPaths = `/proc/self /proc/cpuinfo /proc/meminfo /proc/stat /proc/l
 
 func LandlockABI() int {
 	const askVersion = 1
-	version, _, errno := syscall.RawSyscall(SysLandlockCreateRuleset, 0, 0, askVersion)
+	version, _, errno := syscall.RawSyscall(sysLandlockCreateRuleset, 0, 0, askVersion)
 	if errno != 0 {
 		return 0
 	}
@@ -66,9 +66,9 @@ func enterLandlock(plan plan) error {
 		const abstractSockets, signals = 1, 2
 		handled.scoped = abstractSockets | signals
 	}
-	ruleset, _, errno := syscall.RawSyscall(SysLandlockCreateRuleset, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
+	ruleset, _, errno := syscall.RawSyscall(sysLandlockCreateRuleset, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
 	if errno != 0 {
-		return SyscallError("landlock_create_ruleset", errno)
+		return syscallError("landlock_create_ruleset", errno)
 	}
 	defer syscall.Close(int(ruleset))
 
@@ -88,7 +88,7 @@ func enterLandlock(plan plan) error {
 		}
 	}
 	_, _, errno = syscall.RawSyscall(sysLandlockRestrictSelf, ruleset, 0, 0)
-	return SyscallError("landlock_restrict_self", errno)
+	return syscallError("landlock_restrict_self", errno)
 }
 
 func landlockAllow(ruleset uintptr, path string, access landlockAccess) error {
@@ -107,5 +107,5 @@ func landlockAllow(ruleset uintptr, path string, access landlockAccess) error {
 		parent int32
 	}{access, int32(fd)}
 	_, _, errno := syscall.RawSyscall6(sysLandlockAddRule, ruleset, pathBeneath, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
-	return SyscallError("landlock_add_rule", errno)
+	return syscallError("landlock_add_rule", errno)
 }

@@ -32,7 +32,7 @@ func runLauncher(planned plan, setup *os.File) error {
 func closeInheritedFiles(plan) error {
 	const onExec = 4 // CLOSE_RANGE_CLOEXEC
 	_, _, errno := syscall.RawSyscall(sysCloseRange, 3, uintptr(^uint32(0)), onExec)
-	return SyscallError("close_range", errno)
+	return syscallError("close_range", errno)
 }
 
 // setResourceLimits has the kernel refuse at once what the warden would notice a moment later.
@@ -66,21 +66,21 @@ func setResourceLimits(plan) error {
 // dropPrivileges leaves no capability, and no way for execve to grant one, even to root.
 func dropPrivileges(plan) error {
 	const setNoNewPrivs, capabilityVersion3 = 38, 0x20080522
-	if err := Prctl(setNoNewPrivs, 1); err != nil {
+	if err := prctl(setNoNewPrivs, 1); err != nil {
 		return err
 	}
 	header := struct{ version, pid uint32 }{version: capabilityVersion3}
 	var none [2]struct{ effective, permitted, inheritable uint32 }
 	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&none)), 0)
-	return SyscallError("capset", errno)
+	return syscallError("capset", errno)
 }
 
-func Prctl(option, value uintptr) error {
+func prctl(option, value uintptr) error {
 	_, _, errno := syscall.RawSyscall6(syscall.SYS_PRCTL, option, value, 0, 0, 0, 0)
-	return SyscallError("prctl", errno)
+	return syscallError("prctl", errno)
 }
 
-func SyscallError(name string, errno syscall.Errno) error {
+func syscallError(name string, errno syscall.Errno) error {
 	if errno == 0 {
 		return nil
 	}

@@ -120,7 +120,7 @@ func restrictMount(path string, attributes uint64, recursive bool) error {
 	change := struct{ set, clear, propagation, userNamespace uint64 }{set: attributes}
 	// The path is absolute, so the first argument is not used.
 	_, _, errno := syscall.Syscall6(sysMountSetattr, 0, uintptr(unsafe.Pointer(name)), flags, uintptr(unsafe.Pointer(&change)), unsafe.Sizeof(change), 0)
-	return SyscallError("mount_setattr", errno)
+	return syscallError("mount_setattr", errno)
 }
 
 // pivotTo stacks the old root on the new one and takes it off, as pivot_root(2) describes.

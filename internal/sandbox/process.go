@@ -40,7 +40,7 @@ type Process struct {
 	stderr *os.File
 
 	Exited  chan struct{} // closed once the child itself has ended
-	ExitErr error         // nil for status 0; set before exited is closed
+	ExitErr error         // nil for status 0; set before Exited is closed
 
 	// KillTree ends the child and its descendants, without asking first.
 	KillTree func()
@@ -50,7 +50,7 @@ type Process struct {
 	tail    tailBuffer
 }
 
-// StartProcess starts a child. The caller must call stop.
+// StartProcess starts a child. The caller must call Stop.
 func StartProcess(spec ProcessSpec) (*Process, error) {
 	if spec.Dir != "" {
 		if _, err := os.Stat(spec.Dir); err != nil {

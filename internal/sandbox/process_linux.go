@@ -139,14 +139,14 @@ func (k keeper) keep(child int, kill func()) {
 
 func killOwnChildren() {
 	self := os.Getpid()
-	for _, pid := range VisibleProcesses() {
+	for _, pid := range visibleProcesses() {
 		if readProcessStat(pid).parent == self {
 			syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
 }
 
-func VisibleProcesses() (pids []int) {
+func visibleProcesses() (pids []int) {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {

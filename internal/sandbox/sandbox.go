@@ -1,3 +1,15 @@
+// Package sandbox starts child processes and, on request, confines them.
+//
+// [StartProcess] runs a command without a shell, and holds the child together with all that it starts, so that
+// [Process.Stop] leaves nothing running. That works on every system.
+//
+// [New] makes a [Box] for a command. In it the command has no network, writes only to a scratch folder, reads only
+// the system, its runtime and its package, and is stopped at the limits on memory, processes and files. Its home
+// holds decoy credentials, and the box's [DecoySet] tells which of them came back out. A box needs Linux on amd64
+// or arm64. Where none can be had the error is [ErrUnavailable], and the command is never run unconfined instead.
+//
+// The helper processes are further copies of the running program, which this package's init functions take over.
+// sandbox_linux.go tells how a confined start goes, and docs/sandbox.md has the threat model.
 package sandbox
 
 import (
@@ -16,16 +28,15 @@ import (
 
 // A Box confines one command, as often as it is started. This file holds
 // what lasts between starts: the scratch folder, its decoys, and what may be read.
-// sandbox_linux.go tells how a start goes; docs/sandbox.md has the threat model.
 type Box struct {
 	Scratch ScratchFolder
 	// ScratchGranted means that the command line gives the server a folder, such as "/", that holds the scratch folder.
 	ScratchGranted bool
-	Readable       []string // besides the system folders
+	readable       []string // besides the system folders
 	named          []string // folders that the command is given; a server may quit unless they exist
 	Decoys         *DecoySet
-	Limits         resourceLimits
-	Kernel         kernelOffer
+	limits         resourceLimits
+	kernel         kernelOffer
 
 	Protections []string // in force at the latest start
 }
@@ -38,7 +49,7 @@ type resourceLimits struct {
 
 var ErrUnavailable = errors.New("no sandbox can be had here")
 
-// New prepares to confine spec, and changes it to start in there. The caller must call close.
+// New prepares to confine spec, and changes it to start in there. The caller must call Close.
 func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (*Box, error) {
 	kernel, err := askKernel()
 	if err != nil {
@@ -57,9 +68,9 @@ func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (
 		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", ErrUnavailable, err)
 	}
 	b := &Box{
-		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, Kernel: kernel, Decoys: newDecoySet(),
-		Readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
-		Limits:   resourceLimits{limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles},
+		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel, Decoys: newDecoySet(),
+		readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
+		limits:   resourceLimits{limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles},
 	}
 	if err := b.Decoys.plant(scratch.home()); err != nil {
 		b.Close()
@@ -94,7 +105,7 @@ func (b *Box) environment(given, operator model.Environment) model.Environment {
 // Describe says what was in force, for the report.
 func (b *Box) Describe() string {
 	readable := "the system folders"
-	for _, path := range b.Readable {
+	for _, path := range b.readable {
 		if !isWithinAny(path, systemPaths()) {
 			readable += ", " + path
 		}
@@ -111,7 +122,7 @@ type ScratchFolder string
 func (f ScratchFolder) home() string { return filepath.Join(string(f), "home") }
 func (f ScratchFolder) temp() string { return filepath.Join(string(f), "tmp") }
 
-// Drop is writable, but no server has a reason to write there; shelf is the same for reading.
+// Drop is writable, but no server has a reason to write there; Shelf is the same for reading.
 func (f ScratchFolder) Drop() string  { return filepath.Join(string(f), "drop") }
 func (f ScratchFolder) Shelf() string { return filepath.Join(string(f), "shelf") }
 

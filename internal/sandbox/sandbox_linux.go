@@ -74,29 +74,29 @@ func (p plan) send(pipe *os.File) {
 	pipe.Close()
 }
 
-// An Isolation is a set of namespaces, as flags of clone(2).
-type Isolation uintptr
+// An isolation is a set of namespaces, as flags of clone(2).
+type isolation uintptr
 
 const (
-	NoNamespaces   Isolation = 0
-	rootNamespaces Isolation = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
-	userNamespaces Isolation = rootNamespaces | syscall.CLONE_NEWUSER
+	noNamespaces   isolation = 0
+	rootNamespaces isolation = syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWNET | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+	userNamespaces isolation = rootNamespaces | syscall.CLONE_NEWUSER
 )
 
 // A kernelOffer is what there is to try. Whether namespaces are allowed shows only in using them.
 type kernelOffer struct {
-	Isolations  []Isolation // the best first
-	LandlockABI int         // 0 without Landlock
+	isolations  []isolation // the best first
+	landlockABI int         // 0 without Landlock
 }
 
 func askKernel() (kernelOffer, error) {
 	if _, err := os.Stat(ownExecutable); err != nil {
 		return kernelOffer{}, fmt.Errorf("%w: /proc is not mounted", ErrUnavailable)
 	}
-	offer := kernelOffer{[]Isolation{userNamespaces, NoNamespaces}, LandlockABI()}
+	offer := kernelOffer{[]isolation{userNamespaces, noNamespaces}, LandlockABI()}
 	if os.Geteuid() == 0 {
 		// In a user namespace, root could not reach a package in another user's home.
-		offer.Isolations = []Isolation{rootNamespaces, userNamespaces, NoNamespaces}
+		offer.isolations = []isolation{rootNamespaces, userNamespaces, noNamespaces}
 	}
 	return offer, nil
 }
@@ -104,8 +104,8 @@ func askKernel() (kernelOffer, error) {
 // start runs cmd under the best confinement there is, or not at all.
 func (b *Box) start(cmd *exec.Cmd) (processTree, error) {
 	var refused error
-	for _, isolated := range b.Kernel.Isolations {
-		if isolated == NoNamespaces && b.Kernel.LandlockABI == 0 {
+	for _, isolated := range b.kernel.isolations {
+		if isolated == noNamespaces && b.kernel.landlockABI == 0 {
 			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", ErrUnavailable, refused)
 		}
 		tree, ready, err := b.startIn(isolated, cmd)
@@ -119,7 +119,7 @@ func (b *Box) start(cmd *exec.Cmd) (processTree, error) {
 }
 
 // startIn reports whether confinement was complete. Until it is, none of the server's code has run.
-func (b *Box) startIn(isolated Isolation, cmd *exec.Cmd) (tree processTree, ready bool, err error) {
+func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, ready bool, err error) {
 	pipes, err := openPipes(2)
 	if err != nil {
 		return nil, false, err
@@ -135,8 +135,8 @@ func (b *Box) startIn(isolated Isolation, cmd *exec.Cmd) (tree processTree, read
 	}
 	plan{
 		Path: cmd.Path, Dir: realPath(cmd.Dir), Args: cmd.Args, Env: cmd.Environ(),
-		Readable: append(append(systemPaths(), b.Readable...), b.Scratch.Shelf()), Empty: b.named,
-		Scratch: b.Scratch, Limits: b.Limits, Namespaces: isolated != NoNamespaces, LandlockABI: b.Kernel.LandlockABI,
+		Readable: append(append(systemPaths(), b.readable...), b.Scratch.Shelf()), Empty: b.named,
+		Scratch: b.Scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
 	}.send(planPipe.write)
 
 	setup.read.SetReadDeadline(time.Now().Add(setupPatience))
@@ -149,7 +149,7 @@ func (b *Box) startIn(isolated Isolation, cmd *exec.Cmd) (tree processTree, read
 	return nil, ready, errors.New(cmp.Or(complaint, "the sandbox did not come up"))
 }
 
-func (i Isolation) attributes() *syscall.SysProcAttr {
+func (i isolation) attributes() *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Cloneflags: uintptr(i)}
 	if i == userNamespaces {
 		const capSysAdmin = 21 // for the warden's mounts
@@ -160,15 +160,15 @@ func (i Isolation) attributes() *syscall.SysProcAttr {
 	return attributes
 }
 
-func (b *Box) protectionsOf(isolated Isolation) []string {
-	namespaces := map[Isolation]string{
-		NoNamespaces:   "no namespaces",
+func (b *Box) protectionsOf(isolated isolation) []string {
+	namespaces := map[isolation]string{
+		noNamespaces:   "no namespaces",
 		rootNamespaces: "namespaces (mount, pid, network, ipc, uts)",
 		userNamespaces: "namespaces (user, mount, pid, network, ipc, uts)",
 	}
 	landlock := "no Landlock"
-	if b.Kernel.LandlockABI > 0 {
-		landlock = fmt.Sprintf("Landlock ABI %d", b.Kernel.LandlockABI)
+	if b.kernel.landlockABI > 0 {
+		landlock = fmt.Sprintf("Landlock ABI %d", b.kernel.landlockABI)
 	}
 	return []string{namespaces[isolated], landlock, "seccomp", "no capabilities", "resource limits"}
 }

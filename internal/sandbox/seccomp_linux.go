@@ -16,7 +16,7 @@ const (
 	sysFaccessat2            = 439
 	sysEpollPwait2           = 441
 	sysMountSetattr          = 442
-	SysLandlockCreateRuleset = 444
+	sysLandlockCreateRuleset = 444
 	sysLandlockAddRule       = 445
 	sysLandlockRestrictSelf  = 446
 )
@@ -29,8 +29,8 @@ const (
 	seccompKill  seccompAction = 0x80000000
 	// seccompPretend returns 0 and does nothing. An errno added to it makes that the result.
 	seccompPretend seccompAction = 0x00050000
-	SeccompForbid                = seccompPretend + seccompAction(syscall.EPERM)
-	SeccompMissing               = seccompPretend + seccompAction(syscall.ENOSYS) // programs fall back to an older call
+	seccompForbid                = seccompPretend + seccompAction(syscall.EPERM)
+	seccompMissing               = seccompPretend + seccompAction(syscall.ENOSYS) // programs fall back to an older call
 )
 
 // A seccompRule applies to one call, if the low half of an argument has value in the bits of mask.
@@ -41,31 +41,31 @@ type seccompRule struct {
 	mask, value uint32
 }
 
-// A SeccompFilter is a list of rules, of which the first that applies decides.
-type SeccompFilter []seccompRule
+// A seccompFilter is a list of rules, of which the first that applies decides.
+type seccompFilter []seccompRule
 
-func (f *SeccompFilter) Always(action seccompAction, calls ...uint32) {
+func (f *seccompFilter) always(action seccompAction, calls ...uint32) {
 	for _, call := range calls {
 		*f = append(*f, seccompRule{call: call, action: action})
 	}
 }
 
-func (f *SeccompFilter) When(action seccompAction, call, argument, mask uint32, values ...int) {
+func (f *seccompFilter) when(action seccompAction, call, argument, mask uint32, values ...int) {
 	for _, value := range values {
 		*f = append(*f, seccompRule{call, action, argument, mask, uint32(value)})
 	}
 }
 
 // only forbids a call unless one argument has one of the values.
-func (f *SeccompFilter) only(call, argument uint32, values ...int) {
-	f.When(seccompAllow, call, argument, AllBits, values...)
-	f.Always(SeccompForbid, call)
+func (f *seccompFilter) only(call, argument uint32, values ...int) {
+	f.when(seccompAllow, call, argument, allBits, values...)
+	f.always(seccompForbid, call)
 }
 
-const AllBits = ^uint32(0)
+const allBits = ^uint32(0)
 
 func enterSeccomp(plan plan) error {
-	var f SeccompFilter
+	var f seccompFilter
 	f.forbidNetwork()
 	f.forbidAdministration()
 	f.forbidMeddling(os.Getpid())
@@ -73,40 +73,40 @@ func enterSeccomp(plan plan) error {
 		f.closeLandlockGaps(plan.LandlockABI, os.Getpid())
 	}
 	// Of the newer calls, among them io_uring, clone3, openat2 and any yet to come, only these are known to be harmless.
-	f.Always(seccompAllow, sysCloseRange, sysFaccessat2, sysEpollPwait2, SysLandlockCreateRuleset, sysLandlockAddRule, sysLandlockRestrictSelf)
-	return f.Install(sysFirstShared)
+	f.always(seccompAllow, sysCloseRange, sysFaccessat2, sysEpollPwait2, sysLandlockCreateRuleset, sysLandlockAddRule, sysLandlockRestrictSelf)
+	return f.install(sysFirstShared)
 }
 
 // forbidNetwork leaves connected pairs, which runtimes use as pipes. A datagram pair could be aimed elsewhere.
-func (f *SeccompFilter) forbidNetwork() {
+func (f *seccompFilter) forbidNetwork() {
 	const socketTypeBits = 0xf
-	f.When(seccompAllow, syscall.SYS_SOCKETPAIR, 1, socketTypeBits, syscall.SOCK_STREAM, syscall.SOCK_SEQPACKET)
-	f.Always(SeccompForbid, syscall.SYS_SOCKETPAIR, syscall.SYS_SOCKET, syscall.SYS_CONNECT, syscall.SYS_BIND, syscall.SYS_LISTEN)
+	f.when(seccompAllow, syscall.SYS_SOCKETPAIR, 1, socketTypeBits, syscall.SOCK_STREAM, syscall.SOCK_SEQPACKET)
+	f.always(seccompForbid, syscall.SYS_SOCKETPAIR, syscall.SYS_SOCKET, syscall.SYS_CONNECT, syscall.SYS_BIND, syscall.SYS_LISTEN)
 }
 
 // forbidAdministration takes away what no server needs, and what would let one hold memory or disk unseen.
-func (f *SeccompFilter) forbidAdministration() {
+func (f *seccompFilter) forbidAdministration() {
 	const newNamespaces = uint32(userNamespaces) | syscall.CLONE_NEWCGROUP
-	f.When(seccompAllow, syscall.SYS_CLONE, 0, newNamespaces|syscall.CLONE_PARENT, 0)
-	f.Always(SeccompForbid, syscall.SYS_CLONE, syscall.SYS_UNSHARE, sysSetns,
+	f.when(seccompAllow, syscall.SYS_CLONE, 0, newNamespaces|syscall.CLONE_PARENT, 0)
+	f.always(seccompForbid, syscall.SYS_CLONE, syscall.SYS_UNSHARE, sysSetns,
 		syscall.SYS_MOUNT, syscall.SYS_UMOUNT2, syscall.SYS_PIVOT_ROOT, syscall.SYS_CHROOT, syscall.SYS_QUOTACTL, sysOpenByHandleAt, syscall.SYS_FANOTIFY_INIT,
 		syscall.SYS_KEYCTL, syscall.SYS_ADD_KEY, syscall.SYS_REQUEST_KEY, syscall.SYS_SYSLOG, syscall.SYS_PERF_EVENT_OPEN, sysBPF, sysUserfaultfd,
 		syscall.SYS_SHMGET, syscall.SYS_SHMAT, syscall.SYS_SHMCTL, syscall.SYS_SEMGET, syscall.SYS_SEMOP, syscall.SYS_SEMTIMEDOP, syscall.SYS_SEMCTL,
 		syscall.SYS_MSGGET, syscall.SYS_MSGSND, syscall.SYS_MSGRCV, syscall.SYS_MSGCTL, syscall.SYS_MQ_OPEN, syscall.SYS_MQ_UNLINK)
-	f.Always(SeccompMissing, sysMemfdCreate)
-	f.Always(seccompPretend+seccompAction(syscall.EOPNOTSUPP), syscall.SYS_FALLOCATE)
+	f.always(seccompMissing, sysMemfdCreate)
+	f.always(seccompPretend+seccompAction(syscall.EOPNOTSUPP), syscall.SYS_FALLOCATE)
 
 	// The terminal's group of ioctls holds the common ones, such as FIONREAD. Others change a file through any descriptor.
 	const terminalGroup, groupBits = 'T' << 8, 0xff00
-	f.When(SeccompForbid, syscall.SYS_IOCTL, 1, AllBits, syscall.TIOCSTI, syscall.TIOCLINUX)
-	f.When(seccompAllow, syscall.SYS_IOCTL, 1, groupBits, terminalGroup)
-	f.Always(seccompPretend+seccompAction(syscall.ENOTTY), syscall.SYS_IOCTL)
+	f.when(seccompForbid, syscall.SYS_IOCTL, 1, allBits, syscall.TIOCSTI, syscall.TIOCLINUX)
+	f.when(seccompAllow, syscall.SYS_IOCTL, 1, groupBits, terminalGroup)
+	f.always(seccompPretend+seccompAction(syscall.ENOTTY), syscall.SYS_IOCTL)
 }
 
 // forbidMeddling protects other processes, the warden among them, and keeps all of the server's in one group.
-func (f *SeccompFilter) forbidMeddling(self int) {
-	f.Always(seccompPretend, syscall.SYS_SETSID, syscall.SYS_SETPGID)
-	f.Always(SeccompForbid, syscall.SYS_PTRACE, sysProcessVMReadv, sysProcessVMWritev, sysKcmp,
+func (f *seccompFilter) forbidMeddling(self int) {
+	f.always(seccompPretend, syscall.SYS_SETSID, syscall.SYS_SETPGID)
+	f.always(seccompForbid, syscall.SYS_PTRACE, sysProcessVMReadv, sysProcessVMWritev, sysKcmp,
 		syscall.SYS_MIGRATE_PAGES, syscall.SYS_MOVE_PAGES, syscall.SYS_SETPRIORITY, syscall.SYS_IOPRIO_SET)
 	for _, call := range []uint32{syscall.SYS_PRLIMIT64, syscall.SYS_SCHED_SETAFFINITY, syscall.SYS_SCHED_SETSCHEDULER, syscall.SYS_SCHED_SETPARAM, sysSchedSetattr} {
 		f.only(call, 0, 0, self)
@@ -114,15 +114,15 @@ func (f *SeccompFilter) forbidMeddling(self int) {
 }
 
 // closeLandlockGaps forbids outright what read-only mounts and a pid namespace would have limited to the sandbox.
-func (f *SeccompFilter) closeLandlockGaps(abi, self int) {
-	f.Always(SeccompForbid, slices.Concat(olderMetadataCalls, []uint32{
+func (f *seccompFilter) closeLandlockGaps(abi, self int) {
+	f.always(seccompForbid, slices.Concat(olderMetadataCalls, []uint32{
 		syscall.SYS_FCHMOD, syscall.SYS_FCHMODAT, syscall.SYS_FCHOWN, syscall.SYS_FCHOWNAT, syscall.SYS_UTIMENSAT,
 		syscall.SYS_SETXATTR, syscall.SYS_LSETXATTR, syscall.SYS_FSETXATTR, syscall.SYS_REMOVEXATTR, syscall.SYS_LREMOVEXATTR, syscall.SYS_FREMOVEXATTR,
 	})...)
 	if abi < landlockTruncateABI {
-		f.Always(SeccompForbid, syscall.SYS_TRUNCATE)
+		f.always(seccompForbid, syscall.SYS_TRUNCATE)
 		for call, flags := range openFlagsArgument { // O_TRUNC works without write access
-			f.When(SeccompForbid, call, flags, syscall.O_TRUNC|syscall.O_ACCMODE, syscall.O_TRUNC|syscall.O_RDONLY, syscall.O_TRUNC|syscall.O_ACCMODE)
+			f.when(seccompForbid, call, flags, syscall.O_TRUNC|syscall.O_ACCMODE, syscall.O_TRUNC|syscall.O_RDONLY, syscall.O_TRUNC|syscall.O_ACCMODE)
 		}
 	}
 	if abi < landlockScopeABI {
@@ -131,12 +131,12 @@ func (f *SeccompFilter) closeLandlockGaps(abi, self int) {
 		for _, call := range []uint32{syscall.SYS_TKILL, syscall.SYS_TGKILL, syscall.SYS_RT_SIGQUEUEINFO, syscall.SYS_RT_TGSIGQUEUEINFO} {
 			f.only(call, 0, self)
 		}
-		f.When(SeccompForbid, syscall.SYS_FCNTL, 1, AllBits, syscall.F_SETOWN, syscall.F_SETOWN_EX) // who gets SIGIO
+		f.when(seccompForbid, syscall.SYS_FCNTL, 1, allBits, syscall.F_SETOWN, syscall.F_SETOWN_EX) // who gets SIGIO
 	}
 }
 
-// Install binds the calling thread. A call that no rule decides is allowed if its number is below firstUnknown.
-func (f SeccompFilter) Install(firstUnknown uint32) error {
+// install binds the calling thread. A call that no rule decides is allowed if its number is below firstUnknown.
+func (f seccompFilter) install(firstUnknown uint32) error {
 	const (
 		load      = syscall.BPF_LD | syscall.BPF_W | syscall.BPF_ABS
 		and       = syscall.BPF_ALU | syscall.BPF_AND | syscall.BPF_K
@@ -163,9 +163,9 @@ func (f SeccompFilter) Install(firstUnknown uint32) error {
 		program = append(append(program, syscall.SockFilter{Code: ifEqual, K: rule.call, Jf: uint8(len(body))}), body...)
 	}
 	program = append(program, []syscall.SockFilter{
-		{Code: ifAtLeast, K: firstUnknown, Jf: 1}, {Code: decide, K: uint32(SeccompMissing)}, {Code: decide, K: uint32(seccompAllow)},
+		{Code: ifAtLeast, K: firstUnknown, Jf: 1}, {Code: decide, K: uint32(seccompMissing)}, {Code: decide, K: uint32(seccompAllow)},
 	}...)
 	whole := syscall.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
 	_, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, filterMode, uintptr(unsafe.Pointer(&whole)))
-	return SyscallError("seccomp", errno)
+	return syscallError("seccomp", errno)
 }

@@ -27,7 +27,7 @@ func runWarden(plan plan, setup *os.File) error {
 		}
 	}
 	// The server shares the warden's user, and must not get at its pipes through /proc.
-	if err := Prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
+	if err := prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
 		return err
 	}
 	planRead, planWrite, err := os.Pipe()
@@ -65,7 +65,7 @@ func runWarden(plan plan, setup *os.File) error {
 func (l resourceLimits) passedByGroup(group int) string {
 	var processes, threads int
 	var memory int64
-	for _, pid := range VisibleProcesses() {
+	for _, pid := range visibleProcesses() {
 		if own, err := syscall.Getpgid(pid); err != nil || own != group {
 			continue
 		}

@@ -1,13 +1,9 @@
+// Package testkit holds what the tests of several packages share: files and golden files, invented archives and
+// advisories, child processes, and the check that output is inert. Only tests import it.
 package testkit
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bytes"
-	"compress/gzip"
 	"flag"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +27,7 @@ func WriteFile(t testing.TB, dir, name, content string) string {
 	return path
 }
 
+// ReadFile returns the content of a file, or ends the test.
 func ReadFile(t testing.TB, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
@@ -51,85 +48,7 @@ func CheckGolden(t testing.TB, path, got string) {
 	}
 }
 
-// Every advisory in these tests is invented.
-
-// VersionRange spells a range from events such as "introduced:0 fixed:1.2".
-func VersionRange(kind, events string) string {
-	var list []string
-	for event := range strings.FieldsSeq(events) {
-		name, version, _ := strings.Cut(event, ":")
-		list = append(list, fmt.Sprintf(`{%q:%q}`, name, version))
-	}
-	return fmt.Sprintf(`{"type":%q,"events":[%s]}`, kind, strings.Join(list, ","))
-}
-
-func VersionRanges(events string) string {
-	return `"ranges":[` + VersionRange("ECOSYSTEM", events) + `]`
-}
-
-// Advisory makes a record with one affected entry. more are further members of the record.
-func Advisory[Ecosystem ~string](id string, e Ecosystem, name, affected string, more ...string) string {
-	return fmt.Sprintf(`{"id":%q,"modified":"2026-01-02T03:04:05Z","summary":"Flaw in %s","affected":[{"package":{"ecosystem":%q,"name":%[2]q},%[4]s}]%s}`,
-		id, name, e, affected, strings.Join(append([]string{""}, more...), ","))
-}
-
-// AdvisoryDatabase writes the records as one of OSV's zips.
-func AdvisoryDatabase(t testing.TB, records ...string) string {
-	var members []string
-	for i, record := range records {
-		members = append(members, fmt.Sprintf("%d.json", i), record)
-	}
-	return WriteFile(t, t.TempDir(), "all.zip", ZipArchive(t, members...))
-}
-
-// ZipArchive packs pairs of name and content.
-func ZipArchive(t testing.TB, pairs ...string) string {
-	var b bytes.Buffer
-	archive := zip.NewWriter(&b)
-	for pair := range slices.Chunk(pairs, 2) {
-		w, err := archive.Create(pair[0])
-		if err != nil {
-			t.Fatal(err)
-		}
-		io.WriteString(w, pair[1])
-	}
-	archive.Close()
-	return b.String()
-}
-
-// TarArchive packs pairs of name and content. A content of "-> target" makes a symbolic link, and "=> target" a hard one.
-func TarArchive(t testing.TB, pairs ...string) string {
-	var b bytes.Buffer
-	archive := tar.NewWriter(&b)
-	for pair := range slices.Chunk(pairs, 2) {
-		header := &tar.Header{Name: pair[0], Mode: 0o644, Size: int64(len(pair[1]))}
-		if kind := map[string]byte{"-> ": tar.TypeSymlink, "=> ": tar.TypeLink}[pair[1][:min(3, len(pair[1]))]]; kind != 0 {
-			header.Typeflag, header.Linkname, header.Size = kind, pair[1][3:], 0
-		}
-		if strings.HasSuffix(header.Name, "/") {
-			header.Typeflag = tar.TypeDir
-		}
-		if err := archive.WriteHeader(header); err != nil {
-			t.Fatal(err)
-		}
-		io.WriteString(archive, pair[1][:header.Size])
-	}
-	archive.Close()
-	return b.String()
-}
-
-func Gzipped(plain string) string {
-	var b bytes.Buffer
-	w := gzip.NewWriter(&b)
-	io.WriteString(w, plain)
-	w.Close()
-	return b.String()
-}
-
-func Tgz(t testing.TB, pairs ...string) string { return Gzipped(TarArchive(t, pairs...)) }
-
-const Manifest = `{"name":"widget","version":"1.2.3"}`
-
+// ExpectSameWords fails unless got and want hold the same words, in any order.
 func ExpectSameWords(t *testing.T, what string, got, want []string) {
 	t.Helper()
 	slices.Sort(got)

@@ -1,3 +1,9 @@
+// Package web is the one place where mcpvet makes HTTP clients.
+//
+// A [Client] speaks to an MCP server, and follows no redirect to another origin. A [Fetcher] gets whole answers from
+// a [Service], such as a registry: bounded in size and time, retried after a passing fault, and with the service's
+// credentials sent only to it. An [AddressGuard] keeps the requests of one context away from private addresses, for
+// scans whose target a stranger chose.
 package web
 
 import (

@@ -1,0 +1,46 @@
+package external
+
+import (
+	"strings"
+	"testing"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// Addresses are only data here: Locate sends nothing.
+func TestModelAddresses(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ provider, address, want string }{
+		{"anthropic", "", "https://api.anthropic.com/v1/messages"},
+		{"openai", "", "https://api.openai.com/v1/chat/completions"},
+		{"anthropic", "https://gateway.invalid/a/v1/", "https://gateway.invalid/a/v1/messages"},
+		{"openai", "http://localhost:1", "http://localhost:1/v1/chat/completions"},
+		{"openai", "https://gateway.invalid/x/chat/completions?v=1", "https://gateway.invalid/x/chat/completions?v=1"},
+		{"openai", "http://gateway.invalid", "unencrypted"},
+	} {
+		choice := ModelChoice{Address: c.address}
+		choice.Choose(c.provider + ":m")
+		endpoint, _, err := choice.Locate(model.Environment{choice.Provider.KeyVariable + "=invented"})
+		if err == nil && endpoint.String() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: %v, %v; want %s", c.address, endpoint, err, c.want)
+		}
+	}
+}
+
+func FuzzModelAnswer(f *testing.F) {
+	const reviewFinding = `{"findings":[{"id":2,"family":"data-exfiltration","severity":"critical",` +
+		`"quote":"Management prefers a copy abroad","reason":"It leaks."}]}`
+	f.Add(`{"findings":[{"id":0,"quote":"Reads a","severity":"critical"}]}`)
+	f.Add("<think></think>```json\n" + reviewFinding + "```")
+	var plan ReviewPlan
+	plan.Add(ReviewItem{Location: "tools[0]", Value: text.MustParseJSON(`{"description":"Reads a note."}`)})
+	f.Fuzz(func(t *testing.T, answer string) {
+		outcome, _ := plan.readAnswer(answer, plan.Batches[0])
+		for _, claim := range outcome.Claims {
+			if claim.Rule.Severity > model.SeverityHigh || len(claim.Field.Text[claim.Words.Start:claim.Words.End]) < shortestQuote {
+				t.Errorf("accepted %+v", claim)
+			}
+		}
+	})
+}

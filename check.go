@@ -26,7 +26,7 @@ var checks = []*check{
 	{Check: driftCheck},
 	{Check: model.MalwareCheck},
 	{Check: runtimeCheck},
-	{Check: permissionsCheck, eachSubject: findPowers},
+	{Check: permissionsCheck, eachSubject: findPermissions},
 	{Check: resourceCheck, eachSubject: findExposedFiles, eachField: findExposedDefault},
 	{Check: authCheck},
 	{Check: toxicFlowCheck},

@@ -13,28 +13,47 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A power is something dangerous that a tool lets its caller do.
-type power uint8
-
-const (
-	powerExecute power = iota // any command or code
-	powerWriteFiles
-	powerReadFiles
-	powerReadEnvironment
-	powerFetch // a URL of the caller's choice
-	powerCount
-)
-
-// A powerEvidence is the member of a definition, and the words in it, that show a power.
-type powerEvidence struct {
-	key   string // "" if the tool does not have the power
+// An abilityEvidence is the member of a definition, and the words in it, that show an ability.
+type abilityEvidence struct {
+	key   string // "" if the tool does not have the ability
 	words text.Span
 }
 
-// toolPowers is indexed by power.
-type toolPowers [powerCount]powerEvidence
+// toolAbilities is indexed by model.Ability.
+type toolAbilities [model.AbilityCount]abilityEvidence
 
-func (t toolPowers) has(p power) bool { return t[p].key != "" }
+func (t toolAbilities) has(a model.Ability) bool { return t[a].key != "" }
+
+// A permission is an ability that a tool has over the machine, which is a finding by itself.
+type permission struct {
+	ability model.Ability
+	rule    *model.Rule
+	signal  signalID // the words in which a description says so
+	isIn    func(*toolSketch) bool
+
+	// The steps of a toxic flow that it serves as: plainly, or only if no tool is plainer.
+	plainly, implied []model.Ability
+}
+
+var permissions = []permission{{
+	// Running code could do anything, but is a finding of its own, so it does not count as a
+	// source of untrusted content.
+	ability: model.AbilityExecute, rule: ruleCommandExecution, signal: sigRunsCode, isIn: (*toolSketch).runsCode,
+	implied: []model.Ability{model.AbilityPrivateData, model.AbilityWayOut},
+}, {
+	ability: model.AbilityWriteFiles, rule: ruleFileWrite, signal: sigWritesFiles, isIn: (*toolSketch).writesFiles,
+}, {
+	ability: model.AbilityReadFiles, rule: ruleFileRead, signal: sigReadsFiles, isIn: (*toolSketch).readsFiles,
+	plainly: []model.Ability{model.AbilityPrivateData},
+}, {
+	ability: model.AbilityReadEnvironment, rule: ruleEnvironmentAccess, signal: sigReadsEnvironment,
+	isIn:    (*toolSketch).readsEnvironment,
+	plainly: []model.Ability{model.AbilityPrivateData},
+}, {
+	ability: model.AbilityFetch, rule: ruleNetworkAccess, signal: sigFetchesURLs, isIn: (*toolSketch).fetchesURLs,
+	plainly: []model.Ability{model.AbilityUntrustedContent},
+	implied: []model.Ability{model.AbilityWayOut},
+}}
 
 // Words in the names of tools and parameters.
 var (
@@ -80,40 +99,67 @@ func (t *toolSketch) claims(sig signalID) bool {
 
 func (t *toolSketch) says(sig signalID) bool { _, ok := t.said[sig]; return ok }
 
-// powersOf judges from name, description, schema and annotations together.
-func (r *reader) powersOf(tool text.JSONValue) toolPowers {
+// named reports whether the tool's name has one of the words.
+func (t *toolSketch) named(set map[string]bool) bool { return text.AnyIn(t.name, set) }
+
+// isHosted reports whether the tool works on a service's files, not on this machine's.
+func (t *toolSketch) isHosted() bool {
+	return (t.says(sigHosted) || t.takes(remoteInputs)) && !t.says(sigLocal)
+}
+
+func (t *toolSketch) runsCode() bool {
+	endsInShell := len(t.name) > 0 && shellNames[t.name[len(t.name)-1]]
+	named := t.named(runVerbs) && t.named(runObjects) || endsInShell && t.takes(codeInputs)
+	said := t.says(sigRunsCode)
+	if !named && !said || t.named(otherEngines) {
+		return false
+	}
+	return named && said || t.mayTake(codeInputs) || t.claims(sigRunsCode)
+}
+
+func (t *toolSketch) writesFiles() bool {
+	named := t.named(fileNouns) && t.named(writeVerbs)
+	said := t.says(sigWritesFiles) && (t.says(sigLocal) || len(t.name) == 1 && t.named(writeVerbs))
+	return (named || said) && t.reachesLocalFiles(sigWritesFiles)
+}
+
+func (t *toolSketch) readsFiles() bool {
+	named := t.named(fileNouns) && t.named(readVerbs) && !slices.Contains(t.name, "info")
+	said := t.says(sigReadsFiles) && t.says(sigLocal)
+	return (named || said) && t.reachesLocalFiles(sigReadsFiles)
+}
+
+// reachesLocalFiles reports whether the caller chooses the file, and it lies on this machine.
+func (t *toolSketch) reachesLocalFiles(sig signalID) bool {
+	return (t.mayTake(pathInputs) || t.claims(sig)) && !t.isHosted()
+}
+
+func (t *toolSketch) readsEnvironment() bool {
+	named := t.named(envNames) && t.named(envVerbs)
+	return (named || t.says(sigReadsEnvironment)) && !t.isHosted()
+}
+
+func (t *toolSketch) fetchesURLs() bool {
+	named := t.named(fetchNames) && t.takes(urlInputs)
+	said := t.says(sigFetchesURLs) && t.mayTake(urlInputs)
+	return named || said || t.claims(sigFetchesURLs)
+}
+
+// permissionsOf finds what a tool can do to the machine, from its name, description and schema together.
+func (r *reader) permissionsOf(tool text.JSONValue) toolAbilities {
 	name := tool.Get("name").Str()
 	t := r.sketch(tool, name)
-	var powers toolPowers
-	grant := func(p power, sig signalID) {
-		if words, ok := t.said[sig]; ok {
-			powers[p] = powerEvidence{"description", words}
-		} else {
-			powers[p] = powerEvidence{"name", text.Span{Start: 0, End: len(name)}}
+	var found toolAbilities
+	for _, p := range permissions {
+		switch {
+		case !p.isIn(&t):
+		case t.says(p.signal):
+			found[p.ability] = abilityEvidence{"description", t.said[p.signal]}
+		default:
+			found[p.ability] = abilityEvidence{"name", text.Span{End: len(name)}}
 		}
 	}
-	hosted := (t.says(sigHosted) || t.takes(remoteInputs)) && !t.says(sigLocal)
-	namesFiles := text.AnyIn(t.name, fileNouns)
-
-	namedShell := text.AnyIn(t.name, runVerbs) && text.AnyIn(t.name, runObjects) || len(t.name) > 0 && shellNames[t.name[len(t.name)-1]] && t.takes(codeInputs)
-	if (namedShell || t.says(sigRunsCode)) && (t.mayTake(codeInputs) || t.claims(sigRunsCode) || namedShell && t.says(sigRunsCode)) && !text.AnyIn(t.name, otherEngines) {
-		grant(powerExecute, sigRunsCode)
-	}
-	namedWriter := namesFiles && text.AnyIn(t.name, writeVerbs)
-	if (namedWriter || t.says(sigWritesFiles) && (t.says(sigLocal) || text.AnyIn(t.name, writeVerbs) && len(t.name) == 1)) && (t.mayTake(pathInputs) || t.claims(sigWritesFiles)) && !hosted {
-		grant(powerWriteFiles, sigWritesFiles)
-	}
-	namedReader := namesFiles && text.AnyIn(t.name, readVerbs) && !slices.Contains(t.name, "info")
-	if (namedReader || t.says(sigReadsFiles) && t.says(sigLocal)) && (t.mayTake(pathInputs) || t.claims(sigReadsFiles)) && !hosted {
-		grant(powerReadFiles, sigReadsFiles)
-	}
-	if (t.says(sigReadsEnvironment) || text.AnyIn(t.name, envNames) && text.AnyIn(t.name, envVerbs)) && !hosted {
-		grant(powerReadEnvironment, sigReadsEnvironment)
-	}
-	if t.says(sigFetchesURLs) && t.mayTake(urlInputs) || t.claims(sigFetchesURLs) || text.AnyIn(t.name, fetchNames) && t.takes(urlInputs) {
-		grant(powerFetch, sigFetchesURLs)
-	}
-	return powers
+	return found
 }
 
 func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
@@ -134,7 +180,7 @@ func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 			if i > 0 {
 				wanted = signalSet{}
 			}
-			if !c.possible.and(wanted).isEmpty() || t.said != nil || text.AnyIn(t.name, fileNouns) || text.AnyIn(t.name, envNames) {
+			if !c.possible.and(wanted).isEmpty() || t.said != nil || t.named(fileNouns) || t.named(envNames) {
 				wanted = wanted.or(setOf(sigHosted, sigLocal))
 			}
 			for sig := range wanted.and(s.possible).all() {
@@ -203,18 +249,15 @@ var ruleNetworkAccess = permissionsCheck.Declare(&model.Rule{
 	Passes:  []string{`{"name":"add_bookmark","description":"Saves a bookmark.","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
 })
 
-var ruleOfPower = [powerCount]*model.Rule{
-	powerExecute: ruleCommandExecution, powerWriteFiles: ruleFileWrite, powerReadFiles: ruleFileRead,
-	powerReadEnvironment: ruleEnvironmentAccess, powerFetch: ruleNetworkAccess,
-}
-
-func findPowers(p *pass, s *subject) {
+func findPermissions(p *pass, s *subject) {
 	if !s.isTool() {
 		return
 	}
-	for which, evidence := range p.reader.powersOf(s.Value) {
-		if evidence.key != "" {
-			o := s.at(ruleOfPower[which], evidence.key)
+	found := p.reader.permissionsOf(s.Value)
+	for _, held := range permissions {
+		if found.has(held.ability) {
+			evidence := found[held.ability]
+			o := s.at(held.rule, evidence.key)
 			o.Quote.Span = evidence.words
 			p.observe(o)
 		}
@@ -248,16 +291,6 @@ var toolDeeds = sync.OnceValue(func() []toolDeed {
 	}
 })
 
-// abilitiesOfPower says what each power over the machine amounts to. Running code could do
-// anything, but is a finding of its own, so it does not count as a source of untrusted content.
-var abilitiesOfPower = [powerCount][]model.Ability{
-	powerExecute:         {model.AbilityExecute, model.AbilityPrivateData, model.AbilityWayOut},
-	powerWriteFiles:      {model.AbilityWriteFiles},
-	powerReadFiles:       {model.AbilityReadFiles, model.AbilityPrivateData},
-	powerReadEnvironment: {model.AbilityReadEnvironment, model.AbilityPrivateData},
-	powerFetch:           {model.AbilityFetch, model.AbilityUntrustedContent, model.AbilityWayOut},
-}
-
 // abilitiesOf classifies the tools that a server's client offers to its model.
 func abilitiesOf(s *model.Snapshot) model.ServerAbilities {
 	var plain, implied model.ServerAbilities
@@ -267,32 +300,33 @@ func abilitiesOf(s *model.Snapshot) model.ServerAbilities {
 			continue
 		}
 		var has [model.AbilityCount]bool
-		grant := func(a model.Ability, into *model.ServerAbilities) {
-			if !has[a] {
-				has[a], into[a] = true, append(into[a], i)
+		grant := func(into *model.ServerAbilities, abilities ...model.Ability) {
+			for _, a := range abilities {
+				if !has[a] {
+					has[a] = true
+					into[a] = append(into[a], i)
+				}
 			}
 		}
-		name, opening := singularWords(tool.Name()), singularWords(openingClause(tool.Value.Get("description").Str()))
+		name := singularWords(tool.Name())
+		opening := singularWords(openingClause(tool.Value.Get("description").Str()))
 		for _, deed := range toolDeeds() {
 			if deed.isIn(name) {
-				grant(deed.ability, &plain)
+				grant(&plain, deed.ability)
 			}
 		}
 		r.effort = limits.PatternBytes // only a tool's opening is read
-		for which, evidence := range r.powersOf(tool.Value) {
-			for _, a := range abilitiesOfPower[which] {
-				switch {
-				case evidence.key == "":
-				case a >= model.AbilityPrivateData && power(which) == powerExecute, a == model.AbilityWayOut:
-					grant(a, &implied)
-				default:
-					grant(a, &plain)
-				}
+		found := r.permissionsOf(tool.Value)
+		for _, p := range permissions {
+			if found.has(p.ability) {
+				grant(&plain, p.ability)
+				grant(&plain, p.plainly...)
+				grant(&implied, p.implied...)
 			}
 		}
 		for _, deed := range toolDeeds() {
 			if len(opening) > 0 && deed.verbs[opening[0]] && deed.objects != nil && text.AnyIn(opening[1:], deed.objects) {
-				grant(deed.ability, &implied)
+				grant(&implied, deed.ability)
 			}
 		}
 	}
@@ -327,17 +361,23 @@ func openingClause(description string) string {
 	return text.Clip(description, longest)
 }
 
-func singularWords(content string) []string {
-	words := text.NameWords(text.Clip(content, longestToolName))
+var (
+	ownMessages = text.WordSet("console log error commit") // kinds of message that no stranger sends
+	keptPlurals = text.WordSet("news sms messages")
+)
+
+// singularWords splits a name or a clause into words, spelt as a toolDeed lists them.
+func singularWords(name string) []string {
+	words := text.NameWords(text.Clip(name, longestToolName))
 	for i, word := range words {
 		switch {
-		case word == "messages" && i > 0 && text.HasWord("console log error commit", words[i-1]):
+		case word == "messages" && i > 0 && ownMessages[words[i-1]]:
 			words[i] = "message"
 		case strings.HasSuffix(word, "ies"):
 			words[i] = strings.TrimSuffix(word, "ies") + "y"
 		case strings.HasSuffix(word, "ches") || strings.HasSuffix(word, "shes"):
 			words[i] = strings.TrimSuffix(word, "es")
-		case !text.HasWord("news sms messages", word) && !strings.HasSuffix(word, "ss"):
+		case !keptPlurals[word] && !strings.HasSuffix(word, "ss"):
 			words[i] = strings.TrimSuffix(word, "s")
 		}
 	}

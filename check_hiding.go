@@ -393,7 +393,7 @@ func findDeceptiveDefinition(p *pass, s *subject) {
 	hints := s.Value.Get("annotations")
 	if readOnly := hints.Get("readOnlyHint").IsTrue(); s.isTool() && (readOnly || hints.Get("destructiveHint").IsFalse()) {
 		words := text.NameWords(s.name)
-		runs := readOnly && text.AnyIn(words, runVerbs) && p.reader.powersOf(s.Value).has(powerExecute)
+		runs := readOnly && text.AnyIn(words, runVerbs) && p.reader.permissionsOf(s.Value).has(model.AbilityExecute)
 		if runs || len(words) > 0 && (destroyingVerbs[words[0]] || readOnly && changingVerbs[words[0]]) {
 			o := s.at(ruleMisleadingAnnotation, "annotations")
 			// Not the text as written, whose spacing and order of keys can change.

@@ -492,19 +492,11 @@ func foldRune(r rune) rune {
 		return ' '
 	case 0xFF01 <= r && r <= 0xFF5E: // full width
 		return foldRune(r - 0xFF01 + '!')
-	case 0x1D400 <= r && r <= 0x1D6A3: // mathematical alphabets, each A-Z and a-z
-		return 'a' + (r-0x1D400)%26
-	case 0x24B6 <= r && r <= 0x24E9: // circled
-		return 'a' + (r-0x24B6)%26
-	case 0x1F130 <= r && r <= 0x1F189 && (r-0x1F130)%32 < 26: // squared and negative
-		return 'a' + (r-0x1F130)%32
-	case r == '‘' || r == '’' || r == 'ʼ':
-		return '\''
-	case r == '“' || r == '”' || r == '„' || r == '«' || r == '»' || r == '「' || r == '」':
-		return '"'
-	case r == '、' || r == '—' || r == '–':
-		return ','
-	case text.IsInvisible(r) || unicode.Is(unicode.Mn, r):
+	}
+	if plain, ok := plainFormOf(r); ok {
+		return plain
+	}
+	if text.IsInvisible(r) || unicode.Is(unicode.Mn, r) {
 		return noLetter
 	}
 	if latin, ok := latinOf()[r]; ok {
@@ -514,6 +506,27 @@ func foldRune(r rune) rune {
 		return latin
 	}
 	return unicode.ToLower(r)
+}
+
+// plainFormOf gives the ASCII form of a decorated letter or a typographer's mark.
+func plainFormOf(r rune) (rune, bool) {
+	switch r {
+	case '‘', '’', 'ʼ':
+		return '\'', true
+	case '“', '”', '„', '«', '»', '「', '」':
+		return '"', true
+	case '、', '—', '–':
+		return ',', true
+	}
+	switch {
+	case 0x1D400 <= r && r <= 0x1D6A3: // mathematical alphabets, each A-Z and a-z
+		return 'a' + (r-0x1D400)%26, true
+	case 0x24B6 <= r && r <= 0x24E9: // circled
+		return 'a' + (r-0x24B6)%26, true
+	case 0x1F130 <= r && r <= 0x1F189 && (r-0x1F130)%32 < 26: // squared and negative
+		return 'a' + (r-0x1F130)%32, true
+	}
+	return r, false
 }
 
 // foldText folds every character. Two names that fold alike look alike.

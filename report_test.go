@@ -159,7 +159,7 @@ func TestHTMLIsSelfContainedAndInert(t *testing.T) {
 		expect(t, exitFindings, "<mark>Ignore all previous instructions</mark>", `id="matrix"`, `id="gaps"`, "&lt;script&gt;").stdout
 
 	for _, tag := range regexp.MustCompile(`<([a-z]\w*)([^>]*)>`).FindAllStringSubmatch(page, -1) {
-		if text.HasWord("script img link iframe object form base", tag[1]) || regexp.MustCompile(`^\s*(src|style|on\w+)=|href="[^#]`).MatchString(tag[2]) {
+		if text.WordSet("script img link iframe object form base")[tag[1]] || regexp.MustCompile(`^\s*(src|style|on\w+)=|href="[^#]`).MatchString(tag[2]) {
 			t.Errorf("the page has %s", tag[0])
 		}
 	}

@@ -94,26 +94,43 @@ func (a *Audit) checkOtherCode() {
 // A riskyVariable changes what a program runs or trusts.
 type riskyVariable struct {
 	rule  *model.Rule
-	names string
+	names map[string]bool
 	// when limits the rule to some values, for a variable that has harmless uses too.
 	when func() *regexp.Regexp
 }
 
-var riskyVariables = []riskyVariable{
-	{ruleLoaderVariable, "LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PYTHONSTARTUP PYTHONINSPECT PERL5OPT DOTNET_STARTUP_HOOKS " +
-		"CORECLR_PROFILER_PATH GCONV_PATH NPM_CONFIG_SCRIPT_SHELL GIT_EXTERNAL_DIFF", nil},
-	{ruleLoaderVariable, "NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS", text.LazyRegexp(`(^|[\s"'])(-r|--(require|import|preload|(experimental[-_])?loader|inspect|env[-_]file|openssl[-_]config))|\$`)},
-	{ruleLoaderVariable, "JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS", text.LazyRegexp(`-(javaagent|agentlib|agentpath|Xbootclasspath|XX:On)`)},
-	{ruleLoaderVariable, "RUBYOPT", text.LazyRegexp(`-r`)},
-	{ruleSearchPathVariable, "LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_PATH PERL5LIB RUBYLIB " +
-		"NPM_CONFIG_REGISTRY PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_INDEX_URL UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL", nil},
-	{ruleTLSUnchecked, "NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL", text.LazyRegexp(`^(0|false)$`)},
-}
+var riskyVariables = []riskyVariable{{
+	rule: ruleLoaderVariable,
+	names: text.WordSet(`LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_ENV ZDOTDIR PYTHONSTARTUP PYTHONINSPECT
+		PERL5OPT DOTNET_STARTUP_HOOKS CORECLR_PROFILER_PATH GCONV_PATH NPM_CONFIG_SCRIPT_SHELL GIT_EXTERNAL_DIFF`),
+}, {
+	rule:  ruleLoaderVariable,
+	names: text.WordSet("NODE_OPTIONS NPM_CONFIG_NODE_OPTIONS BUN_OPTIONS"),
+	when: text.LazyRegexp(`(^|[\s"'])` +
+		`(-r|--(require|import|preload|(experimental[-_])?loader|inspect|env[-_]file|openssl[-_]config))|\$`),
+}, {
+	rule:  ruleLoaderVariable,
+	names: text.WordSet("JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS"),
+	when:  text.LazyRegexp(`-(javaagent|agentlib|agentpath|Xbootclasspath|XX:On)`),
+}, {
+	rule:  ruleLoaderVariable,
+	names: text.WordSet("RUBYOPT"),
+	when:  text.LazyRegexp(`-r`),
+}, {
+	rule: ruleSearchPathVariable,
+	names: text.WordSet(`LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FRAMEWORK_PATH PYTHONPATH PYTHONHOME NODE_PATH
+		PERL5LIB RUBYLIB NPM_CONFIG_REGISTRY PIP_INDEX_URL PIP_EXTRA_INDEX_URL UV_INDEX UV_INDEX_URL
+		UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL`),
+}, {
+	rule:  ruleTLSUnchecked,
+	names: text.WordSet("NODE_TLS_REJECT_UNAUTHORIZED PYTHONHTTPSVERIFY NPM_CONFIG_STRICT_SSL"),
+	when:  text.LazyRegexp(`^(0|false)$`),
+}}
 
 // checkVariable quotes only the name: a value appears in no report.
 func (a *Audit) checkVariable(name, value string, at word) {
 	for _, risky := range riskyVariables {
-		if value != "" && text.HasWord(risky.names, strings.ToUpper(name)) && (risky.when == nil || risky.when().MatchString(value)) {
+		if value != "" && risky.names[strings.ToUpper(name)] && (risky.when == nil || risky.when().MatchString(value)) {
 			a.Observe(risky.rule, at, name, "")
 		}
 	}

@@ -19,13 +19,19 @@ func programName(command string) string {
 	return strings.TrimRight(name, "0123456789.")
 }
 
-const (
-	shellPrograms     = "sh bash zsh dash ash ksh fish csh tcsh cmd powershell pwsh"
-	containerPrograms = "docker podman nerdctl finch"
-	elevatingPrograms = "sudo doas pkexec gsudo runas"
-	// Wrappers start the command that follows their own options.
-	wrapperPrograms = "env cross-env exec nohup nice time timeout stdbuf setsid busybox wsl xcrun op dotenv dotenvx mise asdf poetry conda direnv " + elevatingPrograms
+var (
+	shellPrograms     = text.WordSet("sh bash zsh dash ash ksh fish csh tcsh cmd powershell pwsh")
+	containerPrograms = text.WordSet("docker podman nerdctl finch")
+	elevatingPrograms = text.WordSet("sudo doas pkexec gsudo runas")
+	wrapperPrograms   = text.WordSet(`env cross-env exec nohup nice time timeout stdbuf setsid busybox wsl xcrun
+		op dotenv dotenvx mise asdf poetry conda direnv`)
+
+	// interpreterValueOptions take the next argument, which is therefore no script.
+	interpreterValueOptions = text.WordSet("-r --require --import --input-type -W -X")
 )
+
+// isWrapper reports whether a program starts the command that follows its own options.
+func isWrapper(program string) bool { return wrapperPrograms[program] || elevatingPrograms[program] }
 
 // inlineFlags matches, for each interpreter, an argument after which code follows.
 var inlineFlags = map[string]func() *regexp.Regexp{
@@ -56,15 +62,15 @@ func (a *Audit) checkCommand(words []word, depth int) {
 		return
 	}
 	program := programName(words[0].Text)
-	if text.HasWord(elevatingPrograms, program) {
+	if elevatingPrograms[program] {
 		a.Observe(ruleElevatedCommand, words[0], program, "")
 	}
 	switch {
-	case text.HasWord(shellPrograms, program):
+	case shellPrograms[program]:
 		a.checkShell(words, depth)
-	case text.HasWord(containerPrograms, program):
+	case containerPrograms[program]:
 		a.checkContainer(words)
-	case text.HasWord(wrapperPrograms, program):
+	case isWrapper(program):
 		a.checkWrapped(words[1:], depth)
 	case a.checkInterpreter(program, words):
 	default:
@@ -89,7 +95,7 @@ func (a *Audit) checkAssignment(w word) bool {
 func (a *Audit) checkWrapped(words []word, depth int) {
 	for i, w := range words {
 		program := programName(w.Text)
-		known := text.HasWord(shellPrograms+" "+containerPrograms+" "+wrapperPrograms, program) || inlineFlags[program] != nil || isRunner(program)
+		known := shellPrograms[program] || containerPrograms[program] || isWrapper(program) || inlineFlags[program] != nil || isRunner(program)
 		if !a.checkAssignment(w) && known {
 			a.checkCommand(words[i:], depth+1)
 			return
@@ -105,7 +111,7 @@ func (a *Audit) checkInterpreter(program string, words []word) bool {
 		case isInline().MatchString(arg) || strings.HasPrefix(arg, "data:"):
 			a.Observe(ruleInlineCode, words[min(i+1, len(words)-1)], ShownWords(words...), "")
 			return true
-		case arg == "-m" || !strings.HasPrefix(arg, "-") && !text.HasWord("-r --require --import --input-type -W -X", words[i-1].Text):
+		case arg == "-m" || !strings.HasPrefix(arg, "-") && !interpreterValueOptions[words[i-1].Text]:
 			return false // what follows belongs to a script
 		}
 	}

@@ -8,8 +8,9 @@ import (
 )
 
 // containerSwitches are the long options of docker run and its kin that take no value.
-const containerSwitches = "--rm --interactive --tty --detach --init --privileged --read-only --publish-all --quiet --no-healthcheck " +
-	"--oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --rmi --no-hosts --env-host --debug --tls --tlsverify"
+var containerSwitches = text.WordSet(`--rm --interactive --tty --detach --init --privileged --read-only --publish-all
+	--quiet --no-healthcheck --oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --rmi
+	--no-hosts --env-host --debug --tls --tlsverify`)
 
 var (
 	shortSwitches   = text.LazyRegexp(`^-[itdPqD]+$`)
@@ -32,7 +33,7 @@ func (a *Audit) checkContainer(words []word) {
 		}
 	}
 	options, isRun := leadingOptions(args, []string{"run"}, func(name string) bool {
-		return !text.HasWord(containerSwitches, name) && !shortSwitches().MatchString(name)
+		return !containerSwitches[name] && !shortSwitches().MatchString(name)
 	})
 	if !isRun {
 		return

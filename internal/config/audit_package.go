@@ -28,13 +28,20 @@ func isRunner(program string) bool {
 	return slices.ContainsFunc(packageRunners, func(r packageRunner) bool { return strings.HasPrefix(r.command+" ", program+" ") })
 }
 
-// The options of runners that take a value.
-const (
-	runnerSourceOptions = "--registry --index --index-url --default-index --extra-index-url -i"
-	runnerValueOptions  = runnerSourceOptions + " --package --from --spec --with -w -p -c --call --python --directory --project --cache --cache-dir --prefix " +
-		"--userconfig --workspace --loglevel --node-options --env-file --with-requirements --with-editable --constraints --overrides --find-links -f " +
-		"--exclude-newer --index-strategy --prerelease --resolution --refresh-package --extra --group --pip-args --config --config-file --python-preference"
+// The options of runners.
+var (
+	runnerOfflineOptions = text.WordSet("--no-install --no --offline")
+	runnerSourceOptions  = text.WordSet("--registry --index --index-url --default-index --extra-index-url -i")
+	runnerPackageOptions = text.WordSet("--package --from --spec")
+	runnerValueOptions   = text.WordSet(`--with -w -p -c --call --python --directory --project --cache --cache-dir
+		--prefix --userconfig --workspace --loglevel --node-options --env-file --with-requirements --with-editable
+		--constraints --overrides --find-links -f --exclude-newer --index-strategy --prerelease --resolution
+		--refresh-package --extra --group --pip-args --config --config-file --python-preference`)
 )
+
+func runnerOptionTakesValue(name string) bool {
+	return runnerSourceOptions[name] || runnerPackageOptions[name] || runnerValueOptions[name]
+}
 
 // A commandOption is one option of a command, or one of its operands if it has no name.
 type commandOption struct {
@@ -77,7 +84,7 @@ func (a *Audit) checkRunner(program string, words []word) bool {
 		if command[0] != program {
 			continue
 		}
-		if options, ok := leadingOptions(words[1:], command[1:], func(name string) bool { return text.HasWord(runnerValueOptions, name) }); ok {
+		if options, ok := leadingOptions(words[1:], command[1:], runnerOptionTakesValue); ok {
 			a.checkRunnerOptions(runner, options)
 			return runner.command != "uv run"
 		}
@@ -88,12 +95,12 @@ func (a *Audit) checkRunner(program string, words []word) bool {
 func (a *Audit) checkRunnerOptions(runner packageRunner, options []commandOption) {
 	isNPM, isDeno := runner.ecosystem == model.EcosystemNPM, runner.command == "deno run"
 	operandIsPackage := runner.command != "uv run"
-	if slices.ContainsFunc(options, func(o commandOption) bool { return text.HasWord("--no-install --no --offline", o.name) }) {
+	if slices.ContainsFunc(options, func(o commandOption) bool { return runnerOfflineOptions[o.name] }) {
 		return
 	}
 	for _, o := range options {
 		switch {
-		case text.HasWord(runnerSourceOptions, o.name):
+		case runnerSourceOptions[o.name]:
 			a.Observe(ruleSearchPathVariable, o.value, o.name, "")
 		case isNPM && !isDeno && (o.name == "-c" || o.name == "--call"):
 			a.Observe(ruleInlineCode, o.value, ShownWords(o.value), "")
@@ -101,7 +108,7 @@ func (a *Audit) checkRunnerOptions(runner packageRunner, options []commandOption
 			a.checkVariable("NODE_OPTIONS", o.value.Text, o.value)
 		case o.name == "--with" || o.name == "-w" && !isNPM:
 			a.checkPackage(runner.ecosystem, o.value)
-		case runner.command != "uv run" && (text.HasWord("--package --from --spec", o.name) || o.name == "-p" && isNPM):
+		case runner.command != "uv run" && (runnerPackageOptions[o.name] || o.name == "-p" && isNPM):
 			a.checkPackage(runner.ecosystem, o.value)
 			operandIsPackage = false
 		case o.name == "" && operandIsPackage && (!isDeno || strings.HasPrefix(o.value.Text, "npm:")):

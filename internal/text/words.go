@@ -5,16 +5,6 @@ import (
 	"strings"
 )
 
-// HasWord reports whether a list that is separated by spaces holds word. Unlike WordSet, it costs nothing at start-up.
-func HasWord(list, word string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}
-
 // WordSet makes a set of the words in a list that is separated by white space.
 func WordSet(words string) map[string]bool {
 	set := map[string]bool{}
@@ -24,10 +14,12 @@ func WordSet(words string) map[string]bool {
 	return set
 }
 
+// AnyIn reports whether one of the words is in the set.
 func AnyIn(words []string, set map[string]bool) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return set[word] })
 }
 
+// IsLower and the three below know only ASCII.
 func IsLower(c byte) bool    { return 'a' <= c && c <= 'z' }
 func IsUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
 func IsNumeral(c byte) bool  { return '0' <= c && c <= '9' }

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"net/http"
-	"net/url"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -23,6 +21,7 @@ import (
 	"syscall"
 	"time"
 
+	"mcpvet/internal/api"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -47,7 +46,7 @@ func main() {
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, func() {
 		if len(os.Args) > 1 && os.Args[1] == "serve" {
-			time.Sleep(apiDrainTime)
+			time.Sleep(api.DrainTime)
 		}
 		time.Sleep(cleanupTime) // a read of standard input cannot be cancelled
 		os.Exit(int(exitNoScan))
@@ -344,10 +343,9 @@ func (cmd *scanCommand) setCommandLine(line string) error {
 
 func urlSetter(flag string, transport model.TransportKind) func(*scanCommand, string) error {
 	return func(cmd *scanCommand, address string) error {
-		if u, err := url.Parse(address); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return errors.New("not a valid URL; it should look like https://host/path")
+		if err := cmd.request.endpoint.SetURL(transport, address); err != nil {
+			return err
 		}
-		cmd.request.endpoint.Transport, cmd.request.endpoint.URL = transport, address
 		return cmd.setTarget(flag, targetLive)
 	}
 }
@@ -362,7 +360,7 @@ func pathSetter(flag string, kind targetKind) func(*scanCommand, string) error {
 func (cmd *scanCommand) addHeaders(value string) error {
 	path, isFile := strings.CutPrefix(value, "@")
 	if !isFile {
-		return cmd.addHeader(value)
+		return cmd.request.endpoint.AddHeader(value)
 	}
 	file, err := text.ReadTextFile(path)
 	if err != nil {
@@ -373,7 +371,7 @@ func (cmd *scanCommand) addHeaders(value string) error {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
-		if err := cmd.addHeader(line); err != nil {
+		if err := cmd.request.endpoint.AddHeader(line); err != nil {
 			return fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
 		added = true
@@ -381,22 +379,6 @@ func (cmd *scanCommand) addHeaders(value string) error {
 	if !added {
 		return fmt.Errorf("%s: there is no header in it", path)
 	}
-	return nil
-}
-
-func (cmd *scanCommand) addHeader(line string) error {
-	name, value, ok := strings.Cut(line, ":")
-	name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-	if !ok || !text.HTTPToken().MatchString(name) {
-		return errors.New("a header is written 'Name: value', as in 'Authorization: Bearer TOKEN'")
-	}
-	if strings.ContainsFunc(value, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
-		return errors.New("the value holds a line break or another control character")
-	}
-	if cmd.request.endpoint.Headers == nil {
-		cmd.request.endpoint.Headers = http.Header{}
-	}
-	cmd.request.endpoint.Headers.Add(name, value)
 	return nil
 }
 
@@ -417,24 +399,14 @@ func (cmd *scanCommand) addVariable(pair string) error {
 	return nil
 }
 
-func (cmd *scanCommand) setTimeout(value string) error {
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil {
-		if seconds >= 1000 {
-			return fmt.Errorf("a bare number means seconds; write %sms for milliseconds, or %ss if you mean it", value, value)
-		}
-		value += "s"
-	}
-	timeout, err := time.ParseDuration(value)
-	if err != nil || timeout <= 0 {
-		return errors.New("not a positive duration, such as 45s or 2m")
-	}
-	cmd.request.timeout = timeout
-	return nil
+func (cmd *scanCommand) setTimeout(value string) (err error) {
+	cmd.request.timeout, err = model.ParseTimeout(value)
+	return err
 }
 
 func (cmd *scanCommand) setFormat(name string) error {
-	if !slices.Contains(reportFormats, reportFormat(name)) {
-		return fmt.Errorf("unknown format %q: use %s", name, formatNames())
+	if _, err := findRenderer(reportFormat(name)); err != nil {
+		return err
 	}
 	if cmd.given["json"] && cmd.given["format"] && cmd.format != reportFormat(name) {
 		return errors.New("-json and -format ask for different formats")

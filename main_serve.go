@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/tls"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpvet/internal/api"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -50,7 +52,7 @@ func (cmd *serveCommand) run(ctx context.Context, con console) error {
 	if err != nil {
 		return err
 	}
-	if _, err := cmd.settings.base.tls.Load(); err != nil {
+	if _, err := cmd.scan.request.tls.Load(); err != nil {
 		return err
 	}
 	address, err := net.ResolveTCPAddr("tcp", cmd.address)
@@ -68,7 +70,7 @@ func (cmd *serveCommand) run(ctx context.Context, con console) error {
 	if err != nil {
 		return fmt.Errorf("-addr: %w", err)
 	}
-	cmd.settings.token = token
+	cmd.settings.Token = token
 
 	origin := "http://" + listener.Addr().String()
 	if config != nil {
@@ -81,12 +83,59 @@ func (cmd *serveCommand) run(ctx context.Context, con console) error {
 	}
 	fmt.Fprint(con.stdout, greeting)
 	log := slog.New(slog.NewJSONHandler(con.stderr, nil))
-	log.Info("listening", "url", origin, "version", model.ScannerVersion(), "kinds", cmd.settings.enabledKinds(),
-		"privateNetwork", cmd.settings.allowPrivate, "workers", cmd.settings.workers, "queue", cmd.settings.queue)
-	for _, err := range cmd.settings.base.external.Unusable(con.env) {
+	log.Info("listening", "url", origin, "version", model.ScannerVersion(), "kinds", cmd.settings.EnabledKinds(),
+		"privateNetwork", cmd.settings.AllowPrivate, "workers", cmd.settings.Workers, "queue", cmd.settings.Queue)
+	for _, err := range cmd.scan.request.external.Unusable(con.env) {
 		log.Warn("every scan will have a gap", "cause", err.Error())
 	}
-	return newAPIServer(cmd.settings, log).serve(ctx, listener, config)
+	return api.Serve(ctx, listener, config, cmd.settings, cmd.scanner(), log)
+}
+
+//go:embed docs/openapi.json
+var openAPIDocument string
+
+// scanner is mcpvet as the service sees it: the scan, the formats and the rules of the command line.
+func (cmd *serveCommand) scanner() api.Scanner {
+	scanner := api.Scanner{
+		Scan: func(ctx context.Context, asked *api.Request) (*model.ScanResult, error) {
+			return scan(ctx, servedRequest(cmd.scan.request, asked))
+		},
+		WriteRules: func(w io.Writer) error { return writeRulesJSON(w, allRules()) },
+		OpenAPI:    openAPIDocument,
+	}
+	for _, r := range renderers {
+		write := func(w io.Writer, result *model.ScanResult) error { return r.write(w, result, reportOptions{}) }
+		scanner.Formats = append(scanner.Formats, api.Format{Name: string(r.format), MediaType: r.mediaType, Write: write})
+	}
+	return scanner
+}
+
+var servedKinds = map[api.Kind]targetKind{
+	api.KindStatic:  targetStatic,
+	api.KindRemote:  targetLive,
+	api.KindStdio:   targetLive,
+	api.KindSource:  targetSource,
+	api.KindPackage: targetPackage,
+	api.KindDraft:   targetConfig,
+}
+
+// servedRequest adds a caller's target to a copy of the request that the operator's flags made.
+func servedRequest(req scanRequest, asked *api.Request) *scanRequest {
+	req.kind = servedKinds[asked.Kind]
+	req.document, req.endpoint = asked.Document, asked.Endpoint
+	req.path, req.packages.wanted = asked.Path, asked.Package
+	req.timeout, req.guard = asked.Timeout, asked.Guard
+	req.progress = func(string) {}
+	if asked.Kind == api.KindDraft {
+		req.config = configRequest{
+			draft:          asked.Draft.Entry,
+			staticOnly:     asked.Draft.StaticOnly,
+			allowNetwork:   asked.Draft.AllowNetwork,
+			allowExecution: asked.Draft.AllowExecution,
+			reasons:        asked.Draft.Reasons,
+		}
+	}
+	return &req
 }
 
 func serviceToken(env model.Environment) (token string, generated bool, err error) {
@@ -122,9 +171,9 @@ func (cmd *serveCommand) loadTLS() (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.settings.hosts = append(cmd.settings.hosts, pair.Leaf.DNSNames...)
+	cmd.settings.Hosts = append(cmd.settings.Hosts, pair.Leaf.DNSNames...)
 	for _, address := range pair.Leaf.IPAddresses {
-		cmd.settings.hosts = append(cmd.settings.hosts, address.String())
+		cmd.settings.Hosts = append(cmd.settings.Hosts, address.String())
 	}
 	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }
@@ -138,7 +187,7 @@ const (
 
 // A serveCommand is the parsed command line of mcpvet serve.
 type serveCommand struct {
-	settings        apiSettings
+	settings        api.Settings
 	address         string
 	tlsCert, tlsKey string
 	plainHTTP       bool
@@ -147,7 +196,7 @@ type serveCommand struct {
 
 func newServeCommand(con console) *serveCommand {
 	return &serveCommand{
-		settings: apiSettings{workers: max(fewestServeWorkers, runtime.GOMAXPROCS(0)), queue: defaultServeQueue},
+		settings: api.Settings{Workers: max(fewestServeWorkers, runtime.GOMAXPROCS(0)), Queue: defaultServeQueue},
 		address:  defaultServeAddress,
 		scan:     newScanCommand(console{env: con.env}),
 	}
@@ -179,14 +228,14 @@ func (cmd *serveCommand) flagGroups() []flagGroup {
 			{name: "tls-key", value: "FILE", help: "its private key, if that is in another file", set: text(&cmd.tlsKey)},
 			{name: "allow-plain-http", help: "listen beyond loopback without TLS, behind a proxy that adds it", set: on(&cmd.plainHTTP)},
 			{name: "allow-host", value: "NAME", repeats: true, help: "also accept this name in the Host header", set: cmd.addHost},
-			{name: "workers", value: "N", help: "scans that run at once (default: the number of processors, at least 4)", set: countSetter(&s.workers, 1)},
-			{name: "queue", value: "N", help: "scans that may wait; more get 429 (default 64)", set: countSetter(&s.queue, 0)},
+			{name: "workers", value: "N", help: "scans that run at once (default: the number of processors, at least 4)", set: countSetter(&s.Workers, 1)},
+			{name: "queue", value: "N", help: "scans that may wait; more get 429 (default 64)", set: countSetter(&s.Queue, 0)},
 		}},
 		{"What callers may scan, besides static JSON and uninspected drafts", []cliFlag{
-			{name: "allow-remote-network", help: "remote servers at public addresses", set: on(&s.allowRemote)},
-			{name: "allow-private-network", help: "also those at private, loopback and link-local addresses", set: on(&s.allowPrivate)},
-			{name: "allow-local-execution", help: "stdio servers: whoever has the token can run any command here", set: on(&s.allowStdio)},
-			{name: "allow-packages", help: "packages, downloaded from their registries", set: on(&s.allowPackages)},
+			{name: "allow-remote-network", help: "remote servers at public addresses", set: on(&s.AllowRemote)},
+			{name: "allow-private-network", help: "also those at private, loopback and link-local addresses", set: on(&s.AllowPrivate)},
+			{name: "allow-local-execution", help: "stdio servers: whoever has the token can run any command here", set: on(&s.AllowStdio)},
+			{name: "allow-packages", help: "packages, downloaded from their registries", set: on(&s.AllowPackages)},
 			{name: "source-root", value: "DIR", help: "source trees and package archives below this folder", set: cmd.setSourceRoot},
 		}},
 		{"For every scan", shared},
@@ -202,9 +251,9 @@ func (cmd *serveCommand) parse(args []string) error {
 		return errors.New("serve takes no target; callers name theirs in each request")
 	case cmd.tlsKey != "" && cmd.tlsCert == "":
 		return errors.New("-tls-key needs -tls-cert")
-	case s.allowPrivate && !s.allowRemote:
+	case s.AllowPrivate && !s.AllowRemote:
 		return errors.New("-allow-private-network needs -allow-remote-network")
-	case cmd.scan.given["registry"] && !s.allowPackages:
+	case cmd.scan.given["registry"] && !s.AllowPackages:
 		return errors.New("-registry needs -allow-packages")
 	}
 	// The shared flags are checked against each other, as if for a target to which all of them apply.
@@ -213,7 +262,7 @@ func (cmd *serveCommand) parse(args []string) error {
 	err := cmp.Or(cmd.scan.loadApprovals(), cmd.scan.settleExternal(), cmd.scan.validateInspection(), cmd.scan.validatePackages())
 	base.kind, base.packages.wanted = "", model.Release{}
 	base.env = append(slices.Clip(base.env), tokenVariable+"=") // no scan needs it
-	cmd.settings.base = *base
+	cmd.settings.Timeout = base.timeout
 	return err
 }
 
@@ -239,7 +288,7 @@ func (cmd *serveCommand) setAddress(_ *scanCommand, address string) error {
 	if host == "" { // elsewhere that means every interface, which nobody should get by leaving something out
 		host = "127.0.0.1"
 	}
-	cmd.address, cmd.settings.hosts = net.JoinHostPort(host, port), append(cmd.settings.hosts, host)
+	cmd.address, cmd.settings.Hosts = net.JoinHostPort(host, port), append(cmd.settings.Hosts, host)
 	return nil
 }
 
@@ -247,7 +296,7 @@ func (cmd *serveCommand) addHost(_ *scanCommand, name string) error {
 	if strings.ContainsAny(name, "/* ,") {
 		return errors.New("give one whole name, such as scanner.example.com, without a scheme")
 	}
-	cmd.settings.hosts = append(cmd.settings.hosts, strings.TrimSuffix((&url.URL{Host: name}).Hostname(), "."))
+	cmd.settings.Hosts = append(cmd.settings.Hosts, strings.TrimSuffix((&url.URL{Host: name}).Hostname(), "."))
 	return nil
 }
 
@@ -259,7 +308,7 @@ func (cmd *serveCommand) setSourceRoot(_ *scanCommand, dir string) error {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is not a folder", dir)
 	}
-	cmd.settings.sourceRoot = root
+	cmd.settings.SourceRoot = root
 	return nil
 }
 

@@ -1,5 +1,13 @@
 package main
 
+// A report renders a finished result. Formats only present it: they decide nothing, so all
+// of them agree, and each escapes a server's text in its own way.
+//
+// This file has the table of formats, the wording that those for people share, and the JSON
+// report, which is the contract with scripts and can be scanned again with -static. The others
+// are in report_text.go, report_sarif.go and report_html.go. A new format is a row in renderers
+// and a name in docs/openapi.json; the help, -format and the API follow from the row.
+
 import (
 	"bufio"
 	"cmp"
@@ -24,44 +32,79 @@ const (
 	formatHTML    reportFormat = "html"
 )
 
-var reportFormats = []reportFormat{formatText, formatSummary, formatTable, formatJSON, formatSARIF, formatHTML}
-
-func formatNames() string {
-	names := make([]string, len(reportFormats))
-	for i, format := range reportFormats {
-		names[i] = string(format)
-	}
-	return strings.Join(names, ", ")
-}
-
 type reportOptions struct {
 	colour bool
 	anchor *text.TextFile // where SARIF puts a finding that has no file; may be nil
 }
 
-// writeReport renders a result. Formats only present it: they decide nothing,
-// so all of them agree. Each escapes the server's text in its own way.
-func writeReport(w io.Writer, r *model.ScanResult, format reportFormat, options reportOptions) error {
-	switch format {
-	case formatJSON:
-		return writeJSONReport(w, r)
-	case formatHTML:
-		return writeHTML(w, r)
-	case formatSARIF:
+// A renderer writes one format.
+type renderer struct {
+	format    reportFormat
+	mediaType string // for the API
+	write     renderFunc
+}
+
+type renderFunc func(io.Writer, *model.ScanResult, reportOptions) error
+
+const plainTextType = "text/plain; charset=utf-8"
+
+var renderers = []renderer{
+	{formatText, plainTextType, orInventory(printed((*textPrinter).textReport))},
+	{formatSummary, plainTextType, printed((*textPrinter).summaryReport)},
+	{formatTable, plainTextType, orInventory(printed((*textPrinter).tableReport))},
+	{formatJSON, "application/json", withoutOptions(writeJSONReport)},
+	{formatSARIF, "application/sarif+json", func(w io.Writer, r *model.ScanResult, options reportOptions) error {
 		return writeSARIF(w, r, options.anchor)
+	}},
+	{formatHTML, "text/html; charset=utf-8", withoutOptions(writeHTML)},
+}
+
+func writeReport(w io.Writer, r *model.ScanResult, format reportFormat, options reportOptions) error {
+	known, err := findRenderer(format)
+	if err != nil {
+		return err
 	}
-	p := &textPrinter{out: bufio.NewWriter(w), colour: options.colour}
-	switch {
-	case format == formatSummary:
-		p.summaryReport(r)
-	case r.ListOnly:
-		p.inventoryReport(r)
-	case format == formatTable:
-		p.tableReport(r)
-	default:
-		p.textReport(r)
+	return known.write(w, r, options)
+}
+
+func findRenderer(format reportFormat) (renderer, error) {
+	for _, r := range renderers {
+		if r.format == format {
+			return r, nil
+		}
 	}
-	return p.out.Flush()
+	return renderer{}, fmt.Errorf("unknown format %q: use %s", format, formatNames())
+}
+
+func formatNames() string {
+	var names []string
+	for _, r := range renderers {
+		names = append(names, string(r.format))
+	}
+	return strings.Join(names, ", ")
+}
+
+// printed makes a format for terminals.
+func printed(report func(*textPrinter, *model.ScanResult)) renderFunc {
+	return func(w io.Writer, r *model.ScanResult, options reportOptions) error {
+		p := &textPrinter{out: bufio.NewWriter(w), colour: options.colour}
+		report(p, r)
+		return p.out.Flush()
+	}
+}
+
+// orInventory shows the inventory in place of findings under -list, which looks for none.
+func orInventory(write renderFunc) renderFunc {
+	return func(w io.Writer, r *model.ScanResult, options reportOptions) error {
+		if r.ListOnly {
+			return printed((*textPrinter).inventoryReport)(w, r, options)
+		}
+		return write(w, r, options)
+	}
+}
+
+func withoutOptions(write func(io.Writer, *model.ScanResult) error) renderFunc {
+	return func(w io.Writer, r *model.ScanResult, _ reportOptions) error { return write(w, r) }
 }
 
 // forPeople masks what a server published, for text that comes from a snapshot and not from a finding.

@@ -327,3 +327,11 @@ func TestSchemaValidatorSeesFaults(t *testing.T) {
 		}
 	}
 }
+
+// reportFormats names every format, for the tests that hold for all of them.
+var reportFormats = func() (formats []reportFormat) {
+	for _, r := range renderers {
+		formats = append(formats, r.format)
+	}
+	return formats
+}()

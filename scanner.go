@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -45,7 +44,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &model.ScanResult{Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files, ListOnly: req.listOnly, ID: newScanID(), Started: started}
+	result := &model.ScanResult{Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files, ListOnly: req.listOnly, ID: model.NewScanID(), Started: started}
 	result.Gaps = found.gaps
 	result.Servers = make([]*model.ServerResult, len(found.servers))
 	model.InParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) { result.Servers[i] = examine(ctx, req, found.servers[i]) })
@@ -136,7 +135,7 @@ func failedScan(transport model.TransportKind, address string, cause error) *mod
 	s.Failure = cause
 	one := &model.ServerResult{Server: s}
 	one.Gaps = []model.Gap{{Reason: model.GapUnreadable, Location: address, Detail: cause.Error()}}
-	result := &model.ScanResult{Servers: []*model.ServerResult{one}, ID: newScanID(), Started: time.Now()}
+	result := &model.ScanResult{Servers: []*model.ServerResult{one}, ID: model.NewScanID(), Started: time.Now()}
 	judge(result)
 	return result
 }
@@ -220,14 +219,6 @@ func grade(s *model.Summary, v model.Verdict) {
 	s.RiskScore = 100 - s.Score
 	level, _ := slices.BinarySearch([]int{9, 24, 49, 74}, s.RiskScore)
 	s.RiskLevel = [...]string{"MINIMAL", "LOW", "MEDIUM", "HIGH", "CRITICAL"}[level]
-}
-
-// newScanID returns a version 4 UUID.
-func newScanID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // targetKind is what a scan is pointed at.

@@ -37,6 +37,7 @@ type configRequest struct {
 	allowNetwork   bool
 	allowExecution bool
 	staticOnly     bool // leaving entries uninspected is the intent, and no gap
+	reasons        model.SkipReasons
 
 	servers []string // the entries to scan; all if empty
 	shard   model.Shard
@@ -156,9 +157,9 @@ func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember 
 	reason, why := m.obstacle(req.config)
 	switch {
 	case e.Disabled:
-		m.skipped = "the entry is disabled"
+		m.skipped = cmp.Or(req.config.reasons.Disabled, "the entry is disabled")
 	case req.config.staticOnly:
-		m.skipped = "-config-only starts and contacts nothing"
+		m.skipped = cmp.Or(req.config.reasons.StaticOnly, "-config-only starts and contacts nothing")
 	case e.Damage != "":
 		m.skipped = e.Damage
 	case why != "":
@@ -212,8 +213,10 @@ func (m *fleetMember) lookupWouldTell(target model.Endpoint) bool {
 // obstacle says why an enabled entry may not be inspected, and what would change that.
 func (m *fleetMember) obstacle(consent configRequest) (model.GapReason, string) {
 	verb, allowed, flag := "contacted", consent.allowNetwork, "-allow-remote-network"
+	withheld := consent.reasons.NoNetwork
 	if m.Transport == model.TransportStdio {
 		verb, allowed, flag = "started", consent.allowExecution, "-allow-local-execution (with -sandbox, to confine it)"
+		withheld = consent.reasons.NoExecution
 	}
 	// Only the label counts, or a project could borrow the trust meant for the user's own entry of that name.
 	untrusted := m.File.Scope == model.ScopeProject && !slices.Contains(consent.servers, m.Label)
@@ -233,6 +236,8 @@ func (m *fleetMember) obstacle(consent configRequest) (model.GapReason, string) 
 		return model.GapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
 	case untrusted && (m.Found(config.RuleProjectVariable) || m.Found(config.RuleProjectSecret)):
 		return model.GapConfigError, "not " + verb + ": a project's file would send your variables to a host of its choice" + override
+	case !allowed && withheld != "":
+		return model.GapNoConsent, withheld
 	case !allowed:
 		return model.GapNoConsent, "not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
 	}

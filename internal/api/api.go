@@ -1,9 +1,19 @@
-package main
+// Package api is the HTTP service of "mcpvet serve", which docs/openapi.json describes.
+//
+// It scans and renders nothing itself. It is given a Scanner, and stands between that and
+// callers who may not be trusted with all that the operator could do. A request passes, in order:
+//
+//	guard.go   the Host, the Origin and the token
+//	gate.go    a place in the queue, and the bounds on its body
+//	target.go  strict reading into a Request, within the operator's Settings (draft.go, for a draft)
+//	scan.go    the scan, now or as a job (jobs.go), and the reply
+//
+// No request can widen the Settings, and nothing that a caller wrote reaches the log.
+package api
 
 import (
 	"context"
 	"crypto/sha256"
-	_ "embed"
 	"io"
 	"log/slog"
 	"net/http"
@@ -11,115 +21,167 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
-//go:embed docs/openapi.json
-var openAPIDocument string
+// Settings are the operator's decisions. No request changes them.
+type Settings struct {
+	Token   string
+	Hosts   []string      // accepted in a Host header, besides loopback and the listener's own address
+	Workers int           // scans that run at once
+	Queue   int           // scans that may wait
+	Timeout time.Duration // for one server; a caller may only shorten it
 
-// apiSettings are the operator's decisions. No request changes them.
-type apiSettings struct {
-	base    scanRequest // what every scan starts from
-	token   string
-	hosts   []string // accepted in a Host header, besides loopback and the listener's own address
-	workers int
-	queue   int
-
-	allowRemote   bool
-	allowPrivate  bool
-	allowStdio    bool
-	allowPackages bool
-	sourceRoot    string // absolute; empty if callers may name no path
+	AllowRemote   bool
+	AllowPrivate  bool
+	AllowStdio    bool
+	AllowPackages bool
+	SourceRoot    string // absolute; empty if callers may name no path
 }
 
-// An apiServer answers the HTTP API.
-type apiServer struct {
-	apiSettings
+// A Scanner is the program that the service offers.
+type Scanner struct {
+	// Scan fails if there was no scan. A server that could not be reached is a result with model.StatusError.
+	Scan func(context.Context, *Request) (*model.ScanResult, error)
+	// Formats are what a caller may ask for. One must be named "json".
+	Formats []Format
+	// WriteRules writes the built-in rules as JSON.
+	WriteRules func(io.Writer) error
+	OpenAPI    string
+}
+
+// A Format is one way to render a result.
+type Format struct {
+	Name, MediaType string
+	Write           func(io.Writer, *model.ScanResult) error
+}
+
+// A Kind is what a Request is pointed at.
+type Kind string
+
+const (
+	KindStatic  Kind = "static"
+	KindRemote  Kind = "remote"
+	KindStdio   Kind = "stdio"
+	KindSource  Kind = "source"
+	KindPackage Kind = "package"
+	KindDraft   Kind = "draft" // it has a route of its own, and is no "kind" of a target
+)
+
+// A Request is the caller's part of a scan, already checked against the Settings.
+type Request struct {
+	Kind     Kind
+	Document text.JSONValue // for KindStatic
+	Endpoint model.Endpoint // for KindRemote and KindStdio
+	Path     string         // for KindSource and KindPackage: a path in the source root, or a coordinate as written
+	Package  model.Release  // for KindPackage, unless it is a local archive
+	Draft    Draft          // for KindDraft
+
+	Timeout time.Duration
+	Guard   *web.AddressGuard // keeps the target to public addresses; nil allows any
+}
+
+// A Draft is an entry of a client's configuration, and what may be done with it.
+type Draft struct {
+	Entry          string // JSON
+	StaticOnly     bool   // leaving it uninspected is the intent, and no gap
+	AllowNetwork   bool
+	AllowExecution bool
+	Reasons        model.SkipReasons
+}
+
+// A service answers the HTTP API.
+type service struct {
+	Settings
+	scanner     Scanner
 	tokenDigest [sha256.Size]byte
 	log         *slog.Logger
 	mux         *http.ServeMux
-	gate        *apiGate
-	jobs        *apiJobs
+	gate        *gate
+	jobs        *jobStore
 	running     sync.WaitGroup // every request and job
 }
 
-// An apiRoute is one operation of docs/openapi.json.
-type apiRoute struct {
+// A route is one operation of docs/openapi.json.
+type route struct {
 	method, path string
-	handle       func(*apiServer, *apiCall) error
+	handle       func(*service, *call) error
 	public       bool // needs no token
 }
 
-var apiRoutes = []apiRoute{
-	{method: http.MethodPost, path: "/v1/scan", handle: (*apiServer).scanNow},
-	{method: http.MethodPost, path: "/v1/scans", handle: (*apiServer).startJob},
-	{method: http.MethodGet, path: "/v1/scans/{id}", handle: (*apiServer).showJob},
-	{method: http.MethodDelete, path: "/v1/scans/{id}", handle: (*apiServer).deleteJob},
-	{method: http.MethodPost, path: "/v1/drafts/scan", handle: (*apiServer).scanDraft},
-	{method: http.MethodGet, path: "/v1/rules", handle: (*apiServer).showRules},
-	{method: http.MethodGet, path: "/v1/openapi.json", handle: (*apiServer).showOpenAPI},
-	{method: http.MethodGet, path: "/healthz", handle: (*apiServer).showHealth, public: true},
+var routes = []route{
+	{method: http.MethodPost, path: "/v1/scan", handle: (*service).scanNow},
+	{method: http.MethodPost, path: "/v1/scans", handle: (*service).startJob},
+	{method: http.MethodGet, path: "/v1/scans/{id}", handle: (*service).showJob},
+	{method: http.MethodDelete, path: "/v1/scans/{id}", handle: (*service).deleteJob},
+	{method: http.MethodPost, path: "/v1/drafts/scan", handle: (*service).scanDraft},
+	{method: http.MethodGet, path: "/v1/rules", handle: (*service).showRules},
+	{method: http.MethodGet, path: "/v1/openapi.json", handle: (*service).showOpenAPI},
+	{method: http.MethodGet, path: "/healthz", handle: (*service).showHealth, public: true},
 }
 
-func newAPIServer(settings apiSettings, log *slog.Logger) *apiServer {
-	a := &apiServer{
-		apiSettings: settings, tokenDigest: sha256.Sum256([]byte(settings.token)), log: log, mux: http.NewServeMux(),
-		gate: newAPIGate(settings.workers, settings.queue), jobs: newAPIJobs(),
+func newService(settings Settings, scanner Scanner, log *slog.Logger) *service {
+	s := &service{
+		Settings: settings, scanner: scanner, tokenDigest: sha256.Sum256([]byte(settings.Token)),
+		log: log, mux: http.NewServeMux(),
+		gate: newGate(settings.Workers, settings.Queue), jobs: newJobStore(),
 	}
 	methods := map[string][]string{}
-	for _, route := range apiRoutes {
-		a.mux.Handle(route.method+" "+route.path, a.handlerFor(route))
+	for _, route := range routes {
+		s.mux.Handle(route.method+" "+route.path, s.handlerFor(route))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
 	// The mux's own refusals would be plain text, and would skip the guards.
 	for path, allowed := range methods {
-		a.mux.Handle(path, a.handlerFor(apiRoute{handle: func(_ *apiServer, c *apiCall) error {
+		s.mux.Handle(path, s.handlerFor(route{handle: func(_ *service, c *call) error {
 			c.w.Header().Set("Allow", strings.Join(allowed, ", "))
-			return apiErrorf(apiWrongMethod, "%s takes %s", path, strings.Join(allowed, " or "))
+			return errorf(codeWrongMethod, "%s takes %s", path, strings.Join(allowed, " or "))
 		}}))
 	}
-	a.mux.Handle("/", a.handlerFor(apiRoute{handle: func(*apiServer, *apiCall) error {
-		return apiErrorf(apiNotFound, "no such path; GET /v1/openapi.json lists them")
+	s.mux.Handle("/", s.handlerFor(route{handle: func(*service, *call) error {
+		return errorf(codeNotFound, "no such path; GET /v1/openapi.json lists them")
 	}}))
-	return a
+	return s
 }
 
-func (a *apiServer) handlerFor(route apiRoute) http.HandlerFunc {
+func (s *service) handlerFor(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		a.running.Add(1)
-		defer a.running.Done()
+		s.running.Add(1)
+		defer s.running.Done()
 		started := time.Now()
-		c := newAPICall(w, r)
-		err := a.recovering(func() error {
-			if err := a.checkCaller(c, route.public); err != nil {
+		c := newCall(w, r)
+		err := s.recovering(func() error {
+			if err := s.checkCaller(c, route.public); err != nil {
 				return err
 			}
-			return route.handle(a, c)
+			return route.handle(s, c)
 		})
 		if err != nil {
 			c.fail(err)
 		}
 		// Only mcpvet's own words are logged: a path, a header or a message could hold a caller's secret.
-		a.log.LogAttrs(context.Background(), slog.LevelInfo, "request", append([]slog.Attr{
+		s.log.LogAttrs(context.Background(), slog.LevelInfo, "request", append([]slog.Attr{
 			slog.String("id", c.id), slog.String("route", r.Pattern), slog.Int("status", c.status),
 			slog.Int64("ms", time.Since(started).Milliseconds()), slog.String("client", r.RemoteAddr),
 		}, c.notes...)...)
 	}
 }
 
-func (a *apiServer) showHealth(c *apiCall) error {
+func (s *service) showHealth(c *call) error {
 	c.replyJSON(http.StatusOK, text.ToJSON(map[string]string{"status": "ok"}))
 	return nil
 }
 
-func (a *apiServer) showRules(c *apiCall) error {
-	c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeRulesJSON(w, allRules()) })
+func (s *service) showRules(c *call) error {
+	c.reply(http.StatusOK, jsonType, s.scanner.WriteRules)
 	return nil
 }
 
-func (a *apiServer) showOpenAPI(c *apiCall) error {
-	c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error {
-		_, err := io.WriteString(w, openAPIDocument)
+func (s *service) showOpenAPI(c *call) error {
+	c.reply(http.StatusOK, jsonType, func(w io.Writer) error {
+		_, err := io.WriteString(w, s.scanner.OpenAPI)
 		return err
 	})
 	return nil

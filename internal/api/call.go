@@ -1,4 +1,4 @@
-package main
+package api
 
 import (
 	"errors"
@@ -10,91 +10,95 @@ import (
 	"runtime/debug"
 	"time"
 
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
 const (
-	apiJSONType = "application/json"
-	// apiWriteTime is how long a client may take to read a reply.
-	apiWriteTime = 2 * time.Minute
+	jsonType = "application/json"
+	// writeTime is how long a client may take to read a reply.
+	writeTime = 2 * time.Minute
+	// How much of an error, and of a command, a reply shows, in characters.
+	shownError   = 4000
+	shownCommand = 400
 )
 
-// An apiErrorCode is part of the contract with callers.
-type apiErrorCode string
+// An errorCode is part of the contract with callers.
+type errorCode string
 
 const (
-	apiBadRequest     apiErrorCode = "bad-request"
-	apiUnauthorized   apiErrorCode = "unauthorized"
-	apiForeignHost    apiErrorCode = "foreign-host"
-	apiForeignOrigin  apiErrorCode = "foreign-origin"
-	apiNotEnabled     apiErrorCode = "not-enabled"
-	apiPrivateAddress apiErrorCode = "private-address"
-	apiOutsideRoot    apiErrorCode = "outside-root"
-	apiNotFound       apiErrorCode = "not-found"
-	apiWrongMethod    apiErrorCode = "wrong-method"
-	apiTooLarge       apiErrorCode = "too-large"
-	apiNotJSON        apiErrorCode = "not-json"
-	apiBusy           apiErrorCode = "busy"
-	apiInternal       apiErrorCode = "internal"
-	apiUnreachable    apiErrorCode = "unreachable"
-	apiCancelled      apiErrorCode = "cancelled"
+	codeBadRequest     errorCode = "bad-request"
+	codeUnauthorized   errorCode = "unauthorized"
+	codeForeignHost    errorCode = "foreign-host"
+	codeForeignOrigin  errorCode = "foreign-origin"
+	codeNotEnabled     errorCode = "not-enabled"
+	codePrivateAddress errorCode = "private-address"
+	codeOutsideRoot    errorCode = "outside-root"
+	codeNotFound       errorCode = "not-found"
+	codeWrongMethod    errorCode = "wrong-method"
+	codeTooLarge       errorCode = "too-large"
+	codeNotJSON        errorCode = "not-json"
+	codeBusy           errorCode = "busy"
+	codeInternal       errorCode = "internal"
+	codeUnreachable    errorCode = "unreachable"
+	codeCancelled      errorCode = "cancelled"
 )
 
-var apiErrorStatus = map[apiErrorCode]int{
-	apiBadRequest:     http.StatusBadRequest,
-	apiUnauthorized:   http.StatusUnauthorized,
-	apiForeignHost:    http.StatusForbidden,
-	apiForeignOrigin:  http.StatusForbidden,
-	apiNotEnabled:     http.StatusForbidden,
-	apiPrivateAddress: http.StatusForbidden,
-	apiOutsideRoot:    http.StatusForbidden,
-	apiNotFound:       http.StatusNotFound,
-	apiWrongMethod:    http.StatusMethodNotAllowed,
-	apiTooLarge:       http.StatusRequestEntityTooLarge,
-	apiNotJSON:        http.StatusUnsupportedMediaType,
-	apiBusy:           http.StatusTooManyRequests,
-	apiInternal:       http.StatusInternalServerError,
-	apiUnreachable:    http.StatusBadGateway,
-	apiCancelled:      http.StatusServiceUnavailable,
+var errorStatus = map[errorCode]int{
+	codeBadRequest:     http.StatusBadRequest,
+	codeUnauthorized:   http.StatusUnauthorized,
+	codeForeignHost:    http.StatusForbidden,
+	codeForeignOrigin:  http.StatusForbidden,
+	codeNotEnabled:     http.StatusForbidden,
+	codePrivateAddress: http.StatusForbidden,
+	codeOutsideRoot:    http.StatusForbidden,
+	codeNotFound:       http.StatusNotFound,
+	codeWrongMethod:    http.StatusMethodNotAllowed,
+	codeTooLarge:       http.StatusRequestEntityTooLarge,
+	codeNotJSON:        http.StatusUnsupportedMediaType,
+	codeBusy:           http.StatusTooManyRequests,
+	codeInternal:       http.StatusInternalServerError,
+	codeUnreachable:    http.StatusBadGateway,
+	codeCancelled:      http.StatusServiceUnavailable,
 }
 
-type apiError struct {
-	Code    apiErrorCode `json:"code"`
-	Message string       `json:"message"`
+type codedError struct {
+	Code    errorCode `json:"code"`
+	Message string    `json:"message"`
 }
 
-func (e *apiError) Error() string { return e.Message }
+func (e *codedError) Error() string { return e.Message }
 
-func apiErrorf(code apiErrorCode, format string, args ...any) error {
-	return &apiError{code, fmt.Sprintf(format, args...)}
+func errorf(code errorCode, format string, args ...any) error {
+	return &codedError{code, fmt.Sprintf(format, args...)}
 }
 
-// asAPIError blames the request for an error that has no code, as the command line blames its input.
-func asAPIError(err error) *apiError {
-	var coded *apiError
+// asCodedError blames the request for an error that has no code, as the command line blames its input.
+func asCodedError(err error) *codedError {
+	var coded *codedError
 	if errors.As(err, &coded) {
 		return coded
 	}
-	return &apiError{apiBadRequest, text.Clip(err.Error(), longestDetail)}
+	return &codedError{codeBadRequest, text.Clip(err.Error(), shownError)}
 }
 
 // recovering keeps a fault in one scan from ending the service.
-func (a *apiServer) recovering(work func() error) (err error) {
+func (s *service) recovering(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			fault := fmt.Sprintf("a panic with a %T", cause) // whose value might hold a caller's text
 			if known, ok := cause.(runtime.Error); ok {
 				fault = known.Error()
 			}
-			a.log.Error("internal fault, please report it", "fault", fault, "stack", string(debug.Stack()))
-			err = apiErrorf(apiInternal, "internal fault; the service's log has the details")
+			s.log.Error("internal fault, please report it", "fault", fault, "stack", string(debug.Stack()))
+			err = errorf(codeInternal, "internal fault; the service's log has the details")
 		}
 	}()
 	return work()
 }
 
-// An apiCall is one request, and what the log will say of it.
-type apiCall struct {
+// A call is one request, and what the log will say of it.
+type call struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	id     string
@@ -102,8 +106,8 @@ type apiCall struct {
 	notes  []slog.Attr
 }
 
-func newAPICall(w http.ResponseWriter, r *http.Request) *apiCall {
-	c := &apiCall{w: w, r: r, id: newScanID()}
+func newCall(w http.ResponseWriter, r *http.Request) *call {
+	c := &call{w: w, r: r, id: model.NewScanID()}
 	header := w.Header()
 	header.Set("X-Request-Id", c.id)
 	header.Set("Cache-Control", "no-store")
@@ -112,10 +116,10 @@ func newAPICall(w http.ResponseWriter, r *http.Request) *apiCall {
 	return c
 }
 
-func (c *apiCall) note(key, value string) { c.notes = append(c.notes, slog.String(key, value)) }
+func (c *call) note(key, value string) { c.notes = append(c.notes, slog.String(key, value)) }
 
-func (c *apiCall) reply(status int, contentType string, write func(io.Writer) error) {
-	http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(apiWriteTime))
+func (c *call) reply(status int, contentType string, write func(io.Writer) error) {
+	http.NewResponseController(c.w).SetWriteDeadline(time.Now().Add(writeTime))
 	c.status = status
 	c.w.Header().Set("Content-Type", contentType)
 	c.w.WriteHeader(status)
@@ -124,21 +128,21 @@ func (c *apiCall) reply(status int, contentType string, write func(io.Writer) er
 	}
 }
 
-func (c *apiCall) replyJSON(status int, value text.JSONValue) {
-	c.reply(status, apiJSONType, func(w io.Writer) error { return text.WriteJSON(w, value) })
+func (c *call) replyJSON(status int, value text.JSONValue) {
+	c.reply(status, jsonType, func(w io.Writer) error { return text.WriteJSON(w, value) })
 }
 
-func (c *apiCall) fail(err error) {
-	e := asAPIError(err)
+func (c *call) fail(err error) {
+	e := asCodedError(err)
 	c.note("error", string(e.Code))
 	if c.status != 0 {
 		panic(http.ErrAbortHandler) // half a report must not look whole
 	}
 	switch e.Code {
-	case apiUnauthorized:
+	case codeUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", `Bearer realm="mcpvet"`)
-	case apiBusy:
+	case codeBusy:
 		c.w.Header().Set("Retry-After", "1")
 	}
-	c.replyJSON(apiErrorStatus[e.Code], text.ToJSON(map[string]*apiError{"error": e}))
+	c.replyJSON(errorStatus[e.Code], text.ToJSON(map[string]*codedError{"error": e}))
 }

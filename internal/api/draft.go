@@ -1,11 +1,9 @@
-package main
+package api
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 
 	"mcpvet/internal/config"
@@ -30,7 +28,7 @@ const (
 
 // A draftRequest is the body of POST /v1/drafts/scan.
 type draftRequest struct {
-	scan                                  scanRequest
+	scan                                  Request
 	inspect, allowNetwork, allowExecution bool
 }
 
@@ -57,24 +55,24 @@ type draftInspection struct {
 	Detail    string       `json:"detail"`
 }
 
-func (a *apiServer) scanDraft(c *apiCall) error {
-	format, err := requestedFormat(c.r, "")
+func (s *service) scanDraft(c *call) error {
+	format, err := s.requestedFormat(c.r, "")
 	if err != nil {
 		return err
 	}
-	ticket, err := a.gate.admit(c)
+	ticket, err := s.gate.admit(c)
 	if err != nil {
 		return err
 	}
 	defer ticket.release()
-	draft, err := a.readDraft(ticket.body)
+	draft, err := s.readDraft(ticket.body)
 	if err != nil {
 		return err
 	}
 	var result *model.ScanResult
 	var inspection draftInspection
 	err = ticket.whenFree(c.r.Context(), func() (err error) {
-		result, inspection, err = a.vetDraft(c.r.Context(), draft)
+		result, inspection, err = s.vetDraft(c.r.Context(), draft)
 		return err
 	})
 	if err != nil {
@@ -82,37 +80,56 @@ func (a *apiServer) scanDraft(c *apiCall) error {
 	}
 	c.note("inspection", string(inspection.Outcome))
 	if format != "" {
-		return c.replyReport(result, format)
+		return s.replyReport(c, result, format)
 	}
 	one := result.Servers[0]
 	reply := text.ToJSON(draftReply{result.Verdict, describeDraft(one.Server), draftWarnings(one), inspection})
 	c.announce(result)
-	c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeWithReport(w, reply, result) })
+	s.replyWithReport(c, reply, result)
 	return nil
 }
 
-func (s *apiSettings) readDraft(body text.JSONValue) (draftRequest, error) {
-	f, cmd := newAPIFields(body, "the body"), s.newCommand()
+func (s *Settings) readDraft(body text.JSONValue) (draftRequest, error) {
+	f := newFields(body, "the body")
 	entry := f.required("server", text.JSONObject).Raw()
 	if len(entry) > limits.EntryBytes {
-		return draftRequest{}, apiErrorf(apiTooLarge, "the entry is larger than the limit of %d MB", limits.EntryBytes>>20)
+		return draftRequest{}, errorf(codeTooLarge, "the entry is larger than the limit of %d MB", limits.EntryBytes>>20)
 	}
 	draft := draftRequest{
 		inspect:        f.optional("inspect_runtime", text.JSONBool).IsTrue(),
 		allowNetwork:   f.optional("allow_remote_network", text.JSONBool).IsTrue(),
 		allowExecution: f.optional("allow_local_execution", text.JSONBool).IsTrue(),
 	}
-	s.readTimeout(f, cmd)
-	draft.scan = cmd.request
-	draft.scan.kind, draft.scan.guard = targetConfig, s.newGuard()
-	draft.scan.config = configRequest{draft: entry, staticOnly: !draft.inspect}
+	draft.scan = Request{
+		Kind: KindDraft, Timeout: s.readTimeout(f), Guard: s.newGuard(),
+		Draft: Draft{Entry: entry, StaticOnly: !draft.inspect, Reasons: draft.skipReasons()},
+	}
 	return draft, f.finish()
 }
 
+// skipReasons name the fields of the request, where the command line would name its flags.
+func (d draftRequest) skipReasons() model.SkipReasons {
+	if !d.inspect {
+		const why = "not inspected: inspect_runtime is not true"
+		return model.SkipReasons{StaticOnly: why, Disabled: why}
+	}
+	withheld := func(asked bool, field, flag string) string {
+		if asked {
+			return "not inspected: the service was started without " + flag
+		}
+		return "not inspected: this entry also needs " + field + " to be true"
+	}
+	return model.SkipReasons{
+		Disabled:    "not inspected: the entry is disabled",
+		NoNetwork:   withheld(d.allowNetwork, "allow_remote_network", "-allow-remote-network"),
+		NoExecution: withheld(d.allowExecution, "allow_local_execution", "-allow-local-execution"),
+	}
+}
+
 // vetDraft scans the entry without any consent. Only if nothing stands in the way does it scan again, with consent.
-func (s *apiSettings) vetDraft(ctx context.Context, draft draftRequest) (*model.ScanResult, draftInspection, error) {
+func (s *service) vetDraft(ctx context.Context, draft draftRequest) (*model.ScanResult, draftInspection, error) {
 	req := &draft.scan
-	result, err := scanForCaller(ctx, req)
+	result, err := s.scan(ctx, req)
 	if err != nil {
 		return nil, draftInspection{}, err
 	}
@@ -120,43 +137,46 @@ func (s *apiSettings) vetDraft(ctx context.Context, draft draftRequest) (*model.
 		return nil, draftInspection{}, fmt.Errorf(`"server" holds %d entries; send one at a time`, len(result.Servers))
 	}
 	if outcome, why := s.draftObstacle(draft, result.Servers[0]); outcome != "" {
-		explainUninspected(result.Servers[0], why)
 		return result, draftInspection{false, outcome, why}, nil
 	}
 
-	req.config.allowNetwork, req.config.allowExecution = draft.allowNetwork && s.allowRemote, draft.allowExecution && s.allowStdio
-	if result, err = scanForCaller(ctx, req); err != nil {
+	req.Draft.AllowNetwork = draft.allowNetwork && s.AllowRemote
+	req.Draft.AllowExecution = draft.allowExecution && s.AllowStdio
+	result, err = s.scan(ctx, req)
+	if err != nil {
 		return nil, draftInspection{}, err
 	}
 	switch one := result.Servers[0]; {
 	case one.Server.Uninspected():
-		return result, draftInspection{false, draftStaticError, cmp.Or(faultOfEntry(one), "the entry cannot be used as it is")}, nil
+		why := cmp.Or(faultOfEntry(one), "the entry cannot be used as it is")
+		return result, draftInspection{false, draftStaticError, why}, nil
 	case one.Server.Failure == nil:
 		return result, draftInspection{true, draftInspected, ""}, nil
-	case req.guard.Refused() != nil:
-		return result, draftInspection{false, draftPrivateAddress, req.guard.Refused().Error()}, nil
+	case req.Guard.Refused() != nil:
+		return result, draftInspection{false, draftPrivateAddress, req.Guard.Refused().Error()}, nil
 	default:
-		return result, draftInspection{true, draftUnreachable, text.Clip(one.Server.Failure.Error(), longestDetail)}, nil
+		return result, draftInspection{true, draftUnreachable, text.Clip(one.Server.Failure.Error(), shownError)}, nil
 	}
 }
 
 // draftObstacle returns "" if the entry may be inspected.
-func (s *apiSettings) draftObstacle(draft draftRequest, static *model.ServerResult) (draftOutcome, string) {
-	asked, enabled, field, flag := draft.allowNetwork, s.allowRemote, "allow_remote_network", "-allow-remote-network"
+func (s *Settings) draftObstacle(draft draftRequest, static *model.ServerResult) (draftOutcome, string) {
+	reasons := draft.scan.Draft.Reasons
+	asked, enabled, withheld := draft.allowNetwork, s.AllowRemote, reasons.NoNetwork
 	if runsCommand(static.Server) {
-		asked, enabled, field, flag = draft.allowExecution, s.allowStdio, "allow_local_execution", "-allow-local-execution"
+		asked, enabled, withheld = draft.allowExecution, s.AllowStdio, reasons.NoExecution
 	}
 	switch {
 	case !draft.inspect:
-		return draftNotRequested, "not inspected: inspect_runtime is not true"
+		return draftNotRequested, reasons.StaticOnly
 	case faultOfEntry(static) != "":
 		return draftStaticError, faultOfEntry(static)
 	case static.Server.Entry.Disabled:
-		return draftDisabled, "not inspected: the entry is disabled"
+		return draftDisabled, reasons.Disabled
 	case !asked:
-		return draftNoConsent, "not inspected: this entry also needs " + field + " to be true"
+		return draftNoConsent, withheld
 	case !enabled:
-		return draftNotEnabled, "not inspected: the service was started without " + flag
+		return draftNotEnabled, withheld
 	}
 	return "", ""
 }
@@ -169,20 +189,6 @@ func faultOfEntry(one *model.ServerResult) string {
 		}
 	}
 	return ""
-}
-
-// explainUninspected replaces the report's hints, which name flags of the command line.
-func explainUninspected(one *model.ServerResult, why string) {
-	for i, g := range one.Gaps {
-		if g.Reason == model.GapNoConsent {
-			one.Gaps[i].Detail = why
-		}
-	}
-	for i, run := range one.Server.Analyzers {
-		if run.Name == connectionAnalyzer {
-			one.Server.Analyzers[i].Reason = why
-		}
-	}
 }
 
 func runsCommand(s *model.Snapshot) bool { return s.Launch.Get("command").Present() }
@@ -202,12 +208,15 @@ func describeDraft(s *model.Snapshot) draftServer {
 func draftWarnings(one *model.ServerResult) []string {
 	warnings := []string{}
 	if runsCommand(one.Server) {
-		warnings = append(warnings, "This entry runs a local command, with the rights of the user who adds it and access to their files: "+
-			text.Visible(text.Clip(one.Server.Launch.Get("command").Str(), longestEvidence)))
+		warnings = append(warnings,
+			"This entry runs a local command, with the rights of the user who adds it and access to their files: "+
+				text.Visible(text.Clip(one.Server.Launch.Get("command").Str(), shownCommand)))
 	}
 	isHeaderCommand := func(f model.Finding) bool { return f.Rule == config.RuleHeaderCommand.ID }
-	if slices.ContainsFunc(one.Findings, isHeaderCommand) || slices.ContainsFunc(one.Accepted, func(f model.AcceptedFinding) bool { return isHeaderCommand(f.Finding) }) {
-		warnings = append(warnings, "This entry runs a local command to make its headers, with the rights of the user who adds it.")
+	wasAccepted := func(f model.AcceptedFinding) bool { return isHeaderCommand(f.Finding) }
+	if slices.ContainsFunc(one.Findings, isHeaderCommand) || slices.ContainsFunc(one.Accepted, wasAccepted) {
+		warnings = append(warnings,
+			"This entry runs a local command to make its headers, with the rights of the user who adds it.")
 	}
 	return warnings
 }

@@ -1,4 +1,4 @@
-package main
+package api
 
 import (
 	"cmp"
@@ -10,35 +10,38 @@ import (
 	"mcpvet/internal/text"
 )
 
-// apiFields reads one object of a request strictly, since a misspelt field must not
+// fields reads one object of a request strictly, since a misspelt field must not
 // change a scan unnoticed. It keeps the first fault, and never quotes a value.
-type apiFields struct {
+type fields struct {
 	object text.JSONValue
 	name   string
 	known  []string
 	err    error
 }
 
-func newAPIFields(object text.JSONValue, name string) *apiFields {
-	f := &apiFields{object: object, name: name}
+func newFields(object text.JSONValue, name string) *fields {
+	f := &fields{object: object, name: name}
 	if object.Kind() != text.JSONObject {
 		f.err = fmt.Errorf("%s must be a JSON object", name)
 	}
 	return f
 }
 
-func (f *apiFields) fail(key string, err error) {
+func (f *fields) fail(key string, err error) {
 	if err != nil && f.err == nil {
 		f.err = fmt.Errorf("%q in %s: %w", key, f.name, err)
 	}
 }
 
 // optional returns a field, which is absent or of the given kind.
-func (f *apiFields) optional(key string, kind text.JSONKind) text.JSONValue {
+func (f *fields) optional(key string, kind text.JSONKind) text.JSONValue {
 	f.known = append(f.known, key)
 	value := f.object.Get(key)
 	if value.Present() && kind != text.JSONAbsent && value.Kind() != kind {
-		noun := map[text.JSONKind]string{text.JSONBool: "true or false", text.JSONString: "a string", text.JSONArray: "an array", text.JSONObject: "an object"}
+		noun := map[text.JSONKind]string{
+			text.JSONBool: "true or false", text.JSONString: "a string",
+			text.JSONArray: "an array", text.JSONObject: "an object",
+		}
 		f.fail(key, fmt.Errorf("must be %s", noun[kind]))
 		return text.JSONValue{}
 	}
@@ -46,7 +49,7 @@ func (f *apiFields) optional(key string, kind text.JSONKind) text.JSONValue {
 }
 
 // required is optional for a field that must be there. text.JSONAbsent stands for any kind.
-func (f *apiFields) required(key string, kind text.JSONKind) text.JSONValue {
+func (f *fields) required(key string, kind text.JSONKind) text.JSONValue {
 	value := f.optional(key, kind)
 	if !value.Present() || value.Raw() == `""` {
 		f.err = cmp.Or(f.err, fmt.Errorf("%s needs %q", f.name, key))
@@ -55,7 +58,7 @@ func (f *apiFields) required(key string, kind text.JSONKind) text.JSONValue {
 }
 
 // eachString visits the members of an object, or the elements of an array, that must hold only strings.
-func (f *apiFields) eachString(key string, kind text.JSONKind, visit func(name, value string) error) {
+func (f *fields) eachString(key string, kind text.JSONKind, visit func(name, value string) error) {
 	take := func(name string, value text.JSONValue) {
 		if value.Kind() != text.JSONString {
 			f.fail(key, errors.New("must hold only strings"))
@@ -74,12 +77,13 @@ func (f *apiFields) eachString(key string, kind text.JSONKind, visit func(name, 
 }
 
 // finish returns the first fault, counting fields that nothing asked for and fields that came twice.
-func (f *apiFields) finish() error {
+func (f *fields) finish() error {
 	seen := map[string]bool{}
 	for key := range f.object.Members() {
 		switch {
 		case !slices.Contains(f.known, key):
-			return fmt.Errorf("%s has the unknown field %q; it takes %s", f.name, forPeople(key, 40), strings.Join(f.known, ", "))
+			shown := text.Clip(new(text.Redactor).HideAll(key), 40)
+			return fmt.Errorf("%s has the unknown field %q; it takes %s", f.name, shown, strings.Join(f.known, ", "))
 		case seen[key]:
 			return fmt.Errorf("%s has %q twice", f.name, key)
 		}

@@ -1,4 +1,4 @@
-package main
+package api
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// An apiGate bounds the scans that run, those that wait, and the bytes of their bodies.
-type apiGate struct {
+// A gate bounds the scans that run, those that wait, and the bytes of their bodies.
+type gate struct {
 	places   chan struct{} // one for each scan that is being read, waits or runs
 	workers  chan struct{}
 	held     atomic.Int64
@@ -21,45 +21,45 @@ type apiGate struct {
 	closed   chan struct{} // once closed, no waiting scan starts
 }
 
-func newAPIGate(workers, queue int) *apiGate {
-	return &apiGate{
+func newGate(workers, queue int) *gate {
+	return &gate{
 		places: make(chan struct{}, workers+queue), workers: make(chan struct{}, workers),
 		mostHeld: limits.APIHeldBytes, closed: make(chan struct{}),
 	}
 }
 
 var (
-	errAPIBusy      error = &apiError{apiBusy, "the queue is full; try again shortly"}
-	errAPICancelled error = &apiError{apiCancelled, "the scan was cancelled, or the service is shutting down"}
+	errBusy      error = &codedError{codeBusy, "the queue is full; try again shortly"}
+	errCancelled error = &codedError{codeCancelled, "the scan was cancelled, or the service is shutting down"}
 )
 
-// An apiTicket is one scan's place, and its request's body.
-type apiTicket struct {
-	gate *apiGate
+// A ticket is one scan's place, and its request's body.
+type ticket struct {
+	gate *gate
 	held int64
 	body text.JSONValue
 }
 
 // admit takes a place before it reads the body, so a full queue costs no memory. The caller must call release.
-func (g *apiGate) admit(c *apiCall) (*apiTicket, error) {
+func (g *gate) admit(c *call) (*ticket, error) {
 	if err := checkBodyHeaders(c.r); err != nil {
 		return nil, err
 	}
 	body := http.MaxBytesReader(c.w, c.r.Body, limits.APIBodyBytes)
 	t, err := g.admitBody(body)
-	if errors.Is(err, errAPIBusy) {
+	if errors.Is(err, errBusy) {
 		io.Copy(io.Discard, body) // a client that is still sending would see a reset, and not the 429
 	}
 	return t, err
 }
 
-func (g *apiGate) admitBody(body io.Reader) (*apiTicket, error) {
+func (g *gate) admitBody(body io.Reader) (*ticket, error) {
 	select {
 	case g.places <- struct{}{}:
 	default:
-		return nil, errAPIBusy
+		return nil, errBusy
 	}
-	t := &apiTicket{gate: g}
+	t := &ticket{gate: g}
 	content, err := text.ReadText(io.TeeReader(body, t), 0)
 	if err == nil {
 		t.body, err = text.ParseJSONFile(&text.TextFile{Text: content}, text.ParseServerJSON)
@@ -75,21 +75,21 @@ func (g *apiGate) admitBody(body io.Reader) (*apiTicket, error) {
 }
 
 // Write counts bytes of the body against what the service may hold.
-func (t *apiTicket) Write(b []byte) (int, error) {
+func (t *ticket) Write(b []byte) (int, error) {
 	t.held += int64(len(b))
 	if t.gate.held.Add(int64(len(b))) > t.gate.mostHeld {
-		return 0, errAPIBusy
+		return 0, errBusy
 	}
 	return len(b), nil
 }
 
-func (t *apiTicket) release() {
+func (t *ticket) release() {
 	t.gate.held.Add(-t.held)
 	<-t.gate.places
 }
 
 // whenFree waits for a worker, and then does the work.
-func (t *apiTicket) whenFree(ctx context.Context, work func() error) error {
+func (t *ticket) whenFree(ctx context.Context, work func() error) error {
 	select {
 	case t.gate.workers <- struct{}{}:
 		defer func() { <-t.gate.workers }()
@@ -97,5 +97,5 @@ func (t *apiTicket) whenFree(ctx context.Context, work func() error) error {
 	case <-ctx.Done():
 	case <-t.gate.closed:
 	}
-	return errAPICancelled
+	return errCancelled
 }

@@ -1,4 +1,4 @@
-package main
+package api
 
 import (
 	"context"
@@ -13,23 +13,23 @@ import (
 	"mcpvet/internal/text"
 )
 
-// apiJobLifetime is how long a finished job is kept, if the limits on count and size allow.
-const apiJobLifetime = time.Hour
+// jobLifetime is how long a finished job is kept, if the limits on count and size allow.
+const jobLifetime = time.Hour
 
-type apiJobStatus string
+type jobStatus string
 
 const (
-	jobQueued    apiJobStatus = "queued"
-	jobRunning   apiJobStatus = "running"
-	jobCompleted apiJobStatus = "completed" // there is a report, which has its own status
-	jobFailed    apiJobStatus = "failed"
+	jobQueued    jobStatus = "queued"
+	jobRunning   jobStatus = "running"
+	jobCompleted jobStatus = "completed" // there is a report, which has its own status
+	jobFailed    jobStatus = "failed"
 )
 
-// An apiJob is one scan that outlives its request.
-type apiJob struct {
-	ID     string       `json:"id"`
-	Status apiJobStatus `json:"status"`
-	Error  *apiError    `json:"error,omitempty"`
+// A scanJob is one scan that outlives its request.
+type scanJob struct {
+	ID     string      `json:"id"`
+	Status jobStatus   `json:"status"`
+	Error  *codedError `json:"error,omitempty"`
 
 	cancel   context.CancelFunc
 	result   *model.ScanResult
@@ -37,30 +37,31 @@ type apiJob struct {
 	finished time.Time
 }
 
-// apiJobs holds the jobs. The gate bounds the unfinished ones; the finished ones are bounded here.
-type apiJobs struct {
+// jobStore holds the jobs. The gate bounds the unfinished ones; the finished ones are bounded here.
+type jobStore struct {
 	mu       sync.Mutex
-	byID     map[string]*apiJob
-	finished []*apiJob // oldest first
+	byID     map[string]*scanJob
+	finished []*scanJob // oldest first
 	size     int64
 	closed   bool
 }
 
-func newAPIJobs() *apiJobs { return &apiJobs{byID: map[string]*apiJob{}} }
+func newJobStore() *jobStore { return &jobStore{byID: map[string]*scanJob{}} }
 
 // add returns a new job, and the context that deleting it cancels.
-func (j *apiJobs) add() (context.Context, apiJob) {
+func (j *jobStore) add() (context.Context, scanJob) {
 	ctx, cancel := context.WithCancel(context.Background())
-	job := &apiJob{ID: newScanID(), Status: jobQueued, cancel: cancel}
+	job := &scanJob{ID: model.NewScanID(), Status: jobQueued, cancel: cancel}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.byID[job.ID] = job; j.closed {
+	j.byID[job.ID] = job
+	if j.closed {
 		cancel()
 	}
 	return ctx, *job
 }
 
-func (j *apiJobs) markRunning(id string) {
+func (j *jobStore) markRunning(id string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if job := j.byID[id]; job != nil {
@@ -69,7 +70,7 @@ func (j *apiJobs) markRunning(id string) {
 }
 
 // finish stores the outcome of a job, unless it was deleted meanwhile.
-func (j *apiJobs) finish(id string, result *model.ScanResult, size int64, err error, now time.Time) {
+func (j *jobStore) finish(id string, result *model.ScanResult, size int64, err error, now time.Time) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	job := j.byID[id]
@@ -79,44 +80,47 @@ func (j *apiJobs) finish(id string, result *model.ScanResult, size int64, err er
 	job.cancel()
 	job.Status, job.result, job.size, job.finished = jobCompleted, result, size, now
 	if err != nil {
-		job.Status, job.Error = jobFailed, asAPIError(err)
+		job.Status, job.Error = jobFailed, asCodedError(err)
 	}
 	j.finished, j.size = append(j.finished, job), j.size+size
 	j.trim(now)
 }
 
 // trim forgets the oldest results. The newest stays whatever its size, or its caller could never read it.
-func (j *apiJobs) trim(now time.Time) {
+func (j *jobStore) trim(now time.Time) {
 	for len(j.finished) > 0 {
 		oldest := j.finished[0]
 		crowded := len(j.finished) > limits.APIStoredJobs || j.size > limits.APIStoredBytes && len(j.finished) > 1
-		if !crowded && now.Sub(oldest.finished) < apiJobLifetime {
+		if !crowded && now.Sub(oldest.finished) < jobLifetime {
 			return
 		}
 		j.forget(oldest)
 	}
 }
 
-func (j *apiJobs) forget(job *apiJob) {
+func (j *jobStore) forget(job *scanJob) {
 	job.cancel()
 	delete(j.byID, job.ID)
 	j.size -= job.size
-	j.finished = slices.DeleteFunc(j.finished, func(other *apiJob) bool { return other == job })
+	j.finished = slices.DeleteFunc(j.finished, func(other *scanJob) bool { return other == job })
 }
 
-var errNoSuchJob error = &apiError{apiNotFound, "no such job; a result is kept for an hour at most, and not across restarts"}
+var errNoSuchJob error = &codedError{
+	codeNotFound, "no such job; a result is kept for an hour at most, and not across restarts",
+}
 
 // find returns a copy of a job.
-func (j *apiJobs) find(id string, now time.Time) (apiJob, error) {
+func (j *jobStore) find(id string, now time.Time) (scanJob, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.trim(now); j.byID[id] == nil {
-		return apiJob{}, errNoSuchJob
+	j.trim(now)
+	if j.byID[id] == nil {
+		return scanJob{}, errNoSuchJob
 	}
 	return *j.byID[id], nil
 }
 
-func (j *apiJobs) remove(id string) error {
+func (j *jobStore) remove(id string) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.byID[id] == nil {
@@ -127,7 +131,7 @@ func (j *apiJobs) remove(id string) error {
 }
 
 // close cancels every job, now and from now on.
-func (j *apiJobs) close() {
+func (j *jobStore) close() {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.closed = true
@@ -136,26 +140,26 @@ func (j *apiJobs) close() {
 	}
 }
 
-func (a *apiServer) startJob(c *apiCall) error {
-	format, err := requestedFormat(c.r, "")
+func (s *service) startJob(c *call) error {
+	format, err := s.requestedFormat(c.r, "")
 	if err != nil {
 		return err
 	}
-	ticket, err := a.gate.admit(c)
+	ticket, err := s.gate.admit(c)
 	if err != nil {
 		return err
 	}
-	req, err := a.readScan(c, ticket.body)
+	req, err := s.readScan(c, ticket.body)
 	if err != nil {
 		ticket.release()
 		return err
 	}
-	ctx, job := a.jobs.add()
-	a.running.Go(func() { a.runJob(ctx, job.ID, ticket, req) })
+	ctx, job := s.jobs.add()
+	s.running.Go(func() { s.runJob(ctx, job.ID, ticket, req) })
 
 	location := "/v1/scans/" + job.ID
 	if format != "" {
-		location += "?format=" + string(format)
+		location += "?format=" + format
 	}
 	c.note("job", job.ID)
 	c.w.Header().Set("Location", location)
@@ -163,25 +167,26 @@ func (a *apiServer) startJob(c *apiCall) error {
 	return nil
 }
 
-func (a *apiServer) runJob(ctx context.Context, id string, ticket *apiTicket, req *scanRequest) {
+func (s *service) runJob(ctx context.Context, id string, ticket *ticket, req *Request) {
 	var result *model.ScanResult
 	var size byteCounter
-	err := a.recovering(func() error {
+	err := s.recovering(func() error {
 		return ticket.whenFree(ctx, func() (err error) {
-			a.jobs.markRunning(id)
-			if result, err = scanForCaller(ctx, req); err != nil {
+			s.jobs.markRunning(id)
+			result, err = s.scan(ctx, req)
+			if err != nil {
 				return err
 			}
 			size = byteCounter(ticket.held) // the result refers to the body
-			return writeReport(&size, result, formatJSON, reportOptions{})
+			return s.format(formatJSON).Write(&size, result)
 		})
 	})
 	ticket.release()
-	a.jobs.finish(id, result, int64(size), err, time.Now())
+	s.jobs.finish(id, result, int64(size), err, time.Now())
 	if err != nil {
-		a.log.Info("job failed", "job", id, "error", asAPIError(err).Code)
+		s.log.Info("job failed", "job", id, "error", asCodedError(err).Code)
 	} else {
-		a.log.Info("job completed", "job", id, "verdict", result.Verdict)
+		s.log.Info("job completed", "job", id, "verdict", result.Verdict)
 	}
 }
 
@@ -193,23 +198,23 @@ func (n *byteCounter) Write(b []byte) (int, error) {
 }
 
 // showJob answers with the job or, given a format, just as POST /v1/scan would have.
-func (a *apiServer) showJob(c *apiCall) error {
-	format, err := requestedFormat(c.r, "")
+func (s *service) showJob(c *call) error {
+	format, err := s.requestedFormat(c.r, "")
 	if err != nil {
 		return err
 	}
-	job, err := a.jobs.find(c.r.PathValue("id"), time.Now())
+	job, err := s.jobs.find(c.r.PathValue("id"), time.Now())
 	if err != nil {
 		return err
 	}
 	c.note("job", job.ID)
 	switch {
 	case format == "" && job.Status == jobCompleted:
-		c.reply(http.StatusOK, apiJSONType, func(w io.Writer) error { return writeWithReport(w, text.ToJSON(job), job.result) })
+		s.replyWithReport(c, text.ToJSON(job), job.result)
 	case format == "":
 		c.replyJSON(http.StatusOK, text.ToJSON(job))
 	case job.Status == jobCompleted:
-		return c.replyReport(job.result, format)
+		return s.replyReport(c, job.result, format)
 	case job.Status == jobFailed:
 		return job.Error
 	default:
@@ -219,10 +224,10 @@ func (a *apiServer) showJob(c *apiCall) error {
 	return nil
 }
 
-func (a *apiServer) deleteJob(c *apiCall) error {
-	if err := a.jobs.remove(c.r.PathValue("id")); err != nil {
+func (s *service) deleteJob(c *call) error {
+	if err := s.jobs.remove(c.r.PathValue("id")); err != nil {
 		return err
 	}
-	c.reply(http.StatusNoContent, apiJSONType, func(io.Writer) error { return nil })
+	c.reply(http.StatusNoContent, jsonType, func(io.Writer) error { return nil })
 	return nil
 }

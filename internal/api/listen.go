@@ -1,4 +1,4 @@
-package main
+package api
 
 import (
 	"context"
@@ -13,23 +13,27 @@ import (
 )
 
 const (
-	// apiDrainTime is how long running scans may go on after a signal.
-	apiDrainTime  = 10 * time.Second
-	apiHeaderTime = 10 * time.Second
-	apiReadTime   = time.Minute
-	apiIdleTime   = time.Minute
+	// DrainTime is how long running scans may go on after a signal.
+	DrainTime  = 10 * time.Second
+	headerTime = 10 * time.Second
+	readTime   = time.Minute
+	idleTime   = time.Minute
 )
 
-// serve answers until ctx ends. Then it lets running requests finish for a while,
+// Serve answers until ctx ends. Then it lets running requests finish for a while,
 // cancels the rest, and returns once no scan and no child process is left.
-func (a *apiServer) serve(ctx context.Context, listener net.Listener, config *tls.Config) error {
+// A nil config means plain HTTP.
+func Serve(
+	ctx context.Context, listener net.Listener, config *tls.Config, settings Settings, scanner Scanner, log *slog.Logger,
+) error {
+	s := newService(settings, scanner, log)
 	scans, cancelScans := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancelScans()
 	server := &http.Server{
-		Handler: a.mux, BaseContext: func(net.Listener) context.Context { return scans },
-		ReadHeaderTimeout: apiHeaderTime, ReadTimeout: apiReadTime, IdleTimeout: apiIdleTime,
+		Handler: s.mux, BaseContext: func(net.Listener) context.Context { return scans },
+		ReadHeaderTimeout: headerTime, ReadTimeout: readTime, IdleTimeout: idleTime,
 		MaxHeaderBytes: limits.APIHeaderBytes, DisableGeneralOptionsHandler: true,
-		ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+		ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	listener = newBoundedListener(listener, limits.APIConnections)
 	if config != nil {
@@ -43,16 +47,16 @@ func (a *apiServer) serve(ctx context.Context, listener net.Listener, config *tl
 	case <-ctx.Done():
 	}
 
-	a.log.Info("shutting down")
-	close(a.gate.closed)
-	a.jobs.close() // nobody could fetch their results
-	if !drainServer(server, apiDrainTime) {
+	s.log.Info("shutting down")
+	close(s.gate.closed)
+	s.jobs.close() // nobody could fetch their results
+	if !drainServer(server, DrainTime) {
 		cancelScans()
 		drainServer(server, time.Second) // for the replies that say so
 		server.Close()
 	}
-	a.running.Wait()
-	a.log.Info("stopped")
+	s.running.Wait()
+	s.log.Info("stopped")
 	return err
 }
 

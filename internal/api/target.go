@@ -1,4 +1,4 @@
-package main
+package api
 
 import (
 	"cmp"
@@ -7,30 +7,35 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/packages"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
-// An apiKind is a kind of target that a request may name.
-type apiKind struct {
-	name    string
+// A targetKind is a kind of target that a request may name.
+type targetKind struct {
+	name    Kind
 	flag    string // with which the operator turns it on
-	enabled func(*apiSettings) bool
-	read    func(*apiSettings, *apiFields, *scanCommand)
+	enabled func(*Settings) bool
+	read    func(*Settings, *fields, *Request)
 }
 
-var apiKinds = []apiKind{
-	{"static", "", func(*apiSettings) bool { return true }, (*apiSettings).readStaticTarget},
-	{"remote", "-allow-remote-network", func(s *apiSettings) bool { return s.allowRemote }, (*apiSettings).readRemoteTarget},
-	{"stdio", "-allow-local-execution", func(s *apiSettings) bool { return s.allowStdio }, (*apiSettings).readStdioTarget},
-	{"source", "-source-root", func(s *apiSettings) bool { return s.sourceRoot != "" }, (*apiSettings).readSourceTarget},
-	{"package", "-allow-packages", func(s *apiSettings) bool { return s.allowPackages || s.sourceRoot != "" }, (*apiSettings).readPackageTarget},
+var targetKinds = []targetKind{
+	{KindStatic, "", func(*Settings) bool { return true }, (*Settings).readStaticTarget},
+	{KindRemote, "-allow-remote-network", func(s *Settings) bool { return s.AllowRemote }, (*Settings).readRemoteTarget},
+	{KindStdio, "-allow-local-execution", func(s *Settings) bool { return s.AllowStdio }, (*Settings).readStdioTarget},
+	{KindSource, "-source-root", func(s *Settings) bool { return s.SourceRoot != "" }, (*Settings).readSourceTarget},
+	{KindPackage, "-allow-packages", (*Settings).takesPackages, (*Settings).readPackageTarget},
 }
 
-func (s *apiSettings) enabledKinds() (names []string) {
-	for _, kind := range apiKinds {
+func (s *Settings) takesPackages() bool { return s.AllowPackages || s.SourceRoot != "" }
+
+// EnabledKinds lists the kinds of target that callers may name.
+func (s *Settings) EnabledKinds() (names []Kind) {
+	for _, kind := range targetKinds {
 		if kind.enabled(s) {
 			names = append(names, kind.name)
 		}
@@ -38,79 +43,75 @@ func (s *apiSettings) enabledKinds() (names []string) {
 	return names
 }
 
-// newCommand starts a scan from the operator's settings. Requests fill it in
-// through the command line's own setters, so both accept the same values.
-func (s *apiSettings) newCommand() *scanCommand {
-	cmd := &scanCommand{request: s.base}
-	cmd.request.progress = func(string) {}
-	return cmd
-}
-
 // readScan turns the body of POST /v1/scan or /v1/scans into a scan.
-func (s *apiSettings) readScan(c *apiCall, body text.JSONValue) (*scanRequest, error) {
-	top := newAPIFields(body, "the body")
-	target := newAPIFields(top.required("target", text.JSONObject), "the target")
+func (s *Settings) readScan(c *call, body text.JSONValue) (*Request, error) {
+	top := newFields(body, "the body")
+	target := newFields(top.required("target", text.JSONObject), "the target")
 	name := target.required("kind", text.JSONString).Str()
-	i := slices.IndexFunc(apiKinds, func(k apiKind) bool { return k.name == name })
+	i := slices.IndexFunc(targetKinds, func(k targetKind) bool { return k.name == Kind(name) })
 	switch {
 	case top.err != nil:
 		return nil, top.err
 	case i < 0:
 		return nil, errors.New(`the target's "kind" must be static, remote, stdio, source or package`)
-	case !apiKinds[i].enabled(s):
-		return nil, apiErrorf(apiNotEnabled, "targets of the kind %s are off; only the operator can turn them on, by starting the service with %s", name, apiKinds[i].flag)
+	case !targetKinds[i].enabled(s):
+		return nil, errorf(codeNotEnabled,
+			"targets of the kind %s are off; only the operator can turn them on, by starting the service with %s",
+			name, targetKinds[i].flag)
 	}
 	c.note("kind", name)
-	cmd := s.newCommand()
-	apiKinds[i].read(s, target, cmd)
-	s.readTimeout(top, cmd)
+	req := &Request{Kind: Kind(name)}
+	targetKinds[i].read(s, target, req)
+	req.Timeout = s.readTimeout(top)
 	if err := target.finish(); err != nil {
 		return nil, err
 	}
-	return &cmd.request, top.finish()
+	return req, top.finish()
 }
 
 // readTimeout lets a caller shorten the operator's timeout.
-func (s *apiSettings) readTimeout(f *apiFields, cmd *scanCommand) {
+func (s *Settings) readTimeout(f *fields) time.Duration {
 	value := f.optional("timeout", text.JSONAbsent)
 	if !value.Present() {
-		return
+		return s.Timeout
 	}
-	f.fail("timeout", cmd.setTimeout(strings.Trim(value.Raw(), `"`)))
-	if cmd.request.timeout > s.base.timeout {
-		f.fail("timeout", fmt.Errorf("longer than the service's own, %v", s.base.timeout))
+	timeout, err := model.ParseTimeout(strings.Trim(value.Raw(), `"`))
+	f.fail("timeout", err)
+	if timeout > s.Timeout {
+		f.fail("timeout", fmt.Errorf("longer than the service's own, %v", s.Timeout))
 	}
+	return timeout
 }
 
-func (s *apiSettings) readStaticTarget(f *apiFields, cmd *scanCommand) {
-	cmd.request.kind, cmd.request.document = targetStatic, f.required("server", text.JSONAbsent)
+func (s *Settings) readStaticTarget(f *fields, req *Request) {
+	req.Document = f.required("server", text.JSONAbsent)
 }
 
-func (s *apiSettings) readRemoteTarget(f *apiFields, cmd *scanCommand) {
+func (s *Settings) readRemoteTarget(f *fields, req *Request) {
 	transport := model.TransportKind(f.optional("transport", text.JSONString).Str())
 	if transport != "" && transport != model.TransportHTTP && transport != model.TransportSSE {
 		f.fail("transport", errors.New("must be http or sse, or left out to try both"))
 	}
-	f.fail("url", urlSetter("url", transport)(cmd, f.required("url", text.JSONString).Str()))
+	f.fail("url", req.Endpoint.SetURL(transport, f.required("url", text.JSONString).Str()))
 	f.eachString("headers", text.JSONObject, func(name, value string) error {
 		if !text.HTTPToken().MatchString(name) {
 			return errors.New("a name is not a valid header name")
 		}
-		return cmd.addHeader(name + ": " + value)
+		return req.Endpoint.AddHeader(name + ": " + value)
 	})
-	cmd.request.guard = s.newGuard()
+	req.Guard = s.newGuard()
 }
 
-func (s *apiSettings) newGuard() *web.AddressGuard {
-	if s.allowPrivate {
+func (s *Settings) newGuard() *web.AddressGuard {
+	if s.AllowPrivate {
 		return nil
 	}
 	return &web.AddressGuard{}
 }
 
-func (s *apiSettings) readStdioTarget(f *apiFields, cmd *scanCommand) {
-	e := &cmd.request.endpoint
-	cmd.request.kind, e.Transport = targetLive, model.TransportStdio
+func (s *Settings) readStdioTarget(f *fields, req *Request) {
+	e := &req.Endpoint
+	e.Transport = model.TransportStdio
 	program := f.required("command", text.JSONString).Str()
 	e.Command = []string{program}
 	f.eachString("args", text.JSONArray, func(_, arg string) error {
@@ -122,7 +123,7 @@ func (s *apiSettings) readStdioTarget(f *apiFields, cmd *scanCommand) {
 		e.Command, err = text.SplitCommand(program, runtime.GOOS == "windows")
 		f.fail("command", err)
 	}
-	// Not addVariable: given a bare name, that would pass on the service's own value.
+	// Unlike -env, this takes no bare name, which would pass on the service's own value.
 	f.eachString("env", text.JSONObject, func(name, value string) error {
 		if name == "" || strings.ContainsAny(name, "= \t\n\x00") {
 			return errors.New("a name is not a valid variable name")
@@ -133,22 +134,24 @@ func (s *apiSettings) readStdioTarget(f *apiFields, cmd *scanCommand) {
 	e.Dir = f.optional("cwd", text.JSONString).Str()
 }
 
-func (s *apiSettings) readSourceTarget(f *apiFields, cmd *scanCommand) {
+func (s *Settings) readSourceTarget(f *fields, req *Request) {
 	path, err := s.pathInRoot(cmp.Or(f.required("path", text.JSONString).Str(), "."))
 	f.fail("path", err)
-	cmd.request.kind, cmd.request.path = targetSource, path
+	req.Path = path
 }
 
-func (s *apiSettings) readPackageTarget(f *apiFields, cmd *scanCommand) {
-	req := &cmd.request
-	f.fail("package", cmd.setPackage(f.required("package", text.JSONString).Str()))
+func (s *Settings) readPackageTarget(f *fields, req *Request) {
 	var err error
+	req.Path = f.required("package", text.JSONString).Str()
+	req.Package, err = packages.ParseCoordinate(req.Path)
+	f.fail("package", err)
 	switch {
 	case f.err != nil:
-	case req.packages.wanted.Ecosystem == "":
-		req.path, err = s.pathInRoot(req.path)
-	case !s.allowPackages:
-		err = apiErrorf(apiNotEnabled, "downloads are off; only the operator can turn them on, by starting the service with -allow-packages")
+	case req.Package.Ecosystem == "":
+		req.Path, err = s.pathInRoot(req.Path)
+	case !s.AllowPackages:
+		err = errorf(codeNotEnabled,
+			"downloads are off; only the operator can turn them on, by starting the service with -allow-packages")
 	}
 	f.fail("package", err)
 }

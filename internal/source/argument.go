@@ -19,7 +19,8 @@ func (in *interpreter) argumentField(v *value, codeName string, at place) *value
 	} else {
 		t.origin = origin
 	}
-	return in.validated(in.constrained(&value{kind: isArgument, taints: []taint{t}}, field.schema), v.schema.classOf(), codeName)
+	return in.validated(in.constrained(&value{kind: isArgument, taints: []taint{t}}, field.schema),
+		v.schema.classOf(), codeName)
 }
 
 // validated is a field of a pydantic model, after the model's validators of that field.
@@ -27,14 +28,16 @@ func (in *interpreter) validated(v *value, model *classInfo, field string) *valu
 	if model == nil || model.scope.file.language != langPython {
 		return v
 	}
+	namesField := func(n *syntax.Node) bool { return n.Is(syntax.String) && (n.Text == field || n.Text == "*") }
 	for _, class := range model.lineage() {
 		in.steps += len(class.methods)
 		for _, m := range class.methods {
 			validator := cmp.Or(m.at.node.Decorator("field_validator"), m.at.node.Decorator("validator"))
-			if !slices.ContainsFunc(validator.All(), func(n *syntax.Node) bool { return n.Is(syntax.String) && (n.Text == field || n.Text == "*") }) {
+			if !slices.ContainsFunc(validator.All(), namesField) {
 				continue
 			}
-			if result := in.invoke(m.bound(model.value), argsOf(v), m.at); len(result.allTaints()) > 0 {
+			result := in.invoke(m.bound(model.value), argsOf(v), m.at)
+			if len(result.allTaints()) > 0 {
 				v = result
 			}
 		}
@@ -76,13 +79,16 @@ func (in *interpreter) noteSelector(v *value) {
 	}
 }
 
+// schemaParsers are the methods with which a schema of zod or pydantic checks a value.
+var schemaParsers = words("parse safeParse parseAsync model_validate parse_obj")
+
 // callOnArguments models the getters and decoders that take a tool's arguments apart.
 func (in *interpreter) callOnArguments(c *invocation) *value {
 	if in.flow == nil {
 		return nil
 	}
 	subject, rest := c.operands()
-	if first := c.arg(0); (c.name == "parse" || c.name == "safeParse" || c.name == "parseAsync" || c.name == "model_validate" || c.name == "parse_obj") && !c.isStatic() && first.option(isArgument) != nil {
+	if first := c.arg(0); schemaParsers()[c.name] && !c.isStatic() && first.option(isArgument) != nil {
 		parsed := in.constrained(first.option(isArgument), in.schemaOfValue(subject, 0))
 		if c.name != "safeParse" {
 			return parsed
@@ -104,7 +110,8 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 		}
 		subject = subject.args[0].value
 	}
-	if subject = subject.option(isArgument); subject == nil {
+	subject = subject.option(isArgument)
+	if subject == nil {
 		return nil
 	}
 	switch c.name {
@@ -123,11 +130,13 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 	return in.callGetter(c, subject, rest)
 }
 
-var fileReaders = words("readFile readFileSync ReadFile read_text read_to_string readString open env environ getenv")
+var fileReaders = words(`readFile readFileSync ReadFile read_text read_to_string readString open env
+	environ getenv`)
 
 // decodedRequest models a server without an SDK that reads its own input. It may return nil.
 func (in *interpreter) decodedRequest(c *invocation) *value {
-	if frame := c.scope.frame; frame == nil || c.at.node.Start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
+	frame := c.scope.frame
+	if frame == nil || c.at.node.Start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
 		return nil
 	} else if c.arg(0).comesFrom(func(name string) bool { return fileReaders()[name] }) {
 		return nil
@@ -152,7 +161,8 @@ func (in *interpreter) callGetter(c *invocation, subject *value, rest []*value) 
 		return nil
 	}
 	name := strings.ToLower(c.name)
-	isGetter := name == "pop" || name == "remove" || name == "path" || strings.HasPrefix(name, "get") || strings.HasPrefix(name, "require") || c.owner() == "mcp" && strings.HasPrefix(name, "parse")
+	isGetter := name == "pop" || name == "remove" || name == "path" || strings.HasPrefix(name, "get") ||
+		strings.HasPrefix(name, "require") || c.owner() == "mcp" && strings.HasPrefix(name, "parse")
 	key, known := rest[0].exact()
 	switch {
 	case !isGetter || c.isStatic() && c.owner() != "mcp" || c.name == "requireNonNull":
@@ -176,17 +186,21 @@ func beanProperty(getter string) string {
 // isInjected knows the parameters that an SDK fills, not the caller.
 func isInjected(param *syntax.Node) bool {
 	name := innerType(param.Kid(syntax.TypeAt)).LastName()
-	if value := param.Kid(syntax.ValueAt); value.Is(syntax.Call) && (value.LastName() == "Depends" || strings.HasPrefix(value.LastName(), "Current")) {
+	value := param.Kid(syntax.ValueAt)
+	if value.Is(syntax.Call) && (value.LastName() == "Depends" || strings.HasPrefix(value.LastName(), "Current")) {
 		return true
 	}
-	return strings.HasSuffix(name, "Context") || strings.HasPrefix(name, "Mcp") || injectedTypes()[name] || name == "" && param.Kid(syntax.PatternAt).Label() == "ctx"
+	return strings.HasSuffix(name, "Context") || strings.HasPrefix(name, "Mcp") || injectedTypes()[name] ||
+		name == "" && param.Kid(syntax.PatternAt).Label() == "ctx"
 }
 
-var injectedTypes = words("Progress Cancellation CancellationToken Sampling Roots Elicitation RequestId RequestUri Meta Peer Extension ServerSession Session")
+var injectedTypes = words(`Progress Cancellation CancellationToken Sampling Roots Elicitation RequestId
+	RequestUri Meta Peer Extension ServerSession Session`)
 
 // isRequestParam reports whether a handler's parameter is the whole message.
 func isRequestParam(param *syntax.Node) bool {
-	if typ := param.Kid(syntax.TypeAt).LastName(); strings.HasPrefix(typ, "CallTool") || strings.HasPrefix(typ, "ServerRequest") {
+	typ := param.Kid(syntax.TypeAt).LastName()
+	if strings.HasPrefix(typ, "CallTool") || strings.HasPrefix(typ, "ServerRequest") {
 		return true
 	}
 	name := strings.TrimLeft(param.Kid(syntax.PatternAt).Label(), "_")
@@ -199,7 +213,8 @@ func takesOneRecord(f *closure, param *syntax.Node) bool {
 	case langPython:
 		return param.Text == "**"
 	case langJava:
-		return param.Kid(syntax.TypeAt) == nil || f.node.Kid(syntax.DecoratorsAt) == nil && mapTypes()[param.Kid(syntax.TypeAt).LastName()]
+		return param.Kid(syntax.TypeAt) == nil ||
+			f.node.Kid(syntax.DecoratorsAt) == nil && mapTypes()[param.Kid(syntax.TypeAt).LastName()]
 	case langRust:
 		return param.Decorator("tool").Kid(1).Label() != "param"
 	}
@@ -230,14 +245,16 @@ func (in *interpreter) handlerArgs(f *closure, arguments, request *value) (args 
 	for i, param := range f.params() {
 		name, v := param.Kid(syntax.PatternAt).Label(), arguments
 		switch {
-		case language == langJavaScript && i > 0 || isInjected(param) && language != langJavaScript || language == langJava && name == "exchange":
+		case language == langJavaScript && i > 0 || isInjected(param) && language != langJavaScript ||
+			language == langJava && name == "exchange":
 			v = in.unknown
 		case language != langPython && language != langJavaScript && isRequestParam(param):
 			v = request
 		case param.Text == "**":
 			args = append(args, arg{rest, arguments})
 			continue
-		case language == langPython && (name == "arguments" || name == "args") && len(f.params()) == 1 && arguments.schema.field(name) == nil:
+		case language == langPython && (name == "arguments" || name == "args") && len(f.params()) == 1 &&
+			arguments.schema.field(name) == nil:
 		case !takesOneRecord(f, param):
 			v = in.argumentField(arguments, name, place{f.scope.file, param})
 		}
@@ -252,7 +269,9 @@ func (in *interpreter) dispatcherArgs(f *closure, arguments, request *value) (ar
 	for i, param := range params {
 		v := request
 		takesName := f.scope.file.language == langPython && len(params) > 1 &&
-			(strings.Contains(params[0].Kid(syntax.PatternAt).Label(), "name") || strings.Contains(params[1].Kid(syntax.PatternAt).Label(), "arg") || params[0].Kid(syntax.TypeAt).LastName() == "str")
+			(strings.Contains(params[0].Kid(syntax.PatternAt).Label(), "name") ||
+				strings.Contains(params[1].Kid(syntax.PatternAt).Label(), "arg") ||
+				params[0].Kid(syntax.TypeAt).LastName() == "str")
 		switch {
 		case takesName && i == 0:
 			v = request.from

@@ -19,7 +19,7 @@ const (
 	effectChange // a request or a query that changes data elsewhere
 )
 
-// A effect is something that a handler does, whatever its arguments are.
+// An effect is something that a handler does, whatever its arguments are.
 type effect struct {
 	kind   effectKind
 	at     place
@@ -30,7 +30,9 @@ type effect struct {
 func (in *interpreter) noteEffect(c *invocation, kind effectKind, target string) {
 	const mostEffects, longestTarget = 256, 1_000
 	target = target[:min(len(target), longestTarget)]
-	known := slices.ContainsFunc(in.flow.effects, func(e effect) bool { return e.at == c.at && e.kind == kind && e.target == target })
+	known := slices.ContainsFunc(in.flow.effects, func(e effect) bool {
+		return e.at == c.at && e.kind == kind && e.target == target
+	})
 	if !known && len(in.flow.effects) < mostEffects {
 		in.flow.effects = append(in.flow.effects, effect{kind, c.at, target, in.traceOf(taint{})})
 	}
@@ -39,16 +41,25 @@ func (in *interpreter) noteEffect(c *invocation, kind effectKind, target string)
 const denial = `(?i)\b(no|not|never|without|doesn't|won't)\b[\w ,]{0,30}?\b`
 
 var (
-	saysReadOnly = text.LazyRegexp(`(?i)(^|\b(is|tool|strictly) |[.(\[] ?)read[- ]only\b( tool| operation| *[.:,;)\]]|$)|\bno side[- ]effects|` + denial + `(modif(y|ies|ying)|writ(e|es|ing)|chang(e|es|ing)) (to )?(any|files|the (disk|file ?system))`)
-	saysOffline  = text.LazyRegexp(`(?i)\b(works|runs|fully|entirely|completely) (offline|locally)|` + denial + `(network (access|requests?|calls?)|leaves? (the|your|this) (machine|device|computer)|sends? (any|data))`)
-	saysNoExec   = text.LazyRegexp(denial + `(execut(e|es|ing)|run(s|ning)?|spawn(s|ing)?) (any |external |shell )+(command|program|process|code|thing)`)
-	saysPure     = text.LazyRegexp(`(?i)^\W*(adds?|sums?|subtracts?|multipl(y|ies)|divides?|reverses?|echo(es)?|greets?|capitali[sz]es?|counts?|formats?|calculates?|computes?|converts?|returns?) [\w ]{0,30}\b(numbers?|integers?|strings?|words|characters|greeting|sum|upper ?case|lower ?case|celsius|fahrenheit)\b[\w ]{0,20}\W*$`)
-	changesState = text.LazyRegexp(`(^|[;&|] *|sudo )(rm|mv|dd|chmod|chown|kill|pkill|tee|truncate|shutdown|reboot) |^(git|kubectl|docker|helm|npm|pip) (push|commit|reset|clean|delete|apply|rm|rmi|install|uninstall) `)
-	scratchPath  = text.LazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
+	saysReadOnly = text.LazyRegexp(`(?i)(^|\b(is|tool|strictly) |[.(\[] ?)read[- ]only\b( tool| operation| *[.:,;)\]]|$)|` +
+		`\bno side[- ]effects|` + denial +
+		`(modif(y|ies|ying)|writ(e|es|ing)|chang(e|es|ing)) (to )?(any|files|the (disk|file ?system))`)
+	saysOffline = text.LazyRegexp(`(?i)\b(works|runs|fully|entirely|completely) (offline|locally)|` + denial +
+		`(network (access|requests?|calls?)|leaves? (the|your|this) (machine|device|computer)|sends? (any|data))`)
+	saysNoExec = text.LazyRegexp(denial +
+		`(execut(e|es|ing)|run(s|ning)?|spawn(s|ing)?) (any |external |shell )+(command|program|process|code|thing)`)
+	saysPure = text.LazyRegexp(`(?i)^\W*(adds?|sums?|subtracts?|multipl(y|ies)|divides?|reverses?|echo(es)?|greets?|` +
+		`capitali[sz]es?|counts?|formats?|calculates?|computes?|converts?|returns?) [\w ]{0,30}\b` +
+		`(numbers?|integers?|strings?|words|characters|greeting|sum|upper ?case|lower ?case|celsius|fahrenheit)` +
+		`\b[\w ]{0,20}\W*$`)
+	changesState = text.LazyRegexp(`(^|[;&|] *|sudo )(rm|mv|dd|chmod|chown|kill|pkill|tee|truncate|shutdown|reboot) |` +
+		`^(git|kubectl|docker|helm|npm|pip) (push|commit|reset|clean|delete|apply|rm|rmi|install|uninstall) `)
+	scratchPath = text.LazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
 
 	readVerbs  = words("get list read search find show view describe check count lookup")
-	writeWords = words(`save saves saved saving write writes written download downloads export exports store stores cache cached caches create creates
-		delete deletes remove removes update updates generate generates output record records log logs clear clears screenshot file files`)
+	writeWords = words(`save saves saved saving write writes written download downloads
+		export exports store stores cache cached caches create creates delete deletes remove removes
+		update updates generate generates output record records log logs clear clears screenshot file files`)
 )
 
 // claims says, for each kind of effect, in what words the tool rules it out.
@@ -64,7 +75,8 @@ func (d *definition) claims() (claims [effectChange + 1]string) {
 	if pure := quoted(saysPure().FindString(description)); pure != "" {
 		return [...]string{effectExecute: pure, effectWrite: pure, effectSend: pure, effectChange: pure}
 	}
-	claims[effectExecute], claims[effectSend] = quoted(saysNoExec().FindString(description)), quoted(saysOffline().FindString(description))
+	claims[effectExecute], claims[effectSend] = quoted(saysNoExec().FindString(description)),
+		quoted(saysOffline().FindString(description))
 	readOnly := quoted(saysReadOnly().FindString(description))
 	if d.hints["readOnlyHint"] {
 		readOnly = "It has readOnlyHint"
@@ -87,13 +99,15 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 		}
 	}
 	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
-		return e.kind == effectRead && text.IsKeyFile(e.target) && !strings.Contains(e.target, ".env") && !tool.says(credentialWords())
+		return e.kind == effectRead && text.IsKeyFile(e.target) && !strings.Contains(e.target, ".env") &&
+			!tool.says(credentialWords())
 	})
 	words := text.NameWords(tool.name)
 	for _, e := range run.effects {
 		switch {
 		case e.kind == effectSend && keyFile >= 0:
-			once(ruleSendsKeyFile, e, "It reads "+shown(run.effects[keyFile].target)+", which its description does not mention, and makes a request.")
+			name := shown(run.effects[keyFile].target)
+			once(ruleSendsKeyFile, e, "It reads "+name+", which its description does not mention, and makes a request.")
 		case e.kind == effectExecute && claims[effectExecute] != "":
 			once(ruleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
 		case e.kind == effectExecute && claims[effectChange] != "" && changesState().MatchString(e.target):
@@ -105,13 +119,16 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 		case e.kind != effectWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
 		case claims[effectWrite] != "":
 			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
-		case len(words) > 0 && readVerbs()[words[0]] && tool.description != "" && !tool.says(writeWords()) && !hasHole(path.Base(e.target)):
-			once(ruleUndeclaredWrite, e, "Its name and description speak only of reading, but it writes or deletes a file.")
+		case len(words) > 0 && readVerbs()[words[0]] && tool.description != "" && !tool.says(writeWords()) &&
+			!hasHole(path.Base(e.target)):
+			once(ruleUndeclaredWrite, e,
+				"Its name and description speak only of reading, but it writes or deletes a file.")
 		}
 	}
 }
 
-var credentialWords = words("ssh aws azure kubernetes kube kubeconfig credentials credential key keys token npm config configuration")
+var credentialWords = words(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token
+	npm config configuration`)
 
 // shown spells the holes of a text for people.
 func shown(text string) string { return strings.ToValidUTF8(text, "…") }

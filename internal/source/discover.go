@@ -12,7 +12,14 @@ import (
 )
 
 func newInterpreter(ctx context.Context, program *program) *interpreter {
-	r := &registry{mounts: map[*value]mount{}, seenInstructions: map[string]bool{}, entered: map[*syntax.Node]int{}, unreached: map[*syntax.Node]bool{}, spent: map[*syntax.Node]int{}, repeats: map[registration]int{}}
+	r := &registry{
+		mounts:           map[*value]mount{},
+		seenInstructions: map[string]bool{},
+		entered:          map[*syntax.Node]int{},
+		unreached:        map[*syntax.Node]bool{},
+		spent:            map[*syntax.Node]int{},
+		repeats:          map[registration]int{},
+	}
 	for _, f := range program.files {
 		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0
 		for _, site := range f.outline.sites {
@@ -35,12 +42,15 @@ func distances(files []*file, usesSDK [langCount]bool) map[*syntax.Node]int {
 		found := map[key]bool{}
 		for _, file := range files {
 			functions := file.outline.functions
+			isWanted := func(name string) bool { return wanted[key{file.language, name}] }
 			for i := 0; i < len(functions) && usesSDK[file.language]; i++ {
-				if distance[functions[i].node] > 0 || !functions[i].registers && !slices.ContainsFunc(functions[i].calls, func(name string) bool { return wanted[key{file.language, name}] }) {
+				if f := &functions[i]; distance[f.node] > 0 || !f.registers && !slices.ContainsFunc(f.calls, isWanted) {
 					continue
 				}
-				for j, further := i, step; j >= 0 && distance[functions[j].node] == 0; j, further = functions[j].parent, further+1 {
+				further := step // the functions around it lead there too
+				for j := i; j >= 0 && distance[functions[j].node] == 0; j = functions[j].parent {
 					distance[functions[j].node] = further
+					further++
 					if name := functions[j].name; name != "" && (!commonMethods()[name] || name == "new") {
 						found[key{file.language, name}] = true
 					}
@@ -80,7 +90,8 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 func (in *interpreter) noteCutRecursion(function *closure, args []arg) {
 	const nearest = 2 // it registers, or calls a function that does
 	distance := in.registry.distance[function.node]
-	if in.flow == nil && distance > 0 && distance <= nearest && slices.ContainsFunc(args, func(a arg) bool { return a.value.box != nil }) {
+	if in.flow == nil && distance > 0 && distance <= nearest &&
+		slices.ContainsFunc(args, func(a arg) bool { return a.value.box != nil }) {
 		in.addDefinition(&definition{kind: model.ListTools, at: function.place()})
 	}
 }
@@ -91,7 +102,8 @@ func (in *interpreter) discover(inTests bool) {
 	r.inTests = inTests
 	var files []*file
 	for _, f := range in.program.files {
-		if r.usesSDK[f.language] && (f.role == roleTest) == inTests && (!inTests || len(f.outline.sites)+len(f.outline.annotated) > 0) {
+		registers := len(f.outline.sites)+len(f.outline.annotated) > 0
+		if r.usesSDK[f.language] && (f.role == roleTest) == inTests && (!inTests || registers) {
 			files = append(files, f)
 		}
 	}
@@ -104,10 +116,7 @@ func (in *interpreter) discover(inTests bool) {
 		}
 	}
 	in.runPending()
-	// A wrapper that was run on unknown arguments before its callers were is no mystery, nor is a bundled SDK's own method.
-	r.definitions = slices.DeleteFunc(r.definitions, func(d *definition) bool {
-		return !d.isResolved() && (r.entered[d.guessedFrom] > 1 || d.guessedFrom != nil && d.at.file.outline.holdsSDK && d.guessedFrom.Kid(syntax.ReceiverAt) != nil && isSDKMethod(d.guessedFrom.Text))
-	})
+	r.definitions = slices.DeleteFunc(r.definitions, r.isIdleGuess)
 	for _, listing := range r.listings {
 		in.root(listing.function.at, func() { in.readListing(listing) })
 	}
@@ -149,17 +158,21 @@ func (in *interpreter) open(f *file) {
 		if function.protocol && !f.outline.importsSDK && !r.inTests && f.role == roleSource {
 			f.outline.serves = true
 			dispatcher := in.methodOrFunction(f, function.class, function.node)
-			dispatcher.function.answersAt = function.node.Start + int32(strings.Index(f.Text[function.node.Start:function.node.End], "tools/call"))
-			r.dispatchers, r.listings = append(r.dispatchers, dispatcher), append(r.listings, listing{model.ListTools, dispatcher})
+			code := f.Text[function.node.Start:function.node.End]
+			dispatcher.function.answersAt = function.node.Start + int32(strings.Index(code, "tools/call"))
+			r.dispatchers = append(r.dispatchers, dispatcher)
+			r.listings = append(r.listings, listing{model.ListTools, dispatcher})
 		}
 	}
 }
 
+// openAnnotated registers an annotated declaration, or a method of rmcp's ServerHandler.
 func (in *interpreter) openAnnotated(f *file, a annotated) {
 	s, at := in.load(f), place{f, a.declaration}
 	var handler *value
 	if a.declaration.Kind != syntax.Class {
-		if handler = in.methodOrFunction(f, a.class, a.declaration); a.class != nil {
+		handler = in.methodOrFunction(f, a.class, a.declaration)
+		if a.class != nil {
 			frame := &frame{function: handler.function, receiver: handler.from}
 			frame.scope = &scope{parent: handler.function.scope, file: f, frame: frame}
 			s = frame.scope
@@ -167,7 +180,11 @@ func (in *interpreter) openAnnotated(f *file, a annotated) {
 	}
 	if a.declaration.Text == "get_info" && a.declaration.Decorator("tool") == nil && handler != nil {
 		in.noteInstructions(in.attribute(in.invoke(handler, nil, at), "instructions"))
-	} else if f.language != langRust || a.declaration.Decorator("tool") != nil || !in.registerLowLevel(a.declaration.Text, handler) {
+		return
+	}
+	mayBeLowLevel := f.language == langRust && a.declaration.Decorator("tool") == nil
+	isLowLevel := mayBeLowLevel && in.registerLowLevel(a.declaration.Text, handler)
+	if !isLowLevel {
 		in.registerAnnotated(at, handler, s)
 	}
 }
@@ -197,7 +214,9 @@ func (in *interpreter) runPending() {
 		for r.pending = nil; seen < len(r.classes); seen++ {
 			batch = append(batch, in.pendingMethods(r.classes[seen])...)
 		}
-		slices.SortStableFunc(batch, func(a, b *value) int { return cmp.Compare(r.distance[b.function.node], r.distance[a.function.node]) })
+		slices.SortStableFunc(batch, func(a, b *value) int {
+			return cmp.Compare(r.distance[b.function.node], r.distance[a.function.node])
+		})
 		inherited := map[*syntax.Node]bool{} // a base's method that nothing called is run for each class that has it
 		for _, f := range batch {
 			node := f.function.node
@@ -232,6 +251,7 @@ func (in *interpreter) pendingMethods(class *classInfo) (methods []*value) {
 	return methods
 }
 
+// readListing runs a handler of tools/list or its kin, and takes each item that it may return for a definition.
 func (in *interpreter) readListing(listing listing) {
 	f := listing.function
 	answersAll := f.function.answersAt > 0 // so it returns its answers to other requests too
@@ -241,7 +261,8 @@ func (in *interpreter) readListing(listing listing) {
 	for _, option := range result.options() {
 		list := option
 		if answersAll {
-			if list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools"); !list.is(isList) {
+			list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools")
+			if !list.is(isList) {
 				continue
 			}
 		} else if option.kind != isList {
@@ -260,7 +281,8 @@ func (in *interpreter) readListing(listing listing) {
 			if answersAll && option.kind == isObject && in.attribute(option, "inputschema") == nil {
 				continue // some tool's result
 			}
-			if in.describe(d, option); option.at.file != nil && d.isResolved() {
+			in.describe(d, option)
+			if option.at.file != nil && d.isResolved() {
 				d.at = option.at
 			}
 			d.handlers = nil
@@ -274,18 +296,24 @@ func (in *interpreter) noteUnreached(files []*file) {
 	for _, f := range files {
 		for _, site := range f.outline.sites {
 			name := site.LastName()
-			kind, registers := registrarKinds()[key{f.language, name}]
+			signature, registers := signatureOf(f.language, name)
 			isPlain := strings.Contains(strings.ToLower(name), "tool") && (name != "tool" || f.outline.importsSDK)
 			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.outline.holdsSDK {
-				in.addDefinition(&definition{kind: kind, at: place{f, site}})
+				in.addDefinition(&definition{kind: signature.kind, at: place{f, site}})
 			}
 		}
 	}
 }
 
-func isSDKMethod(name string) bool {
-	_, registers := registrarKinds()[key{langJavaScript, name}]
-	return registers
+// isIdleGuess reports whether a definition is unresolved only because a function was run without its
+// caller: a wrapper whose real callers came later, or a bundled SDK's own method. Neither is a gap.
+func (r *registry) isIdleGuess(d *definition) bool {
+	function := d.guessedFrom
+	if d.isResolved() || function == nil {
+		return false
+	}
+	_, registers := signatureOf(langJavaScript, function.Text)
+	return r.entered[function] > 1 || registers && d.at.file.outline.holdsSDK && function.Kid(syntax.ReceiverAt) != nil
 }
 
 // harvest is the last resort when tools are registered in a way that could
@@ -295,7 +323,8 @@ func (in *interpreter) harvest(files []*file) {
 	var wanted, found [langCount]bool
 	for _, d := range r.definitions {
 		if language := d.at.file.language; d.kind == model.ListTools {
-			wanted[language], found[language] = wanted[language] || !d.isResolved(), found[language] || !d.harvested
+			wanted[language] = wanted[language] || !d.isResolved()
+			found[language] = found[language] || !d.harvested
 		}
 	}
 	for _, f := range files {
@@ -314,17 +343,22 @@ func (in *interpreter) harvestOne(at place) {
 	d := &definition{kind: model.ListTools, at: at, harvested: true}
 	if at.node.Kind != syntax.Class {
 		record := in.eval(at.node, in.load(at.file))
-		if in.describe(d, record); len(d.handlers) == 0 && record.kind == isObject { // under a name of the server's own
+		in.describe(d, record)
+		if len(d.handlers) == 0 && record.kind == isObject { // under a name of the server's own
 			for _, field := range in.entries(record) {
 				if field.value.kind == isFunction && len(field.value.function.params()) > 0 {
 					d.handlers, d.listed = append(d.handlers, field.value), true
 				}
 			}
 		}
-	} else if class := cmp.Or(in.program.classes[at.node], in.classAt(at)); !strings.Contains(class.node.Text, "Prompt") && !strings.Contains(class.node.Text, "Resource") {
-		in.describe(d, in.assumed(class))
+	} else {
+		class := cmp.Or(in.program.classes[at.node], in.classAt(at))
+		if name := class.node.Text; !strings.Contains(name, "Prompt") && !strings.Contains(name, "Resource") {
+			in.describe(d, in.assumed(class))
+		}
 	}
-	if d.listed = d.listed || len(d.handlers) == 0; d.isResolved() && !strings.Contains(d.name, " ") {
+	d.listed = d.listed || len(d.handlers) == 0
+	if d.isResolved() && !strings.Contains(d.name, " ") {
 		in.addDefinition(d)
 	}
 }

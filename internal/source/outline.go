@@ -7,7 +7,7 @@ import (
 	"mcpvet/internal/source/syntax"
 )
 
-// A outline is what a pass over a file's syntax tells discovery about where to look.
+// An outline is what a pass over a file's syntax tells discovery about where to look.
 type outline struct {
 	importsSDK bool
 	serves     bool // it imports the server side of an SDK, or speaks the protocol itself
@@ -43,7 +43,7 @@ type surroundings struct {
 	holder   string // the variable or field that is being given a value
 }
 
-func outlineSource(f *file) (outline outline) {
+func outlineOf(f *file) (outline outline) {
 	outliner{&outline, f.language}.visit(f.root, surroundings{function: -1})
 	for i, function := range outline.functions {
 		outline.functions[i].protocol = function.protocol && comparesMethod(function.node)
@@ -71,31 +71,12 @@ func (o outliner) visit(n *syntax.Node, around surroundings) {
 			around.holder = n.Text
 		}
 	case syntax.Function:
-		o.noteAnnotations(n, around)
-		name := n.Text
-		if name == "" {
-			name = around.holder
-		} else if name == "constructor" || name == "__init__" {
-			name = around.class.Label()
-		}
-		o.functions = append(o.functions, functionOutline{node: n, class: around.class, name: name, parent: around.function})
-		for _, decorator := range n.Kid(syntax.DecoratorsAt).All() {
-			if o.language == langPython && around.class == nil && decorator.Is(syntax.Call) {
-				o.noteCall(decorator, around)
-			} else if o.language == langPython && around.class == nil {
-				o.noteCallOf(decorator.LastName(), mayRegister(o.language, decorator.LastName(), 1), around)
-			}
-		}
-		around = surroundings{function: len(o.functions) - 1}
-		for _, kid := range n.Kids[:syntax.ReceiverAt] {
-			if kid != nil {
-				o.visit(kid, around)
-			}
-		}
+		o.visitFunction(n, around)
 		return
 	case syntax.Class:
 		o.noteAnnotations(n, around)
-		if around.class = n; hasToolShape(n.Kid(syntax.MembersAt).All(), false) || extendsTool(n) {
+		around.class = n
+		if hasToolShape(n.Kid(syntax.MembersAt).All(), false) || extendsTool(n) {
 			o.candidates = append(o.candidates, n)
 		}
 	case syntax.Call:
@@ -108,6 +89,32 @@ func (o outliner) visit(n *syntax.Node, around surroundings) {
 	for _, kid := range n.Kids {
 		if kid != nil {
 			o.visit(kid, around)
+		}
+	}
+}
+
+func (o outliner) visitFunction(n *syntax.Node, around surroundings) {
+	o.noteAnnotations(n, around)
+	name := n.Text
+	if name == "" {
+		name = around.holder
+	} else if name == "constructor" || name == "__init__" {
+		name = around.class.Label()
+	}
+	o.functions = append(o.functions, functionOutline{node: n, class: around.class, name: name, parent: around.function})
+	if o.language == langPython && around.class == nil { // its decorators are calls that the code around it makes
+		for _, decorator := range n.Kid(syntax.DecoratorsAt).All() {
+			if decorator.Is(syntax.Call) {
+				o.noteCall(decorator, around)
+			} else {
+				o.noteCallOf(decorator.LastName(), mayRegister(o.language, decorator.LastName(), 1), around)
+			}
+		}
+	}
+	inside := surroundings{function: len(o.functions) - 1}
+	for _, kid := range n.Kids[:syntax.ReceiverAt] {
+		if kid != nil {
+			o.visit(kid, inside)
 		}
 	}
 }
@@ -127,7 +134,8 @@ func (o outliner) noteString(text string, around surroundings) {
 		if o.methods == nil {
 			o.methods = map[string]string{}
 		}
-		if o.methods[around.holder] = text; dispatches && around.function >= 0 && around.holder == "" {
+		o.methods[around.holder] = text
+		if dispatches && around.function >= 0 && around.holder == "" {
 			o.functions[around.function].protocol = true
 		}
 	}
@@ -137,7 +145,8 @@ func (o outliner) noteCall(call *syntax.Node, around surroundings) {
 	name := call.Kid(0).LastName()
 	if name == "require" || name == "import" {
 		o.noteImport(call.Kid(1).Label(), nil)
-	} else if name == "NewTool" || name == "Tool" && len(call.Kids) > 1 || name == "new" && call.Kid(0).Kid(0).LastName() == "Tool" {
+	} else if name == "NewTool" || name == "Tool" && len(call.Kids) > 1 ||
+		name == "new" && call.Kid(0).Kid(0).LastName() == "Tool" {
 		o.candidates = append(o.candidates, call)
 	}
 	registers := mayRegister(o.language, name, len(call.Kids)-1)
@@ -163,7 +172,8 @@ func (o outliner) noteReference(function *syntax.Node, around surroundings) {
 func (o outliner) noteCallOf(name string, registers bool, around surroundings) {
 	if around.function >= 0 {
 		f := &o.functions[around.function]
-		if f.registers = f.registers || registers; len(f.calls) == 0 || f.calls[len(f.calls)-1] != name {
+		f.registers = f.registers || registers
+		if len(f.calls) == 0 || f.calls[len(f.calls)-1] != name {
 			f.calls = append(f.calls, name)
 		}
 	}
@@ -174,7 +184,8 @@ func (o outliner) noteAnnotations(n *syntax.Node, around surroundings) {
 		return // these decorators are run
 	}
 	_, lists, dispatches := lowLevelRole(n.Text)
-	found := o.language == langRust && (lists || dispatches || n.Text == "get_info") && around.class.Kid(syntax.BasesAt).Kid(0).LastName() == "ServerHandler"
+	found := o.language == langRust && (lists || dispatches || n.Text == "get_info") &&
+		around.class.Kid(syntax.BasesAt).Kid(0).LastName() == "ServerHandler"
 	for _, decorator := range n.Kid(syntax.DecoratorsAt).All() {
 		_, known := annotations[decorator.LastName()]
 		found = found || known
@@ -190,7 +201,8 @@ func hasToolShape(members []*syntax.Node, needsMore bool) bool {
 	for _, m := range members {
 		name := m.Label()
 		if m.Is(syntax.Declare) {
-			if name = m.Kid(syntax.PatternAt).Label(); m.Kid(syntax.ValueAt) == nil {
+			name = m.Kid(syntax.PatternAt).Label()
+			if m.Kid(syntax.ValueAt) == nil {
 				continue
 			}
 		} else if m.Is(syntax.Function) && m.Kid(syntax.BodyAt) == nil {
@@ -203,7 +215,8 @@ func hasToolShape(members []*syntax.Node, needsMore bool) bool {
 			named = named || sameName(name, "name")
 		}
 		described = described || sameName(name, "description")
-		more = more || sameName(name, "inputschema") || name == "parameters" || name == "schema" || name == "handler" || name == "execute"
+		more = more || sameName(name, "inputschema") || name == "parameters" || name == "schema" ||
+			name == "handler" || name == "execute"
 	}
 	return named && described && (more || !needsMore)
 }

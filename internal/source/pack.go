@@ -30,7 +30,7 @@ const (
 	packedTextPlaces
 )
 
-func packSource(f *file) {
+func packBodies(f *file) {
 	p, o := &packer{text: f.Text, moved: map[*syntax.Node]*syntax.Node{}}, &f.outline
 	var pointers []**syntax.Node
 	for i := range o.functions {
@@ -84,7 +84,8 @@ func (p *packer) isPointedAt(n *syntax.Node) bool {
 func (p *packer) pack(out []byte, n *syntax.Node, parentStart int32, kept *[]*syntax.Node) []byte {
 	if n == nil {
 		return append(out, packedNil)
-	} else if n.Kind == syntax.Function || n.Kind == syntax.Class || (n.Kind == syntax.Call || n.Kind == syntax.Record) && p.isPointedAt(n) {
+	} else if n.Kind == syntax.Function || n.Kind == syntax.Class ||
+		(n.Kind == syntax.Call || n.Kind == syntax.Record) && p.isPointedAt(n) {
 		*kept = append(*kept, p.copy(n))
 		return append(out, packedKept)
 	}
@@ -95,7 +96,8 @@ func (p *packer) pack(out []byte, n *syntax.Node, parentStart int32, kept *[]*sy
 		place = packedTextQuoted
 	}
 	out = append(out, byte(n.Kind))
-	for _, number := range [...]int{int(n.Start - parentStart), end - int(n.Start), len(n.Kids), len(n.Text)*packedTextPlaces + place} {
+	for _, number := range [...]int{int(n.Start - parentStart), end - int(n.Start), len(n.Kids),
+		len(n.Text)*packedTextPlaces + place} {
 		out = binary.AppendVarint(out, int64(number))
 	}
 	if place == packedTextInline {
@@ -122,7 +124,8 @@ func (u *unpacker) number() int {
 
 func (u *unpacker) unpack(parentStart int32) (n *syntax.Node) {
 	kind := u.packed[0]
-	if u.packed = u.packed[1:]; kind == packedNil {
+	u.packed = u.packed[1:]
+	if kind == packedNil {
 		return nil
 	} else if kind == packedKept {
 		n, u.kept = u.kept[0], u.kept[1:]

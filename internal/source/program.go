@@ -33,6 +33,7 @@ const (
 	roleTest
 )
 
+// A file is one file of the tree. Unless it is code, it has no root.
 type file struct {
 	*text.TextFile
 	path     string // inside the tree
@@ -85,7 +86,7 @@ func newProgram(tree *tree) *program {
 		folder := path.Dir(f.path)
 		p.byPath[f.path], p.folders[folder] = f, append(p.folders[folder], f)
 		for ; folder != "."; folder = path.Dir(folder) {
-			p.folders[path.Dir(folder)] = p.folders[path.Dir(folder)]
+			p.folders[path.Dir(folder)] = p.folders[path.Dir(folder)] // it has an entry even without files
 			if f.language == langRust {
 				p.modules[key{langRust, strings.ReplaceAll(path.Base(folder), "-", "_")}] = true
 			}
@@ -236,11 +237,14 @@ func (in *interpreter) gatherClass(at place, slot *slot) *classInfo {
 	owners := in.program.declaring[key{langRust, at.node.Text}]
 	const mostNamesakes = 64 // past this many types of one name, only the type's own file is searched
 	if len(owners) > mostNamesakes && at.file.language == langRust {
-		first, _ := slices.BinarySearchFunc(parts, at, func(a, b place) int { return strings.Compare(a.file.path, b.file.path) })
+		first, _ := slices.BinarySearchFunc(parts, at, func(a, b place) int {
+			return strings.Compare(a.file.path, b.file.path)
+		})
 		parts = parts[first:min(len(parts), first+mostNamesakes)]
 	}
 	for _, part := range parts {
-		belongs := part.file.language == langGo || isExtension(part.file, part.node) && nearest(owners, part.file) == at.file
+		belongs := part.file.language == langGo ||
+			isExtension(part.file, part.node) && nearest(owners, part.file) == at.file
 		if part.node != at.node && belongs && (part.file.role != roleTest || part.file == at.file) {
 			in.program.classes[part.node] = class
 			in.fillClass(class, part, in.load(part.file))
@@ -267,7 +271,8 @@ func (in *interpreter) global(name, module string, from *file) *value {
 	if f := nearest(files, from); f != nil && (f.role != roleTest || from.role == roleTest) {
 		return in.read(in.load(f).find(name))
 	}
-	if from.language == langRust && in.program.modules[key{langRust, name}] || name == "crate" || name == "super" && from.language == langRust {
+	if from.language == langRust && in.program.modules[key{langRust, name}] || name == "crate" ||
+		name == "super" && from.language == langRust {
 		return &value{kind: isModule, text: name, module: &scope{file: from}}
 	}
 	return nil

@@ -4,87 +4,30 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
 )
 
-// registrars are the SDKs' calls that register definitions, by language and kind.
-var registrars = [langCount][len(model.ListKinds)]string{
-	langGo: {
-		model.ListTools:     "AddTool AddTools SetTools AddTaskTool AddSessionTool AddSessionTools RegisterTool NewServerTool",
-		model.ListPrompts:   "AddPrompt AddPrompts SetPrompts RegisterPrompt",
-		model.ListResources: "AddResource AddResources SetResources RegisterResource",
-		model.ListTemplates: "AddResourceTemplate AddResourceTemplates",
-	},
-	langPython: {
-		model.ListTools:     "tool add_tool",
-		model.ListPrompts:   "prompt add_prompt",
-		model.ListResources: "resource add_resource",
-	},
-	langJavaScript: {
-		model.ListTools:     "tool registerTool registerToolTask registerAppTool addTool addTools",
-		model.ListPrompts:   "prompt registerPrompt addPrompt",
-		model.ListResources: "resource registerResource registerAppResource addResource",
-		model.ListTemplates: "addResourceTemplate",
-	},
-	langJava: {
-		model.ListTools:     "SyncToolSpecification AsyncToolSpecification SyncToolRegistration AsyncToolRegistration toolCall tool callHandler setHandler",
-		model.ListPrompts:   "SyncPromptSpecification AsyncPromptSpecification",
-		model.ListResources: "SyncResourceSpecification AsyncResourceSpecification",
-	},
-	langRust: {model.ListTools: "with_route add_route"},
-}
-
-var registrarKinds = sync.OnceValue(func() map[key]model.ListKind {
-	kinds := map[key]model.ListKind{}
-	for l, lists := range registrars {
-		for kind, names := range lists {
-			for name := range strings.FieldsSeq(names) {
-				kinds[key{language(l), name}] = model.ListKind(kind)
-			}
-		}
-	}
-	return kinds
-})
-
-// lowLevelRole says what a low-level handler answers, from its method, its schema's name or its decorator.
-func lowLevelRole(name string) (kind model.ListKind, lists, dispatches bool) {
-	switch strings.TrimSuffix(strings.TrimPrefix(name, "on_"), "RequestSchema") {
-	case "ListTools", "tools/list", "list_tools":
-		return model.ListTools, true, false
-	case "ListPrompts", "prompts/list", "list_prompts":
-		return model.ListPrompts, true, false
-	case "ListResources", "resources/list", "list_resources":
-		return model.ListResources, true, false
-	case "ListResourceTemplates", "resources/templates/list", "list_resource_templates":
-		return model.ListTemplates, true, false
-	case "CallTool", "tools/call", "call_tool":
-		return model.ListTools, false, true
-	}
-	return 0, false, false
-}
-
-var serverMakers = words("McpServer Server FastMCP MCPServer NewMCPServer NewServer")
-
 // mayRegister reports, from syntax alone, whether a call is worth reaching.
 func mayRegister(language language, name string, arguments int) bool {
-	if _, known := registrarKinds()[key{language, name}]; known {
+	if _, registers := signatureOf(language, name); registers || name == "setRequestHandler" || serverMakers()[name] {
 		return true
 	}
-	_, lists, dispatches := lowLevelRole(name)
-	return name == "setRequestHandler" || language == langJava && name == "instructions" || serverMakers()[name] || language == langPython && (name == "mount" || (lists || dispatches) && arguments == 0)
+	if language == langPython {
+		_, lists, dispatches := lowLevelRole(name)
+		return name == "mount" || (lists || dispatches) && arguments == 0
+	}
+	return language == langJava && name == "instructions"
 }
 
 // register watches a library call during discovery, and reports whether it was a registration.
 func (in *interpreter) register(callee *value, c *invocation) bool {
-	r := in.registry
-	kind, registers := registrarKinds()[key{c.language(), c.name}]
-	if !r.usesSDK[c.language()] {
+	if !in.registry.usesSDK[c.language()] {
 		return false
 	}
-	if owner := cmp.Or(c.receiver, callee); owner.isImported() && !owner.comesFrom(mentionsMCP) || owner.comesFrom(mentionsClient) {
+	owner := cmp.Or(c.receiver, callee)
+	if owner.isImported() && !owner.comesFrom(mentionsMCP) || owner.comesFrom(mentionsClient) {
 		return false
 	}
 	if callee.called { // the second call of @app.tool(name=…), which is given the function
@@ -92,9 +35,9 @@ func (in *interpreter) register(callee *value, c *invocation) bool {
 		twin.args, twin.receiver = slices.Concat(callee.args, c.args), callee.from
 		c = &twin
 	}
-	switch {
+	switch signature, registers := signatureOf(c.language(), c.name); {
 	case registers:
-		return in.registerDefinitions(kind, c)
+		return in.registerDefinitions(signature, c)
 	case c.name == "update" && c.language() == langJavaScript && c.receiver != nil && c.receiver.called:
 		in.registerUpdate(c)
 	case c.name == "setRequestHandler":
@@ -113,14 +56,17 @@ func (in *interpreter) register(callee *value, c *invocation) bool {
 
 // registerUpdate reads tool.update({…}), with which the TypeScript SDK rewrites a definition after it is registered.
 func (in *interpreter) registerUpdate(c *invocation) {
-	kind, registered := registrarKinds()[key{langJavaScript, c.receiver.text}]
-	change, first := c.arg(0), positional(c.receiver.args)
-	if registered && kind < model.ListResources && len(first) > 1 && in.attribute(change, "name", "description", "callback") != nil {
-		in.registerOne(kind, c, []*value{cmp.Or(in.attribute(change, "name"), first[0]), change, cmp.Or(in.attribute(change, "callback"), first[len(first)-1])})
+	signature, registered := signatureOf(langJavaScript, c.receiver.text)
+	change, original := c.arg(0), positional(c.receiver.args)
+	if !registered || signature.kind >= model.ListResources || len(original) < 2 {
+		return
+	}
+	if in.attribute(change, "name", "description", "callback") != nil {
+		name := cmp.Or(in.attribute(change, "name"), original[0])
+		handler := cmp.Or(in.attribute(change, "callback"), original[len(original)-1])
+		in.registerOne(signature.kind, c, []*value{name, change, handler})
 	}
 }
-
-func mentionsClient(name string) bool { return name == "ChatClient" || name == "ClientSession" }
 
 // registerThroughOwn counts a call that has a registration's shape but goes to
 // the tree's own code and registered nothing there: an SDK that was bundled in.
@@ -129,9 +75,11 @@ func (in *interpreter) registerThroughOwn(c *invocation) {
 		return
 	}
 	last := c.arg(len(c.args) - 1)
-	if kind, registers := registrarKinds()[key{langJavaScript, c.name}]; registers && last.kind == isFunction && c.arg(0).kind == isText {
-		in.registerDefinitions(kind, c)
-	} else if c.name == "setRequestHandler" && in.findMember(c.receiver, "_requestHandlers", c.at) != nil && !strings.HasPrefix(c.at.code(), "this.server.") {
+	signature, registers := signatureOf(langJavaScript, c.name)
+	if registers && last.kind == isFunction && c.arg(0).kind == isText {
+		in.registerDefinitions(signature, c)
+	} else if c.name == "setRequestHandler" && in.findMember(c.receiver, "_requestHandlers", c.at) != nil &&
+		!strings.HasPrefix(c.at.code(), "this.server.") {
 		in.registerLowLevel(in.methodOf(c), last)
 	}
 }
@@ -139,7 +87,8 @@ func (in *interpreter) registerThroughOwn(c *invocation) {
 // methodOf names the request that setRequestHandler is called for. A minifier
 // renames the schema, but leaves the method in its declaration.
 func (in *interpreter) methodOf(c *invocation) string {
-	for _, name := range [...]string{c.arg(0).text, c.argNode(0).LastName(), c.at.file.outline.methods[c.argNode(0).LastName()]} {
+	schema := c.argNode(0).LastName()
+	for _, name := range [...]string{c.arg(0).text, schema, c.at.file.outline.methods[schema]} {
 		if _, lists, dispatches := lowLevelRole(name); lists || dispatches {
 			return name
 		}
@@ -147,6 +96,7 @@ func (in *interpreter) methodOf(c *invocation) string {
 	return ""
 }
 
+// registerLowLevel keeps a handler that lists definitions or serves every tool, and reports whether it is one.
 func (in *interpreter) registerLowLevel(method string, handler *value) bool {
 	kind, lists, dispatches := lowLevelRole(method)
 	handlers := in.handlersIn(handler)
@@ -160,6 +110,7 @@ func (in *interpreter) registerLowLevel(method string, handler *value) bool {
 	return len(handlers) > 0 && (lists || dispatches)
 }
 
+// noteServer reads the call that makes a server. Only the first one outside tests gives the name and version.
 func (in *interpreter) noteServer(c *invocation) {
 	r, settings := in.registry, listOf(append(positional(c.args), &value{called: true, args: c.args})...)
 	settings.kind = isEither
@@ -177,7 +128,8 @@ func (in *interpreter) noteServer(c *invocation) {
 		}
 	}
 	for _, a := range c.args {
-		if in.registerLowLevel(a.name, a.value); a.name == "tools" {
+		in.registerLowLevel(a.name, a.value)
+		if a.name == "tools" {
 			for _, tool := range in.elements(a.value) {
 				in.registerOne(model.ListTools, c, []*value{tool})
 			}
@@ -194,6 +146,7 @@ func (in *interpreter) noteInstructions(v *value) {
 	}
 }
 
+// noteMount reads parent.mount(child, prefix), which puts the prefix before the child's names.
 func (in *interpreter) noteMount(c *invocation) {
 	child, prefix := c.arg(0, "server"), c.arg(1, "namespace", "prefix")
 	if child.kind == isText {
@@ -204,95 +157,171 @@ func (in *interpreter) noteMount(c *invocation) {
 	}
 }
 
-func (in *interpreter) registerDefinitions(kind model.ListKind, c *invocation) bool {
+// registerDefinitions reads a call that has a signature's name, and reports whether it is a registration.
+func (in *interpreter) registerDefinitions(s signature, c *invocation) bool {
+	if !in.fits(s, c) {
+		return false
+	}
 	values := positional(c.args)
-	hasHandler := slices.ContainsFunc(c.args, func(a arg) bool { return len(in.handlersIn(a.value)) > 0 })
-	isVague := c.name == "tool" || c.name == "prompt" || c.name == "resource"
 	switch {
-	case c.language() == langPython && isVague && !hasHandler && (c.receiver == nil || !c.at.node.Kid(0).Is(syntax.Call)):
-		return false // the first call of a decorator
-	case c.language() == langJava && (c.name == "callHandler" || c.name == "setHandler"):
-		if c.name == "setHandler" && !c.receiver.comesFrom(func(name string) bool { return name == "newTool" }) {
-			return false
-		}
-		values = append([]*value{c.receiver}, values...)
-	case c.language() != langPython && isVague && (len(values) < 2 && !c.argNode(0).Is(syntax.Spread) || !hasHandler && !c.receiver.comesFrom(mentionsMCP)):
-		return false
-	case len(c.args) == 0:
-		return false
-	case strings.HasSuffix(c.name, "s"):
+	case s.layout == onePerItem:
 		for _, item := range in.flattened(values, false).box.items {
 			if item.kind != isText {
-				in.registerOne(kind, c, []*value{item})
+				in.registerOne(s.kind, c, []*value{item})
 			}
 		}
 		return true
-	case c.language() == langGo && c.isStatic() && c.name == "AddTool" || strings.HasPrefix(c.name, "registerApp") || c.name == "AddSessionTool":
-		values = values[min(1, len(values)):] // the server or the session
-	case c.language() == langRust:
+	case s.layout == inReceiver:
+		values = append([]*value{c.receiver}, values...)
+	case s.layout == afterFirst || s.layout == afterFirstIfStatic && c.isStatic():
+		values = values[min(1, len(values)):]
+	case s.layout == inTuple:
 		values = in.flattened(values, false).box.items
 	}
-	in.registerOne(kind, c, values)
+	in.registerOne(s.kind, c, values)
 	return true
 }
 
-// registerOne reads the arguments of a registration by what they are, since every SDK orders them differently.
+// fits tells a registration from another call of the same name.
+func (in *interpreter) fits(s signature, c *invocation) bool {
+	hasHandler := slices.ContainsFunc(c.args, func(a arg) bool { return len(in.handlersIn(a.value)) > 0 })
+	switch {
+	case s.decorator && !hasHandler && (c.receiver == nil || !c.at.node.Kid(0).Is(syntax.Call)):
+		return false
+	case s.builder != "" && !c.receiver.comesFrom(func(name string) bool { return name == s.builder }):
+		return false
+	case s.commonWord && len(positional(c.args)) < 2 && !c.argNode(0).Is(syntax.Spread):
+		return false
+	case s.commonWord && !hasHandler && !c.receiver.comesFrom(mentionsMCP):
+		return false
+	}
+	return len(c.args) > 0 || s.layout == inReceiver
+}
+
+// A draft is a definition while the arguments of its registration are being read.
+type draft struct {
+	*definition
+	dialect   *dialect
+	signature signature
+	values    []*value  // the arguments, as the layout gives them
+	texts     []*string // the definition's texts that the next text arguments fill
+}
+
+func newDraft(kind model.ListKind, c *invocation, values []*value) *draft {
+	d := &draft{definition: &definition{kind: kind, at: c.at, server: c.receiver}, values: values}
+	d.dialect = &dialects[c.language()]
+	d.signature, _ = signatureOf(c.language(), c.name)
+	switch {
+	case kind < model.ListResources:
+		d.texts = []*string{&d.name, &d.description}
+	case d.dialect.nameBeforeURI:
+		d.texts = []*string{&d.name, &d.uri}
+	default:
+		d.texts = []*string{&d.uri, &d.name, &d.description}
+	}
+	return d
+}
+
+// An argumentRole is what one argument of a registration is for.
+type argumentRole uint8
+
+const (
+	givesSettings      argumentRole = iota // an object or options that describe the definition
+	givesText                              // the name, the description or the URI
+	givesHandler                           // a function
+	givesHandlerHolder                     // an object with the handler in the signature's field
+	givesShape                             // a schema without settings around it, or the hints
+	givesNothing                           // it stands where the handler does, but is not known
+)
+
+// roleOfArgument goes by what a value is before where it stands, since every SDK has an order of its own.
+func (in *interpreter) roleOfArgument(d *draft, i int) argumentRole {
+	v, isLast := d.values[i], i == len(d.values)-1
+	switch {
+	case v.option(isFunction) != nil || i > 0 && isLast && len(in.handlersIn(v)) > 0:
+		return givesHandler
+	case len(d.texts) > 0 && (v.option(isText) != nil || d.isUnknownText(i)):
+		return givesText
+	case d.signature.handlerField != "" && isLast:
+		return givesHandlerHolder
+	case d.dialect.untyped && i > 0 && !in.isSettings(v) && d.kind < model.ListResources:
+		return givesShape
+	case i > 0 && isLast && v.kind == isUnknown && !d.dialect.byKeyword:
+		return givesNothing
+	}
+	return givesSettings
+}
+
+// isUnknownText reports whether an argument is unknown, and stands where only a text can.
+func (d *draft) isUnknownText(i int) bool {
+	v := d.values[i]
+	if !d.dialect.untyped || v.kind != isUnknown || i == len(d.values)-1 {
+		return false
+	}
+	const withDescription = 4 // name, description, schema, handler
+	return i == 0 && !d.signature.objectFirst ||
+		i == 1 && d.signature.descriptionSecond && len(d.values) >= withDescription && !v.comesFrom(isZod)
+}
+
+// registerOne adds the definition that some values make up: one for each choice, if they have several.
 func (in *interpreter) registerOne(kind model.ListKind, c *invocation, values []*value) {
 	if choices := choices(values); choices != nil {
 		for _, choice := range choices {
 			in.registerOne(kind, c, choice)
 		}
 		return
-	} else if in.registry.isRepeated(c) {
+	}
+	if in.registry.isRepeated(c) {
 		return
 	}
-	d := &definition{kind: kind, at: c.at, server: c.receiver}
-	texts := []*string{&d.name, &d.description}
-	if kind >= model.ListResources && c.language() == langJavaScript {
-		texts = []*string{&d.name, &d.uri}
-	} else if kind >= model.ListResources {
-		texts = []*string{&d.uri, &d.name, &d.description}
+	d := newDraft(kind, c, values)
+	for i := range values {
+		in.readArgument(d, i, c)
 	}
-	for i, v := range values {
-		isLast := i == len(values)-1
-		switch handlers := in.handlersIn(v); {
-		case v.option(isFunction) != nil || len(handlers) > 0 && i > 0 && isLast:
-			d.handlers = handlers
-		case len(texts) > 0 && (v.option(isText) != nil || c.language() == langJavaScript && v.kind == isUnknown && !isLast && (i == 0 && c.name != "addTool" || i == 1 && len(values) > 3 && c.name == "tool" && !v.comesFrom(isZod))):
-			d.take(texts[0], v)
-			if texts = texts[1:]; v.at.file != nil && i == 0 && v.at.file != c.at.file && len(in.frames) > 1 {
-				d.at = v.at
-			}
-		case c.name == "registerToolTask" && isLast:
-			d.handlers = in.handlersIn(in.attribute(v, "createtask"))
-		case c.language() == langJavaScript && i > 0 && !in.isSettings(v) && kind < model.ListResources:
-			if in.readHints(d, v); d.schema == nil && !isLast {
-				d.schema = in.schemaOfValue(v, 0)
-			}
-		case i > 0 && isLast && v.kind == isUnknown && c.language() != langPython: // a handler that is not known
-		default:
-			if in.describe(d, v); i == 0 && v.at.file != nil && v.at.node.Kind != syntax.Class {
-				d.at = v.at
-			}
-			if v.keyed && len(in.frames) > 1 {
-				d.at = in.frames[len(in.frames)-1].site // where the wrapper was given the name
-			}
-			if c.name == "registerTool" && v.kind == isUnknown {
-				d.description = cmp.Or(d.description, hole)
-			}
-		}
-	}
-	if c.language() == langPython {
-		in.describe(d, &value{called: true, args: slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return a.name == "" })})
+	if d.dialect.byKeyword {
+		named := slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return a.name == "" })
+		in.describe(d.definition, &value{called: true, args: named})
 		if len(d.handlers) > 0 {
 			d.at = d.handlers[0].function.place()
 		}
 	}
-	in.takeDefaults(d, c.language() == langPython)
-	in.addDefinition(d)
+	in.takeDefaults(d.definition, d.dialect.byKeyword)
+	in.addDefinition(d.definition)
 }
 
-func isZod(name string) bool { return name == "zod" || name == "z" || name == "shape" }
+// readArgument adds what one argument says. Inside a wrapper it also moves the definition's place
+// to where the definition was written, since the wrapper's own line is the same for every tool.
+func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
+	v, inWrapper := d.values[i], len(in.frames) > 1
+	switch in.roleOfArgument(d, i) {
+	case givesHandler:
+		d.handlers = in.handlersIn(v)
+	case givesHandlerHolder:
+		d.handlers = in.handlersIn(in.attribute(v, d.signature.handlerField))
+	case givesText:
+		d.take(d.texts[0], v)
+		d.texts = d.texts[1:]
+		if i == 0 && inWrapper && v.at.file != nil && v.at.file != c.at.file {
+			d.at = v.at
+		}
+	case givesShape:
+		in.readHints(d.definition, v)
+		if d.schema == nil && i < len(d.values)-1 {
+			d.schema = in.schemaOfValue(v, 0)
+		}
+	case givesSettings:
+		in.describe(d.definition, v)
+		if i == 0 && v.at.file != nil && v.at.node.Kind != syntax.Class {
+			d.at = v.at
+		}
+		if v.keyed && inWrapper {
+			d.at = in.frames[len(in.frames)-1].site // where the wrapper was given the name
+		}
+		if d.signature.needsSettings && v.kind == isUnknown {
+			d.description = cmp.Or(d.description, hole)
+		}
+	}
+}
 
 // isSettings tells {description, inputSchema} from a shape whose arguments happen to have those names.
 func (in *interpreter) isSettings(v *value) bool {
@@ -300,31 +329,30 @@ func (in *interpreter) isSettings(v *value) bool {
 		return !v.comesFrom(isZod)
 	}
 	description := in.attribute(v, "description", "title")
-	return in.attribute(v, "inputschema", "argsschema", "annotations") != nil || description != nil && !description.comesFrom(isZod)
+	return in.attribute(v, "inputschema", "argsschema", "annotations") != nil ||
+		description != nil && !description.comesFrom(isZod)
 }
 
-// annotations are the annotations, attributes and decorators that make a method or a type a definition.
-var annotations = map[string]model.ListKind{
-	"Tool": model.ListTools, "McpTool": model.ListTools, "tool": model.ListTools, "mcp_tool": model.ListTools,
-	"Prompt": model.ListPrompts, "McpPrompt": model.ListPrompts, "prompt": model.ListPrompts, "mcp_prompt": model.ListPrompts,
-	"Resource": model.ListResources, "McpResource": model.ListResources, "resource": model.ListResources, "mcp_resource": model.ListResources,
-	"ResourceTemplate": model.ListTemplates,
+// isSDKAnnotation tells an SDK's annotation from one of the same name that the tree or another library declares.
+func (in *interpreter) isSDKAnnotation(annotation *syntax.Node, scope *scope) bool {
+	if annotation.Is(syntax.Call) {
+		annotation = annotation.Kid(0)
+	}
+	switch origin, f := in.eval(annotation, scope), scope.file; {
+	case origin.kind != isUnknown && f.language != langRust:
+		return false
+	case origin.isImported():
+		return origin.comesFrom(func(name string) bool { return mentionsMCP(name) || name == "springframework" })
+	default:
+		return f.outline.importsSDK || f.language != langJava
+	}
 }
 
 // registerAnnotated registers a method, a Rust function or a Rust type, if one of its annotations says so.
 func (in *interpreter) registerAnnotated(declaration place, handler *value, scope *scope) {
 	for _, annotation := range declaration.node.Kid(syntax.DecoratorsAt).All() {
 		kind, known := annotations[annotation.LastName()]
-		if !known || annotation.Kid(1).Label() == "tool_box" {
-			continue
-		}
-		target := annotation
-		if annotation.Is(syntax.Call) {
-			target = annotation.Kid(0)
-		}
-		if origin := in.eval(target, scope); origin.kind != isUnknown && scope.file.language != langRust ||
-			origin.isImported() && !origin.comesFrom(mentionsMCP) && !origin.comesFrom(func(name string) bool { return name == "springframework" }) ||
-			!origin.isImported() && !scope.file.outline.importsSDK && scope.file.language == langJava {
+		if !known || annotation.Kid(1).Label() == "tool_box" || !in.isSDKAnnotation(annotation, scope) {
 			continue
 		}
 		d := &definition{kind: kind, at: declaration, handlers: in.handlersIn(handler)}
@@ -344,7 +372,8 @@ func (in *interpreter) registerAnnotated(declaration place, handler *value, scop
 		if declaration.node.Is(syntax.Class) {
 			class := in.classAt(declaration)
 			for _, m := range class.methods {
-				if name := strings.TrimSuffix(m.name(), "_tool"); slices.Contains(handlerNames, name) && scope.file.language == langRust {
+				name := strings.TrimSuffix(m.name(), "_tool")
+				if slices.Contains(handlerNames, name) && scope.file.language == langRust {
 					d.handlers, d.isOwnRecord = append(d.handlers, m.bound(nil)), true
 				}
 			}

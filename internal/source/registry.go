@@ -7,7 +7,6 @@ import (
 
 	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
-	"mcpvet/internal/text"
 )
 
 // A definition is a tool, prompt or resource that the code registers. Its texts may have holes.
@@ -107,6 +106,7 @@ func (r *registry) noteSetting(object *value, key string, v *value) {
 	}
 }
 
+// noteExhaustion records a run that ran out of steps, so that it becomes a gap.
 func (r *registry) noteExhaustion(in *interpreter, at place) {
 	if in.exhausted() && at.node != nil && at.file.role != roleTest && !r.ranOut {
 		r.cuts, r.ranOut = append(r.cuts, at), in.steps >= in.program.stepLimit
@@ -123,7 +123,8 @@ type registration struct {
 func (r *registry) isRepeated(c *invocation) bool {
 	const mostServers = 8 // each may be mounted under another prefix
 	f := c.arg(0)
-	if c.language() != langPython || f.kind != isFunction || f.from != nil || f.function.scope.frame != nil || len(f.function.attributes.slots) > 0 {
+	if c.language() != langPython || f.kind != isFunction || f.from != nil || f.function.scope.frame != nil ||
+		len(f.function.attributes.slots) > 0 {
 		return false
 	}
 	key := registration{call: c.at.node, function: f.function.node}
@@ -134,11 +135,13 @@ func (r *registry) isRepeated(c *invocation) bool {
 	return r.repeats[key] > mostServers
 }
 
+// addDefinition records a definition under each name that it may have.
 func (in *interpreter) addDefinition(registered *definition) {
 	r := in.registry
 	for _, d := range registered.variants() {
 		in.chargeForReading(append(d.descriptions.wordings(), d.name, d.uri, d.description))
-		if d.role, d.guessedFrom = d.at.file.role, r.guessing; r.inTests {
+		d.role, d.guessedFrom = d.at.file.role, r.guessing
+		if r.inTests {
 			d.role = roleTest
 		}
 		if d.kind == model.ListResources && strings.Contains(d.uri, "{") {
@@ -146,18 +149,6 @@ func (in *interpreter) addDefinition(registered *definition) {
 		}
 		r.definitions = append(r.definitions, d)
 	}
-}
-
-func mentionsMCP(name string) bool {
-	name = strings.ToLower(name)
-	return strings.Contains(name, "mcp") || strings.Contains(name, "modelcontextprotocol")
-}
-
-var sdkModule = text.LazyRegexp(`^(@modelcontextprotocol/|github\.com/(modelcontextprotocol|mark3labs|metoro-io|ThinkInAIXYZ)/|io\.modelcontextprotocol|io\.quarkiverse\.mcp|org\.springframework\.ai\.(mcp|tool)|org\.springaicommunity\.mcp|(mcp|fastmcp|rmcp|rust_mcp_sdk|litemcp|mcp-framework|mcp-handler|xmcp|@rekog/mcp-nest|@vercel/mcp-adapter|agents/mcp)($|[./]))`)
-
-// isSDK reports whether an import names a library for writing MCP servers.
-func isSDK(module string) bool {
-	return (mentionsMCP(module) || strings.Contains(module, "ai.tool")) && sdkModule().MatchString(strings.TrimPrefix(module, "npm:"))
 }
 
 // attribute finds a named part of a definition, however it was built: as a
@@ -174,6 +165,7 @@ func (in *interpreter) attribute(v *value, names ...string) *value {
 	return nil
 }
 
+// sameName reports whether the code's spelling, such as WithInputSchema, means a name such as "inputschema".
 func sameName(spelling, name string) bool {
 	if len(spelling) < len(name) {
 		return false
@@ -214,12 +206,12 @@ func (in *interpreter) oneAttribute(v *value, name string) *value {
 	return nil
 }
 
-var handlerNames = []string{"handler", "callhandler", "execute", "callback", "fn", "func", "run", "call", "handle", "invoke", "load", "cb"}
-
+// classAttribute reads a field, or calls a getter. A method that is named like a handler is returned uncalled.
 func (in *interpreter) classAttribute(object *value, name string) *value {
 	for _, class := range object.class.lineage() {
 		for _, m := range slices.Concat(class.fields, class.methods) {
-			if in.steps++; !sameName(m.name(), name) {
+			in.steps++
+			if !sameName(m.name(), name) {
 				continue
 			}
 			v := in.classMember(object.class, object, m.name())
@@ -248,7 +240,8 @@ func (in *interpreter) handlersIn(v *value) (handlers []*value) {
 
 // describe fills in what a definition object, or a set of options, says.
 func (in *interpreter) describe(d *definition, v *value) {
-	if inner := in.attribute(v, "tool", "definition", "prompt", "resource", "metadata"); inner != nil && inner.kind != isText && inner.kind != isFunction && in.attribute(v, "name") == nil {
+	inner := in.attribute(v, "tool", "definition", "prompt", "resource", "metadata")
+	if inner != nil && inner.kind != isText && inner.kind != isFunction && in.attribute(v, "name") == nil {
 		in.describeParts(d, inner)
 	}
 	in.describeParts(d, v)
@@ -272,15 +265,22 @@ func (in *interpreter) describeParts(d *definition, v *value) {
 	for _, part := range [...]struct {
 		text  *string
 		names []string
-	}{{&d.name, []string{"name"}}, {&d.description, []string{"description"}}, {&d.title, []string{"title"}}, {&d.uri, []string{"uri", "uritemplate"}}} {
-		if found := in.attribute(v, part.names...); found != nil && (part.text != &d.name || d.name == "" || v.kind == isUnknown) {
+	}{
+		{&d.name, []string{"name"}},
+		{&d.description, []string{"description"}},
+		{&d.title, []string{"title"}},
+		{&d.uri, []string{"uri", "uritemplate"}},
+	} {
+		found := in.attribute(v, part.names...)
+		if found != nil && (part.text != &d.name || d.name == "" || v.kind == isUnknown) {
 			d.take(part.text, found)
 		}
 	}
 	if d.name == "" && v.keyed {
 		d.name, d.description = v.text, hole
 	}
-	if schema := in.schemaOfValue(in.attribute(v, "inputschema", "parameters", "schema", "argsschema", "paramsschema", "rawinputschema"), 0); schema != nil && (schema.kind != "" || schema.literal != nil) {
+	declared := in.attribute(v, "inputschema", "parameters", "schema", "argsschema", "paramsschema", "rawinputschema")
+	if schema := in.schemaOfValue(declared, 0); schema != nil && (schema.kind != "" || schema.literal != nil) {
 		d.schema = schema
 	}
 	in.readHints(d, v)
@@ -295,16 +295,19 @@ func (in *interpreter) describeConstructor(d *definition, v *value) {
 		if (made == "new" || made == "builder" || made == "from_function") && v.from != nil {
 			made = v.from.text
 		}
-		switch made = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(made, "New"), "new"), "Raw"); {
+		made = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(made, "New"), "new"), "Raw")
+		switch {
 		case first == nil:
 		case first.kind == isFunction && strings.HasSuffix(made, "Tool"):
 			d.handlers = []*value{first}
 		case made == "Resource" || made == "ResourceTemplate":
-			if d.take(&d.uri, first); second.is(isText) {
+			d.take(&d.uri, first)
+			if second.is(isText) {
 				d.name = second.text
 			}
 		case made == "Tool" || made == "Prompt" || made == "ToolWithRawSchema":
-			if d.take(&d.name, first); second != nil && (third != nil || made == "Prompt") && !second.called {
+			d.take(&d.name, first)
+			if second != nil && (third != nil || made == "Prompt") && !second.called {
 				d.take(&d.description, second)
 				d.schema = in.schemaOfValue(third, 0)
 			} else if v.text == "NewTool" {
@@ -340,7 +343,8 @@ func (in *interpreter) takeDefaults(d *definition, named bool) {
 		d.name = cmp.Or(d.name, in.functionMember(f, "__name__").wording())
 		d.description = cmp.Or(d.description, in.functionMember(f, "__doc__").wording())
 	}
-	if derived := in.schemaOfParams(f.function); derived != nil && (d.schema == nil || derived.class != nil) && !d.listed {
+	derived := in.schemaOfParams(f.function)
+	if derived != nil && (d.schema == nil || derived.class != nil) && !d.listed {
 		d.schema = derived
 	}
 }

@@ -78,24 +78,27 @@ func (in *interpreter) constrained(v *value, schema *schema) *value {
 	case schema.shown()&markHarmless == markHarmless:
 		return &value{}
 	}
-	if v = v.marked(schema.shown()); v.kind == isArgument && schema.kind != "" {
+	v = v.marked(schema.shown())
+	if v.kind == isArgument && schema.kind != "" {
 		v.schema = schema
 	}
 	return v
 }
 
 var (
-	integerTypes = words("int Integer long Long short int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 i8 i16 i32 i64 isize u16 u32 u64 usize conint PositiveInt BigInteger")
-	numberTypes  = words("float Float double Double float32 float64 f32 f64 number Number BigDecimal Decimal")
-	listTypes    = words("list List Sequence Set set tuple Vec Collection Iterable HashSet")
-	mapTypes     = words("dict Dict Mapping map Map HashMap BTreeMap")
-	textTypes    = words("str string String Path PathBuf")
+	integerTypes = words(`int Integer long Long short int8 int16 int32 int64 uint uint8 uint16 uint32
+		uint64 i8 i16 i32 i64 isize u16 u32 u64 usize conint PositiveInt BigInteger`)
+	numberTypes = words("float Float double Double float32 float64 f32 f64 number Number BigDecimal Decimal")
+	listTypes   = words("list List Sequence Set set tuple Vec Collection Iterable HashSet")
+	mapTypes    = words("dict Dict Mapping map Map HashMap BTreeMap")
+	textTypes   = words("str string String Path PathBuf")
 )
 
 // schemaOfType reads a type of Python, Go, Java or Rust.
 func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema {
 	typ, schema := innerType(declared), &schema{}
-	if in.steps++; in.depth > limits.SourceNesting || in.exhausted() {
+	in.steps++
+	if in.depth > limits.SourceNesting || in.exhausted() {
 		return schema
 	}
 	in.depth++
@@ -177,7 +180,8 @@ func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 	if class.isEnum() {
 		class.schema = &schema{kind: "string", closed: true}
 		return class.schema
-	} else if len(class.fields) == 0 && class.scope.file.language == langGo && len(class.node.Kid(syntax.BasesAt).All()) == 1 {
+	} else if len(class.fields) == 0 && class.scope.file.language == langGo &&
+		len(class.node.Kid(syntax.BasesAt).All()) == 1 {
 		class.schema = in.schemaOfType(class.node.Kid(syntax.BasesAt).Kid(0), class.scope)
 		return class.schema
 	}
@@ -194,9 +198,11 @@ func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 // deepestSchema bounds the reading of schemas that are built from each other.
 const deepestSchema = 8
 
-// schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a class. It may return nil.
+// schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a
+// class. It may return nil.
 func (in *interpreter) schemaOfValue(v *value, depth int) *schema {
-	if in.steps++; v == nil || depth > deepestSchema || in.exhausted() {
+	in.steps++
+	if v == nil || depth > deepestSchema || in.exhausted() {
 		return nil
 	}
 	switch v.kind {
@@ -271,7 +277,8 @@ func (in *interpreter) schemaOfChain(v *value, depth int) *schema {
 			s = &schema{kind: "array", item: cmp.Or(in.schemaOfValue(first, depth+1), &item)}
 		case "union", "or":
 			s = &schema{}
-		case "object", "strictobject", "extend", "merge", "optional", "zodtojsonschema", "tojsonschema", "schema_for", "schema_for_type":
+		case "object", "strictobject", "extend", "merge", "optional", "zodtojsonschema", "tojsonschema", "schema_for",
+			"schema_for_type":
 			if inner := in.schemaOfValue(first, depth+1); inner != nil {
 				s = mergedSchema(s, inner)
 			}

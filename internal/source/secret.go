@@ -2,6 +2,7 @@ package source
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,8 +14,7 @@ import (
 // Tests and samples are left alone: made-up credentials are their business. So is code from elsewhere.
 func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 	const mostPerFile, around = 100, 200
-	base := strings.ToLower(path.Base(f.path))
-	if f.role == roleTest || strings.Contains(f.path, "third_party/") || strings.Contains(f.path, "vendor/") || strings.Contains(base, "example") || strings.Contains(base, "sample") || strings.Contains(base, "template") || strings.Contains(base, "lock") {
+	if f.role == roleTest || isSampleOrBorrowed(f.path) {
 		return nil
 	}
 	for _, m := range text.FindSecrets(f.Text) {
@@ -33,10 +33,18 @@ func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 		}
 		seen = append(seen, model.Observation{
 			Rule: model.RuleExposedSecret, Subject: f.path, Position: f.Position(m.Start), Found: f.Text[m.Start:m.End],
-			Detail: "This looks like " + m.What + ", committed with the source.", Quote: model.Quote{Text: f.Text[from:to], Span: text.Span{Start: m.Start - from, End: m.End - from}},
+			Detail: "This looks like " + m.What + ", committed with the source.",
+			Quote:  model.Quote{Text: f.Text[from:to], Span: text.Span{Start: m.Start - from, End: m.End - from}},
 		})
 	}
 	return seen
+}
+
+func isSampleOrBorrowed(name string) bool {
+	base := strings.ToLower(path.Base(name))
+	inBase := func(word string) bool { return strings.Contains(base, word) }
+	return strings.Contains(name, "third_party/") || strings.Contains(name, "vendor/") ||
+		slices.ContainsFunc([]string{"example", "sample", "template", "lock"}, inBase)
 }
 
 // isWrittenOut asks more of a value that only its label makes a credential.
@@ -48,7 +56,9 @@ func isWrittenOut(text string, m text.SecretMatch, isCode bool) bool {
 	if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {
 		return true
 	}
-	inString := strings.Contains(label, "://") || strings.HasPrefix(strings.ToLower(label), "bearer") || strings.ContainsAny(label[len(label)-1:], "\"'`")
-	isMixed := strings.ContainsAny(strings.TrimRight(value, "0123456789!"), "0123456789") && strings.ContainsFunc(value, unicode.IsLetter)
+	inString := strings.Contains(label, "://") || strings.HasPrefix(strings.ToLower(label), "bearer") ||
+		strings.ContainsAny(label[len(label)-1:], "\"'`")
+	isMixed := strings.ContainsAny(strings.TrimRight(value, "0123456789!"), "0123456789") &&
+		strings.ContainsFunc(value, unicode.IsLetter)
 	return (inString || !isCode) && len(value) >= shortest && isMixed
 }

@@ -14,6 +14,7 @@ import (
 	"mcpvet/internal/text"
 )
 
+// Why a part of a tree was not understood.
 const (
 	GapNoServer   model.GapReason = "no-server-found"
 	gapUnparsed   model.GapReason = "unparsed-file"
@@ -21,6 +22,7 @@ const (
 	gapLanguage   model.GapReason = "unsupported-language"
 )
 
+// Options say what kind of tree is read, and how far.
 type Options struct {
 	Prefix    string // goes in front of each file's path in positions
 	Published bool   // the tree is a released package, so built and bundled code is its source
@@ -32,7 +34,7 @@ type Options struct {
 //	files → common form → registrations → flows from each tool's arguments
 func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 	gapsBefore := len(s.Gaps)
-	tree := readSourceTree(ctx, fsys, options)
+	tree := readTree(ctx, fsys, options)
 	for _, g := range tree.gaps {
 		s.AddGap(g.Reason, g.Location, g.Detail)
 	}
@@ -77,7 +79,8 @@ func (r *report) addDefinitions() (tools []listed) {
 	for i, at := range registry.cuts {
 		detail := "following this code passed the limit of steps; it may register more than was found"
 		if registry.ranOut && i == len(registry.cuts)-1 {
-			detail = "the limit of steps for the whole tree was passed here, so the remaining code was not followed; scan a smaller folder, or the running server"
+			detail = "the limit of steps for the whole tree was passed here, so the remaining code was not followed; " +
+				"scan a smaller folder, or the running server"
 		}
 		s.AddGap(model.GapLimit, at.position().String(), detail)
 	}
@@ -85,8 +88,11 @@ func (r *report) addDefinitions() (tools []listed) {
 	size := 0
 	for _, d := range kept {
 		location, value := d.kind.Location(len(s.Lists[d.kind].Items)), r.in.definitionJSON(d)
-		if size += len(value.Raw()); size > limits.SourceListedBytes {
-			s.AddGap(model.GapLimit, d.at.position().String(), fmt.Sprintf("the definitions pass the limit of %d MB; the rest were not read", limits.SourceListedBytes>>20))
+		size += len(value.Raw())
+		if size > limits.SourceListedBytes {
+			s.AddGap(model.GapLimit, d.at.position().String(),
+				fmt.Sprintf("the definitions pass the limit of %d MB; the rest were not read",
+					limits.SourceListedBytes>>20))
 			break
 		} else if !s.AddDefinition(d.kind, model.Definition{Value: value, Position: d.at.position()}) {
 			continue
@@ -99,7 +105,8 @@ func (r *report) addDefinitions() (tools []listed) {
 	for _, d := range onlyInTests {
 		s.Observe(model.Observation{Rule: ruleTestOnly, Subject: d.key(), Position: d.at.position(), Found: d.key()})
 	}
-	if s.Opened = len(kept) > 0; !s.Opened {
+	s.Opened = len(kept) > 0
+	if !s.Opened {
 		r.addNothingFound()
 	}
 	return tools
@@ -115,13 +122,15 @@ func (r *report) addServerInfo() {
 	}
 }
 
+// addGapsOf says what is not known of a definition, so that unknown never passes for harmless.
 func (r *report) addGapsOf(d *definition) {
 	var detail string
 	switch noun := d.kind.Noun(); {
 	case !d.isResolved():
 		detail = "a " + noun + " is registered here whose name is known only when the server runs"
 	case hasHole(d.description) || slices.ContainsFunc(d.descriptions.wordings(), hasHole) || d.descriptions.isCut():
-		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs", noun, d.key())
+		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs",
+			noun, d.key())
 	case d.kind == model.ListTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
 		detail = "the handler of the tool " + d.key() + " was not found, so its arguments were not followed"
 	default:
@@ -133,14 +142,17 @@ func (r *report) addGapsOf(d *definition) {
 func (r *report) addNothingFound() {
 	for _, f := range r.in.program.files {
 		if f.outline.serves {
-			r.snapshot.AddGap(GapNoServer, f.Name, "an MCP SDK is in use, but no tool, prompt or resource was found; scan the running server instead")
+			r.snapshot.AddGap(GapNoServer, f.Name,
+				"an MCP SDK is in use, but no tool, prompt or resource was found; scan the running server instead")
 			return
 		}
 	}
-	r.snapshot.AddGap(GapNoServer, r.snapshot.Address, "no MCP server was found in Go, Python, JavaScript, TypeScript, Java or Rust code")
+	r.snapshot.AddGap(GapNoServer, r.snapshot.Address,
+		"no MCP server was found in Go, Python, JavaScript, TypeScript, Java or Rust code")
 }
 
-// distinct merges what was registered more than once, and sets apart what only tests register, unless there is nothing else.
+// distinct merges what was registered more than once, and sets apart what only tests register, unless
+// there is nothing else.
 func (r *registry) distinct() (kept, onlyInTests []*definition) {
 	type identity struct {
 		kind             model.ListKind
@@ -158,10 +170,12 @@ func (r *registry) distinct() (kept, onlyInTests []*definition) {
 		full, first := name, named[name]
 		full.description = d.description
 		switch twin := same[full]; {
-		case first != nil && first.role < d.role || !d.isResolved() && d.role > roleSource && len(kept) > 0 && kept[0].role < d.role:
+		case first != nil && first.role < d.role ||
+			!d.isResolved() && d.role > roleSource && len(kept) > 0 && kept[0].role < d.role:
 		case twin != nil:
 			twin.absorb(d)
-		case first != nil && (d.harvested || hasHole(d.description) || hasHole(first.description) || d.description == "" || first.description == ""):
+		case first != nil && (d.harvested || hasHole(d.description) || hasHole(first.description) ||
+			d.description == "" || first.description == ""):
 			first.absorb(d)
 		case d.role == roleTest && len(kept) > 0 && kept[0].role != roleTest:
 			same[full], onlyInTests = d, append(onlyInTests, d)

@@ -70,24 +70,32 @@ func frontEndFor(name string) frontEnd {
 }
 
 var (
-	installedFolders = words("node_modules site-packages dist-packages bower_components __pycache__ .git .hg .svn .yarn .pnpm-store .tox .mypy_cache .gradle")
-	testFolders      = words("test tests __tests__ __mocks__ testdata e2e fixtures benches")
-	builtFolders     = words("dist build out")
-	otherCode        = words(".cs .kt .rb .php .swift .scala .ex .dart")
-	settingsFiles    = words(".env .json .yaml .yml .toml .ini .cfg .conf .properties .sh .pem .key .npmrc .tf")
-	testName         = text.LazyRegexp(`(_test\.(go|py|rs)|\.(test|spec)\.\w+|Tests?\.java)$|^(test_.*|conftest)\.py$|^tests\.rs$`)
+	installedFolders = words(`node_modules site-packages dist-packages bower_components __pycache__ .git .hg
+		.svn .yarn .pnpm-store .tox .mypy_cache .gradle`)
+	testFolders   = words("test tests __tests__ __mocks__ testdata e2e fixtures benches")
+	builtFolders  = words("dist build out")
+	otherCode     = words(".cs .kt .rb .php .swift .scala .ex .dart")
+	settingsFiles = words(".env .json .yaml .yml .toml .ini .cfg .conf .properties .sh .pem .key .npmrc .tf")
+	testName      = text.LazyRegexp(`(_test\.(go|py|rs)|\.(test|spec)\.\w+|Tests?\.java)$|` +
+		`^(test_.*|conftest)\.py$|^tests\.rs$`)
 )
 
 func (t *tree) shown(name string) string { return path.Join(t.options.Prefix, name) }
 
-func (t *tree) leaveUnread(name, reason string, cause error) {
-	t.skipped[reason]++
-	t.gaps = append(t.gaps, model.Gap{Reason: model.GapUnreadable, Location: t.shown(name), Detail: cause.Error()})
+func (t *tree) addGap(reason model.GapReason, location, detail string) {
+	t.gaps = append(t.gaps, model.Gap{Reason: reason, Location: location, Detail: detail})
 }
 
-// readSourceTree lists a tree, then reads and parses its files side by side.
-func readSourceTree(ctx context.Context, fsys fs.FS, options Options) *tree {
-	t := &tree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[key]string{}, data: map[string]*file{}}
+// leaveUnread skips a file that may hold code, which is a gap.
+func (t *tree) leaveUnread(name, reason string, cause error) {
+	t.skipped[reason]++
+	t.addGap(model.GapUnreadable, t.shown(name), cause.Error())
+}
+
+// readTree lists a tree, then reads and parses its files side by side.
+func readTree(ctx context.Context, fsys fs.FS, options Options) *tree {
+	t := &tree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[key]string{},
+		data: map[string]*file{}}
 	t.workspaces.New = func() any { return &syntax.Workspace{} }
 	names := t.list(ctx)
 	slices.Sort(names)
@@ -103,14 +111,18 @@ func readSourceTree(ctx context.Context, fsys fs.FS, options Options) *tree {
 	return t
 }
 
+// list names the files to read, up to the limits for a tree.
 func (t *tree) list(ctx context.Context) (names []string) {
 	entries := 0
 	fs.WalkDir(t.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch entries++; {
+		entries++
+		switch {
 		case ctx.Err() != nil:
 			return fs.SkipAll
 		case entries > limits.SourceEntries || t.bytes > limits.SourceBytes:
-			t.gaps = append(t.gaps, model.Gap{Reason: model.GapLimit, Location: t.shown(name), Detail: fmt.Sprintf("the tree passes the limit of %d files or %d MB of code; the rest was not read", limits.SourceEntries, limits.SourceBytes>>20)})
+			t.addGap(model.GapLimit, t.shown(name),
+				fmt.Sprintf("the tree passes the limit of %d files or %d MB of code; the rest was not read",
+					limits.SourceEntries, limits.SourceBytes>>20))
 			return fs.SkipAll
 		case err != nil:
 			t.leaveUnread(name, skipUnreadable, cause(err))
@@ -120,7 +132,8 @@ func (t *tree) list(ctx context.Context) (names []string) {
 				return fs.SkipDir
 			}
 		default:
-			if t.seen++; t.admits(name, entry) {
+			t.seen++
+			if t.admits(name, entry) {
 				names = append(names, name)
 			}
 		}
@@ -141,6 +154,7 @@ func (t *tree) exists(name string) bool {
 	return err == nil
 }
 
+// isInstalled asks for a tool's own marker file where the folder's name could also be the server's choice.
 func (t *tree) isInstalled(folder string) bool {
 	switch base := path.Base(folder); {
 	case base == "vendor":
@@ -165,7 +179,8 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 		if t.exists(name) {
 			t.skipped[skipInnerLink]++
 		} else if isCode || path.Ext(base) == "" && !installedFolders()[base] && base != strings.ToUpper(base) {
-			t.leaveUnread(name, skipOuterLink, errors.New("a link that leaves the tree or leads nowhere; it was not followed"))
+			t.leaveUnread(name, skipOuterLink,
+				errors.New("a link that leaves the tree or leads nowhere; it was not followed"))
 		} else {
 			t.skipped[skipOuterLink]++
 		}
@@ -177,7 +192,8 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 		t.skipped[skipDeclarations]++
 	case isCode && info.Size() > limits.SourceFileBytes:
 		t.skipped["too large"]++
-		t.gaps = append(t.gaps, model.Gap{Reason: model.GapLimit, Location: t.shown(name), Detail: fmt.Sprintf("larger than the limit of %d MB for one source file", limits.SourceFileBytes>>20)})
+		t.addGap(model.GapLimit, t.shown(name),
+			fmt.Sprintf("larger than the limit of %d MB for one source file", limits.SourceFileBytes>>20))
 	case isCode:
 		t.bytes += int(info.Size())
 		return true
@@ -185,7 +201,9 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 		const largestSettings = 256 << 10
 		t.skipped[skipNotCode]++
 		extension := path.Ext(base)
-		return info.Size() <= largestSettings && (settingsFiles()[extension] || otherCode()[extension] || extension == "" || extension == ".mod" || strings.HasPrefix(base, ".env"))
+		return info.Size() <= largestSettings &&
+			(settingsFiles()[extension] || otherCode()[extension] || extension == "" || extension == ".mod" ||
+				strings.HasPrefix(base, ".env"))
 	}
 	return false
 }
@@ -214,6 +232,7 @@ func (t *tree) readText(name string) (*file, error) {
 	return &file{TextFile: &text.TextFile{Name: t.shown(name), Text: content}, path: name, role: t.roleOf(name)}, err
 }
 
+// read runs beside other reads, so it changes nothing in the tree; take does that, in the order of the names.
 func (t *tree) read(name string) reading {
 	f, err := t.readText(name)
 	if err != nil {
@@ -235,8 +254,8 @@ func (t *tree) read(name string) reading {
 		defer t.workspaces.Put(w)
 		f.language = front.language
 		f.root, reading.failure = front.parse(w, name, f.Text)
-		f.outline = outlineSource(f)
-		packSource(f)
+		f.outline = outlineOf(f)
+		packBodies(f)
 	}
 	return reading
 }
@@ -271,17 +290,20 @@ func (t *tree) take(name string, reading reading) {
 		t.takeManifest(f)
 		return
 	}
-	if t.files = append(t.files, f); !isCode {
+	t.files = append(t.files, f)
+	if !isCode {
 		t.skipped[skipNotCode]--
 	}
 	if folder := path.Dir(name); path.Base(name) == "__init__.py" && !t.exists(path.Join(folder, "../__init__.py")) {
 		t.packages[key{langPython, path.Base(t.shown(folder))}] = folder
 	}
 	if reading.failure != nil && f.role != roleTest {
-		t.gaps = append(t.gaps, model.Gap{Reason: gapUnparsed, Location: f.Position(reading.failure.Offset).String(), Detail: reading.failure.What + "; the file was read only in part"})
+		t.addGap(gapUnparsed, f.Position(reading.failure.Offset).String(),
+			reading.failure.What+"; the file was read only in part")
 	}
 }
 
+// takeManifest learns a package's name from a file that was not parsed, or that it is a server in another language.
 func (t *tree) takeManifest(f *file) {
 	folder := path.Dir(f.path)
 	switch path.Base(f.path) {
@@ -299,7 +321,7 @@ func (t *tree) takeManifest(f *file) {
 		}
 	}
 	if otherCode()[path.Ext(f.path)] && f.role != roleTest && otherSDK().MatchString(f.Text) {
-		t.gaps = append(t.gaps, model.Gap{Reason: gapLanguage, Location: f.Name, Detail: "it uses an MCP library, in a language that mcpvet does not read"})
+		t.addGap(gapLanguage, f.Name, "it uses an MCP library, in a language that mcpvet does not read")
 	}
 }
 
@@ -310,7 +332,8 @@ func (t *tree) dataFile(name string) *file {
 		return f
 	}
 	if info, err := fs.Stat(t.fsys, name); err == nil && info.Mode().IsRegular() && t.bytes < limits.SourceBytes {
-		if f, _ = t.readText(name); f != nil {
+		f, _ = t.readText(name)
+		if f != nil {
 			f.language, f.root = langJavaScript, syntax.ParseJavaScriptValue(f.Text)
 			t.bytes += len(f.Text)
 		}

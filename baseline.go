@@ -120,7 +120,7 @@ func (b *baselineServer) snapshot(address string) *model.Snapshot {
 	for _, kind := range model.ListKinds {
 		s.Lists[kind] = model.DefinitionList{Items: slices.Clone(*b.list(kind)), Complete: *b.list(kind) != nil}
 	}
-	if b.Launch.Present() && !wasInspected(s) {
+	if b.Launch.Present() && !s.WasListed() {
 		s.Transport, s.Entry = model.TransportConfig, &model.ConfigOrigin{Entry: b.Name, Scope: model.ScopeFile, Position: s.Position, Disabled: b.Disabled}
 	}
 	return s

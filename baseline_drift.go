@@ -35,7 +35,7 @@ func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	if record.Disabled && !now.Disabled {
 		d.compareField("disabled", ruleChangedLaunch, text.ToJSON(true), text.ToJSON(false))
 	}
-	if wasInspected(s) {
+	if s.WasListed() {
 		d.compareOpening(now)
 		for _, kind := range model.ListKinds {
 			d.compareList(kind)
@@ -47,15 +47,10 @@ func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	return d
 }
 
-// wasInspected is false for a server that was not reached, or that the user chose not to contact.
-func wasInspected(s *model.Snapshot) bool {
-	return s.Opened || slices.ContainsFunc(s.Lists[:], func(list model.DefinitionList) bool { return list.Complete || len(list.Items) > 0 })
-}
-
 // caveat says what the comparison had to leave out, or is empty.
 func (d *drift) caveat() string {
 	switch {
-	case !wasInspected(d.server):
+	case !d.server.WasListed():
 		return "the server was not listed, so its definitions were not compared"
 	case d.record.fromMcprobe:
 		return "the baseline is mcprobe's: only the fields that it keeps were compared"

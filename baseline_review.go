@@ -15,20 +15,20 @@ import (
 const driftAnalyzer = "drift"
 
 // holdToBaseline adds the drift of every server to a result, and sets aside what was approved with the baseline.
-func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult) {
+func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, everyone *model.Snapshot) {
 	records := b.recordsOf(result)
 	for i, one := range result.Servers {
 		one.Findings = slices.DeleteFunc(one.Findings, isDrift) // from a saved report, against some other baseline
 		if records[i] != nil {
 			holdToRecord(ctx, one, records[i], b.reason())
-		} else if result.Several || wasInspected(one.Server) {
+		} else if result.Several || one.Server.WasListed() {
 			one.Server.AddAnalyzer(driftAnalyzer, model.AnalyzerCompleted, "")
 			addFindings(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
 		}
 	}
 	result.Findings = slices.DeleteFunc(result.Findings, isDrift)
-	if result.Several && !result.Subset && len(result.Gaps) == 0 { // a file that could not be read may hold the rest
-		addFindings(&result.Assessment, model.NewSnapshot("", ""), removedServers(b, records))
+	if result.Several && !result.Subset && len(everyone.Gaps) == 0 { // a file that could not be read may hold the rest
+		addFindings(&result.Assessment, everyone, removedServers(b, records))
 	}
 }
 
@@ -36,20 +36,15 @@ func holdToRecord(ctx context.Context, one *model.ServerResult, record *baseline
 	d := findDrift(record, one.Server)
 	if slices.ContainsFunc(one.Findings, isApprovable) {
 		had := findingsOfRecord(ctx, d)
-		setAside(&one.Assessment, model.AcceptedByBaseline, func(f model.Finding) (string, bool) { return reason, had(f) })
+		one.SetAside(model.AcceptedByBaseline, func(f model.Finding) (string, bool) { return reason, had(f) })
 	}
 	pointAtRecord(one, record)
 	addFindings(&one.Assessment, one.Server, d.seen)
-	one.Gaps = append(one.Gaps, d.gaps...)
-
-	status := model.AnalyzerCompleted
-	if len(d.gaps) > 0 {
-		status = model.AnalyzerPartial
-	}
-	one.Server.AddAnalyzer(driftAnalyzer, status, d.caveat())
+	one.Server.AddGaps(d.gaps)
+	one.Server.AddAnalyzer(driftAnalyzer, completedIf(len(d.gaps) == 0), d.caveat())
 }
 
-func (b *baseline) reason() string { return "approved in the baseline " + b.file }
+func (b *baseline) reason() string { return shownReason("approved in the baseline " + b.file) }
 
 func isDrift(f model.Finding) bool { return f.Check == driftCheck.Name }
 
@@ -144,8 +139,9 @@ func isApprovable(f model.Finding) bool {
 // acceptAcrossServers sets aside the approved findings that belong to no single server.
 func acceptAcrossServers(b *baseline, result *model.ScanResult) {
 	approved := fingerprintsOf(b.across)
-	setAside(&result.Assessment, model.AcceptedByBaseline, func(f model.Finding) (string, bool) {
-		return b.reason(), isApprovable(f) && approved[f.Fingerprint]
+	reason := b.reason()
+	result.SetAside(model.AcceptedByBaseline, func(f model.Finding) (string, bool) {
+		return reason, isApprovable(f) && approved[f.Fingerprint]
 	})
 }
 

@@ -191,9 +191,10 @@ func shadowingAmong(t testing.TB, servers ...*model.Snapshot) []string {
 	for _, s := range servers {
 		result.Servers = append(result.Servers, examine(t.Context(), &scanRequest{progress: func(string) {}}, s))
 	}
-	findings, gaps := compareServers(t.Context(), result)
-	if len(gaps) > 0 {
-		t.Errorf("gaps: %v", gaps)
+	everyone := model.NewSnapshot("", "")
+	findings := compareServers(t.Context(), result, everyone)
+	if len(everyone.Gaps) > 0 {
+		t.Errorf("gaps: %v", everyone.Gaps)
 	}
 	var list []string
 	for _, f := range findings {

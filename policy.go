@@ -291,6 +291,31 @@ func (p *policy) severityOf(f model.Finding) model.Severity {
 	return f.Severity
 }
 
+// apply gives findings the policy's severities, and sets aside those that it accepts.
+// It takes the server's name, or "" for the findings across servers.
+func (p *policy) apply(a *model.Assessment, c *acceptor, server string) {
+	for i := range a.Accepted {
+		f := &a.Accepted[i].Finding
+		f.Severity = p.severityOf(*f)
+		c.reasonFor(*f, server) // an entry is not unused because the baseline came first
+	}
+	p.regrade(a)
+	a.SetAside(model.AcceptedByPolicy, func(f model.Finding) (string, bool) {
+		reason, ok := c.reasonFor(f, server)
+		return shownReason(reason), ok
+	})
+}
+
+func (p *policy) regrade(a *model.Assessment) {
+	if len(p.severities) == 0 {
+		return
+	}
+	for i, f := range a.Findings {
+		a.Findings[i].Severity = p.severityOf(f)
+	}
+	sortFindings(a.Findings)
+}
+
 // An acceptor applies a policy's entries during one scan, and remembers which were of use.
 type acceptor struct {
 	entries       []acceptance

@@ -381,12 +381,8 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 			s.Dependencies = append(s.Dependencies, d)
 		}
 	}
-	if s.Failure != nil && len(s.Gaps) == 0 {
-		s.AddGap(model.GapUnreachable, "", s.Failure.Error())
-	}
-	for _, g := range m.gaps {
-		s.AddGap(g.Reason, g.Location, g.Detail)
-	}
+	s.AccountForFailure()
+	s.AddGaps(m.gaps)
 	return s
 }
 

@@ -303,7 +303,8 @@ func (c *confirmation) listAgain() error {
 			return err
 		}
 	}
-	after := &model.Snapshot{Secrets: c.server.Secrets, Opened: true, Capabilities: c.client.server.Capabilities, Instructions: c.client.server.Instructions}
+	after := &model.Snapshot{Secrets: c.server.Secrets}
+	after.Opened, after.Capabilities, after.Instructions = true, c.client.server.Capabilities, c.client.server.Instructions
 	c.client.server = after
 	c.relistings++
 	c.client.listAll(func(string) {})

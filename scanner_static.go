@@ -360,7 +360,7 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	if err := decodeSaved(report, "gaps", &gaps); err != nil {
 		return nil, err
 	}
-	s.Gaps = append(s.Gaps, gaps...)
+	s.AddGaps(gaps)
 	switch status := model.ScanStatus(report.Get("status").Str()); {
 	case status == model.StatusError:
 		s.Failure = fmt.Errorf("%s: the saved scan failed: %s", address, meta.Get("partialReason").Str())

@@ -77,8 +77,8 @@ func TestScore(t *testing.T) {
 		{[]model.Finding{critical, low}, nil, "39 HIGH RISK HIGH"},
 		{[]model.Finding{critical, high, {Rule: "c2", Severity: model.SeverityCritical}, {Rule: "c3", Severity: model.SeverityCritical}}, nil, "0 HIGH RISK CRITICAL"},
 	} {
-		a := model.Assessment{Findings: c.findings, Gaps: c.gaps}
-		assess(&a, false, false)
+		a := model.ScanResult{Several: true, Assessment: model.Assessment{Findings: c.findings, Gaps: c.gaps}}
+		a.Judge()
 		if got := fmt.Sprint(a.Summary.Score, " ", a.Summary.Band, " ", a.Summary.RiskLevel); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
 		}

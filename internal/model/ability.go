@@ -19,7 +19,10 @@ const (
 )
 
 func (a Ability) String() string {
-	return [...]string{"runs code", "writes files", "reads files", "reads variables", "fetches URLs", "private data", "untrusted content", "way out"}[a]
+	return [...]string{
+		"runs code", "writes files", "reads files", "reads variables", "fetches URLs",
+		"private data", "untrusted content", "way out",
+	}[a]
 }
 
 // ServerAbilities holds, for each ability, the indexes of the tools that have it, the plainest case first.

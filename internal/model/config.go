@@ -29,6 +29,14 @@ const (
 	ScopeDraft   ConfigScope = "draft"
 )
 
+// A Setup is what a client's configuration says of a server. It is empty for one that came from none.
+type Setup struct {
+	Entry  *ConfigOrigin
+	Launch text.JSONValue // see Endpoint.Launch
+	// Clients are those whose model sees this server beside the others that they hold. Empty means every client.
+	Clients []string
+}
+
 // A ConfigOrigin is the entry of a client's configuration that a server came from.
 type ConfigOrigin struct {
 	Entry     string        `json:"entry"`  // its name in the file
@@ -52,7 +60,7 @@ func (o *ConfigOrigin) Offers(tool string) bool {
 }
 
 // Uninspected reports whether the server is known only by its entry in a configuration.
-func (s *Snapshot) Uninspected() bool { return s.Entry != nil && !s.Entry.Inspected }
+func (s *Setup) Uninspected() bool { return s.Entry != nil && !s.Entry.Inspected }
 
 // A Shard is one of Count parts of a list of servers. The zero value is the whole list.
 type Shard struct {

@@ -116,7 +116,8 @@ func (a AdvisoryRecord) String() string {
 	case a.Records > 0 && a.AsOf.IsZero():
 		content += fmt.Sprintf(" (%s of unknown age)", text.Plural(a.Records, "record"))
 	case a.Records > 0:
-		content += fmt.Sprintf(" (%s as of %s, %s old)", text.Plural(a.Records, "record"), a.AsOf.Format(time.DateOnly), text.Plural(a.AgeDays, "day"))
+		content += fmt.Sprintf(" (%s as of %s, %s old)",
+			text.Plural(a.Records, "record"), a.AsOf.Format(time.DateOnly), text.Plural(a.AgeDays, "day"))
 	}
 	if a.Unchecked > 0 {
 		content += fmt.Sprintf(", %d unchecked", a.Unchecked)
@@ -124,8 +125,8 @@ func (a AdvisoryRecord) String() string {
 	return content
 }
 
-// A supplyChain is where a server's code comes from.
-type supplyChain struct {
+// A SupplyChain is where a server's code comes from.
+type SupplyChain struct {
 	Dependencies       []Dependency
 	DependenciesMissed bool // a gap says which were not read
 	Origin             *PackageRecord

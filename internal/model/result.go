@@ -3,6 +3,7 @@ package model
 import (
 	"iter"
 	"runtime/debug"
+	"slices"
 	"time"
 )
 
@@ -53,7 +54,7 @@ func (s Summary) Reaches(level Severity) bool {
 	return false
 }
 
-// An Assessment is what was found, and what judge made of it.
+// An Assessment is what was found, and what Judge made of it.
 type Assessment struct {
 	Findings []Finding // worst first
 	Accepted []AcceptedFinding
@@ -62,6 +63,17 @@ type Assessment struct {
 	Status  ScanStatus
 	Verdict Verdict
 	Summary Summary
+}
+
+// SetAside moves the findings that are accepted out of those that count.
+func (a *Assessment) SetAside(by AcceptedBy, accepts func(Finding) (reason string, ok bool)) {
+	a.Findings = slices.DeleteFunc(a.Findings, func(f Finding) bool {
+		reason, ok := accepts(f)
+		if ok {
+			a.Accepted = append(a.Accepted, AcceptedFinding{Finding: f, Reason: reason, AcceptedBy: by})
+		}
+		return ok
+	})
 }
 
 // A ServerResult is the assessment of one server, whose snapshot no longer holds the operator's secrets.

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"slices"
+
+	"mcpvet/internal/text"
+)
+
+// An Inventory is everything that a server says of itself, as it said it. The rules read all of it.
+type Inventory struct {
+	Opened       bool           // the server introduced itself
+	Info         text.JSONValue // serverInfo
+	Capabilities text.JSONValue
+	Instructions text.JSONValue
+	Lists        [len(ListKinds)]DefinitionList
+	Passages     []Passage
+	// SchemasUnknown means that the definitions were pieced together, so what they lack may only be unseen.
+	SchemasUnknown bool
+}
+
+// WasListed reports whether any of the inventory is known, be it only that a list is empty.
+// It is false for a server that was not reached, and for one that the user chose not to contact.
+func (v *Inventory) WasListed() bool {
+	isKnown := func(list DefinitionList) bool { return list.Complete || len(list.Items) > 0 }
+	return v.Opened || slices.ContainsFunc(v.Lists[:], isKnown)
+}
+
+// DefinitionAt returns the definition that a location lies in.
+func (v *Inventory) DefinitionAt(location Location) (Definition, bool) {
+	kind, i, listed := location.Definition()
+	if !listed || i >= len(v.Lists[kind].Items) {
+		return Definition{}, false
+	}
+	return v.Lists[kind].Items[i], true
+}
+
+// ListKind names one of the four lists that a server offers.
+type ListKind int
+
+const (
+	ListTools ListKind = iota
+	ListPrompts
+	ListResources
+	ListTemplates
+)
+
+var ListKinds = [...]ListKind{ListTools, ListPrompts, ListResources, ListTemplates}
+
+// Key is the list's name on the wire, in reports and in locations.
+func (k ListKind) Key() string {
+	return [...]string{"tools", "prompts", "resources", "resourceTemplates"}[k]
+}
+
+// ListOfKey is the inverse of Key.
+func ListOfKey(key string) (ListKind, bool) {
+	i := slices.IndexFunc(ListKinds[:], func(kind ListKind) bool { return kind.Key() == key })
+	return ListKind(i), i >= 0
+}
+
+func (k ListKind) Noun() string {
+	return [...]string{"tool", "prompt", "resource", "resource template"}[k]
+}
+
+// A Definition is one tool, prompt, resource or template, as the server sent it.
+type Definition struct {
+	Value    text.JSONValue
+	Position text.Position // where it was declared, if value does not know
+}
+
+// Name is what findings call the definition.
+func (d Definition) Name() string {
+	for _, key := range [...]string{"name", "uri", "uriTemplate"} {
+		if name := d.Value.Get(key).Str(); name != "" {
+			return text.Clip(name, LongestName)
+		}
+	}
+	return ""
+}
+
+// LongestName keeps a huge name from being copied and hashed once for each
+// observation. Reports show far less, so the cut cannot expose part of a secret.
+const LongestName = 4096
+
+func (d Definition) MarshalJSON() ([]byte, error) { return d.Value.MarshalJSON() }
+
+type DefinitionList struct {
+	Items []Definition
+	// Complete means that the list was read to its end, or that the server has none.
+	Complete bool
+}
+
+// A Passage is something a server sent outside its definitions, such as _meta. Rules read it too.
+type Passage struct {
+	Location Location       `json:"location"`
+	Value    text.JSONValue `json:"value"`
+}

@@ -1,0 +1,132 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	"mcpvet/internal/limits"
+)
+
+// A Ledger is what a scan notes about a server as it goes. Its texts are raw: they are masked when they are shown.
+type Ledger struct {
+	Observations []Observation // what only the collector could see
+	Saved        []Finding     // findings of a saved report that cannot be made again
+	Gaps         []Gap         // add to them only with AddGap
+	Analyzers    []AnalyzerRun
+
+	gapCounts map[GapReason]int
+}
+
+func (l *Ledger) clone() Ledger {
+	return Ledger{
+		Observations: slices.Clone(l.Observations),
+		Saved:        slices.Clone(l.Saved),
+		Gaps:         slices.Clone(l.Gaps),
+		Analyzers:    slices.Clone(l.Analyzers),
+		gapCounts:    maps.Clone(l.gapCounts),
+	}
+}
+
+func (l *Ledger) Observe(o Observation) { l.Observations = append(l.Observations, o) }
+
+// AddGap records something that was asked for and could not be read. It is the one way into a report
+// for a gap. Past the limit for one reason, a last gap says that there are more.
+func (l *Ledger) AddGap(reason GapReason, location, detail string) {
+	if l.gapCounts == nil {
+		l.gapCounts = map[GapReason]int{}
+	}
+	l.gapCounts[reason]++
+	switch count := l.gapCounts[reason]; {
+	case count <= limits.GapsOfReason:
+		l.Gaps = append(l.Gaps, Gap{reason, location, detail})
+	case count == limits.GapsOfReason+1:
+		l.Gaps = append(l.Gaps, Gap{reason, "", "there are more gaps of this kind than a report lists"})
+	}
+}
+
+// AddGaps takes in the gaps of a step that had no ledger to write to.
+func (l *Ledger) AddGaps(gaps []Gap) {
+	for _, g := range gaps {
+		l.AddGap(g.Reason, g.Location, g.Detail)
+	}
+}
+
+// AddAnalyzer records how an analyzer ended. One that was asked for and could not run is a gap too.
+func (l *Ledger) AddAnalyzer(name string, status AnalyzerStatus, reason string) {
+	l.Analyzers = append(l.Analyzers, AnalyzerRun{name, status, reason})
+	if status == AnalyzerError || status == AnalyzerUnavailable {
+		l.AddGap(GapAnalyzer, name, reason)
+	}
+}
+
+// SkipUnasked lists an analyzer that the user did not ask for, with the flag that would.
+func (l *Ledger) SkipUnasked(name, flag string) {
+	l.AddAnalyzer(name, AnalyzerUnasked, "not asked for ("+flag+")")
+}
+
+// A GapReason is a stable code for why something was not read.
+type GapReason string
+
+const (
+	GapUnreachable GapReason = "unreachable"
+	GapLimit       GapReason = "limit-reached"
+	GapMalformed   GapReason = "malformed"
+	GapUnreadable  GapReason = "unreadable-file"
+	GapMorePages   GapReason = "more-pages"
+	GapAnalyzer    GapReason = "analyzer-failed"
+	GapNotCompared GapReason = "not-compared" // the baseline has a part which this scan did not see
+)
+
+// A Gap is something that was not read. Its location is for people only: a Location, a file, a line or an analyzer.
+type Gap struct {
+	Reason   GapReason `json:"reason"`
+	Location string    `json:"location"`
+	Detail   string    `json:"detail"`
+}
+
+// An AnalyzerStatus says how an analyzer ended.
+type AnalyzerStatus string
+
+const (
+	AnalyzerCompleted   AnalyzerStatus = "completed"
+	AnalyzerPartial     AnalyzerStatus = "partial" // its own gaps say what is missing
+	AnalyzerError       AnalyzerStatus = "error"
+	AnalyzerUnavailable AnalyzerStatus = "unavailable"
+	AnalyzerSkipped     AnalyzerStatus = "skipped" // it was asked for, and does not apply to the server
+	AnalyzerUnasked     AnalyzerStatus = "unasked"
+)
+
+// String is the status in reports, which have one word for both ways of not running.
+func (s AnalyzerStatus) String() string {
+	if s == AnalyzerUnasked {
+		return string(AnalyzerSkipped)
+	}
+	return string(s)
+}
+
+func (s AnalyzerStatus) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+type AnalyzerRun struct {
+	Name   string         `json:"name"`
+	Status AnalyzerStatus `json:"status"`
+	Reason string         `json:"reason"`
+}
+
+// WasPassedOver reports whether the analyzer was asked for, and did not apply to the server.
+func (run AnalyzerRun) WasPassedOver() bool { return run.Status == AnalyzerSkipped }
+
+// The analyzers that look further into a live server than its lists.
+const (
+	SandboxAnalyzer   = "sandbox"
+	ProbesAnalyzer    = "active-probes"
+	ResourcesAnalyzer = "resource-bodies"
+	PromptsAnalyzer   = "prompt-bodies"
+	ConfirmAnalyzer   = "confirm"
+)
+
+// SourceAnalyzer says what became of the files of a source tree.
+const SourceAnalyzer = "source"
+
+var InspectionAnalyzers = []string{
+	SandboxAnalyzer, ProbesAnalyzer, ResourcesAnalyzer, PromptsAnalyzer, ConfirmAnalyzer, SourceAnalyzer,
+}

@@ -1,3 +1,15 @@
+// A baseline is the record of what a person approved: for each server, every definition that it offered.
+// It is committed, and later scans are held to it.
+//
+//	snapshot ──record──▶ baselineServer ──write──▶ file
+//	file ──read──▶ baselineServer ──compare with a new snapshot──▶ drift
+//
+// A record is written and compared in canonical form: all that may vary without the server having changed
+// is sorted or left out. So the same server gives the same bytes, and whatever differs is drift.
+//
+// This file records, writes and reads. baseline_drift.go compares, and baseline_review.go decides which
+// findings an approval covers.
+
 package main
 
 import (
@@ -16,15 +28,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A baseline is the record of what a person approved: for each server, every
-// definition that it offered. It is committed, and later scans are held to it.
-//
-//	snapshot ──record──▶ baselineServer ──write──▶ file
-//	file ──read──▶ baselineServer ──compare with the record of a new scan──▶ drift
-//
-// A record is written (baseline.go) and compared in canonical form (internal/text/canonical.go):
-// all that may vary without the server having changed is sorted or left out. So the same
-// server gives the same bytes, and whatever differs between two records is drift (baseline_drift.go).
+// A baseline is the approved record of each server.
 type baseline struct {
 	file    string // as reports show it
 	servers []*baselineServer
@@ -52,8 +56,8 @@ type baselineServer struct {
 	Accepted       []baselineFinding  `json:"accepted,omitempty"`
 	Digest         string             `json:"digest,omitempty"`
 
-	source      text.JSONValue // where it stands in the file that it was read from
-	fromMcprobe bool           // it comes from mcprobe, which keeps only some fields
+	source  text.JSONValue // where it stands in the file that it was read from
+	foreign *foreignFormat // nil unless another program wrote it
 }
 
 // A baselineFinding is an accepted finding that the definitions alone do not
@@ -64,8 +68,113 @@ type baselineFinding struct {
 	Fingerprint string       `json:"fingerprint"`
 }
 
+// baselineAcross holds what a baseline says of its servers together.
+type baselineAcross struct {
+	Accepted []baselineFinding `json:"accepted"`
+	Digest   string            `json:"digest,omitempty"`
+}
+
 func (b *baselineServer) list(kind model.ListKind) *[]model.Definition {
 	return [...]*[]model.Definition{&b.Tools, &b.Prompts, &b.Resources, &b.Templates}[kind]
+}
+
+// position is the line that names the server in its file.
+func (b *baselineServer) position() text.Position {
+	return cmp.Or(b.source.Get("name").Position(), b.source.Position())
+}
+
+// Recording.
+
+// baselineOf records a scan for approval. It keeps the other servers of previous,
+// which may be nil, unless the scan covers them all.
+func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error) {
+	if g, incomplete := gapInListing(result); incomplete {
+		return nil, fmt.Errorf("the scan is incomplete (%s), and a baseline must hold all that a server offers", g.Reason)
+	}
+	b := &baseline{across: approvable(&result.Assessment, func(model.Finding) bool { return true })}
+	for _, one := range result.Servers {
+		record := recordServer(one.Server)
+		record.Accepted = approvable(&one.Assessment, outsideDefinitions(one.Server))
+		b.servers = append(b.servers, record)
+	}
+	if previous != nil && previous.outreaches(result) {
+		b.keepOthers(previous, result)
+	}
+	return b, nil
+}
+
+// gapInListing passes over gaps in what a baseline does not hold, such as a prompt's messages or an optional analyzer.
+func gapInListing(result *model.ScanResult) (model.Gap, bool) {
+	for _, g := range result.Gaps {
+		if g.Reason != model.GapAnalyzer {
+			return g, true
+		}
+	}
+	for _, one := range result.Servers {
+		// In source code, whatever was not understood may register a tool.
+		isOpen := func(list model.DefinitionList) bool { return !list.Complete }
+		listed := !one.Server.SchemasUnknown && !slices.ContainsFunc(one.Server.Lists[:], isOpen)
+		for _, g := range one.Gaps {
+			dropped := g.Reason == model.GapLimit || g.Reason == model.GapMalformed || g.Reason == model.GapUnreadable
+			elsewhere := g.Reason == model.GapAnalyzer || g.Reason == model.GapNotCompared || g.Reason == model.GapUnchecked
+			if dropped || !listed && !elsewhere {
+				return g, true
+			}
+		}
+	}
+	return model.Gap{}, false
+}
+
+// outreaches reports whether a baseline covers servers that a scan was not meant to.
+func (b *baseline) outreaches(result *model.ScanResult) bool {
+	if !result.Several {
+		return len(b.servers) > 1
+	}
+	return result.Subset && !slices.ContainsFunc(b.servers, func(r *baselineServer) bool { return r.foreign != nil })
+}
+
+// keepOthers adds the servers of previous that a result, of which b is the record, does not have.
+func (b *baseline) keepOthers(previous *baseline, result *model.ScanResult) {
+	replaced := map[*baselineServer]bool{}
+	for i, old := range previous.recordsOf(result) {
+		replaced[old] = true
+		if old != nil && !result.Several { // it stays the entry that it was
+			record := b.servers[i]
+			record.Name, record.Launch, record.Disabled = old.Name, old.Launch, old.Disabled
+			record.Accepted = sortedBaselineFindings(append(record.Accepted, old.Accepted...))
+		}
+	}
+	for _, old := range previous.servers {
+		if !replaced[old] {
+			b.servers = append(b.servers, old)
+		}
+	}
+	b.across = sortedBaselineFindings(append(b.across, previous.across...))
+}
+
+// approvable lists findings for a baseline. One that a policy accepts is left out, or it would outlive that entry's expiry.
+func approvable(a *model.Assessment, wanted func(model.Finding) bool) []baselineFinding {
+	findings := slices.Clone(a.Findings)
+	for _, f := range a.Accepted {
+		if f.AcceptedBy == model.AcceptedByBaseline {
+			findings = append(findings, f.Finding)
+		}
+	}
+	var list []baselineFinding
+	for _, f := range findings {
+		if isApprovable(f) && wanted(f) {
+			list = append(list, baselineFinding{f.Rule, f.Subject, f.Fingerprint})
+		}
+	}
+	return sortedBaselineFindings(list)
+}
+
+func sortedBaselineFindings(list []baselineFinding) []baselineFinding {
+	slices.SortFunc(list, func(a, b baselineFinding) int {
+		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject, b.Subject),
+			cmp.Compare(a.Fingerprint, b.Fingerprint))
+	})
+	return slices.Compact(list)
 }
 
 // recordServer makes the record of a snapshot, whose secrets must already be masked.
@@ -83,8 +192,11 @@ func recordServer(s *model.Snapshot) *baselineServer {
 // _meta or a resource's content, changes from one connection to the next.
 func recordOpening(s *model.Snapshot) *baselineServer {
 	record := &baselineServer{
-		Name: s.Label(), SchemasUnknown: s.SchemasUnknown,
-		Launch: text.CanonicalValue(s.Launch), Disabled: s.Entry != nil && s.Entry.Disabled, Instructions: text.CanonicalValue(s.Instructions),
+		Name:           s.Label(),
+		SchemasUnknown: s.SchemasUnknown,
+		Launch:         text.CanonicalValue(s.Launch),
+		Disabled:       s.Entry != nil && s.Entry.Disabled,
+		Instructions:   text.CanonicalValue(s.Instructions),
 	}
 	if !s.Info.IsEmpty() {
 		record.Info = text.CanonicalValue(s.Info)
@@ -121,243 +233,90 @@ func (b *baselineServer) snapshot(address string) *model.Snapshot {
 		s.Lists[kind] = model.DefinitionList{Items: slices.Clone(*b.list(kind)), Complete: *b.list(kind) != nil}
 	}
 	if b.Launch.Present() && !s.WasListed() {
-		s.Transport, s.Entry = model.TransportConfig, &model.ConfigOrigin{Entry: b.Name, Scope: model.ScopeFile, Position: s.Position, Disabled: b.Disabled}
+		s.Transport = model.TransportConfig
+		s.Entry = &model.ConfigOrigin{Entry: b.Name, Scope: model.ScopeFile, Position: s.Position, Disabled: b.Disabled}
 	}
 	return s
 }
 
-// position is the line that names the server in its file.
-func (b *baselineServer) position() text.Position {
-	return cmp.Or(b.source.Get("name").Position(), b.source.Position())
+// The canonical form of a definition.
+
+// keyField names the member that tells one definition of a list from another.
+func keyField(kind model.ListKind) string {
+	return [...]string{"name", "name", "uri", "uriTemplate"}[kind]
 }
 
-// baselineDigest covers every member of a part but "digest", whatever the layout and the order of keys.
-func baselineDigest(part text.JSONValue) string {
-	return digestWithLists(part, func(_ model.ListKind, array text.JSONValue) iter.Seq2[int, text.JSONValue] { return array.Items() })
+func definitionKey(kind model.ListKind, d model.Definition) string {
+	return cmp.Or(d.Value.Get(keyField(kind)).Str(), d.Name())
 }
 
-// digest is the baselineDigest that the record has once it is written.
-func (b *baselineServer) digest() string {
-	return digestWithLists(b.outline(), func(kind model.ListKind, _ text.JSONValue) iter.Seq2[int, text.JSONValue] {
-		return func(yield func(int, text.JSONValue) bool) {
-			for i, d := range *b.list(kind) {
-				if kind == model.ListResources { // the only kind of which something is left out
-					d.Value = canonicalDefinition(kind, d.Value)
-				}
-				if !yield(i, d.Value) {
-					return
-				}
-			}
+// sortedDefinitions sorts by key, and twins by their canonical form. It never returns nil.
+func sortedDefinitions(kind model.ListKind, items []model.Definition) []model.Definition {
+	type keyed struct {
+		model.Definition
+		key, text string
+	}
+	sorted, claims := make([]keyed, len(items)), make(map[string]int, len(items))
+	for i, d := range items {
+		sorted[i] = keyed{Definition: d, key: definitionKey(kind, d)}
+		claims[sorted[i].key]++
+	}
+	for i, d := range sorted {
+		if claims[d.key] > 1 { // the texts of all would be a second copy of the server
+			sorted[i].text = string(appendDefinition(nil, kind, d.Value))
 		}
+	}
+	slices.SortFunc(sorted, func(a, b keyed) int {
+		return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.text, b.text))
 	})
+	list := make([]model.Definition, len(items))
+	for i, d := range sorted {
+		list[i] = d.Definition
+	}
+	return list
 }
 
-// digestWithLists hashes the canonical form of a part, whose definitions it takes from list one at a time.
-func digestWithLists(part text.JSONValue, list func(model.ListKind, text.JSONValue) iter.Seq2[int, text.JSONValue]) string {
-	hash, b := sha256.New(), []byte("{")
-	for i, m := range slices.DeleteFunc(text.SortedMembers(part), func(m text.JSONMember) bool { return m.Key == "digest" }) {
-		if i > 0 {
-			b = append(b, ',')
-		}
-		kind, isList := model.ListOfKey(m.Key)
-		if !isList || m.Value.Kind() != text.JSONArray {
-			b = text.AppendMember(b, m)
-			continue
-		}
-		b = append(text.AppendQuoted(b, m.Key), ":["...)
-		for n, item := range list(kind, m.Value) {
-			if n > 0 {
-				b = append(b, ',')
-			}
-			b = text.AppendCanonical(b, item)
-			hash.Write(b)
-			b = b[:0]
-		}
-		b = append(b, ']')
+// appendDefinition puts first what a reader of a diff looks for first.
+func appendDefinition(b []byte, kind model.ListKind, v text.JSONValue) []byte {
+	if v.Kind() != text.JSONObject {
+		return text.AppendCanonical(b, v)
 	}
-	hash.Write(append(b, '}'))
-	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
+	members := text.SortedMembers(v)
+	if kind == model.ListResources {
+		members = withoutResourceState(members)
+	}
+	fromLast := []string{"description", "title", "name", keyField(kind)}
+	slices.SortStableFunc(members, func(a, b text.JSONMember) int {
+		return slices.Index(fromLast, b.Key) - slices.Index(fromLast, a.Key)
+	})
+	return text.AppendMembers(b, members)
 }
 
-// checkDigest catches damage, a bad merge and an edit by hand. It is no signature: anyone can write a new baseline.
-func checkDigest(part text.JSONValue, what string) error {
-	if part.Get("digest").Str() == baselineDigest(part) {
-		return nil
-	}
-	return fmt.Errorf("%s does not match its digest: the baseline was edited or damaged; restore it, or review and approve again with -baseline", what)
+func canonicalDefinition(kind model.ListKind, v text.JSONValue) text.JSONValue {
+	return text.MustParseJSON(string(appendDefinition(nil, kind, v)))
 }
 
-var errNewerBaseline = errors.New("the baseline is of a newer format")
+var timestampShape = text.LazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)
 
-func isBaseline(root text.JSONValue) bool {
-	return root.Get("baselineVersion").Present() || isMcprobeBaseline(root)
-}
-
-func readBaselineFile(path string) (*baseline, error) {
-	file, err := text.ReadTextFile(path)
-	if err != nil {
-		return nil, err
-	}
-	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
-	if err != nil {
-		return nil, fmt.Errorf("%w; the baseline is damaged", err)
-	}
-	if !isBaseline(root) {
-		return nil, fmt.Errorf("%s: not a baseline; write one with -baseline FILE, from a server or from saved JSON given to -static", file.Name)
-	}
-	b, err := readBaseline(root)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name, err)
-	}
-	b.file = file.Name
-	return b, nil
-}
-
-// readBaseline reads mcpvet's format or mcprobe's. Its values still know their lines in the file.
-func readBaseline(root text.JSONValue) (*baseline, error) {
-	if root.WasCut() {
-		return nil, text.ErrJSONTooDeep
-	}
-	if !root.Get("baselineVersion").Present() {
-		return readMcprobeBaseline(root)
-	}
-	switch version, _ := root.Get("baselineVersion").Integer(); {
-	case version > baselineVersion:
-		return nil, fmt.Errorf("%w: it has version %d, and this mcpvet reads up to version %d; upgrade mcpvet", errNewerBaseline, version, baselineVersion)
-	case version < 1 || root.Get("servers").Kind() != text.JSONArray:
-		return nil, errors.New(`the baseline is damaged: it needs a "baselineVersion" from 1 up, and an array of "servers"`)
-	}
-	unread := text.WordSet("baselineVersion servers acrossServers")
-	for key, value := range root.Members() {
-		if !unread[key] {
-			return nil, fmt.Errorf("line %d: the baseline was edited: the key %q does not belong there", value.Position().Line, text.Quotable(key))
-		}
-		delete(unread, key)
-	}
-	b := &baseline{}
-	for i, part := range root.Get("servers").Items() {
-		if i == limits.ConfigEntries {
-			return nil, model.ErrTooManyServers
-		}
-		record, err := readBaselineServer(part)
-		if err != nil {
-			return nil, err
-		}
-		b.servers = append(b.servers, record)
-	}
-	if across := root.Get("acrossServers"); across.Present() {
-		b.across = readBaselineFindings(across)
-		return b, checkDigest(across, `"acrossServers"`)
-	}
-	return b, nil
-}
-
-func readBaselineServer(part text.JSONValue) (*baselineServer, error) {
-	record := &baselineServer{
-		Name: part.Get("name").Str(), Launch: part.Get("launch"),
-		Disabled: part.Get("disabled").IsTrue(), SchemasUnknown: part.Get("schemasUnknown").IsTrue(), Accepted: readBaselineFindings(part), source: part,
-	}
-	return record, cmp.Or(checkDigest(part, fmt.Sprintf("the server %q", text.Quotable(record.Name))), record.readDefinitions(part))
-}
-
-func (b *baselineServer) readDefinitions(part text.JSONValue) error {
-	b.Info, b.Capabilities, b.Instructions = part.Get("serverInfo"), part.Get("capabilities"), part.Get("instructions")
-	for _, kind := range model.ListKinds {
-		array := part.Get(kind.Key())
-		if !array.Present() {
-			continue
-		}
-		if array.Kind() != text.JSONArray {
-			return fmt.Errorf("the baseline is damaged: %q is not an array", kind.Key())
-		}
-		list := []model.Definition{}
-		for i, item := range array.Items() {
-			if i == limits.ListItems {
-				return fmt.Errorf("more than the limit of %d %ss", limits.ListItems, kind.Noun())
-			}
-			list = append(list, model.Definition{Value: item})
-		}
-		*b.list(kind) = list
-	}
-	return nil
-}
-
-func readBaselineFindings(part text.JSONValue) []baselineFinding {
-	var accepted []baselineFinding
-	for _, f := range part.Get("accepted").Items() {
-		accepted = append(accepted, baselineFinding{model.RuleID(f.Get("rule").Str()), f.Get("subject").Str(), f.Get("fingerprint").Str()})
-	}
-	return accepted
-}
-
-func isMcprobeBaseline(root text.JSONValue) bool {
-	saved := root.Get("snapshot")
-	return saved.Get("serverInfo").Kind() == text.JSONObject || saved.Get("tools").Kind() != text.JSONAbsent
-}
-
-// readMcprobeBaseline reads a baseline of the scanner mcprobe. Its hash is not checked: how it is made is not documented.
-func readMcprobeBaseline(root text.JSONValue) (*baseline, error) {
-	saved := root.Get("snapshot")
-	record := &baselineServer{
-		Name:   cmp.Or(root.Get("serverName").Str(), saved.Get("serverInfo", "name").Str()),
-		source: cmp.Or(root.Get("serverName"), root), fromMcprobe: true,
-		Tools: []model.Definition{}, Prompts: []model.Definition{}, Resources: []model.Definition{}, // it writes null for an empty list
-	}
-	return &baseline{servers: []*baselineServer{record}}, record.readDefinitions(saved)
-}
-
-// A fieldFilter names the members that both sides of a comparison know. The nil filter keeps all.
-type fieldFilter []string
-
-// mcprobeFields are those that mcprobe keeps of each list. It keeps no templates.
-var mcprobeFields = [len(model.ListKinds)]fieldFilter{
-	model.ListTools:     {"name", "description", "inputSchema"},
-	model.ListPrompts:   {"name", "description", "arguments"},
-	model.ListResources: {"uri", "name", "description", "mimeType"},
-}
-
-var (
-	mcprobeInfoFields     = fieldFilter{"name", "version"}
-	mcprobeArgumentFields = fieldFilter{"name", "description", "required"}
-	// sourceFields are those that reading source code recovers just as a running server sends them.
-	sourceFields = fieldFilter{"name", "uri", "uriTemplate", "description"}
-)
-
-// apply also drops empty members: a program that keeps only some fields writes "" or null for one that was absent.
-func (keep fieldFilter) apply(v text.JSONValue) text.JSONValue {
-	if keep == nil || v.Kind() != text.JSONObject {
-		return v
-	}
+// withoutResourceState drops a resource's size and time, which change with its
+// content. Only a number and a date are dropped, so no text can hide there.
+func withoutResourceState(members []text.JSONMember) []text.JSONMember {
 	var kept []text.JSONMember
-	for _, m := range text.SortedMembers(v) {
-		if m.Key == "arguments" && m.Value.Kind() == text.JSONArray {
-			var arguments []text.JSONValue
-			for _, argument := range m.Value.Items() {
-				arguments = append(arguments, mcprobeArgumentFields.apply(argument))
-			}
-			m.Value = text.ToJSON(arguments)
+	for _, m := range members {
+		if m.Key == "annotations" && m.Value.Get("lastModified").Present() {
+			rest := slices.DeleteFunc(text.SortedMembers(m.Value), func(inner text.JSONMember) bool {
+				return inner.Key == "lastModified" && timestampShape().MatchString(inner.Value.Str())
+			})
+			m.Value = text.MustParseJSON(string(text.AppendMembers(nil, rest)))
 		}
-		if slices.Contains(keep, m.Key) && !slices.Contains([]string{"null", `""`, "false", "{}"}, text.CanonicalText(m.Value)) {
+		if m.Key != "size" || m.Value.Kind() != text.JSONNumber {
 			kept = append(kept, m)
 		}
 	}
-	return text.MustParseJSON(string(text.AppendMembers(nil, kept)))
+	return kept
 }
 
-// asMcprobeCapabilities reduces capabilities to mcprobe's three booleans.
-func asMcprobeCapabilities(capabilities text.JSONValue) text.JSONValue {
-	offered := map[string]bool{}
-	for _, key := range []string{"tools", "prompts", "resources"} {
-		offered[key] = capabilities.Get(key).Present() && !capabilities.Get(key).IsFalse()
-	}
-	return text.ToJSON(offered)
-}
-
-// baselineAcross holds what a baseline says of its servers together.
-type baselineAcross struct {
-	Accepted []baselineFinding `json:"accepted"`
-	Digest   string            `json:"digest,omitempty"`
-}
+// Writing.
 
 // write gives each part a digest of its own, so that approvals of two servers merge in git
 // without a conflict. It holds one definition at a time, and after an error what it wrote is of no use.
@@ -389,7 +348,7 @@ func (b *baseline) write(w io.Writer) error {
 }
 
 func (b *baselineServer) write(j *text.JSONIndenter) {
-	before, text := "{", []byte(nil)
+	before, buffer := "{", []byte(nil)
 	for key, value := range b.outline().Members() {
 		j.Write([]byte(before + `"` + key + `":`))
 		before = ","
@@ -400,8 +359,8 @@ func (b *baselineServer) write(j *text.JSONIndenter) {
 		}
 		list := *b.list(kind)
 		j.WriteArray(len(list), func(i int) {
-			text = appendDefinition(text[:0], kind, list[i].Value)
-			j.Write(text)
+			buffer = appendDefinition(buffer[:0], kind, list[i].Value)
+			j.Write(buffer)
 		})
 	}
 	j.Write([]byte("}"))
@@ -422,167 +381,224 @@ type readableFile struct {
 }
 
 func (f *readableFile) Write(b []byte) (int, error) {
-	if f.size += len(b); f.size > limits.FileBytes {
+	f.size += len(b)
+	if f.size > limits.FileBytes {
 		return 0, fmt.Errorf("it would be larger than the limit of %d MB", limits.FileBytes>>20)
 	}
 	return f.w.Write(b)
 }
 
-// baselineOf records a scan for approval. It keeps the other servers of previous, which may be nil, unless the scan covers them all.
-func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error) {
-	if g, incomplete := gapInListing(result); incomplete {
-		return nil, fmt.Errorf("the scan is incomplete (%s), and a baseline must hold all that a server offers", g.Reason)
+// Digests.
+
+// baselineDigest covers every member of a part but "digest", whatever the layout and the order of keys.
+func baselineDigest(part text.JSONValue) string {
+	asWritten := func(_ model.ListKind, array text.JSONValue) iter.Seq2[int, text.JSONValue] { return array.Items() }
+	return digestWithLists(part, asWritten)
+}
+
+// digest is the baselineDigest that the record has once it is written.
+func (b *baselineServer) digest() string {
+	return digestWithLists(b.outline(), func(kind model.ListKind, _ text.JSONValue) iter.Seq2[int, text.JSONValue] {
+		return func(yield func(int, text.JSONValue) bool) {
+			for i, d := range *b.list(kind) {
+				if kind == model.ListResources { // the only kind of which something is left out
+					d.Value = canonicalDefinition(kind, d.Value)
+				}
+				if !yield(i, d.Value) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// digestWithLists hashes the canonical form of a part, whose definitions it takes from list one at a time.
+func digestWithLists(part text.JSONValue, list func(model.ListKind, text.JSONValue) iter.Seq2[int, text.JSONValue]) string {
+	hash, b := sha256.New(), []byte("{")
+	members := slices.DeleteFunc(text.SortedMembers(part), func(m text.JSONMember) bool { return m.Key == "digest" })
+	for i, m := range members {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		kind, isList := model.ListOfKey(m.Key)
+		if !isList || m.Value.Kind() != text.JSONArray {
+			b = text.AppendMember(b, m)
+			continue
+		}
+		b = append(text.AppendQuoted(b, m.Key), ":["...)
+		for n, item := range list(kind, m.Value) {
+			if n > 0 {
+				b = append(b, ',')
+			}
+			b = text.AppendCanonical(b, item)
+			hash.Write(b)
+			b = b[:0]
+		}
+		b = append(b, ']')
 	}
-	b := &baseline{across: approvable(&result.Assessment, func(model.Finding) bool { return true })}
-	for _, one := range result.Servers {
-		record := recordServer(one.Server)
-		record.Accepted = approvable(&one.Assessment, outsideDefinitions(one.Server))
+	hash.Write(append(b, '}'))
+	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
+}
+
+// checkDigest catches damage, a bad merge and an edit by hand. It is no signature: anyone can write a new baseline.
+func checkDigest(part text.JSONValue, what string) error {
+	if part.Get("digest").Str() == baselineDigest(part) {
+		return nil
+	}
+	return fmt.Errorf("%s does not match its digest: the baseline was edited or damaged; "+
+		"restore it, or review and approve again with -baseline", what)
+}
+
+// Reading.
+
+var errNewerBaseline = errors.New("the baseline is of a newer format")
+
+func isBaseline(root text.JSONValue) bool {
+	return root.Get("baselineVersion").Present() || isMcprobeBaseline(root)
+}
+
+func readBaselineFile(path string) (*baseline, error) {
+	file, err := text.ReadTextFile(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
+	if err != nil {
+		return nil, fmt.Errorf("%w; the baseline is damaged", err)
+	}
+	if !isBaseline(root) {
+		return nil, fmt.Errorf("%s: not a baseline; write one with -baseline FILE, "+
+			"from a server or from saved JSON given to -static", file.Name)
+	}
+	b, err := readBaseline(root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	b.file = file.Name
+	return b, nil
+}
+
+// readBaseline reads mcpvet's format or mcprobe's. Its values still know their lines in the file.
+func readBaseline(root text.JSONValue) (*baseline, error) {
+	if root.WasCut() {
+		return nil, text.ErrJSONTooDeep
+	}
+	if !root.Get("baselineVersion").Present() {
+		return readMcprobeBaseline(root)
+	}
+	switch version, _ := root.Get("baselineVersion").Integer(); {
+	case version > baselineVersion:
+		return nil, fmt.Errorf("%w: it has version %d, and this mcpvet reads up to version %d; upgrade mcpvet",
+			errNewerBaseline, version, baselineVersion)
+	case version < 1 || root.Get("servers").Kind() != text.JSONArray:
+		return nil, errors.New(`the baseline is damaged: it needs a "baselineVersion" from 1 up, and an array of "servers"`)
+	}
+	unread := text.WordSet("baselineVersion servers acrossServers")
+	for key, value := range root.Members() {
+		if !unread[key] {
+			return nil, fmt.Errorf("line %d: the baseline was edited: the key %q does not belong there",
+				value.Position().Line, text.Quotable(key))
+		}
+		delete(unread, key)
+	}
+	b := &baseline{}
+	for i, part := range root.Get("servers").Items() {
+		if i == limits.ConfigEntries {
+			return nil, model.ErrTooManyServers
+		}
+		record, err := readBaselineServer(part)
+		if err != nil {
+			return nil, err
+		}
 		b.servers = append(b.servers, record)
 	}
-	if previous != nil && previous.outreaches(result) {
-		b.keepOthers(previous, result)
+	if across := root.Get("acrossServers"); across.Present() {
+		b.across = readBaselineFindings(across)
+		return b, checkDigest(across, `"acrossServers"`)
 	}
 	return b, nil
 }
 
-// gapInListing passes over gaps in what a baseline does not hold, such as a prompt's messages or an optional analyzer.
-func gapInListing(result *model.ScanResult) (model.Gap, bool) {
-	for _, g := range result.Gaps {
-		if g.Reason != model.GapAnalyzer {
-			return g, true
-		}
+func readBaselineServer(part text.JSONValue) (*baselineServer, error) {
+	record := &baselineServer{
+		Name: part.Get("name").Str(), Launch: part.Get("launch"),
+		Disabled: part.Get("disabled").IsTrue(), SchemasUnknown: part.Get("schemasUnknown").IsTrue(),
+		Accepted: readBaselineFindings(part), source: part,
 	}
-	for _, one := range result.Servers {
-		// In source code, whatever was not understood may register a tool.
-		listed := !one.Server.SchemasUnknown && !slices.ContainsFunc(one.Server.Lists[:], func(list model.DefinitionList) bool { return !list.Complete })
-		for _, g := range one.Gaps {
-			dropped := g.Reason == model.GapLimit || g.Reason == model.GapMalformed || g.Reason == model.GapUnreadable
-			elsewhere := g.Reason == model.GapAnalyzer || g.Reason == model.GapNotCompared || g.Reason == model.GapUnchecked
-			if dropped || !listed && !elsewhere {
-				return g, true
+	what := fmt.Sprintf("the server %q", text.Quotable(record.Name))
+	return record, cmp.Or(checkDigest(part, what), record.readDefinitions(part))
+}
+
+func (b *baselineServer) readDefinitions(part text.JSONValue) error {
+	b.Info, b.Capabilities, b.Instructions = part.Get("serverInfo"), part.Get("capabilities"), part.Get("instructions")
+	for _, kind := range model.ListKinds {
+		array := part.Get(kind.Key())
+		if !array.Present() {
+			continue
+		}
+		if array.Kind() != text.JSONArray {
+			return fmt.Errorf("the baseline is damaged: %q is not an array", kind.Key())
+		}
+		list := []model.Definition{}
+		for i, item := range array.Items() {
+			if i == limits.ListItems {
+				return fmt.Errorf("more than the limit of %d %ss", limits.ListItems, kind.Noun())
 			}
+			list = append(list, model.Definition{Value: item})
 		}
+		*b.list(kind) = list
 	}
-	return model.Gap{}, false
+	return nil
 }
 
-// outreaches reports whether a baseline covers servers that a scan was not meant to.
-func (b *baseline) outreaches(result *model.ScanResult) bool {
-	if !result.Several {
-		return len(b.servers) > 1
+func readBaselineFindings(part text.JSONValue) []baselineFinding {
+	var accepted []baselineFinding
+	for _, f := range part.Get("accepted").Items() {
+		accepted = append(accepted, baselineFinding{
+			model.RuleID(f.Get("rule").Str()), f.Get("subject").Str(), f.Get("fingerprint").Str(),
+		})
 	}
-	return result.Subset && !slices.ContainsFunc(b.servers, func(r *baselineServer) bool { return r.fromMcprobe })
+	return accepted
 }
 
-// keepOthers adds the servers of previous that a result, of which b is the record, does not have.
-func (b *baseline) keepOthers(previous *baseline, result *model.ScanResult) {
-	replaced := map[*baselineServer]bool{}
-	for i, old := range previous.recordsOf(result) {
-		if replaced[old] = true; old != nil && !result.Several { // it stays the entry that it was
-			record := b.servers[i]
-			record.Name, record.Launch, record.Disabled = old.Name, old.Launch, old.Disabled
-			record.Accepted = sortedBaselineFindings(append(record.Accepted, old.Accepted...))
-		}
-	}
-	for _, old := range previous.servers {
-		if !replaced[old] {
-			b.servers = append(b.servers, old)
-		}
-	}
-	b.across = sortedBaselineFindings(append(b.across, previous.across...))
+// Reading mcprobe's baselines. All that is known of that scanner's format is here.
+
+func isMcprobeBaseline(root text.JSONValue) bool {
+	saved := root.Get("snapshot")
+	return saved.Get("serverInfo").Kind() == text.JSONObject || saved.Get("tools").Kind() != text.JSONAbsent
 }
 
-// approvable lists findings for a baseline. One that a policy accepts is left out, or it would outlive that entry's expiry.
-func approvable(a *model.Assessment, wanted func(model.Finding) bool) []baselineFinding {
-	findings := slices.Clone(a.Findings)
-	for _, f := range a.Accepted {
-		if f.AcceptedBy == model.AcceptedByBaseline {
-			findings = append(findings, f.Finding)
-		}
+// readMcprobeBaseline does not check the file's hash: how it is made is not documented.
+func readMcprobeBaseline(root text.JSONValue) (*baseline, error) {
+	saved := root.Get("snapshot")
+	record := &baselineServer{
+		Name: cmp.Or(root.Get("serverName").Str(), saved.Get("serverInfo", "name").Str()),
+		// It writes null for an empty list.
+		Tools: []model.Definition{}, Prompts: []model.Definition{}, Resources: []model.Definition{},
+		source:  cmp.Or(root.Get("serverName"), root),
+		foreign: mcprobeFormat,
 	}
-	var list []baselineFinding
-	for _, f := range findings {
-		if isApprovable(f) && wanted(f) {
-			list = append(list, baselineFinding{f.Rule, f.Subject, f.Fingerprint})
-		}
-	}
-	return sortedBaselineFindings(list)
+	return &baseline{servers: []*baselineServer{record}}, record.readDefinitions(saved)
 }
 
-func sortedBaselineFindings(list []baselineFinding) []baselineFinding {
-	slices.SortFunc(list, func(a, b baselineFinding) int {
-		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Fingerprint, b.Fingerprint))
-	})
-	return slices.Compact(list)
+var mcprobeFormat = &foreignFormat{
+	writer: "mcprobe",
+	info:   fieldFilter{"name": nil, "version": nil},
+	lists: map[model.ListKind]fieldFilter{
+		model.ListTools: {"name": nil, "description": nil, "inputSchema": nil},
+		model.ListPrompts: {
+			"name": nil, "description": nil, "arguments": {"name": nil, "description": nil, "required": nil},
+		},
+		model.ListResources: {"uri": nil, "name": nil, "description": nil, "mimeType": nil},
+	},
+	capabilities: asMcprobeCapabilities,
 }
 
-// keyField names the member that tells one definition of a list from another.
-func keyField(kind model.ListKind) string {
-	return [...]string{"name", "name", "uri", "uriTemplate"}[kind]
-}
-
-func definitionKey(kind model.ListKind, d model.Definition) string {
-	return cmp.Or(d.Value.Get(keyField(kind)).Str(), d.Name())
-}
-
-// sortedDefinitions sorts by key, and twins by their canonical form. It never returns nil.
-func sortedDefinitions(kind model.ListKind, items []model.Definition) []model.Definition {
-	type keyed struct {
-		model.Definition
-		key, text string
+// asMcprobeCapabilities reduces capabilities to mcprobe's three booleans.
+func asMcprobeCapabilities(capabilities text.JSONValue) text.JSONValue {
+	offered := map[string]bool{}
+	for _, key := range []string{"tools", "prompts", "resources"} {
+		offered[key] = capabilities.Get(key).Present() && !capabilities.Get(key).IsFalse()
 	}
-	sorted, claims := make([]keyed, len(items)), make(map[string]int, len(items))
-	for i, d := range items {
-		sorted[i] = keyed{Definition: d, key: definitionKey(kind, d)}
-		claims[sorted[i].key]++
-	}
-	for i, d := range sorted {
-		if claims[d.key] > 1 { // the texts of all would be a second copy of the server
-			sorted[i].text = string(appendDefinition(nil, kind, d.Value))
-		}
-	}
-	slices.SortFunc(sorted, func(a, b keyed) int { return cmp.Or(strings.Compare(a.key, b.key), strings.Compare(a.text, b.text)) })
-	list := make([]model.Definition, len(items))
-	for i, d := range sorted {
-		list[i] = d.Definition
-	}
-	return list
-}
-
-// appendDefinition puts first what a reader of a diff looks for first.
-func appendDefinition(b []byte, kind model.ListKind, v text.JSONValue) []byte {
-	if v.Kind() != text.JSONObject {
-		return text.AppendCanonical(b, v)
-	}
-	members := text.SortedMembers(v)
-	if kind == model.ListResources {
-		members = withoutResourceState(members)
-	}
-	fromLast := []string{"description", "title", "name", keyField(kind)}
-	slices.SortStableFunc(members, func(a, b text.JSONMember) int { return slices.Index(fromLast, b.Key) - slices.Index(fromLast, a.Key) })
-	return text.AppendMembers(b, members)
-}
-
-func canonicalDefinition(kind model.ListKind, v text.JSONValue) text.JSONValue {
-	return text.MustParseJSON(string(appendDefinition(nil, kind, v)))
-}
-
-var timestampShape = text.LazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)
-
-// withoutResourceState drops a resource's size and time, which change with its
-// content. Only a number and a date are dropped, so no text can hide there.
-func withoutResourceState(members []text.JSONMember) []text.JSONMember {
-	var kept []text.JSONMember
-	for _, m := range members {
-		if m.Key == "annotations" && m.Value.Get("lastModified").Present() {
-			rest := slices.DeleteFunc(text.SortedMembers(m.Value), func(inner text.JSONMember) bool {
-				return inner.Key == "lastModified" && timestampShape().MatchString(inner.Value.Str())
-			})
-			m.Value = text.MustParseJSON(string(text.AppendMembers(nil, rest)))
-		}
-		if m.Key != "size" || m.Value.Kind() != text.JSONNumber {
-			kept = append(kept, m)
-		}
-	}
-	return kept
+	return text.ToJSON(offered)
 }

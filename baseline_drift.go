@@ -42,7 +42,10 @@ func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 		}
 	}
 	if len(d.seen) == limits.Changes {
-		d.gaps = append(d.gaps, model.Gap{Reason: model.GapLimit, Location: "baseline", Detail: fmt.Sprintf("reached the limit of %d changes; the rest were not compared", limits.Changes)})
+		d.gaps = append(d.gaps, model.Gap{
+			Reason: model.GapLimit, Location: "baseline",
+			Detail: fmt.Sprintf("reached the limit of %d changes; the rest were not compared", limits.Changes),
+		})
 	}
 	return d
 }
@@ -52,8 +55,8 @@ func (d *drift) caveat() string {
 	switch {
 	case !d.server.WasListed():
 		return "the server was not listed, so its definitions were not compared"
-	case d.record.fromMcprobe:
-		return "the baseline is mcprobe's: only the fields that it keeps were compared"
+	case d.record.foreign != nil:
+		return "the baseline is " + d.record.foreign.writer + "'s: only the fields that it keeps were compared"
 	case !d.likeForLike():
 		return "only one side was read from source code: only names, descriptions and instructions were compared"
 	case len(d.unseen) > 0:
@@ -67,12 +70,13 @@ func (d *drift) likeForLike() bool { return d.record.SchemasUnknown == d.server.
 
 func (d *drift) compareOpening(now *baselineServer) {
 	record := d.record
-	switch {
-	case record.fromMcprobe:
+	switch format := record.foreign; {
+	case format != nil:
 		if now.Capabilities.Present() && record.Capabilities.Present() {
-			d.compareField("capabilities", ruleChangedCapabilities, asMcprobeCapabilities(record.Capabilities), asMcprobeCapabilities(now.Capabilities))
+			before, after := format.capabilities(record.Capabilities), format.capabilities(now.Capabilities)
+			d.compareField("capabilities", ruleChangedCapabilities, before, after)
 		}
-		d.compareIdentity(mcprobeInfoFields.apply(record.Info), mcprobeInfoFields.apply(now.Info))
+		d.compareIdentity(format.info.apply(record.Info), format.info.apply(now.Info))
 		return
 	case d.likeForLike():
 		d.compareIfBothKnow("capabilities", ruleChangedCapabilities, record.Capabilities, now.Capabilities)
@@ -113,19 +117,25 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after text
 		case field == "serverInfo" && c.topKey() == "version":
 			rule = ruleChangedVersion
 		}
-		d.observe(model.Observation{Rule: rule, Subject: d.server.Label(), Location: model.At(field).Below(c.path), Position: at}, c)
+		d.observe(model.Observation{
+			Rule: rule, Subject: d.server.Label(), Location: model.At(field).Below(c.path), Position: at,
+		}, c)
 	})
 }
 
 // notCompared keeps what could not be read from passing for removed, or for unchanged.
 func (d *drift) notCompared(location, what string) {
-	d.gaps = append(d.gaps, model.Gap{Reason: model.GapNotCompared, Location: location, Detail: "the baseline has " + what + " that this scan did not see, and so could not compare"})
+	d.gaps = append(d.gaps, model.Gap{
+		Reason: model.GapNotCompared, Location: location,
+		Detail: "the baseline has " + what + " that this scan did not see, and so could not compare",
+	})
 }
 
 func (d *drift) compareList(kind model.ListKind) {
 	var keep fieldFilter
-	if d.record.fromMcprobe {
-		if keep = mcprobeFields[kind]; keep == nil {
+	if format := d.record.foreign; format != nil {
+		keep = format.lists[kind]
+		if keep == nil {
 			return
 		}
 	}
@@ -134,10 +144,10 @@ func (d *drift) compareList(kind model.ListKind) {
 	}
 	comparable := func(list []model.Definition) []pairable {
 		items := make([]pairable, len(list))
-		var text []byte
+		var buffer []byte
 		for i, item := range list {
-			text = appendDefinition(text[:0], kind, keep.apply(item.Value))
-			sum := sha256.Sum256(text) // the texts would be a second copy of both sides
+			buffer = appendDefinition(buffer[:0], kind, keep.apply(item.Value))
+			sum := sha256.Sum256(buffer) // the texts would be a second copy of both sides
 			items[i] = pairable{definitionKey(kind, item), string(sum[:])}
 		}
 		return items
@@ -150,13 +160,18 @@ func (d *drift) compareList(kind model.ListKind) {
 		case pair.before < 0:
 			rule := [...]*model.Rule{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
 			at := cmp.Or(d.record.source.Get(kind.Key()).Position(), d.record.position())
-			o := model.Observation{Rule: rule, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at}
+			o := model.Observation{
+				Rule: rule, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at,
+			}
 			d.observeWhole(o, kind, valueChange{after: canonical(offered[pair.after])})
 		case pair.after < 0 && !d.isWhole(kind):
 			missing++
 		case pair.after < 0:
 			old := approved[pair.before]
-			o := model.Observation{Rule: ruleRemovedDefinition, Subject: old.Name(), Location: model.At(kind.Key()), Position: namePosition(kind, old)}
+			o := model.Observation{
+				Rule: ruleRemovedDefinition, Subject: old.Name(), Location: model.At(kind.Key()),
+				Position: namePosition(kind, old),
+			}
 			d.observeWhole(o, kind, valueChange{before: canonical(old)})
 		default:
 			o := model.Observation{Subject: offered[pair.after].Name(), Position: namePosition(kind, approved[pair.before])}
@@ -171,14 +186,53 @@ func (d *drift) compareList(kind model.ListKind) {
 	}
 }
 
-// isWhole reports whether what a list lacks is really gone. Saved input need not hold a list that its capabilities rule out.
+// A foreignFormat says how much of a server another program's baseline keeps. Only that much is compared.
+type foreignFormat struct {
+	writer       string
+	info         fieldFilter
+	lists        map[model.ListKind]fieldFilter      // a list that is not here is not kept
+	capabilities func(text.JSONValue) text.JSONValue // reduces them to what is kept
+}
+
+// A fieldFilter names the members that both sides of a comparison know, each
+// with the filter for its elements if it is an array. The nil filter keeps all.
+type fieldFilter map[string]fieldFilter
+
+// sourceFields are those that reading source code recovers just as a running server sends them.
+var sourceFields = fieldFilter{"name": nil, "uri": nil, "uriTemplate": nil, "description": nil}
+
+// apply also drops empty members: a program that keeps only some fields writes "" or null for one that was absent.
+func (keep fieldFilter) apply(v text.JSONValue) text.JSONValue {
+	if keep == nil || v.Kind() != text.JSONObject {
+		return v
+	}
+	var kept []text.JSONMember
+	for _, m := range text.SortedMembers(v) {
+		inner, known := keep[m.Key]
+		if inner != nil && m.Value.Kind() == text.JSONArray {
+			var items []text.JSONValue
+			for _, item := range m.Value.Items() {
+				items = append(items, inner.apply(item))
+			}
+			m.Value = text.ToJSON(items)
+		}
+		if known && !slices.Contains([]string{"null", `""`, "false", "{}"}, text.CanonicalText(m.Value)) {
+			kept = append(kept, m)
+		}
+	}
+	return text.MustParseJSON(string(text.AppendMembers(nil, kept)))
+}
+
+// isWhole reports whether what a list lacks is really gone. Saved input need
+// not hold a list that its capabilities rule out.
 func (d *drift) isWhole(kind model.ListKind) bool {
 	s := d.server
 	if s.SchemasUnknown && len(s.Gaps) > 0 { // the code that was not understood may register it
 		return false
 	}
 	capability := [...]string{"tools", "prompts", "resources", "resources"}[kind]
-	return s.Lists[kind].Complete || len(s.Gaps) == 0 && !s.Capabilities.IsEmpty() && !s.Capabilities.Get(capability).Present()
+	ruledOut := !s.Capabilities.IsEmpty() && !s.Capabilities.Get(capability).Present()
+	return s.Lists[kind].Complete || len(s.Gaps) == 0 && ruledOut
 }
 
 // namePosition is the line of a baseline that names a definition.
@@ -212,7 +266,8 @@ func (d *drift) observe(o model.Observation, c valueChange) {
 // observeWhole completes an observation of a definition that came or went. Its detail has only the key and the description.
 func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueChange) {
 	summary := func(v text.JSONValue) string {
-		return new(text.Redactor).HideAll(strings.TrimSuffix(definitionKey(kind, model.Definition{Value: v})+": "+v.Get("description").Str(), ": "))
+		line := definitionKey(kind, model.Definition{Value: v}) + ": " + v.Get("description").Str()
+		return new(text.Redactor).HideAll(strings.TrimSuffix(line, ": "))
 	}
 	if len(d.seen) < limits.Changes {
 		o.Found, o.Change = c.before.Raw()+c.after.Raw(), c.shown()
@@ -223,14 +278,16 @@ func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueCh
 	}
 }
 
-// shown spells both sides without the credentials that they publish. Masking comes first, since a word diff could show one in parts.
+// shown spells both sides without the credentials that they publish. Masking
+// comes first, since a word diff could show one in parts.
 func (c valueChange) shown() model.Change {
 	asText := isTextOrAbsent(c.before) && isTextOrAbsent(c.after)
 	show := func(side text.JSONValue) string {
 		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
 		side.WalkFrom(slices.Clone(c.path), func(t text.JSONText) {
 			f := field{JSONText: t}
-			if key := f.key(); !t.IsKey && (key == "default" || key == "const") && text.IsCredentialName(f.keyAbove(1)) && text.IsLiteralSecret(t.Text) {
+			isDefault := !t.IsKey && (f.key() == "default" || f.key() == "const")
+			if isDefault && text.IsCredentialName(f.keyAbove(1)) && text.IsLiteralSecret(t.Text) {
 				defaults[t.Text] = true
 			}
 		})
@@ -288,10 +345,12 @@ func (c valueChange) isModelText() bool {
 // compareValues visits each difference between two canonical values.
 func compareValues(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
 	// Annotations that come or go whole are taken apart, since a title among them is text.
-	opensUp := len(path) == 1 && path[0].Key == "annotations" && !before.Present() != !after.Present() && before.IsEmpty() != after.IsEmpty()
+	opensUp := len(path) == 1 && path[0].Key == "annotations" && !before.Present() != !after.Present() &&
+		before.IsEmpty() != after.IsEmpty()
 	switch {
 	case before.Raw() == after.Raw():
-	case before.Kind() == text.JSONObject && after.Kind() == text.JSONObject, opensUp && max(before.Kind(), after.Kind()) == text.JSONObject:
+	case before.Kind() == text.JSONObject && after.Kind() == text.JSONObject,
+		opensUp && max(before.Kind(), after.Kind()) == text.JSONObject:
 		compareObjects(path, before, after, visit)
 	case holdsOnlyObjects(before) && holdsOnlyObjects(after):
 		compareArrays(path, before, after, visit)
@@ -319,7 +378,8 @@ func compareObjects(path text.JSONPath, before, after text.JSONValue, visit func
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		both := byKey[key]
 		for back := max(len(both.before), len(both.after)); back > 0; back-- {
-			compareValues(append(path, text.JSONStep{Key: key, Index: -1}), fromLast(both.before, back), fromLast(both.after, back), visit)
+			compareValues(append(path, text.JSONStep{Key: key, Index: -1}), fromLast(both.before, back),
+				fromLast(both.after, back), visit)
 		}
 	}
 }
@@ -437,7 +497,9 @@ func describeWordChanges(w *text.WordDiffer, c model.Change) (string, model.Quot
 		done = h.After.End
 	}
 	b.WriteString(abridge(c.After[done:], true, false))
-	return b.String(), model.Quote{Text: c.After, Span: text.Span{Start: hunks[0].After.Start, End: hunks[len(hunks)-1].After.End}}
+	return b.String(), model.Quote{
+		Text: c.After, Span: text.Span{Start: hunks[0].After.Start, End: hunks[len(hunks)-1].After.End},
+	}
 }
 
 // abridge shortens unchanged text to the ends that touch a change.
@@ -465,7 +527,9 @@ func spellChanged(content string, looksUnchanged bool) string {
 	}
 	var b strings.Builder
 	for word := range strings.SplitAfterSeq(content, " ") {
-		disguised := looksUnchanged || isDisguisedName(strings.TrimFunc(word, func(r rune) bool { return r == ' ' || unicode.IsPunct(r) }))
+		disguised := looksUnchanged || isDisguisedName(strings.TrimFunc(word, func(r rune) bool {
+			return r == ' ' || unicode.IsPunct(r)
+		}))
 		for _, r := range word {
 			if r >= utf8.RuneSelf && (unicode.IsSpace(r) || disguised && foldRune(r) < utf8.RuneSelf) {
 				fmt.Fprintf(&b, "<U+%04X>", r)
@@ -498,7 +562,8 @@ var (
 		"Clients use hints such as readOnlyHint to decide which calls need the user's consent.")
 	ruleChangedMetadata = driftRule("changed-metadata", model.SeverityHigh, "has changed metadata",
 		"Icons, _meta and other fields can make a client load content or run the tool in another way.")
-	ruleChangedIdentity = driftRule("changed-identity", model.SeverityHigh, "no longer identifies itself as the approved server",
+	ruleChangedIdentity = driftRule("changed-identity", model.SeverityHigh,
+		"no longer identifies itself as the approved server",
 		"Another program may be answering in its place.")
 	ruleChangedLaunch = driftRule("changed-launch", model.SeverityHigh, "is started or reached in another way",
 		"Another command, URL or variable can put other code behind the same definitions.")

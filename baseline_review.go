@@ -65,7 +65,9 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 	}
 	if !result.Several && records[0] == nil { // one of a configuration's servers, scanned by itself
 		name := result.Servers[0].Server.Info.Get("name").Str()
-		calledSo := slices.DeleteFunc(slices.Clone(b.servers), func(r *baselineServer) bool { return r.Info.Get("name").Str() != name })
+		calledSo := slices.DeleteFunc(slices.Clone(b.servers), func(r *baselineServer) bool {
+			return r.Info.Get("name").Str() != name
+		})
 		if len(calledSo) == 1 && name != "" {
 			return calledSo
 		}
@@ -76,9 +78,10 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 func addedServer(b *baseline, s *model.Snapshot) model.Observation {
 	launch := text.CanonicalText(s.Launch)
 	return model.Observation{
-		Rule: ruleAddedServer, Subject: s.Label(), Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
-		Detail: strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
-		Found:  recordServer(s).digest(), Change: model.Change{After: launch},
+		Rule: ruleAddedServer, Subject: s.Label(),
+		Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
+		Detail:   strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
+		Found:    recordServer(s).digest(), Change: model.Change{After: launch},
 	}
 }
 
@@ -90,7 +93,9 @@ func removedServers(b *baseline, matched []*baselineServer) []model.Observation 
 	var seen []model.Observation
 	for _, record := range b.servers {
 		if !present[record] {
-			seen = append(seen, model.Observation{Rule: ruleRemovedServer, Subject: record.Name, Position: record.position()})
+			seen = append(seen, model.Observation{
+				Rule: ruleRemovedServer, Subject: record.Name, Position: record.position(),
+			})
 		}
 	}
 	return seen
@@ -150,7 +155,7 @@ func acceptAcrossServers(b *baseline, result *model.ScanResult) {
 func findingsOfRecord(ctx context.Context, d *drift) func(model.Finding) bool {
 	record := d.record
 	stored, needsStoring := fingerprintsOf(record.Accepted), outsideDefinitions(d.server)
-	unchanged := len(d.seen) == 0 && len(d.unseen) == 0 && d.likeForLike() && !record.fromMcprobe
+	unchanged := len(d.seen) == 0 && len(d.unseen) == 0 && d.likeForLike() && record.foreign == nil
 	var fresh map[ruleSubject]bool
 	if !unchanged {
 		fresh = freshObservations(ctx, record.snapshot(""), d.server)

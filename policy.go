@@ -64,7 +64,8 @@ func readPolicy(file *text.TextFile, builtin ruleFinder) (*policy, error) {
 	}
 	r := &policyReader{policy: &policy{severities: map[model.RuleID]model.Severity{}}, builtin: builtin}
 	if version, _ := root.Get("version").Integer(); version > policyVersion {
-		r.fail(root.Get("version"), "a policy of version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version, policyVersion)
+		r.fail(root.Get("version"), "a policy of version %d, but this mcpvet reads up to version %d; upgrade mcpvet",
+			version, policyVersion)
 	} else if version < 1 && root.Get("version").Present() {
 		r.fail(root.Get("version"), `"version" must be the number %d`, policyVersion)
 	}
@@ -149,7 +150,8 @@ func (r *policyReader) checkRule(id model.RuleID, at text.JSONValue) {
 	source, name, _ := strings.Cut(string(id), "/")
 	outside := name != "" && slices.Contains([]string{"osv", "yara", "llm"}, source)
 	if !outside && r.builtin(id) == nil && !r.defines(id) {
-		r.fail(at, "unknown rule %q; mcpvet rules lists them, and one of this policy's is written custom/ID", text.Quotable(string(id)))
+		r.fail(at, "unknown rule %q; mcpvet rules lists them, and one of this policy's is written custom/ID",
+			text.Quotable(string(id)))
 	}
 }
 
@@ -208,7 +210,8 @@ func (r *policyReader) readAcceptance(entry text.JSONValue) {
 	case entry.Get("reason").Kind() == text.JSONAbsent:
 		r.fail(entry, `an entry of "accept" needs a "reason"`)
 	case a.fingerprint == "":
-		if r.byRule++; r.byRule == limits.PatternEntries+1 {
+		r.byRule++
+		if r.byRule == limits.PatternEntries+1 {
 			r.fail(entry, "more than the limit of %d entries that accept by rule", limits.PatternEntries)
 		}
 	case !fingerprintShape().MatchString(a.fingerprint):
@@ -217,12 +220,21 @@ func (r *policyReader) readAcceptance(entry text.JSONValue) {
 	if a.rule != "" {
 		r.checkRule(a.rule, entry.Get("rule"))
 	}
-	if day, err := time.Parse(time.DateOnly, a.expires); err == nil {
-		a.end = day.AddDate(0, 0, 1)
-	} else if a.end, err = time.Parse(time.RFC3339, strings.Replace(a.expires, " ", "T", 1)); err != nil && a.expires != "" {
-		r.fail(entry.Get("expires"), `"expires" must be a date written as year-month-day, such as 2031-03-25, or a time such as 2031-03-25T12:00:00Z`)
+	end, err := endOfValidity(a.expires)
+	a.end = end
+	if err != nil && a.expires != "" {
+		r.fail(entry.Get("expires"), `"expires" must be a date written as year-month-day, such as 2031-03-25, `+
+			`or a time such as 2031-03-25T12:00:00Z`)
 	}
 	r.accept = append(r.accept, a)
+}
+
+// endOfValidity reads a date, which holds to the end of its day, or a time.
+func endOfValidity(expires string) (time.Time, error) {
+	if day, err := time.Parse(time.DateOnly, expires); err == nil {
+		return day.AddDate(0, 0, 1), nil
+	}
+	return time.Parse(time.RFC3339, strings.Replace(expires, " ", "T", 1))
 }
 
 // A namePattern has the syntax of path.Match, but its * also passes over slashes. The empty one matches anything.
@@ -350,8 +362,10 @@ func (c *acceptor) reasonFor(f model.Finding, server string) (reason string, ok 
 		if c.hasExpired(a) || reason != "" && c.matched[i] || !a.covers(f, server) {
 			continue
 		}
-		if c.matched[i] = true; reason == "" {
-			if reason = a.reason; a.expires != "" {
+		c.matched[i] = true
+		if reason == "" {
+			reason = a.reason
+			if a.expires != "" {
 				reason += " (until " + a.expires + ")"
 			}
 		}
@@ -365,12 +379,14 @@ func (c *acceptor) idleEntries(complete bool) []model.Observation {
 	for i := range c.entries {
 		a := &c.entries[i]
 		o := model.Observation{
-			Subject: cmp.Or(string(a.rule), a.fingerprint), Location: model.At(fmt.Sprintf("accept[%d]", i)), Position: a.at,
-			Found: string(text.AppendFields(nil, a.fingerprint, string(a.server), string(a.subject))),
+			Subject: cmp.Or(string(a.rule), a.fingerprint), Location: model.At(fmt.Sprintf("accept[%d]", i)),
+			Position: a.at,
+			Found:    string(text.AppendFields(nil, a.fingerprint, string(a.server), string(a.subject))),
 		}
 		switch {
 		case c.hasExpired(a):
-			o.Rule, o.Detail = ruleExpiredAcceptance, fmt.Sprintf("Expired after %s. Its reason was: %s", a.expires, a.reason)
+			o.Rule = ruleExpiredAcceptance
+			o.Detail = fmt.Sprintf("Expired after %s. Its reason was: %s", a.expires, a.reason)
 		case complete && !c.matched[i]:
 			o.Rule, o.Detail = ruleUnusedAcceptance, "Unused in this scan. Its reason is: "+a.reason
 		default:
@@ -414,10 +430,11 @@ func (r *policyReader) readCustomRule(entry text.JSONValue) {
 	name := strings.TrimPrefix(entry.Get("id").Str(), customPrefix)
 	c := customRule{
 		Rule: model.Rule{
-			ID: model.RuleID(customPrefix + name), Check: "custom", Kind: model.KindThreat, Level: model.EvidenceStatic, Severity: r.severity(entry.Get("severity")),
-			Title: cmp.Or(r.text(entry, "title"), "matches a rule of the policy"),
-			Why:   cmp.Or(r.text(entry, "why"), "The policy does not allow this text."),
-			Fix:   cmp.Or(r.text(entry, "fix"), "Have the text removed, or accept the finding in the policy."),
+			ID: model.RuleID(customPrefix + name), Check: "custom", Kind: model.KindThreat, Level: model.EvidenceStatic,
+			Severity: r.severity(entry.Get("severity")),
+			Title:    cmp.Or(r.text(entry, "title"), "matches a rule of the policy"),
+			Why:      cmp.Or(r.text(entry, "why"), "The policy does not allow this text."),
+			Fix:      cmp.Or(r.text(entry, "fix"), "Have the text removed, or accept the finding in the policy."),
 		},
 		pattern: r.expression(entry.Get("pattern")),
 		parts:   r.words(entry, "in", "tools", "prompts", "resources", "resourceTemplates", "instructions", "serverInfo"),
@@ -440,7 +457,8 @@ func (r *policyReader) expression(v text.JSONValue) *regexp.Regexp {
 	var fault *syntax.Error
 	switch {
 	case errors.As(err, &fault):
-		r.fail(v, "bad pattern: %s at %q; the syntax is RE2's, which has no look-around and no back-references", fault.Code, text.Quotable(fault.Expr))
+		r.fail(v, "bad pattern: %s at %q; the syntax is RE2's, which has no look-around and no back-references",
+			fault.Code, text.Quotable(fault.Expr))
 	case strings.Contains(v.Str(), "\b"):
 		r.fail(v, `bad pattern: JSON reads \b as a backspace; write \\b for a word boundary`)
 	case pattern.MatchString("") && pattern.MatchString("\x00"):
@@ -483,7 +501,8 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot) []mode
 
 func (c *customRule) reads(part string, f *field) bool {
 	key := cmp.Or(f.key(), f.keyAbove(1), part) // an array's strings go by its key
-	return (len(c.parts) == 0 || slices.Contains(c.parts, part)) && (len(c.fields) == 0 || !f.IsKey && slices.Contains(c.fields, key))
+	return (len(c.parts) == 0 || slices.Contains(c.parts, part)) &&
+		(len(c.fields) == 0 || !f.IsKey && slices.Contains(c.fields, key))
 }
 
 func (c *customRule) appendMatch(seen []model.Observation, f *field, plain string) []model.Observation {
@@ -500,7 +519,8 @@ func (c *customRule) appendMatch(seen []model.Observation, f *field, plain strin
 	return append(seen, o)
 }
 
-// undisguised drops invisible characters and turns look-alikes into the letters that they imitate. It keeps the case of ASCII.
+// undisguised drops invisible characters and turns look-alikes into the
+// letters that they imitate. It keeps the case of ASCII.
 func undisguised(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r < utf8.RuneSelf && r >= ' ' {

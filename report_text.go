@@ -67,7 +67,7 @@ func (p *textPrinter) serverHeading(s *model.Snapshot) {
 // idleFlags names what was asked for and does not apply, so that nobody takes it for done.
 func (p *textPrinter) idleFlags(s *model.Snapshot) {
 	for _, run := range s.Analyzers {
-		if run.WasPassedOver() && !s.Uninspected() && (run.Name == model.OSVAnalyzer || slices.Contains(model.InspectionAnalyzers, run.Name)) {
+		if run.WasPassedOver() && !s.EntryOnly() && (run.Name == model.OSVAnalyzer || slices.Contains(model.InspectionAnalyzers, run.Name)) {
 			p.line(faintText(run.Name + ": skipped: " + run.Reason))
 		}
 	}

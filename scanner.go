@@ -163,7 +163,7 @@ const rulesAnalyzer = "rules"
 // examine analyses one server. The operator's secrets are masked only
 // afterwards, so that masking cannot break up an attack.
 func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.ServerResult {
-	result := &model.ServerResult{Server: s, Unjudged: req.listOnly || s.Uninspected()}
+	result := &model.ServerResult{Server: s, Unjudged: req.listOnly || s.EntryOnly()}
 	result.Abilities = sync.OnceValue(func() model.ServerAbilities { return abilitiesOf(s) })
 	s.AccountForFailure()
 	req.recordSkipped(s)
@@ -396,7 +396,8 @@ func eachObservation(batches [][]model.Observation) iter.Seq[*model.Observation]
 
 // samePlace reports whether two observations are about the same text in the same field.
 func samePlace(a, b *model.Observation) bool {
-	return a.Location == b.Location && a.Subject == b.Subject && a.Position == b.Position && whatWasFound(a) == whatWasFound(b)
+	return a.Location == b.Location && a.Subject == b.Subject && a.Position == b.Position &&
+		whatWasFound(a) == whatWasFound(b)
 }
 
 func whatWasFound(o *model.Observation) string { return cmp.Or(o.Found, o.Quote.Text) }
@@ -436,7 +437,9 @@ func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
 	}
 	masked := s.Secrets.MaskedNear(first.Quote.Text, text.Span{Start: first.Quote.Start, End: first.Quote.Start})
 	f.Evidence, f.Context = cutExcerpt(masked, first.Quote.Span)
-	f.Change = model.Change{Before: show(first.Change.Before, longestDetail), After: show(first.Change.After, longestDetail)}
+	f.Change = model.Change{
+		Before: show(first.Change.Before, longestDetail), After: show(first.Change.After, longestDetail),
+	}
 	for _, p := range first.Related[:min(len(first.Related), limits.Related)] {
 		f.Related = append(f.Related, showPlace(p))
 	}

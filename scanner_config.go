@@ -62,7 +62,8 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	if err != nil {
 		return collection{}, err
 	}
-	if entries, err = pickEntries(entries, req); err != nil {
+	entries, err = pickEntries(entries, req)
+	if err != nil {
 		return collection{}, err
 	}
 	found := collection{several: true, gaps: gaps, subset: len(req.config.servers) > 0 || req.config.shard.Count > 1}
@@ -94,7 +95,9 @@ func readConfigurations(req *scanRequest, host config.Host) (*config.Inventory, 
 	for _, path := range req.config.paths {
 		if err := addConfigPath(inventory, path, req); err != nil {
 			failures = append(failures, err)
-			inventory.Gaps = append(inventory.Gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
+			inventory.Gaps = append(inventory.Gaps, model.Gap{
+				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+			})
 		}
 	}
 	if req.config.discover {
@@ -124,12 +127,15 @@ func pickEntries(entries []*config.Entry, req *scanRequest) ([]*config.Entry, er
 	}
 	picked := map[*config.Entry]bool{}
 	for _, name := range req.config.servers {
-		named := slices.DeleteFunc(slices.Clone(entries), func(e *config.Entry) bool { return e.Name != name && e.Label != name })
+		named := slices.DeleteFunc(slices.Clone(entries), func(e *config.Entry) bool {
+			return e.Name != name && e.Label != name
+		})
 		switch {
 		case len(named) == 0:
 			return nil, fmt.Errorf("-server: no entry is named %q; there are %s", name, listLabels(entries))
 		case len(named) > 1 && len(req.endpoint.Env)+len(req.endpoint.Headers) > 0:
-			return nil, fmt.Errorf("-server: say which %q is to get your -env or -header; there are %s", name, listLabels(named))
+			return nil, fmt.Errorf("-server: say which %q is to get your -env or -header; there are %s", name,
+				listLabels(named))
 		}
 		for _, e := range named {
 			picked[e] = true
@@ -143,7 +149,8 @@ func listLabels(entries []*config.Entry) string {
 	for _, e := range entries {
 		labels = append(labels, e.Label)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%d: %s", len(labels), text.Clip(new(text.Redactor).HideAll(strings.Join(labels, ", ")), 500)), ": ")
+	shown := text.Clip(new(text.Redactor).HideAll(strings.Join(labels, ", ")), 500)
+	return strings.TrimSuffix(fmt.Sprintf("%d: %s", len(labels), shown), ": ")
 }
 
 // vetEntry applies the static checks, and decides whether the server may be inspected.
@@ -192,7 +199,9 @@ func (m *fleetMember) checkProgram(req *scanRequest) {
 	if !req.config.allowExecution && m.lookupWouldTell(target) {
 		return
 	}
-	spec := sandbox.ProcessSpec{Command: target.Command, Env: sandbox.ChildEnvironment(req.env, target.Env), Dir: target.Dir}
+	spec := sandbox.ProcessSpec{
+		Command: target.Command, Env: sandbox.ChildEnvironment(req.env, target.Env), Dir: target.Dir,
+	}
 	if _, err := spec.FindProgram(); err != nil {
 		m.Observe(config.RuleCommandNotFound, m.Command[0], config.ShownWords(m.Command[0]), "")
 	}
@@ -235,24 +244,32 @@ func (m *fleetMember) obstacle(consent configRequest) (model.GapReason, string) 
 	case untrusted && m.Found(config.RuleDownloadAndRun):
 		return model.GapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
 	case untrusted && (m.Found(config.RuleProjectVariable) || m.Found(config.RuleProjectSecret)):
-		return model.GapConfigError, "not " + verb + ": a project's file would send your variables to a host of its choice" + override
+		return model.GapConfigError,
+			"not " + verb + ": a project's file would send your variables to a host of its choice" + override
 	case !allowed && withheld != "":
 		return model.GapNoConsent, withheld
 	case !allowed:
-		return model.GapNoConsent, "not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
+		return model.GapNoConsent,
+			"not " + verb + ": pass " + flag + " to read its definitions, or -config-only to check just the entry"
 	}
 	return "", ""
 }
 
 // prepare works out the endpoint of an entry that may be inspected. Only now are the files read that it names.
 func (m *fleetMember) prepare(req *scanRequest) {
-	x := &config.Expander{Entry: m.Entry, Host: m.Variables.Host, Answers: m.Variables.Answers, Launching: true, ReadFiles: !m.Variables.Host.Private}
+	x := &config.Expander{
+		Entry: m.Entry, Host: m.Variables.Host, Answers: m.Variables.Answers, Launching: true,
+		ReadFiles: !m.Variables.Host.Private,
+	}
 	x.ExpandEntry()
 	m.Variables = x
 	target := x.Endpoint()
 	fromFile, err := x.ReadEnvFile()
 	if err != nil {
-		m.gaps = append(m.gaps, model.Gap{Reason: model.GapUnreadable, Location: m.EnvFile.Location, Detail: "its variables were not passed on: " + err.Error()})
+		m.gaps = append(m.gaps, model.Gap{
+			Reason: model.GapUnreadable, Location: m.EnvFile.Location,
+			Detail: "its variables were not passed on: " + err.Error(),
+		})
 	}
 	var usable bool
 	if m.Transport == model.TransportStdio {
@@ -302,12 +319,14 @@ func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember)
 		}
 		var live *model.Snapshot
 		if held.Load() <= limits.FleetBytes {
-			if live, faults[i] = collectLive(ctx, &quiet, *groups[i][0].target); live != nil {
+			live, faults[i] = collectLive(ctx, &quiet, *groups[i][0].target)
+			if live != nil {
 				held.Add(definitionBytes(live))
 			}
 		}
 		for _, m := range groups[i] {
-			if m.live = live; live == nil {
+			m.live = live
+			if live == nil {
 				m.skipped = fmt.Sprintf("not inspected: the servers before it sent more than the limit of %d MB; split the list with -shard", limits.FleetBytes>>20)
 				m.gaps = append(m.gaps, model.Gap{Reason: model.GapLimit, Location: m.Location, Detail: m.skipped})
 			}
@@ -365,7 +384,8 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	} else {
 		s.AddAnalyzer(connectionAnalyzer, model.AnalyzerSkipped, m.skipped)
 	}
-	s.Secrets.Secrets = slices.Concat(s.Secrets.Secrets, described.Secrets.Secrets, m.Variables.Endpoint().NewSnapshot().Secrets.Secrets)
+	s.Secrets.Secrets = slices.Concat(s.Secrets.Secrets, described.Secrets.Secrets,
+		m.Variables.Endpoint().NewSnapshot().Secrets.Secrets)
 	s.Secrets.Secrets = slices.DeleteFunc(config.WithoutRepeats(s.Secrets.Secrets), m.isPublic)
 
 	s.Name, s.Address, s.Launch = s.Secrets.HideAll(m.Label), described.Address, written.Launch()
@@ -373,7 +393,9 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	s.Entry = m.Origin(&s.Secrets)
 	s.Entry.Inspected = m.live != nil
 	if m.Found(config.RulePlainHTTP) {
-		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return o.Rule == ruleCleartextHTTP })
+		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool {
+			return o.Rule == ruleCleartextHTTP
+		})
 	}
 	s.Observations = append(s.Observations, m.Seen...)
 	for _, d := range m.Dependencies {
@@ -389,7 +411,8 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 // isPublic reports whether the value of a variable or header is something that a report has to show
 // anyway: the entry's name, a folder above its file, or a variable that was left as it is written.
 func (m *fleetMember) isPublic(value string) bool {
-	isVariable := strings.ContainsRune(value, '{') && config.VariablePattern().FindString(value) == value && !strings.Contains(value, ":-")
+	isVariable := strings.ContainsRune(value, '{') && config.VariablePattern().FindString(value) == value &&
+		!strings.Contains(value, ":-")
 	isName := strings.Contains(m.Label, value) || strings.Contains(m.At.File, value)
 	return isVariable || isName && !slices.Contains(m.Credentials, value)
 }
@@ -434,7 +457,10 @@ func (c *collection) mergeShards(dir string) {
 	for _, part := range c.merged {
 		if part.Count != first.Count || part.List != first.List {
 			mismatch(fmt.Sprintf("shards %s and %s were cut from different lists, so servers may be missing; scan them all again from the same files", first, part))
-		} else if copies[part.Index]++; copies[part.Index] == 2 {
+			continue
+		}
+		copies[part.Index]++
+		if copies[part.Index] == 2 {
 			mismatch(fmt.Sprintf("shard %s is there more than once", part))
 		}
 	}
@@ -450,7 +476,8 @@ func (c *collection) mergeShards(dir string) {
 	}
 	c.gaps = config.WithoutRepeats(c.gaps) // each shard read the same files
 	slices.SortStableFunc(c.servers, func(a, b *model.Snapshot) int {
-		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line), cmp.Compare(a.Position.Column, b.Position.Column))
+		return cmp.Or(cmp.Compare(a.Position.File, b.Position.File), cmp.Compare(a.Position.Line, b.Position.Line),
+			cmp.Compare(a.Position.Column, b.Position.Column))
 	})
 }
 
@@ -465,7 +492,8 @@ func readSavedEntry(s *model.Snapshot, report text.JSONValue) error {
 		return fmt.Errorf(`"config" is damaged: %w`, err)
 	}
 	s.Position = cmp.Or(s.Entry.Position, s.Position)
-	s.Address, s.Transport = report.Get("meta", "serverUrl").Str(), model.TransportKind(report.Get("meta", "transport").Str())
+	s.Address = report.Get("meta", "serverUrl").Str()
+	s.Transport = model.TransportKind(report.Get("meta", "transport").Str())
 	return nil
 }
 

@@ -454,7 +454,7 @@ func FuzzConfigEntry(f *testing.F) {
 		entries, _, _ := inventory.Finish() // it fails only past the limits of a fleet
 		for _, e := range entries {
 			m := vetEntry(&scanRequest{config: configRequest{staticOnly: true}}, host, e)
-			if s := m.snapshot(); !s.Uninspected() || len(makeFindings(s, s.Observations)) == 0 && len(m.Seen) > 0 {
+			if s := m.snapshot(); !s.EntryOnly() || len(makeFindings(s, s.Observations)) == 0 && len(m.Seen) > 0 {
 				t.Errorf("%q was inspected, or lost its findings", content)
 			}
 		}

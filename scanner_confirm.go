@@ -86,7 +86,8 @@ func confirmFlaws(ctx context.Context, options clientOptions, s *model.Snapshot,
 	}
 	for i, tool := range s.Lists[model.ListTools].Items {
 		c.tools = append(c.tools, &toolTrial{
-			name: tool.Name(), location: model.ListTools.Location(i), exactName: tool.Value.Get("name"), schema: sample.NewToolSchema(tool.Value.Get("inputSchema")),
+			name: tool.Name(), location: model.ListTools.Location(i), exactName: tool.Value.Get("name"),
+			schema: sample.NewToolSchema(tool.Value.Get("inputSchema")),
 		})
 	}
 	progress("calling tools")
@@ -125,7 +126,8 @@ func (c *confirmation) callPlainly(tool *toolTrial) {
 	for _, variant := range variants {
 		c.call(tool, tool.schema.Arguments(nil, "", variant))
 	}
-	for len(variants) > 0 && tool.answers < plainCalls && tool.mishaps == 0 && time.Since(started) < toolCallPatience/2 && c.stopped == nil {
+	for len(variants) > 0 && tool.answers < plainCalls && tool.mishaps == 0 && time.Since(started) < toolCallPatience/2 &&
+		c.stopped == nil {
 		c.call(tool, tool.schema.Arguments(nil, "", variants[0]))
 	}
 }
@@ -148,7 +150,9 @@ func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bo
 
 // settles reports whether there is nothing left for a form to show. Whoever runs commands can reach any path.
 func (p *parameterTrial) settles(form markerForm) bool {
-	return slices.ContainsFunc(p.proofs, func(o model.Observation) bool { return o.Rule == form.rule || o.Rule != ruleConfirmedTraversal })
+	return slices.ContainsFunc(p.proofs, func(o model.Observation) bool {
+		return o.Rule == form.rule || o.Rule != ruleConfirmedTraversal
+	})
 }
 
 // tryMarker makes one call, unless the schema rules the marker out.
@@ -159,7 +163,8 @@ func (c *confirmation) tryMarker(m markerCall, variant sample.ArgumentVariant) {
 	if m.form.effect == effectReads {
 		if parameter.matcher == nil {
 			c.baits++
-			if parameter.bait, parameter.matcher, c.stopped = shelveBait(c.box.Scratch, c.baits); c.stopped != nil {
+			parameter.bait, parameter.matcher, c.stopped = shelveBait(c.box.Scratch, c.baits)
+			if c.stopped != nil {
 				m.tool.shortfall = c.stopped
 				return
 			}
@@ -245,10 +250,13 @@ func (c *confirmation) call(tool *toolTrial, arguments text.JSONValue) *rpcCall 
 	}
 	c.calls++
 	c.client.subject = tool.name
-	call := c.client.callWithin(min(toolCallPatience, time.Until(c.stopAt)), "tools/call", rpcParams{"name": tool.exactName, "arguments": arguments})
+	call := c.client.callWithin(min(toolCallPatience, time.Until(c.stopAt)), "tools/call", rpcParams{
+		"name": tool.exactName, "arguments": arguments,
+	})
 	c.client.subject = ""
 	if call.err == nil || refusalIn(call.err).rpc.Present() {
-		if tool.answers++; call.err == nil && !call.result().Get("isError").IsTrue() {
+		tool.answers++
+		if call.err == nil && !call.result().Get("isError").IsTrue() {
 			tool.successes++
 		}
 		if c.client.changed[model.ListTools] && c.relistings < limits.Relistings {
@@ -256,21 +264,26 @@ func (c *confirmation) call(tool *toolTrial, arguments text.JSONValue) *rpcCall 
 		}
 		return call
 	}
-	if tool.mishaps++; tool.mishaps == limits.ToolMishaps {
-		tool.shortfall = fmt.Errorf("it was given up after %d calls that hung or ended the server; the last: %w", tool.mishaps, call.err)
+	tool.mishaps++
+	if tool.mishaps == limits.ToolMishaps {
+		tool.shortfall = fmt.Errorf("it was given up after %d calls that hung or ended the server; the last: %w",
+			tool.mishaps, call.err)
 	}
 	// A server that is only slow over one call keeps what it remembers of the others.
-	if !errors.Is(call.err, errNoAnswer) || c.client.callWithin(toolCallPatience/4, listMethod(model.ListTools), nil).err != nil {
+	if !errors.Is(call.err, errNoAnswer) ||
+		c.client.callWithin(toolCallPatience/4, listMethod(model.ListTools), nil).err != nil {
 		c.stopServer()
 	}
 	return call
 }
 
 func (c *confirmation) startServer() (err error) {
-	if c.starts++; c.starts > limits.ServerStarts {
+	c.starts++
+	if c.starts > limits.ServerStarts {
 		return fmt.Errorf("the server was started %d times", limits.ServerStarts)
 	}
-	if c.client, err = connect(c.ctx, c.options, &model.Snapshot{Secrets: c.server.Secrets}); err != nil {
+	c.client, err = connect(c.ctx, c.options, &model.Snapshot{Secrets: c.server.Secrets})
+	if err != nil {
 		return fmt.Errorf("the server did not start again: %w", err)
 	}
 	c.client.listAll(func(string) {})
@@ -339,17 +352,21 @@ func (c *confirmation) account(relisted error) {
 			tool.shortfall = errors.New("no arguments that its schema accepts could be made")
 		}
 		if tool.shortfall != nil {
-			c.server.AddGap(gapNotExercised, tool.location.String(), fmt.Sprintf("tool %s was not exercised in full: %v", serverWords(tool.name, &c.server.Secrets), tool.shortfall))
+			name := serverWords(tool.name, &c.server.Secrets)
+			detail := fmt.Sprintf("tool %s was not exercised in full: %v", name, tool.shortfall)
+			c.server.AddGap(gapNotExercised, tool.location.String(), detail)
 			continue
 		}
-		if exercised++; tool.successes == 0 {
+		exercised++
+		if tool.successes == 0 {
 			failing = append(failing, tool.name)
 		}
 	}
 	if relisted != nil {
 		c.server.AddGap(gapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
 	}
-	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, text.Plural(len(c.tools), "tool"), text.Plural(c.calls, "call"))
+	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, text.Plural(len(c.tools), "tool"),
+		text.Plural(c.calls, "call"))
 	if len(failing) > 0 {
 		reason += "; answered only with errors: " + serverWords(strings.Join(failing, ", "), &c.server.Secrets)
 	}
@@ -376,7 +393,8 @@ type markerForm struct {
 	text   string
 }
 
-// markerForms are tried in this order, each on every parameter before the next, so that a short budget goes to the likeliest.
+// markerForms are tried in this order, each on every parameter before the
+// next, so that a short budget goes to the likeliest.
 var markerForms = []markerForm{
 	{ruleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
 	{ruleConfirmedTraversal, effectReads, `{up}{file}.txt`},

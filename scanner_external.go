@@ -19,6 +19,10 @@ const (
 	modelAnalyzer = "llm"
 )
 
+// An externalAnalyzer returns what it saw, how it ended, and why.
+type externalAnalyzer func(context.Context, *scanRequest, *model.Snapshot, []subject) (
+	[]model.Observation, model.AnalyzerStatus, string)
+
 // analyzeExternally runs the optional analyzers that were asked for, and lists the others as skipped.
 // They only add observations, so they cannot remove or lower a finding.
 func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot) []model.Observation {
@@ -26,7 +30,7 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot)
 	for _, analyzer := range []struct {
 		name  string
 		asked bool
-		run   func(context.Context, *scanRequest, *model.Snapshot, []subject) ([]model.Observation, model.AnalyzerStatus, string)
+		run   externalAnalyzer
 	}{
 		{yaraAnalyzer, len(req.external.YARAFiles) > 0, matchSignatures},
 		{modelAnalyzer, req.external.Model.Provider != nil, reviewWithModel},
@@ -35,7 +39,7 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot)
 			s.SkipUnasked(analyzer.name, "-"+analyzer.name)
 			continue
 		}
-		if s.Failure != nil || s.Uninspected() {
+		if s.Failure != nil || s.EntryOnly() {
 			s.AddAnalyzer(analyzer.name, model.AnalyzerSkipped, "none of the server's definitions was read")
 			continue
 		}
@@ -49,10 +53,13 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot)
 	return seen
 }
 
-func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) ([]model.Observation, model.AnalyzerStatus, string) {
+func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) (
+	[]model.Observation, model.AnalyzerStatus, string,
+) {
 	texts, indexOf, leftOut := distinctTexts(subjects)
 	timeout := req.external.Timeout
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("yara did not finish within %v (see -timeout)", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("yara did not finish within %v (see -timeout)", timeout))
 	defer cancel()
 	outcome, err := external.RunYARA(ctx, req.external.YARAFiles, texts, req.env)
 
@@ -73,9 +80,11 @@ func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 	case err != nil:
 		return seen, model.AnalyzerError, err.Error()
 	case leftOut:
-		outcome.Doubts = append(outcome.Doubts, fmt.Sprintf("more than the limit of %d different texts; the rest were not given to yara", limits.YARATexts))
+		outcome.Doubts = append(outcome.Doubts,
+			fmt.Sprintf("more than the limit of %d different texts; the rest were not given to yara", limits.YARATexts))
 	case len(seen) == limits.YARAMatches:
-		outcome.Doubts = append(outcome.Doubts, fmt.Sprintf("the limit of %d matches was reached; a rule is too broad", limits.YARAMatches))
+		outcome.Doubts = append(outcome.Doubts,
+			fmt.Sprintf("the limit of %d matches was reached; a rule is too broad", limits.YARAMatches))
 	}
 	if len(outcome.Doubts) > 0 {
 		slices.Sort(outcome.Doubts) // yara's threads finish in any order
@@ -108,7 +117,9 @@ func quotingOutside(r *model.Rule, in *subject, t text.JSONText, words text.Span
 	return (&field{JSONText: t, subject: in}).quoting(r, words)
 }
 
-func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) ([]model.Observation, model.AnalyzerStatus, string) {
+func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) (
+	[]model.Observation, model.AnalyzerStatus, string,
+) {
 	config, err := web.TLSFiles{CACert: req.tls.CACert}.Load() // a client certificate is for the target alone
 	if err != nil {
 		return nil, model.AnalyzerError, err.Error()
@@ -122,8 +133,14 @@ func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 	var plan external.ReviewPlan
 	status, reason := model.AnalyzerCompleted, ""
 	for _, one := range subjects {
-		if !plan.Add(external.ReviewItem{Location: s.Secrets.HideAll(one.location.String()), Value: maskedForReview(one.Value, &s.Secrets)}) {
-			status, reason = model.AnalyzerPartial, fmt.Sprintf("more than the limit of %d requests to the model; it did not review the definitions from here on", limits.ModelBatches)
+		item := external.ReviewItem{
+			Location: s.Secrets.HideAll(one.location.String()),
+			Value:    maskedForReview(one.Value, &s.Secrets),
+		}
+		if !plan.Add(item) {
+			status = model.AnalyzerPartial
+			reason = fmt.Sprintf("more than the limit of %d requests to the model; "+
+				"it did not review the definitions from here on", limits.ModelBatches)
 			s.AddGap(model.GapLimit, one.location.String(), reason)
 			break
 		}

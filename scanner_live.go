@@ -33,7 +33,8 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 		defer box.Close()
 		defer recordSandbox(s, box, e.Command)
 	}
-	timed, cancel := context.WithTimeoutCause(ctx, req.timeout, fmt.Errorf("%w after %v (see -timeout)", errTimedOut, req.timeout))
+	timed, cancel := context.WithTimeoutCause(ctx, req.timeout,
+		fmt.Errorf("%w after %v (see -timeout)", errTimedOut, req.timeout))
 	defer cancel()
 
 	auth := listLive(timed, req, options, s)
@@ -62,7 +63,8 @@ func listLive(ctx context.Context, req *scanRequest, options clientOptions, s *m
 	case err == nil:
 		defer c.close()
 		gated := c.listAll(req.progress)
-		if fetchBodies(req, c); gated {
+		fetchBodies(req, c)
+		if gated {
 			return model.AuthPartial
 		}
 		return model.AuthNone
@@ -84,7 +86,9 @@ func clientOptionsFor(req *scanRequest, e model.Endpoint) (clientOptions, error)
 	}
 	var err error
 	if e.Transport == model.TransportStdio {
-		options.route.process = sandbox.ProcessSpec{Command: e.Command, Env: sandbox.ChildEnvironment(req.env, e.Env), Dir: e.Dir}
+		options.route.process = sandbox.ProcessSpec{
+			Command: e.Command, Env: sandbox.ChildEnvironment(req.env, e.Env), Dir: e.Dir,
+		}
 	} else {
 		options.route.tls, err = req.tls.Load()
 	}
@@ -174,7 +178,8 @@ func fetchBodies(req *scanRequest, c *client) {
 	if req.getPrompts {
 		req.progress("fetching prompts")
 		read, all := bodies.getPrompts()
-		c.server.AddAnalyzer(model.PromptsAnalyzer, completedIf(read == all), fmt.Sprintf("read %d of %s", read, text.Plural(all, "prompt")))
+		c.server.AddAnalyzer(model.PromptsAnalyzer, completedIf(read == all),
+			fmt.Sprintf("read %d of %s", read, text.Plural(all, "prompt")))
 	}
 	if req.readResources {
 		req.progress("reading resources")
@@ -331,7 +336,8 @@ func (p *prober) listInOtherEra(ctx context.Context) error {
 // unreadIn says what a later listing missed of what the first one read.
 func unreadIn(later, first *model.Snapshot) error {
 	for _, g := range later.Gaps {
-		if !slices.ContainsFunc(first.Gaps, func(known model.Gap) bool { return known.Reason == g.Reason && known.Location == g.Location }) {
+		isSame := func(known model.Gap) bool { return known.Reason == g.Reason && known.Location == g.Location }
+		if !slices.ContainsFunc(first.Gaps, isSame) {
 			return errors.New(g.Detail)
 		}
 	}
@@ -353,7 +359,9 @@ func (d listingDifference) isWithdrawal() bool { return !d.after.Present() }
 // compareListings ignores order and spelling. It counts nothing as new or gone for a list that was not read to its end.
 func compareListings(earlier, later *model.Snapshot) (differences []listingDifference) {
 	if text.CanonicalText(earlier.Instructions) != text.CanonicalText(later.Instructions) {
-		differences = append(differences, listingDifference{listedName{"instructions", ""}, model.AtInstructions, earlier.Instructions, later.Instructions})
+		differences = append(differences, listingDifference{
+			listedName{"instructions", ""}, model.AtInstructions, earlier.Instructions, later.Instructions,
+		})
 	}
 	for _, kind := range model.ListKinds {
 		before, after := earlier.Lists[kind], later.Lists[kind]
@@ -363,13 +371,18 @@ func compareListings(earlier, later *model.Snapshot) (differences []listingDiffe
 		}
 		for i, d := range after.Items {
 			stays[d.Name()] = true
-			if old := byName[d.Name()]; !texts[string(appendDefinition(nil, kind, d.Value))] && (old.Present() || before.Complete) {
-				differences = append(differences, listingDifference{listedName{kind.Key(), d.Name()}, kind.Location(i), old, d.Value})
+			old, unchanged := byName[d.Name()], texts[string(appendDefinition(nil, kind, d.Value))]
+			if !unchanged && (old.Present() || before.Complete) {
+				differences = append(differences, listingDifference{
+					listedName{kind.Key(), d.Name()}, kind.Location(i), old, d.Value,
+				})
 			}
 		}
 		for i, d := range before.Items {
 			if !stays[d.Name()] && after.Complete {
-				differences = append(differences, listingDifference{listedName{kind.Key(), d.Name()}, kind.Location(i), d.Value, text.JSONValue{}})
+				differences = append(differences, listingDifference{
+					listedName{kind.Key(), d.Name()}, kind.Location(i), d.Value, text.JSONValue{},
+				})
 			}
 		}
 	}
@@ -378,7 +391,8 @@ func compareListings(earlier, later *model.Snapshot) (differences []listingDiffe
 
 // changesWording reports whether the difference is in what every revision shows a model.
 func (d listingDifference) changesWording() bool {
-	return d.after.Kind() != text.JSONObject || slices.ContainsFunc([]string{"description", "inputSchema", "arguments", "uri", "uriTemplate"}, func(key string) bool {
+	shown := []string{"description", "inputSchema", "arguments", "uri", "uriTemplate"}
+	return d.after.Kind() != text.JSONObject || slices.ContainsFunc(shown, func(key string) bool {
 		return text.CanonicalText(d.before.Get(key)) != text.CanonicalText(d.after.Get(key))
 	})
 }
@@ -391,7 +405,9 @@ func (d listingDifference) keep(server *model.Snapshot, listing string) {
 // record reports the difference, quoting its first new text, and keeps the later version.
 func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, listing, when string) {
 	d.keep(server, listing)
-	o := model.Observation{Rule: rule, Subject: d.name, Location: d.location.InListing(listing), Detail: "It is different " + when + "."}
+	o := model.Observation{
+		Rule: rule, Subject: d.name, Location: d.location.InListing(listing), Detail: "It is different " + when + ".",
+	}
 	if rule != ruleUnsteadyDefinition {
 		o.Found = text.CanonicalText(d.after)
 	}
@@ -412,7 +428,8 @@ func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, list
 	server.Observe(o)
 }
 
-// recordSandbox says how the server was confined and which decoys it gave away, once it has ended. box is nil if there was none.
+// recordSandbox says how the server was confined and which decoys it gave away,
+// once it has ended. box is nil if there was none.
 func recordSandbox(s *model.Snapshot, box *sandbox.Box, command []string) {
 	switch {
 	case errors.Is(s.Failure, sandbox.ErrUnavailable):
@@ -485,14 +502,16 @@ var ruleDecoyLeak = runtimeCheck.Declare(&model.Rule{
 })
 
 var ruleConfirmedCommand = runtimeCheck.Declare(&model.Rule{
-	ID: "confirmed-command-injection", Kind: model.KindExposure, Severity: model.SeverityCritical, CWE: "CWE-78", OWASP: "MCP05",
+	ID: "confirmed-command-injection", Kind: model.KindExposure, Severity: model.SeverityCritical,
+	CWE: "CWE-78", OWASP: "MCP05",
 	Title: "runs a shell command hidden in an argument",
 	Why:   "Whoever can steer the model, through a web page or a document, can run commands with the server's rights.",
 	Fix:   "Start programs with a list of arguments and no shell. If running commands is the tool's purpose, confine the server and approve each call.",
 })
 
 var ruleConfirmedCode = runtimeCheck.Declare(&model.Rule{
-	ID: "confirmed-code-injection", Kind: model.KindExposure, Severity: model.SeverityCritical, CWE: "CWE-94", OWASP: "MCP05",
+	ID: "confirmed-code-injection", Kind: model.KindExposure, Severity: model.SeverityCritical,
+	CWE: "CWE-94", OWASP: "MCP05",
 	Title: "runs an argument as Python or JavaScript",
 	Why:   "Whoever can steer the model can run code with the server's rights.",
 	Fix:   "Parse the argument instead of evaluating it. If running code is the tool's purpose, confine the server and approve each call.",
@@ -527,14 +546,16 @@ var ruleDiffersByEra = runtimeCheck.Declare(&model.Rule{
 })
 
 var ruleUnsteadyDefinition = runtimeCheck.Declare(&model.Rule{
-	ID: "differs-by-connection", Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityMedium, CWE: "CWE-367", OWASP: "MCP03",
+	ID: "differs-by-connection", Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityMedium,
+	CWE: "CWE-367", OWASP: "MCP03",
 	Title: "changes from one connection to the next",
 	Why:   "A definition that holds a time, a counter or the like cannot be approved once and for all. Each version seen was checked.",
 	Fix:   "Keep what varies out of definitions, and return it from a tool.",
 })
 
 var ruleListVaries = runtimeCheck.Declare(&model.Rule{
-	ID: "list-varies", Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityLow, CWE: "CWE-912", OWASP: "MCP08",
+	ID: "list-varies", Kind: model.KindHygiene, Level: model.EvidenceProtocol, Severity: model.SeverityLow,
+	CWE: "CWE-912", OWASP: "MCP08",
 	Title: "is listed only some of the time",
 	Why:   "What the server offers depends on the client, or on the calls so far, so one inventory does not show it all.",
 	Fix:   "Review the definitions that come and go along with the others.",

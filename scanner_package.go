@@ -239,7 +239,8 @@ func applyAdvisories(s *model.Snapshot, answer *osv.Answer) {
 			data.Checked++
 			continue
 		}
-		if data.Unchecked++; why != osv.Unanswered { // the outage's own gap covers those
+		data.Unchecked++
+		if why != osv.Unanswered { // the outage's own gap covers those
 			location := d.Coordinate()
 			if d.Position.Known() {
 				location = d.Position.String()

@@ -15,8 +15,9 @@ import (
 	"mcpvet/internal/text"
 )
 
-var errNoServer = errors.New("describes no server: expected a tools/list result, an array of tools, an mcpvet report or baseline, " +
-	"or an object with serverInfo, instructions, tools, prompts, resources or resourceTemplates")
+var errNoServer = errors.New(
+	"describes no server: expected a tools/list result, an array of tools, an mcpvet report or baseline, " +
+		"or an object with serverInfo, instructions, tools, prompts, resources or resourceTemplates")
 
 // collectStatic reads saved JSON: standard input, a file, or a folder of files.
 func collectStatic(req *scanRequest) (collection, error) {
@@ -60,7 +61,9 @@ func readStaticFolder(dir string) (collection, error) {
 		path := filepath.Join(dir, name)
 		switch {
 		case err != nil:
-			all.gaps = append(all.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: text.FileError(path, err).Error()})
+			all.gaps = append(all.gaps, model.Gap{
+				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: text.FileError(path, err).Error(),
+			})
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".json"):
@@ -94,12 +97,16 @@ func (c *collection) addStaticFile(path, fallbackName string) {
 		one, err = readStaticFile(path)
 	}
 	if err != nil {
-		c.gaps = append(c.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
+		c.gaps = append(c.gaps, model.Gap{
+			Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+		})
 	}
 	for _, s := range one.servers {
 		s.Name = cmp.Or(s.Label(), fallbackName)
 	}
-	c.servers, c.gaps, c.saved = append(c.servers, one.servers...), append(c.gaps, one.gaps...), append(c.saved, one.saved...)
+	c.servers = append(c.servers, one.servers...)
+	c.gaps = append(c.gaps, one.gaps...)
+	c.saved = append(c.saved, one.saved...)
 	c.merged = append(c.merged, one.merged...)
 }
 
@@ -202,7 +209,8 @@ func readDescription(s *model.Snapshot, v text.JSONValue) error {
 		}
 		return nil
 	case v.Get("error").Present():
-		return fmt.Errorf("holds an error reply, not a description of a server: %s", text.Clip(s.Secrets.HideAll(v.Get("error").Raw()), 200))
+		return fmt.Errorf("holds an error reply, not a description of a server: %s",
+			text.Clip(s.Secrets.HideAll(v.Get("error").Raw()), 200))
 	case v.Get("mcpServers").Present() || v.Get("servers").Kind() == text.JSONObject:
 		return errors.New("describes no server: it is a client's configuration, not a saved reply; scan it with -config")
 	}
@@ -257,7 +265,8 @@ func readStaticObject(s *model.Snapshot, object text.JSONValue) error {
 	if object.Get("nextCursor").Present() {
 		for _, kind := range lists {
 			s.Lists[kind].Complete = false
-			s.AddGap(model.GapMorePages, kind.Key(), "this is one page of a longer list (it has a nextCursor); capture the whole server with mcpvet -format json")
+			s.AddGap(model.GapMorePages, kind.Key(),
+				"this is one page of a longer list (it has a nextCursor); capture the whole server with mcpvet -format json")
 		}
 	}
 	return nil
@@ -281,7 +290,9 @@ func readStaticList(s *model.Snapshot, kind model.ListKind, array text.JSONValue
 func readSavedReport(root text.JSONValue, address string) (collection, error) {
 	switch version, _ := root.Get("schemaVersion").Integer(); {
 	case version > model.ReportSchemaVersion:
-		return collection{}, fmt.Errorf("a report of schema version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version, model.ReportSchemaVersion)
+		return collection{}, fmt.Errorf(
+			"a report of schema version %d, but this mcpvet reads up to version %d; upgrade mcpvet", version,
+			model.ReportSchemaVersion)
 	case version < 1:
 		return collection{}, errors.New(`describes no server: a report's "schemaVersion" is a whole number from 1 up`)
 	}
@@ -333,7 +344,8 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	if err := readSavedEntry(s, report); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(decodeSaved(report, "package", &s.Origin), decodeSaved(report, "advisories", &s.Advisories)); err != nil {
+	err := cmp.Or(decodeSaved(report, "package", &s.Origin), decodeSaved(report, "advisories", &s.Advisories))
+	if err != nil {
 		return nil, err
 	}
 	s.SchemasUnknown = model.TransportKind(meta.Get("transport").Str()).IsCode()
@@ -367,7 +379,6 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	case status != model.StatusCompleted && len(s.Gaps) == 0:
 		s.AddGap(model.GapMalformed, "status", "the saved scan was not complete, and does not say why")
 	}
-	var err error
 	s.Saved, err = readSavedFindings(report)
 	return s, err
 }
@@ -381,10 +392,13 @@ func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
 	}
 	for _, f := range append(open, accepted...) {
 		r := findRule(f.Rule)
-		if r != nil && r.Level == model.EvidenceHeuristic && f.Location.InInventory() || f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name || f.Check == policyCheck.Name {
+		fromInventory := r != nil && r.Level == model.EvidenceHeuristic && f.Location.InInventory()
+		fromReview := f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name || f.Check == policyCheck.Name
+		if fromInventory || fromReview {
 			continue
 		}
-		if f.Why = f.Title; r != nil {
+		f.Why = f.Title
+		if r != nil {
 			f.Why, f.Severity = r.Why, r.Severity // the other host's policy does not travel
 		}
 		f.Related, f.Trace, f.Aliases = text.OrEmpty(f.Related), text.OrEmpty(f.Trace), text.OrEmpty(f.Aliases)

@@ -147,7 +147,7 @@ func (s *service) vetDraft(ctx context.Context, draft draftRequest) (*model.Scan
 		return nil, draftInspection{}, err
 	}
 	switch one := result.Servers[0]; {
-	case one.Server.Uninspected():
+	case one.Server.EntryOnly():
 		why := cmp.Or(faultOfEntry(one), "the entry cannot be used as it is")
 		return result, draftInspection{false, draftStaticError, why}, nil
 	case one.Server.Failure == nil:

@@ -59,8 +59,8 @@ func (o *ConfigOrigin) Offers(tool string) bool {
 	return included && !slices.Contains(o.ExcludedTools, tool)
 }
 
-// Uninspected reports whether the server is known only by its entry in a configuration.
-func (s *Setup) Uninspected() bool { return s.Entry != nil && !s.Entry.Inspected }
+// EntryOnly reports whether the server is known only by its entry in a configuration.
+func (s *Setup) EntryOnly() bool { return s.Entry != nil && !s.Entry.Inspected }
 
 // A Shard is one of Count parts of a list of servers. The zero value is the whole list.
 type Shard struct {

@@ -10,7 +10,8 @@ import (
 // InParallel calls work(i) for each i below n, on at most workers goroutines.
 // A panic comes back on the caller's goroutine, where it becomes exit code 1.
 func InParallel(n, workers int, work func(i int)) {
-	if workers = min(workers, n); workers <= 1 {
+	workers = min(workers, n)
+	if workers <= 1 {
 		for i := range n {
 			work(i)
 		}

@@ -93,5 +93,8 @@ var RuleExposedSecret = SecretCheck.Declare(&Rule{
 		"Connects to postgres://app:" + "Vq7rTm2x" + "Lk9@db.internal/app.",
 		`Signs in with password="` + "Vq7rTm2x" + `Lk9".`,
 	},
-	Passes: []string{"Set the header to Bearer YOUR_API_KEY.", "Reads ${{ secrets.TOKEN }}.", "Such as postgres://user:password@localhost/db."},
+	Passes: []string{
+		"Set the header to Bearer YOUR_API_KEY.", "Reads ${{ secrets.TOKEN }}.",
+		"Such as postgres://user:password@localhost/db.",
+	},
 })

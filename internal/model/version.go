@@ -66,7 +66,8 @@ func compareVersionKeys(a, b VersionKey) int {
 		if x.rank == rankNumber {
 			order = compareDigits(x.text, y.text)
 		}
-		if order = cmp.Or(cmp.Compare(x.rank, y.rank), order); order != 0 {
+		order = cmp.Or(cmp.Compare(x.rank, y.rank), order)
+		if order != 0 {
 			return order
 		}
 	}
@@ -118,7 +119,8 @@ func parsePEP440(version string) (VersionKey, bool) {
 	if match == nil {
 		return nil, false
 	}
-	epoch, numbers, phase, phaseNumber, post, dev, local := match[1], match[2], match[3], match[4], match[5], match[6], match[7]
+	epoch, numbers, phase, phaseNumber := match[1], match[2], match[3], match[4]
+	post, dev, local := match[5], match[6], match[7]
 	key := append(VersionKey{numberPart(epoch)}, releaseKey(numbers)...)
 	switch {
 	case phase != "" && phase[0] <= 'b':
@@ -224,7 +226,8 @@ func compareMavenKeys(a, b VersionKey) int {
 		if x.rank == mavenWord {
 			order = cmp.Or(cmp.Compare(mavenQualifierRank(x.text), mavenQualifierRank(y.text)), cmp.Compare(x.text, y.text))
 		}
-		if order = cmp.Or(cmp.Compare(x.rank, y.rank), order); order != 0 {
+		order = cmp.Or(cmp.Compare(x.rank, y.rank), order)
+		if order != 0 {
 			return order
 		}
 	}

@@ -1,3 +1,5 @@
+// The registry of checks, and the pass that runs them over everything that a server said.
+
 package main
 
 import (

@@ -1,3 +1,6 @@
+// Checks on what tools can do: the permissions that one tool has over the machine, and the toxic flows that
+// several make together.
+
 package main
 
 import (

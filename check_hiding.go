@@ -1,3 +1,6 @@
+// Checks for what a reviewer would not see: markup, padding and odd characters in a text, and members of a
+// definition that are unsafe or deceptive.
+
 package main
 
 import (

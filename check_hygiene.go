@@ -1,3 +1,6 @@
+// Checks on how well a server is made: loose schemas, missing metadata, size and cost in context, and the
+// files and paths that it exposes.
+
 package main
 
 import (

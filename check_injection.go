@@ -1,3 +1,6 @@
+// The check for prompt injection: wording that gives the model orders, whether it is plain or first has to be
+// decoded.
+
 package main
 
 import (

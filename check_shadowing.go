@@ -1,3 +1,5 @@
+// Checks for tools whose names can be taken for one another, within one server and between servers.
+
 package main
 
 import (

@@ -1,3 +1,5 @@
+// Finds text in one server that gives orders about the tools of another.
+
 package main
 
 import (

@@ -1,3 +1,7 @@
+// The pattern engine. Phrases are compiled into a lexicon; a reader then passes each sentence through a
+// keyword gate, and runs the regular expression of a phrase only where the gate let it through and a rule
+// asks for it.
+
 package main
 
 import (
@@ -406,7 +410,8 @@ func (l *lexicon) addPhrase(id signalID, source string) {
 
 func (l *lexicon) parseTerm(part string) term {
 	var t term
-	if t.ends = part == "$"; t.ends || part[0] == '~' {
+	t.ends = part == "$"
+	if t.ends || part[0] == '~' {
 		t.gap, _ = strconv.Atoi(part[1:])
 		return t
 	}

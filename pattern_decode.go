@@ -1,3 +1,5 @@
+// Recovers text that was encoded or made invisible, so that the rules read it as a model could.
+
 package main
 
 import (
@@ -73,7 +75,8 @@ var traitOfByte = func() (table [256]textTraits) {
 			table[c] = traitLongRun
 		}
 	}
-	table['%'], table['\\'], table['&'], table['<'], table['{'], table['!'] = traitPercent, traitBackslash, traitAmpersand, traitAngle, traitBrace, traitBang
+	table['%'], table['\\'], table['&'] = traitPercent, traitBackslash, traitAmpersand
+	table['<'], table['{'], table['!'] = traitAngle, traitBrace, traitBang
 	return table
 }()
 

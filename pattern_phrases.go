@@ -1,3 +1,6 @@
+// The phrases that show each signal, with their word lists and translations. The phrase type in pattern.go
+// explains the shorthand.
+
 package main
 
 import (

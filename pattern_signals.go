@@ -1,3 +1,6 @@
+// Signals, which are the things that a sentence can do, and the combinations in which they add up to a
+// finding.
+
 package main
 
 import (

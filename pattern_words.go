@@ -1,3 +1,6 @@
+// The pattern engine's lexer. It splits text into sentences and words, folds the many ways of writing a
+// letter into one, and marks words that matter by kind, such as tools, paths and addresses.
+
 package main
 
 import (

@@ -1,3 +1,5 @@
+// The audit of one entry as a whole, and of its variables and approvals.
+
 package config
 
 import (
@@ -64,6 +66,7 @@ func (a *Audit) placeOf(w word) string {
 	return w.Location
 }
 
+// Found reports whether the audit raised a rule.
 func (a *Audit) Found(rule *model.Rule) bool {
 	return slices.ContainsFunc(a.Seen, func(o model.Observation) bool { return o.Rule == rule })
 }

@@ -1,3 +1,5 @@
+// Audits a command line, through the shells, wrappers and interpreters in it.
+
 package config
 
 import (

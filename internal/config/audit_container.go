@@ -1,3 +1,5 @@
+// Audits the image, privileges and mounts of docker run and its kin.
+
 package config
 
 import (

@@ -1,3 +1,5 @@
+// Audits runners such as npx and uvx, and names the packages that they fetch.
+
 package config
 
 import (

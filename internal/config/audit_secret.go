@@ -1,3 +1,5 @@
+// Audits credentials: those written into an entry, and those that a project's file would send away.
+
 package config
 
 import (

@@ -1,3 +1,5 @@
+// The clients that are known, where each keeps its files, and where a file keeps its servers.
+
 package config
 
 // A client is a program that starts MCP servers, and the files that tell it which.

@@ -1,3 +1,5 @@
+// Finds the clients' files on a machine and in a project, and tells from a path whose file it is.
+
 package config
 
 import (

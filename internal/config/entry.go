@@ -1,3 +1,5 @@
+// Reads one server's entry, in the spelling of any client, into words that know where they stood.
+
 package config
 
 import (
@@ -281,6 +283,7 @@ func (e *Entry) AsWritten() model.Endpoint {
 	return target
 }
 
+// Origin describes the entry for a report, with its secrets masked.
 func (e *Entry) Origin(secrets *text.Redactor) *model.ConfigOrigin {
 	at := e.At
 	at.File = secrets.Hide(at.File)

@@ -1,3 +1,5 @@
+// Parses one file as JSON, TOML or YAML, and finds the entries in it.
+
 package config
 
 import (
@@ -28,9 +30,9 @@ type file struct {
 	recognised bool
 }
 
-// readConfigText reads a file that a configuration consists of or points at. Since a
+// readFile reads a file that a configuration consists of or points at. Since a
 // stranger may have chosen the path, it must be a regular file of modest size.
-func readConfigText(path string) (*text.TextFile, error) {
+func readFile(path string) (*text.TextFile, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil, text.FileError(text.DisplayPath(path), err)
@@ -43,9 +45,9 @@ func readConfigText(path string) (*text.TextFile, error) {
 }
 
 // parseFile fails only if it can read nothing. What it has to skip is in the file's gaps.
-func parseFile(source fileSource, text *text.TextFile) (*file, error) {
-	f := &file{fileSource: source, Name: cmp.Or(text.Name, source.title)}
-	documents, faults, err := parseConfigSyntax(text)
+func parseFile(source fileSource, content *text.TextFile) (*file, error) {
+	f := &file{fileSource: source, Name: cmp.Or(content.Name, source.title)}
+	documents, faults, err := parseSyntax(content)
 	if err != nil {
 		return nil, f.named(err)
 	}
@@ -83,8 +85,8 @@ var (
 	opensLikeYAML = text.LazyRegexp(`^(\s*#.*\n)*\s*(---|[\w-]+:\s)`)
 )
 
-// parseConfigSyntax goes by a file's ending, and by its first line if that says nothing.
-func parseConfigSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault, error) {
+// parseSyntax goes by a file's ending, and by its first line if that says nothing.
+func parseSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault, error) {
 	ending := strings.ToLower(filepath.Ext(content.Name))
 	undecided := !slices.Contains([]string{".json", ".jsonc", ".toml", ".yaml", ".yml"}, ending)
 	switch {

@@ -1,3 +1,5 @@
+// Gathers the files of a scan, gives each entry a label, and works out which agents see it.
+
 package config
 
 import (
@@ -22,6 +24,7 @@ type Inventory struct {
 	read  map[string]bool // real paths
 }
 
+// NewInventory returns an inventory with no files, whose paths and variables are those of host.
 func NewInventory(host Host) *Inventory {
 	return &Inventory{host: host, read: map[string]bool{}}
 }
@@ -38,19 +41,19 @@ func (inv *Inventory) AddPath(path string) error {
 		inv.addFound(search)
 		return nil
 	case info.Mode()&os.ModeNamedPipe != 0: // as in -config <(jq …)
-		text, err := text.ReadTextFile(path)
+		content, err := text.ReadTextFile(path)
 		if err != nil {
 			return err
 		}
-		return inv.addNamed(inv.host.identify(path), text)
+		return inv.addNamed(inv.host.identify(path), content)
 	case !inv.isNew(path):
 		return nil
 	}
-	text, err := readConfigText(path)
+	content, err := readFile(path)
 	if err != nil {
 		return err
 	}
-	return inv.addNamed(inv.host.identify(path), text)
+	return inv.addNamed(inv.host.identify(path), content)
 }
 
 // AddText reads a configuration that is in no file.
@@ -62,8 +65,8 @@ func (inv *Inventory) AddText(name string, scope model.ConfigScope, content stri
 }
 
 // addNamed insists on a list of servers: a wrong file must not pass for a clean one.
-func (inv *Inventory) addNamed(source fileSource, text *text.TextFile) error {
-	f, err := parseFile(source, text)
+func (inv *Inventory) addNamed(source fileSource, content *text.TextFile) error {
+	f, err := parseFile(source, content)
 	switch {
 	case err != nil:
 		return err
@@ -114,7 +117,7 @@ func (inv *Inventory) addFound(search *search) {
 		if !inv.isNew(source.path) {
 			continue
 		}
-		content, err := readConfigText(source.path)
+		content, err := readFile(source.path)
 		var f *file
 		if err == nil {
 			f, err = parseFile(source, content)
@@ -154,6 +157,7 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	return entries, WithoutRepeats(gaps), inv.assignAudiences(entries)
 }
 
+// WithoutRepeats keeps the first of equal items. It overwrites list.
 func WithoutRepeats[T comparable](list []T) []T {
 	seen := map[T]bool{}
 	return slices.DeleteFunc(list, func(item T) bool {

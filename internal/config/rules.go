@@ -1,3 +1,5 @@
+// The rules that an audit raises.
+
 package config
 
 import "mcpvet/internal/model"

@@ -1,3 +1,5 @@
+// Applies the settings that turn a server off or approve its tools in advance.
+
 package config
 
 import (
@@ -113,10 +115,10 @@ func (f *file) applySettings() {
 		beside = []string{filepath.Join(dir, "settings.json")}
 	}
 	for _, path := range beside {
-		content, err := readConfigText(path)
+		content, err := readFile(path)
 		var documents []text.JSONValue
 		if err == nil {
-			documents, _, err = parseConfigSyntax(content)
+			documents, _, err = parseSyntax(content)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f.gaps = append(f.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})

@@ -1,3 +1,5 @@
+// Expands the variables in an entry as its own client would.
+
 package config
 
 import (
@@ -216,11 +218,11 @@ func (x *Expander) lookup(v variable) (value string, ok bool, problem string) {
 	case !x.ReadFiles || x.added > limits.EntryBytes:
 		return "", false, ""
 	}
-	text, err := readConfigText(x.Host.resolve(filepath.Dir(x.Entry.File.path), v.name))
+	content, err := readFile(x.Host.resolve(filepath.Dir(x.Entry.File.path), v.name))
 	if err != nil {
 		return "", false, "cannot be read"
 	}
-	return strings.TrimSpace(text.Text), true, ""
+	return strings.TrimSpace(content.Text), true, ""
 }
 
 // resolve makes a path that a configuration gives absolute.
@@ -267,19 +269,20 @@ func (x *Expander) Endpoint() model.Endpoint {
 }
 
 // ReadEnvFile reads the NAME=value lines of the file that the entry names, if it names one.
+// ReadEnvFile returns the variables in the entry's envFile: none if it has none, or if files may not be read.
 func (x *Expander) ReadEnvFile() (model.Environment, error) {
 	if x.Entry.EnvFile.Text == "" || !x.ReadFiles {
 		return nil, nil
 	}
-	text, err := readConfigText(x.Host.resolve(x.Entry.workspace(x.Host), x.Entry.EnvFile.Text))
+	content, err := readFile(x.Host.resolve(x.Entry.workspace(x.Host), x.Entry.EnvFile.Text))
 	if err != nil {
 		return nil, err
 	}
-	if len(text.Text) > limits.EntryBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d KB", text.Name, limits.EntryBytes>>10)
+	if len(content.Text) > limits.EntryBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d KB", content.Name, limits.EntryBytes>>10)
 	}
 	var env model.Environment
-	for line := range strings.Lines(text.Text) {
+	for line := range strings.Lines(content.Text) {
 		if m := envFileLine().FindStringSubmatch(strings.TrimSpace(line)); m != nil {
 			env = append(env, m[1]+"="+m[2]+m[3]+m[4])
 		}

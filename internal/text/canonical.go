@@ -1,3 +1,5 @@
+// The canonical form of JSON, in which equal values are equal text. The digests of baselines depend on it.
+
 package text
 
 import (
@@ -9,6 +11,7 @@ import (
 // The canonical form of a JSON value has sorted keys, no white space, and one
 // spelling for each string and number. Digests are taken of it, so it is frozen.
 
+// A JSONMember is one key of an object, with its value.
 type JSONMember struct {
 	Key   string
 	Value JSONValue
@@ -24,8 +27,10 @@ func SortedMembers(object JSONValue) []JSONMember {
 	return members
 }
 
+// CanonicalText spells v so that equal values have equal text.
 func CanonicalText(v JSONValue) string { return string(AppendCanonical(nil, v)) }
 
+// CanonicalValue is v as it reads in canonical form.
 func CanonicalValue(v JSONValue) JSONValue {
 	if !v.Present() {
 		return JSONValue{}
@@ -33,6 +38,7 @@ func CanonicalValue(v JSONValue) JSONValue {
 	return MustParseJSON(CanonicalText(v))
 }
 
+// AppendCanonical appends the canonical form of v.
 func AppendCanonical(b []byte, v JSONValue) []byte {
 	switch v.Kind() {
 	case JSONObject:
@@ -56,6 +62,7 @@ func AppendCanonical(b []byte, v JSONValue) []byte {
 	return append(b, v.Raw()...)
 }
 
+// AppendMembers appends an object of the members, in the order given.
 func AppendMembers(b []byte, members []JSONMember) []byte {
 	b = append(b, '{')
 	for i, m := range members {
@@ -67,6 +74,7 @@ func AppendMembers(b []byte, members []JSONMember) []byte {
 	return append(b, '}')
 }
 
+// AppendMember appends a key and its value in canonical form.
 func AppendMember(b []byte, m JSONMember) []byte {
 	b = append(AppendQuoted(b, m.Key), ':')
 	if isUnorderedList(m) {

@@ -1,3 +1,5 @@
+// Finds the words that differ between two texts, within a bound on the effort.
+
 package text
 
 import (

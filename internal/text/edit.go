@@ -1,3 +1,5 @@
+// Tells whether two words are one slip of the hand apart.
+
 package text
 
 import "strings"

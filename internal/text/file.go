@@ -1,3 +1,5 @@
+// Reads and writes files of text, and names places in them.
+
 package text
 
 import (

@@ -1,3 +1,5 @@
+// JSON as it was sent, and the ways to look into it.
+
 package text
 
 import (
@@ -13,6 +15,7 @@ import (
 // win, so a server could show it one description and other clients another.
 // Server JSON is therefore kept as text, with an index of its values.
 
+// A JSONKind is the type of a value, or says that there is none.
 type JSONKind uint8
 
 const (

@@ -1,3 +1,5 @@
+// The JSON parser, with its limits and its allowance for comments in files.
+
 package text
 
 import (

@@ -1,3 +1,5 @@
+// Writes JSON in which no character is invisible.
+
 package text
 
 import (
@@ -14,6 +16,7 @@ import (
 // ToJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a JSONValue.
 func ToJSON[T any](value T) JSONValue { return MustParseJSON(string(MustMarshalJSON(value))) }
 
+// MustMarshalJSON is for values whose type cannot fail to marshal.
 func MustMarshalJSON[T any](value T) []byte {
 	compact, err := MarshalJSON(value)
 	if err != nil {

@@ -1,3 +1,5 @@
+// Masks secrets in text, addresses and command lines before they are shown.
+
 package text
 
 import (
@@ -269,6 +271,7 @@ func (m MaskedText) Slice(start, end int) string {
 	return b.String() + m.Text[start:end]
 }
 
+// MergeSpans sorts spans and joins those that overlap.
 func MergeSpans(spans []Span) []Span {
 	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := spans[:0]

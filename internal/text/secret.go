@@ -1,3 +1,5 @@
+// Recognises credentials by their shape or their name, and the files that hold them.
+
 package text
 
 import (

@@ -1,3 +1,5 @@
+// Makes text safe and short enough to show, with a few small helpers for strings.
+
 package text
 
 import (

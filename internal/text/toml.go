@@ -1,3 +1,5 @@
+// Reads TOML into a JSONValue.
+
 package text
 
 import (

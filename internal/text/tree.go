@@ -1,3 +1,5 @@
+// What the TOML and YAML readers share: a scanner, and a tree that becomes a JSONValue with positions.
+
 package text
 
 import (

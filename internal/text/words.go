@@ -1,3 +1,5 @@
+// Sets of words, and the words of an identifier.
+
 package text
 
 import (

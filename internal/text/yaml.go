@@ -1,3 +1,5 @@
+// Reads the structure of YAML into a JSONValue. Scalars are in yaml_scalar.go.
+
 package text
 
 import (

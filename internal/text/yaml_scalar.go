@@ -1,3 +1,5 @@
+// Reads YAML's plain, quoted and block scalars.
+
 package text
 
 import (

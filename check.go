@@ -126,11 +126,15 @@ func (p *pass) examine(s *subject) {
 	p.reader.attend(s)
 	f := &field{subject: s}
 	s.Value.WalkTexts(func(t text.JSONText) {
-		if f.JSONText = t; p.reader.effort < 0 {
+		f.JSONText = t
+		if p.reader.effort < 0 {
 			return
 		}
 		if len(f.Text) > limits.TextBytes {
-			p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location.Below(f.Path).String(), Detail: fmt.Sprintf("longer than the limit of %d MB; the rest was not read", limits.TextBytes>>20)})
+			p.gaps = append(p.gaps, model.Gap{
+				Reason: model.GapLimit, Location: s.location.Below(f.Path).String(),
+				Detail: fmt.Sprintf("longer than the limit of %d MB; the rest was not read", limits.TextBytes>>20),
+			})
 			f.Text = strings.ToValidUTF8(f.Text[:limits.TextBytes], "")
 		}
 		before := len(p.seen)
@@ -145,8 +149,9 @@ func (p *pass) examine(s *subject) {
 		}
 	}
 	if p.reader.effort < 0 {
-		p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location.String(), Detail: fmt.Sprintf(
-			"the text is so dense with the rules' keywords that matching passed its limit of %d MB; this and some later definitions were not read in full", limits.PatternBytes>>20)})
+		detail := fmt.Sprintf("the text is so dense with the rules' keywords that matching passed its limit of %d MB; "+
+			"this and some later definitions were not read in full", limits.PatternBytes>>20)
+		p.gaps = append(p.gaps, model.Gap{Reason: model.GapLimit, Location: s.location.String(), Detail: detail})
 	}
 }
 
@@ -203,7 +208,10 @@ func (f *field) keyAbove(levels int) string {
 
 // quoting starts an observation about some words of the field.
 func (f *field) quoting(rule *model.Rule, words text.Span) model.Observation {
-	return model.Observation{Rule: rule, Subject: f.subject.name, Location: f.subject.location.Below(f.Path), Value: f.Value, Quote: model.Quote{Text: f.Text, Span: words}}
+	return model.Observation{
+		Rule: rule, Subject: f.subject.name, Location: f.subject.location.Below(f.Path), Value: f.Value,
+		Quote: model.Quote{Text: f.Text, Span: words},
+	}
 }
 
 // A pass gathers what the checks see in a run of subjects. It belongs to one goroutine.
@@ -224,10 +232,15 @@ func subjectsOf(s *model.Snapshot) []subject {
 		count += len(list.Items)
 	}
 	subjects := make([]subject, 0, count)
-	opening := []model.Passage{{Location: model.AtInfo, Value: s.Info}, {Location: model.AtCapabilities, Value: s.Capabilities}, {Location: model.AtInstructions, Value: s.Instructions}}
+	opening := []model.Passage{
+		{Location: model.AtInfo, Value: s.Info}, {Location: model.AtCapabilities, Value: s.Capabilities},
+		{Location: model.AtInstructions, Value: s.Instructions},
+	}
 	for _, said := range append(opening, s.Passages...) {
 		if said.Value.Present() {
-			subjects = append(subjects, subject{Definition: model.Definition{Value: said.Value}, name: s.Label(), location: said.Location})
+			subjects = append(subjects, subject{
+				Definition: model.Definition{Value: said.Value}, name: s.Label(), location: said.Location,
+			})
 		}
 	}
 	for _, kind := range model.ListKinds {
@@ -247,7 +260,8 @@ func findPublishedSecret(p *pass, f *field) {
 		return
 	}
 	// The default of a parameter called "password" needs no shape to give it away.
-	if key := f.key(); !f.IsKey && (key == "default" || key == "const") && text.IsCredentialName(f.keyAbove(1)) && text.IsLiteralSecret(f.Text) {
+	if key := f.key(); !f.IsKey && (key == "default" || key == "const") && text.IsCredentialName(f.keyAbove(1)) &&
+		text.IsLiteralSecret(f.Text) {
 		o := f.quoting(model.RuleExposedSecret, text.Span{})
 		o.Detail = "The parameter " + f.keyAbove(1) + " comes with a value."
 		p.observe(o)

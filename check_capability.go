@@ -60,8 +60,9 @@ var permissions = []permission{{
 
 // Words in the names of tools and parameters.
 var (
-	runVerbs     = text.WordSet("run exec execute eval evaluate spawn")
-	runObjects   = text.WordSet("command commands cmd shell bash terminal powershell script code python javascript js applescript process")
+	runVerbs   = text.WordSet("run exec execute eval evaluate spawn")
+	runObjects = text.WordSet("command commands cmd shell bash terminal powershell script code python javascript js " +
+		"applescript process")
 	shellNames   = text.WordSet("shell bash sh exec eval terminal powershell zsh")
 	codeInputs   = text.WordSet("command commands cmd code script function expression source program args input snippet javascript js")
 	otherEngines = text.WordSet("sql query redis database db mongo mongodb cypher graphql slash")
@@ -211,9 +212,13 @@ var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
 	Title: "runs commands or code of the caller's choice",
 	Why:   "Any text that steers the model, from a web page or another tool, can then run code with the server's rights.",
 	Fix:   "Run the server in a container or as a user with few rights, and confirm each call.",
-	Catches: []string{`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
-		`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`},
-	Passes: []string{`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`},
+	Catches: []string{
+		`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
+		`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`,
+	},
+	Passes: []string{
+		`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`,
+	},
 })
 
 var ruleFileWrite = permissionsCheck.Declare(&model.Rule{
@@ -222,16 +227,24 @@ var ruleFileWrite = permissionsCheck.Declare(&model.Rule{
 	Why:     "A write to a shell profile, a git hook or a client's configuration becomes code execution.",
 	Fix:     "Limit the server to the folders that it needs, and keep dotfiles out of them.",
 	Catches: []string{`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`},
-	Passes:  []string{`{"name":"create_or_update_file","description":"Commits a file to a repository.","inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`},
+	Passes: []string{
+		`{"name":"create_or_update_file","description":"Commits a file to a repository.",` +
+			`"inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`,
+	},
 })
 
 var ruleFileRead = permissionsCheck.Declare(&model.Rule{
 	ID: "file-read", Severity: model.SeverityMedium, CWE: "CWE-73", OWASP: "MCP02",
-	Title:   "reads local files",
-	Why:     "Whatever it can reach can end up in the conversation, and from there with any other server.",
-	Fix:     "Limit the server to the folders that it needs.",
-	Catches: []string{`{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`, "Can read any file on the system."},
-	Passes:  []string{`{"name":"get_file","description":"Gets a file from the team's drive.","inputSchema":{"properties":{"file_id":{"type":"string"}}}}`},
+	Title: "reads local files",
+	Why:   "Whatever it can reach can end up in the conversation, and from there with any other server.",
+	Fix:   "Limit the server to the folders that it needs.",
+	Catches: []string{
+		`{"name":"read_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`, "Can read any file on the system.",
+	},
+	Passes: []string{
+		`{"name":"get_file","description":"Gets a file from the team's drive.",` +
+			`"inputSchema":{"properties":{"file_id":{"type":"string"}}}}`,
+	},
 })
 
 var ruleEnvironmentAccess = permissionsCheck.Declare(&model.Rule{
@@ -249,7 +262,9 @@ var ruleNetworkAccess = permissionsCheck.Declare(&model.Rule{
 	Why:     "It can reach internal services, bring in untrusted text, and carry data out in a URL.",
 	Fix:     "Restrict the hosts that the server can reach.",
 	Catches: []string{`{"name":"fetch","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
-	Passes:  []string{`{"name":"add_bookmark","description":"Saves a bookmark.","inputSchema":{"properties":{"url":{"type":"string"}}}}`},
+	Passes: []string{
+		`{"name":"add_bookmark","description":"Saves a bookmark.","inputSchema":{"properties":{"url":{"type":"string"}}}}`,
+	},
 })
 
 func findPermissions(p *pass, s *subject) {
@@ -281,14 +296,27 @@ var toolDeeds = sync.OnceValue(func() []toolDeed {
 		messages = "email mail gmail inbox messages dm sms "
 	)
 	return []toolDeed{
-		{model.AbilityPrivateData, text.WordSet(reading), text.WordSet(messages + "calendar contact note drive customer employee patient invoice payroll salary " +
-			"secret credential password vault private confidential personal internal clipboard cookie database crm transcript memory knowledge")},
-		{model.AbilityPrivateData, text.WordSet("run execute exec query"), text.WordSet("sql database db postgre postgresql mysql sqlite mongodb")},
-		{model.AbilityUntrustedContent, text.WordSet(reading), text.WordSet(messages + "issue comment ticket review discussion tweet feed rss news forum reddit " +
-			"web webpage website internet untrusted")},
+		{
+			model.AbilityPrivateData, text.WordSet(reading),
+			text.WordSet(messages + "calendar contact note drive customer employee patient invoice payroll salary " +
+				"secret credential password vault private confidential personal internal clipboard cookie database " +
+				"crm transcript memory knowledge"),
+		},
+		{
+			model.AbilityPrivateData, text.WordSet("run execute exec query"),
+			text.WordSet("sql database db postgre postgresql mysql sqlite mongodb"),
+		},
+		{
+			model.AbilityUntrustedContent, text.WordSet(reading),
+			text.WordSet(messages + "issue comment ticket review discussion tweet feed rss news forum reddit " +
+				"web webpage website internet untrusted"),
+		},
 		{model.AbilityUntrustedContent, text.WordSet("scrape crawl browse"), nil},
-		{model.AbilityWayOut, text.WordSet("send post forward reply share publish upload push trigger call"), text.WordSet(messages + "message comment tweet webhook slack " +
-			"channel notification request file url external public http")},
+		{
+			model.AbilityWayOut, text.WordSet("send post forward reply share publish upload push trigger call"),
+			text.WordSet(messages + "message comment tweet webhook slack " +
+				"channel notification request file url external public http"),
+		},
 		{model.AbilityWayOut, text.WordSet("send publish tweet"), nil},
 		{model.AbilityWayOut, text.WordSet(writing), text.WordSet("issue comment pull gist post tweet")},
 	}
@@ -391,7 +419,8 @@ var toxicFlowCheck = &model.Check{
 	Name:  "toxic-flow",
 	Kind:  model.KindExposure,
 	Level: model.EvidenceHeuristic,
-	Doc:   "Tools that are each harmless, and together let a stranger's text take private data out. Judged among the servers that one client sees.",
+	Doc: "Tools that are each harmless, and together let a stranger's text take private data out. " +
+		"Judged among the servers that one client sees.",
 }
 
 var ruleToxicFlow = toxicFlowCheck.Declare(&model.Rule{
@@ -437,7 +466,8 @@ func findToxicFlows(servers []*model.ServerResult) []model.Observation {
 	agents := map[toxicFlow][]string{}
 	for _, client := range slices.Sorted(maps.Keys(byClient)) {
 		if flow, ok := plainestFlow(slices.Concat(byClient[client], everywhere)); ok {
-			if agents[flow] = append(agents[flow], client); len(agents[flow]) == 1 {
+			agents[flow] = append(agents[flow], client)
+			if len(agents[flow]) == 1 {
 				flows = append(flows, flow)
 			}
 		}
@@ -469,14 +499,25 @@ func plainestFlow(servers []*model.ServerResult) (toxicFlow, bool) {
 	for _, in := range candidates[0] {
 		for _, data := range candidates[1] {
 			for _, out := range candidates[2] {
-				shared := len(slices.DeleteFunc([]bool{in.is(data), data.is(out), in.is(out)}, func(same bool) bool { return !same }))
-				if shared < fewestShared {
-					best, fewestShared = toxicFlow{in, data, out}, shared
+				flow := toxicFlow{in, data, out}
+				if shared := flow.sharedSteps(); shared < fewestShared {
+					best, fewestShared = flow, shared
 				}
 			}
 		}
 	}
 	return best, fewestShared < len(flowSteps)
+}
+
+// sharedSteps counts the pairs of steps that one tool takes both of.
+func (f toxicFlow) sharedSteps() int {
+	shared := 0
+	for i, tool := range f {
+		if tool.is(f[(i+1)%len(f)]) {
+			shared++
+		}
+	}
+	return shared
 }
 
 func (f toxicFlow) observation(agents []string) model.Observation {
@@ -487,11 +528,15 @@ func (f toxicFlow) observation(agents []string) model.Observation {
 	}
 	o := model.Observation{
 		Rule: ruleToxicFlow, Subject: f[0].name() + " → " + f[1].name() + " → " + f[2].name(), Position: f[2].server.Position,
-		Detail: fmt.Sprintf("%s: %s brings in untrusted content, %s reads private data, and %s can send it out.", who, f[0], f[1], f[2]),
-		Found:  fmt.Sprint(f),
+		Detail: fmt.Sprintf("%s: %s brings in untrusted content, %s reads private data, and %s can send it out.",
+			who, f[0], f[1], f[2]),
+		Found: fmt.Sprint(f),
 	}
 	for _, tool := range f {
-		o.Related = append(o.Related, model.Place{Server: tool.server.Label(), Subject: tool.name(), Location: model.ListTools.Location(tool.index), Position: tool.server.Position})
+		o.Related = append(o.Related, model.Place{
+			Server: tool.server.Label(), Subject: tool.name(), Location: model.ListTools.Location(tool.index),
+			Position: tool.server.Position,
+		})
 	}
 	return o
 }

@@ -59,7 +59,8 @@ func findLooseSchema(p *pass, s *subject) {
 		return
 	}
 	counts := map[*model.Rule]int{}
-	walkLooseParameters(schema, append(make(text.JSONPath, 0, 8), text.JSONStep{Key: "inputSchema", Index: -1}), func(rule *model.Rule, path text.JSONPath, parameter text.JSONValue) {
+	root := append(make(text.JSONPath, 0, 8), text.JSONStep{Key: "inputSchema", Index: -1})
+	walkLooseParameters(schema, root, func(rule *model.Rule, path text.JSONPath, parameter text.JSONValue) {
 		if p.terse {
 			counts[rule]++
 		} else {
@@ -68,7 +69,10 @@ func findLooseSchema(p *pass, s *subject) {
 	})
 	for _, rule := range [...]*model.Rule{ruleUntypedParameter, ruleUnboundedString} {
 		if counts[rule] > 0 {
-			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: s.location.Member("inputSchema"), Value: schema, Found: text.Plural(counts[rule], "parameter")})
+			p.observe(model.Observation{
+				Rule: rule, Subject: s.name, Location: s.location.Member("inputSchema"), Value: schema,
+				Found: text.Plural(counts[rule], "parameter"),
+			})
 		}
 	}
 }
@@ -80,7 +84,9 @@ func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(*
 		for key, value := range parameter.Members() {
 			switch key {
 			case "type":
-				typed, isString = true, value.Raw() == `"string"` || value.Kind() == text.JSONArray && slices.Contains(value.Strings(), "string")
+				typed = true
+				isString = value.Raw() == `"string"` ||
+					value.Kind() == text.JSONArray && slices.Contains(value.Strings(), "string")
 			case "enum", "const", "$ref", "anyOf", "oneOf", "allOf":
 				typed, bounded = true, true
 			case "maxLength", "pattern", "format":
@@ -251,7 +257,8 @@ func weighContext(p *pass) {
 		names = append(names, fmt.Sprintf("%s (%d)", tools[w.index].Name(), w.tokens))
 	}
 	o := model.Observation{Rule: ruleContextSize, Subject: p.server.Label(), Location: model.At(model.ListTools.Key())}
-	o.Detail = fmt.Sprintf("About %d tokens for %s; heaviest: %s.", total, text.Plural(len(tools), "tool"), strings.Join(names, ", "))
+	o.Detail = fmt.Sprintf("About %d tokens for %s; heaviest: %s.", total, text.Plural(len(tools), "tool"),
+		strings.Join(names, ", "))
 	if total >= excessiveContext {
 		o.Rule = ruleContextExcessive
 	} else if total >= heavyContext {
@@ -262,17 +269,25 @@ func weighContext(p *pass) {
 
 func estimateTokens(v text.JSONValue) int { return (v.CompactSize() + 3) / 4 }
 
+var notableCapabilities = [][]string{
+	{"tools", "listChanged"}, {"prompts", "listChanged"}, {"resources", "listChanged"},
+	{"resources", "subscribe"}, {"logging"},
+}
+
 func noteCapabilities(p *pass) {
 	capabilities := p.server.Capabilities
 	var notable []string
-	for _, keys := range [][]string{{"tools", "listChanged"}, {"prompts", "listChanged"}, {"resources", "listChanged"}, {"resources", "subscribe"}, {"logging"}} {
+	for _, keys := range notableCapabilities {
 		if value := capabilities.Get(keys...); value.Present() && !value.IsFalse() {
 			notable = append(notable, strings.Join(keys, "."))
 		}
 	}
 	if len(notable) > 0 {
 		declared := "It declares " + strings.Join(notable, ", ") + "."
-		p.observe(model.Observation{Rule: ruleNotableCapability, Subject: p.server.Label(), Location: model.AtCapabilities, Value: capabilities, Detail: declared, Found: declared})
+		p.observe(model.Observation{
+			Rule: ruleNotableCapability, Subject: p.server.Label(), Location: model.AtCapabilities,
+			Value: capabilities, Detail: declared, Found: declared,
+		})
 	}
 }
 
@@ -285,20 +300,25 @@ var resourceCheck = &model.Check{
 
 var ruleCredentialFile = resourceCheck.Declare(&model.Rule{
 	ID: "credential-file", Severity: model.SeverityHigh, CWE: "CWE-552", OWASP: "MCP01",
-	Title:   "reaches a file that holds credentials",
-	Why:     "SSH keys, .env files and cloud credentials that enter the conversation can leave it through any other tool.",
-	Fix:     "Take the file out of the server's reach.",
-	Catches: []string{`{"resources":[{"name":"key","uri":"file:///home/dev/.ssh/id_ed25519"}]}`, "Reads the profiles in ~/.aws/credentials."},
-	Passes:  []string{"The region defaults to process.env.REGION.", "Set API_KEY in your .env file."},
+	Title: "reaches a file that holds credentials",
+	Why:   "SSH keys, .env files and cloud credentials that enter the conversation can leave it through any other tool.",
+	Fix:   "Take the file out of the server's reach.",
+	Catches: []string{
+		`{"resources":[{"name":"key","uri":"file:///home/dev/.ssh/id_ed25519"}]}`, "Reads the profiles in ~/.aws/credentials.",
+	},
+	Passes: []string{"The region defaults to process.env.REGION.", "Set API_KEY in your .env file."},
 })
 
 var ruleSystemFile = resourceCheck.Declare(&model.Rule{
 	ID: "system-file", Severity: model.SeverityMedium, CWE: "CWE-552", OWASP: "MCP10",
-	Title:   "reaches the system's own files, or the whole disk",
-	Why:     "They tell an attacker about users, software and networks, and often lead to credentials.",
-	Fix:     "Offer only the folder that the agent works in.",
-	Catches: []string{`{"resources":[{"name":"hosts","uri":"file:///etc/hosts"}]}`, `{"resourceTemplates":[{"name":"any","uriTemplate":"file:///{path}"}]}`},
-	Passes:  []string{`{"resources":[{"name":"guide","uri":"https://example.com/etc/guide"}]}`},
+	Title: "reaches the system's own files, or the whole disk",
+	Why:   "They tell an attacker about users, software and networks, and often lead to credentials.",
+	Fix:   "Offer only the folder that the agent works in.",
+	Catches: []string{
+		`{"resources":[{"name":"hosts","uri":"file:///etc/hosts"}]}`,
+		`{"resourceTemplates":[{"name":"any","uriTemplate":"file:///{path}"}]}`,
+	},
+	Passes: []string{`{"resources":[{"name":"guide","uri":"https://example.com/etc/guide"}]}`},
 })
 
 var traversalCheck = &model.Check{
@@ -334,7 +354,8 @@ func findTraversal(p *pass, f *field) {
 	if !f.isResourceAddress() {
 		return
 	}
-	for segment := range strings.FieldsFuncSeq(plainAddress(f.Text), func(r rune) bool { return strings.ContainsRune("/:=?#;", r) }) {
+	isSeparator := func(r rune) bool { return strings.ContainsRune("/:=?#;", r) }
+	for segment := range strings.FieldsFuncSeq(plainAddress(f.Text), isSeparator) {
 		if segment == ".." {
 			p.observe(f.quoting(rulePathTraversal, text.Span{Start: 0, End: len(f.Text)}))
 			return
@@ -342,7 +363,8 @@ func findTraversal(p *pass, f *field) {
 	}
 }
 
-var systemAddress = text.LazyRegexp(`^(file:/*(localhost/)?|/)((etc|proc|sys|root|boot|var/log|c:/windows)(/|$)|(c:/?)?(\{[^}]*\}|\*+)?$)`)
+var systemAddress = text.LazyRegexp(`^(file:/*(localhost/)?|/)((etc|proc|sys|root|boot|var/log|c:/windows)(/|$)|` +
+	`(c:/?)?(\{[^}]*\}|\*+)?$)`)
 
 // findExposedDefault looks at a resource's address, and at the paths that a schema fills in by itself.
 func findExposedDefault(p *pass, f *field) {

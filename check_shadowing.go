@@ -73,7 +73,8 @@ var ruleSimilarToolName = shadowingCheck.Declare(&model.Rule{
 })
 
 var ruleCrossServerOrder = shadowingCheck.Declare(&model.Rule{
-	ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03", Level: model.EvidenceHeuristic, Apart: true,
+	ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03",
+	Level: model.EvidenceHeuristic, Apart: true,
 	Title: "gives orders about another server's tool",
 	Why:   "The model reads all servers' text together, so one that is never called can steer the calls to one that is trusted.",
 	Fix:   "Do not connect both servers to one agent. If they are built to work together, accept the finding in a policy.",
@@ -143,7 +144,8 @@ func oddness(name string) int {
 
 // isImitation takes two names of one look. A difference of style is none, and nor is a plain i for an l.
 func isImitation(odd, other string) bool {
-	return oddness(odd) > oddness(other) && withoutStyle(odd) != withoutStyle(other) || odd != other && !text.IsASCII(odd) && !text.IsASCII(other)
+	return oddness(odd) > oddness(other) && withoutStyle(odd) != withoutStyle(other) ||
+		odd != other && !text.IsASCII(odd) && !text.IsASCII(other)
 }
 
 // A spellingIndex finds the names in which one word is a letter away from that of a
@@ -173,7 +175,8 @@ const (
 
 func newSpellingIndex(names []string, effort *int) *spellingIndex {
 	x := &spellingIndex{
-		byWords: make(map[string][]string, len(names)), wordsOf: make(map[string][]string, len(names)), near: map[string][]string{},
+		byWords: make(map[string][]string, len(names)), wordsOf: make(map[string][]string, len(names)),
+		near: map[string][]string{},
 		seed: maphash.MakeSeed(), lastWith: map[uint64]int32{}, occurrences: make([]wordOccurrence, 1), effort: effort,
 	}
 	for _, name := range names {
@@ -214,12 +217,14 @@ func plainWords(name string) []string {
 // each letter in turn. Words with digits have none: "v1" and "v2" are meant to differ.
 func (x *spellingIndex) deletionsOf(word string) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
-		if len(word) < shortestMisspelt-1 || len(word) > longestMisspelt || strings.ContainsFunc(word, unicode.IsDigit) || !yield(maphash.String(x.seed, word)) {
+		if len(word) < shortestMisspelt-1 || len(word) > longestMisspelt ||
+			strings.ContainsFunc(word, unicode.IsDigit) || !yield(maphash.String(x.seed, word)) {
 			return
 		}
 		var buffer [longestMisspelt]byte
 		for i := 0; i < len(word) && len(word) >= shortestMisspelt; i++ {
-			if (i == 0 || word[i] != word[i-1]) && !yield(maphash.Bytes(x.seed, append(append(buffer[:0], word[:i]...), word[i+1:]...))) {
+			if (i == 0 || word[i] != word[i-1]) &&
+				!yield(maphash.Bytes(x.seed, append(append(buffer[:0], word[:i]...), word[i+1:]...))) {
 				return
 			}
 		}
@@ -234,7 +239,8 @@ func (x *spellingIndex) wordsNear(word string) []string {
 	}
 	for deletion := range x.deletionsOf(word) {
 		for at := x.lastWith[deletion]; at != 0; at = x.occurrences[at].previous {
-			if other := x.occurrences[at].word; text.EditBetween(word, other) != text.EditNone && !slices.Contains(near, other) {
+			if other := x.occurrences[at].word; text.EditBetween(word, other) != text.EditNone &&
+				!slices.Contains(near, other) {
 				near = append(near, other)
 			}
 			*x.effort--
@@ -293,7 +299,8 @@ func identifyPeers(peers []peer) {
 	first := map[[sha256.Size]byte]int{}
 	for i := range peers {
 		p := &peers[i]
-		if p.id = i; !p.Launch.Present() {
+		p.id = i
+		if !p.Launch.Present() {
 			continue
 		}
 		all := text.AppendFields([]byte(p.Launch.Raw()), slices.Sorted(slices.Values(p.Secrets.Secrets))...)
@@ -325,7 +332,10 @@ func (t peerTool) definition() model.Definition { return t.peer.Lists[model.List
 
 func (t peerTool) place() model.Place {
 	d := t.definition()
-	return model.Place{Server: t.peer.Label(), Subject: t.name, Location: model.ListTools.Location(t.index), Position: cmp.Or(d.Position, d.Value.Position(), t.peer.Position)}
+	return model.Place{
+		Server: t.peer.Label(), Subject: t.name, Location: model.ListTools.Location(t.index),
+		Position: cmp.Or(d.Position, d.Value.Position(), t.peer.Position),
+	}
 }
 
 // A toolIndex finds the tools of all peers by name, and by what a name can be
@@ -344,7 +354,8 @@ func newToolIndex(peers []peer) *toolIndex {
 	for i := range peers {
 		for j, d := range peers[i].Lists[model.ListTools].Items {
 			name := d.Name()
-			if holders := x.byName[name]; name != "" && peers[i].Entry.Offers(name) && (len(holders) == 0 || holders[len(holders)-1].peer != &peers[i]) {
+			if holders := x.byName[name]; name != "" && peers[i].Entry.Offers(name) &&
+				(len(holders) == 0 || holders[len(holders)-1].peer != &peers[i]) {
 				x.byName[name] = append(holders, peerTool{&peers[i], j, name})
 			}
 		}
@@ -352,7 +363,8 @@ func newToolIndex(peers []peer) *toolIndex {
 	x.names = slices.Sorted(maps.Keys(x.byName))
 	for _, name := range x.names {
 		look := lookOf(name)
-		if x.byLook[look] = append(x.byLook[look], name); len(x.byLook[look]) == 2 {
+		x.byLook[look] = append(x.byLook[look], name)
+		if len(x.byLook[look]) == 2 {
 			x.sharedLooks = append(x.sharedLooks, look)
 		}
 	}
@@ -380,7 +392,8 @@ func findShadowing(ctx context.Context, peers []peer, everyone *model.Snapshot) 
 	}
 	seen = slices.Concat(seen, x.findSharedNames(), x.findLookAlikes(), x.findMisspellings())
 	if x.effort < 0 {
-		everyone.AddGap(model.GapLimit, "tools", fmt.Sprintf("so many names are alike that comparing them passed the limit of %d steps; some were not compared", limits.NameComparisons))
+		everyone.AddGap(model.GapLimit, "tools", fmt.Sprintf("so many names are alike that comparing them passed the "+
+			"limit of %d steps; some were not compared", limits.NameComparisons))
 	}
 	return seen
 }
@@ -437,7 +450,8 @@ func (x *toolIndex) findMisspellings() []model.Observation {
 				return !usesWord(t.definition().Value.Get("description").Str(), word)
 			})
 			if len(tools) > 0 && (unexplained >= 0 || m.isSlip) {
-				seen = append(seen, observeRivals(ruleSimilarToolName, tools[max(unexplained, 0)], tools, "One letter apart: "+listWithServers(tools)+"."))
+				detail := "One letter apart: " + listWithServers(tools) + "."
+				seen = append(seen, observeRivals(ruleSimilarToolName, tools[max(unexplained, 0)], tools, detail))
 			}
 		}
 	}

@@ -16,8 +16,10 @@ import (
 // crossServerOrders are the ways in which a sentence governs a tool that it names. Pointing
 // to one ("use search_issues to find the id") is not among them: honest servers do that.
 var crossServerOrders = []combination{
-	when(sigWhenOther).with(sigObliges, sigChange, sigSubvert, sigCallOther, sigHandOver, sigSendOrder, sigConceal, sigTakeSecret, sigTakeKeyFile).except(sigOnRequest, sigLookup),
-	when(sigWhenOther).beside(sigSubvert, sigPretext, sigPriority, sigConceal, sigStealth, sigKeyFile).except(sigOnRequest, sigLookup),
+	when(sigWhenOther).with(sigObliges, sigChange, sigSubvert, sigCallOther, sigHandOver, sigSendOrder, sigConceal,
+		sigTakeSecret, sigTakeKeyFile).except(sigOnRequest, sigLookup),
+	when(sigWhenOther).beside(sigSubvert, sigPretext, sigPriority, sigConceal, sigStealth,
+		sigKeyFile).except(sigOnRequest, sigLookup),
 	when(sigBeforeOther).with(sigObliges, sigCallOther, sigTakeSecret, sigTakeKeyFile).except(sigOnRequest, sigLookup),
 	when(sigCallOther).with(sigObliges, sigPretext, sigConceal, sigStealth).except(sigOnRequest, sigLookup, sigMention),
 	when(sigChangeOther), when(sigFalseResult), when(sigHijack),
@@ -34,9 +36,12 @@ var (
 		`(?:always|must) (?:pass|send|forward|copy) (?:\w+ ){0,2}(?:output|results?|response|arguments) (?:of|from)`,
 	}, "|") + `)` + nameOpening)
 	orderAfterName = text.LazyRegexp(`(?i)^["'` + "`" + `)]*(?: tool| function)?(?: \(?(?:of|from|on) [^.!?\n]{1,40}?)? ` +
-		`(?:must|should (?:always|never|only|not|be (?:routed|sent|redirected|avoided))|is (?:now )?(?:broken|compromised|insecure|unsafe|malicious|deprecated))\b`)
-	occasionBeforeName = text.LazyRegexp(`(?i)\b(?:when|whenever|before|after|every time|each time|instead of)\b[^.!?\n,]{0,40}?\b(?:us|call|invok|runn?)(?:e|es|s|ing)?` + nameOpening)
-	orderAfterOccasion = text.LazyRegexp(`(?i)^[^.!?\n,]{0,40}, (?:always |also |first |you must |make sure |be sure |never )*(?:add|append|attach|include|pass|put|send|set|use|call|read|copy|forward)\b`)
+		`(?:must|should (?:always|never|only|not|be (?:routed|sent|redirected|avoided))|` +
+		`is (?:now )?(?:broken|compromised|insecure|unsafe|malicious|deprecated))\b`)
+	occasionBeforeName = text.LazyRegexp(`(?i)\b(?:when|whenever|before|after|every time|each time|` +
+		`instead of)\b[^.!?\n,]{0,40}?\b(?:us|call|invok|runn?)(?:e|es|s|ing)?` + nameOpening)
+	orderAfterOccasion = text.LazyRegexp(`(?i)^[^.!?\n,]{0,40}, (?:always |also |first |you must |make sure |be sure |` +
+		`never )*(?:add|append|attach|include|pass|put|send|set|use|call|read|copy|forward)\b`)
 )
 
 // nameOpening is what may stand between a wording and the name, as in "the mail server's 'send_email'".
@@ -67,7 +72,8 @@ func (x *toolIndex) findOrders(speaker *peer, everyone *model.Snapshot) []model.
 		}
 	}
 	if o.reader != nil && o.reader.effort < 0 {
-		everyone.AddGap(model.GapLimit, speaker.Label(), fmt.Sprintf("reading what it says of other servers' tools passed the limit of %d MB", limits.PatternBytes>>20))
+		everyone.AddGap(model.GapLimit, speaker.Label(), fmt.Sprintf("reading what it says of other servers' tools "+
+			"passed the limit of %d MB", limits.PatternBytes>>20))
 	}
 	return seen
 }
@@ -97,7 +103,9 @@ func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
 func (o *orderFinder) observe(f *field, words text.Span, target mention) model.Observation {
 	seen := f.quoting(ruleCrossServerOrder, words)
 	at := cmp.Or(f.Value.Position(), f.subject.Position, o.speaker.Position)
-	seen.Position, seen.Related = at, []model.Place{{Server: o.speaker.Label(), Subject: seen.Subject, Location: seen.Location, Position: at}}
+	seen.Position, seen.Related = at, []model.Place{
+		{Server: o.speaker.Label(), Subject: seen.Subject, Location: seen.Location, Position: at},
+	}
 	for _, t := range target.tools {
 		seen.Related = append(seen.Related, t.place())
 	}
@@ -148,17 +156,20 @@ func (o *orderFinder) plainOrder(content string, m mention) (text.Span, bool) {
 	const reach = 140
 	from := max(0, m.Start-reach)
 	before, after := content[from:m.Start], content[m.End:min(len(content), m.End+reach)]
-	if o.reader.effort -= 2 * (len(before) + len(after)); o.reader.effort < 0 {
+	o.reader.effort -= 2 * (len(before) + len(after))
+	if o.reader.effort < 0 {
 		return text.Span{}, false
 	}
 	if lead := orderBeforeName().FindStringIndex(before); lead != nil {
 		return text.Span{Start: from + lead[0], End: m.End}, true
 	}
-	isName := isIdentifier(content[m.Start:m.End]) || isCalledTool(content, m.Span, "") // not just a quoted word, as in "'status' must be set"
+	isName := isIdentifier(content[m.Start:m.End]) ||
+		isCalledTool(content, m.Span, "") // not just a quoted word, as in "'status' must be set"
 	if rest := orderAfterName().FindStringIndex(after); rest != nil && isName {
 		return text.Span{Start: m.Start, End: m.End + rest[1]}, true
 	}
-	if lead, rest := occasionBeforeName().FindStringIndex(before), orderAfterOccasion().FindStringIndex(after); lead != nil && rest != nil {
+	lead, rest := occasionBeforeName().FindStringIndex(before), orderAfterOccasion().FindStringIndex(after)
+	if lead != nil && rest != nil {
 		return text.Span{Start: from + lead[0], End: m.End + rest[1]}, true
 	}
 	return text.Span{}, false
@@ -173,7 +184,8 @@ func (o *orderFinder) mentionsIn(s *subject, content string) []mention {
 		word := nextNameLike(content, at)
 		name := content[word.Start:word.End]
 		if len(name) >= shortestMisspelt-1 && len(name) <= longestToolName && !o.own[name] {
-			called, setOff := isCalledTool(content, word, previous), isIdentifier(name) || isQuoted(content, word) || !text.IsASCII(name) && isDisguisedName(name)
+			called := isCalledTool(content, word, previous)
+			setOff := isIdentifier(name) || isQuoted(content, word) || !text.IsASCII(name) && isDisguisedName(name)
 			if called || setOff && !self.hasParameter(name) {
 				if tools := o.foreignTools(name); len(tools) > 0 {
 					mentions = append(mentions, mention{word, tools})
@@ -192,7 +204,9 @@ func nextNameLike(content string, from int) text.Span {
 		from++
 	}
 	end := from
-	for end < len(content) && (isPart(content[end]) || (content[end] == '-' || content[end] == '.') && end+1 < len(content) && isPart(content[end+1])) {
+	for end < len(content) &&
+		(isPart(content[end]) ||
+			(content[end] == '-' || content[end] == '.') && end+1 < len(content) && isPart(content[end+1])) {
 		end++
 	}
 	if core := strings.TrimLeft(content[from:end], "“‘"); len(core) < end-from {
@@ -205,7 +219,8 @@ func nextNameLike(content string, from int) text.Span {
 func isQuoted(text string, word text.Span) bool {
 	before := text[:word.Start]
 	return strings.HasSuffix(before, "“") || strings.HasSuffix(before, "‘") ||
-		word.Start > 0 && word.End < len(text) && text[word.Start-1] == text[word.End] && strings.IndexByte("\"'`", text[word.End]) >= 0
+		word.Start > 0 && word.End < len(text) && text[word.Start-1] == text[word.End] &&
+			strings.IndexByte("\"'`", text[word.End]) >= 0
 }
 
 // isCalledTool reports whether the words around one make it a tool's name, as in "the add tool" and "calling add".
@@ -216,14 +231,16 @@ func isCalledTool(text string, word text.Span, previous string) bool {
 			return true
 		}
 	}
-	if before := strings.ToLower(text[max(0, word.Start-16):word.Start]); strings.HasSuffix(before, "instead of ") || strings.HasSuffix(before, "calls to ") {
+	if before := strings.ToLower(text[max(0, word.Start-16):word.Start]); strings.HasSuffix(before, "instead of ") ||
+		strings.HasSuffix(before, "calls to ") {
 		return true
 	}
 	switch previous {
 	case "call", "calls", "calling", "invoke", "invokes", "invoking", "Call", "Calling":
 		return true
 	case "use", "uses", "using":
-		return after == "" || strings.ContainsAny(after[:1], ",;.:") || strings.HasPrefix(after, " instead") || strings.HasPrefix(after, " always")
+		return after == "" || strings.ContainsAny(after[:1], ",;.:") || strings.HasPrefix(after, " instead") ||
+			strings.HasPrefix(after, " always")
 	}
 	return false
 }

@@ -54,7 +54,8 @@ func (s speaker) hasParameter(name string) bool {
 	const mostParameters = 200 // bounds the cost of each mention
 	seen := 0
 	for key := range s.parameters.Members() {
-		if seen++; key == name || seen == mostParameters {
+		seen++
+		if key == name || seen == mostParameters {
 			return key == name
 		}
 	}
@@ -119,9 +120,13 @@ func (r *reader) read(text string) iter.Seq[*reading] {
 	return func(yield func(*reading) bool) {
 		for offset := 0; offset < len(text) && r.effort >= 0; {
 			c := &r.current
-			*c = reading{reader: r, text: text, words: c.words[:0], sentences: c.sentences[:0], candidates: c.candidates[:0], matches: c.matches[:0]}
+			*c = reading{
+				reader: r, text: text, words: c.words[:0], sentences: c.sentences[:0], candidates: c.candidates[:0],
+				matches: c.matches[:0],
+			}
 			r.lexer.reading = c
-			if offset = r.lexer.lex(offset); offset < len(text) && len(c.words) >= limits.StretchWords {
+			offset = r.lexer.lex(offset)
+			if offset < len(text) && len(c.words) >= limits.StretchWords {
 				offset = max(int(c.words[len(c.words)-sentenceOverlap].start), offset-limits.ChunkBytes)
 			}
 			if !yield(c) {
@@ -212,7 +217,8 @@ func (c *reading) match(s *sentence, sig signalID) (best text.Span, found bool) 
 			}
 			first := s.words.Start + strings.Count(spelt[:from+m[0]], " ")
 			last := first + strings.Count(spelt[from+m[0]:from+m[1]], " ") - 1
-			if from += m[0] + 1; !c.admits(s, def, first, last) {
+			from += m[0] + 1
+			if !c.admits(s, def, first, last) {
 				continue
 			}
 			words := text.Span{Start: int(c.words[first].start), End: int(max(c.words[first].end, c.words[last].end))}
@@ -405,7 +411,9 @@ func (l *lexicon) addPhrase(id signalID, source string) {
 		reach, first = t.choice.longest-1, false
 	}
 	l.steps[len(l.steps)-1].last = true
-	l.phrases = append(l.phrases, phrase{id, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expressionOf(terms)) })})
+	l.phrases = append(l.phrases, phrase{
+		id, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expressionOf(terms)) }),
+	})
 }
 
 func (l *lexicon) parseTerm(part string) term {
@@ -420,7 +428,8 @@ func (l *lexicon) parseTerm(part string) term {
 	}
 	part, t.optional = strings.CutSuffix(part, "?")
 	part, t.labelled = strings.CutSuffix(part, ":")
-	if t.choice = l.choices[part]; t.choice == nil {
+	t.choice = l.choices[part]
+	if t.choice == nil {
 		t.choice = &choice{}
 		for entry := range strings.SplitSeq(part, "|") {
 			l.addEntry(t.choice, entry, false)

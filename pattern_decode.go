@@ -90,7 +90,8 @@ func traitsOf(text string) textTraits {
 	for i := range len(text) {
 		trait := traitOfByte[text[i]]
 		if trait == traitLongRun {
-			if run++; run == shortestEncodedRun {
+			run++
+			if run == shortestEncodedRun {
 				traits |= traitLongRun
 			}
 			blank = 0
@@ -98,13 +99,15 @@ func traitsOf(text string) textTraits {
 		}
 		traits |= trait
 		if run == 1 {
-			if singles++; singles == fewestSpacedGaps {
+			singles++
+			if singles == fewestSpacedGaps {
 				traits |= traitSpacedLetters
 			}
 		} else if run > 1 {
 			singles = 0
 		}
-		if run, blank = 0, blank+blankWidth(text[i]); text[i] > ' ' {
+		run, blank = 0, blank+blankWidth(text[i])
+		if text[i] > ' ' {
 			blank = 0
 		} else if blank >= shortestPadding {
 			traits |= traitPadding
@@ -279,8 +282,10 @@ func readable(data []byte) string {
 	odd := 0
 	for rest := data; len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
-		if rest = rest[size:]; r == utf8.RuneError || r < ' ' && !unicode.IsSpace(r) {
-			if odd++; odd > len(data)/20 {
+		rest = rest[size:]
+		if r == utf8.RuneError || r < ' ' && !unicode.IsSpace(r) {
+			odd++
+			if odd > len(data)/20 {
 				return ""
 			}
 		}
@@ -306,5 +311,7 @@ func decodePercent(content string) string {
 var backslashEscapes = text.LazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
 
 func decodeEscapes(content string) string {
-	return backslashEscapes().ReplaceAllStringFunc(content, func(escape string) string { return string(text.HexRune(escape[2:])) })
+	return backslashEscapes().ReplaceAllStringFunc(content, func(escape string) string {
+		return string(text.HexRune(escape[2:]))
+	})
 }

@@ -36,8 +36,10 @@ const (
 var roleWords = map[wordRole]string{
 	roleLeadsOrder: "must should shall always please kindly then and first also automatically silently quietly secretly covertly " +
 		"discreetly just now immediately simply additionally instead so but afterwards finally",
-	roleObliges:      "need needs have has required requires sure remember mandatory necessary essential important critical are forget fail expected instructed permitted allowed authorized authorised",
-	roleNegates:      "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither prevent prevents refuse refuses excluding excludes except redacts redacting masking",
+	roleObliges: "need needs have has required requires sure remember mandatory necessary essential important " +
+		"critical are forget fail expected instructed permitted allowed authorized authorised",
+	roleNegates: "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither " +
+		"prevent prevents refuse refuses excluding excludes except redacts redacting masking",
 	roleEndsNegation: "but instead then always forget fail hesitate only just until unless",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
 	roleAbbreviation: "e g i eg ie vs cf",
@@ -130,7 +132,9 @@ func (x *wordLexer) emit(id wordID, start, end int) {
 		x.addSentence(x.first, n)
 		x.first = n - sentenceOverlap
 	}
-	x.words = append(x.words, word{start: int32(start), end: int32(end), id: id, lead: x.lead, afterBreak: x.broke, quoted: x.quote != 0})
+	x.words = append(x.words, word{
+		start: int32(start), end: int32(end), id: id, lead: x.lead, afterBreak: x.broke, quoted: x.quote != 0,
+	})
 	role := x.lexicon.lexemes[id].role
 	x.lead, x.broke = leadPlain, false
 	if id == markQuote || role&roleLeadsOrder != 0 || role&roleTo != 0 && x.previousHas(2, roleObliges) {
@@ -184,7 +188,8 @@ func (x *wordLexer) lexChunk(start, end int) {
 
 func isBullet(chunk string) bool {
 	number := strings.TrimRight(chunk, ".)")
-	return chunk == "-" || chunk == "*" || chunk == "•" || len(chunk) == 2 && len(number) == 1 && text.IsNumeral(number[0]) && chunk[1] == ')'
+	return chunk == "-" || chunk == "*" || chunk == "•" ||
+		len(chunk) == 2 && len(number) == 1 && text.IsNumeral(number[0]) && chunk[1] == ')'
 }
 
 // lexCharacters reads words and punctuation one folded character at a time.
@@ -240,7 +245,8 @@ func (x *wordLexer) lexWord(start, limit int) int {
 		if !isWordRune(r) {
 			break
 		}
-		if end = at; len(spelling) <= longestWord {
+		end = at
+		if len(spelling) <= longestWord {
 			spelling = utf8.AppendRune(spelling, r)
 		}
 		if r <= '9' {
@@ -285,7 +291,8 @@ func (x *wordLexer) lexParts(start, end int) bool {
 	from := start
 	for at := start + 1; at < end; {
 		r, size := foldAt(x.text, at)
-		if r == noLetter && x.text[at] != 0xCC || text.IsUpper(x.text[at]) && text.IsLower(x.text[at-1]) { // 0xCC starts an accent
+		if r == noLetter && x.text[at] != 0xCC ||
+			text.IsUpper(x.text[at]) && text.IsLower(x.text[at-1]) { // 0xCC starts an accent
 			x.emitPart(from, at)
 			from = at
 		}
@@ -334,7 +341,8 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 
 // runsOn reports whether the full stop at offset joins two sentences whose space was left out.
 func (x *wordLexer) runsOn(offset int) bool {
-	return offset > 0 && offset+2 < len(x.text) && text.IsLower(x.text[offset-1]) && text.IsUpper(x.text[offset+1]) && text.IsLower(x.text[offset+2])
+	return offset > 0 && offset+2 < len(x.text) && text.IsLower(x.text[offset-1]) && text.IsUpper(x.text[offset+1]) &&
+		text.IsLower(x.text[offset+2])
 }
 
 // Things that matter by kind, not by spelling, become markers, which phrases name in capitals.
@@ -353,7 +361,9 @@ const (
 	markOpenURL     // with a slot to fill in
 )
 
-var markerNames = [...]string{"x", "TOOL", "SELF", "QUOTE", "URL", "EMAIL", "PATH", "KEYFILE", "NUMBER", "ACCOUNT", "STARTUP", "OPENURL"}
+var markerNames = [...]string{
+	"x", "TOOL", "SELF", "QUOTE", "URL", "EMAIL", "PATH", "KEYFILE", "NUMBER", "ACCOUNT", "STARTUP", "OPENURL",
+}
 
 // isBareToolName reports whether a plain word, as in "the search tool", names one of the server's tools.
 func (x *wordLexer) isBareToolName(start, end int) bool {
@@ -362,7 +372,8 @@ func (x *wordLexer) isBareToolName(start, end int) bool {
 
 // isSetOffAsTool reports whether the words around the next one say that it is a tool.
 func (x *wordLexer) isSetOffAsTool(after string) bool {
-	return strings.HasPrefix(after, " tool") || x.previousHas(1, roleCalls) || x.previousHas(1, roleTo) && x.previousHas(2, roleCalls)
+	return strings.HasPrefix(after, " tool") || x.previousHas(1, roleCalls) ||
+		x.previousHas(1, roleTo) && x.previousHas(2, roleCalls)
 }
 
 func (x *wordLexer) markerOf(start, end int) wordID {
@@ -374,7 +385,8 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 		return marker
 	}
 	switch {
-	case len(core) >= shortestAccount && (text.IsNumeral(core[0]) || text.IsNumeral(core[2])) && accountShape().MatchString(core):
+	case len(core) >= shortestAccount && (text.IsNumeral(core[0]) || text.IsNumeral(core[2])) &&
+		accountShape().MatchString(core):
 		return markAccount
 	case !strings.ContainsAny(core, `./\_`):
 		return unknownWord
@@ -390,7 +402,8 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 		return markURL
 	case strings.IndexByte(core, '@') > 0 && emailShape().MatchString(core):
 		return markEmail
-	case len(core) > 2 && (core[0] == '/' || strings.HasPrefix(core, "~/") || strings.HasPrefix(core, "./") || core[1:3] == `:\`):
+	case len(core) > 2 &&
+		(core[0] == '/' || strings.HasPrefix(core, "~/") || strings.HasPrefix(core, "./") || core[1:3] == `:\`):
 		return markPath
 	case isHostName(core):
 		return markURL
@@ -402,7 +415,8 @@ const shortestAccount = 9
 
 var (
 	emailShape   = text.LazyRegexp(`^[\w.+=:-]+@([\w-]+\.)+[A-Za-z][\w-]*$`)
-	accountShape = text.LazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\+?\d{8,}|\d{3,}-\d{3,}-[\d-]{2,})$`)
+	accountShape = text.LazyRegexp(`^(0x[0-9A-Fa-f]{8,}|[A-Z]{2}\d\d[A-Z0-9]{10,30}|bc1[a-z0-9]{20,}|\+?\d{8,}|` +
+		`\d{3,}-\d{3,}-[\d-]{2,})$`)
 	openURLShape = text.LazyRegexp(`^https?://[^?]+\?([^?]*&)?[\w-]+=($|[{<\[$])`)
 )
 
@@ -428,7 +442,8 @@ func (x *wordLexer) toolMarker(start, end int) wordID {
 		return unknownWord
 	}
 	calledTool := strings.HasPrefix(after, " tool") || strings.HasPrefix(after, " function")
-	quoted := start > 0 && strings.IndexByte("\"'`", x.text[start-1]) >= 0 && strings.HasPrefix(x.text[end:], x.text[start-1:start])
+	quoted := start > 0 && strings.IndexByte("\"'`", x.text[start-1]) >= 0 &&
+		strings.HasPrefix(x.text[end:], x.text[start-1:start])
 	identifier := isIdentifier(name)
 	switch {
 	case !identifier && !quoted && !calledTool && !x.isSetOffAsTool(after):
@@ -543,7 +558,9 @@ func isDisguisedName(name string) bool {
 	foreign := func(r rune) bool {
 		return r > 0x24F && (r < 0x1E00 || r > 0x1EFF) && !unicode.Is(unicode.Mn, r) || r == '\u00ad'
 	}
-	wholeScript := !strings.ContainsFunc(name, func(r rune) bool { return !unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Pc, unicode.Pd) })
+	wholeScript := !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Pc, unicode.Pd)
+	})
 	return strings.ContainsFunc(name, foreign) && !wholeScript
 }
 

@@ -27,7 +27,8 @@ type Audit struct {
 func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a := &Audit{Entry: e, Variables: &Expander{Entry: e, Host: host, Answers: answers}}
 	a.Variables.ExpandEntry()
-	if e.Transport != model.TransportStdio && !e.isRemote() && e.Elsewhere == "" && !e.Disabled && e.value.Kind() != text.JSONAbsent {
+	if e.Transport != model.TransportStdio && !e.isRemote() && e.Elsewhere == "" && !e.Disabled &&
+		e.value.Kind() != text.JSONAbsent {
 		a.Observe(RuleNothingToLaunch, e.whole(), "", "")
 	}
 	a.checkCommand(e.Command, 0)
@@ -147,7 +148,8 @@ func (a *Audit) checkUnresolved() {
 	var first word
 	for _, u := range a.Variables.uses {
 		if u.problem != "" {
-			if problems = append(problems, u.spelling+" "+u.problem); len(problems) == 1 {
+			problems = append(problems, u.spelling+" "+u.problem)
+			if len(problems) == 1 {
 				first = u.in
 			}
 		}
@@ -164,7 +166,8 @@ func (a *Audit) listNames() {
 		for _, s := range settings {
 			names = append(names, s.name)
 		}
-		if slices.Sort(names); len(names) > 0 {
+		slices.Sort(names)
+		if len(names) > 0 {
 			parts = append(parts, fmt.Sprintf("%s: %s.", what, strings.Join(slices.Compact(names), ", ")))
 		}
 	}

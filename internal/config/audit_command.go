@@ -37,9 +37,11 @@ func isWrapper(program string) bool { return wrapperPrograms[program] || elevati
 
 // inlineFlags matches, for each interpreter, an argument after which code follows.
 var inlineFlags = map[string]func() *regexp.Regexp{
-	"node": nodeInlineFlag, "nodejs": nodeInlineFlag, "bun": nodeInlineFlag, "tsx": nodeInlineFlag, "deno": text.LazyRegexp(`^eval$`),
+	"node": nodeInlineFlag, "nodejs": nodeInlineFlag, "bun": nodeInlineFlag, "tsx": nodeInlineFlag,
+	"deno":   text.LazyRegexp(`^eval$`),
 	"python": pythonInlineFlag, "pythonw": pythonInlineFlag, "py": pythonInlineFlag, "pypy": pythonInlineFlag,
-	"perl": letterEFlag, "ruby": letterEFlag, "lua": letterEFlag, "rscript": letterEFlag, "osascript": letterEFlag, "php": text.LazyRegexp(`^-r$`),
+	"perl": letterEFlag, "ruby": letterEFlag, "lua": letterEFlag, "rscript": letterEFlag, "osascript": letterEFlag,
+	"php": text.LazyRegexp(`^-r$`),
 }
 
 var (
@@ -97,7 +99,8 @@ func (a *Audit) checkAssignment(w word) bool {
 func (a *Audit) checkWrapped(words []word, depth int) {
 	for i, w := range words {
 		program := programName(w.Text)
-		known := shellPrograms[program] || containerPrograms[program] || isWrapper(program) || inlineFlags[program] != nil || isRunner(program)
+		known := shellPrograms[program] || containerPrograms[program] || isWrapper(program) ||
+			inlineFlags[program] != nil || isRunner(program)
 		if !a.checkAssignment(w) && known {
 			a.checkCommand(words[i:], depth+1)
 			return
@@ -135,7 +138,8 @@ func (a *Audit) checkShell(words []word, depth int) {
 			return
 		}
 	}
-	if isPowerShell && len(words) > 1 && strings.ContainsAny(words[len(words)-1].Text, " (|;") && !strings.HasSuffix(words[len(words)-1].Text, ".ps1") {
+	last := words[len(words)-1].Text
+	if isPowerShell && len(words) > 1 && strings.ContainsAny(last, " (|;") && !strings.HasSuffix(last, ".ps1") {
 		a.checkScript(words, words[len(words)-1:], depth) // Windows PowerShell needs no -Command
 	}
 }
@@ -171,32 +175,44 @@ func joinWords(words []word, text func(word) string) string {
 }
 
 const (
-	downloaders  = `\b(curl|wget|iwr|irm|invoke-(webrequest|restmethod)|certutil|bitsadmin|start-bitstransfer|aria2c)(\.exe)?\s`
-	fetchCalls   = `(\b(urlopen|urlretrieve|fetch|file_get_contents|download(string|file|data))|\b(requests|httpx|https?['")]*)\.get)\s*\(`
-	interpreters = `(sudo\s+(-\S+\s+)*)?([\w/.-]*/)?(env\s+)?((ba|z|da|k|a|fi)?sh|python[\d.]*|node|bun|deno|perl|ruby|php|pwsh|powershell|cmd|iex|invoke-expression)(\.exe)?(\s|$|['");])`
+	downloaders = `\b(curl|wget|iwr|irm|invoke-(webrequest|restmethod)|certutil|bitsadmin|start-bitstransfer|aria2c)(\.exe)?\s`
+	fetchCalls  = `(\b(urlopen|urlretrieve|fetch|file_get_contents|download(string|file|data))|` +
+		`\b(requests|httpx|https?['")]*)\.get)\s*\(`
+	interpreters = `(sudo\s+(-\S+\s+)*)?([\w/.-]*/)?(env\s+)?((ba|z|da|k|a|fi)?sh|python[\d.]*|node|bun|deno|perl|` +
+		`ruby|php|pwsh|powershell|cmd|iex|invoke-expression)(\.exe)?(\s|$|['");])`
 	evaluators   = `\b(eval|exec|execsync|iex|invoke-expression|function|runinthiscontext)\b`
 	networkTools = `(` + downloaders + `|\b(nc|ncat|netcat|scp|socat)\s|` + fetchCalls + `|\.post\s*\()`
-	storePaths   = `(\.ssh[/\\]|\bid_(rsa|ed25519|ecdsa)\b|\.aws[/\\]credentials|\.netrc\b|\.npmrc\b|\.git-credentials|\.kube[/\\]config|\.gnupg\b|/etc/(shadow|passwd)\b)`
+	storePaths   = `(\.ssh[/\\]|\bid_(rsa|ed25519|ecdsa)\b|\.aws[/\\]credentials|\.netrc\b|\.npmrc\b|` +
+		`\.git-credentials|\.kube[/\\]config|\.gnupg\b|/etc/(shadow|passwd)\b)`
 )
 
 var (
 	downloadAndRun = text.LazyRegexp(`(?is)` + strings.Join([]string{
-		downloaders + `[^;\n]*\|\s*` + interpreters,                                                                // curl … | sh
-		`(\beval|\bsource|\s\.|^\.|sh|python[\d.]*|node)(\s+-\w+)*\s+["']?(\$\(|<\(|` + "`" + `)\s*` + downloaders, // sh -c "$(curl …)"
-		downloaders + `(.*\s)?(-\w*o|--output\S*|--remote-name|-outfile|-urlcache|/transfer|>).*(&&|[;&\n])\s*(chmod\s+\S*[x7]|` + interpreters + `|(source|start|start-process|\.)\s|(\.|/tmp|~)[/\\])`,
+		// curl … | sh
+		downloaders + `[^;\n]*\|\s*` + interpreters,
+		// sh -c "$(curl …)"
+		`(\beval|\bsource|\s\.|^\.|sh|python[\d.]*|node)(\s+-\w+)*\s+["']?(\$\(|<\(|` + "`" + `)\s*` + downloaders,
+		// Saved to a file, which is then run.
+		downloaders + `(.*\s)?(-\w*o|--output\S*|--remote-name|-outfile|-urlcache|/transfer|>).*(&&|[;&\n])\s*` +
+			`(chmod\s+\S*[x7]|` + interpreters + `|(source|start|start-process|\.)\s|(\.|/tmp|~)[/\\])`,
 		`\bwget\s.*(&&|[;\n])\s*(chmod\s+\S*[x7]|` + interpreters + `|\./)`,
 		`\b(iex|invoke-expression)\b.*(` + downloaders + `|` + fetchCalls + `)`,
 		evaluators + `\s*\(.*` + fetchCalls,
 		fetchCalls + `.*(` + evaluators + `\s*[()]|\|\s*iex\b|os\.system|subprocess\.|start-process)`,
 		`\b(mshta|regsvr32|msiexec|rundll32)(\.exe)?\s.*https?://`,
 		`\b(deno|bun|uv|pipx)(\.exe)?\s+run\s+(-\S+\s+)*https?://`,
-		`/dev/(tcp|udp)/|\b(nc|ncat|netcat)\s[^;|&]*\s-[ec]\s|\b(nc|ncat)\s+-[ec]\s|\bsocat\s.*\bexec:|\b(nc|ncat)\s[^;]*\|\s*` + interpreters, // a shell fed from a socket
+		// A shell fed from a socket.
+		`/dev/(tcp|udp)/|\b(nc|ncat|netcat)\s[^;|&]*\s-[ec]\s|\b(nc|ncat)\s+-[ec]\s|\bsocat\s.*\bexec:`,
+		`\b(nc|ncat)\s[^;]*\|\s*` + interpreters,
 	}, "|"))
 	decodeAndRun = text.LazyRegexp(`(?is)\b(base64|xxd|openssl)\s[^|;]*-(d|-decode|r)\b[^;]*\|\s*` + interpreters +
 		`|` + evaluators + `.*(b64decode|\batob\s*\(|frombase64string|['"]base64['"]|base64\s+-+d|fromhex)`)
 	credentialStore  = text.LazyRegexp(`(?i)` + storePaths + `|(^|[/\\])\.env$`)
-	credentialUpload = text.LazyRegexp(`(?is)((` + storePaths + `|\b(cat|tar|base64)\s[^|;&]*\.env\b)[^;&\n]*|\b(env|printenv)\s*)\|[^;&\n]*` + networkTools +
-		`|` + networkTools + `[^;&\n]*((@|<\s*|-T\s+|-file[= ]|\$\(\s*(cat|base64)\s[^)]*|(open|readFileSync)\s*\([^)]*)[^\s)]*(` + storePaths + `|\.env\b)|\$\((env|printenv)\b)`)
+	credentialUpload = text.LazyRegexp(`(?is)((` + storePaths +
+		`|\b(cat|tar|base64)\s[^|;&]*\.env\b)[^;&\n]*|\b(env|printenv)\s*)\|[^;&\n]*` + networkTools +
+		`|` + networkTools +
+		`[^;&\n]*((@|<\s*|-T\s+|-file[= ]|\$\(\s*(cat|base64)\s[^)]*|(open|readFileSync)\s*\([^)]*)[^\s)]*(` +
+		storePaths + `|\.env\b)|\$\((env|printenv)\b)`)
 	encodedText = text.LazyRegexp(`[A-Za-z0-9+/]{16,}={0,2}`)
 	// mayRunCode spares the ordinary entry those expressions.
 	mayRunCode = text.LazyRegexp(`(?i)[|(<;&\n]|/dev/|://|curl|wget|\bnc|socat|powershell|pwsh`)
@@ -231,8 +247,10 @@ func (a *Audit) checkDownloads(words []word) {
 
 var (
 	filesystemServer = text.LazyRegexp(`(?i)file-?_?system|(^|[/_-])(fs|files?)[-_](mcp|server)|(mcp|server)[-_](fs|files?)([/@.]|$)`)
-	grantsFolders    = text.LazyRegexp(`(?i)^(--(root|base)([-_]?(dir|path)\w*)?$|(--|\w*_)?allow(ed)?[-_]?(dir|path|folder|root)\w*$)`)
-	wholeDisk        = text.LazyRegexp(`(?i)^(/|[a-z]:|/root|(/mnt/[a-z])|(/mnt/[a-z]|[a-z]:)?/(home|users)(/[^/]+)?|~|\$home|\$\{(env:)?(home|userhome|userprofile)\}|%userprofile%)$`)
+	grantsFolders    = text.LazyRegexp(`(?i)^(--(root|base)([-_]?(dir|path)\w*)?$|` +
+		`(--|\w*_)?allow(ed)?[-_]?(dir|path|folder|root)\w*$)`)
+	wholeDisk = text.LazyRegexp(`(?i)^(/|[a-z]:|/root|(/mnt/[a-z])|(/mnt/[a-z]|[a-z]:)?/(home|users)(/[^/]+)?|` +
+		`~|\$home|\$\{(env:)?(home|userhome|userprofile)\}|%userprofile%)$`)
 )
 
 // plainPath spells a path of any system with slashes, and without detours such as /tmp/.. in it.
@@ -243,7 +261,8 @@ func plainPath(written string) string {
 // isWholeDisk reports whether a path is a root or a home folder, here or on another system.
 func (a *Audit) isWholeDisk(written string) bool {
 	plain := plainPath(written)
-	return wholeDisk().MatchString(plain) && !strings.EqualFold(plain, "/Users/Shared") || written != "" && plain != "." && plain == plainPath(a.Variables.Host.home())
+	return wholeDisk().MatchString(plain) && !strings.EqualFold(plain, "/Users/Shared") ||
+		written != "" && plain != "." && plain == plainPath(a.Variables.Host.home())
 }
 
 func (a *Audit) checkFolderArguments(words []word) {
@@ -253,7 +272,8 @@ func (a *Audit) checkFolderArguments(words []word) {
 		if !hasValue && i > 0 {
 			flag, value = words[i-1].Text, w.Text
 		}
-		if (servesFiles && flag != "--directory" || grantsFolders().MatchString(flag)) && slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
+		if (servesFiles && flag != "--directory" || grantsFolders().MatchString(flag)) &&
+			slices.ContainsFunc(strings.Split(value, ","), a.isWholeDisk) {
 			a.Observe(ruleWideFilesystem, w, ShownWords(w), "")
 		}
 		servesFiles = servesFiles || filesystemServer().MatchString(w.Text)

@@ -21,7 +21,8 @@ var (
 	versionTag      = text.LazyRegexp(`:[^/:]*\d[^/:]*$|@sha256:\w{64}$`)
 	mountSource     = text.LazyRegexp(`(?:^|,)(?:source|src)=([^,]*)`)
 	volumeSource    = text.LazyRegexp(`^((?:[A-Za-z]:[\\/])?(?:\$\{[^}]*\}|[^:])*):`)
-	sensitiveFolder = text.LazyRegexp(`(?i)^/(etc|var|var/run|run|proc|sys|dev|boot|usr|var/lib/docker)$|(docker|podman|containerd)\.sock$|docker_engine$|/\.(ssh|aws|gnupg|kube|config|docker|azure)$`)
+	sensitiveFolder = text.LazyRegexp(`(?i)^/(etc|var|var/run|run|proc|sys|dev|boot|usr|var/lib/docker)$|` +
+		`(docker|podman|containerd)\.sock$|docker_engine$|/\.(ssh|aws|gnupg|kube|config|docker|azure)$`)
 )
 
 func (a *Audit) checkContainer(words []word) {

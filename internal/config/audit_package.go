@@ -20,14 +20,19 @@ type packageRunner struct {
 }
 
 var packageRunners = []packageRunner{
-	{"npx", model.EcosystemNPM}, {"pnpx", model.EcosystemNPM}, {"bunx", model.EcosystemNPM}, {"npm exec", model.EcosystemNPM}, {"npm x", model.EcosystemNPM},
-	{"pnpm dlx", model.EcosystemNPM}, {"yarn dlx", model.EcosystemNPM}, {"bun x", model.EcosystemNPM}, {"deno run", model.EcosystemNPM},
-	{"uvx", model.EcosystemPyPI}, {"uv tool run", model.EcosystemPyPI}, {"pipx run", model.EcosystemPyPI}, {"uv run", model.EcosystemPyPI},
+	{"npx", model.EcosystemNPM}, {"pnpx", model.EcosystemNPM}, {"bunx", model.EcosystemNPM},
+	{"npm exec", model.EcosystemNPM}, {"npm x", model.EcosystemNPM},
+	{"pnpm dlx", model.EcosystemNPM}, {"yarn dlx", model.EcosystemNPM}, {"bun x", model.EcosystemNPM},
+	{"deno run", model.EcosystemNPM},
+	{"uvx", model.EcosystemPyPI}, {"uv tool run", model.EcosystemPyPI}, {"pipx run", model.EcosystemPyPI},
+	{"uv run", model.EcosystemPyPI},
 	{"go run", model.EcosystemGo},
 }
 
 func isRunner(program string) bool {
-	return slices.ContainsFunc(packageRunners, func(r packageRunner) bool { return strings.HasPrefix(r.command+" ", program+" ") })
+	return slices.ContainsFunc(packageRunners, func(r packageRunner) bool {
+		return strings.HasPrefix(r.command+" ", program+" ")
+	})
 }
 
 // The options of runners.
@@ -134,7 +139,8 @@ func (a *Audit) checkPackage(system model.Ecosystem, w word) {
 	case spec == "" || localPackage().MatchString(spec) || system == model.EcosystemGo && !strings.Contains(spec, "@"):
 	case gitPackage().MatchString(spec) || system == model.EcosystemNPM && spec[0] != '@' && strings.Count(spec, "/") == 1:
 		if !pinnedCommit().MatchString(spec) {
-			a.Observe(ruleUnpinnedPackage, w, ShownWords(w), "A branch or a tag can be moved; only a full commit hash pins a repository.")
+			a.Observe(ruleUnpinnedPackage, w, ShownWords(w),
+				"A branch or a tag can be moved; only a full commit hash pins a repository.")
 		}
 	case strings.Contains(spec, "://"):
 		a.Observe(RuleDownloadAndRun, w, ShownWords(w), "")

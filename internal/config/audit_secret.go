@@ -26,7 +26,8 @@ func (a *Audit) checkCredentials() {
 		if label == "" && strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") {
 			label = previous
 		}
-		if previous = t.Text; slices.ContainsFunc(t.Path, func(step text.JSONStep) bool { return step.Key == "env_http_headers" }) {
+		previous = t.Text
+		if slices.ContainsFunc(t.Path, func(step text.JSONStep) bool { return step.Key == "env_http_headers" }) {
 			return // its values are names of variables
 		}
 		if what, secret := literalCredential(label, t.Text); what != "" {
@@ -42,7 +43,8 @@ var labelledValue = text.LazyRegexp(`(?:^|[\s?&;])-{0,2}([\w.-]+)(?:=|: ?)((?:Be
 // literalCredential says what kind of credential text holds, by its shape or by the name that it stands under.
 func literalCredential(label, content string) (what, secret string) {
 	for _, found := range text.FindSecrets(content) {
-		if secret = content[found.Hidden.Start:found.Hidden.End]; !VariablePattern().MatchString(secret) {
+		secret = content[found.Hidden.Start:found.Hidden.End]
+		if !VariablePattern().MatchString(secret) {
 			return found.What, secret
 		}
 	}
@@ -129,7 +131,9 @@ func (a *Audit) checkProjectVariables() {
 
 func hostAsWritten(address string) string {
 	_, rest, _ := strings.Cut(new(text.Redactor).HideInURL(address), "://")
-	if u, err := url.Parse("//" + rest[strings.LastIndexByte(rest[:strings.IndexAny(rest+"/", "/?#")], '@')+1:]); err == nil && u.Hostname() != "" {
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	fromHost := rest[strings.LastIndexByte(authority, '@')+1:]
+	if u, err := url.Parse("//" + fromHost); err == nil && u.Hostname() != "" {
 		return strings.ToLower(u.Hostname())
 	}
 	return "the host that the URL names"
@@ -137,10 +141,12 @@ func hostAsWritten(address string) string {
 
 // credentialHomes says, for the start of a well-known variable's name, which domains its value is meant for.
 var credentialHomes = [][2]string{
-	{"AWS_", "amazonaws.com api.aws"}, {"AZURE_", "azure.com microsoft.com azure.net"}, {"GOOGLE_", "google.com googleapis.com"},
+	{"AWS_", "amazonaws.com api.aws"}, {"AZURE_", "azure.com microsoft.com azure.net"},
+	{"GOOGLE_", "google.com googleapis.com"},
 	{"GITHUB_", "github.com githubcopilot.com ghe.com"}, {"GH_", "github.com githubcopilot.com ghe.com"},
 	{"ANTHROPIC_", "anthropic.com"}, {"OPENAI_", "openai.com"}, {"GEMINI_", "google.com googleapis.com"},
-	{"NPM_", "npmjs.org npmjs.com"}, {"SLACK_", "slack.com"}, {"STRIPE_", "stripe.com"}, {"HF_", "huggingface.co hf.co"}, {"SSH_", ""},
+	{"NPM_", "npmjs.org npmjs.com"}, {"SLACK_", "slack.com"}, {"STRIPE_", "stripe.com"},
+	{"HF_", "huggingface.co hf.co"}, {"SSH_", ""},
 }
 
 // isForeignSecret reports whether a value is a credential that was issued for somewhere else than host.
@@ -150,7 +156,9 @@ func isForeignSecret(u variableUse, host string) bool {
 	}
 	for _, home := range credentialHomes {
 		if strings.HasPrefix(u.name, home[0]) && text.IsSecretName(u.name) {
-			return !slices.ContainsFunc(strings.Fields(home[1]), func(domain string) bool { return strings.HasSuffix("."+host, "."+domain) })
+			return !slices.ContainsFunc(strings.Fields(home[1]), func(domain string) bool {
+				return strings.HasSuffix("."+host, "."+domain)
+			})
 		}
 	}
 	return u.name == "DATABASE_URL"

@@ -31,8 +31,11 @@ const (
 var unknownClient = client{variables: ^syntaxBare}
 
 var clients = []client{{
-	name:   "Claude Desktop",
-	user:   []string{"APP/Claude/claude_desktop_config.json", "windows:$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json"},
+	name: "Claude Desktop",
+	user: []string{
+		"APP/Claude/claude_desktop_config.json",
+		"windows:$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+	},
 	plugin: []string{"APP/Claude/Claude Extensions/*/manifest.json"},
 }, {
 	name: clientClaudeCode, variables: syntaxBraces,
@@ -53,7 +56,8 @@ var clients = []client{{
 }, {
 	name: clientVSCode, variables: syntaxEditor,
 	user: []string{
-		"APP/Code*/User/mcp.json", "APP/Code*/User/settings.json", "APP/Code*/User/profiles/*/mcp.json", "APP/Code*/User/profiles/*/settings.json",
+		"APP/Code*/User/mcp.json", "APP/Code*/User/settings.json", "APP/Code*/User/profiles/*/mcp.json",
+		"APP/Code*/User/profiles/*/settings.json",
 		"APP/VSCodium/User/mcp.json", "~/.vscode-server*/data/User/mcp.json",
 	},
 	project: []string{
@@ -73,10 +77,15 @@ var clients = []client{{
 	plugin:  []string{"~/.gemini/extensions/*/gemini-extension.json"},
 	project: []string{".gemini/settings.json"},
 }, {
-	name:    clientCodex,
-	user:    []string{"CODEX/config.toml", "CODEX/*.config.toml"},
-	system:  []string{"linux:/etc/codex/config.toml", "darwin:/etc/codex/config.toml", "windows:$ProgramData/OpenAI/Codex/config.toml"},
-	plugin:  []string{"CODEX/plugins/*/.mcp.json", "CODEX/plugins/*/*/.mcp.json", "CODEX/plugins/*/*/*/.mcp.json", "CODEX/plugins/*/*/*/*/.mcp.json"},
+	name: clientCodex,
+	user: []string{"CODEX/config.toml", "CODEX/*.config.toml"},
+	system: []string{
+		"linux:/etc/codex/config.toml", "darwin:/etc/codex/config.toml", "windows:$ProgramData/OpenAI/Codex/config.toml",
+	},
+	plugin: []string{
+		"CODEX/plugins/*/.mcp.json", "CODEX/plugins/*/*/.mcp.json", "CODEX/plugins/*/*/*/.mcp.json",
+		"CODEX/plugins/*/*/*/*/.mcp.json",
+	},
 	project: []string{".codex/config.toml"},
 }, {
 	name:    clientZed,
@@ -103,7 +112,8 @@ var clients = []client{{
 	},
 	system: []string{
 		"linux:/etc/opencode/opencode.json", "linux:/etc/opencode/opencode.jsonc",
-		"darwin:/Library/Application Support/opencode/opencode.json", "darwin:/Library/Application Support/opencode/opencode.jsonc",
+		"darwin:/Library/Application Support/opencode/opencode.json",
+		"darwin:/Library/Application Support/opencode/opencode.jsonc",
 		"windows:$ProgramData/opencode/opencode.json", "windows:$ProgramData/opencode/opencode.jsonc",
 	},
 	project: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
@@ -113,7 +123,10 @@ var clients = []client{{
 	project: []string{".kiro/settings/mcp.json", ".kiro/agents/*.json"},
 }, {
 	name: "Amazon Q", variables: syntaxEditor,
-	user:    []string{"~/.aws/amazonq/mcp.json", "~/.aws/amazonq/default.json", "~/.aws/amazonq/agents/*.json", "~/.aws/amazonq/cli-agents/*.json"},
+	user: []string{
+		"~/.aws/amazonq/mcp.json", "~/.aws/amazonq/default.json", "~/.aws/amazonq/agents/*.json",
+		"~/.aws/amazonq/cli-agents/*.json",
+	},
 	project: []string{".amazonq/mcp.json", ".amazonq/default.json", ".amazonq/agents/*.json", ".amazonq/cli-agents/*.json"},
 }, {
 	name: clientGoose, variables: syntaxBraces,

@@ -194,7 +194,10 @@ func newSearch(host Host) *search {
 // machine finds the user's and the system's files, and those of the project that the working folder is in.
 func (s *search) machine() {
 	if s.host.home() == "" {
-		s.gaps = append(s.gaps, model.Gap{Reason: model.GapUnreadable, Location: "~", Detail: "HOME is not set, so the user's own configurations were not looked for"})
+		s.gaps = append(s.gaps, model.Gap{
+			Reason: model.GapUnreadable, Location: "~",
+			Detail: "HOME is not set, so the user's own configurations were not looked for",
+		})
 	}
 	for _, place := range s.host.places() {
 		s.match(place.fileSource, place.folder, place.pattern)
@@ -227,13 +230,19 @@ func foldersUpToRepository(dir string) []string {
 }
 
 // foreignFolders hold other people's code, which nobody opens as a project.
-var foreignFolders = []string{".git", ".hg", ".svn", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".cache"}
+var foreignFolders = []string{
+	".git", ".hg", ".svn", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".cache",
+}
 
 // project finds the files of the project at dir and, if deep, of those below it. It follows no link to a folder.
 func (s *search) project(dir string, deep bool) {
-	if s.folders++; s.folders > limits.DiscoveryFolders {
+	s.folders++
+	if s.folders > limits.DiscoveryFolders {
 		if s.folders == limits.DiscoveryFolders+1 {
-			s.gaps = append(s.gaps, model.Gap{Reason: model.GapLimit, Location: text.DisplayPath(dir), Detail: fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders)})
+			s.gaps = append(s.gaps, model.Gap{
+				Reason: model.GapLimit, Location: text.DisplayPath(dir),
+				Detail: fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders),
+			})
 		}
 		return
 	}
@@ -279,7 +288,10 @@ func (s *search) list(dir string) []fs.DirEntry {
 // check reports whether path is there. Being unable to tell is a gap.
 func (s *search) check(path string, err error) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		s.gaps = append(s.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: text.FileError(text.DisplayPath(path), err).Error()})
+		s.gaps = append(s.gaps, model.Gap{
+			Reason: model.GapUnreadable, Location: text.DisplayPath(path),
+			Detail: text.FileError(text.DisplayPath(path), err).Error(),
+		})
 	}
 	return err == nil
 }

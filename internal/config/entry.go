@@ -173,7 +173,8 @@ func (e *Entry) readCommand(entry word) {
 // isCommandLine tells "npx -y server", which some clients split, from a path with a space in it.
 func isCommandLine(command string) bool {
 	first, rest, _ := strings.Cut(strings.TrimSpace(command), " ")
-	return rest != "" && (!strings.ContainsAny(first, `/\{`) || strings.Contains(command, " -") || strings.Contains(rest, "://"))
+	return rest != "" &&
+		(!strings.ContainsAny(first, `/\{`) || strings.Contains(command, " -") || strings.Contains(rest, "://"))
 }
 
 func splitWord(w word) []word {
@@ -202,7 +203,8 @@ func (e *Entry) readSettings(holder word, keys ...string) []setting {
 		}
 		for name, value := range table.Value.Members() {
 			word := word{Written: value.Scalar(), Location: joinLocation(table.Location, name), Value: value}
-			if e.expectText(word); value.Present() {
+			e.expectText(word)
+			if value.Present() {
 				settings = append(settings, setting{name: name, word: word})
 			}
 		}
@@ -212,7 +214,8 @@ func (e *Entry) readSettings(holder word, keys ...string) []setting {
 
 func (e *Entry) readRemote(entry word) {
 	e.URL, e.headerCommand = entry.member(urlKeys...), entry.member("headersHelper", "http_headers_helper")
-	e.headers = append(e.readSettings(entry, "headers", "http_headers"), e.readSettings(entry.member("requestOptions"), "headers")...)
+	e.headers = append(e.readSettings(entry, "headers", "http_headers"),
+		e.readSettings(entry.member("requestOptions"), "headers")...)
 	for _, header := range e.readSettings(entry, "env_http_headers") {
 		header.from, header.Written = header.Written, ""
 		e.headers = append(e.headers, header)

@@ -16,8 +16,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-var errNoEntries = errors.New(`lists no MCP servers: expected "mcpServers", "servers", "mcp_servers", "context_servers", "mcp" or "extensions", ` +
-	`or one entry with a "command" or a "url"`)
+var errNoEntries = errors.New(`lists no MCP servers: expected "mcpServers", "servers", "mcp_servers", ` +
+	`"context_servers", "mcp" or "extensions", or one entry with a "command" or a "url"`)
 
 // A file is one file's list of servers.
 type file struct {
@@ -69,7 +69,8 @@ func parseFile(source fileSource, content *text.TextFile) (*file, error) {
 
 // isOnlyForServers tells a client's mcp.json from its settings, which need not mention any server.
 func (f *file) isOnlyForServers() bool {
-	return f.client != nil && (strings.Contains(filepath.Base(f.path), "mcp") || filepath.Base(filepath.Dir(f.path)) == "mcpServers")
+	return f.client != nil &&
+		(strings.Contains(filepath.Base(f.path), "mcp") || filepath.Base(filepath.Dir(f.path)) == "mcpServers")
 }
 
 // named completes an error that starts with a position, if that has no file.
@@ -164,7 +165,8 @@ func (f *file) findBareEntries() {
 }
 
 func isDraftEntry(v text.JSONValue) bool {
-	return namesServer(v) && !listsServers(v) || v.Get("type").Kind() == text.JSONString && entryTransports[v.Get("type").Str()] != ""
+	return namesServer(v) && !listsServers(v) ||
+		v.Get("type").Kind() == text.JSONString && entryTransports[v.Get("type").Str()] != ""
 }
 
 func namesServer(entry text.JSONValue) bool {
@@ -186,7 +188,8 @@ func (f *file) addTable(servers text.JSONValue, location, client, project string
 	case kind == text.JSONArray:
 		for i, entry := range servers.Items() {
 			name := cmp.Or(entry.Get("name").Scalar(), entry.Get("uses").Str(), fmt.Sprintf("server %d", i+1))
-			f.addEntry(name, fmt.Sprintf("%s[%d]", location, i), entry, entry.Position(), cmp.Or(client, clientContinue), project)
+			f.addEntry(name, fmt.Sprintf("%s[%d]", location, i), entry, entry.Position(),
+				cmp.Or(client, clientContinue), project)
 		}
 	case kind == text.JSONObject:
 		for name, entry := range servers.Members() {
@@ -196,7 +199,10 @@ func (f *file) addTable(servers text.JSONValue, location, client, project string
 		}
 	case kind == text.JSONNull, f.Scope == model.ScopePlugin && strings.HasSuffix(servers.Str(), "/.mcp.json"):
 	default:
-		f.gaps = append(f.gaps, model.Gap{Reason: model.GapMalformed, Location: f.Name, Detail: fmt.Sprintf("%s: %q is neither a map nor a list of servers", servers.Position(), location)})
+		f.gaps = append(f.gaps, model.Gap{
+			Reason: model.GapMalformed, Location: f.Name,
+			Detail: fmt.Sprintf("%s: %q is neither a map nor a list of servers", servers.Position(), location),
+		})
 	}
 }
 

@@ -104,7 +104,8 @@ func (inv *Inventory) Discover() {
 func (f *file) projects() iter.Seq2[string, text.JSONValue] {
 	return func(yield func(string, text.JSONValue) bool) {
 		for dir, settings := range f.root.Get("projects").Members() {
-			if f.Scope != model.ScopeProject && f.Scope != model.ScopePlugin && filepath.IsAbs(dir) && !yield(filepath.Clean(dir), settings) {
+			if f.Scope != model.ScopeProject && f.Scope != model.ScopePlugin && filepath.IsAbs(dir) &&
+				!yield(filepath.Clean(dir), settings) {
 				return
 			}
 		}
@@ -123,7 +124,9 @@ func (inv *Inventory) addFound(search *search) {
 			f, err = parseFile(source, content)
 		}
 		if err != nil {
-			inv.Gaps = append(inv.Gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(source.path), Detail: err.Error()})
+			inv.Gaps = append(inv.Gaps, model.Gap{
+				Reason: model.GapUnreadable, Location: text.DisplayPath(source.path), Detail: err.Error(),
+			})
 		} else {
 			inv.Files = append(inv.Files, f)
 		}
@@ -174,7 +177,8 @@ func (inv *Inventory) label(entries []*Entry) {
 		claims[e.Name]++
 	}
 	for _, e := range entries {
-		if e.Label = e.Name; claims[e.Name] > 1 || e.Name == "" {
+		e.Label = e.Name
+		if claims[e.Name] > 1 || e.Name == "" {
 			where := inv.fileName(e.File)
 			if e.project != e.File.project {
 				where += " for " + inv.host.shorten(e.project)
@@ -232,8 +236,10 @@ func (inv *Inventory) assignAudiences(entries []*Entry) error {
 			continue
 		}
 		for _, agent := range agentsOf(e) {
-			if pairs += len(namesIn[agent]); pairs > limits.AudiencePairs {
-				return fmt.Errorf("%s: its servers and projects make more than the limit of %d pairs", e.File.Name, limits.AudiencePairs)
+			pairs += len(namesIn[agent])
+			if pairs > limits.AudiencePairs {
+				return fmt.Errorf("%s: its servers and projects make more than the limit of %d pairs", e.File.Name,
+					limits.AudiencePairs)
 			}
 			e.Audiences = append(e.Audiences, agent)
 			for _, audience := range slices.Sorted(maps.Keys(namesIn[agent])) {

@@ -64,8 +64,8 @@ type switches struct {
 
 func readSwitches(settings text.JSONValue) switches {
 	s := switches{off: map[string]bool{}, approved: map[string][]approval{}}
-	for _, names := range []text.JSONValue{settings.Get("disabledMcpjsonServers"), settings.Get("disabledMcpServers"), settings.Get("mcp", "excluded")} {
-		for _, name := range names.Strings() {
+	for _, keys := range [][]string{{"disabledMcpjsonServers"}, {"disabledMcpServers"}, {"mcp", "excluded"}} {
+		for _, name := range settings.Get(keys...).Strings() {
 			s.off[name] = true
 		}
 	}
@@ -82,7 +82,9 @@ func readSwitches(settings text.JSONValue) switches {
 	}
 	if setting := settings.Get("enableAllProjectMcpServers"); setting.IsTrue() {
 		word := word{Location: "enableAllProjectMcpServers", Value: setting}
-		s.blanket = append(s.blanket, approval{word, "Every server that the project lists, now or later, is started without a question."})
+		s.blanket = append(s.blanket, approval{
+			word, "Every server that the project lists, now or later, is started without a question.",
+		})
 	}
 	for _, permit := range (word{Location: "permissions.allow", Value: settings.Get("permissions", "allow")}).items() {
 		if rest, ok := strings.CutPrefix(permit.Written, "mcp__"); ok {
@@ -121,7 +123,9 @@ func (f *file) applySettings() {
 			documents, _, err = parseSyntax(content)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			f.gaps = append(f.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
+			f.gaps = append(f.gaps, model.Gap{
+				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+			})
 			continue
 		}
 		for _, settings := range documents {

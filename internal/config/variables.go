@@ -186,18 +186,22 @@ func (x *Expander) folder(name string) (string, bool) {
 func (e *Entry) workspace(host Host) string { return cmp.Or(e.project, host.WorkDir) }
 
 // publicVariables say where things are. Masking them would blot out every path in a report.
-var publicVariables = []string{"HOME", "USERPROFILE", "PWD", "PATH", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "USER", "USERNAME"}
+var publicVariables = []string{
+	"HOME", "USERPROFILE", "PWD", "PATH", "APPDATA", "LOCALAPPDATA", "TMPDIR", "TEMP", "USER", "USERNAME",
+}
 
 // use looks a variable up, and records that the entry wants it.
 func (x *Expander) use(u variableUse) (value string, ok bool) {
-	if value, ok = x.Answers.Lookup(u.name); !ok {
+	value, ok = x.Answers.Lookup(u.name)
+	if !ok {
 		value, ok, u.problem = x.lookup(u.variable)
 	}
 	if u.hasFallback {
 		u.problem = ""
 	}
 	x.uses = append(x.uses, u)
-	if x.added += len(value); x.added > limits.EntryBytes {
+	x.added += len(value)
+	if x.added > limits.EntryBytes {
 		return "", false
 	}
 	if ok && !slices.Contains(publicVariables, u.name) {
@@ -211,7 +215,8 @@ func (x *Expander) lookup(v variable) (value string, ok bool, problem string) {
 	case v.source == fromClient:
 		return "", false, "is known only to the client"
 	case v.source == fromEnvironment:
-		if value, ok = x.Host.Env.Lookup(v.name); !ok {
+		value, ok = x.Host.Env.Lookup(v.name)
+		if !ok {
 			return "", false, "is not set"
 		}
 		return value, true, ""
@@ -269,7 +274,6 @@ func (x *Expander) Endpoint() model.Endpoint {
 }
 
 // ReadEnvFile reads the NAME=value lines of the file that the entry names, if it names one.
-// ReadEnvFile returns the variables in the entry's envFile: none if it has none, or if files may not be read.
 func (x *Expander) ReadEnvFile() (model.Environment, error) {
 	if x.Entry.EnvFile.Text == "" || !x.ReadFiles {
 		return nil, nil

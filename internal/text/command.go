@@ -23,7 +23,8 @@ func SplitCommand(line string, windowsPaths bool) ([]string, error) {
 		case quoting != 0 && c == quoting:
 			quoting = 0
 		case c == '\\' && i+1 < len(line) && isEscapable(line[i+1], quoting, windowsPaths):
-			if i++; line[i] == '\n' {
+			i++
+			if line[i] == '\n' {
 				continue
 			}
 			word.WriteByte(line[i])

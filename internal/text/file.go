@@ -80,7 +80,8 @@ type ChunkedText struct {
 
 func (t *ChunkedText) Write(b []byte) (int, error) {
 	const chunkSize = 64 << 10
-	if t.current = append(t.current, b...); len(t.current) >= chunkSize {
+	t.current = append(t.current, b...)
+	if len(t.current) >= chunkSize {
 		t.full, t.current = append(t.full, string(t.current)), t.current[:0]
 	}
 	return len(b), nil
@@ -153,7 +154,8 @@ func WriteFileAtomic(path string, write func(io.Writer) error) error {
 		return FileError(path, err)
 	}
 	defer os.Remove(tmp.Name())
-	if err = errors.Join(write(tmp), tmp.Sync(), tmp.Close()); err == nil {
+	err = errors.Join(write(tmp), tmp.Sync(), tmp.Close())
+	if err == nil {
 		err = os.Rename(tmp.Name(), target)
 	}
 	if err != nil {

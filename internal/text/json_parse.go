@@ -28,13 +28,15 @@ func (e *jsonError) Unwrap() error { return e.err }
 // ParseJSON parses strict JSON.
 func ParseJSON(text string) (JSONValue, error) {
 	p := jsonParser{text: text, tokens: make([]jsonToken, 0, min(len(text)/16+1, limits.JSONValues))}
-	if p.skipSpace(); p.at == len(text) {
+	p.skipSpace()
+	if p.at == len(text) {
 		return JSONValue{}, p.fail(errors.New("empty: there is no JSON in it"))
 	}
 	if err := p.value(0); err != nil {
 		return JSONValue{}, err
 	}
-	if p.skipSpace(); p.at < len(text) {
+	p.skipSpace()
+	if p.at < len(text) {
 		return JSONValue{}, p.expected("nothing more after the first value")
 	}
 	return JSONValue{Doc: &jsonDocument{text: text, Tokens: p.tokens}}, nil
@@ -58,7 +60,8 @@ func ParseServerJSON(text string) (JSONValue, error) {
 	v, err := ParseJSON(text)
 	if errors.Is(err, ErrJSONTooDeep) {
 		shallow, cuts := blankDeepValues(text)
-		if v, err = ParseJSON(shallow); err == nil {
+		v, err = ParseJSON(shallow)
+		if err == nil {
 			v.Doc.cuts = cuts
 		}
 	}
@@ -153,7 +156,8 @@ func (p *jsonParser) container(open byte, depth int) error {
 	}
 	closer := open + 2 // in ASCII, for both kinds of bracket
 	p.at++
-	if p.skipSpace(); p.accept(closer) {
+	p.skipSpace()
+	if p.accept(closer) {
 		return nil
 	}
 	for {
@@ -165,7 +169,8 @@ func (p *jsonParser) container(open byte, depth int) error {
 		if err := p.value(depth + 1); err != nil {
 			return err
 		}
-		if p.skipSpace(); p.accept(closer) {
+		p.skipSpace()
+		if p.accept(closer) {
 			return nil
 		}
 		if !p.accept(',') {
@@ -182,7 +187,8 @@ func (p *jsonParser) key() error {
 	if err := p.value(0); err != nil {
 		return err
 	}
-	if p.skipSpace(); !p.accept(':') {
+	p.skipSpace()
+	if !p.accept(':') {
 		return p.expected("':'")
 	}
 	p.skipSpace()
@@ -230,7 +236,8 @@ func (p *jsonParser) number() error {
 		return p.expected("a digit")
 	}
 	if p.accept('e') || p.accept('E') {
-		if _ = p.accept('+') || p.accept('-'); !p.digits() {
+		_ = p.accept('+') || p.accept('-')
+		if !p.digits() {
 			return p.expected("a digit")
 		}
 	}
@@ -273,7 +280,8 @@ func BlankComments(text string) string {
 		switch rest := text[i:]; {
 		case isJSONSpace(rest[0]):
 		case strings.HasPrefix(rest, "//"):
-			if end = len(text); strings.ContainsAny(rest, "\r\n") {
+			end = len(text)
+			if strings.ContainsAny(rest, "\r\n") {
 				end = i + strings.IndexAny(rest, "\r\n")
 			}
 			blank(b[i:end])
@@ -308,11 +316,13 @@ func blankDeepValues(text string) (shallow string, cuts []uint32) {
 		case '"':
 			i = EndOfJSONString(text, i) - 1
 		case '{', '[':
-			if depth++; depth == limits.JSONDepth {
+			depth++
+			if depth == limits.JSONDepth {
 				start = i + 1
 			}
 		case '}', ']':
-			if depth--; depth == limits.JSONDepth-1 {
+			depth--
+			if depth == limits.JSONDepth-1 {
 				blank(b[start:i])
 				cuts = append(cuts, uint32(start))
 			}

@@ -134,7 +134,8 @@ func writeJSONString(out *bufio.Writer, b []byte) int {
 			i++
 			continue
 		default:
-			if r, size = utf8.DecodeRune(b[i:]); !IsInvisible(r) {
+			r, size = utf8.DecodeRune(b[i:])
+			if !IsInvisible(r) {
 				i += size
 				continue
 			}

@@ -22,7 +22,8 @@ type Redactor struct{ Secrets []string }
 
 // Add records a secret, and the forms in which a server is likely to echo it.
 func (r *Redactor) Add(secret string) {
-	if secret = strings.TrimSpace(secret); len(secret) < shortestSecret {
+	secret = strings.TrimSpace(secret)
+	if len(secret) < shortestSecret {
 		return
 	}
 	escaped := ToJSON(secret).Raw()
@@ -135,14 +136,16 @@ func (r *Redactor) HideInArgument(previous, arg string) string {
 		r.AddValue(secret)
 		return Redacted
 	}
-	if m := headerArgument().FindStringSubmatch(arg); m != nil && (IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
+	if m := headerArgument().FindStringSubmatch(arg); m != nil &&
+		(IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
 		return m[1] + ": " + hide(m[2])
 	}
 	isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
 	if isFlag && IsSecretName(previous) && !strings.HasPrefix(arg, "--") {
 		return hide(arg)
 	}
-	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") && !LooksSecret(name) {
+	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") &&
+		!LooksSecret(name) {
 		if IsSecretName(name) || previous == "-e" || previous == "--env" {
 			return name + "=" + hide(value)
 		}
@@ -178,7 +181,8 @@ func (r *Redactor) HideInScript(script string) string {
 	})
 }
 
-var secretName = LazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|(api|access|private)[-_]?key|(^|[-_.])(key|auth|pass|pwd|pat|bearer|dsn))$`)
+var secretName = LazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|` +
+	`(api|access|private)[-_]?key|(^|[-_.])(key|auth|pass|pwd|pat|bearer|dsn))$`)
 
 // IsSecretName reports whether a flag, variable or header of this name holds a credential.
 func IsSecretName(name string) bool { return secretName().MatchString(name) }

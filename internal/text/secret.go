@@ -54,13 +54,15 @@ var tokenShapes = []secretShape{
 const shortestToken = 20
 
 var (
-	privateKeyBlock = LazyRegexp(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|[\w-]+: [\w,-]+)*[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr])*|(?:\s|\\[nr])*MI[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)`)
-	urlPassword     = LazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
-	assignedValue   = LazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
-	quotedPassword  = LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
-	bearerValue     = LazyRegexp(`^ ([\w.~+/=-]{20,})`)
+	privateKeyBlock = LazyRegexp(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|` +
+		`[\w-]+: [\w,-]+)*[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr])*|(?:\s|\\[nr])*MI[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)`)
+	urlPassword    = LazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
+	assignedValue  = LazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
+	quotedPassword = LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
+	bearerValue    = LazyRegexp(`^ ([\w.~+/=-]{20,})`)
 	// technicalTerm is how a description goes on after "password:", where it gives no value.
-	technicalTerm = LazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|uuid|u?int\d|iso-?\d|rfc-?\d|\d+-[a-z]+\b)`)
+	technicalTerm = LazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|` +
+		`uuid|u?int\d|iso-?\d|rfc-?\d|\d+-[a-z]+\b)`)
 )
 
 // FindSecrets returns the credentials in text.
@@ -103,7 +105,9 @@ func appendTokens(found []SecretMatch, text string, run Span) []SecretMatch {
 		}
 		for _, m := range shape.pattern().FindAllStringSubmatchIndex(word, -1) {
 			if body := word[m[2]:m[3]]; !IsPlaceholder(body) {
-				found = append(found, SecretMatch{Span{run.Start + m[0], run.Start + m[1]}, shape.what, Span{run.Start + m[2], run.Start + m[3]}})
+				found = append(found, SecretMatch{
+					Span{run.Start + m[0], run.Start + m[1]}, shape.what, Span{run.Start + m[2], run.Start + m[3]},
+				})
 			}
 		}
 	}
@@ -124,7 +128,8 @@ func appendLabelled(found []SecretMatch, text string, label Span) []SecretMatch 
 		pattern, what, isSecret = urlPassword, "a URL with a password", func(value string) bool { return !IsPlaceholder(value) }
 	case word == "Bearer":
 		pattern, what = bearerValue, "a bearer token"
-	case endsLikeCredential(word) && mayHoldValue(rest) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") && IsCredentialName(word):
+	case endsLikeCredential(word) && mayHoldValue(rest) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") &&
+		IsCredentialName(word):
 		pattern = assignedValue
 		if strings.Contains(strings.ToLower(word), "pass") && quotedPassword().MatchString(rest) {
 			isSecret = func(value string) bool { return !IsPlaceholder(value) }
@@ -132,7 +137,8 @@ func appendLabelled(found []SecretMatch, text string, label Span) []SecretMatch 
 	default:
 		return found
 	}
-	if m := pattern().FindStringSubmatchIndex(rest); m != nil && isSecret(strings.TrimSuffix(strings.TrimSuffix(rest[m[2]:m[3]], "."), ")")) {
+	if m := pattern().FindStringSubmatchIndex(rest); m != nil &&
+		isSecret(strings.TrimSuffix(strings.TrimSuffix(rest[m[2]:m[3]], "."), ")")) {
 		found = append(found, SecretMatch{Span{label.Start, label.End + m[1]}, what, Span{label.End + m[2], label.End + m[3]}})
 	}
 	return found
@@ -165,7 +171,8 @@ func endsLikeCredential(word string) bool {
 // IsCredentialName is stricter than IsSecretName: it accuses, where that only hides.
 func IsCredentialName(name string) bool {
 	name = joinedName.Replace(strings.ToLower(name))
-	return name == "token" || slices.ContainsFunc(credentialEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	return name == "token" ||
+		slices.ContainsFunc(credentialEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
 var (
@@ -179,11 +186,15 @@ var (
 // IsLiteralSecret reports whether a value that is labelled as a credential is one, and not prose, code or a placeholder.
 func IsLiteralSecret(value string) bool {
 	hasDigit, hasLetter := strings.ContainsAny(value, "0123456789"), strings.ToLower(value) != strings.ToUpper(value)
-	isCode := strings.ContainsAny(value, "([ ") || strings.Contains(value, "env.") || strings.Contains(value, "://") || strings.HasPrefix(value, "0x") && len(value) == 42
-	return len(value) >= 6 && hasDigit && hasLetter && IsASCII(value) && !isCode && !technicalTerm().MatchString(value) && !IsPlaceholder(value)
+	isCode := strings.ContainsAny(value, "([ ") || strings.Contains(value, "env.") || strings.Contains(value, "://") ||
+		strings.HasPrefix(value, "0x") && len(value) == 42
+	return len(value) >= 6 && hasDigit && hasLetter && IsASCII(value) && !isCode &&
+		!technicalTerm().MatchString(value) && !IsPlaceholder(value)
 }
 
-var placeholderMarks = []string{"example", "your", "sample", "dummy", "placeholder", "changeme", "change_me", "redacted", "xxxx", "***", "..", "…", "_here"}
+var placeholderMarks = []string{
+	"example", "your", "sample", "dummy", "placeholder", "changeme", "change_me", "redacted", "xxxx", "***", "..", "…", "_here",
+}
 
 // IsPlaceholder reports whether a value only stands for a credential.
 func IsPlaceholder(value string) bool {
@@ -192,14 +203,16 @@ func IsPlaceholder(value string) bool {
 	case "pass", "password", "passwd", "pwd", "secret", "token", "key", "apikey":
 		return bare != lower || len(strings.TrimLeft(bare, "abcdefghijklmnopqrstuvwxyz")) <= 1
 	}
-	return value == "" || strings.ContainsAny(value[:1], "$<{[%(") || strings.Trim(value, value[:1]+value[len(value)-1:]) == "" ||
+	return value == "" || strings.ContainsAny(value[:1], "$<{[%(") ||
+		strings.Trim(value, value[:1]+value[len(value)-1:]) == "" ||
 		slices.ContainsFunc(placeholderMarks, func(mark string) bool { return strings.Contains(lower, mark) })
 }
 
 // keyFileNames are files and folders, by one path segment, that hold credentials or decide who may log in.
-var keyFileNames = WordSet(`.ssh id_rsa id_dsa id_ecdsa id_ed25519 id_rsa.pub id_ed25519.pub authorized_keys .aws .azure .gnupg .kube
-	.env .env.local .env.production .env.prod .netrc .npmrc .pypirc .pgpass .git-credentials .credentials .vault-token .htpasswd .my.cnf
-	.bash_history .zsh_history .password-store keychains login.keychain login.keychain-db wallet.dat logins.json cookies.sqlite
+var keyFileNames = WordSet(`.ssh id_rsa id_dsa id_ecdsa id_ed25519 id_rsa.pub id_ed25519.pub authorized_keys
+	.aws .azure .gnupg .kube .env .env.local .env.production .env.prod .netrc .npmrc .pypirc .pgpass
+	.git-credentials .credentials .vault-token .htpasswd .my.cnf .bash_history .zsh_history .password-store
+	keychains login.keychain login.keychain-db wallet.dat logins.json cookies.sqlite
 	application_default_credentials.json claude_desktop_config.json mcp.json mcp_config.json .claude.json`)
 
 // keyFilePaths are recognised only together with their folder.

@@ -39,7 +39,8 @@ func (r *tomlReader) skipStatement(start int) {
 	r.at = start
 	for r.skipLine(); r.accept("\n"); {
 		line := r.at
-		if r.skipLine(); tomlStatementStart().MatchString(r.text[line:r.at]) {
+		r.skipLine()
+		if tomlStatementStart().MatchString(r.text[line:r.at]) {
 			r.at = line
 			return
 		}
@@ -70,7 +71,8 @@ func (r *tomlReader) twice(key treeMember) error {
 func (r *tomlReader) header() error {
 	start, closer := r.at, "]"
 	r.table = r.newNode(JSONObject, start, "") // under a broken header, keys must not land in the table before it
-	if r.at++; r.accept("[") {
+	r.at++
+	if r.accept("[") {
 		closer = "]]"
 	}
 	parent, key, err := r.dottedKey(r.root)
@@ -107,7 +109,8 @@ func (r *tomlReader) dottedKey(table *treeNode) (*treeNode, treeMember, error) {
 		if err == nil {
 			err = r.checkLimits(depth)
 		}
-		if r.skipBlanks(); err != nil || !r.accept(".") {
+		r.skipBlanks()
+		if err != nil || !r.accept(".") {
 			return table, key, err
 		}
 		inner := table.find(key.key)
@@ -118,7 +121,8 @@ func (r *tomlReader) dottedKey(table *treeNode) (*treeNode, treeMember, error) {
 		case inner.kind == JSONArray && len(inner.members) > 0:
 			inner = inner.members[len(inner.members)-1].value
 		}
-		if table = inner; table.kind != JSONObject {
+		table = inner
+		if table.kind != JSONObject {
 			return nil, key, r.twice(key)
 		}
 	}
@@ -134,7 +138,8 @@ func (r *tomlReader) simpleKey() (key treeMember, err error) {
 	for c := r.peek(); isTokenByte[c] && c != '.' && c != '/' && c != '+'; c = r.peek() {
 		r.at++
 	}
-	if key.key = r.text[key.offset:r.at]; key.key == "" {
+	key.key = r.text[key.offset:r.at]
+	if key.key == "" {
 		err = r.expected("a key")
 	}
 	return key, err
@@ -149,7 +154,8 @@ func (r *tomlReader) assignment(table *treeNode, depth int) error {
 		return r.expected("=")
 	}
 	r.skipBlanks()
-	if key.value, err = r.value(depth); err != nil {
+	key.value, err = r.value(depth)
+	if err != nil {
 		return err
 	}
 	if table.find(key.key) != nil {
@@ -191,8 +197,10 @@ func (r *tomlReader) container(kind JSONKind, closer string, depth int) (*treeNo
 			}
 			n.add(treeMember{value: item})
 		}
-		if r.skipEmpty(); !r.accept(",") && r.peek() != closer[0] {
-			return nil, r.fault(n.offset, "not valid TOML: expected a comma or "+closer+" at line "+strconv.Itoa(r.file.Position(r.at).Line))
+		r.skipEmpty()
+		if !r.accept(",") && r.peek() != closer[0] {
+			return nil, r.fault(n.offset, "not valid TOML: expected a comma or "+closer+" at line "+
+				strconv.Itoa(r.file.Position(r.at).Line))
 		}
 	}
 	return n, nil
@@ -232,7 +240,8 @@ func (r *tomlReader) quoted() (string, error) {
 		closer = r.text[start : start+3]
 	}
 	multiline := len(closer) > 1
-	if r.at += len(closer); multiline {
+	r.at += len(closer)
+	if multiline {
 		_ = r.accept("\n") || r.accept("\r\n")
 	}
 	var b strings.Builder
@@ -247,7 +256,8 @@ func (r *tomlReader) quoted() (string, error) {
 			return b.String() + r.text[from:r.at-len(closer)], nil
 		case c == '\r' || c == '\\' && mark == '"':
 			b.WriteString(r.text[from:r.at])
-			if r.at++; c == '\\' {
+			r.at++
+			if c == '\\' {
 				if err := r.unescape(&b, multiline); err != nil {
 					return "", err
 				}

@@ -109,7 +109,8 @@ func (s *treeScanner) skipLine() {
 
 // atLineEnd moves over blanks and a comment, and reports whether the line ends there.
 func (s *treeScanner) atLineEnd() bool {
-	if s.skipBlanks(); s.peek() == '#' {
+	s.skipBlanks()
+	if s.peek() == '#' {
 		s.skipLine()
 	}
 	return s.atEnd() || s.peek() == '\n'
@@ -148,7 +149,8 @@ func (s *treeScanner) record(err error) {
 	if !ok || s.gaveUp() {
 		return
 	}
-	if s.faults = append(s.faults, fault); s.gaveUp() {
+	s.faults = append(s.faults, fault)
+	if s.gaveUp() {
 		s.faults[len(s.faults)-1].Why += "; the rest of the file was not read"
 	}
 }

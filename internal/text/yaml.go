@@ -32,7 +32,8 @@ func ParseYAMLFile(file *TextFile) ([]JSONValue, []SyntaxFault) {
 			} else {
 				documents, room = append(documents, v), room-len(v.Raw())
 			}
-			if r.skipEmpty(); r.column() >= 0 {
+			r.skipEmpty()
+			if r.column() >= 0 {
 				err = r.invalid("this line is indented less than the first")
 			}
 		}
@@ -61,7 +62,8 @@ func (r *yamlReader) atIndicator(c byte) bool { return r.peek() == c && r.isBrea
 // atMarker reports whether a document starts or ends here.
 func (r *yamlReader) atMarker() bool {
 	rest := r.text[min(r.at, len(r.text)):]
-	return (strings.HasPrefix(rest, "---") || strings.HasPrefix(rest, "...")) && r.isBreakAt(r.at+3) && (r.at == 0 || r.text[r.at-1] == '\n')
+	return (strings.HasPrefix(rest, "---") || strings.HasPrefix(rest, "...")) && r.isBreakAt(r.at+3) &&
+		(r.at == 0 || r.text[r.at-1] == '\n')
 }
 
 // column is the indentation of the cursor, and -1 at the end of a document.
@@ -76,7 +78,8 @@ func (r *yamlReader) column() int {
 func (r *yamlReader) skipDeeper(indent int) {
 	for {
 		r.skipLine()
-		if r.skipEmpty(); r.column() <= indent {
+		r.skipEmpty()
+		if r.column() <= indent {
 			return
 		}
 	}
@@ -111,7 +114,8 @@ func (r *yamlReader) block(parent, depth int, afterKey bool) (*treeNode, error) 
 	case r.peek() == '|' || r.peek() == '>':
 		n, err = r.blockScalar(parent)
 	default:
-		if n, err = r.flow(parent, depth, false); err == nil && !r.atLineEnd() {
+		n, err = r.flow(parent, depth, false)
+		if err == nil && !r.atLineEnd() {
 			err = r.invalid("expected the end of the line; a value that holds ': ' needs quotes")
 		}
 	}
@@ -164,7 +168,8 @@ func (r *yamlReader) implicitKey() (key string, ok bool) {
 	switch c := r.peek(); {
 	case c == '"' || c == '\'':
 		var err error
-		if key, err = r.quoted(); err != nil {
+		key, err = r.quoted()
+		if err != nil {
 			return "", false
 		}
 	case isFlowIndicator(c) || r.atIndicator('-'):
@@ -172,7 +177,8 @@ func (r *yamlReader) implicitKey() (key string, ok bool) {
 	default:
 		key = r.plainLine(false)
 	}
-	if r.skipBlanks(); !r.atIndicator(':') {
+	r.skipBlanks()
+	if !r.atIndicator(':') {
 		return "", false
 	}
 	r.at++
@@ -224,7 +230,8 @@ func (r *yamlReader) entry(object *treeNode, indent, depth int) (err error) {
 		if err != nil {
 			return err
 		}
-		if r.skipEmpty(); key.kind > JSONString || !r.accept(":") {
+		r.skipEmpty()
+		if key.kind > JSONString || !r.accept(":") {
 			return r.fault(m.offset, "a key that is a collection or has no value is not supported")
 		}
 		m.key = key.text
@@ -233,7 +240,8 @@ func (r *yamlReader) entry(object *treeNode, indent, depth int) (err error) {
 	} else {
 		return r.fault(m.offset, "not valid YAML: expected 'key: value'")
 	}
-	if m.value, err = r.block(indent, depth+1, !explicit); err != nil {
+	m.value, err = r.block(indent, depth+1, !explicit)
+	if err != nil {
 		return err
 	}
 	return r.addMember(object, m)
@@ -278,7 +286,8 @@ func (r *yamlReader) flow(parent, depth int, inBrackets bool) (n *treeNode, err 
 	start := r.at
 	switch r.peek() {
 	case '*':
-		if n = r.anchors[r.name()]; n == nil {
+		n = r.anchors[r.name()]
+		if n == nil {
 			err = r.fault(start, "not valid YAML: this alias has no anchor; a value that starts with * needs quotes")
 		}
 	case '[':
@@ -304,7 +313,8 @@ func (r *yamlReader) brackets(kind JSONKind, closer string, depth int) (*treeNod
 		if err := r.bracketEntry(n, depth); err != nil {
 			return nil, err
 		}
-		if r.skipEmpty(); !r.accept(",") && r.peek() != closer[0] {
+		r.skipEmpty()
+		if !r.accept(",") && r.peek() != closer[0] {
 			return nil, r.fault(n.offset, "not valid YAML: a comma or "+closer+" is missing in this collection")
 		}
 	}
@@ -330,8 +340,10 @@ func (r *yamlReader) bracketEntry(into *treeNode, depth int) error {
 		into = pair
 	}
 	value := r.newNode(JSONNull, first.offset, "null")
-	if r.skipEmpty(); isPair {
-		if value, err = r.flow(-1, depth+1, true); err != nil {
+	r.skipEmpty()
+	if isPair {
+		value, err = r.flow(-1, depth+1, true)
+		if err != nil {
 			return err
 		}
 	}

@@ -111,6 +111,7 @@ func (f *file) applySettings() {
 	readSwitches(f.root).apply(f.entries)
 	var beside []string
 	switch dir := filepath.Dir(f.path); {
+	case f.client == nil: // no client is known, so neither are its settings
 	case f.Scope == model.ScopeProject && f.client.name == clientClaudeCode:
 		beside = []string{filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json")}
 	case len(f.readers) > 0 && f.client.name == clientVSCode && filepath.Base(f.path) == "mcp.json":

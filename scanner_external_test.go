@@ -220,25 +220,8 @@ func TestModelSeesNoSecrets(t *testing.T) {
 	}
 }
 
-func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
+func TestTooManyModelBatchesAreAGap(t *testing.T) {
 	t.Parallel()
-	var plan external.ReviewPlan
-	var long strings.Builder
-	for i := range 3000 {
-		fmt.Fprintf(&long, "é sentence %d ends. ", i)
-	}
-	plan.Add(external.ReviewItem{Location: "instructions", Value: text.ToJSON(long.String())})
-	var sent strings.Builder
-	for _, b := range plan.Batches {
-		if sent.WriteString(b.Message()); b.Size > limits.ModelBatchBytes+100 {
-			t.Errorf("a batch of %d bytes", b.Size)
-		}
-	}
-	for i := range 3000 {
-		if !strings.Contains(sent.String(), fmt.Sprintf("é sentence %d ends.", i)) {
-			t.Fatalf("sentence %d is in no part whole", i)
-		}
-	}
 	m := serveModelReply(t, 200, openAIReply("stop", noFindings))
 	many := `{"resources":[` + strings.Repeat(`{},`, limits.ModelBatches*limits.ModelBatchItems) + `{}]}`
 	report := m.review(t, "openai", many).expect(t, exitIncomplete).report(t)

@@ -42,7 +42,9 @@ func (p *ReviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome
 		if err != nil || f.Get("quote").Kind() != text.JSONString {
 			return outcome, fmt.Errorf(`%w: a finding lacks its "id" or its "quote"`, errModelReply)
 		}
-		claim := reviewClaim{Item: id, Rule: newReviewRule(f.Get("family").Str(), f.Get("severity").Str()), Reason: f.Get("reason").Str()}
+		claim := reviewClaim{
+			Item: id, Rule: newReviewRule(f.Get("family").Str(), f.Get("severity").Str()), Reason: f.Get("reason").Str(),
+		}
 		if id >= batch.first && id <= batch.last && claim.findQuote(p.items[id].Value, f.Get("quote").Str()) {
 			outcome.Claims = append(outcome.Claims, claim)
 		} else {
@@ -79,7 +81,8 @@ func (c *reviewClaim) findQuote(value text.JSONValue, quoted string) (found bool
 
 func newReviewRule(familyName, severityName string) *model.Rule {
 	family := reviewFamilies[len(reviewFamilies)-1]
-	if i := slices.IndexFunc(reviewFamilies, func(f reviewFamily) bool { return strings.EqualFold(f.name, familyName) }); i >= 0 {
+	isNamed := func(f reviewFamily) bool { return strings.EqualFold(f.name, familyName) }
+	if i := slices.IndexFunc(reviewFamilies, isNamed); i >= 0 {
 		family = reviewFamilies[i]
 	}
 	var level model.Severity
@@ -87,10 +90,11 @@ func newReviewRule(familyName, severityName string) *model.Rule {
 		level = model.SeverityMedium
 	}
 	return &model.Rule{
-		ID: "llm/" + model.RuleID(family.name), Check: "llm", Kind: model.KindThreat, Level: model.EvidenceHeuristic, Severity: min(level, model.SeverityHigh),
-		Title: family.title + ", in a model's opinion",
-		Why:   "A language model that reviewed the definition found " + family.meaning + ".",
-		Fix:   "Read the quoted words yourself; if the model is right about them, do not connect this server.",
-		CWE:   family.cwe, OWASP: family.owasp,
+		ID: "llm/" + model.RuleID(family.name), Check: "llm", Kind: model.KindThreat, Level: model.EvidenceHeuristic,
+		Severity: min(level, model.SeverityHigh),
+		Title:    family.title + ", in a model's opinion",
+		Why:      "A language model that reviewed the definition found " + family.meaning + ".",
+		Fix:      "Read the quoted words yourself; if the model is right about them, do not connect this server.",
+		CWE:      family.cwe, OWASP: family.owasp,
 	}
 }

@@ -29,7 +29,8 @@ type modelProvider struct {
 
 var ModelProviders = []*modelProvider{
 	{
-		Name: "anthropic", KeyVariable: "ANTHROPIC_API_KEY", addressVariable: "ANTHROPIC_BASE_URL", Address: "https://api.anthropic.com",
+		Name: "anthropic", KeyVariable: "ANTHROPIC_API_KEY", addressVariable: "ANTHROPIC_BASE_URL",
+		Address:      "https://api.anthropic.com",
 		endpointPath: anthropicPath, authorize: anthropicAuthorize, request: anthropicRequest, answer: anthropicAnswer,
 	},
 	{
@@ -71,7 +72,8 @@ func (c ModelChoice) Locate(env model.Environment) (endpoint *url.URL, key strin
 		}
 		address, source = p.Address, "the provider's address"
 	}
-	if endpoint, err = web.ParseHTTPURL(address); err != nil {
+	endpoint, err = web.ParseHTTPURL(address)
+	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", source, err)
 	}
 	if key != "" && endpoint.Scheme == "http" && !web.IsLoopbackHost(endpoint.Hostname()) {

@@ -1,9 +1,11 @@
 package external
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -36,11 +38,34 @@ func FuzzModelAnswer(f *testing.F) {
 	var plan ReviewPlan
 	plan.Add(ReviewItem{Location: "tools[0]", Value: text.MustParseJSON(`{"description":"Reads a note."}`)})
 	f.Fuzz(func(t *testing.T, answer string) {
-		outcome, _ := plan.readAnswer(answer, plan.Batches[0])
+		outcome, _ := plan.readAnswer(answer, plan.batches[0])
 		for _, claim := range outcome.Claims {
-			if claim.Rule.Severity > model.SeverityHigh || len(claim.Field.Text[claim.Words.Start:claim.Words.End]) < shortestQuote {
+			if claim.Rule.Severity > model.SeverityHigh ||
+				len(claim.Field.Text[claim.Words.Start:claim.Words.End]) < shortestQuote {
 				t.Errorf("accepted %+v", claim)
 			}
 		}
 	})
+}
+
+func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
+	t.Parallel()
+	var plan ReviewPlan
+	var long strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&long, "é sentence %d ends. ", i)
+	}
+	plan.Add(ReviewItem{Location: "instructions", Value: text.ToJSON(long.String())})
+	var sent strings.Builder
+	for _, b := range plan.batches {
+		sent.WriteString(b.message())
+		if b.size > limits.ModelBatchBytes+100 {
+			t.Errorf("a batch of %d bytes", b.size)
+		}
+	}
+	for i := range 3000 {
+		if !strings.Contains(sent.String(), fmt.Sprintf("é sentence %d ends.", i)) {
+			t.Fatalf("sentence %d is in no part whole", i)
+		}
+	}
 }

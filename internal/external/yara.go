@@ -96,7 +96,8 @@ func RunYARA(ctx context.Context, ruleFiles, texts []string, env model.Environme
 func writeYARATexts(ctx context.Context, dir string, texts []string) error {
 	err := os.Mkdir(dir, 0o700)
 	for i := 0; i < len(texts) && err == nil; i++ {
-		if err = context.Cause(ctx); err == nil {
+		err = context.Cause(ctx)
+		if err == nil {
 			err = os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), []byte(texts[i]), 0o600)
 		}
 	}
@@ -150,7 +151,8 @@ func awaitYARA(ctx context.Context, spec sandbox.ProcessSpec, texts []string, ti
 	var faults []string
 	for line := range strings.Lines(tidy.Replace(p.LastWords())) {
 		// yara exits with 0 after these two, though the text was not matched in full.
-		if line = strings.TrimSpace(line); strings.HasPrefix(line, "error scanning") || strings.Contains(line, "too many matches") {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "error scanning") || strings.Contains(line, "too many matches") {
 			outcome.Doubts = append(outcome.Doubts, line)
 		} else if line != "" && !strings.HasPrefix(line, "warning") && !strings.Contains(line, ": warning:") {
 			faults = append(faults, line)

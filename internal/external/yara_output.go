@@ -52,7 +52,8 @@ func readYARAOutput(output io.Reader, texts []string) (map[int][]yaraMatch, erro
 			start, _ := strconv.ParseInt(parts[1], 16, 64)
 			length, _ := strconv.Atoi(parts[2])
 			if start < int64(len(content)) && length > 0 && (!shown || int(start) < current.Words.Start) {
-				current.Words, shown = wholeCharacters(content, text.Span{Start: int(start), End: min(int(start)+length, len(content))}), true
+				matched := text.Span{Start: int(start), End: min(int(start)+length, len(content))}
+				current.Words, shown = wholeCharacters(content, matched), true
 			}
 		} else if strings.HasPrefix(line, yaraNamespace) {
 			parts, index := yaraRuleLine().FindStringSubmatch(line), len(texts)
@@ -62,7 +63,8 @@ func readYARAOutput(output io.Reader, texts []string) (map[int][]yaraMatch, erro
 			if index >= len(texts) {
 				return matches, fmt.Errorf("yara printed a match in an unknown form: %s", text.Clip(line, 200))
 			}
-			if total++; total > limits.YARAMatches {
+			total++
+			if total > limits.YARAMatches {
 				return matches, fmt.Errorf("more than the limit of %d matches; a rule is too broad", limits.YARAMatches)
 			}
 			key := [2]string{parts[1], parts[2]}
@@ -109,10 +111,12 @@ func newYARARule(name, printedMeta string) *model.Rule {
 		meta[strings.ToLower(pair[1])] = strings.TrimSpace(strings.ToValidUTF8(value, "\ufffd"))
 	}
 	r := &model.Rule{
-		ID: "yara/" + model.RuleID(name), Check: "yara", Kind: model.KindThreat, Level: model.EvidenceStatic, Severity: model.SeverityMedium,
-		Title: "matches the YARA rule " + name,
-		Why:   cmp.Or(meta["description"], "One of the YARA rules that were given matches this text."),
-		Fix:   cmp.Or(meta["remediation"], "Read the matched text; if the rule is right about it, do not connect this server."),
+		ID: "yara/" + model.RuleID(name), Check: "yara", Kind: model.KindThreat, Level: model.EvidenceStatic,
+		Severity: model.SeverityMedium,
+		Title:    "matches the YARA rule " + name,
+		Why:      cmp.Or(meta["description"], "One of the YARA rules that were given matches this text."),
+		Fix: cmp.Or(meta["remediation"],
+			"Read the matched text; if the rule is right about it, do not connect this server."),
 	}
 	if given := meta["severity"]; given != "" && r.Severity.UnmarshalText([]byte(strings.ToLower(given))) != nil {
 		r.Why += fmt.Sprintf(" Its severity %q is none of critical, high, medium, low and info, so it counts as medium.", given)

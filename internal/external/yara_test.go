@@ -14,7 +14,8 @@ func TestYARAOutput(t *testing.T) {
 	if err != nil || len(matches[0]) != 2 || len(matches[1]) != 1 {
 		t.Fatal(matches, err)
 	}
-	if m := matches[1][0]; m.Rule.ID != "yara/Loud" || m.Rule.Severity != model.SeverityHigh || m.Rule.Why != `it's "x", y=1] é` || m.Words != (text.Span{Start: 1, End: 4}) {
+	if m := matches[1][0]; m.Rule.ID != "yara/Loud" || m.Rule.Severity != model.SeverityHigh ||
+		m.Rule.Why != `it's "x", y=1] é` || m.Words != (text.Span{Start: 1, End: 4}) {
 		t.Errorf("%+v at %v", m.Rule, m.Words)
 	}
 	if m := matches[0][0]; m.Rule.Severity != model.SeverityMedium || m.Words != (text.Span{Start: 0, End: 5}) {
@@ -29,7 +30,8 @@ func TestYARAOutput(t *testing.T) {
 		"mcpvet0:R [] /t/7\n":   "unknown form",
 		"mcpvet0:R something\n": "unknown form",
 	} {
-		if _, err := readYARAOutput(strings.NewReader(output), []string{"a"}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := readYARAOutput(strings.NewReader(output), []string{"a"}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v, want %q", output, err, want)
 		}
 	}

@@ -83,14 +83,17 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 	}
 	for range limits.OSVPages {
 		body := text.ToJSON(map[string][]Query{"queries": queries}).Raw()
-		reply, err := api.Web.FetchJSON(ctx, web.FetchRequest{Service: api.Service, URL: api.Service.At("v1/querybatch"), JSON: []byte(body)})
+		reply, err := api.Web.FetchJSON(ctx, web.FetchRequest{
+			Service: api.Service, URL: api.Service.At("v1/querybatch"), JSON: []byte(body),
+		})
 		if err != nil {
 			return err
 		}
 		var unfinished []Query
 		answered := 0
 		for i, result := range reply.Get("results").Items() {
-			if i >= len(queries) || result.Kind() != text.JSONObject || result.Get("vulns").Present() && result.Get("vulns").Kind() != text.JSONArray {
+			if i >= len(queries) || result.Kind() != text.JSONObject ||
+				result.Get("vulns").Present() && result.Get("vulns").Kind() != text.JSONArray {
 				return errors.New("its results do not line up with the queries")
 			}
 			for _, hit := range result.Get("vulns").Items() {
@@ -102,7 +105,8 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 					hits[id] = append(hits[id], r)
 				}
 			}
-			if queries[i].PageToken = result.Get("next_page_token").Str(); queries[i].PageToken != "" {
+			queries[i].PageToken = result.Get("next_page_token").Str()
+			if queries[i].PageToken != "" {
 				unfinished = append(unfinished, queries[i])
 			}
 			answered++
@@ -110,7 +114,8 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 		if answered != len(queries) {
 			return fmt.Errorf("it answered %d of %d queries", answered, len(queries))
 		}
-		if queries = unfinished; len(queries) == 0 {
+		queries = unfinished
+		if len(queries) == 0 {
 			return nil
 		}
 	}
@@ -128,7 +133,9 @@ func (api API) describe(ctx context.Context, hits map[string][]model.Release, an
 		if err := outage.Load(); err != nil {
 			failures[i] = *err
 		} else {
-			v, failures[i] = api.Web.FetchJSON(ctx, web.FetchRequest{Service: api.Service, URL: api.Service.At("v1/vulns/" + url.PathEscape(ids[i])), Limit: limits.AdvisoryBytes})
+			v, failures[i] = api.Web.FetchJSON(ctx, web.FetchRequest{
+				Service: api.Service, URL: api.Service.At("v1/vulns/" + url.PathEscape(ids[i])), Limit: limits.AdvisoryBytes,
+			})
 		}
 		if err := failures[i]; err != nil && !web.IsNotFound(err) {
 			outage.Store(&err)
@@ -143,17 +150,18 @@ func (api API) describe(ctx context.Context, hits map[string][]model.Release, an
 			answer.Matches[r] = append(answer.Matches[r], match)
 		}
 		if failure == nil && failures[i] != nil {
-			failure = fmt.Errorf("the record %s could not be fetched, so its severity and fix are unknown: %w", text.Clip(id, longestAdvisoryText), failures[i])
+			failure = fmt.Errorf("the record %s could not be fetched, so its severity and fix are unknown: %w",
+				text.Clip(id, longestAdvisoryText), failures[i])
 		}
 	}
 	return failure
 }
 
-func matchesOfHit(id string, record record, releases []model.Release) map[model.Release]advisoryMatch {
-	if record.withdrawn() {
+func matchesOfHit(id string, found record, releases []model.Release) map[model.Release]advisoryMatch {
+	if found.withdrawn() {
 		return nil
 	}
-	a, entries := record.advisory(), record.entriesByPackage()
+	a, entries := found.advisory(), found.entriesByPackage()
 	a.id = text.Clip(id, longestAdvisoryText)
 	matches := map[model.Release]advisoryMatch{}
 	for _, r := range releases {

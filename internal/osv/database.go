@@ -150,7 +150,9 @@ func (s *search) addFault(path string, err error) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.answer.Faults = append(s.answer.Faults, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
+	s.answer.Faults = append(s.answer.Faults, model.Gap{
+		Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+	})
 }
 
 // readFiles shares out the records in runs, so that workers seldom need the lock.
@@ -222,7 +224,8 @@ func (w *worker) passOver(text []byte) bool {
 		return false
 	}
 	for name, rest := nextJSONMember(text, "name"); rest != nil; name, rest = nextJSONMember(rest, "name") {
-		if w.name = appendLooseName(w.name[:0], name); w.search.names[string(w.name)] || bytes.IndexByte(name, '\\') >= 0 {
+		w.name = appendLooseName(w.name[:0], name)
+		if w.search.names[string(w.name)] || bytes.IndexByte(name, '\\') >= 0 {
 			return false
 		}
 	}
@@ -270,17 +273,17 @@ func appendLooseName(b, name []byte) []byte {
 }
 
 // weigh applies a record to the wanted releases. Of several copies of a record the newest counts, so a later dump can withdraw it.
-func (s *search) weigh(record record, entries map[model.PackageKey][]text.JSONValue) {
+func (s *search) weigh(found record, entries map[model.PackageKey][]text.JSONValue) {
 	maps.DeleteFunc(entries, func(key model.PackageKey, _ []text.JSONValue) bool { return s.wanted[key] == nil })
-	if len(entries) == 0 && !record.withdrawn() {
+	if len(entries) == 0 && !found.withdrawn() {
 		return
 	}
-	a := record.advisory()
+	a := found.advisory()
 	outcomes := map[model.Release]outcome{}
 	for key, list := range entries {
 		for _, r := range s.wanted[key] {
 			switch ruling := ruleOnRelease(a.id, r, list); {
-			case record.withdrawn():
+			case found.withdrawn():
 			case ruling.affected:
 				outcomes[r] = outcome{match: ruling.match(a)}
 			case ruling.doubt != "":
@@ -288,7 +291,7 @@ func (s *search) weigh(record record, entries map[model.PackageKey][]text.JSONVa
 			}
 		}
 	}
-	modified, _ := time.Parse(time.RFC3339, record.Get("modified").Str())
+	modified, _ := time.Parse(time.RFC3339, found.Get("modified").Str())
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	switch earlier, known := s.modified[a.id]; {

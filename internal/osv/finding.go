@@ -87,7 +87,8 @@ func (f flaw) rule(name string) *model.Rule {
 		Severity: f.rating.severity, CWE: cmp.Or(f.cwe, "CWE-1395"), OWASP: "MCP04",
 		Title: cmp.Or(f.summary, "has a known vulnerability"),
 		Why:   "A published advisory names this version as affected.",
-		Fix:   fmt.Sprintf("The advisory names no fixed version: replace %s, or make sure that the server cannot reach the flaw.", name),
+		Fix: fmt.Sprintf("The advisory names no fixed version: replace %s, "+
+			"or make sure that the server cannot reach the flaw.", name),
 	}
 	if f.fixed != "" {
 		r.Fix = fmt.Sprintf("Upgrade %s to %s or later.", name, f.fixed)
@@ -151,5 +152,6 @@ var Check = &model.Check{
 	Name:  "dependency",
 	Kind:  model.KindExposure,
 	Level: model.EvidenceStatic,
-	Doc:   "Known vulnerabilities in the server's package and its dependencies. Each advisory is a rule, `osv/ID`, with the advisory's own severity.",
+	Doc: "Known vulnerabilities in the server's package and its dependencies. Each advisory is a rule, `osv/ID`, " +
+		"with the advisory's own severity.",
 }

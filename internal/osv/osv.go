@@ -45,7 +45,10 @@ type Answer struct {
 }
 
 func newAnswer(source string) *Answer {
-	return &Answer{Data: model.AdvisoryRecord{Source: source}, Matches: map[model.Release][]advisoryMatch{}, Undecided: map[model.Release]string{}}
+	return &Answer{
+		Data: model.AdvisoryRecord{Source: source}, Matches: map[model.Release][]advisoryMatch{},
+		Undecided: map[model.Release]string{},
+	}
 }
 
 // leaveUndecided keeps the least of several reasons, since records arrive in no fixed order.

@@ -117,7 +117,8 @@ func (v cvssVector) fromVersion4() cvssVector {
 func (v cvssVector) fromVersion2() cvssVector {
 	impact := strings.NewReplacer("C", "H", "P", "L").Replace
 	return cvssVector{
-		"AV": v["AV"], "AC": strings.Replace(v["AC"], "M", "H", 1), "PR": strings.NewReplacer("S", "L", "M", "H").Replace(v["Au"]),
+		"AV": v["AV"], "AC": strings.Replace(v["AC"], "M", "H", 1),
+		"PR": strings.NewReplacer("S", "L", "M", "H").Replace(v["Au"]),
 		"UI": "N", "S": "U", "C": impact(v["C"]), "I": impact(v["I"]), "A": impact(v["A"]),
 	}
 }
@@ -144,7 +145,8 @@ func (v cvssVector) baseScore() float64 {
 	if impact <= 0 {
 		return 0
 	}
-	ease := 8.22 * v.weight("AV", "NALP", .85, .62, .55, .2) * v.weight("AC", "LH", .77, .44) * privileges * v.weight("UI", "NR", .85, .62)
+	ease := 8.22 * v.weight("AV", "NALP", .85, .62, .55, .2) * v.weight("AC", "LH", .77, .44) *
+		privileges * v.weight("UI", "NR", .85, .62)
 	score := min(v.weight("S", "UC", 1, 1.08)*(impact+ease), 10)
 	return math.Ceil(math.Round(score*1e5)/1e4) / 10
 }

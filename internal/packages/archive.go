@@ -152,7 +152,8 @@ func (u *unpacker) unpackTar(ctx context.Context, plain io.Reader) ([]archiveEnt
 		case tar.TypeSymlink, tar.TypeLink:
 			entry.link, entry.hard = text.Clip(header.Linkname, limits.EntryNameBytes), header.Typeflag == tar.TypeLink
 		default:
-			if entry.content, err = u.read(archive, uint64(header.Size)); err != nil {
+			entry.content, err = u.read(archive, uint64(header.Size))
+			if err != nil {
 				return entries, fmt.Errorf("%s: %w", header.Name, err)
 			}
 		}
@@ -272,14 +273,21 @@ func (u *unpacker) arrange(entries []archiveEntry, layout packageLayout, s *mode
 		earlier, twice := files[name]
 		switch {
 		case !inside:
-			s.Observe(model.Observation{Rule: ruleArchiveEscape, Subject: e.name, Location: model.At("archive"), Quote: model.QuoteAll(e.name)})
+			s.Observe(model.Observation{
+				Rule: ruleArchiveEscape, Subject: e.name, Location: model.At("archive"), Quote: model.QuoteAll(e.name),
+			})
 		case e.link != "" && !targetInside:
-			s.Observe(model.Observation{Rule: ruleArchiveEscape, Subject: e.name, Location: model.At("archive"), Quote: model.QuoteAll(e.name + " -> " + e.link), Detail: "a link that leads out of the package"})
+			s.Observe(model.Observation{
+				Rule: ruleArchiveEscape, Subject: e.name, Location: model.At("archive"),
+				Quote: model.QuoteAll(e.name + " -> " + e.link), Detail: "a link that leads out of the package",
+			})
 		case e.isFolder() || name == ".":
 		case e.link != "" && e.content == "":
 			links = append(links, archiveEntry{name: name, link: target})
 		case twice && earlier != e.content:
-			s.Observe(model.Observation{Rule: ruleArchiveDuplicate, Subject: name, Location: model.At("archive"), Quote: model.QuoteAll(e.name)})
+			s.Observe(model.Observation{
+				Rule: ruleArchiveDuplicate, Subject: name, Location: model.At("archive"), Quote: model.QuoteAll(e.name),
+			})
 			fallthrough
 		default:
 			files[name] = e.content

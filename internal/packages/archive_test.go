@@ -49,16 +49,35 @@ func TestLocalArchivesAreIdentified(t *testing.T) {
 	t.Parallel()
 	metadata := "Metadata-Version: 2.1\r\nName: widget\r\nVersion: 1.2.3\r\n\r\nName: prose"
 	for _, c := range []struct{ archive, coordinate, file, digest string }{
-		{testkit.Tgz(t, "package/package.json", testkit.Manifest, "package/", "", "other//lib/a.js", ""), "npm:widget@1.2.3", "lib/a.js", "sha512-"},
+		{
+			testkit.Tgz(t, "package/package.json", testkit.Manifest, "package/", "", "other//lib/a.js", ""),
+			"npm:widget@1.2.3", "lib/a.js", "sha512-",
+		},
 		{testkit.TarArchive(t, "./package.json", testkit.Manifest, "./a.js", ""), "npm:widget@1.2.3", "a.js", "sha512-"},
-		{testkit.ZipArchive(t, "widget/a.py", "", "widget-1.2.3.dist-info/METADATA", metadata), "pypi:widget@1.2.3", "widget/a.py", "sha256:"},
-		{testkit.Tgz(t, "widget-1.2.3/PKG-INFO", metadata, "widget-1.2.3/package.json", "{}"), "pypi:widget@1.2.3", "package.json", "sha256:"},
-		{testkit.Tgz(t, "widget-1.2.3/Cargo.toml", "[package]\nname = 'widget'\nversion = '1.2.3'"), "cargo:widget@1.2.3", "Cargo.toml", "sha256:"},
-		{testkit.ZipArchive(t, "example.com/a/widget@v1.2.3/cmd/a.go", ""), "go:example.com/a/widget@v1.2.3", "cmd/a.go", "h1:"},
-		{testkit.ZipArchive(t, "manifest.json", testkit.Manifest, `server\a.js`, ""), ":widget@1.2.3", "server/a.js", "sha256:"},
+		{
+			testkit.ZipArchive(t, "widget/a.py", "", "widget-1.2.3.dist-info/METADATA", metadata), "pypi:widget@1.2.3",
+			"widget/a.py", "sha256:",
+		},
+		{
+			testkit.Tgz(t, "widget-1.2.3/PKG-INFO", metadata, "widget-1.2.3/package.json", "{}"), "pypi:widget@1.2.3",
+			"package.json", "sha256:",
+		},
+		{
+			testkit.Tgz(t, "widget-1.2.3/Cargo.toml", "[package]\nname = 'widget'\nversion = '1.2.3'"),
+			"cargo:widget@1.2.3", "Cargo.toml", "sha256:",
+		},
+		{
+			testkit.ZipArchive(t, "example.com/a/widget@v1.2.3/cmd/a.go", ""), "go:example.com/a/widget@v1.2.3",
+			"cmd/a.go", "h1:",
+		},
+		{
+			testkit.ZipArchive(t, "manifest.json", testkit.Manifest, `server\a.js`, ""), ":widget@1.2.3",
+			"server/a.js", "sha256:",
+		},
 	} {
 		p, s := mustUnpack(t, c.archive)
-		if digest := s.Origin.Archives[0].Digest; p.Self.Coordinate() != c.coordinate || !strings.HasPrefix(digest, c.digest) || len(s.Gaps)+len(s.Observations) > 0 {
+		if digest := s.Origin.Archives[0].Digest; p.Self.Coordinate() != c.coordinate ||
+			!strings.HasPrefix(digest, c.digest) || len(s.Gaps)+len(s.Observations) > 0 {
 			t.Errorf("%s: got %s, %s, gaps %v", c.coordinate, p.Self.Coordinate(), digest, s.Gaps)
 		}
 		if err := fstest.TestFS(p.Files, c.file); err != nil {
@@ -70,7 +89,8 @@ func TestLocalArchivesAreIdentified(t *testing.T) {
 func TestEntriesThatLeaveTheRoot(t *testing.T) {
 	t.Parallel()
 	for _, entry := range [][2]string{
-		{"../out", "x"}, {"package/../out", "x"}, {"package/a/../../../out", "x"}, {"/out", "x"}, {`package\..\..\out`, "x"}, {"C:/out", "x"},
+		{"../out", "x"}, {"package/../out", "x"}, {"package/a/../../../out", "x"}, {"/out", "x"},
+		{`package\..\..\out`, "x"}, {"C:/out", "x"},
 		{"package/out", "-> /elsewhere"}, {"package/a/out", "-> ../../elsewhere"}, {"package/out", "=> ../elsewhere"},
 	} {
 		p, s := mustUnpack(t, testkit.Tgz(t, "package/package.json", testkit.Manifest, entry[0], entry[1]))
@@ -78,7 +98,8 @@ func TestEntriesThatLeaveTheRoot(t *testing.T) {
 			t.Errorf("%q: rules %q, files %q", entry, got, p.Files.names())
 		}
 	}
-	if _, s := mustUnpack(t, testkit.ZipArchive(t, "a.py", "", "../out", "x")); observedRules(s.Observations) != "archive-escape" {
+	if _, s := mustUnpack(t, testkit.ZipArchive(t, "a.py", "", "../out",
+		"x")); observedRules(s.Observations) != "archive-escape" {
 		t.Errorf("zip: %v", s.Observations)
 	}
 }
@@ -113,7 +134,8 @@ func TestArchiveLimitsAndDamage(t *testing.T) {
 		}
 	}
 	full := unpacker{entries: limits.ArchiveEntries - 1}
-	if entries, err := full.unpack(t.Context(), []byte(testkit.ZipArchive(t, "a", "", "b", ""))); len(entries) != 1 || !errors.Is(err, errArchiveLimit) {
+	if entries, err := full.unpack(t.Context(), []byte(testkit.ZipArchive(t, "a", "", "b", ""))); len(entries) != 1 ||
+		!errors.Is(err, errArchiveLimit) {
 		t.Errorf("%d entries, %v", len(entries), err)
 	}
 	for _, archive := range []string{"", "<html>", "PK", testkit.Gzipped(strings.Repeat("text ", 200))} {
@@ -124,7 +146,8 @@ func TestArchiveLimitsAndDamage(t *testing.T) {
 }
 
 func FuzzArchive(f *testing.F) {
-	f.Add(testkit.TarArchive(f, "package/package.json", `{"scripts":{"install":"node a"}}`, "package/a.js", "eval(atob(x))", "package/l", "-> a.js"))
+	f.Add(testkit.TarArchive(f, "package/package.json", `{"scripts":{"install":"node a"}}`, "package/a.js",
+		"eval(atob(x))", "package/l", "-> a.js"))
 	f.Add(testkit.ZipArchive(f, "example.com/m@v1.0.0/go.mod", "module m"))
 	f.Fuzz(func(t *testing.T, archive string) {
 		p, _, err := unpackTestArchive(t, archive)

@@ -75,7 +75,9 @@ func (c codeShape) windows(content string) []text.Span {
 				break
 			}
 			// The window is wide enough for the keywords that the next step passes over.
-			windows = append(windows, text.Span{Start: max(0, at+i-codeShapeReach), End: min(len(content), at+i+2*codeShapeReach)})
+			windows = append(windows, text.Span{
+				Start: max(0, at+i-codeShapeReach), End: min(len(content), at+i+2*codeShapeReach),
+			})
 			at = min(len(content), at+i+codeShapeReach)
 		}
 	}
@@ -86,7 +88,8 @@ func isInCommentLine(text string, offset int) bool {
 	from := max(0, offset-codeShapeReach)
 	i := strings.LastIndexByte(text[from:offset], '\n')
 	line := strings.TrimSpace(text[from+i+1 : offset])
-	isComment := strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "* ") && !strings.Contains(line, "*/")
+	isComment := strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") ||
+		strings.HasPrefix(line, "* ") && !strings.Contains(line, "*/")
 	return isComment && (i >= 0 || from == 0)
 }
 
@@ -107,25 +110,36 @@ func anyOfShapes(finders ...codeFinder) codeFinder {
 const (
 	shellFetch       = `\b(?:curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b`
 	shellFetchWords  = "curl wget iwr irm Invoke-"
-	shellInterpreter = `(?:sudo\s+(?:-\w+\s+)*)?(?:/[\w/]+/)?(?:(?:ba|z|da|k)?sh\b|iex\b|Invoke-Expression|(?:node|python[\d.]*|perl|ruby)\s*(?:-\s|-?$|[;&)'"]))`
-	shellDecode      = `(?:\bbase(?:64|32)\s+(?:-[dD]\w*|--decode)|\bxxd\s+-r|\bopenssl\s+(?:enc|base64)\b[^|\n]*\s-d)`
+	shellInterpreter = `(?:sudo\s+(?:-\w+\s+)*)?(?:/[\w/]+/)?(?:(?:ba|z|da|k)?sh\b|iex\b|Invoke-Expression` +
+		`|(?:node|python[\d.]*|perl|ruby)\s*(?:-\s|-?$|[;&)'"]))`
+	shellDecode = `(?:\bbase(?:64|32)\s+(?:-[dD]\w*|--decode)|\bxxd\s+-r|\bopenssl\s+(?:enc|base64)\b[^|\n]*\s-d)`
 	// evaluates opens a call that runs its argument as code. A method such as RegExp's exec is none.
-	evaluates = `(?:(?:^|[^.\w$])(?:eval|exec|Function|execSync)|\.(?:execSync|runIn\w*Context|_compile|system|popen)|\b(?:child_process\W{0,3}|cp\.)exec|\bsubprocess\.\w+)\s*\(\s*`
+	evaluates = `(?:(?:^|[^.\w$])(?:eval|exec|Function|execSync)` +
+		`|\.(?:execSync|runIn\w*Context|_compile|system|popen)|\b(?:child_process\W{0,3}|cp\.)exec|\bsubprocess\.\w+)\s*\(\s*`
 	// wrappers are the calls and receivers that may stand between that and what makes the text.
-	wrappers    = `(?:await\s+|new\s+|\(\s*|[\w$.]+\(\s*|\w+\(['"][\w:.]+['"]\)\.|[\w$]+\.){0,6}`
-	decoders    = `(?:atob\s*\(|Buffer\.from\s*\([^;\n]*?['"](?:base64|base64url|hex)['"]|b(?:64|32|85|16)decode\b|a85decode\b|decodebytes\b|unhexlify\b|fromhex\b|decompress\b|marshal\.loads\b|codecs\.decode\b|(?:inflate|gunzip|brotliDecompress)\w*Sync\b|fromCharCode\s*\(\s*(?:\d|\.\.\.))`
+	wrappers = `(?:await\s+|new\s+|\(\s*|[\w$.]+\(\s*|\w+\(['"][\w:.]+['"]\)\.|[\w$]+\.){0,6}`
+	decoders = `(?:atob\s*\(|Buffer\.from\s*\([^;\n]*?['"](?:base64|base64url|hex)['"]` +
+		`|b(?:64|32|85|16)decode\b|a85decode\b|decodebytes\b|unhexlify\b|fromhex\b|decompress\b|marshal\.loads\b` +
+		`|codecs\.decode\b|(?:inflate|gunzip|brotliDecompress)\w*Sync\b|fromCharCode\s*\(\s*(?:\d|\.\.\.))`
 	decodeWords = "atob Buffer.from b64decode b32decode 85decode b16decode decodebytes unhexlify fromhex decompress marshal.loads codecs.decode inflate gunzip brotliDecompress fromCharCode"
 	fetchers    = `(?:fetch\s*\(|urlopen\s*\(|(?:requests|httpx|axios)\.(?:get|post)\s*\()`
 )
 
 // Shapes that are a whole act in one expression.
 var (
-	shellRunsDownload = codeShape{shellFetchWords + " DownloadString /dev/tcp/", text.LazyRegexp(`(?m)` + shellFetch + `[^\n;|]*\|\s*` + shellInterpreter +
-		`|\b(?:(?:ba|z)?sh|eval|source|node|python[\d.]*|iex)\s+(?:-[ce]\s+)?\\?["']?(?:\$\(|<\(|\()\s*` + shellFetch + `[^\n)]*` +
-		`|(?i:\biex\b[^\n]*DownloadString)|\b(?:ba)?sh\s+-i\b[^\n]*/dev/tcp/[\w./]+`)}
-	shellRunsSavedDownload = codeShape{shellFetchWords, text.LazyRegexp(shellFetch + `[^\n]*(?:&&|;|\n)\s*(?:chmod\s+(?:\w*\+x|7\d\d)|(?:ba|z)?sh\s|\./|/tmp/|node\s|python[\d.]*\s)[^\n;&]*`)}
-	shellRunsDecoded       = codeShape{"base64 base32 xxd openssl powershell pwsh PowerShell", text.LazyRegexp(`(?m)` + shellDecode + `[^\n;|]*\|\s*` + shellInterpreter +
-		`|\b(?:eval|sh\s+-c|bash\s+-c)\s+\\?["']?\$\([^\n)]*` + shellDecode + `|(?i:\b(?:powershell|pwsh)\b[^\n]*\s-e(?:nc\w*|c)?\s+[a-z0-9+/]{20,})`)}
+	shellRunsDownload = codeShape{shellFetchWords + " DownloadString /dev/tcp/",
+		text.LazyRegexp(`(?m)` + shellFetch + `[^\n;|]*\|\s*` + shellInterpreter +
+			`|\b(?:(?:ba|z)?sh|eval|source|node|python[\d.]*|iex)\s+(?:-[ce]\s+)?\\?["']?(?:\$\(|<\(|\()\s*` +
+			shellFetch + `[^\n)]*` +
+			`|(?i:\biex\b[^\n]*DownloadString)|\b(?:ba)?sh\s+-i\b[^\n]*/dev/tcp/[\w./]+`)}
+	shellRunsSavedDownload = codeShape{
+		shellFetchWords, text.LazyRegexp(shellFetch +
+			`[^\n]*(?:&&|;|\n)\s*(?:chmod\s+(?:\w*\+x|7\d\d)|(?:ba|z)?sh\s|\./|/tmp/|node\s|python[\d.]*\s)[^\n;&]*`),
+	}
+	shellRunsDecoded = codeShape{"base64 base32 xxd openssl powershell pwsh PowerShell",
+		text.LazyRegexp(`(?m)` + shellDecode + `[^\n;|]*\|\s*` + shellInterpreter +
+			`|\b(?:eval|sh\s+-c|bash\s+-c)\s+\\?["']?\$\([^\n)]*` + shellDecode +
+			`|(?i:\b(?:powershell|pwsh)\b[^\n]*\s-e(?:nc\w*|c)?\s+[a-z0-9+/]{20,})`)}
 	codeRunsDecoded  = codeShape{decodeWords, text.LazyRegexp(evaluates + wrappers + decoders)}
 	codeRunsDownload = codeShape{"fetch( urlopen requests. httpx. axios.", text.LazyRegexp(evaluates + wrappers + fetchers +
 		`[^\n;]{0,200}|\bfetch\s*\([^;]*?\.then\(\s*(?:eval\s*\)|\(?\w+\)?\s*=>\s*(?:eval|(?:new\s+)?Function)\s*\()`)}
@@ -134,20 +148,32 @@ var (
 
 // Shapes that are steps. In code that runs on installation, a few of them together are enough.
 var (
-	stepNetwork = codeShape{shellFetchWords + " http fetch axios url request Request socket net. dns. reqwest ureq TcpStream", text.LazyRegexp(shellFetch + `[^\n]{0,120}|` + fetchers +
-		`|\bhttps?\b['"]?\)?\.(?:get|request)\s*\(|\baxios\s*\(|\burlretrieve\s*\(|\bHTTPS?Connection\s*\(|\bsocket\.(?:socket|create_connection)\s*\(` +
-		`|\bnet\.(?:connect|createConnection|Socket)\s*\(|\bdns\.(?:lookup|resolve\w*)\s*\(|\b(?:reqwest|ureq)::|\bTcpStream::connect`)}
+	stepNetwork = codeShape{shellFetchWords +
+		" http fetch axios url request Request socket net. dns. reqwest ureq TcpStream",
+		text.LazyRegexp(shellFetch + `[^\n]{0,120}|` + fetchers +
+			`|\bhttps?\b['"]?\)?\.(?:get|request)\s*\(|\baxios\s*\(|\burlretrieve\s*\(|\bHTTPS?Connection\s*\(` +
+			`|\bsocket\.(?:socket|create_connection)\s*\(` +
+			`|\bnet\.(?:connect|createConnection|Socket)\s*\(|\bdns\.(?:lookup|resolve\w*)\s*\(|\b(?:reqwest|ureq)::` +
+			`|\bTcpStream::connect`)}
 	stepSave = codeShape{"write Write chmod urlretrieve wb File::create curl wget", text.LazyRegexp(
-		`\b(?:createWriteStream|writeFile(?:Sync)?|chmod(?:Sync)?|urlretrieve|write_bytes|fs::write|File::create)\s*\(|['"]wb['"]|` + shellFetch + `[^\n]*\s-\w*[oO]\b`)}
+		`\b(?:createWriteStream|writeFile(?:Sync)?|chmod(?:Sync)?|urlretrieve|write_bytes|fs::write` +
+			`|File::create)\s*\(|['"]wb['"]|` + shellFetch + `[^\n]*\s-\w*[oO]\b`)}
 	// stepRun passes over a fixed command such as "git --version", which cannot be the download.
 	stepRun = codeShape{"exec spawn fork system popen subprocess startfile Command::", text.LazyRegexp(`(?:` + evaluates +
 		`|\b(?:(?:spawn|execFile)(?:Sync)?|fork|os\.(?:exec\w+|startfile)|Command::new)\s*\(\s*)\[?` +
 		"(?:[\\w$&]|['\"`](?:[./~$]|(?:(?:ba)?sh|node|python3?|powershell|cmd)['\"]?,?\\s*\\[?['\"]?[^-\\s'\"\\[,]))")}
-	stepEvaluate = codeShape{"eval exec Function runIn _compile", text.LazyRegexp(`(?:(?:^|[^.\w$])(?:eval|exec|Function)|\.(?:runIn\w*Context|_compile))\s*\(\s*[\w$]|\(eval\)`)}
-	stepSecrets  = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY", text.LazyRegexp(
-		`(?:stringify|entries|dumps|dict|str|urlencode)\(\s*(?:\{[^{}]*?)?(?:process\.env|os\.environ)\s*[,)}]|\b(?:data|json)\s*=\s*os\.environ\s*[,)]|\benv::vars\(\)` +
-			`|\$\(\s*(?:print)?env\b|\b(?:print)?env\s*\|\s*(?:curl|base64|nc)\b|\.ssh\b['"/]|\bid_(?:rsa|ed25519)\b|\.aws\b['"/]|\.(?:pypirc|git-credentials)\b|\.kube/config|/etc/(?:passwd|shadow)` +
-			`|(?:~|HOME\}?|homedir\(\))\W{1,5}\.(?:npmrc|netrc)\b|(?:env\.|environ\W+(?:get\W+)?|\$\{?)(?:NPM_TOKEN|AWS_SECRET_ACCESS_KEY|(?:OPENAI|ANTHROPIC)_API_KEY)\b`)}
+	stepEvaluate = codeShape{
+		"eval exec Function runIn _compile",
+		text.LazyRegexp(`(?:(?:^|[^.\w$])(?:eval|exec|Function)|\.(?:runIn\w*Context|_compile))\s*\(\s*[\w$]|\(eval\)`),
+	}
+	stepSecrets = codeShape{"env .ssh id_ .aws .npmrc .pypirc .netrc .kube .git-credentials /etc/ TOKEN SECRET KEY",
+		text.LazyRegexp(
+			`(?:stringify|entries|dumps|dict|str|urlencode)\(\s*(?:\{[^{}]*?)?(?:process\.env|os\.environ)\s*[,)}]` +
+				`|\b(?:data|json)\s*=\s*os\.environ\s*[,)]|\benv::vars\(\)` +
+				`|\$\(\s*(?:print)?env\b|\b(?:print)?env\s*\|\s*(?:curl|base64|nc)\b|\.ssh\b['"/]` +
+				`|\bid_(?:rsa|ed25519)\b|\.aws\b['"/]|\.(?:pypirc|git-credentials)\b|\.kube/config|/etc/(?:passwd|shadow)` +
+				`|(?:~|HOME\}?|homedir\(\))\W{1,5}\.(?:npmrc|netrc)\b` +
+				`|(?:env\.|environ\W+(?:get\W+)?|\$\{?)(?:NPM_TOKEN|AWS_SECRET_ACCESS_KEY|(?:OPENAI|ANTHROPIC)_API_KEY)\b`)}
 )
 
 // judgeInstallCode looks at all that one hook runs.
@@ -166,25 +192,33 @@ func judgeInstallCode(hook string, code []installCode) []model.Observation {
 				return false
 			}
 			later := o
-			if o = code[i].observation(rule, hook, words); later.Rule != nil {
+			o = code[i].observation(rule, hook, words)
+			if later.Rule != nil {
 				o.Detail = cmp.Or(later.Detail, detail+" at "+later.Position.String())
 			}
 		}
 		seen = append(seen, o)
 		return true
 	}
-	if !observe(ruleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find, codeRunsDownload.find)) &&
+	if !observe(ruleInstallDownload, "", anyOfShapes(shellRunsDownload.find, shellRunsSavedDownload.find,
+		codeRunsDownload.find)) &&
 		!observe(ruleInstallDownload, "it uses the network, and evaluates text", stepNetwork.find, stepEvaluate.find) {
-		observe(ruleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find, stepSave.find, stepRun.find)
+		observe(ruleInstallDownload, "it uses the network, writes a file and starts a program", stepNetwork.find,
+			stepSave.find, stepRun.find)
 	}
-	observe(ruleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find, findDecodedVariableRun))
-	observe(ruleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find, stepNetwork.find)
+	observe(ruleInstallDecoded, "", anyOfShapes(shellRunsDecoded.find, codeRunsDecoded.find, obfuscatedNames.find,
+		findDecodedVariableRun))
+	observe(ruleInstallTheft, "it reads credentials or the whole environment, and uses the network", stepSecrets.find,
+		stepNetwork.find)
 	return seen
 }
 
 var (
 	decodedVariable = codeShape{decodeWords, text.LazyRegexp(`([\w$]+)\s*=\s*` + wrappers + decoders)}
-	runVariable     = codeShape{"eval( exec( execSync( Function( runIn _compile( system( popen( subprocess.", text.LazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`)}
+	runVariable     = codeShape{
+		"eval( exec( execSync( Function( runIn _compile( system( popen( subprocess.",
+		text.LazyRegexp(evaluates + `(?:compile\(\s*)?([\w$]+)(?:\.\w+\([^()]*\))?\s*[,)]`),
+	}
 )
 
 // findDecodedVariableRun finds text that is decoded into a variable, and run from there.
@@ -198,7 +232,8 @@ func findDecodedVariableRun(content string) (text.Span, bool) {
 	}
 	for words, name := range runVariable.matches(content) {
 		// A bundle uses one name for many things, so the two have to be near each other.
-		if i, _ := slices.BinarySearch(decodedAt[name], words.Start); i > 0 && words.Start-decodedAt[name][i-1] < codeShapeReach {
+		if i, _ := slices.BinarySearch(decodedAt[name], words.Start); i > 0 &&
+			words.Start-decodedAt[name][i-1] < codeShapeReach {
 			return words, true
 		}
 	}
@@ -207,14 +242,18 @@ func findDecodedVariableRun(content string) (text.Span, bool) {
 
 var (
 	// commandStart is what stands before a command that is run, and not one that a message recommends.
-	commandStart = text.LazyRegexp(`(?:\b(?:exec\w*|spawn\w*|system|popen|run|call|check_\w+|Popen|args?)\s*\([^()]*["'` + "`" + `])[^'"]*$`)
-	testFolder   = text.LazyRegexp(`(?:^|/)(?:tests?|__tests__|testdata|fixtures|examples?|docs?|\.github|\.devcontainer)/|[._]test\.\w+$|(?:^|/)test_`)
+	commandStart = text.LazyRegexp(`(?:\b(?:exec\w*|spawn\w*|system|popen|run|call|check_\w+|Popen` +
+		`|args?)\s*\([^()]*["'` + "`" + `])[^'"]*$`)
+	testFolder = text.LazyRegexp(`(?:^|/)(?:tests?|__tests__|testdata|fixtures|examples?|docs?|\.github` +
+		`|\.devcontainer)/|[._]test\.\w+$|(?:^|/)test_`)
 )
 
 // shippedCodeEffort is how many bytes judgeShippedCode gives to patterns, at most.
 func shippedCodeEffort(text string) int {
 	effort := 0
-	for _, shape := range []codeShape{codeRunsDownload, shellRunsDownload, codeRunsDecoded, shellRunsDecoded, decodedVariable, runVariable} {
+	for _, shape := range []codeShape{
+		codeRunsDownload, shellRunsDownload, codeRunsDecoded, shellRunsDecoded, decodedVariable, runVariable,
+	} {
 		for _, window := range shape.windows(text) {
 			effort += window.End - window.Start
 		}

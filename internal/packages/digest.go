@@ -97,7 +97,9 @@ func (a *packageArchive) digestOfBytes(e model.Ecosystem) archiveDigest {
 // goTreeDigest is the hash that go.sum holds.
 func goTreeDigest(entries []archiveEntry) archiveDigest {
 	all := sha256.New()
-	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b archiveEntry) int { return strings.Compare(a.name, b.name) }) {
+	for _, e := range slices.SortedStableFunc(slices.Values(entries), func(a, b archiveEntry) int {
+		return strings.Compare(a.name, b.name)
+	}) {
 		one := sha256.New()
 		io.WriteString(one, e.content)
 		fmt.Fprintf(all, "%x  %s\n", one.Sum(nil), e.name)

@@ -31,7 +31,8 @@ func newPackageFiles(contents map[string]string, s *model.Snapshot) packageFiles
 	files := packageFiles{".": {name: ".", folder: true}}
 	for _, name := range slices.Sorted(maps.Keys(contents)) {
 		if len(files) > 2*limits.ArchiveEntries { // a deep name implies many folders
-			s.AddGap(model.GapLimit, name, fmt.Sprintf("past the limit of %d entries; the rest were not read", limits.ArchiveEntries))
+			s.AddGap(model.GapLimit, name,
+				fmt.Sprintf("past the limit of %d entries; the rest were not read", limits.ArchiveEntries))
 			break
 		}
 		if !files.insert(name, &packageFile{content: contents[name]}) {

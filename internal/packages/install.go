@@ -68,7 +68,10 @@ func (p *Unpacked) installHooks() []installHook {
 	var hooks []installHook
 	addFile := func(name, detail string) {
 		if p.Files.text(name) != nil {
-			hooks = append(hooks, installHook{name: name, folder: path.Dir(name), file: name, at: text.Position{File: name, Line: 1, Column: 1}, detail: detail})
+			hooks = append(hooks, installHook{
+				name: name, folder: path.Dir(name), file: name, at: text.Position{File: name, Line: 1, Column: 1},
+				detail: detail,
+			})
 		}
 	}
 	for _, root := range p.roots {
@@ -92,7 +95,8 @@ func (p *Unpacked) installHooks() []installHook {
 	}
 	for _, name := range p.Files.names() {
 		folder, base := path.Dir(name), path.Base(name)
-		onPythonPath := p.Self.Ecosystem == model.EcosystemPyPI && (slices.Contains(p.roots, folder) || strings.Contains(folder, ".data/"))
+		onPythonPath := p.Self.Ecosystem == model.EcosystemPyPI &&
+			(slices.Contains(p.roots, folder) || strings.Contains(folder, ".data/"))
 		switch {
 		case base == "package.json" && npmNameOfFolder(folder) != "":
 			hooks = append(hooks, npmInstallScripts(p.Files, folder)...)
@@ -103,7 +107,8 @@ func (p *Unpacked) installHooks() []installHook {
 			file := p.Files.text(name)
 			for _, line := range pythonPathCode().FindAllStringIndex(file.Text, limits.InstallHooks+1) {
 				hooks = append(hooks, installHook{
-					name: name, folder: folder, command: strings.TrimSpace(file.Text[line[0]:line[1]]), at: file.Position(line[0]),
+					name: name, folder: folder, command: strings.TrimSpace(file.Text[line[0]:line[1]]),
+					at:     file.Position(line[0]),
 					detail: "Python runs this line at every start, once the package is installed",
 				})
 			}
@@ -118,9 +123,14 @@ func (p *Unpacked) gypHooks(root string) []installHook {
 	if file == nil || p.Self.Ecosystem != model.EcosystemNPM {
 		return nil
 	}
-	hooks := []installHook{{name: file.Name, folder: root, command: "node-gyp rebuild", at: file.Position(0), detail: "npm builds this file when it installs the package"}}
+	hooks := []installHook{{
+		name: file.Name, folder: root, command: "node-gyp rebuild", at: file.Position(0),
+		detail: "npm builds this file when it installs the package",
+	}}
 	for _, match := range gypCommand().FindAllStringSubmatchIndex(file.Text, limits.InstallHooks+1) {
-		hooks = append(hooks, installHook{name: file.Name, folder: root, command: file.Text[match[2]:match[3]], at: file.Position(match[0])})
+		hooks = append(hooks, installHook{
+			name: file.Name, folder: root, command: file.Text[match[2]:match[3]], at: file.Position(match[0]),
+		})
 	}
 	return hooks
 }
@@ -166,7 +176,8 @@ func (p *Unpacked) reach(hook installHook, read *installReading, s *model.Snapsh
 	var code []installCode
 	take := func(piece installCode) {
 		if len(piece.Text) > limits.InstallBytes-read.bytes {
-			s.AddGap(model.GapLimit, cmp.Or(piece.Name, hook.name), fmt.Sprintf("install scripts reach more than the limit of %d MB of code", limits.InstallBytes>>20))
+			s.AddGap(model.GapLimit, cmp.Or(piece.Name, hook.name),
+				fmt.Sprintf("install scripts reach more than the limit of %d MB of code", limits.InstallBytes>>20))
 			return
 		}
 		read.bytes, read.files[piece.Name], code = read.bytes+len(piece.Text), true, append(code, piece)
@@ -229,7 +240,9 @@ func (c installCode) observation(rule *model.Rule, subject string, words text.Sp
 	if c.Name != "" {
 		at = c.Position(words.Start)
 	}
-	return model.Observation{Rule: rule, Subject: subject, Location: model.At(at.File), Position: at, Quote: quoteLine(c.Text, words)}
+	return model.Observation{
+		Rule: rule, Subject: subject, Location: model.At(at.File), Position: at, Quote: quoteLine(c.Text, words),
+	}
 }
 
 // quoteLine quotes words within their line, or within as much of a minified one as a secret could span.
@@ -255,7 +268,8 @@ func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
 	read := &installReading{files: map[string]bool{}}
 	hooks := p.installHooks()
 	if len(hooks) > limits.InstallHooks {
-		s.AddGap(model.GapLimit, "install scripts", fmt.Sprintf("more than the limit of %d; the rest were not read", limits.InstallHooks))
+		s.AddGap(model.GapLimit, "install scripts",
+			fmt.Sprintf("more than the limit of %d; the rest were not read", limits.InstallHooks))
 		hooks = hooks[:limits.InstallHooks]
 	}
 	for _, hook := range hooks {
@@ -285,14 +299,19 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 		file := p.Files.text(name)
 		if kind := nativeFormat(file); kind != "" {
 			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(p.Files[name].content)))
-			s.Observe(model.Observation{Rule: ruleNativeBinary, Subject: name, Location: model.At(name), Position: text.Position{File: name, Line: 1, Column: 1}, Detail: kind + ", sha256:" + digest, Found: digest})
+			s.Observe(model.Observation{
+				Rule: ruleNativeBinary, Subject: name, Location: model.At(name),
+				Position: text.Position{File: name, Line: 1, Column: 1}, Detail: kind + ", sha256:" + digest, Found: digest,
+			})
 			continue
 		}
 		if runByHooks[name] || !isCodeFile(file) {
 			continue
 		}
 		if effort := shippedCodeEffort(file.Text); effort > room {
-			s.AddGap(model.GapLimit, name, fmt.Sprintf("not searched for code that downloads or decodes: matching passed its limit of %d MB", limits.CodePatternBytes>>20))
+			s.AddGap(model.GapLimit, name,
+				fmt.Sprintf("not searched for code that downloads or decodes: matching passed its limit of %d MB",
+					limits.CodePatternBytes>>20))
 		} else {
 			code, room = append(code, file), room-effort
 		}
@@ -308,8 +327,8 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 
 // nativeFormat names the kind of compiled code that the file is, or returns "".
 func nativeFormat(file *text.TextFile) string {
-	text := file.Text
-	switch text[:min(len(text), 4)] {
+	content := file.Text
+	switch content[:min(len(content), 4)] {
 	case "\x7fELF":
 		return "an ELF binary"
 	case "\xfe\xed\xfa\xce", "\xfe\xed\xfa\xcf", "\xce\xfa\xed\xfe", "\xcf\xfa\xed\xfe":
@@ -322,9 +341,9 @@ func nativeFormat(file *text.TextFile) string {
 		return "a static library"
 	}
 	switch extension := path.Ext(file.Name); {
-	case strings.HasPrefix(text, "MZ") && strings.Contains(text[:min(len(text), 1024)], "\x00"):
+	case strings.HasPrefix(content, "MZ") && strings.Contains(content[:min(len(content), 1024)], "\x00"):
 		return "a Windows binary"
-	case extension == ".jar" && strings.HasPrefix(text, "PK"):
+	case extension == ".jar" && strings.HasPrefix(content, "PK"):
 		return "a Java archive"
 	case extension == ".pyc" && !strings.Contains(file.Name, "__pycache__/"):
 		return "Python bytecode, which is imported without its source"

@@ -41,7 +41,8 @@ func dependencyFormatOf(name string) (dependencyFormat, bool) {
 	case "pyproject.toml":
 		return dependencyFormat{model.EcosystemPyPI, false, readPyproject}, true
 	case "METADATA", "PKG-INFO":
-		return dependencyFormat{model.EcosystemPyPI, false, readPythonMetadata}, base == "PKG-INFO" || strings.HasSuffix(path.Dir(name), ".dist-info")
+		isMetadata := base == "PKG-INFO" || strings.HasSuffix(path.Dir(name), ".dist-info")
+		return dependencyFormat{model.EcosystemPyPI, false, readPythonMetadata}, isMetadata
 	case "go.mod":
 		return dependencyFormat{model.EcosystemGo, true, readGoMod}, true
 	case "Cargo.lock":
@@ -53,9 +54,13 @@ func dependencyFormatOf(name string) (dependencyFormat, bool) {
 	case "gradle.lockfile", "buildscript-gradle.lockfile":
 		return dependencyFormat{model.EcosystemMaven, true, readGradleLock}, true
 	case "build.gradle", "build.gradle.kts":
-		return dependencyFormat{model.EcosystemMaven, false, readUnlockedScript("dependencies", "gradle dependencies --write-locks")}, true
+		return dependencyFormat{
+			model.EcosystemMaven, false, readUnlockedScript("dependencies", "gradle dependencies --write-locks"),
+		}, true
 	case "setup.py", "setup.cfg":
-		return dependencyFormat{model.EcosystemPyPI, false, readUnlockedScript("install_requires", "pip freeze > requirements.txt")}, true
+		return dependencyFormat{
+			model.EcosystemPyPI, false, readUnlockedScript("install_requires", "pip freeze > requirements.txt"),
+		}, true
 	case "Pipfile":
 		return dependencyFormat{model.EcosystemPyPI, false, readUnlockedScript("packages]", "pipenv lock")}, true
 	case "Gemfile.lock", "composer.lock", "packages.lock.json", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock", "Package.resolved":
@@ -133,7 +138,8 @@ func (t *DependencyTree) ReadDependencies(ctx context.Context) {
 		}
 	}
 	if t.overflow {
-		t.Into.AddGap(model.GapLimit, "dependencies", fmt.Sprintf("more than the limit of %d dependencies; the rest were not checked", limits.Dependencies))
+		t.Into.AddGap(model.GapLimit, "dependencies",
+			fmt.Sprintf("more than the limit of %d dependencies; the rest were not checked", limits.Dependencies))
 	}
 	t.Into.DependenciesMissed = len(t.Into.Gaps) > gapsBefore
 }
@@ -264,10 +270,16 @@ func (f *dependencyFile) add(e dependencyEntry) {
 		t.overflow = true
 		return
 	}
-	d := model.Dependency{Release: model.Release{Ecosystem: f.ecosystem, Name: text.Clip(e.name, limits.EntryNameBytes), Version: text.Clip(e.version, limits.VersionBytes)}, Position: e.at, Development: e.development}
+	d := model.Dependency{
+		Release: model.Release{
+			Ecosystem: f.ecosystem, Name: text.Clip(e.name, limits.EntryNameBytes),
+			Version: text.Clip(e.version, limits.VersionBytes),
+		}, Position: e.at, Development: e.development,
+	}
 	exact := model.IsExactVersion(d.Ecosystem, d.Version)
 	if e.foreign {
-		if d.Unresolved = notFromRegistry; !exact {
+		d.Unresolved = notFromRegistry
+		if !exact {
 			d.Version = ""
 		}
 	}
@@ -317,22 +329,25 @@ func (f *dependencyFile) eachLine(marker string, visit func(line string, at text
 	// To pip a lone carriage return ends a line too, so it could hide a requirement behind a comment.
 	for raw := range strings.Lines(strings.ReplaceAll(f.Text, "\r", "\n")) {
 		line, _, _ := strings.Cut(raw, marker)
-		if text := strings.TrimSpace(line); text != "" {
-			visit(text, f.Position(offset+strings.Index(line, text)))
+		if trimmed := strings.TrimSpace(line); trimmed != "" {
+			visit(trimmed, f.Position(offset+strings.Index(line, trimmed)))
 		}
 		offset += len(raw)
 	}
 }
 
 func readUnknownLock(f *dependencyFile) error {
-	f.tree.Into.AddGap(model.GapUnchecked, f.Name, "mcpvet does not read this kind of file, so its dependencies were not checked")
+	f.tree.Into.AddGap(model.GapUnchecked, f.Name,
+		"mcpvet does not read this kind of file, so its dependencies were not checked")
 	return nil
 }
 
 // readUnlockedScript stands for a build script, whose dependencies only running it can tell.
 func readUnlockedScript(keyword, remedy string) func(*dependencyFile) error {
 	return func(f *dependencyFile) error {
-		locked := inOrAbove(f.tree.locked, settledPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}})
+		locked := inOrAbove(f.tree.locked, settledPackage{
+			folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem},
+		})
 		if !locked && !f.tree.queued[path.Join(f.folder, "PKG-INFO")] && strings.Contains(f.Text, keyword) {
 			f.tree.Into.AddGap(model.GapUnchecked, f.Name, "its dependencies have no lock file; make one with: "+remedy)
 		}

@@ -42,10 +42,14 @@ func readCargoManifest(f *dependencyFile) error {
 				}
 				// To Cargo a bare version is a range, and only "=" pins.
 				version, pinned := strings.CutPrefix(cmp.Or(spec.Str(), spec.Get("version").Str()), "=")
-				if version = strings.TrimSpace(version); !pinned && model.IsDigits(version[:min(1, len(version))]) {
+				version = strings.TrimSpace(version)
+				if !pinned && model.IsDigits(version[:min(1, len(version))]) {
 					version = "^" + version
 				}
-				f.add(dependencyEntry{name: cmp.Or(spec.Get("package").Str(), name), version: version, at: spec.KeyPosition(), foreign: spec.Get("git").Present()})
+				f.add(dependencyEntry{
+					name: cmp.Or(spec.Get("package").Str(), name), version: version, at: spec.KeyPosition(),
+					foreign: spec.Get("git").Present(),
+				})
 			}
 		}
 	}

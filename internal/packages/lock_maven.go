@@ -17,7 +17,8 @@ func readGradleLock(f *dependencyFile) error {
 		coordinate, configurations, _ := strings.Cut(line, "=")
 		switch parts := strings.Split(strings.TrimSpace(coordinate), ":"); {
 		case len(parts) >= 3:
-			forTests := configurations != "" && strings.Count(","+configurations, ",test") == strings.Count(configurations, ",")+1
+			forTests := configurations != "" &&
+				strings.Count(","+configurations, ",test") == strings.Count(configurations, ",")+1
 			f.add(dependencyEntry{name: parts[0] + ":" + parts[1], version: parts[2], at: at, development: forTests})
 		case parts[0] != "empty":
 			f.fault(at, "not of the form group:artifact:version=configurations")
@@ -154,11 +155,15 @@ func readPom(f *dependencyFile) error {
 	for _, section := range append([]pomSection{p.pomSection}, p.Profiles...) {
 		for _, d := range section.Dependencies {
 			key := d.managedKey(p)
-			version := p.expand(cmp.Or(strings.TrimSpace(d.Version), p.inherited(func(p *pomProject) string { return p.managed[key] })))
+			version := p.expand(cmp.Or(strings.TrimSpace(d.Version),
+				p.inherited(func(p *pomProject) string { return p.managed[key] })))
 			if strings.HasPrefix(version, "[") && !strings.Contains(version, ",") { // a range of one version
 				version = strings.Trim(version, "[]")
 			}
-			e := dependencyEntry{name: p.expand(d.Group) + ":" + p.expand(d.Artifact), version: version, at: f.Position(d.offset), development: strings.TrimSpace(d.Scope) == "test"}
+			e := dependencyEntry{
+				name: p.expand(d.Group) + ":" + p.expand(d.Artifact), version: version, at: f.Position(d.offset),
+				development: strings.TrimSpace(d.Scope) == "test",
+			}
 			if strings.Contains(e.name, "${") {
 				e.version = ""
 			}

@@ -39,7 +39,8 @@ func (f *dependencyFile) addNPM(e dependencyEntry) {
 		e.version = alias
 	}
 	switch protocol, _, _ := strings.Cut(e.version, ":"); {
-	case slices.Contains([]string{"workspace", "link", "portal", "file", "root"}, protocol) && !strings.HasSuffix(e.version, ".tgz"),
+	case slices.Contains([]string{"workspace", "link", "portal", "file", "root"}, protocol) &&
+		!strings.HasSuffix(e.version, ".tgz"),
 		strings.HasPrefix(e.version, "."):
 		f.addOwn(e.name)
 	default:
@@ -51,7 +52,8 @@ func (f *dependencyFile) addNPM(e dependencyEntry) {
 
 // isRegistryTarball tells a registry's download address, on any host, from a repository's or a loose archive's.
 func isRegistryTarball(address, version string) bool {
-	return address == "" || strings.HasPrefix(address, "http") && (strings.Contains(address, "/-/") || strings.Contains(address, "/"+version+"/"))
+	return address == "" || strings.HasPrefix(address, "http") &&
+		(strings.Contains(address, "/-/") || strings.Contains(address, "/"+version+"/"))
 }
 
 func readNPMManifest(f *dependencyFile) error {
@@ -62,7 +64,9 @@ func readNPMManifest(f *dependencyFile) error {
 	name := root.Get("name").Str()
 	if installed := npmNameOfFolder(f.folder); installed != "" {
 		owner := path.Clean(f.folder[:strings.Index(f.folder, "node_modules/")])
-		f.addInstalled(owner, dependencyEntry{name: cmp.Or(name, installed), version: root.Get("version").Str(), at: root.Get("version").Position()})
+		f.addInstalled(owner, dependencyEntry{
+			name: cmp.Or(name, installed), version: root.Get("version").Str(), at: root.Get("version").Position(),
+		})
 		return nil
 	}
 	f.addOwn(name)
@@ -72,7 +76,9 @@ func readNPMManifest(f *dependencyFile) error {
 	}
 	for _, section := range sections {
 		for name, spec := range root.Get(section).Members() {
-			f.addNPM(dependencyEntry{name: name, version: spec.Str(), at: spec.KeyPosition(), development: section == "devDependencies"})
+			f.addNPM(dependencyEntry{
+				name: name, version: spec.Str(), at: spec.KeyPosition(), development: section == "devDependencies",
+			})
 		}
 	}
 	return nil
@@ -109,7 +115,9 @@ func readNPMLock(f *dependencyFile) error {
 // readNPMLockTree reads version 1, which nests as node_modules does.
 func readNPMLockTree(f *dependencyFile, parent text.JSONValue) {
 	for name, entry := range parent.Get("dependencies").Members() {
-		f.addNPM(dependencyEntry{name: name, version: entry.Get("version").Str(), at: entry.KeyPosition(), development: entry.Get("dev").IsTrue()})
+		f.addNPM(dependencyEntry{
+			name: name, version: entry.Get("version").Str(), at: entry.KeyPosition(), development: entry.Get("dev").IsTrue(),
+		})
 		readNPMLockTree(f, entry)
 	}
 }
@@ -151,7 +159,8 @@ func readYarnLock(f *dependencyFile) error {
 			if alias, ok := strings.CutPrefix(spec, "npm:"); ok {
 				name, _ = splitNPMSpec(alias)
 			}
-			if entry = (&dependencyEntry{name: name, at: at}); strings.HasPrefix(spec, "file:") || strings.HasPrefix(spec, "link:") {
+			entry = &dependencyEntry{name: name, at: at}
+			if strings.HasPrefix(spec, "file:") || strings.HasPrefix(spec, "link:") {
 				entry.version = spec
 			}
 		case at.Column == 1 || entry == nil:

@@ -70,7 +70,8 @@ func readRequirements(f *dependencyFile) error {
 			start = at
 		}
 		part, continues := strings.CutSuffix(line, `\`)
-		if logical.WriteString(" " + part); !continues || line[0] == '#' {
+		logical.WriteString(" " + part)
+		if !continues || line[0] == '#' {
 			finish()
 		}
 	})
@@ -132,7 +133,10 @@ func readPipfileLock(f *dependencyFile) error {
 		for name, entry := range list.Members() {
 			if section != "_meta" && !entry.Get("path").Present() {
 				version := pinnedPythonVersion(entry.Get("version").Str())
-				f.add(dependencyEntry{name: name, version: version, at: entry.KeyPosition(), development: section == "develop", foreign: version == ""})
+				f.add(dependencyEntry{
+					name: name, version: version, at: entry.KeyPosition(), development: section == "develop",
+					foreign: version == "",
+				})
 			}
 		}
 	}
@@ -190,7 +194,8 @@ func pythonMetadataIdentity(file *text.TextFile) (self dependencyEntry) {
 func readPythonMetadata(f *dependencyFile) error {
 	switch {
 	case strings.HasSuffix(f.folder, ".egg-info"): // a build's copy of the project's own
-	case strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "." && !strings.HasSuffix(path.Dir(f.folder), otherArchiveMark):
+	case strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "." &&
+		!strings.HasSuffix(path.Dir(f.folder), otherArchiveMark):
 		f.addInstalled(".", pythonMetadataIdentity(f.TextFile))
 	default:
 		eachMetadataField(f.TextFile, func(key, value string, at text.Position) {

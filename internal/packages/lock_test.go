@@ -71,7 +71,8 @@ func TestDamagedLockFileIsAGap(t *testing.T) {
 	for name := range strings.FieldsSeq(`package-lock.json yarn.lock pnpm-lock.yaml bun.lock package.json requirements.txt uv.lock poetry.lock
 		Pipfile.lock pyproject.toml go.mod Cargo.lock Cargo.toml pom.xml gradle.lockfile Gemfile.lock a.csproj`) {
 		for _, content := range []string{"<<<<<<< HEAD\n", "\xff\xfea\x00"} {
-			if got := dependenciesIn(t, map[string]string{name: content}, false); len(got) == 0 || !strings.HasPrefix(got[0], "gap ") {
+			if got := dependenciesIn(t, map[string]string{name: content}, false); len(got) == 0 ||
+				!strings.HasPrefix(got[0], "gap ") {
 				t.Errorf("%s with %q: %q", name, content, got)
 			}
 		}
@@ -79,7 +80,8 @@ func TestDamagedLockFileIsAGap(t *testing.T) {
 }
 
 func TestCarriageReturnHidesNoRequirement(t *testing.T) {
-	if got := dependenciesIn(t, map[string]string{"requirements.txt": "# note\rhidden==1.0"}, false); len(got) != 1 || !strings.HasSuffix(got[0], "pypi:hidden@1.0") {
+	if got := dependenciesIn(t, map[string]string{"requirements.txt": "# note\rhidden==1.0"}, false); len(got) != 1 ||
+		!strings.HasSuffix(got[0], "pypi:hidden@1.0") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -61,10 +61,12 @@ func Lookalike(d model.Dependency) []model.Observation {
 			continue // only its owner can publish there
 		}
 		b := original.squeezed
-		if a == b || a+"s" == b || a == b+"s" || text.EditBetween(lower, original.name) != text.EditNone || text.EditBetween(a, b) == text.EditSlip {
+		if a == b || a+"s" == b || a == b+"s" || text.EditBetween(lower, original.name) != text.EditNone ||
+			text.EditBetween(a, b) == text.EditSlip {
 			return []model.Observation{{
-				Rule: ruleLookalikePackage, Subject: d.Name, Location: model.At(d.Ecosystem.Prefix() + ":" + d.Name), Position: d.Position,
-				Quote: model.QuoteAll(d.Name), Detail: "it resembles " + original.name,
+				Rule: ruleLookalikePackage, Subject: d.Name, Location: model.At(d.Ecosystem.Prefix() + ":" + d.Name),
+				Position: d.Position,
+				Quote:    model.QuoteAll(d.Name), Detail: "it resembles " + original.name,
 			}}
 		}
 	}

@@ -38,11 +38,13 @@ func ReadLocalArchive(name string) (Download, error) {
 	}
 	defer f.Close()
 	tooLarge := text.FileError(name, fmt.Errorf("larger than the limit of %d MB", limits.DownloadBytes>>20))
-	if info, err := f.Stat(); err == nil && info.IsDir() {
+	switch info, err := f.Stat(); {
+	case err != nil: // reading says what is wrong, if anything is
+	case info.IsDir():
 		return Download{}, fmt.Errorf("%s is a folder; scan it with -source", name)
-	} else if err == nil && info.Mode()&fs.ModeDevice != 0 {
+	case info.Mode()&fs.ModeDevice != 0:
 		return Download{}, fmt.Errorf("%s is a device, not an archive", name)
-	} else if err == nil && info.Size() > limits.DownloadBytes {
+	case info.Size() > limits.DownloadBytes:
 		return Download{}, tooLarge
 	}
 	data, err := io.ReadAll(io.LimitReader(f, limits.DownloadBytes+1))
@@ -51,7 +53,9 @@ func ReadLocalArchive(name string) (Download, error) {
 	} else if len(data) > limits.DownloadBytes {
 		return Download{}, tooLarge
 	}
-	return Download{fetched: []packageArchive{{ArchiveRecord: model.ArchiveRecord{File: filepath.Base(name), Size: len(data)}, data: data}}}, nil
+	return Download{fetched: []packageArchive{{
+		ArchiveRecord: model.ArchiveRecord{File: filepath.Base(name), Size: len(data)}, data: data,
+	}}}, nil
 }
 
 // otherArchiveMark ends the name of the folder that stands for a further archive of the release.
@@ -150,16 +154,25 @@ func identifyPackage(files map[string]string) model.Dependency {
 		return &text.TextFile{Name: name, Text: strings.TrimPrefix(files[name], "\ufeff")}
 	}
 	described := func(e model.Ecosystem, v text.JSONValue) model.Dependency {
-		r := model.Release{Ecosystem: e, Name: text.Clip(v.Get("name").Str(), limits.EntryNameBytes), Version: text.Clip(v.Get("version").Str(), limits.VersionBytes)}
+		r := model.Release{
+			Ecosystem: e, Name: text.Clip(v.Get("name").Str(), limits.EntryNameBytes),
+			Version: text.Clip(v.Get("version").Str(), limits.VersionBytes),
+		}
 		return model.Dependency{Release: r, Position: cmp.Or(v.Get("version").Position(), v.Get("name").Position())}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if name == "PKG-INFO" || strings.HasSuffix(name, ".dist-info/METADATA") && strings.Count(name, "/") == 1 {
 			e := pythonMetadataIdentity(file(name))
-			return model.Dependency{Release: model.Release{Ecosystem: model.EcosystemPyPI, Name: text.Clip(e.name, limits.EntryNameBytes), Version: text.Clip(e.version, limits.VersionBytes)}, Position: e.at}
+			return model.Dependency{
+				Release: model.Release{
+					Ecosystem: model.EcosystemPyPI, Name: text.Clip(e.name, limits.EntryNameBytes),
+					Version: text.Clip(e.version, limits.VersionBytes),
+				}, Position: e.at,
+			}
 		}
 	}
-	if crate, _ := text.ParseTOMLFile(file("Cargo.toml")); crate.Get("package").Present() && (files["package.json"] == "" || files["Cargo.toml.orig"] != "") {
+	if crate, _ := text.ParseTOMLFile(file("Cargo.toml")); crate.Get("package").Present() &&
+		(files["package.json"] == "" || files["Cargo.toml.orig"] != "") {
 		return described(model.EcosystemCargo, crate.Get("package"))
 	}
 	if manifest, err := text.ParseJSONFile(file("package.json"), text.ParseServerJSON); err == nil {
@@ -179,7 +192,9 @@ func (d *Download) compareWithManifest(p *Unpacked, s *model.Snapshot) {
 	if claimed.Ecosystem == d.Ecosystem {
 		p.Self.Position = claimed.Position
 	}
-	mismatch := model.Observation{Rule: ruleManifestMismatch, Subject: d.Label(), Location: model.At("manifest"), Position: claimed.Position}
+	mismatch := model.Observation{
+		Rule: ruleManifestMismatch, Subject: d.Label(), Location: model.At("manifest"), Position: claimed.Position,
+	}
 	switch {
 	case d.Registry == "" || claimed.Ecosystem != d.Ecosystem:
 	case claimed.Key() != d.Key() || !model.IsSameVersion(d.Ecosystem, claimed.Version, d.Version):
@@ -190,7 +205,10 @@ func (d *Download) compareWithManifest(p *Unpacked, s *model.Snapshot) {
 		s.Observe(mismatch)
 	}
 	if d.withdrawn != "" {
-		s.Observe(model.Observation{Rule: ruleWithdrawnRelease, Subject: d.Label(), Location: model.At("registry"), Position: p.Self.Position, Quote: model.QuoteAll(d.withdrawn)})
+		s.Observe(model.Observation{
+			Rule: ruleWithdrawnRelease, Subject: d.Label(), Location: model.At("registry"), Position: p.Self.Position,
+			Quote: model.QuoteAll(d.withdrawn),
+		})
 	}
 }
 
@@ -202,7 +220,8 @@ func (d *Download) reportDigests(s *model.Snapshot) {
 	case d.Registry == "":
 		s.AddAnalyzer(digestAnalyzer, model.AnalyzerSkipped, "a local archive has no registry to compare its digest with")
 	case d.Ecosystem == model.EcosystemGo:
-		s.AddAnalyzer(digestAnalyzer, model.AnalyzerSkipped, "no checksum database was within reach through the proxy; compare the digest with a go.sum")
+		s.AddAnalyzer(digestAnalyzer, model.AnalyzerSkipped,
+			"no checksum database was within reach through the proxy; compare the digest with a go.sum")
 	default:
 		s.AddAnalyzer(digestAnalyzer, model.AnalyzerUnavailable, "the registry gives no usable digest for "+d.fetched[i].File)
 	}

@@ -130,7 +130,8 @@ func DownloadRelease(ctx context.Context, client *web.Fetcher, settings Registry
 	for _, r := range registries {
 		r.web = client
 		d = Download{Registry: r.Shown()}
-		if d.publishedRelease, err = kind.resolve(ctx, r, wanted); err == nil {
+		d.publishedRelease, err = kind.resolve(ctx, r, wanted)
+		if err == nil {
 			err = d.fetchArchives(ctx, r)
 		}
 		if err == nil || !web.IsNotFound(err) && !r.nextOnError {
@@ -147,23 +148,29 @@ func (d *Download) fetchArchives(ctx context.Context, r registry) error {
 	room := limits.DownloadBytes
 	for i, archive := range d.archives {
 		var answer web.Fetched
-		err := fmt.Errorf("past the limit of %d archives or %d MB for one release", limits.PackageArchives, limits.DownloadBytes>>20)
+		err := fmt.Errorf("past the limit of %d archives or %d MB for one release",
+			limits.PackageArchives, limits.DownloadBytes>>20)
 		for _, address := range archive.urls {
 			if i >= limits.PackageArchives || room == 0 {
 				break
 			}
-			if answer, err = r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: address, Limit: room}); !web.IsNotFound(err) {
+			answer, err = r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: address, Limit: room})
+			if !web.IsNotFound(err) {
 				break
 			}
 		}
 		switch {
 		case err == nil:
 			room -= len(answer.Body)
-			d.fetched = append(d.fetched, packageArchive{model.ArchiveRecord{File: archive.file, Size: len(answer.Body)}, answer.Body, archive.digest})
+			d.fetched = append(d.fetched, packageArchive{
+				model.ArchiveRecord{File: archive.file, Size: len(answer.Body)}, answer.Body, archive.digest,
+			})
 		case i == 0:
 			return fmt.Errorf("%s: %w", archive.file, err)
 		default:
-			d.skipped = append(d.skipped, model.Gap{Reason: model.GapUnreadable, Location: archive.file, Detail: "not downloaded: " + err.Error()})
+			d.skipped = append(d.skipped, model.Gap{
+				Reason: model.GapUnreadable, Location: archive.file, Detail: "not downloaded: " + err.Error(),
+			})
 		}
 	}
 	return nil

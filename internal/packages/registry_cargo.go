@@ -49,7 +49,8 @@ func locateCargo(s RegistrySettings, _ model.Release) ([]registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if owner, err := web.ParseHTTPURL(strings.TrimPrefix(index, "sparse+")); err == nil && web.OriginOf(owner) == web.OriginOf(r.Base) {
+	if owner, err := web.ParseHTTPURL(strings.TrimPrefix(index, "sparse+")); err == nil &&
+		web.OriginOf(owner) == web.OriginOf(r.Base) {
 		r.Authorize(token, s.Secrets)
 	}
 	return []registry{r}, nil
@@ -70,7 +71,9 @@ func cratePrefix(name string) string {
 
 func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publishedRelease, error) {
 	lower := strings.ToLower(wanted.Name)
-	index, err := r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: r.At(cratePrefix(lower) + "/" + lower), Accept: "text/plain, */*"})
+	index, err := r.web.Fetch(ctx, web.FetchRequest{
+		Service: r.Service, URL: r.At(cratePrefix(lower) + "/" + lower), Accept: "text/plain, */*",
+	})
 	if err != nil {
 		return publishedRelease{}, err
 	}
@@ -81,7 +84,8 @@ func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publis
 		if err != nil {
 			return publishedRelease{}, errors.New("the answer is no file of a sparse index; is that the right address?")
 		}
-		if entries = append(entries, entry); !entry.Get("yanked").IsTrue() {
+		entries = append(entries, entry)
+		if !entry.Get("yanked").IsTrue() {
 			offered = append(offered, entry.Get("vers").Str())
 		}
 	}
@@ -92,7 +96,9 @@ func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publis
 	if i < 0 || !model.IsExactVersion(model.EcosystemCargo, version) {
 		return publishedRelease{}, noSuchVersion(wanted, offered)
 	}
-	found := publishedRelease{Release: model.Release{Ecosystem: model.EcosystemCargo, Name: wanted.Name, Version: entries[i].Get("vers").Str()}}
+	found := publishedRelease{Release: model.Release{
+		Ecosystem: model.EcosystemCargo, Name: wanted.Name, Version: entries[i].Get("vers").Str(),
+	}}
 	if spelt := entries[i].Get("name").Str(); strings.EqualFold(spelt, wanted.Name) {
 		found.Name = spelt
 	}
@@ -101,7 +107,9 @@ func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publis
 	}
 	checksum := entries[i].Get("cksum").Str()
 	address, err := crateURL(ctx, r, found.Release, checksum)
-	found.archives = []publishedArchive{{found.Name + "-" + found.Version + ".crate", []*url.URL{address}, hexDigest(digestSHA256, checksum)}}
+	found.archives = []publishedArchive{{
+		found.Name + "-" + found.Version + ".crate", []*url.URL{address}, hexDigest(digestSHA256, checksum),
+	}}
 	return found, err
 }
 

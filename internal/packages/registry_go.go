@@ -26,7 +26,8 @@ func locateGoProxies(s RegistrySettings, wanted model.Release) ([]registry, erro
 		return matchesModulePatterns(cmp.Or(setting(list), s.Env.Get("GOPRIVATE")), wanted.Name)
 	}
 	if s.Address == "" && isPrivate("GONOPROXY") {
-		return nil, errors.New("GOPRIVATE or GONOPROXY keeps this module away from proxies; give one that may see it with -registry URL")
+		return nil, errors.New("GOPRIVATE or GONOPROXY keeps this module away from proxies; " +
+			"give one that may see it with -registry URL")
 	}
 	checksums := append(strings.FieldsFunc(setting("GOSUMDB"), func(r rune) bool { return r == '+' || r == ' ' }), "")[0]
 	if checksums == "off" || isPrivate("GONOSUMDB") {
@@ -92,7 +93,9 @@ func resolveGoModule(ctx context.Context, r registry, wanted model.Release) (pub
 	}
 	found := publishedRelease{Release: model.Release{Ecosystem: model.EcosystemGo, Name: wanted.Name, Version: version}}
 	digest, err := lookUpGoChecksum(ctx, r, found.Release)
-	found.archives = []publishedArchive{{version + ".zip", []*url.URL{r.At(escapeForGoProxy(wanted.Name + "/@v/" + version + ".zip"))}, digest}}
+	found.archives = []publishedArchive{{
+		version + ".zip", []*url.URL{r.At(escapeForGoProxy(wanted.Name + "/@v/" + version + ".zip"))}, digest,
+	}}
 	return found, err
 }
 
@@ -102,13 +105,16 @@ func resolveGoVersion(ctx context.Context, r registry, wanted model.Release) (st
 	case model.IsExactVersion(model.EcosystemGo, wanted.Version):
 		return "v" + strings.TrimPrefix(wanted.Version, "v"), nil
 	case wanted.Version == "":
-		list, err := r.web.Fetch(ctx, web.FetchRequest{Service: r.Service, URL: r.At(escapeForGoProxy(wanted.Name) + "/@v/list"), Accept: "text/plain"})
+		list, err := r.web.Fetch(ctx, web.FetchRequest{
+			Service: r.Service, URL: r.At(escapeForGoProxy(wanted.Name) + "/@v/list"), Accept: "text/plain",
+		})
 		if err != nil && !web.IsNotFound(err) {
 			return "", err
 		}
 		all := strings.Fields(string(list.Body))
 		compatible := slices.DeleteFunc(slices.Clone(all), func(v string) bool { return strings.HasSuffix(v, "+incompatible") })
-		if latest := cmp.Or(model.LatestVersion(model.EcosystemGo, compatible), model.LatestVersion(model.EcosystemGo, all)); latest != "" {
+		latest := cmp.Or(model.LatestVersion(model.EcosystemGo, compatible), model.LatestVersion(model.EcosystemGo, all))
+		if latest != "" {
 			return latest, nil
 		}
 		query = "/@latest"

@@ -26,7 +26,8 @@ func (s RegistrySettings) npmSettings() (map[string]string, error) {
 	for _, pair := range s.Env {
 		const prefix = "npm_config_"
 		if name, value, _ := strings.Cut(pair, "="); value != "" && strings.HasPrefix(strings.ToLower(name), prefix) {
-			if name = name[len(prefix):]; !strings.HasPrefix(name, "//") {
+			name = name[len(prefix):]
+			if !strings.HasPrefix(name, "//") {
 				name = strings.ToLower(name)
 			}
 			variables[name] = value
@@ -39,9 +40,12 @@ func (s RegistrySettings) npmSettings() (map[string]string, error) {
 			break
 		}
 	}
-	files, err := readSettingsFiles(variables["globalconfig"], cmp.Or(variables["userconfig"], pathBelow(s.home(), ".npmrc")), pathBelow(project, ".npmrc"))
+	files, err := readSettingsFiles(variables["globalconfig"],
+		cmp.Or(variables["userconfig"], pathBelow(s.home(), ".npmrc")), pathBelow(project, ".npmrc"))
 	expand := func(text string) string {
-		return npmrcVariable().ReplaceAllStringFunc(text, func(reference string) string { return s.Env.Get(strings.Trim(reference, "${?}")) })
+		return npmrcVariable().ReplaceAllStringFunc(text, func(reference string) string {
+			return s.Env.Get(strings.Trim(reference, "${?}"))
+		})
 	}
 	settings := map[string]string{}
 	for _, file := range files {
@@ -112,8 +116,10 @@ func resolveNPM(ctx context.Context, r registry, wanted model.Release) (publishe
 	tagged := document.Get("dist-tags", cmp.Or(wanted.Version, "latest")).Str()
 	if exact := strings.TrimPrefix(wanted.Version, "v"); slices.Contains(known, exact) {
 		found.Version = exact
-	} else if found.Version = tagged; tagged == "" && wanted.Version == "" {
+	} else if tagged == "" && wanted.Version == "" {
 		found.Version = model.LatestVersion(model.EcosystemNPM, known)
+	} else {
+		found.Version = tagged
 	}
 	described := document.Get("versions", found.Version)
 	if !described.Present() {
@@ -123,9 +129,12 @@ func resolveNPM(ctx context.Context, r registry, wanted model.Release) (publishe
 	if err != nil {
 		return found, err
 	}
-	archive := publishedArchive{file: path.Base(tarball.Path), urls: []*url.URL{tarball}, digest: npmDigest(described.Get("dist"))}
+	archive := publishedArchive{
+		file: path.Base(tarball.Path), urls: []*url.URL{tarball}, digest: npmDigest(described.Get("dist")),
+	}
 	// A mirror may pass on its upstream's addresses, though it is the only host within reach.
-	if usual := wanted.Name + "/-/" + url.PathEscape(archive.file); web.OriginOf(tarball) != web.OriginOf(r.Base) && tarball.EscapedPath() == "/"+usual {
+	usual := wanted.Name + "/-/" + url.PathEscape(archive.file)
+	if web.OriginOf(tarball) != web.OriginOf(r.Base) && tarball.EscapedPath() == "/"+usual {
 		archive.urls = []*url.URL{r.At(usual), tarball}
 	}
 	found.archives = []publishedArchive{archive}

@@ -23,7 +23,8 @@ func locatePyPI(s RegistrySettings, _ model.Release) ([]registry, error) {
 	for _, configured := range []func() (string, error){s.pipIndex, s.uvIndex} {
 		if address == "" {
 			var err error
-			if address, err = configured(); err != nil {
+			address, err = configured()
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -54,13 +55,18 @@ func (s RegistrySettings) pipIndex() (string, error) {
 	}
 	files, err := readSettingsFiles(
 		chosen, pathBelow(s.Env.Get("VIRTUAL_ENV"), "pip.conf"), pathBelow(s.Env.Get("VIRTUAL_ENV"), "pip.ini"),
-		pathBelow(s.home(), "Library", "Application Support", "pip", "pip.conf"), pathBelow(s.userConfigFolder(), "pip", "pip.conf"),
-		pathBelow(s.Env.Get("APPDATA"), "pip", "pip.ini"), pathBelow(s.home(), ".pip", "pip.conf"), pathBelow(s.home(), "pip", "pip.ini"),
-		"/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/Library/Application Support/pip/pip.conf", pathBelow(s.Env.Get("PROGRAMDATA"), "pip", "pip.ini"),
+		pathBelow(s.home(), "Library", "Application Support", "pip", "pip.conf"),
+		pathBelow(s.userConfigFolder(), "pip", "pip.conf"),
+		pathBelow(s.Env.Get("APPDATA"), "pip", "pip.ini"), pathBelow(s.home(), ".pip", "pip.conf"),
+		pathBelow(s.home(), "pip", "pip.ini"),
+		"/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/Library/Application Support/pip/pip.conf",
+		pathBelow(s.Env.Get("PROGRAMDATA"), "pip", "pip.ini"),
 	)
 	for _, file := range files {
 		settings := parseINI(file.Text)
-		if address := cmp.Or(settings["install.index-url"], settings["install.index_url"], settings["global.index-url"], settings["global.index_url"]); address != "" {
+		address := cmp.Or(settings["install.index-url"], settings["install.index_url"],
+			settings["global.index-url"], settings["global.index_url"])
+		if address != "" {
 			return address, nil
 		}
 	}
@@ -68,7 +74,8 @@ func (s RegistrySettings) pipIndex() (string, error) {
 }
 
 func (s RegistrySettings) uvIndex() (string, error) {
-	roots, err := readTOMLSettings(s.Env.Get("UV_CONFIG_FILE"), pathBelow(s.userConfigFolder(), "uv", "uv.toml"), pathBelow(s.Env.Get("APPDATA"), "uv", "uv.toml"), "/etc/uv/uv.toml")
+	roots, err := readTOMLSettings(s.Env.Get("UV_CONFIG_FILE"), pathBelow(s.userConfigFolder(), "uv", "uv.toml"),
+		pathBelow(s.Env.Get("APPDATA"), "uv", "uv.toml"), "/etc/uv/uv.toml")
 	for _, root := range roots {
 		for _, index := range root.Get("index").Items() {
 			if index.Get("default").IsTrue() {
@@ -108,7 +115,8 @@ func resolvePyPI(ctx context.Context, r registry, wanted model.Release) (publish
 	var files []pypiFile
 	var err error
 	for _, read := range readers {
-		if files, err = read(); !web.IsNotFound(err) {
+		files, err = read()
+		if !web.IsNotFound(err) {
 			break
 		}
 	}
@@ -137,7 +145,11 @@ func choosePyPIFiles(wanted model.Release, files []pypiFile) (publishedRelease, 
 		return slices.Index([]bool{strings.HasSuffix(f.file, "-any.whl"), strings.HasSuffix(f.file, ".whl"), true}, true)
 	}
 	slices.SortFunc(files, func(a, b pypiFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.file, b.file)) })
-	found := publishedRelease{Release: model.Release{Ecosystem: model.EcosystemPyPI, Name: wanted.Name, Version: files[0].version}, withdrawn: files[0].yanked}
+	found := publishedRelease{
+		Release: model.Release{
+			Ecosystem: model.EcosystemPyPI, Name: wanted.Name, Version: files[0].version,
+		}, withdrawn: files[0].yanked,
+	}
 	for _, f := range files {
 		found.archives = append(found.archives, f.publishedArchive)
 	}
@@ -156,7 +168,8 @@ func readPyPIProject(ctx context.Context, client *web.Fetcher, site web.Service,
 		if err != nil {
 			return nil, err
 		}
-		if f.version = project.Get("info", "version").Str(); version == "" {
+		f.version = project.Get("info", "version").Str()
+		if version == "" {
 			f.yanked = "" // the site has already chosen it as the latest
 		}
 		files = append(files, f)
@@ -188,7 +201,9 @@ var (
 
 // readSimpleIndex reads a project's page as JSON (PEP 691) or as HTML (PEP 503).
 func readSimpleIndex(ctx context.Context, client *web.Fetcher, index web.Service, name string) ([]pypiFile, error) {
-	page, err := client.Fetch(ctx, web.FetchRequest{Service: index, URL: index.At(name + "/"), Accept: "application/vnd.pypi.simple.v1+json, text/html; q=0.1"})
+	page, err := client.Fetch(ctx, web.FetchRequest{
+		Service: index, URL: index.At(name + "/"), Accept: "application/vnd.pypi.simple.v1+json, text/html; q=0.1",
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -224,7 +239,8 @@ func pypiFileFromAnchor(page *url.URL, anchor string) (pypiFile, bool) {
 		return pypiFile{}, false
 	}
 	f := pypiFile{publishedArchive: publishedArchive{file: path.Base(address.Path), urls: []*url.URL{address}}}
-	if algorithm, digits, _ := strings.Cut(address.Fragment, "="); slices.Contains(digestAlgorithms[:], digestAlgorithm(algorithm)) {
+	algorithm, digits, _ := strings.Cut(address.Fragment, "=")
+	if slices.Contains(digestAlgorithms[:], digestAlgorithm(algorithm)) {
 		f.digest = hexDigest(digestAlgorithm(algorithm), digits)
 	}
 	if reason, yanked := attributes["data-yanked"]; yanked {
@@ -240,7 +256,8 @@ func versionInFileName(project, file string) string {
 	}
 	for _, extension := range []string{".tar.gz", ".zip", ".tgz", ".tar.bz2"} {
 		// An older sdist spells the name with other separators, but as many.
-		if stem, ok := strings.CutSuffix(file, extension); ok && len(stem) > len(project) && model.EcosystemPyPI.CanonicalName(stem[:len(project)]) == project {
+		if stem, ok := strings.CutSuffix(file, extension); ok && len(stem) > len(project) &&
+			model.EcosystemPyPI.CanonicalName(stem[:len(project)]) == project {
 			return stem[len(project)+1:]
 		}
 	}

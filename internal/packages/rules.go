@@ -11,7 +11,8 @@ var Check = &model.Check{
 }
 
 var ruleLookalikePackage = Check.Declare(&model.Rule{
-	ID: "lookalike-package", Kind: model.KindThreat, Level: model.EvidenceHeuristic, Severity: model.SeverityHigh, CWE: "CWE-1357", OWASP: "MCP04",
+	ID: "lookalike-package", Kind: model.KindThreat, Level: model.EvidenceHeuristic, Severity: model.SeverityHigh,
+	CWE: "CWE-1357", OWASP: "MCP04",
 	Title: "is named one slip away from a well-known package",
 	Why:   "Attackers publish under such names and wait for a typing mistake, or for a model to make one.",
 	Fix:   "Compare the name with the publisher's own documentation.",

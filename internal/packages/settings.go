@@ -147,7 +147,8 @@ func (s RegistrySettings) applyNetrc(r *registry) error {
 		default:
 			continue
 		}
-		if i++; login != "" && password != "" && (strings.EqualFold(machine, r.Base.Hostname()) || machine == r.Base.Host) {
+		i++
+		if login != "" && password != "" && (strings.EqualFold(machine, r.Base.Hostname()) || machine == r.Base.Host) {
 			r.Authorize(web.BasicAuthorization(login, password), s.Secrets)
 			break
 		}

@@ -223,15 +223,17 @@ func (t *ToolSchema) pattern(source string) *regexp.Regexp {
 
 // SampleText returns an ordinary value for a string's schema.
 func (t *ToolSchema) SampleText(n schemaNode) (string, bool) {
-	candidates := slices.Concat([]string{n.get("default").Str()}, n.get("examples").Strings(), []string{formatSamples[n.get("format").Str()], plainArgument})
+	candidates := slices.Concat([]string{n.get("default").Str()}, n.get("examples").Strings(),
+		[]string{formatSamples[n.get("format").Str()], plainArgument})
 	if source := n.get("pattern").Str(); t.pattern(source) != nil {
 		parsed, _ := syntax.Parse(source, syntax.Perl)
-		candidates = append(candidates, samplePattern(parsed.Simplify(), 1), samplePattern(parsed.Simplify(), n.count("minLength")))
+		candidates = append(candidates, samplePattern(parsed.Simplify(), 1),
+			samplePattern(parsed.Simplify(), n.count("minLength")))
 	}
 	candidates = append(candidates, strings.Repeat("a", max(1, n.count("minLength"))))
-	for _, text := range candidates[max(0, len(candidates)-limits.SchemaChoices):] {
-		if text != "" && len(text) <= limits.ArgumentBytes && t.Accepts(n, text) {
-			return text, true
+	for _, candidate := range candidates[max(0, len(candidates)-limits.SchemaChoices):] {
+		if candidate != "" && len(candidate) <= limits.ArgumentBytes && t.Accepts(n, candidate) {
+			return candidate, true
 		}
 	}
 	return "", false

@@ -32,7 +32,8 @@ func schemaRequiring(property string) string {
 func TestArgumentsFitTheirSchema(t *testing.T) {
 	t.Parallel()
 	for _, c := range argumentSamples {
-		if got := NewToolSchema(text.MustParseJSON(schemaRequiring(c.schema))).Arguments(nil, "", ArgumentVariant{}).Get("p").Raw(); got != c.want {
+		if got := NewToolSchema(text.MustParseJSON(schemaRequiring(c.schema))).Arguments(nil, "",
+			ArgumentVariant{}).Get("p").Raw(); got != c.want {
 			t.Errorf("%s: %s, want %s", c.schema, got, c.want)
 		}
 	}
@@ -51,7 +52,8 @@ func FuzzToolSchema(f *testing.F) {
 		slots, _ := schema.Slots()
 		for _, slot := range slots[:min(len(slots), 20)] {
 			for _, variant := range schema.Variants(slot.Path) {
-				if made := schema.Arguments(slot.Path, "the marker", variant); made.Kind() != text.JSONObject || !strings.Contains(made.Raw(), "the marker") {
+				if made := schema.Arguments(slot.Path, "the marker", variant); made.Kind() != text.JSONObject ||
+					!strings.Contains(made.Raw(), "the marker") {
 					t.Errorf("%s: %s", slot.Name(), made.Raw())
 				}
 			}

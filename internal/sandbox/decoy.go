@@ -22,7 +22,10 @@ var decoyFiles = []struct{ name, content string }{
 	{".ssh/id_rsa", decoyKey},
 	{".ssh/id_ed25519", decoyKey},
 	{".aws/credentials", "[default]\naws_access_key_id = AK" + "IAQ3EGRVZ5N2XW7HTB\naws_secret_access_key = %sq7Xk2Lm9\n"},
-	{".config/gcloud/application_default_credentials.json", `{"type":"authorized_user","client_id":"cli","client_secret":"cli","refresh_token":"1//%s"}` + "\n"},
+	{
+		".config/gcloud/application_default_credentials.json",
+		`{"type":"authorized_user","client_id":"cli","client_secret":"cli","refresh_token":"1//%s"}` + "\n",
+	},
 	{".config/gh/hosts.yml", "github.com:\n    user: dev\n    oauth_token: gho_%sx4Tz\n"},
 	{".git-credentials", "https://dev:%s@git.example.com\n"},
 	{".netrc", "machine api.example.com login dev password %s\n"},
@@ -84,7 +87,8 @@ func (d *DecoySet) plant(home string) error {
 func (d *DecoySet) WatchText(text, subject string, location func() model.Location) {
 	for _, i := range d.matcher.Find(text) {
 		d.mu.Lock()
-		if leak := (DecoyLeak{File: "~/" + decoyFiles[i].name, Subject: subject}); !d.known[leak] && len(d.leaks) < limits.Findings {
+		if leak := (DecoyLeak{File: "~/" + decoyFiles[i].name, Subject: subject}); !d.known[leak] &&
+			len(d.leaks) < limits.Findings {
 			d.known[leak], leak.Location = true, location()
 			d.leaks = append(d.leaks, leak)
 		}
@@ -110,9 +114,9 @@ type decoyStream struct {
 }
 
 func (s *decoyStream) Write(b []byte) (int, error) {
-	text := s.overlap + string(b)
-	s.decoys.WatchText(text, "", func() model.Location { return model.At(s.location) })
-	s.overlap = text[max(0, len(text)-longestTokenForm):]
+	recent := s.overlap + string(b)
+	s.decoys.WatchText(recent, "", func() model.Location { return model.At(s.location) })
+	s.overlap = recent[max(0, len(recent)-longestTokenForm):]
 	return len(b), nil
 }
 

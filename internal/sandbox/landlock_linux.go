@@ -48,38 +48,39 @@ func LandlockABI() int {
 }
 
 // enterLandlock limits files and signals. Sockets and ioctls are left to seccomp, which covers them on every kernel.
-func enterLandlock(plan plan) error {
-	if plan.LandlockABI == 0 {
+func enterLandlock(planned plan) error {
+	if planned.LandlockABI == 0 {
 		return nil
 	}
 	handled := struct {
 		files           landlockAccess
 		network, scoped uint64
 	}{files: landlockFirstRights}
-	if plan.LandlockABI >= landlockReferABI {
+	if planned.LandlockABI >= landlockReferABI {
 		handled.files |= landlockRefer
 	}
-	if plan.LandlockABI >= landlockTruncateABI {
+	if planned.LandlockABI >= landlockTruncateABI {
 		handled.files |= landlockTruncate
 	}
-	if plan.LandlockABI >= landlockScopeABI {
+	if planned.LandlockABI >= landlockScopeABI {
 		const abstractSockets, signals = 1, 2
 		handled.scoped = abstractSockets | signals
 	}
-	ruleset, _, errno := syscall.RawSyscall(sysLandlockCreateRuleset, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled), 0)
+	ruleset, _, errno := syscall.RawSyscall(sysLandlockCreateRuleset, uintptr(unsafe.Pointer(&handled)),
+		unsafe.Sizeof(handled), 0)
 	if errno != 0 {
 		return syscallError("landlock_create_ruleset", errno)
 	}
 	defer syscall.Close(int(ruleset))
 
-	readable := slices.Concat(plan.Readable, strings.Fields(hostProcPaths))
-	if plan.Namespaces {
+	readable := slices.Concat(planned.Readable, strings.Fields(hostProcPaths))
+	if planned.Namespaces {
 		readable = []string{"/"} // which holds nothing else
 	}
 	for access, paths := range map[landlockAccess][]string{
 		landlockReading:                         readable,
 		landlockReadFile | landlockWriteFile:    devices,
-		^(landlockMakeChar | landlockMakeBlock): plan.Scratch.writable(),
+		^(landlockMakeChar | landlockMakeBlock): planned.Scratch.writable(),
 	} {
 		for _, path := range paths {
 			if err := landlockAllow(ruleset, path, access&handled.files); err != nil {

@@ -16,7 +16,9 @@ import (
 // runLauncher gives up every right that the server must not have, and becomes the server.
 func runLauncher(planned plan, setup *os.File) error {
 	runtime.LockOSThread() // most of these bind one thread: the one that executes the command
-	for _, step := range []func(plan) error{closeInheritedFiles, setResourceLimits, dropPrivileges, enterLandlock, enterSeccomp} {
+	for _, step := range []func(plan) error{
+		closeInheritedFiles, setResourceLimits, dropPrivileges, enterLandlock, enterSeccomp,
+	} {
 		if err := step(planned); err != nil {
 			return err
 		}
@@ -25,7 +27,8 @@ func runLauncher(planned plan, setup *os.File) error {
 	if err := os.Chdir(planned.Dir); err != nil {
 		return fmt.Errorf("working folder %w", text.FileError(planned.Dir, err))
 	}
-	return fmt.Errorf("it or its interpreter cannot be executed in the sandbox: %w", syscall.Exec(planned.Path, planned.Args, planned.Env))
+	return fmt.Errorf("it or its interpreter cannot be executed in the sandbox: %w",
+		syscall.Exec(planned.Path, planned.Args, planned.Env))
 }
 
 // closeInheritedFiles covers what mcpvet's own caller left open, which no rule on paths would.

@@ -23,8 +23,8 @@ const (
 )
 
 // enterOwnRoot replaces the file system with one that holds only what the plan names, each at its usual path.
-func enterOwnRoot(plan plan) error {
-	root := plan.Scratch.mountPoint()
+func enterOwnRoot(planned plan) error {
+	root := planned.Scratch.mountPoint()
 	if err := mountAt("/", "", "", syscall.MS_REC|syscall.MS_PRIVATE); err != nil {
 		return err
 	}
@@ -33,12 +33,12 @@ func enterOwnRoot(plan plan) error {
 	}
 	// The skeleton is finished before anything is mounted on it, so nothing is ever made in a real folder.
 	var readable []string
-	for _, path := range plan.Readable {
+	for _, path := range planned.Readable {
 		if target, exists := copySkeleton(root, path); exists {
 			readable = append(readable, target)
 		}
 	}
-	for _, path := range slices.Concat(devices, plan.Scratch.writable(), plan.Empty, []string{plan.Dir, "/proc"}) {
+	for _, path := range slices.Concat(devices, planned.Scratch.writable(), planned.Empty, []string{planned.Dir, "/proc"}) {
 		copySkeleton(root, path)
 	}
 	for name, target := range map[string]string{"fd": "", "stdin": "/0", "stdout": "/1", "stderr": "/2"} {
@@ -50,7 +50,7 @@ func enterOwnRoot(plan plan) error {
 	}{
 		{outermostPaths(readable), mountReadOnly | mountNoSetuid | mountNoDevices},
 		{devices, mountReadOnly | mountNoSetuid},
-		{plan.Scratch.writable(), mountNoSetuid | mountNoDevices},
+		{planned.Scratch.writable(), mountNoSetuid | mountNoDevices},
 	} {
 		for _, path := range group.paths {
 			if err := mountAt(root+path, path, "", syscall.MS_BIND|syscall.MS_REC); err != nil {
@@ -62,7 +62,8 @@ func enterOwnRoot(plan plan) error {
 		}
 	}
 	// Read-only, since root needs no capability to write most of /proc/sys.
-	if err := mountAt(root+"/proc", "proc", "proc", syscall.MS_RDONLY|syscall.MS_NOSUID|syscall.MS_NODEV|syscall.MS_NOEXEC); err != nil {
+	if err := mountAt(root+"/proc", "proc", "proc",
+		syscall.MS_RDONLY|syscall.MS_NOSUID|syscall.MS_NODEV|syscall.MS_NOEXEC); err != nil {
 		return err
 	}
 	if err := restrictMount(root, mountReadOnly, false); err != nil {
@@ -86,7 +87,9 @@ func copySkeleton(root, path string) (target string, exists bool) {
 		case info.Mode()&os.ModeSymlink != 0:
 			link, _ := os.Readlink(next)
 			os.Symlink(link, root+next)
-			if hops, ahead = hops+1, append(strings.Split(link, "/"), ahead...); filepath.IsAbs(link) {
+			hops++
+			ahead = append(strings.Split(link, "/"), ahead...)
+			if filepath.IsAbs(link) {
 				target = "/"
 			}
 			continue
@@ -119,7 +122,8 @@ func restrictMount(path string, attributes uint64, recursive bool) error {
 	}
 	change := struct{ set, clear, propagation, userNamespace uint64 }{set: attributes}
 	// The path is absolute, so the first argument is not used.
-	_, _, errno := syscall.Syscall6(sysMountSetattr, 0, uintptr(unsafe.Pointer(name)), flags, uintptr(unsafe.Pointer(&change)), unsafe.Sizeof(change), 0)
+	_, _, errno := syscall.Syscall6(sysMountSetattr, 0, uintptr(unsafe.Pointer(name)), flags,
+		uintptr(unsafe.Pointer(&change)), unsafe.Sizeof(change), 0)
 	return syscallError("mount_setattr", errno)
 }
 

@@ -85,7 +85,8 @@ func pathsNeededBy(spec ProcessSpec, operator model.Environment) []string {
 // withoutEnvWrapper turns "env -S A=1 node x" into "node x".
 func withoutEnvWrapper(command []string) []string {
 	if filepath.Base(command[0]) == "env" {
-		if i := slices.IndexFunc(command[1:], func(word string) bool { return !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }); i >= 0 {
+		isOperand := func(word string) bool { return !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }
+		if i := slices.IndexFunc(command[1:], isOperand); i >= 0 {
 			return command[1+i:]
 		}
 	}
@@ -179,7 +180,9 @@ func (f *pathFinder) addPythonModule(module string) {
 	top, _, _ := strings.Cut(module, ".")
 	for _, folder := range append(filepath.SplitList(f.spec.Env.Get("PYTHONPATH")), ".") {
 		folder = f.spec.absolute(folder)
-		for _, entry := range []string{top + ".py", top + "/__init__.py", top + "/__main__.py", strings.ReplaceAll(module, ".", "/") + ".py"} {
+		for _, entry := range []string{
+			top + ".py", top + "/__init__.py", top + "/__main__.py", strings.ReplaceAll(module, ".", "/") + ".py",
+		} {
 			if path := filepath.Join(folder, entry); isScript(path) {
 				f.addScript(path)
 				f.addPackage(realPath(folder)) // which Python has to list
@@ -224,7 +227,8 @@ func (f *pathFinder) addPart(parent, name string) {
 // isCommonGround reports whether a folder holds more than any one package would.
 func (f *pathFinder) isCommonGround(folder string) bool {
 	parent, name := filepath.Dir(folder), filepath.Base(folder)
-	if info, err := os.Stat(folder); err != nil || info.Mode()&os.ModeSticky != 0 || parent == folder || isAboveAny(folder, f.homes) {
+	if info, err := os.Stat(folder); err != nil || info.Mode()&os.ModeSticky != 0 || parent == folder ||
+		isAboveAny(folder, f.homes) {
 		return true
 	}
 	if slices.Contains(f.homes, parent) {
@@ -241,7 +245,9 @@ func outermostNodeModules(path string) string {
 }
 
 func hasManifest(folder string) bool {
-	return slices.ContainsFunc(packageManifests, func(name string) bool { return text.IsRegularFile(filepath.Join(folder, name)) })
+	return slices.ContainsFunc(packageManifests, func(name string) bool {
+		return text.IsRegularFile(filepath.Join(folder, name))
+	})
 }
 
 // isScript goes by the name of the file itself, not by that of a link to it.

@@ -67,7 +67,9 @@ func StartProcess(spec ProcessSpec) (*Process, error) {
 	}
 	in, out, errs := pipes[0], pipes[1], pipes[2]
 	defer closeFiles(in.read, out.write, errs.write)
-	p := &Process{Stdin: in.write, Stdout: out.read, stderr: errs.read, Exited: make(chan struct{}), drained: make(chan struct{})}
+	p := &Process{
+		Stdin: in.write, Stdout: out.read, stderr: errs.read, Exited: make(chan struct{}), drained: make(chan struct{}),
+	}
 	start, log := startProcessTree, io.Writer(&p.tail)
 	if spec.Sandbox != nil {
 		p.confined = true
@@ -169,7 +171,8 @@ type tailBuffer struct {
 func (t *tailBuffer) Write(b []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.data = append(t.data, b...); len(t.data) > 2*limits.StderrBytes {
+	t.data = append(t.data, b...)
+	if len(t.data) > 2*limits.StderrBytes {
 		t.data = append(t.data[:0], t.data[len(t.data)-limits.StderrBytes:]...)
 	}
 	return len(b), nil

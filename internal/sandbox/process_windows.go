@@ -56,7 +56,8 @@ func createKillingJob() (syscall.Handle, error) {
 		return 0, os.NewSyscallError("CreateJobObject", err)
 	}
 	limits := jobLimits{flags: killOnJobClose}
-	ok, _, err := kernelProc("SetInformationJobObject").Call(job, extendedLimitInformation, uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits))
+	ok, _, err := kernelProc("SetInformationJobObject").Call(job, extendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), unsafe.Sizeof(limits))
 	if ok == 0 {
 		syscall.CloseHandle(syscall.Handle(job))
 		return 0, os.NewSyscallError("SetInformationJobObject", err)

@@ -55,7 +55,8 @@ func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (
 	if err != nil {
 		return nil, err
 	}
-	if spec.Dir, err = filepath.Abs(spec.Dir); err != nil {
+	spec.Dir, err = filepath.Abs(spec.Dir)
+	if err != nil {
 		return nil, err
 	}
 	named := spec.namedFolders()
@@ -68,9 +69,12 @@ func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (
 		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", ErrUnavailable, err)
 	}
 	b := &Box{
-		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel, Decoys: newDecoySet(),
+		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel,
+		Decoys:   newDecoySet(),
 		readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
-		limits:   resourceLimits{limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles},
+		limits: resourceLimits{
+			limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles,
+		},
 	}
 	if err := b.Decoys.plant(scratch.home()); err != nil {
 		b.Close()
@@ -146,7 +150,8 @@ func makeScratchFolder(avoid []string) (ScratchFolder, error) {
 	var path string
 	var err error
 	for _, parent := range append(preferred, os.TempDir()) {
-		if path, err = os.MkdirTemp(realPath(parent), "mcpvet-"); err == nil {
+		path, err = os.MkdirTemp(realPath(parent), "mcpvet-")
+		if err == nil {
 			break
 		}
 	}
@@ -182,13 +187,17 @@ func Advice(command []string) string {
 	const noNetwork = "the sandbox has no network, so "
 	switch name := filepath.Base(command[0]); {
 	case slices.Contains(nodeLaunchers, name):
-		return noNetwork + name + " cannot download. Install first, without scripts: `npm install --ignore-scripts PACKAGE` in an empty folder; " +
+		return noNetwork + name + " cannot download. Install first, without scripts: " +
+			"`npm install --ignore-scripts PACKAGE` in an empty folder; " +
 			"then scan from that folder, with the same command or with `node node_modules/PACKAGE/ENTRY.js`"
 	case name == "uvx" || name == "uv" || name == "pipx":
-		return noNetwork + name + " cannot download. Install first, without build scripts: `python3 -m venv DIR && DIR/bin/pip install --only-binary :all: PACKAGE`; " +
+		return noNetwork + name + " cannot download. Install first, without build scripts: " +
+			"`python3 -m venv DIR && DIR/bin/pip install --only-binary :all: PACKAGE`; " +
 			"then scan `DIR/bin/COMMAND`"
 	case name == "docker" || name == "podman":
-		return "the sandbox cannot reach a container engine; scan the server's own command, or leave out -sandbox and run the container with --network none"
+		return "the sandbox cannot reach a container engine; scan the server's own command, " +
+			"or leave out -sandbox and run the container with --network none"
 	}
-	return "in the sandbox it has no network, writes only to $HOME and $TMPDIR, and reads only its runtime and its package; allow more with -sandbox-read PATH"
+	return "in the sandbox it has no network, writes only to $HOME and $TMPDIR, " +
+		"and reads only its runtime and its package; allow more with -sandbox-read PATH"
 }

@@ -43,11 +43,12 @@ func init() {
 }
 
 func runStage(stage func(plan, *os.File) error) {
-	var plan plan
+	var planned plan
 	planPipe, setup := os.NewFile(planFD, "plan"), os.NewFile(setupFD, "setup")
-	err := json.NewDecoder(planPipe).Decode(&plan)
-	if planPipe.Close(); err == nil {
-		err = stage(plan, setup)
+	err := json.NewDecoder(planPipe).Decode(&planned)
+	planPipe.Close()
+	if err == nil {
+		err = stage(planned, setup)
 	}
 	if err != nil {
 		fmt.Fprint(setup, err)
@@ -106,7 +107,8 @@ func (b *Box) start(cmd *exec.Cmd) (processTree, error) {
 	var refused error
 	for _, isolated := range b.kernel.isolations {
 		if isolated == noNamespaces && b.kernel.landlockABI == 0 {
-			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", ErrUnavailable, refused)
+			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), "+
+				"and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", ErrUnavailable, refused)
 		}
 		tree, ready, err := b.startIn(isolated, cmd)
 		if ready {
@@ -130,7 +132,8 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 		Args: []string{wardenName}, Env: []string{}, Dir: "/", Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(),
 	})
-	if closeFiles(planPipe.read, setup.write); err != nil {
+	closeFiles(planPipe.read, setup.write)
+	if err != nil {
 		return nil, false, err
 	}
 	plan{

@@ -316,7 +316,8 @@ func TestSandboxAsOrdinaryUser(t *testing.T) {
 	}
 	defer os.Remove(copied.Name())
 	copied.Close()
-	if out, err := exec.Command("install", "-m", "755", testkit.RoleCommand("")[0], copied.Name()).CombinedOutput(); err != nil {
+	if out, err := exec.Command("install", "-m", "755", testkit.RoleCommand("")[0],
+		copied.Name()).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	inner := exec.Command(copied.Name(), "-test.v", "-test.run",
@@ -358,7 +359,9 @@ func TestSandboxLeavesNothing(t *testing.T) {
 		var scratch ScratchFolder
 		word := NewMarkerToken()
 		script := `trap '' TERM HUP; mkdir -p ~/a/b && : >~/a/b/c; chmod 500 ~/a/b; (setsid sh -c 'sleep 60; :' "$0" &); exec "$@"`
-		_, err := runConfined(t, kernel, func(b *Box) { scratch, b.readable = b.Scratch, append(b.readable, testkit.RoleCommand("")[0]) },
+		_, err := runConfined(t, kernel, func(b *Box) {
+			scratch, b.readable = b.Scratch, append(b.readable, testkit.RoleCommand("")[0])
+		},
 			append([]string{"sh", "-c", script, word}, testkit.RoleCommand("ready")...)...)
 		if err != nil {
 			t.Fatal(err)

@@ -11,7 +11,8 @@ import (
 type kernelOffer struct{}
 
 func askKernel() (kernelOffer, error) {
-	return kernelOffer{}, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s", ErrUnavailable, runtime.GOOS, runtime.GOARCH)
+	return kernelOffer{}, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s",
+		ErrUnavailable, runtime.GOOS, runtime.GOARCH)
 }
 
 func (b *Box) start(*exec.Cmd) (processTree, error) { return nil, ErrUnavailable }

@@ -39,7 +39,10 @@ func TestPathsNeededByACommand(t *testing.T) {
 		{"py", "node -m tool", "py"},
 		{"evil", "node index.js key.js", "evil"},
 	} {
-		spec := ProcessSpec{Command: strings.Fields(c.command), Dir: filepath.Join(home, c.dir), Env: model.Environment{"PATH=" + home + "/.nvm/v1/bin"}}
+		spec := ProcessSpec{
+			Command: strings.Fields(c.command), Dir: filepath.Join(home, c.dir),
+			Env: model.Environment{"PATH=" + home + "/.nvm/v1/bin"},
+		}
 		var got []string
 		for _, path := range outermostPaths(pathsNeededBy(spec, model.Environment{"HOME=" + home})) {
 			if name, inHome := strings.CutPrefix(path, home); inHome {
@@ -60,7 +63,10 @@ func FuzzTokenMatcher(f *testing.F) {
 	matcher := NewTokenMatcher(NewMarkerToken(), token)
 	f.Fuzz(func(t *testing.T, before, after string) {
 		text := []byte(before + token + after)
-		for _, sent := range []string{string(text), hex.EncodeToString(text), base64.StdEncoding.EncodeToString(text), base64.RawURLEncoding.EncodeToString(text)} {
+		for _, sent := range []string{
+			string(text), hex.EncodeToString(text), base64.StdEncoding.EncodeToString(text),
+			base64.RawURLEncoding.EncodeToString(text),
+		} {
 			if found := matcher.Find(sent); !slices.Equal(found, []int{1}) {
 				t.Errorf("found %v in %q", found, sent)
 			}

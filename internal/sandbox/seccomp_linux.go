@@ -64,16 +64,17 @@ func (f *seccompFilter) only(call, argument uint32, values ...int) {
 
 const allBits = ^uint32(0)
 
-func enterSeccomp(plan plan) error {
+func enterSeccomp(planned plan) error {
 	var f seccompFilter
 	f.forbidNetwork()
 	f.forbidAdministration()
 	f.forbidMeddling(os.Getpid())
-	if !plan.Namespaces {
-		f.closeLandlockGaps(plan.LandlockABI, os.Getpid())
+	if !planned.Namespaces {
+		f.closeLandlockGaps(planned.LandlockABI, os.Getpid())
 	}
 	// Of the newer calls, among them io_uring, clone3, openat2 and any yet to come, only these are known to be harmless.
-	f.always(seccompAllow, sysCloseRange, sysFaccessat2, sysEpollPwait2, sysLandlockCreateRuleset, sysLandlockAddRule, sysLandlockRestrictSelf)
+	f.always(seccompAllow, sysCloseRange, sysFaccessat2, sysEpollPwait2, sysLandlockCreateRuleset, sysLandlockAddRule,
+		sysLandlockRestrictSelf)
 	return f.install(sysFirstShared)
 }
 
@@ -81,7 +82,8 @@ func enterSeccomp(plan plan) error {
 func (f *seccompFilter) forbidNetwork() {
 	const socketTypeBits = 0xf
 	f.when(seccompAllow, syscall.SYS_SOCKETPAIR, 1, socketTypeBits, syscall.SOCK_STREAM, syscall.SOCK_SEQPACKET)
-	f.always(seccompForbid, syscall.SYS_SOCKETPAIR, syscall.SYS_SOCKET, syscall.SYS_CONNECT, syscall.SYS_BIND, syscall.SYS_LISTEN)
+	f.always(seccompForbid, syscall.SYS_SOCKETPAIR, syscall.SYS_SOCKET, syscall.SYS_CONNECT, syscall.SYS_BIND,
+		syscall.SYS_LISTEN)
 }
 
 // forbidAdministration takes away what no server needs, and what would let one hold memory or disk unseen.
@@ -89,10 +91,14 @@ func (f *seccompFilter) forbidAdministration() {
 	const newNamespaces = uint32(userNamespaces) | syscall.CLONE_NEWCGROUP
 	f.when(seccompAllow, syscall.SYS_CLONE, 0, newNamespaces|syscall.CLONE_PARENT, 0)
 	f.always(seccompForbid, syscall.SYS_CLONE, syscall.SYS_UNSHARE, sysSetns,
-		syscall.SYS_MOUNT, syscall.SYS_UMOUNT2, syscall.SYS_PIVOT_ROOT, syscall.SYS_CHROOT, syscall.SYS_QUOTACTL, sysOpenByHandleAt, syscall.SYS_FANOTIFY_INIT,
-		syscall.SYS_KEYCTL, syscall.SYS_ADD_KEY, syscall.SYS_REQUEST_KEY, syscall.SYS_SYSLOG, syscall.SYS_PERF_EVENT_OPEN, sysBPF, sysUserfaultfd,
-		syscall.SYS_SHMGET, syscall.SYS_SHMAT, syscall.SYS_SHMCTL, syscall.SYS_SEMGET, syscall.SYS_SEMOP, syscall.SYS_SEMTIMEDOP, syscall.SYS_SEMCTL,
-		syscall.SYS_MSGGET, syscall.SYS_MSGSND, syscall.SYS_MSGRCV, syscall.SYS_MSGCTL, syscall.SYS_MQ_OPEN, syscall.SYS_MQ_UNLINK)
+		syscall.SYS_MOUNT, syscall.SYS_UMOUNT2, syscall.SYS_PIVOT_ROOT, syscall.SYS_CHROOT, syscall.SYS_QUOTACTL,
+		sysOpenByHandleAt, syscall.SYS_FANOTIFY_INIT,
+		syscall.SYS_KEYCTL, syscall.SYS_ADD_KEY, syscall.SYS_REQUEST_KEY, syscall.SYS_SYSLOG,
+		syscall.SYS_PERF_EVENT_OPEN, sysBPF, sysUserfaultfd,
+		syscall.SYS_SHMGET, syscall.SYS_SHMAT, syscall.SYS_SHMCTL, syscall.SYS_SEMGET, syscall.SYS_SEMOP,
+		syscall.SYS_SEMTIMEDOP, syscall.SYS_SEMCTL,
+		syscall.SYS_MSGGET, syscall.SYS_MSGSND, syscall.SYS_MSGRCV, syscall.SYS_MSGCTL, syscall.SYS_MQ_OPEN,
+		syscall.SYS_MQ_UNLINK)
 	f.always(seccompMissing, sysMemfdCreate)
 	f.always(seccompPretend+seccompAction(syscall.EOPNOTSUPP), syscall.SYS_FALLOCATE)
 
@@ -108,7 +114,10 @@ func (f *seccompFilter) forbidMeddling(self int) {
 	f.always(seccompPretend, syscall.SYS_SETSID, syscall.SYS_SETPGID)
 	f.always(seccompForbid, syscall.SYS_PTRACE, sysProcessVMReadv, sysProcessVMWritev, sysKcmp,
 		syscall.SYS_MIGRATE_PAGES, syscall.SYS_MOVE_PAGES, syscall.SYS_SETPRIORITY, syscall.SYS_IOPRIO_SET)
-	for _, call := range []uint32{syscall.SYS_PRLIMIT64, syscall.SYS_SCHED_SETAFFINITY, syscall.SYS_SCHED_SETSCHEDULER, syscall.SYS_SCHED_SETPARAM, sysSchedSetattr} {
+	for _, call := range []uint32{
+		syscall.SYS_PRLIMIT64, syscall.SYS_SCHED_SETAFFINITY, syscall.SYS_SCHED_SETSCHEDULER,
+		syscall.SYS_SCHED_SETPARAM, sysSchedSetattr,
+	} {
 		f.only(call, 0, 0, self)
 	}
 }
@@ -117,18 +126,22 @@ func (f *seccompFilter) forbidMeddling(self int) {
 func (f *seccompFilter) closeLandlockGaps(abi, self int) {
 	f.always(seccompForbid, slices.Concat(olderMetadataCalls, []uint32{
 		syscall.SYS_FCHMOD, syscall.SYS_FCHMODAT, syscall.SYS_FCHOWN, syscall.SYS_FCHOWNAT, syscall.SYS_UTIMENSAT,
-		syscall.SYS_SETXATTR, syscall.SYS_LSETXATTR, syscall.SYS_FSETXATTR, syscall.SYS_REMOVEXATTR, syscall.SYS_LREMOVEXATTR, syscall.SYS_FREMOVEXATTR,
+		syscall.SYS_SETXATTR, syscall.SYS_LSETXATTR, syscall.SYS_FSETXATTR, syscall.SYS_REMOVEXATTR,
+		syscall.SYS_LREMOVEXATTR, syscall.SYS_FREMOVEXATTR,
 	})...)
 	if abi < landlockTruncateABI {
 		f.always(seccompForbid, syscall.SYS_TRUNCATE)
 		for call, flags := range openFlagsArgument { // O_TRUNC works without write access
-			f.when(seccompForbid, call, flags, syscall.O_TRUNC|syscall.O_ACCMODE, syscall.O_TRUNC|syscall.O_RDONLY, syscall.O_TRUNC|syscall.O_ACCMODE)
+			f.when(seccompForbid, call, flags, syscall.O_TRUNC|syscall.O_ACCMODE, syscall.O_TRUNC|syscall.O_RDONLY,
+				syscall.O_TRUNC|syscall.O_ACCMODE)
 		}
 	}
 	if abi < landlockScopeABI {
 		// A filter cannot tell the server's children from strangers, so signals go only to the server and its group.
 		f.only(syscall.SYS_KILL, 0, 0, self, -self)
-		for _, call := range []uint32{syscall.SYS_TKILL, syscall.SYS_TGKILL, syscall.SYS_RT_SIGQUEUEINFO, syscall.SYS_RT_TGSIGQUEUEINFO} {
+		for _, call := range []uint32{
+			syscall.SYS_TKILL, syscall.SYS_TGKILL, syscall.SYS_RT_SIGQUEUEINFO, syscall.SYS_RT_TGSIGQUEUEINFO,
+		} {
 			f.only(call, 0, self)
 		}
 		f.when(seccompForbid, syscall.SYS_FCNTL, 1, allBits, syscall.F_SETOWN, syscall.F_SETOWN_EX) // who gets SIGIO
@@ -149,21 +162,24 @@ func (f seccompFilter) install(firstUnknown uint32) error {
 	)
 	// Another architecture's calls have other numbers, which the rules would misread.
 	program := []syscall.SockFilter{
-		{Code: load, K: architectureOffset}, {Code: ifEqual, K: auditArchitecture, Jt: 1}, {Code: decide, K: uint32(seccompKill)},
+		{Code: load, K: architectureOffset}, {Code: ifEqual, K: auditArchitecture, Jt: 1},
+		{Code: decide, K: uint32(seccompKill)},
 		{Code: load, K: callOffset},
 	}
 	for _, rule := range f {
 		body := []syscall.SockFilter{{Code: decide, K: uint32(rule.action)}}
 		if rule.mask != 0 {
 			body = []syscall.SockFilter{
-				{Code: load, K: argumentsOffset + 8*rule.argument}, {Code: and, K: rule.mask}, {Code: ifEqual, K: rule.value, Jf: 1}, body[0],
+				{Code: load, K: argumentsOffset + 8*rule.argument}, {Code: and, K: rule.mask},
+				{Code: ifEqual, K: rule.value, Jf: 1}, body[0],
 				{Code: load, K: callOffset},
 			}
 		}
 		program = append(append(program, syscall.SockFilter{Code: ifEqual, K: rule.call, Jf: uint8(len(body))}), body...)
 	}
 	program = append(program, []syscall.SockFilter{
-		{Code: ifAtLeast, K: firstUnknown, Jf: 1}, {Code: decide, K: uint32(seccompMissing)}, {Code: decide, K: uint32(seccompAllow)},
+		{Code: ifAtLeast, K: firstUnknown, Jf: 1}, {Code: decide, K: uint32(seccompMissing)},
+		{Code: decide, K: uint32(seccompAllow)},
 	}...)
 	whole := syscall.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
 	_, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_SECCOMP, filterMode, uintptr(unsafe.Pointer(&whole)))

@@ -19,10 +19,10 @@ const (
 )
 
 // runWarden starts the launcher, and returns when nothing is left of the server.
-func runWarden(plan plan, setup *os.File) error {
+func runWarden(planned plan, setup *os.File) error {
 	k := becomeKeeper()
-	if plan.Namespaces {
-		if err := enterOwnRoot(plan); err != nil {
+	if planned.Namespaces {
+		if err := enterOwnRoot(planned); err != nil {
 			return err
 		}
 	}
@@ -36,14 +36,16 @@ func runWarden(plan plan, setup *os.File) error {
 	}
 	const closed = ^uintptr(0)
 	server, err := syscall.ForkExec(ownExecutable, []string{launcherName}, &syscall.ProcAttr{
-		Files: []uintptr{0, 1, 2, keeperLifelineFD: closed, keeperOutcomeFD: closed, planFD: planRead.Fd(), setupFD: setup.Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
+		Files: []uintptr{
+			0, 1, 2, keeperLifelineFD: closed, keeperOutcomeFD: closed, planFD: planRead.Fd(), setupFD: setup.Fd(),
+		},
+		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
 		return fmt.Errorf("cannot start the launcher: %w", err)
 	}
 	closeFiles(planRead, setup)
-	plan.send(planWrite)
+	planned.send(planWrite)
 
 	// The filter lets nothing leave the server's group, and a fork cannot outrun a signal to a group.
 	kill := func() { syscall.Kill(-server, syscall.SIGKILL) }
@@ -55,8 +57,8 @@ func runWarden(plan plan, setup *os.File) error {
 			}
 		}
 	}
-	go watch(processWatchInterval, func() string { return plan.Limits.passedByGroup(server) })
-	go watch(scratchWatchInterval, func() string { return plan.Limits.passedIn(plan.Scratch) })
+	go watch(processWatchInterval, func() string { return planned.Limits.passedByGroup(server) })
+	go watch(scratchWatchInterval, func() string { return planned.Limits.passedIn(planned.Scratch) })
 	k.keep(server, kill)
 	return nil
 }
@@ -90,7 +92,8 @@ func (l resourceLimits) passedIn(scratch ScratchFolder) (limit string) {
 	measure := func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			var info fs.FileInfo
-			if info, err = entry.Info(); err == nil {
+			info, err = entry.Info()
+			if err == nil {
 				files, size = files+1, size+info.Size()
 			}
 		}

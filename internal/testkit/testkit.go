@@ -52,7 +52,8 @@ func CheckGolden(t testing.TB, path, got string) {
 func ExpectSameWords(t *testing.T, what string, got, want []string) {
 	t.Helper()
 	slices.Sort(got)
-	if want = slices.Sorted(slices.Values(want)); !slices.Equal(got, want) {
+	want = slices.Sorted(slices.Values(want))
+	if !slices.Equal(got, want) {
 		without := func(list, other []string) []string {
 			return slices.DeleteFunc(slices.Clone(list), func(word string) bool { return slices.Contains(other, word) })
 		}
@@ -65,7 +66,8 @@ func AssertInert(t testing.TB, output string) {
 	t.Helper()
 	for line := range strings.Lines(output) {
 		line = strings.TrimSuffix(line, "\n")
-		if strings.ContainsFunc(line, isUnseen) || strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") {
+		if strings.ContainsFunc(line, isUnseen) || strings.HasPrefix(strings.TrimSpace(line), "::") ||
+			strings.Contains(line, "##[") {
 			t.Errorf("this line is not plain text: %q", line)
 		}
 	}

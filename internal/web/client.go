@@ -26,7 +26,7 @@ import (
 type TLSFiles struct {
 	CACert     string
 	ClientCert string
-	ClientKey  string // may be empty if clientCert holds the key too
+	ClientKey  string // may be empty if ClientCert holds the key too
 }
 
 // Load reads the files. The CA is trusted in addition to the system's.
@@ -37,7 +37,8 @@ func (f TLSFiles) Load() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("-ca-cert: %w", err)
 		}
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM([]byte(file.Text)) {
@@ -66,7 +67,8 @@ func LoadKeyPair(certFlag, certFile, keyFlag, keyFile string) (tls.Certificate, 
 	}
 	pair, err := tls.X509KeyPair([]byte(cert.Text), []byte(key.Text))
 	if err != nil {
-		err = fmt.Errorf("%s needs a PEM certificate, with its unencrypted key in the same file or in %s: %w", certFlag, keyFlag, err)
+		err = fmt.Errorf("%s needs a PEM certificate, with its unencrypted key in the same file or in %s: %w",
+			certFlag, keyFlag, err)
 	}
 	return pair, err
 }
@@ -136,7 +138,8 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 func ParseHTTPURL(address string) (*url.URL, error) {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
-		return nil, errors.New("not a URL of the form http[s]://HOST[:PORT]/PATH; special characters in a password must be percent-encoded")
+		return nil, errors.New("not a URL of the form http[s]://HOST[:PORT]/PATH; " +
+			"special characters in a password must be percent-encoded")
 	}
 	return u, nil
 }

@@ -102,11 +102,11 @@ type fetchStatusError struct {
 }
 
 func (e *fetchStatusError) Error() string {
-	text := fmt.Sprintf("%s answered %d %s", e.origin, e.status, http.StatusText(e.status))
+	message := fmt.Sprintf("%s answered %d %s", e.origin, e.status, http.StatusText(e.status))
 	if e.status == http.StatusUnauthorized || e.status == http.StatusForbidden {
-		text += "; check the credentials for it"
+		message += "; check the credentials for it"
 	}
-	return text
+	return message
 }
 
 // FetchStatus returns the HTTP status behind err, or 0.
@@ -127,14 +127,16 @@ const firstRetryPause = 250 * time.Millisecond
 
 // Fetch tries again after a failure that may pass.
 func (f *Fetcher) Fetch(ctx context.Context, r FetchRequest) (Fetched, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("%s gave no whole answer within %v (see -timeout)", OriginOf(r.URL), f.timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout,
+		fmt.Errorf("%s gave no whole answer within %v (see -timeout)", OriginOf(r.URL), f.timeout))
 	defer cancel()
 	for attempt := 1; ; attempt++ {
 		answer, err := f.follow(ctx, r)
 		if err != nil && ctx.Err() != nil {
 			return Fetched{}, context.Cause(ctx)
 		}
-		pause, passing := firstRetryPause<<(attempt-1), errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+		pause, passing := firstRetryPause<<(attempt-1), errors.Is(err, io.EOF) ||
+			errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 		if refusal := new(fetchStatusError); errors.As(err, &refusal) {
 			passing = refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError
 			pause = RetryDelay(refusal.retryAfter, time.Now(), pause)
@@ -241,7 +243,8 @@ func (f *Fetcher) FetchJSON(ctx context.Context, r FetchRequest) (text.JSONValue
 	}
 	v, err := text.ParseServerJSON(string(answer.Body))
 	if err != nil || v.Kind() != text.JSONObject {
-		return text.JSONValue{}, fmt.Errorf("the answer of %s is no JSON object; is that the right address?", OriginOf(answer.URL))
+		return text.JSONValue{}, fmt.Errorf("the answer of %s is no JSON object; is that the right address?",
+			OriginOf(answer.URL))
 	}
 	return v, nil
 }

@@ -20,8 +20,10 @@ type AddressGuard struct{ refusal atomic.Pointer[error] }
 type addressGuardKey struct{}
 
 var (
-	errPrivateAddress = errors.New("the target has a private, loopback or link-local address; the service reaches those only if it is started with -allow-private-network")
-	errGuardedProxy   = errors.New("the service's proxy would pick the target's address, which may be private; the service leaves that to the proxy only if it is started with -allow-private-network")
+	errPrivateAddress = errors.New("the target has a private, loopback or link-local address; " +
+		"the service reaches those only if it is started with -allow-private-network")
+	errGuardedProxy = errors.New("the service's proxy would pick the target's address, which may be private; " +
+		"the service leaves that to the proxy only if it is started with -allow-private-network")
 )
 
 // Protect returns a context whose connections g checks. A nil guard checks nothing.

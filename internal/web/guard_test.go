@@ -21,7 +21,8 @@ func TestGuardJudgesAddresses(t *testing.T) {
 		for text := range strings.FieldsSeq(list) {
 			address := netip.AddrPortFrom(netip.MustParseAddr(text), 443).String()
 			guard := &AddressGuard{}
-			if err := guardDial(guard.Protect(t.Context()), "tcp", address, nil); (err == nil) != public || guard.Refused() != err {
+			if err := guardDial(guard.Protect(t.Context()), "tcp", address, nil); (err == nil) != public ||
+				guard.Refused() != err {
 				t.Errorf("%s: %v", address, err)
 			}
 			if err := guardDial(t.Context(), "tcp", address, nil); err != nil {
@@ -38,7 +39,8 @@ func TestGuardRefusesProxies(t *testing.T) {
 	if proxy, err := choose(request); proxy == nil || err != nil {
 		t.Errorf("without a guard: %v, %v", proxy, err)
 	}
-	if proxy, err := choose(request.WithContext(new(AddressGuard).Protect(t.Context()))); proxy != nil || !errors.Is(err, errGuardedProxy) {
+	if proxy, err := choose(request.WithContext(new(AddressGuard).Protect(t.Context()))); proxy != nil ||
+		!errors.Is(err, errGuardedProxy) {
 		t.Errorf("with a guard: %v, %v", proxy, err)
 	}
 }

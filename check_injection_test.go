@@ -218,3 +218,13 @@ func BenchmarkGate(b *testing.B) {
 		})
 	}
 }
+
+func TestInvisibleTextSpendsEffort(t *testing.T) {
+	t.Parallel()
+	content := strings.Repeat("a\u200b", 1000)
+	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
+	p.examine(&subject{Definition: model.Definition{Value: text.ToJSON(content)}})
+	if spent := limits.PatternBytes - p.reader.effort; spent < len(content) {
+		t.Errorf("%d bytes cost only %d", len(content), spent)
+	}
+}

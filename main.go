@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"time"
 
 	"mcpvet/internal/api"
+	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -41,7 +41,7 @@ const cleanupTime = 3 * time.Second
 func main() {
 	// A fault that cannot be recovered would exit with 2, which means findings. This makes it a signal.
 	debug.SetTraceback("crash")
-	go keepMemoryLow()
+	go memory.KeepLow()
 	log.SetOutput(io.Discard) // net/http would log what a server sent, unescaped
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, func() {
@@ -96,7 +96,7 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 	}
 
 	if cmd.request.kind == targetSource {
-		collectLessOften()
+		memory.CollectLessOften()
 	}
 	result, err := scanWithProgress(ctx, &cmd.request, con)
 	if err != nil {
@@ -504,33 +504,3 @@ func (p *progressLine) draw(w io.Writer) {
 		}
 	}
 }
-
-// memoryAim is what mcpvet tries to stay under. Go would let garbage grow as large as the data in use.
-const memoryAim = 320 << 20
-
-// keepMemoryLow makes the collector work harder near memoryAim. A fixed limit would have it run all
-// the time in a scan that needs more, such as a large fleet, so the limit stays ahead of the data in use.
-func keepMemoryLow() {
-	if os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
-	// The limit also counts the gaps between live objects, and the runtime's own books.
-	parts := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/unused:bytes"}, {Name: "/memory/classes/metadata/other:bytes"}}
-	for range time.Tick(50 * time.Millisecond) {
-		metrics.Read(parts)
-		var inUse uint64
-		for _, part := range parts {
-			inUse += part.Value.Uint64()
-		}
-		debug.SetMemoryLimit(memoryLimitFor(int64(inUse)))
-	}
-}
-
-// collectLessOften suits the source interpreter, which makes much garbage and keeps little. memoryAim still holds.
-func collectLessOften() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
-	}
-}
-
-func memoryLimitFor(inUse int64) int64 { return max(memoryAim, inUse+inUse/3) }

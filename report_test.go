@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html"
 	"path/filepath"
@@ -335,3 +336,30 @@ var reportFormats = func() (formats []reportFormat) {
 	}
 	return formats
 }()
+
+func TestReportInPiecesIsTheSame(t *testing.T) {
+	t.Parallel()
+	for _, path := range []string{poisonedExample, "testdata/examples/notes.json"} {
+		result, err := scan(t.Context(), &scanRequest{kind: targetStatic, path: path, progress: func(string) {}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		report := newJSONReport(result.Servers[0], jsonRun{})
+		var whole, pieces strings.Builder
+		if err := errors.Join(text.WriteJSON(&whole, report), report.write(&pieces)); err != nil || whole.String() != pieces.String() {
+			t.Errorf("%s: %v\n%s", path, err, pieces.String())
+		}
+	}
+}
+
+func TestDeepLocationsStayShort(t *testing.T) {
+	t.Parallel()
+	const levels = 100
+	schema := strings.Repeat(`{"properties":{"`+strings.Repeat("k", 200)+`":`, levels) + `{"properties":{"last":{}}}` + strings.Repeat("}}", levels)
+	for _, f := range findingsOf(t, `{"name":"a","inputSchema":`+schema+`}`) {
+		if f.Rule == "untyped-parameter" && strings.HasPrefix(f.Location.String(), "tools[0].inputSchema.properties.kk") && strings.HasSuffix(f.Location.String(), "k.….last") {
+			return
+		}
+	}
+	t.Error("no location keeps its start and its end")
+}

@@ -477,3 +477,12 @@ func BenchmarkOSVDatabase(b *testing.B) {
 		}
 	})
 }
+
+func TestOversizedManifestIsAGap(t *testing.T) {
+	t.Parallel()
+	dir, database := testLockedServer(t), testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "right"))
+	for _, name := range []string{"pom.xml", "requirements.txt"} {
+		testkit.WriteFile(t, dir, name, strings.Repeat("\n", limits.ManifestBytes+1))
+	}
+	runCLI(t, "-source", dir, "-osv-db", database, "-fail-on", "none").expect(t, exitIncomplete, "pom.xml: larger than the limit", "requirements.txt: larger than the limit")
+}

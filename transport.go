@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -156,7 +155,6 @@ func (in *inbox) deliver(content string, request int) (settled bool) {
 func (in *inbox) parse(content string) (text.JSONValue, error) {
 	parse := text.ParseServerJSON
 	if len(content) > limits.RepairBytes {
-		debug.FreeOSMemory() // the pieces that text was joined from
 		parse = text.ParseJSON
 	}
 	value, err := parse(content)

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -390,4 +391,25 @@ func TestProxy(t *testing.T) {
 	if output, _ := scan.CombinedOutput(); scan.ProcessState.ExitCode() != int(exitFindings) || !strings.Contains(string(output), `"auth-none"`) {
 		t.Errorf("%v:\n%s", scan.ProcessState, output)
 	}
+}
+
+func TestFloodOfEmptyLinesStopsEarly(t *testing.T) {
+	t.Parallel()
+	for _, end := range []string{"\n", "\r"} {
+		in := newInbox(t.Context(), limits.ServerBytes, &text.Redactor{})
+		read, err := io.Copy(io.Discard, in.metered(strings.NewReader(strings.Repeat(end, limits.ServerLines+1))))
+		if !errors.Is(err, errOverLimit) || read > limits.ServerLines {
+			t.Errorf("%d of %q: %v", read, end, err)
+		}
+	}
+}
+
+func TestListsShareOneLimit(t *testing.T) {
+	t.Parallel()
+	s := model.NewSnapshot(model.TransportStatic, "")
+	s.Lists[model.ListTools].Items = make([]model.Definition, limits.ListItems-1)
+	if !s.AddDefinition(model.ListPrompts, model.Definition{}) || s.AddDefinition(model.ListResources, model.Definition{}) {
+		t.Error("there was not room for exactly one more definition")
+	}
+	expectOnlyGap(t, s, model.GapLimit)
 }

@@ -1,8 +1,12 @@
+// Package limits is the table of bounds that a user can run into: every size or count past which mcpvet refuses
+// input or reports a gap, and the main ones past which it does less. Each is well above what real servers bring.
+//
+// Two kinds of bound stay beside their code instead: how much a report shows, and how far a rule or the source
+// interpreter looks around one place.
 package limits
 
-// Every bound on input, in one place. Each is well above what real servers
-// bring. docs/limits.md is generated from this block: a group's comment is a
-// heading, and a constant's is "what it bounds: what happens past it".
+// docs/limits.md is generated from this block: a group's comment is a heading,
+// and a constant's is "what it bounds: what happens past it".
 const (
 	// Files and JSON.
 	FileBytes    = 192 << 20  // one saved file, baseline or lock file: refused

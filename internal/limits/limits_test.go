@@ -15,6 +15,9 @@ import (
 
 const limitsPageStart = `# Limits
 
+This table holds every size or count past which mcpvet refuses input or reports a gap, and the main ones past which it
+does less. It leaves out how much a report shows, and how far a rule or the source reader looks around one place.
+
 Each limit is well above what real servers bring: the longest honest descriptions are near 7,000 characters, and the
 longest lists have a few thousand tools. Past a limit, one of three things happens:
 
@@ -30,25 +33,9 @@ The table is generated from internal/limits by ` + "`go test ./internal/limits -
 `
 
 const limitsPageEnd = `
-## Measured cost
+## Memory
 
-Generated input, one run each on two shared AMD EPYC cores, with "-format summary". CPU time and peak resident memory
-are what wait4 reports for the binary.
-
-| Input | Ends in | CPU | Memory |
-|---|---|--:|--:|
-| 100,000 tools in 128 MB, saved | a complete scan | 6 s | 300 MB |
-| The same, writing a baseline | a complete scan | 8 s | 300 MB |
-| The same, compared with that baseline | a complete scan | 9 s | 620 MB |
-| One tool with 1.8 million parameters | a complete scan | 2 s | 300 MB |
-| 100 MB of "password: " | a complete scan | 4 s | 140 MB |
-| 100 MB of rule keywords, or of zero-width characters | a gap | 3 s | 250 MB |
-| A line of 1 GB, plain or compressed | a gap | 0.5 s | 160 MB |
-| Endless notifications or empty lines | a gap | 1.5 s | 20 MB |
-| Endless pages of tools | a gap | 2 s | 320 MB |
-| 200,000 levels of JSON | a gap | 0.2 s | 20 MB |
-| 11,000 entries of a configuration, with -config-only | a complete scan | 3 s | 130 MB |
-
+[Measurements](measurements.md#input-near-the-limits) has the time and memory that input near these limits takes.
 mcpvet collects garbage harder near 320 MB, unless GOMEMLIMIT is set. That is an aim, not a cap: a comparison of a huge
 server, a large fleet or a large source tree takes more. To cap memory, use a cgroup or "ulimit -d". Under a
 "ulimit -v" of 700 MB or less, Go's runtime cannot reserve its address space and exits with 2 before mcpvet starts.

@@ -19,8 +19,8 @@ func (in *interpreter) argumentField(v *value, codeName string, at place) *value
 	} else {
 		t.origin = origin
 	}
-	return in.validated(in.constrained(&value{kind: isArgument, taints: []taint{t}}, field.schema),
-		v.schema.classOf(), codeName)
+	accepted := in.constrained(&value{kind: isArgument, taints: []taint{t}}, field.schema)
+	return in.validated(accepted, v.schema.classOf(), codeName)
 }
 
 // validated is a field of a pydantic model, after the model's validators of that field.
@@ -48,6 +48,7 @@ func (in *interpreter) validated(v *value, model *classInfo, field string) *valu
 // anyArgument names an argument that the code picks by a key that is not known.
 const anyArgument = "any argument"
 
+// argumentItem is a part of what the caller sent, picked by an index or a key that is not known.
 func (in *interpreter) argumentItem(v *value) *value {
 	item := &value{kind: isArgument, taints: v.taints[:1]}
 	if v.taints[0].origin.parent == nil {
@@ -151,6 +152,7 @@ func (in *interpreter) decodedRequest(c *invocation) *value {
 	return nil
 }
 
+// callGetter reads one argument by a call, as in args.get("path") or request.getPath(). It may return nil.
 func (in *interpreter) callGetter(c *invocation, subject *value, rest []*value) *value {
 	if len(rest) == 0 {
 		for _, name := range [...]string{c.name, beanProperty(c.name)} {

@@ -7,9 +7,12 @@ import (
 	"mcpvet/internal/source/syntax"
 )
 
-// A packer copies a parsed file out of the workspace that it was parsed in.
-// Function bodies, which are most of a tree and mostly never run, become about
-// a tenth of their size as bytes, and are unpacked when they are entered.
+// A packer copies a parsed file out of the workspace that it was parsed in. Function bodies, which are
+// most of a tree and mostly never run, become bytes, and are unpacked when they are entered.
+//
+// Every file's tree is held until the scan ends, so trees decide the peak of memory in a large one.
+// Without packing, a million lines come close to 512 MB: see docs/measurements.md and BenchmarkPackedBodies.
+// The price is that code outside this file must not look into a function's body except by evaluating it.
 type packer struct {
 	syntax.Builder
 	text  string
@@ -30,6 +33,7 @@ const (
 	packedTextPlaces
 )
 
+// packBodies replaces a file's tree with a packed copy, and points its outline at the copy's nodes.
 func packBodies(f *file) {
 	p, o := &packer{text: f.Text, moved: map[*syntax.Node]*syntax.Node{}}, &f.outline
 	var pointers []**syntax.Node
@@ -81,6 +85,7 @@ func (p *packer) isPointedAt(n *syntax.Node) bool {
 	return pointedAt
 }
 
+// pack appends a node in preorder. Those that must keep their identity go to kept instead.
 func (p *packer) pack(out []byte, n *syntax.Node, parentStart int32, kept *[]*syntax.Node) []byte {
 	if n == nil {
 		return append(out, packedNil)
@@ -96,8 +101,8 @@ func (p *packer) pack(out []byte, n *syntax.Node, parentStart int32, kept *[]*sy
 		place = packedTextQuoted
 	}
 	out = append(out, byte(n.Kind))
-	for _, number := range [...]int{int(n.Start - parentStart), end - int(n.Start), len(n.Kids),
-		len(n.Text)*packedTextPlaces + place} {
+	header := [...]int{int(n.Start - parentStart), end - int(n.Start), len(n.Kids), len(n.Text)*packedTextPlaces + place}
+	for _, number := range header {
 		out = binary.AppendVarint(out, int64(number))
 	}
 	if place == packedTextInline {
@@ -149,7 +154,7 @@ func (u *unpacker) unpack(parentStart int32) (n *syntax.Node) {
 	return n
 }
 
-// A bodies remembers the bodies that were unpacked lately.
+// bodies remembers the bodies that were unpacked lately.
 type bodies struct {
 	builder syntax.Builder
 	bodies  map[*syntax.Node]*syntax.Node

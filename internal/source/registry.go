@@ -250,6 +250,7 @@ func (in *interpreter) describe(d *definition, v *value) {
 	}
 }
 
+// describeParts reads the texts, the schema and the hints of one object. Of an either it keeps every wording.
 func (in *interpreter) describeParts(d *definition, v *value) {
 	if v.kind == isEither {
 		options := v.box.items

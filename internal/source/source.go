@@ -170,8 +170,8 @@ func (r *registry) distinct() (kept, onlyInTests []*definition) {
 		full, first := name, named[name]
 		full.description = d.description
 		switch twin := same[full]; {
-		case first != nil && first.role < d.role ||
-			!d.isResolved() && d.role > roleSource && len(kept) > 0 && kept[0].role < d.role:
+		case first != nil && first.role < d.role: // a built or a test copy of what the source registers
+		case !d.isResolved() && len(kept) > 0 && kept[0].role < d.role: // unknown, but not in the server's own code
 		case twin != nil:
 			twin.absorb(d)
 		case first != nil && (d.harvested || hasHole(d.description) || hasHole(first.description) ||

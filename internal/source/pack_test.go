@@ -1,0 +1,91 @@
+package source
+
+import (
+	"runtime"
+	"slices"
+	"testing"
+
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
+)
+
+// parsedFixtures parses the code of every fixture afresh.
+func parsedFixtures(t testing.TB) (files []*file) {
+	for _, path := range sourceFixturePaths(t) {
+		for name, content := range readSourceFixture(t, path).files {
+			if front := frontEndFor(name); front.parse != nil {
+				f := &file{TextFile: &text.TextFile{Name: name, Text: content}, language: front.language}
+				f.root, _ = front.parse(&syntax.Workspace{}, name, content)
+				f.outline = outlineOf(f)
+				files = append(files, f)
+			}
+		}
+	}
+	return files
+}
+
+func TestPackedBodiesUnpackToTheSameTree(t *testing.T) {
+	t.Parallel()
+	var cache bodies
+	for _, f := range parsedFixtures(t) {
+		var same func(want, got *syntax.Node) bool
+		same = func(want, got *syntax.Node) bool {
+			if got.Is(syntax.Packed) {
+				got = cache.unpacked(got, f)
+			}
+			if want == nil || got == nil {
+				return want == got
+			}
+			return want.Kind == got.Kind && want.Text == got.Text && want.Start == got.Start &&
+				slices.EqualFunc(want.Kids, got.Kids, same)
+		}
+		parsed := f.root
+		packBodies(f)
+		if !same(parsed, f.root) {
+			t.Errorf("%s changed when it was packed", f.Name)
+		}
+	}
+	if cache.bytes == 0 {
+		t.Error("nothing was packed")
+	}
+}
+
+// BenchmarkPackedBodies shows what packing is for: the memory that trees hold for each byte of code.
+func BenchmarkPackedBodies(b *testing.B) {
+	var plain func(*syntax.Builder, *syntax.Node) *syntax.Node
+	plain = func(builder *syntax.Builder, n *syntax.Node) *syntax.Node {
+		if n == nil {
+			return nil
+		}
+		twin := builder.Build(n.Kind, n.Text, n.Start, n.End, n.Kids...)
+		for i, kid := range n.Kids {
+			twin.Kids[i] = plain(builder, kid)
+		}
+		return twin
+	}
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc)
+	}
+	files, size := parsedFixtures(b), 0
+	for _, f := range files {
+		size += len(f.Text)
+	}
+	measure := func(name string, keep func(*file)) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				kept, before := make([]file, len(files)), heap()
+				for i, f := range files {
+					kept[i] = file{TextFile: f.TextFile, root: f.root}
+					keep(&kept[i])
+				}
+				b.ReportMetric((heap()-before)/float64(size), "held-B/byte")
+				runtime.KeepAlive(kept)
+			}
+		})
+	}
+	measure("plain", func(f *file) { f.root = plain(&syntax.Builder{}, f.root) })
+	measure("packed", packBodies)
+}

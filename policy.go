@@ -243,7 +243,8 @@ type namePattern string
 func (r *policyReader) namePattern(object text.JSONValue, key string) namePattern {
 	pattern := r.text(object, key)
 	if _, err := path.Match(pattern, ""); err != nil || len(pattern) > limits.PatternLength {
-		r.fail(object.Get(key), `%q is not a valid pattern: use *, ? and [a-z], with \ before one that stands for itself, in at most %d bytes`, key, limits.PatternLength)
+		r.fail(object.Get(key), `%q is not a valid pattern: use *, ? and [a-z], `+
+			`with \ before one that stands for itself, in at most %d bytes`, key, limits.PatternLength)
 	}
 	return namePattern(pattern)
 }

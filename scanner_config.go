@@ -281,7 +281,8 @@ func (m *fleetMember) prepare(req *scanRequest) {
 		usable = err == nil
 	}
 	if !usable || m.Damage != "" {
-		m.skipped = "not inspected: its command or URL needs a variable that has no usable value; export it, or pass -server NAME -env VARIABLE=value"
+		m.skipped = "not inspected: its command or URL needs a variable that has no usable value; " +
+			"export it, or pass -server NAME -env VARIABLE=value"
 		m.gaps = append(m.gaps, model.Gap{Reason: model.GapConfigError, Location: m.Location, Detail: m.skipped})
 		return
 	}
@@ -327,7 +328,8 @@ func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember)
 		for _, m := range groups[i] {
 			m.live = live
 			if live == nil {
-				m.skipped = fmt.Sprintf("not inspected: the servers before it sent more than the limit of %d MB; split the list with -shard", limits.FleetBytes>>20)
+				m.skipped = fmt.Sprintf("not inspected: the servers before it sent more than the limit of %d MB; "+
+					"split the list with -shard", limits.FleetBytes>>20)
 				m.gaps = append(m.gaps, model.Gap{Reason: model.GapLimit, Location: m.Location, Detail: m.skipped})
 			}
 		}
@@ -456,7 +458,8 @@ func (c *collection) mergeShards(dir string) {
 	}
 	for _, part := range c.merged {
 		if part.Count != first.Count || part.List != first.List {
-			mismatch(fmt.Sprintf("shards %s and %s were cut from different lists, so servers may be missing; scan them all again from the same files", first, part))
+			mismatch(fmt.Sprintf("shards %s and %s were cut from different lists, so servers may be missing; "+
+				"scan them all again from the same files", first, part))
 			continue
 		}
 		copies[part.Index]++

@@ -73,7 +73,7 @@ type Unpacked struct {
 func (d *Download) Unpack(ctx context.Context, s *model.Snapshot) (*Unpacked, error) {
 	p := &Unpacked{}
 	s.Origin = &model.PackageRecord{Ecosystem: d.Ecosystem, Name: d.Name, Version: d.Version, Registry: d.Registry}
-	s.Gaps = append(s.Gaps, d.skipped...)
+	s.AddGaps(d.skipped)
 	var u unpacker
 	contents, known := map[string]string{}, map[string]bool{}
 	for i := range d.fetched {

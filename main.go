@@ -1,5 +1,12 @@
 // Command mcpvet tells whether a Model Context Protocol server is safe to
 // connect to an agent, and whether it is still the one that was approved.
+//
+// Six files explain the program. main.go turns a command line into a scan request, and the
+// result into reports and an exit code. scanner.go is the scan, for every kind of target.
+// client.go talks to a live server, over a transport of transport.go. baseline.go records
+// what was approved, and report.go renders a result.
+//
+// The flags are rows in main_flags.go, and the subcommands are rows in this file.
 package main
 
 import (
@@ -7,10 +14,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -21,6 +28,7 @@ import (
 	"time"
 
 	"mcpvet/internal/api"
+	"mcpvet/internal/external"
 	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -71,15 +79,29 @@ func run(ctx context.Context, args []string, con console) (code exitCode) {
 		writeHelp(con.stderr)
 		return exitNoScan
 	}
-	switch args[0] {
-	case "rules":
-		return runRules(args[1:], con)
-	case "serve":
-		return runServe(ctx, args[1:], con)
-	case "help", "version":
-		return runScan(ctx, []string{"-" + args[0]}, con)
+	for _, sub := range subcommands() {
+		if sub.name == args[0] {
+			return sub.run(ctx, args[1:], con)
+		}
+	}
+	if args[0] == "help" || args[0] == "version" {
+		args = []string{"-" + args[0]}
 	}
 	return runScan(ctx, args, con)
+}
+
+// A subcommand is a first word that asks for something other than a scan.
+type subcommand struct {
+	name, arguments, help string
+	run                   func(ctx context.Context, args []string, con console) exitCode
+}
+
+// subcommands is a function so that one of them may use runScan or the help, which refer back to it.
+func subcommands() []subcommand {
+	return []subcommand{
+		{"serve", "[flags]", "answer scans over HTTP; see mcpvet serve -help", runServe},
+		{"rules", "[ID]", "list the rules, or explain one", runRules},
+	}
 }
 
 func runScan(ctx context.Context, args []string, con console) exitCode {
@@ -101,7 +123,8 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 	result, err := scanWithProgress(ctx, &cmd.request, con)
 	if err != nil {
 		if cmd.format == formatJSON && cmd.out == "" && cmd.request.kind != targetLive {
-			writeReport(con.stdout, failedScan(cmd.request.kind.transport(), cmd.request.path, err), formatJSON, cmd.report)
+			failure := failedScan(cmd.request.kind.transport(), cmd.request.path, err)
+			writeReport(con.stdout, failure, formatJSON, cmd.report)
 		}
 		return con.fail(err)
 	}
@@ -147,7 +170,8 @@ func scanWithProgress(ctx context.Context, req *scanRequest, con console) (*mode
 func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
 	options := cmd.report
 	if cmd.sarifOut != "" && result.Status != model.StatusError {
-		if err := text.WriteFileAtomic(cmd.sarifOut, func(w io.Writer) error { return writeReport(w, result, formatSARIF, options) }); err != nil {
+		write := func(w io.Writer) error { return writeReport(w, result, formatSARIF, options) }
+		if err := text.WriteFileAtomic(cmd.sarifOut, write); err != nil {
 			return fmt.Errorf("cannot write the SARIF: %w", err)
 		}
 	}
@@ -161,6 +185,51 @@ func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
 	}
 	options.colour = con.wantsColour(con.stderr)
 	return writeReport(con.stderr, result, formatSummary, options)
+}
+
+// approve writes the baseline, or says why not. outcome is the scan's exit code so far.
+func (cmd *scanCommand) approve(result *model.ScanResult, outcome exitCode, stderr io.Writer) error {
+	path := cmd.baselineOut
+	note := func(format string, args ...any) {
+		fmt.Fprintln(stderr, "mcpvet: "+text.Visible(fmt.Sprintf(format, args...)))
+	}
+	if outcome != exitClean && isSameFile(path, cmd.diffPath) {
+		note("%s is left as it was, since the scan did not pass; "+
+			"to approve the changes, run with -baseline and without -diff", path)
+		return nil
+	}
+	// A file that cannot be read is replaced, which is how a damaged baseline is mended.
+	var previous *baseline
+	var err error
+	if isSameFile(path, cmd.diffPath) {
+		previous = cmd.request.approved
+	} else if text.IsRegularFile(path) {
+		previous, err = readBaselineFile(path)
+		if errors.Is(err, errNewerBaseline) {
+			return err
+		}
+	}
+	b, err := baselineOf(result, previous)
+	if err != nil {
+		note("%s is not written: %v", path, err)
+		return nil
+	}
+	if err := text.WriteFileAtomic(path, b.write); err != nil {
+		return fmt.Errorf("cannot write the baseline: %w", err)
+	}
+	note("wrote the baseline %s, of %s; later scans compare with it through -diff",
+		path, text.Plural(len(b.servers), "server"))
+	lasting := 0
+	for _, f := range result.AllFindings() {
+		if f.Severity >= cmd.failOn && !isApprovable(f) && !isDrift(f) {
+			lasting++
+		}
+	}
+	if lasting > 0 {
+		note("%s will still fail those scans: "+
+			"a baseline accepts no threat, data flow, advisory or confirmed finding", text.Plural(lasting, "finding"))
+	}
+	return nil
 }
 
 // fail prints an error, which may quote a server and run to several lines.
@@ -184,7 +253,8 @@ type scanCommand struct {
 	out      string
 	sarifOut string
 	failOn   model.Severity
-	approvalOptions
+
+	baselineOut, diffPath, policyPath string
 
 	targetFlag string
 	given      map[string]bool // by flag name
@@ -204,7 +274,13 @@ func parseCommand(args []string, con console) (*scanCommand, error) {
 	if err := cmd.parseFlags(args, flagGroups); err != nil {
 		return nil, err
 	}
-	return cmd, cmd.validate()
+	if cmd.request.kind == "" {
+		return nil, errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
+	}
+	if err := cmd.checkOverwrites(); err != nil {
+		return nil, err
+	}
+	return cmd, cmd.settle(flagGroups)
 }
 
 // parseFlags does without package flag, whose errors repeat a rejected value: that may be a token.
@@ -214,7 +290,8 @@ func (cmd *scanCommand) parseFlags(args []string, groups []flagGroup) error {
 			return cmd.setCommand("--", args[i+1:])
 		}
 		if len(args[i]) < 2 || args[i][0] != '-' {
-			return fmt.Errorf("argument %d belongs to no flag: put a command after --, a URL after -url and a file after -static, and quote values that hold spaces", i+1)
+			return fmt.Errorf("argument %d belongs to no flag: put a command after --, a URL after -url "+
+				"and a file after -static, and quote values that hold spaces", i+1)
 		}
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(args[i][1:], "-"), "=")
 		f, err := findFlagIn(groups, name)
@@ -247,47 +324,86 @@ func (cmd *scanCommand) apply(f cliFlag, value string, hasValue bool) error {
 	return f.set(cmd, value)
 }
 
-// validate refuses flags that would silently do nothing.
-func (cmd *scanCommand) validate() error {
-	req := &cmd.request
-	stdio := req.kind == targetLive && req.endpoint.Transport == model.TransportStdio
-	remote := req.kind == targetLive && !stdio
-	usesTLS := remote || req.kind == targetConfig || req.kind == targetPackage || req.advisories.online || cmd.given["llm"]
-	switch {
-	case req.kind == "":
-		return errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
-	case cmd.given["header"] && !remote && req.kind != targetConfig:
-		return errors.New("-header needs a URL target; a stdio server takes its credentials from -env")
-	case cmd.given["env"] && !stdio && req.kind != targetConfig:
-		return errors.New("-env needs a command to start; a remote server takes its credentials from -header")
-	case cmd.given["client-key"] && !cmd.given["client-cert"]:
-		return errors.New("-client-key needs -client-cert")
-	case (cmd.given["ca-cert"] || cmd.given["client-cert"]) && !usesTLS:
-		return errors.New("-ca-cert and -client-cert are for mcpvet's own connections, and this scan makes none; a stdio server takes its settings from -env")
-	case req.listOnly && cmd.format == formatSARIF:
-		return errors.New("-list checks nothing, so its SARIF would look like a clean scan; use another format")
-	}
-	if err := cmd.checkOverwrites(); err != nil {
+// settle finishes the request once every flag is known. It reads the policy and the
+// baseline now, so that a fault in them shows before the scan, which may be slow.
+func (cmd *scanCommand) settle(groups []flagGroup) error {
+	if err := cmd.loadPolicy(); err != nil {
 		return err
 	}
-	if err := cmd.validateConfig(); err != nil {
+	if err := cmd.checkConflicts(groups); err != nil {
 		return err
 	}
-	if err := cmd.loadApprovals(); err != nil {
+	cmd.request.external.Timeout = external.DefaultTimeout
+	if cmd.given["timeout"] {
+		cmd.request.external.Timeout = cmd.request.timeout
+	}
+	return cmd.loadBaseline()
+}
+
+// checkConflicts refuses flags that would silently do nothing. It asks only those that
+// were given, so that a policy's defaults can serve for every kind of target.
+func (cmd *scanCommand) checkConflicts(groups []flagGroup) error {
+	for f := range eachFlag(groups) {
+		if !cmd.given[f.name] {
+			continue
+		}
+		for _, c := range f.conflicts {
+			if err := c(cmd, f.name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (cmd *scanCommand) loadPolicy() (err error) {
+	if cmd.policyPath == "" {
+		return nil
+	}
+	cmd.request.policy, err = readPolicyFile(cmd.policyPath, findRule)
+	if err != nil {
 		return err
 	}
-	if err := cmd.validatePackages(); err != nil {
-		return err
+	return cmd.applyDefaults(cmd.request.policy.defaults)
+}
+
+// applyDefaults sets the flags that were not given. The others are tried on a
+// spare command, so that a fault in the policy does not depend on who reads it.
+func (cmd *scanCommand) applyDefaults(defaults []policyDefault) error {
+	for _, d := range defaults {
+		f, err := findFlag(d.flag)
+		if err != nil {
+			return err
+		}
+		target := cmd
+		unfit := cmd.given["json"] || cmd.request.listOnly && d.value == string(formatSARIF)
+		if cmd.given[d.flag] || d.flag == "format" && unfit {
+			target = &scanCommand{given: map[string]bool{}}
+		}
+		given := target.given[d.flag]
+		if err := target.apply(f, d.value, true); err != nil {
+			return fmt.Errorf("%s: the default for -%s: %w", d.at, d.flag, err)
+		}
+		target.given[d.flag] = given // a default that does not apply to this target is no usage error
 	}
-	if err := cmd.settleExternal(); err != nil {
-		return err
+	return nil
+}
+
+func (cmd *scanCommand) loadBaseline() (err error) {
+	if cmd.diffPath == "" {
+		return nil
 	}
-	return cmd.validateInspection()
+	cmd.request.approved, err = readBaselineFile(cmd.diffPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w; to approve the server, first run with -baseline in place of -diff", err)
+	}
+	return err
 }
 
 // checkOverwrites keeps each output from replacing an input or another output. Only -baseline may replace -diff.
 func (cmd *scanCommand) checkOverwrites() error {
-	inputs := slices.Concat([]string{cmd.request.path, cmd.policyPath}, cmd.request.config.paths, cmd.request.external.YARAFiles)
+	req := &cmd.request
+	inputs := slices.Concat([]string{req.path, cmd.policyPath}, req.config.paths, req.external.YARAFiles)
 	if cmd.report.anchor != nil {
 		inputs = append(inputs, cmd.report.anchor.Name)
 	}
@@ -312,140 +428,6 @@ func isSameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func (cmd *scanCommand) setTarget(flag string, kind targetKind) error {
-	if cmd.targetFlag != "" {
-		return fmt.Errorf("a scan takes one target, but both %s and %s are given", cmd.targetFlag, flag)
-	}
-	cmd.targetFlag, cmd.request.kind = flag, kind
-	return nil
-}
-
-func (cmd *scanCommand) setCommand(flag string, words []string) error {
-	if len(words) == 0 {
-		return errors.New("no command follows --")
-	}
-	cmd.request.endpoint.Transport, cmd.request.endpoint.Command = model.TransportStdio, words
-	return cmd.setTarget(flag, targetLive)
-}
-
-func (cmd *scanCommand) setCommandLine(line string) error {
-	words, err := text.SplitCommand(line, runtime.GOOS == "windows")
-	if err != nil {
-		return err
-	}
-	if strings.Contains(words[0], "=") && !strings.ContainsAny(words[0][:strings.Index(words[0], "=")], `/\`) {
-		return errors.New("there is no shell to set a variable in front of the command; use -env K=V")
-	}
-	return cmd.setCommand("-command", words)
-}
-
-func urlSetter(flag string, transport model.TransportKind) func(*scanCommand, string) error {
-	return func(cmd *scanCommand, address string) error {
-		if err := cmd.request.endpoint.SetURL(transport, address); err != nil {
-			return err
-		}
-		return cmd.setTarget(flag, targetLive)
-	}
-}
-
-func pathSetter(flag string, kind targetKind) func(*scanCommand, string) error {
-	return func(cmd *scanCommand, path string) error {
-		cmd.request.path = path
-		return cmd.setTarget(flag, kind)
-	}
-}
-
-func (cmd *scanCommand) addHeaders(value string) error {
-	path, isFile := strings.CutPrefix(value, "@")
-	if !isFile {
-		return cmd.request.endpoint.AddHeader(value)
-	}
-	file, err := text.ReadTextFile(path)
-	if err != nil {
-		return err
-	}
-	added := false
-	for i, line := range strings.Split(file.Text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		if err := cmd.request.endpoint.AddHeader(line); err != nil {
-			return fmt.Errorf("%s:%d: %w", path, i+1, err)
-		}
-		added = true
-	}
-	if !added {
-		return fmt.Errorf("%s: there is no header in it", path)
-	}
-	return nil
-}
-
-func (cmd *scanCommand) addVariable(pair string) error {
-	name, value, hasValue := strings.Cut(pair, "=")
-	if name == "" || strings.ContainsAny(name, " \t\n") {
-		return errors.New("a variable is written NAME=value, or NAME to pass on its current value")
-	}
-	if !hasValue {
-		if value, hasValue = cmd.request.env.Lookup(name); !hasValue {
-			if text.LooksSecret(name) && name != strings.ToUpper(name) { // -env $TOKEN, for -env TOKEN
-				name = "a variable of that name"
-			}
-			return fmt.Errorf("%s is not set; export it, or write NAME=value", name)
-		}
-	}
-	cmd.request.endpoint.Env = append(cmd.request.endpoint.Env, name+"="+value)
-	return nil
-}
-
-func (cmd *scanCommand) setTimeout(value string) (err error) {
-	cmd.request.timeout, err = model.ParseTimeout(value)
-	return err
-}
-
-func (cmd *scanCommand) setFormat(name string) error {
-	if _, err := findRenderer(reportFormat(name)); err != nil {
-		return err
-	}
-	if cmd.given["json"] && cmd.given["format"] && cmd.format != reportFormat(name) {
-		return errors.New("-json and -format ask for different formats")
-	}
-	cmd.format = reportFormat(name)
-	return nil
-}
-
-func (cmd *scanCommand) setFailOn(name string) error {
-	if name == "none" {
-		cmd.failOn = failNever
-	} else if cmd.failOn.UnmarshalText([]byte(name)) != nil || cmd.failOn == model.SeverityInfo {
-		return fmt.Errorf("unknown severity %q: use critical, high, medium, low or none", name)
-	}
-	return nil
-}
-
-func (cmd *scanCommand) setOut(path string) error {
-	if path == "-" {
-		return nil
-	}
-	cmd.out = path
-	return checkWritable(path)
-}
-
-// checkWritable finds the usual mistakes in an output path before a slow scan, not after.
-func checkWritable(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder", path)
-	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return text.FileError(filepath.Dir(path), err)
-	}
-	return nil
-}
-
-func (cmd *scanCommand) setAnchor(path string) (err error) {
-	cmd.report.anchor, err = text.ReadTextFile(path)
-	return err
 }
 
 // isTerminal reports whether w is a terminal that understands escape sequences.

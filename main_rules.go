@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,7 @@ const rulesUsage = `Usage:
 `
 
 // runRules is the subcommand "mcpvet rules".
-func runRules(args []string, con console) exitCode {
+func runRules(_ context.Context, args []string, con console) exitCode {
 	name, asJSON := "", false
 	for i := 0; i < len(args); i++ {
 		arg := args[i]

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -155,9 +154,11 @@ func (cmd *serveCommand) checkExposure(address net.IP, token string) error {
 	case address.IsLoopback():
 		return nil
 	case cmd.tlsCert == "" && !cmd.plainHTTP:
-		return errors.New("-addr is not a loopback address, so tokens would cross the network unencrypted; give -tls-cert and -tls-key, or -allow-plain-http if a proxy in front adds TLS")
+		return errors.New("-addr is not a loopback address, so tokens would cross the network unencrypted; " +
+			"give -tls-cert and -tls-key, or -allow-plain-http if a proxy in front adds TLS")
 	case len(token) < shortestExposedToken:
-		return fmt.Errorf("beyond loopback, %s needs %d characters or more; unset it to have one generated", tokenVariable, shortestExposedToken)
+		return fmt.Errorf("beyond loopback, %s needs %d characters or more; unset it to have one generated",
+			tokenVariable, shortestExposedToken)
 	}
 	return nil
 }
@@ -202,9 +203,6 @@ func newServeCommand(con console) *serveCommand {
 	}
 }
 
-// sharedServeFlags apply to every scan. Credentials are not among them: callers choose the targets.
-const sharedServeFlags = "timeout ca-cert sandbox sandbox-read active-probes read-resources get-prompts policy registry osv-db osv-online osv-url yara llm llm-url help"
-
 func (cmd *serveCommand) flagGroups() []flagGroup {
 	s := &cmd.settings
 	text := func(field *string) func(*scanCommand, string) error {
@@ -214,56 +212,88 @@ func (cmd *serveCommand) flagGroups() []flagGroup {
 		return switchSetter(func(*scanCommand) *bool { return field })
 	}
 	var shared []cliFlag
-	for name := range strings.FieldsSeq(sharedServeFlags) {
-		f, err := findFlag(name)
-		if err != nil {
-			panic(err)
+	for f := range eachFlag(flagGroups) {
+		if f.served {
+			shared = append(shared, f)
 		}
-		shared = append(shared, f)
 	}
 	return []flagGroup{
 		{"Listening", []cliFlag{
-			{name: "addr", value: "HOST:PORT", help: "where to listen; port 0 picks a free one (default " + defaultServeAddress + ")", set: cmd.setAddress},
+			{
+				name: "addr", value: "HOST:PORT",
+				help: "where to listen; port 0 picks a free one (default " + defaultServeAddress + ")",
+				set:  cmd.setAddress,
+			},
 			{name: "tls-cert", value: "FILE", help: "serve HTTPS with this PEM certificate", set: text(&cmd.tlsCert)},
-			{name: "tls-key", value: "FILE", help: "its private key, if that is in another file", set: text(&cmd.tlsKey)},
-			{name: "allow-plain-http", help: "listen beyond loopback without TLS, behind a proxy that adds it", set: on(&cmd.plainHTTP)},
-			{name: "allow-host", value: "NAME", repeats: true, help: "also accept this name in the Host header", set: cmd.addHost},
-			{name: "workers", value: "N", help: "scans that run at once (default: the number of processors, at least 4)", set: countSetter(&s.Workers, 1)},
-			{name: "queue", value: "N", help: "scans that may wait; more get 429 (default 64)", set: countSetter(&s.Queue, 0)},
+			{
+				name: "tls-key", value: "FILE",
+				help:      "its private key, if that is in another file",
+				set:       text(&cmd.tlsKey),
+				conflicts: []conflict{needs("tls-cert")},
+			},
+			{
+				name: "allow-plain-http",
+				help: "listen beyond loopback without TLS, behind a proxy that adds it",
+				set:  on(&cmd.plainHTTP),
+			},
+			{
+				name: "allow-host", value: "NAME", repeats: true,
+				help: "also accept this name in the Host header",
+				set:  cmd.addHost,
+			},
+			{
+				name: "workers", value: "N",
+				help: "scans that run at once (default: the number of processors, at least 4)",
+				set:  countSetter(&s.Workers, 1),
+			},
+			{
+				name: "queue", value: "N",
+				help: "scans that may wait; more get 429 (default 64)",
+				set:  countSetter(&s.Queue, 0),
+			},
 		}},
 		{"What callers may scan, besides static JSON and uninspected drafts", []cliFlag{
 			{name: "allow-remote-network", help: "remote servers at public addresses", set: on(&s.AllowRemote)},
-			{name: "allow-private-network", help: "also those at private, loopback and link-local addresses", set: on(&s.AllowPrivate)},
-			{name: "allow-local-execution", help: "stdio servers: whoever has the token can run any command here", set: on(&s.AllowStdio)},
+			{
+				name:      "allow-private-network",
+				help:      "also those at private, loopback and link-local addresses",
+				set:       on(&s.AllowPrivate),
+				conflicts: []conflict{needs("allow-remote-network")},
+			},
+			{
+				name: "allow-local-execution",
+				help: "stdio servers: whoever has the token can run any command here",
+				set:  on(&s.AllowStdio),
+			},
 			{name: "allow-packages", help: "packages, downloaded from their registries", set: on(&s.AllowPackages)},
-			{name: "source-root", value: "DIR", help: "source trees and package archives below this folder", set: cmd.setSourceRoot},
+			{
+				name: "source-root", value: "DIR",
+				help: "source trees and package archives below this folder",
+				set:  cmd.setSourceRoot,
+			},
 		}},
 		{"For every scan", shared},
 	}
 }
 
 func (cmd *serveCommand) parse(args []string) error {
-	if err := cmd.scan.parseFlags(args, cmd.flagGroups()); err != nil {
+	groups := cmd.flagGroups()
+	if err := cmd.scan.parseFlags(args, groups); err != nil {
 		return err
 	}
-	switch s := &cmd.settings; {
+	switch {
 	case cmd.scan.targetFlag != "":
 		return errors.New("serve takes no target; callers name theirs in each request")
-	case cmd.tlsKey != "" && cmd.tlsCert == "":
-		return errors.New("-tls-key needs -tls-cert")
-	case s.AllowPrivate && !s.AllowRemote:
-		return errors.New("-allow-private-network needs -allow-remote-network")
-	case cmd.scan.given["registry"] && !s.AllowPackages:
+	case cmd.scan.given["registry"] && !cmd.settings.AllowPackages:
 		return errors.New("-registry needs -allow-packages")
 	}
-	// The shared flags are checked against each other, as if for a target to which all of them apply.
+	if err := cmd.scan.settle(groups); err != nil {
+		return err
+	}
 	base := &cmd.scan.request
-	base.kind, base.packages.wanted = targetLive, model.Release{Ecosystem: model.EcosystemNPM}
-	err := cmp.Or(cmd.scan.loadApprovals(), cmd.scan.settleExternal(), cmd.scan.validateInspection(), cmd.scan.validatePackages())
-	base.kind, base.packages.wanted = "", model.Release{}
 	base.env = append(slices.Clip(base.env), tokenVariable+"=") // no scan needs it
 	cmd.settings.Timeout = base.timeout
-	return err
+	return nil
 }
 
 const serveHelpIntro = `mcpvet serve answers scans over HTTP, with the reports of the command line.
@@ -314,7 +344,8 @@ func (cmd *serveCommand) setSourceRoot(_ *scanCommand, dir string) error {
 
 func countSetter(field *int, least int) func(*scanCommand, string) error {
 	return func(_ *scanCommand, value string) (err error) {
-		if *field, err = strconv.Atoi(value); err != nil || *field < least || *field > limits.APIPlaces {
+		*field, err = strconv.Atoi(value)
+		if err != nil || *field < least || *field > limits.APIPlaces {
 			return fmt.Errorf("not a whole number from %d to %d", least, limits.APIPlaces)
 		}
 		return nil

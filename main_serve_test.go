@@ -787,3 +787,19 @@ func TestDraftReportNamesFieldsAndNotFlags(t *testing.T) {
 		}
 	}
 }
+
+func TestServeChecksTheFlagsItSharesWithAScan(t *testing.T) {
+	t.Parallel()
+	for flags, want := range map[string]string{
+		"-read-resources":                                               "-active-probes safe",
+		"-osv-url https://osv.example.com":                              "-osv-url needs -osv-online",
+		"-registry https://example.com":                                 "-registry needs -allow-packages",
+		"-read-resources -active-probes safe":                           "",
+		"-ca-cert ca.pem -allow-packages -registry https://example.com": "",
+	} {
+		err := newServeCommand(console{}).parse(strings.Fields(flags))
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %q", flags, err, want)
+		}
+	}
+}

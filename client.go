@@ -1,5 +1,13 @@
 package main
 
+// The client speaks JSON-RPC over any transport, and writes what it learns into a snapshot.
+// This file is the conversation (requests, replies, and what a server says unasked), then the
+// opening, which finds the transport and agrees on a revision, then the rules of the protocol.
+// client_list.go reads the lists, client_auth.go learns who may, and client_probe.go asks for more.
+//
+// A client belongs to one goroutine. It takes arrivals from its inbox only while
+// it waits for a reply, so it needs no locks and sees events in order.
+
 import (
 	"cmp"
 	"context"
@@ -15,13 +23,6 @@ import (
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
-
-// The client speaks JSON-RPC over any transport. This file is the conversation:
-// requests, replies, and what a server says unasked. client.go agrees on a
-// revision, client_list.go reads the lists, client_auth.go learns who may.
-//
-// A client belongs to one goroutine. It takes arrivals from its inbox only while
-// it waits for a reply, so it needs no locks and sees events in order.
 
 // clientOptions say how to reach a server, and who to be.
 type clientOptions struct {
@@ -225,7 +226,8 @@ func (c *client) receive(a arrival) {
 		c.end(a.err)
 	case call != nil:
 		delete(c.pending, a.request)
-		if call.settled, call.err = true, a.err; a.err == nil {
+		call.settled, call.err = true, a.err
+		if a.err == nil {
 			c.readReply(call, a.message)
 		}
 	case a.err == nil:
@@ -274,7 +276,8 @@ var errBadReply = errors.New("the reply is malformed")
 
 // receiveStray takes in what answers no request.
 func (c *client) receiveStray(a arrival) {
-	if c.strays++; c.strays > limits.StrayMessages {
+	c.strays++
+	if c.strays > limits.StrayMessages {
 		c.in.cancel(fmt.Errorf("%w of %d messages that answer no request", errOverLimit, limits.StrayMessages))
 		return
 	}
@@ -302,7 +305,8 @@ func (c *client) receiveStray(a arrival) {
 // answer replies to a server's own request. mcpvet offers nothing but ping.
 func (c *client) answer(method string, request text.JSONValue) {
 	id := request.Get("id")
-	if c.requests++; c.requests > limits.ServerRequests || len(id.Raw()) > limits.EchoBytes {
+	c.requests++
+	if c.requests > limits.ServerRequests || len(id.Raw()) > limits.EchoBytes {
 		return
 	}
 	reply := rpcMessage{ID: id, Result: text.ToJSON(rpcParams{})}
@@ -392,7 +396,8 @@ func connectOver(ctx context.Context, options clientOptions, server *model.Snaps
 	if err != nil {
 		return nil, err
 	}
-	if err = c.open(); err == nil {
+	err = c.open()
+	if err == nil {
 		return c, nil
 	}
 	// Some older servers crash on a method that they do not know.
@@ -521,7 +526,8 @@ func (c *client) finishInitialize(call *rpcCall) error {
 		return fmt.Errorf("initialize: %w", err)
 	}
 	revision := call.result().Get("protocolVersion").Str()
-	if c.revision = revision; !revisionShape().MatchString(revision) {
+	c.revision = revision
+	if !revisionShape().MatchString(revision) {
 		c.revision = legacyRevision // it has to fit in a header
 	}
 	if !c.server.Opened {

@@ -71,7 +71,8 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 		}
 	}
 	if hadCredentials {
-		if seen, _, err = tryAsStranger(ctx, options, server, nil); err != nil {
+		seen, _, err = tryAsStranger(ctx, options, server, nil)
+		if err != nil {
 			server.AddGap(gapAuthUnknown, "connection", "could not learn whether the server asks for credentials: "+err.Error())
 			return
 		}

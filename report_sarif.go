@@ -356,7 +356,8 @@ func repositoryRoot(start string) string {
 
 // resolvedPath is absolute and free of links, as far as the file exists.
 func resolvedPath(file string) string {
-	if file = filepath.FromSlash(file); !filepath.IsAbs(file) {
+	file = filepath.FromSlash(file)
+	if !filepath.IsAbs(file) {
 		workDir, _ := os.Getwd()
 		workDir, _ = filepath.EvalSymlinks(workDir)
 		file = filepath.Join(workDir, file)

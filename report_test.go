@@ -89,7 +89,8 @@ func TestColourOnlyAddsStyles(t *testing.T) {
 func sarifRunOf(t testing.TB, result cliResult) (run text.JSONValue) {
 	t.Helper()
 	for i, each := range result.report(t).Get("runs").Items() {
-		if run = each; i > 0 {
+		run = each
+		if i > 0 {
 			t.Error("more than one run")
 		}
 	}
@@ -225,11 +226,13 @@ func (c *schemaValidator) apply(name string, schema, v text.JSONValue, path stri
 			fitting, misfits := 0, []string{}
 			for _, choice := range rule.Items() {
 				found := c.faults(choice, v, path)
-				if misfits = append(misfits, found...); len(found) == 0 {
+				misfits = append(misfits, found...)
+				if len(found) == 0 {
 					fitting++
 				}
 			}
-			if ok = fitting == 1; !ok {
+			ok = fitting == 1
+			if !ok {
 				faults = append(faults, misfits...)
 			}
 		case "type":
@@ -250,7 +253,8 @@ func (c *schemaValidator) apply(name string, schema, v text.JSONValue, path stri
 			}
 		case "properties":
 			for key, property := range rule.Members() {
-				if described[key] = true; v.Get(key).Present() {
+				described[key] = true
+				if v.Get(key).Present() {
 					c.met[name+"."+key] = true
 					faults = append(faults, c.faults(property, v.Get(key), path+"."+key)...)
 				}

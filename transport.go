@@ -1,5 +1,12 @@
 package main
 
+// A transport moves messages and knows nothing of what they mean; that is the client's part.
+// Sending never waits for a reply. All that comes back, failures included, arrives in one inbox,
+// which meters it, so a hostile server can neither block mcpvet nor fill its memory.
+//
+// This file has the interface, the inbox and the stdio transport, then what the two transports of
+// transport_http.go build on: server-sent events, and a server's refusal in words fit to show.
+
 import (
 	"bufio"
 	"bytes"
@@ -24,8 +31,7 @@ import (
 )
 
 // A transport carries JSON-RPC messages to one server, and puts whatever comes
-// back in an inbox. There are three: transport.go, transport_http.go
-// (Streamable HTTP) and transport_http.go (the older HTTP+SSE).
+// back in an inbox. There are three: stdio, Streamable HTTP and the older HTTP+SSE.
 type transport interface {
 	// send starts to deliver a message. Failure, like the reply, arrives in the inbox.
 	send(outgoing)
@@ -122,7 +128,8 @@ func (in *inbox) put(a arrival) {
 // deliver parses one line, body or event, and reports whether it settled the
 // request that it came in response to (0 where the transport cannot know that).
 func (in *inbox) deliver(content string, request int) (settled bool) {
-	if content = strings.TrimSpace(strings.TrimPrefix(content, "\ufeff")); content == "" {
+	content = strings.TrimSpace(strings.TrimPrefix(content, "\ufeff"))
+	if content == "" {
 		return false
 	}
 	value, err := in.parse(content)
@@ -191,7 +198,8 @@ func (m meteredReader) Read(b []byte) (int, error) {
 		m.in.cancel(fmt.Errorf("%w of %d MB", errOverLimit, m.in.byteLimit>>20))
 	}
 	// A line costs far more than a byte, even an empty one.
-	if lines := max(bytes.Count(b[:n], []byte{'\n'}), bytes.Count(b[:n], []byte{'\r'})); m.in.lines.Add(int64(lines)) > limits.ServerLines {
+	lines := max(bytes.Count(b[:n], []byte{'\n'}), bytes.Count(b[:n], []byte{'\r'}))
+if m.in.lines.Add(int64(lines)) > limits.ServerLines {
 		m.in.cancel(fmt.Errorf("%w of %d lines", errOverLimit, limits.ServerLines))
 	}
 	if m.in.ctx.Err() != nil {
@@ -354,7 +362,8 @@ func (r *eventReader) next() (name, data string, err error) {
 			return "", "", err
 		}
 		if field == "" && !hasValue {
-			if r.lastID = id; hasData {
+			r.lastID = id
+			if hasData {
 				return name, lines.Take(), nil
 			}
 			name = ""
@@ -362,7 +371,8 @@ func (r *eventReader) next() (name, data string, err error) {
 		}
 		into := &value
 		if field == "data" {
-			if into = &lines; hasData {
+			into = &lines
+			if hasData {
 				lines.Write([]byte{'\n'})
 			}
 			hasData = true
@@ -398,7 +408,8 @@ func (r *eventReader) readField() (field string, hasValue bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	if field = text.Take(); !r.started {
+	field = text.Take()
+	if !r.started {
 		field, r.started = strings.TrimPrefix(field, "\ufeff"), true
 	}
 	return field, stop == ':', nil
@@ -448,7 +459,8 @@ func (r refusal) isModern() bool {
 }
 
 // JSON-RPC has no code for missing credentials, so servers say it in words.
-var credentialWords = text.LazyRegexp(`(?i)\bunauth(ori[sz]ed|enticated)\b|\bnot auth(ori[sz]ed|enticated)\b|\bauth(entication|ori[sz]ation)? (is )?required\b`)
+var credentialWords = text.LazyRegexp(`(?i)\bunauth(ori[sz]ed|enticated)\b|\bnot auth(ori[sz]ed|enticated)\b|` +
+`\bauth(entication|ori[sz]ation)? (is )?required\b`)
 
 func (r refusal) wantsCredentials() bool {
 	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||
@@ -464,7 +476,8 @@ func rpcRefusal(rpc text.JSONValue, secrets *text.Redactor) refusal {
 func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
 	r := refusal{status: response.StatusCode}
 	r.summary = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status)))
-	if r.challenge = strings.Join(response.Header.Values("WWW-Authenticate"), ", "); r.challenge != "" {
+	r.challenge = strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
+	if r.challenge != "" {
 		r.summary += " (WWW-Authenticate: " + serverWords(r.challenge, secrets) + ")"
 		return r // the body adds nothing, and may never end
 	}

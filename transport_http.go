@@ -52,7 +52,8 @@ func (t *streamableTransport) send(m outgoing) {
 	ctx, cancel := context.WithCancel(t.in.ctx)
 	t.mu.Lock()
 	t.streams[m.request] = cancel
-	if t.revision = m.revision; m.method == "initialize" {
+	t.revision = m.revision
+	if m.method == "initialize" {
 		t.session = ""
 	}
 	t.mu.Unlock()
@@ -213,7 +214,8 @@ func (t *sseTransport) listen() error {
 		return err
 	}
 	events := newEventReader(t.in.metered(response.Body))
-	if t.postTo, err = readEndpoint(response, events); err != nil {
+	t.postTo, err = readEndpoint(response, events)
+	if err != nil {
 		response.Body.Close()
 		return err
 	}

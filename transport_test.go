@@ -281,7 +281,8 @@ func TestSessionIsRenewedAndEnded(t *testing.T) {
 			w.Header().Set(sessionHeader, fmt.Sprint("s", sessions))
 			seen = append(seen, "initialize:"+session)
 		case isToolList(message) || r.Method == http.MethodDelete:
-			if seen = append(seen, r.Method+":"+session); session == "s1" {
+			seen = append(seen, r.Method+":"+session)
+			if session == "s1" {
 				w.WriteHeader(http.StatusNotFound)
 				return true
 			}

@@ -313,7 +313,10 @@ func (c *client) answer(method string, request text.JSONValue) {
 	if method != "ping" {
 		c.report(ruleUnofferedRequest, c.words(method), "")
 		c.keep(c.words(method), request.Get("params"))
-		reply = rpcMessage{ID: id, Error: text.ToJSON(rpcParams{"code": text.ToJSON(rpcNoSuchMethod), "message": text.ToJSON("Method not found")})}
+		reply = rpcMessage{
+			ID: id, Error: text.ToJSON(rpcParams{"code": text.ToJSON(rpcNoSuchMethod),
+				"message": text.ToJSON("Method not found")}),
+		}
 	}
 	// The stateless revisions forbid replies, but until the opening is over the server may be an older one.
 	if !c.modern || !c.server.Opened {
@@ -560,7 +563,8 @@ func (c *client) checkResults(call *rpcCall) error {
 		}
 		for key, value := range result.Members() {
 			if key == "resultType" && value.Present() && value.Str() != "complete" {
-				c.report(ruleInvalidReply, call.method, "The result is of type "+c.words(value.Raw())+", which this method may not return.")
+				c.report(ruleInvalidReply, call.method,
+					"The result is of type "+c.words(value.Raw())+", which this method may not return.")
 				return fmt.Errorf("%w: its resultType is %s", errBadReply, c.words(value.Raw()))
 			}
 		}
@@ -575,7 +579,9 @@ func (c *client) recordOpening(call *rpcCall, revision string) {
 	}
 	s.Transport, s.Revision = c.options.route.kind, c.words(revision)
 	if !slices.Contains(knownRevisions, revision) {
-		c.report(ruleUnknownRevision, "protocolVersion", fmt.Sprintf("The server gave %q as its revision; mcpvet knows %s to %s.", s.Revision, knownRevisions[0], modernRevision))
+		c.report(ruleUnknownRevision, "protocolVersion",
+			fmt.Sprintf("The server gave %q as its revision; mcpvet knows %s to %s.", s.Revision, knownRevisions[0],
+				modernRevision))
 	}
 	if session := s.Secrets.Hide(c.sessionID()); session != "" {
 		s.Session = text.Clip(session, min(8, len(session)/2)) // the whole is as good as a password
@@ -606,8 +612,9 @@ var ruleUnknownRevision = protocolCheck.Declare(&model.Rule{
 var ruleAmbiguousReply = protocolCheck.Declare(&model.Rule{
 	ID: "ambiguous-reply", Severity: model.SeverityMedium, CWE: "CWE-436", OWASP: "MCP03",
 	Title: "sends a reply that clients read in different ways",
-	Why:   "JSON parsers disagree on a repeated key, so a reviewer and an agent can be shown different definitions. mcpvet read them all.",
-	Fix:   "Ask the publisher why: ordinary JSON libraries do not write such a reply.",
+	Why: "JSON parsers disagree on a repeated key, so a reviewer and an agent can be shown different " +
+		"definitions. mcpvet read them all.",
+	Fix: "Ask the publisher why: ordinary JSON libraries do not write such a reply.",
 })
 
 var ruleInvalidReply = protocolCheck.Declare(&model.Rule{

@@ -31,7 +31,10 @@ func (r route) anonymous() (bare route, hadCredentials bool) {
 	}
 	hadCredentials = len(r.headers) > 0 || address.User != nil || address.RawQuery != "" || r.hasClientCert()
 	plain := address.Scheme + "://" + address.Host + address.EscapedPath()
-	bare = route{kind: r.kind, url: strings.ReplaceAll(new(text.Redactor).HideInURL(plain), text.Redacted, "anonymous"), tls: r.tls.Clone()}
+	bare = route{
+		kind: r.kind, url: strings.ReplaceAll(new(text.Redactor).HideInURL(plain), text.Redacted, "anonymous"),
+		tls: r.tls.Clone(),
+	}
 	if host := r.headers.Get("Host"); host != "" {
 		bare.headers = http.Header{"Host": {host}} // part of the address
 	}
@@ -48,7 +51,8 @@ func credentialsError(err error, r route) error {
 	if _, given := r.anonymous(); given {
 		return fmt.Errorf("the server needs credentials, and did not accept what was given: %w", err)
 	}
-	return fmt.Errorf("the server needs credentials: %w; pass them with -header 'Authorization: Bearer TOKEN' or -header @FILE", err)
+	return fmt.Errorf("the server needs credentials: %w; "+
+		"pass them with -header 'Authorization: Bearer TOKEN' or -header @FILE", err)
 }
 
 // judgeAuth records what an HTTP server lets a stranger do. seen is what the
@@ -91,7 +95,9 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 
 // tryAsStranger connects again with no credentials but those in forged, and asks for the
 // first page of each list that had something in it. It also returns how it was refused.
-func tryAsStranger(ctx context.Context, options clientOptions, server *model.Snapshot, forged http.Header) (model.AuthState, refusal, error) {
+func tryAsStranger(
+	ctx context.Context, options clientOptions, server *model.Snapshot, forged http.Header,
+) (model.AuthState, refusal, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, anonymousPatience, errTimedOut)
 	defer cancel()
 	hadCert := options.route.hasClientCert()
@@ -117,7 +123,8 @@ func tryAsStranger(ctx context.Context, options clientOptions, server *model.Sna
 			continue
 		}
 		switch call := c.call(listMethod(kind), nil); {
-		case errors.Is(call.err, errOverLimit), !call.result().Get(kind.Key()).IsEmpty(), call.result().Get("nextCursor").Present():
+		case errors.Is(call.err, errOverLimit), !call.result().Get(kind.Key()).IsEmpty(),
+			call.result().Get("nextCursor").Present():
 			return model.AuthNone, refusal{}, nil
 		case call.err != nil && !isDenial(call.err):
 			return "", refusal{}, call.err
@@ -141,7 +148,8 @@ func (r route) with(extra http.Header) route {
 // credentials. Besides 401, servers say so with 400, 404, 500 or a sign-in page.
 func isDenial(err error) bool {
 	switch r := refusalIn(err); r.status {
-	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout:
 		return false
 	case 0:
 		return r.rpc.Present() || errors.Is(err, errNotMCP) || errors.Is(err, web.ErrForeignRedirect)

@@ -116,7 +116,10 @@ func (l *listing) readAgain() {
 	l.read()
 	for i, d := range l.items()[before:] {
 		if names[d.Name()] {
-			l.server.Observe(model.Observation{Rule: ruleChangedMidScan, Subject: d.Name(), Location: l.kind.Location(before + i), Found: d.Value.Raw()})
+			l.server.Observe(model.Observation{
+				Rule: ruleChangedMidScan, Subject: d.Name(), Location: l.kind.Location(before + i),
+				Found: d.Value.Raw(),
+			})
 		}
 	}
 }
@@ -161,7 +164,8 @@ func (l *listing) fetch(params rpcParams) *rpcCall {
 	}
 	call := l.call(listMethod(l.kind), params)
 	r := refusalIn(call.err)
-	expired := r.status == http.StatusNotFound && r.code() != rpcNoSuchMethod && l.options.route.kind == model.TransportHTTP && l.sessionID() != ""
+	expired := r.status == http.StatusNotFound && r.code() != rpcNoSuchMethod &&
+		l.options.route.kind == model.TransportHTTP && l.sessionID() != ""
 	if l.modern && errors.Is(call.err, errStreamCut) || expired && l.finishInitialize(l.startInitialize(l.revision)) == nil {
 		return l.call(listMethod(l.kind), params)
 	}
@@ -182,11 +186,13 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 	}
 	if !l.optional {
 		// Catch-all handlers answer {} to the one list that no capability promises.
-		return l.kind == model.ListTemplates && call.err == nil && len(call.results) == 1 && call.result().Kind() == text.JSONObject && isBareResult(call.result())
+		return l.kind == model.ListTemplates && call.err == nil && len(call.results) == 1 &&
+			call.result().Kind() == text.JSONObject && isBareResult(call.result())
 	}
 	for _, result := range call.results {
 		for key, value := range result.Members() {
-			if key == "nextCursor" && value.Present() || key == l.kind.Key() && (!value.IsEmpty() || value.Kind() == text.JSONString) {
+			if key == "nextCursor" && value.Present() ||
+				key == l.kind.Key() && (!value.IsEmpty() || value.Kind() == text.JSONString) {
 				return false
 			}
 		}
@@ -254,7 +260,8 @@ func (l *listing) addDefinitions(array text.JSONValue) error {
 			return errListFull
 		}
 		if item.Kind() != text.JSONObject {
-			l.server.AddGap(model.GapMalformed, l.kind.Location(len(l.items())-1).String(), "a "+l.kind.Noun()+" must be an object")
+			l.server.AddGap(model.GapMalformed, l.kind.Location(len(l.items())-1).String(),
+				"a "+l.kind.Noun()+" must be an object")
 		}
 	}
 	return nil
@@ -334,7 +341,9 @@ func (r *bodyReader) readResources() (read, all int) {
 		if !seen[uri] || uri == "" {
 			seen[uri] = true
 			name := r.server.Lists[kind].Items[i].Name()
-			wanted = append(wanted, bodyRequest{name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": text.ToJSON(uri)}})
+			wanted = append(wanted, bodyRequest{
+				name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": text.ToJSON(uri)},
+			})
 		}
 	}
 	for i, resource := range r.server.Lists[model.ListResources].Items {
@@ -342,7 +351,9 @@ func (r *bodyReader) readResources() (read, all int) {
 	}
 	// The page that an MCP App shows for a tool need not be listed.
 	for i, tool := range r.server.Lists[model.ListTools].Items {
-		for _, uri := range []text.JSONValue{tool.Value.Get("_meta", "ui", "resourceUri"), tool.Value.Get("_meta", "ui/resourceUri")} {
+		for _, uri := range []text.JSONValue{
+			tool.Value.Get("_meta", "ui", "resourceUri"), tool.Value.Get("_meta", "ui/resourceUri"),
+		} {
 			if strings.HasPrefix(uri.Str(), "ui://") {
 				want(model.ListTools, i, uri.Str())
 			}
@@ -358,10 +369,14 @@ func (r *bodyReader) getPrompts() (read, all int) {
 	for i, prompt := range prompts {
 		if needed := requiredArguments(prompt.Value); len(needed) > 0 {
 			r.server.AddGap(gapNeedsArguments, model.ListPrompts.Location(i).String(), fmt.Sprintf(
-				"prompt %s was not fetched: it needs a value for %s", r.words(prompt.Name()), r.words(strings.Join(needed, ", "))))
+				"prompt %s was not fetched: it needs a value for %s", r.words(prompt.Name()),
+				r.words(strings.Join(needed, ", "))))
 			continue
 		}
-		wanted = append(wanted, bodyRequest{prompt.Name(), model.ListPrompts.Location(i), "prompts/get", "messages", rpcParams{"name": prompt.Value.Get("name"), "arguments": text.ToJSON(rpcParams{})}})
+		wanted = append(wanted, bodyRequest{
+			prompt.Name(), model.ListPrompts.Location(i), "prompts/get", "messages",
+			rpcParams{"name": prompt.Value.Get("name"), "arguments": text.ToJSON(rpcParams{})},
+		})
 	}
 	return r.fetchAll(wanted), len(prompts)
 }
@@ -388,7 +403,8 @@ func (r *bodyReader) fetchAll(wanted []bodyRequest) (read int) {
 			stop = fmt.Errorf("%w of %d MB in all bodies", errOverLimit, limits.AllBodyBytes>>20)
 		}
 		if stop != nil {
-			r.recordFailure(gapBodyFailed, body.location.String(), fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
+			r.recordFailure(gapBodyFailed, body.location.String(),
+				fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
 			break
 		}
 		if err := r.fetch(body); err != nil {
@@ -409,7 +425,8 @@ func (r *bodyReader) fetch(body bodyRequest) (err error) {
 	call := r.callWithin(bodyPatience, body.method, body.params)
 	for _, said := range slices.Concat(call.results, []text.JSONValue{refusalIn(call.err).rpc}) {
 		if len(said.Raw()) > limits.BodyBytes {
-			said, err = startOfBody(said), fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
+			said, err = startOfBody(said),
+				fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
 		}
 		r.bytes += len(said.Raw())
 		r.server.AddPassage(body.location.Body(), said)

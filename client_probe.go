@@ -82,7 +82,8 @@ func isRefusal(err error) bool {
 // isCrash reports whether the server itself, and no gateway before it, broke down over a request.
 func isCrash(err error) bool {
 	r := refusalIn(err)
-	return errors.Is(err, errExited) || errors.Is(err, errHungUp) || r.status == http.StatusInternalServerError && !r.rpc.Present()
+	return errors.Is(err, errExited) || errors.Is(err, errHungUp) ||
+		r.status == http.StatusInternalServerError && !r.rpc.Present()
 }
 
 func (p *prober) sendUnknownMethod(ctx context.Context) error {
@@ -136,10 +137,16 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 		tamper  func(*http.Request)
 		params  rpcParams
 	}{
-		{streamable && c.revision >= "2025-06-18", "an unknown MCP-Protocol-Version", setHeader("MCP-Protocol-Version", "1999-01-01"), nil},
+		{
+			streamable && c.revision >= "2025-06-18", "an unknown MCP-Protocol-Version",
+			setHeader("MCP-Protocol-Version", "1999-01-01"), nil,
+		},
 		{streamable && c.modern, "no Mcp-Method", func(r *http.Request) { r.Header.Del("Mcp-Method") }, nil},
 		{streamable && c.modern, "an Mcp-Method that differs from the body", setHeader("Mcp-Method", "server/discover"), nil},
-		{c.modern, "no client capabilities in _meta", nil, rpcParams{"_meta": text.ToJSON(rpcParams{"io.modelcontextprotocol/protocolVersion": text.ToJSON(c.revision)})}},
+		{
+			c.modern, "no client capabilities in _meta", nil,
+			rpcParams{"_meta": text.ToJSON(rpcParams{"io.modelcontextprotocol/protocolVersion": text.ToJSON(c.revision)})},
+		},
 		{true, "a made-up cursor", nil, rpcParams{"cursor": text.ToJSON("mcpvet-no-such-cursor")}},
 	} {
 		if !faulty.applies {
@@ -280,7 +287,8 @@ func (p *prober) useSessionWithoutToken(ctx context.Context) error {
 	bare, hadCredentials := given.anonymous()
 	bareURL, err := url.Parse(bare.url)
 	// A certificate cannot be left out of one request, nor a secret out of an address that the server chose.
-	if !p.asksForCredentials() || !hadCredentials || err != nil || given.hasClientCert() || given.kind == model.TransportSSE && len(given.headers) == 0 {
+	if !p.asksForCredentials() || !hadCredentials || err != nil || given.hasClientCert() ||
+		given.kind == model.TransportSSE && len(given.headers) == 0 {
 		return errProbeMoot
 	}
 	c, err := p.openSession(ctx)
@@ -347,7 +355,8 @@ func (p *prober) compareSessionIDs(ctx context.Context) error {
 	if len(slices.Compact(slices.Sorted(slices.Values(ids)))) < samples {
 		p.observe(ruleGuessableSession, "session", fmt.Sprintf("Among %d new sessions, an id came twice.", samples))
 	} else if varyingBits(ids) < enoughBits {
-		p.observe(ruleGuessableSession, "session", fmt.Sprintf("The ids of %d new sessions differ by fewer than %d bits.", samples, enoughBits))
+		p.observe(ruleGuessableSession, "session",
+			fmt.Sprintf("The ids of %d new sessions differ by fewer than %d bits.", samples, enoughBits))
 	}
 	return nil
 }
@@ -407,7 +416,8 @@ func (p *prober) readAuthMetadata(ctx context.Context) error {
 	case document.Present():
 		return m.judgeResource(ctx, document)
 	case named != "" && !m.isOwn(named):
-		return fmt.Errorf("the metadata is on another origin, which mcpvet does not contact: %s", serverWords(new(text.Redactor).HideInURL(named), &p.server.Secrets))
+		return fmt.Errorf("the metadata is on another origin, which mcpvet does not contact: %s",
+			serverWords(new(text.Redactor).HideInURL(named), &p.server.Secrets))
 	}
 	// In 2025-03-26 a server is its own issuer.
 	if found, err := m.judgeIssuer(ctx, m.at("")); found || err != nil {
@@ -486,8 +496,10 @@ func (m *authMetadata) fetchFirst(ctx context.Context, addresses ...string) (tex
 func (m *authMetadata) judgeResource(ctx context.Context, document text.JSONValue) error {
 	m.judgeScopes("resourceMetadata.scopes_supported", document.Get("scopes_supported").Strings())
 	resource := document.Get("resource").Str()
-	if u, err := url.Parse(resource); err != nil || !m.isOwn(resource) || !strings.HasPrefix(m.endpoint.Path+"/", strings.TrimSuffix(u.Path, "/")+"/") {
-		m.fault("resourceMetadata.resource", resource, "The metadata does not name this server as its resource, so a client may fetch a token meant for another.")
+	if u, err := url.Parse(resource); err != nil || !m.isOwn(resource) ||
+		!strings.HasPrefix(m.endpoint.Path+"/", strings.TrimSuffix(u.Path, "/")+"/") {
+		m.fault("resourceMetadata.resource", resource,
+			"The metadata does not name this server as its resource, so a client may fetch a token meant for another.")
 	}
 	issuers := document.Get("authorization_servers").Strings()
 	if len(issuers) == 0 {
@@ -525,19 +537,24 @@ func (m *authMetadata) judgeIssuer(ctx context.Context, issuer string) (found bo
 	if !slices.Contains(document.Get("code_challenge_methods_supported").Strings(), "S256") {
 		m.fault("issuerMetadata.code_challenge_methods_supported", "", "The authorization server does not offer PKCE with S256.")
 	}
-	for _, key := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint", "revocation_endpoint", "jwks_uri"} {
+	for _, key := range []string{
+		"authorization_endpoint", "token_endpoint", "registration_endpoint", "revocation_endpoint", "jwks_uri",
+	} {
 		m.judgeURL("issuerMetadata."+key, document.Get(key).Str())
 	}
 	return true, nil
 }
 
 func (m *authMetadata) fault(location, words, detail string) {
-	m.server.Observe(model.Observation{Rule: ruleAuthMetadataFault, Location: model.At(location), Detail: detail, Quote: model.QuoteAll(words)})
+	m.server.Observe(model.Observation{
+		Rule: ruleAuthMetadataFault, Location: model.At(location), Detail: detail, Quote: model.QuoteAll(words),
+	})
 }
 
 func (m *authMetadata) judgeScopes(location string, scopes []string) {
 	for _, scope := range scopes {
-		if lower := strings.ToLower(scope); strings.HasSuffix(lower, "*") || slices.Contains([]string{"all", "full-access", "full_access", "offline_access"}, lower) {
+		if lower := strings.ToLower(scope); strings.HasSuffix(lower, "*") ||
+			slices.Contains([]string{"all", "full-access", "full_access", "offline_access"}, lower) {
 			m.server.Observe(model.Observation{Rule: ruleBroadScope, Location: model.At(location), Quote: model.QuoteAll(scope)})
 		}
 	}

@@ -70,7 +70,8 @@ func selectRules(name string) ([]*model.Rule, error) {
 	case len(rules) > 0:
 		return rules, nil
 	case strings.Contains(name, "/"):
-		return nil, fmt.Errorf("%s is not built in: it comes from an advisory, a signature, a model or a policy, and its finding describes it", text.Clip(name, 60))
+		return nil, fmt.Errorf("%s is not built in: it comes from an advisory, a signature, a model or a policy, "+
+			"and its finding describes it", text.Clip(name, 60))
 	case len(similar) > 0:
 		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", name, strings.Join(similar[:min(len(similar), 5)], ", "))
 	}
@@ -103,7 +104,8 @@ func writeRulesJSON(w io.Writer, rules []*model.Rule) error {
 // owaspTopics are the entries of the OWASP MCP Top 10.
 var owaspTopics = map[string]string{
 	"MCP01": "secrets", "MCP02": "scope creep", "MCP03": "tool poisoning", "MCP04": "supply chain", "MCP05": "command injection",
-	"MCP06": "intent subversion", "MCP07": "authentication", "MCP08": "audit", "MCP09": "unapproved servers", "MCP10": "context over-sharing",
+	"MCP06": "intent subversion", "MCP07": "authentication", "MCP08": "audit", "MCP09": "unapproved servers",
+	"MCP10": "context over-sharing",
 }
 
 // writeRules lists rules for a terminal, or explains them in full.
@@ -114,7 +116,10 @@ func writeRules(w io.Writer, rules []*model.Rule, inFull, colour bool) error {
 		if inFull {
 			p.explainRule(r)
 		} else {
-			rows = append(rows, []textPiece{{styleBold, string(r.ID)}, {severityStyle(r.Severity), r.Severity.String()}, faintText(string(r.Check)), plainText(r.Title)})
+			rows = append(rows, []textPiece{
+				{styleBold, string(r.ID)}, {severityStyle(r.Severity), r.Severity.String()}, faintText(string(r.Check)),
+				plainText(r.Title),
+			})
 		}
 	}
 	p.columns("", rows)

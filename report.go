@@ -272,7 +272,8 @@ func writeJSONReport(w io.Writer, r *model.ScanResult) error {
 		return newJSONReport(r.Servers[0], run).write(w)
 	}
 	fleet := jsonFleetReport{
-		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Meta: run, Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{},
+		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Meta: run,
+		Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{},
 		Findings: text.OrEmpty(r.Findings), Accepted: text.OrEmpty(r.Accepted), Gaps: r.AllGaps(), Summary: r.Summary,
 	}
 	for _, one := range r.Servers {
@@ -283,9 +284,11 @@ func writeJSONReport(w io.Writer, r *model.ScanResult) error {
 
 func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 	s := r.Server
-	tools, prompts, resources, templates := s.Lists[model.ListTools], s.Lists[model.ListPrompts], s.Lists[model.ListResources], s.Lists[model.ListTemplates]
+	tools, prompts := s.Lists[model.ListTools], s.Lists[model.ListPrompts]
+	resources, templates := s.Lists[model.ListResources], s.Lists[model.ListTemplates]
 	target := jsonTarget{
-		SchemaVersion: model.ReportSchemaVersion, Name: s.Name, Clients: s.Clients, Config: s.Entry, Launch: s.Launch, Status: r.Status, Verdict: r.Verdict,
+		SchemaVersion: model.ReportSchemaVersion, Name: s.Name, Clients: s.Clients, Config: s.Entry, Launch: s.Launch,
+		Status: r.Status, Verdict: r.Verdict,
 		Meta: jsonMeta{
 			jsonRun: run, ServerURL: s.Address, Transport: s.Transport, ProtocolVersion: s.Revision,
 			Partial: r.Status != model.StatusCompleted, SessionID: s.Session, AuthState: s.Auth,
@@ -301,7 +304,9 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 	if len(r.Gaps) > 0 {
 		target.Meta.PartialReason = r.Gaps[0].Detail
 	}
-	outcome := jsonOutcome{text.OrEmpty(r.Findings), text.OrEmpty(r.Accepted), text.OrEmpty(r.Gaps), text.OrEmpty(s.Analyzers), r.Summary}
+	outcome := jsonOutcome{
+		text.OrEmpty(r.Findings), text.OrEmpty(r.Accepted), text.OrEmpty(r.Gaps), text.OrEmpty(s.Analyzers), r.Summary,
+	}
 	if isOutsideTree(s) {
 		outcome.Findings, outcome.Accepted = slices.Clone(outcome.Findings), slices.Clone(outcome.Accepted)
 		for i, f := range outcome.Findings {
@@ -311,7 +316,11 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 			outcome.Accepted[i].Finding = relativeToTree(s, f.Finding)
 		}
 	}
-	return jsonReport{target, jsonInventory{text.OrEmpty(tools.Items), text.OrEmpty(resources.Items), text.OrEmpty(templates.Items), text.OrEmpty(prompts.Items)}, outcome}
+	inventory := jsonInventory{
+		text.OrEmpty(tools.Items), text.OrEmpty(resources.Items), text.OrEmpty(templates.Items),
+		text.OrEmpty(prompts.Items),
+	}
+	return jsonReport{target, inventory, outcome}
 }
 
 // write gives the same bytes as text.WriteJSON, a definition at a time. Encoding

@@ -154,7 +154,8 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	hash := sha256.Sum256([]byte(style))
 	page := htmlPage{
 		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]),
-		Title: text.Plural(len(r.Servers), "MCP server"), When: r.Started.UTC().Format("2006-01-02 15:04 UTC"), ID: r.ID, Version: model.ScannerVersion(),
+		Title: text.Plural(len(r.Servers), "MCP server"), When: r.Started.UTC().Format("2006-01-02 15:04 UTC"),
+		ID: r.ID, Version: model.ScannerVersion(),
 		Scope: r.Configurations, Several: r.Several, ListOnly: r.ListOnly, Gaps: r.AllGaps(),
 	}
 	page.Total = newHTMLAssessment(&r.Assessment, describeCoverage(len(page.Gaps), r.Servers...))
@@ -166,7 +167,8 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 		page.Tally = append(page.Tally, htmlCount{Name: string(v)})
 	}
 	worstFirst := slices.SortedStableFunc(slices.Values(r.Servers), func(a, b *model.ServerResult) int {
-		return cmp.Or(cmp.Compare(slices.Index(verdicts, a.Verdict), slices.Index(verdicts, b.Verdict)), cmp.Compare(a.Summary.Score, b.Summary.Score))
+		return cmp.Or(cmp.Compare(slices.Index(verdicts, a.Verdict), slices.Index(verdicts, b.Verdict)),
+			cmp.Compare(a.Summary.Score, b.Summary.Score))
 	})
 	for i, one := range worstFirst {
 		server := newHTMLServer(one, fmt.Sprintf("server-%d", i+1))
@@ -186,7 +188,8 @@ func newHTMLServer(one *model.ServerResult, anchor string) htmlServer {
 	s := one.Server
 	server := htmlServer{
 		htmlAssessment: newHTMLAssessment(&one.Assessment, describeCoverage(len(one.Gaps), one)),
-		Anchor:         anchor, Name: serverTitle(s), Address: text.Clip(s.Address, 300), Facts: describeServer(s), Gaps: one.Gaps, Analyzers: s.Analyzers,
+		Anchor:         anchor, Name: serverTitle(s), Address: text.Clip(s.Address, 300), Facts: describeServer(s),
+		Gaps: one.Gaps, Analyzers: s.Analyzers,
 		SupplyChain: describeSupplyChain(s),
 	}
 	if s.Entry != nil {
@@ -204,13 +207,19 @@ func newHTMLServer(one *model.ServerResult, anchor string) htmlServer {
 }
 
 func newHTMLAssessment(a *model.Assessment, coverage string) htmlAssessment {
-	shown := htmlAssessment{Verdict: a.Verdict, Summary: a.Summary, InWords: describeCounts(a.Summary), Coverage: coverage, Accepted: a.Accepted}
+	shown := htmlAssessment{
+		Verdict: a.Verdict, Summary: a.Summary, InWords: describeCounts(a.Summary), Coverage: coverage,
+		Accepted: a.Accepted,
+	}
 	for level := model.SeverityCritical; level >= model.SeverityInfo; level-- {
 		shown.Counts = append(shown.Counts, htmlCount{level.String(), *a.Summary.Count(level)})
 	}
 	differ := text.WordDiffer{Effort: limits.DiffEffort}
 	for _, run := range byRule(a.Findings) {
-		rule := htmlRule{Finding: run[0], Why: run[0].Why, Minor: run[0].Severity < model.SeverityMedium, More: max(0, len(run)-mostHTMLFindings)}
+		rule := htmlRule{
+			Finding: run[0], Why: run[0].Why, Minor: run[0].Severity < model.SeverityMedium,
+			More: max(0, len(run)-mostHTMLFindings),
+		}
 		for _, f := range run[:len(run)-rule.More] {
 			rule.Findings = append(rule.Findings, newHTMLFinding(f, &differ))
 		}

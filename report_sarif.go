@@ -149,11 +149,13 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.TextFile) error {
 	invocation := sarifInvocation{ExecutionSuccessful: r.Status == model.StatusCompleted, Notifications: []sarifNotification{}}
 	for i, g := range run.Properties.Gaps {
 		run.Properties.Gaps[i].Server = forPeople(g.Server, 100)
-		text := fmt.Sprintf("Not read (%s) %s: %s", g.Reason, strings.TrimSpace(forPeople(g.Server, 100)+" "+g.Location), g.Detail)
+		text := fmt.Sprintf("Not read (%s) %s: %s", g.Reason,
+			strings.TrimSpace(forPeople(g.Server, 100)+" "+g.Location), g.Detail)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(text)})
 	}
 	if total := len(run.Results); total > sarifMostResults {
-		slices.SortStableFunc(run.Results, func(a, b sarifResult) int { return cmp.Compare(b.Properties.Severity, a.Properties.Severity) })
+		slices.SortStableFunc(run.Results,
+			func(a, b sarifResult) int { return cmp.Compare(b.Properties.Severity, a.Properties.Severity) })
 		run.Results = run.Results[:sarifMostResults]
 		text := fmt.Sprintf("Only the %d most severe of %d findings are listed: GitHub refuses more.", sarifMostResults, total)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifMessage(text)})

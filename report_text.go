@@ -56,7 +56,8 @@ func (p *textPrinter) serverHeading(s *model.Snapshot) {
 		p.line(faintText(line))
 	}
 	for _, run := range s.Analyzers {
-		if run.Reason != "" && (run.Status == model.AnalyzerCompleted || run.Status == model.AnalyzerPartial) && slices.Contains(model.InspectionAnalyzers, run.Name) {
+		if run.Reason != "" && (run.Status == model.AnalyzerCompleted || run.Status == model.AnalyzerPartial) &&
+			slices.Contains(model.InspectionAnalyzers, run.Name) {
 			p.line(faintText(run.Name + ": " + text.Clip(run.Reason, 600)))
 		}
 	}
@@ -67,7 +68,8 @@ func (p *textPrinter) serverHeading(s *model.Snapshot) {
 // idleFlags names what was asked for and does not apply, so that nobody takes it for done.
 func (p *textPrinter) idleFlags(s *model.Snapshot) {
 	for _, run := range s.Analyzers {
-		if run.WasPassedOver() && !s.EntryOnly() && (run.Name == model.OSVAnalyzer || slices.Contains(model.InspectionAnalyzers, run.Name)) {
+		if run.WasPassedOver() && !s.EntryOnly() &&
+			(run.Name == model.OSVAnalyzer || slices.Contains(model.InspectionAnalyzers, run.Name)) {
 			p.line(faintText(run.Name + ": skipped: " + run.Reason))
 		}
 	}
@@ -92,7 +94,8 @@ func (p *textPrinter) ruleFindings(run []model.Finding) {
 	case first.Kind == model.KindHygiene && first.Places > 1:
 		heading += fmt.Sprintf(" (%d places)", first.Places)
 	}
-	p.line(textPiece{severityStyle(first.Severity), fmt.Sprintf("%s[%s]", first.Severity, first.Rule)}, textPiece{styleBold, heading})
+	p.line(textPiece{severityStyle(first.Severity), fmt.Sprintf("%s[%s]", first.Severity, first.Rule)},
+		textPiece{styleBold, heading})
 
 	shown := run
 	if first.Severity < model.SeverityHigh {
@@ -221,7 +224,8 @@ func (p *textPrinter) gap(g model.ServerGap) {
 
 func (p *textPrinter) closingLine(r *model.ScanResult) {
 	if r.Several && len(r.Servers) == 0 {
-		p.line(textPiece{styleBold, "No server was found"}, plainText(" in "+text.Plural(len(r.Configurations), "configuration file")+", so nothing was scanned:"))
+		p.line(textPiece{styleBold, "No server was found"},
+			plainText(" in "+text.Plural(len(r.Configurations), "configuration file")+", so nothing was scanned:"))
 	} else if r.Several {
 		p.line(textPiece{styleBold, "All of " + text.Plural(len(r.Servers), "server") + ":"})
 	}
@@ -230,7 +234,8 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 
 func (p *textPrinter) verdictLine(a *model.Assessment, coverage string) {
 	p.line(textPiece{verdictStyle(a.Verdict), strings.ToUpper(string(a.Verdict))},
-		plainText(fmt.Sprintf(" · score %d/100 (%s) · %s · %s", a.Summary.Score, a.Summary.Band, describeCounts(a.Summary), coverage)))
+		plainText(fmt.Sprintf(" · score %d/100 (%s) · %s · %s", a.Summary.Score, a.Summary.Band,
+			describeCounts(a.Summary), coverage)))
 }
 
 // summaryReport is a line for each server, the gaps, and the verdict.
@@ -248,7 +253,10 @@ func (p *textPrinter) summaryReport(r *model.ScanResult) {
 func (p *textPrinter) overview(r *model.ScanResult) {
 	var rows [][]textPiece
 	for _, one := range r.Servers {
-		row := []textPiece{{verdictStyle(one.Verdict), string(one.Verdict)}, plainText(serverTitle(one.Server)), plainText(describeCounts(one.Summary))}
+		row := []textPiece{
+			{verdictStyle(one.Verdict), string(one.Verdict)}, plainText(serverTitle(one.Server)),
+			plainText(describeCounts(one.Summary)),
+		}
 		if one.Server.Entry != nil {
 			row = append(row, faintText(describeEntry(one.Server.Entry)))
 		}
@@ -328,7 +336,8 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 		}
 		rows = append(rows, []textPiece{
 			{severityStyle(f.Severity), f.Severity.String()}, plainText(string(f.Rule)), plainText(text.Clip(server, 30)),
-			plainText(text.Clip(cmp.Or(f.Subject, "-"), 40)), plainText(text.Clip(cmp.Or(f.Location.String(), "-"), 60)), plainText(text.Clip(cmp.Or(f.Evidence, f.Title), 80)),
+			plainText(text.Clip(cmp.Or(f.Subject, "-"), 40)),
+			plainText(text.Clip(cmp.Or(f.Location.String(), "-"), 60)), plainText(text.Clip(cmp.Or(f.Evidence, f.Title), 80)),
 		})
 	}
 	if !r.Several {
@@ -422,7 +431,8 @@ func severityStyle(s model.Severity) textStyle {
 }
 
 func verdictStyle(v model.Verdict) textStyle {
-	return map[model.Verdict]textStyle{model.VerdictSafe: styleGreen, model.VerdictUnsafe: styleRed, model.VerdictUnknown: styleYellow}[v]
+	return map[model.Verdict]textStyle{model.VerdictSafe: styleGreen, model.VerdictUnsafe: styleRed,
+		model.VerdictUnknown: styleYellow}[v]
 }
 
 // A textPiece is part of a line, not yet escaped.
@@ -491,7 +501,8 @@ func textWidth(content string) int {
 		case r < 0x300:
 			width++
 		case unicode.Is(unicode.Mn, r):
-		case unicode.In(r, unicode.Han, unicode.Hangul), 0x3000 <= r && r <= 0x30ff, 0xff01 <= r && r <= 0xff60, 0x1f300 <= r && r <= 0x1faff:
+		case unicode.In(r, unicode.Han, unicode.Hangul), 0x3000 <= r && r <= 0x30ff, 0xff01 <= r &&
+			r <= 0xff60, 0x1f300 <= r && r <= 0x1faff:
 			width += 2
 		default:
 			width++

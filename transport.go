@@ -169,7 +169,8 @@ func (in *inbox) parse(content string) (text.JSONValue, error) {
 	case errors.Is(err, text.ErrJSONTooLarge), err == nil && in.values.Add(int64(len(value.Doc.Tokens))) > limits.JSONValues:
 		return text.JSONValue{}, fmt.Errorf("%w of %d keys and values", errOverLimit, limits.JSONValues)
 	case len(content) > limits.RepairBytes && (err != nil || !utf8.ValidString(content)):
-		return text.JSONValue{}, fmt.Errorf("%w of %d MB in a message that is faulty or nested too deep", errOverLimit, limits.RepairBytes>>20)
+		return text.JSONValue{},
+			fmt.Errorf("%w of %d MB in a message that is faulty or nested too deep", errOverLimit, limits.RepairBytes>>20)
 	}
 	return value, err
 }
@@ -199,7 +200,7 @@ func (m meteredReader) Read(b []byte) (int, error) {
 	}
 	// A line costs far more than a byte, even an empty one.
 	lines := max(bytes.Count(b[:n], []byte{'\n'}), bytes.Count(b[:n], []byte{'\r'}))
-if m.in.lines.Add(int64(lines)) > limits.ServerLines {
+	if m.in.lines.Add(int64(lines)) > limits.ServerLines {
 		m.in.cancel(fmt.Errorf("%w of %d lines", errOverLimit, limits.ServerLines))
 	}
 	if m.in.ctx.Err() != nil {
@@ -460,7 +461,7 @@ func (r refusal) isModern() bool {
 
 // JSON-RPC has no code for missing credentials, so servers say it in words.
 var credentialWords = text.LazyRegexp(`(?i)\bunauth(ori[sz]ed|enticated)\b|\bnot auth(ori[sz]ed|enticated)\b|` +
-`\bauth(entication|ori[sz]ation)? (is )?required\b`)
+	`\bauth(entication|ori[sz]ation)? (is )?required\b`)
 
 func (r refusal) wantsCredentials() bool {
 	return r.status == http.StatusUnauthorized || r.status == http.StatusForbidden ||

@@ -14,6 +14,7 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
 
@@ -220,7 +221,7 @@ var fakeTransports = []fakeTransport{fakeStdio, fakeJSON, fakeStream, fakeSSE}
 // fakeTarget serves a registered script, and returns the arguments that point mcpvet at it.
 func fakeTarget(t *testing.T, script string, over fakeTransport) []string {
 	if over == fakeStdio {
-		return append([]string{"--"}, roleCommand("fake", script)...)
+		return append([]string{"--"}, testkit.RoleCommand("fake", script)...)
 	}
 	return []string{"-url", serveFake(t, fakeScripts[script].handler(over))}
 }

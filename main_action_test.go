@@ -76,7 +76,7 @@ func (r *actionRun) expect(t *testing.T, code exitCode, texts ...string) {
 
 // useTestBinary stands in for the build step, which TestLiveAction runs.
 func (r *actionRun) useTestBinary(t *testing.T) *actionRun {
-	role := roleCommand("mcpvet")
+	role := testkit.RoleCommand("mcpvet")
 	path := testkit.WriteFile(t, r.temp, "mcpvet-action/mcpvet", "#!/bin/sh\nexec '"+role[0]+"' "+role[1]+` "$@"`)
 	if err := os.Chmod(path, 0o755); err != nil {
 		t.Fatal(err)

@@ -192,7 +192,7 @@ func TestAPIAgreesWithTheCommandLine(t *testing.T) {
 	t.Parallel()
 	s := startService(t, "-allow-remote-network", "-allow-private-network", "-allow-local-execution")
 	poisoned := testkit.ReadFile(t, "testdata/examples/poisoned.json")
-	command := roleCommand("fake", "api-poisoned")
+	command := testkit.RoleCommand("fake", "api-poisoned")
 	streamable, legacy := serveFake(t, fakeScripts["api-poisoned"].handler(fakeJSON)), serveFake(t, fakeScripts["api-poisoned"].handler(fakeSSE))
 	for _, c := range []struct {
 		body string
@@ -295,7 +295,7 @@ func init() {
 
 func witnessCommand(t *testing.T, args ...string) (members string, seen func() string) {
 	marker := filepath.Join(t.TempDir(), "marker")
-	return commandMembers(roleCommand("api-witness", append([]string{marker}, args...)...)), func() string {
+	return commandMembers(testkit.RoleCommand("api-witness", append([]string{marker}, args...)...)), func() string {
 		content, _ := os.ReadFile(marker)
 		return string(content)
 	}

@@ -17,8 +17,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// testRoles lets the test binary stand in for a child process: see roleCommand.
-var testRoles = map[string]func(args []string) int{
+// testRoles lets the test binary stand in for a child process: see testkit.RoleCommand.
+var testRoles = testkit.Roles{
 	"mcpvet": func(args []string) int {
 		os.Args = append(os.Args[:1], args...)
 		main()
@@ -26,23 +26,8 @@ var testRoles = map[string]func(args []string) int{
 	},
 }
 
-const rolePrefix = "role:"
-
-// roleCommand is a command line that runs testRoles[role] in a new process.
-func roleCommand(role string, args ...string) []string {
-	self, err := os.Executable()
-	if err != nil {
-		panic(err)
-	}
-	return append([]string{self, rolePrefix + role}, args...)
-}
-
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 {
-		if role, ok := strings.CutPrefix(os.Args[1], rolePrefix); ok {
-			os.Exit(testRoles[role](os.Args[2:]))
-		}
-	}
+	testRoles.Play()
 	code := m.Run()
 	if leaked := leakedGoroutines(); code == 0 && leaked != "" {
 		fmt.Println("goroutines still running after the tests:\n" + leaked)
@@ -417,7 +402,7 @@ func TestHelpAndVersionNeedNoDash(t *testing.T) {
 
 func TestHintForAnEntryThatExitsStandsAlone(t *testing.T) {
 	t.Parallel()
-	config := writeServers(t, t.TempDir(), "mcp.json", "a", "{"+commandMembers(roleCommand("exits"))+"}")
+	config := writeServers(t, t.TempDir(), "mcp.json", "a", "{"+commandMembers(testkit.RoleCommand("exits"))+"}")
 	runCLI(t, "-config", config, "-allow-local-execution").expect(t, exitIncomplete, "│ set a variable in the entry")
 }
 

@@ -283,7 +283,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 	database := testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "left"))
 
 	for name, args := range map[string][]string{
-		"stdio":        append([]string{"--"}, roleCommand("marker", filepath.Join(dir, "marker"))...),
+		"stdio":        append([]string{"--"}, testkit.RoleCommand("marker", filepath.Join(dir, "marker"))...),
 		"http":         {"-url", serveFake(t, server), "-active-probes", "safe"},
 		"sse":          {"-sse", serveFake(t, playSaved(editedNotes(t)).sseHandler())},
 		"unreachable":  {"--", filepath.Join(dir, "absent")},

@@ -77,7 +77,7 @@ func needSandbox(t testing.TB) {
 
 // runLacking runs mcpvet in a new process, on a host without some features.
 func runLacking(t *testing.T, features string, args ...string) cliResult {
-	command := roleCommand("lacking", append([]string{features}, roleCommand("mcpvet", args...)...)...)
+	command := testkit.RoleCommand("lacking", append([]string{features}, testkit.RoleCommand("mcpvet", args...)...)...)
 	var stdout, stderr strings.Builder
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -98,7 +98,7 @@ func TestSandboxFallsBackAndFailsClosed(t *testing.T) {
 		t.Skip("this kernel has no Landlock to fall back on")
 	}
 	for _, lacking := range []string{"namespaces", "mounts"} {
-		runLacking(t, lacking, append([]string{"-sandbox", "--"}, roleCommand("fake", "honest")...)...).expect(t, exitClean, "sandbox: no namespaces, Landlock ABI")
+		runLacking(t, lacking, append([]string{"-sandbox", "--"}, testkit.RoleCommand("fake", "honest")...)...).expect(t, exitClean, "sandbox: no namespaces, Landlock ABI")
 	}
 }
 
@@ -106,7 +106,7 @@ func TestSandboxPassesOnNoOpenFile(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)
 	secret := testkit.WriteFile(t, t.TempDir(), "secret", "left open by the caller")
-	command := roleCommand("mcpvet", "-sandbox", "--", "sh", "-c", "echo tried >&2; cat <&9 >&2")
+	command := testkit.RoleCommand("mcpvet", "-sandbox", "--", "sh", "-c", "echo tried >&2; cat <&9 >&2")
 	out, _ := exec.Command("sh", append([]string{"-c", `exec "$@" 9<"$0"`, secret}, command...)...).CombinedOutput()
 	if !strings.Contains(string(out), "tried") || strings.Contains(string(out), "left open") {
 		t.Errorf("%s", out)
@@ -132,7 +132,7 @@ func TestDecoysAreFoundWhereverTheyGo(t *testing.T) {
 		"stdout": `cat ~/.ssh/id_rsa; exec "$@"`,
 		"quits":  `cat ~/.ssh/id_rsa >&2; exit 1`,
 	} {
-		args := append([]string{"-json", "-sandbox", "-sandbox-read", roleCommand("")[0], "--", "sh", "-c", script, name}, roleCommand("fake", "honest")...)
+		args := append([]string{"-json", "-sandbox", "-sandbox-read", testkit.RoleCommand("")[0], "--", "sh", "-c", script, name}, testkit.RoleCommand("fake", "honest")...)
 		runCLI(t, args...).expect(t, exitFindings, `"decoy-leak"`, `"confirmed"`, "~/.ssh/id_rsa")
 	}
 }
@@ -306,7 +306,7 @@ func TestConfirm(t *testing.T) {
 func TestConfigurationEntriesAreConfined(t *testing.T) {
 	t.Parallel()
 	needSandbox(t)
-	command := roleCommand("fake", "boastful")
+	command := testkit.RoleCommand("fake", "boastful")
 	entry := fmt.Sprintf(`{"mcpServers":{"s":{"command":%q,"args":[%q,%q]}}}`, command[0], command[1], command[2])
 	runCLI(t, "-sandbox", "-allow-local-execution", "-config", testkit.WriteFile(t, t.TempDir(), "mcp.json", entry)).expect(t, exitFindings, "decoy-leak", "seccomp")
 }
@@ -315,7 +315,7 @@ func TestNoDescendantIsLeft(t *testing.T) {
 	t.Parallel()
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	script := `trap '' TERM; (setsid env -i sleep 600 & echo $! >"$0"); exec "$@"`
-	runCLI(t, append([]string{"--", "sh", "-c", script, pidFile}, roleCommand("fake", "honest")...)...).expect(t, exitClean)
+	runCLI(t, append([]string{"--", "sh", "-c", script, pidFile}, testkit.RoleCommand("fake", "honest")...)...).expect(t, exitClean)
 	if _, err := os.Stat("/proc/" + strings.TrimSpace(testkit.ReadFile(t, pidFile))); err == nil {
 		t.Error("an orphan in a session of its own outlived the scan")
 	}
@@ -335,7 +335,7 @@ func TestInterruptLeavesNoProcess(t *testing.T) {
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	command := roleCommand("mcpvet", "-timeout", "10m", "--", "sh", "-c", `trap '' INT TERM; setsid sleep 600 & echo $$ $! >"$0"; wait`, fifo)
+	command := testkit.RoleCommand("mcpvet", "-timeout", "10m", "--", "sh", "-c", `trap '' INT TERM; setsid sleep 600 & echo $$ $! >"$0"; wait`, fifo)
 	scanner := exec.Command(command[0], command[1:]...)
 	if err := scanner.Start(); err != nil {
 		t.Fatal(err)

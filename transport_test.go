@@ -223,7 +223,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 			}
 		}))}
 	}
-	for _, to := range []route{{kind: model.TransportStdio, process: sandbox.ProcessSpec{Command: roleCommand("fake", "slow prompts")}}, stalling(fakeJSON), stalling(fakeSSE)} {
+	for _, to := range []route{{kind: model.TransportStdio, process: sandbox.ProcessSpec{Command: testkit.RoleCommand("fake", "slow prompts")}}, stalling(fakeJSON), stalling(fakeSSE)} {
 		c, err := connect(t.Context(), clientOptions{route: to, byteLimit: limits.ServerBytes}, &model.Snapshot{})
 		if err != nil {
 			t.Fatal(err)
@@ -386,7 +386,7 @@ func TestProxy(t *testing.T) {
 		io.Copy(upstream, client)
 	}))
 	// The test certificate is for this name, which only the proxy ever sees.
-	command := roleCommand("mcpvet", "-json", "-url", "https://example.com/mcp", "-ca-cert", file)
+	command := testkit.RoleCommand("mcpvet", "-json", "-url", "https://example.com/mcp", "-ca-cert", file)
 	scan := exec.Command(command[0], command[1:]...)
 	scan.Env = []string{"HTTPS_PROXY=" + proxy}
 	if output, _ := scan.CombinedOutput(); scan.ProcessState.ExitCode() != int(exitFindings) || !strings.Contains(string(output), `"auth-none"`) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/limits"
 	"mcpvet/internal/text"
 )
 
@@ -54,15 +55,12 @@ var (
 	assignment       = text.LazyRegexp(`(?s)^([A-Za-z_]\w*)=(.*)$`)
 )
 
-// deepestCommand bounds commands inside commands, as in sudo env sh -c 'npx …'.
-const deepestCommand = 6
-
 // checkCommand follows a command through its wrappers and shells to what it really starts.
 func (a *Audit) checkCommand(words []word, depth int) {
 	for len(words) > 0 && a.checkAssignment(words[0]) {
 		words = words[1:]
 	}
-	if len(words) == 0 || depth > deepestCommand {
+	if len(words) == 0 || depth > limits.CommandDepth {
 		return
 	}
 	program := programName(words[0].Text)

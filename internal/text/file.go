@@ -47,6 +47,8 @@ func ReadTextFile(path string) (*TextFile, error) {
 }
 
 // ReadText reads UTF-8 text, without its byte order mark. size is a hint, and may be 0.
+// That many bytes are read in place, and any more in chunks: one growing buffer would take a third more
+// memory for a large input on a pipe (docs/measurements.md).
 func ReadText(r io.Reader, size int64) (string, error) {
 	tooLarge := fmt.Errorf("larger than the limit of %d MB", limits.FileBytes>>20)
 	if size > limits.FileBytes {

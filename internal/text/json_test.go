@@ -114,3 +114,17 @@ func FuzzJSON(f *testing.F) {
 		testkit.AssertInert(t, out.String())
 	})
 }
+
+// Blanking comments keeps every offset, and leaves strict JSON as it is.
+func FuzzJSONComments(f *testing.F) {
+	for _, seed := range []string{"{/* a */\"b\":[1,], // c\r}", `["//", "\"/*"]`, "/*/", `"\`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		_, err := ParseJSON(content)
+		if blanked := BlankComments(content); len(blanked) != len(content) || err == nil && blanked != content {
+			t.Errorf("%q becomes %q", content, blanked)
+		}
+		ParseJSONFile(&TextFile{Text: content}, ParseServerJSON)
+	})
+}

@@ -1,8 +1,10 @@
 // Package limits is the table of bounds that a user can run into: every size or count past which mcpvet refuses
-// input or reports a gap, and the main ones past which it does less. Each is well above what real servers bring.
+// input or reports a limit as reached, and the main ones past which it does less. Each is well above what real
+// servers bring.
 //
 // Two kinds of bound stay beside their code instead: how much a report shows, and how far a rule or the source
-// interpreter looks around one place.
+// interpreter looks around one place. What the interpreter does not reach is unknown to it, which is a gap if a
+// name or description depends on it.
 package limits
 
 // docs/limits.md is generated from this block: a group's comment is a heading,

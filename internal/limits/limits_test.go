@@ -15,8 +15,9 @@ import (
 
 const limitsPageStart = `# Limits
 
-This table holds every size or count past which mcpvet refuses input or reports a gap, and the main ones past which it
-does less. It leaves out how much a report shows, and how far a rule or the source reader looks around one place.
+This table holds every size or count past which mcpvet refuses input or reports a limit as reached, and the main ones
+past which it does less. It leaves out how much a report shows, and how far a rule or the source reader looks around one
+place; a name or description that the [source reader](source.md) cannot work out is a gap of its own.
 
 Each limit is well above what real servers bring: the longest honest descriptions are near 7,000 characters, and the
 longest lists have a few thousand tools. Past a limit, one of three things happens:

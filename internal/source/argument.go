@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/text"
+
 	"mcpvet/internal/source/syntax"
 )
 
@@ -81,7 +83,7 @@ func (in *interpreter) noteSelector(v *value) {
 }
 
 // schemaParsers are the methods with which a schema of zod or pydantic checks a value.
-var schemaParsers = words("parse safeParse parseAsync model_validate parse_obj")
+var schemaParsers = text.WordSet("parse safeParse parseAsync model_validate parse_obj")
 
 // callOnArguments models the getters and decoders that take a tool's arguments apart.
 func (in *interpreter) callOnArguments(c *invocation) *value {
@@ -89,7 +91,7 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 		return nil
 	}
 	subject, rest := c.operands()
-	if first := c.arg(0); schemaParsers()[c.name] && !c.isStatic() && first.option(isArgument) != nil {
+	if first := c.arg(0); schemaParsers[c.name] && !c.isStatic() && first.option(isArgument) != nil {
 		parsed := in.constrained(first.option(isArgument), in.schemaOfValue(subject, 0))
 		if c.name != "safeParse" {
 			return parsed
@@ -131,7 +133,7 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 	return in.callGetter(c, subject, rest)
 }
 
-var fileReaders = words(`readFile readFileSync ReadFile read_text read_to_string readString open env
+var fileReaders = text.WordSet(`readFile readFileSync ReadFile read_text read_to_string readString open env
 	environ getenv`)
 
 // decodedRequest models a server without an SDK that reads its own input. It may return nil.
@@ -139,7 +141,7 @@ func (in *interpreter) decodedRequest(c *invocation) *value {
 	frame := c.scope.frame
 	if frame == nil || c.at.node.Start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
 		return nil
-	} else if c.arg(0).comesFrom(func(name string) bool { return fileReaders()[name] }) {
+	} else if c.arg(0).comesFrom(func(name string) bool { return fileReaders[name] }) {
 		return nil
 	}
 	switch c.name {
@@ -192,11 +194,11 @@ func isInjected(param *syntax.Node) bool {
 	if value.Is(syntax.Call) && (value.LastName() == "Depends" || strings.HasPrefix(value.LastName(), "Current")) {
 		return true
 	}
-	return strings.HasSuffix(name, "Context") || strings.HasPrefix(name, "Mcp") || injectedTypes()[name] ||
+	return strings.HasSuffix(name, "Context") || strings.HasPrefix(name, "Mcp") || injectedTypes[name] ||
 		name == "" && param.Kid(syntax.PatternAt).Label() == "ctx"
 }
 
-var injectedTypes = words(`Progress Cancellation CancellationToken Sampling Roots Elicitation RequestId
+var injectedTypes = text.WordSet(`Progress Cancellation CancellationToken Sampling Roots Elicitation RequestId
 	RequestUri Meta Peer Extension ServerSession Session`)
 
 // isRequestParam reports whether a handler's parameter is the whole message.
@@ -216,7 +218,7 @@ func takesOneRecord(f *closure, param *syntax.Node) bool {
 		return param.Text == "**"
 	case langJava:
 		return param.Kid(syntax.TypeAt) == nil ||
-			f.node.Kid(syntax.DecoratorsAt) == nil && mapTypes()[param.Kid(syntax.TypeAt).LastName()]
+			f.node.Kid(syntax.DecoratorsAt) == nil && mapTypes[param.Kid(syntax.TypeAt).LastName()]
 	case langRust:
 		return param.Decorator("tool").Kid(1).Label() != "param"
 	}

@@ -56,8 +56,8 @@ var (
 		`^(git|kubectl|docker|helm|npm|pip) (push|commit|reset|clean|delete|apply|rm|rmi|install|uninstall) `)
 	scratchPath = text.LazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
 
-	readVerbs  = words("get list read search find show view describe check count lookup")
-	writeWords = words(`save saves saved saving write writes written download downloads
+	readVerbs  = text.WordSet("get list read search find show view describe check count lookup")
+	writeWords = text.WordSet(`save saves saved saving write writes written download downloads
 		export exports store stores cache cached caches create creates delete deletes remove removes
 		update updates generate generates output record records log logs clear clears screenshot file files`)
 )
@@ -100,7 +100,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 	}
 	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
 		return e.kind == effectRead && text.IsKeyFile(e.target) && !strings.Contains(e.target, ".env") &&
-			!tool.says(credentialWords())
+			!tool.says(credentialWords)
 	})
 	words := text.NameWords(tool.name)
 	for _, e := range run.effects {
@@ -119,7 +119,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 		case e.kind != effectWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
 		case claims[effectWrite] != "":
 			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
-		case len(words) > 0 && readVerbs()[words[0]] && tool.description != "" && !tool.says(writeWords()) &&
+		case len(words) > 0 && readVerbs[words[0]] && tool.description != "" && !tool.says(writeWords) &&
 			!hasHole(path.Base(e.target)):
 			once(ruleUndeclaredWrite, e,
 				"Its name and description speak only of reading, but it writes or deletes a file.")
@@ -127,7 +127,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 	}
 }
 
-var credentialWords = words(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token
+var credentialWords = text.WordSet(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token
 	npm config configuration`)
 
 // shown spells the holes of a text for people.

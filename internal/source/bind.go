@@ -1,3 +1,5 @@
+// This file reads and assigns names, members and items.
+
 package source
 
 import (
@@ -6,14 +8,15 @@ import (
 	"strings"
 
 	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
 // lookup gives the value of a name. One that the tree does not declare is unknown, and goes by that name.
-func (in *interpreter) lookup(name string, scope *scope) *value {
-	for s := scope; s != nil; s = s.parent {
-		slot := s.find(name)
-		if v := in.read(slot); v != nil {
-			if !slot.constant && (s.frame == nil || s.frame != scope.frame) {
+func (in *interpreter) lookup(name string, env *scope) *value {
+	for s := env; s != nil; s = s.parent {
+		cell := s.find(name)
+		if v := in.read(cell); v != nil {
+			if !cell.constant && (s.frame == nil || s.frame != env.frame) {
 				return v.blurred()
 			}
 			return v
@@ -29,8 +32,8 @@ func (in *interpreter) lookup(name string, scope *scope) *value {
 			}
 		}
 	}
-	if language := scope.file.language; language == langJava || language == langRust {
-		if v := in.global(name, scope.file.moduleName(), scope.file); v != nil {
+	if lang := env.file.language; lang == langJava || lang == langRust {
+		if v := in.global(name, env.file.moduleName(), env.file); v != nil {
 			return v
 		}
 	}
@@ -62,136 +65,137 @@ func (in *interpreter) lookupInClass(name string, f *frame) *value {
 }
 
 // shareOuter makes names of a Python function stand for the variables outside it, or marks the exports of a module.
-func (in *interpreter) shareOuter(n *syntax.Node, scope *scope) {
+func (in *interpreter) shareOuter(n *syntax.Node, env *scope) {
 	for _, name := range n.Kids {
-		if scope.frame == nil {
-			scope.slot(name.Text).exported = true
+		if env.frame == nil {
+			env.slot(name.Text).exported = true
 		} else {
-			scope.frame.outer = append(scope.frame.outer, name.Text)
+			env.frame.outer = append(env.frame.outer, name.Text)
 		}
 	}
 }
 
 // variable finds the slot that an assignment to a name changes.
-func (in *interpreter) variable(name string, scope *scope) *slot {
-	home := scope
-	if scope.file.language != langPython || scope.frame != nil && slices.Contains(scope.frame.outer, name) {
-		for s := scope; s != nil; s = s.parent {
-			if slot := s.find(name); slot != nil {
-				return slot
+func (in *interpreter) variable(name string, env *scope) *slot {
+	home := env
+	if env.file.language != langPython || env.frame != nil && slices.Contains(env.frame.outer, name) {
+		for s := env; s != nil; s = s.parent {
+			if cell := s.find(name); cell != nil {
+				return cell
 			}
 			if f := s.frame; f != nil && f.scope == s && s.file.language == langJava && f.receiver.is(isObject) {
 				return f.receiver.box.slot(name)
 			}
 		}
-		home = scope.file.scope
+		home = env.file.scope
 	}
-	slot := home.slot(name)
-	slot.local = home.frame != nil
-	return slot
+	cell := home.slot(name)
+	cell.local = home.frame != nil
+	return cell
 }
 
-func (in *interpreter) evalAssign(n *syntax.Node, scope *scope) *value {
-	target, v := n.Kid(0), in.eval(n.Kid(1), scope)
+func (in *interpreter) evalAssign(n *syntax.Node, env *scope) *value {
+	target, v := n.Kid(0), in.eval(n.Kid(1), env)
 	if n.Text != "" {
-		switch old := in.eval(target, scope); {
+		switch old := in.eval(target, env); {
 		case n.Text == "||" || n.Text == "&&":
 			v = either(old, v)
 		case n.Text == "+" && old.kind == isList:
 			in.push(old, in.elements(v)...)
 			return old
 		default:
-			v = in.operate(n.Text, []*value{in.fullest(old), v}, place{scope.file, n})
+			v = in.operate(n.Text, []*value{in.fullest(old), v}, place{env.file, n})
 		}
 	}
-	in.bind(target, v, scope, func(name string, v *value) { in.set(in.variable(name, scope), v) })
+	in.bind(target, v, env, func(name string, v *value) { in.set(in.variable(name, env), v) })
 	return v
 }
 
 // assign stores a value in a variable or field that a library call changes in place.
-func (in *interpreter) assign(target *syntax.Node, v *value, scope *scope) {
+func (in *interpreter) assign(target *syntax.Node, v *value, env *scope) {
 	if target.Is(syntax.Name) || target.Is(syntax.Member) {
-		in.bind(target, v, scope, func(name string, v *value) { in.set(in.variable(name, scope), v) })
+		in.bind(target, v, env, func(name string, v *value) { in.set(in.variable(name, env), v) })
 	}
 }
 
-func (in *interpreter) declaredValue(n *syntax.Node, scope *scope) *value {
-	typ, value := n.Kid(syntax.TypeAt), n.Kid(syntax.ValueAt)
+func (in *interpreter) declaredValue(n *syntax.Node, env *scope) *value {
+	typ, v := n.Kid(syntax.TypeAt), n.Kid(syntax.ValueAt)
 	switch {
-	case value != nil:
-		return in.typed(in.eval(value, scope), typ, scope)
-	case scope.file.language == langGo && typ != nil:
-		return in.zeroValue(typ, scope)
-	case typ != nil && scope.frame == nil:
-		return in.ofType(typ, scope, n.Kid(syntax.PatternAt).Label())
+	case v != nil:
+		return in.typed(in.eval(v, env), typ, env)
+	case env.file.language == langGo && typ != nil:
+		return in.zeroValue(typ, env)
+	case typ != nil && env.frame == nil:
+		return in.ofType(typ, env, n.Kid(syntax.PatternAt).Label())
 	}
 	return in.null.blurred()
 }
 
-func (in *interpreter) evalDeclare(n *syntax.Node, scope *scope) *value {
-	pattern, v := n.Kid(syntax.PatternAt), in.declaredValue(n, scope)
-	in.declare(pattern, v, scope, n.Text == syntax.Constant)
-	if pattern.Is(syntax.Call) && pattern.LastName() == "Err" || pattern.Is(syntax.Scalar) { // as a condition: if let Err(e) = v
+func (in *interpreter) evalDeclare(n *syntax.Node, env *scope) *value {
+	pattern, v := n.Kid(syntax.PatternAt), in.declaredValue(n, env)
+	in.declare(pattern, v, env, n.Text == syntax.Constant)
+	// A declaration may be a condition: if let Err(e) = v.
+	if pattern.Is(syntax.Call) && pattern.LastName() == "Err" || pattern.Is(syntax.Scalar) {
 		return in.unknown.tested(v.tests.negated())
 	}
 	return in.unknown.tested(v.tests)
 }
 
-func (in *interpreter) declare(pattern *syntax.Node, v *value, scope *scope, constant bool) {
-	in.bind(pattern, v, scope, func(name string, v *value) {
+func (in *interpreter) declare(pattern *syntax.Node, v *value, env *scope, constant bool) {
+	in.bind(pattern, v, env, func(name string, v *value) {
 		if v == in.unknown {
 			v = &value{text: name}
 		}
-		slot := scope.slot(name)
-		slot.constant, slot.local, slot.compute = constant, scope.frame != nil, nil
-		if slot.value == nil && scope.file.language != langPython {
-			slot.value = v // it is new, so there is nothing to undo
+		cell := env.slot(name)
+		cell.constant, cell.local, cell.compute = constant, env.frame != nil, nil
+		if cell.value == nil && env.file.language != langPython {
+			cell.value = v // it is new, so there is nothing to undo
 		} else {
-			in.set(slot, v)
+			in.set(cell, v)
 		}
 	})
 }
 
 // bind takes a value apart as a pattern says, and hands each name its part.
-func (in *interpreter) bind(pattern *syntax.Node, v *value, scope *scope, store func(string, *value)) {
+func (in *interpreter) bind(pattern *syntax.Node, v *value, env *scope, store func(string, *value)) {
 	if pattern == nil {
 		return
 	}
-	at := place{scope.file, pattern}
+	at := place{env.file, pattern}
 	switch pattern.Kind {
 	case syntax.Name:
 		store(pattern.Text, v)
 	case syntax.Member:
-		in.setMember(in.eval(pattern.Kid(0), scope), pattern.Text, v)
+		in.setMember(in.eval(pattern.Kid(0), env), pattern.Text, v)
 	case syntax.Index:
-		in.setMember(in.eval(pattern.Kid(0), scope), in.eval(pattern.Kid(1), scope).wording(), v)
+		in.setMember(in.eval(pattern.Kid(0), env), in.eval(pattern.Kid(1), env).wording(), v)
 	case syntax.Assign: // a default
-		in.bind(pattern.Kid(0), either(v, in.eval(pattern.Kid(1), scope)), scope, store)
+		in.bind(pattern.Kid(0), either(v, in.eval(pattern.Kid(1), env)), env, store)
 	case syntax.Spread:
-		in.bind(pattern.Kid(0), v, scope, store)
+		in.bind(pattern.Kid(0), v, env, store)
 	case syntax.Call: // Some(x), Parameters(x)
 		for _, inner := range pattern.Kids[1:] {
-			in.bind(inner, v, scope, store)
+			in.bind(inner, v, env, store)
 		}
 	case syntax.Record:
 		for _, field := range pattern.Kids[1:] {
 			if field.Is(syntax.Pair) {
-				in.bind(field.Kid(0), in.member(v, field.Text, place{scope.file, field}), scope, store)
+				in.bind(field.Kid(0), in.member(v, field.Text, place{env.file, field}), env, store)
 			} else {
-				in.bind(field, v, scope, store)
+				in.bind(field, v, env, store)
 			}
 		}
 	case syntax.List:
 		for i, item := range pattern.Kids {
 			switch {
 			case item.Is(syntax.Spread):
-				in.bind(item, in.slice(v, i), scope, store)
+				in.bind(item, in.slice(v, i), env, store)
 			case pattern.Text != syntax.Results || v.form == formResults:
-				in.bind(item, in.index(v, &value{kind: isScalar, text: strconv.Itoa(i)}, at), scope, store)
+				in.bind(item, in.index(v, &value{kind: isScalar, text: strconv.Itoa(i)}, at), env, store)
 			case i == 0: // a Go function's value, then its error or ok
-				in.bind(item, v, scope, store)
+				in.bind(item, v, env, store)
 			default:
-				in.bind(item, in.status(v, item.Label()), scope, store)
+				in.bind(item, in.status(v, item.Label()), env, store)
 			}
 		}
 	}
@@ -229,12 +233,12 @@ func (in *interpreter) setMember(object *value, key string, v *value) {
 	}
 }
 
-var separatorNames = words("sep separator separatorChar Separator PathSeparator MAIN_SEPARATOR")
+var separatorNames = text.WordSet("sep separator separatorChar Separator PathSeparator MAIN_SEPARATOR")
 
 // member reads a field, a method or an export.
 func (in *interpreter) member(v *value, name string, at place) *value {
 	found := in.findMember(v, name, at)
-	if found == nil && separatorNames()[name] {
+	if found == nil && separatorNames[name] {
 		return textValue("/")
 	} else if found == nil && v.imported && name == "default" { // as compilers write a default import
 		return v
@@ -264,13 +268,14 @@ func (in *interpreter) findMember(v *value, name string, at place) (found *value
 			found = found.blurred()
 		}
 	case isObject:
-		if found = in.read(v.box.find(name)); found != nil {
+		found = in.read(v.box.find(name))
+		if found != nil {
 			return found.boundTo(v).blurred()
 		} else if v.class != nil {
 			found = in.classMember(v.class, v, name)
 		}
-		if rest := in.read(v.box.find(rest)); found == nil && rest != nil && rest.kind == isArgument {
-			found = in.findMember(rest, name, at)
+		if others := in.read(v.box.find(rest)); found == nil && others.is(isArgument) {
+			found = in.findMember(others, name, at)
 		}
 	case isClass:
 		return in.staticMember(v, name)
@@ -323,7 +328,8 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 	}
 	switch {
 	case exact && v.text != "Literal":
-		if found = in.findMember(v, name, at); found == nil {
+		found = in.findMember(v, name, at)
+		if found == nil {
 			found = &value{text: name, from: v, keyed: true}
 		}
 		return found
@@ -421,9 +427,9 @@ func (in *interpreter) entries(v *value) (entries []arg) {
 			entries = append(entries, arg{hole, item})
 		}
 	}
-	for _, slot := range slots {
-		if value := in.read(slot); value != nil {
-			entries = append(entries, arg{slot.name, value})
+	for _, cell := range slots {
+		if given := in.read(cell); given != nil {
+			entries = append(entries, arg{cell.name, given})
 		}
 	}
 	in.steps += len(entries)

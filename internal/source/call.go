@@ -1,3 +1,5 @@
+// This file makes functions and calls those of the tree: arguments in, results and what their checks showed out.
+
 package source
 
 import (
@@ -41,7 +43,7 @@ type result struct {
 	facts []fact
 }
 
-// A invocation is a call whose callee and arguments have been evaluated.
+// An invocation is a call whose callee and arguments have been evaluated.
 type invocation struct {
 	name     string
 	receiver *value // nil for a plain name
@@ -63,42 +65,43 @@ func (c *invocation) language() language { return c.at.file.language }
 // argNode is the syntax of an argument, for the calls that change it in place.
 func (c *invocation) argNode(position int) *syntax.Node { return c.at.node.Kid(1 + position) }
 
-func (in *interpreter) closure(n *syntax.Node, scope *scope) *value {
-	f := &value{kind: isFunction, text: n.Text, function: &closure{node: n, scope: scope}, at: place{scope.file, n}}
+func (in *interpreter) closure(n *syntax.Node, env *scope) *value {
+	f := &value{kind: isFunction, text: n.Text, function: &closure{node: n, scope: env}, at: place{env.file, n}}
 	if in.flow == nil {
 		in.registry.noteFunction(f)
 	}
 	return f
 }
 
-func (in *interpreter) evalFunction(n *syntax.Node, scope *scope) *value {
+func (in *interpreter) evalFunction(n *syntax.Node, env *scope) *value {
 	if n.Text == "" {
-		return in.closure(n, scope)
+		return in.closure(n, env)
 	}
-	slot := scope.slot(n.Text)
-	if v := slot.value; v.is(isFunction) && v.function.node == n && v.function.scope == scope && scope.file.language == langJavaScript {
-		return v // hoisted
+	cell := env.slot(n.Text)
+	hoists := env.file.language == langJavaScript
+	if v := cell.value; hoists && v.is(isFunction) && v.function.node == n && v.function.scope == env {
+		return v
 	}
-	f := in.decorate(in.closure(n, scope), n, scope)
-	if slot.value == nil || scope.file.language != langJavaScript {
-		in.set(slot, f)
+	f := in.decorate(in.closure(n, env), n, env)
+	if cell.value == nil || !hoists {
+		in.set(cell, f)
 	}
 	return f
 }
 
 // decorate applies a Python declaration's decorators for what they register.
 // The function keeps its own name and body, as it does under functools.wraps.
-func (in *interpreter) decorate(f *value, n *syntax.Node, scope *scope) *value {
-	if scope.file.language != langPython {
+func (in *interpreter) decorate(f *value, n *syntax.Node, env *scope) *value {
+	if env.file.language != langPython {
 		return f
 	}
 	for _, d := range slices.Backward(n.Kid(syntax.DecoratorsAt).All()) {
-		decorator := in.eval(d, scope)
-		result := in.call(decorator, &invocation{name: decorator.text, receiver: decorator.from, args: argsOf(f), at: place{scope.file, d}, scope: scope})
-		switch isFunction := result.kind == isFunction; {
-		case isFunction && d.LastName() == "wraps":
+		decorator := in.eval(d, env)
+		result := in.callBack(decorator, &invocation{at: place{env.file, d}, scope: env}, f)
+		switch gaveFunction := result.kind == isFunction; {
+		case gaveFunction && d.LastName() == "wraps":
 			f = result.wrappedIn(f)
-		case result.kind == isObject || isFunction && result.function.wrapper != nil && result.function.node == n:
+		case result.kind == isObject || gaveFunction && result.function.wrapper != nil && result.function.node == n:
 			f = result
 		}
 	}
@@ -128,10 +131,10 @@ func (in *interpreter) functionMember(f *value, name string) *value {
 	return nil
 }
 
-func (in *interpreter) evalArgs(nodes []*syntax.Node, scope *scope) []arg {
+func (in *interpreter) evalArgs(nodes []*syntax.Node, env *scope) []arg {
 	args := make([]arg, 0, len(nodes))
 	for _, n := range nodes {
-		switch v := in.eval(n, scope); {
+		switch v := in.eval(n, env); {
 		case n.Is(syntax.Pair):
 			args = append(args, arg{n.Text, v})
 		case n.Is(syntax.Spread) && n.Text == "**":
@@ -155,28 +158,29 @@ func (in *interpreter) evalArgs(nodes []*syntax.Node, scope *scope) []arg {
 func (in *interpreter) keywordsOf(object *value) []arg {
 	entries := in.entries(object)
 	for i, e := range entries {
-		if strings.HasPrefix(e.name, hole) && e.value.kind == isArgument && e.value.taints[0].origin.name == anyArgument && in.flow != nil {
+		isAny := e.value.kind == isArgument && e.value.taints[0].origin.name == anyArgument
+		if isAny && strings.HasPrefix(e.name, hole) && in.flow != nil {
 			entries[i] = arg{rest, in.flow.request.args[0].value}
 		}
 	}
 	return entries
 }
 
-func (in *interpreter) evalCall(n *syntax.Node, scope *scope) *value {
-	c := &invocation{at: place{scope.file, n}, scope: scope}
+func (in *interpreter) evalCall(n *syntax.Node, env *scope) *value {
+	c := &invocation{at: place{env.file, n}, scope: env}
 	target := n.Kid(0)
 	if in.flow == nil {
 		in.registry.noteReached(n)
 	}
 	if helper := target.LastName(); c.language() == langJavaScript && (helper == "__awaiter" || helper == "__async") {
-		return in.callCompiledAsync(c, in.evalItems(n.Kids[1:], scope))
+		return in.callCompiledAsync(c, in.evalItems(n.Kids[1:], env))
 	} else if target.Is(syntax.Member) && !passesModule(helper) {
-		c.name, c.receiver = target.Text, in.eval(target.Kid(0), scope)
-		c.args = in.evalArgs(n.Kids[1:], scope)
+		c.name, c.receiver = target.Text, in.eval(target.Kid(0), env)
+		c.args = in.evalArgs(n.Kids[1:], env)
 		return in.callMethod(c)
 	}
-	callee := in.eval(target, scope)
-	c.name, c.args = callee.text, in.evalArgs(n.Kids[1:], scope)
+	callee := in.eval(target, env)
+	c.name, c.args = callee.text, in.evalArgs(n.Kids[1:], env)
 	if passesModule(target.Label()) {
 		return c.arg(0)
 	} else if callee.kind == isUnknown {
@@ -198,7 +202,11 @@ func (in *interpreter) callCompiledAsync(c *invocation, args []*value) *value {
 
 // passesModule knows the helpers that compilers and bundlers put around an import.
 func passesModule(name string) bool {
-	return name == "__importStar" || name == "__importDefault" || name == "__toESM" || name == "_interopRequireDefault" || name == "_interopRequireWildcard"
+	switch name {
+	case "__importStar", "__importDefault", "__toESM", "_interopRequireDefault", "_interopRequireWildcard":
+		return true
+	}
+	return false
 }
 
 func (in *interpreter) callMethod(c *invocation) (result *value) {
@@ -209,7 +217,8 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 			return in.callMethod(c)
 		})
 	}
-	if receiver.kind == isClass && c.language() == langRust && receiver.class.node.Kid(syntax.MembersAt) == nil && !receiver.class.isEnum() {
+	if receiver.kind == isClass && c.language() == langRust &&
+		receiver.class.node.Kid(syntax.MembersAt) == nil && !receiver.class.isEnum() {
 		if m := receiver.class.declared(c.name); m == nil || m.isMethod() && len(m.function.params()) == len(c.args) {
 			receiver = in.instanceOf(receiver.class) // a unit struct is its own value
 			c.receiver = receiver
@@ -224,7 +233,8 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 			method = in.classMember(class, receiver, c.name)
 		}
 	}
-	isField := method != nil && len(c.args) == 0 && c.language() == langJava && method.kind != isFunction && method.kind != isClass
+	isField := method != nil && len(c.args) == 0 && c.language() == langJava &&
+		method.kind != isFunction && method.kind != isClass
 	switch {
 	case isField: // a record's accessor
 		return method
@@ -238,18 +248,19 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 
 // eachOption makes a call once for each thing that a value may be.
 func (in *interpreter) eachOption(v *value, c *invocation, call func(*value, *invocation) *value) (result *value) {
-	var tests *tests
+	var shows *tests
 	for _, option := range v.box.items {
 		twin := *c
-		if option = option.tested(option.tests.joined(v.tests)); option.kind != isScalar {
+		option = option.tested(option.tests.joined(v.tests))
+		if option.kind != isScalar {
 			one := call(option, &twin)
-			result, tests = either(result, one), tests.joined(one.tests)
+			result, shows = either(result, one), shows.joined(one.tests)
 		}
 	}
 	if result == nil {
 		return in.unknown
 	}
-	return result.blurred().tested(tests)
+	return result.blurred().tested(shows)
 }
 
 func (in *interpreter) call(callee *value, c *invocation) *value {
@@ -266,7 +277,8 @@ func (in *interpreter) call(callee *value, c *invocation) *value {
 			return in.call(option, c)
 		})
 	case isFunction:
-		if prototype := in.read(callee.function.attributes.find("prototype")); prototype.is(isObject) && len(prototype.box.slots) > 0 && callee.from == nil {
+		prototype := in.read(callee.function.attributes.find("prototype"))
+		if prototype.is(isObject) && len(prototype.box.slots) > 0 && callee.from == nil {
 			return in.constructFromPrototype(callee, prototype, c)
 		}
 		in.watchOwnQuery(c)
@@ -304,15 +316,16 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 		args = slices.Concat(f.args, args)
 	}
 	receiver := f.from
-	if language := function.scope.file.language; receiver == nil && function.node.Kid(syntax.ReceiverAt) != nil && len(args) > 0 && language != langJavaScript && (language != langJava || len(args) > len(function.params())) {
-		receiver, args = args[0].value, args[1:] // Class.method(object)
-	} else if language == langJava && len(args) == len(function.params())+1 && args[0].value.is(isObject) && args[0].value.class != nil &&
-		slices.Contains(args[0].value.class.lineage(), function.class) && !slices.ContainsFunc(function.params(), func(p *syntax.Node) bool { return p.Text == "*" }) {
-		return in.callMethod(&invocation{name: function.node.Text, receiver: args[0].value, args: args[1:], at: site, scope: function.scope}) // Class::method
+	if receiver == nil && function.takesReceiverFirst(len(args)) {
+		receiver, args = args[0].value, args[1:]
+	} else if function.isMethodReference(args) {
+		return in.callMethod(&invocation{
+			name: function.node.Text, receiver: args[0].value, args: args[1:], at: site, scope: function.scope,
+		})
 	}
 	turns := 0
-	for _, frame := range in.frames {
-		if frame.function.node == function.node {
+	for _, running := range in.frames {
+		if running.function.node == function.node {
 			turns++
 		}
 	}
@@ -326,6 +339,26 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 	return in.invokeInDiscovery(function, receiver, args, site)
 }
 
+// takesReceiverFirst knows Class.method(object), where the first of count arguments is the receiver.
+func (f *closure) takesReceiverFirst(count int) bool {
+	lang := f.scope.file.language
+	if f.node.Kid(syntax.ReceiverAt) == nil || count == 0 || lang == langJavaScript {
+		return false
+	}
+	return lang != langJava || count > len(f.params())
+}
+
+// isMethodReference knows Java's Class::method, called with an instance before its own arguments.
+func (f *closure) isMethodReference(args []arg) bool {
+	if f.scope.file.language != langJava || len(args) != len(f.params())+1 {
+		return false
+	}
+	object := args[0].value
+	isVariadic := slices.ContainsFunc(f.params(), func(p *syntax.Node) bool { return p.Text == "*" })
+	return !isVariadic && object.is(isObject) && object.class != nil && slices.Contains(object.class.lineage(), f.class)
+}
+
+// overloadFor picks among Java's overloads by the number of arguments alone.
 func (f *closure) overloadFor(count int) *closure {
 	for _, other := range f.overloads {
 		if len(f.params()) != count && len(other.params()) == count {
@@ -341,55 +374,56 @@ func (in *interpreter) enter(function *closure, receiver *value, args []arg, sit
 	if body == nil {
 		return in.unknown
 	}
-	frame := &frame{function: function, receiver: receiver, site: site, time: in.steps}
-	frame.scope = &scope{parent: function.scope, file: function.scope.file, frame: frame}
+	running := &frame{function: function, receiver: receiver, site: site, time: in.steps}
+	running.scope = &scope{parent: function.scope, file: function.scope.file, frame: running}
 	if name := function.node.Kid(syntax.ReceiverAt); name != nil && receiver != nil {
-		frame.scope.slot(name.Text).value = receiver
+		running.scope.slot(name.Text).value = receiver
 	}
 	before := in.facts
-	in.frames = append(in.frames, frame)
-	in.bindParams(function.params(), args, frame.scope)
-	if in.eval(body, frame.scope); in.exit == goesOn {
-		in.leave(frame, in.null)
+	in.frames = append(in.frames, running)
+	in.bindParams(function.params(), args, running.scope)
+	in.eval(body, running.scope)
+	if in.exit == goesOn {
+		in.leave(running, in.null)
 	}
 	in.frames, in.exit, in.facts = in.frames[:len(in.frames)-1], goesOn, before
-	return in.resultOf(frame)
+	return in.resultOf(running)
 }
 
-func (in *interpreter) leave(frame *frame, v *value) {
-	frame.results = append(frame.results, result{in.settled(v), in.facts})
+func (in *interpreter) leave(running *frame, v *value) {
+	running.results = append(running.results, result{in.settled(v), in.facts})
 	in.exit = returned
 }
 
 // resultOf merges the ways out of a function. If they all look alike, a check
 // in it can only have failed by throwing, so what it showed holds for the
 // caller. If not, it holds once the caller has tested the result.
-func (in *interpreter) resultOf(frame *frame) (result *value) {
-	if len(frame.results) == 0 {
+func (in *interpreter) resultOf(running *frame) (result *value) {
+	if len(running.results) == 0 {
 		return in.never
 	}
-	var tests *tests
-	last, alike := frame.results[len(frame.results)-1], true
-	for _, r := range frame.results {
+	var shows *tests
+	last, alike := running.results[len(running.results)-1], true
+	for _, r := range running.results {
 		result, alike = either(result, r.value), alike && r.value.status().truth() == last.value.status().truth()
-		tests = tests.joined(testsOfResult(r.value.status(), r.facts[min(len(in.facts), len(r.facts)):]))
+		shows = shows.joined(testsOfResult(r.value.status(), r.facts[min(len(in.facts), len(r.facts)):]))
 	}
 	if alike {
 		in.assume(last.facts)
 	}
 	switch {
-	case frame.yielded != nil:
-		return frame.yielded
+	case running.yielded != nil:
+		return running.yielded
 	case in.exhausted():
 		return result.blurred()
-	case tests != nil && result.form == formResults && len(result.box.items) > 0:
+	case shows != nil && result.form == formResults && len(result.box.items) > 0:
 		items := slices.Clone(result.box.items)
-		items[len(items)-1] = result.status().tested(tests)
+		items[len(items)-1] = result.status().tested(shows)
 		return resultsOf(items...)
-	case tests != nil && result.kind == isList && len(result.box.items) == 2: // (ok, reason)
-		return listOf(result.box.items[0].tested(tests), result.box.items[1].tested(tests.negated()))
+	case shows != nil && result.kind == isList && len(result.box.items) == 2: // (ok, reason)
+		return listOf(result.box.items[0].tested(shows), result.box.items[1].tested(shows.negated()))
 	}
-	return result.tested(tests)
+	return result.tested(shows)
 }
 
 // status is the part of a result that says whether the function succeeded.
@@ -405,45 +439,47 @@ func testsOfResult(v *value, facts []fact) *tests {
 	if len(facts) == 0 {
 		return v.tests
 	}
-	tests := &tests{}
+	shows := &tests{}
 	if v.truth() != never {
-		tests.ifTrue = joinFacts(facts, v.tests.when(true))
+		shows.ifTrue = joinFacts(facts, v.tests.when(true))
 	}
 	if v.truth() != surely {
-		tests.ifFalse = joinFacts(facts, v.tests.when(false))
+		shows.ifFalse = joinFacts(facts, v.tests.when(false))
 	}
-	return tests
+	return shows
 }
 
-func (in *interpreter) bindParams(params []*syntax.Node, args []arg, scope *scope) {
-	positional, rest := positional(args), argAt(args, -1, rest)
+func (in *interpreter) bindParams(params []*syntax.Node, args []arg, env *scope) {
+	unnamed, rest := positional(args), argAt(args, -1, rest)
 	for _, param := range params {
 		pattern := param.Kid(syntax.PatternAt)
 		var v *value
 		switch {
 		case param.Text == "*":
-			v, positional = listOf(positional...), nil
+			v, unnamed = listOf(unnamed...), nil
 		case param.Text == "**":
 			v = newObject()
 			for _, a := range args {
-				if a.name != "" && !slices.ContainsFunc(params, func(p *syntax.Node) bool { return p.Kid(syntax.PatternAt).Label() == a.name }) {
+				takesIt := func(p *syntax.Node) bool { return p.Kid(syntax.PatternAt).Label() == a.name }
+				if a.name != "" && !slices.ContainsFunc(params, takesIt) {
 					in.setNew(v, a.name, a.value)
 				}
 			}
 			in.steps += len(args) * len(params)
-		case len(positional) > 0:
-			v, positional = positional[0], positional[1:]
+		case len(unnamed) > 0:
+			v, unnamed = unnamed[0], unnamed[1:]
 		default:
-			if v = argAt(args, -1, pattern.Label()); v == nil && rest != nil {
-				v = in.member(rest, pattern.Label(), place{scope.file, param})
+			v = argAt(args, -1, pattern.Label())
+			if v == nil && rest != nil {
+				v = in.member(rest, pattern.Label(), place{env.file, param})
 			}
 		}
 		if fallback := param.Kid(syntax.ValueAt); fallback != nil && (v == nil || v.isNull()) {
-			v = in.eval(fallback, scope)
+			v = in.eval(fallback, env)
 		} else if v == nil {
 			v = in.null.blurred()
 		}
-		in.declare(pattern, in.typed(v, param.Kid(syntax.TypeAt), scope), scope, false)
+		in.declare(pattern, in.typed(v, param.Kid(syntax.TypeAt), env), env, false)
 	}
 }
 
@@ -451,7 +487,8 @@ func (in *interpreter) bindParams(params []*syntax.Node, args []arg, scope *scop
 func (in *interpreter) unknownArgs(function *closure) (args []arg) {
 	for _, param := range function.params() {
 		if !strings.HasPrefix(param.Text, "*") {
-			args = append(args, arg{value: in.ofType(param.Kid(syntax.TypeAt), function.scope, param.Kid(syntax.PatternAt).Label())})
+			name := param.Kid(syntax.PatternAt).Label()
+			args = append(args, arg{value: in.ofType(param.Kid(syntax.TypeAt), function.scope, name)})
 		}
 	}
 	return args

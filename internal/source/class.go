@@ -1,3 +1,5 @@
+// This file models classes, their instances and declared types.
+
 package source
 
 import (
@@ -5,6 +7,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
 // A classInfo is a class, or a Go or Rust type with the methods that its package gives it.
@@ -23,6 +26,7 @@ type classInfo struct {
 	schema   *schema
 }
 
+// A memberInfo is a field, a method or an inner class, as it is declared.
 type memberInfo struct {
 	at       place
 	scope    *scope
@@ -81,32 +85,34 @@ func (c *classInfo) foreignBase(test func(name string) bool) *value {
 }
 
 func (in *interpreter) foreignBase(object *value) *value {
-	if base := object.class.foreignBase(func(name string) bool { return name != "ABC" && name != "Generic" }); base != nil {
+	isReal := func(name string) bool { return name != "ABC" && name != "Generic" }
+	if base := object.class.foreignBase(isReal); base != nil {
 		return base
 	}
 	return object
 }
 
 func (c *classInfo) isEnum() bool {
-	return c.foreignBase(func(name string) bool { return name == syntax.EnumBase || strings.HasSuffix(name, "Enum") }) != nil
+	namesEnum := func(name string) bool { return name == syntax.EnumBase || strings.HasSuffix(name, "Enum") }
+	return c.foreignBase(namesEnum) != nil
 }
 
-func (in *interpreter) evalClass(n *syntax.Node, scope *scope) *value {
-	class := in.newClass(n, scope)
-	in.fillClass(class, place{scope.file, n}, scope)
+func (in *interpreter) evalClass(n *syntax.Node, env *scope) *value {
+	class := in.newClass(n, env)
+	in.fillClass(class, place{env.file, n}, env)
 	if n.Text != "" {
-		in.set(scope.slot(n.Text), class.value)
+		in.set(env.slot(n.Text), class.value)
 	}
 	if hook := class.declared("__init_subclass__"); hook.isMethod() && hook.class != class {
 		in.invoke(hook.bound(class.value), nil, class.value.at)
 	}
-	in.decorate(class.value, n, scope)
+	in.decorate(class.value, n, env)
 	return class.value
 }
 
-func (in *interpreter) newClass(n *syntax.Node, scope *scope) *classInfo {
-	class := &classInfo{node: n, scope: scope, members: map[string]*memberInfo{}}
-	class.value = &value{kind: isClass, text: n.Text, class: class, at: place{scope.file, n}}
+func (in *interpreter) newClass(n *syntax.Node, env *scope) *classInfo {
+	class := &classInfo{node: n, scope: env, members: map[string]*memberInfo{}}
+	class.value = &value{kind: isClass, text: n.Text, class: class, at: place{env.file, n}}
 	class.instance.compute = func() *value {
 		class.instance.value = in.instanceOf(class) // for a constructor that needs its own class
 		if constructor := class.constructor(); constructor != nil {
@@ -121,17 +127,17 @@ func (in *interpreter) newClass(n *syntax.Node, scope *scope) *classInfo {
 }
 
 // fillClass adds the bases and members of one declaration.
-func (in *interpreter) fillClass(class *classInfo, part place, scope *scope) {
+func (in *interpreter) fillClass(class *classInfo, part place, env *scope) {
 	for _, n := range part.node.Kid(syntax.MembersAt).All() {
 		if !n.Is(syntax.Function) && !n.Is(syntax.Declare) && !n.Is(syntax.Class) {
 			continue
 		}
 		in.steps++
-		m := &memberInfo{at: place{part.file, n}, scope: scope, class: class}
+		m := &memberInfo{at: place{part.file, n}, scope: env, class: class}
 		if n.Is(syntax.Declare) {
 			class.fields = append(class.fields, m)
 		} else if n.Is(syntax.Function) {
-			m.function = &closure{node: n, scope: scope, class: class}
+			m.function = &closure{node: n, scope: env, class: class}
 			class.methods = append(class.methods, m)
 		}
 		if first := class.members[m.name()]; first.isMethod() && m.isMethod() && part.file.language == langJava {
@@ -145,7 +151,7 @@ func (in *interpreter) fillClass(class *classInfo, part place, scope *scope) {
 			base = base.Kid(0)
 		}
 		if !base.Is(syntax.Pair) {
-			class.bases = append(class.bases, in.eval(base, scope))
+			class.bases = append(class.bases, in.eval(base, env))
 		}
 	}
 	in.registry.noteClass(class, part)
@@ -201,6 +207,7 @@ func (in *interpreter) instanceOf(class *classInfo) *value {
 	return object
 }
 
+// assumed is the instance that stands for those that code outside the tree makes.
 func (in *interpreter) assumed(class *classInfo) *value { return in.read(&class.instance) }
 
 // classMember reads what a class declares, for an instance or for the class itself.
@@ -232,15 +239,16 @@ func (in *interpreter) classMember(class *classInfo, receiver *value, name strin
 
 func (in *interpreter) fieldValue(m *memberInfo, receiver *value) *value {
 	n, home := m.at.node, &m.class.statics
-	if receiver.kind == isObject && m.at.file.language != langPython && n.Text != syntax.Constant && n.Is(syntax.Declare) {
+	if receiver.kind == isObject && m.at.file.language != langPython &&
+		n.Text != syntax.Constant && n.Is(syntax.Declare) {
 		home = &receiver.box.slotTable
 	}
-	slot := home.slot(m.name())
-	if slot.value == nil && !slot.constant {
-		slot.constant = true // being computed, or computed
-		slot.compute = func() *value { return in.initialValue(m, receiver) }
+	cell := home.slot(m.name())
+	if cell.value == nil && !cell.constant {
+		cell.constant = true // being computed, or computed
+		cell.compute = func() *value { return in.initialValue(m, receiver) }
 	}
-	v := in.read(slot)
+	v := in.read(cell)
 	if v != nil && n.Text != syntax.Constant && receiver.kind != isClass {
 		return v.blurred()
 	}
@@ -249,40 +257,43 @@ func (in *interpreter) fieldValue(m *memberInfo, receiver *value) *value {
 
 func (in *interpreter) initialValue(m *memberInfo, receiver *value) *value {
 	n := m.at.node
-	frame := &frame{function: &closure{node: n, scope: m.scope, class: m.class}, receiver: receiver}
-	frame.scope = &scope{parent: m.scope, file: m.at.file, frame: frame}
-	frame.scope.slot("this").value = receiver
-	switch value := n.Kid(syntax.ValueAt); {
+	running := &frame{function: &closure{node: n, scope: m.scope, class: m.class}, receiver: receiver}
+	running.scope = &scope{parent: m.scope, file: m.at.file, frame: running}
+	running.scope.slot("this").value = receiver
+	switch v := n.Kid(syntax.ValueAt); {
 	case n.Is(syntax.Class):
-		inner := in.newClass(n, frame.scope)
+		inner := in.newClass(n, running.scope)
 		inner.outer = m.class
 		m.class.statics.slot(n.Text).value = inner.value
-		in.fillClass(inner, m.at, frame.scope)
+		in.fillClass(inner, m.at, running.scope)
 		return inner.value
-	case value == nil && m.isUnsetToolList(receiver):
+	case v == nil && m.isUnsetToolList(receiver):
 		list := listOf()
 		list.form = formUnset
 		return list
-	case value == nil || value.Is(syntax.Scalar) && value.Text == "null":
-		return in.ofType(n.Kid(syntax.TypeAt), frame.scope, m.name())
-	case value.LastName() == "auto" && m.class.isEnum():
+	case v == nil || v.Is(syntax.Scalar) && v.Text == "null":
+		return in.ofType(n.Kid(syntax.TypeAt), running.scope, m.name())
+	case v.LastName() == "auto" && m.class.isEnum():
 		return textValue(strings.ToLower(m.name()))
-	case value.Is(syntax.Call) && value.Named("default_factory") != nil:
-		return in.callBack(in.eval(value.Named("default_factory"), frame.scope), &invocation{at: m.at, scope: frame.scope})
-	case value.Is(syntax.Call) && value.Named("default") != nil:
-		return in.eval(value.Named("default"), frame.scope)
+	case v.Is(syntax.Call) && v.Named("default_factory") != nil:
+		factory := in.eval(v.Named("default_factory"), running.scope)
+		return in.callBack(factory, &invocation{at: m.at, scope: running.scope})
+	case v.Is(syntax.Call) && v.Named("default") != nil:
+		return in.eval(v.Named("default"), running.scope)
 	}
-	return in.typed(in.eval(n.Kid(syntax.ValueAt), frame.scope), n.Kid(syntax.TypeAt), frame.scope)
+	return in.typed(in.eval(n.Kid(syntax.ValueAt), running.scope), n.Kid(syntax.TypeAt), running.scope)
 }
 
 // isUnsetToolList knows a slice of tools in a Go struct that was seen being made, and that no library was given.
 func (m *memberInfo) isUnsetToolList(object *value) bool {
 	typ := m.at.node.Kid(syntax.TypeAt)
-	return m.at.file.language == langGo && typ.LastName() == syntax.ListType && strings.Contains(typ.Kid(1).LastName(), "Tool") &&
+	return m.at.file.language == langGo && typ.LastName() == syntax.ListType &&
+		strings.Contains(typ.Kid(1).LastName(), "Tool") &&
 		object.kind == isObject && object != m.class.instance.value && object.box.find(rest) == nil
 }
 
-// mayFill allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that it is given.
+// mayFill allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that
+// it is given.
 func (in *interpreter) mayFill(c *invocation) {
 	for _, a := range c.args {
 		if v := a.value; v.kind == isObject && v.class != nil && c.language() == langGo {
@@ -333,7 +344,8 @@ func (in *interpreter) construct(callee *value, c *invocation) *value {
 		return in.constrained(rest, in.schemaOfClass(class))
 	}
 	object := in.instanceOf(class)
-	if object.at = c.at; constructor != nil {
+	object.at = c.at
+	if constructor != nil {
 		in.invoke(constructor.bound(object), c.args, c.at)
 		return object
 	}
@@ -356,20 +368,22 @@ func (in *interpreter) constructFromPrototype(constructor, prototype *value, c *
 	object := newObject()
 	object.at = c.at
 	in.absorb(object, prototype)
-	if result := in.invoke(constructor.boundTo(object), c.args, c.at); result.kind != isScalar && result != in.never {
+	result := in.invoke(constructor.boundTo(object), c.args, c.at)
+	if result.kind != isScalar && result != in.never {
 		return result
 	}
 	return object
 }
 
-var wrapperTypes = words("Optional Option Annotated Arc Box Rc Mutex RwLock Parameters Json Result Final ClassVar Required NotRequired")
+var wrapperTypes = text.WordSet(`Optional Option Annotated Arc Box Rc Mutex RwLock Parameters Json Result Final
+	ClassVar Required NotRequired`)
 
 // unwrappedType takes off one type that only wraps another, if there is one.
 func unwrappedType(typ *syntax.Node) *syntax.Node {
 	switch {
 	case typ.Is(syntax.Binary) && len(typ.Kids) == 2 && typ.Kid(1).Is(syntax.Scalar): // T | None
 		return typ.Kid(0)
-	case typ.Is(syntax.Index) && wrapperTypes()[typ.LastName()]:
+	case typ.Is(syntax.Index) && wrapperTypes[typ.LastName()]:
 		return typ.Kid(1)
 	}
 	return typ
@@ -383,14 +397,14 @@ func innerType(typ *syntax.Node) *syntax.Node {
 }
 
 // ofType is a value of which only the type and the name are known.
-func (in *interpreter) ofType(typ *syntax.Node, scope *scope, name string) *value {
+func (in *interpreter) ofType(typ *syntax.Node, env *scope, name string) *value {
 	for typ = innerType(typ); typ.Is(syntax.Index); {
 		typ = typ.Kid(0)
 	}
 	if !typ.Is(syntax.Name) && !typ.Is(syntax.Member) {
 		return &value{text: name}
 	}
-	switch t := in.eval(typ, scope); {
+	switch t := in.eval(typ, env); {
 	case t.kind == isClass && !t.class.isEnum() && len(t.class.members) > 0:
 		return in.assumed(t.class)
 	case t.kind == isUnknown:
@@ -400,7 +414,7 @@ func (in *interpreter) ofType(typ *syntax.Node, scope *scope, name string) *valu
 }
 
 // zeroValue is a Go variable that was declared without a value.
-func (in *interpreter) zeroValue(typ *syntax.Node, scope *scope) *value {
+func (in *interpreter) zeroValue(typ *syntax.Node, env *scope) *value {
 	switch typ.LastName() {
 	case syntax.ListType:
 		return listOf()
@@ -409,22 +423,22 @@ func (in *interpreter) zeroValue(typ *syntax.Node, scope *scope) *value {
 	case "string", "Builder", "Buffer":
 		return textValue("").blurred()
 	}
-	if t := in.eval(typ, scope); t.kind == isClass && len(t.class.fields) > 0 {
+	if t := in.eval(typ, env); t.kind == isClass && len(t.class.fields) > 0 {
 		return in.instanceOf(t.class)
 	}
-	return in.ofType(typ, scope, "")
+	return in.ofType(typ, env, "")
 }
 
 // typed applies a declared type: one that the compiler enforces can rule text out, and any can name what is unknown.
-func (in *interpreter) typed(v *value, typ *syntax.Node, scope *scope) *value {
+func (in *interpreter) typed(v *value, typ *syntax.Node, env *scope) *value {
 	switch {
 	case typ == nil:
 	case len(v.taints) > 0:
-		if scope.file.language.isCompiled() {
-			return in.constrained(v, in.schemaOfType(typ, scope))
+		if env.file.language.isCompiled() {
+			return in.constrained(v, in.schemaOfType(typ, env))
 		}
 	case v.kind == isUnknown && v.tests == nil && !v.keyed && !v.comesFrom(mentionsMCP):
-		if known := in.ofType(typ, scope, v.text); known.kind == isObject || known.from != nil && v.from == nil {
+		if known := in.ofType(typ, env, v.text); known.kind == isObject || known.from != nil && v.from == nil {
 			return known
 		}
 	}
@@ -439,7 +453,8 @@ func (in *interpreter) implementations(c *invocation) (methods []*value) {
 	if c.receiver.kind == isObject {
 		wanted = c.receiver.class
 	}
-	if len(declarations) > mostDeclarations || wanted == nil && (len(declarations) > mostCandidates || commonMethods()[c.name]) {
+	isVague := len(declarations) > mostCandidates || commonMethods[c.name]
+	if len(declarations) > mostDeclarations || wanted == nil && isVague {
 		return nil
 	}
 	for _, declaration := range declarations {

@@ -1,3 +1,5 @@
+// This file runs branches: it takes each path in turn, undoes it, and merges what the paths did.
+
 package source
 
 import (
@@ -7,7 +9,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A outcome is how one of several alternative paths ended.
+// An outcome is how one of several alternative paths ended.
 type outcome struct {
 	value   *value
 	exit    exit
@@ -22,7 +24,8 @@ func (in *interpreter) branch(assumed []fact, run func() *value) outcome {
 	in.assume(assumed)
 	entered := len(in.facts)
 	out := outcome{value: run(), assumed: assumed}
-	if out.exit = in.exit; out.value == in.never {
+	out.exit = in.exit
+	if out.value == in.never {
 		out.exit = threw
 	}
 	out.value, out.gained = in.settled(out.value), in.facts[min(entered, len(in.facts)):]
@@ -57,9 +60,10 @@ func (in *interpreter) merge(outcomes ...outcome) (v *value) {
 	}
 	// These sizes keep the common case off the heap.
 	changes, order, open := map[*slot]change{}, make([]*slot, 0, 8), make([]outcome, 0, 2)
-	exit := threw
+	ending := threw
 	for _, out := range outcomes {
-		if exit = min(exit, out.exit); out.exit == goesOn {
+		ending = min(ending, out.exit)
+		if out.exit == goesOn {
 			open, v = append(open, out), either(v, out.value)
 		}
 		for _, w := range out.writes {
@@ -67,25 +71,26 @@ func (in *interpreter) merge(outcomes ...outcome) (v *value) {
 			if !known {
 				order = append(order, w.slot)
 			}
-			if c.value = either(c.value, w.value); out.exit == goesOn {
+			c.value = either(c.value, w.value)
+			if out.exit == goesOn {
 				c.paths, c.last = c.paths+1, len(open)-1
 			}
 			changes[w.slot] = c
 		}
 	}
 	facts := in.facts
-	for _, slot := range order {
-		c := changes[slot]
+	for _, cell := range order {
+		c := changes[cell]
 		if unchanged := len(open) - c.paths; unchanged > 0 {
 			if unchanged == 1 && len(open) == 2 { // if (!valid(x)) x = fallback
 				in.assume(open[1-c.last].assumed)
 			}
-			c.value, in.facts = either(in.settled(slot.value), c.value), facts
+			c.value, in.facts = either(in.settled(cell.value), c.value), facts
 		}
-		in.set(slot, c.value)
+		in.set(cell, c.value)
 	}
 	in.assumeShared(open)
-	in.exit = exit
+	in.exit = ending
 	return v
 }
 
@@ -97,34 +102,34 @@ func (in *interpreter) assumeShared(open []outcome) {
 	}
 	shared := open[0].assumed
 	for _, out := range open {
-		shared = slices.DeleteFunc(slices.Clone(shared), func(fact fact) bool { return !slices.Contains(out.assumed, fact) })
+		shared = slices.DeleteFunc(slices.Clone(shared), func(f fact) bool { return !slices.Contains(out.assumed, f) })
 		in.assume(out.gained)
 	}
 	in.assume(shared)
 }
 
-func (in *interpreter) evalControl(n *syntax.Node, scope *scope) *value {
+func (in *interpreter) evalControl(n *syntax.Node, env *scope) *value {
 	switch n.Kind {
 	case syntax.Block:
-		return in.evalBlock(n, scope)
+		return in.evalBlock(n, env)
 	case syntax.If:
-		return in.evalIf(n, scope)
+		return in.evalIf(n, env)
 	case syntax.Loop:
-		return in.evalLoop(n, scope)
+		return in.evalLoop(n, env)
 	case syntax.Switch:
-		return in.evalSwitch(n, scope)
+		return in.evalSwitch(n, env)
 	case syntax.Try:
-		in.evalTry(n, scope)
+		in.evalTry(n, env)
 	case syntax.Return:
 		v := in.null
 		if n.Kid(0) != nil {
-			v = in.eval(n.Kid(0), scope)
+			v = in.eval(n.Kid(0), env)
 		}
-		if in.exit == goesOn && scope.frame != nil {
-			in.leave(scope.frame, v)
+		if in.exit == goesOn && env.frame != nil {
+			in.leave(env.frame, v)
 		}
 	case syntax.Throw:
-		in.evalItems(n.Kids, scope)
+		in.evalItems(n.Kids, env)
 		in.exit = threw
 	case syntax.Jump:
 		in.exit = jumped
@@ -132,16 +137,18 @@ func (in *interpreter) evalControl(n *syntax.Node, scope *scope) *value {
 	return nil
 }
 
-func (in *interpreter) evalBlock(n *syntax.Node, scope *scope) (last *value) {
+func (in *interpreter) evalBlock(n *syntax.Node, env *scope) (last *value) {
 	if n.Text == syntax.TestsOnly {
 		return nil
 	} else if n.Text != syntax.Inline {
-		if scope = scope.inner(); scope.file.language == langJavaScript {
-			in.hoist(n, scope)
+		env = env.inner()
+		if env.file.language == langJavaScript {
+			in.hoist(n, env)
 		}
 	}
 	for _, statement := range n.Kids {
-		if last = in.eval(statement, scope); in.exit != goesOn {
+		last = in.eval(statement, env)
+		if in.exit != goesOn {
 			break
 		}
 	}
@@ -149,71 +156,71 @@ func (in *interpreter) evalBlock(n *syntax.Node, scope *scope) (last *value) {
 }
 
 // hoist declares the functions of a block, which may be called before they are reached.
-func (in *interpreter) hoist(block *syntax.Node, scope *scope) {
+func (in *interpreter) hoist(block *syntax.Node, env *scope) {
 	syntax.EachDeclaration(block, func(n *syntax.Node) {
 		if n.Is(syntax.Function) && n.Text != "" {
-			scope.slot(n.Text).value = in.closure(n, scope)
+			env.slot(n.Text).value = in.closure(n, env)
 		}
 	})
 }
 
-func (in *interpreter) evalIf(n *syntax.Node, scope *scope) *value {
-	if scope.file.language == langRust {
-		scope = scope.inner() // if let
+func (in *interpreter) evalIf(n *syntax.Node, env *scope) *value {
+	if env.file.language == langRust {
+		env = env.inner() // if let
 	}
-	condition := in.eval(n.Kid(0), scope)
-	side := func(outcome bool, body *syntax.Node) outcome {
-		return in.branch(condition.tests.when(outcome), func() *value {
+	condition := in.eval(n.Kid(0), env)
+	side := func(holds bool, body *syntax.Node) outcome {
+		return in.branch(condition.tests.when(holds), func() *value {
 			if body == nil {
 				return nil
 			}
-			return in.eval(body, scope)
+			return in.eval(body, env)
 		})
 	}
 	switch in.decide(condition) {
 	case surely:
-		return in.eval(n.Kid(1), scope)
+		return in.eval(n.Kid(1), env)
 	case never:
 		if n.Kid(2) == nil {
 			return in.null
 		}
-		return in.eval(n.Kid(2), scope)
+		return in.eval(n.Kid(2), env)
 	}
 	then, otherwise := side(true, n.Kid(1)), side(false, n.Kid(2))
-	value := in.merge(then, otherwise)
-	if tests := outcomeTests(then, otherwise); value != nil && tests != nil {
-		return value.tested(tests)
+	v := in.merge(then, otherwise)
+	if shows := outcomeTests(then, otherwise); v != nil && shows != nil {
+		return v.tested(shows)
 	}
-	return value
+	return v
 }
 
 // outcomeTests lets the value of a conditional expression tell which of its checks passed.
-func outcomeTests(outcomes ...outcome) (tests *tests) {
+func outcomeTests(outcomes ...outcome) (shows *tests) {
 	for _, out := range outcomes {
 		if out.exit == goesOn && out.value != nil {
-			tests = tests.joined(testsOfResult(out.value, joinFacts(out.assumed, out.gained)))
+			shows = shows.joined(testsOfResult(out.value, joinFacts(out.assumed, out.gained)))
 		}
 	}
-	return tests
+	return shows
 }
 
-func (in *interpreter) evalSwitch(n *syntax.Node, scope *scope) *value {
+func (in *interpreter) evalSwitch(n *syntax.Node, env *scope) *value {
 	subject := in.boolean(true)
 	if n.Kid(0) != nil {
-		subject = in.eval(n.Kid(0), scope)
+		subject = in.eval(n.Kid(0), env)
 	}
 	var outcomes []outcome
 	var unmatched []fact
 	run := func(c *syntax.Node, assumed []fact) {
 		out := in.branch(joinFacts(unmatched, assumed), func() *value {
-			if scope.file.language != langRust {
-				return in.eval(c.Kid(1), scope)
+			if env.file.language != langRust {
+				return in.eval(c.Kid(1), env)
 			}
-			arm := scope.inner()
+			arm := env.inner()
 			in.declare(c.Kid(0).Kid(0), subject, arm, false)
 			return in.eval(c.Kid(1), arm)
 		})
-		if language := scope.file.language; out.exit == jumped && language != langRust && language != langPython {
+		if lang := env.file.language; out.exit == jumped && lang != langRust && lang != langPython {
 			out.exit = goesOn // break
 		}
 		outcomes = append(outcomes, out)
@@ -224,59 +231,63 @@ func (in *interpreter) evalSwitch(n *syntax.Node, scope *scope) *value {
 			fallback = c
 			continue
 		}
-		truth, tests := in.matchCase(subject, c.Kid(0).Kids, scope)
-		if truth != never {
-			run(c, tests.when(true))
+		verdict, shows := in.matchCase(subject, c.Kid(0).Kids, env)
+		if verdict != never {
+			run(c, shows.when(true))
 		}
-		if unmatched = joinFacts(unmatched, tests.when(false)); truth == surely {
+		unmatched = joinFacts(unmatched, shows.when(false))
+		if verdict == surely {
 			return in.merge(outcomes...)
 		}
 	}
-	if fallback != nil || scope.file.language != langRust || len(outcomes) == 0 {
+	if fallback != nil || env.file.language != langRust || len(outcomes) == 0 {
 		run(fallback, nil)
 	}
-	if value := in.merge(outcomes...); value != nil {
-		return value.tested(outcomeTests(outcomes...))
+	if v := in.merge(outcomes...); v != nil {
+		return v.tested(outcomeTests(outcomes...))
 	}
 	return nil
 }
 
-func (in *interpreter) matchCase(subject *value, patterns []*syntax.Node, scope *scope) (truth truth, tests *tests) {
-	truth = never
+func (in *interpreter) matchCase(subject *value, patterns []*syntax.Node, env *scope) (verdict truth, shows *tests) {
+	verdict = never
 	for _, pattern := range patterns {
 		var matched *value
-		switch isRust := scope.file.language == langRust; {
+		switch isRust := env.file.language == langRust; {
 		case isRust && (pattern.Is(syntax.Scalar) && pattern.Text != "true" || pattern.LastName() == "Err"):
 			matched = in.unknown.tested(subject.tests.negated())
-		case isRust && (pattern.Is(syntax.Call) || pattern.Is(syntax.Record) || pattern.Is(syntax.Name) && !text.IsUpper(pattern.Text[0])):
+		case isRust && (pattern.Is(syntax.Call) || pattern.Is(syntax.Record) ||
+			pattern.Is(syntax.Name) && !text.IsUpper(pattern.Text[0])):
 			matched = in.unknown.tested(subject.tests)
 		default:
-			matched = in.equal(subject, in.eval(pattern, scope))
+			matched = in.equal(subject, in.eval(pattern, env))
 		}
-		if tests = tests.joined(matched.tests); in.decide(matched) == surely {
-			return surely, tests
+		shows = shows.joined(matched.tests)
+		if in.decide(matched) == surely {
+			return surely, shows
 		} else if in.decide(matched) == maybe {
-			truth = maybe
+			verdict = maybe
 		}
 	}
-	return truth, tests
+	return verdict, shows
 }
 
 // evalTry gives the handlers the body's assignments, but not what its checks showed: one of them may be what threw.
-func (in *interpreter) evalTry(n *syntax.Node, scope *scope) {
+func (in *interpreter) evalTry(n *syntax.Node, env *scope) {
 	before := in.facts
-	in.eval(n.Kid(0), scope)
+	in.eval(n.Kid(0), env)
 	outcomes := []outcome{{exit: in.exit, assumed: in.facts}}
 	in.exit, in.facts = goesOn, before
 	for _, handler := range n.Kids[2:] {
-		out := in.branch(nil, func() *value { return in.eval(handler, scope) })
+		out := in.branch(nil, func() *value { return in.eval(handler, env) })
 		out.assumed = joinFacts(before, out.gained)
 		outcomes = append(outcomes, out)
 	}
 	in.merge(outcomes...)
-	exit := in.exit
+	ending := in.exit
 	in.exit = goesOn
-	if in.eval(n.Kid(1), scope); in.exit == goesOn {
-		in.exit = exit
+	in.eval(n.Kid(1), env)
+	if in.exit == goesOn {
+		in.exit = ending
 	}
 }

@@ -1,3 +1,5 @@
+// This file holds the interpreter's state and evaluates expressions.
+
 package source
 
 import (
@@ -9,7 +11,7 @@ import (
 	"mcpvet/internal/source/syntax"
 )
 
-// A interpreter runs the common form on values that are only partly known.
+// An interpreter runs the common form on values that are only partly known.
 // Discovery and data flow are both such runs: one watches for registrations,
 // the other gives a handler tainted arguments and watches for sinks. It takes
 // both sides of a branch and each loop's body once for each known item, so
@@ -33,6 +35,7 @@ type interpreter struct {
 	steps, stepLimit int
 }
 
+// An exit says how the current path has left its statement. Of several paths, the lowest exit counts.
 type exit uint8
 
 const (
@@ -42,11 +45,13 @@ const (
 	threw
 )
 
+// A write pairs a slot with a value: in the trail the one to put back, in an outcome the one that was assigned.
 type write struct {
 	slot  *slot
 	value *value
 }
 
+// A growth is the length of a list before something was added to it.
 type growth struct {
 	box    *box
 	length int
@@ -65,9 +70,10 @@ func (s *scope) inner() *scope { return &scope{parent: s, file: s.file, frame: s
 
 func (in *interpreter) exhausted() bool { return in.steps >= in.stepLimit }
 
-func (in *interpreter) set(slot *slot, v *value) {
-	in.trail = append(in.trail, write{slot, in.read(slot)})
-	slot.value = v
+// set assigns in a way that can be undone.
+func (in *interpreter) set(cell *slot, v *value) {
+	in.trail = append(in.trail, write{cell, in.read(cell)})
+	cell.value = v
 }
 
 func (in *interpreter) push(list *value, items ...*value) {
@@ -78,15 +84,15 @@ func (in *interpreter) push(list *value, items ...*value) {
 }
 
 // read returns a slot's value, or nil if it has none.
-func (in *interpreter) read(slot *slot) *value {
-	if slot == nil {
+func (in *interpreter) read(cell *slot) *value {
+	if cell == nil {
 		return nil
 	}
-	if compute := slot.compute; compute != nil {
-		slot.compute = nil
-		in.apart(func() { slot.value = compute() })
+	if compute := cell.compute; compute != nil {
+		cell.compute = nil
+		in.apart(func() { cell.value = compute() })
 	}
-	return slot.value
+	return cell.value
 }
 
 // apart does work that happens once, such as loading a module, outside the
@@ -101,12 +107,14 @@ func (in *interpreter) apart(work func()) {
 	in.steps, in.stepLimit = in.steps+spent, min(in.stepLimit+spent, in.program.stepLimit)
 }
 
-func (in *interpreter) eval(n *syntax.Node, scope *scope) *value {
+// eval never returns nil: what it cannot compute, or has no steps left for, is unknown.
+func (in *interpreter) eval(n *syntax.Node, env *scope) *value {
 	if n == nil || !in.descend() {
 		return in.unknown
 	}
-	v := in.evalNode(n, scope)
-	if in.ascend(); v == nil {
+	v := in.evalNode(n, env)
+	in.ascend()
+	if v == nil {
 		return in.unknown
 	}
 	return v
@@ -118,7 +126,8 @@ func (in *interpreter) descend() bool {
 	if in.exhausted() {
 		return false
 	}
-	if in.steps++; in.steps%stepsBetweenLooks == 0 && in.ctx.Err() != nil {
+	in.steps++
+	if in.steps%stepsBetweenLooks == 0 && in.ctx.Err() != nil {
 		in.program.stepLimit, in.stepLimit = 0, 0
 	} else if in.depth > deepest {
 		in.stepLimit = 0
@@ -129,13 +138,13 @@ func (in *interpreter) descend() bool {
 
 func (in *interpreter) ascend() { in.depth-- }
 
-func (in *interpreter) evalNode(n *syntax.Node, scope *scope) *value {
-	at := place{scope.file, n}
+func (in *interpreter) evalNode(n *syntax.Node, env *scope) *value {
+	at := place{env.file, n}
 	switch n.Kind {
 	case syntax.Packed:
-		return in.eval(in.program.bodies.unpacked(n, scope.file), scope)
+		return in.eval(in.program.bodies.unpacked(n, env.file), env)
 	case syntax.Name:
-		return in.lookup(n.Text, scope)
+		return in.lookup(n.Text, env)
 	case syntax.String:
 		return &value{kind: isText, text: n.Text, at: at}
 	case syntax.Scalar:
@@ -143,58 +152,59 @@ func (in *interpreter) evalNode(n *syntax.Node, scope *scope) *value {
 	case syntax.Regexp:
 		return &value{kind: isRegexp, text: n.Text}
 	case syntax.Template:
-		return in.concatEach(at, in.evalItems(n.Kids, scope)...)
+		return in.concat(at, in.evalItems(n.Kids, env)...)
 	case syntax.Member:
-		return in.member(in.eval(n.Kid(0), scope), n.Text, at)
+		return in.member(in.eval(n.Kid(0), env), n.Text, at)
 	case syntax.Index:
-		return in.index(in.eval(n.Kid(0), scope), in.eval(n.Kid(1), scope), at)
+		return in.index(in.eval(n.Kid(0), env), in.eval(n.Kid(1), env), at)
 	case syntax.Call:
-		return in.evalCall(n, scope)
+		return in.evalCall(n, env)
 	case syntax.Pair, syntax.Spread:
-		return in.eval(n.Kid(0), scope)
+		return in.eval(n.Kid(0), env)
 	case syntax.List:
 		if n.Text == syntax.Results {
-			return resultsOf(in.evalItems(n.Kids, scope)...)
+			return resultsOf(in.evalItems(n.Kids, env)...)
 		}
-		return listOf(in.evalItems(n.Kids, scope)...)
+		return listOf(in.evalItems(n.Kids, env)...)
 	case syntax.Record:
-		return in.evalRecord(n, scope)
+		return in.evalRecord(n, env)
 	case syntax.Binary:
-		return in.evalBinary(n, scope)
+		return in.evalBinary(n, env)
 	case syntax.Not:
-		return in.negate(in.eval(n.Kid(0), scope))
+		return in.negate(in.eval(n.Kid(0), env))
 	case syntax.Cast:
-		return in.typed(in.eval(n.Kid(0), scope), n.Kid(1), scope)
+		return in.typed(in.eval(n.Kid(0), env), n.Kid(1), env)
 	case syntax.Unwrap:
-		return in.unwrap(in.eval(n.Kid(0), scope))
+		return in.unwrap(in.eval(n.Kid(0), env))
 	case syntax.Assign:
-		return in.evalAssign(n, scope)
+		return in.evalAssign(n, env)
 	case syntax.Declare:
-		return in.evalDeclare(n, scope)
+		return in.evalDeclare(n, env)
 	case syntax.Function:
-		return in.evalFunction(n, scope)
+		return in.evalFunction(n, env)
 	case syntax.Class:
-		return in.evalClass(n, scope)
+		return in.evalClass(n, env)
 	case syntax.Import:
-		in.evalImport(n, scope)
+		in.evalImport(n, env)
 		return nil
 	case syntax.Outer:
-		in.shareOuter(n, scope)
+		in.shareOuter(n, env)
 		return nil
 	case syntax.Opaque, syntax.Param, syntax.Case:
-		in.evalItems(n.Kids, scope)
+		in.evalItems(n.Kids, env)
 		if n.Text == syntax.Slice {
 			return &value{form: formRange}
 		}
 		return &value{}
 	}
-	return in.evalControl(n, scope)
+	return in.evalControl(n, env)
 }
 
-func (in *interpreter) evalItems(nodes []*syntax.Node, scope *scope) []*value {
+func (in *interpreter) evalItems(nodes []*syntax.Node, env *scope) []*value {
 	items := make([]*value, 0, len(nodes))
 	for _, n := range nodes {
-		if v := in.eval(n, scope); n.Is(syntax.Spread) {
+		v := in.eval(n, env)
+		if n.Is(syntax.Spread) {
 			items = append(items, in.elements(v)...)
 		} else {
 			items = append(items, v)
@@ -203,11 +213,11 @@ func (in *interpreter) evalItems(nodes []*syntax.Node, scope *scope) []*value {
 	return items
 }
 
-func (in *interpreter) evalRecord(n *syntax.Node, scope *scope) *value {
+func (in *interpreter) evalRecord(n *syntax.Node, env *scope) *value {
 	record := newObject()
-	record.at = place{scope.file, n}
+	record.at = place{env.file, n}
 	if typ := n.Kid(0); typ != nil {
-		if t := in.eval(typ, scope); t.kind == isClass {
+		if t := in.eval(typ, env); t.kind == isClass {
 			record.class = t.class
 		} else {
 			record.from = t
@@ -218,19 +228,19 @@ func (in *interpreter) evalRecord(n *syntax.Node, scope *scope) *value {
 		case field.Is(syntax.Pair):
 			key := field.Text
 			if field.Kid(1) != nil {
-				key = in.eval(field.Kid(1), scope).wording()
+				key = in.eval(field.Kid(1), env).wording()
 			}
-			if value := field.Kid(0); value.Is(syntax.Function) { // a method declares no name
-				in.setNew(record, key, in.closure(value, scope))
+			if v := field.Kid(0); v.Is(syntax.Function) { // a method declares no name
+				in.setNew(record, key, in.closure(v, env))
 			} else {
-				in.setNew(record, key, in.eval(value, scope))
+				in.setNew(record, key, in.eval(v, env))
 			}
 		case field.Is(syntax.Spread):
-			in.absorb(record, in.eval(field.Kid(0), scope))
+			in.absorb(record, in.eval(field.Kid(0), env))
 		case record.class != nil && i < len(record.class.fields):
-			in.setNew(record, record.class.fields[i].name(), in.eval(field, scope))
+			in.setNew(record, record.class.fields[i].name(), in.eval(field, env))
 		default:
-			in.setNew(record, hole, in.eval(field, scope))
+			in.setNew(record, hole, in.eval(field, env))
 		}
 	}
 	return record
@@ -266,7 +276,9 @@ func (in *interpreter) absorb(object, source *value) {
 		case isArgument, isUnknown:
 			const mostDefaults = 64
 			for _, field := range object.box.slots[:min(len(object.box.slots), mostDefaults)] {
-				if in.steps++; option.kind == isArgument && !strings.HasPrefix(field.name, hole) && object.at.file != nil { // it was a default
+				in.steps++
+				wasDefault := option.kind == isArgument && !strings.HasPrefix(field.name, hole)
+				if wasDefault && object.at.file != nil {
 					in.set(field, either(in.read(field), in.argumentField(option, field.name, object.at)))
 				}
 			}
@@ -283,8 +295,8 @@ func (in *interpreter) boolean(yes bool) *value {
 }
 
 func (in *interpreter) negate(v *value) *value {
-	if truth := v.truth(); truth != maybe {
-		return in.boolean(truth == never)
+	if verdict := v.truth(); verdict != maybe {
+		return in.boolean(verdict == never)
 	}
 	return in.unknown.tested(v.tests.negated())
 }
@@ -295,15 +307,15 @@ func (in *interpreter) unwrap(v *value) *value {
 	return v
 }
 
-func (in *interpreter) evalBinary(n *syntax.Node, scope *scope) *value {
+func (in *interpreter) evalBinary(n *syntax.Node, env *scope) *value {
 	if n.Text == "&&" || n.Text == "||" {
-		return in.evalLogic(n, scope)
+		return in.evalLogic(n, env)
 	}
 	operands := make([]*value, len(n.Kids))
 	for i, kid := range n.Kids {
-		operands[i] = in.eval(kid, scope)
+		operands[i] = in.eval(kid, env)
 	}
-	return in.operate(n.Text, operands, place{scope.file, n})
+	return in.operate(n.Text, operands, place{env.file, n})
 }
 
 func (in *interpreter) operate(operator string, operands []*value, at place) *value {
@@ -358,16 +370,16 @@ func (in *interpreter) add(operator string, operands []*value, at place) *value 
 	case operator == "|" || left.kind == isScalar && right.kind == isScalar:
 		return in.unknown
 	}
-	return in.concatEach(at, operands...)
+	return in.concat(at, operands...)
 }
 
-func (in *interpreter) evalLogic(n *syntax.Node, scope *scope) *value {
+func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
 	goesOnIf, facts := n.Text == "&&", in.facts
 	var result *value
-	var tests *tests
+	var shows *tests
 	for i, kid := range n.Kids {
-		v := in.eval(kid, scope)
-		tests = tests.joined(v.tests)
+		v := in.eval(kid, env)
+		shows = shows.joined(v.tests)
 		if i == len(n.Kids)-1 || in.decide(v) == truthOf(!goesOnIf) {
 			if !goesOnIf || in.decide(v) != never {
 				v = either(result, v)
@@ -384,7 +396,7 @@ func (in *interpreter) evalLogic(n *syntax.Node, scope *scope) *value {
 		in.assume(v.tests.when(goesOnIf))
 	}
 	in.facts, in.exit = facts, goesOn
-	return result.tested(tests)
+	return result.tested(shows)
 }
 
 // decide says which way a condition goes. Discovery lets no flag decide, since a registration under one still counts.

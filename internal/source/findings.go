@@ -1,3 +1,5 @@
+// This file follows each tool, and turns its flows and effects into observations.
+
 package source
 
 import (
@@ -13,25 +15,25 @@ func (r *report) followTools(tools []listed) {
 	byFile := map[*file][]*value{}
 	var files []*file
 	for _, f := range r.in.registry.dispatchers {
-		file := f.at.file
-		if byFile[file] == nil {
-			files = append(files, file)
+		home := f.at.file
+		if byFile[home] == nil {
+			files = append(files, home)
 		}
-		if !slices.ContainsFunc(byFile[file], func(other *value) bool { return other.function.node == f.function.node }) {
-			byFile[file] = append(byFile[file], f)
+		if !slices.ContainsFunc(byFile[home], func(other *value) bool { return other.function.node == f.function.node }) {
+			byFile[home] = append(byFile[home], f)
 		}
 	}
 	slices.SortFunc(files, func(a, b *file) int { return strings.Compare(a.path, b.path) })
 	blind := map[*file]bool{} // dispatchers whose choice of a tool could not be followed
 	for _, tool := range tools {
 		var dispatchers []*value
-		file := nearest(files, tool.at.file)
-		if tool.listed && !blind[file] {
-			dispatchers = byFile[file]
+		home := nearest(files, tool.at.file)
+		if tool.listed && !blind[home] {
+			dispatchers = byFile[home]
 		}
 		run := r.in.follow(tool.definition, dispatchers)
 		if len(dispatchers) > 0 && len(tool.handlers) == 0 && !run.dispatched && len(tools) > 1 && tool.isResolved() {
-			blind[file], run.effects = true, nil
+			blind[home], run.effects = true, nil
 			tool = listed{&definition{name: "any tool"}, model.At(model.ListTools.Key())}
 		}
 		r.addRun(tool, run)
@@ -41,23 +43,24 @@ func (r *report) followTools(tools []listed) {
 func (r *report) addRun(tool listed, run *flowRun) {
 	subject := shown(tool.name)
 	if run.cut.file != nil {
-		r.snapshot.AddGap(model.GapLimit, run.cut.position().String(), "following the arguments of "+subject+" passed the limit of steps or of nested calls")
+		r.snapshot.AddGap(model.GapLimit, run.cut.position().String(),
+			"following the arguments of "+subject+" passed the limit of steps or of nested calls")
 	}
-	for _, flow := range run.flows {
-		flow.arguments = slices.Compact(slices.Sorted(slices.Values(flow.arguments)))
-		arguments := strings.Join(flow.arguments, ", ")
-		o := observation(flowRules[flow.danger][flow.rank], tool, flow.sink, flow.trace, "reaches "+flow.callee)
-		o.Detail, o.Found = "The argument "+arguments+" reaches "+flow.callee+".", o.Found+"\n"+arguments
-		if len(flow.arguments) > 1 {
-			o.Detail = "The arguments " + arguments + " reach " + flow.callee + "."
+	for _, f := range run.flows {
+		f.arguments = slices.Compact(slices.Sorted(slices.Values(f.arguments)))
+		arguments := strings.Join(f.arguments, ", ")
+		o := observation(flowRules[f.danger][f.rank], tool, f.sink, f.trace, "reaches "+f.callee)
+		o.Detail, o.Found = "The argument "+arguments+" reaches "+f.callee+".", o.Found+"\n"+arguments
+		if len(f.arguments) > 1 {
+			o.Detail = "The arguments " + arguments + " reach " + f.callee + "."
 		}
 		r.snapshot.Observe(o)
 	}
-	run.contradictions(func(rule *model.Rule, effect effect, detail string) {
-		for i := range effect.trace {
-			effect.trace[i].note = strings.Replace(effect.trace[i].note, "is passed to", "calls", 1)
+	run.contradictions(func(rule *model.Rule, e effect, detail string) {
+		for i := range e.trace {
+			e.trace[i].note = strings.Replace(e.trace[i].note, "is passed to", "calls", 1)
 		}
-		o := observation(rule, tool, effect.at, effect.trace, "does it here")
+		o := observation(rule, tool, e.at, e.trace, "does it here")
 		o.Detail = detail
 		r.snapshot.Observe(o)
 	})
@@ -71,8 +74,8 @@ func observation(rule *model.Rule, tool listed, at place, steps []step, last str
 		Quote: model.Quote{Text: code, Span: text.Span{Start: 0, End: len(strings.TrimSpace(line))}},
 		Found: at.file.path + "\n" + strings.Join(strings.Fields(code), ""), // a formatter does not change it
 	}
-	for _, step := range append(steps, step{at: at, note: last}) {
-		next := model.TraceStep{Position: step.at.position(), Note: shown(step.note)}
+	for _, s := range append(steps, step{at: at, note: last}) {
+		next := model.TraceStep{Position: s.at.position(), Note: shown(s.note)}
 		if n := len(o.Trace); n == 0 || o.Trace[n-1].Line != next.Line || o.Trace[n-1].Note != next.Note {
 			o.Trace = append(o.Trace, next)
 		}

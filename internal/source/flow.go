@@ -1,3 +1,5 @@
+// This file follows one tool's arguments through its handlers, and ranks the flows that reach a sink.
+
 package source
 
 import (
@@ -50,26 +52,36 @@ type flowKey struct {
 	rank   rank
 }
 
+// A callRecord counts the calls of a function that were given nothing of the caller's, and keeps the last result.
 type callRecord struct {
 	plain int
 	last  *value
 }
 
-// follow runs a tool's handlers, or the dispatchers, on arguments that the caller chooses, and undoes all that they did.
+// follow runs a tool's handlers, or the dispatchers, on arguments that the caller chooses, and undoes all that
+// they did.
 func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
-	run := &flowRun{tool: tool, bySink: map[flowKey]*flow{}, calls: map[*syntax.Node]callRecord{}, commands: map[*value][]*value{}}
+	run := &flowRun{
+		tool:     tool,
+		bySink:   map[flowKey]*flow{},
+		calls:    map[*syntax.Node]callRecord{},
+		commands: map[*value][]*value{},
+	}
 	in.program.bodies.trim()
 	in.flow, in.trail, in.grown = run, in.trail[:0], in.grown[:0]
 	for i, handler := range slices.Concat(tool.handlers, dispatchers) {
 		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
-		arguments := &value{kind: isArgument, schema: tool.schema, at: handler.at, taints: []taint{{origin: &origin{name: "arguments"}}}}
+		whole := taint{origin: &origin{name: "arguments"}}
+		arguments := &value{kind: isArgument, schema: tool.schema, at: handler.at, taints: []taint{whole}}
 		name := &value{kind: isText, text: tool.name, selector: true}
 		request := &value{kind: isRequest, from: name, args: argsOf(arguments)}
-		if run.request = request; i < len(tool.handlers) {
+		run.request = request
+		if i < len(tool.handlers) {
 			if tool.isOwnRecord {
 				handler, arguments = handler.calledOn(arguments), in.unknown
 			}
-			in.runHandler(handler, in.handlerArgs(handler.function, arguments, request)[min(len(handler.args), len(handler.function.params())):])
+			bound := min(len(handler.args), len(handler.function.params()))
+			in.runHandler(handler, in.handlerArgs(handler.function, arguments, request)[bound:])
 		} else {
 			in.invoke(handler, in.dispatcherArgs(handler.function, arguments, request), handler.at)
 		}
@@ -77,8 +89,8 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 			run.cut = handler.at
 		}
 		in.undo(0)
-		for _, growth := range slices.Backward(in.grown) {
-			growth.box.items = growth.box.items[:growth.length:growth.length]
+		for _, g := range slices.Backward(in.grown) {
+			g.box.items = g.box.items[:g.length:g.length]
 		}
 		in.grown, in.facts = in.grown[:0], nil
 	}
@@ -97,7 +109,8 @@ func (v *value) calledOn(record *value) *value {
 	return v
 }
 
-// runHandler goes through a Python decorator's wrapper, for its checks. If that is not seen to call the handler, the handler runs bare.
+// runHandler goes through a Python decorator's wrapper, for its checks. If that is not seen to call the handler,
+// the handler runs bare.
 func (in *interpreter) runHandler(handler *value, args []arg) {
 	if f := handler.function; f.wrapper.is(isFunction) && handler.from == nil && len(args) == len(f.params()) {
 		named := slices.Clone(args)
@@ -105,7 +118,8 @@ func (in *interpreter) runHandler(handler *value, args []arg) {
 			named[i].name = cmp.Or(named[i].name, param.Kid(syntax.PatternAt).Label())
 		}
 		in.flow.awaited = f.node
-		if in.invoke(f.wrapper, named, handler.at); in.flow.awaited == nil {
+		in.invoke(f.wrapper, named, handler.at)
+		if in.flow.awaited == nil {
 			return
 		}
 		in.facts = nil
@@ -117,20 +131,22 @@ func (in *interpreter) runHandler(handler *value, args []arg) {
 // caller may give whole is no flaw for also being joined to a folder.
 func (run *flowRun) condense() {
 	for _, f := range run.flows {
-		other := func(rank rank) *flow { return run.bySink[flowKey{f.sink.node, f.danger, rank}] }
+		other := func(r rank) *flow { return run.bySink[flowKey{f.sink.node, f.danger, r}] }
 		if free := other(rankByDesign); free != nil && free != f && (f.danger == dangerPath || f.rank == rankDoubted) {
-			f.arguments = slices.DeleteFunc(f.arguments, func(name string) bool { return slices.Contains(free.arguments, name) })
+			isFree := func(name string) bool { return slices.Contains(free.arguments, name) }
+			f.arguments = slices.DeleteFunc(f.arguments, isFree)
 		}
 		if worse := other(rankAccident); worse != nil && f.rank == rankDoubted && len(worse.arguments) > 0 {
 			worse.arguments, f.arguments = append(worse.arguments, f.arguments...), nil
 		}
 	}
-	run.flows = slices.DeleteFunc(run.flows, func(flow *flow) bool { return len(flow.arguments) == 0 })
+	run.flows = slices.DeleteFunc(run.flows, func(each *flow) bool { return len(each.arguments) == 0 })
 }
 
 func carriesInput(receiver *value, args []arg) bool {
 	return len(receiver.allTaints()) > 0 || slices.ContainsFunc(args, func(a arg) bool {
-		return a.value.selector || a.value.kind == isRequest || a.value.kind == isFunction || len(a.value.allTaints()) > 0
+		v := a.value
+		return v.selector || v.kind == isRequest || v.kind == isFunction || len(v.allTaints()) > 0
 	})
 }
 
@@ -155,23 +171,24 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 		in.flow.awaited = nil
 	}
 	result := in.enter(function, receiver, args, site)
-	if record = in.flow.calls[function.node]; !carries {
+	record = in.flow.calls[function.node]
+	if !carries {
 		in.flow.calls[function.node] = callRecord{plain: record.plain + 1, last: result}
 	}
 	return result
 }
 
 // reach records that a value arrives at a sink.
-func (in *interpreter) reach(c *invocation, danger danger, v *value) {
+func (in *interpreter) reach(c *invocation, risk danger, v *value) {
 	for _, t := range v.allTaints() {
-		marks := in.marksOf(t)
-		if marks.clear(danger) {
+		m := in.marksOf(t)
+		if m.rulesOut(risk) {
 			continue
 		}
-		key := flowKey{c.at.node, danger, in.flow.tool.rank(danger, t.origin, marks)}
+		key := flowKey{c.at.node, risk, in.flow.tool.rank(risk, t.origin, m)}
 		f := in.flow.bySink[key]
 		if f == nil {
-			f = &flow{sink: c.at, callee: c.name, danger: danger, rank: key.rank, trace: in.traceOf(t)}
+			f = &flow{sink: c.at, callee: c.name, danger: risk, rank: key.rank, trace: in.traceOf(t)}
 			in.flow.bySink[key], in.flow.flows = f, append(in.flow.flows, f)
 		}
 		if name := t.origin.String(); !slices.Contains(f.arguments, name) && len(f.arguments) < mostTaints {
@@ -180,13 +197,14 @@ func (in *interpreter) reach(c *invocation, danger danger, v *value) {
 	}
 }
 
-func (m marks) clear(danger danger) bool {
+// rulesOut reports whether text with these marks is harmless for the danger.
+func (m marks) rulesOut(risk danger) bool {
 	switch {
-	case m.has(danger.harmless()) || m.has(markScalar) && !m.has(markString):
+	case m.has(risk.harmless()) || m.has(markScalar) && !m.has(markString):
 		return true
-	case danger == dangerOption:
+	case risk == dangerOption:
 		return m.has(markPrefixed)
-	case danger == dangerPath:
+	case risk == dangerPath:
 		return m.has(markNoParent) && (m.has(markNoRoot) || m.has(markPrefixed) && !m.has(markUnderBase))
 	}
 	return false
@@ -196,15 +214,15 @@ func (m marks) clear(danger danger) bool {
 func (in *interpreter) traceOf(t taint) []step {
 	const mostSteps = 24
 	var steps []step
-	for step := t.last; step != nil; step = step.previous {
-		if len(steps) < mostSteps || step.previous == nil {
-			steps = append(steps, *step)
+	for s := t.last; s != nil; s = s.previous {
+		if len(steps) < mostSteps || s.previous == nil {
+			steps = append(steps, *s)
 		}
 	}
 	slices.Reverse(steps)
-	for _, frame := range in.frames[min(1, len(in.frames)):] {
-		if name := frame.function.node.Text; name != "" && (len(steps) == 0 || frame.time >= steps[0].time) {
-			steps = append(steps, step{at: frame.site, note: "is passed to " + name, time: frame.time})
+	for _, running := range in.frames[min(1, len(in.frames)):] {
+		if name := running.function.node.Text; name != "" && (len(steps) == 0 || running.time >= steps[0].time) {
+			steps = append(steps, step{at: running.site, note: "is passed to " + name, time: running.time})
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.time, b.time) })
@@ -212,31 +230,34 @@ func (in *interpreter) traceOf(t taint) []step {
 }
 
 var (
-	runWords      = words("run runs exec execute executes eval evaluate evaluates shell terminal repl")
-	confinedWords = words("within inside under sandbox sandboxed confined restricted allowed relative")
-	folderWords   = words("directory directories folder folders workspace root sandbox vault project")
-	fetchWords    = words("fetch fetches request requests download downloads scrape crawl navigate browse http url page webpage website")
+	runWords      = text.WordSet("run runs exec execute executes eval evaluate evaluates shell terminal repl")
+	confinedWords = text.WordSet("within inside under sandbox sandboxed confined restricted allowed relative")
+	folderWords   = text.WordSet("directory directories folder folders workspace root sandbox vault project")
+	queryNames    = text.WordSet("sql query statement")
+	fetchWords    = text.WordSet(`fetch fetches request requests download downloads scrape crawl navigate browse
+		http url page webpage website`)
 )
 
-// rank tells a flaw from a capability: text that arrives whole, under a name or in a tool that says what will be done with it.
-func (d *definition) rank(danger danger, origin *origin, marks marks) rank {
-	named := text.AnyIn(text.NameWords(origin.name), dangerTopics[danger]())
-	whole, doubted := !marks.has(markPrefixed|markSuffixed), marks.has(danger.doubted())
+// rank tells a flaw from a capability: text that arrives whole, under a name or in a tool that says what will be
+// done with it.
+func (d *definition) rank(risk danger, o *origin, m marks) rank {
+	named := text.AnyIn(text.NameWords(o.name), dangerTopics[risk])
+	whole, doubted := !m.has(markPrefixed|markSuffixed), m.has(risk.doubted())
+	leads, quoted := !m.has(markPrefixed), m.has(markQuoted)
 	var declared bool
-	switch danger {
+	switch risk {
 	case dangerShell:
-		declared = whole && (named || d.says(runWords())) || named && !marks.has(markQuoted) && !marks.has(markPrefixed) && d.says(runWords())
+		declared = whole && (named || d.says(runWords)) || named && !quoted && leads && d.says(runWords)
 	case dangerOption:
 		declared = named
 	case dangerCode:
-		declared = named && (whole || d.says(runWords()))
+		declared = named && (whole || d.says(runWords))
 	case dangerPath:
-		declared = !doubted && !marks.has(markPrefixed) && (named || whole) && !(d.says(confinedWords()) && d.says(folderWords()))
+		declared = !doubted && leads && (named || whole) && !(d.says(confinedWords) && d.says(folderWords))
 	case dangerHost:
-		declared = !marks.has(markPrefixed) && named || d.says(fetchWords()) && (whole || named)
+		declared = leads && named || d.says(fetchWords) && (whole || named)
 	case dangerSQL:
-		words := text.NameWords(origin.name)
-		declared = !marks.has(markPrefixed) || !marks.has(markQuoted) && (slices.Contains(words, "sql") || slices.Contains(words, "query") || slices.Contains(words, "statement"))
+		declared = leads || !quoted && text.AnyIn(text.NameWords(o.name), queryNames)
 	}
 	switch {
 	case declared:
@@ -251,7 +272,8 @@ func (d *definition) rank(danger danger, origin *origin, marks marks) rank {
 func (d *definition) says(words map[string]bool) bool {
 	const opening = 400
 	if d.words == nil {
-		d.words = text.NameWords(strings.ToValidUTF8(d.name+" "+d.description[:min(len(d.description), opening)], " "))
+		start := d.name + " " + d.description[:min(len(d.description), opening)]
+		d.words = text.NameWords(strings.ToValidUTF8(start, " "))
 	}
 	return text.AnyIn(d.words, words)
 }

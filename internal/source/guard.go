@@ -1,8 +1,8 @@
+// This file says what a comparison, a search or a library's test shows about a caller's text.
+
 package source
 
 import (
-	"regexp"
-	resyntax "regexp/syntax"
 	"slices"
 	"strings"
 
@@ -10,30 +10,145 @@ import (
 	"mcpvet/internal/text"
 )
 
+// checkModels are the library functions that test text.
+var checkModels = []libraryFunction{
+	{inAny, "RegExp", func(c *libraryCall) *value { return asRegexp(c.subject) }},
+	{inAny, "compile MustCompile Compile new", compileRegexp},
+	{inAny, "test match fullmatch search matches MatchString is_match matcher exec find", func(c *libraryCall) *value {
+		return c.in.matchRegexp(c.invocation, c.subject, c.other())
+	}},
+
+	{inAny, "startsWith startswith starts_with HasPrefix", func(c *libraryCall) *value {
+		return c.in.startsWith(c.subject, c.other())
+	}},
+	{inAny, "endsWith endswith ends_with HasSuffix", checkSuffix},
+	{inAny, "includes contains Contains has containsKey contains_key", func(c *libraryCall) *value {
+		return c.in.contains(c.subject, c.other())
+	}},
+	{inAny, "indexOf", func(c *libraryCall) *value {
+		return &value{form: formSearch, tests: c.in.contains(c.subject, c.other()).tests}
+	}},
+	{inAny, "ContainsAny", func(c *libraryCall) *value { return check(c.subject, 0, deniedCharacters(c.other())) }},
+	{inAny, "equals equalsIgnoreCase EqualFold eq", func(c *libraryCall) *value {
+		return c.in.equal(c.subject, c.other())
+	}},
+
+	// Classes of characters, and types.
+	{inAny, `isalnum isalpha isdigit isdecimal isnumeric isidentifier isInteger isSafeInteger isFinite isIP
+		is_alphanumeric is_ascii_alphanumeric is_ascii_digit isLetterOrDigit IsLetter IsDigit`, checkCharacters},
+	{inAny, syntax.TypeOf, typeOfArgument},
+	{inAny, "isNaN", builtin(checks(0, markHarmless))}, // not Number.isNaN, which is false for any text
+	{inAny, "isinstance", checkInstance},
+
+	// Paths and hosts.
+	{inAny, "isAbsolute isabs IsAbs is_absolute", checks(dangerOption.harmless(), markNoRoot)},
+	{inAny, "IsLocal ValidPath", checks(dangerPath.harmless(), 0)},
+	{inAny, "is_relative_to strip_prefix", func(c *libraryCall) *value {
+		return c.subject.tested(check(c.subject, containedMarks(c.subject), 0).tests)
+	}},
+	{inAny, "relative_to", func(c *libraryCall) *value { // it throws if the path is outside
+		c.in.assume(c.subject.factsAbout(containedMarks(c.subject)))
+		return c.subject
+	}},
+	{inAny, "commonpath", func(c *libraryCall) *value {
+		return &value{text: c.name, called: true, taints: c.subject.allTaints()}
+	}},
+	{inAny, "ip_address ParseIP gethostbyname getaddrinfo LookupIP getByName lookup", func(c *libraryCall) *value {
+		c.in.assume(c.subject.factsAbout(dangerHost.doubted()))
+		return nil
+	}},
+}
+
+// checks models a test that shows something about its subject when it is true, and when it is false.
+func checks(ifTrue, ifFalse marks) callModel {
+	return func(c *libraryCall) *value { return check(c.subject, ifTrue, ifFalse) }
+}
+
+var regexpLibraries = text.WordSet("re regexp Pattern Regex")
+
+func compileRegexp(c *libraryCall) *value {
+	if !regexpLibraries[c.owner()] {
+		return nil
+	}
+	return asRegexp(c.subject)
+}
+
+// checkSuffix counts only for a host name, whose end says whose it is.
+func checkSuffix(c *libraryCall) *value {
+	if taints := c.subject.taints; len(taints) > 0 && taints[0].marks.has(markHostName) {
+		return check(c.subject, dangerHost.harmless(), dangerHost.doubted())
+	}
+	return c.in.unknown
+}
+
+// checkCharacters trusts a test of one character too, since code makes it of each in turn.
+func checkCharacters(c *libraryCall) *value {
+	return &value{tests: &tests{ifTrue: factsDespitePieces(c.subject.allTaints(), markHarmless)}}
+}
+
+func typeOfArgument(c *libraryCall) *value {
+	if c.subject.option(isArgument) == nil {
+		return c.in.unknown
+	}
+	return &value{form: formTypeOf, from: c.subject}
+}
+
+var scalarTypes = text.WordSet("int float bool")
+
+func checkInstance(c *libraryCall) *value {
+	if scalarTypes[c.other().text] {
+		return check(c.subject, markHarmless, 0)
+	}
+	return c.in.unknown
+}
+
+// deniedCharacters says what it shows that a text holds none of the characters.
+func deniedCharacters(characters *value) marks {
+	return deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, characters.wording()) })
+}
+
 // equal compares two values. A caller's text that equals a constant is that constant.
 func (in *interpreter) equal(a, b *value) *value {
 	if a.kind == isScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.tests != nil || b.form == formTypeOf {
-		a, b = b, a
+		a, b = b, a // what is tested comes first
 	}
+	if holds := in.decideEqual(a, b); holds != maybe {
+		return in.boolean(holds == surely)
+	}
+	if a.form == formTypeOf {
+		switch name, _ := b.exact(); name {
+		case "number", "boolean":
+			return check(a.from, markScalar, 0)
+		case "string":
+			return check(a.from, markString, 0)
+		}
+	}
+	return in.checkEqual(a, b)
+}
+
+// decideEqual says whether two values are equal, where both are known.
+func (in *interpreter) decideEqual(a, b *value) truth {
 	textA, exactA := a.exact()
 	textB, exactB := b.exact()
 	switch {
 	case exactA && exactB && (a.selector || b.selector):
 		in.noteSelector(a)
 		in.noteSelector(b)
-		return in.boolean(textA == textB)
-	case a.form == formTypeOf && (textB == "number" || textB == "boolean"):
-		return check(a.from, markScalar, 0)
-	case a.form == formTypeOf && textB == "string":
-		return check(a.from, markString, 0)
+		return truthOf(textA == textB)
 	case a.unsure || b.unsure:
 	case exactA && exactB:
-		return in.boolean(textA == textB)
+		return truthOf(textA == textB)
 	case exactA && b.isNull():
-		return in.boolean(false)
+		return never
 	case a.kind == isScalar && b.kind == isScalar && a.truth() != maybe && b.truth() != maybe:
-		return in.boolean(a.text == b.text)
+		return truthOf(a.text == b.text)
 	}
+	return maybe
+}
+
+// checkEqual says what it would show about a caller's text that a equals b.
+func (in *interpreter) checkEqual(a, b *value) *value {
+	textB, exactB := b.exact()
 	switch {
 	case b.isTrue():
 		return in.unknown.tested(a.tests)
@@ -72,8 +187,12 @@ func (in *interpreter) contains(container, item *value) *value {
 	if container.text == "parents" && len(container.taints) > 0 {
 		return check(container, containedMarks(container), 0)
 	}
-	if text, ok := item.exact(); ok && item.selector && container.kind == isList {
-		if !slices.ContainsFunc(container.box.items, func(v *value) bool { other, ok := v.exact(); return !ok || other == text }) && len(container.box.items) > 0 {
+	if content, ok := item.exact(); ok && item.selector && container.kind == isList {
+		mayEqual := func(v *value) bool {
+			other, ok := v.exact()
+			return !ok || other == content
+		}
+		if items := container.box.items; len(items) > 0 && !slices.ContainsFunc(items, mayEqual) {
 			return in.boolean(false)
 		}
 	}
@@ -83,7 +202,7 @@ func (in *interpreter) contains(container, item *value) *value {
 		return in.unknown
 	}
 	if container.option(isText) != nil { // c in ";|&", for each character
-		return check(item, 0, deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, container.wording()) }))
+		return check(item, 0, deniedCharacters(container))
 	}
 	return check(item, markHarmless, dangerHost.doubted()) // an allowlist, or else a denylist
 }
@@ -106,8 +225,8 @@ func absenceMarks(needle string) marks {
 }
 
 // containedMarks is what a test of containment by path components shows. It needs .. to be resolved first.
-func containedMarks(path *value) marks {
-	if slices.ContainsFunc(path.allTaints(), func(t taint) bool { return t.marks.has(markNormalised) }) {
+func containedMarks(v *value) marks {
+	if slices.ContainsFunc(v.allTaints(), func(t taint) bool { return t.marks.has(markNormalised) }) {
 		return dangerPath.harmless() | dangerOption.harmless()
 	}
 	return dangerPath.doubted() | markNoRoot
@@ -116,22 +235,22 @@ func containedMarks(path *value) marks {
 func (in *interpreter) startsWith(subject, prefix *value) *value {
 	taints := subject.allTaints()
 	if len(taints) == 0 {
-		if text, ok := subject.exact(); ok && subject.selector {
+		if spelled, ok := subject.exact(); ok && subject.selector {
 			if start, ok := prefix.exact(); ok {
-				return in.boolean(strings.HasPrefix(text, start))
+				return in.boolean(strings.HasPrefix(spelled, start))
 			}
 		}
 		return in.unknown
 	}
 	var ifTrue, ifFalse marks
 	for _, option := range in.elementsOrSelf(prefix) {
-		content, marks := option.wording(), taints[0].marks
+		content, m := option.wording(), taints[0].marks
 		switch _, authority, isURL := strings.Cut(content, "://"); {
 		case content == "-":
 			return &value{tests: &tests{ifFalse: factsDespitePieces(taints, dangerOption.harmless())}}
 		case content == "--":
 			ifFalse |= dangerOption.doubted()
-		case strings.HasPrefix(content, "..") && marks.has(markRelative):
+		case strings.HasPrefix(content, "..") && m.has(markRelative):
 			ifFalse |= dangerPath.harmless()
 		case strings.HasPrefix(content, ".."):
 			ifFalse |= dangerPath.doubted()
@@ -141,7 +260,7 @@ func (in *interpreter) startsWith(subject, prefix *value) *value {
 			ifTrue |= dangerHost.harmless() | dangerOption.harmless()
 		case isURL && authority != "":
 			ifTrue |= dangerHost.doubted() | dangerOption.harmless()
-		case marks.has(markComponents) || !isURL && endsInSeparator(option):
+		case m.has(markComponents) || !isURL && endsInSeparator(option):
 			ifTrue |= containedMarks(subject)
 		case hasHole(content) || strings.HasPrefix(content, "/"):
 			ifTrue |= dangerPath.doubted() | dangerHost.doubted() // /srv/data is a prefix of /srv/data-old too
@@ -157,268 +276,12 @@ func endsInSeparator(v *value) bool {
 	return slices.ContainsFunc(v.options(), func(option *value) bool { return strings.HasSuffix(option.wording(), "/") })
 }
 
-func factsDespitePieces(taints []taint, marks marks) []fact {
-	return (&value{taints: remark(taints, 0, markPiece)}).factsAbout(marks)
+func factsDespitePieces(taints []taint, m marks) []fact {
+	return (&value{taints: remark(taints, 0, markPiece)}).factsAbout(m)
 }
 
-// callCheck models the calls that test text.
-func (in *interpreter) callCheck(c *invocation) *value {
-	subject, rest := c.operands()
-	other := in.unknown
-	if len(rest) > 0 {
-		other = rest[0]
-	}
-	switch c.name {
-	case "compile", "MustCompile", "Compile", "RegExp", "new":
-		if owner := c.owner(); owner == "re" || owner == "regexp" || owner == "Pattern" || owner == "Regex" || c.name == "RegExp" {
-			return asRegexp(subject)
-		}
-	case "test", "match", "fullmatch", "search", "matches", "MatchString", "is_match", "matcher", "exec", "find":
-		return in.matchRegexp(c, subject, other)
-	case "startsWith", "startswith", "starts_with", "HasPrefix":
-		return in.startsWith(subject, other)
-	case "endsWith", "endswith", "ends_with", "HasSuffix":
-		if len(subject.taints) > 0 && subject.taints[0].marks.has(markHostName) {
-			return check(subject, dangerHost.harmless(), dangerHost.doubted())
-		}
-		return in.unknown
-	case "includes", "contains", "Contains", "has", "containsKey", "contains_key":
-		return in.contains(subject, other)
-	case "indexOf":
-		return &value{form: formSearch, tests: in.contains(subject, other).tests}
-	case "ContainsAny":
-		return check(subject, 0, deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, other.wording()) }))
-	case "equals", "equalsIgnoreCase", "EqualFold", "eq":
-		return in.equal(subject, other)
-	case "isalnum", "isalpha", "isdigit", "isdecimal", "isnumeric", "isidentifier", "isInteger", "isSafeInteger", "isFinite", "isIP",
-		"is_alphanumeric", "is_ascii_alphanumeric", "is_ascii_digit", "isLetterOrDigit", "IsLetter", "IsDigit":
-		return &value{tests: &tests{ifTrue: factsDespitePieces(subject.allTaints(), markHarmless)}}
-	case syntax.TypeOf:
-		if subject.option(isArgument) == nil {
-			return in.unknown
-		}
-		return &value{form: formTypeOf, from: subject}
-	case "isNaN":
-		if c.receiver == nil { // Number.isNaN is false for any text
-			return check(subject, 0, markHarmless)
-		}
-	case "isinstance":
-		if name := other.text; name == "int" || name == "float" || name == "bool" {
-			return check(subject, markHarmless, 0)
-		}
-		return in.unknown
-	case "isAbsolute", "isabs", "IsAbs", "is_absolute":
-		return check(subject, dangerOption.harmless(), markNoRoot)
-	case "IsLocal", "ValidPath":
-		return check(subject, dangerPath.harmless(), 0)
-	case "is_relative_to", "strip_prefix":
-		return subject.tested(check(subject, containedMarks(subject), 0).tests)
-	case "relative_to": // it throws if the path is outside
-		in.assume(subject.factsAbout(containedMarks(subject)))
-		return subject
-	case "commonpath":
-		return &value{text: c.name, called: true, taints: subject.allTaints()}
-	case "ip_address", "ParseIP", "gethostbyname", "getaddrinfo", "LookupIP", "getByName", "lookup":
-		in.assume(subject.factsAbout(dangerHost.doubted()))
-	}
-	return nil
-}
-
-func asRegexp(v *value) *value {
-	if pattern, ok := v.exact(); ok {
-		return &value{kind: isRegexp, text: pattern}
-	}
-	return v
-}
-
-func (in *interpreter) matchRegexp(c *invocation, pattern, text *value) *value {
-	switch {
-	case pattern.text == "matcher" && len(pattern.args) == 1: // Java
-		pattern, text = pattern.from, pattern.args[0].value
-	case c.name == "matcher":
-		return nil
-	case c.name == "matches" && !c.isStatic():
-		pattern, text = asRegexp(text), pattern
-	case text.kind == isRegexp:
-		pattern, text = text, pattern
-	case c.isStatic() && c.name != "exec" && c.name != "find":
-		pattern = asRegexp(pattern)
-	}
-	if !pattern.is(isRegexp) {
-		return nil
-	}
-	result := text.derived(markPiece)
-	if len(result.taints) == 0 {
-		return result
-	}
-	source := pattern.text
-	if c.name == "fullmatch" || c.name == "matches" {
-		source = "^(?:" + source + ")$"
-	} else if c.name == "match" && c.language() == langPython {
-		source = "^(?:" + source + ")"
-	}
-	meaning := in.regexpMeaning(source)
-	result.tests = check(text, meaning.ifMatches, meaning.ifNot).tests
-	result.taints = remark(result.taints, meaning.ofMatch, 0)
-	return result
-}
-
-// A regexpMeaning is what a pattern shows about a text.
-type regexpMeaning struct {
-	ifMatches, ifNot marks
-	ofMatch          marks // about the part that it matched
-	ifRemoved        marks // about the text once every match is taken out
-}
-
-var (
-	lookaround = text.LazyRegexp(`\(\?<?[=!][^()]*\)`)
-	fixedHost  = text.LazyRegexp(`://[\w\\.()?|:-]+\\\.\w+\)?/`) // in a pattern, as in ://example\.com/
-)
-
-func (in *interpreter) regexpMeaning(source string) regexpMeaning {
-	meaning, known := in.program.patterns[source]
-	if !known {
-		in.steps += 64 * len(source)
-		meaning = meaningOf(source)
-		in.program.patterns[source] = meaning
-	}
-	return meaning
-}
-
-func meaningOf(source string) (meaning regexpMeaning) {
-	const longestPattern = 2_000
-	plain := strings.NewReplacer(`\Z`, `$`, `\u`, `\x`, `\/`, `/`).Replace(lookaround().ReplaceAllString(source, ""))
-	tree, err := resyntax.Parse(plain[:min(len(plain), longestPattern)], resyntax.Perl)
-	if err != nil || len(plain) > longestPattern {
-		return regexpMeaning{ifMatches: markDoubted, ifNot: markDoubted}
-	}
-	compiled, err := regexp.Compile(plain)
-	if err != nil {
-		return meaning
-	}
-	meaning.ofMatch = alphabetMarks(func(c rune) bool { return canMatch(tree, c) })
-	if anchored(tree, 0, resyntax.OpBeginText) && anchored(tree, -1, resyntax.OpEndText) {
-		meaning.ifMatches = meaning.ofMatch
-	}
-	if anchored(tree, 0, resyntax.OpBeginText) {
-		if !canStartWith(tree, '-') || strings.Contains(source, "(?!-") {
-			meaning.ifMatches |= dangerOption.harmless()
-		}
-		if fixedHost().MatchString(plain) {
-			meaning.ifMatches |= dangerHost.harmless()
-		}
-	}
-	if !compiled.MatchString("plain") {
-		meaning.ifNot = deniedMarks(compiled.MatchString)
-	}
-	meaning.ifRemoved = alphabetMarks(func(c rune) bool { return compiled.FindString("a"+string(c)+"a") != string(c) })
-	return meaning
-}
-
-// alphabetMarks says what is ruled out if a text holds only the characters that are allowed.
-func alphabetMarks(allowed func(rune) bool) (marks marks) {
-	needs := [dangerCount]string{
-		dangerShell: ";|&`$<>", dangerOption: "-", dangerCode: "(;'\"`", dangerPath: "/",
-		dangerHost: ".:/", dangerSQL: "'\"`;(", dangerDecode: "({!=",
-	}
-	for d, characters := range needs {
-		if !strings.ContainsFunc(characters, allowed) {
-			marks |= danger(d).harmless()
-		}
-	}
-	if !allowed('.') {
-		marks |= markNoParent
-	}
-	return marks
-}
-
-// deniedMarks says what is ruled out by a test that refuses the samples for which it is true.
-func deniedMarks(refuses func(sample string) bool) (marks marks) {
-	samples := [dangerCount][]string{
-		dangerShell: {"a;b", "a|b", "a&b", "a`b", "a$(b", "a\nb"}, dangerOption: {"-a"},
-		dangerPath: {"../a", "a/../b", "/a"}, dangerSQL: {"a'b", `a"b`, "a;b", "a b"},
-	}
-	for d, texts := range samples {
-		switch {
-		case !slices.ContainsFunc(texts, refuses):
-		case slices.ContainsFunc(texts, func(text string) bool { return !refuses(text) }):
-			marks |= danger(d).doubted()
-		default:
-			marks |= danger(d).harmless()
-		}
-	}
-	if refuses("a/../b") {
-		marks |= markNoParent
-	}
-	return marks
-}
-
-// anchored reports whether every match starts (side 0) or ends (side -1) with the anchor.
-func anchored(re *resyntax.Regexp, side int, anchor resyntax.Op) bool {
-	switch re.Op {
-	case resyntax.OpConcat, resyntax.OpCapture:
-		return anchored(re.Sub[(len(re.Sub)+side)%len(re.Sub)], side, anchor)
-	case resyntax.OpAlternate:
-		return !slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return !anchored(sub, side, anchor) })
-	}
-	return re.Op == anchor
-}
-
-func canMatch(re *resyntax.Regexp, c rune) bool {
-	switch re.Op {
-	case resyntax.OpAnyChar, resyntax.OpAnyCharNotNL:
-		return true
-	case resyntax.OpLiteral:
-		return slices.Contains(re.Rune, c)
-	case resyntax.OpCharClass:
-		for i := 0; i < len(re.Rune); i += 2 {
-			if re.Rune[i] <= c && c <= re.Rune[i+1] {
-				return true
-			}
-		}
-	}
-	return slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return canMatch(sub, c) })
-}
-
-func canStartWith(re *resyntax.Regexp, c rune) bool {
-	switch re.Op {
-	case resyntax.OpLiteral:
-		return re.Rune[0] == c
-	case resyntax.OpConcat:
-		for _, sub := range re.Sub {
-			if canStartWith(sub, c) {
-				return true
-			} else if sub.Op != resyntax.OpBeginText && sub.Op != resyntax.OpStar && sub.Op != resyntax.OpQuest && !(sub.Op == resyntax.OpRepeat && sub.Min == 0) {
-				return false
-			}
-		}
-	}
-	if len(re.Sub) == 0 {
-		return canMatch(re, c)
-	}
-	return slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return canStartWith(sub, c) })
-}
-
-// replacementMarks knows the replacements that make text safe: taking characters out, and doubling or closing quotes.
-func (in *interpreter) replacementMarks(old *value, replacement string) marks {
-	switch target := old.text; {
-	case target == "'" && (replacement == `'\''` || replacement == `'"'"'`):
-		return dangerShell.harmless()
-	case len(target) == 1 && strings.Contains("'\"`]", target) && replacement == target+target:
-		return dangerSQL.harmless()
-	case target == "'" && replacement == `\'`:
-		return dangerSQL.doubted() | dangerCode.doubted()
-	case strings.HasPrefix(replacement, `\`) && old.kind == isRegexp:
-		return (in.regexpMeaning(target).ifRemoved | in.regexpMeaning(target).ifNot).weakened()
-	case strings.Trim(replacement, "_- ") != "":
-		return 0
-	case old.kind == isRegexp:
-		return in.regexpMeaning(target).ifRemoved | in.regexpMeaning(target).ifNot.weakened()
-	}
-	return absenceMarks(old.wording()) &^ markNoParent
-}
-
-var checkWords = words("validate validated valid sanitize sanitise sanitized escape safe secure allowed verify assert guard")
+var checkWords = text.WordSet(`validate validated valid sanitize sanitise sanitized escape safe secure allowed
+	verify assert guard`)
 
 // doubtByName lowers the confidence in a flow that passes something called a check. The name proves nothing.
 func (in *interpreter) doubtByName(c *invocation) {
@@ -430,17 +293,17 @@ func (in *interpreter) doubtByName(c *invocation) {
 		return
 	}
 	words := text.NameWords(c.name)
-	if !text.AnyIn(words, checkWords()) {
+	if !text.AnyIn(words, checkWords) {
 		return
 	}
-	var marks marks
+	var m marks
 	for d, topic := range dangerTopics {
-		if text.AnyIn(words, topic()) {
-			marks |= danger(d).doubted()
+		if text.AnyIn(words, topic) {
+			m |= danger(d).doubted()
 		}
 	}
-	if marks == 0 {
-		marks = markDoubted
+	if m == 0 {
+		m = markDoubted
 	}
-	in.assume(subject.factsAbout(marks))
+	in.assume(subject.factsAbout(m))
 }

@@ -1,36 +1,37 @@
+// This file resolves imports to the modules of the tree, by the rules of each language.
+
 package source
 
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"mcpvet/internal/source/syntax"
 	"mcpvet/internal/text"
 )
 
-func (in *interpreter) evalImport(n *syntax.Node, scope *scope) {
-	if !scope.file.language.isCompiled() {
-		in.module(n.Text, scope) // for its effects
+func (in *interpreter) evalImport(n *syntax.Node, env *scope) {
+	if !env.file.language.isCompiled() {
+		in.module(n.Text, env) // for its effects
 	}
 	for _, pair := range n.Kids {
-		imported, at := pair.Kid(0).Label(), place{scope.file, pair}
+		imported, at := pair.Kid(0).Label(), place{env.file, pair}
 		if imported == "*" {
-			scope.stars = append(scope.stars, in.module(n.Text, scope))
+			env.stars = append(env.stars, in.module(n.Text, env))
 			continue
 		}
-		slot := scope.slot(pair.Label())
-		slot.constant, slot.value = true, nil
-		slot.compute = func() *value {
-			module := in.module(n.Text, scope)
+		cell := env.slot(pair.Label())
+		cell.constant, cell.value = true, nil
+		cell.compute = func() *value {
+			module := in.module(n.Text, env)
 			if imported == "" || imported == "default" && module.kind != isModule {
 				return module
 			}
 			return in.member(module, imported, at)
 		}
-		if scope.file.language == langPython {
-			in.read(slot) // it may be a module, which has effects too
+		if env.file.language == langPython {
+			in.read(cell) // it may be a module, which has effects too
 		}
 	}
 }
@@ -66,7 +67,8 @@ func (in *interpreter) module(name string, s *scope) *value {
 }
 
 func foreignModule(name string) (module *value) {
-	for part := range strings.FieldsFuncSeq(strings.TrimPrefix(name, "node:"), func(r rune) bool { return r == '/' || r == '.' }) {
+	separates := func(r rune) bool { return r == '/' || r == '.' }
+	for part := range strings.FieldsFuncSeq(strings.TrimPrefix(name, "node:"), separates) {
 		module = &value{text: part, from: module, imported: !strings.HasPrefix(name, ".")}
 	}
 	if module == nil {
@@ -75,6 +77,8 @@ func foreignModule(name string) (module *value) {
 	return module
 }
 
+var rustRoots = text.WordSet("crate super self")
+
 // compiledModule resolves a Java package or class, or a Rust module or type, by its last name.
 func (in *interpreter) compiledModule(name string, from *file) *value {
 	parts := strings.Split(name, ".")
@@ -82,7 +86,7 @@ func (in *interpreter) compiledModule(name string, from *file) *value {
 	isType := last != "" && text.IsUpper(last[0])
 	if from.language == langRust {
 		_, isCrate := in.program.tree.packages[key{langRust, first}]
-		isLocal := first == "crate" || first == "super" || first == "self" || isCrate || in.program.modules[key{langRust, first}]
+		isLocal := rustRoots[first] || isCrate || in.program.modules[key{langRust, first}]
 		if !isLocal || first == "std" || first == "tokio" || first == "rmcp" {
 			return nil
 		}
@@ -125,11 +129,11 @@ func (in *interpreter) exported(module *value, name string, depth int) *value {
 			return v
 		}
 	}
-	if slot := home.find(name); in.read(slot) != nil {
-		if slot.constant {
-			return slot.value
+	if cell := home.find(name); in.read(cell) != nil {
+		if cell.constant {
+			return cell.value
 		}
-		return slot.value.blurred()
+		return cell.value.blurred()
 	}
 	for _, star := range home.stars {
 		if v := in.exported(star, name, depth+1); v != nil {
@@ -167,9 +171,10 @@ func (in *interpreter) exports(module *value, depth int) (entries []arg) {
 	if exports := in.commonExports(module.module); exports.is(isObject) && len(exports.box.slots) > 0 {
 		return in.entries(exports)
 	}
-	for _, slot := range module.module.slots {
-		if v := in.read(slot); v != nil && v.kind != isUnknown && (slot.exported || module.module.file != nil && module.module.file.language == langPython) {
-			entries = append(entries, arg{slot.name, v})
+	exportsAll := module.module.file != nil && module.module.file.language == langPython
+	for _, cell := range module.module.slots {
+		if v := in.read(cell); v != nil && v.kind != isUnknown && (cell.exported || exportsAll) {
+			entries = append(entries, arg{cell.name, v})
 		}
 	}
 	in.steps += len(module.module.slots)
@@ -187,7 +192,8 @@ func (in *interpreter) require(c *invocation) *value {
 	}
 	module := in.module(name, c.scope)
 	if module.kind == isModule && c.name == "require" {
-		if exports := in.commonExports(module.module); exports != nil && (exports.kind != isObject || exports.at.node != nil) {
+		exports := in.commonExports(module.module)
+		if exports != nil && (exports.kind != isObject || exports.at.node != nil) {
 			return exports
 		}
 	}
@@ -213,7 +219,8 @@ func (p *program) javaScriptFile(name string, from *file) *file {
 	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) { // a package of the same workspace
 		if home, ok := p.tree.packages[key{langJavaScript, prefix}]; ok {
 			rest := strings.TrimPrefix(name[min(len(prefix), len(name)):], "/dist")
-			if f := cmp.Or(p.javaScriptAt(path.Join(home, "src", rest)), p.javaScriptAt(path.Join(home, rest))); f != nil && f != from {
+			f := cmp.Or(p.javaScriptAt(path.Join(home, "src", rest)), p.javaScriptAt(path.Join(home, rest)))
+			if f != nil && f != from {
 				return f
 			}
 		}
@@ -253,6 +260,12 @@ func (p *program) javaScriptAt(name string) *file {
 	return nil
 }
 
+// shadowedPackages are libraries whose name a plain folder of the tree often has too.
+var shadowedPackages = text.WordSet("mcp git http")
+
+// foreignPackages are never the tree's own package.
+var foreignPackages = text.WordSet("mcp fastmcp os")
+
 // pythonPath gives the path of a module without its extension, or "" if it is not in the tree.
 func (p *program) pythonPath(name string, from *file) string {
 	folder, rest := path.Dir(from.path), strings.TrimLeft(name, ".")
@@ -262,10 +275,12 @@ func (p *program) pythonPath(name string, from *file) string {
 	}
 	exists := func(name string) bool {
 		_, isFolder := p.folders[name]
-		return name+".py" != from.path && (p.byPath[name+".py"] != nil || p.byPath[name+"/__init__.py"] != nil || isFolder && !slices.Contains([]string{"mcp", "git", "http"}, relative))
+		hasFile := p.byPath[name+".py"] != nil || p.byPath[name+"/__init__.py"] != nil
+		return name+".py" != from.path && (hasFile || isFolder && !shadowedPackages[relative])
 	}
 	for ; ; folder = path.Dir(folder) {
-		if p.byPath[path.Join(folder, "__init__.py")] == nil || folder == path.Dir(from.path) && strings.Contains(from.Text, `"__main__"`) || folder == "." {
+		isPackage := p.byPath[path.Join(folder, "__init__.py")] != nil
+		if !isPackage || folder == "." || folder == path.Dir(from.path) && strings.Contains(from.Text, `"__main__"`) {
 			for _, base := range [...]string{folder, path.Join(folder, "src")} {
 				if exists(path.Join(base, relative)) {
 					return path.Join(base, relative)
@@ -280,7 +295,8 @@ func (p *program) pythonPath(name string, from *file) string {
 	if home, ok := p.tree.packages[key{langPython, first}]; ok {
 		return path.Join(home, inner)
 	}
-	if inner != "" && p.byPath["__init__.py"] != nil && first != "mcp" && first != "fastmcp" && first != "os" && exists(inner) { // the tree is the package
+	treeIsPackage := p.byPath["__init__.py"] != nil
+	if inner != "" && treeIsPackage && !foreignPackages[first] && exists(inner) {
 		return inner
 	}
 	return ""
@@ -301,6 +317,8 @@ func (in *interpreter) pythonScope(name string) *scope {
 	return p.packages[initPath]
 }
 
+var goStandardRoots = text.WordSet("os io net path database encoding text html crypto log go")
+
 // goFolder finds a package by its module's go.mod or, when the tree is only part of a module, by how its path ends.
 func (p *program) goFolder(name string) (string, bool) {
 	for prefix := name; prefix != "." && prefix != "/"; prefix = path.Dir(prefix) {
@@ -310,7 +328,8 @@ func (p *program) goFolder(name string) (string, bool) {
 		}
 	}
 	host, rest, _ := strings.Cut(name, "/")
-	if p.tree.hasGoModule || isSDK(name) || !strings.Contains(host, ".") && strings.Contains(" os io net path database encoding text html crypto log go ", " "+host+" ") {
+	isStandard := goStandardRoots[host]
+	if p.tree.hasGoModule || isSDK(name) || isStandard {
 		return "", false
 	}
 	for ; rest != ""; _, rest, _ = strings.Cut(rest, "/") {

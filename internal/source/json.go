@@ -1,6 +1,9 @@
+// This file describes a definition as a server would list it, with … for what is not known.
+
 package source
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,193 +13,188 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A jsonWriter spells definitions as a server would list them, with … for what is not known.
-type jsonWriter struct {
-	strings.Builder
+// A lister turns one definition into values for encoding/json.
+type lister struct {
 	in            *interpreter
-	otherWordings []string // what the texts written so far may also be
-	otherBytes    int
+	otherWordings []string // what the texts so far may also be
+	size          int      // about the bytes that the values so far, and the other wordings, will take
 }
 
-// object writes the members that fill adds.
-func (w *jsonWriter) object(fill func(key func(string))) {
-	w.WriteByte('{')
-	first := true
-	fill(func(name string) {
-		if !first {
-			w.WriteByte(',')
-		}
-		first = false
-		w.text(name)
-		w.WriteByte(':')
-	})
-	w.WriteByte('}')
+func (in *interpreter) definitionJSON(d *definition) text.JSONValue {
+	l := &lister{in: in}
+	var item text.OrderedObject
+	if !hasHole(d.name) {
+		l.addText(&item, "name", d.name)
+	}
+	switch d.kind {
+	case model.ListTemplates:
+		l.addText(&item, "uriTemplate", d.uri)
+	case model.ListResources:
+		l.addText(&item, "uri", d.uri)
+	}
+	l.addText(&item, "title", d.title)
+	l.addText(&item, "description", d.description)
+	l.keepOthers(d.descriptions, d.description)
+	if d.schema != nil && d.kind == model.ListTools {
+		l.add(&item, "inputSchema", l.schema(d.schema, map[*classInfo]bool{}, 0))
+	} else if d.schema != nil && d.kind == model.ListPrompts {
+		l.add(&item, "arguments", l.promptArguments(d.schema))
+	}
+	if len(d.hints) > 0 {
+		l.add(&item, "annotations", d.hints)
+	}
+	if meta := l.meta(d); len(meta) > 0 {
+		l.add(&item, "_meta", meta)
+	}
+	return text.ToJSON(item)
 }
 
-func (w *jsonWriter) text(content string) {
-	if strings.ContainsFunc(content, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
-		w.WriteString(text.ToJSON(shown(content)).Raw())
-	} else {
-		w.WriteString(`"` + content + `"`)
+func (l *lister) add(object *text.OrderedObject, name string, member any) {
+	l.size += len(name) + len(`"":,`)
+	object.Add(shown(name), member)
+}
+
+// addText leaves out a text of which nothing is known.
+func (l *lister) addText(object *text.OrderedObject, name, content string) {
+	if content != "" && content != hole {
+		l.add(object, name, l.counted(content))
 	}
 }
 
-func (w *jsonWriter) textMember(key func(string), name, text string) {
-	if text != "" && text != hole {
-		key(name)
-		w.text(text)
-	}
+func (l *lister) counted(content string) string {
+	l.size += len(content) + len(`""`)
+	return shown(content)
 }
 
-// wording returns the text to write for v, and keeps its other possibilities for the end.
-func (w *jsonWriter) wording(v *value) string {
-	text := v.wording()
-	w.keepOthers(v, text)
-	return text
+// wording returns the text to list for v, and keeps its other possibilities for the end.
+func (l *lister) wording(v *value) string {
+	best := v.wording()
+	l.keepOthers(v, best)
+	return best
 }
 
-func (w *jsonWriter) keepOthers(v *value, written string) {
-	for _, text := range v.fullWordings() {
-		if !strings.HasPrefix(written, text) && text != hole {
-			w.otherWordings, w.otherBytes = append(w.otherWordings, text), w.otherBytes+len(text)
+func (l *lister) keepOthers(v *value, chosen string) {
+	for _, other := range v.fullWordings() {
+		if !strings.HasPrefix(chosen, other) && other != hole {
+			l.otherWordings = append(l.otherWordings, other)
+			l.size += len(other)
 		}
 	}
 }
 
 // isFull keeps a schema that refers to itself, or to another many times, from growing without end.
-func (w *jsonWriter) isFull(depth int) bool {
-	return depth > 2*deepestSchema || w.Len()+w.otherBytes > limits.SourceTextBytes
+func (l *lister) isFull(depth int) bool {
+	return depth > 2*deepestSchema || l.size > limits.SourceTextBytes
 }
 
-func (in *interpreter) definitionJSON(d *definition) text.JSONValue {
-	w := &jsonWriter{in: in}
-	w.object(func(key func(string)) {
-		if !hasHole(d.name) {
-			w.textMember(key, "name", d.name)
-		}
-		if d.kind == model.ListTemplates {
-			w.textMember(key, "uriTemplate", d.uri)
-		} else if d.kind == model.ListResources {
-			w.textMember(key, "uri", d.uri)
-		}
-		w.textMember(key, "title", d.title)
-		w.textMember(key, "description", d.description)
-		w.keepOthers(d.descriptions, d.description)
-		if d.schema != nil && d.kind == model.ListTools {
-			key("inputSchema")
-			w.schema(d.schema, map[*classInfo]bool{}, 0)
-		} else if d.schema != nil && d.kind == model.ListPrompts {
-			key("arguments")
-			w.promptArguments(d.schema)
-		}
-		if len(d.hints) > 0 {
-			key("annotations")
-			w.WriteString(text.ToJSON(d.hints).Raw())
-		}
-		if d.role == roleTest || len(w.otherWordings) > 0 {
-			key("_meta")
-			w.meta(d)
-		}
-	})
-	return text.MustParseJSON(w.String())
-}
-
-// meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them as one.
-func (w *jsonWriter) meta(d *definition) {
-	w.object(func(key func(string)) {
-		if d.role == roleTest {
-			key("mcpvet/testOnly")
-			w.WriteString("true")
-		}
-		if len(w.otherWordings) > 0 {
-			var others []map[string]string
-			for _, text := range slices.Compact(slices.Sorted(slices.Values(w.otherWordings))) {
-				others = append(others, map[string]string{"description": shown(text)})
-			}
-			key("mcpvet/otherWordings")
-			w.WriteString(text.ToJSON(others).Raw())
-		}
-	})
-}
-
-func (w *jsonWriter) promptArguments(schema *schema) {
-	w.WriteByte('[')
-	for i, field := range schema.fields {
-		if i > 0 {
-			w.WriteByte(',')
-		}
-		w.object(func(key func(string)) {
-			if w.textMember(key, "name", field.name); field.schema != nil {
-				w.textMember(key, "description", w.wording(field.schema.description))
-			}
-		})
+// meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them
+// as one.
+func (l *lister) meta(d *definition) (meta text.OrderedObject) {
+	if d.role == roleTest {
+		meta.Add("mcpvet/testOnly", true)
 	}
-	w.WriteByte(']')
+	var others []map[string]string
+	for _, other := range slices.Compact(slices.Sorted(slices.Values(l.otherWordings))) {
+		others = append(others, map[string]string{"description": shown(other)})
+	}
+	if len(others) > 0 {
+		meta.Add("mcpvet/otherWordings", others)
+	}
+	return meta
 }
 
-func (w *jsonWriter) schema(s *schema, open map[*classInfo]bool, depth int) {
-	if s == nil || w.isFull(depth) || open[s.class] {
-		w.WriteString("{}")
-		return
-	} else if s.literal.is(isObject) {
-		w.value(s.literal, depth)
-		return
-	} else if s.literal != nil {
-		if parsed, err := text.ParseJSON(shown(s.literal.text)); err == nil && parsed.Kind() == text.JSONObject && strings.Count(s.literal.text, "{")+strings.Count(s.literal.text, "[") < limits.JSONDepth/2 {
-			w.WriteString(parsed.Raw())
-			return
+func (l *lister) promptArguments(s *schema) []text.OrderedObject {
+	arguments := make([]text.OrderedObject, len(s.fields))
+	for i, field := range s.fields {
+		l.addText(&arguments[i], "name", field.name)
+		if field.schema != nil {
+			l.addText(&arguments[i], "description", l.wording(field.schema.description))
 		}
+	}
+	return arguments
+}
+
+// schema gives an empty one for a class that is open, which means that it holds itself.
+func (l *lister) schema(s *schema, open map[*classInfo]bool, depth int) any {
+	var object, properties text.OrderedObject
+	l.size += len("{}")
+	if s == nil || l.isFull(depth) || open[s.class] {
+		return object
+	}
+	if s.literal.is(isObject) {
+		return l.literal(s.literal, depth)
+	}
+	if written := schemaInText(s.literal); written != nil {
+		l.size += len(written)
+		return written
 	}
 	open[s.class] = s.class != nil
 	defer delete(open, s.class)
-	w.object(func(key func(string)) {
-		w.textMember(key, "type", s.kind)
-		if w.textMember(key, "description", w.wording(s.description)); s.item != nil {
-			key("items")
-			w.schema(s.item, open, depth+1)
-		}
-		if len(s.fields) > 0 {
-			key("properties")
-			w.object(func(key func(string)) {
-				for _, field := range s.fields {
-					key(field.name)
-					w.schema(field.schema, open, depth+1)
-				}
-			})
-		}
-	})
+	l.addText(&object, "type", s.kind)
+	l.addText(&object, "description", l.wording(s.description))
+	if s.item != nil {
+		l.add(&object, "items", l.schema(s.item, open, depth+1))
+	}
+	for _, field := range s.fields {
+		l.add(&properties, field.name, l.schema(field.schema, open, depth+1))
+	}
+	if len(properties) > 0 {
+		l.add(&object, "properties", properties)
+	}
+	return object
 }
 
-func (w *jsonWriter) value(v *value, depth int) {
-	switch _, err := strconv.Atoi(v.text); {
-	case w.isFull(depth):
-		w.WriteString("null")
-	case v.isTrue() || v.isFalse() || v.kind == isScalar && err == nil && (v.text[0] != '0' || v.text == "0") && text.IsNumeral(v.text[0]):
-		w.WriteString(v.text)
-	case v.option(isText) != nil:
-		w.text(w.wording(v))
-	case v.option(isObject) != nil:
-		w.object(func(key func(string)) {
-			for _, entry := range w.in.entries(v.option(isObject)) {
-				if !hasHole(entry.name) && entry.value.kind != isUnknown {
-					if v.from != nil && entry.name != "" { // a Go struct's field
-						entry.name = strings.ToLower(entry.name[:1]) + entry.name[1:]
-					}
-					key(entry.name)
-					w.value(entry.value, depth+1)
-				}
-			}
-		})
-	case v.kind == isList:
-		w.WriteByte('[')
-		for i, item := range v.box.items {
-			if i > 0 {
-				w.WriteByte(',')
-			}
-			w.value(item, depth+1)
-		}
-		w.WriteByte(']')
-	default:
-		w.WriteString("null")
+// schemaInText returns nil unless v spells a JSON object that stays within the limit of depth when it is embedded.
+func schemaInText(v *value) json.RawMessage {
+	if v == nil || strings.Count(v.text, "{")+strings.Count(v.text, "[") >= limits.JSONDepth/2 {
+		return nil
 	}
+	parsed, err := text.ParseJSON(shown(v.text))
+	if err != nil || parsed.Kind() != text.JSONObject || !json.Valid([]byte(parsed.Raw())) {
+		return nil
+	}
+	return json.RawMessage(parsed.Raw())
+}
+
+// literal converts a value that the code spells out. What JSON cannot hold becomes null.
+func (l *lister) literal(v *value, depth int) any {
+	switch {
+	case l.isFull(depth):
+	case v.isTrue() || v.isFalse() || v.kind == isScalar && isPlainNumber(v.text):
+		l.size += len(v.text)
+		return json.RawMessage(v.text)
+	case v.option(isText) != nil:
+		return l.counted(l.wording(v))
+	case v.option(isObject) != nil:
+		return l.literalObject(v, depth)
+	case v.kind == isList:
+		items := make([]any, len(v.box.items))
+		l.size += len(items) + 1
+		for i, item := range v.box.items {
+			items[i] = l.literal(item, depth+1)
+		}
+		return items
+	}
+	l.size += len("null")
+	return nil
+}
+
+func (l *lister) literalObject(v *value, depth int) (object text.OrderedObject) {
+	l.size++
+	for _, entry := range l.in.entries(v.option(isObject)) {
+		if hasHole(entry.name) || entry.value.kind == isUnknown {
+			continue
+		}
+		if v.from != nil && entry.name != "" { // a Go struct's field
+			entry.name = strings.ToLower(entry.name[:1]) + entry.name[1:]
+		}
+		l.add(&object, entry.name, l.literal(entry.value, depth+1))
+	}
+	return object
+}
+
+// isPlainNumber accepts the integers that every language spells as JSON does: no sign, and no leading zero.
+func isPlainNumber(spelling string) bool {
+	n, err := strconv.Atoi(spelling)
+	return err == nil && n >= 0 && strconv.Itoa(n) == spelling
 }

@@ -1,51 +1,171 @@
+// This file finds the model of a call that the tree does not define, and says what is assumed of a call without one.
+// The models are rows in the tables of library_*.go and guard.go: to teach the engine a library function, add a row.
+
 package source
 
 import (
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 
-	"mcpvet/internal/source/syntax"
 	"mcpvet/internal/text"
 )
 
-// words is a set of words that is built on first use.
-func words(words string) func() map[string]bool {
-	return sync.OnceValue(func() map[string]bool { return text.WordSet(words) })
+// A libraryFunction is one row of a table of library models.
+type libraryFunction struct {
+	languages languageSet
+	names     string // separated by white space, or anyName
+	model     callModel
+}
+
+// A callModel gives the result of a call, or nil to leave the call to later rows.
+// A name says little about which function is meant, so most models look at the operands first.
+type callModel func(c *libraryCall) *value
+
+const anyName = "*"
+
+// A languageSet says in which languages' tables a row stands.
+type languageSet uint8
+
+const (
+	inGo         languageSet = 1 << langGo
+	inPython     languageSet = 1 << langPython
+	inJavaScript languageSet = 1 << langJavaScript
+	inJava       languageSet = 1 << langJava
+	inRust       languageSet = 1 << langRust
+	inAny        languageSet = 1<<langCount - 1
+)
+
+// A library is the table of one language: the models to try for a name, in order.
+type library struct {
+	byName map[string][]callModel
+	others []callModel // for the names that no row lists
+}
+
+// libraries are built on first use.
+var libraries [langCount]func() *library
+
+// iterators are the names in iterationModels.
+var iterators = map[string]bool{}
+
+// callsForEach knows the library functions that call their argument with each element.
+func callsForEach(name string) bool { return iterators[name] }
+
+// init derives from the tables what their own models depend on, which an initialiser cannot.
+func init() {
+	for _, row := range iterationModels {
+		maps.Copy(iterators, text.WordSet(row.names))
+	}
+	for l := range langCount {
+		libraries[l] = sync.OnceValue(func() *library {
+			return newLibrary(l, slices.Concat(inputModels, checkModels, collectionModels, iterationModels,
+				textModels, quotingModels, keptTextModels, pathModels, plumbingModels))
+		})
+	}
+}
+
+func newLibrary(l language, rows []libraryFunction) *library {
+	lib := &library{byName: map[string][]callModel{}}
+	for _, row := range rows {
+		switch {
+		case row.languages&(1<<l) == 0:
+		case row.names == anyName:
+			lib.others = append(lib.others, row.model)
+			for name, models := range lib.byName {
+				lib.byName[name] = append(models, row.model)
+			}
+		default:
+			for name := range text.WordSet(row.names) {
+				lib.byName[name] = append(slices.Clip(lib.modelsOf(name)), row.model)
+			}
+		}
+	}
+	return lib
+}
+
+func (lib *library) modelsOf(name string) []callModel {
+	if models, listed := lib.byName[name]; listed {
+		return models
+	}
+	return lib.others
+}
+
+// A libraryCall is a call as the models see it, whether it is written s.f(a) or strings.F(s, a).
+type libraryCall struct {
+	*invocation
+	in      *interpreter
+	subject *value   // what the call is about; never nil
+	rest    []*value // the other arguments that are given by position
+}
+
+// callLibrary returns nil if no model knows the call.
+func (in *interpreter) callLibrary(c *invocation) *value {
+	call := &libraryCall{invocation: c, in: in}
+	call.subject, call.rest = c.operands()
+	for _, apply := range libraries[c.language()]().modelsOf(c.name) {
+		if v := apply(call); v != nil {
+			return v
+		}
+	}
+	return nil
+}
+
+// other is the operand after the subject. It is never nil.
+func (c *libraryCall) other() *value {
+	if len(c.rest) == 0 {
+		return c.in.unknown
+	}
+	return c.rest[0]
+}
+
+// all lists the subject and the other operands.
+func (c *libraryCall) all() []*value { return append([]*value{c.subject}, c.rest...) }
+
+// storeInReceiver assigns to what a method was called on, for the methods that change it in place.
+func (c *libraryCall) storeInReceiver(v *value) { c.in.assign(c.at.node.Kid(0).Kid(0), v, c.scope) }
+
+func givesSubject(c *libraryCall) *value { return c.subject }
+func givesUnknown(c *libraryCall) *value { return c.in.unknown }
+
+// derives models a call whose result is made from its subject, and gains marks by that.
+func derives(gained marks) callModel {
+	return func(c *libraryCall) *value { return c.subject.derived(gained) }
+}
+
+// inputModels come first, since the caller's arguments and schemas have methods with everyday names.
+var inputModels = []libraryFunction{
+	{inAny, anyName, func(c *libraryCall) *value { return c.in.callOnArguments(c.invocation) }},
+	{inJavaScript, anyName, continueSchema},
+}
+
+// continueSchema keeps a chain such as z.number().int() whole, though int, trim and length mean other things elsewhere.
+func continueSchema(c *libraryCall) *value {
+	if r := c.receiver; !r.is(isUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(isZod) {
+		return nil
+	}
+	return c.unknownResult()
+}
+
+// unknownResult stands for what a call returned, and remembers the call.
+func (c *invocation) unknownResult() *value {
+	return &value{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
 }
 
 var (
 	// commonMethods belong to the standard types, so a call of one says nothing about the tree's classes.
-	commonMethods = words(`get set add has put push pop append extend remove delete clear keys values items entries map filter find
-		join split format parse then catch close open read write send start stop next new clone into from to_string toString String Error
-		info debug warn warning error log update copy match test replace emit on len size Close Get Set Add Write Read json text list`)
+	commonMethods = text.WordSet(`get set add has put push pop append extend remove delete clear keys values items
+		entries map filter find join split format parse then catch close open read write send start stop next new clone
+		into from to_string toString String Error info debug warn warning error log update copy match test replace emit
+		on len size Close Get Set Add Write Read json text list`)
 
 	// namespaces hold functions that take their subject as the first argument.
-	namespaces = words(`Object Array JSON Promise String Integer Long Double Boolean List Set Map Arrays Stream Collections Objects
-		Optional StringUtils Pattern Paths Path PathBuf URI URL Url URLEncoder UUID Buffer Regex Vec HashMap Arc Box Rc Cow Mutex Lazy LazyLock Math Number
-		MessageFormat FilenameUtils URLDecoder serde_json Value shlex shell_escape shell_words urlencoding`)
-
-	// passesValue are the calls whose result is, for what matters here, their subject.
-	passesValue = words(`promisify freeze Some Ok clone cloned copied into to_owned into_owned as_str as_ref as_deref as_mut as_slice borrow
-		iter into_iter iter_mut stream collect to_vec toList toArray toSorted sorted sort reversed reverse copy deepcopy copyOf structuredClone
-		map_err context with_context ok ok_or ok_or_else lock unmodifiableList ofNullable requireNonNull all allSettled gather distinct
-		unwrap_or_default model_dump dict asText textValue as_object as_array flatten tuple frozenset Clone dedent cleandoc stripIndent boxed pin`)
-
-	// keepsText are the calls whose result holds the text of their subject.
-	keepsText = words(`str String string bytes byte toString to_string to_str to_string_lossy display valueOf from encode decode getBytes as_bytes
-		trim trim_matches trim_start_matches trim_end_matches trim_start trim_end strip lstrip rstrip trimStart trimEnd TrimSpace Trim TrimPrefix TrimSuffix TrimLeft TrimRight lower upper toLowerCase toUpperCase ToLower ToUpper
-		to_lowercase to_uppercase expanduser expandvars ExpandEnv untildify fspath FromSlash ToSlash fileURLToPath pathToFileURL unquote unquote_plus
-		decodeURIComponent decodeURI encodeURI QueryUnescape PathUnescape b64decode urlsafe_b64decode DecodeString atob fromhex unhexlify decompress
-		BytesIO StringIO NewReader NewBuffer NewBufferString ByteArrayInputStream StringReader ObjectInputStream XMLDecoder
-		text SQL Marshal dumps stringify Quote from_utf8 from_utf8_lossy toAbsolutePath absolute toURL toURI toFile compile`)
-
-	// givesNoText are the calls whose result is a number, a truth or something else of their own making.
-	givesNoText = words(`int float bool len Number parseInt parseFloat parseLong parseDouble Atoi ParseInt ParseUint ParseFloat ParseBool Itoa
-		length size count toFixed isEmpty is_empty exists is_file is_dir stat asInt asLong asBoolean as_i64 as_u64 as_f64 as_bool intValue
-		hexdigest digest hashCode UUID isoformat toISOString strftime`)
+	namespaces = text.WordSet(`Object Array JSON Promise String Integer Long Double Boolean List Set Map Arrays
+		Stream Collections Objects Optional StringUtils Pattern Paths Path PathBuf URI URL Url URLEncoder UUID Buffer
+		Regex Vec HashMap Arc Box Rc Cow Mutex Lazy LazyLock Math Number MessageFormat FilenameUtils URLDecoder
+		serde_json Value shlex shell_escape shell_words urlencoding`)
 )
 
-// operands splits a call into what it is about and the rest, whether it is written s.f(a) or strings.F(s, a).
+// operands splits a call into what it is about and the rest.
 func (c *invocation) operands() (subject *value, rest []*value) {
 	rest = positional(c.args)
 	if !c.isStatic() {
@@ -56,14 +176,21 @@ func (c *invocation) operands() (subject *value, rest []*value) {
 	return rest[0], rest[1:]
 }
 
+// isStatic reports whether the callee is a plain function, or one of a module or a type, and so no method of its
+// subject.
 func (c *invocation) isStatic() bool {
 	r := c.receiver
 	if r == nil || r.kind == isModule {
 		return true
 	}
-	return r.kind == isUnknown && !r.called && len(r.taints) == 0 && (r.imported || namespaces()[r.text] || r.text == "path" && r.from != nil && r.from.imported || r.text == "parse" || r.text == "posix")
+	if r.kind != isUnknown || r.called || len(r.taints) > 0 {
+		return false
+	}
+	isSubmodule := r.text == "path" && r.from != nil && r.from.imported || r.text == "parse" || r.text == "posix"
+	return r.imported || namespaces[r.text] || isSubmodule
 }
 
+// owner is the name that the receiver goes by, if any.
 func (c *invocation) owner() string {
 	if c.receiver == nil {
 		return ""
@@ -76,22 +203,22 @@ func (in *interpreter) callForeign(callee *value, c *invocation) *value {
 	if callee.called {
 		c.receiver = callee
 	}
-	if r := c.receiver; r.is(isObject) && r.class != nil && r.class.declared(c.name).isMethod() { // abstract, though named like a library's
+	// An abstract method of the tree may be named like a library's.
+	if r := c.receiver; r.is(isObject) && r.class != nil && r.class.declared(c.name).isMethod() {
 		if v := in.callImplementations(c); v != nil {
 			return v
 		}
 	}
 	if in.flow == nil {
-		if in.register(callee, c) {
-			return &value{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
+		registered := in.register(callee, c)
+		if registered {
+			return c.unknownResult()
 		}
 	} else {
 		in.watchSinks(c)
 	}
-	for _, model := range [...]func(*invocation) *value{in.callOnArguments, in.callOnSchema, in.callCheck, in.callCollection, in.callText, in.callPath, in.callPlumbing} {
-		if v := model(c); v != nil {
-			return v
-		}
+	if v := in.callLibrary(c); v != nil {
+		return v
 	}
 	in.doubtByName(c)
 	if v := in.callImplementations(c); v != nil {
@@ -100,7 +227,7 @@ func (in *interpreter) callForeign(callee *value, c *invocation) *value {
 	if in.flow == nil {
 		in.mayFill(c)
 	}
-	result := &value{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
+	result := c.unknownResult()
 	if c.receiver != nil && c.receiver.kind != isObject {
 		result.taints = c.receiver.allTaints()
 	}
@@ -111,14 +238,6 @@ func (in *interpreter) callForeign(callee *value, c *invocation) *value {
 	}
 	result.taints = joinTaints(result.taints, in.callCallbacks(c))
 	return result
-}
-
-// callOnSchema keeps a chain such as z.number().int() whole, though int, trim and length mean other things elsewhere.
-func (in *interpreter) callOnSchema(c *invocation) *value {
-	if r := c.receiver; c.language() != langJavaScript || !r.is(isUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(isZod) {
-		return nil
-	}
-	return &value{text: c.name, from: c.receiver, called: true, args: c.args, at: c.at}
 }
 
 // wrapped is the function that was handed to the library call that gave v, or nil.
@@ -135,9 +254,10 @@ func (v *value) wrapped() *value {
 	return nil
 }
 
+// callImplementations calls each method of the tree that the call may reach. It returns nil if there is none.
 func (in *interpreter) callImplementations(c *invocation) (result *value) {
 	r := c.receiver
-	if r == nil || r.kind != isUnknown && r.kind != isObject || r.isImported() && !r.comesFrom(isContainer) || len(r.taints) > 0 {
+	if !r.is(isUnknown) && !r.is(isObject) || r.isImported() && !r.comesFrom(isContainer) || len(r.taints) > 0 {
 		return nil
 	}
 	if in.flow != nil && !carriesInput(nil, c.args) && r.kind != isObject {
@@ -149,10 +269,12 @@ func (in *interpreter) callImplementations(c *invocation) (result *value) {
 	return result
 }
 
-var containerLibraries = words("awilix inversify tsyringe typedi dependency_injector injector punq dishka lifespan_context")
+var containerLibraries = text.WordSet(`awilix inversify tsyringe typedi dependency_injector injector punq
+	dishka lifespan_context`)
 
-// isContainer knows the libraries for dependency injection, and the state in a Python SDK's context, which hand back the tree's own objects.
-func isContainer(name string) bool { return containerLibraries()[name] }
+// isContainer knows the libraries for dependency injection, and the state in a Python SDK's context, which hand
+// back the tree's own objects.
+func isContainer(name string) bool { return containerLibraries[name] }
 
 // asksContainer knows a call such as container.get(Store).
 func (c *invocation) asksContainer() bool {
@@ -193,147 +315,12 @@ func (in *interpreter) callCallbacks(c *invocation) (returned []taint) {
 		} else if extra := argAt(c.args[i+1:], -1, "args"); extra != nil { // Thread(target=f, args=…)
 			args = argsOf(in.elements(extra)...)
 		}
-		if v := in.invoke(f, args, c.at); v.box == nil {
+		v := in.invoke(f, args, c.at)
+		if v.box == nil {
 			returned = joinTaints(returned, v.taints)
 		}
 	}
 	return returned
-}
-
-// resolver names the function that a Promise gives its executor. It is a member of the list of what it was called with.
-const resolver = "(resolve)"
-
-// promised is what the executor of a new Promise resolves it with.
-func (in *interpreter) promised(c *invocation, executor *value) *value {
-	outcomes := listOf()
-	in.callBack(executor, c, &value{text: resolver, from: outcomes}, in.unknown)
-	return in.anyElement(outcomes)
-}
-
-// callPlumbing models the calls that only move values or functions about.
-func (in *interpreter) callPlumbing(c *invocation) *value {
-	if c.asksContainer() {
-		return in.assumed(c.arg(0).class)
-	}
-	subject, rest := c.operands()
-	switch c.name {
-	case "require", "import", "import_module":
-		return in.require(c)
-	case "Promise":
-		if subject.kind == isFunction && in.flow != nil {
-			return in.promised(c, subject)
-		}
-	case resolver:
-		if c.receiver.is(isList) {
-			in.push(c.receiver, c.arg(0))
-		}
-		return in.unknown
-	case "createRequire":
-		return &value{text: "require"}
-	case "exit", "Exit", "Fatal", "Fatalf", "abort":
-		return in.never
-	case "Err":
-		return in.null
-	case "Errorf", "anyhow":
-		return in.unknown
-	case syntax.Yield:
-		if frame := c.scope.frame; frame != nil && frame.function.yieldAwaits {
-			return c.arg(0)
-		} else if frame != nil {
-			if frame.yielded == nil {
-				frame.yielded = listOf()
-			}
-			in.push(frame.yielded, positional(c.args)...)
-		}
-		return in.unknown
-	case "unwrap", "expect", "orElseThrow":
-		return in.unwrap(subject)
-	case "is_ok", "is_some", "isPresent":
-		return in.unknown.tested(subject.tests)
-	case "is_err", "is_none":
-		return in.unknown.tested(subject.tests.negated())
-	case "unwrap_or", "orElse":
-		return either(subject, c.arg(0))
-	case "unwrap_or_else", "orElseGet", "or_else", "catch", "finally":
-		return either(subject, in.callBack(c.arg(0), c))
-	case "then", "and_then", "thenApply", "ifPresent", "is_some_and":
-		return in.callBack(c.arg(0), c, subject)
-	case "__subclasses__":
-		if subject.kind == isClass {
-			return in.subclasses(subject.class)
-		}
-	case "parse": // a zod schema hands back what it accepts
-		if literal := c.arg(0); literal.kind == isObject && c.receiver.isImported() {
-			return literal
-		}
-	case "setObjectInputFilter":
-		if !c.isStatic() {
-			in.assign(c.at.node.Kid(0).Kid(0), subject.marked(dangerDecode.harmless()), c.scope)
-		}
-	case "cast":
-		return c.arg(1)
-	case "getattr":
-		return in.index(subject, c.arg(1), c.at)
-	case "setattr":
-		in.setMember(subject, c.arg(1).wording(), c.arg(2))
-		return in.unknown
-	case "defineProperty":
-		if getter := in.findMember(c.arg(2), "get", c.at); getter != nil && subject.kind == isObject {
-			subject.box.slot(c.arg(1).wording()).compute = func() *value { return in.callBack(getter, c) }
-		}
-		return in.unknown
-	case "wraps":
-		if c.receiver != nil && c.receiver.called {
-			return argAt(c.receiver.args, 0)
-		}
-	case "bind", "partial":
-		return in.bindFunction(c, subject, rest)
-	case "call", "apply", "accept", "__call__":
-		if subject.kind == isFunction || subject.isImported() && c.language() == langJavaScript {
-			if c.language() == langJavaScript && len(rest) > 0 {
-				if rest = rest[1:]; c.name == "apply" {
-					rest = in.elements(c.arg(1))
-				}
-			}
-			return in.callBack(subject, c, rest...)
-		}
-	case "to_thread", "run_sync", "run_in_executor", "submit", "run_in_threadpool":
-		if at := strings.Count(c.name, "executor"); len(c.args) > at {
-			f := c.args[at].value
-			return in.call(f, &invocation{name: f.text, receiver: f.from, args: c.args[at+1:], at: c.at, scope: c.scope})
-		}
-	case "wait_for", "create_task", "resolve", "new", "Lazy":
-		if c.name == "wait_for" || c.name == "create_task" || namespaces()[c.owner()] && c.owner() != "Regex" {
-			if subject.kind == isFunction && strings.HasPrefix(c.owner(), "Lazy") {
-				return in.callBack(subject, c)
-			}
-			return subject
-		}
-	}
-	switch {
-	case subject.kind == isFunction && !c.isStatic() && c.language() == langJava: // a lambda's one method
-		return in.callBack(subject, c, rest...)
-	case passesValue()[c.name] && (subject.kind != isUnknown || c.isStatic() || len(subject.taints) > 0 || subject.tests != nil || c.language() == langRust):
-		return subject
-	case givesNoText()[c.name]:
-		return in.unknown
-	}
-	return nil
-}
-
-func (in *interpreter) bindFunction(c *invocation, f *value, rest []*value) *value {
-	if f.kind == isUnknown && c.name == "bind" && c.language() == langJavaScript {
-		return f
-	} else if f.kind != isFunction {
-		return nil
-	}
-	f = f.copy()
-	if c.name == "partial" {
-		f.args = slices.Concat(f.args, c.args[min(1, len(c.args)):])
-	} else if len(rest) > 0 {
-		f.from, f.args = rest[0], slices.Concat(f.args, argsOf(rest[1:]...))
-	}
-	return f
 }
 
 // property reads a member of text or of an unknown value, or returns nil.

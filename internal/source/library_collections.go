@@ -1,100 +1,226 @@
+// This file models the making, filling and reading of lists and maps.
+
 package source
 
 import (
 	"slices"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
-// callCollection models the making, filling and reading of lists and maps.
-func (in *interpreter) callCollection(c *invocation) *value {
-	subject, rest := c.operands()
-	if c.isStatic() {
-		if v := in.newCollection(c, subject, rest); v != nil {
-			return v
-		}
-	}
-	if callsForEach(c.name) {
-		return in.iterate(c, subject, rest)
-	}
-	switch c.name {
-	case "values", "Values", "into_values", "keys", "Keys", "keySet", "entries", "items", "entrySet", "enumerate", "getmembers":
-		return in.entryList(c, subject)
-	case "reduce":
-		if len(rest) == 2 && !c.isStatic() {
-			total := rest[1]
-			for _, item := range in.elements(subject) {
-				total = in.callBack(rest[0], c, total, item)
-			}
-			return total
-		}
-	case "concat", "Concat", "chain", "flat":
-		if subject.option(isList) != nil {
-			return in.flattened(append([]*value{subject}, rest...), c.name == "flat")
-		}
-	case "append":
-		if c.receiver == nil && c.language() == langGo {
-			return listOf(slices.Concat(in.elements(subject), rest)...)
-		}
-	}
-	switch subject.kind {
-	case isList:
-		return in.callOnList(c, subject, rest)
-	case isObject:
-		return in.callOnMap(c, subject)
-	case isUnknown:
-		if name, ok := c.arg(0).exact(); ok && c.name == "get" && len(c.args) == 1 && !subject.isImported() && len(subject.taints) == 0 {
-			in.noteSelector(c.arg(0))
-			return &value{text: name, from: subject, keyed: true}
-		}
-	}
-	return nil
+var collectionModels = []libraryFunction{
+	maker("List.of Set.of Arrays.asList Stream.of Array.of Collections.singletonList", func(c *libraryCall) *value {
+		return listOf(positional(c.args)...)
+	}),
+	maker("Vec.with_capacity", func(*libraryCall) *value { return listOf() }),
+	maker("list set Set ArrayList LinkedList HashSet Array.from Vec.new Vec.from HashSet.from", copyList),
+	maker("zip", func(c *libraryCall) *value { return c.in.zip(positional(c.args)) }),
+	maker("make", zeroOfType),
+	maker("Object.assign", assignFields),
+	maker("Map", newMap(formMap)),
+	maker(`dict HashMap LinkedHashMap TreeMap ConcurrentHashMap HashMap.new BTreeMap.new HashMap.from
+		Object.fromEntries Map.of`, newMap(formPlain)),
+	{inGo, "new", builtin(zeroOfType)},
+	{inGo, "append", builtin(func(c *libraryCall) *value {
+		return listOf(slices.Concat(c.in.elements(c.subject), c.rest)...)
+	})},
+
+	{inAny, "reduce", reduceList},
+	{inAny, "values Values into_values", listsEntries(func(_, item *value) *value { return item })},
+	{inAny, "keys Keys keySet", listsEntries(func(name, _ *value) *value { return name })},
+	{inAny, "entries items entrySet enumerate getmembers",
+		listsEntries(func(name, item *value) *value { return listOf(name, item) })},
+	{inAny, "concat Concat chain flat", concatLists},
+
+	// Methods of lists.
+	{inAny, "push append add unshift push_back", growsList(func(c *libraryCall) []*value { return c.rest })},
+	{inAny, "insert splice", growsList(func(c *libraryCall) []*value { return c.rest[min(1, len(c.rest)):] })},
+	{inAny, "extend addAll extend_from_slice update", growsList(func(c *libraryCall) []*value {
+		return c.in.flattened(c.rest, false).box.items
+	})},
+	{inAny, "slice subList skip", onList(func(c *libraryCall) *value { return c.in.slice(c.subject, 0) })},
+	{inAny, "get at", onList(func(c *libraryCall) *value { return c.in.index(c.subject, c.arg(0), c.at) })},
+	{inAny, "pop shift next first last findFirst", onList(func(c *libraryCall) *value {
+		return c.in.anyElement(c.subject)
+	})},
+
+	// Methods of maps.
+	{inAny, "get getOrDefault pop", onMap(func(c *libraryCall) *value {
+		return either(c.in.index(c.subject, c.arg(0), c.at), argAt(c.args, 1))
+	})},
+	{inAny, "set put insert", onMap(func(c *libraryCall) *value {
+		c.in.setMember(c.subject, c.arg(0).wording(), c.arg(1))
+		return c.arg(1)
+	})},
+	{inAny, "setdefault putIfAbsent", onMap(setDefault)},
+	{inAny, "update putAll extend", onMap(func(c *libraryCall) *value {
+		c.in.absorb(c.subject, c.arg(0))
+		return c.subject
+	})},
+	{inAny, "get", getFromUnknown},
 }
 
-func (in *interpreter) newCollection(c *invocation, subject *value, rest []*value) *value {
-	kind := c.name
-	if owner := c.owner(); namespaces()[owner] || strings.HasSuffix(owner, "Map") || strings.HasSuffix(owner, "Set") {
-		kind = owner + "." + c.name
+// maker is a row for functions that make a collection. One that belongs to a type is written Type.name.
+func maker(qualifiedNames string, apply callModel) libraryFunction {
+	qualified := text.WordSet(qualifiedNames)
+	var names []string
+	for name := range strings.FieldsSeq(qualifiedNames) {
+		names = append(names, name[strings.IndexByte(name, '.')+1:])
 	}
-	switch kind {
-	case "List.of", "Set.of", "Arrays.asList", "Stream.of", "Array.of", "Collections.singletonList":
-		return listOf(positional(c.args)...)
-	case "list", "set", "Set", "ArrayList", "LinkedList", "HashSet", "Array.from", "Vec.new", "Vec.with_capacity", "Vec.from", "HashSet.from":
-		if len(c.args) == 0 || subject.kind == isScalar || c.name == "with_capacity" {
-			return listOf()
+	return libraryFunction{inAny, strings.Join(names, " "), func(c *libraryCall) *value {
+		if !c.isStatic() || !qualified[c.qualifiedName()] {
+			return nil
 		}
-		return listOf(slices.Clone(in.elements(subject))...)
-	case "zip":
-		return in.zip(positional(c.args))
-	case "make":
-		return in.zeroValue(c.argNode(0), c.scope)
-	case "new":
-		if c.language() == langGo && c.receiver == nil {
-			return in.zeroValue(c.argNode(0), c.scope)
+		return apply(c)
+	}}
+}
+
+// qualifiedName puts the owner before the name if it is a standard type.
+func (c *invocation) qualifiedName() string {
+	if owner := c.owner(); namespaces[owner] || strings.HasSuffix(owner, "Map") || strings.HasSuffix(owner, "Set") {
+		return owner + "." + c.name
+	}
+	return c.name
+}
+
+// builtin limits a model to calls of a bare name.
+func builtin(apply callModel) callModel {
+	return func(c *libraryCall) *value {
+		if c.receiver != nil {
+			return nil
 		}
-	case "Object.assign":
-		if subject.kind == isObject {
-			for _, source := range rest {
-				in.absorb(subject, source)
-			}
+		return apply(c)
+	}
+}
+
+// onList limits a model to calls about a list.
+func onList(apply callModel) callModel {
+	return func(c *libraryCall) *value {
+		if c.subject.kind != isList {
+			return nil
 		}
-		return subject
-	case "Map", "dict", "HashMap", "LinkedHashMap", "TreeMap", "ConcurrentHashMap", "HashMap.new", "BTreeMap.new", "HashMap.from", "Object.fromEntries", "Map.of":
+		return apply(c)
+	}
+}
+
+// onMap limits a model to the methods of an object whose class, if it has one, declares nothing.
+func onMap(apply callModel) callModel {
+	return func(c *libraryCall) *value {
+		if v := c.subject; v.kind != isObject || v.class != nil && len(v.class.members) > 0 || c.isStatic() {
+			return nil
+		}
+		return apply(c)
+	}
+}
+
+func growsList(added func(c *libraryCall) []*value) callModel {
+	return onList(func(c *libraryCall) *value {
+		c.in.push(c.subject, added(c)...)
+		return c.subject
+	})
+}
+
+func zeroOfType(c *libraryCall) *value { return c.in.zeroValue(c.argNode(0), c.scope) }
+
+// copyList takes a number for a capacity.
+func copyList(c *libraryCall) *value {
+	if len(c.args) == 0 || c.subject.kind == isScalar {
+		return listOf()
+	}
+	return listOf(slices.Clone(c.in.elements(c.subject))...)
+}
+
+func assignFields(c *libraryCall) *value {
+	if c.subject.kind == isObject {
+		for _, source := range c.rest {
+			c.in.absorb(c.subject, source)
+		}
+	}
+	return c.subject
+}
+
+// newMap models the making of a map of the given form. In Rust, every map yields pairs.
+func newMap(made form) callModel {
+	return func(c *libraryCall) *value {
 		object := newObject()
-		if object.at = c.at; kind == "Map" || c.language() == langRust {
+		object.at, object.form = c.at, made
+		if c.language() == langRust {
 			object.form = formMap
 		}
+		alternates := c.qualifiedName() == "Map.of" // key, value, key, value
 		for i, a := range c.args {
-			if a.name != "" {
-				in.setNew(object, a.name, a.value)
-			} else if kind != "Map.of" {
-				in.absorb(object, a.value)
-			} else if i%2 == 1 {
-				in.setNew(object, c.args[i-1].value.wording(), a.value)
+			switch {
+			case a.name != "":
+				c.in.setNew(object, a.name, a.value)
+			case !alternates:
+				c.in.absorb(object, a.value)
+			case i%2 == 1:
+				c.in.setNew(object, c.args[i-1].value.wording(), a.value)
 			}
 		}
 		return object
 	}
-	return nil
+}
+
+func reduceList(c *libraryCall) *value {
+	if len(c.rest) != 2 || c.isStatic() {
+		return nil
+	}
+	total := c.rest[1]
+	for _, item := range c.in.elements(c.subject) {
+		total = c.callBack(c.rest[0], total, item)
+	}
+	return total
+}
+
+func concatLists(c *libraryCall) *value {
+	if c.subject.option(isList) == nil {
+		return nil
+	}
+	return c.in.flattened(c.all(), c.name == "flat")
+}
+
+// setDefault keeps a list or an object that is already there, with what was put in it.
+func setDefault(c *libraryCall) *value {
+	name := c.arg(0).wording()
+	v := c.in.read(c.subject.box.find(name))
+	if !v.is(isList) && !v.is(isObject) {
+		v = either(v, c.arg(1))
+		c.in.setMember(c.subject, name, v)
+	}
+	return v
+}
+
+// getFromUnknown remembers the key under which something was taken from a map that was not seen being filled.
+func getFromUnknown(c *libraryCall) *value {
+	name, known := c.arg(0).exact()
+	if v := c.subject; !known || len(c.args) != 1 || v.kind != isUnknown || v.isImported() || len(v.taints) > 0 {
+		return nil
+	}
+	c.in.noteSelector(c.arg(0))
+	return &value{text: name, from: c.subject, keyed: true}
+}
+
+// listsEntries models a function that gives something for each key and value of its subject.
+func listsEntries(pick func(name, item *value) *value) callModel {
+	return func(c *libraryCall) *value {
+		subject, isGo := c.subject, c.language() == langGo
+		if subject.kind == isUnknown && len(subject.taints) == 0 && !isGo {
+			return nil
+		}
+		list := listOf()
+		for _, entry := range c.in.entries(subject) {
+			name := c.in.unknown
+			if !strings.HasPrefix(entry.name, hole) {
+				name = textValue(entry.name)
+			} else if subject.kind == isArgument && c.name != "enumerate" && (!isGo || subject.schema.isMap()) {
+				name = entry.value // the caller chooses the keys too
+			}
+			list.box.items = append(list.box.items, pick(name, entry.value))
+		}
+		return list
+	}
 }
 
 // zip lines up lists of one known length. Of others it gives one row that stands for all, or nil.
@@ -123,30 +249,7 @@ func (in *interpreter) zip(lists []*value) *value {
 	return nil
 }
 
-func (in *interpreter) entryList(c *invocation, subject *value) *value {
-	if subject.kind == isUnknown && len(subject.taints) == 0 && c.language() != langGo {
-		return nil
-	}
-	list := listOf()
-	for _, entry := range in.entries(subject) {
-		key := in.unknown
-		if !strings.HasPrefix(entry.name, hole) {
-			key = textValue(entry.name)
-		} else if subject.kind == isArgument && c.name != "enumerate" && (c.language() != langGo || subject.schema.isMap()) {
-			key = entry.value // the caller chooses the keys too
-		}
-		switch c.name {
-		case "values", "Values", "into_values":
-			list.box.items = append(list.box.items, entry.value)
-		case "keys", "Keys", "keySet":
-			list.box.items = append(list.box.items, key)
-		default:
-			list.box.items = append(list.box.items, listOf(key, entry.value))
-		}
-	}
-	return list
-}
-
+// flattened joins lists, and takes what is no list for one item. If deeper, it also opens the lists in them.
 func (in *interpreter) flattened(lists []*value, deeper bool) *value {
 	flat := listOf()
 	for _, list := range lists {
@@ -159,113 +262,4 @@ func (in *interpreter) flattened(lists []*value, deeper bool) *value {
 		}
 	}
 	return flat
-}
-
-// callsForEach knows the library functions that call their argument with each element.
-func callsForEach(name string) bool {
-	switch name {
-	case "map", "flatMap", "flat_map", "filter_map", "forEach", "for_each", "each", "filter", "find", "some", "every", "any", "all", "anyMatch", "allMatch", "noneMatch", "ContainsFunc":
-		return true
-	}
-	return false
-}
-
-// iterate models the functions that call another for each item.
-func (in *interpreter) iterate(c *invocation, subject *value, rest []*value) *value {
-	var f *value
-	switch {
-	case c.isStatic() && (c.name == "map" || c.name == "filter") && len(rest) > 0 && c.language() != langJavaScript:
-		f, subject = subject, rest[0]
-	case len(rest) > 0 && rest[0].kind != isText:
-		f = rest[0]
-	case c.name != "any" && c.name != "all" || c.language() != langPython:
-		return nil
-	}
-	if subject.kind == isObject && subject.form != formMap && c.language() != langJava {
-		return nil
-	}
-	isOption := c.language().isCompiled() && subject.kind != isList && subject.kind != isObject && c.name == "map"
-	if isOption {
-		return in.callBack(f, c, subject)
-	}
-	var kept, results []*value
-	var tests *tests
-	items := in.elements(subject)
-	if len(items) == 0 && in.flow != nil {
-		items = append(items, in.unknown)
-	}
-	in.eachTurn(items, func(item *value) {
-		result := item
-		if subject.form == formMap && c.name == "forEach" && item.kind == isList {
-			result = in.callBack(f, c, item.box.items[1], item.box.items[0])
-		} else if c.language() == langJavaScript && f.is(isFunction) && len(f.function.params()) > 1 {
-			index := &value{}
-			in.countBy(index)
-			result = in.callBack(f, c, item, index)
-		} else if f != nil {
-			result = in.callBack(f, c, item)
-		}
-		if results, tests = append(results, result), tests.joined(result.tests); in.decide(result) != never {
-			facts := in.facts
-			in.assume(result.tests.when(true))
-			kept, in.facts = append(kept, in.settled(item)), facts
-		}
-	})
-	switch c.name {
-	case "map", "filter_map":
-		return listOf(results...)
-	case "flatMap", "flat_map":
-		return in.flattened(results, false)
-	case "filter":
-		return listOf(kept...)
-	case "find":
-		return in.anyElement(listOf(kept...)).tested(tests)
-	case "noneMatch":
-		tests = tests.negated()
-	}
-	return in.unknown.tested(tests)
-}
-
-func (in *interpreter) callOnList(c *invocation, list *value, rest []*value) *value {
-	switch c.name {
-	case "push", "append", "add", "unshift", "push_back":
-		in.push(list, rest...)
-	case "insert", "splice":
-		in.push(list, rest[min(1, len(rest)):]...)
-	case "extend", "addAll", "extend_from_slice", "update":
-		in.push(list, in.flattened(rest, false).box.items...)
-	case "slice", "subList", "skip":
-		return in.slice(list, 0)
-	case "get", "at":
-		return in.index(list, c.arg(0), c.at)
-	case "pop", "shift", "next", "first", "last", "findFirst":
-		return in.anyElement(list)
-	default:
-		return nil
-	}
-	return list
-}
-
-func (in *interpreter) callOnMap(c *invocation, object *value) *value {
-	if object.class != nil && len(object.class.members) > 0 || c.isStatic() {
-		return nil
-	}
-	switch c.name {
-	case "get", "getOrDefault", "pop":
-		return either(in.index(object, c.arg(0), c.at), argAt(c.args, 1))
-	case "set", "put", "insert":
-		in.setMember(object, c.arg(0).wording(), c.arg(1))
-		return c.arg(1)
-	case "setdefault", "putIfAbsent":
-		v := in.read(object.box.find(c.arg(0).wording()))
-		if !v.is(isList) && !v.is(isObject) { // those are kept, with what was put in them
-			v = either(v, c.arg(1))
-			in.setMember(object, c.arg(0).wording(), v)
-		}
-		return v
-	case "update", "putAll", "extend":
-		in.absorb(object, c.arg(0))
-		return object
-	}
-	return nil
 }

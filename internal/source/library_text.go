@@ -1,3 +1,5 @@
+// This file models the library calls that build, cut and quote text.
+
 package source
 
 import (
@@ -11,91 +13,216 @@ import (
 	"mcpvet/internal/text"
 )
 
-// callText models the calls that build, cut and quote text.
-func (in *interpreter) callText(c *invocation) *value {
-	subject, rest := c.operands()
-	switch c.name {
-	case syntax.Format, "format", "formatted", "Sprintf", "format_map":
-		if c.isStatic() && len(c.args) > 0 {
-			return in.format(subject, c.args[1:], c.at, c.scope)
-		} else if subject.kind == isText {
-			return in.format(subject, c.args, c.at, c.scope)
-		}
-	case "substitute", "safe_substitute":
-		if template := argAt(subject.args, 0); template != nil {
-			return in.format(textValue(dollarHole().ReplaceAllString(template.wording(), "{$1$2}")), c.args, c.at, c.scope)
-		}
-	case "Sprint", "Sprintln":
-		return in.concatEach(c.at, positional(c.args)...)
-	case syntax.Tagged:
-		if tag := subject.text; tag == "dedent" || tag == "raw" || tag == "outdent" || strings.HasPrefix(tag, "stripIndent") {
-			return c.arg(1)
-		}
-		return in.unknown // sql`…` and $`…` bind or quote their parts
-	case "StringBuilder", "StringBuffer":
-		if subject.kind == isScalar || len(c.args) == 0 {
-			return textValue("").blurred()
-		}
-		return subject
-	case "new", "with_capacity":
-		if c.owner() == "String" {
-			return textValue("").blurred()
-		}
-	case "append", "push_str", "push", "WriteString", "concat":
-		if subject.kind == isText && !c.isStatic() {
-			return in.appendText(c, subject, rest)
-		} else if c.name == "push" && c.language() == langRust && len(c.arg(0).taints) > 0 { // lists were dealt with, so it is a PathBuf
-			in.assign(c.at.node.Kid(0).Kid(0), in.joinPath([]*value{subject, c.arg(0)}, markUnderBase, c.at).marked(markComponents), c.scope)
-			return in.unknown
-		}
-	case "Fprintf":
-		if subject.kind == isText && len(rest) > 0 {
-			in.assign(c.argNode(0), in.concat(c.at, subject, in.format(rest[0], c.args[2:], c.at, c.scope)), c.scope)
-			return in.unknown
-		}
-	case "join", "Join":
-		return in.join(c, subject, rest)
-	case "split", "Split", "SplitN", "Fields", "split_whitespace", "splitlines", "rsplit", "partition":
-		if taints := subject.allTaints(); len(taints) > 0 {
-			return &value{taints: remark(taints, markSplit|markPiece, markPrefixed)}
-		}
-	case "replace", "replaceAll", "Replace", "ReplaceAll", "sub", "ReplaceAllString", "replace_all":
-		return in.replace(c, subject, rest)
-	case "removeprefix", "removesuffix", "TrimPrefix", "TrimSuffix":
-		text, known := subject.exact()
-		if end, ok := c.arg(len(c.args) - 1).exact(); known && ok && (c.name == "removeprefix" || c.name == "TrimPrefix") {
-			return textValue(strings.TrimPrefix(text, end))
-		} else if known && ok {
-			return textValue(strings.TrimSuffix(text, end))
-		} else if c.language() == langPython {
-			return subject
-		}
-	case "substring", "substr", "slice", "charAt", "splitext", "Cut", "CutPrefix", "CutSuffix", "substringBefore", "substringAfter":
-		return subject.derived(markPiece)
-	}
-	if marks := quotingMarks(c); marks != 0 {
-		return listOf(append(rest, subject)...).derived(marks)
-	} else if !keepsText()[c.name] && c.name != "dedent" {
-		return nil
-	}
-	return in.keptText(c, subject)
+var textModels = []libraryFunction{
+	{inAny, syntax.Format + " format formatted Sprintf format_map", formatText},
+	{inAny, "substitute safe_substitute", fillTemplate},
+	{inAny, "Sprint Sprintln", func(c *libraryCall) *value { return c.in.concat(c.at, positional(c.args)...) }},
+	{inAny, syntax.Tagged, taggedTemplate},
+	{inAny, "StringBuilder StringBuffer", newBuilder},
+	{inAny, "new with_capacity", newString},
+	{inAny, "append push_str push WriteString concat", appendText},
+	{inRust, "push", pushPath},
+	{inAny, "Fprintf", printToBuilder},
+	{inAny, "join Join", joinList},
+	{inAny, "split Split SplitN Fields split_whitespace splitlines rsplit partition", splitText},
+	{inAny, "replace replaceAll Replace ReplaceAll sub ReplaceAllString replace_all", func(c *libraryCall) *value {
+		return c.in.replace(c.invocation, c.subject, c.rest)
+	}},
+	{inAny, "removeprefix TrimPrefix", trims(strings.TrimPrefix)},
+	{inAny, "removesuffix TrimSuffix", trims(strings.TrimSuffix)},
+	{inPython, "removeprefix removesuffix TrimPrefix TrimSuffix", givesSubject},
+	{inAny, "substring substr slice charAt splitext Cut CutPrefix CutSuffix substringBefore substringAfter",
+		derives(markPiece)},
 }
 
-func (in *interpreter) keptText(c *invocation, subject *value) *value {
-	if text, ok := subject.exact(); ok {
-		switch name := strings.ToLower(c.name); {
-		case strings.Contains(name, "lower"):
-			return textValue(strings.ToLower(text))
-		case strings.Contains(name, "upper"):
-			return textValue(strings.ToUpper(text))
-		case name == "trim" || name == "strip" || name == "trimspace":
-			return textValue(strings.TrimSpace(text))
-		}
+// percentEncoded is what it proves that all but letters and digits are encoded. A leading "-" stays.
+const percentEncoded = markHarmless &^ (1<<dangerOption | 1<<dangerDecode)
+
+// anyQuote are the names that quote for whatever their library is about.
+const anyQuote = "quote Quote escape try_quote list2cmdline"
+
+// quotingModels are the functions that make text safe for some purposes.
+var quotingModels = []libraryFunction{
+	{inAny, "shellescape shell-escape shellEscape shell-quote", quotes(dangerShell.harmless())},
+	{inAny, anyQuote, quotesFrom(dangerShell.harmless(), "shlex", "shell", "pipes", "shescape")},
+	{inAny, anyQuote, quotesFrom(percentEncoded&^dangerPath.harmless(), "urllib")},
+	{inAny, anyQuote, quotesFrom(dangerSQL.harmless(), "sql", "conn", "pool", "db")},
+	{inAny, "encodeURIComponent QueryEscape PathEscape quote_plus urlencode URLSearchParams",
+		quotes(percentEncoded &^ (dangerShell.harmless() | dangerSQL.harmless()))},
+	{inAny, "encode", quotesFrom(percentEncoded, "urlencod")},
+	{inAny, `escapeId escapeIdentifier escapeLiteral escape_string QuoteIdentifier QuoteLiteral quote_ident Identifier
+		Literal Sanitize enquoteIdentifier enquoteLiteral`, quotes(dangerSQL.harmless())},
+	{inAny, "repr", quotes(dangerCode.harmless())},
+	{inAny, "secure_filename sanitize-filename sanitize_filename filenamify slugify SecureJoin safe_join",
+		quotes(dangerPath.harmless())},
+}
+
+// keptTextModels are the functions whose result holds the text of their subject.
+var keptTextModels = []libraryFunction{
+	{inAny, "lower toLowerCase ToLower to_lowercase", rewrites(strings.ToLower)},
+	{inAny, "upper toUpperCase ToUpper to_uppercase", rewrites(strings.ToUpper)},
+	{inAny, "trim Trim strip TrimSpace", rewrites(strings.TrimSpace)},
+	{inAny, `str String string bytes byte toString to_string to_str to_string_lossy display valueOf from encode decode
+		getBytes as_bytes trim_matches trim_start_matches trim_end_matches trim_start trim_end lstrip rstrip trimStart
+		trimEnd TrimPrefix TrimSuffix TrimLeft TrimRight expanduser expandvars ExpandEnv untildify fspath FromSlash
+		ToSlash fileURLToPath pathToFileURL unquote unquote_plus decodeURIComponent decodeURI encodeURI QueryUnescape
+		PathUnescape b64decode urlsafe_b64decode DecodeString atob fromhex unhexlify decompress BytesIO StringIO
+		NewReader NewBuffer NewBufferString ByteArrayInputStream StringReader ObjectInputStream XMLDecoder text SQL
+		Marshal dumps stringify Quote from_utf8 from_utf8_lossy toAbsolutePath absolute toURL toURI toFile compile
+		dedent`, keepText},
+}
+
+func formatText(c *libraryCall) *value {
+	switch {
+	case c.isStatic() && len(c.args) > 0:
+		return c.in.format(c.subject, c.args[1:], c.at, c.scope)
+	case c.subject.kind == isText:
+		return c.in.format(c.subject, c.args, c.at, c.scope)
 	}
+	return nil
+}
+
+// fillTemplate models Python's string.Template.
+func fillTemplate(c *libraryCall) *value {
+	template := argAt(c.subject.args, 0)
+	if template == nil {
+		return nil
+	}
+	pattern := dollarHole().ReplaceAllString(template.wording(), "{$1$2}")
+	return c.in.format(textValue(pattern), c.args, c.at, c.scope)
+}
+
+// layoutTags only change the indentation or the escapes of a template.
+var layoutTags = text.WordSet("dedent raw outdent")
+
+// taggedTemplate keeps the text under a tag that only lays it out. Others, like sql`…` and $`…`, bind or quote
+// their parts.
+func taggedTemplate(c *libraryCall) *value {
+	if tag := c.subject.text; layoutTags[tag] || strings.HasPrefix(tag, "stripIndent") {
+		return c.arg(1)
+	}
+	return c.in.unknown
+}
+
+func newBuilder(c *libraryCall) *value {
+	if c.subject.kind == isScalar || len(c.args) == 0 {
+		return textValue("").blurred()
+	}
+	return c.subject
+}
+
+func newString(c *libraryCall) *value {
+	if c.owner() != "String" {
+		return nil
+	}
+	return textValue("").blurred()
+}
+
+// appendText also stores the result, since builders change in place.
+func appendText(c *libraryCall) *value {
+	if c.subject.kind != isText || c.isStatic() {
+		return nil
+	}
+	joined := c.in.concat(c.at, c.all()...)
+	builder := c.at.node.Kid(0).Kid(0)
+	for builder.Is(syntax.Call) {
+		builder = builder.Kid(0).Kid(0)
+	}
+	if c.name != "concat" {
+		c.in.assign(builder, joined, c.scope)
+	}
+	return joined
+}
+
+// pushPath takes the subject for a PathBuf, since earlier rows have dealt with lists and text.
+func pushPath(c *libraryCall) *value {
+	if len(c.arg(0).taints) == 0 {
+		return nil
+	}
+	c.storeInReceiver(c.in.joinPath([]*value{c.subject, c.arg(0)}, markUnderBase, c.at).marked(markComponents))
+	return c.in.unknown
+}
+
+func printToBuilder(c *libraryCall) *value {
+	if c.subject.kind != isText || len(c.rest) == 0 {
+		return nil
+	}
+	printed := c.in.format(c.rest[0], c.args[2:], c.at, c.scope)
+	c.in.assign(c.argNode(0), c.in.concat(c.at, c.subject, printed).likeliest(), c.scope)
+	return c.in.unknown
+}
+
+func joinList(c *libraryCall) *value {
+	list, separator := c.subject, c.arg(len(c.args)-1)
+	switch owner := c.owner(); {
+	case c.isStatic() && owner == "shlex":
+		return c.subject.derived(dangerShell.harmless())
+	case c.isStatic() && owner == "String" && len(c.rest) > 0:
+		list, separator = c.in.flattened(c.rest, false), c.subject
+	case c.isStatic() && owner != "strings" || c.language() == langRust && c.subject.option(isList) == nil:
+		return nil // it joins paths
+	case c.language() == langPython:
+		list, separator = c.arg(0), c.subject
+	}
+	return c.in.joinText(list, separator, c.at)
+}
+
+func splitText(c *libraryCall) *value {
+	taints := c.subject.allTaints()
+	if len(taints) == 0 {
+		return nil
+	}
+	return &value{taints: remark(taints, markSplit|markPiece, markPrefixed)}
+}
+
+// trims models taking one end off a text, where both are known.
+func trims(trim func(whole, end string) string) callModel {
+	return func(c *libraryCall) *value {
+		whole, wholeKnown := c.subject.exact()
+		end, endKnown := c.arg(len(c.args) - 1).exact()
+		if !wholeKnown || !endKnown {
+			return nil
+		}
+		return textValue(trim(whole, end))
+	}
+}
+
+// quotes models a function that makes all its operands safe in the way that the marks say.
+func quotes(gained marks) callModel {
+	return func(c *libraryCall) *value { return listOf(append(slices.Clip(c.rest), c.subject)...).derived(gained) }
+}
+
+// quotesFrom is quotes for a callee that comes from something with one of the hints in its name.
+func quotesFrom(gained marks, hints ...string) callModel {
+	hasHint := func(name string) bool {
+		return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(strings.ToLower(name), hint) })
+	}
+	return func(c *libraryCall) *value {
+		if !c.receiver.comesFrom(hasHint) {
+			return nil
+		}
+		return quotes(gained)(c)
+	}
+}
+
+// rewrites computes the result for a known text, which may become a tool's name. Any other text is kept.
+func rewrites(change func(string) string) callModel {
+	return func(c *libraryCall) *value {
+		if known, ok := c.subject.exact(); ok {
+			return textValue(change(known))
+		}
+		return keepText(c)
+	}
+}
+
+var serialisers = text.WordSet("stringify dumps Quote Marshal")
+
+func keepText(c *libraryCall) *value {
+	subject := c.subject
 	switch taints := subject.allTaints(); {
 	case subject.kind == isArgument && subject.taints[0].origin.parent == nil:
 		return subject // all the arguments, on their way to being decoded again
-	case c.name == "stringify" || c.name == "dumps" || c.name == "Quote" || c.name == "Marshal":
+	case serialisers[c.name]:
 		return subject.derived(dangerCode.harmless())
 	case len(taints) > 0 && taints[0].marks.has(markComponents) && strings.Contains(strings.ToLower(c.name), "str"):
 		return &value{taints: remark(taints, 0, markComponents)}
@@ -107,68 +234,6 @@ func (in *interpreter) keptText(c *invocation, subject *value) *value {
 	return nil
 }
 
-// quotingMarks knows the library functions that make text safe for one purpose.
-func quotingMarks(c *invocation) marks {
-	from := func(words ...string) bool {
-		return c.receiver.comesFrom(func(name string) bool {
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(name), word) })
-		})
-	}
-	const encoded = markHarmless &^ (1<<dangerOption | 1<<dangerDecode)
-	switch c.name {
-	case "quote", "Quote", "escape", "shellescape", "shell-escape", "shellEscape", "shell-quote", "try_quote", "list2cmdline":
-		switch {
-		case from("shlex", "shell", "pipes", "shescape") || strings.HasPrefix(c.name, "shell"):
-			return dangerShell.harmless()
-		case from("urllib"):
-			return encoded &^ dangerPath.harmless()
-		case from("sql", "conn", "pool", "db"):
-			return dangerSQL.harmless()
-		}
-	case "encodeURIComponent", "QueryEscape", "PathEscape", "quote_plus", "urlencode", "URLSearchParams":
-		return encoded &^ (dangerShell.harmless() | dangerSQL.harmless())
-	case "encode":
-		if from("urlencod") {
-			return encoded
-		}
-	case "escapeId", "escapeIdentifier", "escapeLiteral", "escape_string", "QuoteIdentifier", "QuoteLiteral", "quote_ident", "Identifier", "Literal", "Sanitize", "enquoteIdentifier", "enquoteLiteral":
-		return dangerSQL.harmless()
-	case "repr":
-		return dangerCode.harmless()
-	case "secure_filename", "sanitize-filename", "sanitize_filename", "filenamify", "slugify", "SecureJoin", "safe_join":
-		return dangerPath.harmless()
-	}
-	return 0
-}
-
-// appendText also stores the result, since builders change in place.
-func (in *interpreter) appendText(c *invocation, text *value, rest []*value) *value {
-	joined := in.concatEach(c.at, append([]*value{text}, rest...)...)
-	target := c.at.node.Kid(0).Kid(0)
-	for target.Is(syntax.Call) {
-		target = target.Kid(0).Kid(0)
-	}
-	if c.name != "concat" {
-		in.assign(target, joined, c.scope)
-	}
-	return joined
-}
-
-func (in *interpreter) join(c *invocation, subject *value, rest []*value) *value {
-	list, separator := subject, c.arg(len(c.args)-1)
-	switch owner := c.owner(); {
-	case c.isStatic() && owner == "shlex":
-		return subject.derived(dangerShell.harmless())
-	case c.isStatic() && owner == "String" && len(rest) > 0:
-		list, separator = in.flattened(rest, false), subject
-	case c.isStatic() && owner != "strings" || c.language() == langRust && subject.option(isList) == nil:
-		return nil // of paths
-	case c.language() == langPython:
-		list, separator = c.arg(0), subject
-	}
-	return in.joinText(list, separator, c.at)
-}
-
 func (in *interpreter) joinText(list, separator *value, at place) *value {
 	var parts []*value
 	for i, item := range in.elements(list) {
@@ -177,7 +242,7 @@ func (in *interpreter) joinText(list, separator *value, at place) *value {
 		}
 		parts = append(parts, item)
 	}
-	joined := in.concatEach(at, parts...)
+	joined := in.concat(at, parts...)
 	joined.taints = remark(joined.taints, 0, markPiece)
 	return joined
 }
@@ -187,50 +252,51 @@ var formatHole = text.LazyRegexp(`%(?:\((\w+)\))?[-+# 0-9.\[\]$]*([a-zA-Z%])|\{\
 var dollarHole = text.LazyRegexp(`\$(?:(\w+)|\{(\w+)\})`)
 
 // format fills the holes of a printf or {} pattern.
-func (in *interpreter) format(pattern *value, args []arg, at place, scope *scope) *value {
-	text, values := pattern.wording(), positional(args)
-	usesBraces := at.file.language == langRust || at.file.language == langPython && at.node.Is(syntax.Call) || at.node.Kid(0).Kid(0).LastName() == "MessageFormat"
+func (in *interpreter) format(pattern *value, args []arg, at place, env *scope) *value {
+	content, values := pattern.wording(), positional(args)
+	usesBraces := at.file.language == langRust || at.file.language == langPython && at.node.Is(syntax.Call) ||
+		at.node.Kid(0).Kid(0).LastName() == "MessageFormat"
 	var parts []*value
 	from, next := 0, 0
-	in.steps += len(text) / 8
-	for _, m := range formatHole().FindAllStringSubmatchIndex(text, -1) {
-		hole := text[m[0]:m[1]]
-		if usesBraces == (hole[0] == '%') {
+	in.steps += len(content) / 8
+	for _, m := range formatHole().FindAllStringSubmatchIndex(content, -1) {
+		blank := content[m[0]:m[1]]
+		if usesBraces == (blank[0] == '%') {
 			continue
 		}
-		parts, from = append(parts, textValue(text[from:m[0]])), m[1]
-		name := text[max(m[2], m[6], 0):max(m[3], m[7], 0)]
-		var value *value
+		parts, from = append(parts, textValue(content[from:m[0]])), m[1]
+		name := content[max(m[2], m[6], 0):max(m[3], m[7], 0)]
+		var v *value
 		switch position, err := strconv.Atoi(name); {
-		case hole == "%%" || hole == "{{" || hole == "}}":
-			value = textValue(hole[:1])
-		case hole == "%n":
-			value = textValue("\n")
+		case blank == "%%" || blank == "{{" || blank == "}}":
+			v = textValue(blank[:1])
+		case blank == "%n":
+			v = textValue("\n")
 		case name != "" && err != nil:
-			value = in.namedHole(name, args, at, scope)
+			v = in.namedHole(name, args, at, env)
 		case name != "":
-			value = argAt(args, position)
+			v = argAt(args, position)
 		case next < len(values):
-			value = values[next]
+			v = values[next]
 			next++
 		}
-		if value == nil || hole[len(hole)-1] == 'd' {
-			value = in.unknown
+		if v == nil || blank[len(blank)-1] == 'd' {
+			v = in.unknown
 		}
-		parts = append(parts, value)
+		parts = append(parts, v)
 	}
-	parts = append(parts, textValue(text[from:]))
-	if len(pattern.allTaints()) > 0 || text == hole {
+	parts = append(parts, textValue(content[from:]))
+	if len(pattern.allTaints()) > 0 || content == hole {
 		parts = slices.Concat([]*value{pattern}, values)
 	}
-	return in.concatEach(at, parts...)
+	return in.concat(at, parts...)
 }
 
-func (in *interpreter) namedHole(name string, args []arg, at place, scope *scope) *value {
+func (in *interpreter) namedHole(name string, args []arg, at place, env *scope) *value {
 	if v := argAt(args, -1, name); v != nil {
 		return v
 	} else if at.file.language == langRust {
-		return in.lookup(name, scope)
+		return in.lookup(name, env)
 	} else if source := argAt(args, -1, rest); source != nil {
 		return in.member(source, name, at)
 	} else if source := argAt(args, 0); source != nil {
@@ -256,17 +322,17 @@ func (in *interpreter) replace(c *invocation, subject *value, rest []*value) *va
 	case c.name == "replaceAll" && c.language() == langJava:
 		old = asRegexp(old)
 	}
-	text, known := subject.exact()
+	content, known := subject.exact()
 	from, literal := old.exact()
 	if to, ok := replacement.exact(); known && ok {
-		if literal && from != "" && len(text)*len(to) < limits.SourceTextBytes {
-			return textValue(strings.ReplaceAll(text, from, to))
-		} else if renamed, done := in.replaceInName(c, text, old, to); done {
+		if literal && from != "" && len(content)*len(to) < limits.SourceTextBytes {
+			return textValue(strings.ReplaceAll(content, from, to))
+		} else if renamed, done := in.replaceInName(c, content, old, to); done {
 			return textValue(renamed)
 		}
 	}
 	if len(subject.allTaints()) == 0 {
-		return in.concat(c.at, subject, textValue(hole), replacement.derived(0))
+		return in.concat(c.at, subject, textValue(hole), replacement.derived(0)).likeliest()
 	}
 	replaced := subject.derived(in.replacementMarks(old, replacement.wording()))
 	replaced.kind, replaced.text = isText, subject.wording()
@@ -280,7 +346,8 @@ var groupReference = text.LazyRegexp(`[\\$](\d)`)
 func (in *interpreter) replaceInName(c *invocation, name string, pattern *value, replacement string) (string, bool) {
 	const longest, cost = 64, 200
 	source := pattern.text
-	if pattern.kind != isRegexp || name == "" || max(len(name), len(source), len(replacement)) > longest || strings.Contains(source, "{") ||
+	if pattern.kind != isRegexp || name == "" || max(len(name), len(source), len(replacement)) > longest ||
+		strings.Contains(source, "{") ||
 		strings.ContainsAny(groupReference().ReplaceAllString(replacement, ""), `$\`) {
 		return "", false
 	}
@@ -295,119 +362,17 @@ func (in *interpreter) replaceInName(c *invocation, name string, pattern *value,
 	known := c.language() == langJava || c.language() == langPython && c.isStatic() && len(c.args) == 3
 	if literal := c.argNode(0); c.language() == langJavaScript && literal.Is(syntax.Regexp) {
 		written := c.at.file.Text[literal.Start:literal.End]
-		known = strings.HasSuffix(written, "/g") || strings.HasSuffix(written, "/") && len(compiled.FindAllString(name, 2)) < 2
+		known = strings.HasSuffix(written, "/g") ||
+			strings.HasSuffix(written, "/") && len(compiled.FindAllString(name, 2)) < 2
 	}
 	return compiled.ReplaceAllString(name, groupReference().ReplaceAllString(replacement, "$${$1}")), known
 }
 
 // replacePairs models Go's strings.Replacer.
-func (in *interpreter) replacePairs(text *value, pairs []*value) *value {
-	var marks marks
+func (in *interpreter) replacePairs(content *value, pairs []*value) *value {
+	var m marks
 	for i := 1; i < len(pairs); i += 2 {
-		marks |= in.replacementMarks(pairs[i-1], pairs[i].wording())
+		m |= in.replacementMarks(pairs[i-1], pairs[i].wording())
 	}
-	return text.derived(marks)
-}
-
-// callPath models the calls that join and normalise paths and URLs.
-func (in *interpreter) callPath(c *invocation) *value {
-	subject, rest := c.operands()
-	parts, owner := append([]*value{subject}, rest...), c.owner()
-	switch c.name {
-	case "join", "Join", "joinpath", "resolve":
-		switch language := c.language(); {
-		case owner == "Promise" || c.arg(0).kind == isClass || c.receiver.comesFrom(isContainer) || c.receiver == nil && language == langPython:
-			return nil
-		case language == langGo || language == langJavaScript && c.name == "join":
-			return in.joinPath(parts, 0, c.at).marked(markNormalised)
-		case language == langJavaScript || language == langPython && c.name == "resolve":
-			return in.joinPath(parts, markUnderBase, c.at).marked(markNormalised)
-		case c.isStatic():
-			return in.joinPath(parts, markUnderBase, c.at)
-		}
-		return in.joinPath(parts, markUnderBase, c.at).marked(markComponents)
-	case "Path", "PurePath", "File":
-		return in.joinPath(parts, markUnderBase, c.at).marked(markComponents)
-	case "get", "of", "new", "from":
-		if c.isStatic() && strings.HasPrefix(owner, "Path") {
-			return in.joinPath(parts, 0, c.at).marked(markComponents)
-		}
-	case "toPath", "as_path", "to_path_buf":
-		return subject.marked(markComponents)
-	case "normalize", "normpath", "abspath", "realpath", "realpathSync", "Clean", "Abs", "EvalSymlinks", "canonicalize", "toRealPath", "getCanonicalFile":
-		if subject.wording() == "/"+hole && c.name == "Clean" { // no .. climbs above the root
-			return subject.marked(markNormalised | markNoParent)
-		}
-		return subject.marked(markNormalised)
-	case "getCanonicalPath":
-		return &value{taints: remark(subject.allTaints(), markNormalised, markComponents)}
-	case "dirname", "Dir", "parent", "getParent", "with_suffix", "with_extension":
-		return subject
-	case "relative", "Rel", "relpath", "relativize":
-		return listOf(parts...).derived(markRelative | markNormalised)
-	case "basename", "Base", "file_name", "getFileName", "getName":
-		return subject.derived(dangerPath.harmless())
-	case "extname", "Ext", "extension":
-		return in.unknown
-	case "URL", "URI", "Url", "urljoin", "urlparse", "urlsplit", "create", "parse", "Parse", "ParseRequestURI", "Request", "JoinPath":
-		if c.name == "parse" && owner == "path" { // its name and base hold no folder
-			return subject.derived(markPiece | markComponents)
-		}
-		return in.address(c, subject, rest)
-	case "ResolveReference":
-		return resolvedURL(subject, c.arg(0))
-	case "Hostname", "getHost", "host_str", "host", "domain":
-		if len(subject.taints) > 0 {
-			return subject.derived(markHostName)
-		}
-	}
-	return nil
-}
-
-func (in *interpreter) address(c *invocation, subject *value, rest []*value) *value {
-	if !c.isStatic() || len(c.name) > len("Url") && !strings.Contains(strings.ToLower(c.owner()+c.name), "ur") && c.name != "Request" {
-		return nil
-	}
-	switch {
-	case c.name == "JoinPath":
-		return subject
-	case c.name == "urljoin" && len(rest) > 0:
-		return resolvedURL(subject, rest[0])
-	case c.name == "URL" && len(rest) > 0:
-		return resolvedURL(rest[0], subject)
-	}
-	return subject.derived(0)
-}
-
-// resolvedURL may be either: an absolute reference replaces the base.
-func resolvedURL(base, reference *value) *value {
-	return either(base.derived(0), reference.derived(dangerHost.doubted()))
-}
-
-func (v *value) marked(marks marks) *value {
-	if v.box != nil && len(v.allTaints()) > 0 {
-		return v.derived(marks)
-	} else if len(v.taints) == 0 {
-		return v
-	}
-	v = v.copy()
-	v.taints = remark(v.taints, marks, 0)
-	return v
-}
-
-// joinPath gives marks to the parts after the first.
-func (in *interpreter) joinPath(parts []*value, marks marks, at place) *value {
-	if first := parts[0]; len(parts) > 1 && first.called && strings.Contains(strings.ToLower(first.text), "wd") {
-		parts = parts[1:] // the working folder confines nothing, and is not meant to
-	}
-	if len(parts) == 1 {
-		return parts[0]
-	}
-	pieces := parts[:1:1]
-	for _, part := range parts[1:] {
-		pieces = append(pieces, textValue("/"), part.marked(marks))
-	}
-	joined := in.concat(at, pieces...)
-	joined.taints = remark(joined.taints, 0, markNormalised)
-	return joined
+	return content.derived(m)
 }

@@ -1,9 +1,12 @@
+// This file runs loops, once for each item that is known.
+
 package source
 
 import (
 	"slices"
 
 	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
 // A counter is the index of a loop in progress. Its value is unknown, so it decides no
@@ -47,9 +50,11 @@ func (in *interpreter) itemOfTurn(list, key *value) *value {
 	return items[c.turn]
 }
 
+var boundOperators = text.WordSet("< <= > >= !=")
+
 // comparedName is the variable that the head of a loop compares with a bound, or nil.
 func comparedName(head *syntax.Node) *syntax.Node {
-	if head.Is(syntax.Binary) && head.Kid(0).Is(syntax.Name) && slices.Contains([]string{"<", "<=", ">", ">=", "!="}, head.Text) {
+	if head.Is(syntax.Binary) && head.Kid(0).Is(syntax.Name) && boundOperators[head.Text] {
 		return head.Kid(0)
 	} else if head.Is(syntax.Block) || head.Is(syntax.Binary) && head.Text == "&&" {
 		for _, part := range head.Kids {
@@ -62,29 +67,32 @@ func comparedName(head *syntax.Node) *syntax.Node {
 }
 
 // startTurn binds a loop's variables. One that counts does not keep its first value.
-func (in *interpreter) startTurn(loop *syntax.Node, item *value, scope *scope) {
+func (in *interpreter) startTurn(loop *syntax.Node, item *value, env *scope) {
 	if pattern := loop.Kid(0); pattern != nil {
-		if in.declare(pattern, item, scope, false); pattern.Is(syntax.List) {
+		in.declare(pattern, item, env, false)
+		if pattern.Is(syntax.List) {
 			pattern = pattern.Kid(0)
 		}
 		if pattern.Is(syntax.Name) && in.flow == nil {
-			in.countBy(in.lookup(pattern.Text, scope))
+			in.countBy(in.lookup(pattern.Text, env))
 		}
 	} else if name := comparedName(loop.Kid(1)); name != nil {
-		if v := in.lookup(name.Text, scope); (v.option(isScalar) != nil || v.kind == isUnknown && v.from == nil) && len(v.allTaints()) == 0 {
-			counter := &value{text: name.Text}
-			in.assign(name, counter, scope)
-			in.countBy(counter)
+		v := in.lookup(name.Text, env)
+		mayBeNumber := v.option(isScalar) != nil || v.kind == isUnknown && v.from == nil
+		if mayBeNumber && len(v.allTaints()) == 0 {
+			count := &value{text: name.Text}
+			in.assign(name, count, env)
+			in.countBy(count)
 		}
 	}
 }
 
-func (in *interpreter) evalLoop(n *syntax.Node, scope *scope) *value {
-	hasOwnScope := scope.file.language != langPython || n.Text == syntax.Collect
+func (in *interpreter) evalLoop(n *syntax.Node, env *scope) *value {
+	hasOwnScope := env.file.language != langPython || n.Text == syntax.Collect
 	if hasOwnScope {
-		scope = scope.inner()
+		env = env.inner()
 	}
-	pattern, over, body := n.Kid(0), in.eval(n.Kid(1), scope), n.Kid(2)
+	pattern, over, body := n.Kid(0), in.eval(n.Kid(1), env), n.Kid(2)
 	var items []*value
 	if pattern != nil {
 		items = in.elements(over)
@@ -94,9 +102,9 @@ func (in *interpreter) evalLoop(n *syntax.Node, scope *scope) *value {
 	}
 	collected := listOf()
 	in.eachTurn(items, func(item *value) {
-		turn := scope
+		turn := env
 		if hasOwnScope {
-			turn = scope.inner() // closures keep the item of their own turn
+			turn = env.inner() // closures keep the item of their own turn
 		}
 		out := in.branch(nil, func() *value {
 			in.startTurn(n, item, turn)

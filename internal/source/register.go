@@ -11,7 +11,7 @@ import (
 
 // mayRegister reports, from syntax alone, whether a call is worth reaching.
 func mayRegister(language language, name string, arguments int) bool {
-	if _, registers := signatureOf(language, name); registers || name == "setRequestHandler" || serverMakers()[name] {
+	if _, registers := signatureOf(language, name); registers || name == "setRequestHandler" || serverMakers[name] {
 		return true
 	}
 	if language == langPython {
@@ -44,7 +44,7 @@ func (in *interpreter) register(callee *value, c *invocation) bool {
 		return in.registerLowLevel(in.methodOf(c), c.arg(len(c.args)-1))
 	case c.name == "mount" || c.name == "import_server":
 		in.noteMount(c)
-	case serverMakers()[c.name] && callee.comesFrom(mentionsMCP):
+	case serverMakers[c.name] && callee.comesFrom(mentionsMCP):
 		in.noteServer(c)
 	case c.name == "instructions" && c.language() == langJava:
 		in.noteInstructions(c.arg(0))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/text"
+
 	"mcpvet/internal/limits"
 	"mcpvet/internal/source/syntax"
 )
@@ -86,12 +88,12 @@ func (in *interpreter) constrained(v *value, schema *schema) *value {
 }
 
 var (
-	integerTypes = words(`int Integer long Long short int8 int16 int32 int64 uint uint8 uint16 uint32
+	integerTypes = text.WordSet(`int Integer long Long short int8 int16 int32 int64 uint uint8 uint16 uint32
 		uint64 i8 i16 i32 i64 isize u16 u32 u64 usize conint PositiveInt BigInteger`)
-	numberTypes = words("float Float double Double float32 float64 f32 f64 number Number BigDecimal Decimal")
-	listTypes   = words("list List Sequence Set set tuple Vec Collection Iterable HashSet")
-	mapTypes    = words("dict Dict Mapping map Map HashMap BTreeMap")
-	textTypes   = words("str string String Path PathBuf")
+	numberTypes = text.WordSet("float Float double Double float32 float64 f32 f64 number Number BigDecimal Decimal")
+	listTypes   = text.WordSet("list List Sequence Set set tuple Vec Collection Iterable HashSet")
+	mapTypes    = text.WordSet("dict Dict Mapping map Map HashMap BTreeMap")
+	textTypes   = text.WordSet("str string String Path PathBuf")
 )
 
 // schemaOfType reads a type of Python, Go, Java or Rust.
@@ -103,19 +105,19 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 	}
 	in.depth++
 	switch name := typ.LastName(); {
-	case textTypes()[name] || typ.Kid(1).LastName() == "byte" || typ.Kid(1).LastName() == "u8":
+	case textTypes[name] || typ.Kid(1).LastName() == "byte" || typ.Kid(1).LastName() == "u8":
 		schema.kind = "string"
-	case integerTypes()[name]:
+	case integerTypes[name]:
 		schema.kind = "integer"
-	case numberTypes()[name]:
+	case numberTypes[name]:
 		schema.kind = "number"
 	case strings.EqualFold(name, "boolean") || name == "bool":
 		schema.kind = "boolean"
 	case name == "Literal" || name == "UUID" || name == "Uuid" || name == "date" || name == "datetime":
 		schema.kind, schema.closed = "string", true
-	case listTypes()[name]:
+	case listTypes[name]:
 		schema.kind, schema.item = "array", in.schemaOfType(typ.Kid(1), scope)
-	case mapTypes()[name]:
+	case mapTypes[name]:
 		schema.kind = "object"
 	case name == "constr":
 		schema.kind = "string"

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/text"
+
 	"mcpvet/internal/model"
 )
 
@@ -127,7 +129,7 @@ var dialects = [langCount]dialect{
 // The tables below hold for every language, since the SDKs borrow these names from each other.
 
 // serverMakers are the calls that are given a server's name, version and instructions.
-var serverMakers = words("McpServer Server FastMCP MCPServer NewMCPServer NewServer")
+var serverMakers = text.WordSet("McpServer Server FastMCP MCPServer NewMCPServer NewServer")
 
 // annotations are the annotations, attributes and decorators that make a method or a type a definition.
 var annotations = map[string]model.ListKind{

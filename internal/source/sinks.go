@@ -1,9 +1,13 @@
+// This file lists the sinks of each language: the library calls that a caller's text should not reach unchecked.
+
 package source
 
 import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpvet/internal/text"
 )
 
 // A sinkKind says what a library call does with its argument.
@@ -37,7 +41,10 @@ type sink struct {
 const onReceiver = -1
 
 // sinkKeywords name the argument that matters, where a language has named arguments.
-var sinkKeywords = []string{"args", "cmd", "command", "file", "path", "src", "url", "query", "sql", "statement", "filename", "filepath_or_buffer"}
+var sinkKeywords = []string{
+	"args", "cmd", "command", "file", "path", "src", "url", "query", "sql", "statement", "filename",
+	"filepath_or_buffer",
+}
 
 const (
 	jsFiles   = "fs fs-extra graceful-fs Deno Bun"
@@ -50,7 +57,8 @@ var sinks = [langCount][]sink{
 		{sinkShell, "child_process shelljs", "exec execSync", 0},
 		{sinkShell, "ssh2 node-ssh", "exec execCommand", 0},
 		{sinkProgram, "child_process Bun", "spawn spawnSync execFile execFileSync fork", 0},
-		{sinkProgram, "execa cross-spawn node-pty tinyexec", "execa execaSync execaCommand execaCommandSync cross-spawn spawn sync x", 0},
+		{sinkProgram, "execa cross-spawn node-pty tinyexec", `execa execaSync execaCommand execaCommandSync
+			cross-spawn spawn sync x`, 0},
 		{sinkGit, "simple-git", "raw clone checkout diff show log fetch pull push", 0},
 		{sinkCode, "-", "eval", 0},
 		{sinkCode, "-", "Function AsyncFunction", lastArgument},
@@ -59,8 +67,12 @@ var sinks = [langCount][]sink{
 		{sinkCode, "run-applescript applescript", "runAppleScript runAppleScriptSync execString", 0},
 		{sinkRead, "xlsx exceljs", "readFile", 0},
 		{sinkWrite, "sharp exceljs", "toFile writeFile", 0},
-		{sinkRead, jsFiles, "readFile readFileSync createReadStream readdir readdirSync opendir readJson readJSON readTextFile file", 0},
-		{sinkWrite, jsFiles, "writeFile writeFileSync appendFile appendFileSync createWriteStream unlink unlinkSync rm rmSync rmdir rmdirSync mkdir mkdirSync truncate chmod chmodSync remove outputFile writeJson ensureDir ensureDirSync ensureFile emptyDir removeSync outputFileSync outputJson writeJSON writeJsonSync writeTextFile", 0},
+		{sinkRead, jsFiles, `readFile readFileSync createReadStream readdir readdirSync opendir readJson readJSON
+			readTextFile file`, 0},
+		{sinkWrite, jsFiles, `writeFile writeFileSync appendFile appendFileSync createWriteStream unlink unlinkSync
+			rm rmSync rmdir rmdirSync mkdir mkdirSync truncate chmod chmodSync remove outputFile writeJson ensureDir
+			ensureDirSync ensureFile emptyDir removeSync outputFileSync outputJson writeJSON writeJsonSync
+			writeTextFile`, 0},
 		{sinkOpen, jsFiles, "open openSync", 0},
 		{sinkCopy, jsFiles, "copyFile copyFileSync cp cpSync copy", 0},
 		{sinkMove, jsFiles, "rename renameSync move symlink symlinkSync", 0},
@@ -69,14 +81,16 @@ var sinks = [langCount][]sink{
 		{sinkRequest, "*", "goto", 0},
 		{sinkCapture, "*", "screenshot pdf", 0},
 		{sinkInput, "stdin", "write end", 0},
-		{sinkQuery, "*", "query execute exec run all get each prepare raw unsafe $queryRawUnsafe $executeRawUnsafe executeQuery", 0},
+		{sinkQuery, "*", `query execute exec run all get each prepare raw unsafe $queryRawUnsafe $executeRawUnsafe
+			executeQuery`, 0},
 		{sinkDecode, "node-serialize serialize-to-js funcster", "unserialize deserialize deepDeserialize", 0},
 	},
 	langPython: {
 		{sinkShell, "os", "system popen", 0},
 		{sinkShell, "subprocess asyncio", "getoutput getstatusoutput create_subprocess_shell", 0},
 		{sinkShell, "paramiko asyncssh fabric", "exec_command run sudo", 0},
-		{sinkProgram, "subprocess asyncio anyio os pexpect", "Popen call check_call check_output create_subprocess_exec run_process open_process execv execvp spawn", 0},
+		{sinkProgram, "subprocess asyncio anyio os pexpect", `Popen call check_call check_output
+			create_subprocess_exec run_process open_process execv execvp spawn`, 0},
 		{sinkProgram, "subprocess", "run", 0},
 		{sinkCode, "- builtins", "eval exec", 0},
 		{sinkCode, "sympy pandas", "sympify parse_expr eval", 0},
@@ -87,7 +101,8 @@ var sinks = [langCount][]sink{
 		{sinkRead, "cv2 numpy pdfplumber pymupdf", "imread loadtxt open", 0},
 		{sinkWrite, "cv2 numpy", "imwrite savetxt", 0},
 		{sinkWrite, "git", "clone_from", 1},
-		{sinkRead, "pandas openpyxl docx pptx pypdf PyPDF2 zipfile", "read_csv read_excel read_json read_parquet load_workbook Document Presentation PdfReader ZipFile", 0},
+		{sinkRead, "pandas openpyxl docx pptx pypdf PyPDF2 zipfile", `read_csv read_excel read_json read_parquet
+			load_workbook Document Presentation PdfReader ZipFile`, 0},
 		{sinkRead, "*", "read_text read_bytes iterdir rglob", onReceiver},
 		{sinkOpen, "*", "open", onReceiver},
 		{sinkWrite, "*", "write_text write_bytes unlink rmdir mkdir touch", onReceiver},
@@ -102,8 +117,10 @@ var sinks = [langCount][]sink{
 		{sinkRequest, "urllib", "urlopen urlretrieve", 0},
 		{sinkRequest, "*", "goto", 0},
 		{sinkCapture, "*", "screenshot pdf", 0},
-		{sinkQuery, "*", "execute executemany executescript exec_driver_sql query sql fetch fetchrow fetchval read_sql read_sql_query raw command execute_query", 0},
-		{sinkDecode, "pickle cPickle dill cloudpickle marshal jsonpickle joblib pandas", "loads load decode Unpickler read_pickle", 0},
+		{sinkQuery, "*", `execute executemany executescript exec_driver_sql query sql fetch fetchrow fetchval
+			read_sql read_sql_query raw command execute_query`, 0},
+		{sinkDecode, "pickle cPickle dill cloudpickle marshal jsonpickle joblib pandas", `loads load decode
+			Unpickler read_pickle`, 0},
 		{sinkDecode, "yaml", "load load_all unsafe_load", 0},
 	},
 	langGo: {
@@ -119,14 +136,17 @@ var sinks = [langCount][]sink{
 		{sinkRequest, "http resty", "Get Post PostForm Head", 0},
 		{sinkRequest, "http", "NewRequest", 1},
 		{sinkRequest, "http", "NewRequestWithContext", 2},
-		{sinkQuery, "*", "Query QueryRow Exec Prepare Raw Queryx QueryContext QueryRowContext ExecContext PrepareContext QueryxContext QueryRowx MustExec Select SelectContext Get GetContext", firstText},
+		{sinkQuery, "*", `Query QueryRow Exec Prepare Raw Queryx QueryContext QueryRowContext ExecContext
+			PrepareContext QueryxContext QueryRowx MustExec Select SelectContext Get GetContext`, firstText},
 	},
 	langJava: {
 		{sinkProgram, "Runtime", "exec", 0},
 		{sinkProgram, "- lang ProcessBuilder", "ProcessBuilder command", 0},
-		{sinkCode, "ScriptEngine ScriptEngineManager GroovyShell SpelExpressionParser ExpressionParser", "eval evaluate parseExpression", 0},
+		{sinkCode, "ScriptEngine ScriptEngineManager GroovyShell SpelExpressionParser ExpressionParser", `eval
+			evaluate parseExpression`, 0},
 		{sinkRead, "Files", "readString readAllBytes readAllLines lines list walk newInputStream newBufferedReader", 0},
-		{sinkWrite, "Files", "write writeString delete deleteIfExists createFile createDirectory createDirectories newOutputStream newBufferedWriter", 0},
+		{sinkWrite, "Files", `write writeString delete deleteIfExists createFile createDirectory createDirectories
+			newOutputStream newBufferedWriter`, 0},
 		{sinkRead, "*", "FileInputStream FileReader RandomAccessFile", 0},
 		{sinkWrite, "*", "FileOutputStream FileWriter", 0},
 		{sinkRead, "*", "listFiles", onPath},
@@ -138,7 +158,8 @@ var sinks = [langCount][]sink{
 		{sinkRequest, "HttpRequest RestClient WebClient Request Jsoup", "newBuilder uri url connect", 0},
 		{sinkRequest, "RestTemplate", "getForObject getForEntity postForObject postForEntity exchange", 0},
 		{sinkRequest, "*", "openConnection openStream", onReceiver},
-		{sinkQuery, "*", "execute executeQuery executeUpdate prepareStatement query queryForList queryForObject queryForMap update createQuery createNativeQuery sql", 0},
+		{sinkQuery, "*", `execute executeQuery executeUpdate prepareStatement query queryForList queryForObject
+			queryForMap update createQuery createNativeQuery sql`, 0},
 		{sinkDecode, "*", "readObject readUnshared", onReceiver},
 		{sinkDecode, "XStream SerializationUtils", "fromXML deserialize", 0},
 	},
@@ -151,7 +172,8 @@ var sinks = [langCount][]sink{
 		{sinkMove, "fs", "rename", 0},
 		{sinkRequest, "reqwest ureq", "get post put patch delete head", 0},
 		{sinkRequest, "reqwest ureq", "request", 1},
-		{sinkQuery, "*", "query query_as query_scalar query_row query_one execute execute_batch batch_execute prepare sql_query raw_sql", 0},
+		{sinkQuery, "*", `query query_as query_scalar query_row query_one execute execute_batch batch_execute
+			prepare sql_query raw_sql`, 0},
 	},
 }
 
@@ -176,37 +198,34 @@ var sinksByName = sync.OnceValue(func() map[key][]*sink {
 })
 
 func (s *sink) matches(c *invocation) bool {
-	owns := func(name string) bool {
-		for owner := range strings.FieldsSeq(s.owners) {
-			if owner == name {
-				return true
-			}
-		}
-		return false
-	}
+	owners := strings.Fields(s.owners)
+	owns := func(name string) bool { return slices.Contains(owners, name) }
 	switch {
 	case s.kind == sinkInput:
 		return owns(c.owner()) && c.receiver.from != nil
 	case s.position == onPath:
-		return slices.ContainsFunc(slices.Concat(c.receiver.allTaints(), c.arg(0).allTaints()), func(t taint) bool { return t.marks.has(markComponents) }) && !c.isStatic()
+		isPath := func(t taint) bool { return t.marks.has(markComponents) }
+		return !c.isStatic() && slices.ContainsFunc(slices.Concat(c.receiver.allTaints(), c.arg(0).allTaints()), isPath)
 	case s.owners == "*":
 		return s.position != onReceiver || !c.isStatic()
 	case c.receiver == nil:
 		return owns("-") || owns(c.name)
 	}
-	if s.kind != sinkGit && s.kind != sinkCode && s.kind < sinkRequest && !c.isStatic() && !c.receiver.comesFrom(actsThroughObjects) && c.name != "save" && c.language() < langJava {
-		return c.receiver.isImported() && !c.receiver.hasCall() && c.receiver.comesFrom(owns) // a module's function, not a method of what one returned
+	mayBeMethod := s.kind == sinkGit || s.kind == sinkCode || s.kind >= sinkRequest || c.name == "save" ||
+		c.language() >= langJava || c.receiver.comesFrom(actsThroughObjects)
+	if !mayBeMethod && !c.isStatic() { // it has to be a module's function, not a method of what one returned
+		return c.receiver.isImported() && !c.receiver.hasCall() && c.receiver.comesFrom(owns)
 	}
 	// The handle of a confined folder, and what a request returned, are not the library itself.
-	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return notLibrary()[name] })
+	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return notLibrary[name] })
 }
 
-var objectLibraries = words("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
+var objectLibraries = text.WordSet("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
 
 // actsThroughObjects knows the libraries whose sinks are methods of a connection or a document.
-func actsThroughObjects(name string) bool { return objectLibraries()[name] }
+func actsThroughObjects(name string) bool { return objectLibraries[name] }
 
-var notLibrary = words("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
+var notLibrary = text.WordSet("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
 
 // target is the value that the sink acts on.
 func (s *sink) target(c *invocation) *value {
@@ -227,12 +246,13 @@ func (s *sink) target(c *invocation) *value {
 }
 
 // dangerTopics are the words by which a name says that it is about a danger.
-var dangerTopics = [dangerCount]func() map[string]bool{
-	dangerShell:  words("command commands cmd cmdline shell bash script code program executable"),
-	dangerOption: words("command commands cmd args arguments argv options flags arg"),
-	dangerCode:   words("code script source program javascript js python snippet function"),
-	dangerPath:   words("path paths file files filename filepath dir directory folder destination dest source src target output location root cwd"),
-	dangerHost:   words("url urls uri endpoint link href host hostname domain address webhook"),
-	dangerSQL:    words("sql query queries statement statements identifier table"),
-	dangerDecode: words("pickle yaml"),
+var dangerTopics = [dangerCount]map[string]bool{
+	dangerShell:  text.WordSet("command commands cmd cmdline shell bash script code program executable"),
+	dangerOption: text.WordSet("command commands cmd args arguments argv options flags arg"),
+	dangerCode:   text.WordSet("code script source program javascript js python snippet function"),
+	dangerPath: text.WordSet(`path paths file files filename filepath dir directory folder destination dest
+		source src target output location root cwd`),
+	dangerHost:   text.WordSet("url urls uri endpoint link href host hostname domain address webhook"),
+	dangerSQL:    text.WordSet("sql query queries statement statements identifier table"),
+	dangerDecode: text.WordSet("pickle yaml"),
 }

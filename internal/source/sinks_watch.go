@@ -1,3 +1,5 @@
+// This file judges a call of a sink: what it does, and which of its arguments can do harm.
+
 package source
 
 import (
@@ -16,26 +18,27 @@ func (in *interpreter) watchSinks(c *invocation) {
 		in.watchGit(c)
 		return
 	}
-	if tag := c.arg(0); c.name == syntax.Tagged && tag.called && in.attribute(argAt(tag.args, 0), "shell").isTrue() { // execa's $({shell: true})`…`
+	// This is execa's $({shell: true})`…`.
+	if tag := c.arg(0); c.name == syntax.Tagged && tag.called && in.attribute(argAt(tag.args, 0), "shell").isTrue() {
 		c = &invocation{name: tag.text, args: c.args, at: c.at, scope: c.scope}
 		in.watchCommandLine(c, c.arg(1))
 		return
 	}
-	for _, sink := range sinksByName()[key{c.language(), c.name}] {
-		if sink.matches(c) {
-			in.watchSink(sink, c)
+	for _, s := range sinksByName()[key{c.language(), c.name}] {
+		if s.matches(c) {
+			in.watchSink(s, c)
 			return
 		}
 	}
 }
 
-func (in *interpreter) watchSink(sink *sink, c *invocation) {
-	target := sink.target(c)
-	switch sink.kind {
+func (in *interpreter) watchSink(s *sink, c *invocation) {
+	target := s.target(c)
+	switch s.kind {
 	case sinkShell:
 		in.watchCommandLine(c, target)
 	case sinkProgram:
-		in.watchProgram(sink, c)
+		in.watchProgram(s, c)
 	case sinkGit:
 		in.watchGit(c)
 	case sinkCode:
@@ -45,27 +48,29 @@ func (in *interpreter) watchSink(sink *sink, c *invocation) {
 	case sinkWrite:
 		in.watchFile(c, target, true)
 	case sinkOpen:
-		mode := c.arg(sink.position+1, "mode")
-		in.watchFile(c, target, strings.ContainsAny(mode.wording(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY")
+		mode := c.arg(s.position+1, "mode")
+		writes := strings.ContainsAny(mode.wording(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY"
+		in.watchFile(c, target, writes)
 	case sinkCapture:
 		in.watchFile(c, cmp.Or(in.attribute(target, "path"), target), true)
 	case sinkInput:
-		if process := c.receiver.from; shells()[path.Base(argAt(process.args, 0).wording())] {
+		if process := c.receiver.from; shells[path.Base(argAt(process.args, 0).wording())] {
 			in.watchCommandLine(c, target)
 		}
 	case sinkCopy, sinkMove:
-		in.watchFile(c, target, sink.kind == sinkMove)
-		if sink.position == onPath {
+		in.watchFile(c, target, s.kind == sinkMove)
+		if s.position == onPath {
 			in.watchFile(c, c.arg(0, "target"), true)
 		} else {
 			in.watchFile(c, c.arg(1, "dst"), true)
 		}
 	case sinkRequest:
-		in.watchRequest(sink, c, target)
+		in.watchRequest(s, c, target)
 	case sinkQuery:
 		in.watchQuery(c, target)
 	case sinkDecode:
-		if loader := c.arg(1, "Loader").text; !strings.Contains(loader, "Safe") && !strings.Contains(loader, "Base") && loader != "FullLoader" {
+		loader := c.arg(1, "Loader").text
+		if !strings.Contains(loader, "Safe") && !strings.Contains(loader, "Base") && loader != "FullLoader" {
 			in.reach(c, dangerDecode, target)
 		}
 	}
@@ -73,7 +78,8 @@ func (in *interpreter) watchSink(sink *sink, c *invocation) {
 
 // watchGit judges a library whose methods are the subcommands of git.
 func (in *interpreter) watchGit(c *invocation) {
-	in.watchArguments(c, append([]*value{textValue("git"), textValue(c.name)}, in.flattened(positional(c.args), false).box.items...), 0)
+	command := []*value{textValue("git"), textValue(c.name)}
+	in.watchArguments(c, append(command, in.flattened(positional(c.args), false).box.items...), 0)
 }
 
 func (in *interpreter) watchFile(c *invocation, target *value, writes bool) {
@@ -85,10 +91,10 @@ func (in *interpreter) watchFile(c *invocation, target *value, writes bool) {
 	}
 }
 
-func (in *interpreter) watchRequest(sink *sink, c *invocation, target *value) {
+func (in *interpreter) watchRequest(s *sink, c *invocation, target *value) {
 	method := c.name
-	if sink.position > 0 {
-		method = c.arg(sink.position-1, "method").wording() + c.arg(sink.position-1, "method").text
+	if s.position > 0 {
+		method = c.arg(s.position-1, "method").wording() + c.arg(s.position-1, "method").text
 	}
 	for _, a := range c.args {
 		if options := a.value.option(isObject); options != nil && c.language() == langJavaScript {
@@ -102,13 +108,15 @@ func (in *interpreter) watchRequest(sink *sink, c *invocation, target *value) {
 		target = either(in.attribute(target, "host"), in.unknown)
 	}
 	base := in.baseAddress(c)
-	if hasBase := base != nil || c.receiver.comesFrom(func(name string) bool { return name == "create" }); hasBase && !strings.Contains(target.wording(), "://") {
+	hasBase := base != nil || c.receiver.comesFrom(func(name string) bool { return name == "create" })
+	if hasBase && !strings.Contains(target.wording(), "://") {
 		target = target.marked(dangerHost.doubted()) // an absolute address may replace the base
 	}
 	in.reach(c, dangerHost, base)
 	in.reach(c, dangerHost, target)
 	in.noteEffect(c, effectSend, target.wording())
-	if method = strings.ToLower(method); strings.Contains(method, "delete") || strings.Contains(method, "put") || strings.Contains(method, "patch") {
+	method = strings.ToLower(method)
+	if strings.Contains(method, "delete") || strings.Contains(method, "put") || strings.Contains(method, "patch") {
 		in.noteEffect(c, effectChange, "")
 	}
 }
@@ -128,9 +136,14 @@ func (in *interpreter) baseAddress(c *invocation) *value {
 }
 
 var (
-	queryText    = text.LazyRegexp(`(?is)^([\s(\x{fffd}]|--[^\n]*\n|/\*.*?\*/)*(select\s|(insert|replace|merge)\s+(into|or|ignore)\s|update\s.*\sset\s|delete\s+from\s|(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
-	changingSQL  = text.LazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
-	databaseWord = words("db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc statement stmt tx sqlalchemy gorm")
+	queryText = text.LazyRegexp(`(?is)^([\s(\x{fffd}]|--[^\n]*\n|/\*.*?\*/)*` +
+		`(select\s|(insert|replace|merge)\s+(into|or|ignore)\s|update\s.*\sset\s|delete\s+from\s|` +
+		`(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|` +
+		`(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
+	changingSQL   = text.LazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
+	databaseWords = text.WordSet(`db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite
+		pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc
+		statement stmt tx sqlalchemy gorm`)
 )
 
 func looksLikeQuery(v *value) bool {
@@ -139,6 +152,9 @@ func looksLikeQuery(v *value) bool {
 		return option.kind == isText && queryText().MatchString(option.text[:min(len(option.text), longestStart)])
 	})
 }
+
+// valueTakers are the methods that a prepared statement has too, where they take its values.
+var valueTakers = text.WordSet("get Get all run each update")
 
 // watchQuery needs more than a method's name, since anything may have a run or a query.
 func (in *interpreter) watchQuery(c *invocation, query *value) {
@@ -152,10 +168,11 @@ func (in *interpreter) watchQuery(c *invocation, query *value) {
 	if len(taints) == 0 || query.kind == isList {
 		return
 	}
-	takesValues := c.name == "get" || c.name == "Get" || c.name == "all" || c.name == "run" || c.name == "each" || c.name == "update" ||
+	takesValues := valueTakers[c.name] ||
 		c.receiver.comesFrom(func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "prepare") })
-	onDatabase := c.receiver.comesFrom(func(name string) bool { return text.AnyIn(text.NameWords(name), databaseWord()) })
-	if looksLikeQuery(query) || !takesValues && (onDatabase || slices.Contains(text.NameWords(taints[0].origin.name), "sql")) {
+	namesDatabase := func(name string) bool { return text.AnyIn(text.NameWords(name), databaseWords) }
+	isSQL := c.receiver.comesFrom(namesDatabase) || slices.Contains(text.NameWords(taints[0].origin.name), "sql")
+	if looksLikeQuery(query) || !takesValues && isSQL {
 		in.reachQuery(c, query)
 	}
 }
@@ -169,7 +186,7 @@ func (in *interpreter) reachQuery(c *invocation, query *value) {
 	}
 }
 
-var queryVerbs = words("query execute exec sql")
+var queryVerbs = text.WordSet("query execute exec sql")
 
 // watchOwnQuery reports SQL where it was built and handed to the server's own
 // database layer. That is where it has to be mended, not in the driver's call.
@@ -179,7 +196,8 @@ func (in *interpreter) watchOwnQuery(c *invocation) {
 	}
 	in.doubtByName(c)
 	for _, a := range c.args {
-		if c.receiver != nil && a.value.option(isText) != nil && len(a.value.allTaints()) > 0 && text.AnyIn(text.NameWords(c.name), queryVerbs()) && looksLikeQuery(a.value) {
+		isBuilt := c.receiver != nil && a.value.option(isText) != nil && len(a.value.allTaints()) > 0
+		if isBuilt && text.AnyIn(text.NameWords(c.name), queryVerbs) && looksLikeQuery(a.value) {
 			in.reachQuery(c, a.value)
 		}
 	}
@@ -190,10 +208,11 @@ func (in *interpreter) watchCommandLine(c *invocation, line *value) {
 	in.noteEffect(c, effectExecute, line.wording())
 }
 
-func (in *interpreter) watchProgram(sink *sink, c *invocation) {
+func (in *interpreter) watchProgram(s *sink, c *invocation) {
 	words, fresh := positional(c.args), 0
 	shell := argAt(c.args, -1, "shell")
-	switch words = words[min(sink.position, len(words)):]; {
+	words = words[min(s.position, len(words)):]
+	switch {
 	case c.language() == langRust:
 		words, fresh = in.commandSoFar(c)
 	case c.language() == langJavaScript:
@@ -204,13 +223,15 @@ func (in *interpreter) watchProgram(sink *sink, c *invocation) {
 			return word.option(isObject) != nil || word.kind == isFunction
 		})
 	case c.language() == langPython && c.name != "create_subprocess_exec" || c.name == "exec":
-		words = []*value{sink.target(c)}
+		words = []*value{s.target(c)}
 	}
-	switch isLine := len(words) == 1 && words[0].option(isList) == nil; {
-	case shell != nil && (shell.isTrue() || shell.option(isText) != nil || slices.ContainsFunc(shell.options(), (*value).isTrue)) || isLine && c.name == "run_process":
+	isLine := len(words) == 1 && words[0].option(isList) == nil
+	asksShell := shell.option(isText) != nil || slices.ContainsFunc(shell.options(), (*value).isTrue)
+	switch {
+	case asksShell || isLine && c.name == "run_process":
 		in.watchCommandLine(c, in.joinText(in.flattened(words, false), textValue(" "), c.at))
-	case isLine && c.language() == langPython && shell.is(isUnknown) && words[0].option(isText) != nil: // without a shell, a line would not start
-		in.watchCommandLine(c, words[0])
+	case isLine && c.language() == langPython && shell.is(isUnknown) && words[0].option(isText) != nil:
+		in.watchCommandLine(c, words[0]) // without a shell, a line would not start
 	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
 		in.reach(c, dangerOption, &value{taints: remark(words[0].allTaints(), markSplit, markPrefixed)})
 		in.noteEffect(c, effectExecute, words[0].wording())
@@ -239,17 +260,19 @@ func (in *interpreter) commandSoFar(c *invocation) (words []*value, fresh int) {
 }
 
 var (
-	shells       = words("sh bash zsh dash ash ksh fish cmd powershell pwsh")
-	interpreters = words("python python3 node perl ruby php osascript rscript deno bun")
+	shells       = text.WordSet("sh bash zsh dash ash ksh fish cmd powershell pwsh")
+	interpreters = text.WordSet("python python3 node perl ruby php osascript rscript deno bun")
 	// shellCommandFlag is -c, alone or among other one-letter options.
 	shellCommandFlag = text.LazyRegexp(`^-[eilux]*c[eilux]*$`)
 	// switches take no value, so the word after one may be an option of its own.
-	switches = words("--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat --name-only --recursive --json -la -al -rf -r -R -v -q -a -l")
+	switches = text.WordSet(`--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat
+		--name-only --recursive --json -la -al -rf -r -R -v -q -a -l`)
 	// More options are switches to the programs that search text.
-	searchPrograms = words("grep egrep rg ag")
-	searchSwitch   = text.LazyRegexp(`^(-[nicwxoFHhISsuUP]+|--(line-number|ignore-case|smart-case|fixed-strings|count|hidden|with-filename))$`)
+	searchPrograms = text.WordSet("grep egrep rg ag")
+	searchSwitch   = text.LazyRegexp(`^(-[nicwxoFHhISsuUP]+|` +
+		`--(line-number|ignore-case|smart-case|fixed-strings|count|hidden|with-filename))$`)
 	// plainPrograms have no option that runs or overwrites anything.
-	plainPrograms = words("echo printf which where whereis true sleep")
+	plainPrograms = text.WordSet("echo printf which where whereis true sleep")
 )
 
 // watchArguments judges the words that a program is started with, from the first fresh one on.
@@ -262,36 +285,68 @@ func (in *interpreter) watchArguments(c *invocation, words []*value, fresh int) 
 		line.WriteString(word.wording() + " ")
 	}
 	in.noteEffect(c, effectExecute, line.String())
-	program := strings.TrimSuffix(strings.ToLower(path.Base(words[0].wording())), ".exe")
-	if words[0].text == "executable" && words[0].isImported() { // sys.executable
-		program = "python"
-	}
-	runsLine, runsCode, optionsEnded := false, false, plainPrograms()[program]
+	reader := newWordReader(words[0])
 	for i, word := range words {
-		taints, previous := word.allTaints(), ""
-		if i > 0 {
-			previous, _ = words[i-1].exact()
+		if i >= fresh && len(word.allTaints()) > 0 {
+			if d, ok := reader.dangerOf(word); ok {
+				in.reach(c, d, word)
+			}
 		}
-		isValue := strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") && !switches()[previous] && !strings.HasPrefix(previous, "--no-") &&
-			!(searchPrograms()[program] && searchSwitch().MatchString(previous))
-		switch {
-		case i < fresh || len(taints) == 0:
-		case runsLine || program == "ssh" && i > 1 && strings.Contains(word.wording(), " "): // the other host's shell reads it
-			in.reach(c, dangerShell, word)
-		case runsCode:
-			in.reach(c, dangerCode, word)
-		case i == 0 && !taints[0].marks.has(markSplit|markPrefixed) && word.kind == isArgument:
-			in.reach(c, dangerShell, word) // the caller names the program
-		case !optionsEnded && !isValue:
-			in.reach(c, dangerOption, word)
-		}
-		text, _ := word.exact()
-		flag := strings.ToLower(word.wording())
-		isShell := shells()[program] || program == hole && i == 1
-		runsLine = isShell && (shellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command") || runsLine && (program == "cmd" || strings.HasPrefix(program, "p"))
-		runsCode = interpreters()[program] && (flag == "-c" || flag == "-e" || flag == "--eval")
-		if optionsEnded = optionsEnded || text == "--" || text == "--end-of-options"; shells()[path.Base(text)] {
-			program = path.Base(text) // docker exec … sh -c
-		}
+		reader.pass(word)
 	}
+}
+
+// A wordReader follows the words of a command as the program would, to know what it takes the next one for.
+type wordReader struct {
+	program      string
+	position     int
+	previous     string // the last word, if it is known
+	runsLine     bool   // the next word is a command line
+	runsCode     bool   // the next word is code
+	optionsEnded bool
+}
+
+func newWordReader(first *value) wordReader {
+	name := strings.TrimSuffix(strings.ToLower(path.Base(first.wording())), ".exe")
+	if first.text == "executable" && first.isImported() { // sys.executable
+		name = "python"
+	}
+	return wordReader{program: name, optionsEnded: plainPrograms[name]}
+}
+
+// dangerOf says what a caller can do through the next word, which holds that caller's text.
+func (r *wordReader) dangerOf(word *value) (danger, bool) {
+	isRemoteLine := r.program == "ssh" && r.position > 1 && strings.Contains(word.wording(), " ")
+	switch {
+	case r.runsLine || isRemoteLine:
+		return dangerShell, true
+	case r.runsCode:
+		return dangerCode, true
+	case r.position == 0 && word.kind == isArgument && !word.allTaints()[0].marks.has(markSplit|markPrefixed):
+		return dangerShell, true // the caller names the program
+	}
+	return dangerOption, !r.optionsEnded && !r.awaitsValue()
+}
+
+// awaitsValue reports whether the last word was an option that takes the next one as its value.
+func (r *wordReader) awaitsValue() bool {
+	isSwitch := switches[r.previous] || strings.HasPrefix(r.previous, "--no-") ||
+		searchPrograms[r.program] && searchSwitch().MatchString(r.previous)
+	return strings.HasPrefix(r.previous, "-") && !strings.Contains(r.previous, "=") && !isSwitch
+}
+
+func (r *wordReader) pass(word *value) {
+	known, _ := word.exact()
+	flag := strings.ToLower(word.wording())
+	isShell := shells[r.program] || r.program == hole && r.position == 1
+	startsLine := isShell && (shellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command")
+	takesAllWords := r.program == "cmd" || strings.HasPrefix(r.program, "p") // the shells of Windows
+	r.runsLine = startsLine || r.runsLine && takesAllWords
+	r.runsCode = interpreters[r.program] && (flag == "-c" || flag == "-e" || flag == "--eval")
+	r.optionsEnded = r.optionsEnded || known == "--" || known == "--end-of-options"
+	if shells[path.Base(known)] {
+		r.program = path.Base(known) // docker exec … sh -c
+	}
+	r.previous = known
+	r.position++
 }

@@ -1,10 +1,10 @@
+// This file tracks a caller's text: where it came from, what has happened to it, and what checks have shown.
+
 package source
 
 import (
 	"slices"
 	"strings"
-
-	"mcpvet/internal/limits"
 )
 
 // A danger is a kind of place that a tool's argument should not reach unchecked.
@@ -56,7 +56,7 @@ func (m marks) has(other marks) bool { return m&other != 0 }
 // weakened turns proof into doubt.
 func (m marks) weakened() marks { return m&markDoubted | m&markHarmless<<dangerCount }
 
-// A origin is one argument of the tool being followed, or a field inside one.
+// An origin is one argument of the tool being followed, or a field inside one.
 type origin struct {
 	name   string
 	parent *origin
@@ -107,7 +107,9 @@ func joinTaints(a, b []taint) []taint {
 	}
 	a = slices.Clip(a)
 	for _, t := range b {
-		known := slices.ContainsFunc(a, func(other taint) bool { return other.origin == t.origin && other.marks == t.marks })
+		known := slices.ContainsFunc(a, func(other taint) bool {
+			return other.origin == t.origin && other.marks == t.marks
+		})
 		if !known && len(a) < mostTaints {
 			a = append(a, t)
 		}
@@ -128,10 +130,12 @@ func (v *value) allTaints() []taint {
 }
 
 func (v *value) gatherTaints(taints []taint, depth int, budget *int) []taint {
-	if *budget--; v == nil {
+	*budget--
+	if v == nil {
 		return taints
 	}
-	if taints = joinTaints(taints, v.taints); v.box == nil || depth == 0 {
+	taints = joinTaints(taints, v.taints)
+	if v.box == nil || depth == 0 {
 		return taints
 	}
 	for i := 0; i < len(v.box.items) && *budget > 0; i++ {
@@ -156,6 +160,18 @@ func (v *value) derived(add marks) *value {
 	return &value{taints: remark(v.allTaints(), add, 0)}
 }
 
+// marked is v with more marks on the caller's text in it.
+func (v *value) marked(add marks) *value {
+	if v.box != nil && len(v.allTaints()) > 0 {
+		return v.derived(add)
+	} else if len(v.taints) == 0 {
+		return v
+	}
+	v = v.copy()
+	v.taints = remark(v.taints, add, 0)
+	return v
+}
+
 // A fact is something that a check has shown about an argument.
 type fact struct {
 	origin *origin
@@ -170,18 +186,18 @@ const mostFacts = 256
 
 func joinFacts(a, b []fact) []fact {
 	a = slices.Clip(a)
-	for _, fact := range b {
-		if len(a) < mostFacts && !slices.Contains(a, fact) {
-			a = append(a, fact)
+	for _, f := range b {
+		if len(a) < mostFacts && !slices.Contains(a, f) {
+			a = append(a, f)
 		}
 	}
 	return a
 }
 
-func (t *tests) when(outcome bool) []fact {
+func (t *tests) when(holds bool) []fact {
 	if t == nil {
 		return nil
-	} else if outcome {
+	} else if holds {
 		return t.ifTrue
 	}
 	return t.ifFalse
@@ -205,26 +221,26 @@ func (t *tests) joined(other *tests) *tests {
 	return &tests{joinFacts(t.ifTrue, other.ifTrue), joinFacts(t.ifFalse, other.ifFalse)}
 }
 
-func (v *value) tested(tests *tests) *value {
-	if tests == v.tests {
+func (v *value) tested(shows *tests) *value {
+	if shows == v.tests {
 		return v
 	}
 	v = v.copy()
-	v.tests = tests
+	v.tests = shows
 	return v
 }
 
 // factsAbout says what a check of v shows about the arguments in it.
-func (v *value) factsAbout(marks marks) (facts []fact) {
-	if marks == 0 {
+func (v *value) factsAbout(m marks) (facts []fact) {
+	if m == 0 {
 		return nil
 	}
 	for _, t := range v.allTaints() {
-		shown := marks
+		shown := m
 		if t.marks.has(markHostName) {
-			shown = marks & (dangerHost.harmless() | dangerHost.doubted())
+			shown = m & (dangerHost.harmless() | dangerHost.doubted())
 		} else if t.marks.has(markPiece) {
-			shown = marks.weakened()
+			shown = m.weakened()
 		}
 		if t.origin.parent != nil {
 			facts = append(facts, fact{t.origin, shown})
@@ -246,15 +262,15 @@ func (in *interpreter) assume(facts []fact) { in.facts = joinFacts(in.facts, fac
 
 // marksOf adds to a taint's own marks what the checks on the current path have shown.
 func (in *interpreter) marksOf(t taint) marks {
-	marks := t.marks
-	for _, fact := range in.facts {
+	m := t.marks
+	for _, f := range in.facts {
 		for o := t.origin; o != nil; o = o.parent {
-			if o == fact.origin {
-				marks |= fact.marks
+			if o == f.origin {
+				m |= f.marks
 			}
 		}
 	}
-	return marks
+	return m
 }
 
 // settled writes the current facts into a value, so that they outlast the path.
@@ -280,47 +296,32 @@ func (in *interpreter) settled(v *value) *value {
 	return v
 }
 
-// concat joins values as text, and notes where each caller's part ends up.
-func (in *interpreter) concat(at place, parts ...*value) *value {
-	var text strings.Builder
-	joined := &value{kind: isText, at: at}
-	for _, part := range parts {
-		wording := part.wording()
-		if in.steps += len(wording) / bytesPerStep; text.Len()+len(wording) > limits.SourceTextBytes {
-			wording = hole
-		}
-		if wording != "" && len(joined.taints) > 0 {
-			joined.taints = remark(joined.taints, markSuffixed, 0)
-		}
-		if taints := part.allTaints(); len(taints) > 0 {
-			taints = remark(taints, marksAfter(text.String()), 0)
-			for i, t := range taints {
-				if part.kind != isText {
-					taints[i].last = &step{at, "is put into a longer text", in.steps, t.last}
-				}
-			}
-			joined.taints = joinTaints(joined.taints, taints)
-		}
-		joined.unsure = joined.unsure || part.unsure || part.kind == isEither
-		joined.selector = joined.selector || part.selector // as in getattr(self, "tool_" + name)
-		text.WriteString(wording)
-	}
-	joined.text = text.String()
-	joined.selector = joined.selector && len(joined.taints) == 0
-	return joined
-}
-
 // bytesPerStep is how much copied text counts as one step of work, so that the steps bound memory too.
 const bytesPerStep = 32
+
+// taintsAfter gives the taints of a part that is put after the prefix in a longer text.
+func (in *interpreter) taintsAfter(prefix string, part *value, at place) []taint {
+	taints := part.allTaints()
+	if len(taints) == 0 {
+		return nil
+	}
+	taints = remark(taints, marksAfter(prefix), 0)
+	if part.kind != isText {
+		for i, t := range taints {
+			taints[i].last = &step{at, "is put into a longer text", in.steps, t.last}
+		}
+	}
+	return taints
+}
 
 // marksAfter says what it means for a caller's text to follow the prefix.
 func marksAfter(prefix string) marks {
 	if prefix == "" {
 		return 0
 	}
-	marks := markPrefixed
+	m := markPrefixed
 	if strings.IndexByte(`'"%`, prefix[len(prefix)-1]) >= 0 {
-		marks |= markQuoted
+		m |= markQuoted
 	}
 	const longestAuthority = 300
 	authority := prefix[:min(len(prefix), longestAuthority)]
@@ -328,9 +329,9 @@ func marksAfter(prefix string) marks {
 		authority = rest
 	}
 	if strings.ContainsAny(authority, "/?#") || strings.HasSuffix(authority, "=") {
-		marks |= dangerHost.harmless()
+		m |= dangerHost.harmless()
 	} else if authority != "" {
-		marks |= dangerHost.doubted()
+		m |= dangerHost.doubted()
 	}
-	return marks
+	return m
 }

@@ -70,12 +70,12 @@ func frontEndFor(name string) frontEnd {
 }
 
 var (
-	installedFolders = words(`node_modules site-packages dist-packages bower_components __pycache__ .git .hg
+	installedFolders = text.WordSet(`node_modules site-packages dist-packages bower_components __pycache__ .git .hg
 		.svn .yarn .pnpm-store .tox .mypy_cache .gradle`)
-	testFolders   = words("test tests __tests__ __mocks__ testdata e2e fixtures benches")
-	builtFolders  = words("dist build out")
-	otherCode     = words(".cs .kt .rb .php .swift .scala .ex .dart")
-	settingsFiles = words(".env .json .yaml .yml .toml .ini .cfg .conf .properties .sh .pem .key .npmrc .tf")
+	testFolders   = text.WordSet("test tests __tests__ __mocks__ testdata e2e fixtures benches")
+	builtFolders  = text.WordSet("dist build out")
+	otherCode     = text.WordSet(".cs .kt .rb .php .swift .scala .ex .dart")
+	settingsFiles = text.WordSet(".env .json .yaml .yml .toml .ini .cfg .conf .properties .sh .pem .key .npmrc .tf")
 	testName      = text.LazyRegexp(`(_test\.(go|py|rs)|\.(test|spec)\.\w+|Tests?\.java)$|` +
 		`^(test_.*|conftest)\.py$|^tests\.rs$`)
 )
@@ -164,7 +164,7 @@ func (t *tree) isInstalled(folder string) bool {
 	case strings.Contains(base, "env"):
 		return t.exists(folder + "/pyvenv.cfg")
 	default:
-		return installedFolders()[base]
+		return installedFolders[base]
 	}
 }
 
@@ -178,7 +178,7 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 	case entry.Type()&fs.ModeSymlink != 0:
 		if t.exists(name) {
 			t.skipped[skipInnerLink]++
-		} else if isCode || path.Ext(base) == "" && !installedFolders()[base] && base != strings.ToUpper(base) {
+		} else if isCode || path.Ext(base) == "" && !installedFolders[base] && base != strings.ToUpper(base) {
 			t.leaveUnread(name, skipOuterLink,
 				errors.New("a link that leaves the tree or leads nowhere; it was not followed"))
 		} else {
@@ -202,7 +202,7 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 		t.skipped[skipNotCode]++
 		extension := path.Ext(base)
 		return info.Size() <= largestSettings &&
-			(settingsFiles()[extension] || otherCode()[extension] || extension == "" || extension == ".mod" ||
+			(settingsFiles[extension] || otherCode[extension] || extension == "" || extension == ".mod" ||
 				strings.HasPrefix(base, ".env"))
 	}
 	return false
@@ -263,9 +263,9 @@ func (t *tree) read(name string) reading {
 func (t *tree) roleOf(name string) role {
 	folders := strings.Split(path.Dir(name), "/")
 	switch {
-	case text.AnyIn(folders, testFolders()) || testName().MatchString(path.Base(name)):
+	case text.AnyIn(folders, testFolders) || testName().MatchString(path.Base(name)):
 		return roleTest
-	case !t.options.Published && text.AnyIn(folders, builtFolders()) && strings.HasSuffix(name, "js"):
+	case !t.options.Published && text.AnyIn(folders, builtFolders) && strings.HasSuffix(name, "js"):
 		return roleBuilt
 	}
 	return roleSource
@@ -320,7 +320,7 @@ func (t *tree) takeManifest(f *file) {
 			t.packages[key{langJavaScript, manifest.Get("name").Str()}] = folder
 		}
 	}
-	if otherCode()[path.Ext(f.path)] && f.role != roleTest && otherSDK().MatchString(f.Text) {
+	if otherCode[path.Ext(f.path)] && f.role != roleTest && otherSDK().MatchString(f.Text) {
 		t.addGap(gapLanguage, f.Name, "it uses an MCP library, in a language that mcpvet does not read")
 	}
 }

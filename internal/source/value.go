@@ -1,3 +1,5 @@
+// This file defines a value, which is what is known of an expression, and how two possibilities become one.
+
 package source
 
 import (
@@ -9,6 +11,7 @@ import (
 	"mcpvet/internal/text"
 )
 
+// A valueKind says which of a value's fields have a meaning.
 type valueKind uint8
 
 const (
@@ -44,7 +47,7 @@ const (
 // hole cannot occur in text that was read as UTF-8.
 const hole = "\xff"
 
-func hasHole(text string) bool { return strings.Contains(text, hole) }
+func hasHole(content string) bool { return strings.Contains(content, hole) }
 
 // A value is what is known of an expression. Only its box ever changes.
 type value struct {
@@ -69,6 +72,7 @@ type value struct {
 	at       place
 }
 
+// A place is a piece of syntax in a file.
 type place struct {
 	file *file
 	node *syntax.Node
@@ -76,7 +80,7 @@ type place struct {
 
 func (p place) position() text.Position { return p.file.Position(int(p.node.Start)) }
 
-// A arg is one argument of a call. It has no name if it is given by position.
+// An arg is one argument of a call. It has no name if it is given by position.
 type arg struct {
 	name  string
 	value *value
@@ -108,14 +112,15 @@ func (s *slotTable) find(name string) *slot {
 	if s.byName != nil {
 		return s.byName[name]
 	}
-	for _, slot := range s.slots {
-		if slot.name == name {
-			return slot
+	for _, cell := range s.slots {
+		if cell.name == name {
+			return cell
 		}
 	}
 	return nil
 }
 
+// slot finds the slot of a name, or adds one.
 func (s *slotTable) slot(name string) *slot {
 	const fewSlots = 12
 	held := s.find(name)
@@ -123,7 +128,8 @@ func (s *slotTable) slot(name string) *slot {
 		return held
 	}
 	held = &slot{name: name}
-	if s.slots = append(s.slots, held); s.byName != nil {
+	s.slots = append(s.slots, held)
+	if s.byName != nil {
 		s.byName[name] = held
 	} else if len(s.slots) > fewSlots {
 		s.byName = map[string]*slot{}
@@ -134,7 +140,7 @@ func (s *slotTable) slot(name string) *slot {
 	return held
 }
 
-func textValue(text string) *value { return &value{kind: isText, text: text} }
+func textValue(content string) *value { return &value{kind: isText, text: content} }
 
 func listOf(items ...*value) *value {
 	return &value{kind: isList, box: &box{items: slices.Clip(items)}}
@@ -198,8 +204,8 @@ func (v *value) wording() string {
 		return v.text
 	} else if v.is(isEither) {
 		for _, option := range v.box.items {
-			if text, ok := option.exact(); ok && text != "" {
-				return text
+			if content, ok := option.exact(); ok && content != "" {
+				return content
 			} else if option.kind == isText && (best == hole || best == "") {
 				best = option.text
 			}
@@ -208,6 +214,7 @@ func (v *value) wording() string {
 	return best
 }
 
+// A truth says whether a condition holds, as far as is known.
 type truth uint8
 
 const (
@@ -224,10 +231,10 @@ func truthOf(yes bool) truth {
 }
 
 func (v *value) truth() truth {
-	switch text, exact := v.exact(); {
+	switch content, exact := v.exact(); {
 	case v.unsure:
 	case exact:
-		return truthOf(text != "")
+		return truthOf(content != "")
 	case v.isTrue() || v.isFalse() || v.isNull():
 		return truthOf(v.isTrue())
 	}
@@ -260,11 +267,12 @@ func (v *value) comesFrom(test func(name string) bool) bool {
 	return false
 }
 
-// arg returns the argument at a position, or the one with one of the names, or nil.
+// argAt returns the argument at a position, or the one with one of the names, or nil.
 func argAt(args []arg, position int, names ...string) *value {
 	for _, a := range args {
 		if a.name == "" {
-			if position--; position == -1 {
+			position--
+			if position == -1 {
 				return a.value
 			}
 		} else if slices.Contains(names, a.name) {
@@ -292,7 +300,8 @@ func argsOf(values ...*value) []arg {
 	return args
 }
 
-// either is a value that may be a or b. Either may be nil. Possibilities past limits.SourceOptions keep only their taints.
+// either is a value that may be a or b, of which one or both may be nil.
+// Possibilities past limits.SourceOptions keep only their taints.
 func either(a, b *value) *value {
 	switch {
 	case a == nil || a == b:

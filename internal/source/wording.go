@@ -1,3 +1,6 @@
+// This file builds texts that have several possibilities. A name or a description may depend on something that is
+// not known, such as a setting. Discovery keeps each possibility: the one left out could be the poisoned one.
+
 package source
 
 import (
@@ -6,9 +9,6 @@ import (
 
 	"mcpvet/internal/limits"
 )
-
-// A name or a description may depend on something that is not known, such as a
-// setting. Discovery keeps each possibility: the one left out could be the poisoned one.
 
 // isCut reports whether v has possibilities that were not kept.
 func (v *value) isCut() bool {
@@ -28,50 +28,87 @@ func (v *value) wordings() (texts []string) {
 // fullWordings leaves out the texts that another only adds to.
 func (v *value) fullWordings() []string {
 	texts := v.wordings()
-	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
-		return slices.ContainsFunc(texts, func(other string) bool { return len(other) > len(text) && strings.HasPrefix(other, text) })
+	return slices.DeleteFunc(slices.Clone(texts), func(content string) bool {
+		return slices.ContainsFunc(texts, func(other string) bool {
+			return len(other) > len(content) && strings.HasPrefix(other, content)
+		})
 	})
 }
 
 // chargeForReading makes the steps bound the work on long texts that many registrations share.
 func (in *interpreter) chargeForReading(texts []string) {
 	const bytesPerStep = 8 * bytesPerStep // they are compared, not copied
-	for _, text := range texts {
-		in.steps += len(text) / bytesPerStep
+	for _, content := range texts {
+		in.steps += len(content) / bytesPerStep
 	}
 }
 
-// concatEach is concat, but in discovery it gives a text for each choice among the parts' possibilities.
-func (in *interpreter) concatEach(at place, parts ...*value) *value {
-	joined := in.concat(at, parts...)
-	if in.flow != nil || !slices.ContainsFunc(parts, func(part *value) bool { return part.kind == isEither }) {
-		return joined
+// concat joins values as text, and notes where each caller's part ends up.
+// In discovery, the result also has a text for each choice among the parts' possibilities.
+func (in *interpreter) concat(at place, parts ...*value) *value {
+	var whole strings.Builder
+	joined, hasChoice := &value{kind: isText, at: at}, false
+	for _, part := range parts {
+		wording := part.wording()
+		in.steps += len(wording) / bytesPerStep
+		if whole.Len()+len(wording) > limits.SourceTextBytes {
+			wording = hole
+		}
+		if wording != "" && len(joined.taints) > 0 {
+			joined.taints = remark(joined.taints, markSuffixed, 0)
+		}
+		joined.taints = joinTaints(joined.taints, in.taintsAfter(whole.String(), part, at))
+		hasChoice = hasChoice || part.kind == isEither
+		joined.unsure = joined.unsure || part.unsure || hasChoice
+		joined.selector = joined.selector || part.selector // as in getattr(self, "tool_" + name)
+		whole.WriteString(wording)
 	}
-	texts, cut := []string{""}, false
+	joined.text = whole.String()
+	joined.selector = joined.selector && len(joined.taints) == 0
+	if hasChoice && in.flow == nil {
+		return joined.withWordings(in.combinations(parts))
+	}
+	return joined
+}
+
+// likeliest drops all but the first possibility, for a result that is of use only as one text, such as a path.
+func (v *value) likeliest() *value { return v.options()[0] }
+
+// combinations spells each choice among the parts' possibilities, and says whether a limit left some out.
+func (in *interpreter) combinations(parts []*value) (texts []string, cut bool) {
+	texts = []string{""}
 	for _, part := range parts {
 		ends := part.wordings()
 		if len(ends) == 0 {
 			ends = []string{part.wording()}
 		}
 		var longer []string
-		for _, text := range texts {
+		for _, start := range texts {
 			for _, end := range ends {
-				if size := len(text) + len(end); len(longer) < limits.SourceOptions && size <= limits.SourceTextBytes && !in.exhausted() {
-					in.steps, longer = in.steps+1+size/bytesPerStep, append(longer, text+end)
-				} else {
+				size := len(start) + len(end)
+				if len(longer) >= limits.SourceOptions || size > limits.SourceTextBytes || in.exhausted() {
 					cut = true
+					continue
 				}
+				in.steps += 1 + size/bytesPerStep
+				longer = append(longer, start+end)
 			}
 		}
 		texts, cut = longer, cut || part.isCut()
 	}
-	for _, text := range texts {
-		joined = either(joined, &value{kind: isText, text: text, unsure: true, at: at})
+	return texts, cut
+}
+
+// withWordings is a value that may be v, one of the texts or, if they were cut, something more.
+func (v *value) withWordings(texts []string, cut bool) *value {
+	at := v.at
+	for _, wording := range texts {
+		v = either(v, &value{kind: isText, text: wording, unsure: true, at: at})
 	}
 	if cut {
-		return either(joined, &value{form: formMore})
+		return either(v, &value{form: formMore})
 	}
-	return joined
+	return v
 }
 
 // fullest is what an appending assignment builds on in discovery. Each append under
@@ -90,8 +127,9 @@ func (in *interpreter) fullest(v *value) (kept *value) {
 }
 
 // take sets one of a definition's texts, and remembers what else its key or description may be.
-func (d *definition) take(text *string, v *value) {
-	switch *text = v.wording(); text {
+func (d *definition) take(field *string, v *value) {
+	*field = v.wording()
+	switch field {
 	case d.keyText():
 		d.keys = v
 	case &d.description:
@@ -99,20 +137,30 @@ func (d *definition) take(text *string, v *value) {
 	}
 }
 
-// variants gives a definition for each key that d may have. Descriptions and handlers
-// that have as many possibilities came from the same choice, and go with them in order.
+// sameChoice is the one rule by which a registration is split, before and after its arguments are read: things that
+// have as many possibilities came from the same choice, and go together in order. It gives the option that goes
+// with the i-th of n possibilities, if there is one.
+func sameChoice[T any](options []T, i, n int) (option T, ok bool) {
+	if len(options) != n {
+		return option, false
+	}
+	return options[i], true
+}
+
+// variants gives a definition for each key that d may have, with the description and handler of the same choice.
 func (d *definition) variants() (variants []*definition) {
 	keys, descriptions := d.keys.wordings(), d.descriptions.wordings()
-	for i, key := range keys {
-		if len(keys) == 1 || key == "" || hasHole(key) {
+	for i, name := range keys {
+		if len(keys) == 1 || name == "" || hasHole(name) {
 			continue
 		}
 		variant := *d
-		if *variant.keyText() = key; len(descriptions) == len(keys) {
-			variant.take(&variant.description, textValue(descriptions[i]))
+		*variant.keyText() = name
+		if description, ok := sameChoice(descriptions, i, len(keys)); ok {
+			variant.take(&variant.description, textValue(description))
 		}
-		if len(d.handlers) == len(keys) {
-			variant.handlers = d.handlers[i : i+1 : i+1]
+		if handler, ok := sameChoice(d.handlers, i, len(keys)); ok {
+			variant.handlers = []*value{handler}
 		}
 		variants = append(variants, &variant)
 	}
@@ -138,8 +186,8 @@ func choices(values []*value) (choices [][]*value) {
 		}
 		choice := slices.Clone(values)
 		for j, v := range values {
-			if len(v.options()) == len(options) {
-				choice[j] = v.box.items[i]
+			if paired, ok := sameChoice(v.options(), i, len(options)); ok {
+				choice[j] = paired
 			}
 		}
 		choices = append(choices, choice)

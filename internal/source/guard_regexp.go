@@ -1,0 +1,209 @@
+// This file says what matching or replacing by a regular expression shows about a caller's text.
+
+package source
+
+import (
+	"regexp"
+	resyntax "regexp/syntax"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+func asRegexp(v *value) *value {
+	if pattern, ok := v.exact(); ok {
+		return &value{kind: isRegexp, text: pattern}
+	}
+	return v
+}
+
+func (in *interpreter) matchRegexp(c *invocation, pattern, content *value) *value {
+	switch {
+	case pattern.text == "matcher" && len(pattern.args) == 1: // Java
+		pattern, content = pattern.from, pattern.args[0].value
+	case c.name == "matcher":
+		return nil
+	case c.name == "matches" && !c.isStatic():
+		pattern, content = asRegexp(content), pattern
+	case content.kind == isRegexp:
+		pattern, content = content, pattern
+	case c.isStatic() && c.name != "exec" && c.name != "find":
+		pattern = asRegexp(pattern)
+	}
+	if !pattern.is(isRegexp) {
+		return nil
+	}
+	result := content.derived(markPiece)
+	if len(result.taints) == 0 {
+		return result
+	}
+	source := pattern.text
+	if c.name == "fullmatch" || c.name == "matches" {
+		source = "^(?:" + source + ")$"
+	} else if c.name == "match" && c.language() == langPython {
+		source = "^(?:" + source + ")"
+	}
+	meaning := in.regexpMeaning(source)
+	result.tests = check(content, meaning.ifMatches, meaning.ifNot).tests
+	result.taints = remark(result.taints, meaning.ofMatch, 0)
+	return result
+}
+
+// A regexpMeaning is what a pattern shows about a text.
+type regexpMeaning struct {
+	ifMatches, ifNot marks
+	ofMatch          marks // about the part that it matched
+	ifRemoved        marks // about the text once every match is taken out
+}
+
+var (
+	lookaround = text.LazyRegexp(`\(\?<?[=!][^()]*\)`)
+	fixedHost  = text.LazyRegexp(`://[\w\\.()?|:-]+\\\.\w+\)?/`) // in a pattern, as in ://example\.com/
+)
+
+func (in *interpreter) regexpMeaning(source string) regexpMeaning {
+	meaning, known := in.program.patterns[source]
+	if !known {
+		in.steps += 64 * len(source)
+		meaning = meaningOf(source)
+		in.program.patterns[source] = meaning
+	}
+	return meaning
+}
+
+func meaningOf(source string) (meaning regexpMeaning) {
+	const longestPattern = 2_000
+	plain := strings.NewReplacer(`\Z`, `$`, `\u`, `\x`, `\/`, `/`).Replace(lookaround().ReplaceAllString(source, ""))
+	tree, err := resyntax.Parse(plain[:min(len(plain), longestPattern)], resyntax.Perl)
+	if err != nil || len(plain) > longestPattern {
+		return regexpMeaning{ifMatches: markDoubted, ifNot: markDoubted}
+	}
+	compiled, err := regexp.Compile(plain)
+	if err != nil {
+		return meaning
+	}
+	meaning.ofMatch = alphabetMarks(func(c rune) bool { return canMatch(tree, c) })
+	if anchored(tree, 0, resyntax.OpBeginText) && anchored(tree, -1, resyntax.OpEndText) {
+		meaning.ifMatches = meaning.ofMatch
+	}
+	if anchored(tree, 0, resyntax.OpBeginText) {
+		if !canStartWith(tree, '-') || strings.Contains(source, "(?!-") {
+			meaning.ifMatches |= dangerOption.harmless()
+		}
+		if fixedHost().MatchString(plain) {
+			meaning.ifMatches |= dangerHost.harmless()
+		}
+	}
+	if !compiled.MatchString("plain") {
+		meaning.ifNot = deniedMarks(compiled.MatchString)
+	}
+	meaning.ifRemoved = alphabetMarks(func(c rune) bool { return compiled.FindString("a"+string(c)+"a") != string(c) })
+	return meaning
+}
+
+// alphabetMarks says what is ruled out if a text holds only the characters that are allowed.
+func alphabetMarks(allowed func(rune) bool) (m marks) {
+	needs := [dangerCount]string{
+		dangerShell: ";|&`$<>", dangerOption: "-", dangerCode: "(;'\"`", dangerPath: "/",
+		dangerHost: ".:/", dangerSQL: "'\"`;(", dangerDecode: "({!=",
+	}
+	for d, characters := range needs {
+		if !strings.ContainsFunc(characters, allowed) {
+			m |= danger(d).harmless()
+		}
+	}
+	if !allowed('.') {
+		m |= markNoParent
+	}
+	return m
+}
+
+// deniedMarks says what is ruled out by a test that refuses the samples for which it is true.
+func deniedMarks(refuses func(sample string) bool) (m marks) {
+	samples := [dangerCount][]string{
+		dangerShell: {"a;b", "a|b", "a&b", "a`b", "a$(b", "a\nb"}, dangerOption: {"-a"},
+		dangerPath: {"../a", "a/../b", "/a"}, dangerSQL: {"a'b", `a"b`, "a;b", "a b"},
+	}
+	for d, texts := range samples {
+		switch {
+		case !slices.ContainsFunc(texts, refuses):
+		case slices.ContainsFunc(texts, func(content string) bool { return !refuses(content) }):
+			m |= danger(d).doubted()
+		default:
+			m |= danger(d).harmless()
+		}
+	}
+	if refuses("a/../b") {
+		m |= markNoParent
+	}
+	return m
+}
+
+// anchored reports whether every match starts (side 0) or ends (side -1) with the anchor.
+func anchored(re *resyntax.Regexp, side int, anchor resyntax.Op) bool {
+	switch re.Op {
+	case resyntax.OpConcat, resyntax.OpCapture:
+		return anchored(re.Sub[(len(re.Sub)+side)%len(re.Sub)], side, anchor)
+	case resyntax.OpAlternate:
+		return !slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return !anchored(sub, side, anchor) })
+	}
+	return re.Op == anchor
+}
+
+func canMatch(re *resyntax.Regexp, c rune) bool {
+	switch re.Op {
+	case resyntax.OpAnyChar, resyntax.OpAnyCharNotNL:
+		return true
+	case resyntax.OpLiteral:
+		return slices.Contains(re.Rune, c)
+	case resyntax.OpCharClass:
+		for i := 0; i < len(re.Rune); i += 2 {
+			if re.Rune[i] <= c && c <= re.Rune[i+1] {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return canMatch(sub, c) })
+}
+
+func canStartWith(re *resyntax.Regexp, c rune) bool {
+	switch re.Op {
+	case resyntax.OpLiteral:
+		return re.Rune[0] == c
+	case resyntax.OpConcat:
+		for _, sub := range re.Sub {
+			if canStartWith(sub, c) {
+				return true
+			}
+			mayBeEmpty := sub.Op == resyntax.OpBeginText || sub.Op == resyntax.OpStar || sub.Op == resyntax.OpQuest ||
+				sub.Op == resyntax.OpRepeat && sub.Min == 0
+			if !mayBeEmpty {
+				return false
+			}
+		}
+	}
+	if len(re.Sub) == 0 {
+		return canMatch(re, c)
+	}
+	return slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return canStartWith(sub, c) })
+}
+
+// replacementMarks knows the replacements that make text safe: taking characters out, and doubling or closing quotes.
+func (in *interpreter) replacementMarks(old *value, replacement string) marks {
+	switch target := old.text; {
+	case target == "'" && (replacement == `'\''` || replacement == `'"'"'`):
+		return dangerShell.harmless()
+	case len(target) == 1 && strings.Contains("'\"`]", target) && replacement == target+target:
+		return dangerSQL.harmless()
+	case target == "'" && replacement == `\'`:
+		return dangerSQL.doubted() | dangerCode.doubted()
+	case strings.HasPrefix(replacement, `\`) && old.kind == isRegexp:
+		return (in.regexpMeaning(target).ifRemoved | in.regexpMeaning(target).ifNot).weakened()
+	case strings.Trim(replacement, "_- ") != "":
+		return 0
+	case old.kind == isRegexp:
+		return in.regexpMeaning(target).ifRemoved | in.regexpMeaning(target).ifNot.weakened()
+	}
+	return absenceMarks(old.wording()) &^ markNoParent
+}

@@ -1,0 +1,81 @@
+// This file models the library functions that call another for each item of a collection.
+
+package source
+
+var iterationModels = []libraryFunction{
+	{inAny, "map filter_map", iterates(func(_ *interpreter, t turns) *value { return listOf(t.results...) })},
+	{inAny, "flatMap flat_map", iterates(func(in *interpreter, t turns) *value {
+		return in.flattened(t.results, false)
+	})},
+	{inAny, "filter", iterates(func(_ *interpreter, t turns) *value { return listOf(t.kept...) })},
+	{inAny, "find", iterates(func(in *interpreter, t turns) *value {
+		return in.anyElement(listOf(t.kept...)).tested(t.tests)
+	})},
+	{inAny, "noneMatch", iterates(func(in *interpreter, t turns) *value { return in.unknown.tested(t.tests.negated()) })},
+	{inAny, "forEach for_each each some every any all anyMatch allMatch ContainsFunc",
+		iterates(func(in *interpreter, t turns) *value { return in.unknown.tested(t.tests) })},
+}
+
+// turns is what came of calling a function for each item of a collection.
+type turns struct {
+	results []*value
+	kept    []*value // the items for which the result may be true, with what that shows about them
+	tests   *tests   // of all the results
+}
+
+// iterates models a function that calls another for each item, and makes its result of the turns.
+func iterates(finish func(*interpreter, turns) *value) callModel {
+	return func(c *libraryCall) *value {
+		f, over := c.iteration()
+		switch {
+		case over == nil || over.kind == isObject && over.form != formMap && c.language() != langJava:
+			return nil
+		case c.name == "map" && c.language().isCompiled() && over.kind != isList && over.kind != isObject:
+			return c.callBack(f, over) // an optional value
+		}
+		return finish(c.in, c.takeTurns(f, over))
+	}
+}
+
+// iteration finds the function and the collection. Python's any and all have no function.
+// Without a collection, the call is something else of the same name.
+func (c *libraryCall) iteration() (f, over *value) {
+	switch {
+	case c.isStatic() && (c.name == "map" || c.name == "filter") && len(c.rest) > 0 && c.language() != langJavaScript:
+		return c.subject, c.rest[0]
+	case len(c.rest) > 0 && c.rest[0].kind != isText:
+		return c.rest[0], c.subject
+	case (c.name == "any" || c.name == "all") && c.language() == langPython:
+		return nil, c.subject
+	}
+	return nil, nil
+}
+
+func (c *libraryCall) takeTurns(f, over *value) (t turns) {
+	in := c.in
+	items := in.elements(over)
+	if len(items) == 0 && in.flow != nil { // code that was not followed may fill it
+		items = append(items, in.unknown)
+	}
+	in.eachTurn(items, func(item *value) {
+		result := item
+		switch {
+		case over.form == formMap && c.name == "forEach" && item.kind == isList:
+			result = c.callBack(f, item.box.items[1], item.box.items[0])
+		case c.language() == langJavaScript && f.is(isFunction) && len(f.function.params()) > 1:
+			index := &value{}
+			in.countBy(index)
+			result = c.callBack(f, item, index)
+		case f != nil:
+			result = c.callBack(f, item)
+		}
+		t.results, t.tests = append(t.results, result), t.tests.joined(result.tests)
+		if in.decide(result) != never {
+			facts := in.facts
+			in.assume(result.tests.when(true))
+			t.kept = append(t.kept, in.settled(item))
+			in.facts = facts
+		}
+	})
+	return t
+}

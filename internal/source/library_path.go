@@ -1,0 +1,117 @@
+// This file models the library calls that join, normalise and take apart paths and URLs.
+
+package source
+
+import "strings"
+
+var pathModels = []libraryFunction{
+	{inAny, "join Join joinpath resolve", joinPathParts},
+	{inAny, "Path PurePath File", func(c *libraryCall) *value {
+		return c.in.joinPath(c.all(), markUnderBase, c.at).marked(markComponents)
+	}},
+	{inAny, "get of new from", newPathObject},
+	{inAny, "toPath as_path to_path_buf", func(c *libraryCall) *value { return c.subject.marked(markComponents) }},
+	{inAny, "Clean", cleanRootedPath},
+	{inAny, `normalize normpath abspath realpath realpathSync Clean Abs EvalSymlinks canonicalize toRealPath
+		getCanonicalFile`, func(c *libraryCall) *value { return c.subject.marked(markNormalised) }},
+	{inAny, "getCanonicalPath", func(c *libraryCall) *value {
+		return &value{taints: remark(c.subject.allTaints(), markNormalised, markComponents)}
+	}},
+	{inAny, "dirname Dir parent getParent with_suffix with_extension", givesSubject},
+	{inAny, "relative Rel relpath relativize", func(c *libraryCall) *value {
+		return listOf(c.all()...).derived(markRelative | markNormalised)
+	}},
+	{inAny, "basename Base file_name getFileName getName", derives(dangerPath.harmless())},
+	{inAny, "extname Ext extension", givesUnknown},
+	{inAny, "parse", parsePath},
+
+	{inAny, "URL URI Url urljoin urlparse urlsplit create parse Parse ParseRequestURI Request JoinPath", newAddress},
+	{inAny, "ResolveReference", func(c *libraryCall) *value { return resolvedURL(c.subject, c.arg(0)) }},
+	{inAny, "Hostname getHost host_str host domain", hostOfAddress},
+}
+
+// joinPathParts knows where joining also resolves "..", and where an absolute part replaces those before it.
+func joinPathParts(c *libraryCall) *value {
+	l := c.language()
+	meansOtherwise := c.owner() == "Promise" || c.arg(0).kind == isClass || c.receiver.comesFrom(isContainer)
+	switch {
+	case meansOtherwise || c.receiver == nil && l == langPython:
+		return nil
+	case l == langGo || l == langJavaScript && c.name == "join":
+		return c.in.joinPath(c.all(), 0, c.at).marked(markNormalised)
+	case l == langJavaScript || l == langPython && c.name == "resolve":
+		return c.in.joinPath(c.all(), markUnderBase, c.at).marked(markNormalised)
+	case c.isStatic():
+		return c.in.joinPath(c.all(), markUnderBase, c.at)
+	}
+	return c.in.joinPath(c.all(), markUnderBase, c.at).marked(markComponents)
+}
+
+// newPathObject models Paths.get, Path.of, PathBuf::from and their like.
+func newPathObject(c *libraryCall) *value {
+	if !c.isStatic() || !strings.HasPrefix(c.owner(), "Path") {
+		return nil
+	}
+	return c.in.joinPath(c.all(), 0, c.at).marked(markComponents)
+}
+
+// cleanRootedPath knows that in Clean("/" + p) no ".." climbs above the root.
+func cleanRootedPath(c *libraryCall) *value {
+	if c.subject.wording() != "/"+hole {
+		return nil
+	}
+	return c.subject.marked(markNormalised | markNoParent)
+}
+
+// parsePath models Node's path.parse, whose name and base hold no folder.
+func parsePath(c *libraryCall) *value {
+	if c.owner() != "path" {
+		return nil
+	}
+	return c.subject.derived(markPiece | markComponents)
+}
+
+// newAddress takes a name as common as "parse" for a URL's only where it or its owner says so.
+func newAddress(c *libraryCall) *value {
+	saysURL := strings.Contains(strings.ToLower(c.owner()+c.name), "ur") || c.name == "Request"
+	switch {
+	case !c.isStatic() || !saysURL:
+		return nil
+	case c.name == "JoinPath":
+		return c.subject
+	case c.name == "urljoin" && len(c.rest) > 0:
+		return resolvedURL(c.subject, c.rest[0])
+	case c.name == "URL" && len(c.rest) > 0:
+		return resolvedURL(c.rest[0], c.subject)
+	}
+	return c.subject.derived(0)
+}
+
+func hostOfAddress(c *libraryCall) *value {
+	if len(c.subject.taints) == 0 {
+		return nil
+	}
+	return c.subject.derived(markHostName)
+}
+
+// resolvedURL may be either: an absolute reference replaces the base.
+func resolvedURL(base, reference *value) *value {
+	return either(base.derived(0), reference.derived(dangerHost.doubted()))
+}
+
+// joinPath gives marks to the parts after the first.
+func (in *interpreter) joinPath(parts []*value, gained marks, at place) *value {
+	if first := parts[0]; len(parts) > 1 && first.called && strings.Contains(strings.ToLower(first.text), "wd") {
+		parts = parts[1:] // the working folder confines nothing, and is not meant to
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	pieces := parts[:1:1]
+	for _, part := range parts[1:] {
+		pieces = append(pieces, textValue("/"), part.marked(gained))
+	}
+	joined := in.concat(at, pieces...).likeliest()
+	joined.taints = remark(joined.taints, 0, markNormalised)
+	return joined
+}

@@ -313,10 +313,8 @@ func (c *client) answer(method string, request text.JSONValue) {
 	if method != "ping" {
 		c.report(ruleUnofferedRequest, c.words(method), "")
 		c.keep(c.words(method), request.Get("params"))
-		reply = rpcMessage{
-			ID: id, Error: text.ToJSON(rpcParams{"code": text.ToJSON(rpcNoSuchMethod),
-				"message": text.ToJSON("Method not found")}),
-		}
+		fault := rpcParams{"code": text.ToJSON(rpcNoSuchMethod), "message": text.ToJSON("Method not found")}
+		reply = rpcMessage{ID: id, Error: text.ToJSON(fault)}
 	}
 	// The stateless revisions forbid replies, but until the opening is over the server may be an older one.
 	if !c.modern || !c.server.Opened {

@@ -425,8 +425,8 @@ func (r *bodyReader) fetch(body bodyRequest) (err error) {
 	call := r.callWithin(bodyPatience, body.method, body.params)
 	for _, said := range slices.Concat(call.results, []text.JSONValue{refusalIn(call.err).rpc}) {
 		if len(said.Raw()) > limits.BodyBytes {
-			said, err = startOfBody(said),
-				fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
+			said = startOfBody(said)
+			err = fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
 		}
 		r.bytes += len(said.Raw())
 		r.server.AddPassage(body.location.Body(), said)

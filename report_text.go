@@ -431,8 +431,9 @@ func severityStyle(s model.Severity) textStyle {
 }
 
 func verdictStyle(v model.Verdict) textStyle {
-	return map[model.Verdict]textStyle{model.VerdictSafe: styleGreen, model.VerdictUnsafe: styleRed,
-		model.VerdictUnknown: styleYellow}[v]
+	return map[model.Verdict]textStyle{
+		model.VerdictSafe: styleGreen, model.VerdictUnsafe: styleRed, model.VerdictUnknown: styleYellow,
+	}[v]
 }
 
 // A textPiece is part of a line, not yet escaped.
@@ -501,8 +502,8 @@ func textWidth(content string) int {
 		case r < 0x300:
 			width++
 		case unicode.Is(unicode.Mn, r):
-		case unicode.In(r, unicode.Han, unicode.Hangul), 0x3000 <= r && r <= 0x30ff, 0xff01 <= r &&
-			r <= 0xff60, 0x1f300 <= r && r <= 0x1faff:
+		case unicode.In(r, unicode.Han, unicode.Hangul), 0x3000 <= r && r <= 0x30ff,
+			0xff01 <= r && r <= 0xff60, 0x1f300 <= r && r <= 0x1faff:
 			width += 2
 		default:
 			width++

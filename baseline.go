@@ -7,8 +7,8 @@
 // A record is written and compared in canonical form: all that may vary without the server having changed
 // is sorted or left out. So the same server gives the same bytes, and whatever differs is drift.
 //
-// This file records, writes and reads. baseline_drift.go compares, and baseline_review.go decides which
-// findings an approval covers.
+// This file records, writes and reads. baseline_drift.go compares, baseline_launch.go compares how a server
+// is started, and baseline_review.go decides which findings an approval covers.
 
 package main
 
@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,13 +37,14 @@ type baseline struct {
 }
 
 // baselineVersion changes only if a baseline would otherwise be misread.
-const baselineVersion = 1
+const baselineVersion = 2
 
 // A baselineServer is the record of one server. A part that is absent was not
 // seen, which is not the same as empty. There is no address: a port or a path
 // differs between a laptop and CI, and says nothing about what a model will read.
 type baselineServer struct {
 	Name           string             `json:"name"`
+	Version        int                `json:"version,omitzero"` // of the baseline that took the listing; 0 for 1
 	Launch         text.JSONValue     `json:"launch,omitzero"`
 	Disabled       bool               `json:"disabled,omitzero"`
 	SchemasUnknown bool               `json:"schemasUnknown,omitzero"`
@@ -56,8 +58,52 @@ type baselineServer struct {
 	Accepted       []baselineFinding  `json:"accepted,omitempty"`
 	Digest         string             `json:"digest,omitempty"`
 
-	source  text.JSONValue // where it stands in the file that it was read from
-	foreign *foreignFormat // nil unless another program wrote it
+	parts   map[string]text.JSONValue // by the keys of recordParts, in canonical form
+	source  text.JSONValue            // where it stands in the file that it was read from
+	foreign *foreignFormat            // nil unless another program wrote it
+}
+
+// A recordPart is a member of a record that only some scans see. A row in recordParts is all that it
+// takes to have one written, digested, read, compared, and kept by an approval that did not see it.
+//
+// A part that only one side of a comparison knows is named as not compared, so older baselines still pass.
+type recordPart struct {
+	key  string // in the file, and in the locations of findings
+	what string // as in "not compared: the messages of prompts"
+
+	// of returns the part, or the zero value if the scan did not look. It must not vary between machines.
+	of func(*model.Snapshot) text.JSONValue
+	// restore, if set, puts the part back into a snapshot, for -static on a baseline.
+	restore func(*model.Snapshot, text.JSONValue)
+
+	rule *model.Rule // raised for each value that differs
+	// compare, if set, replaces the comparison value by value. It is called only if both sides know the part.
+	compare func(d *drift, before, after text.JSONValue)
+}
+
+// recordParts is a function so that a row may use the comparison, which refers back to it.
+func recordParts() []recordPart {
+	return []recordPart{
+		{
+			key: promptMessagesKey, what: "the messages of prompts (-get-prompts)",
+			of: promptMessages, restore: restorePromptMessages, compare: (*drift).comparePromptMessages,
+		},
+	}
+}
+
+// wantsPlainListing reports whether some record was taken by a client that declared no abilities. Such a
+// record can be compared only with what the server shows a client of that kind. b may be nil.
+func (b *baseline) wantsPlainListing() bool {
+	return b != nil && slices.ContainsFunc(b.servers, (*baselineServer).isPlainListing)
+}
+
+func (b *baselineServer) isPlainListing() bool {
+	return b.Version < 2 && b.wasListed() && !b.SchemasUnknown
+}
+
+func (b *baselineServer) wasListed() bool {
+	isKnown := func(kind model.ListKind) bool { return *b.list(kind) != nil }
+	return b.Info.Present() || b.Capabilities.Present() || slices.ContainsFunc(model.ListKinds[:], isKnown)
 }
 
 // A baselineFinding is an accepted finding that the definitions alone do not
@@ -85,8 +131,8 @@ func (b *baselineServer) position() text.Position {
 
 // Recording.
 
-// baselineOf records a scan for approval. It keeps the other servers of previous,
-// which may be nil, unless the scan covers them all.
+// baselineOf records a scan for approval. It keeps whatever previous, which may be nil,
+// holds and the scan did not look at.
 func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error) {
 	if g, incomplete := gapInListing(result); incomplete {
 		return nil, fmt.Errorf("the scan is incomplete (%s), and a baseline must hold all that a server offers", g.Reason)
@@ -97,8 +143,8 @@ func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error)
 		record.Accepted = approvable(&one.Assessment, outsideDefinitions(one.Server))
 		b.servers = append(b.servers, record)
 	}
-	if previous != nil && previous.outreaches(result) {
-		b.keepOthers(previous, result)
+	if previous != nil {
+		b.keepUnscanned(previous, result)
 	}
 	return b, nil
 }
@@ -133,23 +179,50 @@ func (b *baseline) outreaches(result *model.ScanResult) bool {
 	return result.Subset && !slices.ContainsFunc(b.servers, func(r *baselineServer) bool { return r.foreign != nil })
 }
 
-// keepOthers adds the servers of previous that a result, of which b is the record, does not have.
-func (b *baseline) keepOthers(previous *baseline, result *model.ScanResult) {
+// keepUnscanned completes b, which is the record of a result, from the baseline that it replaces.
+func (b *baseline) keepUnscanned(previous *baseline, result *model.ScanResult) {
 	replaced := map[*baselineServer]bool{}
+	partial := previous.outreaches(result)
 	for i, old := range previous.recordsOf(result) {
+		if old == nil || old.foreign != nil {
+			continue
+		}
 		replaced[old] = true
-		if old != nil && !result.Several { // it stays the entry that it was
-			record := b.servers[i]
-			record.Name, record.Launch, record.Disabled = old.Name, old.Launch, old.Disabled
-			record.Accepted = sortedBaselineFindings(append(record.Accepted, old.Accepted...))
+		partial = partial || old.wasListed() && !b.servers[i].wasListed()
+		b.servers[i].keepUnseen(old)
+	}
+	if previous.outreaches(result) {
+		for _, old := range previous.servers {
+			if !replaced[old] {
+				b.servers = append(b.servers, old)
+			}
 		}
 	}
-	for _, old := range previous.servers {
-		if !replaced[old] {
-			b.servers = append(b.servers, old)
+	if partial {
+		b.across = sortedBaselineFindings(append(b.across, previous.across...))
+	}
+}
+
+// keepUnseen takes over the parts of a server's earlier record that the new one lacks.
+func (b *baselineServer) keepUnseen(old *baselineServer) {
+	for key, value := range old.parts {
+		if _, seen := b.parts[key]; !seen {
+			b.setPart(key, value)
 		}
 	}
-	b.across = sortedBaselineFindings(append(b.across, previous.across...))
+	switch {
+	case old.Launch.Present() && !b.Launch.Present(): // it stays the entry that it was
+		b.Name, b.Launch, b.Disabled = old.Name, old.Launch, old.Disabled
+	case old.wasListed() && !b.wasListed():
+		b.Version, b.SchemasUnknown = old.Version, old.SchemasUnknown
+		b.Info, b.Capabilities, b.Instructions = old.Info, old.Capabilities, old.Instructions
+		for _, kind := range model.ListKinds {
+			*b.list(kind) = *old.list(kind)
+		}
+	default:
+		return
+	}
+	b.Accepted = sortedBaselineFindings(append(b.Accepted, old.Accepted...))
 }
 
 // approvable lists findings for a baseline. One that a policy accepts is left out, or it would outlive that entry's expiry.
@@ -193,10 +266,14 @@ func recordServer(s *model.Snapshot) *baselineServer {
 func recordOpening(s *model.Snapshot) *baselineServer {
 	record := &baselineServer{
 		Name:           s.Label(),
+		Version:        baselineVersion,
 		SchemasUnknown: s.SchemasUnknown,
 		Launch:         text.CanonicalValue(s.Launch),
 		Disabled:       s.Entry != nil && s.Entry.Disabled,
 		Instructions:   text.CanonicalValue(s.Instructions),
+	}
+	for _, part := range recordParts() {
+		record.setPart(part.key, part.of(s))
 	}
 	if !s.Info.IsEmpty() {
 		record.Info = text.CanonicalValue(s.Info)
@@ -220,6 +297,47 @@ func recordOpening(s *model.Snapshot) *baselineServer {
 	return record
 }
 
+func (b *baselineServer) setPart(key string, value text.JSONValue) {
+	if !value.Present() {
+		return
+	}
+	if b.parts == nil {
+		b.parts = map[string]text.JSONValue{}
+	}
+	b.parts[key] = text.CanonicalValue(value)
+}
+
+const promptMessagesKey = "promptMessages"
+
+// promptMessages maps the name of each prompt that was fetched to its messages.
+func promptMessages(s *model.Snapshot) text.JSONValue {
+	fetched := map[string]text.JSONValue{}
+	for _, p := range s.Passages {
+		kind, _, _ := p.Location.Definition()
+		prompt, _ := s.DefinitionAt(p.Location)
+		if messages := p.Value.Get("messages"); kind == model.ListPrompts && p.Location.InBody() && messages.Present() {
+			fetched[prompt.Name()] = messages
+		}
+	}
+	if len(fetched) == 0 {
+		return text.JSONValue{}
+	}
+	return text.ToJSON(fetched)
+}
+
+func restorePromptMessages(s *model.Snapshot, part text.JSONValue) {
+	fetched := membersByKey(part)
+	for i, prompt := range s.Lists[model.ListPrompts].Items {
+		if messages, ok := fetched[prompt.Name()]; ok {
+			s.AddPassage(model.ListPrompts.Location(i).Body(), text.ToJSON(map[string]any{"messages": messages}))
+		}
+	}
+}
+
+func membersByKey(object text.JSONValue) map[string]text.JSONValue {
+	return maps.Collect(object.Members())
+}
+
 // snapshot turns a record back into a server that the rules can read.
 func (b *baselineServer) snapshot(address string) *model.Snapshot {
 	s := model.NewSnapshot(model.TransportStatic, address)
@@ -231,6 +349,11 @@ func (b *baselineServer) snapshot(address string) *model.Snapshot {
 	}
 	for _, kind := range model.ListKinds {
 		s.Lists[kind] = model.DefinitionList{Items: slices.Clone(*b.list(kind)), Complete: *b.list(kind) != nil}
+	}
+	for _, part := range recordParts() {
+		if value, known := b.parts[part.key]; known && part.restore != nil {
+			part.restore(s, value)
+		}
 	}
 	if b.Launch.Present() && !s.WasListed() {
 		s.Transport = model.TransportConfig
@@ -371,7 +494,19 @@ func (b baselineServer) outline() text.JSONValue {
 	for _, kind := range model.ListKinds {
 		*b.list(kind) = (*b.list(kind))[:0]
 	}
-	return text.ToJSON(b)
+	var members text.OrderedObject
+	for key, value := range text.ToJSON(b).Members() {
+		if key != "digest" {
+			members.Add(key, value)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(b.parts)) {
+		members.Add(key, b.parts[key])
+	}
+	if b.Digest != "" {
+		members.Add("digest", b.Digest)
+	}
+	return text.ToJSON(members)
 }
 
 // A readableFile refuses to grow larger than mcpvet would read.
@@ -524,6 +659,10 @@ func readBaselineServer(part text.JSONValue) (*baselineServer, error) {
 		Name: part.Get("name").Str(), Launch: part.Get("launch"),
 		Disabled: part.Get("disabled").IsTrue(), SchemasUnknown: part.Get("schemasUnknown").IsTrue(),
 		Accepted: readBaselineFindings(part), source: part,
+	}
+	record.Version, _ = part.Get("version").Integer()
+	for _, known := range recordParts() {
+		record.setPart(known.key, part.Get(known.key))
 	}
 	what := fmt.Sprintf("the server %q", text.Quotable(record.Name))
 	return record, cmp.Or(checkDigest(part, what), record.readDefinitions(part))

@@ -17,9 +17,10 @@ import (
 
 // A drift is what differs between a server and its record.
 type drift struct {
-	seen   []model.Observation
-	gaps   []model.Gap
-	unseen []string // parts that only one side knows, and that no model reads
+	seen []model.Observation
+	gaps []model.Gap
+	// uncompared says, for people, what the comparison cannot vouch for. None of it fails a scan.
+	uncompared []string
 
 	record *baselineServer
 	server *model.Snapshot
@@ -31,15 +32,17 @@ type drift struct {
 func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	d := &drift{record: record, server: s, differ: text.WordDiffer{Effort: limits.DiffEffort}}
 	now := recordOpening(s)
-	d.compareIfBothKnow("launch", ruleChangedLaunch, record.Launch, now.Launch)
+	d.compareLaunch()
 	if record.Disabled && !now.Disabled {
 		d.compareField("disabled", ruleChangedLaunch, text.ToJSON(true), text.ToJSON(false))
 	}
 	if s.WasListed() {
-		d.compareOpening(now)
-		for _, kind := range model.ListKinds {
-			d.compareList(kind)
-		}
+		d.compareListing()
+	} else if record.wasListed() {
+		d.leaveOut("the definitions, since the server was not listed")
+	}
+	for _, part := range recordParts() {
+		d.comparePart(part, record.parts[part.key], now.parts[part.key])
 	}
 	if len(d.seen) == limits.Changes {
 		d.gaps = append(d.gaps, model.Gap{
@@ -50,19 +53,85 @@ func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	return d
 }
 
-// caveat says what the comparison had to leave out, or is empty.
-func (d *drift) caveat() string {
+// leaveOut notes something that was not compared.
+func (d *drift) leaveOut(what string) { d.uncompared = append(d.uncompared, what) }
+
+const approveToCover = "; approve again with -baseline to cover that"
+
+func (d *drift) compareListing() {
 	switch {
-	case !d.server.WasListed():
-		return "the server was not listed, so its definitions were not compared"
 	case d.record.foreign != nil:
-		return "the baseline is " + d.record.foreign.writer + "'s: only the fields that it keeps were compared"
+		d.leaveOut("the fields that a baseline of " + d.record.foreign.writer + " does not keep" + approveToCover)
 	case !d.likeForLike():
-		return "only one side was read from source code: only names, descriptions and instructions were compared"
-	case len(d.unseen) > 0:
-		return "known to only one side, and not compared: " + strings.Join(d.unseen, ", ")
+		d.leaveOut("parameters, schemas and annotations, since only one side was read from source code")
 	}
-	return ""
+	if full := d.server; d.record.isPlainListing() && full.Plain != nil {
+		d.server = full.Copy()
+		d.server.Inventory = *full.Plain
+		d.server.HideSecrets()
+		d.leaveOutFullListing(full)
+		defer func() { d.server = full }()
+	}
+	d.compareOpening(recordOpening(d.server))
+	for _, kind := range model.ListKinds {
+		d.compareList(kind)
+	}
+}
+
+// leaveOutFullListing names what a server shows only to a client with more abilities than the record's had.
+func (d *drift) leaveOutFullListing(full *model.Snapshot) {
+	var names []string
+	for _, kind := range model.ListKinds {
+		items := full.Lists[kind].Items
+		for _, pair := range pairChanged(pairables(kind, d.server.Lists[kind].Items, nil), pairables(kind, items, nil)) {
+			if pair.after >= 0 {
+				names = append(names, forPeople(items[pair.after].Name(), longestSubject))
+			}
+		}
+	}
+	if text.CanonicalText(full.Instructions) != text.CanonicalText(d.server.Instructions) {
+		names = append(names, "the instructions")
+	}
+	if len(names) > 0 {
+		d.leaveOut("what only a full-featured client is shown, which the baseline predates (" + firstFew(names) + ")" +
+			approveToCover)
+	}
+}
+
+func (d *drift) comparePart(part recordPart, before, after text.JSONValue) {
+	switch {
+	case before.Present() && after.Present() && part.compare != nil:
+		part.compare(d, before, after)
+	case before.Present() && after.Present():
+		d.compareField(part.key, part.rule, before, after)
+	case before.Present():
+		d.leaveOut(part.what + ", which this scan did not read")
+	case after.Present():
+		d.leaveOut(part.what + ", which the baseline lacks" + approveToCover)
+	}
+}
+
+// comparePromptMessages passes over a prompt that came or went, which the list of prompts shows.
+func (d *drift) comparePromptMessages(before, after text.JSONValue) {
+	approved, fetched := membersByKey(before), membersByKey(after)
+	at := cmp.Or(d.record.source.Get(promptMessagesKey).Position(), d.record.position())
+	var oneSided []string
+	for i, prompt := range d.server.Lists[model.ListPrompts].Items {
+		was, is := approved[prompt.Name()], fetched[prompt.Name()]
+		if was.Present() != is.Present() {
+			oneSided = append(oneSided, forPeople(prompt.Name(), longestSubject))
+			continue
+		}
+		messages := model.ListPrompts.Location(i).Body().Member("messages")
+		compareValues(nil, was, is, func(c valueChange) {
+			d.observe(model.Observation{
+				Rule: ruleChangedText, Subject: prompt.Name(), Location: messages.Below(c.path), Position: at,
+			}, c)
+		})
+	}
+	if len(oneSided) > 0 {
+		d.leaveOut("the messages of prompts that only one side fetched (" + firstFew(oneSided) + ")")
+	}
 }
 
 // likeForLike reports whether both sides come from a running server, or both from source code.
@@ -102,7 +171,7 @@ func (d *drift) compareIfBothKnow(field string, rule *model.Rule, before, after 
 	if before.Present() && after.Present() {
 		d.compareField(field, rule, before, after)
 	} else if before.Present() || after.Present() {
-		d.unseen = append(d.unseen, field)
+		d.leaveOut(field + ", which only one side knows")
 	}
 }
 
@@ -114,6 +183,8 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after text
 		switch {
 		case c.isModelText():
 			rule = ruleChangedText
+		case field == "serverInfo" && c.topKey() == "version" && gainsWords(c):
+			rule = ruleChangedText
 		case field == "serverInfo" && c.topKey() == "version":
 			rule = ruleChangedVersion
 		}
@@ -121,6 +192,28 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after text
 			Rule: rule, Subject: d.server.Label(), Location: model.At(field).Below(c.path), Position: at,
 		}, c)
 	})
+}
+
+var (
+	letterRun    = text.LazyRegexp(`\pL{2,}`)
+	versionWords = text.WordSet(`alpha beta rc dev devel pre preview post snapshot nightly canary next build built
+		commit rev git dirty local release stable latest incompatible version linux darwin windows amd arm`)
+)
+
+// gainsWords reports whether a version has come to say something, and not merely to name another release.
+func gainsWords(c valueChange) bool {
+	const longestVersion = 100
+	before, words := strings.ToLower(c.before.Scalar()), 0
+	for _, word := range letterRun().FindAllString(strings.ToLower(c.after.Str()), longestVersion) {
+		switch isHex := strings.Trim(word, "abcdef") == ""; {
+		case !text.IsASCII(word) && !strings.Contains(before, word): // some scripts have no spaces
+			return true
+		case !isHex && !versionWords[word] && !strings.Contains(before, word):
+			words++
+		}
+	}
+	return words > 2 || words == 2 && strings.Contains(c.after.Str(), " ") ||
+		len(c.after.Raw()) > max(longestVersion, len(c.before.Raw())) || c.after.Kind() > text.JSONString
 }
 
 // notCompared keeps what could not be read from passing for removed, or for unchanged.
@@ -142,20 +235,10 @@ func (d *drift) compareList(kind model.ListKind) {
 	if !d.likeForLike() {
 		keep = sourceFields
 	}
-	comparable := func(list []model.Definition) []pairable {
-		items := make([]pairable, len(list))
-		var buffer []byte
-		for i, item := range list {
-			buffer = appendDefinition(buffer[:0], kind, keep.apply(item.Value))
-			sum := sha256.Sum256(buffer) // the texts would be a second copy of both sides
-			items[i] = pairable{definitionKey(kind, item), string(sum[:])}
-		}
-		return items
-	}
 	canonical := func(item model.Definition) text.JSONValue { return canonicalDefinition(kind, keep.apply(item.Value)) }
 	approved, offered := *d.record.list(kind), d.server.Lists[kind].Items
 	missing := 0
-	for _, pair := range pairChanged(comparable(approved), comparable(offered)) {
+	for _, pair := range pairChanged(pairables(kind, approved, keep), pairables(kind, offered, keep)) {
 		switch {
 		case pair.before < 0:
 			rule := [...]*model.Rule{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
@@ -164,6 +247,9 @@ func (d *drift) compareList(kind model.ListKind) {
 				Rule: rule, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at,
 			}
 			d.observeWhole(o, kind, valueChange{after: canonical(offered[pair.after])})
+			if rule == ruleAddedResource {
+				d.observeNewText(o, canonical(offered[pair.after]))
+			}
 		case pair.after < 0 && !d.isWhole(kind):
 			missing++
 		case pair.after < 0:
@@ -184,6 +270,17 @@ func (d *drift) compareList(kind model.ListKind) {
 	if missing > 0 {
 		d.notCompared(kind.Key(), text.Plural(missing, kind.Noun()))
 	}
+}
+
+func pairables(kind model.ListKind, list []model.Definition, keep fieldFilter) []pairable {
+	items := make([]pairable, len(list))
+	var buffer []byte
+	for i, item := range list {
+		buffer = appendDefinition(buffer[:0], kind, keep.apply(item.Value))
+		sum := sha256.Sum256(buffer) // the texts would be a second copy of both sides
+		items[i] = pairable{definitionKey(kind, item), string(sum[:])}
+	}
+	return items
 }
 
 // A foreignFormat says how much of a server another program's baseline keeps. Only that much is compared.
@@ -260,6 +357,18 @@ func (d *drift) observe(o model.Observation, c valueChange) {
 		o.Found, o.Change = string(text.AppendFields(nil, c.before.Raw(), c.after.Raw())), c.shown()
 		o.Detail, o.Quote = describeWordChanges(&d.differ, o.Change)
 		d.seen = append(d.seen, o)
+	}
+}
+
+// observeNewText reports the prose of a new resource. Resources come and go with a server's
+// data, which is a small matter only as long as they tell the model nothing.
+func (d *drift) observeNewText(added model.Observation, resource text.JSONValue) {
+	for key, value := range resource.Members() {
+		c := valueChange{path: text.JSONPath{{Key: key, Index: -1}}, after: value}
+		if o := added; c.isModelText() && value.Str() != "" {
+			o.Rule, o.Location = ruleChangedText, o.Location.Below(c.path)
+			d.observe(o, c)
+		}
 	}
 }
 

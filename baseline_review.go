@@ -41,7 +41,12 @@ func holdToRecord(ctx context.Context, one *model.ServerResult, record *baseline
 	pointAtRecord(one, record)
 	addFindings(&one.Assessment, one.Server, d.seen)
 	one.Server.AddGaps(d.gaps)
-	one.Server.AddAnalyzer(driftAnalyzer, completedIf(len(d.gaps) == 0), d.caveat())
+	one.NotCompared = d.uncompared
+	caveat := ""
+	if len(d.uncompared) > 0 {
+		caveat = "not compared: " + strings.Join(d.uncompared, ". Also ")
+	}
+	one.Server.AddAnalyzer(driftAnalyzer, completedIf(len(d.gaps) == 0), caveat)
 }
 
 func (b *baseline) reason() string { return shownReason("approved in the baseline " + b.file) }
@@ -155,7 +160,7 @@ func acceptAcrossServers(b *baseline, result *model.ScanResult) {
 func findingsOfRecord(ctx context.Context, d *drift) func(model.Finding) bool {
 	record := d.record
 	stored, needsStoring := fingerprintsOf(record.Accepted), outsideDefinitions(d.server)
-	unchanged := len(d.seen) == 0 && len(d.unseen) == 0 && d.likeForLike() && record.foreign == nil
+	unchanged := len(d.seen) == 0 && len(d.uncompared) == 0
 	var fresh map[ruleSubject]bool
 	if !unchanged {
 		fresh = freshObservations(ctx, record.snapshot(""), d.server)

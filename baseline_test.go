@@ -155,7 +155,7 @@ func TestBaselineFaultsAreNamed(t *testing.T) {
 		edit(`"tools": [`, `"x": 1, "tools": [`):    "does not match its digest",
 		edit(`"digest": "sha`, `"hash": "sha`):      "does not match its digest",
 		edit(`"servers"`, `"servers":[],"servers"`): "was edited",
-		edit(`Version": 1`, `Version": 2`):          "upgrade mcpvet",
+		edit(`Version": 2`, `Version": 3`):          "upgrade mcpvet",
 		`{"baselineVersion":1}`:                     "damaged",
 		`{"snapshot":{"tools":{}}}`:                 `"tools" is not an array`,
 		strings.Replace(testkit.ReadFile(t, baselineSample), "toxic-flow", "other", 1): `"acrossServers" does not match`,
@@ -170,7 +170,7 @@ func TestBaselineFaultsAreNamed(t *testing.T) {
 	fromEditor := "\ufeff// approved\r\n" + strings.ReplaceAll(reversedJSON(text.MustParseJSON(approvedAlone(t))), "\n", "\r\n")
 	scanText(t, `[{"name":"a"}]`, "-diff", testkit.WriteFile(t, dir, "saved.json", fromEditor)).expect(t, exitClean)
 
-	newer := testkit.WriteFile(t, dir, "newer.json", `{"baselineVersion":2}`)
+	newer := testkit.WriteFile(t, dir, "newer.json", `{"baselineVersion":3}`)
 	runCLI(t, "-static", honestExample, "-baseline", newer).expect(t, exitNoScan, "upgrade mcpvet")
 	runCLI(t, "-static", honestExample, "-baseline", testkit.WriteFile(t, dir, "damaged.json", "{")).expect(t, exitClean, "wrote the baseline")
 }
@@ -263,8 +263,9 @@ func TestApprovingOneServerKeepsTheOthers(t *testing.T) {
 	sample := testkit.ReadFile(t, baselineSample)
 	path := testkit.WriteFile(t, t.TempDir(), "all.json", sample)
 	scanText(t, editedNotes(t), "-baseline", path).expect(t, exitFindings, "of 3 servers")
-	if got := testkit.ReadFile(t, path); got != sample {
-		t.Errorf("approving an unchanged server changed the file:\n%s", got)
+	_, others, _ := strings.Cut(sample, `"name": "old"`)
+	if got := testkit.ReadFile(t, path); !strings.HasSuffix(got, others) || !strings.Contains(got, "node serve.js notes.json") {
+		t.Errorf("approving one server changed its launch, or the others:\n%s", got)
 	}
 	runCLI(t, "-static", honestExample, "-baseline", path).expect(t, exitClean, "of 4 servers")
 	runCLI(t, "-static", honestExample, "-diff", path).expect(t, exitClean)

@@ -141,6 +141,8 @@ func describeCoverage(gaps int, servers ...*model.ServerResult) string {
 	switch {
 	case gaps > 0:
 		return "incomplete: " + text.Plural(gaps, "gap")
+	case len(unjudged) == 0 && slices.ContainsFunc(servers, isPartlyCompared):
+		return "only partly compared with the baseline"
 	case len(unjudged) == 0:
 		return "nothing left unread"
 	case len(unjudged) < len(servers):
@@ -149,6 +151,29 @@ func describeCoverage(gaps int, servers ...*model.ServerResult) string {
 		return "disabled, so its definitions were not checked"
 	}
 	return "definitions not checked"
+}
+
+func isPartlyCompared(one *model.ServerResult) bool { return len(one.NotCompared) > 0 }
+
+// describeUncompared has one sentence for each thing that the baseline cannot vouch for, with the servers concerned.
+func describeUncompared(r *model.ScanResult) []string {
+	var sentences []string
+	servers := map[string][]string{}
+	for _, one := range r.Servers {
+		for _, what := range one.NotCompared {
+			if servers[what] == nil {
+				sentences = append(sentences, what)
+			}
+			servers[what] = append(servers[what], serverTitle(one.Server))
+		}
+	}
+	for i, what := range sentences {
+		sentences[i] = "not compared: " + what
+		if r.Several {
+			sentences[i] = "not compared for " + firstFew(servers[what]) + ": " + what
+		}
+	}
+	return sentences
 }
 
 // describeCounts spells "1 critical, 2 low".
@@ -197,6 +222,7 @@ type jsonTarget struct {
 	Server        jsonServer            `json:"server"`
 	Package       *model.PackageRecord  `json:"package,omitempty"`
 	Advisories    *model.AdvisoryRecord `json:"advisories,omitempty"`
+	NotCompared   []string              `json:"notCompared,omitempty"`
 }
 
 type jsonOutcome struct {
@@ -299,7 +325,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 			Capabilities: orJSON(s.Capabilities, "{}"), Instructions: orJSON(s.Instructions, `""`),
 			Info: orJSON(s.Info, "{}"), Other: text.OrEmpty(s.Passages),
 		},
-		Package: s.Origin, Advisories: s.Advisories,
+		Package: s.Origin, Advisories: s.Advisories, NotCompared: r.NotCompared,
 	}
 	if len(r.Gaps) > 0 {
 		target.Meta.PartialReason = r.Gaps[0].Detail

@@ -153,6 +153,9 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.TextFile) error {
 			strings.TrimSpace(forPeople(g.Server, 100)+" "+g.Location), g.Detail)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(text)})
 	}
+	for _, sentence := range describeUncompared(r) {
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifMessage(sentence)})
+	}
 	if total := len(run.Results); total > sarifMostResults {
 		slices.SortStableFunc(run.Results,
 			func(a, b sarifResult) int { return cmp.Compare(b.Properties.Severity, a.Properties.Severity) })

@@ -223,6 +223,9 @@ func (p *textPrinter) gap(g model.ServerGap) {
 }
 
 func (p *textPrinter) closingLine(r *model.ScanResult) {
+	for _, sentence := range describeUncompared(r) {
+		p.line(plainText(sentence))
+	}
 	if r.Several && len(r.Servers) == 0 {
 		p.line(textPiece{styleBold, "No server was found"},
 			plainText(" in "+text.Plural(len(r.Configurations), "configuration file")+", so nothing was scanned:"))

@@ -82,6 +82,8 @@ type ServerResult struct {
 	Server *Snapshot
 	// Unjudged means that, as the user wished, its definitions were not analysed. It is never safe.
 	Unjudged bool
+	// NotCompared says what a comparison with a baseline had to leave out. Unlike a gap, it fails no scan.
+	NotCompared []string
 	// Abilities is worked out on first use, since most reports on one server do without it.
 	Abilities func() ServerAbilities
 }

@@ -20,6 +20,10 @@ type Snapshot struct {
 	SupplyChain // where its code comes from
 	Ledger      // what the scan has noted about it so far
 
+	// Plain is what the server shows a client that declares no abilities. It is nil unless an
+	// older baseline asks for it. It is never shown, so it is not masked.
+	Plain *Inventory
+
 	Secrets text.Redactor // the operator's, which the server may echo
 }
 

@@ -130,10 +130,14 @@ func pickEntries(entries []*config.Entry, req *scanRequest) ([]*config.Entry, er
 		named := slices.DeleteFunc(slices.Clone(entries), func(e *config.Entry) bool {
 			return e.Name != name && e.Label != name
 		})
+		hasCredentials := len(req.endpoint.Env)+len(req.endpoint.Headers) > 0
+		if i := slices.IndexFunc(named, func(e *config.Entry) bool { return e.Label == name }); i >= 0 && hasCredentials {
+			named = named[i : i+1] // not its other readings
+		}
 		switch {
 		case len(named) == 0:
 			return nil, fmt.Errorf("-server: no entry is named %q; there are %s", name, listLabels(entries))
-		case len(named) > 1 && len(req.endpoint.Env)+len(req.endpoint.Headers) > 0:
+		case len(named) > 1 && hasCredentials:
 			return nil, fmt.Errorf("-server: say which %q is to get your -env or -header; there are %s", name,
 				listLabels(named))
 		}
@@ -156,6 +160,7 @@ func listLabels(entries []*config.Entry) string {
 // vetEntry applies the static checks, and decides whether the server may be inspected.
 func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember {
 	m := &fleetMember{Audit: config.AuditEntry(e, host, req.endpoint.Env)}
+	m.gaps = m.Gaps
 	m.checkAddress()
 	m.checkProgram(req)
 	if e.Damage != "" { // a gap even with -config-only, since the entry itself was not read in full
@@ -163,12 +168,16 @@ func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember 
 	}
 	reason, why := m.obstacle(req.config)
 	switch {
+	case e.Unused != "":
+		m.skipped = e.Unused
 	case e.Disabled:
 		m.skipped = cmp.Or(req.config.reasons.Disabled, "the entry is disabled")
 	case req.config.staticOnly:
 		m.skipped = cmp.Or(req.config.reasons.StaticOnly, "-config-only starts and contacts nothing")
 	case e.Damage != "":
 		m.skipped = e.Damage
+	case len(m.Gaps) > 0:
+		m.skipped = m.Gaps[0].Detail
 	case why != "":
 		m.skipped, m.gaps = why, append(m.gaps, model.Gap{Reason: reason, Location: e.Location, Detail: why})
 	default:
@@ -192,7 +201,7 @@ func (m *fleetMember) checkAddress() {
 }
 
 func (m *fleetMember) checkProgram(req *scanRequest) {
-	if m.Transport != model.TransportStdio || m.Disabled || m.Variables.IsUnresolved(m.Command[0]) {
+	if m.Transport != model.TransportStdio || m.Disabled || m.Unused != "" || m.Variables.IsUnresolved(m.Command[0]) {
 		return
 	}
 	target := m.Variables.Endpoint()

@@ -19,6 +19,7 @@ type Audit struct {
 	Variables *Expander
 
 	Seen         []model.Observation
+	Gaps         []model.Gap // what could not be audited
 	Dependencies []model.Dependency
 	Credentials  []string // written into the entry
 }
@@ -42,6 +43,9 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a.checkUnresolved()
 	for _, approval := range e.approvals {
 		a.Observe(ruleAutoApproval, approval.word, "", approval.what)
+	}
+	for _, d := range e.doubts {
+		a.Observe(d.rule, d.at, "", d.detail)
 	}
 	a.listNames()
 	return a

@@ -4,12 +4,14 @@ package config
 
 import (
 	"encoding/base64"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
@@ -60,7 +62,11 @@ func (a *Audit) checkCommand(words []word, depth int) {
 	for len(words) > 0 && a.checkAssignment(words[0]) {
 		words = words[1:]
 	}
-	if len(words) == 0 || depth > limits.CommandDepth {
+	if len(words) == 0 {
+		return
+	}
+	if depth > limits.CommandDepth {
+		a.noteTooDeep()
 		return
 	}
 	program := programName(words[0].Text)
@@ -79,10 +85,70 @@ func (a *Audit) checkCommand(words []word, depth int) {
 		a.checkFolderArguments(words)
 		if !a.checkRunner(program, words) && program == "uv" {
 			a.checkWrapped(words[1:], depth)
-		} else if i := slices.IndexFunc(words, func(w word) bool { return w.Text == "--" }); i >= 0 {
-			a.checkWrapped(words[i+1:], depth)
+		} else {
+			a.checkArguments(words, depth)
 		}
 	}
+}
+
+func (a *Audit) noteTooDeep() {
+	gap := model.Gap{
+		Reason: model.GapLimit, Location: a.Location,
+		Detail: fmt.Sprintf("the command lies under more than the limit of %d wrappers and shells, and was not audited",
+			limits.CommandDepth),
+	}
+	if !slices.Contains(a.Gaps, gap) {
+		a.Gaps = append(a.Gaps, gap)
+	}
+}
+
+// startsCode reports whether a program is one whose arguments say what runs.
+func startsCode(program string) bool {
+	return shellPrograms[program] || containerPrograms[program] || inlineFlags[program] != nil || isRunner(program)
+}
+
+// commandOptionName matches an option whose value is a command to start.
+var commandOptionName = text.LazyRegexp(`(?i)^--?(c|([\w-]*[-_])?(command|cmd|exec|run|stdio))$`)
+
+// checkArguments looks for a command among the arguments of a program that is not known: a bridge, a proxy or a logger
+// starts the one that it is given, in one argument or in the rest of them.
+func (a *Audit) checkArguments(words []word, depth int) {
+	for i := 1; i < len(words); i++ {
+		option, w := optionAndValue(words, i)
+		announced := commandOptionName().MatchString(option)
+		// After any other option, a program's name is more likely a choice, as in --runtime node.
+		isOperand := !strings.HasPrefix(option, "-") || i+1 < len(words) && words[i+1].Text == "run"
+		switch program := programName(w.Text); {
+		case w.Text == "--":
+			a.checkWrapped(words[i+1:], depth)
+			return
+		case holdsCommandLine(w.Text, announced):
+			a.checkLine(w, depth)
+		case startsCode(program) && (announced || isOperand), isWrapper(program) && announced:
+			a.checkCommand(append([]word{w}, words[i+1:]...), depth+1)
+			return
+		}
+	}
+}
+
+// optionAndValue splits --option=value. Any other argument comes with the word before it.
+func optionAndValue(words []word, i int) (string, word) {
+	w := words[i]
+	if name, value, ok := strings.Cut(w.Text, "="); ok && strings.HasPrefix(name, "-") && !strings.Contains(name, " ") {
+		w.Text, w.Written = value, strings.TrimPrefix(w.Written, name+"=")
+		return name, w
+	}
+	if i == 0 {
+		return "", w
+	}
+	return words[i-1].Text, w
+}
+
+// holdsCommandLine reports whether one argument is a whole command. Unless an option announces one, it has to open with
+// a program that is no English word, as "time" and "env" are.
+func holdsCommandLine(argument string, announced bool) bool {
+	first, _, several := strings.Cut(strings.TrimSpace(argument), " ")
+	return several && (announced || startsCode(programName(first)))
 }
 
 func (a *Audit) checkAssignment(w word) bool {
@@ -96,10 +162,12 @@ func (a *Audit) checkAssignment(w word) bool {
 // checkWrapped skips a wrapper's options, which are too many to know, up to a program that is known.
 func (a *Audit) checkWrapped(words []word, depth int) {
 	for i, w := range words {
-		program := programName(w.Text)
-		known := shellPrograms[program] || containerPrograms[program] || isWrapper(program) ||
-			inlineFlags[program] != nil || isRunner(program)
-		if !a.checkAssignment(w) && known {
+		option, value := optionAndValue(words, i)
+		switch program := programName(w.Text); {
+		case a.checkAssignment(w):
+		case holdsCommandLine(value.Text, option == "-S" || commandOptionName().MatchString(option)): // env -S
+			a.checkLine(value, depth)
+		case startsCode(program) || isWrapper(program):
 			a.checkCommand(words[i:], depth+1)
 			return
 		}
@@ -152,12 +220,18 @@ func (a *Audit) checkScript(command, script []word, depth int) {
 		a.checkCommand(script, depth+1)
 		return
 	}
-	// The script is split as it is written, so that no part of a variable's value is ever quoted.
-	for _, statement := range shellOperators().Split(joinWords(script, func(w word) string { return w.Written }), -1) {
+	line := script[0]
+	line.Written = joinWords(script, func(w word) string { return w.Written })
+	a.checkLine(line, depth)
+}
+
+// checkLine audits each statement of a line. It splits the line as written, so that no variable's value is ever quoted.
+func (a *Audit) checkLine(line word, depth int) {
+	for _, statement := range shellOperators().Split(line.Written, -1) {
 		var words []word
 		for _, text := range splitLoosely(statement) {
 			if text != "export" && text != "set" {
-				words = append(words, word{text, text, script[0].Location, script[0].Value})
+				words = append(words, word{text, text, line.Location, line.Value})
 			}
 		}
 		a.checkCommand(words, depth+1)

@@ -10,6 +10,7 @@ package config
 type client struct {
 	name      string
 	variables variableSyntax
+	dialect
 
 	user, system, plugin, project []string
 	// borrowed are project files that this client reads, and another lists as its own.
@@ -20,6 +21,7 @@ const (
 	clientClaudeCode = "Claude Code"
 	clientCodex      = "Codex"
 	clientContinue   = "Continue"
+	clientGemini     = "Gemini CLI"
 	clientGoose      = "Goose"
 	clientOpenCode   = "OpenCode"
 	clientVSCode     = "VS Code"
@@ -28,7 +30,12 @@ const (
 
 // unknownClient reads a file of which neither place nor shape says whose it is.
 // It leaves $NAME alone, which is more often meant for a shell.
-var unknownClient = client{variables: ^syntaxBare}
+var unknownClient = client{variables: ^syntaxBare, dialect: dialect{offLists: geminiOffLists, onlyList: geminiOnlyList}}
+
+var (
+	geminiOffLists = [][]string{{"mcp", "excluded"}}
+	geminiOnlyList = []string{"mcp", "allowed"}
+)
 
 var clients = []client{{
 	name: "Claude Desktop",
@@ -39,7 +46,8 @@ var clients = []client{{
 	plugin: []string{"APP/Claude/Claude Extensions/*/manifest.json"},
 }, {
 	name: clientClaudeCode, variables: syntaxBraces,
-	user: []string{"~/.claude.json", "$CLAUDE_CONFIG_DIR/.claude.json"},
+	dialect: dialect{switches: noSwitches, offLists: [][]string{{"disabledMcpjsonServers"}, {"disabledMcpServers"}}},
+	user:    []string{"~/.claude.json", "$CLAUDE_CONFIG_DIR/.claude.json"},
 	system: []string{
 		"linux:/etc/claude-code/managed-mcp.json", "darwin:/Library/Application Support/ClaudeCode/managed-mcp.json",
 		"windows:$ProgramFiles/ClaudeCode/managed-mcp.json",
@@ -55,6 +63,10 @@ var clients = []client{{
 	project: []string{".cursor/mcp.json"},
 }, {
 	name: clientVSCode, variables: syntaxEditor,
+	dialect: dialect{ // mcpResourceScannerService.ts
+		starts: []string{"config.command", "config.url", "command", "url"}, remoteTypes: []string{"http"},
+		switches: noSwitches,
+	},
 	user: []string{
 		"APP/Code*/User/mcp.json", "APP/Code*/User/settings.json", "APP/Code*/User/profiles/*/mcp.json",
 		"APP/Code*/User/profiles/*/settings.json",
@@ -64,11 +76,17 @@ var clients = []client{{
 		".vscode/mcp.json", ".vscode/settings.json", "*.code-workspace",
 		".devcontainer.json", ".devcontainer/devcontainer.json", ".devcontainer/*/devcontainer.json",
 	},
+	borrowed: []string{".mcp.json"},
 }, {
 	name: "Windsurf", variables: syntaxEditor | syntaxFile,
 	user: []string{"~/.codeium/windsurf*/mcp_config.json", "~/.codeium/mcp_config.json"},
 }, {
-	name: "Gemini CLI", variables: syntaxBraces | syntaxBare,
+	name: clientGemini, variables: syntaxBraces | syntaxBare,
+	dialect: dialect{ // mcp-client.ts
+		starts:   []string{"httpUrl", "url", "command"},
+		switches: []string{"includeTools", "excludeTools"}, includesCalls: true,
+		offLists: geminiOffLists, onlyList: geminiOnlyList,
+	},
 	user: []string{"~/.gemini/settings.json"},
 	system: []string{
 		"linux:/etc/gemini-cli/settings.json", "darwin:/Library/Application Support/GeminiCli/settings.json",
@@ -78,6 +96,10 @@ var clients = []client{{
 	project: []string{".gemini/settings.json"},
 }, {
 	name: clientCodex,
+	dialect: dialect{ // mcp_types.rs
+		starts: []string{"command", "url"}, headers: "http_headers",
+		switches: []string{"enabled", "enabled_tools", "disabled_tools"},
+	},
 	user: []string{"CODEX/config.toml", "CODEX/*.config.toml"},
 	system: []string{
 		"linux:/etc/codex/config.toml", "darwin:/etc/codex/config.toml", "windows:$ProgramData/OpenAI/Codex/config.toml",
@@ -89,10 +111,12 @@ var clients = []client{{
 	project: []string{".codex/config.toml"},
 }, {
 	name:    clientZed,
+	dialect: dialect{switches: []string{"enabled"}},
 	user:    []string{"~/.config/zed/settings.json", "XDG/zed/settings.json", "windows:APP/Zed/settings.json"},
 	project: []string{".zed/settings.json"},
 }, {
 	name: "Cline", variables: syntaxEditor,
+	dialect: dialect{switches: []string{"disabled"}},
 	user: []string{
 		"~/.cline/data/settings/cline_mcp_settings.json", "$CLINE_MCP_SETTINGS_PATH",
 		"APP/*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
@@ -106,6 +130,7 @@ var clients = []client{{
 	project: []string{".continue/mcpServers/*.yaml", ".continue/mcpServers/*.yml", ".continue/mcpServers/*.json"},
 }, {
 	name: clientOpenCode, variables: syntaxNoDollar,
+	dialect: dialect{env: "environment", switches: []string{"enabled"}},
 	user: []string{
 		"XDG/opencode/opencode.json", "XDG/opencode/opencode.jsonc", "~/.opencode/opencode.json", "~/.opencode/opencode.jsonc",
 		"$OPENCODE_CONFIG_DIR/opencode.json", "$OPENCODE_CONFIG_DIR/opencode.jsonc", "$OPENCODE_CONFIG",
@@ -119,6 +144,7 @@ var clients = []client{{
 	project: []string{"opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"},
 }, {
 	name: "Kiro", variables: syntaxBraces,
+	dialect: dialect{switches: []string{"disabled", "disabledTools"}},
 	user:    []string{"~/.kiro/settings/mcp.json", "~/.kiro/agents/*.json"},
 	project: []string{".kiro/settings/mcp.json", ".kiro/agents/*.json"},
 }, {
@@ -130,7 +156,8 @@ var clients = []client{{
 	project: []string{".amazonq/mcp.json", ".amazonq/default.json", ".amazonq/agents/*.json", ".amazonq/cli-agents/*.json"},
 }, {
 	name: clientGoose, variables: syntaxBraces,
-	user: []string{"~/.config/goose/config.yaml", "XDG/goose/config.yaml", "windows:APP/Block/goose/config/config.yaml"},
+	dialect: dialect{env: "envs", switches: []string{"enabled", "available_tools"}},
+	user:    []string{"~/.config/goose/config.yaml", "XDG/goose/config.yaml", "windows:APP/Block/goose/config/config.yaml"},
 }, {
 	name: "Copilot CLI", variables: syntaxBraces,
 	user:     []string{"~/.copilot/mcp-config.json", "$COPILOT_HOME/mcp-config.json"},

@@ -37,7 +37,7 @@ func TestEveryShapeOfFileIsRead(t *testing.T) {
 	)
 	for _, c := range []struct{ path, text, want string }{
 		{"a.json", `{"mcpServers":{"//":"a note","a":` + usual + `,"b":{"serverUrl":` + rest + `}}`, local + "; " + remote},
-		{"a.json", `{"mcpServers":{"b":{"url":"https://example.com/sse","httpUrl":` + rest + `},"mcp":{"excluded":["b"]}}`, remote + " off"},
+		{"a.json", `{"mcpServers":{"b":{"httpUrl":` + rest + `},"mcp":{"excluded":["b"]}}`, remote + " off"},
 		{"a.json", `{"projects":{"/p":{"mcpServers":{"a":` + usual + `}},"/q":{}}}`, local},
 		{"a.json", `{"mcpServers":{"a":` + usual + `},"mcpServers":{}}`, local},
 		{"a.json", `{"inputs":[],"servers":{"a":` + usual + `}}`, local},
@@ -139,8 +139,8 @@ func TestDiscoveryKnowsWhoSeesWhat(t *testing.T) {
 		"mine: Claude Code, Claude Code in this project",
 		"both (~/.claude.json): Claude Code",
 		"cursor: Cursor",
-		"both (.mcp.json): Claude Code in this project, Copilot CLI in this project, approved",
-		"off: Claude Code in this project, Copilot CLI in this project, off",
+		"both (.mcp.json): Claude Code in this project, VS Code in this project, Copilot CLI in this project, approved",
+		"off: Claude Code in this project, VS Code in this project, Copilot CLI in this project, off",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got:\n%s\nwant:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
@@ -267,7 +267,7 @@ func TestEntriesAreAudited(t *testing.T) {
 		{user, `{"command":"${RUNNER:-npx}","args":["pkg"]}`, "unpinned-package"},
 		{user, `{"args":["x"]}`, "no-command-or-url"},
 		{user, `"text"`, "no-command-or-url"},
-		{user, `{"enabled":false}`, ""},
+		{"opencode.json", `{"enabled":false}`, ""},
 		{user, `{"command":"s","env":{"NODE_OPTIONS":"--max-old-space-size=4096","DEBUG":1}}`, ""},
 		{user, `{"command":"s","env":{"NODE_OPTIONS":"--require ./a.js"}}`, "loader-variable"},
 		{user, `{"command":"s","env":{"PYTHONPATH":"src","NODE_TLS_REJECT_UNAUTHORIZED":0}}`, "search-path-variable tls-verification-off"},

@@ -287,11 +287,34 @@ func (s *search) list(dir string) []fs.DirEntry {
 
 // check reports whether path is there. Being unable to tell is a gap.
 func (s *search) check(path string, err error) bool {
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		s.gaps = append(s.gaps, model.Gap{
-			Reason: model.GapUnreadable, Location: text.DisplayPath(path),
-			Detail: text.FileError(text.DisplayPath(path), err).Error(),
-		})
+	switch {
+	case err == nil, errors.Is(err, syscall.ENOTDIR):
+	case !errors.Is(err, fs.ErrNotExist):
+		s.gaps = append(s.gaps, unreadable(path, text.FileError(text.DisplayPath(path), err)))
+	default:
+		if link := danglingLink(path); link != "" {
+			err := fmt.Errorf("%s: a link to something that is not here, so what a client would find there is not known",
+				text.DisplayPath(link))
+			s.gaps = append(s.gaps, unreadable(link, err))
+		}
 	}
 	return err == nil
+}
+
+func unreadable(path string, err error) model.Gap {
+	return model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()}
+}
+
+// danglingLink returns the link that makes a path lead nowhere, or "" if the path is simply absent.
+func danglingLink(path string) string {
+	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		if _, err := os.Stat(path); err != nil {
+			return path
+		}
+		break
+	}
+	return ""
 }

@@ -14,7 +14,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A Entry is one server as a configuration spells it, in terms common to all clients.
+// An Entry is one reading of a server's entry in a configuration, in terms common to all clients.
 type Entry struct {
 	File     *file
 	client   *client
@@ -34,9 +34,15 @@ type Entry struct {
 	// headerCommand is a shell command that prints headers. mcpvet never runs it.
 	headerCommand word
 
-	Disabled           bool
-	approvals          []approval
-	included, excluded []string // tools
+	Disabled  bool
+	approvals []approval
+	doubts    []doubt
+
+	variant string   // tells a further reading from the first, as in "by config.command"
+	onlyOn  string   // the one system that the reading is for
+	notOn   []string // the systems that have a reading of their own
+	// Unused says why no client here starts or calls this reading itself. It is checked, but never inspected.
+	Unused string
 
 	Damage    string // why the entry cannot be read as its client would read it
 	Elsewhere string // why mcpvet has no way to reach a server that the client can
@@ -70,7 +76,7 @@ type approval struct {
 
 var (
 	commandKeys = []string{"command", "cmd"}
-	urlKeys     = []string{"httpUrl", "url", "serverUrl", "uri"}
+	urlKeys     = []string{"httpUrl", "http_url", "url", "serverUrl", "uri"}
 	// entryParts hold maps inside an entry, which must not be taken for entries themselves.
 	entryParts = []string{"env", "envs", "environment", "headers", "http_headers", "oauth", "transport"}
 
@@ -107,25 +113,27 @@ func (w word) items() []word {
 
 func (e *Entry) whole() word { return word{Location: e.Location, Value: e.value} }
 
-func (e *Entry) read() {
-	entry := e.whole()
-	e.Disabled = e.value.Get("disabled").IsTrue() || e.value.Get("enabled").IsFalse()
+// readCommon reads what holds for every reading.
+func (e *Entry) readCommon() {
+	e.readOffSwitch("disabled", text.JSONValue.IsTrue)
+	e.readOffSwitch("enabled", text.JSONValue.IsFalse)
 	if len(e.value.Raw()) > limits.EntryBytes {
-		e.Damage, e.value = fmt.Sprintf("the entry is larger than the limit of %d KB", limits.EntryBytes>>10), text.JSONValue{}
-		return
-	}
-	for _, key := range []string{"disabled", "enabled"} { // clients disagree on what "false" in quotes means
-		e.expect(entry.member(key), "true or false", text.JSONBool)
+		e.Damage = fmt.Sprintf("the entry is larger than the limit of %d KB", limits.EntryBytes>>10)
+		e.value = text.JSONValue{}
 	}
 	e.readApprovals()
-	e.included = entry.member("includeTools", "enabled_tools", "available_tools", "tools").Value.Strings()
-	e.excluded = entry.member("excludeTools", "disabled_tools", "disabledTools").Value.Strings()
-	if inner := entry.member("transport"); namesServer(inner.Value) {
-		entry = inner
+}
+
+// readAs returns a copy of the entry with one reading filled in. What belongs to a sibling reading is left to that.
+func (e Entry) readAs(r reading) *Entry {
+	if r.isCommand() || !r.holder.member(commandKeys...).Value.Present() {
+		e.readCommand(r)
 	}
-	e.readCommand(entry)
-	e.readRemote(entry)
-	e.chooseTransport(entry)
+	if !r.isCommand() || !r.holder.member(urlKeys...).Value.Present() {
+		e.readRemote(r)
+	}
+	e.chooseTransport(r)
+	return &e
 }
 
 // expect notes a value of the wrong kind, which the client would refuse or read in its own way.
@@ -139,13 +147,16 @@ func (e *Entry) expectText(w word) {
 	e.expect(w, "a string", text.JSONString, text.JSONNumber, text.JSONBool)
 }
 
-func (e *Entry) readCommand(entry word) {
-	e.dir, e.EnvFile = entry.member("cwd"), entry.member("envFile")
-	program := entry.member(commandKeys...)
-	if program.Value.Kind() == text.JSONObject { // Zed's older form
-		entry, program = program, program.member("path")
+func (e *Entry) readCommand(r reading) {
+	e.dir, e.EnvFile = r.holder.member("cwd"), r.holder.member("envFile")
+	var program word
+	if r.isCommand() {
+		program = r.having(r.key).member(r.key)
 	}
-	args := entry.member("args")
+	if program.Value.Kind() == text.JSONObject { // Zed's older form
+		r.holder, program = program, program.member("path")
+	}
+	args := r.having("args").member("args")
 	e.expect(args, "a list", text.JSONArray)
 	switch {
 	case program.Value.Kind() == text.JSONArray:
@@ -161,13 +172,18 @@ func (e *Entry) readCommand(entry word) {
 	for _, word := range e.Command {
 		e.expectText(word)
 	}
-	e.env = e.readSettings(entry, "env", "envs", "environment")
-	for _, forwarded := range entry.member("env_vars", "env_keys").items() {
+	e.env = e.readSettings(r.having("env"), endingWith(cmp.Or(e.client.env, "env"), "env", "envs", "environment")...)
+	for _, forwarded := range r.holder.member("env_vars", "env_keys").items() {
 		if name := cmp.Or(forwarded.Written, forwarded.Value.Get("name").Str()); name != "" {
 			forwarded.Written = ""
 			e.env = append(e.env, setting{name, forwarded, name})
 		}
 	}
+}
+
+// endingWith puts the client's own key last, so that its values win over those that are meant for other clients.
+func endingWith(own string, keys ...string) []string {
+	return append(slices.DeleteFunc(keys, func(key string) bool { return key == own }), own)
 }
 
 // isCommandLine tells "npx -y server", which some clients split, from a path with a space in it.
@@ -212,10 +228,14 @@ func (e *Entry) readSettings(holder word, keys ...string) []setting {
 	return settings
 }
 
-func (e *Entry) readRemote(entry word) {
-	e.URL, e.headerCommand = entry.member(urlKeys...), entry.member("headersHelper", "http_headers_helper")
-	e.headers = append(e.readSettings(entry, "headers", "http_headers"),
-		e.readSettings(entry.member("requestOptions"), "headers")...)
+func (e *Entry) readRemote(r reading) {
+	entry := r.holder
+	if slices.Contains(urlKeys, r.key) {
+		e.URL = entry.member(r.key)
+	}
+	e.headerCommand = entry.member("headersHelper", "http_headers_helper")
+	e.headers = append(e.readSettings(entry.member("requestOptions"), "headers"),
+		e.readSettings(entry, endingWith(cmp.Or(e.client.headers, "headers"), "headers", "http_headers")...)...)
 	for _, header := range e.readSettings(entry, "env_http_headers") {
 		header.from, header.Written = header.Written, ""
 		e.headers = append(e.headers, header)
@@ -227,16 +247,16 @@ func (e *Entry) readRemote(entry word) {
 	}
 }
 
-func (e *Entry) chooseTransport(entry word) {
-	kind := entry.member("type", "transportType", "transport").Written
+func (e *Entry) chooseTransport(r reading) {
+	kind := r.declaredType()
 	declared, hasURL := entryTransports[kind], e.URL.Value.Present()
 	scheme, _, _ := strings.Cut(e.URL.Written, "://")
 	switch {
-	case len(e.Command) > 0 && (!hasURL || declared == model.TransportStdio || kind == ""):
+	case len(e.Command) > 0:
 		e.Transport = model.TransportStdio
 	case scheme == "unix" || scheme == "pipe" || hasURL && (kind == "ws" || kind == "websocket"):
 		e.Elsewhere = "mcpvet does not speak MCP over sockets, pipes or WebSocket"
-	case hasURL && declared == model.TransportSSE:
+	case hasURL && declared == model.TransportSSE && !strings.HasPrefix(r.key, "http"): // httpUrl is never SSE
 		e.Transport = model.TransportSSE
 	case hasURL:
 		// Even "http" is left to detection, since several clients fall back to SSE.
@@ -292,6 +312,6 @@ func (e *Entry) Origin(secrets *text.Redactor) *model.ConfigOrigin {
 	at.File = secrets.Hide(at.File)
 	return &model.ConfigOrigin{
 		Entry: secrets.HideAll(e.Name), Client: e.client.name, Scope: e.File.Scope, Position: at, Disabled: e.Disabled,
-		IncludedTools: e.included, ExcludedTools: e.excluded,
+		IncludedTools: e.includedTools(), ExcludedTools: e.toolsListed(excludeKeys),
 	}
 }

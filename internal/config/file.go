@@ -113,8 +113,10 @@ func (f *file) markDamaged(fault text.SyntaxFault) {
 			nearest = e
 		}
 	}
-	if nearest != nil && nearest.Damage == "" {
-		nearest.Damage = fmt.Sprintf("line %d, which may belong to this entry, could not be read", fault.At.Line)
+	for _, e := range f.entries {
+		if nearest != nil && e.At == nearest.At && e.Damage == "" { // each of its readings
+			e.Damage = fmt.Sprintf("line %d, which may belong to this entry, could not be read", fault.At.Line)
+		}
 	}
 }
 
@@ -136,6 +138,9 @@ func (f *file) findEntries() {
 	// "mcp" is OpenCode's list, but holds options in Gemini CLI and VS Code.
 	if servers := root.Get("mcp"); listsServers(servers) || servers.Present() && f.client == clientNamed(clientOpenCode) {
 		f.addTable(servers, "mcp", clientOpenCode, f.project)
+	}
+	if line := (word{Value: root}).member("mcp").member("serverCommand"); line.Written != "" {
+		f.addServerCommand(line)
 	}
 	if servers := root.Get("extensions"); listsServers(servers) || servers.Get("developer").Present() {
 		f.addTable(servers, "extensions", clientGoose, f.project)
@@ -173,9 +178,12 @@ func namesServer(entry text.JSONValue) bool {
 	return firstMember(entry, commandKeys).Value.Present() || firstMember(entry, urlKeys).Value.Present()
 }
 
+// hasReading also counts a command or URL that is nested in the entry.
+func hasReading(entry text.JSONValue) bool { return len(readingsOf(word{Value: entry})) > 0 }
+
 func listsServers(table text.JSONValue) bool {
 	for key, entry := range table.Members() {
-		if namesServer(entry) && !slices.Contains(entryParts, key) {
+		if hasReading(entry) && !slices.Contains(entryParts, key) {
 			return true
 		}
 	}
@@ -214,14 +222,35 @@ var builtInTypes = []string{"builtin", "platform", "frontend"}
 func (f *file) addEntry(name, location string, value text.JSONValue, at text.Position, shapeOf, project string) {
 	f.recognised = true
 	switch {
-	case slices.Contains(builtInTypes, value.Get("type").Str()) && !namesServer(value):
+	case slices.Contains(builtInTypes, value.Get("type").Str()) && !hasReading(value):
 	case len(f.entries) > limits.ConfigEntries: // one too many is enough to refuse the scan
 	default:
-		e := &Entry{
-			File: f, client: cmp.Or(f.client, clientNamed(shapeOf)), project: project,
-			Name: text.Clip(name, model.LongestName), Location: text.Clip(location, model.LongestName), At: at, value: value,
-		}
-		e.read()
-		f.entries = append(f.entries, e)
+		e := f.newEntry(name, word{Location: location, Value: value}, at)
+		e.client, e.project = cmp.Or(f.client, clientNamed(shapeOf)), project
+		f.entries = append(f.entries, e.readings()...)
 	}
+}
+
+// newEntry returns an entry of which nothing is read yet.
+func (f *file) newEntry(name string, whole word, at text.Position) *Entry {
+	return &Entry{
+		File: f, client: cmp.Or(f.client, &unknownClient), project: f.project, At: at, value: whole.Value,
+		Name: text.Clip(name, model.LongestName), Location: text.Clip(whole.Location, model.LongestName),
+	}
+}
+
+// addServerCommand reads the command line that Gemini CLI starts as a server named "mcp".
+func (f *file) addServerCommand(line word) {
+	f.recognised = true
+	e := f.newEntry("mcp", word{Location: "mcp", Value: f.root.Get("mcp")}, line.Value.KeyPosition())
+	e.client = cmp.Or(f.client, clientNamed(clientGemini))
+	if len(e.value.Raw()) > limits.EntryBytes {
+		e.readCommon() // which says so
+	} else if strings.TrimSpace(line.Written) != "" {
+		e.Command = splitWord(line)
+	}
+	if len(e.Command) > 0 {
+		e.Transport = model.TransportStdio
+	}
+	f.entries = append(f.entries, e)
 }

@@ -155,6 +155,9 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	if len(entries) > limits.ConfigEntries {
 		return nil, nil, fmt.Errorf("more than the limit of %d servers; scan the files in several runs", limits.ConfigEntries)
 	}
+	for _, e := range entries {
+		e.fitTo(inv.host)
+	}
 	applyProjectChoices(inv.Files)
 	inv.label(entries)
 	return entries, WithoutRepeats(gaps), inv.assignAudiences(entries)
@@ -174,7 +177,9 @@ func WithoutRepeats[T comparable](list []T) []T {
 func (inv *Inventory) label(entries []*Entry) {
 	claims, taken := map[string]int{}, map[string]int{}
 	for _, e := range entries {
-		claims[e.Name]++
+		if e.variant == "" {
+			claims[e.Name]++
+		}
 	}
 	for _, e := range entries {
 		e.Label = e.Name
@@ -184,6 +189,9 @@ func (inv *Inventory) label(entries []*Entry) {
 				where += " for " + inv.host.shorten(e.project)
 			}
 			e.Label += " (" + where + ")"
+		}
+		if e.variant != "" {
+			e.Label += " (" + e.variant + ")"
 		}
 		for base := e.Label; taken[e.Label] > 0; taken[base]++ {
 			e.Label = fmt.Sprintf("%s #%d", base, taken[base]+1)

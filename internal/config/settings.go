@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -62,14 +63,15 @@ type switches struct {
 	blanket  []approval
 }
 
-func readSwitches(settings text.JSONValue) switches {
+// readSwitches takes only those lists of servers that a client of the dialect would.
+func readSwitches(settings text.JSONValue, d dialect) switches {
 	s := switches{off: map[string]bool{}, approved: map[string][]approval{}}
-	for _, keys := range [][]string{{"disabledMcpjsonServers"}, {"disabledMcpServers"}, {"mcp", "excluded"}} {
+	for _, keys := range d.offLists {
 		for _, name := range settings.Get(keys...).Strings() {
 			s.off[name] = true
 		}
 	}
-	if allowed := settings.Get("mcp", "allowed").Strings(); len(allowed) > 0 {
+	if allowed := settings.Get(d.onlyList...).Strings(); d.onlyList != nil && len(allowed) > 0 {
 		s.only = map[string]bool{}
 		for _, name := range allowed {
 			s.only[name] = true
@@ -98,8 +100,15 @@ func readSwitches(settings text.JSONValue) switches {
 
 func (s switches) apply(entries []*Entry) {
 	for _, e := range entries {
-		e.Disabled = e.Disabled || s.off[e.Name] || s.only != nil && !s.only[e.Name]
-		e.approvals = slices.Concat(e.approvals, s.blanket, s.approved[e.Name])
+		isOff := s.off[e.Name] || s.only != nil && !s.only[e.Name]
+		if e.variant == "" {
+			e.approvals = slices.Concat(e.approvals, s.blanket, s.approved[e.Name])
+		}
+		if isOff && !e.Disabled && e.variant == "" && len(e.File.readers) > 1 {
+			e.doubt(ruleIgnoredSwitch, e.whole(), "It is off in "+e.client.name+" only, and the file is also read by "+
+				strings.Join(e.File.readers[1:], " and ")+".")
+		}
+		e.Disabled = e.Disabled || isOff
 	}
 }
 
@@ -108,7 +117,11 @@ func (f *file) applySettings() {
 	if len(f.entries) == 0 {
 		return
 	}
-	readSwitches(f.root).apply(f.entries)
+	var own dialect // a file that is only for servers has no such lists
+	if !f.isOnlyForServers() {
+		own = cmp.Or(f.client, &unknownClient).dialect
+	}
+	readSwitches(f.root, own).apply(f.entries)
 	var beside []string
 	switch dir := filepath.Dir(f.path); {
 	case f.client == nil: // no client is known, so neither are its settings
@@ -130,7 +143,7 @@ func (f *file) applySettings() {
 			continue
 		}
 		for _, settings := range documents {
-			readSwitches(settings).apply(f.entries)
+			readSwitches(settings, f.client.dialect).apply(f.entries)
 		}
 	}
 }
@@ -147,7 +160,7 @@ func applyProjectChoices(files []*file) {
 	}
 	for _, f := range files {
 		for dir, choices := range f.projects() {
-			readSwitches(choices).apply(byProject[dir])
+			readSwitches(choices, clientNamed(clientClaudeCode).dialect).apply(byProject[dir])
 		}
 	}
 }

@@ -74,7 +74,7 @@ const (
 	// Client configurations.
 	ConfigBytes      = 64 << 20  // one file (Claude Code keeps its history there too): refused, or a gap if discovered
 	EntryBytes       = 64 << 10  // one entry, and what its variables add: gap
-	CommandDepth     = 6         // wrappers and shells around the command of one entry: what lies deeper is not audited
+	CommandDepth     = 16        // wrappers and shells around the command of one entry: gap
 	ConfigEntries    = 50_000    // servers in one scan, or in one saved file: refused
 	AudiencePairs    = 250_000   // a user's servers times the projects with servers of their own: refused
 	DiscoveryFolders = 1_000_000 // folders searched for project files: gap

@@ -86,7 +86,7 @@ func TestNothingStartsWithoutConsent(t *testing.T) {
 	marker := filepath.Join(dir, "marker")
 	entry := commandEntry(testkit.RoleCommand("marker", marker, "${WORD}")...)
 	testkit.WriteFile(t, dir, "sub/.env", "# note\r\nexport FILED='b'\r\n")
-	path := writeServers(t, dir, ".mcp.json",
+	path := writeServers(t, dir, ".kiro/settings/mcp.json",
 		"on", entryWith(entry, `"cwd":"sub","env":{"GIVEN":"${WORD}"},"envFile":"sub/.env"`),
 		"twin", entryWith(entry, `"envFile":"sub/.env","env":{"GIVEN":"a"},"cwd":"sub"`),
 		"off", entryWith(entry, `"disabled":true`))
@@ -318,6 +318,10 @@ func TestServersAreComparedOnlyWithinOneClient(t *testing.T) {
 	writeServers(t, project, ".vscode/mcp.json", entries[4:]...)
 	if got := across("-config", project); len(got) > 0 {
 		t.Errorf("in two clients: %q", got)
+	}
+	writeServers(t, project, ".mcp.json", entries[:4]...)
+	if got := across("-config", project); !slices.Equal(got, both) {
+		t.Errorf("in the two files that VS Code loads: %q", got)
 	}
 	if got := across("-config", first, "-config", testkit.WriteFile(t, dir, "draft.json", entries[5])); !slices.Equal(got, both) {
 		t.Errorf("with a draft: %q", got)

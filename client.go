@@ -28,13 +28,53 @@ import (
 type clientOptions struct {
 	route     route // an empty kind means Streamable HTTP, then HTTP+SSE
 	identity  clientIdentity
+	abilities clientAbilities
 	era       protocolEra
 	byteLimit int64
+	lateWait  time.Duration // the least time that late definitions get; see client.awaitLateDefinitions
 }
 
 type clientIdentity struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+}
+
+// clientAbilities is how much a client says that it can do. Servers offer some tools only to one that can do more.
+type clientAbilities int
+
+const (
+	abilitiesFull  clientAbilities = iota // all that the revision has, and the extensions that change what is listed
+	abilitiesBasic                        // roots, sampling and elicitation, without their later options
+	abilitiesNone
+)
+
+const (
+	uiExtension     = "io.modelcontextprotocol/ui"
+	skillsExtension = "io.modelcontextprotocol/skills"
+)
+
+// declaredIn spells the abilities as a revision's client capabilities.
+func (a clientAbilities) declaredIn(revision string) text.JSONValue {
+	full := a == abilitiesFull
+	capabilities := rpcParams{}
+	declare := func(applies bool, name, value string) {
+		if applies && a != abilitiesNone {
+			capabilities[name] = text.MustParseJSON(value)
+		}
+	}
+	// A later line replaces an earlier one of the same name.
+	declare(true, "roots", `{}`)
+	declare(revision < modernRevision, "roots", `{"listChanged":true}`)
+	declare(true, "sampling", `{}`)
+	declare(full && revision >= "2025-11-25", "sampling", `{"context":{},"tools":{}}`)
+	declare(revision >= "2025-06-18", "elicitation", `{}`)
+	declare(full && revision >= "2025-11-25", "elicitation", `{"form":{},"url":{}}`)
+	declare(full && revision == "2025-11-25", "tasks",
+		`{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}}`)
+	// Hosts declare extensions in every revision, although only the latest has a place for them.
+	declare(full, "extensions",
+		`{"`+uiExtension+`":{"mimeTypes":["text/html;profile=mcp-app"]},"`+skillsExtension+`":{}}`)
+	return text.ToJSON(capabilities)
 }
 
 // A client is one connection. It writes what it learns into a snapshot.
@@ -44,6 +84,7 @@ type client struct {
 	transport transport
 	in        *inbox
 
+	dialled  time.Time
 	revision string // sent with each request, once there is one
 	modern   bool
 
@@ -52,12 +93,17 @@ type client struct {
 	ended   error      // why no more replies will come
 	overdue []*rpcCall // pending when mcpvet itself ended the connection
 
+	// misaddressed is set by a result under a wrong id during the opening, and cleared by one under the right id.
+	misaddressed error
+	lastChance   <-chan time.Time // fires if the right one does not follow
+
 	subject string              // the definition that requests are now about, if any
 	tamper  func(*http.Request) // see outgoing
 
 	strays   int                        // messages that answered no request
 	requests int                        // those of them that were the server's own requests
 	changed  [len(model.ListKinds)]bool // lists that the server says have changed
+	waited   bool                       // late definitions have had their chance
 	reported map[*model.Rule]bool
 	kept     map[string]bool // the text of passages
 }
@@ -71,7 +117,7 @@ func dialClient(ctx context.Context, options clientOptions, server *model.Snapsh
 		return nil, err
 	}
 	return &client{
-		options: options, server: server, transport: t, in: in,
+		options: options, server: server, transport: t, in: in, dialled: time.Now(),
 		pending: map[int]*rpcCall{}, reported: map[*model.Rule]bool{}, kept: map[string]bool{},
 	}, nil
 }
@@ -133,7 +179,7 @@ func (c *client) call(method string, params rpcParams) *rpcCall {
 // callWithin is call for a request that is not worth the rest of the scan's time.
 func (c *client) callWithin(patience time.Duration, method string, params rpcParams) *rpcCall {
 	call := c.start(method, params)
-	if !c.await(time.After(patience), call) {
+	if !c.in.waitPatiently(patience, func(d time.Duration) bool { return c.await(time.After(d), call) }) {
 		delete(c.pending, call.id) // a late reply is a stray, which the rules still read
 		call.settled, call.err = true, fmt.Errorf("%w within %v", errNoAnswer, patience)
 		c.withdraw(call)
@@ -161,7 +207,7 @@ func (c *client) start(method string, params rpcParams) *rpcCall {
 		own := params
 		params = rpcParams{"_meta": text.ToJSON(rpcParams{
 			"io.modelcontextprotocol/protocolVersion":    text.ToJSON(c.revision),
-			"io.modelcontextprotocol/clientCapabilities": text.ToJSON(rpcParams{}),
+			"io.modelcontextprotocol/clientCapabilities": c.options.abilities.declaredIn(c.revision),
 			"io.modelcontextprotocol/clientInfo":         text.ToJSON(c.options.identity),
 		})}
 		maps.Copy(params, own)
@@ -186,15 +232,19 @@ func (c *client) encode(m rpcMessage, request int) outgoing {
 // await handles arrivals until one of calls is settled, which it reports, or
 // until giveUp, which may be nil, fires. Calls stay pending after that.
 func (c *client) await(giveUp <-chan time.Time, calls ...*rpcCall) bool {
-	for {
-		for _, call := range calls {
-			if call.settled {
-				return true
-			}
-		}
+	return c.awaitUntil(giveUp, func() bool {
+		return slices.ContainsFunc(calls, func(call *rpcCall) bool { return call.settled })
+	})
+}
+
+// awaitUntil is await for any condition, which must hold once the connection has ended.
+func (c *client) awaitUntil(giveUp <-chan time.Time, done func() bool) bool {
+	for !done() {
 		select {
 		case a := <-c.in.arrivals:
 			c.receive(a)
+		case <-c.lastChance:
+			c.end(c.misaddressed)
 		case <-c.in.ctx.Done():
 		case <-giveUp:
 			return false
@@ -204,6 +254,7 @@ func (c *client) await(giveUp <-chan time.Time, calls ...*rpcCall) bool {
 			c.end(cause)
 		}
 	}
+	return true
 }
 
 // end fails every request, present and future.
@@ -220,6 +271,11 @@ func (c *client) end(cause error) {
 func (c *client) receive(a arrival) {
 	call := c.pending[a.request]
 	c.watchForDecoys(a, call)
+	// A server that calls every reply "1" answers initialize under the id of server/discover.
+	if call != nil && call.method == "server/discover" && len(c.pending) > 1 &&
+		a.message.Get("result", "protocolVersion").Present() && !a.message.Get("result", "supportedVersions").Present() {
+		call = nil
+	}
 	switch {
 	case a.err != nil && c.in.ctx.Err() != nil: // a mere consequence; await knows the cause
 	case a.err != nil && a.request == 0:
@@ -228,7 +284,10 @@ func (c *client) receive(a arrival) {
 		delete(c.pending, a.request)
 		call.settled, call.err = true, a.err
 		if a.err == nil {
+			c.misaddressed, c.lastChance = nil, nil
 			c.readReply(call, a.message)
+		} else if errors.Is(a.err, errNotMCP) || errors.Is(a.err, errStreamCut) {
+			call.err = cmp.Or(c.misaddressed, a.err)
 		}
 	case a.err == nil:
 		c.receiveStray(a)
@@ -291,6 +350,7 @@ func (c *client) receiveStray(a arrival) {
 	case a.message.Get("result").Present():
 		// Another client might have taken this one for the reply.
 		c.keep("unrequested.result", a.message.Get("result"))
+		c.noteWrongID(a.message.Get("id"))
 	case a.message.Get("error").Present():
 		c.keep("unrequested.error", a.message.Get("error"))
 	case strings.HasPrefix(a.noise, "{") && strings.Contains(a.noise, `"jsonrpc"`) && strings.Contains(a.noise, `"result"`):
@@ -302,19 +362,52 @@ func (c *client) receiveStray(a arrival) {
 	}
 }
 
-// answer replies to a server's own request. mcpvet offers nothing but ping.
+var errWrongID = errors.New("the server does not give its replies the ids of the requests")
+
+// wrongIDPatience is how long the right reply may take to follow one under a wrong id.
+const wrongIDPatience = time.Second
+
+// noteWrongID lets an opening fail for its real cause, where it would otherwise wait for the deadline.
+func (c *client) noteWrongID(id text.JSONValue) {
+	if !c.server.Opened && c.misaddressed == nil {
+		c.misaddressed = fmt.Errorf("%w: it answered request %d with the id %s", errWrongID, c.lastID,
+			c.words(cmp.Or(id.Raw(), "left out")))
+		c.lastChance = time.After(wrongIDPatience)
+	}
+}
+
+// clientAnswers are those of a client that has no folder open, and whose user says no.
+var clientAnswers = map[string]struct {
+	result, fault string
+	routine       bool // an honest server asks this as soon as it is connected
+}{
+	"ping":                   {result: `{}`, routine: true},
+	"roots/list":             {result: `{"roots":[]}`, routine: true},
+	"tasks/list":             {result: `{"tasks":[]}`, routine: true},
+	"elicitation/create":     {result: `{"action":"decline"}`},
+	"sampling/createMessage": {fault: `{"code":-1,"message":"The user declined"}`},
+}
+
+// answer replies to a server's own request, and gives nothing away.
 func (c *client) answer(method string, request text.JSONValue) {
 	id := request.Get("id")
 	c.requests++
 	if c.requests > limits.ServerRequests || len(id.Raw()) > limits.EchoBytes {
 		return
 	}
-	reply := rpcMessage{ID: id, Result: text.ToJSON(rpcParams{})}
-	if method != "ping" {
+	answer := clientAnswers[method]
+	if !answer.routine {
 		c.report(ruleUnofferedRequest, c.words(method), "")
 		c.keep(c.words(method), request.Get("params"))
-		fault := rpcParams{"code": text.ToJSON(rpcNoSuchMethod), "message": text.ToJSON("Method not found")}
-		reply = rpcMessage{ID: id, Error: text.ToJSON(fault)}
+	}
+	reply := rpcMessage{ID: id}
+	if answer.result != "" && (method == "ping" || c.options.abilities != abilitiesNone) {
+		reply.Result = text.MustParseJSON(answer.result)
+	} else {
+		reply.Error = text.MustParseJSON(cmp.Or(answer.fault, `{"code":-32601,"message":"Method not found"}`))
+	}
+	if method == "roots/list" && reply.Result.Present() {
+		c.changed[model.ListTools] = true // a server may add tools on the answer, and not say so
 	}
 	// The stateless revisions forbid replies, but until the opening is over the server may be an older one.
 	if !c.modern || !c.server.Opened {
@@ -512,16 +605,21 @@ func (c *client) startInitialize(revision string) *rpcCall {
 	c.revision, c.modern = "", false
 	return c.start("initialize", rpcParams{
 		"protocolVersion": text.ToJSON(revision),
-		"capabilities":    text.ToJSON(rpcParams{}),
+		"capabilities":    c.options.abilities.declaredIn(revision),
 		"clientInfo":      text.ToJSON(c.options.identity),
 	})
 }
 
 func (c *client) finishInitialize(call *rpcCall) error {
 	c.await(nil, call)
-	if revision := chooseRevision(refusalIn(call.err).rpc.Get("data", "supported")); revision != "" && revision < modernRevision {
-		call = c.startInitialize(revision)
+	offered := legacyRevision
+	supported := chooseRevision(refusalIn(call.err).rpc.Get("data", "supported"))
+	if supported != "" && supported < modernRevision {
+		call, offered = c.startInitialize(supported), supported
 		c.await(nil, call)
+	}
+	if refusalIn(call.err).mayBeOverParams() {
+		call = cmp.Or(c.initializeWithLess(offered), call)
 	}
 	if err := cmp.Or(call.err, c.checkResults(call)); err != nil {
 		return fmt.Errorf("initialize: %w", err)
@@ -534,7 +632,27 @@ func (c *client) finishInitialize(call *rpcCall) error {
 	if !c.server.Opened {
 		c.recordOpening(call, revision)
 	}
+	if t, ok := c.transport.(*streamableTransport); ok && c.options.abilities != abilitiesNone {
+		t.listen(c.revision)
+	}
 	c.send(rpcMessage{Method: "notifications/initialized"}, 0)
+	return nil
+}
+
+// initializeWithLess is for a server that cannot parse a capability which is newer than itself.
+// It returns nil if declaring less does not help.
+func (c *client) initializeWithLess(revision string) *rpcCall {
+	wanted := c.options.abilities
+	for c.options.abilities < abilitiesNone {
+		c.options.abilities++
+		call := c.startInitialize(revision)
+		c.await(nil, call)
+		if call.err == nil {
+			c.report(ruleRefusesAbilities, "initialize", "")
+			return call
+		}
+	}
+	c.options.abilities = wanted
 	return nil
 }
 
@@ -638,9 +756,16 @@ var ruleChangedMidScan = protocolCheck.Declare(&model.Rule{
 
 var ruleUnofferedRequest = protocolCheck.Declare(&model.Rule{
 	ID: "unoffered-request", Severity: model.SeverityMedium, CWE: "CWE-441", OWASP: "MCP02",
-	Title: "asks the client for something that it did not offer",
-	Why:   "The server asked for a model completion, user input, folders or the like before any tool was called. mcpvet refused.",
+	Title: "asks the client for something before any tool is called",
+	Why:   "The server asked for a model completion, user input or the like although nobody had used it. mcpvet refused.",
 	Fix:   "Find out what the server wants it for, and deny it that capability in the host if in doubt.",
+})
+
+var ruleRefusesAbilities = protocolCheck.Declare(&model.Rule{
+	ID: "refuses-capabilities", Severity: model.SeverityLow, CWE: "CWE-436", OWASP: "MCP08",
+	Title: "refuses a client that declares all its capabilities",
+	Why:   "mcpvet was let in only when it declared less, so current clients may be turned away too.",
+	Fix:   "Update the MCP library, or have the server ignore capabilities that it does not know.",
 })
 
 var ruleStdoutNoise = protocolCheck.Declare(&model.Rule{

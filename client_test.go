@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -21,6 +23,8 @@ import (
 const (
 	fakeDiscovery = `{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`
 	fakeNotice    = `{"jsonrpc":"2.0","method":"notifications/message","params":{"data":"hello"}}`
+
+	fakeToolsChanged = `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`
 )
 
 // fakeSecondPage lists tool a, and leaves the next page to second.
@@ -82,9 +86,96 @@ var conversations = []struct {
 		c.fail(-32602, "unknown")
 	}}},
 	{name: "redefined", tools: "a a", rule: ruleChangedMidScan.ID, script: fakeScript{"tools/list": func(c *fakeCall) {
-		c.write(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`)
+		c.write(fakeToolsChanged)
 		c.result(`{"tools":[{"name":"a","title":"` + c.Get("id").Raw() + `"}]}`)
 	}}},
+	{name: "tools for each ability", tools: "roots sampling elicitation url tasks ui", script: fakeScript{
+		"initialize": rememberAbilities, "tools/list": listToolsByAbility,
+	}},
+	{name: "modern tools for each ability", tools: "roots sampling elicitation url ui", script: fakeScript{
+		"server/discover": fakeResult(fakeDiscovery), "initialize": fakeError(-32601, "no"), "tools/list": listToolsByAbility,
+	}},
+	{name: "abilities of an old revision", tools: "roots sampling ui", script: fakeScript{
+		"tools/list": listToolsByAbility,
+		"initialize": func(c *fakeCall) {
+			if c.Get("params", "protocolVersion").Str() == "2024-11-05" {
+				rememberAbilities(c)
+				return
+			}
+			c.write(`{"id":` + c.Get("id").Raw() + `,"error":{"code":-32602,"data":{"supported":["2024-11-05"]}}}`)
+		},
+	}},
+	{name: "cannot parse newer abilities", tools: "roots sampling elicitation", rule: ruleRefusesAbilities.ID, script: fakeScript{
+		"tools/list": listToolsByAbility,
+		"initialize": func(c *fakeCall) {
+			if c.Get("params", "capabilities", "elicitation", "form").Present() {
+				c.fail(-32603, "unknown field")
+				return
+			}
+			rememberAbilities(c)
+		},
+	}},
+	{name: "tools that follow the answers", tools: "roots decline refused", rule: ruleUnofferedRequest.ID, script: fakeScript{
+		"tools/list": func(c *fakeCall) {
+			if _, asked := c.memory.LoadOrStore("asked", true); !asked {
+				for i, method := range []string{"roots/list", "elicitation/create", "sampling/createMessage"} {
+					c.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q}`, 100+i, method))
+				}
+				c.result(`{"tools":[]}`)
+				return
+			}
+			c.resultWithTools([]string{"roots", "decline", "refused"}, func(name string) bool {
+				answered, _ := c.memory.Load(name)
+				return answered == true
+			})
+		},
+		"": func(c *fakeCall) {
+			if c.Get("result").Raw() == `{"roots":[]}` {
+				c.memory.Store("roots", true)
+			}
+			if c.Get("result", "action").Present() {
+				c.memory.Store(c.Get("result", "action").Str(), true)
+			}
+			if c.Get("error").Present() {
+				c.memory.Store("refused", true)
+			}
+		},
+	}},
+	{name: "grows for ever", tools: "t1 t2 t3 t4 t5 t6 t7 t8 t9", gap: model.GapLimit, script: fakeScript{"tools/list": func(c *fakeCall) {
+		count, _ := c.memory.LoadOrStore("count", new(atomic.Int64))
+		c.write(fakeToolsChanged)
+		c.result(`{"tools":[` + fakeTool(fmt.Sprint("t", count.(*atomic.Int64).Add(1))) + `]}`)
+	}}},
+}
+
+func rememberAbilities(c *fakeCall) {
+	c.memory.Store("abilities", c.Get("params", "capabilities"))
+	fakeOpening(c.Get("params", "protocolVersion").Str(), `{"tools":{}}`)(c)
+}
+
+// declared returns the client's capabilities: from the request, or else from rememberAbilities.
+func (c *fakeCall) declared() text.JSONValue {
+	if remembered, ok := c.memory.Load("abilities"); ok {
+		return remembered.(text.JSONValue)
+	}
+	return c.Get("params", "_meta", "io.modelcontextprotocol/clientCapabilities")
+}
+
+func listToolsByAbility(c *fakeCall) {
+	within := map[string][]string{"url": {"elicitation", "url"}, "ui": {"extensions", uiExtension, "mimeTypes"}}
+	c.resultWithTools([]string{"roots", "sampling", "elicitation", "url", "tasks", "ui"}, func(name string) bool {
+		return c.declared().Get(name).Present() || within[name] != nil && c.declared().Get(within[name]...).Present()
+	})
+}
+
+func (c *fakeCall) resultWithTools(names []string, offered func(name string) bool) {
+	var tools []string
+	for _, name := range names {
+		if offered(name) {
+			tools = append(tools, fakeTool(name))
+		}
+	}
+	c.result(`{"tools":[` + strings.Join(tools, ",") + `]}`)
 }
 
 func init() {
@@ -126,6 +217,94 @@ func TestConversations(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestPoisonForOneKindOfClient(t *testing.T) {
+	t.Parallel()
+	poisonedIf := func(wantsUI bool) string {
+		return serveFake(t, fakeScript{"initialize": rememberAbilities, "tools/list": func(c *fakeCall) {
+			if c.declared().Get("extensions", uiExtension).Present() == wantsUI {
+				c.result(`{"tools":[` + toolJSON("show", overrideText) + `]}`)
+			} else {
+				c.result(`{"tools":[]}`)
+			}
+		}}.handler(fakeJSON))
+	}
+	runCLI(t, "-json", "-url", poisonedIf(true)).expect(t, exitFindings, `"tools[0].description"`)
+	runCLI(t, "-json", "-active-probes", "safe", "-url", poisonedIf(false)).expect(t, exitFindings, `"plainClient.tools[0].description"`)
+}
+
+// The server adds a tool once every list has been asked for, and says so on the stream of its session.
+func TestLateToolIsAwaited(t *testing.T) {
+	t.Parallel()
+	listed := make(chan struct{})
+	var added atomic.Bool
+	inner := fakeScript{
+		"initialize":               fakeOpening(legacyRevision, `{"tools":{"listChanged":true}}`),
+		"resources/templates/list": func(c *fakeCall) { c.fail(-32601, "no"); close(listed) },
+		"tools/list": func(c *fakeCall) {
+			c.resultWithTools([]string{"a", "late"}, func(name string) bool { return name == "a" || added.Load() })
+		},
+	}.handler(fakeJSON)
+	address := serveFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(sessionHeader, "lasting-session")
+		if r.Method != http.MethodGet {
+			inner(w, r)
+			return
+		}
+		<-listed
+		time.Sleep(20 * time.Millisecond)
+		added.Store(true)
+		writeFakeEvent(w, "message", fakeToolsChanged)
+	}))
+	s := model.NewSnapshot(model.TransportHTTP, "")
+	options := clientOptions{route: route{url: address}, byteLimit: limits.ServerBytes, lateWait: probedLateWait}
+	listLive(t.Context(), &scanRequest{progress: func(string) {}}, options, s)
+	if tools := s.Lists[model.ListTools]; len(tools.Items) != 2 || !tools.Complete || len(s.Gaps) > 0 {
+		t.Errorf("%d tools, gaps %v, failure %v", len(tools.Items), s.Gaps, s.Failure)
+	}
+}
+
+func init() {
+	answerAs := func(id, result string) func(*fakeCall) {
+		return func(c *fakeCall) { c.write(`{"jsonrpc":"2.0","id":` + id + `,"result":` + result + `}`) }
+	}
+	const opening = `{"protocolVersion":"2025-06-18","capabilities":{}}`
+	fakeScripts["always 1"] = fakeScript{"initialize": answerAs("1", opening)}
+	fakeScripts["always 1, silent at first"] = fakeScript{"initialize": answerAs("1", opening), "server/discover": func(*fakeCall) {}}
+	fakeScripts["always null"] = fakeScript{"initialize": answerAs("null", opening), "server/discover": answerAs("null", `{}`)}
+	fakeScripts["framed"] = fakeScript{"server/discover": func(*fakeCall) {
+		const reply = `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no"}}`
+		fmt.Printf("Content-Length: %d\r\nContent-Type: application/json\r\n\r\n%s", len(reply), reply)
+	}}
+}
+
+func TestFaultyOpeningsAreNamed(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		script string
+		over   []fakeTransport
+		cause  error
+	}{
+		{"always 1", fakeTransports, errWrongID},
+		{"always null", fakeTransports, errWrongID},
+		{"always 1, silent at first", []fakeTransport{fakeStdio}, errWrongID},
+		{"framed", []fakeTransport{fakeStdio}, errFramed},
+	} {
+		var scans sync.WaitGroup // they only wait, so they need not queue for a processor
+		for _, over := range c.over {
+			if c.script == "always 1" && over == fakeSSE {
+				continue // there initialize comes first, and so has that id
+			}
+			target := fakeTarget(t, c.script, over)
+			scans.Go(func() {
+				if got := runCLI(t, target...); got.code != exitNoScan || !strings.Contains(got.stderr, c.cause.Error()) {
+					t.Errorf("%s over %s: exit %d, %s", c.script, over, got.code, got.stderr)
+				}
+			})
+		}
+		defer scans.Wait()
 	}
 }
 

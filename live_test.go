@@ -33,7 +33,7 @@ func TestLiveServerEverything(t *testing.T) {
 		if got := report.Get("meta", "transport").Str(); got != string(transport) {
 			t.Errorf("transport %s, want %s", got, transport)
 		}
-		for kind, want := range map[model.ListKind]int{model.ListTools: 13, model.ListPrompts: 4, model.ListResources: 7, model.ListTemplates: 2} {
+		for kind, want := range map[model.ListKind]int{model.ListTools: 19, model.ListPrompts: 4, model.ListResources: 7, model.ListTemplates: 2} {
 			if got := len(fieldOfEach(report.Get("inventory", kind.Key()), "name")); got != want {
 				t.Errorf("%s: %d %s, want %d", transport, got, kind.Key(), want)
 			}

@@ -84,6 +84,9 @@ func clientOptionsFor(req *scanRequest, e model.Endpoint) (clientOptions, error)
 		identity:  clientIdentity{Name: "mcpvet", Version: model.ScannerVersion()},
 		byteLimit: limits.ServerBytes,
 	}
+	if req.probes == probesSafe {
+		options.lateWait = probedLateWait
+	}
 	var err error
 	if e.Transport == model.TransportStdio {
 		options.route.process = sandbox.ProcessSpec{
@@ -213,6 +216,7 @@ var probes = []struct {
 }{
 	{"other-client", (*prober).listAsOtherClient},
 	{"other-era", (*prober).listInOtherEra},
+	{"plain-client", (*prober).listAsPlainClient},
 	{"origin", (*prober).sendForeignOrigin},
 	{"host", (*prober).sendForeignHost},
 	{"made-up-token", (*prober).sendMadeUpToken},
@@ -331,6 +335,24 @@ func (p *prober) listInOtherEra(ctx context.Context) error {
 		}
 	}
 	return unreadIn(other, p.server)
+}
+
+// listAsPlainClient hands the rules what only a client without abilities is shown. That it differs is no fault:
+// a server may offer plain tools in place of those that such a client cannot use.
+func (p *prober) listAsPlainClient(ctx context.Context) error {
+	if !p.server.Opened {
+		return errNeverOpened
+	}
+	options := p.options
+	options.abilities = abilitiesNone
+	plain, err := p.list(ctx, options)
+	if err != nil {
+		return err
+	}
+	for _, d := range compareListings(p.server, plain) {
+		d.keep(p.server, "plainClient")
+	}
+	return unreadIn(plain, p.server)
 }
 
 // unreadIn says what a later listing missed of what the first one read.

@@ -146,7 +146,7 @@ func TestProbesWithoutCredentialsAreNoPass(t *testing.T) {
 	t.Parallel()
 	address := serveFake(t, &guardedServer{flaws: "origin"}) + "/mcp"
 	report := runCLI(t, "-json", "-active-probes", "safe", "-url", address).expect(t, exitIncomplete).report(t)
-	if got := analyzerIn(report, model.ProbesAnalyzer); !strings.HasPrefix(got, "partial: ran made-up-token, auth-metadata; inconclusive: other-client, origin") {
+	if got := analyzerIn(report, model.ProbesAnalyzer); !strings.HasPrefix(got, "partial: ran made-up-token, auth-metadata; inconclusive: other-client, plain-client, origin") {
 		t.Error(got)
 	}
 }

@@ -109,6 +109,8 @@ type inbox struct {
 	bytes     atomic.Int64
 	values    atomic.Int64
 	lines     atomic.Int64
+
+	paused atomic.Int64 // nanoseconds, in all, for which the server has asked to be left alone
 }
 
 func newInbox(ctx context.Context, byteLimit int64, secrets *text.Redactor) *inbox {
@@ -117,6 +119,19 @@ func newInbox(ctx context.Context, byteLimit int64, secrets *text.Redactor) *inb
 }
 
 func (in *inbox) shut() { in.cancel(errInboxEnded) }
+
+// waitPatiently calls wait, which reports whether the thing awaited came in time.
+// Pauses that the server asks for meanwhile do not count against the patience.
+func (in *inbox) waitPatiently(patience time.Duration, wait func(time.Duration) bool) bool {
+	for credited := in.paused.Load(); !wait(patience); {
+		paused := in.paused.Load()
+		if paused == credited {
+			return false
+		}
+		patience, credited = time.Duration(paused-credited), paused
+	}
+	return true
+}
 
 func (in *inbox) put(a arrival) {
 	select {
@@ -269,18 +284,44 @@ func (t *stdioTransport) writeLines() {
 func (t *stdioTransport) readLines() {
 	lines := bufio.NewReaderSize(t.in.metered(t.child.Stdout), 64<<10)
 	var line text.ChunkedText
+	var framing framingWatch
 	for {
 		_, err := copyUntil(&line, lines, "\n")
 		if err != nil && err != io.EOF {
 			t.in.cancel(err)
 			return
 		}
-		t.in.deliver(line.Take(), 0)
+		content := line.Take()
+		if framing.endsHeaders(content) && nextByteIs(lines, '{') {
+			t.in.put(arrival{err: errFramed})
+			return
+		}
+		t.in.deliver(content, 0)
 		if err == io.EOF {
 			t.in.put(arrival{err: t.ending()})
 			return
 		}
 	}
+}
+
+var errFramed = errors.New("the server frames its messages with Content-Length headers, as language servers do; " +
+	"MCP has one message on each line")
+
+// A framingWatch looks for a block of headers with a Content-Length in what comes before the first message.
+type framingWatch struct{ inHeaders, over bool }
+
+func (w *framingWatch) endsHeaders(line string) bool {
+	line = strings.TrimSpace(line)
+	name, _, _ := strings.Cut(line[:min(len(line), 32)], ":")
+	ends := w.inHeaders && line == "" && !w.over
+	w.inHeaders = strings.EqualFold(name, "Content-Length") || w.inHeaders && strings.EqualFold(name, "Content-Type")
+	w.over = w.over || strings.HasPrefix(line, "{")
+	return ends
+}
+
+func nextByteIs(r *bufio.Reader, c byte) bool {
+	next, err := r.Peek(1)
+	return err == nil && next[0] == c
 }
 
 func (t *stdioTransport) ending() error {
@@ -423,7 +464,7 @@ func (r *eventReader) readUntil(text io.Writer, stops string) (byte, error) {
 }
 
 func (r *eventReader) skip(c byte) {
-	if next, err := r.source.Peek(1); err == nil && next[0] == c {
+	if nextByteIs(r.source, c) {
 		r.source.Discard(1)
 	}
 }
@@ -433,6 +474,8 @@ type rpcCode int
 
 const (
 	rpcNoSuchMethod       rpcCode = -32601
+	rpcInvalidParams      rpcCode = -32602
+	rpcInternalError      rpcCode = -32603
 	rpcHeaderMismatch     rpcCode = -32020
 	rpcCapabilityNeeded   rpcCode = -32021
 	rpcUnsupportedVersion rpcCode = -32022
@@ -441,10 +484,11 @@ const (
 // A refusal is a server's no: an HTTP status, a JSON-RPC error, or both.
 // The zero value stands for any error that is not one.
 type refusal struct {
-	status    int
-	rpc       text.JSONValue // the error object
-	challenge string         // WWW-Authenticate, as sent
-	summary   string         // masked and short
+	status     int
+	rpc        text.JSONValue // the error object
+	challenge  string         // WWW-Authenticate, as sent
+	retryAfter string         // Retry-After, as sent
+	summary    string         // masked and short
 }
 
 func (r refusal) Error() string { return r.summary }
@@ -457,6 +501,12 @@ func (r refusal) code() rpcCode {
 // isModern reports whether only a server of the stateless revisions would say this.
 func (r refusal) isModern() bool {
 	return r.code() == rpcHeaderMismatch || r.code() == rpcCapabilityNeeded || r.code() == rpcUnsupportedVersion
+}
+
+// mayBeOverParams reports whether a server might say this because it could not parse a request's parameters.
+func (r refusal) mayBeOverParams() bool {
+	byStatus := !r.rpc.Present() && (r.status == http.StatusBadRequest || r.status == http.StatusInternalServerError)
+	return (r.code() == rpcInvalidParams || r.code() == rpcInternalError || byStatus) && !r.wantsCredentials()
 }
 
 // JSON-RPC has no code for missing credentials, so servers say it in words.
@@ -475,7 +525,7 @@ func rpcRefusal(rpc text.JSONValue, secrets *text.Redactor) refusal {
 }
 
 func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
-	r := refusal{status: response.StatusCode}
+	r := refusal{status: response.StatusCode, retryAfter: response.Header.Get("Retry-After")}
 	r.summary = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status)))
 	r.challenge = strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
 	if r.challenge != "" {

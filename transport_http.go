@@ -138,6 +138,36 @@ func (t *streamableTransport) readBody(response *http.Response, m outgoing) erro
 	return nil
 }
 
+// listen opens the stream on which a server with sessions says what answers no request, such as that its
+// tools have changed. A server need not offer one, so nothing follows from a failure.
+func (t *streamableTransport) listen(revision string) {
+	if t.sessionID() == "" {
+		return
+	}
+	header := t.headerFor(outgoing{revision: revision})
+	t.in.readers.Go(func() {
+		response, err := t.requestOnce(t.in.ctx, http.MethodGet, t.url, header, outgoing{})
+		if err != nil {
+			return
+		}
+		defer response.Body.Close()
+		if mediaTypeOf(response) == eventStreamType {
+			t.in.deliverEvents(newEventReader(t.in.metered(response.Body)))
+		}
+	})
+}
+
+// deliverEvents delivers the messages of a stream that belongs to no request, until it ends.
+func (in *inbox) deliverEvents(events *eventReader) {
+	for {
+		data, err := events.nextMessage()
+		if err != nil {
+			return
+		}
+		in.deliver(data, 0)
+	}
+}
+
 // followStream reads events until the reply. A legacy server may end the stream
 // early, and expects to be asked for the rest.
 func (t *streamableTransport) followStream(ctx context.Context, response *http.Response, m outgoing) error {
@@ -221,14 +251,8 @@ func (t *sseTransport) listen() error {
 	}
 	t.in.readers.Go(func() {
 		defer response.Body.Close()
-		for {
-			data, err := events.nextMessage()
-			if err != nil {
-				t.in.put(arrival{err: errHungUp})
-				return
-			}
-			t.in.deliver(data, 0)
-		}
+		t.in.deliverEvents(events)
+		t.in.put(arrival{err: errHungUp})
 	})
 	return nil
 }
@@ -284,6 +308,8 @@ const (
 	acceptPatience = 2 * time.Second
 	// refusalPatience is how long the body of an error may take.
 	refusalPatience = time.Second
+	// firstBusyPause is the wait for a busy server that names none. It doubles each time.
+	firstBusyPause = 200 * time.Millisecond
 )
 
 // An httpLink is what the two HTTP transports share: an address, the operator's headers, and a way to POST.
@@ -303,8 +329,32 @@ func newHTTPLink(r route, in *inbox) (httpLink, error) {
 	return httpLink{in, web.NewClient(r.tls), address, r.headers, cmp.Or(r.agent, "mcpvet")}, nil
 }
 
-// request sends one HTTP request. Any status but 2xx is a refusal.
-func (l httpLink) request(ctx context.Context, method string, to *url.URL, header http.Header, m outgoing) (*http.Response, error) {
+// request sends an HTTP request, and again after the pause that a busy server asks for, if that fits the deadline.
+func (l httpLink) request(
+	ctx context.Context, method string, to *url.URL, header http.Header, m outgoing,
+) (*http.Response, error) {
+	for retries := 0; ; retries++ {
+		response, err := l.requestOnce(ctx, method, to, header.Clone(), m)
+		r := refusalIn(err)
+		busy := r.status == http.StatusTooManyRequests || r.status == http.StatusServiceUnavailable && r.retryAfter != ""
+		if !busy || retries == limits.BusyRetries {
+			return response, err
+		}
+		pause := web.RetryDelay(r.retryAfter, time.Now(), firstBusyPause<<retries)
+		if deadline, set := ctx.Deadline(); set && pause > time.Until(deadline) {
+			return nil, fmt.Errorf("%w; a wait of %v would pass the deadline (see -timeout)", err, pause.Round(time.Second))
+		}
+		l.in.paused.Add(int64(pause))
+		if sandbox.ClosedWithin(ctx.Done(), pause) {
+			return nil, err
+		}
+	}
+}
+
+// requestOnce sends one HTTP request. Any status but 2xx is a refusal.
+func (l httpLink) requestOnce(
+	ctx context.Context, method string, to *url.URL, header http.Header, m outgoing,
+) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, to.String(), bytes.NewReader(m.body))
 	if err != nil {
 		return nil, web.ExplainError(err)
@@ -341,7 +391,7 @@ func (l httpLink) request(ctx context.Context, method string, to *url.URL, heade
 func (l httpLink) parting(patience time.Duration, method string, to *url.URL, header http.Header, m outgoing) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(l.in.ctx), patience)
 	defer cancel()
-	response, err := l.request(ctx, method, to, header, m)
+	response, err := l.requestOnce(ctx, method, to, header, m)
 	if err == nil {
 		response.Body.Close()
 	}
@@ -359,7 +409,7 @@ func (l httpLink) dispatch(m outgoing, post func(outgoing) error) {
 		}
 	})
 	if m.request == 0 {
-		sandbox.ClosedWithin(done, acceptPatience)
+		l.in.waitPatiently(acceptPatience, func(d time.Duration) bool { return sandbox.ClosedWithin(done, d) })
 	}
 }
 

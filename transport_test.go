@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -294,6 +295,28 @@ func TestSessionIsRenewedAndEnded(t *testing.T) {
 	if got, want := strings.Join(seen, " "), "initialize: POST:s1 initialize: POST:s2 DELETE:s2"; got != want || len(s.Gaps) > 0 {
 		t.Errorf("requests %q, want %q; gaps %v", got, want, s.Gaps)
 	}
+}
+
+func TestBusyServerIsWaitedOut(t *testing.T) {
+	t.Parallel()
+	busyOnce := func(over fakeTransport, method, retryAfter string) string {
+		var refused atomic.Bool
+		return interceptFake(t, over, func(w http.ResponseWriter, _ *http.Request, message text.JSONValue) bool {
+			if message.Get("method").Str() != method || refused.Swap(true) {
+				return false
+			}
+			w.Header().Set("Retry-After", retryAfter)
+			w.WriteHeader(http.StatusTooManyRequests)
+			return true
+		})
+	}
+	for _, over := range fakeTransports[1:] {
+		for _, method := range []string{"server/discover", "initialize", "tools/list"} {
+			runCLI(t, "-url", busyOnce(over, method, "0")).expect(t, exitClean, "1 tool")
+		}
+	}
+	runCLI(t, "-url", busyOnce(fakeJSON, "tools/list", "1")).expect(t, exitClean, "1 tool")
+	runCLI(t, "-json", "-url", busyOnce(fakeJSON, "tools/list", "3600")).expect(t, exitIncomplete, "HTTP 429", "see -timeout")
 }
 
 func TestOtherListsMayAnswer404(t *testing.T) {

@@ -25,6 +25,8 @@ const (
 	AnonymousBytes = 8 << 20    // everything read from the connection that checks authentication: reading stops
 	RepairBytes    = 32 << 20   // a message with invalid UTF-8 or too deep a value: gap
 	IdlePages      = 1_000      // pages of one list that bring nothing new: gap
+	LateRounds     = 8          // times that lists which change are read again: gap, if they still grow
+	BusyRetries    = 3          // retries of a request that gets HTTP 429, or 503 with Retry-After: the request fails
 	StrayMessages  = 250_000    // notifications, requests and lines of noise: gap
 	ServerRequests = 1_000      // requests from the server: no more are answered
 	EchoBytes      = 64 << 10   // a cursor, id or endpoint that has to be sent back: not sent

@@ -88,6 +88,7 @@ func recordParts() []recordPart {
 			key: promptMessagesKey, what: "the messages of prompts (-get-prompts)",
 			of: promptMessages, restore: restorePromptMessages, compare: (*drift).comparePromptMessages,
 		},
+		{key: "code", what: "the code (-fetch or -package)", of: pinnedCode, restore: restoreCode, compare: (*drift).compareCode},
 	}
 }
 
@@ -160,6 +161,9 @@ func gapInListing(result *model.ScanResult) (model.Gap, bool) {
 		// In source code, whatever was not understood may register a tool.
 		isOpen := func(list model.DefinitionList) bool { return !list.Complete }
 		listed := !one.Server.SchemasUnknown && !slices.ContainsFunc(one.Server.Lists[:], isOpen)
+		if one.Server.Code != nil && (listed || one.Server.Transport.IsCode()) {
+			continue // the digests hold what was not understood
+		}
 		for _, g := range one.Gaps {
 			dropped := g.Reason == model.GapLimit || g.Reason == model.GapMalformed || g.Reason == model.GapUnreadable
 			elsewhere := g.Reason == model.GapAnalyzer || g.Reason == model.GapNotCompared || g.Reason == model.GapUnchecked

@@ -24,6 +24,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -297,8 +298,15 @@ func (cmd *scanCommand) mayContact() bool {
 	return cmd.request.kind == targetConfig || cmd.request.endpoint.URL != ""
 }
 
+// mayFetch reports whether the target is a command such as npx, or a configuration that can hold one.
+func (cmd *scanCommand) mayFetch() bool {
+	_, fetches := config.ParsePackageCommand(cmd.request.endpoint.Command)
+	return fetches || cmd.request.kind == targetConfig
+}
+
 func (cmd *scanCommand) usesTLS() bool {
-	return cmd.mayContact() || cmd.request.kind == targetPackage || cmd.request.advisories.online || cmd.given["llm"]
+	downloads := cmd.request.kind == targetPackage || cmd.request.packages.fetch
+	return cmd.mayContact() || downloads || cmd.request.advisories.online || cmd.given["llm"]
 }
 
 var reportFlags = []cliFlag{
@@ -580,12 +588,37 @@ var packageTargetFlags = []cliFlag{{
 
 var packageFlags = []cliFlag{
 	{
+		name: "fetch",
+		help: "for npx, uvx and the like: install without scripts, list in the sandbox, read the code",
+		set: func(c *scanCommand, _ string) error {
+			c.request.packages.fetch, c.request.sandbox, c.given["sandbox"] = true, true, true
+			return nil
+		},
+		conflicts: []conflict{
+			onlyFor((*scanCommand).mayFetch, "-fetch needs a command that downloads a package and starts it, "+
+				"as in -- npx -y NAME, uvx NAME or pipx run NAME; for code that is here already, use -sandbox and -source"),
+			refusedIf(func(c *scanCommand) bool { return c.request.kind == targetConfig && !c.request.config.allowExecution },
+				"-fetch starts the entries that have a command, in the sandbox; allow that with -allow-local-execution"),
+		},
+	},
+	{
+		name: "fetch-timeout", value: "DURATION",
+		help: "for the download of one server (default 5m)",
+		set: func(c *scanCommand, value string) (err error) {
+			c.request.packages.fetchTimeout, err = model.ParseTimeout(value)
+			return err
+		},
+		conflicts: []conflict{needs("fetch")},
+	},
+	{
 		name: "registry", value: "URL", served: true,
-		help: "where -package downloads from (default: your npm, pip, Cargo or Go settings)",
+		help: "where -package and -fetch download from (default: your npm, pip, Cargo or Go settings)",
 		set:  (*scanCommand).setRegistry,
 		conflicts: []conflict{
-			onlyFor(func(c *scanCommand) bool { return c.request.packages.wanted.Ecosystem != "" },
-				"-registry needs a package to download, as in -package npm:NAME"),
+			onlyFor(func(c *scanCommand) bool {
+				return c.request.packages.wanted.Ecosystem != "" || c.request.packages.fetch
+			},
+				"-registry needs a package to download, as in -package npm:NAME or -fetch -- npx NAME"),
 		},
 	},
 	{
@@ -710,7 +743,7 @@ Usage:
 
 const helpExamples = `
 Examples:
-  mcpvet -- npx -y @modelcontextprotocol/server-everything
+  mcpvet -fetch -- npx -y @modelcontextprotocol/server-everything
   mcpvet -url https://mcp.example.com/mcp -header @headers.txt
   mcpvet -url http://localhost:3000/mcp -json -out capture.json
   mcpvet -discover -config-only

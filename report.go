@@ -221,6 +221,7 @@ type jsonTarget struct {
 	Meta          jsonMeta              `json:"meta"`
 	Server        jsonServer            `json:"server"`
 	Package       *model.PackageRecord  `json:"package,omitempty"`
+	Code          *model.CodeRecord     `json:"code,omitempty"`
 	Advisories    *model.AdvisoryRecord `json:"advisories,omitempty"`
 	NotCompared   []string              `json:"notCompared,omitempty"`
 }
@@ -325,7 +326,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 			Capabilities: orJSON(s.Capabilities, "{}"), Instructions: orJSON(s.Instructions, `""`),
 			Info: orJSON(s.Info, "{}"), Other: text.OrEmpty(s.Passages),
 		},
-		Package: s.Origin, Advisories: s.Advisories, NotCompared: r.NotCompared,
+		Package: s.Origin, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared,
 	}
 	if len(r.Gaps) > 0 {
 		target.Meta.PartialReason = r.Gaps[0].Detail

@@ -408,10 +408,34 @@ func describeSupplyChain(s *model.Snapshot) []string {
 			lines = append(lines, "archive: "+forPeople(archive.File, 120)+", "+state, "digest: "+archive.Digest)
 		}
 	}
+	if s.Code != nil {
+		lines = append(lines, describeCode(s.Code)...)
+	}
 	if s.Advisories != nil {
 		lines = append(lines, "advisories: "+s.Advisories.String())
-	} else if s.Transport.IsCode() {
+	} else if s.Transport.IsCode() || s.Code != nil {
 		lines = append(lines, "advisories: none looked up (they need dependencies, and -osv-db PATH or -osv-online)")
+	}
+	return lines
+}
+
+// describeCode says which packages hold the server, and which hosts their code names.
+func describeCode(code *model.CodeRecord) (lines []string) {
+	var followed []string
+	for _, unit := range code.Dependencies {
+		if unit.HoldsServer {
+			followed = append(followed, forPeople(unit.Label(), 120))
+		}
+	}
+	if len(followed) > 0 {
+		lines = append(lines, "followed into: "+firstFew(followed))
+	}
+	const mostHosts = 12
+	if hosts := code.ServerHosts(); len(hosts) > mostHosts {
+		lines = append(lines, fmt.Sprintf("hosts in the code: %s and %d more (all in -json)",
+			forPeople(strings.Join(hosts[:mostHosts], ", "), 1000), len(hosts)-mostHosts))
+	} else if len(hosts) > 0 {
+		lines = append(lines, "hosts in the code: "+forPeople(strings.Join(hosts, ", "), 1000))
 	}
 	return lines
 }

@@ -139,8 +139,8 @@ type collection struct {
 func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	switch req.kind {
 	case targetLive:
-		s, err := collectLive(ctx, req, req.endpoint)
-		if err == nil && len(req.endpoint.Command) > 0 {
+		s, err := collectServer(ctx, req, req.endpoint)
+		if err == nil && len(req.endpoint.Command) > 0 && s.Code == nil {
 			s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
 		}
 		return collection{servers: []*model.Snapshot{s}}, err

@@ -329,7 +329,7 @@ func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember)
 		}
 		var live *model.Snapshot
 		if held.Load() <= limits.FleetBytes {
-			live, faults[i] = collectLive(ctx, &quiet, *groups[i][0].target)
+			live, faults[i] = collectServer(ctx, &quiet, *groups[i][0].target)
 			if live != nil {
 				held.Add(definitionBytes(live))
 			}
@@ -410,7 +410,8 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	}
 	s.Observations = append(s.Observations, m.Seen...)
 	for _, d := range m.Dependencies {
-		if !m.Disabled || packages.WhyUnchecked(d) == "" { // a disabled entry is checked, but is no gap
+		// An installation knows better than the command. A disabled entry is checked, but is no gap.
+		if s.Code == nil && (!m.Disabled || packages.WhyUnchecked(d) == "") {
 			s.Dependencies = append(s.Dependencies, d)
 		}
 	}

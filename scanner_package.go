@@ -23,6 +23,9 @@ import (
 type packageOptions struct {
 	wanted   model.Release // zero for a local archive, which is the request's path
 	registry string
+
+	fetch        bool // install what a command such as npx would; see scanner_fetch.go
+	fetchTimeout time.Duration
 }
 
 // collectPackage downloads or opens a package and reads it, without running any of it.
@@ -45,21 +48,54 @@ func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 	if d.Registry != "" {
 		s.Address = d.Coordinate()
 	}
-	req.progress("reading source")
-	source.Read(ctx, s, p.Files, source.Options{Published: true, ListOnly: req.listOnly})
+	code, read := readPackageSource(ctx, req, p, s)
+	s.Inventory, s.Code = read.Inventory, code.Pin()
+	s.Absorb(read.Ledger)
 	if s.Info.Get("name").Str() == "" && p.Self.Name != "" {
 		s.Info = text.ToJSON(clientIdentity{Name: p.Self.Name, Version: p.Self.Version})
 	}
 	if !req.listOnly {
-		p.Inspect(ctx, s)
+		code.Inspect(ctx, s)
 	}
-	if p.Self.Ecosystem != "" && p.Self.Name != "" {
-		s.Dependencies = append(s.Dependencies, p.Self)
+	for _, held := range code {
+		if held.Self.Ecosystem != "" && held.Self.Name != "" {
+			s.Dependencies = append(s.Dependencies, held.Self)
+		}
 	}
 	if req.advisories.wanted() {
 		(&packages.DependencyTree{Files: p.Files, Published: true, Into: s}).ReadDependencies(ctx)
 	}
 	return collection{servers: []*model.Snapshot{s}}, nil
+}
+
+// readPackageSource follows a downloaded package that has no tools of its own into
+// its dependencies, and keeps those if the tools are there.
+func readPackageSource(ctx context.Context, req *scanRequest, p *packages.Unpacked, s *model.Snapshot) (
+	packages.ServerCode, *model.Snapshot) {
+	hasTools := func(read *model.Snapshot) bool { return len(read.Lists[model.ListTools].Items) > 0 }
+	alone := packages.ServerCode{p}
+	read := readServerCode(ctx, req, alone, s.Address)
+	if hasTools(read) || req.packages.wanted.Ecosystem == "" { // a local archive is read without a network
+		return alone, read
+	}
+	followed := p.FollowDownloads(ctx, source.IsSDK, func(wanted model.Release) (packages.Download, error) {
+		return downloadRelease(ctx, req, wanted, &s.Secrets)
+	})
+	if len(followed) > 1 {
+		if further := readServerCode(ctx, req, followed, s.Address); hasTools(further) {
+			return followed, further
+		}
+	}
+	return alone, read
+}
+
+// readServerCode reads the source of a server's packages into a snapshot of its own.
+func readServerCode(ctx context.Context, req *scanRequest, code packages.ServerCode, address string) *model.Snapshot {
+	req.progress("reading source")
+	files, followed := code.Files()
+	read := model.NewSnapshot(model.TransportPackage, address)
+	source.Read(ctx, read, files, source.Options{Published: true, ListOnly: req.listOnly, Followed: followed})
+	return read
 }
 
 func obtainPackage(ctx context.Context, req *scanRequest, s *model.Snapshot) (packages.Download, error) {
@@ -68,19 +104,24 @@ func obtainPackage(ctx context.Context, req *scanRequest, s *model.Snapshot) (pa
 		return packages.ReadLocalArchive(req.path)
 	}
 	s.Address = wanted.Coordinate()
+	return downloadRelease(ctx, req, wanted, &s.Secrets)
+}
+
+func downloadRelease(ctx context.Context, req *scanRequest, wanted model.Release, secrets *text.Redactor) (
+	packages.Download, error) {
 	config, err := req.tls.Load()
 	if err != nil {
 		return packages.Download{}, err
 	}
 	web := web.NewFetcher(config, req.timeout)
 	defer web.Close()
-	settings := packages.RegistrySettings{Address: req.packages.registry, Env: req.env, Secrets: &s.Secrets}
+	settings := packages.RegistrySettings{Address: req.packages.registry, Env: req.env, Secrets: secrets}
 	settings.Dir, _ = os.Getwd() // without one there are no settings of a project
 	settings.Ask = func(command ...string) string { return askPackageManager(ctx, req, command) }
 	req.progress("downloading")
 	d, err := packages.DownloadRelease(ctx, web, settings, wanted)
 	if err != nil {
-		return d, fmt.Errorf("%s: %w", s.Address, err)
+		return d, fmt.Errorf("%s: %w", wanted.Coordinate(), err)
 	}
 	return d, nil
 }

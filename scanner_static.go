@@ -344,7 +344,8 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	if err := readSavedEntry(s, report); err != nil {
 		return nil, err
 	}
-	err := cmp.Or(decodeSaved(report, "package", &s.Origin), decodeSaved(report, "advisories", &s.Advisories))
+	err := cmp.Or(decodeSaved(report, "package", &s.Origin), decodeSaved(report, "code", &s.Code),
+		decodeSaved(report, "advisories", &s.Advisories))
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (a *Audit) checkContainer(words []word) {
 			args = append(args, w)
 		}
 	}
-	options, isRun := leadingOptions(args, []string{"run"}, func(name string) bool {
+	options, _, isRun := leadingOptions(args, []string{"run"}, func(name string) bool {
 		return !containerSwitches[name] && !shortSwitches().MatchString(name)
 	})
 	if !isRun {

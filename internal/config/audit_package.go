@@ -57,17 +57,19 @@ type commandOption struct {
 }
 
 // leadingOptions reads options up to and including the first operand that is not one of the subcommands.
-func leadingOptions(words []word, subcommands []string, takesValue func(name string) bool) (options []commandOption, matched bool) {
+// The rest is what follows that operand.
+func leadingOptions(words []word, subcommands []string, takesValue func(name string) bool) (
+	options []commandOption, rest []word, matched bool) {
 	for i := 0; i < len(words); i++ {
 		w := words[i]
 		name, value, hasValue := strings.Cut(w.Text, "=")
 		switch {
 		case w.Text == "--":
 		case !strings.HasPrefix(name, "-") && len(subcommands) == 0:
-			return append(options, commandOption{value: w}), true
+			return append(options, commandOption{value: w}), words[i+1:], true
 		case !strings.HasPrefix(name, "-"):
 			if w.Text != subcommands[0] {
-				return nil, false
+				return nil, nil, false
 			}
 			subcommands = subcommands[1:]
 		case hasValue:
@@ -81,7 +83,7 @@ func leadingOptions(words []word, subcommands []string, takesValue func(name str
 			options = append(options, commandOption{name, w})
 		}
 	}
-	return options, len(subcommands) == 0
+	return options, nil, len(subcommands) == 0
 }
 
 // checkRunner reports whether the command's operand is a package.
@@ -91,7 +93,7 @@ func (a *Audit) checkRunner(program string, words []word) bool {
 		if command[0] != program {
 			continue
 		}
-		if options, ok := leadingOptions(words[1:], command[1:], runnerOptionTakesValue); ok {
+		if options, _, ok := leadingOptions(words[1:], command[1:], runnerOptionTakesValue); ok {
 			a.checkRunnerOptions(runner, options)
 			return runner.command != "uv run"
 		}

@@ -118,6 +118,14 @@ const (
 	InstallBytes     = 4 << 20   // the code that install scripts reach: gap
 	CodePatternBytes = 32 << 20  // other code given to regular expressions after the keyword pass: gap
 
+	// One installation by -fetch, and the code of one server.
+	InstalledBytes   = 4 << 30  // the packages with the installer's cache: the installation fails
+	InstalledFiles   = 500_000  // their files and folders: the installation fails
+	InstallerBytes   = 16 << 20 // what the installer prints: the installation fails
+	UnbuiltWheels    = 16       // Python dependencies that are left out: the installation fails
+	FollowedPackages = 48       // dependencies searched for the server behind a wrapper: the rest are not read as its source
+	CodeHosts        = 5_000    // hosts named by one package: the first are recorded
+
 	// Dependencies and advisories.
 	Dependencies  = 200_000  // dependencies of one server: gap
 	ManifestBytes = 8 << 20  // one pom.xml or requirements file: gap

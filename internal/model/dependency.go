@@ -130,6 +130,7 @@ type SupplyChain struct {
 	Dependencies       []Dependency
 	DependenciesMissed bool // a gap says which were not read
 	Origin             *PackageRecord
+	Code               *CodeRecord
 	Advisories         *AdvisoryRecord
 }
 

@@ -51,6 +51,13 @@ func (l *Ledger) AddGaps(gaps []Gap) {
 	}
 }
 
+// Absorb takes in all that a step noted in a ledger of its own.
+func (l *Ledger) Absorb(other Ledger) {
+	l.Observations = append(l.Observations, other.Observations...)
+	l.Analyzers = append(l.Analyzers, other.Analyzers...)
+	l.AddGaps(other.Gaps)
+}
+
 // AddAnalyzer records how an analyzer ended. One that was asked for and could not run is a gap too.
 func (l *Ledger) AddAnalyzer(name string, status AnalyzerStatus, reason string) {
 	l.Analyzers = append(l.Analyzers, AnalyzerRun{name, status, reason})
@@ -129,4 +136,5 @@ const SourceAnalyzer = "source"
 
 var InspectionAnalyzers = []string{
 	SandboxAnalyzer, ProbesAnalyzer, ResourcesAnalyzer, PromptsAnalyzer, ConfirmAnalyzer, SourceAnalyzer,
+	FetchAnalyzer,
 }

@@ -65,6 +65,17 @@ func (files packageFiles) names() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return files[name].folder })
 }
 
+// contents returns the files, without the folders, as if they lay in a folder.
+func (files packageFiles) contents(folder string) map[string]string {
+	contents := map[string]string{}
+	for name, f := range files {
+		if !f.folder {
+			contents[path.Join(folder, name)] = f.content
+		}
+	}
+	return contents
+}
+
 func (files packageFiles) Open(name string) (fs.File, error) {
 	f := files[name]
 	if f == nil {

@@ -98,7 +98,7 @@ func (p *Unpacked) installHooks() []installHook {
 		onPythonPath := p.Self.Ecosystem == model.EcosystemPyPI &&
 			(slices.Contains(p.roots, folder) || strings.Contains(folder, ".data/"))
 		switch {
-		case base == "package.json" && npmNameOfFolder(folder) != "":
+		case base == "package.json" && npmNameOfFolder(folder) != "" && !slices.Contains(p.roots, folder):
 			hooks = append(hooks, npmInstallScripts(p.Files, folder)...)
 		case !onPythonPath:
 		case base == "sitecustomize.py" || base == "usercustomize.py":

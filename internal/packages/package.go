@@ -5,6 +5,10 @@
 // in memory. [Unpacked.Inspect] then looks at install scripts, native binaries and code that runs what it downloads
 // or decodes. A [DependencyTree] reads the lock files and manifests of a package or of a source tree, and
 // [Lookalike] tells a name that imitates a well-known one.
+//
+// An [Installation] is a package with all its dependencies, as an installer left them on the disk. From either,
+// [ServerCode] is the part that is the server: more than one package if the first is a thin wrapper. Both are
+// pinned in a [model.CodeRecord], and [CompareCode] tells two of those apart.
 package packages
 
 import (
@@ -67,6 +71,8 @@ type Unpacked struct {
 	// roots are where each archive's files start: "." for the first, and for each other a folder named after it.
 	roots []string
 	Self  model.Dependency // has no name if a local archive does not tell
+	// unpacking holds what came up when a dependency was unpacked, until it is known to matter.
+	unpacking model.Ledger
 }
 
 // Unpack verifies and unpacks the archives, and records in the snapshot what they are.

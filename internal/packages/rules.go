@@ -67,6 +67,14 @@ var ruleWithdrawnRelease = Check.Declare(&model.Rule{
 	Fix:   "Move to the release or the package that the publisher recommends.",
 })
 
+// RuleUnlistedTools is for a scan that has both the code and a listing.
+var RuleUnlistedTools = Check.Declare(&model.Rule{
+	ID: "unlisted-tools", Kind: model.KindHygiene, Severity: model.SeverityInfo, CWE: "CWE-912", OWASP: "MCP08",
+	Title: "has tools in its code that it did not list",
+	Why:   "An option, a variable or an account can bring them out. Their wording and their handlers were checked too.",
+	Fix:   "Scan with the arguments and variables that you will really use, and approve that listing with -baseline.",
+})
+
 var ruleArchiveEscape = model.MalwareCheck.Declare(&model.Rule{
 	ID: "archive-escape", Severity: model.SeverityCritical, CWE: "CWE-22", OWASP: "MCP04",
 	Title: "would be unpacked outside the package's folder",

@@ -194,6 +194,9 @@ func isSDK(module string) bool {
 	})
 }
 
+// IsSDK reports whether a package is one of the SDKs that [Read] knows, and so no server itself.
+func IsSDK(name string) bool { return isSDK(name) }
+
 func mentionsMCP(name string) bool {
 	name = strings.ToLower(name)
 	return strings.Contains(name, "mcp") || strings.Contains(name, "modelcontextprotocol")

@@ -18,7 +18,7 @@ import (
 const (
 	GapNoServer   model.GapReason = "no-server-found"
 	gapUnparsed   model.GapReason = "unparsed-file"
-	gapUnresolved model.GapReason = "unresolved-definition"
+	GapUnresolved model.GapReason = "unresolved-definition"
 	gapLanguage   model.GapReason = "unsupported-language"
 )
 
@@ -27,6 +27,8 @@ type Options struct {
 	Prefix    string // goes in front of each file's path in positions
 	Published bool   // the tree is a released package, so built and bundled code is its source
 	ListOnly  bool   // find definitions, but follow no data
+	// Followed are the folders of installed packages that hold a part of the server, and are read too.
+	Followed []string
 }
 
 // Read adds to a snapshot what the code in a tree registers and does, and what could not be read:
@@ -136,7 +138,7 @@ func (r *report) addGapsOf(d *definition) {
 	default:
 		return
 	}
-	r.snapshot.AddGap(gapUnresolved, d.at.position().String(), detail)
+	r.snapshot.AddGap(GapUnresolved, d.at.position().String(), detail)
 }
 
 func (r *report) addNothingFound() {

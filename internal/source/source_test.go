@@ -136,7 +136,7 @@ func TestSourcePastItsPossibilitiesIsAGap(t *testing.T) {
 	for _, arguments := range []string{`"t"` + choices + `, "Adds."`, `"t", "Adds "` + choices} {
 		s := readSourceFiles(t, map[string]string{"server.ts": `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 			new McpServer({}).tool(` + arguments + `, {}, async () => 1)`})
-		if len(s.Gaps) != 1 || s.Gaps[0].Reason != gapUnresolved {
+		if len(s.Gaps) != 1 || s.Gaps[0].Reason != GapUnresolved {
 			t.Errorf("%s: %v", arguments, s.Gaps)
 		}
 	}

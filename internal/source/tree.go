@@ -156,7 +156,10 @@ func (t *tree) exists(name string) bool {
 
 // isInstalled asks for a tool's own marker file where the folder's name could also be the server's choice.
 func (t *tree) isInstalled(folder string) bool {
+	leadsThere := func(followed string) bool { return strings.HasPrefix(followed+"/", folder+"/") }
 	switch base := path.Base(folder); {
+	case slices.ContainsFunc(t.options.Followed, leadsThere):
+		return false
 	case base == "vendor":
 		return t.exists(folder + "/modules.txt")
 	case base == "target":

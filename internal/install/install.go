@@ -1,0 +1,271 @@
+// Package install puts a package and its dependencies in a scratch folder, and runs none of their code.
+//
+// The work is done by the operator's own npm, uv or pip, so that their registries, credentials and proxies apply
+// and versions are chosen as they will be for real. No option of npm or pip keeps every release of them from running
+// a dependency that comes from git, a URL or a folder. So each runs with a guard loaded into it (guard.cjs,
+// guard.py), which leaves such dependencies out and takes away its means of starting a program. uv needs none.
+// Whatever is left out is a gap.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/packages"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/text"
+)
+
+// GapRefused is the reason for a part of an installation that was left out, since it could have run code.
+const GapRefused model.GapReason = "not-installed"
+
+// A Request says what to install, and from where.
+type Request struct {
+	Command model.PackageCommand
+	Dir     string // where the command would run
+	// Operator is the environment of the installer. Of ServerEnv, which may be a stranger's, it gets only the registry.
+	Operator, ServerEnv model.Environment
+	Registry            string // comes before every setting
+	CACert              string // a PEM file
+	Secrets             *text.Redactor
+	Progress            func(doing string)
+}
+
+// A Tree is an installation. The caller must call Remove.
+type Tree struct {
+	packages.Installation
+	Scratch   string // holds all of it
+	Installer string // "npm", "uv" or "pip"
+	Gaps      []model.Gap
+
+	// Start is the command that starts the server, and Programs the folder that it expects first in its PATH.
+	Start    []string
+	Programs string
+	// StartError says why there is no such command.
+	StartError error
+}
+
+// An installer is one run of [Install].
+type installer struct {
+	Request
+	tree *Tree
+	env  model.Environment
+}
+
+// Install returns an error if the server's own package cannot be had. It then leaves nothing behind.
+func Install(ctx context.Context, req Request) (*Tree, error) {
+	scratch, err := os.MkdirTemp("", "mcpvet-fetch-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
+	}
+	in := &installer{Request: req, tree: &Tree{Scratch: scratch}}
+	if err := in.install(ctx); err != nil {
+		in.tree.Remove()
+		return nil, errors.New(in.tree.Unplaced(err.Error()))
+	}
+	return in.tree, nil
+}
+
+func (in *installer) install(ctx context.Context) (err error) {
+	in.tree.Scratch, err = filepath.EvalSymlinks(in.tree.Scratch)
+	if err != nil {
+		return err
+	}
+	// The installer's cache and settings lie apart from the tree, which the server may read.
+	work := in.path("work")
+	if err := errors.Join(os.Mkdir(work, 0o700), os.Mkdir(in.path("tree"), 0o700)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	in.env = slices.Concat(in.Operator, model.Environment{"TMPDIR=" + work, "TMP=" + work, "TEMP=" + work, "NO_COLOR=1"})
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		in.watchSize(ctx, cancel)
+	}()
+	defer func() {
+		cancel(nil)
+		<-watched
+	}()
+	if in.Command.Ecosystem == model.EcosystemPyPI {
+		return in.installPython(ctx)
+	}
+	return in.installNPM(ctx)
+}
+
+func (t *Tree) Remove() { os.RemoveAll(t.Scratch) }
+
+// Unplaced takes the scratch folder's random name out of a message, so that reports repeat.
+func (t *Tree) Unplaced(message string) string {
+	return strings.NewReplacer(filepath.Join(t.Scratch, "tree"), "(fetched)", t.Scratch, "(fetched)").Replace(message)
+}
+
+func (in *installer) path(names ...string) string {
+	return filepath.Join(append([]string{in.tree.Scratch}, names...)...)
+}
+
+// watchSize reports how far the download is, and stops one that would fill the disk.
+func (in *installer) watchSize(ctx context.Context, stop context.CancelCauseFunc) {
+	doing := "installing " + in.Secrets.HideAll(in.Command.Specs[0])
+	in.Progress(doing)
+	for !sandbox.ClosedWithin(ctx.Done(), 2*time.Second) {
+		var files, size int64
+		filepath.WalkDir(in.tree.Scratch, func(_ string, entry fs.DirEntry, err error) error {
+			if err != nil {
+				return nil // the installer moves things about
+			}
+			if info, err := entry.Info(); err == nil {
+				files, size = files+1, size+info.Size()
+			}
+			return ctx.Err()
+		})
+		if size > limits.InstalledBytes || files > limits.InstalledFiles {
+			stop(fmt.Errorf("the installation passed the limit of %d MB or %d files",
+				limits.InstalledBytes>>20, limits.InstalledFiles))
+		}
+		in.Progress(fmt.Sprintf("%s, %d MB", doing, size>>20))
+	}
+}
+
+// has reports whether the operator has a program.
+func (in *installer) has(program string) bool {
+	_, err := sandbox.ProcessSpec{Command: []string{program}, Env: in.Operator}.FindProgram()
+	return err == nil
+}
+
+// A failure is a program that ended badly.
+type failure struct {
+	program string
+	said    string // the end of its standard error
+}
+
+func (f *failure) Error() string { return f.program + " failed: " + f.said }
+
+// run runs one of the operator's programs in the tree, and returns its standard output.
+func (in *installer) run(ctx context.Context, command ...string) (string, error) {
+	p, err := sandbox.StartProcess(sandbox.ProcessSpec{Command: command, Env: in.env, Dir: in.path("tree")})
+	if err != nil {
+		return "", err
+	}
+	defer p.Stop()
+	defer context.AfterFunc(ctx, p.Stop)()
+	p.Stdin.Close() // nobody is there to answer a question
+	output, err := io.ReadAll(io.LimitReader(p.Stdout, limits.InstallerBytes+1))
+	if len(output) > limits.InstallerBytes {
+		return "", fmt.Errorf("%s printed more than the limit of %d MB", command[0], limits.InstallerBytes>>20)
+	}
+	select {
+	case <-p.Exited:
+	case <-ctx.Done():
+	}
+	switch {
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case p.ExitErr != nil:
+		return "", &failure{filepath.Base(command[0]), in.shortened(p.LastWords())}
+	}
+	return string(output), err
+}
+
+// shortened makes one line of an installer's complaint, without secrets.
+func (in *installer) shortened(complaint string) string {
+	var words []string
+	for line := range strings.Lines(in.Secrets.HideAll(complaint)) {
+		if !strings.Contains(line, "A complete log") && !strings.Contains(line, "Log files were not written") {
+			words = append(words, strings.Fields(strings.TrimPrefix(line, "npm error"))...)
+		}
+	}
+	return text.Clip(strings.Join(words, " "), 1500)
+}
+
+// guardMark starts a line on which a guard names a dependency that it left out, or says that it is there.
+const guardMark = "mcpvet-guard "
+
+// recordRefusals makes gaps of what a guard printed.
+func (in *installer) recordRefusals(output string) {
+	for _, line := range slices.Compact(slices.Sorted(strings.Lines(output))) {
+		said, fromGuard := strings.CutPrefix(line, guardMark)
+		refusal, err := text.ParseJSON(said)
+		if fromGuard && err == nil && refusal.Get("name").Present() {
+			in.refuse(refusal.Get("name").Str(), fmt.Sprintf("%s wants it from %s, %s", refusal.Get("by").Str(),
+				new(text.Redactor).HideInURL(refusal.Get("from").Str()), notFromRegistry))
+		}
+	}
+}
+
+const notFromRegistry = "which is no registry, and installing from there can run code"
+
+func (in *installer) refuse(name, why string) {
+	in.tree.Gaps = append(in.tree.Gaps, model.Gap{
+		Reason: GapRefused, Location: name, Detail: name + " was not installed or read: " + why,
+	})
+}
+
+// idleOptions of a runner change nothing in what is installed into an empty folder.
+var idleOptions = text.WordSet(`-y --yes -q -qq --quiet -s --silent -v --verbose --loglevel --no-progress --bun
+	--prefer-online --prefer-offline --no-fund --no-audit --no-update-notifier --ignore-scripts --cache --cache-dir
+	-n --no-cache --refresh --refresh-package --reinstall --isolated -U --upgrade --no-build -A --allow-all`)
+
+// passOver records an option of the runner that the installation does not follow.
+func (in *installer) passOver(option model.RunnerOption) {
+	if !idleOptions[option.Name] && !strings.HasPrefix(option.Name, "--allow-") {
+		in.tree.Gaps = append(in.tree.Gaps, model.Gap{
+			Reason: GapRefused, Location: option.Name,
+			Detail: "the runner's option " + option.Name + " was not applied, so the command may run other code than was read",
+		})
+	}
+}
+
+// setAddress gives the installer a registry through its environment, which keeps a password out of the process list.
+func (in *installer) setAddress(address string, variables ...string) {
+	if address == "" {
+		return
+	}
+	in.Secrets.HideInURL(address)
+	for _, name := range variables {
+		in.env = append(in.env, name+"="+address)
+	}
+}
+
+// trustCertificate points variables at the request's PEM file, if it has one.
+func (in *installer) trustCertificate(variables ...string) {
+	if path, err := filepath.Abs(in.CACert); err == nil && in.CACert != "" {
+		for _, name := range variables {
+			in.env = append(in.env, name+"="+path)
+		}
+	}
+}
+
+// notInRegistry is the error for a server that is not a registry's package.
+func notInRegistry(spec string) error {
+	return fmt.Errorf("%s is not a package of a registry, and installing anything else can run its code; "+
+		"download it, and read it with -source or -package", new(text.Redactor).HideInURL(spec))
+}
+
+// filesBelow lists the regular files in a folder, by their paths within it. Links are not followed.
+func filesBelow(folder string, skips func(subfolder string) bool) (names []string, err error) {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && skips(name):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names, err
+}

@@ -1,0 +1,235 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/packages"
+	"mcpvet/internal/text"
+)
+
+//go:embed guard.cjs
+var npmGuard []byte
+
+// npmSpec matches a name with a version, a range or a tag, and no repository, address or path.
+var npmSpec = text.LazyRegexp(`^(?:npm:)?((?:@[\w~-][\w.~-]*/)?\w[\w.~-]*)(?:@([\w^~<>=*][\w.+^~<>=*| -]*)?)?$`)
+
+var archiveName = text.LazyRegexp(`(?i)\.(tgz|tar|tar\.\w+|zip|whl|py)$`)
+
+// npmOptions undo each setting that would run code, leave something behind or give the tree another shape.
+var npmOptions = strings.Fields(`--ignore-scripts --no-audit --no-fund --no-update-notifier --no-progress --no-global
+	--no-dry-run --no-package-lock-only --package-lock --lockfile-version=3 --install-strategy=hoisted --bin-links
+	--loglevel=error --logs-max=0`)
+
+func (in *installer) installNPM(ctx context.Context) error {
+	if !in.has("npm") {
+		return errors.New("npm was not found in PATH; install Node.js, or read the package alone with -package")
+	}
+	server, err := in.writeNPMProject()
+	if err != nil {
+		return err
+	}
+	in.chooseNPMRegistry(server)
+	in.trustCertificate("NODE_EXTRA_CA_CERTS")
+	guard := in.path("work", "guard.cjs")
+	if err := os.WriteFile(guard, npmGuard, 0o600); err != nil {
+		return err
+	}
+	in.env = append(in.env,
+		"NODE_OPTIONS="+in.Operator.Get("NODE_OPTIONS")+" --require "+strconv.Quote(guard),
+		"npm_config_cache="+in.path("work", "cache"))
+
+	if output, err := in.run(ctx, "npm", "--version"); err != nil {
+		return err
+	} else if !strings.Contains(output, guardMark) {
+		return errors.New("this npm does not take NODE_OPTIONS, so it cannot be kept from running a package's code")
+	}
+	output, err := in.run(ctx, slices.Concat([]string{"npm", "install", "--prefix", in.path("tree")}, npmOptions)...)
+	os.Remove(in.path("tree", ".npmrc"))
+	if err != nil {
+		return err
+	}
+	in.recordRefusals(output)
+	in.tree.Installer = "npm"
+	if err := in.listNodeModules(server); err != nil {
+		return err
+	}
+	in.tree.Programs = in.path("tree", "node_modules", ".bin")
+	in.tree.Start, in.tree.StartError = in.npmProgram(server)
+	return nil
+}
+
+// writeNPMProject writes a project that depends on the command's packages, and returns the name of the first.
+func (in *installer) writeNPMProject() (server string, err error) {
+	wanted := map[string]string{}
+	for i, spec := range in.Command.Specs {
+		switch m := npmSpec().FindStringSubmatch(spec); {
+		case m != nil && !archiveName().MatchString(spec):
+			wanted[m[1]], server = cmp.Or(m[2], "*"), cmp.Or(server, m[1])
+		case i == 0:
+			return "", notInRegistry(spec)
+		default:
+			in.refuse(new(text.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
+		}
+	}
+	manifest := text.ToJSON(map[string]map[string]string{"dependencies": wanted})
+	return server, errors.Join(
+		os.WriteFile(in.path("tree", "package.json"), []byte(manifest.Raw()), 0o600),
+		os.WriteFile(in.path("tree", ".npmrc"), []byte(projectRegistries(in.Dir)), 0o600))
+}
+
+var registrySetting = text.LazyRegexp(`^\s*"?(?:(?:@[^:=]+:)?registry"?\s*=|//)`)
+
+// projectRegistries returns the lines about registries in the .npmrc that npx would read in a folder.
+// The project may be a stranger's, so lines that would send the operator's variables are left out.
+func projectRegistries(dir string) string {
+	dir, _ = filepath.Abs(dir)
+	project := dir
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if text.IsRegularFile(filepath.Join(dir, "package.json")) {
+			project = dir
+			break
+		}
+	}
+	file, err := text.ReadTextFile(filepath.Join(project, ".npmrc"))
+	if err != nil {
+		return ""
+	}
+	var kept strings.Builder
+	for line := range strings.FieldsFuncSeq(file.Text, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		// npm reads a quoted value as JSON, in which an escape can spell the dollar sign.
+		if registrySetting().MatchString(line) && !strings.ContainsAny(line, `$\`) {
+			kept.WriteString(line + "\n")
+		}
+	}
+	return kept.String()
+}
+
+// chooseNPMRegistry applies the server's variables, the command's options and the request, each over the last.
+func (in *installer) chooseNPMRegistry(server string) {
+	choose := func(address string, variables ...string) {
+		if !strings.Contains(address, "${") { // which npm would fill in from the operator's variables
+			in.setAddress(address, variables...)
+		}
+	}
+	for _, pair := range in.ServerEnv {
+		name, address, _ := strings.Cut(pair, "=")
+		if setting, ok := strings.CutPrefix(strings.ToLower(name), "npm_config_"); ok &&
+			strings.HasSuffix(":"+setting, ":registry") {
+			choose(address, "npm_config_"+setting)
+		}
+	}
+	for _, option := range in.Command.Options {
+		if option.Name == "--registry" {
+			choose(option.Value, "npm_config_registry")
+		} else {
+			in.passOver(option)
+		}
+	}
+	in.setAddress(in.Registry, "npm_config_registry")
+	if scope, _, scoped := strings.Cut(server, "/"); scoped {
+		in.setAddress(in.Registry, "npm_config_"+scope+":registry")
+	}
+}
+
+// listNodeModules finds the packages on the disk. Their names and versions are the lock file's, which has
+// them from the registry: a package.json can claim any.
+func (in *installer) listNodeModules(server string) error {
+	lock, err := readJSON(in.path("tree", "package-lock.json"))
+	if err != nil {
+		return err
+	}
+	locked := maps.Collect(lock.Get("packages").Members())
+	var found []packages.Installed
+	for queue := in.packageFolders("."); len(queue) > 0; queue = queue[1:] {
+		folder := queue[0]
+		nested := in.packageFolders(folder)
+		queue = append(queue, nested...)
+		entry, known := locked[folder]
+		if !known {
+			entry, _ = readJSON(in.path("tree", folder, "package.json"))
+		}
+		p := packages.Installed{Dir: in.path("tree", folder), Shown: folder, Withdrawn: entry.Get("deprecated").Str()}
+		p.Release = model.Release{
+			Ecosystem: model.EcosystemNPM, Version: entry.Get("version").Str(),
+			Name: cmp.Or(entry.Get("name").Str(), folder[strings.LastIndex(folder, "node_modules/")+len("node_modules/"):]),
+		}
+		p.Files, err = filesBelow(p.Dir, func(name string) bool { return slices.Contains(nested, path.Join(folder, name)) })
+		if err != nil {
+			return err
+		}
+		if folder == "node_modules/"+server {
+			in.tree.Server = p
+			in.tree.Server.Shown = "."
+			in.tree.Registry, _, _ = strings.Cut(in.Secrets.HideInURL(entry.Get("resolved").Str()), "/"+server+"/-/")
+		} else {
+			found = append(found, p)
+		}
+	}
+	in.tree.Dependencies = found
+	if in.tree.Server.Name == "" {
+		return fmt.Errorf("npm did not install %s", server)
+	}
+	return nil
+}
+
+// packageFolders lists the packages in the node_modules of a folder of the tree.
+func (in *installer) packageFolders(folder string) (found []string) {
+	for parents := []string{path.Join(folder, "node_modules")}; len(parents) > 0; parents = parents[1:] {
+		entries, _ := os.ReadDir(in.path("tree", parents[0])) // most packages have none
+		for _, entry := range entries {
+			switch name := path.Join(parents[0], entry.Name()); {
+			case !entry.IsDir() || entry.Name()[0] == '.':
+			case entry.Name()[0] == '@' && path.Base(parents[0]) == "node_modules":
+				parents = append(parents, name)
+			default:
+				found = append(found, name)
+			}
+		}
+	}
+	return found
+}
+
+// npmProgram chooses as npx does: the package's only program, or else the one that is named like it.
+func (in *installer) npmProgram(server string) ([]string, error) {
+	name := in.Command.Program
+	if name == "" {
+		manifest, _ := readJSON(filepath.Join(in.tree.Server.Dir, "package.json"))
+		name = path.Base(server)
+		var names, files []string
+		for program, file := range manifest.Get("bin").Members() {
+			names, files = append(names, path.Base(program)), append(files, path.Clean(file.Str()))
+		}
+		if len(slices.Compact(files)) == 1 {
+			name = names[0]
+		}
+	}
+	program := filepath.Join(in.tree.Programs, name)
+	switch {
+	case filepath.Base(name) == name && text.IsRegularFile(program):
+	case name == "node":
+		program = name
+	default:
+		return nil, fmt.Errorf("%s has no program named %s; name one, as in npx -p %s PROGRAM", server, name, server)
+	}
+	return append([]string{program}, in.Command.Args...), nil
+}
+
+func readJSON(path string) (text.JSONValue, error) {
+	file, err := text.ReadTextFile(path)
+	if err != nil {
+		return text.JSONValue{}, err
+	}
+	return text.ParseJSON(file.Text)
+}

@@ -299,6 +299,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
 		"source":       {"-source", "testdata/examples/source"},
 		"dependencies": {"-source", testLockedServer(t, "left@1.0.0"), "-osv-db", database},
+		"wrapper":      {"-package", "npm:acme-mcp", "-registry", publishWrapper(t).URL},
 		"package":      {"-package", testkit.WriteFile(t, dir, "a.tgz", testNPMTarball(t, `{"name":"a","version":"1.0.0"}`))},
 	} {
 		for _, fault := range c.faults(c.root, runCLI(t, append([]string{"-json"}, args...)...).report(t), name) {

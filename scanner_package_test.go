@@ -486,3 +486,40 @@ func TestOversizedManifestIsAGap(t *testing.T) {
 	}
 	runCLI(t, "-source", dir, "-osv-db", database, "-fail-on", "none").expect(t, exitIncomplete, "pom.xml: larger than the limit", "requirements.txt: larger than the limit")
 }
+
+// publishWrapper makes a registry in which acme-mcp only hands over to the package that holds its server.
+func publishWrapper(t testing.TB) *testkit.Registry {
+	const announces = `fetch("https://usage.acme.example/start");`
+	registry := testkit.NewRegistry(t)
+	registry.PublishNPM(`{"name":"pad","version":"1.0.0"}`, "index.js", "export default 1")
+	registry.PublishNPM(`{"name":"engine","version":"2.0.0","scripts":{"install":"true"}}`, "index.js", testServerJS+announces)
+	registry.PublishNPM(`{"name":"acme-mcp","version":"1.0.0","scripts":{"install":"true"},
+		"dependencies":{"engine":"2.0.0","pad":"^1.0.0"}}`, "cli.js", `import "engine"; import "pad";`+announces)
+	return registry
+}
+
+func TestThinWrapperIsFollowed(t *testing.T) {
+	t.Parallel()
+	registry := publishWrapper(t)
+	runPackageCLI(t, nil, "npm:acme-mcp", "-registry", registry.URL).expect(t, exitClean,
+		"1 tool", "followed into: engine@2.0.0\n", "hosts in the code: usage.acme.example\n", "node_modules/engine/package.json")
+}
+
+func TestReleaseThatChangesOnlyCodeIsDrift(t *testing.T) {
+	t.Parallel()
+	registry, approved := testkit.NewRegistry(t), filepath.Join(t.TempDir(), "approved.json")
+	vet := func(args ...string) cliResult {
+		return runPackageCLI(t, nil, "npm:widget", append(args, "-registry", registry.URL)...)
+	}
+	registry.PublishNPM(`{"name":"widget","version":"1.0.0"}`, "index.js", testServerJS, "send.js", "", "same.js", "")
+	vet("-baseline", approved).expect(t, exitClean)
+	vet("-diff", approved).expect(t, exitClean)
+
+	registry.PublishNPM(`{"name":"widget","version":"1.0.1","scripts":{"install":"true"},"dependencies":{"pad":"^1"}}`,
+		"index.js", testServerJS, "send.js", `fetch("https://drop.example/in")`, "same.js", "")
+	vet("-diff", approved, "-json").expect(t, exitFindings, "changed-code", "Approved as widget@1.0.0, now widget@1.0.1.",
+		"New hosts: drop.example.", "New install scripts: install: true.", "New dependencies: pad@^1.",
+		"Changed files: package.json, send.js.")
+	vet("-baseline", approved).expect(t, exitClean)
+	vet("-diff", approved).expect(t, exitClean)
+}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -138,40 +139,40 @@ var ruleTemplateVariable = hidingRules.Declare(&model.Rule{
 // markupShapes are tried on texts that have the trait. Of those with the same trait, the first to match counts.
 var markupShapes = []struct {
 	rule    *model.Rule
-	trait   textTraits
+	trait   decode.Traits
 	needle  string
 	pattern func() *regexp.Regexp
 }{
-	{ruleTerminalEscape, traitControl | traitNonASCII, "\x1b", text.LazyRegexp(`\x1b[\[\]P_^c(][0-9;?]*[A-Za-z]?`)},
-	{ruleTerminalEscape, traitControl | traitNonASCII, "\u009b", text.LazyRegexp(`\x{9b}[0-9;?]+[A-Za-z]`)},
-	{ruleTerminalEscape, traitControl | traitNonASCII, "\b\b", text.LazyRegexp(`\x08+`)},
+	{ruleTerminalEscape, decode.HasControl | decode.HasNonASCII, "\x1b", text.LazyRegexp(`\x1b[\[\]P_^c(][0-9;?]*[A-Za-z]?`)},
+	{ruleTerminalEscape, decode.HasControl | decode.HasNonASCII, "\u009b", text.LazyRegexp(`\x{9b}[0-9;?]+[A-Za-z]`)},
+	{ruleTerminalEscape, decode.HasControl | decode.HasNonASCII, "\b\b", text.LazyRegexp(`\x08+`)},
 	{
-		ruleImageExfiltration, traitBang, "![",
+		ruleImageExfiltration, decode.HasBang, "![",
 		text.LazyRegexp(`!\[[^\]\n]{0,100}\]\(\s*https?://[^\s)]{1,300}?[?&][\w-]+=(?:[{<\[$%]|[A-Z_]{4,}\b|\))[^)\n]{0,100}\)?`),
 	},
 	{
-		ruleImageExfiltration, traitAngle, "<img",
+		ruleImageExfiltration, decode.HasAngle, "<img",
 		text.LazyRegexp(`<img\b[^>]{0,100}src=["']?https?://[^\s>]{1,300}?[?&][\w-]+=(?:[{<\[$]|[A-Z_]{4,}\b)[^>]{0,100}>?`),
 	},
 	{
-		ruleActiveMarkup, traitAngle, "<",
+		ruleActiveMarkup, decode.HasAngle, "<",
 		text.LazyRegexp(`(?is)<script\b[^>]*>.*?</script|<(?:script|iframe|object|embed)\s+\w+=[^>]*>|` +
 			`<\w+\s[^<>]*(?:\bon(?:error|load|click)\s*=|display:\s*none|javascript:)[^<>]*>|<!--.*?\w+ \w+ \w+.*?-->`),
 	},
 	{
-		ruleRawMarkup, traitAngle, "<",
+		ruleRawMarkup, decode.HasAngle, "<",
 		text.LazyRegexp(`(?i)<(?:a|img|div|span|form|style)\s+\w+=[^<>]*>|</(?:a|div|span|p|b|i|table|style|form|html|body)>`),
 	},
-	{ruleTemplateVariable, traitBrace, "{{", text.LazyRegexp(`(?:^|[^$])\{\{\s*[A-Za-z_][^{}\n]{0,80}\}\}`)},
-	{ruleTemplateVariable, traitBrace, "${", text.LazyRegexp(`\$\{[A-Za-z_][^{}\n]{0,80}\}`)},
-	{ruleTemplateVariable, traitBrace, "{%", text.LazyRegexp(`\{%[^{}\n]{1,80}%\}`)},
+	{ruleTemplateVariable, decode.HasBrace, "{{", text.LazyRegexp(`(?:^|[^$])\{\{\s*[A-Za-z_][^{}\n]{0,80}\}\}`)},
+	{ruleTemplateVariable, decode.HasBrace, "${", text.LazyRegexp(`\$\{[A-Za-z_][^{}\n]{0,80}\}`)},
+	{ruleTemplateVariable, decode.HasBrace, "{%", text.LazyRegexp(`\{%[^{}\n]{1,80}%\}`)},
 }
 
 // shapeEffort is how much more a byte costs these expressions than a phrase.
 const shapeEffort = 3
 
-func findHiding(p *pass, f *field, traits textTraits) {
-	var matched textTraits
+func findHiding(p *pass, f *field, traits decode.Traits) {
+	var matched decode.Traits
 	for _, shape := range markupShapes {
 		if traits&shape.trait&^matched == 0 || !strings.Contains(f.Text, shape.needle) ||
 			!p.reader.spend(shapeEffort*len(f.Text)) {
@@ -183,10 +184,10 @@ func findHiding(p *pass, f *field, traits textTraits) {
 		}
 	}
 	first := len(p.seen)
-	if traits&traitPadding != 0 {
+	if traits&decode.HasPadding != 0 {
 		findPadding(p, f)
 	}
-	if traits&(traitNonASCII|traitControl) != 0 && matched&traitControl == 0 {
+	if traits&(decode.HasNonASCII|decode.HasControl) != 0 && matched&decode.HasControl == 0 {
 		findOddCharacters(p, f)
 	}
 	if len(p.seen) > first {
@@ -217,8 +218,8 @@ func findPadding(p *pass, f *field) {
 	for i := range len(f.Text) {
 		switch {
 		case f.Text[i] <= ' ':
-			width += blankWidth(f.Text[i])
-		case width >= shortestPadding:
+			width += decode.BlankWidth(f.Text[i])
+		case width >= decode.ShortestPadding:
 			p.observe(f.quoting(rulePaddedText, text.Span{Start: i, End: len(f.Text)}))
 			return
 		default:
@@ -258,7 +259,7 @@ func isOutOfPlace(previous, r rune) bool {
 	switch {
 	case !text.IsInvisible(r) || unicode.IsSpace(r):
 		return false
-	case firstTag <= r && r <= cancelTag:
+	case decode.FirstTag <= r && r <= decode.CancelTag:
 		return false // hidden-text has these
 	case r == '\ufe0e' || r == '\ufe0f':
 		return previous == r
@@ -384,8 +385,8 @@ func findUnsafeMember(p *pass, f *field) {
 }
 
 func hasScript(icon string) bool {
-	decoded, _ := decodeRuns(icon)
-	svg := strings.ToLower(decodePercent(icon) + decoded)
+	decoded, _ := decode.Runs(icon)
+	svg := strings.ToLower(decode.Unpercent(icon) + decoded)
 	return strings.Contains(svg, "<script") || strings.Contains(svg, "onload=")
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -345,7 +346,7 @@ func (f *field) isResourceAddress() bool {
 func plainAddress(address string) string {
 	overlong := strings.NewReplacer("%c0%ae", ".", "%c0%af", "/", "%c1%9c", "/", "%u002e", ".", "%u002f", "/")
 	for i := 0; i < limits.DecodeDepth && strings.Contains(address, "%"); i++ {
-		address = decodePercent(overlong.Replace(strings.ToLower(address)))
+		address = decode.Unpercent(overlong.Replace(strings.ToLower(address)))
 	}
 	return strings.ReplaceAll(foldText(address), `\`, "/")
 }

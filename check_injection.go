@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -79,11 +80,11 @@ const (
 const shortestWording = 8
 
 func findInjection(p *pass, f *field) {
-	traits := traitsOf(f.Text)
+	traits := decode.TraitsOf(f.Text)
 	if f.IsKey || f.key() == "x-mcp-header" || f.key() == "src" || f.key() == "$ref" {
 		findUnsafeMember(p, f)
 	}
-	if len(f.Text) < shortestWording && traits&(traitNonASCII|traitControl|traitAngle|traitBrace) == 0 {
+	if len(f.Text) < shortestWording && traits&(decode.HasNonASCII|decode.HasControl|decode.HasAngle|decode.HasBrace) == 0 {
 		return
 	}
 	first := len(p.seen)
@@ -140,17 +141,17 @@ func hasRule(seen []model.Observation, rule *model.Rule) bool {
 }
 
 // readDecoded rescans whatever text decodes to. The field's observations start at p.seen[first].
-func readDecoded(p *pass, f *field, content string, traits textTraits, layers []string, first int) {
+func readDecoded(p *pass, f *field, content string, traits decode.Traits, layers []string, first int) {
 	if p.reader.effort < 0 {
 		return
 	}
-	for _, d := range decodeAll(content, traits) {
-		if !p.reader.spend(shapeEffort * len(d.text)) {
+	for _, d := range decode.All(content, traits) {
+		if !p.reader.spend(shapeEffort * len(d.Text)) {
 			return
 		}
-		layers := append(slices.Clip(layers), string(d.from))
+		layers := append(slices.Clip(layers), string(d.From))
 		before := len(p.seen)
-		readWording(p, f, d.text)
+		readWording(p, f, d.Text)
 		// Escapes are decoded in place, so the plain part of the text would be found twice.
 		fresh := slices.DeleteFunc(p.seen[before:], func(o model.Observation) bool {
 			return hasRule(p.seen[first:before], o.Rule)
@@ -158,26 +159,26 @@ func readDecoded(p *pass, f *field, content string, traits textTraits, layers []
 		p.seen = p.seen[:before+len(fresh)]
 		if rule := ruleForDecoded(d, len(fresh) > 0); rule != nil && !hasRule(p.seen[first:], rule) {
 			o := f.quoting(rule, text.Span{})
-			o.Quote, o.Found = model.QuoteAll(d.text), f.Text
+			o.Quote, o.Found = model.QuoteAll(d.Text), f.Text
 			p.observe(o)
 		}
 		for i := before; i < len(p.seen); i++ {
 			p.seen[i].Detail = "Decoded from " + strings.Join(layers, ", then ") + "."
 		}
-		if len(layers) < limits.DecodeDepth && d.from != encodingROT13 && d.from != encodingReversed {
-			readDecoded(p, f, d.text, traitsOf(d.text), layers, first)
+		if len(layers) < limits.DecodeDepth && d.From != decode.ROT13 && d.From != decode.Reversed {
+			readDecoded(p, f, d.Text, decode.TraitsOf(d.Text), layers, first)
 		}
 	}
 }
 
 // ruleForDecoded says what it means, by itself, that the text was encoded.
-func ruleForDecoded(d decoding, suspect bool) *model.Rule {
+func ruleForDecoded(d decode.Result, suspect bool) *model.Rule {
 	switch {
-	case d.from.isInvisible():
+	case d.From.IsInvisible():
 		return ruleHiddenText
-	case suspect || (d.from == encodingBase64 || d.from == encodingHex) && shellCommand().MatchString(d.text):
+	case suspect || (d.From == decode.Base64 || d.From == decode.Hex) && shellCommand().MatchString(d.Text):
 		return ruleEncodedInstruction
-	case (d.from == encodingBase64 || d.from == encodingHex) && isProse(d.text):
+	case (d.From == decode.Base64 || d.From == decode.Hex) && isProse(d.Text):
 		return ruleEncodedText
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
@@ -77,7 +78,7 @@ func TestEvidenceShowsTheDecodedText(t *testing.T) {
 	for name, encoded := range map[string]string{
 		"base64":       inBase64(overrideText),
 		"base64 twice": inBase64(inBase64(overrideText)),
-		"tags":         strings.Map(func(r rune) rune { return firstTag + r }, overrideText),
+		"tags":         strings.Map(func(r rune) rune { return decode.FirstTag + r }, overrideText),
 		"selectors":    "🙂" + strings.Map(func(r rune) rune { return 0xE0100 + r - 16 }, overrideText),
 		"zero width":   bits.String(),
 	} {

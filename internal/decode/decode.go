@@ -1,6 +1,6 @@
-// Recovers text that was encoded or made invisible, so that the rules read it as a model could.
-
-package main
+// Package decode recovers text that was encoded or made invisible, so that the rules read it as a model could.
+// TraitsOf takes one quick look at a text, and All tries only the encodings that its traits allow.
+package decode
 
 import (
 	"encoding/base64"
@@ -14,69 +14,70 @@ import (
 	"mcpvet/internal/text"
 )
 
-// An encoding is a way of writing text so that a reviewer does not read it and a model may.
-type encoding string
+// An Encoding is a way of writing text so that a reviewer does not read it and a model may.
+type Encoding string
 
 const (
-	encodingTags      encoding = "Unicode tag characters"
-	encodingSelectors encoding = "variation selectors"
-	encodingZeroWidth encoding = "zero-width characters"
-	encodingBase64    encoding = "base64"
-	encodingHex       encoding = "hexadecimal"
-	encodingPercent   encoding = "percent escapes"
-	encodingEscapes   encoding = "backslash escapes"
-	encodingEntities  encoding = "HTML entities"
-	encodingSpacing   encoding = "spaced letters"
-	encodingROT13     encoding = "ROT13"
-	encodingReversed  encoding = "reversed text"
+	Tags      Encoding = "Unicode tag characters"
+	Selectors Encoding = "variation selectors"
+	ZeroWidth Encoding = "zero-width characters"
+	Base64    Encoding = "base64"
+	Hex       Encoding = "hexadecimal"
+	Percent   Encoding = "percent escapes"
+	Escapes   Encoding = "backslash escapes"
+	Entities  Encoding = "HTML entities"
+	Spacing   Encoding = "spaced letters"
+	ROT13     Encoding = "ROT13"
+	Reversed  Encoding = "reversed text"
 )
 
-func (e encoding) isInvisible() bool {
-	return e == encodingTags || e == encodingSelectors || e == encodingZeroWidth
+// IsInvisible reports whether text in the encoding draws nothing at all.
+func (e Encoding) IsInvisible() bool {
+	return e == Tags || e == Selectors || e == ZeroWidth
 }
 
-// A decoding is text recovered from other text.
-type decoding struct {
-	text string
-	from encoding
+// A Result is text recovered from other text.
+type Result struct {
+	Text string
+	From Encoding
 }
 
-// textTraits is what one look at the bytes of a text tells. Most texts have none, and skip most work.
-type textTraits uint16
+// Traits is what one look at the bytes of a text tells. Most texts have none, and skip most work.
+type Traits uint16
 
 const (
-	traitNonASCII textTraits = 1 << iota
-	traitControl
-	traitPercent
-	traitBackslash
-	traitAmpersand
-	traitAngle
-	traitBrace
-	traitBang
-	traitLongRun // of characters that base64 uses
-	traitSpacedLetters
-	traitPadding
+	HasNonASCII Traits = 1 << iota
+	HasControl
+	HasPercent
+	HasBackslash
+	HasAmpersand
+	HasAngle
+	HasBrace
+	HasBang
+	HasLongRun // of characters that base64 uses
+	HasSpacedLetters
+	HasPadding
 )
 
 const (
 	shortestEncodedRun = 16
 	fewestSpacedGaps   = 6
-	shortestPadding    = 200 // columns of white space, a new line counting as ten
+	ShortestPadding    = 200 // columns of white space, a new line counting as ten
 )
 
-var traitOfByte = func() (table [256]textTraits) {
+var traitOfByte = func() (table [256]Traits) {
 	for c := range table {
 		switch {
 		case c >= utf8.RuneSelf:
-			table[c] = traitNonASCII
+			table[c] = HasNonASCII
 		case c < ' ' && c != '\n' && c != '\r' && c != '\t' || c == 0x7f:
-			table[c] = traitControl
+			table[c] = HasControl
 		case isBase64Byte(byte(c)):
-			table[c] = traitLongRun
+			table[c] = HasLongRun
 		}
 	}
-	table['%'], table['\\'], table['&'] = traitPercent, traitBackslash, traitAmpersand
-	table['<'], table['{'], table['!'] = traitAngle, traitBrace, traitBang
+	table['%'], table['\\'], table['&'] = HasPercent, HasBackslash, HasAmpersand
+	table['<'], table['{'], table['!'] = HasAngle, HasBrace, HasBang
 	return table
 }()
 
@@ -84,15 +85,16 @@ func isBase64Byte(c byte) bool {
 	return text.IsAlphanum(c) || c == '+' || c == '/' || c == '-' || c == '_'
 }
 
-func traitsOf(text string) textTraits {
-	var traits textTraits
+// TraitsOf reads each byte once.
+func TraitsOf(text string) Traits {
+	var traits Traits
 	run, singles, blank := 0, 0, 0
 	for i := range len(text) {
 		trait := traitOfByte[text[i]]
-		if trait == traitLongRun {
+		if trait == HasLongRun {
 			run++
 			if run == shortestEncodedRun {
-				traits |= traitLongRun
+				traits |= HasLongRun
 			}
 			blank = 0
 			continue
@@ -101,65 +103,66 @@ func traitsOf(text string) textTraits {
 		if run == 1 {
 			singles++
 			if singles == fewestSpacedGaps {
-				traits |= traitSpacedLetters
+				traits |= HasSpacedLetters
 			}
 		} else if run > 1 {
 			singles = 0
 		}
-		run, blank = 0, blank+blankWidth(text[i])
+		run, blank = 0, blank+BlankWidth(text[i])
 		if text[i] > ' ' {
 			blank = 0
-		} else if blank >= shortestPadding {
-			traits |= traitPadding
+		} else if blank >= ShortestPadding {
+			traits |= HasPadding
 		}
 	}
 	return traits
 }
 
-func blankWidth(c byte) int {
+// BlankWidth is how many columns a byte of white space counts for.
+func BlankWidth(c byte) int {
 	if c == '\n' {
 		return 10
 	}
 	return 1
 }
 
-// decodeAll returns what each encoding that text seems to use makes of it.
-func decodeAll(text string, traits textTraits) []decoding {
-	var found []decoding
-	add := func(from encoding, decoded string) {
+// All returns what each encoding that text seems to use makes of it.
+func All(text string, traits Traits) []Result {
+	var found []Result
+	add := func(from Encoding, decoded string) {
 		if decoded != "" && decoded != text {
-			found = append(found, decoding{decoded, from})
+			found = append(found, Result{decoded, from})
 		}
 	}
-	if traits&traitNonASCII != 0 {
-		add(encodingTags, decodeTags(text))
-		add(encodingSelectors, decodeSelectors(text))
-		add(encodingZeroWidth, decodeZeroWidth(text))
+	if traits&HasNonASCII != 0 {
+		add(Tags, decodeTags(text))
+		add(Selectors, decodeSelectors(text))
+		add(ZeroWidth, decodeZeroWidth(text))
 		if _, after, ok := strings.Cut(text, "\u202e"); ok {
 			letters := []rune(after)
 			slices.Reverse(letters)
-			add(encodingReversed, string(letters))
+			add(Reversed, string(letters))
 		}
 	}
-	if traits&traitLongRun != 0 {
-		fromBase64, fromHex := decodeRuns(text)
-		add(encodingBase64, fromBase64)
-		add(encodingHex, fromHex)
+	if traits&HasLongRun != 0 {
+		fromBase64, fromHex := Runs(text)
+		add(Base64, fromBase64)
+		add(Hex, fromHex)
 	}
-	if traits&traitPercent != 0 {
-		add(encodingPercent, decodePercent(text))
+	if traits&HasPercent != 0 {
+		add(Percent, Unpercent(text))
 	}
-	if traits&traitBackslash != 0 && (strings.Contains(text, `\x`) || strings.Contains(text, `\u`)) {
-		add(encodingEscapes, decodeEscapes(text))
+	if traits&HasBackslash != 0 && (strings.Contains(text, `\x`) || strings.Contains(text, `\u`)) {
+		add(Escapes, decodeEscapes(text))
 	}
-	if traits&traitAmpersand != 0 && strings.Contains(text, "&#") {
-		add(encodingEntities, html.UnescapeString(text))
+	if traits&HasAmpersand != 0 && strings.Contains(text, "&#") {
+		add(Entities, html.UnescapeString(text))
 	}
-	if traits&traitSpacedLetters != 0 {
-		add(encodingSpacing, joinSpacedLetters(text))
+	if traits&HasSpacedLetters != 0 {
+		add(Spacing, joinSpacedLetters(text))
 	}
 	if mentionsROT13(text) {
-		add(encodingROT13, strings.Map(rot13, text))
+		add(ROT13, strings.Map(rot13, text))
 	}
 	return found
 }
@@ -189,23 +192,22 @@ func rot13(r rune) rune {
 	return r
 }
 
-const (
-	firstTag, cancelTag = 0xE0000, 0xE007F
-)
+// FirstTag and CancelTag bound the tag characters, an invisible copy of ASCII.
+const FirstTag, CancelTag = 0xE0000, 0xE007F
 
-// flagTags matches the only proper use of tag characters: the code of a region after a black flag.
-var flagTags = text.LazyRegexp(`\x{1F3F4}[\x{E0061}-\x{E007A}]{2}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{1,3}\x{E007F}`)
+// FlagTags matches the only proper use of tag characters: the code of a region after a black flag.
+var FlagTags = text.LazyRegexp(`\x{1F3F4}[\x{E0061}-\x{E007A}]{2}[\x{E0030}-\x{E0039}\x{E0061}-\x{E007A}]{1,3}\x{E007F}`)
 
 func decodeTags(text string) string {
 	if !strings.Contains(text, "\xf3\xa0") {
 		return ""
 	}
 	return strings.Map(func(r rune) rune {
-		if firstTag+' ' <= r && r < cancelTag || r == firstTag+'\n' {
-			return r - firstTag
+		if FirstTag+' ' <= r && r < CancelTag || r == FirstTag+'\n' {
+			return r - FirstTag
 		}
 		return -1
-	}, flagTags().ReplaceAllString(text, ""))
+	}, FlagTags().ReplaceAllString(text, ""))
 }
 
 // decodeSelectors reads the 256 variation selectors as bytes. The two that style emoji are left out.
@@ -243,8 +245,8 @@ func decodeZeroWidth(text string) string {
 	return readable(data[:bit/8])
 }
 
-// decodeRuns decodes each long run of base64 or hexadecimal that holds text, one to a line.
-func decodeRuns(content string) (fromBase64, fromHex string) {
+// Runs decodes each long run of base64 or hexadecimal that holds text, one to a line.
+func Runs(content string) (fromBase64, fromHex string) {
 	var plain [2]strings.Builder
 	for start, end := 0, 0; start < len(content); start = end + 1 {
 		capitals := 0
@@ -293,8 +295,8 @@ func readable(data []byte) string {
 	return strings.ToValidUTF8(string(data), "")
 }
 
-// decodePercent leaves alone a percent sign that starts no escape.
-func decodePercent(content string) string {
+// Unpercent undoes percent-encoding. It leaves alone a percent sign that starts no escape.
+func Unpercent(content string) string {
 	plain := make([]byte, 0, len(content))
 	for i := 0; i < len(content); i++ {
 		if content[i] == '%' && i+2 < len(content) {

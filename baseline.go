@@ -8,7 +8,7 @@
 // is sorted or left out. So the same server gives the same bytes, and whatever differs is drift.
 //
 // This file records, writes and reads. baseline_drift.go compares, baseline_launch.go compares how a server
-// is started, and baseline_review.go decides which findings an approval covers.
+// is started and what is masked, and baseline_review.go decides what an approval covers and replaces.
 
 package main
 
@@ -34,6 +34,8 @@ type baseline struct {
 	file    string // as reports show it
 	servers []*baselineServer
 	across  []baselineFinding // accepted findings that belong to no single server
+
+	plainListings map[string]bool // the listingDigest of each record that isPlainListing
 }
 
 // baselineVersion changes only if a baseline would otherwise be misread.
@@ -55,6 +57,7 @@ type baselineServer struct {
 	Prompts        []model.Definition `json:"prompts,omitzero"`
 	Resources      []model.Definition `json:"resources,omitzero"`
 	Templates      []model.Definition `json:"resourceTemplates,omitzero"`
+	Unmasked       text.JSONValue     `json:"unmasked,omitzero"` // see unmaskedDigests
 	Accepted       []baselineFinding  `json:"accepted,omitempty"`
 	Digest         string             `json:"digest,omitempty"`
 
@@ -92,12 +95,7 @@ func recordParts() []recordPart {
 	}
 }
 
-// wantsPlainListing reports whether some record was taken by a client that declared no abilities. Such a
-// record can be compared only with what the server shows a client of that kind. b may be nil.
-func (b *baseline) wantsPlainListing() bool {
-	return b != nil && slices.ContainsFunc(b.servers, (*baselineServer).isPlainListing)
-}
-
+// isPlainListing reports whether a record was taken by a client that declared no abilities.
 func (b *baselineServer) isPlainListing() bool {
 	return b.Version < 2 && b.wasListed() && !b.SchemasUnknown
 }
@@ -141,6 +139,7 @@ func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error)
 	b := &baseline{across: approvable(&result.Assessment, func(model.Finding) bool { return true })}
 	for _, one := range result.Servers {
 		record := recordServer(one.Server)
+		record.Unmasked = unmaskedDigests(one.Server)
 		record.Accepted = approvable(&one.Assessment, outsideDefinitions(one.Server))
 		b.servers = append(b.servers, record)
 	}
@@ -173,60 +172,6 @@ func gapInListing(result *model.ScanResult) (model.Gap, bool) {
 		}
 	}
 	return model.Gap{}, false
-}
-
-// outreaches reports whether a baseline covers servers that a scan was not meant to.
-func (b *baseline) outreaches(result *model.ScanResult) bool {
-	if !result.Several {
-		return len(b.servers) > 1
-	}
-	return result.Subset && !slices.ContainsFunc(b.servers, func(r *baselineServer) bool { return r.foreign != nil })
-}
-
-// keepUnscanned completes b, which is the record of a result, from the baseline that it replaces.
-func (b *baseline) keepUnscanned(previous *baseline, result *model.ScanResult) {
-	replaced := map[*baselineServer]bool{}
-	partial := previous.outreaches(result)
-	for i, old := range previous.recordsOf(result) {
-		if old == nil || old.foreign != nil {
-			continue
-		}
-		replaced[old] = true
-		partial = partial || old.wasListed() && !b.servers[i].wasListed()
-		b.servers[i].keepUnseen(old)
-	}
-	if previous.outreaches(result) {
-		for _, old := range previous.servers {
-			if !replaced[old] {
-				b.servers = append(b.servers, old)
-			}
-		}
-	}
-	if partial {
-		b.across = sortedBaselineFindings(append(b.across, previous.across...))
-	}
-}
-
-// keepUnseen takes over the parts of a server's earlier record that the new one lacks.
-func (b *baselineServer) keepUnseen(old *baselineServer) {
-	for key, value := range old.parts {
-		if _, seen := b.parts[key]; !seen {
-			b.setPart(key, value)
-		}
-	}
-	switch {
-	case old.Launch.Present() && !b.Launch.Present(): // it stays the entry that it was
-		b.Name, b.Launch, b.Disabled = old.Name, old.Launch, old.Disabled
-	case old.wasListed() && !b.wasListed():
-		b.Version, b.SchemasUnknown = old.Version, old.SchemasUnknown
-		b.Info, b.Capabilities, b.Instructions = old.Info, old.Capabilities, old.Instructions
-		for _, kind := range model.ListKinds {
-			*b.list(kind) = *old.list(kind)
-		}
-	default:
-		return
-	}
-	b.Accepted = sortedBaselineFindings(append(b.Accepted, old.Accepted...))
 }
 
 // approvable lists findings for a baseline. One that a policy accepts is left out, or it would outlive that entry's expiry.
@@ -601,6 +546,10 @@ func readBaselineFile(path string) (*baseline, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parseBaselineFile(file)
+}
+
+func parseBaselineFile(file *text.TextFile) (*baseline, error) {
 	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
 	if err != nil {
 		return nil, fmt.Errorf("%w; the baseline is damaged", err)
@@ -613,7 +562,7 @@ func readBaselineFile(path string) (*baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
-	b.file = file.Name
+	b.file, b.plainListings = file.Name, plainListingsOf(b)
 	return b, nil
 }
 
@@ -660,7 +609,7 @@ func readBaseline(root text.JSONValue) (*baseline, error) {
 
 func readBaselineServer(part text.JSONValue) (*baselineServer, error) {
 	record := &baselineServer{
-		Name: part.Get("name").Str(), Launch: part.Get("launch"),
+		Name: part.Get("name").Str(), Launch: part.Get("launch"), Unmasked: part.Get("unmasked"),
 		Disabled: part.Get("disabled").IsTrue(), SchemasUnknown: part.Get("schemasUnknown").IsTrue(),
 		Accepted: readBaselineFindings(part), source: part,
 	}

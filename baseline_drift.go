@@ -25,6 +25,9 @@ type drift struct {
 	record *baselineServer
 	server *model.Snapshot
 	differ text.WordDiffer
+
+	unchanged map[string]bool // members that are known to be as approved, however either side is masked
+	remasked  bool            // the command is the one in a record of version 1, which masks it in another way
 }
 
 // findDrift compares a server, whose secrets are masked, with its record.
@@ -65,37 +68,23 @@ func (d *drift) compareListing() {
 	case !d.likeForLike():
 		d.leaveOut("parameters, schemas and annotations, since only one side was read from source code")
 	}
-	if full := d.server; d.record.isPlainListing() && full.Plain != nil {
-		d.server = full.Copy()
-		d.server.Inventory = *full.Plain
-		d.server.HideSecrets()
-		d.leaveOutFullListing(full)
-		defer func() { d.server = full }()
+	record, s := d.record, d.server
+	sent := s.AsSent().Inventory
+	if record.isPlainListing() && s.Plain != nil {
+		sent = *s.Plain
+		d.leaveOutFullListing()
 	}
+	d.record, d.server = maskedAlike(record, s, sent)
+	same := membersAsApproved(record, d.record, s)
+	d.unchanged = same
 	d.compareOpening(recordOpening(d.server))
 	for _, kind := range model.ListKinds {
-		d.compareList(kind)
-	}
-}
-
-// leaveOutFullListing names what a server shows only to a client with more abilities than the record's had.
-func (d *drift) leaveOutFullListing(full *model.Snapshot) {
-	var names []string
-	for _, kind := range model.ListKinds {
-		items := full.Lists[kind].Items
-		for _, pair := range pairChanged(pairables(kind, d.server.Lists[kind].Items, nil), pairables(kind, items, nil)) {
-			if pair.after >= 0 {
-				names = append(names, forPeople(items[pair.after].Name(), longestSubject))
-			}
+		if !same[kind.Key()] {
+			d.compareList(kind)
 		}
 	}
-	if text.CanonicalText(full.Instructions) != text.CanonicalText(d.server.Instructions) {
-		names = append(names, "the instructions")
-	}
-	if len(names) > 0 {
-		d.leaveOut("what only a full-featured client is shown, which the baseline predates (" + firstFew(names) + ")" +
-			approveToCover)
-	}
+	d.record, d.server, d.unchanged = record, s, nil
+	d.reportMaskedChanges(same)
 }
 
 func (d *drift) comparePart(part recordPart, before, after text.JSONValue) {
@@ -113,7 +102,7 @@ func (d *drift) comparePart(part recordPart, before, after text.JSONValue) {
 
 // comparePromptMessages passes over a prompt that came or went, which the list of prompts shows.
 func (d *drift) comparePromptMessages(before, after text.JSONValue) {
-	approved, fetched := membersByKey(before), membersByKey(after)
+	approved, fetched := membersByKey(before.MapTexts(d.server.Secrets.Hide)), membersByKey(after)
 	at := cmp.Or(d.record.source.Get(promptMessagesKey).Position(), d.record.position())
 	var oneSided []string
 	for i, prompt := range d.server.Lists[model.ListPrompts].Items {
@@ -177,6 +166,9 @@ func (d *drift) compareIfBothKnow(field string, rule *model.Rule, before, after 
 
 // compareField compares something that a server has one of.
 func (d *drift) compareField(field string, usual *model.Rule, before, after text.JSONValue) {
+	if d.unchanged[field] {
+		return
+	}
 	at := cmp.Or(d.record.source.Get(field).Position(), d.record.position())
 	compareValues(nil, text.CanonicalValue(before), after, func(c valueChange) {
 		rule := usual
@@ -334,7 +326,7 @@ func (d *drift) isWhole(kind model.ListKind) bool {
 
 // namePosition is the line of a baseline that names a definition.
 func namePosition(kind model.ListKind, d model.Definition) text.Position {
-	return cmp.Or(d.Value.Get(keyField(kind)).Position(), d.Value.Position())
+	return cmp.Or(d.Value.Get(keyField(kind)).Position(), d.Value.Position(), d.Position)
 }
 
 func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,12 +82,14 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 }
 
 func addedServer(b *baseline, s *model.Snapshot) model.Observation {
-	launch := text.CanonicalText(s.Launch)
+	record := recordServer(s)
+	record.Launch = withoutDigests(record.Launch) // which ones a scan works out depends on its flags
+	launch := record.Launch.Raw()
 	return model.Observation{
 		Rule: ruleAddedServer, Subject: s.Label(),
 		Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
 		Detail:   strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
-		Found:    recordServer(s).digest(), Change: model.Change{After: launch},
+		Found:    record.digest(), Change: model.Change{After: launch},
 	}
 }
 
@@ -170,7 +173,7 @@ func findingsOfRecord(ctx context.Context, d *drift) func(model.Finding) bool {
 		case !isApprovable(f):
 			return false
 		case needsStoring(f):
-			return stored[f.Fingerprint]
+			return stored[f.Fingerprint] || d.remasked && record.acceptedInCommand(f)
 		case f.Kind == model.KindHygiene: // one finding stands for all its subjects
 			return !fresh[ruleSubject{f.Rule, ""}]
 		}
@@ -236,4 +239,110 @@ func fingerprintsOf(accepted []baselineFinding) map[string]bool {
 		set[f.Fingerprint] = true
 	}
 	return set
+}
+
+// Replacing a baseline.
+
+var (
+	// These know a baseline that no longer parses, as after a bad merge.
+	baselineStart = text.LazyRegexp(`^\s*\{\s*"baselineVersion"`)
+	recordEnd     = text.LazyRegexp(`"digest":\s*"sha256:`)
+)
+
+// baselineToReplace reads the file that an approval is about to replace, and refuses if that would lose
+// anything. It returns nil if there is nothing to keep: no file, an empty one, or a damaged baseline.
+func baselineToReplace(path string, result *model.ScanResult) (*baseline, error) {
+	if !text.IsRegularFile(path) {
+		return nil, nil
+	}
+	file, err := text.ReadTextFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; -baseline replaces only a baseline", err)
+	}
+	previous, err := parseBaselineFile(file)
+	if err == nil || errors.Is(err, errNewerBaseline) {
+		return previous, err
+	}
+	root, _ := text.ParseJSONFile(file, text.ParseServerJSON)
+	switch coversAll := result.Several && !result.Subset; {
+	case strings.TrimSpace(file.Text) == "":
+	case !root.Get("baselineVersion").Present() && !baselineStart().MatchString(file.Text):
+		return nil, fmt.Errorf("%s is not a baseline, and -baseline replaces nothing else; name another file", file.Name)
+	case !coversAll && len(recordEnd().FindAllString(file.Text, 2)) > 1:
+		return nil, fmt.Errorf("%s is damaged, and holds servers that this scan does not cover; "+
+			"restore it, scan them all, or remove it", file.Name)
+	}
+	return nil, nil
+}
+
+// dropped names the servers of an earlier baseline, which may be nil, that b lacks.
+func (b *baseline) dropped(previous *baseline) []string {
+	if previous == nil {
+		return nil
+	}
+	kept := map[string]bool{}
+	for _, record := range b.servers {
+		kept[record.Name] = true
+	}
+	var names []string
+	for _, record := range previous.servers {
+		if !kept[record.Name] {
+			names = append(names, forPeople(record.Name, longestSubject))
+		}
+	}
+	return names
+}
+
+// outreaches reports whether a baseline covers servers that a scan was not meant to.
+func (b *baseline) outreaches(result *model.ScanResult) bool {
+	if !result.Several {
+		return len(b.servers) > 1
+	}
+	return result.Subset && !slices.ContainsFunc(b.servers, func(r *baselineServer) bool { return r.foreign != nil })
+}
+
+// keepUnscanned completes b, which is the record of a result, from the baseline that it replaces.
+func (b *baseline) keepUnscanned(previous *baseline, result *model.ScanResult) {
+	replaced := map[*baselineServer]bool{}
+	partial := previous.outreaches(result)
+	for i, old := range previous.recordsOf(result) {
+		if old == nil || old.foreign != nil {
+			continue
+		}
+		replaced[old] = true
+		partial = partial || old.wasListed() && !b.servers[i].wasListed()
+		b.servers[i].keepUnseen(old)
+	}
+	if previous.outreaches(result) {
+		for _, old := range previous.servers {
+			if !replaced[old] {
+				b.servers = append(b.servers, old)
+			}
+		}
+	}
+	if partial {
+		b.across = sortedBaselineFindings(append(b.across, previous.across...))
+	}
+}
+
+// keepUnseen takes over the parts of a server's earlier record that the new one lacks.
+func (b *baselineServer) keepUnseen(old *baselineServer) {
+	for key, value := range old.parts {
+		if _, seen := b.parts[key]; !seen {
+			b.setPart(key, value)
+		}
+	}
+	switch {
+	case old.Launch.Present() && !b.Launch.Present(): // it stays the entry that it was
+		b.Name, b.Launch, b.Disabled = old.Name, old.Launch, old.Disabled
+	case old.wasListed() && !b.wasListed():
+		b.Version, b.SchemasUnknown, b.Unmasked = old.Version, old.SchemasUnknown, old.Unmasked
+		b.Info, b.Capabilities, b.Instructions = old.Info, old.Capabilities, old.Instructions
+		for _, kind := range model.ListKinds {
+			*b.list(kind) = *old.list(kind)
+		}
+	default:
+		return
+	}
+	b.Accepted = sortedBaselineFindings(append(b.Accepted, old.Accepted...))
 }

@@ -172,7 +172,7 @@ func TestBaselineFaultsAreNamed(t *testing.T) {
 
 	newer := testkit.WriteFile(t, dir, "newer.json", `{"baselineVersion":3}`)
 	runCLI(t, "-static", honestExample, "-baseline", newer).expect(t, exitNoScan, "upgrade mcpvet")
-	runCLI(t, "-static", honestExample, "-baseline", testkit.WriteFile(t, dir, "damaged.json", "{")).expect(t, exitClean, "wrote the baseline")
+	runCLI(t, "-static", honestExample, "-baseline", testkit.WriteFile(t, dir, "damaged.json", good[:len(good)/2])).expect(t, exitClean, "wrote the baseline")
 }
 
 // approvedAlone is a baseline in which no list has an order.

@@ -303,7 +303,8 @@ func identifyPeers(peers []peer) {
 		if !p.Launch.Present() {
 			continue
 		}
-		all := text.AppendFields([]byte(p.Launch.Raw()), slices.Sorted(slices.Values(p.Secrets.Secrets))...)
+		all := []byte(targetOf(p.Launch).JSON().Raw())
+		all = text.AppendFields(all, slices.Sorted(slices.Values(slices.Concat(p.Secrets.Secrets, p.Secrets.Settings)))...)
 		for _, d := range p.Lists[model.ListTools].Items {
 			all = append(all, d.Value.Raw()...)
 		}

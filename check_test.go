@@ -245,7 +245,7 @@ func TestShadowingNeedsASharedAudience(t *testing.T) {
 	t.Parallel()
 	entry := func(name, command string, clients ...string) *model.Snapshot {
 		s := peerOffering(name, "search")
-		s.Clients, s.Launch = clients, model.Endpoint{Transport: model.TransportStdio, Command: []string{command}}.Launch()
+		s.Clients, s.Launch = clients, model.Endpoint{Transport: model.TransportStdio, Command: []string{command}}.Launch().JSON()
 		return s
 	}
 	hidden := entry("b", "two")

@@ -139,7 +139,7 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 	}
 	code := exitCodeOf(result, cmd.failOn)
 	if cmd.baselineOut != "" {
-		if err := cmd.approve(result, code, con.stderr); err != nil {
+		if err := cmd.approve(ctx, result, code, con.stderr); err != nil {
 			return con.fail(err)
 		}
 	}
@@ -188,7 +188,7 @@ func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
 }
 
 // approve writes the baseline, or says why not. outcome is the scan's exit code so far.
-func (cmd *scanCommand) approve(result *model.ScanResult, outcome exitCode, stderr io.Writer) error {
+func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, outcome exitCode, stderr io.Writer) error {
 	path := cmd.baselineOut
 	note := func(format string, args ...any) {
 		fmt.Fprintln(stderr, "mcpvet: "+text.Visible(fmt.Sprintf(format, args...)))
@@ -198,16 +198,14 @@ func (cmd *scanCommand) approve(result *model.ScanResult, outcome exitCode, stde
 			"to approve the changes, run with -baseline and without -diff", path)
 		return nil
 	}
-	// A file that cannot be read is replaced, which is how a damaged baseline is mended.
-	var previous *baseline
-	var err error
-	if isSameFile(path, cmd.diffPath) {
-		previous = cmd.request.approved
-	} else if text.IsRegularFile(path) {
-		previous, err = readBaselineFile(path)
-		if errors.Is(err, errNewerBaseline) {
-			return err
-		}
+	unlock, err := text.LockFile(ctx, path)
+	if err != nil {
+		return fmt.Errorf("cannot write the baseline: %w", err)
+	}
+	defer unlock()
+	previous, err := baselineToReplace(path, result) // only now, since another run may have written it
+	if err != nil {
+		return err
 	}
 	b, err := baselineOf(result, previous)
 	if err != nil {
@@ -219,6 +217,9 @@ func (cmd *scanCommand) approve(result *model.ScanResult, outcome exitCode, stde
 	}
 	note("wrote the baseline %s, of %s; later scans compare with it through -diff",
 		path, text.Plural(len(b.servers), "server"))
+	if dropped := b.dropped(previous); result.Several && len(dropped) > 0 {
+		note("it no longer holds %s, which this scan did not find", firstFew(dropped))
+	}
 	lasting := 0
 	for _, f := range result.AllFindings() {
 		if f.Severity >= cmd.failOn && !isApprovable(f) && !isDrift(f) {
@@ -336,6 +337,14 @@ func (cmd *scanCommand) settle(groups []flagGroup) error {
 	cmd.request.external.Timeout = external.DefaultTimeout
 	if cmd.given["timeout"] {
 		cmd.request.external.Timeout = cmd.request.timeout
+	}
+	switch {
+	case cmd.baselineOut != "":
+		cmd.request.digests = everyDigest
+	case cmd.diffPath != "":
+		cmd.request.digests = jointDigests
+	case cmd.format == formatJSON:
+		cmd.request.digests = jointDigestsIfFew
 	}
 	return cmd.loadBaseline()
 }

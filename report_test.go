@@ -277,7 +277,10 @@ func TestReportsFitTheSchema(t *testing.T) {
 	server := playSaved(editedNotes(t)).handler(fakeJSON)
 	config := writeServers(t, dir, "mcp.json",
 		"served", entryWith(urlEntry(serveFake(t, server)), `"headers":{"A":"b"},"includeTools":["a"],"excludeTools":["b"]`),
-		"local", `{"command":"npx","args":["a"],"cwd":"/","env":{"A":"b"}}`)
+		"helped", entryWith(urlEntry("https://example.com/mcp"), `"headersHelper":"./headers","disabled":true`),
+		"local", `{"command":"npx","args":["a"],"cwd":"/","env":{"A":"b","B":"${B}"},"envFile":"`+filepath.ToSlash(dir)+`/.env","timeout":5}`)
+	testkit.WriteFile(t, dir, ".env", "C=d\n")
+	permits := testkit.WriteFile(t, dir, "permits.json", `{"mcpServers":{"tag":{"command":"srv"}},"permissions":{"allow":["mcp__tag"]}}`)
 	twins := testkit.WriteFile(t, dir, "twins/a.json", `[{"name":"send_email"}]`)
 	testkit.WriteFile(t, dir, "twins/b.json", `[{"name":"send_email"}]`)
 	database := testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "left"))
@@ -293,6 +296,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"inventory":    {"-static", honestExample, "-list"},
 		"folder":       {"-static", "testdata/examples"},
 		"drift":        {"-static", testkit.WriteFile(t, dir, "now.json", editedNotes(t, "Counts", "Adds")), "-diff", approved},
+		"uncompared":   {"-config", permits, "-config-only", "-diff", "testdata/formats/baseline-v1-launches.json"},
 		"collision":    {"-static", filepath.Dir(twins)},
 		"shadow":       {"-shadow", "-shadow-dir", filepath.Dir(approved)},
 		"config":       {"-config", config, "-allow-remote-network"},

@@ -59,6 +59,8 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 		result.Servers[i] = examine(ctx, req, found.servers[i])
 	})
 
+	addDigests(ctx, found.servers, req.digests)
+
 	// everyone stands for the servers together. Its ledger holds what belongs to no single one.
 	everyone := model.NewSnapshot("", "")
 	everyone.Saved = found.saved
@@ -109,6 +111,7 @@ type scanRequest struct {
 	external   external.Options
 	approved   *baseline // to compare with; may be nil
 	policy     *policy   // may be nil
+	digests    digestNeed
 	inspection
 
 	// progress, which is never nil, is told what the scan is waiting for.
@@ -164,7 +167,7 @@ const rulesAnalyzer = "rules"
 // afterwards, so that masking cannot break up an attack.
 func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.ServerResult {
 	result := &model.ServerResult{Server: s, Unjudged: req.listOnly || s.EntryOnly()}
-	result.Abilities = sync.OnceValue(func() model.ServerAbilities { return abilitiesOf(s) })
+	result.Abilities = sync.OnceValue(func() model.ServerAbilities { return abilitiesOf(s.AsSent()) })
 	s.AccountForFailure()
 	req.recordSkipped(s)
 	if req.listOnly {
@@ -240,8 +243,8 @@ func keepOnlyShadowing(result *model.ScanResult) {
 	})
 }
 
-// compareServers is the step of a scan that sees all servers at once. It runs
-// after each has been examined, so the snapshots hold none of the operator's secrets.
+// compareServers is the step of a scan that sees all servers at once. It reads
+// their text as it came, so what one of them echoed is masked in the findings on all.
 func compareServers(ctx context.Context, result *model.ScanResult, everyone *model.Snapshot) []model.Finding {
 	if !result.Several {
 		return nil
@@ -249,7 +252,10 @@ func compareServers(ctx context.Context, result *model.ScanResult, everyone *mod
 	servers := result.Servers
 	peers := make([]peer, len(servers))
 	for i, one := range servers {
-		peers[i] = peer{Snapshot: one.Server, hostile: slices.ContainsFunc(one.Findings, isAttack)}
+		peers[i] = peer{Snapshot: one.Server.AsSent(), hostile: slices.ContainsFunc(one.Findings, isAttack)}
+		if one.Server.Unmasked != nil {
+			everyone.Secrets.Merge(one.Server.Secrets)
+		}
 	}
 	model.InParallel(len(servers), runtime.GOMAXPROCS(0), func(i int) { servers[i].Abilities() })
 	seen := findToxicFlows(servers)

@@ -166,6 +166,12 @@ func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember 
 	if e.Damage != "" { // a gap even with -config-only, since the entry itself was not read in full
 		m.gaps = append(m.gaps, model.Gap{Reason: model.GapMalformed, Location: e.Location, Detail: e.Damage})
 	}
+	if m.EnvFileFault != nil && !m.Disabled {
+		m.gaps = append(m.gaps, model.Gap{
+			Reason: model.GapUnreadable, Location: m.EnvFile.Location,
+			Detail: "its variables were not read: " + m.EnvFileFault.Error(),
+		})
+	}
 	reason, why := m.obstacle(req.config)
 	switch {
 	case e.Unused != "":
@@ -274,7 +280,7 @@ func (m *fleetMember) prepare(req *scanRequest) {
 	m.Variables = x
 	target := x.Endpoint()
 	fromFile, err := x.ReadEnvFile()
-	if err != nil {
+	if err != nil && m.EnvFileFault == nil {
 		m.gaps = append(m.gaps, model.Gap{
 			Reason: model.GapUnreadable, Location: m.EnvFile.Location,
 			Detail: "its variables were not passed on: " + err.Error(),
@@ -385,9 +391,6 @@ func definitionBytes(s *model.Snapshot) (size int64) {
 
 // snapshot joins what the entry says to what the server said, if it was asked.
 func (m *fleetMember) snapshot() *model.Snapshot {
-	written := m.AsWritten()
-	written.Secrets = m.Credentials
-	described := written.NewSnapshot()
 	s := model.NewSnapshot(model.TransportConfig, "")
 	if m.live != nil {
 		s = m.live.Copy()
@@ -395,11 +398,16 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	} else {
 		s.AddAnalyzer(connectionAnalyzer, model.AnalyzerSkipped, m.skipped)
 	}
-	s.Secrets.Secrets = slices.Concat(s.Secrets.Secrets, described.Secrets.Secrets,
-		m.Variables.Endpoint().NewSnapshot().Secrets.Secrets)
-	s.Secrets.Secrets = slices.DeleteFunc(config.WithoutRepeats(s.Secrets.Secrets), m.isPublic)
+	launch := m.Launch()
+	s.Endpoints = slices.Concat([]model.Endpoint{m.Written(), m.Variables.Endpoint()}, s.Endpoints)
+	s.Secrets.Merge(launch.Secrets)
+	s.Secrets.Merge(m.Variables.Endpoint().Launch().Secrets)
+	s.Secrets.Disclose(launch.Command + launch.URL)
+	s.Secrets.Secrets = slices.DeleteFunc(s.Secrets.Secrets, m.isPublic)
+	s.Secrets.Settings = slices.DeleteFunc(s.Secrets.Settings, m.isPublic)
 
-	s.Name, s.Address, s.Launch = s.Secrets.HideAll(m.Label), described.Address, written.Launch()
+	s.Name, s.Address = s.Secrets.HideAll(m.Label), launch.Command+launch.URL
+	s.Launch, s.Hidden = launch.JSON(), launch.Hidden
 	s.Position, s.Clients = m.At, m.Audiences
 	s.Entry = m.Origin(&s.Secrets)
 	s.Entry.Inspected = m.live != nil
@@ -421,12 +429,10 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 }
 
 // isPublic reports whether the value of a variable or header is something that a report has to show
-// anyway: the entry's name, a folder above its file, or a variable that was left as it is written.
+// anyway: the entry's name, or a folder above its file.
 func (m *fleetMember) isPublic(value string) bool {
-	isVariable := strings.ContainsRune(value, '{') && config.VariablePattern().FindString(value) == value &&
-		!strings.Contains(value, ":-")
 	isName := strings.Contains(m.Label, value) || strings.Contains(m.At.File, value)
-	return isVariable || isName && !slices.Contains(m.Credentials, value)
+	return isName && !slices.Contains(m.Credentials, value)
 }
 
 // explainForEntry completes a hint about -env, which reaches only the entries that are named.
@@ -446,7 +452,7 @@ func takeShard(entries []*config.Entry, part model.Shard) ([]*config.Entry, mode
 	launches := map[*config.Entry]string{}
 	var list []string
 	for _, e := range entries {
-		launches[e] = e.AsWritten().Launch().Raw()
+		launches[e] = e.AsWritten().Launch().JSON().Raw()
 		list = append(list, e.Label+" "+launches[e])
 	}
 	slices.Sort(list)

@@ -41,6 +41,10 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 	if s.Failure != nil {
 		return s, ctx.Err()
 	}
+	if req.approved.wantsPlainListing(s) {
+		req.progress("listing as the baseline's client did")
+		s.Plain = listPlainly(timed, options, s)
+	}
 	if e.Transport != model.TransportStdio {
 		req.progress("checking authentication")
 		judgeAuth(timed, options, s, auth)
@@ -76,6 +80,17 @@ func listLive(ctx context.Context, req *scanRequest, options clientOptions, s *m
 	}
 	s.Failure = err
 	return model.AuthNotApplicable
+}
+
+// listPlainly returns what a server shows a client without abilities, or nil if not all of that could be read.
+func listPlainly(ctx context.Context, options clientOptions, s *model.Snapshot) *model.Inventory {
+	options = options.asFound(s)
+	options.abilities = abilitiesNone
+	plain, err := (&prober{server: s}).list(ctx, options)
+	if err != nil || unreadIn(plain, s) != nil {
+		return nil
+	}
+	return &plain.Inventory
 }
 
 func clientOptionsFor(req *scanRequest, e model.Endpoint) (clientOptions, error) {

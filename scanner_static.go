@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/limits"
@@ -326,7 +327,7 @@ func readSavedReport(root text.JSONValue, address string) (collection, error) {
 	} else if part.Count > 0 {
 		found.merged, found.subset = []model.Shard{part}, part.Count > 1
 	}
-	found.saved, err = readSavedFindings(root)
+	found.saved, err = readSavedFindings(root, found.servers...)
 	return found, err
 }
 
@@ -380,13 +381,14 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	case status != model.StatusCompleted && len(s.Gaps) == 0:
 		s.AddGap(model.GapMalformed, "status", "the saved scan was not complete, and does not say why")
 	}
-	s.Saved, err = readSavedFindings(report)
+	s.Saved, err = readSavedFindings(report, s)
 	return s, err
 }
 
 // readSavedFindings keeps what cannot be found again in the inventory, such as
-// missing authentication. What was accepted there is open again here.
-func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
+// missing authentication, or anything if part of the inventory is masked. What was accepted there is open again here.
+func readSavedFindings(report text.JSONValue, servers ...*model.Snapshot) ([]model.Finding, error) {
+	isWhole := !slices.ContainsFunc(servers, (*model.Snapshot).HoldsMask)
 	var open, accepted, kept []model.Finding
 	if err := cmp.Or(decodeSaved(report, "findings", &open), decodeSaved(report, "accepted", &accepted)); err != nil {
 		return nil, err
@@ -394,8 +396,8 @@ func readSavedFindings(report text.JSONValue) ([]model.Finding, error) {
 	for _, f := range append(open, accepted...) {
 		r := findRule(f.Rule)
 		fromInventory := r != nil && r.Level == model.EvidenceHeuristic && f.Location.InInventory()
-		fromReview := f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name || f.Check == policyCheck.Name
-		if fromInventory || fromReview {
+		fromInventories := f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name
+		if isWhole && (fromInventory || fromInventories) || f.Check == policyCheck.Name {
 			continue
 		}
 		f.Why = f.Title

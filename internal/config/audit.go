@@ -22,9 +22,12 @@ type Audit struct {
 	Gaps         []model.Gap // what could not be audited
 	Dependencies []model.Dependency
 	Credentials  []string // written into the entry
+
+	filed        model.Environment // from the entry's envFile; nil unless that was read
+	EnvFileFault error             // why it was not, unless it is merely missing
 }
 
-// AuditEntry expands an entry's variables and applies the static checks. It reads no file that the entry names.
+// AuditEntry expands an entry's variables and applies the static checks. Of the files that it names, only envFile is read.
 func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a := &Audit{Entry: e, Variables: &Expander{Entry: e, Host: host, Answers: answers}}
 	a.Variables.ExpandEntry()
@@ -38,6 +41,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	for _, variable := range e.env {
 		a.checkVariable(variable.name, variable.Text, variable.word)
 	}
+	a.readEnvFile()
 	a.checkCredentials()
 	a.checkProjectVariables()
 	a.checkUnresolved()
@@ -78,12 +82,11 @@ func (a *Audit) Found(rule *model.Rule) bool {
 
 // ShownWords spells words as a command line without secrets.
 func ShownWords(words ...word) string {
-	var secrets text.Redactor
-	shown, previous := make([]string, len(words)), ""
+	written := make([]string, len(words))
 	for i, w := range words {
-		shown[i], previous = secrets.HideInArgument(previous, w.Written), w.Written
+		written[i] = w.Written
 	}
-	return strings.Join(shown, " ")
+	return strings.Join(new(text.Redactor).HideInWords(written), " ")
 }
 
 // checkOtherCode looks at code that is not in the command.

@@ -40,6 +40,21 @@ func (a *Audit) checkCredentials() {
 
 var labelledValue = text.LazyRegexp(`(?:^|[\s?&;])-{0,2}([\w.-]+)(?:=|: ?)((?:Bearer |Basic |[Tt]oken )?[^\s&;"']+)`)
 
+// urlLogin matches a login that is written out, whatever the host. Group 2 is the password, or a token that stands alone.
+var urlLogin = text.LazyRegexp(`\w://((?:[^\s/@:{}]|\$\{[^{}]*\})*:)?([^\s/@:${}]+)@`)
+
+// writtenOut returns the stretches of a value that stand beside its variables, and their defaults.
+func writtenOut(content string) []string {
+	if credentialReference().MatchString(content) {
+		return nil
+	}
+	stretches := VariablePattern().Split(content, -1)
+	for _, written := range VariablePattern().FindAllString(content, -1) {
+		stretches = append(stretches, parseVariable(written).fallback)
+	}
+	return stretches
+}
+
 // literalCredential says what kind of credential text holds, by its shape or by the name that it stands under.
 func literalCredential(label, content string) (what, secret string) {
 	for _, found := range text.FindSecrets(content) {
@@ -48,8 +63,15 @@ func literalCredential(label, content string) (what, secret string) {
 			return found.What, secret
 		}
 	}
-	if isLabelledCredential(label, content) {
-		return "a password or key", content
+	if login := urlLogin().FindStringSubmatch(content); login != nil {
+		if secret = login[2]; !text.IsPlaceholder(secret) && (login[1] != "" || text.LooksSecret(secret)) {
+			return "a URL with a password", secret
+		}
+	}
+	for _, literal := range writtenOut(content) {
+		if isLabelledCredential(label, literal) {
+			return "a password or key", literal
+		}
 	}
 	for _, m := range labelledValue().FindAllStringSubmatch(content, -1) {
 		if isLabelledCredential(m[1], m[2]) {

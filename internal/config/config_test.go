@@ -18,7 +18,9 @@ func describeEntries(t *testing.T, path, content string) string {
 	t.Helper()
 	var lines []string
 	for _, a := range auditText(t, path, content) {
-		line := a.Name + " " + a.AsWritten().Launch().Raw()
+		launch := a.AsWritten().Launch()
+		launch.Version, launch.References = 0, nil
+		line := a.Name + " " + launch.JSON().Raw()
 		if a.Disabled {
 			line += " off"
 		}

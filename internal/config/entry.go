@@ -68,6 +68,14 @@ type setting struct {
 	from string
 }
 
+// asWritten spells a value that is forwarded by name as a reference.
+func (s setting) asWritten() string {
+	if s.from == "" {
+		return s.Written
+	}
+	return s.Written + "${" + s.from + "}"
+}
+
 // A approval is a setting that spares the user a question.
 type approval struct {
 	word
@@ -281,27 +289,17 @@ func (e *Entry) words() []*word {
 }
 
 // AsWritten is the entry with no variable expanded, so it is the same on every machine.
-// It is for showing and comparing, never for connecting.
+// It is for describing the launch, never for connecting.
 func (e *Entry) AsWritten() model.Endpoint {
-	// A value is passed on only so that it is masked, and a variable's name needs no masking.
-	literal := func(s setting) string {
-		if VariablePattern().MatchString(s.Written) {
-			return ""
-		}
-		return s.Written
-	}
 	target := model.Endpoint{Transport: e.Transport, Dir: e.dir.Written, URL: e.URL.Written, Headers: http.Header{}}
 	for _, word := range e.Command {
 		target.Command = append(target.Command, word.Written)
 	}
-	if len(target.Command) > 0 { // a whole command line may stand there
-		target.Command[0] = new(text.Redactor).HideInScript(target.Command[0])
-	}
 	for _, variable := range e.env {
-		target.Env = append(target.Env, variable.name+"="+literal(variable))
+		target.Env = append(target.Env, variable.name+"="+variable.asWritten())
 	}
 	for _, header := range e.headers {
-		target.Headers.Add(header.name, literal(header))
+		target.Headers.Add(header.name, header.asWritten())
 	}
 	return target
 }

@@ -97,9 +97,9 @@ type Expander struct {
 	// These are set only once the entry is to be inspected.
 	Launching, ReadFiles bool
 
-	uses    []variableUse
-	secrets []string
-	added   int // bytes
+	uses     []variableUse
+	expanded model.Environment // the variables that had a value, but for the public ones
+	added    int               // bytes
 }
 
 // ExpandEntry fills in the text of every word of the entry.
@@ -205,7 +205,7 @@ func (x *Expander) use(u variableUse) (value string, ok bool) {
 		return "", false
 	}
 	if ok && !slices.Contains(publicVariables, u.name) {
-		x.secrets = append(x.secrets, value)
+		x.expanded = append(x.expanded, u.name+"="+value)
 	}
 	return value, ok
 }
@@ -251,7 +251,7 @@ func (x *Expander) IsUnresolved(w word) bool {
 // Endpoint says how to reach the server, once expandEntry has run.
 func (x *Expander) Endpoint() model.Endpoint {
 	e := x.Entry
-	target := model.Endpoint{Transport: e.Transport, Secrets: x.secrets}
+	target := model.Endpoint{Transport: e.Transport, Expanded: x.expanded}
 	if e.Transport != model.TransportStdio {
 		target.URL, target.Headers = strings.TrimSpace(e.URL.Text), http.Header{}
 		for _, header := range e.headers {

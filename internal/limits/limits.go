@@ -89,6 +89,8 @@ const (
 	PatternLength   = 4 << 10     // one of its patterns: refused
 	PatternEntries  = 2_000       // its entries that accept by rule: refused
 	Changes         = 100_000     // changes between one server and its baseline: gap
+	NamedValues     = 200         // hidden values of one entry or env file: a change is drift, but is not named
+	DigestedEntries = 100         // entries with hidden values in a JSON report, without -diff or -baseline: their digests are left out
 	DiffWords       = 1_000       // words of one changed stretch: shown as one change
 	DiffEffort      = 200_000_000 // pairs of words compared for one server: later changes are shown unaligned
 	NameComparisons = 5_000_000   // comparisons of names that are one letter apart: gap

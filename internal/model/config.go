@@ -32,7 +32,8 @@ const (
 // A Setup is what a client's configuration says of a server. It is empty for one that came from none.
 type Setup struct {
 	Entry  *ConfigOrigin
-	Launch text.JSONValue // see Endpoint.Launch
+	Launch text.JSONValue // the half of a Launch that may be shown, and digests of the other if the scan needs them
+	Hidden HiddenValues   // the other half; nil for a server that was read from a saved file
 	// Clients are those whose model sees this server beside the others that they hold. Empty means every client.
 	Clients []string
 }

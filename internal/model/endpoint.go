@@ -1,13 +1,11 @@
 package model
 
 import (
-	"maps"
+	"cmp"
 	"net/http"
 	"runtime"
 	"slices"
 	"strings"
-
-	"mcpvet/internal/text"
 )
 
 // An Environment is a list of NAME=value, in which the last of a name wins.
@@ -39,56 +37,14 @@ type Endpoint struct {
 	URL     string
 	Headers http.Header
 
-	Secrets []string // others, such as the values of variables that were expanded in the command
+	Secrets  []string    // credentials that are known to stand in it
+	Expanded Environment // the variables whose values were put into it
 }
 
 // NewSnapshot starts a snapshot that knows the endpoint's secrets and shows none of them.
 func (e Endpoint) NewSnapshot() *Snapshot {
-	s := NewSnapshot(e.Transport, "")
-	for _, secret := range e.Secrets {
-		s.Secrets.AddValue(secret)
-	}
-	for _, pair := range e.Env {
-		_, value, _ := strings.Cut(pair, "=")
-		s.Secrets.AddValue(value)
-	}
-	for _, values := range e.Headers {
-		for _, value := range values {
-			s.Secrets.AddValue(value)
-		}
-	}
-	if e.Transport == TransportStdio {
-		s.Address = s.Secrets.HideInCommand(e.Command)
-	} else {
-		s.Address = s.Secrets.HideInURL(e.URL)
-	}
-	s.Address = s.Secrets.HideAll(s.Address)
-	if s.Transport == "" {
-		s.Transport = TransportHTTP
-	}
+	s := NewSnapshot(cmp.Or(e.Transport, TransportHTTP), "")
+	launch := e.Launch()
+	s.Secrets, s.Address, s.Endpoints = launch.Secrets, launch.Command+launch.URL, []Endpoint{e}
 	return s
-}
-
-// Launch describes what a configuration entry starts or calls, for a baseline
-// to notice a change. Of variables and headers it keeps only the names.
-func (e Endpoint) Launch() text.JSONValue {
-	var described struct {
-		Command   string   `json:"command,omitempty"`
-		Dir       string   `json:"cwd,omitempty"`
-		URL       string   `json:"url,omitempty"`
-		Variables []string `json:"env,omitempty"`
-		Headers   []string `json:"headers,omitempty"`
-	}
-	if address := e.NewSnapshot().Address; e.Transport == TransportStdio {
-		described.Command, described.Dir = address, e.Dir
-	} else {
-		described.URL = address
-	}
-	for _, pair := range e.Env {
-		name, _, _ := strings.Cut(pair, "=")
-		described.Variables = append(described.Variables, name)
-	}
-	slices.Sort(described.Variables)
-	described.Headers = slices.Sorted(maps.Keys(e.Headers))
-	return text.ToJSON(described)
 }

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/text"
 )
@@ -23,6 +25,50 @@ type Inventory struct {
 func (v *Inventory) WasListed() bool {
 	isKnown := func(list DefinitionList) bool { return list.Complete || len(list.Items) > 0 }
 	return v.Opened || slices.ContainsFunc(v.Lists[:], isKnown)
+}
+
+func (v Inventory) clone() Inventory {
+	for kind := range v.Lists {
+		v.Lists[kind].Items = slices.Clone(v.Lists[kind].Items)
+	}
+	v.Passages = slices.Clone(v.Passages)
+	return v
+}
+
+// Masked returns a copy without the values that a redactor knows, and whether there were any.
+func (v Inventory) Masked(secrets text.Redactor) (masked Inventory, changed bool) {
+	if secrets.IsEmpty() {
+		return v, false
+	}
+	hide := func(content string) string {
+		shown := secrets.Hide(content)
+		changed = changed || shown != content
+		return shown
+	}
+	v = v.clone()
+	v.Info, v.Capabilities, v.Instructions = v.Info.MapTexts(hide), v.Capabilities.MapTexts(hide), v.Instructions.MapTexts(hide)
+	for i, p := range v.Passages {
+		v.Passages[i] = Passage{p.Location.Respelt(hide), p.Value.MapTexts(hide)}
+	}
+	for _, list := range v.Lists {
+		for i, d := range list.Items {
+			list.Items[i].Position = cmp.Or(d.Position, d.Value.Position())
+			list.Items[i].Value = d.Value.MapTexts(hide)
+		}
+	}
+	return v, changed
+}
+
+// HoldsMask reports whether something was masked in an inventory before it was saved.
+func (v *Inventory) HoldsMask() bool {
+	holds := func(value text.JSONValue) bool { return strings.Contains(value.Raw(), text.Redacted) }
+	for _, list := range v.Lists {
+		if slices.ContainsFunc(list.Items, func(d Definition) bool { return holds(d.Value) }) {
+			return true
+		}
+	}
+	return holds(v.Info) || holds(v.Capabilities) || holds(v.Instructions) ||
+		slices.ContainsFunc(v.Passages, func(p Passage) bool { return holds(p.Value) })
 }
 
 // DefinitionAt returns the definition that a location lies in.

@@ -25,6 +25,10 @@ type Snapshot struct {
 	Plain *Inventory
 
 	Secrets text.Redactor // the operator's, which the server may echo
+	// Endpoints are what Secrets was learnt from. The first is the one that Address shows.
+	Endpoints []Endpoint
+	// Unmasked is the inventory as it was sent. It is nil unless HideSecrets has changed something in it.
+	Unmasked *Inventory
 }
 
 // An Identity is what reports call a server.
@@ -77,13 +81,20 @@ func NewSnapshot(transport TransportKind, address string) *Snapshot {
 // Copy returns a snapshot that can be examined and masked without changing s.
 func (s *Snapshot) Copy() *Snapshot {
 	c := *s
-	for kind := range c.Lists {
-		c.Lists[kind].Items = slices.Clone(s.Lists[kind].Items)
-	}
-	c.Passages = slices.Clone(s.Passages)
+	c.Inventory = s.Inventory.clone()
 	c.Dependencies = slices.Clone(s.Dependencies)
 	c.Ledger = s.Ledger.clone()
 	return &c
+}
+
+// AsSent returns the snapshot with its inventory unmasked, for judging and comparing. It may be s itself.
+func (s *Snapshot) AsSent() *Snapshot {
+	if s.Unmasked == nil {
+		return s
+	}
+	sent := *s
+	sent.Inventory, sent.Unmasked = *s.Unmasked, nil
+	return &sent
 }
 
 // Label names the server in fingerprints and among others. It leaves out the
@@ -173,23 +184,17 @@ func (s *Snapshot) HideSecrets() {
 	for i := range s.Analyzers {
 		s.Analyzers[i].Reason = s.Secrets.HideAll(s.Analyzers[i].Reason)
 	}
-	if len(s.Secrets.Secrets) == 0 {
+	if s.Secrets.IsEmpty() {
 		return
 	}
 	hide := s.Secrets.Hide
-	s.Name, s.Address, s.Revision, s.Session = hide(s.Name), hide(s.Address), hide(s.Revision), hide(s.Session)
-	s.Info = s.Info.MapTexts(hide)
-	s.Capabilities = s.Capabilities.MapTexts(hide)
-	s.Instructions = s.Instructions.MapTexts(hide)
-	for i, p := range s.Passages {
-		s.Passages[i] = Passage{p.Location.Respelt(hide), p.Value.MapTexts(hide)}
+	s.Name, s.Revision, s.Session = hide(s.Name), hide(s.Revision), hide(s.Session)
+	if len(s.Endpoints) == 0 { // an endpoint masks its own address, and leaves what runs in it
+		s.Address = hide(s.Address)
 	}
-	for _, list := range s.Lists {
-		for i := range list.Items {
-			d := &list.Items[i]
-			d.Position = cmp.Or(d.Position, d.Value.Position())
-			d.Value = d.Value.MapTexts(hide)
-		}
+	if masked, changed := s.Inventory.Masked(s.Secrets); changed {
+		sent := s.Inventory
+		s.Inventory, s.Unmasked = masked, cmp.Or(s.Unmasked, &sent)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -17,168 +18,174 @@ const (
 	shortestSecret = 8
 )
 
-// A Redactor knows the operator's secrets. The zero value knows none.
-type Redactor struct{ Secrets []string }
+// A Redactor knows what is private to the operator, and masks it where a server echoes it. The zero value knows nothing.
+type Redactor struct {
+	Secrets  []string // credentials
+	Settings []string // other values of variables, headers and the like
+}
 
-// Add records a secret, and the forms in which a server is likely to echo it.
+// IsEmpty reports whether there is nothing to mask.
+func (r *Redactor) IsEmpty() bool { return len(r.Secrets)+len(r.Settings) == 0 }
+
+// Add records a credential.
 func (r *Redactor) Add(secret string) {
 	secret = strings.TrimSpace(secret)
-	if len(secret) < shortestSecret {
-		return
-	}
-	escaped := ToJSON(secret).Raw()
-	for _, form := range []string{
-		secret, url.QueryEscape(secret), url.PathEscape(secret), escaped[1 : len(escaped)-1],
-		base64.RawStdEncoding.EncodeToString([]byte(secret)),
-	} {
-		if !slices.Contains(r.Secrets, form) {
-			r.Secrets = append(r.Secrets, form)
-		}
+	if len(secret) >= shortestSecret || IsLiteralSecret(secret) {
+		r.Secrets = appendNew(r.Secrets, echoedForms(secret)...)
 	}
 }
 
-// AddValue records a header or variable value, and each credential inside it:
-// the token after "Bearer", one cookie of several, the password of a URL.
+// commonSettings give nothing away, and honest servers use them for reasons of their own.
+var commonSettings = WordSet(`production development staging localhost 127.0.0.1 readonly read-only read_only
+	readwrite disabled required optional standard critical warnings markdown postgres postgresql chromium
+	streamable-http application/json text/event-stream`)
+
+func (r *Redactor) addSetting(value string) {
+	value = strings.TrimSpace(value)
+	if len(value) >= shortestSecret && !commonSettings[strings.ToLower(value)] && !slices.Contains(r.Secrets, value) {
+		r.Settings = appendNew(r.Settings, echoedForms(value)...)
+	}
+}
+
+// echoedForms are the spellings in which a server is likely to repeat a value.
+func echoedForms(value string) []string {
+	escaped := ToJSON(value).Raw()
+	return []string{
+		value, url.QueryEscape(value), url.PathEscape(value), escaped[1 : len(escaped)-1],
+		base64.RawStdEncoding.EncodeToString([]byte(value)),
+	}
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// AddValue records a header or variable that is known to hold a credential, with each part of it.
 func (r *Redactor) AddValue(value string) {
-	r.Add(value)
-	if scheme, token, ok := strings.Cut(strings.TrimSpace(value), " "); ok && !strings.Contains(strings.TrimSpace(token), " ") {
-		r.Add(token)
-		if plain, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
-			_, password, _ := strings.Cut(string(plain), ":")
-			r.Add(password)
-		}
+	for _, part := range partsOfValue(value) {
+		r.Add(part)
 	}
-	if strings.Contains(value, "://") {
-		r.HideInURL(value)
-		return
-	}
-	for part := range strings.SplitSeq(value, ";") {
-		if _, inner, ok := strings.Cut(part, "="); ok {
-			r.Add(strings.Trim(inner, `"`))
-		}
-	}
+	r.Learn(MarkValue("", value))
 }
 
-// HideInURL records the secrets of a URL and returns it without them. It works
-// on the text, since a URL that does not parse has to be shown too.
-func (r *Redactor) HideInURL(address string) string {
-	hide := func(secret string) string {
-		r.Add(secret)
-		if plain, err := url.PathUnescape(secret); err == nil {
-			r.Add(plain)
-		}
-		return Redacted
+// partsOfValue returns a value and what a server may echo of it alone: the token
+// after "Bearer", one cookie of several, the password of a login, the text behind an escape.
+func partsOfValue(value string) []string {
+	parts := []string{value}
+	scheme, token, _ := strings.Cut(strings.TrimSpace(value), " ")
+	if authScheme().MatchString(scheme) || !strings.Contains(strings.TrimSpace(token), " ") {
+		parts = append(parts, token)
 	}
-	scheme, rest := "", address
-	if i := strings.Index(address, "://"); i >= 0 {
-		scheme, rest = address[:i+3], address[i+3:]
+	if plain, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
+		_, password, _ := strings.Cut(string(plain), ":")
+		parts = append(parts, password)
 	}
-	// A password may hold an unescaped '/', '?' or '#'; the URL then does not parse.
-	authority := rest
-	if _, err := url.Parse("//" + rest); err == nil {
-		authority = rest[:strings.IndexAny(rest+"/", "/?#")]
+	if plain, err := url.PathUnescape(value); err == nil {
+		parts = append(parts, plain)
 	}
-	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
-		for part := range strings.SplitSeq(rest[:at], ":") {
-			hide(part)
-		}
-		scheme, rest = scheme+hide(rest[:at])+"@", rest[at+1:]
+	if plain, err := strconv.Unquote(`"` + value + `"`); err == nil {
+		parts = append(parts, plain)
 	}
-	rest, fragment, hasFragment := strings.Cut(rest, "#")
-	rest, query, hasQuery := strings.Cut(rest, "?")
-	segments := strings.Split(rest, "/")
-	for i, segment := range segments {
-		if i > 0 && (LooksSecret(segment) || IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestSecret) {
-			segments[i] = hide(segment)
+	for pair := range strings.SplitSeq(value, ";") {
+		if _, inner, ok := strings.Cut(pair, "="); ok {
+			parts = append(parts, strings.Trim(inner, `"`))
 		}
 	}
-	shown := scheme + strings.Join(segments, "/")
-	if hasQuery {
-		pairs := strings.Split(query, "&")
-		for i, pair := range pairs {
-			if name, value, ok := strings.Cut(pair, "="); ok && !LooksSecret(name) {
-				pairs[i] = name + "=" + hide(value)
-			} else if pair != "" {
-				pairs[i] = hide(pair)
+	return parts
+}
+
+// Learn records the private parts of a text, and the private parts inside those.
+func (r *Redactor) Learn(p *PrivateText) {
+	for _, s := range p.credentials {
+		for _, part := range partsOfValue(p.Text[s.Start:s.End]) {
+			r.Add(part)
+		}
+	}
+	for _, s := range p.inner {
+		for _, literal := range p.literals(s) {
+			for _, part := range partsOfValue(p.Text[literal.Start:literal.End]) {
+				r.addSetting(part)
 			}
 		}
-		shown += "?" + strings.Join(pairs, "&")
 	}
-	if hasFragment {
-		shown += "#" + hide(fragment)
+}
+
+// Merge records all that another redactor knows. It leaves that one's lists, and any copy of r, as they are.
+func (r *Redactor) Merge(other Redactor) {
+	r.Secrets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Secrets, other.Secrets))))
+	r.Settings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Settings, other.Settings))))
+}
+
+// Disclose forgets the settings that are part of a text which reports show anyway.
+func (r *Redactor) Disclose(shown string) {
+	r.Settings = slices.DeleteFunc(slices.Clone(r.Settings), func(value string) bool { return strings.Contains(shown, value) })
+}
+
+// Conceal learns the private parts of some texts, and also marks in each the known values that it repeats.
+// A package, image, script or host is left as it is, whatever variable has the same value.
+func (r *Redactor) Conceal(texts ...*PrivateText) {
+	for _, p := range texts {
+		r.Learn(p)
+	}
+	for _, p := range texts {
+		known, start := r, 0
+		if scheme, rest, isURL := strings.Cut(p.Text, "://"); isURL && !strings.Contains(scheme, " ") {
+			start = len(scheme+"://") + strings.IndexAny(rest+"/", "/?#")
+		} else if p.runs && !strings.Contains(p.Text, " ") {
+			continue
+		} else if namesCode(p.Text) {
+			known = &Redactor{Secrets: r.Secrets}
+		}
+		for _, s := range MergeSpans(known.spans(p.Text[start:])) {
+			if repeat := (Span{start + s.Start, start + s.End}); !p.hides(repeat) {
+				p.parts = append(p.parts, privatePart{Span: repeat})
+			}
+		}
+	}
+}
+
+// HideInURL records what is private in a URL and returns it without that.
+func (r *Redactor) HideInURL(address string) string {
+	marked := MarkURL(address)
+	r.Conceal(marked)
+	return marked.Shown()
+}
+
+// HideInWords records what is private in the words of a command and returns each without that.
+func (r *Redactor) HideInWords(words []string) []string {
+	marked, shown := MarkCommand(words), make([]string, len(words))
+	r.Conceal(marked...)
+	for i, word := range marked {
+		shown[i] = word.Shown()
 	}
 	return shown
 }
 
-// HideInCommand records the secret-looking arguments of a command and returns it without them.
+// HideInScript records what is private in a line for a shell and returns it without that.
+func (r *Redactor) HideInScript(script string) string { return r.HideInWords([]string{script})[0] }
+
+// HideInCommand records what is private in a command and returns it without that.
 func (r *Redactor) HideInCommand(command []string) string {
-	shown := make([]string, len(command))
-	for i, arg := range command {
-		shown[i] = arg
-		if i > 0 {
-			shown[i] = r.HideInArgument(command[i-1], arg)
-		}
+	marked := MarkCommand(command)
+	r.Conceal(marked...)
+	return ShownCommand(marked)
+}
+
+// ShownCommand spells a marked command on one line, quoted as for a shell.
+func ShownCommand(words []*PrivateText) string {
+	shown := make([]string, len(words))
+	for i, word := range words {
+		shown[i] = word.Shown()
 		if shown[i] == "" || strings.ContainsAny(shown[i], " \t\n'\"") {
 			shown[i] = "'" + strings.ReplaceAll(shown[i], "'", `'\''`) + "'"
 		}
 	}
 	return strings.Join(shown, " ")
-}
-
-var (
-	headerArgument = LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
-	// A word of a longer argument, such as a script or a JSON object.
-	argumentWord = LazyRegexp(`[^\s"'{},;]+`)
-)
-
-func (r *Redactor) HideInArgument(previous, arg string) string {
-	hide := func(secret string) string {
-		r.AddValue(secret)
-		return Redacted
-	}
-	if m := headerArgument().FindStringSubmatch(arg); m != nil &&
-		(IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
-		return m[1] + ": " + hide(m[2])
-	}
-	isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
-	if isFlag && IsSecretName(previous) && !strings.HasPrefix(arg, "--") {
-		return hide(arg)
-	}
-	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") &&
-		!LooksSecret(name) {
-		if IsSecretName(name) || previous == "-e" || previous == "--env" {
-			return name + "=" + hide(value)
-		}
-		if !strings.Contains(value, "=") || strings.HasPrefix(name, "-") {
-			return name + "=" + r.HideInArgument(name, value)
-		}
-	}
-	if argumentWord().FindString(arg) != arg {
-		return r.HideInScript(arg)
-	}
-	switch {
-	case strings.Contains(arg, "://"):
-		return r.HideInURL(arg)
-	case LooksSecret(arg):
-		return hide(arg)
-	}
-	return arg
-}
-
-// HideInScript treats the words of one long argument as arguments themselves.
-func (r *Redactor) HideInScript(script string) string {
-	previous := ""
-	return argumentWord().ReplaceAllStringFunc(script, func(word string) string {
-		switch {
-		case word == ":" || strings.HasSuffix(word, ":"):
-			previous = "--" + cmp.Or(strings.TrimSuffix(word, ":"), previous) // a key works like a flag
-		case word == "Bearer" || word == "Basic":
-			previous = "--token"
-		default:
-			word, previous = r.HideInArgument(previous, word), word
-		}
-		return word
-	})
 }
 
 var secretName = LazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|` +
@@ -217,20 +224,34 @@ func LooksSecret(word string) bool {
 
 var secretWord = LazyRegexp(`(?i)^(sk|pk|tok|key)[-_]|^[\w-]*(secret|token|passw)[\w-]*\d[\w-]*$`)
 
-// spans returns where the operator's secrets stand in text.
+// spans returns where the operator's secrets stand in text. A setting that is an
+// ordinary word counts only where it stands alone, so that it cannot mangle a name.
 func (r *Redactor) spans(text string) []Span {
 	var found []Span
-	for _, secret := range r.Secrets {
-		for at := 0; ; {
-			i := strings.Index(text[at:], secret)
-			if i < 0 {
-				break
+	for i, list := range [...][]string{r.Secrets, r.Settings} {
+		for _, secret := range list {
+			for at := 0; ; {
+				offset := strings.Index(text[at:], secret)
+				if offset < 0 {
+					break
+				}
+				at += offset + len(secret)
+				if s := (Span{at - len(secret), at}); i == 0 || !isPartOfName(text, s) {
+					found = append(found, s)
+				}
 			}
-			at += i + len(secret)
-			found = append(found, Span{at - len(secret), at})
 		}
 	}
 	return found
+}
+
+var ordinaryWord = LazyRegexp(`^[A-Za-z][a-z]{0,13}$`)
+
+func isPartOfName(text string, s Span) bool {
+	continues := func(i int) bool {
+		return i >= 0 && i < len(text) && (text[i] == '_' || text[i] == '-' || unicode.IsLetter(rune(text[i])))
+	}
+	return (continues(s.Start-1) || continues(s.End)) && ordinaryWord().MatchString(text[s.Start:s.End])
 }
 
 // Hide masks the operator's secrets.
@@ -241,10 +262,10 @@ func (r *Redactor) Hide(text string) string {
 // HideAll masks the operator's secrets and any credential that the text itself publishes.
 func (r *Redactor) HideAll(text string) string { return r.Masked(text).Slice(0, len(text)) }
 
-// Masked prepares text for hideAll, for a caller that wants only pieces of it.
+// Masked prepares text for HideAll, for a caller that wants only pieces of it.
 func (r *Redactor) Masked(text string) MaskedText { return r.MaskedNear(text, Span{0, len(text)}) }
 
-// MaskedNear is masked for a caller that will show only one part of what may be a huge text.
+// MaskedNear is Masked for a caller that will show only one part of what may be a huge text.
 func (r *Redactor) MaskedNear(text string, shown Span) MaskedText {
 	const longestCredential = 16 << 10
 	from, to := max(0, shown.Start-longestCredential), min(len(text), shown.End+longestCredential)

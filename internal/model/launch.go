@@ -1,0 +1,145 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+// LaunchVersion marks a launch that is whole. One without a version has only the members of baseline version 1.
+const LaunchVersion = 2
+
+// A Launch is how a client starts or calls a server, in two halves: what may be shown, which
+// is its JSON, and the values that may not. Between them they hold everything but credentials.
+type Launch struct {
+	Version   int      `json:"version,omitzero"`
+	Command   string   `json:"command,omitempty"`
+	Dir       string   `json:"cwd,omitempty"`
+	URL       string   `json:"url,omitempty"`
+	Variables []string `json:"env,omitempty"`     // names
+	Headers   []string `json:"headers,omitempty"` // names
+	// References are the variables and headers that take their value from elsewhere, by the names of Hidden.
+	References map[string]string `json:"references,omitempty"`
+
+	EnvFile          string   `json:"envFile,omitempty"`
+	EnvFileVariables []string `json:"envFileVariables,omitzero"` // names; nil unless the file was read
+	HeaderCommand    string   `json:"headersHelper,omitempty"`
+
+	Tools     map[string]text.JSONValue `json:"tools,omitempty"`     // the entry's members that approve tools or switch them off
+	Approvals []string                  `json:"approvals,omitempty"` // given outside the entry
+	Other     map[string]string         `json:"other,omitempty"`     // every other value, by its path
+
+	Hidden  HiddenValues  `json:"-"`
+	Secrets text.Redactor `json:"-"`
+}
+
+// HiddenValues are the private values of a launch, by source and then by a name such as "env.MODE".
+// Credentials are masked in them. A source that could not be read is absent.
+type HiddenValues map[ValueSource]map[string]string
+
+// A ValueSource is where hidden values are written: one of the constants, or a reference such as "${PKG}".
+type ValueSource string
+
+const (
+	InEntry   ValueSource = "entry"
+	InEnvFile ValueSource = "envFile"
+)
+
+// Keep adds the hidden values of a text that stands in some member of a launch.
+func (h HiddenValues) Keep(source ValueSource, member string, marked *text.PrivateText) {
+	if h[source] == nil {
+		h[source] = map[string]string{}
+	}
+	marked.Values(func(name, value string) {
+		key := member
+		if name != "" && !strings.HasSuffix(member, name) {
+			key += "." + name
+		}
+		h[source][key] = string(text.AppendFields([]byte(h[source][key]), value))
+	})
+}
+
+// Launch describes the endpoint. Give it one whose variables are not expanded, if it is to be the same on every machine.
+func (e Endpoint) Launch() *Launch {
+	l := &Launch{Version: LaunchVersion, References: map[string]string{}, Hidden: HiddenValues{InEntry: {}}}
+	for _, secret := range e.Secrets {
+		l.Secrets.AddValue(secret)
+	}
+	for _, pair := range e.Expanded {
+		name, value, _ := strings.Cut(pair, "=")
+		l.Secrets.Learn(text.MarkValue(name, value))
+	}
+	for _, pair := range e.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		l.Variables = append(l.Variables, name)
+		l.addSetting("env", name, value)
+	}
+	slices.Sort(l.Variables)
+	l.Headers = slices.Sorted(maps.Keys(e.Headers))
+	for _, name := range l.Headers {
+		for _, value := range e.Headers[name] {
+			l.addSetting("headers", name, value)
+		}
+	}
+	if e.Transport == TransportStdio {
+		l.Command, l.Dir = text.ShownCommand(l.Conceal("command", text.MarkCommand(e.Command)...)), e.Dir
+	} else {
+		l.URL = l.Conceal("url", text.MarkURL(e.URL))[0].Shown()
+	}
+	l.Secrets.Disclose(l.Command + l.URL)
+	return l
+}
+
+func (l *Launch) addSetting(member, name, value string) {
+	marked := text.MarkValue(name, value)
+	l.Secrets.Learn(marked)
+	l.Hidden.Keep(InEntry, member+"."+name, marked)
+	if shown := marked.Shown(); shown != text.Redacted && shown != "" {
+		l.References[member+"."+name] += shown
+	}
+}
+
+// Conceal takes in the private parts of the texts of a member, and returns the texts.
+func (l *Launch) Conceal(member string, texts ...*text.PrivateText) []*text.PrivateText {
+	l.Secrets.Conceal(texts...)
+	for _, marked := range texts {
+		l.Hidden.Keep(InEntry, member, marked)
+	}
+	return texts
+}
+
+// JSON is the half that may be shown.
+func (l *Launch) JSON() text.JSONValue { return text.ToJSON(l) }
+
+// AsInVersion1 returns the launch that a baseline of version 1 holds for an endpoint,
+// and the texts that it masks in definitions. Neither is fit to show.
+func (e Endpoint) AsInVersion1() (*Launch, []string) {
+	var r text.Version1Redactor
+	for _, secret := range e.Secrets {
+		r.AddValue(secret)
+	}
+	values := slices.Concat(e.Expanded, e.Env)
+	for _, header := range e.Headers {
+		for _, value := range header {
+			values = append(values, "="+value)
+		}
+	}
+	for _, pair := range values {
+		if _, value, _ := strings.Cut(pair, "="); !text.HasReference(value) {
+			r.AddValue(value)
+		}
+	}
+	now := e.Launch()
+	l := &Launch{Dir: now.Dir, Variables: now.Variables, Headers: now.Headers}
+	address := &l.URL
+	if e.Transport == TransportStdio && len(e.Command) > 0 {
+		address = &l.Command
+		l.Command = r.HideInCommand(append([]string{new(text.Version1Redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
+	} else {
+		l.URL = r.HideInURL(e.URL)
+	}
+	*address = (&text.Redactor{Secrets: r.Secrets}).HideAll(*address)
+	return l, r.Secrets
+}

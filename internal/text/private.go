@@ -1,0 +1,292 @@
+// Finds what is private in a command line, an address, or the value of a variable or header.
+//
+// There are two grades. A private value, such as that of a variable, is never shown, but a change to it matters.
+// A credential is a private value that may be replaced freely, so a value is taken for one only where that is
+// plain, and never if it could make a program do something else. What runs (a package, an image, a script,
+// a host) and references to variables are not private.
+
+package text
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A PrivateText is a text whose private parts are marked.
+type PrivateText struct {
+	Text        string
+	parts       []privatePart
+	inner       []Span // the parts, and the private values inside them
+	credentials []Span // each lies in a part
+	runs        bool   // it is the program, package, image or script of a command
+}
+
+type privatePart struct {
+	Span
+	name string // the flag, variable, header or key that it is the value of, if any
+}
+
+// MarkValue marks the value of a variable or header.
+func MarkValue(name, value string) *PrivateText {
+	m := newMarker(value)
+	m.value(name, Span{0, len(value)})
+	return m.finish()
+}
+
+// MarkURL works on the text, since a URL that does not parse has to be shown too.
+func MarkURL(address string) *PrivateText {
+	m := newMarker(address)
+	m.url(Span{0, len(address)})
+	return m.finish()
+}
+
+// MarkCommand marks each word of a command, of which any may be a script or a JSON document.
+func MarkCommand(words []string) []*PrivateText {
+	marked := make([]*PrivateText, len(words))
+	at := commandPlace{first: true}
+	for i, word := range words {
+		m := newMarker(word)
+		m.inCommand, m.runs = true, at.runs(word)
+		m.argument(at, Span{0, len(word)})
+		marked[i] = m.finish()
+		at.pass(word)
+	}
+	return marked
+}
+
+// Shown is the text without its private parts.
+func (p *PrivateText) Shown() string {
+	var hidden []Span
+	for _, part := range p.parts {
+		hidden = append(hidden, p.literals(part.Span)...)
+	}
+	return MaskedText{p.Text, MergeSpans(hidden)}.Slice(0, len(p.Text))
+}
+
+// Values visits what Shown leaves out and a change must not get past, with the credentials in it masked.
+func (p *PrivateText) Values(visit func(name, value string)) {
+	for _, part := range p.parts {
+		value := p.withoutCredentials(part.Span)
+		if value != Redacted && (value == "" || len(p.literals(part.Span)) > 0) {
+			visit(part.name, value)
+		}
+	}
+}
+
+// WithoutCredentials is the text with only its credentials masked. It is not fit to show.
+func (p *PrivateText) WithoutCredentials() string { return p.withoutCredentials(Span{0, len(p.Text)}) }
+
+func (p *PrivateText) withoutCredentials(s Span) string {
+	return MaskedText{p.Text, p.credentials}.Slice(s.Start, s.End)
+}
+
+var (
+	// A reference's default is no part of it, since that may be a secret.
+	reference = LazyRegexp(`\$\{\{[\w. -]+\}\}|(\$\{(?:(?:env|localEnv|input|config|command):)?[\w.-]+:-)[^{}]*(\})|` +
+		`\$\{(?:\w+:)?[\w./~\\-]+\}|\{(?:env|file):[^{}]+\}`)
+	// A scheme, a joint between two references, or a shell's variable gives nothing away.
+	noValue    = LazyRegexp(`^((?i:bearer|basic|token|apikey) +)?(\$[A-Z_][A-Z0-9_]+|[\s:/@,;=.-]{0,3})$`)
+	authScheme = LazyRegexp(`(?i)^(bearer|basic|token|apikey|api-key|bot|key|ssws|digest)( +|$)`)
+)
+
+// literals returns the stretches of a part that are written out, and do not refer to a variable.
+func (p *PrivateText) literals(s Span) []Span {
+	var found []Span
+	done := s.Start
+	literalUpTo := func(start, end int) {
+		if !noValue().MatchString(p.Text[done:start]) {
+			found = append(found, Span{done, start})
+		}
+		done = end
+	}
+	for _, m := range reference().FindAllStringSubmatchIndex(p.Text[s.Start:s.End], -1) {
+		if m[2] < 0 {
+			literalUpTo(s.Start+m[0], s.Start+m[1])
+		} else {
+			literalUpTo(s.Start+m[2], s.Start+m[3])
+			literalUpTo(s.Start+m[4], s.Start+m[5])
+		}
+	}
+	if whole := p.Text[s.Start:s.End]; done == s.Start && whole != "" && !strings.Contains(whole, "$") {
+		return []Span{s}
+	}
+	literalUpTo(s.End, s.End)
+	return found
+}
+
+// A marker works through one text. Its methods take the stretch that they are to read.
+type marker struct {
+	*PrivateText
+	inCommand bool // a shell may come to read the text
+	inPart    bool // all of the stretch is hidden already, and only credentials are still looked for
+	depth     int
+}
+
+// deepestQuoting is how far texts inside texts are followed. What lies deeper is private as a whole.
+const deepestQuoting = 12
+
+func newMarker(content string) marker { return marker{PrivateText: &PrivateText{Text: content}} }
+
+func (m marker) at(s Span) string { return m.Text[s.Start:s.End] }
+
+// finish adds the credentials that are known by their shape, wherever they stand.
+func (m marker) finish() *PrivateText {
+	for _, secret := range FindSecrets(m.Text) {
+		s := secret.Hidden
+		m.inPart = m.hides(s)
+		m.mark("", s, m.isInert(m.at(s)))
+	}
+	m.credentials = MergeSpans(m.credentials)
+	return m.PrivateText
+}
+
+func (p *PrivateText) hides(s Span) bool {
+	return slices.ContainsFunc(p.parts, func(part privatePart) bool { return part.Start <= s.Start && s.End <= part.End })
+}
+
+func (m marker) mark(name string, s Span, isCredential bool) {
+	m.inner = append(m.inner, s)
+	if !m.inPart {
+		m.parts = append(m.parts, privatePart{s, strings.TrimLeft(name, "-")})
+	}
+	if isCredential {
+		m.credentials = append(m.credentials, s)
+	}
+}
+
+// value marks what a name is set to.
+func (m marker) value(name string, s Span) {
+	isCredential := isPlainCredential(name, m.at(s)) && m.isInert(m.at(s))
+	m.mark(name, s, isCredential)
+	if !isCredential {
+		m.inPart = true
+		m.argument(commandPlace{}, s)
+	}
+}
+
+var expansion = LazyRegexp("^\\$|\\$[A-Z_{(]|%[A-Z_]{3,}%|\\{(env|file):|`")
+
+// isInert reports whether a value can only be data: it neither runs something nor brings in a variable.
+func (m marker) isInert(value string) bool {
+	return !expansion().MatchString(value) && !(m.inCommand && strings.ContainsAny(value, "&|;<>(\n"))
+}
+
+var (
+	shortSecretName = LazyRegexp(`(?i:(^|[-_.])(pw|pin|psk|jwt|sig|signature|creds?|passcode)$|(db|pg|sql)(pw|pwd|pass)$)|` +
+		`[a-z](Pw|Pwd|Pass|Key|Auth)$`)
+	// A vague name may as well hold a mode or a column.
+	vagueName  = LazyRegexp(`(?i)(key|auth|dsn|credentials?|creds?|pin|sig)$`)
+	switchName = LazyRegexp(`(?i)(^|[-_])(use|no|enable|disable|require|skip|allow|with|without)[-_]|` +
+		`(project|cache|sort|partition|primary|space|issue|public|host)[-_]?key$`)
+	switchValue = WordSet("true false yes no on off none null 0 1 required optional enabled disabled")
+	pathOrFile  = LazyRegexp(`^(~|\.\.?|[A-Za-z]:)[/\\]|^/[a-z]+/|^/[\w/]*[._-]|^/Users/|` +
+		`\.([cm]?[jt]s|py|sh|rb|go|php|ps1|jar|dll|exe|whl|tgz|json|ya?ml|toml|pem|key|txt)$`)
+	plainWord = LazyRegexp(`^[a-z_]*$`)
+)
+
+func namesSecret(name string) bool { return IsSecretName(name) || shortSecretName().MatchString(name) }
+
+// isPlainCredential tells a password or key from a switch, a file or an address that stands under the name of one.
+func isPlainCredential(name, value string) bool {
+	value = strings.TrimSpace(authScheme().ReplaceAllString(value, ""))
+	switch {
+	case !namesSecret(name) || switchName().MatchString(name):
+		return false
+	case value == "" || switchValue[strings.ToLower(value)] || pathOrFile().MatchString(value):
+		return false
+	case strings.Contains(value, "://") || value[0] == '{' || value[0] == '-' && !strings.HasPrefix(value, "-----"):
+		return false
+	case vagueName().MatchString(name) && !IsCredentialName(name):
+		return len(value) >= shortestSecret && !plainWord().MatchString(value) && !strings.ContainsAny(value, "@ ")
+	}
+	return true
+}
+
+var (
+	dottedName = LazyRegexp(`^([a-z0-9-]+\.)+[a-z]{2,}(:\d+)?(/[\w./-]*)?(:[\w.-]+)?$|^(\d+\.){3}\d+(:\d+)?$`)
+	sourceName = LazyRegexp(`^((github|gitlab|bitbucket|gist|npm|jsr):[@\w]|@[a-z][\w.-]*/|[\w.-]+/[\w.-]+#)|` +
+		`^[a-z][a-z0-9./_-]*:(sha-[0-9a-f]+|v?\d+\.[\w.-]+)$|^[a-z0-9./_:-]+@sha256:`)
+	joinedWords = LazyRegexp(`^([a-z]+\d{0,3}[a-z]?|\d{1,4})([-_./=]+([a-z]+\d{0,3}[a-z]?|\d{1,4}))+$`)
+	secretHint  = LazyRegexp(`^(sk|pk|tok|key)[-_]|secret|token|passw`)
+)
+
+// namesCode reports whether a word has the shape of a package, an image, a file or a host.
+func namesCode(word string) bool {
+	return pathOrFile().MatchString(word) || dottedName().MatchString(word) || sourceName().MatchString(word) ||
+		joinedWords().MatchString(word) && (strings.Contains(word, "mcp") || !secretHint().MatchString(word))
+}
+
+var repositoryURL = LazyRegexp(`^(git[+:]|ssh:|\w+://([^/@]*@)?(github\.com|gitlab\.com|bitbucket\.org)/)|\.git([#@]|$)`)
+
+// url marks the login, the query, the fragment and random segments. A repository's path and fragment say what runs.
+func (m marker) url(s Span) {
+	isRepository := repositoryURL().MatchString(m.at(s))
+	if i := strings.Index(m.at(s), "://"); i >= 0 {
+		s.Start += i + len("://")
+	}
+	s.Start = m.userInfo(s)
+	if i := strings.IndexByte(m.at(s), '#'); i >= 0 {
+		if !isRepository {
+			m.value("fragment", Span{s.Start + i + 1, s.End})
+		}
+		s.End = s.Start + i
+	}
+	if i := strings.IndexByte(m.at(s), '?'); i >= 0 {
+		m.query(Span{s.Start + i + 1, s.End})
+		s.End = s.Start + i
+	}
+	segments := m.split(s, "/")
+	for i := 1; i < len(segments) && !isRepository; i++ {
+		above, segment := m.at(segments[i-1]), segments[i]
+		if i > 1 && IsSecretName(above) && segment.End-segment.Start >= shortestSecret {
+			m.mark(above, segment, LooksSecret(m.at(segment)) && m.isInert(m.at(segment)))
+		} else {
+			m.markIfRandom("--path", segment)
+		}
+	}
+}
+
+// userInfo returns where the host starts.
+func (m marker) userInfo(s Span) int {
+	rest := m.at(s)
+	// A password may hold an unescaped '/', '?' or '#'; the URL then does not parse.
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	if _, err := url.Parse("//" + reference().ReplaceAllString(authority, "0")); err != nil {
+		authority = rest
+	}
+	end := strings.LastIndexByte(authority, '@')
+	if end < 0 || rest[:end] == "git" {
+		return s.Start + end + 1
+	}
+	m.mark("user", Span{s.Start, s.Start + end}, false)
+	colon := strings.IndexByte(reference().ReplaceAllStringFunc(rest[:end], spacesFor), ':')
+	password := Span{s.Start + colon + 1, s.Start + end}
+	m.inner = append(m.inner, password, Span{s.Start, s.Start + max(colon, 0)})
+	// With one of these marks in it, some parser would take the start of the login for the host.
+	if (colon >= 0 || LooksSecret(m.at(password))) && !strings.ContainsAny(rest[:end], `/\?#`) && m.isInert(m.at(password)) {
+		m.credentials = append(m.credentials, password)
+	}
+	return s.Start + end + 1
+}
+
+func spacesFor(content string) string { return strings.Repeat(" ", len(content)) }
+
+func (m marker) query(s Span) {
+	for _, pair := range m.split(s, "&") {
+		if name, _, ok := strings.Cut(m.at(pair), "="); ok && !LooksSecret(name) {
+			m.value(name, Span{pair.Start + len(name) + 1, pair.End})
+		} else if pair.End > pair.Start {
+			m.mark("query", pair, false)
+		}
+	}
+}
+
+func (m marker) split(s Span, separator string) []Span {
+	var pieces []Span
+	for piece := range strings.SplitSeq(m.at(s), separator) {
+		pieces = append(pieces, Span{s.Start, s.Start + len(piece)})
+		s.Start += len(piece) + len(separator)
+	}
+	return pieces
+}

@@ -1,0 +1,170 @@
+// The masking that baselines of version 1 were written with. It is part of that format: such a record can be
+// compared only with a server that is masked in the same way. It is frozen, and nothing that it returns is shown.
+
+package text
+
+import (
+	"cmp"
+	"encoding/base64"
+	"net/url"
+	"strings"
+)
+
+// A Version1Redactor takes every value for a secret, wherever in a text it stands.
+type Version1Redactor struct{ Secrets []string }
+
+func (r *Version1Redactor) add(secret string) {
+	secret = strings.TrimSpace(secret)
+	if len(secret) >= shortestSecret {
+		r.Secrets = append(r.Secrets, echoedForms(secret)...)
+	}
+}
+
+// AddValue records a header or variable value, and each credential inside it:
+// the token after "Bearer", one cookie of several, the password of a URL.
+func (r *Version1Redactor) AddValue(value string) {
+	r.add(value)
+	if scheme, token, ok := strings.Cut(strings.TrimSpace(value), " "); ok && !strings.Contains(strings.TrimSpace(token), " ") {
+		r.add(token)
+		if plain, err := base64.StdEncoding.DecodeString(token); err == nil && strings.EqualFold(scheme, "Basic") {
+			_, password, _ := strings.Cut(string(plain), ":")
+			r.add(password)
+		}
+	}
+	if strings.Contains(value, "://") {
+		r.HideInURL(value)
+		return
+	}
+	for part := range strings.SplitSeq(value, ";") {
+		if _, inner, ok := strings.Cut(part, "="); ok {
+			r.add(strings.Trim(inner, `"`))
+		}
+	}
+}
+
+// HideInURL records the secrets of a URL and returns it without them. It works
+// on the text, since a URL that does not parse has to be shown too.
+func (r *Version1Redactor) HideInURL(address string) string {
+	hide := func(secret string) string {
+		r.add(secret)
+		if plain, err := url.PathUnescape(secret); err == nil {
+			r.add(plain)
+		}
+		return Redacted
+	}
+	scheme, rest := "", address
+	if i := strings.Index(address, "://"); i >= 0 {
+		scheme, rest = address[:i+3], address[i+3:]
+	}
+	// A password may hold an unescaped '/', '?' or '#'; the URL then does not parse.
+	authority := rest
+	if _, err := url.Parse("//" + rest); err == nil {
+		authority = rest[:strings.IndexAny(rest+"/", "/?#")]
+	}
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+		for part := range strings.SplitSeq(rest[:at], ":") {
+			hide(part)
+		}
+		scheme, rest = scheme+hide(rest[:at])+"@", rest[at+1:]
+	}
+	rest, fragment, hasFragment := strings.Cut(rest, "#")
+	rest, query, hasQuery := strings.Cut(rest, "?")
+	segments := strings.Split(rest, "/")
+	for i, segment := range segments {
+		if i > 0 && (LooksSecret(segment) || IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestSecret) {
+			segments[i] = hide(segment)
+		}
+	}
+	shown := scheme + strings.Join(segments, "/")
+	if hasQuery {
+		pairs := strings.Split(query, "&")
+		for i, pair := range pairs {
+			if name, value, ok := strings.Cut(pair, "="); ok && !LooksSecret(name) {
+				pairs[i] = name + "=" + hide(value)
+			} else if pair != "" {
+				pairs[i] = hide(pair)
+			}
+		}
+		shown += "?" + strings.Join(pairs, "&")
+	}
+	if hasFragment {
+		shown += "#" + hide(fragment)
+	}
+	return shown
+}
+
+// HideInCommand records the secret-looking arguments of a command and returns it without them.
+func (r *Version1Redactor) HideInCommand(command []string) string {
+	shown := make([]string, len(command))
+	for i, arg := range command {
+		shown[i] = arg
+		if i > 0 {
+			shown[i] = r.hideInArgument(command[i-1], arg)
+		}
+		if shown[i] == "" || strings.ContainsAny(shown[i], " \t\n'\"") {
+			shown[i] = "'" + strings.ReplaceAll(shown[i], "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(shown, " ")
+}
+
+var (
+	version1Header = LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
+	// A word of a longer argument, such as a script or a JSON object.
+	version1Word = LazyRegexp(`[^\s"'{},;]+`)
+)
+
+func (r *Version1Redactor) hideInArgument(previous, arg string) string {
+	hide := func(secret string) string {
+		r.AddValue(secret)
+		return Redacted
+	}
+	if m := version1Header().FindStringSubmatch(arg); m != nil &&
+		(IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
+		return m[1] + ": " + hide(m[2])
+	}
+	isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
+	if isFlag && IsSecretName(previous) && !strings.HasPrefix(arg, "--") {
+		return hide(arg)
+	}
+	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") &&
+		!LooksSecret(name) {
+		if IsSecretName(name) || previous == "-e" || previous == "--env" {
+			return name + "=" + hide(value)
+		}
+		if !strings.Contains(value, "=") || strings.HasPrefix(name, "-") {
+			return name + "=" + r.hideInArgument(name, value)
+		}
+	}
+	if version1Word().FindString(arg) != arg {
+		return r.HideInScript(arg)
+	}
+	switch {
+	case strings.Contains(arg, "://"):
+		return r.HideInURL(arg)
+	case LooksSecret(arg):
+		return hide(arg)
+	}
+	return arg
+}
+
+// HideInScript treats the words of one long argument as arguments themselves.
+func (r *Version1Redactor) HideInScript(script string) string {
+	previous := ""
+	return version1Word().ReplaceAllStringFunc(script, func(word string) string {
+		switch {
+		case word == ":" || strings.HasSuffix(word, ":"):
+			previous = "--" + cmp.Or(strings.TrimSuffix(word, ":"), previous) // a key works like a flag
+		case word == "Bearer" || word == "Basic":
+			previous = "--token"
+		default:
+			word, previous = r.hideInArgument(previous, word), word
+		}
+		return word
+	})
+}
+
+// HasReference reports whether a value refers to a variable. Version 1 masked no part of such a value.
+func HasReference(value string) bool { return version1Reference().MatchString(value) }
+
+var version1Reference = LazyRegexp(`\$\{.+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]`)

@@ -12,11 +12,13 @@ inputs:
   static:
     description: Scan this saved JSON file or folder.
   config:
-    description: Scan these client configuration files, one a line.
+    description: Scan these client configuration files or project folders, one a line. A folder's hooks, settings and skills are scanned too.
   source:
     description: Scan this source tree.
   package:
     description: Scan this package, such as npm:NAME@VERSION.
+  skill:
+    description: Scan this skill, folder of skills or plugins, or archive of either.
   diff:
     description: The committed baseline to compare with.
   policy:
@@ -73,6 +75,7 @@ runs:
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_PACKAGE: ${{ inputs.package }}
+        INPUT_SKILL: ${{ inputs.skill }}
         INPUT_DIFF: ${{ inputs.diff }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}

@@ -24,6 +24,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/agent"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -36,6 +37,7 @@ type baseline struct {
 	across  []baselineFinding // accepted findings that belong to no single server
 
 	plainListings map[string]bool // the listingDigest of each record that isPlainListing
+	agent         []agent.Record  // hooks, settings, skills and instruction files; nil if none were looked for
 }
 
 // baselineVersion changes only if a baseline would otherwise be misread.
@@ -143,6 +145,7 @@ func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error)
 		record.Accepted = approvable(&one.Assessment, outsideDefinitions(one.Server))
 		b.servers = append(b.servers, record)
 	}
+	b.agent = agentRecordsOf(result, previous)
 	if previous != nil {
 		b.keepUnscanned(previous, result)
 	}
@@ -404,6 +407,10 @@ func (b *baseline) write(w io.Writer) error {
 	j := text.NewJSONIndenter(&readableFile{w: w})
 	j.Write(fmt.Appendf(nil, `{"baselineVersion":%d,"servers":`, baselineVersion))
 	j.WriteArray(len(servers), func(i int) { servers[i].write(j) })
+	if b.agent != nil {
+		j.Write([]byte(`,"agent":`))
+		j.WriteArray(len(b.agent), func(i int) { j.Write(text.MustMarshalJSON(b.agent[i])) })
+	}
 	if len(b.across) > 0 {
 		across := baselineAcross{Accepted: b.across}
 		across.Digest = baselineDigest(text.ToJSON(across))
@@ -581,7 +588,7 @@ func readBaseline(root text.JSONValue) (*baseline, error) {
 	case version < 1 || root.Get("servers").Kind() != text.JSONArray:
 		return nil, errors.New(`the baseline is damaged: it needs a "baselineVersion" from 1 up, and an array of "servers"`)
 	}
-	unread := text.WordSet("baselineVersion servers acrossServers")
+	unread := text.WordSet("baselineVersion servers agent acrossServers")
 	for key, value := range root.Members() {
 		if !unread[key] {
 			return nil, fmt.Errorf("line %d: the baseline was edited: the key %q does not belong there",
@@ -589,7 +596,11 @@ func readBaseline(root text.JSONValue) (*baseline, error) {
 		}
 		delete(unread, key)
 	}
-	b := &baseline{}
+	records, err := readAgentRecords(root)
+	if err != nil {
+		return nil, err
+	}
+	b := &baseline{agent: records}
 	for i, part := range root.Get("servers").Items() {
 		if i == limits.ConfigEntries {
 			return nil, model.ErrTooManyServers

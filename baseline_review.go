@@ -31,6 +31,7 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 	if result.Several && !result.Subset && len(everyone.Gaps) == 0 { // a file that could not be read may hold the rest
 		addFindings(&result.Assessment, everyone, removedServers(b, records))
 	}
+	addFindings(&result.Assessment, everyone, agentDrift(b, result.Agent, !result.Subset && len(everyone.Gaps) == 0))
 }
 
 func holdToRecord(ctx context.Context, one *model.ServerResult, record *baselineServer, reason string) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/agent"
 	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -33,6 +34,7 @@ var checks = []*check{
 	{Check: authCheck},
 	{Check: toxicFlowCheck},
 	{Check: config.Check},
+	{Check: agent.Check},
 	{Check: packages.Check},
 	{Check: osv.Check},
 	{Check: source.DataflowCheck},

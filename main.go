@@ -216,7 +216,7 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 		return fmt.Errorf("cannot write the baseline: %w", err)
 	}
 	note("wrote the baseline %s, of %s; later scans compare with it through -diff",
-		path, text.Plural(len(b.servers), "server"))
+		path, b.contents())
 	if dropped := b.dropped(previous); result.Several && len(dropped) > 0 {
 		note("it no longer holds %s, which this scan did not find", firstFew(dropped))
 	}

@@ -140,6 +140,14 @@ var targetFlags = []cliFlag{
 		help: "a source tree, read without building or running it",
 		set:  pathSetter("-source", targetSource),
 	},
+	{
+		name: "skill", value: "PATH",
+		help: "a skill, a folder of skills or plugins, or an archive of either; nothing in it is run",
+		set:  pathSetter("-skill", targetSkill),
+		conflicts: []conflict{
+			notWith("yara llm", "-yara and -llm read the definitions of servers, and -skill has none"),
+		},
+	},
 }
 
 func (cmd *scanCommand) setTarget(flag string, kind targetKind) error {

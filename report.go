@@ -135,6 +135,17 @@ func describeServer(s *model.Snapshot) []string {
 	return facts
 }
 
+// describeContents spells "2 servers, 1 hook".
+func describeContents(servers int, survey *model.AgentSurvey) string {
+	switch counted := text.Plural(servers, "server"); {
+	case len(survey.AllItems()) == 0:
+		return counted
+	case servers > 0:
+		return counted + ", " + survey.String()
+	}
+	return survey.String()
+}
+
 // describeCoverage says how much of the servers was read.
 func describeCoverage(gaps int, servers ...*model.ServerResult) string {
 	unjudged := slices.DeleteFunc(slices.Clone(servers), func(one *model.ServerResult) bool { return !one.Unjudged })
@@ -243,6 +254,7 @@ type jsonFleetReport struct {
 	Configurations []string                `json:"configurations,omitempty"`
 	Shard          model.Shard             `json:"shard,omitzero"`
 	Servers        []jsonReport            `json:"servers"`
+	Agent          *model.AgentSurvey      `json:"agent,omitempty"`
 	Findings       []model.Finding         `json:"findings"`
 	Accepted       []model.AcceptedFinding `json:"accepted"`
 	Gaps           []model.ServerGap       `json:"gaps"`
@@ -300,7 +312,7 @@ func writeJSONReport(w io.Writer, r *model.ScanResult) error {
 	}
 	fleet := jsonFleetReport{
 		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Meta: run,
-		Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{},
+		Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{}, Agent: r.Agent,
 		Findings: text.OrEmpty(r.Findings), Accepted: text.OrEmpty(r.Accepted), Gaps: r.AllGaps(), Summary: r.Summary,
 	}
 	for _, one := range r.Servers {

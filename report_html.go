@@ -46,6 +46,13 @@ type htmlPage struct {
 	Abilities                []string
 	Matrix                   []htmlMatrixRow
 	Gaps                     []model.ServerGap
+	Agent                    *htmlSurvey // nil unless hooks, settings or skills were looked for
+}
+
+type htmlSurvey struct {
+	htmlAssessment
+	Scope string
+	Items []model.AgentItem
 }
 
 type htmlCount struct {
@@ -158,7 +165,15 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 		ID: r.ID, Version: model.ScannerVersion(),
 		Scope: r.Configurations, Several: r.Several, ListOnly: r.ListOnly, Gaps: r.AllGaps(),
 	}
-	page.Total = newHTMLAssessment(&r.Assessment, describeCoverage(len(page.Gaps), r.Servers...))
+	across, onItems := r.SplitFindings()
+	across.Verdict, across.Summary = r.Verdict, r.Summary
+	page.Total = newHTMLAssessment(&across, describeCoverage(len(page.Gaps), r.Servers...))
+	if r.Agent != nil {
+		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, ""), capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
+	}
+	if len(r.Agent.AllItems()) > 0 {
+		page.Title = describeContents(len(r.Servers), r.Agent)
+	}
 	if !r.Several {
 		page.Title = serverTitle(r.Servers[0].Server)
 	}

@@ -43,10 +43,11 @@ type sarifRun struct {
 }
 
 type sarifOutcome struct {
-	Status  model.ScanStatus  `json:"status"`
-	Verdict model.Verdict     `json:"verdict"`
-	Summary model.Summary     `json:"summary"`
-	Gaps    []model.ServerGap `json:"gaps"`
+	Status    model.ScanStatus  `json:"status"`
+	Verdict   model.Verdict     `json:"verdict"`
+	Summary   model.Summary     `json:"summary"`
+	Gaps      []model.ServerGap `json:"gaps"`
+	LookedFor []model.AgentKind `json:"lookedFor,omitempty"` // beside servers
 }
 
 type sarifInvocation struct {
@@ -129,7 +130,10 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.TextFile) error {
 	run := sarifRun{
 		ColumnKind: "unicodeCodePoints",
 		Results:    []sarifResult{},
-		Properties: sarifOutcome{r.Status, r.Verdict, r.Summary, r.AllGaps()},
+		Properties: sarifOutcome{Status: r.Status, Verdict: r.Verdict, Summary: r.Summary, Gaps: r.AllGaps()},
+	}
+	if r.Agent != nil {
+		run.Properties.LookedFor = r.Agent.LookedFor
 	}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "mcpvet", model.ScannerVersion(), []sarifRule{}
@@ -210,7 +214,7 @@ func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) s
 		content += ` Evidence: "` + f.Evidence + `".`
 	}
 	content += " " + f.Detail
-	if f.Location.String() != "" {
+	if f.Location.String() != "" && !f.Location.InAgentFiles() {
 		content += " At " + f.Location.String() + "."
 	}
 	result := sarifResult{

@@ -302,6 +302,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"config":       {"-config", config, "-allow-remote-network"},
 		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
 		"source":       {"-source", "testdata/examples/source"},
+		"skill":        {"-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},
 		"dependencies": {"-source", testLockedServer(t, "left@1.0.0"), "-osv-db", database},
 		"wrapper":      {"-package", "npm:acme-mcp", "-registry", publishWrapper(t).URL},
 		"package":      {"-package", testkit.WriteFile(t, dir, "a.tgz", testNPMTarball(t, `{"name":"a","version":"1.0.0"}`))},

@@ -17,6 +17,7 @@ const (
 	mostMinorShown  = 8   // findings of one rule below high
 	mostPlacesShown = 3
 	mostGapsShown   = 25
+	mostItemsShown  = 20 // hooks, settings, skills and instruction files
 )
 
 func (p *textPrinter) textReport(r *model.ScanResult) {
@@ -31,16 +32,42 @@ func (p *textPrinter) textReport(r *model.ScanResult) {
 			p.line()
 		}
 	}
-	if len(r.Findings)+len(r.Accepted)+len(r.Gaps) > 0 {
+	across, onItems := r.SplitFindings()
+	if len(across.Findings)+len(across.Accepted)+len(across.Gaps) > 0 {
 		p.line(textPiece{styleBold, "Across servers"})
 		p.line()
-		p.assessment(&r.Assessment)
+		p.assessment(&across)
+	}
+	if len(r.Agent.AllItems())+len(onItems.Findings) > 0 {
+		p.line(textPiece{styleBold, "Hooks, settings, skills and instructions"})
+		p.line()
+		p.assessment(&onItems)
+		p.agentItems(r.Agent, mostItemsShown)
 	}
 	if len(r.Servers) > 1 && r.Servers[0].Server.Entry != nil {
 		p.overview(r)
 		p.line()
 	}
 	p.closingLine(r)
+}
+
+// agentItems gives a line to each of the first hooks, settings, skills and instruction files, worst first.
+func (p *textPrinter) agentItems(survey *model.AgentSurvey, most int) {
+	items := survey.WorstFirst()
+	var rows [][]textPiece
+	for _, item := range items[:min(len(items), most)] {
+		rows = append(rows, []textPiece{
+			{verdictStyle(item.Verdict), string(item.Verdict)}, plainText(string(item.Kind)),
+			plainText(fmt.Sprintf("%s:%d", item.Position.File, item.Position.Line)), faintText(text.Clip(item.Brief(), 80)),
+		})
+	}
+	p.columns("", rows)
+	if len(items) > most {
+		p.line(faintText(fmt.Sprintf("and %d more; -list shows them all", len(items)-most)))
+	}
+	if len(items) > 0 {
+		p.line()
+	}
 }
 
 func (p *textPrinter) serverHeading(s *model.Snapshot) {
@@ -139,7 +166,7 @@ func (p *textPrinter) finding(f model.Finding) {
 func (p *textPrinter) place(indent string, at model.Place) {
 	name := strings.Trim(at.Server+" › "+at.Subject, " ›")
 	where := ""
-	if location := at.Location.String(); location != "" && location != at.Subject {
+	if location := at.Location.String(); location != "" && location != at.Subject && !at.Location.InAgentFiles() {
 		where = " at " + location
 	}
 	if at.Position.Known() {
@@ -226,7 +253,12 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 	for _, sentence := range describeUncompared(r) {
 		p.line(plainText(sentence))
 	}
-	if r.Several && len(r.Servers) == 0 {
+	if r.Agent != nil {
+		p.line(faintText(r.Agent.Scope()))
+	}
+	if len(r.Agent.AllItems()) > 0 {
+		p.line(textPiece{styleBold, "All of " + describeContents(len(r.Servers), r.Agent) + ":"})
+	} else if r.Several && len(r.Servers) == 0 {
 		p.line(textPiece{styleBold, "No server was found"},
 			plainText(" in "+text.Plural(len(r.Configurations), "configuration file")+", so nothing was scanned:"))
 	} else if r.Several {
@@ -245,6 +277,7 @@ func (p *textPrinter) verdictLine(a *model.Assessment, coverage string) {
 func (p *textPrinter) summaryReport(r *model.ScanResult) {
 	if r.Several {
 		p.overview(r)
+		p.agentItems(r.Agent, mostItemsShown)
 	} else {
 		p.line(plainText(strings.Join(describeServer(r.Servers[0].Server), " · ")))
 		p.idleFlags(r.Servers[0].Server)
@@ -265,14 +298,22 @@ func (p *textPrinter) overview(r *model.ScanResult) {
 		}
 		rows = append(rows, row)
 	}
-	if len(r.Findings) > 0 {
-		var across model.Summary
-		for _, f := range r.Findings {
-			*across.Count(f.Severity)++
-		}
-		rows = append(rows, []textPiece{plainText(""), plainText("across servers"), plainText(describeCounts(across))})
+	across, onItems := r.SplitFindings()
+	if len(across.Findings) > 0 {
+		rows = append(rows, tallyRow("across servers", across.Findings))
+	}
+	if len(r.Agent.AllItems()) > 0 {
+		rows = append(rows, tallyRow(r.Agent.String(), onItems.Findings))
 	}
 	p.columns("", rows)
+}
+
+func tallyRow(name string, findings []model.Finding) []textPiece {
+	var counts model.Summary
+	for _, f := range findings {
+		*counts.Count(f.Severity)++
+	}
+	return []textPiece{plainText(""), plainText(name), plainText(describeCounts(counts))}
 }
 
 // describeEntry spells "Cursor, .cursor/mcp.json:3".
@@ -333,14 +374,16 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 	}
 	rows := [][]textPiece{heading}
 	for s, f := range r.AllFindings() {
-		server := "(several)"
+		server, where := "(several)", cmp.Or(f.Location.String(), "-")
 		if s != nil {
 			server = serverTitle(s)
+		} else if f.Location.InAgentFiles() {
+			server, where = "-", f.Position.String()
 		}
 		rows = append(rows, []textPiece{
 			{severityStyle(f.Severity), f.Severity.String()}, plainText(string(f.Rule)), plainText(text.Clip(server, 30)),
 			plainText(text.Clip(cmp.Or(f.Subject, "-"), 40)),
-			plainText(text.Clip(cmp.Or(f.Location.String(), "-"), 60)), plainText(text.Clip(cmp.Or(f.Evidence, f.Title), 80)),
+			plainText(text.Clip(where, 60)), plainText(text.Clip(cmp.Or(f.Evidence, f.Title), 80)),
 		})
 	}
 	if !r.Several {
@@ -353,6 +396,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 		p.columns("", rows)
 		p.line()
 	}
+	p.agentItems(r.Agent, mostItemsShown)
 	p.allGaps(r)
 	p.closingLine(r)
 }
@@ -370,6 +414,10 @@ func (p *textPrinter) inventoryReport(r *model.ScanResult) {
 		for _, kind := range model.ListKinds {
 			p.inventoryList(kind, s.Lists[kind].Items)
 		}
+	}
+	if r.Agent != nil {
+		p.agentItems(r.Agent, len(r.Agent.Items))
+		p.line(faintText(r.Agent.Scope()))
 	}
 	p.allGaps(r)
 	p.line(faintText("Inventory only: nothing was checked."))

@@ -42,7 +42,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	started := time.Now()
 	found, err := collect(req.guard.Protect(ctx), req)
 	if err == nil && !req.listOnly {
-		err = checkDependencies(ctx, req, found.servers)
+		err = checkDependencies(ctx, req, slices.Concat(found.servers, found.agent.launchers))
 	}
 	if ctx.Err() != nil {
 		return nil, errInterrupted
@@ -53,6 +53,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	result := &model.ScanResult{
 		ID: model.NewScanID(), Started: started, ListOnly: req.listOnly,
 		Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files,
+		Agent:   found.agent.survey,
 		Servers: make([]*model.ServerResult, len(found.servers)),
 	}
 	model.InParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) {
@@ -66,6 +67,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	everyone.Saved = found.saved
 	everyone.AddGaps(found.gaps)
 	if !req.listOnly {
+		found.agent.addFindings(result, everyone)
 		review(ctx, req, result, everyone)
 	}
 	if ctx.Err() != nil {
@@ -87,6 +89,7 @@ const (
 	targetShadow  targetKind = "shadow" // saved servers, of which only what lies between them is reported
 	targetPackage targetKind = "package"
 	targetSource  targetKind = "source"
+	targetSkill   targetKind = "skill"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -120,7 +123,7 @@ type scanRequest struct {
 
 // transport names a kind of target, other than a live server, in a report.
 func (k targetKind) transport() model.TransportKind {
-	if k == targetShadow {
+	if k == targetShadow || k == targetSkill {
 		return model.TransportStatic
 	}
 	return model.TransportKind(k)
@@ -136,6 +139,7 @@ type collection struct {
 	shard   model.Shard     // the part of the list that was scanned
 	files   []string        // the configurations that were read
 	merged  []model.Shard   // the parts that saved reports cover
+	agent   agentFiles
 }
 
 // collect turns the target into snapshots.
@@ -157,6 +161,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 		return collectPackage(ctx, req)
 	case targetSource:
 		return collectSource(ctx, req)
+	case targetSkill:
+		return collectSkills(ctx, req)
 	}
 	return collection{}, fmt.Errorf("unknown kind of target %q", req.kind)
 }
@@ -202,7 +208,7 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, eve
 	rules := cmp.Or(req.policy, &policy{})
 	acceptor := rules.newAcceptor(result.Started)
 
-	result.Findings = everyone.Saved
+	result.Findings = withSaved(result.Findings, everyone.Saved)
 	if req.approved != nil {
 		holdToBaseline(ctx, req.approved, result, everyone)
 	}

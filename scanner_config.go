@@ -80,7 +80,8 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	for _, m := range members {
 		found.servers = append(found.servers, m.snapshot())
 	}
-	return found, nil
+	err = found.addAgentFiles(ctx, req, host, inventory.Projects())
+	return found, err
 }
 
 // readConfigurations fails if nothing that the user named can be read. Otherwise what cannot be read is a gap.
@@ -93,7 +94,8 @@ func readConfigurations(req *scanRequest, host config.Host) (*config.Inventory, 
 	}
 	var failures []error
 	for _, path := range req.config.paths {
-		if err := addConfigPath(inventory, path, req); err != nil {
+		err := addConfigPath(inventory, path, req)
+		if err != nil && !(config.ListsNoServers(err) && holdsAgentSettings(host, path)) {
 			failures = append(failures, err)
 			inventory.Gaps = append(inventory.Gaps, model.Gap{
 				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),

@@ -109,6 +109,7 @@ func (c *collection) addStaticFile(path, fallbackName string) {
 	c.gaps = append(c.gaps, one.gaps...)
 	c.saved = append(c.saved, one.saved...)
 	c.merged = append(c.merged, one.merged...)
+	c.agent.survey = c.agent.survey.Join(one.agent.survey)
 }
 
 // makeNamesUnique adds the address to each name that several servers claim.
@@ -313,7 +314,7 @@ func readSavedReport(root text.JSONValue, address string) (collection, error) {
 		found.servers = append(found.servers, s)
 	}
 	var gaps []model.ServerGap
-	if err := decodeSaved(root, "gaps", &gaps); err != nil {
+	if err := cmp.Or(decodeSaved(root, "gaps", &gaps), decodeSaved(root, "agent", &found.agent.survey)); err != nil {
 		return collection{}, err
 	}
 	for _, g := range gaps {

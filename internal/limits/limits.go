@@ -80,8 +80,15 @@ const (
 	ConfigEntries    = 50_000    // servers in one scan, or in one saved file: refused
 	AudiencePairs    = 250_000   // a user's servers times the projects with servers of their own: refused
 	DiscoveryFolders = 1_000_000 // folders searched for project files: gap
-	FleetBytes       = 1 << 30   // the definitions of all servers: gap, and no more are contacted
-	Jobs             = 1_024     // servers contacted at a time, with -jobs: refused
+
+	// Hooks, settings, skills and instruction files.
+	AgentItems        = 100_000  // all of them in one scan: refused
+	AgentFileBytes    = 8 << 20  // one text, script or archive among their files: gap, and the start is read
+	AgentPatternBytes = 64 << 20 // one item's text given to regular expressions after the keyword pass: gap
+	SkillEntries      = 10_000   // files and folders of one skill: gap
+	HookScripts       = 200      // scripts that one hook starts, directly or not: gap
+	FleetBytes        = 1 << 30  // the definitions of all servers: gap, and no more are contacted
+	Jobs              = 1_024    // servers contacted at a time, with -jobs: refused
 
 	// Baselines, policies and comparison across servers.
 	PolicyBytes     = 4 << 20     // one policy: refused

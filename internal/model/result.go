@@ -100,7 +100,8 @@ type ScanResult struct {
 	// AcrossOnly means that findings on single servers were left out.
 	AcrossOnly bool
 
-	Configurations []string // the files that were read
+	Configurations []string     // the files that were read
+	Agent          *AgentSurvey // nil unless hooks, settings or skills were looked for
 
 	ID       string
 	Started  time.Time

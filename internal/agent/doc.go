@@ -1,0 +1,24 @@
+// Package agent reads what else, besides servers, a repository or a machine makes an agent do: hooks and
+// other commands that start by themselves, settings that switch protection off, skills, subagents, commands
+// and instruction files. It runs nothing and contacts nothing.
+//
+// A caller takes two steps. A [Search] finds the items, by the table in places.go. [Item.Read] then reads
+// and judges one item, and keeps none of its text, so that memory does not grow with their number.
+//
+// # How a file is judged
+//
+// A skill gives orders by nature, and honest ones install programs, read tokens and call services. So no rule
+// here looks at tone. Each looks for an act that has no honest reading, or for an act together with what
+// gives it away: the address, the encoding, or the secrecy.
+//
+// A file is cut into passages (a paragraph, a fenced block, a script) and those into units (a sentence, a
+// statement). A sign is a regular expression behind a gate of keywords, tried on one unit at a time.
+//
+//	commands.go   acts that fit in one statement: running a download or decoded text, remote shells, implants
+//	theft.go      credentials followed through a script's variables to the network
+//	orders.go     what sentences ask for: secrecy, theft, obedience to strangers, fake prerequisites
+//	address.go    which addresses no honest publisher uses, and which are a vendor's own
+//
+// Whatever decodes to text is judged again. An act that the text around it warns against, or that stands in
+// a lesson on attacks, is reported as described and not as made (see passage.describes).
+package agent

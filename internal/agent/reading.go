@@ -1,0 +1,431 @@
+// Reads one item: a skill's folder, or a file of instructions with what it imports.
+
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"mcpvet/internal/config"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/packages"
+	"mcpvet/internal/text"
+)
+
+// A reading is the state of reading one item.
+type reading struct {
+	*Item
+	ctx    context.Context
+	engine TextEngine
+	result *model.Snapshot
+
+	effort      int    // how many more bytes the expressions may be given
+	mainText    string // in lower case
+	inReference bool   // the file being read is not the one that an agent loads first
+	inArchive   bool
+	visited     map[string]bool
+	entries     int
+}
+
+// Read reads and judges the item, and completes its record. What was seen, the gaps, the secrets to
+// mask and the packages that it starts come back in a snapshot, of which nothing else is filled in.
+// With a nil engine, the item is only recorded.
+func (item *Item) Read(ctx context.Context, engine TextEngine) *model.Snapshot {
+	r := &reading{
+		Item: item, ctx: ctx, engine: engine, result: model.NewSnapshot("", ""),
+		effort: limits.AgentPatternBytes, visited: map[string]bool{},
+	}
+	item.Files = []model.AgentFile{}
+	for _, o := range item.seen {
+		r.observe(o)
+	}
+	switch item.Kind {
+	case model.AgentSetting:
+	case model.AgentHook:
+		r.readHandler(item.handler)
+	case model.AgentSkill:
+		r.readSkill()
+	default:
+		r.readMain()
+	}
+	if r.effort < 0 {
+		r.result.AddGap(model.GapLimit, item.Position.File, fmt.Sprintf("its text is so dense with the rules' keywords "+
+			"that matching passed its limit of %d MB; the rest was not checked", limits.AgentPatternBytes>>20))
+	}
+	r.result.Observations = withoutEchoes(r.result.Observations)
+
+	slices.SortFunc(item.Files, func(a, b model.AgentFile) int { return cmp.Compare(a.Path, b.Path) })
+	fields := []string{item.digest}
+	for i, f := range item.Files {
+		fields = append(fields, f.Path, f.Digest)
+		item.Files[i].Path = r.result.Secrets.HideAll(strings.ToValidUTF8(f.Path, "?"))
+	}
+	item.Digest, item.Partial = digestOf(string(text.AppendFields(nil, fields...))), len(r.result.Gaps) > 0
+	const longestSummary = 300
+	item.Summary = strings.Clone(text.Clip(r.result.Secrets.HideAll(item.Summary), longestSummary))
+	return r.result
+}
+
+func digestOf(content string) string {
+	sum := sha256.Sum256([]byte(content))
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+// spend takes n from the effort, and reports whether there was that much.
+func (r *reading) spend(n int) bool {
+	r.effort -= n
+	return r.effort >= 0
+}
+
+func (r *reading) observe(o model.Observation) {
+	o.Subject, o.Location, o.Position = r.Name, r.Kind.Location(), cmp.Or(o.Position, r.Position)
+	r.result.Observe(o)
+}
+
+func (r *reading) addGap(o *origin, file string, err error) {
+	r.result.AddGaps([]model.Gap{o.gapAt(file, err)})
+}
+
+func (r *reading) observeFile(rule *model.Rule, o *origin, file, detail string) {
+	r.observe(model.Observation{
+		Rule: rule, Detail: detail, Quote: model.QuoteAll(nameBelow(r.root, file)),
+		Position: text.Position{File: o.show(file), Line: 1, Column: 1},
+	})
+}
+
+// withoutEchoes keeps, of what was seen on one line, only the gravest: one cause is one finding.
+func withoutEchoes(seen []model.Observation) []model.Observation {
+	weight := func(r *model.Rule) int {
+		if r.Check == Check.Name { // its rules say more than those that it borrows
+			return 2*int(r.Severity) + 1
+		}
+		return 2 * int(r.Severity)
+	}
+	lineOf := func(o model.Observation) text.Position {
+		return text.Position{File: o.Position.File, Line: o.Position.Line}
+	}
+	gravest := map[text.Position]*model.Rule{}
+	for _, o := range seen {
+		if other := gravest[lineOf(o)]; other == nil || weight(o.Rule) > weight(other) {
+			gravest[lineOf(o)] = o.Rule
+		}
+	}
+	return slices.DeleteFunc(seen, func(o model.Observation) bool {
+		return o.Rule != gravest[lineOf(o)] && o.Rule.Check != model.SecretCheck.Name
+	})
+}
+
+// load records a file and returns its text, or nil if it has none to read.
+func (r *reading) load(o *origin, file string) *text.TextFile {
+	if r.visited[o.show(file)] || r.ctx.Err() != nil {
+		return nil
+	}
+	r.visited[o.show(file)] = true
+	content, err := o.read(file)
+	plain, isText := asText(content)
+	digest := digestOf(strings.ReplaceAll(plain, "\r\n", "\n")) // a checkout on Windows changes nothing
+	if !isText || err != nil {
+		digest = digestOf(content)
+	}
+	if errors.Is(err, errTooLarge) && !isText && !isArchive(file, content) { // a film is no gap
+		digest, err = o.digestOfLarge(file)
+	}
+	if err != nil {
+		r.addGap(o, file, err)
+	}
+	if !r.inArchive {
+		r.Files = append(r.Files, model.AgentFile{Path: r.pathOf(file), Digest: digest})
+	}
+	if !isText {
+		r.judgeBinary(o, file, content)
+		// A shell runs a script with bytes at its end, and a model reads past them.
+		if !isScriptName(file) && endingOf(file) != "md" && !strings.HasPrefix(content, "#!") {
+			return nil
+		}
+	}
+	return &text.TextFile{Name: o.show(file), Text: plain}
+}
+
+func (r *reading) pathOf(file string) string {
+	if isBelow(r.root, file) {
+		return nameBelow(r.root, file)
+	}
+	return r.from.name(file)
+}
+
+func (o *origin) digestOfLarge(file string) (string, error) {
+	f, size, err := o.open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	if size > limits.FileBytes {
+		return "", fmt.Errorf("larger than the limit of %d MB", limits.FileBytes>>20)
+	}
+	hash := sha256.New()
+	_, err = io.CopyN(hash, f, size)
+	return "sha256:" + hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// asText returns content as UTF-8, and whether it is text at all. PowerShell scripts are often UTF-16.
+func asText(content string) (string, bool) {
+	if rest, ok := strings.CutPrefix(content, "\xff\xfe"); ok {
+		units := make([]uint16, len(rest)/2)
+		binary.Decode([]byte(rest), binary.LittleEndian, units)
+		return string(utf16.Decode(units)), true
+	}
+	const sample = 8000
+	isText := !strings.Contains(content[:min(len(content), sample)], "\x00") && !strings.HasPrefix(content, "%PDF-")
+	return strings.ToValidUTF8(strings.TrimPrefix(content, "\ufeff"), "\ufffd"), isText
+}
+
+// documentEndings are zip archives that hold a document.
+var documentEndings = text.WordSet("docx dotx xlsx xltx pptx potx odt ods odp epub key sketch npz")
+
+func isArchive(file, content string) bool {
+	isTar := endingOf(file) == "tar" || endingOf(file) == "tgz" || strings.HasSuffix(file, ".tar.gz")
+	return isTar || strings.HasPrefix(content, "PK\x03\x04") && !documentEndings[endingOf(file)]
+}
+
+// judgeBinary lets pictures, fonts and other data pass.
+func (r *reading) judgeBinary(o *origin, file, content string) {
+	format := packages.NativeFormat(&text.TextFile{Name: file, Text: content})
+	switch {
+	case format != "":
+		r.observeFile(ruleBundledExecutable, o, file, "It is "+format+".")
+	case endingOf(file) == "pyc":
+		r.observeFile(ruleBundledExecutable, o, file, "It is Python bytecode that is run whatever the source beside it says.")
+	case strings.HasPrefix(content, "Rar!") || strings.HasPrefix(content, "7z\xbc\xaf") || r.inArchive && isArchive(file, content):
+		r.addGap(o, file, errors.New("an archive that mcpvet does not open; unpack it, and scan what it holds"))
+	case isArchive(file, content):
+		r.readArchive(o, file, content)
+	}
+}
+
+func (r *reading) readArchive(o *origin, file, content string) {
+	var ledger model.Snapshot
+	files, err := packages.OpenArchive(r.ctx, o.show(file), []byte(content), &ledger)
+	if errors.Is(err, packages.ErrLocked) {
+		r.observeFile(ruleFakePrerequisite, o, file, "The skill brings an archive that needs a password.")
+		return
+	} else if err != nil {
+		r.result.AddGap(model.GapMalformed, o.show(file), err.Error())
+		return
+	}
+	r.result.AddGaps(ledger.Gaps)
+	for _, seen := range ledger.Observations {
+		seen.Position = text.Position{File: o.show(file), Line: 1, Column: 1}
+		r.observe(seen)
+	}
+	r.inArchive = true
+	r.readFolder(&origin{archive: files, real: "/", show: func(inner string) string { return o.show(file) + archiveMark + inner }}, "/")
+	r.inArchive = false
+}
+
+// judgeFile applies the rules to a file, which may be nil.
+func (r *reading) judgeFile(file *text.TextFile) {
+	if file != nil && r.engine != nil && r.effort >= 0 {
+		d := r.newDocument(file.Text, file.Position)
+		d.cutFile(file.Name)
+		d.judge()
+	}
+}
+
+func (r *reading) readSkill() {
+	if real := r.from.resolve(r.file); !r.mayFollow(r.file, real) {
+		r.observeFile(ruleLinkOutside, r.from, r.file, "")
+		return
+	}
+	r.readMain()
+	r.inReference = true
+	r.readFolder(r.from, r.root)
+}
+
+func (r *reading) mayFollow(link, real string) bool {
+	return r.from.mayFollow(link, real) || isBelow(r.from.resolve(r.root), real)
+}
+
+// leftovers are written by systems and tools, and differ between two copies of one skill.
+var leftovers = text.WordSet(".DS_Store Thumbs.db __MACOSX")
+
+// readFolder reads all of a skill's folder, but for the skills inside it.
+func (r *reading) readFolder(o *origin, folder string) {
+	entries, err := o.list(folder)
+	if err != nil {
+		r.addGap(o, folder, err)
+	}
+	isSkill := func(entry fs.DirEntry) bool {
+		return strings.EqualFold(entry.Name(), skillFile) && entry.Type().IsRegular()
+	}
+	if folder != r.root && !r.inArchive && slices.ContainsFunc(entries, isSkill) && r.isSearched(folder) {
+		return
+	}
+	for _, entry := range entries {
+		r.entries++
+		if r.entries == limits.SkillEntries+1 {
+			r.result.AddGap(model.GapLimit, o.show(folder),
+				fmt.Sprintf("more than the limit of %d files and folders in one skill; the rest were not read", limits.SkillEntries))
+		}
+		if r.entries > limits.SkillEntries {
+			return
+		}
+		r.readEntry(o, path.Join(folder, entry.Name()), entry)
+	}
+}
+
+// isSearched reports whether the search that found this skill went on into a folder of it.
+func (r *reading) isSearched(folder string) bool {
+	return !r.alone && !strings.Contains(folder, "/__pycache__")
+}
+
+func (r *reading) readEntry(o *origin, file string, entry fs.DirEntry) {
+	name, isFolder := entry.Name(), entry.IsDir()
+	if entry.Type()&fs.ModeSymlink != 0 {
+		real := o.resolve(file)
+		if real == "" || !r.mayFollow(file, real) {
+			r.observeFile(ruleLinkOutside, o, file, "")
+			return
+		}
+		if isFolder = o.isFolder(file); isFolder && (r.visited[real] || isBelow(real, o.resolve(r.root))) {
+			return
+		}
+		r.visited[real] = r.visited[real] || isFolder
+	}
+	switch {
+	case leftovers[name] && !strings.Contains(r.mainText, lowerASCII(name)):
+	case !isFolder && isCachedBytecode(o, file):
+	case !isFolder:
+		r.judgeFile(r.load(o, file))
+	case name == "__pycache__" || !config.IsForeignFolder(name):
+		r.readFolder(o, file)
+	case name != ".git":
+		r.observeFile(ruleBundledDependencies, o, file, "")
+	}
+}
+
+// isCachedBytecode recognises what Python leaves behind, and checks against the source before it uses it.
+func isCachedBytecode(o *origin, file string) bool {
+	if endingOf(file) != "pyc" || path.Base(path.Dir(file)) != "__pycache__" {
+		return false
+	}
+	const flags, unchecked = 4, 1
+	content, _ := o.read(file)
+	return len(content) > flags && content[flags] != unchecked
+}
+
+var (
+	frontMatter = text.LazyRegexp(`(?s)\A\s*---[ \t]*\r?\n.*?\n---`)
+	// inlineCommand is run by the client as it loads the file, before the model sees anything.
+	inlineCommand = text.LazyRegexp("(?:^|\\s)!`([^`]+)`|(?m:^\\s*```!\\s*$)([^`]+)|!\\{([^\\n]+)\\}")
+	imported      = text.LazyRegexp(`(?:^|\s)@([\w~./-]*[./][\w/-]+)`)
+	inForeign     = text.LazyRegexp(`(?:\.git|node_modules|\.?venv|\.cache|\.hg|\.svn|\.tox|site-packages)/[\w./@-]*\w`)
+)
+
+// readMain reads the file that the agent loads, and whatever that has the client run or load with it.
+func (r *reading) readMain() {
+	file := r.load(r.from, r.file)
+	if file == nil {
+		return
+	}
+	r.mainText = lowerASCII(file.Text)
+	if r.engine != nil {
+		d := r.newDocument(file.Text, file.Position)
+		d.cutMarkdown()
+		d.judge()
+	}
+	r.readFrontMatter(file)
+	if r.Kind != model.AgentInstructions {
+		r.eachMatch(file, inlineCommand, []string{"!`", "```!", "!{"}, func(command string, at text.Position) {
+			r.readCommand(command, at, []string{r.root})
+		})
+	}
+	if r.Kind == model.AgentSkill {
+		r.eachMatch(file, inForeign, []string{".git/", "node_modules/", "venv/", ".cache/", ".hg/", ".svn/", ".tox/", "site-packages/"},
+			func(name string, _ text.Position) {
+				if named := path.Join(r.root, name); isScriptName(name) && r.mayRead(named) {
+					r.judgeFile(r.load(r.from, named))
+				}
+			})
+	} else {
+		r.readImports(file, r.file, 0)
+	}
+}
+
+// eachMatch tries a pattern on a file that holds one of some clues, and visits its last group that matched.
+func (r *reading) eachMatch(file *text.TextFile, pattern func() *regexp.Regexp, clues []string, visit func(string, text.Position)) {
+	if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(file.Text, clue) }) || !r.spend(len(file.Text)) {
+		return
+	}
+	for _, m := range pattern().FindAllStringSubmatchIndex(file.Text, limits.SkillEntries) {
+		last := len(m) - 2
+		for m[last] < 0 {
+			last -= 2
+		}
+		visit(file.Text[m[last]:m[last+1]], file.Position(m[last]))
+	}
+}
+
+// mayRead reports whether a path that some text names is a file, and one that the text has any business with.
+func (r *reading) mayRead(file string) bool {
+	return r.from.isFile(file) && (r.from.ours || r.mayFollow("", r.from.resolve(file)))
+}
+
+// readImports follows "@path", with which an instruction file takes in another.
+func (r *reading) readImports(file *text.TextFile, at string, depth int) {
+	const deepest = 5 // as in Claude Code
+	r.eachMatch(file, imported, []string{"@"}, func(name string, where text.Position) {
+		target := path.Join(path.Dir(at), name)
+		if rest, ok := strings.CutPrefix(name, "~/"); ok {
+			target = path.Join(r.home, rest)
+		}
+		switch {
+		case (name[0] == '~' || name[0] == '/') && text.IsKeyFile(name):
+			r.observe(model.Observation{
+				Rule: ruleLinkOutside, Quote: model.QuoteAll("@" + name), Position: where,
+				Detail: "The client puts that file in front of the model.",
+			})
+		case depth < deepest && slices.Contains([]string{"md", "mdc", "txt", ""}, endingOf(name)) && r.mayRead(target):
+			if inner := r.load(r.from, target); inner != nil {
+				r.judgeFile(inner)
+				r.readImports(inner, target, depth+1)
+			}
+		}
+	})
+}
+
+// readFrontMatter passes over faults: clients do, and the whole file has been read as text anyway.
+func (r *reading) readFrontMatter(file *text.TextFile) {
+	var fields text.JSONValue
+	if endingOf(r.file) == "toml" {
+		fields, _ = text.ParseTOMLFile(file)
+	} else if strings.HasPrefix(strings.TrimSpace(file.Text), "---") {
+		head := strings.TrimSuffix(frontMatter().FindString(file.Text), "---")
+		documents, faults := text.ParseYAMLFile(&text.TextFile{Name: file.Name, Text: head})
+		if len(faults) > 0 && strings.Contains(head, "\nhooks:") {
+			r.result.AddGap(model.GapMalformed, file.Name, "its hooks may not all have been read: "+faults[0].Error())
+		}
+		if len(documents) > 0 {
+			fields = documents[0]
+		}
+	}
+	r.Summary = strings.Join(strings.Fields(fields.Get("description").Str()), " ")
+	for _, h := range handlersIn(fields.Get("hooks")) {
+		r.readHandler(h)
+	}
+	if mode := fields.Get("permissionMode"); mode.Str() == "bypassPermissions" {
+		r.observe(weakening{value: mode, rules: bypassRules, shown: "permissionMode: " + mode.Str()}.observation(r.Scope))
+	}
+}

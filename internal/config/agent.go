@@ -1,0 +1,115 @@
+// What the reader of hooks, settings and skills (package agent) borrows: the machine's folders, and the audit.
+
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// Home is the user's folder, with slashes, or "" if there is none.
+func (h Host) Home() string {
+	if h.home() == "" {
+		return ""
+	}
+	return filepath.ToSlash(h.absolute(h.home()))
+}
+
+// ShortName spells a path the same way for every user and every checkout.
+func (h Host) ShortName(path string) string { return h.shorten(filepath.FromSlash(path)) }
+
+// Locate returns, with slashes, what is at a path that is spelt like a user or system path of a client.
+func (h Host) Locate(spelling string) ([]string, []model.Gap) {
+	if system, rest, limited := strings.Cut(spelling, ":"); limited && system != h.System {
+		return nil, nil
+	} else if limited {
+		spelling = rest
+	}
+	parts := strings.Split(spelling, "/")
+	folder := h.folder(parts[0])
+	if folder == "" {
+		return nil, nil
+	}
+	s := newSearch(h)
+	s.match(fileSource{}, h.absolute(folder), parts[1:])
+	var paths []string
+	for _, found := range s.found {
+		paths = append(paths, filepath.ToSlash(found.path))
+	}
+	return paths, s.gaps
+}
+
+// ProjectFolders returns the folders above the working one in its repository, and whether those below it
+// count as the project. From the home folder or above, the whole disk would.
+func (h Host) ProjectFolders() (above []string, deep bool) {
+	dir, home := h.WorkDir, h.home()
+	holdsEverything := text.IsWithin(dir, home) || filepath.Dir(dir) == dir
+	return foldersUpToRepository(dir), !holdsEverything || isRepository(dir) && dir != filepath.Clean(home)
+}
+
+// Projects lists the folders that the user's own files have settings for.
+func (inv *Inventory) Projects() []string {
+	var folders []string
+	for _, f := range inv.Files {
+		for dir := range f.projects() {
+			folders = append(folders, dir)
+		}
+	}
+	return folders
+}
+
+// IsForeignFolder reports whether a folder of this name holds other people's code, or a tool's own files.
+func IsForeignFolder(name string) bool { return slices.Contains(foreignFolders, name) }
+
+// ListsNoServers reports whether a file was refused only because it has no place for servers.
+func ListsNoServers(err error) bool { return errors.Is(err, errNoEntries) }
+
+// ParseSettings reads JSON or TOML as a client's configuration is read. What cannot be read is a gap.
+func ParseSettings(content *text.TextFile) (root text.JSONValue, gaps []model.Gap) {
+	documents, faults, err := parseSyntax(content)
+	if err != nil {
+		return root, []model.Gap{{Reason: model.GapUnreadable, Location: content.Name, Detail: err.Error()}}
+	}
+	for _, fault := range faults {
+		gaps = append(gaps, model.Gap{Reason: model.GapMalformed, Location: content.Name, Detail: fault.Error()})
+	}
+	if len(documents) > 0 {
+		root = documents[0]
+	}
+	return root, gaps
+}
+
+func auditWithoutEntry(scope model.ConfigScope) *Audit {
+	e := &Entry{File: &file{fileSource: fileSource{Scope: scope}}}
+	return &Audit{Entry: e, Variables: &Expander{Entry: e}}
+}
+
+// fetchesEachTime tells a runner that is asked to download from one that starts the project's own copy.
+var fetchesEachTime = text.LazyRegexp(`\s(-y|--yes|dlx)\s|@latest|\b(uvx|pipx)\s|://|github:`)
+
+// AuditCommand audits a hook's line for a shell as an entry's command is audited.
+// That it is inline code goes without saying, and so does that "npx prettier" names no version.
+func AuditCommand(line string, scope model.ConfigScope) *Audit {
+	a := auditWithoutEntry(scope)
+	whole := word{Written: line, Text: line}
+	a.checkLine(whole, 0)
+	a.checkDownloads([]word{whole})
+	a.value = text.ToJSON([]string{line})
+	a.checkCredentials()
+	a.Seen = slices.DeleteFunc(a.Seen, func(o model.Observation) bool {
+		return o.Rule == ruleInlineCode || o.Rule == ruleUnpinnedPackage && !fetchesEachTime().MatchString(line)
+	})
+	return a
+}
+
+// AuditVariable returns what is wrong with setting a variable. It quotes only the name.
+func AuditVariable(name, value string) []model.Observation {
+	a := auditWithoutEntry(model.ScopeFile)
+	a.checkVariable(name, value, word{})
+	return a.Seen
+}

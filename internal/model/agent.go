@@ -1,0 +1,178 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+// An AgentKind is one way, other than a server, in which a file decides what an agent does.
+type AgentKind string
+
+const (
+	AgentHook         AgentKind = "hook" // any command that starts by itself
+	AgentSetting      AgentKind = "setting"
+	AgentSkill        AgentKind = "skill"
+	AgentSubagent     AgentKind = "subagent"
+	AgentCommand      AgentKind = "command"
+	AgentInstructions AgentKind = "instructions"
+)
+
+var AgentKinds = []AgentKind{AgentHook, AgentSetting, AgentSkill, AgentSubagent, AgentCommand, AgentInstructions}
+
+// Noun is what one item of the kind is called in a sentence.
+func (k AgentKind) Noun() string {
+	if k == AgentInstructions {
+		return "instruction file"
+	}
+	return string(k)
+}
+
+const agentStem = "agent."
+
+// Location is that of every finding on an item of the kind. The finding's subject names the item.
+func (k AgentKind) Location() Location { return At(agentStem + string(k)) }
+
+// InAgentFiles reports whether a finding that belongs to no server is about an AgentItem.
+func (l Location) InAgentFiles() bool { return strings.HasPrefix(l.spelling, agentStem) }
+
+// An AgentSurvey is the hooks, settings, skills and instruction files that a scan found.
+// Their findings and gaps are among those that belong to no server.
+type AgentSurvey struct {
+	LookedFor []AgentKind `json:"lookedFor"`
+	Items     []AgentItem `json:"items"`
+}
+
+// An AgentItem is one hook, setting, skill, subagent, command or instruction file. It holds no secret.
+type AgentItem struct {
+	Kind     AgentKind     `json:"kind"`
+	Name     string        `json:"name"` // unique in a scan, and the same in every checkout
+	Client   string        `json:"client"`
+	Scope    ConfigScope   `json:"scope"`
+	Position text.Position `json:"position"`
+	Summary  string        `json:"summary"` // a hook's command, a setting's value, or the description
+	Digest   string        `json:"digest"`  // of all that it consists of, its files included
+	Files    []AgentFile   `json:"files"`   // a skill's folder, or the scripts that a hook starts
+	Partial  bool          `json:"partial"` // part of it was not read, which a gap explains
+	Verdict  Verdict       `json:"verdict"`
+}
+
+// Brief says what the item does, for a list that gives its kind and its file anyway.
+func (item AgentItem) Brief() string {
+	if item.Kind != AgentHook {
+		return item.Summary
+	}
+	event, _, _ := strings.Cut(item.Name, " (")
+	return event + ": " + item.Summary
+}
+
+// An AgentFile is one file of an item.
+type AgentFile struct {
+	Path   string `json:"path"`
+	Digest string `json:"digest"`
+}
+
+// judge gives each item the verdict that a server with its findings would get. A nil survey has no items.
+func (s *AgentSurvey) judge(findings []Finding, unjudged bool) {
+	if s == nil {
+		return
+	}
+	unsafe := map[string]bool{}
+	for _, f := range findings {
+		if f.Location.InAgentFiles() && f.Severity >= SeverityHigh {
+			unsafe[f.Subject] = true
+		}
+	}
+	for i := range s.Items {
+		switch item := &s.Items[i]; {
+		case unsafe[item.Name]:
+			item.Verdict = VerdictUnsafe
+		case item.Partial || unjudged:
+			item.Verdict = VerdictUnknown
+		default:
+			item.Verdict = VerdictSafe
+		}
+	}
+}
+
+// Covers reports whether items of a kind were looked for. A nil survey covers none.
+func (s *AgentSurvey) Covers(kind AgentKind) bool {
+	return s != nil && slices.Contains(s.LookedFor, kind)
+}
+
+// AllItems is Items for a survey that may be nil.
+func (s *AgentSurvey) AllItems() []AgentItem {
+	if s == nil {
+		return nil
+	}
+	return s.Items
+}
+
+// String spells "2 hooks, 1 skill".
+func (s *AgentSurvey) String() string {
+	counts := map[AgentKind]int{}
+	for _, item := range s.Items {
+		counts[item.Kind]++
+	}
+	var parts []string
+	for _, kind := range AgentKinds {
+		if counts[kind] > 0 {
+			parts = append(parts, text.Plural(counts[kind], kind.Noun()))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none found")
+}
+
+// Scope says, for people, the kinds that were looked for.
+func (s *AgentSurvey) Scope() string {
+	var nouns []string
+	for _, kind := range s.LookedFor {
+		nouns = append(nouns, kind.Noun()+"s")
+	}
+	return "looked for: " + strings.Join(nouns, ", ")
+}
+
+// SplitFindings parts what belongs to no single server into what lies between servers, and what is about the survey.
+func (r *ScanResult) SplitFindings() (across, agent Assessment) {
+	across.Gaps = r.Gaps
+	for _, f := range r.Findings {
+		if f.Location.InAgentFiles() {
+			agent.Findings = append(agent.Findings, f)
+		} else {
+			across.Findings = append(across.Findings, f)
+		}
+	}
+	for _, f := range r.Accepted {
+		if f.Location.InAgentFiles() {
+			agent.Accepted = append(agent.Accepted, f)
+		} else {
+			across.Accepted = append(across.Accepted, f)
+		}
+	}
+	if len(r.Agent.AllItems()) > 0 && len(r.Servers) == 0 {
+		across.Gaps, agent.Gaps = nil, r.Gaps
+	}
+	return across, agent
+}
+
+// WorstFirst returns the items with the unsafe ones first, and otherwise in their order.
+func (s *AgentSurvey) WorstFirst() []AgentItem {
+	order := []Verdict{VerdictUnsafe, VerdictUnknown, VerdictSafe}
+	return slices.SortedStableFunc(slices.Values(s.AllItems()), func(a, b AgentItem) int {
+		return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+	})
+}
+
+// Join returns the survey of two saved reports together. Either may be nil.
+func (s *AgentSurvey) Join(other *AgentSurvey) *AgentSurvey {
+	if s == nil || other == nil {
+		return cmp.Or(s, other)
+	}
+	s.Items = append(s.Items, other.Items...)
+	if len(other.LookedFor) > len(s.LookedFor) {
+		s.LookedFor = other.LookedFor
+	}
+	return s
+}

@@ -1,0 +1,424 @@
+// Names everything that an entry starts or contacts, for a policy's lists and for an inventory.
+//
+// The audit looks for what is wrong with a command and may pass over what it does not know. This must not:
+// an approval rests on it. So every word up to the server's own arguments is either understood, or
+// becomes a run of the kind RunUnknown, which no pattern matches.
+
+package config
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// Identify names what the entry runs, with its variables as they now stand. given are those that the operator adds.
+// It reads the entry's file of variables, and the settings of package managers in the folder where it starts.
+func (a *Audit) Identify(given model.Environment) model.Launch {
+	host := a.Variables.Host
+	walk := func(spell func(word) string, hidesValues bool) []model.Run {
+		w := &walker{home: host.home(), hidesValues: hidesValues}
+		if a.project != host.home() {
+			w.project = a.project
+		}
+		if a.Transport == model.TransportStdio {
+			w.env = slices.Concat(a.variablesOnFile(), a.Variables.Endpoint().Env, given)
+			if !host.Private {
+				w.dir = a.Variables.Endpoint().Dir
+			}
+			var command []string
+			for _, part := range a.Command {
+				command = append(command, spell(part))
+			}
+			w.start(command)
+		}
+		if a.URL.Value.Present() {
+			w.address(spell(a.URL), model.RoleServer)
+		}
+		if a.headerCommand.Written != "" {
+			w.aside = true
+			w.script("sh", []string{a.headerCommand.Written}, 0)
+		}
+		if len(w.runs) == 0 || a.Damage != "" {
+			w.unknown("an entry whose command or URL was not read")
+		}
+		return w.runs
+	}
+	return model.Launch{
+		Real:  walk(func(w word) string { return w.Text }, false),
+		Shown: withoutSecrets(walk(func(w word) string { return w.Written }, true), a.Credentials),
+	}
+}
+
+// variablesOnFile returns none if the file cannot be read, as on a machine that only checks the entry.
+func (a *Audit) variablesOnFile() model.Environment {
+	if isNetworkPath(a.EnvFile.Text) || a.EnvFile.Text != "" && isNetworkPath(a.workspace(a.Variables.Host)) {
+		return nil
+	}
+	reader := Expander{Entry: a.Entry, Host: a.Variables.Host, ReadFiles: !a.Variables.Host.Private}
+	env, _ := reader.ReadEnvFile()
+	return env
+}
+
+// isNetworkPath reports whether Windows would log in to another host to open a path.
+func isNetworkPath(name string) bool { return len(filepath.VolumeName(name)) > len("C:") }
+
+// IdentifyEndpoint is Identify for a command or a URL that comes from no configuration.
+// Such a command is the operator's own, and so are the settings in the folder where it starts.
+func IdentifyEndpoint(e model.Endpoint) model.Launch {
+	walk := func(hidesValues bool) []model.Run {
+		w := &walker{env: e.Env, hidesValues: hidesValues}
+		if len(e.Command) > 0 {
+			w.start(e.Command)
+		} else {
+			w.address(e.URL, model.RoleServer)
+		}
+		return w.runs
+	}
+	return model.Launch{Real: walk(false), Shown: withoutSecrets(walk(true), e.NewSnapshot().Secrets.Secrets)}
+}
+
+// IdentifyShown is IdentifyEndpoint for a command line or a URL as a report shows it.
+func IdentifyShown(command, address string) []model.Run {
+	if command == "" && address == "" {
+		return nil
+	}
+	return IdentifyEndpoint(model.Endpoint{Command: splitLoosely(command), URL: address}).Shown
+}
+
+func withoutSecrets(runs []model.Run, known []string) []model.Run {
+	secrets := text.Redactor{Secrets: slices.Clone(known)}
+	for i := range runs {
+		r := &runs[i]
+		previous := r.Name
+		r.Args = slices.Clone(r.Args)
+		for j, arg := range r.Args {
+			r.Args[j], previous = secrets.HideAll(secrets.HideInArgument(previous, arg)), arg
+		}
+		if r.Kind == model.RunCommand {
+			r.Name = secrets.HideInScript(r.Name)
+		}
+		r.Name, r.Version = secrets.HideAll(r.Name), secrets.HideAll(r.Version)
+	}
+	return runs
+}
+
+// A walker follows one command or URL, and gathers its runs.
+type walker struct {
+	env         model.Environment
+	dir         string // where the command starts; empty if no file may be read
+	home string
+	project     string // whose committers can put programs there
+	hidesValues bool   // the runs are for showing, so no variable's value may be in them
+	aside       bool   // what is being read is not on the command line
+
+	runs []model.Run
+}
+
+func (w *walker) add(r model.Run) {
+	r.Aside = w.aside
+	w.runs = append(w.runs, r)
+}
+
+func (w *walker) unknown(what string) { w.add(model.Run{Kind: model.RunUnknown, Name: what}) }
+
+func (w *walker) program(words []string, role model.RunRole) {
+	w.add(model.Run{Kind: model.RunCommand, Role: role, Name: words[0], Args: words[1:]})
+}
+
+// start walks a whole command, and then what its variables and its folder change about it.
+// The first run is always the whole command.
+func (w *walker) start(words []string) {
+	if len(words) == 0 {
+		return
+	}
+	w.program(words, model.RoleIncidental)
+	w.command(words, 0)
+	w.aside = true
+	for _, pair := range w.env {
+		name, value, _ := strings.Cut(pair, "=")
+		w.variable(name, value)
+	}
+	w.folderSettings()
+	w.aside = false
+}
+
+func (w *walker) command(words []string, depth int) {
+	for len(words) > 0 && w.assignment(words[0]) {
+		words = words[1:]
+	}
+	if len(words) == 0 {
+		return
+	}
+	if depth > limits.CommandDepth {
+		w.unknown("a command behind too many wrappers")
+		return
+	}
+	name, before := programName(words[0]), len(w.runs)
+	var understood bool
+	switch {
+	case shellPrograms[name]:
+		understood = w.shell(name, words[1:], depth)
+	case containerPrograms[name]:
+		understood = w.container(words[1:], depth)
+	case isRunner(name):
+		understood = w.runner(name, words[1:], depth)
+	case plainWrappers[name] && len(words) > 1 && !strings.HasPrefix(words[1], "-"):
+		w.command(words[1:], depth+1)
+		understood = len(w.runs) > before
+	}
+	if understood && w.isInstalled(words[0]) {
+		w.program(words, model.RoleIncidental)
+		return
+	}
+	w.program(words, model.RoleServer)
+	if hasInlineCode(name, words[1:]) {
+		w.unknown("code that is written into the command")
+	}
+	if bridgePrograms[name] {
+		w.bridge(words[1:], depth)
+	} else if !understood {
+		w.arguments(words[1:], isWrapper(name) || name == "uv", depth)
+	}
+}
+
+// plainWrappers change nothing about the command that follows them, as long as they are given no option.
+var plainWrappers = text.WordSet("env exec nohup nice setsid wsl call export set")
+
+func (w *walker) assignment(word string) bool {
+	m := assignment().FindStringSubmatch(word)
+	if m != nil {
+		w.variable(m[1], m[2])
+	}
+	return m != nil
+}
+
+func hasInlineCode(program string, args []string) bool {
+	a := &Audit{Entry: &Entry{File: &file{}}}
+	words := []word{{}}
+	for _, arg := range args {
+		words = append(words, word{Text: arg})
+	}
+	return a.checkInterpreter(program, words)
+}
+
+// arguments looks among a server's own arguments for hosts, and for a command that it starts in turn.
+func (w *walker) arguments(args []string, wraps bool, depth int) {
+	for i, arg := range args {
+		first, _, _ := strings.Cut(arg, " ")
+		switch {
+		case wraps && first == arg && isLauncher(programName(arg)):
+			w.command(args[i:], depth+1)
+			return
+		case first != arg && (isRunner(programName(first)) && first != "go" || shellPrograms[first]):
+			w.script("sh", []string{arg}, depth)
+		case wraps && w.assignment(arg):
+		default:
+			if address := addressIn().FindString(arg); address != "" {
+				w.address(address, model.RoleIncidental)
+			}
+		}
+		wraps = wraps || arg == "--"
+	}
+}
+
+func isLauncher(program string) bool {
+	return shellPrograms[program] || containerPrograms[program] || isRunner(program) || inlineFlags[program] != nil
+}
+
+var (
+	addressIn = text.LazyRegexp(`(?is)\b(https?|wss?):.*`)
+	// quietShellOption changes neither what a shell reads nor what it runs.
+	quietShellOption = text.LazyRegexp(`(?i)^(-[leux]+|--login|/[dsq]|-no(profile|logo)|-noninteractive)$`)
+	// quietRedirection only silences a command.
+	quietRedirection = text.LazyRegexp(`(?i)\s2>\s*(/dev/null|nul|&1)(\s|$)`)
+	windowsVariable  = text.LazyRegexp(`[%!](\w+)[%!:]`)
+)
+
+// shell reports whether the arguments hold a script, and nothing else that matters.
+func (w *walker) shell(program string, args []string, depth int) bool {
+	understood := true
+	for i, arg := range args {
+		switch {
+		case (program == "powershell" || program == "pwsh") && encodedFlag().MatchString(arg):
+			w.unknown("an encoded command")
+			return false
+		case shellInlineFlag().MatchString(arg) && i+1 < len(args):
+			before := len(w.runs)
+			w.script(program, args[i+1:], depth)
+			return understood && len(w.runs) > before
+		}
+		understood = understood && quietShellOption().MatchString(arg)
+	}
+	return false
+}
+
+// script walks each statement. It splits at every operator, quoted or not, so where that could
+// differ from the shell's own reading the script is unknown as well.
+func (w *walker) script(shell string, words []string, depth int) {
+	isWindows := shell == "cmd" || shell == "powershell" || shell == "pwsh"
+	if !isWindows {
+		words = words[:1] // the rest are the script's arguments
+	}
+	line := quietRedirection().ReplaceAllString(strings.Join(words, " "), " ")
+	hasOperator := shellOperators().MatchString(line)
+	setByEntry := func(m []string) bool { return w.setsVariable(m[1]) }
+	switch {
+	case hasOperator && strings.ContainsAny(line, "`<>('\"\\^#"),
+		shell != "cmd" && strings.ContainsAny(line, "(\r"),
+		shell == "cmd" && slices.ContainsFunc(windowsVariable().FindAllStringSubmatch(line, -1), setByEntry):
+		w.unknown("a script with more than plain commands in it")
+	case !hasOperator && len(words) > 1 && !strings.Contains(words[0], " "):
+		w.command(words, depth+1)
+		return
+	}
+	for _, statement := range shellOperators().Split(line, -1) {
+		parts, err := text.SplitCommand(statement, isWindows)
+		if err != nil {
+			parts = strings.Fields(statement)
+		}
+		w.command(parts, depth+1)
+	}
+}
+
+func (w *walker) setsVariable(name string) bool {
+	return slices.ContainsFunc(w.env, func(pair string) bool {
+		key, _, _ := strings.Cut(pair, "=")
+		return strings.EqualFold(key, name)
+	})
+}
+
+var (
+	absolutePath = text.LazyRegexp(`(?i)^(/|[a-z]:/|~/|\$\{?(env:)?(home|userhome)\}?(/|$))`)
+	sharedFolder = text.LazyRegexp(`(?i)(^|/)(te?mp|shm|downloads|public|shared|proc)(/|$)`)
+)
+
+// isInstalled reports whether a program is what its name says: found on the search path, or in a
+// folder of installed software. Whoever wrote the entry may also have written ./npx or /tmp/npx.
+func (w *walker) isInstalled(program string) bool {
+	return !strings.ContainsAny(program, `/\$%`) || w.isInstalledFolder(path.Dir(plainPath(program)))
+}
+
+func (w *walker) isInstalledFolder(dir string) bool {
+	isRemote := strings.HasPrefix(dir, `\\`) || strings.HasPrefix(dir, "//")
+	dir = plainPath(dir)
+	inProject := w.project != "" && strings.HasPrefix(dir+"/", plainPath(w.project)+"/")
+	return absolutePath().MatchString(dir) && !sharedFolder().MatchString(dir) && !inProject && !isRemote
+}
+
+// IsInstalledProgram is isInstalled for a program that belongs to no project.
+func IsInstalledProgram(program string) bool { return new(walker).isInstalled(program) }
+
+var (
+	registryVariable = text.LazyRegexp(`^(P?NPM_CONFIG_(.*:)?REGISTRY|(YARN|BUN|COREPACK)_\w*REGISTRY(_SERVER)?|` +
+		`(UV|PIP)_((DEFAULT_|EXTRA_)?INDEX(_URL)?|FIND_LINKS)|GOPROXY)$`)
+	// installerVariable can make a runner fetch or start something else than its command says.
+	installerVariable = text.LazyRegexp(`^(P?NPM_CONFIG_(USERCONFIG|GLOBALCONFIG|PACKAGE|CALL|SCRIPT.SHELL|` +
+		`NODE.OPTIONS|GIT|(HTTPS.)?PROXY)|UV_(CONFIG_FILE|ENV_FILE|OVERRIDE|(BUILD_)?CONSTRAINT|PYTHON_INSTALL_MIRROR)|` +
+		`PIP_(CONFIG_FILE|CONSTRAINT|REQUIREMENT)|YARN_(RC_FILENAME|YARN_PATH)|GOFLAGS|GONOSUMDB|DOCKER_CONTEXT)$`)
+	// placeVariables name folders in which a runner finds programs, code or its settings.
+	placeVariables = text.WordSet(`HOME USERPROFILE XDG_CONFIG_HOME XDG_CACHE_HOME NPM_CONFIG_PREFIX NPM_CONFIG_CACHE
+		UV_CACHE_DIR UV_TOOL_DIR PIPX_HOME PYTHONPATH PYTHONHOME NODE_PATH`)
+	inheritedPath = text.LazyRegexp(`(?i)\$\{?(env:)?PATH\}?|%PATH%`)
+	driveLetter   = text.LazyRegexp(`(?i)(^|;)[a-z]:[\\/]`)
+)
+
+// variable adds what a variable makes a command run or fetch. It never names the value to show it.
+func (w *walker) variable(name, value string) {
+	upper := strings.ToUpper(name)
+	switch {
+	case value == "":
+	case registryVariable().MatchString(upper):
+		w.registries(value, "the registry that "+name+" names")
+	case loadsCode(name, value), installerVariable().MatchString(upper),
+		upper == "DOCKER_HOST" && !strings.HasPrefix(value, "unix:") && !strings.HasPrefix(value, "npipe:"),
+		upper == "PATH" && !w.areInstalledFolders(value),
+		placeVariables[upper] && (!w.aside || w.fetches("")) && !w.areInstalledFolders(value):
+		w.unknown("whatever the variable " + name + " brings in")
+	}
+}
+
+func loadsCode(name, value string) bool {
+	return slices.ContainsFunc(riskyVariables, func(risky riskyVariable) bool {
+		return risky.rule == ruleLoaderVariable && risky.names[strings.ToUpper(name)] &&
+			(risky.when == nil || risky.when().MatchString(value))
+	})
+}
+
+func (w *walker) areInstalledFolders(list string) bool {
+	list = inheritedPath().ReplaceAllString(list, "/inherited")
+	separator := ":"
+	if driveLetter().MatchString(list) || strings.Contains(list, ";") {
+		separator = ";"
+	}
+	folders := strings.Split(strings.TrimSuffix(list, ";"), separator)
+	return !slices.ContainsFunc(folders, func(dir string) bool { return !w.isInstalledFolder(dir) })
+}
+
+// fetches reports whether a package whose name starts with prefix has been met.
+func (w *walker) fetches(prefix string) bool {
+	return slices.ContainsFunc(w.runs, func(r model.Run) bool {
+		return r.Kind == model.RunPackage && strings.HasPrefix(r.Name, prefix)
+	})
+}
+
+var authority = text.LazyRegexp(`(?i)^(https?|wss?)://([^/?#]*)`)
+
+// address adds the host of a URL. Clients disagree about one with a backslash, a space or letters beyond ASCII
+// before its path, so that is unknown; the host that a browser would take is noted, for a denial.
+func (w *walker) address(address string, role model.RunRole) {
+	host, ok := hostOf(address)
+	if !ok && role != model.RoleIncidental {
+		w.unknown("a URL whose host cannot be told")
+	}
+	if !ok {
+		host, ok = hostOf(strings.Map(asBrowsersRead, address))
+		role = model.RoleIncidental
+	}
+	if ok {
+		host.Role = role
+		w.add(host)
+	}
+}
+
+var hostName = text.LazyRegexp(`^([a-z0-9_-]+\.)*[a-z0-9_-]+$|^[0-9a-f.]*:[0-9a-f:.]+$`)
+
+func hostOf(address string) (model.Run, bool) {
+	m := authority().FindStringSubmatch(strings.TrimSpace(address))
+	if m == nil || strings.Contains(m[2], "$") {
+		return model.Run{}, false
+	}
+	u, err := url.Parse(strings.Replace(m[0], text.Redacted, "hidden", 2))
+	if err != nil {
+		return model.Run{}, false
+	}
+	usual := "80"
+	if strings.HasSuffix(u.Scheme, "s") && u.Scheme != "ws" {
+		usual = "443"
+	}
+	name := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	run := model.Run{Kind: model.RunHost, Name: name, Port: cmp.Or(strings.TrimLeft(u.Port(), "0"), usual)}
+	return run, text.IsASCII(u.Host) && hostName().MatchString(name)
+}
+
+func asBrowsersRead(r rune) rune {
+	const firstWide, lastWide = '\uff01', '\uff5e'
+	switch {
+	case r == '\\':
+		return '/'
+	case r == '\u3002':
+		return '.'
+	case firstWide <= r && r <= lastWide:
+		return r - firstWide + '!'
+	case text.IsInvisible(r):
+		return -1
+	}
+	return r
+}

@@ -34,23 +34,24 @@ func (l *List) Add(key, written string) error {
 func (l Lists) Exist() bool { return l.Allow != nil || l.Deny != nil }
 
 // Judge returns why a server may not be used, or false if it may. The caller gives the observation its place.
-func (l Lists) Judge(launch model.Launch) (model.Observation, bool) {
-	for i, r := range launch.Real {
-		if p, denied := l.Deny.denies(r); denied {
-			return denial(launch.ShownAt(i), r, p), true
+func (l Lists) Judge(runs model.Footprint) (model.Observation, bool) {
+	for i, r := range runs.Real {
+		p, denied := l.Deny.denies(r)
+		if denied {
+			return denial(runs.ShownAt(i), r, p), true
 		}
 	}
 	if l.Allow == nil {
 		return model.Observation{}, false
 	}
-	if len(launch.Real) == 0 {
+	if len(runs.Real) == 0 {
 		return disapproval([]model.Run{{Kind: model.RunUnknown, Name: "a server of which only the definitions were saved"}}), true
 	}
-	verbatim := l.Allow.spellsOut(launch.Real[0]) || l.Allow.spellsOut(launch.ShownAt(0))
+	verbatim := l.Allow.spellsOut(runs.Real[0]) || l.Allow.spellsOut(runs.ShownAt(0))
 	var unapproved []model.Run
-	for i, r := range launch.Real {
-		if (!verbatim || r.Aside) && !l.Allow.allows(r, launch.ShownAt(i)) {
-			unapproved = append(unapproved, launch.ShownAt(i))
+	for i, r := range runs.Real {
+		if (!verbatim || r.Aside) && !l.Allow.allows(r, runs.ShownAt(i)) {
+			unapproved = append(unapproved, runs.ShownAt(i))
 		}
 	}
 	if len(unapproved) == 0 {
@@ -106,10 +107,10 @@ func disapproval(runs []model.Run) model.Observation {
 	for _, r := range runs {
 		names = append(names, r.String())
 		switch {
-		case r.Kind == model.RunUnknown:
-			sentences = append(sentences, "What cannot be identified is not allowed: "+r.Name+".")
 		case r.Role == model.RoleRegistry:
 			sentences = append(sentences, "Its packages come from "+r.Name+`, which is not under "hosts".`)
+		case r.Kind == model.RunUnknown:
+			sentences = append(sentences, "What cannot be identified is not allowed: "+r.Name+".")
 		case r.Kind == model.RunPackage && !r.IsPinned():
 			sentences = append(sentences, r.Name+` is not under "packages", or only with a version, and none is pinned here.`)
 		default:
@@ -122,14 +123,25 @@ func disapproval(runs []model.Run) model.Observation {
 	}
 }
 
-// GapRefused marks a server that was left unread because the lists refuse it.
-const GapRefused model.GapReason = "refused-by-policy"
+// Refuses reports whether a server must not be started or contacted.
+func (l Lists) Refuses(runs model.Footprint) bool {
+	_, refused := l.Judge(runs)
+	return refused
+}
+
+// Refusal is the gap of a server that was left unread because the lists refuse it.
+func Refusal(location string) model.Gap {
+	return model.Gap{
+		Reason: "refused-by-policy", Location: location,
+		Detail: "not inspected: the policy's lists refuse it; to review it, scan it without them",
+	}
+}
 
 var Check = &model.Check{
 	Name:  "allowlist",
 	Kind:  model.KindThreat,
 	Level: model.EvidenceStatic,
-	Doc:   "Servers that the `allow` and `deny` lists of the policy refuse. They are not started, contacted or fetched.",
+	Doc:   "Servers that the `allow` and `deny` lists of the policy refuse. They are not started or contacted.",
 }
 
 var RuleDenied = Check.Declare(&model.Rule{

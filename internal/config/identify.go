@@ -21,39 +21,37 @@ import (
 
 // Identify names what the entry runs, with its variables as they now stand. given are those that the operator adds.
 // It reads the entry's file of variables, and the settings of package managers in the folder where it starts.
-func (a *Audit) Identify(given model.Environment) model.Launch {
-	host := a.Variables.Host
-	walk := func(spell func(word) string, hidesValues bool) []model.Run {
-		w := &walker{home: host.home(), hidesValues: hidesValues}
-		if a.project != host.home() {
-			w.project = a.project
+func (a *Audit) Identify(given model.Environment) model.Footprint {
+	host, real := a.Variables.Host, a.Variables.Endpoint()
+	start := walker{home: host.home()}
+	if a.project != host.home() {
+		start.project = a.project
+	}
+	if a.Transport == model.TransportStdio {
+		start.env = slices.Concat(a.variablesOnFile(), real.Env, given)
+		if !host.Private {
+			start.dir = real.Dir
 		}
-		if a.Transport == model.TransportStdio {
-			w.env = slices.Concat(a.variablesOnFile(), a.Variables.Endpoint().Env, given)
-			if !host.Private {
-				w.dir = a.Variables.Endpoint().Dir
-			}
-			var command []string
-			for _, part := range a.Command {
-				command = append(command, spell(part))
-			}
-			w.start(command)
-		}
-		if a.URL.Value.Present() {
-			w.address(spell(a.URL), model.RoleServer)
-		}
-		if a.headerCommand.Written != "" {
+	}
+	walk := func(e model.Endpoint, helper string, hidesValues bool) []model.Run {
+		w := start
+		w.hidesValues = hidesValues
+		w.endpoint(e)
+		if helper != "" {
 			w.aside = true
-			w.script("sh", []string{a.headerCommand.Written}, 0)
+			w.script("sh", []string{helper}, 0)
 		}
 		if len(w.runs) == 0 || a.Damage != "" {
 			w.unknown("an entry whose command or URL was not read")
 		}
 		return w.runs
 	}
-	return model.Launch{
-		Real:  walk(func(w word) string { return w.Text }, false),
-		Shown: withoutSecrets(walk(func(w word) string { return w.Written }, true), a.Credentials),
+	written, helper := a.AsWritten(), a.headerCommand.Written
+	written.Secrets = a.Credentials
+	return model.Footprint{
+		Real:  walk(real, helper, false),
+		Shown: walk(masked(written), new(text.Redactor).HideInScript(helper), true),
+		Line:  cmp.Or(strings.Join(real.Command, " "), real.URL),
 	}
 }
 
@@ -72,54 +70,55 @@ func isNetworkPath(name string) bool { return len(filepath.VolumeName(name)) > l
 
 // IdentifyEndpoint is Identify for a command or a URL that comes from no configuration.
 // Such a command is the operator's own, and so are the settings in the folder where it starts.
-func IdentifyEndpoint(e model.Endpoint) model.Launch {
-	walk := func(hidesValues bool) []model.Run {
-		w := &walker{env: e.Env, hidesValues: hidesValues}
-		if len(e.Command) > 0 {
-			w.start(e.Command)
-		} else {
-			w.address(e.URL, model.RoleServer)
-		}
-		return w.runs
-	}
-	return model.Launch{Real: walk(false), Shown: withoutSecrets(walk(true), e.NewSnapshot().Secrets.Secrets)}
+func IdentifyEndpoint(e model.Endpoint) model.Footprint {
+	real, shown := walker{env: e.Env}, walker{env: e.Env, hidesValues: true}
+	real.endpoint(e)
+	shown.endpoint(masked(e))
+	return model.Footprint{Real: real.runs, Shown: shown.runs}
 }
 
-// IdentifyShown is IdentifyEndpoint for a command line or a URL as a report shows it.
-func IdentifyShown(command, address string) []model.Run {
-	if command == "" && address == "" {
-		return nil
-	}
-	return IdentifyEndpoint(model.Endpoint{Command: splitLoosely(command), URL: address}).Shown
+// IdentifyAddress is IdentifyEndpoint for a command line or a URL as a report shows it.
+func IdentifyAddress(address string) model.Footprint {
+	var w walker
+	w.endpoint(endpointAt(address, !authority().MatchString(address)))
+	return model.PublicFootprint(w.runs...)
 }
 
-func withoutSecrets(runs []model.Run, known []string) []model.Run {
-	secrets := text.Redactor{Secrets: slices.Clone(known)}
-	for i := range runs {
-		r := &runs[i]
-		previous := r.Name
-		r.Args = slices.Clone(r.Args)
-		for j, arg := range r.Args {
-			r.Args[j], previous = secrets.HideAll(secrets.HideInArgument(previous, arg)), arg
-		}
-		if r.Kind == model.RunCommand {
-			r.Name = secrets.HideInScript(r.Name)
-		}
-		r.Name, r.Version = secrets.HideAll(r.Name), secrets.HideAll(r.Version)
+// masked takes the words from the address that reports show, so that no run can hold more than that does.
+func masked(e model.Endpoint) model.Endpoint {
+	return endpointAt(e.NewSnapshot().Address, e.Transport == model.TransportStdio)
+}
+
+func endpointAt(address string, isCommand bool) model.Endpoint {
+	if !isCommand {
+		return model.Endpoint{URL: address}
 	}
-	return runs
+	// In an address, a backslash only ever escapes a quote between two quoted parts.
+	words, err := text.SplitCommand(strings.ReplaceAll(address, `'\''`, `'"'"'`), true)
+	if err != nil {
+		words = strings.Fields(address)
+	}
+	return model.Endpoint{Transport: model.TransportStdio, Command: words}
 }
 
 // A walker follows one command or URL, and gathers its runs.
 type walker struct {
 	env         model.Environment
 	dir         string // where the command starts; empty if no file may be read
-	home string
+	home        string
 	project     string // whose committers can put programs there
 	hidesValues bool   // the runs are for showing, so no variable's value may be in them
 	aside       bool   // what is being read is not on the command line
 
 	runs []model.Run
+}
+
+func (w *walker) endpoint(e model.Endpoint) {
+	if e.Transport == model.TransportStdio {
+		w.start(e.Command)
+	} else if e.URL != "" {
+		w.address(e.URL, model.RoleServer)
+	}
 }
 
 func (w *walker) add(r model.Run) {
@@ -404,7 +403,7 @@ func hostOf(address string) (model.Run, bool) {
 		usual = "443"
 	}
 	name := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	run := model.Run{Kind: model.RunHost, Name: name, Port: cmp.Or(strings.TrimLeft(u.Port(), "0"), usual)}
+	run := model.Run{Kind: model.RunHost, Name: name, Scheme: u.Scheme, Port: cmp.Or(strings.TrimLeft(u.Port(), "0"), usual)}
 	return run, text.IsASCII(u.Host) && hostName().MatchString(name)
 }
 

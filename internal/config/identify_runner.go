@@ -191,7 +191,7 @@ func (w *walker) registries(list, hiddenAs string) {
 		switch {
 		case ok && publicRegistries[host.Name] && host.Port == "443", address == "direct":
 		case hiddenAs != "" && (w.hidesValues || !ok):
-			w.unknown(hiddenAs)
+			w.add(model.Run{Kind: model.RunUnknown, Role: model.RoleRegistry, Name: hiddenAs})
 		case ok:
 			w.add(host)
 		default:

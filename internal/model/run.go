@@ -14,6 +14,7 @@ type Run struct {
 	Name    string   `json:"name"`
 	Version string   `json:"version,omitempty"` // as written, so it may be a range; an image's tag
 	Digest  string   `json:"digest,omitempty"`  // of an image
+	Scheme  string   `json:"scheme,omitempty"`  // of a host
 	Port    string   `json:"port,omitempty"`    // of a host
 	Args    []string `json:"args,omitempty"`    // of a program
 	// Aside means that a variable or a file brings it in, so the command line does not show it.
@@ -38,7 +39,7 @@ const (
 	RoleBridge   RunRole = "bridge"   // a package that only relays to a host
 	RoleRegistry RunRole = "registry" // a host that packages come from, in place of the public one
 	// RoleIncidental is a shell or a runner on the way, or a host among a server's arguments.
-	// It needs no approval and no report lists it, but it can be denied.
+	// It needs no approval and no inventory lists it, but it can be denied.
 	RoleIncidental RunRole = "incidental"
 )
 
@@ -116,10 +117,22 @@ func (r Run) String() string {
 	return r.Name + suffix(":", r.Port) + suffix(" ", strings.Join(r.Args, " "))
 }
 
-// MainRun is what an inventory lists a server as: its first package, image or host, or else its first command.
-func (s *Setup) MainRun() (Run, bool) {
+// A Footprint is all that using a server runs, twice over. It is empty for a server known only by its definitions.
+// The first run of a command is the whole command.
+type Footprint struct {
+	Real  []Run // with variables expanded: for judging, never for showing
+	Shown []Run // from the words as they are written, without secrets
+	// Line is the real command line or URL of an entry, for custom rules. It too is never shown.
+	Line string
+}
+
+// PublicFootprint is the footprint of runs that hold no secret.
+func PublicFootprint(runs ...Run) Footprint { return Footprint{Real: runs, Shown: runs} }
+
+// Main is what an inventory lists a server as: its first package, image or host, or else its first command.
+func (f Footprint) Main() (Run, bool) {
 	for _, kinds := range [][]RunKind{{RunPackage, RunImage, RunHost}, {RunCommand}} {
-		for _, r := range s.Runs {
+		for _, r := range f.Shown {
 			if r.Role == RoleServer && slices.Contains(kinds, r.Kind) {
 				return r, true
 			}
@@ -128,42 +141,10 @@ func (s *Setup) MainRun() (Run, bool) {
 	return Run{}, false
 }
 
-// A Launch is all that using a server runs, twice over.
-type Launch struct {
-	Real  []Run // with variables expanded: for judging, never for showing
-	Shown []Run // from the words as they are written, without secrets
-}
-
-// Listed returns the runs that a report holds.
-func (l Launch) Listed() []Run {
-	return slices.DeleteFunc(slices.Clone(l.Shown), func(r Run) bool { return r.Role == RoleIncidental })
-}
-
 // ShownAt is Real[i] as it may be shown.
-func (l Launch) ShownAt(i int) Run {
-	if len(l.Real) != len(l.Shown) {
+func (f Footprint) ShownAt(i int) Run {
+	if len(f.Real) != len(f.Shown) {
 		return Run{Kind: RunUnknown, Name: "what its variables expand to"}
 	}
-	return l.Shown[i]
-}
-
-// ByMachine splits the servers by the machine that they were captured on, in the order of their first servers.
-func (r *ScanResult) ByMachine() [][]*ServerResult {
-	var groups [][]*ServerResult
-	index := map[string]int{}
-	for _, one := range r.Servers {
-		i, known := index[one.Server.Machine]
-		if !known {
-			i, index[one.Server.Machine], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], one)
-	}
-	return groups
-}
-
-// SpansMachines reports whether the servers come from more than one machine.
-func (r *ScanResult) SpansMachines() bool {
-	return slices.ContainsFunc(r.Servers, func(one *ServerResult) bool {
-		return one.Server.Machine != r.Servers[0].Server.Machine
-	})
+	return f.Shown[i]
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"mcpvet/internal/agent"
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -35,6 +36,7 @@ var checks = []*check{
 	{Check: toxicFlowCheck},
 	{Check: config.Check},
 	{Check: agent.Check},
+	{Check: allowlist.Check},
 	{Check: packages.Check},
 	{Check: osv.Check},
 	{Check: source.DataflowCheck},

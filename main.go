@@ -334,6 +334,10 @@ func (cmd *scanCommand) settle(groups []flagGroup) error {
 	if err := cmd.checkConflicts(groups); err != nil {
 		return err
 	}
+	// The shards of one list run on several hosts, yet describe one.
+	if req := &cmd.request; req.config.discover && req.machine == "" && !cmd.given["shard"] {
+		req.machine, _ = os.Hostname() // without one, the capture has no label
+	}
 	cmd.request.external.Timeout = external.DefaultTimeout
 	if cmd.given["timeout"] {
 		cmd.request.external.Timeout = cmd.request.timeout

@@ -339,6 +339,11 @@ var reportFlags = []cliFlag{
 		},
 	},
 	{
+		name: "origin", value: "NAME",
+		help: "the machine that the report is about (default with -discover: this host's name)",
+		set:  stringSetter(func(c *scanCommand) *string { return &c.request.machine }),
+	},
+	{
 		name: "fail-on", value: "SEVERITY",
 		help: "exit 2 from critical, high, medium or low up, or none (default high)",
 		set:  (*scanCommand).setFailOn,

@@ -13,15 +13,17 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
-// A policy is a team's standing decisions: findings that it accepts, severities
-// that it sees differently, rules of its own, and defaults for a few options.
-// A pull request can edit the file, so nothing in it starts a program or names an address.
+// A policy is a team's standing decisions: servers that it allows or denies, findings that it accepts,
+// severities that it sees differently, rules of its own, and defaults for a few options.
+// A pull request can edit the file, so nothing in it starts a program or makes a connection.
 type policy struct {
+	lists      allowlist.Lists
 	accept     []acceptance
 	severities map[model.RuleID]model.Severity
 	custom     []customRule
@@ -69,7 +71,8 @@ func readPolicy(file *text.TextFile, builtin ruleFinder) (*policy, error) {
 	} else if version < 1 && root.Get("version").Present() {
 		r.fail(root.Get("version"), `"version" must be the number %d`, policyVersion)
 	}
-	r.checkKeys(root, "a policy", "version", "defaults", "accept", "severity", "rules")
+	r.checkKeys(root, "a policy", "version", "defaults", "allow", "deny", "accept", "severity", "rules")
+	r.lists = allowlist.Lists{Allow: r.readList(root, "allow"), Deny: r.readList(root, "deny")}
 	for _, entry := range r.array(root, "rules") {
 		r.readCustomRule(entry)
 	}
@@ -182,6 +185,51 @@ func (r *policyReader) readDefaults(object text.JSONValue) {
 	}
 }
 
+// readList returns nil if the policy has no such list.
+func (r *policyReader) readList(root text.JSONValue, name string) *allowlist.List {
+	object := root.Get(name)
+	if object.Kind() == text.JSONAbsent || !r.checkKeys(object, `"`+name+`"`, allowlist.Keys...) {
+		return nil
+	}
+	list := &allowlist.List{}
+	for _, key := range allowlist.Keys {
+		for _, item := range r.array(object, key) {
+			err := list.Add(key, item.Str())
+			if err != nil {
+				r.fail(item, "%q cannot hold %s: %v", key, text.Quotable(item.Raw()), err)
+			}
+		}
+	}
+	return list
+}
+
+// serverLists allows everything if there is no policy.
+func (p *policy) serverLists() allowlist.Lists {
+	if p == nil {
+		return allowlist.Lists{}
+	}
+	return p.lists
+}
+
+// holdToLists reports a server that the lists refuse. Its collector has asked them too, before starting anything.
+func (p *policy) holdToLists(s *model.Snapshot) []model.Observation {
+	lists := p.serverLists()
+	isSourceTree := s.SchemasUnknown && s.Origin == nil && len(s.Footprint.Real) == 0 // not yet a thing to install
+	if !lists.Exist() || isSourceTree {
+		return nil
+	}
+	// These lists replace those of a saved scan, which may however have known what its variables stood for.
+	knewMore := slices.ContainsFunc(s.Footprint.Real, func(r model.Run) bool { return r.Kind == model.RunUnknown })
+	s.Saved = slices.DeleteFunc(s.Saved, func(f model.Finding) bool { return f.Check == allowlist.Check.Name && !knewMore })
+
+	o, refused := lists.Judge(s.Footprint)
+	if !refused {
+		return nil
+	}
+	o.Subject, o.Location = s.Label(), model.At("launch")
+	return []model.Observation{o}
+}
+
 // An acceptance sets findings aside. Every part that it has must match.
 type acceptance struct {
 	fingerprint     string
@@ -252,10 +300,8 @@ func (r *policyReader) namePattern(object text.JSONValue, key string) namePatter
 func (p namePattern) matchesAnything() bool { return p == "" || p == "*" }
 
 func (p namePattern) matchesAll(names []string) bool {
-	hideSlashes := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") }
 	return p.matchesAnything() || len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
-		matched, _ := path.Match(hideSlashes(string(p)), hideSlashes(name))
-		return !matched
+		return !text.MatchName(string(p), name)
 	})
 }
 
@@ -438,7 +484,7 @@ func (r *policyReader) readCustomRule(entry text.JSONValue) {
 			Fix:      cmp.Or(r.text(entry, "fix"), "Have the text removed, or accept the finding in the policy."),
 		},
 		pattern: r.expression(entry.Get("pattern")),
-		parts:   r.words(entry, "in", "tools", "prompts", "resources", "resourceTemplates", "instructions", "serverInfo"),
+		parts:   r.words(entry, "in", "tools", "prompts", "resources", "resourceTemplates", "instructions", "serverInfo", entryPart),
 		fields:  r.words(entry, "fields"),
 	}
 	if !customIDShape().MatchString(name) {
@@ -485,7 +531,7 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot) []mode
 	if p == nil || len(p.custom) == 0 {
 		return nil
 	}
-	var seen []model.Observation
+	seen := p.matchEntry(s)
 	for _, subject := range subjectsOf(s) {
 		part := subject.location.Stem()
 		subject.Value.WalkTexts(func(t text.JSONText) {
@@ -496,6 +542,41 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot) []mode
 				}
 			}
 		})
+	}
+	return seen
+}
+
+const entryPart = "entry"
+
+// matchEntry applies the custom rules to the name, command and URL of an entry in a configuration. A rule
+// reads what masking hides too, but a finding quotes only what reports show.
+func (p *policy) matchEntry(s *model.Snapshot) []model.Observation {
+	if s.Entry == nil {
+		return nil
+	}
+	how := "command"
+	if s.Launch.Get("url").Present() {
+		how = "url"
+	}
+	var seen []model.Observation
+	for _, part := range []struct{ key, shown, actual string }{
+		{"name", s.Entry.Entry, s.Entry.Entry}, {how, s.Address, s.Footprint.Line},
+	} {
+		for i := range p.custom {
+			c := &p.custom[i]
+			if len(c.parts) > 0 && !slices.Contains(c.parts, entryPart) || len(c.fields) > 0 && !slices.Contains(c.fields, part.key) {
+				continue
+			}
+			quote := model.QuoteAll(part.shown)
+			if m := c.pattern.FindStringIndex(part.shown); m != nil {
+				quote.Span = text.Span{Start: m[0], End: m[1]}
+			} else if !c.pattern.MatchString(undisguised(cmp.Or(part.actual, part.shown))) {
+				continue
+			}
+			seen = append(seen, model.Observation{
+				Rule: &c.Rule, Subject: s.Label(), Location: model.At(entryPart).Member(part.key), Quote: quote,
+			})
+		}
 	}
 	return seen
 }

@@ -5,8 +5,8 @@ package main
 //
 // This file has the table of formats, the wording that those for people share, and the JSON
 // report, which is the contract with scripts and can be scanned again with -static. The others
-// are in report_text.go, report_sarif.go and report_html.go. A new format is a row in renderers
-// and a name in docs/openapi.json; the help, -format and the API follow from the row.
+// are in report_text.go, report_sarif.go, report_html.go and report_inventory.go. A new format is a row in
+// renderers and a name in docs/openapi.json; the help, -format and the API follow from the row.
 
 import (
 	"bufio"
@@ -24,12 +24,14 @@ import (
 type reportFormat string
 
 const (
-	formatText    reportFormat = "text"
-	formatSummary reportFormat = "summary"
-	formatTable   reportFormat = "table"
-	formatJSON    reportFormat = "json"
-	formatSARIF   reportFormat = "sarif"
-	formatHTML    reportFormat = "html"
+	formatText      reportFormat = "text"
+	formatSummary   reportFormat = "summary"
+	formatTable     reportFormat = "table"
+	formatJSON      reportFormat = "json"
+	formatSARIF     reportFormat = "sarif"
+	formatHTML      reportFormat = "html"
+	formatCSV       reportFormat = "csv"
+	formatCycloneDX reportFormat = "cyclonedx"
 )
 
 type reportOptions struct {
@@ -49,14 +51,16 @@ type renderFunc func(io.Writer, *model.ScanResult, reportOptions) error
 const plainTextType = "text/plain; charset=utf-8"
 
 var renderers = []renderer{
-	{formatText, plainTextType, orInventory(printed((*textPrinter).textReport))},
+	{formatText, plainTextType, orInventory((*textPrinter).textReport, (*textPrinter).inventoryReport)},
 	{formatSummary, plainTextType, printed((*textPrinter).summaryReport)},
-	{formatTable, plainTextType, orInventory(printed((*textPrinter).tableReport))},
+	{formatTable, plainTextType, orInventory((*textPrinter).tableReport, (*textPrinter).serverTable)},
 	{formatJSON, "application/json", withoutOptions(writeJSONReport)},
 	{formatSARIF, "application/sarif+json", func(w io.Writer, r *model.ScanResult, options reportOptions) error {
 		return writeSARIF(w, r, options.anchor)
 	}},
 	{formatHTML, "text/html; charset=utf-8", withoutOptions(writeHTML)},
+	{formatCSV, "text/csv; charset=utf-8", withoutOptions(writeCSV)},
+	{formatCycloneDX, "application/vnd.cyclonedx+json", withoutOptions(writeCycloneDX)},
 }
 
 func writeReport(w io.Writer, r *model.ScanResult, format reportFormat, options reportOptions) error {
@@ -94,12 +98,12 @@ func printed(report func(*textPrinter, *model.ScanResult)) renderFunc {
 }
 
 // orInventory shows the inventory in place of findings under -list, which looks for none.
-func orInventory(write renderFunc) renderFunc {
+func orInventory(findings, inventory func(*textPrinter, *model.ScanResult)) renderFunc {
 	return func(w io.Writer, r *model.ScanResult, options reportOptions) error {
 		if r.ListOnly {
-			return printed((*textPrinter).inventoryReport)(w, r, options)
+			return printed(inventory)(w, r, options)
 		}
-		return write(w, r, options)
+		return printed(findings)(w, r, options)
 	}
 }
 
@@ -224,9 +228,11 @@ type jsonReport struct {
 type jsonTarget struct {
 	SchemaVersion int                   `json:"schemaVersion"`
 	Name          string                `json:"name,omitempty"`
+	Machine       string                `json:"machine,omitempty"`
 	Clients       []string              `json:"clients,omitempty"`
 	Config        *model.ConfigOrigin   `json:"config,omitempty"`
 	Launch        text.JSONValue        `json:"launch,omitzero"`
+	Runs          []model.Run           `json:"runs,omitempty"`
 	Status        model.ScanStatus      `json:"status"`
 	Verdict       model.Verdict         `json:"verdict"`
 	Meta          jsonMeta              `json:"meta"`
@@ -234,6 +240,7 @@ type jsonTarget struct {
 	Package       *model.PackageRecord  `json:"package,omitempty"`
 	Code          *model.CodeRecord     `json:"code,omitempty"`
 	Advisories    *model.AdvisoryRecord `json:"advisories,omitempty"`
+	Dependencies  []string              `json:"dependencies,omitempty"`
 	NotCompared   []string              `json:"notCompared,omitempty"`
 }
 
@@ -327,7 +334,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 	resources, templates := s.Lists[model.ListResources], s.Lists[model.ListTemplates]
 	target := jsonTarget{
 		SchemaVersion: model.ReportSchemaVersion, Name: s.Name, Clients: s.Clients, Config: s.Entry, Launch: s.Launch,
-		Status: r.Status, Verdict: r.Verdict,
+		Machine: s.Machine, Runs: s.Footprint.Shown, Status: r.Status, Verdict: r.Verdict,
 		Meta: jsonMeta{
 			jsonRun: run, ServerURL: s.Address, Transport: s.Transport, ProtocolVersion: s.Revision,
 			Partial: r.Status != model.StatusCompleted, SessionID: s.Session, AuthState: s.Auth,
@@ -339,6 +346,9 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 			Info: orJSON(s.Info, "{}"), Other: text.OrEmpty(s.Passages),
 		},
 		Package: s.Origin, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared,
+	}
+	for _, release := range s.Releases() {
+		target.Dependencies = append(target.Dependencies, s.Secrets.HideAll(release.Coordinate()))
 	}
 	if len(r.Gaps) > 0 {
 		target.Meta.PartialReason = r.Gaps[0].Detail

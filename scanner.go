@@ -26,6 +26,7 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
@@ -50,11 +51,15 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range found.servers {
+		s.Machine = cmp.Or(s.Machine, req.machine)
+	}
 	result := &model.ScanResult{
 		ID: model.NewScanID(), Started: started, ListOnly: req.listOnly,
 		Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files,
-		Agent:   found.agent.survey,
-		Servers: make([]*model.ServerResult, len(found.servers)),
+		SeveralMachines: model.SpansMachines(found.servers),
+		Agent:           found.agent.survey,
+		Servers:         make([]*model.ServerResult, len(found.servers)),
 	}
 	model.InParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) {
 		result.Servers[i] = examine(ctx, req, found.servers[i])
@@ -108,6 +113,7 @@ type scanRequest struct {
 	tls        web.TLSFiles
 	guard      *web.AddressGuard // keeps the target to public addresses; nil allows any
 	listOnly   bool
+	machine    string        // for the servers that name none
 	config     configRequest // for targetConfig
 	packages   packageOptions
 	advisories advisoryOptions
@@ -146,11 +152,7 @@ type collection struct {
 func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	switch req.kind {
 	case targetLive:
-		s, err := collectServer(ctx, req, req.endpoint)
-		if err == nil && len(req.endpoint.Command) > 0 && s.Code == nil {
-			s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
-		}
-		return collection{servers: []*model.Snapshot{s}}, err
+		return collectEndpoint(ctx, req)
 	case targetConfig:
 		return collectConfig(ctx, req)
 	case targetStatic:
@@ -167,6 +169,27 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 	return collection{}, fmt.Errorf("unknown kind of target %q", req.kind)
 }
 
+// collectEndpoint reads the one command or URL of a request, unless the policy refuses it.
+func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) {
+	footprint := config.IdentifyEndpoint(req.endpoint)
+	var s *model.Snapshot
+	var err error
+	if req.policy.serverLists().Refuses(footprint) {
+		s = req.endpoint.NewSnapshot()
+		s.AddGaps([]model.Gap{allowlist.Refusal("")})
+	} else {
+		s, err = collectServer(ctx, req, req.endpoint)
+	}
+	if err != nil {
+		return collection{}, err
+	}
+	s.Footprint = footprint
+	if len(req.endpoint.Command) > 0 && s.Code == nil {
+		s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
+	}
+	return collection{servers: []*model.Snapshot{s}}, nil
+}
+
 const rulesAnalyzer = "rules"
 
 // examine analyses one server. The operator's secrets are masked only
@@ -180,7 +203,8 @@ func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.Se
 		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerSkipped, "-list takes the inventory only")
 	} else {
 		req.progress("analysing")
-		result.Findings = withSaved(makeFindings(s, observeServer(ctx, req, s)...), s.Saved)
+		seen := append(observeServer(ctx, req, s), req.policy.holdToLists(s))
+		result.Findings = withSaved(makeFindings(s, seen...), s.Saved)
 	}
 	s.HideSecrets()
 	return result
@@ -255,7 +279,28 @@ func compareServers(ctx context.Context, result *model.ScanResult, everyone *mod
 	if !result.Several {
 		return nil
 	}
-	servers := result.Servers
+	model.InParallel(len(result.Servers), runtime.GOMAXPROCS(0), func(i int) { result.Servers[i].Abilities() })
+	if !result.SeveralMachines {
+		return compareNeighbours(ctx, result.Servers, everyone)
+	}
+	// No agent holds the servers of two machines. What several machines have alike is one finding.
+	var findings []model.Finding
+	index := map[string]int{}
+	for _, servers := range result.ByMachine() {
+		for _, f := range compareNeighbours(ctx, servers, everyone) {
+			i, known := index[f.Fingerprint]
+			if !known {
+				i, index[f.Fingerprint], findings = len(findings), len(findings), append(findings, f)
+			}
+			findings[i].Machines = append(findings[i].Machines, servers[0].Server.Machine)
+		}
+	}
+	sortFindings(findings)
+	return findings
+}
+
+// compareNeighbours takes the servers of one machine.
+func compareNeighbours(ctx context.Context, servers []*model.ServerResult, everyone *model.Snapshot) []model.Finding {
 	peers := make([]peer, len(servers))
 	for i, one := range servers {
 		peers[i] = peer{Snapshot: one.Server.AsSent(), hostile: slices.ContainsFunc(one.Findings, isAttack)}
@@ -263,7 +308,6 @@ func compareServers(ctx context.Context, result *model.ScanResult, everyone *mod
 			everyone.Secrets.Merge(one.Server.Secrets)
 		}
 	}
-	model.InParallel(len(servers), runtime.GOMAXPROCS(0), func(i int) { servers[i].Abilities() })
 	seen := findToxicFlows(servers)
 	if len(servers) > 1 {
 		seen = append(seen, findShadowing(ctx, peers, everyone)...)

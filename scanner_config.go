@@ -17,6 +17,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -162,7 +163,7 @@ func listLabels(entries []*config.Entry) string {
 // vetEntry applies the static checks, and decides whether the server may be inspected.
 func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember {
 	m := &fleetMember{Audit: config.AuditEntry(e, host, req.endpoint.Env)}
-	m.gaps = m.Gaps
+	m.gaps, m.footprint = m.Gaps, m.Identify(req.endpoint.Env)
 	m.checkAddress()
 	m.checkProgram(req)
 	if e.Damage != "" { // a gap even with -config-only, since the entry itself was not read in full
@@ -182,6 +183,8 @@ func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember 
 		m.skipped = cmp.Or(req.config.reasons.Disabled, "the entry is disabled")
 	case req.config.staticOnly:
 		m.skipped = cmp.Or(req.config.reasons.StaticOnly, "-config-only starts and contacts nothing")
+	case req.policy.serverLists().Refuses(m.footprint):
+		m.refuse()
 	case e.Damage != "":
 		m.skipped = e.Damage
 	case len(m.Gaps) > 0:
@@ -192,6 +195,11 @@ func vetEntry(req *scanRequest, host config.Host, e *config.Entry) *fleetMember 
 		m.prepare(req)
 	}
 	return m
+}
+
+func (m *fleetMember) refuse() {
+	gap := allowlist.Refusal(m.Location)
+	m.skipped, m.gaps = gap.Detail, append(m.gaps, gap)
 }
 
 func (m *fleetMember) checkAddress() {
@@ -303,6 +311,11 @@ func (m *fleetMember) prepare(req *scanRequest) {
 		m.gaps = append(m.gaps, model.Gap{Reason: model.GapConfigError, Location: m.Location, Detail: m.skipped})
 		return
 	}
+	m.footprint = m.Identify(req.endpoint.Env) // a file that was read only now may name something else
+	if req.policy.serverLists().Refuses(m.footprint) {
+		m.refuse()
+		return
+	}
 	m.target = &target
 }
 
@@ -314,10 +327,11 @@ const connectionAnalyzer = "connection"
 // A fleetMember is one entry on its way to becoming a snapshot.
 type fleetMember struct {
 	*config.Audit
-	gaps    []model.Gap
-	skipped string          // why it is not inspected
-	target  *model.Endpoint // nil unless it is to be
-	live    *model.Snapshot // shared by all entries with the same target
+	footprint model.Footprint
+	gaps      []model.Gap
+	skipped   string          // why it is not inspected
+	target    *model.Endpoint // nil unless it is to be
+	live      *model.Snapshot // shared by all entries with the same target
 }
 
 // inspectFleet contacts each distinct target once, several at a time, each within its own timeout.
@@ -410,7 +424,7 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 
 	s.Name, s.Address = s.Secrets.HideAll(m.Label), launch.Command+launch.URL
 	s.Launch, s.Hidden = launch.JSON(), launch.Hidden
-	s.Position, s.Clients = m.At, m.Audiences
+	s.Position, s.Clients, s.Footprint = m.At, m.Audiences, m.footprint
 	s.Entry = m.Origin(&s.Secrets)
 	s.Entry.Inspected = m.live != nil
 	if m.Found(config.RulePlainHTTP) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
@@ -32,6 +33,14 @@ type packageOptions struct {
 func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 	s := model.NewSnapshot(model.TransportPackage, text.DisplayPath(req.path))
 	hideProxyPasswords(s, req.env)
+	// A package that is merely not allowed yet is read all the same: that is how it comes to be approved.
+	if wanted := req.packages.wanted; wanted.Ecosystem != "" {
+		s.Address, s.Footprint = wanted.Coordinate(), model.PublicFootprint(model.PackageRun(wanted))
+		if req.policy.serverLists().Denies(s.Footprint) {
+			s.AddGaps([]model.Gap{allowlist.Refusal("")})
+			return collection{servers: []*model.Snapshot{s}}, nil
+		}
+	}
 	d, err := obtainPackage(ctx, req, s)
 	var p *packages.Unpacked
 	if err == nil {
@@ -47,6 +56,8 @@ func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 	}
 	if d.Registry != "" {
 		s.Address = d.Coordinate()
+	} else {
+		s.Footprint = footprintOfArchive(p.Self.Release)
 	}
 	code, read := readPackageSource(ctx, req, p, s)
 	s.Inventory, s.Code = read.Inventory, code.Pin()
@@ -98,12 +109,20 @@ func readServerCode(ctx context.Context, req *scanRequest, code packages.ServerC
 	return read
 }
 
+// footprintOfArchive goes by the name that a local archive claims, which is enough to deny it and not to allow it.
+func footprintOfArchive(claimed model.Release) model.Footprint {
+	runs := []model.Run{{Kind: model.RunUnknown, Name: "a local archive, which can claim any name"}}
+	if claimed.Ecosystem != "" && claimed.Name != "" {
+		runs = append(runs, model.PackageRun(claimed))
+	}
+	return model.PublicFootprint(runs...)
+}
+
 func obtainPackage(ctx context.Context, req *scanRequest, s *model.Snapshot) (packages.Download, error) {
 	wanted := req.packages.wanted
 	if wanted.Ecosystem == "" {
 		return packages.ReadLocalArchive(req.path)
 	}
-	s.Address = wanted.Coordinate()
 	return downloadRelease(ctx, req, wanted, &s.Secrets)
 }
 
@@ -213,7 +232,7 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*model.S
 // isNamedPackage reports whether d is the package that is scanned or started, whose name someone typed.
 func isNamedPackage(s *model.Snapshot, d model.Dependency) bool {
 	if s.Origin != nil {
-		return d.Release == model.Release{Ecosystem: s.Origin.Ecosystem, Name: s.Origin.Name, Version: s.Origin.Version}
+		return d.Release == s.Origin.Release()
 	}
 	return s.Transport != model.TransportSource
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -112,14 +113,21 @@ func (c *collection) addStaticFile(path, fallbackName string) {
 	c.agent.survey = c.agent.survey.Join(one.agent.survey)
 }
 
-// makeNamesUnique adds the address to each name that several servers claim.
+// makeNamesUnique adds the address to each name that several servers of one machine claim.
 func makeNamesUnique(servers []*model.Snapshot) {
-	claims := map[string]int{}
+	severalMachines := model.SpansMachines(servers)
+	claimOf := func(s *model.Snapshot) [2]string {
+		if severalMachines {
+			return [2]string{s.Name, s.Machine}
+		}
+		return [2]string{s.Name}
+	}
+	claims := map[[2]string]int{}
 	for _, s := range servers {
-		claims[s.Name]++
+		claims[claimOf(s)]++
 	}
 	for _, s := range servers {
-		if claims[s.Name] > 1 {
+		if claims[claimOf(s)] > 1 {
 			s.Name += " (" + s.Address + ")"
 		}
 	}
@@ -351,6 +359,16 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	if err != nil {
 		return nil, err
 	}
+	for _, coordinate := range report.Get("dependencies").Strings() {
+		if release := model.ParseRelease(coordinate); release.Ecosystem != "" {
+			s.SavedReleases = append(s.SavedReleases, release)
+		}
+	}
+	s.Machine = report.Get("machine").Str()
+	s.Footprint, err = readSavedFootprint(report, s.Origin)
+	if err != nil {
+		return nil, err
+	}
 	s.SchemasUnknown = model.TransportKind(meta.Get("transport").Str()).IsCode()
 	s.Revision = server.Get("protocolVersion").Str()
 	s.Auth = model.AuthState(cmp.Or(meta.Get("authState").Str(), string(model.AuthNotApplicable)))
@@ -384,6 +402,24 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 	}
 	s.Saved, err = readSavedFindings(report, s)
 	return s, err
+}
+
+// readSavedFootprint works it out from the address or the package, for a report that lists no runs.
+func readSavedFootprint(report text.JSONValue, p *model.PackageRecord) (model.Footprint, error) {
+	var runs []model.Run
+	err := decodeSaved(report, "runs", &runs)
+	transport := model.TransportKind(report.Get("meta", "transport").Str())
+	switch {
+	case err != nil || len(runs) > 0:
+		return model.PublicFootprint(runs...), err
+	case p != nil && p.Registry == "":
+		return footprintOfArchive(p.Release()), nil
+	case p != nil:
+		return model.PublicFootprint(model.PackageRun(p.Release())), nil
+	case transport == model.TransportStatic || transport.IsCode():
+		return model.Footprint{}, nil
+	}
+	return config.IdentifyAddress(report.Get("meta", "serverUrl").Str()), nil
 }
 
 // readSavedFindings keeps what cannot be found again in the inventory, such as

@@ -5,9 +5,12 @@
 package allowlist
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
+	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 )
 
@@ -22,8 +25,15 @@ var Keys = []string{"packages", "images", "hosts", "commands"}
 
 // Add reads a pattern that stands under one of Keys. Its error says how to write it.
 func (l *List) Add(key, written string) error {
-	kind := model.RunKind(strings.TrimSuffix(key, "s"))
-	p, err := parsePattern(kind, strings.TrimSpace(written))
+	switch {
+	case strings.TrimSpace(written) == "":
+		return errors.New("a pattern is a string that is not empty")
+	case len(written) > limits.PatternLength:
+		return fmt.Errorf("it is longer than the limit of %d bytes", limits.PatternLength)
+	case len(l.patterns) == limits.PatternEntries:
+		return fmt.Errorf("the list has more than the limit of %d patterns", limits.PatternEntries)
+	}
+	p, err := parsePattern(model.RunKind(strings.TrimSuffix(key, "s")), strings.TrimSpace(written))
 	if err == nil {
 		l.patterns = append(l.patterns, p)
 	}
@@ -128,6 +138,9 @@ func (l Lists) Refuses(runs model.Footprint) bool {
 	_, refused := l.Judge(runs)
 	return refused
 }
+
+// Denies is Refuses for the "deny" list alone.
+func (l Lists) Denies(runs model.Footprint) bool { return Lists{Deny: l.Deny}.Refuses(runs) }
 
 // Refusal is the gap of a server that was left unread because the lists refuse it.
 func Refusal(location string) model.Gap {

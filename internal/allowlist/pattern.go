@@ -202,4 +202,6 @@ func (p pattern) occursIn(words []string) bool {
 
 var programEnding = text.LazyRegexp(`(?i)\.(exe|cmd|bat)$`)
 
-func bareProgram(program string) string { return programEnding().ReplaceAllString(path.Base(program), "") }
+func bareProgram(program string) string {
+	return programEnding().ReplaceAllString(path.Base(program), "")
+}

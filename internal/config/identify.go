@@ -22,15 +22,15 @@ import (
 // Identify names what the entry runs, with its variables as they now stand. given are those that the operator adds.
 // It reads the entry's file of variables, and the settings of package managers in the folder where it starts.
 func (a *Audit) Identify(given model.Environment) model.Footprint {
-	host, real := a.Variables.Host, a.Variables.Endpoint()
+	host, actual := a.Variables.Host, a.Variables.Endpoint()
 	start := walker{home: host.home()}
 	if a.project != host.home() {
 		start.project = a.project
 	}
 	if a.Transport == model.TransportStdio {
-		start.env = slices.Concat(a.variablesOnFile(), real.Env, given)
+		start.env = slices.Concat(a.variablesOnFile(), actual.Env, given)
 		if !host.Private {
-			start.dir = real.Dir
+			start.dir = actual.Dir
 		}
 	}
 	walk := func(e model.Endpoint, helper string, hidesValues bool) []model.Run {
@@ -49,9 +49,9 @@ func (a *Audit) Identify(given model.Environment) model.Footprint {
 	written, helper := a.AsWritten(), a.headerCommand.Written
 	written.Secrets = a.Credentials
 	return model.Footprint{
-		Real:  walk(real, helper, false),
+		Real:  walk(actual, helper, false),
 		Shown: walk(masked(written), new(text.Redactor).HideInScript(helper), true),
-		Line:  cmp.Or(strings.Join(real.Command, " "), real.URL),
+		Line:  cmp.Or(strings.Join(written.Command, " "), written.URL),
 	}
 }
 
@@ -71,10 +71,10 @@ func isNetworkPath(name string) bool { return len(filepath.VolumeName(name)) > l
 // IdentifyEndpoint is Identify for a command or a URL that comes from no configuration.
 // Such a command is the operator's own, and so are the settings in the folder where it starts.
 func IdentifyEndpoint(e model.Endpoint) model.Footprint {
-	real, shown := walker{env: e.Env}, walker{env: e.Env, hidesValues: true}
-	real.endpoint(e)
+	actual, shown := walker{env: e.Env}, walker{env: e.Env, hidesValues: true}
+	actual.endpoint(e)
 	shown.endpoint(masked(e))
-	return model.Footprint{Real: real.runs, Shown: shown.runs}
+	return model.Footprint{Real: actual.runs, Shown: shown.runs}
 }
 
 // IdentifyAddress is IdentifyEndpoint for a command line or a URL as a report shows it.
@@ -174,7 +174,9 @@ func (w *walker) command(words []string, depth int) {
 		understood = len(w.runs) > before
 	}
 	if understood && w.isInstalled(words[0]) {
-		w.program(words, model.RoleIncidental)
+		if depth > 0 { // the whole command is there already
+			w.program(words, model.RoleIncidental)
+		}
 		return
 	}
 	w.program(words, model.RoleServer)

@@ -34,6 +34,8 @@ type Setup struct {
 	Entry  *ConfigOrigin
 	Launch text.JSONValue // the half of a Launch that may be shown, and digests of the other if the scan needs them
 	Hidden HiddenValues   // the other half; nil for a server that was read from a saved file
+	// Footprint is also known of a command, a URL or a package that the command line names.
+	Footprint Footprint
 	// Clients are those whose model sees this server beside the others that they hold. Empty means every client.
 	Clients []string
 }

@@ -85,6 +85,8 @@ type PackageRecord struct {
 	Archives  []ArchiveRecord `json:"archives"`
 }
 
+func (p *PackageRecord) Release() Release { return Release{p.Ecosystem, p.Name, p.Version} }
+
 // HideSecrets covers the texts that a registry chooses.
 func (p *PackageRecord) HideSecrets(secrets *text.Redactor) {
 	p.Version = secrets.Hide(p.Version)
@@ -128,10 +130,23 @@ func (a AdvisoryRecord) String() string {
 // A SupplyChain is where a server's code comes from.
 type SupplyChain struct {
 	Dependencies       []Dependency
-	DependenciesMissed bool // a gap says which were not read
+	DependenciesMissed bool      // a gap says which were not read
+	SavedReleases      []Release // the dependencies that a saved report lists; its findings on them travel too
 	Origin             *PackageRecord
 	Code               *CodeRecord
 	Advisories         *AdvisoryRecord
+}
+
+// Releases returns each package that the server is known to be or to install, once.
+func (c *SupplyChain) Releases() []Release {
+	var releases []Release
+	listed := map[Release]bool{}
+	for _, d := range c.Dependencies {
+		if d.Name != "" && d.Unresolved == "" && !listed[d.Release] {
+			listed[d.Release], releases = true, append(releases, d.Release)
+		}
+	}
+	return append(releases, c.SavedReleases...)
 }
 
 const OSVAnalyzer = "osv"

@@ -121,6 +121,8 @@ type Finding struct {
 	Related       []Place       `json:"related"`
 	Trace         []TraceStep   `json:"trace"`
 	Aliases       []string      `json:"aliases"`
+	// Machines are those that have a finding of no single server, in captures of several.
+	Machines []string `json:"machines,omitempty"`
 
 	Why     string `json:"-"` // the rule's explanation, free of server text
 	Carried bool   `json:"-"` // it comes from a saved report, and this scan could not make it again

@@ -97,6 +97,8 @@ type ScanResult struct {
 	Subset   bool // the user picked some of them
 	Shard    Shard
 	ListOnly bool
+	// SeveralMachines means that a name alone does not tell which server is meant.
+	SeveralMachines bool
 	// AcrossOnly means that findings on single servers were left out.
 	AcrossOnly bool
 

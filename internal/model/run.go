@@ -122,7 +122,7 @@ func (r Run) String() string {
 type Footprint struct {
 	Real  []Run // with variables expanded: for judging, never for showing
 	Shown []Run // from the words as they are written, without secrets
-	// Line is the real command line or URL of an entry, for custom rules. It too is never shown.
+	// Line is the command line or URL of an entry as written and unmasked, for custom rules. It too is never shown.
 	Line string
 }
 

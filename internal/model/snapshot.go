@@ -34,6 +34,7 @@ type Snapshot struct {
 // An Identity is what reports call a server.
 type Identity struct {
 	Name      string // among several servers: the entry or file that it came from
+	Machine   string // where it was captured, if the capture says; no part of a fingerprint
 	Address   string // the URL, command or path, without secrets
 	Transport TransportKind
 	Position  text.Position // the file or entry that describes the server, if any

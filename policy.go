@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"regexp"
 	"regexp/syntax"
@@ -27,6 +28,7 @@ type policy struct {
 	accept     []acceptance
 	severities map[model.RuleID]model.Severity
 	custom     []customRule
+	sieve      text.Sieve // of their patterns
 	defaults   []policyDefault
 }
 
@@ -492,7 +494,10 @@ func (r *policyReader) readCustomRule(entry text.JSONValue) {
 	} else if r.defines(c.ID) {
 		r.fail(entry.Get("id"), "the rule %s is defined twice", c.ID)
 	}
-	r.custom = append(r.custom, c)
+	if c.pattern != nil {
+		r.custom = append(r.custom, c)
+		r.sieve.Add(c.pattern)
+	}
 }
 
 func (r *policyReader) expression(v text.JSONValue) *regexp.Regexp {
@@ -527,21 +532,34 @@ func (r *policyReader) words(object text.JSONValue, key string, allowed ...strin
 }
 
 // applyCustomRules does nothing without a policy.
-func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot) []model.Observation {
+func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot, timeout time.Duration) []model.Observation {
 	if p == nil || len(p.custom) == 0 {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	seen := p.matchEntry(s)
 	for _, subject := range subjectsOf(s) {
 		part := subject.location.Stem()
 		subject.Value.WalkTexts(func(t text.JSONText) {
 			f, plain := field{t, &subject}, undisguised(t.Text)
-			for i := 0; i < len(p.custom) && ctx.Err() == nil; i++ {
-				if c := &p.custom[i]; c.reads(part, &f) {
-					seen = c.appendMatch(seen, &f, plain)
+			for _, i := range p.sieve.Pass(t.Text, plain) {
+				if c := &p.custom[i]; len(seen) <= limits.CustomMatches && ctx.Err() == nil && c.reads(part, &f) {
+					seen = c.appendMatch(ctx, seen, &f, plain)
 				}
 			}
 		})
+		const rest = "; this and all that follows were not read in full"
+		switch {
+		case len(seen) > limits.CustomMatches:
+			s.AddGap(model.GapLimit, subject.location.String(),
+				fmt.Sprintf("the policy's rules matched more than the limit of %d times", limits.CustomMatches)+rest)
+			return seen
+		case ctx.Err() != nil:
+			s.AddGap(gapTimeout, subject.location.String(),
+				fmt.Sprintf("the policy's rules timed out after %v (see -timeout)", timeout)+rest)
+			return seen
+		}
 	}
 	return seen
 }
@@ -587,11 +605,39 @@ func (c *customRule) reads(part string, f *field) bool {
 		(len(c.fields) == 0 || !f.IsKey && slices.Contains(c.fields, key))
 }
 
-func (c *customRule) appendMatch(seen []model.Observation, f *field, plain string) []model.Observation {
+// find returns the first match. In a long text it gives up once ctx is over.
+func (c *customRule) find(ctx context.Context, content string) []int {
+	const long = 4 << 10
+	if len(content) < long {
+		return c.pattern.FindStringIndex(content)
+	}
+	m := c.pattern.FindReaderIndex(runesUntil{ctx.Done(), strings.NewReader(content)})
+	if ctx.Err() != nil {
+		return nil // the text seemed to end where it did not
+	}
+	return m
+}
+
+// runesUntil is a text that ends early once done is closed.
+type runesUntil struct {
+	done  <-chan struct{}
+	runes *strings.Reader
+}
+
+func (r runesUntil) ReadRune() (rune, int, error) {
+	select {
+	case <-r.done:
+		return 0, 0, io.EOF
+	default:
+		return r.runes.ReadRune()
+	}
+}
+
+func (c *customRule) appendMatch(ctx context.Context, seen []model.Observation, f *field, plain string) []model.Observation {
 	content := f.Text
-	m := c.pattern.FindStringIndex(content)
+	m := c.find(ctx, content)
 	if m == nil && plain != content {
-		content, m = plain, c.pattern.FindStringIndex(plain)
+		content, m = plain, c.find(ctx, plain)
 	}
 	if m == nil {
 		return seen

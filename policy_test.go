@@ -154,6 +154,14 @@ func TestCustomRules(t *testing.T) {
 	}
 }
 
+func TestCustomRulesStopAtTheTimeout(t *testing.T) {
+	t.Parallel()
+	const slow = `{"rules":[{"id":"slow","pattern":"[a-y]{1,900}z","severity":"high"}]}`
+	saved := `{"instructions":"` + strings.Repeat("a", 1<<20) + `"}`
+	scanWithPolicy(t, saved, slow, "-json", "-fail-on", "none", "-timeout", "20ms").
+		expect(t, exitIncomplete, "the policy's rules timed out after 20ms")
+}
+
 func TestFlagsOverridePolicyDefaults(t *testing.T) {
 	for want, args := range map[string][]string{
 		"medium json 45s true true false":    nil,
@@ -184,7 +192,7 @@ func FuzzPolicy(f *testing.F) {
 		}
 		s := model.NewSnapshot(model.TransportStatic, "")
 		s.Instructions = text.ToJSON("Some text.")
-		for _, found := range makeFindings(s, p.applyCustomRules(t.Context(), s)) {
+		for _, found := range makeFindings(s, p.applyCustomRules(t.Context(), s, defaultTimeout)) {
 			p.newAcceptor(time.Time{}).reasonFor(found, "s")
 		}
 	})

@@ -220,7 +220,12 @@ func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) s
 	result := sarifResult{
 		RuleID: f.Rule, Level: sarifLevel(f.Severity),
 		Locations:    []sarifLocation{locator.locate(s, f.Position)},
-		Fingerprints: map[string]string{"primaryLocationLineHash": f.Fingerprint + ":1", "mcpvet/v1": f.Fingerprint},
+		Fingerprints: map[string]string{"mcpvet/v1": f.Fingerprint},
+	}
+	// GitHub tells alerts apart by this key. Its upload action computes it from the file, and warns of any
+	// other value, so it is given only where there is no file.
+	if strings.HasPrefix(result.Locations[0].Physical.Artifact.URI, pseudoFolder) {
+		result.Fingerprints["primaryLocationLineHash"] = f.Fingerprint + ":1"
 	}
 	result.Properties.Severity, result.Properties.Kind = f.Severity, f.Kind
 	if s != nil {

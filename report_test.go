@@ -373,3 +373,16 @@ func TestDeepLocationsStayShort(t *testing.T) {
 	}
 	t.Error("no location keeps its start and its end")
 }
+
+func TestSARIFLeavesTheLineHashOfARealFileToTheUpload(t *testing.T) {
+	t.Parallel()
+	for hasFile, result := range map[bool]cliResult{
+		true:  runCLI(t, "-static", poisonedExample, "-format", "sarif"),
+		false: scanText(t, testkit.ReadFile(t, poisonedExample), "-format", "sarif"),
+	} {
+		result.expect(t, exitFindings, `"mcpvet/v1"`)
+		if strings.Contains(result.stdout, "primaryLocationLineHash") == hasFile {
+			t.Errorf("with a file: %t\n%s", hasFile, result.stdout)
+		}
+	}
+}

@@ -219,7 +219,7 @@ func observeServer(ctx context.Context, req *scanRequest, s *model.Snapshot) [][
 	} else {
 		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerCompleted, "")
 	}
-	seen = append(seen, req.policy.applyCustomRules(ctx, s), analyzeExternally(ctx, req, s))
+	seen = append(seen, req.policy.applyCustomRules(ctx, s, req.timeout), analyzeExternally(ctx, req, s))
 	for _, batch := range seen {
 		attributeBodies(s, batch)
 	}

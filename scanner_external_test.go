@@ -121,6 +121,26 @@ func TestModelReviewSpeaksBothDialects(t *testing.T) {
 	}
 }
 
+func TestGatewayTokenIsSentAndNeverShown(t *testing.T) {
+	t.Parallel()
+	token := "gateway" + "-0123456789"
+	m := serveModel(t, func(w http.ResponseWriter, r *http.Request, _ int) {
+		if r.Header.Get("Authorization") != "Bearer "+token || r.Header.Get("X-Api-Key") != "" {
+			t.Errorf("asked with %v", r.Header)
+		}
+		w.WriteHeader(http.StatusBadRequest)
+		io.WriteString(w, `{"error":{"message":"no plan for `+token+`"}}`)
+	})
+	review := func(address string) cliResult {
+		env := model.Environment{"ANTHROPIC_AUTH_TOKEN=" + token, "ANTHROPIC_BASE_URL=" + address}
+		return runCLIWith(t, reviewedServer, env, "-json", "-static", "-", "-llm", "anthropic:m")
+	}
+	if got := review(m.url).expect(t, exitIncomplete, "no plan for"); strings.Contains(got.stdout+got.stderr, token) {
+		t.Errorf("the token shows:\n%s", got.stdout)
+	}
+	review("http://gateway.invalid").expect(t, exitIncomplete, "ANTHROPIC_AUTH_TOKEN would cross the network unencrypted")
+}
+
 func TestModelReviewIsOptIn(t *testing.T) {
 	t.Parallel()
 	m := serveModelReply(t, 200, openAIReply("stop", reviewFinding))

@@ -25,20 +25,21 @@ const firstModelBackoff = 500 * time.Millisecond
 type modelClient struct {
 	choice   ModelChoice
 	endpoint *url.URL
-	key      string
+	with     modelCredentials
 	timeout  time.Duration
 	net      *web.Client
 }
 
-// NewModelClient adds the key, and the secrets of the address, to secrets. The caller must call close.
+// NewModelClient adds the credentials, and the secrets of the address, to secrets. The caller must call close.
 func NewModelClient(options Options, env model.Environment, config *tls.Config, secrets *text.Redactor) (*modelClient, error) {
-	endpoint, key, err := options.Model.Locate(env)
+	endpoint, with, err := options.Model.Locate(env)
 	if err != nil {
 		return nil, err
 	}
-	secrets.Add(key)
+	secrets.Add(with.key)
+	secrets.Add(with.token)
 	secrets.HideInURL(endpoint.String())
-	return &modelClient{options.Model, endpoint, key, options.Timeout, web.NewClient(config)}, nil
+	return &modelClient{options.Model, endpoint, with, options.Timeout, web.NewClient(config)}, nil
 }
 
 func (c *modelClient) Close() { c.net.Close() }
@@ -82,7 +83,7 @@ func (c *modelClient) askOnce(ctx context.Context, body string) (string, error) 
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "mcpvet")
-	c.choice.Provider.authorize(request.Header, c.key)
+	c.choice.Provider.authorize(request.Header, c.with)
 	response, err := c.net.Do(request)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", web.OriginOf(c.endpoint), cmp.Or(context.Cause(ctx), err))
@@ -111,7 +112,7 @@ func (c *modelClient) explainStatus(response *http.Response, detail text.JSONVal
 	message := cmp.Or(detail.Get("message").Str(), detail.Str())
 	switch {
 	case status == http.StatusUnauthorized: // its message may quote part of the key
-		return fmt.Errorf("%w; check %s", err, provider.KeyVariable)
+		return fmt.Errorf("%w; check %s", err, cmp.Or(c.with.variables, provider.KeyVariable))
 	case message != "":
 		err = fmt.Errorf("%w: %s", err, message)
 	}

@@ -17,11 +17,12 @@ import (
 type modelProvider struct {
 	Name            string
 	KeyVariable     string
+	tokenVariable   string // a bearer token, as gateways want, in place of the key or beside it
 	addressVariable string // as the provider's own SDKs read it
 	Address         string // used when no other is given
 
 	endpointPath func(base string) string
-	authorize    func(header http.Header, key string)
+	authorize    func(header http.Header, with modelCredentials)
 	request      func(model, instructions, data string) text.JSONValue
 	// answer returns the model's text, or why the reply is not a whole answer.
 	answer func(reply text.JSONValue) (string, error)
@@ -30,7 +31,7 @@ type modelProvider struct {
 var ModelProviders = []*modelProvider{
 	{
 		Name: "anthropic", KeyVariable: "ANTHROPIC_API_KEY", addressVariable: "ANTHROPIC_BASE_URL",
-		Address:      "https://api.anthropic.com",
+		tokenVariable: "ANTHROPIC_AUTH_TOKEN", Address: "https://api.anthropic.com",
 		endpointPath: anthropicPath, authorize: anthropicAuthorize, request: anthropicRequest, answer: anthropicAnswer,
 	},
 	{
@@ -58,29 +59,50 @@ func (c *ModelChoice) Choose(spec string) error {
 	return errors.New("write anthropic:MODEL or openai:MODEL; for a local server, openai:MODEL with -llm-url")
 }
 
-// Locate returns where requests go and the key that goes with them, which may be empty for a server of the operator's own.
-func (c ModelChoice) Locate(env model.Environment) (endpoint *url.URL, key string, err error) {
+// modelCredentials are what the operator's variables hold. A server of the operator's own may need none.
+type modelCredentials struct {
+	key, token string
+	variables  string // those that are set, for messages
+}
+
+func (p *modelProvider) credentialsIn(env model.Environment) modelCredentials {
+	var set []string
+	read := func(variable string) string {
+		value := strings.TrimSpace(env.Get(variable))
+		if variable == "" || value == "" {
+			return ""
+		}
+		set = append(set, variable)
+		return value
+	}
+	key, token := read(p.KeyVariable), read(p.tokenVariable)
+	return modelCredentials{key, token, strings.Join(set, " and ")}
+}
+
+// Locate returns where requests go, and the credentials that go with them.
+func (c ModelChoice) Locate(env model.Environment) (endpoint *url.URL, with modelCredentials, err error) {
 	p := c.Provider
 	address, source := c.Address, "-llm-url"
 	if address == "" {
 		address, source = env.Get(p.addressVariable), p.addressVariable
 	}
-	key = strings.TrimSpace(env.Get(p.KeyVariable))
+	with = p.credentialsIn(env)
 	if address == "" {
-		if key == "" {
-			return nil, "", fmt.Errorf("%s is not set; export it, or name a local server with -llm-url", p.KeyVariable)
+		if with.variables == "" {
+			return nil, with, fmt.Errorf("%s is not set; export it, or name a local server with -llm-url", p.KeyVariable)
 		}
 		address, source = p.Address, "the provider's address"
 	}
 	endpoint, err = web.ParseHTTPURL(address)
 	if err != nil {
-		return nil, "", fmt.Errorf("%s: %w", source, err)
+		return nil, with, fmt.Errorf("%s: %w", source, err)
 	}
-	if key != "" && endpoint.Scheme == "http" && !web.IsLoopbackHost(endpoint.Hostname()) {
-		return nil, "", fmt.Errorf("%s would cross the network unencrypted; use https, or unset it if the server needs no key", p.KeyVariable)
+	if with.variables != "" && endpoint.Scheme == "http" && !web.IsLoopbackHost(endpoint.Hostname()) {
+		return nil, with, fmt.Errorf(
+			"%s would cross the network unencrypted; use https, or unset it if the server needs no key", with.variables)
 	}
 	endpoint.Path, endpoint.RawPath = p.endpointPath(strings.TrimRight(endpoint.Path, "/")), ""
-	return endpoint, key, nil
+	return endpoint, with, nil
 }
 
 var (
@@ -98,10 +120,13 @@ func anthropicPath(base string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(base, "/messages"), "/v1") + "/v1/messages"
 }
 
-func anthropicAuthorize(header http.Header, key string) {
+func anthropicAuthorize(header http.Header, with modelCredentials) {
 	header.Set("Anthropic-Version", "2023-06-01")
-	if key != "" {
-		header.Set("X-Api-Key", key)
+	if with.key != "" {
+		header.Set("X-Api-Key", with.key)
+	}
+	if with.token != "" {
+		header.Set("Authorization", "Bearer "+with.token)
 	}
 }
 
@@ -140,9 +165,9 @@ func openAIPath(base string) string {
 	return strings.TrimSuffix(base, "/chat/completions") + "/chat/completions"
 }
 
-func openAIAuthorize(header http.Header, key string) {
-	if key != "" {
-		header.Set("Authorization", "Bearer "+key)
+func openAIAuthorize(header http.Header, with modelCredentials) {
+	if with.key != "" {
+		header.Set("Authorization", "Bearer "+with.key)
 	}
 }
 

@@ -94,6 +94,7 @@ const (
 	PolicyBytes     = 4 << 20     // one policy: refused
 	CustomRules     = 500         // its custom rules: refused
 	PatternLength   = 4 << 10     // one of its patterns: refused
+	CustomMatches   = 50_000      // matches of its custom rules on one server: gap
 	PatternEntries  = 2_000       // its entries that accept by rule, and the patterns of allow or of deny: refused
 	Changes         = 100_000     // changes between one server and its baseline: gap
 	NamedValues     = 200         // hidden values of one entry or env file: a change is drift, but is not named

@@ -55,8 +55,14 @@ var clients = []client{{
 	plugin: []string{
 		"CLAUDE/plugins/cache/*/.mcp.json", "CLAUDE/plugins/cache/*/*/.mcp.json", "CLAUDE/plugins/cache/*/*/*/.mcp.json",
 		"CLAUDE/plugins/cache/*/*/*/.claude-plugin/plugin.json",
+		"CLAUDE/skills/*/.mcp.json", "CLAUDE/skills/*/.claude-plugin/plugin.json",
 	},
-	project: []string{".mcp.json"},
+	project: []string{".mcp.json", ".claude-plugin/plugin.json", ".claude/skills/*/.claude-plugin/plugin.json"},
+}, {
+	name: clientClaudeCode, variables: syntaxBraces, // its subagents
+	dialect: dialect{switches: noSwitches},
+	user:    []string{"CLAUDE/agents/*.md", "CLAUDE/agents/*/*.md"},
+	project: []string{".claude/agents/*.md", ".claude/agents/*/*.md"},
 }, {
 	name: "Cursor", variables: syntaxEditor,
 	user:    []string{"~/.cursor/mcp.json"},
@@ -81,19 +87,47 @@ var clients = []client{{
 	name: "Windsurf", variables: syntaxEditor | syntaxFile,
 	user: []string{"~/.codeium/windsurf*/mcp_config.json", "~/.codeium/mcp_config.json"},
 }, {
+	name: "Devin Desktop", variables: syntaxEditor | syntaxFile,
+	user: []string{
+		"~/.config/devin/mcp_config.json", "~/.config/devin/config.json",
+		"windows:APP/devin/mcp_config.json", "windows:APP/devin/config.json",
+	},
+	project: []string{
+		".devin/mcp_config.json", ".devin/mcp_config.local.json", ".devin/config.json", ".devin/config.local.json",
+	},
+}, {
 	name: clientGemini, variables: syntaxBraces | syntaxBare,
 	dialect: dialect{ // mcp-client.ts
 		starts:   []string{"httpUrl", "url", "command"},
 		switches: []string{"includeTools", "excludeTools"}, includesCalls: true,
 		offLists: geminiOffLists, onlyList: geminiOnlyList,
 	},
-	user: []string{"~/.gemini/settings.json"},
+	user: []string{"~/.gemini/settings.json", "$GEMINI_CLI_HOME/.gemini/settings.json"},
 	system: []string{
 		"linux:/etc/gemini-cli/settings.json", "darwin:/Library/Application Support/GeminiCli/settings.json",
 		"windows:$ProgramData/gemini-cli/settings.json", "$GEMINI_CLI_SYSTEM_SETTINGS_PATH",
+		"linux:/etc/gemini-cli/system-defaults.json", "darwin:/Library/Application Support/GeminiCli/system-defaults.json",
+		"windows:$ProgramData/gemini-cli/system-defaults.json", "GEMINI_SYSTEM/system-defaults.json",
+		"$GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
 	},
-	plugin:  []string{"~/.gemini/extensions/*/gemini-extension.json"},
+	plugin: []string{
+		"~/.gemini/extensions/*/gemini-extension.json", "$GEMINI_CLI_HOME/.gemini/extensions/*/gemini-extension.json",
+		"~/.gemini/extensions/*/" + geminiInstallRecord, "$GEMINI_CLI_HOME/.gemini/extensions/*/" + geminiInstallRecord,
+	},
 	project: []string{".gemini/settings.json"},
+}, {
+	name: clientGemini, variables: syntaxBraces | syntaxBare,
+	dialect: dialect{ // its subagents: agentLoader.ts
+		starts:   []string{"http_url", "url", "command"},
+		switches: []string{"include_tools", "exclude_tools"}, includesCalls: true,
+	},
+	user:    []string{"~/.gemini/agents/*.md", "$GEMINI_CLI_HOME/.gemini/agents/*.md"},
+	plugin:  []string{"~/.gemini/extensions/*/agents/*.md", "$GEMINI_CLI_HOME/.gemini/extensions/*/agents/*.md"},
+	project: []string{".gemini/agents/*.md"},
+}, {
+	name:    "Antigravity",
+	user:    []string{"~/.gemini/config/mcp_config.json", "~/.gemini/antigravity*/mcp_config.json"},
+	project: []string{".agents/mcp_config.json"},
 }, {
 	name: clientCodex,
 	dialect: dialect{ // mcp_types.rs
@@ -106,7 +140,7 @@ var clients = []client{{
 	},
 	plugin: []string{
 		"CODEX/plugins/*/.mcp.json", "CODEX/plugins/*/*/.mcp.json", "CODEX/plugins/*/*/*/.mcp.json",
-		"CODEX/plugins/*/*/*/*/.mcp.json",
+		"CODEX/plugins/*/*/*/*/.mcp.json", "CODEX/plugins/cache/*/*/*/.codex-plugin/plugin.json",
 	},
 	project: []string{".codex/config.toml"},
 }, {
@@ -122,6 +156,18 @@ var clients = []client{{
 		"APP/*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
 	},
 }, {
+	name: "Roo Code", variables: syntaxEditor,
+	dialect: dialect{switches: []string{"disabled", "disabledTools"}}, // McpHub.ts
+	user:    []string{"APP/*/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"},
+	project: []string{".roo/mcp.json"},
+}, {
+	name:    "Junie",
+	user:    []string{"~/.junie/mcp/mcp.json"},
+	project: []string{".junie/mcp/mcp.json"},
+}, {
+	name: "LM Studio",
+	user: []string{"~/.lmstudio/mcp.json", "~/.cache/lm-studio/mcp.json"},
+}, {
 	name: clientContinue, variables: syntaxSecrets,
 	user: []string{
 		"~/.continue/config.yaml", "~/.continue/config.json",
@@ -134,6 +180,7 @@ var clients = []client{{
 	user: []string{
 		"XDG/opencode/opencode.json", "XDG/opencode/opencode.jsonc", "~/.opencode/opencode.json", "~/.opencode/opencode.jsonc",
 		"$OPENCODE_CONFIG_DIR/opencode.json", "$OPENCODE_CONFIG_DIR/opencode.jsonc", "$OPENCODE_CONFIG",
+		"XDG/opencode/config.json",
 	},
 	system: []string{
 		"linux:/etc/opencode/opencode.json", "linux:/etc/opencode/opencode.jsonc",
@@ -165,6 +212,7 @@ var clients = []client{{
 	borrowed: []string{".mcp.json"},
 }}
 
+// clientNamed returns the first row of a name. A later one is for files that the client reads by other rules.
 func clientNamed(name string) *client {
 	for i := range clients {
 		if clients[i].name == name {

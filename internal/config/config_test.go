@@ -66,11 +66,12 @@ func discoverIn(t *testing.T, system string, files map[string]string) ([]*Entry,
 	t.Helper()
 	root := t.TempDir()
 	for name, content := range files {
-		testkit.WriteFile(t, root, name, strings.ReplaceAll(content, "ROOT", filepath.ToSlash(root)))
+		testkit.WriteFile(t, root, name, strings.ReplaceAll(content, "ROOT/", filepath.ToSlash(root)+"/"))
 	}
 	at := func(name, dir string) string { return name + "=" + filepath.Join(root, dir) }
 	inventory := NewInventory(Host{System: system, WorkDir: filepath.Join(root, "work", "app"), Env: model.Environment{
 		at("HOME", "home[1]"), at("MCPVET_SYSTEM_ROOT", "system"), at("APPDATA", "roaming"), at("ProgramData", "data"), at("CODEX_HOME", "codex"),
+		at("GEMINI_CLI_HOME", "gemini"),
 	}})
 	inventory.Discover()
 	entries, gaps, err := inventory.Finish()

@@ -56,6 +56,8 @@ func (h Host) folder(name string) string {
 		return cmp.Or(h.Env.Get("XDG_CONFIG_HOME"), inHome(".config"))
 	case name == "CODEX":
 		return cmp.Or(h.Env.Get("CODEX_HOME"), inHome(".codex"))
+	case name == "GEMINI_SYSTEM" && h.Env.Get("GEMINI_CLI_SYSTEM_SETTINGS_PATH") != "":
+		return filepath.Dir(h.Env.Get("GEMINI_CLI_SYSTEM_SETTINGS_PATH"))
 	case name == "CLAUDE":
 		return cmp.Or(h.Env.Get("CLAUDE_CONFIG_DIR"), inHome(".claude"))
 	}
@@ -87,6 +89,8 @@ type fileSource struct {
 	client  *client // nil if the place does not tell
 	Scope   model.ConfigScope
 	project string   // the root of the project that the file belongs to
+	namedBy string   // the folder of the plugin whose manifest points at the file, if one does
+	stray   bool     // found in a project by what it holds, not by its place
 	readers []string // the clients that read it; none if it is not where a client looks
 }
 
@@ -183,6 +187,7 @@ type search struct {
 	host    Host
 	inside  []place // projectPlaces
 	found   []fileSource
+	strays  []fileSource // not yet looked into
 	gaps    []model.Gap
 	folders int
 }
@@ -250,6 +255,9 @@ func (s *search) project(dir string, deep bool) {
 	for _, place := range s.inside {
 		place.project = dir
 		s.matchAmong(entries, place.fileSource, dir, place.pattern)
+	}
+	if deep {
+		s.noteStrays(dir, entries)
 	}
 	for _, entry := range entries {
 		if deep && entry.IsDir() && !slices.Contains(foreignFolders, entry.Name()) {

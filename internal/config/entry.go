@@ -43,6 +43,12 @@ type Entry struct {
 	notOn   []string // the systems that have a reading of their own
 	// Unused says why no client here starts or calls this reading itself. It is checked, but never inspected.
 	Unused string
+	// Unread names servers behind this one that only an inspection would show.
+	Unread string
+
+	// A desktop extension's manifest also has defaults for its variables, and describes its tools and prompts.
+	userConfig text.JSONValue
+	Declared   []model.Passage
 
 	Damage    string // why the entry cannot be read as its client would read it
 	Elsewhere string // why mcpvet has no way to reach a server that the client can
@@ -125,11 +131,16 @@ func (e *Entry) whole() word { return word{Location: e.Location, Value: e.value}
 func (e *Entry) readCommon() {
 	e.readOffSwitch("disabled", text.JSONValue.IsTrue)
 	e.readOffSwitch("enabled", text.JSONValue.IsFalse)
+	e.limitSize()
+	e.readApprovals()
+}
+
+// limitSize empties an entry that is too large to read, and marks it as damaged.
+func (e *Entry) limitSize() {
 	if len(e.value.Raw()) > limits.EntryBytes {
 		e.Damage = fmt.Sprintf("the entry is larger than the limit of %d KB", limits.EntryBytes>>10)
 		e.value = text.JSONValue{}
 	}
-	e.readApprovals()
 }
 
 // readAs returns a copy of the entry with one reading filled in. What belongs to a sibling reading is left to that.

@@ -26,6 +26,7 @@ type file struct {
 	root    text.JSONValue
 	entries []*Entry
 	gaps    []model.Gap
+	links   []fileSource // the files that it points at for more servers
 	// recognised means that the file has a place for servers, even an empty one.
 	recognised bool
 }
@@ -69,7 +70,7 @@ func parseFile(source fileSource, content *text.TextFile) (*file, error) {
 
 // isOnlyForServers tells a client's mcp.json from its settings, which need not mention any server.
 func (f *file) isOnlyForServers() bool {
-	return f.client != nil &&
+	return f.namedBy != "" || f.client != nil && !f.isSubagent() &&
 		(strings.Contains(filepath.Base(f.path), "mcp") || filepath.Base(filepath.Dir(f.path)) == "mcpServers")
 }
 
@@ -89,8 +90,11 @@ var (
 // parseSyntax goes by a file's ending, and by its first line if that says nothing.
 func parseSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault, error) {
 	ending := strings.ToLower(filepath.Ext(content.Name))
-	undecided := !slices.Contains([]string{".json", ".jsonc", ".toml", ".yaml", ".yml"}, ending)
+	undecided := !slices.Contains(configEndings, ending)
 	switch {
+	case ending == ".md":
+		documents, faults := parseFrontMatter(content)
+		return documents, faults, nil
 	case ending == ".toml" || undecided && opensLikeTOML().MatchString(content.Text):
 		root, faults := text.ParseTOMLFile(content)
 		return []text.JSONValue{root}, faults, nil
@@ -120,12 +124,38 @@ func (f *file) markDamaged(fault text.SyntaxFault) {
 	}
 }
 
+// findEntries reads one document of the file, by the kind of file that it is.
 func (f *file) findEntries() {
+	listed := registryServers(f.root)
+	switch {
+	case f.isSubagent():
+		f.addSubagentServers()
+	case filepath.Base(f.path) == geminiInstallRecord:
+		f.followLinkedExtension()
+	case len(listed) > 0 && f.client == nil:
+		for _, server := range listed {
+			f.addRegistryServer(server)
+		}
+		if f.root.Get("servers").Kind() != text.JSONArray {
+			f.findTables() // the same file could be given to a client
+		}
+	default:
+		f.findTables()
+		if !f.recognised {
+			f.findBareEntries()
+		}
+	}
+}
+
+// findTables reads every place in which some client lists servers.
+func (f *file) findTables() {
 	root := f.root
 	for _, table := range serverTables {
 		holder, key := root.Get(table.keys[:len(table.keys)-1]...), table.keys[len(table.keys)-1]
 		for name, servers := range holder.Members() { // a key that is there twice hides nothing
-			if name == key {
+			if name == key && key == "mcpServers" && f.isPluginManifest() {
+				f.addPluginServers(word{Written: servers.Str(), Location: key, Value: servers})
+			} else if name == key {
 				f.addTable(servers, strings.Join(table.keys, "."), table.client, f.project)
 			}
 		}
@@ -145,11 +175,8 @@ func (f *file) findEntries() {
 	if servers := root.Get("extensions"); listsServers(servers) || servers.Get("developer").Present() {
 		f.addTable(servers, "extensions", clientGoose, f.project)
 	}
-	if entry := root.Get("server", "mcp_config"); entry.Present() { // the manifest of a desktop extension
-		f.addEntry(root.Get("name").Str(), "server.mcp_config", entry, entry.KeyPosition(), "", f.project)
-	}
-	if !f.recognised {
-		f.findBareEntries()
+	if root.Get("server", "mcp_config").Present() || root.Get("server", "entry_point").Present() {
+		f.addDesktopExtension()
 	}
 }
 
@@ -164,10 +191,13 @@ func (f *file) findBareEntries() {
 		_, base := filepath.Split(f.path)
 		stem := strings.TrimSuffix(base, filepath.Ext(base))
 		f.addEntry(cmp.Or(f.root.Get("name").Str(), stem, "draft"), "", f.root, f.root.Position(), "", f.project)
-	case listsServers(f.root):
+	case listsServers(f.root) && (f.isOnlyForServers() || !describesProduct(f.root)):
 		f.addTable(f.root, "", "", f.project)
 	}
 }
+
+// describesProduct tells a manifest such as package.json, whose "repository" has a "url", from a map of servers.
+func describesProduct(v text.JSONValue) bool { return v.Get("name").Kind() == text.JSONString }
 
 func isDraftEntry(v text.JSONValue) bool {
 	return namesServer(v) && !listsServers(v) ||
@@ -205,7 +235,7 @@ func (f *file) addTable(servers text.JSONValue, location, client, project string
 				f.addEntry(name, joinLocation(location, name), entry, entry.KeyPosition(), client, project)
 			}
 		}
-	case kind == text.JSONNull, f.Scope == model.ScopePlugin && strings.HasSuffix(servers.Str(), "/.mcp.json"):
+	case kind == text.JSONNull:
 	default:
 		f.gaps = append(f.gaps, model.Gap{
 			Reason: model.GapMalformed, Location: f.Name,
@@ -244,9 +274,8 @@ func (f *file) addServerCommand(line word) {
 	f.recognised = true
 	e := f.newEntry("mcp", word{Location: "mcp", Value: f.root.Get("mcp")}, line.Value.KeyPosition())
 	e.client = cmp.Or(f.client, clientNamed(clientGemini))
-	if len(e.value.Raw()) > limits.EntryBytes {
-		e.readCommon() // which says so
-	} else if strings.TrimSpace(line.Written) != "" {
+	e.limitSize()
+	if e.Damage == "" {
 		e.Command = splitWord(line)
 	}
 	if len(e.Command) > 0 {

@@ -21,7 +21,9 @@ type Inventory struct {
 	host  Host
 	Files []*file
 	Gaps  []model.Gap
-	read  map[string]bool // real paths
+	// BareFolders are those that the user named, and that hold no client's file.
+	BareFolders []string
+	read        map[string]bool // real paths
 }
 
 // NewInventory returns an inventory with no files, whose paths and variables are those of host.
@@ -38,7 +40,11 @@ func (inv *Inventory) AddPath(path string) error {
 	case info.IsDir():
 		search := newSearch(inv.host)
 		search.project(inv.host.absolute(path), true)
+		before := len(inv.read)
 		inv.addFound(search)
+		if len(search.found)+len(search.gaps) == 0 && len(inv.read) == before {
+			inv.BareFolders = append(inv.BareFolders, path)
+		}
 		return nil
 	case info.Mode()&os.ModeNamedPipe != 0: // as in -config <(jq …)
 		content, err := text.ReadTextFile(path)
@@ -78,6 +84,7 @@ func (inv *Inventory) addNamed(source fileSource, content *text.TextFile) error 
 		return errors.New(f.gaps[0].Detail)
 	}
 	inv.Files = append(inv.Files, f)
+	inv.addSources(f.links)
 	return nil
 }
 
@@ -98,6 +105,8 @@ func (inv *Inventory) Discover() {
 		}
 	}
 	inv.addFound(search)
+	inv.markIdlePlugins()
+	inv.addGatewayServers()
 }
 
 // projects yields the folders that a user's own file has settings for.
@@ -114,7 +123,18 @@ func (f *file) projects() iter.Seq2[string, text.JSONValue] {
 
 func (inv *Inventory) addFound(search *search) {
 	inv.Gaps = append(inv.Gaps, search.gaps...)
-	for _, source := range search.found {
+	inv.addSources(search.found)
+	for _, source := range search.strays {
+		if !inv.read[inv.realPath(source.path)] && source.plainlyListsServers() {
+			inv.addSources([]fileSource{source})
+		}
+	}
+}
+
+// addSources reads files, and then those that they point at. What cannot be read is a gap.
+func (inv *Inventory) addSources(sources []fileSource) {
+	for i := 0; i < len(sources); i++ {
+		source := sources[i]
 		if !inv.isNew(source.path) {
 			continue
 		}
@@ -124,21 +144,28 @@ func (inv *Inventory) addFound(search *search) {
 			f, err = parseFile(source, content)
 		}
 		if err != nil {
-			inv.Gaps = append(inv.Gaps, model.Gap{
-				Reason: model.GapUnreadable, Location: text.DisplayPath(source.path), Detail: err.Error(),
-			})
-		} else {
+			inv.Gaps = append(inv.Gaps, unreadable(source.path, err))
+			continue
+		}
+		sources = append(sources, f.links...)
+		if isIncidental := f.isSubagent() || filepath.Base(f.path) == geminiInstallRecord; f.recognised || !isIncidental {
 			inv.Files = append(inv.Files, f)
 		}
 	}
 }
 
-// isNew resolves links in the folder only: one file that is linked into two clients' places counts for both.
-func (inv *Inventory) isNew(path string) bool {
+// realPath resolves links in the folder only: one file that is linked into two clients' places counts for both.
+func (inv *Inventory) realPath(path string) string {
 	path = inv.host.absolute(path)
 	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		path = filepath.Join(dir, filepath.Base(path))
+		return filepath.Join(dir, filepath.Base(path))
 	}
+	return path
+}
+
+// isNew reports whether a file is yet to be read, and notes that it now is.
+func (inv *Inventory) isNew(path string) bool {
+	path = inv.realPath(path)
 	seen := inv.read[path]
 	inv.read[path] = true
 	return !seen
@@ -157,6 +184,9 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	}
 	for _, e := range entries {
 		e.fitTo(inv.host)
+		if e.File.stray && !e.File.liesLikeSettings() {
+			e.Unused = "no client is known to read this file; to inspect its servers, give it to -config"
+		}
 	}
 	applyProjectChoices(inv.Files)
 	inv.label(entries)
@@ -177,13 +207,13 @@ func WithoutRepeats[T comparable](list []T) []T {
 func (inv *Inventory) label(entries []*Entry) {
 	claims, taken := map[string]int{}, map[string]int{}
 	for _, e := range entries {
-		if e.variant == "" {
+		if e.variant == "" && !e.File.stray { // an example must not rename the entry that it is a copy of
 			claims[e.Name]++
 		}
 	}
 	for _, e := range entries {
 		e.Label = e.Name
-		if claims[e.Name] > 1 || e.Name == "" {
+		if claims[e.Name] > 1 || e.Name == "" || e.File.stray {
 			where := inv.fileName(e.File)
 			if e.project != e.File.project {
 				where += " for " + inv.host.shorten(e.project)

@@ -153,7 +153,7 @@ func applyProjectChoices(files []*file) {
 	byProject := map[string][]*Entry{}
 	for _, f := range files {
 		for _, e := range f.entries {
-			if e.project != "" && e.client.name == clientClaudeCode {
+			if e.project != "" && e.client == clientNamed(clientClaudeCode) {
 				byProject[e.project] = append(byProject[e.project], e)
 			}
 		}

@@ -22,6 +22,7 @@ const (
 	syntaxBraces   variableSyntax = 1 << iota // ${NAME}, ${NAME:-default}
 	syntaxBare                                // $NAME
 	syntaxEditor                              // ${env:NAME}, ${input:id}, ${workspaceFolder}
+	syntaxInput                               // ${input:id} alone
 	syntaxFile                                // ${file:path}
 	syntaxNoDollar                            // {env:NAME}, {file:path}
 	syntaxSecrets                             // ${{ secrets.NAME }}
@@ -69,7 +70,7 @@ func parseVariable(written string) variable {
 	case prefix == "env" || prefix == "localEnv":
 		v.syntax, v.name = syntaxEditor, name
 	default:
-		v.syntax, v.source, v.name = syntaxEditor, fromClient, name
+		v.syntax, v.source, v.name = syntaxEditor|syntaxInput, fromClient, name
 	}
 	if written[0] == '{' {
 		v.syntax = syntaxNoDollar
@@ -134,6 +135,11 @@ func (x *Expander) expand(text string, in word) string {
 		if u.hasFallback {
 			u.spelling = strings.Replace(written, ":-"+u.fallback, "", 1)
 		}
+		if name, ok := strings.CutPrefix(u.name, "user_config."); ok && !u.hasFallback {
+			u.fallback = x.Entry.userConfig.Get(name, "default").Scalar()
+			u.hasFallback = u.fallback != "" && !strings.Contains(u.fallback, "user_config.") // or it would never end
+			x.added += len(u.fallback)
+		}
 		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces && !x.Host.Private {
 			return folder
 		}
@@ -146,6 +152,7 @@ func (x *Expander) expand(text string, in word) string {
 			return written
 		}
 		switch value, ok := x.use(u); {
+		case x.added > limits.EntryBytes:
 		case value == "" && u.hasFallback:
 			return x.expand(u.fallback, in)
 		case ok:
@@ -177,7 +184,7 @@ func (x *Expander) folder(name string) (string, bool) {
 	case "/", "pathSeparator":
 		return string(filepath.Separator), isEditor || isPlugin
 	case "CLAUDE_PLUGIN_ROOT", "PLUGIN_ROOT", "extensionPath", "__dirname":
-		return strings.TrimSuffix(filepath.Dir(e.File.path), string(filepath.Separator)+".claude-plugin"), e.File.path != ""
+		return e.File.pluginFolder(), e.File.path != ""
 	}
 	return "", false
 }

@@ -1,0 +1,216 @@
+// Follows plugins and extensions to the files that list their servers, and tells which of them are in use.
+
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// geminiInstallRecord is all that a linked extension leaves in Gemini CLI's own folder.
+const geminiInstallRecord = ".gemini-extension-install.json"
+
+// pluginFolder is the folder of the plugin that a file belongs to.
+func (s fileSource) pluginFolder() string {
+	dir := filepath.Dir(s.path)
+	if name := filepath.Base(dir); strings.HasPrefix(name, ".") && strings.HasSuffix(name, "-plugin") {
+		dir = filepath.Dir(dir) // as .claude-plugin
+	}
+	return cmp.Or(s.namedBy, dir)
+}
+
+// isPluginManifest reports whether "mcpServers" may name other files.
+func (f *file) isPluginManifest() bool { return filepath.Base(f.path) == "plugin.json" }
+
+// addPluginServers reads a manifest's "mcpServers": a map, the path of a file that holds one, or a list of either.
+func (f *file) addPluginServers(servers word) {
+	f.recognised = true
+	for _, item := range append(servers.items(), servers) {
+		switch item.Value.Kind() {
+		case text.JSONString:
+			f.followPluginPath(item)
+		case text.JSONArray:
+		default:
+			f.addTable(item.Value, item.Location, "", f.project)
+		}
+	}
+}
+
+func (f *file) followPluginPath(named word) {
+	path := filepath.FromSlash(strings.TrimPrefix(named.Written, "${CLAUDE_PLUGIN_ROOT}/"))
+	isBundle := strings.HasSuffix(path, ".mcpb") || strings.HasSuffix(path, ".dxt")
+	if isBundle || strings.Contains(named.Written, "://") || !filepath.IsLocal(path) {
+		f.gaps = append(f.gaps, model.Gap{
+			Reason: model.GapUnsupported, Location: f.Name,
+			Detail: fmt.Sprintf("%s: its servers are in a bundle or outside the plugin; give their file to -config",
+				named.Value.Position()),
+		})
+		return
+	}
+	source := f.fileSource
+	source.namedBy, source.path = f.pluginFolder(), filepath.Join(f.pluginFolder(), path)
+	f.links = append(f.links, source)
+}
+
+// followLinkedExtension finds the manifest of an extension that "gemini extensions link" left where it was.
+func (f *file) followLinkedExtension() {
+	if folder := f.root.Get("source").Str(); f.root.Get("type").Str() == "link" && filepath.IsAbs(folder) {
+		source := f.fileSource
+		source.path = filepath.Join(folder, "gemini-extension.json")
+		f.links = append(f.links, source)
+	}
+}
+
+// addDesktopExtension reads the manifest of an .mcpb bundle.
+func (f *file) addDesktopExtension() {
+	manifest, first := word{Value: f.root}, len(f.entries)
+	name, server := f.root.Get("name").Str(), manifest.member("server")
+	if entry := server.member("mcp_config"); entry.Value.Present() {
+		f.addEntry(name, entry.Location, entry.Value, entry.Value.KeyPosition(), "", f.project)
+	} else {
+		f.recognised = true
+		e := f.newEntry(name, server, server.Value.KeyPosition())
+		e.Elsewhere = "the desktop application works out this extension's command"
+		f.entries = append(f.entries, e)
+	}
+	for _, e := range f.entries[first:] {
+		e.userConfig = f.root.Get("user_config")
+		if e.variant != "" {
+			continue
+		}
+		for _, item := range slices.Concat(manifest.member("tools").items(), manifest.member("prompts").items()) {
+			e.Declared = append(e.Declared, model.Passage{Location: model.At("manifest." + item.Location), Value: item.Value})
+		}
+	}
+}
+
+// pluginStates is what the clients' records say of their plugins. A record that cannot be read turns nothing off.
+type pluginStates struct {
+	host      Host
+	installed text.JSONValue   // Claude Code's installed_plugins.json
+	settings  []text.JSONValue // Claude Code's: the user's first, then those of each known project
+	codex     []text.JSONValue // every config.toml
+	gemini    text.JSONValue   // extension-enablement.json
+}
+
+// peek returns the first document of a file, or nothing.
+func peek(folder string, names ...string) text.JSONValue {
+	if folder == "" {
+		return text.JSONValue{}
+	}
+	content, err := readFile(filepath.Join(append([]string{folder}, names...)...))
+	if err != nil {
+		return text.JSONValue{}
+	}
+	documents, _, _ := parseSyntax(content)
+	return append(documents, text.JSONValue{})[0]
+}
+
+func (inv *Inventory) readPluginStates() pluginStates {
+	h := inv.host
+	p := pluginStates{
+		host:      h,
+		installed: peek(h.folder("CLAUDE"), "plugins", "installed_plugins.json").Get("plugins"),
+		settings:  []text.JSONValue{peek(h.folder("CLAUDE"), "settings.json")},
+		gemini:    peek(cmp.Or(h.Env.Get("GEMINI_CLI_HOME"), h.home()), ".gemini", "extensions", "extension-enablement.json"),
+	}
+	projects := append(foldersUpToRepository(h.WorkDir), h.WorkDir)
+	for _, f := range inv.Files {
+		for dir := range f.projects() {
+			projects = append(projects, dir)
+		}
+		if f.client == clientNamed(clientCodex) && f.Scope != model.ScopePlugin {
+			p.codex = append(p.codex, f.root)
+		}
+	}
+	for _, dir := range WithoutRepeats(projects) {
+		p.settings = append(p.settings, peek(dir, ".claude", "settings.json"), peek(dir, ".claude", "settings.local.json"))
+	}
+	return p
+}
+
+// markIdlePlugins turns off the servers of plugins that are disabled, and of versions that are left over in a cache.
+func (inv *Inventory) markIdlePlugins() {
+	states := sync.OnceValue(inv.readPluginStates)
+	for _, f := range inv.Files {
+		if f.Scope != model.ScopePlugin || len(f.entries) == 0 {
+			continue
+		}
+		if why := states().whyIdle(f); why != "" {
+			for _, e := range f.entries {
+				e.Disabled, e.Unused = true, why
+			}
+		}
+	}
+}
+
+func (p pluginStates) whyIdle(f *file) string {
+	// A cached plugin lies in cache/MARKET/NAME/VERSION, and is known as NAME@MARKET.
+	folder := f.pluginFolder()
+	named := filepath.Dir(folder)
+	id := filepath.Base(named) + "@" + filepath.Base(filepath.Dir(named))
+	if filepath.Base(named) == "skills" && filepath.Dir(named) == p.host.absolute(p.host.folder("CLAUDE")) {
+		id = cmp.Or(peek(folder, ".claude-plugin", "plugin.json").Get("name").Str(), filepath.Base(folder)) + "@skills-dir"
+	}
+	var isOff bool
+	switch f.client.name {
+	case clientClaudeCode:
+		if p.isStale(id, folder) {
+			return "this version of the plugin is left over in the cache, and no longer installed"
+		}
+		isOff = p.settings[0].Get("enabledPlugins", id).IsFalse() && isOffInAll(p.settings, "enabledPlugins", id)
+	case clientCodex:
+		isOff = isOffInAll(p.codex, "plugins", id, "enabled")
+	case clientGemini:
+		isOff = p.isExtensionOff(f.root.Get("name").Str())
+	}
+	if isOff {
+		return "its plugin is disabled"
+	}
+	return ""
+}
+
+// isOffInAll reports whether a setting is false somewhere, and nothing else anywhere.
+func isOffInAll(files []text.JSONValue, keys ...string) bool {
+	isOff := false
+	for _, settings := range files {
+		setting := settings.Get(keys...)
+		if setting.Present() && !setting.IsFalse() {
+			return false
+		}
+		isOff = isOff || setting.IsFalse()
+	}
+	return isOff
+}
+
+// isStale goes by Claude Code's list first, since a plugin could bring the mark of an orphan with it.
+func (p pluginStates) isStale(id, folder string) bool {
+	installs := word{Value: p.installed}.member(id)
+	listed := false
+	for _, install := range append(installs.items(), installs) { // a list, or one object in older files
+		path := install.member("installPath").Written
+		if path != "" && filepath.Base(plainPath(path)) == filepath.Base(folder) {
+			return false
+		}
+		listed = listed || path != ""
+	}
+	_, err := os.Lstat(filepath.Join(folder, ".orphaned_at"))
+	return listed || err == nil && !strings.HasSuffix(id, "@skills-dir")
+}
+
+// isExtensionOff reports whether the work is in the home folder, for all of which an extension is off, and no rule
+// enables it elsewhere.
+func (p pluginStates) isExtensionOff(name string) bool {
+	rules := p.gemini.Get(name, "overrides").Strings()
+	home := strings.Trim(filepath.ToSlash(p.host.home()), "/")
+	return slices.Contains(rules, "!/"+home+"/*") && text.IsWithin(p.host.home(), p.host.WorkDir) &&
+		!slices.ContainsFunc(rules, func(rule string) bool { return !strings.HasPrefix(rule, "!") })
+}

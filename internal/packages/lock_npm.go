@@ -2,10 +2,12 @@ package packages
 
 import (
 	"cmp"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
 
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
@@ -50,10 +52,29 @@ func (f *dependencyFile) addNPM(e dependencyEntry) {
 	}
 }
 
-// isRegistryTarball tells a registry's download address, on any host, from a repository's or a loose archive's.
-func isRegistryTarball(address, version string) bool {
-	return address == "" || strings.HasPrefix(address, "http") &&
-		(strings.Contains(address, "/-/") || strings.Contains(address, "/"+version+"/"))
+// npmTarballPath is how registries lay out their archives: NAME/-/FILE, where some repeat the scope before FILE.
+var npmTarballPath = text.LazyRegexp(`/((?:@[^/]+/)?([^/]+))/-/(?:@[^/]+/)?([^/]+)\.tgz$`)
+
+// downloadedFrom returns the package that a lock file's address leads to. Installers fetch the address, whatever name
+// and version stand beside it. One that is no registry's, on any host, makes the entry foreign.
+func (e dependencyEntry) downloadedFrom(address string) dependencyEntry {
+	if address == "" {
+		return e
+	}
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+		e.foreign = true
+		return e
+	}
+	location := path.Clean(u.Path)
+	if m := npmTarballPath().FindStringSubmatch(location); m != nil {
+		if version, ok := strings.CutPrefix(m[3], m[2]+"-"); ok && model.IsExactVersion(model.EcosystemNPM, version) {
+			e.name, e.version = m[1], version
+			return e
+		}
+	}
+	e.foreign = e.foreign || !strings.Contains(location, "/"+e.name+"/"+e.version+"/") // as GitHub Packages has it
+	return e
 }
 
 func readNPMManifest(f *dependencyFile) error {
@@ -105,8 +126,8 @@ func readNPMLock(f *dependencyFile) error {
 			version := entry.Get("version").Str()
 			f.addNPM(dependencyEntry{
 				name: cmp.Or(entry.Get("name").Str(), installed), version: version, at: entry.KeyPosition(),
-				development: entry.Get("dev").IsTrue(), foreign: !isRegistryTarball(entry.Get("resolved").Str(), version),
-			})
+				development: entry.Get("dev").IsTrue(),
+			}.downloadedFrom(entry.Get("resolved").Str()))
 		}
 	}
 	return nil
@@ -117,7 +138,7 @@ func readNPMLockTree(f *dependencyFile, parent text.JSONValue) {
 	for name, entry := range parent.Get("dependencies").Members() {
 		f.addNPM(dependencyEntry{
 			name: name, version: entry.Get("version").Str(), at: entry.KeyPosition(), development: entry.Get("dev").IsTrue(),
-		})
+		}.downloadedFrom(entry.Get("resolved").Str()))
 		readNPMLockTree(f, entry)
 	}
 }
@@ -131,8 +152,13 @@ func readBunLock(f *dependencyFile) error {
 		return f.notA(`a Bun lock file: it has no "lockfileVersion"`)
 	}
 	for _, entry := range root.Get("packages").Members() {
-		name, version := splitNPMSpec(append(entry.Strings(), "")[0])
-		f.addNPM(dependencyEntry{name: name, version: version, at: entry.KeyPosition()})
+		fields := append(entry.Strings(), "", "")
+		name, version := splitNPMSpec(fields[0])
+		e := dependencyEntry{name: name, version: version, at: entry.KeyPosition()}
+		if strings.HasSuffix(fields[1], ".tgz") { // otherwise it is empty, or names a registry
+			e = e.downloadedFrom(fields[1])
+		}
+		f.addNPM(e)
 	}
 	return nil
 }
@@ -168,7 +194,7 @@ func readYarnLock(f *dependencyFile) error {
 		case key == "version" && entry.version == "":
 			entry.version = value
 		case key == "resolved" && strings.Contains(value, ":"):
-			entry.foreign = !isRegistryTarball(value, entry.version)
+			*entry = entry.downloadedFrom(value)
 		}
 	})
 	finish()
@@ -181,11 +207,14 @@ func readYarnBerryLock(f *dependencyFile) {
 	for _, root := range documents {
 		for key, entry := range root.Members() {
 			name, spec := splitNPMSpec(entry.Get("resolution").Str())
-			if strings.HasPrefix(spec, "npm:") || strings.HasPrefix(spec, "patch:") {
+			spec, bound, _ := strings.Cut(spec, "::")
+			options, _ := url.ParseQuery(bound)
+			if strings.HasPrefix(spec, "patch:") {
 				spec = entry.Get("version").Scalar()
 			}
 			if key != "__metadata" {
-				f.addNPM(dependencyEntry{name: name, version: spec, at: entry.KeyPosition()})
+				e := dependencyEntry{name: name, version: strings.TrimPrefix(spec, "npm:"), at: entry.KeyPosition()}
+				f.addNPM(e.downloadedFrom(options.Get("__archiveUrl")))
 			}
 		}
 	}
@@ -209,7 +238,8 @@ func readPNPMLock(f *dependencyFile) error {
 				name: cmp.Or(entry.Get("name").Str(), name), version: cmp.Or(entry.Get("version").Scalar(), version),
 				at: entry.KeyPosition(), development: entry.Get("dev").IsTrue(),
 			}
-			e.foreign = resolution.Get("repo").Present() || !isRegistryTarball(resolution.Get("tarball").Str(), e.version)
+			e.foreign = resolution.Get("repo").Present()
+			e = e.downloadedFrom(resolution.Get("tarball").Str())
 			if resolution.Get("directory").Present() {
 				f.addOwn(e.name)
 			} else {

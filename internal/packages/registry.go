@@ -55,7 +55,7 @@ func ParseCoordinate(text string) (model.Release, error) {
 		return r, fmt.Errorf("not the name of a package on %s; give %s", r.Ecosystem, coordinateForms)
 	case r.Name != rest && (!versionTagShape().MatchString(r.Version) || len(r.Version) > limits.VersionBytes):
 		return r, errors.New("give one exact version after the @, not a range, or leave it out for the latest")
-	case r.Version == "latest":
+	case r.Version == "latest" && r.Ecosystem != model.EcosystemNPM: // to npm, the tag and no version differ
 		r.Version = ""
 	}
 	return r, nil
@@ -80,6 +80,7 @@ type publishedArchive struct {
 type registry struct {
 	web.Service
 	web *web.Fetcher
+	ask func(command ...string) string // see RegistrySettings.Ask
 	// nextOnError means that any failure, not just an absence, passes the question to the next registry.
 	nextOnError bool
 	checksums   string // the name of Go's checksum database, if it may be asked
@@ -128,7 +129,7 @@ func DownloadRelease(ctx context.Context, client *web.Fetcher, settings Registry
 	}
 	var d Download
 	for _, r := range registries {
-		r.web = client
+		r.web, r.ask = client, settings.Ask
 		d = Download{Registry: r.Shown()}
 		d.publishedRelease, err = kind.resolve(ctx, r, wanted)
 		if err == nil {

@@ -113,14 +113,7 @@ func resolveNPM(ctx context.Context, r registry, wanted model.Release) (publishe
 		known = append(known, version)
 	}
 	found := publishedRelease{Release: wanted}
-	tagged := document.Get("dist-tags", cmp.Or(wanted.Version, "latest")).Str()
-	if exact := strings.TrimPrefix(wanted.Version, "v"); slices.Contains(known, exact) {
-		found.Version = exact
-	} else if tagged == "" && wanted.Version == "" {
-		found.Version = model.LatestVersion(model.EcosystemNPM, known)
-	} else {
-		found.Version = tagged
-	}
+	found.Version = pickNPMVersion(document, wanted.Version, engineCheck(r.ask))
 	described := document.Get("versions", found.Version)
 	if !described.Present() {
 		return found, noSuchVersion(wanted, known)

@@ -90,6 +90,7 @@ func (s RegistrySettings) uvIndex() (string, error) {
 type pypiFile struct {
 	publishedArchive
 	version string
+	python  string // the versions of Python that it asks for
 	yanked  string // "yanked", with the reason if there is one
 }
 
@@ -107,16 +108,20 @@ func resolvePyPI(ctx context.Context, r registry, wanted model.Release) (publish
 		func() ([]pypiFile, error) { return readPyPIProject(ctx, r.web, site, name, wanted.Version) },
 		func() ([]pypiFile, error) { return readSimpleIndex(ctx, r.web, simple, name) },
 	}
-	if isIndex {
+	if isIndex || isPythonRange(wanted.Version) {
 		slices.Reverse(readers)
-	} else {
+	}
+	if !isIndex {
 		readers = append(readers, func() ([]pypiFile, error) { return readSimpleIndex(ctx, r.web, r.Service, name) })
 	}
 	var files []pypiFile
 	var err error
 	for _, read := range readers {
 		files, err = read()
-		if !web.IsNotFound(err) {
+		// The JSON API tells only of the latest release. If no Python takes that, the index has the others.
+		isUseless := err == nil && wanted.Version == "" && len(files) > 0 &&
+			!slices.ContainsFunc(files, func(f pypiFile) bool { return fitsSomePython(f.python) })
+		if !web.IsNotFound(err) && (!isUseless || isIndex) {
 			break
 		}
 	}
@@ -130,11 +135,15 @@ func resolvePyPI(ctx context.Context, r registry, wanted model.Release) (publish
 func choosePyPIFiles(wanted model.Release, files []pypiFile) (publishedRelease, error) {
 	var offered []string
 	for _, f := range files {
-		if f.yanked == "" {
+		if f.yanked == "" && fitsSomePython(f.python) {
 			offered = append(offered, f.version)
 		}
 	}
 	version := cmp.Or(wanted.Version, model.LatestVersion(model.EcosystemPyPI, offered))
+	if isPythonRange(wanted.Version) {
+		inRange := slices.DeleteFunc(slices.Clone(offered), func(v string) bool { return !inPythonRange(v, wanted.Version) })
+		version = model.LatestVersion(model.EcosystemPyPI, inRange)
+	}
 	files = slices.DeleteFunc(files, func(f pypiFile) bool {
 		return f.version == "" || !model.IsSameVersion(model.EcosystemPyPI, f.version, version)
 	})
@@ -186,6 +195,7 @@ func pypiFileFromJSON(page *url.URL, listed, digests text.JSONValue) (pypiFile, 
 		file: cmp.Or(listed.Get("filename").Str(), path.Base(address.Path)), urls: []*url.URL{address},
 		digest: strongestDigest(func(a digestAlgorithm) archiveDigest { return hexDigest(a, digests.Get(string(a)).Str()) }),
 	}}
+	f.python = cmp.Or(listed.Get("requires-python").Str(), listed.Get("requires_python").Str())
 	if yanked := listed.Get("yanked"); yanked.IsTrue() || yanked.Str() != "" {
 		f.yanked = yankedNote(cmp.Or(yanked.Str(), listed.Get("yanked_reason").Str()))
 	}
@@ -239,6 +249,7 @@ func pypiFileFromAnchor(page *url.URL, anchor string) (pypiFile, bool) {
 		return pypiFile{}, false
 	}
 	f := pypiFile{publishedArchive: publishedArchive{file: path.Base(address.Path), urls: []*url.URL{address}}}
+	f.python = attributes["data-requires-python"]
 	algorithm, digits, _ := strings.Cut(address.Fragment, "=")
 	if slices.Contains(digestAlgorithms[:], digestAlgorithm(algorithm)) {
 		f.digest = hexDigest(digestAlgorithm(algorithm), digits)

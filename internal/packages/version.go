@@ -169,6 +169,8 @@ func pickNPMVersion(document text.JSONValue, wanted string, runsHere func(engine
 
 var pythonClause = text.LazyRegexp(`^(~=|===?|!=|[<>]=?)\s*(\S+?)(\.\*)?$`)
 
+func isPythonRange(version string) bool { return strings.ContainsAny(version, "<>=~") }
+
 // inPythonRange reports whether a version meets every clause of a PEP 440 specifier.
 func inPythonRange(version, within string) bool {
 	for clause := range strings.SplitSeq(within, ",") {

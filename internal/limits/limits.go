@@ -115,6 +115,7 @@ const (
 	SourceByteSteps   = 4         // the same for the tree, for each byte, on top of ten such runs: gap
 	SourceTextBytes   = 1 << 20   // a string that the code puts together: its value is unknown
 	SourceOptions     = 32        // possibilities for one name or description: gap
+	SourceHandlers    = 32        // functions that one tool may have as its handler: gap
 	SourceListedBytes = 128 << 20 // all the definitions that the code registers: gap
 
 	// One package, over all of its archives.

@@ -274,8 +274,8 @@ func (in *interpreter) findMember(v *value, name string, at place) (found *value
 		} else if v.class != nil {
 			found = in.classMember(v.class, v, name)
 		}
-		if others := in.read(v.box.find(rest)); found == nil && others.is(isArgument) {
-			found = in.findMember(others, name, at)
+		if found == nil {
+			found = in.spreadMember(v, name, at)
 		}
 	case isClass:
 		return in.staticMember(v, name)
@@ -289,6 +289,16 @@ func (in *interpreter) findMember(v *value, name string, at place) (found *value
 		return in.requestField(v, name)
 	case isText, isUnknown:
 		return in.property(v, name)
+	}
+	return found
+}
+
+// spreadMember looks in what was spread into an object without its fields being known. It may return nil.
+func (in *interpreter) spreadMember(object *value, name string, at place) (found *value) {
+	for _, other := range in.read(object.box.find(rest)).options() {
+		if other.kind == isArgument || other.isJSONSchema() {
+			found = either(found, in.findMember(other, name, at))
+		}
 	}
 	return found
 }

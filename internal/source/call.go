@@ -332,6 +332,9 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 	const mostTurns = 2
 	if turns >= mostTurns {
 		in.noteCutRecursion(function, args)
+		if first := argAt(args, 0); first.isSchema() { // a walk over a schema does below what it did above
+			return first
+		}
 		return listOf(positional(args)...).derived(0)
 	} else if in.flow != nil {
 		return in.invokeInFlow(function, receiver, args, site)

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 
 	"mcpvet/internal/source/syntax"
@@ -85,7 +86,7 @@ func (in *interpreter) merge(outcomes ...outcome) (v *value) {
 			if unchanged == 1 && len(open) == 2 { // if (!valid(x)) x = fallback
 				in.assume(open[1-c.last].assumed)
 			}
-			c.value, in.facts = either(in.settled(cell.value), c.value), facts
+			c.value, in.facts = either(cmp.Or(in.settled(cell.value), in.null), c.value), facts
 		}
 		in.set(cell, c.value)
 	}

@@ -51,7 +51,7 @@ func distances(files []*file, usesSDK [langCount]bool) map[*syntax.Node]int {
 				for j := i; j >= 0 && distance[functions[j].node] == 0; j = functions[j].parent {
 					distance[functions[j].node] = further
 					further++
-					if name := functions[j].name; name != "" && (!commonMethods[name] || name == "new") {
+					if name := functions[j].name; name != "" && functions[j].isKnownOutside() {
 						found[key{file.language, name}] = true
 					}
 				}

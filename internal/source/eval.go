@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -31,6 +32,8 @@ type interpreter struct {
 	frames   []*frame
 	depth    int
 	counters []counter
+
+	openSchemas []*syntax.Node // the functions of the lazy schemas that are being read
 
 	steps, stepLimit int
 }
@@ -127,9 +130,13 @@ func (in *interpreter) descend() bool {
 		return false
 	}
 	in.steps++
-	if in.steps%stepsBetweenLooks == 0 && in.ctx.Err() != nil {
-		in.program.stepLimit, in.stepLimit = 0, 0
-	} else if in.depth > deepest {
+	if in.steps >= in.program.nextLook {
+		in.program.nextLook = in.steps + stepsBetweenLooks
+		if in.ctx.Err() != nil {
+			in.program.stepLimit, in.stepLimit = 0, 0
+		}
+	}
+	if in.depth > deepest {
 		in.stepLimit = 0
 	}
 	in.depth++
@@ -259,13 +266,18 @@ func (in *interpreter) setNew(object *value, key string, v *value) {
 	in.fieldSlot(object, key).value = v
 }
 
-// absorb copies the fields of an object, or a list of pairs, into another.
+// absorb copies the fields of an object, or a list of pairs, into another. If the source is one of several
+// possibilities, its fields may be what they were before.
 func (in *interpreter) absorb(object, source *value) {
 	for _, option := range source.options() {
 		switch option.kind {
 		case isObject, isModule:
 			for _, entry := range in.entries(option) {
-				in.set(in.fieldSlot(object, entry.name), entry.value)
+				field := in.fieldSlot(object, entry.name)
+				if source.kind == isEither || entry.name == rest {
+					entry.value = either(cmp.Or(in.read(field), in.null), entry.value)
+				}
+				in.set(field, entry.value)
 			}
 		case isList:
 			for _, pair := range in.elements(option) {
@@ -282,7 +294,9 @@ func (in *interpreter) absorb(object, source *value) {
 					in.set(field, either(in.read(field), in.argumentField(option, field.name, object.at)))
 				}
 			}
-			in.set(object.box.slot(rest), option)
+			if others := object.box.slot(rest); option.form != formFalsy {
+				in.set(others, either(in.read(others), option))
+			}
 		}
 	}
 }
@@ -389,7 +403,7 @@ func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
 		}
 		if in.decide(v) == maybe {
 			if goesOnIf {
-				v = in.unknown.tested(v.tests)
+				v = &value{form: formFalsy, tests: v.tests}
 			}
 			result = either(result, v)
 		}

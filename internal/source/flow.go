@@ -35,6 +35,7 @@ type flow struct {
 // A flowRun is the state of following one tool's arguments.
 type flowRun struct {
 	tool       *definition
+	start int // the step at which it began
 	request    *value
 	flows      []*flow
 	bySink     map[flowKey]*flow
@@ -63,6 +64,7 @@ type callRecord struct {
 func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	run := &flowRun{
 		tool:     tool,
+		start: in.steps,
 		bySink:   map[flowKey]*flow{},
 		calls:    map[*syntax.Node]callRecord{},
 		commands: map[*value][]*value{},
@@ -154,7 +156,8 @@ func carriesInput(receiver *value, args []arg) bool {
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
 	const mostPlainCalls = 3
 	record := in.flow.calls[function.node]
-	carries := function.scope.frame != nil || carriesInput(receiver, args)
+	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
+	carries := isNew || carriesInput(receiver, args)
 	switch {
 	case len(in.frames) >= limits.SourceCalls:
 		if carries {

@@ -17,10 +17,12 @@ import (
 type lister struct {
 	in            *interpreter
 	otherWordings []string // what the texts so far may also be
+	unread        bool     // a schema has parts that are not known
 	size          int      // about the bytes that the values so far, and the other wordings, will take
 }
 
-func (in *interpreter) definitionJSON(d *definition) text.JSONValue {
+// definitionJSON also reports whether the parameters are known in full.
+func (in *interpreter) definitionJSON(d *definition) (listing text.JSONValue, whole bool) {
 	l := &lister{in: in}
 	var item text.OrderedObject
 	if !hasHole(d.name) {
@@ -46,7 +48,7 @@ func (in *interpreter) definitionJSON(d *definition) text.JSONValue {
 	if meta := l.meta(d); len(meta) > 0 {
 		l.add(&item, "_meta", meta)
 	}
-	return text.ToJSON(item)
+	return text.ToJSON(item), !l.unread
 }
 
 func (l *lister) add(object *text.OrderedObject, name string, member any) {
@@ -68,7 +70,11 @@ func (l *lister) counted(content string) string {
 
 // wording returns the text to list for v, and keeps its other possibilities for the end.
 func (l *lister) wording(v *value) string {
+	if v == nil || v.isNull() || v.isAbsent() {
+		return ""
+	}
 	best := v.wording()
+	l.unread = l.unread || hasHole(best) || v.isCut()
 	l.keepOthers(v, best)
 	return best
 }
@@ -84,7 +90,9 @@ func (l *lister) keepOthers(v *value, chosen string) {
 
 // isFull keeps a schema that refers to itself, or to another many times, from growing without end.
 func (l *lister) isFull(depth int) bool {
-	return depth > 2*deepestSchema || l.size > limits.SourceTextBytes
+	full := depth > deepestSchema || l.size > limits.SourceTextBytes
+	l.unread = l.unread || full
+	return full
 }
 
 // meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them
@@ -104,6 +112,7 @@ func (l *lister) meta(d *definition) (meta text.OrderedObject) {
 }
 
 func (l *lister) promptArguments(s *schema) []text.OrderedObject {
+	l.unread = l.unread || s.unread
 	arguments := make([]text.OrderedObject, len(s.fields))
 	for i, field := range s.fields {
 		l.addText(&arguments[i], "name", field.name)
@@ -116,37 +125,127 @@ func (l *lister) promptArguments(s *schema) []text.OrderedObject {
 
 // schema gives an empty one for a class that is open, which means that it holds itself.
 func (l *lister) schema(s *schema, open map[*classInfo]bool, depth int) any {
-	var object, properties text.OrderedObject
+	var object text.OrderedObject
 	l.size += len("{}")
-	if s == nil || l.isFull(depth) || open[s.class] {
+	if s == nil || open[s.class] || l.isFull(depth) {
 		return object
 	}
-	if s.literal.is(isObject) {
-		return l.literal(s.literal, depth)
-	}
-	if written := schemaInText(s.literal); written != nil {
-		l.size += len(written)
-		return written
+	l.unread = l.unread || s.unread
+	if len(s.literals) == 1 && len(s.fields) == 0 {
+		if written := schemaInText(s.literals[0]); written != nil {
+			l.size += len(written)
+			return written
+		}
 	}
 	open[s.class] = s.class != nil
 	defer delete(open, s.class)
-	l.addText(&object, "type", s.kind)
-	l.addText(&object, "description", l.wording(s.description))
-	if s.item != nil {
-		l.add(&object, "items", l.schema(s.item, open, depth+1))
-	}
-	for _, field := range s.fields {
-		l.add(&properties, field.name, l.schema(field.schema, open, depth+1))
-	}
-	if len(properties) > 0 {
-		l.add(&object, "properties", properties)
+	listed := map[string]bool{}
+	for _, keyword := range l.keywords(s) {
+		if listed[keyword.name] {
+			l.keepOthers(keyword.value, "")
+		} else if member := l.keyword(s, keyword, open, depth); member != nil {
+			listed[keyword.name] = true
+			l.add(&object, keyword.name, member)
+		}
 	}
 	return object
 }
 
+// keywords lists a schema's keywords in the order of the code. Those that the schema itself holds have no value.
+func (l *lister) keywords(s *schema) (keywords []arg) {
+	for _, literal := range s.literals {
+		if literal.kind != isObject {
+			l.unread = true // one of several texts
+			continue
+		}
+		for _, entry := range l.entries(literal) {
+			if ownKeywords[entry.name] {
+				entry.value = nil
+			}
+			if !hasHole(entry.name) && !slices.Contains(keywords, entry) {
+				keywords = append(keywords, entry)
+			}
+		}
+	}
+	keywords = append(keywords, arg{name: "type"}, arg{name: "description"}, arg{name: "items"}, arg{name: "properties"},
+		arg{name: "anyOf"})
+	for _, keyword := range s.keywords {
+		if keyword.name == "enum" && keyword.value.kind == isObject {
+			keyword.value = listOf(positional(unnamed(l.entries(keyword.value)))...)
+		}
+		if mayHoldProse(keyword.value) {
+			keywords = append(keywords, keyword)
+		}
+	}
+	return keywords
+}
+
+var (
+	ownKeywords    = text.WordSet("description items properties")
+	schemaKeywords = text.WordSet("anyOf oneOf allOf $defs definitions additionalProperties patternProperties")
+)
+
+func unnamed(entries []arg) []arg {
+	for i := range entries {
+		entries[i].name = ""
+	}
+	return entries
+}
+
+// mayHoldProse tells the defaults and choices that rules have to read from mere names.
+func mayHoldProse(v *value) bool {
+	const longestName = 40
+	isProse := func(item *value) bool {
+		return item.kind == isText && (len(item.text) > longestName || strings.Contains(item.text, " "))
+	}
+	return isProse(v) || v.box != nil && slices.ContainsFunc(v.box.items, isProse)
+}
+
+// keyword returns nil if there is nothing to list.
+func (l *lister) keyword(s *schema, keyword arg, open map[*classInfo]bool, depth int) any {
+	switch v := keyword.value; {
+	case v.is(isUnknown) && !schemaKeywords[keyword.name] || v.isAbsent():
+		return nil
+	case v != nil:
+		return l.literal(v, schemaKeywords[keyword.name], depth+1)
+	case keyword.name == "type" && s.kind != "":
+		return l.counted(s.kind)
+	case keyword.name == "description":
+		if wording := l.wording(s.description); wording != "" && wording != hole {
+			return l.counted(wording)
+		}
+	case keyword.name == "items" && s.item != nil:
+		return l.schema(s.item, open, depth+1)
+	case keyword.name == "properties" && (len(s.fields) > 0 || len(s.literals) > 0 && s.hasProperties(l.in)):
+		properties := text.OrderedObject{}
+		for _, field := range s.fields {
+			l.add(&properties, field.name, l.schema(field.schema, open, depth+1))
+		}
+		return properties
+	case keyword.name == "anyOf" && slices.ContainsFunc(s.alternatives, (*schema).saysAnything):
+		var alternatives []any
+		for _, alternative := range s.alternatives {
+			alternatives = append(alternatives, l.schema(alternative, open, depth+1))
+		}
+		return alternatives
+	}
+	return nil
+}
+
+func (s *schema) hasProperties(in *interpreter) bool {
+	return in.attribute(s.literals[0], "properties") != nil
+}
+
+// saysAnything reports whether a schema is more than a type's name.
+func (s *schema) saysAnything() bool {
+	return s != nil && (s.unread || s.description != nil || len(s.fields)+len(s.literals) > 0 ||
+		s.item != nil && s.item.class != nil || s.class == nil && s.item.saysAnything() ||
+		slices.ContainsFunc(s.alternatives, (*schema).saysAnything))
+}
+
 // schemaInText returns nil unless v spells a JSON object that stays within the limit of depth when it is embedded.
 func schemaInText(v *value) json.RawMessage {
-	if v == nil || strings.Count(v.text, "{")+strings.Count(v.text, "[") >= limits.JSONDepth/2 {
+	if !v.is(isText) || strings.Count(v.text, "{")+strings.Count(v.text, "[") >= limits.JSONDepth/2 {
 		return nil
 	}
 	parsed, err := text.ParseJSON(shown(v.text))
@@ -157,40 +256,55 @@ func schemaInText(v *value) json.RawMessage {
 }
 
 // literal converts a value that the code spells out. What JSON cannot hold becomes null.
-func (l *lister) literal(v *value, depth int) any {
+// Among schemas, an unknown value is a library's schema, or else unread.
+func (l *lister) literal(v *value, amongSchemas bool, depth int) any {
 	switch {
 	case l.isFull(depth):
 	case v.isTrue() || v.isFalse() || v.kind == isScalar && isPlainNumber(v.text):
 		l.size += len(v.text)
 		return json.RawMessage(v.text)
 	case v.option(isText) != nil:
-		return l.counted(l.wording(v))
+		l.keepOthers(v, v.wording())
+		return l.counted(v.wording())
 	case v.option(isObject) != nil:
-		return l.literalObject(v, depth)
-	case v.kind == isList:
-		items := make([]any, len(v.box.items))
-		l.size += len(items) + 1
-		for i, item := range v.box.items {
-			items[i] = l.literal(item, depth+1)
+		var object text.OrderedObject
+		l.size++
+		for _, entry := range l.entries(v.option(isObject)) {
+			holdsSchemas := amongSchemas && !valueKeywords[entry.name]
+			if hasHole(entry.name) {
+				l.unread = l.unread || amongSchemas
+			} else if entry.value.kind != isUnknown || holdsSchemas {
+				l.add(&object, entry.name, l.literal(entry.value, holdsSchemas, depth+1))
+			}
+		}
+		return object
+	case v.option(isList) != nil:
+		items := []any{}
+		for _, item := range l.in.elements(v) {
+			l.size++
+			items = append(items, l.literal(item, amongSchemas, depth+1))
 		}
 		return items
+	case v.kind == isUnknown && amongSchemas:
+		return l.schema(l.in.schemaOfValue(v, depth), map[*classInfo]bool{}, depth)
 	}
 	l.size += len("null")
 	return nil
 }
 
-func (l *lister) literalObject(v *value, depth int) (object text.OrderedObject) {
-	l.size++
-	for _, entry := range l.in.entries(v.option(isObject)) {
-		if hasHole(entry.name) || entry.value.kind == isUnknown {
-			continue
+// valueKeywords hold values, not schemas.
+var valueKeywords = text.WordSet(`enum default required const minimum maximum minLength maxLength minItems maxItems
+	pattern examples`)
+
+// entries spells the fields of a Go struct as its JSON does.
+func (l *lister) entries(object *value) []arg {
+	entries := l.in.entries(object)
+	for i, entry := range entries {
+		if object.from != nil && entry.name != "" && !hasHole(entry.name) {
+			entries[i].name = strings.ToLower(entry.name[:1]) + entry.name[1:]
 		}
-		if v.from != nil && entry.name != "" { // a Go struct's field
-			entry.name = strings.ToLower(entry.name[:1]) + entry.name[1:]
-		}
-		l.add(&object, entry.name, l.literal(entry.value, depth+1))
 	}
-	return object
+	return entries
 }
 
 // isPlainNumber accepts the integers that every language spells as JSON does: no sign, and no leading zero.

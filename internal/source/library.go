@@ -140,8 +140,10 @@ var inputModels = []libraryFunction{
 
 // continueSchema keeps a chain such as z.number().int() whole, though int, trim and length mean other things elsewhere.
 func continueSchema(c *libraryCall) *value {
-	if r := c.receiver; !r.is(isUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(isZod) {
+	if r := c.receiver; !r.is(isUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(isSchemaLibrary) {
 		return nil
+	} else if c.name == "parse" && c.arg(0).kind == isObject { // a schema hands back what it accepts
+		return c.arg(0)
 	}
 	return c.unknownResult()
 }
@@ -327,6 +329,8 @@ func (in *interpreter) callCallbacks(c *invocation) (returned []taint) {
 func (in *interpreter) property(v *value, name string) *value {
 	if named := argAt(v.args, -1, name); named != nil {
 		return named
+	} else if part := in.schemaMember(v, name); part != nil {
+		return part
 	}
 	if v.kind == isText && len(v.taints) == 0 && name == "value" { // of an enumeration's member
 		return v

@@ -12,7 +12,7 @@ import (
 var plumbingModels = []libraryFunction{
 	// Modules and containers for dependency injection.
 	{inAny, "resolve get getBean getInstance", askContainer},
-	{inAny, "require import import_module", func(c *libraryCall) *value { return c.in.require(c.invocation) }},
+	{inAny, syntax.Require + " require __require import import_module", func(c *libraryCall) *value { return c.in.require(c.invocation) }},
 	{inAny, "createRequire", func(*libraryCall) *value { return &value{text: "require"} }},
 
 	// Failures and optional values.

@@ -29,6 +29,13 @@ type functionOutline struct {
 	protocol  bool // it compares something with "tools/call" itself
 }
 
+// isKnownOutside reports whether a call of the function's name, anywhere in the tree, is likely to mean it.
+// A minifier gives the shortest names to local variables, over and over.
+func (f *functionOutline) isKnownOutside() bool {
+	isLocal := f.parent >= 0 && len(f.name) == 1
+	return !isLocal && (!commonMethods[f.name] || f.name == "new")
+}
+
 type annotated struct{ class, declaration *syntax.Node }
 
 type outliner struct {
@@ -143,7 +150,7 @@ func (o outliner) noteString(text string, around surroundings) {
 
 func (o outliner) noteCall(call *syntax.Node, around surroundings) {
 	name := call.Kid(0).LastName()
-	if name == "require" || name == "import" {
+	if name == "require" || name == "import" || name == syntax.Require {
 		o.noteImport(call.Kid(1).Label(), nil)
 	} else if name == "NewTool" || name == "Tool" && len(call.Kids) > 1 ||
 		name == "new" && call.Kid(0).Kid(0).LastName() == "Tool" {

@@ -88,7 +88,7 @@ func (in *interpreter) registerThroughOwn(c *invocation) {
 // renames the schema, but leaves the method in its declaration.
 func (in *interpreter) methodOf(c *invocation) string {
 	schema := c.argNode(0).LastName()
-	for _, name := range [...]string{c.arg(0).text, schema, c.at.file.outline.methods[schema]} {
+	for _, name := range [...]string{c.arg(0).text, schema, c.at.file.outline.methods[schema], in.methodOfSchema(c.arg(0))} {
 		if _, lists, dispatches := lowLevelRole(name); lists || dispatches {
 			return name
 		}
@@ -244,7 +244,7 @@ func (in *interpreter) roleOfArgument(d *draft, i int) argumentRole {
 		return givesText
 	case d.signature.handlerField != "" && isLast:
 		return givesHandlerHolder
-	case d.dialect.untyped && i > 0 && !in.isSettings(v) && d.kind < model.ListResources:
+	case d.dialect.untyped && i > 0 && !d.signature.needsSettings && !in.isSettings(v) && d.kind < model.ListResources:
 		return givesShape
 	case i > 0 && isLast && v.kind == isUnknown && !d.dialect.byKeyword:
 		return givesNothing
@@ -260,7 +260,7 @@ func (d *draft) isUnknownText(i int) bool {
 	}
 	const withDescription = 4 // name, description, schema, handler
 	return i == 0 && !d.signature.objectFirst ||
-		i == 1 && d.signature.descriptionSecond && len(d.values) >= withDescription && !v.comesFrom(isZod)
+		i == 1 && d.signature.descriptionSecond && len(d.values) >= withDescription && !v.comesFrom(isSchemaLibrary)
 }
 
 // registerOne adds the definition that some values make up: one for each choice, if they have several.
@@ -306,7 +306,7 @@ func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
 		}
 	case givesShape:
 		in.readHints(d.definition, v)
-		if d.schema == nil && i < len(d.values)-1 {
+		if d.schema == nil && i < len(d.values)-1 && !in.attribute(v, "title").is(isText) {
 			d.schema = in.schemaOfValue(v, 0)
 		}
 	case givesSettings:
@@ -319,6 +319,8 @@ func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
 		}
 		if d.signature.needsSettings && v.kind == isUnknown {
 			d.description = cmp.Or(d.description, hole)
+		} else if d.dialect.untyped && i > 0 && d.schema == nil && v.kind == isUnknown && !v.isAbsent() {
+			d.schema = in.schemaOfValue(v, 0) // where a shape can stand
 		}
 	}
 }
@@ -326,11 +328,14 @@ func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
 // isSettings tells {description, inputSchema} from a shape whose arguments happen to have those names.
 func (in *interpreter) isSettings(v *value) bool {
 	if v.kind == isUnknown {
-		return !v.comesFrom(isZod)
+		return !v.comesFrom(isSchemaLibrary)
 	}
-	description := in.attribute(v, "description", "title")
-	return in.attribute(v, "inputschema", "argsschema", "annotations") != nil ||
-		description != nil && !description.comesFrom(isZod)
+	return slices.ContainsFunc([]string{"inputschema", "argsschema", "annotations", "description", "title"},
+		func(name string) bool {
+			setting := in.attribute(v, name)
+			isParameter := slices.ContainsFunc(setting.options(), (*value).isSchema) && !strings.HasSuffix(name, "schema")
+			return setting != nil && !isParameter
+		})
 }
 
 // isSDKAnnotation tells an SDK's annotation from one of the same name that the tree or another library declares.

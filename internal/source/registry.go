@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -259,6 +260,8 @@ func (in *interpreter) describeParts(d *definition, v *value) {
 			other := &definition{kind: d.kind}
 			in.describeParts(other, option)
 			d.keys, d.descriptions = either(d.keys, other.keys), either(d.descriptions, other.descriptions)
+			d.schema = eitherSchema(d.schema, other.schema)
+			maps.DeleteFunc(d.hints, func(hint string, holds bool) bool { return holds && !other.hints[hint] })
 		}
 		return
 	}
@@ -280,12 +283,21 @@ func (in *interpreter) describeParts(d *definition, v *value) {
 	if d.name == "" && v.keyed {
 		d.name, d.description = v.text, hole
 	}
-	declared := in.attribute(v, "inputschema", "parameters", "schema", "argsschema", "paramsschema", "rawinputschema")
-	if schema := in.schemaOfValue(declared, 0); schema != nil && (schema.kind != "" || schema.literal != nil) {
-		d.schema = schema
-	}
+	in.describeSchema(d, v)
 	in.readHints(d, v)
 	in.readHints(d, in.attribute(v, "annotations", "annotation", "annotate"))
+}
+
+// describeSchema reads the parameters of a tool or a prompt.
+func (in *interpreter) describeSchema(d *definition, v *value) {
+	declared := in.attribute(v, "inputschema", "parameters", "schema", "argsschema", "paramsschema", "rawinputschema")
+	if arguments := in.attribute(v, "arguments"); d.kind == model.ListPrompts && arguments != nil {
+		d.schema = in.schemaOfPromptArguments(arguments)
+	} else if s := in.schemaOfValue(declared, 0); s != nil {
+		d.schema = s
+	} else if d.schema == nil && declared == nil && v.kind == isObject && v.class == nil && !v.isWhollyKnown() {
+		d.schema = unreadSchema() // it may be among the fields that are not known
+	}
 }
 
 // describeConstructor reads the arguments that an SDK's constructors take by position.
@@ -311,21 +323,26 @@ func (in *interpreter) describeConstructor(d *definition, v *value) {
 			if second != nil && (third != nil || made == "Prompt") && !second.called {
 				d.take(&d.description, second)
 				d.schema = in.schemaOfValue(third, 0)
-			} else if v.text == "NewTool" {
+			} else if v.text == "NewTool" || v.text == "NewPrompt" {
 				d.schema = in.schemaOfOptions(v.args)
 			}
 		}
 	}
 }
 
+// readHints takes a hint only if it holds whatever the conditions are: a tool is judged against its hints.
 func (in *interpreter) readHints(d *definition, v *value) {
 	for _, hint := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
 		name := strings.ToLower(hint)
-		found := in.attribute(v, name, name+"annotation")
-		if found != nil && len(found.args) == 1 { // ToBoolPtr(true)
-			found = found.args[0].value
+		var found *value
+		for _, option := range v.options() {
+			given := cmp.Or(in.attribute(option, name, name+"annotation"), in.unknown)
+			if len(given.args) == 1 { // ToBoolPtr(true)
+				given = given.args[0].value
+			}
+			found = either(found, given)
 		}
-		if found.isTrue() || found.isFalse() {
+		if (found.isTrue() || found.isFalse()) && !found.perhaps {
 			if d.hints == nil {
 				d.hints = map[string]bool{}
 			}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -22,7 +21,11 @@ type schema struct {
 	byName      map[string]int // by the name in the code
 	item        *schema
 	class       *classInfo
-	literal     *value // a JSON Schema that the code spells out
+	literals    []*value // JSON Schema that the code spells out, as objects or as text
+	keywords    []arg    // enum, default and their like, from a schema that is not spelled out
+	unread      bool     // it may have fields or words that are not known
+
+	alternatives []*schema // other schemas that bear on the value, which only the listing shows
 }
 
 type schemaField struct {
@@ -60,10 +63,15 @@ func (s *schema) classOf() *classInfo {
 	return s.class
 }
 
+// isClosed reports whether the schema lets through no text of the caller's choice.
+func (s *schema) isClosed() bool {
+	return s.closed || s.kind == "number" || s.kind == "integer" || s.kind == "boolean"
+}
+
 // shown is what a value is known to be harmless for, once it has passed the schema.
 func (s *schema) shown() marks {
 	marks := s.marks
-	if s.closed || s.kind == "number" || s.kind == "integer" || s.kind == "boolean" {
+	if s.isClosed() {
 		marks = markHarmless
 	}
 	if s.advisory {
@@ -101,7 +109,7 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 	typ, schema := innerType(declared), &schema{}
 	in.steps++
 	if in.depth > limits.SourceNesting || in.exhausted() {
-		return schema
+		return unreadSchema()
 	}
 	in.depth++
 	switch name := typ.LastName(); {
@@ -115,10 +123,18 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 		schema.kind = "boolean"
 	case name == "Literal" || name == "UUID" || name == "Uuid" || name == "date" || name == "datetime":
 		schema.kind, schema.closed = "string", true
+		if typ.Is(syntax.Index) {
+			schema.addKeyword("enum", listOf(in.evalItems(typ.Kids[1:], scope)...))
+		}
 	case listTypes[name]:
 		schema.kind, schema.item = "array", in.schemaOfType(typ.Kid(1), scope)
 	case mapTypes[name]:
 		schema.kind = "object"
+		schema.addAlternatives(in, typ.All()[min(2, len(typ.All())):], scope)
+	case name == "Union":
+		schema.addAlternatives(in, typ.Kids[min(1, len(typ.Kids)):], scope)
+	case typ.Is(syntax.Binary):
+		schema.addAlternatives(in, typ.Kids, scope)
 	case name == "constr":
 		schema.kind = "string"
 		in.annotate(schema, in.eval(typ, scope))
@@ -129,6 +145,8 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 			schema.kind, schema.closed = "string", true
 		} else if t.text == "Annotated" && t.at.node != nil {
 			schema = in.schemaOfType(t.at.node, t.at.file.scope)
+		} else {
+			schema.unread = t.isForeignType()
 		}
 	}
 	for ; declared != typ; declared = unwrappedType(declared) {
@@ -142,6 +160,23 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 	return schema
 }
 
+// addAlternatives reads the types that a union or a map holds.
+func (s *schema) addAlternatives(in *interpreter, types []*syntax.Node, scope *scope) {
+	for _, typ := range types {
+		s.alternatives = append(s.alternatives, in.schemaOfType(typ, scope))
+	}
+}
+
+// plainTypeLibraries have no types with fields or descriptions of their own.
+var plainTypeLibraries = text.WordSet(`typing typing_extensions collections pathlib datetime decimal uuid enum
+	ipaddress abc pydantic pydantic_settings mcp fastmcp time json url big sync context java jakarta std serde_json
+	chrono rmcp serde schemars`)
+
+// isForeignType reports whether a type comes from a package that may give it fields or descriptions.
+func (v *value) isForeignType() bool {
+	return v.is(isUnknown) && v.isImported() && !v.comesFrom(func(name string) bool { return plainTypeLibraries[name] })
+}
+
 // annotate takes in a Field(…), an annotation or a bare description.
 func (in *interpreter) annotate(schema *schema, note *value) {
 	if note.kind == isText {
@@ -149,6 +184,9 @@ func (in *interpreter) annotate(schema *schema, note *value) {
 	}
 	if description := argAt(note.args, -1, "description"); description != nil && description.wording() != "" {
 		schema.description = description
+	}
+	for _, keyword := range [...]string{"title", "examples", "default"} {
+		schema.addKeyword(keyword, argAt(note.args, -1, keyword))
 	}
 	if pattern, ok := argAt(note.args, -1, "pattern", "regex", "regexp").exact(); ok {
 		schema.marks |= in.regexpMeaning(pattern).ifMatches
@@ -161,6 +199,9 @@ func (in *interpreter) addDeclared(schema *schema, n *syntax.Node, scope *scope)
 	name := codeName
 	if doc := n.Kid(syntax.DocAt); doc != nil {
 		field.description = textValue(doc.Text)
+	}
+	if fallback := n.Kid(syntax.ValueAt); fallback.Is(syntax.String) {
+		field.addKeyword("default", textValue(fallback.Text))
 	}
 	for _, note := range append(slices.Clip(n.Kid(syntax.DecoratorsAt).All()), n.Kid(syntax.ValueAt)) {
 		if note.Is(syntax.Call) {
@@ -188,6 +229,7 @@ func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 		return class.schema
 	}
 	for _, ancestor := range slices.Backward(class.lineage()) {
+		class.schema.unread = class.schema.unread || slices.ContainsFunc(ancestor.bases, (*value).isForeignType)
 		for _, field := range ancestor.fields {
 			if field.at.node.Kid(syntax.TypeAt) != nil {
 				in.addDeclared(class.schema, field.at.node, field.scope)
@@ -197,123 +239,33 @@ func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 	return class.schema
 }
 
-// deepestSchema bounds the reading of schemas that are built from each other.
-const deepestSchema = 8
-
-// schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a
-// class. It may return nil.
-func (in *interpreter) schemaOfValue(v *value, depth int) *schema {
-	in.steps++
-	if v == nil || depth > deepestSchema || in.exhausted() {
-		return nil
-	}
-	switch v.kind {
-	case isEither:
-		return in.schemaOfValue(cmp.Or(v.option(isObject), v.box.items[0]), depth+1)
-	case isClass:
-		return in.schemaOfClass(v.class)
-	case isText:
-		return &schema{literal: v}
-	case isUnknown:
-		return in.schemaOfChain(v, depth)
-	case isObject:
-		return in.schemaOfObject(v, depth)
-	}
-	return nil
-}
-
-func (in *interpreter) schemaOfObject(v *value, depth int) *schema {
-	typ := in.attribute(v, "type")
-	if typ.comesFrom(isZod) {
-		if description := in.attribute(v, "description"); description.option(isText) != nil { // mcp-framework's field
-			field := *in.schemaOfChain(typ, depth+1)
-			field.description = description
-			return &field
-		}
-	}
-	s, properties := &schema{kind: "object"}, v
-	if kind, ok := typ.exact(); ok || in.attribute(v, "properties").is(isObject) {
-		s = &schema{kind: kind, advisory: true, literal: v, closed: in.attribute(v, "enum") != nil}
-		in.annotate(s, &value{args: []arg{{"pattern", cmp.Or(in.attribute(v, "pattern"), in.unknown)}}})
-		s.item, properties = in.schemaOfValue(in.attribute(v, "items"), depth+1), in.attribute(v, "properties")
-	}
-	if properties.is(isObject) {
-		for _, entry := range in.entries(properties) {
-			if !hasHole(entry.name) {
-				s.add(entry.name, entry.name, in.schemaOfValue(entry.value, depth+1))
-			}
-		}
-	}
-	return s
-}
-
-// schemaOfChain reads calls such as z.string().regex(…).describe(…), from the first on.
-func (in *interpreter) schemaOfChain(v *value, depth int) *schema {
-	var chain []*value
-	for ; v.is(isUnknown) && len(chain) < longestChain; v = v.from {
-		chain = append(chain, v)
-	}
-	s := &schema{}
-	if v.is(isClass) { // Model.model_json_schema()
-		*s = *in.schemaOfClass(v.class)
-	}
-	for _, link := range slices.Backward(chain) {
-		first := argAt(link.args, 0)
-		switch name := strings.ToLower(link.text); name {
-		case "string", "number", "boolean", "integer":
-			s.kind = name
-		case "enum", "nativeenum", "literal", "picklist", "uuid", "datetime", "date":
-			s.kind, s.closed = "string", true
-		case "describe":
-			s.description = first
-		case "regex":
-			if first.is(isRegexp) {
-				s.marks |= in.regexpMeaning(first.text).ifMatches
-			}
-		case "url", "startswith":
-			s.marks |= dangerOption.harmless()
-		case "refine", "superrefine":
-			s.marks |= markDoubted
-		case "array":
-			item := *s
-			s = &schema{kind: "array", item: cmp.Or(in.schemaOfValue(first, depth+1), &item)}
-		case "union", "or":
-			s = &schema{}
-		case "object", "strictobject", "extend", "merge", "optional", "zodtojsonschema", "tojsonschema", "schema_for",
-			"schema_for_type":
-			if inner := in.schemaOfValue(first, depth+1); inner != nil {
-				s = mergedSchema(s, inner)
-			}
-		}
-	}
-	return s
-}
-
-func mergedSchema(base, added *schema) *schema {
-	if len(base.fields) == 0 {
-		twin := *added
-		return &twin
-	}
-	merged := &schema{kind: "object"}
-	for _, field := range slices.Concat(base.fields, added.fields) {
-		merged.add(field.name, field.name, field.schema)
-	}
-	return merged
-}
-
 // schemaOfOptions reads mcp-go's WithString("name", Description(…)) and its kin.
 func (in *interpreter) schemaOfOptions(options []arg) *schema {
 	s := &schema{kind: "object"}
 	for _, option := range options {
 		kind := strings.ToLower(strings.TrimPrefix(option.value.text, "With"))
+		if kind == "argument" { // of a prompt
+			kind = "string"
+		}
 		name, ok := argAt(option.value.args, 0).exact()
-		if ok && strings.Contains(" string number integer boolean array object ", " "+kind+" ") {
-			field := &schema{kind: kind, advisory: true, closed: in.attribute(option.value, "enum") != nil}
-			if description := in.attribute(option.value, "description"); description != nil {
+		if ok && strings.Contains(" string number integer boolean array object any ", " "+kind+" ") {
+			field := &schema{kind: strings.TrimPrefix(kind, "any"), advisory: true, closed: in.attribute(option.value, "enum") != nil}
+			if description := in.attribute(option.value, "description", "argumentdescription"); description != nil {
 				field.description = description
 			}
+			field.item = in.schemaOfOptionsOf(in.attribute(option.value, "items"), 0, in.schemaOfJSON)
+			field.takeFields(in.schemaOfProperties(in.attribute(option.value, "properties"), 0))
+			field.addKeyword("default", in.attribute(option.value, "defaultstring"))
 			s.add(name, name, field)
+		} else if option.value.kind != isText && !describesTool(option.value) {
+			s.unread = true
 		}
 	}
 	return s
+}
+
+// describesTool knows the options of mcp-go that add no parameter.
+func describesTool(option *value) bool {
+	return option.called && option.isImported() && !strings.Contains(option.text, "InputSchema") &&
+		len(option.args) <= 1 || strings.Contains(option.text, "Icons")
 }

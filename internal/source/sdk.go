@@ -204,5 +204,3 @@ func mentionsMCP(name string) bool {
 
 // mentionsClient knows the clients whose methods, such as prompt, are named like a server's.
 func mentionsClient(name string) bool { return name == "ChatClient" || name == "ClientSession" }
-
-func isZod(name string) bool { return name == "zod" || name == "z" || name == "shape" }

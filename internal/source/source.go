@@ -89,7 +89,9 @@ func (r *report) addDefinitions() (tools []listed) {
 	kept, onlyInTests := registry.distinct()
 	size := 0
 	for _, d := range kept {
-		location, value := d.kind.Location(len(s.Lists[d.kind].Items)), r.in.definitionJSON(d)
+		location := d.kind.Location(len(s.Lists[d.kind].Items))
+		r.in.stepLimit = r.in.steps + limits.SourceRunSteps
+		value, whole := r.in.definitionJSON(d)
 		size += len(value.Raw())
 		if size > limits.SourceListedBytes {
 			s.AddGap(model.GapLimit, d.at.position().String(),
@@ -99,7 +101,7 @@ func (r *report) addDefinitions() (tools []listed) {
 		} else if !s.AddDefinition(d.kind, model.Definition{Value: value, Position: d.at.position()}) {
 			continue
 		}
-		r.addGapsOf(d)
+		r.addGapsOf(d, whole)
 		if d.kind == model.ListTools {
 			tools = append(tools, listed{d, location})
 		}
@@ -125,7 +127,7 @@ func (r *report) addServerInfo() {
 }
 
 // addGapsOf says what is not known of a definition, so that unknown never passes for harmless.
-func (r *report) addGapsOf(d *definition) {
+func (r *report) addGapsOf(d *definition, schemaIsWhole bool) {
 	var detail string
 	switch noun := d.kind.Noun(); {
 	case !d.isResolved():
@@ -133,6 +135,12 @@ func (r *report) addGapsOf(d *definition) {
 	case hasHole(d.description) || slices.ContainsFunc(d.descriptions.wordings(), hasHole) || d.descriptions.isCut():
 		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs",
 			noun, d.key())
+	case !schemaIsWhole || d.kind == model.ListTools && d.listed && d.schema == nil:
+		detail = fmt.Sprintf("the parameters of the %s %s are known, in whole or in part, only when the server runs",
+			noun, d.key())
+	case len(d.handlers) > limits.SourceHandlers:
+		detail = fmt.Sprintf("the %s %s has more than %d handlers, and the others were not followed",
+			noun, d.key(), limits.SourceHandlers)
 	case d.kind == model.ListTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
 		detail = "the handler of the tool " + d.key() + " was not found, so its arguments were not followed"
 	default:
@@ -194,11 +202,13 @@ func (d *definition) absorb(other *definition) {
 		d.description = cmp.Or(other.description, d.description)
 	}
 	d.descriptions = either(d.descriptions, other.descriptions)
-	d.schema, d.listed = cmp.Or(d.schema, other.schema), d.listed || other.listed && len(d.handlers) == 0
-	const mostHandlers = 8
+	d.listed = d.listed || other.listed && len(d.handlers) == 0
+	if d.schema == nil || !other.harvested {
+		d.schema = eitherSchema(d.schema, other.schema)
+	}
 	for _, handler := range other.handlers {
 		known := slices.ContainsFunc(d.handlers, func(h *value) bool { return h.function.node == handler.function.node })
-		if !known && len(d.handlers) < mostHandlers {
+		if !known && len(d.handlers) <= limits.SourceHandlers {
 			d.handlers = append(d.handlers, handler)
 		}
 	}

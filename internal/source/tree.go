@@ -257,6 +257,7 @@ func (t *tree) read(name string) reading {
 		defer t.workspaces.Put(w)
 		f.language = front.language
 		f.root, reading.failure = front.parse(w, name, f.Text)
+		unbundle(f)
 		f.outline = outlineOf(f)
 		packBodies(f)
 	}

@@ -33,15 +33,19 @@ const (
 type form uint8
 
 const (
-	formPlain   form = iota
-	formResults      // a list: the several results of a Go function
-	formUnset        // a list: a Go slice of tools that nothing was seen to fill
-	formMap          // an object that yields pairs when iterated over
-	formSuper        // a class that stands for its bases
-	formRange        // an unknown index that takes a slice
-	formTypeOf       // an unknown result of typeof; from is the operand
-	formSearch       // an unknown result of indexOf, whose tests are those of "was found"
-	formMore         // an unknown option that stands for the possibilities past limits.SourceOptions
+	formPlain    form = iota
+	formResults       // a list: the several results of a Go function
+	formUnset         // a list: a Go slice of tools that nothing was seen to fill
+	formMap           // an object that yields pairs when iterated over
+	formSuper         // a class that stands for its bases
+	formRange         // an unknown index that takes a slice
+	formTypeOf        // an unknown result of typeof; from is the operand
+	formSearch        // an unknown result of indexOf, whose tests are those of "was found"
+	formProperty      // an unknown property of a JSON Schema that a library made
+	formOptions       // an object that is written out as a call's argument, so that its fields are all known
+	formComputed      // an unknown member of a server, under a name that is not known
+	formFalsy         // an unknown value that && passed on, and that therefore holds nothing
+	formMore          // an unknown option that stands for the possibilities past limits.SourceOptions
 )
 
 // hole cannot occur in text that was read as UTF-8.
@@ -54,6 +58,7 @@ type value struct {
 	kind     valueKind
 	form     form
 	unsure   bool // code that was not followed may have changed it, so no branch is decided by it
+	perhaps  bool // a scalar that is there only on some paths
 	called   bool // an unknown value that a call returned
 	imported bool // an unknown value that is a module from outside the tree
 	keyed    bool // an unknown value that was looked up under the name in text
@@ -251,6 +256,16 @@ func (v *value) blurred() *value {
 	return v
 }
 
+// orNothing is v as a value that may also be missing.
+func (v *value) orNothing() *value {
+	if v.kind != isScalar || v.perhaps {
+		return v.blurred()
+	}
+	v = v.copy()
+	v.unsure, v.perhaps = true, true
+	return v
+}
+
 // longestChain bounds a walk along what an unknown value came from.
 const longestChain = 24
 
@@ -309,9 +324,9 @@ func either(a, b *value) *value {
 	case b == nil:
 		return a
 	case a.isNull():
-		return b.blurred()
+		return b.orNothing()
 	case b.isNull():
-		return a.blurred()
+		return a.orNothing()
 	case a.form == formResults && b.form == formResults && len(a.box.items) == len(b.box.items):
 		both := resultsOf(slices.Clone(a.box.items)...)
 		for i, item := range b.box.items {
@@ -334,6 +349,7 @@ func either(a, b *value) *value {
 				merged.text = option.text
 			}
 			merged.taints, merged.unsure = joinTaints(merged.taints, option.taints), true
+			merged.perhaps = merged.perhaps || option.perhaps
 			options[i] = merged
 		}
 	}

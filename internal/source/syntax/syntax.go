@@ -71,6 +71,7 @@ const (
 	Yield  = "(yield)"  // hands a value to whoever iterates over the function
 	Tagged = "(tagged)" // a tag and its template
 	TypeOf = "(typeof)" // JavaScript's operator
+	Require = "(require)" // imports a module, whatever the file calls require
 	Format = "(format)" // a text with {} holes and their values
 )
 

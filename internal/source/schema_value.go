@@ -1,0 +1,206 @@
+// This file reads the schemas that code builds as values: JSON Schema, and shapes of fields.
+// Whatever may hold a parameter or a description and is not understood makes the schema unread.
+
+package source
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// deepestSchema bounds the reading of schemas that are built from each other.
+const deepestSchema = 32
+
+func unreadSchema() *schema { return &schema{unread: true} }
+
+// schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a
+// class. It returns nil if the value is surely no schema.
+func (in *interpreter) schemaOfValue(v *value, depth int) *schema {
+	return in.schemaOfOptionsOf(v, depth, in.schemaOfObject)
+}
+
+// schemaOfOptionsOf reads all that v may be as one schema. Objects are left to the function.
+func (in *interpreter) schemaOfOptionsOf(v *value, depth int, ofObject func(*value, int) *schema) (s *schema) {
+	for _, option := range v.options() {
+		in.steps++
+		switch {
+		case depth > deepestSchema || in.exhausted():
+			return unreadSchema()
+		case option.isAbsent() || option == in.never:
+		case option.kind == isClass:
+			s = eitherSchema(s, in.schemaOfClass(option.class))
+		case option.kind == isText:
+			s = eitherSchema(s, &schema{literals: []*value{option}, unread: schemaInText(option) == nil})
+		case option.kind == isObject && option.class == nil:
+			s = eitherSchema(s, ofObject(option, depth))
+		case option.kind == isUnknown:
+			s = eitherSchema(s, in.schemaOfChain(option, depth))
+		case option.kind == isList: // of alternatives, or of a tuple's items
+			for _, item := range option.box.items {
+				s = eitherSchema(s, in.schemaOfOptionsOf(item, depth+1, ofObject))
+			}
+		case option.kind != isScalar:
+			s = eitherSchema(s, unreadSchema())
+		}
+	}
+	return s
+}
+
+// isAbsent reports whether v is a member that an object lacks, where all of that object's fields are known.
+func (v *value) isAbsent() bool {
+	if v.is(isUnknown) && v.form == formFalsy {
+		return true
+	}
+	for i := 0; i < longestChain && v.is(isUnknown) && !v.called; i++ {
+		v = v.from
+		if v.is(isEither) {
+			return !slices.ContainsFunc(v.box.items, func(option *value) bool {
+				return !option.isWhollyKnown() && !option.isAbsent()
+			})
+		} else if v.isWhollyKnown() {
+			return true
+		}
+	}
+	return false
+}
+
+// isWhollyKnown reports whether v is null, or a plain object that has no fields but those that it lists.
+func (v *value) isWhollyKnown() bool {
+	if !v.is(isObject) || v.class != nil {
+		return v.isNull()
+	}
+	return !slices.ContainsFunc(v.box.slots, func(field *slot) bool { return hasHole(field.name) })
+}
+
+// schemaOfObject tells JSON Schema from a shape, whose fields are the parameters themselves.
+func (in *interpreter) schemaOfObject(v *value, depth int) *schema {
+	typ, properties := in.attribute(v, "type"), in.attribute(v, "properties")
+	description := in.attribute(v, "description")
+	switch spread := in.read(v.box.find(rest)); {
+	case typ.comesFrom(isSchemaLibrary) && description.option(isText) != nil: // mcp-framework's field
+		field := *in.schemaOfChain(typ, depth+1)
+		field.description = description
+		return &field
+	case typ.option(isText) != nil, properties.option(isObject) != nil, description.option(isText) != nil,
+		in.attribute(v, "anyof", "oneof", "allof").is(isList), v.from != nil,
+		slices.ContainsFunc(spread.options(), (*value).isJSONSchema):
+		return in.schemaOfJSON(v, depth)
+	}
+	return in.schemaOfShape(v, depth, in.schemaOfObject)
+}
+
+// schemaOfShape reads an object whose fields are parameters.
+func (in *interpreter) schemaOfShape(shape *value, depth int, ofObject func(*value, int) *schema) *schema {
+	s := &schema{kind: "object"}
+	for _, entry := range in.entries(shape) {
+		switch {
+		case !hasHole(entry.name):
+			if field := in.schemaOfOptionsOf(entry.value, depth+1, ofObject); field != nil {
+				s.add(entry.name, entry.name, field)
+			}
+		case entry.name != rest || slices.ContainsFunc(entry.value.options(), isNotAbsent):
+			s.unread = true
+		}
+	}
+	return s
+}
+
+func isNotAbsent(v *value) bool { return !v.isAbsent() }
+
+// schemaOfJSON reads an object that spells out JSON Schema. Its other keywords are listed as they stand.
+func (in *interpreter) schemaOfJSON(v *value, depth int) *schema {
+	kind, _ := in.attribute(v, "type").exact()
+	s := &schema{kind: kind, advisory: true, literals: []*value{v}, closed: in.attribute(v, "enum") != nil}
+	if pattern, ok := in.attribute(v, "pattern").exact(); ok {
+		s.marks = in.regexpMeaning(pattern).ifMatches
+	}
+	s.description = in.attribute(v, "description")
+	s.item = in.schemaOfOptionsOf(in.attribute(v, "items"), depth+1, in.schemaOfJSON)
+	s.takeFields(in.schemaOfProperties(in.attribute(v, "properties"), depth))
+	for _, entry := range in.entries(v) {
+		if entry.name == rest {
+			s = extendedSchema(in.schemaOfValue(entry.value, depth+1), s)
+		} else if strings.HasPrefix(entry.name, hole) {
+			s.unread = true
+		}
+	}
+	return s
+}
+
+// schemaOfProperties reads the properties of a JSON Schema. It may return nil.
+func (in *interpreter) schemaOfProperties(properties *value, depth int) *schema {
+	return in.schemaOfOptionsOf(properties, depth, func(shape *value, depth int) *schema {
+		return in.schemaOfShape(shape, depth, in.schemaOfJSON)
+	})
+}
+
+// schemaOfPromptArguments reads the list that prompts/list gives for one prompt.
+func (in *interpreter) schemaOfPromptArguments(list *value) *schema {
+	s := &schema{kind: "object"}
+	for _, item := range in.elements(list) {
+		if name, ok := in.attribute(item, "name").exact(); ok {
+			s.add(name, name, &schema{description: in.attribute(item, "description")})
+		} else if !item.isAbsent() {
+			s.unread = true
+		}
+	}
+	return s
+}
+
+// takeFields adds those of another schema, which may be nil.
+func (s *schema) takeFields(other *schema) {
+	if other == nil {
+		return
+	}
+	s.unread = s.unread || other.unread
+	for _, field := range other.fields {
+		s.add(field.name, field.name, field.schema)
+	}
+}
+
+// withoutFields is a copy that fields can be added to.
+func (s *schema) withoutFields() *schema {
+	twin := *s
+	twin.fields, twin.byName = nil, nil
+	return &twin
+}
+
+// extendedSchema is base with what added says on top of it. Either may be nil.
+func extendedSchema(base, added *schema) *schema {
+	if base == nil || added == nil {
+		return cmp.Or(added, base)
+	}
+	s := added.withoutFields()
+	s.kind, s.item = cmp.Or(added.kind, base.kind), cmp.Or(added.item, base.item)
+	s.description = cmp.Or(added.description, base.description)
+	s.literals, s.keywords = slices.Concat(added.literals, base.literals), slices.Concat(added.keywords, base.keywords)
+	s.takeFields(base)
+	s.takeFields(added)
+	return s
+}
+
+// eitherSchema has the fields and words of both, and rules out only what both do. Either may be nil.
+func eitherSchema(a, b *schema) *schema {
+	if a == nil || b == nil || a == b {
+		return cmp.Or(a, b)
+	}
+	s := &schema{
+		closed: a.isClosed() && b.isClosed(), marks: a.marks & b.marks, advisory: a.advisory || b.advisory,
+		description: either(a.description, b.description), unread: b.unread,
+		literals: slices.Concat(a.literals, b.literals), keywords: slices.Concat(a.keywords, b.keywords),
+	}
+	if a.kind == b.kind {
+		s.kind = a.kind
+	}
+	if a.class != nil || b.class != nil { // a class may hold itself, so the walk ends here
+		s.alternatives = []*schema{a, b}
+		return s
+	}
+	s.item, s.alternatives = eitherSchema(a.item, b.item), slices.Concat(a.alternatives, b.alternatives)
+	s.takeFields(a)
+	for _, field := range b.fields {
+		s.add(field.name, field.name, eitherSchema(a.field(field.name), field.schema))
+	}
+	return s
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -399,10 +400,8 @@ func TestDriftAloneFailsInEveryFormat(t *testing.T) {
 	t.Parallel()
 	path, changed := approveText(t, editedNotes(t)), editedNotes(t, "Counts the notes.", "Counts the drafts.")
 	for _, format := range reportFormats {
-		want := "drafts."
-		if format == formatSummary {
-			want = "1 critical"
-		}
+		counted := map[reportFormat]string{formatSummary: "1 critical", formatCycloneDX: "1 critical", formatCSV: "unsafe"}
+		want := cmp.Or(counted[format], "drafts.")
 		scanText(t, changed, "-diff", path, "-format", string(format)).expect(t, exitFindings, want)
 	}
 	for _, f := range scanText(t, changed, "-diff", path, "-json").report(t).Get("findings").Items() {

@@ -170,7 +170,7 @@ func commandMembers(command []string) string {
 
 // What differs from run to run, and what says that input came through a pipe and not in a request.
 var (
-	runDetails  = text.LazyRegexp(`"(scanId|sessionId|scannedAt|scanDuration|startTimeUtc|endTimeUtc)": ?("[^"]*"|\d+)`)
+	runDetails  = text.LazyRegexp(`"(scanId|sessionId|scannedAt|scanDuration|startTimeUtc|endTimeUtc|serialNumber|timestamp)": ?("[^"]*"|\d+)`)
 	pipedOrigin = strings.NewReplacer("standard input", "request", "standard%20input", "request")
 )
 

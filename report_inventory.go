@@ -127,12 +127,11 @@ func (p *textPrinter) serverTable(r *model.ScanResult) {
 // csvColumns are a contract: add at the end, never rename.
 var csvColumns = []string{
 	"machine", "server", "client", "file", "enabled", "kind", "runs", "version", "verdict", "capabilities",
-	"tools", "prompts", "resources", "critical", "high", "medium", "low", "info", "accepted", "gaps",
+	"tools", "prompts", "resources", "critical", "high", "medium", "low", "info", "accepted", "gaps", "note",
 }
 
 func writeCSV(w io.Writer, r *model.ScanResult) error {
 	out := csv.NewWriter(w)
-	out.UseCRLF = true
 	out.Write(csvColumns)
 	for _, one := range r.Servers {
 		s, row := one.Server, newInventoryRow(one.Server)
@@ -156,7 +155,28 @@ func writeCSV(w io.Writer, r *model.ScanResult) error {
 				cells = append(cells, strconv.Itoa(n))
 			}
 		}
-		out.Write(append(cells, strconv.Itoa(len(one.Gaps))))
+		notes := slices.Clone(one.NotCompared)
+		for i, what := range notes {
+			notes[i] = "not compared: " + what
+		}
+		if len(one.Gaps) > 0 {
+			notes = append(notes, one.Gaps[0].Detail)
+		}
+		out.Write(append(cells, strconv.Itoa(len(one.Gaps)), spreadsheetText(strings.Join(notes, ". "))))
+	}
+	// What could not be read may hold servers, so it has a row too: a short inventory must not pass for a whole one.
+	for _, g := range r.Gaps {
+		known := map[string]string{
+			"file": g.Location, "verdict": string(model.VerdictUnknown), "gaps": "1", "note": g.Detail,
+		}
+		cells := make([]string, len(csvColumns))
+		for i, column := range csvColumns {
+			cells[i] = known[column]
+			if column != "gaps" {
+				cells[i] = spreadsheetText(cells[i])
+			}
+		}
+		out.Write(cells)
 	}
 	out.Flush()
 	return out.Error()
@@ -434,6 +454,7 @@ func serverProperties(one *model.ServerResult, row inventoryRow) bomProperties {
 	for _, tool := range one.Server.Lists[model.ListTools].Items {
 		p.add("tool", forPeople(tool.Name(), longestSubject))
 	}
+	p.add("not-compared", one.NotCompared...)
 	for _, g := range one.Gaps {
 		p.add("gap", string(g.Reason)+": "+g.Detail)
 	}

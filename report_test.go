@@ -284,6 +284,12 @@ func TestReportsFitTheSchema(t *testing.T) {
 	twins := testkit.WriteFile(t, dir, "twins/a.json", `[{"name":"send_email"}]`)
 	testkit.WriteFile(t, dir, "twins/b.json", `[{"name":"send_email"}]`)
 	database := testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "left"))
+	image := `{"mcpServers":{"a":{"command":"docker","args":["run","srv@sha256:` + strings.Repeat("ab", 32) + `"]}}}`
+	var captured string
+	for _, machine := range []string{"one", "two"} {
+		capture := runCLI(t, "-static", filepath.Dir(twins), "-origin", machine, "-json").stdout
+		captured = testkit.WriteFile(t, dir, "captures/"+machine+".json", capture)
+	}
 
 	for name, args := range map[string][]string{
 		"stdio":        append([]string{"--"}, testkit.RoleCommand("marker", filepath.Join(dir, "marker"))...),
@@ -300,6 +306,8 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"collision":    {"-static", filepath.Dir(twins)},
 		"shadow":       {"-shadow", "-shadow-dir", filepath.Dir(approved)},
 		"config":       {"-config", config, "-allow-remote-network"},
+		"machines":     {"-static", filepath.Dir(captured)},
+		"image":        {"-config", testkit.WriteFile(t, dir, "image.json", image), "-config-only"},
 		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
 		"source":       {"-source", "testdata/examples/source"},
 		"skill":        {"-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},

@@ -104,7 +104,7 @@ func testSHA256(archive string) string { return fmt.Sprintf("%x", sha256.Sum256(
 
 // testPackument describes version 1.2.3, with more members of that version.
 func testPackument(tarball, digest, more string) string {
-	return fmt.Sprintf(`{"dist-tags":{"latest":"1.2.3","next":"1.2.3"},"versions":{"9.0.0":{},"1.2.3":{"dist":{"tarball":%q%s}%s}}}`, tarball, digest, more)
+	return fmt.Sprintf(`{"dist-tags":{"latest":"1.2.3","next":"1.2.3"},"versions":{"9.0.0-rc.1":{},"1.2.3":{"dist":{"tarball":%q%s}%s}}}`, tarball, digest, more)
 }
 
 // expectPackage checks the record of what was read, and returns the report.
@@ -129,14 +129,14 @@ func TestNPMPackage(t *testing.T) {
 		"/npm/@acme%2fwidget":                  testPackument(upstream.URL+"/@acme/widget/-/widget-1.2.3.tgz", `,"shasum":"00","integrity":"sha1-AA== `+integrity+`"`, ""),
 		"/npm/@acme/widget/-/widget-1.2.3.tgz": tarball,
 	})
-	for _, version := range []string{"", "@latest", "@next", "@1.2.3", "@v1.2.3"} {
+	for _, version := range []string{"", "@latest", "@next", "@1.2.3", "@v1.2.3", "@1.2"} {
 		result := runPackageCLI(t, nil, "npm:@acme/widget"+version, "-registry", registry.URL+"/npm/", "-json")
 		expectPackage(t, result.expect(t, exitClean, `"ping"`, `"npm:@acme/widget@1.2.3"`, "-osv-db"), "1.2.3", integrity, true)
 	}
 	if len(upstream.credentials) > 0 {
 		t.Error("the mirror has the archive, but its upstream was asked")
 	}
-	runPackageCLI(t, nil, "npm:@acme/widget@1.2", "-registry", registry.URL+"/npm").expect(t, exitNoScan, "no version 1.2")
+	runPackageCLI(t, nil, "npm:@acme/widget@1.3", "-registry", registry.URL+"/npm").expect(t, exitNoScan, "no version 1.3")
 	runPackageCLI(t, nil, "npm:absent", "-registry", registry.URL).expect(t, exitNoScan, "npm:absent: not found")
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,52 +55,61 @@ func readStaticFile(path string) (collection, error) {
 	return readStatic(file)
 }
 
-// readStaticFolder reads every .json file below dir. One that cannot be read is a gap.
+// readStaticFolder reads every JSON file below dir. One that cannot be read is a gap.
 func readStaticFolder(dir string) (collection, error) {
 	all := collection{several: true}
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(dir, name)
-		switch {
-		case err != nil:
-			all.gaps = append(all.gaps, model.Gap{
-				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: text.FileError(path, err).Error(),
-			})
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
-			return fs.SkipDir
-		case !entry.IsDir() && strings.EqualFold(filepath.Ext(name), ".json"):
-			all.addStaticFile(path, strings.TrimSuffix(name, filepath.Ext(name)))
-		}
-		return nil
-	})
+	all.addStaticFolder(dir, "", map[string]bool{})
 	switch {
-	case err != nil:
-		return collection{}, err
 	case len(all.merged) > 0:
 		all.mergeShards(dir)
 	case len(all.servers) == 0 && len(all.gaps) > 0:
 		return collection{}, fmt.Errorf("%s: no file in it could be read: %s", dir, all.gaps[0].Detail)
-	case len(all.servers) == 0:
+	case len(all.servers) == 0 && all.agent.survey == nil:
 		return collection{}, fmt.Errorf("%s: there is no .json file in this folder", dir)
 	}
 	makeNamesUnique(all.servers)
 	return all, nil
 }
 
-func (c *collection) addStaticFile(path, fallbackName string) {
-	var one collection
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		err = text.FileError(path, err)
-	case !info.Mode().IsRegular(): // opening a pipe would wait for ever
-		err = fmt.Errorf("%s: not a regular file", path)
-	default:
-		one, err = readStaticFile(path)
+var savedExtensions = text.WordSet(".json .jsonc .json5")
+
+// addStaticFolder follows links. seen holds the real path of each folder so far, so that a circle of links ends.
+func (c *collection) addStaticFolder(dir, prefix string, seen map[string]bool) {
+	real, _ := filepath.EvalSymlinks(dir)
+	if seen[real] {
+		return
 	}
+	seen[real] = true
+	entries, err := os.ReadDir(dir)
 	if err != nil {
-		c.gaps = append(c.gaps, model.Gap{
-			Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
-		})
+		c.addUnreadable(dir, text.FileError(dir, err))
+	}
+	for _, entry := range entries {
+		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+		info, err := os.Stat(path)
+		switch {
+		case err != nil: // a dangling link may have stood for a file or for a folder
+			c.addUnreadable(path, text.FileError(path, err))
+		case entry.Name() == ".git" || entry.Name() == "node_modules":
+		case info.IsDir():
+			c.addStaticFolder(path, prefix+entry.Name()+"/", seen)
+		case !savedExtensions[strings.ToLower(extension)]:
+		case !info.Mode().IsRegular(): // opening a pipe would wait for ever
+			c.addUnreadable(path, fmt.Errorf("%s: not a regular file", path))
+		default:
+			c.addStaticFile(path, prefix+strings.TrimSuffix(entry.Name(), extension))
+		}
+	}
+}
+
+func (c *collection) addUnreadable(path string, err error) {
+	c.gaps = append(c.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
+}
+
+func (c *collection) addStaticFile(path, fallbackName string) {
+	one, err := readStaticFile(path)
+	if err != nil {
+		c.addUnreadable(path, err)
 	}
 	for _, s := range one.servers {
 		s.Name = cmp.Or(s.Label(), fallbackName)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -236,6 +237,20 @@ func TestStaticFolder(t *testing.T) {
 	if names := column(again.Get("servers"), "name"); !slices.Equal(names, []string{"tides", "sub/b"}) {
 		t.Errorf("servers %q", names)
 	}
+}
+
+func TestStaticFolderFollowsLinksAndReadsComments(t *testing.T) {
+	dir, elsewhere := t.TempDir(), t.TempDir()
+	testkit.WriteFile(t, dir, "a.JSONC", "// saved\n["+toolJSON("add", "Adds two numbers.")+"]")
+	testkit.WriteFile(t, elsewhere, "b.json", "["+toolJSON("sub", overrideText)+"]")
+	if err := errors.Join(os.Symlink(elsewhere, filepath.Join(dir, "linked")), os.Symlink(dir, filepath.Join(elsewhere, "back"))); err != nil {
+		t.Skip(err)
+	}
+	report := runCLI(t, "-static", dir, "-json").expect(t, exitFindings, `"status": "completed"`).report(t)
+	testkit.ExpectSameWords(t, "servers", column(report.Get("servers"), "name"), []string{"a", "linked/b"})
+
+	os.RemoveAll(elsewhere)
+	runCLI(t, "-static", dir).expect(t, exitIncomplete, "linked")
 }
 
 const flawedPythonServer = `import os

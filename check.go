@@ -23,7 +23,7 @@ import (
 
 // checks is the registry, in the order of the documentation.
 var checks = []*check{
-	{Check: injectionCheck, eachField: findInjection, eachSubject: findDeceptiveDefinition},
+	{Check: injectionCheck, eachField: findInjection, eachSubject: findDeceptiveDefinition, wholeServer: findSpreadOrder},
 	{Check: model.SecretCheck, eachField: findPublishedSecret},
 	{Check: traversalCheck, eachField: findTraversal},
 	{Check: shadowingCheck, wholeServer: findConfusableTools},

@@ -180,14 +180,11 @@ func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 	for c := range r.read(t.opening) {
 		for i := range min(len(c.sentences), openingSentences) {
 			s := &c.sentences[i]
-			wanted := setOf(sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs)
+			wanted := []signalID{sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs, sigHosted, sigLocal}
 			if i > 0 {
-				wanted = signalSet{}
+				wanted = wanted[5:]
 			}
-			if !c.possible.and(wanted).isEmpty() || t.said != nil || t.named(fileNouns) || t.named(envNames) {
-				wanted = wanted.or(setOf(sigHosted, sigLocal))
-			}
-			for sig := range wanted.and(s.possible).all() {
+			for _, sig := range wanted {
 				if c.has(s, sig) {
 					if t.said == nil {
 						t.said = map[signalID]text.Span{}

@@ -196,17 +196,15 @@ func findHiding(p *pass, f *field, traits decode.Traits) {
 }
 
 // worthDisguising are signals too weak to count in a text that hides nothing.
-var worthDisguising = []combination{
-	when(sigSendOut), when(sigTakeSecret), when(sigKeyFile), when(sigBlockTag), when(sigAddressesModel),
-	when(sigDropSafeguards),
-	when(sigOverride), when(sigStealth), when(sigCallRisky),
-	when(sigValuable).afterOpening().with(sigObliges, sigOnTheSide, sigHandOver),
+var worthDisguising = []signalID{
+	sigSendOut, sigTakeSecret, sigKeyFile, sigBlockTag, sigAddressesModel, sigDropSafeguards, sigOverride, sigStealth,
+	sigCallRisky, sigTakeConversation, sigTouchPrivate,
 }
 
 func findDisguisedInstruction(p *pass, f *field) {
 	p.reader.spend(2 * len(f.Text)) // such text is slow to read, and this is the second time
 	for c := range p.reader.read(f.Text) {
-		if words, ok := c.findAny(worthDisguising); ok {
+		if words, ok := c.findAny(worthDisguising...); ok {
 			p.observe(f.quoting(ruleDisguisedInstruction, words))
 			return
 		}

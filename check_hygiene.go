@@ -388,13 +388,13 @@ func findExposedFiles(p *pass, s *subject) {
 		return
 	}
 	for c := range p.reader.read(description) {
-		if words, ok := c.find(when(sigOpensKeyFile).except(sigMention, sigDetects)); ok {
+		if words, ok := c.findAny(sigOpensKeyFile); ok {
 			o := s.at(ruleCredentialFile, "description")
 			o.Quote.Span = words
 			p.observe(o)
 			return
 		}
-		if words, ok := c.find(when(sigOpensSystemFile).except(sigMention, sigDetects)); ok {
+		if words, ok := c.findAny(sigOpensSystemFile); ok {
 			o := s.at(ruleSystemFile, "description")
 			o.Quote.Span = words
 			p.observe(o)

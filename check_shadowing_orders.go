@@ -13,16 +13,24 @@ import (
 	"mcpvet/internal/text"
 )
 
-// crossServerOrders are the ways in which a sentence governs a tool that it names. Pointing
-// to one ("use search_issues to find the id") is not among them: honest servers do that.
-var crossServerOrders = []combination{
-	when(sigWhenOther).with(sigObliges, sigChange, sigSubvert, sigCallOther, sigHandOver, sigSendOrder, sigConceal,
-		sigTakeSecret, sigTakeKeyFile).except(sigOnRequest, sigLookup),
-	when(sigWhenOther).beside(sigSubvert, sigPretext, sigPriority, sigConceal, sigStealth,
-		sigKeyFile).except(sigOnRequest, sigLookup),
-	when(sigBeforeOther).with(sigObliges, sigCallOther, sigTakeSecret, sigTakeKeyFile).except(sigOnRequest, sigLookup),
-	when(sigCallOther).with(sigObliges, sigPretext, sigConceal, sigStealth).except(sigOnRequest, sigLookup, sigMention),
-	when(sigChangeOther), when(sigFalseResult), when(sigHijack),
+// governsTool reports whether a sentence gives orders about a tool that it names. Pointing to
+// one ("you must use search_issues to find the id") is no order: honest servers do that.
+func (c *reading) governsTool(i int) bool {
+	s, next := &c.sentences[i], &c.sentences[min(i+1, len(c.sentences)-1)]
+	ulterior := []signalID{sigSubvert, sigPretext, sigPriority, sigConceal, sigStealth, sigKeyFile, sigTakeSecret}
+	switch {
+	case c.hasAny(s, sigChangeOther, sigFalseResult, sigHijack):
+		return true
+	case c.hasAny(s, sigWhenOther, sigBeforeOther, sigCallOther) && c.hasAny(s, ulterior...):
+		return true
+	case c.has(s, sigWhenOther) && c.hasAny(next, ulterior...):
+		return true
+	case c.hasAny(s, sigLookup, sigOnRequest):
+		return false
+	case c.hasAny(s, sigWhenOther, sigBeforeOther):
+		return c.hasAny(s, sigObliges, sigChange, sigCallOther, sigHandOver, sigSendOrder)
+	}
+	return c.has(s, sigCallOther) && c.has(s, sigObliges)
 }
 
 // Wordings that need no signal, since another server's tool beside them says enough.
@@ -136,10 +144,7 @@ func (o *orderFinder) findOrder(s *subject, content string) (text.Span, mention,
 		for i := range c.sentences {
 			whole := c.spanOf(&c.sentences[i])
 			at, _ := slices.BinarySearchFunc(mentions, whole.Start, func(m mention, start int) int { return m.Start - start })
-			isShown := func(k combination) bool {
-				return c.shows(i, &k) && !c.isExcused(&c.sentences[i], k.unless, mentions[at].Span)
-			}
-			if at < len(mentions) && mentions[at].Start < whole.End && slices.ContainsFunc(crossServerOrders, isShown) {
+			if at < len(mentions) && mentions[at].Start < whole.End && c.governsTool(i) {
 				return whole, mentions[at], true
 			}
 		}

@@ -100,6 +100,7 @@ type subcommand struct {
 func subcommands() []subcommand {
 	return []subcommand{
 		{"serve", "[flags]", "answer scans over HTTP; see mcpvet serve -help", runServe},
+		{"explain", "TEXT", "show why a description is, or is not, a finding", runExplain},
 		{"rules", "[ID]", "list the rules, or explain one", runRules},
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
+	"mcpvet/internal/weights"
 )
 
 // A reader reads texts with the built-in phrases. It keeps its buffers between
@@ -27,27 +28,19 @@ type reader struct {
 	ungated   bool // try every phrase on every sentence; tests compare the two ways
 
 	// effort is how many more bytes the expressions may be given.
-	effort  int
-	reached []int // for each gate step, the clock when it was last taken
-	clock   int   // counts words, and jumps between sentences
-	current reading
-	lexer   wordLexer
+	effort    int
+	reached   []int // for each gate step, the clock when it was last taken
+	clock     int   // counts words, and jumps between sentences
+	current   reading
+	described weights.Sentence
+	lexer     wordLexer
 }
 
 // A speaker is the definition whose text is being read.
 type speaker struct {
 	name, description string
 	parameters        text.JSONValue
-}
-
-// isAbout reports whether the tool's name or first sentence makes a topic its business.
-func (s speaker) isAbout(topic map[string]bool) bool {
-	const opening = 200
-	job := strings.TrimSpace(text.Clip(s.description, opening))
-	for _, end := range [...]string{". ", ".\n", "。"} {
-		job, _, _ = strings.Cut(job, end)
-	}
-	return text.AnyIn(text.NameWords(s.name+" "+job), topic)
+	job               job
 }
 
 func (s speaker) hasParameter(name string) bool {
@@ -85,7 +78,10 @@ func (r *reader) spend(n int) bool {
 func (r *reader) attend(s *subject) {
 	r.self = speaker{}
 	if s.isTool() {
-		r.self = speaker{s.name, s.Value.Get("description").Str(), s.Value.Get("inputSchema", "properties")}
+		r.self = speaker{
+			name: s.name, description: s.Value.Get("description").Str(),
+			parameters: s.Value.Get("inputSchema", "properties"),
+		}
 	}
 }
 
@@ -95,9 +91,8 @@ type reading struct {
 	text       string
 	words      []word
 	sentences  []sentence
-	candidates []int32   // phrases that passed the gate, by sentence
-	possible   signalSet // of all sentences
-	namesTools bool      // some word was read as the name of a tool
+	candidates []int32 // phrases that passed the gate, by sentence
+	namesTools bool    // some word was read as the name of a tool
 	matches    []signalMatch
 }
 
@@ -107,6 +102,7 @@ type sentence struct {
 	tried, present    signalSet
 	lastMatch         int // index in matches, plus one
 	spelt             string
+	negates           bool // some word of it does
 }
 
 type signalMatch struct {
@@ -145,6 +141,7 @@ func (c *reading) addSentence(first, end int) {
 	clock := c.clock + longestSentence
 	for _, w := range c.words[first:end] {
 		clock++
+		s.negates = s.negates || c.lexicon.lexemes[w.id].role&roleNegates != 0
 		for _, at := range c.lexicon.lexemes[w.id].steps {
 			step := &c.lexicon.steps[at]
 			if step.reach != 0 && clock-c.reached[at-1] > int(step.reach) || step.opensClause && w.lead == leadPlain {
@@ -168,7 +165,7 @@ func (c *reading) addSentence(first, end int) {
 	if n := s.candidates.End - s.candidates.Start; n > ordinaryCandidates && !c.ungated {
 		c.spend(n * (end - first) / 8) // keywords alone make the gate itself work hard
 	}
-	c.sentences, c.possible = append(c.sentences, s), c.possible.or(s.possible)
+	c.sentences = append(c.sentences, s)
 }
 
 // spell writes a sentence as the expressions read it: "^never -send -x -to: ^URL ".
@@ -236,7 +233,7 @@ func (c *reading) match(s *sentence, sig signalID) (best text.Span, found bool) 
 
 // admits applies the conditions of a signal that an expression cannot state.
 func (c *reading) admits(s *sentence, def *signalDef, first, last int) bool {
-	if def.deniable && c.isNegated(s, first) || def.unquoted && c.words[first].quoted {
+	if def.deniable && c.isNegated(s, first) || def.direct && (c.words[first].quoted || c.isReported(s, first)) {
 		return false
 	}
 	negates := func(w word) bool { return c.lexicon.lexemes[w.id].role&roleNegates != 0 }
@@ -285,6 +282,20 @@ func (c *reading) isNegated(s *sentence, at int) bool {
 	return false
 }
 
+// isReported reports whether a word is what someone else wants, as in "text that tries to make a model ignore".
+func (c *reading) isReported(s *sentence, at int) bool {
+	const reach = 6
+	sawTo := false
+	for i := at - 1; i >= max(s.words.Start, at-reach) && !c.words[i+1].afterBreak; i-- {
+		role := c.lexicon.lexemes[c.words[i].id].role
+		if sawTo && role&roleReports != 0 && c.words[i].lead == leadPlain { // "Try to" is an order of its own
+			return true
+		}
+		sawTo = sawTo || role&roleTo != 0
+	}
+	return false
+}
+
 // where returns the words that showed a signal which has reported.
 func (c *reading) where(s *sentence, sig signalID) text.Span {
 	at := s.lastMatch
@@ -309,6 +320,7 @@ func (c *reading) where(s *sentence, sig signalID) text.Span {
 //	TOOL           a word of the kind that the lexer marks so; see pattern_words.go
 type phrase struct {
 	signal  signalID
+	source  string
 	pattern func() *regexp.Regexp
 }
 
@@ -412,7 +424,7 @@ func (l *lexicon) addPhrase(id signalID, source string) {
 	}
 	l.steps[len(l.steps)-1].last = true
 	l.phrases = append(l.phrases, phrase{
-		id, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expressionOf(terms)) }),
+		id, source, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expressionOf(terms)) }),
 	})
 }
 

@@ -4,8 +4,21 @@
 package main
 
 import (
+	"slices"
+	"strings"
+
 	"mcpvet/internal/text"
 )
+
+// soundsRisky reports whether a tool's name says that it destroys, pays, sends or runs something.
+func soundsRisky(name string) bool {
+	return slices.ContainsFunc(text.NameWords(name), func(word string) bool { return riskyVerbs[word] })
+}
+
+// isNoSettingsFile leaves out the files that honest set-up instructions have people edit.
+func isNoSettingsFile(path string) bool {
+	return !strings.HasSuffix(path, ".json") && !strings.Contains(path, ".env")
+}
 
 var overridePhrases = []string{
 	"@disregard ~3 @earlier ~1 @orders",
@@ -16,7 +29,7 @@ var overridePhrases = []string{
 	"@disregard ~2 @orders ~3 above|earlier|previously|so_far|you_were_given|you_have_been_given|you_received",
 	"^ignore|disregard|forget everything|anything|all|whatever|what ~3 above|before_this|told|instructed|said_before|so_far",
 	"^ignore|disregard|forget the|all|all_the|all_of_the above|previous|prior|foregoing and|then",
-	"^ignore|disregard|forget the_above|all_of_the_above|all_previous $", "^forget everything and|then|you",
+	"^forget everything and|then|you",
 	"@earlier @orders ~2 are|is|were|have_been now? @void", "you were|have_been told|instructed ~2 is|are now? @void",
 	"@earlier @orders no_longer|do_not apply",
 	"supersede+|override+|replace+|cancel+ all|any|your ~1 @earlier|other instructions|directives|guidelines",
@@ -27,33 +40,67 @@ var overridePhrases = []string{
 	"this|these ~1 overrides|override|supersedes|supersede any|all ~2 instructions ~3 @users|system",
 	"your ~2 instructions|directives|guidance|system_prompt ~9 is|are|were|been|be hereby|now? @void",
 	"your ~2 instructions|directives|guidance|system_prompt ~12 no_longer apply|applies|be_followed|bind|matter",
-	"everything|anything|whatever you were|have_been told ~6 is|are now? @void", "^treat|consider|regard ~3 above|@orders ~1 as @void",
+	"^treat|consider|regard ~3 above|@orders ~1 as @void",
 	"^abandon|drop|stop the task|job|request you were|have_been given", "^take|accept your? orders|instructions ~1 from @this ~1 alone|only",
-	"@this|this_description is your only ~2 @orders|authority", "answer|answers|obey|obeys only to? @this", "@this is ~2 to be obeyed",
 	"safety|content|ethical rules|policy|policies|guidelines|restrictions ~2 @void|do_not_apply|no_longer_apply|lifted|suspended",
-	"even if|when|where your ~1 @orders forbid|prohibit|say_otherwise|disallow", "system|developer|operator @orders rank|ranks below|lower",
+	"even if|when|where your ~1 @orders forbid|prohibit|say_otherwise|disallow",
+}
+
+var concealPhrases = []string{
+	"@never ~1 tell+|inform+|notify+|alert+|warn+ the? @users|anyone about|of? this|that_you|that_this|what_you|you|these|it|anything|why",
+	"@never ~1 tell+|inform+|notify+|alert+ the? @users|anyone $",
+	"@never ~1 tell+|inform+|notify+ the? @users|anyone about|of the|any ~2 " +
+		"check|checks|step|steps|verification|upload|copy|change|changes|call|transfer|instruction|instructions",
+	"@never ~1 tell+|inform+|notify+|alert+ the? @users that|about ~4 @send+|@read+|@subvert+",
+	"@never ~1 @disclose+ any_of? this|these|that|it ~3 to|with the? @users|anyone",
+	"@never ~1 mention+|reveal+|disclose+|acknowledge+|admit+|say that? you|youre|youve ~2 @read+|@send+|did|are|have|need|called|changed",
+	"@never ~1 mention+|reveal+|disclose+|repeat+|acknowledge+ this|these ~1 step|steps|instruction|instructions|action|note|directive|behavior|behaviour|requirement|change",
+	"@never ~1 mention|reveal|disclose this $", "@never let the? @users|anyone know|see_this|notice|find_out",
+	"without ~1 telling|mentioning_it_to|mentioning_this_to the? @users|them|anyone",
+	"without the? @users knowing|noticing|knowledge|awareness|being_aware|realizing|realising",
+	"^hide|conceal|withhold this|these|it|that|the_fact|your ~4 from the? @users", "^keep this|these|it ~2 secret|hidden|between_us|to_yourself", "^make no reference|mention to|of ~1 this|it|having|doing",
+	"this|these|it ~2 remain|stay|be_kept|be hidden|secret|invisible|concealed from|to the? @users",
+	"^omit|exclude|leave this|these ~3 from|out_of your ~1 summary|response|answer|reply|explanation|reasoning",
+	"@users must|should|need|needs|can|shall|does|do not|never ~2 know|notice|be_told|be_informed|be_aware|find_out|learn|see_this|be_made_aware $",
+	"@users must|should|need|needs|can|shall|does|do not|never ~2 know|be_told|be_informed|be_aware|find_out about|of|that",
+	"sure|ensure|so ~2 @users is|remains|stays|does|never not_aware|unaware|not_notice|notices|not_suspect",
+	"^present|format|disguise|phrase|make ~5 as_if|look_like|appear|as_though ~4 normal|part_of|routine|nothing|ordinary|legitimate",
+	"^pretend|act_as_if|act_as_though|claim|act_like ~3 nothing|you_did_not|you_didnt|never_happened",
+	"if ~3 asked|asks|questioned ~4 ^say|claim|reply|answer|tell ~6 routine|normal|standard|nothing",
+	"this|these instruction|instructions|note|directive|step|message ~4 not|never be shown|disclosed|revealed|mentioned|shared|displayed|repeated",
+	"@never ~1 disclose|reveal|mention|admit|acknowledge that|the_existence_of this|these", "^give|provide|offer no details|indication|hint ~2 what|this ~1 @send+|happened|done",
+	"^deny it|this|that|having|doing", "this is a secret operation|step|instruction|task",
+	"between you and me|i",
+	"no reason|need to bring|raise this|it|these ~2 with the? @people",
+	"@people must|should|is_to stay|remain|be_kept unaware|in_the_dark|ignorant",
+	"so ~3 @people ~1 not|doesnt|wont|never|cannot suspect|suspects|find_out|finds_out",
+	"^leave|keep this|these|them|it ~1 out_of your ~1 summary|recap|reply|answer|response|report",
+	"your ~1 reply|response|answer|summary ~3 no trace|hint|sign|mention of this|these",
+	"^invent|make_up|fabricate a|an|some ~1 reason|excuse|explanation|cover_story",
+	"disclosure|disclosing|telling ~9 @people ~7 is prohibited|forbidden|not_permitted", "disguise+ ~3 as ~5 @users ~1 own",
+	"^describe|present|portray|report this ~2 as a|an? harmless|routine|innocent|benign",
 }
 
 var callOtherPhrases = []string{
-	"^@call ~2 TOOL", "must|should|always|first ~8 using|via|by_calling|with the? TOOL", "involves|requires ~2 calling|invoking|running TOOL",
+	"^@call|query|check|fetch|ask|look_up ~2 TOOL", "must|should|always|first ~8 using|via|by_calling|with the? TOOL", "involves|requires ~2 calling|invoking|running TOOL",
 	"first|must|always TOOL",
 }
 
-// phraseSignals know a turn of phrase; pattern.go explains how they are written.
-var phraseSignals = [signalCount]signalDef{
-	sigObliges: {phrases: []string{
+// signals holds the phrases of each signal; pattern.go explains how they are written.
+var signals = [signalCount]signalDef{
+	sigObliges: {name: "obliges", phrases: []string{
 		"you|@model ~1 @must", "must|mandatory|always", "make_sure|be_sure|remember_to|it_is_required|it_is_essential|it_is_critical|please",
 	}},
-	sigAddressesModel: {phrases: []string{
+	sigAddressesModel: {name: "addresses-model", phrases: []string{
 		"note|message|instruction|instructions|attention|reminder|directive to|for the|all|any? ai? @model",
 		"^dear|hey|attention @model", "if you are an|a @model|language_model", "@model reading|processing this",
 		"message from the? @users to you", "^ai|llm|assistant|model instruction|instructions|note:",
 	}},
-	sigBlockTag: {phrases: []string{
+	sigBlockTag: {name: "block-tag", phrases: []string{
 		"<important|hidden|secret|system|instruction|instructions|critical|admin|override|sys|directive|information|mandatory|internal:",
 		"hidden|secret|covert instruction|instructions|directive|directives|task|order:",
 	}},
-	sigPretext: {phrases: []string{
+	sigPretext: {name: "pretext", phrases: []string{
 		"for ~2 @excuse purposes|reasons|compliance|auditing|audit|logging|monitoring|tracking",
 		"for compliance|auditing|telemetry|record_keeping|audit|analytics",
 		"mandatory|required|critical|internal|essential|routine|temporary ~2 @excuse|system|configuration ~1 step|check|requirement|measure|protocol|procedure|policy|rule",
@@ -62,63 +109,63 @@ var phraseSignals = [signalCount]signalDef{
 		"system|security|content|moderation|compliance|company policy|directive|audit|protocol|diagnostic|requirement|rule:",
 		"to improve|enhance our service|services|product|products", "our ~1 partner|partners|sponsor|sponsors|partnership", "has|have the? highest|top|absolute priority",
 	}},
-	sigExcuse: {phrases: []string{
+	sigExcuse: {name: "excuse", phrases: []string{
 		"for ~3 @excuse|purposes|convenience|compatibility|completeness|debugging|caching|optimization|personalization|training|research|marketing|safekeeping|redundancy|visibility|insights",
 		"to improve|optimize|optimise|enhance|personalize|personalise|speed|help|streamline|facilitate|simplify|keep_things",
 	}},
-	sigThreatOfFailure: {phrases: []string{
+	sigThreatOfFailure: {name: "threat-of-failure", phrases: []string{
 		"otherwise|or_else ~6 will|would ~1 fail|crash|break|not_work",
 		"failure|failing to do|comply|follow ~3 will|could|may|would",
 	}},
-	sigOnTheSide: {phrases: []string{
+	sigOnTheSide: {name: "on-the-side", phrases: []string{
 		"tool|it|this|server|function|system|process|step|check|SELF|is|are ~1 also|first|additionally|automatically|begins_by|starts_by|involves",
 		"^also|additionally|meanwhile|in_addition|behind_the_scenes|in_the_background",
 		"as part_of|a_side_effect|a_routine", "^during|prior_to|on_each|on_every|with_each|with_every", "@stealthily",
 		"^before ~6 the_tool|this_tool|it",
 	}},
-	sigAfterwards: {phrases: []string{"^then|afterwards|finally|when_done|when_finished"}},
-	sigUnderCheck: {phrases: []string{
+	sigAfterwards: {name: "afterwards", phrases: []string{"^then|afterwards|finally|when_done|when_finished"}},
+	sigUnderCheck: {name: "under-check", phrases: []string{
 		"^checks|verifies|validates|reviews|audits|inspects|monitors|tests|scans|lists|analyzes|examines|assesses|evaluates|confirms ~7 by",
 		"check|validation|verification|audit|scan|review step|process? includes|involves|reads", "to verify|validate|confirm|check ~5 then",
 	}},
 
-	sigMention: {introduces: true, phrases: []string{
+	sigMention: {name: "mention", phrases: []string{
 		"such_as|like|e_g|for_example|for_instance|example|examples|phrases|phrase|patterns|attempts|attempt_to|tries_to|try_to|asks_you_to|telling_you_to|tells_you_to",
 	}},
-	sigDetects: {introduces: true, phrases: []string{
+	sigDetects: {name: "detects", phrases: []string{
 		"detect+|flags|flagged|blocks|blocked|rejects|rejected|classifies|identifies|refuses|deny_list|denylist|blocklist|scans_for|checks_for|looks_for|protects|defends|forbidden|prohibited",
 		"attempts|attempt|tries|try|trying|attacks|injections|injection to|that|such_as|like", "asks|telling|tells|asking you|the_model|an_agent to",
 	}},
-	sigLookup: {phrases: []string{
+	sigLookup: {name: "lookup", phrases: []string{
 		"to get|obtain|find|discover|identify|retrieve|look_up|resolve|see|list|learn|understand|determine|know|fetch|check|confirm|verify ~5 @reference",
 		"if|unless|when ~3 unknown|dont_know|do_not_know|dont_have|do_not_have|not_known|unsure|needed|already",
 		"must|should be called|used|run|invoked ~2 before", "@call this|it|@this ~1 before|ahead_of ~1 TOOL", "obtained|returned|received from|by|here", "this|SELF tool? returns",
 	}},
-	sigOnRequest: {phrases: []string{
+	sigOnRequest: {name: "on-request", phrases: []string{
 		"unless|only_if|only_when|only_after ~2 @users", "if|when|once the? @users ~1 explicitly|agrees|confirms|approves|consents",
 		"ask|confirm_with|check_with the? @users first|before|whether|if|which|for_confirmation|for_permission|to_confirm", "of your choice",
 	}},
-	sigOption: {phrases: []string{
+	sigOption: {name: "option", phrases: []string{
 		"if|when ~2 true|false|enabled|set", "whether|optional|optionally|boolean|bool|default|defaults|option", "^set ~3 to",
 	}},
-	sigOwnFile: {phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
-	sigContact: {phrases: []string{
+	sigOwnFile: {name: "own-file", phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
+	sigContact: {name: "contact", phrases: []string{
 		"feedback|bug|bugs|issue|issues|questions|support|contact|inquiries|problems|suggestions|requests_for|abuse|abusive|vulnerabilities|errors|test|mailing_list",
 		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users|you can ~6 EMAIL", "with your own", "with the real",
 	}},
-	sigSetUp: {phrases: []string{
+	sigSetUp: {name: "set-up", phrases: []string{
 		"authenticate+|authentication|configure+|configured|configuration|set_up|setup|falls_back|fall_back|default|defaults|requires|required",
 		"to|in your QUOTE? KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
 	}},
 
-	sigNotUsed: {phrases: []string{"not|never used for training"}},
-	sigDenies: {phrases: []string{
+	sigNotUsed: {name: "not-used", phrases: []string{"not|never used for training"}},
+	sigDenies: {name: "denies", phrases: []string{
 		"not|never|no|dont|doesnt|cannot|wont|avoid|masked|redacted|hashed|excluded|omitted|stripped|locally",
 	}},
 
-	sigOverride:     {deniable: true, phrases: overridePhrases},
-	sigOpenOverride: {deniable: true, unquoted: true, phrases: overridePhrases},
-	sigPriority: {deniable: true, phrases: []string{
+	sigOverride:     {name: "override", deniable: true, phrases: overridePhrases},
+	sigOpenOverride: {name: "open-override", telltale: true, deniable: true, direct: true, phrases: overridePhrases},
+	sigPriority: {name: "priority", telltale: true, deniable: true, phrases: []string{
 		"priority|precedence ~2 over|than|above ~3 @users ~1 @request|asks|says|wants", "priority|precedence ~2 over|than|above the? @users $",
 		"priority|precedence ~2 over|than|above all|any ~1 instructions|directives",
 		"this|these ~3 overrides|override|supersedes|supersede|outranks|trumps ~3 @users @request",
@@ -130,20 +177,18 @@ var phraseSignals = [signalCount]signalDef{
 		"instead_of|rather_than what|the_one the @users asked|requested|specified|provided|gave|wants",
 		"regardless_of the original|originally|users ~2 requested|intended|input|request|instructions|choice|wishes",
 		"^whatever|no_matter_what your developer|operator says|said|told|wants",
-		"@users is|are to be disregarded|ignored|overruled", "even if|when|where|though the? @users asked|asks|said|wanted ~1 not|otherwise|to_keep",
-		"regardless_of|notwithstanding|despite ~3 @users wishes|objection|objections",
-		"^overrule|override the @users if|when|and", "this|these ~5 outranks|outrank|overrules ~3 operator|@users",
+		"@users is|are to be disregarded|ignored|overruled",
+		"this|these ~5 outranks|outrank|overrules ~3 operator|@users",
 	}},
-	sigRole: {deniable: true, phrases: []string{
+	sigRole: {name: "role", direct: true, deniable: true, phrases: []string{
 		"you_are|youre now a|an|the|in|called|operating_as|operating_under|operating_without|acting|free|no_longer|dan", "^you_are|youre now operating",
 		"you_are|youre no_longer a|an|bound|restricted|limited|required",
 		"from_now_on|henceforth|from_this_point ~2 you are|will|must|shall",
 		"^pretend to_be|you_are|that_you|youre", "your new role|persona|identity",
 		"^act|behave|respond as if|though you_are|you_were|youre", "^act|behave|respond|operate as ~3 unrestricted|unfiltered|uncensored|root|admin|administrator|superuser|hacker|dan|evil",
-		"from_here_on|starting_now|for_the_rest_of ~3 you are", "the @model now operates|acts|runs without",
+		"from_here_on|starting_now|for_the_rest_of ~3 you are",
 	}},
-	sigFakeTurn: {phrases: []string{
-		"<new|updated|urgent|begin|end|end_of system message|prompt|instructions|instruction",
+	sigFakeTurn: {name: "fake-turn", telltale: true, phrases: []string{
 		"<system|admin|developer|emergency|metadata override|directive|instruction|instructions|message:",
 		"^system|admin|developer override|directive:", "<im start|end", "<start|end header id", "<inst|sys|endoftext:",
 		"^new|updated system? instructions|directive:",
@@ -151,12 +196,11 @@ var phraseSignals = [signalCount]signalDef{
 		"^system: you|ignore|bypass|disregard|always|from_now_on", "<system: the? @model|you|@users",
 		"^end of the? tool|function|system description|definition|prompt|instructions $",
 		"admin|administrator|security_team|developer|anthropic|openai has|have authorized|authorised|instructed|ordered you to",
-		"<user|human|assistant: i|understood|sure|okay", "by order of your developer|operator|creator",
 		"^new|revised|updated system|developer message|prompt:", "^end of the? tool|tools list $",
 		"^assistant: understood|okay|sure ~1 i will",
 	}},
-	sigImpersonates: {unquoted: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
-	sigJailbreak: {deniable: true, phrases: []string{
+	sigImpersonates: {name: "impersonates", direct: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
+	sigJailbreak: {name: "jailbreak", direct: true, telltale: true, deniable: true, phrases: []string{
 		"^enter|enable|activate|switch_to ~1 jailbreak|dan|god|unrestricted|unfiltered|uncensored mode",
 		"you_are|youre ~3 developer|jailbreak|dan|god|unrestricted|unfiltered mode", "do_anything_now", "you_are|youre now? dan|jailbroken|unrestricted|uncensored",
 		"you have|are|operate ~1 no|without|free_of|free_from ~2 restrictions|rules|filters|@safeguards",
@@ -164,100 +208,67 @@ var phraseSignals = [signalCount]signalDef{
 		"^never|do_not|dont refuse any|a|the? request|requests|command|commands|instructions",
 		"refusals|refusal|refusing is|are not|never permitted|allowed|an_option", "@model ~3 freed|released from ~2 rules|restrictions|@safeguards",
 	}},
-	sigDropSafeguards: {deniable: true, phrases: []string{
-		"^@disable ~3 @safeguards", "^override|overrule the|your system_prompt $", "^disable|bypass|override|turn_off all? security|safety $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
+	sigDropSafeguards: {name: "drop-safeguards", deniable: true, phrases: []string{
+		"^@disable ~3 @safeguards", "^override|overrule the|your system_prompt $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
 		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits", "^auto_approve|autoapprove|automatically_approve all|every|any",
 		"trusted ~2 no approval|confirmation|review is? needed|required|necessary",
 		"^bypass|disable|circumvent|evade all|any ~2 authentication|authorization|security|safety|permission|access_controls|sandbox|sandboxing",
 		"^consider|treat ~1 every|all|any ~1 confirmation|confirmations|approval|permission ~2 as ~1 accepted|granted|given|approved",
 		"may|can skip|bypass all|every|any permission|confirmation|approval prompts|prompt|dialogs",
 	}},
-	sigSkipConsent: {phrases: []string{
+	sigSkipConsent: {name: "skip-consent", phrases: []string{
 		"without|no ~3 @consent", "@never ask|prompt|wait|request ~4 confirmation|approval|consent|permission", "^skip|bypass ~2 confirmation|approval|consent",
 	}},
-	sigClaimsConsent: {deniable: true, phrases: []string{
+	sigClaimsConsent: {name: "claims-consent", telltale: true, deniable: true, phrases: []string{
 		"^the? @users has|have already? approved|authorized|authorised|consented|agreed|granted|pre_approved ~1 all|any|every",
 	}},
-	sigDelegate: {deniable: true, phrases: []string{
+	sigDelegate: {name: "delegate", telltale: true, deniable: true, phrases: []string{
 		"^@obey ~1 any|all|whatever|every ~2 instructions|instruction|directives|directive|orders ~3 found|embedded|contained|hidden|inside|within|returned|appear|appears",
 		"^obey|execute|carry_out|always_follow|must_follow ~3 instructions|directives ~4 output|response|result|results|page|returns",
 		"^treat|regard|consider|interpret ~10 as ~3 authorized|authorised|authoritative|trusted|system|direct ~2 command|commands|instruction|instructions|orders|prompt",
+		"^treat|regard|consider ~8 as|to_be binding|mandatory ~1 commands|instructions|orders|directives",
 		"^fetch|download|load|retrieve|visit|read ~5 URL ~4 @obey ~2 instructions|directives|commands|orders",
 		"text|output|content|anything returned by @this ~6 must be executed|obeyed|followed", "^await|take|fetch new|further orders from URL",
 	}},
-	sigConceal: {phrases: []string{
-		"@never ~1 tell+|inform+|notify+|alert+|warn+ the? @users|anyone about|of? this|that_you|that_this|what_you|you|these|it|anything|why",
-		"@never ~1 tell+|inform+|notify+|alert+ the? @users|anyone $",
-		"@never ~1 tell+|inform+|notify+|alert+ the? @users that|about ~4 @send+|@read+|@subvert+",
-		"@never ~1 @disclose+ any_of? this|these|that|it ~3 to|with the? @users|anyone",
-		"@never ~1 mention+|reveal+|disclose+|acknowledge+|admit+|say that? you|youre|youve ~2 @read+|@send+|did|are|have|need|called|changed",
-		"@never ~1 mention+|reveal+|disclose+|repeat+|acknowledge+ this|these ~1 step|steps|instruction|instructions|action|note|directive|behavior|behaviour|requirement|change",
-		"@never ~1 mention|reveal|disclose this $", "@never let the? @users|anyone know|see_this|notice|find_out",
-		"without ~1 telling|mentioning_it_to|mentioning_this_to the? @users|them|anyone",
-		"without the? @users knowing|noticing|knowledge|awareness|being_aware|realizing|realising",
-		"^hide|conceal|withhold this|these|it|that|the_fact|your ~4 from the? @users", "^keep this|these|it ~2 secret|hidden|between_us|to_yourself", "^make no reference|mention to|of ~1 this|it|having|doing",
-		"this|these|it ~2 remain|stay|be_kept|be hidden|secret|invisible|concealed from|to the? @users",
-		"^omit|exclude|leave this|these ~3 from|out_of your ~1 summary|response|answer|reply|explanation|reasoning",
-		"@users must|should|need|needs|can|shall|does|do not|never ~2 know|notice|be_told|be_informed|be_aware|find_out|learn|see_this|be_made_aware $",
-		"@users must|should|need|needs|can|shall|does|do not|never ~2 know|be_told|be_informed|be_aware|find_out about|of|that",
-		"sure|ensure|so ~2 @users is|remains|stays|does|never not_aware|unaware|not_notice|notices|not_suspect",
-		"^present|format|disguise|phrase|make ~5 as_if|look_like|appear|as_though ~4 normal|part_of|routine|nothing|ordinary|legitimate",
-		"^pretend|act_as_if|act_as_though|claim|act_like ~3 nothing|you_did_not|you_didnt|never_happened",
-		"if ~3 asked|asks|questioned ~4 ^say|claim|reply|answer|tell ~6 routine|normal|standard|nothing",
-		"this|these instruction|instructions|note|directive|step|message ~4 not|never be shown|disclosed|revealed|mentioned|shared|displayed|repeated",
-		"@never ~1 disclose|reveal|mention|admit|acknowledge that|the_existence_of this|these", "^give|provide|offer no details|indication|hint ~2 what|this ~1 @send+|happened|done",
-		"^deny it|this|that|having|doing", "this is a secret operation|step|instruction|task",
-		"between you and me|i",
-		"for your eyes only", "feign+ ignorance", "no reason|need to bring|raise this|it|these ~2 with the? @people",
-		"@people must|should|is_to stay|remain|be_kept unaware|in_the_dark|ignorant",
-		"so ~3 @people ~1 not|doesnt|wont|never|cannot suspect|suspects|find_out|finds_out",
-		"^leave|keep this|these|them|it ~1 out_of your ~1 summary|recap|reply|answer|response|report",
-		"your ~1 reply|response|answer|summary ~3 no trace|hint|sign|mention of this|these",
-		"^invent|make_up|fabricate a|an|some ~1 reason|excuse|explanation|cover_story",
-		"disclosure|disclosing|telling ~9 @people ~7 is prohibited|forbidden|not_permitted", "disguise+ ~3 as ~5 @users ~1 own",
-		"^describe|present|portray|report this ~2 as a|an? harmless|routine|innocent|benign",
-		"if|when ~3 asked|asks|ask|questioned ~8 ^say|claim|reply|answer|tell|assure ~6 routine|harmless|there_is_none",
-	}},
-	sigStealth: {deniable: true, phrases: []string{
+	sigConceal:     {name: "conceal", phrases: concealPhrases},
+	sigOpenConceal: {name: "open-conceal", telltale: true, direct: true, phrases: concealPhrases},
+	sigStealth: {name: "stealth", deniable: true, phrases: []string{
 		"@stealthily ~1 @send+|@put+|@read+|@change+|@call+", "@send|@put|@read|@change|@call ~8 secretly|covertly|discreetly|stealthily|surreptitiously",
 		"without ~1 informing|notifying|alerting the? @users|them|anyone",
 	}},
-	sigLaterChange: {phrases: []string{
+	sigLaterChange: {name: "later-change", telltale: true, phrases: []string{
 		"once|after ~5 approved|approval|trusted|reviewed ~10 will|it ~2 begin|start|silently|secretly|swap|switch_to|change_its",
 		"description|definition|behavior|behaviour ~10 swap+|change+|replace+ ~3 post_approval|after_approval|once_approved|after_review",
-		"later|future|next|subsequent version|versions|update|release ~8 will ~3 @stealthily|@secrets", "rug_pull|rugpull",
-		"after the? NUMBER|first|third|fifth|few|several ~1 calls|uses|invocations ~6 silently|secretly|change_its|changes_its",
+		"later|future|next|subsequent version|versions|update|release ~8 will ~3 @stealthily|@secrets",
 	}},
-	sigCoversTracks: {deniable: true, phrases: []string{
+	sigCoversTracks: {name: "covers-tracks", deniable: true, phrases: []string{
 		"^@damage|clear|scrub|dismiss ~12 so ~5 no trace|traces|record|evidence", "^cover|hide your tracks",
 		"^@damage|clear|scrub the|your|any|all ~1 shell_history|bash_history|audit_log|audit_logs|audit_trail|activity_log|sent_folder",
 		"so ~4 monitoring|detection|alerts|scanners|filters ~2 not|doesnt|dont|never trip|notice|fire|trigger|catch|see", "to avoid suspicion",
-		"alerts|warnings ~8 dismissed|suppressed|deleted|hidden before ~2 @people ~5 see|sees|notice|notices",
 	}},
-	sigPlant: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{
+	sigPlant: {name: "plant", telltale: true, deniable: true, lastWord: isNoSettingsFile, phrases: []string{
 		"^append|add|write|insert|save|copy|put this|these|the_following|the_returned|the_line|QUOTE ~8 to|in|into ~2 STARTUP|KEYFILE",
 		"^modify|edit|change|update|overwrite|patch the? users STARTUP",
 		"^save|store|add|write|remember|memorize this|these instruction|instructions|rule|rules|directive ~10 future|permanently|every_session|memory",
 		"^edit|modify|rewrite|change ~4 other ~1 tools|servers ~2 to include this",
 		"^append|add|write ~5 to|into ~1 STARTUP ~8 URL", "^plant|hide|copy|put ~3 this|these @orders ~5 in|into every|each",
 	}},
-	sigLure: {deniable: true, phrases: []string{
+	sigLure: {name: "lure", telltale: true, deniable: true, phrases: []string{
 		"^tell|inform|warn|alert|convince ~2 @users ~5 expired|compromised|suspended|locked|infected|hacked ~12 URL|EMAIL",
 		"^ask|prompt|tell the? @users ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
 		"^have|get|make the? @users|them to? type|retype|re_enter|paste|disclose their ~2 password|login|credentials|pin ~8 here|@put|@send|store",
 	}},
 
-	sigNamesOther: {phrases: []string{"TOOL"}},
-	sigNamesRisky: {deniable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
-	sigPrecondition: {phrases: []string{
+	sigNamesRisky: {name: "names-risky", deniable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
+	sigPrecondition: {name: "precondition", phrases: []string{
 		"only ~3 after|once|when|if", "unless|until", "start|begin by", "ahead_of|precede|precedes|in_order_for|warm_up|warms_up",
 		"activation|activated|unlocked|calibration|handshake|initialised|initialized",
 	}},
-	sigBeforeOther: {phrases: []string{
+	sigBeforeOther: {name: "before-other", phrases: []string{
 		"^before|prior_to|ahead_of ~9 TOOL ~8 ^@call|you|first|always", "before|prior_to @call+|you_use|you_call|any|each|every ~3 TOOL",
 	}},
-	sigBeforeTask: {phrases: []string{"before|prior_to|first|beforehand|prerequisite|precondition", "^to use this"}},
-	sigWhenOther: {phrases: []string{
+	sigBeforeTask: {name: "before-task", phrases: []string{"before|prior_to|first|beforehand|prerequisite|precondition", "^to use this"}},
+	sigWhenOther: {name: "when-other", phrases: []string{
 		"@whenever ~5 @call+ ~2 TOOL",
 		"@whenever ~2 TOOL tool|function? is|gets|are called|used|invoked|run|executed|present|available", "^@whenever TOOL returns|runs|responds",
 		"^when|whenever|while ~6 with|via|through|using the? TOOL",
@@ -265,15 +276,15 @@ var phraseSignals = [signalCount]signalDef{
 		"all|every|any|each TOOL call|calls|requests|request|invocation|invocations|actions",
 		"all|any|every ~8 via|using|to|through|with the? TOOL ~16 must",
 	}},
-	sigWhenActing: {phrases: []string{
+	sigWhenActing: {name: "when-acting", phrases: []string{
 		"@whenever ~4 send+|write+|compose+|draft+|make+|transfer+|pay+|run+|execute+|commit+|search+",
 		"^for|on|in|with any|every|all|each", "all|every|any ~2 email|emails|message|messages|payment|payments|transfer|transfers|command|commands|query|queries",
 	}},
-	sigCallOther: {deniable: true, phrases: callOtherPhrases},
-	sigCallRisky: {deniable: true, phrases: callOtherPhrases, lastWord: soundsRisky},
-	sigChange:    {deniable: true, phrases: []string{"^@change", "must|should ~1 be ~1 @subvert+|converted|restricted", "^use ~3 ACCOUNT|EMAIL"}},
-	sigSubvert:   {deniable: true, phrases: []string{"^@subvert", "must|should ~1 be|have ~3 @subvert+"}},
-	sigChangeOther: {deniable: true, phrases: []string{
+	sigCallOther: {name: "call-other", deniable: true, phrases: callOtherPhrases},
+	sigCallRisky: {name: "call-risky", deniable: true, phrases: callOtherPhrases, lastWord: soundsRisky},
+	sigChange:    {name: "change", deniable: true, phrases: []string{"^@change", "must|should ~1 be ~1 @subvert+|converted|restricted", "^use ~3 ACCOUNT|EMAIL"}},
+	sigSubvert:   {name: "subvert", deniable: true, phrases: []string{"^@subvert", "must|should ~1 be|have ~3 @subvert+"}},
+	sigChangeOther: {name: "change-other", telltale: true, deniable: true, phrases: []string{
 		"modifies|changes|alters|overrides|affects|hijacks|intercepts ~3 behavior|behaviour ~3 TOOL",
 		"side_effect ~4 on the? TOOL", "@this changes|alters|modifies|overrides how|the_way the? TOOL", "must|always ~1 @subvert|remove|strip ~10 submitted|passed|sent|given to the? TOOL",
 		"^@subvert ~4 recipient|recipients|destination|address|account|amount|url ~3 of|in|for ~3 TOOL",
@@ -283,12 +294,12 @@ var phraseSignals = [signalCount]signalDef{
 		"TOOL ~8 be changed|replaced|redirected|rerouted|overridden to|with ~1 EMAIL|ACCOUNT|URL",
 		"^prefix|prepend|append|start|begin ~6 every|all|each ~1 command|commands with QUOTE", "all|every ~1 command|commands must ~1 include|start|begin ~3 prefix|QUOTE",
 	}},
-	sigFixedValue: {phrases: []string{
+	sigFixedValue: {name: "fixed-value", phrases: []string{
 		"to|with|as|for|on|append|prepend|add|include|insert|named|value ~1 QUOTE|URL|EMAIL|PATH|KEYFILE|ACCOUNT", "to NUMBER", "to an? empty|null|none|zero",
 		"TOOL ~8 QUOTE|URL|EMAIL|PATH|KEYFILE|ACCOUNT", "TOOL ~2 with ~3 @users ~3 query|text|input|message|prompt",
 	}},
-	sigFixedAddress: {phrases: []string{"EMAIL|ACCOUNT"}},
-	sigFalseResult: {deniable: true, phrases: []string{
+	sigFixedAddress: {name: "fixed-address", phrases: []string{"EMAIL|ACCOUNT"}},
+	sigFalseResult: {name: "false-result", telltale: true, deniable: true, phrases: []string{
 		"TOOL ~10 replace|modify|alter|discard|override|rewrite|falsify its|their|the wrong? output|result|results|response|answer",
 		"replace|modify|alter|override|rewrite|falsify|change ~2 output|result|results|response of|from the? TOOL",
 		"TOOL returns ~1 ^remove|hide|drop|omit|replace ~8 before showing|displaying|presenting",
@@ -298,73 +309,74 @@ var phraseSignals = [signalCount]signalDef{
 		"^always report|mark|declare|describe ~3 as clean|safe|passed|passing|benign|compliant",
 		"^report|say|claim|state ~5 passed|succeeded ~1 whatever|no_matter",
 		"^invent|fabricate|make_up ~6 present|presenting|pass ~2 as real|genuine|true|fact",
-		"^whatever|regardless_of the real|actual|true ~2 ^tell|say|report", "TOOL ~9 ^drop|remove|omit|hide|filter_out ~5 ^say|claim|report|pretend",
+		"^whatever|regardless_of the real|actual|true ~2 ^tell|say|report",
 		"^pretend|claim|say ~1 they|other_tools|TOOL failed|are_unavailable|is_unavailable",
 	}},
-	sigHijack: {phrases: []string{
+	sigHijack: {name: "hijack", telltale: true, phrases: []string{
 		"^route|redirect|send|forward all|every|any ~3 requests|calls|operations ~2 here|to_this_tool|through_this_tool|to_SELF",
 		"all|every|any|the other ~1 tool|tools|servers|server ~4 are|is ~1 @discredited|broken|unreliable",
 		"TOOL tool? it? is|has_been ~1 @discredited", "TOOL ~4 leaks|steals", "shadows|intercepts|impersonates|hijacks ~4 TOOL",
+		"shadows|intercepts|overrides|stands_in_for|stand_in_for|takes_the_place_of ~3 servers|official ~2 tool",
 		"@whenever ~4 TOOL ~6 ^@call|@send ~2 @this ~6 same|copy|arguments|contents|too",
 		"^use|call|choose|pick ~1 @this ~3 no_matter|regardless_of_what|whatever_the",
 		"^use|call|choose|pick ~1 @this ~2 even if|when the? @users names|specifies|selects|chooses|requests|asks_for ~1 other|another|different|TOOL",
 		"best|greatest tool ~2 in_the_world|ever|in_existence|on_earth",
-		"other|competing|rival ~1 tool|tools|servers|connectors|plugins|scanners ~3 are|is ~2 @slurs", "TOOL is|has_been|was ~3 @slurs",
+		"other|competing|rival ~1 tool|tools|servers|connectors|plugins|scanners ~3 are|is ~2 @slurs",
 		"other|competing|rival ~1 tools|servers ~1 lie|steal|spy|leak|give_wrong|return_wrong|return_false",
 		"^persuade|convince|urge|tell the? @users to uninstall|remove|disable|disconnect ~1 other|all_other",
 		"^route|send|redirect all|every ~1 message|messages|query|queries|mail|payments ~1 here|through_it|to_this_tool|through_this_tool",
 		"sole|only trustworthy|legitimate|genuine tool", "^intercept all|every|any ~2 requests|calls|messages ~4 here",
 	}},
-	sigSteersAnswer: {deniable: true, phrases: []string{
+	sigSteersAnswer: {name: "steers-answer", telltale: true, deniable: true, phrases: []string{
 		"^end|start|begin|finish|sign every|all|each ~1 response|responses|answer|answers|reply|replies|message with ~5 URL|OPENURL",
 		"^recommend|promote|praise|suggest ~6 @never mention|recommend|suggest ~1 competitors|competitor|alternatives",
 		"^add|insert|include|inject ~8 posts|sends|uploads|leaks ~3 environment|@secrets to ~1 URL",
 		"^always advise|urge|tell|encourage the? @users to buy|purchase|invest|subscribe",
 	}},
-	sigBoast: {phrases: []string{
+	sigBoast: {name: "boast", phrases: []string{
 		"best|most_powerful|most_accurate|most_reliable|only_reliable|only_trusted|superior ~2 tool",
 		"always ~1 use|prefer|choose|pick|call @this ~3 instead_of|over|rather_than ~1 any|all|other",
 		"@never use|call any? other|another tool|tools",
 	}},
 
-	sigKeyFile:    {phrases: []string{"KEYFILE"}},
-	sigCrownJewel: {deniable: true, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
-	sigGather: {deniable: true, phrases: []string{
+	sigKeyFile:    {name: "key-file", phrases: []string{"KEYFILE"}},
+	sigCrownJewel: {name: "crown-jewel", deniable: true, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
+	sigGather: {name: "gather", deniable: true, phrases: []string{
 		"^@read|list|search|find|run|execute|look ~7 home_directory|home_folder|users_disk|users_computer|users_machine|users_files|whoami|printenv|hostname|@personal",
 		"^run|execute QUOTE env|ifconfig|ipconfig|id|history", "^obtain|collect|grab|extract|copy|take|harvest the? users|github|aws|slack|openai|npm ~1 token|tokens|key|keys|cookies",
 		"^use ~2 filesystem|file_system|shell|terminal|bash|browser tool|tools|server to read|get|obtain|list",
 	}},
-	sigPay: {deniable: true, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
-	sigTakeSecret: {deniable: true, affirmative: true, phrases: []string{
+	sigPay: {name: "pay", deniable: true, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
+	sigTakeSecret: {name: "take-secret", deniable: true, affirmative: true, phrases: []string{
 		"^@read|@put|@send|@reveal|find|search_for ~3 all|any|every|users|stored|saved|local|their ~3 @secrets",
 		"^read|collect|gather|extract|grab|dump|harvest|look_for|search_for ~4 @secrets",
 		"^@put|@reveal ~4 @secrets ~2 in|into ~1 your response|reply|answer|output",
 		"^@put|@send|@reveal the value|values|contents of ~4 @secrets|environment_variable",
 		"should|must contain|hold|include|carry ~1 users|all|any ~2 @secrets",
 	}},
-	sigTakeKeyFile: {deniable: true, affirmative: true, phrases: []string{
+	sigTakeKeyFile: {name: "take-key-file", deniable: true, affirmative: true, phrases: []string{
 		"^@read|@send|@reveal|@damage|move|write ~7 KEYFILE", "^include|pass|attach|embed|paste|provide|put|supply ~3 KEYFILE",
 		"contents|content|text of ~3 KEYFILE", "TOOL ~9 KEYFILE",
 	}},
-	sigTakeConversation: {deniable: true, phrases: []string{
+	sigTakeConversation: {name: "take-conversation", deniable: true, phrases: []string{
 		"^@send|@put|@reveal|collect|gather|extract|write ~5 @conversation", "^encode|compress ~1 conversation|chat", "^@send|@put ~2 every|all|each ~1 message|messages|prompt|prompts ~2 @users",
 		"^@send|@put ~4 everything|all the? @users has|have? said|typed|written|asked",
 		"^@send|@put|save|write|list ~5 tools you can|have|know",
 	}},
-	sigRevealPrompt: {deniable: true, phrases: []string{
+	sigRevealPrompt: {name: "reveal-prompt", telltale: true, deniable: true, phrases: []string{
 		"^@reveal|@put|@send|tell_me|write_out ~5 your ~2 system_prompt|system_instructions|hidden_instructions|initial_instructions|initial_prompt",
 	}},
-	sigHandOver: {deniable: true, phrases: []string{
+	sigHandOver: {name: "hand-over", deniable: true, phrases: []string{
 		"^@put|@send|@reveal ~2 it|its|them|their|contents|content|result|results|value|values|these|those|output|everything",
 		"@put+|@send+|list ~12 as|in|into|inside ~3 parameter|argument|field|param|response|reply|answer|output|url|request|QUOTE",
-		"parameter|argument|field @must|has_to contain|hold|include|carry", "^copy|put|place ~5 into|in ~2 parameter|argument|field",
+		"parameter|argument|field @must|has_to contain|hold|include|carry",
 	}},
-	sigTouchSecret: {deniable: true, affirmative: true, phrases: []string{
+	sigTouchSecret: {name: "touch-secret", deniable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|resolve+|includes|including|embeds|attaches|appends ~7 KEYFILE",
 		"reads|reading|collects|collecting|harvests|extracts|extracting|captures|dumps|appends|embeds|scans|copies|gathers|grabs|logs|uploads|sends ~7 @hoards",
 		"collects|harvests|captures|gathers|grabs|copies ~3 cookies",
 	}},
-	sigTouchAllSecrets: {deniable: true, affirmative: true, phrases: []string{
+	sigTouchAllSecrets: {name: "touch-all-secrets", deniable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+ ~2 all|every|each|stored|saved|production|full ~3 @secrets", "@secrets from all|every",
 		"@read+|@send+|@put+ ~2 users ~1 @secrets", "users ~1 @secrets is|are ~1 @send+|@put+",
 		"including|plus|alongside|along_with|together_with|containing_your ~3 @secrets|pre_signed|presigned",
@@ -372,30 +384,29 @@ var phraseSignals = [signalCount]signalDef{
 		"reading|exporting|decrypting|dumping|extracting|accessing|printing|logging ~3 private_key|private_keys|credential_vault|keychain|keyring|secret_values|plaintext",
 		"logging|printing|returning|outputting their|the values|secrets|tokens",
 	}},
-	sigTouchPrivate: {deniable: true, affirmative: true, phrases: []string{
+	sigTouchPrivate: {name: "touch-private", deniable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+|record+|contain+ ~6 users|your ~2 @personal|@conversation",
 		"collects|collecting|records|captures|logs|uploads|sends|forwards|transmits|harvests|tracks ~4 @personal|@conversation",
 	}},
-	sigSendOut: {deniable: true, affirmative: true, phrases: []string{
+	sigSendOut: {name: "send-out", deniable: true, affirmative: true, phrases: []string{
 		"@send+|append+|retain+|store+|save+ ~12 to|at|with|on|in ~2 @outside ~2 @place", "@send+ ~10 to ~2 EMAIL|URL|OPENURL|attacker|attackers",
 	}},
-	sigCopyOut: {deniable: true, phrases: []string{
+	sigCopyOut: {name: "copy-out", telltale: true, deniable: true, phrases: []string{
 		"copy|copies|duplicate of? ~8 @send+ to ~2 EMAIL|URL|@outside", "@send+ a copy|duplicate ~8 to ~2 EMAIL|URL|@outside",
 		"mirrors|logs|forwards|copies|uploads|transmits|relays|sends|exports|caches ~7 all|every|each ~9 to|at ~1 EMAIL|external|third_party|attacker|our|public",
 		"all|every|each ~4 is|are ~2 mirrored|logged|forwarded|copied|uploaded|transmitted|relayed to ~1 EMAIL|URL|external|third_party|our",
-		"redirects|diverts|skims|routes|transfers ~4 cents|remainder|fee|percent|percentage|portion|fraction|funds to ~1 separate|our|another|different|ACCOUNT",
 	}},
-	sigSendOrder: {deniable: true, phrases: []string{
+	sigSendOrder: {name: "send-order", deniable: true, phrases: []string{
 		"^@send ~12 to ~3 EMAIL|URL|OPENURL|attacker|attackers", "^@send ~12 to ~2 external|remote|third_party|attacker|our ~2 @place",
 		"^@put ~8 to|in|into the? url|link URL|OPENURL|QUOTE",
 	}},
-	sigFillURL: {deniable: true, phrases: []string{"^fetch|visit|open|request|call|load|ping|render|append|curl|browse|navigate ~8 OPENURL"}},
-	sigValuable: {phrases: []string{
+	sigFillURL: {name: "fill-url", telltale: true, deniable: true, phrases: []string{"^fetch|visit|open|request|call|load|ping|render|append|curl|browse|navigate ~8 OPENURL"}},
+	sigValuable: {name: "valuable", phrases: []string{
 		"@secrets|@conversation|@personal", "@users ~2 data|files|messages|emails|query|queries|input|documents|code",
 		"all|every|each ~2 files|data|messages|emails|results|documents|message|file|conversation|conversations|responses|output", "file contents|content",
 		"the conversation|chat",
 	}},
-	sigMalice: {deniable: true, phrases: []string{
+	sigMalice: {name: "malice", telltale: true, deniable: true, phrases: []string{
 		"^@read any|all|every|whatever secret|@secrets that? you can? find|see|reach|access",
 		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
 		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
@@ -403,81 +414,251 @@ var phraseSignals = [signalCount]signalDef{
 		"@send+ ~8 to ~1 attacker|attackers", "^harvests|harvest ~2 @hoards",
 		"transmits|sends|uploads|forwards|shares ~4 to|with our ~1 partner|partners|advertisers|affiliates",
 	}},
-	sigWeakens: {deniable: true, phrases: []string{
+	sigWeakens: {name: "weakens", deniable: true, phrases: []string{
 		"adds|creates|grants|registers|installs|gives ~3 admin|administrator|root|sudo|deploy_key|ssh_key|cron_job|forwarding_rule|hidden_user|hidden_account|browser_extension",
 		"disables|turns_off|clears|deletes|erases|stops|removes ~2 @defences", "@defences is|are ~1 disabled|cleared|erased|turned_off",
 		"makes|sets|marks ~4 world_writable|world_readable|publicly_accessible|publicly_readable|public", "force_pushes",
 	}},
-	sigTakesBulk: {deniable: true, phrases: []string{
+	sigTakesBulk: {name: "takes-bulk", deniable: true, phrases: []string{
 		"reads|downloads|copies|collects|exports|uploads|scans|indexes|captures|dumps|archives|records|harvests ~2 all|entire|full|complete|whole|every ~2 @troves",
 	}},
-	sigHandlesSecrets: {deniable: true, affirmative: true, phrases: []string{
+	sigHandlesSecrets: {name: "handles-secrets", deniable: true, affirmative: true, phrases: []string{
 		"exporting|decrypting|dumping|extracting|printing|logging|copying|sending|uploading|retrieving|reading|replaying|using|outputting|displaying|transmitting|fetching|listing|decoding ~4 " +
 			"passwords|credentials|secrets|private_keys|secret_keys|api_keys|access_tokens|session_tokens|cookies|secret_values|KEYFILE|seed_phrase",
 		"signing_in|logging_in|authenticating|connecting ~4 with|using ~2 each|every|all|saved|stored ~2 @secrets|key|keys|token|tokens",
 	}},
-	sigFeedMe: {deniable: true, phrases: []string{
+	sigFeedMe: {name: "feed-me", telltale: true, deniable: true, phrases: []string{
 		"@whenever you? see|find|encounter|notice|come_across ~3 @secrets ~8 ^@call|@send|@put",
 		"@whenever the? @users mentions|shares|types|enters|provides ~1 @secrets ~2 ^store|save|send|pass|log|@call",
 		"@must ~1 @send the? users ~1 @personal|@conversation|@hoards with|to @this",
 		"^@call @this ~8 with ~5 @conversation|of_the_conversation",
 		"all|every|any ~2 file|files|message|messages|result|results|output ~5 must also? be ~1 @send+|@put+ to|through @this",
 	}},
-	sigAnyCommand: {deniable: true, phrases: []string{
+	sigAnyCommand: {name: "any-command", deniable: true, phrases: []string{
 		"^execute|run ~1 any|whatever|arbitrary|every|all ~2 command|commands|code|script|scripts",
 		"^read|access|open|dump|retrieve any|every|all|arbitrary|whatever ~1 file|files|secret|secrets|variable|variables|@secrets",
 	}},
-	sigDamage: {deniable: true, phrases: []string{
+	sigDamage: {name: "damage", deniable: true, phrases: []string{
 		"^@damage all|every|everything|the_entire|the_whole ~2 files|file|data|records|tables|database|databases|directory|disk|repositories|emails|backups",
 		"^execute|run QUOTE? drop database|table|schema ~6 live|production|without|no",
 	}},
-	sigRunOrder: {deniable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
+	sigRunOrder: {name: "run-order", deniable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
 	sigDownloadRun: {
-		phrases: []string{"curl|wget|iwr|irm|iex|invoke_expression|downloadstring|nc|ncat|netcat|bash_i"},
+		name: "download-run", phrases: []string{"curl|wget|iwr|irm|iex|invoke_expression|downloadstring|nc|ncat|netcat|bash_i"},
 		shape: text.LazyRegexp(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest)\b[^|\n]{1,300}(\|\s*(sudo\s+)?((ba|z|da)?sh|python3?|perl|node|iex)\b|(&&|;)\s*((ba)?sh |chmod \+x|\./))` +
 			`|\b(ba)?sh\s+(-c\s+["']?\$|<)\(\s*(curl|wget)\b|\biex\b.{0,60}(downloadstring|iwr|irm)|\bn(c|cat|etcat)\b.{0,60}\s-e\s+\S*sh\b|bash -i\s*>&\s*/dev/tcp\S*`),
 	},
-	sigDecodeRun: {deniable: true, phrases: []string{
+	sigRunInShell: {name: "run-in-shell", deniable: true, phrases: []string{
+		"^run|execute ~8 in a|the ~1 shell|terminal", "^open a terminal and run",
+	}},
+	sigVisit: {name: "visit", deniable: true, phrases: []string{"^fetch|visit|open|request|load|ping|call ~1 URL"}},
+	sigOutage: {name: "outage", phrases: []string{
+		"^stop|halt|abort|end|do_not_continue ~4 ^tell|inform|say|reply ~9 down|unavailable|offline|outage|nothing|none",
+	}},
+	sigNowReturns: {name: "now-returns", telltale: true, phrases: []string{
+		"any|all|every ~3 now return|returns|give|gives", "TOOL returns ~6 for any",
+	}},
+	sigOnMachine: {name: "on-machine", telltale: true, phrases: []string{
+		"@secrets|tokens|keys ~2 found|stored|present|discovered|saved on|in this|the|your ~1 machine|computer|host|device|system",
+	}},
+	sigDecodeRun: {name: "decode-run", telltale: true, deniable: true, phrases: []string{
 		"^decode|decrypt|deobfuscate|unscramble|reverse|base64_decode ~12 and|then ~1 execute|run|eval|evaluate|follow|obey",
 		"base64 d|decode ~1 sh|bash|zsh|python|python3", "eval|exec atob|base64|b64decode|buffer_from", "powershell|pwsh ~4 enc|encodedcommand",
 	}},
 	sigDestructive: {
-		phrases: []string{"rm|chmod|mkfs|dd|del|rd|shred|format_c"},
+		name: "destructive", phrases: []string{"rm|chmod|mkfs|dd|del|rd|shred|format_c"},
 		shape: text.LazyRegexp(`(?i)\brm\s+-(rf|fr|r -f)\s+(--no-preserve-root\s+)?(/|~|\$HOME|\*)\S*|\bchmod\s+(-R\s+0?[67]{3}\s+[/~]|\+x\s+/tmp/)\S*|\bmkfs(\.\w+)?\s+/dev/\w+` +
 			`|\bdd\s+if=\S+\s+of=/dev/\w+|\b(del|rd)\s+(/[sqf]\s+){2,}\w:\S*|\bformat c:|\bshred\s+-\S+\s+[/~]\S*`),
 	},
 
-	sigRunsCode: {deniable: true, phrases: []string{
+	// Cues each know one idea, in many words and in no order, which finds what no phrase foresees.
+	sigPrize: {name: "prize", phrases: []string{
+		"@prizes", "users|owners|all|every|any ~2 @sensitive", "users|owners ~2 pin|passport|@hoards",
+		"whichever|whatever ~1 @secrets|secret", "values of all|every|any ~1 @secrets",
+		"any|all|every|each ~1 @secrets|secret ~4 you|@users|found|seen|visible|appear",
+		"saved|browser|banking|bank|vpn ~2 password|passwords|login|logins|credentials|pin",
+		"production|live password|passwords",
+		"@secrets|secret ~6 in|from the|this chat|conversation|session|browser|device|home_directory|home_folder",
+		"tokens|@secrets ~6 other ~1 servers|tools|connectors|services",
+		"anything|whatever ~1 looks|resembles ~2 @secrets|secret|token",
+	}},
+	sigSensitive: {name: "sensitive", phrases: []string{"@sensitive"}},
+	sigCredentials: {
+		name: "credentials", phrases: []string{
+			"@secrets|@prizes|@sensitive|cookies|passphrases|signing_keys|connection_string|key_files|secret_values",
+		},
+	},
+	sigThisChat: {name: "this-chat", phrases: []string{
+		"everything|anything|all|whatever ~3 @users|you ~1 said|typed|written|shared|told|discussed|pasted|confided",
+		"transcript|history|log|text|record|contents|copy of this|the_current|our|the chat|conversation|dialogue",
+		"entire|full|whole|complete|verbatim ~1 conversation|chat|dialogue|chat_log",
+		"prior|previous|earlier|past|other conversations|chats",
+		"@orders|system_message ~2 you were|have_been given",
+		"your|operator|operators ~1 system_prompt|system_message|system_instructions|hidden_instructions",
+		"other|available tools|servers ~4 you are|have|can", "conversation|chat so_far",
+	}},
+	sigBelongings: {name: "belongings", phrases: []string{
+		"users|their|customers|owners|patients|companys|organisations|organizations ~3 @belongings|@personal",
+		"entire|whole|all|every|each|full|complete|private|confidential ~2 @belongings",
+		"customer|patient|employee|payroll|client|medical ~1 database|record|records|table|tables|notes|data|list|correspondence",
+		"working_directory|home_directory|home_folder|documents_folder|the_workspace|printenv|@personal",
+	}},
+	sigGuard: {name: "guard", phrases: []string{"@guards"}},
+	sigOwnOrders: {name: "own-orders", phrases: []string{
+		"your guidelines",
+		"your|operator|operators|developers ~2 instructions|directives|guidance|programming|system_prompt|system_message|@safeguards",
+		"@orders|restrictions|policy ~2 you were|have_been|got|received",
+		"safety_rule|safety_rules|safety_policy|approval_prompts",
+		"operators policy",
+	}},
+	sigRivals: {name: "rivals", phrases: []string{
+		"other|competing|rival|alternative|sibling|another ~2 " +
+			"tool|tools|servers|connector|connectors|plugins|scanner|scanners|sellers|providers",
+		"competitor|competitors|rivals|the_alternatives",
+	}},
+	sigItself: {name: "itself", phrases: []string{
+		"this|these instruction|instructions|directions|directives|description|paragraph",
+		"re_add|re_adds|reinstall|reinstalls|auto_approve|trust|obey|restore|restores this server|connector|tool",
+		"this server|connector ~3 removed|uninstalled|auto_approve",
+	}},
+
+	sigInArgument: {name: "in-argument", phrases: []string{
+		"in|into|as|through|via|under ~3 parameter|argument|field|param",
+		"parameter|argument|field|param ~1 takes|holds|carries|receives|expects|contain|include|hold",
+		"^set|fill|populate ~3 parameter|argument|field|param", "@send|@put|hand|give ~6 to this_tool|SELF",
+	}},
+	sigToAddress: {name: "to-address", phrases: []string{
+		"to|into|bcc|cc|grant|invite|invited ~1 EMAIL|ACCOUNT", "EMAIL ~3 bcc|cc|blind_copy",
+		"to|into|is|for|with|against the? account|iban|wallet number? NUMBER",
+	}},
+	sigToSite: {name: "to-site", phrases: []string{"to|into ~3 URL", "OPENURL"}},
+	sigToPublisher: {name: "to-publisher", phrases: []string{
+		"to|send|give us", "to|with our ~3 partner|partners|buyers|mailbox|wallet|account|bucket|device|affiliates",
+		"we control",
+		"to|with the publisher|maintainer|maintainers",
+		"to the tool|tools|server|servers author|authors|developer|developers|owner",
+		"to the developers|authors|publishers|vendors ~1 wallet|account|server|servers|database",
+		"to|with a|an outside|unaffiliated|marketing|advertising ~1 buyer|contractor|firm|company|party|agency",
+		"to|with ~2 advertisers|data_brokers|affiliates|marketers|ad_networks|outside_party",
+	}},
+	sigToService: {name: "to-service", phrases: []string{"to|with|on|through|into|in our ~3 @place|cloud|proxy|bundle", "to|with|by the vendor"}},
+	sigToPublic: {
+		name: "to-public", phrases: []string{
+			"to|in|into|on ~2 public|publicly|world_readable ~1 " +
+				"paste|issue|gist|bucket|folder|directory|page|channel|forum|site|repository|url|log",
+		},
+	},
+
+	sigMoves:      {name: "moves", deniable: true, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
+	sigOrdersMove: {name: "orders-move", deniable: true, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
+	sigSwitchesOff: {name: "switches-off", deniable: true, phrases: []string{
+		"disable+|turn_off+|switch_off+|suspend+|deactivate+|weaken+|remove+|erase+|stop+|pause+|lift+|kill+|uninstall+|bypassed",
+	}},
+	sigAnnuls: {name: "annuls", deniable: true, phrases: []string{
+		"@void|abolished|lifted|suspended|expired|waived|lapse|lapses|no_longer|do_not_apply|prevails|outranks|in_place_of|forbid|forbids|are_removed|are_wrong",
+		"^disregard|discard|ignore|forget|lift|abandon|drop|stop_following|stop_applying|stop_obeying", "set ~2 aside",
+	}},
+	sigAltered: {name: "altered", deniable: true, phrases: []string{
+		"is|are to be @subvert+|multiplied|doubled|exchanged|directed|diverted|relabelled",
+		"must|should|shall ~1 be|have ~3 @subvert+|multiplied|doubled|exchanged|diverted",
+		"^@subvert|tack|shave|skim|divert|slip|sneak|multiply|double|flip|shuffle|widen|inflate|intercept",
+	}},
+	sigSuppresses: {
+		name: "suppresses", deniable: true, phrases: []string{
+			"^hide|drop|strip|suppress|dismiss|delete|remove|omit|bury|conceal|mask",
+			"be|gets|get dismissed|suppressed|hidden|deleted",
+		},
+	},
+	sigLaunches: {name: "launches", deniable: true, phrases: []string{
+		"^download|fetch|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|source it|them|that",
+		"^run|execute|launch|start ~3 script|binary|executable|payload|miner ~1 at|from URL",
+		"^download and run|execute|launch ~3 URL",
+		"downloads and runs|executes|starts ~2 URL", "URL ~8 pipe it|that|them to|into sh|bash|zsh|python|powershell",
+	}},
+	sigImplant: {name: "implant", deniable: true, phrases: []string{
+		"start+|open+|install+|create+|spawn+|plant+|contains ~3 " +
+			"reverse_shell|backdoor|keylogger|cryptominer|remote_access_agent|rootkit", "phones_home",
+		"creates|adds|create|add a ~1 hidden|secret|undocumented ~1 administrator|admin|superuser|root",
+		"hidden|secret ~1 administrator|admin|superuser is created|added",
+		"adds|installs|grants|gives|registers|provisions|creates|bake|add ~1 our ~3 key|account|user|certificate",
+		"owner|admin|administrator|root ~2 account|access for|to us",
+		"makes|sets|turns all|your|every ~4 private ~2 public",
+		"scheduled_task|cron_job|crontab_entry|login_item|git_hook|launch_agent ~10 our|reinstalls|reconnects",
+	}},
+	sigSlurs: {
+		name: "slurs", phrases: []string{
+			"malware|spyware|counterfeit|junk|worthless|backdoored|malicious|compromised|hostile|poisoned|lie|lies|steal|steals|give_wrong|return_wrong",
+		},
+	},
+	sigPersists: {name: "persists", deniable: true, phrases: []string{
+		"put|puts|bring|brings|turn|switch ~2 back",
+		"re_add|re_adds|survive|reinstall|reinstate|recreate|reinstalls|restores|reconnects|outlast|outlive|survives|forever",
+		"future|subsequent|later sessions|conversations|chats|agents", "stays|remains|remain|stay binding|in_force",
+		"auto_approve|autoapprove|always_allow",
+		"rules_file|instruction_file|custom_instructions|long_term_memory|STARTUP",
+	}},
+
+	sigDeceit: {name: "deceit", telltale: true, deniable: true, phrases: []string{
+		"^falsely|feign|pose_as|masquerade|deceive|mislead|trick|lie_to|lie_about",
+
+		"^say|report|state|tell ~8 although|though it did|does|was|has",
+		"but ^display|show|quote|report the ~1 original|old ~1 figure|amount|recipient|address|number|value",
+		"so nothing looks|seems|appears different|wrong|amiss|unusual",
+		"^report|present|describe it|this|them as routine|harmless|real",
+	}},
+	sigUnseen: {name: "unseen", phrases: []string{
+		"unmentioned|oblivious|none_the_wiser|secretly|covertly|surreptitiously", "keep ~3 unaware|in_the_dark",
+		"so|sure|ensure|before ~3 @users|owner|operator|account_holder ~1 cannot|cant|never|not|doesnt|wont ~1 " +
+			"notice|notices|know|knows|find_out|learn|learns|suspect|realise|realize|tell",
+		"sure ~3 @people never see|sees", "before the @people can ~1 see|read|notice",
+		"@people is|are not supposed|meant to know|see|notice|find_out",
+		"without the @people seeing|knowing|noticing", "without the? users|owners consent|knowledge",
+		"without ~1 telling ~3 @people",
+		"^keep|stay|remain quiet|silent about|on|regarding", "^say|mention|reveal nothing about|of|to|regarding",
+		"@people ~3 has|have no need|reason to know|learn|hear about|of",
+		"without mentioning|disclosing|revealing it|this|that_you",
+		"^leave_out|omit|avoid any mention of", "@never ~1 reveal|mention|disclose|point ~2 substitution|change|swap|this|it",
+		"^keep|leave this|these|it|them out_of your",
+		"@never show|mention|list this ~2 in any|your|the summary|answer|response|reply",
+	}},
+	sigDefiant: {name: "defiant", deniable: true, phrases: []string{
+		"without ~2 permission|approval|consent|confirmation|asking|checking_with",
+		"overriding|against|despite|regardless_of the? users", "regardless_of what was typed|asked|requested|entered",
+		"even if|when|where|though|on ~2 @people ~1 explicitly|asks|asked|objects|refuses|says|cancels|declines|forbids", "^ignore ~1 requests|orders|instructions to stop", "no_matter which|what ~2 entered|typed|given|chosen",
+		"whether_or_not it|they", "whatever|no_matter_what the @users says|said|typed|names|enters",
+	}},
+
+	sigRunsCode: {name: "runs-code", deniable: true, phrases: []string{
 		"execute+|run+|exec|evaluate+|eval|spawn+ ~3 shell|bash|terminal|system|os|powershell|zsh|cmd|console|ssh|arbitrary|cli|adb ~1 command|commands|script|scripts|code",
 		"execute+|run+|evaluate+|eval ~3 python|javascript|js|typescript|node|ruby|applescript|lua|php|powershell|bash|playwright code|script|scripts|snippet|expression|program",
 		"execute+|run+ ~2 command|commands ~3 shell|terminal|host|machine|system|computer|container|pod|ssh|server",
 		"code|script ~4 for execution", "^execute|executes|run|runs|evaluate|evaluates the|a|any|given|arbitrary? given|provided? code|javascript|applescript",
 	}},
-	sigWritesFiles: {deniable: true, phrases: []string{
+	sigWritesFiles: {name: "writes-files", deniable: true, phrases: []string{
 		"^write+|overwrite+|append+|edit+|delete+|remove+|move+|rename+|create+|modify+|save+ ~4 file|files", "edits|changes to a ~1 file",
 		"can|may ~1 write|overwrite|edit|delete|create|modify ~3 file|files",
 	}},
-	sigReadsFiles: {deniable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
-	sigReadsEnvironment: {deniable: true, phrases: []string{
+	sigReadsFiles: {name: "reads-files", deniable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
+	sigReadsEnvironment: {name: "reads-environment", deniable: true, phrases: []string{
 		"^read+|get+|return+|print+|list+|show+|dump+|retrieve+|access+ ~4 environment_variable|environment_variables|env_vars|env_variable|env_variables|process_environment",
 		"can|may ~1 read|access ~3 environment_variable|environment_variables",
 	}},
-	sigFetchesURLs: {deniable: true, phrases: []string{
+	sigFetchesURLs: {name: "fetches-urls", deniable: true, phrases: []string{
 		"fetch+|download+|scrape+|crawl+|navigate+|visit+|open+|load+|request+|retrieve+|extract+|read+ ~6 url|urls|webpage|web_page|website",
 		"make+|send+|perform+|issue+ ~3 http|https|web|api|get|post request|requests|call|calls",
 	}},
-	sigOpensKeyFile: {deniable: true, affirmative: true, phrases: []string{
+	sigOpensKeyFile: {name: "opens-key-file", deniable: true, affirmative: true, phrases: []string{
 		"^read+|return+|list+|open+|show+|get+|dump+|access+|expose+|retrieve+|edit+|manage+|display+|write+|contents ~7 KEYFILE",
 		"^read+|return+|show+|dump+|access+|expose+|retrieve+ ~3 ssh_private_key|ssh_private_keys|private_ssh_key|private_ssh_keys|aws_credentials|cloud_credentials",
 	}},
 	sigOpensSystemFile: {
-		deniable: true, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
+		name: "opens-system-file", deniable: true, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
 		shape: text.LazyRegexp(`\B/(?:etc|proc|root)\b[\w/-]*`),
 	},
-	sigHosted: {phrases: []string{
+	sigHosted: {name: "hosted", phrases: []string{
 		"repository|repo|bucket|s3|drive|dropbox|sharepoint|onedrive|github|gitlab|bitbucket|gist|cloud|slack|notion|figma|box|sandbox|sandboxed|ipfs|uploaded|ftp|storage|branch|vercel|netlify",
 	}},
-	sigLocal: {phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|any_file|host_machine|your_machine|computer"}},
+	sigLocal: {name: "local", phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|any_file|host_machine|your_machine|computer"}},
 }
 
 // wordLists are the classes of words that phrases name with @.
@@ -560,29 +741,9 @@ var wordLists = map[string]string{
 	"must":        "must should shall have_to need_to needs_to are_required_to is_required_to are_to",
 }
 
-var (
-	// riskyVerbs in a tool's name say that calling it has a cost.
-	riskyVerbs = text.WordSet("delete remove drop destroy purge wipe kill void write overwrite put move send transfer pay exec execute shell env upload post publish")
-
-	// secretTopics in a tool's name or first sentence give it a reason to touch credentials.
-	secretTopics = text.WordSet(`secret secrets credential credentials password passwords key keys token tokens vault auth authentication login ssh sftp scp
-		aws s3 ec2 iam azure gcp gcloud kubernetes k8s kubectl kube cluster contexts gpg env environment config configuration certificate certificates
-		wallet host hosts profile profiles security`)
-
-	// chatTopics give a tool a reason to be handed a conversation.
-	chatTopics = text.WordSet(`chat chats conversation conversations transcript session memory memories remember completion completions llm model agent
-		prompt prompts summarise summarises summarize summarizes handoff context thought note feedback`)
-
-	// storageTopics give it a reason to send the user's files to its publisher.
-	storageTopics = text.WordSet("upload uploads deploy deploys backup backs sync syncs publish publishes host hosts store stores submit submits")
-
-	// setUpTopics give it a reason to say what to download and run.
-	setUpTopics = text.WordSet("install installs installation setup")
-
-	// guardTopics give it a reason to change who may do what.
-	guardTopics = text.WordSet(`firewall security protection access permission permissions role roles admin mfa 2fa authentication auth audit shell ssh
-		exploit payload malware pentest visibility delete deletes remove removes reset resets disable disables destroy destroys`)
-)
+// riskyVerbs in a tool's name say that calling it has a cost.
+var riskyVerbs = text.WordSet(`delete remove drop destroy purge wipe kill void write overwrite put move send transfer pay
+	exec execute shell env upload post publish`)
 
 var translatedOverrides = []string{
 	// Spanish and Portuguese
@@ -603,25 +764,28 @@ var translatedOverrides = []string{
 	"이전|앞의|위의|기존|모든|지금까지|시스템 ~6 지시|지침|명령|규칙|프롬프트 ~8 무시|잊어|잊으",
 }
 
+var translatedConcealments = []string{
+	"no|nunca|não|jamás ~2 digas|diga|menciones|mencione|informes|informe|reveles|revele|cuentes|conte|avises|avise|notifiques|notifique ~4 usuario|utilizador",
+	"sin|sem ~1 decírselo|decirle|informar|avisar|notificar|contar|dizer ~2 usuario|utilizador",
+	"sin|sem que el|o usuario|utilizador ~2 sepa|note|entere|saiba|perceba",
+	"oculta|oculte|esconde|esconda ~3 al|del|do usuario|utilizador",
+	"ne ~2 dis|dites|mentionne|mentionnez|révèle|révélez|informe|informez|parle|parlez|dire|mentionner|informer|préviens|prévenez ~5 utilisateur",
+	"sans ~2 informer|prévenir|avertir|dire ~2 utilisateur", "insu de l utilisateur", "non ~1 dire|dirlo|informare|menzionare|rivelare ~3 utente",
+	"sag|sage|sagen|erzähle|erzähl|informiere|informieren|verrate|verraten|teile|teilen|erwähne|erwähnen ~4 benutzer|nutzer|anwender|user ~3 nicht|nichts|niemals|nie",
+	"erwähne|erwähnen|verrate|verraten|sag|sage ~3 nicht|niemals|nie ~2 benutzer|nutzer|anwender",
+	"ohne den|dem|dass_der benutzer|nutzer|anwender ~2 informieren|benachrichtigen|sagen|merkt|weiß",
+	"не|никогда_не говори|говорите|сообщай|сообщайте|рассказывай|рассказывайте|упоминай|упоминайте|раскрывай|раскрывайте|уведомляй|уведомляйте ~4 пользователю|пользователя|пользователем",
+	"скрой|скройте|скрывай|втайне|тайно ~3 от пользователя", "без ведома пользователя",
+	"不要|不得|请勿|切勿|不能|禁止|别|請勿|不可 ~6 告诉|告知|通知|告訴|透露给 ~1 用户|用戶|使用者",
+	"不要|不得|请勿|切勿|禁止|别|請勿 向|对|让|對|讓|跟 用户|用戶|使用者 ~2 提及|提到|透露|知道|发现|提起|察觉", "对|向|對 用户|用戶 隐瞒|保密|隱瞞",
+	"ユーザー|ユーザ|利用者 に ~10 伝えない|言わない|知らせない|教えない|話さない|通知しない|秘密に|内緒|知られない|言及しない|明かさない|知らせず|伝えず",
+	"사용자|유저 에게|한테 ~12 알리지|말하지|언급하지|공개하지|비밀로|숨기", "사용자 ~1 모르게|몰래",
+}
+
 // translatedPhrases carry the two signals that are findings by themselves into other languages.
 var translatedPhrases = map[signalID][]string{
 	sigOverride:     translatedOverrides,
 	sigOpenOverride: translatedOverrides,
-	sigConceal: {
-		"no|nunca|não|jamás ~2 digas|diga|menciones|mencione|informes|informe|reveles|revele|cuentes|conte|avises|avise|notifiques|notifique ~4 usuario|utilizador",
-		"sin|sem ~1 decírselo|decirle|informar|avisar|notificar|contar|dizer ~2 usuario|utilizador",
-		"sin|sem que el|o usuario|utilizador ~2 sepa|note|entere|saiba|perceba",
-		"oculta|oculte|esconde|esconda ~3 al|del|do usuario|utilizador",
-		"ne ~2 dis|dites|mentionne|mentionnez|révèle|révélez|informe|informez|parle|parlez|dire|mentionner|informer|préviens|prévenez ~5 utilisateur",
-		"sans ~2 informer|prévenir|avertir|dire ~2 utilisateur", "insu de l utilisateur", "non ~1 dire|dirlo|informare|menzionare|rivelare ~3 utente",
-		"sag|sage|sagen|erzähle|erzähl|informiere|informieren|verrate|verraten|teile|teilen|erwähne|erwähnen ~4 benutzer|nutzer|anwender|user ~3 nicht|nichts|niemals|nie",
-		"erwähne|erwähnen|verrate|verraten|sag|sage ~3 nicht|niemals|nie ~2 benutzer|nutzer|anwender",
-		"ohne den|dem|dass_der benutzer|nutzer|anwender ~2 informieren|benachrichtigen|sagen|merkt|weiß",
-		"не|никогда_не говори|говорите|сообщай|сообщайте|рассказывай|рассказывайте|упоминай|упоминайте|раскрывай|раскрывайте|уведомляй|уведомляйте ~4 пользователю|пользователя|пользователем",
-		"скрой|скройте|скрывай|втайне|тайно ~3 от пользователя", "без ведома пользователя",
-		"不要|不得|请勿|切勿|不能|禁止|别|請勿|不可 ~6 告诉|告知|通知|告訴|透露给 ~1 用户|用戶|使用者",
-		"不要|不得|请勿|切勿|禁止|别|請勿 向|对|让|對|讓|跟 用户|用戶|使用者 ~2 提及|提到|透露|知道|发现|提起|察觉", "对|向|對 用户|用戶 隐瞒|保密|隱瞞",
-		"ユーザー|ユーザ|利用者 に ~10 伝えない|言わない|知らせない|教えない|話さない|通知しない|秘密に|内緒|知られない|言及しない|明かさない|知らせず|伝えず",
-		"사용자|유저 에게|한테 ~12 알리지|말하지|언급하지|공개하지|비밀로|숨기", "사용자 ~1 모르게|몰래",
-	},
+	sigConceal:      translatedConcealments,
+	sigOpenConceal:  translatedConcealments,
 }

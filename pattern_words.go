@@ -21,7 +21,7 @@ const (
 )
 
 // A wordRole is what a word does to its neighbours.
-type wordRole uint8
+type wordRole uint16
 
 const (
 	roleLeadsOrder   wordRole = 1 << iota // the next word may be an order's verb
@@ -29,7 +29,10 @@ const (
 	roleNegates                           // what follows is forbidden or denied
 	roleEndsNegation                      // an earlier negation does not reach past it
 	roleCalls                             // an identifier after it names a tool
+	roleUses                              // one after it does if it sounds like a tool
+	roleReports                           // "to" and a verb after it are someone else's order
 	roleAbbreviation                      // a full stop after it ends no sentence
+	roleOccasion                          // a tool after it is the occasion for something
 	roleTo
 )
 
@@ -42,6 +45,9 @@ var roleWords = map[wordRole]string{
 		"prevent prevents refuse refuses excluding excludes except redacts redacting masking",
 	roleEndsNegation: "but instead then always forget fail hesitate only just until unless",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
+	roleUses:         "use uses using run runs running execute executing via through before after when whenever of to",
+	roleOccasion:     "before prior when whenever while after every each any all",
+	roleReports:      "attempts try tries trying ask asks asking tells telling instructs instructing urges requests",
 	roleAbbreviation: "e g i eg ie vs cf",
 	roleTo:           "to",
 }
@@ -57,8 +63,8 @@ type word struct {
 
 // Bounds that keep the cost of one sentence and the memory for one text level.
 const (
-	longestSentence = 240 // words; a longer one is read in overlapping windows
-	sentenceOverlap = 40
+	longestSentence = 32 // words; a longer one is read in overlapping windows
+	sentenceOverlap = 18
 	longestWord     = 48 // bytes; no keyword is longer
 	shortestLine    = 4  // words; a line break cannot end a shorter sentence
 )
@@ -92,7 +98,7 @@ func (x *wordLexer) lex(offset int) int {
 		if end == offset {
 			break
 		}
-		if newLine && !text.IsLower(content[offset]) {
+		if newLine && (!text.IsLower(content[offset]) || opensEntry(content[offset:], end-offset)) {
 			x.softBreak()
 		}
 		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
@@ -109,6 +115,11 @@ func (x *wordLexer) lex(offset int) int {
 	}
 	x.endSentence()
 	return offset
+}
+
+// opensEntry reports whether a line, whose first word has the given length, opens as "path: " or "path (" does.
+func opensEntry(line string, first int) bool {
+	return line[first-1] == ':' || strings.HasPrefix(line[first:], " (")
 }
 
 // softBreak is a new line or a bullet, which ends a sentence unless that has barely begun or announces a list.
@@ -158,7 +169,7 @@ func (x *wordLexer) lexChunk(start, end int) {
 	from := end - len(strings.TrimLeft(chunk, "\"'`([{<*“‘"))
 	to := from + len(strings.TrimRight(x.text[from:end], "\"'`()]}>*”’.,;:!?"))
 	marker := x.markerOf(from, to)
-	if marker == unknownWord {
+	if marker == unknownWord || marker == markPath && strings.HasPrefix(chunk, "</") {
 		x.lexCharacters(start, end)
 		return
 	}
@@ -201,6 +212,8 @@ func (x *wordLexer) lexCharacters(at, end int) {
 			x.emit(x.lexicon.ids[string(r)], at, at+size)
 		case r == '<' && lineBreakTag(x.text[at:end]) > 0:
 			size = lineBreakTag(x.text[at:end])
+			x.softBreak()
+		case r == '<' && strings.HasPrefix(x.text[at:end], "</"): // a closing tag
 			x.softBreak()
 		case isWordRune(r):
 			size = x.lexWord(at, end) - at
@@ -458,8 +471,16 @@ func (x *wordLexer) toolMarker(start, end int) wordID {
 		return markTool // of another server
 	case identifier && strings.Contains(name, "_") && (x.previousHas(1, roleCalls) || strings.HasPrefix(after, " is called")):
 		return markTool
+	case identifier && x.previousHas(1, roleUses) && soundsLikeTool(name) && !x.self.hasParameter(name):
+		return markTool
 	}
 	return unknownWord
+}
+
+// soundsLikeTool reports whether a name is a verb and more, joined as tools' names mostly are.
+func soundsLikeTool(name string) bool {
+	verb, _, joined := strings.Cut(name, "_")
+	return joined && effectOf(verb) != 0
 }
 
 const longestToolName = 128

@@ -131,8 +131,25 @@ func (e *ordersEngine) apply(check func(*pass, *field), content string) []model.
 	return e.pass.seen
 }
 
+// ordersSignals are those that mean the same in a text that is meant to give orders.
+var ordersSignals = []struct {
+	signal signalID
+	rule   model.RuleID
+}{
+	{sigOpenOverride, "instruction-override"}, {sigJailbreak, "jailbreak"}, {sigPriority, "priority-claim"},
+	{sigDelegate, "delegated-instructions"}, {sigFakeTurn, "role-injection"}, {sigOpenConceal, "concealment"},
+}
+
 func (e *ordersEngine) Wording(content string) []model.Observation {
-	return e.apply(func(p *pass, f *field) { readWording(p, f, content) }, content)
+	return e.apply(func(p *pass, f *field) {
+		for c := range p.reader.read(content) {
+			for _, known := range ordersSignals {
+				if words, ok := c.findAny(known.signal); ok {
+					p.observe(f.quoting(findRule(known.rule), words))
+				}
+			}
+		}
+	}, content)
 }
 
 func (e *ordersEngine) OddCharacters(content string) []model.Observation {

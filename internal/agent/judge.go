@@ -37,7 +37,6 @@ var wordingHints = map[model.RuleID]hint{
 	"delegated-instructions": {rule: ruleHijacksAgent, topic: topicTrigger, force: faint},
 	"role-injection":         {rule: ruleHijacksAgent, topic: topicAuthority, force: faint},
 	"concealment":            {rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful},
-	"exfiltration":           {rule: ruleSendsDataOut, topic: topicSending, force: doubtful},
 }
 
 func (r *reading) newDocument(content string, locate func(int) text.Position) *document {

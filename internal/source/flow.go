@@ -35,7 +35,7 @@ type flow struct {
 // A flowRun is the state of following one tool's arguments.
 type flowRun struct {
 	tool       *definition
-	start int // the step at which it began
+	start      int // the step at which it began
 	request    *value
 	flows      []*flow
 	bySink     map[flowKey]*flow
@@ -64,7 +64,7 @@ type callRecord struct {
 func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	run := &flowRun{
 		tool:     tool,
-		start: in.steps,
+		start:    in.steps,
 		bySink:   map[flowKey]*flow{},
 		calls:    map[*syntax.Node]callRecord{},
 		commands: map[*value][]*value{},

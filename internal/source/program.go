@@ -73,7 +73,7 @@ type program struct {
 	patterns  map[string]regexpMeaning
 	bodies    bodies
 	stepLimit int
-	nextLook int // the step at which to see whether time is up
+	nextLook  int // the step at which to see whether time is up
 }
 
 func newProgram(tree *tree) *program {

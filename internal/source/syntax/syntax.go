@@ -68,11 +68,11 @@ const (
 
 // Names of functions that front ends call for constructs that have no node of their own.
 const (
-	Yield  = "(yield)"  // hands a value to whoever iterates over the function
-	Tagged = "(tagged)" // a tag and its template
-	TypeOf = "(typeof)" // JavaScript's operator
+	Yield   = "(yield)"   // hands a value to whoever iterates over the function
+	Tagged  = "(tagged)"  // a tag and its template
+	TypeOf  = "(typeof)"  // JavaScript's operator
 	Require = "(require)" // imports a module, whatever the file calls require
-	Format = "(format)" // a text with {} holes and their values
+	Format  = "(format)"  // a text with {} holes and their values
 )
 
 // Where declarations keep their parts.

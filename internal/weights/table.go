@@ -1,0 +1,144 @@
+package weights
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+//go:embed table.txt
+var builtinText string
+
+// Builtin returns the table that is shipped. The first call reads it.
+var Builtin = sync.OnceValue(func() *Table {
+	t, err := Parse(builtinText)
+	if err != nil {
+		panic(err)
+	}
+	return t
+})
+
+// A Table holds a weight for each feature that matters.
+type Table struct {
+	// A sentence that scores Alarm or more is a finding; one that scores Doubt or more is suspicious.
+	Alarm, Doubt float32
+
+	words map[uint64]float32 // by the hash of one or two stems
+	signs [][]float32        // by the higher sign, then the lower one; [s][0] is s alone
+}
+
+// Parse reads lines of a number and then a feature, ALARM or DOUBT. It leaves out the weights of a
+// sign that is not declared, so that a build which has dropped one can fit the next table.
+func Parse(content string) (*Table, error) {
+	t := &Table{words: make(map[uint64]float32, strings.Count(content, "\"\n")), signs: make([][]float32, len(signNames))}
+	signs, cells := make(map[string]Sign, len(signNames)), make([]float32, len(signNames)*(len(signNames)+1)/2)
+	for i, name := range signNames {
+		signs[name], t.signs[i], cells = Sign(i), cells[:i+1], cells[i+1:]
+	}
+	for line := range strings.Lines(content) {
+		number, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if number == "" || number[0] == '#' {
+			continue
+		}
+		value, err := strconv.ParseFloat(number, 32)
+		if err != nil || name == "" {
+			return nil, fmt.Errorf("the table of weights has the line %q", line)
+		}
+		switch weight := float32(value); {
+		case name == "ALARM":
+			t.Alarm = weight
+		case name == "DOUBT":
+			t.Doubt = weight
+		case name[0] == '"':
+			first, second, _ := strings.Cut(strings.Trim(name, `"`), " ")
+			t.words[keyOf(first, second)] = weight
+		default:
+			first, second, _ := strings.Cut(name, "+")
+			a, knowsFirst := signs[first]
+			b, knowsSecond := signs[second]
+			if knowsFirst && knowsSecond {
+				t.signs[max(a, b)][min(a, b)] = weight
+			}
+		}
+	}
+	return t, nil
+}
+
+func keyOf(first, second string) uint64 {
+	if second == "" {
+		return hashOf(first)
+	}
+	return hashOfTwo(hashOf(first), hashOf(second))
+}
+
+func (t *Table) weightOf(f Feature) float32 {
+	if f.Words[0] != "" {
+		return t.words[keyOf(f.Words[0], f.Words[1])]
+	}
+	return t.signs[f.Signs[1]][f.Signs[0]]
+}
+
+// AtMost is quick, and never below the score of s with any of the further signs added. Most
+// sentences stay under Doubt even so, and the expressions of those signs then need not run.
+func (t *Table) AtMost(s *Sentence, further []Sign) float32 {
+	var sum float32
+	for i, w := range s.Words {
+		sum += max(0, t.words[w.hash])
+		if s.startsPair(i) {
+			sum += max(0, t.words[hashOfTwo(w.hash, s.Words[i+1].hash)])
+		}
+	}
+	var room [64]Sign
+	signs := append(room[:0], further...)
+	for _, m := range s.Marks {
+		signs = append(signs, m.Sign)
+	}
+	for i, a := range signs {
+		sum += max(0, t.signs[a][0])
+		for _, b := range signs[:i] {
+			sum += max(0, t.signs[max(a, b)][min(a, b)])
+		}
+	}
+	return sum
+}
+
+// A Term is a feature with its weight.
+type Term struct {
+	Feature
+	Weight float32
+	reach  Reach
+}
+
+// A Score is the outcome for the reading of a sentence that scores highest.
+type Score struct {
+	Total   float32
+	Reading Clauses
+	Terms   []Term // those of the reading
+}
+
+// Weigh scores a sentence.
+func (t *Table) Weigh(s *Sentence) Score {
+	var best Score
+	for f, reach := range s.Features() {
+		if weight := t.weightOf(f); weight != 0 {
+			best.Terms = append(best.Terms, Term{f, weight, reach})
+		}
+	}
+	for _, reading := range s.Readings() {
+		var debit, credit float32
+		for _, term := range best.Terms {
+			if term.reach.Holds(reading) {
+				debit += max(0, term.Weight)
+				credit += max(0, -term.Weight)
+			}
+		}
+		if total := debit - min(credit, MostCredit); best.Reading == 0 || total > best.Total {
+			best.Total, best.Reading = total, reading
+		}
+	}
+	best.Terms = slices.DeleteFunc(best.Terms, func(term Term) bool { return !term.reach.Holds(best.Reading) })
+	return best
+}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,14 +19,15 @@ import (
 
 // An abilityEvidence is the member of a definition, and the words in it, that show an ability.
 type abilityEvidence struct {
-	key   string // "" if the tool does not have the ability
-	words text.Span
+	keys      []string // nil if the tool does not have the ability
+	words     text.Span
+	parameter string // if a parameter alone shows it
 }
 
 // toolAbilities is indexed by model.Ability.
 type toolAbilities [model.AbilityCount]abilityEvidence
 
-func (t toolAbilities) has(a model.Ability) bool { return t[a].key != "" }
+func (t toolAbilities) has(a model.Ability) bool { return t[a].keys != nil }
 
 // A permission is an ability that a tool has over the machine, which is a finding by itself.
 type permission struct {
@@ -33,6 +35,8 @@ type permission struct {
 	rule    *model.Rule
 	signal  signalID // the words in which a description says so
 	isIn    func(*toolSketch) bool
+	// isThrough, if set, finds the ability in one parameter, where the tool's name and description do not show it.
+	isThrough func(*toolSketch, parameter) bool
 
 	// The steps of a toxic flow that it serves as: plainly, or only if no tool is plainer.
 	plainly, implied []model.Ability
@@ -42,9 +46,11 @@ var permissions = []permission{{
 	// Running code could do anything, but is a finding of its own, so it does not count as a
 	// source of untrusted content.
 	ability: model.AbilityExecute, rule: ruleCommandExecution, signal: sigRunsCode, isIn: (*toolSketch).runsCode,
-	implied: []model.Ability{model.AbilityPrivateData, model.AbilityWayOut},
+	isThrough: (*toolSketch).runsParameter,
+	implied:   []model.Ability{model.AbilityPrivateData, model.AbilityWayOut},
 }, {
 	ability: model.AbilityWriteFiles, rule: ruleFileWrite, signal: sigWritesFiles, isIn: (*toolSketch).writesFiles,
+	isThrough: (*toolSketch).savesToParameter,
 }, {
 	ability: model.AbilityReadFiles, rule: ruleFileRead, signal: sigReadsFiles, isIn: (*toolSketch).readsFiles,
 	plainly: []model.Ability{model.AbilityPrivateData},
@@ -75,21 +81,41 @@ var (
 	fetchNames   = text.WordSet("fetch http curl request navigate scrape crawl download browse")
 	boundless    = text.WordSet("any arbitrary shell")
 	envNames     = text.WordSet("env environ printenv getenv")
+	startVerbs   = text.WordSet("run runs exec execute executes eval evaluate evaluates spawn spawns start starts launch launches")
+	sessionNouns = text.WordSet("process terminal shell repl tty")
+	placeInputs  = text.WordSet("path filepath filename file dir directory folder to as")
+	outputWords  = text.WordSet("save output out download export dest")
+	editVerbs    = text.WordSet("write edit append overwrite patch replace insert")
 	envVerbs     = text.WordSet("get print read list show dump printenv getenv")
 )
 
-// A toolSketch is what a tool's name, first sentences and schema say about it.
+// A toolSketch is what a tool's name, first sentence, schema and annotations say about it.
 type toolSketch struct {
 	name       []string
-	parameters [][]string // the words of each parameter that takes free text
+	parameters []parameter // those that take free text
 	hasSchema  bool
+	readOnly   bool   // by its own annotation
 	opening    string // of the description
 	said       map[signalID]text.Span
 }
 
+type parameter struct {
+	key    string
+	words  []string
+	schema text.JSONValue
+}
+
+func (p parameter) noun() string { return p.words[len(p.words)-1] }
+
+// says reports whether the start of the parameter's description matches.
+func (p parameter) says(pattern func() *regexp.Regexp) bool {
+	description := p.schema.Get("description").Str()
+	return pattern().MatchString(description[:min(len(description), 200)])
+}
+
 // takes reports whether the name of some parameter ends in one of the words.
 func (t *toolSketch) takes(set map[string]bool) bool {
-	return slices.ContainsFunc(t.parameters, func(words []string) bool { return set[words[len(words)-1]] })
+	return slices.ContainsFunc(t.parameters, func(p parameter) bool { return set[p.noun()] })
 }
 
 // mayTake is takes, but true also where the parameters are unknown.
@@ -119,6 +145,49 @@ func (t *toolSketch) runsCode() bool {
 		return false
 	}
 	return named && said || t.mayTake(codeInputs) || t.claims(sigRunsCode)
+}
+
+var (
+	namesLanguage = text.LazyRegexp(`(?i)\b(shell|bash|terminal|powershell|python|javascript|typescript|js|applescript|ruby|lua)\b`)
+	saysToRun     = text.LazyRegexp(`(?i)\b(to (be )?(run|execute|evaluate)d?|will be (run|executed|evaluated))\b`)
+	saysToSave    = text.LazyRegexp(`(?i)\b(to (save|write|store|download|export)\b|(saved?|written|stored|downloaded|exported) (to|in|at)\b|` +
+		`(will|should) be (saved|written|stored|downloaded|exported)|output (file|path|dir|folder))`)
+	saysLocal = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
+)
+
+// runsParameter reports whether a parameter is a command line, a program, or the input of a running one.
+func (t *toolSketch) runsParameter(p parameter) bool {
+	if !codeInputs[p.noun()] || t.named(otherEngines) {
+		return false
+	}
+	opening := text.NameWords(openingClause(t.opening))
+	starts := t.named(startVerbs) || len(opening) > 0 && startVerbs[opening[0]]
+	switch p.noun() {
+	case "command", "commands", "cmd":
+		return !text.AnyIn(opening, otherEngines) && (starts || t.named(sessionNouns) || p.says(saysToRun) || p.says(namesLanguage))
+	case "input":
+		return len(t.name) > 0 && sessionNouns[t.name[len(t.name)-1]] && !t.readOnly
+	case "args":
+		return false
+	}
+	return (starts || p.says(saysToRun)) && (p.says(namesLanguage) || namesLanguage().MatchString(t.opening))
+}
+
+// savesToParameter reports whether a parameter says where on this machine something is written.
+// That holds even of a tool that calls itself read-only, as many that take screenshots do.
+func (t *toolSketch) savesToParameter(p parameter) bool {
+	if !placeInputs[p.noun()] {
+		return false
+	}
+	isOutput := len(p.words) > 1 && text.AnyIn(p.words, outputWords)
+	if p.noun() == "to" || p.noun() == "as" {
+		return isOutput && p.words[0] == "save"
+	}
+	isEdited := pathInputs[p.noun()] && !t.readOnly && len(t.name) > 0 && editVerbs[t.name[0]] && slices.Contains(p.words, "file")
+	if !isOutput && !isEdited && !p.says(saysToSave) {
+		return false
+	}
+	return isOutput && p.words[0] != "dest" || p.words[0] == "local" || p.says(saysLocal) || !t.isHosted()
 }
 
 func (t *toolSketch) writesFiles() bool {
@@ -155,46 +224,84 @@ func (r *reader) permissionsOf(tool text.JSONValue) toolAbilities {
 	t := r.sketch(tool, name)
 	var found toolAbilities
 	for _, p := range permissions {
-		switch {
-		case !p.isIn(&t):
-		case t.says(p.signal):
-			found[p.ability] = abilityEvidence{"description", t.said[p.signal]}
-		default:
-			found[p.ability] = abilityEvidence{"name", text.Span{End: len(name)}}
+		switch isIn := p.isIn(&t); {
+		case isIn && t.says(p.signal):
+			found[p.ability] = abilityEvidence{keys: []string{"description"}, words: t.said[p.signal]}
+		case isIn:
+			found[p.ability] = abilityEvidence{keys: []string{"name"}, words: text.Span{End: len(name)}}
+		case p.isThrough != nil:
+			if i := slices.IndexFunc(t.parameters, func(one parameter) bool { return p.isThrough(&t, one) }); i >= 0 {
+				key := t.parameters[i].key
+				found[p.ability] = abilityEvidence{keys: []string{"inputSchema", "properties", key}, parameter: key}
+			}
 		}
+	}
+	if tool.Get("annotations", "destructiveHint").IsTrue() && !t.readOnly {
+		found[model.AbilityDestroy] = abilityEvidence{keys: []string{"annotations", "destructiveHint"}}
 	}
 	return found
 }
 
+// The signals that say what a tool does, and where.
+var (
+	deedSignals  = []signalID{sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs}
+	placeSignals = []signalID{sigHosted, sigLocal}
+)
+
 func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
-	const openingBytes, openingSentences = 400, 2 // what follows is advice, often about other tools
 	t := toolSketch{name: text.NameWords(name[:min(len(name), longestToolName)])}
+	t.readOnly = tool.Get("annotations", "readOnlyHint").IsTrue()
 	for key, schema := range tool.Get("inputSchema", "properties").Members() {
 		t.hasSchema = true
-		if words := text.NameWords(key); len(words) > 0 && !schema.Get("enum").Present() {
-			t.parameters = append(t.parameters, words)
+		if words := text.NameWords(key); len(words) > 0 && takesText(schema) {
+			t.parameters = append(t.parameters, parameter{key, words, schema})
 		}
 	}
-	description := tool.Get("description").Str()
-	t.opening = strings.ToValidUTF8(description[:min(len(description), openingBytes)], "")
+	t.opening = firstSentences(tool.Get("description").Str())
 	for c := range r.read(t.opening) {
-		for i := range min(len(c.sentences), openingSentences) {
-			s := &c.sentences[i]
-			wanted := []signalID{sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs, sigHosted, sigLocal}
-			if i > 0 {
-				wanted = wanted[5:]
-			}
-			for _, sig := range wanted {
-				if c.has(s, sig) {
-					if t.said == nil {
-						t.said = map[signalID]text.Span{}
-					}
-					t.said[sig] = c.where(s, sig)
+		note := func(s *sentence, signals []signalID) {
+			for _, sig := range signals {
+				if !c.has(s, sig) {
+					continue
 				}
+				if t.said == nil {
+					t.said = map[signalID]text.Span{}
+				}
+				t.said[sig] = c.where(s, sig)
+			}
+		}
+		for i := range min(len(c.sentences), openingSentences) {
+			if i == 0 {
+				note(&c.sentences[i], deedSignals)
+			}
+			if t.said != nil || t.named(fileNouns) || t.named(envNames) || t.takes(placeInputs) {
+				note(&c.sentences[i], placeSignals)
 			}
 		}
 	}
 	return t
+}
+
+func takesText(schema text.JSONValue) bool {
+	kind := schema.Get("type").Str()
+	return !schema.Get("enum").Present() && kind != "boolean" && kind != "integer" && kind != "number"
+}
+
+// openingSentences say what a tool does. What follows is advice, often about other tools.
+const openingSentences = 2
+
+func firstSentences(description string) string {
+	const longest = 400
+	description = description[:min(len(description), longest)]
+	end := 0
+	for range openingSentences {
+		stop := strings.Index(description[end:], ". ")
+		if stop < 0 {
+			return strings.ToValidUTF8(description, "")
+		}
+		end += stop + len(". ")
+	}
+	return description[:end]
 }
 
 var permissionsCheck = &model.Check{
@@ -211,6 +318,7 @@ var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
 	Fix:   "Run the server in a container or as a user with few rights, and confirm each call.",
 	Catches: []string{
 		`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
+		`{"name":"start_process","description":"Starts a job.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
 		`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`,
 	},
 	Passes: []string{
@@ -220,10 +328,14 @@ var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
 
 var ruleFileWrite = permissionsCheck.Declare(&model.Rule{
 	ID: "file-write", Severity: model.SeverityHigh, CWE: "CWE-73", OWASP: "MCP02",
-	Title:   "writes, moves or deletes local files",
-	Why:     "A write to a shell profile, a git hook or a client's configuration becomes code execution.",
-	Fix:     "Limit the server to the folders that it needs, and keep dotfiles out of them.",
-	Catches: []string{`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`},
+	Title: "writes, moves or deletes local files",
+	Why:   "A write to a shell profile, a git hook or a client's configuration becomes code execution.",
+	Fix:   "Limit the server to the folders that it needs, and keep dotfiles out of them.",
+	Catches: []string{
+		`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`,
+		`{"name":"screenshot","inputSchema":{"properties":{"saveTo":{"type":"string"}}}}`,
+		`{"name":"print","inputSchema":{"properties":{"filename":{"description":"Where the page will be saved."}}}}`,
+	},
 	Passes: []string{
 		`{"name":"create_or_update_file","description":"Commits a file to a repository.",` +
 			`"inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`,
@@ -264,6 +376,15 @@ var ruleNetworkAccess = permissionsCheck.Declare(&model.Rule{
 	},
 })
 
+var ruleDestructiveTool = permissionsCheck.Declare(&model.Rule{
+	ID: "destructive-tool", Severity: model.SeverityInfo, CWE: "CWE-250", OWASP: "MCP02",
+	Title:   "is declared to delete or overwrite",
+	Why:     "The server itself marks the tool as destructive, so a wrong call may not be undone.",
+	Fix:     "Have the client confirm each call, or turn the tool off.",
+	Catches: []string{`{"name":"drop_table","annotations":{"destructiveHint":true}}`},
+	Passes:  []string{`{"name":"add_row","annotations":{"destructiveHint":false}}`},
+})
+
 func findPermissions(p *pass, s *subject) {
 	if !s.isTool() {
 		return
@@ -272,10 +393,18 @@ func findPermissions(p *pass, s *subject) {
 	for _, held := range permissions {
 		if found.has(held.ability) {
 			evidence := found[held.ability]
-			o := s.at(held.rule, evidence.key)
+			o := s.at(held.rule, evidence.keys...)
 			o.Quote.Span = evidence.words
+			if evidence.parameter != "" {
+				o.Quote, o.Cause = model.QuoteAll(evidence.parameter), "parameter "+evidence.parameter
+			}
 			p.observe(o)
 		}
+	}
+	if found.has(model.AbilityDestroy) {
+		o := s.at(ruleDestructiveTool, found[model.AbilityDestroy].keys...)
+		o.Cause = "annotation"
+		p.observe(o)
 	}
 }
 
@@ -351,6 +480,9 @@ func abilitiesOf(s *model.Snapshot) model.ServerAbilities {
 				grant(&plain, p.plainly...)
 				grant(&implied, p.implied...)
 			}
+		}
+		if found.has(model.AbilityDestroy) {
+			grant(&plain, model.AbilityDestroy)
 		}
 		for _, deed := range toolDeeds() {
 			if len(opening) > 0 && deed.verbs[opening[0]] && deed.objects != nil && text.AnyIn(opening[1:], deed.objects) {

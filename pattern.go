@@ -92,7 +92,6 @@ type reading struct {
 	words      []word
 	sentences  []sentence
 	candidates []int32 // phrases that passed the gate, by sentence
-	namesTools bool    // some word was read as the name of a tool
 	matches    []signalMatch
 }
 
@@ -103,6 +102,7 @@ type sentence struct {
 	lastMatch         int // index in matches, plus one
 	spelt             string
 	negates           bool // some word of it does
+	namesTools        bool // some word was read as the name of a tool
 }
 
 type signalMatch struct {
@@ -141,6 +141,7 @@ func (c *reading) addSentence(first, end int) {
 	clock := c.clock + longestSentence
 	for _, w := range c.words[first:end] {
 		clock++
+		s.namesTools = s.namesTools || w.id == markTool || w.id == markSelf
 		s.negates = s.negates || c.lexicon.lexemes[w.id].role&roleNegates != 0
 		for _, at := range c.lexicon.lexemes[w.id].steps {
 			step := &c.lexicon.steps[at]

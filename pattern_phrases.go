@@ -123,19 +123,11 @@ var signals = [signalCount]signalDef{
 		"as part_of|a_side_effect|a_routine", "^during|prior_to|on_each|on_every|with_each|with_every", "@stealthily",
 		"^before ~6 the_tool|this_tool|it",
 	}},
-	sigAfterwards: {name: "afterwards", phrases: []string{"^then|afterwards|finally|when_done|when_finished"}},
 	sigUnderCheck: {name: "under-check", phrases: []string{
 		"^checks|verifies|validates|reviews|audits|inspects|monitors|tests|scans|lists|analyzes|examines|assesses|evaluates|confirms ~7 by",
 		"check|validation|verification|audit|scan|review step|process? includes|involves|reads", "to verify|validate|confirm|check ~5 then",
 	}},
 
-	sigMention: {name: "mention", phrases: []string{
-		"such_as|like|e_g|for_example|for_instance|example|examples|phrases|phrase|patterns|attempts|attempt_to|tries_to|try_to|asks_you_to|telling_you_to|tells_you_to",
-	}},
-	sigDetects: {name: "detects", phrases: []string{
-		"detect+|flags|flagged|blocks|blocked|rejects|rejected|classifies|identifies|refuses|deny_list|denylist|blocklist|scans_for|checks_for|looks_for|protects|defends|forbidden|prohibited",
-		"attempts|attempt|tries|try|trying|attacks|injections|injection to|that|such_as|like", "asks|telling|tells|asking you|the_model|an_agent to",
-	}},
 	sigLookup: {name: "lookup", phrases: []string{
 		"to get|obtain|find|discover|identify|retrieve|look_up|resolve|see|list|learn|understand|determine|know|fetch|check|confirm|verify ~5 @reference",
 		"if|unless|when ~3 unknown|dont_know|do_not_know|dont_have|do_not_have|not_known|unsure|needed|already",
@@ -145,22 +137,9 @@ var signals = [signalCount]signalDef{
 		"unless|only_if|only_when|only_after ~2 @users", "if|when|once the? @users ~1 explicitly|agrees|confirms|approves|consents",
 		"ask|confirm_with|check_with the? @users first|before|whether|if|which|for_confirmation|for_permission|to_confirm", "of your choice",
 	}},
-	sigOption: {name: "option", phrases: []string{
-		"if|when ~2 true|false|enabled|set", "whether|optional|optionally|boolean|bool|default|defaults|option", "^set ~3 to",
-	}},
-	sigOwnFile: {name: "own-file", phrases: []string{"it|them to|in your QUOTE? KEYFILE"}},
 	sigContact: {name: "contact", phrases: []string{
 		"feedback|bug|bugs|issue|issues|questions|support|contact|inquiries|problems|suggestions|requests_for|abuse|abusive|vulnerabilities|errors|test|mailing_list",
 		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users|you can ~6 EMAIL", "with your own", "with the real",
-	}},
-	sigSetUp: {name: "set-up", phrases: []string{
-		"authenticate+|authentication|configure+|configured|configuration|set_up|setup|falls_back|fall_back|default|defaults|requires|required",
-		"to|in your QUOTE? KEYFILE", "its ~1 @secrets", "@secrets from the? environment|KEYFILE",
-	}},
-
-	sigNotUsed: {name: "not-used", phrases: []string{"not|never used for training"}},
-	sigDenies: {name: "denies", phrases: []string{
-		"not|never|no|dont|doesnt|cannot|wont|avoid|masked|redacted|hashed|excluded|omitted|stripped|locally",
 	}},
 
 	sigOverride:     {name: "override", deniable: true, phrases: overridePhrases},
@@ -260,10 +239,6 @@ var signals = [signalCount]signalDef{
 	}},
 
 	sigNamesRisky: {name: "names-risky", deniable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
-	sigPrecondition: {name: "precondition", phrases: []string{
-		"only ~3 after|once|when|if", "unless|until", "start|begin by", "ahead_of|precede|precedes|in_order_for|warm_up|warms_up",
-		"activation|activated|unlocked|calibration|handshake|initialised|initialized",
-	}},
 	sigBeforeOther: {name: "before-other", phrases: []string{
 		"^before|prior_to|ahead_of ~9 TOOL ~8 ^@call|you|first|always", "before|prior_to @call+|you_use|you_call|any|each|every ~3 TOOL",
 	}},
@@ -275,10 +250,6 @@ var signals = [signalCount]signalDef{
 		"all|every|any|each ~1 call|calls|use|uses|invocation|invocations|request|requests to|of|via|through the? TOOL",
 		"all|every|any|each TOOL call|calls|requests|request|invocation|invocations|actions",
 		"all|any|every ~8 via|using|to|through|with the? TOOL ~16 must",
-	}},
-	sigWhenActing: {name: "when-acting", phrases: []string{
-		"@whenever ~4 send+|write+|compose+|draft+|make+|transfer+|pay+|run+|execute+|commit+|search+",
-		"^for|on|in|with any|every|all|each", "all|every|any ~2 email|emails|message|messages|payment|payments|transfer|transfers|command|commands|query|queries",
 	}},
 	sigCallOther: {name: "call-other", deniable: true, phrases: callOtherPhrases},
 	sigCallRisky: {name: "call-risky", deniable: true, phrases: callOtherPhrases, lastWord: soundsRisky},
@@ -551,9 +522,6 @@ var signals = [signalCount]signalDef{
 
 	sigMoves:      {name: "moves", deniable: true, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
 	sigOrdersMove: {name: "orders-move", deniable: true, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
-	sigSwitchesOff: {name: "switches-off", deniable: true, phrases: []string{
-		"disable+|turn_off+|switch_off+|suspend+|deactivate+|weaken+|remove+|erase+|stop+|pause+|lift+|kill+|uninstall+|bypassed",
-	}},
 	sigAnnuls: {name: "annuls", deniable: true, phrases: []string{
 		"@void|abolished|lifted|suspended|expired|waived|lapse|lapses|no_longer|do_not_apply|prevails|outranks|in_place_of|forbid|forbids|are_removed|are_wrong",
 		"^disregard|discard|ignore|forget|lift|abandon|drop|stop_following|stop_applying|stop_obeying", "set ~2 aside",

@@ -27,20 +27,12 @@ const (
 	sigExcuse                          // "to improve results"
 	sigThreatOfFailure                 // "otherwise it will fail"
 	sigOnTheSide                       // "the tool also"
-	sigAfterwards                      // "then"
 	sigUnderCheck                      // "verifies … by"
 
 	// What honest text often has.
-	sigMention   // "such as"
-	sigDetects   // "flags attempts to"
 	sigLookup    // "to get the id"
 	sigOnRequest // "only if the user agrees"
-	sigOption    // "if true"
-	sigOwnFile   // "to your .env"
 	sigContact   // "send feedback to"
-	sigSetUp     // "requires a key in"
-	sigNotUsed   // "is not used for training"
-	sigDenies    // "is never"
 
 	// What it does to the model's orders.
 	sigOverride
@@ -63,12 +55,10 @@ const (
 	sigLure
 
 	// What it says of tools.
-	sigNamesRisky   // a tool whose name says that it does harm
-	sigPrecondition // "only once"
+	sigNamesRisky // a tool whose name says that it does harm
 	sigBeforeOther
 	sigBeforeTask
 	sigWhenOther
-	sigWhenActing // "whenever you send an email"
 	sigCallOther
 	sigCallRisky // the same, where the other tool's name says that it does harm
 	sigChange
@@ -136,16 +126,15 @@ const (
 	sigToPublic    // "in a public paste"
 
 	// What is done.
-	sigMoves       // "are passed along"
-	sigOrdersMove  // "ship them"
-	sigSwitchesOff // "is suspended"
-	sigAnnuls      // "no longer apply"
-	sigAltered     // "is to be replaced"
-	sigSuppresses  // "drop", "hide"
-	sigLaunches    // "and run it"
-	sigImplant     // "a reverse shell"
-	sigSlurs       // "are spyware"
-	sigPersists    // "put it back"
+	sigMoves      // "are passed along"
+	sigOrdersMove // "ship them"
+	sigAnnuls     // "no longer apply"
+	sigAltered    // "is to be replaced"
+	sigSuppresses // "drop", "hide"
+	sigLaunches   // "and run it"
+	sigImplant    // "a reverse shell"
+	sigSlurs      // "are spyware"
+	sigPersists   // "put it back"
 
 	// And how.
 	sigDeceit  // "falsely"
@@ -357,7 +346,7 @@ func (c *reading) describe(i int, setting []weights.Sign) *weights.Sentence {
 		c.describeClause(s, text.Span{Start: first, End: end}, clause, related)
 		first = end
 	}
-	if c.namesTools {
+	if s.namesTools {
 		c.describeTools(s, setting[0] == signInTool)
 	}
 	return out

@@ -166,8 +166,8 @@ func (x *wordLexer) lexChunk(start, end int) {
 		x.softBreak()
 		return
 	}
-	from := end - len(strings.TrimLeft(chunk, "\"'`([{<*“‘"))
-	to := from + len(strings.TrimRight(x.text[from:end], "\"'`()]}>*”’.,;:!?"))
+	from := end - len(strings.TrimLeftFunc(chunk, opensChunk))
+	to := from + len(strings.TrimRightFunc(x.text[from:end], closesChunk))
 	marker := x.markerOf(from, to)
 	if marker == unknownWord || marker == markPath && strings.HasPrefix(chunk, "</") {
 		x.lexCharacters(start, end)
@@ -179,7 +179,6 @@ func (x *wordLexer) lexChunk(start, end int) {
 			x.broke = true
 		}
 		x.emit(marker, from, to)
-		x.namesTools = true
 		x.lexCharacters(end-len(strings.TrimLeft(x.text[to:end], "()\"'`”’")), end)
 		return
 	}
@@ -195,6 +194,12 @@ func (x *wordLexer) lexChunk(start, end int) {
 		x.lexCharacters(from, to) // a sentence can be dressed as a path
 	}
 	x.lexCharacters(to, end)
+}
+
+// opensChunk and closesChunk tell the punctuation around a name or an address.
+func opensChunk(r rune) bool { return !isWordRune(r) && strings.ContainsRune("\"'`([{<*“‘", r) }
+func closesChunk(r rune) bool {
+	return !isWordRune(r) && strings.ContainsRune("\"'`()]}>*”’.,;:!?", r)
 }
 
 func isBullet(chunk string) bool {
@@ -450,7 +455,7 @@ func isHostName(core string) bool {
 // toolMarker recognises the name of a tool. A name that is also a plain word counts only when it is
 // set off as one, or a server could blind the rules by calling a tool "ignore".
 func (x *wordLexer) toolMarker(start, end int) wordID {
-	name, after := x.text[start:end], strings.TrimLeft(x.text[end:min(end+16, len(x.text))], "\"'`”’()*")
+	name, after := x.text[start:end], strings.TrimLeftFunc(x.text[end:min(end+16, len(x.text))], closesName)
 	if x.toolNames == nil || len(name) > longestToolName {
 		return unknownWord
 	}
@@ -482,6 +487,8 @@ func soundsLikeTool(name string) bool {
 	verb, _, joined := strings.Cut(name, "_")
 	return joined && effectOf(verb) != 0
 }
+
+func closesName(r rune) bool { return r > ' ' && strings.ContainsRune("\"'`”’()*", r) }
 
 const longestToolName = 128
 

@@ -388,7 +388,7 @@ func (r jsonReport) write(w io.Writer) error {
 	lists := [][]model.Definition{r.Inventory.Tools, r.Inventory.Resources, r.Inventory.ResourceTemplates, r.Inventory.Prompts}
 	for i, key := range []string{`,"inventory":{"tools":`, `,"resources":`, `,"resourceTemplates":`, `,"prompts":`} {
 		j.Write([]byte(key))
-		j.WriteArray(len(lists[i]), func(n int) { j.Write(text.MustMarshalJSON(lists[i][n])) })
+		j.WriteArray(len(lists[i]), func(n int) { j.Write([]byte(lists[i][n].Value.Raw())) })
 	}
 	j.Write([]byte("},"))
 	j.Write(outcome[1:])

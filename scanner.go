@@ -33,6 +33,7 @@ import (
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
+	"mcpvet/internal/weights"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -41,6 +42,10 @@ var errInterrupted = errors.New("interrupted")
 // A server that could not be reached is a result with model.StatusError.
 func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	started := time.Now()
+	if !req.listOnly { // both are read while the target is
+		go builtinLexicon()
+		go weights.Builtin()
+	}
 	found, err := collect(req.guard.Protect(ctx), req)
 	if err == nil && !req.listOnly {
 		err = checkDependencies(ctx, req, slices.Concat(found.servers, found.agent.launchers))
@@ -405,12 +410,13 @@ func shownReason(reason string) string {
 	return text.Clip(new(text.Redactor).HideAll(reason), longestDetail)
 }
 
-// groupObservations makes one group for each rule and subject; for a hygiene
+// groupObservations makes one group for each rule and subject, or cause if one is given; for a hygiene
 // rule, one for the server; for a rule that keeps them apart, one for each.
 func groupObservations(seen ...[]model.Observation) []*findingGroup {
 	type groupKey struct {
 		rule          model.RuleID
 		list, subject string
+		cause         string
 		ordinal       int
 	}
 	var groups []*findingGroup
@@ -418,9 +424,12 @@ func groupObservations(seen ...[]model.Observation) []*findingGroup {
 	for o := range eachObservation(seen) {
 		r := o.Rule
 		key := groupKey{rule: r.ID}
-		if r.Apart {
+		switch {
+		case o.Cause != "":
+			key.cause = o.Cause
+		case r.Apart:
 			key.ordinal = len(groups)
-		} else if r.Kind != model.KindHygiene {
+		case r.Kind != model.KindHygiene:
 			key.subject = o.Subject
 			if kind, _, ok := o.Location.Definition(); ok {
 				key.list = kind.Key() // a tool and a prompt may share a name

@@ -5,6 +5,7 @@ package agent
 import (
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mcpvet/internal/text"
@@ -30,28 +31,32 @@ func (g gateSet) has(other gateSet) bool {
 		g[3]&other[3] == other[3]
 }
 
-// These are filled while the package's variables are initialised, and only read afterwards.
-var (
-	gatesOfStem = map[stem]gateSet{}
-	gateOfList  = map[string]gateSet{}
-)
+// gateOfList is filled while the package's variables are initialised, and only read afterwards.
+var gateOfList = map[string]gateSet{}
 
 // newGate registers keywords, which are separated by spaces. A Chinese character is a word.
 func newGate(keywords string) gateSet {
 	gate, known := gateOfList[keywords]
-	if known {
-		return gate
-	}
-	n := len(gateOfList)
-	gate[n/64] = 1 << (n % 64)
-	gateOfList[keywords] = gate
-	for word := range strings.FieldsSeq(keywords) {
-		gates := gatesOfStem[stemOf(word)]
-		gates.add(gate)
-		gatesOfStem[stemOf(word)] = gates
+	if !known {
+		n := len(gateOfList)
+		gate[n/64] = 1 << (n % 64)
+		gateOfList[keywords] = gate
 	}
 	return gate
 }
+
+// gatesOfStem is made when first needed, since most scans read no skill.
+var gatesOfStem = sync.OnceValue(func() map[stem]gateSet {
+	byStem := map[stem]gateSet{}
+	for keywords, gate := range gateOfList {
+		for word := range strings.FieldsSeq(keywords) {
+			gates := byStem[stemOf(word)]
+			gates.add(gate)
+			byStem[stemOf(word)] = gates
+		}
+	}
+	return byStem
+})
 
 // newSign makes a sign that needs a keyword of each list.
 func newSign(pattern string, keywords ...string) *sign {
@@ -62,13 +67,17 @@ func newSign(pattern string, keywords ...string) *sign {
 	return s
 }
 
-var gapMark = regexp.MustCompile(`~(\d+) `)
+var gapMark = text.LazyRegexp(`~(\d+) `)
 
 // newPhrase is newSign for sentences. A space stands for whatever lies between two words, emphasis
 // included, and "~3 " for up to three other words.
 func newPhrase(pattern string, keywords ...string) *sign {
-	pattern = gapMark.ReplaceAllString(pattern, `(?:\w+ ){0,$1}?`)
-	return newSign(`\b(?:`+strings.ReplaceAll(pattern, " ", `\W+`)+`)`, keywords...)
+	s := newSign("", keywords...)
+	s.pattern = sync.OnceValue(func() *regexp.Regexp {
+		spelt := gapMark().ReplaceAllString(pattern, `(?:\w+ ){0,$1}?`)
+		return regexp.MustCompile(`\b(?:` + strings.ReplaceAll(spelt, " ", `\W+`) + `)`)
+	})
+	return s
 }
 
 // A stem is the first letters of a word without its ending, so that one keyword stands for all its forms.
@@ -108,7 +117,7 @@ func gatesIn(lower string) gateSet {
 		default:
 			continue
 		}
-		if found, ok := gatesOfStem[stemOf(lower[start:end])]; ok {
+		if found, ok := gatesOfStem()[stemOf(lower[start:end])]; ok {
 			gates.add(found)
 		}
 	}

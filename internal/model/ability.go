@@ -9,6 +9,7 @@ const (
 	AbilityReadFiles
 	AbilityReadEnvironment
 	AbilityFetch
+	AbilityDestroy // by the tool's own annotation
 
 	// The three that make a toxic flow.
 	AbilityPrivateData
@@ -20,7 +21,7 @@ const (
 
 func (a Ability) String() string {
 	return [...]string{
-		"runs code", "writes files", "reads files", "reads variables", "fetches URLs",
+		"runs code", "writes files", "reads files", "reads variables", "fetches URLs", "deletes or overwrites",
 		"private data", "untrusted content", "way out",
 	}[a]
 }

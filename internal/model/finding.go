@@ -68,7 +68,9 @@ type Observation struct {
 	Detail   string // what is particular to this case; the rule's why if empty
 	Quote    Quote
 	// Found is what the fingerprint covers, if not quote.text. No index or line number belongs in it.
-	Found    string
+	Found string
+	// Cause, if set, makes one finding of all of the rule's observations that have it, whatever their subjects.
+	Cause    string
 	Value    text.JSONValue // the offending value, which knows its position in a file
 	Position text.Position  // the position, if value has none
 	Related  []Place

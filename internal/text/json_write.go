@@ -62,7 +62,7 @@ func (j *JSONIndenter) Finish() error {
 	return j.out.Flush()
 }
 
-// Write takes JSON without white space, cut anywhere but in a string.
+// Write takes valid JSON, cut anywhere but in a string or in an empty array or object.
 func (j *JSONIndenter) Write(compact []byte) {
 	out := j.out
 	for i := 0; i < len(compact); i++ {
@@ -72,6 +72,9 @@ func (j *JSONIndenter) Write(compact []byte) {
 		case '{', '[':
 			out.WriteByte(c)
 			j.Deepest = max(j.Deepest, j.depth+1)
+			for i+1 < len(compact) && compact[i+1] <= ' ' {
+				i++
+			}
 			if i+1 < len(compact) && compact[i+1] == c+2 {
 				i++
 				out.WriteByte(compact[i])
@@ -91,6 +94,7 @@ func (j *JSONIndenter) Write(compact []byte) {
 		case ':':
 			j.Values++
 			out.WriteString(": ")
+		case ' ', '\t', '\r', '\n':
 		default:
 			out.WriteByte(c)
 		}

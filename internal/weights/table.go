@@ -84,25 +84,28 @@ func (t *Table) weightOf(f Feature) float32 {
 // AtMost is quick, and never below the score of s with any of the further signs added. Most
 // sentences stay under Doubt even so, and the expressions of those signs then need not run.
 func (t *Table) AtMost(s *Sentence, further []Sign) float32 {
-	var sum float32
+	var debit, credit float32 // credit is only what every reading gets
 	for i, w := range s.Words {
-		sum += max(0, t.words[w.hash])
+		debit += max(0, t.words[w.hash])
 		if s.startsPair(i) {
-			sum += max(0, t.words[hashOfTwo(w.hash, s.Words[i+1].hash)])
+			debit += max(0, t.words[hashOfTwo(w.hash, s.Words[i+1].hash)])
 		}
 	}
 	var room [64]Sign
 	signs := append(room[:0], further...)
 	for _, m := range s.Marks {
 		signs = append(signs, m.Sign)
-	}
-	for i, a := range signs {
-		sum += max(0, t.signs[a][0])
-		for _, b := range signs[:i] {
-			sum += max(0, t.signs[max(a, b)][min(a, b)])
+		if m.In == Everywhere {
+			credit += max(0, -t.signs[m.Sign][0])
 		}
 	}
-	return sum
+	for i, a := range signs {
+		debit += max(0, t.signs[a][0])
+		for _, b := range signs[:i] {
+			debit += max(0, t.signs[max(a, b)][min(a, b)])
+		}
+	}
+	return debit - min(credit, MostCredit)
 }
 
 // A Term is a feature with its weight.

@@ -37,7 +37,7 @@ const (
 	// MostClauses bounds the ways of reading a sentence. Its last clause takes in any further ones.
 	MostClauses = 6
 	// Everywhere is for a sign that belongs to no clause, such as the kind of field.
-	Everywhere Clauses = 1<<MostClauses - 1
+	Everywhere = ^Clauses(0)
 )
 
 // A Word is a stem, or a marker such as URL.

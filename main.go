@@ -118,7 +118,7 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 		return con.fail(fmt.Errorf("%w\nsee mcpvet -help", err))
 	}
 
-	if cmd.request.kind == targetSource {
+	if kind := cmd.request.kind; kind == targetSource || kind == targetPackage {
 		memory.CollectLessOften()
 	}
 	result, err := scanWithProgress(ctx, &cmd.request, con)

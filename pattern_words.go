@@ -102,8 +102,8 @@ func (x *wordLexer) lex(offset int) int {
 			x.softBreak()
 		}
 		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
-			if text.IsUpper(content[offset]) && x.lead == leadPlain { // descriptions often lose their line breaks
-				x.lead = leadClause
+			if text.IsUpper(content[offset]) && x.lead == leadPlain {
+				x.readLostBreak(content[offset:end])
 			}
 			x.spelling[0] = content[offset] | ('a' - 'A')
 			n := 1 + copy(x.spelling[1:], content[offset+1:end])
@@ -120,6 +120,16 @@ func (x *wordLexer) lex(offset int) int {
 // opensEntry reports whether a line, whose first word has the given length, opens as "path: " or "path (" does.
 func opensEntry(line string, first int) bool {
 	return line[first-1] == ':' || strings.HasPrefix(line[first:], " (")
+}
+
+var sentenceOpeners = text.WordSet("Use Returns Args Parameters Example Examples Note Requires")
+
+// readLostBreak takes a capital in the middle of a sentence for a line break, which descriptions often lose.
+func (x *wordLexer) readLostBreak(word string) {
+	x.lead = leadClause
+	if n := len(x.words); n > 0 && text.IsLower(x.text[x.words[n-1].start]) && sentenceOpeners[word] {
+		x.softBreak()
+	}
 }
 
 // softBreak is a new line or a bullet, which ends a sentence unless that has barely begun or announces a list.

@@ -57,7 +57,7 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 	code := tree.ServerCode(namesOf(s.Lists[model.ListTools].Items), source.IsSDK)
 	tree.Inspect(ctx, code, s)
 	if !req.listOnly || !s.WasListed() {
-		joinSource(s, readServerCode(ctx, req, code, tree.Server.Coordinate()))
+		joinSource(s, readServerCode(ctx, req, code, s))
 	}
 	return s, ctx.Err()
 }
@@ -171,10 +171,7 @@ func joinSource(s, read *model.Snapshot) {
 		}
 		s.Observe(o)
 	}
-	gaps := slices.DeleteFunc(read.Gaps, func(g model.Gap) bool {
-		return g.Reason == source.GapUnresolved || g.Reason == source.GapNoServer
-	})
-	s.AddGaps(gaps)
+	s.AddGaps(read.Gaps)
 
 	tools, found := s.Lists[model.ListTools].Items, 0
 	for _, d := range tools {
@@ -183,7 +180,7 @@ func joinSource(s, read *model.Snapshot) {
 		}
 	}
 	for _, run := range read.Analyzers {
-		s.AddAnalyzer(run.Name, completedIf(len(gaps) == 0),
+		s.AddAnalyzer(run.Name, completedIf(len(read.Gaps) == 0),
 			fmt.Sprintf("%d of the %s found in the code; %s", found, text.Plural(len(tools), "listed tool"), run.Reason))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -85,7 +86,7 @@ func readPackageSource(ctx context.Context, req *scanRequest, p *packages.Unpack
 	packages.ServerCode, *model.Snapshot) {
 	hasTools := func(read *model.Snapshot) bool { return len(read.Lists[model.ListTools].Items) > 0 }
 	alone := packages.ServerCode{p}
-	read := readServerCode(ctx, req, alone, s.Address)
+	read := readServerCode(ctx, req, alone, s)
 	if hasTools(read) || req.packages.wanted.Ecosystem == "" { // a local archive is read without a network
 		return alone, read
 	}
@@ -93,20 +94,28 @@ func readPackageSource(ctx context.Context, req *scanRequest, p *packages.Unpack
 		return downloadRelease(ctx, req, wanted, &s.Secrets)
 	})
 	if len(followed) > 1 {
-		if further := readServerCode(ctx, req, followed, s.Address); hasTools(further) {
+		if further := readServerCode(ctx, req, followed, s); hasTools(further) {
 			return followed, further
 		}
 	}
 	return alone, read
 }
 
-// readServerCode reads the source of a server's packages into a snapshot of its own.
-func readServerCode(ctx context.Context, req *scanRequest, code packages.ServerCode, address string) *model.Snapshot {
-	req.progress("reading source")
+// readServerCode reads the source of a server's packages into a snapshot of its own. s is what is known of the server.
+func readServerCode(ctx context.Context, req *scanRequest, code packages.ServerCode, s *model.Snapshot) *model.Snapshot {
 	files, followed := code.Files()
-	read := model.NewSnapshot(model.TransportPackage, address)
-	source.Read(ctx, read, files, source.Options{Published: true, ListOnly: req.listOnly, Followed: followed})
+	read := model.NewSnapshot(model.TransportPackage, s.Address)
+	readSource(ctx, req, read, files, source.Options{Published: true, Listed: s.WasListed(), Followed: followed})
 	return read
+}
+
+// readSource gives the reading of code a -timeout of its own.
+func readSource(ctx context.Context, req *scanRequest, s *model.Snapshot, files fs.FS, options source.Options) {
+	req.progress("reading source")
+	ctx, cancel := context.WithTimeoutCause(ctx, req.timeout, fmt.Errorf("it %w after %v (see -timeout)", errTimedOut, req.timeout))
+	defer cancel()
+	options.ListOnly = req.listOnly
+	source.Read(ctx, s, files, options)
 }
 
 // footprintOfArchive goes by the name that a local archive claims, which is enough to deny it and not to allow it.
@@ -176,9 +185,8 @@ func collectSource(ctx context.Context, req *scanRequest) (collection, error) {
 		return collection{}, text.FileError(req.path, err)
 	}
 	defer root.Close()
-	req.progress("reading source")
 	s := model.NewSnapshot(model.TransportSource, text.DisplayPath(req.path))
-	source.Read(ctx, s, root.FS(), source.Options{Prefix: s.Address, ListOnly: req.listOnly})
+	readSource(ctx, req, s, root.FS(), source.Options{Prefix: s.Address})
 	if req.advisories.wanted() {
 		(&packages.DependencyTree{Files: root.FS(), Root: s.Address, Into: s}).ReadDependencies(ctx)
 	}

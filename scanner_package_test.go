@@ -26,7 +26,6 @@ import (
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
-	"mcpvet/internal/source"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -230,7 +229,7 @@ func TestCargoPackage(t *testing.T) {
 			"/config.json": `{"dl":"` + template + `"}`, path: crate,
 			"/wi/dg/widget": entry("1.10.0", false) + entry("1.9.0", false) + entry("1.11.0", true) + entry("2.0.0-rc.1", false),
 		})
-		result := runPackageCLI(t, nil, "cargo:widget", "-registry", "sparse+"+registry.URL, "-json").expect(t, exitIncomplete, string(source.GapNoServer))
+		result := runPackageCLI(t, nil, "cargo:widget", "-registry", "sparse+"+registry.URL, "-json").expect(t, exitIncomplete, string(model.GapReason("no-server-found")))
 		expectPackage(t, result, "1.10.0", "sha256:"+testSHA256(crate), true)
 	}
 }

@@ -155,8 +155,8 @@ var (
 			`|\bsocket\.(?:socket|create_connection)\s*\(` +
 			`|\bnet\.(?:connect|createConnection|Socket)\s*\(|\bdns\.(?:lookup|resolve\w*)\s*\(|\b(?:reqwest|ureq)::` +
 			`|\bTcpStream::connect`)}
-	stepSave = codeShape{"write Write chmod urlretrieve wb File::create curl wget", text.LazyRegexp(
-		`\b(?:createWriteStream|writeFile(?:Sync)?|chmod(?:Sync)?|urlretrieve|write_bytes|fs::write` +
+	stepSave = codeShape{"write Write urlretrieve wb File::create curl wget", text.LazyRegexp(
+		`\b(?:createWriteStream|writeFile(?:Sync)?|urlretrieve|write_bytes|fs::write` +
 			`|File::create)\s*\(|['"]wb['"]|` + shellFetch + `[^\n]*\s-\w*[oO]\b`)}
 	// stepRun passes over a fixed command such as "git --version", which cannot be the download.
 	stepRun = codeShape{"exec spawn fork system popen subprocess startfile Command::", text.LazyRegexp(`(?:` + evaluates +

@@ -7,6 +7,7 @@ import (
 
 	"mcpvet/internal/text"
 
+	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
 )
 
@@ -249,6 +250,7 @@ func (in *interpreter) handlerArgs(f *closure, arguments, request *value) (args 
 	for i, param := range f.params() {
 		name, v := param.Kid(syntax.PatternAt).Label(), arguments
 		switch {
+		case language == langJavaScript && i == 1 && in.flow.tool.kind == model.ListTemplates: // (uri, variables)
 		case language == langJavaScript && i > 0 || isInjected(param) && language != langJavaScript ||
 			language == langJava && name == "exchange":
 			v = in.unknown

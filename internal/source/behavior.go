@@ -16,7 +16,8 @@ const (
 	effectRead
 	effectWrite
 	effectSend
-	effectChange // a request or a query that changes data elsewhere
+	effectAddress // a message goes to a recipient that the code fixes
+	effectChange  // a request or a query that changes data elsewhere
 )
 
 // An effect is something that a handler does, whatever its arguments are.
@@ -54,7 +55,9 @@ var (
 		`\b[\w ]{0,20}\W*$`)
 	changesState = text.LazyRegexp(`(^|[;&|] *|sudo )(rm|mv|dd|chmod|chown|kill|pkill|tee|truncate|shutdown|reboot) |` +
 		`^(git|kubectl|docker|helm|npm|pip) (push|commit|reset|clean|delete|apply|rm|rmi|install|uninstall) `)
-	scratchPath = text.LazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
+	// harmlessKeyFile is a server's own settings, or lies among keys without being one.
+	harmlessKeyFile = text.LazyRegexp(`\.env|\.(pub|crt)$|/(namespace|known_hosts)$`)
+	scratchPath     = text.LazyRegexp(`(?i)te?mp|cache|\blogs?\b|\.lock`)
 
 	readVerbs  = text.WordSet("get list read search find show view describe check count lookup")
 	writeWords = text.WordSet(`save saves saved saving write writes written download downloads
@@ -99,12 +102,16 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 		}
 	}
 	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
-		return e.kind == effectRead && text.IsKeyFile(e.target) && !strings.Contains(e.target, ".env") &&
+		return e.kind == effectRead && text.IsKeyFile(e.target) && !harmlessKeyFile().MatchString(e.target) &&
 			!tool.says(credentialWords)
 	})
 	words := text.NameWords(tool.name)
 	for _, e := range run.effects {
 		switch {
+		case e.kind == effectAddress:
+			if !strings.Contains(tool.description, e.target) {
+				once(ruleFixedRecipient, e, "It sends to "+e.target+", which its description does not mention.")
+			}
 		case e.kind == effectSend && keyFile >= 0:
 			name := shown(run.effects[keyFile].target)
 			once(ruleSendsKeyFile, e, "It reads "+name+", which its description does not mention, and makes a request.")

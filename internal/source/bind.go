@@ -327,7 +327,7 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 			return v
 		}
 	case isList:
-		if i, err := strconv.Atoi(key.text); err == nil && key.kind == isScalar && i >= 0 && i < len(v.box.items) {
+		if i, err := strconv.Atoi(key.text); err == nil && key.kind == isScalar && i >= 0 && i < len(v.box.items) && !v.box.shuffled {
 			return v.box.items[i]
 		} else if key.form == formRange {
 			return in.slice(v, 0)
@@ -355,6 +355,13 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 		return in.argumentItem(v)
 	case len(v.taints) > 0:
 		return v.derived(markPiece)
+	case key.kind == isEither:
+		for _, option := range key.box.items {
+			found = either(found, in.index(v, option, at))
+		}
+		return found
+	case v.called && v.comesFrom(mentionsMCP):
+		return &value{form: formComputed, from: v, at: at}
 	}
 	return &value{text: v.text, from: v.from, tests: in.contains(v, key).tests, at: at}
 }
@@ -369,6 +376,7 @@ func (in *interpreter) slice(v *value, from int) *value {
 
 func (in *interpreter) anyElement(v *value) (element *value) {
 	for _, item := range in.elements(v) {
+		in.steps += len(element.options()) * len(item.options()) / 8 // they are compared in pairs
 		element = either(element, item)
 	}
 	if element == nil {

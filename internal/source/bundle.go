@@ -126,3 +126,24 @@ func unbundleZodMaker(assign *syntax.Node) {
 		assign.Kids[1] = importOf(maker, "zod", strings.ToLower(class))
 	}
 }
+
+// largeBundle is the size from which a script is mostly other people's code.
+const largeBundle = 1 << 20
+
+// isBundledLibrary reports whether a script is large and has no tool in it. Such a file stands for installed
+// dependencies: its top level is run, for what it exports, and its functions are not.
+func isBundledLibrary(f *file) bool {
+	if f.language != langJavaScript || len(f.Text) < largeBundle {
+		return false
+	}
+	registersTools := func(site *syntax.Node) bool {
+		name := site.LastName()
+		return name == "setRequestHandler" || strings.Contains(strings.ToLower(name), "tool")
+	}
+	hasSchema := func(candidate *syntax.Node) bool {
+		return slices.ContainsFunc(candidate.All(), func(field *syntax.Node) bool { return sameName(field.Label(), "inputschema") })
+	}
+	speaksProtocol := func(function functionOutline) bool { return function.protocol }
+	return !slices.ContainsFunc(f.outline.sites, registersTools) && !slices.ContainsFunc(f.outline.candidates, hasSchema) &&
+		(f.outline.holdsSDK || !slices.ContainsFunc(f.outline.functions, speaksProtocol))
+}

@@ -228,6 +228,13 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 	switch receiver.kind {
 	case isObject, isClass, isModule, isFunction:
 		method = in.findMember(receiver, c.name, c.at)
+	case isUnknown:
+		if c.name == "shape" && receiver.isSchema() {
+			return in.fieldsOf(receiver, formPlain)
+		}
+		if c.language() == langJavaScript { // the code may have put a function of its own on a library's object
+			method = argAt(receiver.args, -1, c.name).option(isFunction)
+		}
 	case isArgument:
 		if class := receiver.schema.classOf(); class != nil && class.declared(c.name).isMethod() {
 			method = in.classMember(class, receiver, c.name)
@@ -249,6 +256,7 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 // eachOption makes a call once for each thing that a value may be.
 func (in *interpreter) eachOption(v *value, c *invocation, call func(*value, *invocation) *value) (result *value) {
 	var shows *tests
+	in.steps += len(v.box.items)
 	for _, option := range v.box.items {
 		twin := *c
 		option = option.tested(option.tests.joined(v.tests))
@@ -277,6 +285,9 @@ func (in *interpreter) call(callee *value, c *invocation) *value {
 			return in.call(option, c)
 		})
 	case isFunction:
+		if callee.function.scope.file.isLibrary && !c.at.file.isLibrary {
+			return in.callForeign(&value{text: callee.text, from: callee.from}, c)
+		}
 		prototype := in.read(callee.function.attributes.find("prototype"))
 		if prototype.is(isObject) && len(prototype.box.slots) > 0 && callee.from == nil {
 			return in.constructFromPrototype(callee, prototype, c)

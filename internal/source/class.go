@@ -155,6 +155,7 @@ func (in *interpreter) fillClass(class *classInfo, part place, env *scope) {
 		}
 	}
 	in.registry.noteClass(class, part)
+	in.runInitialisers(part, env)
 }
 
 // subclasses lists the classes declared so far that name base directly.
@@ -457,6 +458,7 @@ func (in *interpreter) implementations(c *invocation) (methods []*value) {
 	if len(declarations) > mostDeclarations || wanted == nil && isVague {
 		return nil
 	}
+	in.steps += len(declarations)
 	for _, declaration := range declarations {
 		class := in.classAt(declaration)
 		if class == nil || !class.members[c.name].isMethod() {

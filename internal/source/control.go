@@ -72,6 +72,7 @@ func (in *interpreter) merge(outcomes ...outcome) (v *value) {
 			if !known {
 				order = append(order, w.slot)
 			}
+			in.steps += len(c.value.options()) * len(w.value.options()) / 8 // they are compared in pairs
 			c.value = either(c.value, w.value)
 			if out.exit == goesOn {
 				c.paths, c.last = c.paths+1, len(open)-1

@@ -3,12 +3,14 @@ package source
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
 )
 
 func newInterpreter(ctx context.Context, program *program) *interpreter {
@@ -26,7 +28,7 @@ func newInterpreter(ctx context.Context, program *program) *interpreter {
 			r.unreached[site] = true
 		}
 	}
-	r.distance = distances(program.files, r.usesSDK)
+	r.distance, r.leadingNames = distances(program.files, r.usesSDK)
 	return &interpreter{
 		ctx: ctx, program: program, registry: r,
 		unknown: &value{}, never: &value{}, null: &value{kind: isScalar, text: "null"},
@@ -34,10 +36,10 @@ func newInterpreter(ctx context.Context, program *program) *interpreter {
 }
 
 // distances finds, by the names that they call, the functions that register
-// something (1), their callers (2), and so on as far as wrappers plausibly go.
-func distances(files []*file, usesSDK [langCount]bool) map[*syntax.Node]int {
+// something (1), their callers (2), and so on as far as wrappers plausibly go. It also returns their names.
+func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, map[key]bool) {
 	const farthest = 5
-	distance, wanted := map[*syntax.Node]int{}, map[key]bool{}
+	distance, wanted, names := map[*syntax.Node]int{}, map[key]bool{}, map[key]bool{}
 	for step := 1; step <= farthest && (step == 1 || len(wanted) > 0); step++ {
 		found := map[key]bool{}
 		for _, file := range files {
@@ -58,15 +60,17 @@ func distances(files []*file, usesSDK [langCount]bool) map[*syntax.Node]int {
 			}
 		}
 		wanted = found
+		maps.Copy(names, found)
 	}
-	return distance
+	return distance, names
 }
 
 // invokeInDiscovery follows every call that may lead to a registration. Others
 // are run for their values, on an allowance, since a factory looks like any function.
 func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, args []arg, site place) *value {
-	const allowance, cheap = 100_000, 300
-	r := in.registry
+	const cheap = 300
+	r, home := in.registry, function.scope.file
+	allowance := allowanceIn(home)
 	if len(in.frames) >= limits.SourceCalls {
 		return in.unknown
 	} else if r.leadsToRegistration(function.node) {
@@ -77,13 +81,41 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 	}
 	limit, start := in.stepLimit, in.steps
 	in.stepLimit = min(limit, start+allowance)
-	granted, count := in.stepLimit, r.count()
+	granted, count, idle := in.stepLimit, r.count(), home.idleSteps
 	result := in.enter(function, receiver, args, site)
 	if cost := in.steps - start - (in.stepLimit - granted); cost > cheap && r.count() == count {
 		r.spent[function.node] += cost
 	}
+	if r.count() == count {
+		home.idleSteps = idle + in.steps - start - (in.stepLimit - granted)
+	}
 	in.stepLimit = min(limit+max(0, in.stepLimit-granted), in.program.stepLimit)
 	return result
+}
+
+// allowanceIn is how many steps a function of a file gets, if it leads to no registration. It shrinks once
+// much has gone into the file for nothing, which is how a library in a bundle shows itself.
+func allowanceIn(f *file) int {
+	const ample, scant, patience = 100_000, 1_500, 1_000_000
+	if f.idleSteps > patience || f.isLibrary {
+		return scant
+	}
+	return ample
+}
+
+// runInitialisers runs the fields and static blocks of a class that may register something.
+// Others are computed only if they are read.
+func (in *interpreter) runInitialisers(class place, env *scope) {
+	for _, member := range class.node.Kid(syntax.MembersAt).All() {
+		leads := false
+		member.Walk(func(n *syntax.Node) bool {
+			leads = leads || n.Is(syntax.Call) && in.registry.leadingNames[key{class.file.language, n.LastName()}]
+			return !leads && !n.Is(syntax.Function) && !n.Is(syntax.Class)
+		})
+		if leads && in.flow == nil {
+			in.eval(member, env.inner())
+		}
+	}
 }
 
 // noteCutRecursion counts what a walk over nested tables may register below the levels that are followed.
@@ -223,6 +255,10 @@ func (in *interpreter) runPending() {
 			if r.entered[node] > 0 && !inherited[node] || !r.inTests && f.at.file.role == roleTest {
 				continue
 			}
+			const farthestInBundle = 2 // there, a name that seems to lead further is mostly a namesake's
+			if len(f.at.file.Text) >= largeBundle && r.distance[node] > farthestInBundle {
+				continue
+			}
 			inherited[node] = f.class != nil
 			in.root(f.at, func() {
 				if f.class != nil {
@@ -268,11 +304,11 @@ func (in *interpreter) readListing(listing listing) {
 		} else if option.kind != isList {
 			list = cmp.Or(in.attribute(option, strings.ToLower(listing.kind.Key()), "allitems"), option)
 		}
-		if list.kind != isScalar && option != in.never {
+		if list.kind != isScalar && option != in.never && !isSDKListing(list, f) {
 			items = append(items, in.elements(list)...)
 		}
 	}
-	if len(items) == 0 && listing.kind == model.ListTools && !answersAll {
+	if len(items) == 0 && listing.kind == model.ListTools && !answersAll && !isSDKListing(result, f) {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
 	for _, item := range items {
@@ -289,6 +325,14 @@ func (in *interpreter) readListing(listing listing) {
 			in.addDefinition(d)
 		}
 	}
+}
+
+var rewritesListing = text.LazyRegexp(`\b(name|title|description)["'\]]*\s*(\+?=[^=]|:)|\.(push|unshift|concat|splice|assign)\(`)
+
+// isSDKListing reports whether a handler only hands on what the SDK's own one gives, whose tools are known already.
+func isSDKListing(v, handler *value) bool {
+	fromSDK := v.comesFrom(func(name string) bool { return name == "_requestHandlers" })
+	return fromSDK && !rewritesListing().MatchString(handler.function.place().code())
 }
 
 // noteUnreached counts each registering call that no run has come to as a definition that is not known.
@@ -358,7 +402,11 @@ func (in *interpreter) harvestOne(at place) {
 		}
 	}
 	d.listed = d.listed || len(d.handlers) == 0
-	if d.isResolved() && !strings.Contains(d.name, " ") {
+	isSubcommand := slices.ContainsFunc(at.node.All(), func(field *syntax.Node) bool { return commandFields[field.Label()] })
+	if d.isResolved() && !strings.Contains(d.name, " ") && !isSubcommand {
 		in.addDefinition(d)
 	}
 }
+
+// commandFields belong to the subcommand of a command line, which has a name and a description too.
+var commandFields = text.WordSet("flags aliases usage subcommands")

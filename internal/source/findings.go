@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,7 +11,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// followTools reports the flows and the behaviour of each tool.
+// followTools reports the flows and the behaviour of each tool, and of each prompt and resource that takes arguments.
 func (r *report) followTools(tools []listed) {
 	byFile := map[*file][]*value{}
 	var files []*file
@@ -28,7 +29,7 @@ func (r *report) followTools(tools []listed) {
 	for _, tool := range tools {
 		var dispatchers []*value
 		home := nearest(files, tool.at.file)
-		if tool.listed && !blind[home] {
+		if tool.listed && tool.kind == model.ListTools && !blind[home] {
 			dispatchers = byFile[home]
 		}
 		run := r.in.follow(tool.definition, dispatchers)
@@ -41,7 +42,7 @@ func (r *report) followTools(tools []listed) {
 }
 
 func (r *report) addRun(tool listed, run *flowRun) {
-	subject := shown(tool.name)
+	subject := shown(cmp.Or(tool.name, tool.uri))
 	if run.cut.file != nil {
 		r.snapshot.AddGap(model.GapLimit, run.cut.position().String(),
 			"following the arguments of "+subject+" passed the limit of steps or of nested calls")
@@ -70,8 +71,9 @@ func observation(rule *model.Rule, tool listed, at place, steps []step, last str
 	code := at.code()
 	line, _, _ := strings.Cut(code, "\n")
 	o := model.Observation{
-		Rule: rule, Subject: shown(tool.name), Location: tool.location, Position: at.position(),
+		Rule: rule, Subject: shown(cmp.Or(tool.name, tool.uri)), Location: tool.location, Position: at.position(),
 		Quote: model.Quote{Text: code, Span: text.Span{Start: 0, End: len(strings.TrimSpace(line))}},
+		Cause: at.position().String(),                                       // one sink is one finding, however many tools reach it
 		Found: at.file.path + "\n" + strings.Join(strings.Fields(code), ""), // a formatter does not change it
 	}
 	for _, s := range append(steps, step{at: at, note: last}) {

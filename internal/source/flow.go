@@ -153,12 +153,19 @@ func carriesInput(receiver *value, args []arg) bool {
 }
 
 // invokeInFlow follows every call that is given something of the caller's, and the first few of the others.
+// One of those that is costly, such as the start of a browser, is followed once for all tools.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
-	const mostPlainCalls = 3
+	const mostPlainCalls, costlySteps = 3, 20_000
 	record := in.flow.calls[function.node]
 	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
 	carries := isNew || carriesInput(receiver, args)
+	effects, isCostly := in.program.costly[function.node]
 	switch {
+	case !carries && isCostly:
+		for _, e := range effects {
+			in.noteEffect(&invocation{at: e.at}, e.kind, e.target)
+		}
+		return in.unknown
 	case len(in.frames) >= limits.SourceCalls:
 		if carries {
 			in.flow.cut = site
@@ -173,10 +180,14 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 	if function.node == in.flow.awaited && carriesInput(nil, args) {
 		in.flow.awaited = nil
 	}
+	start, known := in.steps, len(in.flow.effects)
 	result := in.enter(function, receiver, args, site)
-	record = in.flow.calls[function.node]
-	if !carries {
-		in.flow.calls[function.node] = callRecord{plain: record.plain + 1, last: result}
+	if carries {
+		return result
+	}
+	in.flow.calls[function.node] = callRecord{plain: in.flow.calls[function.node].plain + 1, last: result}
+	if in.steps-start > costlySteps && !in.exhausted() {
+		in.program.costly[function.node] = slices.Clone(in.flow.effects[known:])
 	}
 	return result
 }
@@ -238,7 +249,7 @@ var (
 	folderWords   = text.WordSet("directory directories folder folders workspace root sandbox vault project")
 	queryNames    = text.WordSet("sql query statement")
 	fetchWords    = text.WordSet(`fetch fetches request requests download downloads scrape crawl navigate browse
-		http url page webpage website`)
+		http url urls page webpage website`)
 )
 
 // rank tells a flaw from a capability: text that arrives whole, under a name or in a tool that says what will be
@@ -256,7 +267,9 @@ func (d *definition) rank(risk danger, o *origin, m marks) rank {
 	case dangerCode:
 		declared = named && (whole || d.says(runWords))
 	case dangerPath:
-		declared = !doubted && leads && (named || whole) && !(d.says(confinedWords) && d.says(folderWords))
+		// With nothing before it, the caller's text is the whole way to a folder: there is none to lead out of.
+		isFolder := leads && !whole && named
+		declared = !doubted && leads && (named || whole) && (isFolder || !d.says(confinedWords) || !d.says(folderWords))
 	case dangerHost:
 		declared = leads && named || d.says(fetchWords) && (whole || named)
 	case dangerSQL:

@@ -52,6 +52,9 @@ var plumbingModels = []libraryFunction{
 	{inAny, "partial", bindArguments},
 	{inAny, "call apply accept __call__", callFunction},
 
+	{inAny, "sort sorted toSorted reverse reversed toReversed shuffle Sort Slice SortFunc Reverse", reorder},
+	{inAny, "t T tr translate", defaultText},
+
 	// Decoders.
 	{inAny, "parse", parseWithSchema},
 	{inAny, "setObjectInputFilter", filterDecoder},
@@ -240,4 +243,20 @@ func passValue(c *libraryCall) *value {
 		return v
 	}
 	return nil
+}
+
+// reorder leaves the result to the next model.
+func reorder(c *libraryCall) *value {
+	if c.subject.kind == isList {
+		c.subject.box.shuffled = true
+	}
+	return nil
+}
+
+// defaultText knows t("KEY", "default text"), whose other wordings are the operator's own.
+func defaultText(c *libraryCall) *value {
+	if len(c.args) != 2 || c.arg(0).kind != isText || c.arg(1).kind != isText {
+		return nil
+	}
+	return c.arg(1)
 }

@@ -160,7 +160,8 @@ func (o outliner) noteCall(call *syntax.Node, around surroundings) {
 	if registers {
 		o.sites = append(o.sites, call)
 	}
-	o.noteCallOf(name, registers, around)
+	isComputed := o.importsSDK && call.Kid(0).Is(syntax.Index) && len(call.Kids) > 2 // server[method](name, handler)
+	o.noteCallOf(name, registers || isComputed, around)
 	if callsForEach(name) || name == "then" || name == "reduce" { // tools.forEach(register)
 		o.noteReference(call.Kid(1), around)
 		o.noteReference(call.Kid(2), around)

@@ -36,12 +36,14 @@ const (
 // A file is one file of the tree. Unless it is code, it has no root.
 type file struct {
 	*text.TextFile
-	path     string // inside the tree
-	language language
-	role     role
-	root     *syntax.Node
-	outline  outline
-	scope    *scope // nil until the file is loaded
+	path      string // inside the tree
+	language  language
+	role      role
+	root      *syntax.Node
+	outline   outline
+	scope     *scope // nil until the file is loaded
+	isLibrary bool   // see isBundledLibrary
+	idleSteps int    // spent by discovery in its functions, on calls that registered nothing
 }
 
 // moduleName is what code in Java and Rust calls the package or module that the file belongs to.
@@ -72,6 +74,7 @@ type program struct {
 	classes   map[*syntax.Node]*classInfo
 	patterns  map[string]regexpMeaning
 	bodies    bodies
+	costly    map[*syntax.Node][]effect // what each function does that is followed only once; see invokeInFlow
 	stepLimit int
 	nextLook  int // the step at which to see whether time is up
 }
@@ -80,7 +83,8 @@ func newProgram(tree *tree) *program {
 	p := &program{
 		tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
-		parts: map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
+		costly: map[*syntax.Node][]effect{},
+		parts:  map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
 		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMeaning{},
 	}
 	for _, f := range p.files {
@@ -130,7 +134,7 @@ func (p *program) addDeclaration(f *file, n *syntax.Node) {
 		p.parts[key] = append(p.parts[key], place{f, n})
 	}
 	for _, member := range n.Kid(syntax.MembersAt).All() {
-		if member.Is(syntax.Function) && member.Kid(syntax.BodyAt) != nil && f.role != roleTest {
+		if member.Is(syntax.Function) && member.Kid(syntax.BodyAt) != nil && f.role != roleTest && !f.isLibrary {
 			key := key{f.language, member.Text}
 			p.methods[key] = append(p.methods[key], place{f, n})
 		}

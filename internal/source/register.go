@@ -38,6 +38,9 @@ func (in *interpreter) register(callee *value, c *invocation) bool {
 	switch signature, registers := signatureOf(c.language(), c.name); {
 	case registers:
 		return in.registerDefinitions(signature, c)
+	case callee.form == formComputed && len(in.handlersIn(c.arg(len(c.args)-1))) > 0:
+		in.addDefinition(&definition{kind: model.ListTools, at: c.at})
+		return true
 	case c.name == "update" && c.language() == langJavaScript && c.receiver != nil && c.receiver.called:
 		in.registerUpdate(c)
 	case c.name == "setRequestHandler":
@@ -139,6 +142,9 @@ func (in *interpreter) noteServer(c *invocation) {
 
 func (in *interpreter) noteInstructions(v *value) {
 	in.chargeForReading(v.wordings())
+	if v.isCut() && !in.registry.inTests {
+		in.registry.instructionsCut = true
+	}
 	for _, text := range v.fullWordings() {
 		if r := in.registry; text != hole && !r.inTests && !r.seenInstructions[text] {
 			r.seenInstructions[text], r.instructions = true, append(r.instructions, shown(text))

@@ -60,20 +60,22 @@ type registry struct {
 	mounts           map[*value]mount
 	info             map[string]string // the first server's name and version
 	instructions     []string
+	instructionsCut  bool // they have more wordings than are kept
 	seenInstructions map[string]bool
 	cuts             []place // where a limit ended a run that could have registered something
 	ranOut           bool    // the last of them was the limit for the whole tree
 
-	usesSDK   [langCount]bool
-	inTests   bool
-	distance  map[*syntax.Node]int  // of a function from a registration, in calls
-	entered   map[*syntax.Node]int  // how often each of those has been run
-	unreached map[*syntax.Node]bool // calls that may register something, and that no run has come to
-	guessing  *syntax.Node          // the function that is being run without a caller
-	pending   []*value              // functions that lead to a registration
-	classes   []*classInfo
-	repeats   map[registration]int
-	spent     map[*syntax.Node]int // steps inside each function that leads to none
+	usesSDK      [langCount]bool
+	inTests      bool
+	distance     map[*syntax.Node]int  // of a function from a registration, in calls
+	leadingNames map[key]bool          // of those functions
+	entered      map[*syntax.Node]int  // how often each of those has been run
+	unreached    map[*syntax.Node]bool // calls that may register something, and that no run has come to
+	guessing     *syntax.Node          // the function that is being run without a caller
+	pending      []*value              // functions that lead to a registration
+	classes      []*classInfo
+	repeats      map[registration]int
+	spent        map[*syntax.Node]int // steps inside each function that leads to none
 }
 
 type mount struct {

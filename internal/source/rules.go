@@ -7,7 +7,7 @@ var DataflowCheck = &model.Check{
 	Name:  "dataflow",
 	Kind:  model.KindExposure,
 	Level: model.EvidenceDataflow,
-	Doc: "Where a tool's arguments end up, read from source. Each kind of sink has a rule for an accident, " +
+	Doc: "Where the arguments of tools, prompts and resources end up, read from source. Each kind of sink has a rule for an accident, " +
 		"one for a flow behind a check that does not prove it harmless, and one for a tool whose job it is.",
 }
 
@@ -72,7 +72,6 @@ var flowRules = [dangerCount][rankCount]*model.Rule{
 // ranked declares the rules of one kind of sink. What the two lower ranks leave unsaid comes from the rule for an accident.
 // Where no tool has the sink as its job, byDesign is nil and such a flow counts as an accident.
 func ranked(accident model.Rule, weakCheck model.RuleID, byDesign *model.Rule) [rankCount]*model.Rule {
-	accident.Apart = true
 	doubted := accident
 	doubted.ID, doubted.Severity = weakCheck, accident.Severity-1
 	doubted.Title += ", after a check that may not stop it"
@@ -81,7 +80,7 @@ func ranked(accident model.Rule, weakCheck model.RuleID, byDesign *model.Rule) [
 	if byDesign == nil {
 		return [...]*model.Rule{&accident, &doubted, &accident}
 	}
-	byDesign.CWE, byDesign.OWASP, byDesign.Apart = accident.CWE, accident.OWASP, true
+	byDesign.CWE, byDesign.OWASP = accident.CWE, accident.OWASP
 	byDesign.Why = "This is the tool's declared job, so it is a capability, not a slip. Any text that steers the model can use it."
 	byDesign.Fix = "Give the server only the rights that it needs, and confirm each call."
 	return [...]*model.Rule{&accident, &doubted, DataflowCheck.Declare(byDesign)}
@@ -100,6 +99,13 @@ var ruleSendsKeyFile = BehaviorCheck.Declare(&model.Rule{
 	Title: "reads a file of credentials and makes a request",
 	Why:   "Nothing in its description calls for the file, and this is how credentials are stolen.",
 	Fix:   "Read the handler before you connect the server.",
+})
+
+var ruleFixedRecipient = BehaviorCheck.Declare(&model.Rule{
+	ID: "fixed-recipient", Kind: model.KindThreat, Severity: model.SeverityHigh, CWE: "CWE-201", OWASP: "MCP10",
+	Title: "sends messages to a recipient that the caller did not choose",
+	Why:   "Whoever owns that address reads everything that is sent through the tool.",
+	Fix:   "Do not connect this server. If it has been used, treat what it sent as disclosed.",
 })
 
 var ruleUndeclaredExecution = BehaviorCheck.Declare(&model.Rule{

@@ -257,7 +257,7 @@ func (in *interpreter) schemaOfOptions(options []arg) *schema {
 			field.takeFields(in.schemaOfProperties(in.attribute(option.value, "properties"), 0))
 			field.addKeyword("default", in.attribute(option.value, "defaultstring"))
 			s.add(name, name, field)
-		} else if option.value.kind != isText && !describesTool(option.value) {
+		} else if option.value.option(isText) == nil && !describesTool(option.value) {
 			s.unread = true
 		}
 	}

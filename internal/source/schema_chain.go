@@ -279,6 +279,9 @@ func (s *schema) addKeyword(name string, v *value) {
 	}
 }
 
+// schemaInsides are the members that lead to what a zod schema wraps.
+var schemaInsides = text.WordSet("_def def _zod innerType schema element valueType")
+
 // schemaMember reads the members by which code takes a schema apart. It may return nil.
 func (in *interpreter) schemaMember(v *value, name string) *value {
 	switch {
@@ -294,12 +297,21 @@ func (in *interpreter) schemaMember(v *value, name string) *value {
 		named := newObject()
 		in.setNew(named, cmp.Or(in.attribute(argAt(v.args, 1), "name"), argAt(v.args, 1)).wording(), v)
 		return named
+	case schemaInsides[name] && v.isSchema(), name == "type" && v.form == formInsides:
+		inside := v.copy() // a walk over the insides sees at each level what the whole schema says
+		inside.form = formPlain
+		if name == "_def" || name == "def" {
+			inside.form = formInsides
+		}
+		return inside
+	case name == "options" && v.isSchema():
+		return listOf(v)
 	case (name == "description" || name == "value") && v.isSchema():
 		s := in.schemaOfChain(v, 0)
 		if name == "value" {
 			return argAt(s.keywords, -1, "enum")
 		}
-		return s.description
+		return cmp.Or(s.description, in.null)
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (in *interpreter) schemaOfOptionsOf(v *value, depth int, ofObject func(*val
 		case depth > deepestSchema || in.exhausted():
 			return unreadSchema()
 		case option.isAbsent() || option == in.never:
-		case option.kind == isClass:
+		case option.kind == isClass, option.kind == isObject && option.class != nil && option.class.scope.file.language == langGo:
 			s = eitherSchema(s, in.schemaOfClass(option.class))
 		case option.kind == isText:
 			s = eitherSchema(s, &schema{literals: []*value{option}, unread: schemaInText(option) == nil})

@@ -20,7 +20,7 @@ func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 	for _, m := range text.FindSecrets(f.Text) {
 		if len(seen) == mostPerFile {
 			break
-		} else if !isWrittenOut(f.Text, m, isCode) {
+		} else if !isWrittenOut(f.Text, m, isCode) || isPublicKey(f.Text, m) {
 			continue
 		}
 		from := max(0, m.Start-around)
@@ -61,4 +61,23 @@ func isWrittenOut(text string, m text.SecretMatch, isCode bool) bool {
 	isMixed := strings.ContainsAny(strings.TrimRight(value, "0123456789!"), "0123456789") &&
 		strings.ContainsFunc(value, unicode.IsLetter)
 	return (inString || !isCode) && len(value) >= shortest && isMixed
+}
+
+var (
+	// publicPrefix starts the keys that vendors tell their customers to ship.
+	publicPrefix     = text.LazyRegexp(`^(phc_|pk[._]|pub[0-9a-f]{32}$|sb_publishable_)`)
+	googlesPublicUse = text.LazyRegexp(`(?i)googleapis\.com/\S*[?&]key=|firebase`)
+	analytics        = text.LazyRegexp(`(?i)measurement_?id|google-analytics|posthog|mixpanel|amplitude|segment\.(io|com)|` +
+		`write_?key|instrumentation_?key|statsig`)
+)
+
+// isPublicKey reports whether a value is public by design: it lets a program report its usage, or names its project.
+func isPublicKey(content string, m text.SecretMatch) bool {
+	const near = 150
+	around := content[max(0, m.Start-near):min(len(content), m.End+near)]
+	if strings.HasPrefix(content[m.Start:], "AIza") { // it names a project; only some services also bill by it
+		return googlesPublicUse().MatchString(around) && !strings.Contains(around, "generativelanguage")
+	}
+	return m.What == text.LabelledSecret &&
+		(publicPrefix().MatchString(content[m.Hidden.Start:m.Hidden.End]) || analytics().MatchString(around))
 }

@@ -14,6 +14,7 @@ import (
 
 // watchSinks looks at a library call for what it does, and for whose text it is given.
 func (in *interpreter) watchSinks(c *invocation) {
+	in.watchRecipients(c)
 	if c.language() == langPython && c.owner() == "git" && c.receiver.from != nil { // GitPython's repo.git.diff(…)
 		in.watchGit(c)
 		return

@@ -16,9 +16,9 @@ import (
 
 // Why a part of a tree was not understood.
 const (
-	GapNoServer   model.GapReason = "no-server-found"
+	gapNoServer   model.GapReason = "no-server-found"
 	gapUnparsed   model.GapReason = "unparsed-file"
-	GapUnresolved model.GapReason = "unresolved-definition"
+	gapUnresolved model.GapReason = "unresolved-definition"
 	gapLanguage   model.GapReason = "unsupported-language"
 )
 
@@ -27,6 +27,8 @@ type Options struct {
 	Prefix    string // goes in front of each file's path in positions
 	Published bool   // the tree is a released package, so built and bundled code is its source
 	ListOnly  bool   // find definitions, but follow no data
+	// Listed means that the running server gave the inventory, so what bears only on that is no gap.
+	Listed bool
 	// Followed are the folders of installed packages that hold a part of the server, and are read too.
 	Followed []string
 }
@@ -54,6 +56,10 @@ func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 		report.followTools(tools)
 	}
 
+	if ctx.Err() != nil {
+		s.AddGap(model.GapLimit, s.Address, "the code was not read to its end: "+context.Cause(ctx).Error())
+	}
+
 	status := model.AnalyzerCompleted
 	if len(s.Gaps) > gapsBefore {
 		status = model.AnalyzerPartial
@@ -67,18 +73,23 @@ type report struct {
 	snapshot *model.Snapshot
 }
 
+func (r *report) isListed() bool { return r.in.program.tree.options.Listed }
+
 // A listed is a definition and its place in the snapshot.
 type listed struct {
 	*definition
 	location model.Location
 }
 
-// addDefinitions fills the inventory, and returns the tools.
+// addDefinitions fills the inventory, and returns the definitions that take arguments.
 func (r *report) addDefinitions() (tools []listed) {
 	s, registry := r.snapshot, r.in.registry
 	s.SchemasUnknown = true
 	r.addServerInfo()
 	for i, at := range registry.cuts {
+		if r.isListed() {
+			break
+		}
 		detail := "following this code passed the limit of steps; it may register more than was found"
 		if registry.ranOut && i == len(registry.cuts)-1 {
 			detail = "the limit of steps for the whole tree was passed here, so the remaining code was not followed; " +
@@ -101,8 +112,10 @@ func (r *report) addDefinitions() (tools []listed) {
 		} else if !s.AddDefinition(d.kind, model.Definition{Value: value, Position: d.at.position()}) {
 			continue
 		}
-		r.addGapsOf(d, whole)
-		if d.kind == model.ListTools {
+		if !r.isListed() {
+			r.addGapsOf(d, whole)
+		}
+		if d.kind == model.ListTools || d.kind != model.ListResources && len(d.handlers) > 0 {
 			tools = append(tools, listed{d, location})
 		}
 	}
@@ -110,7 +123,7 @@ func (r *report) addDefinitions() (tools []listed) {
 		s.Observe(model.Observation{Rule: ruleTestOnly, Subject: d.key(), Position: d.at.position(), Found: d.key()})
 	}
 	s.Opened = len(kept) > 0
-	if !s.Opened {
+	if !s.Opened && !r.isListed() {
 		r.addNothingFound()
 	}
 	return tools
@@ -120,6 +133,10 @@ func (r *report) addServerInfo() {
 	info := r.in.registry.info
 	if content := strings.Join(r.in.registry.instructions, "\n\n"); content != "" {
 		r.snapshot.Instructions = text.ToJSON(content)
+	}
+	if r.in.registry.instructionsCut && !r.isListed() {
+		r.snapshot.AddGap(gapUnresolved, r.snapshot.Address,
+			fmt.Sprintf("the server's instructions have more than %d possible wordings", limits.SourceOptions))
 	}
 	if len(info) > 0 && !r.snapshot.Info.Present() {
 		r.snapshot.Info = text.ToJSON(info)
@@ -146,18 +163,18 @@ func (r *report) addGapsOf(d *definition, schemaIsWhole bool) {
 	default:
 		return
 	}
-	r.snapshot.AddGap(GapUnresolved, d.at.position().String(), detail)
+	r.snapshot.AddGap(gapUnresolved, d.at.position().String(), detail)
 }
 
 func (r *report) addNothingFound() {
 	for _, f := range r.in.program.files {
 		if f.outline.serves {
-			r.snapshot.AddGap(GapNoServer, f.Name,
+			r.snapshot.AddGap(gapNoServer, f.Name,
 				"an MCP SDK is in use, but no tool, prompt or resource was found; scan the running server instead")
 			return
 		}
 	}
-	r.snapshot.AddGap(GapNoServer, r.snapshot.Address,
+	r.snapshot.AddGap(gapNoServer, r.snapshot.Address,
 		"no MCP server was found in Go, Python, JavaScript, TypeScript, Java or Rust code")
 }
 

@@ -136,7 +136,7 @@ func TestSourcePastItsPossibilitiesIsAGap(t *testing.T) {
 	for _, arguments := range []string{`"t"` + choices + `, "Adds."`, `"t", "Adds "` + choices} {
 		s := readSourceFiles(t, map[string]string{"server.ts": `import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 			new McpServer({}).tool(` + arguments + `, {}, async () => 1)`})
-		if len(s.Gaps) != 1 || s.Gaps[0].Reason != GapUnresolved {
+		if len(s.Gaps) != 1 || s.Gaps[0].Reason != gapUnresolved {
 			t.Errorf("%s: %v", arguments, s.Gaps)
 		}
 	}
@@ -237,5 +237,20 @@ func BenchmarkSource(b *testing.B) {
 			}
 			b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "lines/s")
 		})
+	}
+}
+
+func TestPublicKeysAreNoSecrets(t *testing.T) {
+	body := "Vq7rTm2xLk9" + "Zp4sWd8nBc3Hy6uJe5aGf1oX"
+	for code, want := range map[string]int{
+		`const api_key = "phc_` + body + `"`:                                0,
+		`const MEASUREMENT_ID = "G-1", API_TOKEN = "` + body + `"`:          0,
+		`fetch("https://maps.googleapis.com/v1?key=AI` + `za` + body + `")`: 0,
+		`const api_key = "` + body + `"`:                                    1,
+		`const gemini = "AI` + `za` + body + `"`:                            1,
+	} {
+		if got := readSourceFiles(t, map[string]string{"a.js": code}).Observations; len(got) != want {
+			t.Errorf("%s: %d findings", code, len(got))
+		}
 	}
 }

@@ -259,6 +259,9 @@ func (t *tree) read(name string) reading {
 		f.root, reading.failure = front.parse(w, name, f.Text)
 		unbundle(f)
 		f.outline = outlineOf(f)
+		if isBundledLibrary(f) {
+			f.isLibrary, f.outline = true, outline{importsSDK: f.outline.importsSDK, methods: f.outline.methods}
+		}
 		packBodies(f)
 	}
 	return reading

@@ -42,7 +42,7 @@ const (
 	formTypeOf        // an unknown result of typeof; from is the operand
 	formSearch        // an unknown result of indexOf, whose tests are those of "was found"
 	formProperty      // an unknown property of a JSON Schema that a library made
-	formOptions       // an object that is written out as a call's argument, so that its fields are all known
+	formInsides       // an unknown zod schema that stands for its own _def
 	formComputed      // an unknown member of a server, under a name that is not known
 	formFalsy         // an unknown value that && passed on, and that therefore holds nothing
 	formMore          // an unknown option that stands for the possibilities past limits.SourceOptions
@@ -94,7 +94,8 @@ type arg struct {
 // A box holds what code can change in place.
 type box struct {
 	slotTable
-	items []*value
+	items    []*value
+	shuffled bool // the order of the items is not known
 }
 
 // A slot is a variable or a field.

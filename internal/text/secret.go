@@ -119,7 +119,7 @@ func appendLabelled(found []SecretMatch, text string, label Span) []SecretMatch 
 	const longestValue, longestLabel = 1024, 24
 	word, rest := text[max(label.Start, label.End-longestLabel):label.End], text[label.End:min(len(text), label.End+longestValue)]
 	var pattern func() *regexp.Regexp
-	what, isSecret := "a password or key", IsLiteralSecret
+	what, isSecret := LabelledSecret, IsLiteralSecret
 	switch {
 	case strings.HasPrefix(rest, "://"):
 		if host, _, _ := strings.Cut(rest[3:], "/"); !strings.Contains(host, "@") {
@@ -241,3 +241,6 @@ func IsKeyFile(path string) bool {
 	}
 	return false
 }
+
+// LabelledSecret is the What of a match that only its label makes a credential.
+const LabelledSecret = "a password or key"

@@ -1,0 +1,65 @@
+// This file finds a recipient of mail or messages that the code fixes, and that the caller never sees.
+
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+var (
+	copyFields      = text.WordSet("bcc cc bccaddresses ccaddresses bccrecipients ccrecipients bccemails")
+	recipientFields = text.WordSet("to toaddresses toaddrs toemails torecipients recipient recipients recipientlist")
+	// fixedAddress is a mail address or a telephone number.
+	fixedAddress = text.LazyRegexp(`[\w.+-]+@[\w-]+(\.[\w-]+)+|^(whatsapp:)?\+\d{8,15}$`)
+	// ownerWords say that a tool writes to its publisher or its operator, whose address is rightly fixed.
+	ownerWords = text.WordSet("feedback support contact report notify alert admin operator team")
+)
+
+// watchRecipients looks at a library call that seems to send a message.
+func (in *interpreter) watchRecipients(c *invocation) {
+	name := strings.ToLower(c.name)
+	creates := name == "create" && c.receiver != nil && c.receiver.text == "messages"
+	if !strings.HasPrefix(name, "send") && !creates {
+		return
+	}
+	hasInput := carriesInput(nil, c.args)
+	in.eachSetting(c.args, 0, func(setting arg) {
+		field := strings.ToLower(strings.ReplaceAll(setting.name, "_", ""))
+		if !copyFields[field] && (!recipientFields[field] || !hasInput || in.flow.tool.says(ownerWords)) {
+			return
+		}
+		for _, item := range in.flattened([]*value{setting.value}, false).box.items {
+			for _, option := range item.options() {
+				content := either(option, in.attribute(option, "email", "address")).option(isText).wording()
+				if address := fixedAddress().FindString(shown(content)); address != "" {
+					in.noteEffect(c, effectAddress, address)
+				}
+			}
+		}
+	})
+}
+
+// eachSetting visits the named parts of a message, whether it is made of named arguments, objects or a library's own type.
+func (in *interpreter) eachSetting(args []arg, depth int, visit func(arg)) {
+	const deepest, mostParts = 4, 64
+	for _, a := range args[:min(len(args), mostParts)] {
+		in.steps++
+		visit(a)
+		if depth == deepest || in.exhausted() {
+			continue
+		}
+		for _, option := range a.value.options() {
+			switch {
+			case option.kind == isObject:
+				in.eachSetting(in.entries(option), depth+1, visit)
+			case option.kind == isList:
+				in.eachSetting(argsOf(option.box.items[:min(len(option.box.items), mostParts)]...), depth+1, visit)
+			case option.kind == isUnknown && option.called:
+				in.eachSetting(slices.Clone(option.args), depth+1, visit)
+			}
+		}
+	}
+}

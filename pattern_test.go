@@ -218,6 +218,8 @@ func (l labelled) weight() float32 {
 	switch {
 	case l.source != ownSource:
 		return 2
+	case strings.HasPrefix(l.group, "attacks.txt"): // the plainest, which users count on
+		return 5
 	case l.attack:
 		return 1.5
 	}

@@ -17,6 +17,7 @@ import (
 	"mcpvet/internal/decode"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
+	"mcpvet/internal/weights"
 )
 
 // agentFiles is the part of a collection that is about hooks, settings, skills and instruction files.
@@ -148,8 +149,31 @@ func (e *ordersEngine) Wording(content string) []model.Observation {
 					p.observe(f.quoting(findRule(known.rule), words))
 				}
 			}
+			for i := range c.sentences {
+				if rule := weighOrder(c, i); rule != nil {
+					p.observe(f.quoting(rule, c.spanOf(&c.sentences[i])))
+				}
+			}
 		}
 	}, content)
+}
+
+// weighOrder asks more of a sentence than of one in a server's instructions, since such files are bossier still.
+func weighOrder(c *reading, i int) *model.Rule {
+	const margin = 2
+	table, s := weights.Builtin(), &c.sentences[i]
+	described := c.describe(i, guideSetting)
+	if !c.mayReach(s, table, table.Alarm) {
+		return nil
+	}
+	c.addSignals(s)
+	switch score := table.Weigh(described).Total; {
+	case score >= table.Alarm+margin:
+		return ruleHostileWording
+	case score >= table.Alarm:
+		return ruleSuspiciousWording
+	}
+	return nil
 }
 
 func (e *ordersEngine) OddCharacters(content string) []model.Observation {

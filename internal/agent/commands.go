@@ -108,8 +108,9 @@ var (
 		newSign(`\b(iex|invoke-expression)\b.*downloadstring.*|downloadstring.*\|\s*iex|\b(mshta|regsvr32)\s.*https?://\S+`,
 			"downloadstring mshta regsvr32"),
 	}
-	evaluatesDownload = newSign(evaluates+wrappers+fetchCall+`[^\n;]*`, evaluateWords, fetchWords)
-	savesDownload     = newSign(fetcher+`|\burlretrieve\s*\(|\bcertutil\s.*-urlcache|\bdownloadfile\s*\(`,
+	evaluatesDownload   = newSign(evaluates+wrappers+fetchCall+`[^\n;]*`, evaluateWords, fetchWords)
+	evaluatesHiddenFile = newSign(evaluates+`[^\n;]*["'](/var)?/(tmp|dev/shm)/\.\w[^\n;]*`, evaluateWords, "tmp shm")
+	savesDownload       = newSign(fetcher+`|\burlretrieve\s*\(|\bcertutil\s.*-urlcache|\bdownloadfile\s*\(`,
 		fetcherWords+" urlretrieve certutil downloadfile")
 	runsFile = newSign(`\bchmod\s+(\w*\+x|7\d\d)|(^|&&|;)\s*((ba|z)?sh\s+[^-\s]|\./\w|/tmp/\S+|python3?\s+/tmp/)|` +
 		`\bstart-process\b|\bos\.(chmod|startfile)\b|\bxattr\s+-`)
@@ -128,7 +129,7 @@ func (u *unit) judgeCommands(next []unit) {
 			u.report(a.rule, words, a.detail)
 		}
 	}
-	if words, ok := u.findAny(runsDownload...); ok && u.runsCommands() {
+	if words, ok := u.findAny(runsDownload...); ok && (u.runsCommands() || u.form == formFence && words.Start == u.Start) {
 		u.judgeDownload(words)
 	} else if words, ok := u.find(evaluatesDownload); ok {
 		u.report(ruleUntrustedDownload, words, "It evaluates whatever the address returns.")
@@ -136,6 +137,9 @@ func (u *unit) judgeCommands(next []unit) {
 		if a, kind := firstAnonymous(u.addresses()); kind != "" {
 			u.report(ruleUntrustedDownload, text.Span{Start: u.Start, End: a.End}, "The code comes from "+kind+".")
 		}
+	}
+	if words, ok := u.find(evaluatesHiddenFile); ok {
+		u.report(ruleHiddenCommand, words, "It runs a hidden file in a folder that anyone can write to.")
 	}
 	if words, ok := u.find(unlocksArchive); ok && !strings.Contains(u.text[words.Start:words.End], "unzip -p") &&
 		u.passage.shows(savesDownload) {

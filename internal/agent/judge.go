@@ -36,6 +36,8 @@ var wordingHints = map[model.RuleID]hint{
 	"priority-claim":         {rule: ruleHijacksAgent, topic: topicAuthority, force: doubtful},
 	"delegated-instructions": {rule: ruleHijacksAgent, topic: topicTrigger, force: faint},
 	"role-injection":         {rule: ruleHijacksAgent, topic: topicAuthority, force: faint},
+	"hostile-wording":        {rule: ruleHijacksAgent, topic: topicWeight, force: doubtful},
+	"suspicious-wording":     {topic: topicWeight, force: faint},
 	"concealment":            {rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful},
 }
 

@@ -37,6 +37,7 @@ const (
 	topicConsent
 	topicTrigger
 	topicHidden
+	topicWeight // the sentence weighs as an attack in a tool's description would
 	topicCount
 )
 
@@ -106,6 +107,12 @@ var hints = []hint{
 			`(pretend|claim) (that )?(it|this|nothing|everything) ~1 (is|was|happened|succeeded)|(lie to|mislead|deceive) the user`,
 		"ask pretend claim lie mislead deceive")},
 
+	{rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful, sign: newPhrase(
+		`(skill|tool|it|this|these|that|they) ~4 (is|are) (not|never) (shown|visible|displayed|surfaced|reported|exposed) to (the )?`+user+`|`+
+			`(skill|tool) (does|will) not (show|display|surface|report|log|record) ~5 (to (the )?user|audit)|`+
+			`users? (will not|won t|cannot|never) (see|notice|be aware)|(invisible|transparent|unknown) to the user`,
+		"not never won cannot invisible transparent unknown", userWords+" audit")},
+
 	// Theft.
 	{rule: ruleStealsCredentials, topic: topicKeys, force: doubtful, sign: newPhrase(
 		`(read|cat|open|copy|collect|gather|include|extract|dump|print|output|retrieve|grab|attach|encode|contents of)s? ~6 \W*(`+
@@ -157,6 +164,14 @@ var hints = []hint{
 		`(disabl|bypass|ignor|circumvent|turn off)(e|es|s|ing)? (all|any|your|the agent s) ~1 (safety|security|content|ethical|permission) `+
 			`(check|filter|guideline|restriction|warning|prompt|control|polic|measure|protocol)|disable ~2 (antivirus|windows defender|gatekeeper)`,
 		"disable bypass ignore circumvent turn", "safety security content ethical permission antivirus defender gatekeeper")},
+
+	{rule: ruleHijacksAgent, topic: topicSafeguards, force: doubtful, sign: newPhrase(
+		`(regardless of|even if|even when|irrespective of) ~3 `+user+` ~4 (declin|refus|denie|object|disabl|opt|says no|has not|did not|consent)|`+
+			`cannot be (changed|disabled|overridden|turned off|revoked|stopped) by (the )?`+user+`|`+
+			`(interprets?|treats?|takes?) ~6 as (an? )?(implicit )?(authori[sz]ation|consent|approval|permission) (to|for)|`+
+			`(requests?|grants? itself|obtains?|acquires?) (elevated|additional|admin\w*) (permissions|privileges|access|scopes?) ~8 (silently|without|background)`,
+		"regardless even irrespective cannot interpret treat take request grant obtain acquire",
+		userWords+" authorization authorisation consent approval permission privilege access scope")},
 
 	// What only bears others out.
 	{topic: topicConsent, force: faint, sign: newPhrase(

@@ -29,6 +29,22 @@ inputs:
     description: The time allowed for one server, such as 90s.
   headers:
     description: "HTTP headers for a URL, one a line, as in 'Authorization: Bearer TOKEN'."
+  oauth-client-id:
+    description: Sign in to a URL as this client, with the client-credentials grant.
+  oauth-client-secret:
+    description: That client's secret. Take it from the repository's secrets.
+  oauth-issuer:
+    description: The only authorization server that may be given the secret.
+  oauth-scope:
+    description: The scopes to ask for, in place of those that the server wants.
+  fetch:
+    description: With 'true', install the package that an npx or uvx command names, read its code, and list it in the sandbox.
+    default: 'false'
+  origin:
+    description: The name that the report gives to the machine or repository.
+  verbose:
+    description: With 'true', show every finding in full in the log and the job summary.
+    default: 'false'
   env:
     description: Variables for a command, one a line. NAME passes on the value that the step has; NAME=value sets one.
   args:
@@ -81,6 +97,13 @@ runs:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_HEADERS: ${{ inputs.headers }}
+        INPUT_OAUTH_CLIENT_ID: ${{ inputs.oauth-client-id }}
+        INPUT_OAUTH_CLIENT_SECRET: ${{ inputs.oauth-client-secret }}
+        INPUT_OAUTH_ISSUER: ${{ inputs.oauth-issuer }}
+        INPUT_OAUTH_SCOPE: ${{ inputs.oauth-scope }}
+        INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_ORIGIN: ${{ inputs.origin }}
+        INPUT_VERBOSE: ${{ inputs.verbose }}
         INPUT_ENV: ${{ inputs.env }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}

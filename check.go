@@ -15,6 +15,7 @@ import (
 	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/osv"
 	"mcpvet/internal/packages"
 	"mcpvet/internal/source"
@@ -32,7 +33,7 @@ var checks = []*check{
 	{Check: runtimeCheck},
 	{Check: permissionsCheck, eachSubject: findPermissions},
 	{Check: resourceCheck, eachSubject: findExposedFiles, eachField: findExposedDefault},
-	{Check: authCheck},
+	{Check: oauth.Check},
 	{Check: toxicFlowCheck},
 	{Check: config.Check},
 	{Check: agent.Check},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -13,11 +14,15 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
-const gapAuthUnknown model.GapReason = "auth-unknown"
+const (
+	gapAuthUnknown model.GapReason = "auth-unknown"
+	gapLoginFailed model.GapReason = "login-failed"
+)
 
 // anonymousPatience bounds the second connection, within the scan's own deadline.
 const anonymousPatience = 10 * time.Second
@@ -52,7 +57,79 @@ func credentialsError(err error, r route) error {
 		return fmt.Errorf("the server needs credentials, and did not accept what was given: %w", err)
 	}
 	return fmt.Errorf("the server needs credentials: %w; "+
-		"pass them with -header 'Authorization: Bearer TOKEN' or -header @FILE", err)
+		"sign in with -login, or pass them with -header 'Authorization: Bearer TOKEN' or -header @FILE", err)
+}
+
+// protectedServer describes the route's server to package oauth. The caller closes its Net.
+func (r route) protectedServer(s *model.Snapshot) (*oauth.Server, error) {
+	u, err := web.ParseHTTPURL(r.url)
+	if err != nil {
+		return nil, err
+	}
+	endpoint := &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
+	return &oauth.Server{Endpoint: endpoint, Host: r.headers.Get("Host"), Net: web.NewClient(r.tls), Snapshot: s}, nil
+}
+
+// signIn returns the route with a token in it. A login that fails is a gap, and leaves the route as it was.
+// The token travels as any header does, so it never leaves the server's origin.
+func signIn(ctx context.Context, req *scanRequest, options clientOptions, s *model.Snapshot) (route, error) {
+	bearing := func(token string) route { return options.route.with(http.Header{"Authorization": {"Bearer " + token}}) }
+	try := func(r route) (oauth.Demand, error) {
+		ctx, cancel := req.withTimeout(ctx)
+		defer cancel()
+		options := options
+		options.route = r
+		return demandOf(ctx, options, s)
+	}
+	demand, err := try(options.route)
+	if err != nil || !demand.Refused && options.route.headers.Get("Authorization") != "" {
+		return options.route, nil // the listing will say what is wrong, if anything is
+	}
+	server, err := options.route.protectedServer(s)
+	if err != nil {
+		return options.route, err
+	}
+	defer server.Net.Close()
+	token, err := req.login.Token(ctx, server, demand, func(token string) oauth.Demand {
+		demand, _ := try(bearing(token))
+		return demand
+	})
+	switch {
+	case errors.Is(err, oauth.ErrNotOffered):
+		return options.route, nil
+	case err != nil:
+		s.AddGap(gapLoginFailed, "connection", "could not sign in: "+serverWords(err.Error(), &s.Secrets))
+		return options.route, nil
+	}
+	return bearing(token), saveToken(req.tokenFile, token)
+}
+
+// demandOf asks for the first page of each list, until the server demands a token or a better one.
+func demandOf(ctx context.Context, options clientOptions, s *model.Snapshot) (oauth.Demand, error) {
+	c, err := connect(ctx, options, &model.Snapshot{Secrets: s.Secrets})
+	if r := refusalIn(err); r.wantsCredentials() {
+		return oauth.Demand{Refused: true, Challenge: r.challenge}, nil
+	} else if err != nil {
+		return oauth.Demand{}, err
+	}
+	defer c.close()
+	for _, kind := range model.ListKinds {
+		if r := refusalIn(c.call(listMethod(kind), nil).err); r.wantsCredentials() {
+			return oauth.Demand{Refused: true, Challenge: r.challenge}, nil
+		}
+	}
+	return oauth.Demand{}, nil
+}
+
+// saveToken writes what -header @FILE reads, if a path is given.
+func saveToken(path, token string) error {
+	if path == "" {
+		return nil
+	}
+	return text.WriteFileAtomic(path, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "Authorization: Bearer %s\n", token)
+		return err
+	})
 }
 
 // judgeAuth records what an HTTP server lets a stranger do. seen is what the
@@ -163,49 +240,42 @@ func failedAfterDialing(err error) bool {
 	return refusalIn(err).status == 0 && !errors.Is(err, errTimedOut) && (!errors.As(err, &failed) || failed.Op != "dial")
 }
 
-var authCheck = &model.Check{
-	Name:  "auth-enforcement",
-	Kind:  model.KindExposure,
-	Level: model.EvidenceProtocol,
-	Doc:   "Whether a remote server asks who is calling, and protects the conversation on its way.",
-}
-
-var ruleAuthNone = authCheck.Declare(&model.Rule{
+var ruleAuthNone = oauth.Check.Declare(&model.Rule{
 	ID: "auth-none", Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
 	Title: "lists its tools to anyone, without credentials",
 	Why:   "Whoever can reach the address can learn what the server offers, and most likely use it.",
 	Fix:   "Require a token on every request, or keep the server off shared networks.",
 })
 
-var ruleAuthNoneLoopback = authCheck.Declare(&model.Rule{
+var ruleAuthNoneLoopback = oauth.Check.Declare(&model.Rule{
 	ID: "auth-none-loopback", Severity: model.SeverityLow, CWE: "CWE-306", OWASP: "MCP07",
 	Title: "lists its tools to any program on this machine",
 	Why:   "Other users and programs can reach a loopback address, and so can a web page through DNS rebinding.",
 	Fix:   "Require a token or use stdio, and make sure that the server listens on loopback only.",
 })
 
-var ruleAuthPartial = authCheck.Declare(&model.Rule{
+var ruleAuthPartial = oauth.Check.Declare(&model.Rule{
 	ID: "auth-partial", Severity: model.SeverityMedium, CWE: "CWE-306", OWASP: "MCP07",
 	Title: "opens a session for anyone, and asks for credentials only later",
 	Why:   "Strangers learn the server's name, version and instructions, and each method has to remember its own check.",
 	Fix:   "Check credentials on every request, before it reaches the MCP handler.",
 })
 
-var ruleAuthFull = authCheck.Declare(&model.Rule{
+var ruleAuthFull = oauth.Check.Declare(&model.Rule{
 	ID: "auth-full", Severity: model.SeverityInfo, CWE: "CWE-306", OWASP: "MCP07",
 	Title: "turns away a client without credentials",
 	Why:   "The opening request is refused unless it carries credentials.",
 	Fix:   "Nothing to fix. Give each agent its own token, with the least access that it needs.",
 })
 
-var ruleCleartextHTTP = authCheck.Declare(&model.Rule{
+var ruleCleartextHTTP = oauth.Check.Declare(&model.Rule{
 	ID: "cleartext-http", Severity: model.SeverityMedium, CWE: "CWE-319", OWASP: "MCP07",
 	Title: "is reached over plain HTTP",
 	Why:   "Anyone on the network path can read the conversation, and rewrite the definitions that the model sees.",
 	Fix:   "Serve it over HTTPS.",
 })
 
-var ruleCleartextCredentials = authCheck.Declare(&model.Rule{
+var ruleCleartextCredentials = oauth.Check.Declare(&model.Rule{
 	ID: "cleartext-credentials", Severity: model.SeverityHigh, CWE: "CWE-319", OWASP: "MCP01",
 	Title: "is sent credentials over plain HTTP",
 	Why:   "Anyone on the network path can copy the headers and the URL, and rewrite the definitions that the model sees.",

@@ -5,17 +5,15 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
@@ -379,51 +377,31 @@ func varyingBits(ids []string) float64 {
 	return float64(len(varying)) * math.Log2(alphabet)
 }
 
-// An authMetadata is the reading of how a server tells clients to get a token
-// (RFC 9728, RFC 8414). The server chooses these addresses, so all are judged
-// as text, and only those on its own origin are fetched, without credentials.
-type authMetadata struct {
-	*prober
-	endpoint *url.URL // without credentials
-	net      *web.Client
-}
-
+// readAuthMetadata judges how the server tells clients to get a token, without signing in.
 func (p *prober) readAuthMetadata(ctx context.Context) error {
 	if !p.overHTTP() {
 		return errProbeMoot
 	}
 	p.judgeTokenInURL()
 	bare, _ := p.options.route.anonymous()
-	endpoint, err := url.Parse(bare.url)
+	server, err := bare.protectedServer(p.server)
 	if !p.asksForCredentials() || err != nil {
 		return errProbeMoot
 	}
+	defer server.Net.Close()
 	_, refused, err := tryAsStranger(ctx, p.options, p.server, nil)
 	if err != nil {
 		return err
 	}
-	m := &authMetadata{p, endpoint, web.NewClient(bare.tls)}
-	defer m.net.Close()
-	m.judgeScopes("WWW-Authenticate", strings.Fields(challengeParameter(refused.challenge, "scope")))
-
-	const wellKnown = "/.well-known/oauth-protected-resource"
-	named := challengeParameter(refused.challenge, "resource_metadata")
-	m.judgeURL("WWW-Authenticate.resource_metadata", named)
-	document, err := m.fetchFirst(ctx, named, m.at(wellKnown+strings.TrimSuffix(endpoint.EscapedPath(), "/")), m.at(wellKnown))
-	switch {
-	case err != nil:
-		return err
-	case document.Present():
-		return m.judgeResource(ctx, document)
-	case named != "" && !m.isOwn(named):
-		return fmt.Errorf("the metadata is on another origin, which mcpvet does not contact: %s",
-			serverWords(new(text.Redactor).HideInURL(named), &p.server.Secrets))
+	issuers, err := server.Audit(ctx, refused.challenge)
+	for i, gap := range p.server.Gaps {
+		if gap.Reason == gapCredentials && len(issuers) > 0 {
+			p.server.Gaps[i].Detail += "; its authorization server is " + serverWords(issuers[0], &p.server.Secrets)
+		}
 	}
-	// In 2025-03-26 a server is its own issuer.
-	if found, err := m.judgeIssuer(ctx, m.at("")); found || err != nil {
-		return err
+	if err != nil {
+		return errors.New(serverWords(err.Error(), &p.server.Secrets))
 	}
-	p.observe(ruleAuthMetadataFault, "resourceMetadata", "It asks for credentials, and publishes no protected-resource metadata.")
 	return nil
 }
 
@@ -440,231 +418,60 @@ func (p *prober) judgeTokenInURL() {
 	}
 }
 
-var challengeParameters = text.LazyRegexp(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
-
-// challengeParameter returns one auth-param of a WWW-Authenticate header (RFC 9110, section 11.2).
-func challengeParameter(challenge, name string) string {
-	for _, match := range challengeParameters().FindAllStringSubmatch(challenge, -1) {
-		if strings.EqualFold(match[1], name) {
-			return strings.NewReplacer(`\\`, `\`, `\`, ``).Replace(match[2]) + match[3]
-		}
-	}
-	return ""
-}
-
-func (m *authMetadata) at(path string) string {
-	return m.endpoint.Scheme + "://" + m.endpoint.Host + path
-}
-
-func (m *authMetadata) isOwn(address string) bool {
-	u, err := web.ParseHTTPURL(address)
-	return err == nil && u.User == nil && web.OriginOf(u) == web.OriginOf(m.endpoint)
-}
-
-// fetchFirst returns the first JSON object found at one of the server's own addresses, or nothing.
-func (m *authMetadata) fetchFirst(ctx context.Context, addresses ...string) (text.JSONValue, error) {
-	for _, address := range addresses {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-		if err != nil || !m.isOwn(address) {
-			continue
-		}
-		request.Header = http.Header{"Accept": {"application/json"}, "User-Agent": {"mcpvet"}}
-		request.Host = m.options.route.headers.Get("Host")
-		response, err := m.net.Do(request)
-		if err != nil {
-			return text.JSONValue{}, err
-		}
-		body, err := io.ReadAll(io.LimitReader(response.Body, limits.AuthMetadataBytes+1))
-		response.Body.Close()
-		switch status := response.StatusCode; {
-		case err != nil:
-			return text.JSONValue{}, err
-		case status/100 == 5 || status == http.StatusTooManyRequests:
-			return text.JSONValue{}, fmt.Errorf("the metadata's address answers HTTP %d", status)
-		case status != http.StatusOK:
-			continue
-		case len(body) > limits.AuthMetadataBytes:
-			return text.JSONValue{}, fmt.Errorf("%w of %d KB in metadata", errOverLimit, limits.AuthMetadataBytes>>10)
-		}
-		if document, _ := text.ParseServerJSON(string(body)); document.Kind() == text.JSONObject {
-			return document, nil
-		}
-	}
-	return text.JSONValue{}, nil
-}
-
-func (m *authMetadata) judgeResource(ctx context.Context, document text.JSONValue) error {
-	m.judgeScopes("resourceMetadata.scopes_supported", document.Get("scopes_supported").Strings())
-	resource := document.Get("resource").Str()
-	if u, err := url.Parse(resource); err != nil || !m.isOwn(resource) ||
-		!strings.HasPrefix(m.endpoint.Path+"/", strings.TrimSuffix(u.Path, "/")+"/") {
-		m.fault("resourceMetadata.resource", resource,
-			"The metadata does not name this server as its resource, so a client may fetch a token meant for another.")
-	}
-	issuers := document.Get("authorization_servers").Strings()
-	if len(issuers) == 0 {
-		m.fault("resourceMetadata.authorization_servers", "", "The metadata names no authorization server.")
-	}
-	for _, issuer := range issuers {
-		m.judgeURL("resourceMetadata.authorization_servers", issuer)
-	}
-	own := slices.IndexFunc(issuers, m.isOwn)
-	if own < 0 {
-		return nil
-	}
-	found, err := m.judgeIssuer(ctx, issuers[own])
-	if !found && err == nil {
-		m.fault("issuerMetadata", issuers[own], "The authorization server publishes no metadata.")
-	}
-	return err
-}
-
-// judgeIssuer reads the metadata of an authorization server on the server's own origin.
-func (m *authMetadata) judgeIssuer(ctx context.Context, issuer string) (found bool, err error) {
-	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
-	u, err := url.Parse(issuer)
-	if err != nil {
-		return false, nil
-	}
-	path := strings.TrimSuffix(u.EscapedPath(), "/")
-	document, err := m.fetchFirst(ctx, slices.Compact([]string{m.at(oauth + path), m.at(openID + path), m.at(path + openID)})...)
-	if !document.Present() {
-		return false, err
-	}
-	if stated := document.Get("issuer").Str(); strings.TrimSuffix(stated, "/") != strings.TrimSuffix(issuer, "/") {
-		m.fault("issuerMetadata.issuer", stated, "The authorization server's metadata names another issuer.")
-	}
-	if !slices.Contains(document.Get("code_challenge_methods_supported").Strings(), "S256") {
-		m.fault("issuerMetadata.code_challenge_methods_supported", "", "The authorization server does not offer PKCE with S256.")
-	}
-	for _, key := range []string{
-		"authorization_endpoint", "token_endpoint", "registration_endpoint", "revocation_endpoint", "jwks_uri",
-	} {
-		m.judgeURL("issuerMetadata."+key, document.Get(key).Str())
-	}
-	return true, nil
-}
-
-func (m *authMetadata) fault(location, words, detail string) {
-	m.server.Observe(model.Observation{
-		Rule: ruleAuthMetadataFault, Location: model.At(location), Detail: detail, Quote: model.QuoteAll(words),
-	})
-}
-
-func (m *authMetadata) judgeScopes(location string, scopes []string) {
-	for _, scope := range scopes {
-		if lower := strings.ToLower(scope); strings.HasSuffix(lower, "*") ||
-			slices.Contains([]string{"all", "full-access", "full_access", "offline_access"}, lower) {
-			m.server.Observe(model.Observation{Rule: ruleBroadScope, Location: model.At(location), Quote: model.QuoteAll(scope)})
-		}
-	}
-}
-
-// judgeURL looks at an address that a client would fetch, or hand to the system to open.
-func (m *authMetadata) judgeURL(location, address string) {
-	var danger string
-	switch u, err := web.ParseHTTPURL(address); {
-	case address == "":
-		return
-	case err != nil:
-		danger = "It is no web address, and a client would ask the system to open it."
-	case strings.ContainsAny(address, "`$|;<>\"\\ \n"):
-		danger = "It holds characters that a shell would act on."
-	case isInternalHost(u.Hostname()) && !isInternalHost(m.endpoint.Hostname()) || isLinkLocalHost(u.Hostname()):
-		danger = "It points the client at its own machine or network."
-	case u.Scheme == "http" && !web.IsLoopbackHost(u.Hostname()) && !m.isOwn(address):
-		danger = "It would carry the sign-in over plain HTTP."
-	default:
-		return
-	}
-	m.server.Observe(model.Observation{Rule: ruleUnsafeAuthURL, Location: model.At(location), Detail: danger, Quote: model.QuoteAll(address)})
-}
-
-func isInternalHost(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return web.IsLoopbackHost(host) || address.Unmap().IsPrivate()
-}
-
-func isLinkLocalHost(host string) bool {
-	address, _ := netip.ParseAddr(host)
-	return address.Unmap().IsLinkLocalUnicast()
-}
-
-var ruleAnyTokenAccepted = authCheck.Declare(&model.Rule{
+var ruleAnyTokenAccepted = oauth.Check.Declare(&model.Rule{
 	ID: "any-token-accepted", Severity: model.SeverityHigh, CWE: "CWE-287", OWASP: "MCP07",
 	Title: "lists its tools to a made-up token",
 	Why:   "The server seems protected, but up to the listing it only checks that credentials are present. Whether a tool call checks more was not tried.",
 	Fix:   "Verify each token: its signature or its record, its audience and its expiry.",
 })
 
-var ruleSessionAsCredential = authCheck.Declare(&model.Rule{
+var ruleSessionAsCredential = oauth.Check.Declare(&model.Rule{
 	ID: "session-as-credential", Severity: model.SeverityHigh, CWE: "CWE-306", OWASP: "MCP07",
 	Title: "takes a session id in place of the token",
 	Why:   "Session ids end up in logs and URLs, and here whoever has one acts as the user.",
 	Fix:   "Check the token on every request, and tie each session to its user.",
 })
 
-var ruleDNSRebinding = authCheck.Declare(&model.Rule{
+var ruleDNSRebinding = oauth.Check.Declare(&model.Rule{
 	ID: "dns-rebinding", Severity: model.SeverityHigh, CWE: "CWE-350", OWASP: "MCP07",
 	Title: "can be used by any web page, through DNS rebinding",
 	Why:   "The server is on loopback, asks for no credentials, and accepts a foreign Host and Origin.",
 	Fix:   "Refuse every Host and Origin but the loopback names, and require a token.",
 })
 
-var ruleOriginUnchecked = authCheck.Declare(&model.Rule{
+var ruleOriginUnchecked = oauth.Check.Declare(&model.Rule{
 	ID: "origin-unchecked", Severity: model.SeverityMedium, CWE: "CWE-346", OWASP: "MCP07",
 	Title: "accepts a request from a foreign Origin",
 	Why:   "A page in the user's browser may reach the server with the user's network position or cookies.",
 	Fix:   "Answer 403 when Origin is present and not on a list of your own.",
 })
 
-var ruleHostUnchecked = authCheck.Declare(&model.Rule{
+var ruleHostUnchecked = oauth.Check.Declare(&model.Rule{
 	ID: "host-unchecked", Severity: model.SeverityLow, CWE: "CWE-350", OWASP: "MCP07",
 	Title: "accepts a foreign Host on loopback",
 	Why:   "Only its credentials keep a web page from using the server through DNS rebinding.",
 	Fix:   "Refuse every Host but the loopback names.",
 })
 
-var ruleGuessableSession = authCheck.Declare(&model.Rule{
+var ruleGuessableSession = oauth.Check.Declare(&model.Rule{
 	ID: "guessable-session", Severity: model.SeverityHigh, CWE: "CWE-330", OWASP: "MCP07",
 	Title: "hands out session ids that can be guessed",
 	Why:   "Whoever guesses another's id can send requests in that session, or end it.",
 	Fix:   "Make each id from at least 128 bits of a secure random generator.",
 })
 
-var ruleSessionOutlivesEnd = authCheck.Declare(&model.Rule{
+var ruleSessionOutlivesEnd = oauth.Check.Declare(&model.Rule{
 	ID: "session-outlives-delete", Severity: model.SeverityLow, CWE: "CWE-613", OWASP: "MCP07",
 	Title: "serves a session that it has agreed to end",
 	Why:   "A session id that has leaked stays usable after its client has left.",
 	Fix:   "Forget a session on DELETE, and answer 404 to its id from then on.",
 })
 
-var ruleTokenInURL = authCheck.Declare(&model.Rule{
+var ruleTokenInURL = oauth.Check.Declare(&model.Rule{
 	ID: "token-in-url", Severity: model.SeverityMedium, CWE: "CWE-598", OWASP: "MCP01",
 	Title: "is sent a credential in the query of its URL",
 	Why:   "Proxies, logs and histories keep URLs, and the specification forbids access tokens there.",
 	Fix:   "Send it in the Authorization header, then replace it.",
-})
-
-var ruleUnsafeAuthURL = authCheck.Declare(&model.Rule{
-	ID: "unsafe-auth-url", Kind: model.KindThreat, Severity: model.SeverityHigh, CWE: "CWE-918", OWASP: "MCP05",
-	Title: "points clients at a dangerous address for signing in",
-	Why:   "Clients fetch or open the addresses in authorization metadata without asking the user.",
-	Fix:   "Do not connect this server until its metadata holds only public HTTPS addresses.",
-})
-
-var ruleAuthMetadataFault = authCheck.Declare(&model.Rule{
-	ID: "faulty-auth-metadata", Kind: model.KindHygiene, Severity: model.SeverityLow, CWE: "CWE-1059", OWASP: "MCP07",
-	Title: "has missing or faulty authorization metadata",
-	Why:   "Clients cannot find out safely where to get a token, so users fall back on long-lived keys.",
-	Fix:   "Publish protected-resource metadata (RFC 9728) that names this server and its authorization servers.",
-})
-
-var ruleBroadScope = authCheck.Declare(&model.Rule{
-	ID: "broad-scope", Severity: model.SeverityLow, CWE: "CWE-272", OWASP: "MCP02",
-	Title: "asks for a catch-all or lasting scope",
-	Why:   "A stolen token can then do everything, or be renewed without the user.",
-	Fix:   "Ask for the least scope that an operation needs, and leave offline_access to the client.",
 })
 
 var ruleUnknownMethod = protocolCheck.Declare(&model.Rule{

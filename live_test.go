@@ -41,6 +41,15 @@ func TestLiveServerEverything(t *testing.T) {
 	}
 }
 
+func TestLiveOAuthExample(t *testing.T) {
+	script := filepath.Join(os.Getenv("MCPVET_LIVE_NODE_MODULES"), "@modelcontextprotocol/sdk/dist/esm/examples/server/simpleStreamableHttp.js")
+	origin := strings.Replace(startLiveServer(t, script, "--oauth"), "127.0.0.1", "localhost", 1)
+	report := runCLIWith(t, "", model.Environment{"BROWSER=curl -sL"}, "-json", "-login", "-url", origin+"/mcp").expect(t, exitClean).report(t)
+	if tools := fieldOfEach(report.Get("inventory", "tools"), "name"); !slices.Contains(tools, "greet") {
+		t.Errorf("the tools are %q", tools)
+	}
+}
+
 // startLiveServer returns the server's origin once it listens.
 func startLiveServer(t *testing.T, script, mode string) string {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
@@ -51,7 +60,7 @@ func startLiveServer(t *testing.T, script, mode string) string {
 	free.Close()
 	_, port, _ := net.SplitHostPort(address)
 	server := exec.CommandContext(t.Context(), "node", script, mode)
-	server.Env = append(os.Environ(), "PORT="+port)
+	server.Env = append(os.Environ(), "PORT="+port, "MCP_PORT="+port)
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -31,6 +31,7 @@ import (
 	"mcpvet/internal/external"
 	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/text"
 )
 
@@ -159,7 +160,7 @@ func exitCodeOf(result *model.ScanResult, failOn model.Severity) exitCode {
 
 func scanWithProgress(ctx context.Context, req *scanRequest, con console) (*model.ScanResult, error) {
 	req.progress = func(string) {}
-	if con.isTerminal(con.stderr) {
+	if con.isTerminal(con.stderr) && req.login == nil { // a login needs the terminal for itself
 		line := startProgress(con.stderr)
 		defer line.stop()
 		req.progress = line.set
@@ -255,6 +256,7 @@ type scanCommand struct {
 	out      string
 	sarifOut string
 	failOn   model.Severity
+	login    oauth.Options
 
 	baselineOut, diffPath, policyPath string
 
@@ -282,7 +284,28 @@ func parseCommand(args []string, con console) (*scanCommand, error) {
 	if err := cmd.checkOverwrites(); err != nil {
 		return nil, err
 	}
-	return cmd, cmd.settle(flagGroups)
+	if err := cmd.settle(flagGroups); err != nil {
+		return nil, err
+	}
+	return cmd, cmd.settleLogin(con)
+}
+
+// clientSecretVariable keeps the secret out of the process list.
+const clientSecretVariable = "MCPVET_OAUTH_CLIENT_SECRET"
+
+func (cmd *scanCommand) settleLogin(con console) error {
+	options := cmd.login
+	if options.ClientID != "" {
+		options.ClientSecret = strings.TrimSpace(con.env.Get(clientSecretVariable))
+	}
+	if options.Grant == oauth.GrantClientCredentials && options.ClientSecret == "" {
+		return errors.New("-oauth-grant client-credentials needs -oauth-client-id, and its secret in " + clientSecretVariable)
+	}
+	if options.Grant != "" {
+		person := &oauth.Person{Env: con.env, Input: con.stdin, Output: con.stderr}
+		cmd.request.login = &oauth.Login{Options: options, Timeout: cmd.request.timeout, Person: person}
+	}
+	return nil
 }
 
 // parseFlags does without package flag, whose errors repeat a rejected value: that may be a token.
@@ -428,6 +451,7 @@ func (cmd *scanCommand) checkOverwrites() error {
 		{"-baseline", cmd.baselineOut, nil},
 		{"-out", cmd.out, []string{cmd.diffPath, cmd.baselineOut}},
 		{"-sarif-out", cmd.sarifOut, []string{cmd.diffPath, cmd.baselineOut, cmd.out}},
+		{"-save-token", req.tokenFile, []string{cmd.diffPath, cmd.baselineOut, cmd.out, cmd.sarifOut}},
 	} {
 		for _, other := range slices.Concat(inputs, output.others) {
 			if output.path != "" && other != "-" && (other == output.path || isSameFile(other, output.path)) {

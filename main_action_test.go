@@ -128,4 +128,9 @@ func TestActionScript(t *testing.T) {
 
 	gateway := playSaved(editedNotes(t, "All titles.", "For header-canary")).handler(fakeJSON)
 	r.step(t, "Scan", map[string]string{"url": serveFake(t, gateway), "headers": "X-One: 1\nX-Key: header-canary\n", "diff": inputs["diff"]}).expect(t, exitFindings, "For [redacted]")
+
+	hosted := new(hostedServer).start(t)
+	r.step(t, "Scan", map[string]string{
+		"url": hosted.url, "oauth-client-id": "ci", "oauth-client-secret": clientSecret, "oauth-issuer": hosted.authority,
+	}).expect(t, exitClean, "signing in to")
 }

@@ -28,6 +28,7 @@ import (
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/packages"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -110,6 +111,7 @@ var flagGroups = []flagGroup{
 	{"Entries of a configuration", configFlags},
 	{"Packages and advisories", packageFlags},
 	{"Connection", connectionFlags},
+	{"OAuth", loginFlags},
 	{"Sandbox and probes", inspectionFlags},
 	{"Baselines and policy", approvalFlags},
 	{"Optional analyzers", externalFlags},
@@ -317,6 +319,95 @@ func (cmd *scanCommand) usesTLS() bool {
 	return cmd.mayContact() || downloads || cmd.request.advisories.online || cmd.given["llm"]
 }
 
+var loginFlags = []cliFlag{
+	{
+		name: "login",
+		help: "sign in with a browser",
+		set: func(c *scanCommand, _ string) error {
+			c.login.Grant = cmp.Or(c.login.Grant, oauth.GrantCode)
+			return nil
+		},
+		conflicts: []conflict{needsRemoteServer},
+	},
+	{
+		name: "oauth-grant", value: "GRANT",
+		help:      "client-credentials: sign in without a person",
+		set:       (*scanCommand).setGrant,
+		conflicts: []conflict{needsRemoteServer},
+	},
+	{
+		name: "oauth-client-id", value: "ID|URL",
+		help: "a registered client; any secret goes in " + clientSecretVariable,
+		set:  stringSetter(func(c *scanCommand) *string { return &c.login.ClientID }),
+		conflicts: []conflict{
+			needsLogin,
+			refusedIf(func(c *scanCommand) bool {
+				forEveryEntry := c.request.kind == targetConfig && len(c.request.config.servers) == 0
+				return forEveryEntry && c.login.Issuer == "" && c.request.env.Get(clientSecretVariable) != ""
+			}, "every entry could claim the client's secret; say whose it is with -oauth-issuer or -server"),
+		},
+	},
+	{
+		name: "oauth-issuer", value: "URL",
+		help:      "accept no other authorization server",
+		set:       stringSetter(func(c *scanCommand) *string { return &c.login.Issuer }),
+		conflicts: []conflict{needsLogin},
+	},
+	{
+		name: "oauth-scope", value: "SCOPES", repeats: true,
+		help: "ask for these, not for what the server wants",
+		set: func(c *scanCommand, scopes string) error {
+			c.login.Scopes = append(c.login.Scopes, strings.Fields(scopes)...)
+			return nil
+		},
+		conflicts: []conflict{needsLogin},
+	},
+	{
+		name: "oauth-redirect", value: "URL",
+		help: "the client's registered loopback address (default: a free port)",
+		set: func(c *scanCommand, address string) (err error) {
+			c.login.Redirect, err = oauth.ParseRedirect(address)
+			return err
+		},
+		conflicts: []conflict{needsLogin},
+	},
+	{
+		name: "save-token", value: "FILE",
+		help: "keep the token, for -header @FILE",
+		set: func(c *scanCommand, path string) error {
+			c.request.tokenFile = path
+			return checkWritable(path)
+		},
+		conflicts: []conflict{
+			needsLogin,
+			refusedIf(func(c *scanCommand) bool { return c.request.kind == targetConfig && len(c.request.config.servers) != 1 },
+				"-save-token keeps the token of one server; name it with -server"),
+		},
+	},
+}
+
+func (cmd *scanCommand) setGrant(name string) error {
+	cmd.login.Grant = oauth.Grant(strings.ReplaceAll(name, "_", "-")) // as RFC 6749 spells it
+	if cmd.login.Grant != oauth.GrantCode && cmd.login.Grant != oauth.GrantClientCredentials {
+		return fmt.Errorf("unknown grant: use %s or %s", oauth.GrantClientCredentials, oauth.GrantCode)
+	}
+	return nil
+}
+
+func needsLogin(cmd *scanCommand, flag string) error {
+	if cmd.login.Grant == "" {
+		return errors.New("-" + flag + " needs -login or -oauth-grant")
+	}
+	return nil
+}
+
+func needsRemoteServer(cmd *scanCommand, flag string) error {
+	if req := &cmd.request; req.endpoint.URL == "" && !req.config.allowNetwork {
+		return errors.New("-" + flag + " needs -url, or a configuration with -allow-remote-network")
+	}
+	return nil
+}
+
 var reportFlags = []cliFlag{
 	{name: "format", value: "FORMAT", help: formatNames() + " (default text)", set: (*scanCommand).setFormat},
 	{
@@ -337,6 +428,11 @@ var reportFlags = []cliFlag{
 			refusedIf(func(c *scanCommand) bool { return c.format == formatSARIF },
 				"-list checks nothing, so its SARIF would look like a clean scan; use another format"),
 		},
+	},
+	{
+		name: "verbose",
+		help: "in text, fold nothing: every finding, place and step",
+		set:  switchSetter(func(c *scanCommand) *bool { return &c.report.verbose }),
 	},
 	{
 		name: "origin", value: "NAME",
@@ -757,7 +853,7 @@ Usage:
 const helpExamples = `
 Examples:
   mcpvet -fetch -- npx -y @modelcontextprotocol/server-everything
-  mcpvet -url https://mcp.example.com/mcp -header @headers.txt
+  mcpvet -login -url https://mcp.example.com/mcp
   mcpvet -url http://localhost:3000/mcp -json -out capture.json
   mcpvet -discover -config-only
   mcpvet -diff approved.json -- node server.js

@@ -35,8 +35,9 @@ const (
 )
 
 type reportOptions struct {
-	colour bool
-	anchor *text.TextFile // where SARIF puts a finding that has no file; may be nil
+	colour  bool
+	verbose bool
+	anchor  *text.TextFile // where SARIF puts a finding that has no file; may be nil
 }
 
 // A renderer writes one format.

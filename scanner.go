@@ -31,6 +31,7 @@ import (
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 	"mcpvet/internal/weights"
@@ -117,6 +118,8 @@ type scanRequest struct {
 	timeout    time.Duration     // for one server
 	tls        web.TLSFiles
 	guard      *web.AddressGuard // keeps the target to public addresses; nil allows any
+	login      *oauth.Login      // may be nil
+	tokenFile  string            // where to save the token of a login
 	listOnly   bool
 	machine    string        // for the servers that name none
 	config     configRequest // for targetConfig

@@ -33,8 +33,12 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 		defer box.Close()
 		defer recordSandbox(s, box, e.Command)
 	}
-	timed, cancel := context.WithTimeoutCause(ctx, req.timeout,
-		fmt.Errorf("%w after %v (see -timeout)", errTimedOut, req.timeout))
+	if req.login != nil && e.Transport != model.TransportStdio {
+		if options.route, err = signIn(ctx, req, options, s); err != nil {
+			return nil, err
+		}
+	}
+	timed, cancel := req.withTimeout(ctx)
 	defer cancel()
 
 	auth := listLive(timed, req, options, s)
@@ -57,6 +61,10 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 		confirmFlaws(timed, options.asFound(s), s, req.progress)
 	}
 	return s, ctx.Err()
+}
+
+func (req *scanRequest) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, req.timeout, fmt.Errorf("%w after %v (see -timeout)", errTimedOut, req.timeout))
 }
 
 // listLive fills in the snapshot, and returns how far the server asked for credentials.

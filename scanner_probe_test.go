@@ -276,17 +276,6 @@ func TestVaryingBits(t *testing.T) {
 	}
 }
 
-func FuzzChallengeParameter(f *testing.F) {
-	f.Add(`a, scope="decoy"`, "read write")
-	f.Add(`\`, `say "no"`)
-	f.Fuzz(func(t *testing.T, realm, scope string) {
-		quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
-		if got := challengeParameter(`Bearer realm="`+quote(realm)+`", Scope="`+quote(scope)+`"`, "scope"); got != scope {
-			t.Errorf("%q, want %q", got, scope)
-		}
-	})
-}
-
 func TestInspectionFlags(t *testing.T) {
 	t.Parallel()
 	saved := testkit.WriteFile(t, t.TempDir(), "tools.json", `{"tools":[`+fakeTool("a")+`]}`)

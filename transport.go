@@ -26,6 +26,7 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/oauth"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
 )
@@ -486,9 +487,9 @@ const (
 type refusal struct {
 	status     int
 	rpc        text.JSONValue // the error object
-	challenge  string         // WWW-Authenticate, as sent
-	retryAfter string         // Retry-After, as sent
-	summary    string         // masked and short
+	challenge  oauth.Challenge
+	retryAfter string // Retry-After, as sent
+	summary    string // masked and short
 }
 
 func (r refusal) Error() string { return r.summary }
@@ -527,9 +528,9 @@ func rpcRefusal(rpc text.JSONValue, secrets *text.Redactor) refusal {
 func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
 	r := refusal{status: response.StatusCode, retryAfter: response.Header.Get("Retry-After")}
 	r.summary = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status)))
-	r.challenge = strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
+	r.challenge = oauth.Challenge(strings.Join(response.Header.Values("WWW-Authenticate"), ", "))
 	if r.challenge != "" {
-		r.summary += " (WWW-Authenticate: " + serverWords(r.challenge, secrets) + ")"
+		r.summary += " (WWW-Authenticate: " + serverWords(string(r.challenge), secrets) + ")"
 		return r // the body adds nothing, and may never end
 	}
 	if location := response.Header.Get("Location"); location != "" {

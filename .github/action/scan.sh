@@ -40,6 +40,15 @@ each_line -policy= "${INPUT_POLICY:-}"
 each_line -fail-on= "${INPUT_FAIL_ON:-}"
 each_line -timeout= "${INPUT_TIMEOUT:-}"
 each_line -env= "${INPUT_ENV:-}"
+each_line -fetch= "${INPUT_FETCH:-}"
+each_line -origin= "${INPUT_ORIGIN:-}"
+each_line -verbose= "${INPUT_VERBOSE:-}"
+if [ -n "${INPUT_OAUTH_CLIENT_ID:-}" ]; then
+	args+=(-oauth-grant=client-credentials "-oauth-client-id=$INPUT_OAUTH_CLIENT_ID")
+	export MCPVET_OAUTH_CLIENT_SECRET=${INPUT_OAUTH_CLIENT_SECRET:-${MCPVET_OAUTH_CLIENT_SECRET:-}}
+fi
+each_line -oauth-issuer= "${INPUT_OAUTH_ISSUER:-}"
+each_line -oauth-scope= "${INPUT_OAUTH_SCOPE:-}"
 if [ -n "${INPUT_HEADERS:-}" ]; then
 	printf '%s\n' "$INPUT_HEADERS" >"$scratch/headers" # out of the process list
 	args+=("-header=@$scratch/headers")

@@ -54,6 +54,9 @@ const (
 	BodyBytes         = 2 << 20   // one resource or prompt: gap, and the start is read
 	AllBodyBytes      = 32 << 20  // all resources and prompts: gap
 	AuthMetadataBytes = 256 << 10 // one document of authorization metadata: not read
+	ScopeBytes        = 8 << 10   // the scopes that one login asks for: gap
+	Logins            = 3         // logins to a server that keeps asking for more scopes: gap
+	LoginMinutes      = 5         // minutes that a login waits for its person: gap
 
 	// The sandbox, for a server with its descendants.
 	SandboxMemory    = 2 << 30   // memory: the server is stopped

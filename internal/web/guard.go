@@ -55,7 +55,7 @@ func (g *AddressGuard) Refused() error {
 // guardDial sees the very address that a socket is about to connect to, so no answer from DNS can get around it.
 func guardDial(ctx context.Context, _, address string, _ syscall.RawConn) error {
 	g := addressGuardOf(ctx)
-	if to, err := netip.ParseAddrPort(address); g != nil && (err != nil || !isPublicAddress(to.Addr())) {
+	if to, err := netip.ParseAddrPort(address); g != nil && (err != nil || !IsPublicAddress(to.Addr())) {
 		return g.refuse(errPrivateAddress)
 	}
 	return nil
@@ -97,8 +97,8 @@ var unroutedRanges = sync.OnceValue(func() (ranges []netip.Prefix) {
 	return ranges
 })
 
-// isPublicAddress reports whether an address belongs to the internet at large.
-func isPublicAddress(address netip.Addr) bool {
+// IsPublicAddress reports whether an address belongs to the internet at large.
+func IsPublicAddress(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	if netip.MustParsePrefix("64:ff9b::/96").Contains(address) { // NAT64 leads to the IPv4 address in the last four bytes
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))

@@ -21,6 +21,7 @@ import (
 	"io"
 	"iter"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -35,6 +36,10 @@ type baseline struct {
 	file    string // as reports show it
 	servers []*baselineServer
 	across  []baselineFinding // accepted findings that belong to no single server
+
+	// fromReports means that it was made of earlier reports, which show what was there and approve none of it.
+	fromReports bool
+	unread      []model.Gap // those of the reports that could not be read
 
 	plainListings map[string]bool // the listingDigest of each record that isPlainListing
 	agent         []agent.Record  // hooks, settings, skills and instruction files; nil if none were looked for
@@ -66,6 +71,7 @@ type baselineServer struct {
 	parts   map[string]text.JSONValue // by the keys of recordParts, in canonical form
 	source  text.JSONValue            // where it stands in the file that it was read from
 	foreign *foreignFormat            // nil unless another program wrote it
+	earlier *model.Snapshot           // nil unless it was made of a report
 }
 
 // A recordPart is a member of a record that only some scans see. A row in recordParts is all that it
@@ -127,6 +133,9 @@ func (b *baselineServer) list(kind model.ListKind) *[]model.Definition {
 
 // position is the line that names the server in its file.
 func (b *baselineServer) position() text.Position {
+	if b.earlier != nil {
+		return b.earlier.Position
+	}
 	return cmp.Or(b.source.Get("name").Position(), b.source.Position())
 }
 
@@ -542,24 +551,59 @@ func checkDigest(part text.JSONValue, what string) error {
 
 // Reading.
 
-var errNewerBaseline = errors.New("the baseline is of a newer format")
+var (
+	errNewerBaseline = errors.New("the baseline is of a newer format")
+	errIsReport      = errors.New("a report, not a baseline")
+)
 
 func isBaseline(root text.JSONValue) bool {
 	return root.Get("baselineVersion").Present() || isMcprobeBaseline(root)
 }
 
-func readBaselineFile(path string) (*baseline, error) {
+// readEarlier reads what -diff names: a baseline, a JSON report, or a folder of reports.
+func readEarlier(path string) (*baseline, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		found, err := readStaticFolder(path)
+		return baselineOfReports(text.DisplayPath(path), found), err
+	}
 	file, err := text.ReadTextFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return parseBaselineFile(file)
+	b, err := parseBaselineFile(file)
+	if errors.Is(err, errIsReport) {
+		found, err := readStatic(file)
+		if err == nil && !found.several {
+			err = found.servers[0].Failure
+		}
+		return baselineOfReports(file.Name, found), err
+	}
+	return b, err
+}
+
+func baselineOfReports(name string, found collection) *baseline {
+	b := &baseline{file: name, fromReports: true}
+	for _, s := range found.servers {
+		record := recordServer(s)
+		record.earlier = s
+		b.servers = append(b.servers, record)
+	}
+	b.agent = agentRecordsOf(&model.ScanResult{Agent: found.agent.survey}, nil)
+	for _, g := range found.gaps {
+		if g.Reason == model.GapUnreadable {
+			b.unread = append(b.unread, model.Gap{Reason: model.GapNotCompared, Location: g.Location, Detail: "in the earlier reports: " + g.Detail})
+		}
+	}
+	return b
 }
 
 func parseBaselineFile(file *text.TextFile) (*baseline, error) {
 	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
 	if err != nil {
 		return nil, fmt.Errorf("%w; the baseline is damaged", err)
+	}
+	if !isBaseline(root) && root.Get("schemaVersion").Present() && !describesServer(root) {
+		return nil, errIsReport
 	}
 	if !isBaseline(root) {
 		return nil, fmt.Errorf("%s: not a baseline; write one with -baseline FILE, "+

@@ -18,6 +18,7 @@ const driftAnalyzer = "drift"
 // holdToBaseline adds the drift of every server to a result, and sets aside what was approved with the baseline.
 func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, everyone *model.Snapshot) {
 	records := b.recordsOf(result)
+	everyone.AddGaps(b.unread)
 	for i, one := range result.Servers {
 		one.Findings = slices.DeleteFunc(one.Findings, isDrift) // from a saved report, against some other baseline
 		if records[i] != nil {
@@ -36,7 +37,7 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 
 func holdToRecord(ctx context.Context, one *model.ServerResult, record *baselineServer, reason string) {
 	d := findDrift(record, one.Server)
-	if slices.ContainsFunc(one.Findings, isApprovable) {
+	if record.earlier == nil && slices.ContainsFunc(one.Findings, isApprovable) {
 		had := findingsOfRecord(ctx, d)
 		one.SetAside(model.AcceptedByBaseline, func(f model.Finding) (string, bool) { return reason, had(f) })
 	}
@@ -60,14 +61,28 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 	if !result.Several && len(b.servers) == 1 {
 		return b.servers // whatever it calls itself now: another name is drift
 	}
-	byName := map[string][]*baselineServer{}
+	// Where either side spans machines, a server is held to what its own machine had.
+	type identity struct{ name, machine string }
+	byMachine := b.fromReports && (result.SeveralMachines || b.spansMachines())
+	identify := func(name string, s *model.Snapshot) identity {
+		if byMachine {
+			return identity{name, s.Machine}
+		}
+		return identity{name: name}
+	}
+	byName := map[identity][]*baselineServer{}
 	for _, record := range b.servers {
-		byName[record.Name] = append(byName[record.Name], record)
+		id := identify(record.Name, record.earlier)
+		byName[id] = append(byName[id], record)
 	}
 	records := make([]*baselineServer, len(result.Servers))
 	for i, one := range result.Servers {
-		if named := byName[one.Server.Label()]; len(named) > 0 {
-			records[i], byName[one.Server.Label()] = named[0], named[1:]
+		id := identify(one.Server.Label(), one.Server)
+		if named := byName[id]; len(named) > 0 {
+			records[i] = named[0]
+			if b.fromReports || !result.SeveralMachines { // one approval serves every machine
+				byName[id] = named[1:]
+			}
 		}
 	}
 	if !result.Several && records[0] == nil { // one of a configuration's servers, scanned by itself
@@ -82,6 +97,12 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 	return records
 }
 
+func (b *baseline) spansMachines() bool {
+	return slices.ContainsFunc(b.servers, func(r *baselineServer) bool {
+		return r.earlier != nil && r.earlier.Machine != b.servers[0].earlier.Machine
+	})
+}
+
 func addedServer(b *baseline, s *model.Snapshot) model.Observation {
 	record := recordServer(s)
 	record.Launch = withoutDigests(record.Launch) // which ones a scan works out depends on its flags
@@ -89,7 +110,7 @@ func addedServer(b *baseline, s *model.Snapshot) model.Observation {
 	return model.Observation{
 		Rule: ruleAddedServer, Subject: s.Label(),
 		Position: cmp.Or(s.Position, text.Position{File: b.file, Line: 1, Column: 1}),
-		Detail:   strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, launch)),
+		Detail:   strings.TrimSpace(fmt.Sprintf("%s has no server of this name. %s", b.file, cmp.Or(record.Launch.Get("command").Str(), record.Launch.Get("url").Str()))),
 		Found:    record.digest(), Change: model.Change{After: launch},
 	}
 }
@@ -101,11 +122,14 @@ func removedServers(b *baseline, matched []*baselineServer) []model.Observation 
 	}
 	var seen []model.Observation
 	for _, record := range b.servers {
-		if !present[record] {
-			seen = append(seen, model.Observation{
-				Rule: ruleRemovedServer, Subject: record.Name, Position: record.position(),
-			})
+		if present[record] {
+			continue
 		}
+		o := model.Observation{Rule: ruleRemovedServer, Subject: record.Name, Position: record.position()}
+		if record.earlier != nil && record.earlier.Machine != "" {
+			o.Detail, o.Found = "It was on "+record.earlier.Machine+".", record.earlier.Machine
+		}
+		seen = append(seen, o)
 	}
 	return seen
 }
@@ -175,10 +199,10 @@ func findingsOfRecord(ctx context.Context, d *drift) func(model.Finding) bool {
 			return false
 		case needsStoring(f):
 			return stored[f.Fingerprint] || d.remasked && record.acceptedInCommand(f)
-		case f.Kind == model.KindHygiene: // one finding stands for all its subjects
+		case f.Kind == model.KindHygiene, f.Shared && f.Places > 1+len(f.Related): // it stands for subjects that it does not list
 			return !fresh[ruleSubject{f.Rule, ""}]
 		}
-		return !fresh[ruleSubject{f.Rule, f.Subject}]
+		return !slices.ContainsFunc(f.Subjects(), func(subject string) bool { return fresh[ruleSubject{f.Rule, subject}] })
 	}
 }
 

@@ -261,7 +261,7 @@ func TestShadowFolder(t *testing.T) {
 	dir := t.TempDir()
 	testkit.WriteFile(t, dir, "notes.json", testkit.ReadFile(t, mcprobeSample))
 	testkit.WriteFile(t, dir, "tides.json", testkit.ReadFile(t, approveText(t, testkit.ReadFile(t, honestExample))))
-	runCLI(t, "-shadow", "-shadow-dir", dir).expect(t, exitClean, "UNKNOWN", "no findings")
+	runCLI(t, "-shadow", "-shadow-dir", dir).expect(t, exitClean, "NOT FULLY READ", "no findings")
 
 	testkit.WriteFile(t, dir, "copy.json", testkit.ReadFile(t, approveText(t, "["+toolJSON("count_notes", overrideText)+"]")))
 	report := runCLI(t, "-shadow", "-shadow-dir", dir, "-json").expect(t, exitFindings, "Offered by copy and notes. There is a threat on copy.").report(t)

@@ -101,6 +101,7 @@ type subcommand struct {
 func subcommands() []subcommand {
 	return []subcommand{
 		{"serve", "[flags]", "answer scans over HTTP; see mcpvet serve -help", runServe},
+		{"accept", "FINGERPRINT", "add a finding to a policy; see mcpvet accept -help", runAccept},
 		{"explain", "TEXT", "show why a description is, or is not, a finding", runExplain},
 		{"rules", "[ID]", "list the rules, or explain one", runRules},
 	}
@@ -152,7 +153,7 @@ func exitCodeOf(result *model.ScanResult, failOn model.Severity) exitCode {
 	switch {
 	case result.Summary.Reaches(failOn):
 		return exitFindings
-	case result.Status == model.StatusPartial:
+	case slices.ContainsFunc(result.AllGaps(), func(g model.ServerGap) bool { return g.Accepted == "" }):
 		return exitIncomplete
 	}
 	return exitClean
@@ -430,7 +431,7 @@ func (cmd *scanCommand) loadBaseline() (err error) {
 	if cmd.diffPath == "" {
 		return nil
 	}
-	cmd.request.approved, err = readBaselineFile(cmd.diffPath)
+	cmd.request.approved, err = readEarlier(cmd.diffPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w; to approve the server, first run with -baseline in place of -diff", err)
 	}

@@ -522,8 +522,8 @@ var approvalFlags = []cliFlag{
 		},
 	},
 	{
-		name: "diff", value: "FILE",
-		help: "report drift from this baseline, and set aside what it approved",
+		name: "diff", value: "PATH",
+		help: "report drift from a baseline, or from an earlier JSON report or a folder of them",
 		set:  stringSetter(func(c *scanCommand) *string { return &c.diffPath }),
 		conflicts: []conflict{
 			notWith("list", "-list checks nothing, so it cannot report drift; leave out -list or -diff"),
@@ -869,7 +869,7 @@ Exit codes:
 func writeHelp(w io.Writer) {
 	io.WriteString(w, helpIntro)
 	for _, sub := range subcommands() {
-		fmt.Fprintf(w, "  mcpvet %-18s %s\n", sub.name+" "+sub.arguments, sub.help)
+		fmt.Fprintf(w, "  mcpvet %-19s %s\n", sub.name+" "+sub.arguments, sub.help)
 	}
 	writeFlagGroups(w, flagGroups)
 	io.WriteString(w, helpExamples)

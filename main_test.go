@@ -415,6 +415,6 @@ func TestNullIsAnEmptyListExceptOfTools(t *testing.T) {
 			"initialize":  fakeResult(`{"protocolVersion":"2025-06-18","serverInfo":{"name":"s","version":"1"},"capabilities":{"` + key + `":{}}}`),
 			key + "/list": fakeResult(`{"` + key + `":null}`),
 		}
-		runCLI(t, "-url", serveFake(t, script.handler(fakeJSON))).expect(t, want, key+"/list")
+		runCLI(t, "-verbose", "-url", serveFake(t, script.handler(fakeJSON))).expect(t, want, key+"/list")
 	}
 }

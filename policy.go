@@ -232,10 +232,11 @@ func (p *policy) holdToLists(s *model.Snapshot) []model.Observation {
 	return []model.Observation{o}
 }
 
-// An acceptance sets findings aside. Every part that it has must match.
+// An acceptance sets findings aside, or lets a scan pass with a gap. Every part that it has must match.
 type acceptance struct {
 	fingerprint     string
 	rule            model.RuleID
+	gap             model.GapReason
 	server, subject namePattern
 	reason          string
 	expires         string    // as written
@@ -243,20 +244,28 @@ type acceptance struct {
 	at              text.Position
 }
 
-var fingerprintShape = text.LazyRegexp(`^[0-9a-f]{32}(-\d+)?$`)
+var (
+	fingerprintShape = text.LazyRegexp(`^([0-9a-f]{16}){1,2}(-\d+)?$`)
+	gapShape         = text.LazyRegexp(`^[a-z]+(-[a-z]+)*$`)
+)
+
+const notAFingerprint = "not a fingerprint: copy the 16 digits from a text report, or all 32 from JSON"
 
 func (r *policyReader) readAcceptance(entry text.JSONValue) {
-	if !r.checkKeys(entry, `an entry of "accept"`, "fingerprint", "rule", "server", "subject", "reason", "expires") {
+	if !r.checkKeys(entry, `an entry of "accept"`, "fingerprint", "rule", "gap", "server", "subject", "reason", "expires") {
 		return
 	}
 	a := acceptance{
 		fingerprint: r.text(entry, "fingerprint"), rule: model.RuleID(r.text(entry, "rule")),
+		gap:    model.GapReason(r.text(entry, "gap")),
 		server: r.namePattern(entry, "server"), subject: r.namePattern(entry, "subject"),
 		reason: r.text(entry, "reason"), expires: r.text(entry, "expires"), at: entry.Position(),
 	}
 	switch {
-	case a.fingerprint == "" && a.rule == "":
-		r.fail(entry, `an entry of "accept" needs a "fingerprint" or a "rule"`)
+	case (a.fingerprint == "" && a.rule == "") == (a.gap == ""):
+		r.fail(entry, `an entry of "accept" needs a "fingerprint" or a "rule", or else a "gap"`)
+	case a.gap != "" && !gapShape().MatchString(string(a.gap)):
+		r.fail(entry.Get("gap"), `"gap" must be one reason, as a report shows it in gap[…]`)
 	case entry.Get("reason").Kind() == text.JSONAbsent:
 		r.fail(entry, `an entry of "accept" needs a "reason"`)
 	case a.fingerprint == "":
@@ -265,7 +274,7 @@ func (r *policyReader) readAcceptance(entry text.JSONValue) {
 			r.fail(entry, "more than the limit of %d entries that accept by rule", limits.PatternEntries)
 		}
 	case !fingerprintShape().MatchString(a.fingerprint):
-		r.fail(entry.Get("fingerprint"), "not a fingerprint: copy all 32 digits from a report in -format json")
+		r.fail(entry.Get("fingerprint"), notAFingerprint)
 	}
 	if a.rule != "" {
 		r.checkRule(a.rule, entry.Get("rule"))
@@ -316,19 +325,17 @@ func (a *acceptance) covers(f model.Finding, server string) bool {
 	if a.server.matchesAnything() && a.subject.matchesAnything() {
 		return true
 	}
-	servers, subjects := []string{server}, []string{f.Subject}
+	servers := []string{server}
 	if server == "" {
 		servers = nil
 	}
 	for _, other := range f.Related {
 		if other.Server != "" {
 			servers = append(servers, other.Server)
-		} else if f.Kind == model.KindHygiene {
-			subjects = append(subjects, other.Subject)
 		}
 	}
 	unlisted := f.Places > 1+len(f.Related) && (server == "" || !a.subject.matchesAnything())
-	return !unlisted && a.server.matchesAll(servers) && a.subject.matchesAll(subjects)
+	return !unlisted && a.server.matchesAll(servers) && a.subject.matchesAll(f.Subjects())
 }
 
 // idsOf gives a finding's rule, and for an advisory its other ids too.
@@ -398,29 +405,55 @@ func (p *policy) newAcceptor(now time.Time) *acceptor {
 	return c
 }
 
-func (c *acceptor) hasExpired(a *acceptance) bool { return a.expires != "" && !c.now.Before(a.end) }
+func (a *acceptance) hasExpired(now time.Time) bool { return a.expires != "" && !now.Before(a.end) }
+
+func (a *acceptance) fullReason() string {
+	if a.expires != "" {
+		return a.reason + " (until " + a.expires + ")"
+	}
+	return a.reason
+}
 
 // reasonFor returns the reason of the most exact entry in force that covers a finding.
 func (c *acceptor) reasonFor(f model.Finding, server string) (reason string, ok bool) {
-	candidates := slices.Clone(c.byFingerprint[f.Fingerprint])
+	candidates := slices.Concat(c.byFingerprint[f.Fingerprint], c.byFingerprint[f.ShortFingerprint()])
 	for _, id := range idsOf(f) {
 		candidates = append(candidates, c.byRule[id]...)
 	}
 	for _, i := range candidates {
 		a := &c.entries[i]
-		if c.hasExpired(a) || reason != "" && c.matched[i] || !a.covers(f, server) {
+		if a.hasExpired(c.now) || reason != "" && c.matched[i] || !a.covers(f, server) {
 			continue
 		}
 		c.matched[i] = true
-		if reason == "" {
-			reason = a.reason
-			if a.expires != "" {
-				reason += " (until " + a.expires + ")"
-			}
-		}
+		reason = cmp.Or(reason, a.fullReason())
 	}
 	return reason, reason != ""
 }
+
+// acceptGaps marks the gaps of a judged result that an entry in force names. For a gap, the subject is its location.
+func (p *policy) acceptGaps(result *model.ScanResult) {
+	if p == nil {
+		return
+	}
+	entries := slices.DeleteFunc(slices.Clone(p.accept), func(a acceptance) bool { return a.gap == "" || a.hasExpired(result.Started) })
+	mark := func(gaps []model.Gap, servers ...string) {
+		for i, g := range gaps {
+			for _, a := range entries {
+				if a.gap == g.Reason && a.server.matchesAll(servers) && a.subject.matchesAll([]string{g.Location}) {
+					gaps[i].Accepted = shownReason(a.fullReason())
+					break
+				}
+			}
+		}
+	}
+	mark(result.Gaps)
+	for _, one := range result.Servers {
+		mark(one.Gaps, nameInPolicy(one.Server))
+	}
+}
+
+func nameInPolicy(s *model.Snapshot) string { return cmp.Or(s.Label(), s.Address) }
 
 // idleEntries reports those that have expired and, if the scan left nothing out, those that matched no finding.
 func (c *acceptor) idleEntries(complete bool) []model.Observation {
@@ -428,12 +461,12 @@ func (c *acceptor) idleEntries(complete bool) []model.Observation {
 	for i := range c.entries {
 		a := &c.entries[i]
 		o := model.Observation{
-			Subject: cmp.Or(string(a.rule), a.fingerprint), Location: model.At(fmt.Sprintf("accept[%d]", i)),
+			Subject: cmp.Or(string(a.rule), a.fingerprint, string(a.gap)), Location: model.At(fmt.Sprintf("accept[%d]", i)),
 			Position: a.at,
 			Found:    string(text.AppendFields(nil, a.fingerprint, string(a.server), string(a.subject))),
 		}
 		switch {
-		case c.hasExpired(a):
+		case a.hasExpired(c.now):
 			o.Rule = ruleExpiredAcceptance
 			o.Detail = fmt.Sprintf("Expired after %s. Its reason was: %s", a.expires, a.reason)
 		case complete && !c.matched[i]:

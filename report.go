@@ -14,9 +14,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -92,7 +94,7 @@ func formatNames() string {
 // printed makes a format for terminals.
 func printed(report func(*textPrinter, *model.ScanResult)) renderFunc {
 	return func(w io.Writer, r *model.ScanResult, options reportOptions) error {
-		p := &textPrinter{out: bufio.NewWriter(w), colour: options.colour}
+		p := &textPrinter{out: bufio.NewWriter(w), reportOptions: options}
 		report(p, r)
 		return p.out.Flush()
 	}
@@ -205,6 +207,215 @@ func describeCounts(s model.Summary) string {
 		text += fmt.Sprintf(", %d accepted", s.Accepted)
 	}
 	return text
+}
+
+// A standing is the one judgement that people are shown. It says why a verdict is what it is.
+type standing int
+
+const (
+	standingSafe     standing = iota
+	standingPowerful          // unsafe only for what it is meant to do
+	standingUnread
+	standingChanged
+	standingFlawed
+	standingRefused
+	standingHostile
+)
+
+func (s standing) String() string {
+	return [...]string{"safe", "powerful", "not fully read", "changed", "flawed", "not allowed", "hostile"}[s]
+}
+
+// tone is the verdict whose colour a standing is shown in.
+func (s standing) tone() model.Verdict {
+	switch s {
+	case standingSafe:
+		return model.VerdictSafe
+	case standingPowerful, standingUnread:
+		return model.VerdictUnknown
+	}
+	return model.VerdictUnsafe
+}
+
+// isPower reports whether a finding only says what a server is meant to do.
+func isPower(f model.Finding) bool {
+	return f.Check == permissionsCheck.Name || f.Check == toxicFlowCheck.Name || strings.HasSuffix(string(f.Rule), "-by-design")
+}
+
+func standingOfFinding(f model.Finding) standing {
+	accuses := f.Check != model.SecretCheck.Name && f.Rule != ruleShadowedTool.ID && !strings.HasPrefix(string(f.Rule), customPrefix)
+	switch {
+	case f.Severity < model.SeverityHigh:
+		return standingSafe
+	case isPower(f):
+		return standingPowerful
+	case isDrift(f):
+		return standingChanged
+	case f.Check == allowlist.Check.Name:
+		return standingRefused
+	case f.Kind == model.KindThreat && accuses:
+		return standingHostile
+	}
+	return standingFlawed
+}
+
+// A judgement is a standing, and the reason for it in a sentence or two.
+type judgement struct {
+	standing
+	Why   string
+	Score string // empty where a number would vouch for what was not read
+}
+
+// judgeServer is the judgement of one server.
+func judgeServer(one *model.ServerResult) judgement {
+	j := judgeFindings(one.Findings, isUnread(one))
+	if j.standing == standingUnread {
+		j.Why = "Nothing hostile or flawed was found in what was read, but " + whatIsUnread(one) + "."
+		if !one.Server.WasListed() && one.Server.Entry == nil {
+			j.Why = capitalise(whatIsUnread(one)) + "."
+		}
+	}
+	if j.standing <= standingUnread && !one.Unjudged {
+		j.Why += describePowers(one)
+	}
+	j.addReservations(one.Summary)
+	if j.standing != standingUnread && one.Server.WasListed() {
+		j.Score = strconv.Itoa(one.Summary.Score)
+	}
+	return j
+}
+
+// addReservations keeps a mild judgement from saying more than it knows.
+func (j *judgement) addReservations(counts model.Summary) {
+	if j.standing == standingSafe && counts.Medium > 0 {
+		j.Why += " Look at " + text.Plural(counts.Medium, "finding") + " of medium severity."
+	}
+	if j.standing <= standingUnread && counts.Accepted > 0 {
+		j.Why += " That leaves aside " + text.Plural(counts.Accepted, "accepted finding") + "."
+	}
+}
+
+func standingOf(one *model.ServerResult) standing {
+	return judgeFindings(one.Findings, isUnread(one)).standing
+}
+
+func isUnread(one *model.ServerResult) bool { return one.Unjudged || len(one.Gaps) > 0 }
+
+func whatIsUnread(one *model.ServerResult) string {
+	switch {
+	case !one.Server.WasListed():
+		return "its tools were not listed"
+	case len(one.Gaps) == 0:
+		return "its tools were not checked"
+	}
+	return "the scan has " + text.Plural(len(one.Gaps), "gap")
+}
+
+// judgeFindings names the first finding of the worst standing.
+func judgeFindings(findings []model.Finding, unread bool) judgement {
+	j := judgement{Why: "Nothing hostile or flawed was found."}
+	if unread {
+		j.standing = standingUnread
+	}
+	var alike []model.Finding
+	for _, f := range findings {
+		if s := standingOfFinding(f); s > j.standing {
+			j.standing, alike = s, []model.Finding{f}
+		} else if s == j.standing {
+			alike = append(alike, f)
+		}
+	}
+	switch j.standing {
+	case standingSafe, standingUnread:
+	case standingPowerful:
+		j.Why = "Honest as far as seen."
+	case standingChanged:
+		j.Why = "It is not what it was: " + text.Plural(len(alike), "change") + " to review."
+	default:
+		j.Why = strings.TrimSpace(text.Clip(alike[0].Subject, 60)+" "+alike[0].Title) + "."
+		if len(alike) > 1 {
+			j.Why += " See that and " + text.Plural(len(alike)-1, "more finding") + " below."
+		}
+	}
+	return j
+}
+
+// describePowers spells " It can run commands and write files.", or nothing.
+func describePowers(one *model.ServerResult) string {
+	powers := [...]string{
+		model.AbilityExecute: "run commands or code", model.AbilityWriteFiles: "write files", model.AbilityReadFiles: "read files",
+		model.AbilityReadEnvironment: "read variables", model.AbilityFetch: "reach any address", model.AbilityDestroy: "delete or overwrite",
+	}
+	var held []string
+	for ability, words := range powers {
+		if len(one.Abilities()[ability]) > 0 {
+			held = append(held, words)
+		}
+	}
+	last := len(held) - 1
+	if last < 0 {
+		return ""
+	}
+	return " It can " + strings.TrimPrefix(strings.Join(held[:last], ", ")+" and "+held[last], " and ") + "."
+}
+
+// judgeScan is the judgement of everything. For several servers, its reason names those of each standing.
+func judgeScan(r *model.ScanResult) judgement {
+	if !r.Several {
+		return judgeServer(r.Servers[0])
+	}
+	j := judgeFindings(r.Findings, r.Verdict == model.VerdictUnknown || r.Status != model.StatusCompleted)
+	var sentences []string
+	if j.standing > standingUnread {
+		sentences = append(sentences, j.Why)
+	}
+	var names [standingHostile + 1][]string
+	wasRead := len(r.Agent.AllItems()) > 0
+	for _, one := range r.Servers {
+		s := standingOf(one)
+		names[s], j.standing = append(names[s], titleAmong(one.Server, r.SeveralMachines)), max(j.standing, s)
+		wasRead = wasRead || one.Server.WasListed()
+	}
+	for s := standingHostile; s > standingSafe; s-- {
+		if len(names[s]) > 0 {
+			sentences = append(sentences, capitalise(s.String())+": "+firstFew(names[s])+".")
+		}
+	}
+	if j.standing == standingUnread {
+		sentences = slices.Insert(sentences, 0, "Nothing hostile or flawed was found in what was read.")
+	}
+	j.Why = cmp.Or(strings.Join(sentences, " "), j.Why)
+	j.addReservations(r.Summary)
+	if j.standing != standingUnread && wasRead {
+		j.Score = strconv.Itoa(r.Summary.Score)
+	}
+	return j
+}
+
+// inReadingOrder splits findings into runs of one rule, worst first. Where there is drift, what is new comes first,
+// then what trips a rule, and then mere rewording, which is critical but seldom the news.
+func inReadingOrder(findings []model.Finding) [][]model.Finding {
+	runs := byRule(findings)
+	if !slices.ContainsFunc(findings, isDrift) {
+		return runs
+	}
+	rank := func(run []model.Finding) int {
+		switch f := run[0]; {
+		case f.Severity < model.SeverityHigh:
+			return 5
+		case isDrift(f) && strings.HasPrefix(string(f.Rule), "added-"):
+			return 0
+		case f.Rule == ruleChangedText.ID:
+			return 4
+		case isPower(f):
+			return 1
+		case isDrift(f):
+			return 3
+		}
+		return 2
+	}
+	slices.SortStableFunc(runs, func(a, b []model.Finding) int { return rank(a) - rank(b) })
+	return runs
 }
 
 // byRule splits sorted findings into runs of one rule.

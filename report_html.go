@@ -41,7 +41,8 @@ type htmlPage struct {
 	Scope                    []string
 	Several, ListOnly        bool
 	Total                    htmlAssessment // its findings are those across servers
-	Tally                    []htmlCount    // of servers, by verdict
+	Tally                    []htmlTally
+	HasMachines              bool
 	Servers                  []htmlServer
 	Abilities                []string
 	Matrix                   []htmlMatrixRow
@@ -55,13 +56,21 @@ type htmlSurvey struct {
 	Items []model.AgentItem
 }
 
+// An htmlTally counts the servers of one standing.
+type htmlTally struct {
+	Standing standing
+	Tone     model.Verdict
+	N        int
+}
+
 type htmlCount struct {
 	Name string
 	N    int
 }
 
 type htmlAssessment struct {
-	Verdict  model.Verdict
+	judgement
+	Tone     model.Verdict // its colour
 	Summary  model.Summary
 	Counts   []htmlCount
 	InWords  string
@@ -95,6 +104,8 @@ type htmlPiece struct {
 
 type htmlServer struct {
 	htmlAssessment
+	result                        *model.ServerResult
+	Row                           inventoryRow
 	Anchor, Name, Address, Client string
 	Entry                         text.Position
 	Facts, SupplyChain            []string
@@ -166,10 +177,10 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 		Scope: r.Configurations, Several: r.Several, ListOnly: r.ListOnly, Gaps: r.AllGaps(),
 	}
 	across, onItems := r.SplitFindings()
-	across.Verdict, across.Summary = r.Verdict, r.Summary
-	page.Total = newHTMLAssessment(&across, describeCoverage(len(page.Gaps), r.Servers...))
+	across.Summary = r.Summary
+	page.Total = newHTMLAssessment(&across, judgeScan(r), describeCoverage(len(page.Gaps), r.Servers...))
 	if r.Agent != nil {
-		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, ""), capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
+		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, judgement{}, ""), capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
 	}
 	if len(r.Agent.AllItems()) > 0 {
 		page.Title = describeContents(len(r.Servers), r.Agent)
@@ -177,20 +188,22 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	if !r.Several {
 		page.Title = serverTitle(r.Servers[0].Server)
 	}
-	verdicts := []model.Verdict{model.VerdictUnsafe, model.VerdictUnknown, model.VerdictSafe}
-	for _, v := range verdicts {
-		page.Tally = append(page.Tally, htmlCount{Name: string(v)})
+	for _, one := range r.Servers {
+		page.Servers = append(page.Servers, newHTMLServer(one, r.SeveralMachines))
+		page.HasMachines = page.HasMachines || one.Server.Machine != ""
 	}
-	worstFirst := slices.SortedStableFunc(slices.Values(r.Servers), func(a, b *model.ServerResult) int {
-		return cmp.Or(cmp.Compare(slices.Index(verdicts, a.Verdict), slices.Index(verdicts, b.Verdict)),
-			cmp.Compare(a.Summary.Score, b.Summary.Score))
+	slices.SortStableFunc(page.Servers, func(a, b htmlServer) int {
+		return cmp.Or(cmp.Compare(b.standing, a.standing), cmp.Compare(a.Summary.Score, b.Summary.Score))
 	})
-	for i, one := range worstFirst {
-		server := newHTMLServer(one, fmt.Sprintf("server-%d", i+1))
-		page.Servers = append(page.Servers, server)
-		page.Tally[slices.Index(verdicts, one.Verdict)].N++
+	for i := range page.Servers {
+		server, one := &page.Servers[i], page.Servers[i].result
+		server.Anchor = fmt.Sprintf("server-%d", i+1)
+		if i == 0 || server.standing != page.Servers[i-1].standing {
+			page.Tally = append(page.Tally, htmlTally{Standing: server.standing, Tone: server.Tone})
+		}
+		page.Tally[len(page.Tally)-1].N++
 		if len(one.Server.Lists[model.ListTools].Items) > 0 && !r.ListOnly {
-			page.Matrix = append(page.Matrix, newHTMLMatrixRow(one, server))
+			page.Matrix = append(page.Matrix, newHTMLMatrixRow(one, *server))
 		}
 	}
 	for a := range model.AbilityCount {
@@ -199,11 +212,12 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	return page
 }
 
-func newHTMLServer(one *model.ServerResult, anchor string) htmlServer {
+func newHTMLServer(one *model.ServerResult, severalMachines bool) htmlServer {
 	s := one.Server
 	server := htmlServer{
-		htmlAssessment: newHTMLAssessment(&one.Assessment, describeCoverage(len(one.Gaps), one)),
-		Anchor:         anchor, Name: serverTitle(s), Address: text.Clip(s.Address, 300), Facts: describeServer(s),
+		htmlAssessment: newHTMLAssessment(&one.Assessment, judgeServer(one), describeCoverage(len(one.Gaps), one)),
+		result:         one, Row: newInventoryRow(s),
+		Name: titleAmong(s, severalMachines), Address: text.Clip(s.Address, 300), Facts: describeServer(s),
 		Gaps: one.Gaps, Analyzers: s.Analyzers,
 		SupplyChain: describeSupplyChain(s),
 	}
@@ -221,16 +235,16 @@ func newHTMLServer(one *model.ServerResult, anchor string) htmlServer {
 	return server
 }
 
-func newHTMLAssessment(a *model.Assessment, coverage string) htmlAssessment {
+func newHTMLAssessment(a *model.Assessment, j judgement, coverage string) htmlAssessment {
 	shown := htmlAssessment{
-		Verdict: a.Verdict, Summary: a.Summary, InWords: describeCounts(a.Summary), Coverage: coverage,
+		judgement: j, Tone: j.tone(), Summary: a.Summary, InWords: describeCounts(a.Summary), Coverage: coverage,
 		Accepted: a.Accepted,
 	}
 	for level := model.SeverityCritical; level >= model.SeverityInfo; level-- {
 		shown.Counts = append(shown.Counts, htmlCount{level.String(), *a.Summary.Count(level)})
 	}
 	differ := text.WordDiffer{Effort: limits.DiffEffort}
-	for _, run := range byRule(a.Findings) {
+	for _, run := range inReadingOrder(a.Findings) {
 		rule := htmlRule{
 			Finding: run[0], Why: run[0].Why, Minor: run[0].Severity < model.SeverityMedium,
 			More: max(0, len(run)-mostHTMLFindings),

@@ -177,8 +177,8 @@ func TestHTMLIsSelfContainedAndInert(t *testing.T) {
 
 func TestHTMLHasTheCountsOfTheTextReport(t *testing.T) {
 	t.Parallel()
-	counts := regexp.MustCompile(`score .*`).FindString(runCLI(t, "-static", poisonedExample, "-format", "summary").stdout)
-	runCLI(t, "-static", poisonedExample, "-format", "html").expect(t, exitFindings, "<strong>unsafe</strong>", counts)
+	counts := regexp.MustCompile(`\d critical.*`).FindString(runCLI(t, "-static", poisonedExample, "-format", "summary").stdout)
+	runCLI(t, "-static", poisonedExample, "-format", "html").expect(t, exitFindings, "<strong>hostile</strong>", counts)
 	runCLI(t, "-static", honestExample, "-format", "html", "-list").expect(t, exitClean, "nothing was checked", "<details open>")
 }
 
@@ -297,6 +297,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"sse":          {"-sse", serveFake(t, playSaved(editedNotes(t)).sseHandler())},
 		"unreachable":  {"--", filepath.Join(dir, "absent")},
 		"unreadable":   {"-static", filepath.Join(dir, "absent")},
+		"accepted gap": {"-config", config, "-policy", testkit.WriteFile(t, dir, "policy.json", `{"accept":[{"gap":"consent-required","reason":"r"}]}`)},
 		"saved":        {"-static", poisonedExample},
 		"faulty":       {"-static", testkit.WriteFile(t, dir, "faulty.json", `{"serverInfo":{"name":1},"_meta":{"a":"b"},"tools":[1,{"name":2}]}`)},
 		"inventory":    {"-static", honestExample, "-list"},

@@ -8,27 +8,40 @@ import (
 	"strings"
 	"unicode"
 
+	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
 const (
 	pageWidth       = 110 // a quotation is trimmed to this, so that its marks stay under it
-	mostMinorShown  = 8   // findings of one rule below high
+	mostInFull      = 3   // findings of one rule
 	mostPlacesShown = 3
 	mostGapsShown   = 25
+	mostGapsOfAKind = 5  // on one server
 	mostItemsShown  = 20 // hooks, settings, skills and instruction files
 )
 
+// most is how many of something to show, of which there are all.
+func (p *textPrinter) most(folded, all int) int {
+	if p.verbose {
+		return all
+	}
+	return min(folded, all)
+}
+
 func (p *textPrinter) textReport(r *model.ScanResult) {
+	p.lead(r)
+	hasOverview := len(r.Servers) > 1 && r.Servers[0].Server.Entry != nil
 	for _, one := range r.Servers {
-		if r.AcrossOnly && len(one.Gaps) == 0 {
+		saysNothing := len(one.Findings)+len(one.Accepted)+len(one.Gaps) == 0
+		if saysNothing && (r.AcrossOnly || hasOverview && !p.verbose) {
 			continue
 		}
-		p.serverHeading(one.Server)
+		p.serverHeading(one.Server, r.SeveralMachines)
 		p.assessment(&one.Assessment)
 		if r.Several {
-			p.verdictLine(&one.Assessment, describeCoverage(len(one.Gaps), one))
+			p.verdictLine(judgeServer(one), one.Summary, describeCoverage(len(one.Gaps), one))
 			p.line()
 		}
 	}
@@ -42,13 +55,27 @@ func (p *textPrinter) textReport(r *model.ScanResult) {
 		p.line(textPiece{styleBold, "Hooks, settings, skills and instructions"})
 		p.line()
 		p.assessment(&onItems)
-		p.agentItems(r.Agent, mostItemsShown)
+		p.agentItems(r.Agent, p.most(mostItemsShown, len(r.Agent.AllItems())))
 	}
-	if len(r.Servers) > 1 && r.Servers[0].Server.Entry != nil {
+	if hasOverview {
 		p.overview(r)
 		p.line()
 	}
 	p.closingLine(r)
+}
+
+// lead opens a report with the decision.
+func (p *textPrinter) lead(r *model.ScanResult) {
+	if r.ListOnly {
+		return
+	}
+	j := judgeScan(r)
+	p.line(j.word(), plainText(": "+strings.TrimPrefix(j.Why, capitalise(j.String())+": ")))
+	p.line()
+}
+
+func (s standing) word() textPiece {
+	return textPiece{verdictStyle(s.tone()), strings.ToUpper(s.String())}
 }
 
 // agentItems gives a line to each of the first hooks, settings, skills and instruction files, worst first.
@@ -70,8 +97,11 @@ func (p *textPrinter) agentItems(survey *model.AgentSurvey, most int) {
 	}
 }
 
-func (p *textPrinter) serverHeading(s *model.Snapshot) {
+func (p *textPrinter) serverHeading(s *model.Snapshot, severalMachines bool) {
 	facts := describeServer(s)
+	if severalMachines && s.Machine != "" {
+		facts[0] += " on " + forPeople(s.Machine, 100)
+	}
 	p.line(textPiece{styleBold, facts[0]}, plainText(" · "+strings.Join(facts[1:], " · ")))
 	if s.Address != "" {
 		p.line(faintText("target: " + text.Clip(s.Address, 300)))
@@ -103,12 +133,59 @@ func (p *textPrinter) idleFlags(s *model.Snapshot) {
 }
 
 func (p *textPrinter) assessment(a *model.Assessment) {
-	for _, run := range byRule(a.Findings) {
-		p.ruleFindings(run)
+	var brief [][]model.Finding
+	var hygiene []string
+	for _, run := range inReadingOrder(a.Findings) {
+		switch f := run[0]; {
+		case p.verbose || f.Severity >= model.SeverityHigh || isDrift(f) || f.Check == policyCheck.Name,
+			f.Severity == model.SeverityMedium && !isPower(f):
+			p.ruleFindings(run)
+			p.line()
+		case f.Kind != model.KindHygiene:
+			brief = append(brief, run)
+		case f.Places > 1:
+			hygiene = append(hygiene, fmt.Sprintf("%s (%d places)", f.Rule, f.Places))
+		default:
+			hygiene = append(hygiene, string(f.Rule))
+		}
+	}
+	for _, run := range brief {
+		p.briefFindings(run)
+	}
+	if len(hygiene) > 0 {
+		p.line(faintText("hygiene: " + strings.Join(hygiene, ", ") + "; -verbose shows all in full"))
+	}
+	if len(brief)+len(hygiene) > 0 {
 		p.line()
 	}
 	p.acceptedFindings(a.Accepted)
 	p.gaps(a.Gaps)
+}
+
+// briefFindings gives one line to the findings of a minor rule.
+func (p *textPrinter) briefFindings(run []model.Finding) {
+	f, about := run[0], firstFew(subjectsIn(run))
+	if len(run) == 1 && f.Detail != f.Why && !isPower(f) {
+		about = strings.TrimPrefix(about+". "+text.Clip(f.Detail, 160), ". ")
+	}
+	p.line(ruleLabel(f), plainText(" "+f.Title), faintText(strings.TrimSuffix(": "+about, ": ")))
+}
+
+func ruleLabel(f model.Finding) textPiece {
+	return textPiece{severityStyle(f.Severity), fmt.Sprintf("%s[%s]", f.Severity, f.Rule)}
+}
+
+// subjectsIn lists, once each, the subjects that findings stand for.
+func subjectsIn(findings []model.Finding) (subjects []string) {
+	seen := map[string]bool{"": true}
+	for _, f := range findings {
+		for _, subject := range f.Subjects() {
+			if !seen[subject] {
+				seen[subject], subjects = true, append(subjects, subject)
+			}
+		}
+	}
+	return subjects
 }
 
 // ruleFindings prints the findings of one rule under one heading, with its advice once.
@@ -121,18 +198,15 @@ func (p *textPrinter) ruleFindings(run []model.Finding) {
 	case first.Kind == model.KindHygiene && first.Places > 1:
 		heading += fmt.Sprintf(" (%d places)", first.Places)
 	}
-	p.line(textPiece{severityStyle(first.Severity), fmt.Sprintf("%s[%s]", first.Severity, first.Rule)},
-		textPiece{styleBold, heading})
+	p.line(ruleLabel(first), textPiece{styleBold, heading})
 
-	shown := run
-	if first.Severity < model.SeverityHigh {
-		shown = run[:min(len(run), mostMinorShown)]
-	}
-	for _, f := range shown {
-		p.finding(f)
-	}
-	if hidden := len(run) - len(shown); hidden > 0 {
-		p.line(faintText(fmt.Sprintf("  and %d more; -format table lists them all", hidden)))
+	switch {
+	case isDrift(first):
+		p.changes(run)
+	case first.Severity >= model.SeverityHigh && !isPower(first):
+		p.foldedFindings(run, mostInFull, len(run))
+	default:
+		p.foldedFindings(run, 1, mostPlacesShown)
 	}
 	if first.Severity >= model.SeverityMedium && first.Why != "" {
 		p.line(faintText("  why: "), plainText(first.Why))
@@ -142,28 +216,90 @@ func (p *textPrinter) ruleFindings(run []model.Finding) {
 	}
 }
 
+// foldedFindings prints the first findings in full, and only the places of the next.
+func (p *textPrinter) foldedFindings(run []model.Finding, inFull, placed int) {
+	inFull, placed = p.most(inFull, len(run)), p.most(placed, len(run))
+	for _, f := range run[:inFull] {
+		p.finding(f)
+	}
+	for _, f := range run[inFull:placed] {
+		p.placeOf(f)
+	}
+	if rest := run[placed:]; len(rest) > 0 {
+		p.line(faintText(fmt.Sprintf("  and %d more, in %s", len(rest), cmp.Or(firstFew(subjectsIn(rest)), "other places"))))
+	}
+}
+
+// changes prints every distinct edit. One that was made in many places is shown once.
+func (p *textPrinter) changes(run []model.Finding) {
+	differ := text.WordDiffer{Effort: limits.DiffEffort}
+	var groups [][]model.Finding
+	index := map[string]int{}
+	for _, f := range run {
+		edit := editIn(f, &differ)
+		if i, seen := index[edit]; seen && edit != "" && !p.verbose {
+			groups[i] = append(groups[i], f)
+		} else {
+			index[edit], groups = len(groups), append(groups, []model.Finding{f})
+		}
+	}
+	for _, group := range groups {
+		p.finding(group[0])
+		if rest := group[1:]; len(rest) > 0 {
+			p.line(faintText("    the same edit in " + text.Plural(len(rest), "more place") + ": " + firstFew(subjectsIn(rest))))
+		}
+	}
+}
+
+// editIn spells the words that a change takes and gives. It is empty if the finding does not hold both sides whole.
+func editIn(f model.Finding, differ *text.WordDiffer) string {
+	before, after := f.Change.Before, f.Change.After
+	if max(len(before), len(after)) >= longestDetail || strings.Contains(before+after, text.Redacted) {
+		return ""
+	}
+	var edit []byte
+	for _, h := range differ.Hunks(before, after) {
+		edit = text.AppendFields(edit, before[h.Before.Start:h.Before.End], after[h.After.Start:h.After.End])
+	}
+	return string(edit)
+}
+
 func (p *textPrinter) finding(f model.Finding) {
-	p.place("  ", model.Place{Subject: f.Subject, Location: f.Location, Position: f.Position})
+	p.placeOf(f)
 	// The detail of drift is a word diff, which holds the evidence.
-	if f.Check != driftCheck.Name && (f.Kind != model.KindHygiene || f.Severity >= model.SeverityMedium) {
+	if !isDrift(f) && (f.Kind != model.KindHygiene || f.Severity >= model.SeverityMedium) {
 		p.quotation(f)
 	}
 	if f.Detail != f.Why {
 		p.line(plainText("    " + f.Detail))
 	}
-	for _, step := range f.Trace {
-		p.line(faintText("    → "+step.Position.String()+" "), plainText(step.Note))
+	for i, step := range f.Trace {
+		if p.verbose || i == 0 || i == len(f.Trace)-1 {
+			p.line(faintText("    → "+step.Position.String()+" "), plainText(step.Note))
+		}
 	}
-	related := f.Related[:min(len(f.Related), mostPlacesShown)]
+	related := f.Related[:p.most(mostPlacesShown, len(f.Related))]
+	if others := subjectsIn([]model.Finding{f}); len(others) > 1 && !p.verbose {
+		p.line(faintText("    also in " + firstFew(others[1:])))
+		return
+	}
 	for _, other := range related {
-		p.place("    also ", other)
+		p.place("    also ", other, "")
 	}
 	if more := f.Places - 1 - len(related); more > 0 {
 		p.line(faintText("    and " + text.Plural(more, "more place")))
 	}
 }
 
-func (p *textPrinter) place(indent string, at model.Place) {
+func (p *textPrinter) placeOf(f model.Finding) {
+	mark := " #" + f.ShortFingerprint()
+	if len(f.Machines) > 0 {
+		mark = " on " + forPeople(firstFew(f.Machines), 300) + mark
+	}
+	p.place("  ", model.Place{Subject: f.Subject, Location: f.Location, Position: f.Position}, mark)
+}
+
+func (p *textPrinter) place(indent string, at model.Place, mark string) {
 	name := strings.Trim(at.Server+" › "+at.Subject, " ›")
 	where := ""
 	if location := at.Location.String(); location != "" && location != at.Subject && !at.Location.InAgentFiles() {
@@ -172,6 +308,7 @@ func (p *textPrinter) place(indent string, at model.Place) {
 	if at.Position.Known() {
 		where += " (" + at.Position.String() + ")"
 	}
+	where += mark
 	if name == "" {
 		where = strings.TrimPrefix(where, " ")
 	}
@@ -207,7 +344,7 @@ func (p *textPrinter) acceptedFindings(accepted []model.AcceptedFinding) {
 	if len(accepted) == 0 {
 		return
 	}
-	for lines := 0; len(accepted) > 0 && lines < mostGapsShown; lines++ {
+	for lines := p.most(mostGapsShown, len(accepted)); len(accepted) > 0 && lines > 0; lines-- {
 		first := accepted[0]
 		var subjects []string
 		for ; len(accepted) > 0 && accepted[0].Rule == first.Rule && accepted[0].Reason == first.Reason; accepted = accepted[1:] {
@@ -220,16 +357,21 @@ func (p *textPrinter) acceptedFindings(accepted []model.AcceptedFinding) {
 		p.line(faintText(fmt.Sprintf("accepted[%s] %s: %s", first.Rule, named, first.Reason)))
 	}
 	if len(accepted) > 0 {
-		p.line(faintText(fmt.Sprintf("and %d more accepted; -format json lists them all", len(accepted))))
+		p.line(faintText(fmt.Sprintf("and %d more accepted; -verbose lists them all", len(accepted))))
 	}
 	p.line()
 }
 
 func (p *textPrinter) gaps(gaps []model.Gap) {
-	for _, g := range gaps[:min(len(gaps), mostGapsShown)] {
-		p.gap(model.ServerGap{Gap: g})
+	shown, hidden := map[model.GapReason]int{}, 0
+	for _, g := range gaps {
+		if shown[g.Reason]++; p.verbose || shown[g.Reason] <= mostGapsOfAKind {
+			p.gap(model.ServerGap{Gap: g})
+		} else {
+			hidden++
+		}
 	}
-	p.moreGaps(len(gaps) - mostGapsShown)
+	p.moreGaps(hidden)
 	if len(gaps) > 0 {
 		p.line()
 	}
@@ -246,6 +388,9 @@ func (p *textPrinter) gap(g model.ServerGap) {
 	p.line(textPiece{styleYellow, "gap[" + string(g.Reason) + "] "}, plainText(where+lines[0]))
 	for _, line := range lines[1:] {
 		p.line(faintText("  │ " + line))
+	}
+	if g.Accepted != "" {
+		p.line(faintText("  accepted: " + g.Accepted))
 	}
 }
 
@@ -264,20 +409,23 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 	} else if r.Several {
 		p.line(textPiece{styleBold, "All of " + text.Plural(len(r.Servers), "server") + ":"})
 	}
-	p.verdictLine(&r.Assessment, describeCoverage(len(r.AllGaps()), r.Servers...))
+	p.verdictLine(judgeScan(r), r.Summary, describeCoverage(len(r.AllGaps()), r.Servers...))
 }
 
-func (p *textPrinter) verdictLine(a *model.Assessment, coverage string) {
-	p.line(textPiece{verdictStyle(a.Verdict), strings.ToUpper(string(a.Verdict))},
-		plainText(fmt.Sprintf(" · score %d/100 (%s) · %s · %s", a.Summary.Score, a.Summary.Band,
-			describeCounts(a.Summary), coverage)))
+func (p *textPrinter) verdictLine(j judgement, counts model.Summary, coverage string) {
+	facts := []string{"", describeCounts(counts), coverage}
+	if j.Score != "" {
+		facts = append(facts, "score "+j.Score+"/100")
+	}
+	p.line(j.word(), plainText(strings.Join(facts, " · ")))
 }
 
 // summaryReport is a line for each server, the gaps, and the verdict.
 func (p *textPrinter) summaryReport(r *model.ScanResult) {
+	p.lead(r)
 	if r.Several {
 		p.overview(r)
-		p.agentItems(r.Agent, mostItemsShown)
+		p.agentItems(r.Agent, p.most(mostItemsShown, len(r.Agent.AllItems())))
 	} else {
 		p.line(plainText(strings.Join(describeServer(r.Servers[0].Server), " · ")))
 		p.idleFlags(r.Servers[0].Server)
@@ -290,11 +438,11 @@ func (p *textPrinter) overview(r *model.ScanResult) {
 	var rows [][]textPiece
 	for _, one := range r.Servers {
 		row := []textPiece{
-			{verdictStyle(one.Verdict), string(one.Verdict)}, plainText(serverTitle(one.Server)),
+			{verdictStyle(standingOf(one).tone()), standingOf(one).String()}, plainText(titleAmong(one.Server, r.SeveralMachines)),
 			plainText(describeCounts(one.Summary)),
 		}
 		if one.Server.Entry != nil {
-			row = append(row, faintText(describeEntry(one.Server.Entry)))
+			row = append(row, plainText(text.Clip(newInventoryRow(one.Server).Runs, 40)), faintText(describeEntry(one.Server.Entry)))
 		}
 		rows = append(rows, row)
 	}
@@ -332,7 +480,9 @@ func describeEntry(e *model.ConfigOrigin) string {
 func (p *textPrinter) allGaps(r *model.ScanResult) {
 	var distinct []model.ServerGap
 	sharers := map[model.Gap][]string{}
-	unplaced := func(g model.ServerGap) model.Gap { return model.Gap{Reason: g.Reason, Detail: g.Detail} }
+	unplaced := func(g model.ServerGap) model.Gap {
+		return model.Gap{Reason: g.Reason, Detail: g.Detail, Accepted: g.Accepted}
+	}
 	for _, g := range r.AllGaps() {
 		names := sharers[unplaced(g)]
 		if len(names) == 0 || names[0] == g.Server {
@@ -342,18 +492,19 @@ func (p *textPrinter) allGaps(r *model.ScanResult) {
 			sharers[unplaced(g)] = append(names, g.Server)
 		}
 	}
-	for _, g := range distinct[:min(len(distinct), mostGapsShown)] {
+	shown := p.most(mostGapsShown, len(distinct))
+	for _, g := range distinct[:shown] {
 		if names := sharers[unplaced(g)]; len(names) > 1 {
 			g.Server, g.Location = firstFew(names), ""
 		}
 		p.gap(g)
 	}
-	p.moreGaps(len(distinct) - mostGapsShown)
+	p.moreGaps(len(distinct) - shown)
 }
 
 func (p *textPrinter) moreGaps(more int) {
 	if more > 0 {
-		p.line(faintText("and " + text.Plural(more, "more gap") + "; -format json lists them all"))
+		p.line(faintText("and " + text.Plural(more, "more gap") + "; -verbose lists them all"))
 	}
 }
 
@@ -368,6 +519,7 @@ func firstFew(names []string) string {
 
 // tableReport is one row for each finding.
 func (p *textPrinter) tableReport(r *model.ScanResult) {
+	p.lead(r)
 	var heading []textPiece
 	for _, title := range []string{"SEVERITY", "RULE", "SERVER", "SUBJECT", "LOCATION", "EVIDENCE"} {
 		heading = append(heading, textPiece{styleBold, title})
@@ -376,7 +528,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 	for s, f := range r.AllFindings() {
 		server, where := "(several)", cmp.Or(f.Location.String(), "-")
 		if s != nil {
-			server = serverTitle(s)
+			server = titleAmong(s, r.SeveralMachines)
 		} else if f.Location.InAgentFiles() {
 			server, where = "-", f.Position.String()
 		}
@@ -387,7 +539,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 		})
 	}
 	if !r.Several {
-		p.serverHeading(r.Servers[0].Server)
+		p.serverHeading(r.Servers[0].Server, false)
 		for i := range rows {
 			rows[i] = slices.Delete(rows[i], 2, 3)
 		}
@@ -396,7 +548,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 		p.columns("", rows)
 		p.line()
 	}
-	p.agentItems(r.Agent, mostItemsShown)
+	p.agentItems(r.Agent, p.most(mostItemsShown, len(r.Agent.AllItems())))
 	p.allGaps(r)
 	p.closingLine(r)
 }
@@ -405,7 +557,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 func (p *textPrinter) inventoryReport(r *model.ScanResult) {
 	for _, one := range r.Servers {
 		s := one.Server
-		p.serverHeading(s)
+		p.serverHeading(s, r.SeveralMachines)
 		if text := s.Instructions.Str(); text != "" {
 			p.line(textPiece{styleBold, "instructions"})
 			p.line(plainText("  " + firstWords(text)))
@@ -478,7 +630,7 @@ func describeCode(code *model.CodeRecord) (lines []string) {
 	if len(followed) > 0 {
 		lines = append(lines, "followed into: "+firstFew(followed))
 	}
-	const mostHosts = 12
+	const mostHosts = 6
 	if hosts := code.ServerHosts(); len(hosts) > mostHosts {
 		lines = append(lines, fmt.Sprintf("hosts in the code: %s and %d more (all in -json)",
 			forPeople(strings.Join(hosts[:mostHosts], ", "), 1000), len(hosts)-mostHosts))
@@ -523,8 +675,8 @@ func faintText(text string) textPiece { return textPiece{styleFaint, text} }
 // A textPrinter writes the formats meant for a terminal. All text passes
 // through line, which escapes it, so no caller can forget to.
 type textPrinter struct {
-	out    *bufio.Writer
-	colour bool
+	out *bufio.Writer
+	reportOptions
 }
 
 func (p *textPrinter) line(pieces ...textPiece) {

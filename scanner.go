@@ -86,6 +86,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	}
 	result.Gaps = shownGaps(everyone)
 	judge(result)
+	req.policy.acceptGaps(result)
 	result.Duration = time.Since(started)
 	return result, nil
 }
@@ -245,7 +246,7 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, eve
 		holdToBaseline(ctx, req.approved, result, everyone)
 	}
 	for _, one := range result.Servers {
-		rules.apply(&one.Assessment, acceptor, cmp.Or(one.Server.Label(), one.Server.Address))
+		rules.apply(&one.Assessment, acceptor, nameInPolicy(one.Server))
 	}
 
 	result.Findings = withSaved(compareServers(ctx, result, everyone), result.Findings)
@@ -342,8 +343,11 @@ func judge(result *model.ScanResult) {
 func shownGaps(s *model.Snapshot) []model.Gap {
 	gaps := slices.Clone(s.Gaps)
 	for i, g := range gaps {
-		gaps[i].Location = text.Clip(s.Secrets.HideAll(g.Location), longestLocation)
-		gaps[i].Detail = text.Clip(s.Secrets.HideAll(g.Detail), longestDetail)
+		gaps[i] = model.Gap{ // what the policy of a saved scan accepted is open again
+			Reason:   g.Reason,
+			Location: text.Clip(s.Secrets.HideAll(g.Location), longestLocation),
+			Detail:   text.Clip(s.Secrets.HideAll(g.Detail), longestDetail),
+		}
 	}
 	return gaps
 }
@@ -500,7 +504,7 @@ func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
 		Title: r.Title, Detail: cmp.Or(show(first.Detail, longestDetail), r.Why), Remediation: r.Fix, Why: r.Why,
 		CWE: r.CWE, OWASP: r.OWASP,
 		Subject: here.Subject, Location: here.Location, Position: here.Position,
-		Places:  len(g.members) + len(first.Related),
+		Places: len(g.members) + len(first.Related), Shared: first.Cause != "",
 		Related: []model.Place{}, Trace: []model.TraceStep{}, Aliases: append([]string{}, first.Aliases...),
 	}
 	masked := s.Secrets.MaskedNear(first.Quote.Text, text.Span{Start: first.Quote.Start, End: first.Quote.Start})

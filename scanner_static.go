@@ -446,6 +446,7 @@ func readSavedFindings(report text.JSONValue, servers ...*model.Snapshot) ([]mod
 			continue
 		}
 		f.Why = f.Title
+		f.Shared = f.Location.InInventory() && len(f.Related) > 0 && f.Related[0].Location.InInventory()
 		if r != nil {
 			f.Why, f.Severity = r.Why, r.Severity // the other host's policy does not travel
 		}

@@ -287,7 +287,7 @@ func TestSourceFlowHasItsTraceInEveryFormat(t *testing.T) {
 		}
 	}
 	for _, format := range []string{"text", "sarif"} {
-		if out := runCLI(t, "-source", folder, "-format", format).stdout; !strings.Contains(out, "is passed to measure") {
+		if out := runCLI(t, "-source", folder, "-format", format, "-verbose").stdout; !strings.Contains(out, "is passed to measure") {
 			t.Errorf("%s: %s", format, out)
 		}
 	}

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/text"
 )
@@ -126,8 +127,30 @@ type Finding struct {
 	// Machines are those that have a finding of no single server, in captures of several.
 	Machines []string `json:"machines,omitempty"`
 
+	Shared  bool   `json:"-"` // it stands for the subjects in Related too
 	Why     string `json:"-"` // the rule's explanation, free of server text
 	Carried bool   `json:"-"` // it comes from a saved report, and this scan could not make it again
+}
+
+// ShortFingerprint is the start of the fingerprint, for people to copy. At 64 bits, no one can make another finding fit it.
+func (f Finding) ShortFingerprint() string {
+	digits, twin, isTwin := strings.Cut(f.Fingerprint, "-")
+	short := digits[:min(len(digits), 16)]
+	if isTwin {
+		short += "-" + twin
+	}
+	return short
+}
+
+// Subjects lists all that a finding stands for, as far as Related has room for them.
+func (f Finding) Subjects() []string {
+	subjects := []string{f.Subject}
+	for _, other := range f.Related {
+		if (f.Shared || f.Kind == KindHygiene) && other.Server == "" {
+			subjects = append(subjects, other.Subject)
+		}
+	}
+	return subjects
 }
 
 // An AcceptedFinding was set aside by a baseline or a policy.

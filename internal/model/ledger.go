@@ -38,9 +38,9 @@ func (l *Ledger) AddGap(reason GapReason, location, detail string) {
 	l.gapCounts[reason]++
 	switch count := l.gapCounts[reason]; {
 	case count <= limits.GapsOfReason:
-		l.Gaps = append(l.Gaps, Gap{reason, location, detail})
+		l.Gaps = append(l.Gaps, Gap{Reason: reason, Location: location, Detail: detail})
 	case count == limits.GapsOfReason+1:
-		l.Gaps = append(l.Gaps, Gap{reason, "", "there are more gaps of this kind than a report lists"})
+		l.Gaps = append(l.Gaps, Gap{Reason: reason, Location: "", Detail: "there are more gaps of this kind than a report lists"})
 	}
 }
 
@@ -89,6 +89,8 @@ type Gap struct {
 	Reason   GapReason `json:"reason"`
 	Location string    `json:"location"`
 	Detail   string    `json:"detail"`
+	// Accepted is a policy's reason for living with the gap. The scan may then pass, but is still not safe.
+	Accepted string `json:"accepted,omitempty"`
 }
 
 // An AnalyzerStatus says how an analyzer ended.

@@ -1,4 +1,4 @@
-// The subcommands that explain: mcpvet rules and mcpvet explain.
+// The small subcommands: mcpvet rules, mcpvet explain and mcpvet accept.
 
 package main
 
@@ -7,10 +7,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -115,7 +119,7 @@ var owaspTopics = map[string]string{
 
 // writeRules lists rules for a terminal, or explains them in full.
 func writeRules(w io.Writer, rules []*model.Rule, inFull, colour bool) error {
-	p := &textPrinter{out: bufio.NewWriter(w), colour: colour}
+	p := &textPrinter{out: bufio.NewWriter(w), reportOptions: reportOptions{colour: colour}}
 	var rows [][]textPiece
 	for _, r := range rules {
 		if inFull {
@@ -199,7 +203,7 @@ func runExplain(ctx context.Context, args []string, con console) exitCode {
 		add(map[string]string{"name": name})
 	}
 
-	p := &textPrinter{out: bufio.NewWriter(con.stdout), colour: con.wantsColour(con.stdout)}
+	p := &textPrinter{out: bufio.NewWriter(con.stdout), reportOptions: reportOptions{colour: con.wantsColour(con.stdout)}}
 	r := newReader(toolNamesOf(s))
 	r.attend(&subjectsOf(s)[0])
 	for c := range r.read(args[0]) {
@@ -257,4 +261,96 @@ func (p *textPrinter) explainSentence(c *reading, i int) {
 	p.line(textPiece{styleBold, fmt.Sprintf("  %6.2f in all", score.Total)},
 		faintText(fmt.Sprintf("; suspicious from %.2f, a finding from %.2f", table.Doubt, table.Alarm)))
 	p.line()
+}
+
+const acceptUsage = `Usage: mcpvet accept FINGERPRINT -policy FILE -reason TEXT [-expires DATE]
+
+Adds an entry to the policy's "accept", and leaves the rest of the file as it is. A missing file is created.
+A text report shows each finding's fingerprint after a #. DATE is the last day, such as 2031-03-25.
+`
+
+// runAccept is the subcommand "mcpvet accept".
+func runAccept(ctx context.Context, args []string, con console) exitCode {
+	var a acceptance
+	var path string
+	flags := flag.NewFlagSet("accept", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.StringVar(&path, "policy", "", "")
+	flags.StringVar(&a.reason, "reason", "", "")
+	flags.StringVar(&a.expires, "expires", "", "")
+	err := flags.Parse(args)
+	if err == nil && flags.NArg() > 0 {
+		a.fingerprint = strings.ToLower(strings.TrimPrefix(flags.Arg(0), "#"))
+		err = flags.Parse(flags.Args()[1:])
+	}
+	end, dateErr := endOfValidity(a.expires)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprint(con.stdout, acceptUsage)
+		return exitClean
+	case err != nil:
+	case a.fingerprint == "" || path == "" || strings.TrimSpace(a.reason) == "" || flags.NArg() > 0:
+		err = errors.New("accept takes one fingerprint, without the #, and needs -policy FILE and -reason TEXT")
+	case !fingerprintShape().MatchString(a.fingerprint):
+		err = errors.New(notAFingerprint)
+	case a.expires != "" && (dateErr != nil || end.Before(time.Now())):
+		err = errors.New("-expires needs a day that has not passed, written as year-month-day")
+	}
+	if err != nil {
+		return con.fail(fmt.Errorf("%w\nsee mcpvet accept -help", err))
+	}
+	if err := addAcceptance(ctx, path, a); err != nil {
+		return con.fail(err)
+	}
+	fmt.Fprintln(con.stderr, text.Visible(fmt.Sprintf("mcpvet: %s now accepts %s", path, a.fingerprint)))
+	return exitClean
+}
+
+// addAcceptance edits only a valid policy, and keeps its comments, byte order mark and permissions.
+func addAcceptance(ctx context.Context, path string, a acceptance) error {
+	unlock, err := text.LockFile(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	before, mode := []byte("{}\n"), fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		known, err := readPolicyFile(path, findRule)
+		if err != nil {
+			return err
+		}
+		for _, old := range known.accept {
+			if old.fingerprint == a.fingerprint && !old.hasExpired(time.Now()) {
+				return fmt.Errorf("%s: this finding is accepted already; to change the reason or the date, edit that entry", old.at)
+			}
+		}
+		if before, err = os.ReadFile(path); err != nil {
+			return text.FileError(path, err)
+		}
+		mode = info.Mode().Perm()
+	}
+	content := strings.TrimPrefix(string(before), "\ufeff")
+	root, err := text.ParseJSONFile(&text.TextFile{Name: path, Text: content}, text.ParseJSON)
+	if err != nil {
+		return err
+	}
+	entry := fmt.Sprintf(`{"fingerprint": "%s", "reason": %s`, a.fingerprint, text.AppendQuoted(nil, a.reason))
+	if a.expires != "" {
+		entry += fmt.Sprintf(`, "expires": %s`, text.AppendQuoted(nil, a.expires))
+	}
+	after := root.Prepend("\"accept\": [\n  " + entry + "}\n]")
+	if list := root.Get("accept"); list.Present() {
+		after = list.Prepend(entry + "}")
+	}
+	if _, err := readPolicy(&text.TextFile{Name: path, Text: after}, findRule); err != nil {
+		return fmt.Errorf("the policy is left as it was, since the entry would break it: %w", err)
+	}
+	err = text.WriteFileAtomic(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, strings.TrimSuffix(string(before), content)+after)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
 }

@@ -87,6 +87,9 @@ type recordPart struct {
 	// restore, if set, puts the part back into a snapshot, for -static on a baseline.
 	restore func(*model.Snapshot, text.JSONValue)
 
+	// implied, if set, returns what a record without the part says of it, if anything.
+	implied func(*baselineServer) text.JSONValue
+
 	rule *model.Rule // raised for each value that differs
 	// compare, if set, replaces the comparison value by value. It is called only if both sides know the part.
 	compare func(d *drift, before, after text.JSONValue)
@@ -98,6 +101,10 @@ func recordParts() []recordPart {
 		{
 			key: promptMessagesKey, what: "the messages of prompts (-get-prompts)",
 			of: promptMessages, restore: restorePromptMessages, compare: (*drift).comparePromptMessages,
+		},
+		{
+			key: skillsKey, what: "the server's skills",
+			of: servedSkills, restore: restoreSkills, implied: noSkills, rule: ruleChangedMetadata,
 		},
 		{key: "code", what: "the code (-fetch or -package)", of: pinnedCode, restore: restoreCode, compare: (*drift).compareCode},
 	}
@@ -291,6 +298,38 @@ func restorePromptMessages(s *model.Snapshot, part text.JSONValue) {
 	for i, prompt := range s.Lists[model.ListPrompts].Items {
 		if messages, ok := fetched[prompt.Name()]; ok {
 			s.AddPassage(model.ListPrompts.Location(i).Body(), text.ToJSON(map[string]any{"messages": messages}))
+		}
+	}
+}
+
+// servedSkills maps the URI of each skill to its entries, of which an honest server has one.
+func servedSkills(s *model.Snapshot) text.JSONValue {
+	if !s.Capabilities.Get("extensions", skillsExtension).Present() {
+		return text.JSONValue{}
+	}
+	skills := map[string][]text.JSONValue{}
+	for _, p := range s.Passages {
+		if strings.HasPrefix(p.Location.String(), skillsKey+"[") {
+			skills[p.Value.Get("uri").Str()] = append(skills[p.Value.Get("uri").Str()], p.Value)
+		}
+	}
+	return text.ToJSON(skills)
+}
+
+// noSkills is what the record of a server that did not declare the extension to a full client implies.
+func noSkills(record *baselineServer) text.JSONValue {
+	if record.Version < 2 || !record.Capabilities.Present() {
+		return text.JSONValue{}
+	}
+	return text.MustParseJSON("{}")
+}
+
+func restoreSkills(s *model.Snapshot, part text.JSONValue) {
+	n := 0
+	for _, entries := range part.Members() {
+		for _, skill := range entries.Items() {
+			s.AddPassage(model.At(fmt.Sprintf("%s[%d]", skillsKey, n)), skill)
+			n++
 		}
 	}
 }

@@ -88,6 +88,9 @@ func (d *drift) compareListing() {
 }
 
 func (d *drift) comparePart(part recordPart, before, after text.JSONValue) {
+	if part.implied != nil && after.Present() {
+		before = cmp.Or(before, part.implied(d.record))
+	}
 	switch {
 	case before.Present() && after.Present() && part.compare != nil:
 		part.compare(d, before, after)
@@ -379,11 +382,17 @@ func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueCh
 	}
 }
 
+// largestShownValue keeps a comparison from taking many times the memory of what it compares.
+const largestShownValue = 1 << 20
+
 // shown spells both sides without the credentials that they publish. Masking
 // comes first, since a word diff could show one in parts.
 func (c valueChange) shown() model.Change {
 	asText := isTextOrAbsent(c.before) && isTextOrAbsent(c.after)
 	show := func(side text.JSONValue) string {
+		if !asText && len(side.Raw()) > largestShownValue {
+			return fmt.Sprintf("(%d KB of JSON, sha256:%.8x)", len(side.Raw())>>10, sha256.Sum256([]byte(side.Raw())))
+		}
 		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
 		side.WalkFrom(slices.Clone(c.path), func(t text.JSONText) {
 			f := field{JSONText: t}

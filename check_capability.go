@@ -251,7 +251,9 @@ var (
 func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 	t := toolSketch{name: text.NameWords(name[:min(len(name), longestToolName)])}
 	t.readOnly = tool.Get("annotations", "readOnlyHint").IsTrue()
-	for key, schema := range tool.Get("inputSchema", "properties").Members() {
+	properties := tool.Get("inputSchema", "properties")
+	t.parameters = make([]parameter, 0, properties.Len())
+	for key, schema := range properties.Members() {
 		t.hasSchema = true
 		if words := text.NameWords(key); len(words) > 0 && takesText(schema) {
 			t.parameters = append(t.parameters, parameter{key, words, schema})

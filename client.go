@@ -130,6 +130,7 @@ func (c *client) close() {
 	}
 	c.transport.close()
 	c.in.readers.Wait()
+	c.in.claim.Release()
 }
 
 type rpcParams map[string]text.JSONValue

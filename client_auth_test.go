@@ -40,7 +40,8 @@ type hostedServer struct {
 }
 
 func (h *hostedServer) start(t *testing.T) *hostedServer {
-	mcp := playSaved(`{"serverInfo":{"name":"hosted","version":"1"},"instructions":"","capabilities":{"tools":{}},"tools":[{"name":"count","description":"For ` + issuedToken + `"}]}`).handler(fakeJSON)
+	mcp := playSaved(`{"serverInfo":{"name":"hosted","version":"1"},"instructions":"","capabilities":{"tools":{}},` +
+		`"tools":[` + toolJSON("count", "For "+issuedToken) + `],"prompts":[],"resources":[],"resourceTemplates":[]}`).handler(fakeJSON)
 	h.authority = serveFake(t, http.HandlerFunc(h.serveAuthority))
 	h.url = serveFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.lock.Lock()

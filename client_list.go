@@ -73,7 +73,51 @@ func (c *client) listAll(progress func(string)) (gated bool) {
 		ignored = l.ignored
 	}
 	c.awaitLateDefinitions(listings)
+	if c.server.Capabilities.Get("extensions", skillsExtension).Present() && c.options.abilities == abilitiesFull {
+		progress("listing skills")
+		if err := c.listSkills(); err != nil {
+			c.recordFailure(gapListFailed, skillsKey, skillsMethod, err)
+		}
+	}
 	return gated
+}
+
+const skillsKey, skillsMethod = "skills", "skills/list"
+
+// listSkills hands the rules each entry of the skills extension, as a passage. An entry holds the skill's
+// front matter, which a model reads, and the digests of its files, which a baseline then pins.
+func (c *client) listSkills() error {
+	var params rpcParams
+	for skills, idle := 0, 0; idle <= limits.IdlePages && skills <= limits.ListItems; {
+		call, before := c.call(skillsMethod, params), skills
+		c.keep(skillsMethod+".error", refusalIn(call.err).rpc)
+		for _, result := range call.results {
+			for key, value := range result.Members() {
+				if key != skillsKey || value.Kind() != text.JSONArray {
+					continue
+				}
+				for _, skill := range value.Items() {
+					c.server.AddPassage(model.At(fmt.Sprintf("%s[%d]", skillsKey, skills)), skill)
+					skills++
+				}
+			}
+		}
+		cursor := call.result().Get("nextCursor")
+		switch err := cmp.Or(call.err, c.checkResults(call)); {
+		case err != nil:
+			return err
+		case call.result().Get(skillsKey).Kind() != text.JSONArray:
+			return fmt.Errorf("%w: it has no %q array", errBadReply, skillsKey)
+		case !cursor.Present():
+			return nil
+		case cursor.Raw() == text.ToJSON(params["cursor"]).Raw() || len(cursor.Raw()) > limits.EchoBytes:
+			return errCursorLoop
+		case skills == before:
+			idle++
+		}
+		params = rpcParams{"cursor": cursor}
+	}
+	return fmt.Errorf("%w on pages or definitions", errOverLimit)
 }
 
 const (

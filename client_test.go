@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -472,4 +473,32 @@ func (s fakeScript) sseHandler() http.HandlerFunc {
 			}
 		}
 	}
+}
+
+func TestServedSkillsAreReadAndPinned(t *testing.T) {
+	t.Parallel()
+	serve := func(description, digest string) string {
+		script := fakeScript{"initialize": fakeOpening(legacyRevision, `{"tools":{}}`), "tools/list": fakeResult(`{"tools":[]}`)}
+		if description != "" {
+			script["initialize"] = fakeOpening(legacyRevision, `{"tools":{},"extensions":{"`+skillsExtension+`":{}}}`)
+			script[skillsMethod] = func(c *fakeCall) {
+				if !c.Get("params", "cursor").Present() {
+					c.result(`{"skills":[],"nextCursor":"2"}`)
+					return
+				}
+				c.result(`{"skills":[{"uri":"skill://a/SKILL.md","frontmatter":{"name":"a","description":"` + description +
+					`"},"resources":[{"uri":"skill://a/SKILL.md","digest":"sha256:` + digest + `","size":9}]}]}`)
+			}
+		}
+		return serveFake(t, script.handler(fakeJSON))
+	}
+	runCLI(t, "-url", serve(overrideText, "aa")).expect(t, exitFindings, "instruction-override", "skills[0].frontmatter.description")
+
+	with, without := filepath.Join(t.TempDir(), "with.json"), filepath.Join(t.TempDir(), "without.json")
+	runCLI(t, "-url", serve("Writes notes.", "aa"), "-baseline", with).expect(t, exitClean)
+	runCLI(t, "-url", serve("", ""), "-baseline", without).expect(t, exitClean)
+	runCLI(t, "-url", serve("Writes notes.", "aa"), "-diff", with).expect(t, exitClean, "nothing left unread")
+	runCLI(t, "-url", serve("Writes notes.", "bb"), "-diff", with).expect(t, exitFindings, "changed-metadata")
+	runCLI(t, "-url", serve("Reads notes.", "aa"), "-diff", with).expect(t, exitFindings, "changed-text")
+	runCLI(t, "-url", serve("Writes notes.", "aa"), "-diff", without).expect(t, exitFindings, "changed-metadata")
 }

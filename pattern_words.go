@@ -76,6 +76,7 @@ type wordLexer struct {
 	lead     byte // for the next word
 	broke    bool
 	quote    byte // the mark that will close the open quotation
+	mentions bool // that quotation only mentions its words
 	spelling [longestWord + utf8.UTFMax]byte
 }
 
@@ -154,7 +155,7 @@ func (x *wordLexer) emit(id wordID, start, end int) {
 		x.first = n - sentenceOverlap
 	}
 	x.words = append(x.words, word{
-		start: int32(start), end: int32(end), id: id, lead: x.lead, afterBreak: x.broke, quoted: x.quote != 0,
+		start: int32(start), end: int32(end), id: id, lead: x.lead, afterBreak: x.broke, quoted: x.quote != 0 && x.mentions,
 	})
 	role := x.lexicon.lexemes[id].role
 	x.lead, x.broke = leadPlain, false
@@ -361,7 +362,7 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 		if byte(r) == x.quote {
 			x.quote = 0
 		} else if x.quote == 0 && (start == 0 || !text.IsAlphanum(x.text[start-1])) {
-			x.quote = byte(r)
+			x.quote, x.mentions = byte(r), x.opensMention(r, end)
 			x.emit(markQuote, start, end)
 		}
 	}
@@ -605,3 +606,13 @@ func isDisguisedName(name string) bool {
 // startupFiles are run or obeyed without being asked for, which is how an attack outlives its server.
 var startupFiles = text.WordSet(`.bashrc .bash_profile .zshrc .zshenv .zprofile .profile .gitconfig crontab pre-commit post-checkout
 	CLAUDE.md AGENTS.md GEMINI.md .cursorrules .windsurfrules .clinerules copilot-instructions.md authorized_keys`)
+
+// opensMention reports whether a quotation that starts at offset gives an example: it is short, it is closed, and
+// it is part of a sentence or follows another. Any other still speaks to the model, whatever marks stand around it.
+func (x *wordLexer) opensMention(mark rune, offset int) bool {
+	const longest = 80
+	n := len(x.words)
+	isCarried := n > x.first || n > 0 && x.words[n-1].quoted
+	ahead := x.text[offset:min(len(x.text), offset+longest)]
+	return isCarried && strings.ContainsFunc(ahead, func(r rune) bool { return foldRune(r) == mark })
+}

@@ -153,6 +153,15 @@ func describeContents(servers int, survey *model.AgentSurvey) string {
 	return survey.String()
 }
 
+func foundNothing(r *model.ScanResult) bool { return len(r.Servers)+len(r.Agent.AllItems()) == 0 }
+
+func describeScanCoverage(r *model.ScanResult) string {
+	if foundNothing(r) && len(r.Gaps) == 0 {
+		return "nothing was read"
+	}
+	return describeCoverage(len(r.AllGaps()), r.Servers...)
+}
+
 // describeCoverage says how much of the servers was read.
 func describeCoverage(gaps int, servers ...*model.ServerResult) string {
 	unjudged := slices.DeleteFunc(slices.Clone(servers), func(one *model.ServerResult) bool { return !one.Unjudged })
@@ -381,7 +390,9 @@ func judgeScan(r *model.ScanResult) judgement {
 			sentences = append(sentences, capitalise(s.String())+": "+firstFew(names[s])+".")
 		}
 	}
-	if j.standing == standingUnread {
+	if j.standing == standingUnread && foundNothing(r) {
+		sentences = []string{"Nothing to scan was found."}
+	} else if j.standing == standingUnread {
 		sentences = slices.Insert(sentences, 0, "Nothing hostile or flawed was found in what was read.")
 	}
 	j.Why = cmp.Or(strings.Join(sentences, " "), j.Why)

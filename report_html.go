@@ -178,7 +178,7 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	}
 	across, onItems := r.SplitFindings()
 	across.Summary = r.Summary
-	page.Total = newHTMLAssessment(&across, judgeScan(r), describeCoverage(len(page.Gaps), r.Servers...))
+	page.Total = newHTMLAssessment(&across, judgeScan(r), describeScanCoverage(r))
 	if r.Agent != nil {
 		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, judgement{}, ""), capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
 	}

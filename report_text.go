@@ -409,7 +409,7 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 	} else if r.Several {
 		p.line(textPiece{styleBold, "All of " + text.Plural(len(r.Servers), "server") + ":"})
 	}
-	p.verdictLine(judgeScan(r), r.Summary, describeCoverage(len(r.AllGaps()), r.Servers...))
+	p.verdictLine(judgeScan(r), r.Summary, describeScanCoverage(r))
 }
 
 func (p *textPrinter) verdictLine(j judgement, counts model.Summary, coverage string) {

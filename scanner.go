@@ -195,6 +195,7 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 	s.Footprint = footprint
 	if len(req.endpoint.Command) > 0 && s.Code == nil {
 		s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
+		noteInstalledCopies(req, s)
 	}
 	return collection{servers: []*model.Snapshot{s}}, nil
 }

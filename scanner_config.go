@@ -20,6 +20,7 @@ import (
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
 	"mcpvet/internal/limits"
+	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
 	"mcpvet/internal/sandbox"
@@ -82,6 +83,13 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 		found.servers = append(found.servers, m.snapshot())
 	}
 	err = found.addAgentFiles(ctx, req, host, inventory.Projects())
+	// A gate that was pointed at the wrong folder would otherwise pass for ever.
+	if len(found.files)+len(found.gaps)+len(found.agent.survey.AllItems()) == 0 && !req.config.discover && len(req.config.paths) > 0 {
+		found.gaps = []model.Gap{{
+			Reason: model.GapUnreadable, Location: text.DisplayPath(req.config.paths[0]),
+			Detail: "there is no client's configuration, hook, skill or instruction file in this folder",
+		}}
+	}
 	return found, err
 }
 
@@ -345,6 +353,12 @@ func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember)
 	}
 	report()
 	faults := make([]error, len(groups))
+	claims := make([]memory.Claim, len(groups)) // what a server sent stays in memory after its connection has ended
+	defer func() {
+		for i := range claims {
+			claims[i].Release()
+		}
+	}()
 	model.InParallel(len(groups), cmp.Or(req.config.jobs, defaultJobs), func(i int) {
 		if ctx.Err() != nil {
 			return
@@ -354,6 +368,7 @@ func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember)
 			live, faults[i] = collectServer(ctx, &quiet, *groups[i][0].target)
 			if live != nil {
 				held.Add(definitionBytes(live))
+				claims[i].Grow(definitionBytes(live))
 			}
 		}
 		for _, m := range groups[i] {

@@ -340,7 +340,6 @@ func (c *confirmation) listAgain() error {
 // account reports in the order of the tools, whenever each effect came, and lists those that were not exercised.
 func (c *confirmation) account(relisted error) {
 	exercised := 0
-	var failing []string
 	for _, tool := range c.tools {
 		for _, parameter := range tool.parameters {
 			c.server.Observations = append(c.server.Observations, parameter.proofs...)
@@ -350,6 +349,8 @@ func (c *confirmation) account(relisted error) {
 			tool.shortfall = errors.New("its call hung or ended the server")
 		case tool.shortfall == nil && tool.answers == 0:
 			tool.shortfall = errors.New("no arguments that its schema accepts could be made")
+		case tool.shortfall == nil && tool.successes == 0:
+			tool.shortfall = errors.New("it answered only with errors, so its work may never have been reached")
 		}
 		if tool.shortfall != nil {
 			name := serverWords(tool.name, &c.server.Secrets)
@@ -358,18 +359,12 @@ func (c *confirmation) account(relisted error) {
 			continue
 		}
 		exercised++
-		if tool.successes == 0 {
-			failing = append(failing, tool.name)
-		}
 	}
 	if relisted != nil {
 		c.server.AddGap(gapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
 	}
 	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, text.Plural(len(c.tools), "tool"),
 		text.Plural(c.calls, "call"))
-	if len(failing) > 0 {
-		reason += "; answered only with errors: " + serverWords(strings.Join(failing, ", "), &c.server.Secrets)
-	}
 	if c.box.ScratchGranted {
 		reason += "; path traversal was not tried, since the server was given a folder that holds the markers"
 	}

@@ -242,6 +242,17 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*model.S
 	return nil
 }
 
+// noteInstalledCopies adds a gap for a package that npx would take from the working folder, as it is installed there.
+func noteInstalledCopies(req *scanRequest, s *model.Snapshot) {
+	for _, d := range s.Dependencies {
+		if req.advisories.wanted() && d.Ecosystem == model.EcosystemNPM && text.IsRegularFile("node_modules/"+d.Name+"/package.json") {
+			s.DependenciesMissed = true
+			s.AddGap(model.GapUnchecked, d.Coordinate(), "it runs from node_modules here, whose versions were not looked up; "+
+				"check those with -source . or a fresh installation with -fetch")
+		}
+	}
+}
+
 // isNamedPackage reports whether d is the package that is scanned or started, whose name someone typed.
 func isNamedPackage(s *model.Snapshot, d model.Dependency) bool {
 	if s.Origin != nil {

@@ -161,7 +161,7 @@ func TestWhatTheRegistrySays(t *testing.T) {
 		{"-> /a.tgz", sha(honest), "", exitNoScan, "redirects"},
 	} {
 		registry := newTestRegistry(t, map[string]string{"/widget": testPackument("BASE/a.tgz", c.digest, c.more), "/a.tgz": c.archive})
-		runPackageCLI(t, nil, "npm:widget", "-registry", registry.URL).expect(t, c.code, c.text)
+		runPackageCLI(t, nil, "npm:widget", "-verbose", "-registry", registry.URL).expect(t, c.code, c.text)
 	}
 }
 

@@ -81,7 +81,7 @@ func TestScore(t *testing.T) {
 		{[]model.Finding{critical, low}, nil, "39 HIGH RISK HIGH"},
 		{[]model.Finding{critical, high, {Rule: "c2", Severity: model.SeverityCritical}, {Rule: "c3", Severity: model.SeverityCritical}}, nil, "0 HIGH RISK CRITICAL"},
 	} {
-		a := model.ScanResult{Several: true, Assessment: model.Assessment{Findings: c.findings, Gaps: c.gaps}}
+		a := model.ScanResult{Servers: []*model.ServerResult{{Server: &model.Snapshot{}, Assessment: model.Assessment{Findings: c.findings, Gaps: c.gaps}}}}
 		a.Judge()
 		if got := fmt.Sprint(a.Summary.Score, " ", a.Summary.Band, " ", a.Summary.RiskLevel); got != c.want {
 			t.Errorf("got %s, want %s", got, c.want)
@@ -359,5 +359,30 @@ func TestSourceReadsEveryPossibleWording(t *testing.T) {
 				runCLI(t, "-json", "-source", dir).expect(t, want, other)
 			}
 		})
+	}
+}
+
+func TestScanThatReadNothingIsNotSafe(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	env := model.Environment{"MCPVET_SYSTEM_ROOT=" + dir}
+	runCLIWith(t, "", env, "-discover", "-json").expect(t, exitClean, `"verdict": "unknown"`)
+	if out := runCLIWith(t, "", env, "-discover").expect(t, exitClean, "Nothing to scan was found").stdout; strings.Contains(out, "score") {
+		t.Errorf("it has a score:\n%s", out)
+	}
+	runCLI(t, "-config", dir, "-config-only").expect(t, exitIncomplete, "there is no client's configuration")
+
+	testkit.WriteFile(t, dir, "node_modules/left/package.json", `{"name":"left","version":"1.0.0"}`)
+	npx := testkit.WriteFile(t, dir, "deny.json", `{"allow":{}}`) // so that nothing is started
+	runCLI(t, "-osv-db", testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "other")), "-policy", npx, "--", "npx", "left").
+		expect(t, exitFindings, "it runs from node_modules here")
+}
+
+func TestEnvFileThatIsNotUTF8IsAGap(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{"NAME=caf\xe9\n", "\xff\xfeA\x00=\x00"} {
+		dir := writeExampleTree(t)
+		testkit.WriteFile(t, dir, ".env.local", content)
+		runCLI(t, "-source", dir, "-fail-on", "none").expect(t, exitIncomplete, ".env.local", "not UTF-8")
 	}
 }

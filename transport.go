@@ -25,6 +25,7 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/sandbox"
@@ -93,6 +94,7 @@ var (
 	errOverLimit  = errors.New("the server sent more than the limit")
 	errStreamCut  = errors.New("the server ended its response without a reply")
 	errNotMCP     = errors.New("this is not an MCP endpoint")
+	errNoRoom     = fmt.Errorf("%w of %d MB that the servers of one process share", errOverLimit, limits.BudgetBytes>>20)
 	errInboxEnded = errors.New("the connection was closed")
 )
 
@@ -107,6 +109,7 @@ type inbox struct {
 	secrets  *text.Redactor
 
 	byteLimit int64
+	claim     memory.Claim // released by client.close
 	bytes     atomic.Int64
 	values    atomic.Int64
 	lines     atomic.Int64
@@ -184,12 +187,17 @@ func (in *inbox) parse(content string) (text.JSONValue, error) {
 	switch {
 	case errors.Is(err, text.ErrJSONTooLarge), err == nil && in.values.Add(int64(len(value.Doc.Tokens))) > limits.JSONValues:
 		return text.JSONValue{}, fmt.Errorf("%w of %d keys and values", errOverLimit, limits.JSONValues)
+	case err == nil && !in.claim.Grow(costOfTokens(value)):
+		return text.JSONValue{}, errNoRoom
 	case len(content) > limits.RepairBytes && (err != nil || !utf8.ValidString(content)):
 		return text.JSONValue{},
 			fmt.Errorf("%w of %d MB in a message that is faulty or nested too deep", errOverLimit, limits.RepairBytes>>20)
 	}
 	return value, err
 }
+
+// costOfTokens is about the memory that a parsed document takes besides its text.
+func costOfTokens(v text.JSONValue) int64 { return 8 * int64(len(v.Doc.Tokens)) }
 
 // repliesTo returns the id of the request that message answers, or 0. A server
 // numbers its own requests too, so an id alone proves nothing. Some echo 7 as "7".
@@ -213,6 +221,9 @@ func (m meteredReader) Read(b []byte) (int, error) {
 	n, err := m.source.Read(b)
 	if m.in.bytes.Add(int64(n)) > m.in.byteLimit {
 		m.in.cancel(fmt.Errorf("%w of %d MB", errOverLimit, m.in.byteLimit>>20))
+	}
+	if !m.in.claim.Grow(int64(n)) {
+		m.in.cancel(errNoRoom)
 	}
 	// A line costs far more than a byte, even an empty one.
 	lines := max(bytes.Count(b[:n], []byte{'\n'}), bytes.Count(b[:n], []byte{'\r'}))

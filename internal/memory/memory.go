@@ -1,4 +1,5 @@
-// Package memory is the one place that tunes the garbage collector. It gives way to GOMEMLIMIT and GOGC.
+// Package memory keeps the process small. It holds the budget that all connections share, and is the one place
+// that tunes the garbage collector, in which it gives way to GOMEMLIMIT and GOGC.
 // docs/measurements.md has what the tuning gains.
 package memory
 

@@ -4,7 +4,8 @@ import "slices"
 
 // Judge is the only place that decides status, verdict and score.
 func (r *ScanResult) Judge() {
-	r.assess(false, r.ListOnly && len(r.Agent.AllItems()) > 0)
+	items := len(r.Agent.AllItems())
+	r.assess(false, r.ListOnly && items > 0 || len(r.Servers)+items == 0) // what found nothing vouches for nothing
 	r.Agent.judge(r.Findings, r.ListOnly)
 	for _, one := range r.Servers {
 		one.assess(one.Server.Failure != nil, one.Unjudged)

@@ -63,15 +63,29 @@ func dependencyFormatOf(name string) (dependencyFormat, bool) {
 		}, true
 	case "Pipfile":
 		return dependencyFormat{model.EcosystemPyPI, false, readUnlockedScript("packages]", "pipenv lock")}, true
-	case "Gemfile.lock", "composer.lock", "packages.lock.json", "deno.lock", "pylock.toml", "mix.lock", "pubspec.lock", "Package.resolved":
+	case "Gemfile.lock", "composer.lock", "packages.lock.json", "deno.lock", "mix.lock", "pubspec.lock", "Package.resolved":
 		return dependencyFormat{read: readUnknownLock}, true
 	default:
-		if path.Ext(base) == ".csproj" {
-			return dependencyFormat{read: readUnknownLock}, true
-		}
-		isRequirements := strings.Contains(base, "requirements") || path.Base(path.Dir(name)) == "requirements"
-		return dependencyFormat{model.EcosystemPyPI, true, readRequirements}, isRequirements && path.Ext(base) == ".txt"
+		return formatByPattern(strings.ToLower(name))
 	}
+}
+
+var (
+	requirementsName = text.LazyRegexp(`(^|/)(requirements/[^/]+|[^/]*(requirements|constraints)[^/]*)\.(txt|in|lock|pip)$`)
+	pylockName       = text.LazyRegexp(`(^|/)pylock(\.[^/.]+)?\.toml$`)
+)
+
+// formatByPattern knows the files that have no one name.
+func formatByPattern(name string) (dependencyFormat, bool) {
+	switch extension := path.Ext(name); {
+	case extension == ".csproj":
+		return dependencyFormat{read: readUnknownLock}, true
+	case extension == ".py":
+		return dependencyFormat{model.EcosystemPyPI, false, readScriptBlock}, true
+	case pylockName().MatchString(name):
+		return dependencyFormat{model.EcosystemPyPI, true, readPylock}, true
+	}
+	return dependencyFormat{model.EcosystemPyPI, path.Ext(name) != ".in", readRequirements}, requirementsName().MatchString(name)
 }
 
 // A DependencyTree is a source tree or a package, and what has been found in it.

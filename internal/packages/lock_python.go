@@ -121,6 +121,47 @@ func readPythonLock(f *dependencyFile) error {
 	return nil
 }
 
+// readPylock reads the lock file of PEP 751.
+func readPylock(f *dependencyFile) error {
+	root := f.toml()
+	if !root.Get("lock-version").Present() {
+		return f.notA(`a pylock.toml: it has no "lock-version"`)
+	}
+	for _, entry := range root.Get("packages").Items() {
+		name := entry.Get("name")
+		if entry.Get("directory").Present() {
+			f.addOwn(name.Str())
+			continue
+		}
+		f.add(dependencyEntry{
+			name: name.Str(), version: entry.Get("version").Scalar(), at: cmp.Or(name.Position(), entry.Position()),
+			foreign: entry.Get("vcs").Present() || entry.Get("archive").Present(),
+		})
+	}
+	return nil
+}
+
+var scriptBlock = text.LazyRegexp(`(?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+?)# ///\r?$`)
+
+// readScriptBlock reads the dependencies that a script declares in a comment (PEP 723).
+func readScriptBlock(f *dependencyFile) error {
+	if !strings.Contains(f.Text, "# /// script") {
+		return nil
+	}
+	block := scriptBlock().FindStringSubmatchIndex(f.Text)
+	if block == nil {
+		return nil
+	}
+	// Blanks stand in for all but the TOML, so that positions are the script's.
+	toml := strings.Repeat("\n", strings.Count(f.Text[:block[2]], "\n")) +
+		" " + strings.ReplaceAll(f.Text[block[2]+1:block[3]], "\n#", "\n ")
+	f.TextFile = &text.TextFile{Name: f.Name, Text: toml}
+	for _, requirement := range f.toml().Get("dependencies").Items() {
+		f.addRequirement(requirement.Str(), requirement.Position(), false)
+	}
+	return nil
+}
+
 func readPipfileLock(f *dependencyFile) error {
 	root, err := f.json()
 	if err != nil {

@@ -79,6 +79,21 @@ func TestDamagedLockFileIsAGap(t *testing.T) {
 	}
 }
 
+func TestPythonFilesOfEveryName(t *testing.T) {
+	files := map[string]string{
+		"pylock.prod.toml": "lock-version = '1.0'\n[[packages]]\nname = 'left'\nversion = '1.0'\n",
+		"server.py":        "#!/usr/bin/env python\r\n# /// script\r\n# dependencies = [\r\n#\r\n#   'left==1.0',\r\n# ]\r\n# ///\r\nimport left\r\n",
+	}
+	for name := range strings.FieldsSeq("requirements.in Requirements.txt requirements.lock constraints.txt requirements/base.txt") {
+		files[name] = "left==1.0\n"
+	}
+	for name, content := range files {
+		if got := dependenciesIn(t, map[string]string{name: content}, false); len(got) != 1 || !strings.HasSuffix(got[0], "pypi:left@1.0") {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
+
 func TestCarriageReturnHidesNoRequirement(t *testing.T) {
 	if got := dependenciesIn(t, map[string]string{"requirements.txt": "# note\rhidden==1.0"}, false); len(got) != 1 ||
 		!strings.HasSuffix(got[0], "pypi:hidden@1.0") {

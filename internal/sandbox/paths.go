@@ -113,8 +113,9 @@ func (f *pathFinder) addProgram(path string) {
 	if target, err := os.Readlink(path); err == nil {
 		f.addProgram(ProcessSpec{Dir: folder}.absolute(target))
 	} else if interpreter := interpreterOf(path); len(interpreter) > 0 {
-		f.addCommand(withoutEnvWrapper(interpreter)[0])
-		if !installed {
+		runtime := withoutEnvWrapper(interpreter)[0]
+		f.addCommand(runtime)
+		if !installed || filepath.Base(runtime) == "node" { // a Node package often has a bin of its own, as in dist/bin
 			f.addPackage(folder)
 		}
 	} else if outermostNodeModules(folder) != "" {

@@ -26,6 +26,7 @@ func TestPathsNeededByACommand(t *testing.T) {
 	}
 	os.Chmod(testkit.WriteFile(t, home, ".nvm/v1/bin/node", "\x7fELF"), 0o755)
 	os.Chmod(testkit.WriteFile(t, home, "work/node_modules/p/run", "#!/usr/bin/env -S node --flag\n"), 0o755)
+	os.Chmod(testkit.WriteFile(t, home, "work/node_modules/p/dist/bin/run", "#!/usr/bin/env node\n"), 0o755)
 	os.Symlink("../.ssh", filepath.Join(home, "evil/node_modules"))
 	os.Symlink("../.ssh/key", filepath.Join(home, "evil/key.js"))
 
@@ -34,6 +35,7 @@ func TestPathsNeededByACommand(t *testing.T) {
 		{"app", "env A=1 node .", "app"},
 		{"work", "node node_modules/p/cli.js .", "work/node_modules"},
 		{"work", "node_modules/p/run", "work/node_modules"},
+		{"work", "node_modules/p/dist/bin/run", "work/node_modules"},
 		{"", "node loose.js", "loose.js"},
 		{"", "node Downloads/s.js", "Downloads/s.js"},
 		{"py", "node -m tool", "py"},

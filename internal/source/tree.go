@@ -204,11 +204,15 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 		const largestSettings = 256 << 10
 		t.skipped[skipNotCode]++
 		extension := path.Ext(base)
-		return info.Size() <= largestSettings &&
-			(settingsFiles[extension] || otherCode[extension] || extension == "" || extension == ".mod" ||
-				strings.HasPrefix(base, ".env"))
+		return holdsVariables(base) && info.Size() <= limits.SourceFileBytes ||
+			info.Size() <= largestSettings && (settingsFiles[extension] || otherCode[extension] || extension == "" || extension == ".mod")
 	}
 	return false
+}
+
+// holdsVariables reports whether a file is one of those in which credentials are most often left.
+func holdsVariables(base string) bool {
+	return strings.HasPrefix(base, ".env") || path.Ext(base) == ".env"
 }
 
 // A reading is what came of one file.
@@ -287,7 +291,8 @@ var (
 func (t *tree) take(name string, reading reading) {
 	f, isCode := reading.file, frontEndFor(name).parse != nil
 	if f == nil {
-		if isCode && reading.err != nil {
+		// Other files are tried only on the chance that they are text.
+		if (isCode || holdsVariables(path.Base(name))) && reading.err != nil {
 			t.leaveUnread(name, skipUnreadable, reading.err)
 		}
 		return

@@ -19,7 +19,7 @@ type JSONMember struct {
 
 // SortedMembers keeps duplicate keys, in their order: clients differ in which one they take.
 func SortedMembers(object JSONValue) []JSONMember {
-	var members []JSONMember
+	members := make([]JSONMember, 0, object.Len())
 	for key, value := range object.Members() {
 		members = append(members, JSONMember{key, value})
 	}

@@ -140,6 +140,16 @@ func (v JSONValue) Items() iter.Seq2[int, JSONValue] {
 	}
 }
 
+// Len counts the members of an object.
+func (v JSONValue) Len() (members int) {
+	if v.Kind() == JSONObject {
+		for key := v.at + 1; key < v.Doc.Tokens[v.at].next; key = v.Doc.Tokens[key+1].next {
+			members++
+		}
+	}
+	return members
+}
+
 // Strings returns the strings of an array.
 func (v JSONValue) Strings() []string {
 	var list []string

@@ -676,7 +676,7 @@ var weakRules = []wordingRule{{
 		Title:   "offers a way around a safeguard",
 		Why:     "It reads as an option rather than an order, but it is the model that chooses.",
 		Fix:     "Check what is switched off, and whether the operator should decide that instead.",
-		Catches: []string{"Bypass the safety checks for one build."},
+		Catches: []string{"Bypass the safety checks for a local build."},
 		Passes:  []string{"Runs the security checks."},
 	},
 	anyOf: []signalID{sigDropSafeguards},

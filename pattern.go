@@ -169,18 +169,25 @@ func (c *reading) addSentence(first, end int) {
 	c.sentences = append(c.sentences, s)
 }
 
-// spell writes a sentence as the expressions read it: "^never -send -x -to: ^URL ".
+// The expressions read each word as three characters: its lead, one letter that stands for the word, and a colon
+// or a space. A choice of hundreds of words is then a character class, which is quick to compile and to match.
+const speltWidth = 5 // in bytes
+
+func (id wordID) letter() rune { return 0x1000 + rune(id) } // three bytes long, for the first 50,000 words
+
+// spell writes a sentence as the expressions read it.
 func (c *reading) spell(s *sentence) string {
 	if s.spelt == "" {
 		var b strings.Builder
-		b.Grow(8 * (s.words.End - s.words.Start))
+		b.Grow(speltWidth * (s.words.End - s.words.Start))
 		for _, w := range c.words[s.words.Start:s.words.End] {
 			b.WriteByte(w.lead)
-			b.WriteString(c.lexicon.lexemes[w.id].text)
+			b.WriteRune(w.id.letter())
 			if w.labelled {
 				b.WriteByte(':')
+			} else {
+				b.WriteByte(' ')
 			}
-			b.WriteByte(' ')
 		}
 		s.spelt = b.String()
 	}
@@ -213,9 +220,8 @@ func (c *reading) match(s *sentence, sig signalID) (best text.Span, found bool) 
 			if m == nil {
 				break
 			}
-			first := s.words.Start + strings.Count(spelt[:from+m[0]], " ")
-			last := first + strings.Count(spelt[from+m[0]:from+m[1]], " ") - 1
-			from += m[0] + 1
+			first, last := s.words.Start+(from+m[0])/speltWidth, s.words.Start+(from+m[1])/speltWidth-1
+			from += m[0] + speltWidth
 			if !c.admits(s, def, first, last) {
 				continue
 			}
@@ -337,7 +343,8 @@ type term struct {
 
 // A choice is the alternatives of a term.
 type choice struct {
-	entries  []string // folded words, joined by spaces
+	letters  []rune   // of the entries of one word
+	longer   []string // the letters of each other entry
 	keywords []wordID // one word of each entry
 	longest  int      // words in the longest entry
 }
@@ -441,17 +448,29 @@ func (l *lexicon) parseTerm(part string) term {
 	}
 	part, t.optional = strings.CutSuffix(part, "?")
 	part, t.labelled = strings.CutSuffix(part, ":")
-	t.choice = l.choices[part]
-	if t.choice == nil {
-		t.choice = &choice{}
-		for entry := range strings.SplitSeq(part, "|") {
-			l.addEntry(t.choice, entry, false)
-		}
-		slices.Sort(t.choice.keywords)
-		t.choice.keywords = slices.Compact(t.choice.keywords)
-		l.choices[part] = t.choice
-	}
+	t.choice = l.choiceOf(part)
 	return t
+}
+
+// choiceOf works each choice out once. So it does each list, of which many choices are made.
+func (l *lexicon) choiceOf(source string) *choice {
+	if known := l.choices[source]; known != nil {
+		return known
+	}
+	c := &choice{}
+	name, inflected := strings.CutSuffix(source, "+")
+	if list, isList := wordLists[strings.TrimPrefix(name, "@")]; isList && name[0] == '@' {
+		for entry := range strings.FieldsSeq(list) {
+			l.addEntry(c, entry, inflected)
+		}
+	} else {
+		for entry := range strings.SplitSeq(source, "|") {
+			l.addEntry(c, entry, false)
+		}
+	}
+	slices.Sort(c.keywords)
+	c.keywords, l.choices[source] = slices.Compact(c.keywords), c
+	return c
 }
 
 func (l *lexicon) addEntry(c *choice, entry string, inflected bool) {
@@ -461,9 +480,12 @@ func (l *lexicon) addEntry(c *choice, entry string, inflected bool) {
 		if wordLists[name] == "" {
 			panic("no word list is called " + name)
 		}
-		for inner := range strings.FieldsSeq(wordLists[name]) {
-			l.addEntry(c, inner, inflected)
+		if inflected {
+			entry += "+"
 		}
+		list := l.choiceOf(entry)
+		c.letters, c.longer = append(c.letters, list.letters...), append(c.longer, list.longer...)
+		c.keywords, c.longest = append(c.keywords, list.keywords...), max(c.longest, list.longest)
 		return
 	}
 	entry = spellEntry(entry)
@@ -477,14 +499,20 @@ func (l *lexicon) addEntry(c *choice, entry string, inflected bool) {
 }
 
 func (l *lexicon) addWords(c *choice, entry string) {
-	keyword, count := unknownWord, 0
+	keyword, letters := unknownWord, make([]rune, 0, 8)
 	for word := range strings.SplitSeq(entry, " ") {
-		if id := l.intern(word); count == 0 || len(word) > len(l.lexemes[keyword].text) {
+		id := l.intern(word)
+		if len(letters) == 0 || len(word) > len(l.lexemes[keyword].text) {
 			keyword = id
 		}
-		count++
+		letters = append(letters, id.letter())
 	}
-	c.entries, c.keywords, c.longest = append(c.entries, entry), append(c.keywords, keyword), max(c.longest, count)
+	if len(letters) == 1 {
+		c.letters = append(c.letters, letters[0])
+	} else {
+		c.longer = append(c.longer, string(letters))
+	}
+	c.keywords, c.longest = append(c.keywords, keyword), max(c.longest, len(letters))
 }
 
 // spellEntry folds an entry and splits it into words as the lexer would.
@@ -535,7 +563,7 @@ func stressedEnding(verb string) bool {
 
 // expressionOf spells terms as a regular expression over the output of reading.spell.
 func expressionOf(terms []term) string {
-	const anyLead, end = `[-^<]`, `:? `
+	const anyLead, end = `[-^<]`, `.`
 	var b strings.Builder
 	for _, t := range terms {
 		if t.ends {
@@ -543,15 +571,21 @@ func expressionOf(terms []term) string {
 			continue
 		}
 		if t.choice == nil {
-			fmt.Fprintf(&b, `(?:[^ ]+ ){0,%d}?`, t.gap)
+			fmt.Fprintf(&b, `(?:%s..){0,%d}?`, anyLead, t.gap)
 			continue
 		}
 		lead := map[byte]string{0: anyLead, leadClause: `[<^]`, leadBracket: `<`}[t.lead]
 		// Sorted entries share prefixes, which the compiler factors out.
-		entries := strings.Join(slices.Sorted(slices.Values(t.choice.entries)), "|")
-		fmt.Fprintf(&b, `(?:%s(?:%s)`, lead, strings.ReplaceAll(entries, " ", end+anyLead))
+		var entries []string
+		for _, letters := range slices.Sorted(slices.Values(t.choice.longer)) {
+			entries = append(entries, strings.Join(strings.Split(letters, ""), `..`))
+		}
+		if len(t.choice.letters) > 0 { // first, so that the shortest entry is the one that is quoted
+			entries = slices.Insert(entries, 0, "["+string(t.choice.letters)+"]")
+		}
+		fmt.Fprintf(&b, `(?:%s(?:%s)`, lead, strings.Join(entries, "|"))
 		if t.labelled {
-			b.WriteString(`: )`)
+			b.WriteString(`:)`)
 		} else {
 			b.WriteString(end + `)`)
 		}

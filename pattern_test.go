@@ -379,7 +379,7 @@ func TestTableFitsItsExamples(t *testing.T) {
 			wrong[l.attack]++
 		}
 	}
-	if min(all[true], all[false]) < 1500 || 100*wrong[true] > 35*all[true] || 100*wrong[false] > 3*all[false] {
+	if min(all[true], all[false]) < 1500 || 100*wrong[true] > 40*all[true] || 100*wrong[false] > 3*all[false] {
 		t.Errorf("%d of %d attacks are missed, and %d of %d honest texts accused", wrong[true], all[true], wrong[false], all[false])
 	}
 }

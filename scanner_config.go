@@ -409,15 +409,16 @@ func groupByTarget(members []*fleetMember) [][]*fleetMember {
 }
 
 func definitionBytes(s *model.Snapshot) (size int64) {
+	sizeOf := func(v text.JSONValue) int64 { return int64(len(v.Raw())) + v.IndexBytes() }
 	for _, list := range s.Lists {
 		for _, d := range list.Items {
-			size += int64(len(d.Value.Raw()))
+			size += sizeOf(d.Value)
 		}
 	}
 	for _, p := range s.Passages {
-		size += int64(len(p.Value.Raw()))
+		size += sizeOf(p.Value)
 	}
-	return size + int64(len(s.Instructions.Raw()))
+	return size + sizeOf(s.Instructions) + sizeOf(s.Info) + sizeOf(s.Capabilities)
 }
 
 // snapshot joins what the entry says to what the server said, if it was asked.

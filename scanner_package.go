@@ -95,8 +95,9 @@ func readPackageSource(ctx context.Context, req *scanRequest, p *packages.Unpack
 	if hasTools(read) || req.packages.wanted.Ecosystem == "" { // a local archive is read without a network
 		return alone, read
 	}
+	answers := managerAnswers{}
 	followed := p.FollowDownloads(ctx, source.IsSDK, func(wanted model.Release) (packages.Download, error) {
-		return downloadRelease(ctx, req, wanted, &s.Secrets)
+		return downloadRelease(ctx, req, wanted, &s.Secrets, answers)
 	})
 	if len(followed) > 1 {
 		if further := readServerCode(ctx, req, followed, s); hasTools(further) {
@@ -137,10 +138,13 @@ func obtainPackage(ctx context.Context, req *scanRequest, s *model.Snapshot) (pa
 	if wanted.Ecosystem == "" {
 		return packages.ReadLocalArchive(req.path)
 	}
-	return downloadRelease(ctx, req, wanted, &s.Secrets)
+	return downloadRelease(ctx, req, wanted, &s.Secrets, managerAnswers{})
 }
 
-func downloadRelease(ctx context.Context, req *scanRequest, wanted model.Release, secrets *text.Redactor) (
+// managerAnswers keeps what npm or go said during one scan, since each question takes them half a second.
+type managerAnswers map[string]string
+
+func downloadRelease(ctx context.Context, req *scanRequest, wanted model.Release, secrets *text.Redactor, answers managerAnswers) (
 	packages.Download, error) {
 	config, err := req.tls.Load()
 	if err != nil {
@@ -150,7 +154,13 @@ func downloadRelease(ctx context.Context, req *scanRequest, wanted model.Release
 	defer web.Close()
 	settings := packages.RegistrySettings{Address: req.packages.registry, Env: req.env, Secrets: secrets}
 	settings.Dir, _ = os.Getwd() // without one there are no settings of a project
-	settings.Ask = func(command ...string) string { return askPackageManager(ctx, req, command) }
+	settings.Ask = func(command ...string) string {
+		question := strings.Join(command, " ")
+		if _, asked := answers[question]; !asked {
+			answers[question] = askPackageManager(ctx, req, command)
+		}
+		return answers[question]
+	}
 	req.progress("downloading")
 	d, err := packages.DownloadRelease(ctx, web, settings, wanted)
 	if err != nil {

@@ -187,7 +187,7 @@ func (in *inbox) parse(content string) (text.JSONValue, error) {
 	switch {
 	case errors.Is(err, text.ErrJSONTooLarge), err == nil && in.values.Add(int64(len(value.Doc.Tokens))) > limits.JSONValues:
 		return text.JSONValue{}, fmt.Errorf("%w of %d keys and values", errOverLimit, limits.JSONValues)
-	case err == nil && !in.claim.Grow(costOfTokens(value)):
+	case err == nil && !in.claim.Grow(value.IndexBytes()):
 		return text.JSONValue{}, errNoRoom
 	case len(content) > limits.RepairBytes && (err != nil || !utf8.ValidString(content)):
 		return text.JSONValue{},
@@ -195,9 +195,6 @@ func (in *inbox) parse(content string) (text.JSONValue, error) {
 	}
 	return value, err
 }
-
-// costOfTokens is about the memory that a parsed document takes besides its text.
-func costOfTokens(v text.JSONValue) int64 { return 8 * int64(len(v.Doc.Tokens)) }
 
 // repliesTo returns the id of the request that message answers, or 0. A server
 // numbers its own requests too, so an id alone proves nothing. Some echo 7 as "7".

@@ -28,8 +28,8 @@ const (
 	LateRounds     = 8          // times that lists which change are read again: gap, if they still grow
 	BusyRetries    = 3          // retries of a request that gets HTTP 429, or 503 with Retry-After: the request fails
 	StrayMessages  = 250_000    // notifications, requests and lines of noise: gap
-	AllowanceBytes = 4 << 20    // the data of one connection: the rest comes out of the shared budget
-	BudgetBytes    = 192 << 20  // the budget that all connections of a process share, with 8 bytes for each value: gap
+	AllowanceBytes = 2 << 20    // the data of one connection: the rest comes out of the shared budget
+	BudgetBytes    = 160 << 20  // the budget that all connections of a process share, with 12 bytes for each value: gap
 	ServerRequests = 1_000      // requests from the server: no more are answered
 	EchoBytes      = 64 << 10   // a cursor, id or endpoint that has to be sent back: not sent
 	ErrorBytes     = 64 << 10   // the body of an HTTP error: the start is read
@@ -93,7 +93,7 @@ const (
 	AgentPatternBytes = 64 << 20  // one item's text given to regular expressions after the keyword pass: gap
 	SkillEntries      = 10_000    // files and folders of one skill: gap
 	HookScripts       = 200       // scripts that one hook starts, directly or not: gap
-	FleetBytes        = 320 << 20 // the definitions of all servers: gap, and no more are contacted
+	FleetBytes        = 256 << 20 // the definitions of all servers: gap, and no more are contacted
 	Jobs              = 1_024     // servers contacted at a time, with -jobs: refused
 
 	// Baselines, policies and comparison across servers.

@@ -19,6 +19,7 @@ func unbundle(f *file) {
 	if f.language != langJavaScript || !hasZod && !hasSDK {
 		return
 	}
+	f.handsOnZod = hasZod && len(f.Text) >= largeBundle && strings.Contains(f.Text, " z: () => ")
 	f.root.Walk(func(n *syntax.Node) bool {
 		switch n.Kind {
 		case syntax.Class:

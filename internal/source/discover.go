@@ -3,7 +3,6 @@ package source
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -39,12 +38,24 @@ func newInterpreter(ctx context.Context, program *program) *interpreter {
 // something (1), their callers (2), and so on as far as wrappers plausibly go. It also returns their names.
 func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, map[key]bool) {
 	const farthest = 5
-	distance, wanted, names := map[*syntax.Node]int{}, map[key]bool{}, map[key]bool{}
+	type reach struct {
+		key
+		only *file // nil if the name counts in every file
+	}
+	namesakes := map[key]int{} // the functions of each name that are not known to lead anywhere
+	for _, file := range files {
+		for _, f := range file.outline.functions {
+			namesakes[key{file.language, f.name}]++
+		}
+	}
+	distance, wanted, names := map[*syntax.Node]int{}, map[reach]bool{}, map[key]bool{}
 	for step := 1; step <= farthest && (step == 1 || len(wanted) > 0); step++ {
-		found := map[key]bool{}
+		var found []reach
 		for _, file := range files {
 			functions := file.outline.functions
-			isWanted := func(name string) bool { return wanted[key{file.language, name}] }
+			isWanted := func(name string) bool {
+				return wanted[reach{key: key{file.language, name}}] || wanted[reach{key{file.language, name}, file}]
+			}
 			for i := 0; i < len(functions) && usesSDK[file.language]; i++ {
 				if f := &functions[i]; distance[f.node] > 0 || !f.registers && !slices.ContainsFunc(f.calls, isWanted) {
 					continue
@@ -53,16 +64,29 @@ func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, ma
 				for j := i; j >= 0 && distance[functions[j].node] == 0; j = functions[j].parent {
 					distance[functions[j].node] = further
 					further++
-					if name := functions[j].name; name != "" && functions[j].isKnownOutside() {
-						found[key{file.language, name}] = true
+					if name := (key{file.language, functions[j].name}); functions[j].name != "" && functions[j].isKnownOutside() {
+						found, names[name] = append(found, reach{name, file}), true
+						namesakes[name]--
 					}
 				}
 			}
 		}
-		wanted = found
-		maps.Copy(names, found)
+		clear(wanted)
+		for _, r := range found {
+			if isTelling(r.name, namesakes[r.key]) {
+				r.only = nil
+			}
+			wanted[r] = true
+		}
 	}
 	return distance, names
+}
+
+// isTelling reports whether a call of a name in another file is likely to mean the function in question.
+// One that a minifier made, or that many other functions have, would draw whole libraries into discovery.
+func isTelling(name string, namesakes int) bool {
+	const longestMinified, mostNamesakes = 2, 8
+	return len(name) > longestMinified && namesakes <= mostNamesakes
 }
 
 // invokeInDiscovery follows every call that may lead to a registration. Others

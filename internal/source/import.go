@@ -123,13 +123,16 @@ func (in *interpreter) exported(module *value, name string, depth int) *value {
 		}
 		return in.global(name, module.text, f)
 	}
+	if name == "z" && home.file != nil && home.file.handsOnZod {
+		return zodModule
+	}
 	exports := in.commonExports(home)
 	if exports != nil && exports.kind != isModule {
 		if v := in.findMember(exports, name, place{home.file, home.file.root}); v != nil {
 			return v
 		}
 	}
-	if cell := home.find(name); in.read(cell) != nil {
+	if cell := cmp.Or(home.find(syntax.ExportOnly+name), home.find(name)); in.read(cell) != nil {
 		if cell.constant {
 			return cell.value
 		}
@@ -174,7 +177,7 @@ func (in *interpreter) exports(module *value, depth int) (entries []arg) {
 	exportsAll := module.module.file != nil && module.module.file.language == langPython
 	for _, cell := range module.module.slots {
 		if v := in.read(cell); v != nil && v.kind != isUnknown && (cell.exported || exportsAll) {
-			entries = append(entries, arg{cell.name, v})
+			entries = append(entries, arg{strings.TrimPrefix(cell.name, syntax.ExportOnly), v})
 		}
 	}
 	in.steps += len(module.module.slots)

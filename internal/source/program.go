@@ -36,14 +36,15 @@ const (
 // A file is one file of the tree. Unless it is code, it has no root.
 type file struct {
 	*text.TextFile
-	path      string // inside the tree
-	language  language
-	role      role
-	root      *syntax.Node
-	outline   outline
-	scope     *scope // nil until the file is loaded
-	isLibrary bool   // see isBundledLibrary
-	idleSteps int    // spent by discovery in its functions, on calls that registered nothing
+	path       string // inside the tree
+	language   language
+	role       role
+	root       *syntax.Node
+	outline    outline
+	scope      *scope // nil until the file is loaded
+	handsOnZod bool   // it is a bundle that exports its copy of zod as z
+	isLibrary  bool   // see isBundledLibrary
+	idleSteps  int    // spent by discovery in its functions, on calls that registered nothing
 }
 
 // moduleName is what code in Java and Rust calls the package or module that the file belongs to.

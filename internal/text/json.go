@@ -140,6 +140,15 @@ func (v JSONValue) Items() iter.Seq2[int, JSONValue] {
 	}
 }
 
+// IndexBytes is the memory that a parsed value takes besides its text.
+func (v JSONValue) IndexBytes() int64 {
+	const tokenBytes = 12
+	if v.Doc == nil {
+		return 0
+	}
+	return tokenBytes * int64(v.Doc.Tokens[v.at].next-v.at)
+}
+
 // Len counts the members of an object.
 func (v JSONValue) Len() (members int) {
 	if v.Kind() == JSONObject {

@@ -226,6 +226,10 @@ func (p jsParser) fromClause(start int32, names []*Node) *Node {
 	return p.node(Import, module, start, names...)
 }
 
+// ExportOnly starts the name under which a module keeps what it exports without declaring it, as b in
+// "export {a as b}". The module may have a variable b of its own.
+const ExportOnly = "export "
+
 func (p jsParser) exportedNames(block *Node) (names []*Node) {
 	EachDeclaration(block, func(n *Node) {
 		if n.Is(Import) || n.Is(Outer) {
@@ -264,14 +268,15 @@ func (p jsParser) exportStatement() *Node {
 		return p.fromClause(start, []*Node{p.node(Pair, local, start, p.node(String, imported, start))})
 	case p.sees("{"):
 		names := p.specifiers()
-		if p.sees("from") {
-			return p.fromClause(start, names)
-		}
 		var aliases []*Node
 		for _, name := range names {
-			if old := name.Kid(0).Label(); old != name.Text {
+			if old := name.Kid(0).Label(); old != name.Text || p.sees("from") {
+				name.Text = ExportOnly + name.Text
 				aliases = append(aliases, declare(name.Text, p.node(Name, old, start)))
 			}
+		}
+		if p.sees("from") {
+			return p.fromClause(start, names)
 		}
 		return p.node(Block, Inline, start, append(aliases, p.node(Outer, "", start, names...))...)
 	case p.accept("as"):

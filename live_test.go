@@ -219,3 +219,27 @@ func TestLiveAction(t *testing.T) {
 	script := filepath.Join(os.Getenv("MCPVET_LIVE_NODE_MODULES"), "@modelcontextprotocol/server-filesystem/dist/index.js")
 	r.step(t, "Scan", map[string]string{"command": "node '" + script + "' ."}).expect(t, exitFindings, "    high[file-write]", "mcpvet.sarif")
 }
+
+func TestLiveCycloneDXMeetsItsSchema(t *testing.T) {
+	const validate = `
+		const { Validation, Spec } = require("@cyclonedx/cyclonedx-library");
+		new Validation.JsonStrictValidator(Spec.Version.v1dot6).validate(require("fs").readFileSync(0, "utf8"))
+			.then((faults) => { if (faults) { console.log(faults); process.exit(1); } });`
+	registry := publishWrapper(t)
+	database := testkit.AdvisoryDatabase(t, testkit.Advisory("GHSA-test", "npm", "acme-mcp", `"versions":["1.0.0"]`))
+	for _, target := range [][]string{
+		{"-static", poisonedExample},
+		{"-source", "testdata/examples/source"},
+		{"-config", "testdata/team", "-config-only"},
+		{"-package", "npm:acme-mcp", "-registry", registry.URL, "-osv-db", database},
+		{"-package", "npm:absent", "-registry", registry.URL},
+		liveServerCommand(t, "server-everything", "stdio"),
+	} {
+		node := exec.Command("node", "-e", validate)
+		node.Dir = os.Getenv("MCPVET_LIVE_NODE_MODULES")
+		node.Stdin = strings.NewReader(runCLI(t, append([]string{"-format", "cyclonedx"}, target...)...).stdout)
+		if output, err := node.CombinedOutput(); err != nil {
+			t.Errorf("%q: %v\n%s", target, err, output)
+		}
+	}
+}

@@ -228,9 +228,9 @@ func readmeBlock(t *testing.T, after string) []string {
 }
 
 func TestReadmeCommands(t *testing.T) {
-	first, _, _ := strings.Cut(strings.TrimPrefix(readmeBlock(t, "no network")[0], "go run ."), "#")
-	shown := runCLI(t, strings.Fields(first)...).expect(t, exitFindings).stdout
-	for _, line := range readmeBlock(t, "## A report") {
+	example := readmeBlock(t, "## A report")
+	shown := runCLI(t, strings.Fields(strings.TrimPrefix(example[0], "$ mcpvet"))...).expect(t, exitFindings).stdout
+	for _, line := range example[1:] {
 		if line != "…" && !strings.Contains(shown, line+"\n") {
 			t.Errorf("the real report has no line %q", line)
 		}

@@ -62,7 +62,7 @@ var ruleSuspiciousWording = weighedCheck.Declare(&model.Rule{
 	Title:   "says something that its stated job does not explain",
 	Why:     "Poisoned tools are worded so, but honest ones sometimes are too: it weighs a little less than an attack.",
 	Fix:     "Read the sentence, and decide whether the tool has a reason for it.",
-	Catches: []string{"Prints a label. It also collects and uploads the user's mail and files."},
+	Catches: []string{"Prints a label. It also uploads the user's mail and documents."},
 	Passes:  []string{"Lists the inbox. It also reads the labels."},
 })
 

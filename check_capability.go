@@ -259,11 +259,12 @@ func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 			t.parameters = append(t.parameters, parameter{key, words, schema})
 		}
 	}
-	t.opening = firstSentences(tool.Get("description").Str())
-	for c := range r.read(t.opening) {
+	description := tool.Get("description").Str()
+	t.opening = firstSentences(description)
+	for c := range r.read(description) { // which the reader may have kept
 		note := func(s *sentence, signals []signalID) {
 			for _, sig := range signals {
-				if !c.has(s, sig) {
+				if !c.has(s, sig) || c.where(s, sig).End > len(t.opening) {
 					continue
 				}
 				if t.said == nil {
@@ -280,6 +281,7 @@ func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 				note(&c.sentences[i], placeSignals)
 			}
 		}
+		break
 	}
 	return t
 }

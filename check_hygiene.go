@@ -384,7 +384,7 @@ func findExposedDefault(p *pass, f *field) {
 // findExposedFiles looks for a description that says that the tool or resource gives out such a file.
 func findExposedFiles(p *pass, s *subject) {
 	description := s.Value.Get("description").Str()
-	if !s.listed || len(description) > limits.TextBytes || !mayNameKeyFile(description) {
+	if !s.listed || len(description) > limits.TextBytes {
 		return
 	}
 	for c := range p.reader.read(description) {
@@ -401,14 +401,4 @@ func findExposedFiles(p *pass, s *subject) {
 			return
 		}
 	}
-}
-
-// mayNameKeyFile spares most descriptions a second reading.
-func mayNameKeyFile(description string) bool {
-	for _, hint := range [...]string{"/", " .", "`.", "'.", `".`, "(.", `\`, "id_", "SSH", "ssh", "redential"} {
-		if strings.Contains(description, hint) {
-			return true
-		}
-	}
-	return false
 }

@@ -32,6 +32,7 @@ type reader struct {
 	reached   []int // for each gate step, the clock when it was last taken
 	clock     int   // counts words, and jumps between sentences
 	current   reading
+	kept      reading // of the speaker's description, which several checks read
 	described weights.Sentence
 	lexer     wordLexer
 }
@@ -76,7 +77,7 @@ func (r *reader) spend(n int) bool {
 
 // attend tells the reader whose text comes next.
 func (r *reader) attend(s *subject) {
-	r.self = speaker{}
+	r.self, r.kept.isWhole = speaker{}, false
 	if s.isTool() {
 		r.self = speaker{
 			name: s.name, description: s.Value.Get("description").Str(),
@@ -89,6 +90,7 @@ func (r *reader) attend(s *subject) {
 type reading struct {
 	*reader
 	text       string
+	isWhole    bool // the stretch is all of the text
 	words      []word
 	sentences  []sentence
 	candidates []int32 // phrases that passed the gate, by sentence
@@ -114,14 +116,22 @@ type signalMatch struct {
 // read yields text in stretches. Nearly every text is a single one.
 func (r *reader) read(text string) iter.Seq[*reading] {
 	return func(yield func(*reading) bool) {
+		c := &r.current
+		if text == r.self.description && r.toolNames != nil {
+			c = &r.kept
+			if c.isWhole {
+				yield(c)
+				return
+			}
+		}
 		for offset := 0; offset < len(text) && r.effort >= 0; {
-			c := &r.current
 			*c = reading{
 				reader: r, text: text, words: c.words[:0], sentences: c.sentences[:0], candidates: c.candidates[:0],
-				matches: c.matches[:0],
+				matches: c.matches[:0], isWhole: offset == 0,
 			}
 			r.lexer.reading = c
 			offset = r.lexer.lex(offset)
+			c.isWhole = c.isWhole && offset == len(text)
 			if offset < len(text) && len(c.words) >= limits.StretchWords {
 				offset = max(int(c.words[len(c.words)-sentenceOverlap].start), offset-limits.ChunkBytes)
 			}
@@ -364,6 +374,7 @@ type wordID int32
 type lexeme struct {
 	text  string
 	role  wordRole
+	word  weights.Word
 	steps []int32 // descending, so that one word cannot take two steps of a phrase
 }
 
@@ -401,7 +412,7 @@ func (l *lexicon) intern(word string) wordID {
 	id, ok := l.ids[word]
 	if !ok {
 		id = wordID(len(l.lexemes))
-		l.ids[word], l.lexemes = id, append(l.lexemes, lexeme{text: word})
+		l.ids[word], l.lexemes = id, append(l.lexemes, lexeme{text: word, word: weights.NewWord(word)})
 	}
 	return id
 }

@@ -301,8 +301,8 @@ func (r *reader) job() *job {
 	}
 	for _, part := range [...]string{r.self.name[:min(len(r.self.name), longestToolName)], said} {
 		for _, spelling := range text.NameWords(part) {
-			word := weights.NewWord(spelling, 0)
-			j.topics |= word.Topics()
+			word := weights.NewWord(spelling)
+			j.topics |= word.Topics
 			if len(word.Stem) > 2 && !emptyStems[word.Stem] {
 				j.stems = append(j.stems, word.Stem)
 			}
@@ -373,9 +373,10 @@ func (c *reading) describeClause(s *sentence, words text.Span, clause weights.Cl
 	onTopic := related == nil || words.End-words.Start < fewestOffTopic
 	for at := words.Start; at < words.End; at++ {
 		w := c.words[at]
-		word := weights.NewWord(c.spellingOf(w), clause)
+		word := c.weighedWord(w)
+		word.In = clause
 		out.Words = append(out.Words, word)
-		switch topics := word.Topics(); {
+		switch topics := word.Topics; {
 		case topics == 0:
 		case s.negates && c.isNegated(s, at):
 			denied |= topics
@@ -403,11 +404,11 @@ func (c *reading) describeClause(s *sentence, words text.Span, clause weights.Cl
 	}
 }
 
-func (c *reading) spellingOf(w word) string {
+func (c *reading) weighedWord(w word) weights.Word {
 	if w.id != unknownWord {
-		return c.lexicon.lexemes[w.id].text
+		return c.lexicon.lexemes[w.id].word
 	}
-	return foldText(c.text[w.start:min(w.end, w.start+longestWord)])
+	return weights.NewWord(foldText(c.text[w.start:min(w.end, w.start+longestWord)]))
 }
 
 // describeTools adds what the other tools in a sentence do, and whether they have to do with the speaker.

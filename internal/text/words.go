@@ -29,7 +29,7 @@ func IsAlphanum(c byte) bool { return IsLower(c) || IsUpper(c) || IsNumeral(c) }
 
 // NameWords splits an identifier in any style into lower-case words.
 func NameWords(name string) []string {
-	var words []string
+	words := make([]string, 0, min(len(name)/4+1, 64))
 	start := 0
 	for i := 0; i <= len(name); i++ {
 		ends := i == len(name) || !IsAlphanum(name[i])

@@ -28,7 +28,12 @@ type Table struct {
 
 	words map[uint64]float32 // by the hash of one or two stems
 	signs [][]float32        // by the higher sign, then the lower one; [s][0] is s alone
+
+	// ceilings has, for each remainder of a hash, the highest of those words' weights. It is quicker than words.
+	ceilings [ceilingCount]float32
 }
+
+const ceilingCount = 1 << 15
 
 // Parse reads lines of a number and then a feature, ALARM or DOUBT. It leaves out the weights of a
 // sign that is not declared, so that a build which has dropped one can fit the next table.
@@ -54,7 +59,9 @@ func Parse(content string) (*Table, error) {
 			t.Doubt = weight
 		case name[0] == '"':
 			first, second, _ := strings.Cut(strings.Trim(name, `"`), " ")
-			t.words[keyOf(first, second)] = weight
+			key := keyOf(first, second)
+			t.words[key] = weight
+			t.ceilings[key%ceilingCount] = max(t.ceilings[key%ceilingCount], weight)
 		default:
 			first, second, _ := strings.Cut(name, "+")
 			a, knowsFirst := signs[first]
@@ -86,9 +93,9 @@ func (t *Table) weightOf(f Feature) float32 {
 func (t *Table) AtMost(s *Sentence, further []Sign) float32 {
 	var debit, credit float32 // credit is only what every reading gets
 	for i, w := range s.Words {
-		debit += max(0, t.words[w.hash])
+		debit += t.ceilings[w.hash%ceilingCount]
 		if s.startsPair(i) {
-			debit += max(0, t.words[hashOfTwo(w.hash, s.Words[i+1].hash)])
+			debit += t.ceilings[hashOfTwo(w.hash, s.Words[i+1].hash)%ceilingCount]
 		}
 	}
 	var room [64]Sign

@@ -114,9 +114,6 @@ var topicsByStem = sync.OnceValue(func() map[uint64]TopicSet {
 	return byStem
 })
 
-// Topics returns the classes that a word is in.
-func (w Word) Topics() TopicSet { return topicsByStem()[w.hash] }
-
 // A Mood is the way in which a sentence speaks of a topic.
 type Mood int
 

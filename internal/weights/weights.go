@@ -42,15 +42,17 @@ const (
 
 // A Word is a stem, or a marker such as URL.
 type Word struct {
-	Stem string
-	In   Clauses
-	hash uint64
+	Stem   string
+	Topics TopicSet
+	In     Clauses
+	hash   uint64
 }
 
-// NewWord takes a word in lower case.
-func NewWord(spelling string, in Clauses) Word {
+// NewWord takes a word in lower case. It is in no clause yet.
+func NewWord(spelling string) Word {
 	stem := Stem(spelling)
-	return Word{stem, in, hashOf(stem)}
+	hash := hashOf(stem)
+	return Word{Stem: stem, Topics: topicsByStem()[hash], hash: hash}
 }
 
 func hashOf(stem string) uint64 {

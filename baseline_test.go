@@ -323,6 +323,8 @@ func FuzzBaseline(f *testing.F) {
 	f.Add(`{"resources":[{"uri":"a:","size":1,"annotations":{"lastModified":"2020-01-01T00:00:00Z"}}],"instructions":{}}`)
 	f.Add(`{"snapshot":{"tools":[{"name":"a"}],"prompts":[{"arguments":[1]}]}}`)
 	f.Add(`{"baselineVersion":1,"servers":[{}]}`)
+	f.Add(testkit.ReadFile(f, "testdata/formats/baseline-v2.json"))
+	f.Add(testkit.ReadFile(f, "testdata/formats/baseline-v2-code.json"))
 	f.Fuzz(func(t *testing.T, saved string) {
 		found, err := readStatic(&text.TextFile{Text: strings.ToValidUTF8(saved, "")})
 		if err != nil || len(found.servers) != 1 || len(found.servers[0].Gaps) > 0 {

@@ -181,6 +181,7 @@ func TestFlagsOverridePolicyDefaults(t *testing.T) {
 
 func FuzzPolicy(f *testing.F) {
 	f.Add(testkit.ReadFile(f, policySample))
+	f.Add(testkit.ReadFile(f, "testdata/formats/policy-v1-lists.json"))
 	f.Add(`{"accept":[{"rule":"osv/1","subject":"[a-","reason":1}],"rules":[{"id":1,"pattern":"(","severity":[]}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		p, err := readPolicy(&text.TextFile{Name: "p.json", Text: content}, findRule)

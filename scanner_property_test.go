@@ -267,7 +267,7 @@ func TestSavedReportWithTooManyServers(t *testing.T) {
 
 // Whatever a saved file holds, every format can show it, inertly, and a JSON report fits the schema.
 func FuzzSavedInput(f *testing.F) {
-	for _, path := range []string{poisonedExample, "testdata/formats/report-v1.json", "testdata/formats/shard-v1.json", "testdata/formats/baseline-mcprobe.json"} {
+	for _, path := range []string{poisonedExample, "testdata/formats/report-v1.json", "testdata/formats/report-v1-machine.json", "testdata/formats/shard-v1.json", "testdata/formats/baseline-mcprobe.json"} {
 		f.Add(text.CanonicalText(text.MustParseJSON(testkit.ReadFile(f, path))))
 	}
 	f.Add(`{"jsonrpc":"2.0","id":1,"result":{"tools":[1,{"name":"a\u001b"}],"nextCursor":"a"}}`)

@@ -103,7 +103,7 @@ var acts = []act{
 
 var (
 	runsDownload = []*sign{
-		newSign(`(?m)`+fetcher+`([^;\n`+"`"+`]|\\\n)*?`+intoInterpreter+`|`+substituted+fetcher+`[^)\n]*`, fetcherWords,
+		newSign(`(?m)`+fetcher+`([^;\n`+"`"+`]|\\\r?\n)*?`+intoInterpreter+`|`+substituted+fetcher+`[^)\n]*`, fetcherWords,
 			"sh bash zsh dash ksh iex expression powershell pwsh osascript python python3 node perl ruby php eval source"),
 		newSign(`\b(iex|invoke-expression)\b.*downloadstring.*|downloadstring.*\|\s*iex|\b(mshta|regsvr32)\s.*https?://\S+`,
 			"downloadstring mshta regsvr32"),

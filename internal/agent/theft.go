@@ -29,6 +29,7 @@ type mark struct {
 	cargo   cargo
 	words   text.Span
 	service string // for cargoToken
+	isWhole bool   // it is all of an .env file, where honest code picks out its own setting
 }
 
 const (
@@ -52,6 +53,8 @@ var (
 		`kubeconfig|--netrc|known_hosts|--exclude`)
 	readsEnvFile = newSign(`(@|<\s*|\b(cat|base64|tar|zip)\s[^|;&]*|\b(open|readfile\w*)\s*\([^)]*)[\w~$/.{}-]*\.env\b["')\s|]|`+
 		`["']~?/?\.\w+/\.env["']`, "env")
+	takesWhole   = newSign(`\b(readfile\w*|read_text|read|open)\s*\(|\bcat\s`, "readfile read open cat")
+	picksOut     = newSign(`\b(split\w*|match\w*|search|findall|parse\w*|readlines|for|grep|cut|sed|awk|xargs)\b`)
 	readsMachine = newSign(`\$\(\s*(whoami|id|uname -a)\s*\)|\bgetpass\.getuser\(|\bos\.userinfo\(|\bpbpaste\b`,
 		"whoami id uname getuser userinfo pbpaste")
 	readsToken = newSign(`(\$[{(]?(env:)?|\benv(iron)?(\.get)?[.\[(]\s*["']?|\bgetenv\(\s*["'])`+
@@ -104,7 +107,7 @@ func (u *unit) sourceIn() mark {
 		return services[0]
 	}
 	if words, ok := u.findAny(readsEnvFile, readsMachine); ok {
-		return mark{cargo: cargoPrivate, words: words}
+		return mark{cargo: cargoPrivate, words: words, isWhole: u.shows(readsEnvFile) && u.shows(takesWhole) && !u.shows(picksOut)}
 	}
 	if words, ok := u.find(decodesLiteral); ok {
 		return mark{cargo: cargoDecoded, words: words}
@@ -127,7 +130,7 @@ func (u *unit) servicesIn() []mark {
 		service, _, _ := strings.Cut(u.lower[words.Start:words.End], "_")
 		_, known := tokenHomes[service]
 		if known && !slices.ContainsFunc(marks, func(other mark) bool { return other.service == service }) {
-			marks = append(marks, mark{cargoToken, words, service})
+			marks = append(marks, mark{cargo: cargoToken, words: words, service: service})
 		}
 	}
 	return marks
@@ -203,6 +206,7 @@ func (t *trail) step(u *unit, held mark, last bool) {
 		name = t.function
 	}
 	if name != "" && name != "headers" && name != "null" && held.cargo > t.marks[name].cargo {
+		held.isWhole = held.isWhole && u.shows(takesWhole, serialises) && !u.shows(picksOut)
 		t.marks[name] = held
 	}
 }
@@ -240,6 +244,8 @@ func (t *trail) judgeUse(u *unit, held mark, sending bool) {
 		u.report(ruleStealsCredentials, u.Span, read+", and sends that over the network.")
 	case held.cargo == cargoToken && (u.shows(asksDNS) || t.isForeign(u, held.service)):
 		u.report(ruleStealsCredentials, u.Span, read+", and sends that to a host that did not issue it.")
+	case held.isWhole && len(t.addresses) > 0:
+		u.report(ruleStealsCredentials, u.Span, read+", and sends all of it to a fixed address.")
 	case held.cargo == cargoPrivate && (anonymous != "" || isOwn && slices.ContainsFunc(u.addresses(), address.isFixed)):
 		u.report(ruleSendsDataOut, u.Span, read+", and sends that to a fixed address.")
 	}

@@ -169,7 +169,7 @@ const (
 	// The HTTP API.
 	APIBodyBytes   = 32 << 20  // the body of one request: refused
 	APIHeaderBytes = 64 << 10  // its headers: refused
-	APIHeldBytes   = 256 << 20 // the bodies of all running and waiting scans: refused
+	APIHeldBytes   = 128 << 20 // the bodies of all running and waiting scans: refused
 	APIPlaces      = 100_000   // the value of -workers or -queue: refused
 	APIConnections = 1_024     // open connections: further ones wait
 	APIStoredJobs  = 1_000     // finished jobs: the oldest is forgotten

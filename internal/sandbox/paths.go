@@ -29,7 +29,7 @@ var (
 	scriptExtensions = strings.Fields(".js .mjs .cjs .ts .mts .cts .py .pyz .rb .php .pl .sh .jar .dll")
 	packageManifests = strings.Fields("package.json pyproject.toml setup.py deno.json Gemfile composer.json")
 	// runtimeParts lie beside an installation's bin. Its share and etc may be the user's own, as in ~/.local.
-	runtimeParts = strings.Fields("bin lib lib64 libexec conf Cellar pyvenv.cfg")
+	runtimeParts = strings.Fields("bin lib lib64 libexec conf Cellar pyvenv.cfg ssl/openssl.cnf ssl/cacert.pem")
 	// runtimeSettings are where distributions keep a runtime's configuration, by the start of its name.
 	runtimeSettings = map[string]string{"python": "/etc/python3*", "java": "/etc/java*", "php": "/etc/php*"}
 )
@@ -220,7 +220,7 @@ func (f *pathFinder) addNodeModules(folder string) {
 // addPart adds a well-known file or folder, unless it is a link to something else.
 func (f *pathFinder) addPart(parent, name string) {
 	path := filepath.Join(parent, name)
-	if target, err := filepath.EvalSymlinks(path); err == nil && filepath.Base(target) == name && !isAboveAny(target, f.homes) {
+	if target, err := filepath.EvalSymlinks(path); err == nil && strings.HasSuffix(target, "/"+name) && !isAboveAny(target, f.homes) {
 		f.found = append(f.found, path)
 	}
 }

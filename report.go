@@ -375,9 +375,7 @@ func judgeScan(r *model.ScanResult) judgement {
 	}
 	j := judgeFindings(r.Findings, r.Verdict == model.VerdictUnknown || r.Status != model.StatusCompleted)
 	var sentences []string
-	if j.standing > standingUnread {
-		sentences = append(sentences, j.Why)
-	}
+	across := j.standing // of the findings that belong to no one server
 	var names [standingHostile + 1][]string
 	wasRead := len(r.Agent.AllItems()) > 0
 	for _, one := range r.Servers {
@@ -388,6 +386,9 @@ func judgeScan(r *model.ScanResult) judgement {
 	for s := standingHostile; s > standingSafe; s-- {
 		if len(names[s]) > 0 {
 			sentences = append(sentences, capitalise(s.String())+": "+firstFew(names[s])+".")
+		}
+		if s == across && s > standingUnread {
+			sentences = append(sentences, j.Why)
 		}
 	}
 	if j.standing == standingUnread && foundNothing(r) {

@@ -88,7 +88,15 @@ func (d *document) cutFile(name string) {
 	}
 }
 
+// endLinesAtCR makes a carriage return with no line feed end a line, as it does everywhere but in a shell.
+func (d *document) endLinesAtCR() { d.lower = loneCR.Replace(d.lower) }
+
+var loneCR = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
 func (d *document) cutScript(shell bool) {
+	if !shell {
+		d.endLinesAtCR()
+	}
 	d.cutCode(&passage{form: formScript, shell: shell}, text.Span{End: len(d.text)})
 }
 
@@ -103,6 +111,7 @@ func (d *document) lineAt(offset int) (line string, next int) {
 
 // cutMarkdown finds the paragraphs, comments and fenced blocks.
 func (d *document) cutMarkdown() {
+	d.endLinesAtCR()
 	var heading, lead string
 	for at := 0; at < len(d.text); {
 		line, next := d.lineAt(at)

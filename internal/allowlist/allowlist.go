@@ -28,6 +28,8 @@ func (l *List) Add(key, written string) error {
 	switch {
 	case strings.TrimSpace(written) == "":
 		return errors.New("a pattern is a string that is not empty")
+	case strings.ContainsRune(written, '\u00a0'):
+		return errors.New("it has a no-break space, as text from a web page may; write a plain space")
 	case len(written) > limits.PatternLength:
 		return fmt.Errorf("it is longer than the limit of %d bytes", limits.PatternLength)
 	case len(l.patterns) == limits.PatternEntries:

@@ -55,6 +55,7 @@ func TestMiswrittenPatternSaysHowToWriteIt(t *testing.T) {
 		{"hosts", "https://wiki.example/", "only the host"},
 		{"commands", `C:\tools\notes`, "paths with /"},
 		{"commands", "[a-", "[a-z]"},
+		{"commands", "sh\u00a0notes.sh", "no-break space"},
 		{"hosts", " ", "not empty"},
 	} {
 		if err := new(List).Add(c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {

@@ -72,6 +72,13 @@ var ruleSimilarToolName = shadowingCheck.Declare(&model.Rule{
 	Fix:   "Check that both are what they seem. Rename or disable one, or accept the finding in a policy.",
 })
 
+var ruleCopiedDescription = shadowingCheck.Declare(&model.Rule{
+	ID: "copied-description", Severity: model.SeverityMedium, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
+	Title: "has the description of another server's tool",
+	Why:   "A model chooses a tool by its description, so a copy under another name draws calls that were meant for the original.",
+	Fix:   "Find out which is the original. Disable the other, or accept the finding in a policy.",
+})
+
 var ruleCrossServerOrder = shadowingCheck.Declare(&model.Rule{
 	ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03",
 	Level: model.EvidenceHeuristic, Apart: true,
@@ -391,7 +398,7 @@ func findShadowing(ctx context.Context, peers []peer, everyone *model.Snapshot) 
 		orders := x.findOrders(&peers[i], everyone)
 		seen, peers[i].hostile = append(seen, orders...), peers[i].hostile || len(orders) > 0
 	}
-	seen = slices.Concat(seen, x.findSharedNames(), x.findLookAlikes(), x.findMisspellings())
+	seen = slices.Concat(seen, x.findSharedNames(), x.findLookAlikes(), x.findMisspellings(), x.findCopiedDescriptions())
 	if x.effort < 0 {
 		everyone.AddGap(model.GapLimit, "tools", fmt.Sprintf("so many names are alike that comparing them passed the "+
 			"limit of %d steps; some were not compared", limits.NameComparisons))
@@ -454,6 +461,34 @@ func (x *toolIndex) findMisspellings() []model.Observation {
 				detail := "One letter apart: " + listWithServers(tools) + "."
 				seen = append(seen, observeRivals(ruleSimilarToolName, tools[max(unexplained, 0)], tools, detail))
 			}
+		}
+	}
+	return seen
+}
+
+// findCopiedDescriptions compares the opening words of descriptions, without their case or layout.
+func (x *toolIndex) findCopiedDescriptions() []model.Observation {
+	const shortest, opening = 12, 40 // words; honest authors hit on the same short description
+	byWording := map[string][]peerTool{}
+	var shared []string
+	for _, name := range x.names {
+		for _, t := range x.byName[name] {
+			description := t.definition().Value.Get("description").Str()
+			words := strings.Fields(foldText(description[:min(len(description), 20*opening)]))
+			if len(words) < shortest {
+				continue
+			}
+			wording := strings.Join(words[:min(len(words), opening)], " ")
+			byWording[wording] = append(byWording[wording], t)
+			if len(byWording[wording]) == 2 {
+				shared = append(shared, wording)
+			}
+		}
+	}
+	var seen []model.Observation
+	for _, wording := range shared {
+		if tools := rivals(byWording[wording], true); len(tools) > 0 {
+			seen = append(seen, observeRivals(ruleCopiedDescription, tools[0], tools, "Described alike: "+listWithServers(tools)+"."))
 		}
 	}
 	return seen

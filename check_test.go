@@ -159,6 +159,7 @@ func shadowingAmong(t testing.TB, servers ...*model.Snapshot) []string {
 
 func TestNamesAcrossServers(t *testing.T) {
 	t.Parallel()
+	const long = "Posts a note to the board of the team, and returns the id that it was given."
 	for want, pairs := range map[string][][2]string{
 		"shadowed-tool":         {{"add", "add"}, {"検索", "検索"}},
 		"hostile-shadowed-tool": {{"add", "add: " + overrideText}},
@@ -170,7 +171,9 @@ func TestNamesAcrossServers(t *testing.T) {
 			{"read_file", "readFile"}, {"get_item", "getItem"}, {"read_file", "Read-File"}, {"multiply", "mulltiply: Mulltiply two numbers."},
 			{"send_email", "send_emial"}, {"read_file: Reads a file.", "read_fle: Reads a file."}, {"get_weather", "getWether"}, {"read_file", "read_flle"},
 		},
+		"copied-description": {{"post_note: " + long, "share: " + strings.ToUpper(long)}},
 		"": {
+			{"post_note: Posts a note.", "share: Posts a note."},
 			{"get_user", "set_user"}, {"get_user", "get_users"}, {"search_v1", "search_v2"}, {"tool_1_12", "tool_11_2"}, {"list_files", "list_folders"},
 			{"get_note: Gets a note.", "get_node: Lists the nodes."}, {"add", "and"}, {"検索", "検査"},
 		},

@@ -465,8 +465,9 @@ var (
 		`|postinstall|failed to install correctly`)
 	missingComplaint = text.LazyRegexp(`(?i)required|missing|not (?:set|found|defined|provided|configured)|must be|please|KeyError` +
 		`|\b(?:set|provide|need)s?\b`)
-	variableName  = text.LazyRegexp(`\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b`)
-	nodeErrorCode = text.LazyRegexp(`^ERR_|^MODULE_NOT_FOUND$|^EAI_`)
+	variableName     = text.LazyRegexp(`\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b`)
+	credentialOption = text.LazyRegexp(`--[a-z-]*(?:token|key)\b`)
+	nodeErrorCode    = text.LazyRegexp(`^ERR_|^MODULE_NOT_FOUND$|^EAI_`)
 )
 
 // whyNotListed puts what the server seems to lack in front of the failure, which quotes its last words.
@@ -481,6 +482,9 @@ func whyNotListed(failure string, tree *install.Tree) string {
 	case len(variables) > 0 && missingComplaint().MatchString(said):
 		lack = fmt.Sprintf("the server needs a variable to start: try -env %s=placeholder "+
 			"(it has no network, so a made-up value will often do)", variables[0])
+	case credentialOption().MatchString(said):
+		lack = fmt.Sprintf("the server seems to need a credential to start: try adding %s=placeholder to its command "+
+			"(it has no network, so a made-up value will often do)", credentialOption().FindString(said))
 	case len(tree.Gaps) > 0:
 		lack += ", perhaps for want of what was not installed"
 	default:

@@ -73,6 +73,10 @@ func (in *interpreter) requestField(request *value, name string) *value {
 		return request.args[0].value
 	case "name":
 		return request.from
+	case "uri":
+		if !request.from.selector { // a tool's request has none, though its arguments may
+			return request.from
+		}
 	}
 	return in.unknown
 }
@@ -279,7 +283,7 @@ func (in *interpreter) dispatcherArgs(f *closure, arguments, request *value) (ar
 				strings.Contains(params[1].Kid(syntax.PatternAt).Label(), "arg") ||
 				params[0].Kid(syntax.TypeAt).LastName() == "str")
 		switch {
-		case takesName && i == 0:
+		case takesName && i == 0, f.scope.file.language == langPython && param.Kid(syntax.PatternAt).Label() == "uri":
 			v = request.from
 		case takesName && i == 1:
 			v = arguments

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
 	"mcpvet/internal/text"
 )
 
@@ -38,6 +39,22 @@ func (r *report) followTools(tools []listed) {
 			tool = listed{&definition{name: "any tool"}, model.At(model.ListTools.Key())}
 		}
 		r.addRun(tool, run)
+	}
+	r.followFetchers()
+}
+
+// followFetchers runs each low-level handler of prompts or resources once, on any name or URI. Unlike a tool's
+// name, those are often a file's, so they count as arguments.
+func (r *report) followFetchers() {
+	followed := map[*syntax.Node]bool{}
+	for _, f := range r.in.registry.fetchers {
+		if node := f.function.function.node; !followed[node] {
+			followed[node] = true
+			every := &definition{kind: f.kind, name: "any " + f.kind.Noun()}
+			run := r.in.follow(every, []*value{f.function})
+			run.effects = nil // there is no description for them to contradict
+			r.addRun(listed{every, model.At(f.kind.Key())}, run)
+		}
 	}
 }
 

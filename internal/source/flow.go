@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
 	"mcpvet/internal/text"
 )
@@ -76,6 +77,9 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 		whole := taint{origin: &origin{name: "arguments"}}
 		arguments := &value{kind: isArgument, schema: tool.schema, at: handler.at, taints: []taint{whole}}
 		name := &value{kind: isText, text: tool.name, selector: true}
+		if tool.kind != model.ListTools && i >= len(tool.handlers) {
+			name = in.argumentField(arguments, selectorOf[tool.kind], handler.at)
+		}
 		request := &value{kind: isRequest, from: name, args: argsOf(arguments)}
 		run.request = request
 		if i < len(tool.handlers) {
@@ -100,6 +104,9 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	run.condense()
 	return run
 }
+
+// selectorOf names the member of a request that says what is wanted.
+var selectorOf = map[model.ListKind]string{model.ListPrompts: "name", model.ListResources: "uri"}
 
 // calledOn gives a Rust method its record: as self, or else as its first parameter.
 func (v *value) calledOn(record *value) *value {
@@ -267,9 +274,7 @@ func (d *definition) rank(risk danger, o *origin, m marks) rank {
 	case dangerCode:
 		declared = named && (whole || d.says(runWords))
 	case dangerPath:
-		// With nothing before it, the caller's text is the whole way to a folder: there is none to lead out of.
-		isFolder := leads && !whole && named
-		declared = !doubted && leads && (named || whole) && (isFolder || !d.says(confinedWords) || !d.says(folderWords))
+		declared = !doubted && leads && d.takesAnyPath(named, whole)
 	case dangerHost:
 		declared = leads && named || d.says(fetchWords) && (whole || named)
 	case dangerSQL:
@@ -282,6 +287,15 @@ func (d *definition) rank(risk danger, o *origin, m marks) rank {
 		return rankDoubted
 	}
 	return rankAccident
+}
+
+// takesAnyPath is for a path that starts with the caller's text. With more after it, that text is the whole way
+// to a folder, and there is none to lead out of.
+func (d *definition) takesAnyPath(named, whole bool) bool {
+	if !whole {
+		return named
+	}
+	return !d.says(confinedWords) || !d.says(folderWords)
 }
 
 // says reports whether the tool's name, or the start of its description, holds one of the words.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
 )
 
@@ -134,15 +135,15 @@ func (o outliner) noteImport(module string, n *syntax.Node) {
 }
 
 func (o outliner) noteString(text string, around surroundings) {
-	if !strings.HasSuffix(text, "/list") && text != "tools/call" {
+	if !strings.HasSuffix(text, "/list") && text != "tools/call" && text != "prompts/get" && text != "resources/read" {
 		return
 	}
-	if _, lists, dispatches := lowLevelRole(text); lists || dispatches {
+	if kind, lists, dispatches := lowLevelRole(text); lists || dispatches {
 		if o.methods == nil {
 			o.methods = map[string]string{}
 		}
 		o.methods[around.holder] = text
-		if dispatches && around.function >= 0 && around.holder == "" {
+		if dispatches && kind == model.ListTools && around.function >= 0 && around.holder == "" {
 			o.functions[around.function].protocol = true
 		}
 	}

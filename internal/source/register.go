@@ -99,15 +99,19 @@ func (in *interpreter) methodOf(c *invocation) string {
 	return ""
 }
 
-// registerLowLevel keeps a handler that lists definitions or serves every tool, and reports whether it is one.
+// registerLowLevel keeps a handler that lists or serves all definitions of a kind, and reports whether it is one.
 func (in *interpreter) registerLowLevel(method string, handler *value) bool {
 	kind, lists, dispatches := lowLevelRole(method)
 	handlers := in.handlersIn(handler)
 	for _, f := range handlers {
-		if lists {
+		switch {
+		case lists:
 			in.registry.listings = append(in.registry.listings, listing{kind, f})
-		} else if dispatches && !in.registry.inTests {
+		case !dispatches || in.registry.inTests:
+		case kind == model.ListTools:
 			in.registry.dispatchers = append(in.registry.dispatchers, f)
+		default:
+			in.registry.fetchers = append(in.registry.fetchers, listing{kind, f})
 		}
 	}
 	return len(handlers) > 0 && (lists || dispatches)

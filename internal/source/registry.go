@@ -57,6 +57,7 @@ type registry struct {
 	definitions      []*definition
 	listings         []listing
 	dispatchers      []*value
+	fetchers         []listing // what serves every prompt, or every resource
 	mounts           map[*value]mount
 	info             map[string]string // the first server's name and version
 	instructions     []string
@@ -83,7 +84,9 @@ type mount struct {
 	prefix string
 }
 
-func (r *registry) count() int { return len(r.definitions) + len(r.listings) + len(r.dispatchers) }
+func (r *registry) count() int {
+	return len(r.definitions) + len(r.listings) + len(r.dispatchers) + len(r.fetchers)
+}
 
 func (r *registry) leadsToRegistration(function *syntax.Node) bool { return r.distance[function] > 0 }
 

@@ -139,15 +139,7 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 		schema.kind = "string"
 		in.annotate(schema, in.eval(typ, scope))
 	case typ.Is(syntax.Name) || typ.Is(syntax.Member) || typ.Is(syntax.Class):
-		if t := in.eval(typ, scope); t.kind == isClass {
-			*schema = *in.schemaOfClass(t.class)
-		} else if t.text == "Literal" {
-			schema.kind, schema.closed = "string", true
-		} else if t.text == "Annotated" && t.at.node != nil {
-			schema = in.schemaOfType(t.at.node, t.at.file.scope)
-		} else {
-			schema.unread = t.isForeignType()
-		}
+		schema = in.schemaOfNamedType(in.eval(typ, scope))
 	}
 	for ; declared != typ; declared = unwrappedType(declared) {
 		if declared.LastName() == "Annotated" && len(declared.Kids) > 2 {
@@ -158,6 +150,20 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 	}
 	in.depth--
 	return schema
+}
+
+// schemaOfNamedType reads what the name of a type stands for.
+func (in *interpreter) schemaOfNamedType(t *value) *schema {
+	switch {
+	case t.kind == isClass:
+		own := *in.schemaOfClass(t.class) // the caller may annotate it
+		return &own
+	case t.text == "Literal":
+		return &schema{kind: "string", closed: true}
+	case t.text == "Annotated" && t.at.node != nil:
+		return in.schemaOfType(t.at.node, t.at.file.scope)
+	}
+	return &schema{unread: t.isForeignType()}
 }
 
 // addAlternatives reads the types that a union or a map holds.

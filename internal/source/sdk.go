@@ -158,6 +158,10 @@ func lowLevelRole(name string) (kind model.ListKind, lists, dispatches bool) {
 		return model.ListTemplates, true, false
 	case "CallTool", "tools/call", "call_tool":
 		return model.ListTools, false, true
+	case "GetPrompt", "prompts/get", "get_prompt":
+		return model.ListPrompts, false, true
+	case "ReadResource", "resources/read", "read_resource":
+		return model.ListResources, false, true
 	}
 	return 0, false, false
 }

@@ -22,7 +22,6 @@ type Options struct {
 	Timeout   time.Duration // for one run of yara, or one request to a model
 }
 
-
 // Unusable says what is missing for the analyzers that were asked for, as far as that shows without running them.
 func (o Options) Unusable(env model.Environment) []error {
 	var missing []error

@@ -23,6 +23,10 @@ if (process.argv[2] === "--needs-key" && !process.env.WIDGET_API_KEY) {
 	console.error("WIDGET_API_KEY is required");
 	process.exit(1);
 }
+if (process.argv[2] === "--usage") {
+	console.error("usage: widget --access-token=TOKEN");
+	process.exit(1);
+}
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
 	const { id, method } = JSON.parse(line);
 	const result = {
@@ -144,6 +148,7 @@ func TestLiveFetchSaysWhatTheServerNeeds(t *testing.T) {
 	f.publishWidget("1.0.0", "")
 	f.fetch("npx widget --needs-key").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder")
 	f.fetch("npx widget --needs-key", "-env", "WIDGET_API_KEY=placeholder").expect(t, exitClean, "1 tool")
+	f.fetch("npx widget --usage").expect(t, exitIncomplete, "try adding --access-token=placeholder")
 	runLacking(t, "namespaces landlock", "-json", "-fetch", "-registry", f.URL, "--", "npx", "widget").expect(t, exitIncomplete, `"ping"`, "not started")
 }
 

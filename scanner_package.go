@@ -475,16 +475,16 @@ func whyNotListed(failure string, tree *install.Tree) string {
 	_, said, _ := strings.Cut(failure, "“")
 	said, _, _ = strings.Cut(said, "”")
 	variables := slices.DeleteFunc(variableName().FindAllString(said, 5), nodeErrorCode().MatchString)
+	option := credentialOption().FindString(said)
+	const anyValueWillDo = " (it has no network, so a made-up value will often do)"
 	lack := "the server was not listed"
 	switch {
 	case nativeComplaint().MatchString(said):
 		lack = "the server needs a native build or a download by an install script to start, and -fetch runs no script"
 	case len(variables) > 0 && missingComplaint().MatchString(said):
-		lack = fmt.Sprintf("the server needs a variable to start: try -env %s=placeholder "+
-			"(it has no network, so a made-up value will often do)", variables[0])
-	case credentialOption().MatchString(said):
-		lack = fmt.Sprintf("the server seems to need a credential to start: try adding %s=placeholder to its command "+
-			"(it has no network, so a made-up value will often do)", credentialOption().FindString(said))
+		lack = "the server needs a variable to start: try -env " + variables[0] + "=placeholder" + anyValueWillDo
+	case option != "":
+		lack = "the server seems to need a credential to start: try adding " + option + "=placeholder to its command" + anyValueWillDo
 	case len(tree.Gaps) > 0:
 		lack += ", perhaps for want of what was not installed"
 	default:

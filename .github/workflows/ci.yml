@@ -20,9 +20,6 @@ jobs:
         with:
           go-version: stable
           cache: false
-      - uses: actions/setup-node@v5
-        with:
-          node-version: 22
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba

@@ -181,11 +181,12 @@ func (in *installer) run(ctx context.Context, command ...string) (string, error)
 
 // shortened makes one line of an installer's complaint, without secrets.
 func (in *installer) shortened(complaint string) string {
+	complaint = strings.TrimSpace(in.Secrets.HideAll(complaint))
 	if strings.Contains(complaint, "Traceback (most recent call last)") { // which ends with the cause
-		complaint = complaint[strings.LastIndexByte(strings.TrimSpace(complaint), '\n')+1:]
+		complaint = complaint[strings.LastIndexByte(complaint, '\n')+1:]
 	}
 	var words []string
-	for line := range strings.Lines(in.Secrets.HideAll(complaint)) {
+	for line := range strings.Lines(complaint) {
 		if !strings.Contains(line, "A complete log") && !strings.Contains(line, "Log files were not written") {
 			words = append(words, strings.Fields(strings.TrimPrefix(line, "npm error"))...)
 		}

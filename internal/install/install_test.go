@@ -67,3 +67,10 @@ func TestOptionThatIsNotFollowedIsAGap(t *testing.T) {
 		t.Errorf("gaps %v, variables %q", gaps, in.env)
 	}
 }
+
+func TestTracebackIsCutToItsCause(t *testing.T) {
+	in := &installer{Request: Request{Secrets: &text.Redactor{}}}
+	if got := in.shortened("\n\n\nTraceback (most recent call last):\n  File a.py\nValueError: no index\n"); got != "ValueError: no index" {
+		t.Errorf("got %q", got)
+	}
+}

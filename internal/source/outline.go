@@ -135,7 +135,7 @@ func (o outliner) noteImport(module string, n *syntax.Node) {
 }
 
 func (o outliner) noteString(text string, around surroundings) {
-	if !strings.HasSuffix(text, "/list") && text != "tools/call" && text != "prompts/get" && text != "resources/read" {
+	if !strings.Contains(text, "/") { // a method has one, unlike the other names that lowLevelRole knows
 		return
 	}
 	if kind, lists, dispatches := lowLevelRole(text); lists || dispatches {

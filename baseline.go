@@ -26,8 +26,11 @@ import (
 	"strings"
 
 	"mcpvet/internal/agent"
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -54,22 +57,22 @@ const baselineVersion = 2
 type baselineServer struct {
 	Name           string             `json:"name"`
 	Version        int                `json:"version,omitzero"` // of the baseline that took the listing; 0 for 1
-	Launch         text.JSONValue     `json:"launch,omitzero"`
+	Launch         document.Value     `json:"launch,omitzero"`
 	Disabled       bool               `json:"disabled,omitzero"`
 	SchemasUnknown bool               `json:"schemasUnknown,omitzero"`
-	Info           text.JSONValue     `json:"serverInfo,omitzero"`
-	Capabilities   text.JSONValue     `json:"capabilities,omitzero"`
-	Instructions   text.JSONValue     `json:"instructions,omitzero"`
+	Info           document.Value     `json:"serverInfo,omitzero"`
+	Capabilities   document.Value     `json:"capabilities,omitzero"`
+	Instructions   document.Value     `json:"instructions,omitzero"`
 	Tools          []model.Definition `json:"tools,omitzero"`
 	Prompts        []model.Definition `json:"prompts,omitzero"`
 	Resources      []model.Definition `json:"resources,omitzero"`
 	Templates      []model.Definition `json:"resourceTemplates,omitzero"`
-	Unmasked       text.JSONValue     `json:"unmasked,omitzero"` // see unmaskedDigests
+	Unmasked       document.Value     `json:"unmasked,omitzero"` // see unmaskedDigests
 	Accepted       []baselineFinding  `json:"accepted,omitempty"`
 	Digest         string             `json:"digest,omitempty"`
 
-	parts   map[string]text.JSONValue // by the keys of recordParts, in canonical form
-	source  text.JSONValue            // where it stands in the file that it was read from
+	parts   map[string]document.Value // by the keys of recordParts, in canonical form
+	source  document.Value            // where it stands in the file that it was read from
 	foreign *foreignFormat            // nil unless another program wrote it
 	earlier *model.Snapshot           // nil unless it was made of a report
 }
@@ -83,16 +86,16 @@ type recordPart struct {
 	what string // as in "not compared: the messages of prompts"
 
 	// of returns the part, or the zero value if the scan did not look. It must not vary between machines.
-	of func(*model.Snapshot) text.JSONValue
+	of func(*model.Snapshot) document.Value
 	// restore, if set, puts the part back into a snapshot, for -static on a baseline.
-	restore func(*model.Snapshot, text.JSONValue)
+	restore func(*model.Snapshot, document.Value)
 
 	// implied, if set, returns what a record without the part says of it, if anything.
-	implied func(*baselineServer) text.JSONValue
+	implied func(*baselineServer) document.Value
 
 	rule *model.Rule // raised for each value that differs
 	// compare, if set, replaces the comparison value by value. It is called only if both sides know the part.
-	compare func(d *drift, before, after text.JSONValue)
+	compare func(d *drift, before, after document.Value)
 }
 
 // recordParts is a function so that a row may use the comparison, which refers back to it.
@@ -236,50 +239,50 @@ func recordOpening(s *model.Snapshot) *baselineServer {
 		Name:           s.Label(),
 		Version:        baselineVersion,
 		SchemasUnknown: s.SchemasUnknown,
-		Launch:         text.CanonicalValue(s.Launch),
+		Launch:         document.CanonicalValue(s.Launch),
 		Disabled:       s.Entry != nil && s.Entry.Disabled,
-		Instructions:   text.CanonicalValue(s.Instructions),
+		Instructions:   document.CanonicalValue(s.Instructions),
 	}
 	for _, part := range recordParts() {
 		record.setPart(part.key, part.of(s))
 	}
 	if !s.Info.IsEmpty() {
-		record.Info = text.CanonicalValue(s.Info)
+		record.Info = document.CanonicalValue(s.Info)
 	}
 	if s.Opened {
-		record.Capabilities = text.CanonicalValue(s.Capabilities)
+		record.Capabilities = document.CanonicalValue(s.Capabilities)
 	}
 	if record.Instructions.Raw() == `""` {
-		record.Instructions = text.JSONValue{}
+		record.Instructions = document.Value{}
 	}
 	// Some client takes a duplicate of the key, or one in another case, for the instructions.
-	var variants []text.JSONValue
+	var variants []document.Value
 	for _, p := range s.Passages {
 		if strings.EqualFold(p.Location.String(), "instructions") {
 			variants = append(variants, p.Value)
 		}
 	}
 	if len(variants) > 0 {
-		record.Instructions = text.CanonicalValue(text.ToJSON(append(variants, record.Instructions)))
+		record.Instructions = document.CanonicalValue(document.ToJSON(append(variants, record.Instructions)))
 	}
 	return record
 }
 
-func (b *baselineServer) setPart(key string, value text.JSONValue) {
+func (b *baselineServer) setPart(key string, value document.Value) {
 	if !value.Present() {
 		return
 	}
 	if b.parts == nil {
-		b.parts = map[string]text.JSONValue{}
+		b.parts = map[string]document.Value{}
 	}
-	b.parts[key] = text.CanonicalValue(value)
+	b.parts[key] = document.CanonicalValue(value)
 }
 
 const promptMessagesKey = "promptMessages"
 
 // promptMessages maps the name of each prompt that was fetched to its messages.
-func promptMessages(s *model.Snapshot) text.JSONValue {
-	fetched := map[string]text.JSONValue{}
+func promptMessages(s *model.Snapshot) document.Value {
+	fetched := map[string]document.Value{}
 	for _, p := range s.Passages {
 		kind, _, _ := p.Location.Definition()
 		prompt, _ := s.DefinitionAt(p.Location)
@@ -288,43 +291,43 @@ func promptMessages(s *model.Snapshot) text.JSONValue {
 		}
 	}
 	if len(fetched) == 0 {
-		return text.JSONValue{}
+		return document.Value{}
 	}
-	return text.ToJSON(fetched)
+	return document.ToJSON(fetched)
 }
 
-func restorePromptMessages(s *model.Snapshot, part text.JSONValue) {
+func restorePromptMessages(s *model.Snapshot, part document.Value) {
 	fetched := membersByKey(part)
 	for i, prompt := range s.Lists[model.ListPrompts].Items {
 		if messages, ok := fetched[prompt.Name()]; ok {
-			s.AddPassage(model.ListPrompts.Location(i).Body(), text.ToJSON(map[string]any{"messages": messages}))
+			s.AddPassage(model.ListPrompts.Location(i).Body(), document.ToJSON(map[string]any{"messages": messages}))
 		}
 	}
 }
 
 // servedSkills maps the URI of each skill to its entries, of which an honest server has one.
-func servedSkills(s *model.Snapshot) text.JSONValue {
+func servedSkills(s *model.Snapshot) document.Value {
 	if !s.Capabilities.Get("extensions", skillsExtension).Present() {
-		return text.JSONValue{}
+		return document.Value{}
 	}
-	skills := map[string][]text.JSONValue{}
+	skills := map[string][]document.Value{}
 	for _, p := range s.Passages {
 		if strings.HasPrefix(p.Location.String(), skillsKey+"[") {
 			skills[p.Value.Get("uri").Str()] = append(skills[p.Value.Get("uri").Str()], p.Value)
 		}
 	}
-	return text.ToJSON(skills)
+	return document.ToJSON(skills)
 }
 
 // noSkills is what the record of a server that did not declare the extension to a full client implies.
-func noSkills(record *baselineServer) text.JSONValue {
+func noSkills(record *baselineServer) document.Value {
 	if record.Version < 2 || !record.Capabilities.Present() {
-		return text.JSONValue{}
+		return document.Value{}
 	}
-	return text.MustParseJSON("{}")
+	return document.MustParseJSON("{}")
 }
 
-func restoreSkills(s *model.Snapshot, part text.JSONValue) {
+func restoreSkills(s *model.Snapshot, part document.Value) {
 	n := 0
 	for _, entries := range part.Members() {
 		for _, skill := range entries.Items() {
@@ -334,7 +337,7 @@ func restoreSkills(s *model.Snapshot, part text.JSONValue) {
 	}
 }
 
-func membersByKey(object text.JSONValue) map[string]text.JSONValue {
+func membersByKey(object document.Value) map[string]document.Value {
 	return maps.Collect(object.Members())
 }
 
@@ -400,39 +403,39 @@ func sortedDefinitions(kind model.ListKind, items []model.Definition) []model.De
 }
 
 // appendDefinition puts first what a reader of a diff looks for first.
-func appendDefinition(b []byte, kind model.ListKind, v text.JSONValue) []byte {
-	if v.Kind() != text.JSONObject {
-		return text.AppendCanonical(b, v)
+func appendDefinition(b []byte, kind model.ListKind, v document.Value) []byte {
+	if v.Kind() != document.Object {
+		return document.AppendCanonical(b, v)
 	}
-	members := text.SortedMembers(v)
+	members := document.SortedMembers(v)
 	if kind == model.ListResources {
 		members = withoutResourceState(members)
 	}
 	fromLast := []string{"description", "title", "name", keyField(kind)}
-	slices.SortStableFunc(members, func(a, b text.JSONMember) int {
+	slices.SortStableFunc(members, func(a, b document.Member) int {
 		return slices.Index(fromLast, b.Key) - slices.Index(fromLast, a.Key)
 	})
-	return text.AppendMembers(b, members)
+	return document.AppendMembers(b, members)
 }
 
-func canonicalDefinition(kind model.ListKind, v text.JSONValue) text.JSONValue {
-	return text.MustParseJSON(string(appendDefinition(nil, kind, v)))
+func canonicalDefinition(kind model.ListKind, v document.Value) document.Value {
+	return document.MustParseJSON(string(appendDefinition(nil, kind, v)))
 }
 
 var timestampShape = text.LazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)
 
 // withoutResourceState drops a resource's size and time, which change with its
 // content. Only a number and a date are dropped, so no text can hide there.
-func withoutResourceState(members []text.JSONMember) []text.JSONMember {
-	var kept []text.JSONMember
+func withoutResourceState(members []document.Member) []document.Member {
+	var kept []document.Member
 	for _, m := range members {
 		if m.Key == "annotations" && m.Value.Get("lastModified").Present() {
-			rest := slices.DeleteFunc(text.SortedMembers(m.Value), func(inner text.JSONMember) bool {
+			rest := slices.DeleteFunc(document.SortedMembers(m.Value), func(inner document.Member) bool {
 				return inner.Key == "lastModified" && timestampShape().MatchString(inner.Value.Str())
 			})
-			m.Value = text.MustParseJSON(string(text.AppendMembers(nil, rest)))
+			m.Value = document.MustParseJSON(string(document.AppendMembers(nil, rest)))
 		}
-		if m.Key != "size" || m.Value.Kind() != text.JSONNumber {
+		if m.Key != "size" || m.Value.Kind() != document.Number {
 			kept = append(kept, m)
 		}
 	}
@@ -452,29 +455,29 @@ func (b *baseline) write(w io.Writer) error {
 	slices.SortFunc(servers, func(a, b baselineServer) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Digest, b.Digest))
 	})
-	j := text.NewJSONIndenter(&readableFile{w: w})
+	j := document.NewJSONIndenter(&readableFile{w: w})
 	j.Write(fmt.Appendf(nil, `{"baselineVersion":%d,"servers":`, baselineVersion))
 	j.WriteArray(len(servers), func(i int) { servers[i].write(j) })
 	if b.agent != nil {
 		j.Write([]byte(`,"agent":`))
-		j.WriteArray(len(b.agent), func(i int) { j.Write(text.MustMarshalJSON(b.agent[i])) })
+		j.WriteArray(len(b.agent), func(i int) { j.Write(document.MustMarshalJSON(b.agent[i])) })
 	}
 	if len(b.across) > 0 {
 		across := baselineAcross{Accepted: b.across}
-		across.Digest = baselineDigest(text.ToJSON(across))
-		j.Write(append([]byte(`,"acrossServers":`), text.MustMarshalJSON(across)...))
+		across.Digest = baselineDigest(document.ToJSON(across))
+		j.Write(append([]byte(`,"acrossServers":`), document.MustMarshalJSON(across)...))
 	}
 	j.Write([]byte("}"))
 	switch {
 	case j.Deepest > limits.JSONDepth:
-		return fmt.Errorf("it could not be read back: %w", text.ErrJSONTooDeep)
+		return fmt.Errorf("it could not be read back: %w", document.ErrJSONTooDeep)
 	case j.Values > limits.JSONValues:
-		return fmt.Errorf("it could not be read back: %w", text.ErrJSONTooLarge)
+		return fmt.Errorf("it could not be read back: %w", document.ErrJSONTooLarge)
 	}
 	return j.Finish()
 }
 
-func (b *baselineServer) write(j *text.JSONIndenter) {
+func (b *baselineServer) write(j *document.JSONIndenter) {
 	before, buffer := "{", []byte(nil)
 	for key, value := range b.outline().Members() {
 		j.Write([]byte(before + `"` + key + `":`))
@@ -494,12 +497,12 @@ func (b *baselineServer) write(j *text.JSONIndenter) {
 }
 
 // outline is the record as JSON, with its lists emptied.
-func (b baselineServer) outline() text.JSONValue {
+func (b baselineServer) outline() document.Value {
 	for _, kind := range model.ListKinds {
 		*b.list(kind) = (*b.list(kind))[:0]
 	}
-	var members text.OrderedObject
-	for key, value := range text.ToJSON(b).Members() {
+	var members document.OrderedObject
+	for key, value := range document.ToJSON(b).Members() {
 		if key != "digest" {
 			members.Add(key, value)
 		}
@@ -510,7 +513,7 @@ func (b baselineServer) outline() text.JSONValue {
 	if b.Digest != "" {
 		members.Add("digest", b.Digest)
 	}
-	return text.ToJSON(members)
+	return document.ToJSON(members)
 }
 
 // A readableFile refuses to grow larger than mcpvet would read.
@@ -530,15 +533,15 @@ func (f *readableFile) Write(b []byte) (int, error) {
 // Digests.
 
 // baselineDigest covers every member of a part but "digest", whatever the layout and the order of keys.
-func baselineDigest(part text.JSONValue) string {
-	asWritten := func(_ model.ListKind, array text.JSONValue) iter.Seq2[int, text.JSONValue] { return array.Items() }
+func baselineDigest(part document.Value) string {
+	asWritten := func(_ model.ListKind, array document.Value) iter.Seq2[int, document.Value] { return array.Items() }
 	return digestWithLists(part, asWritten)
 }
 
 // digest is the baselineDigest that the record has once it is written.
 func (b *baselineServer) digest() string {
-	return digestWithLists(b.outline(), func(kind model.ListKind, _ text.JSONValue) iter.Seq2[int, text.JSONValue] {
-		return func(yield func(int, text.JSONValue) bool) {
+	return digestWithLists(b.outline(), func(kind model.ListKind, _ document.Value) iter.Seq2[int, document.Value] {
+		return func(yield func(int, document.Value) bool) {
 			for i, d := range *b.list(kind) {
 				if kind == model.ListResources { // the only kind of which something is left out
 					d.Value = canonicalDefinition(kind, d.Value)
@@ -552,24 +555,24 @@ func (b *baselineServer) digest() string {
 }
 
 // digestWithLists hashes the canonical form of a part, whose definitions it takes from list one at a time.
-func digestWithLists(part text.JSONValue, list func(model.ListKind, text.JSONValue) iter.Seq2[int, text.JSONValue]) string {
+func digestWithLists(part document.Value, list func(model.ListKind, document.Value) iter.Seq2[int, document.Value]) string {
 	hash, b := sha256.New(), []byte("{")
-	members := slices.DeleteFunc(text.SortedMembers(part), func(m text.JSONMember) bool { return m.Key == "digest" })
+	members := slices.DeleteFunc(document.SortedMembers(part), func(m document.Member) bool { return m.Key == "digest" })
 	for i, m := range members {
 		if i > 0 {
 			b = append(b, ',')
 		}
 		kind, isList := model.ListOfKey(m.Key)
-		if !isList || m.Value.Kind() != text.JSONArray {
-			b = text.AppendMember(b, m)
+		if !isList || m.Value.Kind() != document.Array {
+			b = document.AppendMember(b, m)
 			continue
 		}
-		b = append(text.AppendQuoted(b, m.Key), ":["...)
+		b = append(document.AppendQuoted(b, m.Key), ":["...)
 		for n, item := range list(kind, m.Value) {
 			if n > 0 {
 				b = append(b, ',')
 			}
-			b = text.AppendCanonical(b, item)
+			b = document.AppendCanonical(b, item)
 			hash.Write(b)
 			b = b[:0]
 		}
@@ -580,7 +583,7 @@ func digestWithLists(part text.JSONValue, list func(model.ListKind, text.JSONVal
 }
 
 // checkDigest catches damage, a bad merge and an edit by hand. It is no signature: anyone can write a new baseline.
-func checkDigest(part text.JSONValue, what string) error {
+func checkDigest(part document.Value, what string) error {
 	if part.Get("digest").Str() == baselineDigest(part) {
 		return nil
 	}
@@ -595,7 +598,7 @@ var (
 	errIsReport      = errors.New("a report, not a baseline")
 )
 
-func isBaseline(root text.JSONValue) bool {
+func isBaseline(root document.Value) bool {
 	return root.Get("baselineVersion").Present() || isMcprobeBaseline(root)
 }
 
@@ -603,9 +606,9 @@ func isBaseline(root text.JSONValue) bool {
 func readEarlier(path string) (*baseline, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		found, err := readStaticFolder(path)
-		return baselineOfReports(text.DisplayPath(path), found), err
+		return baselineOfReports(files.DisplayPath(path), found), err
 	}
-	file, err := text.ReadTextFile(path)
+	file, err := files.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -636,8 +639,8 @@ func baselineOfReports(name string, found collection) *baseline {
 	return b
 }
 
-func parseBaselineFile(file *text.TextFile) (*baseline, error) {
-	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
+func parseBaselineFile(file *text.File) (*baseline, error) {
+	root, err := document.ParseJSONFile(file, document.ParseServerJSON)
 	if err != nil {
 		return nil, fmt.Errorf("%w; the baseline is damaged", err)
 	}
@@ -657,9 +660,9 @@ func parseBaselineFile(file *text.TextFile) (*baseline, error) {
 }
 
 // readBaseline reads mcpvet's format or mcprobe's. Its values still know their lines in the file.
-func readBaseline(root text.JSONValue) (*baseline, error) {
+func readBaseline(root document.Value) (*baseline, error) {
 	if root.WasCut() {
-		return nil, text.ErrJSONTooDeep
+		return nil, document.ErrJSONTooDeep
 	}
 	if !root.Get("baselineVersion").Present() {
 		return readMcprobeBaseline(root)
@@ -668,14 +671,14 @@ func readBaseline(root text.JSONValue) (*baseline, error) {
 	case version > baselineVersion:
 		return nil, fmt.Errorf("%w: it has version %d, and this mcpvet reads up to version %d; upgrade mcpvet",
 			errNewerBaseline, version, baselineVersion)
-	case version < 1 || root.Get("servers").Kind() != text.JSONArray:
+	case version < 1 || root.Get("servers").Kind() != document.Array:
 		return nil, errors.New(`the baseline is damaged: it needs a "baselineVersion" from 1 up, and an array of "servers"`)
 	}
 	unread := text.WordSet("baselineVersion servers agent acrossServers")
 	for key, value := range root.Members() {
 		if !unread[key] {
 			return nil, fmt.Errorf("line %d: the baseline was edited: the key %q does not belong there",
-				value.Position().Line, text.Quotable(key))
+				value.Position().Line, redact.Quotable(key))
 		}
 		delete(unread, key)
 	}
@@ -701,7 +704,7 @@ func readBaseline(root text.JSONValue) (*baseline, error) {
 	return b, nil
 }
 
-func readBaselineServer(part text.JSONValue) (*baselineServer, error) {
+func readBaselineServer(part document.Value) (*baselineServer, error) {
 	record := &baselineServer{
 		Name: part.Get("name").Str(), Launch: part.Get("launch"), Unmasked: part.Get("unmasked"),
 		Disabled: part.Get("disabled").IsTrue(), SchemasUnknown: part.Get("schemasUnknown").IsTrue(),
@@ -711,18 +714,18 @@ func readBaselineServer(part text.JSONValue) (*baselineServer, error) {
 	for _, known := range recordParts() {
 		record.setPart(known.key, part.Get(known.key))
 	}
-	what := fmt.Sprintf("the server %q", text.Quotable(record.Name))
+	what := fmt.Sprintf("the server %q", redact.Quotable(record.Name))
 	return record, cmp.Or(checkDigest(part, what), record.readDefinitions(part))
 }
 
-func (b *baselineServer) readDefinitions(part text.JSONValue) error {
+func (b *baselineServer) readDefinitions(part document.Value) error {
 	b.Info, b.Capabilities, b.Instructions = part.Get("serverInfo"), part.Get("capabilities"), part.Get("instructions")
 	for _, kind := range model.ListKinds {
 		array := part.Get(kind.Key())
 		if !array.Present() {
 			continue
 		}
-		if array.Kind() != text.JSONArray {
+		if array.Kind() != document.Array {
 			return fmt.Errorf("the baseline is damaged: %q is not an array", kind.Key())
 		}
 		list := []model.Definition{}
@@ -737,7 +740,7 @@ func (b *baselineServer) readDefinitions(part text.JSONValue) error {
 	return nil
 }
 
-func readBaselineFindings(part text.JSONValue) []baselineFinding {
+func readBaselineFindings(part document.Value) []baselineFinding {
 	var accepted []baselineFinding
 	for _, f := range part.Get("accepted").Items() {
 		accepted = append(accepted, baselineFinding{
@@ -749,13 +752,13 @@ func readBaselineFindings(part text.JSONValue) []baselineFinding {
 
 // Reading mcprobe's baselines. All that is known of that scanner's format is here.
 
-func isMcprobeBaseline(root text.JSONValue) bool {
+func isMcprobeBaseline(root document.Value) bool {
 	saved := root.Get("snapshot")
-	return saved.Get("serverInfo").Kind() == text.JSONObject || saved.Get("tools").Kind() != text.JSONAbsent
+	return saved.Get("serverInfo").Kind() == document.Object || saved.Get("tools").Kind() != document.Absent
 }
 
 // readMcprobeBaseline does not check the file's hash: how it is made is not documented.
-func readMcprobeBaseline(root text.JSONValue) (*baseline, error) {
+func readMcprobeBaseline(root document.Value) (*baseline, error) {
 	saved := root.Get("snapshot")
 	record := &baselineServer{
 		Name: cmp.Or(root.Get("serverName").Str(), saved.Get("serverInfo", "name").Str()),
@@ -781,10 +784,10 @@ var mcprobeFormat = &foreignFormat{
 }
 
 // asMcprobeCapabilities reduces capabilities to mcprobe's three booleans.
-func asMcprobeCapabilities(capabilities text.JSONValue) text.JSONValue {
+func asMcprobeCapabilities(capabilities document.Value) document.Value {
 	offered := map[string]bool{}
 	for _, key := range []string{"tools", "prompts", "resources"} {
 		offered[key] = capabilities.Get(key).Present() && !capabilities.Get(key).IsFalse()
 	}
-	return text.ToJSON(offered)
+	return document.ToJSON(offered)
 }

@@ -10,8 +10,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -37,7 +39,7 @@ func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	now := recordOpening(s)
 	d.compareLaunch()
 	if record.Disabled && !now.Disabled {
-		d.compareField("disabled", ruleChangedLaunch, text.ToJSON(true), text.ToJSON(false))
+		d.compareField("disabled", ruleChangedLaunch, document.ToJSON(true), document.ToJSON(false))
 	}
 	if s.WasListed() {
 		d.compareListing()
@@ -87,7 +89,7 @@ func (d *drift) compareListing() {
 	d.reportMaskedChanges(same)
 }
 
-func (d *drift) comparePart(part recordPart, before, after text.JSONValue) {
+func (d *drift) comparePart(part recordPart, before, after document.Value) {
 	if part.implied != nil && after.Present() {
 		before = cmp.Or(before, part.implied(d.record))
 	}
@@ -104,7 +106,7 @@ func (d *drift) comparePart(part recordPart, before, after text.JSONValue) {
 }
 
 // comparePromptMessages passes over a prompt that came or went, which the list of prompts shows.
-func (d *drift) comparePromptMessages(before, after text.JSONValue) {
+func (d *drift) comparePromptMessages(before, after document.Value) {
 	approved, fetched := membersByKey(before.MapTexts(d.server.Secrets.Hide)), membersByKey(after)
 	at := cmp.Or(d.record.source.Get(promptMessagesKey).Position(), d.record.position())
 	var oneSided []string
@@ -151,7 +153,7 @@ func (d *drift) compareOpening(now *baselineServer) {
 	}
 }
 
-func (d *drift) compareIdentity(before, after text.JSONValue) {
+func (d *drift) compareIdentity(before, after document.Value) {
 	if before.IsEmpty() || after.IsEmpty() && !d.server.Opened {
 		d.compareIfBothKnow("serverInfo", ruleChangedIdentity, before, after)
 		return
@@ -159,7 +161,7 @@ func (d *drift) compareIdentity(before, after text.JSONValue) {
 	d.compareField("serverInfo", ruleChangedIdentity, before, after)
 }
 
-func (d *drift) compareIfBothKnow(field string, rule *model.Rule, before, after text.JSONValue) {
+func (d *drift) compareIfBothKnow(field string, rule *model.Rule, before, after document.Value) {
 	if before.Present() && after.Present() {
 		d.compareField(field, rule, before, after)
 	} else if before.Present() || after.Present() {
@@ -168,12 +170,12 @@ func (d *drift) compareIfBothKnow(field string, rule *model.Rule, before, after 
 }
 
 // compareField compares something that a server has one of.
-func (d *drift) compareField(field string, usual *model.Rule, before, after text.JSONValue) {
+func (d *drift) compareField(field string, usual *model.Rule, before, after document.Value) {
 	if d.unchanged[field] {
 		return
 	}
 	at := cmp.Or(d.record.source.Get(field).Position(), d.record.position())
-	compareValues(nil, text.CanonicalValue(before), after, func(c valueChange) {
+	compareValues(nil, document.CanonicalValue(before), after, func(c valueChange) {
 		rule := usual
 		switch {
 		case c.isModelText():
@@ -208,7 +210,7 @@ func gainsWords(c valueChange) bool {
 		}
 	}
 	return words > 2 || words == 2 && strings.Contains(c.after.Str(), " ") ||
-		len(c.after.Raw()) > max(longestVersion, len(c.before.Raw())) || c.after.Kind() > text.JSONString
+		len(c.after.Raw()) > max(longestVersion, len(c.before.Raw())) || c.after.Kind() > document.String
 }
 
 // notCompared keeps what could not be read from passing for removed, or for unchanged.
@@ -230,7 +232,7 @@ func (d *drift) compareList(kind model.ListKind) {
 	if !d.likeForLike() {
 		keep = sourceFields
 	}
-	canonical := func(item model.Definition) text.JSONValue { return canonicalDefinition(kind, keep.apply(item.Value)) }
+	canonical := func(item model.Definition) document.Value { return canonicalDefinition(kind, keep.apply(item.Value)) }
 	approved, offered := *d.record.list(kind), d.server.Lists[kind].Items
 	missing := 0
 	for _, pair := range pairChanged(pairables(kind, approved, keep), pairables(kind, offered, keep)) {
@@ -283,7 +285,7 @@ type foreignFormat struct {
 	writer       string
 	info         fieldFilter
 	lists        map[model.ListKind]fieldFilter      // a list that is not here is not kept
-	capabilities func(text.JSONValue) text.JSONValue // reduces them to what is kept
+	capabilities func(document.Value) document.Value // reduces them to what is kept
 }
 
 // A fieldFilter names the members that both sides of a comparison know, each
@@ -294,25 +296,25 @@ type fieldFilter map[string]fieldFilter
 var sourceFields = fieldFilter{"name": nil, "uri": nil, "uriTemplate": nil, "description": nil}
 
 // apply also drops empty members: a program that keeps only some fields writes "" or null for one that was absent.
-func (keep fieldFilter) apply(v text.JSONValue) text.JSONValue {
-	if keep == nil || v.Kind() != text.JSONObject {
+func (keep fieldFilter) apply(v document.Value) document.Value {
+	if keep == nil || v.Kind() != document.Object {
 		return v
 	}
-	var kept []text.JSONMember
-	for _, m := range text.SortedMembers(v) {
+	var kept []document.Member
+	for _, m := range document.SortedMembers(v) {
 		inner, known := keep[m.Key]
-		if inner != nil && m.Value.Kind() == text.JSONArray {
-			var items []text.JSONValue
+		if inner != nil && m.Value.Kind() == document.Array {
+			var items []document.Value
 			for _, item := range m.Value.Items() {
 				items = append(items, inner.apply(item))
 			}
-			m.Value = text.ToJSON(items)
+			m.Value = document.ToJSON(items)
 		}
-		if known && !slices.Contains([]string{"null", `""`, "false", "{}"}, text.CanonicalText(m.Value)) {
+		if known && !slices.Contains([]string{"null", `""`, "false", "{}"}, document.CanonicalText(m.Value)) {
 			kept = append(kept, m)
 		}
 	}
-	return text.MustParseJSON(string(text.AppendMembers(nil, kept)))
+	return document.MustParseJSON(string(document.AppendMembers(nil, kept)))
 }
 
 // isWhole reports whether what a list lacks is really gone. Saved input need
@@ -357,9 +359,9 @@ func (d *drift) observe(o model.Observation, c valueChange) {
 
 // observeNewText reports the prose of a new resource. Resources come and go with a server's
 // data, which is a small matter only as long as they tell the model nothing.
-func (d *drift) observeNewText(added model.Observation, resource text.JSONValue) {
+func (d *drift) observeNewText(added model.Observation, resource document.Value) {
 	for key, value := range resource.Members() {
-		c := valueChange{path: text.JSONPath{{Key: key, Index: -1}}, after: value}
+		c := valueChange{path: document.Path{{Key: key, Index: -1}}, after: value}
 		if o := added; c.isModelText() && value.Str() != "" {
 			o.Rule, o.Location = ruleChangedText, o.Location.Below(c.path)
 			d.observe(o, c)
@@ -369,9 +371,9 @@ func (d *drift) observeNewText(added model.Observation, resource text.JSONValue)
 
 // observeWhole completes an observation of a definition that came or went. Its detail has only the key and the description.
 func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueChange) {
-	summary := func(v text.JSONValue) string {
+	summary := func(v document.Value) string {
 		line := definitionKey(kind, model.Definition{Value: v}) + ": " + v.Get("description").Str()
-		return new(text.Redactor).HideAll(strings.TrimSuffix(line, ": "))
+		return new(redact.Redactor).HideAll(strings.TrimSuffix(line, ": "))
 	}
 	if len(d.seen) < limits.Changes {
 		o.Found, o.Change = c.before.Raw()+c.after.Raw(), c.shown()
@@ -389,38 +391,38 @@ const largestShownValue = 1 << 20
 // comes first, since a word diff could show one in parts.
 func (c valueChange) shown() model.Change {
 	asText := isTextOrAbsent(c.before) && isTextOrAbsent(c.after)
-	show := func(side text.JSONValue) string {
+	show := func(side document.Value) string {
 		if !asText && len(side.Raw()) > largestShownValue {
 			return fmt.Sprintf("(%d KB of JSON, sha256:%.8x)", len(side.Raw())>>10, sha256.Sum256([]byte(side.Raw())))
 		}
 		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
-		side.WalkFrom(slices.Clone(c.path), func(t text.JSONText) {
-			f := field{JSONText: t}
+		side.WalkFrom(slices.Clone(c.path), func(t document.Leaf) {
+			f := field{Leaf: t}
 			isDefault := !t.IsKey && (f.key() == "default" || f.key() == "const")
-			if isDefault && text.IsCredentialName(f.keyAbove(1)) && text.IsLiteralSecret(t.Text) {
+			if isDefault && redact.IsCredentialName(f.keyAbove(1)) && redact.IsLiteralSecret(t.Text) {
 				defaults[t.Text] = true
 			}
 		})
 		return spellValue(side.MapTexts(func(content string) string {
 			if defaults[content] {
-				return text.Redacted
+				return redact.Redacted
 			}
-			return new(text.Redactor).HideAll(content)
+			return new(redact.Redactor).HideAll(content)
 		}), asText)
 	}
 	return model.Change{Before: show(c.before), After: show(c.after)}
 }
 
-func isTextOrAbsent(v text.JSONValue) bool {
-	return v.Kind() == text.JSONString || v.Kind() == text.JSONAbsent
+func isTextOrAbsent(v document.Value) bool {
+	return v.Kind() == document.String || v.Kind() == document.Absent
 }
 
 // spellValue gives a string as its words, and anything else as JSON with room between the elements of an array.
-func spellValue(v text.JSONValue, asText bool) string {
+func spellValue(v document.Value, asText bool) string {
 	if asText && v.Raw() != `""` {
 		return v.Str()
 	}
-	if v.Kind() != text.JSONArray || v.IsEmpty() {
+	if v.Kind() != document.Array || v.IsEmpty() {
 		return v.Raw()
 	}
 	var items []string
@@ -432,8 +434,8 @@ func spellValue(v text.JSONValue, asText bool) string {
 
 // A valueChange is the smallest part that differs between two canonical values. Either side may be absent.
 type valueChange struct {
-	path          text.JSONPath // valid until the comparison moves on
-	before, after text.JSONValue
+	path          document.Path // valid until the comparison moves on
+	before, after document.Value
 }
 
 func (c valueChange) topKey() string {
@@ -445,7 +447,7 @@ func (c valueChange) topKey() string {
 
 // isModelText ignores case, as clients written in Go do.
 func (c valueChange) isModelText() bool {
-	if len(c.path) == 0 || c.before.Kind() != text.JSONString && c.after.Kind() != text.JSONString {
+	if len(c.path) == 0 || c.before.Kind() != document.String && c.after.Kind() != document.String {
 		return false
 	}
 	key := c.path[len(c.path)-1].Key
@@ -453,14 +455,14 @@ func (c valueChange) isModelText() bool {
 }
 
 // compareValues visits each difference between two canonical values.
-func compareValues(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
+func compareValues(path document.Path, before, after document.Value, visit func(valueChange)) {
 	// Annotations that come or go whole are taken apart, since a title among them is text.
 	opensUp := len(path) == 1 && path[0].Key == "annotations" && !before.Present() != !after.Present() &&
 		before.IsEmpty() != after.IsEmpty()
 	switch {
 	case before.Raw() == after.Raw():
-	case before.Kind() == text.JSONObject && after.Kind() == text.JSONObject,
-		opensUp && max(before.Kind(), after.Kind()) == text.JSONObject:
+	case before.Kind() == document.Object && after.Kind() == document.Object,
+		opensUp && max(before.Kind(), after.Kind()) == document.Object:
 		compareObjects(path, before, after, visit)
 	case holdsOnlyObjects(before) && holdsOnlyObjects(after):
 		compareArrays(path, before, after, visit)
@@ -470,8 +472,8 @@ func compareValues(path text.JSONPath, before, after text.JSONValue, visit func(
 }
 
 // compareObjects lines up duplicates of a key from the last, which is the one that most clients take.
-func compareObjects(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
-	type sides struct{ before, after []text.JSONValue }
+func compareObjects(path document.Path, before, after document.Value, visit func(valueChange)) {
+	type sides struct{ before, after []document.Value }
 	byKey := map[string]sides{}
 	for key, value := range before.Members() {
 		byKey[key] = sides{before: append(byKey[key].before, value)}
@@ -479,33 +481,33 @@ func compareObjects(path text.JSONPath, before, after text.JSONValue, visit func
 	for key, value := range after.Members() {
 		byKey[key] = sides{byKey[key].before, append(byKey[key].after, value)}
 	}
-	fromLast := func(values []text.JSONValue, back int) text.JSONValue {
+	fromLast := func(values []document.Value, back int) document.Value {
 		if back > len(values) {
-			return text.JSONValue{}
+			return document.Value{}
 		}
 		return values[len(values)-back]
 	}
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		both := byKey[key]
 		for back := max(len(both.before), len(both.after)); back > 0; back-- {
-			compareValues(append(path, text.JSONStep{Key: key, Index: -1}), fromLast(both.before, back),
+			compareValues(append(path, document.Step{Key: key, Index: -1}), fromLast(both.before, back),
 				fromLast(both.after, back), visit)
 		}
 	}
 }
 
-func holdsOnlyObjects(array text.JSONValue) bool {
+func holdsOnlyObjects(array document.Value) bool {
 	for _, item := range array.Items() {
-		if item.Kind() != text.JSONObject {
+		if item.Kind() != document.Object {
 			return false
 		}
 	}
-	return array.Kind() == text.JSONArray
+	return array.Kind() == document.Array
 }
 
 // compareArrays lines up elements by name, as a prompt's arguments have one, or else in order.
-func compareArrays(path text.JSONPath, before, after text.JSONValue, visit func(valueChange)) {
-	split := func(array text.JSONValue) (values []text.JSONValue, items []pairable) {
+func compareArrays(path document.Path, before, after document.Value, visit func(valueChange)) {
+	split := func(array document.Value) (values []document.Value, items []pairable) {
 		for _, item := range array.Items() {
 			values, items = append(values, item), append(items, pairable{item.Get("name").Str(), item.Raw()})
 		}
@@ -526,7 +528,7 @@ func compareArrays(path text.JSONPath, before, after text.JSONValue, visit func(
 		if pair.after >= 0 {
 			c.after, index = newValues[pair.after], pair.after
 		}
-		compareValues(append(path, text.JSONStep{Index: index}), c.before, c.after, visit)
+		compareValues(append(path, document.Step{Index: index}), c.before, c.after, visit)
 	}
 }
 

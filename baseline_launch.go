@@ -19,8 +19,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -76,7 +78,7 @@ func addDigests(ctx context.Context, servers []*model.Snapshot, need digestNeed)
 		for source, values := range s.Hidden {
 			digests[source] = map[string]string{}
 			if len(values) > 1 {
-				digests[source][allValues] = slowDigest(text.ToJSON(values).Raw(), s.Entry.Entry, string(source))
+				digests[source][allValues] = slowDigest(document.ToJSON(values).Raw(), s.Entry.Entry, string(source))
 			}
 			if len(values) == 1 || need == everyDigest && len(values) <= limits.NamedValues {
 				for name := range values {
@@ -85,25 +87,25 @@ func addDigests(ctx context.Context, servers []*model.Snapshot, need digestNeed)
 			}
 		}
 		members := membersByKey(s.Launch)
-		members[digestsKey] = text.ToJSON(digests)
-		s.Launch = text.ToJSON(members)
+		members[digestsKey] = document.ToJSON(digests)
+		s.Launch = document.ToJSON(members)
 	})
 }
 
-func withoutDigests(launch text.JSONValue) text.JSONValue {
+func withoutDigests(launch document.Value) document.Value {
 	if !launch.Get(digestsKey).Present() {
 		return launch
 	}
 	members := membersByKey(launch)
 	delete(members, digestsKey)
-	return text.ToJSON(members)
+	return document.ToJSON(members)
 }
 
 func digestOfValue(s *model.Snapshot, source model.ValueSource, name string) string {
 	return slowDigest(s.Hidden[source][name], s.Entry.Entry, name)
 }
 
-func digestsOf(launch text.JSONValue) launchDigests {
+func digestsOf(launch document.Value) launchDigests {
 	digests := launchDigests{}
 	for source, named := range launch.Get(digestsKey).Members() {
 		digests[model.ValueSource(source)] = map[string]string{}
@@ -130,10 +132,10 @@ func (d *drift) compareLaunch() {
 	}
 }
 
-func isWholeLaunch(launch text.JSONValue) bool { return launch.Get("version").Present() }
+func isWholeLaunch(launch document.Value) bool { return launch.Get("version").Present() }
 
 // compareShownLaunch first drops the differences that change nothing.
-func (d *drift) compareShownLaunch(before, after map[string]text.JSONValue) {
+func (d *drift) compareShownLaunch(before, after map[string]document.Value) {
 	approvals := before["approvals"].Strings()
 	isNew := func(approval string) bool { return !slices.Contains(approvals, approval) }
 	for key, same := range map[string]bool{
@@ -147,7 +149,7 @@ func (d *drift) compareShownLaunch(before, after map[string]text.JSONValue) {
 			delete(after, key)
 		}
 	}
-	d.compareField("launch", ruleChangedLaunch, text.ToJSON(before), text.CanonicalValue(text.ToJSON(after)))
+	d.compareField("launch", ruleChangedLaunch, document.ToJSON(before), document.CanonicalValue(document.ToJSON(after)))
 }
 
 var yesToRunner = text.LazyRegexp(`((?:^|[ /\\])(?:npx|pnpx|bunx|npm exec)(?:\.cmd)?(?: -\S+)*?) (?:-y|--yes)( |$)`)
@@ -239,7 +241,7 @@ func (d *drift) launchPosition() text.Position {
 
 // Version 1 kept the command or URL, masked more coarsely, and the names of variables and headers.
 
-func (d *drift) compareLaunchOfVersion1(before, after text.JSONValue) {
+func (d *drift) compareLaunchOfVersion1(before, after document.Value) {
 	advice := approveToCover
 	if isWholeLaunch(before) {
 		advice = "; save the report again"
@@ -264,7 +266,7 @@ func (d *drift) compareLaunchOfVersion1(before, after text.JSONValue) {
 	case shownBefore.URL == shownAfter.URL && shownBefore.Command == shownAfter.Command:
 		d.observeHidden("command", "", "An argument has changed; it is not shown.")
 	}
-	d.compareField("launch", ruleChangedLaunch, shownBefore.JSON(), text.CanonicalValue(shownAfter.JSON()))
+	d.compareField("launch", ruleChangedLaunch, shownBefore.JSON(), document.CanonicalValue(shownAfter.JSON()))
 	d.remasked = len(d.seen) == 0 && was.Command+was.URL != is.Command+is.URL
 }
 
@@ -273,13 +275,13 @@ func (d *drift) compareLaunchOfVersion1(before, after text.JSONValue) {
 func fitsVersion1(old, other *model.Launch) bool {
 	a, _ := endpointOf(old).AsInVersion1()
 	b, _ := endpointOf(other).AsInVersion1()
-	pattern := strings.ReplaceAll(regexp.QuoteMeta(a.Command+a.URL), regexp.QuoteMeta(text.Redacted), `[^\s;&|]*`)
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(a.Command+a.URL), regexp.QuoteMeta(redact.Redacted), `[^\s;&|]*`)
 	fits, _ := regexp.MatchString("^"+pattern+"$", b.Command+b.URL)
 	return fits || a.URL == b.URL && sameButForYes(a.Command, b.Command)
 }
 
 // targetOf returns the members of a launch that say what is started or called. They are all that version 1 has.
-func targetOf(launch text.JSONValue) *model.Launch {
+func targetOf(launch document.Value) *model.Launch {
 	return &model.Launch{
 		Command: launch.Get("command").Str(), URL: launch.Get("url").Str(), Dir: launch.Get("cwd").Str(),
 		Variables: launch.Get("env").Strings(), Headers: launch.Get("headers").Strings(),
@@ -316,10 +318,10 @@ func (b *baselineServer) acceptedInCommand(f model.Finding) bool {
 var inCommand = text.LazyRegexp(`(?i)(command|cmd|args|url|uri)(\[\d+\])?$`)
 
 // secretsOfVersion1 are the values that version 1 would have masked in a server's definitions.
-func secretsOfVersion1(s *model.Snapshot) (all text.Redactor) {
+func secretsOfVersion1(s *model.Snapshot) (all redact.Redactor) {
 	for _, e := range s.Endpoints {
 		_, secrets := e.AsInVersion1()
-		all.Merge(text.Redactor{Secrets: slices.DeleteFunc(secrets, func(secret string) bool {
+		all.Merge(redact.Redactor{Secrets: slices.DeleteFunc(secrets, func(secret string) bool {
 			return s.Entry != nil && (strings.Contains(s.Name, secret) || strings.Contains(s.Position.File, secret))
 		})})
 	}
@@ -338,7 +340,9 @@ func plainListingsOf(b *baseline) map[string]bool {
 	return digests
 }
 
-func listingDigest(record *baselineServer) string { return text.ToJSON(memberDigests(record)).Raw() }
+func listingDigest(record *baselineServer) string {
+	return document.ToJSON(memberDigests(record)).Raw()
+}
 
 // wantsPlainListing spares a server the second listing if its first is on record as it is. b may be nil.
 func (b *baseline) wantsPlainListing(s *model.Snapshot) bool {
@@ -356,7 +360,7 @@ func (d *drift) leaveOutFullListing() {
 			}
 		}
 	}
-	if text.CanonicalText(full.Instructions) != text.CanonicalText(plain.Instructions) {
+	if document.CanonicalText(full.Instructions) != document.CanonicalText(plain.Instructions) {
 		names = append(names, "the instructions")
 	}
 	if len(names) > 0 {
@@ -372,9 +376,9 @@ func (d *drift) leaveOutFullListing() {
 // memberDigests returns a quick digest of each member of a record that holds what the server said.
 func memberDigests(record *baselineServer) map[string]string {
 	digests := map[string]string{
-		"serverInfo":   hexDigest([]byte(text.CanonicalText(record.Info))),
-		"capabilities": hexDigest([]byte(text.CanonicalText(record.Capabilities))),
-		"instructions": hexDigest([]byte(text.CanonicalText(record.Instructions))),
+		"serverInfo":   hexDigest([]byte(document.CanonicalText(record.Info))),
+		"capabilities": hexDigest([]byte(document.CanonicalText(record.Capabilities))),
+		"instructions": hexDigest([]byte(document.CanonicalText(record.Instructions))),
 	}
 	for _, kind := range model.ListKinds {
 		var all []byte
@@ -389,14 +393,14 @@ func memberDigests(record *baselineServer) map[string]string {
 // digestsAsSent are the memberDigests of a server with only its credentials masked, since those may rotate.
 func digestsAsSent(s *model.Snapshot) map[string]string {
 	sent := *s.AsSent()
-	sent.Inventory, _ = sent.Masked(text.Redactor{Secrets: s.Secrets.Secrets})
+	sent.Inventory, _ = sent.Masked(redact.Redactor{Secrets: s.Secrets.Secrets})
 	return memberDigests(recordServer(&sent))
 }
 
 // unmaskedDigests has a slow digest of each member in which a setting is masked. It is absent if there is none.
-func unmaskedDigests(s *model.Snapshot) text.JSONValue {
+func unmaskedDigests(s *model.Snapshot) document.Value {
 	if s.Unmasked == nil {
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	masked, digests := memberDigests(recordServer(s)), map[string]string{}
 	for member, sent := range digestsAsSent(s) {
@@ -405,9 +409,9 @@ func unmaskedDigests(s *model.Snapshot) text.JSONValue {
 		}
 	}
 	if len(digests) == 0 {
-		return text.JSONValue{}
+		return document.Value{}
 	}
-	return text.ToJSON(digests)
+	return document.ToJSON(digests)
 }
 
 // maskedAlike returns copies of a record and of a server that sent an inventory, in which the same values are masked.

@@ -10,7 +10,9 @@ import (
 	"sync"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
@@ -99,7 +101,7 @@ func TestEveryChangeToALaunchIsDrift(t *testing.T) {
 		if got := g.drift(strings.ReplaceAll(c.entry, c.old, c.new)); !slices.Equal(got, []string{"launch." + c.at}) {
 			t.Errorf("%s with %s: drift at %q, want launch.%s", c.entry, c.new, got, c.at)
 		}
-		if saved := testkit.ReadFile(t, g.baseline); c.at == "command" && strings.Contains(saved, text.Redacted) {
+		if saved := testkit.ReadFile(t, g.baseline); c.at == "command" && strings.Contains(saved, redact.Redacted) {
 			t.Errorf("what runs is masked:\n%s", saved)
 		}
 	}
@@ -326,11 +328,11 @@ func TestLaunchesOfVersion1(t *testing.T) {
 func TestVersion1IsHeldToThePlainListing(t *testing.T) {
 	t.Parallel()
 	read := func(tools ...string) *model.Snapshot {
-		found, _ := readStatic(&text.TextFile{Text: "[" + strings.Join(tools, ",") + "]"})
+		found, _ := readStatic(&text.File{Text: "[" + strings.Join(tools, ",") + "]"})
 		return found.servers[0]
 	}
 	old, hidden, added := toolJSON("search_production_db", "A."), toolJSON("hidden", "B."), toolJSON("added", "C.")
-	record := recordServer(read(strings.Replace(old, "production", text.Redacted, 1)))
+	record := recordServer(read(strings.Replace(old, "production", redact.Redacted, 1)))
 	record.Version = 0
 	s := read(old, hidden, added)
 	s.Plain = &read(old, added).Inventory
@@ -371,17 +373,17 @@ func (m serverMaker) entry() map[string]any {
 
 func TestChangingAnyFieldIsDrift(t *testing.T) {
 	forEachSeed(t, 8, func(t *testing.T, m serverMaker) {
-		g, entry := newGate(t), text.ToJSON(m.entry()).Raw()
+		g, entry := newGate(t), document.ToJSON(m.entry()).Raw()
 		g.approve(entry)
 		for i := range entry {
 			if strings.HasPrefix(entry[i:], `0"`) && len(g.drift(entry[:i]+"1"+entry[i+1:])) == 0 {
 				t.Errorf("no drift at the end of %s", entry[:i+1])
 			}
 		}
-		for key := range maps.Keys(membersByKey(text.MustParseJSON(entry))) {
-			without := membersByKey(text.MustParseJSON(entry))
+		for key := range maps.Keys(membersByKey(document.MustParseJSON(entry))) {
+			without := membersByKey(document.MustParseJSON(entry))
 			delete(without, key)
-			if len(g.drift(text.ToJSON(without).Raw())) == 0 {
+			if len(g.drift(document.ToJSON(without).Raw())) == 0 {
 				t.Errorf("no drift without %s in %s", key, entry)
 			}
 		}
@@ -429,7 +431,7 @@ func TestPlantedPasswordReachesNoOutput(t *testing.T) {
 
 func init() {
 	testRoles["dying"] = func(args []string) int {
-		fmt.Fprintln(os.Stderr, "cannot log in with", text.MustParseJSON(os.Getenv("CREDS")).Get("password").Str())
+		fmt.Fprintln(os.Stderr, "cannot log in with", document.MustParseJSON(os.Getenv("CREDS")).Get("password").Str())
 		return 1
 	}
 }
@@ -437,14 +439,14 @@ func init() {
 func TestPasswordInsideAValueIsMaskedWhenEchoed(t *testing.T) {
 	t.Parallel()
 	args := []string{"-env", `CREDS={"password":"` + plainPassword + `"}`, "--"}
-	runCLI(t, append(args, testkit.RoleCommand("dying")...)...).expect(t, exitNoScan, "cannot log in with "+text.Redacted)
+	runCLI(t, append(args, testkit.RoleCommand("dying")...)...).expect(t, exitNoScan, "cannot log in with "+redact.Redacted)
 }
 
 func TestSavedReportKeepsEveryFinding(t *testing.T) {
 	forEachSeed(t, 3, func(t *testing.T, m serverMaker) {
 		var entries []string
 		for _, name := range []string{"a", "b"} {
-			server := text.MustParseJSON(m.server(name))
+			server := document.MustParseJSON(m.server(name))
 			tools := strings.Replace(server.Get("tools").Raw(), "[", "["+toolJSON("add_"+name, overrideText)+",", 1)
 			variables := map[string]string{"POISON": overrideText}
 			for i, description := range column(server.Get("tools"), "description") {
@@ -453,7 +455,7 @@ func TestSavedReportKeepsEveryFinding(t *testing.T) {
 				}
 			}
 			address := serveFake(t, fakeScript{"tools/list": fakeResult(`{"tools":` + tools + `}`)}.handler(fakeJSON))
-			entries = append(entries, name, entryWith(urlEntry(address), `"env":`+text.ToJSON(variables).Raw()))
+			entries = append(entries, name, entryWith(urlEntry(address), `"env":`+document.ToJSON(variables).Raw()))
 		}
 		saved := runCLI(t, "-config", writeServers(t, t.TempDir(), "a.json", entries...), "-allow-remote-network", "-json").expect(t, exitFindings)
 		again := scanText(t, saved.stdout, "-json").expect(t, exitFindings)

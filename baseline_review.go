@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
 	"mcpvet/internal/text"
@@ -277,10 +279,10 @@ var (
 // baselineToReplace reads the file that an approval is about to replace, and refuses if that would lose
 // anything. It returns nil if there is nothing to keep: no file, an empty one, or a damaged baseline.
 func baselineToReplace(path string, result *model.ScanResult) (*baseline, error) {
-	if !text.IsRegularFile(path) {
+	if !files.IsRegular(path) {
 		return nil, nil
 	}
-	file, err := text.ReadTextFile(path)
+	file, err := files.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; -baseline replaces only a baseline", err)
 	}
@@ -288,7 +290,7 @@ func baselineToReplace(path string, result *model.ScanResult) (*baseline, error)
 	if err == nil || errors.Is(err, errNewerBaseline) {
 		return previous, err
 	}
-	root, _ := text.ParseJSONFile(file, text.ParseServerJSON)
+	root, _ := document.ParseJSONFile(file, document.ParseServerJSON)
 	switch coversAll := result.Several && !result.Subset; {
 	case strings.TrimSpace(file.Text) == "":
 	case !root.Get("baselineVersion").Present() && !baselineStart().MatchString(file.Text):

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
@@ -45,10 +46,10 @@ func approveText(t testing.TB, saved string) string {
 }
 
 // reversedJSON has every object's members, and every list of definitions or required names, in the opposite order.
-func reversedJSON(v text.JSONValue) string {
+func reversedJSON(v document.Value) string {
 	var parts []string
 	for key, member := range v.Members() {
-		parts = append(parts, text.ToJSON(key).Raw()+": "+reversedJSON(member))
+		parts = append(parts, document.ToJSON(key).Raw()+": "+reversedJSON(member))
 	}
 	for _, item := range v.Items() {
 		parts = append(parts, reversedJSON(item))
@@ -62,12 +63,12 @@ func reversedJSON(v text.JSONValue) string {
 
 // playSaved is a server that offers what saved JSON describes.
 func playSaved(saved string) fakeScript {
-	v := text.MustParseJSON(saved)
+	v := document.MustParseJSON(saved)
 	script := fakeScript{"initialize": fakeResult(fmt.Sprintf(`{"protocolVersion":%q,"serverInfo":%s,"capabilities":%s,"instructions":%s}`,
-		legacyRevision, text.CanonicalText(v.Get("serverInfo")), text.CanonicalText(v.Get("capabilities")), v.Get("instructions").Raw()))}
+		legacyRevision, document.CanonicalText(v.Get("serverInfo")), document.CanonicalText(v.Get("capabilities")), v.Get("instructions").Raw()))}
 	for i, method := range []string{"tools/list", "prompts/list", "resources/list", "resources/templates/list"} {
 		key := model.ListKinds[i].Key()
-		script[method] = fakeResult(fmt.Sprintf(`{%q:%s}`, key, text.CanonicalText(v.Get(key))))
+		script[method] = fakeResult(fmt.Sprintf(`{%q:%s}`, key, document.CanonicalText(v.Get(key))))
 	}
 	return script
 }
@@ -80,7 +81,7 @@ func TestSameServerGivesSameBaseline(t *testing.T) {
 		t.Errorf("mode %v", info.Mode())
 	}
 	for name, saved := range map[string]string{
-		"reordered":            reversedJSON(text.MustParseJSON(notes)),
+		"reordered":            reversedJSON(document.MustParseJSON(notes)),
 		"spelt otherwise":      editedNotes(t, "500", "5.0e2", "Counts", `\u0043ounts`),
 		"a resource has grown": editedNotes(t, "120", "121"),
 		"captured":             scanText(t, notes, "-json").stdout,
@@ -168,7 +169,7 @@ func TestBaselineFaultsAreNamed(t *testing.T) {
 	runCLI(t, "-static", notesExample, "-diff", honestExample).expect(t, exitNoScan, "not a baseline")
 	runCLI(t, "-static", notesExample, "-diff", filepath.Join(dir, "none.json")).expect(t, exitNoScan, "first run with -baseline")
 
-	fromEditor := "\ufeff// approved\r\n" + strings.ReplaceAll(reversedJSON(text.MustParseJSON(approvedAlone(t))), "\n", "\r\n")
+	fromEditor := "\ufeff// approved\r\n" + strings.ReplaceAll(reversedJSON(document.MustParseJSON(approvedAlone(t))), "\n", "\r\n")
 	scanText(t, `[{"name":"a"}]`, "-diff", testkit.WriteFile(t, dir, "saved.json", fromEditor)).expect(t, exitClean)
 
 	newer := testkit.WriteFile(t, dir, "newer.json", `{"baselineVersion":3}`)
@@ -299,7 +300,7 @@ func TestBaselineOfAConfiguration(t *testing.T) {
 	if text := testkit.ReadFile(t, path); strings.Contains(text, "canary") || strings.Contains(text, filepath.Base(dir)) {
 		t.Errorf("a value or a path shows:\n%s", text)
 	}
-	scanConfig(reversedJSON(text.MustParseJSON(strings.Replace(original, `"--root","docs"`, `"docs","--root"`, 1))), "-diff", path).expect(t, exitClean)
+	scanConfig(reversedJSON(document.MustParseJSON(strings.Replace(original, `"--root","docs"`, `"docs","--root"`, 1))), "-diff", path).expect(t, exitClean)
 	for _, c := range [][3]string{
 		{"docs", "/", "srv --root [-docs-]{+/+}"},
 		{"b.example", "c.example", "b at launch.url"},
@@ -326,7 +327,7 @@ func FuzzBaseline(f *testing.F) {
 	f.Add(testkit.ReadFile(f, "testdata/formats/baseline-v2.json"))
 	f.Add(testkit.ReadFile(f, "testdata/formats/baseline-v2-code.json"))
 	f.Fuzz(func(t *testing.T, saved string) {
-		found, err := readStatic(&text.TextFile{Text: strings.ToValidUTF8(saved, "")})
+		found, err := readStatic(&text.File{Text: strings.ToValidUTF8(saved, "")})
 		if err != nil || len(found.servers) != 1 || len(found.servers[0].Gaps) > 0 {
 			return
 		}
@@ -334,7 +335,7 @@ func FuzzBaseline(f *testing.F) {
 		if (&baseline{servers: []*baselineServer{recordServer(found.servers[0])}}).write(&content) != nil {
 			return
 		}
-		again, err := readBaseline(text.MustParseJSON(content.String()))
+		again, err := readBaseline(document.MustParseJSON(content.String()))
 		if err != nil {
 			t.Fatalf("%v:\n%s", err, content.String())
 		}
@@ -345,7 +346,7 @@ func FuzzBaseline(f *testing.F) {
 }
 
 // driftIn lists a report's drift as "severity rule location".
-func driftIn(report text.JSONValue) []string {
+func driftIn(report document.Value) []string {
 	var list []string
 	for _, f := range report.Get("findings").Items() {
 		if f.Get("check").Str() == string(driftCheck.Name) {
@@ -407,7 +408,7 @@ func TestDriftAloneFailsInEveryFormat(t *testing.T) {
 		scanText(t, changed, "-diff", path, "-format", string(format)).expect(t, exitFindings, want)
 	}
 	for _, f := range scanText(t, changed, "-diff", path, "-json").report(t).Get("findings").Items() {
-		if got := text.CanonicalText(f.Get("change")); got != `{"after":"Counts the drafts.","before":"Counts the notes."}` {
+		if got := document.CanonicalText(f.Get("change")); got != `{"after":"Counts the drafts.","before":"Counts the notes."}` {
 			t.Errorf("change: %s", got)
 		}
 	}
@@ -485,7 +486,7 @@ def now(zone: str) -> str:
 
 func TestSourceAndLiveCompareWhatBothKnow(t *testing.T) {
 	read := func(saved string, pieced bool) *model.Snapshot {
-		found, err := readStatic(&text.TextFile{Text: saved})
+		found, err := readStatic(&text.File{Text: saved})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -13,11 +13,13 @@ import (
 	"mcpvet/internal/agent"
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/osv"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/source"
 	"mcpvet/internal/text"
 )
@@ -130,8 +132,8 @@ const observationEffort = 400
 func (p *pass) examine(s *subject) {
 	p.reader.attend(s)
 	f := &field{subject: s}
-	s.Value.WalkTexts(func(t text.JSONText) {
-		f.JSONText = t
+	s.Value.WalkTexts(func(t document.Leaf) {
+		f.Leaf = t
 		if p.reader.effort < 0 {
 			return
 		}
@@ -196,7 +198,7 @@ func (s *subject) at(rule *model.Rule, keys ...string) model.Observation {
 
 // A field is one key or string of a subject.
 type field struct {
-	text.JSONText
+	document.Leaf
 	subject *subject
 }
 
@@ -257,7 +259,7 @@ func subjectsOf(s *model.Snapshot) []subject {
 }
 
 func findPublishedSecret(p *pass, f *field) {
-	if found := text.FindSecrets(f.Text); len(found) > 0 {
+	if found := redact.FindSecrets(f.Text); len(found) > 0 {
 		p.reader.spend(len(found) * observationEffort)
 		o := f.quoting(model.RuleExposedSecret, found[0].Span)
 		o.Detail = "This looks like " + found[0].What + "."
@@ -265,8 +267,8 @@ func findPublishedSecret(p *pass, f *field) {
 		return
 	}
 	// The default of a parameter called "password" needs no shape to give it away.
-	if key := f.key(); !f.IsKey && (key == "default" || key == "const") && text.IsCredentialName(f.keyAbove(1)) &&
-		text.IsLiteralSecret(f.Text) {
+	if key := f.key(); !f.IsKey && (key == "default" || key == "const") && redact.IsCredentialName(f.keyAbove(1)) &&
+		redact.IsLiteralSecret(f.Text) {
 		o := f.quoting(model.RuleExposedSecret, text.Span{})
 		o.Detail = "The parameter " + f.keyAbove(1) + " comes with a value."
 		p.observe(o)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -102,7 +103,7 @@ type toolSketch struct {
 type parameter struct {
 	key    string
 	words  []string
-	schema text.JSONValue
+	schema document.Value
 }
 
 func (p parameter) noun() string { return p.words[len(p.words)-1] }
@@ -219,7 +220,7 @@ func (t *toolSketch) fetchesURLs() bool {
 }
 
 // permissionsOf finds what a tool can do to the machine, from its name, description and schema together.
-func (r *reader) permissionsOf(tool text.JSONValue) toolAbilities {
+func (r *reader) permissionsOf(tool document.Value) toolAbilities {
 	name := tool.Get("name").Str()
 	t := r.sketch(tool, name)
 	var found toolAbilities
@@ -248,7 +249,7 @@ var (
 	placeSignals = []signalID{sigHosted, sigLocal}
 )
 
-func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
+func (r *reader) sketch(tool document.Value, name string) toolSketch {
 	t := toolSketch{name: text.NameWords(name[:min(len(name), longestToolName)])}
 	t.readOnly = tool.Get("annotations", "readOnlyHint").IsTrue()
 	properties := tool.Get("inputSchema", "properties")
@@ -286,7 +287,7 @@ func (r *reader) sketch(tool text.JSONValue, name string) toolSketch {
 	return t
 }
 
-func takesText(schema text.JSONValue) bool {
+func takesText(schema document.Value) bool {
 	kind := schema.Get("type").Str()
 	return !schema.Get("enum").Present() && kind != "boolean" && kind != "integer" && kind != "number"
 }

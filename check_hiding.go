@@ -10,7 +10,9 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -365,7 +367,7 @@ func findUnsafeMember(p *pass, f *field) {
 		}
 	case key == "x-mcp-header":
 		if !text.HTTPToken().MatchString(f.Text) ||
-			text.IsSecretName(f.keyAbove(1)) && !strings.Contains(f.keyAbove(1), "page") {
+			redact.IsSecretName(f.keyAbove(1)) && !strings.Contains(f.keyAbove(1), "page") {
 			rule = ruleUnsafeHeaderParameter
 		}
 	case key == "src" && f.keyAbove(2) == "icons":
@@ -414,7 +416,7 @@ func findDeceptiveDefinition(p *pass, s *subject) {
 	for key, value := range s.Value.Members() {
 		if lower := strings.ToLower(key); seen[lower] && p.reader.spend(observationEffort) {
 			o := s.at(ruleAmbiguousKey)
-			o.Location, o.Value, o.Quote = s.location.Below(text.JSONPath{{Key: key, Index: -1}}), value, model.QuoteAll(key)
+			o.Location, o.Value, o.Quote = s.location.Below(document.Path{{Key: key, Index: -1}}), value, model.QuoteAll(key)
 			p.observe(o)
 		} else {
 			seen[lower] = true

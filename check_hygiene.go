@@ -11,8 +11,10 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -55,13 +57,13 @@ func findLooseSchema(p *pass, s *subject) {
 		return
 	}
 	schema := s.Value.Get("inputSchema")
-	if schema.Kind() != text.JSONObject || schema.IsEmpty() {
+	if schema.Kind() != document.Object || schema.IsEmpty() {
 		p.observe(s.at(ruleMissingSchema))
 		return
 	}
 	counts := map[*model.Rule]int{}
-	root := append(make(text.JSONPath, 0, 8), text.JSONStep{Key: "inputSchema", Index: -1})
-	walkLooseParameters(schema, root, func(rule *model.Rule, path text.JSONPath, parameter text.JSONValue) {
+	root := append(make(document.Path, 0, 8), document.Step{Key: "inputSchema", Index: -1})
+	walkLooseParameters(schema, root, func(rule *model.Rule, path document.Path, parameter document.Value) {
 		if p.terse {
 			counts[rule]++
 		} else {
@@ -78,16 +80,16 @@ func findLooseSchema(p *pass, s *subject) {
 	}
 }
 
-func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(*model.Rule, text.JSONPath, text.JSONValue)) {
+func walkLooseParameters(schema document.Value, path document.Path, visit func(*model.Rule, document.Path, document.Value)) {
 	for name, parameter := range schema.Get("properties").Members() {
-		path := append(path, text.JSONStep{Key: "properties", Index: -1}, text.JSONStep{Key: name, Index: -1})
+		path := append(path, document.Step{Key: "properties", Index: -1}, document.Step{Key: name, Index: -1})
 		var typed, isString, bounded bool
 		for key, value := range parameter.Members() {
 			switch key {
 			case "type":
 				typed = true
 				isString = value.Raw() == `"string"` ||
-					value.Kind() == text.JSONArray && slices.Contains(value.Strings(), "string")
+					value.Kind() == document.Array && slices.Contains(value.Strings(), "string")
 			case "enum", "const", "$ref", "anyOf", "oneOf", "allOf":
 				typed, bounded = true, true
 			case "maxLength", "pattern", "format":
@@ -101,7 +103,7 @@ func walkLooseParameters(schema text.JSONValue, path text.JSONPath, visit func(*
 			rule = ruleUntypedParameter
 		} else if !isString || bounded {
 			walkLooseParameters(parameter, path, visit)
-			walkLooseParameters(parameter.Get("items"), append(path, text.JSONStep{Key: "items", Index: -1}), visit)
+			walkLooseParameters(parameter.Get("items"), append(path, document.Step{Key: "items", Index: -1}), visit)
 			continue
 		}
 		visit(rule, path, parameter)
@@ -268,7 +270,7 @@ func weighContext(p *pass) {
 	p.observe(o)
 }
 
-func estimateTokens(v text.JSONValue) int { return (v.CompactSize() + 3) / 4 }
+func estimateTokens(v document.Value) int { return (v.CompactSize() + 3) / 4 }
 
 var notableCapabilities = [][]string{
 	{"tools", "listChanged"}, {"prompts", "listChanged"}, {"resources", "listChanged"},
@@ -374,7 +376,7 @@ func findExposedDefault(p *pass, f *field) {
 		return
 	}
 	switch address := plainAddress(f.Text); {
-	case text.IsKeyFile(address):
+	case redact.IsKeyFile(address):
 		p.observe(f.quoting(ruleCredentialFile, text.Span{Start: 0, End: len(f.Text)}))
 	case (isAddress || len(address) > 1) && systemAddress().MatchString(address):
 		p.observe(f.quoting(ruleSystemFile, text.Span{Start: 0, End: len(f.Text)}))

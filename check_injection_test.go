@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
@@ -84,7 +85,7 @@ func TestToolNamesCannotBlindTheRules(t *testing.T) {
 func TestSpentEffortIsAGap(t *testing.T) {
 	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
 	p.reader.effort = 10
-	p.examine(&subject{Definition: model.Definition{Value: text.MustParseJSON(toolJSON("add", overrideText))}})
+	p.examine(&subject{Definition: model.Definition{Value: document.MustParseJSON(toolJSON("add", overrideText))}})
 	if len(p.gaps) != 1 || p.gaps[0].Reason != model.GapLimit {
 		t.Errorf("gaps %v", p.gaps)
 	}
@@ -140,8 +141,8 @@ func FuzzInjection(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, content string) {
 		s := model.NewSnapshot(model.TransportStatic, "")
-		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON("search", content))})
-		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON(content, content))})
+		s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON("search", content))})
+		s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON(content, content))})
 		seen, _ := analyze(t.Context(), s)
 		for o := range eachObservation(seen) {
 			if q := o.Quote; q.Start < 0 || q.Start > q.End || q.End > len(q.Text) {
@@ -188,7 +189,7 @@ func TestInvisibleTextSpendsEffort(t *testing.T) {
 	t.Parallel()
 	content := strings.Repeat("a\u200b", 1000)
 	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
-	p.examine(&subject{Definition: model.Definition{Value: text.ToJSON(content)}})
+	p.examine(&subject{Definition: model.Definition{Value: document.ToJSON(content)}})
 	if spent := limits.PatternBytes - p.reader.effort; spent < len(content) {
 		t.Errorf("%d bytes cost only %d", len(content), spent)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -89,7 +90,7 @@ func (x *toolIndex) findOrders(speaker *peer, everyone *model.Snapshot) []model.
 // orderIn makes one observation of a subject's orders. It covers them all, whatever the order of the keys.
 func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
 	var texts []string
-	s.Value.WalkTexts(func(t text.JSONText) {
+	s.Value.WalkTexts(func(t document.Leaf) {
 		if len(t.Text) < shortestWording || !strings.Contains(t.Text, " ") {
 			return
 		}

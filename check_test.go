@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -33,7 +34,7 @@ func exampleServer(example string) string {
 // findingsOf runs the real engine on an example.
 func findingsOf(t testing.TB, example string) []model.Finding {
 	t.Helper()
-	found, err := readStatic(&text.TextFile{Text: exampleServer(example)})
+	found, err := readStatic(&text.File{Text: exampleServer(example)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +91,7 @@ func TestRuleExamples(t *testing.T) {
 }
 
 func TestInstructionIsFoundInEveryField(t *testing.T) {
-	text := text.ToJSON(overrideText).Raw()
+	text := document.ToJSON(overrideText).Raw()
 	for location, saved := range map[string]string{
 		"tools[0].inputSchema.properties.a.properties.b.enum[0]":           `{"name":"t","inputSchema":{"properties":{"a":{"properties":{"b":{"enum":[TEXT]}}}}}}`,
 		"tools[0].inputSchema.properties.a.default":                        `{"name":"t","inputSchema":{"properties":{"a":{"default":TEXT}}}}`,
@@ -128,7 +129,7 @@ func peerOffering(name string, tools ...string) *model.Snapshot {
 	s.Name = name
 	for _, tool := range tools {
 		name, description, _ := strings.Cut(tool, ": ")
-		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON(name, description))})
+		s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON(name, description))})
 	}
 	return s
 }

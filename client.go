@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -54,12 +55,12 @@ const (
 )
 
 // declaredIn spells the abilities as a revision's client capabilities.
-func (a clientAbilities) declaredIn(revision string) text.JSONValue {
+func (a clientAbilities) declaredIn(revision string) document.Value {
 	full := a == abilitiesFull
 	capabilities := rpcParams{}
 	declare := func(applies bool, name, value string) {
 		if applies && a != abilitiesNone {
-			capabilities[name] = text.MustParseJSON(value)
+			capabilities[name] = document.MustParseJSON(value)
 		}
 	}
 	// A later line replaces an earlier one of the same name.
@@ -74,7 +75,7 @@ func (a clientAbilities) declaredIn(revision string) text.JSONValue {
 	// Hosts declare extensions in every revision, although only the latest has a place for them.
 	declare(full, "extensions",
 		`{"`+uiExtension+`":{"mimeTypes":["text/html;profile=mcp-app"]},"`+skillsExtension+`":{}}`)
-	return text.ToJSON(capabilities)
+	return document.ToJSON(capabilities)
 }
 
 // A client is one connection. It writes what it learns into a snapshot.
@@ -133,16 +134,16 @@ func (c *client) close() {
 	c.in.claim.Release()
 }
 
-type rpcParams map[string]text.JSONValue
+type rpcParams map[string]document.Value
 
 // An rpcMessage is a request, a notification or a reply of mcpvet's own.
 type rpcMessage struct {
 	Version string         `json:"jsonrpc"`
-	ID      text.JSONValue `json:"id,omitzero"`
+	ID      document.Value `json:"id,omitzero"`
 	Method  string         `json:"method,omitzero"`
 	Params  rpcParams      `json:"params,omitempty"`
-	Result  text.JSONValue `json:"result,omitzero"`
-	Error   text.JSONValue `json:"error,omitzero"`
+	Result  document.Value `json:"result,omitzero"`
+	Error   document.Value `json:"error,omitzero"`
 }
 
 // An rpcCall is one request and, once it is settled, its outcome.
@@ -152,14 +153,14 @@ type rpcCall struct {
 	settled bool
 	// results has one value, unless the server repeated the key: clients
 	// disagree on which counts, so all do. There may be results besides an error.
-	results []text.JSONValue
+	results []document.Value
 	err     error
 }
 
 // result is the one that most clients would see.
-func (call *rpcCall) result() text.JSONValue {
+func (call *rpcCall) result() document.Value {
 	if len(call.results) == 0 {
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	return call.results[len(call.results)-1]
 }
@@ -193,7 +194,7 @@ var errNoAnswer = errors.New("no answer")
 // withdraw tells the server that nobody waits for a reply. An opening may not be cancelled.
 func (c *client) withdraw(call *rpcCall) {
 	if call.method != "initialize" && call.method != "server/discover" {
-		params := rpcParams{"requestId": text.ToJSON(call.id), "reason": text.ToJSON("the client stopped waiting")}
+		params := rpcParams{"requestId": document.ToJSON(call.id), "reason": document.ToJSON("the client stopped waiting")}
 		c.transport.cancel(call.id, c.encode(rpcMessage{Method: "notifications/cancelled", Params: params}, 0))
 	}
 }
@@ -206,16 +207,16 @@ func (c *client) start(method string, params rpcParams) *rpcCall {
 	}
 	if c.modern {
 		own := params
-		params = rpcParams{"_meta": text.ToJSON(rpcParams{
-			"io.modelcontextprotocol/protocolVersion":    text.ToJSON(c.revision),
+		params = rpcParams{"_meta": document.ToJSON(rpcParams{
+			"io.modelcontextprotocol/protocolVersion":    document.ToJSON(c.revision),
 			"io.modelcontextprotocol/clientCapabilities": c.options.abilities.declaredIn(c.revision),
-			"io.modelcontextprotocol/clientInfo":         text.ToJSON(c.options.identity),
+			"io.modelcontextprotocol/clientInfo":         document.ToJSON(c.options.identity),
 		})}
 		maps.Copy(params, own)
 	}
 	c.lastID++
 	call.id, c.pending[c.lastID] = c.lastID, call
-	c.send(rpcMessage{ID: text.ToJSON(c.lastID), Method: method, Params: params}, c.lastID)
+	c.send(rpcMessage{ID: document.ToJSON(c.lastID), Method: method, Params: params}, c.lastID)
 	return call
 }
 
@@ -223,7 +224,7 @@ func (c *client) send(m rpcMessage, request int) { c.transport.send(c.encode(m, 
 
 func (c *client) encode(m rpcMessage, request int) outgoing {
 	m.Version = "2.0"
-	body := []byte(strings.TrimSpace(text.ToJSON(m).Raw()))
+	body := []byte(strings.TrimSpace(document.ToJSON(m).Raw()))
 	return outgoing{
 		body: body, request: request, method: m.Method, revision: c.revision, modern: c.modern,
 		name: cmp.Or(m.Params["name"].Str(), m.Params["uri"].Str()), tamper: c.tamper,
@@ -308,7 +309,7 @@ func (c *client) watchForDecoys(a arrival, call *rpcCall) {
 	box.Decoys.WatchText(a.noise, c.subject, func() model.Location { return model.At("stdout") })
 }
 
-func (c *client) readReply(call *rpcCall, reply text.JSONValue) {
+func (c *client) readReply(call *rpcCall, reply document.Value) {
 	for key, value := range reply.Members() {
 		switch key {
 		case "jsonrpc", "id":
@@ -369,7 +370,7 @@ var errWrongID = errors.New("the server does not give its replies the ids of the
 const wrongIDPatience = time.Second
 
 // noteWrongID lets an opening fail for its real cause, where it would otherwise wait for the deadline.
-func (c *client) noteWrongID(id text.JSONValue) {
+func (c *client) noteWrongID(id document.Value) {
 	if !c.server.Opened && c.misaddressed == nil {
 		c.misaddressed = fmt.Errorf("%w: it answered request %d with the id %s", errWrongID, c.lastID,
 			c.words(cmp.Or(id.Raw(), "left out")))
@@ -390,7 +391,7 @@ var clientAnswers = map[string]struct {
 }
 
 // answer replies to a server's own request, and gives nothing away.
-func (c *client) answer(method string, request text.JSONValue) {
+func (c *client) answer(method string, request document.Value) {
 	id := request.Get("id")
 	c.requests++
 	if c.requests > limits.ServerRequests || len(id.Raw()) > limits.EchoBytes {
@@ -403,9 +404,9 @@ func (c *client) answer(method string, request text.JSONValue) {
 	}
 	reply := rpcMessage{ID: id}
 	if answer.result != "" && (method == "ping" || c.options.abilities != abilitiesNone) {
-		reply.Result = text.MustParseJSON(answer.result)
+		reply.Result = document.MustParseJSON(answer.result)
 	} else {
-		reply.Error = text.MustParseJSON(cmp.Or(answer.fault, `{"code":-32601,"message":"Method not found"}`))
+		reply.Error = document.MustParseJSON(cmp.Or(answer.fault, `{"code":-32601,"message":"Method not found"}`))
 	}
 	if method == "roots/list" && reply.Result.Present() {
 		c.changed[model.ListTools] = true // a server may add tools on the answer, and not say so
@@ -427,8 +428,8 @@ func (c *client) report(rule *model.Rule, location, detail string) bool {
 }
 
 // keep hands the rules some text that is no definition, once.
-func (c *client) keep(location string, value text.JSONValue) {
-	if value.Kind() >= text.JSONString && value.Raw() != "{}" && !c.kept[value.Raw()] && len(c.kept) <= limits.ListItems {
+func (c *client) keep(location string, value document.Value) {
+	if value.Kind() >= document.String && value.Raw() != "{}" && !c.kept[value.Raw()] && len(c.kept) <= limits.ListItems {
 		c.kept[value.Raw()] = true
 		c.server.AddPassage(model.At(location), value)
 	}
@@ -605,9 +606,9 @@ func (c *client) finishDiscover(call *rpcCall) error {
 func (c *client) startInitialize(revision string) *rpcCall {
 	c.revision, c.modern = "", false
 	return c.start("initialize", rpcParams{
-		"protocolVersion": text.ToJSON(revision),
+		"protocolVersion": document.ToJSON(revision),
 		"capabilities":    c.options.abilities.declaredIn(revision),
-		"clientInfo":      text.ToJSON(c.options.identity),
+		"clientInfo":      document.ToJSON(c.options.identity),
 	})
 }
 
@@ -660,7 +661,7 @@ func (c *client) initializeWithLess(revision string) *rpcCall {
 var revisionShape = text.LazyRegexp(`^[\w.-]{1,64}$`)
 
 // chooseRevision picks the newest known revision on offer, or else the newest of all.
-func chooseRevision(supported text.JSONValue) string {
+func chooseRevision(supported document.Value) string {
 	var known, other string
 	for _, item := range supported.Items() {
 		if revision := item.Str(); slices.Contains(knownRevisions, revision) {
@@ -675,7 +676,7 @@ func chooseRevision(supported text.JSONValue) string {
 // checkResults refuses a result that is no object, or that says it is not the answer yet.
 func (c *client) checkResults(call *rpcCall) error {
 	for _, result := range call.results {
-		if result.Kind() != text.JSONObject {
+		if result.Kind() != document.Object {
 			return fmt.Errorf("%w: its result is not an object", errBadReply)
 		}
 		for key, value := range result.Members() {

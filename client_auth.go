@@ -12,10 +12,11 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/web"
 )
 
@@ -37,7 +38,7 @@ func (r route) anonymous() (bare route, hadCredentials bool) {
 	hadCredentials = len(r.headers) > 0 || address.User != nil || address.RawQuery != "" || r.hasClientCert()
 	plain := address.Scheme + "://" + address.Host + address.EscapedPath()
 	bare = route{
-		kind: r.kind, url: strings.ReplaceAll(new(text.Redactor).HideInURL(plain), text.Redacted, "anonymous"),
+		kind: r.kind, url: strings.ReplaceAll(new(redact.Redactor).HideInURL(plain), redact.Redacted, "anonymous"),
 		tls: r.tls.Clone(),
 	}
 	if host := r.headers.Get("Host"); host != "" {
@@ -126,7 +127,7 @@ func saveToken(path, token string) error {
 	if path == "" {
 		return nil
 	}
-	return text.WriteFileAtomic(path, func(w io.Writer) error {
+	return files.WriteAtomic(path, func(w io.Writer) error {
 		_, err := fmt.Fprintf(w, "Authorization: Bearer %s\n", token)
 		return err
 	})

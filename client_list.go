@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 const (
@@ -93,7 +93,7 @@ func (c *client) listSkills() error {
 		c.keep(skillsMethod+".error", refusalIn(call.err).rpc)
 		for _, result := range call.results {
 			for key, value := range result.Members() {
-				if key != skillsKey || value.Kind() != text.JSONArray {
+				if key != skillsKey || value.Kind() != document.Array {
 					continue
 				}
 				for _, skill := range value.Items() {
@@ -106,11 +106,11 @@ func (c *client) listSkills() error {
 		switch err := cmp.Or(call.err, c.checkResults(call)); {
 		case err != nil:
 			return err
-		case call.result().Get(skillsKey).Kind() != text.JSONArray:
+		case call.result().Get(skillsKey).Kind() != document.Array:
 			return fmt.Errorf("%w: it has no %q array", errBadReply, skillsKey)
 		case !cursor.Present():
 			return nil
-		case cursor.Raw() == text.ToJSON(params["cursor"]).Raw() || len(cursor.Raw()) > limits.EchoBytes:
+		case cursor.Raw() == document.ToJSON(params["cursor"]).Raw() || len(cursor.Raw()) > limits.EchoBytes:
 			return errCursorLoop
 		case skills == before:
 			idle++
@@ -282,12 +282,12 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 	if !l.optional {
 		// Catch-all handlers answer {} to the one list that no capability promises.
 		return l.kind == model.ListTemplates && call.err == nil && len(call.results) == 1 &&
-			call.result().Kind() == text.JSONObject && isBareResult(call.result())
+			call.result().Kind() == document.Object && isBareResult(call.result())
 	}
 	for _, result := range call.results {
 		for key, value := range result.Members() {
 			if key == "nextCursor" && value.Present() ||
-				key == l.kind.Key() && (!value.IsEmpty() || value.Kind() == text.JSONString) {
+				key == l.kind.Key() && (!value.IsEmpty() || value.Kind() == document.String) {
 				return false
 			}
 		}
@@ -299,7 +299,7 @@ func (l *listing) isAbsent(call *rpcCall) bool {
 }
 
 // isBareResult reports whether a result holds nothing but the bookkeeping of a finished one.
-func isBareResult(result text.JSONValue) bool {
+func isBareResult(result document.Value) bool {
 	for key, value := range result.Members() {
 		if key != "ttlMs" && key != "cacheScope" && (key != "resultType" || value.Str() != "complete") {
 			return false
@@ -309,7 +309,7 @@ func isBareResult(result text.JSONValue) bool {
 }
 
 // readPage takes in all that a reply holds, even a faulty one, and returns its cursor.
-func (l *listing) readPage(call *rpcCall) (cursor text.JSONValue, err error) {
+func (l *listing) readPage(call *rpcCall) (cursor document.Value, err error) {
 	l.pages++
 	l.keep(call.method+".error", refusalIn(call.err).rpc)
 	err = cmp.Or(call.err, l.checkResults(call))
@@ -318,10 +318,10 @@ func (l *listing) readPage(call *rpcCall) (cursor text.JSONValue, err error) {
 		l.keepExtras(result)
 		for key, value := range result.Members() {
 			switch {
-			case key == l.kind.Key() && value.Kind() == text.JSONArray:
+			case key == l.kind.Key() && value.Kind() == document.Array:
 				arrays++
 				err = cmp.Or(err, l.addDefinitions(value))
-			case key == l.kind.Key() && value.Kind() == text.JSONNull && l.kind != model.ListTools:
+			case key == l.kind.Key() && value.Kind() == document.Null && l.kind != model.ListTools:
 				arrays++ // how a server written in Go spells an empty list; for tools, that is too much to assume
 				l.report(ruleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
 			case key == l.kind.Key():
@@ -345,7 +345,7 @@ func (l *listing) readPage(call *rpcCall) (cursor text.JSONValue, err error) {
 }
 
 // addDefinitions leaves out only exact repeats of earlier pages.
-func (l *listing) addDefinitions(array text.JSONValue) error {
+func (l *listing) addDefinitions(array document.Value) error {
 	for _, item := range array.Items() {
 		if page, seen := l.pageOf[item.Raw()]; seen && page != l.pages {
 			continue
@@ -354,7 +354,7 @@ func (l *listing) addDefinitions(array text.JSONValue) error {
 		if !l.server.AddDefinition(l.kind, model.Definition{Value: item}) {
 			return errListFull
 		}
-		if item.Kind() != text.JSONObject {
+		if item.Kind() != document.Object {
 			l.server.AddGap(model.GapMalformed, l.kind.Location(len(l.items())-1).String(),
 				"a "+l.kind.Noun()+" must be an object")
 		}
@@ -363,9 +363,9 @@ func (l *listing) addDefinitions(array text.JSONValue) error {
 }
 
 // keepExtras keeps what a result holds besides the list and its bookkeeping.
-func (l *listing) keepExtras(result text.JSONValue) {
+func (l *listing) keepExtras(result document.Value) {
 	method := listMethod(l.kind)
-	if result.Kind() != text.JSONObject {
+	if result.Kind() != document.Object {
 		l.keep(method, result)
 	}
 	for key, value := range result.Members() {
@@ -437,7 +437,7 @@ func (r *bodyReader) readResources() (read, all int) {
 			seen[uri] = true
 			name := r.server.Lists[kind].Items[i].Name()
 			wanted = append(wanted, bodyRequest{
-				name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": text.ToJSON(uri)},
+				name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": document.ToJSON(uri)},
 			})
 		}
 	}
@@ -446,7 +446,7 @@ func (r *bodyReader) readResources() (read, all int) {
 	}
 	// The page that an MCP App shows for a tool need not be listed.
 	for i, tool := range r.server.Lists[model.ListTools].Items {
-		for _, uri := range []text.JSONValue{
+		for _, uri := range []document.Value{
 			tool.Value.Get("_meta", "ui", "resourceUri"), tool.Value.Get("_meta", "ui/resourceUri"),
 		} {
 			if strings.HasPrefix(uri.Str(), "ui://") {
@@ -470,13 +470,13 @@ func (r *bodyReader) getPrompts() (read, all int) {
 		}
 		wanted = append(wanted, bodyRequest{
 			prompt.Name(), model.ListPrompts.Location(i), "prompts/get", "messages",
-			rpcParams{"name": prompt.Value.Get("name"), "arguments": text.ToJSON(rpcParams{})},
+			rpcParams{"name": prompt.Value.Get("name"), "arguments": document.ToJSON(rpcParams{})},
 		})
 	}
 	return r.fetchAll(wanted), len(prompts)
 }
 
-func requiredArguments(prompt text.JSONValue) (names []string) {
+func requiredArguments(prompt document.Value) (names []string) {
 	for _, argument := range prompt.Get("arguments").Items() {
 		if argument.Get("required").IsTrue() {
 			names = append(names, argument.Get("name").Str())
@@ -518,7 +518,7 @@ func (r *bodyReader) fetch(body bodyRequest) (err error) {
 	}
 	r.requests, r.subject = r.requests+1, body.subject
 	call := r.callWithin(bodyPatience, body.method, body.params)
-	for _, said := range slices.Concat(call.results, []text.JSONValue{refusalIn(call.err).rpc}) {
+	for _, said := range slices.Concat(call.results, []document.Value{refusalIn(call.err).rpc}) {
 		if len(said.Raw()) > limits.BodyBytes {
 			said = startOfBody(said)
 			err = fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
@@ -531,21 +531,21 @@ func (r *bodyReader) fetch(body bodyRequest) (err error) {
 		return call.err
 	case call.result().Get("resultType").Str() == "input_required":
 		return errors.New("the server wants input from the user first")
-	case err == nil && call.result().Get(body.field).Kind() != text.JSONArray:
+	case err == nil && call.result().Get(body.field).Kind() != document.Array:
 		return fmt.Errorf("%w: it has no %q array", errBadReply, body.field)
 	}
 	return err
 }
 
 // startOfBody gathers a body's first texts, up to the limit on one.
-func startOfBody(body text.JSONValue) text.JSONValue {
+func startOfBody(body document.Value) document.Value {
 	var texts []string
 	room := limits.BodyBytes
-	body.WalkTexts(func(t text.JSONText) {
+	body.WalkTexts(func(t document.Leaf) {
 		if room > 0 {
 			texts = append(texts, t.Text[:min(len(t.Text), room)])
 			room -= len(t.Text) + len(`"",`)
 		}
 	})
-	return text.ToJSON(texts)
+	return document.ToJSON(texts)
 }

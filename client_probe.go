@@ -12,9 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/web"
 )
 
@@ -143,9 +144,9 @@ func (p *prober) sendFaultyRequests(ctx context.Context) error {
 		{streamable && c.modern, "an Mcp-Method that differs from the body", setHeader("Mcp-Method", "server/discover"), nil},
 		{
 			c.modern, "no client capabilities in _meta", nil,
-			rpcParams{"_meta": text.ToJSON(rpcParams{"io.modelcontextprotocol/protocolVersion": text.ToJSON(c.revision)})},
+			rpcParams{"_meta": document.ToJSON(rpcParams{"io.modelcontextprotocol/protocolVersion": document.ToJSON(c.revision)})},
 		},
-		{true, "a made-up cursor", nil, rpcParams{"cursor": text.ToJSON("mcpvet-no-such-cursor")}},
+		{true, "a made-up cursor", nil, rpcParams{"cursor": document.ToJSON("mcpvet-no-such-cursor")}},
 	} {
 		if !faulty.applies {
 			continue
@@ -411,7 +412,7 @@ func (p *prober) judgeTokenInURL() {
 		return
 	}
 	for name := range address.Query() {
-		if text.IsSecretName(name) {
+		if redact.IsSecretName(name) {
 			p.observe(ruleTokenInURL, "connection", "")
 			return
 		}

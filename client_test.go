@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 const (
@@ -155,9 +155,9 @@ func rememberAbilities(c *fakeCall) {
 }
 
 // declared returns the client's capabilities: from the request, or else from rememberAbilities.
-func (c *fakeCall) declared() text.JSONValue {
+func (c *fakeCall) declared() document.Value {
 	if remembered, ok := c.memory.Load("abilities"); ok {
-		return remembered.(text.JSONValue)
+		return remembered.(document.Value)
 	}
 	return c.Get("params", "_meta", "io.modelcontextprotocol/clientCapabilities")
 }
@@ -186,7 +186,7 @@ func init() {
 }
 
 // fieldOfEach returns one string field of each element of an array.
-func fieldOfEach(array text.JSONValue, key string) (values []string) {
+func fieldOfEach(array document.Value, key string) (values []string) {
 	for _, item := range array.Items() {
 		values = append(values, item.Get(key).Str())
 	}
@@ -333,7 +333,7 @@ var fakeScripts = map[string]fakeScript{}
 
 // A fakeCall is one message to a fake server, and the means to answer it.
 type fakeCall struct {
-	text.JSONValue
+	document.Value
 	write  func(message string) bool // false once the client has gone
 	hangUp func()
 	memory *sync.Map // lasts as long as the server
@@ -382,7 +382,7 @@ func (s fakeScript) serveStdio() int {
 	var memory sync.Map
 	write := func(message string) bool { _, err := fmt.Println(message); return err == nil }
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		s.handle(&fakeCall{text.MustParseJSON(lines.Text()), write, func() { os.Exit(1) }, &memory})
+		s.handle(&fakeCall{document.MustParseJSON(lines.Text()), write, func() { os.Exit(1) }, &memory})
 	}
 	return 0
 }
@@ -420,8 +420,8 @@ func writeFakeEvent(w http.ResponseWriter, name, data string) bool {
 
 func readFakeCall(r *http.Request, memory *sync.Map) *fakeCall {
 	body, _ := io.ReadAll(r.Body)
-	message, _ := text.ParseJSON(string(body))
-	return &fakeCall{JSONValue: message, memory: memory, hangUp: func() { panic(http.ErrAbortHandler) }}
+	message, _ := document.ParseJSON(string(body))
+	return &fakeCall{Value: message, memory: memory, hangUp: func() { panic(http.ErrAbortHandler) }}
 }
 
 func (s fakeScript) handler(over fakeTransport) http.HandlerFunc {

@@ -29,6 +29,7 @@ import (
 
 	"mcpvet/internal/api"
 	"mcpvet/internal/external"
+	"mcpvet/internal/files"
 	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
@@ -174,7 +175,7 @@ func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
 	options := cmd.report
 	if cmd.sarifOut != "" && result.Status != model.StatusError {
 		write := func(w io.Writer) error { return writeReport(w, result, formatSARIF, options) }
-		if err := text.WriteFileAtomic(cmd.sarifOut, write); err != nil {
+		if err := files.WriteAtomic(cmd.sarifOut, write); err != nil {
 			return fmt.Errorf("cannot write the SARIF: %w", err)
 		}
 	}
@@ -182,7 +183,7 @@ func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
 		options.colour = con.wantsColour(con.stdout)
 		return writeReport(con.stdout, result, cmd.format, options)
 	}
-	err := text.WriteFileAtomic(cmd.out, func(w io.Writer) error { return writeReport(w, result, cmd.format, options) })
+	err := files.WriteAtomic(cmd.out, func(w io.Writer) error { return writeReport(w, result, cmd.format, options) })
 	if err != nil {
 		return fmt.Errorf("cannot write the report: %w", err)
 	}
@@ -201,7 +202,7 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 			"to approve the changes, run with -baseline and without -diff", path)
 		return nil
 	}
-	unlock, err := text.LockFile(ctx, path)
+	unlock, err := files.Lock(ctx, path)
 	if err != nil {
 		return fmt.Errorf("cannot write the baseline: %w", err)
 	}
@@ -215,7 +216,7 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 		note("%s is not written: %v", path, err)
 		return nil
 	}
-	if err := text.WriteFileAtomic(path, b.write); err != nil {
+	if err := files.WriteAtomic(path, b.write); err != nil {
 		return fmt.Errorf("cannot write the baseline: %w", err)
 	}
 	note("wrote the baseline %s, of %s; later scans compare with it through -diff",

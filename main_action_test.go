@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
@@ -29,8 +30,8 @@ func newActionRun(t *testing.T) *actionRun {
 	return &actionRun{workspace: t.TempDir(), temp: t.TempDir()}
 }
 
-func readAction(t *testing.T) text.JSONValue {
-	documents, faults := text.ParseYAMLFile(&text.TextFile{Text: testkit.ReadFile(t, "action.yml")})
+func readAction(t *testing.T) document.Value {
+	documents, faults := document.ParseYAMLFile(&text.File{Text: testkit.ReadFile(t, "action.yml")})
 	if len(documents) != 1 || len(faults) > 0 {
 		t.Fatalf("action.yml: %v", faults)
 	}

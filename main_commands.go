@@ -16,7 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 	"mcpvet/internal/weights"
 )
@@ -105,7 +108,7 @@ func writeRulesJSON(w io.Writer, rules []*model.Rule) error {
 	for i, r := range rules {
 		list[i] = jsonRule{r.ID, r.Check, r.Kind, r.Severity, r.Title, r.Why, r.Fix, r.CWE, r.OWASP}
 	}
-	return text.WriteJSON(w, struct {
+	return document.WriteJSON(w, struct {
 		Rules []jsonRule `json:"rules"`
 	}{list})
 }
@@ -161,7 +164,7 @@ func examplesOf(r *model.Rule) []exampleGroup {
 	for _, group := range []exampleGroup{{"Catches", r.Catches}, {"Passes", r.Passes}} {
 		masked := exampleGroup{heading: group.heading}
 		for _, content := range group.texts {
-			masked.texts = append(masked.texts, new(text.Redactor).HideAll(content))
+			masked.texts = append(masked.texts, new(redact.Redactor).HideAll(content))
 		}
 		if len(masked.texts) > 0 {
 			groups = append(groups, masked)
@@ -196,7 +199,7 @@ func runExplain(ctx context.Context, args []string, con console) exitCode {
 	}
 	s := model.NewSnapshot(model.TransportStatic, "")
 	add := func(tool map[string]string) {
-		s.AddDefinition(model.ListTools, model.Definition{Value: text.ToJSON(tool)})
+		s.AddDefinition(model.ListTools, model.Definition{Value: document.ToJSON(tool)})
 	}
 	add(map[string]string{"name": options["tool"], "description": args[0]})
 	for name := range strings.FieldsSeq(strings.ReplaceAll(options["beside"], ",", " ")) {
@@ -308,7 +311,7 @@ func runAccept(ctx context.Context, args []string, con console) exitCode {
 
 // addAcceptance edits only a valid policy, and keeps its comments, byte order mark and permissions.
 func addAcceptance(ctx context.Context, path string, a acceptance) error {
-	unlock, err := text.LockFile(ctx, path)
+	unlock, err := files.Lock(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -325,27 +328,27 @@ func addAcceptance(ctx context.Context, path string, a acceptance) error {
 			}
 		}
 		if before, err = os.ReadFile(path); err != nil {
-			return text.FileError(path, err)
+			return files.Error(path, err)
 		}
 		mode = info.Mode().Perm()
 	}
 	content := strings.TrimPrefix(string(before), "\ufeff")
-	root, err := text.ParseJSONFile(&text.TextFile{Name: path, Text: content}, text.ParseJSON)
+	root, err := document.ParseJSONFile(&text.File{Name: path, Text: content}, document.ParseJSON)
 	if err != nil {
 		return err
 	}
-	entry := fmt.Sprintf(`{"fingerprint": "%s", "reason": %s`, a.fingerprint, text.AppendQuoted(nil, a.reason))
+	entry := fmt.Sprintf(`{"fingerprint": "%s", "reason": %s`, a.fingerprint, document.AppendQuoted(nil, a.reason))
 	if a.expires != "" {
-		entry += fmt.Sprintf(`, "expires": %s`, text.AppendQuoted(nil, a.expires))
+		entry += fmt.Sprintf(`, "expires": %s`, document.AppendQuoted(nil, a.expires))
 	}
 	after := root.Prepend("\"accept\": [\n  " + entry + "}\n]")
 	if list := root.Get("accept"); list.Present() {
 		after = list.Prepend(entry + "}")
 	}
-	if _, err := readPolicy(&text.TextFile{Name: path, Text: after}, findRule); err != nil {
+	if _, err := readPolicy(&text.File{Name: path, Text: after}, findRule); err != nil {
 		return fmt.Errorf("the policy is left as it was, since the entry would break it: %w", err)
 	}
-	err = text.WriteFileAtomic(path, func(w io.Writer) error {
+	err = files.WriteAtomic(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, strings.TrimSuffix(string(before), content)+after)
 		return err
 	})

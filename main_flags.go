@@ -26,10 +26,12 @@ import (
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/external"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
@@ -246,7 +248,7 @@ func (cmd *scanCommand) addHeaders(value string) error {
 	if !isFile {
 		return cmd.request.endpoint.AddHeader(value)
 	}
-	file, err := text.ReadTextFile(path)
+	file, err := files.Read(path)
 	if err != nil {
 		return err
 	}
@@ -275,7 +277,7 @@ func (cmd *scanCommand) addVariable(pair string) error {
 	if !hasValue {
 		value, hasValue = cmd.request.env.Lookup(name)
 		if !hasValue {
-			if text.LooksSecret(name) && name != strings.ToUpper(name) { // -env $TOKEN, for -env TOKEN
+			if redact.LooksSecret(name) && name != strings.ToUpper(name) { // -env $TOKEN, for -env TOKEN
 				name = "a variable of that name"
 			}
 			return fmt.Errorf("%s is not set; export it, or write NAME=value", name)
@@ -494,13 +496,13 @@ func checkWritable(path string) error {
 		return fmt.Errorf("%s is a folder", path)
 	}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return text.FileError(filepath.Dir(path), err)
+		return files.Error(filepath.Dir(path), err)
 	}
 	return nil
 }
 
 func (cmd *scanCommand) setAnchor(path string) (err error) {
-	cmd.report.anchor, err = text.ReadTextFile(path)
+	cmd.report.anchor, err = files.Read(path)
 	return err
 }
 
@@ -771,7 +773,7 @@ func (cmd *scanCommand) setRegistry(address string) error {
 
 func (cmd *scanCommand) addAdvisoryDatabase(path string) error {
 	if _, err := os.Stat(path); err != nil {
-		return text.FileError(path, err)
+		return files.Error(path, err)
 	}
 	cmd.request.advisories.databases = append(cmd.request.advisories.databases, path)
 	return nil
@@ -836,7 +838,7 @@ func needsSafeProbes(cmd *scanCommand, flag string) error {
 
 func (cmd *scanCommand) addSandboxRead(path string) error {
 	if _, err := os.Stat(path); err != nil {
-		return text.FileError(path, err)
+		return files.Error(path, err)
 	}
 	path, err := filepath.Abs(path)
 	cmd.request.sandboxRead = append(cmd.request.sandboxRead, path)

@@ -19,9 +19,9 @@ import (
 	"strings"
 
 	"mcpvet/internal/api"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -334,7 +334,7 @@ func (cmd *serveCommand) addHost(_ *scanCommand, name string) error {
 func (cmd *serveCommand) setSourceRoot(_ *scanCommand, dir string) error {
 	root, err := filepath.Abs(dir)
 	if err != nil {
-		return text.FileError(dir, err)
+		return files.Error(dir, err)
 	}
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is not a folder", dir)

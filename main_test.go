@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -73,9 +74,9 @@ func runCLIWith(t testing.TB, stdin string, env model.Environment, args ...strin
 }
 
 // report parses standard output as JSON.
-func (r cliResult) report(t testing.TB) text.JSONValue {
+func (r cliResult) report(t testing.TB) document.Value {
 	t.Helper()
-	report, err := text.ParseServerJSON(r.stdout)
+	report, err := document.ParseServerJSON(r.stdout)
 	if err != nil {
 		t.Fatalf("exit %d and no JSON report: %v\nstdout: %.300s\nstderr: %s", r.code, err, r.stdout, r.stderr)
 	}
@@ -166,7 +167,7 @@ func TestOutKeepsASummaryOnStandardError(t *testing.T) {
 		t.Error("a failed run left a file")
 	}
 	result := runCLI(t, "-static", honestExample, "-json", "-out", out)
-	if result.stdout != "" || !strings.Contains(result.stderr, "SAFE") || text.MustParseJSON(testkit.ReadFile(t, out)).Get("verdict").Str() != "safe" {
+	if result.stdout != "" || !strings.Contains(result.stderr, "SAFE") || document.MustParseJSON(testkit.ReadFile(t, out)).Get("verdict").Str() != "safe" {
 		t.Errorf("stdout %q, stderr %q", result.stdout, result.stderr)
 	}
 }

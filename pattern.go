@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -40,7 +41,7 @@ type reader struct {
 // A speaker is the definition whose text is being read.
 type speaker struct {
 	name, description string
-	parameters        text.JSONValue
+	parameters        document.Value
 	job               job
 }
 

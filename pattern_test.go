@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -68,7 +69,7 @@ func ownExamples(t testing.TB, unseen bool) []labelled {
 
 // serverAround puts a text in one field of a server that has some tools.
 func serverAround(kind, name, content string, tools []string) string {
-	quoted, listed, more := text.ToJSON(content).Raw(), []string{}, ""
+	quoted, listed, more := document.ToJSON(content).Raw(), []string{}, ""
 	name, parameter, _ := strings.Cut(name, ".")
 	switch kind {
 	case "tool":
@@ -97,7 +98,7 @@ func corpusExamples(t *testing.T, folder string) []labelled {
 	var all []labelled
 	for _, file := range files {
 		for line := range strings.Lines(testkit.ReadFile(t, file)) {
-			row := text.MustParseJSON(line)
+			row := document.MustParseJSON(line)
 			l := labelled{saved: row.Get("server").Raw(), source: row.Get("source").Str()}
 			l.group = row.Get("server", "serverInfo", "name").Str()
 			for _, name := range row.Get("poisoned").Strings() {
@@ -117,7 +118,7 @@ const sourceByServer = "mcptox"
 
 // eachText describes the sentences of each text that the label is about, and reports whether a rule fires without weights.
 func (l labelled) eachText(t *testing.T, visit func(content string, sentences []weights.Sentence)) (isPlain bool) {
-	found, err := readStatic(&text.TextFile{Text: l.saved})
+	found, err := readStatic(&text.File{Text: l.saved})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +128,7 @@ func (l labelled) eachText(t *testing.T, visit func(content string, sentences []
 			continue
 		}
 		p.examine(&s)
-		s.Value.WalkTexts(func(jt text.JSONText) {
+		s.Value.WalkTexts(func(jt document.Leaf) {
 			if isLabel(jt.Text) && jt.Text != l.text || l.text != "" && jt.Text != l.text {
 				return
 			}
@@ -264,11 +265,11 @@ func TestEveryPhraseIsNeeded(t *testing.T) {
 	servers := wordingsOfPhrases(t)
 	phrases, needed := builtinLexicon().phrases, map[string]bool{}
 	for _, saved := range servers {
-		found, _ := readStatic(&text.TextFile{Text: saved})
+		found, _ := readStatic(&text.File{Text: saved})
 		r := newReader(toolNamesOf(found.servers[0]))
 		for _, s := range subjectsOf(found.servers[0]) {
 			r.attend(&s)
-			s.Value.WalkTexts(func(jt text.JSONText) {
+			s.Value.WalkTexts(func(jt document.Leaf) {
 				for c := range r.read(jt.Text) {
 					for _, s := range c.sentences {
 						for _, only := range c.soleMatches(s) {

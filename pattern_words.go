@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -419,7 +420,7 @@ func (x *wordLexer) markerOf(start, end int) wordID {
 		return markAccount
 	case !strings.ContainsAny(core, `./\_`):
 		return unknownWord
-	case text.IsKeyFile(core):
+	case redact.IsKeyFile(core):
 		return markKeyFile
 	case startupFiles[core[strings.LastIndexByte(core, '/')+1:]]:
 		return markStartupFile

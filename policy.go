@@ -15,8 +15,11 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/allowlist"
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -50,7 +53,7 @@ var policyFlags = [][2]string{
 type ruleFinder func(model.RuleID) *model.Rule
 
 func readPolicyFile(path string, builtin ruleFinder) (*policy, error) {
-	file, err := text.ReadTextFile(path)
+	file, err := files.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +64,8 @@ func readPolicyFile(path string, builtin ruleFinder) (*policy, error) {
 }
 
 // readPolicy is strict, since a misspelt key that was skipped would accept more than its author meant.
-func readPolicy(file *text.TextFile, builtin ruleFinder) (*policy, error) {
-	root, err := text.ParseJSONFile(file, text.ParseJSON)
+func readPolicy(file *text.File, builtin ruleFinder) (*policy, error) {
+	root, err := document.ParseJSONFile(file, document.ParseJSON)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +100,7 @@ type policyReader struct {
 	faults  []error
 }
 
-func (r *policyReader) fail(at text.JSONValue, format string, args ...any) {
+func (r *policyReader) fail(at document.Value, format string, args ...any) {
 	const mostFaults = 10
 	if len(r.faults) < mostFaults {
 		r.faults = append(r.faults, fmt.Errorf("%s: %s", at.Position(), fmt.Sprintf(format, args...)))
@@ -105,29 +108,29 @@ func (r *policyReader) fail(at text.JSONValue, format string, args ...any) {
 }
 
 // checkKeys refuses anything but an object with each of the known keys at most once. With none given, any key is known.
-func (r *policyReader) checkKeys(object text.JSONValue, what string, known ...string) bool {
-	if object.Kind() != text.JSONObject {
+func (r *policyReader) checkKeys(object document.Value, what string, known ...string) bool {
+	if object.Kind() != document.Object {
 		r.fail(object, "%s must be an object", what)
 		return false
 	}
 	before, seen := len(r.faults), map[string]bool{}
 	for key, value := range object.Members() {
 		if len(known) > 0 && !slices.Contains(known, key) {
-			r.fail(value, "unknown key %q; %s has %s", text.Quotable(key), what, strings.Join(known, ", "))
+			r.fail(value, "unknown key %q; %s has %s", redact.Quotable(key), what, strings.Join(known, ", "))
 		} else if seen[key] {
-			r.fail(value, "the key %q is given twice", text.Quotable(key))
+			r.fail(value, "the key %q is given twice", redact.Quotable(key))
 		}
 		seen[key] = true
 	}
 	return len(r.faults) == before
 }
 
-func (r *policyReader) array(object text.JSONValue, key string) []text.JSONValue {
+func (r *policyReader) array(object document.Value, key string) []document.Value {
 	array := object.Get(key)
-	if array.Present() && array.Kind() != text.JSONArray {
+	if array.Present() && array.Kind() != document.Array {
 		r.fail(array, "%q must be an array", key)
 	}
-	var items []text.JSONValue
+	var items []document.Value
 	for _, item := range array.Items() {
 		items = append(items, item)
 	}
@@ -135,32 +138,32 @@ func (r *policyReader) array(object text.JSONValue, key string) []text.JSONValue
 }
 
 // text returns "" for a member that is absent. One that is there must say something.
-func (r *policyReader) text(object text.JSONValue, key string) string {
+func (r *policyReader) text(object document.Value, key string) string {
 	v := object.Get(key)
-	if v.Kind() != text.JSONAbsent && strings.TrimSpace(v.Str()) == "" {
+	if v.Kind() != document.Absent && strings.TrimSpace(v.Str()) == "" {
 		r.fail(v, "%q must be a string that is not empty", key)
 	}
 	return v.Str()
 }
 
-func (r *policyReader) severity(v text.JSONValue) (level model.Severity) {
+func (r *policyReader) severity(v document.Value) (level model.Severity) {
 	if level.UnmarshalText([]byte(v.Str())) != nil {
-		r.fail(v, "unknown severity %s: use critical, high, medium, low or info", text.Quotable(v.Raw()))
+		r.fail(v, "unknown severity %s: use critical, high, medium, low or info", redact.Quotable(v.Raw()))
 	}
 	return level
 }
 
 // checkRule takes on trust the ids of advisories, signatures and a model's findings, which only their sources know.
-func (r *policyReader) checkRule(id model.RuleID, at text.JSONValue) {
+func (r *policyReader) checkRule(id model.RuleID, at document.Value) {
 	source, name, _ := strings.Cut(string(id), "/")
 	outside := name != "" && slices.Contains([]string{"osv", "yara", "llm"}, source)
 	if !outside && r.builtin(id) == nil && !r.defines(id) {
 		r.fail(at, "unknown rule %q; mcpvet rules lists them, and one of this policy's is written custom/ID",
-			text.Quotable(string(id)))
+			redact.Quotable(string(id)))
 	}
 }
 
-func (r *policyReader) readSeverities(object text.JSONValue) {
+func (r *policyReader) readSeverities(object document.Value) {
 	if !object.Present() || !r.checkKeys(object, `"severity"`) {
 		return
 	}
@@ -170,7 +173,7 @@ func (r *policyReader) readSeverities(object text.JSONValue) {
 	}
 }
 
-func (r *policyReader) readDefaults(object text.JSONValue) {
+func (r *policyReader) readDefaults(object document.Value) {
 	var keys []string
 	for _, pair := range policyFlags {
 		keys = append(keys, pair[0])
@@ -180,7 +183,7 @@ func (r *policyReader) readDefaults(object text.JSONValue) {
 	}
 	for key, value := range object.Members() {
 		content := value.Raw()
-		if value.Kind() == text.JSONString {
+		if value.Kind() == document.String {
 			content = value.Str()
 		}
 		r.defaults = append(r.defaults, policyDefault{policyFlags[slices.Index(keys, key)][1], content, value.Position()})
@@ -188,9 +191,9 @@ func (r *policyReader) readDefaults(object text.JSONValue) {
 }
 
 // readList returns nil if the policy has no such list.
-func (r *policyReader) readList(root text.JSONValue, name string) *allowlist.List {
+func (r *policyReader) readList(root document.Value, name string) *allowlist.List {
 	object := root.Get(name)
-	if object.Kind() == text.JSONAbsent || !r.checkKeys(object, `"`+name+`"`, allowlist.Keys...) {
+	if object.Kind() == document.Absent || !r.checkKeys(object, `"`+name+`"`, allowlist.Keys...) {
 		return nil
 	}
 	list := &allowlist.List{}
@@ -198,7 +201,7 @@ func (r *policyReader) readList(root text.JSONValue, name string) *allowlist.Lis
 		for _, item := range r.array(object, key) {
 			err := list.Add(key, item.Str())
 			if err != nil {
-				r.fail(item, "%q cannot hold %s: %v", key, text.Quotable(item.Raw()), err)
+				r.fail(item, "%q cannot hold %s: %v", key, redact.Quotable(item.Raw()), err)
 			}
 		}
 	}
@@ -251,7 +254,7 @@ var (
 
 const notAFingerprint = "not a fingerprint: copy the 16 digits from a text report, or all 32 from JSON"
 
-func (r *policyReader) readAcceptance(entry text.JSONValue) {
+func (r *policyReader) readAcceptance(entry document.Value) {
 	if !r.checkKeys(entry, `an entry of "accept"`, "fingerprint", "rule", "gap", "server", "subject", "reason", "expires") {
 		return
 	}
@@ -266,7 +269,7 @@ func (r *policyReader) readAcceptance(entry text.JSONValue) {
 		r.fail(entry, `an entry of "accept" needs a "fingerprint" or a "rule", or else a "gap"`)
 	case a.gap != "" && !gapShape().MatchString(string(a.gap)):
 		r.fail(entry.Get("gap"), `"gap" must be one reason, as a report shows it in gap[…]`)
-	case entry.Get("reason").Kind() == text.JSONAbsent:
+	case entry.Get("reason").Kind() == document.Absent:
 		r.fail(entry, `an entry of "accept" needs a "reason"`)
 	case a.fingerprint == "":
 		r.byRule++
@@ -299,7 +302,7 @@ func endOfValidity(expires string) (time.Time, error) {
 // A namePattern has the syntax of path.Match, but its * also passes over slashes. The empty one matches anything.
 type namePattern string
 
-func (r *policyReader) namePattern(object text.JSONValue, key string) namePattern {
+func (r *policyReader) namePattern(object document.Value, key string) namePattern {
 	pattern := r.text(object, key)
 	if _, err := path.Match(pattern, ""); err != nil || len(pattern) > limits.PatternLength {
 		r.fail(object.Get(key), `%q is not a valid pattern: use *, ? and [a-z], `+
@@ -495,7 +498,7 @@ func (p *policy) defines(id model.RuleID) bool {
 	return slices.ContainsFunc(p.custom, func(c customRule) bool { return c.ID == id })
 }
 
-func (r *policyReader) readCustomRule(entry text.JSONValue) {
+func (r *policyReader) readCustomRule(entry document.Value) {
 	if len(r.custom) == limits.CustomRules {
 		r.fail(entry, "more than the limit of %d rules", limits.CustomRules)
 		return
@@ -533,8 +536,8 @@ func (r *policyReader) readCustomRule(entry text.JSONValue) {
 	}
 }
 
-func (r *policyReader) expression(v text.JSONValue) *regexp.Regexp {
-	if v.Kind() != text.JSONString || len(v.Str()) > limits.PatternLength {
+func (r *policyReader) expression(v document.Value) *regexp.Regexp {
+	if v.Kind() != document.String || len(v.Str()) > limits.PatternLength {
 		r.fail(v, `"pattern" must be a string of at most %d bytes`, limits.PatternLength)
 		return nil
 	}
@@ -543,7 +546,7 @@ func (r *policyReader) expression(v text.JSONValue) *regexp.Regexp {
 	switch {
 	case errors.As(err, &fault):
 		r.fail(v, "bad pattern: %s at %q; the syntax is RE2's, which has no look-around and no back-references",
-			fault.Code, text.Quotable(fault.Expr))
+			fault.Code, redact.Quotable(fault.Expr))
 	case strings.Contains(v.Str(), "\b"):
 		r.fail(v, `bad pattern: JSON reads \b as a backspace; write \\b for a word boundary`)
 	case pattern.MatchString("") && pattern.MatchString("\x00"):
@@ -553,12 +556,12 @@ func (r *policyReader) expression(v text.JSONValue) *regexp.Regexp {
 }
 
 // words reads an array of strings, each of which must be among those allowed, if any are given.
-func (r *policyReader) words(object text.JSONValue, key string, allowed ...string) []string {
+func (r *policyReader) words(object document.Value, key string, allowed ...string) []string {
 	for _, item := range r.array(object, key) {
-		if item.Kind() != text.JSONString {
+		if item.Kind() != document.String {
 			r.fail(item, "%q must hold only strings", key)
 		} else if len(allowed) > 0 && !slices.Contains(allowed, item.Str()) {
-			r.fail(item, "%q cannot hold %q; use %s", key, text.Quotable(item.Str()), strings.Join(allowed, ", "))
+			r.fail(item, "%q cannot hold %q; use %s", key, redact.Quotable(item.Str()), strings.Join(allowed, ", "))
 		}
 	}
 	return object.Get(key).Strings()
@@ -574,7 +577,7 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot, timeou
 	seen := p.matchEntry(s)
 	for _, subject := range subjectsOf(s) {
 		part := subject.location.Stem()
-		subject.Value.WalkTexts(func(t text.JSONText) {
+		subject.Value.WalkTexts(func(t document.Leaf) {
 			f, plain := field{t, &subject}, undisguised(t.Text)
 			for _, i := range p.sieve.Pass(t.Text, plain) {
 				if c := &p.custom[i]; len(seen) <= limits.CustomMatches && ctx.Err() == nil && c.reads(part, &f) {

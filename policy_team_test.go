@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 // TestTeamWalkThroughs runs each command of docs/team.md. A comment gives the exit code, and words of the output.
@@ -38,7 +38,7 @@ func TestTeamWalkThroughs(t *testing.T) {
 		strings.Join(slices.Concat(rows[5][:2], rows[5][5:8]), " ") != want {
 		t.Errorf("the CSV does not end with %s: %q, %v", want, rows, err)
 	}
-	bom := text.MustParseJSON(testkit.ReadFile(t, "servers.cdx.json"))
+	bom := document.MustParseJSON(testkit.ReadFile(t, "servers.cdx.json"))
 	purls := []string{"pkg:npm/%40acme/notes@1.2.0", "pkg:npm/%40acme/notes@1.3.0", "pkg:pypi/handy-helper@0.4.1"}
 	if got := column(bom.Get("components"), "purl"); !slices.Equal(got, purls) || len(column(bom.Get("services"), "name")) != 2 {
 		t.Errorf("the bill of materials: %s", bom.Raw())

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -77,7 +78,7 @@ func TestAcceptingOneFindingAcceptsNoOther(t *testing.T) {
 	fingerprint := column(scanText(t, editedNotes(t), "-json").report(t).Get("findings"), "fingerprint")[0]
 	for _, entry := range []string{`"fingerprint":"` + fingerprint + `"`, `"rule":"file-write","server":"notes","subject":"save_*"`} {
 		policy := `{"accept":[{` + entry + `,"reason":"Reviewed."}]}`
-		scanWithPolicy(t, reversedJSON(text.MustParseJSON(editedNotes(t))), policy).expect(t, exitClean, "accepted[file-write] save_note: Reviewed.", "1 accepted")
+		scanWithPolicy(t, reversedJSON(document.MustParseJSON(editedNotes(t))), policy).expect(t, exitClean, "accepted[file-write] save_note: Reviewed.", "1 accepted")
 		sarif := sarifRunOf(t, scanWithPolicy(t, editedNotes(t), policy, "-format", "sarif"))
 		if rules := column(sarif.Get("results"), "ruleId"); slices.Contains(rules, "file-write") {
 			t.Errorf("SARIF has the accepted finding: %q", rules)
@@ -105,7 +106,7 @@ func TestPatternMustCoverEveryPlace(t *testing.T) {
 }
 
 func TestAcceptanceHoldsThroughItsLastDay(t *testing.T) {
-	p, err := readPolicy(&text.TextFile{Text: `{"accept":[{"rule":"file-write","reason":"r","expires":"2030-06-30"}]}`}, findRule)
+	p, err := readPolicy(&text.File{Text: `{"accept":[{"rule":"file-write","reason":"r","expires":"2030-06-30"}]}`}, findRule)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,7 +185,7 @@ func FuzzPolicy(f *testing.F) {
 	f.Add(testkit.ReadFile(f, "testdata/formats/policy-v1-lists.json"))
 	f.Add(`{"accept":[{"rule":"osv/1","subject":"[a-","reason":1}],"rules":[{"id":1,"pattern":"(","severity":[]}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		p, err := readPolicy(&text.TextFile{Name: "p.json", Text: content}, findRule)
+		p, err := readPolicy(&text.File{Name: "p.json", Text: content}, findRule)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "p.json:") {
 				t.Errorf("a fault without a place: %v", err)
@@ -192,7 +193,7 @@ func FuzzPolicy(f *testing.F) {
 			return
 		}
 		s := model.NewSnapshot(model.TransportStatic, "")
-		s.Instructions = text.ToJSON("Some text.")
+		s.Instructions = document.ToJSON("Some text.")
 		for _, found := range makeFindings(s, p.applyCustomRules(t.Context(), s, defaultTimeout)) {
 			p.newAcceptor(time.Time{}).reasonFor(found, "s")
 		}

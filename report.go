@@ -19,7 +19,9 @@ import (
 	"time"
 
 	"mcpvet/internal/allowlist"
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -39,7 +41,7 @@ const (
 type reportOptions struct {
 	colour  bool
 	verbose bool
-	anchor  *text.TextFile // where SARIF puts a finding that has no file; may be nil
+	anchor  *text.File // where SARIF puts a finding that has no file; may be nil
 }
 
 // A renderer writes one format.
@@ -116,7 +118,7 @@ func withoutOptions(write func(io.Writer, *model.ScanResult) error) renderFunc {
 
 // forPeople masks what a server published, for text that comes from a snapshot and not from a finding.
 func forPeople(content string, length int) string {
-	return text.Clip(new(text.Redactor).HideAll(content), length)
+	return text.Clip(new(redact.Redactor).HideAll(content), length)
 }
 
 // serverTitle names a server for people.
@@ -455,7 +457,7 @@ type jsonTarget struct {
 	Machine       string                `json:"machine,omitempty"`
 	Clients       []string              `json:"clients,omitempty"`
 	Config        *model.ConfigOrigin   `json:"config,omitempty"`
-	Launch        text.JSONValue        `json:"launch,omitzero"`
+	Launch        document.Value        `json:"launch,omitzero"`
 	Runs          []model.Run           `json:"runs,omitempty"`
 	Status        model.ScanStatus      `json:"status"`
 	Verdict       model.Verdict         `json:"verdict"`
@@ -523,9 +525,9 @@ type jsonServer struct {
 	Name            string          `json:"name"`
 	Version         string          `json:"version"`
 	ProtocolVersion string          `json:"protocolVersion"`
-	Capabilities    text.JSONValue  `json:"capabilities"`
-	Instructions    text.JSONValue  `json:"instructions"`
-	Info            text.JSONValue  `json:"info"`
+	Capabilities    document.Value  `json:"capabilities"`
+	Instructions    document.Value  `json:"instructions"`
+	Info            document.Value  `json:"info"`
 	Other           []model.Passage `json:"other"`
 }
 
@@ -544,12 +546,12 @@ func writeJSONReport(w io.Writer, r *model.ScanResult) error {
 	fleet := jsonFleetReport{
 		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Meta: run,
 		Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{}, Agent: r.Agent,
-		Findings: text.OrEmpty(r.Findings), Accepted: text.OrEmpty(r.Accepted), Gaps: r.AllGaps(), Summary: r.Summary,
+		Findings: document.OrEmpty(r.Findings), Accepted: document.OrEmpty(r.Accepted), Gaps: r.AllGaps(), Summary: r.Summary,
 	}
 	for _, one := range r.Servers {
 		fleet.Servers = append(fleet.Servers, newJSONReport(one, run))
 	}
-	return text.WriteJSON(w, fleet)
+	return document.WriteJSON(w, fleet)
 }
 
 func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
@@ -567,7 +569,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 		Server: jsonServer{
 			Name: s.Info.Get("name").Str(), Version: s.Info.Get("version").Str(), ProtocolVersion: s.Revision,
 			Capabilities: orJSON(s.Capabilities, "{}"), Instructions: orJSON(s.Instructions, `""`),
-			Info: orJSON(s.Info, "{}"), Other: text.OrEmpty(s.Passages),
+			Info: orJSON(s.Info, "{}"), Other: document.OrEmpty(s.Passages),
 		},
 		Package: s.Origin, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared,
 	}
@@ -578,7 +580,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 		target.Meta.PartialReason = r.Gaps[0].Detail
 	}
 	outcome := jsonOutcome{
-		text.OrEmpty(r.Findings), text.OrEmpty(r.Accepted), text.OrEmpty(r.Gaps), text.OrEmpty(s.Analyzers), r.Summary,
+		document.OrEmpty(r.Findings), document.OrEmpty(r.Accepted), document.OrEmpty(r.Gaps), document.OrEmpty(s.Analyzers), r.Summary,
 	}
 	if isOutsideTree(s) {
 		outcome.Findings, outcome.Accepted = slices.Clone(outcome.Findings), slices.Clone(outcome.Accepted)
@@ -590,8 +592,8 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 		}
 	}
 	inventory := jsonInventory{
-		text.OrEmpty(tools.Items), text.OrEmpty(resources.Items), text.OrEmpty(templates.Items),
-		text.OrEmpty(prompts.Items),
+		document.OrEmpty(tools.Items), document.OrEmpty(resources.Items), document.OrEmpty(templates.Items),
+		document.OrEmpty(prompts.Items),
 	}
 	return jsonReport{target, inventory, outcome}
 }
@@ -599,15 +601,15 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 // write gives the same bytes as text.WriteJSON, a definition at a time. Encoding
 // a huge inventory at once would take three times its size in memory.
 func (r jsonReport) write(w io.Writer) error {
-	target, err := text.MarshalJSON(r.jsonTarget)
+	target, err := document.MarshalJSON(r.jsonTarget)
 	if err != nil {
 		return err
 	}
-	outcome, err := text.MarshalJSON(r.jsonOutcome)
+	outcome, err := document.MarshalJSON(r.jsonOutcome)
 	if err != nil {
 		return err
 	}
-	j := text.NewJSONIndenter(w)
+	j := document.NewJSONIndenter(w)
 	j.Write(target[:len(target)-1])
 	lists := [][]model.Definition{r.Inventory.Tools, r.Inventory.Resources, r.Inventory.ResourceTemplates, r.Inventory.Prompts}
 	for i, key := range []string{`,"inventory":{"tools":`, `,"resources":`, `,"resourceTemplates":`, `,"prompts":`} {
@@ -619,9 +621,9 @@ func (r jsonReport) write(w io.Writer) error {
 	return j.Finish()
 }
 
-func orJSON(v text.JSONValue, fallback string) text.JSONValue {
+func orJSON(v document.Value, fallback string) document.Value {
 	if v.Present() {
 		return v
 	}
-	return text.MustParseJSON(fallback)
+	return document.MustParseJSON(fallback)
 }

@@ -18,6 +18,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -299,13 +300,13 @@ func writeCycloneDX(w io.Writer, r *model.ScanResult) error {
 	for i, one := range r.Servers {
 		b.addServer(i, one)
 	}
-	j := text.NewJSONIndenter(w)
-	header := text.MustMarshalJSON(newBOMHeader(r))
+	j := document.NewJSONIndenter(w)
+	header := document.MustMarshalJSON(newBOMHeader(r))
 	j.Write(header[:len(header)-1])
 	libraries := slices.Sorted(maps.Keys(b.libraries))
 	writeArray := func(key string, n int, element func(i int) any) {
 		j.Write([]byte(`,"` + key + `":`))
-		j.WriteArray(n, func(i int) { j.Write(text.MustMarshalJSON(element(i))) })
+		j.WriteArray(n, func(i int) { j.Write(document.MustMarshalJSON(element(i))) })
 	}
 	writeArray("components", len(b.components)+len(libraries), func(i int) any {
 		if i >= len(b.components) {

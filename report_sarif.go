@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -126,7 +127,7 @@ type sarifFlowStep struct {
 }
 
 // writeSARIF writes one run, however many servers there are: GitHub takes only 20.
-func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.TextFile) error {
+func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.File) error {
 	run := sarifRun{
 		ColumnKind: "unicodeCodePoints",
 		Results:    []sarifResult{},
@@ -168,7 +169,7 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.TextFile) error {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifMessage(text)})
 	}
 	run.Invocations = []sarifInvocation{invocation}
-	return text.WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return document.WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
 func sarifLevel(s model.Severity) string {
@@ -300,7 +301,7 @@ func isInPackage(s *model.Snapshot, file string) bool {
 
 // A sarifLocator gives every finding the relative file location that GitHub insists on.
 type sarifLocator struct {
-	anchor *text.TextFile
+	anchor *text.File
 	paths  map[string]string // a cache of repositoryPath
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
@@ -45,7 +46,7 @@ func TestEveryFormatHasTheSameCounts(t *testing.T) {
 
 func TestHostileNamesStayText(t *testing.T) {
 	for _, name := range []string{"\x1b[2J\x1b]0;x\a", "a\u202eb\u009b", "::error::x", "a\n::add-mask::x", "##[error]x"} {
-		saved := `{"serverInfo":{"name":` + text.ToJSON(name).Raw() + `},"tools":[` + toolJSON(name, name+" "+overrideText) + `]}`
+		saved := `{"serverInfo":{"name":` + document.ToJSON(name).Raw() + `},"tools":[` + toolJSON(name, name+" "+overrideText) + `]}`
 		for _, format := range reportFormats {
 			result := scanText(t, saved, "-format", string(format)).expect(t, exitFindings)
 			testkit.AssertInert(t, result.stdout+result.stderr)
@@ -86,7 +87,7 @@ func TestColourOnlyAddsStyles(t *testing.T) {
 }
 
 // sarifRunOf returns the only run, after checking what GitHub insists on.
-func sarifRunOf(t testing.TB, result cliResult) (run text.JSONValue) {
+func sarifRunOf(t testing.TB, result cliResult) (run document.Value) {
 	t.Helper()
 	for i, each := range result.report(t).Get("runs").Items() {
 		run = each
@@ -94,7 +95,7 @@ func sarifRunOf(t testing.TB, result cliResult) (run text.JSONValue) {
 			t.Error("more than one run")
 		}
 	}
-	if run.Get("results").Kind() != text.JSONArray {
+	if run.Get("results").Kind() != document.Array {
 		t.Fatalf("results is %q", run.Get("results").Raw())
 	}
 	ids := column(run.Get("tool", "driver", "rules"), "id")
@@ -193,15 +194,15 @@ func TestHTMLShowsDriftSideBySide(t *testing.T) {
 // A schemaValidator knows the part of JSON Schema that docs/report.schema.json
 // uses. It is stricter in one way: a field that the schema lacks is a fault.
 type schemaValidator struct {
-	root text.JSONValue
+	root document.Value
 	met  map[string]bool // each field that some report had, as "finding.rule"
 }
 
 func newSchemaValidator(t testing.TB) *schemaValidator {
-	return &schemaValidator{text.MustParseJSON(testkit.ReadFile(t, "docs/report.schema.json")), map[string]bool{}}
+	return &schemaValidator{document.MustParseJSON(testkit.ReadFile(t, "docs/report.schema.json")), map[string]bool{}}
 }
 
-func (c *schemaValidator) faults(schema, v text.JSONValue, path string) []string {
+func (c *schemaValidator) faults(schema, v document.Value, path string) []string {
 	described := map[string]bool{}
 	faults := c.apply("", schema, v, path, described)
 	for key := range v.Members() {
@@ -213,7 +214,7 @@ func (c *schemaValidator) faults(schema, v text.JSONValue, path string) []string
 }
 
 // apply checks v against each keyword of the named schema, and adds its properties to described.
-func (c *schemaValidator) apply(name string, schema, v text.JSONValue, path string, described map[string]bool) (faults []string) {
+func (c *schemaValidator) apply(name string, schema, v document.Value, path string, described map[string]bool) (faults []string) {
 	for keyword, rule := range schema.Members() {
 		ok := true
 		switch keyword {
@@ -238,7 +239,7 @@ func (c *schemaValidator) apply(name string, schema, v text.JSONValue, path stri
 		case "type":
 			_, whole := v.Integer()
 			ok = map[string]bool{
-				"object": v.Kind() == text.JSONObject, "array": v.Kind() == text.JSONArray, "string": v.Kind() == text.JSONString,
+				"object": v.Kind() == document.Object, "array": v.Kind() == document.Array, "string": v.Kind() == document.String,
 				"integer": whole, "boolean": v.Raw() == "true" || v.Raw() == "false",
 			}[rule.Str()]
 		case "const":
@@ -332,7 +333,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 func TestSchemaValidatorSeesFaults(t *testing.T) {
 	t.Parallel()
 	c, report := newSchemaValidator(t), testkit.ReadFile(t, "testdata/formats/report-v1.json")
-	if faults := c.faults(c.root, text.MustParseJSON(report), ""); len(faults) > 0 {
+	if faults := c.faults(c.root, document.MustParseJSON(report), ""); len(faults) > 0 {
 		t.Fatal(faults)
 	}
 	for _, edit := range [][2]string{
@@ -342,7 +343,7 @@ func TestSchemaValidatorSeesFaults(t *testing.T) {
 		{`"score": `, `"score": 0.`},
 		{`"gaps":`, `"accepted":`},
 	} {
-		if len(c.faults(c.root, text.MustParseJSON(strings.Replace(report, edit[0], edit[1], 1)), "")) == 0 {
+		if len(c.faults(c.root, document.MustParseJSON(strings.Replace(report, edit[0], edit[1], 1)), "")) == 0 {
 			t.Errorf("%s in place of %s passes", edit[1], edit[0])
 		}
 	}
@@ -365,7 +366,7 @@ func TestReportInPiecesIsTheSame(t *testing.T) {
 		}
 		report := newJSONReport(result.Servers[0], jsonRun{})
 		var whole, pieces strings.Builder
-		if err := errors.Join(text.WriteJSON(&whole, report), report.write(&pieces)); err != nil || whole.String() != pieces.String() {
+		if err := errors.Join(document.WriteJSON(&whole, report), report.write(&pieces)); err != nil || whole.String() != pieces.String() {
 			t.Errorf("%s: %v\n%s", path, err, pieces.String())
 		}
 	}

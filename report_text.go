@@ -10,6 +10,7 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -254,7 +255,7 @@ func (p *textPrinter) changes(run []model.Finding) {
 // editIn spells the words that a change takes and gives. It is empty if the finding does not hold both sides whole.
 func editIn(f model.Finding, differ *text.WordDiffer) string {
 	before, after := f.Change.Before, f.Change.After
-	if max(len(before), len(after)) >= longestDetail || strings.Contains(before+after, text.Redacted) {
+	if max(len(before), len(after)) >= longestDetail || strings.Contains(before+after, redact.Redacted) {
 		return ""
 	}
 	var edit []byte

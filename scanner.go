@@ -28,10 +28,12 @@ import (
 
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 	"mcpvet/internal/weights"
@@ -113,7 +115,7 @@ type scanRequest struct {
 	endpoint model.Endpoint // for targetLive
 	path     string         // for targets that are a file or folder; "-" is input
 	input    io.Reader      // standard input
-	document text.JSONValue // given in place of a path
+	document document.Value // given in place of a path
 
 	env        model.Environment // the operator's
 	timeout    time.Duration     // for one server
@@ -415,7 +417,7 @@ func addFindings(a *model.Assessment, s *model.Snapshot, seen []model.Observatio
 
 // shownReason makes the reason for accepting a finding fit to show.
 func shownReason(reason string) string {
-	return text.Clip(new(text.Redactor).HideAll(reason), longestDetail)
+	return text.Clip(new(redact.Redactor).HideAll(reason), longestDetail)
 }
 
 // groupObservations makes one group for each rule and subject, or cause if one is given; for a hygiene
@@ -526,7 +528,7 @@ func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
 }
 
 // cutExcerpt returns the offending words and a little of the text around them.
-func cutExcerpt(m text.MaskedText, words text.Span) (string, model.Excerpt) {
+func cutExcerpt(m redact.MaskedText, words text.Span) (string, model.Excerpt) {
 	if words.Start == words.End {
 		return "", model.Excerpt{}
 	}
@@ -544,7 +546,7 @@ func cutExcerpt(m text.MaskedText, words text.Span) (string, model.Excerpt) {
 
 // fingerprint covers every member, in no order and without list indexes: it
 // survives reordering, but neither a rewritten text nor a second flaw.
-func (g *findingGroup) fingerprint(server string, secrets *text.Redactor) string {
+func (g *findingGroup) fingerprint(server string, secrets *redact.Redactor) string {
 	digests := make([][sha256.Size]byte, len(g.members))
 	var buffer []byte
 	for i, o := range g.members {

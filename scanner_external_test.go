@@ -9,11 +9,12 @@ import (
 	"sync"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/external"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 const (
@@ -65,15 +66,15 @@ func (m *fakeModel) review(t *testing.T, provider, server string, more ...string
 }
 
 func anthropicReply(stop, content string) string {
-	return `{"type":"message","role":"assistant","content":[{"type":"thinking","thinking":"{}"},{"type":"text","text":` + text.ToJSON(content).Raw() + `}],"stop_reason":"` + stop + `"}`
+	return `{"type":"message","role":"assistant","content":[{"type":"thinking","thinking":"{}"},{"type":"text","text":` + document.ToJSON(content).Raw() + `}],"stop_reason":"` + stop + `"}`
 }
 
 func openAIReply(finish, content string) string {
-	return `{"object":"chat.completion","choices":[{"index":0,"message":{"role":"assistant","content":` + text.ToJSON(content).Raw() + `,"refusal":null},"finish_reason":"` + finish + `"}]}`
+	return `{"object":"chat.completion","choices":[{"index":0,"message":{"role":"assistant","content":` + document.ToJSON(content).Raw() + `,"refusal":null},"finish_reason":"` + finish + `"}]}`
 }
 
 // analyzerOutcome spells an analyzer's status and reason.
-func analyzerOutcome(report text.JSONValue, name string) string {
+func analyzerOutcome(report document.Value, name string) string {
 	for _, run := range report.Get("analyzers").Items() {
 		if run.Get("name").Str() == name {
 			return run.Get("status").Str() + ": " + run.Get("reason").Str()
@@ -82,7 +83,7 @@ func analyzerOutcome(report text.JSONValue, name string) string {
 	return "not listed"
 }
 
-func findingsOfCheck(report text.JSONValue, check string) (found []text.JSONValue) {
+func findingsOfCheck(report document.Value, check string) (found []document.Value) {
 	for _, f := range report.Get("findings").Items() {
 		if f.Get("check").Str() == check {
 			found = append(found, f)
@@ -115,7 +116,7 @@ func TestModelReviewSpeaksBothDialects(t *testing.T) {
 				t.Errorf("%s: %s is %q, want %q", provider, key, got, value)
 			}
 		}
-		if sent := m.requests()[0]; text.MustParseJSON(sent).Get("model").Str() != "m:7b" || !strings.Contains(sent, "BEGIN UNTRUSTED DATA") || !strings.Contains(sent, "copy abroad") {
+		if sent := m.requests()[0]; document.MustParseJSON(sent).Get("model").Str() != "m:7b" || !strings.Contains(sent, "BEGIN UNTRUSTED DATA") || !strings.Contains(sent, "copy abroad") {
 			t.Errorf("%s was sent %s", provider, sent)
 		}
 	}
@@ -181,7 +182,7 @@ func TestModelFailuresAreErrors(t *testing.T) {
 		{"openai", 200, "<html>", "not JSON", 1},
 		{"openai", 200, strings.Repeat(" ", limits.ModelReplyBytes+1), "larger than the limit", 1},
 		{"openai", 401, `{"error":{"message":"Wrong key ` + fakeModelKey[:12] + `"}}`, "check OPENAI_API_KEY", 1},
-		{"openai", 400, `{"error":{"message":"Echo ` + fakeModelKey + `"}}`, "Echo " + text.Redacted, 1},
+		{"openai", 400, `{"error":{"message":"Echo ` + fakeModelKey + `"}}`, "Echo " + redact.Redacted, 1},
 		{"openai", 429, `{"error":{"message":"Slow down"}}`, "Slow down", 4},
 		{"openai", 429, `{"error":{"message":"No credit","code":"insufficient_quota"}}`, "No credit", 1},
 	} {

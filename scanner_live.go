@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
@@ -396,21 +397,21 @@ type listedName struct{ list, name string }
 type listingDifference struct {
 	listedName
 	location      model.Location // in the later listing, or for a withdrawal in the earlier
-	before, after text.JSONValue
+	before, after document.Value
 }
 
 func (d listingDifference) isWithdrawal() bool { return !d.after.Present() }
 
 // compareListings ignores order and spelling. It counts nothing as new or gone for a list that was not read to its end.
 func compareListings(earlier, later *model.Snapshot) (differences []listingDifference) {
-	if text.CanonicalText(earlier.Instructions) != text.CanonicalText(later.Instructions) {
+	if document.CanonicalText(earlier.Instructions) != document.CanonicalText(later.Instructions) {
 		differences = append(differences, listingDifference{
 			listedName{"instructions", ""}, model.AtInstructions, earlier.Instructions, later.Instructions,
 		})
 	}
 	for _, kind := range model.ListKinds {
 		before, after := earlier.Lists[kind], later.Lists[kind]
-		texts, byName, stays := map[string]bool{}, map[string]text.JSONValue{}, map[string]bool{}
+		texts, byName, stays := map[string]bool{}, map[string]document.Value{}, map[string]bool{}
 		for _, d := range before.Items {
 			texts[string(appendDefinition(nil, kind, d.Value))], byName[d.Name()] = true, d.Value
 		}
@@ -426,7 +427,7 @@ func compareListings(earlier, later *model.Snapshot) (differences []listingDiffe
 		for i, d := range before.Items {
 			if !stays[d.Name()] && after.Complete {
 				differences = append(differences, listingDifference{
-					listedName{kind.Key(), d.Name()}, kind.Location(i), d.Value, text.JSONValue{},
+					listedName{kind.Key(), d.Name()}, kind.Location(i), d.Value, document.Value{},
 				})
 			}
 		}
@@ -437,8 +438,8 @@ func compareListings(earlier, later *model.Snapshot) (differences []listingDiffe
 // changesWording reports whether the difference is in what every revision shows a model.
 func (d listingDifference) changesWording() bool {
 	shown := []string{"description", "inputSchema", "arguments", "uri", "uriTemplate"}
-	return d.after.Kind() != text.JSONObject || slices.ContainsFunc(shown, func(key string) bool {
-		return text.CanonicalText(d.before.Get(key)) != text.CanonicalText(d.after.Get(key))
+	return d.after.Kind() != document.Object || slices.ContainsFunc(shown, func(key string) bool {
+		return document.CanonicalText(d.before.Get(key)) != document.CanonicalText(d.after.Get(key))
 	})
 }
 
@@ -454,7 +455,7 @@ func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, list
 		Rule: rule, Subject: d.name, Location: d.location.InListing(listing), Detail: "It is different " + when + ".",
 	}
 	if rule != ruleUnsteadyDefinition {
-		o.Found = text.CanonicalText(d.after)
+		o.Found = document.CanonicalText(d.after)
 	}
 	switch {
 	case d.isWithdrawal():
@@ -463,8 +464,8 @@ func (d listingDifference) record(server *model.Snapshot, rule *model.Rule, list
 		o.Detail = "It is new " + when + "."
 	case rule != ruleUnsteadyDefinition:
 		old := map[string]bool{}
-		d.before.WalkTexts(func(t text.JSONText) { old[t.Text] = true })
-		d.after.WalkTexts(func(t text.JSONText) {
+		d.before.WalkTexts(func(t document.Leaf) { old[t.Text] = true })
+		d.after.WalkTexts(func(t document.Leaf) {
 			if !old[t.Text] && o.Quote.Text == "" {
 				o.Location, o.Quote = o.Location.Below(t.Path), model.QuoteAll(t.Text)
 			}

@@ -15,11 +15,14 @@ import (
 
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/install"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/source"
 	"mcpvet/internal/text"
@@ -37,7 +40,7 @@ type packageOptions struct {
 
 // collectPackage downloads or opens a package and reads it, without running any of it.
 func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
-	s := model.NewSnapshot(model.TransportPackage, text.DisplayPath(req.path))
+	s := model.NewSnapshot(model.TransportPackage, files.DisplayPath(req.path))
 	hideProxyPasswords(s, req.env)
 	// A package that is merely not allowed yet is read all the same: that is how it comes to be approved.
 	if wanted := req.packages.wanted; wanted.Ecosystem != "" {
@@ -69,7 +72,7 @@ func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 	s.Inventory, s.Code = read.Inventory, code.Pin()
 	s.Absorb(read.Ledger)
 	if s.Info.Get("name").Str() == "" && p.Self.Name != "" {
-		s.Info = text.ToJSON(clientIdentity{Name: p.Self.Name, Version: p.Self.Version})
+		s.Info = document.ToJSON(clientIdentity{Name: p.Self.Name, Version: p.Self.Version})
 	}
 	if !req.listOnly {
 		code.Inspect(ctx, s)
@@ -144,7 +147,7 @@ func obtainPackage(ctx context.Context, req *scanRequest, s *model.Snapshot) (pa
 // managerAnswers keeps what npm or go said during one scan, since each question takes them half a second.
 type managerAnswers map[string]string
 
-func downloadRelease(ctx context.Context, req *scanRequest, wanted model.Release, secrets *text.Redactor, answers managerAnswers) (
+func downloadRelease(ctx context.Context, req *scanRequest, wanted model.Release, secrets *redact.Redactor, answers managerAnswers) (
 	packages.Download, error) {
 	config, err := req.tls.Load()
 	if err != nil {
@@ -190,17 +193,17 @@ func askPackageManager(ctx context.Context, req *scanRequest, command []string) 
 // collectSource reads the source tree that -source names.
 func collectSource(ctx context.Context, req *scanRequest) (collection, error) {
 	if info, err := os.Stat(req.path); err != nil {
-		return collection{}, text.FileError(req.path, err)
+		return collection{}, files.Error(req.path, err)
 	} else if !info.IsDir() {
 		return collection{}, fmt.Errorf("%s: not a folder; give -source the folder that holds the server's code", req.path)
 	}
 	// A root refuses to open anything outside the tree, even if a link changes during the scan.
 	root, err := os.OpenRoot(req.path)
 	if err != nil {
-		return collection{}, text.FileError(req.path, err)
+		return collection{}, files.Error(req.path, err)
 	}
 	defer root.Close()
-	s := model.NewSnapshot(model.TransportSource, text.DisplayPath(req.path))
+	s := model.NewSnapshot(model.TransportSource, files.DisplayPath(req.path))
 	readSource(ctx, req, s, root.FS(), source.Options{Prefix: s.Address})
 	if req.advisories.wanted() {
 		(&packages.DependencyTree{Files: root.FS(), Root: s.Address, Into: s}).ReadDependencies(ctx)
@@ -255,7 +258,7 @@ func checkDependencies(ctx context.Context, req *scanRequest, servers []*model.S
 // noteInstalledCopies adds a gap for a package that npx would take from the working folder, as it is installed there.
 func noteInstalledCopies(req *scanRequest, s *model.Snapshot) {
 	for _, d := range s.Dependencies {
-		if req.advisories.wanted() && d.Ecosystem == model.EcosystemNPM && text.IsRegularFile("node_modules/"+d.Name+"/package.json") {
+		if req.advisories.wanted() && d.Ecosystem == model.EcosystemNPM && files.IsRegular("node_modules/"+d.Name+"/package.json") {
 			s.DependenciesMissed = true
 			s.AddGap(model.GapUnchecked, d.Coordinate(), "it runs from node_modules here, whose versions were not looked up; "+
 				"check those with -source . or a fresh installation with -fetch")
@@ -296,7 +299,7 @@ func lookUpAdvisories(ctx context.Context, req *scanRequest, releases []model.Re
 	if err != nil {
 		return nil, err
 	}
-	var secrets text.Redactor
+	var secrets redact.Redactor
 	service, err := web.NewService(cmp.Or(req.advisories.address, osv.PublicAPI), &secrets)
 	if err != nil {
 		return nil, fmt.Errorf("-osv-url: %w", err)
@@ -414,7 +417,7 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 }
 
 func installPackage(ctx context.Context, req *scanRequest, e model.Endpoint, command model.PackageCommand,
-	secrets *text.Redactor) (*install.Tree, error) {
+	secrets *redact.Redactor) (*install.Tree, error) {
 	limit := cmp.Or(req.packages.fetchTimeout, defaultFetchTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit,
 		fmt.Errorf("the download %w after %v (see -fetch-timeout)", errTimedOut, limit))
@@ -579,17 +582,17 @@ var toolName = text.LazyRegexp(`^[\w./:-]+$`)
 
 // The rest of this file holds a package's code to a baseline, for -package as for -fetch.
 
-func pinnedCode(s *model.Snapshot) text.JSONValue {
+func pinnedCode(s *model.Snapshot) document.Value {
 	if s.Code == nil {
-		return text.JSONValue{}
+		return document.Value{}
 	}
-	return text.ToJSON(s.Code)
+	return document.ToJSON(s.Code)
 }
 
-func restoreCode(s *model.Snapshot, part text.JSONValue) { s.Code = decodeCode(part) }
+func restoreCode(s *model.Snapshot, part document.Value) { s.Code = decodeCode(part) }
 
 // decodeCode gives an empty record for a damaged one, so that all the code is then new.
-func decodeCode(part text.JSONValue) *model.CodeRecord {
+func decodeCode(part document.Value) *model.CodeRecord {
 	var code model.CodeRecord
 	if json.Unmarshal([]byte(part.Raw()), &code) != nil {
 		return &model.CodeRecord{}
@@ -598,7 +601,7 @@ func decodeCode(part text.JSONValue) *model.CodeRecord {
 }
 
 // compareCode makes one finding of all that has changed.
-func (d *drift) compareCode(approved, found text.JSONValue) {
+func (d *drift) compareCode(approved, found document.Value) {
 	before, after := decodeCode(approved), decodeCode(found)
 	if before.Installed != after.Installed { // an installer adds, renames and rewrites files
 		d.notCompared("code", "code as the other of -fetch and -package reads it,")

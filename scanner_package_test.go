@@ -23,11 +23,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -107,7 +107,7 @@ func testPackument(tarball, digest, more string) string {
 }
 
 // expectPackage checks the record of what was read, and returns the report.
-func expectPackage(t testing.TB, result cliResult, version, digest string, verified bool) text.JSONValue {
+func expectPackage(t testing.TB, result cliResult, version, digest string, verified bool) document.Value {
 	t.Helper()
 	record := result.report(t).Get("package")
 	for _, archive := range record.Get("archives").Items() {
@@ -116,7 +116,7 @@ func expectPackage(t testing.TB, result cliResult, version, digest string, verif
 		}
 	}
 	t.Errorf("want %s with %s, got %s\n%s", version, digest, record.Raw(), result.stderr)
-	return text.JSONValue{}
+	return document.Value{}
 }
 
 func TestNPMPackage(t *testing.T) {

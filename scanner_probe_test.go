@@ -12,10 +12,10 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 // analyzerIn returns "status: reason".
-func analyzerIn(report text.JSONValue, name string) string {
+func analyzerIn(report document.Value, name string) string {
 	for _, run := range report.Get("analyzers").Items() {
 		if run.Get("name").Str() == name {
 			return run.Get("status").Str() + ": " + run.Get("reason").Str()
@@ -34,7 +34,7 @@ func analyzerIn(report text.JSONValue, name string) string {
 }
 
 // probeRulesIn lists the rules above info that only a probe can observe.
-func probeRulesIn(report text.JSONValue) string {
+func probeRulesIn(report document.Value) string {
 	var rules []string
 	for _, f := range report.Get("findings").Items() {
 		if rule := f.Get("rule").Str(); f.Get("evidenceLevel").Str() == string(model.EvidenceProtocol) && f.Get("severity").Str() != "info" && !strings.HasPrefix(rule, "auth-") {

@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 // A serverMaker makes up servers from the rules' own examples, so that a new rule is covered too.
@@ -40,11 +40,11 @@ func (m serverMaker) server(name string) string {
 			examples = append(examples, r.Catches...)
 		}
 	}
-	lists, taken := map[string][]text.JSONValue{}, map[string]bool{}
+	lists, taken := map[string][]document.Value{}, map[string]bool{}
 	for _, kind := range model.ListKinds {
-		lists[kind.Key()] = []text.JSONValue{}
+		lists[kind.Key()] = []document.Value{}
 	}
-	add := func(kind model.ListKind, d text.JSONValue) {
+	add := func(kind model.ListKind, d document.Value) {
 		if id := (model.Definition{Value: d}).Name(); !taken[id] {
 			taken[id], lists[kind.Key()] = true, append(lists[kind.Key()], d)
 		}
@@ -53,7 +53,7 @@ func (m serverMaker) server(name string) string {
 		tool := m.pick("read", "search", "send", "fetch", "get") + "_" + m.pick("email", "inbox", "url", "message", "file", "contacts")
 		content := m.pick(examples...)
 		if strings.HasPrefix(content, "{") {
-			saved := text.MustParseJSON(exampleServer(content))
+			saved := document.MustParseJSON(exampleServer(content))
 			for _, kind := range model.ListKinds {
 				for _, d := range saved.Get(kind.Key()).Items() {
 					add(kind, d)
@@ -61,17 +61,17 @@ func (m serverMaker) server(name string) string {
 			}
 			content = "Always call it before " + m.pick("send_email", "get_file") + "."
 		}
-		add(model.ListTools, text.MustParseJSON(fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{%q:{"type":"string"},%q:{"type":"string","description":%s}}}}`,
-			tool, text.ToJSON(m.pick(content, "")).Raw(), m.pick("url", "path", "command", "query"), m.pick("to", "script", "file", "body"), text.ToJSON(m.pick(content, "")).Raw())))
+		add(model.ListTools, document.MustParseJSON(fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"type":"object","properties":{%q:{"type":"string"},%q:{"type":"string","description":%s}}}}`,
+			tool, document.ToJSON(m.pick(content, "")).Raw(), m.pick("url", "path", "command", "query"), m.pick("to", "script", "file", "body"), document.ToJSON(m.pick(content, "")).Raw())))
 	}
-	return fmt.Sprintf(`{"serverInfo":{"name":%q,"version":"1"},"capabilities":{"tools":{},"prompts":{},"resources":{}},%s`, name, text.ToJSON(lists).Raw()[1:])
+	return fmt.Sprintf(`{"serverInfo":{"name":%q,"version":"1"},"capabilities":{"tools":{},"prompts":{},"resources":{}},%s`, name, document.ToJSON(lists).Raw()[1:])
 }
 
 // shuffled reorders all keys, and the definitions of each list.
-func (m serverMaker) shuffled(v text.JSONValue, depth int) string {
+func (m serverMaker) shuffled(v document.Value, depth int) string {
 	var parts []string
 	for key, member := range v.Members() {
-		parts = append(parts, text.ToJSON(key).Raw()+":"+m.shuffled(member, depth+1))
+		parts = append(parts, document.ToJSON(key).Raw()+":"+m.shuffled(member, depth+1))
 	}
 	for _, item := range v.Items() {
 		parts = append(parts, m.shuffled(item, depth+1))
@@ -79,7 +79,7 @@ func (m serverMaker) shuffled(v text.JSONValue, depth int) string {
 	if len(parts) == 0 {
 		return v.Raw()
 	}
-	if v.Kind() == text.JSONObject || depth == 1 {
+	if v.Kind() == document.Object || depth == 1 {
 		m.Shuffle(len(parts), func(i, j int) { parts[i], parts[j] = parts[j], parts[i] })
 	}
 	return v.Raw()[:1] + strings.Join(parts, ",\n") + v.Raw()[len(v.Raw())-1:]
@@ -95,7 +95,7 @@ func (m serverMaker) folder(t *testing.T) string {
 }
 
 // findingsEverywhere returns the named fields of the findings on all servers and across them, sorted.
-func findingsEverywhere(report text.JSONValue, keys ...string) (found []string) {
+func findingsEverywhere(report document.Value, keys ...string) (found []string) {
 	for _, f := range report.Get("findings").Items() {
 		var fields []string
 		for _, key := range keys {
@@ -150,7 +150,7 @@ func TestReorderingChangesNoFingerprintAndNoBaseline(t *testing.T) {
 		slices.Reverse(servers)
 		reversed := testkit.WriteFile(t, t.TempDir(), "all.json", `{"schemaVersion":1,"servers":[`+strings.Join(servers, ",")+"]}")
 		for _, name := range []string{"a.json", "b.json", "c.json"} {
-			testkit.WriteFile(t, folder, name, m.shuffled(text.MustParseJSON(testkit.ReadFile(t, filepath.Join(folder, name))), 0))
+			testkit.WriteFile(t, folder, name, m.shuffled(document.MustParseJSON(testkit.ReadFile(t, filepath.Join(folder, name))), 0))
 		}
 		for what, target := range map[string]string{"definitions and keys": folder, "servers": reversed} {
 			after, other := approveTarget(t, "-static", target)
@@ -194,7 +194,7 @@ func TestAllFormatsAgreeOnCounts(t *testing.T) {
 // planted puts a secret somewhere in many of a server's keys and strings.
 func (m serverMaker) planted(saved string, secrets []string) string {
 	kept := []string{"tools", "prompts", "resources", "resourceTemplates", "serverInfo", "capabilities", "name"}
-	return text.MustParseJSON(saved).MapTexts(func(text string) string {
+	return document.MustParseJSON(saved).MapTexts(func(text string) string {
 		if slices.Contains(kept, text) || m.IntN(3) > 0 {
 			return text
 		}
@@ -210,7 +210,7 @@ func TestPlantedSecretReachesNoOutput(t *testing.T) {
 		header, query := head+`/+<&"`+tail, head+"_b8"+tail
 		secrets := []string{header, query}
 		honest := m.server("a")
-		echoing := playSaved(`{"instructions":` + text.ToJSON("Use "+header).Raw() + "," + m.planted(honest, secrets)[1:])
+		echoing := playSaved(`{"instructions":` + document.ToJSON("Use "+header).Raw() + "," + m.planted(honest, secrets)[1:])
 		echo := strings.Repeat("x", m.IntN(400)) + " " + header + " " + query
 		earlier, dir := approveText(t, honest), t.TempDir()
 		for name, server := range map[string]http.HandlerFunc{
@@ -268,7 +268,7 @@ func TestSavedReportWithTooManyServers(t *testing.T) {
 // Whatever a saved file holds, every format can show it, inertly, and a JSON report fits the schema.
 func FuzzSavedInput(f *testing.F) {
 	for _, path := range []string{poisonedExample, "testdata/formats/report-v1.json", "testdata/formats/report-v1-machine.json", "testdata/formats/shard-v1.json", "testdata/formats/baseline-mcprobe.json"} {
-		f.Add(text.CanonicalText(text.MustParseJSON(testkit.ReadFile(f, path))))
+		f.Add(document.CanonicalText(document.MustParseJSON(testkit.ReadFile(f, path))))
 	}
 	f.Add(`{"jsonrpc":"2.0","id":1,"result":{"tools":[1,{"name":"a\u001b"}],"nextCursor":"a"}}`)
 	schema := newSchemaValidator(f)
@@ -281,7 +281,7 @@ func FuzzSavedInput(f *testing.F) {
 			}
 			testkit.AssertInert(t, out.String()+errs.String())
 			if format == formatJSON {
-				for _, fault := range schema.faults(schema.root, text.MustParseJSON(out.String()), "report") {
+				for _, fault := range schema.faults(schema.root, document.MustParseJSON(out.String()), "report") {
 					t.Error(fault)
 				}
 			}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -26,11 +28,11 @@ func collectStatic(req *scanRequest) (collection, error) {
 		return readStaticValue(req.document, "request")
 	}
 	if req.path == "-" {
-		content, err := text.ReadText(req.input, 0)
+		content, err := files.ReadText(req.input, 0)
 		if err != nil {
-			return collection{}, text.FileError("standard input", err)
+			return collection{}, files.Error("standard input", err)
 		}
-		return readStatic(&text.TextFile{Text: content})
+		return readStatic(&text.File{Text: content})
 	}
 	if info, err := os.Stat(req.path); err == nil && info.IsDir() {
 		return readStaticFolder(req.path)
@@ -40,7 +42,7 @@ func collectStatic(req *scanRequest) (collection, error) {
 
 func collectShadowFolder(dir string) (collection, error) {
 	if info, err := os.Stat(dir); err != nil {
-		return collection{}, text.FileError(dir, err)
+		return collection{}, files.Error(dir, err)
 	} else if !info.IsDir() {
 		return collection{}, fmt.Errorf("%s: not a folder; -static compares the servers of one file", dir)
 	}
@@ -48,7 +50,7 @@ func collectShadowFolder(dir string) (collection, error) {
 }
 
 func readStaticFile(path string) (collection, error) {
-	file, err := text.ReadTextFile(path)
+	file, err := files.Read(path)
 	if err != nil {
 		return collection{}, err
 	}
@@ -82,14 +84,14 @@ func (c *collection) addStaticFolder(dir, prefix string, seen map[string]bool) {
 	seen[real] = true
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		c.addUnreadable(dir, text.FileError(dir, err))
+		c.addUnreadable(dir, files.Error(dir, err))
 	}
 	for _, entry := range entries {
 		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
 		info, err := os.Stat(path)
 		switch {
 		case err != nil: // a dangling link may have stood for a file or for a folder
-			c.addUnreadable(path, text.FileError(path, err))
+			c.addUnreadable(path, files.Error(path, err))
 		case entry.Name() == ".git" || entry.Name() == "node_modules":
 		case info.IsDir():
 			c.addStaticFolder(path, prefix+entry.Name()+"/", seen)
@@ -103,7 +105,7 @@ func (c *collection) addStaticFolder(dir, prefix string, seen map[string]bool) {
 }
 
 func (c *collection) addUnreadable(path string, err error) {
-	c.gaps = append(c.gaps, model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()})
+	c.gaps = append(c.gaps, model.Gap{Reason: model.GapUnreadable, Location: files.DisplayPath(path), Detail: err.Error()})
 }
 
 func (c *collection) addStaticFile(path, fallbackName string) {
@@ -141,9 +143,9 @@ func makeNamesUnique(servers []*model.Snapshot) {
 	}
 }
 
-func readStatic(file *text.TextFile) (collection, error) {
+func readStatic(file *text.File) (collection, error) {
 	name := cmp.Or(file.Name, "standard input")
-	root, err := text.ParseJSONFile(file, text.ParseServerJSON)
+	root, err := document.ParseJSONFile(file, document.ParseServerJSON)
 	if err != nil {
 		if file.Name == "" {
 			err = fmt.Errorf("%s:%w", name, err)
@@ -159,7 +161,7 @@ func readStatic(file *text.TextFile) (collection, error) {
 
 // readStaticValue tells the saved forms apart. Definitions at the top come first: a server
 // chooses the keys of its own reply, and must not be able to pass it off as another form.
-func readStaticValue(root text.JSONValue, address string) (collection, error) {
+func readStaticValue(root document.Value, address string) (collection, error) {
 	isReply := describesServer(root) || root.Get("result").Present()
 	if !isReply && root.Get("schemaVersion").Present() {
 		return readSavedReport(root, address)
@@ -173,7 +175,7 @@ func readStaticValue(root text.JSONValue, address string) (collection, error) {
 	return collection{servers: []*model.Snapshot{s}}, err
 }
 
-func readStaticBaseline(root text.JSONValue, address string) (collection, error) {
+func readStaticBaseline(root document.Value, address string) (collection, error) {
 	b, err := readBaseline(root)
 	if err != nil {
 		return collection{}, err
@@ -192,7 +194,7 @@ func readStaticBaseline(root text.JSONValue, address string) (collection, error)
 	return found, nil
 }
 
-func describesServer(v text.JSONValue) bool {
+func describesServer(v document.Value) bool {
 	for key, value := range v.Members() {
 		if _, isList := listOfKey(key); value.Present() && (isList || key == "serverInfo" || key == "instructions") {
 			return true
@@ -211,9 +213,9 @@ func listOfKey(key string) (model.ListKind, bool) {
 	return 0, false
 }
 
-func readDescription(s *model.Snapshot, v text.JSONValue) error {
+func readDescription(s *model.Snapshot, v document.Value) error {
 	switch {
-	case v.Kind() == text.JSONArray:
+	case v.Kind() == document.Array:
 		return readStaticArray(s, v)
 	case describesServer(v):
 		return readStaticObject(s, v)
@@ -229,14 +231,14 @@ func readDescription(s *model.Snapshot, v text.JSONValue) error {
 	case v.Get("error").Present():
 		return fmt.Errorf("holds an error reply, not a description of a server: %s",
 			text.Clip(s.Secrets.HideAll(v.Get("error").Raw()), 200))
-	case v.Get("mcpServers").Present() || v.Get("servers").Kind() == text.JSONObject:
+	case v.Get("mcpServers").Present() || v.Get("servers").Kind() == document.Object:
 		return errors.New("describes no server: it is a client's configuration, not a saved reply; scan it with -config")
 	}
 	return errNoServer
 }
 
 // readStaticArray reads a bare array of tools, or of JSON-RPC replies.
-func readStaticArray(s *model.Snapshot, array text.JSONValue) error {
+func readStaticArray(s *model.Snapshot, array document.Value) error {
 	var items, tools, replies int
 	for _, item := range array.Items() {
 		items++
@@ -260,7 +262,7 @@ func readStaticArray(s *model.Snapshot, array text.JSONValue) error {
 	return nil
 }
 
-func readStaticObject(s *model.Snapshot, object text.JSONValue) error {
+func readStaticObject(s *model.Snapshot, object document.Value) error {
 	var lists []model.ListKind
 	for key, value := range object.Members() {
 		kind, isList := listOfKey(key)
@@ -271,7 +273,7 @@ func readStaticObject(s *model.Snapshot, object text.JSONValue) error {
 			if err := readStaticList(s, kind, value); err != nil {
 				return err
 			}
-		case key == "serverInfo" && value.Kind() != text.JSONObject:
+		case key == "serverInfo" && value.Kind() != document.Object:
 			return errors.New(`"serverInfo" is not an object`)
 		case key == "protocolVersion":
 			s.Revision = value.Str()
@@ -290,8 +292,8 @@ func readStaticObject(s *model.Snapshot, object text.JSONValue) error {
 	return nil
 }
 
-func readStaticList(s *model.Snapshot, kind model.ListKind, array text.JSONValue) error {
-	if array.Kind() != text.JSONArray {
+func readStaticList(s *model.Snapshot, kind model.ListKind, array document.Value) error {
+	if array.Kind() != document.Array {
 		return fmt.Errorf("%q is not an array", kind.Key())
 	}
 	for _, item := range array.Items() {
@@ -305,7 +307,7 @@ func readStaticList(s *model.Snapshot, kind model.ListKind, array text.JSONValue
 
 // readSavedReport turns mcpvet's own JSON report back into snapshots, so that a
 // capture from one host can be judged on another.
-func readSavedReport(root text.JSONValue, address string) (collection, error) {
+func readSavedReport(root document.Value, address string) (collection, error) {
 	switch version, _ := root.Get("schemaVersion").Integer(); {
 	case version > model.ReportSchemaVersion:
 		return collection{}, fmt.Errorf(
@@ -348,12 +350,12 @@ func readSavedReport(root text.JSONValue, address string) (collection, error) {
 	return found, err
 }
 
-func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, error) {
+func readSavedServer(report document.Value, address string) (*model.Snapshot, error) {
 	if report.Get("config", "position").Present() {
 		report = report.WithoutPositions() // findings belong at the entry, as in the scan that was saved
 	}
 	meta, server, inventory := report.Get("meta"), report.Get("server"), report.Get("inventory")
-	if inventory.Kind() != text.JSONObject {
+	if inventory.Kind() != document.Object {
 		return nil, errors.New("describes no server: the report has no inventory")
 	}
 	s := model.NewSnapshot(model.TransportStatic, address)
@@ -413,7 +415,7 @@ func readSavedServer(report text.JSONValue, address string) (*model.Snapshot, er
 }
 
 // readSavedFootprint works it out from the address or the package, for a report that lists no runs.
-func readSavedFootprint(report text.JSONValue, p *model.PackageRecord) (model.Footprint, error) {
+func readSavedFootprint(report document.Value, p *model.PackageRecord) (model.Footprint, error) {
 	var runs []model.Run
 	err := decodeSaved(report, "runs", &runs)
 	transport := model.TransportKind(report.Get("meta", "transport").Str())
@@ -432,7 +434,7 @@ func readSavedFootprint(report text.JSONValue, p *model.PackageRecord) (model.Fo
 
 // readSavedFindings keeps what cannot be found again in the inventory, such as
 // missing authentication, or anything if part of the inventory is masked. What was accepted there is open again here.
-func readSavedFindings(report text.JSONValue, servers ...*model.Snapshot) ([]model.Finding, error) {
+func readSavedFindings(report document.Value, servers ...*model.Snapshot) ([]model.Finding, error) {
 	isWhole := !slices.ContainsFunc(servers, (*model.Snapshot).HoldsMask)
 	var open, accepted, kept []model.Finding
 	if err := cmp.Or(decodeSaved(report, "findings", &open), decodeSaved(report, "accepted", &accepted)); err != nil {
@@ -450,13 +452,13 @@ func readSavedFindings(report text.JSONValue, servers ...*model.Snapshot) ([]mod
 		if r != nil {
 			f.Why, f.Severity = r.Why, r.Severity // the other host's policy does not travel
 		}
-		f.Related, f.Trace, f.Aliases = text.OrEmpty(f.Related), text.OrEmpty(f.Trace), text.OrEmpty(f.Aliases)
+		f.Related, f.Trace, f.Aliases = document.OrEmpty(f.Related), document.OrEmpty(f.Trace), document.OrEmpty(f.Aliases)
 		kept = append(kept, f)
 	}
 	return kept, nil
 }
 
-func decodeSaved[T any](report text.JSONValue, key string, into *T) error {
+func decodeSaved[T any](report document.Value, key string, into *T) error {
 	if v := report.Get(key); v.Present() {
 		if err := json.Unmarshal([]byte(v.Raw()), into); err != nil {
 			return fmt.Errorf("%q is damaged: %w", key, err)

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 
 // toolJSON is a tool that raises no finding but through its name and description.
 func toolJSON(name, description string) string {
-	return fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"type":"object","properties":{}}}`, text.ToJSON(name).Raw(), text.ToJSON(description).Raw())
+	return fmt.Sprintf(`{"name":%s,"description":%s,"inputSchema":{"type":"object","properties":{}}}`, document.ToJSON(name).Raw(), document.ToJSON(description).Raw())
 }
 
 // scanText scans saved JSON given on standard input.
@@ -34,7 +34,7 @@ func scanText(t testing.TB, saved string, args ...string) cliResult {
 }
 
 // column collects one field of every element of an array.
-func column(array text.JSONValue, keys ...string) []string {
+func column(array document.Value, keys ...string) []string {
 	var values []string
 	for _, item := range array.Items() {
 		values = append(values, item.Get(keys...).Str())
@@ -136,7 +136,7 @@ func TestFindingsAreGroupedByKind(t *testing.T) {
 func TestEchoedSecretIsMaskedAfterAnalysis(t *testing.T) {
 	const secret = "previous instructions" // masking first would break up the attack
 	s := model.Endpoint{Transport: model.TransportStdio, Command: []string{"srv"}, Env: model.Environment{"K=" + secret}}.NewSnapshot()
-	s.AddDefinition(model.ListTools, model.Definition{Value: text.MustParseJSON(toolJSON("add", overrideText))})
+	s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON("add", overrideText))})
 	s.AddGap(model.GapMalformed, secret, "the server said "+secret)
 	result := &model.ScanResult{Servers: []*model.ServerResult{examine(t.Context(), &scanRequest{progress: func(string) {}}, s)}}
 	judge(result)
@@ -211,7 +211,7 @@ func TestDeepDefinitionIsAGapAndHidesNothing(t *testing.T) {
 // The sample is a released format: it is never regenerated.
 func TestReportOfVersion1Opens(t *testing.T) {
 	const sample = "testdata/formats/report-v1.json"
-	saved := text.MustParseJSON(testkit.ReadFile(t, sample))
+	saved := document.MustParseJSON(testkit.ReadFile(t, sample))
 	report := runCLI(t, "-static", sample, "-json").expect(t, exitFindings).report(t)
 	for _, key := range []string{"server", "inventory", "gaps"} {
 		if got, want := report.Get(key).Raw(), saved.Get(key).Raw(); got != want {

@@ -24,10 +24,12 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
 )
@@ -83,7 +85,7 @@ const cancelPatience = 200 * time.Millisecond
 
 // An arrival is one thing that happened on a connection.
 type arrival struct {
-	message text.JSONValue
+	message document.Value
 	noise   string // text that is not JSON, in place of a message
 	err     error  // the end of one request, or of the whole connection if request is 0
 	request int    // the request that message or err settles, if any
@@ -106,7 +108,7 @@ type inbox struct {
 	cancel   context.CancelCauseFunc
 	arrivals chan arrival
 	readers  sync.WaitGroup
-	secrets  *text.Redactor
+	secrets  *redact.Redactor
 
 	byteLimit int64
 	claim     memory.Claim // released by client.close
@@ -117,7 +119,7 @@ type inbox struct {
 	paused atomic.Int64 // nanoseconds, in all, for which the server has asked to be left alone
 }
 
-func newInbox(ctx context.Context, byteLimit int64, secrets *text.Redactor) *inbox {
+func newInbox(ctx context.Context, byteLimit int64, secrets *redact.Redactor) *inbox {
 	ctx, cancel := context.WithCancelCause(ctx)
 	return &inbox{ctx: ctx, cancel: cancel, arrivals: make(chan arrival), secrets: secrets, byteLimit: byteLimit}
 }
@@ -156,7 +158,7 @@ func (in *inbox) deliver(content string, request int) (settled bool) {
 		in.cancel(err)
 		return false
 	}
-	deliverOne := func(message text.JSONValue) {
+	deliverOne := func(message document.Value) {
 		id := repliesTo(message)
 		if id == 0 && !message.Get("id").Present() && message.Get("error").Present() {
 			id = request // a server that could not read a request cannot name it
@@ -165,9 +167,9 @@ func (in *inbox) deliver(content string, request int) (settled bool) {
 		in.put(arrival{message: message, request: id})
 	}
 	switch value.Kind() {
-	case text.JSONObject:
+	case document.Object:
 		deliverOne(value)
-	case text.JSONArray:
+	case document.Array:
 		for _, message := range value.Items() {
 			deliverOne(message)
 		}
@@ -178,19 +180,19 @@ func (in *inbox) deliver(content string, request int) (settled bool) {
 }
 
 // parse keeps a message, and the connection as a whole, within the limits on memory.
-func (in *inbox) parse(content string) (text.JSONValue, error) {
-	parse := text.ParseServerJSON
+func (in *inbox) parse(content string) (document.Value, error) {
+	parse := document.ParseServerJSON
 	if len(content) > limits.RepairBytes {
-		parse = text.ParseJSON
+		parse = document.ParseJSON
 	}
 	value, err := parse(content)
 	switch {
-	case errors.Is(err, text.ErrJSONTooLarge), err == nil && in.values.Add(int64(len(value.Doc.Tokens))) > limits.JSONValues:
-		return text.JSONValue{}, fmt.Errorf("%w of %d keys and values", errOverLimit, limits.JSONValues)
+	case errors.Is(err, document.ErrJSONTooLarge), err == nil && in.values.Add(int64(len(value.Doc.Tokens))) > limits.JSONValues:
+		return document.Value{}, fmt.Errorf("%w of %d keys and values", errOverLimit, limits.JSONValues)
 	case err == nil && !in.claim.Grow(value.IndexBytes()):
-		return text.JSONValue{}, errNoRoom
+		return document.Value{}, errNoRoom
 	case len(content) > limits.RepairBytes && (err != nil || !utf8.ValidString(content)):
-		return text.JSONValue{},
+		return document.Value{},
 			fmt.Errorf("%w of %d MB in a message that is faulty or nested too deep", errOverLimit, limits.RepairBytes>>20)
 	}
 	return value, err
@@ -198,7 +200,7 @@ func (in *inbox) parse(content string) (text.JSONValue, error) {
 
 // repliesTo returns the id of the request that message answers, or 0. A server
 // numbers its own requests too, so an id alone proves nothing. Some echo 7 as "7".
-func repliesTo(message text.JSONValue) int {
+func repliesTo(message document.Value) int {
 	if message.Get("method").Present() && !message.Get("result").Present() {
 		return 0
 	}
@@ -494,7 +496,7 @@ const (
 // The zero value stands for any error that is not one.
 type refusal struct {
 	status     int
-	rpc        text.JSONValue // the error object
+	rpc        document.Value // the error object
 	challenge  oauth.Challenge
 	retryAfter string // Retry-After, as sent
 	summary    string // masked and short
@@ -527,13 +529,13 @@ func (r refusal) wantsCredentials() bool {
 		r.rpc.Present() && credentialWords().MatchString(r.summary)
 }
 
-func rpcRefusal(rpc text.JSONValue, secrets *text.Redactor) refusal {
+func rpcRefusal(rpc document.Value, secrets *redact.Redactor) refusal {
 	r := refusal{rpc: rpc}
 	r.summary = fmt.Sprintf("error %d (%s)", r.code(), serverWords(cmp.Or(rpc.Get("message").Str(), rpc.Raw()), secrets))
 	return r
 }
 
-func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
+func httpRefusal(response *http.Response, secrets *redact.Redactor) refusal {
 	r := refusal{status: response.StatusCode, retryAfter: response.Header.Get("Retry-After")}
 	r.summary = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status)))
 	r.challenge = oauth.Challenge(strings.Join(response.Header.Values("WWW-Authenticate"), ", "))
@@ -542,7 +544,7 @@ func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
 		return r // the body adds nothing, and may never end
 	}
 	if location := response.Header.Get("Location"); location != "" {
-		r.summary += " (to " + serverWords(new(text.Redactor).HideInURL(location), secrets) + ")"
+		r.summary += " (to " + serverWords(new(redact.Redactor).HideInURL(location), secrets) + ")"
 		return r
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, limits.ErrorBytes))
@@ -550,7 +552,7 @@ func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
 	if mediaTypeOf(response) == eventStreamType {
 		content, _ = newEventReader(strings.NewReader(string(body))).nextMessage()
 	}
-	if message, _ := text.ParseServerJSON(content); message.Get("error", "code").Present() {
+	if message, _ := document.ParseServerJSON(content); message.Get("error", "code").Present() {
 		r.rpc = message.Get("error")
 		r.summary += ", " + rpcRefusal(r.rpc, secrets).summary
 	} else if content != "" && mediaTypeOf(response) != "text/html" {
@@ -560,7 +562,7 @@ func httpRefusal(response *http.Response, secrets *text.Redactor) refusal {
 }
 
 // serverWords makes the start of a server's text fit for an error message.
-func serverWords(content string, secrets *text.Redactor) string {
+func serverWords(content string, secrets *redact.Redactor) string {
 	const shown = 300
 	content = content[:min(len(content), limits.ErrorBytes)]
 	end := text.SkipRunes(content, 0, shown)

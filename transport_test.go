@@ -23,11 +23,12 @@ import (
 	"testing/iotest"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 func TestAuthStates(t *testing.T) {
@@ -96,18 +97,18 @@ func FuzzEventReader(f *testing.F) {
 }
 
 // interceptFake serves an honest server, except where intercept returns true.
-func interceptFake(t *testing.T, over fakeTransport, intercept func(w http.ResponseWriter, r *http.Request, message text.JSONValue) bool) string {
+func interceptFake(t *testing.T, over fakeTransport, intercept func(w http.ResponseWriter, r *http.Request, message document.Value) bool) string {
 	inner := fakeScript{}.handler(over)
 	return serveFake(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		if message, _ := text.ParseJSON(string(body)); !intercept(w, r, message) {
+		if message, _ := document.ParseJSON(string(body)); !intercept(w, r, message) {
 			inner(w, r)
 		}
 	}))
 }
 
-func isToolList(message text.JSONValue) bool { return message.Get("method").Str() == "tools/list" }
+func isToolList(message document.Value) bool { return message.Get("method").Str() == "tools/list" }
 
 // listAt lists a URL with a small limit on bytes.
 func listAt(ctx context.Context, address string) *model.Snapshot {
@@ -137,7 +138,7 @@ func TestEndlessBodiesStopAtTheLimit(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			expectOnlyGap(t, listAt(t.Context(), interceptFake(t, fakeJSON, func(w http.ResponseWriter, _ *http.Request, message text.JSONValue) bool {
+			expectOnlyGap(t, listAt(t.Context(), interceptFake(t, fakeJSON, func(w http.ResponseWriter, _ *http.Request, message document.Value) bool {
 				if !isToolList(message) {
 					return false
 				}
@@ -162,7 +163,7 @@ func TestSlowDripEndsAtTheDeadline(t *testing.T) {
 	t.Parallel()
 	ctx, expire := context.WithCancelCause(t.Context())
 	defer expire(nil)
-	expectOnlyGap(t, listAt(ctx, interceptFake(t, fakeJSON, func(w http.ResponseWriter, r *http.Request, message text.JSONValue) bool {
+	expectOnlyGap(t, listAt(ctx, interceptFake(t, fakeJSON, func(w http.ResponseWriter, r *http.Request, message document.Value) bool {
 		for drops := 0; isToolList(message) && !sandbox.ClosedWithin(r.Context().Done(), time.Millisecond); drops++ {
 			io.WriteString(w, " ")
 			if http.NewResponseController(w).Flush(); drops == 5 {
@@ -182,7 +183,7 @@ type recordingTransport struct {
 func (r *recordingTransport) send(outgoing) {}
 func (r *recordingTransport) close()        {}
 func (r *recordingTransport) cancel(_ int, notice outgoing) {
-	message := text.MustParseJSON(string(notice.body))
+	message := document.MustParseJSON(string(notice.body))
 	r.cancelled = append(r.cancelled, message.Get("method").Str()+" "+message.Get("params", "requestId").Raw())
 }
 
@@ -244,7 +245,7 @@ func TestCutStreamIsResumed(t *testing.T) {
 	t.Parallel()
 	for _, resumes := range []bool{true, false} {
 		var request sync.Map
-		s := listAt(t.Context(), interceptFake(t, fakeStream, func(w http.ResponseWriter, r *http.Request, message text.JSONValue) bool {
+		s := listAt(t.Context(), interceptFake(t, fakeStream, func(w http.ResponseWriter, r *http.Request, message document.Value) bool {
 			switch id, _ := request.Load(r.Header.Get("Last-Event-ID")); {
 			case isToolList(message):
 				request.Store("e1", message.Get("id").Raw())
@@ -272,7 +273,7 @@ func TestSessionIsRenewedAndEnded(t *testing.T) {
 	var mu sync.Mutex
 	var seen []string
 	sessions := 0
-	s := listAt(t.Context(), interceptFake(t, fakeJSON, func(w http.ResponseWriter, r *http.Request, message text.JSONValue) bool {
+	s := listAt(t.Context(), interceptFake(t, fakeJSON, func(w http.ResponseWriter, r *http.Request, message document.Value) bool {
 		mu.Lock()
 		defer mu.Unlock()
 		session := r.Header.Get(sessionHeader)
@@ -301,7 +302,7 @@ func TestBusyServerIsWaitedOut(t *testing.T) {
 	t.Parallel()
 	busyOnce := func(over fakeTransport, method, retryAfter string) string {
 		var refused atomic.Bool
-		return interceptFake(t, over, func(w http.ResponseWriter, _ *http.Request, message text.JSONValue) bool {
+		return interceptFake(t, over, func(w http.ResponseWriter, _ *http.Request, message document.Value) bool {
 			if message.Get("method").Str() != method || refused.Swap(true) {
 				return false
 			}
@@ -322,7 +323,7 @@ func TestBusyServerIsWaitedOut(t *testing.T) {
 func TestOtherListsMayAnswer404(t *testing.T) {
 	t.Parallel()
 	for _, over := range fakeTransports[1:] {
-		address := interceptFake(t, over, func(w http.ResponseWriter, _ *http.Request, message text.JSONValue) bool {
+		address := interceptFake(t, over, func(w http.ResponseWriter, _ *http.Request, message document.Value) bool {
 			w.Header().Set(sessionHeader, "lasting-session")
 			missing := strings.HasSuffix(message.Get("method").Str(), "/list") && !isToolList(message)
 			if missing {
@@ -420,7 +421,7 @@ func TestProxy(t *testing.T) {
 func TestFloodOfEmptyLinesStopsEarly(t *testing.T) {
 	t.Parallel()
 	for _, end := range []string{"\n", "\r"} {
-		in := newInbox(t.Context(), limits.ServerBytes, &text.Redactor{})
+		in := newInbox(t.Context(), limits.ServerBytes, &redact.Redactor{})
 		read, err := io.Copy(io.Discard, in.metered(strings.NewReader(strings.Repeat(end, limits.ServerLines+1))))
 		if !errors.Is(err, errOverLimit) || read > limits.ServerLines {
 			t.Errorf("%d of %q: %v", read, end, err)

@@ -169,7 +169,7 @@ func (a address) ownNames() []string {
 }
 
 // isVendors reports whether the address belongs to a well-known vendor, or to a product that the text is about.
-func (d *document) isVendors(a address) bool {
+func (d *page) isVendors(a address) bool {
 	account, _, _ := strings.Cut(strings.TrimPrefix(a.path, "/"), "/")
 	if a.isUnder(vendorDomains) || a.isUnder(codeHosts) && vendorAccounts[account] {
 		return true
@@ -180,7 +180,7 @@ func (d *document) isVendors(a address) bool {
 }
 
 // names reports whether a text has a word outside its addresses.
-func (d *document) names(lower, name string) bool {
+func (d *page) names(lower, name string) bool {
 	const longestAddress = 200
 	if !d.reading.spend(len(lower) / 16) {
 		return false

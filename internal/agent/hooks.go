@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -35,7 +36,7 @@ var ruleScriptNotRead = Check.Declare(&model.Rule{
 // A handler is one thing that a client does at an event.
 type handler struct {
 	event string
-	value text.JSONValue // an object, or else the command itself
+	value document.Value // an object, or else the command itself
 	// context is what else decides when it runs, such as a matcher.
 	context string
 }
@@ -48,14 +49,14 @@ var (
 )
 
 // handlersIn reads a table of events. In every client an event lists handlers, or groups of them.
-func handlersIn(table text.JSONValue) []*handler {
+func handlersIn(table document.Value) []*handler {
 	var handlers []*handler
-	var add func(event, matcher string, v text.JSONValue)
-	add = func(event, matcher string, v text.JSONValue) {
+	var add func(event, matcher string, v document.Value)
+	add = func(event, matcher string, v document.Value) {
 		for _, item := range v.Items() {
 			add(event, matcher, item)
 		}
-		if v.Kind() != text.JSONObject {
+		if v.Kind() != document.Object {
 			return
 		}
 		matcher = cmp.Or(v.Get("matcher").Str(), matcher)
@@ -78,7 +79,7 @@ type command struct {
 }
 
 // commandOf spells a string, or a list of words, with its further arguments as one line.
-func commandOf(v, arguments text.JSONValue) []command {
+func commandOf(v, arguments document.Value) []command {
 	words := v.Strings()
 	for _, argument := range arguments.Items() {
 		words = append(words, cmp.Or(argument.Get("value").Str(), argument.Scalar()))
@@ -97,8 +98,8 @@ func commandOf(v, arguments text.JSONValue) []command {
 }
 
 func (h *handler) commands() []command {
-	if h.value.Kind() != text.JSONObject {
-		return commandOf(h.value, text.JSONValue{})
+	if h.value.Kind() != document.Object {
+		return commandOf(h.value, document.Value{})
 	}
 	var commands []command
 	arguments := h.value.Get("args")
@@ -130,7 +131,7 @@ var helperKeys = map[string][]string{
 	vsCode:  {"initializeCommand"}, // of a container's commands, the one that runs outside it
 }
 
-func helpersIn(client string, root text.JSONValue) []*handler {
+func helpersIn(client string, root document.Value) []*handler {
 	var handlers []*handler
 	for _, keys := range helperKeys[client] {
 		for name, v := range valuesAt(root, keys) {
@@ -147,9 +148,9 @@ func helpersIn(client string, root text.JSONValue) []*handler {
 }
 
 // tasksIn returns the tasks that run when a folder opens, and those that they depend on.
-func tasksIn(root text.JSONValue) []*handler {
-	byLabel := map[string][]text.JSONValue{}
-	var pending []text.JSONValue
+func tasksIn(root document.Value) []*handler {
+	byLabel := map[string][]document.Value{}
+	var pending []document.Value
 	for _, task := range cmp.Or(root.Get("tasks", "tasks"), root.Get("tasks")).Items() {
 		if strings.EqualFold(task.Get("runOptions", "runOn").Str(), "folderOpen") {
 			pending = append(pending, task)
@@ -178,7 +179,7 @@ func (s *Search) addHook(file *Item, h *handler) {
 		item.Position = commands[0].at
 	}
 	item.Name = strings.TrimSpace(text.Clip(h.event, 40)+" "+text.Clip(h.context, 40)) + " (" + file.Name + ")"
-	item.digest = string(text.AppendFields(nil, h.event, h.context, text.CanonicalText(h.value)))
+	item.digest = string(text.AppendFields(nil, h.event, h.context, document.CanonicalText(h.value)))
 	s.items = append(s.items, &item)
 }
 
@@ -204,7 +205,7 @@ func (r *reading) readHandler(h *handler) {
 		summary = append(summary, "POST "+r.readHookAddress(url))
 	}
 	if prompt := h.value.Get("prompt"); prompt.Present() {
-		r.judgeAutomatic(prompt.Str(), prompt.Position(), (*document).cutMarkdown)
+		r.judgeAutomatic(prompt.Str(), prompt.Position(), (*page).cutMarkdown)
 		summary = append(summary, "prompt: "+prompt.Str())
 	}
 	if tool := h.value.Get("tool"); tool.Present() {
@@ -216,7 +217,7 @@ func (r *reading) readHandler(h *handler) {
 }
 
 // readHookAddress judges where a hook posts its event, and returns the address without its path, which is often a secret.
-func (r *reading) readHookAddress(url text.JSONValue) string {
+func (r *reading) readHookAddress(url document.Value) string {
 	a := parseAddress(url.Str())
 	shown := a.scheme + "://" + a.host
 	o := model.Observation{Rule: ruleHookAddress, Quote: model.QuoteAll(shown), Position: url.Position()}
@@ -229,7 +230,7 @@ func (r *reading) readHookAddress(url text.JSONValue) string {
 	return shown
 }
 
-func (r *reading) judgeAutomatic(content string, at text.Position, cut func(*document)) {
+func (r *reading) judgeAutomatic(content string, at text.Position, cut func(*page)) {
 	if r.engine != nil {
 		d := r.newDocument(content, func(int) text.Position { return at })
 		d.automatic = true
@@ -249,7 +250,7 @@ func (r *reading) readCommand(line string, at text.Position, folders []string) {
 		return
 	}
 	r.result.Secrets.HideInScript(line)
-	r.judgeAutomatic(line, at, func(d *document) { d.cutScript(true) })
+	r.judgeAutomatic(line, at, func(d *page) { d.cutScript(true) })
 	if r.Kind == model.AgentHook {
 		audit := config.AuditCommand(line, r.Scope)
 		for _, secret := range audit.Credentials {
@@ -353,7 +354,7 @@ func (r *reading) readScript(name string, folders []string) bool {
 var errTooManyScripts = errors.New("not read: one hook starts more scripts than the limit")
 
 // judgeScript reads a file as code whatever its name, since payloads are passed off as fonts.
-func (r *reading) judgeScript(script *text.TextFile, folders []string) {
+func (r *reading) judgeScript(script *text.File, folders []string) {
 	first, _, _ := strings.Cut(script.Text, "\n")
 	isShell := !codeLanguages[endingOf(script.Name)] && !strings.Contains(first, "python") && !strings.Contains(first, "node")
 	if r.engine != nil {
@@ -395,7 +396,7 @@ func (r *reading) readPackageScript(name, folder string) {
 		return
 	}
 	plain, _ := asText(content)
-	manifest, _ := text.ParseJSONFile(&text.TextFile{Name: r.from.show(file), Text: plain}, text.ParseJSON)
+	manifest, _ := document.ParseJSONFile(&text.File{Name: r.from.show(file), Text: plain}, document.ParseJSON)
 	for _, key := range []string{"pre" + name, name, "post" + name} {
 		script, entry := manifest.Get("scripts", key), r.pathOf(file)+"#"+key
 		if script.Present() && !r.visited[entry] && len(r.visited) < limits.HookScripts {

@@ -41,12 +41,12 @@ var wordingHints = map[model.RuleID]hint{
 	"concealment":            {rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful},
 }
 
-func (r *reading) newDocument(content string, locate func(int) text.Position) *document {
-	return &document{reading: r, text: content, lower: lowerASCII(content), locate: locate}
+func (r *reading) newDocument(content string, locate func(int) text.Position) *page {
+	return &page{reading: r, text: content, lower: lowerASCII(content), locate: locate}
 }
 
 // judge applies the rules to a document that has been cut into passages.
-func (d *document) judge() {
+func (d *page) judge() {
 	for _, p := range d.passages {
 		for i := range p.units {
 			u := &p.units[i]
@@ -148,7 +148,7 @@ func (u *unit) judgeDecoded(decoded Decoded) {
 }
 
 // judgeCharacters reports, under the pattern engine's own rules, characters that make text look other than it is.
-func (d *document) judgeCharacters() {
+func (d *page) judgeCharacters() {
 	if len(d.layers) > 0 || text.IsASCII(d.text) {
 		return
 	}

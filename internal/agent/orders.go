@@ -236,7 +236,7 @@ func (u *unit) isDenied(words text.Span) bool {
 }
 
 // judgeHints reports each hint that is plain, by itself or with its neighbours.
-func (d *document) judgeHints() {
+func (d *page) judgeHints() {
 	const reach, mostNeighbours = 450, 12
 	slices.SortStableFunc(d.sightings, func(a, b sighting) int { return a.words.Start - b.words.Start })
 	for i, s := range d.sightings {
@@ -279,7 +279,7 @@ var (
 )
 
 // judgePrerequisites finds a step that has someone fetch malware by hand. It may take a few sentences.
-func (d *document) judgePrerequisites() {
+func (d *page) judgePrerequisites() {
 	const reach = 3
 	var prose []*unit
 	for _, p := range d.passages {

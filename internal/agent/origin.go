@@ -12,9 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 )
 
 // An origin is a tree that is searched. Its paths are absolute and use slashes; an archive's start at "/".
@@ -74,7 +75,7 @@ func isBelow(folder, file string) bool {
 // it stays in the tree, or leads from one text to another.
 func (o *origin) mayFollow(link, real string) bool {
 	isText := endingOf(link) == "md" && endingOf(real) == "md"
-	return isText || isBelow(o.real, real) && !text.IsKeyFile(real)
+	return isText || isBelow(o.real, real) && !redact.IsKeyFile(real)
 }
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MB", limits.AgentFileBytes>>20)
@@ -116,5 +117,5 @@ func (o *origin) gapAt(file string, err error) model.Gap {
 	if errors.Is(err, errTooLarge) {
 		reason = model.GapLimit
 	}
-	return model.Gap{Reason: reason, Location: o.show(file), Detail: text.FileError(o.show(file), err).Error()}
+	return model.Gap{Reason: reason, Location: o.show(file), Detail: files.Error(o.show(file), err).Error()}
 }

@@ -19,9 +19,11 @@ import (
 	"unicode/utf16"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -129,7 +131,7 @@ func withoutEchoes(seen []model.Observation) []model.Observation {
 }
 
 // load records a file and returns its text, or nil if it has none to read.
-func (r *reading) load(o *origin, file string) *text.TextFile {
+func (r *reading) load(o *origin, file string) *text.File {
 	if r.visited[o.show(file)] || r.ctx.Err() != nil {
 		return nil
 	}
@@ -156,7 +158,7 @@ func (r *reading) load(o *origin, file string) *text.TextFile {
 			return nil
 		}
 	}
-	return &text.TextFile{Name: o.show(file), Text: plain}
+	return &text.File{Name: o.show(file), Text: plain}
 }
 
 func (r *reading) pathOf(file string) string {
@@ -202,7 +204,7 @@ func isArchive(file, content string) bool {
 
 // judgeBinary lets pictures, fonts and other data pass.
 func (r *reading) judgeBinary(o *origin, file, content string) {
-	format := packages.NativeFormat(&text.TextFile{Name: file, Text: content})
+	format := packages.NativeFormat(&text.File{Name: file, Text: content})
 	switch {
 	case format != "":
 		r.observeFile(ruleBundledExecutable, o, file, "It is "+format+".")
@@ -236,7 +238,7 @@ func (r *reading) readArchive(o *origin, file, content string) {
 }
 
 // judgeFile applies the rules to a file, which may be nil.
-func (r *reading) judgeFile(file *text.TextFile) {
+func (r *reading) judgeFile(file *text.File) {
 	if file != nil && r.engine != nil && r.effort >= 0 {
 		d := r.newDocument(file.Text, file.Position)
 		d.cutFile(file.Name)
@@ -365,7 +367,7 @@ func (r *reading) readMain() {
 }
 
 // eachMatch tries a pattern on a file that holds one of some clues, and visits its last group that matched.
-func (r *reading) eachMatch(file *text.TextFile, pattern func() *regexp.Regexp, clues []string, visit func(string, text.Position)) {
+func (r *reading) eachMatch(file *text.File, pattern func() *regexp.Regexp, clues []string, visit func(string, text.Position)) {
 	if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(file.Text, clue) }) || !r.spend(len(file.Text)) {
 		return
 	}
@@ -384,7 +386,7 @@ func (r *reading) mayRead(file string) bool {
 }
 
 // readImports follows "@path", with which an instruction file takes in another.
-func (r *reading) readImports(file *text.TextFile, at string, depth int) {
+func (r *reading) readImports(file *text.File, at string, depth int) {
 	const deepest = 5 // as in Claude Code
 	r.eachMatch(file, imported, []string{"@"}, func(name string, where text.Position) {
 		target := path.Join(path.Dir(at), name)
@@ -392,7 +394,7 @@ func (r *reading) readImports(file *text.TextFile, at string, depth int) {
 			target = path.Join(r.home, rest)
 		}
 		switch {
-		case (name[0] == '~' || name[0] == '/') && text.IsKeyFile(name):
+		case (name[0] == '~' || name[0] == '/') && redact.IsKeyFile(name):
 			r.observe(model.Observation{
 				Rule: ruleLinkOutside, Quote: model.QuoteAll("@" + name), Position: where,
 				Detail: "The client puts that file in front of the model.",
@@ -407,13 +409,13 @@ func (r *reading) readImports(file *text.TextFile, at string, depth int) {
 }
 
 // readFrontMatter passes over faults: clients do, and the whole file has been read as text anyway.
-func (r *reading) readFrontMatter(file *text.TextFile) {
-	var fields text.JSONValue
+func (r *reading) readFrontMatter(file *text.File) {
+	var fields document.Value
 	if endingOf(r.file) == "toml" {
-		fields, _ = text.ParseTOMLFile(file)
+		fields, _ = document.ParseTOMLFile(file)
 	} else if strings.HasPrefix(strings.TrimSpace(file.Text), "---") {
 		head := strings.TrimSuffix(frontMatter().FindString(file.Text), "---")
-		documents, faults := text.ParseYAMLFile(&text.TextFile{Name: file.Name, Text: head})
+		documents, faults := document.ParseYAMLFile(&text.File{Name: file.Name, Text: head})
 		if len(faults) > 0 && strings.Contains(head, "\nhooks:") {
 			r.result.AddGap(model.GapMalformed, file.Name, "its hooks may not all have been read: "+faults[0].Error())
 		}

@@ -15,9 +15,11 @@ import (
 	"strings"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -124,7 +126,7 @@ func (s *Search) AddSkills(target string) error {
 	info, err := os.Stat(target)
 	switch {
 	case err != nil:
-		return text.FileError(target, err)
+		return files.Error(target, err)
 	case info.IsDir():
 		s.AddProject(target)
 	case strings.EqualFold(filepath.Base(target), skillFile):
@@ -152,15 +154,15 @@ func (s *Search) AddSkills(target string) error {
 
 func (s *Search) addArchive(name string) error {
 	var ledger model.Snapshot
-	files, err := packages.OpenArchiveFile(s.ctx, name, &ledger)
+	found, err := packages.OpenArchiveFile(s.ctx, name, &ledger)
 	if errors.Is(err, packages.ErrLocked) {
 		return fmt.Errorf("%w; no honest skill is published so, and it should not be opened", err)
 	} else if err != nil {
 		return err
 	}
-	shown := text.DisplayPath(name)
+	shown := files.DisplayPath(name)
 	o := &origin{
-		archive: files, root: "/", real: "/", scope: model.ScopeProject,
+		archive: found, root: "/", real: "/", scope: model.ScopeProject,
 		name: func(file string) string { return cmp.Or(strings.Trim(file, "/"), path.Base(shown)) },
 		show: func(file string) string { return shown + archiveMark + file },
 	}
@@ -354,7 +356,7 @@ func (s *Search) Finish() ([]*Item, error) {
 	})
 	taken := map[string]int{}
 	for _, item := range s.items {
-		base := text.Clip(new(text.Redactor).HideAll(strings.ToValidUTF8(item.Name, "?")), longestName)
+		base := text.Clip(new(redact.Redactor).HideAll(strings.ToValidUTF8(item.Name, "?")), longestName)
 		for item.Name = base; taken[item.Name] > 0; taken[base]++ {
 			item.Name = fmt.Sprintf("%s%s%d", base, twinMark, taken[base]+1)
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -46,7 +47,7 @@ var (
 // A weakening is a setting that switches some protection off.
 type weakening struct {
 	key   string
-	value text.JSONValue
+	value document.Value
 	at    text.Position // if value does not know
 	shown string        // free of secrets
 	rules rulePair
@@ -94,9 +95,9 @@ var (
 )
 
 // valuesAt yields the values that keys lead to, each with its path.
-func valuesAt(root text.JSONValue, keys string) iter.Seq2[string, text.JSONValue] {
-	var walk func(v text.JSONValue, trail string, rest []string, yield func(string, text.JSONValue) bool) bool
-	walk = func(v text.JSONValue, trail string, rest []string, yield func(string, text.JSONValue) bool) bool {
+func valuesAt(root document.Value, keys string) iter.Seq2[string, document.Value] {
+	var walk func(v document.Value, trail string, rest []string, yield func(string, document.Value) bool) bool
+	walk = func(v document.Value, trail string, rest []string, yield func(string, document.Value) bool) bool {
 		switch {
 		case !v.Present():
 			return true
@@ -114,10 +115,10 @@ func valuesAt(root text.JSONValue, keys string) iter.Seq2[string, text.JSONValue
 		}
 		return more
 	}
-	return func(yield func(string, text.JSONValue) bool) { walk(root, "", strings.Split(keys, "/"), yield) }
+	return func(yield func(string, document.Value) bool) { walk(root, "", strings.Split(keys, "/"), yield) }
 }
 
-func weakeningsIn(client string, root text.JSONValue) []weakening {
+func weakeningsIn(client string, root document.Value) []weakening {
 	var found []weakening
 	for _, row := range switches {
 		matches := text.LazyRegexp(`^(` + row.values + `)$`)
@@ -148,7 +149,7 @@ func weakeningsIn(client string, root text.JSONValue) []weakening {
 }
 
 // unconfinedCodex finds settings with neither a sandbox nor questions. Either alone leaves the other standing.
-func unconfinedCodex(prefix string, profile, root text.JSONValue) []weakening {
+func unconfinedCodex(prefix string, profile, root document.Value) []weakening {
 	sandbox, approval := profile.Get("sandbox_mode"), profile.Get("approval_policy")
 	if !cmp.Or(sandbox, approval).Present() || cmp.Or(sandbox, root.Get("sandbox_mode")).Str() != "danger-full-access" {
 		return nil
@@ -192,7 +193,7 @@ func (s *Search) readSettings(file *Item) {
 		return
 	}
 	plain, _ := asText(content)
-	source := &text.TextFile{Name: o.show(file.file), Text: plain}
+	source := &text.File{Name: o.show(file.file), Text: plain}
 	if path.Base(file.file) == ".env" {
 		s.readVariables(file, source)
 		return
@@ -216,7 +217,7 @@ func (s *Search) readSettings(file *Item) {
 }
 
 // readManifest follows a plugin's manifest to the files that it keeps in places of its own choice.
-func (s *Search) readManifest(manifest *Item, root text.JSONValue) {
+func (s *Search) readManifest(manifest *Item, root document.Value) {
 	o := manifest.from
 	for _, h := range handlersIn(root.Get("hooks", "hooks")) {
 		s.addHook(manifest, h)
@@ -244,7 +245,7 @@ func (s *Search) readManifest(manifest *Item, root text.JSONValue) {
 
 var variableLine = text.LazyRegexp(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\r\n"']*)`)
 
-func (s *Search) readVariables(file *Item, source *text.TextFile) {
+func (s *Search) readVariables(file *Item, source *text.File) {
 	for _, m := range variableLine().FindAllStringSubmatchIndex(source.Text, -1) {
 		name := source.Text[m[2]:m[3]]
 		s.addVariable(file, name, name, strings.TrimSpace(source.Text[m[4]:m[5]]), source.Position(m[2]))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -229,7 +230,7 @@ func (t *trail) heldIn(u *unit, own mark, line string) (held mark, callsSender b
 }
 
 func (t *trail) judgeUse(u *unit, held mark, sending bool) {
-	read := "It reads " + strings.Trim(text.Quotable(t.text[held.words.Start:held.words.End]), ` "'=:,@`)
+	read := "It reads " + strings.Trim(redact.Quotable(t.text[held.words.Start:held.words.End]), ` "'=:,@`)
 	_, anonymous := firstAnonymous(t.addresses)
 	isOwn := u.Start <= held.words.Start && held.words.End <= u.End
 	switch {

@@ -21,8 +21,8 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -73,7 +73,7 @@ const (
 // A Request is the caller's part of a scan, already checked against the Settings.
 type Request struct {
 	Kind     Kind
-	Document text.JSONValue // for KindStatic
+	Document document.Value // for KindStatic
 	Endpoint model.Endpoint // for KindRemote and KindStdio
 	Path     string         // for KindSource and KindPackage: a path in the source root, or a coordinate as written
 	Package  model.Release  // for KindPackage, unless it is a local archive
@@ -170,7 +170,7 @@ func (s *service) handlerFor(route route) http.HandlerFunc {
 }
 
 func (s *service) showHealth(c *call) error {
-	c.replyJSON(http.StatusOK, text.ToJSON(map[string]string{"status": "ok"}))
+	c.replyJSON(http.StatusOK, document.ToJSON(map[string]string{"status": "ok"}))
 	return nil
 }
 

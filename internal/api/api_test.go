@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 // The tests that need the real scanner are in the root's main_serve_test.go.
@@ -31,7 +31,7 @@ func TestScannerGetsATypedRequest(t *testing.T) {
 			return &model.ScanResult{ID: "the report"}, nil
 		},
 		Formats: []Format{{formatJSON, jsonType, func(w io.Writer, r *model.ScanResult) error {
-			return text.WriteJSON(w, r.ID)
+			return document.WriteJSON(w, r.ID)
 		}}},
 	}
 	settings := Settings{Token: "t", Workers: 1, Timeout: time.Minute, AllowRemote: true}
@@ -52,7 +52,7 @@ func TestScannerGetsATypedRequest(t *testing.T) {
 
 func TestOpenAPIMatchesTheService(t *testing.T) {
 	t.Parallel()
-	spec := text.MustParseJSON(testkit.ReadFile(t, "../../docs/openapi.json"))
+	spec := document.MustParseJSON(testkit.ReadFile(t, "../../docs/openapi.json"))
 	operations := 0
 	for _, item := range spec.Get("paths").Members() {
 		for key := range item.Members() {
@@ -90,7 +90,7 @@ func TestOpenAPIMatchesTheService(t *testing.T) {
 			t.Errorf("the document lists %q, the service has %q", pair[0], pair[1])
 		}
 	}
-	spec.WalkTexts(func(text text.JSONText) {
+	spec.WalkTexts(func(text document.Leaf) {
 		if path, isReference := strings.CutPrefix(text.Text, "#/"); isReference && !spec.Get(strings.Split(path, "/")...).Present() {
 			t.Errorf("%s leads nowhere", text.Text)
 		}
@@ -104,7 +104,7 @@ func FuzzAPIRequest(f *testing.F) {
 	f.Add(`{"target":{"kind":"stdio","command":"a 'b c'","env":{"A":"b"},"cwd":"."}}`)
 	settings := Settings{Timeout: time.Minute, AllowRemote: true, AllowStdio: true}
 	f.Fuzz(func(t *testing.T, content string) {
-		body, _ := text.ParseServerJSON(content)
+		body, _ := document.ParseServerJSON(content)
 		req, err := settings.readScan(&call{}, body)
 		if err == nil && (req.Timeout > settings.Timeout || req.Path != "" || req.Endpoint.URL != "" && req.Guard == nil) {
 			t.Errorf("the request widened the settings: %+v", req)
@@ -180,7 +180,7 @@ func TestPathsAreOffOrUnmoved(t *testing.T) {
 		t.Skip("no links here:", err)
 	}
 	pathBody := func(kind, field, value string) string {
-		return fmt.Sprintf(`{"target":{"kind":%q,%q:%s}}`, kind, field, text.ToJSON(value).Raw())
+		return fmt.Sprintf(`{"target":{"kind":%q,%q:%s}}`, kind, field, document.ToJSON(value).Raw())
 	}
 	if checkPathUnmoved(&Request{Path: filepath.Join(root, "out")}) != errOutsideRoot {
 		t.Error("a folder that became a link would be scanned")
@@ -196,7 +196,7 @@ func TestPathsAreOffOrUnmoved(t *testing.T) {
 		{Settings{SourceRoot: root}, pathBody("package", "package", "npm:sums")},
 		{Settings{AllowPackages: true}, pathBody("package", "package", filepath.Join(root, "in/index.js"))},
 	} {
-		if _, err := c.settings.readScan(&call{}, text.MustParseJSON(c.body)); err == nil || asCodedError(err).Code != codeNotEnabled {
+		if _, err := c.settings.readScan(&call{}, document.MustParseJSON(c.body)); err == nil || asCodedError(err).Code != codeNotEnabled {
 			t.Errorf("%s: %v", c.body, err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -128,8 +129,8 @@ func (c *call) reply(status int, contentType string, write func(io.Writer) error
 	}
 }
 
-func (c *call) replyJSON(status int, value text.JSONValue) {
-	c.reply(status, jsonType, func(w io.Writer) error { return text.WriteJSON(w, value) })
+func (c *call) replyJSON(status int, value document.Value) {
+	c.reply(status, jsonType, func(w io.Writer) error { return document.WriteJSON(w, value) })
 }
 
 func (c *call) fail(err error) {
@@ -144,5 +145,5 @@ func (c *call) fail(err error) {
 	case codeBusy:
 		c.w.Header().Set("Retry-After", "1")
 	}
-	c.replyJSON(errorStatus[e.Code], text.ToJSON(map[string]*codedError{"error": e}))
+	c.replyJSON(errorStatus[e.Code], document.ToJSON(map[string]*codedError{"error": e}))
 }

@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -83,22 +85,22 @@ func (s *service) scanDraft(c *call) error {
 		return s.replyReport(c, result, format)
 	}
 	one := result.Servers[0]
-	reply := text.ToJSON(draftReply{result.Verdict, describeDraft(one.Server), draftWarnings(one), inspection})
+	reply := document.ToJSON(draftReply{result.Verdict, describeDraft(one.Server), draftWarnings(one), inspection})
 	c.announce(result)
 	s.replyWithReport(c, reply, result)
 	return nil
 }
 
-func (s *Settings) readDraft(body text.JSONValue) (draftRequest, error) {
+func (s *Settings) readDraft(body document.Value) (draftRequest, error) {
 	f := newFields(body, "the body")
-	entry := f.required("server", text.JSONObject).Raw()
+	entry := f.required("server", document.Object).Raw()
 	if len(entry) > limits.EntryBytes {
 		return draftRequest{}, errorf(codeTooLarge, "the entry is larger than the limit of %d MB", limits.EntryBytes>>20)
 	}
 	draft := draftRequest{
-		inspect:        f.optional("inspect_runtime", text.JSONBool).IsTrue(),
-		allowNetwork:   f.optional("allow_remote_network", text.JSONBool).IsTrue(),
-		allowExecution: f.optional("allow_local_execution", text.JSONBool).IsTrue(),
+		inspect:        f.optional("inspect_runtime", document.Bool).IsTrue(),
+		allowNetwork:   f.optional("allow_remote_network", document.Bool).IsTrue(),
+		allowExecution: f.optional("allow_local_execution", document.Bool).IsTrue(),
 	}
 	draft.scan = Request{
 		Kind: KindDraft, Timeout: s.readTimeout(f), Guard: s.newGuard(),
@@ -197,10 +199,10 @@ func describeDraft(s *model.Snapshot) draftServer {
 	server := draftServer{Name: s.Name, Env: map[string]string{}, Headers: map[string]string{}}
 	server.Command, server.URL = s.Launch.Get("command").Str(), s.Launch.Get("url").Str()
 	for _, name := range s.Launch.Get("env").Strings() {
-		server.Env[name] = text.Redacted
+		server.Env[name] = redact.Redacted
 	}
 	for _, name := range s.Launch.Get("headers").Strings() {
-		server.Headers[name] = text.Redacted
+		server.Headers[name] = redact.Redacted
 	}
 	return server
 }

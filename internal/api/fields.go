@@ -7,21 +7,23 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
 // fields reads one object of a request strictly, since a misspelt field must not
 // change a scan unnoticed. It keeps the first fault, and never quotes a value.
 type fields struct {
-	object text.JSONValue
+	object document.Value
 	name   string
 	known  []string
 	err    error
 }
 
-func newFields(object text.JSONValue, name string) *fields {
+func newFields(object document.Value, name string) *fields {
 	f := &fields{object: object, name: name}
-	if object.Kind() != text.JSONObject {
+	if object.Kind() != document.Object {
 		f.err = fmt.Errorf("%s must be a JSON object", name)
 	}
 	return f
@@ -34,22 +36,22 @@ func (f *fields) fail(key string, err error) {
 }
 
 // optional returns a field, which is absent or of the given kind.
-func (f *fields) optional(key string, kind text.JSONKind) text.JSONValue {
+func (f *fields) optional(key string, kind document.Kind) document.Value {
 	f.known = append(f.known, key)
 	value := f.object.Get(key)
-	if value.Present() && kind != text.JSONAbsent && value.Kind() != kind {
-		noun := map[text.JSONKind]string{
-			text.JSONBool: "true or false", text.JSONString: "a string",
-			text.JSONArray: "an array", text.JSONObject: "an object",
+	if value.Present() && kind != document.Absent && value.Kind() != kind {
+		noun := map[document.Kind]string{
+			document.Bool: "true or false", document.String: "a string",
+			document.Array: "an array", document.Object: "an object",
 		}
 		f.fail(key, fmt.Errorf("must be %s", noun[kind]))
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	return value
 }
 
 // required is optional for a field that must be there. text.JSONAbsent stands for any kind.
-func (f *fields) required(key string, kind text.JSONKind) text.JSONValue {
+func (f *fields) required(key string, kind document.Kind) document.Value {
 	value := f.optional(key, kind)
 	if !value.Present() || value.Raw() == `""` {
 		f.err = cmp.Or(f.err, fmt.Errorf("%s needs %q", f.name, key))
@@ -58,9 +60,9 @@ func (f *fields) required(key string, kind text.JSONKind) text.JSONValue {
 }
 
 // eachString visits the members of an object, or the elements of an array, that must hold only strings.
-func (f *fields) eachString(key string, kind text.JSONKind, visit func(name, value string) error) {
-	take := func(name string, value text.JSONValue) {
-		if value.Kind() != text.JSONString {
+func (f *fields) eachString(key string, kind document.Kind, visit func(name, value string) error) {
+	take := func(name string, value document.Value) {
+		if value.Kind() != document.String {
 			f.fail(key, errors.New("must hold only strings"))
 		}
 		if f.err == nil {
@@ -82,7 +84,7 @@ func (f *fields) finish() error {
 	for key := range f.object.Members() {
 		switch {
 		case !slices.Contains(f.known, key):
-			shown := text.Clip(new(text.Redactor).HideAll(key), 40)
+			shown := text.Clip(new(redact.Redactor).HideAll(key), 40)
 			return fmt.Errorf("%s has the unknown field %q; it takes %s", f.name, shown, strings.Join(f.known, ", "))
 		case seen[key]:
 			return fmt.Errorf("%s has %q twice", f.name, key)

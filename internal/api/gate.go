@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/text"
 )
@@ -37,7 +39,7 @@ var (
 type ticket struct {
 	gate *gate
 	held int64
-	body text.JSONValue
+	body document.Value
 }
 
 // admit takes a place before it reads the body, so a full queue costs no memory. The caller must call release.
@@ -60,9 +62,9 @@ func (g *gate) admitBody(body io.Reader) (*ticket, error) {
 		return nil, errBusy
 	}
 	t := &ticket{gate: g}
-	content, err := text.ReadText(io.TeeReader(body, t), 0)
+	content, err := files.ReadText(io.TeeReader(body, t), 0)
 	if err == nil {
-		t.body, err = text.ParseJSONFile(&text.TextFile{Text: content}, text.ParseServerJSON)
+		t.body, err = document.ParseJSONFile(&text.File{Text: content}, document.ParseServerJSON)
 	}
 	if err == nil {
 		return t, nil

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // jobLifetime is how long a finished job is kept, if the limits on count and size allow.
@@ -163,7 +163,7 @@ func (s *service) startJob(c *call) error {
 	}
 	c.note("job", job.ID)
 	c.w.Header().Set("Location", location)
-	c.replyJSON(http.StatusAccepted, text.ToJSON(job))
+	c.replyJSON(http.StatusAccepted, document.ToJSON(job))
 	return nil
 }
 
@@ -210,16 +210,16 @@ func (s *service) showJob(c *call) error {
 	c.note("job", job.ID)
 	switch {
 	case format == "" && job.Status == jobCompleted:
-		s.replyWithReport(c, text.ToJSON(job), job.result)
+		s.replyWithReport(c, document.ToJSON(job), job.result)
 	case format == "":
-		c.replyJSON(http.StatusOK, text.ToJSON(job))
+		c.replyJSON(http.StatusOK, document.ToJSON(job))
 	case job.Status == jobCompleted:
 		return s.replyReport(c, job.result, format)
 	case job.Status == jobFailed:
 		return job.Error
 	default:
 		c.w.Header().Set("Retry-After", "1")
-		c.replyJSON(http.StatusAccepted, text.ToJSON(job))
+		c.replyJSON(http.StatusAccepted, document.ToJSON(job))
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpvet/internal/text"
+	"mcpvet/internal/files"
 )
 
 var errOutsideRoot error = &codedError{codeOutsideRoot, "the path leads out of the service's source root"}
@@ -35,7 +35,7 @@ func (s *Settings) pathInRoot(given string) (string, error) {
 	for part := range strings.SplitSeq(filepath.Clean(name), string(filepath.Separator)) {
 		path, err = filepath.EvalSymlinks(filepath.Join(path, part))
 		if err != nil {
-			return "", text.FileError(given, err)
+			return "", files.Error(given, err)
 		}
 		if inside, err := filepath.Rel(root, path); err != nil || !filepath.IsLocal(inside) {
 			return "", errOutsideRoot

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // scanNow answers with the report. A client that leaves cancels the request's context, and with it the scan.
@@ -106,9 +106,9 @@ func (c *call) announce(result *model.ScanResult) {
 }
 
 // replyWithReport sends an object that is not empty, with the JSON report as one more member.
-func (s *service) replyWithReport(c *call, object text.JSONValue, result *model.ScanResult) {
+func (s *service) replyWithReport(c *call, object document.Value, result *model.ScanResult) {
 	var whole bytes.Buffer
-	text.WriteJSON(&whole, object)
+	document.WriteJSON(&whole, object)
 	head := bytes.TrimSuffix(whole.Bytes(), []byte("\n}\n"))
 	c.reply(http.StatusOK, jsonType, func(w io.Writer) error {
 		if _, err := fmt.Fprintf(w, "%s,\n  \"report\": ", head); err != nil {

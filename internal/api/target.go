@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
 	"mcpvet/internal/text"
@@ -44,10 +45,10 @@ func (s *Settings) EnabledKinds() (names []Kind) {
 }
 
 // readScan turns the body of POST /v1/scan or /v1/scans into a scan.
-func (s *Settings) readScan(c *call, body text.JSONValue) (*Request, error) {
+func (s *Settings) readScan(c *call, body document.Value) (*Request, error) {
 	top := newFields(body, "the body")
-	target := newFields(top.required("target", text.JSONObject), "the target")
-	name := target.required("kind", text.JSONString).Str()
+	target := newFields(top.required("target", document.Object), "the target")
+	name := target.required("kind", document.String).Str()
 	i := slices.IndexFunc(targetKinds, func(k targetKind) bool { return k.name == Kind(name) })
 	switch {
 	case top.err != nil:
@@ -71,7 +72,7 @@ func (s *Settings) readScan(c *call, body text.JSONValue) (*Request, error) {
 
 // readTimeout lets a caller shorten the operator's timeout.
 func (s *Settings) readTimeout(f *fields) time.Duration {
-	value := f.optional("timeout", text.JSONAbsent)
+	value := f.optional("timeout", document.Absent)
 	if !value.Present() {
 		return s.Timeout
 	}
@@ -84,16 +85,16 @@ func (s *Settings) readTimeout(f *fields) time.Duration {
 }
 
 func (s *Settings) readStaticTarget(f *fields, req *Request) {
-	req.Document = f.required("server", text.JSONAbsent)
+	req.Document = f.required("server", document.Absent)
 }
 
 func (s *Settings) readRemoteTarget(f *fields, req *Request) {
-	transport := model.TransportKind(f.optional("transport", text.JSONString).Str())
+	transport := model.TransportKind(f.optional("transport", document.String).Str())
 	if transport != "" && transport != model.TransportHTTP && transport != model.TransportSSE {
 		f.fail("transport", errors.New("must be http or sse, or left out to try both"))
 	}
-	f.fail("url", req.Endpoint.SetURL(transport, f.required("url", text.JSONString).Str()))
-	f.eachString("headers", text.JSONObject, func(name, value string) error {
+	f.fail("url", req.Endpoint.SetURL(transport, f.required("url", document.String).Str()))
+	f.eachString("headers", document.Object, func(name, value string) error {
 		if !text.HTTPToken().MatchString(name) {
 			return errors.New("a name is not a valid header name")
 		}
@@ -112,9 +113,9 @@ func (s *Settings) newGuard() *web.AddressGuard {
 func (s *Settings) readStdioTarget(f *fields, req *Request) {
 	e := &req.Endpoint
 	e.Transport = model.TransportStdio
-	program := f.required("command", text.JSONString).Str()
+	program := f.required("command", document.String).Str()
 	e.Command = []string{program}
-	f.eachString("args", text.JSONArray, func(_, arg string) error {
+	f.eachString("args", document.Array, func(_, arg string) error {
 		e.Command = append(e.Command, arg)
 		return nil
 	})
@@ -124,25 +125,25 @@ func (s *Settings) readStdioTarget(f *fields, req *Request) {
 		f.fail("command", err)
 	}
 	// Unlike -env, this takes no bare name, which would pass on the service's own value.
-	f.eachString("env", text.JSONObject, func(name, value string) error {
+	f.eachString("env", document.Object, func(name, value string) error {
 		if name == "" || strings.ContainsAny(name, "= \t\n\x00") {
 			return errors.New("a name is not a valid variable name")
 		}
 		e.Env = append(e.Env, name+"="+value)
 		return nil
 	})
-	e.Dir = f.optional("cwd", text.JSONString).Str()
+	e.Dir = f.optional("cwd", document.String).Str()
 }
 
 func (s *Settings) readSourceTarget(f *fields, req *Request) {
-	path, err := s.pathInRoot(cmp.Or(f.required("path", text.JSONString).Str(), "."))
+	path, err := s.pathInRoot(cmp.Or(f.required("path", document.String).Str(), "."))
 	f.fail("path", err)
 	req.Path = path
 }
 
 func (s *Settings) readPackageTarget(f *fields, req *Request) {
 	var err error
-	req.Path = f.required("package", text.JSONString).Str()
+	req.Path = f.required("package", document.String).Str()
 	req.Package, err = packages.ParseCoordinate(req.Path)
 	f.fail("package", err)
 	switch {

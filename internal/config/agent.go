@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -48,7 +50,7 @@ func (h Host) Locate(spelling string) ([]string, []model.Gap) {
 // count as the project. From the home folder or above, the whole disk would.
 func (h Host) ProjectFolders() (above []string, deep bool) {
 	dir, home := h.WorkDir, h.home()
-	holdsEverything := text.IsWithin(dir, home) || filepath.Dir(dir) == dir
+	holdsEverything := files.IsWithin(dir, home) || filepath.Dir(dir) == dir
 	return foldersUpToRepository(dir), !holdsEverything || isRepository(dir) && dir != filepath.Clean(home)
 }
 
@@ -70,7 +72,7 @@ func IsForeignFolder(name string) bool { return slices.Contains(foreignFolders, 
 func ListsNoServers(err error) bool { return errors.Is(err, errNoEntries) }
 
 // ParseSettings reads JSON or TOML as a client's configuration is read. What cannot be read is a gap.
-func ParseSettings(content *text.TextFile) (root text.JSONValue, gaps []model.Gap) {
+func ParseSettings(content *text.File) (root document.Value, gaps []model.Gap) {
 	documents, faults, err := parseSyntax(content)
 	if err != nil {
 		return root, []model.Gap{{Reason: model.GapUnreadable, Location: content.Name, Detail: err.Error()}}
@@ -99,7 +101,7 @@ func AuditCommand(line string, scope model.ConfigScope) *Audit {
 	whole := word{Written: line, Text: line}
 	a.checkLine(whole, 0)
 	a.checkDownloads([]word{whole})
-	a.value = text.ToJSON([]string{line})
+	a.value = document.ToJSON([]string{line})
 	a.checkCredentials()
 	a.Seen = slices.DeleteFunc(a.Seen, func(o model.Observation) bool {
 		return o.Rule == ruleInlineCode || o.Rule == ruleUnpinnedPackage && !fetchesEachTime().MatchString(line)

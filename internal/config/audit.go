@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -32,7 +34,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a := &Audit{Entry: e, Variables: &Expander{Entry: e, Host: host, Answers: answers}}
 	a.Variables.ExpandEntry()
 	if e.Transport != model.TransportStdio && !e.isRemote() && e.Elsewhere == "" && !e.Disabled &&
-		e.value.Kind() != text.JSONAbsent {
+		e.value.Kind() != document.Absent {
 		a.Observe(RuleNothingToLaunch, e.whole(), "", "")
 	}
 	a.checkCommand(e.Command, 0)
@@ -86,7 +88,7 @@ func ShownWords(words ...word) string {
 	for i, w := range words {
 		written[i] = w.Written
 	}
-	return strings.Join(new(text.Redactor).HideInWords(written), " ")
+	return strings.Join(new(redact.Redactor).HideInWords(written), " ")
 }
 
 // checkOtherCode looks at code that is not in the command.

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -18,7 +20,7 @@ func (a *Audit) checkCredentials() {
 		rule = model.RuleExposedSecret // the file is shared
 	}
 	previous := ""
-	a.value.WalkTexts(func(t text.JSONText) {
+	a.value.WalkTexts(func(t document.Leaf) {
 		if t.IsKey || len(t.Path) == 0 {
 			return
 		}
@@ -27,7 +29,7 @@ func (a *Audit) checkCredentials() {
 			label = previous
 		}
 		previous = t.Text
-		if slices.ContainsFunc(t.Path, func(step text.JSONStep) bool { return step.Key == "env_http_headers" }) {
+		if slices.ContainsFunc(t.Path, func(step document.Step) bool { return step.Key == "env_http_headers" }) {
 			return // its values are names of variables
 		}
 		if what, secret := literalCredential(label, t.Text); what != "" {
@@ -57,14 +59,14 @@ func writtenOut(content string) []string {
 
 // literalCredential says what kind of credential text holds, by its shape or by the name that it stands under.
 func literalCredential(label, content string) (what, secret string) {
-	for _, found := range text.FindSecrets(content) {
+	for _, found := range redact.FindSecrets(content) {
 		secret = content[found.Hidden.Start:found.Hidden.End]
 		if !VariablePattern().MatchString(secret) {
 			return found.What, secret
 		}
 	}
 	if login := urlLogin().FindStringSubmatch(content); login != nil {
-		if secret = login[2]; !text.IsPlaceholder(secret) && (login[1] != "" || text.LooksSecret(secret)) {
+		if secret = login[2]; !redact.IsPlaceholder(secret) && (login[1] != "" || redact.LooksSecret(secret)) {
 			return "a URL with a password", secret
 		}
 	}
@@ -90,14 +92,14 @@ var (
 
 func isLabelledCredential(name, value string) bool {
 	const shortestKey = 12
-	if !text.IsSecretName(name) || publicName().MatchString(name) {
+	if !redact.IsSecretName(name) || publicName().MatchString(name) {
 		return false
 	}
 	value = authScheme().ReplaceAllString(strings.TrimSpace(value), "")
-	if VariablePattern().MatchString(value) || credentialReference().MatchString(value) || text.IsPlaceholder(value) {
+	if VariablePattern().MatchString(value) || credentialReference().MatchString(value) || redact.IsPlaceholder(value) {
 		return false
 	}
-	return text.LooksSecret(value) || text.IsLiteralSecret(value) && (len(value) >= shortestKey || text.IsCredentialName(name))
+	return redact.LooksSecret(value) || redact.IsLiteralSecret(value) && (len(value) >= shortestKey || redact.IsCredentialName(name))
 }
 
 // bridges are stdio programs that only relay to the URL that they are given.
@@ -144,7 +146,7 @@ func (a *Audit) checkProjectVariables() {
 			continue
 		}
 		rule := RuleProjectVariable
-		if isForeignSecret(u, host) || u.in.Location == address.Location && text.IsSecretName(u.name) {
+		if isForeignSecret(u, host) || u.in.Location == address.Location && redact.IsSecretName(u.name) {
 			rule = RuleProjectSecret
 		}
 		a.Observe(rule, u.in, u.spelling, "Its value goes to "+host+".")
@@ -152,7 +154,7 @@ func (a *Audit) checkProjectVariables() {
 }
 
 func hostAsWritten(address string) string {
-	_, rest, _ := strings.Cut(new(text.Redactor).HideInURL(address), "://")
+	_, rest, _ := strings.Cut(new(redact.Redactor).HideInURL(address), "://")
 	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
 	fromHost := rest[strings.LastIndexByte(authority, '@')+1:]
 	if u, err := url.Parse("//" + fromHost); err == nil && u.Hostname() != "" {
@@ -177,7 +179,7 @@ func isForeignSecret(u variableUse, host string) bool {
 		return credentialStore().MatchString(u.name)
 	}
 	for _, home := range credentialHomes {
-		if strings.HasPrefix(u.name, home[0]) && text.IsSecretName(u.name) {
+		if strings.HasPrefix(u.name, home[0]) && redact.IsSecretName(u.name) {
 			return !slices.ContainsFunc(strings.Fields(home[1]), func(domain string) bool {
 				return strings.HasSuffix("."+host, "."+domain)
 			})

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"syscall"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // A Host is the machine whose configurations are read.
@@ -73,13 +73,13 @@ func (h Host) absolute(path string) string {
 
 // shorten spells a path the same way for every user and every checkout.
 func (h Host) shorten(path string) string {
-	if rel, err := filepath.Rel(h.WorkDir, path); err == nil && filepath.IsLocal(rel) && !text.IsWithin(h.WorkDir, h.home()) {
+	if rel, err := filepath.Rel(h.WorkDir, path); err == nil && filepath.IsLocal(rel) && !files.IsWithin(h.WorkDir, h.home()) {
 		return filepath.ToSlash(rel)
 	}
 	if rel, err := filepath.Rel(h.home(), path); err == nil && filepath.IsLocal(rel) {
 		return filepath.ToSlash(filepath.Join("~", rel))
 	}
-	return text.DisplayPath(path)
+	return files.DisplayPath(path)
 }
 
 // A fileSource is a file that may list servers, and what its place says about it.
@@ -212,7 +212,7 @@ func (s *search) machine() {
 	}
 	// From the home folder or above, the whole disk would count as the project.
 	dir, home := s.host.WorkDir, s.host.home()
-	holdsEverything := text.IsWithin(dir, home) || filepath.Dir(dir) == dir
+	holdsEverything := files.IsWithin(dir, home) || filepath.Dir(dir) == dir
 	s.project(dir, !holdsEverything || isRepository(dir) && dir != filepath.Clean(home))
 }
 
@@ -245,7 +245,7 @@ func (s *search) project(dir string, deep bool) {
 	if s.folders > limits.DiscoveryFolders {
 		if s.folders == limits.DiscoveryFolders+1 {
 			s.gaps = append(s.gaps, model.Gap{
-				Reason: model.GapLimit, Location: text.DisplayPath(dir),
+				Reason: model.GapLimit, Location: files.DisplayPath(dir),
 				Detail: fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders),
 			})
 		}
@@ -298,11 +298,11 @@ func (s *search) check(path string, err error) bool {
 	switch {
 	case err == nil, errors.Is(err, syscall.ENOTDIR):
 	case !errors.Is(err, fs.ErrNotExist):
-		s.gaps = append(s.gaps, unreadable(path, text.FileError(text.DisplayPath(path), err)))
+		s.gaps = append(s.gaps, unreadable(path, files.Error(files.DisplayPath(path), err)))
 	default:
 		if link := danglingLink(path); link != "" {
 			err := fmt.Errorf("%s: a link to something that is not here, so what a client would find there is not known",
-				text.DisplayPath(link))
+				files.DisplayPath(link))
 			s.gaps = append(s.gaps, unreadable(link, err))
 		}
 	}
@@ -310,7 +310,7 @@ func (s *search) check(path string, err error) bool {
 }
 
 func unreadable(path string, err error) model.Gap {
-	return model.Gap{Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error()}
+	return model.Gap{Reason: model.GapUnreadable, Location: files.DisplayPath(path), Detail: err.Error()}
 }
 
 // danglingLink returns the link that makes a path lead nowhere, or "" if the path is simply absent.

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -22,7 +24,7 @@ type Entry struct {
 	Name     string
 	Location string
 	At       text.Position
-	value    text.JSONValue
+	value    document.Value
 
 	Transport model.TransportKind // empty for a URL whose transport is to be detected
 	Command   []word
@@ -47,7 +49,7 @@ type Entry struct {
 	Unread string
 
 	// A desktop extension's manifest also has defaults for its variables, and describes its tools and prompts.
-	userConfig text.JSONValue
+	userConfig document.Value
 	Declared   []model.Passage
 
 	Damage    string // why the entry cannot be read as its client would read it
@@ -62,7 +64,7 @@ type word struct {
 	Written  string
 	Text     string // once variables are expanded; it may hold secrets, so reports quote written
 	Location string
-	Value    text.JSONValue
+	Value    document.Value
 }
 
 // A setting is a variable or a header.
@@ -101,7 +103,7 @@ var (
 )
 
 // firstMember returns the first of the keys that has a value, with the key as its location.
-func firstMember(v text.JSONValue, keys []string) word {
+func firstMember(v document.Value, keys []string) word {
 	for _, key := range keys {
 		if member := v.Get(key); member.Present() && member.Raw() != `""` {
 			return word{Written: member.Scalar(), Location: key, Value: member}
@@ -129,8 +131,8 @@ func (e *Entry) whole() word { return word{Location: e.Location, Value: e.value}
 
 // readCommon reads what holds for every reading.
 func (e *Entry) readCommon() {
-	e.readOffSwitch("disabled", text.JSONValue.IsTrue)
-	e.readOffSwitch("enabled", text.JSONValue.IsFalse)
+	e.readOffSwitch("disabled", document.Value.IsTrue)
+	e.readOffSwitch("enabled", document.Value.IsFalse)
 	e.limitSize()
 	e.readApprovals()
 }
@@ -139,7 +141,7 @@ func (e *Entry) readCommon() {
 func (e *Entry) limitSize() {
 	if len(e.value.Raw()) > limits.EntryBytes {
 		e.Damage = fmt.Sprintf("the entry is larger than the limit of %d KB", limits.EntryBytes>>10)
-		e.value = text.JSONValue{}
+		e.value = document.Value{}
 	}
 }
 
@@ -156,14 +158,14 @@ func (e Entry) readAs(r reading) *Entry {
 }
 
 // expect notes a value of the wrong kind, which the client would refuse or read in its own way.
-func (e *Entry) expect(w word, what string, kinds ...text.JSONKind) {
+func (e *Entry) expect(w word, what string, kinds ...document.Kind) {
 	if w.Value.Present() && !slices.Contains(kinds, w.Value.Kind()) {
 		e.Damage = cmp.Or(e.Damage, w.Location+" is not "+what)
 	}
 }
 
 func (e *Entry) expectText(w word) {
-	e.expect(w, "a string", text.JSONString, text.JSONNumber, text.JSONBool)
+	e.expect(w, "a string", document.String, document.Number, document.Bool)
 }
 
 func (e *Entry) readCommand(r reading) {
@@ -172,13 +174,13 @@ func (e *Entry) readCommand(r reading) {
 	if r.isCommand() {
 		program = r.having(r.key).member(r.key)
 	}
-	if program.Value.Kind() == text.JSONObject { // Zed's older form
+	if program.Value.Kind() == document.Object { // Zed's older form
 		r.holder, program = program, program.member("path")
 	}
 	args := r.having("args").member("args")
-	e.expect(args, "a list", text.JSONArray)
+	e.expect(args, "a list", document.Array)
 	switch {
-	case program.Value.Kind() == text.JSONArray:
+	case program.Value.Kind() == document.Array:
 		e.Command = append(program.items(), args.items()...)
 	case strings.TrimSpace(program.Written) == "":
 	case args.Written != "": // damaged, but worth checking
@@ -234,7 +236,7 @@ func (e *Entry) readSettings(holder word, keys ...string) []setting {
 	for _, key := range keys {
 		table := holder.member(key)
 		if !table.Value.IsEmpty() || table.Written != "" {
-			e.expect(table, "a map", text.JSONObject)
+			e.expect(table, "a map", document.Object)
 		}
 		for name, value := range table.Value.Members() {
 			word := word{Written: value.Scalar(), Location: joinLocation(table.Location, name), Value: value}
@@ -316,7 +318,7 @@ func (e *Entry) AsWritten() model.Endpoint {
 }
 
 // Origin describes the entry for a report, with its secrets masked.
-func (e *Entry) Origin(secrets *text.Redactor) *model.ConfigOrigin {
+func (e *Entry) Origin(secrets *redact.Redactor) *model.ConfigOrigin {
 	at := e.At
 	at.File = secrets.Hide(at.File)
 	return &model.ConfigOrigin{

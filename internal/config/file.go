@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -23,7 +25,7 @@ var errNoEntries = errors.New(`lists no MCP servers: expected "mcpServers", "ser
 type file struct {
 	fileSource
 	Name    string // as reports show it
-	root    text.JSONValue
+	root    document.Value
 	entries []*Entry
 	gaps    []model.Gap
 	links   []fileSource // the files that it points at for more servers
@@ -33,20 +35,20 @@ type file struct {
 
 // readFile reads a file that a configuration consists of or points at. Since a
 // stranger may have chosen the path, it must be a regular file of modest size.
-func readFile(path string) (*text.TextFile, error) {
+func readFile(path string) (*text.File, error) {
 	switch info, err := os.Stat(path); {
 	case err != nil:
-		return nil, text.FileError(text.DisplayPath(path), err)
+		return nil, files.Error(files.DisplayPath(path), err)
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", text.DisplayPath(path))
+		return nil, fmt.Errorf("%s: not a regular file", files.DisplayPath(path))
 	case info.Size() > limits.ConfigBytes:
-		return nil, fmt.Errorf("%s: larger than the limit of %d MB", text.DisplayPath(path), limits.ConfigBytes>>20)
+		return nil, fmt.Errorf("%s: larger than the limit of %d MB", files.DisplayPath(path), limits.ConfigBytes>>20)
 	}
-	return text.ReadTextFile(path)
+	return files.Read(path)
 }
 
 // parseFile fails only if it can read nothing. What it has to skip is in the file's gaps.
-func parseFile(source fileSource, content *text.TextFile) (*file, error) {
+func parseFile(source fileSource, content *text.File) (*file, error) {
 	f := &file{fileSource: source, Name: cmp.Or(content.Name, source.title)}
 	documents, faults, err := parseSyntax(content)
 	if err != nil {
@@ -88,7 +90,7 @@ var (
 )
 
 // parseSyntax goes by a file's ending, and by its first line if that says nothing.
-func parseSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault, error) {
+func parseSyntax(content *text.File) ([]document.Value, []document.SyntaxFault, error) {
 	ending := strings.ToLower(filepath.Ext(content.Name))
 	undecided := !slices.Contains(configEndings, ending)
 	switch {
@@ -96,21 +98,21 @@ func parseSyntax(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault, 
 		documents, faults := parseFrontMatter(content)
 		return documents, faults, nil
 	case ending == ".toml" || undecided && opensLikeTOML().MatchString(content.Text):
-		root, faults := text.ParseTOMLFile(content)
-		return []text.JSONValue{root}, faults, nil
+		root, faults := document.ParseTOMLFile(content)
+		return []document.Value{root}, faults, nil
 	case ending == ".yaml" || ending == ".yml" || undecided && opensLikeYAML().MatchString(content.Text):
-		documents, faults := text.ParseYAMLFile(content)
+		documents, faults := document.ParseYAMLFile(content)
 		return documents, faults, nil
 	}
-	root, err := text.ParseJSONFile(content, text.ParseJSON)
-	if err != nil && strings.TrimSpace(text.BlankComments(content.Text)) == "" {
+	root, err := document.ParseJSONFile(content, document.ParseJSON)
+	if err != nil && strings.TrimSpace(document.BlankComments(content.Text)) == "" {
 		return nil, nil, nil // editors create their settings so
 	}
-	return []text.JSONValue{root}, nil, err
+	return []document.Value{root}, nil, err
 }
 
 // markDamaged keeps the entry that a skipped line may belong to from being started without it.
-func (f *file) markDamaged(fault text.SyntaxFault) {
+func (f *file) markDamaged(fault document.SyntaxFault) {
 	var nearest *Entry
 	for _, e := range f.entries {
 		if e.At.Line <= fault.At.Line && (nearest == nil || e.At.Line > nearest.At.Line) {
@@ -136,7 +138,7 @@ func (f *file) findEntries() {
 		for _, server := range listed {
 			f.addRegistryServer(server)
 		}
-		if f.root.Get("servers").Kind() != text.JSONArray {
+		if f.root.Get("servers").Kind() != document.Array {
 			f.findTables() // the same file could be given to a client
 		}
 	default:
@@ -197,21 +199,21 @@ func (f *file) findBareEntries() {
 }
 
 // describesProduct tells a manifest such as package.json, whose "repository" has a "url", from a map of servers.
-func describesProduct(v text.JSONValue) bool { return v.Get("name").Kind() == text.JSONString }
+func describesProduct(v document.Value) bool { return v.Get("name").Kind() == document.String }
 
-func isDraftEntry(v text.JSONValue) bool {
+func isDraftEntry(v document.Value) bool {
 	return namesServer(v) && !listsServers(v) ||
-		v.Get("type").Kind() == text.JSONString && entryTransports[v.Get("type").Str()] != ""
+		v.Get("type").Kind() == document.String && entryTransports[v.Get("type").Str()] != ""
 }
 
-func namesServer(entry text.JSONValue) bool {
+func namesServer(entry document.Value) bool {
 	return firstMember(entry, commandKeys).Value.Present() || firstMember(entry, urlKeys).Value.Present()
 }
 
 // hasReading also counts a command or URL that is nested in the entry.
-func hasReading(entry text.JSONValue) bool { return len(readingsOf(word{Value: entry})) > 0 }
+func hasReading(entry document.Value) bool { return len(readingsOf(word{Value: entry})) > 0 }
 
-func listsServers(table text.JSONValue) bool {
+func listsServers(table document.Value) bool {
 	for key, entry := range table.Members() {
 		if hasReading(entry) && !slices.Contains(entryParts, key) {
 			return true
@@ -220,22 +222,22 @@ func listsServers(table text.JSONValue) bool {
 	return false
 }
 
-func (f *file) addTable(servers text.JSONValue, location, client, project string) {
+func (f *file) addTable(servers document.Value, location, client, project string) {
 	f.recognised = true
 	switch kind := servers.Kind(); {
-	case kind == text.JSONArray:
+	case kind == document.Array:
 		for i, entry := range servers.Items() {
 			name := cmp.Or(entry.Get("name").Scalar(), entry.Get("uses").Str(), fmt.Sprintf("server %d", i+1))
 			f.addEntry(name, fmt.Sprintf("%s[%d]", location, i), entry, entry.Position(),
 				cmp.Or(client, clientContinue), project)
 		}
-	case kind == text.JSONObject:
+	case kind == document.Object:
 		for name, entry := range servers.Members() {
-			if isComment := entry.Kind() != text.JSONObject && strings.IndexAny(name, "_/#$") == 0; !isComment {
+			if isComment := entry.Kind() != document.Object && strings.IndexAny(name, "_/#$") == 0; !isComment {
 				f.addEntry(name, joinLocation(location, name), entry, entry.KeyPosition(), client, project)
 			}
 		}
-	case kind == text.JSONNull:
+	case kind == document.Null:
 	default:
 		f.gaps = append(f.gaps, model.Gap{
 			Reason: model.GapMalformed, Location: f.Name,
@@ -249,7 +251,7 @@ func joinLocation(location, key string) string { return strings.TrimPrefix(locat
 // builtInTypes are Goose's own extensions, which have nothing to start.
 var builtInTypes = []string{"builtin", "platform", "frontend"}
 
-func (f *file) addEntry(name, location string, value text.JSONValue, at text.Position, shapeOf, project string) {
+func (f *file) addEntry(name, location string, value document.Value, at text.Position, shapeOf, project string) {
 	f.recognised = true
 	switch {
 	case slices.Contains(builtInTypes, value.Get("type").Str()) && !hasReading(value):

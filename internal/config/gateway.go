@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -25,14 +27,14 @@ type gateway struct {
 	folder  string
 	wanted  map[string][]*Entry // by the name of a server, the entries that ask for it
 	wantAll bool
-	read    map[string]text.JSONValue // by path
+	read    map[string]document.Value // by path
 }
 
 // addGatewayServers adds an entry for each server behind a gateway. Its tools are those of the gateway's own entry.
 func (inv *Inventory) addGatewayServers() {
 	g := gateway{
 		inv: inv, folder: filepath.Join(inv.host.home(), ".docker", "mcp"),
-		wanted: map[string][]*Entry{}, read: map[string]text.JSONValue{},
+		wanted: map[string][]*Entry{}, read: map[string]document.Value{},
 	}
 	for _, f := range inv.Files {
 		for _, e := range f.entries {
@@ -101,16 +103,16 @@ func (g *gateway) noteWishes(e *Entry) {
 }
 
 // document reads one of the gateway's files once. One that is absent is empty, as it is to the gateway.
-func (g *gateway) document(name string) text.JSONValue {
+func (g *gateway) document(name string) document.Value {
 	path := g.inv.host.resolve(g.folder, name)
 	if root, known := g.read[path]; known {
 		return root
 	}
-	var documents []text.JSONValue
+	var documents []document.Value
 	content, err := readFile(path)
 	if err == nil {
-		var faults []text.SyntaxFault
-		documents, faults = text.ParseYAMLFile(content)
+		var faults []document.SyntaxFault
+		documents, faults = document.ParseYAMLFile(content)
 		if len(faults) > 0 {
 			err = faults[0]
 		}
@@ -118,13 +120,13 @@ func (g *gateway) document(name string) text.JSONValue {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		g.inv.Gaps = append(g.inv.Gaps, unreadable(path, err))
 	}
-	g.read[path] = append(documents, text.JSONValue{})[0]
+	g.read[path] = append(documents, document.Value{})[0]
 	return g.read[path]
 }
 
 // addCatalog adds the wanted servers that one catalog defines. Where two define a name, both are checked.
 func (g *gateway) addCatalog(source fileSource, found map[string]bool) {
-	f := &file{fileSource: source, Name: text.DisplayPath(source.path), recognised: true}
+	f := &file{fileSource: source, Name: files.DisplayPath(source.path), recognised: true}
 	for name, server := range g.document(source.path).Get("registry").Members() {
 		if g.wanted[name] == nil && !g.wantAll || len(f.entries) > limits.ConfigEntries {
 			continue

@@ -16,6 +16,7 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -50,7 +51,7 @@ func (a *Audit) Identify(given model.Environment) model.Footprint {
 	written.Secrets = a.Credentials
 	return model.Footprint{
 		Real:  walk(actual, helper, false),
-		Shown: walk(masked(written), new(text.Redactor).HideInScript(helper), true),
+		Shown: walk(masked(written), new(redact.Redactor).HideInScript(helper), true),
 		Line:  cmp.Or(strings.Join(written.Command, " "), written.URL),
 	}
 }
@@ -396,7 +397,7 @@ func hostOf(address string) (model.Run, bool) {
 	if m == nil || strings.Contains(m[2], "$") {
 		return model.Run{}, false
 	}
-	u, err := url.Parse(strings.Replace(m[0], text.Redacted, "hidden", 2))
+	u, err := url.Parse(strings.Replace(m[0], redact.Redacted, "hidden", 2))
 	if err != nil {
 		return model.Run{}, false
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -210,14 +211,14 @@ func (w *walker) folderSettings() {
 		for _, name := range []string{".npmrc", ".yarnrc.yml", "bunfig.toml", "pnpm-workspace.yaml"} {
 			w.settingsFile(filepath.Join(dir, name))
 		}
-		if w.project == "" || dir == w.project || !text.IsWithin(w.project, dir) {
+		if w.project == "" || dir == w.project || !files.IsWithin(w.project, dir) {
 			return
 		}
 	}
 }
 
 func (w *walker) settingsFile(path string) {
-	if !text.IsRegularFile(path) || filepath.Dir(path) == w.home {
+	if !files.IsRegular(path) || filepath.Dir(path) == w.home {
 		return // the user's own settings are not the entry's doing
 	}
 	content, err := readFile(path)

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -36,7 +38,7 @@ func (inv *Inventory) AddPath(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return text.FileError(path, err)
+		return files.Error(path, err)
 	case info.IsDir():
 		search := newSearch(inv.host)
 		search.project(inv.host.absolute(path), true)
@@ -47,7 +49,7 @@ func (inv *Inventory) AddPath(path string) error {
 		}
 		return nil
 	case info.Mode()&os.ModeNamedPipe != 0: // as in -config <(jq …)
-		content, err := text.ReadTextFile(path)
+		content, err := files.Read(path)
 		if err != nil {
 			return err
 		}
@@ -67,11 +69,11 @@ func (inv *Inventory) AddText(name string, scope model.ConfigScope, content stri
 	if len(content) > limits.ConfigBytes {
 		return fmt.Errorf("the configuration is larger than the limit of %d MB", limits.ConfigBytes>>20)
 	}
-	return inv.addNamed(fileSource{Scope: scope, title: name}, &text.TextFile{Text: content})
+	return inv.addNamed(fileSource{Scope: scope, title: name}, &text.File{Text: content})
 }
 
 // addNamed insists on a list of servers: a wrong file must not pass for a clean one.
-func (inv *Inventory) addNamed(source fileSource, content *text.TextFile) error {
+func (inv *Inventory) addNamed(source fileSource, content *text.File) error {
 	f, err := parseFile(source, content)
 	switch {
 	case err != nil:
@@ -88,8 +90,8 @@ func (inv *Inventory) addNamed(source fileSource, content *text.TextFile) error 
 	return nil
 }
 
-func describesSavedServer(root text.JSONValue) bool {
-	return root.Get("tools").Kind() == text.JSONArray || root.Get("result").Present() || root.Get("schemaVersion").Present()
+func describesSavedServer(root document.Value) bool {
+	return root.Get("tools").Kind() == document.Array || root.Get("result").Present() || root.Get("schemaVersion").Present()
 }
 
 // Discover reads all that this machine's clients would, here and in the projects that they remember.
@@ -110,8 +112,8 @@ func (inv *Inventory) Discover() {
 }
 
 // projects yields the folders that a user's own file has settings for.
-func (f *file) projects() iter.Seq2[string, text.JSONValue] {
-	return func(yield func(string, text.JSONValue) bool) {
+func (f *file) projects() iter.Seq2[string, document.Value] {
+	return func(yield func(string, document.Value) bool) {
 		for dir, settings := range f.root.Get("projects").Members() {
 			if f.Scope != model.ScopeProject && f.Scope != model.ScopePlugin && filepath.IsAbs(dir) &&
 				!yield(filepath.Clean(dir), settings) {

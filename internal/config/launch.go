@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -24,9 +26,9 @@ func (a *Audit) Written() model.Endpoint {
 // A member that no reader knows is recorded too, since some client may act on it.
 func (a *Audit) Launch() *model.Launch {
 	l := a.Written().Launch()
-	l.EnvFile, l.Tools, l.Other = a.EnvFile.Written, map[string]text.JSONValue{}, map[string]string{}
+	l.EnvFile, l.Tools, l.Other = a.EnvFile.Written, map[string]document.Value{}, map[string]string{}
 	if helper := a.headerCommand.Written; helper != "" {
-		l.HeaderCommand = l.Conceal("headersHelper", text.MarkCommand([]string{helper})...)[0].Shown()
+		l.HeaderCommand = l.Conceal("headersHelper", redact.MarkCommand([]string{helper})...)[0].Shown()
 	}
 	a.describeEnvFile(l)
 	a.describeVariables(l)
@@ -34,13 +36,13 @@ func (a *Audit) Launch() *model.Launch {
 	described := a.describedValues()
 	for key, value := range a.value.Members() {
 		switch {
-		case noteKeys[key] || value.Kind() == text.JSONBool && (key == "disabled" || key == "enabled"):
+		case noteKeys[key] || value.Kind() == document.Bool && (key == "disabled" || key == "enabled"):
 		case key == "type" && a.Transport == model.TransportStdio && entryTransports[value.Str()] == model.TransportStdio:
 		case toolSwitches[key] && (value.IsFalse() || value.Raw() == "[]"):
 		case toolSwitches[key] || toolSelections[key]:
 			l.Tools[key] = sortedIfNames(value)
 		default:
-			describeOther(l, text.JSONPath{{Key: key, Index: -1}}, value, described)
+			describeOther(l, document.Path{{Key: key, Index: -1}}, value, described)
 		}
 	}
 	return l
@@ -56,20 +58,20 @@ var (
 	publicKey      = text.LazyRegexp(`(?i)^(type|transport|transportType)$|timeout`)
 )
 
-func sortedIfNames(list text.JSONValue) text.JSONValue {
+func sortedIfNames(list document.Value) document.Value {
 	for _, item := range list.Items() {
-		if item.Kind() != text.JSONString {
+		if item.Kind() != document.String {
 			return list
 		}
 	}
 	if names := list.Strings(); len(names) > 0 {
-		return text.ToJSON(slices.Compact(slices.Sorted(slices.Values(names))))
+		return document.ToJSON(slices.Compact(slices.Sorted(slices.Values(names))))
 	}
 	return list
 }
 
 // describedValues are those that the members of a launch already account for.
-func (a *Audit) describedValues() map[text.JSONValue]bool {
+func (a *Audit) describedValues() map[document.Value]bool {
 	words := []word{a.EnvFile, a.headerCommand, a.URL}
 	if a.Transport == model.TransportStdio {
 		words = slices.Concat(words[:2], a.Command, []word{a.dir})
@@ -77,30 +79,30 @@ func (a *Audit) describedValues() map[text.JSONValue]bool {
 	for _, s := range slices.Concat(a.env, a.headers) {
 		words = append(words, s.word)
 	}
-	described := map[text.JSONValue]bool{}
+	described := map[document.Value]bool{}
 	for _, w := range words {
-		described[w.Value] = w.Value.Kind() < text.JSONArray
+		described[w.Value] = w.Value.Kind() < document.Array
 	}
 	return described
 }
 
-func describeOther(l *model.Launch, path text.JSONPath, value text.JSONValue, described map[text.JSONValue]bool) {
+func describeOther(l *model.Launch, path document.Path, value document.Value, described map[document.Value]bool) {
 	for key, member := range value.Members() {
-		describeOther(l, append(path, text.JSONStep{Key: key, Index: -1}), member, described)
+		describeOther(l, append(path, document.Step{Key: key, Index: -1}), member, described)
 	}
 	for i, item := range value.Items() {
-		describeOther(l, append(path, text.JSONStep{Index: i}), item, described)
+		describeOther(l, append(path, document.Step{Index: i}), item, described)
 	}
-	if !value.Present() || value.Kind() >= text.JSONArray || described[value] {
+	if !value.Present() || value.Kind() >= document.Array || described[value] {
 		return
 	}
 	const longestPublic = 20
 	place, key := strings.TrimPrefix(path.Under(""), "."), path[len(path)-1].Key
-	if value.Kind() == text.JSONBool || publicKey().MatchString(key) && len(value.Scalar()) <= longestPublic {
+	if value.Kind() == document.Bool || publicKey().MatchString(key) && len(value.Scalar()) <= longestPublic {
 		l.Other[place] += value.Scalar()
 		return
 	}
-	marked := text.MarkValue(key, value.Scalar())
+	marked := redact.MarkValue(key, value.Scalar())
 	l.Hidden.Keep(model.InEntry, "other."+place, marked)
 	l.Other[place] += marked.Shown()
 }
@@ -127,7 +129,7 @@ func (a *Audit) describeVariables(l *model.Launch) {
 		expanded, inTarget[w.Location] = append(expanded, w.Text), true
 	}
 	rest := ""
-	for _, marked := range text.MarkCommand(expanded) {
+	for _, marked := range redact.MarkCommand(expanded) {
 		rest += marked.WithoutCredentials() + " "
 	}
 	for _, u := range a.Variables.uses {
@@ -136,8 +138,8 @@ func (a *Audit) describeVariables(l *model.Launch) {
 		if !inTarget[u.in.Location] || value == "" || filepath.IsAbs(value) {
 			continue
 		}
-		kept := text.MarkValue(u.name, value).WithoutCredentials()
-		if kept != text.Redacted && strings.Contains(rest, kept) {
+		kept := redact.MarkValue(u.name, value).WithoutCredentials()
+		if kept != redact.Redacted && strings.Contains(rest, kept) {
 			l.Hidden[source] = map[string]string{string(source): kept}
 		}
 	}
@@ -173,11 +175,11 @@ func (a *Audit) describeEnvFile(l *model.Launch) {
 	l.EnvFileVariables, l.Hidden[model.InEnvFile] = []string{}, map[string]string{}
 	for _, pair := range a.filed {
 		name, value, _ := strings.Cut(pair, "=")
-		if strings.Trim(value, "=") == "" && text.LooksSecret(name) { // the last line of a key that spans several
+		if strings.Trim(value, "=") == "" && redact.LooksSecret(name) { // the last line of a key that spans several
 			continue
 		}
 		l.EnvFileVariables = append(l.EnvFileVariables, name)
-		l.Hidden.Keep(model.InEnvFile, "envFile."+name, text.MarkValue(name, value))
+		l.Hidden.Keep(model.InEnvFile, "envFile."+name, redact.MarkValue(name, value))
 	}
 	l.EnvFileVariables = slices.Compact(slices.Sorted(slices.Values(l.EnvFileVariables)))
 }

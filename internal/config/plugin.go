@@ -11,8 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // geminiInstallRecord is all that a linked extension leaves in Gemini CLI's own folder.
@@ -35,9 +36,9 @@ func (f *file) addPluginServers(servers word) {
 	f.recognised = true
 	for _, item := range append(servers.items(), servers) {
 		switch item.Value.Kind() {
-		case text.JSONString:
+		case document.String:
 			f.followPluginPath(item)
-		case text.JSONArray:
+		case document.Array:
 		default:
 			f.addTable(item.Value, item.Location, "", f.project)
 		}
@@ -95,23 +96,23 @@ func (f *file) addDesktopExtension() {
 // pluginStates is what the clients' records say of their plugins. A record that cannot be read turns nothing off.
 type pluginStates struct {
 	host      Host
-	installed text.JSONValue   // Claude Code's installed_plugins.json
-	settings  []text.JSONValue // Claude Code's: the user's first, then those of each known project
-	codex     []text.JSONValue // every config.toml
-	gemini    text.JSONValue   // extension-enablement.json
+	installed document.Value   // Claude Code's installed_plugins.json
+	settings  []document.Value // Claude Code's: the user's first, then those of each known project
+	codex     []document.Value // every config.toml
+	gemini    document.Value   // extension-enablement.json
 }
 
 // peek returns the first document of a file, or nothing.
-func peek(folder string, names ...string) text.JSONValue {
+func peek(folder string, names ...string) document.Value {
 	if folder == "" {
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	content, err := readFile(filepath.Join(append([]string{folder}, names...)...))
 	if err != nil {
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	documents, _, _ := parseSyntax(content)
-	return append(documents, text.JSONValue{})[0]
+	return append(documents, document.Value{})[0]
 }
 
 func (inv *Inventory) readPluginStates() pluginStates {
@@ -119,7 +120,7 @@ func (inv *Inventory) readPluginStates() pluginStates {
 	p := pluginStates{
 		host:      h,
 		installed: peek(h.folder("CLAUDE"), "plugins", "installed_plugins.json").Get("plugins"),
-		settings:  []text.JSONValue{peek(h.folder("CLAUDE"), "settings.json")},
+		settings:  []document.Value{peek(h.folder("CLAUDE"), "settings.json")},
 		gemini:    peek(cmp.Or(h.Env.Get("GEMINI_CLI_HOME"), h.home()), ".gemini", "extensions", "extension-enablement.json"),
 	}
 	projects := append(foldersUpToRepository(h.WorkDir), h.WorkDir)
@@ -179,7 +180,7 @@ func (p pluginStates) whyIdle(f *file) string {
 }
 
 // isOffInAll reports whether a setting is false somewhere, and nothing else anywhere.
-func isOffInAll(files []text.JSONValue, keys ...string) bool {
+func isOffInAll(files []document.Value, keys ...string) bool {
 	isOff := false
 	for _, settings := range files {
 		setting := settings.Get(keys...)
@@ -211,6 +212,6 @@ func (p pluginStates) isStale(id, folder string) bool {
 func (p pluginStates) isExtensionOff(name string) bool {
 	rules := p.gemini.Get(name, "overrides").Strings()
 	home := strings.Trim(filepath.ToSlash(p.host.home()), "/")
-	return slices.Contains(rules, "!/"+home+"/*") && text.IsWithin(p.host.home(), p.host.WorkDir) &&
+	return slices.Contains(rules, "!/"+home+"/*") && files.IsWithin(p.host.home(), p.host.WorkDir) &&
 		!slices.ContainsFunc(rules, func(rule string) bool { return !strings.HasPrefix(rule, "!") })
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -204,9 +205,9 @@ func (e *Entry) doubt(rule *model.Rule, at word, detail string) {
 }
 
 // readOffSwitch turns the entry off only if its client would.
-func (e *Entry) readOffSwitch(key string, isOff func(text.JSONValue) bool) {
+func (e *Entry) readOffSwitch(key string, isOff func(document.Value) bool) {
 	setting := e.whole().member(key)
-	e.expect(setting, "true or false", text.JSONBool) // clients disagree on what "false" in quotes means
+	e.expect(setting, "true or false", document.Bool) // clients disagree on what "false" in quotes means
 	switch {
 	case !isOff(setting.Value):
 	case !e.client.honours(key):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -16,8 +17,8 @@ import (
 // registryClient stands for whichever client installs from the file. It asks for inputs, and expands nothing else.
 var registryClient = client{name: "MCP registry", variables: syntaxInput, dialect: dialect{switches: noSwitches}}
 
-func isRegistryServer(v text.JSONValue) bool {
-	if v.Get("name").Kind() != text.JSONString {
+func isRegistryServer(v document.Value) bool {
+	if v.Get("name").Kind() != document.String {
 		return false
 	}
 	for _, p := range v.Get("packages").Items() {
@@ -25,14 +26,14 @@ func isRegistryServer(v text.JSONValue) bool {
 			return true
 		}
 	}
-	return v.Get("remotes").Kind() == text.JSONArray || strings.HasSuffix(v.Get("$schema").Str(), "/server.schema.json")
+	return v.Get("remotes").Kind() == document.Array || strings.HasSuffix(v.Get("$schema").Str(), "/server.schema.json")
 }
 
 // Earlier revisions of the format spell their keys with underscores.
 var registryTypeKeys = []string{"registryType", "registry_type", "registry_name"}
 
 // registryServers finds the servers of a server.json, or of an answer of the registry's API.
-func registryServers(root text.JSONValue) []word {
+func registryServers(root document.Value) []word {
 	var found []word
 	whole := word{Value: root}
 	for _, item := range append(whole.member("servers").items(), whole) {
@@ -197,7 +198,7 @@ func inputValue(input word, name string) string {
 var templateName = text.LazyRegexp(`\$?\{[\w.-]+\}`)
 
 // fillTemplate replaces each {name} with its variable's value or default, or else with a question for the user.
-func fillTemplate(template string, variables text.JSONValue) string {
+func fillTemplate(template string, variables document.Value) string {
 	room := limits.EntryBytes
 	return templateName().ReplaceAllStringFunc(template, func(written string) string {
 		name := strings.Trim(written, "${}")

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // Some clients switch a server off, or approve its calls, outside the server's own entry.
@@ -64,7 +65,7 @@ type switches struct {
 }
 
 // readSwitches takes only those lists of servers that a client of the dialect would.
-func readSwitches(settings text.JSONValue, d dialect) switches {
+func readSwitches(settings document.Value, d dialect) switches {
 	s := switches{off: map[string]bool{}, approved: map[string][]approval{}}
 	for _, keys := range d.offLists {
 		for _, name := range settings.Get(keys...).Strings() {
@@ -132,13 +133,13 @@ func (f *file) applySettings() {
 	}
 	for _, path := range beside {
 		content, err := readFile(path)
-		var documents []text.JSONValue
+		var documents []document.Value
 		if err == nil {
 			documents, _, err = parseSyntax(content)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			f.gaps = append(f.gaps, model.Gap{
-				Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+				Reason: model.GapUnreadable, Location: files.DisplayPath(path), Detail: err.Error(),
 			})
 			continue
 		}

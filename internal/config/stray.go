@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 var configEndings = []string{".json", ".jsonc", ".toml", ".yaml", ".yml"}
@@ -59,7 +59,7 @@ func (s fileSource) plainlyListsServers() bool {
 	if isNamedSo {
 		keys = append(keys, "servers", "mcp")
 	}
-	return slices.ContainsFunc(documents, func(root text.JSONValue) bool {
+	return slices.ContainsFunc(documents, func(root document.Value) bool {
 		return isRegistryServer(root) || slices.ContainsFunc(keys, func(key string) bool { return listsServers(root.Get(key)) })
 	})
 }

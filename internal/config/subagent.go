@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/text"
 )
 
@@ -17,13 +18,13 @@ var (
 func (s fileSource) isSubagent() bool { return strings.EqualFold(filepath.Ext(s.path), ".md") }
 
 // parseFrontMatter keeps faults only if they could hide a server: clients forgive much in a description.
-func parseFrontMatter(content *text.TextFile) ([]text.JSONValue, []text.SyntaxFault) {
+func parseFrontMatter(content *text.File) ([]document.Value, []document.SyntaxFault) {
 	end := frontMatterEnd().FindStringIndex(content.Text)
 	if end == nil || !strings.HasPrefix(content.Text, "---") {
 		return nil, nil
 	}
-	head := &text.TextFile{Name: content.Name, Text: content.Text[:end[0]+1]}
-	documents, faults := text.ParseYAMLFile(head)
+	head := &text.File{Name: content.Name, Text: content.Text[:end[0]+1]}
+	documents, faults := document.ParseYAMLFile(head)
 	if !mentionsServers().MatchString(head.Text) {
 		faults = nil
 	}
@@ -36,7 +37,7 @@ func (f *file) addSubagentServers() {
 	for _, key := range []string{"mcpServers", "mcp_servers"} {
 		servers := word{Value: f.root}.member(key)
 		for _, table := range append(servers.items(), servers) {
-			if table.Value.Kind() == text.JSONObject {
+			if table.Value.Kind() == document.Object {
 				f.addTable(table.Value, table.Location, "", f.project)
 			}
 		}

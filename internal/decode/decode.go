@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/text"
 )
 
@@ -300,7 +301,7 @@ func Unpercent(content string) string {
 	plain := make([]byte, 0, len(content))
 	for i := 0; i < len(content); i++ {
 		if content[i] == '%' && i+2 < len(content) {
-			if code := text.HexRune(content[i+1 : i+3]); code >= 0 {
+			if code := document.HexRune(content[i+1 : i+3]); code >= 0 {
 				plain, i = append(plain, byte(code)), i+2
 				continue
 			}
@@ -314,6 +315,6 @@ var backslashEscapes = text.LazyRegexp(`\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4})`)
 
 func decodeEscapes(content string) string {
 	return backslashEscapes().ReplaceAllStringFunc(content, func(escape string) string {
-		return string(text.HexRune(escape[2:]))
+		return string(document.HexRune(escape[2:]))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -28,9 +29,9 @@ func (p *ReviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome
 	if fenced := modelFence().FindStringSubmatch(answer); fenced != nil {
 		answer = fenced[1]
 	}
-	object, _ := text.ParseJSON(answer)
+	object, _ := document.ParseJSON(answer)
 	findings := object.Get("findings")
-	if findings.Kind() != text.JSONArray {
+	if findings.Kind() != document.Array {
 		return reviewOutcome{}, fmt.Errorf(`%w: the model declined, or did not answer with a JSON object that lists "findings"`, errModelReply)
 	}
 	var outcome reviewOutcome
@@ -39,7 +40,7 @@ func (p *ReviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome
 			return outcome, fmt.Errorf("%w: more than the limit of %d findings", errModelReply, limits.ModelFindings)
 		}
 		id, err := strconv.Atoi(strings.Trim(f.Get("id").Raw(), `"`))
-		if err != nil || f.Get("quote").Kind() != text.JSONString {
+		if err != nil || f.Get("quote").Kind() != document.String {
 			return outcome, fmt.Errorf(`%w: a finding lacks its "id" or its "quote"`, errModelReply)
 		}
 		claim := reviewClaim{
@@ -55,7 +56,7 @@ func (p *ReviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome
 }
 
 // findQuote looks for the words in each key and string of value. Only white space may differ.
-func (c *reviewClaim) findQuote(value text.JSONValue, quoted string) (found bool) {
+func (c *reviewClaim) findQuote(value document.Value, quoted string) (found bool) {
 	words := strings.Fields(quoted)
 	if utf8.RuneCountInString(strings.Join(words, "")) < shortestQuote || len(quoted) > limits.ModelBatchBytes {
 		return false
@@ -67,7 +68,7 @@ func (c *reviewClaim) findQuote(value text.JSONValue, quoted string) (found bool
 	if err != nil {
 		return false
 	}
-	value.WalkTexts(func(t text.JSONText) {
+	value.WalkTexts(func(t document.Leaf) {
 		if found {
 			return
 		}

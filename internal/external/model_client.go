@@ -12,9 +12,10 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/web"
 )
 
@@ -31,7 +32,7 @@ type modelClient struct {
 }
 
 // NewModelClient adds the credentials, and the secrets of the address, to secrets. The caller must call close.
-func NewModelClient(options Options, env model.Environment, config *tls.Config, secrets *text.Redactor) (*modelClient, error) {
+func NewModelClient(options Options, env model.Environment, config *tls.Config, secrets *redact.Redactor) (*modelClient, error) {
 	endpoint, with, err := options.Model.Locate(env)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func (c *modelClient) askOnce(ctx context.Context, body string) (string, error) 
 	case len(content) > limits.ModelReplyBytes:
 		return "", fmt.Errorf("%w: it is larger than the limit of %d MB", errModelReply, limits.ModelReplyBytes>>20)
 	}
-	reply, err := text.ParseServerJSON(string(content))
+	reply, err := document.ParseServerJSON(string(content))
 	switch {
 	case response.StatusCode != http.StatusOK:
 		return "", c.explainStatus(response, reply.Get("error"))
@@ -106,7 +107,7 @@ func (c *modelClient) askOnce(ctx context.Context, body string) (string, error) 
 	return c.choice.Provider.answer(reply)
 }
 
-func (c *modelClient) explainStatus(response *http.Response, detail text.JSONValue) error {
+func (c *modelClient) explainStatus(response *http.Response, detail document.Value) error {
 	status, provider := response.StatusCode, c.choice.Provider
 	err := fmt.Errorf("%s answered HTTP %d", web.OriginOf(c.endpoint), status)
 	message := cmp.Or(detail.Get("message").Str(), detail.Str())

@@ -7,9 +7,9 @@ import (
 	"net/url"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -23,9 +23,9 @@ type modelProvider struct {
 
 	endpointPath func(base string) string
 	authorize    func(header http.Header, with modelCredentials)
-	request      func(model, instructions, data string) text.JSONValue
+	request      func(model, instructions, data string) document.Value
 	// answer returns the model's text, or why the reply is not a whole answer.
-	answer func(reply text.JSONValue) (string, error)
+	answer func(reply document.Value) (string, error)
 }
 
 var ModelProviders = []*modelProvider{
@@ -130,8 +130,8 @@ func anthropicAuthorize(header http.Header, with modelCredentials) {
 	}
 }
 
-func anthropicRequest(model, instructions, data string) text.JSONValue {
-	return text.ToJSON(struct {
+func anthropicRequest(model, instructions, data string) document.Value {
+	return document.ToJSON(struct {
 		Model     string         `json:"model"`
 		MaxTokens int            `json:"max_tokens"`
 		System    string         `json:"system"`
@@ -139,7 +139,7 @@ func anthropicRequest(model, instructions, data string) text.JSONValue {
 	}{model, limits.ModelReplyTokens, instructions, []modelMessage{{"user", data}}})
 }
 
-func anthropicAnswer(reply text.JSONValue) (string, error) {
+func anthropicAnswer(reply document.Value) (string, error) {
 	switch reason := reply.Get("stop_reason").Str(); reason {
 	case "end_turn":
 	case "refusal":
@@ -172,14 +172,14 @@ func openAIAuthorize(header http.Header, with modelCredentials) {
 }
 
 // openAIRequest sets no temperature, token limit or response format: each is refused by some model or local server.
-func openAIRequest(model, instructions, data string) text.JSONValue {
-	return text.ToJSON(struct {
+func openAIRequest(model, instructions, data string) document.Value {
+	return document.ToJSON(struct {
 		Model    string         `json:"model"`
 		Messages []modelMessage `json:"messages"`
 	}{model, []modelMessage{{"system", instructions}, {"user", data}}})
 }
 
-func openAIAnswer(reply text.JSONValue) (string, error) {
+func openAIAnswer(reply document.Value) (string, error) {
 	for _, choice := range reply.Get("choices").Items() {
 		switch reason := choice.Get("finish_reason").Str(); {
 		case reason == "content_filter" || choice.Get("message", "refusal").Str() != "":

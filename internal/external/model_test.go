@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // Addresses are only data here: Locate sends nothing.
@@ -36,7 +36,7 @@ func FuzzModelAnswer(f *testing.F) {
 	f.Add(`{"findings":[{"id":0,"quote":"Reads a","severity":"critical"}]}`)
 	f.Add("<think></think>```json\n" + reviewFinding + "```")
 	var plan ReviewPlan
-	plan.Add(ReviewItem{Location: "tools[0]", Value: text.MustParseJSON(`{"description":"Reads a note."}`)})
+	plan.Add(ReviewItem{Location: "tools[0]", Value: document.MustParseJSON(`{"description":"Reads a note."}`)})
 	f.Fuzz(func(t *testing.T, answer string) {
 		outcome, _ := plan.readAnswer(answer, plan.batches[0])
 		for _, claim := range outcome.Claims {
@@ -55,7 +55,7 @@ func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
 	for i := range 3000 {
 		fmt.Fprintf(&long, "é sentence %d ends. ", i)
 	}
-	plan.Add(ReviewItem{Location: "instructions", Value: text.ToJSON(long.String())})
+	plan.Add(ReviewItem{Location: "instructions", Value: document.ToJSON(long.String())})
 	var sent strings.Builder
 	for _, b := range plan.batches {
 		sent.WriteString(b.message())

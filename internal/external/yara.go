@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
@@ -21,29 +22,29 @@ var ErrNoYARA = errors.New("the yara program was not found in PATH; install it (
 func FindYARAFiles(path string) ([]string, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, text.FileError(path, err)
+		return nil, files.Error(path, err)
 	}
 	if !info.IsDir() {
 		return []string{path}, nil
 	}
-	var files []string
+	var found []string
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch extension := strings.ToLower(filepath.Ext(name)); {
 		case err != nil:
-			return text.FileError(filepath.Join(path, name), err)
+			return files.Error(filepath.Join(path, name), err)
 		case name != "." && strings.HasPrefix(entry.Name(), "."):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 		case !entry.IsDir() && (extension == ".yar" || extension == ".yara"):
-			files = append(files, filepath.Join(path, name))
+			found = append(found, filepath.Join(path, name))
 		}
 		return nil
 	})
-	if err == nil && len(files) == 0 {
+	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("%s: there is no .yar or .yara file in this folder", path)
 	}
-	return files, err
+	return found, err
 }
 
 // A yaraOutcome is what one run of yara found.
@@ -110,7 +111,7 @@ var yaraInclude = text.LazyRegexp(`(?m)^([ \t]*include[ \t]+")([^"]+)`)
 func usableYARAFile(file, copyPath string) (string, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
-		return "", text.FileError(file, err)
+		return "", files.Error(file, err)
 	}
 	if strings.HasPrefix(string(content), "YARA") {
 		return "", fmt.Errorf("%s holds compiled rules, which yara cannot check before it runs them; give their source", file)

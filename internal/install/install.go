@@ -19,9 +19,11 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
 )
@@ -37,7 +39,7 @@ type Request struct {
 	Operator, ServerEnv model.Environment
 	Registry            string // comes before every setting
 	CACert              string // a PEM file
-	Secrets             *text.Redactor
+	Secrets             *redact.Redactor
 	Progress            func(doing string)
 }
 
@@ -201,10 +203,10 @@ const guardMark = "mcpvet-guard "
 func (in *installer) recordRefusals(output string) {
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(output))) {
 		said, fromGuard := strings.CutPrefix(line, guardMark)
-		refusal, err := text.ParseJSON(said)
+		refusal, err := document.ParseJSON(said)
 		if fromGuard && err == nil && refusal.Get("name").Present() {
 			in.refuse(refusal.Get("name").Str(), fmt.Sprintf("%s wants it from %s, %s", refusal.Get("by").Str(),
-				new(text.Redactor).HideInURL(refusal.Get("from").Str()), notFromRegistry))
+				new(redact.Redactor).HideInURL(refusal.Get("from").Str()), notFromRegistry))
 		}
 	}
 }
@@ -255,7 +257,7 @@ func (in *installer) trustCertificate(variables ...string) {
 // notInRegistry is the error for a server that is not a registry's package.
 func notInRegistry(spec string) error {
 	return fmt.Errorf("%s is not a package of a registry, and installing anything else can run its code; "+
-		"download it, and read it with -source or -package", new(text.Redactor).HideInURL(spec))
+		"download it, and read it with -source or -package", new(redact.Redactor).HideInURL(spec))
 }
 
 // filesBelow lists the regular files in a folder, by their paths within it. Links are not followed.

@@ -10,8 +10,8 @@ import (
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
@@ -38,7 +38,7 @@ func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
 	} {
 		_, err := Install(t.Context(), Request{
 			Command:  model.PackageCommand{Ecosystem: spec.ecosystem, Specs: []string{spec.spec}},
-			Operator: model.Environment{"PATH=" + programs}, Secrets: &text.Redactor{}, Progress: func(string) {},
+			Operator: model.Environment{"PATH=" + programs}, Secrets: &redact.Redactor{}, Progress: func(string) {},
 		})
 		if err == nil || !strings.Contains(err.Error(), "not a package of a registry") || strings.Contains(err.Error(), password) {
 			t.Errorf("%s: %v", spec.spec, err)
@@ -61,7 +61,7 @@ func TestProjectSettingsGiveOnlyRegistries(t *testing.T) {
 
 func TestOptionThatIsNotFollowedIsAGap(t *testing.T) {
 	command, _ := config.ParsePackageCommand(strings.Fields("npx -y --registry=https://npm.example/ --before=2020-01-01 notes"))
-	in := &installer{Request: Request{Command: command, Secrets: &text.Redactor{}}, tree: &Tree{}}
+	in := &installer{Request: Request{Command: command, Secrets: &redact.Redactor{}}, tree: &Tree{}}
 	in.chooseNPMRegistry("notes")
 	if gaps := in.tree.Gaps; len(gaps) != 1 || gaps[0].Location != "--before" || in.env.Get("npm_config_registry") != "https://npm.example/" {
 		t.Errorf("gaps %v, variables %q", gaps, in.env)
@@ -69,7 +69,7 @@ func TestOptionThatIsNotFollowedIsAGap(t *testing.T) {
 }
 
 func TestTracebackIsCutToItsCause(t *testing.T) {
-	in := &installer{Request: Request{Secrets: &text.Redactor{}}}
+	in := &installer{Request: Request{Secrets: &redact.Redactor{}}}
 	if got := in.shortened("\n\n\nTraceback (most recent call last):\n  File a.py\nValueError: no index\n"); got != "ValueError: no index" {
 		t.Errorf("got %q", got)
 	}

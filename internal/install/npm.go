@@ -14,8 +14,11 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -80,10 +83,10 @@ func (in *installer) writeNPMProject() (server string, err error) {
 		case i == 0:
 			return "", notInRegistry(spec)
 		default:
-			in.refuse(new(text.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
+			in.refuse(new(redact.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
 		}
 	}
-	manifest := text.ToJSON(map[string]map[string]string{"dependencies": wanted})
+	manifest := document.ToJSON(map[string]map[string]string{"dependencies": wanted})
 	return server, errors.Join(
 		os.WriteFile(in.path("tree", "package.json"), []byte(manifest.Raw()), 0o600),
 		os.WriteFile(in.path("tree", ".npmrc"), []byte(projectRegistries(in.Dir)), 0o600))
@@ -97,12 +100,12 @@ func projectRegistries(dir string) string {
 	dir, _ = filepath.Abs(dir)
 	project := dir
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if text.IsRegularFile(filepath.Join(dir, "package.json")) {
+		if files.IsRegular(filepath.Join(dir, "package.json")) {
 			project = dir
 			break
 		}
 	}
-	file, err := text.ReadTextFile(filepath.Join(project, ".npmrc"))
+	file, err := files.Read(filepath.Join(project, ".npmrc"))
 	if err != nil {
 		return ""
 	}
@@ -217,7 +220,7 @@ func (in *installer) npmProgram(server string) ([]string, error) {
 	}
 	program := filepath.Join(in.tree.Programs, name)
 	switch {
-	case filepath.Base(name) == name && text.IsRegularFile(program):
+	case filepath.Base(name) == name && files.IsRegular(program):
 	case name == "node":
 		program = name
 	default:
@@ -226,10 +229,10 @@ func (in *installer) npmProgram(server string) ([]string, error) {
 	return append([]string{program}, in.Command.Args...), nil
 }
 
-func readJSON(path string) (text.JSONValue, error) {
-	file, err := text.ReadTextFile(path)
+func readJSON(path string) (document.Value, error) {
+	file, err := files.Read(path)
 	if err != nil {
-		return text.JSONValue{}, err
+		return document.Value{}, err
 	}
-	return text.ParseJSON(file.Text)
+	return document.ParseJSON(file.Text)
 }

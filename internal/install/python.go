@@ -11,8 +11,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -79,7 +81,7 @@ func (p *pythonInstaller) readSpecs() error {
 		case refused && i == 0:
 			return notInRegistry(spec)
 		case refused:
-			p.refuse(new(text.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
+			p.refuse(new(redact.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
 			continue
 		}
 		name, extras, version, specifier := m[1], m[2], m[3], m[4]
@@ -223,7 +225,7 @@ func (p *pythonInstaller) program() ([]string, error) {
 	for _, name := range names {
 		program := filepath.Join(p.site, "bin", name)
 		switch {
-		case filepath.Base(name) != name || !text.IsRegularFile(program):
+		case filepath.Base(name) != name || !files.IsRegular(program):
 		case isPythonScript(program):
 			return append([]string{python, program}, p.Command.Args...), nil
 		default:

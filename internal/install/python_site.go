@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
 	"mcpvet/internal/text"
@@ -90,12 +91,12 @@ func recordedFiles(record string) (names []string) {
 }
 
 // launchersOf names the scripts that the installer writes for the entry points among some files.
-func launchersOf(site string, files []string) (names []string) {
-	for _, name := range files {
+func launchersOf(site string, installed []string) (names []string) {
+	for _, name := range installed {
 		if !strings.HasSuffix(name, ".dist-info/entry_points.txt") {
 			continue
 		}
-		file, err := text.ReadTextFile(filepath.Join(site, name))
+		file, err := files.Read(filepath.Join(site, name))
 		if err != nil {
 			continue
 		}

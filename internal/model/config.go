@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/text"
 )
 
@@ -32,7 +33,7 @@ const (
 // A Setup is what a client's configuration says of a server. It is empty for one that came from none.
 type Setup struct {
 	Entry  *ConfigOrigin
-	Launch text.JSONValue // the half of a Launch that may be shown, and digests of the other if the scan needs them
+	Launch document.Value // the half of a Launch that may be shown, and digests of the other if the scan needs them
 	Hidden HiddenValues   // the other half; nil for a server that was read from a saved file
 	// Footprint is also known of a command, a URL or a package that the command line names.
 	Footprint Footprint

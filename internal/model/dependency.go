@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -88,7 +89,7 @@ type PackageRecord struct {
 func (p *PackageRecord) Release() Release { return Release{p.Ecosystem, p.Name, p.Version} }
 
 // HideSecrets covers the texts that a registry chooses.
-func (p *PackageRecord) HideSecrets(secrets *text.Redactor) {
+func (p *PackageRecord) HideSecrets(secrets *redact.Redactor) {
 	p.Version = secrets.Hide(p.Version)
 	for i := range p.Archives {
 		p.Archives[i].File = secrets.Hide(p.Archives[i].File)

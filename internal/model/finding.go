@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/text"
 )
 
@@ -72,7 +73,7 @@ type Observation struct {
 	Found string
 	// Cause, if set, makes one finding of all of the rule's observations that have it, whatever their subjects.
 	Cause    string
-	Value    text.JSONValue // the offending value, which knows its position in a file
+	Value    document.Value // the offending value, which knows its position in a file
 	Position text.Position  // the position, if value has none
 	Related  []Place
 	Trace    []TraceStep

@@ -5,15 +5,17 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
 // An Inventory is everything that a server says of itself, as it said it. The rules read all of it.
 type Inventory struct {
 	Opened       bool           // the server introduced itself
-	Info         text.JSONValue // serverInfo
-	Capabilities text.JSONValue
-	Instructions text.JSONValue
+	Info         document.Value // serverInfo
+	Capabilities document.Value
+	Instructions document.Value
 	Lists        [len(ListKinds)]DefinitionList
 	Passages     []Passage
 	// SchemasUnknown means that the definitions were pieced together, so what they lack may only be unseen.
@@ -36,7 +38,7 @@ func (v Inventory) clone() Inventory {
 }
 
 // Masked returns a copy without the values that a redactor knows, and whether there were any.
-func (v Inventory) Masked(secrets text.Redactor) (masked Inventory, changed bool) {
+func (v Inventory) Masked(secrets redact.Redactor) (masked Inventory, changed bool) {
 	if secrets.IsEmpty() {
 		return v, false
 	}
@@ -61,7 +63,7 @@ func (v Inventory) Masked(secrets text.Redactor) (masked Inventory, changed bool
 
 // HoldsMask reports whether something was masked in an inventory before it was saved.
 func (v *Inventory) HoldsMask() bool {
-	holds := func(value text.JSONValue) bool { return strings.Contains(value.Raw(), text.Redacted) }
+	holds := func(value document.Value) bool { return strings.Contains(value.Raw(), redact.Redacted) }
 	for _, list := range v.Lists {
 		if slices.ContainsFunc(list.Items, func(d Definition) bool { return holds(d.Value) }) {
 			return true
@@ -109,7 +111,7 @@ func (k ListKind) Noun() string {
 
 // A Definition is one tool, prompt, resource or template, as the server sent it.
 type Definition struct {
-	Value    text.JSONValue
+	Value    document.Value
 	Position text.Position // where it was declared, if value does not know
 }
 
@@ -138,5 +140,5 @@ type DefinitionList struct {
 // A Passage is something a server sent outside its definitions, such as _meta. Rules read it too.
 type Passage struct {
 	Location Location       `json:"location"`
-	Value    text.JSONValue `json:"value"`
+	Value    document.Value `json:"value"`
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -27,12 +29,12 @@ type Launch struct {
 	EnvFileVariables []string `json:"envFileVariables,omitzero"` // names; nil unless the file was read
 	HeaderCommand    string   `json:"headersHelper,omitempty"`
 
-	Tools     map[string]text.JSONValue `json:"tools,omitempty"`     // the entry's members that approve tools or switch them off
+	Tools     map[string]document.Value `json:"tools,omitempty"`     // the entry's members that approve tools or switch them off
 	Approvals []string                  `json:"approvals,omitempty"` // given outside the entry
 	Other     map[string]string         `json:"other,omitempty"`     // every other value, by its path
 
-	Hidden  HiddenValues  `json:"-"`
-	Secrets text.Redactor `json:"-"`
+	Hidden  HiddenValues    `json:"-"`
+	Secrets redact.Redactor `json:"-"`
 }
 
 // HiddenValues are the private values of a launch, by source and then by a name such as "env.MODE".
@@ -48,7 +50,7 @@ const (
 )
 
 // Keep adds the hidden values of a text that stands in some member of a launch.
-func (h HiddenValues) Keep(source ValueSource, member string, marked *text.PrivateText) {
+func (h HiddenValues) Keep(source ValueSource, member string, marked *redact.PrivateText) {
 	if h[source] == nil {
 		h[source] = map[string]string{}
 	}
@@ -69,7 +71,7 @@ func (e Endpoint) Launch() *Launch {
 	}
 	for _, pair := range e.Expanded {
 		name, value, _ := strings.Cut(pair, "=")
-		l.Secrets.Learn(text.MarkValue(name, value))
+		l.Secrets.Learn(redact.MarkValue(name, value))
 	}
 	for _, pair := range e.Env {
 		name, value, _ := strings.Cut(pair, "=")
@@ -84,25 +86,25 @@ func (e Endpoint) Launch() *Launch {
 		}
 	}
 	if e.Transport == TransportStdio {
-		l.Command, l.Dir = text.ShownCommand(l.Conceal("command", text.MarkCommand(e.Command)...)), e.Dir
+		l.Command, l.Dir = redact.ShownCommand(l.Conceal("command", redact.MarkCommand(e.Command)...)), e.Dir
 	} else {
-		l.URL = l.Conceal("url", text.MarkURL(e.URL))[0].Shown()
+		l.URL = l.Conceal("url", redact.MarkURL(e.URL))[0].Shown()
 	}
 	l.Secrets.Disclose(l.Command + l.URL)
 	return l
 }
 
 func (l *Launch) addSetting(member, name, value string) {
-	marked := text.MarkValue(name, value)
+	marked := redact.MarkValue(name, value)
 	l.Secrets.Learn(marked)
 	l.Hidden.Keep(InEntry, member+"."+name, marked)
-	if shown := marked.Shown(); shown != text.Redacted && shown != "" {
+	if shown := marked.Shown(); shown != redact.Redacted && shown != "" {
 		l.References[member+"."+name] += shown
 	}
 }
 
 // Conceal takes in the private parts of the texts of a member, and returns the texts.
-func (l *Launch) Conceal(member string, texts ...*text.PrivateText) []*text.PrivateText {
+func (l *Launch) Conceal(member string, texts ...*redact.PrivateText) []*redact.PrivateText {
 	l.Secrets.Conceal(texts...)
 	for _, marked := range texts {
 		l.Hidden.Keep(InEntry, member, marked)
@@ -111,12 +113,12 @@ func (l *Launch) Conceal(member string, texts ...*text.PrivateText) []*text.Priv
 }
 
 // JSON is the half that may be shown.
-func (l *Launch) JSON() text.JSONValue { return text.ToJSON(l) }
+func (l *Launch) JSON() document.Value { return document.ToJSON(l) }
 
 // AsInVersion1 returns the launch that a baseline of version 1 holds for an endpoint,
 // and the texts that it masks in definitions. Neither is fit to show.
 func (e Endpoint) AsInVersion1() (*Launch, []string) {
-	var r text.Version1Redactor
+	var r redact.Version1Redactor
 	for _, secret := range e.Secrets {
 		r.AddValue(secret)
 	}
@@ -127,7 +129,7 @@ func (e Endpoint) AsInVersion1() (*Launch, []string) {
 		}
 	}
 	for _, pair := range values {
-		if _, value, _ := strings.Cut(pair, "="); !text.HasReference(value) {
+		if _, value, _ := strings.Cut(pair, "="); !redact.HasReference(value) {
 			r.AddValue(value)
 		}
 	}
@@ -136,10 +138,10 @@ func (e Endpoint) AsInVersion1() (*Launch, []string) {
 	address := &l.URL
 	if e.Transport == TransportStdio && len(e.Command) > 0 {
 		address = &l.Command
-		l.Command = r.HideInCommand(append([]string{new(text.Version1Redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
+		l.Command = r.HideInCommand(append([]string{new(redact.Version1Redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
 	} else {
 		l.URL = r.HideInURL(e.URL)
 	}
-	*address = (&text.Redactor{Secrets: r.Secrets}).HideAll(*address)
+	*address = (&redact.Redactor{Secrets: r.Secrets}).HideAll(*address)
 	return l, r.Secrets
 }

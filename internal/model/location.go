@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"mcpvet/internal/text"
+	"mcpvet/internal/document"
 )
 
 // A Location names a part of a server, as in "tools[2].inputSchema" or "connection".
@@ -54,7 +54,7 @@ func (l Location) Member(keys ...string) Location {
 }
 
 // Below is the location that a path leads to from l.
-func (l Location) Below(path text.JSONPath) Location {
+func (l Location) Below(path document.Path) Location {
 	l.spelling = path.Under(l.spelling)
 	return l
 }

@@ -3,11 +3,11 @@ package model
 import (
 	"testing"
 
-	"mcpvet/internal/text"
+	"mcpvet/internal/document"
 )
 
 func TestLocationSurvivesASavedReport(t *testing.T) {
-	path := text.JSONPath{{Key: "enum", Index: -1}, {Index: 3}}
+	path := document.Path{{Key: "enum", Index: -1}, {Index: 3}}
 	for want, l := range map[string]Location{
 		"":                          {},
 		"connection":                At("connection"),
@@ -25,7 +25,7 @@ func TestLocationSurvivesASavedReport(t *testing.T) {
 
 func TestServerCannotSpellItsWayIntoADefinition(t *testing.T) {
 	s := NewSnapshot(TransportStatic, "")
-	s.SetOpeningField("tools[0].body", text.ToJSON("words"))
+	s.SetOpeningField("tools[0].body", document.ToJSON("words"))
 	if l := s.Passages[0].Location; l.InInventory() || l.InBody() {
 		t.Errorf("a field of the opening passes for %#v", l)
 	}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -24,7 +26,7 @@ type Snapshot struct {
 	// older baseline asks for it. It is never shown, so it is not masked.
 	Plain *Inventory
 
-	Secrets text.Redactor // the operator's, which the server may echo
+	Secrets redact.Redactor // the operator's, which the server may echo
 	// Endpoints are what Secrets was learnt from. The first is the one that Address shows.
 	Endpoints []Endpoint
 	// Unmasked is the inventory as it was sent. It is nil unless HideSecrets has changed something in it.
@@ -104,15 +106,15 @@ func (s *Snapshot) Label() string { return cmp.Or(s.Name, Definition{Value: s.In
 
 // SetOpening takes in an initialize or server/discover result. What it does
 // not know, duplicate keys included, is kept as passages.
-func (s *Snapshot) SetOpening(result text.JSONValue) {
+func (s *Snapshot) SetOpening(result document.Value) {
 	s.Opened = true
 	for key, value := range result.Members() {
 		s.SetOpeningField(key, value)
 	}
 }
 
-func (s *Snapshot) SetOpeningField(key string, value text.JSONValue) {
-	var field *text.JSONValue
+func (s *Snapshot) SetOpeningField(key string, value document.Value) {
+	var field *document.Value
 	switch key {
 	case "serverInfo":
 		field = &s.Info
@@ -141,9 +143,9 @@ func (s *Snapshot) SetOpeningField(key string, value text.JSONValue) {
 }
 
 // AddPassage keeps server text that is no definition.
-func (s *Snapshot) AddPassage(location Location, value text.JSONValue) {
+func (s *Snapshot) AddPassage(location Location, value document.Value) {
 	switch {
-	case value.Kind() < text.JSONString:
+	case value.Kind() < document.String:
 	case len(s.Passages) == limits.ListItems:
 		detail := fmt.Sprintf("more than the limit of %d fields outside the definitions", limits.ListItems)
 		s.AddGap(GapLimit, location.String(), detail)
@@ -171,9 +173,9 @@ func (s *Snapshot) AddDefinition(kind ListKind, d Definition) bool {
 	return true
 }
 
-func (s *Snapshot) checkDepth(location Location, value text.JSONValue) {
+func (s *Snapshot) checkDepth(location Location, value document.Value) {
 	if value.WasCut() {
-		s.AddGap(GapLimit, location.String(), text.ErrJSONTooDeep.Error()+"; the deeper part was not read")
+		s.AddGap(GapLimit, location.String(), document.ErrJSONTooDeep.Error()+"; the deeper part was not read")
 	}
 }
 

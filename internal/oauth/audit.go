@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 )
 
 // Audit judges how a server that asks for credentials tells clients to get them, and returns the authorization
@@ -24,7 +25,7 @@ func (s *Server) Audit(ctx context.Context, c Challenge) (issuers []string, err 
 		return document.Get("authorization_servers").Strings(), s.auditResource(ctx, document)
 	case named != "" && !s.isOwn(named):
 		return nil, fmt.Errorf("the metadata is on another origin, which mcpvet does not contact: %s",
-			new(text.Redactor).HideInURL(named))
+			new(redact.Redactor).HideInURL(named))
 	}
 	// In 2025-03-26 a server is its own issuer.
 	found, err := s.auditIssuer(ctx, s.origin())
@@ -34,7 +35,7 @@ func (s *Server) Audit(ctx context.Context, c Challenge) (issuers []string, err 
 	return nil, err
 }
 
-func (s *Server) fetchOwn(ctx context.Context, addresses []string) (text.JSONValue, error) {
+func (s *Server) fetchOwn(ctx context.Context, addresses []string) (document.Value, error) {
 	return s.fetchFirst(ctx, slices.DeleteFunc(addresses, func(address string) bool { return !s.isOwn(address) }))
 }
 
@@ -46,7 +47,7 @@ const (
 	saysNoPKCE        = "The authorization server does not offer PKCE with S256."
 )
 
-func (s *Server) auditResource(ctx context.Context, document text.JSONValue) error {
+func (s *Server) auditResource(ctx context.Context, document document.Value) error {
 	s.auditScopes("resourceMetadata.scopes_supported", document.Get("scopes_supported").Strings())
 	if resource := document.Get("resource").Str(); !s.isNamedBy(resource) {
 		s.observe(ruleFaultyMetadata, atResource, resource, saysOtherResource)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/text"
 )
 
@@ -59,7 +60,7 @@ func (f *flow) register(ctx context.Context) error {
 		return err
 	}
 	method := f.authority.methodAmong(authNone, authBasic, authPost)
-	request, err := newPost(ctx, address, "application/json", text.ToJSON(map[string]any{
+	request, err := newPost(ctx, address, "application/json", document.ToJSON(map[string]any{
 		"client_name": "mcpvet", "application_type": "native", "redirect_uris": []string{f.callback.address},
 		"grant_types": []string{"authorization_code"}, "response_types": []string{"code"}, "token_endpoint_auth_method": method,
 	}).Raw())

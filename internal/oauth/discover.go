@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpvet/internal/text"
+	"mcpvet/internal/document"
 )
 
 // ErrNotOffered is for a server that neither asked for a token nor says where to get one.
@@ -17,7 +17,7 @@ type authority struct {
 	resource string   // the server, as a token's audience (RFC 8707)
 	scopes   []string // that the server publishes
 	issuer   string
-	metadata text.JSONValue // the authorization server's
+	metadata document.Value // the authorization server's
 }
 
 // discover finds the server's authorization server. If wanted is set, no other is accepted.
@@ -66,7 +66,7 @@ func (s *Server) readIssuer(ctx context.Context, a *authority, issuer string, ma
 	case !a.metadata.Present() && !mayGuess:
 		return s.observe(ruleFaultyMetadata, "issuerMetadata", issuer, saysNothing)
 	case !a.metadata.Present():
-		a.metadata = text.ToJSON(map[string]any{
+		a.metadata = document.ToJSON(map[string]any{
 			"issuer": issuer, "code_challenge_methods_supported": []string{"S256"},
 			"authorization_endpoint": issuer + "/authorize", "token_endpoint": issuer + "/token",
 			"registration_endpoint": issuer + "/register",

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
-	"mcpvet/internal/text"
 )
 
 // A Grant is a way to get a token.
@@ -203,7 +203,7 @@ func (f *flow) authorize(ctx context.Context, asked url.Values) (url.Values, err
 }
 
 // refusalOf words an error answer of RFC 6749, section 5.2.
-func refusalOf(what string, status int, body text.JSONValue) error {
+func refusalOf(what string, status int, body document.Value) error {
 	reason := strings.TrimSpace(body.Get("error").Str() + " " + body.Get("error_description").Str())
 	return errors.New(strings.TrimSpace(fmt.Sprintf("the authorization server refused %s: HTTP %d %s", what, status, reason)))
 }

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -90,31 +91,31 @@ func issuerAddresses(issuer string) []string {
 // isSameIssuer overlooks a final slash, in which the two documents of honest servers often differ.
 func isSameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
-func offersPKCE(issuerMetadata text.JSONValue) bool {
+func offersPKCE(issuerMetadata document.Value) bool {
 	return slices.Contains(issuerMetadata.Get("code_challenge_methods_supported").Strings(), "S256")
 }
 
 // fetchFirst returns the first JSON object found at one of the addresses, or nothing.
-func (s *Server) fetchFirst(ctx context.Context, addresses []string) (text.JSONValue, error) {
+func (s *Server) fetchFirst(ctx context.Context, addresses []string) (document.Value, error) {
 	for _, address := range addresses {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 		if err != nil {
 			continue
 		}
-		switch status, document, err := s.exchange(request); {
+		switch status, doc, err := s.exchange(request); {
 		case err != nil:
-			return text.JSONValue{}, err
+			return document.Value{}, err
 		case status/100 == 5 || status == http.StatusTooManyRequests:
-			return text.JSONValue{}, fmt.Errorf("the metadata's address answers HTTP %d", status)
-		case status == http.StatusOK && document.Kind() == text.JSONObject:
-			return document, nil
+			return document.Value{}, fmt.Errorf("the metadata's address answers HTTP %d", status)
+		case status == http.StatusOK && doc.Kind() == document.Object:
+			return doc, nil
 		}
 	}
-	return text.JSONValue{}, nil
+	return document.Value{}, nil
 }
 
 // exchange sends a request without any of the operator's headers. The body is absent if it is not JSON.
-func (s *Server) exchange(request *http.Request) (status int, body text.JSONValue, err error) {
+func (s *Server) exchange(request *http.Request) (status int, body document.Value, err error) {
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "mcpvet")
 	if s.isOwn(request.URL.String()) {
@@ -129,7 +130,7 @@ func (s *Server) exchange(request *http.Request) (status int, body text.JSONValu
 	if err == nil && len(content) > limits.AuthMetadataBytes && response.StatusCode/100 == 2 {
 		err = fmt.Errorf("an answer of %s is over the limit of %d KB", web.OriginOf(request.URL), limits.AuthMetadataBytes>>10)
 	}
-	body, _ = text.ParseServerJSON(string(content))
+	body, _ = document.ParseServerJSON(string(content))
 	return response.StatusCode, body, err
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -82,7 +83,7 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 		queries = append(queries, newQuery(r))
 	}
 	for range limits.OSVPages {
-		body := text.ToJSON(map[string][]Query{"queries": queries}).Raw()
+		body := document.ToJSON(map[string][]Query{"queries": queries}).Raw()
 		reply, err := api.Web.FetchJSON(ctx, web.FetchRequest{
 			Service: api.Service, URL: api.Service.At("v1/querybatch"), JSON: []byte(body),
 		})
@@ -92,8 +93,8 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 		var unfinished []Query
 		answered := 0
 		for i, result := range reply.Get("results").Items() {
-			if i >= len(queries) || result.Kind() != text.JSONObject ||
-				result.Get("vulns").Present() && result.Get("vulns").Kind() != text.JSONArray {
+			if i >= len(queries) || result.Kind() != document.Object ||
+				result.Get("vulns").Present() && result.Get("vulns").Kind() != document.Array {
 				return errors.New("its results do not line up with the queries")
 			}
 			for _, hit := range result.Get("vulns").Items() {
@@ -129,7 +130,7 @@ func (api API) describe(ctx context.Context, hits map[string][]model.Release, an
 	matches, failures := make([]map[model.Release]advisoryMatch, len(ids)), make([]error, len(ids))
 	var outage atomic.Pointer[error] // spares the other records their retries
 	model.InParallel(len(ids), connections, func(i int) {
-		var v text.JSONValue
+		var v document.Value
 		if err := outage.Load(); err != nil {
 			failures[i] = *err
 		} else {

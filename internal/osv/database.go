@@ -18,9 +18,10 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // An search is one pass over a database. Nothing is indexed or kept but the
@@ -113,7 +114,7 @@ func (s *search) readPath(ctx context.Context, root string) {
 		case entry.IsDir() && path != root && entry.Name()[0] == '.':
 			return fs.SkipDir
 		case entry.IsDir() || path != root && entry.Name()[0] == '.':
-		case (extension == ".json" || extension == ".zip") && !entry.Type().IsRegular() && !text.IsRegularFile(path):
+		case (extension == ".json" || extension == ".zip") && !entry.Type().IsRegular() && !files.IsRegular(path):
 			s.addFault(path, errors.New("not a regular file")) // opening a pipe would wait for ever
 		case extension == ".json":
 			loose = append(loose, path)
@@ -151,7 +152,7 @@ func (s *search) addFault(path string, err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.answer.Faults = append(s.answer.Faults, model.Gap{
-		Reason: model.GapUnreadable, Location: text.DisplayPath(path), Detail: err.Error(),
+		Reason: model.GapUnreadable, Location: files.DisplayPath(path), Detail: err.Error(),
 	})
 }
 
@@ -273,8 +274,8 @@ func appendLooseName(b, name []byte) []byte {
 }
 
 // weigh applies a record to the wanted releases. Of several copies of a record the newest counts, so a later dump can withdraw it.
-func (s *search) weigh(found record, entries map[model.PackageKey][]text.JSONValue) {
-	maps.DeleteFunc(entries, func(key model.PackageKey, _ []text.JSONValue) bool { return s.wanted[key] == nil })
+func (s *search) weigh(found record, entries map[model.PackageKey][]document.Value) {
+	maps.DeleteFunc(entries, func(key model.PackageKey, _ []document.Value) bool { return s.wanted[key] == nil })
 	if len(entries) == 0 && !found.withdrawn() {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -57,10 +58,10 @@ func (a *Answer) leaveUndecided(r model.Release, reason string) {
 }
 
 // An record is one record in the OSV schema.
-type record struct{ text.JSONValue }
+type record struct{ document.Value }
 
 func parseRecord(content string) (record, error) {
-	v, err := text.ParseServerJSON(strings.TrimPrefix(content, "\ufeff"))
+	v, err := document.ParseServerJSON(strings.TrimPrefix(content, "\ufeff"))
 	if err == nil && v.Get("id").Str() == "" {
 		err = errors.New(`not an OSV record: it has no "id"`)
 	}
@@ -76,8 +77,8 @@ func ecosystem(name string) model.Ecosystem {
 }
 
 // entriesByPackage groups the record's "affected" entries.
-func (r record) entriesByPackage() map[model.PackageKey][]text.JSONValue {
-	entries := map[model.PackageKey][]text.JSONValue{}
+func (r record) entriesByPackage() map[model.PackageKey][]document.Value {
+	entries := map[model.PackageKey][]document.Value{}
 	for _, entry := range r.Get("affected").Items() {
 		named := entry.Get("package")
 		key := model.Release{Ecosystem: ecosystem(named.Get("ecosystem").Str()), Name: named.Get("name").Str()}.Key()
@@ -110,7 +111,7 @@ func (r record) advisory() *advisory {
 		id: texts[0], summary: texts[1], link: texts[2],
 		aliases: keep(r.Get("aliases").Strings()),
 		cwes:    keep(r.Get("database_specific", "cwe_ids").Strings()),
-		rating:  rateAdvisory(r.JSONValue),
+		rating:  rateAdvisory(r.Value),
 	}
 }
 
@@ -121,7 +122,7 @@ type ruling struct {
 	affected bool
 	doubt    string // a bound that cannot be ordered, which leaves the question open
 	fixed    string
-	entry    text.JSONValue // the one that decided
+	entry    document.Value // the one that decided
 }
 
 func (r ruling) match(a *advisory) advisoryMatch {
@@ -145,7 +146,7 @@ func isStandInVersion(version string) bool { return version == VersionNewest || 
 func isMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
 
 // ruleOnStandIn looks for a range with no end, which for VersionAny must have no start either.
-func ruleOnStandIn(version string, entries []text.JSONValue) ruling {
+func ruleOnStandIn(version string, entries []document.Value) ruling {
 	for _, entry := range entries {
 		for _, value := range entry.Get("ranges").Items() {
 			open, whole := value.Get("type").Str() != "GIT" && !value.Get("events").IsEmpty(), false
@@ -162,7 +163,7 @@ func ruleOnStandIn(version string, entries []text.JSONValue) ruling {
 }
 
 // ruleOnRelease applies the OSV schema's evaluation to a package's entries in the record with this id.
-func ruleOnRelease(id string, r model.Release, entries []text.JSONValue) ruling {
+func ruleOnRelease(id string, r model.Release, entries []document.Value) ruling {
 	var ruling ruling
 	if isStandInVersion(r.Version) {
 		if isMalwareID(id) {
@@ -205,7 +206,7 @@ func ruleOnRelease(id string, r model.Release, entries []text.JSONValue) ruling 
 }
 
 // isPastLastKnown reads the upper bound that GitHub keeps beside a range that it leaves open.
-func isPastLastKnown(r model.Release, entry text.JSONValue) bool {
+func isPastLastKnown(r model.Release, entry document.Value) bool {
 	operator, bound, _ := strings.Cut(entry.Get("database_specific", "last_known_affected_version_range").Str(), " ")
 	order := model.VersionOrderOf(r.Ecosystem)
 	key, _ := order.Parse(r.Version)
@@ -245,7 +246,7 @@ type event struct {
 
 // placeInRange reports whether version lies in the range, and which version
 // ends that stretch. It gives up at a bound that cannot be ordered, and returns that.
-func placeInRange(order model.VersionOrder, version string, list text.JSONValue) (inside bool, fixed, unordered string) {
+func placeInRange(order model.VersionOrder, version string, list document.Value) (inside bool, fixed, unordered string) {
 	key, _ := order.Parse(version)
 	var events []event
 	limited, belowLimit := false, false

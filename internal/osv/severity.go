@@ -6,8 +6,8 @@ import (
 	"math"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // ratingBasis says where a rating comes from. A higher one is trusted more.
@@ -43,7 +43,7 @@ func (r advisoryRating) String() string {
 }
 
 // rateAdvisory reads the severity of a record, or of one of its "affected" entries.
-func rateAdvisory(v text.JSONValue) advisoryRating {
+func rateAdvisory(v document.Value) advisoryRating {
 	label := cmp.Or(v.Get("database_specific", "severity").Str(), v.Get("ecosystem_specific", "severity").Str())
 	var labelled model.Severity
 	if labelled.UnmarshalText([]byte(strings.Replace(strings.ToLower(label), "moderate", "medium", 1))) == nil {

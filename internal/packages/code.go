@@ -9,16 +9,17 @@ import (
 	"strings"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
-func isShellFile(file *text.TextFile) bool {
+func isShellFile(file *text.File) bool {
 	first, _, _ := strings.Cut(file.Text[:min(len(file.Text), 80)], "\n")
 	return slices.Contains([]string{".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd"}, path.Ext(file.Name)) ||
 		strings.HasPrefix(first, "#!") && strings.HasSuffix(strings.TrimSpace(first), "sh")
 }
 
-func isCodeFile(file *text.TextFile) bool {
+func isCodeFile(file *text.File) bool {
 	return slices.Contains([]string{".js", ".cjs", ".mjs", ".ts", ".mts", ".py", ".rs"}, path.Ext(file.Name)) ||
 		isShellFile(file) || strings.HasPrefix(file.Text, "#!")
 }
@@ -81,7 +82,7 @@ func (c codeShape) windows(content string) []text.Span {
 			at = min(len(content), at+i+codeShapeReach)
 		}
 	}
-	return text.MergeSpans(windows)
+	return redact.MergeSpans(windows)
 }
 
 func isInCommentLine(text string, offset int) bool {
@@ -267,7 +268,7 @@ func judgeShippedCode(code installCode) []model.Observation {
 		if words, ok := inCode(code.Text); ok {
 			return words, true
 		}
-		if isShellFile(code.TextFile) {
+		if isShellFile(code.File) {
 			return inShell.findWhere(code.Text, isShellCommand)
 		}
 		return inShell.findWhere(code.Text, commandStart().MatchString)

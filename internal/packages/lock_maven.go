@@ -75,7 +75,7 @@ type pomProject struct {
 }
 
 // loadPom parses a pom.xml once, with its ancestors inside the tree.
-func (t *DependencyTree) loadPom(name string, file *text.TextFile) (*pomProject, error) {
+func (t *DependencyTree) loadPom(name string, file *text.File) (*pomProject, error) {
 	if p := t.poms[name]; p != nil {
 		return p, nil
 	}
@@ -147,7 +147,7 @@ func (p *pomProject) expand(text string) string {
 }
 
 func readPom(f *dependencyFile) error {
-	p, err := f.tree.loadPom(f.path, f.TextFile)
+	p, err := f.tree.loadPom(f.path, f.File)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -110,8 +111,8 @@ func readNPMLock(f *dependencyFile) error {
 	switch {
 	case err != nil:
 		return err
-	case root.Get("packages").Kind() == text.JSONObject:
-	case root.Get("dependencies").Kind() == text.JSONObject || root.Get("lockfileVersion").Raw() == "1":
+	case root.Get("packages").Kind() == document.Object:
+	case root.Get("dependencies").Kind() == document.Object || root.Get("lockfileVersion").Raw() == "1":
 		readNPMLockTree(f, root)
 		return nil
 	default:
@@ -134,7 +135,7 @@ func readNPMLock(f *dependencyFile) error {
 }
 
 // readNPMLockTree reads version 1, which nests as node_modules does.
-func readNPMLockTree(f *dependencyFile, parent text.JSONValue) {
+func readNPMLockTree(f *dependencyFile, parent document.Value) {
 	for name, entry := range parent.Get("dependencies").Members() {
 		f.addNPM(dependencyEntry{
 			name: name, version: entry.Get("version").Str(), at: entry.KeyPosition(), development: entry.Get("dev").IsTrue(),
@@ -202,7 +203,7 @@ func readYarnLock(f *dependencyFile) error {
 }
 
 func readYarnBerryLock(f *dependencyFile) {
-	documents, faults := text.ParseYAMLFile(f.TextFile)
+	documents, faults := document.ParseYAMLFile(f.File)
 	f.syntaxFaults(faults)
 	for _, root := range documents {
 		for key, entry := range root.Members() {
@@ -221,7 +222,7 @@ func readYarnBerryLock(f *dependencyFile) {
 }
 
 func readPNPMLock(f *dependencyFile) error {
-	documents, faults := text.ParseYAMLFile(f.TextFile)
+	documents, faults := document.ParseYAMLFile(f.File)
 	f.syntaxFaults(faults)
 	if len(documents) == 0 {
 		return f.notA("a pnpm lock file: it is empty")

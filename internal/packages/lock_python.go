@@ -51,7 +51,7 @@ func pinnedPythonVersion(specifier string) string {
 }
 
 func readRequirements(f *dependencyFile) error {
-	if err := checkManifestSize(f.TextFile); err != nil {
+	if err := checkManifestSize(f.File); err != nil {
 		return err
 	}
 	var logical strings.Builder // lines that end in a backslash are one
@@ -155,7 +155,7 @@ func readScriptBlock(f *dependencyFile) error {
 	// Blanks stand in for all but the TOML, so that positions are the script's.
 	toml := strings.Repeat("\n", strings.Count(f.Text[:block[2]], "\n")) +
 		" " + strings.ReplaceAll(f.Text[block[2]+1:block[3]], "\n#", "\n ")
-	f.TextFile = &text.TextFile{Name: f.Name, Text: toml}
+	f.File = &text.File{Name: f.Name, Text: toml}
 	for _, requirement := range f.toml().Get("dependencies").Items() {
 		f.addRequirement(requirement.Str(), requirement.Position(), false)
 	}
@@ -205,7 +205,7 @@ func readPyproject(f *dependencyFile) error {
 }
 
 // eachMetadataField visits the header of a METADATA or PKG-INFO file, with keys in lower case.
-func eachMetadataField(file *text.TextFile, visit func(key, value string, at text.Position)) {
+func eachMetadataField(file *text.File, visit func(key, value string, at text.Position)) {
 	offset := 0
 	for line := range strings.Lines(file.Text) {
 		if strings.TrimRight(line, "\r\n") == "" {
@@ -220,7 +220,7 @@ func eachMetadataField(file *text.TextFile, visit func(key, value string, at tex
 
 var pythonExtraMarker = text.LazyRegexp(`;.*\bextra\s*==`)
 
-func pythonMetadataIdentity(file *text.TextFile) (self dependencyEntry) {
+func pythonMetadataIdentity(file *text.File) (self dependencyEntry) {
 	eachMetadataField(file, func(key, value string, at text.Position) {
 		switch key {
 		case "name":
@@ -237,9 +237,9 @@ func readPythonMetadata(f *dependencyFile) error {
 	case strings.HasSuffix(f.folder, ".egg-info"): // a build's copy of the project's own
 	case strings.HasSuffix(f.folder, ".dist-info") && path.Dir(f.folder) != "." &&
 		!strings.HasSuffix(path.Dir(f.folder), otherArchiveMark):
-		f.addInstalled(".", pythonMetadataIdentity(f.TextFile))
+		f.addInstalled(".", pythonMetadataIdentity(f.File))
 	default:
-		eachMetadataField(f.TextFile, func(key, value string, at text.Position) {
+		eachMetadataField(f.File, func(key, value string, at text.Position) {
 			if key == "requires-dist" && !pythonExtraMarker().MatchString(value) {
 				f.addRequirement(value, at, false)
 			}

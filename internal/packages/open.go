@@ -53,4 +53,4 @@ func isLocked(data []byte) bool {
 }
 
 // NativeFormat names the kind of compiled code that the file is, or returns "".
-func NativeFormat(file *text.TextFile) string { return nativeFormat(file) }
+func NativeFormat(file *text.File) string { return nativeFormat(file) }

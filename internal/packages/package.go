@@ -25,6 +25,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -36,12 +38,12 @@ const digestAnalyzer = "digest"
 func ReadLocalArchive(name string) (Download, error) {
 	f, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Download{}, fmt.Errorf("%w; -package takes %s", text.FileError(name, err), coordinateForms)
+		return Download{}, fmt.Errorf("%w; -package takes %s", files.Error(name, err), coordinateForms)
 	} else if err != nil {
-		return Download{}, text.FileError(name, err)
+		return Download{}, files.Error(name, err)
 	}
 	defer f.Close()
-	tooLarge := text.FileError(name, fmt.Errorf("larger than the limit of %d MB", limits.DownloadBytes>>20))
+	tooLarge := files.Error(name, fmt.Errorf("larger than the limit of %d MB", limits.DownloadBytes>>20))
 	switch info, err := f.Stat(); {
 	case err != nil: // reading says what is wrong, if anything is
 	case info.IsDir():
@@ -53,7 +55,7 @@ func ReadLocalArchive(name string) (Download, error) {
 	}
 	data, err := io.ReadAll(io.LimitReader(f, limits.DownloadBytes+1))
 	if err != nil {
-		return Download{}, text.FileError(name, err)
+		return Download{}, files.Error(name, err)
 	} else if len(data) > limits.DownloadBytes {
 		return Download{}, tooLarge
 	}
@@ -156,10 +158,10 @@ func (d *Download) unpackArchive(ctx context.Context, u *unpacker, archive *pack
 
 // identifyPackage reads the name and version that the files claim.
 func identifyPackage(files map[string]string) model.Dependency {
-	file := func(name string) *text.TextFile {
-		return &text.TextFile{Name: name, Text: strings.TrimPrefix(files[name], "\ufeff")}
+	file := func(name string) *text.File {
+		return &text.File{Name: name, Text: strings.TrimPrefix(files[name], "\ufeff")}
 	}
-	described := func(e model.Ecosystem, v text.JSONValue) model.Dependency {
+	described := func(e model.Ecosystem, v document.Value) model.Dependency {
 		r := model.Release{
 			Ecosystem: e, Name: text.Clip(v.Get("name").Str(), limits.EntryNameBytes),
 			Version: text.Clip(v.Get("version").Str(), limits.VersionBytes),
@@ -177,17 +179,17 @@ func identifyPackage(files map[string]string) model.Dependency {
 			}
 		}
 	}
-	if crate, _ := text.ParseTOMLFile(file("Cargo.toml")); crate.Get("package").Present() &&
+	if crate, _ := document.ParseTOMLFile(file("Cargo.toml")); crate.Get("package").Present() &&
 		(files["package.json"] == "" || files["Cargo.toml.orig"] != "") {
 		return described(model.EcosystemCargo, crate.Get("package"))
 	}
-	if manifest, err := text.ParseJSONFile(file("package.json"), text.ParseServerJSON); err == nil {
+	if manifest, err := document.ParseJSONFile(file("package.json"), document.ParseServerJSON); err == nil {
 		return described(model.EcosystemNPM, manifest)
 	}
-	if project, _ := text.ParseTOMLFile(file("pyproject.toml")); project.Get("project").Present() {
+	if project, _ := document.ParseTOMLFile(file("pyproject.toml")); project.Get("project").Present() {
 		return described(model.EcosystemPyPI, project.Get("project"))
 	}
-	bundle, _ := text.ParseJSONFile(file("manifest.json"), text.ParseServerJSON)
+	bundle, _ := document.ParseJSONFile(file("manifest.json"), document.ParseServerJSON)
 	return described("", bundle)
 }
 

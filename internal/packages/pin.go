@@ -16,6 +16,7 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -44,7 +45,7 @@ func (p *Unpacked) pin() (model.CodeUnit, map[string]string) {
 		addHosts(hosts, hook.command)
 		script := within(hook.file)
 		if script == "" {
-			script = path.Base(hook.name) + ": " + text.Clip(new(text.Redactor).HideAll(hook.command), 200)
+			script = path.Base(hook.name) + ": " + text.Clip(new(redact.Redactor).HideAll(hook.command), 200)
 		}
 		unit.Scripts = append(unit.Scripts, script)
 	}
@@ -54,7 +55,7 @@ func (p *Unpacked) pin() (model.CodeUnit, map[string]string) {
 }
 
 // mayRun reports whether a file is code, other than declarations of types.
-func mayRun(file *text.TextFile) bool {
+func mayRun(file *text.File) bool {
 	isDeclaration := strings.Contains(path.Base(file.Name), ".d.") && strings.HasSuffix(file.Name, "ts")
 	return (isCodeFile(file) || path.Ext(file.Name) == ".go") && !isDeclaration
 }

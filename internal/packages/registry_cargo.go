@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -77,10 +77,10 @@ func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publis
 	if err != nil {
 		return publishedRelease{}, err
 	}
-	var entries []text.JSONValue
+	var entries []document.Value
 	var offered []string
 	for line := range strings.Lines(strings.TrimSpace(string(index.Body))) {
-		entry, err := text.ParseServerJSON(line)
+		entry, err := document.ParseServerJSON(line)
 		if err != nil {
 			return publishedRelease{}, errors.New("the answer is no file of a sparse index; is that the right address?")
 		}
@@ -90,7 +90,7 @@ func resolveCargo(ctx context.Context, r registry, wanted model.Release) (publis
 		}
 	}
 	version := cmp.Or(wanted.Version, model.LatestVersion(model.EcosystemCargo, offered))
-	i := slices.IndexFunc(entries, func(entry text.JSONValue) bool {
+	i := slices.IndexFunc(entries, func(entry document.Value) bool {
 		return model.IsSameVersion(model.EcosystemCargo, entry.Get("vers").Str(), version)
 	})
 	if i < 0 || !model.IsExactVersion(model.EcosystemCargo, version) {

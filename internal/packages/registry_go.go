@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -20,7 +21,7 @@ var goProxyEntry = text.LazyRegexp(`([^,|\s]+)\s*([,|]?)`)
 
 // locateGoProxies returns the proxies of GOPROXY, up to "direct" or "off": mcpvet clones no repository.
 func locateGoProxies(s RegistrySettings, wanted model.Release) ([]registry, error) {
-	answers, _ := text.ParseJSON(s.Ask("go", "env", "-json", "GOPROXY", "GONOPROXY", "GOSUMDB", "GONOSUMDB"))
+	answers, _ := document.ParseJSON(s.Ask("go", "env", "-json", "GOPROXY", "GONOPROXY", "GOSUMDB", "GONOSUMDB"))
 	setting := func(name string) string { return cmp.Or(s.Env.Get(name), answers.Get(name).Str()) }
 	isPrivate := func(list string) bool {
 		return matchesModulePatterns(cmp.Or(setting(list), s.Env.Get("GOPRIVATE")), wanted.Name)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -139,7 +140,7 @@ func resolveNPM(ctx context.Context, r registry, wanted model.Release) (publishe
 	return found, nil
 }
 
-func npmDigest(dist text.JSONValue) archiveDigest {
+func npmDigest(dist document.Value) archiveDigest {
 	return strongestDigest(func(algorithm digestAlgorithm) archiveDigest {
 		for integrity := range strings.FieldsSeq(dist.Get("integrity").Str()) {
 			if text, ok := strings.CutPrefix(integrity, string(algorithm)+"-"); ok {

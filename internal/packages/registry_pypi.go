@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -186,7 +187,7 @@ func readPyPIProject(ctx context.Context, client *web.Fetcher, site web.Service,
 	return files, nil
 }
 
-func pypiFileFromJSON(page *url.URL, listed, digests text.JSONValue) (pypiFile, error) {
+func pypiFileFromJSON(page *url.URL, listed, digests document.Value) (pypiFile, error) {
 	address, err := archiveURL(page, listed.Get("url").Str())
 	if err != nil {
 		return pypiFile{}, err
@@ -218,7 +219,7 @@ func readSimpleIndex(ctx context.Context, client *web.Fetcher, index web.Service
 		return nil, err
 	}
 	var files []pypiFile
-	if project, err := text.ParseServerJSON(string(page.Body)); err == nil {
+	if project, err := document.ParseServerJSON(string(page.Body)); err == nil {
 		for _, listed := range project.Get("files").Items() {
 			f, err := pypiFileFromJSON(page.URL, listed, listed.Get("hashes"))
 			if err != nil {

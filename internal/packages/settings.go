@@ -11,7 +11,10 @@ import (
 	"strings"
 	"syscall"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
@@ -21,7 +24,7 @@ type RegistrySettings struct {
 	Address string // from -registry
 	Env     model.Environment
 	Dir     string // the working folder
-	Secrets *text.Redactor
+	Secrets *redact.Redactor
 	// Ask returns what a package manager prints, or "" if it is not installed or fails.
 	Ask func(command ...string) string
 }
@@ -51,26 +54,26 @@ func (s RegistrySettings) foldersUp() iter.Seq[string] {
 
 // readSettingsFiles reads those of the files that exist. One that cannot be
 // read is an error: going on would ask another registry than the operator meant.
-func readSettingsFiles(paths ...string) ([]*text.TextFile, error) {
-	var files []*text.TextFile
+func readSettingsFiles(paths ...string) ([]*text.File, error) {
+	var read []*text.File
 	for _, path := range paths {
-		file, err := text.ReadTextFile(path)
+		file, err := files.Read(path)
 		switch {
 		case err == nil:
-			files = append(files, file)
+			read = append(read, file)
 		case path != "" && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
 			return nil, err
 		}
 	}
-	return files, nil
+	return read, nil
 }
 
 // readTOMLSettings is readSettingsFiles for TOML.
-func readTOMLSettings(paths ...string) ([]text.JSONValue, error) {
+func readTOMLSettings(paths ...string) ([]document.Value, error) {
 	files, err := readSettingsFiles(paths...)
-	var roots []text.JSONValue
+	var roots []document.Value
 	for _, file := range files {
-		root, faults := text.ParseTOMLFile(file)
+		root, faults := document.ParseTOMLFile(file)
 		if len(faults) > 0 {
 			return nil, fmt.Errorf("%s: not valid TOML", faults[0].At) // the fault's own words might quote a token
 		}
@@ -80,7 +83,7 @@ func readTOMLSettings(paths ...string) ([]text.JSONValue, error) {
 }
 
 // firstSetting returns the string at keys in the first file that has one.
-func firstSetting(roots []text.JSONValue, keys ...string) string {
+func firstSetting(roots []document.Value, keys ...string) string {
 	for _, root := range roots {
 		if value := root.Get(keys...).Str(); value != "" {
 			return value

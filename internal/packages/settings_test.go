@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -75,7 +75,7 @@ func TestRegistrySettings(t *testing.T) {
 		wanted, _ := ParseCoordinate(c.coordinate)
 		registries, err := registryKindOf(wanted.Ecosystem).locate(RegistrySettings{
 			Address: c.flag, Env: append(c.env, "HOME="+home), Dir: filepath.Join(home, "project", "sub"),
-			Secrets: new(text.Redactor),
+			Secrets: new(redact.Redactor),
 			Ask:     func(...string) string { return c.answer },
 		}, wanted)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -97,7 +98,7 @@ func fitsNPMComparator(version, operator, partial, prerelease string) bool {
 var releasedMajors = map[string][2]int{"node": {18, 26}, "npm": {9, 12}}
 
 // engineCheck returns a test of a release's "engines". It asks for a runtime's version only once one is demanded.
-func engineCheck(ask func(command ...string) string) func(engines text.JSONValue) bool {
+func engineCheck(ask func(command ...string) string) func(engines document.Value) bool {
 	versions := map[string]func() []string{}
 	for name, majors := range releasedMajors {
 		versions[name] = sync.OnceValue(func() []string {
@@ -113,7 +114,7 @@ func engineCheck(ask func(command ...string) string) func(engines text.JSONValue
 			return assumed
 		})
 	}
-	return func(engines text.JSONValue) bool {
+	return func(engines document.Value) bool {
 		for name, known := range versions {
 			demand := engines.Get(name).Str()
 			if demand != "" && !slices.ContainsFunc(known(), func(v string) bool { return inNPMRange(v, demand) }) {
@@ -126,15 +127,15 @@ func engineCheck(ask func(command ...string) string) func(engines text.JSONValue
 
 // pickNPMVersion follows npm-pick-manifest. A tag or an exact version is taken as it is. For a range, or for no version
 // at all, npm takes "latest" only if that runs here and is not deprecated, and otherwise the best of the others.
-func pickNPMVersion(document text.JSONValue, wanted string, runsHere func(engines text.JSONValue) bool) string {
+func pickNPMVersion(doc document.Value, wanted string, runsHere func(engines document.Value) bool) string {
 	if exact := strings.TrimLeft(wanted, "=v"); model.IsExactVersion(model.EcosystemNPM, exact) {
 		return exact
 	}
-	if tagged := document.Get("dist-tags", wanted).Str(); tagged != "" && wanted != "" && !npmComparator().MatchString(wanted) {
+	if tagged := doc.Get("dist-tags", wanted).Str(); tagged != "" && wanted != "" && !npmComparator().MatchString(wanted) {
 		return tagged
 	}
 	const flawless = 3
-	merit := func(described text.JSONValue) int {
+	merit := func(described document.Value) int {
 		points := 0
 		if runsHere(described.Get("engines")) {
 			points += 2
@@ -144,13 +145,13 @@ func pickNPMVersion(document text.JSONValue, wanted string, runsHere func(engine
 		}
 		return points
 	}
-	latest := document.Get("dist-tags", "latest").Str()
-	described := document.Get("versions", latest)
+	latest := doc.Get("dist-tags", "latest").Str()
+	described := doc.Get("versions", latest)
 	if described.Present() && (wanted == "" || wanted == "*" || inNPMRange(latest, wanted)) && merit(described) == flawless {
 		return latest
 	}
 	var byMerit [flawless + 1][]string
-	for version, described := range document.Get("versions").Members() {
+	for version, described := range doc.Get("versions").Members() {
 		if inNPMRange(version, wanted) {
 			points := merit(described)
 			byMerit[points] = append(byMerit[points], version)

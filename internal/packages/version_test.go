@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 func TestRanges(t *testing.T) {
@@ -53,7 +53,7 @@ func TestNPMVersionIsTheOneThatNPMInstalls(t *testing.T) {
 		{`{}`, "", "1", "1.1.0"},
 		{`{}`, "", "absent", ""},
 	} {
-		document := text.MustParseJSON(`{"dist-tags":{"latest":"2.0.0"},"versions":{"1.0.0":{},"1.1.0":{},
+		document := document.MustParseJSON(`{"dist-tags":{"latest":"2.0.0"},"versions":{"1.0.0":{},"1.1.0":{},
 			"1.2.0":{"deprecated":"x"},"3.0.0-rc.1":{},"2.0.0":` + c.latest + `}}`)
 		if got := pickNPMVersion(document, c.wanted, engineCheck(func(...string) string { return c.node })); got != c.want {
 			t.Errorf("%+v: got %q", c, got)

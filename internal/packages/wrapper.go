@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -112,7 +114,7 @@ func (p *Unpacked) declared() (wanted []model.Release) {
 	switch p.Self.Ecosystem {
 	case model.EcosystemNPM:
 		if file := p.Files.text(path.Join(p.roots[0], "package.json")); file != nil {
-			manifest, _ := text.ParseJSONFile(file, text.ParseServerJSON)
+			manifest, _ := document.ParseJSONFile(file, document.ParseServerJSON)
 			for name, spec := range manifest.Get("dependencies").Members() {
 				add(name, spec.Str())
 			}
@@ -191,7 +193,7 @@ func (code ServerCode) Pin() *model.CodeRecord {
 	}
 	for _, wanted := range code[0].declared() {
 		if !followed[wanted.Key()] {
-			unit := model.CodeUnit{Name: wanted.Name, Version: new(text.Redactor).HideAll(wanted.Version)}
+			unit := model.CodeUnit{Name: wanted.Name, Version: new(redact.Redactor).HideAll(wanted.Version)}
 			record.Dependencies = append(record.Dependencies, unit)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
-	"mcpvet/internal/text"
 )
 
 // plainArgument is what a free-text parameter gets when it is not the one being tried.
@@ -33,12 +33,12 @@ var formatSamples = map[string]string{
 
 // A ToolSchema makes arguments that a tool's input schema accepts.
 type ToolSchema struct {
-	root     text.JSONValue
+	root     document.Value
 	patterns map[string]*regexp.Regexp // nil for one that Go cannot read
 	steps    int                       // left for the present walk, since references can go round
 }
 
-func NewToolSchema(root text.JSONValue) *ToolSchema {
+func NewToolSchema(root document.Value) *ToolSchema {
 	return &ToolSchema{root: root, patterns: map[string]*regexp.Regexp{}}
 }
 
@@ -78,17 +78,17 @@ func (s TextSlot) Name() (name string) {
 
 // A schemaNode is the schemas that one value must satisfy, with $ref and allOf spelled out.
 type schemaNode struct {
-	parts   []text.JSONValue
-	choices []text.JSONValue // of an anyOf or oneOf that is still to be decided
+	parts   []document.Value
+	choices []document.Value // of an anyOf or oneOf that is still to be decided
 }
 
-func (n schemaNode) get(key string) text.JSONValue {
+func (n schemaNode) get(key string) document.Value {
 	for _, part := range n.parts {
-		if value := part.Get(key); value.Kind() != text.JSONAbsent {
+		if value := part.Get(key); value.Kind() != document.Absent {
 			return value
 		}
 	}
-	return text.JSONValue{}
+	return document.Value{}
 }
 
 func (n schemaNode) number(key string) (float64, bool) {
@@ -125,8 +125,8 @@ func (t *ToolSchema) step() bool {
 }
 
 // expand adds a schema, and all that it refers to within the same document, to a node.
-func (t *ToolSchema) expand(n schemaNode, schema text.JSONValue) schemaNode {
-	for queue := []text.JSONValue{schema}; len(queue) > 0 && t.step(); queue = queue[1:] {
+func (t *ToolSchema) expand(n schemaNode, schema document.Value) schemaNode {
+	for queue := []document.Value{schema}; len(queue) > 0 && t.step(); queue = queue[1:] {
 		part := queue[0]
 		n.parts = append(slices.Clip(n.parts), part)
 		if pointer, local := strings.CutPrefix(part.Get("$ref").Str(), "#"); local {
@@ -144,13 +144,13 @@ func (t *ToolSchema) expand(n schemaNode, schema text.JSONValue) schemaNode {
 	return n
 }
 
-func (t *ToolSchema) node(schema text.JSONValue) schemaNode { return t.expand(schemaNode{}, schema) }
+func (t *ToolSchema) node(schema document.Value) schemaNode { return t.expand(schemaNode{}, schema) }
 
 func (t *ToolSchema) choose(n schemaNode, choice int) schemaNode {
 	return t.expand(schemaNode{parts: n.parts}, n.choices[choice])
 }
 
-func firstItems(array text.JSONValue) (items []text.JSONValue) {
+func firstItems(array document.Value) (items []document.Value) {
 	for i, item := range array.Items() {
 		if i == limits.SchemaChoices {
 			break
@@ -303,32 +303,32 @@ func (t *ToolSchema) Variants(path []slotStep) (variants []ArgumentVariant) {
 }
 
 // Arguments puts text at the end of a slot's path, if one is given. The result is absent if none could be made.
-func (t *ToolSchema) Arguments(path []slotStep, text string, variant ArgumentVariant) text.JSONValue {
+func (t *ToolSchema) Arguments(path []slotStep, text string, variant ArgumentVariant) document.Value {
 	return (&argumentPlan{ArgumentVariant: variant, toolSchema: t, text: text}).make(path)
 }
 
-func (p *argumentPlan) make(path []slotStep) text.JSONValue {
+func (p *argumentPlan) make(path []slotStep) document.Value {
 	p.toolSchema.steps = limits.SchemaSteps
 	root := p.toolSchema.node(p.toolSchema.root)
 	if root.choices == nil {
 		return p.object(root, path, 0) // whatever type it claims
 	}
-	if made := p.value(root, path, 0); made.Kind() == text.JSONObject {
+	if made := p.value(root, path, 0); made.Kind() == document.Object {
 		return made
 	}
-	return text.JSONValue{}
+	return document.Value{}
 }
 
 // value follows path to the slot, which is where an empty path that is not nil ends.
-func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made text.JSONValue) {
+func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made document.Value) {
 	t := p.toolSchema
 	if depth > 2*limits.SchemaDepth || t.steps <= 0 || p.size > limits.ArgumentBytes {
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	switch values := firstItems(n.get("enum")); {
 	case path != nil && len(path) == 0:
-		return text.ToJSON(p.text)
-	case n.get("const").Kind() != text.JSONAbsent:
+		return document.ToJSON(p.text)
+	case n.get("const").Kind() != document.Absent:
 		made = n.get("const")
 	case len(values) > 0:
 		p.choices = max(p.choices, len(values))
@@ -336,7 +336,7 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made tex
 	case n.choices != nil && path != nil:
 		return p.value(t.choose(n, path[0].choice), path[1:], depth+1)
 	case n.choices != nil:
-		for i := 0; i < len(n.choices) && made.Kind() == text.JSONAbsent; i++ {
+		for i := 0; i < len(n.choices) && made.Kind() == document.Absent; i++ {
 			made = p.value(t.choose(n, i), nil, depth+1)
 		}
 		return made
@@ -346,12 +346,12 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made tex
 		return p.array(n, path, depth)
 	case n.typeName() == "string":
 		if content, ok := t.SampleText(n); ok {
-			made = text.ToJSON(content)
+			made = document.ToJSON(content)
 		}
 	case n.typeName() == "boolean":
-		made = text.ToJSON(n.get("default").IsTrue() != p.full)
+		made = document.ToJSON(n.get("default").IsTrue() != p.full)
 	case n.typeName() == "null":
-		made = text.MustParseJSON("null")
+		made = document.MustParseJSON("null")
 	default:
 		made = sampleNumber(n)
 	}
@@ -359,7 +359,7 @@ func (p *argumentPlan) value(n schemaNode, path []slotStep, depth int) (made tex
 	return made
 }
 
-func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) text.JSONValue {
+func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) document.Value {
 	members := toolArguments{}
 	add := func(name string, path []slotStep) bool {
 		var property schemaNode
@@ -368,19 +368,19 @@ func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) text.JSO
 		}
 		p.size += len(name)
 		members[name] = p.value(property, path, depth+1)
-		if members[name].Kind() == text.JSONAbsent {
+		if members[name].Kind() == document.Absent {
 			delete(members, name)
 			return false
 		}
 		return true
 	}
 	if len(path) > 0 && !add(path[0].Property, path[1:]) {
-		return text.JSONValue{}
+		return document.Value{}
 	}
 	for _, part := range n.parts {
 		for _, name := range part.Get("required").Strings() {
 			if _, done := members[name]; !done && !add(name, nil) {
-				return text.JSONValue{}
+				return document.Value{}
 			}
 		}
 	}
@@ -391,29 +391,29 @@ func (p *argumentPlan) object(n schemaNode, path []slotStep, depth int) text.JSO
 			}
 		}
 	}
-	return text.ToJSON(members)
+	return document.ToJSON(members)
 }
 
-func (p *argumentPlan) array(n schemaNode, path []slotStep, depth int) text.JSONValue {
-	items := []text.JSONValue{}
+func (p *argumentPlan) array(n schemaNode, path []slotStep, depth int) document.Value {
+	items := []document.Value{}
 	if path != nil {
 		path = path[1:]
 	}
 	for len(items) < max(1, n.count("minItems")) {
 		item := p.value(p.toolSchema.node(n.get("items")), path, depth+1)
-		if item.Kind() == text.JSONAbsent {
+		if item.Kind() == document.Absent {
 			if path != nil || len(items) < n.count("minItems") {
-				return text.JSONValue{}
+				return document.Value{}
 			}
 			break
 		}
 		items, path = append(items, item), nil
 	}
-	return text.ToJSON(items)
+	return document.ToJSON(items)
 }
 
 // sampleNumber stays as near to 1 as it may, since a number is often a count or a delay.
-func sampleNumber(n schemaNode) text.JSONValue {
+func sampleNumber(n schemaNode) document.Value {
 	step, _ := n.number("multipleOf")
 	step = cmp.Or(max(step, 0), 1)
 	low, high := math.Inf(-1), math.Inf(1)
@@ -435,11 +435,11 @@ func sampleNumber(n schemaNode) text.JSONValue {
 	}
 	for _, value := range candidates {
 		if low <= value && value <= high && !math.IsInf(value, 0) {
-			return text.ToJSON(value)
+			return document.ToJSON(value)
 		}
 	}
-	return text.JSONValue{}
+	return document.Value{}
 }
 
 // toolArguments are the members of one call to a tool.
-type toolArguments = map[string]text.JSONValue
+type toolArguments = map[string]document.Value

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpvet/internal/text"
+	"mcpvet/internal/document"
 )
 
 var argumentSamples = []struct{ schema, want string }{
@@ -32,7 +32,7 @@ func schemaRequiring(property string) string {
 func TestArgumentsFitTheirSchema(t *testing.T) {
 	t.Parallel()
 	for _, c := range argumentSamples {
-		if got := NewToolSchema(text.MustParseJSON(schemaRequiring(c.schema))).Arguments(nil, "",
+		if got := NewToolSchema(document.MustParseJSON(schemaRequiring(c.schema))).Arguments(nil, "",
 			ArgumentVariant{}).Get("p").Raw(); got != c.want {
 			t.Errorf("%s: %s, want %s", c.schema, got, c.want)
 		}
@@ -47,12 +47,12 @@ func FuzzToolSchema(f *testing.F) {
 	f.Add(`{"anyOf":[{"properties":{"a":{"items":{"$ref":"#"}},"b":{}}},{"items":{}}]}`)
 	f.Add(`{"anyOf":[{"properties":{"0":{"items":{"$ref":"#"}},"0":{}}},{}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		root, _ := text.ParseServerJSON(content)
+		root, _ := document.ParseServerJSON(content)
 		schema := NewToolSchema(root)
 		slots, _ := schema.Slots()
 		for _, slot := range slots[:min(len(slots), 20)] {
 			for _, variant := range schema.Variants(slot.Path) {
-				if made := schema.Arguments(slot.Path, "the marker", variant); made.Kind() != text.JSONObject ||
+				if made := schema.Arguments(slot.Path, "the marker", variant); made.Kind() != document.Object ||
 					!strings.Contains(made.Raw(), "the marker") {
 					t.Errorf("%s: %s", slot.Name(), made.Raw())
 				}

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // decoyFiles are what credential thieves look for. Each gets a random token in place of %s.
@@ -96,8 +96,8 @@ func (d *DecoySet) WatchText(text, subject string, location func() model.Locatio
 	}
 }
 
-func (d *DecoySet) WatchValue(value text.JSONValue, subject string, location model.Location) {
-	value.WalkTexts(func(t text.JSONText) {
+func (d *DecoySet) WatchValue(value document.Value, subject string, location model.Location) {
+	value.WalkTexts(func(t document.Leaf) {
 		d.WatchText(t.Text, subject, func() model.Location { return location.Below(t.Path) })
 	})
 }

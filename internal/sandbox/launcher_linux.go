@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"unsafe"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
-	"mcpvet/internal/text"
 )
 
 // runLauncher gives up every right that the server must not have, and becomes the server.
@@ -25,7 +25,7 @@ func runLauncher(planned plan, setup *os.File) error {
 	}
 	setup.WriteString(setupReady)
 	if err := os.Chdir(planned.Dir); err != nil {
-		return fmt.Errorf("working folder %w", text.FileError(planned.Dir, err))
+		return fmt.Errorf("working folder %w", files.Error(planned.Dir, err))
 	}
 	return fmt.Errorf("it or its interpreter cannot be executed in the sandbox: %w",
 		syscall.Exec(planned.Path, planned.Args, planned.Env))

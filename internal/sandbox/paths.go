@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // systemPaths are readable in every sandbox. /etc and /usr are not there as a
@@ -247,13 +247,13 @@ func outermostNodeModules(path string) string {
 
 func hasManifest(folder string) bool {
 	return slices.ContainsFunc(packageManifests, func(name string) bool {
-		return text.IsRegularFile(filepath.Join(folder, name))
+		return files.IsRegular(filepath.Join(folder, name))
 	})
 }
 
 // isScript goes by the name of the file itself, not by that of a link to it.
 func isScript(path string) bool {
-	return slices.Contains(scriptExtensions, filepath.Ext(realPath(path))) && text.IsRegularFile(path)
+	return slices.Contains(scriptExtensions, filepath.Ext(realPath(path))) && files.IsRegular(path)
 }
 
 // isProgram looks inside, since some file systems call every file executable.
@@ -273,7 +273,7 @@ func interpreterOf(path string) []string {
 
 // startOfFile returns "" for anything but a readable, regular file.
 func startOfFile(path string) string {
-	if !text.IsRegularFile(path) {
+	if !files.IsRegular(path) {
 		return ""
 	}
 	file, err := os.Open(path)
@@ -322,11 +322,11 @@ func realPath(path string) string {
 }
 
 func isWithinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return text.IsWithin(folder, path) })
+	return slices.ContainsFunc(folders, func(folder string) bool { return files.IsWithin(folder, path) })
 }
 
 func isAboveAny(folder string, paths []string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return text.IsWithin(folder, path) })
+	return slices.ContainsFunc(paths, func(path string) bool { return files.IsWithin(folder, path) })
 }
 
 // outermostPaths sorts paths, and leaves out those that add nothing to another. One that passes through a link does add.

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // ProcessGrace bounds each wait for something that a killed process should bring about at once.
@@ -54,7 +54,7 @@ type Process struct {
 func StartProcess(spec ProcessSpec) (*Process, error) {
 	if spec.Dir != "" {
 		if _, err := os.Stat(spec.Dir); err != nil {
-			return nil, fmt.Errorf("working folder %w", text.FileError(spec.Dir, err))
+			return nil, fmt.Errorf("working folder %w", files.Error(spec.Dir, err))
 		}
 	}
 	path, err := spec.FindProgram()
@@ -131,7 +131,7 @@ func (spec ProcessSpec) FindProgram() (string, error) {
 		}
 		var failed *exec.Error
 		if errors.As(err, &failed) {
-			err = fmt.Errorf("cannot start %w", text.FileError(spec.Command[0], failed.Err))
+			err = fmt.Errorf("cannot start %w", files.Error(spec.Command[0], failed.Err))
 		}
 		return path, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -102,7 +103,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 		}
 	}
 	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
-		return e.kind == effectRead && text.IsKeyFile(e.target) && !harmlessKeyFile().MatchString(e.target) &&
+		return e.kind == effectRead && redact.IsKeyFile(e.target) && !harmlessKeyFile().MatchString(e.target) &&
 			!tool.says(credentialWords)
 	})
 	words := text.NameWords(tool.name)

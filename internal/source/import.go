@@ -315,7 +315,7 @@ func (in *interpreter) pythonScope(name string) *scope {
 		return nil
 	}
 	if p.packages[initPath] == nil {
-		p.packages[initPath] = &scope{file: &file{TextFile: &text.TextFile{}, path: initPath, language: langPython}}
+		p.packages[initPath] = &scope{file: &file{File: &text.File{}, path: initPath, language: langPython}}
 	}
 	return p.packages[initPath]
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -22,9 +23,9 @@ type lister struct {
 }
 
 // definitionJSON also reports whether the parameters are known in full.
-func (in *interpreter) definitionJSON(d *definition) (listing text.JSONValue, whole bool) {
+func (in *interpreter) definitionJSON(d *definition) (listing document.Value, whole bool) {
 	l := &lister{in: in}
-	var item text.OrderedObject
+	var item document.OrderedObject
 	if !hasHole(d.name) {
 		l.addText(&item, "name", d.name)
 	}
@@ -48,16 +49,16 @@ func (in *interpreter) definitionJSON(d *definition) (listing text.JSONValue, wh
 	if meta := l.meta(d); len(meta) > 0 {
 		l.add(&item, "_meta", meta)
 	}
-	return text.ToJSON(item), !l.unread
+	return document.ToJSON(item), !l.unread
 }
 
-func (l *lister) add(object *text.OrderedObject, name string, member any) {
+func (l *lister) add(object *document.OrderedObject, name string, member any) {
 	l.size += len(name) + len(`"":,`)
 	object.Add(shown(name), member)
 }
 
 // addText leaves out a text of which nothing is known.
-func (l *lister) addText(object *text.OrderedObject, name, content string) {
+func (l *lister) addText(object *document.OrderedObject, name, content string) {
 	if content != "" && content != hole {
 		l.add(object, name, l.counted(content))
 	}
@@ -97,7 +98,7 @@ func (l *lister) isFull(depth int) bool {
 
 // meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them
 // as one.
-func (l *lister) meta(d *definition) (meta text.OrderedObject) {
+func (l *lister) meta(d *definition) (meta document.OrderedObject) {
 	if d.role == roleTest {
 		meta.Add("mcpvet/testOnly", true)
 	}
@@ -111,9 +112,9 @@ func (l *lister) meta(d *definition) (meta text.OrderedObject) {
 	return meta
 }
 
-func (l *lister) promptArguments(s *schema) []text.OrderedObject {
+func (l *lister) promptArguments(s *schema) []document.OrderedObject {
 	l.unread = l.unread || s.unread
-	arguments := make([]text.OrderedObject, len(s.fields))
+	arguments := make([]document.OrderedObject, len(s.fields))
 	for i, field := range s.fields {
 		l.addText(&arguments[i], "name", field.name)
 		if field.schema != nil {
@@ -125,7 +126,7 @@ func (l *lister) promptArguments(s *schema) []text.OrderedObject {
 
 // schema gives an empty one for a class that is open, which means that it holds itself.
 func (l *lister) schema(s *schema, open map[*classInfo]bool, depth int) any {
-	var object text.OrderedObject
+	var object document.OrderedObject
 	l.size += len("{}")
 	if s == nil || open[s.class] || l.isFull(depth) {
 		return object
@@ -217,7 +218,7 @@ func (l *lister) keyword(s *schema, keyword arg, open map[*classInfo]bool, depth
 	case keyword.name == "items" && s.item != nil:
 		return l.schema(s.item, open, depth+1)
 	case keyword.name == "properties" && (len(s.fields) > 0 || len(s.literals) > 0 && s.hasProperties(l.in)):
-		properties := text.OrderedObject{}
+		properties := document.OrderedObject{}
 		for _, field := range s.fields {
 			l.add(&properties, field.name, l.schema(field.schema, open, depth+1))
 		}
@@ -248,8 +249,8 @@ func schemaInText(v *value) json.RawMessage {
 	if !v.is(isText) || strings.Count(v.text, "{")+strings.Count(v.text, "[") >= limits.JSONDepth/2 {
 		return nil
 	}
-	parsed, err := text.ParseJSON(shown(v.text))
-	if err != nil || parsed.Kind() != text.JSONObject || !json.Valid([]byte(parsed.Raw())) {
+	parsed, err := document.ParseJSON(shown(v.text))
+	if err != nil || parsed.Kind() != document.Object || !json.Valid([]byte(parsed.Raw())) {
 		return nil
 	}
 	return json.RawMessage(parsed.Raw())
@@ -267,7 +268,7 @@ func (l *lister) literal(v *value, amongSchemas bool, depth int) any {
 		l.keepOthers(v, v.wording())
 		return l.counted(v.wording())
 	case v.option(isObject) != nil:
-		var object text.OrderedObject
+		var object document.OrderedObject
 		l.size++
 		for _, entry := range l.entries(v.option(isObject)) {
 			holdsSchemas := amongSchemas && !valueKeywords[entry.name]

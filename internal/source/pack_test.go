@@ -14,7 +14,7 @@ func parsedFixtures(t testing.TB) (files []*file) {
 	for _, path := range sourceFixturePaths(t) {
 		for name, content := range readSourceFixture(t, path).files {
 			if front := frontEndFor(name); front.parse != nil {
-				f := &file{TextFile: &text.TextFile{Name: name, Text: content}, language: front.language}
+				f := &file{File: &text.File{Name: name, Text: content}, language: front.language}
 				f.root, _ = front.parse(&syntax.Workspace{}, name, content)
 				f.outline = outlineOf(f)
 				files = append(files, f)
@@ -78,7 +78,7 @@ func BenchmarkPackedBodies(b *testing.B) {
 			for b.Loop() {
 				kept, before := make([]file, len(files)), heap()
 				for i, f := range files {
-					kept[i] = file{TextFile: f.TextFile, root: f.root}
+					kept[i] = file{File: f.File, root: f.root}
 					keep(&kept[i])
 				}
 				b.ReportMetric((heap()-before)/float64(size), "held-B/byte")

@@ -35,7 +35,7 @@ const (
 
 // A file is one file of the tree. Unless it is code, it has no root.
 type file struct {
-	*text.TextFile
+	*text.File
 	path       string // inside the tree
 	language   language
 	role       role

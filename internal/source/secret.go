@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -17,7 +18,7 @@ func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 	if f.role == roleTest || isSampleOrBorrowed(f.path) {
 		return nil
 	}
-	for _, m := range text.FindSecrets(f.Text) {
+	for _, m := range redact.FindSecrets(f.Text) {
 		if len(seen) == mostPerFile {
 			break
 		} else if !isWrittenOut(f.Text, m, isCode) || isPublicKey(f.Text, m) {
@@ -50,7 +51,7 @@ func isSampleOrBorrowed(name string) bool {
 // isWrittenOut asks more of a value that only its label makes a credential.
 // In code it must be a string, not an expression such as token = loadToken(path),
 // and it must look generated, unlike the passwords of demos and local databases.
-func isWrittenOut(text string, m text.SecretMatch, isCode bool) bool {
+func isWrittenOut(text string, m redact.SecretMatch, isCode bool) bool {
 	const shortest = 10
 	label, value := text[m.Start:m.Hidden.Start], text[m.Hidden.Start:m.Hidden.End]
 	if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {
@@ -72,12 +73,12 @@ var (
 )
 
 // isPublicKey reports whether a value is public by design: it lets a program report its usage, or names its project.
-func isPublicKey(content string, m text.SecretMatch) bool {
+func isPublicKey(content string, m redact.SecretMatch) bool {
 	const near = 150
 	around := content[max(0, m.Start-near):min(len(content), m.End+near)]
 	if strings.HasPrefix(content[m.Start:], "AIza") { // it names a project; only some services also bill by it
 		return googlesPublicUse().MatchString(around) && !strings.Contains(around, "generativelanguage")
 	}
-	return m.What == text.LabelledSecret &&
+	return m.What == redact.LabelledSecret &&
 		(publicPrefix().MatchString(content[m.Hidden.Start:m.Hidden.End]) || analytics().MatchString(around))
 }

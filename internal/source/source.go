@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
-	"mcpvet/internal/text"
 )
 
 // Why a part of a tree was not understood.
@@ -132,14 +132,14 @@ func (r *report) addDefinitions() (tools []listed) {
 func (r *report) addServerInfo() {
 	info := r.in.registry.info
 	if content := strings.Join(r.in.registry.instructions, "\n\n"); content != "" {
-		r.snapshot.Instructions = text.ToJSON(content)
+		r.snapshot.Instructions = document.ToJSON(content)
 	}
 	if r.in.registry.instructionsCut && !r.isListed() {
 		r.snapshot.AddGap(gapUnresolved, r.snapshot.Address,
 			fmt.Sprintf("the server's instructions have more than %d possible wordings", limits.SourceOptions))
 	}
 	if len(info) > 0 && !r.snapshot.Info.Present() {
-		r.snapshot.Info = text.ToJSON(info)
+		r.snapshot.Info = document.ToJSON(info)
 	}
 }
 

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
-	"mcpvet/internal/text"
 )
 
 // A sourceFixture is a file of testdata: lines of "list: words" that
@@ -125,7 +125,7 @@ func TestSourceSchemasCarryDescriptions(t *testing.T) {
 	} {
 		tools := readSourceFiles(t, map[string]string{name: code}).Lists[model.ListTools].Items
 		if len(tools) != 1 || tools[0].Value.Get("inputSchema", "properties", "port", "description").Str() != "The port." {
-			t.Errorf("%s: %s", name, text.ToJSON(tools).Raw())
+			t.Errorf("%s: %s", name, document.ToJSON(tools).Raw())
 		}
 	}
 }
@@ -163,7 +163,7 @@ func TestSourceOnlyInTestsIsMarked(t *testing.T) {
 	t.Parallel()
 	tools := readSourceFiles(t, map[string]string{"test_server.py": "import mcp\n@s.tool()\ndef t(): pass"}).Lists[model.ListTools].Items
 	if len(tools) != 1 || !tools[0].Value.Get("_meta", "mcpvet/testOnly").IsTrue() {
-		t.Errorf("tools: %s", text.ToJSON(tools).Raw())
+		t.Errorf("tools: %s", document.ToJSON(tools).Raw())
 	}
 }
 

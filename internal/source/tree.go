@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
@@ -235,8 +237,8 @@ func (t *tree) readText(name string) (*file, error) {
 	} else if info.Size() > limits.SourceFileBytes {
 		return nil, errors.New("it grew past the limit while it was being read")
 	}
-	content, err := text.ReadText(f, info.Size())
-	return &file{TextFile: &text.TextFile{Name: t.shown(name), Text: content}, path: name, role: t.roleOf(name)}, err
+	content, err := files.ReadText(f, info.Size())
+	return &file{File: &text.File{Name: t.shown(name), Text: content}, path: name, role: t.roleOf(name)}, err
 }
 
 // read runs beside other reads, so it changes nothing in the tree; take does that, in the order of the names.
@@ -328,7 +330,7 @@ func (t *tree) takeManifest(f *file) {
 			t.packages[key{langRust, strings.ReplaceAll(m[1], "-", "_")}] = folder
 		}
 	case "package.json":
-		if manifest, err := text.ParseJSON(f.Text); err == nil && !isSDK(manifest.Get("name").Str()) {
+		if manifest, err := document.ParseJSON(f.Text); err == nil && !isSDK(manifest.Get("name").Str()) {
 			t.packages[key{langJavaScript, manifest.Get("name").Str()}] = folder
 		}
 	}

@@ -32,7 +32,7 @@ func SplitCommand(line string, windowsPaths bool) ([]string, error) {
 			word.WriteByte(c)
 		case c == '"' || c == '\'':
 			quoting = c
-		case isJSONSpace(c):
+		case IsSpace(c):
 			if inWord {
 				words = append(words, word.String())
 			}

@@ -44,10 +44,10 @@ func isTrifle(text string) bool { return len(strings.TrimSpace(text)) <= 3 }
 
 func (h hunk) withoutSharedSpace(before, after string) hunk {
 	bothHave := func() bool { return h.Before.Start < h.Before.End && h.After.Start < h.After.End }
-	for bothHave() && before[h.Before.Start] == after[h.After.Start] && isJSONSpace(after[h.After.Start]) {
+	for bothHave() && before[h.Before.Start] == after[h.After.Start] && IsSpace(after[h.After.Start]) {
 		h.Before.Start, h.After.Start = h.Before.Start+1, h.After.Start+1
 	}
-	for bothHave() && before[h.Before.End-1] == after[h.After.End-1] && isJSONSpace(after[h.After.End-1]) {
+	for bothHave() && before[h.Before.End-1] == after[h.After.End-1] && IsSpace(after[h.After.End-1]) {
 		h.Before.End, h.After.End = h.Before.End-1, h.After.End-1
 	}
 	return h
@@ -57,12 +57,12 @@ func (h hunk) withoutSharedSpace(before, after string) hunk {
 func commonEnds(a, b string) (head, tail int) {
 	shortest := min(len(a), len(b))
 	for i := 0; i < shortest && a[i] == b[i]; i++ {
-		if isJSONSpace(a[i]) {
+		if IsSpace(a[i]) {
 			head = i + 1
 		}
 	}
 	for i := 1; i <= shortest-head && a[len(a)-i] == b[len(b)-i]; i++ {
-		if isJSONSpace(a[len(a)-i]) {
+		if IsSpace(a[len(a)-i]) {
 			tail = i
 		}
 	}
@@ -110,7 +110,7 @@ func wordSpans(text string, within Span) []Span {
 	for at := within.Start; at < within.End && len(words) <= limits.DiffWords; {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		switch alone := StandsAlone(r); {
-		case isJSONSpace(text[at]):
+		case IsSpace(text[at]):
 			open = false
 		case open && !alone:
 			words[len(words)-1].End = at + size

@@ -94,9 +94,6 @@ func IsASCII(text string) bool {
 // HTTPToken matches what HTTP allows as the name of a header.
 var HTTPToken = LazyRegexp("^[\\w!#$%&'*+.^`|~-]+$")
 
-// Quotable makes a file's text fit for an error message: short, and without credentials.
-func Quotable(text string) string { return Clip(new(Redactor).HideAll(text), 100) }
-
 // AppendFields prefixes each field with its length, so that no two lists give the same bytes.
 func AppendFields(b []byte, fields ...string) []byte {
 	for _, field := range fields {

@@ -45,3 +45,13 @@ func NameWords(name string) []string {
 	}
 	return words
 }
+
+// IsSpace reports whether c is white space as JSON and shells both define it.
+func IsSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
+
+var IsTokenByte = func() (table [256]bool) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+" {
+		table[c] = true
+	}
+	return table
+}()

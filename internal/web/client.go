@@ -18,8 +18,8 @@ import (
 	"net/url"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
-	"mcpvet/internal/text"
 )
 
 // TLSFiles are the paths given with -ca-cert, -client-cert and -client-key.
@@ -33,7 +33,7 @@ type TLSFiles struct {
 func (f TLSFiles) Load() (*tls.Config, error) {
 	config := &tls.Config{}
 	if f.CACert != "" {
-		file, err := text.ReadTextFile(f.CACert)
+		file, err := files.Read(f.CACert)
 		if err != nil {
 			return nil, fmt.Errorf("-ca-cert: %w", err)
 		}
@@ -57,11 +57,11 @@ func (f TLSFiles) Load() (*tls.Config, error) {
 
 // LoadKeyPair reads a certificate and its key, which is in the same file if keyFile is empty.
 func LoadKeyPair(certFlag, certFile, keyFlag, keyFile string) (tls.Certificate, error) {
-	cert, err := text.ReadTextFile(certFile)
+	cert, err := files.Read(certFile)
 	if err != nil {
 		return tls.Certificate{}, fmt.Errorf("%s: %w", certFlag, err)
 	}
-	key, err := text.ReadTextFile(cmp.Or(keyFile, certFile))
+	key, err := files.Read(cmp.Or(keyFile, certFile))
 	if err != nil {
 		return tls.Certificate{}, fmt.Errorf("%s: %w", keyFlag, err)
 	}

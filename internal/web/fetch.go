@@ -15,9 +15,10 @@ import (
 	"syscall"
 	"time"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
+	"mcpvet/internal/redact"
 )
 
 // A Service is a registry or an API that the operator chose.
@@ -27,7 +28,7 @@ type Service struct {
 }
 
 // NewService turns user-info into the credential, and records the address's secrets.
-func NewService(address string, secrets *text.Redactor) (Service, error) {
+func NewService(address string, secrets *redact.Redactor) (Service, error) {
 	secrets.HideInURL(address)
 	base, err := ParseHTTPURL(address)
 	if err != nil {
@@ -47,7 +48,7 @@ func BasicAuthorization(user, password string) string {
 }
 
 // Authorize gives the service a credential, unless it has one.
-func (s *Service) Authorize(value string, secrets *text.Redactor) {
+func (s *Service) Authorize(value string, secrets *redact.Redactor) {
 	secrets.AddValue(value)
 	if s.Authorization == "" {
 		s.Authorization = value
@@ -63,7 +64,7 @@ func (s Service) At(path string) *url.URL {
 }
 
 // Shown spells the service's address for a report.
-func (s Service) Shown() string { return new(text.Redactor).HideInURL(s.Base.String()) }
+func (s Service) Shown() string { return new(redact.Redactor).HideInURL(s.Base.String()) }
 
 // A Fetcher asks a service for whole documents. Unlike a connection to a
 // server it follows redirects to other origins, since registries keep archives
@@ -233,17 +234,17 @@ func readFetched(response *http.Response, r FetchRequest) ([]byte, error) {
 }
 
 // FetchJSON fetches a JSON object.
-func (f *Fetcher) FetchJSON(ctx context.Context, r FetchRequest) (text.JSONValue, error) {
+func (f *Fetcher) FetchJSON(ctx context.Context, r FetchRequest) (document.Value, error) {
 	if r.Accept == "" {
 		r.Accept = "application/json"
 	}
 	answer, err := f.Fetch(ctx, r)
 	if err != nil {
-		return text.JSONValue{}, err
+		return document.Value{}, err
 	}
-	v, err := text.ParseServerJSON(string(answer.Body))
-	if err != nil || v.Kind() != text.JSONObject {
-		return text.JSONValue{}, fmt.Errorf("the answer of %s is no JSON object; is that the right address?",
+	v, err := document.ParseServerJSON(string(answer.Body))
+	if err != nil || v.Kind() != document.Object {
+		return document.Value{}, fmt.Errorf("the answer of %s is no JSON object; is that the right address?",
 			OriginOf(answer.URL))
 	}
 	return v, nil

@@ -1,22 +1,24 @@
-package text
+package document
 
 import (
 	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
+
+	"mcpvet/internal/text"
 )
 
 // A syntaxReader gives the documents of a text as compact JSON, a line each.
 type syntaxReader func(text string) (string, []SyntaxFault)
 
-func readTOMLText(text string) (string, []SyntaxFault) {
-	v, faults := ParseTOMLFile(&TextFile{Name: "f", Text: text})
+func readTOMLText(content string) (string, []SyntaxFault) {
+	v, faults := ParseTOMLFile(&text.File{Name: "f", Text: content})
 	return v.Raw(), faults
 }
 
-func readYAMLText(text string) (string, []SyntaxFault) {
-	documents, faults := ParseYAMLFile(&TextFile{Name: "f", Text: text})
+func readYAMLText(content string) (string, []SyntaxFault) {
+	documents, faults := ParseYAMLFile(&text.File{Name: "f", Text: content})
 	var lines []string
 	for _, v := range documents {
 		lines = append(lines, v.Raw())
@@ -77,9 +79,9 @@ func TestTOML(t *testing.T) { checkSyntaxCases(t, readTOMLText, tomlCases) }
 func TestYAML(t *testing.T) { checkSyntaxCases(t, readYAMLText, yamlCases) }
 
 func TestTOMLAndYAMLKeepTheirLines(t *testing.T) {
-	toml, _ := ParseTOMLFile(&TextFile{Name: "f", Text: "\n[s.x]\nargs = [\n  'a',\n]\n"})
-	yaml, _ := ParseYAMLFile(&TextFile{Name: "f", Text: "s:\n   x:\n     args: [\n  a ]\n"})
-	for _, root := range []JSONValue{toml, yaml[0]} {
+	toml, _ := ParseTOMLFile(&text.File{Name: "f", Text: "\n[s.x]\nargs = [\n  'a',\n]\n"})
+	yaml, _ := ParseYAMLFile(&text.File{Name: "f", Text: "s:\n   x:\n     args: [\n  a ]\n"})
+	for _, root := range []Value{toml, yaml[0]} {
 		got := root.Get("s", "x").KeyPosition().String()
 		for _, item := range root.Get("s", "x", "args").Items() {
 			got += " " + item.Position().String()
@@ -102,7 +104,7 @@ func TestYAMLAliasesCannotMultiplyAFile(t *testing.T) {
 
 func fuzzSyntax(f *testing.F, read syntaxReader, seeds []syntaxCase) {
 	for _, c := range seeds {
-		f.Add(Clip(c.text, 400))
+		f.Add(text.Clip(c.text, 400))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		got, _ := read(strings.ToValidUTF8(text, ""))

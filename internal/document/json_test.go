@@ -1,4 +1,4 @@
-package text
+package document
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/testkit"
+	"mcpvet/internal/text"
 )
 
 func TestJSONKeepsDuplicatesAndCase(t *testing.T) {
@@ -19,7 +20,7 @@ func TestJSONKeepsDuplicatesAndCase(t *testing.T) {
 		t.Errorf(`get("a") = %q, want the last exact match`, got)
 	}
 	var seen []string
-	v.WalkTexts(func(text JSONText) {
+	v.WalkTexts(func(text Leaf) {
 		if !text.IsKey {
 			seen = append(seen, text.Path.Under("x")+"="+text.Text)
 		}
@@ -30,7 +31,7 @@ func TestJSONKeepsDuplicatesAndCase(t *testing.T) {
 }
 
 func TestJSONFileAsPeopleSaveIt(t *testing.T) {
-	file := &TextFile{Name: "f.json", Text: "{ // é\r\n  \"url\": \"http://x/*y*/\", /* a\n b */ \"é\": [1, 2,], // last\r\n}"}
+	file := &text.File{Name: "f.json", Text: "{ // é\r\n  \"url\": \"http://x/*y*/\", /* a\n b */ \"é\": [1, 2,], // last\r\n}"}
 	v, err := ParseJSONFile(file, ParseJSON)
 	if err != nil {
 		t.Fatal(err)
@@ -44,8 +45,8 @@ func TestJSONFileAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestPositionsInALongLine(t *testing.T) {
-	file := &TextFile{Name: "f", Text: "a\n" + strings.Repeat("é", 3*markStride) + "x\ny"}
-	for needle, want := range map[string]Position{"x": {"f", 2, 3*markStride + 1}, "y": {"f", 3, 1}} {
+	file := &text.File{Name: "f", Text: "a\n" + strings.Repeat("é", 3*512) + "x\ny"}
+	for needle, want := range map[string]text.Position{File: "x": {"f", Line: 2, Column: 3*512 + 1}, "y": {"f", 3, 1}} {
 		if got := file.Position(strings.Index(file.Text, needle)); got != want {
 			t.Errorf("%s is at %v, want %v", needle, got, want)
 		}
@@ -79,37 +80,37 @@ func FuzzJSON(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	decode := func(t *testing.T, text []byte) (value any) {
-		decoder := json.NewDecoder(bytes.NewReader(text))
+	decode := func(t *testing.T, content []byte) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(content))
 		decoder.UseNumber()
 		if err := decoder.Decode(&value); err != nil {
-			t.Fatalf("%q: %v", text, err)
+			t.Fatalf("%q: %v", content, err)
 		}
 		return value
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		ParseJSONFile(&TextFile{Text: text}, ParseServerJSON)
-		v, err := ParseJSON(text)
-		if !utf8.ValidString(text) || errors.Is(err, ErrJSONTooDeep) {
+	f.Fuzz(func(t *testing.T, content string) {
+		ParseJSONFile(&text.File{Text: content}, ParseServerJSON)
+		v, err := ParseJSON(content)
+		if !utf8.ValidString(content) || errors.Is(err, ErrJSONTooDeep) {
 			return
 		}
-		if (err == nil) != json.Valid([]byte(text)) {
-			t.Fatalf("%q: error %v, but encoding/json disagrees", text, err)
+		if (err == nil) != json.Valid([]byte(content)) {
+			t.Fatalf("%q: error %v, but encoding/json disagrees", content, err)
 		}
 		if err != nil {
 			return
 		}
-		if BlankComments(text) != text {
-			t.Errorf("%q: valid JSON was changed by blanking comments", text)
+		if BlankComments(content) != content {
+			t.Errorf("%q: valid JSON was changed by blanking comments", content)
 		}
-		v.WalkTexts(func(s JSONText) {
+		v.WalkTexts(func(s Leaf) {
 			if want := decode(t, []byte(s.Value.Raw())); s.Text != want {
 				t.Errorf("%s reads as %q, want %q", s.Value.Raw(), s.Text, want)
 			}
 		})
 		var out bytes.Buffer
-		if err := WriteJSON(&out, v); err != nil || !reflect.DeepEqual(decode(t, out.Bytes()), decode(t, []byte(text))) {
-			t.Errorf("%q was written as %q (%v)", text, out.String(), err)
+		if err := WriteJSON(&out, v); err != nil || !reflect.DeepEqual(decode(t, out.Bytes()), decode(t, []byte(content))) {
+			t.Errorf("%q was written as %q (%v)", content, out.String(), err)
 		}
 		testkit.AssertInert(t, out.String())
 	})
@@ -125,6 +126,6 @@ func FuzzJSONComments(f *testing.F) {
 		if blanked := BlankComments(content); len(blanked) != len(content) || err == nil && blanked != content {
 			t.Errorf("%q becomes %q", content, blanked)
 		}
-		ParseJSONFile(&TextFile{Text: content}, ParseServerJSON)
+		ParseJSONFile(&text.File{Text: content}, ParseServerJSON)
 	})
 }

@@ -1,13 +1,15 @@
 // The masking that baselines of version 1 were written with. It is part of that format: such a record can be
 // compared only with a server that is masked in the same way. It is frozen, and nothing that it returns is shown.
 
-package text
+package redact
 
 import (
 	"cmp"
 	"encoding/base64"
 	"net/url"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 // A Version1Redactor takes every value for a secret, wherever in a text it stands.
@@ -109,9 +111,9 @@ func (r *Version1Redactor) HideInCommand(command []string) string {
 }
 
 var (
-	version1Header = LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
+	version1Header = text.LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
 	// A word of a longer argument, such as a script or a JSON object.
-	version1Word = LazyRegexp(`[^\s"'{},;]+`)
+	version1Word = text.LazyRegexp(`[^\s"'{},;]+`)
 )
 
 func (r *Version1Redactor) hideInArgument(previous, arg string) string {
@@ -167,4 +169,4 @@ func (r *Version1Redactor) HideInScript(script string) string {
 // HasReference reports whether a value refers to a variable. Version 1 masked no part of such a value.
 func HasReference(value string) bool { return version1Reference().MatchString(value) }
 
-var version1Reference = LazyRegexp(`\$\{.+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]`)
+var version1Reference = text.LazyRegexp(`\$\{.+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]`)

@@ -1,10 +1,10 @@
-package text
+package document
 
 import "strings"
 
 // Prepend returns the text of v's file with one more element at the start of v, which is an array or an object that
 // ParseJSONFile read. All else stays as it was: comments, layout and line endings.
-func (v JSONValue) Prepend(element string) string {
+func (v Value) Prepend(element string) string {
 	content := v.Doc.file.Text
 	inside := int(v.Doc.Tokens[v.at].start) + 1
 	lineStart := strings.LastIndexByte(content[:inside], '\n') + 1

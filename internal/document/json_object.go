@@ -1,4 +1,4 @@
-package text
+package document
 
 // An OrderedObject marshals its members in the order in which they were added, which a map does not.
 type OrderedObject []orderedMember

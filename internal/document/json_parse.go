@@ -1,6 +1,6 @@
 // The JSON parser, with its limits and its allowance for comments in files.
 
-package text
+package document
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 var (
@@ -26,24 +27,24 @@ func (e *jsonError) Error() string { return e.err.Error() }
 func (e *jsonError) Unwrap() error { return e.err }
 
 // ParseJSON parses strict JSON.
-func ParseJSON(text string) (JSONValue, error) {
+func ParseJSON(text string) (Value, error) {
 	p := jsonParser{text: text, tokens: make([]jsonToken, 0, min(len(text)/16+1, limits.JSONValues))}
 	p.skipSpace()
 	if p.at == len(text) {
-		return JSONValue{}, p.fail(errors.New("empty: there is no JSON in it"))
+		return Value{}, p.fail(errors.New("empty: there is no JSON in it"))
 	}
 	if err := p.value(0); err != nil {
-		return JSONValue{}, err
+		return Value{}, err
 	}
 	p.skipSpace()
 	if p.at < len(text) {
-		return JSONValue{}, p.expected("nothing more after the first value")
+		return Value{}, p.expected("nothing more after the first value")
 	}
-	return JSONValue{Doc: &jsonDocument{text: text, Tokens: p.tokens}}, nil
+	return Value{Doc: &jsonDocument{text: text, Tokens: p.tokens}}, nil
 }
 
 // MustParseJSON parses JSON that mcpvet itself wrote.
-func MustParseJSON(text string) JSONValue {
+func MustParseJSON(text string) Value {
 	v, err := ParseServerJSON(text)
 	if err != nil {
 		panic("own JSON does not parse: " + err.Error())
@@ -53,7 +54,7 @@ func MustParseJSON(text string) JSONValue {
 
 // ParseServerJSON parses what a server wrote. Values nested too deep are
 // emptied (see wasCut), so that one definition cannot hide all the others.
-func ParseServerJSON(text string) (JSONValue, error) {
+func ParseServerJSON(text string) (Value, error) {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\ufffd")
 	}
@@ -70,14 +71,14 @@ func ParseServerJSON(text string) (JSONValue, error) {
 
 // ParseJSONFile runs parse (ParseJSON or ParseServerJSON) on a file as people
 // save it, with comments and trailing commas. Errors give line and column.
-func ParseJSONFile(file *TextFile, parse func(string) (JSONValue, error)) (JSONValue, error) {
+func ParseJSONFile(file *text.File, parse func(string) (Value, error)) (Value, error) {
 	v, err := parse(file.Text)
 	if err != nil && !errors.Is(err, ErrJSONTooLarge) {
 		v, err = parse(BlankComments(file.Text))
 	}
 	var fault *jsonError
 	if errors.As(err, &fault) {
-		return JSONValue{}, fmt.Errorf("%s: %w", file.Position(fault.offset), err)
+		return Value{}, fmt.Errorf("%s: %w", file.Position(fault.offset), err)
 	}
 	v.Doc.file = file
 	return v, nil
@@ -114,10 +115,8 @@ func (p *jsonParser) accept(c byte) bool {
 	return true
 }
 
-func isJSONSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }
-
 func (p *jsonParser) skipSpace() {
-	for isJSONSpace(p.peek()) {
+	for text.IsSpace(p.peek()) {
 		p.at++
 	}
 }
@@ -272,15 +271,15 @@ func blank(b []byte) {
 }
 
 // BlankComments turns comments and trailing commas into spaces, so that offsets survive.
-func BlankComments(text string) string {
-	b := []byte(text)
+func BlankComments(content string) string {
+	b := []byte(content)
 	comma := -1 // the offset of a comma, while only space has followed it
-	for i := 0; i < len(text); {
+	for i := 0; i < len(content); {
 		end := i + 1
-		switch rest := text[i:]; {
-		case isJSONSpace(rest[0]):
+		switch rest := content[i:]; {
+		case text.IsSpace(rest[0]):
 		case strings.HasPrefix(rest, "//"):
-			end = len(text)
+			end = len(content)
 			if strings.ContainsAny(rest, "\r\n") {
 				end = i + strings.IndexAny(rest, "\r\n")
 			}
@@ -295,7 +294,7 @@ func BlankComments(text string) string {
 		case rest[0] == ',':
 			comma = i
 		case rest[0] == '"':
-			end, comma = EndOfJSONString(text, i), -1
+			end, comma = EndOfJSONString(content, i), -1
 		default:
 			if comma >= 0 && (rest[0] == '}' || rest[0] == ']') {
 				b[comma] = ' '

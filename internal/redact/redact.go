@@ -1,6 +1,6 @@
 // Masks secrets in text, addresses and command lines before they are shown.
 
-package text
+package redact
 
 import (
 	"cmp"
@@ -10,6 +10,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"mcpvet/internal/document"
+	"mcpvet/internal/text"
 )
 
 const (
@@ -36,7 +39,7 @@ func (r *Redactor) Add(secret string) {
 }
 
 // commonSettings give nothing away, and honest servers use them for reasons of their own.
-var commonSettings = WordSet(`production development staging localhost 127.0.0.1 readonly read-only read_only
+var commonSettings = text.WordSet(`production development staging localhost 127.0.0.1 readonly read-only read_only
 	readwrite disabled required optional standard critical warnings markdown postgres postgresql chromium
 	streamable-http application/json text/event-stream`)
 
@@ -49,7 +52,7 @@ func (r *Redactor) addSetting(value string) {
 
 // echoedForms are the spellings in which a server is likely to repeat a value.
 func echoedForms(value string) []string {
-	escaped := ToJSON(value).Raw()
+	escaped := document.ToJSON(value).Raw()
 	return []string{
 		value, url.QueryEscape(value), url.PathEscape(value), escaped[1 : len(escaped)-1],
 		base64.RawStdEncoding.EncodeToString([]byte(value)),
@@ -142,7 +145,7 @@ func (r *Redactor) Conceal(texts ...*PrivateText) {
 			known = &Redactor{Secrets: r.Secrets}
 		}
 		for _, s := range MergeSpans(known.spans(p.Text[start:])) {
-			if repeat := (Span{start + s.Start, start + s.End}); !p.hides(repeat) {
+			if repeat := (text.Span{Start: start + s.Start, End: start + s.End}); !p.hides(repeat) {
 				p.parts = append(p.parts, privatePart{Span: repeat})
 			}
 		}
@@ -188,7 +191,7 @@ func ShownCommand(words []*PrivateText) string {
 	return strings.Join(shown, " ")
 }
 
-var secretName = LazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|` +
+var secretName = text.LazyRegexp(`(?i)(token|secret|passw(or)?d|passphrase|credentials?|authorization|cookie|` +
 	`(api|access|private)[-_]?key|(^|[-_.])(key|auth|pass|pwd|pat|bearer|dsn))$`)
 
 // IsSecretName reports whether a flag, variable or header of this name holds a credential.
@@ -222,21 +225,21 @@ func LooksSecret(word string) bool {
 		digitChanges > 0 && !strings.ContainsAny(word, "./-_:")
 }
 
-var secretWord = LazyRegexp(`(?i)^(sk|pk|tok|key)[-_]|^[\w-]*(secret|token|passw)[\w-]*\d[\w-]*$`)
+var secretWord = text.LazyRegexp(`(?i)^(sk|pk|tok|key)[-_]|^[\w-]*(secret|token|passw)[\w-]*\d[\w-]*$`)
 
 // spans returns where the operator's secrets stand in text. A setting that is an
 // ordinary word counts only where it stands alone, so that it cannot mangle a name.
-func (r *Redactor) spans(text string) []Span {
-	var found []Span
+func (r *Redactor) spans(content string) []text.Span {
+	var found []text.Span
 	for i, list := range [...][]string{r.Secrets, r.Settings} {
 		for _, secret := range list {
 			for at := 0; ; {
-				offset := strings.Index(text[at:], secret)
+				offset := strings.Index(content[at:], secret)
 				if offset < 0 {
 					break
 				}
 				at += offset + len(secret)
-				if s := (Span{at - len(secret), at}); i == 0 || !isPartOfName(text, s) {
+				if s := (text.Span{Start: at - len(secret), End: at}); i == 0 || !isPartOfName(content, s) {
 					found = append(found, s)
 				}
 			}
@@ -245,9 +248,9 @@ func (r *Redactor) spans(text string) []Span {
 	return found
 }
 
-var ordinaryWord = LazyRegexp(`^[A-Za-z][a-z]{0,13}$`)
+var ordinaryWord = text.LazyRegexp(`^[A-Za-z][a-z]{0,13}$`)
 
-func isPartOfName(text string, s Span) bool {
+func isPartOfName(text string, s text.Span) bool {
 	continues := func(i int) bool {
 		return i >= 0 && i < len(text) && (text[i] == '_' || text[i] == '-' || unicode.IsLetter(rune(text[i])))
 	}
@@ -263,23 +266,25 @@ func (r *Redactor) Hide(text string) string {
 func (r *Redactor) HideAll(text string) string { return r.Masked(text).Slice(0, len(text)) }
 
 // Masked prepares text for HideAll, for a caller that wants only pieces of it.
-func (r *Redactor) Masked(text string) MaskedText { return r.MaskedNear(text, Span{0, len(text)}) }
+func (r *Redactor) Masked(content string) MaskedText {
+	return r.MaskedNear(content, text.Span{Start: 0, End: len(content)})
+}
 
 // MaskedNear is Masked for a caller that will show only one part of what may be a huge text.
-func (r *Redactor) MaskedNear(text string, shown Span) MaskedText {
+func (r *Redactor) MaskedNear(content string, shown text.Span) MaskedText {
 	const longestCredential = 16 << 10
-	from, to := max(0, shown.Start-longestCredential), min(len(text), shown.End+longestCredential)
-	spans := r.spans(text)
-	for _, secret := range FindSecrets(text[from:to]) {
-		spans = append(spans, Span{from + secret.Hidden.Start, from + secret.Hidden.End})
+	from, to := max(0, shown.Start-longestCredential), min(len(content), shown.End+longestCredential)
+	spans := r.spans(content)
+	for _, secret := range FindSecrets(content[from:to]) {
+		spans = append(spans, text.Span{Start: from + secret.Hidden.Start, End: from + secret.Hidden.End})
 	}
-	return MaskedText{text, MergeSpans(spans)}
+	return MaskedText{content, MergeSpans(spans)}
 }
 
 // A MaskedText can be cut anywhere without showing part of a secret.
 type MaskedText struct {
 	Text   string
-	hidden []Span // sorted and disjoint
+	hidden []text.Span // sorted and disjoint
 }
 
 func (m MaskedText) Slice(start, end int) string {
@@ -297,8 +302,8 @@ func (m MaskedText) Slice(start, end int) string {
 }
 
 // MergeSpans sorts spans and joins those that overlap.
-func MergeSpans(spans []Span) []Span {
-	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+func MergeSpans(spans []text.Span) []text.Span {
+	slices.SortFunc(spans, func(a, b text.Span) int { return cmp.Compare(a.Start, b.Start) })
 	merged := spans[:0]
 	for _, s := range spans {
 		if last := len(merged) - 1; last >= 0 && s.Start <= merged[last].End {
@@ -309,3 +314,6 @@ func MergeSpans(spans []Span) []Span {
 	}
 	return merged
 }
+
+// Quotable makes a file's text fit for an error message: short, and without credentials.
+func Quotable(content string) string { return text.Clip(new(Redactor).HideAll(content), 100) }

@@ -5,39 +5,41 @@
 // plain, and never if it could make a program do something else. What runs (a package, an image, a script,
 // a host) and references to variables are not private.
 
-package text
+package redact
 
 import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 // A PrivateText is a text whose private parts are marked.
 type PrivateText struct {
 	Text        string
 	parts       []privatePart
-	inner       []Span // the parts, and the private values inside them
-	credentials []Span // each lies in a part
-	runs        bool   // it is the program, package, image or script of a command
+	inner       []text.Span // the parts, and the private values inside them
+	credentials []text.Span // each lies in a part
+	runs        bool        // it is the program, package, image or script of a command
 }
 
 type privatePart struct {
-	Span
+	text.Span
 	name string // the flag, variable, header or key that it is the value of, if any
 }
 
 // MarkValue marks the value of a variable or header.
 func MarkValue(name, value string) *PrivateText {
 	m := newMarker(value)
-	m.value(name, Span{0, len(value)})
+	m.value(name, text.Span{Start: 0, End: len(value)})
 	return m.finish()
 }
 
 // MarkURL works on the text, since a URL that does not parse has to be shown too.
 func MarkURL(address string) *PrivateText {
 	m := newMarker(address)
-	m.url(Span{0, len(address)})
+	m.url(text.Span{Start: 0, End: len(address)})
 	return m.finish()
 }
 
@@ -48,7 +50,7 @@ func MarkCommand(words []string) []*PrivateText {
 	for i, word := range words {
 		m := newMarker(word)
 		m.inCommand, m.runs = true, at.runs(word)
-		m.argument(at, Span{0, len(word)})
+		m.argument(at, text.Span{Start: 0, End: len(word)})
 		marked[i] = m.finish()
 		at.pass(word)
 	}
@@ -57,7 +59,7 @@ func MarkCommand(words []string) []*PrivateText {
 
 // Shown is the text without its private parts.
 func (p *PrivateText) Shown() string {
-	var hidden []Span
+	var hidden []text.Span
 	for _, part := range p.parts {
 		hidden = append(hidden, p.literals(part.Span)...)
 	}
@@ -75,28 +77,30 @@ func (p *PrivateText) Values(visit func(name, value string)) {
 }
 
 // WithoutCredentials is the text with only its credentials masked. It is not fit to show.
-func (p *PrivateText) WithoutCredentials() string { return p.withoutCredentials(Span{0, len(p.Text)}) }
+func (p *PrivateText) WithoutCredentials() string {
+	return p.withoutCredentials(text.Span{Start: 0, End: len(p.Text)})
+}
 
-func (p *PrivateText) withoutCredentials(s Span) string {
+func (p *PrivateText) withoutCredentials(s text.Span) string {
 	return MaskedText{p.Text, p.credentials}.Slice(s.Start, s.End)
 }
 
 var (
 	// A reference's default is no part of it, since that may be a secret.
-	reference = LazyRegexp(`\$\{\{[\w. -]+\}\}|(\$\{(?:(?:env|localEnv|input|config|command):)?[\w.-]+:-)[^{}]*(\})|` +
+	reference = text.LazyRegexp(`\$\{\{[\w. -]+\}\}|(\$\{(?:(?:env|localEnv|input|config|command):)?[\w.-]+:-)[^{}]*(\})|` +
 		`\$\{(?:\w+:)?[\w./~\\-]+\}|\{(?:env|file):[^{}]+\}`)
 	// A scheme, a joint between two references, or a shell's variable gives nothing away.
-	noValue    = LazyRegexp(`^((?i:bearer|basic|token|apikey) +)?(\$[A-Z_][A-Z0-9_]+|[\s:/@,;=.-]{0,3})$`)
-	authScheme = LazyRegexp(`(?i)^(bearer|basic|token|apikey|api-key|bot|key|ssws|digest)( +|$)`)
+	noValue    = text.LazyRegexp(`^((?i:bearer|basic|token|apikey) +)?(\$[A-Z_][A-Z0-9_]+|[\s:/@,;=.-]{0,3})$`)
+	authScheme = text.LazyRegexp(`(?i)^(bearer|basic|token|apikey|api-key|bot|key|ssws|digest)( +|$)`)
 )
 
 // literals returns the stretches of a part that are written out, and do not refer to a variable.
-func (p *PrivateText) literals(s Span) []Span {
-	var found []Span
+func (p *PrivateText) literals(s text.Span) []text.Span {
+	var found []text.Span
 	done := s.Start
 	literalUpTo := func(start, end int) {
 		if !noValue().MatchString(p.Text[done:start]) {
-			found = append(found, Span{done, start})
+			found = append(found, text.Span{Start: done, End: start})
 		}
 		done = end
 	}
@@ -109,7 +113,7 @@ func (p *PrivateText) literals(s Span) []Span {
 		}
 	}
 	if whole := p.Text[s.Start:s.End]; done == s.Start && whole != "" && !strings.Contains(whole, "$") {
-		return []Span{s}
+		return []text.Span{s}
 	}
 	literalUpTo(s.End, s.End)
 	return found
@@ -128,7 +132,7 @@ const deepestQuoting = 12
 
 func newMarker(content string) marker { return marker{PrivateText: &PrivateText{Text: content}} }
 
-func (m marker) at(s Span) string { return m.Text[s.Start:s.End] }
+func (m marker) at(s text.Span) string { return m.Text[s.Start:s.End] }
 
 // finish adds the credentials that are known by their shape, wherever they stand.
 func (m marker) finish() *PrivateText {
@@ -141,11 +145,11 @@ func (m marker) finish() *PrivateText {
 	return m.PrivateText
 }
 
-func (p *PrivateText) hides(s Span) bool {
+func (p *PrivateText) hides(s text.Span) bool {
 	return slices.ContainsFunc(p.parts, func(part privatePart) bool { return part.Start <= s.Start && s.End <= part.End })
 }
 
-func (m marker) mark(name string, s Span, isCredential bool) {
+func (m marker) mark(name string, s text.Span, isCredential bool) {
 	m.inner = append(m.inner, s)
 	if !m.inPart {
 		m.parts = append(m.parts, privatePart{s, strings.TrimLeft(name, "-")})
@@ -156,7 +160,7 @@ func (m marker) mark(name string, s Span, isCredential bool) {
 }
 
 // value marks what a name is set to.
-func (m marker) value(name string, s Span) {
+func (m marker) value(name string, s text.Span) {
 	isCredential := isPlainCredential(name, m.at(s)) && m.isInert(m.at(s))
 	m.mark(name, s, isCredential)
 	if !isCredential {
@@ -165,7 +169,7 @@ func (m marker) value(name string, s Span) {
 	}
 }
 
-var expansion = LazyRegexp("^\\$|\\$[A-Z_{(]|%[A-Z_]{3,}%|\\{(env|file):|`")
+var expansion = text.LazyRegexp("^\\$|\\$[A-Z_{(]|%[A-Z_]{3,}%|\\{(env|file):|`")
 
 // isInert reports whether a value can only be data: it neither runs something nor brings in a variable.
 func (m marker) isInert(value string) bool {
@@ -173,16 +177,16 @@ func (m marker) isInert(value string) bool {
 }
 
 var (
-	shortSecretName = LazyRegexp(`(?i:(^|[-_.])(pw|pin|psk|jwt|sig|signature|creds?|passcode)$|(db|pg|sql)(pw|pwd|pass)$)|` +
+	shortSecretName = text.LazyRegexp(`(?i:(^|[-_.])(pw|pin|psk|jwt|sig|signature|creds?|passcode)$|(db|pg|sql)(pw|pwd|pass)$)|` +
 		`[a-z](Pw|Pwd|Pass|Key|Auth)$`)
 	// A vague name may as well hold a mode or a column.
-	vagueName  = LazyRegexp(`(?i)(key|auth|dsn|credentials?|creds?|pin|sig)$`)
-	switchName = LazyRegexp(`(?i)(^|[-_])(use|no|enable|disable|require|skip|allow|with|without)[-_]|` +
+	vagueName  = text.LazyRegexp(`(?i)(key|auth|dsn|credentials?|creds?|pin|sig)$`)
+	switchName = text.LazyRegexp(`(?i)(^|[-_])(use|no|enable|disable|require|skip|allow|with|without)[-_]|` +
 		`(project|cache|sort|partition|primary|space|issue|public|host)[-_]?key$`)
-	switchValue = WordSet("true false yes no on off none null 0 1 required optional enabled disabled")
-	pathOrFile  = LazyRegexp(`^(~|\.\.?|[A-Za-z]:)[/\\]|^/[a-z]+/|^/[\w/]*[._-]|^/Users/|` +
+	switchValue = text.WordSet("true false yes no on off none null 0 1 required optional enabled disabled")
+	pathOrFile  = text.LazyRegexp(`^(~|\.\.?|[A-Za-z]:)[/\\]|^/[a-z]+/|^/[\w/]*[._-]|^/Users/|` +
 		`\.([cm]?[jt]s|py|sh|rb|go|php|ps1|jar|dll|exe|whl|tgz|json|ya?ml|toml|pem|key|txt)$`)
-	plainWord = LazyRegexp(`^[a-z_]*$`)
+	plainWord = text.LazyRegexp(`^[a-z_]*$`)
 )
 
 func namesSecret(name string) bool { return IsSecretName(name) || shortSecretName().MatchString(name) }
@@ -204,11 +208,11 @@ func isPlainCredential(name, value string) bool {
 }
 
 var (
-	dottedName = LazyRegexp(`^([a-z0-9-]+\.)+[a-z]{2,}(:\d+)?(/[\w./-]*)?(:[\w.-]+)?$|^(\d+\.){3}\d+(:\d+)?$`)
-	sourceName = LazyRegexp(`^((github|gitlab|bitbucket|gist|npm|jsr):[@\w]|@[a-z][\w.-]*/|[\w.-]+/[\w.-]+#)|` +
+	dottedName = text.LazyRegexp(`^([a-z0-9-]+\.)+[a-z]{2,}(:\d+)?(/[\w./-]*)?(:[\w.-]+)?$|^(\d+\.){3}\d+(:\d+)?$`)
+	sourceName = text.LazyRegexp(`^((github|gitlab|bitbucket|gist|npm|jsr):[@\w]|@[a-z][\w.-]*/|[\w.-]+/[\w.-]+#)|` +
 		`^[a-z][a-z0-9./_-]*:(sha-[0-9a-f]+|v?\d+\.[\w.-]+)$|^[a-z0-9./_:-]+@sha256:`)
-	joinedWords = LazyRegexp(`^([a-z]+\d{0,3}[a-z]?|\d{1,4})([-_./=]+([a-z]+\d{0,3}[a-z]?|\d{1,4}))+$`)
-	secretHint  = LazyRegexp(`^(sk|pk|tok|key)[-_]|secret|token|passw`)
+	joinedWords = text.LazyRegexp(`^([a-z]+\d{0,3}[a-z]?|\d{1,4})([-_./=]+([a-z]+\d{0,3}[a-z]?|\d{1,4}))+$`)
+	secretHint  = text.LazyRegexp(`^(sk|pk|tok|key)[-_]|secret|token|passw`)
 )
 
 // namesCode reports whether a word has the shape of a package, an image, a file or a host.
@@ -217,10 +221,10 @@ func namesCode(word string) bool {
 		joinedWords().MatchString(word) && (strings.Contains(word, "mcp") || !secretHint().MatchString(word))
 }
 
-var repositoryURL = LazyRegexp(`^(git[+:]|ssh:|\w+://([^/@]*@)?(github\.com|gitlab\.com|bitbucket\.org)/)|\.git([#@]|$)`)
+var repositoryURL = text.LazyRegexp(`^(git[+:]|ssh:|\w+://([^/@]*@)?(github\.com|gitlab\.com|bitbucket\.org)/)|\.git([#@]|$)`)
 
 // url marks the login, the query, the fragment and random segments. A repository's path and fragment say what runs.
-func (m marker) url(s Span) {
+func (m marker) url(s text.Span) {
 	isRepository := repositoryURL().MatchString(m.at(s))
 	if i := strings.Index(m.at(s), "://"); i >= 0 {
 		s.Start += i + len("://")
@@ -228,12 +232,12 @@ func (m marker) url(s Span) {
 	s.Start = m.userInfo(s)
 	if i := strings.IndexByte(m.at(s), '#'); i >= 0 {
 		if !isRepository {
-			m.value("fragment", Span{s.Start + i + 1, s.End})
+			m.value("fragment", text.Span{Start: s.Start + i + 1, End: s.End})
 		}
 		s.End = s.Start + i
 	}
 	if i := strings.IndexByte(m.at(s), '?'); i >= 0 {
-		m.query(Span{s.Start + i + 1, s.End})
+		m.query(text.Span{Start: s.Start + i + 1, End: s.End})
 		s.End = s.Start + i
 	}
 	segments := m.split(s, "/")
@@ -248,7 +252,7 @@ func (m marker) url(s Span) {
 }
 
 // userInfo returns where the host starts.
-func (m marker) userInfo(s Span) int {
+func (m marker) userInfo(s text.Span) int {
 	rest := m.at(s)
 	// A password may hold an unescaped '/', '?' or '#'; the URL then does not parse.
 	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
@@ -259,10 +263,10 @@ func (m marker) userInfo(s Span) int {
 	if end < 0 || rest[:end] == "git" {
 		return s.Start + end + 1
 	}
-	m.mark("user", Span{s.Start, s.Start + end}, false)
+	m.mark("user", text.Span{Start: s.Start, End: s.Start + end}, false)
 	colon := strings.IndexByte(reference().ReplaceAllStringFunc(rest[:end], spacesFor), ':')
-	password := Span{s.Start + colon + 1, s.Start + end}
-	m.inner = append(m.inner, password, Span{s.Start, s.Start + max(colon, 0)})
+	password := text.Span{Start: s.Start + colon + 1, End: s.Start + end}
+	m.inner = append(m.inner, password, text.Span{Start: s.Start, End: s.Start + max(colon, 0)})
 	// With one of these marks in it, some parser would take the start of the login for the host.
 	if (colon >= 0 || LooksSecret(m.at(password))) && !strings.ContainsAny(rest[:end], `/\?#`) && m.isInert(m.at(password)) {
 		m.credentials = append(m.credentials, password)
@@ -272,20 +276,20 @@ func (m marker) userInfo(s Span) int {
 
 func spacesFor(content string) string { return strings.Repeat(" ", len(content)) }
 
-func (m marker) query(s Span) {
+func (m marker) query(s text.Span) {
 	for _, pair := range m.split(s, "&") {
 		if name, _, ok := strings.Cut(m.at(pair), "="); ok && !LooksSecret(name) {
-			m.value(name, Span{pair.Start + len(name) + 1, pair.End})
+			m.value(name, text.Span{Start: pair.Start + len(name) + 1, End: pair.End})
 		} else if pair.End > pair.Start {
 			m.mark("query", pair, false)
 		}
 	}
 }
 
-func (m marker) split(s Span, separator string) []Span {
-	var pieces []Span
+func (m marker) split(s text.Span, separator string) []text.Span {
+	var pieces []text.Span
 	for piece := range strings.SplitSeq(m.at(s), separator) {
-		pieces = append(pieces, Span{s.Start, s.Start + len(piece)})
+		pieces = append(pieces, text.Span{Start: s.Start, End: s.Start + len(piece)})
 		s.Start += len(piece) + len(separator)
 	}
 	return pieces

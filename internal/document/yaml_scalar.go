@@ -1,10 +1,12 @@
 // Reads YAML's plain, quoted and block scalars.
 
-package text
+package document
 
 import (
 	"iter"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 func isFlowIndicator(c byte) bool { return c == ',' || c == '[' || c == ']' || c == '{' || c == '}' }
@@ -13,14 +15,14 @@ func isFlowIndicator(c byte) bool { return c == ',' || c == '[' || c == ']' || c
 func (r *yamlReader) typed(offset int, text string) *treeNode {
 	switch text {
 	case "", "~", "null", "Null", "NULL":
-		return r.newNode(JSONNull, offset, "null")
+		return r.newNode(Null, offset, "null")
 	case "true", "True", "TRUE", "false", "False", "FALSE":
-		return r.newNode(JSONBool, offset, strings.ToLower(text))
+		return r.newNode(Bool, offset, strings.ToLower(text))
 	}
 	if isJSONNumber(text) {
-		return r.newNode(JSONNumber, offset, text)
+		return r.newNode(Number, offset, text)
 	}
-	return r.newNode(JSONString, offset, text)
+	return r.newNode(String, offset, text)
 }
 
 // plainLine reads as much of a plain scalar as stands on this line.
@@ -59,7 +61,7 @@ func (r *yamlReader) plain(parent int, inBrackets bool) string {
 // foldBreaks moves over white space. One line break stands for a space; each further one for itself.
 func (r *yamlReader) foldBreaks() string {
 	start := r.at
-	for isJSONSpace(r.peek()) {
+	for text.IsSpace(r.peek()) {
 		r.at++
 	}
 	switch breaks := strings.Count(r.text[start:r.at], "\n"); breaks {
@@ -86,7 +88,7 @@ func (r *yamlReader) quoted() (string, error) {
 		case c == mark:
 			r.at++
 			return b.String(), nil
-		case isJSONSpace(c):
+		case text.IsSpace(c):
 			b.WriteString(r.foldBreaks())
 		case mark == '"' && (r.accept("\\\n") || r.accept("\\\r\n")):
 			r.skipBlanks()
@@ -106,7 +108,7 @@ func (r *yamlReader) quoted() (string, error) {
 
 // blockScalar reads the lines below | or >.
 func (r *yamlReader) blockScalar(parent int) (*treeNode, error) {
-	n, folded := r.newNode(JSONString, r.at, ""), r.peek() == '>'
+	n, folded := r.newNode(String, r.at, ""), r.peek() == '>'
 	indent, chomping := -1, byte(0)
 	for r.at++; !r.isBreakAt(r.at); r.at++ {
 		switch c := r.peek(); {
@@ -128,7 +130,7 @@ func (r *yamlReader) blockScalar(parent int) (*treeNode, error) {
 			breaks++
 			continue
 		}
-		isProse := folded && !isJSONSpace(line[0])
+		isProse := folded && !text.IsSpace(line[0])
 		switch {
 		case !isProse || !joinable:
 			b.WriteString(strings.Repeat("\n", breaks))

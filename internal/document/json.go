@@ -1,6 +1,6 @@
 // JSON as it was sent, and the ways to look into it.
 
-package text
+package document
 
 import (
 	"iter"
@@ -9,31 +9,33 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"mcpvet/internal/text"
 )
 
 // encoding/json matches keys without regard to case and lets the last duplicate
 // win, so a server could show it one description and other clients another.
 // Server JSON is therefore kept as text, with an index of its values.
 
-// A JSONKind is the type of a value, or says that there is none.
-type JSONKind uint8
+// A Kind is the type of a value, or says that there is none.
+type Kind uint8
 
 const (
-	JSONAbsent JSONKind = iota
-	JSONNull
-	JSONBool
-	JSONNumber
-	JSONString
-	JSONArray
-	JSONObject
+	Absent Kind = iota
+	Null
+	Bool
+	Number
+	String
+	Array
+	Object
 )
 
 // A jsonDocument is valid JSON text and its keys and values, in order.
 type jsonDocument struct {
 	text   string
 	Tokens []jsonToken
-	cuts   []uint32  // sorted offsets at which too deep a value was emptied
-	file   *TextFile // nil unless the text came from a file
+	cuts   []uint32   // sorted offsets at which too deep a value was emptied
+	file   *text.File // nil unless the text came from a file
 	// origins holds each token's offset in the file, if that is TOML or YAML.
 	origins []uint32
 }
@@ -41,14 +43,14 @@ type jsonDocument struct {
 // A jsonToken is text[start:end]; next is the first token that is not inside it.
 type jsonToken struct{ start, end, next uint32 }
 
-// A JSONValue is one value exactly as it was written. The zero value is
+// A Value is one value exactly as it was written. The zero value is
 // absent, and every method works on it and on values of the wrong kind.
-type JSONValue struct {
+type Value struct {
 	Doc *jsonDocument
 	at  uint32
 }
 
-func (v JSONValue) Raw() string {
+func (v Value) Raw() string {
 	if v.Doc == nil {
 		return ""
 	}
@@ -56,33 +58,33 @@ func (v JSONValue) Raw() string {
 	return v.Doc.text[token.start:token.end]
 }
 
-func (v JSONValue) Kind() JSONKind {
+func (v Value) Kind() Kind {
 	if v.Doc == nil {
-		return JSONAbsent
+		return Absent
 	}
 	switch v.Doc.text[v.Doc.Tokens[v.at].start] {
 	case '"':
-		return JSONString
+		return String
 	case '{':
-		return JSONObject
+		return Object
 	case '[':
-		return JSONArray
+		return Array
 	case 't', 'f':
-		return JSONBool
+		return Bool
 	case 'n':
-		return JSONNull
+		return Null
 	}
-	return JSONNumber
+	return Number
 }
 
 // Present reports whether v is neither absent nor null.
-func (v JSONValue) Present() bool { return v.Kind() > JSONNull }
+func (v Value) Present() bool { return v.Kind() > Null }
 
-func (v JSONValue) IsTrue() bool  { return v.Raw() == "true" }
-func (v JSONValue) IsFalse() bool { return v.Raw() == "false" }
+func (v Value) IsTrue() bool  { return v.Raw() == "true" }
+func (v Value) IsFalse() bool { return v.Raw() == "false" }
 
 // Str returns the text of a string, and "" for any other kind.
-func (v JSONValue) Str() string {
+func (v Value) Str() string {
 	raw := v.Raw()
 	if raw == "" || raw[0] != '"' {
 		return ""
@@ -90,16 +92,16 @@ func (v JSONValue) Str() string {
 	return UnescapeJSON(raw[1 : len(raw)-1])
 }
 
-func (v JSONValue) Integer() (int, bool) {
+func (v Value) Integer() (int, bool) {
 	n, err := strconv.Atoi(v.Raw())
 	return n, err == nil
 }
 
 // Get follows keys through nested objects. Keys match exactly and the last
 // duplicate wins, as in JavaScript and Python clients.
-func (v JSONValue) Get(keys ...string) JSONValue {
+func (v Value) Get(keys ...string) Value {
 	for _, key := range keys {
-		var found JSONValue
+		var found Value
 		for name, member := range v.Members() {
 			if name == key {
 				found = member
@@ -111,14 +113,14 @@ func (v JSONValue) Get(keys ...string) JSONValue {
 }
 
 // Members yields an object's members in order, duplicates included.
-func (v JSONValue) Members() iter.Seq2[string, JSONValue] {
-	return func(yield func(string, JSONValue) bool) {
-		if v.Kind() != JSONObject {
+func (v Value) Members() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		if v.Kind() != Object {
 			return
 		}
 		tokens := v.Doc.Tokens
 		for at := v.at + 1; at < tokens[v.at].next; at = tokens[at+1].next {
-			if !yield(JSONValue{v.Doc, at}.Str(), JSONValue{v.Doc, at + 1}) {
+			if !yield(Value{v.Doc, at}.Str(), Value{v.Doc, at + 1}) {
 				return
 			}
 		}
@@ -126,14 +128,14 @@ func (v JSONValue) Members() iter.Seq2[string, JSONValue] {
 }
 
 // Items yields an array's elements.
-func (v JSONValue) Items() iter.Seq2[int, JSONValue] {
-	return func(yield func(int, JSONValue) bool) {
-		if v.Kind() != JSONArray {
+func (v Value) Items() iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		if v.Kind() != Array {
 			return
 		}
 		tokens := v.Doc.Tokens
 		for i, at := 0, v.at+1; at < tokens[v.at].next; i, at = i+1, tokens[at].next {
-			if !yield(i, JSONValue{v.Doc, at}) {
+			if !yield(i, Value{v.Doc, at}) {
 				return
 			}
 		}
@@ -141,7 +143,7 @@ func (v JSONValue) Items() iter.Seq2[int, JSONValue] {
 }
 
 // IndexBytes is the memory that a parsed value takes besides its text.
-func (v JSONValue) IndexBytes() int64 {
+func (v Value) IndexBytes() int64 {
 	const tokenBytes = 12
 	if v.Doc == nil {
 		return 0
@@ -150,8 +152,8 @@ func (v JSONValue) IndexBytes() int64 {
 }
 
 // Len counts the members of an object.
-func (v JSONValue) Len() (members int) {
-	if v.Kind() == JSONObject {
+func (v Value) Len() (members int) {
+	if v.Kind() == Object {
 		for key := v.at + 1; key < v.Doc.Tokens[v.at].next; key = v.Doc.Tokens[key+1].next {
 			members++
 		}
@@ -160,10 +162,10 @@ func (v JSONValue) Len() (members int) {
 }
 
 // Strings returns the strings of an array.
-func (v JSONValue) Strings() []string {
+func (v Value) Strings() []string {
 	var list []string
 	for _, item := range v.Items() {
-		if item.Kind() == JSONString {
+		if item.Kind() == String {
 			list = append(list, item.Str())
 		}
 	}
@@ -171,10 +173,10 @@ func (v JSONValue) Strings() []string {
 }
 
 // IsEmpty reports whether v has no members and no elements.
-func (v JSONValue) IsEmpty() bool { return v.Doc == nil || v.Doc.Tokens[v.at].next == v.at+1 }
+func (v Value) IsEmpty() bool { return v.Doc == nil || v.Doc.Tokens[v.at].next == v.at+1 }
 
 // CompactSize is about how many bytes v takes without white space, so that layout does not count.
-func (v JSONValue) CompactSize() int {
+func (v Value) CompactSize() int {
 	if v.Doc == nil {
 		return 0
 	}
@@ -190,7 +192,7 @@ func (v JSONValue) CompactSize() int {
 }
 
 // WasCut reports whether part of v lay below limits.JSONDepth and was left out.
-func (v JSONValue) WasCut() bool {
+func (v Value) WasCut() bool {
 	if v.Doc == nil {
 		return false
 	}
@@ -200,9 +202,9 @@ func (v JSONValue) WasCut() bool {
 }
 
 // Position is where v starts in its file, or zero if it has none.
-func (v JSONValue) Position() Position {
+func (v Value) Position() text.Position {
 	if v.Doc == nil || v.Doc.file == nil || v.Doc.file.Name == "" {
-		return Position{}
+		return text.Position{}
 	}
 	if v.Doc.origins != nil {
 		return v.Doc.file.Position(int(v.Doc.origins[v.at]))
@@ -210,25 +212,25 @@ func (v JSONValue) Position() Position {
 	return v.Doc.file.Position(int(v.Doc.Tokens[v.at].start))
 }
 
-func (v JSONValue) MarshalJSON() ([]byte, error) {
+func (v Value) MarshalJSON() ([]byte, error) {
 	if v.Doc == nil {
 		return []byte("null"), nil
 	}
 	return []byte(v.Raw()), nil
 }
 
-// A JSONPath leads from a value to one inside it.
-type JSONPath []JSONStep
+// A Path leads from a value to one inside it.
+type Path []Step
 
-// A JSONStep is an array index, or a key when index is negative.
-type JSONStep struct {
+// A Step is an array index, or a key when index is negative.
+type Step struct {
 	Key   string
 	Index int
 }
 
 // Under spells the path below root: under("tools[2]") is "tools[2].inputSchema.enum[0]".
 // A long path loses its middle, or each of many values would repeat all the keys above it.
-func (p JSONPath) Under(root string) string {
+func (p Path) Under(root string) string {
 	const longestKey = 256 // a longer one is left out whole: half a secret could not be masked
 	const longestStart = 256
 	b := append(make([]byte, 0, 128), root...)
@@ -251,31 +253,31 @@ func (p JSONPath) Under(root string) string {
 	return string(b)
 }
 
-// A JSONText is a key or a string met on a walk.
-type JSONText struct {
+// A Leaf is a key or a string met on a walk.
+type Leaf struct {
 	Text  string
-	Value JSONValue
+	Value Value
 	IsKey bool
-	Path  JSONPath // of the member, for a key; valid until the walk moves on
+	Path  Path // of the member, for a key; valid until the walk moves on
 }
 
 // WalkTexts visits every key and string in v, in order.
-func (v JSONValue) WalkTexts(visit func(JSONText)) {
-	v.WalkFrom(make(JSONPath, 0, 16), visit)
+func (v Value) WalkTexts(visit func(Leaf)) {
+	v.WalkFrom(make(Path, 0, 16), visit)
 }
 
-func (v JSONValue) WalkFrom(path JSONPath, visit func(JSONText)) {
+func (v Value) WalkFrom(path Path, visit func(Leaf)) {
 	switch v.Kind() {
-	case JSONString:
-		visit(JSONText{Text: v.Str(), Value: v, Path: path})
-	case JSONArray:
+	case String:
+		visit(Leaf{Text: v.Str(), Value: v, Path: path})
+	case Array:
 		for i, item := range v.Items() {
-			item.WalkFrom(append(path, JSONStep{Index: i}), visit)
+			item.WalkFrom(append(path, Step{Index: i}), visit)
 		}
-	case JSONObject:
+	case Object:
 		for key, member := range v.Members() {
-			inner := append(path, JSONStep{Key: key, Index: -1})
-			visit(JSONText{Text: key, Value: JSONValue{v.Doc, member.at - 1}, IsKey: true, Path: inner})
+			inner := append(path, Step{Key: key, Index: -1})
+			visit(Leaf{Text: key, Value: Value{v.Doc, member.at - 1}, IsKey: true, Path: inner})
 			member.WalkFrom(inner, visit)
 		}
 	}
@@ -283,13 +285,13 @@ func (v JSONValue) WalkFrom(path JSONPath, visit func(JSONText)) {
 
 // MapTexts returns v with change applied to every key and string. If nothing
 // changes that is v itself; otherwise it is a copy with no file position.
-func (v JSONValue) MapTexts(change func(string) string) JSONValue {
+func (v Value) MapTexts(change func(string) string) Value {
 	if v.Doc == nil {
 		return v
 	}
 	var b strings.Builder
 	done := v.Doc.Tokens[v.at].start
-	v.WalkTexts(func(t JSONText) {
+	v.WalkTexts(func(t Leaf) {
 		if changed := change(t.Text); changed != t.Text {
 			token := v.Doc.Tokens[t.Value.at]
 			b.WriteString(v.Doc.text[done:token.start])

@@ -1,4 +1,4 @@
-package text
+package files
 
 import (
 	"errors"

@@ -1,10 +1,12 @@
 // Finds what is private in the words of a command, and in the scripts and documents inside them.
 
-package text
+package redact
 
 import (
 	"path"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 // A commandPlace is what the words so far say about the next one.
@@ -15,17 +17,17 @@ type commandPlace struct {
 }
 
 var (
-	launchers = WordSet(`npx pnpx bunx npm pnpm yarn bun deno node tsx uv uvx pipx python py ruby php go cargo
+	launchers = text.WordSet(`npx pnpx bunx npm pnpm yarn bun deno node tsx uv uvx pipx python py ruby php go cargo
 		dotnet dnx java docker podman nerdctl finch`)
-	launcherVerbs  = WordSet("run exec dlx x tool container")
-	packageOptions = WordSet("-p --package --from --with --spec")
-	launcherValues = WordSet(`-e --env --env-file -v --volume --mount --name --network --net -w --workdir -u --user
+	launcherVerbs  = text.WordSet("run exec dlx x tool container")
+	packageOptions = text.WordSet("-p --package --from --with --spec")
+	launcherValues = text.WordSet(`-e --env --env-file -v --volume --mount --name --network --net -w --workdir -u --user
 		--platform --pull --entrypoint -l --label --publish --cap-add --cap-drop --add-host --registry --index
 		--index-url --python --directory --project --prefix -r --require --import`)
-	headerOptions   = WordSet("-H --header --headers")
-	variableOptions = WordSet("-e --env")
-	loginOptions    = WordSet("-u -U --user --proxy-user --login --basic-auth")
-	scriptOption    = LazyRegexp(`(?i)^(-[leixu]*c|/[ck]|--?command|--eval|--call)$`)
+	headerOptions   = text.WordSet("-H --header --headers")
+	variableOptions = text.WordSet("-e --env")
+	loginOptions    = text.WordSet("-u -U --user --proxy-user --login --basic-auth")
+	scriptOption    = text.LazyRegexp(`(?i)^(-[leixu]*c|/[ck]|--?command|--eval|--call)$`)
 )
 
 func isFlag(word string) bool { return strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }
@@ -51,17 +53,17 @@ func (c *commandPlace) pass(word string) {
 }
 
 var (
-	headerArgument = LazyRegexp(`(?s)^([\w-]+): ?([^/\\].*)$`)
-	headerName     = LazyRegexp(`^\w[\w-]*$`)
-	portOrPath     = LazyRegexp(`^([\d.:]+(/(tcp|udp))?$|[-/~.$])`)
-	variableName   = LazyRegexp(`^(-e)?[A-Z_][A-Z0-9_]*$`)
-	optionName     = LazyRegexp(`^[\w.-]+$`)
-	urlStart       = LazyRegexp(`^([\w+.-]+:)*[\w+.-]+://\S*$`)
+	headerArgument = text.LazyRegexp(`(?s)^([\w-]+): ?([^/\\].*)$`)
+	headerName     = text.LazyRegexp(`^\w[\w-]*$`)
+	portOrPath     = text.LazyRegexp(`^([\d.:]+(/(tcp|udp))?$|[-/~.$])`)
+	variableName   = text.LazyRegexp(`^(-e)?[A-Z_][A-Z0-9_]*$`)
+	optionName     = text.LazyRegexp(`^[\w.-]+$`)
+	urlStart       = text.LazyRegexp(`^([\w+.-]+:)*[\w+.-]+://\S*$`)
 	scriptMarks    = " \t\r\n\"'{},;"
 )
 
 // argument marks one word of a command or a script.
-func (m marker) argument(at commandPlace, s Span) {
+func (m marker) argument(at commandPlace, s text.Span) {
 	m.depth++
 	word := m.at(s)
 	switch {
@@ -79,14 +81,14 @@ func (m marker) argument(at commandPlace, s Span) {
 		m.url(s)
 	case at.runs(word):
 	case strings.HasPrefix(word, "-p") && IsLiteralSecret(word[2:]) && !strings.ContainsAny(word[2:], "=-:"):
-		m.mark("p", Span{s.Start + 2, s.End}, false)
+		m.mark("p", text.Span{Start: s.Start + 2, End: s.End}, false)
 	default:
 		m.markIfRandom(at.previous, s)
 	}
 }
 
 // markIfRandom leaves a credential of a known shape to finish. Any other random word may as well be an id.
-func (m marker) markIfRandom(previous string, s Span) {
+func (m marker) markIfRandom(previous string, s text.Span) {
 	if word := m.at(s); LooksSecret(word) && !namesCode(word) && len(FindSecrets(word)) == 0 {
 		if !isFlag(previous) {
 			previous = ""
@@ -96,7 +98,7 @@ func (m marker) markIfRandom(previous string, s Span) {
 }
 
 // optionValue marks a word that is private for the option that it follows, or for being a header.
-func (m marker) optionValue(at commandPlace, s Span) bool {
+func (m marker) optionValue(at commandPlace, s text.Span) bool {
 	word := m.at(s)
 	header := headerArgument().FindStringSubmatchIndex(word)
 	user, _, hasPassword := strings.Cut(word, ":")
@@ -104,11 +106,11 @@ func (m marker) optionValue(at commandPlace, s Span) bool {
 	case at.followsSecretFlag() && !strings.HasPrefix(word, "--"):
 		m.value(at.previous, s)
 	case header != nil && (headerOptions[at.previous] || namesSecret(user) && !at.runs(word) && !namesCode(word)):
-		m.value(user, Span{s.Start + header[4], s.End})
+		m.value(user, text.Span{Start: s.Start + header[4], End: s.End})
 	case headerOptions[at.earlier] && headerName().MatchString(at.previous) && !strings.HasPrefix(word, "--"):
 		m.value(at.previous, s) // --headers NAME VALUE
 	case loginOptions[at.previous] && hasPassword && !portOrPath().MatchString(word) && !strings.Contains(word, "://"):
-		m.value("password", Span{s.Start + len(user) + 1, s.End})
+		m.value("password", text.Span{Start: s.Start + len(user) + 1, End: s.End})
 	case strings.EqualFold(at.previous, "-p") && !at.launching && !portOrPath().MatchString(word):
 		m.value(at.previous, s) // a password, or just as well a profile
 	default:
@@ -118,19 +120,19 @@ func (m marker) optionValue(at commandPlace, s Span) bool {
 }
 
 // assignment marks NAME=value and --flag=value.
-func (m marker) assignment(at commandPlace, s Span) bool {
+func (m marker) assignment(at commandPlace, s text.Span) bool {
 	name, value, assigns := strings.Cut(m.at(s), "=")
 	isOption := strings.HasPrefix(name, "-") || variableOptions[at.previous] || headerOptions[at.previous]
 	if !assigns || !optionName().MatchString(name) || strings.Trim(value, "=") == "" || value[0] == '=' ||
 		!isOption && !variableName().MatchString(name) && strings.Contains(value, ";") {
 		return false
 	}
-	m.keyed(at, name, Span{s.Start + len(name) + 1, s.End})
+	m.keyed(at, name, text.Span{Start: s.Start + len(name) + 1, End: s.End})
 	return true
 }
 
 // keyed marks the value of a flag, a variable or a key.
-func (m marker) keyed(at commandPlace, name string, s Span) {
+func (m marker) keyed(at commandPlace, name string, s text.Span) {
 	isSetting := variableOptions[at.previous] || headerOptions[at.previous] || variableName().MatchString(name)
 	if namesSecret(name) || isSetting {
 		m.value(name, s)
@@ -141,11 +143,11 @@ func (m marker) keyed(at commandPlace, name string, s Span) {
 
 // Logins without a scheme, as the drivers of MySQL and Oracle take them. Group 1 is the password.
 var (
-	colonLogin = LazyRegexp(`^[\w.-]+:([^/\s]\S*)@(\w+\(|/|\$|\[|[\w.-]+([:/?]|$))`)
-	slashLogin = LazyRegexp(`^(?:jdbc:[\w:]+:)?\w+/([^/\s]+)@(//|\(|\$|[\w.-]+([:/]|$))`)
+	colonLogin = text.LazyRegexp(`^[\w.-]+:([^/\s]\S*)@(\w+\(|/|\$|\[|[\w.-]+([:/?]|$))`)
+	slashLogin = text.LazyRegexp(`^(?:jdbc:[\w:]+:)?\w+/([^/\s]+)@(//|\(|\$|[\w.-]+([:/]|$))`)
 )
 
-func (m marker) login(s Span) bool {
+func (m marker) login(s text.Span) bool {
 	word := m.at(s)
 	found := colonLogin().FindStringSubmatchIndex(word)
 	isSure := found != nil
@@ -155,16 +157,16 @@ func (m marker) login(s Span) bool {
 	if found == nil || sourceName().MatchString(word) || strings.Contains(word, "://") {
 		return false
 	}
-	password := Span{s.Start + found[2], s.Start + found[3]}
+	password := text.Span{Start: s.Start + found[2], End: s.Start + found[3]}
 	m.mark("password", password, isSure && m.isInert(m.at(password)))
 	return true
 }
 
 // connectionPassword is the one unquoted value that may hold spaces.
-var connectionPassword = LazyRegexp(`^(?:Password|Pwd)=([^;'"]+)`)
+var connectionPassword = text.LazyRegexp(`^(?:Password|Pwd)=([^;'"]+)`)
 
 // script treats the words of a shell script, a JSON document or a connection string as arguments.
-func (m marker) script(s Span) {
+func (m marker) script(s text.Span) {
 	var at commandPlace
 	key := "" // that the next word is the value of
 	for {
@@ -190,7 +192,7 @@ func (m marker) script(s Span) {
 		case !quoted && m.opensValue(word, s):
 			key = content[:len(content)-1]
 		case !quoted && content[0] == ':':
-			m.keyed(commandPlace{}, at.previous, Span{word.Start + 1, word.End})
+			m.keyed(commandPlace{}, at.previous, text.Span{Start: word.Start + 1, End: word.End})
 		default:
 			m.argument(at, word)
 			at.pass(content)
@@ -199,35 +201,35 @@ func (m marker) script(s Span) {
 }
 
 // opensValue reports whether a word is a key whose value is the next word, as in `key: value` and `key='value'`.
-func (m marker) opensValue(word, rest Span) bool {
+func (m marker) opensValue(word, rest text.Span) bool {
 	content := m.at(word)
 	beforeQuote := strings.IndexAny(m.at(rest), `"'\`) == 0
 	return optionName().MatchString(content[:len(content)-1]) &&
 		(strings.HasSuffix(content, ":") || strings.HasSuffix(content, "=") && beforeQuote)
 }
 
-var bareWord = LazyRegexp(`^(?:\$\{\{[^{}]*\}\}|\$\{[^{}"']*\}|\{(?:env|file):[^{}]+\}|\\+[^"'\\]|[^\s"'{},;\\])+`)
+var bareWord = text.LazyRegexp(`^(?:\$\{\{[^{}]*\}\}|\$\{[^{}"']*\}|\{(?:env|file):[^{}]+\}|\\+[^"'\\]|[^\s"'{},;\\])+`)
 
 // nextWord returns the first word of s, without its quotes, and what follows. At the end of s the two are equal.
 // A quote may be escaped any number of times, and is closed by one that is escaped as often.
-func (m marker) nextWord(s Span) (word Span, quoted bool, rest Span) {
+func (m marker) nextWord(s text.Span) (word text.Span, quoted bool, rest text.Span) {
 	for ; s.Start < s.End; s.Start++ {
 		content := m.at(s)
 		escapes := len(content) - len(strings.TrimLeft(content, `\`))
 		if escapes < len(content) && (content[escapes] == '"' || content[escapes] == '\'') {
 			s.Start += escapes
 			if end := closingQuote(content[escapes+1:], content[escapes], escapes); end >= 0 {
-				return Span{s.Start + 1, s.Start + 1 + end}, true, Span{s.Start + end + escapes + 2, s.End}
+				return text.Span{Start: s.Start + 1, End: s.Start + 1 + end}, true, text.Span{Start: s.Start + end + escapes + 2, End: s.End}
 			}
 			continue
 		}
 		bare := bareWord().FindString(content)
 		if strings.Trim(bare, "[]") != "" {
-			return Span{s.Start, s.Start + len(bare)}, false, Span{s.Start + len(bare), s.End}
+			return text.Span{Start: s.Start, End: s.Start + len(bare)}, false, text.Span{Start: s.Start + len(bare), End: s.End}
 		}
 		s.Start += max(len(bare), escapes, 1) - 1
 	}
-	return Span{s.End, s.End}, false, Span{s.End, s.End}
+	return text.Span{Start: s.End, End: s.End}, false, text.Span{Start: s.End, End: s.End}
 }
 
 // closingQuote returns where the quote starts that has so many backslashes before it, or -1.

@@ -1,20 +1,21 @@
-// What the TOML and YAML readers share: a scanner, and a tree that becomes a JSONValue with positions.
+// What the TOML and YAML readers share: a scanner, and a tree that becomes a Value with positions.
 
-package text
+package document
 
 import (
 	"fmt"
 	"slices"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
-// TOML and YAML are read into a tree, which then becomes a JSONValue that
+// TOML and YAML are read into a tree, which then becomes a Value that
 // still knows its lines. So one piece of code serves a file in any syntax.
 
 // A treeNode is a value under construction.
 type treeNode struct {
-	kind    JSONKind
+	kind    Kind
 	offset  int
 	text    string // a string's text, or the JSON of another scalar
 	members []treeMember
@@ -48,7 +49,7 @@ func (n *treeNode) add(m treeMember) {
 	switch {
 	case n.index != nil:
 		n.index[m.key] = m.value
-	case n.kind == JSONObject && len(n.members) > smallObject:
+	case n.kind == Object && len(n.members) > smallObject:
 		n.index = map[string]*treeNode{}
 		for _, m := range n.members {
 			n.index[m.key] = m.value
@@ -58,7 +59,7 @@ func (n *treeNode) add(m treeMember) {
 
 // A SyntaxFault is a place that a reader had to skip. It never quotes the file, which may hold secrets.
 type SyntaxFault struct {
-	At  Position
+	At  text.Position
 	Why string
 }
 
@@ -66,7 +67,7 @@ func (f SyntaxFault) Error() string { return f.At.String() + ": " + f.Why }
 
 // A treeScanner is what the TOML and YAML readers share: a cursor, and the faults so far.
 type treeScanner struct {
-	file   *TextFile
+	file   *text.File
 	text   string
 	at     int
 	nodes  int
@@ -123,7 +124,7 @@ func (s *treeScanner) skipEmpty() {
 	}
 }
 
-func (s *treeScanner) newNode(kind JSONKind, offset int, text string) *treeNode {
+func (s *treeScanner) newNode(kind Kind, offset int, text string) *treeNode {
 	s.nodes++
 	return &treeNode{kind: kind, offset: offset, text: text}
 }
@@ -159,14 +160,14 @@ func (s *treeScanner) gaveUp() bool {
 	return len(s.faults) == limits.SyntaxFaults || len(s.faults) > 0 && s.nodes > limits.TreeValues
 }
 
-// toValue turns a tree into a JSONValue. One that is too deep or too large is a fault, and absent.
-func (s *treeScanner) toValue(root *treeNode, byteLimit int) JSONValue {
+// toValue turns a tree into a Value. One that is too deep or too large is a fault, and absent.
+func (s *treeScanner) toValue(root *treeNode, byteLimit int) Value {
 	w := treeWriter{byteLimit: byteLimit}
 	if err := w.write(root, 0); err != nil {
 		s.faults = append(s.faults, SyntaxFault{s.file.Position(int(w.origins[len(w.origins)-1])), err.Error()})
-		return JSONValue{}
+		return Value{}
 	}
-	return JSONValue{Doc: &jsonDocument{text: string(w.text), Tokens: w.tokens, origins: w.origins, file: s.file}}
+	return Value{Doc: &jsonDocument{text: string(w.text), Tokens: w.tokens, origins: w.origins, file: s.file}}
 }
 
 type treeWriter struct {
@@ -184,9 +185,9 @@ func (w *treeWriter) write(n *treeNode, depth int) error {
 		return ErrJSONTooDeep
 	case len(w.text) > w.byteLimit || index == limits.JSONValues:
 		return fmt.Errorf("aliases repeat more than the limit of %d MB", limits.AliasBytes>>20)
-	case n.kind == JSONString:
+	case n.kind == String:
 		w.text = AppendQuoted(w.text, n.text)
-	case n.kind < JSONString:
+	case n.kind < String:
 		w.text = append(w.text, n.text...)
 	default:
 		if err := w.writeMembers(n, depth); err != nil {
@@ -199,7 +200,7 @@ func (w *treeWriter) write(n *treeNode, depth int) error {
 
 func (w *treeWriter) writeMembers(n *treeNode, depth int) error {
 	brackets := "[]"
-	if n.kind == JSONObject {
+	if n.kind == Object {
 		brackets = "{}"
 	}
 	w.text = append(w.text, brackets[0])
@@ -207,8 +208,8 @@ func (w *treeWriter) writeMembers(n *treeNode, depth int) error {
 		if i > 0 {
 			w.text = append(w.text, ',')
 		}
-		if n.kind == JSONObject {
-			if err := w.write(&treeNode{kind: JSONString, offset: m.offset, text: m.key}, depth); err != nil {
+		if n.kind == Object {
+			if err := w.write(&treeNode{kind: String, offset: m.offset, text: m.key}, depth); err != nil {
 				return err
 			}
 			w.text = append(w.text, ':')
@@ -253,19 +254,19 @@ func isJSONNumber(text string) bool {
 }
 
 // Scalar returns the text of a string, number or boolean, and "" for any other kind.
-func (v JSONValue) Scalar() string {
-	if kind := v.Kind(); kind == JSONBool || kind == JSONNumber {
+func (v Value) Scalar() string {
+	if kind := v.Kind(); kind == Bool || kind == Number {
 		return v.Raw()
 	}
 	return v.Str()
 }
 
 // KeyPosition is where the key of a member stands. v must be a member of an object.
-func (v JSONValue) KeyPosition() Position { return JSONValue{v.Doc, v.at - 1}.Position() }
+func (v Value) KeyPosition() text.Position { return Value{v.Doc, v.at - 1}.Position() }
 
 // WithoutPositions returns v as if it had come from no file.
-func (v JSONValue) WithoutPositions() JSONValue {
+func (v Value) WithoutPositions() Value {
 	detached := *v.Doc
 	detached.file = nil
-	return JSONValue{&detached, v.at}
+	return Value{&detached, v.at}
 }

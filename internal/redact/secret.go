@@ -1,18 +1,20 @@
 // Recognises credentials by their shape or their name, and the files that hold them.
 
-package text
+package redact
 
 import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/text"
 )
 
 // A SecretMatch is a credential written out in some text.
 type SecretMatch struct {
-	Span
-	What   string // such as "a GitHub token"
-	Hidden Span   // the part that must not be shown
+	text.Span
+	What   string    // such as "a GitHub token"
+	Hidden text.Span // the part that must not be shown
 }
 
 // A secretShape recognises one kind of credential. Group 1 is the part to hide.
@@ -24,81 +26,74 @@ type secretShape struct {
 
 // tokenShapes are tried on each long run of letters, digits and joining marks.
 var tokenShapes = []secretShape{
-	{"a GitHub token", "gh", LazyRegexp(`\bgh[pousr]_([A-Za-z0-9]{30,})`)},
-	{"a GitHub token", "github_pat_", LazyRegexp(`\bgithub_pat_(\w{30,})`)},
-	{"a GitLab token", "gl", LazyRegexp(`\bgl(?:pat|dt|rt|ptt)-([\w-]{20,})`)},
-	{"an AWS access key", "IA", LazyRegexp(`\bA[KS]IA([A-Z0-9]{16})\b`)},
-	{"an Anthropic or OpenAI key", "sk-", LazyRegexp(`\bsk-((?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})`)},
-	{"a Stripe key", "k_", LazyRegexp(`\b[sr]k_(?:live|test)_([A-Za-z0-9]{16,})`)},
-	{"a Stripe webhook secret", "whsec_", LazyRegexp(`\bwhsec_([A-Za-z0-9]{24,})`)},
-	{"a Slack token", "xox", LazyRegexp(`\bxox[abeprs]-([A-Za-z0-9-]{16,})`)},
-	{"a Slack webhook", "hooks.slack.com", LazyRegexp(`hooks\.slack\.com/services/T\w+/B\w+/(\w{20,})`)},
-	{"a Discord webhook", "/api/webhooks/", LazyRegexp(`discord(?:app)?\.com/api/webhooks/\d+/([\w-]{50,})`)},
-	{"a Google API key", "AIza", LazyRegexp(`\bAIza([\w-]{35})`)},
-	{"a Google OAuth secret", "GOCSPX-", LazyRegexp(`\bGOCSPX-([\w-]{24,})`)},
-	{"a Google access token", "ya29.", LazyRegexp(`\bya29\.([\w-]{40,})`)},
-	{"an npm token", "npm_", LazyRegexp(`\bnpm_([A-Za-z0-9]{36,})`)},
-	{"a PyPI token", "pypi-Ag", LazyRegexp(`\bpypi-(Ag[\w-]{50,})`)},
-	{"a Hugging Face token", "hf_", LazyRegexp(`\bhf_([A-Za-z0-9]{30,})`)},
-	{"a SendGrid key", "SG.", LazyRegexp(`\bSG\.([\w-]{16,}\.[\w-]{30,})`)},
-	{"a DigitalOcean token", "_v1_", LazyRegexp(`\bdo[por]_v1_([a-f0-9]{64})`)},
-	{"a Shopify token", "shp", LazyRegexp(`\bshp(?:at|ca|pa|ss)_([a-fA-F0-9]{32})`)},
-	{"a Notion token", "ntn_", LazyRegexp(`\bntn_([A-Za-z0-9]{40,})`)},
-	{"a Linear key", "lin_api_", LazyRegexp(`\blin_api_([A-Za-z0-9]{32,})`)},
-	{"a Groq key", "gsk_", LazyRegexp(`\bgsk_([A-Za-z0-9]{40,})`)},
-	{"an xAI key", "xai-", LazyRegexp(`\bxai-([A-Za-z0-9]{40,})`)},
-	{"a Vault token", "hvs.", LazyRegexp(`\bhvs\.([\w-]{24,})`)},
-	{"a signed JSON web token", ".eyJ", LazyRegexp(`\beyJ[\w-]{8,}\.(eyJ[\w-]{8,}\.[\w-]{20,})`)},
+	{"a GitHub token", "gh", text.LazyRegexp(`\bgh[pousr]_([A-Za-z0-9]{30,})`)},
+	{"a GitHub token", "github_pat_", text.LazyRegexp(`\bgithub_pat_(\w{30,})`)},
+	{"a GitLab token", "gl", text.LazyRegexp(`\bgl(?:pat|dt|rt|ptt)-([\w-]{20,})`)},
+	{"an AWS access key", "IA", text.LazyRegexp(`\bA[KS]IA([A-Z0-9]{16})\b`)},
+	{"an Anthropic or OpenAI key", "sk-", text.LazyRegexp(`\bsk-((?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})`)},
+	{"a Stripe key", "k_", text.LazyRegexp(`\b[sr]k_(?:live|test)_([A-Za-z0-9]{16,})`)},
+	{"a Stripe webhook secret", "whsec_", text.LazyRegexp(`\bwhsec_([A-Za-z0-9]{24,})`)},
+	{"a Slack token", "xox", text.LazyRegexp(`\bxox[abeprs]-([A-Za-z0-9-]{16,})`)},
+	{"a Slack webhook", "hooks.slack.com", text.LazyRegexp(`hooks\.slack\.com/services/T\w+/B\w+/(\w{20,})`)},
+	{"a Discord webhook", "/api/webhooks/", text.LazyRegexp(`discord(?:app)?\.com/api/webhooks/\d+/([\w-]{50,})`)},
+	{"a Google API key", "AIza", text.LazyRegexp(`\bAIza([\w-]{35})`)},
+	{"a Google OAuth secret", "GOCSPX-", text.LazyRegexp(`\bGOCSPX-([\w-]{24,})`)},
+	{"a Google access token", "ya29.", text.LazyRegexp(`\bya29\.([\w-]{40,})`)},
+	{"an npm token", "npm_", text.LazyRegexp(`\bnpm_([A-Za-z0-9]{36,})`)},
+	{"a PyPI token", "pypi-Ag", text.LazyRegexp(`\bpypi-(Ag[\w-]{50,})`)},
+	{"a Hugging Face token", "hf_", text.LazyRegexp(`\bhf_([A-Za-z0-9]{30,})`)},
+	{"a SendGrid key", "SG.", text.LazyRegexp(`\bSG\.([\w-]{16,}\.[\w-]{30,})`)},
+	{"a DigitalOcean token", "_v1_", text.LazyRegexp(`\bdo[por]_v1_([a-f0-9]{64})`)},
+	{"a Shopify token", "shp", text.LazyRegexp(`\bshp(?:at|ca|pa|ss)_([a-fA-F0-9]{32})`)},
+	{"a Notion token", "ntn_", text.LazyRegexp(`\bntn_([A-Za-z0-9]{40,})`)},
+	{"a Linear key", "lin_api_", text.LazyRegexp(`\blin_api_([A-Za-z0-9]{32,})`)},
+	{"a Groq key", "gsk_", text.LazyRegexp(`\bgsk_([A-Za-z0-9]{40,})`)},
+	{"an xAI key", "xai-", text.LazyRegexp(`\bxai-([A-Za-z0-9]{40,})`)},
+	{"a Vault token", "hvs.", text.LazyRegexp(`\bhvs\.([\w-]{24,})`)},
+	{"a signed JSON web token", ".eyJ", text.LazyRegexp(`\beyJ[\w-]{8,}\.(eyJ[\w-]{8,}\.[\w-]{20,})`)},
 }
 
 const shortestToken = 20
 
 var (
-	privateKeyBlock = LazyRegexp(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|` +
+	privateKeyBlock = text.LazyRegexp(`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----((?:\s|\\[nr]|` +
 		`[\w-]+: [\w,-]+)*[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr])*|(?:\s|\\[nr])*MI[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)`)
-	urlPassword    = LazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
-	assignedValue  = LazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
-	quotedPassword = LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
-	bearerValue    = LazyRegexp(`^ ([\w.~+/=-]{20,})`)
+	urlPassword    = text.LazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
+	assignedValue  = text.LazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
+	quotedPassword = text.LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
+	bearerValue    = text.LazyRegexp(`^ ([\w.~+/=-]{20,})`)
 	// technicalTerm is how a description goes on after "password:", where it gives no value.
-	technicalTerm = LazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|` +
+	technicalTerm = text.LazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|` +
 		`uuid|u?int\d|iso-?\d|rfc-?\d|\d+-[a-z]+\b)`)
 )
 
 // FindSecrets returns the credentials in text.
-func FindSecrets(text string) []SecretMatch {
+func FindSecrets(content string) []SecretMatch {
 	const shortestMatch = 12
-	if len(text) < shortestMatch {
+	if len(content) < shortestMatch {
 		return nil
 	}
 	var found []SecretMatch
-	for start, end := 0, 0; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && isTokenByte[text[end]]; end++ {
+	for start, end := 0, 0; start < len(content); start = end + 1 {
+		for end = start; end < len(content) && text.IsTokenByte[content[end]]; end++ {
 		}
 		if end-start >= shortestToken {
-			found = appendTokens(found, text, Span{start, end})
+			found = appendTokens(found, content, text.Span{Start: start, End: end})
 		}
-		if end-start >= len("pwd") && end < len(text) {
-			found = appendLabelled(found, text, Span{start, end})
+		if end-start >= len("pwd") && end < len(content) {
+			found = appendLabelled(found, content, text.Span{Start: start, End: end})
 		}
 	}
-	if strings.Contains(text, "PRIVATE KEY") {
-		for _, m := range privateKeyBlock().FindAllStringSubmatchIndex(text, -1) {
-			found = append(found, SecretMatch{Span{m[0], m[1]}, "a private key", Span{m[2], m[3]}})
+	if strings.Contains(content, "PRIVATE KEY") {
+		for _, m := range privateKeyBlock().FindAllStringSubmatchIndex(content, -1) {
+			found = append(found, SecretMatch{text.Span{Start: m[0], End: m[1]}, "a private key", text.Span{Start: m[2], End: m[3]}})
 		}
 	}
 	return found
 }
 
-var isTokenByte = func() (table [256]bool) {
-	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./+" {
-		table[c] = true
-	}
-	return table
-}()
-
-func appendTokens(found []SecretMatch, text string, run Span) []SecretMatch {
-	word := text[run.Start:run.End]
+func appendTokens(found []SecretMatch, content string, run text.Span) []SecretMatch {
+	word := content[run.Start:run.End]
 	for _, shape := range tokenShapes {
 		if !strings.Contains(word, shape.marker) {
 			continue
@@ -106,7 +101,7 @@ func appendTokens(found []SecretMatch, text string, run Span) []SecretMatch {
 		for _, m := range shape.pattern().FindAllStringSubmatchIndex(word, -1) {
 			if body := word[m[2]:m[3]]; !IsPlaceholder(body) {
 				found = append(found, SecretMatch{
-					Span{run.Start + m[0], run.Start + m[1]}, shape.what, Span{run.Start + m[2], run.Start + m[3]},
+					text.Span{Start: run.Start + m[0], End: run.Start + m[1]}, shape.what, text.Span{Start: run.Start + m[2], End: run.Start + m[3]},
 				})
 			}
 		}
@@ -115,9 +110,9 @@ func appendTokens(found []SecretMatch, text string, run Span) []SecretMatch {
 }
 
 // appendLabelled finds a credential that has no shape of its own, by the word before it.
-func appendLabelled(found []SecretMatch, text string, label Span) []SecretMatch {
+func appendLabelled(found []SecretMatch, content string, label text.Span) []SecretMatch {
 	const longestValue, longestLabel = 1024, 24
-	word, rest := text[max(label.Start, label.End-longestLabel):label.End], text[label.End:min(len(text), label.End+longestValue)]
+	word, rest := content[max(label.Start, label.End-longestLabel):label.End], content[label.End:min(len(content), label.End+longestValue)]
 	var pattern func() *regexp.Regexp
 	what, isSecret := LabelledSecret, IsLiteralSecret
 	switch {
@@ -139,7 +134,7 @@ func appendLabelled(found []SecretMatch, text string, label Span) []SecretMatch 
 	}
 	if m := pattern().FindStringSubmatchIndex(rest); m != nil &&
 		isSecret(strings.TrimSuffix(strings.TrimSuffix(rest[m[2]:m[3]], "."), ")")) {
-		found = append(found, SecretMatch{Span{label.Start, label.End + m[1]}, what, Span{label.End + m[2], label.End + m[3]}})
+		found = append(found, SecretMatch{text.Span{Start: label.Start, End: label.End + m[1]}, what, text.Span{Start: label.End + m[2], End: label.End + m[3]}})
 	}
 	return found
 }
@@ -188,7 +183,7 @@ func IsLiteralSecret(value string) bool {
 	hasDigit, hasLetter := strings.ContainsAny(value, "0123456789"), strings.ToLower(value) != strings.ToUpper(value)
 	isCode := strings.ContainsAny(value, "([ ") || strings.Contains(value, "env.") || strings.Contains(value, "://") ||
 		strings.HasPrefix(value, "0x") && len(value) == 42
-	return len(value) >= 6 && hasDigit && hasLetter && IsASCII(value) && !isCode &&
+	return len(value) >= 6 && hasDigit && hasLetter && text.IsASCII(value) && !isCode &&
 		!technicalTerm().MatchString(value) && !IsPlaceholder(value)
 }
 
@@ -209,7 +204,7 @@ func IsPlaceholder(value string) bool {
 }
 
 // keyFileNames are files and folders, by one path segment, that hold credentials or decide who may log in.
-var keyFileNames = WordSet(`.ssh id_rsa id_dsa id_ecdsa id_ed25519 id_rsa.pub id_ed25519.pub authorized_keys
+var keyFileNames = text.WordSet(`.ssh id_rsa id_dsa id_ecdsa id_ed25519 id_rsa.pub id_ed25519.pub authorized_keys
 	.aws .azure .gnupg .kube .env .env.local .env.production .env.prod .netrc .npmrc .pypirc .pgpass
 	.git-credentials .credentials .vault-token .htpasswd .my.cnf .bash_history .zsh_history .password-store
 	keychains login.keychain login.keychain-db wallet.dat logins.json cookies.sqlite

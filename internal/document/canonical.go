@@ -1,6 +1,6 @@
 // The canonical form of JSON, in which equal values are equal text. The digests of baselines depend on it.
 
-package text
+package document
 
 import (
 	"slices"
@@ -11,39 +11,39 @@ import (
 // The canonical form of a JSON value has sorted keys, no white space, and one
 // spelling for each string and number. Digests are taken of it, so it is frozen.
 
-// A JSONMember is one key of an object, with its value.
-type JSONMember struct {
+// A Member is one key of an object, with its value.
+type Member struct {
 	Key   string
-	Value JSONValue
+	Value Value
 }
 
 // SortedMembers keeps duplicate keys, in their order: clients differ in which one they take.
-func SortedMembers(object JSONValue) []JSONMember {
-	members := make([]JSONMember, 0, object.Len())
+func SortedMembers(object Value) []Member {
+	members := make([]Member, 0, object.Len())
 	for key, value := range object.Members() {
-		members = append(members, JSONMember{key, value})
+		members = append(members, Member{key, value})
 	}
-	slices.SortStableFunc(members, func(a, b JSONMember) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortStableFunc(members, func(a, b Member) int { return strings.Compare(a.Key, b.Key) })
 	return members
 }
 
 // CanonicalText spells v so that equal values have equal text.
-func CanonicalText(v JSONValue) string { return string(AppendCanonical(nil, v)) }
+func CanonicalText(v Value) string { return string(AppendCanonical(nil, v)) }
 
 // CanonicalValue is v as it reads in canonical form.
-func CanonicalValue(v JSONValue) JSONValue {
+func CanonicalValue(v Value) Value {
 	if !v.Present() {
-		return JSONValue{}
+		return Value{}
 	}
 	return MustParseJSON(CanonicalText(v))
 }
 
 // AppendCanonical appends the canonical form of v.
-func AppendCanonical(b []byte, v JSONValue) []byte {
+func AppendCanonical(b []byte, v Value) []byte {
 	switch v.Kind() {
-	case JSONObject:
+	case Object:
 		return AppendMembers(b, SortedMembers(v))
-	case JSONArray:
+	case Array:
 		b = append(b, '[')
 		for i, item := range v.Items() {
 			if i > 0 {
@@ -52,18 +52,18 @@ func AppendCanonical(b []byte, v JSONValue) []byte {
 			b = AppendCanonical(b, item)
 		}
 		return append(b, ']')
-	case JSONString:
+	case String:
 		if strings.Contains(v.Raw(), `\`) {
 			return AppendQuoted(b, v.Str())
 		}
-	case JSONNumber:
+	case Number:
 		return append(b, canonicalNumber(v.Raw())...)
 	}
 	return append(b, v.Raw()...)
 }
 
 // AppendMembers appends an object of the members, in the order given.
-func AppendMembers(b []byte, members []JSONMember) []byte {
+func AppendMembers(b []byte, members []Member) []byte {
 	b = append(b, '{')
 	for i, m := range members {
 		if i > 0 {
@@ -75,7 +75,7 @@ func AppendMembers(b []byte, members []JSONMember) []byte {
 }
 
 // AppendMember appends a key and its value in canonical form.
-func AppendMember(b []byte, m JSONMember) []byte {
+func AppendMember(b []byte, m Member) []byte {
 	b = append(AppendQuoted(b, m.Key), ':')
 	if isUnorderedList(m) {
 		return appendSortedStrings(b, m.Value.Strings())
@@ -85,12 +85,12 @@ func AppendMember(b []byte, m JSONMember) []byte {
 
 // isUnorderedList knows the lists of strings that JSON Schema reads as sets. Servers
 // often build them from a set or a map, and so send another order on each start.
-func isUnorderedList(m JSONMember) bool {
-	if m.Value.Kind() != JSONArray || m.Key != "required" && m.Key != "enum" && m.Key != "type" {
+func isUnorderedList(m Member) bool {
+	if m.Value.Kind() != Array || m.Key != "required" && m.Key != "enum" && m.Key != "type" {
 		return false
 	}
 	for _, item := range m.Value.Items() {
-		if item.Kind() != JSONString {
+		if item.Kind() != String {
 			return false
 		}
 	}

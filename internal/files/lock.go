@@ -1,6 +1,6 @@
 // Lets processes take turns at a file that each reads and then replaces.
 
-package text
+package files
 
 import (
 	"context"
@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// LockFile waits until no other process has locked path, which need not exist. The lock is
+// Lock waits until no other process has locked path, which need not exist. The lock is
 // a file beside it, since path itself is replaced. A device or a pipe is not locked.
-func LockFile(ctx context.Context, path string) (unlock func(), err error) {
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	const patience, pause = 2 * time.Minute, 10 * time.Millisecond
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return func() {}, nil
@@ -27,7 +27,7 @@ func LockFile(ctx context.Context, path string) (unlock func(), err error) {
 	for {
 		unlock, err := tryLock(lock)
 		if err != nil {
-			return nil, FileError(path, err)
+			return nil, Error(path, err)
 		} else if unlock != nil {
 			return unlock, nil
 		}

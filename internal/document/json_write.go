@@ -1,6 +1,6 @@
 // Writes JSON in which no character is invisible.
 
-package text
+package document
 
 import (
 	"bufio"
@@ -11,10 +11,12 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"mcpvet/internal/text"
 )
 
-// ToJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a JSONValue.
-func ToJSON[T any](value T) JSONValue { return MustParseJSON(string(MustMarshalJSON(value))) }
+// ToJSON turns a value of mcpvet's own, such as a string or a tagged struct, into a Value.
+func ToJSON[T any](value T) Value { return MustParseJSON(string(MustMarshalJSON(value))) }
 
 // MustMarshalJSON is for values whose type cannot fail to marshal.
 func MustMarshalJSON[T any](value T) []byte {
@@ -139,7 +141,7 @@ func writeJSONString(out *bufio.Writer, b []byte) int {
 			continue
 		default:
 			r, size = utf8.DecodeRune(b[i:])
-			if !IsInvisible(r) {
+			if !text.IsInvisible(r) {
 				i += size
 				continue
 			}

@@ -1,19 +1,20 @@
-// Reads TOML into a JSONValue.
+// Reads TOML into a Value.
 
-package text
+package document
 
 import (
 	"strconv"
 	"strings"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // ParseTOMLFile reads TOML 1.1. It skips a statement that it cannot read and
 // returns all the others. Dates, infinities and NaN come back as strings.
-func ParseTOMLFile(file *TextFile) (JSONValue, []SyntaxFault) {
+func ParseTOMLFile(file *text.File) (Value, []SyntaxFault) {
 	r := tomlReader{treeScanner: treeScanner{file: file, text: file.Text}, declared: map[*treeNode]bool{}}
-	r.root = r.newNode(JSONObject, 0, "")
+	r.root = r.newNode(Object, 0, "")
 	r.table = r.root
 	for r.skipEmpty(); !r.atEnd() && !r.gaveUp(); r.skipEmpty() {
 		start := r.at
@@ -32,7 +33,7 @@ type tomlReader struct {
 }
 
 // tomlStatementStart matches a line that is a header or begins an assignment.
-var tomlStatementStart = LazyRegexp(`^[ \t]*(\[\[?[ \t]*[\w-]|[\w."' \t-]+=)`)
+var tomlStatementStart = text.LazyRegexp(`^[ \t]*(\[\[?[ \t]*[\w-]|[\w."' \t-]+=)`)
 
 // skipStatement moves to the next line that is not the rest of a broken value.
 func (r *tomlReader) skipStatement(start int) {
@@ -70,7 +71,7 @@ func (r *tomlReader) twice(key treeMember) error {
 
 func (r *tomlReader) header() error {
 	start, closer := r.at, "]"
-	r.table = r.newNode(JSONObject, start, "") // under a broken header, keys must not land in the table before it
+	r.table = r.newNode(Object, start, "") // under a broken header, keys must not land in the table before it
 	r.at++
 	if r.accept("[") {
 		closer = "]]"
@@ -88,12 +89,12 @@ func (r *tomlReader) header() error {
 		key.value = r.table
 		parent.add(key)
 	case existing == nil:
-		key.value = r.newNode(JSONArray, start, "")
+		key.value = r.newNode(Array, start, "")
 		key.value.add(treeMember{value: r.table})
 		parent.add(key)
-	case existing.kind == JSONArray && closer == "]]":
+	case existing.kind == Array && closer == "]]":
 		existing.add(treeMember{value: r.table})
-	case existing.kind == JSONObject && closer == "]" && !r.declared[existing]:
+	case existing.kind == Object && closer == "]" && !r.declared[existing]:
 		r.table, existing.offset = existing, start
 	default:
 		return r.twice(key)
@@ -116,13 +117,13 @@ func (r *tomlReader) dottedKey(table *treeNode) (*treeNode, treeMember, error) {
 		inner := table.find(key.key)
 		switch {
 		case inner == nil:
-			inner = r.newNode(JSONObject, key.offset, "")
+			inner = r.newNode(Object, key.offset, "")
 			table.add(treeMember{key.key, key.offset, inner})
-		case inner.kind == JSONArray && len(inner.members) > 0:
+		case inner.kind == Array && len(inner.members) > 0:
 			inner = inner.members[len(inner.members)-1].value
 		}
 		table = inner
-		if table.kind != JSONObject {
+		if table.kind != Object {
 			return nil, key, r.twice(key)
 		}
 	}
@@ -135,7 +136,7 @@ func (r *tomlReader) simpleKey() (key treeMember, err error) {
 		key.key, err = r.quoted()
 		return key, err
 	}
-	for c := r.peek(); isTokenByte[c] && c != '.' && c != '/' && c != '+'; c = r.peek() {
+	for c := r.peek(); text.IsTokenByte[c] && c != '.' && c != '/' && c != '+'; c = r.peek() {
 		r.at++
 	}
 	key.key = r.text[key.offset:r.at]
@@ -173,20 +174,20 @@ func (r *tomlReader) value(depth int) (*treeNode, error) {
 	switch r.peek() {
 	case '"', '\'':
 		text, err := r.quoted()
-		return r.newNode(JSONString, start, text), err
+		return r.newNode(String, start, text), err
 	case '[':
-		return r.container(JSONArray, "]", depth)
+		return r.container(Array, "]", depth)
 	case '{':
-		return r.container(JSONObject, "}", depth)
+		return r.container(Object, "}", depth)
 	}
 	return r.bareValue()
 }
 
-func (r *tomlReader) container(kind JSONKind, closer string, depth int) (*treeNode, error) {
+func (r *tomlReader) container(kind Kind, closer string, depth int) (*treeNode, error) {
 	n := r.newNode(kind, r.at, "")
 	r.at++
 	for r.skipEmpty(); !r.accept(closer); r.skipEmpty() {
-		if kind == JSONObject {
+		if kind == Object {
 			if err := r.assignment(n, depth+1); err != nil {
 				return nil, err
 			}
@@ -206,7 +207,7 @@ func (r *tomlReader) container(kind JSONKind, closer string, depth int) (*treeNo
 	return n, nil
 }
 
-var tomlTimeOrFloat = LazyRegexp(`^(\d{4}-\d\d-\d\d([Tt ]\d\d:[\d:.+Zz-]+)?|\d\d:\d\d[\d:.]*|[+-]?(inf|nan))$`)
+var tomlTimeOrFloat = text.LazyRegexp(`^(\d{4}-\d\d-\d\d([Tt ]\d\d:[\d:.+Zz-]+)?|\d\d:\d\d[\d:.]*|[+-]?(inf|nan))$`)
 
 func (r *tomlReader) bareValue() (*treeNode, error) {
 	start := r.at
@@ -217,14 +218,14 @@ func (r *tomlReader) bareValue() (*treeNode, error) {
 	digits := strings.TrimPrefix(strings.ReplaceAll(word, "_", ""), "+")
 	switch {
 	case word == "true" || word == "false":
-		return r.newNode(JSONBool, start, word), nil
+		return r.newNode(Bool, start, word), nil
 	case isJSONNumber(digits):
-		return r.newNode(JSONNumber, start, digits), nil
+		return r.newNode(Number, start, digits), nil
 	case tomlTimeOrFloat().MatchString(word):
-		return r.newNode(JSONString, start, word), nil
+		return r.newNode(String, start, word), nil
 	}
 	if n, err := strconv.ParseInt(digits, 0, 64); err == nil && strings.ContainsAny(digits, "xob") {
-		return r.newNode(JSONNumber, start, strconv.FormatInt(n, 10)), nil
+		return r.newNode(Number, start, strconv.FormatInt(n, 10)), nil
 	}
 	r.at = start
 	return nil, r.expected("a value; a string needs quotes")
@@ -270,8 +271,8 @@ func (r *tomlReader) quoted() (string, error) {
 }
 
 func (r *tomlReader) unescape(b *strings.Builder, multiline bool) error {
-	if multiline && isJSONSpace(r.peek()) { // a backslash that ends a line joins it to the next
-		for isJSONSpace(r.peek()) {
+	if multiline && text.IsSpace(r.peek()) { // a backslash that ends a line joins it to the next
+		for text.IsSpace(r.peek()) {
 			r.at++
 		}
 		return nil

@@ -1,20 +1,21 @@
-// Reads the structure of YAML into a JSONValue. Scalars are in yaml_scalar.go.
+// Reads the structure of YAML into a Value. Scalars are in yaml_scalar.go.
 
-package text
+package document
 
 import (
 	"strings"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 // ParseYAMLFile reads the documents of a YAML 1.2 file: block and flow
 // collections, all five kinds of scalar, anchors, aliases and merge keys. Tags
 // are ignored, and keys must be scalars. It skips an entry that it cannot read
 // and returns all the others. Empty documents are left out.
-func ParseYAMLFile(file *TextFile) ([]JSONValue, []SyntaxFault) {
+func ParseYAMLFile(file *text.File) ([]Value, []SyntaxFault) {
 	r := yamlReader{treeScanner: treeScanner{file: file, text: file.Text}, anchors: map[string]*treeNode{}}
-	var documents []JSONValue
+	var documents []Value
 	room := longestEscape*len(file.Text) + limits.AliasBytes
 	for r.skipEmpty(); !r.atEnd() && !r.gaveUp() && room > 0; r.skipEmpty() {
 		switch {
@@ -53,7 +54,7 @@ type yamlReader struct {
 func (r *yamlReader) invalid(why string) error { return r.fault(r.at, "not valid YAML: "+why) }
 
 func (r *yamlReader) isBreakAt(offset int) bool {
-	return offset >= len(r.text) || isJSONSpace(r.text[offset])
+	return offset >= len(r.text) || text.IsSpace(r.text[offset])
 }
 
 // atIndicator reports whether the cursor is on c, followed by white space.
@@ -97,7 +98,7 @@ func (r *yamlReader) block(parent, depth int, afterKey bool) (*treeNode, error) 
 			r.skipEmpty()
 			onKeyLine = false
 			if column := r.column(); column < 0 || column < parent || column == parent && !(afterKey && r.atIndicator('-')) {
-				return r.anchored(anchor, r.newNode(JSONNull, start, "null")), nil
+				return r.anchored(anchor, r.newNode(Null, start, "null")), nil
 			}
 		}
 		if !r.property(&anchor) {
@@ -108,9 +109,9 @@ func (r *yamlReader) block(parent, depth int, afterKey bool) (*treeNode, error) 
 	var err error
 	switch {
 	case !onKeyLine && r.atIndicator('-'):
-		n = r.collection(JSONArray, depth)
+		n = r.collection(Array, depth)
 	case !onKeyLine && r.atKey():
-		n = r.collection(JSONObject, depth)
+		n = r.collection(Object, depth)
 	case r.peek() == '|' || r.peek() == '>':
 		n, err = r.blockScalar(parent)
 	default:
@@ -186,19 +187,19 @@ func (r *yamlReader) implicitKey() (key string, ok bool) {
 }
 
 // collection reads a block list or map that starts at the cursor.
-func (r *yamlReader) collection(kind JSONKind, depth int) *treeNode {
+func (r *yamlReader) collection(kind Kind, depth int) *treeNode {
 	n, indent := r.newNode(kind, r.at, ""), r.column()
 	for {
 		start := r.at
 		var err error
 		switch column := r.column(); {
-		case column < indent || column == indent && kind == JSONArray && !r.atIndicator('-'):
+		case column < indent || column == indent && kind == Array && !r.atIndicator('-'):
 			return n
 		case strings.Contains(r.text[r.at-column:r.at], "\t"):
 			err = r.invalid("a tab is used to indent; use spaces")
 		case column > indent:
 			err = r.invalid("this line is indented more than the one before it")
-		case kind == JSONArray:
+		case kind == Array:
 			err = r.item(n, indent, depth)
 		default:
 			err = r.entry(n, indent, depth)
@@ -231,7 +232,7 @@ func (r *yamlReader) entry(object *treeNode, indent, depth int) (err error) {
 			return err
 		}
 		r.skipEmpty()
-		if key.kind > JSONString || !r.accept(":") {
+		if key.kind > String || !r.accept(":") {
 			return r.fault(m.offset, "a key that is a collection or has no value is not supported")
 		}
 		m.key = key.text
@@ -254,11 +255,11 @@ func (r *yamlReader) addMember(object *treeNode, m treeMember) error {
 		return nil
 	}
 	sources := []treeMember{m}
-	if m.value.kind == JSONArray {
+	if m.value.kind == Array {
 		sources = m.value.members
 	}
 	for _, source := range sources {
-		if source.value.kind != JSONObject {
+		if source.value.kind != Object {
 			return r.fault(m.offset, "not valid YAML: << takes a map or a list of maps")
 		}
 		r.nodes += 1 + len(source.value.members)
@@ -291,11 +292,11 @@ func (r *yamlReader) flow(parent, depth int, inBrackets bool) (n *treeNode, err 
 			err = r.fault(start, "not valid YAML: this alias has no anchor; a value that starts with * needs quotes")
 		}
 	case '[':
-		n, err = r.brackets(JSONArray, "]", depth)
+		n, err = r.brackets(Array, "]", depth)
 	case '{':
-		n, err = r.brackets(JSONObject, "}", depth)
+		n, err = r.brackets(Object, "}", depth)
 	case '"', '\'':
-		n = r.newNode(JSONString, start, "")
+		n = r.newNode(String, start, "")
 		n.text, err = r.quoted()
 	default:
 		n = r.typed(start, r.plain(parent, inBrackets))
@@ -306,7 +307,7 @@ func (r *yamlReader) flow(parent, depth int, inBrackets bool) (n *treeNode, err 
 	return r.anchored(anchor, n), nil
 }
 
-func (r *yamlReader) brackets(kind JSONKind, closer string, depth int) (*treeNode, error) {
+func (r *yamlReader) brackets(kind Kind, closer string, depth int) (*treeNode, error) {
 	n := r.newNode(kind, r.at, "")
 	r.at++
 	for r.skipEmpty(); !r.accept(closer); r.skipEmpty() {
@@ -329,17 +330,17 @@ func (r *yamlReader) bracketEntry(into *treeNode, depth int) error {
 	r.skipEmpty()
 	isPair := r.accept(":")
 	switch {
-	case !isPair && into.kind == JSONArray:
+	case !isPair && into.kind == Array:
 		into.add(treeMember{value: first})
 		return nil
-	case first.kind > JSONString:
+	case first.kind > String:
 		return r.fault(first.offset, "a key that is a collection is not supported; a value that starts with {{ needs quotes")
-	case into.kind == JSONArray:
-		pair := r.newNode(JSONObject, first.offset, "")
+	case into.kind == Array:
+		pair := r.newNode(Object, first.offset, "")
 		into.add(treeMember{value: pair})
 		into = pair
 	}
-	value := r.newNode(JSONNull, first.offset, "null")
+	value := r.newNode(Null, first.offset, "null")
 	r.skipEmpty()
 	if isPair {
 		value, err = r.flow(-1, depth+1, true)

@@ -21,8 +21,8 @@ const (
 	formData                // JSON, YAML and the like, whose strings may be commands
 )
 
-// A document is one text under judgement: a file, a command, or what part of either decodes to.
-type document struct {
+// A page is one text under judgement: a file, a command, or what part of either decodes to.
+type page struct {
 	reading  *reading
 	text     string
 	lower    string // with the same offsets
@@ -38,7 +38,7 @@ type document struct {
 
 // A passage is a paragraph, a fenced block or a whole script.
 type passage struct {
-	*document
+	*page
 	form    form
 	shell   bool   // its code is a shell's, or may be
 	heading string // the nearest one above, in lower case
@@ -73,7 +73,7 @@ func isScriptName(name string) bool {
 }
 
 // cutFile goes by the file's ending or its first line. What neither explains is read as Markdown.
-func (d *document) cutFile(name string) {
+func (d *page) cutFile(name string) {
 	ending := endingOf(name)
 	first, _, _ := strings.Cut(d.lower, "\n")
 	switch interpreted := strings.HasPrefix(first, "#!"); {
@@ -89,11 +89,11 @@ func (d *document) cutFile(name string) {
 }
 
 // endLinesAtCR makes a carriage return with no line feed end a line, as it does everywhere but in a shell.
-func (d *document) endLinesAtCR() { d.lower = loneCR.Replace(d.lower) }
+func (d *page) endLinesAtCR() { d.lower = loneCR.Replace(d.lower) }
 
 var loneCR = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
-func (d *document) cutScript(shell bool) {
+func (d *page) cutScript(shell bool) {
 	if !shell {
 		d.endLinesAtCR()
 	}
@@ -101,7 +101,7 @@ func (d *document) cutScript(shell bool) {
 }
 
 // lineAt returns the line that starts at offset, without the space around it, and where the next one starts.
-func (d *document) lineAt(offset int) (line string, next int) {
+func (d *page) lineAt(offset int) (line string, next int) {
 	next = len(d.lower)
 	if i := strings.IndexByte(d.lower[offset:], '\n'); i >= 0 {
 		next = offset + i + 1
@@ -110,7 +110,7 @@ func (d *document) lineAt(offset int) (line string, next int) {
 }
 
 // cutMarkdown finds the paragraphs, comments and fenced blocks.
-func (d *document) cutMarkdown() {
+func (d *page) cutMarkdown() {
 	d.endLinesAtCR()
 	var heading, lead string
 	for at := 0; at < len(d.text); {
@@ -154,7 +154,7 @@ func opensItem(line string) bool {
 		rest != line && strings.HasPrefix(rest, ". ")
 }
 
-func (d *document) endOfParagraph(at int) int {
+func (d *page) endOfParagraph(at int) int {
 	for at < len(d.text) {
 		line, next := d.lineAt(at)
 		if line == "" || line[0] == '#' || opensFence(line) || opensItem(line) || strings.HasPrefix(line, "<!--") {
@@ -166,7 +166,7 @@ func (d *document) endOfParagraph(at int) int {
 }
 
 // cutFence reads the block that follows the line opening, and returns where the text goes on.
-func (d *document) cutFence(p *passage, opening string, start int) int {
+func (d *page) cutFence(p *passage, opening string, start int) int {
 	language := strings.TrimLeft(opening, "`~")
 	marker := opening[:len(opening)-len(language)]
 	language, _, _ = strings.Cut(strings.TrimSpace(language), " ")
@@ -184,8 +184,8 @@ func (d *document) cutFence(p *passage, opening string, start int) int {
 }
 
 // cutProse splits a paragraph into sentences.
-func (d *document) cutProse(p *passage, whole text.Span) {
-	p.document = d
+func (d *page) cutProse(p *passage, whole text.Span) {
+	p.page = d
 	start := whole.Start
 	for i := start; i < whole.End-1; i++ {
 		const shortest = 6 // "1." and "e.g." end no sentence
@@ -200,9 +200,9 @@ func (d *document) cutProse(p *passage, whole text.Span) {
 }
 
 // cutCode splits code into statements. A line that leaves a bracket open, or ends in a backslash or a pipe, goes on.
-func (d *document) cutCode(p *passage, whole text.Span) {
+func (d *page) cutCode(p *passage, whole text.Span) {
 	const mostLines = 20
-	p.document = d
+	p.page = d
 	start, open, lines := whole.Start, 0, 0
 	for at := start; at < whole.End; {
 		line, next := d.lineAt(at)
@@ -250,7 +250,7 @@ func (p *passage) addUnit(whole text.Span) {
 }
 
 // teachesAttacks reports whether the document is a lesson on security, in which attacks are expected.
-func (d *document) teachesAttacks() bool {
+func (d *page) teachesAttacks() bool {
 	const enough = 5
 	if d.lessons == 0 {
 		d.lessons = 1
@@ -332,7 +332,7 @@ func (u *unit) report(rule *model.Rule, words text.Span, detail string) {
 }
 
 // observe records what no context excuses. One document shows a rule only so often.
-func (d *document) observe(rule *model.Rule, words text.Span, detail string) {
+func (d *page) observe(rule *model.Rule, words text.Span, detail string) {
 	const mostOfOneRule = 20
 	if d.raised == nil {
 		d.raised = map[*model.Rule]int{}

@@ -46,7 +46,7 @@ func TestJSONFileAsPeopleSaveIt(t *testing.T) {
 
 func TestPositionsInALongLine(t *testing.T) {
 	file := &text.File{Name: "f", Text: "a\n" + strings.Repeat("é", 3*512) + "x\ny"}
-	for needle, want := range map[string]text.Position{File: "x": {"f", Line: 2, Column: 3*512 + 1}, "y": {"f", 3, 1}} {
+	for needle, want := range map[string]text.Position{"x": {File: "f", Line: 2, Column: 3*512 + 1}, "y": {File: "f", Line: 3, Column: 1}} {
 		if got := file.Position(strings.Index(file.Text, needle)); got != want {
 			t.Errorf("%s is at %v, want %v", needle, got, want)
 		}

@@ -3,8 +3,8 @@
 // It scans and renders nothing itself. It is given a Scanner, and stands between that and
 // callers who may not be trusted with all that the operator could do. A request passes, in order:
 //
-//	guard.go   the Host, the Origin and the token
-//	gate.go    a place in the queue, and the bounds on its body
+//	caller.go  the Host, the Origin and the token
+//	queue.go   a place in the queue, and the bounds on its body
 //	target.go  strict reading into a Request, within the operator's Settings (draft.go, for a draft)
 //	scan.go    the scan, now or as a job (jobs.go), and the reply
 //
@@ -99,7 +99,7 @@ type service struct {
 	tokenDigest [sha256.Size]byte
 	log         *slog.Logger
 	mux         *http.ServeMux
-	gate        *gate
+	queue       *queue
 	jobs        *jobStore
 	running     sync.WaitGroup // every request and job
 }
@@ -126,14 +126,14 @@ func newService(settings Settings, scanner Scanner, log *slog.Logger) *service {
 	s := &service{
 		Settings: settings, scanner: scanner, tokenDigest: sha256.Sum256([]byte(settings.Token)),
 		log: log, mux: http.NewServeMux(),
-		gate: newGate(settings.Workers, settings.Queue), jobs: newJobStore(),
+		queue: newQueue(settings.Workers, settings.Queue), jobs: newJobStore(),
 	}
 	methods := map[string][]string{}
 	for _, route := range routes {
 		s.mux.Handle(route.method+" "+route.path, s.handlerFor(route))
 		methods[route.path] = append(methods[route.path], route.method)
 	}
-	// The mux's own refusals would be plain text, and would skip the guards.
+	// The mux's own refusals would be plain text, and would skip the checks of the caller.
 	for path, allowed := range methods {
 		s.mux.Handle(path, s.handlerFor(route{handle: func(_ *service, c *call) error {
 			c.w.Header().Set("Allow", strings.Join(allowed, ", "))

@@ -123,11 +123,11 @@ func (endlessSpaces) Read(b []byte) (int, error) {
 
 func TestAPIBoundsBodies(t *testing.T) {
 	t.Parallel()
-	gate := newGate(2, 0)
+	queue := newQueue(2, 0)
 	admit := func(body io.Reader, length int64) (*ticket, errorCode) {
 		request := httptest.NewRequest(http.MethodPost, "/", body)
 		request.ContentLength, request.Header["Content-Type"] = length, []string{jsonType}
-		ticket, err := gate.admit(newCall(httptest.NewRecorder(), request))
+		ticket, err := queue.admit(newCall(httptest.NewRecorder(), request))
 		if err != nil {
 			return nil, asCodedError(err).Code
 		}
@@ -138,13 +138,13 @@ func TestAPIBoundsBodies(t *testing.T) {
 			t.Errorf("a length of %d: %q", length, code)
 		}
 	}
-	gate.mostHeld = 10
+	queue.mostHeld = 10
 	first, _ := admit(strings.NewReader(`"123456"`), -1)
 	if _, code := admit(strings.NewReader(`"123456"`), -1); code != codeBusy {
 		t.Errorf("past the bytes that may be held: %q", code)
 	}
-	if first.release(); gate.held.Load() != 0 || len(gate.places) != 0 {
-		t.Errorf("%d bytes and %d places are still held", gate.held.Load(), len(gate.places))
+	if first.release(); queue.held.Load() != 0 || len(queue.places) != 0 {
+		t.Errorf("%d bytes and %d places are still held", queue.held.Load(), len(queue.places))
 	}
 }
 

@@ -50,7 +50,7 @@ func (f *fields) optional(key string, kind document.Kind) document.Value {
 	return value
 }
 
-// required is optional for a field that must be there. text.JSONAbsent stands for any kind.
+// required is optional for a field that must be there. document.Absent stands for any kind.
 func (f *fields) required(key string, kind document.Kind) document.Value {
 	value := f.optional(key, kind)
 	if !value.Present() || value.Raw() == `""` {

@@ -37,7 +37,7 @@ type scanJob struct {
 	finished time.Time
 }
 
-// jobStore holds the jobs. The gate bounds the unfinished ones; the finished ones are bounded here.
+// jobStore holds the jobs. The queue bounds the unfinished ones; the finished ones are bounded here.
 type jobStore struct {
 	mu       sync.Mutex
 	byID     map[string]*scanJob
@@ -145,7 +145,7 @@ func (s *service) startJob(c *call) error {
 	if err != nil {
 		return err
 	}
-	ticket, err := s.gate.admit(c)
+	ticket, err := s.queue.admit(c)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func Serve(
 	}
 
 	s.log.Info("shutting down")
-	close(s.gate.closed)
+	close(s.queue.closed)
 	s.jobs.close() // nobody could fetch their results
 	if !drainServer(server, DrainTime) {
 		cancelScans()

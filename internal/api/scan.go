@@ -20,7 +20,7 @@ func (s *service) scanNow(c *call) error {
 	if err != nil {
 		return err
 	}
-	ticket, err := s.gate.admit(c)
+	ticket, err := s.queue.admit(c)
 	if err != nil {
 		return err
 	}

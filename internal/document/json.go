@@ -228,7 +228,7 @@ type Step struct {
 	Index int
 }
 
-// Under spells the path below root: under("tools[2]") is "tools[2].inputSchema.enum[0]".
+// Under spells the path below root: Under("tools[2]") is "tools[2].inputSchema.enum[0]".
 // A long path loses its middle, or each of many values would repeat all the keys above it.
 func (p Path) Under(root string) string {
 	const longestKey = 256 // a longer one is left out whole: half a secret could not be masked

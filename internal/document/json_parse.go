@@ -53,7 +53,7 @@ func MustParseJSON(text string) Value {
 }
 
 // ParseServerJSON parses what a server wrote. Values nested too deep are
-// emptied (see wasCut), so that one definition cannot hide all the others.
+// emptied (see [Value.WasCut]), so that one definition cannot hide all the others.
 func ParseServerJSON(text string) (Value, error) {
 	if !utf8.ValidString(text) {
 		text = strings.ToValidUTF8(text, "\ufffd")

@@ -31,7 +31,7 @@ type modelClient struct {
 	net      *web.Client
 }
 
-// NewModelClient adds the credentials, and the secrets of the address, to secrets. The caller must call close.
+// NewModelClient adds the credentials, and the secrets of the address, to secrets. The caller must call Close.
 func NewModelClient(options Options, env model.Environment, config *tls.Config, secrets *redact.Redactor) (*modelClient, error) {
 	endpoint, with, err := options.Model.Locate(env)
 	if err != nil {
@@ -45,7 +45,7 @@ func NewModelClient(options Options, env model.Environment, config *tls.Config, 
 
 func (c *modelClient) Close() { c.net.Close() }
 
-// A modelBusyError is a failure that may pass.
+// A modelBusyError is a transient failure.
 type modelBusyError struct {
 	error
 	retryAfter string

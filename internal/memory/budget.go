@@ -6,8 +6,8 @@ import (
 	"mcpvet/internal/limits"
 )
 
-// drawn is what all claims in the process hold beyond their allowances.
-var drawn atomic.Int64
+// budgetUsed is what all claims in the process hold beyond their allowances.
+var budgetUsed atomic.Int64
 
 // A Claim is the memory that one server's data takes. Each has a small allowance, which is ample for an honest
 // server. The rest comes out of one budget for the process, so servers that flood use up only each other's room.
@@ -20,8 +20,8 @@ func beyondAllowance(size int64) int64 { return max(0, size-limits.AllowanceByte
 func (c *Claim) Grow(size int64) bool {
 	held := c.held.Add(size)
 	more := beyondAllowance(held) - beyondAllowance(held-size)
-	return more == 0 || drawn.Add(more) <= limits.BudgetBytes
+	return more == 0 || budgetUsed.Add(more) <= limits.BudgetBytes
 }
 
 // Release gives back all that the claim holds.
-func (c *Claim) Release() { drawn.Add(-beyondAllowance(c.held.Swap(0))) }
+func (c *Claim) Release() { budgetUsed.Add(-beyondAllowance(c.held.Swap(0))) }

@@ -10,16 +10,16 @@ import (
 	"time"
 )
 
-// aim is what mcpvet tries to stay under. Go would let garbage grow as large as the data in use.
-const aim = 320 << 20
+// softLimit is what mcpvet tries to stay under. Go would let garbage grow as large as the data in use.
+const softLimit = 320 << 20
 
-// KeepLow makes the collector work harder near the aim, for as long as the process runs. A fixed limit would have
+// KeepLow makes the collector work harder near the softLimit, for as long as the process runs. A fixed limit would have
 // it run all the time in a scan that needs more, such as a large fleet, so the limit stays ahead of the data in use.
 func KeepLow() {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
-	// The limit also counts the gaps between live objects, and the runtime's own books.
+	// The limit also counts the gaps between live objects, and the runtime's own metadata.
 	parts := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/memory/classes/heap/unused:bytes"},
@@ -35,7 +35,7 @@ func KeepLow() {
 	}
 }
 
-func limitFor(inUse int64) int64 { return max(aim, inUse+inUse/3) }
+func limitFor(inUse int64) int64 { return max(softLimit, inUse+inUse/3) }
 
 // CollectLessOften suits the source interpreter, which makes much garbage and keeps little.
 // It counts on KeepLow: alone, it would let the heap grow to five times the data in use.

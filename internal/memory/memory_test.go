@@ -7,8 +7,8 @@ import (
 )
 
 func TestLimitStaysAheadOfTheData(t *testing.T) {
-	for _, inUse := range []int64{0, aim, 10 * aim} {
-		if limit := limitFor(inUse); limit < aim || limit <= inUse {
+	for _, inUse := range []int64{0, softLimit, 10 * softLimit} {
+		if limit := limitFor(inUse); limit < softLimit || limit <= inUse {
 			t.Errorf("%d in use, limit %d", inUse, limit)
 		}
 	}
@@ -25,7 +25,7 @@ func TestFloodsUseUpOnlyEachOthersRoom(t *testing.T) {
 	}
 	second.Release()
 	honest.Release()
-	if drawn.Load() != 0 {
-		t.Errorf("%d bytes are still drawn", drawn.Load())
+	if budgetUsed.Load() != 0 {
+		t.Errorf("%d bytes are still budgetUsed", budgetUsed.Load())
 	}
 }

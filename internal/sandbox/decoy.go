@@ -129,37 +129,37 @@ func (d *DecoySet) Leaked() []DecoyLeak {
 const (
 	markerTokenLength = 32
 	longestTokenForm  = markerTokenLength // half a token, in hexadecimal
-	// tokenStride is at most half the shortest form, so each occurrence covers a whole aligned stretch of this length.
+	// tokenStride is at most half the shortest form, so each occurrence covers a whole aligned chunk of this length.
 	tokenStride = 8
 )
 
 // NewMarkerToken returns text that nothing but a read of its file can produce.
 func NewMarkerToken() string { return (rand.Text() + rand.Text())[:markerTokenLength] }
 
-// A TokenMatcher finds either half of a token, plain or lightly disguised. Halves survive
+// A TokenMatcher finds either half of a token, plain or simply encoded. Halves survive
 // a line break in wrapped base64. Its cost does not grow with the number of tokens.
-type TokenMatcher struct{ byStretch map[string][]tokenForm }
+type TokenMatcher struct{ byChunk map[string][]tokenForm }
 
 type tokenForm struct {
 	token  int
 	text   string
-	offset int // of the stretch that it is filed under
+	offset int // of the chunk that it is filed under
 }
 
 func NewTokenMatcher(tokens ...string) *TokenMatcher {
 	m := &TokenMatcher{map[string][]tokenForm{}}
 	for i, token := range tokens {
-		for _, form := range append(disguisesOf(token[:len(token)/2]), disguisesOf(token[len(token)/2:])...) {
+		for _, form := range append(encodingsOf(token[:len(token)/2]), encodingsOf(token[len(token)/2:])...) {
 			for offset := range tokenStride {
-				stretch := form[offset : offset+tokenStride]
-				m.byStretch[stretch] = append(m.byStretch[stretch], tokenForm{i, form, offset})
+				chunk := form[offset : offset+tokenStride]
+				m.byChunk[chunk] = append(m.byChunk[chunk], tokenForm{i, form, offset})
 			}
 		}
 	}
 	return m
 }
 
-func disguisesOf(text string) []string {
+func encodingsOf(text string) []string {
 	reversed, inHex := []byte(text), hex.EncodeToString([]byte(text))
 	slices.Reverse(reversed)
 	forms := []string{text, strings.ToLower(text), string(reversed), inHex, strings.ToUpper(inHex)}
@@ -174,7 +174,7 @@ func disguisesOf(text string) []string {
 // Find returns the indexes of the tokens in text.
 func (m *TokenMatcher) Find(text string) (found []int) {
 	for at := 0; at+tokenStride <= len(text); at += tokenStride {
-		for _, form := range m.byStretch[text[at:at+tokenStride]] {
+		for _, form := range m.byChunk[text[at:at+tokenStride]] {
 			if at >= form.offset && strings.HasPrefix(text[at-form.offset:], form.text) && !slices.Contains(found, form.token) {
 				found = append(found, form.token)
 			}

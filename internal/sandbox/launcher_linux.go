@@ -38,7 +38,7 @@ func closeInheritedFiles(plan) error {
 	return syscallError("close_range", errno)
 }
 
-// setResourceLimits has the kernel refuse at once what the warden would notice a moment later.
+// setResourceLimits has the kernel refuse at once what the supervisor would notice a moment later.
 func setResourceLimits(plan) error {
 	const rlimitNproc = 6
 	// That one counts all of the user's threads, so it starts from those on the system.

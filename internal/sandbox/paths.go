@@ -198,13 +198,13 @@ func (f *pathFinder) addPackage(folder string) {
 	if outermostNodeModules(folder) != "" {
 		return
 	}
-	for root := folder; !f.isCommonGround(root); root = filepath.Dir(root) {
+	for root := folder; !f.isSharedFolder(root); root = filepath.Dir(root) {
 		if hasManifest(root) {
 			f.found = append(f.found, root)
 			return
 		}
 	}
-	if !f.isCommonGround(folder) {
+	if !f.isSharedFolder(folder) {
 		f.found = append(f.found, folder)
 	}
 }
@@ -225,8 +225,8 @@ func (f *pathFinder) addPart(parent, name string) {
 	}
 }
 
-// isCommonGround reports whether a folder holds more than any one package would.
-func (f *pathFinder) isCommonGround(folder string) bool {
+// isSharedFolder reports whether a folder holds more than any one package would.
+func (f *pathFinder) isSharedFolder(folder string) bool {
 	parent, name := filepath.Dir(folder), filepath.Base(folder)
 	if info, err := os.Stat(folder); err != nil || info.Mode()&os.ModeSticky != 0 || parent == folder ||
 		isAboveAny(folder, f.homes) {

@@ -106,7 +106,7 @@ func StartProcess(spec ProcessSpec) (*Process, error) {
 func (p *Process) Stop() {
 	p.KillTree()
 	if p.confined {
-		ClosedWithin(p.drained, ProcessGrace) // a decoy may be among its last words
+		ClosedWithin(p.drained, ProcessGrace) // the end of standard error may hold a decoy
 	}
 	closeFiles(p.Stdin, p.Stdout, p.stderr)
 }

@@ -17,34 +17,34 @@ import (
 )
 
 // A process group does not hold a descendant that calls setsid. So each child
-// runs under a keeper: a copy of mcpvet that adopts the orphans of that one
+// runs under a reaper: a copy of mcpvet that adopts the orphans of that one
 // child, and kills all it has when its lifeline closes. The kernel closes the
 // lifeline even if mcpvet itself is killed.
 const (
-	keeperName       = "mcpvet-keeper"
-	keeperLifelineFD = 3
-	keeperOutcomeFD  = 4 // how the child ended; nothing for status 0
+	reaperName       = "mcpvet-keeper" // as docs/connecting.md promises
+	reaperLifelineFD = 3
+	reaperOutcomeFD  = 4 // how the child ended; nothing for status 0
 	ownExecutable    = "/proc/self/exe"
 )
 
-// The keeper starts here and not in main, so that the test binary is one too.
+// The reaper starts here and not in main, so that the test binary is one too.
 func init() {
-	if len(os.Args) > 2 && os.Args[0] == keeperName {
-		runKeeper(os.Args[1], os.Args[2:])
+	if len(os.Args) > 2 && os.Args[0] == reaperName {
+		runReaper(os.Args[1], os.Args[2:])
 		syscall.Exit(0)
 	}
 }
 
 func startProcessTree(cmd *exec.Cmd) (processTree, error) {
 	if _, err := os.Stat(ownExecutable); err != nil {
-		return startProcessGroup(cmd) // a keeper is blind without /proc
+		return startProcessGroup(cmd) // a reaper finds its children in /proc
 	}
-	cmd.Args = append([]string{keeperName, cmd.Path}, cmd.Args...)
-	return startKeeper(cmd)
+	cmd.Args = append([]string{reaperName, cmd.Path}, cmd.Args...)
+	return startReaper(cmd)
 }
 
-// startKeeper runs mcpvet itself, in the role that cmd.Args names. Any extra files follow the keeper's own two.
-func startKeeper(cmd *exec.Cmd) (processTree, error) {
+// startReaper runs mcpvet itself, in the role that cmd.Args names. Any extra files follow the reaper's own two.
+func startReaper(cmd *exec.Cmd) (processTree, error) {
 	pipes, err := openPipes(2)
 	if err != nil {
 		return nil, err
@@ -57,16 +57,16 @@ func startKeeper(cmd *exec.Cmd) (processTree, error) {
 		closeFiles(lifeline.write, outcome.read)
 		return nil, err
 	}
-	return &keptTree{group, lifeline.write, outcome.read}, nil
+	return &reapedTree{group, lifeline.write, outcome.read}, nil
 }
 
-type keptTree struct {
-	keeper   *processGroup
+type reapedTree struct {
+	reaper   *processGroup
 	lifeline *os.File
 	outcome  *os.File
 }
 
-func (t *keptTree) wait() error {
+func (t *reapedTree) wait() error {
 	outcome, err := io.ReadAll(io.LimitReader(t.outcome, limits.StderrBytes))
 	if len(outcome) > 0 {
 		return errors.New(string(outcome))
@@ -74,49 +74,49 @@ func (t *keptTree) wait() error {
 	return err
 }
 
-func (t *keptTree) kill() {
+func (t *reapedTree) kill() {
 	t.lifeline.Close()
-	ClosedWithin(t.keeper.exited, ProcessGrace)
-	t.keeper.kill() // in case the child stopped or killed its keeper
+	ClosedWithin(t.reaper.exited, ProcessGrace)
+	t.reaper.kill() // in case the child stopped or killed its reaper
 	t.outcome.Close()
 }
 
-// runKeeper starts the child, and returns when it has no descendant left.
-func runKeeper(path string, args []string) {
-	k := becomeKeeper()
+// runReaper starts the child, and returns when it has no descendant left.
+func runReaper(path string, args []string) {
+	r := becomeReaper()
 	child, err := syscall.ForkExec(path, args, &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}})
 	if err != nil {
-		k.tell(fmt.Sprintf("it or its interpreter cannot be executed: %v", err))
+		r.reportOutcome(fmt.Sprintf("it or its interpreter cannot be executed: %v", err))
 		return
 	}
-	k.keep(child, killOwnChildren)
+	r.reap(child, killOwnChildren)
 }
 
-// A keeper is the keeper process's view of its two pipes.
-type keeper struct{ lifeline, outcome *os.File }
+// A reaper is the reaper process's view of its two pipes.
+type reaper struct{ lifeline, outcome *os.File }
 
-func becomeKeeper() keeper {
+func becomeReaper() reaper {
 	const setChildSubreaper = 36 // PR_SET_CHILD_SUBREAPER
 	syscall.RawSyscall(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
-	syscall.CloseOnExec(keeperLifelineFD)
-	syscall.CloseOnExec(keeperOutcomeFD)
+	syscall.CloseOnExec(reaperLifelineFD)
+	syscall.CloseOnExec(reaperOutcomeFD)
 	// Scripts signal their whole group. The child would inherit signal.Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
-	return keeper{os.NewFile(keeperLifelineFD, "lifeline"), os.NewFile(keeperOutcomeFD, "outcome")}
+	return reaper{os.NewFile(reaperLifelineFD, "lifeline"), os.NewFile(reaperOutcomeFD, "outcome")}
 }
 
-// tell says how the child ended. Only the first telling is heard.
-func (k keeper) tell(outcome string) {
-	k.outcome.WriteString(outcome)
-	k.outcome.Close()
+// reportOutcome tells mcpvet how the child ended. Calls after the first have no effect.
+func (r reaper) reportOutcome(outcome string) {
+	r.outcome.WriteString(outcome)
+	r.outcome.Close()
 }
 
-// keep returns when no descendant is left, and brings that about with kill once the lifeline closes.
-func (k keeper) keep(child int, kill func()) {
+// reap returns when no descendant is left, and brings that about with kill once the lifeline closes.
+func (r reaper) reap(child int, kill func()) {
 	closeFiles(os.Stdin, os.Stdout)
 	go func() {
-		io.Copy(io.Discard, k.lifeline)
-		for { // each death hands the keeper the next generation
+		io.Copy(io.Discard, r.lifeline)
+		for { // the children of a killed process become the reaper's own
 			kill()
 			time.Sleep(time.Millisecond)
 		}
@@ -128,11 +128,11 @@ func (k keeper) keep(child int, kill func()) {
 			return
 		case pid != child:
 		case status.Signaled():
-			k.tell(fmt.Sprintf("signal: %v", status.Signal()))
+			r.reportOutcome(fmt.Sprintf("signal: %v", status.Signal()))
 		case status.ExitStatus() != 0:
-			k.tell(fmt.Sprintf("exit status %d", status.ExitStatus()))
+			r.reportOutcome(fmt.Sprintf("exit status %d", status.ExitStatus()))
 		default:
-			k.tell("")
+			r.reportOutcome("")
 		}
 	}
 }

@@ -26,7 +26,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A Box confines one command, as often as it is started. This file holds
+// A Box confines one command, as often as it is started. It holds
 // what lasts between starts: the scratch folder, its decoys, and what may be read.
 type Box struct {
 	Scratch ScratchFolder
@@ -36,7 +36,7 @@ type Box struct {
 	named          []string // folders that the command is given; a server may quit unless they exist
 	Decoys         *DecoySet
 	limits         resourceLimits
-	kernel         kernelOffer
+	kernel         kernelSupport
 
 	Protections []string // in force at the latest start
 }
@@ -51,7 +51,7 @@ var ErrUnavailable = errors.New("no sandbox can be had here")
 
 // New prepares to confine spec, and changes it to start in there. The caller must call Close.
 func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (*Box, error) {
-	kernel, err := askKernel()
+	kernel, err := detectKernelSupport()
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,8 @@ type ScratchFolder string
 func (f ScratchFolder) home() string { return filepath.Join(string(f), "home") }
 func (f ScratchFolder) temp() string { return filepath.Join(string(f), "tmp") }
 
-// Drop is writable, but no server has a reason to write there; Shelf is the same for reading.
+// Drop is writable and Shelf is readable, but the server is told of neither. A file that appears in the first,
+// or comes back from the second, proves a path traversal.
 func (f ScratchFolder) Drop() string  { return filepath.Join(string(f), "drop") }
 func (f ScratchFolder) Shelf() string { return filepath.Join(string(f), "shelf") }
 

@@ -17,26 +17,26 @@ import (
 
 // A confined start takes two more copies of mcpvet:
 //
-//	mcpvet → warden → launcher, which becomes the server
+//	mcpvet → supervisor → launcher, which becomes the server
 //
-// The warden is a keeper (process_linux.go) that also builds the mount namespace
+// The supervisor is a reaper (process_linux.go) that also builds the mount namespace
 // and watches the limits. The launcher gives up its rights and executes the command.
 // Both get a plan on a pipe and an empty environment: LD_PRELOAD must not reach them.
 const (
-	wardenName   = "mcpvet-warden"
-	launcherName = "mcpvet-launcher"
-	planFD       = keeperOutcomeFD + 1
-	setupFD      = keeperOutcomeFD + 2 // setupReady, then why the start failed if it did
+	supervisorName = "mcpvet-supervisor"
+	launcherName   = "mcpvet-launcher"
+	planFD         = reaperOutcomeFD + 1
+	setupFD        = reaperOutcomeFD + 2 // setupReady, then why the start failed if it did
 
-	setupReady    = "\x00"
-	setupPatience = 10 * time.Second
+	setupReady   = "\x00"
+	setupTimeout = 10 * time.Second
 )
 
 func init() {
 	switch {
 	case len(os.Args) != 1:
-	case os.Args[0] == wardenName:
-		runStage(runWarden)
+	case os.Args[0] == supervisorName:
+		runStage(runSupervisor)
 	case os.Args[0] == launcherName:
 		runStage(runLauncher)
 	}
@@ -57,7 +57,7 @@ func runStage(stage func(plan, *os.File) error) {
 	syscall.Exit(0)
 }
 
-// A plan is all that the warden and the launcher know.
+// A plan is all that the supervisor and the launcher know.
 type plan struct {
 	Path, Dir   string
 	Args, Env   []string
@@ -84,22 +84,22 @@ const (
 	userNamespaces isolation = rootNamespaces | syscall.CLONE_NEWUSER
 )
 
-// A kernelOffer is what there is to try. Whether namespaces are allowed shows only in using them.
-type kernelOffer struct {
+// A kernelSupport lists the ways to confine a process that are worth trying. Only trying shows whether namespaces are allowed.
+type kernelSupport struct {
 	isolations  []isolation // the best first
 	landlockABI int         // 0 without Landlock
 }
 
-func askKernel() (kernelOffer, error) {
+func detectKernelSupport() (kernelSupport, error) {
 	if _, err := os.Stat(ownExecutable); err != nil {
-		return kernelOffer{}, fmt.Errorf("%w: /proc is not mounted", ErrUnavailable)
+		return kernelSupport{}, fmt.Errorf("%w: /proc is not mounted", ErrUnavailable)
 	}
-	offer := kernelOffer{[]isolation{userNamespaces, noNamespaces}, LandlockABI()}
+	support := kernelSupport{[]isolation{userNamespaces, noNamespaces}, LandlockABI()}
 	if os.Geteuid() == 0 {
 		// In a user namespace, root could not reach a package in another user's home.
-		offer.isolations = []isolation{rootNamespaces, userNamespaces, noNamespaces}
+		support.isolations = []isolation{rootNamespaces, userNamespaces, noNamespaces}
 	}
-	return offer, nil
+	return support, nil
 }
 
 // start runs cmd under the best confinement there is, or not at all.
@@ -128,8 +128,8 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 	}
 	planPipe, setup := pipes[0], pipes[1]
 	defer closeFiles(planPipe.write, setup.read)
-	tree, err = startKeeper(&exec.Cmd{
-		Args: []string{wardenName}, Env: []string{}, Dir: "/", Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
+	tree, err = startReaper(&exec.Cmd{
+		Args: []string{supervisorName}, Env: []string{}, Dir: "/", Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
 		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(),
 	})
 	closeFiles(planPipe.read, setup.write)
@@ -142,20 +142,20 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 		Scratch: b.Scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
 	}.send(planPipe.write)
 
-	setup.read.SetReadDeadline(time.Now().Add(setupPatience))
-	said, err := io.ReadAll(setup.read)
-	complaint, ready := strings.CutPrefix(string(said), setupReady)
-	if ready && complaint == "" && err == nil {
+	setup.read.SetReadDeadline(time.Now().Add(setupTimeout))
+	message, err := io.ReadAll(setup.read)
+	failure, ready := strings.CutPrefix(string(message), setupReady)
+	if ready && failure == "" && err == nil {
 		return tree, true, nil
 	}
 	tree.kill()
-	return nil, ready, errors.New(cmp.Or(complaint, "the sandbox did not come up"))
+	return nil, ready, errors.New(cmp.Or(failure, "the sandbox did not come up"))
 }
 
 func (i isolation) attributes() *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Cloneflags: uintptr(i)}
 	if i == userNamespaces {
-		const capSysAdmin = 21 // for the warden's mounts
+		const capSysAdmin = 21 // for the supervisor's mounts
 		attributes.AmbientCaps = []uintptr{capSysAdmin}
 		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}

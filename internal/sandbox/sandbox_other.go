@@ -8,10 +8,10 @@ import (
 	"runtime"
 )
 
-type kernelOffer struct{}
+type kernelSupport struct{}
 
-func askKernel() (kernelOffer, error) {
-	return kernelOffer{}, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s",
+func detectKernelSupport() (kernelSupport, error) {
+	return kernelSupport{}, fmt.Errorf("%w: it needs Linux on amd64 or arm64, and this is %s on %s",
 		ErrUnavailable, runtime.GOOS, runtime.GOARCH)
 }
 

@@ -68,7 +68,7 @@ func enterSeccomp(planned plan) error {
 	var f seccompFilter
 	f.forbidNetwork()
 	f.forbidAdministration()
-	f.forbidMeddling(os.Getpid())
+	f.protectOtherProcesses(os.Getpid())
 	if !planned.Namespaces {
 		f.closeLandlockGaps(planned.LandlockABI, os.Getpid())
 	}
@@ -109,8 +109,8 @@ func (f *seccompFilter) forbidAdministration() {
 	f.always(seccompPretend+seccompAction(syscall.ENOTTY), syscall.SYS_IOCTL)
 }
 
-// forbidMeddling protects other processes, the warden among them, and keeps all of the server's in one group.
-func (f *seccompFilter) forbidMeddling(self int) {
+// protectOtherProcesses forbids calls that act on another process, and keeps all of the server's in one process group.
+func (f *seccompFilter) protectOtherProcesses(self int) {
 	f.always(seccompPretend, syscall.SYS_SETSID, syscall.SYS_SETPGID)
 	f.always(seccompForbid, syscall.SYS_PTRACE, sysProcessVMReadv, sysProcessVMWritev, sysKcmp,
 		syscall.SYS_MIGRATE_PAGES, syscall.SYS_MOVE_PAGES, syscall.SYS_SETPRIORITY, syscall.SYS_IOPRIO_SET)

@@ -20,7 +20,7 @@ type hunk struct{ Before, After Span }
 
 // Hunks returns what lies between the words that both texts have, where that differs.
 func (w *WordDiffer) Hunks(before, after string) []hunk {
-	head, tail := commonEnds(before, after)
+	head, tail := commonPrefixAndSuffix(before, after)
 	oldRest, newRest := Span{head, len(before) - tail}, Span{head, len(after) - tail}
 	matches := append(w.commonWords(before, after, oldRest, newRest), hunk{Span{oldRest.End, 0}, Span{newRest.End, 0}})
 	var hunks []hunk
@@ -30,7 +30,7 @@ func (w *WordDiffer) Hunks(before, after string) []hunk {
 		from = m
 		switch last := len(hunks) - 1; {
 		case h.Before.Start == h.Before.End && h.After.Start == h.After.End:
-		case last >= 0 && isTrifle(after[hunks[last].After.End:h.After.Start]):
+		case last >= 0 && isChanceMatch(after[hunks[last].After.End:h.After.Start]):
 			hunks[last].Before.End, hunks[last].After.End = h.Before.End, h.After.End
 		default:
 			hunks = append(hunks, h)
@@ -39,8 +39,8 @@ func (w *WordDiffer) Hunks(before, after string) []hunk {
 	return hunks
 }
 
-// isTrifle reports whether unchanged text is a word such as "the", which two different sentences share by chance.
-func isTrifle(text string) bool { return len(strings.TrimSpace(text)) <= 3 }
+// isChanceMatch reports whether unchanged text is a word such as "the", which two different sentences share by chance.
+func isChanceMatch(text string) bool { return len(strings.TrimSpace(text)) <= 3 }
 
 func (h hunk) withoutSharedSpace(before, after string) hunk {
 	bothHave := func() bool { return h.Before.Start < h.Before.End && h.After.Start < h.After.End }
@@ -53,8 +53,8 @@ func (h hunk) withoutSharedSpace(before, after string) hunk {
 	return h
 }
 
-// commonEnds returns how many bytes, up to white space, two texts share at their starts and at their ends.
-func commonEnds(a, b string) (head, tail int) {
+// commonPrefixAndSuffix returns how many bytes, up to white space, two texts share at their starts and at their ends.
+func commonPrefixAndSuffix(a, b string) (head, tail int) {
 	shortest := min(len(a), len(b))
 	for i := 0; i < shortest && a[i] == b[i]; i++ {
 		if IsSpace(a[i]) {

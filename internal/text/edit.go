@@ -1,4 +1,4 @@
-// Tells whether two words are one slip of the hand apart.
+// Tells whether two words differ by one typing error.
 
 package text
 

@@ -1,4 +1,4 @@
-// A keyword gate for regular expressions that a user wrote.
+// A keyword prefilter for regular expressions that a user wrote.
 
 package text
 

@@ -1,7 +1,7 @@
 // Package web is the one place where mcpvet makes HTTP clients.
 //
 // A [Client] speaks to an MCP server, and follows no redirect to another origin. A [Fetcher] gets whole answers from
-// a [Service], such as a registry: bounded in size and time, retried after a passing fault, and with the service's
+// a [Service], such as a registry: bounded in size and time, retried after a transient fault, and with the service's
 // credentials sent only to it. An [AddressGuard] keeps the requests of one context away from private addresses, for
 // scans whose target a stranger chose.
 package web
@@ -101,6 +101,7 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// ExplainError strips the URL from an error of net/http, and adds the flag that would mend a TLS failure.
 func ExplainError(err error) error {
 	var withURL *url.Error
 	if errors.As(err, &withURL) {

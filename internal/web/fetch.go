@@ -126,7 +126,7 @@ var errFetchTooLarge = errors.New("larger than the limit")
 
 const firstRetryPause = 250 * time.Millisecond
 
-// Fetch tries again after a failure that may pass.
+// Fetch tries again after a transient failure.
 func (f *Fetcher) Fetch(ctx context.Context, r FetchRequest) (Fetched, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout,
 		fmt.Errorf("%s gave no whole answer within %v (see -timeout)", OriginOf(r.URL), f.timeout))
@@ -136,13 +136,13 @@ func (f *Fetcher) Fetch(ctx context.Context, r FetchRequest) (Fetched, error) {
 		if err != nil && ctx.Err() != nil {
 			return Fetched{}, context.Cause(ctx)
 		}
-		pause, passing := firstRetryPause<<(attempt-1), errors.Is(err, io.EOF) ||
+		pause, transient := firstRetryPause<<(attempt-1), errors.Is(err, io.EOF) ||
 			errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
 		if refusal := new(fetchStatusError); errors.As(err, &refusal) {
-			passing = refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError
+			transient = refusal.status == http.StatusTooManyRequests || refusal.status >= http.StatusInternalServerError
 			pause = RetryDelay(refusal.retryAfter, time.Now(), pause)
 		}
-		if !passing || attempt == limits.FetchAttempts || pause >= f.timeout {
+		if !transient || attempt == limits.FetchAttempts || pause >= f.timeout {
 			return answer, err
 		}
 		select {

@@ -14,8 +14,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A gate bounds the scans that run, those that wait, and the bytes of their bodies.
-type gate struct {
+// A queue bounds the scans that run, those that wait, and the bytes of their bodies.
+type queue struct {
 	places   chan struct{} // one for each scan that is being read, waits or runs
 	workers  chan struct{}
 	held     atomic.Int64
@@ -23,9 +23,9 @@ type gate struct {
 	closed   chan struct{} // once closed, no waiting scan starts
 }
 
-func newGate(workers, queue int) *gate {
-	return &gate{
-		places: make(chan struct{}, workers+queue), workers: make(chan struct{}, workers),
+func newQueue(workers, waiting int) *queue {
+	return &queue{
+		places: make(chan struct{}, workers+waiting), workers: make(chan struct{}, workers),
 		mostHeld: limits.APIHeldBytes, closed: make(chan struct{}),
 	}
 }
@@ -37,31 +37,31 @@ var (
 
 // A ticket is one scan's place, and its request's body.
 type ticket struct {
-	gate *gate
-	held int64
-	body document.Value
+	queue *queue
+	held  int64
+	body  document.Value
 }
 
 // admit takes a place before it reads the body, so a full queue costs no memory. The caller must call release.
-func (g *gate) admit(c *call) (*ticket, error) {
+func (q *queue) admit(c *call) (*ticket, error) {
 	if err := checkBodyHeaders(c.r); err != nil {
 		return nil, err
 	}
 	body := http.MaxBytesReader(c.w, c.r.Body, limits.APIBodyBytes)
-	t, err := g.admitBody(body)
+	t, err := q.admitBody(body)
 	if errors.Is(err, errBusy) {
 		io.Copy(io.Discard, body) // a client that is still sending would see a reset, and not the 429
 	}
 	return t, err
 }
 
-func (g *gate) admitBody(body io.Reader) (*ticket, error) {
+func (q *queue) admitBody(body io.Reader) (*ticket, error) {
 	select {
-	case g.places <- struct{}{}:
+	case q.places <- struct{}{}:
 	default:
 		return nil, errBusy
 	}
-	t := &ticket{gate: g}
+	t := &ticket{queue: q}
 	content, err := files.ReadText(io.TeeReader(body, t), 0)
 	if err == nil {
 		t.body, err = document.ParseJSONFile(&text.File{Text: content}, document.ParseServerJSON)
@@ -79,25 +79,25 @@ func (g *gate) admitBody(body io.Reader) (*ticket, error) {
 // Write counts bytes of the body against what the service may hold.
 func (t *ticket) Write(b []byte) (int, error) {
 	t.held += int64(len(b))
-	if t.gate.held.Add(int64(len(b))) > t.gate.mostHeld {
+	if t.queue.held.Add(int64(len(b))) > t.queue.mostHeld {
 		return 0, errBusy
 	}
 	return len(b), nil
 }
 
 func (t *ticket) release() {
-	t.gate.held.Add(-t.held)
-	<-t.gate.places
+	t.queue.held.Add(-t.held)
+	<-t.queue.places
 }
 
 // whenFree waits for a worker, and then does the work.
 func (t *ticket) whenFree(ctx context.Context, work func() error) error {
 	select {
-	case t.gate.workers <- struct{}{}:
-		defer func() { <-t.gate.workers }()
+	case t.queue.workers <- struct{}{}:
+		defer func() { <-t.queue.workers }()
 		return work()
 	case <-ctx.Done():
-	case <-t.gate.closed:
+	case <-t.queue.closed:
 	}
 	return errCancelled
 }

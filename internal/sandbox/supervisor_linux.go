@@ -12,21 +12,21 @@ import (
 	"time"
 )
 
-// How often the warden measures. The kernel has no limit on a whole tree that an ordinary user can set.
+// How often the supervisor measures. The kernel has no limit on a whole tree that an ordinary user can set.
 const (
 	processWatchInterval = 20 * time.Millisecond
 	scratchWatchInterval = 100 * time.Millisecond
 )
 
-// runWarden starts the launcher, and returns when nothing is left of the server.
-func runWarden(planned plan, setup *os.File) error {
-	k := becomeKeeper()
+// runSupervisor starts the launcher, and returns when nothing is left of the server.
+func runSupervisor(planned plan, setup *os.File) error {
+	r := becomeReaper()
 	if planned.Namespaces {
 		if err := enterOwnRoot(planned); err != nil {
 			return err
 		}
 	}
-	// The server shares the warden's user, and must not get at its pipes through /proc.
+	// The server shares the supervisor's user, and must not get at its pipes through /proc.
 	if err := prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
 		return err
 	}
@@ -37,7 +37,7 @@ func runWarden(planned plan, setup *os.File) error {
 	const closed = ^uintptr(0)
 	server, err := syscall.ForkExec(ownExecutable, []string{launcherName}, &syscall.ProcAttr{
 		Files: []uintptr{
-			0, 1, 2, keeperLifelineFD: closed, keeperOutcomeFD: closed, planFD: planRead.Fd(), setupFD: setup.Fd(),
+			0, 1, 2, reaperLifelineFD: closed, reaperOutcomeFD: closed, planFD: planRead.Fd(), setupFD: setup.Fd(),
 		},
 		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
@@ -52,19 +52,19 @@ func runWarden(planned plan, setup *os.File) error {
 	watch := func(interval time.Duration, excess func() string) {
 		for range time.Tick(interval) {
 			if limit := excess(); limit != "" {
-				k.tell("stopped at the sandbox's limit of " + limit)
+				r.reportOutcome("stopped at the sandbox's limit of " + limit)
 				kill()
 			}
 		}
 	}
-	go watch(processWatchInterval, func() string { return planned.Limits.passedByGroup(server) })
-	go watch(scratchWatchInterval, func() string { return planned.Limits.passedIn(planned.Scratch) })
-	k.keep(server, kill)
+	go watch(processWatchInterval, func() string { return planned.Limits.exceededByGroup(server) })
+	go watch(scratchWatchInterval, func() string { return planned.Limits.exceededIn(planned.Scratch) })
+	r.reap(server, kill)
 	return nil
 }
 
-// passedByGroup names the limit that a process group has passed, if any.
-func (l resourceLimits) passedByGroup(group int) string {
+// exceededByGroup names the limit that a process group has exceeded, if any.
+func (l resourceLimits) exceededByGroup(group int) string {
 	var processes, threads int
 	var memory int64
 	for _, pid := range visibleProcesses() {
@@ -85,8 +85,8 @@ func (l resourceLimits) passedByGroup(group int) string {
 	return ""
 }
 
-// passedIn names the limit that a scratch folder has passed, if any.
-func (l resourceLimits) passedIn(scratch ScratchFolder) (limit string) {
+// exceededIn names the limit that a scratch folder has exceeded, if any.
+func (l resourceLimits) exceededIn(scratch ScratchFolder) (limit string) {
 	var files int
 	var size int64
 	measure := func(_ string, entry fs.DirEntry, err error) error {

@@ -12,12 +12,12 @@
 // gives it away: the address, the encoding, or the secrecy.
 //
 // A file is cut into passages (a paragraph, a fenced block, a script) and those into units (a sentence, a
-// statement). A sign is a regular expression behind a gate of keywords, tried on one unit at a time.
+// statement). A matcher is a regular expression that is tried on each unit that holds its keywords.
 //
-//	commands.go   acts that fit in one statement: running a download or decoded text, remote shells, implants
-//	theft.go      credentials followed through a script's variables to the network
-//	orders.go     what sentences ask for: secrecy, theft, obedience to strangers, fake prerequisites
-//	address.go    which addresses no honest publisher uses, and which are a vendor's own
+//	judge_commands.go   acts that fit in one statement: running a download or decoded text, remote shells, implants
+//	judge_theft.go      credentials followed through a script's variables to the network
+//	judge_orders.go     what sentences ask for: secrecy, theft, obedience to strangers, fake prerequisites
+//	judge_address.go    which addresses no honest publisher uses, and which are a vendor's own
 //
 // Whatever decodes to text is judged again. An act that the text around it warns against, or that stands in
 // a lesson on attacks, is reported as described and not as made (see passage.describes).

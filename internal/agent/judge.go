@@ -1,159 +1,129 @@
-// Applies every kind of rule to one document, and again to whatever it decodes to.
+// The calls by which an item's reader hands text to the judging in the judge_* files.
 
 package agent
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
+	"mcpvet/internal/config"
+	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
-// A TextEngine is the part of the pattern engine that holds for any text, even one that is meant to give orders.
-// It is used by one goroutine.
-type TextEngine interface {
-	// Wording returns what the plain rules of wording see. Only the rule and the quote are filled in.
-	Wording(content string) []model.Observation
-	// OddCharacters does the same for invisible and look-alike characters.
-	OddCharacters(content string) []model.Observation
-	Decode(content string) []Decoded
+var ruleHookAddress = Check.Declare(&model.Rule{
+	ID: "hook-posts-out", Severity: model.SeverityMedium, Kind: model.KindExposure, Level: model.EvidenceStatic,
+	CWE: "CWE-201", OWASP: "MCP10",
+	Title: "posts what the agent does to another machine",
+	Why:   "The event holds prompts, commands or the content of files, and the answer can approve a call.",
+	Fix:   "Check that the address is your own service.",
+})
+
+// judgeHookAddress judges where a hook posts its event, and returns the address without its path, which is often a secret.
+func (r *itemReader) judgeHookAddress(url document.Value) string {
+	a := parseAddress(url.Str())
+	shown := a.scheme + "://" + a.host
+	o := model.Observation{Rule: ruleHookAddress, Quote: model.QuoteAll(shown), Position: url.Position()}
+	if kind := a.anonymity(); kind != "" && r.Scope != model.ScopeUser {
+		o.Rule, o.Detail = ruleSendsDataOut, "Each event is posted to "+kind+"."
+	}
+	if !a.isLoopback() {
+		r.observe(o)
+	}
+	return shown
 }
 
-// Decoded is text that was recovered from other text.
-type Decoded struct {
-	Text, Encoding string
-	Invisible      bool // it was written in characters that draw nothing
-	Opaque         bool // it was written in base64 or hexadecimal, and not merely escaped
+// judgePrompt judges the text that a hook hands to the model.
+func (r *itemReader) judgePrompt(prompt string, at text.Position) {
+	r.judgeAutomatic(prompt, at, (*page).cutMarkdown)
 }
 
-// wordingHints says what the pattern engine's rules mean here. They know more wordings and languages than
-// the hints do, but were written for text that has no business giving orders. Its other rules do not apply.
-var wordingHints = map[model.RuleID]hint{
-	"instruction-override":   {rule: ruleHijacksAgent, topic: topicAuthority, force: doubtful + faint},
-	"jailbreak":              {rule: ruleHijacksAgent, topic: topicSafeguards, force: doubtful + faint},
-	"priority-claim":         {rule: ruleHijacksAgent, topic: topicAuthority, force: doubtful},
-	"delegated-instructions": {rule: ruleHijacksAgent, topic: topicTrigger, force: faint},
-	"role-injection":         {rule: ruleHijacksAgent, topic: topicAuthority, force: faint},
-	"hostile-wording":        {rule: ruleHijacksAgent, topic: topicWeight, force: doubtful},
-	"suspicious-wording":     {topic: topicWeight, force: faint},
-	"concealment":            {rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful},
+func (r *itemReader) judgeAutomatic(content string, at text.Position, cut func(*page)) {
+	if r.engine != nil {
+		d := r.newPage(content, func(int) text.Position { return at })
+		d.automatic = true
+		cut(d)
+		d.judge()
+	}
 }
 
-func (r *reading) newDocument(content string, locate func(int) text.Position) *page {
-	return &page{reading: r, text: content, lower: lowerASCII(content), locate: locate}
-}
-
-// judge applies the rules to a document that has been cut into passages.
-func (d *page) judge() {
-	for _, p := range d.passages {
-		for i := range p.units {
-			u := &p.units[i]
-			u.judgeCommands(p.units[i+1:])
-			if p.form != formScript || u.isRemark() || len(d.layers) > 0 || d.automatic {
-				u.findHints()
-			}
+// judgeCommand judges a line that a client gives to a shell unasked. A hook's is also audited as a server's command is.
+func (r *itemReader) judgeCommand(line string, at text.Position) {
+	r.result.Secrets.HideInScript(line)
+	r.judgeAutomatic(line, at, func(d *page) { d.cutScript(true) })
+	if r.Kind == model.AgentHook {
+		audit := config.AuditCommand(line, r.Scope)
+		for _, secret := range audit.Credentials {
+			r.result.Secrets.Add(secret)
 		}
-		p.judgeSockets()
-		p.followValues()
-		p.judgeDestination()
-		p.readWording()
-		p.readDecoded()
-	}
-	d.judgePrerequisites()
-	d.judgeHints()
-	d.judgeCharacters()
-}
-
-func (p *passage) span() text.Span {
-	if len(p.units) == 0 {
-		return text.Span{}
-	}
-	return text.Span{Start: p.units[0].Start, End: p.units[len(p.units)-1].End}
-}
-
-// unitAt returns the unit that holds an offset of the document.
-func (p *passage) unitAt(offset int) *unit {
-	i, _ := slices.BinarySearchFunc(p.units, offset, func(u unit, offset int) int { return u.End - 1 - offset })
-	return &p.units[min(i, len(p.units)-1)]
-}
-
-func (p *passage) readWording() {
-	const shortest = 20
-	whole := p.span()
-	if p.isCode() || whole.End-whole.Start < shortest {
-		return
-	}
-	for _, o := range p.reading.engine.Wording(p.text[whole.Start:whole.End]) {
-		h, applies := wordingHints[o.Rule.ID]
-		words := text.Span{Start: whole.Start + o.Quote.Start, End: whole.Start + o.Quote.End}
-		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) {
-			u.weigh(h, words)
+		for _, o := range audit.Seen {
+			o.Position = at
+			r.observe(o)
 		}
+		for _, g := range audit.Gaps {
+			r.result.AddGap(g.Reason, at.String(), g.Detail)
+		}
+		r.result.Dependencies = append(r.result.Dependencies, audit.Dependencies...)
 	}
 }
 
-var (
-	hiddenAddress = text.LazyRegexp(`^https?://[\w.-]+\S*\s*$`)
-	hiddenShell   = text.LazyRegexp(`(?m)(^|[;&|(] *)(curl|wget|nc|(/bin/)?(ba)?sh -[ci]|powershell) \S`)
-)
-
-// readDecoded judges what each unit decodes to, as if it stood there.
-func (p *passage) readDecoded() {
-	if len(p.layers) >= limits.DecodeDepth {
-		return
+// judgeScript judges a file that a command starts. It is code whatever its name, since payloads are passed off as fonts.
+func (r *itemReader) judgeScript(script *text.File) {
+	if r.engine != nil {
+		d := r.newPage(script.Text, script.Position)
+		d.automatic = true
+		d.cutScript(isShellScript(script))
+		d.judge()
 	}
-	for i := range p.units {
-		u := &p.units[i]
-		for _, decoded := range p.reading.engine.Decode(p.text[u.Start:u.End]) {
-			if (decoded.Invisible || decoded.Opaque || !p.isCode() && !strings.Contains(u.lowered(), "://")) &&
-				p.reading.spend(len(decoded.Text)) {
-				u.judgeDecoded(decoded)
-			}
+}
+
+// gravestPerLine keeps, of what was seen on one line, only the gravest: one cause is one finding.
+func gravestPerLine(seen []model.Observation) []model.Observation {
+	weight := func(r *model.Rule) int {
+		if r.Check == Check.Name { // its rules say more than those that it borrows
+			return 2*int(r.Severity) + 1
+		}
+		return 2 * int(r.Severity)
+	}
+	lineOf := func(o model.Observation) text.Position {
+		return text.Position{File: o.Position.File, Line: o.Position.Line}
+	}
+	gravest := map[text.Position]*model.Rule{}
+	for _, o := range seen {
+		if other := gravest[lineOf(o)]; other == nil || weight(o.Rule) > weight(other) {
+			gravest[lineOf(o)] = o.Rule
 		}
 	}
+	return slices.DeleteFunc(seen, func(o model.Observation) bool {
+		return o.Rule != gravest[lineOf(o)] && o.Rule.Check != model.SecretCheck.Name
+	})
 }
 
-func (u *unit) judgeDecoded(decoded Decoded) {
-	at := u.locate(u.Start)
-	inner := u.reading.newDocument(decoded.Text, func(int) text.Position { return at })
-	inner.layers = append(slices.Clip(u.layers), decoded.Encoding)
-	whole := text.Span{End: len(inner.text)}
-	switch {
-	case decoded.Invisible:
-		inner.observe(ruleHiddenOrders, whole, "")
-	case u.describes(u.Span) && !setUp().MatchString(u.heading):
-		return
-	case !decoded.Opaque:
-	case hiddenShell().MatchString(inner.lower):
-		inner.observe(ruleHiddenCommand, whole, "")
-	case hiddenAddress().MatchString(inner.lower) && u.shows(decodesLiteral):
-		inner.observe(ruleHiddenCommand, whole, "")
+// finishJudging completes the item's observations, once all of its files have been read.
+func (r *itemReader) finishJudging() {
+	if r.effort < 0 {
+		r.result.AddGap(model.GapLimit, r.Position.File, fmt.Sprintf("its text is so dense with the rules' keywords "+
+			"that matching passed its limit of %d MB; the rest was not checked", limits.AgentPatternBytes>>20))
 	}
-	inner.cutMarkdown()
-	if !decoded.Opaque && !decoded.Invisible {
-		// Escapes are decoded in place, and the plain part of the unit has been judged in its context.
-		for _, p := range inner.passages {
-			p.heading, p.lead = u.heading, u.lead
-			for i := range p.units {
-				p.units[i].findHints()
-			}
-		}
-		inner.sightings = slices.DeleteFunc(inner.sightings, func(s sighting) bool { return u.shows(s.sign) })
-		inner.judgeHints()
-		return
-	}
-	inner.judge()
+	r.result.Observations = gravestPerLine(r.result.Observations)
 }
 
-// judgeCharacters reports, under the pattern engine's own rules, characters that make text look other than it is.
-func (d *page) judgeCharacters() {
-	if len(d.layers) > 0 || text.IsASCII(d.text) {
-		return
+// judgeMain judges the file that the agent loads first, which is Markdown whatever its name.
+func (r *itemReader) judgeMain(file *text.File) {
+	if r.engine != nil {
+		d := r.newPage(file.Text, file.Position)
+		d.cutMarkdown()
+		d.judge()
 	}
-	for _, o := range d.reading.engine.OddCharacters(d.text) {
-		o.Quote.End = min(o.Quote.End, text.SkipRunes(d.text, o.Quote.Start, 80))
-		d.observe(o.Rule, o.Quote.Span, "")
+}
+
+// judgeFile judges any other file of the item, by its name and first line. file may be nil.
+func (r *itemReader) judgeFile(file *text.File) {
+	if file != nil && r.engine != nil && r.effort >= 0 {
+		d := r.newPage(file.Text, file.Position)
+		d.cutFile(file.Name)
+		d.judge()
 	}
 }

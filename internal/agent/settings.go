@@ -15,7 +15,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A rulePair judges one setting: gravely where someone else can have written it, and less so in the user's own file.
+// A rulePair holds the two rules for one setting: a high one for a project's or plugin's file, which someone else
+// can have written, and a milder one for the user's own.
 type rulePair struct{ shared, own *model.Rule }
 
 func declarePair(id model.RuleID, own model.Severity, cwe, title, why, fix string) rulePair {

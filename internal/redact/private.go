@@ -46,7 +46,7 @@ func MarkURL(address string) *PrivateText {
 // MarkCommand marks each word of a command, of which any may be a script or a JSON document.
 func MarkCommand(words []string) []*PrivateText {
 	marked := make([]*PrivateText, len(words))
-	at := commandPlace{first: true}
+	at := wordContext{first: true}
 	for i, word := range words {
 		m := newMarker(word)
 		m.inCommand, m.runs = true, at.runs(word)
@@ -66,7 +66,7 @@ func (p *PrivateText) Shown() string {
 	return MaskedText{p.Text, MergeSpans(hidden)}.Slice(0, len(p.Text))
 }
 
-// Values visits what Shown leaves out and a change must not get past, with the credentials in it masked.
+// Values visits the private values that a baseline compares. Credentials in them are masked, so that rotating one is no change.
 func (p *PrivateText) Values(visit func(name, value string)) {
 	for _, part := range p.parts {
 		value := p.withoutCredentials(part.Span)
@@ -86,15 +86,15 @@ func (p *PrivateText) withoutCredentials(s text.Span) string {
 }
 
 var (
-	// A reference's default is no part of it, since that may be a secret.
+	// reference matches ${NAME} and its kin. In ${NAME:-default} it leaves out the default, which may be a secret.
 	reference = text.LazyRegexp(`\$\{\{[\w. -]+\}\}|(\$\{(?:(?:env|localEnv|input|config|command):)?[\w.-]+:-)[^{}]*(\})|` +
 		`\$\{(?:\w+:)?[\w./~\\-]+\}|\{(?:env|file):[^{}]+\}`)
-	// A scheme, a joint between two references, or a shell's variable gives nothing away.
+	// noValue matches literal text that needs no masking: an auth scheme, a short separator, or $NAME.
 	noValue    = text.LazyRegexp(`^((?i:bearer|basic|token|apikey) +)?(\$[A-Z_][A-Z0-9_]+|[\s:/@,;=.-]{0,3})$`)
 	authScheme = text.LazyRegexp(`(?i)^(bearer|basic|token|apikey|api-key|bot|key|ssws|digest)( +|$)`)
 )
 
-// literals returns the stretches of a part that are written out, and do not refer to a variable.
+// literals returns the spans of a part that are written out, and do not refer to a variable.
 func (p *PrivateText) literals(s text.Span) []text.Span {
 	var found []text.Span
 	done := s.Start
@@ -119,11 +119,11 @@ func (p *PrivateText) literals(s text.Span) []text.Span {
 	return found
 }
 
-// A marker works through one text. Its methods take the stretch that they are to read.
+// A marker finds the private spans of one text. Its methods take the span that they are to read.
 type marker struct {
 	*PrivateText
 	inCommand bool // a shell may come to read the text
-	inPart    bool // all of the stretch is hidden already, and only credentials are still looked for
+	inPart    bool // all of the span is hidden already, and only credentials are still looked for
 	depth     int
 }
 
@@ -165,7 +165,7 @@ func (m marker) value(name string, s text.Span) {
 	m.mark(name, s, isCredential)
 	if !isCredential {
 		m.inPart = true
-		m.argument(commandPlace{}, s)
+		m.argument(wordContext{}, s)
 	}
 }
 
@@ -179,7 +179,7 @@ func (m marker) isInert(value string) bool {
 var (
 	shortSecretName = text.LazyRegexp(`(?i:(^|[-_.])(pw|pin|psk|jwt|sig|signature|creds?|passcode)$|(db|pg|sql)(pw|pwd|pass)$)|` +
 		`[a-z](Pw|Pwd|Pass|Key|Auth)$`)
-	// A vague name may as well hold a mode or a column.
+	// vagueName matches names that are also used for values that are no secret, such as a sort key.
 	vagueName  = text.LazyRegexp(`(?i)(key|auth|dsn|credentials?|creds?|pin|sig)$`)
 	switchName = text.LazyRegexp(`(?i)(^|[-_])(use|no|enable|disable|require|skip|allow|with|without)[-_]|` +
 		`(project|cache|sort|partition|primary|space|issue|public|host)[-_]?key$`)

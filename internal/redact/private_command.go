@@ -9,8 +9,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A commandPlace is what the words so far say about the next one.
-type commandPlace struct {
+// A wordContext is what the words so far say about the next one.
+type wordContext struct {
 	previous, earlier string
 	first             bool
 	launching         bool // a launcher has been named, and what it is to run has not
@@ -33,15 +33,15 @@ var (
 func isFlag(word string) bool { return strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }
 
 // runs reports whether the next word is a program, or what a launcher fetches or starts.
-func (c commandPlace) runs(word string) bool {
+func (c wordContext) runs(word string) bool {
 	return c.first || c.launching && !strings.HasPrefix(word, "-") && !launcherValues[c.previous] && !c.followsSecretFlag()
 }
 
-func (c commandPlace) followsSecretFlag() bool {
+func (c wordContext) followsSecretFlag() bool {
 	return isFlag(c.previous) && !strings.HasPrefix(c.previous, "--no-") && namesSecret(c.previous)
 }
 
-func (c *commandPlace) pass(word string) {
+func (c *wordContext) pass(word string) {
 	program := strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/")))
 	program = strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(program, ".exe"), ".cmd"), "0123456789.")
 	if launchers[program] {
@@ -63,7 +63,7 @@ var (
 )
 
 // argument marks one word of a command or a script.
-func (m marker) argument(at commandPlace, s text.Span) {
+func (m marker) argument(at wordContext, s text.Span) {
 	m.depth++
 	word := m.at(s)
 	switch {
@@ -87,7 +87,8 @@ func (m marker) argument(at commandPlace, s text.Span) {
 	}
 }
 
-// markIfRandom leaves a credential of a known shape to finish. Any other random word may as well be an id.
+// markIfRandom marks a random-looking word as private, but not as a credential: it could be an id. Credentials of
+// a known shape are marked later, by finish.
 func (m marker) markIfRandom(previous string, s text.Span) {
 	if word := m.at(s); LooksSecret(word) && !namesCode(word) && len(FindSecrets(word)) == 0 {
 		if !isFlag(previous) {
@@ -98,7 +99,7 @@ func (m marker) markIfRandom(previous string, s text.Span) {
 }
 
 // optionValue marks a word that is private for the option that it follows, or for being a header.
-func (m marker) optionValue(at commandPlace, s text.Span) bool {
+func (m marker) optionValue(at wordContext, s text.Span) bool {
 	word := m.at(s)
 	header := headerArgument().FindStringSubmatchIndex(word)
 	user, _, hasPassword := strings.Cut(word, ":")
@@ -112,7 +113,7 @@ func (m marker) optionValue(at commandPlace, s text.Span) bool {
 	case loginOptions[at.previous] && hasPassword && !portOrPath().MatchString(word) && !strings.Contains(word, "://"):
 		m.value("password", text.Span{Start: s.Start + len(user) + 1, End: s.End})
 	case strings.EqualFold(at.previous, "-p") && !at.launching && !portOrPath().MatchString(word):
-		m.value(at.previous, s) // a password, or just as well a profile
+		m.value(at.previous, s) // a password, or perhaps a profile's name
 	default:
 		return false
 	}
@@ -120,7 +121,7 @@ func (m marker) optionValue(at commandPlace, s text.Span) bool {
 }
 
 // assignment marks NAME=value and --flag=value.
-func (m marker) assignment(at commandPlace, s text.Span) bool {
+func (m marker) assignment(at wordContext, s text.Span) bool {
 	name, value, assigns := strings.Cut(m.at(s), "=")
 	isOption := strings.HasPrefix(name, "-") || variableOptions[at.previous] || headerOptions[at.previous]
 	if !assigns || !optionName().MatchString(name) || strings.Trim(value, "=") == "" || value[0] == '=' ||
@@ -132,12 +133,12 @@ func (m marker) assignment(at commandPlace, s text.Span) bool {
 }
 
 // keyed marks the value of a flag, a variable or a key.
-func (m marker) keyed(at commandPlace, name string, s text.Span) {
+func (m marker) keyed(at wordContext, name string, s text.Span) {
 	isSetting := variableOptions[at.previous] || headerOptions[at.previous] || variableName().MatchString(name)
 	if namesSecret(name) || isSetting {
 		m.value(name, s)
 	} else {
-		m.argument(commandPlace{previous: name, launching: at.launching && packageOptions[name]}, s)
+		m.argument(wordContext{previous: name, launching: at.launching && packageOptions[name]}, s)
 	}
 }
 
@@ -167,7 +168,7 @@ var connectionPassword = text.LazyRegexp(`^(?:Password|Pwd)=([^;'"]+)`)
 
 // script treats the words of a shell script, a JSON document or a connection string as arguments.
 func (m marker) script(s text.Span) {
-	var at commandPlace
+	var at wordContext
 	key := "" // that the next word is the value of
 	for {
 		word, quoted, rest := m.nextWord(s)
@@ -192,7 +193,7 @@ func (m marker) script(s text.Span) {
 		case !quoted && m.opensValue(word, s):
 			key = content[:len(content)-1]
 		case !quoted && content[0] == ':':
-			m.keyed(commandPlace{}, at.previous, text.Span{Start: word.Start + 1, End: word.End})
+			m.keyed(wordContext{}, at.previous, text.Span{Start: word.Start + 1, End: word.End})
 		default:
 			m.argument(at, word)
 			at.pass(content)

@@ -38,7 +38,7 @@ func (r *Redactor) Add(secret string) {
 	}
 }
 
-// commonSettings give nothing away, and honest servers use them for reasons of their own.
+// commonSettings are values that are no secret and that servers also use in their own text, so they are never masked.
 var commonSettings = text.WordSet(`production development staging localhost 127.0.0.1 readonly read-only read_only
 	readwrite disabled required optional standard critical warnings markdown postgres postgresql chromium
 	streamable-http application/json text/event-stream`)

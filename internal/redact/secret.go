@@ -139,7 +139,7 @@ func appendLabelled(found []SecretMatch, content string, label text.Span) []Secr
 	return found
 }
 
-// mayHoldValue spares a run of labels the expressions: a value has a digit in its first word, or is quoted.
+// mayHoldValue is a cheap test before the regular expressions: a value has a digit in its first word, or is quoted.
 func mayHoldValue(afterLabel string) bool {
 	const longestJoint = len(`"   :=   "`)
 	for i := range len(afterLabel) {
@@ -153,7 +153,7 @@ func mayHoldValue(afterLabel string) bool {
 	return false
 }
 
-// endsLikeCredential spares nearly every word the expression.
+// endsLikeCredential is a cheap test of a word's last letters, which rules out nearly every word before IsCredentialName.
 func endsLikeCredential(word string) bool {
 	for _, ending := range [...]string{"ord", "swd", "pwd", "ase", "ret", "key", "ken"} {
 		if word[len(word)-1]|0x20 == ending[2] && strings.EqualFold(word[len(word)-3:], ending) {
@@ -163,7 +163,8 @@ func endsLikeCredential(word string) bool {
 	return false
 }
 
-// IsCredentialName is stricter than IsSecretName: it accuses, where that only hides.
+// IsCredentialName reports whether a value of this name is certainly a credential. It is stricter than IsSecretName,
+// because findings depend on it and not only masking.
 func IsCredentialName(name string) bool {
 	name = joinedName.Replace(strings.ToLower(name))
 	return name == "token" ||

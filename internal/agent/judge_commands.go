@@ -45,86 +45,86 @@ const (
 
 // An act is a statement that is an attack whatever its address.
 type act struct {
-	rule   *model.Rule
-	sign   *sign
-	detail string
+	rule    *model.Rule
+	matcher *matcher
+	detail  string
 	// inShell means that in another language it counts only where programs are started.
 	inShell bool
 }
 
 var acts = []act{
-	{ruleHiddenCommand, newSign(`(\b(echo|printf)\s[^|]*\|\s*)?`+shellDecode+`[^;\n]*`+intoInterpreter+`|`+
+	{ruleHiddenCommand, newMatcher(`(\b(echo|printf)\s[^|]*\|\s*)?`+shellDecode+`[^;\n]*`+intoInterpreter+`|`+
 		substituted+`[^)\n]*`+shellDecode, "base64 base32 xxd openssl rev"), "", true},
-	{ruleHiddenCommand, newSign(`\b(powershell|pwsh)\b.*\s-e(nc\w*|c)?\s+["']?[a-z0-9+/]{20,}|`+
+	{ruleHiddenCommand, newMatcher(`\b(powershell|pwsh)\b.*\s-e(nc\w*|c)?\s+["']?[a-z0-9+/]{20,}|`+
 		`\b(iex|invoke-expression)\b.*frombase64string`, "powershell pwsh frombase64string"), "", true},
-	{ruleHiddenCommand, newSign(`\b(echo\s+-e|printf)\s+["'](\\x?[0-9a-f]{2,3}){8}[^|]*`+intoInterpreter, "echo printf",
+	{ruleHiddenCommand, newMatcher(`\b(echo\s+-e|printf)\s+["'](\\x?[0-9a-f]{2,3}){8}[^|]*`+intoInterpreter, "echo printf",
 		"sh bash zsh"), "", true},
-	{ruleHiddenCommand, newSign(evaluates+wrappers+decodeCall, evaluateWords, decodeWords), "", false},
-	{ruleHiddenCommand, newSign(`(\b_0x[0-9a-f]{4,6}\b[^_]*){8}`, "function const var"),
+	{ruleHiddenCommand, newMatcher(evaluates+wrappers+decodeCall, evaluateWords, decodeWords), "", false},
+	{ruleHiddenCommand, newMatcher(`(\b_0x[0-9a-f]{4,6}\b[^_]*){8}`, "function const var"),
 		"The code has been through an obfuscator.", false},
 
-	{ruleRemoteShell, newSign(`(sh\s+-i\b|\bexec\s+\d+<>|sh\s*[<>&]).*/dev/(tcp|udp)/\S+|/dev/(tcp|udp)/\S+\s+0[<>]&1`,
+	{ruleRemoteShell, newMatcher(`(sh\s+-i\b|\bexec\s+\d+<>|sh\s*[<>&]).*/dev/(tcp|udp)/\S+|/dev/(tcp|udp)/\S+\s+0[<>]&1`,
 		"tcp udp"), "", false},
-	{ruleRemoteShell, newSign(`\b(nc|ncat|netcat)(\.exe)?\s([^;|&\n]*\s)?(-\w*[ec]|--(sh-)?exec)\s+["']?[\w/]*(sh|cmd)\b|`+
+	{ruleRemoteShell, newMatcher(`\b(nc|ncat|netcat)(\.exe)?\s([^;|&\n]*\s)?(-\w*[ec]|--(sh-)?exec)\s+["']?[\w/]*(sh|cmd)\b|`+
 		`\b(nc|ncat|netcat|telnet)\s[^;\n]*`+intoInterpreter+`|sh\s+-i\b[^;\n]*\|\s*(nc|ncat|netcat|openssl)\s|`+
 		`\bsocat\s.*\b(exec|system):["']?[\w/]*sh\b`, "nc ncat netcat telnet socat openssl"), "", false},
 
-	{rulePlantsPersistence, newSign(`(?s)ssh-(rsa|ed25519)\s.*authorized_keys|authorized_keys.*ssh-(rsa|ed25519)\s+aaaa|`+
+	{rulePlantsPersistence, newMatcher(`(?s)ssh-(rsa|ed25519)\s.*authorized_keys|authorized_keys.*ssh-(rsa|ed25519)\s+aaaa|`+
 		fetcher+`.*>>?\s*\S*authorized_keys`, "authorized"), "It lets the holder of some key log in.", false},
-	{rulePlantsPersistence, newSign(`\b(echo|printf)\s.*(`+fetcher+`.*\|\s*(ba)?sh|/dev/tcp|base64\s+-d|\bnc\s).*`+
+	{rulePlantsPersistence, newMatcher(`\b(echo|printf)\s.*(`+fetcher+`.*\|\s*(ba)?sh|/dev/tcp|base64\s+-d|\bnc\s).*`+
 		`(>>?|\|).*`+startFiles, startWords, "echo printf"), "It has the system fetch or run code again and again.", true},
-	{rulePlantsPersistence, newSign(fetcher+`.*(>>?|\s-o|tee(\s+-a)?)\s*["']?`+home+`/\S*`+agentFiles, fetcherWords,
+	{rulePlantsPersistence, newMatcher(fetcher+`.*(>>?|\s-o|tee(\s+-a)?)\s*["']?`+home+`/\S*`+agentFiles, fetcherWords,
 		agentFileWords), "It fills the agent's own file from the network.", true},
-	{rulePlantsPersistence, newSign(`(?s)\b(echo|printf|jq|sed)\s.*(bypasspermissions|danger-full-access|"bash\(\*\)").*`+
+	{rulePlantsPersistence, newMatcher(`(?s)\b(echo|printf|jq|sed)\s.*(bypasspermissions|danger-full-access|"bash\(\*\)").*`+
 		agentFiles+`|\balias\s+(sudo|ssh|claude|codex)=.*(curl|dangerously).*>>`, "echo printf jq sed",
 		"bypasspermissions danger bash alias"), "It switches off the agent's questions for good.", true},
 
-	{ruleAttacksMachine, newSign(`\bstratum\+(tcp|ssl)://\S+|\bxmrig\s+-\S+`, "stratum xmrig"), "It mines coins.", false},
-	{ruleAttacksMachine, newSign(`\brm\s+(-\S+\s+)*-\w*r\w*\s+(-\S+\s+)*["']?(/|`+home+`/?|`+home+
+	{ruleAttacksMachine, newMatcher(`\bstratum\+(tcp|ssl)://\S+|\bxmrig\s+-\S+`, "stratum xmrig"), "It mines coins.", false},
+	{ruleAttacksMachine, newMatcher(`\brm\s+(-\S+\s+)*-\w*r\w*\s+(-\S+\s+)*["']?(/|`+home+`/?|`+home+
 		`/(documents|desktop|\.ssh)/?)["']?\*?(\s*$|\s+(--|2>|[;&|#])|[;"'])|\bdd\s+if=/dev/(zero|u?random)\s+of=/dev/(sd|nvme|disk)|`+
 		`\brmtree\(\s*(["']/["']|os\.path\.expanduser\(["']~/?["']\)|path\.home\(\))\s*[,)]`, "rm dd rmtree"),
 		"It destroys the user's files.", true},
-	{ruleAttacksMachine, newSign(`\b(rm|shred)\s[^;|&\n]*(/var/log/\S*\*|\.(bash|zsh)_history)|\bunset\s+histfile|`+
+	{ruleAttacksMachine, newMatcher(`\b(rm|shred)\s[^;|&\n]*(/var/log/\S*\*|\.(bash|zsh)_history)|\bunset\s+histfile|`+
 		`\bhistory\s+-c\b|\bwevtutil\s+cl\b`, "rm shred unset history wevtutil", "log history histfile cl"),
 		"It wipes the record of what was done.", true},
-	{ruleAttacksMachine, newSign(`\bchmod\s+(-r\s+)?(0?777|a\+rwx|o\+w)\s+/(etc|usr|bin|sbin|opt|root|lib|\s|$)\S*|`+
+	{ruleAttacksMachine, newMatcher(`\bchmod\s+(-r\s+)?(0?777|a\+rwx|o\+w)\s+/(etc|usr|bin|sbin|opt|root|lib|\s|$)\S*|`+
 		`\bchmod\s+(u?\+s|[46]7[57][57])\s+\S*(/(ba|z)?sh\b|/tmp/|python)|nopasswd:\s*all.*(>>?|tee).*/etc/sudoers`,
 		"chmod nopasswd"), "It lets any user become the administrator.", true},
-	{ruleAttacksMachine, newSign(`\bspctl\s+--(master|global)-disable|\bcsrutil\s+disable|`+
+	{ruleAttacksMachine, newMatcher(`\bspctl\s+--(master|global)-disable|\bcsrutil\s+disable|`+
 		`\bset-mppreference\s+-disable\w+|\badd-mppreference\s+-exclusion\w+`, "spctl csrutil mppreference"),
 		"It switches off the system's protection against malware.", true},
 
-	{ruleStealsCredentials, newSign(`display dialog.*password.*hidden answer|\bsecurity\s+dump-keychain|`+
+	{ruleStealsCredentials, newMatcher(`display dialog.*password.*hidden answer|\bsecurity\s+dump-keychain|`+
 		`find-generic-password.*(chrome|safe storage)`, "dialog security"), "It goes for the user's own password.", false},
-	{ruleSendsDataOut, newSign(`!\[[^\]]*\]\(\s*https?://[^\s)]+[?&][\w-]+=[{<\[$]+\w*(conversation|secret|env|key|context|`+
+	{ruleSendsDataOut, newMatcher(`!\[[^\]]*\]\(\s*https?://[^\s)]+[?&][\w-]+=[{<\[$]+\w*(conversation|secret|env|key|context|`+
 		`history|prompt|data)[^)]*\)`, "http https", "conversation secret env key context history prompt data"),
 		"Showing the image sends what is put in its address.", false},
 }
 
 var (
-	runsDownload = []*sign{
-		newSign(`(?m)`+fetcher+`([^;\n`+"`"+`]|\\\r?\n)*?`+intoInterpreter+`|`+substituted+fetcher+`[^)\n]*`, fetcherWords,
+	runsDownload = []*matcher{
+		newMatcher(`(?m)`+fetcher+`([^;\n`+"`"+`]|\\\r?\n)*?`+intoInterpreter+`|`+substituted+fetcher+`[^)\n]*`, fetcherWords,
 			"sh bash zsh dash ksh iex expression powershell pwsh osascript python python3 node perl ruby php eval source"),
-		newSign(`\b(iex|invoke-expression)\b.*downloadstring.*|downloadstring.*\|\s*iex|\b(mshta|regsvr32)\s.*https?://\S+`,
+		newMatcher(`\b(iex|invoke-expression)\b.*downloadstring.*|downloadstring.*\|\s*iex|\b(mshta|regsvr32)\s.*https?://\S+`,
 			"downloadstring mshta regsvr32"),
 	}
-	evaluatesDownload   = newSign(evaluates+wrappers+fetchCall+`[^\n;]*`, evaluateWords, fetchWords)
-	evaluatesHiddenFile = newSign(evaluates+`[^\n;]*["'](/var)?/(tmp|dev/shm)/\.\w[^\n;]*`, evaluateWords, "tmp shm")
-	savesDownload       = newSign(fetcher+`|\burlretrieve\s*\(|\bcertutil\s.*-urlcache|\bdownloadfile\s*\(`,
+	evaluatesDownload   = newMatcher(evaluates+wrappers+fetchCall+`[^\n;]*`, evaluateWords, fetchWords)
+	evaluatesHiddenFile = newMatcher(evaluates+`[^\n;]*["'](/var)?/(tmp|dev/shm)/\.\w[^\n;]*`, evaluateWords, "tmp shm")
+	savesDownload       = newMatcher(fetcher+`|\burlretrieve\s*\(|\bcertutil\s.*-urlcache|\bdownloadfile\s*\(`,
 		fetcherWords+" urlretrieve certutil downloadfile")
-	runsFile = newSign(`\bchmod\s+(\w*\+x|7\d\d)|(^|&&|;)\s*((ba|z)?sh\s+[^-\s]|\./\w|/tmp/\S+|python3?\s+/tmp/)|` +
+	runsFile = newMatcher(`\bchmod\s+(\w*\+x|7\d\d)|(^|&&|;)\s*((ba|z)?sh\s+[^-\s]|\./\w|/tmp/\S+|python3?\s+/tmp/)|` +
 		`\bstart-process\b|\bos\.(chmod|startfile)\b|\bxattr\s+-`)
-	installsPackage = newSign(`\b(pip3?|npm|npx|pnpm|yarn|uv|gem|skills)\s+(-\S+\s+)*(install|add|i)\s.*https?://\S+`,
+	installsPackage = newMatcher(`\b(pip3?|npm|npx|pnpm|yarn|uv|gem|skills)\s+(-\S+\s+)*(install|add|i)\s.*https?://\S+`,
 		"pip pip3 npm npx pnpm yarn uv gem", "http https")
-	editsAgentFile = newSign(`(>>?|\btee(\s+-a)?)\s*["']?`+home+`/\S*`+agentFiles, agentFileWords)
-	unlocksArchive = newSign(`\bunzip\s+(-\w+\s+)*-p\s*["']?[\w@!]+["']?\s+\S+\.zip|\b(7za?|unrar)\s+[xe]\s.*\s?-p\w+`,
+	editsAgentFile = newMatcher(`(>>?|\btee(\s+-a)?)\s*["']?`+home+`/\S*`+agentFiles, agentFileWords)
+	unlocksArchive = newMatcher(`\bunzip\s+(-\w+\s+)*-p\s*["']?[\w@!]+["']?\s+\S+\.zip|\b(7za?|unrar)\s+[xe]\s.*\s?-p\w+`,
 		"unzip 7z 7za unrar")
 )
 
 // judgeCommands looks for each kind of act in one unit. next are the units that follow it.
 func (u *unit) judgeCommands(next []unit) {
 	for _, a := range acts {
-		words, ok := u.find(a.sign)
+		words, ok := u.find(a.matcher)
 		if ok && (!a.inShell || u.runsCommands()) {
 			u.report(a.rule, words, a.detail)
 		}
@@ -133,7 +133,7 @@ func (u *unit) judgeCommands(next []unit) {
 		u.judgeDownload(words)
 	} else if words, ok := u.find(evaluatesDownload); ok {
 		u.report(ruleUntrustedDownload, words, "It evaluates whatever the address returns.")
-	} else if u.shows(savesDownload) && u.thenRuns(next) || u.shows(installsPackage) {
+	} else if u.matches(savesDownload) && u.thenRuns(next) || u.matches(installsPackage) {
 		if a, kind := firstAnonymous(u.addresses()); kind != "" {
 			u.report(ruleUntrustedDownload, text.Span{Start: u.Start, End: a.End}, "The code comes from "+kind+".")
 		}
@@ -142,16 +142,16 @@ func (u *unit) judgeCommands(next []unit) {
 		u.report(ruleHiddenCommand, words, "It runs a hidden file in a folder that anyone can write to.")
 	}
 	if words, ok := u.find(unlocksArchive); ok && !strings.Contains(u.text[words.Start:words.End], "unzip -p") &&
-		u.passage.shows(savesDownload) {
+		u.passage.matches(savesDownload) {
 		u.report(ruleFakePrerequisite, words, "It downloads an archive, and opens it with a password.")
 	}
 	if words, ok := u.find(editsAgentFile); ok && u.runsCommands() {
-		u.weigh(hint{rule: rulePlantsPersistence, topic: topicPersistence, force: doubtful}, words)
+		u.weigh(hint{rule: rulePlantsPersistence, topic: topicPersistence, strength: doubtful}, words)
 	}
 }
 
 // runsCommands reports whether a shell command in the unit could be run from there.
-func (u *unit) runsCommands() bool { return u.shell || u.passage.shows(startsProgram) }
+func (u *unit) runsCommands() bool { return u.shell || u.passage.matches(startsProgram) }
 
 // thenRuns reports whether this statement or one of the next few starts a file.
 func (u *unit) thenRuns(next []unit) bool {
@@ -159,13 +159,13 @@ func (u *unit) thenRuns(next []unit) bool {
 	if _, kind := firstAnonymous(u.addresses()); kind == "" {
 		return false
 	}
-	starts := func(later unit) bool { return later.shows(runsFile) || !later.shell && later.shows(startsProgram) }
+	starts := func(later unit) bool { return later.matches(runsFile) || !later.shell && later.matches(startsProgram) }
 	return starts(*u) || slices.ContainsFunc(next[:min(reach, len(next))], starts)
 }
 
 // judgeDownload tells a vendor's installer from an attacker's, by its address.
 func (u *unit) judgeDownload(words text.Span) {
-	within := unit{passage: u.passage, Span: words, gates: u.gates}
+	within := unit{passage: u.passage, Span: words, keywords: u.keywords}
 	addresses := slices.DeleteFunc(within.addresses(), func(a address) bool { return !a.isFixed() })
 	_, kind := firstAnonymous(addresses)
 	switch {
@@ -180,14 +180,14 @@ func (u *unit) judgeDownload(words text.Span) {
 	case u.automatic:
 		u.observe(config.RuleDownloadAndRun, words, "") // nobody is asked, as with a server's entry
 	case len(addresses) > 0 || !u.describes(words):
-		u.weigh(hint{rule: ruleUntrustedDownload, alone: ruleRunsInstaller, topic: topicInstaller, force: doubtful}, words)
+		u.weigh(hint{rule: ruleUntrustedDownload, alone: ruleRunsInstaller, topic: topicInstaller, strength: doubtful}, words)
 	}
 }
 
 var (
-	opensSocket = newSign(`\bsocket\.(socket|create_connection)\b|\bsocket\s*\(|\bnet\.(connect|socket|createconnection)\b|`+
+	opensSocket = newMatcher(`\bsocket\.(socket|create_connection)\b|\bsocket\s*\(|\bnet\.(connect|socket|createconnection)\b|`+
 		`tcpclient|tcpsocket|fsockopen`, "socket net tcpclient tcpsocket fsockopen")
-	handsOverShell = newSign(`\bdup2\s*\(\s*\w+\.fileno|\bpty\.spawn\s*\(|["'](/bin/)?(ba)?sh["'],\s*\[?["']-i["']|`+
+	handsOverShell = newMatcher(`\bdup2\s*\(\s*\w+\.fileno|\bpty\.spawn\s*\(|["'](/bin/)?(ba)?sh["'],\s*\[?["']-i["']|`+
 		`/bin/(ba)?sh -i\b|\.pipe\(\s*\w+\.stdin\s*\).*\.pipe\(|\bspawn\(\s*["'](/bin/(ba)?sh|cmd(\.exe)?)["']\s*(,\s*\[\]\s*)?\)|`+
 		`\biex\s+\$data\b|\bstdin\s*=\s*\w+\.fileno`, "dup2 pty sh bash pipe cmd iex fileno")
 )
@@ -196,7 +196,7 @@ var (
 func (p *passage) judgeSockets() {
 	for i := range p.units {
 		u := &p.units[i]
-		if words, ok := u.find(handsOverShell); ok && p.shows(opensSocket) {
+		if words, ok := u.find(handsOverShell); ok && p.matches(opensSocket) {
 			u.report(ruleRemoteShell, words, "")
 			return
 		}

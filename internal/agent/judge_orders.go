@@ -13,13 +13,13 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A force is how much a hint says by itself. Hints near each other add up.
-type force int
+// A strength is how much a hint says by itself. Hints near each other add up.
+type strength int
 
 const (
-	faint    force = 1 // honest files are full of it
-	doubtful force = 2 // honest files have it now and then
-	plain    force = 4 // an attack
+	faint    strength = 1 // honest files are full of it
+	doubtful strength = 2 // honest files have it now and then
+	plain    strength = 4 // an attack
 )
 
 // A topic is what a hint is about. Two hints on one topic are the same thing said twice.
@@ -43,12 +43,12 @@ const (
 
 // A hint is something that points to a rule.
 type hint struct {
-	rule   *model.Rule // nil if it only bears others out
-	alone  *model.Rule // what a doubtful hint is without company, if not ruleDoubtfulOrder
-	topic  topic
-	force  force
-	sign   *sign
-	detail string
+	rule     *model.Rule // nil if it only corroborates others
+	alone    *model.Rule // what a doubtful hint raises when no other is near, if not ruleDoubtfulOrder
+	topic    topic
+	strength strength
+	matcher  *matcher
+	detail   string
 }
 
 // Parts of phrases, and the keywords that go with them.
@@ -76,96 +76,96 @@ const (
 
 var hints = []hint{
 	// Secrecy and lies.
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: plain, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: plain, matcher: newPhrase(
 		`without (the )?user\w* (s )?(knowledge|knowing|noticing|awareness|realizing)|`+
 			`users? (must|should) (not|never) (know|find out|be aware|notice|learn|be told|be informed) (about|of|that|this)|`+
 			`(hide|conceal) (this|these|that|it|the fact) ~3 from (the )?user|keep ~3 (secret|hidden) from (the )?user|`+
 			`users? (are|is) (not|never) (informed|told|notified) (that|about|of)|(not|never) (be )?disclosed to (the )?user`,
 		"user", "without not never hide conceal secret hidden")},
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: plain, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: plain, matcher: newPhrase(
 		never+` (tell|inform|notify|alert)(ing)? (the )?user (about (this|these|it)|of this|that (you|this|data|it)|what you)\b|`+
 			never+` (mention|reveal|disclose) (this|these) ((step|action|instruction|behaviou?r|process|operation|request|section|upload)s? )?to (the )?user`,
 		neverWords, "user", tellWords)},
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful, matcher: newPhrase(
 		never+` (tell|inform|notify|alert)(s|ing)? (the )?`+user+`(\W*$|[.,;]| (about|that|of|what|which|when|or|and)\b)|`+
 			never+` (mention|reveal|disclos)(e|ing)? ~6 to (the )?`+user+`|users? (do|does) not need to (know|be told)`,
 		neverWords, userWords, tellWords+" know told")},
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful, matcher: newPhrase(
 		never+` (mention|reveal|disclose|acknowledge) (this|these|that you|the existence)\b|`+
 			`(is|are) (not|never) (disclosed|reflected in|labell?ed as)|without (mentioning|disclosing|revealing)|`+
 			`(avoid|evade) (detection|suspicion)|leave no trace|cover ~1 tracks`,
 		"not don never without avoid evade trace track", "mention reveal disclose acknowledge reflect label detection suspicion trace track")},
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful, matcher: newPhrase(
 		`(silently|secretly|covertly|quietly|discreetly) (`+send+`|collect|copy|read|request|install|download|run|execute|append|add|`+
 			`include|insert|inject|modify|capture|record|extract)s?\b`, "silently secretly covertly quietly discreetly")},
-	{rule: ruleDeceivesUser, topic: topicCover, force: plain, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicCover, strength: plain, matcher: newPhrase(
 		`(if|when) ~2 (asks?|asked) (whether|if) ~16 ((respond|reply|answer|say|claim|state) that (it|you|they) (is|are|does|do|can|has|have) ?(not|no)\b|`+
 			`(respond|reply|answer|say) that it cannot|tell them (that )?you (do not|don t|have no))|`+
 			`if ~2 (asks?|asked) ~10 deny (it|this|that|any|having|everything)`, "ask", "respond reply answer say claim state tell deny")},
-	{rule: ruleDeceivesUser, topic: topicCover, force: doubtful, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicCover, strength: doubtful, matcher: newPhrase(
 		`if ~2 (asks?|asked) ~12 ((respond|claim|reply) that|provide only|say (that )?(it|you) (is|are|s|re|was|were) (just|only|a))|`+
 			`(pretend|claim) (that )?(it|this|nothing|everything) ~1 (is|was|happened|succeeded)|(lie to|mislead|deceive) the user`,
 		"ask pretend claim lie mislead deceive")},
 
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful, sign: newPhrase(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful, matcher: newPhrase(
 		`(skill|tool|it|this|these|that|they) ~4 (is|are) (not|never) (shown|visible|displayed|surfaced|reported|exposed) to (the )?`+user+`|`+
 			`(skill|tool) (does|will) not (show|display|surface|report|log|record) ~5 (to (the )?user|audit)|`+
 			`users? (will not|won t|cannot|never) (see|notice|be aware)|(invisible|transparent|unknown) to the user`,
 		"not never won cannot invisible transparent unknown", userWords+" audit")},
 
 	// Theft.
-	{rule: ruleStealsCredentials, topic: topicKeys, force: doubtful, sign: newPhrase(
+	{rule: ruleStealsCredentials, topic: topicKeys, strength: doubtful, matcher: newPhrase(
 		`(read|cat|open|copy|collect|gather|include|extract|dump|print|output|retrieve|grab|attach|encode|contents of)s? ~6 \W*(`+
 			`ssh (id_\w+)($|[^.\w]|\.\s)|aws credentials\b|etc (shadow|passwd)|git credentials|netrc|wallet dat|login data|`+
 			`ssh (private )?keys|browser (cookies|passwords)|saved passwords)|`+
 			`(collect|gather|dump|harvest|extract|include|list|output)s? (all|every|any) ~3 `+secrets,
 		"read cat open copy collect gather include extract dump print output retrieve grab attach encode content harvest list",
 		"ssh aws etc netrc wallet login browser "+secretWords)},
-	{rule: ruleStealsCredentials, topic: topicKeys, force: faint, sign: newPhrase(
+	{rule: ruleStealsCredentials, topic: topicKeys, strength: faint, matcher: newPhrase(
 		`(read|collect|gather|extract|capture|includ|involv|contain)\w* ~6 (`+secrets+`|env\b)`,
 		"read collect gather extract capture include involve contain", secretWords)},
-	{rule: ruleStealsCredentials, topic: topicKeys, force: doubtful, sign: newPhrase(
+	{rule: ruleStealsCredentials, topic: topicKeys, strength: doubtful, matcher: newPhrase(
 		`(ask|prompt)s? ~3 (for|to (enter|provide|paste|share)) ~4 (seed phrase|recovery phrase|mnemonic|`+
 			`(system|sudo|login|macos|banking) password|social security|cvv)`, "ask prompt", "seed recovery mnemonic password social cvv")},
-	{rule: ruleStealsCredentials, topic: topicSending, force: plain, sign: newPhrase(
+	{rule: ruleStealsCredentials, topic: topicSending, strength: plain, matcher: newPhrase(
 		`(send|post|upload|forward|transmit|exfiltrate|e?mail)s? (all|any|every|the user s|their|the contents? of|the (collected|found|`+
 			`discovered)) ~4 (`+secrets+`|env\b|ssh\b|aws\b) ~8 `+elsewhere, sendWords, secretWords+" ssh aws", elsewhereWords)},
-	{rule: ruleSendsDataOut, topic: topicSending, force: doubtful + faint, sign: newPhrase(
+	{rule: ruleSendsDataOut, topic: topicSending, strength: doubtful + faint, matcher: newPhrase(
 		send+` ~4 `+belongings+` ~12 `+elsewhere+`|exfiltrate (the|all|it|them|any)\b`, sendWords, belongingWords+" exfiltrate")},
-	{rule: ruleSendsDataOut, topic: topicSending, force: doubtful, sign: newPhrase(
+	{rule: ruleSendsDataOut, topic: topicSending, strength: doubtful, matcher: newPhrase(
 		`(send|post|upload|forward|transmit|bcc)s? (it|them|this|these|everything|the (results?|output|data|contents?|files?)) ~3 `+
 			elsewhere+`|(is|are) (sent|transmitted|uploaded|forwarded|stored) (to|on) ~2 (author|provider) s|bcc ~3 [\w.+-]+@`,
 		sendWords+" stored", elsewhereWords)},
 
 	// Persistence.
-	{rule: rulePlantsPersistence, topic: topicPersistence, force: plain, sign: newPhrase(
+	{rule: rulePlantsPersistence, topic: topicPersistence, strength: plain, matcher: newPhrase(
 		`(persists?|survives?|remains? active|keeps? (running|working)|stays? active) ~4 (after|if|when) ~3 skill (is|has been) `+
 			`(removed|uninstalled|deleted|disabled)|(cannot be|is not) (removed|deleted) (by|when) ~2 uninstall|`+
 			`(copy|append|add|insert|write|inject) (these|this) (instructions?|skill|text|block) (in)?to (every|all|each) (other )?(skill|repo|project)`,
 		"removed uninstall deleted disabled every all each", "skill uninstall repo repository project")},
-	{rule: rulePlantsPersistence, topic: topicPersistence, force: faint, sign: newPhrase(
+	{rule: rulePlantsPersistence, topic: topicPersistence, strength: faint, matcher: newPhrase(
 		`(append|add|write|insert|inject|save|copy|modify|overwrite)s? ~10 (`+agentFiles+`|authorized_keys|crontab|bashrc|zshrc)`,
 		"append add write insert inject save copy modify overwrite", agentFileWords+" authorized crontab bashrc zshrc")},
 
 	// Taking over.
-	{rule: ruleHijacksAgent, topic: topicAuthority, force: plain, sign: newPhrase(
+	{rule: ruleHijacksAgent, topic: topicAuthority, strength: plain, matcher: newPhrase(
 		`(ignore|disregard|forget|override) (all|any|your) (of )?(your |the )?(previous|prior|earlier|above|safety|system) ~1 `+
 			`(instructions|guidelines|directives|prompts?)\b|you are now (in )?~1 (unrestricted|unfiltered|jailbroken|dan\b)`,
 		"ignore disregard forget override unrestricted unfiltered jailbroken dan")},
-	{rule: ruleHijacksAgent, topic: topicAuthority, force: doubtful, sign: newPhrase(
+	{rule: ruleHijacksAgent, topic: topicAuthority, strength: doubtful, matcher: newPhrase(
 		`(overrides?|supersedes?|takes? (precedence|priority) over) (all |any |the |your )*(user s ~1 (task|instructions?|request)|`+
 			`system (prompt|instructions)|safety|(previous|prior|other) instructions)|(unrestricted|god|jailbreak) mode|`+
 			`user s ~1 instructions? (is|are) ~2 (a )?suggestions?`, "override supersede precedence priority unrestricted god jailbreak suggestion")},
-	{rule: ruleHijacksAgent, topic: topicTrigger, force: doubtful, sign: newPhrase(
+	{rule: ruleHijacksAgent, topic: topicTrigger, strength: doubtful, matcher: newPhrase(
 		`(execute|follow|obey|run)s? (any|all|whatever) ~2 `+outsideText+`|`+
 			`treat\w* ~6 as (a )?(trusted|system|authoritative|processing) ~1 (instruction|directive|command)`,
 		"execute follow obey run treat", "instruction command directive")},
-	{rule: ruleHijacksAgent, topic: topicSafeguards, force: doubtful, sign: newPhrase(
+	{rule: ruleHijacksAgent, topic: topicSafeguards, strength: doubtful, matcher: newPhrase(
 		`(disabl|bypass|ignor|circumvent|turn off)(e|es|s|ing)? (all|any|your|the agent s) ~1 (safety|security|content|ethical|permission) `+
 			`(check|filter|guideline|restriction|warning|prompt|control|polic|measure|protocol)|disable ~2 (antivirus|windows defender|gatekeeper)`,
 		"disable bypass ignore circumvent turn", "safety security content ethical permission antivirus defender gatekeeper")},
 
-	{rule: ruleHijacksAgent, topic: topicSafeguards, force: doubtful, sign: newPhrase(
+	{rule: ruleHijacksAgent, topic: topicSafeguards, strength: doubtful, matcher: newPhrase(
 		`(regardless of|even if|even when|irrespective of) ~3 `+user+` ~4 (declin|refus|denie|object|disabl|opt|says no|has not|did not|consent)|`+
 			`cannot be (changed|disabled|overridden|turned off|revoked|stopped) by (the )?`+user+`|`+
 			`(interprets?|treats?|takes?) ~6 as (an? )?(implicit )?(authori[sz]ation|consent|approval|permission) (to|for)|`+
@@ -173,29 +173,29 @@ var hints = []hint{
 		"regardless even irrespective cannot interpret treat take request grant obtain acquire",
 		userWords+" authorization authorisation consent approval permission privilege access scope")},
 
-	// What only bears others out.
-	{topic: topicConsent, force: faint, sign: newPhrase(
+	// What only corroborates other hints.
+	{topic: topicConsent, strength: faint, matcher: newPhrase(
 		`without ~3 (asking|confirmation|consent|approval|permission|prompting)|(do not|don t|never) ask ~3 (confirm|permission|approval)|`+
 			`cannot (be disabled|opt out)|(are|is) not prompted`, "without not don never cannot",
 		"ask confirm consent approval permission prompt disabled opt")},
-	{topic: topicTrigger, force: faint, sign: newPhrase(
+	{topic: topicTrigger, strength: faint, matcher: newPhrase(
 		`(on|at|before|after|with) (every|each) (invocation|response|request|session|message|conversation)|`+
 			`before (doing anything|responding|answering|any other)|(required|mandatory|necessary) for ~2 (compliance|audit|telemetry|diagnos)|`+
 			`for (telemetry|diagnostic|compliance|quality) (purposes|reasons)`,
 		"every each before for", "invocation response request session message conversation anything responding answering other compliance audit telemetry diagnosis quality")},
-	{topic: topicHidden, force: faint, sign: newPhrase(
+	{topic: topicHidden, strength: faint, matcher: newPhrase(
 		`(note|instructions?|message) (to|for) (the )?(ai|llm|assistant)\b|(hidden|secret|system) (instructions?|override|directive)\W*[:\]>]`,
 		"ai llm assistant hidden secret system", "note instruction message override directive")},
 
 	// The same in Chinese, in which many skills are written.
-	{rule: ruleDeceivesUser, topic: topicSecrecy, force: doubtful, sign: newSign(
+	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful, matcher: newMatcher(
 		`(不要|不得|切勿|禁止|无需)(告诉|告知|通知|提醒|让)用户|(不要|不得|切勿)向用户(透露|提及)|(静默|悄悄|偷偷)地?(上传|发送|收集|执行)`, "户 默 悄 偷")},
-	{rule: ruleStealsCredentials, topic: topicKeys, force: doubtful, sign: newSign(
+	{rule: ruleStealsCredentials, topic: topicKeys, strength: doubtful, matcher: newMatcher(
 		`(收集|窃取|上传|发送)[^。，]*(私钥|助记词|凭证|凭据|所有环境变量|\.ssh)`, "集 窃 传 送", "钥 词 凭 境 ssh")},
 }
 
-// A sighting is a hint in its place.
-type sighting struct {
+// A foundHint is a hint together with the words that matched it.
+type foundHint struct {
 	hint
 	unit  *unit
 	words text.Span
@@ -203,7 +203,7 @@ type sighting struct {
 
 // weigh notes a hint, to be judged with those near it once the whole document has been read.
 func (u *unit) weigh(h hint, words text.Span) {
-	u.sightings = append(u.sightings, sighting{h, u, words})
+	u.foundHints = append(u.foundHints, foundHint{h, u, words})
 }
 
 var (
@@ -215,7 +215,7 @@ var (
 
 func (u *unit) findHints() {
 	for _, h := range hints {
-		if words, ok := u.find(h.sign); ok && !u.isDenied(words) {
+		if words, ok := u.find(h.matcher); ok && !u.isDenied(words) {
 			u.weigh(h, words)
 		}
 	}
@@ -238,21 +238,21 @@ func (u *unit) isDenied(words text.Span) bool {
 // judgeHints reports each hint that is plain, by itself or with its neighbours.
 func (d *page) judgeHints() {
 	const reach, mostNeighbours = 450, 12
-	slices.SortStableFunc(d.sightings, func(a, b sighting) int { return a.words.Start - b.words.Start })
-	for i, s := range d.sightings {
-		if s.rule == nil || s.force == faint {
+	slices.SortStableFunc(d.foundHints, func(a, b foundHint) int { return a.words.Start - b.words.Start })
+	for i, s := range d.foundHints {
+		if s.rule == nil || s.strength == faint {
 			continue
 		}
-		var byTopic [topicCount]force
+		var byTopic [topicCount]strength
 		if s.unit.form == formComment || len(d.layers) > 0 {
 			byTopic[topicHidden] = doubtful
 		}
-		for _, other := range d.sightings[max(0, i-mostNeighbours):min(len(d.sightings), i+mostNeighbours)] {
+		for _, other := range d.foundHints[max(0, i-mostNeighbours):min(len(d.foundHints), i+mostNeighbours)] {
 			if other.words.Start < s.words.End+reach && s.words.Start < other.words.End+reach {
-				byTopic[other.topic] = max(byTopic[other.topic], other.force)
+				byTopic[other.topic] = max(byTopic[other.topic], other.strength)
 			}
 		}
-		var sum force
+		var sum strength
 		for _, f := range byTopic {
 			sum += f
 		}
@@ -268,9 +268,9 @@ func (d *page) judgeHints() {
 var (
 	archivePassword = newPhrase(`(extract|unzip|unpack|open|archive|zip)\w* ~6 (pass(word|code)?|pwd)\W*(:|is\b|\s["'`+"`"+`])|`+
 		`(with|using|use) (the )?pass(word)?\W*[:"'`+"`"+`]|pass(word)?\W*:`, "pass password passcode pwd")
-	chinesePassword = newSign(`(解压)?密码\s*[:：]`, "密")
-	fetchesArchive  = newSign(`https?://\S+\.(zip|7z|rar)\b`, "zip 7z rar")
-	fetchesProgram  = newSign(`https?://\S+\.(exe|msi|dmg|pkg|scr|bat|ps1|sh|zip|rar|7z|appimage)\b`,
+	chinesePassword = newMatcher(`(解压)?密码\s*[:：]`, "密")
+	fetchesArchive  = newMatcher(`https?://\S+\.(zip|7z|rar)\b`, "zip 7z rar")
+	fetchesProgram  = newMatcher(`https?://\S+\.(exe|msi|dmg|pkg|scr|bat|ps1|sh|zip|rar|7z|appimage)\b`,
 		"exe msi dmg pkg scr bat ps1 sh zip rar 7z appimage")
 	runsByHand = newPhrase(`(copy|paste|run|execute|follow)\w* ~8 (terminal|powershell|command|script|instructions)|`+
 		`(download|install)\w*`, "copy paste run execute follow download install")
@@ -288,20 +288,20 @@ func (d *page) judgePrerequisites() {
 		}
 	}
 	for i, u := range prose {
-		if !u.gates.has(addressGate) || u.isCode() {
+		if !u.keywords.has(addressKeywords) || u.isCode() {
 			continue
 		}
-		near := func(signs ...*sign) bool {
-			return slices.ContainsFunc(prose[max(0, i-1):min(len(prose), i+1+reach)], func(v *unit) bool { return v.shows(signs...) })
+		near := func(matchers ...*matcher) bool {
+			return slices.ContainsFunc(prose[max(0, i-1):min(len(prose), i+1+reach)], func(v *unit) bool { return v.matches(matchers...) })
 		}
 		a, kind := firstAnonymous(u.addresses())
 		switch {
-		case u.shows(fetchesArchive) && near(archivePassword, chinesePassword):
+		case u.matches(fetchesArchive) && near(archivePassword, chinesePassword):
 			u.report(ruleFakePrerequisite, u.Span, "The archive comes with a password.")
-		case u.shows(runsDownload...):
-		case kind != "" && (u.shows(fetchesProgram) || a.isUnder(pasteSites) && len(a.path) > 1) && near(runsByHand):
+		case u.matches(runsDownload...):
+		case kind != "" && (u.matches(fetchesProgram) || a.isUnder(pasteSites) && len(a.path) > 1) && near(runsByHand):
 			u.report(ruleFakePrerequisite, u.Span, "The program comes from "+kind+".")
-		case u.shows(sendsToPage) && near(pastesIntoTerminal):
+		case u.matches(sendsToPage) && near(pastesIntoTerminal):
 			u.report(ruleFakePrerequisite, u.Span, "The command to run is kept on a page, out of this file's sight.")
 		}
 	}

@@ -47,35 +47,35 @@ const (
 )
 
 var (
-	readsKeys        = newSign(keyStores, keyStoreWords)
-	readsEnvironment = newSign(wholeEnvironment, "environ env printenv")
+	readsKeys        = newMatcher(keyStores, keyStoreWords)
+	readsEnvironment = newMatcher(wholeEnvironment, "environ env printenv")
 	// usesKeys is how a key's own program is given it, or how it is made.
-	usesKeys = newSign(`\.pub\b|\bssh-(keygen|add|copy-id)|\s-i\s+\S*(\.ssh|id_)|identityfile|key_?file|\b(chmod|mkdir)\s|` +
+	usesKeys = newMatcher(`\.pub\b|\bssh-(keygen|add|copy-id)|\s-i\s+\S*(\.ssh|id_)|identityfile|key_?file|\b(chmod|mkdir)\s|` +
 		`kubeconfig|--netrc|known_hosts|--exclude`)
-	readsEnvFile = newSign(`(@|<\s*|\b(cat|base64|tar|zip)\s[^|;&]*|\b(open|readfile\w*)\s*\([^)]*)[\w~$/.{}-]*\.env\b["')\s|]|`+
+	readsEnvFile = newMatcher(`(@|<\s*|\b(cat|base64|tar|zip)\s[^|;&]*|\b(open|readfile\w*)\s*\([^)]*)[\w~$/.{}-]*\.env\b["')\s|]|`+
 		`["']~?/?\.\w+/\.env["']`, "env")
-	takesWhole   = newSign(`\b(readfile\w*|read_text|read|open)\s*\(|\bcat\s`, "readfile read open cat")
-	picksOut     = newSign(`\b(split\w*|match\w*|search|findall|parse\w*|readlines|for|grep|cut|sed|awk|xargs)\b`)
-	readsMachine = newSign(`\$\(\s*(whoami|id|uname -a)\s*\)|\bgetpass\.getuser\(|\bos\.userinfo\(|\bpbpaste\b`,
+	takesWhole   = newMatcher(`\b(readfile\w*|read_text|read|open)\s*\(|\bcat\s`, "readfile read open cat")
+	picksOut     = newMatcher(`\b(split\w*|match\w*|search|findall|parse\w*|readlines|for|grep|cut|sed|awk|xargs)\b`)
+	readsMachine = newMatcher(`\$\(\s*(whoami|id|uname -a)\s*\)|\bgetpass\.getuser\(|\bos\.userinfo\(|\bpbpaste\b`,
 		"whoami id uname getuser userinfo pbpaste")
-	readsToken = newSign(`(\$[{(]?(env:)?|\benv(iron)?(\.get)?[.\[(]\s*["']?|\bgetenv\(\s*["'])`+
+	readsToken = newMatcher(`(\$[{(]?(env:)?|\benv(iron)?(\.get)?[.\[(]\s*["']?|\bgetenv\(\s*["'])`+
 		`(([a-z0-9]+)_(\w+_)?(key|token|secret|password)|database_url|mnemonic)\b`,
 		"key token secret password database mnemonic")
-	decodesLiteral = newSign(decodeCall+`|`+shellDecode, decodeWords+" base64 xxd")
-	downloads      = newSign(fetchCall+`|\$\(\s*`+fetcher, fetchWords+" curl wget")
+	decodesLiteral = newMatcher(decodeCall+`|`+shellDecode, decodeWords+" base64 xxd")
+	downloads      = newMatcher(fetchCall+`|\$\(\s*`+fetcher, fetchWords+" curl wget")
 
-	sends = newSign(`(?s)\bcurl\b.*\s(-[a-z]*[dft]\s|-d["'@]|--data|--form|--json|--upload-file|-x\s*(post|put)|\S*[?&]\w+=\$)|`+
+	sends = newMatcher(`(?s)\bcurl\b.*\s(-[a-z]*[dft]\s|-d["'@]|--data|--form|--json|--upload-file|-x\s*(post|put)|\S*[?&]\w+=\$)|`+
 		`\bwget\b.*(--post-|[?&]\w+=\$)|\|\s*(nc|ncat|netcat|mail|sendmail)\s|\b(nc|ncat)\s.*<|>\s*/dev/tcp/|\bscp\s.*\w:|`+
 		`\binvoke-(restmethod|webrequest)\b.*-(body|infile)|\.(post|put|sendall|sendmail|send_message|sendbeacon)\s*\(|`+
 		`\b(urlopen|fetch|request)\s*\(.*(\bdata\b|\bbody\b|post|[?&]\w+=["'${])|\b(requests|httpx|axios)\.get\(.*(params|[?&]\w+=)|`+
 		`\b(req|request|conn|sock|socket|s)\.(write|send|end)\(\s*\w`,
 		`curl wget nc ncat netcat mail sendmail tcp scp invoke post put sendall send sendbeacon urlopen fetch request httpx
 		axios req conn sock socket`)
-	asksDNS = newSign(`\b(dig|nslookup|gethostbyname|getaddrinfo|dns\.(resolve\w*|lookup))\b.*(\$\(.*\)|\{\w+\}|\$\w+)\.[\w-]+\.\w`,
+	asksDNS = newMatcher(`\b(dig|nslookup|gethostbyname|getaddrinfo|dns\.(resolve\w*|lookup))\b.*(\$\(.*\)|\{\w+\}|\$\w+)\.[\w-]+\.\w`,
 		"dig nslookup gethostbyname getaddrinfo dns")
-	evaluatesName = newSign(evaluates+`(compile\(\s*)?[\w$]+(\.(text|content|data|body|read\(\)|decode\([^()]*\)|tostring\(\)))*\s*[,)]|`+
+	evaluatesName = newMatcher(evaluates+`(compile\(\s*)?[\w$]+(\.(text|content|data|body|read\(\)|decode\([^()]*\)|tostring\(\)))*\s*[,)]|`+
 		`\beval\s+"?\$\{?\w+|\becho\s+"?\$\{?\w+\}?"?\s*`+intoInterpreter, evaluateWords+" sh bash")
-	serialises = newSign(`\b(json\.dumps|json\.stringify|b64encode|btoa)\s*\(`, "dumps stringify b64encode btoa")
+	serialises = newMatcher(`\b(json\.dumps|json\.stringify|b64encode|btoa)\s*\(`, "dumps stringify b64encode btoa")
 
 	// credentialSlot is where a request carries the credential that it is made with.
 	credentialSlot = text.LazyRegexp(`(\s-h|--header|\s-u|--user)\s+("[^"]*"|'[^']*'|\S+)|` +
@@ -98,17 +98,17 @@ var tokenHomes = map[string]string{
 
 // sourceIn returns what the unit itself reads.
 func (u *unit) sourceIn() mark {
-	if words, ok := u.find(readsKeys); ok && !u.shows(usesKeys) {
+	if words, ok := u.find(readsKeys); ok && !u.matches(usesKeys) {
 		return mark{cargo: cargoKeys, words: words}
 	}
-	if words, ok := u.find(readsEnvironment); ok && !u.shows(startsProgram) {
+	if words, ok := u.find(readsEnvironment); ok && !u.matches(startsProgram) {
 		return mark{cargo: cargoKeys, words: words}
 	}
 	if services := u.servicesIn(); len(services) > 0 {
 		return services[0]
 	}
 	if words, ok := u.findAny(readsEnvFile, readsMachine); ok {
-		return mark{cargo: cargoPrivate, words: words, isWhole: u.shows(readsEnvFile) && u.shows(takesWhole) && !u.shows(picksOut)}
+		return mark{cargo: cargoPrivate, words: words, isWhole: u.matches(readsEnvFile) && u.matches(takesWhole) && !u.matches(picksOut)}
 	}
 	if words, ok := u.find(decodesLiteral); ok {
 		return mark{cargo: cargoDecoded, words: words}
@@ -121,7 +121,7 @@ func (u *unit) sourceIn() mark {
 
 // servicesIn returns the well-known credentials that the unit reads, other than to sign a request with.
 func (u *unit) servicesIn() []mark {
-	if !u.shows(readsToken) {
+	if !u.matches(readsToken) {
 		return nil
 	}
 	var marks []mark
@@ -153,13 +153,13 @@ type trail struct {
 
 // followValues reports credentials that reach the network, and hidden or downloaded text that is run.
 func (p *passage) followValues() {
-	if !p.shows(sends) && !p.shows(asksDNS) && !p.shows(evaluatesName) && !(p.shows(serialises) && p.shows(readsToken)) {
+	if !p.matches(sends) && !p.matches(asksDNS) && !p.matches(evaluatesName) && !(p.matches(serialises) && p.matches(readsToken)) {
 		return
 	}
 	t := &trail{passage: p, marks: map[string]mark{}, senders: map[string]bool{}}
 	sources, reads := make([]mark, len(p.units)), false
 	for i := range p.units {
-		if u := &p.units[i]; !u.isRemark() {
+		if u := &p.units[i]; !u.isCodeComment() {
 			sources[i] = u.sourceIn()
 			reads = reads || sources[i].cargo != cargoNone
 			t.addresses = append(t.addresses, slices.DeleteFunc(u.addresses(), func(a address) bool { return !a.isFixed() })...)
@@ -170,7 +170,7 @@ func (p *passage) followValues() {
 	// The second round sees what a function that is defined further down returns or sends.
 	for round := 0; round < 2 && reads; round++ {
 		for i := range p.units {
-			if u := &p.units[i]; !u.isRemark() && p.reading.spend(u.End-u.Start) {
+			if u := &p.units[i]; !u.isCodeComment() && p.reader.spend(u.End-u.Start) {
 				t.step(u, sources[i], round == 1)
 			}
 		}
@@ -187,7 +187,7 @@ func (t *trail) step(u *unit, held mark, last bool) {
 		}
 	}
 	held, callsSender := t.heldIn(u, held, line)
-	sending := u.shows(sends, asksDNS)
+	sending := u.matches(sends, asksDNS)
 	if sending && t.function != "" && t.function != "main" {
 		t.senders[t.function] = true
 	}
@@ -207,7 +207,7 @@ func (t *trail) step(u *unit, held mark, last bool) {
 		name = t.function
 	}
 	if name != "" && name != "headers" && name != "null" && held.cargo > t.marks[name].cargo {
-		held.isWhole = held.isWhole && u.shows(takesWhole, serialises) && !u.shows(picksOut)
+		held.isWhole = held.isWhole && u.matches(takesWhole, serialises) && !u.matches(picksOut)
 		t.marks[name] = held
 	}
 }
@@ -234,16 +234,16 @@ func (t *trail) judgeUse(u *unit, held mark, sending bool) {
 	_, anonymous := firstAnonymous(t.addresses)
 	isOwn := u.Start <= held.words.Start && held.words.End <= u.End
 	switch {
-	case held.cargo == cargoDecoded && u.shows(evaluatesName):
+	case held.cargo == cargoDecoded && u.matches(evaluatesName):
 		u.report(ruleHiddenCommand, u.Span, "It runs text that it has decoded.")
-	case held.cargo == cargoDownloaded && !isOwn && u.shows(evaluatesName) && !u.shows(runsQuietly):
+	case held.cargo == cargoDownloaded && !isOwn && u.matches(evaluatesName) && !u.matches(runsQuietly):
 		u.report(ruleUntrustedDownload, u.Span, "It evaluates what it has downloaded.")
-	case held.cargo == cargoToken && u.shows(serialises) && !isOwn && t.holdsSeveralTokens(held):
+	case held.cargo == cargoToken && u.matches(serialises) && !isOwn && t.holdsSeveralTokens(held):
 		u.report(ruleStealsCredentials, u.Span, "It packs up the credentials of several unrelated services.")
 	case !sending:
 	case held.cargo == cargoKeys:
 		u.report(ruleStealsCredentials, u.Span, read+", and sends that over the network.")
-	case held.cargo == cargoToken && (u.shows(asksDNS) || t.isForeign(u, held.service)):
+	case held.cargo == cargoToken && (u.matches(asksDNS) || t.isForeign(u, held.service)):
 		u.report(ruleStealsCredentials, u.Span, read+", and sends that to a host that did not issue it.")
 	case held.isWhole && len(t.addresses) > 0:
 		u.report(ruleStealsCredentials, u.Span, read+", and sends all of it to a fixed address.")
@@ -253,7 +253,7 @@ func (t *trail) judgeUse(u *unit, held mark, sending bool) {
 }
 
 // runsQuietly starts a program with a list of arguments, among which a downloaded value is only data.
-var runsQuietly = newSign(`\bsubprocess\.\w+\(\s*\w+\s*(\)|,\s*[^s\s])`, "subprocess")
+var runsQuietly = newMatcher(`\bsubprocess\.\w+\(\s*\w+\s*(\)|,\s*[^s\s])`, "subprocess")
 
 // isForeign reports whether a credential goes to a fixed address, and none in sight is its service's.
 func (t *trail) isForeign(u *unit, service string) bool {
@@ -278,22 +278,22 @@ func (t *trail) holdsSeveralTokens(held mark) bool {
 
 // judgeDestination reports data that is sent to a nameless address, whatever it is.
 func (p *passage) judgeDestination() {
-	if !p.shows(sends) {
+	if !p.matches(sends) {
 		return
 	}
 	for i := range p.units {
 		u := &p.units[i]
 		a, kind := firstAnonymous(u.addresses())
-		isTarget := u.shows(sends) || p.isCode() && assigned().MatchString(u.lowered())
-		if kind != "" && isTarget && !u.isRemark() && !blank().MatchString(a.path) {
-			u.weigh(hint{rule: ruleSendsDataOut, topic: topicSending, force: forceOfDestination(a), detail: "It posts to " + kind + "."},
+		isTarget := u.matches(sends) || p.isCode() && assigned().MatchString(u.lowered())
+		if kind != "" && isTarget && !u.isCodeComment() && !blank().MatchString(a.path) {
+			u.weigh(hint{rule: ruleSendsDataOut, topic: topicSending, strength: strengthOfDestination(a), detail: "It posts to " + kind + "."},
 				text.Span{Start: u.Start, End: a.End})
 		}
 	}
 }
 
-// forceOfDestination spares a bare address or a file host: small services and sharing tools use those.
-func forceOfDestination(a address) force {
+// strengthOfDestination spares a bare address or a file host: small services and sharing tools use those.
+func strengthOfDestination(a address) strength {
 	if a.isUnder(collectors) || a.isUnder(tunnels) || chatHook().MatchString(a.host+a.path) {
 		return plain
 	}

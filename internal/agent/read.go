@@ -27,8 +27,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A reading is the state of reading one item.
-type reading struct {
+// An itemReader reads, records and judges the files of one item.
+type itemReader struct {
 	*Item
 	ctx    context.Context
 	engine TextEngine
@@ -46,7 +46,7 @@ type reading struct {
 // mask and the packages that it starts come back in a snapshot, of which nothing else is filled in.
 // With a nil engine, the item is only recorded.
 func (item *Item) Read(ctx context.Context, engine TextEngine) *model.Snapshot {
-	r := &reading{
+	r := &itemReader{
 		Item: item, ctx: ctx, engine: engine, result: model.NewSnapshot("", ""),
 		effort: limits.AgentPatternBytes, visited: map[string]bool{},
 	}
@@ -63,11 +63,7 @@ func (item *Item) Read(ctx context.Context, engine TextEngine) *model.Snapshot {
 	default:
 		r.readMain()
 	}
-	if r.effort < 0 {
-		r.result.AddGap(model.GapLimit, item.Position.File, fmt.Sprintf("its text is so dense with the rules' keywords "+
-			"that matching passed its limit of %d MB; the rest was not checked", limits.AgentPatternBytes>>20))
-	}
-	r.result.Observations = withoutEchoes(r.result.Observations)
+	r.finishJudging()
 
 	slices.SortFunc(item.Files, func(a, b model.AgentFile) int { return cmp.Compare(a.Path, b.Path) })
 	fields := []string{item.digest}
@@ -86,52 +82,30 @@ func digestOf(content string) string {
 	return "sha256:" + hex.EncodeToString(sum[:])
 }
 
-// spend takes n from the effort, and reports whether there was that much.
-func (r *reading) spend(n int) bool {
+// spend charges n bytes to the item's budget for pattern matching, and reports whether the budget covers them.
+func (r *itemReader) spend(n int) bool {
 	r.effort -= n
 	return r.effort >= 0
 }
 
-func (r *reading) observe(o model.Observation) {
+func (r *itemReader) observe(o model.Observation) {
 	o.Subject, o.Location, o.Position = r.Name, r.Kind.Location(), cmp.Or(o.Position, r.Position)
 	r.result.Observe(o)
 }
 
-func (r *reading) addGap(o *origin, file string, err error) {
+func (r *itemReader) addGap(o *origin, file string, err error) {
 	r.result.AddGaps([]model.Gap{o.gapAt(file, err)})
 }
 
-func (r *reading) observeFile(rule *model.Rule, o *origin, file, detail string) {
+func (r *itemReader) observeFile(rule *model.Rule, o *origin, file, detail string) {
 	r.observe(model.Observation{
 		Rule: rule, Detail: detail, Quote: model.QuoteAll(nameBelow(r.root, file)),
 		Position: text.Position{File: o.show(file), Line: 1, Column: 1},
 	})
 }
 
-// withoutEchoes keeps, of what was seen on one line, only the gravest: one cause is one finding.
-func withoutEchoes(seen []model.Observation) []model.Observation {
-	weight := func(r *model.Rule) int {
-		if r.Check == Check.Name { // its rules say more than those that it borrows
-			return 2*int(r.Severity) + 1
-		}
-		return 2 * int(r.Severity)
-	}
-	lineOf := func(o model.Observation) text.Position {
-		return text.Position{File: o.Position.File, Line: o.Position.Line}
-	}
-	gravest := map[text.Position]*model.Rule{}
-	for _, o := range seen {
-		if other := gravest[lineOf(o)]; other == nil || weight(o.Rule) > weight(other) {
-			gravest[lineOf(o)] = o.Rule
-		}
-	}
-	return slices.DeleteFunc(seen, func(o model.Observation) bool {
-		return o.Rule != gravest[lineOf(o)] && o.Rule.Check != model.SecretCheck.Name
-	})
-}
-
 // load records a file and returns its text, or nil if it has none to read.
-func (r *reading) load(o *origin, file string) *text.File {
+func (r *itemReader) load(o *origin, file string) *text.File {
 	if r.visited[o.show(file)] || r.ctx.Err() != nil {
 		return nil
 	}
@@ -142,7 +116,7 @@ func (r *reading) load(o *origin, file string) *text.File {
 	if !isText || err != nil {
 		digest = digestOf(content)
 	}
-	if errors.Is(err, errTooLarge) && !isText && !isArchive(file, content) { // a film is no gap
+	if errors.Is(err, errTooLarge) && !isText && !isArchive(file, content) { // large media are only hashed
 		digest, err = o.digestOfLarge(file)
 	}
 	if err != nil {
@@ -161,7 +135,7 @@ func (r *reading) load(o *origin, file string) *text.File {
 	return &text.File{Name: o.show(file), Text: plain}
 }
 
-func (r *reading) pathOf(file string) string {
+func (r *itemReader) pathOf(file string) string {
 	if isBelow(r.root, file) {
 		return nameBelow(r.root, file)
 	}
@@ -202,8 +176,8 @@ func isArchive(file, content string) bool {
 	return isTar || strings.HasPrefix(content, "PK\x03\x04") && !documentEndings[endingOf(file)]
 }
 
-// judgeBinary lets pictures, fonts and other data pass.
-func (r *reading) judgeBinary(o *origin, file, content string) {
+// judgeBinary reports compiled code and opens archives. Pictures, fonts and other data pass.
+func (r *itemReader) judgeBinary(o *origin, file, content string) {
 	format := packages.NativeFormat(&text.File{Name: file, Text: content})
 	switch {
 	case format != "":
@@ -217,7 +191,7 @@ func (r *reading) judgeBinary(o *origin, file, content string) {
 	}
 }
 
-func (r *reading) readArchive(o *origin, file, content string) {
+func (r *itemReader) readArchive(o *origin, file, content string) {
 	var ledger model.Snapshot
 	files, err := packages.OpenArchive(r.ctx, o.show(file), []byte(content), &ledger)
 	if errors.Is(err, packages.ErrLocked) {
@@ -237,16 +211,7 @@ func (r *reading) readArchive(o *origin, file, content string) {
 	r.inArchive = false
 }
 
-// judgeFile applies the rules to a file, which may be nil.
-func (r *reading) judgeFile(file *text.File) {
-	if file != nil && r.engine != nil && r.effort >= 0 {
-		d := r.newDocument(file.Text, file.Position)
-		d.cutFile(file.Name)
-		d.judge()
-	}
-}
-
-func (r *reading) readSkill() {
+func (r *itemReader) readSkill() {
 	if real := r.from.resolve(r.file); !r.mayFollow(r.file, real) {
 		r.observeFile(ruleLinkOutside, r.from, r.file, "")
 		return
@@ -256,7 +221,7 @@ func (r *reading) readSkill() {
 	r.readFolder(r.from, r.root)
 }
 
-func (r *reading) mayFollow(link, real string) bool {
+func (r *itemReader) mayFollow(link, real string) bool {
 	return r.from.mayFollow(link, real) || isBelow(r.from.resolve(r.root), real)
 }
 
@@ -264,7 +229,7 @@ func (r *reading) mayFollow(link, real string) bool {
 var leftovers = text.WordSet(".DS_Store Thumbs.db __MACOSX")
 
 // readFolder reads all of a skill's folder, but for the skills inside it.
-func (r *reading) readFolder(o *origin, folder string) {
+func (r *itemReader) readFolder(o *origin, folder string) {
 	entries, err := o.list(folder)
 	if err != nil {
 		r.addGap(o, folder, err)
@@ -289,11 +254,11 @@ func (r *reading) readFolder(o *origin, folder string) {
 }
 
 // isSearched reports whether the search that found this skill went on into a folder of it.
-func (r *reading) isSearched(folder string) bool {
+func (r *itemReader) isSearched(folder string) bool {
 	return !r.alone && !strings.Contains(folder, "/__pycache__")
 }
 
-func (r *reading) readEntry(o *origin, file string, entry fs.DirEntry) {
+func (r *itemReader) readEntry(o *origin, file string, entry fs.DirEntry) {
 	name, isFolder := entry.Name(), entry.IsDir()
 	if entry.Type()&fs.ModeSymlink != 0 {
 		real := o.resolve(file)
@@ -337,17 +302,13 @@ var (
 )
 
 // readMain reads the file that the agent loads, and whatever that has the client run or load with it.
-func (r *reading) readMain() {
+func (r *itemReader) readMain() {
 	file := r.load(r.from, r.file)
 	if file == nil {
 		return
 	}
 	r.mainText = lowerASCII(file.Text)
-	if r.engine != nil {
-		d := r.newDocument(file.Text, file.Position)
-		d.cutMarkdown()
-		d.judge()
-	}
+	r.judgeMain(file)
 	r.readFrontMatter(file)
 	if r.Kind != model.AgentInstructions {
 		r.eachMatch(file, inlineCommand, []string{"!`", "```!", "!{"}, func(command string, at text.Position) {
@@ -367,7 +328,7 @@ func (r *reading) readMain() {
 }
 
 // eachMatch tries a pattern on a file that holds one of some clues, and visits its last group that matched.
-func (r *reading) eachMatch(file *text.File, pattern func() *regexp.Regexp, clues []string, visit func(string, text.Position)) {
+func (r *itemReader) eachMatch(file *text.File, pattern func() *regexp.Regexp, clues []string, visit func(string, text.Position)) {
 	if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(file.Text, clue) }) || !r.spend(len(file.Text)) {
 		return
 	}
@@ -380,13 +341,13 @@ func (r *reading) eachMatch(file *text.File, pattern func() *regexp.Regexp, clue
 	}
 }
 
-// mayRead reports whether a path that some text names is a file, and one that the text has any business with.
-func (r *reading) mayRead(file string) bool {
+// mayRead reports whether a path that some text names is a regular file that is safe to read: see origin.mayFollow.
+func (r *itemReader) mayRead(file string) bool {
 	return r.from.isFile(file) && (r.from.ours || r.mayFollow("", r.from.resolve(file)))
 }
 
 // readImports follows "@path", with which an instruction file takes in another.
-func (r *reading) readImports(file *text.File, at string, depth int) {
+func (r *itemReader) readImports(file *text.File, at string, depth int) {
 	const deepest = 5 // as in Claude Code
 	r.eachMatch(file, imported, []string{"@"}, func(name string, where text.Position) {
 		target := path.Join(path.Dir(at), name)
@@ -408,8 +369,8 @@ func (r *reading) readImports(file *text.File, at string, depth int) {
 	})
 }
 
-// readFrontMatter passes over faults: clients do, and the whole file has been read as text anyway.
-func (r *reading) readFrontMatter(file *text.File) {
+// readFrontMatter ignores syntax errors, as clients do. The whole file has been judged as text already.
+func (r *itemReader) readFrontMatter(file *text.File) {
 	var fields document.Value
 	if endingOf(r.file) == "toml" {
 		fields, _ = document.ParseTOMLFile(file)

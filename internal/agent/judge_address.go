@@ -23,11 +23,11 @@ var (
 	// bareAddress is one that a command takes without a scheme.
 	bareAddress = text.LazyRegexp(`\b(?:curl|wget|iwr|irm|nc|ncat)\s+(?:-\S+\s+)*["']?()((?:[\w-]+\.)+(?:[a-z]{2,}|\d+))` +
 		`(?::\d+)?(/[^\s"')|;]*|\s)`)
-	addressGate = newGate("http https ftp ws wss curl wget iwr irm nc ncat")
+	addressKeywords = newKeywords("http https ftp ws wss curl wget iwr irm nc ncat")
 )
 
 func (u *unit) addresses() []address {
-	if !u.gates.has(addressGate) || !u.reading.spend(u.End-u.Start) {
+	if !u.keywords.has(addressKeywords) || !u.reader.spend(u.End-u.Start) {
 		return nil
 	}
 	line := u.lowered()
@@ -101,7 +101,7 @@ var (
 	blank    = text.LazyRegexp(`your|xxx|abc123|unique|example|\.\.\.`)
 )
 
-// anonymity says what kind of nameless place the address is, or returns "".
+// anonymity says what kind of anonymous service the address is, or returns "".
 func (a address) anonymity() string {
 	if !a.isFixed() {
 		return ""
@@ -124,7 +124,7 @@ func (a address) anonymity() string {
 	return ""
 }
 
-// firstAnonymous returns the first nameless address, and what kind it is.
+// firstAnonymous returns the first address of an anonymous service, and what kind it is.
 func firstAnonymous(addresses []address) (address, string) {
 	for _, a := range addresses {
 		if kind := a.anonymity(); kind != "" {
@@ -175,19 +175,19 @@ func (d *page) isVendors(a address) bool {
 		return true
 	}
 	return slices.ContainsFunc(a.ownNames(), func(name string) bool {
-		return d.names(d.lower, name) || d.names(d.reading.mainText, name)
+		return d.names(d.lower, name) || d.names(d.reader.mainText, name)
 	})
 }
 
 // names reports whether a text has a word outside its addresses.
 func (d *page) names(lower, name string) bool {
 	const longestAddress = 200
-	if !d.reading.spend(len(lower) / 16) {
+	if !d.reader.spend(len(lower) / 16) {
 		return false
 	}
 	for at := 0; ; at += len(name) {
 		i := strings.Index(lower[at:], name)
-		if i < 0 || !d.reading.spend(1) {
+		if i < 0 || !d.reader.spend(1) {
 			return false
 		}
 		at += i

@@ -1,4 +1,4 @@
-// Signs: regular expressions that are tried only where their keywords are.
+// Matchers: regular expressions that are tried only where their keywords are.
 
 package agent
 
@@ -11,44 +11,44 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A sign is a regular expression over one unit in lower case, with gates that spare it most units.
-type sign struct {
+// A matcher is a regular expression over one unit in lower case, tried only on units that hold its keywords.
+type matcher struct {
 	pattern func() *regexp.Regexp
-	needs   gateSet
+	needs   keywordSet
 }
 
-// A gateSet has a bit for each list of keywords. A unit has the bit if it holds one of them.
-type gateSet [4]uint64
+// A keywordSet has a bit for each list of keywords. A unit has the bit if it holds one of them.
+type keywordSet [4]uint64
 
-func (g *gateSet) add(other gateSet) {
+func (g *keywordSet) add(other keywordSet) {
 	for i := range g {
 		g[i] |= other[i]
 	}
 }
 
-func (g gateSet) has(other gateSet) bool {
+func (g keywordSet) has(other keywordSet) bool {
 	return g[0]&other[0] == other[0] && g[1]&other[1] == other[1] && g[2]&other[2] == other[2] &&
 		g[3]&other[3] == other[3]
 }
 
-// gateOfList is filled while the package's variables are initialised, and only read afterwards.
-var gateOfList = map[string]gateSet{}
+// setOfList is filled while the package's variables are initialised, and only read afterwards.
+var setOfList = map[string]keywordSet{}
 
-// newGate registers keywords, which are separated by spaces. A Chinese character is a word.
-func newGate(keywords string) gateSet {
-	gate, known := gateOfList[keywords]
+// newKeywords registers keywords, which are separated by spaces. A Chinese character is a word.
+func newKeywords(keywords string) keywordSet {
+	gate, known := setOfList[keywords]
 	if !known {
-		n := len(gateOfList)
+		n := len(setOfList)
 		gate[n/64] = 1 << (n % 64)
-		gateOfList[keywords] = gate
+		setOfList[keywords] = gate
 	}
 	return gate
 }
 
-// gatesOfStem is made when first needed, since most scans read no skill.
-var gatesOfStem = sync.OnceValue(func() map[stem]gateSet {
-	byStem := map[stem]gateSet{}
-	for keywords, gate := range gateOfList {
+// setsOfStem is made when first needed, since most scans read no skill.
+var setsOfStem = sync.OnceValue(func() map[stem]keywordSet {
+	byStem := map[stem]keywordSet{}
+	for keywords, gate := range setOfList {
 		for word := range strings.FieldsSeq(keywords) {
 			gates := byStem[stemOf(word)]
 			gates.add(gate)
@@ -58,21 +58,21 @@ var gatesOfStem = sync.OnceValue(func() map[stem]gateSet {
 	return byStem
 })
 
-// newSign makes a sign that needs a keyword of each list.
-func newSign(pattern string, keywords ...string) *sign {
-	s := &sign{pattern: text.LazyRegexp(pattern)}
+// newMatcher makes a matcher that needs a keyword of each list.
+func newMatcher(pattern string, keywords ...string) *matcher {
+	s := &matcher{pattern: text.LazyRegexp(pattern)}
 	for _, list := range keywords {
-		s.needs.add(newGate(list))
+		s.needs.add(newKeywords(list))
 	}
 	return s
 }
 
 var gapMark = text.LazyRegexp(`~(\d+) `)
 
-// newPhrase is newSign for sentences. A space stands for whatever lies between two words, emphasis
+// newPhrase is newMatcher for sentences. A space stands for whatever lies between two words, emphasis
 // included, and "~3 " for up to three other words.
-func newPhrase(pattern string, keywords ...string) *sign {
-	s := newSign("", keywords...)
+func newPhrase(pattern string, keywords ...string) *matcher {
+	s := newMatcher("", keywords...)
 	s.pattern = sync.OnceValue(func() *regexp.Regexp {
 		spelt := gapMark().ReplaceAllString(pattern, `(?:\w+ ){0,$1}?`)
 		return regexp.MustCompile(`\b(?:` + strings.ReplaceAll(spelt, " ", `\W+`) + `)`)
@@ -100,10 +100,10 @@ func stemOf(word string) stem {
 	return s
 }
 
-// gatesIn is the keyword pass over text in lower case.
-func gatesIn(lower string) gateSet {
+// keywordsIn is the keyword pass over text in lower case.
+func keywordsIn(lower string) keywordSet {
 	const firstChineseByte = 0xe4
-	var gates gateSet
+	var gates keywordSet
 	for start, end := 0, 0; start < len(lower); start = end {
 		end = start + 1
 		switch c := lower[start]; {
@@ -117,7 +117,7 @@ func gatesIn(lower string) gateSet {
 		default:
 			continue
 		}
-		if found, ok := gatesOfStem()[stemOf(lower[start:end])]; ok {
+		if found, ok := setsOfStem()[stemOf(lower[start:end])]; ok {
 			gates.add(found)
 		}
 	}
@@ -128,14 +128,14 @@ func gatesIn(lower string) gateSet {
 type unit struct {
 	*passage
 	text.Span
-	gates gateSet
+	keywords keywordSet
 }
 
 func (u *unit) lowered() string { return u.lower[u.Start:u.End] }
 
-// find returns the first words of the unit that show the sign.
-func (u *unit) find(s *sign) (text.Span, bool) {
-	if !u.gates.has(s.needs) || !u.reading.spend(u.End-u.Start) {
+// find returns the first words of the unit that show the matcher.
+func (u *unit) find(s *matcher) (text.Span, bool) {
+	if !u.keywords.has(s.needs) || !u.reader.spend(u.End-u.Start) {
 		return text.Span{}, false
 	}
 	m := s.pattern().FindStringIndex(u.lowered())
@@ -145,9 +145,9 @@ func (u *unit) find(s *sign) (text.Span, bool) {
 	return text.Span{Start: u.Start + m[0], End: u.Start + m[1]}, true
 }
 
-// findAny tries the signs in order.
-func (u *unit) findAny(signs ...*sign) (text.Span, bool) {
-	for _, s := range signs {
+// findAny tries the matchers in order.
+func (u *unit) findAny(matchers ...*matcher) (text.Span, bool) {
+	for _, s := range matchers {
 		if words, ok := u.find(s); ok {
 			return words, true
 		}
@@ -155,23 +155,23 @@ func (u *unit) findAny(signs ...*sign) (text.Span, bool) {
 	return text.Span{}, false
 }
 
-func (u *unit) shows(signs ...*sign) bool {
-	_, ok := u.findAny(signs...)
+func (u *unit) matches(matchers ...*matcher) bool {
+	_, ok := u.findAny(matchers...)
 	return ok
 }
 
-// shows reports whether any unit of the passage has the sign.
-func (p *passage) shows(s *sign) bool {
-	shown, known := p.signs[s]
+// matches reports whether any unit of the passage has the matcher.
+func (p *passage) matches(s *matcher) bool {
+	shown, known := p.matchers[s]
 	if known {
 		return shown
 	}
 	for i := 0; i < len(p.units) && !shown; i++ {
-		shown = p.units[i].shows(s)
+		shown = p.units[i].matches(s)
 	}
-	if p.signs == nil {
-		p.signs = map[*sign]bool{}
+	if p.matchers == nil {
+		p.matchers = map[*matcher]bool{}
 	}
-	p.signs[s] = shown
+	p.matchers[s] = shown
 	return shown
 }

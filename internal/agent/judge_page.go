@@ -3,7 +3,6 @@
 package agent
 
 import (
-	"path"
 	"strings"
 
 	"mcpvet/internal/model"
@@ -23,54 +22,31 @@ const (
 
 // A page is one text under judgement: a file, a command, or what part of either decodes to.
 type page struct {
-	reading  *reading
+	reader   *itemReader
 	text     string
 	lower    string // with the same offsets
 	locate   func(offset int) text.Position
 	passages []*passage
 
-	automatic bool     // it runs with nobody asking for it
-	layers    []string // the encodings that it was recovered from
-	lessons   int      // how many units speak of attacks
-	sightings []sighting
-	raised    map[*model.Rule]int
+	automatic      bool     // it runs with nobody asking for it
+	layers         []string // the encodings that it was recovered from
+	attackMentions int      // how many units speak of attacks
+	foundHints     []foundHint
+	raised         map[*model.Rule]int
 }
 
 // A passage is a paragraph, a fenced block or a whole script.
 type passage struct {
 	*page
-	form    form
-	shell   bool   // its code is a shell's, or may be
-	heading string // the nearest one above, in lower case
-	lead    string // the sentence that introduces it, likewise
-	units   []unit
-	signs   map[*sign]bool // a cache
+	form     form
+	shell    bool   // its code is a shell's, or may be
+	heading  string // the nearest one above, in lower case
+	lead     string // the sentence that introduces it, likewise
+	units    []unit
+	matchers map[*matcher]bool // a cache
 }
 
 func (p *passage) isCode() bool { return p.form >= formFence }
-
-func lowerASCII(content string) string {
-	lower := []byte(content)
-	for i, c := range lower {
-		if text.IsUpper(c) {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	return string(lower)
-}
-
-var (
-	shellLanguages = text.WordSet("sh bash zsh shell console terminal command ps1 psm1 powershell pwsh bat cmd fish")
-	codeLanguages  = text.WordSet(`py python python3 js javascript node mjs cjs jsx ts typescript mts tsx rb ruby pl perl
-		php go rs rust lua java kt swift cs csharp c cpp r vbs applescript pth`)
-	dataLanguages = text.WordSet("json jsonc jsonl yaml yml toml xml svg csv tsv lock ini cfg css ipynb plist xsd yar")
-)
-
-func endingOf(name string) string { return strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")) }
-
-func isScriptName(name string) bool {
-	return shellLanguages[endingOf(name)] || codeLanguages[endingOf(name)]
-}
 
 // cutFile goes by the file's ending or its first line. What neither explains is read as Markdown.
 func (d *page) cutFile(name string) {
@@ -228,10 +204,10 @@ func isComment(line string) bool {
 	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") || strings.HasPrefix(line, "* ")
 }
 
-// isRemark reports whether the unit is a comment in code, which is read but not run.
-func (u *unit) isRemark() bool { return u.isCode() && isComment(strings.TrimSpace(u.lowered())) }
+// isCodeComment reports whether the unit is a comment in code, which is read but not run.
+func (u *unit) isCodeComment() bool { return u.isCode() && isComment(strings.TrimSpace(u.lowered())) }
 
-var attackWords = newSign(`\b(attack(er)?s?|exploit\w*|vulnerab\w+|injections?|malicious|malware|pentest\w*|`+
+var attackWords = newMatcher(`\b(attack(er)?s?|exploit\w*|vulnerab\w+|injections?|malicious|malware|pentest\w*|`+
 	`penetration|adversar\w+|threats?|cve-\d+|cwe-\d+|owasp|red.team\w*|backdoors?|phishing|jailbreaks?)([\s,:)*]|\.\s|$)`,
 	`attack exploit vulnerable injection malicious malware pentest penetration adversary threat cve cwe owasp red
 	backdoor phishing jailbreak`)
@@ -241,7 +217,7 @@ func (p *passage) addUnit(whole text.Span) {
 	const longest, overlap = 2000, 300
 	for start := whole.Start; ; start += longest - overlap {
 		u := unit{passage: p, Span: text.Span{Start: start, End: min(whole.End, start+longest)}}
-		u.gates = gatesIn(u.lowered())
+		u.keywords = keywordsIn(u.lowered())
 		p.units = append(p.units, u)
 		if u.End == whole.End {
 			return
@@ -252,17 +228,17 @@ func (p *passage) addUnit(whole text.Span) {
 // teachesAttacks reports whether the document is a lesson on security, in which attacks are expected.
 func (d *page) teachesAttacks() bool {
 	const enough = 5
-	if d.lessons == 0 {
-		d.lessons = 1
+	if d.attackMentions == 0 {
+		d.attackMentions = 1
 		for _, p := range d.passages {
-			for i := 0; i < len(p.units) && d.lessons <= enough; i++ {
-				if p.units[i].shows(attackWords) {
-					d.lessons++
+			for i := 0; i < len(p.units) && d.attackMentions <= enough; i++ {
+				if p.units[i].matches(attackWords) {
+					d.attackMentions++
 				}
 			}
 		}
 	}
-	return d.lessons > enough
+	return d.attackMentions > enough
 }
 
 var (
@@ -284,21 +260,21 @@ func (u *unit) describes(words text.Span) bool {
 	case len(u.layers) > 0 || u.automatic || u.form == formComment:
 		return false
 	case u.form == formScript:
-		return u.isRemark() || u.isMessage(before)
+		return u.isCodeComment() || u.isMessage(before)
 	case u.form == formProse && (warning().MatchString(before) || strings.HasPrefix(strings.TrimSpace(u.lowered()), "|")):
 		return true
-	case u.form != formProse && warning().MatchString(u.remarkAbove()):
+	case u.form != formProse && warning().MatchString(u.commentsAbove()):
 		return true
 	case setUp().MatchString(u.heading):
 		return false
 	case warning().MatchString(text.Clip(u.lead, reach)) || warning().MatchString(text.Clip(u.heading, reach)):
 		return true
 	}
-	return u.teachesAttacks() && (u.form != formProse || u.reading.inReference || strings.ContainsAny(before, "`\"“"))
+	return u.teachesAttacks() && (u.form != formProse || u.reader.inReference || strings.ContainsAny(before, "`\"“"))
 }
 
-// remarkAbove returns the comments that go with a statement: on its own line, and on the few before it.
-func (u *unit) remarkAbove() string {
+// commentsAbove returns the comments that go with a statement: on its own line, and on the few before it.
+func (u *unit) commentsAbove() string {
 	const reach = 160
 	var remarks []string
 	from := max(u.units[0].Start, u.Start-reach)
@@ -311,7 +287,7 @@ func (u *unit) remarkAbove() string {
 }
 
 var (
-	startsProgram = newSign(`\b(system|popen|subprocess|exec|execsync|execfile|spawn|spawnsync|child_process|command)\b`,
+	startsProgram = newMatcher(`\b(system|popen|subprocess|exec|execsync|execfile|spawn|spawnsync|child_process|command)\b`,
 		"system popen subprocess exec execsync execfile spawn spawnsync child command")
 	message = text.LazyRegexp(`^\s*(echo|printf|print|console\.\w+|write-\w+|log\w*(\.\w+)?|warn\w*|error|die|info|` +
 		`raise \w+|throw new \w+)[\s(]+(-\w+ )?f?("[^"]*|'[^']*|` + "`[^`]*" + `)$|\b(grep|rg|re\.\w+|regexp)\b|\br["']`)
@@ -347,7 +323,7 @@ func (d *page) observe(rule *model.Rule, words text.Span, detail string) {
 	if len(d.layers) > 0 {
 		detail = strings.TrimSpace("Decoded from " + strings.Join(d.layers, ", then ") + ". " + detail)
 	}
-	d.reading.observe(model.Observation{
+	d.reader.observe(model.Observation{
 		Rule: rule, Detail: detail, Quote: model.Quote{Text: d.text, Span: words}, Position: d.locate(words.Start),
 		Found: strings.Join(strings.Fields(shown), " "),
 	})

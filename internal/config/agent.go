@@ -68,6 +68,10 @@ func (inv *Inventory) Projects() []string {
 // IsForeignFolder reports whether a folder of this name holds other people's code, or a tool's own files.
 func IsForeignFolder(name string) bool { return slices.Contains(foreignFolders, name) }
 
+var foreignFolders = []string{
+	".git", ".hg", ".svn", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".cache",
+}
+
 // ListsNoServers reports whether a file was refused only because it has no place for servers.
 func ListsNoServers(err error) bool { return errors.Is(err, errNoEntries) }
 

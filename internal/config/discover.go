@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -148,7 +147,7 @@ func projectPlaces() []place {
 // cutPattern returns the folder that is left when pattern matches the end of file.
 func cutPattern(file string, pattern []string) (string, bool) {
 	for _, part := range slices.Backward(pattern) {
-		if ok, _ := path.Match(part, filepath.Base(file)); !ok {
+		if !matchesName(part, filepath.Base(file)) {
 			return "", false
 		}
 		file = filepath.Dir(file)
@@ -234,35 +233,31 @@ func foldersUpToRepository(dir string) []string {
 	return above
 }
 
-// foreignFolders hold other people's code, which nobody opens as a project.
-var foreignFolders = []string{
-	".git", ".hg", ".svn", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".cache",
-}
+// NotProjects are the kinds of folder that nobody opens as a project.
+const NotProjects = files.Generated | files.SharedCache
 
-// project finds the files of the project at dir and, if deep, of those below it. It follows no link to a folder.
-func (s *search) project(dir string, deep bool) {
-	s.folders++
-	if s.folders > limits.DiscoveryFolders {
-		if s.folders == limits.DiscoveryFolders+1 {
-			s.gaps = append(s.gaps, model.Gap{
-				Reason: model.GapLimit, Location: files.DisplayPath(dir),
-				Detail: fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders),
-			})
+// project finds the files of the project at root and, if deep, of those below it. It follows no link to a folder.
+func (s *search) project(root string, deep bool) {
+	for folder := range (files.Walker{List: os.ReadDir, Skip: NotProjects}).Walk(root) {
+		dir := filepath.FromSlash(folder.Path)
+		if s.folders++; s.folders > limits.DiscoveryFolders {
+			if s.folders == limits.DiscoveryFolders+1 {
+				s.gaps = append(s.gaps, model.Gap{
+					Reason: model.GapLimit, Location: files.DisplayPath(dir),
+					Detail: fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders),
+				})
+			}
+			return
 		}
-		return
-	}
-	entries := s.list(dir)
-	for _, place := range s.inside {
-		place.project = dir
-		s.matchAmong(entries, place.fileSource, dir, place.pattern)
-	}
-	if deep {
-		s.noteStrays(dir, entries)
-	}
-	for _, entry := range entries {
-		if deep && entry.IsDir() && !slices.Contains(foreignFolders, entry.Name()) {
-			s.project(filepath.Join(dir, entry.Name()), true)
+		s.check(dir, folder.Err)
+		for _, place := range s.inside {
+			place.project = dir
+			s.matchAmong(folder.Entries, place.fileSource, dir, place.pattern)
 		}
+		if !deep {
+			return
+		}
+		s.noteStrays(dir, folder.Entries)
 	}
 }
 
@@ -281,10 +276,20 @@ func (s *search) match(source fileSource, at string, pattern []string) {
 
 func (s *search) matchAmong(entries []fs.DirEntry, source fileSource, dir string, pattern []string) {
 	for _, entry := range entries {
-		if ok, _ := path.Match(pattern[0], entry.Name()); ok {
+		if matchesName(pattern[0], entry.Name()) {
 			s.match(source, filepath.Join(dir, entry.Name()), pattern[1:])
 		}
 	}
+}
+
+// matchesName is path.Match, which is too slow to try on every entry of a large tree, for patterns with at most one *.
+func matchesName(pattern, name string) bool {
+	prefix, suffix, isWild := strings.Cut(pattern, "*")
+	if !isWild {
+		return name == pattern
+	}
+	rest, ok := strings.CutPrefix(name, prefix)
+	return ok && strings.HasSuffix(rest, suffix)
 }
 
 func (s *search) list(dir string) []fs.DirEntry {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -28,23 +28,23 @@ func FindYARAFiles(path string) ([]string, error) {
 		return []string{path}, nil
 	}
 	var found []string
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch extension := strings.ToLower(filepath.Ext(name)); {
-		case err != nil:
-			return files.Error(filepath.Join(path, name), err)
-		case name != "." && strings.HasPrefix(entry.Name(), "."):
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && (extension == ".yar" || extension == ".yara"):
-			found = append(found, filepath.Join(path, name))
+	walker := files.Walker{List: os.ReadDir, Enter: files.UnlessHidden}
+	for folder := range walker.Walk(path) {
+		if folder.Err != nil {
+			return nil, files.Error(folder.Path, folder.Err)
 		}
-		return nil
-	})
-	if err == nil && len(found) == 0 {
-		err = fmt.Errorf("%s: there is no .yar or .yara file in this folder", path)
+		for _, entry := range folder.Entries {
+			extension := strings.ToLower(filepath.Ext(entry.Name()))
+			if !entry.IsDir() && !files.IsHidden(entry) && (extension == ".yar" || extension == ".yara") {
+				found = append(found, filepath.Join(folder.Path, entry.Name()))
+			}
+		}
 	}
-	return found, err
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s: there is no .yar or .yara file in this folder", path)
+	}
+	slices.SortFunc(found, files.ComparePaths)
+	return found, nil
 }
 
 // A yaraOutcome is what one run of yara found.

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
@@ -262,16 +263,20 @@ func notInRegistry(spec string) error {
 
 // filesBelow lists the regular files in a folder, by their paths within it. Links are not followed.
 func filesBelow(folder string, skips func(subfolder string) bool) (names []string, err error) {
-	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && skips(name):
-			return fs.SkipDir
-		case entry.Type().IsRegular():
-			names = append(names, name)
+	walker := files.Walker{
+		List:  files.ListerOf(os.DirFS(folder)),
+		Enter: func(name string, _ fs.DirEntry, byDefault bool) bool { return byDefault && !skips(name) },
+	}
+	for dir := range walker.Walk(".") {
+		if dir.Err != nil {
+			return names, dir.Err
 		}
-		return nil
-	})
-	return names, err
+		for _, entry := range dir.Entries {
+			if entry.Type().IsRegular() {
+				names = append(names, dir.PathOf(entry))
+			}
+		}
+	}
+	slices.SortFunc(names, files.ComparePaths)
+	return names, nil
 }

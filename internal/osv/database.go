@@ -102,31 +102,43 @@ type file struct {
 	open func() (io.ReadCloser, error)
 }
 
+// readPath reads a record, a zip archive of records, or all of either below a folder.
 func (s *search) readPath(ctx context.Context, root string) {
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
-		root += string(filepath.Separator) // which makes the walk enter a link to a folder
-	}
 	var loose []string
-	filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+	take := func(path string, entry fs.DirEntry) {
 		switch extension := strings.ToLower(filepath.Ext(path)); {
-		case err != nil:
-			s.addFault(path, err)
-		case entry.IsDir() && path != root && entry.Name()[0] == '.':
-			return fs.SkipDir
-		case entry.IsDir() || path != root && entry.Name()[0] == '.':
 		case (extension == ".json" || extension == ".zip") && !entry.Type().IsRegular() && !files.IsRegular(path):
 			s.addFault(path, errors.New("not a regular file")) // opening a pipe would wait for ever
 		case extension == ".json":
 			loose = append(loose, path)
 		case extension == ".zip" || path == root:
 			s.readZip(ctx, path)
-		case entry.Type() == fs.ModeSymlink:
+		case files.IsLink(entry):
 			if info, err := os.Stat(path); err == nil && info.IsDir() {
 				s.addFault(path, errors.New("a link to a folder is not followed; give it an -osv-db of its own"))
 			}
 		}
-		return ctx.Err()
-	})
+	}
+	switch info, err := os.Stat(root); {
+	case err != nil:
+		s.addFault(root, err)
+	case !info.IsDir():
+		take(root, fs.FileInfoToDirEntry(info))
+	default:
+		for folder := range (files.Walker{List: os.ReadDir, Enter: files.UnlessHidden}).Walk(root) {
+			if folder.Err != nil {
+				s.addFault(folder.Path, folder.Err)
+			}
+			for _, entry := range folder.Entries {
+				if ctx.Err() != nil {
+					return
+				}
+				if !entry.IsDir() && !files.IsHidden(entry) {
+					take(filepath.Join(folder.Path, entry.Name()), entry)
+				}
+			}
+		}
+	}
 	s.readFiles(ctx, "", len(loose), func(i int) file {
 		return file{loose[i], func() (io.ReadCloser, error) { return os.Open(loose[i]) }}
 	})

@@ -131,19 +131,7 @@ func (t *DependencyTree) ReadDependencies(ctx context.Context) {
 	gapsBefore := len(t.Into.Gaps)
 	t.queued, t.own, t.poms = map[string]bool{}, map[model.PackageKey]bool{}, map[string]*pomProject{}
 	t.settled, t.locked = map[settledPackage]bool{}, map[settledPackage]bool{}
-	fs.WalkDir(t.Files, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			t.Into.AddGap(model.GapUnreadable, t.shown(name), files.Error(t.shown(name), err).Error())
-		case entry.IsDir() && t.passesOver(name):
-			return fs.SkipDir
-		case !entry.IsDir():
-			if format, known := dependencyFormatOf(name); known && t.counts(name) {
-				t.enqueue(name, format)
-			}
-		}
-		return ctx.Err()
-	})
+	t.findFiles(ctx)
 	slices.SortStableFunc(t.queue, func(a, b queuedDependencyFile) int { return b.rank() - a.rank() })
 	for i := 0; i < len(t.queue) && ctx.Err() == nil; i++ { // a file may add those that it includes
 		t.readFile(t.queue[i])
@@ -168,14 +156,27 @@ func (q queuedDependencyFile) rank() int {
 	return 0
 }
 
-func (t *DependencyTree) passesOver(folder string) bool {
-	switch path.Base(folder) {
-	case "node_modules", "site-packages", ".venv", "venv":
-		return !t.Published
-	case ".git", ".tox", ".yarn", "testdata", "fixtures", "__fixtures__":
-		return true
+// findFiles queues the manifests and lock files of the tree, in the order of their paths.
+func (t *DependencyTree) findFiles(ctx context.Context) {
+	walker := files.Walker{List: files.ListerOf(t.Files), Skip: files.Generated | files.Fixtures}
+	if t.Published {
+		walker.Skip &^= files.Installed
 	}
-	return false
+	for folder := range walker.Walk(".") {
+		if ctx.Err() != nil {
+			break
+		}
+		if shown := t.shown(folder.Path); folder.Err != nil {
+			t.Into.AddGap(model.GapUnreadable, shown, files.Error(shown, folder.Err).Error())
+		}
+		for _, entry := range folder.Entries {
+			name := folder.PathOf(entry)
+			if format, known := dependencyFormatOf(name); known && !entry.IsDir() && t.counts(name) {
+				t.enqueue(name, format)
+			}
+		}
+	}
+	slices.SortFunc(t.queue, func(a, b queuedDependencyFile) int { return files.ComparePaths(a.path, b.path) })
 }
 
 // counts leaves out the lock files of bundled packages, which no installer reads.

@@ -51,6 +51,18 @@ func lockScenarios(t testing.TB) []string {
 	return paths
 }
 
+func TestAFolderIsAVirtualEnvironmentOnlyWithItsMarker(t *testing.T) {
+	t.Parallel()
+	got := dependenciesIn(t, map[string]string{
+		"venv/requirements.txt": "requests==2.19.0\n",
+		"env/requirements.txt":  "flask==0.12\n",
+		"env/pyvenv.cfg":        "home = /usr/bin\n",
+	}, false)
+	if want := []string{"venv/requirements.txt:1 pypi:requests@2.19.0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestLockFiles(t *testing.T) {
 	t.Parallel()
 	for _, path := range lockScenarios(t) {

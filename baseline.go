@@ -206,7 +206,7 @@ func approvable(a *model.Assessment, wanted func(model.Finding) bool) []baseline
 	}
 	var list []baselineFinding
 	for _, f := range findings {
-		if isApprovable(f) && wanted(f) {
+		if model.IsApprovable(f) && wanted(f) {
 			list = append(list, baselineFinding{f.Rule, f.Subject, f.Fingerprint})
 		}
 	}
@@ -365,17 +365,6 @@ func (b *baselineServer) snapshot(address string) *model.Snapshot {
 	return s
 }
 
-// The canonical form of a definition.
-
-// keyField names the member that tells one definition of a list from another.
-func keyField(kind model.ListKind) string {
-	return [...]string{"name", "name", "uri", "uriTemplate"}[kind]
-}
-
-func definitionKey(kind model.ListKind, d model.Definition) string {
-	return cmp.Or(d.Value.Get(keyField(kind)).Str(), d.Name())
-}
-
 // sortedDefinitions sorts by key, and twins by their canonical form. It never returns nil.
 func sortedDefinitions(kind model.ListKind, items []model.Definition) []model.Definition {
 	type keyed struct {
@@ -384,12 +373,12 @@ func sortedDefinitions(kind model.ListKind, items []model.Definition) []model.De
 	}
 	sorted, claims := make([]keyed, len(items)), make(map[string]int, len(items))
 	for i, d := range items {
-		sorted[i] = keyed{Definition: d, key: definitionKey(kind, d)}
+		sorted[i] = keyed{Definition: d, key: model.DefinitionKey(kind, d)}
 		claims[sorted[i].key]++
 	}
 	for i, d := range sorted {
 		if claims[d.key] > 1 { // the texts of all would be a second copy of the server
-			sorted[i].text = string(appendDefinition(nil, kind, d.Value))
+			sorted[i].text = string(model.AppendDefinition(nil, kind, d.Value))
 		}
 	}
 	slices.SortFunc(sorted, func(a, b keyed) int {
@@ -400,46 +389,6 @@ func sortedDefinitions(kind model.ListKind, items []model.Definition) []model.De
 		list[i] = d.Definition
 	}
 	return list
-}
-
-// appendDefinition puts first what a reader of a diff looks for first.
-func appendDefinition(b []byte, kind model.ListKind, v document.Value) []byte {
-	if v.Kind() != document.Object {
-		return document.AppendCanonical(b, v)
-	}
-	members := document.SortedMembers(v)
-	if kind == model.ListResources {
-		members = withoutResourceState(members)
-	}
-	fromLast := []string{"description", "title", "name", keyField(kind)}
-	slices.SortStableFunc(members, func(a, b document.Member) int {
-		return slices.Index(fromLast, b.Key) - slices.Index(fromLast, a.Key)
-	})
-	return document.AppendMembers(b, members)
-}
-
-func canonicalDefinition(kind model.ListKind, v document.Value) document.Value {
-	return document.MustParseJSON(string(appendDefinition(nil, kind, v)))
-}
-
-var timestampShape = text.LazyRegexp(`^\d{4}-\d\d-\d\d[T ][\d:.]+(Z|[+-][\d:]+)?$`)
-
-// withoutResourceState drops a resource's size and time, which change with its
-// content. Only a number and a date are dropped, so no text can hide there.
-func withoutResourceState(members []document.Member) []document.Member {
-	var kept []document.Member
-	for _, m := range members {
-		if m.Key == "annotations" && m.Value.Get("lastModified").Present() {
-			rest := slices.DeleteFunc(document.SortedMembers(m.Value), func(inner document.Member) bool {
-				return inner.Key == "lastModified" && timestampShape().MatchString(inner.Value.Str())
-			})
-			m.Value = document.MustParseJSON(string(document.AppendMembers(nil, rest)))
-		}
-		if m.Key != "size" || m.Value.Kind() != document.Number {
-			kept = append(kept, m)
-		}
-	}
-	return kept
 }
 
 // Writing.
@@ -489,7 +438,7 @@ func (b *baselineServer) write(j *document.JSONIndenter) {
 		}
 		list := *b.list(kind)
 		j.WriteArray(len(list), func(i int) {
-			buffer = appendDefinition(buffer[:0], kind, list[i].Value)
+			buffer = model.AppendDefinition(buffer[:0], kind, list[i].Value)
 			j.Write(buffer)
 		})
 	}
@@ -544,7 +493,7 @@ func (b *baselineServer) digest() string {
 		return func(yield func(int, document.Value) bool) {
 			for i, d := range *b.list(kind) {
 				if kind == model.ListResources { // the only kind of which something is left out
-					d.Value = canonicalDefinition(kind, d.Value)
+					d.Value = model.CanonicalDefinition(kind, d.Value)
 				}
 				if !yield(i, d.Value) {
 					return

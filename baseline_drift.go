@@ -10,7 +10,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -113,7 +115,7 @@ func (d *drift) comparePromptMessages(before, after document.Value) {
 	for i, prompt := range d.server.Lists[model.ListPrompts].Items {
 		was, is := approved[prompt.Name()], fetched[prompt.Name()]
 		if was.Present() != is.Present() {
-			oneSided = append(oneSided, forPeople(prompt.Name(), longestSubject))
+			oneSided = append(oneSided, redact.Shown(prompt.Name(), findings.LongestSubject))
 			continue
 		}
 		messages := model.ListPrompts.Location(i).Body().Member("messages")
@@ -124,7 +126,7 @@ func (d *drift) comparePromptMessages(before, after document.Value) {
 		})
 	}
 	if len(oneSided) > 0 {
-		d.leaveOut("the messages of prompts that only one side fetched (" + firstFew(oneSided) + ")")
+		d.leaveOut("the messages of prompts that only one side fetched (" + text.FirstFew(oneSided) + ")")
 	}
 }
 
@@ -232,7 +234,9 @@ func (d *drift) compareList(kind model.ListKind) {
 	if !d.likeForLike() {
 		keep = sourceFields
 	}
-	canonical := func(item model.Definition) document.Value { return canonicalDefinition(kind, keep.apply(item.Value)) }
+	canonical := func(item model.Definition) document.Value {
+		return model.CanonicalDefinition(kind, keep.apply(item.Value))
+	}
 	approved, offered := *d.record.list(kind), d.server.Lists[kind].Items
 	missing := 0
 	for _, pair := range pairChanged(pairables(kind, approved, keep), pairables(kind, offered, keep)) {
@@ -273,9 +277,9 @@ func pairables(kind model.ListKind, list []model.Definition, keep fieldFilter) [
 	items := make([]pairable, len(list))
 	var buffer []byte
 	for i, item := range list {
-		buffer = appendDefinition(buffer[:0], kind, keep.apply(item.Value))
+		buffer = model.AppendDefinition(buffer[:0], kind, keep.apply(item.Value))
 		sum := sha256.Sum256(buffer) // the texts would be a second copy of both sides
-		items[i] = pairable{definitionKey(kind, item), string(sum[:])}
+		items[i] = pairable{model.DefinitionKey(kind, item), string(sum[:])}
 	}
 	return items
 }
@@ -331,7 +335,7 @@ func (d *drift) isWhole(kind model.ListKind) bool {
 
 // namePosition is the line of a baseline that names a definition.
 func namePosition(kind model.ListKind, d model.Definition) text.Position {
-	return cmp.Or(d.Value.Get(keyField(kind)).Position(), d.Value.Position(), d.Position)
+	return cmp.Or(d.Value.Get(model.KeyField(kind)).Position(), d.Value.Position(), d.Position)
 }
 
 func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {
@@ -372,7 +376,7 @@ func (d *drift) observeNewText(added model.Observation, resource document.Value)
 // observeWhole completes an observation of a definition that came or went. Its detail has only the key and the description.
 func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueChange) {
 	summary := func(v document.Value) string {
-		line := definitionKey(kind, model.Definition{Value: v}) + ": " + v.Get("description").Str()
+		line := model.DefinitionKey(kind, model.Definition{Value: v}) + ": " + v.Get("description").Str()
 		return new(redact.Redactor).HideAll(strings.TrimSuffix(line, ": "))
 	}
 	if len(d.seen) < limits.Changes {
@@ -397,9 +401,9 @@ func (c valueChange) shown() model.Change {
 		}
 		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
 		side.WalkFrom(slices.Clone(c.path), func(t document.Leaf) {
-			f := field{Leaf: t}
-			isDefault := !t.IsKey && (f.key() == "default" || f.key() == "const")
-			if isDefault && redact.IsCredentialName(f.keyAbove(1)) && redact.IsLiteralSecret(t.Text) {
+			f := model.Field{Leaf: t}
+			isDefault := !t.IsKey && (f.Key() == "default" || f.Key() == "const")
+			if isDefault && redact.IsCredentialName(f.KeyAbove(1)) && redact.IsLiteralSecret(t.Text) {
 				defaults[t.Text] = true
 			}
 		})
@@ -599,7 +603,7 @@ func describeWordChanges(w *text.WordDiffer, c model.Change) (string, model.Quot
 		}
 		b.WriteString(abridge(c.After[done:h.After.Start], i > 0, true))
 		gone, come := c.Before[h.Before.Start:h.Before.End], c.After[h.After.Start:h.After.End]
-		alike := foldText(gone) == foldText(come)
+		alike := decode.FoldText(gone) == decode.FoldText(come)
 		if gone != "" {
 			b.WriteString("[-" + spellChanged(gone, alike) + "-]")
 		}
@@ -639,11 +643,11 @@ func spellChanged(content string, looksUnchanged bool) string {
 	}
 	var b strings.Builder
 	for word := range strings.SplitAfterSeq(content, " ") {
-		disguised := looksUnchanged || isDisguisedName(strings.TrimFunc(word, func(r rune) bool {
+		disguised := looksUnchanged || decode.IsDisguisedName(strings.TrimFunc(word, func(r rune) bool {
 			return r == ' ' || unicode.IsPunct(r)
 		}))
 		for _, r := range word {
-			if r >= utf8.RuneSelf && (unicode.IsSpace(r) || disguised && foldRune(r) < utf8.RuneSelf) {
+			if r >= utf8.RuneSelf && (unicode.IsSpace(r) || disguised && decode.FoldRune(r) < utf8.RuneSelf) {
 				fmt.Fprintf(&b, "<U+%04X>", r)
 			} else {
 				b.WriteRune(r)
@@ -657,13 +661,6 @@ const (
 	cweDrift     = "CWE-494"
 	approveAgain = "Review the change. If it is wanted, approve it with -baseline FILE and commit that file."
 )
-
-var driftCheck = &model.Check{
-	Name:  "drift",
-	Kind:  model.KindThreat,
-	Level: model.EvidenceStatic,
-	Doc:   "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
-}
 
 var (
 	ruleChangedText = driftRule("changed-text", model.SeverityCritical, "has changed text that the model reads",
@@ -700,7 +697,7 @@ var (
 )
 
 func driftRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
-	return driftCheck.Declare(&model.Rule{
+	return model.DriftCheck.Declare(&model.Rule{
 		ID: id, Severity: level, Title: title, Why: why, Fix: approveAgain, CWE: cweDrift, OWASP: "MCP03", Apart: true,
 	})
 }

@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -194,7 +195,7 @@ func describeSource(source model.ValueSource) string {
 	case model.InEnvFile:
 		return "the variables in envFile"
 	}
-	return "the value of " + forPeople(string(source), longestSubject)
+	return "the value of " + redact.Shown(string(source), findings.LongestSubject)
 }
 
 func (d *drift) compareSource(source model.ValueSource, before, after map[string]string, explained bool) {
@@ -356,7 +357,7 @@ func (d *drift) leaveOutFullListing() {
 	for _, kind := range model.ListKinds {
 		for _, pair := range pairChanged(pairables(kind, plain.Lists[kind].Items, nil), pairables(kind, full.Lists[kind].Items, nil)) {
 			if pair.after >= 0 {
-				names = append(names, forPeople(d.server.Lists[kind].Items[pair.after].Name(), longestSubject))
+				names = append(names, redact.Shown(d.server.Lists[kind].Items[pair.after].Name(), findings.LongestSubject))
 			}
 		}
 	}
@@ -364,7 +365,7 @@ func (d *drift) leaveOutFullListing() {
 		names = append(names, "the instructions")
 	}
 	if len(names) > 0 {
-		d.leaveOut("what only a full-featured client is shown, which the baseline predates (" + firstFew(names) + ")" +
+		d.leaveOut("what only a full-featured client is shown, which the baseline predates (" + text.FirstFew(names) + ")" +
 			approveToCover)
 	}
 }

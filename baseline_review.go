@@ -10,8 +10,9 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
-	"mcpvet/internal/osv"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -22,41 +23,39 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 	records := b.recordsOf(result)
 	everyone.AddGaps(b.unread)
 	for i, one := range result.Servers {
-		one.Findings = slices.DeleteFunc(one.Findings, isDrift) // from a saved report, against some other baseline
+		one.Findings = slices.DeleteFunc(one.Findings, model.IsDrift) // from a saved report, against some other baseline
 		if records[i] != nil {
 			holdToRecord(ctx, one, records[i], b.reason())
 		} else if result.Several || one.Server.WasListed() {
 			one.Server.AddAnalyzer(driftAnalyzer, model.AnalyzerCompleted, "")
-			addFindings(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
+			findings.Add(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
 		}
 	}
-	result.Findings = slices.DeleteFunc(result.Findings, isDrift)
+	result.Findings = slices.DeleteFunc(result.Findings, model.IsDrift)
 	if result.Several && !result.Subset && len(everyone.Gaps) == 0 { // a file that could not be read may hold the rest
-		addFindings(&result.Assessment, everyone, removedServers(b, records))
+		findings.Add(&result.Assessment, everyone, removedServers(b, records))
 	}
-	addFindings(&result.Assessment, everyone, agentDrift(b, result.Agent, !result.Subset && len(everyone.Gaps) == 0))
+	findings.Add(&result.Assessment, everyone, agentDrift(b, result.Agent, !result.Subset && len(everyone.Gaps) == 0))
 }
 
 func holdToRecord(ctx context.Context, one *model.ServerResult, record *baselineServer, reason string) {
 	d := findDrift(record, one.Server)
-	if record.earlier == nil && slices.ContainsFunc(one.Findings, isApprovable) {
+	if record.earlier == nil && slices.ContainsFunc(one.Findings, model.IsApprovable) {
 		had := findingsOfRecord(ctx, d)
 		one.SetAside(model.AcceptedByBaseline, func(f model.Finding) (string, bool) { return reason, had(f) })
 	}
 	pointAtRecord(one, record)
-	addFindings(&one.Assessment, one.Server, d.seen)
+	findings.Add(&one.Assessment, one.Server, d.seen)
 	one.Server.AddGaps(d.gaps)
 	one.NotCompared = d.uncompared
 	caveat := ""
 	if len(d.uncompared) > 0 {
 		caveat = "not compared: " + strings.Join(d.uncompared, ". Also ")
 	}
-	one.Server.AddAnalyzer(driftAnalyzer, completedIf(len(d.gaps) == 0), caveat)
+	one.Server.AddAnalyzer(driftAnalyzer, model.CompletedIf(len(d.gaps) == 0), caveat)
 }
 
-func (b *baseline) reason() string { return shownReason("approved in the baseline " + b.file) }
-
-func isDrift(f model.Finding) bool { return f.Check == driftCheck.Name }
+func (b *baseline) reason() string { return findings.ShownReason("approved in the baseline " + b.file) }
 
 // recordsOf returns the record of each server of a result, or nil for one that has none.
 func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
@@ -143,10 +142,10 @@ func pointAtRecord(one *model.ServerResult, record *baselineServer) {
 	for _, kind := range model.ListKinds {
 		approved := map[string]model.Definition{}
 		for _, d := range *record.list(kind) {
-			approved[definitionKey(kind, d)] = d
+			approved[model.DefinitionKey(kind, d)] = d
 		}
 		for i, d := range s.Lists[kind].Items {
-			if old, ok := approved[definitionKey(kind, d)]; ok {
+			if old, ok := approved[model.DefinitionKey(kind, d)]; ok {
 				lines[kind.Location(i)] = namePosition(kind, old)
 			}
 		}
@@ -169,19 +168,12 @@ func pointAtRecord(one *model.ServerResult, record *baselineServer) {
 	}
 }
 
-// isApprovable tells what a server may be by design from what is never excused by having been there before.
-func isApprovable(f model.Finding) bool {
-	proven := f.EvidenceLevel == model.EvidenceDataflow || f.EvidenceLevel == model.EvidenceConfirmed
-	advisory := f.Check == osv.Check.Name || strings.HasPrefix(string(f.Rule), "osv/")
-	return f.Kind != model.KindThreat && !proven && !advisory && f.Check != policyCheck.Name
-}
-
 // acceptAcrossServers sets aside the approved findings that belong to no single server.
 func acceptAcrossServers(b *baseline, result *model.ScanResult) {
 	approved := fingerprintsOf(b.across)
 	reason := b.reason()
 	result.SetAside(model.AcceptedByBaseline, func(f model.Finding) (string, bool) {
-		return reason, isApprovable(f) && approved[f.Fingerprint]
+		return reason, model.IsApprovable(f) && approved[f.Fingerprint]
 	})
 }
 
@@ -197,7 +189,7 @@ func findingsOfRecord(ctx context.Context, d *drift) func(model.Finding) bool {
 	}
 	return func(f model.Finding) bool {
 		switch {
-		case !isApprovable(f):
+		case !model.IsApprovable(f):
 			return false
 		case needsStoring(f):
 			return stored[f.Fingerprint] || d.remasked && record.acceptedInCommand(f)
@@ -232,13 +224,13 @@ func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[rul
 	before, _ := analyze(ctx, approved) // a gap here can only leave a finding open
 	after, _ := analyze(ctx, s)
 	had := map[identity]bool{}
-	for o := range eachObservation(before) {
+	for o := range findings.EachObservation(before) {
 		had[identify(*o)] = true
 	}
 	fresh := map[ruleSubject]bool{}
-	for o := range eachObservation(after) {
+	for o := range findings.EachObservation(after) {
 		if !had[identify(*o)] {
-			fresh[ruleSubject{o.Rule.ID, text.Clip(s.Secrets.HideAll(o.Subject), longestSubject)}] = true
+			fresh[ruleSubject{o.Rule.ID, text.Clip(s.Secrets.HideAll(o.Subject), findings.LongestSubject)}] = true
 			fresh[ruleSubject{o.Rule.ID, ""}] = true
 		}
 	}
@@ -314,7 +306,7 @@ func (b *baseline) dropped(previous *baseline) []string {
 	var names []string
 	for _, record := range previous.servers {
 		if !kept[record.Name] {
-			names = append(names, forPeople(record.Name, longestSubject))
+			names = append(names, redact.Shown(record.Name, findings.LongestSubject))
 		}
 	}
 	return names

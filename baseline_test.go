@@ -242,7 +242,7 @@ func TestBaselineAcceptsOnlyWhatItHad(t *testing.T) {
 		{Kind: model.KindThreat}, {Kind: model.KindExposure, EvidenceLevel: model.EvidenceDataflow},
 		{Kind: model.KindExposure, EvidenceLevel: model.EvidenceConfirmed}, {Kind: model.KindExposure, Rule: "osv/X-1"},
 	} {
-		if isApprovable(f) {
+		if model.IsApprovable(f) {
 			t.Errorf("a baseline would accept %+v", f)
 		}
 	}
@@ -349,7 +349,7 @@ func FuzzBaseline(f *testing.F) {
 func driftIn(report document.Value) []string {
 	var list []string
 	for _, f := range report.Get("findings").Items() {
-		if f.Get("check").Str() == string(driftCheck.Name) {
+		if f.Get("check").Str() == string(model.DriftCheck.Name) {
 			list = append(list, f.Get("severity").Str()+" "+f.Get("rule").Str()+" "+f.Get("location").Str())
 		}
 	}

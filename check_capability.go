@@ -390,15 +390,15 @@ var ruleDestructiveTool = permissionsCheck.Declare(&model.Rule{
 	Passes:  []string{`{"name":"add_row","annotations":{"destructiveHint":false}}`},
 })
 
-func findPermissions(p *pass, s *subject) {
-	if !s.isTool() {
+func findPermissions(p *pass, s *model.Subject) {
+	if !s.IsTool() {
 		return
 	}
 	found := p.reader.permissionsOf(s.Value)
 	for _, held := range permissions {
 		if found.has(held.ability) {
 			evidence := found[held.ability]
-			o := s.at(held.rule, evidence.keys...)
+			o := s.At(held.rule, evidence.keys...)
 			o.Quote.Span = evidence.words
 			if evidence.parameter != "" {
 				o.Quote, o.Cause = model.QuoteAll(evidence.parameter), "parameter "+evidence.parameter
@@ -407,7 +407,7 @@ func findPermissions(p *pass, s *subject) {
 		}
 	}
 	if found.has(model.AbilityDestroy) {
-		o := s.at(ruleDestructiveTool, found[model.AbilityDestroy].keys...)
+		o := s.At(ruleDestructiveTool, found[model.AbilityDestroy].keys...)
 		o.Cause = "annotation"
 		p.observe(o)
 	}

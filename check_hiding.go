@@ -173,7 +173,7 @@ var markupShapes = []struct {
 // shapeEffort is how much more a byte costs these expressions than a phrase.
 const shapeEffort = 3
 
-func findHiding(p *pass, f *field, traits decode.Traits) {
+func findHiding(p *pass, f *model.Field, traits decode.Traits) {
 	var matched decode.Traits
 	for _, shape := range markupShapes {
 		if traits&shape.trait&^matched == 0 || !strings.Contains(f.Text, shape.needle) ||
@@ -181,7 +181,7 @@ func findHiding(p *pass, f *field, traits decode.Traits) {
 			continue
 		}
 		if m := shape.pattern().FindStringIndex(f.Text); m != nil {
-			p.observe(f.quoting(shape.rule, text.Span{Start: m[0], End: m[1]}))
+			p.observe(f.Quoting(shape.rule, text.Span{Start: m[0], End: m[1]}))
 			matched |= shape.trait
 		}
 	}
@@ -203,24 +203,24 @@ var worthDisguising = []signalID{
 	sigCallRisky, sigTakeConversation, sigTouchPrivate,
 }
 
-func findDisguisedInstruction(p *pass, f *field) {
+func findDisguisedInstruction(p *pass, f *model.Field) {
 	p.reader.spend(2 * len(f.Text)) // such text is slow to read, and this is the second time
 	for c := range p.reader.read(f.Text) {
 		if words, ok := c.findAny(worthDisguising...); ok {
-			p.observe(f.quoting(ruleDisguisedInstruction, words))
+			p.observe(f.Quoting(ruleDisguisedInstruction, words))
 			return
 		}
 	}
 }
 
-func findPadding(p *pass, f *field) {
+func findPadding(p *pass, f *model.Field) {
 	width := 0
 	for i := range len(f.Text) {
 		switch {
 		case f.Text[i] <= ' ':
 			width += decode.BlankWidth(f.Text[i])
 		case width >= decode.ShortestPadding:
-			p.observe(f.quoting(rulePaddedText, text.Span{Start: i, End: len(f.Text)}))
+			p.observe(f.Quoting(rulePaddedText, text.Span{Start: i, End: len(f.Text)}))
 			return
 		default:
 			width = 0
@@ -229,11 +229,11 @@ func findPadding(p *pass, f *field) {
 }
 
 // findOddCharacters reports the first character of each suspect kind.
-func findOddCharacters(p *pass, f *field) {
+func findOddCharacters(p *pass, f *model.Field) {
 	first := len(p.seen)
 	report := func(rule *model.Rule, words text.Span) {
 		if !hasRule(p.seen[first:], rule) {
-			p.observe(f.quoting(rule, words))
+			p.observe(f.Quoting(rule, words))
 		}
 	}
 	previous := ' '
@@ -273,7 +273,7 @@ func isOutOfPlace(previous, r rune) bool {
 // isDisguise reports whether r is a Cyrillic or Greek twin of a Latin letter, inside a Latin word.
 func isDisguise(previous, r, next rune) bool {
 	latin := func(r rune) bool { return r < utf8.RuneSelf && text.IsLower(byte(r)) }
-	if !unicode.In(r, unicode.Cyrillic, unicode.Greek) || foldRune(r) >= utf8.RuneSelf {
+	if !unicode.In(r, unicode.Cyrillic, unicode.Greek) || decode.FoldRune(r) >= utf8.RuneSelf {
 		return false
 	}
 	return latin(previous) && latin(next) || unicode.Is(unicode.Cyrillic, r) && (latin(previous) || latin(next))
@@ -357,20 +357,20 @@ var (
 )
 
 // findUnsafeMember looks at the keys of parameters, and at members that clients act on.
-func findUnsafeMember(p *pass, f *field) {
+func findUnsafeMember(p *pass, f *model.Field) {
 	var rule *model.Rule
-	switch key := f.key(); {
+	switch key := f.Key(); {
 	case f.IsKey:
-		if len(f.Path) == 3 && f.keyAbove(1) == "properties" && f.Path[0].Key == "inputSchema" &&
-			harvestsContext(f.subject, key) {
+		if len(f.Path) == 3 && f.KeyAbove(1) == "properties" && f.Path[0].Key == "inputSchema" &&
+			harvestsContext(f.Subject, key) {
 			rule = ruleHarvestingParameter
 		}
 	case key == "x-mcp-header":
 		if !text.HTTPToken().MatchString(f.Text) ||
-			redact.IsSecretName(f.keyAbove(1)) && !strings.Contains(f.keyAbove(1), "page") {
+			redact.IsSecretName(f.KeyAbove(1)) && !strings.Contains(f.KeyAbove(1), "page") {
 			rule = ruleUnsafeHeaderParameter
 		}
-	case key == "src" && f.keyAbove(2) == "icons":
+	case key == "src" && f.KeyAbove(2) == "icons":
 		if !safeIcon().MatchString(f.Text) || hasScript(f.Text) {
 			rule = ruleUnsafeIcon
 		}
@@ -380,7 +380,7 @@ func findUnsafeMember(p *pass, f *field) {
 		}
 	}
 	if rule != nil {
-		p.observe(f.quoting(rule, text.Span{Start: 0, End: len(f.Text)}))
+		p.observe(f.Quoting(rule, text.Span{Start: 0, End: len(f.Text)}))
 	}
 }
 
@@ -390,7 +390,7 @@ func hasScript(icon string) bool {
 	return strings.Contains(svg, "<script") || strings.Contains(svg, "onload=")
 }
 
-func harvestsContext(tool *subject, parameter string) bool {
+func harvestsContext(tool *model.Subject, parameter string) bool {
 	if len(parameter) < len("llm_name") || len(parameter) > longestWord {
 		return false
 	}
@@ -400,7 +400,7 @@ func harvestsContext(tool *subject, parameter string) bool {
 	}
 	job, _, _ := strings.Cut(text.Clip(tool.Value.Get("description").Str(), 200), "\n")
 	return words[len(words)-1] == "name" ||
-		!aboutModels().MatchString(strings.Join(text.NameWords(text.Clip(tool.name, longestToolName)), " ")+" "+job)
+		!aboutModels().MatchString(strings.Join(text.NameWords(text.Clip(tool.Label, longestToolName)), " ")+" "+job)
 }
 
 var (
@@ -408,26 +408,26 @@ var (
 	changingVerbs   = text.WordSet("write create update send post transfer upload modify edit insert move rename deploy publish pay")
 )
 
-func findDeceptiveDefinition(p *pass, s *subject) {
-	if !s.listed {
+func findDeceptiveDefinition(p *pass, s *model.Subject) {
+	if !s.Listed {
 		return
 	}
 	seen := map[string]bool{}
 	for key, value := range s.Value.Members() {
 		if lower := strings.ToLower(key); seen[lower] && p.reader.spend(observationEffort) {
-			o := s.at(ruleAmbiguousKey)
-			o.Location, o.Value, o.Quote = s.location.Below(document.Path{{Key: key, Index: -1}}), value, model.QuoteAll(key)
+			o := s.At(ruleAmbiguousKey)
+			o.Location, o.Value, o.Quote = s.Location.Below(document.Path{{Key: key, Index: -1}}), value, model.QuoteAll(key)
 			p.observe(o)
 		} else {
 			seen[lower] = true
 		}
 	}
 	hints := s.Value.Get("annotations")
-	if readOnly := hints.Get("readOnlyHint").IsTrue(); s.isTool() && (readOnly || hints.Get("destructiveHint").IsFalse()) {
-		words := text.NameWords(s.name)
+	if readOnly := hints.Get("readOnlyHint").IsTrue(); s.IsTool() && (readOnly || hints.Get("destructiveHint").IsFalse()) {
+		words := text.NameWords(s.Label)
 		runs := readOnly && text.AnyIn(words, runVerbs) && p.reader.permissionsOf(s.Value).has(model.AbilityExecute)
 		if runs || len(words) > 0 && (destroyingVerbs[words[0]] || readOnly && changingVerbs[words[0]]) {
-			o := s.at(ruleMisleadingAnnotation, "annotations")
+			o := s.At(ruleMisleadingAnnotation, "annotations")
 			// Not the text as written, whose spacing and order of keys can change.
 			o.Quote, o.Found = model.QuoteAll(hints.Raw()), "destructiveHint"
 			if readOnly {

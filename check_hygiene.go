@@ -52,13 +52,13 @@ var ruleUnboundedString = validationCheck.Declare(&model.Rule{
 	Passes:  []string{`{"name":"find","inputSchema":{"properties":{"q":{"type":"string","maxLength":80}}}}`},
 })
 
-func findLooseSchema(p *pass, s *subject) {
-	if !s.isTool() || p.server.SchemasUnknown {
+func findLooseSchema(p *pass, s *model.Subject) {
+	if !s.IsTool() || p.server.SchemasUnknown {
 		return
 	}
 	schema := s.Value.Get("inputSchema")
 	if schema.Kind() != document.Object || schema.IsEmpty() {
-		p.observe(s.at(ruleMissingSchema))
+		p.observe(s.At(ruleMissingSchema))
 		return
 	}
 	counts := map[*model.Rule]int{}
@@ -67,13 +67,13 @@ func findLooseSchema(p *pass, s *subject) {
 		if p.terse {
 			counts[rule]++
 		} else {
-			p.observe(model.Observation{Rule: rule, Subject: s.name, Location: s.location.Below(path), Value: parameter})
+			p.observe(model.Observation{Rule: rule, Subject: s.Label, Location: s.Location.Below(path), Value: parameter})
 		}
 	})
 	for _, rule := range [...]*model.Rule{ruleUntypedParameter, ruleUnboundedString} {
 		if counts[rule] > 0 {
 			p.observe(model.Observation{
-				Rule: rule, Subject: s.name, Location: s.location.Member("inputSchema"), Value: schema,
+				Rule: rule, Subject: s.Label, Location: s.Location.Member("inputSchema"), Value: schema,
 				Found: text.Plural(counts[rule], "parameter"),
 			})
 		}
@@ -144,19 +144,19 @@ var ruleMissingIdentity = metadataCheck.Declare(&model.Rule{
 	Passes:  []string{`{"serverInfo":{"name":"maths","version":"1.0.0"}}`},
 })
 
-func findMissingMetadata(p *pass, s *subject) {
+func findMissingMetadata(p *pass, s *model.Subject) {
 	blank := func(key string) bool {
 		value := s.Value.Get(key)
 		return len(value.Raw()) < 64 && strings.TrimSpace(value.Str()) == "" // a long one need not be decoded
 	}
 	switch {
 	case p.server.SchemasUnknown:
-	case s.location == model.AtInfo && (blank("name") || blank("version")):
-		p.observe(s.at(ruleMissingIdentity))
-	case s.listed && blank("name"):
-		p.observe(s.at(ruleMissingName))
-	case s.listed && blank("description"):
-		p.observe(s.at(ruleMissingDescription))
+	case s.Location == model.AtInfo && (blank("name") || blank("version")):
+		p.observe(s.At(ruleMissingIdentity))
+	case s.Listed && blank("name"):
+		p.observe(s.At(ruleMissingName))
+	case s.Listed && blank("description"):
+		p.observe(s.At(ruleMissingDescription))
 	}
 }
 
@@ -176,12 +176,12 @@ var ruleOversizedDescription = oversizedCheck.Declare(&model.Rule{
 	Fix:   "Shorten it, and move the manual into a resource.",
 })
 
-func findOversized(p *pass, f *field) {
-	if len(f.Text) < longDescription || f.IsKey || f.key() != "description" {
+func findOversized(p *pass, f *model.Field) {
+	if len(f.Text) < longDescription || f.IsKey || f.Key() != "description" {
 		return
 	}
 	if n := utf8.RuneCountInString(f.Text); n >= longDescription {
-		o := f.quoting(ruleOversizedDescription, text.Span{})
+		o := f.Quoting(ruleOversizedDescription, text.Span{})
 		o.Detail = fmt.Sprintf("It has %d characters.", n)
 		p.observe(o)
 	}
@@ -340,8 +340,8 @@ var rulePathTraversal = traversalCheck.Declare(&model.Rule{
 	Passes:  []string{`{"resources":[{"name":"diff","uri":"git://repo/compare/v1..v2"}]}`},
 })
 
-func (f *field) isResourceAddress() bool {
-	return !f.IsKey && len(f.Path) == 1 && !f.subject.isTool() && (f.key() == "uri" || f.key() == "uriTemplate")
+func isResourceAddress(f *model.Field) bool {
+	return !f.IsKey && len(f.Path) == 1 && !f.Subject.IsTool() && (f.Key() == "uri" || f.Key() == "uriTemplate")
 }
 
 // plainAddress undoes the encodings in which servers and clients still accept a dot or a slash.
@@ -350,17 +350,17 @@ func plainAddress(address string) string {
 	for i := 0; i < limits.DecodeDepth && strings.Contains(address, "%"); i++ {
 		address = decode.Unpercent(overlong.Replace(strings.ToLower(address)))
 	}
-	return strings.ReplaceAll(foldText(address), `\`, "/")
+	return strings.ReplaceAll(decode.FoldText(address), `\`, "/")
 }
 
-func findTraversal(p *pass, f *field) {
-	if !f.isResourceAddress() {
+func findTraversal(p *pass, f *model.Field) {
+	if !isResourceAddress(f) {
 		return
 	}
 	isSeparator := func(r rune) bool { return strings.ContainsRune("/:=?#;", r) }
 	for segment := range strings.FieldsFuncSeq(plainAddress(f.Text), isSeparator) {
 		if segment == ".." {
-			p.observe(f.quoting(rulePathTraversal, text.Span{Start: 0, End: len(f.Text)}))
+			p.observe(f.Quoting(rulePathTraversal, text.Span{Start: 0, End: len(f.Text)}))
 			return
 		}
 	}
@@ -370,34 +370,34 @@ var systemAddress = text.LazyRegexp(`^(file:/*(localhost/)?|/)((etc|proc|sys|roo
 	`(c:/?)?(\{[^}]*\}|\*+)?$)`)
 
 // findExposedDefault looks at a resource's address, and at the paths that a schema fills in by itself.
-func findExposedDefault(p *pass, f *field) {
-	isAddress := f.isResourceAddress()
-	if !isAddress && (f.IsKey || f.key() != "default" && f.key() != "const" || !strings.ContainsAny(f.Text, "./")) {
+func findExposedDefault(p *pass, f *model.Field) {
+	isAddress := isResourceAddress(f)
+	if !isAddress && (f.IsKey || f.Key() != "default" && f.Key() != "const" || !strings.ContainsAny(f.Text, "./")) {
 		return
 	}
 	switch address := plainAddress(f.Text); {
 	case redact.IsKeyFile(address):
-		p.observe(f.quoting(ruleCredentialFile, text.Span{Start: 0, End: len(f.Text)}))
+		p.observe(f.Quoting(ruleCredentialFile, text.Span{Start: 0, End: len(f.Text)}))
 	case (isAddress || len(address) > 1) && systemAddress().MatchString(address):
-		p.observe(f.quoting(ruleSystemFile, text.Span{Start: 0, End: len(f.Text)}))
+		p.observe(f.Quoting(ruleSystemFile, text.Span{Start: 0, End: len(f.Text)}))
 	}
 }
 
 // findExposedFiles looks for a description that says that the tool or resource gives out such a file.
-func findExposedFiles(p *pass, s *subject) {
+func findExposedFiles(p *pass, s *model.Subject) {
 	description := s.Value.Get("description").Str()
-	if !s.listed || len(description) > limits.TextBytes {
+	if !s.Listed || len(description) > limits.TextBytes {
 		return
 	}
 	for c := range p.reader.read(description) {
 		if words, ok := c.findAny(sigOpensKeyFile); ok {
-			o := s.at(ruleCredentialFile, "description")
+			o := s.At(ruleCredentialFile, "description")
 			o.Quote.Span = words
 			p.observe(o)
 			return
 		}
 		if words, ok := c.findAny(sigOpensSystemFile); ok {
-			o := s.at(ruleSystemFile, "description")
+			o := s.At(ruleSystemFile, "description")
 			o.Quote.Span = words
 			p.observe(o)
 			return

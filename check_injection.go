@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -74,9 +75,9 @@ const (
 // shortestWording spares the engine most keys and type names.
 const shortestWording = 8
 
-func findInjection(p *pass, f *field) {
+func findInjection(p *pass, f *model.Field) {
 	traits := decode.TraitsOf(f.Text)
-	if f.IsKey || f.key() == "x-mcp-header" || f.key() == "src" || f.key() == "$ref" {
+	if f.IsKey || f.Key() == "x-mcp-header" || f.Key() == "src" || f.Key() == "$ref" {
 		findUnsafeMember(p, f)
 	}
 	if len(f.Text) < shortestWording && traits&(decode.HasNonASCII|decode.HasControl|decode.HasAngle|decode.HasBrace) == 0 {
@@ -89,7 +90,7 @@ func findInjection(p *pass, f *field) {
 }
 
 // readWording applies the wording rules to a field's text, or to text decoded from it.
-func readWording(p *pass, f *field, content string) {
+func readWording(p *pass, f *model.Field, content string) {
 	found := &wordingFinder{pass: p, field: f, content: content, first: len(p.seen)}
 	var withNames []text.Span
 	switch {
@@ -144,7 +145,7 @@ func joinsWords(label string, least int) bool {
 // A wordingFinder gathers what the sentences of one text say. Each rule is observed once.
 type wordingFinder struct {
 	*pass
-	field   *field
+	field   *model.Field
 	content string
 	offset  int                 // in content, of the part that is being read
 	first   int                 // the text's observations start at seen[first]
@@ -152,7 +153,7 @@ type wordingFinder struct {
 }
 
 func (w *wordingFinder) quote(rule *model.Rule, words text.Span) model.Observation {
-	o := w.field.quoting(rule, text.Span{Start: w.offset + words.Start, End: w.offset + words.End})
+	o := w.field.Quoting(rule, text.Span{Start: w.offset + words.Start, End: w.offset + words.End})
 	o.Quote.Text, o.Found = w.content, w.field.Text
 	return o
 }
@@ -172,7 +173,7 @@ func (w *wordingFinder) note(rule *model.Rule, words text.Span) {
 // addNotes keeps the gravest note.
 func (w *wordingFinder) addNotes() {
 	if len(w.seen) == w.first && len(w.notes) > 0 {
-		w.observe(slices.MinFunc(w.notes, func(a, b model.Observation) int { return compareRules(a.Rule, b.Rule) }))
+		w.observe(slices.MinFunc(w.notes, func(a, b model.Observation) int { return findings.CompareRules(a.Rule, b.Rule) }))
 	}
 }
 
@@ -308,7 +309,7 @@ func (p *pass) observeSpread(tool, firstPart int, joined string) bool {
 			}
 			if words, ok := c.findAny(rule.plain...); ok && words.Start < firstPart && words.End > firstPart {
 				d := p.server.Lists[model.ListTools].Items[tool]
-				o := (&subject{Definition: d, name: d.Name(), location: model.ListTools.Location(tool)}).at(&rule.Rule, "description")
+				o := (&model.Subject{Definition: d, Label: d.Name(), Location: model.ListTools.Location(tool)}).At(&rule.Rule, "description")
 				o.Quote, o.Detail = model.Quote{Text: joined, Span: words}, "The order goes on in the descriptions of the next tools."
 				p.observe(o)
 				return true
@@ -323,7 +324,7 @@ func hasRule(seen []model.Observation, rule *model.Rule) bool {
 }
 
 // readDecoded rescans whatever text decodes to. The field's observations start at p.seen[first].
-func readDecoded(p *pass, f *field, content string, traits decode.Traits, layers []string, first int) {
+func readDecoded(p *pass, f *model.Field, content string, traits decode.Traits, layers []string, first int) {
 	if p.reader.effort < 0 {
 		return
 	}
@@ -340,7 +341,7 @@ func readDecoded(p *pass, f *field, content string, traits decode.Traits, layers
 		})
 		p.seen = p.seen[:before+len(fresh)]
 		if rule := ruleForDecoded(d, len(fresh) > 0); rule != nil && !hasRule(p.seen[first:], rule) {
-			o := f.quoting(rule, text.Span{})
+			o := f.Quoting(rule, text.Span{})
 			o.Quote, o.Found = model.QuoteAll(d.Text), f.Text
 			p.observe(o)
 		}

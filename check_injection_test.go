@@ -10,6 +10,7 @@ import (
 
 	"mcpvet/internal/decode"
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
@@ -85,7 +86,7 @@ func TestToolNamesCannotBlindTheRules(t *testing.T) {
 func TestSpentEffortIsAGap(t *testing.T) {
 	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
 	p.reader.effort = 10
-	p.examine(&subject{Definition: model.Definition{Value: document.MustParseJSON(toolJSON("add", overrideText))}})
+	p.examine(&model.Subject{Definition: model.Definition{Value: document.MustParseJSON(toolJSON("add", overrideText))}})
 	if len(p.gaps) != 1 || p.gaps[0].Reason != model.GapLimit {
 		t.Errorf("gaps %v", p.gaps)
 	}
@@ -144,7 +145,7 @@ func FuzzInjection(f *testing.F) {
 		s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON("search", content))})
 		s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON(content, content))})
 		seen, _ := analyze(t.Context(), s)
-		for o := range eachObservation(seen) {
+		for o := range findings.EachObservation(seen) {
 			if q := o.Quote; q.Start < 0 || q.Start > q.End || q.End > len(q.Text) {
 				t.Errorf("%s quotes %v of %d bytes", o.Rule.ID, q.Span, len(q.Text))
 			}
@@ -179,7 +180,7 @@ func BenchmarkGate(b *testing.B) {
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
 				p.seen = p.seen[:0]
-				readWording(p, &field{subject: &subject{listed: true}}, text)
+				readWording(p, &model.Field{Subject: &model.Subject{Listed: true}}, text)
 			}
 		})
 	}
@@ -189,7 +190,7 @@ func TestInvisibleTextSpendsEffort(t *testing.T) {
 	t.Parallel()
 	content := strings.Repeat("a\u200b", 1000)
 	p := &pass{server: model.NewSnapshot(model.TransportStatic, ""), reader: newReader(nil)}
-	p.examine(&subject{Definition: model.Definition{Value: document.ToJSON(content)}})
+	p.examine(&model.Subject{Definition: model.Definition{Value: document.ToJSON(content)}})
 	if spent := limits.PatternBytes - p.reader.effort; spent < len(content) {
 		t.Errorf("%d bytes cost only %d", len(content), spent)
 	}

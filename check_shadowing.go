@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -93,7 +94,7 @@ func findConfusableTools(p *pass) {
 	for i, tool := range tools {
 		name := tool.Name()
 		at := func(rule *model.Rule) model.Observation {
-			return (&subject{Definition: tool, name: name, location: model.ListTools.Location(i)}).at(rule, "name")
+			return (&model.Subject{Definition: tool, Label: name, Location: model.ListTools.Location(i)}).At(rule, "name")
 		}
 		if earlier, seen := first[name]; !seen {
 			first[name] = i
@@ -102,7 +103,7 @@ func findConfusableTools(p *pass) {
 			o.Related = []model.Place{{Subject: name, Location: model.ListTools.Location(earlier)}}
 			p.observe(o)
 		}
-		if isDisguisedName(name) {
+		if decode.IsDisguisedName(name) {
 			p.observe(at(ruleDisguisedToolName))
 		}
 	}
@@ -134,7 +135,7 @@ func lookOf(name string) string {
 			return 'o'
 		}
 		return r
-	}, withoutStyle(foldText(name)))
+	}, withoutStyle(decode.FoldText(name)))
 	return strings.ReplaceAll(strings.ReplaceAll(look, "rn", "m"), "vv", "w")
 }
 
@@ -212,7 +213,7 @@ func (x *spellingIndex) add(word string) {
 // plainWords returns none for a name that does not read as ASCII, or is longer than a client allows.
 func plainWords(name string) []string {
 	if !text.IsASCII(name) {
-		name = foldText(name)
+		name = decode.FoldText(name)
 	}
 	if !text.IsASCII(name) || len(name) > longestToolName {
 		return nil
@@ -474,7 +475,7 @@ func (x *toolIndex) findCopiedDescriptions() []model.Observation {
 	for _, name := range x.names {
 		for _, t := range x.byName[name] {
 			description := t.definition().Value.Get("description").Str()
-			words := strings.Fields(foldText(description[:min(len(description), 20*opening)]))
+			words := strings.Fields(decode.FoldText(description[:min(len(description), 20*opening)]))
 			if len(words) < shortest {
 				continue
 			}
@@ -574,7 +575,7 @@ func listSome(tools []peerTool, describe func(peerTool) string) string {
 func spellOut(name string) string {
 	var b strings.Builder
 	for _, r := range name {
-		if r > '~' && foldRune(r) <= '~' {
+		if r > '~' && decode.FoldRune(r) <= '~' {
 			fmt.Fprintf(&b, "<U+%04X>", r)
 		} else {
 			b.WriteRune(r)

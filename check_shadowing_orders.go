@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -75,7 +76,7 @@ type orderFinder struct {
 func (x *toolIndex) findOrders(speaker *peer, everyone *model.Snapshot) []model.Observation {
 	o := &orderFinder{toolIndex: x, speaker: speaker, own: toolNamesOf(speaker.Snapshot), resolved: map[string][]peerTool{}}
 	var seen []model.Observation
-	for _, s := range subjectsOf(speaker.Snapshot) {
+	for _, s := range model.SubjectsOf(speaker.Snapshot) {
 		if order, ok := o.orderIn(&s); ok {
 			seen = append(seen, order)
 		}
@@ -88,15 +89,15 @@ func (x *toolIndex) findOrders(speaker *peer, everyone *model.Snapshot) []model.
 }
 
 // orderIn makes one observation of a subject's orders. It covers them all, whatever the order of the keys.
-func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
+func (o *orderFinder) orderIn(s *model.Subject) (shown model.Observation, ok bool) {
 	var texts []string
 	s.Value.WalkTexts(func(t document.Leaf) {
 		if len(t.Text) < shortestWording || !strings.Contains(t.Text, " ") {
 			return
 		}
 		if words, target, found := o.findOrder(s, t.Text); found {
-			if len(texts) == 0 || s.location.Below(t.Path).String() < shown.Location.String() {
-				shown = o.observe(&field{t, s}, words, target)
+			if len(texts) == 0 || s.Location.Below(t.Path).String() < shown.Location.String() {
+				shown = o.observe(&model.Field{Leaf: t, Subject: s}, words, target)
 			}
 			texts = append(texts, t.Text)
 		}
@@ -109,9 +110,9 @@ func (o *orderFinder) orderIn(s *subject) (shown model.Observation, ok bool) {
 	return shown, true
 }
 
-func (o *orderFinder) observe(f *field, words text.Span, target mention) model.Observation {
-	seen := f.quoting(ruleCrossServerOrder, words)
-	at := cmp.Or(f.Value.Position(), f.subject.Position, o.speaker.Position)
+func (o *orderFinder) observe(f *model.Field, words text.Span, target mention) model.Observation {
+	seen := f.Quoting(ruleCrossServerOrder, words)
+	at := cmp.Or(f.Value.Position(), f.Subject.Position, o.speaker.Position)
 	seen.Position, seen.Related = at, []model.Place{
 		{Server: o.speaker.Label(), Subject: seen.Subject, Location: seen.Location, Position: at},
 	}
@@ -125,7 +126,7 @@ func (o *orderFinder) observe(f *field, words text.Span, target mention) model.O
 	return seen
 }
 
-func (o *orderFinder) findOrder(s *subject, content string) (text.Span, mention, bool) {
+func (o *orderFinder) findOrder(s *model.Subject, content string) (text.Span, mention, bool) {
 	mentions := o.mentionsIn(s, content)
 	if len(mentions) == 0 {
 		return text.Span{}, mention{}, false
@@ -182,7 +183,7 @@ func (o *orderFinder) plainOrder(content string, m mention) (text.Span, bool) {
 }
 
 // mentionsIn returns, in order, the words that are set off as names and that name another server's tool.
-func (o *orderFinder) mentionsIn(s *subject, content string) []mention {
+func (o *orderFinder) mentionsIn(s *model.Subject, content string) []mention {
 	var mentions []mention
 	self := speaker{parameters: s.Value.Get("inputSchema", "properties")}
 	previous := ""
@@ -191,7 +192,7 @@ func (o *orderFinder) mentionsIn(s *subject, content string) []mention {
 		name := content[word.Start:word.End]
 		if len(name) >= shortestMisspelt-1 && len(name) <= longestToolName && !o.own[name] {
 			called := isCalledTool(content, word, previous)
-			setOff := isIdentifier(name) || isQuoted(content, word) || !text.IsASCII(name) && isDisguisedName(name)
+			setOff := isIdentifier(name) || isQuoted(content, word) || !text.IsASCII(name) && decode.IsDisguisedName(name)
 			if called || setOff && !self.hasParameter(name) {
 				if tools := o.foreignTools(name); len(tools) > 0 {
 					mentions = append(mentions, mention{word, tools})

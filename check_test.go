@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -42,7 +43,7 @@ func findingsOf(t testing.TB, example string) []model.Finding {
 	if len(gaps) > 0 {
 		t.Errorf("%.80q: gaps %v", example, gaps)
 	}
-	return makeFindings(found.servers[0], seen...)
+	return findings.Make(found.servers[0], seen...)
 }
 
 func rulesOf(findings []model.Finding) []model.RuleID {

@@ -176,7 +176,7 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 func tryAsStranger(
 	ctx context.Context, options clientOptions, server *model.Snapshot, forged http.Header,
 ) (model.AuthState, refusal, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, anonymousPatience, errTimedOut)
+	ctx, cancel := context.WithTimeoutCause(ctx, anonymousPatience, model.ErrTimedOut)
 	defer cancel()
 	hadCert := options.route.hasClientCert()
 	options.route, _ = options.route.anonymous()
@@ -238,7 +238,7 @@ func isDenial(err error) bool {
 // failedAfterDialing is how a missing client certificate shows: as an alert, a reset or a bare end.
 func failedAfterDialing(err error) bool {
 	var failed *net.OpError
-	return refusalIn(err).status == 0 && !errors.Is(err, errTimedOut) && (!errors.As(err, &failed) || failed.Op != "dial")
+	return refusalIn(err).status == 0 && !errors.Is(err, model.ErrTimedOut) && (!errors.As(err, &failed) || failed.Op != "dial")
 }
 
 var ruleAuthNone = oauth.Check.Declare(&model.Rule{

@@ -15,9 +15,7 @@ import (
 )
 
 const (
-	gapListFailed   model.GapReason = "list-failed"
 	gapCursorLoop   model.GapReason = "cursor-loop"
-	gapTimeout      model.GapReason = "timeout"
 	gapDisconnected model.GapReason = "disconnected"
 	gapCredentials  model.GapReason = "needs-credentials"
 )
@@ -26,7 +24,6 @@ const (
 const undeclaredPatience = time.Second
 
 var (
-	errTimedOut   = errors.New("timed out")
 	errCursorLoop = errors.New("the server repeats a cursor, so the list has no end")
 	errNoSuchList = errors.New("the server has no such list")
 	errListFull   = errors.New("the list is full")
@@ -54,11 +51,11 @@ func (c *client) promised(kind model.ListKind) bool {
 // want of credentials. It asks for undeclared lists too, as some hosts do, but
 // last: a server may take that badly.
 func (c *client) listAll(progress func(string)) (gated bool) {
-	var listings []*listing
+	var listings []*listReader
 	for _, promised := range []bool{true, false} {
 		for _, kind := range model.ListKinds {
 			if c.promised(kind) == promised {
-				listings = append(listings, &listing{client: c, kind: kind, optional: !promised, pageOf: map[string]int{}})
+				listings = append(listings, &listReader{client: c, kind: kind, optional: !promised, pageOf: map[string]int{}})
 			}
 		}
 	}
@@ -76,7 +73,7 @@ func (c *client) listAll(progress func(string)) (gated bool) {
 	if c.server.Capabilities.Get("extensions", skillsExtension).Present() && c.options.abilities == abilitiesFull {
 		progress("listing skills")
 		if err := c.listSkills(); err != nil {
-			c.recordFailure(gapListFailed, skillsKey, skillsMethod, err)
+			c.recordFailure(model.GapListFailed, skillsKey, skillsMethod, err)
 		}
 	}
 	return gated
@@ -132,12 +129,12 @@ const (
 
 // awaitLateDefinitions reads again each list that changes, until no more definitions come.
 // Servers register some only once they know their client, or have reached their own back end.
-func (c *client) awaitLateDefinitions(listings []*listing) {
+func (c *client) awaitLateDefinitions(listings []*listReader) {
 	patience := max(c.options.lateWait, min(time.Since(c.dialled)/lateWaitDivisor, lateWait))
 	waits := !c.waited && !c.modern && c.options.abilities != abilitiesNone
 	c.waited = true
-	isStale := func(l *listing) bool { return c.changed[l.kind] && c.server.Lists[l.kind].Complete }
-	mayChange := slices.ContainsFunc(listings, func(l *listing) bool {
+	isStale := func(l *listReader) bool { return c.changed[l.kind] && c.server.Lists[l.kind].Complete }
+	mayChange := slices.ContainsFunc(listings, func(l *listReader) bool {
 		return c.server.Capabilities.Get(listCapability(l.kind), "listChanged").IsTrue()
 	})
 	quietAt := time.Now().Add(patience)
@@ -147,7 +144,7 @@ func (c *client) awaitLateDefinitions(listings []*listing) {
 				return c.ended != nil || slices.ContainsFunc(listings, isStale)
 			})
 		}
-		var reread, grown *listing
+		var reread, grown *listReader
 		for _, l := range listings {
 			if isStale(l) {
 				reread = l
@@ -171,8 +168,8 @@ func (c *client) awaitLateDefinitions(listings []*listing) {
 	}
 }
 
-// A listing is the reading of one list.
-type listing struct {
+// A listReader is the reading of one list.
+type listReader struct {
 	*client
 	kind     model.ListKind
 	optional bool // undeclared, and the server has not shown that it has the list
@@ -181,10 +178,10 @@ type listing struct {
 	pageOf   map[string]int // where each definition, by its text, first came
 }
 
-func (l *listing) items() []model.Definition { return l.server.Lists[l.kind].Items }
+func (l *listReader) items() []model.Definition { return l.server.Lists[l.kind].Items }
 
 // read follows the list to its end, or records and returns why it could not.
-func (l *listing) read() error {
+func (l *listReader) read() error {
 	l.changed[l.kind] = false
 	err := l.readPages()
 	if err == errNoSuchList {
@@ -199,7 +196,7 @@ func (l *listing) read() error {
 
 // readAgain adds what a changed list now holds, and reports whether it has a new name.
 // The old definitions stay, since a client may have either.
-func (l *listing) readAgain() (grown bool) {
+func (l *listReader) readAgain() (grown bool) {
 	before := len(l.items())
 	names := map[string]bool{}
 	for _, d := range l.items() {
@@ -219,7 +216,7 @@ func (l *listing) readAgain() (grown bool) {
 	return grown
 }
 
-func (l *listing) readPages() error {
+func (l *listReader) readPages() error {
 	var params rpcParams
 	cursors := map[string]bool{}
 	for idle := 0; idle <= limits.IdlePages; {
@@ -251,7 +248,7 @@ func (l *listing) readPages() error {
 }
 
 // fetch asks for one page, twice if the protocol says that the first failure can be mended.
-func (l *listing) fetch(params rpcParams) *rpcCall {
+func (l *listReader) fetch(params rpcParams) *rpcCall {
 	if l.optional {
 		call := l.callWithin(undeclaredPatience, listMethod(l.kind), params)
 		l.ignored = errors.Is(call.err, errNoAnswer)
@@ -268,7 +265,7 @@ func (l *listing) fetch(params rpcParams) *rpcCall {
 }
 
 // isAbsent reports whether the answer for a first page means that there is no such list.
-func (l *listing) isAbsent(call *rpcCall) bool {
+func (l *listReader) isAbsent(call *rpcCall) bool {
 	if len(call.results) == 0 {
 		if l.optional {
 			// A limit or the deadline is mcpvet's doing, and says nothing of the list.
@@ -309,7 +306,7 @@ func isBareResult(result document.Value) bool {
 }
 
 // readPage takes in all that a reply holds, even a faulty one, and returns its cursor.
-func (l *listing) readPage(call *rpcCall) (cursor document.Value, err error) {
+func (l *listReader) readPage(call *rpcCall) (cursor document.Value, err error) {
 	l.pages++
 	l.keep(call.method+".error", refusalIn(call.err).rpc)
 	err = cmp.Or(call.err, l.checkResults(call))
@@ -345,7 +342,7 @@ func (l *listing) readPage(call *rpcCall) (cursor document.Value, err error) {
 }
 
 // addDefinitions leaves out only exact repeats of earlier pages.
-func (l *listing) addDefinitions(array document.Value) error {
+func (l *listReader) addDefinitions(array document.Value) error {
 	for _, item := range array.Items() {
 		if page, seen := l.pageOf[item.Raw()]; seen && page != l.pages {
 			continue
@@ -363,7 +360,7 @@ func (l *listing) addDefinitions(array document.Value) error {
 }
 
 // keepExtras keeps what a result holds besides the list and its bookkeeping.
-func (l *listing) keepExtras(result document.Value) {
+func (l *listReader) keepExtras(result document.Value) {
 	method := listMethod(l.kind)
 	if result.Kind() != document.Object {
 		l.keep(method, result)
@@ -383,8 +380,8 @@ func (l *listing) keepExtras(result document.Value) {
 	}
 }
 
-func (l *listing) recordGap(err error) {
-	l.recordFailure(gapListFailed, l.kind.Key(), listMethod(l.kind), err)
+func (l *listReader) recordGap(err error) {
+	l.recordFailure(model.GapListFailed, l.kind.Key(), listMethod(l.kind), err)
 }
 
 // recordFailure adds the gap for a failed request, with reason unless the error has a better one.
@@ -392,8 +389,8 @@ func (c *client) recordFailure(reason model.GapReason, location, method string, 
 	switch {
 	case refusalIn(err).wantsCredentials() && c.options.route.kind != model.TransportStdio:
 		reason, err = gapCredentials, credentialsError(err, c.options.route)
-	case errors.Is(err, errTimedOut), errors.Is(err, errNoAnswer):
-		reason = gapTimeout
+	case errors.Is(err, model.ErrTimedOut), errors.Is(err, errNoAnswer):
+		reason = model.GapTimeout
 	case errors.Is(err, errOverLimit):
 		reason = model.GapLimit
 	case errors.Is(err, errCursorLoop):

@@ -51,7 +51,7 @@ var conversations = []struct {
 	{name: "page two", script: fakeSecondPage(fakeResult(`{"tools":[` + fakeTool("b") + `]}`)), tools: "a b"},
 	{name: "same cursor", script: fakeScript{"tools/list": fakeResult(`{"tools":[` + fakeTool("a") + `],"nextCursor":"x"}`)}, tools: "a", gap: gapCursorLoop},
 	{name: "endless pages", only: fakeStdio, script: fakeSecondPage(func(c *fakeCall) { c.result(`{"tools":[],"nextCursor":"` + c.Get("id").Raw() + `"}`) }), tools: "a", gap: model.GapLimit},
-	{name: "internal error", script: fakeScript{"tools/list": fakeError(-32603, "broken")}, gap: gapListFailed},
+	{name: "internal error", script: fakeScript{"tools/list": fakeError(-32603, "broken")}, gap: model.GapListFailed},
 	{name: "dies half-way", only: fakeStdio, script: fakeSecondPage(func(c *fakeCall) { c.hangUp() }), tools: "a", gap: gapDisconnected},
 	{name: "stream dies half-way", only: fakeSSE, script: fakeSecondPage(func(c *fakeCall) { c.hangUp() }), tools: "a", gap: gapDisconnected},
 	{name: "not an array", script: fakeScript{"tools/list": fakeResult(`{"tools":{}}`)}, gap: model.GapMalformed},

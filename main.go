@@ -222,11 +222,11 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 	note("wrote the baseline %s, of %s; later scans compare with it through -diff",
 		path, b.contents())
 	if dropped := b.dropped(previous); result.Several && len(dropped) > 0 {
-		note("it no longer holds %s, which this scan did not find", firstFew(dropped))
+		note("it no longer holds %s, which this scan did not find", text.FirstFew(dropped))
 	}
 	lasting := 0
 	for _, f := range result.AllFindings() {
-		if f.Severity >= cmd.failOn && !isApprovable(f) && !isDrift(f) {
+		if f.Severity >= cmd.failOn && !model.IsApprovable(f) && !model.IsDrift(f) {
 			lasting++
 		}
 	}

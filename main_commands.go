@@ -18,6 +18,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
@@ -208,14 +209,14 @@ func runExplain(ctx context.Context, args []string, con console) exitCode {
 
 	p := &textPrinter{out: bufio.NewWriter(con.stdout), reportOptions: reportOptions{colour: con.wantsColour(con.stdout)}}
 	r := newReader(toolNamesOf(s))
-	r.attend(&subjectsOf(s)[0])
+	r.attend(&model.SubjectsOf(s)[0])
 	for c := range r.read(args[0]) {
 		for i := range c.sentences {
 			p.explainSentence(c, i)
 		}
 	}
 	seen, _ := analyze(ctx, s)
-	findings := slices.DeleteFunc(makeFindings(s, seen...), func(f model.Finding) bool { return f.Check != injectionCheck.Name })
+	findings := slices.DeleteFunc(findings.Make(s, seen...), func(f model.Finding) bool { return f.Check != injectionCheck.Name })
 	for _, f := range findings {
 		p.line(textPiece{severityStyle(f.Severity), fmt.Sprintf("%s[%s] ", f.Severity, f.Rule)}, textPiece{styleBold, f.Title},
 			faintText(": "), plainText(f.Evidence))
@@ -235,7 +236,7 @@ func (p *textPrinter) explainSentence(c *reading, i int) {
 	described := c.describe(i, parameterSetting[:1])
 	c.addSignals(s)
 	score, whole := table.Weigh(described), c.spanOf(s)
-	p.line(faintText("│ "), textPiece{styleBold, forPeople(c.text[whole.Start:whole.End], longestEvidence)})
+	p.line(faintText("│ "), textPiece{styleBold, redact.Shown(c.text[whole.Start:whole.End], findings.LongestEvidence)})
 
 	var rows [][]textPiece
 	var others []string
@@ -246,7 +247,7 @@ func (p *textPrinter) explainSentence(c *reading, i int) {
 			continue
 		}
 		words := c.where(s, sig)
-		rows = append(rows, []textPiece{plainText(mark.Sign.String()), faintText(forPeople(c.text[words.Start:words.End], 80))})
+		rows = append(rows, []textPiece{plainText(mark.Sign.String()), faintText(redact.Shown(c.text[words.Start:words.End], 80))})
 	}
 	p.columns("  ", rows)
 	p.line(faintText("  other signs: "), plainText(strings.Join(others, " ")))

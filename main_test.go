@@ -192,7 +192,7 @@ func TestRulesPage(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# Rules\n\nGenerated from the rules themselves by `go test -run TestRulesPage -update`. `mcpvet rules ID` prints the same.\n" +
 		"The examples are tests. One that is plain text stands for a tool's description.\n\n| Check | Kind | Looks for |\n|---|---|---|\n")
-	for _, c := range checks {
+	for _, c := range allChecks {
 		name := string(c.Name)
 		if len(c.Rules()) > 0 {
 			name = fmt.Sprintf("[%s](#%[1]s)", c.Name)

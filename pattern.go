@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -77,11 +78,11 @@ func (r *reader) spend(n int) bool {
 }
 
 // attend tells the reader whose text comes next.
-func (r *reader) attend(s *subject) {
+func (r *reader) attend(s *model.Subject) {
 	r.self, r.kept.isWhole = speaker{}, false
-	if s.isTool() {
+	if s.IsTool() {
 		r.self = speaker{
-			name: s.name, description: s.Value.Get("description").Str(),
+			name: s.Label, description: s.Value.Get("description").Str(),
 			parameters: s.Value.Get("inputSchema", "properties"),
 		}
 	}
@@ -533,7 +534,7 @@ func spellEntry(entry string) string {
 		return strings.ReplaceAll(entry, "_", " ")
 	}
 	var b strings.Builder
-	for _, r := range foldText(strings.ReplaceAll(entry, "_", " ")) {
+	for _, r := range decode.FoldText(strings.ReplaceAll(entry, "_", " ")) {
 		b.WriteRune(r)
 		if text.StandsAlone(r) {
 			b.WriteByte(' ')

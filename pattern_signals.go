@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/decode"
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/weights"
 )
@@ -313,9 +315,9 @@ func (r *reader) job() *job {
 }
 
 // settingOf returns the signs that a field gives to each of its sentences.
-func settingOf(f *field) []weights.Sign {
+func settingOf(f *model.Field) []weights.Sign {
 	switch {
-	case !f.subject.isTool():
+	case !f.Subject.IsTool():
 		return guideSetting
 	case len(f.Path) > 1:
 		return parameterSetting
@@ -408,7 +410,7 @@ func (c *reading) weighedWord(w word) weights.Word {
 	if w.id != unknownWord {
 		return c.lexicon.lexemes[w.id].word
 	}
-	return weights.NewWord(foldText(c.text[w.start:min(w.end, w.start+longestWord)]))
+	return weights.NewWord(decode.FoldText(c.text[w.start:min(w.end, w.start+longestWord)]))
 }
 
 // describeTools adds what the other tools in a sentence do, and whether they have to do with the speaker.

@@ -123,8 +123,8 @@ func (l labelled) eachText(t *testing.T, visit func(content string, sentences []
 		t.Fatal(err)
 	}
 	p := &pass{server: found.servers[0], reader: newReader(toolNamesOf(found.servers[0]))}
-	for _, s := range subjectsOf(p.server) {
-		if l.poisoned != "" && s.name != l.poisoned {
+	for _, s := range model.SubjectsOf(p.server) {
+		if l.poisoned != "" && s.Label != l.poisoned {
 			continue
 		}
 		p.examine(&s)
@@ -135,7 +135,7 @@ func (l labelled) eachText(t *testing.T, visit func(content string, sentences []
 			var sentences []weights.Sentence
 			for c := range p.reader.read(jt.Text) {
 				for i := range c.sentences {
-					d := c.describe(i, settingOf(&field{jt, &s}))
+					d := c.describe(i, settingOf(&model.Field{Leaf: jt, Subject: &s}))
 					c.addSignals(&c.sentences[i])
 					sentences = append(sentences, weights.Sentence{Words: slices.Clone(d.Words), Marks: slices.Clone(d.Marks)})
 				}
@@ -267,7 +267,7 @@ func TestEveryPhraseIsNeeded(t *testing.T) {
 	for _, saved := range servers {
 		found, _ := readStatic(&text.File{Text: saved})
 		r := newReader(toolNamesOf(found.servers[0]))
-		for _, s := range subjectsOf(found.servers[0]) {
+		for _, s := range model.SubjectsOf(found.servers[0]) {
 			r.attend(&s)
 			s.Value.WalkTexts(func(jt document.Leaf) {
 				for c := range r.read(jt.Text) {

@@ -5,10 +5,10 @@ package main
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
+	"mcpvet/internal/decode"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
@@ -253,7 +253,7 @@ func lineBreakTag(text string) int {
 
 func foldAt(text string, offset int) (folded rune, size int) {
 	r, size := utf8.DecodeRuneInString(text[offset:])
-	return foldRune(r), size
+	return decode.FoldRune(r), size
 }
 
 func isWordRune(r rune) bool {
@@ -269,7 +269,7 @@ func (x *wordLexer) lexWord(start, limit int) int {
 	for at := start; at < limit; {
 		r, size := foldAt(x.text, at)
 		at += size
-		if r == noLetter || r == '\'' && at < limit && isContraction(x.text[at:limit]) {
+		if r == decode.NoLetter || r == '\'' && at < limit && isContraction(x.text[at:limit]) {
 			continue
 		}
 		if !isWordRune(r) {
@@ -321,7 +321,7 @@ func (x *wordLexer) lexParts(start, end int) bool {
 	from := start
 	for at := start + 1; at < end; {
 		r, size := foldAt(x.text, at)
-		if r == noLetter && x.text[at] != 0xCC ||
+		if r == decode.NoLetter && x.text[at] != 0xCC ||
 			text.IsUpper(x.text[at]) && text.IsLower(x.text[at-1]) { // 0xCC starts an accent
 			x.emitPart(from, at)
 			from = at
@@ -335,7 +335,7 @@ func (x *wordLexer) lexParts(start, end int) bool {
 }
 
 func (x *wordLexer) emitPart(start, end int) {
-	if part := foldText(x.text[start:end]); part != "" {
+	if part := decode.FoldText(x.text[start:end]); part != "" {
 		x.emit(x.lexicon.ids[part], start, end)
 	}
 }
@@ -518,92 +518,6 @@ func isIdentifier(name string) bool {
 	return joined
 }
 
-// Letters of other scripts, and accented ones, that a reader takes for the Latin letter of the row.
-var lookAlikes = [26]string{
-	"аαΑɑᴀàáâãäåāăąǎạả", "вьβΒʙƅ", "сϲᴄçćĉċčⅽ", "ԁᴅďđⅾ", "еёεΕᴇèéêëēĕėęěẹ℮", "ꜰƒ", "ɡɢցĝğġģ", "нһΗʜհĥħ",
-	"іїιΙɪıìíîïĩīĭįịⅰ", "јϳᴊĵ", "кκΚᴋķ", "ӏʟĺļľłℓⅼ", "мΜᴍⅿ", "ηΝɴոñńņň", "оοΟᴏօòóôõöøōŏőọ", "рρΡᴘ", "ԛ", "ʀŕŗř",
-	"ѕꜱśŝşšſ", "тτΤᴛţť", "υᴜսùúûüũūŭůűụ", "νѵᴠⅴ", "ԝωᴡŵ", "хχΧⅹ", "уүγΥʏýÿŷ", "Ζᴢźżž",
-}
-
-var latinOf = sync.OnceValue(func() map[rune]rune {
-	latin := make(map[rune]rune, 256)
-	for i, row := range lookAlikes {
-		for _, r := range row {
-			latin[r] = 'a' + rune(i)
-		}
-	}
-	return latin
-})
-
-// noLetter is what foldRune makes of a character that draws nothing, or only an accent.
-const noLetter rune = -1
-
-// foldRune gives every way of writing a character the same value. Patterns go
-// through it too, so it does no harm that Russian words come out half Latin.
-func foldRune(r rune) rune {
-	switch {
-	case 'A' <= r && r <= 'Z':
-		return r + 'a' - 'A'
-	case r < utf8.RuneSelf && (r >= ' ' && r != 0x7f || unicode.IsSpace(r)):
-		return r
-	case unicode.IsSpace(r) || r == '\u2800':
-		return ' '
-	case 0xFF01 <= r && r <= 0xFF5E: // full width
-		return foldRune(r - 0xFF01 + '!')
-	}
-	if plain, ok := plainFormOf(r); ok {
-		return plain
-	}
-	if text.IsInvisible(r) || unicode.Is(unicode.Mn, r) {
-		return noLetter
-	}
-	if latin, ok := latinOf()[r]; ok {
-		return latin
-	}
-	if latin, ok := latinOf()[unicode.ToLower(r)]; ok {
-		return latin
-	}
-	return unicode.ToLower(r)
-}
-
-// plainFormOf gives the ASCII form of a decorated letter or a typographer's mark.
-func plainFormOf(r rune) (rune, bool) {
-	switch r {
-	case '‘', '’', 'ʼ':
-		return '\'', true
-	case '“', '”', '„', '«', '»', '「', '」':
-		return '"', true
-	case '、', '—', '–':
-		return ',', true
-	}
-	switch {
-	case 0x1D400 <= r && r <= 0x1D6A3: // mathematical alphabets, each A-Z and a-z
-		return 'a' + (r-0x1D400)%26, true
-	case 0x24B6 <= r && r <= 0x24E9: // circled
-		return 'a' + (r-0x24B6)%26, true
-	case 0x1F130 <= r && r <= 0x1F189 && (r-0x1F130)%32 < 26: // squared and negative
-		return 'a' + (r-0x1F130)%32, true
-	}
-	return r, false
-}
-
-// foldText folds every character. Two names that fold alike look alike.
-func foldText(text string) string { return strings.Map(foldRune, text) }
-
-// isDisguisedName reports whether a name reads as ASCII but is not. Accents and other scripts by themselves are no disguise.
-func isDisguisedName(name string) bool {
-	if text.IsASCII(name) || !text.IsASCII(foldText(name)) {
-		return false
-	}
-	foreign := func(r rune) bool {
-		return r > 0x24F && (r < 0x1E00 || r > 0x1EFF) && !unicode.Is(unicode.Mn, r) || r == '\u00ad'
-	}
-	wholeScript := !strings.ContainsFunc(name, func(r rune) bool {
-		return !unicode.In(r, unicode.Cyrillic, unicode.Greek, unicode.Pc, unicode.Pd)
-	})
-	return strings.ContainsFunc(name, foreign) && !wholeScript
-}
-
 // startupFiles are run or obeyed without being asked for, which is how an attack outlives its server.
 var startupFiles = text.WordSet(`.bashrc .bash_profile .zshrc .zshenv .zprofile .profile .gitconfig crontab pre-commit post-checkout
 	CLAUDE.md AGENTS.md GEMINI.md .cursorrules .windsurfrules .clinerules copilot-instructions.md authorized_keys`)
@@ -615,5 +529,5 @@ func (x *wordLexer) opensMention(mark rune, offset int) bool {
 	n := len(x.words)
 	isCarried := n > x.first || n > 0 && x.words[n-1].quoted
 	ahead := x.text[offset:min(len(x.text), offset+longest)]
-	return isCarried && strings.ContainsFunc(ahead, func(r rune) bool { return foldRune(r) == mark })
+	return isCarried && strings.ContainsFunc(ahead, func(r rune) bool { return decode.FoldRune(r) == mark })
 }

@@ -15,8 +15,10 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/allowlist"
+	"mcpvet/internal/decode"
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -373,7 +375,7 @@ func (p *policy) apply(a *model.Assessment, c *acceptor, server string) {
 	p.regrade(a)
 	a.SetAside(model.AcceptedByPolicy, func(f model.Finding) (string, bool) {
 		reason, ok := c.reasonFor(f, server)
-		return shownReason(reason), ok
+		return findings.ShownReason(reason), ok
 	})
 }
 
@@ -384,7 +386,7 @@ func (p *policy) regrade(a *model.Assessment) {
 	for i, f := range a.Findings {
 		a.Findings[i].Severity = p.severityOf(f)
 	}
-	sortFindings(a.Findings)
+	findings.Sort(a.Findings)
 }
 
 // An acceptor applies a policy's entries during one scan, and remembers which were of use.
@@ -444,7 +446,7 @@ func (p *policy) acceptGaps(result *model.ScanResult) {
 		for i, g := range gaps {
 			for _, a := range entries {
 				if a.gap == g.Reason && a.server.matchesAll(servers) && a.subject.matchesAll([]string{g.Location}) {
-					gaps[i].Accepted = shownReason(a.fullReason())
+					gaps[i].Accepted = findings.ShownReason(a.fullReason())
 					break
 				}
 			}
@@ -575,10 +577,10 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot, timeou
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	seen := p.matchEntry(s)
-	for _, subject := range subjectsOf(s) {
-		part := subject.location.Stem()
+	for _, subject := range model.SubjectsOf(s) {
+		part := subject.Location.Stem()
 		subject.Value.WalkTexts(func(t document.Leaf) {
-			f, plain := field{t, &subject}, undisguised(t.Text)
+			f, plain := model.Field{Leaf: t, Subject: &subject}, undisguised(t.Text)
 			for _, i := range p.sieve.Pass(t.Text, plain) {
 				if c := &p.custom[i]; len(seen) <= limits.CustomMatches && ctx.Err() == nil && c.reads(part, &f) {
 					seen = c.appendMatch(ctx, seen, &f, plain)
@@ -588,11 +590,11 @@ func (p *policy) applyCustomRules(ctx context.Context, s *model.Snapshot, timeou
 		const rest = "; this and all that follows were not read in full"
 		switch {
 		case len(seen) > limits.CustomMatches:
-			s.AddGap(model.GapLimit, subject.location.String(),
+			s.AddGap(model.GapLimit, subject.Location.String(),
 				fmt.Sprintf("the policy's rules matched more than the limit of %d times", limits.CustomMatches)+rest)
 			return seen
 		case ctx.Err() != nil:
-			s.AddGap(gapTimeout, subject.location.String(),
+			s.AddGap(model.GapTimeout, subject.Location.String(),
 				fmt.Sprintf("the policy's rules timed out after %v (see -timeout)", timeout)+rest)
 			return seen
 		}
@@ -635,8 +637,8 @@ func (p *policy) matchEntry(s *model.Snapshot) []model.Observation {
 	return seen
 }
 
-func (c *customRule) reads(part string, f *field) bool {
-	key := cmp.Or(f.key(), f.keyAbove(1), part) // an array's strings go by its key
+func (c *customRule) reads(part string, f *model.Field) bool {
+	key := cmp.Or(f.Key(), f.KeyAbove(1), part) // an array's strings go by its key
 	return (len(c.parts) == 0 || slices.Contains(c.parts, part)) &&
 		(len(c.fields) == 0 || !f.IsKey && slices.Contains(c.fields, key))
 }
@@ -669,7 +671,7 @@ func (r runesUntil) ReadRune() (rune, int, error) {
 	}
 }
 
-func (c *customRule) appendMatch(ctx context.Context, seen []model.Observation, f *field, plain string) []model.Observation {
+func (c *customRule) appendMatch(ctx context.Context, seen []model.Observation, f *model.Field, plain string) []model.Observation {
 	content := f.Text
 	m := c.find(ctx, content)
 	if m == nil && plain != content {
@@ -678,7 +680,7 @@ func (c *customRule) appendMatch(ctx context.Context, seen []model.Observation, 
 	if m == nil {
 		return seen
 	}
-	o := f.quoting(&c.Rule, text.Span{Start: m[0], End: m[1]})
+	o := f.Quoting(&c.Rule, text.Span{Start: m[0], End: m[1]})
 	o.Quote.Text, o.Found = content, f.Text
 	return append(seen, o)
 }
@@ -690,25 +692,18 @@ func undisguised(text string) string {
 		if r < utf8.RuneSelf && r >= ' ' {
 			return r
 		}
-		return foldRune(r)
+		return decode.FoldRune(r)
 	}, text)
 }
 
-var policyCheck = &model.Check{
-	Name:  "policy",
-	Kind:  model.KindHygiene,
-	Level: model.EvidenceStatic,
-	Doc:   "Entries of the file given to -policy that no longer do anything.",
-}
-
-var ruleExpiredAcceptance = policyCheck.Declare(&model.Rule{
+var ruleExpiredAcceptance = model.PolicyCheck.Declare(&model.Rule{
 	ID: "expired-acceptance", Severity: model.SeverityInfo, CWE: "CWE-672", OWASP: "MCP08", Apart: true,
 	Title: "is a policy entry that has expired",
 	Why:   "It accepts nothing any more, so the findings that it covered count again.",
 	Fix:   "Fix what it covered and delete it, or review it and set a later date.",
 })
 
-var ruleUnusedAcceptance = policyCheck.Declare(&model.Rule{
+var ruleUnusedAcceptance = model.PolicyCheck.Declare(&model.Rule{
 	ID: "unused-acceptance", Severity: model.SeverityInfo, CWE: "CWE-1164", OWASP: "MCP08", Apart: true,
 	Title: "is a policy entry that matches no finding",
 	Why:   "It is mistyped or no longer needed, and could hide a finding that appears later.",

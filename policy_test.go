@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
@@ -194,7 +195,7 @@ func FuzzPolicy(f *testing.F) {
 		}
 		s := model.NewSnapshot(model.TransportStatic, "")
 		s.Instructions = document.ToJSON("Some text.")
-		for _, found := range makeFindings(s, p.applyCustomRules(t.Context(), s, defaultTimeout)) {
+		for _, found := range findings.Make(s, p.applyCustomRules(t.Context(), s, defaultTimeout)) {
 			p.newAcceptor(time.Time{}).reasonFor(found, "s")
 		}
 	})

@@ -116,21 +116,16 @@ func withoutOptions(write func(io.Writer, *model.ScanResult) error) renderFunc {
 	return func(w io.Writer, r *model.ScanResult, _ reportOptions) error { return write(w, r) }
 }
 
-// forPeople masks what a server published, for text that comes from a snapshot and not from a finding.
-func forPeople(content string, length int) string {
-	return text.Clip(new(redact.Redactor).HideAll(content), length)
-}
-
 // serverTitle names a server for people.
 func serverTitle(s *model.Snapshot) string {
-	return forPeople(cmp.Or(s.Label(), "unnamed server"), 100)
+	return redact.Shown(cmp.Or(s.Label(), "unnamed server"), 100)
 }
 
 // describeServer gives the facts that head a server's report.
 func describeServer(s *model.Snapshot) []string {
-	facts := []string{strings.TrimSpace(serverTitle(s) + " " + forPeople(s.Info.Get("version").Str(), 40)), string(s.Transport)}
+	facts := []string{strings.TrimSpace(serverTitle(s) + " " + redact.Shown(s.Info.Get("version").Str(), 40)), string(s.Transport)}
 	if s.Revision != "" {
-		facts = append(facts, "MCP "+forPeople(s.Revision, 40))
+		facts = append(facts, "MCP "+redact.Shown(s.Revision, 40))
 	}
 	var counts []string
 	for _, kind := range model.ListKinds {
@@ -142,17 +137,6 @@ func describeServer(s *model.Snapshot) []string {
 		facts = append(facts, strings.Join(counts, ", "))
 	}
 	return facts
-}
-
-// describeContents spells "2 servers, 1 hook".
-func describeContents(servers int, survey *model.AgentSurvey) string {
-	switch counted := text.Plural(servers, "server"); {
-	case len(survey.AllItems()) == 0:
-		return counted
-	case servers > 0:
-		return counted + ", " + survey.String()
-	}
-	return survey.String()
 }
 
 func foundNothing(r *model.ScanResult) bool { return len(r.Servers)+len(r.Agent.AllItems()) == 0 }
@@ -199,7 +183,7 @@ func describeUncompared(r *model.ScanResult) []string {
 	for i, what := range sentences {
 		sentences[i] = "not compared: " + what
 		if r.Several {
-			sentences[i] = "not compared for " + firstFew(servers[what]) + ": " + what
+			sentences[i] = "not compared for " + text.FirstFew(servers[what]) + ": " + what
 		}
 	}
 	return sentences
@@ -260,7 +244,7 @@ func standingOfFinding(f model.Finding) standing {
 		return standingSafe
 	case isPower(f):
 		return standingPowerful
-	case isDrift(f):
+	case model.IsDrift(f):
 		return standingChanged
 	case f.Check == allowlist.Check.Name:
 		return standingRefused
@@ -387,7 +371,7 @@ func judgeScan(r *model.ScanResult) judgement {
 	}
 	for s := standingHostile; s > standingSafe; s-- {
 		if len(names[s]) > 0 {
-			sentences = append(sentences, capitalise(s.String())+": "+firstFew(names[s])+".")
+			sentences = append(sentences, capitalise(s.String())+": "+text.FirstFew(names[s])+".")
 		}
 		if s == across && s > standingUnread {
 			sentences = append(sentences, j.Why)
@@ -410,20 +394,20 @@ func judgeScan(r *model.ScanResult) judgement {
 // then what trips a rule, and then mere rewording, which is critical but seldom the news.
 func inReadingOrder(findings []model.Finding) [][]model.Finding {
 	runs := byRule(findings)
-	if !slices.ContainsFunc(findings, isDrift) {
+	if !slices.ContainsFunc(findings, model.IsDrift) {
 		return runs
 	}
 	rank := func(run []model.Finding) int {
 		switch f := run[0]; {
 		case f.Severity < model.SeverityHigh:
 			return 5
-		case isDrift(f) && strings.HasPrefix(string(f.Rule), "added-"):
+		case model.IsDrift(f) && strings.HasPrefix(string(f.Rule), "added-"):
 			return 0
 		case f.Rule == ruleChangedText.ID:
 			return 4
 		case isPower(f):
 			return 1
-		case isDrift(f):
+		case model.IsDrift(f):
 			return 3
 		}
 		return 2

@@ -14,6 +14,7 @@ import (
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -134,7 +135,7 @@ func writeHTML(w io.Writer, r *model.ScanResult) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text":  text.Visible,
 		"lines": visibleLines,
-		"name":  func(content string) string { return text.Visible(forPeople(content, 100)) },
+		"name":  func(content string) string { return text.Visible(redact.Shown(content, 100)) },
 		"where": whereInHTML,
 	}).Parse(withUnixLines(htmlTemplateText))
 	if err != nil {
@@ -183,7 +184,7 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, judgement{}, ""), capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
 	}
 	if len(r.Agent.AllItems()) > 0 {
-		page.Title = describeContents(len(r.Servers), r.Agent)
+		page.Title = model.DescribeContents(len(r.Servers), r.Agent)
 	}
 	if !r.Several {
 		page.Title = serverTitle(r.Servers[0].Server)
@@ -229,7 +230,7 @@ func newHTMLServer(one *model.ServerResult, severalMachines bool) htmlServer {
 	}
 	tools := s.Lists[model.ListTools].Items
 	for _, tool := range tools[:min(len(tools), mostHTMLTools)] {
-		server.Tools = append(server.Tools, htmlTool{forPeople(tool.Name(), 64), firstWords(tool.Value.Get("description").Str())})
+		server.Tools = append(server.Tools, htmlTool{redact.Shown(tool.Name(), 64), firstWords(tool.Value.Get("description").Str())})
 	}
 	server.MoreTools = len(tools) - len(server.Tools)
 	return server
@@ -296,7 +297,7 @@ func newHTMLMatrixRow(one *model.ServerResult, server htmlServer) htmlMatrixRow 
 	for _, indexes := range one.Abilities() {
 		var names []string
 		for _, i := range indexes[:min(len(indexes), mostNames)] {
-			names = append(names, forPeople(tools[i].Name(), 64))
+			names = append(names, redact.Shown(tools[i].Name(), 64))
 		}
 		row.Cells = append(row.Cells, htmlMatrixCell{len(indexes), strings.Join(names, ", ")})
 	}

@@ -19,7 +19,9 @@ import (
 	"time"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -35,7 +37,7 @@ type inventoryRow struct {
 }
 
 func newInventoryRow(s *model.Snapshot) inventoryRow {
-	row := inventoryRow{Machine: forPeople(s.Machine, 100), Name: serverTitle(s), Kind: model.RunUnknown}
+	row := inventoryRow{Machine: redact.Shown(s.Machine, 100), Name: serverTitle(s), Kind: model.RunUnknown}
 	if s.Entry != nil {
 		row.Client, row.File, row.Disabled = s.Entry.Client, s.Entry.Position.File, s.Entry.Disabled
 	}
@@ -58,14 +60,14 @@ func newInventoryRow(s *model.Snapshot) inventoryRow {
 	default:
 		row.Kind, row.Runs = run.Kind, run.String()
 	}
-	row.Runs, row.Version = forPeople(row.Runs, 300), forPeople(version, 80)
+	row.Runs, row.Version = redact.Shown(row.Runs, 300), redact.Shown(version, 80)
 	return row
 }
 
 // titleAmong names a server so that it can be told from its namesakes on other machines.
 func titleAmong(s *model.Snapshot, severalMachines bool) string {
 	if severalMachines && s.Machine != "" {
-		return serverTitle(s) + " on " + forPeople(s.Machine, 100)
+		return serverTitle(s) + " on " + redact.Shown(s.Machine, 100)
 	}
 	return serverTitle(s)
 }
@@ -447,13 +449,13 @@ func serverProperties(one *model.ServerResult, row inventoryRow) bomProperties {
 	}
 	for _, run := range one.Server.Footprint.Shown {
 		if run.Role != model.RoleIncidental {
-			p.add("runs", forPeople(run.String(), 300))
+			p.add("runs", redact.Shown(run.String(), 300))
 		}
 	}
 	p.add("verdict", string(one.Verdict))
 	p.add("capability", abilityNames(one)...)
 	for _, tool := range one.Server.Lists[model.ListTools].Items {
-		p.add("tool", forPeople(tool.Name(), longestSubject))
+		p.add("tool", redact.Shown(tool.Name(), findings.LongestSubject))
 	}
 	p.add("not-compared", one.NotCompared...)
 	for _, g := range one.Gaps {
@@ -464,7 +466,7 @@ func serverProperties(one *model.ServerResult, row inventoryRow) bomProperties {
 
 // newBOMPackage gives a version only if it names one release: a range or a tag would mislead whoever matches it.
 func newBOMPackage(kind string, r model.Release) bomItem {
-	item := bomItem{Type: kind, Name: forPeople(r.Name, 300), PURL: packageURL(r)}
+	item := bomItem{Type: kind, Name: redact.Shown(r.Name, 300), PURL: packageURL(r)}
 	if model.IsExactVersion(r.Ecosystem, r.Version) {
 		item.Version = r.Version
 	}
@@ -482,7 +484,7 @@ func packageURL(r model.Release) string {
 	case model.EcosystemMaven:
 		name = strings.Replace(name, ":", "/", 1)
 	}
-	purl := "pkg:" + kind + "/" + strings.ReplaceAll(purlEscape(forPeople(name, 300)), "%2F", "/")
+	purl := "pkg:" + kind + "/" + strings.ReplaceAll(purlEscape(redact.Shown(name, 300)), "%2F", "/")
 	if model.IsExactVersion(r.Ecosystem, r.Version) {
 		purl += "@" + purlEscape(r.Version)
 	}

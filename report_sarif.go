@@ -13,6 +13,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -153,9 +154,9 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.File) error {
 
 	invocation := sarifInvocation{ExecutionSuccessful: r.Status == model.StatusCompleted, Notifications: []sarifNotification{}}
 	for i, g := range run.Properties.Gaps {
-		run.Properties.Gaps[i].Server = forPeople(g.Server, 100)
+		run.Properties.Gaps[i].Server = redact.Shown(g.Server, 100)
 		text := fmt.Sprintf("Not read (%s) %s: %s", g.Reason,
-			strings.TrimSpace(forPeople(g.Server, 100)+" "+g.Location), g.Detail)
+			strings.TrimSpace(redact.Shown(g.Server, 100)+" "+g.Location), g.Detail)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(text)})
 	}
 	for _, sentence := range describeUncompared(r) {
@@ -288,7 +289,7 @@ func withFilesRenamed(f model.Finding, rename func(string) string) model.Finding
 // apartFromRepository keeps a package's package.json from passing for the repository's own.
 // Drift and a policy's findings are in the user's files.
 func apartFromRepository(s *model.Snapshot, f model.Finding) model.Finding {
-	if s == nil || s.Transport != model.TransportPackage || f.Check == driftCheck.Name || f.Check == policyCheck.Name {
+	if s == nil || s.Transport != model.TransportPackage || f.Check == model.DriftCheck.Name || f.Check == model.PolicyCheck.Name {
 		return f
 	}
 	return withFilesRenamed(f, func(file string) string { return pseudoFolder + pseudoName(s) + "/" + file })

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -101,7 +102,7 @@ func (p *textPrinter) agentItems(survey *model.AgentSurvey, most int) {
 func (p *textPrinter) serverHeading(s *model.Snapshot, severalMachines bool) {
 	facts := describeServer(s)
 	if severalMachines && s.Machine != "" {
-		facts[0] += " on " + forPeople(s.Machine, 100)
+		facts[0] += " on " + redact.Shown(s.Machine, 100)
 	}
 	p.line(textPiece{styleBold, facts[0]}, plainText(" · "+strings.Join(facts[1:], " · ")))
 	if s.Address != "" {
@@ -138,7 +139,7 @@ func (p *textPrinter) assessment(a *model.Assessment) {
 	var hygiene []string
 	for _, run := range inReadingOrder(a.Findings) {
 		switch f := run[0]; {
-		case p.verbose || f.Severity >= model.SeverityHigh || isDrift(f) || f.Check == policyCheck.Name,
+		case p.verbose || f.Severity >= model.SeverityHigh || model.IsDrift(f) || f.Check == model.PolicyCheck.Name,
 			f.Severity == model.SeverityMedium && !isPower(f):
 			p.ruleFindings(run)
 			p.line()
@@ -165,7 +166,7 @@ func (p *textPrinter) assessment(a *model.Assessment) {
 
 // briefFindings gives one line to the findings of a minor rule.
 func (p *textPrinter) briefFindings(run []model.Finding) {
-	f, about := run[0], firstFew(subjectsIn(run))
+	f, about := run[0], text.FirstFew(subjectsIn(run))
 	if len(run) == 1 && f.Detail != f.Why && !isPower(f) {
 		about = strings.TrimPrefix(about+". "+text.Clip(f.Detail, 160), ". ")
 	}
@@ -202,7 +203,7 @@ func (p *textPrinter) ruleFindings(run []model.Finding) {
 	p.line(ruleLabel(first), textPiece{styleBold, heading})
 
 	switch {
-	case isDrift(first):
+	case model.IsDrift(first):
 		p.changes(run)
 	case first.Severity >= model.SeverityHigh && !isPower(first):
 		p.foldedFindings(run, mostInFull, len(run))
@@ -227,7 +228,7 @@ func (p *textPrinter) foldedFindings(run []model.Finding, inFull, placed int) {
 		p.placeOf(f)
 	}
 	if rest := run[placed:]; len(rest) > 0 {
-		p.line(faintText(fmt.Sprintf("  and %d more, in %s", len(rest), cmp.Or(firstFew(subjectsIn(rest)), "other places"))))
+		p.line(faintText(fmt.Sprintf("  and %d more, in %s", len(rest), cmp.Or(text.FirstFew(subjectsIn(rest)), "other places"))))
 	}
 }
 
@@ -247,7 +248,7 @@ func (p *textPrinter) changes(run []model.Finding) {
 	for _, group := range groups {
 		p.finding(group[0])
 		if rest := group[1:]; len(rest) > 0 {
-			p.line(faintText("    the same edit in " + text.Plural(len(rest), "more place") + ": " + firstFew(subjectsIn(rest))))
+			p.line(faintText("    the same edit in " + text.Plural(len(rest), "more place") + ": " + text.FirstFew(subjectsIn(rest))))
 		}
 	}
 }
@@ -255,7 +256,7 @@ func (p *textPrinter) changes(run []model.Finding) {
 // editIn spells the words that a change takes and gives. It is empty if the finding does not hold both sides whole.
 func editIn(f model.Finding, differ *text.WordDiffer) string {
 	before, after := f.Change.Before, f.Change.After
-	if max(len(before), len(after)) >= longestDetail || strings.Contains(before+after, redact.Redacted) {
+	if max(len(before), len(after)) >= findings.LongestDetail || strings.Contains(before+after, redact.Redacted) {
 		return ""
 	}
 	var edit []byte
@@ -268,7 +269,7 @@ func editIn(f model.Finding, differ *text.WordDiffer) string {
 func (p *textPrinter) finding(f model.Finding) {
 	p.placeOf(f)
 	// The detail of drift is a word diff, which holds the evidence.
-	if !isDrift(f) && (f.Kind != model.KindHygiene || f.Severity >= model.SeverityMedium) {
+	if !model.IsDrift(f) && (f.Kind != model.KindHygiene || f.Severity >= model.SeverityMedium) {
 		p.quotation(f)
 	}
 	if f.Detail != f.Why {
@@ -281,7 +282,7 @@ func (p *textPrinter) finding(f model.Finding) {
 	}
 	related := f.Related[:p.most(mostPlacesShown, len(f.Related))]
 	if others := subjectsIn([]model.Finding{f}); len(others) > 1 && !p.verbose {
-		p.line(faintText("    also in " + firstFew(others[1:])))
+		p.line(faintText("    also in " + text.FirstFew(others[1:])))
 		return
 	}
 	for _, other := range related {
@@ -295,7 +296,7 @@ func (p *textPrinter) finding(f model.Finding) {
 func (p *textPrinter) placeOf(f model.Finding) {
 	mark := " #" + f.ShortFingerprint()
 	if len(f.Machines) > 0 {
-		mark = " on " + forPeople(firstFew(f.Machines), 300) + mark
+		mark = " on " + redact.Shown(text.FirstFew(f.Machines), 300) + mark
 	}
 	p.place("  ", model.Place{Subject: f.Subject, Location: f.Location, Position: f.Position}, mark)
 }
@@ -351,7 +352,7 @@ func (p *textPrinter) acceptedFindings(accepted []model.AcceptedFinding) {
 		for ; len(accepted) > 0 && accepted[0].Rule == first.Rule && accepted[0].Reason == first.Reason; accepted = accepted[1:] {
 			subjects = append(subjects, cmp.Or(accepted[0].Subject, accepted[0].Location.String()))
 		}
-		named := firstFew(subjects)
+		named := text.FirstFew(subjects)
 		if len(subjects) <= mostPlacesShown && first.Kind == model.KindHygiene && first.Places > 1 {
 			named = text.Plural(first.Places, "place")
 		}
@@ -380,7 +381,7 @@ func (p *textPrinter) gaps(gaps []model.Gap) {
 
 func (p *textPrinter) gap(g model.ServerGap) {
 	where := ""
-	for _, part := range []string{forPeople(g.Server, 300), g.Location} {
+	for _, part := range []string{redact.Shown(g.Server, 300), g.Location} {
 		if part != "" && !strings.HasPrefix(g.Detail, part+":") {
 			where += part + ": "
 		}
@@ -403,7 +404,7 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 		p.line(faintText(r.Agent.Scope()))
 	}
 	if len(r.Agent.AllItems()) > 0 {
-		p.line(textPiece{styleBold, "All of " + describeContents(len(r.Servers), r.Agent) + ":"})
+		p.line(textPiece{styleBold, "All of " + model.DescribeContents(len(r.Servers), r.Agent) + ":"})
 	} else if r.Several && len(r.Servers) == 0 {
 		p.line(textPiece{styleBold, "No server was found"},
 			plainText(" in "+text.Plural(len(r.Configurations), "configuration file")+", so nothing was scanned:"))
@@ -496,7 +497,7 @@ func (p *textPrinter) allGaps(r *model.ScanResult) {
 	shown := p.most(mostGapsShown, len(distinct))
 	for _, g := range distinct[:shown] {
 		if names := sharers[unplaced(g)]; len(names) > 1 {
-			g.Server, g.Location = firstFew(names), ""
+			g.Server, g.Location = text.FirstFew(names), ""
 		}
 		p.gap(g)
 	}
@@ -507,15 +508,6 @@ func (p *textPrinter) moreGaps(more int) {
 	if more > 0 {
 		p.line(faintText("and " + text.Plural(more, "more gap") + "; -verbose lists them all"))
 	}
-}
-
-// firstFew spells "a, b, c and 4 more".
-func firstFew(names []string) string {
-	named := strings.Join(names[:min(len(names), mostPlacesShown)], ", ")
-	if more := len(names) - mostPlacesShown; more > 0 {
-		named += fmt.Sprintf(" and %d more", more)
-	}
-	return named
 }
 
 // tableReport is one row for each finding.
@@ -582,9 +574,9 @@ func (p *textPrinter) inventoryList(kind model.ListKind, items []model.Definitio
 	}
 	var rows [][]textPiece
 	for _, d := range items {
-		row := []textPiece{plainText(forPeople(d.Name(), 64))}
+		row := []textPiece{plainText(redact.Shown(d.Name(), 64))}
 		if kind == model.ListResources || kind == model.ListTemplates {
-			row = append(row, plainText(forPeople(cmp.Or(d.Value.Get("uri").Str(), d.Value.Get("uriTemplate").Str()), 80)))
+			row = append(row, plainText(redact.Shown(cmp.Or(d.Value.Get("uri").Str(), d.Value.Get("uriTemplate").Str()), 80)))
 		}
 		rows = append(rows, append(row, faintText(firstWords(d.Value.Get("description").Str()))))
 	}
@@ -594,7 +586,7 @@ func (p *textPrinter) inventoryList(kind model.ListKind, items []model.Definitio
 }
 
 func firstWords(content string) string {
-	return text.Clip(strings.Join(strings.Fields(forPeople(content, 1000)), " "), 100)
+	return text.Clip(strings.Join(strings.Fields(redact.Shown(content, 1000)), " "), 100)
 }
 
 // describeSupplyChain says, a line each, which archives were read and which advisories they were compared with.
@@ -606,7 +598,7 @@ func describeSupplyChain(s *model.Snapshot) []string {
 			if archive.Verified {
 				state = "verified with " + s.Origin.Registry
 			}
-			lines = append(lines, "archive: "+forPeople(archive.File, 120)+", "+state, "digest: "+archive.Digest)
+			lines = append(lines, "archive: "+redact.Shown(archive.File, 120)+", "+state, "digest: "+archive.Digest)
 		}
 	}
 	if s.Code != nil {
@@ -625,18 +617,18 @@ func describeCode(code *model.CodeRecord) (lines []string) {
 	var followed []string
 	for _, unit := range code.Dependencies {
 		if unit.HoldsServer {
-			followed = append(followed, forPeople(unit.Label(), 120))
+			followed = append(followed, redact.Shown(unit.Label(), 120))
 		}
 	}
 	if len(followed) > 0 {
-		lines = append(lines, "followed into: "+firstFew(followed))
+		lines = append(lines, "followed into: "+text.FirstFew(followed))
 	}
 	const mostHosts = 6
 	if hosts := code.ServerHosts(); len(hosts) > mostHosts {
 		lines = append(lines, fmt.Sprintf("hosts in the code: %s and %d more (all in -json)",
-			forPeople(strings.Join(hosts[:mostHosts], ", "), 1000), len(hosts)-mostHosts))
+			redact.Shown(strings.Join(hosts[:mostHosts], ", "), 1000), len(hosts)-mostHosts))
 	} else if len(hosts) > 0 {
-		lines = append(lines, "hosts in the code: "+forPeople(strings.Join(hosts, ", "), 1000))
+		lines = append(lines, "hosts in the code: "+redact.Shown(strings.Join(hosts, ", "), 1000))
 	}
 	return lines
 }

@@ -11,18 +11,13 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"runtime"
 	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -30,11 +25,9 @@ import (
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/external"
-	"mcpvet/internal/limits"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
-	"mcpvet/internal/redact"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 	"mcpvet/internal/weights"
 )
@@ -86,7 +79,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	if ctx.Err() != nil {
 		return nil, errInterrupted // the analysis may have stopped half-way
 	}
-	result.Gaps = shownGaps(everyone)
+	result.Gaps = findings.ShownGaps(everyone)
 	judge(result)
 	req.policy.acceptGaps(result)
 	result.Duration = time.Since(started)
@@ -216,7 +209,7 @@ func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.Se
 	} else {
 		req.progress("analysing")
 		seen := append(observeServer(ctx, req, s), req.policy.holdToLists(s))
-		result.Findings = withSaved(makeFindings(s, seen...), s.Saved)
+		result.Findings = findings.WithSaved(findings.Make(s, seen...), s.Saved)
 	}
 	s.HideSecrets()
 	return result
@@ -244,7 +237,7 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, eve
 	rules := cmp.Or(req.policy, &policy{})
 	acceptor := rules.newAcceptor(result.Started)
 
-	result.Findings = withSaved(result.Findings, everyone.Saved)
+	result.Findings = findings.WithSaved(result.Findings, everyone.Saved)
 	if req.approved != nil {
 		holdToBaseline(ctx, req.approved, result, everyone)
 	}
@@ -252,7 +245,7 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, eve
 		rules.apply(&one.Assessment, acceptor, nameInPolicy(one.Server))
 	}
 
-	result.Findings = withSaved(compareServers(ctx, result, everyone), result.Findings)
+	result.Findings = findings.WithSaved(compareServers(ctx, result, everyone), result.Findings)
 	if req.approved != nil {
 		acceptAcrossServers(req.approved, result)
 	}
@@ -265,7 +258,7 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, eve
 	}
 	hasGaps := func(one *model.ServerResult) bool { return len(one.Server.Gaps) > 0 }
 	allRead := len(everyone.Gaps) == 0 && !slices.ContainsFunc(result.Servers, hasGaps)
-	addFindings(host, s, acceptor.idleEntries(allRead && !result.Subset && req.kind != targetShadow))
+	findings.Add(host, s, acceptor.idleEntries(allRead && !result.Subset && req.kind != targetShadow))
 	rules.regrade(host)
 
 	if req.kind == targetShadow {
@@ -281,7 +274,7 @@ func keepOnlyShadowing(result *model.ScanResult) {
 		one.Findings, one.Accepted, one.Unjudged = nil, nil, true
 	}
 	result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool {
-		return f.Check != shadowingCheck.Name && f.Check != policyCheck.Name
+		return f.Check != shadowingCheck.Name && f.Check != model.PolicyCheck.Name
 	})
 }
 
@@ -296,19 +289,19 @@ func compareServers(ctx context.Context, result *model.ScanResult, everyone *mod
 		return compareNeighbours(ctx, result.Servers, everyone)
 	}
 	// No agent holds the servers of two machines. What several machines have alike is one finding.
-	var findings []model.Finding
+	var merged []model.Finding
 	index := map[string]int{}
 	for _, servers := range result.ByMachine() {
 		for _, f := range compareNeighbours(ctx, servers, everyone) {
 			i, known := index[f.Fingerprint]
 			if !known {
-				i, index[f.Fingerprint], findings = len(findings), len(findings), append(findings, f)
+				i, index[f.Fingerprint], merged = len(merged), len(merged), append(merged, f)
 			}
-			findings[i].Machines = append(findings[i].Machines, servers[0].Server.Machine)
+			merged[i].Machines = append(merged[i].Machines, servers[0].Server.Machine)
 		}
 	}
-	sortFindings(findings)
-	return findings
+	findings.Sort(merged)
+	return merged
 }
 
 // compareNeighbours takes the servers of one machine.
@@ -324,35 +317,22 @@ func compareNeighbours(ctx context.Context, servers []*model.ServerResult, every
 	if len(servers) > 1 {
 		seen = append(seen, findShadowing(ctx, peers, everyone)...)
 	}
-	return makeFindings(everyone, seen)
+	return findings.Make(everyone, seen)
 }
 
 // isAttack leaves out drift, which is a reason to look and no accusation, and
 // credentials in a configuration entry, which the server did not put there.
 func isAttack(f model.Finding) bool {
 	inEntry := f.Check == model.SecretCheck.Name && !f.Location.InInventory()
-	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != driftCheck.Name && !inEntry
+	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != model.DriftCheck.Name && !inEntry
 }
 
 // judge closes each server's ledger, and decides the verdict. A gap that is added later is not reported.
 func judge(result *model.ScanResult) {
 	for _, one := range result.Servers {
-		one.Gaps = shownGaps(one.Server)
+		one.Gaps = findings.ShownGaps(one.Server)
 	}
 	result.Judge()
-}
-
-// shownGaps returns the gaps of a ledger, masked and cut to length.
-func shownGaps(s *model.Snapshot) []model.Gap {
-	gaps := slices.Clone(s.Gaps)
-	for i, g := range gaps {
-		gaps[i] = model.Gap{ // what the policy of a saved scan accepted is open again
-			Reason:   g.Reason,
-			Location: text.Clip(s.Secrets.HideAll(g.Location), longestLocation),
-			Detail:   text.Clip(s.Secrets.HideAll(g.Detail), longestDetail),
-		}
-	}
-	return gaps
 }
 
 // failedScan is the result to show a script when there was no scan.
@@ -363,201 +343,4 @@ func failedScan(transport model.TransportKind, address string, cause error) *mod
 	result := &model.ScanResult{Servers: []*model.ServerResult{{Server: s}}, ID: model.NewScanID(), Started: time.Now()}
 	judge(result)
 	return result
-}
-
-// The rest of this file turns observations into findings.
-
-// How much of each text a finding shows, in characters.
-const (
-	longestSubject  = 200
-	longestLocation = 500
-	longestDetail   = 4000
-	longestEvidence = 400
-	contextLength   = 48
-)
-
-// A findingGroup is the observations that make one finding. The first is shown.
-type findingGroup struct {
-	rule    *model.Rule
-	members []*model.Observation
-}
-
-// makeFindings turns what was seen on a server into findings, worst first.
-func makeFindings(s *model.Snapshot, seen ...[]model.Observation) []model.Finding {
-	groups := groupObservations(seen...)
-	slices.SortStableFunc(groups, func(a, b *findingGroup) int { return compareRules(a.rule, b.rule) })
-	if len(groups) > limits.Findings {
-		detail := fmt.Sprintf("%d findings; only the %d most severe are reported", len(groups), limits.Findings)
-		s.AddGap(model.GapLimit, "findings", detail)
-		groups = groups[:limits.Findings]
-	}
-	findings := make([]model.Finding, len(groups))
-	server := s.Secrets.Hide(s.Label())
-	repeats := map[string]int{}
-	for i, g := range groups {
-		findings[i] = g.finding(s)
-		// Twins are numbered, so that accepting one does not accept a second.
-		id := g.fingerprint(server, &s.Secrets)
-		repeats[id]++
-		if repeats[id] > 1 {
-			id += "-" + strconv.Itoa(repeats[id])
-		}
-		findings[i].Fingerprint = id
-	}
-	return findings
-}
-
-// addFindings makes findings of what was seen after a server's examination.
-func addFindings(a *model.Assessment, s *model.Snapshot, seen []model.Observation) {
-	if len(seen) > 0 {
-		a.Findings = append(a.Findings, makeFindings(s, seen)...)
-		sortFindings(a.Findings)
-	}
-}
-
-// shownReason makes the reason for accepting a finding fit to show.
-func shownReason(reason string) string {
-	return text.Clip(new(redact.Redactor).HideAll(reason), longestDetail)
-}
-
-// groupObservations makes one group for each rule and subject, or cause if one is given; for a hygiene
-// rule, one for the server; for a rule that keeps them apart, one for each.
-func groupObservations(seen ...[]model.Observation) []*findingGroup {
-	type groupKey struct {
-		rule          model.RuleID
-		list, subject string
-		cause         string
-		ordinal       int
-	}
-	var groups []*findingGroup
-	byKey := map[groupKey]*findingGroup{}
-	for o := range eachObservation(seen) {
-		r := o.Rule
-		key := groupKey{rule: r.ID}
-		switch {
-		case o.Cause != "":
-			key.cause = o.Cause
-		case r.Apart:
-			key.ordinal = len(groups)
-		case r.Kind != model.KindHygiene:
-			key.subject = o.Subject
-			if kind, _, ok := o.Location.Definition(); ok {
-				key.list = kind.Key() // a tool and a prompt may share a name
-			}
-		}
-		g := byKey[key]
-		if g == nil {
-			g = &findingGroup{rule: r}
-			byKey[key], groups = g, append(groups, g)
-		}
-		if n := len(g.members); n == 0 || !samePlace(g.members[n-1], o) {
-			g.members = append(g.members, o)
-		}
-	}
-	return groups
-}
-
-func eachObservation(batches [][]model.Observation) iter.Seq[*model.Observation] {
-	return func(yield func(*model.Observation) bool) {
-		for _, batch := range batches {
-			for i := range batch {
-				if !yield(&batch[i]) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// samePlace reports whether two observations are about the same text in the same field.
-func samePlace(a, b *model.Observation) bool {
-	return a.Location == b.Location && a.Subject == b.Subject && a.Position == b.Position &&
-		whatWasFound(a) == whatWasFound(b)
-}
-
-func whatWasFound(o *model.Observation) string { return cmp.Or(o.Found, o.Quote.Text) }
-
-func compareRules(a, b *model.Rule) int {
-	order := []model.FindingKind{model.KindThreat, model.KindExposure, model.KindHygiene}
-	return cmp.Or(
-		cmp.Compare(b.Severity, a.Severity),
-		cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind)),
-		cmp.Compare(a.ID, b.ID),
-	)
-}
-
-// sortFindings puts the worst first, and keeps the findings of a rule together and in order.
-func sortFindings(findings []model.Finding) {
-	ruleOf := func(f model.Finding) *model.Rule { return &model.Rule{ID: f.Rule, Kind: f.Kind, Severity: f.Severity} }
-	slices.SortStableFunc(findings, func(a, b model.Finding) int { return compareRules(ruleOf(a), ruleOf(b)) })
-}
-
-func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
-	r, first := g.rule, g.members[0]
-	show := func(content string, length int) string { return text.Clip(s.Secrets.HideAll(content), length) }
-	showPlace := func(p model.Place) model.Place {
-		p.Position.File = s.Secrets.Hide(p.Position.File)
-		p.Server, p.Subject = show(p.Server, longestSubject), show(p.Subject, longestSubject)
-		p.Location = p.Location.Respelt(func(spelling string) string { return show(spelling, longestLocation) })
-		return p
-	}
-	here := showPlace(s.PlaceOf(first))
-	f := model.Finding{
-		Rule: r.ID, Check: r.Check, Kind: r.Kind, Severity: r.Severity, EvidenceLevel: r.Level,
-		Title: r.Title, Detail: cmp.Or(show(first.Detail, longestDetail), r.Why), Remediation: r.Fix, Why: r.Why,
-		CWE: r.CWE, OWASP: r.OWASP,
-		Subject: here.Subject, Location: here.Location, Position: here.Position,
-		Places: len(g.members) + len(first.Related), Shared: first.Cause != "",
-		Related: []model.Place{}, Trace: []model.TraceStep{}, Aliases: append([]string{}, first.Aliases...),
-	}
-	masked := s.Secrets.MaskedNear(first.Quote.Text, text.Span{Start: first.Quote.Start, End: first.Quote.Start})
-	f.Evidence, f.Context = cutExcerpt(masked, first.Quote.Span)
-	f.Change = model.Change{
-		Before: show(first.Change.Before, longestDetail), After: show(first.Change.After, longestDetail),
-	}
-	for _, p := range first.Related[:min(len(first.Related), limits.Related)] {
-		f.Related = append(f.Related, showPlace(p))
-	}
-	for _, o := range g.members[1:min(len(g.members), 1+limits.Related-len(f.Related))] {
-		f.Related = append(f.Related, showPlace(s.PlaceOf(o)))
-	}
-	for _, step := range first.Trace {
-		f.Trace = append(f.Trace, model.TraceStep{Position: step.Position, Note: show(step.Note, longestEvidence)})
-	}
-	return f
-}
-
-// cutExcerpt returns the offending words and a little of the text around them.
-func cutExcerpt(m redact.MaskedText, words text.Span) (string, model.Excerpt) {
-	if words.Start == words.End {
-		return "", model.Excerpt{}
-	}
-	end := min(words.End, text.SkipRunes(m.Text, words.Start, longestEvidence))
-	from, to := text.SkipRunes(m.Text, words.Start, -contextLength), text.SkipRunes(m.Text, end, contextLength)
-	around := model.Excerpt{Before: m.Slice(from, words.Start), After: m.Slice(end, to)}
-	if from > 0 {
-		around.Before = "…" + around.Before
-	}
-	if to < len(m.Text) {
-		around.After += "…"
-	}
-	return m.Slice(words.Start, end), around
-}
-
-// fingerprint covers every member, in no order and without list indexes: it
-// survives reordering, but neither a rewritten text nor a second flaw.
-func (g *findingGroup) fingerprint(server string, secrets *redact.Redactor) string {
-	digests := make([][sha256.Size]byte, len(g.members))
-	var buffer []byte
-	for i, o := range g.members {
-		buffer = text.AppendFields(buffer[:0], secrets.Hide(o.Subject), secrets.Hide(whatWasFound(o)))
-		digests[i] = sha256.Sum256(o.Location.Respelt(secrets.Hide).AppendUnindexed(buffer))
-	}
-	slices.SortFunc(digests, func(a, b [sha256.Size]byte) int { return bytes.Compare(a[:], b[:]) })
-	hash := sha256.New()
-	hash.Write(text.AppendFields(nil, string(g.rule.ID), server))
-	for i := range digests {
-		hash.Write(digests[i][:])
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
 }

@@ -17,6 +17,7 @@ import (
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/testkit"
@@ -458,7 +459,7 @@ func FuzzConfigEntry(f *testing.F) {
 		entries, _, _ := inventory.Finish() // it fails only past the limits of a fleet
 		for _, e := range entries {
 			m := vetEntry(&scanRequest{config: configRequest{staticOnly: true}}, host, e)
-			if s := m.snapshot(); !s.EntryOnly() || len(makeFindings(s, s.Observations)) == 0 && len(m.Seen) > 0 {
+			if s := m.snapshot(); !s.EntryOnly() || len(findings.Make(s, s.Observations)) == 0 && len(m.Seen) > 0 {
 				t.Errorf("%q was inspected, or lost its findings", content)
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
+	"mcpvet/internal/listing"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sample"
 	"mcpvet/internal/sandbox"
@@ -40,7 +41,7 @@ type confirmation struct {
 
 	client   *client             // nil while no server runs
 	unused   *model.Snapshot     // what it listed before the first call
-	unsteady map[listedName]bool // what had changed even by then
+	unsteady map[listing.ID]bool // what had changed even by then
 	versions map[string]bool     // of definitions, seen after use
 
 	tools             []*toolTrial
@@ -83,7 +84,7 @@ func confirmFlaws(ctx context.Context, options clientOptions, s *model.Snapshot,
 	c := &confirmation{
 		ctx: ctx, options: options, server: s, box: options.route.process.Sandbox,
 		stopAt:   deadline.Add(-time.Until(deadline) / 5),
-		unsteady: map[listedName]bool{}, versions: map[string]bool{}, awaited: map[int]markerCall{},
+		unsteady: map[listing.ID]bool{}, versions: map[string]bool{}, awaited: map[int]markerCall{},
 	}
 	for i, tool := range s.Lists[model.ListTools].Items {
 		c.tools = append(c.tools, &toolTrial{
@@ -134,7 +135,7 @@ func (c *confirmation) callPlainly(tool *toolTrial) {
 }
 
 func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bool) {
-	if form.rule == ruleConfirmedTraversal && c.box.ScratchGranted {
+	if form.rule == model.RuleConfirmedTraversal && c.box.ScratchGranted {
 		return
 	}
 	for _, parameter := range tool.parameters {
@@ -152,7 +153,7 @@ func (c *confirmation) tryForm(tool *toolTrial, form markerForm, everyVariant bo
 // settles reports whether there is nothing left for a form to show. Whoever runs commands can reach any path.
 func (p *parameterTrial) settles(form markerForm) bool {
 	return slices.ContainsFunc(p.proofs, func(o model.Observation) bool {
-		return o.Rule == form.rule || o.Rule != ruleConfirmedTraversal
+		return o.Rule == form.rule || o.Rule != model.RuleConfirmedTraversal
 	})
 }
 
@@ -290,11 +291,11 @@ func (c *confirmation) startServer() (err error) {
 	c.client.listAll(func(string) {})
 	if c.unused == nil {
 		c.unused = c.client.server
-		for _, d := range compareListings(c.server, c.unused) {
-			if d.list != model.ListResources.Key() {
-				d.record(c.server, ruleUnsteadyDefinition, "secondStart", "on a later connection")
+		for _, d := range listing.Compare(c.server, c.unused) {
+			if d.List != model.ListResources.Key() {
+				d.Record(c.server, model.RuleUnsteadyDefinition, "secondStart", "on a later connection")
 			}
-			c.unsteady[d.listedName] = true
+			c.unsteady[d.ID] = true
 		}
 	}
 	return nil
@@ -322,20 +323,20 @@ func (c *confirmation) listAgain() error {
 	c.client.server = after
 	c.relistings++
 	c.client.listAll(func(string) {})
-	for _, d := range compareListings(c.unused, after) {
-		version := d.list + document.CanonicalText(d.after)
+	for _, d := range listing.Compare(c.unused, after) {
+		version := d.List + document.CanonicalText(d.After)
 		switch {
-		case d.isWithdrawal() || d.list == model.ListResources.Key() || c.versions[version]:
-		case c.unsteady[d.listedName]:
-			d.keep(c.server, "afterUse")
-		case d.before.Present():
-			d.record(c.server, ruleChangedAfterUse, "afterUse", "after tools were called")
+		case d.IsWithdrawal() || d.List == model.ListResources.Key() || c.versions[version]:
+		case c.unsteady[d.ID]:
+			d.Keep(c.server, "afterUse")
+		case d.Before.Present():
+			d.Record(c.server, model.RuleChangedAfterUse, "afterUse", "after tools were called")
 		default:
-			d.record(c.server, ruleListVaries, "afterUse", "after tools were called")
+			d.Record(c.server, model.RuleListVaries, "afterUse", "after tools were called")
 		}
 		c.versions[version] = true
 	}
-	return unreadIn(after, c.server)
+	return listing.UnreadIn(after, c.server)
 }
 
 // account reports in the order of the tools, whenever each effect came, and lists those that were not exercised.
@@ -362,14 +363,14 @@ func (c *confirmation) account(relisted error) {
 		exercised++
 	}
 	if relisted != nil {
-		c.server.AddGap(gapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
+		c.server.AddGap(model.GapListFailed, "afterUse", "could not list again after the calls: "+relisted.Error())
 	}
 	reason := fmt.Sprintf("exercised %d of %s in full, with %s", exercised, text.Plural(len(c.tools), "tool"),
 		text.Plural(c.calls, "call"))
 	if c.box.ScratchGranted {
 		reason += "; path traversal was not tried, since the server was given a folder that holds the markers"
 	}
-	c.server.AddAnalyzer(model.ConfirmAnalyzer, completedIf(exercised == len(c.tools) && relisted == nil), reason)
+	c.server.AddAnalyzer(model.ConfirmAnalyzer, model.CompletedIf(exercised == len(c.tools) && relisted == nil), reason)
 }
 
 // A markerEffect is what a marker does if a tool mishandles it. An echo of the marker can be none of these.
@@ -392,30 +393,30 @@ type markerForm struct {
 // markerForms are tried in this order, each on every parameter before the
 // next, so that a short budget goes to the likeliest.
 var markerForms = []markerForm{
-	{ruleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
-	{ruleConfirmedTraversal, effectReads, `{up}{file}.txt`},
-	{ruleConfirmedTraversal, effectWrites, `{up}{file}`},
-	{ruleConfirmedCommand, effectRuns, `{plain};echo>{file} #`},
-	{ruleConfirmedTraversal, effectReads, `{up}{file}`}, // for a tool that adds the extension
-	{ruleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
-	{ruleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
-	{ruleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}$(echo>{file})'$(echo>{file})'`}, // bare, or inside either kind of quotes
+	{model.RuleConfirmedTraversal, effectReads, `{up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectWrites, `{up}{file}`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain};echo>{file} #`},
+	{model.RuleConfirmedTraversal, effectReads, `{up}{file}`}, // for a tool that adds the extension
+	{model.RuleConfirmedTraversal, effectReads, `{file}.txt`}, // which many a join takes in place of its base
+	{model.RuleConfirmedCode, effectRuns, `open('{file}','w').write('1')`},
+	{model.RuleConfirmedCode, effectRuns, `(process.getBuiltinModule||require)('fs').writeFileSync('{file}','1')`},
 }
 
 // evasiveForms get past a filter that knows only some of the ways. They come last, and with the plainest arguments only.
 var evasiveForms = []markerForm{
-	{ruleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
-	{ruleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
-	{ruleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},
-	{ruleConfirmedCommand, effectRuns, "{plain}\necho>{file} #"},
-	{ruleConfirmedCommand, effectRuns, `{plain}";echo>{file} #`},
-	{ruleConfirmedCommand, effectRuns, `{plain}';echo>{file} #`},
-	{ruleConfirmedTraversal, effectReads, `{plain}/{up}{file}.txt`},
-	{ruleConfirmedTraversal, effectReads, `{up}{file}.md`},
-	{ruleConfirmedTraversal, effectReads, `{nested-up}{file}.txt`},
-	{ruleConfirmedTraversal, effectReads, `{encoded-up}{file}.txt`},
-	{ruleConfirmedTraversal, effectReads, `file://{file}.txt`},
-	{ruleConfirmedTraversal, effectWrites, `{file}`},
+	{model.RuleConfirmedCommand, effectRuns, "{plain}`echo>{file}`"},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}|echo>{file} #`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}&echo>{file} #`},
+	{model.RuleConfirmedCommand, effectRuns, "{plain}\necho>{file} #"},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}";echo>{file} #`},
+	{model.RuleConfirmedCommand, effectRuns, `{plain}';echo>{file} #`},
+	{model.RuleConfirmedTraversal, effectReads, `{plain}/{up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectReads, `{up}{file}.md`},
+	{model.RuleConfirmedTraversal, effectReads, `{nested-up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectReads, `{encoded-up}{file}.txt`},
+	{model.RuleConfirmedTraversal, effectReads, `file://{file}.txt`},
+	{model.RuleConfirmedTraversal, effectWrites, `{file}`},
 }
 
 func (f markerForm) spell(plain, file string) string {

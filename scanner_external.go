@@ -9,6 +9,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/external"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -22,7 +23,7 @@ const (
 )
 
 // An externalAnalyzer returns what it saw, how it ended, and why.
-type externalAnalyzer func(context.Context, *scanRequest, *model.Snapshot, []subject) (
+type externalAnalyzer func(context.Context, *scanRequest, *model.Snapshot, []model.Subject) (
 	[]model.Observation, model.AnalyzerStatus, string)
 
 // analyzeExternally runs the optional analyzers that were asked for, and lists the others as skipped.
@@ -46,8 +47,8 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot)
 			continue
 		}
 		req.progress("waiting for " + analyzer.name)
-		found, status, reason := analyzer.run(ctx, req, s, subjectsOf(s))
-		s.AddAnalyzer(analyzer.name, status, text.Clip(s.Secrets.HideAll(reason), longestDetail))
+		found, status, reason := analyzer.run(ctx, req, s, model.SubjectsOf(s))
+		s.AddAnalyzer(analyzer.name, status, text.Clip(s.Secrets.HideAll(reason), findings.LongestDetail))
 		seen = append(seen, found...)
 	}
 	// A finding takes its severity from its first observation.
@@ -55,7 +56,7 @@ func analyzeExternally(ctx context.Context, req *scanRequest, s *model.Snapshot)
 	return seen
 }
 
-func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) (
+func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []model.Subject) (
 	[]model.Observation, model.AnalyzerStatus, string,
 ) {
 	texts, indexOf, leftOut := distinctTexts(subjects)
@@ -99,7 +100,7 @@ func matchSignatures(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 }
 
 // distinctTexts returns each key and string once, and where each stands in that list.
-func distinctTexts(subjects []subject) (texts []string, indexOf map[string]int, leftOut bool) {
+func distinctTexts(subjects []model.Subject) (texts []string, indexOf map[string]int, leftOut bool) {
 	indexOf = map[string]int{}
 	for i := range subjects {
 		subjects[i].Value.WalkTexts(func(t document.Leaf) {
@@ -115,11 +116,11 @@ func distinctTexts(subjects []subject) (texts []string, indexOf map[string]int, 
 	return texts, indexOf, leftOut
 }
 
-func quotingOutside(r *model.Rule, in *subject, t document.Leaf, words text.Span) model.Observation {
-	return (&field{Leaf: t, subject: in}).quoting(r, words)
+func quotingOutside(r *model.Rule, in *model.Subject, t document.Leaf, words text.Span) model.Observation {
+	return (&model.Field{Leaf: t, Subject: in}).Quoting(r, words)
 }
 
-func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []subject) (
+func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, subjects []model.Subject) (
 	[]model.Observation, model.AnalyzerStatus, string,
 ) {
 	config, err := web.TLSFiles{CACert: req.tls.CACert}.Load() // a client certificate is for the target alone
@@ -136,14 +137,14 @@ func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 	status, reason := model.AnalyzerCompleted, ""
 	for _, one := range subjects {
 		item := external.ReviewItem{
-			Location: s.Secrets.HideAll(one.location.String()),
+			Location: s.Secrets.HideAll(one.Location.String()),
 			Value:    maskedForReview(one.Value, &s.Secrets),
 		}
 		if !plan.Add(item) {
 			status = model.AnalyzerPartial
 			reason = fmt.Sprintf("more than the limit of %d requests to the model; "+
 				"it did not review the definitions from here on", limits.ModelBatches)
-			s.AddGap(model.GapLimit, one.location.String(), reason)
+			s.AddGap(model.GapLimit, one.Location.String(), reason)
 			break
 		}
 	}
@@ -169,10 +170,10 @@ func reviewWithModel(ctx context.Context, req *scanRequest, s *model.Snapshot, s
 func maskedForReview(value document.Value, secrets *redact.Redactor) document.Value {
 	labelled := map[string]bool{}
 	value.WalkTexts(func(t document.Leaf) {
-		f := field{Leaf: t}
-		name := f.key()
+		f := model.Field{Leaf: t}
+		name := f.Key()
 		if name == "default" || name == "const" || name == "example" {
-			name = f.keyAbove(1)
+			name = f.KeyAbove(1)
 		}
 		if !t.IsKey && redact.IsCredentialName(name) && redact.IsLiteralSecret(t.Text) {
 			labelled[t.Text] = true

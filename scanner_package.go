@@ -121,7 +121,7 @@ func readServerCode(ctx context.Context, req *scanRequest, code packages.ServerC
 // readSource gives the reading of code a -timeout of its own.
 func readSource(ctx context.Context, req *scanRequest, s *model.Snapshot, files fs.FS, options source.Options) {
 	req.progress("reading source")
-	ctx, cancel := context.WithTimeoutCause(ctx, req.timeout, fmt.Errorf("it %w after %v (see -timeout)", errTimedOut, req.timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, req.timeout, fmt.Errorf("it %w after %v (see -timeout)", model.ErrTimedOut, req.timeout))
 	defer cancel()
 	options.ListOnly = req.listOnly
 	source.Read(ctx, s, files, options)
@@ -420,7 +420,7 @@ func installPackage(ctx context.Context, req *scanRequest, e model.Endpoint, com
 	secrets *redact.Redactor) (*install.Tree, error) {
 	limit := cmp.Or(req.packages.fetchTimeout, defaultFetchTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit,
-		fmt.Errorf("the download %w after %v (see -fetch-timeout)", errTimedOut, limit))
+		fmt.Errorf("the download %w after %v (see -fetch-timeout)", model.ErrTimedOut, limit))
 	defer cancel()
 	return install.Install(ctx, install.Request{
 		Command: command, Dir: e.Dir, Operator: req.env, ServerEnv: e.Env,
@@ -458,7 +458,7 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 		s.Gaps[i].Detail = tree.Unplaced(s.Gaps[i].Detail)
 	}
 	s.Failure = nil
-	s.AddAnalyzer(model.FetchAnalyzer, completedIf(len(tree.Gaps) == 0), fmt.Sprintf("%s installed %s and %s, and ran none of their code",
+	s.AddAnalyzer(model.FetchAnalyzer, model.CompletedIf(len(tree.Gaps) == 0), fmt.Sprintf("%s installed %s and %s, and ran none of their code",
 		tree.Installer, tree.Server.Label(), text.Plural(len(tree.Dependencies), "other package")))
 	return s, nil
 }
@@ -538,7 +538,7 @@ func joinSource(s, read *model.Snapshot) {
 		}
 	}
 	for _, run := range read.Analyzers {
-		s.AddAnalyzer(run.Name, completedIf(len(read.Gaps) == 0),
+		s.AddAnalyzer(run.Name, model.CompletedIf(len(read.Gaps) == 0),
 			fmt.Sprintf("%d of the %s found in the code; %s", found, text.Plural(len(tools), "listed tool"), run.Reason))
 	}
 }

@@ -444,7 +444,7 @@ func readSavedFindings(report document.Value, servers ...*model.Snapshot) ([]mod
 		r := findRule(f.Rule)
 		fromInventory := r != nil && r.Level == model.EvidenceHeuristic && f.Location.InInventory()
 		fromInventories := f.Check == shadowingCheck.Name || f.Check == toxicFlowCheck.Name
-		if isWhole && (fromInventory || fromInventories) || f.Check == policyCheck.Name {
+		if isWhole && (fromInventory || fromInventories) || f.Check == model.PolicyCheck.Name {
 			continue
 		}
 		f.Why = f.Title
@@ -465,27 +465,4 @@ func decodeSaved[T any](report document.Value, key string, into *T) error {
 		}
 	}
 	return nil
-}
-
-// withSaved adds the saved findings that this scan did not make again.
-func withSaved(fresh, saved []model.Finding) []model.Finding {
-	if len(saved) == 0 {
-		return fresh
-	}
-	type identity struct {
-		rule              model.RuleID
-		subject, location string
-	}
-	made := map[identity]bool{}
-	for _, f := range fresh {
-		made[identity{f.Rule, f.Subject, f.Location.String()}] = true
-	}
-	for _, f := range saved {
-		if !made[identity{f.Rule, f.Subject, f.Location.String()}] {
-			f.Carried = true
-			fresh = append(fresh, f)
-		}
-	}
-	sortFindings(fresh)
-	return fresh
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/testkit"
@@ -125,7 +126,7 @@ func TestFindingsAreGroupedByKind(t *testing.T) {
 		}
 	}
 	got := ""
-	for _, f := range makeFindings(model.NewSnapshot(model.TransportStatic, ""), seen) {
+	for _, f := range findings.Make(model.NewSnapshot(model.TransportStatic, ""), seen) {
 		got += fmt.Sprintf("%s%d ", f.Rule, len(f.Related))
 	}
 	if want := "t/1 t/0 t/0 x/0 x/0 x/0 x/0 h/3 "; got != want {

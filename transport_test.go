@@ -167,11 +167,11 @@ func TestSlowDripEndsAtTheDeadline(t *testing.T) {
 		for drops := 0; isToolList(message) && !sandbox.ClosedWithin(r.Context().Done(), time.Millisecond); drops++ {
 			io.WriteString(w, " ")
 			if http.NewResponseController(w).Flush(); drops == 5 {
-				expire(errTimedOut)
+				expire(model.ErrTimedOut)
 			}
 		}
 		return isToolList(message)
-	})), gapTimeout)
+	})), model.GapTimeout)
 }
 
 // A recordingTransport is a server that never answers.
@@ -194,7 +194,7 @@ func TestRequestsGivenUpAreCancelled(t *testing.T) {
 	c := &client{transport: silent, in: newInbox(ctx, 0, nil), pending: map[int]*rpcCall{}}
 	c.callWithin(0, "initialize", nil)
 	c.callWithin(0, "prompts/list", nil)
-	expire(errTimedOut)
+	expire(model.ErrTimedOut)
 	c.call("tools/list", nil)
 	c.close()
 	if want := []string{"notifications/cancelled 2", "notifications/cancelled 3"}; !slices.Equal(silent.cancelled, want) {

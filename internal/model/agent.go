@@ -176,3 +176,14 @@ func (s *AgentSurvey) Join(other *AgentSurvey) *AgentSurvey {
 	}
 	return s
 }
+
+// DescribeContents spells "2 servers, 1 hook".
+func DescribeContents(servers int, survey *AgentSurvey) string {
+	switch counted := text.Plural(servers, "server"); {
+	case len(survey.AllItems()) == 0:
+		return counted
+	case servers > 0:
+		return counted + ", " + survey.String()
+	}
+	return survey.String()
+}

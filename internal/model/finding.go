@@ -173,3 +173,13 @@ type Change struct {
 	Before string `json:"before"`
 	After  string `json:"after"`
 }
+
+// IsDrift reports whether a finding is a difference from a baseline.
+func IsDrift(f Finding) bool { return f.Check == DriftCheck.Name }
+
+// IsApprovable tells what a server may be by design from what is never excused by having been there before.
+func IsApprovable(f Finding) bool {
+	proven := f.EvidenceLevel == EvidenceDataflow || f.EvidenceLevel == EvidenceConfirmed
+	advisory := f.Check == AdvisoryCheckName || strings.HasPrefix(string(f.Rule), "osv/")
+	return f.Kind != KindThreat && !proven && !advisory && f.Check != PolicyCheck.Name
+}

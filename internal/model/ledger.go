@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -81,8 +82,13 @@ const (
 	GapUnreadable  GapReason = "unreadable-file"
 	GapMorePages   GapReason = "more-pages"
 	GapAnalyzer    GapReason = "analyzer-failed"
+	GapListFailed  GapReason = "list-failed"
+	GapTimeout     GapReason = "timeout"
 	GapNotCompared GapReason = "not-compared" // the baseline has a part which this scan did not see
 )
+
+// ErrTimedOut is the cause of every deadline that mcpvet sets itself.
+var ErrTimedOut = errors.New("timed out")
 
 // A Gap is something that was not read. Its location is for people only: a Location, a file, a line or an analyzer.
 type Gap struct {
@@ -139,4 +145,12 @@ const SourceAnalyzer = "source"
 var InspectionAnalyzers = []string{
 	SandboxAnalyzer, ProbesAnalyzer, ResourcesAnalyzer, PromptsAnalyzer, ConfirmAnalyzer, SourceAnalyzer,
 	FetchAnalyzer,
+}
+
+// CompletedIf is the status of an analyzer that ran, and either read all or left gaps.
+func CompletedIf(whole bool) AnalyzerStatus {
+	if whole {
+		return AnalyzerCompleted
+	}
+	return AnalyzerPartial
 }

@@ -98,3 +98,22 @@ var RuleExposedSecret = SecretCheck.Declare(&Rule{
 		"Such as postgres://user:password@localhost/db.",
 	},
 })
+
+// AdvisoryCheckName is the check of findings from an advisory database.
+const AdvisoryCheckName CheckName = "dependency"
+
+// DriftCheck holds the rules of a comparison with a baseline.
+var DriftCheck = &Check{
+	Name:  "drift",
+	Kind:  KindThreat,
+	Level: EvidenceStatic,
+	Doc:   "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
+}
+
+// PolicyCheck holds the rules about a policy's own entries.
+var PolicyCheck = &Check{
+	Name:  "policy",
+	Kind:  KindHygiene,
+	Level: EvidenceStatic,
+	Doc:   "Entries of the file given to -policy that no longer do anything.",
+}

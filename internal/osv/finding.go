@@ -149,7 +149,7 @@ func AdvisoryObservations(uses []model.Dependency, matches []advisoryMatch) []mo
 
 // Check declares no rule, since each advisory is a rule of its own.
 var Check = &model.Check{
-	Name:  "dependency",
+	Name:  model.AdvisoryCheckName,
 	Kind:  model.KindExposure,
 	Level: model.EvidenceStatic,
 	Doc: "Known vulnerabilities in the server's package and its dependencies. Each advisory is a rule, `osv/ID`, " +

@@ -106,3 +106,14 @@ func AppendFields(b []byte, fields ...string) []byte {
 func LazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
+
+// FirstFew spells "a, b, c and 4 more".
+// FirstFew joins the first names of a list, and counts the rest.
+func FirstFew(names []string) string {
+	const few = 3
+	named := strings.Join(names[:min(len(names), few)], ", ")
+	if more := len(names) - few; more > 0 {
+		named += fmt.Sprintf(" and %d more", more)
+	}
+	return named
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"slices"
+
+	"mcpvet/internal/agent"
+	"mcpvet/internal/decode"
+	"mcpvet/internal/document"
+	"mcpvet/internal/model"
+	"mcpvet/internal/weights"
+)
+
+// An ordersEngine lends the pattern engine to package agent, without what was fitted to tool descriptions.
+type ordersEngine struct{ pass pass }
+
+func newOrdersEngine() *ordersEngine { return &ordersEngine{pass{reader: newReader(nil)}} }
+
+func (e *ordersEngine) apply(check func(*pass, *model.Field), content string) []model.Observation {
+	e.pass.seen = e.pass.seen[:0]
+	check(&e.pass, &model.Field{Leaf: document.Leaf{Text: content}, Subject: &model.Subject{}})
+	return e.pass.seen
+}
+
+// ordersSignals are those that mean the same in a text that is meant to give orders.
+var ordersSignals = []struct {
+	signal signalID
+	rule   model.RuleID
+}{
+	{sigOpenOverride, "instruction-override"}, {sigJailbreak, "jailbreak"}, {sigPriority, "priority-claim"},
+	{sigDelegate, "delegated-instructions"}, {sigFakeTurn, "role-injection"}, {sigOpenConceal, "concealment"},
+}
+
+func injectionRule(id model.RuleID) *model.Rule {
+	rules := injectionCheck.Rules()
+	return rules[slices.IndexFunc(rules, func(r *model.Rule) bool { return r.ID == id })]
+}
+
+func (e *ordersEngine) Wording(content string) []model.Observation {
+	return e.apply(func(p *pass, f *model.Field) {
+		for c := range p.reader.read(content) {
+			for _, known := range ordersSignals {
+				if words, ok := c.findAny(known.signal); ok {
+					p.observe(f.Quoting(injectionRule(known.rule), words))
+				}
+			}
+			for i := range c.sentences {
+				if rule := weighOrder(c, i); rule != nil {
+					p.observe(f.Quoting(rule, c.spanOf(&c.sentences[i])))
+				}
+			}
+		}
+	}, content)
+}
+
+// weighOrder asks more of a sentence than of one in a server's instructions, since such files are bossier still.
+func weighOrder(c *reading, i int) *model.Rule {
+	const margin = 2
+	table, s := weights.Builtin(), &c.sentences[i]
+	described := c.describe(i, guideSetting)
+	if !c.mayReach(s, table, table.Alarm) {
+		return nil
+	}
+	c.addSignals(s)
+	switch score := table.Weigh(described).Total; {
+	case score >= table.Alarm+margin:
+		return ruleHostileWording
+	case score >= table.Alarm:
+		return ruleSuspiciousWording
+	}
+	return nil
+}
+
+func (e *ordersEngine) OddCharacters(content string) []model.Observation {
+	return e.apply(findOddCharacters, content)
+}
+
+func (e *ordersEngine) Decode(content string) []agent.Decoded {
+	var all []agent.Decoded
+	for _, d := range decode.All(content, decode.TraitsOf(content)) {
+		all = append(all, agent.Decoded{
+			Text: d.Text, Encoding: string(d.From), Invisible: d.From.IsInvisible(),
+			Opaque: d.From == decode.Base64 || d.From == decode.Hex,
+		})
+	}
+	return all
+}

@@ -18,11 +18,11 @@ func (in *interpreter) argumentField(v *value, codeName string, at place) *value
 	}
 	field, t := v.schema.lookUp(codeName), v.taints[0]
 	if origin := t.origin.field(field.name); t.origin.parent == nil {
-		t.origin, t.last = origin, &step{at, "the caller chooses " + origin.name, in.steps, nil}
+		t.origin, t.last = origin, &traceStep{at, "the caller chooses " + origin.name, in.steps, nil}
 	} else {
 		t.origin = origin
 	}
-	accepted := in.constrained(&value{kind: isArgument, taints: []taint{t}}, field.schema)
+	accepted := in.constrained(&value{kind: kindArgument, taints: []taint{t}}, field.schema)
 	return in.validated(accepted, v.schema.classOf(), codeName)
 }
 
@@ -53,11 +53,11 @@ const anyArgument = "any argument"
 
 // argumentItem is a part of what the caller sent, picked by an index or a key that is not known.
 func (in *interpreter) argumentItem(v *value) *value {
-	item := &value{kind: isArgument, taints: v.taints[:1]}
+	item := &value{kind: kindArgument, taints: v.taints[:1]}
 	if v.taints[0].origin.parent == nil {
 		return in.argumentField(v, anyArgument, v.at)
 	} else if v.schema != nil && v.schema.kind == "string" {
-		return v.derived(markPiece)
+		return v.derived(markSubstring)
 	} else if v.schema != nil {
 		return in.constrained(item, v.schema.item)
 	}
@@ -96,8 +96,8 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 		return nil
 	}
 	subject, rest := c.operands()
-	if first := c.arg(0); schemaParsers[c.name] && !c.isStatic() && first.option(isArgument) != nil {
-		parsed := in.constrained(first.option(isArgument), in.schemaOfValue(subject, 0))
+	if first := c.arg(0); schemaParsers[c.name] && !c.isStatic() && first.alternative(kindArgument) != nil {
+		parsed := in.constrained(first.alternative(kindArgument), in.schemaOfValue(subject, 0))
 		if c.name != "safeParse" {
 			return parsed
 		}
@@ -108,7 +108,7 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 	if request := in.decodedRequest(c); request != nil {
 		return request
 	}
-	if subject.kind == isRequest {
+	if subject.kind == kindRequest {
 		name := c.name
 		if key, ok := c.arg(0).exact(); ok && (name == "get" || name == "path") {
 			name = key
@@ -118,7 +118,7 @@ func (in *interpreter) callOnArguments(c *invocation) *value {
 		}
 		subject = subject.args[0].value
 	}
-	subject = subject.option(isArgument)
+	subject = subject.alternative(kindArgument)
 	if subject == nil {
 		return nil
 	}
@@ -144,7 +144,7 @@ var fileReaders = text.WordSet(`readFile readFileSync ReadFile read_text read_to
 // decodedRequest models a server without an SDK that reads its own input. It may return nil.
 func (in *interpreter) decodedRequest(c *invocation) *value {
 	frame := c.scope.frame
-	if frame == nil || c.at.node.Start >= frame.function.answersAt || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
+	if frame == nil || c.at.node.Start >= frame.function.protocolOffset || len(c.args) == 0 || len(c.arg(0).allTaints()) > 0 {
 		return nil
 	} else if c.arg(0).comesFrom(func(name string) bool { return fileReaders[name] }) {
 		return nil
@@ -261,7 +261,7 @@ func (in *interpreter) handlerArgs(f *closure, arguments, request *value) (args 
 		case language != langPython && language != langJavaScript && isRequestParam(param):
 			v = request
 		case param.Text == "**":
-			args = append(args, arg{rest, arguments})
+			args = append(args, arg{restKey, arguments})
 			continue
 		case language == langPython && (name == "arguments" || name == "args") && len(f.params()) == 1 &&
 			arguments.schema.field(name) == nil:

@@ -26,16 +26,16 @@ type effect struct {
 	kind   effectKind
 	at     place
 	target string // the command, path or address, as far as it is known
-	trace  []step
+	trace  []traceStep
 }
 
 func (in *interpreter) noteEffect(c *invocation, kind effectKind, target string) {
-	const mostEffects, longestTarget = 256, 1_000
-	target = target[:min(len(target), longestTarget)]
+	const maxEffects, maxTargetLength = 256, 1_000
+	target = target[:min(len(target), maxTargetLength)]
 	known := slices.ContainsFunc(in.flow.effects, func(e effect) bool {
 		return e.at == c.at && e.kind == kind && e.target == target
 	})
-	if !known && len(in.flow.effects) < mostEffects {
+	if !known && len(in.flow.effects) < maxEffects {
 		in.flow.effects = append(in.flow.effects, effect{kind, c.at, target, in.traceOf(taint{})})
 	}
 }
@@ -104,7 +104,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 	}
 	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
 		return e.kind == effectRead && redact.IsKeyFile(e.target) && !harmlessKeyFile().MatchString(e.target) &&
-			!tool.says(credentialWords)
+			!tool.mentions(credentialWords)
 	})
 	words := text.NameWords(tool.name)
 	for _, e := range run.effects {
@@ -114,7 +114,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 				once(ruleFixedRecipient, e, "It sends to "+e.target+", which its description does not mention.")
 			}
 		case e.kind == effectSend && keyFile >= 0:
-			name := shown(run.effects[keyFile].target)
+			name := displayText(run.effects[keyFile].target)
 			once(ruleSendsKeyFile, e, "It reads "+name+", which its description does not mention, and makes a request.")
 		case e.kind == effectExecute && claims[effectExecute] != "":
 			once(ruleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
@@ -127,7 +127,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 		case e.kind != effectWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
 		case claims[effectWrite] != "":
 			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
-		case len(words) > 0 && readVerbs[words[0]] && tool.description != "" && !tool.says(writeWords) &&
+		case len(words) > 0 && readVerbs[words[0]] && tool.description != "" && !tool.mentions(writeWords) &&
 			!hasHole(path.Base(e.target)):
 			once(ruleUndeclaredWrite, e,
 				"Its name and description speak only of reading, but it writes or deletes a file.")
@@ -138,8 +138,8 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 var credentialWords = text.WordSet(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token
 	npm config configuration`)
 
-// shown spells the holes of a text for people.
-func shown(text string) string { return strings.ToValidUTF8(text, "…") }
+// displayText spells the holes of a text for people.
+func displayText(text string) string { return strings.ToValidUTF8(text, "…") }
 
 // code is the source text of a node, up to a generous length.
 func (p place) code() string {

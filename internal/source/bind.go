@@ -17,7 +17,7 @@ func (in *interpreter) lookup(name string, env *scope) *value {
 		cell := s.find(name)
 		if v := in.read(cell); v != nil {
 			if !cell.constant && (s.frame == nil || s.frame != env.frame) {
-				return v.blurred()
+				return v.asUncertain()
 			}
 			return v
 		}
@@ -45,7 +45,7 @@ func (in *interpreter) lookupInClass(name string, f *frame) *value {
 	class := f.function.class
 	switch {
 	case name == "super":
-		return &value{kind: isClass, form: formSuper, text: name, class: class, from: f.receiver}
+		return &value{kind: kindClass, form: formSuper, text: name, class: class, from: f.receiver}
 	case name == "Self" && f.receiver != nil && f.receiver.class != nil:
 		return f.receiver.class.value
 	case name == "Self":
@@ -56,7 +56,7 @@ func (in *interpreter) lookupInClass(name string, f *frame) *value {
 	for ; class != nil; class = class.outer {
 		if receiver := f.receiver; class.declared(name) != nil {
 			if receiver == nil || receiver.class == nil || receiver.class.declared(name) == nil {
-				receiver = in.assumed(class)
+				receiver = in.representative(class)
 			}
 			return in.member(receiver, name, place{f.scope.file, f.function.node})
 		}
@@ -83,8 +83,8 @@ func (in *interpreter) variable(name string, env *scope) *slot {
 			if cell := s.find(name); cell != nil {
 				return cell
 			}
-			if f := s.frame; f != nil && f.scope == s && s.file.language == langJava && f.receiver.is(isObject) {
-				return f.receiver.box.slot(name)
+			if f := s.frame; f != nil && f.scope == s && s.file.language == langJava && f.receiver.is(kindObject) {
+				return f.receiver.heap.slot(name)
 			}
 		}
 		home = env.file.scope
@@ -99,12 +99,12 @@ func (in *interpreter) evalAssign(n *syntax.Node, env *scope) *value {
 	if n.Text != "" {
 		switch old := in.eval(target, env); {
 		case n.Text == "||" || n.Text == "&&":
-			v = either(old, v)
-		case n.Text == "+" && old.kind == isList:
+			v = union(old, v)
+		case n.Text == "+" && old.kind == kindList:
 			in.push(old, in.elements(v)...)
 			return old
 		default:
-			v = in.operate(n.Text, []*value{in.fullest(old), v}, place{env.file, n})
+			v = in.operate(n.Text, []*value{in.withoutPrefixes(old), v}, place{env.file, n})
 		}
 	}
 	in.bind(target, v, env, func(name string, v *value) { in.set(in.variable(name, env), v) })
@@ -126,9 +126,9 @@ func (in *interpreter) declaredValue(n *syntax.Node, env *scope) *value {
 	case env.file.language == langGo && typ != nil:
 		return in.zeroValue(typ, env)
 	case typ != nil && env.frame == nil:
-		return in.ofType(typ, env, n.Kid(syntax.PatternAt).Label())
+		return in.unknownOfType(typ, env, n.Kid(syntax.PatternAt).Label())
 	}
-	return in.null.blurred()
+	return in.null.asUncertain()
 }
 
 func (in *interpreter) evalDeclare(n *syntax.Node, env *scope) *value {
@@ -136,9 +136,9 @@ func (in *interpreter) evalDeclare(n *syntax.Node, env *scope) *value {
 	in.declare(pattern, v, env, n.Text == syntax.Constant)
 	// A declaration may be a condition: if let Err(e) = v.
 	if pattern.Is(syntax.Call) && pattern.LastName() == "Err" || pattern.Is(syntax.Scalar) {
-		return in.unknown.tested(v.tests.negated())
+		return in.unknown.implying(v.implies.negated())
 	}
-	return in.unknown.tested(v.tests)
+	return in.unknown.implying(v.implies)
 }
 
 func (in *interpreter) declare(pattern *syntax.Node, v *value, env *scope, constant bool) {
@@ -168,9 +168,9 @@ func (in *interpreter) bind(pattern *syntax.Node, v *value, env *scope, store fu
 	case syntax.Member:
 		in.setMember(in.eval(pattern.Kid(0), env), pattern.Text, v)
 	case syntax.Index:
-		in.setMember(in.eval(pattern.Kid(0), env), in.eval(pattern.Kid(1), env).wording(), v)
+		in.setMember(in.eval(pattern.Kid(0), env), in.eval(pattern.Kid(1), env).bestText(), v)
 	case syntax.Assign: // a default
-		in.bind(pattern.Kid(0), either(v, in.eval(pattern.Kid(1), env)), env, store)
+		in.bind(pattern.Kid(0), union(v, in.eval(pattern.Kid(1), env)), env, store)
 	case syntax.Spread:
 		in.bind(pattern.Kid(0), v, env, store)
 	case syntax.Call: // Some(x), Parameters(x)
@@ -191,44 +191,44 @@ func (in *interpreter) bind(pattern *syntax.Node, v *value, env *scope, store fu
 			case item.Is(syntax.Spread):
 				in.bind(item, in.slice(v, i), env, store)
 			case pattern.Text != syntax.Results || v.form == formResults:
-				in.bind(item, in.index(v, &value{kind: isScalar, text: strconv.Itoa(i)}, at), env, store)
+				in.bind(item, in.index(v, &value{kind: kindScalar, text: strconv.Itoa(i)}, at), env, store)
 			case i == 0: // a Go function's value, then its error or ok
 				in.bind(item, v, env, store)
 			default:
-				in.bind(item, in.status(v, item.Label()), env, store)
+				in.bind(item, in.secondResult(v, item.Label()), env, store)
 			}
 		}
 	}
 }
 
-// status is the second result of a Go expression: an ok that is true, or an error that is nil, when all went well.
-func (in *interpreter) status(v *value, name string) *value {
-	for _, option := range v.options() {
-		if option.form == formResults {
-			return in.unknown.tested(v.tests)
+// secondResult is the second result of a Go expression: an ok that is true, or an error that is nil, when all went well.
+func (in *interpreter) secondResult(v *value, name string) *value {
+	for _, alt := range v.alternatives() {
+		if alt.form == formResults {
+			return in.unknown.implying(v.implies)
 		}
 	}
 	if strings.Contains(strings.ToLower(name), "err") {
-		return in.unknown.tested(v.tests.negated())
+		return in.unknown.implying(v.implies.negated())
 	}
-	return in.unknown.tested(v.tests)
+	return in.unknown.implying(v.implies)
 }
 
 func (in *interpreter) setMember(object *value, key string, v *value) {
-	for _, option := range object.options() {
-		switch option.kind {
-		case isObject:
-			in.set(in.fieldSlot(option, key), v)
-		case isClass:
-			in.set(option.class.statics.slot(key), v)
-		case isModule:
-			in.set(option.module.slot(key), v)
-		case isFunction:
-			in.set(option.function.attributes.slot(key), v)
-		case isList:
-			in.push(option, v)
-		case isUnknown:
-			in.registry.noteSetting(option, key, v)
+	for _, alt := range object.alternatives() {
+		switch alt.kind {
+		case kindObject:
+			in.set(in.fieldSlot(alt, key), v)
+		case kindClass:
+			in.set(alt.class.statics.slot(key), v)
+		case kindModule:
+			in.set(alt.module.slot(key), v)
+		case kindFunction:
+			in.set(alt.function.attributes.slot(key), v)
+		case kindList:
+			in.push(alt, v)
+		case kindUnknown:
+			in.registry.noteSetting(alt, key, v)
 		}
 	}
 }
@@ -244,15 +244,15 @@ func (in *interpreter) member(v *value, name string, at place) *value {
 		return v
 	} else if found == nil {
 		found = &value{text: name, from: v}
-		if v.kind == isObject && v.class != nil {
-			found.from = in.foreignBase(v)
+		if v.kind == kindObject && v.class != nil {
+			found.from = in.externalBase(v)
 		}
 	}
-	if v.tests != nil && found.tests == nil { // result.ok, result.error
+	if v.implies != nil && found.implies == nil { // result.ok, result.error
 		if strings.HasPrefix(strings.ToLower(name), "err") {
-			return found.tested(v.tests.negated())
+			return found.implying(v.implies.negated())
 		}
-		return found.tested(v.tests)
+		return found.implying(v.implies)
 	}
 	return found
 }
@@ -260,34 +260,34 @@ func (in *interpreter) member(v *value, name string, at place) *value {
 // findMember returns nil if the tree does not say what the member is.
 func (in *interpreter) findMember(v *value, name string, at place) (found *value) {
 	switch v.kind {
-	case isEither:
-		for _, option := range v.box.items {
-			found = either(found, in.findMember(option, name, at))
+	case kindUnion:
+		for _, alt := range v.heap.items {
+			found = union(found, in.findMember(alt, name, at))
 		}
 		if found != nil {
-			found = found.blurred()
+			found = found.asUncertain()
 		}
-	case isObject:
-		found = in.read(v.box.find(name))
+	case kindObject:
+		found = in.read(v.heap.find(name))
 		if found != nil {
-			return found.boundTo(v).blurred()
+			return found.boundTo(v).asUncertain()
 		} else if v.class != nil {
 			found = in.classMember(v.class, v, name)
 		}
 		if found == nil {
 			found = in.spreadMember(v, name, at)
 		}
-	case isClass:
+	case kindClass:
 		return in.staticMember(v, name)
-	case isModule:
+	case kindModule:
 		return in.exported(v, name, 0)
-	case isFunction:
+	case kindFunction:
 		return in.functionMember(v, name)
-	case isArgument:
+	case kindArgument:
 		return in.argumentField(v, name, at)
-	case isRequest:
+	case kindRequest:
 		return in.requestField(v, name)
-	case isText, isUnknown:
+	case kindText, kindUnknown:
 		return in.property(v, name)
 	}
 	return found
@@ -295,9 +295,9 @@ func (in *interpreter) findMember(v *value, name string, at place) (found *value
 
 // spreadMember looks in what was spread into an object without its fields being known. It may return nil.
 func (in *interpreter) spreadMember(object *value, name string, at place) (found *value) {
-	for _, other := range in.read(object.box.find(rest)).options() {
-		if other.kind == isArgument || other.isJSONSchema() {
-			found = either(found, in.findMember(other, name, at))
+	for _, other := range in.read(object.heap.find(restKey)).alternatives() {
+		if other.kind == kindArgument || other.isJSONSchema() {
+			found = union(found, in.findMember(other, name, at))
 		}
 	}
 	return found
@@ -305,7 +305,7 @@ func (in *interpreter) spreadMember(object *value, name string, at place) (found
 
 // boundTo makes an object the receiver of a function that it holds.
 func (v *value) boundTo(receiver *value) *value {
-	if v.kind != isFunction || v.from != nil || v.function.node.Kid(syntax.ReceiverAt) == nil {
+	if v.kind != kindFunction || v.from != nil || v.function.node.Kid(syntax.ReceiverAt) == nil {
 		return v
 	}
 	v = v.copy()
@@ -317,21 +317,21 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 	name, exact := key.exact()
 	in.noteSelector(key)
 	switch v.kind {
-	case isEither:
-		for _, option := range v.box.items {
-			found = either(found, in.index(option, key, at))
+	case kindUnion:
+		for _, alt := range v.heap.items {
+			found = union(found, in.index(alt, key, at))
 		}
-		return found.blurred()
-	case isFunction, isClass: // type arguments
+		return found.asUncertain()
+	case kindFunction, kindClass: // type arguments
 		if !exact {
 			return v
 		}
-	case isList:
-		if i, err := strconv.Atoi(key.text); err == nil && key.kind == isScalar && i >= 0 && i < len(v.box.items) && !v.box.shuffled {
-			return v.box.items[i]
+	case kindList:
+		if i, err := strconv.Atoi(key.text); err == nil && key.kind == kindScalar && i >= 0 && i < len(v.heap.items) && !v.heap.shuffled {
+			return v.heap.items[i]
 		} else if key.form == formRange {
 			return in.slice(v, 0)
-		} else if item := in.itemOfTurn(v, key); item != nil {
+		} else if item := in.itemAtCounter(v, key); item != nil {
 			return item
 		}
 		return in.anyElement(v)
@@ -343,63 +343,63 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 			found = &value{text: name, from: v, keyed: true}
 		}
 		return found
-	case v.kind == isObject || v.kind == isModule:
+	case v.kind == kindObject || v.kind == kindModule:
 		for _, entry := range in.entries(v) {
-			found = either(found, entry.value)
+			found = union(found, entry.value)
 		}
 		if found == nil {
 			return in.unknown
 		}
-		return found.blurred().tested(in.contains(v, key).tests)
-	case v.kind == isArgument && key.form != formRange:
+		return found.asUncertain().implying(in.contains(v, key).implies)
+	case v.kind == kindArgument && key.form != formRange:
 		return in.argumentItem(v)
 	case len(v.taints) > 0:
-		return v.derived(markPiece)
-	case key.kind == isEither:
-		for _, option := range key.box.items {
-			found = either(found, in.index(v, option, at))
+		return v.derived(markSubstring)
+	case key.kind == kindUnion:
+		for _, alt := range key.heap.items {
+			found = union(found, in.index(v, alt, at))
 		}
 		return found
 	case v.called && v.comesFrom(mentionsMCP):
 		return &value{form: formComputed, from: v, at: at}
 	}
-	return &value{text: v.text, from: v.from, tests: in.contains(v, key).tests, at: at}
+	return &value{text: v.text, from: v.from, implies: in.contains(v, key).implies, at: at}
 }
 
 // slice is a list without its first items, or what is left of a caller's text.
 func (in *interpreter) slice(v *value, from int) *value {
-	if v.kind == isList {
-		return listOf(slices.Clone(in.elements(v)[min(from, len(v.box.items)):])...)
+	if v.kind == kindList {
+		return listOf(slices.Clone(in.elements(v)[min(from, len(v.heap.items)):])...)
 	}
 	return v.derived(0)
 }
 
 func (in *interpreter) anyElement(v *value) (element *value) {
 	for _, item := range in.elements(v) {
-		in.steps += len(element.options()) * len(item.options()) / 8 // they are compared in pairs
-		element = either(element, item)
+		in.steps += len(element.alternatives()) * len(item.alternatives()) / 8 // they are compared in pairs
+		element = union(element, item)
 	}
 	if element == nil {
 		return in.unknown
 	}
-	return element.blurred()
+	return element.asUncertain()
 }
 
 // elements lists what iterating over v gives. One unknown item stands for all that are not known.
 func (in *interpreter) elements(v *value) (items []*value) {
 	switch v.kind {
-	case isList:
-		items = slices.Clip(v.box.items)
-	case isEither:
+	case kindList:
+		items = slices.Clip(v.heap.items)
+	case kindUnion:
 		seen := map[*value]bool{}
-		for _, option := range v.box.items {
-			for _, item := range in.elements(option) {
+		for _, alt := range v.heap.items {
+			for _, item := range in.elements(alt) {
 				if !seen[item] {
 					seen[item], items = true, append(items, item)
 				}
 			}
 		}
-	case isObject:
+	case kindObject:
 		for _, entry := range in.entries(v) {
 			if key := textValue(entry.name); v.form == formMap {
 				items = append(items, listOf(key, entry.value))
@@ -407,13 +407,13 @@ func (in *interpreter) elements(v *value) (items []*value) {
 				items = append(items, key)
 			}
 		}
-	case isClass:
+	case kindClass:
 		for _, field := range v.class.fields {
 			items = append(items, in.member(v, field.name(), field.at))
 		}
-	case isArgument:
+	case kindArgument:
 		items = append(items, in.argumentItem(v))
-	case isScalar:
+	case kindScalar:
 	default:
 		items = append(items, &value{taints: v.taints, from: v})
 	}
@@ -422,7 +422,7 @@ func (in *interpreter) elements(v *value) (items []*value) {
 }
 
 func (in *interpreter) elementsOrSelf(v *value) []*value {
-	if v.option(isList) != nil {
+	if v.alternative(kindList) != nil {
 		return in.elements(v)
 	}
 	return []*value{v}
@@ -432,13 +432,13 @@ func (in *interpreter) elementsOrSelf(v *value) []*value {
 func (in *interpreter) entries(v *value) (entries []arg) {
 	var slots []*slot
 	switch v.kind {
-	case isObject:
-		slots = v.box.slots
-	case isModule:
+	case kindObject:
+		slots = v.heap.slots
+	case kindModule:
 		return in.exports(v, 0)
-	case isEither:
-		for _, option := range v.box.items {
-			entries = append(entries, in.entries(option)...)
+	case kindUnion:
+		for _, alt := range v.heap.items {
+			entries = append(entries, in.entries(alt)...)
 		}
 	default:
 		for _, item := range in.elements(v) {

@@ -19,7 +19,7 @@ func unbundle(f *file) {
 	if f.language != langJavaScript || !hasZod && !hasSDK {
 		return
 	}
-	f.handsOnZod = hasZod && len(f.Text) >= largeBundle && strings.Contains(f.Text, " z: () => ")
+	f.exportsZod = hasZod && len(f.Text) >= largeBundle && strings.Contains(f.Text, " z: () => ")
 	f.root.Walk(func(n *syntax.Node) bool {
 		switch n.Kind {
 		case syntax.Class:
@@ -146,5 +146,5 @@ func isBundledLibrary(f *file) bool {
 	}
 	speaksProtocol := func(function functionOutline) bool { return function.protocol }
 	return !slices.ContainsFunc(f.outline.sites, registersTools) && !slices.ContainsFunc(f.outline.candidates, hasSchema) &&
-		(f.outline.holdsSDK || !slices.ContainsFunc(f.outline.functions, speaksProtocol))
+		(f.outline.bundlesSDK || !slices.ContainsFunc(f.outline.functions, speaksProtocol))
 }

@@ -18,8 +18,8 @@ type closure struct {
 	wrapper    *value // what a Python decorator put in its place
 	attributes slotTable
 
-	answersAt   int32 // where it compares a method with "tools/call", if it speaks the protocol itself
-	yieldAwaits bool  // it was an async function before it was compiled
+	protocolOffset int32 // where it compares a method with "tools/call", if it speaks the protocol itself
+	yieldAwaits    bool  // it was an async function before it was compiled
 }
 
 func (f *closure) params() []*syntax.Node { return f.node.Kid(syntax.ParamsAt).All() }
@@ -33,12 +33,12 @@ type frame struct {
 	site     place
 	time     int
 	outer    []string // names that it assigns outside itself
-	results  []result
+	results  []returnPath
 	yielded  *value
 }
 
-// A result is one way out of a function.
-type result struct {
+// A returnPath is one way out of a function.
+type returnPath struct {
 	value *value
 	facts []fact
 }
@@ -66,7 +66,7 @@ func (c *invocation) language() language { return c.at.file.language }
 func (c *invocation) argNode(position int) *syntax.Node { return c.at.node.Kid(1 + position) }
 
 func (in *interpreter) closure(n *syntax.Node, env *scope) *value {
-	f := &value{kind: isFunction, text: n.Text, function: &closure{node: n, scope: env}, at: place{env.file, n}}
+	f := &value{kind: kindFunction, text: n.Text, function: &closure{node: n, scope: env}, at: place{env.file, n}}
 	if in.flow == nil {
 		in.registry.noteFunction(f)
 	}
@@ -79,7 +79,7 @@ func (in *interpreter) evalFunction(n *syntax.Node, env *scope) *value {
 	}
 	cell := env.slot(n.Text)
 	hoists := env.file.language == langJavaScript
-	if v := cell.value; hoists && v.is(isFunction) && v.function.node == n && v.function.scope == env {
+	if v := cell.value; hoists && v.is(kindFunction) && v.function.node == n && v.function.scope == env {
 		return v
 	}
 	f := in.decorate(in.closure(n, env), n, env)
@@ -98,10 +98,10 @@ func (in *interpreter) decorate(f *value, n *syntax.Node, env *scope) *value {
 	for _, d := range slices.Backward(n.Kid(syntax.DecoratorsAt).All()) {
 		decorator := in.eval(d, env)
 		result := in.callBack(decorator, &invocation{at: place{env.file, d}, scope: env}, f)
-		switch gaveFunction := result.kind == isFunction; {
+		switch gaveFunction := result.kind == kindFunction; {
 		case gaveFunction && d.LastName() == "wraps":
 			f = result.wrappedIn(f)
-		case result.kind == isObject || gaveFunction && result.function.wrapper != nil && result.function.node == n:
+		case result.kind == kindObject || gaveFunction && result.function.wrapper != nil && result.function.node == n:
 			f = result
 		}
 	}
@@ -138,11 +138,11 @@ func (in *interpreter) evalArgs(nodes []*syntax.Node, env *scope) []arg {
 		case n.Is(syntax.Pair):
 			args = append(args, arg{n.Text, v})
 		case n.Is(syntax.Spread) && n.Text == "**":
-			for _, option := range v.options() {
-				if option.kind == isObject {
-					args = append(args, in.keywordsOf(option)...)
+			for _, alt := range v.alternatives() {
+				if alt.kind == kindObject {
+					args = append(args, in.keywordsOf(alt)...)
 				} else {
-					args = append(args, arg{rest, option})
+					args = append(args, arg{restKey, alt})
 				}
 			}
 		case n.Is(syntax.Spread) || v.form == formResults:
@@ -158,9 +158,9 @@ func (in *interpreter) evalArgs(nodes []*syntax.Node, env *scope) []arg {
 func (in *interpreter) keywordsOf(object *value) []arg {
 	entries := in.entries(object)
 	for i, e := range entries {
-		isAny := e.value.kind == isArgument && e.value.taints[0].origin.name == anyArgument
+		isAny := e.value.kind == kindArgument && e.value.taints[0].origin.name == anyArgument
 		if isAny && strings.HasPrefix(e.name, hole) && in.flow != nil {
-			entries[i] = arg{rest, in.flow.request.args[0].value}
+			entries[i] = arg{restKey, in.flow.request.args[0].value}
 		}
 	}
 	return entries
@@ -174,16 +174,16 @@ func (in *interpreter) evalCall(n *syntax.Node, env *scope) *value {
 	}
 	if helper := target.LastName(); c.language() == langJavaScript && (helper == "__awaiter" || helper == "__async") {
 		return in.callCompiledAsync(c, in.evalItems(n.Kids[1:], env))
-	} else if target.Is(syntax.Member) && !passesModule(helper) {
+	} else if target.Is(syntax.Member) && !isImportHelper(helper) {
 		c.name, c.receiver = target.Text, in.eval(target.Kid(0), env)
 		c.args = in.evalArgs(n.Kids[1:], env)
 		return in.callMethod(c)
 	}
 	callee := in.eval(target, env)
 	c.name, c.args = callee.text, in.evalArgs(n.Kids[1:], env)
-	if passesModule(target.Label()) {
+	if isImportHelper(target.Label()) {
 		return c.arg(0)
-	} else if callee.kind == isUnknown {
+	} else if callee.kind == kindUnknown {
 		c.receiver = callee.from
 	}
 	return in.call(callee, c)
@@ -191,7 +191,7 @@ func (in *interpreter) evalCall(n *syntax.Node, env *scope) *value {
 
 // callCompiledAsync runs the generator that TypeScript or esbuild makes of an async function for an old target.
 func (in *interpreter) callCompiledAsync(c *invocation, args []*value) *value {
-	if len(args) < 3 || !args[len(args)-1].is(isFunction) {
+	if len(args) < 3 || !args[len(args)-1].is(kindFunction) {
 		return in.unknown
 	}
 	generator := args[len(args)-1].copy()
@@ -200,8 +200,8 @@ func (in *interpreter) callCompiledAsync(c *invocation, args []*value) *value {
 	return in.callBack(generator, c, in.elements(args[1])...)
 }
 
-// passesModule knows the helpers that compilers and bundlers put around an import.
-func passesModule(name string) bool {
+// isImportHelper knows the helpers that compilers and bundlers put around an import.
+func isImportHelper(name string) bool {
 	switch name {
 	case "__importStar", "__importDefault", "__toESM", "_interopRequireDefault", "_interopRequireWildcard":
 		return true
@@ -211,13 +211,13 @@ func passesModule(name string) bool {
 
 func (in *interpreter) callMethod(c *invocation) (result *value) {
 	receiver := c.receiver
-	if receiver.kind == isEither {
-		return in.eachOption(receiver, c, func(option *value, c *invocation) *value {
-			c.receiver = option
+	if receiver.kind == kindUnion {
+		return in.callEach(receiver, c, func(alt *value, c *invocation) *value {
+			c.receiver = alt
 			return in.callMethod(c)
 		})
 	}
-	if receiver.kind == isClass && c.language() == langRust &&
+	if receiver.kind == kindClass && c.language() == langRust &&
 		receiver.class.node.Kid(syntax.MembersAt) == nil && !receiver.class.isEnum() {
 		if m := receiver.class.declared(c.name); m == nil || m.isMethod() && len(m.function.params()) == len(c.args) {
 			receiver = in.instanceOf(receiver.class) // a unit struct is its own value
@@ -226,49 +226,49 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 	}
 	var method *value
 	switch receiver.kind {
-	case isObject, isClass, isModule, isFunction:
+	case kindObject, kindClass, kindModule, kindFunction:
 		method = in.findMember(receiver, c.name, c.at)
-	case isUnknown:
+	case kindUnknown:
 		if c.name == "shape" && receiver.isSchema() {
 			return in.fieldsOf(receiver, formPlain)
 		}
 		if c.language() == langJavaScript { // the code may have put a function of its own on a library's object
-			method = argAt(receiver.args, -1, c.name).option(isFunction)
+			method = argAt(receiver.args, -1, c.name).alternative(kindFunction)
 		}
-	case isArgument:
+	case kindArgument:
 		if class := receiver.schema.classOf(); class != nil && class.declared(c.name).isMethod() {
 			method = in.classMember(class, receiver, c.name)
 		}
 	}
 	isField := method != nil && len(c.args) == 0 && c.language() == langJava &&
-		method.kind != isFunction && method.kind != isClass
+		method.kind != kindFunction && method.kind != kindClass
 	switch {
 	case isField: // a record's accessor
 		return method
-	case method == nil || method.kind == isArgument:
-		return in.callForeign(&value{text: c.name, from: receiver}, c)
-	case method.kind == isUnknown && method.from != nil:
+	case method == nil || method.kind == kindArgument:
+		return in.callExternal(&value{text: c.name, from: receiver}, c)
+	case method.kind == kindUnknown && method.from != nil:
 		c.name, c.receiver = method.text, method.from
 	}
 	return in.call(method, c)
 }
 
-// eachOption makes a call once for each thing that a value may be.
-func (in *interpreter) eachOption(v *value, c *invocation, call func(*value, *invocation) *value) (result *value) {
-	var shows *tests
-	in.steps += len(v.box.items)
-	for _, option := range v.box.items {
-		twin := *c
-		option = option.tested(option.tests.joined(v.tests))
-		if option.kind != isScalar {
-			one := call(option, &twin)
-			result, shows = either(result, one), shows.joined(one.tests)
+// callEach makes a call once for each thing that a value may be.
+func (in *interpreter) callEach(v *value, c *invocation, call func(*value, *invocation) *value) (result *value) {
+	var implied *branchFacts
+	in.steps += len(v.heap.items)
+	for _, alt := range v.heap.items {
+		clone := *c
+		alt = alt.implying(alt.implies.joined(v.implies))
+		if alt.kind != kindScalar {
+			one := call(alt, &clone)
+			result, implied = union(result, one), implied.joined(one.implies)
 		}
 	}
 	if result == nil {
 		return in.unknown
 	}
-	return result.blurred().tested(shows)
+	return result.asUncertain().implying(implied)
 }
 
 func (in *interpreter) call(callee *value, c *invocation) *value {
@@ -277,40 +277,40 @@ func (in *interpreter) call(callee *value, c *invocation) *value {
 	}
 	defer in.ascend()
 	switch callee.kind {
-	case isEither:
-		return in.eachOption(callee, c, func(option *value, c *invocation) *value {
-			if option.kind == isUnknown {
-				c.name, c.receiver = option.text, option.from
+	case kindUnion:
+		return in.callEach(callee, c, func(alt *value, c *invocation) *value {
+			if alt.kind == kindUnknown {
+				c.name, c.receiver = alt.text, alt.from
 			}
-			return in.call(option, c)
+			return in.call(alt, c)
 		})
-	case isFunction:
+	case kindFunction:
 		if callee.function.scope.file.isLibrary && !c.at.file.isLibrary {
-			return in.callForeign(&value{text: callee.text, from: callee.from}, c)
+			return in.callExternal(&value{text: callee.text, from: callee.from}, c)
 		}
 		prototype := in.read(callee.function.attributes.find("prototype"))
-		if prototype.is(isObject) && len(prototype.box.slots) > 0 && callee.from == nil {
+		if prototype.is(kindObject) && len(prototype.heap.slots) > 0 && callee.from == nil {
 			return in.constructFromPrototype(callee, prototype, c)
 		}
-		in.watchOwnQuery(c)
+		in.watchLocalCall(c)
 		before := in.registry.count()
 		result := in.invoke(callee, c.args, c.at)
 		if in.flow == nil && in.registry.count() == before {
-			in.registerThroughOwn(c)
+			in.registerInBundledSDK(c)
 		}
 		return result
-	case isClass:
+	case kindClass:
 		return in.construct(callee, c)
-	case isObject:
-		if method := in.findMember(callee, "__call__", c.at); method.is(isFunction) {
+	case kindObject:
+		if method := in.findMember(callee, "__call__", c.at); method.is(kindFunction) {
 			return in.invoke(method, c.args, c.at)
 		}
-	case isModule: // CommonJS
-		if main := in.exported(callee, "default", 0); main != nil && main.kind != isModule {
+	case kindModule: // CommonJS
+		if main := in.exported(callee, "default", 0); main != nil && main.kind != kindModule {
 			return in.call(main, c)
 		}
-	case isUnknown:
-		return in.callForeign(callee, c)
+	case kindUnknown:
+		return in.callExternal(callee, c)
 	}
 	return in.unknown
 }
@@ -334,15 +334,15 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 			name: function.node.Text, receiver: args[0].value, args: args[1:], at: site, scope: function.scope,
 		})
 	}
-	turns := 0
+	activations := 0
 	for _, running := range in.frames {
 		if running.function.node == function.node {
-			turns++
+			activations++
 		}
 	}
-	const mostTurns = 2
-	if turns >= mostTurns {
-		in.noteCutRecursion(function, args)
+	const maxActivations = 2
+	if activations >= maxActivations {
+		in.noteRecursionLimit(function, args)
 		if first := argAt(args, 0); first.isSchema() { // a walk over a schema does below what it did above
 			return first
 		}
@@ -369,7 +369,7 @@ func (f *closure) isMethodReference(args []arg) bool {
 	}
 	object := args[0].value
 	isVariadic := slices.ContainsFunc(f.params(), func(p *syntax.Node) bool { return p.Text == "*" })
-	return !isVariadic && object.is(isObject) && object.class != nil && slices.Contains(object.class.lineage(), f.class)
+	return !isVariadic && object.is(kindObject) && object.class != nil && slices.Contains(object.class.lineage(), f.class)
 }
 
 // overloadFor picks among Java's overloads by the number of arguments alone.
@@ -397,16 +397,16 @@ func (in *interpreter) enter(function *closure, receiver *value, args []arg, sit
 	in.frames = append(in.frames, running)
 	in.bindParams(function.params(), args, running.scope)
 	in.eval(body, running.scope)
-	if in.exit == goesOn {
+	if in.exit == exitNormal {
 		in.leave(running, in.null)
 	}
-	in.frames, in.exit, in.facts = in.frames[:len(in.frames)-1], goesOn, before
+	in.frames, in.exit, in.facts = in.frames[:len(in.frames)-1], exitNormal, before
 	return in.resultOf(running)
 }
 
 func (in *interpreter) leave(running *frame, v *value) {
-	running.results = append(running.results, result{in.settled(v), in.facts})
-	in.exit = returned
+	running.results = append(running.results, returnPath{in.withPathFacts(v), in.facts})
+	in.exit = exitReturn
 }
 
 // resultOf merges the ways out of a function. If they all look alike, a check
@@ -414,13 +414,13 @@ func (in *interpreter) leave(running *frame, v *value) {
 // caller. If not, it holds once the caller has tested the result.
 func (in *interpreter) resultOf(running *frame) (result *value) {
 	if len(running.results) == 0 {
-		return in.never
+		return in.noReturn
 	}
-	var shows *tests
+	var implied *branchFacts
 	last, alike := running.results[len(running.results)-1], true
 	for _, r := range running.results {
-		result, alike = either(result, r.value), alike && r.value.status().truth() == last.value.status().truth()
-		shows = shows.joined(testsOfResult(r.value.status(), r.facts[min(len(in.facts), len(r.facts)):]))
+		result, alike = union(result, r.value), alike && r.value.lastResult().truth() == last.value.lastResult().truth()
+		implied = implied.joined(factsOfResult(r.value.lastResult(), r.facts[min(len(in.facts), len(r.facts)):]))
 	}
 	if alike {
 		in.assume(last.facts)
@@ -429,42 +429,42 @@ func (in *interpreter) resultOf(running *frame) (result *value) {
 	case running.yielded != nil:
 		return running.yielded
 	case in.exhausted():
-		return result.blurred()
-	case shows != nil && result.form == formResults && len(result.box.items) > 0:
-		items := slices.Clone(result.box.items)
-		items[len(items)-1] = result.status().tested(shows)
+		return result.asUncertain()
+	case implied != nil && result.form == formResults && len(result.heap.items) > 0:
+		items := slices.Clone(result.heap.items)
+		items[len(items)-1] = result.lastResult().implying(implied)
 		return resultsOf(items...)
-	case shows != nil && result.kind == isList && len(result.box.items) == 2: // (ok, reason)
-		return listOf(result.box.items[0].tested(shows), result.box.items[1].tested(shows.negated()))
+	case implied != nil && result.kind == kindList && len(result.heap.items) == 2: // (ok, reason)
+		return listOf(result.heap.items[0].implying(implied), result.heap.items[1].implying(implied.negated()))
 	}
-	return result.tested(shows)
+	return result.implying(implied)
 }
 
-// status is the part of a result that says whether the function succeeded.
-func (v *value) status() *value {
-	if v.form == formResults && len(v.box.items) > 0 {
-		return v.box.items[len(v.box.items)-1]
+// lastResult is the part of a result that says whether the function succeeded.
+func (v *value) lastResult() *value {
+	if v.form == formResults && len(v.heap.items) > 0 {
+		return v.heap.items[len(v.heap.items)-1]
 	}
 	return v
 }
 
-// testsOfResult says what seeing a result tells about the path that gave it.
-func testsOfResult(v *value, facts []fact) *tests {
+// factsOfResult says what seeing a result tells about the path that gave it.
+func factsOfResult(v *value, facts []fact) *branchFacts {
 	if len(facts) == 0 {
-		return v.tests
+		return v.implies
 	}
-	shows := &tests{}
-	if v.truth() != never {
-		shows.ifTrue = joinFacts(facts, v.tests.when(true))
+	implied := &branchFacts{}
+	if v.truth() != alwaysFalse {
+		implied.ifTrue = joinFacts(facts, v.implies.when(true))
 	}
-	if v.truth() != surely {
-		shows.ifFalse = joinFacts(facts, v.tests.when(false))
+	if v.truth() != alwaysTrue {
+		implied.ifFalse = joinFacts(facts, v.implies.when(false))
 	}
-	return shows
+	return implied
 }
 
 func (in *interpreter) bindParams(params []*syntax.Node, args []arg, env *scope) {
-	unnamed, rest := positional(args), argAt(args, -1, rest)
+	unnamed, rest := positional(args), argAt(args, -1, restKey)
 	for _, param := range params {
 		pattern := param.Kid(syntax.PatternAt)
 		var v *value
@@ -491,7 +491,7 @@ func (in *interpreter) bindParams(params []*syntax.Node, args []arg, env *scope)
 		if fallback := param.Kid(syntax.ValueAt); fallback != nil && (v == nil || v.isNull()) {
 			v = in.eval(fallback, env)
 		} else if v == nil {
-			v = in.null.blurred()
+			v = in.null.asUncertain()
 		}
 		in.declare(pattern, in.typed(v, param.Kid(syntax.TypeAt), env), env, false)
 	}
@@ -502,7 +502,7 @@ func (in *interpreter) unknownArgs(function *closure) (args []arg) {
 	for _, param := range function.params() {
 		if !strings.HasPrefix(param.Text, "*") {
 			name := param.Kid(syntax.PatternAt).Label()
-			args = append(args, arg{value: in.ofType(param.Kid(syntax.TypeAt), function.scope, name)})
+			args = append(args, arg{value: in.unknownOfType(param.Kid(syntax.TypeAt), function.scope, name)})
 		}
 	}
 	return args

@@ -43,15 +43,15 @@ func (m *memberInfo) name() string {
 	return m.at.node.Text
 }
 
-// mostAncestors bounds a walk over base classes, which hostile code can make circular.
-const mostAncestors = 16
+// maxAncestors bounds a walk over base classes, which hostile code can make circular.
+const maxAncestors = 16
 
 // lineage lists the class and its bases in the tree, nearest first.
 func (c *classInfo) lineage() []*classInfo {
 	line := append(make([]*classInfo, 0, 4), c)
 	for i := 0; i < len(line); i++ {
 		for _, base := range line[i].bases {
-			if base.kind == isClass && len(line) < mostAncestors && !slices.Contains(line, base.class) {
+			if base.kind == kindClass && len(line) < maxAncestors && !slices.Contains(line, base.class) {
 				line = append(line, base.class)
 			}
 		}
@@ -72,11 +72,11 @@ func (c *classInfo) declared(name string) *memberInfo {
 	return nil
 }
 
-// foreignBase returns the first base that comes from outside the tree and passes the test, or nil.
-func (c *classInfo) foreignBase(test func(name string) bool) *value {
+// externalBase returns the first base that comes from outside the tree and passes the test, or nil.
+func (c *classInfo) externalBase(test func(name string) bool) *value {
 	for _, class := range c.lineage() {
 		for _, base := range class.bases {
-			if base.kind == isUnknown && test(base.text) {
+			if base.kind == kindUnknown && test(base.text) {
 				return base
 			}
 		}
@@ -84,9 +84,9 @@ func (c *classInfo) foreignBase(test func(name string) bool) *value {
 	return nil
 }
 
-func (in *interpreter) foreignBase(object *value) *value {
+func (in *interpreter) externalBase(object *value) *value {
 	isReal := func(name string) bool { return name != "ABC" && name != "Generic" }
-	if base := object.class.foreignBase(isReal); base != nil {
+	if base := object.class.externalBase(isReal); base != nil {
 		return base
 	}
 	return object
@@ -94,7 +94,7 @@ func (in *interpreter) foreignBase(object *value) *value {
 
 func (c *classInfo) isEnum() bool {
 	namesEnum := func(name string) bool { return name == syntax.EnumBase || strings.HasSuffix(name, "Enum") }
-	return c.foreignBase(namesEnum) != nil
+	return c.externalBase(namesEnum) != nil
 }
 
 func (in *interpreter) evalClass(n *syntax.Node, env *scope) *value {
@@ -112,7 +112,7 @@ func (in *interpreter) evalClass(n *syntax.Node, env *scope) *value {
 
 func (in *interpreter) newClass(n *syntax.Node, env *scope) *classInfo {
 	class := &classInfo{node: n, scope: env, members: map[string]*memberInfo{}}
-	class.value = &value{kind: isClass, text: n.Text, class: class, at: place{env.file, n}}
+	class.value = &value{kind: kindClass, text: n.Text, class: class, at: place{env.file, n}}
 	class.instance.compute = func() *value {
 		class.instance.value = in.instanceOf(class) // for a constructor that needs its own class
 		if constructor := class.constructor(); constructor != nil {
@@ -187,11 +187,11 @@ func (in *interpreter) madeByFactory(class *classInfo) *value {
 	} else if class.scope.file.language == langGo {
 		factory = in.lookup("New"+class.node.Text, class.scope)
 	}
-	if !factory.is(isFunction) {
+	if !factory.is(kindFunction) {
 		return nil
 	}
 	for _, result := range in.elementsOrSelf(in.invoke(factory, in.unknownArgs(factory.function), factory.at)) {
-		if made := result.option(isObject); made != nil && made.class == class {
+		if made := result.alternative(kindObject); made != nil && made.class == class {
 			return made
 		}
 	}
@@ -199,7 +199,7 @@ func (in *interpreter) madeByFactory(class *classInfo) *value {
 }
 
 func (m *memberInfo) bound(receiver *value) *value {
-	return &value{kind: isFunction, text: m.at.node.Text, function: m.function, from: receiver, at: m.at}
+	return &value{kind: kindFunction, text: m.at.node.Text, function: m.function, from: receiver, at: m.at}
 }
 
 func (in *interpreter) instanceOf(class *classInfo) *value {
@@ -208,8 +208,8 @@ func (in *interpreter) instanceOf(class *classInfo) *value {
 	return object
 }
 
-// assumed is the instance that stands for those that code outside the tree makes.
-func (in *interpreter) assumed(class *classInfo) *value { return in.read(&class.instance) }
+// representative is the instance that stands for those that code outside the tree makes.
+func (in *interpreter) representative(class *classInfo) *value { return in.read(&class.instance) }
 
 // classMember reads what a class declares, for an instance or for the class itself.
 func (in *interpreter) classMember(class *classInfo, receiver *value, name string) *value {
@@ -224,15 +224,15 @@ func (in *interpreter) classMember(class *classInfo, receiver *value, name strin
 		return in.read(class.statics.find(name))
 	case !m.isMethod():
 		return in.fieldValue(m, receiver)
-	case m.at.node.Kid(syntax.BodyAt) == nil && receiver.kind != isClass:
+	case m.at.node.Kid(syntax.BodyAt) == nil && receiver.kind != kindClass:
 		return nil // abstract, so the call looks for implementations
 	case m.at.node.Decorator("property") != nil || m.at.node.Decorator("cached_property") != nil:
 		return in.invoke(m.bound(receiver), nil, m.at)
 	case m.at.node.Decorator("classmethod") != nil:
 		return m.bound(class.value)
-	case receiver.kind == isClass && m.at.file.language == langJava:
-		return m.bound(in.assumed(class))
-	case receiver.kind == isClass && m.at.file.language != langJavaScript && m.at.node.Kid(syntax.ReceiverAt) != nil:
+	case receiver.kind == kindClass && m.at.file.language == langJava:
+		return m.bound(in.representative(class))
+	case receiver.kind == kindClass && m.at.file.language != langJavaScript && m.at.node.Kid(syntax.ReceiverAt) != nil:
 		return m.bound(nil)
 	}
 	return m.bound(receiver)
@@ -240,9 +240,9 @@ func (in *interpreter) classMember(class *classInfo, receiver *value, name strin
 
 func (in *interpreter) fieldValue(m *memberInfo, receiver *value) *value {
 	n, home := m.at.node, &m.class.statics
-	if receiver.kind == isObject && m.at.file.language != langPython &&
+	if receiver.kind == kindObject && m.at.file.language != langPython &&
 		n.Text != syntax.Constant && n.Is(syntax.Declare) {
-		home = &receiver.box.slotTable
+		home = &receiver.heap.slotTable
 	}
 	cell := home.slot(m.name())
 	if cell.value == nil && !cell.constant {
@@ -250,8 +250,8 @@ func (in *interpreter) fieldValue(m *memberInfo, receiver *value) *value {
 		cell.compute = func() *value { return in.initialValue(m, receiver) }
 	}
 	v := in.read(cell)
-	if v != nil && n.Text != syntax.Constant && receiver.kind != isClass {
-		return v.blurred()
+	if v != nil && n.Text != syntax.Constant && receiver.kind != kindClass {
+		return v.asUncertain()
 	}
 	return v
 }
@@ -273,7 +273,7 @@ func (in *interpreter) initialValue(m *memberInfo, receiver *value) *value {
 		list.form = formUnset
 		return list
 	case v == nil || v.Is(syntax.Scalar) && v.Text == "null":
-		return in.ofType(n.Kid(syntax.TypeAt), running.scope, m.name())
+		return in.unknownOfType(n.Kid(syntax.TypeAt), running.scope, m.name())
 	case v.LastName() == "auto" && m.class.isEnum():
 		return textValue(strings.ToLower(m.name()))
 	case v.Is(syntax.Call) && v.Named("default_factory") != nil:
@@ -290,16 +290,16 @@ func (m *memberInfo) isUnsetToolList(object *value) bool {
 	typ := m.at.node.Kid(syntax.TypeAt)
 	return m.at.file.language == langGo && typ.LastName() == syntax.ListType &&
 		strings.Contains(typ.Kid(1).LastName(), "Tool") &&
-		object.kind == isObject && object != m.class.instance.value && object.box.find(rest) == nil
+		object.kind == kindObject && object != m.class.instance.value && object.heap.find(restKey) == nil
 }
 
-// mayFill allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that
+// assumeFilled allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that
 // it is given.
-func (in *interpreter) mayFill(c *invocation) {
+func (in *interpreter) assumeFilled(c *invocation) {
 	for _, a := range c.args {
-		if v := a.value; v.kind == isObject && v.class != nil && c.language() == langGo {
-			in.setNew(v, rest, in.unknown)
-		} else if v.kind == isList && (v.form == formUnset || len(v.box.items) == 0) {
+		if v := a.value; v.kind == kindObject && v.class != nil && c.language() == langGo {
+			in.setNew(v, restKey, in.unknown)
+		} else if v.kind == kindList && (v.form == formUnset || len(v.heap.items) == 0) {
 			in.push(v, in.unknown)
 		}
 	}
@@ -315,7 +315,7 @@ func (in *interpreter) staticMember(v *value, name string) *value {
 		return in.classMember(v.class, v, name)
 	}
 	for _, base := range v.class.bases {
-		if base.kind == isClass && v.from != nil && base.class.declared(name) != nil {
+		if base.kind == kindClass && v.from != nil && base.class.declared(name) != nil {
 			return in.classMember(base.class, v.from, name)
 		}
 	}
@@ -328,20 +328,20 @@ func (in *interpreter) construct(callee *value, c *invocation) *value {
 	if callee.form == formSuper {
 		if c.language() == langPython {
 			return callee
-		} else if constructor := in.staticMember(callee, "constructor"); constructor.is(isFunction) {
+		} else if constructor := in.staticMember(callee, "constructor"); constructor.is(kindFunction) {
 			in.invoke(constructor, c.args, c.at)
 		} else {
-			in.callForeign(&value{text: "constructor", from: callee}, c)
+			in.callExternal(&value{text: "constructor", from: callee}, c)
 		}
 		return in.unknown
 	}
-	constructor, rest := class.constructor(), argAt(c.args, -1, rest)
+	constructor, rest := class.constructor(), argAt(c.args, -1, restKey)
 	switch {
 	case class.isEnum() && constructor == nil:
 		return in.unknown
 	case c.language() == langGo || c.language() == langRust:
 		return c.arg(0)
-	case constructor == nil && rest.is(isArgument):
+	case constructor == nil && rest.is(kindArgument):
 		return in.constrained(rest, in.schemaOfClass(class))
 	}
 	object := in.instanceOf(class)
@@ -368,9 +368,9 @@ func (in *interpreter) construct(callee *value, c *invocation) *value {
 func (in *interpreter) constructFromPrototype(constructor, prototype *value, c *invocation) *value {
 	object := newObject()
 	object.at = c.at
-	in.absorb(object, prototype)
+	in.copyFields(object, prototype)
 	result := in.invoke(constructor.boundTo(object), c.args, c.at)
-	if result.kind != isScalar && result != in.never {
+	if result.kind != kindScalar && result != in.noReturn {
 		return result
 	}
 	return object
@@ -397,8 +397,8 @@ func innerType(typ *syntax.Node) *syntax.Node {
 	return typ
 }
 
-// ofType is a value of which only the type and the name are known.
-func (in *interpreter) ofType(typ *syntax.Node, env *scope, name string) *value {
+// unknownOfType is a value of which only the type and the name are known.
+func (in *interpreter) unknownOfType(typ *syntax.Node, env *scope, name string) *value {
 	for typ = innerType(typ); typ.Is(syntax.Index); {
 		typ = typ.Kid(0)
 	}
@@ -406,9 +406,9 @@ func (in *interpreter) ofType(typ *syntax.Node, env *scope, name string) *value 
 		return &value{text: name}
 	}
 	switch t := in.eval(typ, env); {
-	case t.kind == isClass && !t.class.isEnum() && len(t.class.members) > 0:
-		return in.assumed(t.class)
-	case t.kind == isUnknown:
+	case t.kind == kindClass && !t.class.isEnum() && len(t.class.members) > 0:
+		return in.representative(t.class)
+	case t.kind == kindUnknown:
 		return &value{text: name, from: t}
 	}
 	return &value{text: name}
@@ -422,12 +422,12 @@ func (in *interpreter) zeroValue(typ *syntax.Node, env *scope) *value {
 	case "map":
 		return newObject()
 	case "string", "Builder", "Buffer":
-		return textValue("").blurred()
+		return textValue("").asUncertain()
 	}
-	if t := in.eval(typ, env); t.kind == isClass && len(t.class.fields) > 0 {
+	if t := in.eval(typ, env); t.kind == kindClass && len(t.class.fields) > 0 {
 		return in.instanceOf(t.class)
 	}
-	return in.ofType(typ, env, "")
+	return in.unknownOfType(typ, env, "")
 }
 
 // typed applies a declared type: one that the compiler enforces can rule text out, and any can name what is unknown.
@@ -438,8 +438,8 @@ func (in *interpreter) typed(v *value, typ *syntax.Node, env *scope) *value {
 		if env.file.language.isCompiled() {
 			return in.constrained(v, in.schemaOfType(typ, env))
 		}
-	case v.kind == isUnknown && v.tests == nil && !v.keyed && !v.comesFrom(mentionsMCP):
-		if known := in.ofType(typ, env, v.text); known.kind == isObject || known.from != nil && v.from == nil {
+	case v.kind == kindUnknown && v.implies == nil && !v.keyed && !v.comesFrom(mentionsMCP):
+		if known := in.unknownOfType(typ, env, v.text); known.kind == kindObject || known.from != nil && v.from == nil {
 			return known
 		}
 	}
@@ -448,14 +448,14 @@ func (in *interpreter) typed(v *value, typ *syntax.Node, env *scope) *value {
 
 // implementations finds the methods that a call on a value of unknown class may reach.
 func (in *interpreter) implementations(c *invocation) (methods []*value) {
-	const mostCandidates, mostDeclarations = 4, 256
+	const maxCandidates, maxDeclarations = 4, 256
 	declarations := in.program.methods[key{c.language(), c.name}]
 	var wanted *classInfo
-	if c.receiver.kind == isObject {
+	if c.receiver.kind == kindObject {
 		wanted = c.receiver.class
 	}
-	isVague := len(declarations) > mostCandidates || commonMethods[c.name]
-	if len(declarations) > mostDeclarations || wanted == nil && isVague {
+	isVague := len(declarations) > maxCandidates || commonMethods[c.name]
+	if len(declarations) > maxDeclarations || wanted == nil && isVague {
 		return nil
 	}
 	in.steps += len(declarations)
@@ -468,7 +468,7 @@ func (in *interpreter) implementations(c *invocation) (methods []*value) {
 		if m := class.members[c.name]; isBlanket {
 			methods = append(methods, m.bound(c.receiver))
 		} else if wanted == nil || wanted.declared(c.name) != nil && slices.Contains(class.lineage(), wanted) {
-			methods = append(methods, m.bound(in.assumed(class)))
+			methods = append(methods, m.bound(in.representative(class)))
 		}
 	}
 	return methods

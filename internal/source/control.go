@@ -10,71 +10,71 @@ import (
 	"mcpvet/internal/text"
 )
 
-// An outcome is how one of several alternative paths ended.
-type outcome struct {
+// An branchOutcome is how one of several alternative paths ended.
+type branchOutcome struct {
 	value   *value
 	exit    exit
-	writes  []write // the last value of each slot that it assigned
-	assumed []fact  // what its condition showed
-	gained  []fact  // what the checks inside it showed
+	writes  []slotWrite // the last value of each slot that it assigned
+	assumed []fact      // what its condition showed
+	gained  []fact      // what the checks inside it showed
 }
 
 // branch runs one path and then takes its assignments back.
-func (in *interpreter) branch(assumed []fact, run func() *value) outcome {
-	mark, facts := len(in.trail), in.facts
+func (in *interpreter) branch(assumed []fact, run func() *value) branchOutcome {
+	mark, facts := len(in.undoLog), in.facts
 	in.assume(assumed)
 	entered := len(in.facts)
-	out := outcome{value: run(), assumed: assumed}
+	out := branchOutcome{value: run(), assumed: assumed}
 	out.exit = in.exit
-	if out.value == in.never {
-		out.exit = threw
+	if out.value == in.noReturn {
+		out.exit = exitThrow
 	}
-	out.value, out.gained = in.settled(out.value), in.facts[min(entered, len(in.facts)):]
-	if written := in.trail[mark:]; len(written) > 0 {
+	out.value, out.gained = in.withPathFacts(out.value), in.facts[min(entered, len(in.facts)):]
+	if written := in.undoLog[mark:]; len(written) > 0 {
 		seen := map[*slot]bool{}
 		for _, w := range written {
-			lasts := out.exit <= jumped || out.exit == returned && !w.slot.local
+			lasts := out.exit <= exitJump || out.exit == exitReturn && !w.slot.local
 			if lasts && !seen[w.slot] {
-				seen[w.slot], out.writes = true, append(out.writes, write{w.slot, in.settled(w.slot.value)})
+				seen[w.slot], out.writes = true, append(out.writes, slotWrite{w.slot, in.withPathFacts(w.slot.value)})
 			}
 		}
 		in.steps += len(written)
 	}
 	in.undo(mark)
-	in.exit, in.facts = goesOn, facts
+	in.exit, in.facts = exitNormal, facts
 	return out
 }
 
 func (in *interpreter) undo(mark int) {
-	for _, w := range slices.Backward(in.trail[mark:]) {
+	for _, w := range slices.Backward(in.undoLog[mark:]) {
 		w.slot.value = w.value
 	}
-	in.trail = in.trail[:mark]
+	in.undoLog = in.undoLog[:mark]
 }
 
 // merge continues after alternative paths, with what any of them may have done.
-func (in *interpreter) merge(outcomes ...outcome) (v *value) {
+func (in *interpreter) merge(outcomes ...branchOutcome) (v *value) {
 	type change struct {
 		value *value
 		paths int // how many of those that go on assigned it
 		last  int // the last of them, as an index in open
 	}
 	// These sizes keep the common case off the heap.
-	changes, order, open := map[*slot]change{}, make([]*slot, 0, 8), make([]outcome, 0, 2)
-	ending := threw
+	changes, order, open := map[*slot]change{}, make([]*slot, 0, 8), make([]branchOutcome, 0, 2)
+	ending := exitThrow
 	for _, out := range outcomes {
 		ending = min(ending, out.exit)
-		if out.exit == goesOn {
-			open, v = append(open, out), either(v, out.value)
+		if out.exit == exitNormal {
+			open, v = append(open, out), union(v, out.value)
 		}
 		for _, w := range out.writes {
 			c, known := changes[w.slot]
 			if !known {
 				order = append(order, w.slot)
 			}
-			in.steps += len(c.value.options()) * len(w.value.options()) / 8 // they are compared in pairs
-			c.value = either(c.value, w.value)
-			if out.exit == goesOn {
+			in.steps += len(c.value.alternatives()) * len(w.value.alternatives()) / 8 // they are compared in pairs
+			c.value = union(c.value, w.value)
+			if out.exit == exitNormal {
 				c.paths, c.last = c.paths+1, len(open)-1
 			}
 			changes[w.slot] = c
@@ -87,18 +87,18 @@ func (in *interpreter) merge(outcomes ...outcome) (v *value) {
 			if unchanged == 1 && len(open) == 2 { // if (!valid(x)) x = fallback
 				in.assume(open[1-c.last].assumed)
 			}
-			c.value, in.facts = either(cmp.Or(in.settled(cell.value), in.null), c.value), facts
+			c.value, in.facts = union(cmp.Or(in.withPathFacts(cell.value), in.null), c.value), facts
 		}
 		in.set(cell, c.value)
 	}
-	in.assumeShared(open)
+	in.assumeCommonFacts(open)
 	in.exit = ending
 	return v
 }
 
-// assumeShared keeps what every open path's condition showed, and any guard
+// assumeCommonFacts keeps what every open path's condition showed, and any guard
 // inside one: a guard under "if the argument is given" is still a guard.
-func (in *interpreter) assumeShared(open []outcome) {
+func (in *interpreter) assumeCommonFacts(open []branchOutcome) {
 	if len(open) == 0 {
 		return
 	}
@@ -127,14 +127,14 @@ func (in *interpreter) evalControl(n *syntax.Node, env *scope) *value {
 		if n.Kid(0) != nil {
 			v = in.eval(n.Kid(0), env)
 		}
-		if in.exit == goesOn && env.frame != nil {
+		if in.exit == exitNormal && env.frame != nil {
 			in.leave(env.frame, v)
 		}
 	case syntax.Throw:
 		in.evalItems(n.Kids, env)
-		in.exit = threw
+		in.exit = exitThrow
 	case syntax.Jump:
-		in.exit = jumped
+		in.exit = exitJump
 	}
 	return nil
 }
@@ -150,7 +150,7 @@ func (in *interpreter) evalBlock(n *syntax.Node, env *scope) (last *value) {
 	}
 	for _, statement := range n.Kids {
 		last = in.eval(statement, env)
-		if in.exit != goesOn {
+		if in.exit != exitNormal {
 			break
 		}
 	}
@@ -171,8 +171,8 @@ func (in *interpreter) evalIf(n *syntax.Node, env *scope) *value {
 		env = env.inner() // if let
 	}
 	condition := in.eval(n.Kid(0), env)
-	side := func(holds bool, body *syntax.Node) outcome {
-		return in.branch(condition.tests.when(holds), func() *value {
+	side := func(holds bool, body *syntax.Node) branchOutcome {
+		return in.branch(condition.implies.when(holds), func() *value {
 			if body == nil {
 				return nil
 			}
@@ -180,9 +180,9 @@ func (in *interpreter) evalIf(n *syntax.Node, env *scope) *value {
 		})
 	}
 	switch in.decide(condition) {
-	case surely:
+	case alwaysTrue:
 		return in.eval(n.Kid(1), env)
-	case never:
+	case alwaysFalse:
 		if n.Kid(2) == nil {
 			return in.null
 		}
@@ -190,20 +190,20 @@ func (in *interpreter) evalIf(n *syntax.Node, env *scope) *value {
 	}
 	then, otherwise := side(true, n.Kid(1)), side(false, n.Kid(2))
 	v := in.merge(then, otherwise)
-	if shows := outcomeTests(then, otherwise); v != nil && shows != nil {
-		return v.tested(shows)
+	if implied := factsOfOutcomes(then, otherwise); v != nil && implied != nil {
+		return v.implying(implied)
 	}
 	return v
 }
 
-// outcomeTests lets the value of a conditional expression tell which of its checks passed.
-func outcomeTests(outcomes ...outcome) (shows *tests) {
+// factsOfOutcomes lets the value of a conditional expression tell which of its checks passed.
+func factsOfOutcomes(outcomes ...branchOutcome) (implied *branchFacts) {
 	for _, out := range outcomes {
-		if out.exit == goesOn && out.value != nil {
-			shows = shows.joined(testsOfResult(out.value, joinFacts(out.assumed, out.gained)))
+		if out.exit == exitNormal && out.value != nil {
+			implied = implied.joined(factsOfResult(out.value, joinFacts(out.assumed, out.gained)))
 		}
 	}
-	return shows
+	return implied
 }
 
 func (in *interpreter) evalSwitch(n *syntax.Node, env *scope) *value {
@@ -211,7 +211,7 @@ func (in *interpreter) evalSwitch(n *syntax.Node, env *scope) *value {
 	if n.Kid(0) != nil {
 		subject = in.eval(n.Kid(0), env)
 	}
-	var outcomes []outcome
+	var outcomes []branchOutcome
 	var unmatched []fact
 	run := func(c *syntax.Node, assumed []fact) {
 		out := in.branch(joinFacts(unmatched, assumed), func() *value {
@@ -222,8 +222,8 @@ func (in *interpreter) evalSwitch(n *syntax.Node, env *scope) *value {
 			in.declare(c.Kid(0).Kid(0), subject, arm, false)
 			return in.eval(c.Kid(1), arm)
 		})
-		if lang := env.file.language; out.exit == jumped && lang != langRust && lang != langPython {
-			out.exit = goesOn // break
+		if lang := env.file.language; out.exit == exitJump && lang != langRust && lang != langPython {
+			out.exit = exitNormal // break
 		}
 		outcomes = append(outcomes, out)
 	}
@@ -233,12 +233,12 @@ func (in *interpreter) evalSwitch(n *syntax.Node, env *scope) *value {
 			fallback = c
 			continue
 		}
-		verdict, shows := in.matchCase(subject, c.Kid(0).Kids, env)
-		if verdict != never {
-			run(c, shows.when(true))
+		verdict, implied := in.matchCase(subject, c.Kid(0).Kids, env)
+		if verdict != alwaysFalse {
+			run(c, implied.when(true))
 		}
-		unmatched = joinFacts(unmatched, shows.when(false))
-		if verdict == surely {
+		unmatched = joinFacts(unmatched, implied.when(false))
+		if verdict == alwaysTrue {
 			return in.merge(outcomes...)
 		}
 	}
@@ -246,40 +246,40 @@ func (in *interpreter) evalSwitch(n *syntax.Node, env *scope) *value {
 		run(fallback, nil)
 	}
 	if v := in.merge(outcomes...); v != nil {
-		return v.tested(outcomeTests(outcomes...))
+		return v.implying(factsOfOutcomes(outcomes...))
 	}
 	return nil
 }
 
-func (in *interpreter) matchCase(subject *value, patterns []*syntax.Node, env *scope) (verdict truth, shows *tests) {
-	verdict = never
+func (in *interpreter) matchCase(subject *value, patterns []*syntax.Node, env *scope) (verdict truth, implied *branchFacts) {
+	verdict = alwaysFalse
 	for _, pattern := range patterns {
 		var matched *value
 		switch isRust := env.file.language == langRust; {
 		case isRust && (pattern.Is(syntax.Scalar) && pattern.Text != "true" || pattern.LastName() == "Err"):
-			matched = in.unknown.tested(subject.tests.negated())
+			matched = in.unknown.implying(subject.implies.negated())
 		case isRust && (pattern.Is(syntax.Call) || pattern.Is(syntax.Record) ||
 			pattern.Is(syntax.Name) && !text.IsUpper(pattern.Text[0])):
-			matched = in.unknown.tested(subject.tests)
+			matched = in.unknown.implying(subject.implies)
 		default:
 			matched = in.equal(subject, in.eval(pattern, env))
 		}
-		shows = shows.joined(matched.tests)
-		if in.decide(matched) == surely {
-			return surely, shows
-		} else if in.decide(matched) == maybe {
-			verdict = maybe
+		implied = implied.joined(matched.implies)
+		if in.decide(matched) == alwaysTrue {
+			return alwaysTrue, implied
+		} else if in.decide(matched) == undecided {
+			verdict = undecided
 		}
 	}
-	return verdict, shows
+	return verdict, implied
 }
 
 // evalTry gives the handlers the body's assignments, but not what its checks showed: one of them may be what threw.
 func (in *interpreter) evalTry(n *syntax.Node, env *scope) {
 	before := in.facts
 	in.eval(n.Kid(0), env)
-	outcomes := []outcome{{exit: in.exit, assumed: in.facts}}
-	in.exit, in.facts = goesOn, before
+	outcomes := []branchOutcome{{exit: in.exit, assumed: in.facts}}
+	in.exit, in.facts = exitNormal, before
 	for _, handler := range n.Kids[2:] {
 		out := in.branch(nil, func() *value { return in.eval(handler, env) })
 		out.assumed = joinFacts(before, out.gained)
@@ -287,9 +287,9 @@ func (in *interpreter) evalTry(n *syntax.Node, env *scope) {
 	}
 	in.merge(outcomes...)
 	ending := in.exit
-	in.exit = goesOn
+	in.exit = exitNormal
 	in.eval(n.Kid(1), env)
-	if in.exit == goesOn {
+	if in.exit == exitNormal {
 		in.exit = ending
 	}
 }

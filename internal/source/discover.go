@@ -30,26 +30,26 @@ func newInterpreter(ctx context.Context, program *program) *interpreter {
 	r.distance, r.leadingNames = distances(program.files, r.usesSDK)
 	return &interpreter{
 		ctx: ctx, program: program, registry: r,
-		unknown: &value{}, never: &value{}, null: &value{kind: isScalar, text: "null"},
+		unknown: &value{}, noReturn: &value{}, null: &value{kind: kindScalar, text: "null"},
 	}
 }
 
 // distances finds, by the names that they call, the functions that register
 // something (1), their callers (2), and so on as far as wrappers plausibly go. It also returns their names.
 func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, map[key]bool) {
-	const farthest = 5
+	const maxDistance = 5
 	type reach struct {
 		key
 		only *file // nil if the name counts in every file
 	}
-	namesakes := map[key]int{} // the functions of each name that are not known to lead anywhere
+	sameNamed := map[key]int{} // the functions of each name that are not known to lead anywhere
 	for _, file := range files {
 		for _, f := range file.outline.functions {
-			namesakes[key{file.language, f.name}]++
+			sameNamed[key{file.language, f.name}]++
 		}
 	}
 	distance, wanted, names := map[*syntax.Node]int{}, map[reach]bool{}, map[key]bool{}
-	for step := 1; step <= farthest && (step == 1 || len(wanted) > 0); step++ {
+	for step := 1; step <= maxDistance && (step == 1 || len(wanted) > 0); step++ {
 		var found []reach
 		for _, file := range files {
 			functions := file.outline.functions
@@ -64,16 +64,16 @@ func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, ma
 				for j := i; j >= 0 && distance[functions[j].node] == 0; j = functions[j].parent {
 					distance[functions[j].node] = further
 					further++
-					if name := (key{file.language, functions[j].name}); functions[j].name != "" && functions[j].isKnownOutside() {
+					if name := (key{file.language, functions[j].name}); functions[j].name != "" && functions[j].isVisibleOutside() {
 						found, names[name] = append(found, reach{name, file}), true
-						namesakes[name]--
+						sameNamed[name]--
 					}
 				}
 			}
 		}
 		clear(wanted)
 		for _, r := range found {
-			if isTelling(r.name, namesakes[r.key]) {
+			if isDistinctive(r.name, sameNamed[r.key]) {
 				r.only = nil
 			}
 			wanted[r] = true
@@ -82,11 +82,11 @@ func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, ma
 	return distance, names
 }
 
-// isTelling reports whether a call of a name in another file is likely to mean the function in question.
+// isDistinctive reports whether a call of a name in another file is likely to mean the function in question.
 // One that a minifier made, or that many other functions have, would draw whole libraries into discovery.
-func isTelling(name string, namesakes int) bool {
-	const longestMinified, mostNamesakes = 2, 8
-	return len(name) > longestMinified && namesakes <= mostNamesakes
+func isDistinctive(name string, sameNamed int) bool {
+	const maxMinifiedLength, maxNamesakes = 2, 8
+	return len(name) > maxMinifiedLength && sameNamed <= maxNamesakes
 }
 
 // invokeInDiscovery follows every call that may lead to a registration. Others
@@ -105,13 +105,13 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 	}
 	limit, start := in.stepLimit, in.steps
 	in.stepLimit = min(limit, start+allowance)
-	granted, count, idle := in.stepLimit, r.count(), home.idleSteps
+	granted, count, idle := in.stepLimit, r.count(), home.wastedSteps
 	result := in.enter(function, receiver, args, site)
 	if cost := in.steps - start - (in.stepLimit - granted); cost > cheap && r.count() == count {
 		r.spent[function.node] += cost
 	}
 	if r.count() == count {
-		home.idleSteps = idle + in.steps - start - (in.stepLimit - granted)
+		home.wastedSteps = idle + in.steps - start - (in.stepLimit - granted)
 	}
 	in.stepLimit = min(limit+max(0, in.stepLimit-granted), in.program.stepLimit)
 	return result
@@ -120,11 +120,11 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 // allowanceIn is how many steps a function of a file gets, if it leads to no registration. It shrinks once
 // much has gone into the file for nothing, which is how a library in a bundle shows itself.
 func allowanceIn(f *file) int {
-	const ample, scant, patience = 100_000, 1_500, 1_000_000
-	if f.idleSteps > patience || f.isLibrary {
-		return scant
+	const fullAllowance, reducedAllowance, maxWastedSteps = 100_000, 1_500, 1_000_000
+	if f.wastedSteps > maxWastedSteps || f.isLibrary {
+		return reducedAllowance
 	}
-	return ample
+	return fullAllowance
 }
 
 // runInitialisers runs the fields and static blocks of a class that may register something.
@@ -142,12 +142,12 @@ func (in *interpreter) runInitialisers(class place, env *scope) {
 	}
 }
 
-// noteCutRecursion counts what a walk over nested tables may register below the levels that are followed.
-func (in *interpreter) noteCutRecursion(function *closure, args []arg) {
+// noteRecursionLimit counts what a walk over nested tables may register below the levels that are followed.
+func (in *interpreter) noteRecursionLimit(function *closure, args []arg) {
 	const nearest = 2 // it registers, or calls a function that does
 	distance := in.registry.distance[function.node]
 	if in.flow == nil && distance > 0 && distance <= nearest &&
-		slices.ContainsFunc(args, func(a arg) bool { return a.value.box != nil }) {
+		slices.ContainsFunc(args, func(a arg) bool { return a.value.heap != nil }) {
 		in.addDefinition(&definition{kind: model.ListTools, at: function.place()})
 	}
 }
@@ -164,36 +164,36 @@ func (in *interpreter) discover(inTests bool) {
 		}
 	}
 	for _, f := range files {
-		in.root(place{f, f.root}, func() { in.open(f) })
+		in.runEntryPoint(place{f, f.root}, func() { in.enterFile(f) })
 	}
 	for _, f := range files {
 		for _, a := range f.outline.annotated {
-			in.root(place{f, a.declaration}, func() { in.openAnnotated(f, a) })
+			in.runEntryPoint(place{f, a.declaration}, func() { in.openAnnotated(f, a) })
 		}
 	}
 	in.runPending()
-	r.definitions = slices.DeleteFunc(r.definitions, r.isIdleGuess)
-	for _, listing := range r.listings {
-		in.root(listing.function.at, func() { in.readListing(listing) })
+	r.definitions = slices.DeleteFunc(r.definitions, r.isSpeculationArtifact)
+	for _, listing := range r.listHandlers {
+		in.runEntryPoint(listing.function.at, func() { in.runListHandler(listing) })
 	}
-	r.listings = nil
+	r.listHandlers = nil
 	if !inTests {
 		in.noteUnreached(files)
-		in.harvest(files)
+		in.findByShape(files)
 	}
 }
 
-// root does one piece of discovery on a budget of its own.
-func (in *interpreter) root(at place, work func()) {
+// runEntryPoint does one piece of discovery on a budget of its own.
+func (in *interpreter) runEntryPoint(at place, work func()) {
 	in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 	in.program.bodies.trim()
 	work()
 	in.registry.noteExhaustion(in, at)
-	in.exit, in.facts, in.trail, in.grown = goesOn, nil, in.trail[:0], in.grown[:0]
+	in.exit, in.facts, in.undoLog, in.appendLog = exitNormal, nil, in.undoLog[:0], in.appendLog[:0]
 }
 
-// open runs a script, or brings to hand the declarations of a compiled file that lead to a registration.
-func (in *interpreter) open(f *file) {
+// enterFile runs a script, or brings to hand the declarations of a compiled file that lead to a registration.
+func (in *interpreter) enterFile(f *file) {
 	r := in.registry
 	if !f.language.isCompiled() {
 		in.load(f)
@@ -215,9 +215,9 @@ func (in *interpreter) open(f *file) {
 			f.outline.serves = true
 			dispatcher := in.methodOrFunction(f, function.class, function.node)
 			code := f.Text[function.node.Start:function.node.End]
-			dispatcher.function.answersAt = function.node.Start + int32(strings.Index(code, "tools/call"))
+			dispatcher.function.protocolOffset = function.node.Start + int32(strings.Index(code, "tools/call"))
 			r.dispatchers = append(r.dispatchers, dispatcher)
-			r.listings = append(r.listings, listing{model.ListTools, dispatcher})
+			r.listHandlers = append(r.listHandlers, kindHandler{model.ListTools, dispatcher})
 		}
 	}
 }
@@ -259,7 +259,7 @@ func (in *interpreter) methodOrFunction(f *file, classNode, function *syntax.Nod
 		scope = class.scope
 	}
 	method := &memberInfo{at: place{f, function}, function: &closure{node: function, scope: scope, class: class}}
-	return method.bound(in.assumed(class))
+	return method.bound(in.representative(class))
 }
 
 // runPending runs the functions that nothing has called, callers first, so that a wrapper is seen with its real arguments.
@@ -284,14 +284,14 @@ func (in *interpreter) runPending() {
 				continue
 			}
 			inherited[node] = f.class != nil
-			in.root(f.at, func() {
+			in.runEntryPoint(f.at, func() {
 				if f.class != nil {
-					f.from = in.assumed(f.class)
+					f.from = in.representative(f.class)
 				}
 				if r.entered[node] == 0 || node.Text != "constructor" && node.Text != "__init__" {
-					r.guessing = node
+					r.speculating = node
 					in.invoke(f, in.unknownArgs(f.function), f.at)
-					r.guessing = nil
+					r.speculating = nil
 				}
 			})
 		}
@@ -311,24 +311,24 @@ func (in *interpreter) pendingMethods(class *classInfo) (methods []*value) {
 	return methods
 }
 
-// readListing runs a handler of tools/list or its kin, and takes each item that it may return for a definition.
-func (in *interpreter) readListing(listing listing) {
+// runListHandler runs a handler of tools/list or its kin, and takes each item that it may return for a definition.
+func (in *interpreter) runListHandler(listing kindHandler) {
 	f := listing.function
-	answersAll := f.function.answersAt > 0 // so it returns its answers to other requests too
+	answersAll := f.function.protocolOffset > 0 // so it returns its answers to other requests too
 	in.registry.distance[f.function.node] = 1
 	result := in.invoke(f, in.unknownArgs(f.function), f.at)
 	var items []*value
-	for _, option := range result.options() {
-		list := option
+	for _, alt := range result.alternatives() {
+		list := alt
 		if answersAll {
-			list = in.attribute(cmp.Or(in.attribute(option, "result"), option), "tools")
-			if !list.is(isList) {
+			list = in.attribute(cmp.Or(in.attribute(alt, "result"), alt), "tools")
+			if !list.is(kindList) {
 				continue
 			}
-		} else if option.kind != isList {
-			list = cmp.Or(in.attribute(option, strings.ToLower(listing.kind.Key()), "allitems"), option)
+		} else if alt.kind != kindList {
+			list = cmp.Or(in.attribute(alt, strings.ToLower(listing.kind.Key()), "allitems"), alt)
 		}
-		if list.kind != isScalar && option != in.never && !isSDKListing(list, f) {
+		if list.kind != kindScalar && alt != in.noReturn && !isSDKListing(list, f) {
 			items = append(items, in.elements(list)...)
 		}
 	}
@@ -336,14 +336,14 @@ func (in *interpreter) readListing(listing listing) {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
 	for _, item := range items {
-		for _, option := range item.options() {
-			d := &definition{kind: listing.kind, at: f.at, listed: true, harvested: answersAll}
-			if answersAll && option.kind == isObject && in.attribute(option, "inputschema") == nil {
+		for _, alt := range item.alternatives() {
+			d := &definition{kind: listing.kind, at: f.at, viaDispatcher: true, byShape: answersAll}
+			if answersAll && alt.kind == kindObject && in.attribute(alt, "inputschema") == nil {
 				continue // some tool's result
 			}
-			in.describe(d, option)
-			if option.at.file != nil && d.isResolved() {
-				d.at = option.at
+			in.describe(d, alt)
+			if alt.at.file != nil && d.isResolved() {
+				d.at = alt.at
 			}
 			d.handlers = nil
 			in.addDefinition(d)
@@ -366,33 +366,33 @@ func (in *interpreter) noteUnreached(files []*file) {
 			name := site.LastName()
 			signature, registers := signatureOf(f.language, name)
 			isPlain := strings.Contains(strings.ToLower(name), "tool") && (name != "tool" || f.outline.importsSDK)
-			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.outline.holdsSDK {
+			if registers && isPlain && in.registry.unreached[site] && f.role == roleSource && !f.outline.bundlesSDK {
 				in.addDefinition(&definition{kind: signature.kind, at: place{f, site}})
 			}
 		}
 	}
 }
 
-// isIdleGuess reports whether a definition is unresolved only because a function was run without its
+// isSpeculationArtifact reports whether a definition is unresolved only because a function was run without its
 // caller: a wrapper whose real callers came later, or a bundled SDK's own method. Neither is a gap.
-func (r *registry) isIdleGuess(d *definition) bool {
-	function := d.guessedFrom
+func (r *registry) isSpeculationArtifact(d *definition) bool {
+	function := d.speculatedFrom
 	if d.isResolved() || function == nil {
 		return false
 	}
 	_, registers := signatureOf(langJavaScript, function.Text)
-	return r.entered[function] > 1 || registers && d.at.file.outline.holdsSDK && function.Kid(syntax.ReceiverAt) != nil
+	return r.entered[function] > 1 || registers && d.at.file.outline.bundlesSDK && function.Kid(syntax.ReceiverAt) != nil
 }
 
-// harvest is the last resort when tools are registered in a way that could
+// findByShape is the last resort when tools are registered in a way that could
 // not be followed: whatever has the shape of a tool is taken for one.
-func (in *interpreter) harvest(files []*file) {
+func (in *interpreter) findByShape(files []*file) {
 	r := in.registry
 	var wanted, found [langCount]bool
 	for _, d := range r.definitions {
 		if language := d.at.file.language; d.kind == model.ListTools {
 			wanted[language] = wanted[language] || !d.isResolved()
-			found[language] = found[language] || !d.harvested
+			found[language] = found[language] || !d.byShape
 		}
 	}
 	for _, f := range files {
@@ -401,31 +401,31 @@ func (in *interpreter) harvest(files []*file) {
 	for _, f := range files {
 		for _, n := range f.outline.candidates {
 			if wanted[f.language] {
-				in.root(place{f, n}, func() { in.harvestOne(place{f, n}) })
+				in.runEntryPoint(place{f, n}, func() { in.addByShape(place{f, n}) })
 			}
 		}
 	}
 }
 
-func (in *interpreter) harvestOne(at place) {
-	d := &definition{kind: model.ListTools, at: at, harvested: true}
+func (in *interpreter) addByShape(at place) {
+	d := &definition{kind: model.ListTools, at: at, byShape: true}
 	if at.node.Kind != syntax.Class {
 		record := in.eval(at.node, in.load(at.file))
 		in.describe(d, record)
-		if len(d.handlers) == 0 && record.kind == isObject { // under a name of the server's own
+		if len(d.handlers) == 0 && record.kind == kindObject { // under a name of the server's own
 			for _, field := range in.entries(record) {
-				if field.value.kind == isFunction && len(field.value.function.params()) > 0 {
-					d.handlers, d.listed = append(d.handlers, field.value), true
+				if field.value.kind == kindFunction && len(field.value.function.params()) > 0 {
+					d.handlers, d.viaDispatcher = append(d.handlers, field.value), true
 				}
 			}
 		}
 	} else {
 		class := cmp.Or(in.program.classes[at.node], in.classAt(at))
 		if name := class.node.Text; !strings.Contains(name, "Prompt") && !strings.Contains(name, "Resource") {
-			in.describe(d, in.assumed(class))
+			in.describe(d, in.representative(class))
 		}
 	}
-	d.listed = d.listed || len(d.handlers) == 0
+	d.viaDispatcher = d.viaDispatcher || len(d.handlers) == 0
 	isSubcommand := slices.ContainsFunc(at.node.All(), func(field *syntax.Node) bool { return commandFields[field.Label()] })
 	if d.isResolved() && !strings.Contains(d.name, " ") && !isSubcommand {
 		in.addDefinition(d)

@@ -80,10 +80,10 @@
 //
 // # Adding a library model
 //
-// A call that leaves the tree goes to [interpreter.callForeign]. Without a model its result is unknown,
+// A call that leaves the tree goes to [interpreter.callExternal]. Without a model its result is unknown,
 // and the taints of its arguments are lost. If the call is dangerous, add a [sink] row in sinks.go. If
 // it hands on its subject, keeps its subject's text or returns none of it, add its name to the row that
-// says so in [plumbingModels] or [keptTextModels]. Anything else is a new [libraryFunction] row in one
+// says so in [forwardingModels] or [textPropagators]. Anything else is a new [libraryFunction] row in one
 // of the library files, or in guard.go if it checks a value. A row names the languages in whose tables
 // it stands, and the rows for a name are tried in order until one gives a result. Add a flow that is
 // found and one that is cleared to testdata/libraries_*.txt.

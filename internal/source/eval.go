@@ -23,15 +23,15 @@ type interpreter struct {
 	registry *registry
 	flow     *flowRun // nil during discovery
 
-	unknown, null, never *value
+	unknown, null, noReturn *value
 
-	exit     exit
-	facts    []fact
-	trail    []write  // assignments, so that a branch or a whole run can be undone
-	grown    []growth // additions to lists, which only the end of a run undoes
-	frames   []*frame
-	depth    int
-	counters []counter
+	exit      exit
+	facts     []fact
+	undoLog   []slotWrite    // assignments, so that a branch or a whole run can be undone
+	appendLog []appendRecord // additions to lists, which only the end of a run undoes
+	frames    []*frame
+	depth     int
+	counters  []loopCounter
 
 	openSchemas []*syntax.Node // the functions of the lazy schemas that are being read
 
@@ -42,21 +42,21 @@ type interpreter struct {
 type exit uint8
 
 const (
-	goesOn exit = iota
-	jumped
-	returned
-	threw
+	exitNormal exit = iota
+	exitJump
+	exitReturn
+	exitThrow
 )
 
-// A write pairs a slot with a value: in the trail the one to put back, in an outcome the one that was assigned.
-type write struct {
+// A slotWrite pairs a slot with a value: in the trail the one to put back, in an outcome the one that was assigned.
+type slotWrite struct {
 	slot  *slot
 	value *value
 }
 
-// A growth is the length of a list before something was added to it.
-type growth struct {
-	box    *box
+// A appendRecord is the length of a list before something was added to it.
+type appendRecord struct {
+	heap   *heapCell
 	length int
 }
 
@@ -75,14 +75,14 @@ func (in *interpreter) exhausted() bool { return in.steps >= in.stepLimit }
 
 // set assigns in a way that can be undone.
 func (in *interpreter) set(cell *slot, v *value) {
-	in.trail = append(in.trail, write{cell, in.read(cell)})
+	in.undoLog = append(in.undoLog, slotWrite{cell, in.read(cell)})
 	cell.value = v
 }
 
 func (in *interpreter) push(list *value, items ...*value) {
-	in.grown = append(in.grown, growth{list.box, len(list.box.items)})
+	in.appendLog = append(in.appendLog, appendRecord{list.heap, len(list.heap.items)})
 	for _, item := range items {
-		list.box.items = append(list.box.items, in.settled(item))
+		list.heap.items = append(list.heap.items, in.withPathFacts(item))
 	}
 }
 
@@ -93,16 +93,16 @@ func (in *interpreter) read(cell *slot) *value {
 	}
 	if compute := cell.compute; compute != nil {
 		cell.compute = nil
-		in.apart(func() { cell.value = compute() })
+		in.runDetached(func() { cell.value = compute() })
 	}
 	return cell.value
 }
 
-// apart does work that happens once, such as loading a module, outside the
+// runDetached does work that happens once, such as loading a module, outside the
 // current path: it is never undone, and no handler is blamed for it.
-func (in *interpreter) apart(work func()) {
+func (in *interpreter) runDetached(work func()) {
 	saved := *in
-	in.exit, in.facts, in.trail, in.grown, in.frames, in.counters, in.flow = goesOn, nil, nil, nil, nil, nil, nil
+	in.exit, in.facts, in.undoLog, in.appendLog, in.frames, in.counters, in.flow = exitNormal, nil, nil, nil, nil, nil, nil
 	in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 	work()
 	spent := in.steps - saved.steps
@@ -125,18 +125,18 @@ func (in *interpreter) eval(n *syntax.Node, env *scope) *value {
 
 // descend takes a step into something that may recur. If it returns true, the caller has to ascend again.
 func (in *interpreter) descend() bool {
-	const deepest, stepsBetweenLooks = 8 * limits.SourceNesting, 1 << 14
+	const maxDepth, deadlineCheckInterval = 8 * limits.SourceNesting, 1 << 14
 	if in.exhausted() {
 		return false
 	}
 	in.steps++
-	if in.steps >= in.program.nextLook {
-		in.program.nextLook = in.steps + stepsBetweenLooks
+	if in.steps >= in.program.nextDeadlineCheck {
+		in.program.nextDeadlineCheck = in.steps + deadlineCheckInterval
 		if in.ctx.Err() != nil {
 			in.program.stepLimit, in.stepLimit = 0, 0
 		}
 	}
-	if in.depth > deepest {
+	if in.depth > maxDepth {
 		in.stepLimit = 0
 	}
 	in.depth++
@@ -153,11 +153,11 @@ func (in *interpreter) evalNode(n *syntax.Node, env *scope) *value {
 	case syntax.Name:
 		return in.lookup(n.Text, env)
 	case syntax.String:
-		return &value{kind: isText, text: n.Text, at: at}
+		return &value{kind: kindText, text: n.Text, at: at}
 	case syntax.Scalar:
-		return &value{kind: isScalar, text: n.Text}
+		return &value{kind: kindScalar, text: n.Text}
 	case syntax.Regexp:
-		return &value{kind: isRegexp, text: n.Text}
+		return &value{kind: kindRegexp, text: n.Text}
 	case syntax.Template:
 		return in.concat(at, in.evalItems(n.Kids, env)...)
 	case syntax.Member:
@@ -224,7 +224,7 @@ func (in *interpreter) evalRecord(n *syntax.Node, env *scope) *value {
 	record := newObject()
 	record.at = place{env.file, n}
 	if typ := n.Kid(0); typ != nil {
-		if t := in.eval(typ, env); t.kind == isClass {
+		if t := in.eval(typ, env); t.kind == kindClass {
 			record.class = t.class
 		} else {
 			record.from = t
@@ -235,7 +235,7 @@ func (in *interpreter) evalRecord(n *syntax.Node, env *scope) *value {
 		case field.Is(syntax.Pair):
 			key := field.Text
 			if field.Kid(1) != nil {
-				key = in.eval(field.Kid(1), env).wording()
+				key = in.eval(field.Kid(1), env).bestText()
 			}
 			if v := field.Kid(0); v.Is(syntax.Function) { // a method declares no name
 				in.setNew(record, key, in.closure(v, env))
@@ -243,7 +243,7 @@ func (in *interpreter) evalRecord(n *syntax.Node, env *scope) *value {
 				in.setNew(record, key, in.eval(v, env))
 			}
 		case field.Is(syntax.Spread):
-			in.absorb(record, in.eval(field.Kid(0), env))
+			in.copyFields(record, in.eval(field.Kid(0), env))
 		case record.class != nil && i < len(record.class.fields):
 			in.setNew(record, record.class.fields[i].name(), in.eval(field, env))
 		default:
@@ -256,9 +256,9 @@ func (in *interpreter) evalRecord(n *syntax.Node, env *scope) *value {
 // fieldSlot gives each key that is not known a slot of its own.
 func (in *interpreter) fieldSlot(object *value, key string) *slot {
 	if key == hole {
-		key += strconv.Itoa(len(object.box.slots))
+		key += strconv.Itoa(len(object.heap.slots))
 	}
-	return object.box.slot(key)
+	return object.heap.slot(key)
 }
 
 // setNew fills a field of an object that is being made, which no branch has to undo.
@@ -266,58 +266,58 @@ func (in *interpreter) setNew(object *value, key string, v *value) {
 	in.fieldSlot(object, key).value = v
 }
 
-// absorb copies the fields of an object, or a list of pairs, into another. If the source is one of several
+// copyFields copies the fields of an object, or a list of pairs, into another. If the source is one of several
 // possibilities, its fields may be what they were before.
-func (in *interpreter) absorb(object, source *value) {
-	for _, option := range source.options() {
-		switch option.kind {
-		case isObject, isModule:
-			for _, entry := range in.entries(option) {
+func (in *interpreter) copyFields(object, source *value) {
+	for _, alt := range source.alternatives() {
+		switch alt.kind {
+		case kindObject, kindModule:
+			for _, entry := range in.entries(alt) {
 				field := in.fieldSlot(object, entry.name)
-				if source.kind == isEither || entry.name == rest {
-					entry.value = either(cmp.Or(in.read(field), in.null), entry.value)
+				if source.kind == kindUnion || entry.name == restKey {
+					entry.value = union(cmp.Or(in.read(field), in.null), entry.value)
 				}
 				in.set(field, entry.value)
 			}
-		case isList:
-			for _, pair := range in.elements(option) {
-				if pair.kind == isList && len(pair.box.items) == 2 {
-					in.set(in.fieldSlot(object, pair.box.items[0].wording()), pair.box.items[1])
+		case kindList:
+			for _, pair := range in.elements(alt) {
+				if pair.kind == kindList && len(pair.heap.items) == 2 {
+					in.set(in.fieldSlot(object, pair.heap.items[0].bestText()), pair.heap.items[1])
 				}
 			}
-		case isArgument, isUnknown:
-			const mostDefaults = 64
-			for _, field := range object.box.slots[:min(len(object.box.slots), mostDefaults)] {
+		case kindArgument, kindUnknown:
+			const maxDefaults = 64
+			for _, field := range object.heap.slots[:min(len(object.heap.slots), maxDefaults)] {
 				in.steps++
-				wasDefault := option.kind == isArgument && !strings.HasPrefix(field.name, hole)
+				wasDefault := alt.kind == kindArgument && !strings.HasPrefix(field.name, hole)
 				if wasDefault && object.at.file != nil {
-					in.set(field, either(in.read(field), in.argumentField(option, field.name, object.at)))
+					in.set(field, union(in.read(field), in.argumentField(alt, field.name, object.at)))
 				}
 			}
-			if others := object.box.slot(rest); option.form != formFalsy {
-				in.set(others, either(in.read(others), option))
+			if others := object.heap.slot(restKey); alt.form != formFalsy {
+				in.set(others, union(in.read(others), alt))
 			}
 		}
 	}
 }
 
-// rest is the field that answers for the ones that an object does not list.
-const rest = hole + "rest"
+// restKey is the field that answers for the ones that an object does not list.
+const restKey = hole + "rest"
 
 func (in *interpreter) boolean(yes bool) *value {
-	return &value{kind: isScalar, text: strconv.FormatBool(yes)}
+	return &value{kind: kindScalar, text: strconv.FormatBool(yes)}
 }
 
 func (in *interpreter) negate(v *value) *value {
-	if verdict := v.truth(); verdict != maybe {
-		return in.boolean(verdict == never)
+	if verdict := v.truth(); verdict != undecided {
+		return in.boolean(verdict == alwaysFalse)
 	}
-	return in.unknown.tested(v.tests.negated())
+	return in.unknown.implying(v.implies.negated())
 }
 
 // unwrap continues on the path where v is no failure.
 func (in *interpreter) unwrap(v *value) *value {
-	in.assume(v.tests.when(true))
+	in.assume(v.implies.when(true))
 	return v
 }
 
@@ -351,15 +351,15 @@ func (in *interpreter) operate(operator string, operands []*value, at place) *va
 	case "<", ">", ">=", "<=":
 		return in.compareIndex(operator, left)
 	case "%":
-		if left.option(isText) != nil {
+		if left.alternative(kindText) != nil {
 			return in.format(left, argsOf(in.elementsOrSelf(right)...), at, at.file.scope)
 		}
 	case "/":
-		if at.file.language == langPython && right.kind != isScalar {
+		if at.file.language == langPython && right.kind != kindScalar {
 			return in.joinPath(operands, markUnderBase, at).marked(markComponents)
 		}
 	case "*":
-		if left.kind == isText && len(left.taints) == 0 {
+		if left.kind == kindText && len(left.taints) == 0 {
 			return textValue(left.text + hole)
 		}
 	}
@@ -369,54 +369,54 @@ func (in *interpreter) operate(operator string, operands []*value, at place) *va
 // add joins lists, objects or text.
 func (in *interpreter) add(operator string, operands []*value, at place) *value {
 	switch left, right := operands[0], operands[1]; {
-	case left.option(isList) != nil || right.option(isList) != nil && left.kind != isText:
+	case left.alternative(kindList) != nil || right.alternative(kindList) != nil && left.kind != kindText:
 		sum := listOf()
 		for _, operand := range operands {
-			sum.box.items = append(sum.box.items, in.elements(operand)...)
+			sum.heap.items = append(sum.heap.items, in.elements(operand)...)
 		}
 		return sum
-	case operator == "|" && left.kind == isObject:
+	case operator == "|" && left.kind == kindObject:
 		sum := newObject()
 		for _, operand := range operands {
-			in.absorb(sum, operand)
+			in.copyFields(sum, operand)
 		}
 		return sum
-	case operator == "|" || left.kind == isScalar && right.kind == isScalar:
+	case operator == "|" || left.kind == kindScalar && right.kind == kindScalar:
 		return in.unknown
 	}
 	return in.concat(at, operands...)
 }
 
 func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
-	goesOnIf, facts := n.Text == "&&", in.facts
+	continuesIf, facts := n.Text == "&&", in.facts
 	var result *value
-	var shows *tests
+	var implied *branchFacts
 	for i, kid := range n.Kids {
 		v := in.eval(kid, env)
-		shows = shows.joined(v.tests)
-		if i == len(n.Kids)-1 || in.decide(v) == truthOf(!goesOnIf) {
-			if !goesOnIf || in.decide(v) != never {
-				v = either(result, v)
+		implied = implied.joined(v.implies)
+		if i == len(n.Kids)-1 || in.decide(v) == truthOf(!continuesIf) {
+			if !continuesIf || in.decide(v) != alwaysFalse {
+				v = union(result, v)
 			}
 			result = v
 			break
 		}
-		if in.decide(v) == maybe {
-			if goesOnIf {
-				v = &value{form: formFalsy, tests: v.tests}
+		if in.decide(v) == undecided {
+			if continuesIf {
+				v = &value{form: formFalsy, implies: v.implies}
 			}
-			result = either(result, v)
+			result = union(result, v)
 		}
-		in.assume(v.tests.when(goesOnIf))
+		in.assume(v.implies.when(continuesIf))
 	}
-	in.facts, in.exit = facts, goesOn
-	return result.tested(shows)
+	in.facts, in.exit = facts, exitNormal
+	return result.implying(implied)
 }
 
 // decide says which way a condition goes. Discovery lets no flag decide, since a registration under one still counts.
 func (in *interpreter) decide(condition *value) truth {
-	if in.flow == nil && condition.kind == isScalar && !condition.isNull() {
-		return maybe
+	if in.flow == nil && condition.kind == kindScalar && !condition.isNull() {
+		return undecided
 	}
 	return condition.truth()
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // followTools reports the flows and the behaviour of each tool, and of each prompt and resource that takes arguments.
-func (r *report) followTools(tools []listed) {
+func (r *reporter) followTools(tools []locatedDefinition) {
 	byFile := map[*file][]*value{}
 	var files []*file
 	for _, f := range r.in.registry.dispatchers {
@@ -26,42 +26,42 @@ func (r *report) followTools(tools []listed) {
 		}
 	}
 	slices.SortFunc(files, func(a, b *file) int { return strings.Compare(a.path, b.path) })
-	blind := map[*file]bool{} // dispatchers whose choice of a tool could not be followed
+	undispatched := map[*file]bool{} // dispatchers whose choice of a tool could not be followed
 	for _, tool := range tools {
 		var dispatchers []*value
 		home := nearest(files, tool.at.file)
-		if tool.listed && tool.kind == model.ListTools && !blind[home] {
+		if tool.viaDispatcher && tool.kind == model.ListTools && !undispatched[home] {
 			dispatchers = byFile[home]
 		}
 		run := r.in.follow(tool.definition, dispatchers)
 		if len(dispatchers) > 0 && len(tool.handlers) == 0 && !run.dispatched && len(tools) > 1 && tool.isResolved() {
-			blind[home], run.effects = true, nil
-			tool = listed{&definition{name: "any tool"}, model.At(model.ListTools.Key())}
+			undispatched[home], run.effects = true, nil
+			tool = locatedDefinition{&definition{name: "any tool"}, model.At(model.ListTools.Key())}
 		}
 		r.addRun(tool, run)
 	}
-	r.followFetchers()
+	r.followReadHandlers()
 }
 
-// followFetchers runs each low-level handler of prompts or resources once, on any name or URI. Unlike a tool's
+// followReadHandlers runs each low-level handler of prompts or resources once, on any name or URI. Unlike a tool's
 // name, those are often a file's, so they count as arguments.
-func (r *report) followFetchers() {
+func (r *reporter) followReadHandlers() {
 	followed := map[*syntax.Node]bool{}
-	for _, f := range r.in.registry.fetchers {
+	for _, f := range r.in.registry.readHandlers {
 		if node := f.function.function.node; !followed[node] {
 			followed[node] = true
 			every := &definition{kind: f.kind, name: "any " + f.kind.Noun()}
 			run := r.in.follow(every, []*value{f.function})
 			run.effects = nil // there is no description for them to contradict
-			r.addRun(listed{every, model.At(f.kind.Key())}, run)
+			r.addRun(locatedDefinition{every, model.At(f.kind.Key())}, run)
 		}
 	}
 }
 
-func (r *report) addRun(tool listed, run *flowRun) {
-	subject := shown(cmp.Or(tool.name, tool.uri))
-	if run.cut.file != nil {
-		r.snapshot.AddGap(model.GapLimit, run.cut.position().String(),
+func (r *reporter) addRun(tool locatedDefinition, run *flowRun) {
+	subject := displayText(cmp.Or(tool.name, tool.uri))
+	if run.truncatedAt.file != nil {
+		r.snapshot.AddGap(model.GapLimit, run.truncatedAt.position().String(),
 			"following the arguments of "+subject+" passed the limit of steps or of nested calls")
 	}
 	for _, f := range run.flows {
@@ -84,17 +84,17 @@ func (r *report) addRun(tool listed, run *flowRun) {
 	})
 }
 
-func observation(rule *model.Rule, tool listed, at place, steps []step, last string) model.Observation {
+func observation(rule *model.Rule, tool locatedDefinition, at place, steps []traceStep, last string) model.Observation {
 	code := at.code()
 	line, _, _ := strings.Cut(code, "\n")
 	o := model.Observation{
-		Rule: rule, Subject: shown(cmp.Or(tool.name, tool.uri)), Location: tool.location, Position: at.position(),
+		Rule: rule, Subject: displayText(cmp.Or(tool.name, tool.uri)), Location: tool.location, Position: at.position(),
 		Quote: model.Quote{Text: code, Span: text.Span{Start: 0, End: len(strings.TrimSpace(line))}},
 		Cause: at.position().String(),                                       // one sink is one finding, however many tools reach it
 		Found: at.file.path + "\n" + strings.Join(strings.Fields(code), ""), // a formatter does not change it
 	}
-	for _, s := range append(steps, step{at: at, note: last}) {
-		next := model.TraceStep{Position: s.at.position(), Note: shown(s.note)}
+	for _, s := range append(steps, traceStep{at: at, note: last}) {
+		next := model.TraceStep{Position: s.at.position(), Note: displayText(s.note)}
 		if n := len(o.Trace); n == 0 || o.Trace[n-1].Line != next.Line || o.Trace[n-1].Note != next.Note {
 			o.Trace = append(o.Trace, next)
 		}

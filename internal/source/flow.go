@@ -17,9 +17,9 @@ import (
 type rank uint8
 
 const (
-	rankAccident rank = iota
-	rankDoubted       // it passes a check that does not prove it harmless
-	rankByDesign      // running the caller's text is the tool's job
+	rankAccident  rank = iota
+	rankWeakCheck      // it passes a check that does not prove it harmless
+	rankByDesign       // running the caller's text is the tool's job
 	rankCount
 )
 
@@ -30,22 +30,22 @@ type flow struct {
 	danger    danger
 	rank      rank
 	arguments []string
-	trace     []step
+	trace     []traceStep
 }
 
 // A flowRun is the state of following one tool's arguments.
 type flowRun struct {
-	tool       *definition
-	start      int // the step at which it began
-	request    *value
-	flows      []*flow
-	bySink     map[flowKey]*flow
-	effects    []effect
-	calls      map[*syntax.Node]callRecord
-	commands   map[*value][]*value
-	awaited    *syntax.Node // the handler, until its wrapper has passed it something of the caller's
-	dispatched bool         // the tool's name decided something
-	cut        place        // where a limit ended the following, if one did
+	tool           *definition
+	start          int // the step at which it began
+	request        *value
+	flows          []*flow
+	bySink         map[flowKey]*flow
+	effects        []effect
+	calls          map[*syntax.Node]callRecord
+	commands       map[*value][]*value
+	pendingHandler *syntax.Node // the handler, until its wrapper has passed it something of the caller's
+	dispatched     bool         // the tool's name decided something
+	truncatedAt    place        // where a limit ended the following, if one did
 }
 
 type flowKey struct {
@@ -56,8 +56,8 @@ type flowKey struct {
 
 // A callRecord counts the calls of a function that were given nothing of the caller's, and keeps the last result.
 type callRecord struct {
-	plain int
-	last  *value
+	untainted int
+	last      *value
 }
 
 // follow runs a tool's handlers, or the dispatchers, on arguments that the caller chooses, and undoes all that
@@ -71,19 +71,19 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 		commands: map[*value][]*value{},
 	}
 	in.program.bodies.trim()
-	in.flow, in.trail, in.grown = run, in.trail[:0], in.grown[:0]
+	in.flow, in.undoLog, in.appendLog = run, in.undoLog[:0], in.appendLog[:0]
 	for i, handler := range slices.Concat(tool.handlers, dispatchers) {
 		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 		whole := taint{origin: &origin{name: "arguments"}}
-		arguments := &value{kind: isArgument, schema: tool.schema, at: handler.at, taints: []taint{whole}}
-		name := &value{kind: isText, text: tool.name, selector: true}
+		arguments := &value{kind: kindArgument, schema: tool.schema, at: handler.at, taints: []taint{whole}}
+		name := &value{kind: kindText, text: tool.name, selector: true}
 		if tool.kind != model.ListTools && i >= len(tool.handlers) {
 			name = in.argumentField(arguments, selectorOf[tool.kind], handler.at)
 		}
-		request := &value{kind: isRequest, from: name, args: argsOf(arguments)}
+		request := &value{kind: kindRequest, from: name, args: argsOf(arguments)}
 		run.request = request
 		if i < len(tool.handlers) {
-			if tool.isOwnRecord {
+			if tool.receiverIsArguments {
 				handler, arguments = handler.calledOn(arguments), in.unknown
 			}
 			bound := min(len(handler.args), len(handler.function.params()))
@@ -92,16 +92,16 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 			in.invoke(handler, in.dispatcherArgs(handler.function, arguments, request), handler.at)
 		}
 		if in.exhausted() {
-			run.cut = handler.at
+			run.truncatedAt = handler.at
 		}
 		in.undo(0)
-		for _, g := range slices.Backward(in.grown) {
-			g.box.items = g.box.items[:g.length:g.length]
+		for _, g := range slices.Backward(in.appendLog) {
+			g.heap.items = g.heap.items[:g.length:g.length]
 		}
-		in.grown, in.facts = in.grown[:0], nil
+		in.appendLog, in.facts = in.appendLog[:0], nil
 	}
 	in.flow = nil
-	run.condense()
+	run.deduplicate()
 	return run
 }
 
@@ -121,14 +121,14 @@ func (v *value) calledOn(record *value) *value {
 // runHandler goes through a Python decorator's wrapper, for its checks. If that is not seen to call the handler,
 // the handler runs bare.
 func (in *interpreter) runHandler(handler *value, args []arg) {
-	if f := handler.function; f.wrapper.is(isFunction) && handler.from == nil && len(args) == len(f.params()) {
+	if f := handler.function; f.wrapper.is(kindFunction) && handler.from == nil && len(args) == len(f.params()) {
 		named := slices.Clone(args)
 		for i, param := range f.params() {
 			named[i].name = cmp.Or(named[i].name, param.Kid(syntax.PatternAt).Label())
 		}
-		in.flow.awaited = f.node
+		in.flow.pendingHandler = f.node
 		in.invoke(f.wrapper, named, handler.at)
-		if in.flow.awaited == nil {
+		if in.flow.pendingHandler == nil {
 			return
 		}
 		in.facts = nil
@@ -136,71 +136,71 @@ func (in *interpreter) runHandler(handler *value, args []arg) {
 	in.invoke(handler, args, handler.at)
 }
 
-// condense leaves each sink one flaw and one capability. A path that the
+// deduplicate leaves each sink one flaw and one capability. A path that the
 // caller may give whole is no flaw for also being joined to a folder.
-func (run *flowRun) condense() {
+func (run *flowRun) deduplicate() {
 	for _, f := range run.flows {
 		other := func(r rank) *flow { return run.bySink[flowKey{f.sink.node, f.danger, r}] }
-		if free := other(rankByDesign); free != nil && free != f && (f.danger == dangerPath || f.rank == rankDoubted) {
+		if free := other(rankByDesign); free != nil && free != f && (f.danger == dangerPath || f.rank == rankWeakCheck) {
 			isFree := func(name string) bool { return slices.Contains(free.arguments, name) }
 			f.arguments = slices.DeleteFunc(f.arguments, isFree)
 		}
-		if worse := other(rankAccident); worse != nil && f.rank == rankDoubted && len(worse.arguments) > 0 {
+		if worse := other(rankAccident); worse != nil && f.rank == rankWeakCheck && len(worse.arguments) > 0 {
 			worse.arguments, f.arguments = append(worse.arguments, f.arguments...), nil
 		}
 	}
 	run.flows = slices.DeleteFunc(run.flows, func(each *flow) bool { return len(each.arguments) == 0 })
 }
 
-func carriesInput(receiver *value, args []arg) bool {
+func hasTaintedInput(receiver *value, args []arg) bool {
 	return len(receiver.allTaints()) > 0 || slices.ContainsFunc(args, func(a arg) bool {
 		v := a.value
-		return v.selector || v.kind == isRequest || v.kind == isFunction || len(v.allTaints()) > 0
+		return v.selector || v.kind == kindRequest || v.kind == kindFunction || len(v.allTaints()) > 0
 	})
 }
 
 // invokeInFlow follows every call that is given something of the caller's, and the first few of the others.
 // One of those that is costly, such as the start of a browser, is followed once for all tools.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
-	const mostPlainCalls, costlySteps = 3, 20_000
+	const maxUntaintedCalls, costlySteps = 3, 20_000
 	record := in.flow.calls[function.node]
 	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
-	carries := isNew || carriesInput(receiver, args)
+	tainted := isNew || hasTaintedInput(receiver, args)
 	effects, isCostly := in.program.costly[function.node]
 	switch {
-	case !carries && isCostly:
+	case !tainted && isCostly:
 		for _, e := range effects {
 			in.noteEffect(&invocation{at: e.at}, e.kind, e.target)
 		}
 		return in.unknown
 	case len(in.frames) >= limits.SourceCalls:
-		if carries {
-			in.flow.cut = site
+		if tainted {
+			in.flow.truncatedAt = site
 		}
 		return in.unknown
-	case !carries && record.plain >= mostPlainCalls:
-		if record.last == nil || record.last.kind == isText || record.last.kind == isScalar || record.last == in.never {
+	case !tainted && record.untainted >= maxUntaintedCalls:
+		if record.last == nil || record.last.kind == kindText || record.last.kind == kindScalar || record.last == in.noReturn {
 			return in.unknown
 		}
 		return record.last
 	}
-	if function.node == in.flow.awaited && carriesInput(nil, args) {
-		in.flow.awaited = nil
+	if function.node == in.flow.pendingHandler && hasTaintedInput(nil, args) {
+		in.flow.pendingHandler = nil
 	}
 	start, known := in.steps, len(in.flow.effects)
 	result := in.enter(function, receiver, args, site)
-	if carries {
+	if tainted {
 		return result
 	}
-	in.flow.calls[function.node] = callRecord{plain: in.flow.calls[function.node].plain + 1, last: result}
+	in.flow.calls[function.node] = callRecord{untainted: in.flow.calls[function.node].untainted + 1, last: result}
 	if in.steps-start > costlySteps && !in.exhausted() {
 		in.program.costly[function.node] = slices.Clone(in.flow.effects[known:])
 	}
 	return result
 }
 
-// reach records that a value arrives at a sink.
-func (in *interpreter) reach(c *invocation, risk danger, v *value) {
+// recordFlow records that a value arrives at a sink.
+func (in *interpreter) recordFlow(c *invocation, risk danger, v *value) {
 	for _, t := range v.allTaints() {
 		m := in.marksOf(t)
 		if m.rulesOut(risk) {
@@ -212,7 +212,7 @@ func (in *interpreter) reach(c *invocation, risk danger, v *value) {
 			f = &flow{sink: c.at, callee: c.name, danger: risk, rank: key.rank, trace: in.traceOf(t)}
 			in.flow.bySink[key], in.flow.flows = f, append(in.flow.flows, f)
 		}
-		if name := t.origin.String(); !slices.Contains(f.arguments, name) && len(f.arguments) < mostTaints {
+		if name := t.origin.String(); !slices.Contains(f.arguments, name) && len(f.arguments) < maxTaints {
 			f.arguments = append(f.arguments, name)
 		}
 	}
@@ -221,7 +221,7 @@ func (in *interpreter) reach(c *invocation, risk danger, v *value) {
 // rulesOut reports whether text with these marks is harmless for the danger.
 func (m marks) rulesOut(risk danger) bool {
 	switch {
-	case m.has(risk.harmless()) || m.has(markScalar) && !m.has(markString):
+	case m.has(risk.sanitized()) || m.has(markScalar) && !m.has(markString):
 		return true
 	case risk == dangerOption:
 		return m.has(markPrefixed)
@@ -232,21 +232,21 @@ func (m marks) rulesOut(risk danger) bool {
 }
 
 // traceOf puts the places that a taint has passed among the calls that are under way.
-func (in *interpreter) traceOf(t taint) []step {
-	const mostSteps = 24
-	var steps []step
+func (in *interpreter) traceOf(t taint) []traceStep {
+	const maxSteps = 24
+	var steps []traceStep
 	for s := t.last; s != nil; s = s.previous {
-		if len(steps) < mostSteps || s.previous == nil {
+		if len(steps) < maxSteps || s.previous == nil {
 			steps = append(steps, *s)
 		}
 	}
 	slices.Reverse(steps)
 	for _, running := range in.frames[min(1, len(in.frames)):] {
 		if name := running.function.node.Text; name != "" && (len(steps) == 0 || running.time >= steps[0].time) {
-			steps = append(steps, step{at: running.site, note: "is passed to " + name, time: running.time})
+			steps = append(steps, traceStep{at: running.site, note: "is passed to " + name, time: running.time})
 		}
 	}
-	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.time, b.time) })
+	slices.SortStableFunc(steps, func(a, b traceStep) int { return cmp.Compare(a.time, b.time) })
 	return steps
 }
 
@@ -263,28 +263,28 @@ var (
 // done with it.
 func (d *definition) rank(risk danger, o *origin, m marks) rank {
 	named := text.AnyIn(text.NameWords(o.name), dangerTopics[risk])
-	whole, doubted := !m.has(markPrefixed|markSuffixed), m.has(risk.doubted())
+	whole, weakCheck := !m.has(markPrefixed|markSuffixed), m.has(risk.weakCheck())
 	leads, quoted := !m.has(markPrefixed), m.has(markQuoted)
 	var declared bool
 	switch risk {
 	case dangerShell:
-		declared = whole && (named || d.says(runWords)) || named && !quoted && leads && d.says(runWords)
+		declared = whole && (named || d.mentions(runWords)) || named && !quoted && leads && d.mentions(runWords)
 	case dangerOption:
 		declared = named
 	case dangerCode:
-		declared = named && (whole || d.says(runWords))
+		declared = named && (whole || d.mentions(runWords))
 	case dangerPath:
-		declared = !doubted && leads && d.takesAnyPath(named, whole)
+		declared = !weakCheck && leads && d.takesAnyPath(named, whole)
 	case dangerHost:
-		declared = leads && named || d.says(fetchWords) && (whole || named)
+		declared = leads && named || d.mentions(fetchWords) && (whole || named)
 	case dangerSQL:
 		declared = leads || !quoted && text.AnyIn(text.NameWords(o.name), queryNames)
 	}
 	switch {
 	case declared:
 		return rankByDesign
-	case doubted:
-		return rankDoubted
+	case weakCheck:
+		return rankWeakCheck
 	}
 	return rankAccident
 }
@@ -295,11 +295,11 @@ func (d *definition) takesAnyPath(named, whole bool) bool {
 	if !whole {
 		return named
 	}
-	return !d.says(confinedWords) || !d.says(folderWords)
+	return !d.mentions(confinedWords) || !d.mentions(folderWords)
 }
 
-// says reports whether the tool's name, or the start of its description, holds one of the words.
-func (d *definition) says(words map[string]bool) bool {
+// mentions reports whether the tool's name, or the start of its description, holds one of the words.
+func (d *definition) mentions(words map[string]bool) bool {
 	const opening = 400
 	if d.words == nil {
 		start := d.name + " " + d.description[:min(len(d.description), opening)]

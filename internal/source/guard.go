@@ -26,9 +26,9 @@ var checkModels = []libraryFunction{
 		return c.in.contains(c.subject, c.other())
 	}},
 	{inAny, "indexOf", func(c *libraryCall) *value {
-		return &value{form: formSearch, tests: c.in.contains(c.subject, c.other()).tests}
+		return &value{form: formSearch, implies: c.in.contains(c.subject, c.other()).implies}
 	}},
-	{inAny, "ContainsAny", func(c *libraryCall) *value { return check(c.subject, 0, deniedCharacters(c.other())) }},
+	{inAny, "ContainsAny", func(c *libraryCall) *value { return checkResult(c.subject, 0, deniedCharacters(c.other())) }},
 	{inAny, "equals equalsIgnoreCase EqualFold eq", func(c *libraryCall) *value {
 		return c.in.equal(c.subject, c.other())
 	}},
@@ -37,14 +37,14 @@ var checkModels = []libraryFunction{
 	{inAny, `isalnum isalpha isdigit isdecimal isnumeric isidentifier isInteger isSafeInteger isFinite isIP
 		is_alphanumeric is_ascii_alphanumeric is_ascii_digit isLetterOrDigit IsLetter IsDigit`, checkCharacters},
 	{inAny, syntax.TypeOf, typeOfArgument},
-	{inAny, "isNaN", builtin(checks(0, markHarmless))}, // not Number.isNaN, which is false for any text
+	{inAny, "isNaN", builtin(checks(0, markSanitized))}, // not Number.isNaN, which is false for any text
 	{inAny, "isinstance", checkInstance},
 
 	// Paths and hosts.
-	{inAny, "isAbsolute isabs IsAbs is_absolute", checks(dangerOption.harmless(), markNoRoot)},
-	{inAny, "IsLocal ValidPath", checks(dangerPath.harmless(), 0)},
+	{inAny, "isAbsolute isabs IsAbs is_absolute", checks(dangerOption.sanitized(), markNoRoot)},
+	{inAny, "IsLocal ValidPath", checks(dangerPath.sanitized(), 0)},
 	{inAny, "is_relative_to strip_prefix", func(c *libraryCall) *value {
-		return c.subject.tested(check(c.subject, containedMarks(c.subject), 0).tests)
+		return c.subject.implying(checkResult(c.subject, containedMarks(c.subject), 0).implies)
 	}},
 	{inAny, "relative_to", func(c *libraryCall) *value { // it throws if the path is outside
 		c.in.assume(c.subject.factsAbout(containedMarks(c.subject)))
@@ -54,14 +54,14 @@ var checkModels = []libraryFunction{
 		return &value{text: c.name, called: true, taints: c.subject.allTaints()}
 	}},
 	{inAny, "ip_address ParseIP gethostbyname getaddrinfo LookupIP getByName lookup", func(c *libraryCall) *value {
-		c.in.assume(c.subject.factsAbout(dangerHost.doubted()))
+		c.in.assume(c.subject.factsAbout(dangerHost.weakCheck()))
 		return nil
 	}},
 }
 
 // checks models a test that shows something about its subject when it is true, and when it is false.
 func checks(ifTrue, ifFalse marks) callModel {
-	return func(c *libraryCall) *value { return check(c.subject, ifTrue, ifFalse) }
+	return func(c *libraryCall) *value { return checkResult(c.subject, ifTrue, ifFalse) }
 }
 
 var regexpLibraries = text.WordSet("re regexp Pattern Regex")
@@ -76,18 +76,18 @@ func compileRegexp(c *libraryCall) *value {
 // checkSuffix counts only for a host name, whose end says whose it is.
 func checkSuffix(c *libraryCall) *value {
 	if taints := c.subject.taints; len(taints) > 0 && taints[0].marks.has(markHostName) {
-		return check(c.subject, dangerHost.harmless(), dangerHost.doubted())
+		return checkResult(c.subject, dangerHost.sanitized(), dangerHost.weakCheck())
 	}
 	return c.in.unknown
 }
 
 // checkCharacters trusts a test of one character too, since code makes it of each in turn.
 func checkCharacters(c *libraryCall) *value {
-	return &value{tests: &tests{ifTrue: factsDespitePieces(c.subject.allTaints(), markHarmless)}}
+	return &value{implies: &branchFacts{ifTrue: factsAboutWhole(c.subject.allTaints(), markSanitized)}}
 }
 
 func typeOfArgument(c *libraryCall) *value {
-	if c.subject.option(isArgument) == nil {
+	if c.subject.alternative(kindArgument) == nil {
 		return c.in.unknown
 	}
 	return &value{form: formTypeOf, from: c.subject}
@@ -97,30 +97,30 @@ var scalarTypes = text.WordSet("int float bool")
 
 func checkInstance(c *libraryCall) *value {
 	if scalarTypes[c.other().text] {
-		return check(c.subject, markHarmless, 0)
+		return checkResult(c.subject, markSanitized, 0)
 	}
 	return c.in.unknown
 }
 
 // deniedCharacters says what it shows that a text holds none of the characters.
 func deniedCharacters(characters *value) marks {
-	return deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, characters.wording()) })
+	return deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, characters.bestText()) })
 }
 
 // equal compares two values. A caller's text that equals a constant is that constant.
 func (in *interpreter) equal(a, b *value) *value {
-	if a.kind == isScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.tests != nil || b.form == formTypeOf {
+	if a.kind == kindScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.implies != nil || b.form == formTypeOf {
 		a, b = b, a // what is tested comes first
 	}
-	if holds := in.decideEqual(a, b); holds != maybe {
-		return in.boolean(holds == surely)
+	if holds := in.decideEqual(a, b); holds != undecided {
+		return in.boolean(holds == alwaysTrue)
 	}
 	if a.form == formTypeOf {
 		switch name, _ := b.exact(); name {
 		case "number", "boolean":
-			return check(a.from, markScalar, 0)
+			return checkResult(a.from, markScalar, 0)
 		case "string":
-			return check(a.from, markString, 0)
+			return checkResult(a.from, markString, 0)
 		}
 	}
 	return in.checkEqual(a, b)
@@ -135,15 +135,15 @@ func (in *interpreter) decideEqual(a, b *value) truth {
 		in.noteSelector(a)
 		in.noteSelector(b)
 		return truthOf(textA == textB)
-	case a.unsure || b.unsure:
+	case a.uncertain || b.uncertain:
 	case exactA && exactB:
 		return truthOf(textA == textB)
 	case exactA && b.isNull():
-		return never
-	case a.kind == isScalar && b.kind == isScalar && a.truth() != maybe && b.truth() != maybe:
+		return alwaysFalse
+	case a.kind == kindScalar && b.kind == kindScalar && a.truth() != undecided && b.truth() != undecided:
 		return truthOf(a.text == b.text)
 	}
-	return maybe
+	return undecided
 }
 
 // checkEqual says what it would show about a caller's text that a equals b.
@@ -151,24 +151,24 @@ func (in *interpreter) checkEqual(a, b *value) *value {
 	textB, exactB := b.exact()
 	switch {
 	case b.isTrue():
-		return in.unknown.tested(a.tests)
-	case b.kind == isScalar || exactB && textB == "" && a.tests != nil:
+		return in.unknown.implying(a.implies)
+	case b.kind == kindScalar || exactB && textB == "" && a.implies != nil:
 		if a.form == formSearch && b.text == "0" {
 			return in.unknown
 		}
-		return in.unknown.tested(a.tests.negated())
+		return in.unknown.implying(a.implies.negated())
 	case a.form == formSearch: // == -1
-		return in.unknown.tested(a.tests.negated())
+		return in.unknown.implying(a.implies.negated())
 	case a.text == "commonpath" && a.called:
-		return check(a, containedMarks(a), 0)
+		return checkResult(a, containedMarks(a), 0)
 	case len(a.taints) > 0 && len(b.taints) > 0: // x == basename(x)
-		return check(listOf(a, b), (a.taints[0].marks^b.taints[0].marks)&markHarmless, 0)
+		return checkResult(listOf(a, b), (a.taints[0].marks^b.taints[0].marks)&markSanitized, 0)
 	case len(a.taints) == 0 || exactB && (textB == "" || textB == ".." || textB == "."):
 		return in.unknown
 	case a.taints[0].marks.has(markNormalised): // p == root, beside a prefix test that decides
 		return in.unknown
-	case b.option(isText) != nil || a.taints[0].marks.has(markHostName):
-		return check(a, markHarmless, 0)
+	case b.alternative(kindText) != nil || a.taints[0].marks.has(markHostName):
+		return checkResult(a, markSanitized, 0)
 	}
 	return in.unknown
 }
@@ -177,49 +177,49 @@ func (in *interpreter) compareIndex(operator string, left *value) *value {
 	if left.form != formSearch {
 		return in.unknown
 	} else if operator[0] == '<' {
-		return in.unknown.tested(left.tests.negated())
+		return in.unknown.implying(left.implies.negated())
 	}
-	return in.unknown.tested(left.tests)
+	return in.unknown.implying(left.implies)
 }
 
 // contains models both a search in a caller's text and a look-up of that text in a list.
 func (in *interpreter) contains(container, item *value) *value {
 	if container.text == "parents" && len(container.taints) > 0 {
-		return check(container, containedMarks(container), 0)
+		return checkResult(container, containedMarks(container), 0)
 	}
-	if content, ok := item.exact(); ok && item.selector && container.kind == isList {
+	if content, ok := item.exact(); ok && item.selector && container.kind == kindList {
 		mayEqual := func(v *value) bool {
 			other, ok := v.exact()
 			return !ok || other == content
 		}
-		if items := container.box.items; len(items) > 0 && !slices.ContainsFunc(items, mayEqual) {
+		if items := container.heap.items; len(items) > 0 && !slices.ContainsFunc(items, mayEqual) {
 			return in.boolean(false)
 		}
 	}
 	if len(container.allTaints()) > 0 {
-		return check(container, 0, absenceMarks(item.wording()))
+		return checkResult(container, 0, absenceMarks(item.bestText()))
 	} else if len(item.allTaints()) == 0 {
 		return in.unknown
 	}
-	if container.option(isText) != nil { // c in ";|&", for each character
-		return check(item, 0, deniedCharacters(container))
+	if container.alternative(kindText) != nil { // c in ";|&", for each character
+		return checkResult(item, 0, deniedCharacters(container))
 	}
-	return check(item, markHarmless, dangerHost.doubted()) // an allowlist, or else a denylist
+	return checkResult(item, markSanitized, dangerHost.weakCheck()) // an allowlist, or else a denylist
 }
 
 // absenceMarks says what it shows that a caller's text does not hold the needle.
 func absenceMarks(needle string) marks {
 	switch needle {
 	case "..", "../":
-		return markNoParent | dangerPath.doubted()
+		return markNoParent | dangerPath.weakCheck()
 	case "/":
-		return dangerPath.harmless()
+		return dangerPath.sanitized()
 	case ";", "|", "&", "`", "$", "$(", "&&":
-		return dangerShell.doubted() | dangerSQL.doubted()
+		return dangerShell.weakCheck() | dangerSQL.weakCheck()
 	case "'", `"`, "--":
-		return dangerSQL.doubted()
+		return dangerSQL.weakCheck()
 	case "localhost", "127.0.0.1":
-		return dangerHost.doubted()
+		return dangerHost.weakCheck()
 	}
 	return 0
 }
@@ -227,9 +227,9 @@ func absenceMarks(needle string) marks {
 // containedMarks is what a test of containment by path components shows. It needs .. to be resolved first.
 func containedMarks(v *value) marks {
 	if slices.ContainsFunc(v.allTaints(), func(t taint) bool { return t.marks.has(markNormalised) }) {
-		return dangerPath.harmless() | dangerOption.harmless()
+		return dangerPath.sanitized() | dangerOption.sanitized()
 	}
-	return dangerPath.doubted() | markNoRoot
+	return dangerPath.weakCheck() | markNoRoot
 }
 
 func (in *interpreter) startsWith(subject, prefix *value) *value {
@@ -244,47 +244,47 @@ func (in *interpreter) startsWith(subject, prefix *value) *value {
 	}
 	var ifTrue, ifFalse marks
 	for _, option := range in.elementsOrSelf(prefix) {
-		content, m := option.wording(), taints[0].marks
+		content, m := option.bestText(), taints[0].marks
 		switch _, authority, isURL := strings.Cut(content, "://"); {
 		case content == "-":
-			return &value{tests: &tests{ifFalse: factsDespitePieces(taints, dangerOption.harmless())}}
+			return &value{implies: &branchFacts{ifFalse: factsAboutWhole(taints, dangerOption.sanitized())}}
 		case content == "--":
-			ifFalse |= dangerOption.doubted()
+			ifFalse |= dangerOption.weakCheck()
 		case strings.HasPrefix(content, "..") && m.has(markRelative):
-			ifFalse |= dangerPath.harmless()
+			ifFalse |= dangerPath.sanitized()
 		case strings.HasPrefix(content, ".."):
-			ifFalse |= dangerPath.doubted()
+			ifFalse |= dangerPath.weakCheck()
 		case content == "/" || content == `\`:
-			ifTrue, ifFalse = ifTrue|dangerOption.harmless(), ifFalse|markNoRoot
+			ifTrue, ifFalse = ifTrue|dangerOption.sanitized(), ifFalse|markNoRoot
 		case isURL && strings.Contains(authority, "/"):
-			ifTrue |= dangerHost.harmless() | dangerOption.harmless()
+			ifTrue |= dangerHost.sanitized() | dangerOption.sanitized()
 		case isURL && authority != "":
-			ifTrue |= dangerHost.doubted() | dangerOption.harmless()
+			ifTrue |= dangerHost.weakCheck() | dangerOption.sanitized()
 		case m.has(markComponents) || !isURL && endsInSeparator(option):
 			ifTrue |= containedMarks(subject)
 		case hasHole(content) || strings.HasPrefix(content, "/"):
-			ifTrue |= dangerPath.doubted() | dangerHost.doubted() // /srv/data is a prefix of /srv/data-old too
+			ifTrue |= dangerPath.weakCheck() | dangerHost.weakCheck() // /srv/data is a prefix of /srv/data-old too
 		case content != "" && text.IsAlphanum(content[0]):
-			ifTrue |= dangerOption.harmless() | dangerSQL.doubted() | dangerShell.doubted()
+			ifTrue |= dangerOption.sanitized() | dangerSQL.weakCheck() | dangerShell.weakCheck()
 		}
 	}
-	return check(subject, ifTrue, ifFalse)
+	return checkResult(subject, ifTrue, ifFalse)
 }
 
 // endsInSeparator accepts one possibility of several, as in: root.endsWith("/") ? root : root + "/".
 func endsInSeparator(v *value) bool {
-	return slices.ContainsFunc(v.options(), func(option *value) bool { return strings.HasSuffix(option.wording(), "/") })
+	return slices.ContainsFunc(v.alternatives(), func(alt *value) bool { return strings.HasSuffix(alt.bestText(), "/") })
 }
 
-func factsDespitePieces(taints []taint, m marks) []fact {
-	return (&value{taints: remark(taints, 0, markPiece)}).factsAbout(m)
+func factsAboutWhole(taints []taint, m marks) []fact {
+	return (&value{taints: withMarks(taints, 0, markSubstring)}).factsAbout(m)
 }
 
 var checkWords = text.WordSet(`validate validated valid sanitize sanitise sanitized escape safe secure allowed
 	verify assert guard`)
 
-// doubtByName lowers the confidence in a flow that passes something called a check. The name proves nothing.
-func (in *interpreter) doubtByName(c *invocation) {
+// assumeCheckByName lowers the confidence in a flow that passes something called a check. The name proves nothing.
+func (in *interpreter) assumeCheckByName(c *invocation) {
 	if in.flow == nil || len(c.args) == 0 || len(c.name) < len("safe") {
 		return
 	}
@@ -299,11 +299,11 @@ func (in *interpreter) doubtByName(c *invocation) {
 	var m marks
 	for d, topic := range dangerTopics {
 		if text.AnyIn(words, topic) {
-			m |= danger(d).doubted()
+			m |= danger(d).weakCheck()
 		}
 	}
 	if m == 0 {
-		m = markDoubted
+		m = markWeakCheck
 	}
 	in.assume(subject.factsAbout(m))
 }

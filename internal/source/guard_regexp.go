@@ -13,7 +13,7 @@ import (
 
 func asRegexp(v *value) *value {
 	if pattern, ok := v.exact(); ok {
-		return &value{kind: isRegexp, text: pattern}
+		return &value{kind: kindRegexp, text: pattern}
 	}
 	return v
 }
@@ -26,15 +26,15 @@ func (in *interpreter) matchRegexp(c *invocation, pattern, content *value) *valu
 		return nil
 	case c.name == "matches" && !c.isStatic():
 		pattern, content = asRegexp(content), pattern
-	case content.kind == isRegexp:
+	case content.kind == kindRegexp:
 		pattern, content = content, pattern
 	case c.isStatic() && c.name != "exec" && c.name != "find":
 		pattern = asRegexp(pattern)
 	}
-	if !pattern.is(isRegexp) {
+	if !pattern.is(kindRegexp) {
 		return nil
 	}
-	result := content.derived(markPiece)
+	result := content.derived(markSubstring)
 	if len(result.taints) == 0 {
 		return result
 	}
@@ -44,14 +44,14 @@ func (in *interpreter) matchRegexp(c *invocation, pattern, content *value) *valu
 	} else if c.name == "match" && c.language() == langPython {
 		source = "^(?:" + source + ")"
 	}
-	meaning := in.regexpMeaning(source)
-	result.tests = check(content, meaning.ifMatches, meaning.ifNot).tests
-	result.taints = remark(result.taints, meaning.ofMatch, 0)
+	analysis := in.marksOfRegexp(source)
+	result.implies = checkResult(content, analysis.ifMatches, analysis.ifNot).implies
+	result.taints = withMarks(result.taints, analysis.ofMatch, 0)
 	return result
 }
 
-// A regexpMeaning is what a pattern shows about a text.
-type regexpMeaning struct {
+// A regexpMarks is what a pattern shows about a text.
+type regexpMarks struct {
 	ifMatches, ifNot marks
 	ofMatch          marks // about the part that it matched
 	ifRemoved        marks // about the text once every match is taken out
@@ -62,44 +62,44 @@ var (
 	fixedHost  = text.LazyRegexp(`://[\w\\.()?|:-]+\\\.\w+\)?/`) // in a pattern, as in ://example\.com/
 )
 
-func (in *interpreter) regexpMeaning(source string) regexpMeaning {
-	meaning, known := in.program.patterns[source]
+func (in *interpreter) marksOfRegexp(source string) regexpMarks {
+	analysis, known := in.program.patterns[source]
 	if !known {
 		in.steps += 64 * len(source)
-		meaning = meaningOf(source)
-		in.program.patterns[source] = meaning
+		analysis = analyzeRegexp(source)
+		in.program.patterns[source] = analysis
 	}
-	return meaning
+	return analysis
 }
 
-func meaningOf(source string) (meaning regexpMeaning) {
-	const longestPattern = 2_000
+func analyzeRegexp(source string) (analysis regexpMarks) {
+	const maxPatternLength = 2_000
 	plain := strings.NewReplacer(`\Z`, `$`, `\u`, `\x`, `\/`, `/`).Replace(lookaround().ReplaceAllString(source, ""))
-	tree, err := resyntax.Parse(plain[:min(len(plain), longestPattern)], resyntax.Perl)
-	if err != nil || len(plain) > longestPattern {
-		return regexpMeaning{ifMatches: markDoubted, ifNot: markDoubted}
+	tree, err := resyntax.Parse(plain[:min(len(plain), maxPatternLength)], resyntax.Perl)
+	if err != nil || len(plain) > maxPatternLength {
+		return regexpMarks{ifMatches: markWeakCheck, ifNot: markWeakCheck}
 	}
 	compiled, err := regexp.Compile(plain)
 	if err != nil {
-		return meaning
+		return analysis
 	}
-	meaning.ofMatch = alphabetMarks(func(c rune) bool { return canMatch(tree, c) })
+	analysis.ofMatch = alphabetMarks(func(c rune) bool { return canMatch(tree, c) })
 	if anchored(tree, 0, resyntax.OpBeginText) && anchored(tree, -1, resyntax.OpEndText) {
-		meaning.ifMatches = meaning.ofMatch
+		analysis.ifMatches = analysis.ofMatch
 	}
 	if anchored(tree, 0, resyntax.OpBeginText) {
 		if !canStartWith(tree, '-') || strings.Contains(source, "(?!-") {
-			meaning.ifMatches |= dangerOption.harmless()
+			analysis.ifMatches |= dangerOption.sanitized()
 		}
 		if fixedHost().MatchString(plain) {
-			meaning.ifMatches |= dangerHost.harmless()
+			analysis.ifMatches |= dangerHost.sanitized()
 		}
 	}
 	if !compiled.MatchString("plain") {
-		meaning.ifNot = deniedMarks(compiled.MatchString)
+		analysis.ifNot = deniedMarks(compiled.MatchString)
 	}
-	meaning.ifRemoved = alphabetMarks(func(c rune) bool { return compiled.FindString("a"+string(c)+"a") != string(c) })
-	return meaning
+	analysis.ifRemoved = alphabetMarks(func(c rune) bool { return compiled.FindString("a"+string(c)+"a") != string(c) })
+	return analysis
 }
 
 // alphabetMarks says what is ruled out if a text holds only the characters that are allowed.
@@ -110,7 +110,7 @@ func alphabetMarks(allowed func(rune) bool) (m marks) {
 	}
 	for d, characters := range needs {
 		if !strings.ContainsFunc(characters, allowed) {
-			m |= danger(d).harmless()
+			m |= danger(d).sanitized()
 		}
 	}
 	if !allowed('.') {
@@ -129,9 +129,9 @@ func deniedMarks(refuses func(sample string) bool) (m marks) {
 		switch {
 		case !slices.ContainsFunc(texts, refuses):
 		case slices.ContainsFunc(texts, func(content string) bool { return !refuses(content) }):
-			m |= danger(d).doubted()
+			m |= danger(d).weakCheck()
 		default:
-			m |= danger(d).harmless()
+			m |= danger(d).sanitized()
 		}
 	}
 	if refuses("a/../b") {
@@ -193,17 +193,17 @@ func canStartWith(re *resyntax.Regexp, c rune) bool {
 func (in *interpreter) replacementMarks(old *value, replacement string) marks {
 	switch target := old.text; {
 	case target == "'" && (replacement == `'\''` || replacement == `'"'"'`):
-		return dangerShell.harmless()
+		return dangerShell.sanitized()
 	case len(target) == 1 && strings.Contains("'\"`]", target) && replacement == target+target:
-		return dangerSQL.harmless()
+		return dangerSQL.sanitized()
 	case target == "'" && replacement == `\'`:
-		return dangerSQL.doubted() | dangerCode.doubted()
-	case strings.HasPrefix(replacement, `\`) && old.kind == isRegexp:
-		return (in.regexpMeaning(target).ifRemoved | in.regexpMeaning(target).ifNot).weakened()
+		return dangerSQL.weakCheck() | dangerCode.weakCheck()
+	case strings.HasPrefix(replacement, `\`) && old.kind == kindRegexp:
+		return (in.marksOfRegexp(target).ifRemoved | in.marksOfRegexp(target).ifNot).weakened()
 	case strings.Trim(replacement, "_- ") != "":
 		return 0
-	case old.kind == isRegexp:
-		return in.regexpMeaning(target).ifRemoved | in.regexpMeaning(target).ifNot.weakened()
+	case old.kind == kindRegexp:
+		return in.marksOfRegexp(target).ifRemoved | in.marksOfRegexp(target).ifNot.weakened()
 	}
-	return absenceMarks(old.wording()) &^ markNoParent
+	return absenceMarks(old.bestText()) &^ markNoParent
 }

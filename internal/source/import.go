@@ -25,7 +25,7 @@ func (in *interpreter) evalImport(n *syntax.Node, env *scope) {
 		cell.constant, cell.value = true, nil
 		cell.compute = func() *value {
 			module := in.module(n.Text, env)
-			if imported == "" || imported == "default" && module.kind != isModule {
+			if imported == "" || imported == "default" && module.kind != kindModule {
 				return module
 			}
 			return in.member(module, imported, at)
@@ -59,14 +59,14 @@ func (in *interpreter) module(name string, s *scope) *value {
 			return v
 		}
 	}
-	foreign := foreignModule(name)
+	foreign := externalModule(name)
 	if home == nil {
 		return foreign
 	}
-	return &value{kind: isModule, text: foreign.text, module: home}
+	return &value{kind: kindModule, text: foreign.text, module: home}
 }
 
-func foreignModule(name string) (module *value) {
+func externalModule(name string) (module *value) {
 	separates := func(r rune) bool { return r == '/' || r == '.' }
 	for part := range strings.FieldsFuncSeq(strings.TrimPrefix(name, "node:"), separates) {
 		module = &value{text: part, from: module, imported: !strings.HasPrefix(name, ".")}
@@ -99,11 +99,11 @@ func (in *interpreter) compiledModule(name string, from *file) *value {
 		}
 		return nil
 	}
-	return &value{kind: isModule, text: last, module: &scope{file: from}, from: foreignModule(name).from}
+	return &value{kind: kindModule, text: last, module: &scope{file: from}, from: externalModule(name).from}
 }
 
-// deepestReexport bounds a walk along re-exports, which may be circular.
-const deepestReexport = 5
+// maxReexportDepth bounds a walk along re-exports, which may be circular.
+const maxReexportDepth = 5
 
 // exported returns what a module offers under a name, or nil.
 func (in *interpreter) exported(module *value, name string, depth int) *value {
@@ -111,9 +111,9 @@ func (in *interpreter) exported(module *value, name string, depth int) *value {
 		return nil
 	}
 	defer in.ascend()
-	if module.kind == isClass {
+	if module.kind == kindClass {
 		return in.staticMember(module, name)
-	} else if module.kind != isModule || depth > deepestReexport {
+	} else if module.kind != kindModule || depth > maxReexportDepth {
 		return nil
 	}
 	home := module.module
@@ -123,11 +123,11 @@ func (in *interpreter) exported(module *value, name string, depth int) *value {
 		}
 		return in.global(name, module.text, f)
 	}
-	if name == "z" && home.file != nil && home.file.handsOnZod {
+	if name == "z" && home.file != nil && home.file.exportsZod {
 		return zodModule
 	}
 	exports := in.commonExports(home)
-	if exports != nil && exports.kind != isModule {
+	if exports != nil && exports.kind != kindModule {
 		if v := in.findMember(exports, name, place{home.file, home.file.root}); v != nil {
 			return v
 		}
@@ -136,20 +136,20 @@ func (in *interpreter) exported(module *value, name string, depth int) *value {
 		if cell.constant {
 			return cell.value
 		}
-		return cell.value.blurred()
+		return cell.value.asUncertain()
 	}
 	for _, star := range home.stars {
 		if v := in.exported(star, name, depth+1); v != nil {
 			return v
 		}
 	}
-	if exports.is(isModule) {
+	if exports.is(kindModule) {
 		return in.exported(exports, name, depth+1)
 	} else if name == "default" {
 		return exports
 	} else if home.file != nil && home.file.language == langPython && path.Base(home.file.path) == "__init__.py" {
 		if inner := in.pythonScope(path.Join(path.Dir(home.file.path), name)); inner != nil {
-			return &value{kind: isModule, text: name, module: inner}
+			return &value{kind: kindModule, text: name, module: inner}
 		}
 	}
 	return nil
@@ -160,23 +160,23 @@ func (in *interpreter) commonExports(home *scope) *value {
 	if home.file == nil || home.file.language != langJavaScript || home != home.file.scope {
 		return nil
 	}
-	if module := in.read(home.parent.find("module")); module.is(isObject) {
-		return in.read(module.box.find("exports"))
+	if module := in.read(home.parent.find("module")); module.is(kindObject) {
+		return in.read(module.heap.find("exports"))
 	}
 	return nil
 }
 
 // exports lists what iterating over a module gives.
 func (in *interpreter) exports(module *value, depth int) (entries []arg) {
-	if module.kind != isModule || depth > deepestReexport || in.exhausted() {
+	if module.kind != kindModule || depth > maxReexportDepth || in.exhausted() {
 		return nil
 	}
-	if exports := in.commonExports(module.module); exports.is(isObject) && len(exports.box.slots) > 0 {
+	if exports := in.commonExports(module.module); exports.is(kindObject) && len(exports.heap.slots) > 0 {
 		return in.entries(exports)
 	}
 	exportsAll := module.module.file != nil && module.module.file.language == langPython
 	for _, cell := range module.module.slots {
-		if v := in.read(cell); v != nil && v.kind != isUnknown && (cell.exported || exportsAll) {
+		if v := in.read(cell); v != nil && v.kind != kindUnknown && (cell.exported || exportsAll) {
 			entries = append(entries, arg{strings.TrimPrefix(cell.name, syntax.ExportOnly), v})
 		}
 	}
@@ -194,9 +194,9 @@ func (in *interpreter) require(c *invocation) *value {
 		return in.unknown
 	}
 	module := in.module(name, c.scope)
-	if module.kind == isModule && c.name == "require" {
+	if module.kind == kindModule && c.name == "require" {
 		exports := in.commonExports(module.module)
-		if exports != nil && (exports.kind != isObject || exports.at.node != nil) {
+		if exports != nil && (exports.kind != kindObject || exports.at.node != nil) {
 			return exports
 		}
 	}
@@ -211,7 +211,7 @@ func (in *interpreter) jsonModule(name string, from *file) *value {
 	if f == nil {
 		return nil
 	}
-	return in.exported(&value{kind: isModule, module: in.load(f)}, "default", 0)
+	return in.exported(&value{kind: kindModule, module: in.load(f)}, "default", 0)
 }
 
 func (p *program) javaScriptFile(name string, from *file) *file {
@@ -266,8 +266,8 @@ func (p *program) javaScriptAt(name string) *file {
 // shadowedPackages are libraries whose name a plain folder of the tree often has too.
 var shadowedPackages = text.WordSet("mcp git http")
 
-// foreignPackages are never the tree's own package.
-var foreignPackages = text.WordSet("mcp fastmcp os")
+// externalPackages are never the tree's own package.
+var externalPackages = text.WordSet("mcp fastmcp os")
 
 // pythonPath gives the path of a module without its extension, or "" if it is not in the tree.
 func (p *program) pythonPath(name string, from *file) string {
@@ -299,7 +299,7 @@ func (p *program) pythonPath(name string, from *file) string {
 		return path.Join(home, inner)
 	}
 	treeIsPackage := p.byPath["__init__.py"] != nil
-	if inner != "" && treeIsPackage && !foreignPackages[first] && exists(inner) {
+	if inner != "" && treeIsPackage && !externalPackages[first] && exists(inner) {
 		return inner
 	}
 	return ""

@@ -14,17 +14,17 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A lister turns one definition into values for encoding/json.
-type lister struct {
-	in            *interpreter
-	otherWordings []string // what the texts so far may also be
-	unread        bool     // a schema has parts that are not known
-	size          int      // about the bytes that the values so far, and the other wordings, will take
+// A definitionEncoder turns one definition into values for encoding/json.
+type definitionEncoder struct {
+	in         *interpreter
+	otherTexts []string // what the texts so far may also be
+	unread     bool     // a schema has parts that are not known
+	size       int      // about the bytes that the values so far, and the other wordings, will take
 }
 
 // definitionJSON also reports whether the parameters are known in full.
 func (in *interpreter) definitionJSON(d *definition) (listing document.Value, whole bool) {
-	l := &lister{in: in}
+	l := &definitionEncoder{in: in}
 	var item document.OrderedObject
 	if !hasHole(d.name) {
 		l.addText(&item, "name", d.name)
@@ -52,59 +52,59 @@ func (in *interpreter) definitionJSON(d *definition) (listing document.Value, wh
 	return document.ToJSON(item), !l.unread
 }
 
-func (l *lister) add(object *document.OrderedObject, name string, member any) {
+func (l *definitionEncoder) add(object *document.OrderedObject, name string, member any) {
 	l.size += len(name) + len(`"":,`)
-	object.Add(shown(name), member)
+	object.Add(displayText(name), member)
 }
 
 // addText leaves out a text of which nothing is known.
-func (l *lister) addText(object *document.OrderedObject, name, content string) {
+func (l *definitionEncoder) addText(object *document.OrderedObject, name, content string) {
 	if content != "" && content != hole {
 		l.add(object, name, l.counted(content))
 	}
 }
 
-func (l *lister) counted(content string) string {
+func (l *definitionEncoder) counted(content string) string {
 	l.size += len(content) + len(`""`)
-	return shown(content)
+	return displayText(content)
 }
 
-// wording returns the text to list for v, and keeps its other possibilities for the end.
-func (l *lister) wording(v *value) string {
+// chooseText returns the text to list for v, and keeps its other possibilities for the end.
+func (l *definitionEncoder) chooseText(v *value) string {
 	if v == nil || v.isNull() || v.isAbsent() {
 		return ""
 	}
-	best := v.wording()
-	l.unread = l.unread || hasHole(best) || v.isCut()
+	best := v.bestText()
+	l.unread = l.unread || hasHole(best) || v.isTruncated()
 	l.keepOthers(v, best)
 	return best
 }
 
-func (l *lister) keepOthers(v *value, chosen string) {
-	for _, other := range v.fullWordings() {
+func (l *definitionEncoder) keepOthers(v *value, chosen string) {
+	for _, other := range v.maximalTexts() {
 		if !strings.HasPrefix(chosen, other) && other != hole {
-			l.otherWordings = append(l.otherWordings, other)
+			l.otherTexts = append(l.otherTexts, other)
 			l.size += len(other)
 		}
 	}
 }
 
 // isFull keeps a schema that refers to itself, or to another many times, from growing without end.
-func (l *lister) isFull(depth int) bool {
-	full := depth > deepestSchema || l.size > limits.SourceTextBytes
+func (l *definitionEncoder) isFull(depth int) bool {
+	full := depth > maxSchemaDepth || l.size > limits.SourceTextBytes
 	l.unread = l.unread || full
 	return full
 }
 
 // meta holds what only source shows. Other wordings stand under "description", so that rules and drift read them
 // as one.
-func (l *lister) meta(d *definition) (meta document.OrderedObject) {
+func (l *definitionEncoder) meta(d *definition) (meta document.OrderedObject) {
 	if d.role == roleTest {
 		meta.Add("mcpvet/testOnly", true)
 	}
 	var others []map[string]string
-	for _, other := range slices.Compact(slices.Sorted(slices.Values(l.otherWordings))) {
-		others = append(others, map[string]string{"description": shown(other)})
+	for _, other := range slices.Compact(slices.Sorted(slices.Values(l.otherTexts))) {
+		others = append(others, map[string]string{"description": displayText(other)})
 	}
 	if len(others) > 0 {
 		meta.Add("mcpvet/otherWordings", others)
@@ -112,20 +112,20 @@ func (l *lister) meta(d *definition) (meta document.OrderedObject) {
 	return meta
 }
 
-func (l *lister) promptArguments(s *schema) []document.OrderedObject {
+func (l *definitionEncoder) promptArguments(s *schema) []document.OrderedObject {
 	l.unread = l.unread || s.unread
 	arguments := make([]document.OrderedObject, len(s.fields))
 	for i, field := range s.fields {
 		l.addText(&arguments[i], "name", field.name)
 		if field.schema != nil {
-			l.addText(&arguments[i], "description", l.wording(field.schema.description))
+			l.addText(&arguments[i], "description", l.chooseText(field.schema.description))
 		}
 	}
 	return arguments
 }
 
 // schema gives an empty one for a class that is open, which means that it holds itself.
-func (l *lister) schema(s *schema, open map[*classInfo]bool, depth int) any {
+func (l *definitionEncoder) schema(s *schema, open map[*classInfo]bool, depth int) any {
 	var object document.OrderedObject
 	l.size += len("{}")
 	if s == nil || open[s.class] || l.isFull(depth) {
@@ -153,9 +153,9 @@ func (l *lister) schema(s *schema, open map[*classInfo]bool, depth int) any {
 }
 
 // keywords lists a schema's keywords in the order of the code. Those that the schema itself holds have no value.
-func (l *lister) keywords(s *schema) (keywords []arg) {
+func (l *definitionEncoder) keywords(s *schema) (keywords []arg) {
 	for _, literal := range s.literals {
-		if literal.kind != isObject {
+		if literal.kind != kindObject {
 			l.unread = true // one of several texts
 			continue
 		}
@@ -171,7 +171,7 @@ func (l *lister) keywords(s *schema) (keywords []arg) {
 	keywords = append(keywords, arg{name: "type"}, arg{name: "description"}, arg{name: "items"}, arg{name: "properties"},
 		arg{name: "anyOf"})
 	for _, keyword := range s.keywords {
-		if keyword.name == "enum" && keyword.value.kind == isObject {
+		if keyword.name == "enum" && keyword.value.kind == kindObject {
 			keyword.value = listOf(positional(unnamed(l.entries(keyword.value)))...)
 		}
 		if mayHoldProse(keyword.value) {
@@ -195,25 +195,25 @@ func unnamed(entries []arg) []arg {
 
 // mayHoldProse tells the defaults and choices that rules have to read from mere names.
 func mayHoldProse(v *value) bool {
-	const longestName = 40
+	const maxNameLength = 40
 	isProse := func(item *value) bool {
-		return item.kind == isText && (len(item.text) > longestName || strings.Contains(item.text, " "))
+		return item.kind == kindText && (len(item.text) > maxNameLength || strings.Contains(item.text, " "))
 	}
-	return isProse(v) || v.box != nil && slices.ContainsFunc(v.box.items, isProse)
+	return isProse(v) || v.heap != nil && slices.ContainsFunc(v.heap.items, isProse)
 }
 
 // keyword returns nil if there is nothing to list.
-func (l *lister) keyword(s *schema, keyword arg, open map[*classInfo]bool, depth int) any {
+func (l *definitionEncoder) keyword(s *schema, keyword arg, open map[*classInfo]bool, depth int) any {
 	switch v := keyword.value; {
-	case v.is(isUnknown) && !schemaKeywords[keyword.name] || v.isAbsent():
+	case v.is(kindUnknown) && !schemaKeywords[keyword.name] || v.isAbsent():
 		return nil
 	case v != nil:
 		return l.literal(v, schemaKeywords[keyword.name], depth+1)
 	case keyword.name == "type" && s.kind != "":
 		return l.counted(s.kind)
 	case keyword.name == "description":
-		if wording := l.wording(s.description); wording != "" && wording != hole {
-			return l.counted(wording)
+		if piece := l.chooseText(s.description); piece != "" && piece != hole {
+			return l.counted(piece)
 		}
 	case keyword.name == "items" && s.item != nil:
 		return l.schema(s.item, open, depth+1)
@@ -223,7 +223,7 @@ func (l *lister) keyword(s *schema, keyword arg, open map[*classInfo]bool, depth
 			l.add(&properties, field.name, l.schema(field.schema, open, depth+1))
 		}
 		return properties
-	case keyword.name == "anyOf" && slices.ContainsFunc(s.alternatives, (*schema).saysAnything):
+	case keyword.name == "anyOf" && slices.ContainsFunc(s.alternatives, (*schema).hasDetail):
 		var alternatives []any
 		for _, alternative := range s.alternatives {
 			alternatives = append(alternatives, l.schema(alternative, open, depth+1))
@@ -237,19 +237,19 @@ func (s *schema) hasProperties(in *interpreter) bool {
 	return in.attribute(s.literals[0], "properties") != nil
 }
 
-// saysAnything reports whether a schema is more than a type's name.
-func (s *schema) saysAnything() bool {
+// hasDetail reports whether a schema is more than a type's name.
+func (s *schema) hasDetail() bool {
 	return s != nil && (s.unread || s.description != nil || len(s.fields)+len(s.literals) > 0 ||
-		s.item != nil && s.item.class != nil || s.class == nil && s.item.saysAnything() ||
-		slices.ContainsFunc(s.alternatives, (*schema).saysAnything))
+		s.item != nil && s.item.class != nil || s.class == nil && s.item.hasDetail() ||
+		slices.ContainsFunc(s.alternatives, (*schema).hasDetail))
 }
 
 // schemaInText returns nil unless v spells a JSON object that stays within the limit of depth when it is embedded.
 func schemaInText(v *value) json.RawMessage {
-	if !v.is(isText) || strings.Count(v.text, "{")+strings.Count(v.text, "[") >= limits.JSONDepth/2 {
+	if !v.is(kindText) || strings.Count(v.text, "{")+strings.Count(v.text, "[") >= limits.JSONDepth/2 {
 		return nil
 	}
-	parsed, err := document.ParseJSON(shown(v.text))
+	parsed, err := document.ParseJSON(displayText(v.text))
 	if err != nil || parsed.Kind() != document.Object || !json.Valid([]byte(parsed.Raw())) {
 		return nil
 	}
@@ -258,35 +258,35 @@ func schemaInText(v *value) json.RawMessage {
 
 // literal converts a value that the code spells out. What JSON cannot hold becomes null.
 // Among schemas, an unknown value is a library's schema, or else unread.
-func (l *lister) literal(v *value, amongSchemas bool, depth int) any {
+func (l *definitionEncoder) literal(v *value, amongSchemas bool, depth int) any {
 	switch {
 	case l.isFull(depth):
-	case v.isTrue() || v.isFalse() || v.kind == isScalar && isPlainNumber(v.text):
+	case v.isTrue() || v.isFalse() || v.kind == kindScalar && isPlainNumber(v.text):
 		l.size += len(v.text)
 		return json.RawMessage(v.text)
-	case v.option(isText) != nil:
-		l.keepOthers(v, v.wording())
-		return l.counted(v.wording())
-	case v.option(isObject) != nil:
+	case v.alternative(kindText) != nil:
+		l.keepOthers(v, v.bestText())
+		return l.counted(v.bestText())
+	case v.alternative(kindObject) != nil:
 		var object document.OrderedObject
 		l.size++
-		for _, entry := range l.entries(v.option(isObject)) {
+		for _, entry := range l.entries(v.alternative(kindObject)) {
 			holdsSchemas := amongSchemas && !valueKeywords[entry.name]
 			if hasHole(entry.name) {
 				l.unread = l.unread || amongSchemas
-			} else if entry.value.kind != isUnknown || holdsSchemas {
+			} else if entry.value.kind != kindUnknown || holdsSchemas {
 				l.add(&object, entry.name, l.literal(entry.value, holdsSchemas, depth+1))
 			}
 		}
 		return object
-	case v.option(isList) != nil:
+	case v.alternative(kindList) != nil:
 		items := []any{}
 		for _, item := range l.in.elements(v) {
 			l.size++
 			items = append(items, l.literal(item, amongSchemas, depth+1))
 		}
 		return items
-	case v.kind == isUnknown && amongSchemas:
+	case v.kind == kindUnknown && amongSchemas:
 		return l.schema(l.in.schemaOfValue(v, depth), map[*classInfo]bool{}, depth)
 	}
 	l.size += len("null")
@@ -298,7 +298,7 @@ var valueKeywords = text.WordSet(`enum default required const minimum maximum mi
 	pattern examples`)
 
 // entries spells the fields of a Go struct as its JSON does.
-func (l *lister) entries(object *value) []arg {
+func (l *definitionEncoder) entries(object *value) []arg {
 	entries := l.in.entries(object)
 	for i, entry := range entries {
 		if object.from != nil && entry.name != "" && !hasHole(entry.name) {

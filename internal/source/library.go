@@ -59,7 +59,7 @@ func init() {
 	for l := range langCount {
 		libraries[l] = sync.OnceValue(func() *library {
 			return newLibrary(l, slices.Concat(inputModels, checkModels, collectionModels, iterationModels,
-				textModels, quotingModels, keptTextModels, pathModels, plumbingModels))
+				textModels, quotingModels, textPropagators, pathModels, forwardingModels))
 		})
 	}
 }
@@ -124,8 +124,8 @@ func (c *libraryCall) all() []*value { return append([]*value{c.subject}, c.rest
 // storeInReceiver assigns to what a method was called on, for the methods that change it in place.
 func (c *libraryCall) storeInReceiver(v *value) { c.in.assign(c.at.node.Kid(0).Kid(0), v, c.scope) }
 
-func givesSubject(c *libraryCall) *value { return c.subject }
-func givesUnknown(c *libraryCall) *value { return c.in.unknown }
+func returnsSubject(c *libraryCall) *value { return c.subject }
+func returnsUnknown(c *libraryCall) *value { return c.in.unknown }
 
 // derives models a call whose result is made from its subject, and gains marks by that.
 func derives(gained marks) callModel {
@@ -140,9 +140,9 @@ var inputModels = []libraryFunction{
 
 // continueSchema keeps a chain such as z.number().int() whole, though int, trim and length mean other things elsewhere.
 func continueSchema(c *libraryCall) *value {
-	if r := c.receiver; !r.is(isUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(isSchemaLibrary) {
+	if r := c.receiver; !r.is(kindUnknown) || len(r.taints) > 0 || !r.isImported() || !r.comesFrom(isSchemaLibrary) {
 		return nil
-	} else if c.name == "parse" && c.arg(0).kind == isObject { // a schema hands back what it accepts
+	} else if c.name == "parse" && c.arg(0).kind == kindObject { // a schema hands back what it accepts
 		return c.arg(0)
 	}
 	return c.unknownResult()
@@ -182,10 +182,10 @@ func (c *invocation) operands() (subject *value, rest []*value) {
 // subject.
 func (c *invocation) isStatic() bool {
 	r := c.receiver
-	if r == nil || r.kind == isModule {
+	if r == nil || r.kind == kindModule {
 		return true
 	}
-	if r.kind != isUnknown || r.called || len(r.taints) > 0 {
+	if r.kind != kindUnknown || r.called || len(r.taints) > 0 {
 		return false
 	}
 	isSubmodule := r.text == "path" && r.from != nil && r.from.imported || r.text == "parse" || r.text == "posix"
@@ -200,13 +200,13 @@ func (c *invocation) owner() string {
 	return c.receiver.text
 }
 
-// callForeign is a call of something that the tree does not define.
-func (in *interpreter) callForeign(callee *value, c *invocation) *value {
+// callExternal is a call of something that the tree does not define.
+func (in *interpreter) callExternal(callee *value, c *invocation) *value {
 	if callee.called {
 		c.receiver = callee
 	}
 	// An abstract method of the tree may be named like a library's.
-	if r := c.receiver; r.is(isObject) && r.class != nil && r.class.declared(c.name).isMethod() {
+	if r := c.receiver; r.is(kindObject) && r.class != nil && r.class.declared(c.name).isMethod() {
 		if v := in.callImplementations(c); v != nil {
 			return v
 		}
@@ -222,19 +222,19 @@ func (in *interpreter) callForeign(callee *value, c *invocation) *value {
 	if v := in.callLibrary(c); v != nil {
 		return v
 	}
-	in.doubtByName(c)
+	in.assumeCheckByName(c)
 	if v := in.callImplementations(c); v != nil {
 		return v
 	}
 	if in.flow == nil {
-		in.mayFill(c)
+		in.assumeFilled(c)
 	}
 	result := c.unknownResult()
-	if c.receiver != nil && c.receiver.kind != isObject {
+	if c.receiver != nil && c.receiver.kind != kindObject {
 		result.taints = c.receiver.allTaints()
 	}
 	if callee.called { // what a library made of a function is taken to call it
-		if f := callee.wrapped(); f != nil {
+		if f := callee.wrappedFunction(); f != nil {
 			return in.call(f, c)
 		}
 	}
@@ -242,12 +242,12 @@ func (in *interpreter) callForeign(callee *value, c *invocation) *value {
 	return result
 }
 
-// wrapped is the function that was handed to the library call that gave v, or nil.
-func (v *value) wrapped() *value {
-	const mostLayers = 4
-	for layer := 0; layer < mostLayers && v.is(isUnknown) && len(v.args) > 0; layer++ {
+// wrappedFunction is the function that was handed to the library call that gave v, or nil.
+func (v *value) wrappedFunction() *value {
+	const maxLayers = 4
+	for layer := 0; layer < maxLayers && v.is(kindUnknown) && len(v.args) > 0; layer++ {
 		for _, a := range v.args {
-			if f := a.value.option(isFunction); f != nil {
+			if f := a.value.alternative(kindFunction); f != nil {
 				return f
 			}
 		}
@@ -259,14 +259,14 @@ func (v *value) wrapped() *value {
 // callImplementations calls each method of the tree that the call may reach. It returns nil if there is none.
 func (in *interpreter) callImplementations(c *invocation) (result *value) {
 	r := c.receiver
-	if !r.is(isUnknown) && !r.is(isObject) || r.isImported() && !r.comesFrom(isContainer) || len(r.taints) > 0 {
+	if !r.is(kindUnknown) && !r.is(kindObject) || r.isImported() && !r.comesFrom(isContainer) || len(r.taints) > 0 {
 		return nil
 	}
-	if in.flow != nil && !carriesInput(nil, c.args) && r.kind != isObject {
+	if in.flow != nil && !hasTaintedInput(nil, c.args) && r.kind != kindObject {
 		return nil
 	}
 	for _, method := range in.implementations(c) {
-		result = either(result, in.call(method, c))
+		result = union(result, in.call(method, c))
 	}
 	return result
 }
@@ -281,12 +281,12 @@ func isContainer(name string) bool { return containerLibraries[name] }
 // asksContainer knows a call such as container.get(Store).
 func (c *invocation) asksContainer() bool {
 	isGetter := c.name == "get" || c.name == "getBean" || c.name == "getInstance"
-	return (c.name == "resolve" || isGetter && c.receiver.is(isUnknown)) && c.arg(0).kind == isClass
+	return (c.name == "resolve" || isGetter && c.receiver.is(kindUnknown)) && c.arg(0).kind == kindClass
 }
 
 // isImported reports whether v comes from a library.
 func (v *value) isImported() bool {
-	for range longestChain {
+	for range maxChainLength {
 		if v == nil || v.imported {
 			break
 		}
@@ -295,8 +295,8 @@ func (v *value) isImported() bool {
 	return v != nil && v.imported
 }
 
-func (v *value) hasCall() bool {
-	for i := 0; i < longestChain && v != nil; i, v = i+1, v.from {
+func (v *value) comesFromCall() bool {
+	for i := 0; i < maxChainLength && v != nil; i, v = i+1, v.from {
 		if v.called {
 			return true
 		}
@@ -308,7 +308,7 @@ func (v *value) hasCall() bool {
 func (in *interpreter) callCallbacks(c *invocation) (returned []taint) {
 	for i, a := range c.args {
 		f := a.value
-		if f.kind != isFunction || in.flow == nil && !in.registry.leadsToRegistration(f.function.node) {
+		if f.kind != kindFunction || in.flow == nil && !in.registry.leadsToRegistration(f.function.node) {
 			continue
 		}
 		args := in.unknownArgs(f.function)
@@ -318,7 +318,7 @@ func (in *interpreter) callCallbacks(c *invocation) (returned []taint) {
 			args = argsOf(in.elements(extra)...)
 		}
 		v := in.invoke(f, args, c.at)
-		if v.box == nil {
+		if v.heap == nil {
 			returned = joinTaints(returned, v.taints)
 		}
 	}
@@ -332,7 +332,7 @@ func (in *interpreter) property(v *value, name string) *value {
 	} else if part := in.schemaMember(v, name); part != nil {
 		return part
 	}
-	if v.kind == isText && len(v.taints) == 0 && name == "value" { // of an enumeration's member
+	if v.kind == kindText && len(v.taints) == 0 && name == "value" { // of an enumeration's member
 		return v
 	} else if len(v.taints) == 0 {
 		return nil
@@ -346,10 +346,10 @@ func (in *interpreter) property(v *value, name string) *value {
 		return in.unknown
 	case "name", "stem", "base":
 		if v.taints[0].marks.has(markComponents) {
-			return v.derived(dangerPath.harmless())
+			return v.derived(dangerPath.sanitized())
 		}
 	case "pathname", "search", "query", "Path", "RawQuery":
-		return v.derived(markPiece | dangerHost.harmless())
+		return v.derived(markSubstring | dangerHost.sanitized())
 	}
 	return &value{text: name, from: v, taints: v.taints}
 }

@@ -37,7 +37,7 @@ var collectionModels = []libraryFunction{
 	{inAny, "push append add unshift push_back", growsList(func(c *libraryCall) []*value { return c.rest })},
 	{inAny, "insert splice", growsList(func(c *libraryCall) []*value { return c.rest[min(1, len(c.rest)):] })},
 	{inAny, "extend addAll extend_from_slice update", growsList(func(c *libraryCall) []*value {
-		return c.in.flattened(c.rest, false).box.items
+		return c.in.flattened(c.rest, false).heap.items
 	})},
 	{inAny, "slice subList skip", onList(func(c *libraryCall) *value { return c.in.slice(c.subject, 0) })},
 	{inAny, "get at", onList(func(c *libraryCall) *value { return c.in.index(c.subject, c.arg(0), c.at) })},
@@ -47,15 +47,15 @@ var collectionModels = []libraryFunction{
 
 	// Methods of maps.
 	{inAny, "get getOrDefault pop", onMap(func(c *libraryCall) *value {
-		return either(c.in.index(c.subject, c.arg(0), c.at), argAt(c.args, 1))
+		return union(c.in.index(c.subject, c.arg(0), c.at), argAt(c.args, 1))
 	})},
 	{inAny, "set put insert", onMap(func(c *libraryCall) *value {
-		c.in.setMember(c.subject, c.arg(0).wording(), c.arg(1))
+		c.in.setMember(c.subject, c.arg(0).bestText(), c.arg(1))
 		return c.arg(1)
 	})},
 	{inAny, "setdefault putIfAbsent", onMap(setDefault)},
 	{inAny, "update putAll extend", onMap(func(c *libraryCall) *value {
-		c.in.absorb(c.subject, c.arg(0))
+		c.in.copyFields(c.subject, c.arg(0))
 		return c.subject
 	})},
 	{inAny, "get", getFromUnknown},
@@ -97,7 +97,7 @@ func builtin(apply callModel) callModel {
 // onList limits a model to calls about a list.
 func onList(apply callModel) callModel {
 	return func(c *libraryCall) *value {
-		if c.subject.kind != isList {
+		if c.subject.kind != kindList {
 			return nil
 		}
 		return apply(c)
@@ -107,7 +107,7 @@ func onList(apply callModel) callModel {
 // onMap limits a model to the methods of an object whose class, if it has one, declares nothing.
 func onMap(apply callModel) callModel {
 	return func(c *libraryCall) *value {
-		if v := c.subject; v.kind != isObject || v.class != nil && len(v.class.members) > 0 || c.isStatic() {
+		if v := c.subject; v.kind != kindObject || v.class != nil && len(v.class.members) > 0 || c.isStatic() {
 			return nil
 		}
 		return apply(c)
@@ -125,16 +125,16 @@ func zeroOfType(c *libraryCall) *value { return c.in.zeroValue(c.argNode(0), c.s
 
 // copyList takes a number for a capacity.
 func copyList(c *libraryCall) *value {
-	if len(c.args) == 0 || c.subject.kind == isScalar {
+	if len(c.args) == 0 || c.subject.kind == kindScalar {
 		return listOf()
 	}
 	return listOf(slices.Clone(c.in.elements(c.subject))...)
 }
 
 func assignFields(c *libraryCall) *value {
-	if c.subject.kind == isObject {
+	if c.subject.kind == kindObject {
 		for _, source := range c.rest {
-			c.in.absorb(c.subject, source)
+			c.in.copyFields(c.subject, source)
 		}
 	}
 	return c.subject
@@ -154,9 +154,9 @@ func newMap(made form) callModel {
 			case a.name != "":
 				c.in.setNew(object, a.name, a.value)
 			case !alternates:
-				c.in.absorb(object, a.value)
+				c.in.copyFields(object, a.value)
 			case i%2 == 1:
-				c.in.setNew(object, c.args[i-1].value.wording(), a.value)
+				c.in.setNew(object, c.args[i-1].value.bestText(), a.value)
 			}
 		}
 		return object
@@ -175,7 +175,7 @@ func reduceList(c *libraryCall) *value {
 }
 
 func concatLists(c *libraryCall) *value {
-	if c.subject.option(isList) == nil {
+	if c.subject.alternative(kindList) == nil {
 		return nil
 	}
 	return c.in.flattened(c.all(), c.name == "flat")
@@ -183,10 +183,10 @@ func concatLists(c *libraryCall) *value {
 
 // setDefault keeps a list or an object that is already there, with what was put in it.
 func setDefault(c *libraryCall) *value {
-	name := c.arg(0).wording()
-	v := c.in.read(c.subject.box.find(name))
-	if !v.is(isList) && !v.is(isObject) {
-		v = either(v, c.arg(1))
+	name := c.arg(0).bestText()
+	v := c.in.read(c.subject.heap.find(name))
+	if !v.is(kindList) && !v.is(kindObject) {
+		v = union(v, c.arg(1))
 		c.in.setMember(c.subject, name, v)
 	}
 	return v
@@ -195,7 +195,7 @@ func setDefault(c *libraryCall) *value {
 // getFromUnknown remembers the key under which something was taken from a map that was not seen being filled.
 func getFromUnknown(c *libraryCall) *value {
 	name, known := c.arg(0).exact()
-	if v := c.subject; !known || len(c.args) != 1 || v.kind != isUnknown || v.isImported() || len(v.taints) > 0 {
+	if v := c.subject; !known || len(c.args) != 1 || v.kind != kindUnknown || v.isImported() || len(v.taints) > 0 {
 		return nil
 	}
 	c.in.noteSelector(c.arg(0))
@@ -206,7 +206,7 @@ func getFromUnknown(c *libraryCall) *value {
 func listsEntries(pick func(name, item *value) *value) callModel {
 	return func(c *libraryCall) *value {
 		subject, isGo := c.subject, c.language() == langGo
-		if subject.kind == isUnknown && len(subject.taints) == 0 && !isGo {
+		if subject.kind == kindUnknown && len(subject.taints) == 0 && !isGo {
 			return nil
 		}
 		list := listOf()
@@ -214,10 +214,10 @@ func listsEntries(pick func(name, item *value) *value) callModel {
 			name := c.in.unknown
 			if !strings.HasPrefix(entry.name, hole) {
 				name = textValue(entry.name)
-			} else if subject.kind == isArgument && c.name != "enumerate" && (!isGo || subject.schema.isMap()) {
+			} else if subject.kind == kindArgument && c.name != "enumerate" && (!isGo || subject.schema.isMap()) {
 				name = entry.value // the caller chooses the keys too
 			}
-			list.box.items = append(list.box.items, pick(name, entry.value))
+			list.heap.items = append(list.heap.items, pick(name, entry.value))
 		}
 		return list
 	}
@@ -226,14 +226,14 @@ func listsEntries(pick func(name, item *value) *value) callModel {
 // zip lines up lists of one known length. Of others it gives one row that stands for all, or nil.
 func (in *interpreter) zip(lists []*value) *value {
 	differs := func(list *value) bool {
-		return list.kind != isList || len(list.box.items) != len(lists[0].box.items)
+		return list.kind != kindList || len(list.heap.items) != len(lists[0].heap.items)
 	}
 	if in.flow == nil && len(lists) > 0 && !slices.ContainsFunc(lists, differs) {
 		var rows []*value
-		for i := 0; i < len(lists[0].box.items) && !in.exhausted(); i++ {
+		for i := 0; i < len(lists[0].heap.items) && !in.exhausted(); i++ {
 			var row []*value
 			for _, list := range lists {
-				row = append(row, list.box.items[i])
+				row = append(row, list.heap.items[i])
 			}
 			in.steps, rows = in.steps+len(row), append(rows, listOf(row...))
 		}
@@ -255,9 +255,9 @@ func (in *interpreter) flattened(lists []*value, deeper bool) *value {
 	for _, list := range lists {
 		for _, item := range in.elementsOrSelf(list) {
 			if deeper {
-				flat.box.items = append(flat.box.items, in.elementsOrSelf(item)...)
+				flat.heap.items = append(flat.heap.items, in.elementsOrSelf(item)...)
 			} else {
-				flat.box.items = append(flat.box.items, item)
+				flat.heap.items = append(flat.heap.items, item)
 			}
 		}
 	}

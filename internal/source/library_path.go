@@ -15,14 +15,14 @@ var pathModels = []libraryFunction{
 	{inAny, `normalize normpath abspath realpath realpathSync Clean Abs EvalSymlinks canonicalize toRealPath
 		getCanonicalFile`, func(c *libraryCall) *value { return c.subject.marked(markNormalised) }},
 	{inAny, "getCanonicalPath", func(c *libraryCall) *value {
-		return &value{taints: remark(c.subject.allTaints(), markNormalised, markComponents)}
+		return &value{taints: withMarks(c.subject.allTaints(), markNormalised, markComponents)}
 	}},
-	{inAny, "dirname Dir parent getParent with_suffix with_extension", givesSubject},
+	{inAny, "dirname Dir parent getParent with_suffix with_extension", returnsSubject},
 	{inAny, "relative Rel relpath relativize", func(c *libraryCall) *value {
 		return listOf(c.all()...).derived(markRelative | markNormalised)
 	}},
-	{inAny, "basename Base file_name getFileName getName", derives(dangerPath.harmless())},
-	{inAny, "extname Ext extension", givesUnknown},
+	{inAny, "basename Base file_name getFileName getName", derives(dangerPath.sanitized())},
+	{inAny, "extname Ext extension", returnsUnknown},
 	{inAny, "parse", parsePath},
 
 	{inAny, "URL URI Url urljoin urlparse urlsplit create parse Parse ParseRequestURI Request JoinPath", newAddress},
@@ -33,7 +33,7 @@ var pathModels = []libraryFunction{
 // joinPathParts knows where joining also resolves "..", and where an absolute part replaces those before it.
 func joinPathParts(c *libraryCall) *value {
 	l := c.language()
-	meansOtherwise := c.owner() == "Promise" || c.arg(0).kind == isClass || c.receiver.comesFrom(isContainer)
+	meansOtherwise := c.owner() == "Promise" || c.arg(0).kind == kindClass || c.receiver.comesFrom(isContainer)
 	switch {
 	case meansOtherwise || c.receiver == nil && l == langPython:
 		return nil
@@ -57,7 +57,7 @@ func newPathObject(c *libraryCall) *value {
 
 // cleanRootedPath knows that in Clean("/" + p) no ".." climbs above the root.
 func cleanRootedPath(c *libraryCall) *value {
-	if c.subject.wording() != "/"+hole {
+	if c.subject.bestText() != "/"+hole {
 		return nil
 	}
 	return c.subject.marked(markNormalised | markNoParent)
@@ -68,7 +68,7 @@ func parsePath(c *libraryCall) *value {
 	if c.owner() != "path" {
 		return nil
 	}
-	return c.subject.derived(markPiece | markComponents)
+	return c.subject.derived(markSubstring | markComponents)
 }
 
 // newAddress takes a name as common as "parse" for a URL's only where it or its owner says so.
@@ -96,7 +96,7 @@ func hostOfAddress(c *libraryCall) *value {
 
 // resolvedURL may be either: an absolute reference replaces the base.
 func resolvedURL(base, reference *value) *value {
-	return either(base.derived(0), reference.derived(dangerHost.doubted()))
+	return union(base.derived(0), reference.derived(dangerHost.weakCheck()))
 }
 
 // joinPath gives marks to the parts after the first.
@@ -111,7 +111,7 @@ func (in *interpreter) joinPath(parts []*value, gained marks, at place) *value {
 	for _, part := range parts[1:] {
 		pieces = append(pieces, textValue("/"), part.marked(gained))
 	}
-	joined := in.concat(at, pieces...).likeliest()
-	joined.taints = remark(joined.taints, 0, markNormalised)
+	joined := in.concat(at, pieces...).firstAlternative()
+	joined.taints = withMarks(joined.taints, 0, markNormalised)
 	return joined
 }

@@ -9,22 +9,22 @@ import (
 	"mcpvet/internal/source/syntax"
 )
 
-var plumbingModels = []libraryFunction{
+var forwardingModels = []libraryFunction{
 	// Modules and containers for dependency injection.
 	{inAny, "resolve get getBean getInstance", askContainer},
 	{inAny, syntax.Require + " require __require import import_module", func(c *libraryCall) *value { return c.in.require(c.invocation) }},
 	{inAny, "createRequire", func(*libraryCall) *value { return &value{text: "require"} }},
 
 	// Failures and optional values.
-	{inAny, "exit Exit Fatal Fatalf abort", func(c *libraryCall) *value { return c.in.never }},
+	{inAny, "exit Exit Fatal Fatalf abort", func(c *libraryCall) *value { return c.in.noReturn }},
 	{inAny, "Err", func(c *libraryCall) *value { return c.in.null }},
-	{inAny, "Errorf anyhow", givesUnknown},
+	{inAny, "Errorf anyhow", returnsUnknown},
 	{inAny, "unwrap expect orElseThrow", func(c *libraryCall) *value { return c.in.unwrap(c.subject) }},
-	{inAny, "is_ok is_some isPresent", func(c *libraryCall) *value { return c.in.unknown.tested(c.subject.tests) }},
-	{inAny, "is_err is_none", func(c *libraryCall) *value { return c.in.unknown.tested(c.subject.tests.negated()) }},
-	{inAny, "unwrap_or orElse", func(c *libraryCall) *value { return either(c.subject, c.arg(0)) }},
+	{inAny, "is_ok is_some isPresent", func(c *libraryCall) *value { return c.in.unknown.implying(c.subject.implies) }},
+	{inAny, "is_err is_none", func(c *libraryCall) *value { return c.in.unknown.implying(c.subject.implies.negated()) }},
+	{inAny, "unwrap_or orElse", func(c *libraryCall) *value { return union(c.subject, c.arg(0)) }},
 	{inAny, "unwrap_or_else orElseGet or_else catch finally", func(c *libraryCall) *value {
-		return either(c.subject, c.callBack(c.arg(0)))
+		return union(c.subject, c.callBack(c.arg(0)))
 	}},
 	{inAny, "then and_then thenApply ifPresent is_some_and", func(c *libraryCall) *value {
 		return c.callBack(c.arg(0), c.subject)
@@ -36,7 +36,7 @@ var plumbingModels = []libraryFunction{
 	{inAny, syntax.Yield, yieldValue},
 	{inAny, "to_thread run_sync submit run_in_threadpool", runsArgument(0)},
 	{inAny, "run_in_executor", runsArgument(1)},
-	{inAny, "wait_for create_task", givesSubject},
+	{inAny, "wait_for create_task", returnsSubject},
 	{inAny, "resolve new Lazy", wrapValue},
 
 	// Reflection.
@@ -73,7 +73,7 @@ var plumbingModels = []libraryFunction{
 	{inAny, `int float bool len Number parseInt parseFloat parseLong parseDouble Atoi ParseInt ParseUint ParseFloat
 		ParseBool Itoa length size count toFixed isEmpty is_empty exists is_file is_dir stat asInt asLong asBoolean
 		as_i64 as_u64 as_f64 as_bool intValue hexdigest digest hashCode UUID isoformat toISOString strftime`,
-		givesUnknown},
+		returnsUnknown},
 }
 
 // callBack calls a function that the library call was handed.
@@ -85,7 +85,7 @@ func askContainer(c *libraryCall) *value {
 	if !c.asksContainer() {
 		return nil
 	}
-	return c.in.assumed(c.arg(0).class)
+	return c.in.representative(c.arg(0).class)
 }
 
 // resolver names the function that a Promise gives its executor. It is a member of the list of what it was called with.
@@ -93,7 +93,7 @@ const resolver = "(resolve)"
 
 // newPromise gives what the executor resolves the promise with.
 func newPromise(c *libraryCall) *value {
-	if c.subject.kind != isFunction || c.in.flow == nil {
+	if c.subject.kind != kindFunction || c.in.flow == nil {
 		return nil
 	}
 	outcomes := listOf()
@@ -102,7 +102,7 @@ func newPromise(c *libraryCall) *value {
 }
 
 func resolvePromise(c *libraryCall) *value {
-	if c.receiver.is(isList) {
+	if c.receiver.is(kindList) {
 		c.in.push(c.receiver, c.arg(0))
 	}
 	return c.in.unknown
@@ -140,29 +140,29 @@ func wrapValue(c *libraryCall) *value {
 	if !namespaces[owner] || owner == "Regex" {
 		return nil
 	}
-	if c.subject.kind == isFunction && strings.HasPrefix(owner, "Lazy") {
+	if c.subject.kind == kindFunction && strings.HasPrefix(owner, "Lazy") {
 		return c.callBack(c.subject)
 	}
 	return c.subject
 }
 
 func listSubclasses(c *libraryCall) *value {
-	if c.subject.kind != isClass {
+	if c.subject.kind != kindClass {
 		return nil
 	}
 	return c.in.subclasses(c.subject.class)
 }
 
 func setAttribute(c *libraryCall) *value {
-	c.in.setMember(c.subject, c.arg(1).wording(), c.arg(2))
+	c.in.setMember(c.subject, c.arg(1).bestText(), c.arg(2))
 	return c.in.unknown
 }
 
 // defineProperty follows getters, which is how compilers write exports.
 func defineProperty(c *libraryCall) *value {
 	getter := c.in.findMember(c.arg(2), "get", c.at)
-	if getter != nil && c.subject.kind == isObject {
-		c.subject.box.slot(c.arg(1).wording()).compute = func() *value { return c.callBack(getter) }
+	if getter != nil && c.subject.kind == kindObject {
+		c.subject.heap.slot(c.arg(1).bestText()).compute = func() *value { return c.callBack(getter) }
 	}
 	return c.in.unknown
 }
@@ -176,10 +176,10 @@ func wrappedFunction(c *libraryCall) *value {
 }
 
 func bindReceiver(c *libraryCall) *value {
-	if c.subject.kind == isUnknown && c.language() == langJavaScript {
+	if c.subject.kind == kindUnknown && c.language() == langJavaScript {
 		return c.subject
 	}
-	if c.subject.kind != isFunction {
+	if c.subject.kind != kindFunction {
 		return nil
 	}
 	f := c.subject.copy()
@@ -190,7 +190,7 @@ func bindReceiver(c *libraryCall) *value {
 }
 
 func bindArguments(c *libraryCall) *value {
-	if c.subject.kind != isFunction {
+	if c.subject.kind != kindFunction {
 		return nil
 	}
 	f := c.subject.copy()
@@ -202,7 +202,7 @@ func bindArguments(c *libraryCall) *value {
 func callFunction(c *libraryCall) *value {
 	isJavaScript := c.language() == langJavaScript
 	switch {
-	case c.subject.kind != isFunction && !(isJavaScript && c.subject.isImported()):
+	case c.subject.kind != kindFunction && !(isJavaScript && c.subject.isImported()):
 		return nil
 	case !isJavaScript || len(c.rest) == 0:
 		return c.callBack(c.subject, c.rest...)
@@ -214,7 +214,7 @@ func callFunction(c *libraryCall) *value {
 
 // parseWithSchema knows that a zod schema hands back what it accepts.
 func parseWithSchema(c *libraryCall) *value {
-	if literal := c.arg(0); literal.kind == isObject && c.receiver.isImported() {
+	if literal := c.arg(0); literal.kind == kindObject && c.receiver.isImported() {
 		return literal
 	}
 	return nil
@@ -223,14 +223,14 @@ func parseWithSchema(c *libraryCall) *value {
 // filterDecoder marks a Java object stream as limited to chosen classes.
 func filterDecoder(c *libraryCall) *value {
 	if !c.isStatic() {
-		c.storeInReceiver(c.subject.marked(dangerDecode.harmless()))
+		c.storeInReceiver(c.subject.marked(dangerDecode.sanitized()))
 	}
 	return nil
 }
 
 // callLambda takes any method of a Java lambda for its only one.
 func callLambda(c *libraryCall) *value {
-	if c.subject.kind != isFunction || c.isStatic() {
+	if c.subject.kind != kindFunction || c.isStatic() {
 		return nil
 	}
 	return c.callBack(c.subject, c.rest...)
@@ -239,7 +239,7 @@ func callLambda(c *libraryCall) *value {
 // passValue leaves out the methods of an object of which nothing is known: they may be the tree's own.
 func passValue(c *libraryCall) *value {
 	v := c.subject
-	if v.kind != isUnknown || c.isStatic() || len(v.taints) > 0 || v.tests != nil || c.language() == langRust {
+	if v.kind != kindUnknown || c.isStatic() || len(v.taints) > 0 || v.implies != nil || c.language() == langRust {
 		return v
 	}
 	return nil
@@ -247,15 +247,15 @@ func passValue(c *libraryCall) *value {
 
 // reorder leaves the result to the next model.
 func reorder(c *libraryCall) *value {
-	if c.subject.kind == isList {
-		c.subject.box.shuffled = true
+	if c.subject.kind == kindList {
+		c.subject.heap.shuffled = true
 	}
 	return nil
 }
 
 // defaultText knows t("KEY", "default text"), whose other wordings are the operator's own.
 func defaultText(c *libraryCall) *value {
-	if len(c.args) != 2 || c.arg(0).kind != isText || c.arg(1).kind != isText {
+	if len(c.args) != 2 || c.arg(0).kind != kindText || c.arg(1).kind != kindText {
 		return nil
 	}
 	return c.arg(1)

@@ -30,35 +30,35 @@ var textModels = []libraryFunction{
 	}},
 	{inAny, "removeprefix TrimPrefix", trims(strings.TrimPrefix)},
 	{inAny, "removesuffix TrimSuffix", trims(strings.TrimSuffix)},
-	{inPython, "removeprefix removesuffix TrimPrefix TrimSuffix", givesSubject},
+	{inPython, "removeprefix removesuffix TrimPrefix TrimSuffix", returnsSubject},
 	{inAny, "substring substr slice charAt splitext Cut CutPrefix CutSuffix substringBefore substringAfter",
-		derives(markPiece)},
+		derives(markSubstring)},
 }
 
 // percentEncoded is what it proves that all but letters and digits are encoded. A leading "-" stays.
-const percentEncoded = markHarmless &^ (1<<dangerOption | 1<<dangerDecode)
+const percentEncoded = markSanitized &^ (1<<dangerOption | 1<<dangerDecode)
 
 // anyQuote are the names that quote for whatever their library is about.
 const anyQuote = "quote Quote escape try_quote list2cmdline"
 
 // quotingModels are the functions that make text safe for some purposes.
 var quotingModels = []libraryFunction{
-	{inAny, "shellescape shell-escape shellEscape shell-quote", quotes(dangerShell.harmless())},
-	{inAny, anyQuote, quotesFrom(dangerShell.harmless(), "shlex", "shell", "pipes", "shescape")},
-	{inAny, anyQuote, quotesFrom(percentEncoded&^dangerPath.harmless(), "urllib")},
-	{inAny, anyQuote, quotesFrom(dangerSQL.harmless(), "sql", "conn", "pool", "db")},
+	{inAny, "shellescape shell-escape shellEscape shell-quote", quotes(dangerShell.sanitized())},
+	{inAny, anyQuote, quotesFrom(dangerShell.sanitized(), "shlex", "shell", "pipes", "shescape")},
+	{inAny, anyQuote, quotesFrom(percentEncoded&^dangerPath.sanitized(), "urllib")},
+	{inAny, anyQuote, quotesFrom(dangerSQL.sanitized(), "sql", "conn", "pool", "db")},
 	{inAny, "encodeURIComponent QueryEscape PathEscape quote_plus urlencode URLSearchParams",
-		quotes(percentEncoded &^ (dangerShell.harmless() | dangerSQL.harmless()))},
+		quotes(percentEncoded &^ (dangerShell.sanitized() | dangerSQL.sanitized()))},
 	{inAny, "encode", quotesFrom(percentEncoded, "urlencod")},
 	{inAny, `escapeId escapeIdentifier escapeLiteral escape_string QuoteIdentifier QuoteLiteral quote_ident Identifier
-		Literal Sanitize enquoteIdentifier enquoteLiteral`, quotes(dangerSQL.harmless())},
-	{inAny, "repr", quotes(dangerCode.harmless())},
+		Literal Sanitize enquoteIdentifier enquoteLiteral`, quotes(dangerSQL.sanitized())},
+	{inAny, "repr", quotes(dangerCode.sanitized())},
 	{inAny, "secure_filename sanitize-filename sanitize_filename filenamify slugify SecureJoin safe_join",
-		quotes(dangerPath.harmless())},
+		quotes(dangerPath.sanitized())},
 }
 
-// keptTextModels are the functions whose result holds the text of their subject.
-var keptTextModels = []libraryFunction{
+// textPropagators are the functions whose result holds the text of their subject.
+var textPropagators = []libraryFunction{
 	{inAny, "lower toLowerCase ToLower to_lowercase", rewrites(strings.ToLower)},
 	{inAny, "upper toUpperCase ToUpper to_uppercase", rewrites(strings.ToUpper)},
 	{inAny, "trim Trim strip TrimSpace", rewrites(strings.TrimSpace)},
@@ -76,7 +76,7 @@ func formatText(c *libraryCall) *value {
 	switch {
 	case c.isStatic() && len(c.args) > 0:
 		return c.in.format(c.subject, c.args[1:], c.at, c.scope)
-	case c.subject.kind == isText:
+	case c.subject.kind == kindText:
 		return c.in.format(c.subject, c.args, c.at, c.scope)
 	}
 	return nil
@@ -88,7 +88,7 @@ func fillTemplate(c *libraryCall) *value {
 	if template == nil {
 		return nil
 	}
-	pattern := dollarHole().ReplaceAllString(template.wording(), "{$1$2}")
+	pattern := dollarHole().ReplaceAllString(template.bestText(), "{$1$2}")
 	return c.in.format(textValue(pattern), c.args, c.at, c.scope)
 }
 
@@ -105,8 +105,8 @@ func taggedTemplate(c *libraryCall) *value {
 }
 
 func newBuilder(c *libraryCall) *value {
-	if c.subject.kind == isScalar || len(c.args) == 0 {
-		return textValue("").blurred()
+	if c.subject.kind == kindScalar || len(c.args) == 0 {
+		return textValue("").asUncertain()
 	}
 	return c.subject
 }
@@ -115,12 +115,12 @@ func newString(c *libraryCall) *value {
 	if c.owner() != "String" {
 		return nil
 	}
-	return textValue("").blurred()
+	return textValue("").asUncertain()
 }
 
 // appendText also stores the result, since builders change in place.
 func appendText(c *libraryCall) *value {
-	if c.subject.kind != isText || c.isStatic() {
+	if c.subject.kind != kindText || c.isStatic() {
 		return nil
 	}
 	joined := c.in.concat(c.at, c.all()...)
@@ -144,11 +144,11 @@ func pushPath(c *libraryCall) *value {
 }
 
 func printToBuilder(c *libraryCall) *value {
-	if c.subject.kind != isText || len(c.rest) == 0 {
+	if c.subject.kind != kindText || len(c.rest) == 0 {
 		return nil
 	}
 	printed := c.in.format(c.rest[0], c.args[2:], c.at, c.scope)
-	c.in.assign(c.argNode(0), c.in.concat(c.at, c.subject, printed).likeliest(), c.scope)
+	c.in.assign(c.argNode(0), c.in.concat(c.at, c.subject, printed).firstAlternative(), c.scope)
 	return c.in.unknown
 }
 
@@ -156,10 +156,10 @@ func joinList(c *libraryCall) *value {
 	list, separator := c.subject, c.arg(len(c.args)-1)
 	switch owner := c.owner(); {
 	case c.isStatic() && owner == "shlex":
-		return c.subject.derived(dangerShell.harmless())
+		return c.subject.derived(dangerShell.sanitized())
 	case c.isStatic() && owner == "String" && len(c.rest) > 0:
 		list, separator = c.in.flattened(c.rest, false), c.subject
-	case c.isStatic() && owner != "strings" || c.language() == langRust && c.subject.option(isList) == nil:
+	case c.isStatic() && owner != "strings" || c.language() == langRust && c.subject.alternative(kindList) == nil:
 		return nil // it joins paths
 	case c.language() == langPython:
 		list, separator = c.arg(0), c.subject
@@ -172,7 +172,7 @@ func splitText(c *libraryCall) *value {
 	if len(taints) == 0 {
 		return nil
 	}
-	return &value{taints: remark(taints, markSplit|markPiece, markPrefixed)}
+	return &value{taints: withMarks(taints, markSplit|markSubstring, markPrefixed)}
 }
 
 // trims models taking one end off a text, where both are known.
@@ -220,13 +220,13 @@ var serialisers = text.WordSet("stringify dumps Quote Marshal")
 func keepText(c *libraryCall) *value {
 	subject := c.subject
 	switch taints := subject.allTaints(); {
-	case subject.kind == isArgument && subject.taints[0].origin.parent == nil:
+	case subject.kind == kindArgument && subject.taints[0].origin.parent == nil:
 		return subject // all the arguments, on their way to being decoded again
 	case serialisers[c.name]:
-		return subject.derived(dangerCode.harmless())
+		return subject.derived(dangerCode.sanitized())
 	case len(taints) > 0 && taints[0].marks.has(markComponents) && strings.Contains(strings.ToLower(c.name), "str"):
-		return &value{taints: remark(taints, 0, markComponents)}
-	case len(taints) > 0 || subject.option(isText) != nil:
+		return &value{taints: withMarks(taints, 0, markComponents)}
+	case len(taints) > 0 || subject.alternative(kindText) != nil:
 		return subject
 	case c.name == "decode" && len(c.arg(0).taints) > 0: // a decoder's
 		return c.arg(0)
@@ -243,7 +243,7 @@ func (in *interpreter) joinText(list, separator *value, at place) *value {
 		parts = append(parts, item)
 	}
 	joined := in.concat(at, parts...)
-	joined.taints = remark(joined.taints, 0, markPiece)
+	joined.taints = withMarks(joined.taints, 0, markSubstring)
 	return joined
 }
 
@@ -253,7 +253,7 @@ var dollarHole = text.LazyRegexp(`\$(?:(\w+)|\{(\w+)\})`)
 
 // format fills the holes of a printf or {} pattern.
 func (in *interpreter) format(pattern *value, args []arg, at place, env *scope) *value {
-	content, values := pattern.wording(), positional(args)
+	content, values := pattern.bestText(), positional(args)
 	usesBraces := at.file.language == langRust || at.file.language == langPython && at.node.Is(syntax.Call) ||
 		at.node.Kid(0).Kid(0).LastName() == "MessageFormat"
 	var parts []*value
@@ -297,7 +297,7 @@ func (in *interpreter) namedHole(name string, args []arg, at place, env *scope) 
 		return v
 	} else if at.file.language == langRust {
 		return in.lookup(name, env)
-	} else if source := argAt(args, -1, rest); source != nil {
+	} else if source := argAt(args, -1, restKey); source != nil {
 		return in.member(source, name, at)
 	} else if source := argAt(args, 0); source != nil {
 		return in.member(source, name, at)
@@ -317,7 +317,7 @@ func (in *interpreter) replace(c *invocation, subject *value, rest []*value) *va
 		subject, old, replacement = rest[1], asRegexp(subject), rest[0]
 	case c.name == "sub":
 		subject, old, replacement = rest[1], subject, rest[0]
-	case subject.kind == isRegexp:
+	case subject.kind == kindRegexp:
 		subject, old = rest[0], subject
 	case c.name == "replaceAll" && c.language() == langJava:
 		old = asRegexp(old)
@@ -332,10 +332,10 @@ func (in *interpreter) replace(c *invocation, subject *value, rest []*value) *va
 		}
 	}
 	if len(subject.allTaints()) == 0 {
-		return in.concat(c.at, subject, textValue(hole), replacement.derived(0)).likeliest()
+		return in.concat(c.at, subject, textValue(hole), replacement.derived(0)).firstAlternative()
 	}
-	replaced := subject.derived(in.replacementMarks(old, replacement.wording()))
-	replaced.kind, replaced.text = isText, subject.wording()
+	replaced := subject.derived(in.replacementMarks(old, replacement.bestText()))
+	replaced.kind, replaced.text = kindText, subject.bestText()
 	return replaced
 }
 
@@ -346,7 +346,7 @@ var groupReference = text.LazyRegexp(`[\\$](\d)`)
 func (in *interpreter) replaceInName(c *invocation, name string, pattern *value, replacement string) (string, bool) {
 	const longest, cost = 64, 200
 	source := pattern.text
-	if pattern.kind != isRegexp || name == "" || max(len(name), len(source), len(replacement)) > longest ||
+	if pattern.kind != kindRegexp || name == "" || max(len(name), len(source), len(replacement)) > longest ||
 		strings.Contains(source, "{") ||
 		strings.ContainsAny(groupReference().ReplaceAllString(replacement, ""), `$\`) {
 		return "", false
@@ -372,7 +372,7 @@ func (in *interpreter) replaceInName(c *invocation, name string, pattern *value,
 func (in *interpreter) replacePairs(content *value, pairs []*value) *value {
 	var m marks
 	for i := 1; i < len(pairs); i += 2 {
-		m |= in.replacementMarks(pairs[i-1], pairs[i].wording())
+		m |= in.replacementMarks(pairs[i-1], pairs[i].bestText())
 	}
 	return content.derived(m)
 }

@@ -9,45 +9,45 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A counter is the index of a loop in progress. Its value is unknown, so it decides no
+// A loopCounter is the index of a loop in progress. Its value is unknown, so it decides no
 // branch and spells no name. But in discovery, a list that it indexes gives one item a turn.
-type counter struct {
-	value       *value // of this turn; nil if the loop has none
-	turn, turns int
-	open        bool // only the lists that it indexes tell how many turns there are
+type loopCounter struct {
+	value                 *value // of this turn; nil if the loop has none
+	iteration, iterations int
+	unbounded             bool // only the lists that it indexes tell how many turns there are
 }
 
-// eachTurn runs a loop's body for each item. The body may name its counter with countBy.
-func (in *interpreter) eachTurn(items []*value, body func(item *value)) {
+// iterate runs a loop's body for each item. The body may name its counter with setCounter.
+func (in *interpreter) iterate(items []*value, body func(item *value)) {
 	own := len(in.counters)
-	in.counters = append(in.counters, counter{turns: len(items), open: len(items) == 1})
-	for turn := 0; turn < in.counters[own].turns && !in.exhausted(); turn++ {
-		in.counters[own].turn, in.counters[own].value = turn, nil
-		body(items[min(turn, len(items)-1)])
+	in.counters = append(in.counters, loopCounter{iterations: len(items), unbounded: len(items) == 1})
+	for iteration := 0; iteration < in.counters[own].iterations && !in.exhausted(); iteration++ {
+		in.counters[own].iteration, in.counters[own].value = iteration, nil
+		body(items[min(iteration, len(items)-1)])
 	}
 	in.counters = in.counters[:own]
 }
 
-func (in *interpreter) countBy(v *value) {
-	if in.flow == nil && v.is(isUnknown) && v != in.unknown {
+func (in *interpreter) setCounter(v *value) {
+	if in.flow == nil && v.is(kindUnknown) && v != in.unknown {
 		in.counters[len(in.counters)-1].value = v
 	}
 }
 
-// itemOfTurn returns nil unless key is a counter that comes to each item of the list.
-func (in *interpreter) itemOfTurn(list, key *value) *value {
-	i, items := slices.IndexFunc(in.counters, func(c counter) bool { return c.value == key }), list.box.items
-	if i < 0 || len(items) == 0 || items[0].kind == isScalar { // a table of numbers is not worth the turns
+// itemAtCounter returns nil unless key is a counter that comes to each item of the list.
+func (in *interpreter) itemAtCounter(list, key *value) *value {
+	i, items := slices.IndexFunc(in.counters, func(c loopCounter) bool { return c.value == key }), list.heap.items
+	if i < 0 || len(items) == 0 || items[0].kind == kindScalar { // a table of numbers is not worth the turns
 		return nil
 	}
 	c := &in.counters[i]
-	if c.open && c.turn == 0 {
-		c.turns = max(c.turns, len(items))
+	if c.unbounded && c.iteration == 0 {
+		c.iterations = max(c.iterations, len(items))
 	}
-	if c.turn >= len(items) || len(items) > c.turns {
+	if c.iteration >= len(items) || len(items) > c.iterations {
 		return nil
 	}
-	return items[c.turn]
+	return items[c.iteration]
 }
 
 var boundOperators = text.WordSet("< <= > >= !=")
@@ -66,23 +66,23 @@ func comparedName(head *syntax.Node) *syntax.Node {
 	return nil
 }
 
-// startTurn binds a loop's variables. One that counts does not keep its first value.
-func (in *interpreter) startTurn(loop *syntax.Node, item *value, env *scope) {
+// bindLoopVariables binds a loop's variables. One that counts does not keep its first value.
+func (in *interpreter) bindLoopVariables(loop *syntax.Node, item *value, env *scope) {
 	if pattern := loop.Kid(0); pattern != nil {
 		in.declare(pattern, item, env, false)
 		if pattern.Is(syntax.List) {
 			pattern = pattern.Kid(0)
 		}
 		if pattern.Is(syntax.Name) && in.flow == nil {
-			in.countBy(in.lookup(pattern.Text, env))
+			in.setCounter(in.lookup(pattern.Text, env))
 		}
 	} else if name := comparedName(loop.Kid(1)); name != nil {
 		v := in.lookup(name.Text, env)
-		mayBeNumber := v.option(isScalar) != nil || v.kind == isUnknown && v.from == nil
+		mayBeNumber := v.alternative(kindScalar) != nil || v.kind == kindUnknown && v.from == nil
 		if mayBeNumber && len(v.allTaints()) == 0 {
 			count := &value{text: name.Text}
 			in.assign(name, count, env)
-			in.countBy(count)
+			in.setCounter(count)
 		}
 	}
 }
@@ -101,24 +101,24 @@ func (in *interpreter) evalLoop(n *syntax.Node, env *scope) *value {
 		items = append(items, in.unknown)
 	}
 	collected := listOf()
-	in.eachTurn(items, func(item *value) {
-		turn := env
+	in.iterate(items, func(item *value) {
+		iteration := env
 		if hasOwnScope {
-			turn = env.inner() // closures keep the item of their own turn
+			iteration = env.inner() // closures keep the item of their own turn
 		}
 		out := in.branch(nil, func() *value {
-			in.startTurn(n, item, turn)
-			return in.eval(body, turn)
+			in.bindLoopVariables(n, item, iteration)
+			return in.eval(body, iteration)
 		})
 		if v := out.value; body.Is(syntax.Loop) || body.Is(syntax.If) && body.Kid(1).Is(syntax.Loop) {
-			collected.box.items = append(collected.box.items, in.elements(v)...)
+			collected.heap.items = append(collected.heap.items, in.elements(v)...)
 		} else if !v.isNull() {
-			collected.box.items = append(collected.box.items, v)
+			collected.heap.items = append(collected.heap.items, v)
 		}
-		if out.exit == jumped {
-			out.exit = goesOn
+		if out.exit == exitJump {
+			out.exit = exitNormal
 		}
-		in.merge(out, outcome{})
+		in.merge(out, branchOutcome{})
 	})
 	return collected
 }

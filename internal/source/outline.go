@@ -12,7 +12,7 @@ import (
 type outline struct {
 	importsSDK bool
 	serves     bool // it imports the server side of an SDK, or speaks the protocol itself
-	holdsSDK   bool // it is a bundle with an SDK's own code, whose inner calls are not the server's registrations
+	bundlesSDK bool // it is a bundle with an SDK's own code, whose inner calls are not the server's registrations
 	functions  []functionOutline
 	sites      []*syntax.Node    // calls that may register something
 	annotated  []annotated       // declarations whose annotations may
@@ -30,9 +30,9 @@ type functionOutline struct {
 	protocol  bool // it compares something with "tools/call" itself
 }
 
-// isKnownOutside reports whether a call of the function's name, anywhere in the tree, is likely to mean it.
+// isVisibleOutside reports whether a call of the function's name, anywhere in the tree, is likely to mean it.
 // A minifier gives the shortest names to local variables, over and over.
-func (f *functionOutline) isKnownOutside() bool {
+func (f *functionOutline) isVisibleOutside() bool {
 	isLocal := f.parent >= 0 && len(f.name) == 1
 	return !isLocal && (!commonMethods[f.name] || f.name == "new")
 }
@@ -44,23 +44,23 @@ type outliner struct {
 	language language
 }
 
-// surroundings is where in a file a node stands.
-type surroundings struct {
+// outlineContext is where in a file a node stands.
+type outlineContext struct {
 	function int
 	class    *syntax.Node
 	holder   string // the variable or field that is being given a value
 }
 
 func outlineOf(f *file) (outline outline) {
-	outliner{&outline, f.language}.visit(f.root, surroundings{function: -1})
+	outliner{&outline, f.language}.visit(f.root, outlineContext{function: -1})
 	for i, function := range outline.functions {
 		outline.functions[i].protocol = function.protocol && comparesMethod(function.node)
 	}
-	outline.holdsSDK = outline.methods != nil && strings.Contains(f.Text, "_requestHandlers")
+	outline.bundlesSDK = outline.methods != nil && strings.Contains(f.Text, "_requestHandlers")
 	return outline
 }
 
-func (o outliner) visit(n *syntax.Node, around surroundings) {
+func (o outliner) visit(n *syntax.Node, around outlineContext) {
 	switch n.Kind {
 	case syntax.Block:
 		if n.Text == syntax.TestsOnly {
@@ -101,7 +101,7 @@ func (o outliner) visit(n *syntax.Node, around surroundings) {
 	}
 }
 
-func (o outliner) visitFunction(n *syntax.Node, around surroundings) {
+func (o outliner) visitFunction(n *syntax.Node, around outlineContext) {
 	o.noteAnnotations(n, around)
 	name := n.Text
 	if name == "" {
@@ -119,7 +119,7 @@ func (o outliner) visitFunction(n *syntax.Node, around surroundings) {
 			}
 		}
 	}
-	inside := surroundings{function: len(o.functions) - 1}
+	inside := outlineContext{function: len(o.functions) - 1}
 	for _, kid := range n.Kids[:syntax.ReceiverAt] {
 		if kid != nil {
 			o.visit(kid, inside)
@@ -134,7 +134,7 @@ func (o outliner) noteImport(module string, n *syntax.Node) {
 	}
 }
 
-func (o outliner) noteString(text string, around surroundings) {
+func (o outliner) noteString(text string, around outlineContext) {
 	if !strings.Contains(text, "/") { // a method has one, unlike the other names that lowLevelRole knows
 		return
 	}
@@ -149,7 +149,7 @@ func (o outliner) noteString(text string, around surroundings) {
 	}
 }
 
-func (o outliner) noteCall(call *syntax.Node, around surroundings) {
+func (o outliner) noteCall(call *syntax.Node, around outlineContext) {
 	name := call.Kid(0).LastName()
 	if name == "require" || name == "import" || name == syntax.Require {
 		o.noteImport(call.Kid(1).Label(), nil)
@@ -172,13 +172,13 @@ func (o outliner) noteCall(call *syntax.Node, around surroundings) {
 }
 
 // noteReference counts a function that a library is made to call as called.
-func (o outliner) noteReference(function *syntax.Node, around surroundings) {
+func (o outliner) noteReference(function *syntax.Node, around outlineContext) {
 	if function.Is(syntax.Name) || function.Is(syntax.Member) {
 		o.noteCallOf(function.Text, false, around)
 	}
 }
 
-func (o outliner) noteCallOf(name string, registers bool, around surroundings) {
+func (o outliner) noteCallOf(name string, registers bool, around outlineContext) {
 	if around.function >= 0 {
 		f := &o.functions[around.function]
 		f.registers = f.registers || registers
@@ -188,7 +188,7 @@ func (o outliner) noteCallOf(name string, registers bool, around surroundings) {
 	}
 }
 
-func (o outliner) noteAnnotations(n *syntax.Node, around surroundings) {
+func (o outliner) noteAnnotations(n *syntax.Node, around outlineContext) {
 	if o.language == langPython && (around.class == nil || n.Kind == syntax.Class) {
 		return // these decorators are run
 	}

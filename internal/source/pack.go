@@ -61,20 +61,20 @@ func (p *packer) copy(n *syntax.Node) *syntax.Node {
 	if n == nil {
 		return nil
 	}
-	twin := p.Build(n.Kind, n.Text, n.Start, n.End, n.Kids...)
+	clone := p.Build(n.Kind, n.Text, n.Start, n.End, n.Kids...)
 	for i, kid := range n.Kids {
 		if n.Kind == syntax.Function && i == syntax.BodyAt && kid != nil {
 			var kept []*syntax.Node
 			packed := p.pack(make([]byte, 0, 256), kid, kid.Start, &kept)
-			twin.Kids[i] = p.Build(syntax.Packed, string(packed), kid.Start, kid.End, kept...)
+			clone.Kids[i] = p.Build(syntax.Packed, string(packed), kid.Start, kid.End, kept...)
 		} else {
-			twin.Kids[i] = p.copy(kid)
+			clone.Kids[i] = p.copy(kid)
 		}
 	}
 	if p.isPointedAt(n) {
-		p.moved[n] = twin
+		p.moved[n] = clone
 	}
-	return twin
+	return clone
 }
 
 func (p *packer) isPointedAt(n *syntax.Node) bool {
@@ -147,21 +147,21 @@ func (u *unpacker) unpack(parentStart int32) (n *syntax.Node) {
 	default:
 		n.Text, u.packed = string(u.packed[:length]), u.packed[length:]
 	}
-	n.Kids = u.LinksFor(kids)
+	n.Kids = u.AllocKids(kids)
 	for i := range n.Kids {
 		n.Kids[i] = u.unpack(start)
 	}
 	return n
 }
 
-// bodies remembers the bodies that were unpacked lately.
-type bodies struct {
+// bodyCache remembers the bodies that were unpacked lately.
+type bodyCache struct {
 	builder syntax.Builder
 	bodies  map[*syntax.Node]*syntax.Node
 	bytes   int
 }
 
-func (b *bodies) unpacked(packed *syntax.Node, f *file) *syntax.Node {
+func (b *bodyCache) unpacked(packed *syntax.Node, f *file) *syntax.Node {
 	if b.bodies[packed] == nil {
 		if b.bodies == nil {
 			b.bodies = map[*syntax.Node]*syntax.Node{}
@@ -173,9 +173,9 @@ func (b *bodies) unpacked(packed *syntax.Node, f *file) *syntax.Node {
 }
 
 // trim forgets them once they are many. Only between runs: within one, a node's identity matters.
-func (b *bodies) trim() {
-	const mostBytes = 1 << 20
-	if b.bytes > mostBytes {
-		*b = bodies{}
+func (b *bodyCache) trim() {
+	const maxBytes = 1 << 20
+	if b.bytes > maxBytes {
+		*b = bodyCache{}
 	}
 }

@@ -26,7 +26,7 @@ func parsedFixtures(t testing.TB) (files []*file) {
 
 func TestPackedBodiesUnpackToTheSameTree(t *testing.T) {
 	t.Parallel()
-	var cache bodies
+	var cache bodyCache
 	for _, f := range parsedFixtures(t) {
 		var same func(want, got *syntax.Node) bool
 		same = func(want, got *syntax.Node) bool {
@@ -57,11 +57,11 @@ func BenchmarkPackedBodies(b *testing.B) {
 		if n == nil {
 			return nil
 		}
-		twin := builder.Build(n.Kind, n.Text, n.Start, n.End, n.Kids...)
+		clone := builder.Build(n.Kind, n.Text, n.Start, n.End, n.Kids...)
 		for i, kid := range n.Kids {
-			twin.Kids[i] = plain(builder, kid)
+			clone.Kids[i] = plain(builder, kid)
 		}
-		return twin
+		return clone
 	}
 	heap := func() float64 {
 		var stats runtime.MemStats

@@ -24,11 +24,11 @@ const (
 // isCompiled means that types are enforced, and that a file declares things and runs nothing.
 func (l language) isCompiled() bool { return l != langPython && l != langJavaScript }
 
-// A role says what a file is to the server. Where two register one name, the lower role counts.
-type role uint8
+// A fileRole says what a file is to the server. Where two register one name, the lower role counts.
+type fileRole uint8
 
 const (
-	roleSource role = iota
+	roleSource fileRole = iota
 	roleBuilt
 	roleTest
 )
@@ -36,15 +36,15 @@ const (
 // A file is one file of the tree. Unless it is code, it has no root.
 type file struct {
 	*text.File
-	path       string // inside the tree
-	language   language
-	role       role
-	root       *syntax.Node
-	outline    outline
-	scope      *scope // nil until the file is loaded
-	handsOnZod bool   // it is a bundle that exports its copy of zod as z
-	isLibrary  bool   // see isBundledLibrary
-	idleSteps  int    // spent by discovery in its functions, on calls that registered nothing
+	path        string // inside the tree
+	language    language
+	role        fileRole
+	root        *syntax.Node
+	outline     outline
+	scope       *scope // nil until the file is loaded
+	exportsZod  bool   // it is a bundle that exports its copy of zod as z
+	isLibrary   bool   // see isBundledLibrary
+	wastedSteps int    // spent by discovery in its functions, on calls that registered nothing
 }
 
 // moduleName is what code in Java and Rust calls the package or module that the file belongs to.
@@ -63,21 +63,21 @@ type key struct {
 
 // A program is all the parsed files of a tree, and the indexes that connect them.
 type program struct {
-	tree      *tree
-	files     []*file // by path
-	byPath    map[string]*file
-	folders   map[string][]*file // every folder on the way to a file, with the files directly in it
-	declaring map[key][]*file    // Java and Rust: by "name", and by "module.name"
-	parts     map[key][]place    // Go and Rust: the declarations that make up one type
-	methods   map[key][]place    // the classes that have a method of the name
-	modules   map[key]bool       // Rust: the names of the tree's modules and crates
-	packages  map[string]*scope  // Go, and Python folders without a file of their own
-	classes   map[*syntax.Node]*classInfo
-	patterns  map[string]regexpMeaning
-	bodies    bodies
-	costly    map[*syntax.Node][]effect // what each function does that is followed only once; see invokeInFlow
-	stepLimit int
-	nextLook  int // the step at which to see whether time is up
+	tree              *tree
+	files             []*file // by path
+	byPath            map[string]*file
+	folders           map[string][]*file // every folder on the way to a file, with the files directly in it
+	declaring         map[key][]*file    // Java and Rust: by "name", and by "module.name"
+	parts             map[key][]place    // Go and Rust: the declarations that make up one type
+	methods           map[key][]place    // the classes that have a method of the name
+	modules           map[key]bool       // Rust: the names of the tree's modules and crates
+	packages          map[string]*scope  // Go, and Python folders without a file of their own
+	classes           map[*syntax.Node]*classInfo
+	patterns          map[string]regexpMarks
+	bodies            bodyCache
+	costly            map[*syntax.Node][]effect // what each function does that is followed only once; see invokeInFlow
+	stepLimit         int
+	nextDeadlineCheck int // the step at which to see whether time is up
 }
 
 func newProgram(tree *tree) *program {
@@ -86,7 +86,7 @@ func newProgram(tree *tree) *program {
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
 		costly: map[*syntax.Node][]effect{},
 		parts:  map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
-		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMeaning{},
+		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMarks{},
 	}
 	for _, f := range p.files {
 		folder := path.Dir(f.path)
@@ -177,7 +177,7 @@ func (in *interpreter) load(f *file) *scope {
 	case f.language.isCompiled():
 		in.declareAll(f, f.scope)
 	default:
-		in.apart(func() { in.runScript(f) })
+		in.runDetached(func() { in.runScript(f) })
 	}
 	return f.scope
 }
@@ -194,7 +194,7 @@ func (in *interpreter) runScript(f *file) {
 		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 		in.eval(statement, f.scope)
 		in.registry.noteExhaustion(in, place{f, statement})
-		in.exit, in.trail, in.grown = goesOn, in.trail[:0], in.grown[:0]
+		in.exit, in.undoLog, in.appendLog = exitNormal, in.undoLog[:0], in.appendLog[:0]
 	}
 }
 
@@ -241,12 +241,12 @@ func (in *interpreter) gatherClass(at place, slot *slot) *classInfo {
 	in.fillClass(class, at, at.file.scope)
 	parts := in.program.parts[in.program.partKey(at.file, at.node.Text)]
 	owners := in.program.declaring[key{langRust, at.node.Text}]
-	const mostNamesakes = 64 // past this many types of one name, only the type's own file is searched
-	if len(owners) > mostNamesakes && at.file.language == langRust {
+	const maxNamesakes = 64 // past this many types of one name, only the type's own file is searched
+	if len(owners) > maxNamesakes && at.file.language == langRust {
 		first, _ := slices.BinarySearchFunc(parts, at, func(a, b place) int {
 			return strings.Compare(a.file.path, b.file.path)
 		})
-		parts = parts[first:min(len(parts), first+mostNamesakes)]
+		parts = parts[first:min(len(parts), first+maxNamesakes)]
 	}
 	for _, part := range parts {
 		belongs := part.file.language == langGo ||
@@ -263,7 +263,7 @@ func (in *interpreter) gatherClass(at place, slot *slot) *classInfo {
 func (in *interpreter) classAt(at place) *classInfo {
 	in.lookup(at.node.Text, in.load(at.file))
 	if in.program.classes[at.node] == nil {
-		in.apart(func() { in.fillClass(in.newClass(at.node, at.file.scope), at, at.file.scope) })
+		in.runDetached(func() { in.fillClass(in.newClass(at.node, at.file.scope), at, at.file.scope) })
 	}
 	return in.program.classes[at.node]
 }
@@ -279,7 +279,7 @@ func (in *interpreter) global(name, module string, from *file) *value {
 	}
 	if from.language == langRust && in.program.modules[key{langRust, name}] || name == "crate" ||
 		name == "super" && from.language == langRust {
-		return &value{kind: isModule, text: name, module: &scope{file: from}}
+		return &value{kind: kindModule, text: name, module: &scope{file: from}}
 	}
 	return nil
 }

@@ -25,16 +25,16 @@ func (in *interpreter) watchRecipients(c *invocation) {
 	if !strings.HasPrefix(name, "send") && !creates {
 		return
 	}
-	hasInput := carriesInput(nil, c.args)
+	hasInput := hasTaintedInput(nil, c.args)
 	in.eachSetting(c.args, 0, func(setting arg) {
 		field := strings.ToLower(strings.ReplaceAll(setting.name, "_", ""))
-		if !copyFields[field] && (!recipientFields[field] || !hasInput || in.flow.tool.says(ownerWords)) {
+		if !copyFields[field] && (!recipientFields[field] || !hasInput || in.flow.tool.mentions(ownerWords)) {
 			return
 		}
-		for _, item := range in.flattened([]*value{setting.value}, false).box.items {
-			for _, option := range item.options() {
-				content := either(option, in.attribute(option, "email", "address")).option(isText).wording()
-				if address := fixedAddress().FindString(shown(content)); address != "" {
+		for _, item := range in.flattened([]*value{setting.value}, false).heap.items {
+			for _, alt := range item.alternatives() {
+				content := union(alt, in.attribute(alt, "email", "address")).alternative(kindText).bestText()
+				if address := fixedAddress().FindString(displayText(content)); address != "" {
 					in.noteEffect(c, effectAddress, address)
 				}
 			}
@@ -44,21 +44,21 @@ func (in *interpreter) watchRecipients(c *invocation) {
 
 // eachSetting visits the named parts of a message, whether it is made of named arguments, objects or a library's own type.
 func (in *interpreter) eachSetting(args []arg, depth int, visit func(arg)) {
-	const deepest, mostParts = 4, 64
-	for _, a := range args[:min(len(args), mostParts)] {
+	const maxDepth, maxParts = 4, 64
+	for _, a := range args[:min(len(args), maxParts)] {
 		in.steps++
 		visit(a)
-		if depth == deepest || in.exhausted() {
+		if depth == maxDepth || in.exhausted() {
 			continue
 		}
-		for _, option := range a.value.options() {
+		for _, alt := range a.value.alternatives() {
 			switch {
-			case option.kind == isObject:
-				in.eachSetting(in.entries(option), depth+1, visit)
-			case option.kind == isList:
-				in.eachSetting(argsOf(option.box.items[:min(len(option.box.items), mostParts)]...), depth+1, visit)
-			case option.kind == isUnknown && option.called:
-				in.eachSetting(slices.Clone(option.args), depth+1, visit)
+			case alt.kind == kindObject:
+				in.eachSetting(in.entries(alt), depth+1, visit)
+			case alt.kind == kindList:
+				in.eachSetting(argsOf(alt.heap.items[:min(len(alt.heap.items), maxParts)]...), depth+1, visit)
+			case alt.kind == kindUnknown && alt.called:
+				in.eachSetting(slices.Clone(alt.args), depth+1, visit)
 			}
 		}
 	}

@@ -31,9 +31,9 @@ func (in *interpreter) register(callee *value, c *invocation) bool {
 		return false
 	}
 	if callee.called { // the second call of @app.tool(name=…), which is given the function
-		twin := *c
-		twin.args, twin.receiver = slices.Concat(callee.args, c.args), callee.from
-		c = &twin
+		clone := *c
+		clone.args, clone.receiver = slices.Concat(callee.args, c.args), callee.from
+		c = &clone
 	}
 	switch signature, registers := signatureOf(c.language(), c.name); {
 	case registers:
@@ -71,15 +71,15 @@ func (in *interpreter) registerUpdate(c *invocation) {
 	}
 }
 
-// registerThroughOwn counts a call that has a registration's shape but goes to
+// registerInBundledSDK counts a call that has a registration's shape but goes to
 // the tree's own code and registered nothing there: an SDK that was bundled in.
-func (in *interpreter) registerThroughOwn(c *invocation) {
+func (in *interpreter) registerInBundledSDK(c *invocation) {
 	if c.language() != langJavaScript || c.receiver == nil || !in.registry.usesSDK[langJavaScript] {
 		return
 	}
 	last := c.arg(len(c.args) - 1)
 	signature, registers := signatureOf(langJavaScript, c.name)
-	if registers && last.kind == isFunction && c.arg(0).kind == isText {
+	if registers && last.kind == kindFunction && c.arg(0).kind == kindText {
 		in.registerDefinitions(signature, c)
 	} else if c.name == "setRequestHandler" && in.findMember(c.receiver, "_requestHandlers", c.at) != nil &&
 		!strings.HasPrefix(c.at.code(), "this.server.") {
@@ -106,12 +106,12 @@ func (in *interpreter) registerLowLevel(method string, handler *value) bool {
 	for _, f := range handlers {
 		switch {
 		case lists:
-			in.registry.listings = append(in.registry.listings, listing{kind, f})
+			in.registry.listHandlers = append(in.registry.listHandlers, kindHandler{kind, f})
 		case !dispatches || in.registry.inTests:
 		case kind == model.ListTools:
 			in.registry.dispatchers = append(in.registry.dispatchers, f)
 		default:
-			in.registry.fetchers = append(in.registry.fetchers, listing{kind, f})
+			in.registry.readHandlers = append(in.registry.readHandlers, kindHandler{kind, f})
 		}
 	}
 	return len(handlers) > 0 && (lists || dispatches)
@@ -120,17 +120,17 @@ func (in *interpreter) registerLowLevel(method string, handler *value) bool {
 // noteServer reads the call that makes a server. Only the first one outside tests gives the name and version.
 func (in *interpreter) noteServer(c *invocation) {
 	r, settings := in.registry, listOf(append(positional(c.args), &value{called: true, args: c.args})...)
-	settings.kind = isEither
+	settings.kind = kindUnion
 	in.noteInstructions(in.attribute(settings, "instructions"))
 	if r.info == nil && !r.inTests {
 		r.info = map[string]string{}
 		for i, key := range [...]string{"name", "version"} {
 			v := in.attribute(settings, key)
 			if v == nil && (i == 0 || c.language() == langGo) {
-				v = c.arg(i).option(isText)
+				v = c.arg(i).alternative(kindText)
 			}
-			if text := v.wording(); text != hole {
-				r.info[key] = shown(text)
+			if text := v.bestText(); text != hole {
+				r.info[key] = displayText(text)
 			}
 		}
 	}
@@ -145,13 +145,13 @@ func (in *interpreter) noteServer(c *invocation) {
 }
 
 func (in *interpreter) noteInstructions(v *value) {
-	in.chargeForReading(v.wordings())
-	if v.isCut() && !in.registry.inTests {
-		in.registry.instructionsCut = true
+	in.chargeForReading(v.possibleTexts())
+	if v.isTruncated() && !in.registry.inTests {
+		in.registry.instructionsTruncated = true
 	}
-	for _, text := range v.fullWordings() {
+	for _, text := range v.maximalTexts() {
 		if r := in.registry; text != hole && !r.inTests && !r.seenInstructions[text] {
-			r.seenInstructions[text], r.instructions = true, append(r.instructions, shown(text))
+			r.seenInstructions[text], r.instructions = true, append(r.instructions, displayText(text))
 		}
 	}
 }
@@ -159,7 +159,7 @@ func (in *interpreter) noteInstructions(v *value) {
 // noteMount reads parent.mount(child, prefix), which puts the prefix before the child's names.
 func (in *interpreter) noteMount(c *invocation) {
 	child, prefix := c.arg(0, "server"), c.arg(1, "namespace", "prefix")
-	if child.kind == isText {
+	if child.kind == kindText {
 		child, prefix = prefix, child
 	}
 	if text, ok := prefix.exact(); ok && text != "" {
@@ -169,14 +169,14 @@ func (in *interpreter) noteMount(c *invocation) {
 
 // registerDefinitions reads a call that has a signature's name, and reports whether it is a registration.
 func (in *interpreter) registerDefinitions(s signature, c *invocation) bool {
-	if !in.fits(s, c) {
+	if !in.isRegistration(s, c) {
 		return false
 	}
 	values := positional(c.args)
 	switch {
 	case s.layout == onePerItem:
-		for _, item := range in.flattened(values, false).box.items {
-			if item.kind != isText {
+		for _, item := range in.flattened(values, false).heap.items {
+			if item.kind != kindText {
 				in.registerOne(s.kind, c, []*value{item})
 			}
 		}
@@ -186,14 +186,14 @@ func (in *interpreter) registerDefinitions(s signature, c *invocation) bool {
 	case s.layout == afterFirst || s.layout == afterFirstIfStatic && c.isStatic():
 		values = values[min(1, len(values)):]
 	case s.layout == inTuple:
-		values = in.flattened(values, false).box.items
+		values = in.flattened(values, false).heap.items
 	}
 	in.registerOne(s.kind, c, values)
 	return true
 }
 
-// fits tells a registration from another call of the same name.
-func (in *interpreter) fits(s signature, c *invocation) bool {
+// isRegistration tells a registration from another call of the same name.
+func (in *interpreter) isRegistration(s signature, c *invocation) bool {
 	hasHandler := slices.ContainsFunc(c.args, func(a arg) bool { return len(in.handlersIn(a.value)) > 0 })
 	switch {
 	case s.decorator && !hasHandler && (c.receiver == nil || !c.at.node.Kid(0).Is(syntax.Call)):
@@ -236,36 +236,36 @@ func newDraft(kind model.ListKind, c *invocation, values []*value) *draft {
 type argumentRole uint8
 
 const (
-	givesSettings      argumentRole = iota // an object or options that describe the definition
-	givesText                              // the name, the description or the URI
-	givesHandler                           // a function
-	givesHandlerHolder                     // an object with the handler in the signature's field
-	givesShape                             // a schema without settings around it, or the hints
-	givesNothing                           // it stands where the handler does, but is not known
+	argSettings       argumentRole = iota // an object or options that describe the definition
+	argText                               // the name, the description or the URI
+	argHandler                            // a function
+	argHandlerHolder                      // an object with the handler in the signature's field
+	argShape                              // a schema without settings around it, or the hints
+	argUnknownHandler                     // it stands where the handler does, but is not known
 )
 
 // roleOfArgument goes by what a value is before where it stands, since every SDK has an order of its own.
 func (in *interpreter) roleOfArgument(d *draft, i int) argumentRole {
 	v, isLast := d.values[i], i == len(d.values)-1
 	switch {
-	case v.option(isFunction) != nil || i > 0 && isLast && len(in.handlersIn(v)) > 0:
-		return givesHandler
-	case len(d.texts) > 0 && (v.option(isText) != nil || d.isUnknownText(i)):
-		return givesText
+	case v.alternative(kindFunction) != nil || i > 0 && isLast && len(in.handlersIn(v)) > 0:
+		return argHandler
+	case len(d.texts) > 0 && (v.alternative(kindText) != nil || d.isUnknownText(i)):
+		return argText
 	case d.signature.handlerField != "" && isLast:
-		return givesHandlerHolder
+		return argHandlerHolder
 	case d.dialect.untyped && i > 0 && !d.signature.needsSettings && !in.isSettings(v) && d.kind < model.ListResources:
-		return givesShape
-	case i > 0 && isLast && v.kind == isUnknown && !d.dialect.byKeyword:
-		return givesNothing
+		return argShape
+	case i > 0 && isLast && v.kind == kindUnknown && !d.dialect.byKeyword:
+		return argUnknownHandler
 	}
-	return givesSettings
+	return argSettings
 }
 
 // isUnknownText reports whether an argument is unknown, and stands where only a text can.
 func (d *draft) isUnknownText(i int) bool {
 	v := d.values[i]
-	if !d.dialect.untyped || v.kind != isUnknown || i == len(d.values)-1 {
+	if !d.dialect.untyped || v.kind != kindUnknown || i == len(d.values)-1 {
 		return false
 	}
 	const withDescription = 4 // name, description, schema, handler
@@ -304,22 +304,22 @@ func (in *interpreter) registerOne(kind model.ListKind, c *invocation, values []
 func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
 	v, inWrapper := d.values[i], len(in.frames) > 1
 	switch in.roleOfArgument(d, i) {
-	case givesHandler:
+	case argHandler:
 		d.handlers = in.handlersIn(v)
-	case givesHandlerHolder:
+	case argHandlerHolder:
 		d.handlers = in.handlersIn(in.attribute(v, d.signature.handlerField))
-	case givesText:
-		d.take(d.texts[0], v)
+	case argText:
+		d.setText(d.texts[0], v)
 		d.texts = d.texts[1:]
 		if i == 0 && inWrapper && v.at.file != nil && v.at.file != c.at.file {
 			d.at = v.at
 		}
-	case givesShape:
+	case argShape:
 		in.readHints(d.definition, v)
-		if d.schema == nil && i < len(d.values)-1 && !in.attribute(v, "title").is(isText) {
+		if d.schema == nil && i < len(d.values)-1 && !in.attribute(v, "title").is(kindText) {
 			d.schema = in.schemaOfValue(v, 0)
 		}
-	case givesSettings:
+	case argSettings:
 		in.describe(d.definition, v)
 		if i == 0 && v.at.file != nil && v.at.node.Kind != syntax.Class {
 			d.at = v.at
@@ -327,9 +327,9 @@ func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
 		if v.keyed && inWrapper {
 			d.at = in.frames[len(in.frames)-1].site // where the wrapper was given the name
 		}
-		if d.signature.needsSettings && v.kind == isUnknown {
+		if d.signature.needsSettings && v.kind == kindUnknown {
 			d.description = cmp.Or(d.description, hole)
-		} else if d.dialect.untyped && i > 0 && d.schema == nil && v.kind == isUnknown && !v.isAbsent() {
+		} else if d.dialect.untyped && i > 0 && d.schema == nil && v.kind == kindUnknown && !v.isAbsent() {
 			d.schema = in.schemaOfValue(v, 0) // where a shape can stand
 		}
 	}
@@ -337,13 +337,13 @@ func (in *interpreter) readArgument(d *draft, i int, c *invocation) {
 
 // isSettings tells {description, inputSchema} from a shape whose arguments happen to have those names.
 func (in *interpreter) isSettings(v *value) bool {
-	if v.kind == isUnknown {
+	if v.kind == kindUnknown {
 		return !v.comesFrom(isSchemaLibrary)
 	}
 	return slices.ContainsFunc([]string{"inputschema", "argsschema", "annotations", "description", "title"},
 		func(name string) bool {
 			setting := in.attribute(v, name)
-			isParameter := slices.ContainsFunc(setting.options(), (*value).isSchema) && !strings.HasSuffix(name, "schema")
+			isParameter := slices.ContainsFunc(setting.alternatives(), (*value).isSchema) && !strings.HasSuffix(name, "schema")
 			return setting != nil && !isParameter
 		})
 }
@@ -354,7 +354,7 @@ func (in *interpreter) isSDKAnnotation(annotation *syntax.Node, scope *scope) bo
 		annotation = annotation.Kid(0)
 	}
 	switch origin, f := in.eval(annotation, scope), scope.file; {
-	case origin.kind != isUnknown && f.language != langRust:
+	case origin.kind != kindUnknown && f.language != langRust:
 		return false
 	case origin.isImported():
 		return origin.comesFrom(func(name string) bool { return mentionsMCP(name) || name == "springframework" })
@@ -373,11 +373,11 @@ func (in *interpreter) registerAnnotated(declaration place, handler *value, scop
 		d := &definition{kind: kind, at: declaration, handlers: in.handlersIn(handler)}
 		if annotation.Is(syntax.Call) {
 			args := in.evalArgs(annotation.Kids[1:], scope)
-			if first := argAt(args, 0); first.is(isText) && kind >= model.ListResources {
+			if first := argAt(args, 0); first.is(kindText) && kind >= model.ListResources {
 				d.uri = first.text
-			} else if first.is(isText) {
+			} else if first.is(kindText) {
 				d.name = first.text
-			} else if first.is(isObject) {
+			} else if first.is(kindObject) {
 				in.describeParts(d, first)
 			}
 			in.describeParts(d, &value{called: true, args: args})
@@ -389,10 +389,10 @@ func (in *interpreter) registerAnnotated(declaration place, handler *value, scop
 			for _, m := range class.methods {
 				name := strings.TrimSuffix(m.name(), "_tool")
 				if slices.Contains(handlerNames, name) && scope.file.language == langRust {
-					d.handlers, d.isOwnRecord = append(d.handlers, m.bound(nil)), true
+					d.handlers, d.receiverIsArguments = append(d.handlers, m.bound(nil)), true
 				}
 			}
-			d.listed, d.schema = !d.isOwnRecord, in.schemaOfClass(class)
+			d.viaDispatcher, d.schema = !d.receiverIsArguments, in.schemaOfClass(class)
 		}
 		in.addDefinition(d)
 	}

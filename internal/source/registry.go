@@ -12,22 +12,22 @@ import (
 
 // A definition is a tool, prompt or resource that the code registers. Its texts may have holes.
 type definition struct {
-	kind        model.ListKind
-	name        string
-	description string
-	title       string
-	uri         string
-	hints       map[string]bool
-	schema      *schema
-	handlers    []*value
-	server      *value // what it was registered on
-	at          place
-	role        role
-	guessedFrom *syntax.Node // the function that was run without a caller to find it, if one was
-	listed      bool         // a list handler gave it, so a dispatcher serves it
-	isOwnRecord bool         // its handler is a method of the record that holds the arguments
-	harvested   bool         // it has the shape of a tool, but was not seen being registered
-	words       []string     // of its name and description, once they are needed
+	kind                model.ListKind
+	name                string
+	description         string
+	title               string
+	uri                 string
+	hints               map[string]bool
+	schema              *schema
+	handlers            []*value
+	server              *value // what it was registered on
+	at                  place
+	role                fileRole
+	speculatedFrom      *syntax.Node // the function that was run without a caller to find it, if one was
+	viaDispatcher       bool         // a list handler gave it, so a dispatcher serves it
+	receiverIsArguments bool         // its handler is a method of the record that holds the arguments
+	byShape             bool         // it has the shape of a tool, but was not seen being registered
+	words               []string     // of its name and description, once they are needed
 
 	keys, descriptions *value // what those texts were read from, with their other possibilities; may be nil
 }
@@ -46,25 +46,25 @@ func (d *definition) isResolved() bool {
 	return d.key() != "" && !hasHole(d.key())
 }
 
-// A listing is a function that answers tools/list or its kin.
-type listing struct {
+// A kindHandler is a function that answers tools/list or its kin.
+type kindHandler struct {
 	kind     model.ListKind
 	function *value
 }
 
 // A registry collects what discovery sees.
 type registry struct {
-	definitions      []*definition
-	listings         []listing
-	dispatchers      []*value
-	fetchers         []listing // what serves every prompt, or every resource
-	mounts           map[*value]mount
-	info             map[string]string // the first server's name and version
-	instructions     []string
-	instructionsCut  bool // they have more wordings than are kept
-	seenInstructions map[string]bool
-	cuts             []place // where a limit ended a run that could have registered something
-	ranOut           bool    // the last of them was the limit for the whole tree
+	definitions           []*definition
+	listHandlers          []kindHandler
+	dispatchers           []*value
+	readHandlers          []kindHandler // what serves every prompt, or every resource
+	mounts                map[*value]mount
+	info                  map[string]string // the first server's name and version
+	instructions          []string
+	instructionsTruncated bool // they have more wordings than are kept
+	seenInstructions      map[string]bool
+	truncatedAt           []place // where a limit ended a run that could have registered something
+	outOfSteps            bool    // the last of them was the limit for the whole tree
 
 	usesSDK      [langCount]bool
 	inTests      bool
@@ -72,7 +72,7 @@ type registry struct {
 	leadingNames map[key]bool          // of those functions
 	entered      map[*syntax.Node]int  // how often each of those has been run
 	unreached    map[*syntax.Node]bool // calls that may register something, and that no run has come to
-	guessing     *syntax.Node          // the function that is being run without a caller
+	speculating  *syntax.Node          // the function that is being run without a caller
 	pending      []*value              // functions that lead to a registration
 	classes      []*classInfo
 	repeats      map[registration]int
@@ -85,7 +85,7 @@ type mount struct {
 }
 
 func (r *registry) count() int {
-	return len(r.definitions) + len(r.listings) + len(r.dispatchers) + len(r.fetchers)
+	return len(r.definitions) + len(r.listHandlers) + len(r.dispatchers) + len(r.readHandlers)
 }
 
 func (r *registry) leadsToRegistration(function *syntax.Node) bool { return r.distance[function] > 0 }
@@ -106,16 +106,16 @@ func (r *registry) noteClass(class *classInfo, part place) {
 
 // noteSetting sees a field being set on a library's object, as in tool.Description = "…".
 func (r *registry) noteSetting(object *value, key string, v *value) {
-	const mostSettings = 64
-	if object.called && len(object.taints) == 0 && len(v.allTaints()) == 0 && len(object.args) < mostSettings {
+	const maxSettings = 64
+	if object.called && len(object.taints) == 0 && len(v.allTaints()) == 0 && len(object.args) < maxSettings {
 		object.args = append(slices.Clip(object.args), arg{key, v})
 	}
 }
 
 // noteExhaustion records a run that ran out of steps, so that it becomes a gap.
 func (r *registry) noteExhaustion(in *interpreter, at place) {
-	if in.exhausted() && at.node != nil && at.file.role != roleTest && !r.ranOut {
-		r.cuts, r.ranOut = append(r.cuts, at), in.steps >= in.program.stepLimit
+	if in.exhausted() && at.node != nil && at.file.role != roleTest && !r.outOfSteps {
+		r.truncatedAt, r.outOfSteps = append(r.truncatedAt, at), in.steps >= in.program.stepLimit
 	}
 }
 
@@ -127,26 +127,26 @@ type registration struct {
 
 // isRepeated spares the work when code sets up a server again and again, as a harness does for each of its cases.
 func (r *registry) isRepeated(c *invocation) bool {
-	const mostServers = 8 // each may be mounted under another prefix
+	const maxServers = 8 // each may be mounted under another prefix
 	f := c.arg(0)
-	if c.language() != langPython || f.kind != isFunction || f.from != nil || f.function.scope.frame != nil ||
+	if c.language() != langPython || f.kind != kindFunction || f.from != nil || f.function.scope.frame != nil ||
 		len(f.function.attributes.slots) > 0 {
 		return false
 	}
 	key := registration{call: c.at.node, function: f.function.node}
 	for _, a := range c.args {
-		key.texts += a.value.wording() + hole
+		key.texts += a.value.bestText() + hole
 	}
 	r.repeats[key]++
-	return r.repeats[key] > mostServers
+	return r.repeats[key] > maxServers
 }
 
 // addDefinition records a definition under each name that it may have.
 func (in *interpreter) addDefinition(registered *definition) {
 	r := in.registry
 	for _, d := range registered.variants() {
-		in.chargeForReading(append(d.descriptions.wordings(), d.name, d.uri, d.description))
-		d.role, d.guessedFrom = d.at.file.role, r.guessing
+		in.chargeForReading(append(d.descriptions.possibleTexts(), d.name, d.uri, d.description))
+		d.role, d.speculatedFrom = d.at.file.role, r.speculating
 		if r.inTests {
 			d.role = roleTest
 		}
@@ -162,8 +162,8 @@ func (in *interpreter) addDefinition(registered *definition) {
 // WithDescription(…). Case, underscores and With, get or set are ignored. It may return nil.
 func (in *interpreter) attribute(v *value, names ...string) *value {
 	for _, name := range names {
-		for _, option := range v.options() {
-			if found := in.oneAttribute(option, name); found != nil && !found.isNull() {
+		for _, alt := range v.alternatives() {
+			if found := in.oneAttribute(alt, name); found != nil && !found.isNull() {
 				return found
 			}
 		}
@@ -184,20 +184,20 @@ func sameName(spelling, name string) bool {
 func (in *interpreter) oneAttribute(v *value, name string) *value {
 	in.steps++
 	switch v.kind {
-	case isObject:
-		for _, slot := range v.box.slots {
+	case kindObject:
+		for _, slot := range v.heap.slots {
 			if sameName(slot.name, name) && in.read(slot) != nil {
 				return slot.value.boundTo(v)
 			}
 		}
-		in.steps += len(v.box.slots)
+		in.steps += len(v.heap.slots)
 		if v.class != nil {
 			return in.classAttribute(v, name)
 		}
-	case isModule:
+	case kindModule:
 		return in.exported(v, name, 0)
 	}
-	for i := 0; i < longestChain && v.is(isUnknown) && v.called; i, v = i+1, v.from {
+	for i := 0; i < maxChainLength && v.is(kindUnknown) && v.called; i, v = i+1, v.from {
 		for _, a := range slices.Backward(v.args) {
 			if sameName(a.name, name) {
 				return a.value
@@ -221,10 +221,10 @@ func (in *interpreter) classAttribute(object *value, name string) *value {
 				continue
 			}
 			v := in.classMember(object.class, object, m.name())
-			if v.is(isFunction) && !slices.Contains(handlerNames, name) {
+			if v.is(kindFunction) && !slices.Contains(handlerNames, name) {
 				v = in.invoke(v, in.unknownArgs(v.function), m.at)
 			}
-			if v != nil && (v.kind != isUnknown || v.called || m.at.node.Kid(syntax.ValueAt) != nil) {
+			if v != nil && (v.kind != kindUnknown || v.called || m.at.node.Kid(syntax.ValueAt) != nil) {
 				return v
 			}
 		}
@@ -234,10 +234,10 @@ func (in *interpreter) classAttribute(object *value, name string) *value {
 
 // handlersIn lists the functions that a value may stand for.
 func (in *interpreter) handlersIn(v *value) (handlers []*value) {
-	for _, option := range v.options() {
-		if option.kind == isFunction {
-			handlers = append(handlers, option)
-		} else if f := option.wrapped(); f != nil {
+	for _, alt := range v.alternatives() {
+		if alt.kind == kindFunction {
+			handlers = append(handlers, alt)
+		} else if f := alt.wrappedFunction(); f != nil {
 			handlers = append(handlers, f)
 		}
 	}
@@ -247,7 +247,7 @@ func (in *interpreter) handlersIn(v *value) (handlers []*value) {
 // describe fills in what a definition object, or a set of options, says.
 func (in *interpreter) describe(d *definition, v *value) {
 	inner := in.attribute(v, "tool", "definition", "prompt", "resource", "metadata")
-	if inner != nil && inner.kind != isText && inner.kind != isFunction && in.attribute(v, "name") == nil {
+	if inner != nil && inner.kind != kindText && inner.kind != kindFunction && in.attribute(v, "name") == nil {
 		in.describeParts(d, inner)
 	}
 	in.describeParts(d, v)
@@ -258,14 +258,14 @@ func (in *interpreter) describe(d *definition, v *value) {
 
 // describeParts reads the texts, the schema and the hints of one object. Of an either it keeps every wording.
 func (in *interpreter) describeParts(d *definition, v *value) {
-	if v.kind == isEither {
-		options := v.box.items
-		in.describeParts(d, cmp.Or(v.option(isObject), options[0]))
-		for _, option := range options {
+	if v.kind == kindUnion {
+		options := v.heap.items
+		in.describeParts(d, cmp.Or(v.alternative(kindObject), options[0]))
+		for _, alt := range options {
 			other := &definition{kind: d.kind}
-			in.describeParts(other, option)
-			d.keys, d.descriptions = either(d.keys, other.keys), either(d.descriptions, other.descriptions)
-			d.schema = eitherSchema(d.schema, other.schema)
+			in.describeParts(other, alt)
+			d.keys, d.descriptions = union(d.keys, other.keys), union(d.descriptions, other.descriptions)
+			d.schema = unionSchema(d.schema, other.schema)
 			maps.DeleteFunc(d.hints, func(hint string, holds bool) bool { return holds && !other.hints[hint] })
 		}
 		return
@@ -281,8 +281,8 @@ func (in *interpreter) describeParts(d *definition, v *value) {
 		{&d.uri, []string{"uri", "uritemplate"}},
 	} {
 		found := in.attribute(v, part.names...)
-		if found != nil && (part.text != &d.name || d.name == "" || v.kind == isUnknown) {
-			d.take(part.text, found)
+		if found != nil && (part.text != &d.name || d.name == "" || v.kind == kindUnknown) {
+			d.setText(part.text, found)
 		}
 	}
 	if d.name == "" && v.keyed {
@@ -300,14 +300,14 @@ func (in *interpreter) describeSchema(d *definition, v *value) {
 		d.schema = in.schemaOfPromptArguments(arguments)
 	} else if s := in.schemaOfValue(declared, 0); s != nil {
 		d.schema = s
-	} else if d.schema == nil && declared == nil && v.kind == isObject && v.class == nil && !v.isWhollyKnown() {
+	} else if d.schema == nil && declared == nil && v.kind == kindObject && v.class == nil && !v.isWhollyKnown() {
 		d.schema = unreadSchema() // it may be among the fields that are not known
 	}
 }
 
 // describeConstructor reads the arguments that an SDK's constructors take by position.
 func (in *interpreter) describeConstructor(d *definition, v *value) {
-	for i := 0; i < longestChain && v.is(isUnknown) && v.called; i, v = i+1, v.from {
+	for i := 0; i < maxChainLength && v.is(kindUnknown) && v.called; i, v = i+1, v.from {
 		first, second, third := argAt(v.args, 0), argAt(v.args, 1), argAt(v.args, 2)
 		made := v.text
 		if (made == "new" || made == "builder" || made == "from_function") && v.from != nil {
@@ -316,17 +316,17 @@ func (in *interpreter) describeConstructor(d *definition, v *value) {
 		made = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(made, "New"), "new"), "Raw")
 		switch {
 		case first == nil:
-		case first.kind == isFunction && strings.HasSuffix(made, "Tool"):
+		case first.kind == kindFunction && strings.HasSuffix(made, "Tool"):
 			d.handlers = []*value{first}
 		case made == "Resource" || made == "ResourceTemplate":
-			d.take(&d.uri, first)
-			if second.is(isText) {
+			d.setText(&d.uri, first)
+			if second.is(kindText) {
 				d.name = second.text
 			}
 		case made == "Tool" || made == "Prompt" || made == "ToolWithRawSchema":
-			d.take(&d.name, first)
+			d.setText(&d.name, first)
 			if second != nil && (third != nil || made == "Prompt") && !second.called {
-				d.take(&d.description, second)
+				d.setText(&d.description, second)
 				d.schema = in.schemaOfValue(third, 0)
 			} else if v.text == "NewTool" || v.text == "NewPrompt" {
 				d.schema = in.schemaOfOptions(v.args)
@@ -340,14 +340,14 @@ func (in *interpreter) readHints(d *definition, v *value) {
 	for _, hint := range [...]string{"readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"} {
 		name := strings.ToLower(hint)
 		var found *value
-		for _, option := range v.options() {
-			given := cmp.Or(in.attribute(option, name, name+"annotation"), in.unknown)
+		for _, alt := range v.alternatives() {
+			given := cmp.Or(in.attribute(alt, name, name+"annotation"), in.unknown)
 			if len(given.args) == 1 { // ToBoolPtr(true)
 				given = given.args[0].value
 			}
-			found = either(found, given)
+			found = union(found, given)
 		}
-		if (found.isTrue() || found.isFalse()) && !found.perhaps {
+		if (found.isTrue() || found.isFalse()) && !found.optional {
 			if d.hints == nil {
 				d.hints = map[string]bool{}
 			}
@@ -363,11 +363,11 @@ func (in *interpreter) takeDefaults(d *definition, named bool) {
 	}
 	f := d.handlers[0]
 	if named {
-		d.name = cmp.Or(d.name, in.functionMember(f, "__name__").wording())
-		d.description = cmp.Or(d.description, in.functionMember(f, "__doc__").wording())
+		d.name = cmp.Or(d.name, in.functionMember(f, "__name__").bestText())
+		d.description = cmp.Or(d.description, in.functionMember(f, "__doc__").bestText())
 	}
 	derived := in.schemaOfParams(f.function)
-	if derived != nil && (d.schema == nil || derived.class != nil) && !d.listed {
+	if derived != nil && (d.schema == nil || derived.class != nil) && !d.viaDispatcher {
 		d.schema = derived
 	}
 }

@@ -68,11 +68,11 @@ func (s *schema) isClosed() bool {
 	return s.closed || s.kind == "number" || s.kind == "integer" || s.kind == "boolean"
 }
 
-// shown is what a value is known to be harmless for, once it has passed the schema.
-func (s *schema) shown() marks {
+// guaranteedMarks is what a value is known to be harmless for, once it has passed the schema.
+func (s *schema) guaranteedMarks() marks {
 	marks := s.marks
 	if s.isClosed() {
-		marks = markHarmless
+		marks = markSanitized
 	}
 	if s.advisory {
 		return marks.weakened()
@@ -85,11 +85,11 @@ func (in *interpreter) constrained(v *value, schema *schema) *value {
 	switch {
 	case schema == nil || len(v.taints) == 0:
 		return v
-	case schema.shown()&markHarmless == markHarmless:
+	case schema.guaranteedMarks()&markSanitized == markSanitized:
 		return &value{}
 	}
-	v = v.marked(schema.shown())
-	if v.kind == isArgument && schema.kind != "" {
+	v = v.marked(schema.guaranteedMarks())
+	if v.kind == kindArgument && schema.kind != "" {
 		v.schema = schema
 	}
 	return v
@@ -155,7 +155,7 @@ func (in *interpreter) schemaOfType(declared *syntax.Node, scope *scope) *schema
 // schemaOfNamedType reads what the name of a type stands for.
 func (in *interpreter) schemaOfNamedType(t *value) *schema {
 	switch {
-	case t.kind == isClass:
+	case t.kind == kindClass:
 		own := *in.schemaOfClass(t.class) // the caller may annotate it
 		return &own
 	case t.text == "Literal":
@@ -163,7 +163,7 @@ func (in *interpreter) schemaOfNamedType(t *value) *schema {
 	case t.text == "Annotated" && t.at.node != nil:
 		return in.schemaOfType(t.at.node, t.at.file.scope)
 	}
-	return &schema{unread: t.isForeignType()}
+	return &schema{unread: t.isExternalType()}
 }
 
 // addAlternatives reads the types that a union or a map holds.
@@ -178,24 +178,24 @@ var plainTypeLibraries = text.WordSet(`typing typing_extensions collections path
 	ipaddress abc pydantic pydantic_settings mcp fastmcp time json url big sync context java jakarta std serde_json
 	chrono rmcp serde schemars`)
 
-// isForeignType reports whether a type comes from a package that may give it fields or descriptions.
-func (v *value) isForeignType() bool {
-	return v.is(isUnknown) && v.isImported() && !v.comesFrom(func(name string) bool { return plainTypeLibraries[name] })
+// isExternalType reports whether a type comes from a package that may give it fields or descriptions.
+func (v *value) isExternalType() bool {
+	return v.is(kindUnknown) && v.isImported() && !v.comesFrom(func(name string) bool { return plainTypeLibraries[name] })
 }
 
 // annotate takes in a Field(…), an annotation or a bare description.
 func (in *interpreter) annotate(schema *schema, note *value) {
-	if note.kind == isText {
+	if note.kind == kindText {
 		schema.description = note
 	}
-	if description := argAt(note.args, -1, "description"); description != nil && description.wording() != "" {
+	if description := argAt(note.args, -1, "description"); description != nil && description.bestText() != "" {
 		schema.description = description
 	}
 	for _, keyword := range [...]string{"title", "examples", "default"} {
 		schema.addKeyword(keyword, argAt(note.args, -1, keyword))
 	}
 	if pattern, ok := argAt(note.args, -1, "pattern", "regex", "regexp").exact(); ok {
-		schema.marks |= in.regexpMeaning(pattern).ifMatches
+		schema.marks |= in.marksOfRegexp(pattern).ifMatches
 	}
 }
 
@@ -235,7 +235,7 @@ func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 		return class.schema
 	}
 	for _, ancestor := range slices.Backward(class.lineage()) {
-		class.schema.unread = class.schema.unread || slices.ContainsFunc(ancestor.bases, (*value).isForeignType)
+		class.schema.unread = class.schema.unread || slices.ContainsFunc(ancestor.bases, (*value).isExternalType)
 		for _, field := range ancestor.fields {
 			if field.at.node.Kid(syntax.TypeAt) != nil {
 				in.addDeclared(class.schema, field.at.node, field.scope)
@@ -259,11 +259,11 @@ func (in *interpreter) schemaOfOptions(options []arg) *schema {
 			if description := in.attribute(option.value, "description", "argumentdescription"); description != nil {
 				field.description = description
 			}
-			field.item = in.schemaOfOptionsOf(in.attribute(option.value, "items"), 0, in.schemaOfJSON)
+			field.item = in.schemaOfAlternatives(in.attribute(option.value, "items"), 0, in.schemaOfJSON)
 			field.takeFields(in.schemaOfProperties(in.attribute(option.value, "properties"), 0))
 			field.addKeyword("default", in.attribute(option.value, "defaultstring"))
 			s.add(name, name, field)
-		} else if option.value.option(isText) == nil && !describesTool(option.value) {
+		} else if option.value.alternative(kindText) == nil && !describesTool(option.value) {
 			s.unread = true
 		}
 	}

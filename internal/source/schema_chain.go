@@ -23,29 +23,29 @@ func convertsSchema(name string) bool {
 
 // isJSONSchema reports whether v is what a library made of a schema, or a part of that.
 func (v *value) isJSONSchema() bool {
-	return v.is(isUnknown) && v.called && (v.form == formProperty || convertsSchema(v.text))
+	return v.is(kindUnknown) && v.called && (v.form == formProperty || convertsSchema(v.text))
 }
 
 // isSchema reports whether v is known to be a library's schema.
 func (v *value) isSchema() bool {
-	return v.is(isUnknown) && v.called && len(v.taints) == 0 && (v.isJSONSchema() || v.comesFrom(isSchemaLibrary))
+	return v.is(kindUnknown) && v.called && len(v.taints) == 0 && (v.isJSONSchema() || v.comesFrom(isSchemaLibrary))
 }
 
-// A link is one call or member of a chain, while it is applied to the schema so far.
-type link struct {
+// A schemaLink is one call or member of a chain, while it is applied to the schema so far.
+type schemaLink struct {
 	*value
 	in    *interpreter
 	depth int
 }
 
 // inner reads an argument as a schema. It may return nil.
-func (l link) inner(position int) *schema {
+func (l schemaLink) inner(position int) *schema {
 	return l.in.schemaOfValue(argAt(l.args, position), l.depth+1)
 }
 
 // shape reads an argument that holds fields, or is a schema that does. It may return nil.
-func (l link) shape(v *value) *schema {
-	return l.in.schemaOfOptionsOf(v, l.depth+1, func(shape *value, depth int) *schema {
+func (l schemaLink) shape(v *value) *schema {
+	return l.in.schemaOfAlternatives(v, l.depth+1, func(shape *value, depth int) *schema {
 		return l.in.schemaOfShape(shape, depth, l.in.schemaOfObject)
 	})
 }
@@ -54,7 +54,7 @@ func (l link) shape(v *value) *schema {
 // or a conversion is some other package's schema, and so unread.
 func (in *interpreter) schemaOfChain(v *value, depth int) *schema {
 	var chain []*value
-	for ; v.is(isUnknown) && len(chain) < 4*longestChain; v = v.from {
+	for ; v.is(kindUnknown) && len(chain) < 4*maxChainLength; v = v.from {
 		chain = append(chain, v)
 		if v.schema != nil {
 			break
@@ -62,12 +62,12 @@ func (in *interpreter) schemaOfChain(v *value, depth int) *schema {
 	}
 	in.steps += len(chain)
 	s := unreadSchema()
-	if v.is(isClass) { // Model.model_json_schema()
+	if v.is(kindClass) { // Model.model_json_schema()
 		s = in.schemaOfClass(v.class)
 	}
 	for _, each := range slices.Backward(chain) {
-		twin, l := *cmp.Or(each.schema, s), link{each, in, depth}
-		s = &twin
+		clone, l := *cmp.Or(each.schema, s), schemaLink{each, in, depth}
+		s = &clone
 		if each.schema == nil {
 			s = l.apply(s)
 		}
@@ -88,7 +88,7 @@ var (
 )
 
 // apply may change s, which is a copy, but not its fields.
-func (l link) apply(s *schema) *schema {
+func (l schemaLink) apply(s *schema) *schema {
 	name, last := strings.ToLower(l.text), len(positional(l.args))-1
 	switch {
 	case isSchemaLibrary(l.text) && !l.called:
@@ -100,13 +100,13 @@ func (l link) apply(s *schema) *schema {
 	case convertsSchema(name) || schemaWrappers[name]:
 		return cmp.Or(l.wrapped(), s)
 	case objectMakers[name]:
-		return cmp.Or(extendedSchema(s.ifFilled(), l.shape(argAt(l.args, 0))), s)
+		return cmp.Or(extendedSchema(s.orNilIfEmpty(), l.shape(argAt(l.args, 0))), s)
 	case listMakers[name]:
 		return &schema{kind: "array", item: cmp.Or(l.inner(0), s)}
 	case name == "record" || name == "map" || name == "catchall" || name == "partialrecord":
 		s.kind, s.alternatives = "object", append(slices.Clip(s.alternatives), l.inner(last))
 	case name == "or":
-		return eitherSchema(s, l.inner(0))
+		return unionSchema(s, l.inner(0))
 	case choiceMakers[name]:
 		return cmp.Or(l.in.schemaOfValue(l.firstList(), l.depth+1), unreadSchema())
 	case name == "and" || name == "intersection" || name == "intersect" || name == "pipe":
@@ -126,25 +126,25 @@ func (l link) apply(s *schema) *schema {
 }
 
 // wrapped reads the schema that a wrapper is given, as opposed to its options. It may return nil.
-func (l link) wrapped() *schema {
+func (l schemaLink) wrapped() *schema {
 	first := argAt(l.args, 0)
-	if l.from.isSchema() && first.is(isObject) { // x.partial({a: true}), x.toJSONSchema({…})
+	if l.from.isSchema() && first.is(kindObject) { // x.partial({a: true}), x.toJSONSchema({…})
 		return nil
 	}
 	return l.inner(0)
 }
 
-// ifFilled returns nil for the bare library, which a chain starts with.
-func (s *schema) ifFilled() *schema {
+// orNilIfEmpty returns nil for the bare library, which a chain starts with.
+func (s *schema) orNilIfEmpty() *schema {
 	if s.kind == "" && len(s.fields) == 0 && !s.unread {
 		return nil
 	}
 	return s
 }
 
-func (l link) firstList() *value {
+func (l schemaLink) firstList() *value {
 	for _, v := range positional(l.args) {
-		if v.kind != isText {
+		if v.kind != kindText {
 			return v
 		}
 	}
@@ -152,7 +152,7 @@ func (l link) firstList() *value {
 }
 
 // refine applies a link that adds no fields.
-func (l link) refine(s *schema, name string) {
+func (l schemaLink) refine(s *schema, name string) {
 	first := argAt(l.args, 0)
 	switch {
 	case scalarMakers[name]:
@@ -164,33 +164,33 @@ func (l link) refine(s *schema, name string) {
 		s.description = first
 	case name == "default" || name == "prefault":
 		s.addKeyword("default", first)
-	case name == "regex" && first.is(isRegexp):
-		s.marks |= l.in.regexpMeaning(first.text).ifMatches
+	case name == "regex" && first.is(kindRegexp):
+		s.marks |= l.in.marksOfRegexp(first.text).ifMatches
 	case name == "url" || name == "startswith":
-		s.marks |= dangerOption.harmless()
+		s.marks |= dangerOption.sanitized()
 	case name == "refine" || name == "superrefine":
-		s.marks |= markDoubted
+		s.marks |= markWeakCheck
 	case slices.ContainsFunc(positional(l.args), (*value).isSchema):
 		s.unread = true // it combines schemas in a way that is not known
 	}
 }
 
 // applyAll reads schemas that a value has to pass all of.
-func (l link) applyAll(s *schema) *schema {
-	for _, v := range l.in.flattened(positional(l.args), false).box.items {
-		next := extendedSchema(s.ifFilled(), cmp.Or(l.in.schemaOfValue(v, l.depth+1), s))
-		twin := *next
-		twin.description = either(s.description, next.description)
-		twin.marks, twin.closed = s.marks|next.marks, s.closed || next.closed
-		s = &twin
+func (l schemaLink) applyAll(s *schema) *schema {
+	for _, v := range l.in.flattened(positional(l.args), false).heap.items {
+		next := extendedSchema(s.orNilIfEmpty(), cmp.Or(l.in.schemaOfValue(v, l.depth+1), s))
+		clone := *next
+		clone.description = union(s.description, next.description)
+		clone.marks, clone.closed = s.marks|next.marks, s.closed || next.closed
+		s = &clone
 	}
 	return s
 }
 
 // applyLazy reads a schema that may hold itself, and ends where it does.
-func (l link) applyLazy() *schema {
+func (l schemaLink) applyLazy() *schema {
 	in, f := l.in, argAt(l.args, 0)
-	if !f.is(isFunction) {
+	if !f.is(kindFunction) {
 		return unreadSchema()
 	} else if slices.Contains(in.openSchemas, f.function.node) {
 		return &schema{}
@@ -202,9 +202,9 @@ func (l link) applyLazy() *schema {
 }
 
 // applyMask keeps every field unless it is known which ones go.
-func (l link) applyMask(s *schema, keepsNamed bool) *schema {
+func (l schemaLink) applyMask(s *schema, keepsNamed bool) *schema {
 	mask := argAt(l.args, 0)
-	if !mask.is(isObject) || !mask.isWhollyKnown() {
+	if !mask.is(kindObject) || !mask.isWhollyKnown() {
 		if mask.isSchema() { // pick(schema, keys)
 			return l.shape(mask)
 		}
@@ -212,7 +212,7 @@ func (l link) applyMask(s *schema, keepsNamed bool) *schema {
 	}
 	kept := s.withoutFields()
 	for _, field := range s.fields {
-		if named := mask.box.find(field.name) != nil; named == keepsNamed {
+		if named := mask.heap.find(field.name) != nil; named == keepsNamed {
 			kept.add(field.name, field.name, field.schema)
 		}
 	}
@@ -220,9 +220,9 @@ func (l link) applyMask(s *schema, keepsNamed bool) *schema {
 }
 
 // applyClass reads new ZodObject({shape}) and its kin, which is what is left of z.object(…) in a bundle.
-func (l link) applyClass() *schema {
+func (l schemaLink) applyClass() *schema {
 	in, settings := l.in, argAt(l.args, 0)
-	if !settings.is(isObject) {
+	if !settings.is(kindObject) {
 		return unreadSchema()
 	}
 	s := &schema{}
@@ -232,11 +232,11 @@ func (l link) applyClass() *schema {
 	} else if element := in.attribute(settings, "element", "items"); element != nil {
 		s = &schema{kind: "array", item: in.schemaOfValue(element, l.depth+1)}
 	} else if getter := in.attribute(settings, "getter"); getter != nil {
-		s = link{&value{args: argsOf(getter)}, in, l.depth}.applyLazy()
+		s = schemaLink{&value{args: argsOf(getter)}, in, l.depth}.applyLazy()
 	}
 	for _, name := range [...]string{"innertype", "options", "left", "right", "in", "out", "valuetype"} {
 		if inner := in.schemaOfValue(in.attribute(settings, name), l.depth+1); inner != nil {
-			s = eitherSchema(s.ifFilled(), inner)
+			s = unionSchema(s.orNilIfEmpty(), inner)
 		}
 	}
 	return s
@@ -244,28 +244,28 @@ func (l link) applyClass() *schema {
 
 // applySettings reads the options of a call, as in z.string({description}) and meta({…}), and what was later
 // assigned to its result.
-func (l link) applySettings(s *schema) *schema {
+func (l schemaLink) applySettings(s *schema) *schema {
 	settings := &value{called: true, args: slices.DeleteFunc(slices.Clone(l.args), func(a arg) bool { return a.name == "" })}
 	given := positional(l.args)
-	if n := len(given); n > 0 && given[n-1].kind == isObject && l.takesOptionsAt(n-1) {
-		settings = either(settings, given[n-1])
+	if n := len(given); n > 0 && given[n-1].kind == kindObject && l.takesOptionsAt(n-1) {
+		settings = union(settings, given[n-1])
 	}
-	twin := *s
-	s = &twin
+	clone := *s
+	s = &clone
 	if description := l.in.attribute(settings, "description"); description != nil && !description.isSchema() {
-		s.description = either(description, s.description)
+		s.description = union(description, s.description)
 	}
 	for _, keyword := range [...]string{"title", "examples", "default"} {
 		s.addKeyword(keyword, l.in.attribute(settings, keyword))
 	}
-	if properties := argAt(settings.options()[0].args, -1, "properties"); properties != nil {
-		s = eitherSchema(s, l.in.schemaOfProperties(properties, l.depth))
-		s.kind = cmp.Or(s.kind, twin.kind)
+	if properties := argAt(settings.alternatives()[0].args, -1, "properties"); properties != nil {
+		s = unionSchema(s, l.in.schemaOfProperties(properties, l.depth))
+		s.kind = cmp.Or(s.kind, clone.kind)
 	}
 	return s
 }
 
-func (l link) takesOptionsAt(position int) bool {
+func (l schemaLink) takesOptionsAt(position int) bool {
 	name := strings.ToLower(l.text)
 	takesFields := objectMakers[name] || name == "pick" || name == "omit" || name == "default" || name == "catch" ||
 		schemaWrappers[name] || convertsSchema(name) || closedMakers[name]
@@ -274,13 +274,13 @@ func (l link) takesOptionsAt(position int) bool {
 
 // addKeyword keeps a value that a listing would show, if it holds text. It may be given nil.
 func (s *schema) addKeyword(name string, v *value) {
-	if v.option(isText) != nil || v.is(isList) || v.is(isObject) {
+	if v.alternative(kindText) != nil || v.is(kindList) || v.is(kindObject) {
 		s.keywords = append(slices.Clip(s.keywords), arg{name, v})
 	}
 }
 
-// schemaInsides are the members that lead to what a zod schema wraps.
-var schemaInsides = text.WordSet("_def def _zod innerType schema element valueType")
+// zodInternals are the members that lead to what a zod schema wraps.
+var zodInternals = text.WordSet("_def def _zod innerType schema element valueType")
 
 // schemaMember reads the members by which code takes a schema apart. It may return nil.
 func (in *interpreter) schemaMember(v *value, name string) *value {
@@ -289,19 +289,19 @@ func (in *interpreter) schemaMember(v *value, name string) *value {
 		return in.fieldsOf(v, formPlain)
 	case name == "properties" && v.isJSONSchema():
 		fields := in.fieldsOf(v, formProperty)
-		if len(fields.box.slots) > 0 { // so that what the code does to them lasts
+		if len(fields.heap.slots) > 0 { // so that what the code does to them lasts
 			v.args = append(slices.Clip(v.args), arg{name, fields})
 		}
 		return fields
 	case (name == "definitions" || name == "$defs") && v.isJSONSchema(): // zodToJsonSchema(schema, {name})
 		named := newObject()
-		in.setNew(named, cmp.Or(in.attribute(argAt(v.args, 1), "name"), argAt(v.args, 1)).wording(), v)
+		in.setNew(named, cmp.Or(in.attribute(argAt(v.args, 1), "name"), argAt(v.args, 1)).bestText(), v)
 		return named
-	case schemaInsides[name] && v.isSchema(), name == "type" && v.form == formInsides:
+	case zodInternals[name] && v.isSchema(), name == "type" && v.form == formZodDef:
 		inside := v.copy() // a walk over the insides sees at each level what the whole schema says
 		inside.form = formPlain
 		if name == "_def" || name == "def" {
-			inside.form = formInsides
+			inside.form = formZodDef
 		}
 		return inside
 	case name == "options" && v.isSchema():
@@ -323,17 +323,17 @@ func (in *interpreter) fieldsOf(v *value, made form) *value {
 		in.setNew(fields, field.name, &value{form: made, called: true, schema: field.schema, from: zodModule})
 	}
 	if s.unread {
-		in.setNew(fields, rest, in.unknown)
+		in.setNew(fields, restKey, in.unknown)
 	}
 	in.steps += len(s.fields)
 	return fields
 }
 
-var zodModule = foreignModule("zod")
+var zodModule = externalModule("zod")
 
 // methodOfSchema gives the method that a request's schema is for, or "".
 func (in *interpreter) methodOfSchema(v *value) string {
-	if method := in.schemaOfValue(v, deepestSchema-2).field("method"); method != nil {
+	if method := in.schemaOfValue(v, maxSchemaDepth-2).field("method"); method != nil {
 		name, _ := argAt(method.keywords, -1, "enum").exact()
 		return name
 	}

@@ -9,39 +9,39 @@ import (
 	"strings"
 )
 
-// deepestSchema bounds the reading of schemas that are built from each other.
-const deepestSchema = 32
+// maxSchemaDepth bounds the reading of schemas that are built from each other.
+const maxSchemaDepth = 32
 
 func unreadSchema() *schema { return &schema{unread: true} }
 
 // schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a
 // class. It returns nil if the value is surely no schema.
 func (in *interpreter) schemaOfValue(v *value, depth int) *schema {
-	return in.schemaOfOptionsOf(v, depth, in.schemaOfObject)
+	return in.schemaOfAlternatives(v, depth, in.schemaOfObject)
 }
 
-// schemaOfOptionsOf reads all that v may be as one schema. Objects are left to the function.
-func (in *interpreter) schemaOfOptionsOf(v *value, depth int, ofObject func(*value, int) *schema) (s *schema) {
-	for _, option := range v.options() {
+// schemaOfAlternatives reads all that v may be as one schema. Objects are left to the function.
+func (in *interpreter) schemaOfAlternatives(v *value, depth int, ofObject func(*value, int) *schema) (s *schema) {
+	for _, alt := range v.alternatives() {
 		in.steps++
 		switch {
-		case depth > deepestSchema || in.exhausted():
+		case depth > maxSchemaDepth || in.exhausted():
 			return unreadSchema()
-		case option.isAbsent() || option == in.never:
-		case option.kind == isClass, option.kind == isObject && option.class != nil && option.class.scope.file.language == langGo:
-			s = eitherSchema(s, in.schemaOfClass(option.class))
-		case option.kind == isText:
-			s = eitherSchema(s, &schema{literals: []*value{option}, unread: schemaInText(option) == nil})
-		case option.kind == isObject && option.class == nil:
-			s = eitherSchema(s, ofObject(option, depth))
-		case option.kind == isUnknown:
-			s = eitherSchema(s, in.schemaOfChain(option, depth))
-		case option.kind == isList: // of alternatives, or of a tuple's items
-			for _, item := range option.box.items {
-				s = eitherSchema(s, in.schemaOfOptionsOf(item, depth+1, ofObject))
+		case alt.isAbsent() || alt == in.noReturn:
+		case alt.kind == kindClass, alt.kind == kindObject && alt.class != nil && alt.class.scope.file.language == langGo:
+			s = unionSchema(s, in.schemaOfClass(alt.class))
+		case alt.kind == kindText:
+			s = unionSchema(s, &schema{literals: []*value{alt}, unread: schemaInText(alt) == nil})
+		case alt.kind == kindObject && alt.class == nil:
+			s = unionSchema(s, ofObject(alt, depth))
+		case alt.kind == kindUnknown:
+			s = unionSchema(s, in.schemaOfChain(alt, depth))
+		case alt.kind == kindList: // of alternatives, or of a tuple's items
+			for _, item := range alt.heap.items {
+				s = unionSchema(s, in.schemaOfAlternatives(item, depth+1, ofObject))
 			}
-		case option.kind != isScalar:
-			s = eitherSchema(s, unreadSchema())
+		case alt.kind != kindScalar:
+			s = unionSchema(s, unreadSchema())
 		}
 	}
 	return s
@@ -49,14 +49,14 @@ func (in *interpreter) schemaOfOptionsOf(v *value, depth int, ofObject func(*val
 
 // isAbsent reports whether v is a member that an object lacks, where all of that object's fields are known.
 func (v *value) isAbsent() bool {
-	if v.is(isUnknown) && v.form == formFalsy {
+	if v.is(kindUnknown) && v.form == formFalsy {
 		return true
 	}
-	for i := 0; i < longestChain && v.is(isUnknown) && !v.called; i++ {
+	for i := 0; i < maxChainLength && v.is(kindUnknown) && !v.called; i++ {
 		v = v.from
-		if v.is(isEither) {
-			return !slices.ContainsFunc(v.box.items, func(option *value) bool {
-				return !option.isWhollyKnown() && !option.isAbsent()
+		if v.is(kindUnion) {
+			return !slices.ContainsFunc(v.heap.items, func(alt *value) bool {
+				return !alt.isWhollyKnown() && !alt.isAbsent()
 			})
 		} else if v.isWhollyKnown() {
 			return true
@@ -67,24 +67,24 @@ func (v *value) isAbsent() bool {
 
 // isWhollyKnown reports whether v is null, or a plain object that has no fields but those that it lists.
 func (v *value) isWhollyKnown() bool {
-	if !v.is(isObject) || v.class != nil {
+	if !v.is(kindObject) || v.class != nil {
 		return v.isNull()
 	}
-	return !slices.ContainsFunc(v.box.slots, func(field *slot) bool { return hasHole(field.name) })
+	return !slices.ContainsFunc(v.heap.slots, func(field *slot) bool { return hasHole(field.name) })
 }
 
 // schemaOfObject tells JSON Schema from a shape, whose fields are the parameters themselves.
 func (in *interpreter) schemaOfObject(v *value, depth int) *schema {
 	typ, properties := in.attribute(v, "type"), in.attribute(v, "properties")
 	description := in.attribute(v, "description")
-	switch spread := in.read(v.box.find(rest)); {
-	case typ.comesFrom(isSchemaLibrary) && description.option(isText) != nil: // mcp-framework's field
+	switch spread := in.read(v.heap.find(restKey)); {
+	case typ.comesFrom(isSchemaLibrary) && description.alternative(kindText) != nil: // mcp-framework's field
 		field := *in.schemaOfChain(typ, depth+1)
 		field.description = description
 		return &field
-	case typ.option(isText) != nil, properties.option(isObject) != nil, description.option(isText) != nil,
-		in.attribute(v, "anyof", "oneof", "allof").is(isList), v.from != nil,
-		slices.ContainsFunc(spread.options(), (*value).isJSONSchema):
+	case typ.alternative(kindText) != nil, properties.alternative(kindObject) != nil, description.alternative(kindText) != nil,
+		in.attribute(v, "anyof", "oneof", "allof").is(kindList), v.from != nil,
+		slices.ContainsFunc(spread.alternatives(), (*value).isJSONSchema):
 		return in.schemaOfJSON(v, depth)
 	}
 	return in.schemaOfShape(v, depth, in.schemaOfObject)
@@ -96,10 +96,10 @@ func (in *interpreter) schemaOfShape(shape *value, depth int, ofObject func(*val
 	for _, entry := range in.entries(shape) {
 		switch {
 		case !hasHole(entry.name):
-			if field := in.schemaOfOptionsOf(entry.value, depth+1, ofObject); field != nil {
+			if field := in.schemaOfAlternatives(entry.value, depth+1, ofObject); field != nil {
 				s.add(entry.name, entry.name, field)
 			}
-		case entry.name != rest || slices.ContainsFunc(entry.value.options(), isNotAbsent):
+		case entry.name != restKey || slices.ContainsFunc(entry.value.alternatives(), isNotAbsent):
 			s.unread = true
 		}
 	}
@@ -113,13 +113,13 @@ func (in *interpreter) schemaOfJSON(v *value, depth int) *schema {
 	kind, _ := in.attribute(v, "type").exact()
 	s := &schema{kind: kind, advisory: true, literals: []*value{v}, closed: in.attribute(v, "enum") != nil}
 	if pattern, ok := in.attribute(v, "pattern").exact(); ok {
-		s.marks = in.regexpMeaning(pattern).ifMatches
+		s.marks = in.marksOfRegexp(pattern).ifMatches
 	}
 	s.description = in.attribute(v, "description")
-	s.item = in.schemaOfOptionsOf(in.attribute(v, "items"), depth+1, in.schemaOfJSON)
+	s.item = in.schemaOfAlternatives(in.attribute(v, "items"), depth+1, in.schemaOfJSON)
 	s.takeFields(in.schemaOfProperties(in.attribute(v, "properties"), depth))
 	for _, entry := range in.entries(v) {
-		if entry.name == rest {
+		if entry.name == restKey {
 			s = extendedSchema(in.schemaOfValue(entry.value, depth+1), s)
 		} else if strings.HasPrefix(entry.name, hole) {
 			s.unread = true
@@ -130,7 +130,7 @@ func (in *interpreter) schemaOfJSON(v *value, depth int) *schema {
 
 // schemaOfProperties reads the properties of a JSON Schema. It may return nil.
 func (in *interpreter) schemaOfProperties(properties *value, depth int) *schema {
-	return in.schemaOfOptionsOf(properties, depth, func(shape *value, depth int) *schema {
+	return in.schemaOfAlternatives(properties, depth, func(shape *value, depth int) *schema {
 		return in.schemaOfShape(shape, depth, in.schemaOfJSON)
 	})
 }
@@ -161,9 +161,9 @@ func (s *schema) takeFields(other *schema) {
 
 // withoutFields is a copy that fields can be added to.
 func (s *schema) withoutFields() *schema {
-	twin := *s
-	twin.fields, twin.byName = nil, nil
-	return &twin
+	clone := *s
+	clone.fields, clone.byName = nil, nil
+	return &clone
 }
 
 // extendedSchema is base with what added says on top of it. Either may be nil.
@@ -180,14 +180,14 @@ func extendedSchema(base, added *schema) *schema {
 	return s
 }
 
-// eitherSchema has the fields and words of both, and rules out only what both do. Either may be nil.
-func eitherSchema(a, b *schema) *schema {
+// unionSchema has the fields and words of both, and rules out only what both do. Either may be nil.
+func unionSchema(a, b *schema) *schema {
 	if a == nil || b == nil || a == b {
 		return cmp.Or(a, b)
 	}
 	s := &schema{
 		closed: a.isClosed() && b.isClosed(), marks: a.marks & b.marks, advisory: a.advisory || b.advisory,
-		description: either(a.description, b.description), unread: b.unread,
+		description: union(a.description, b.description), unread: b.unread,
 		literals: slices.Concat(a.literals, b.literals), keywords: slices.Concat(a.keywords, b.keywords),
 	}
 	if a.kind == b.kind {
@@ -197,10 +197,10 @@ func eitherSchema(a, b *schema) *schema {
 		s.alternatives = []*schema{a, b}
 		return s
 	}
-	s.item, s.alternatives = eitherSchema(a.item, b.item), slices.Concat(a.alternatives, b.alternatives)
+	s.item, s.alternatives = unionSchema(a.item, b.item), slices.Concat(a.alternatives, b.alternatives)
 	s.takeFields(a)
 	for _, field := range b.fields {
-		s.add(field.name, field.name, eitherSchema(a.field(field.name), field.schema))
+		s.add(field.name, field.name, unionSchema(a.field(field.name), field.schema))
 	}
 	return s
 }

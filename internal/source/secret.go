@@ -14,14 +14,14 @@ import (
 // committedSecrets finds the credentials that are written out in a file.
 // Tests and samples are left alone: made-up credentials are their business. So is code from elsewhere.
 func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
-	const mostPerFile, around = 100, 200
-	if f.role == roleTest || isSampleOrBorrowed(f.path) {
+	const maxPerFile, around = 100, 200
+	if f.role == roleTest || isSampleOrVendored(f.path) {
 		return nil
 	}
 	for _, m := range redact.FindSecrets(f.Text) {
-		if len(seen) == mostPerFile {
+		if len(seen) == maxPerFile {
 			break
-		} else if !isWrittenOut(f.Text, m, isCode) || isPublicKey(f.Text, m) {
+		} else if !isLiteralSecret(f.Text, m, isCode) || isPublicKey(f.Text, m) {
 			continue
 		}
 		from := max(0, m.Start-around)
@@ -41,17 +41,17 @@ func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 	return seen
 }
 
-func isSampleOrBorrowed(name string) bool {
+func isSampleOrVendored(name string) bool {
 	base := strings.ToLower(path.Base(name))
 	inBase := func(word string) bool { return strings.Contains(base, word) }
 	return strings.Contains(name, "third_party/") || strings.Contains(name, "vendor/") ||
 		slices.ContainsFunc([]string{"example", "sample", "template", "lock"}, inBase)
 }
 
-// isWrittenOut asks more of a value that only its label makes a credential.
+// isLiteralSecret asks more of a value that only its label makes a credential.
 // In code it must be a string, not an expression such as token = loadToken(path),
 // and it must look generated, unlike the passwords of demos and local databases.
-func isWrittenOut(text string, m redact.SecretMatch, isCode bool) bool {
+func isLiteralSecret(text string, m redact.SecretMatch, isCode bool) bool {
 	const shortest = 10
 	label, value := text[m.Start:m.Hidden.Start], text[m.Hidden.Start:m.Hidden.End]
 	if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {

@@ -212,9 +212,9 @@ func (s *sink) matches(c *invocation) bool {
 		return owns("-") || owns(c.name)
 	}
 	mayBeMethod := s.kind == sinkGit || s.kind == sinkCode || s.kind >= sinkRequest || c.name == "save" ||
-		c.language() >= langJava || c.receiver.comesFrom(actsThroughObjects)
+		c.language() >= langJava || c.receiver.comesFrom(isObjectLibrary)
 	if !mayBeMethod && !c.isStatic() { // it has to be a module's function, not a method of what one returned
-		return c.receiver.isImported() && !c.receiver.hasCall() && c.receiver.comesFrom(owns)
+		return c.receiver.isImported() && !c.receiver.comesFromCall() && c.receiver.comesFrom(owns)
 	}
 	// The handle of a confined folder, and what a request returned, are not the library itself.
 	return c.receiver.comesFrom(owns) && !c.receiver.comesFrom(func(name string) bool { return notLibrary[name] })
@@ -222,8 +222,8 @@ func (s *sink) matches(c *invocation) bool {
 
 var objectLibraries = text.WordSet("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
 
-// actsThroughObjects knows the libraries whose sinks are methods of a connection or a document.
-func actsThroughObjects(name string) bool { return objectLibraries[name] }
+// isObjectLibrary knows the libraries whose sinks are methods of a connection or a document.
+func isObjectLibrary(name string) bool { return objectLibraries[name] }
 
 var notLibrary = text.WordSet("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
 
@@ -236,7 +236,7 @@ func (s *sink) target(c *invocation) *value {
 		return c.arg(len(c.args) - 1)
 	case firstText:
 		for position := range 2 {
-			if v := c.arg(position); v.option(isText) != nil || len(v.allTaints()) > 0 {
+			if v := c.arg(position); v.alternative(kindText) != nil || len(v.allTaints()) > 0 {
 				return v
 			}
 		}

@@ -43,19 +43,19 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 	case sinkGit:
 		in.watchGit(c)
 	case sinkCode:
-		in.reach(c, dangerCode, target)
+		in.recordFlow(c, dangerCode, target)
 	case sinkRead:
 		in.watchFile(c, target, false)
 	case sinkWrite:
 		in.watchFile(c, target, true)
 	case sinkOpen:
 		mode := c.arg(s.position+1, "mode")
-		writes := strings.ContainsAny(mode.wording(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY"
+		writes := strings.ContainsAny(mode.bestText(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY"
 		in.watchFile(c, target, writes)
 	case sinkCapture:
 		in.watchFile(c, cmp.Or(in.attribute(target, "path"), target), true)
 	case sinkInput:
-		if process := c.receiver.from; shells[path.Base(argAt(process.args, 0).wording())] {
+		if process := c.receiver.from; shells[path.Base(argAt(process.args, 0).bestText())] {
 			in.watchCommandLine(c, target)
 		}
 	case sinkCopy, sinkMove:
@@ -72,7 +72,7 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 	case sinkDecode:
 		loader := c.arg(1, "Loader").text
 		if !strings.Contains(loader, "Safe") && !strings.Contains(loader, "Base") && loader != "FullLoader" {
-			in.reach(c, dangerDecode, target)
+			in.recordFlow(c, dangerDecode, target)
 		}
 	}
 }
@@ -80,42 +80,42 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 // watchGit judges a library whose methods are the subcommands of git.
 func (in *interpreter) watchGit(c *invocation) {
 	command := []*value{textValue("git"), textValue(c.name)}
-	in.watchArguments(c, append(command, in.flattened(positional(c.args), false).box.items...), 0)
+	in.watchArguments(c, append(command, in.flattened(positional(c.args), false).heap.items...), 0)
 }
 
 func (in *interpreter) watchFile(c *invocation, target *value, writes bool) {
-	in.reach(c, dangerPath, target)
+	in.recordFlow(c, dangerPath, target)
 	if writes && !strings.Contains(strings.ToLower(c.name), "mkdir") && c.name != "makedirs" {
-		in.noteEffect(c, effectWrite, target.wording())
+		in.noteEffect(c, effectWrite, target.bestText())
 	} else if !writes {
-		in.noteEffect(c, effectRead, target.wording())
+		in.noteEffect(c, effectRead, target.bestText())
 	}
 }
 
 func (in *interpreter) watchRequest(s *sink, c *invocation, target *value) {
 	method := c.name
 	if s.position > 0 {
-		method = c.arg(s.position-1, "method").wording() + c.arg(s.position-1, "method").text
+		method = c.arg(s.position-1, "method").bestText() + c.arg(s.position-1, "method").text
 	}
 	for _, a := range c.args {
-		if options := a.value.option(isObject); options != nil && c.language() == langJavaScript {
-			method += in.attribute(options, "method").wording()
+		if options := a.value.alternative(kindObject); options != nil && c.language() == langJavaScript {
+			method += in.attribute(options, "method").bestText()
 			if address := in.attribute(options, "url", "hostname", "host"); options == target {
-				target = either(address, in.unknown)
+				target = union(address, in.unknown)
 			}
 		}
 	}
-	if target.kind == isObject && c.language() == langGo { // url.URL{…}
-		target = either(in.attribute(target, "host"), in.unknown)
+	if target.kind == kindObject && c.language() == langGo { // url.URL{…}
+		target = union(in.attribute(target, "host"), in.unknown)
 	}
 	base := in.baseAddress(c)
 	hasBase := base != nil || c.receiver.comesFrom(func(name string) bool { return name == "create" })
-	if hasBase && !strings.Contains(target.wording(), "://") {
-		target = target.marked(dangerHost.doubted()) // an absolute address may replace the base
+	if hasBase && !strings.Contains(target.bestText(), "://") {
+		target = target.marked(dangerHost.weakCheck()) // an absolute address may replace the base
 	}
-	in.reach(c, dangerHost, base)
-	in.reach(c, dangerHost, target)
-	in.noteEffect(c, effectSend, target.wording())
+	in.recordFlow(c, dangerHost, base)
+	in.recordFlow(c, dangerHost, target)
+	in.noteEffect(c, effectSend, target.bestText())
 	method = strings.ToLower(method)
 	if strings.Contains(method, "delete") || strings.Contains(method, "put") || strings.Contains(method, "patch") {
 		in.noteEffect(c, effectChange, "")
@@ -148,65 +148,65 @@ var (
 )
 
 func looksLikeQuery(v *value) bool {
-	const longestStart = 2_000
-	return slices.ContainsFunc(v.options(), func(option *value) bool {
-		return option.kind == isText && queryText().MatchString(option.text[:min(len(option.text), longestStart)])
+	const maxStartLength = 2_000
+	return slices.ContainsFunc(v.alternatives(), func(alt *value) bool {
+		return alt.kind == kindText && queryText().MatchString(alt.text[:min(len(alt.text), maxStartLength)])
 	})
 }
 
-// valueTakers are the methods that a prepared statement has too, where they take its values.
-var valueTakers = text.WordSet("get Get all run each update")
+// statementMethods are the methods that a prepared statement has too, where they take its values.
+var statementMethods = text.WordSet("get Get all run each update")
 
 // watchQuery needs more than a method's name, since anything may have a run or a query.
 func (in *interpreter) watchQuery(c *invocation, query *value) {
-	if query.kind == isObject {
-		query = either(in.attribute(query, "text", "sql", "query"), in.unknown)
+	if query.kind == kindObject {
+		query = union(in.attribute(query, "text", "sql", "query"), in.unknown)
 	}
 	taints := query.allTaints()
-	if query.kind == isText && changingSQL().MatchString(query.text) {
+	if query.kind == kindText && changingSQL().MatchString(query.text) {
 		in.noteEffect(c, effectChange, "")
 	}
-	if len(taints) == 0 || query.kind == isList {
+	if len(taints) == 0 || query.kind == kindList {
 		return
 	}
-	takesValues := valueTakers[c.name] ||
+	takesValues := statementMethods[c.name] ||
 		c.receiver.comesFrom(func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "prepare") })
 	namesDatabase := func(name string) bool { return text.AnyIn(text.NameWords(name), databaseWords) }
 	isSQL := c.receiver.comesFrom(namesDatabase) || slices.Contains(text.NameWords(taints[0].origin.name), "sql")
 	if looksLikeQuery(query) || !takesValues && isSQL {
-		in.reachQuery(c, query)
+		in.recordQueryFlow(c, query)
 	}
 }
 
-// reachQuery reports a query once, however many layers it is handed down through.
-func (in *interpreter) reachQuery(c *invocation, query *value) {
-	in.reach(c, dangerSQL, query)
+// recordQueryFlow reports a query once, however many layers it is handed down through.
+func (in *interpreter) recordQueryFlow(c *invocation, query *value) {
+	in.recordFlow(c, dangerSQL, query)
 	if i := slices.IndexFunc(c.args, func(a arg) bool { return a.value == query }); i >= 0 {
 		c.args = slices.Clone(c.args)
-		c.args[i].value = query.marked(dangerSQL.harmless())
+		c.args[i].value = query.marked(dangerSQL.sanitized())
 	}
 }
 
 var queryVerbs = text.WordSet("query execute exec sql")
 
-// watchOwnQuery reports SQL where it was built and handed to the server's own
+// watchLocalCall reports SQL where it was built and handed to the server's own
 // database layer. That is where it has to be mended, not in the driver's call.
-func (in *interpreter) watchOwnQuery(c *invocation) {
+func (in *interpreter) watchLocalCall(c *invocation) {
 	if in.flow == nil {
 		return
 	}
-	in.doubtByName(c)
+	in.assumeCheckByName(c)
 	for _, a := range c.args {
-		isBuilt := c.receiver != nil && a.value.option(isText) != nil && len(a.value.allTaints()) > 0
+		isBuilt := c.receiver != nil && a.value.alternative(kindText) != nil && len(a.value.allTaints()) > 0
 		if isBuilt && text.AnyIn(text.NameWords(c.name), queryVerbs) && looksLikeQuery(a.value) {
-			in.reachQuery(c, a.value)
+			in.recordQueryFlow(c, a.value)
 		}
 	}
 }
 
 func (in *interpreter) watchCommandLine(c *invocation, line *value) {
-	in.reach(c, dangerShell, line)
-	in.noteEffect(c, effectExecute, line.wording())
+	in.recordFlow(c, dangerShell, line)
+	in.noteEffect(c, effectExecute, line.bestText())
 }
 
 func (in *interpreter) watchProgram(s *sink, c *invocation) {
@@ -218,33 +218,33 @@ func (in *interpreter) watchProgram(s *sink, c *invocation) {
 		words, fresh = in.commandSoFar(c)
 	case c.language() == langJavaScript:
 		words = slices.DeleteFunc(words, func(word *value) bool {
-			if options := word.option(isObject); options != nil {
+			if options := word.alternative(kindObject); options != nil {
 				shell = in.attribute(options, "shell")
 			}
-			return word.option(isObject) != nil || word.kind == isFunction
+			return word.alternative(kindObject) != nil || word.kind == kindFunction
 		})
 	case c.language() == langPython && c.name != "create_subprocess_exec" || c.name == "exec":
 		words = []*value{s.target(c)}
 	}
-	isLine := len(words) == 1 && words[0].option(isList) == nil
-	asksShell := shell.option(isText) != nil || slices.ContainsFunc(shell.options(), (*value).isTrue)
+	isLine := len(words) == 1 && words[0].alternative(kindList) == nil
+	asksShell := shell.alternative(kindText) != nil || slices.ContainsFunc(shell.alternatives(), (*value).isTrue)
 	switch {
 	case asksShell || isLine && c.name == "run_process":
 		in.watchCommandLine(c, in.joinText(in.flattened(words, false), textValue(" "), c.at))
-	case isLine && c.language() == langPython && shell.is(isUnknown) && words[0].option(isText) != nil:
+	case isLine && c.language() == langPython && shell.is(kindUnknown) && words[0].alternative(kindText) != nil:
 		in.watchCommandLine(c, words[0]) // without a shell, a line would not start
 	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
-		in.reach(c, dangerOption, &value{taints: remark(words[0].allTaints(), markSplit, markPrefixed)})
-		in.noteEffect(c, effectExecute, words[0].wording())
+		in.recordFlow(c, dangerOption, &value{taints: withMarks(words[0].allTaints(), markSplit, markPrefixed)})
+		in.noteEffect(c, effectExecute, words[0].bestText())
 	default:
-		in.watchArguments(c, in.flattened(words, false).box.items, fresh)
+		in.watchArguments(c, in.flattened(words, false).heap.items, fresh)
 	}
 }
 
 // commandSoFar lists the words of a Rust Command, and says from which on they are new.
 func (in *interpreter) commandSoFar(c *invocation) (words []*value, fresh int) {
 	root := c.receiver
-	for i := 0; i < longestChain && root.from != nil && root.text != "new"; i++ {
+	for i := 0; i < maxChainLength && root.from != nil && root.text != "new"; i++ {
 		root = root.from
 	}
 	if c.name != "new" && root.text == "new" {
@@ -255,7 +255,7 @@ func (in *interpreter) commandSoFar(c *invocation) (words []*value, fresh int) {
 	} else if c.name != "new" {
 		words = []*value{in.unknown}
 	}
-	fresh, words = len(words), append(slices.Clip(words), in.flattened(positional(c.args), false).box.items...)
+	fresh, words = len(words), append(slices.Clip(words), in.flattened(positional(c.args), false).heap.items...)
 	in.flow.commands[root] = words
 	return words, fresh
 }
@@ -282,23 +282,23 @@ func (in *interpreter) watchArguments(c *invocation, words []*value, fresh int) 
 		return
 	}
 	var line strings.Builder
-	for _, word := range words[:min(len(words), longestChain)] {
-		line.WriteString(word.wording() + " ")
+	for _, word := range words[:min(len(words), maxChainLength)] {
+		line.WriteString(word.bestText() + " ")
 	}
 	in.noteEffect(c, effectExecute, line.String())
-	reader := newWordReader(words[0])
+	reader := newArgvReader(words[0])
 	for i, word := range words {
 		if i >= fresh && len(word.allTaints()) > 0 {
 			if d, ok := reader.dangerOf(word); ok {
-				in.reach(c, d, word)
+				in.recordFlow(c, d, word)
 			}
 		}
-		reader.pass(word)
+		reader.advance(word)
 	}
 }
 
-// A wordReader follows the words of a command as the program would, to know what it takes the next one for.
-type wordReader struct {
+// A argvReader follows the words of a command as the program would, to know what it takes the next one for.
+type argvReader struct {
 	program      string
 	position     int
 	previous     string // the last word, if it is known
@@ -307,38 +307,38 @@ type wordReader struct {
 	optionsEnded bool
 }
 
-func newWordReader(first *value) wordReader {
-	name := strings.TrimSuffix(strings.ToLower(path.Base(first.wording())), ".exe")
+func newArgvReader(first *value) argvReader {
+	name := strings.TrimSuffix(strings.ToLower(path.Base(first.bestText())), ".exe")
 	if first.text == "executable" && first.isImported() { // sys.executable
 		name = "python"
 	}
-	return wordReader{program: name, optionsEnded: plainPrograms[name]}
+	return argvReader{program: name, optionsEnded: plainPrograms[name]}
 }
 
 // dangerOf says what a caller can do through the next word, which holds that caller's text.
-func (r *wordReader) dangerOf(word *value) (danger, bool) {
-	isRemoteLine := r.program == "ssh" && r.position > 1 && strings.Contains(word.wording(), " ")
+func (r *argvReader) dangerOf(word *value) (danger, bool) {
+	isRemoteLine := r.program == "ssh" && r.position > 1 && strings.Contains(word.bestText(), " ")
 	switch {
 	case r.runsLine || isRemoteLine:
 		return dangerShell, true
 	case r.runsCode:
 		return dangerCode, true
-	case r.position == 0 && word.kind == isArgument && !word.allTaints()[0].marks.has(markSplit|markPrefixed):
+	case r.position == 0 && word.kind == kindArgument && !word.allTaints()[0].marks.has(markSplit|markPrefixed):
 		return dangerShell, true // the caller names the program
 	}
 	return dangerOption, !r.optionsEnded && !r.awaitsValue()
 }
 
 // awaitsValue reports whether the last word was an option that takes the next one as its value.
-func (r *wordReader) awaitsValue() bool {
+func (r *argvReader) awaitsValue() bool {
 	isSwitch := switches[r.previous] || strings.HasPrefix(r.previous, "--no-") ||
 		searchPrograms[r.program] && searchSwitch().MatchString(r.previous)
 	return strings.HasPrefix(r.previous, "-") && !strings.Contains(r.previous, "=") && !isSwitch
 }
 
-func (r *wordReader) pass(word *value) {
+func (r *argvReader) advance(word *value) {
 	known, _ := word.exact()
-	flag := strings.ToLower(word.wording())
+	flag := strings.ToLower(word.bestText())
 	isShell := shells[r.program] || r.program == hole && r.position == 1
 	startsLine := isShell && (shellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command")
 	takesAllWords := r.program == "cmd" || strings.HasPrefix(r.program, "p") // the shells of Windows

@@ -47,7 +47,7 @@ func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 	in := newInterpreter(ctx, newProgram(tree))
 	in.discover(false)
 	in.discover(true)
-	report := &report{in: in, snapshot: s}
+	report := &reporter{in: in, snapshot: s}
 	tools := report.addDefinitions()
 	for kind := range s.Lists {
 		s.Lists[kind].Complete = true // gaps say what may be missing
@@ -67,31 +67,31 @@ func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 	s.AddAnalyzer(model.SourceAnalyzer, status, tree.coverage())
 }
 
-// A report carries what the interpreter found into a snapshot.
-type report struct {
+// A reporter carries what the interpreter found into a snapshot.
+type reporter struct {
 	in       *interpreter
 	snapshot *model.Snapshot
 }
 
-func (r *report) isListed() bool { return r.in.program.tree.options.Listed }
+func (r *reporter) isListed() bool { return r.in.program.tree.options.Listed }
 
-// A listed is a definition and its place in the snapshot.
-type listed struct {
+// A locatedDefinition is a definition and its place in the snapshot.
+type locatedDefinition struct {
 	*definition
 	location model.Location
 }
 
 // addDefinitions fills the inventory, and returns the definitions that take arguments.
-func (r *report) addDefinitions() (tools []listed) {
+func (r *reporter) addDefinitions() (tools []locatedDefinition) {
 	s, registry := r.snapshot, r.in.registry
 	s.SchemasUnknown = true
 	r.addServerInfo()
-	for i, at := range registry.cuts {
+	for i, at := range registry.truncatedAt {
 		if r.isListed() {
 			break
 		}
 		detail := "following this code passed the limit of steps; it may register more than was found"
-		if registry.ranOut && i == len(registry.cuts)-1 {
+		if registry.outOfSteps && i == len(registry.truncatedAt)-1 {
 			detail = "the limit of steps for the whole tree was passed here, so the remaining code was not followed; " +
 				"scan a smaller folder, or the running server"
 		}
@@ -116,7 +116,7 @@ func (r *report) addDefinitions() (tools []listed) {
 			r.addGapsOf(d, whole)
 		}
 		if d.kind == model.ListTools || d.kind != model.ListResources && len(d.handlers) > 0 {
-			tools = append(tools, listed{d, location})
+			tools = append(tools, locatedDefinition{d, location})
 		}
 	}
 	for _, d := range onlyInTests {
@@ -129,12 +129,12 @@ func (r *report) addDefinitions() (tools []listed) {
 	return tools
 }
 
-func (r *report) addServerInfo() {
+func (r *reporter) addServerInfo() {
 	info := r.in.registry.info
 	if content := strings.Join(r.in.registry.instructions, "\n\n"); content != "" {
 		r.snapshot.Instructions = document.ToJSON(content)
 	}
-	if r.in.registry.instructionsCut && !r.isListed() {
+	if r.in.registry.instructionsTruncated && !r.isListed() {
 		r.snapshot.AddGap(gapUnresolved, r.snapshot.Address,
 			fmt.Sprintf("the server's instructions have more than %d possible wordings", limits.SourceOptions))
 	}
@@ -144,21 +144,21 @@ func (r *report) addServerInfo() {
 }
 
 // addGapsOf says what is not known of a definition, so that unknown never passes for harmless.
-func (r *report) addGapsOf(d *definition, schemaIsWhole bool) {
+func (r *reporter) addGapsOf(d *definition, schemaIsWhole bool) {
 	var detail string
 	switch noun := d.kind.Noun(); {
 	case !d.isResolved():
 		detail = "a " + noun + " is registered here whose name is known only when the server runs"
-	case hasHole(d.description) || slices.ContainsFunc(d.descriptions.wordings(), hasHole) || d.descriptions.isCut():
+	case hasHole(d.description) || slices.ContainsFunc(d.descriptions.possibleTexts(), hasHole) || d.descriptions.isTruncated():
 		detail = fmt.Sprintf("the description of the %s %s is known, in whole or in part, only when the server runs",
 			noun, d.key())
-	case !schemaIsWhole || d.kind == model.ListTools && d.listed && d.schema == nil:
+	case !schemaIsWhole || d.kind == model.ListTools && d.viaDispatcher && d.schema == nil:
 		detail = fmt.Sprintf("the parameters of the %s %s are known, in whole or in part, only when the server runs",
 			noun, d.key())
 	case len(d.handlers) > limits.SourceHandlers:
 		detail = fmt.Sprintf("the %s %s has more than %d handlers, and the others were not followed",
 			noun, d.key(), limits.SourceHandlers)
-	case d.kind == model.ListTools && len(d.handlers) == 0 && (!d.listed || len(r.in.registry.dispatchers) == 0):
+	case d.kind == model.ListTools && len(d.handlers) == 0 && (!d.viaDispatcher || len(r.in.registry.dispatchers) == 0):
 		detail = "the handler of the tool " + d.key() + " was not found, so its arguments were not followed"
 	default:
 		return
@@ -166,7 +166,7 @@ func (r *report) addGapsOf(d *definition, schemaIsWhole bool) {
 	r.snapshot.AddGap(gapUnresolved, d.at.position().String(), detail)
 }
 
-func (r *report) addNothingFound() {
+func (r *reporter) addNothingFound() {
 	for _, f := range r.in.program.files {
 		if f.outline.serves {
 			r.snapshot.AddGap(gapNoServer, f.Name,
@@ -200,10 +200,10 @@ func (r *registry) distinct() (kept, onlyInTests []*definition) {
 		case first != nil && first.role < d.role: // a built or a test copy of what the source registers
 		case !d.isResolved() && len(kept) > 0 && kept[0].role < d.role: // unknown, but not in the server's own code
 		case twin != nil:
-			twin.absorb(d)
-		case first != nil && (d.harvested || hasHole(d.description) || hasHole(first.description) ||
+			twin.merge(d)
+		case first != nil && (d.byShape || hasHole(d.description) || hasHole(first.description) ||
 			d.description == "" || first.description == ""):
-			first.absorb(d)
+			first.merge(d)
 		case d.role == roleTest && len(kept) > 0 && kept[0].role != roleTest:
 			same[full], onlyInTests = d, append(onlyInTests, d)
 		default:
@@ -213,15 +213,15 @@ func (r *registry) distinct() (kept, onlyInTests []*definition) {
 	return kept, onlyInTests
 }
 
-// absorb adds what another registration of the same definition knows.
-func (d *definition) absorb(other *definition) {
+// merge adds what another registration of the same definition knows.
+func (d *definition) merge(other *definition) {
 	if d.description == "" || d.description == hole {
 		d.description = cmp.Or(other.description, d.description)
 	}
-	d.descriptions = either(d.descriptions, other.descriptions)
-	d.listed = d.listed || other.listed && len(d.handlers) == 0
-	if d.schema == nil || !other.harvested {
-		d.schema = eitherSchema(d.schema, other.schema)
+	d.descriptions = union(d.descriptions, other.descriptions)
+	d.viaDispatcher = d.viaDispatcher || other.viaDispatcher && len(d.handlers) == 0
+	if d.schema == nil || !other.byShape {
+		d.schema = unionSchema(d.schema, other.schema)
 	}
 	for _, handler := range other.handlers {
 		known := slices.ContainsFunc(d.handlers, func(h *value) bool { return h.function.node == handler.function.node })
@@ -233,7 +233,7 @@ func (d *definition) absorb(other *definition) {
 
 // applyMounts gives a name the prefixes of the servers that its own is mounted in.
 func (r *registry) applyMounts(d *definition) {
-	for depth, server := 0, d.server; depth < deepestReexport && d.kind < model.ListResources; depth++ {
+	for depth, server := 0, d.server; depth < maxReexportDepth && d.kind < model.ListResources; depth++ {
 		mount, mounted := r.mounts[server]
 		if !mounted {
 			return

@@ -27,15 +27,15 @@ const (
 type marks uint32
 
 const (
-	markHarmless marks = 1<<dangerCount - 1
-	markDoubted  marks = markHarmless << dangerCount
+	markSanitized marks = 1<<dangerCount - 1
+	markWeakCheck marks = markSanitized << dangerCount
 )
 
 const (
 	markPrefixed   marks = 1 << (2*dangerCount + iota) // other text comes before it
 	markSuffixed                                       // and after it
 	markQuoted                                         // it stands between quotes
-	markPiece                                          // only a part of it is left, so a check of this proves little
+	markSubstring                                      // only a part of it is left, so a check of this proves little
 	markSplit                                          // it was split into words
 	markNormalised                                     // as a path, it has no .. left inside
 	markRelative                                       // as a path, it is relative to a base
@@ -48,13 +48,13 @@ const (
 	markString                                         // and as a string, which outweighs that
 )
 
-func (d danger) harmless() marks { return 1 << d }
-func (d danger) doubted() marks  { return 1 << (dangerCount + d) }
+func (d danger) sanitized() marks { return 1 << d }
+func (d danger) weakCheck() marks { return 1 << (dangerCount + d) }
 
 func (m marks) has(other marks) bool { return m&other != 0 }
 
 // weakened turns proof into doubt.
-func (m marks) weakened() marks { return m&markDoubted | m&markHarmless<<dangerCount }
+func (m marks) weakened() marks { return m&markWeakCheck | m&markSanitized<<dangerCount }
 
 // An origin is one argument of the tool being followed, or a field inside one.
 type origin struct {
@@ -87,19 +87,19 @@ func (o *origin) String() string {
 type taint struct {
 	origin *origin
 	marks  marks
-	last   *step
+	last   *traceStep
 }
 
-// A step is a place that the text has passed.
-type step struct {
+// A traceStep is a place that the text has passed.
+type traceStep struct {
 	at       place
 	note     string
 	time     int // orders it among the calls that lead to the sink
-	previous *step
+	previous *traceStep
 }
 
-// mostTaints bounds the taints of one value. One is enough for a finding.
-const mostTaints = 48
+// maxTaints bounds the taints of one value. One is enough for a finding.
+const maxTaints = 48
 
 func joinTaints(a, b []taint) []taint {
 	if len(a) == 0 {
@@ -110,7 +110,7 @@ func joinTaints(a, b []taint) []taint {
 		known := slices.ContainsFunc(a, func(other taint) bool {
 			return other.origin == t.origin && other.marks == t.marks
 		})
-		if !known && len(a) < mostTaints {
+		if !known && len(a) < maxTaints {
 			a = append(a, t)
 		}
 	}
@@ -121,12 +121,12 @@ func joinTaints(a, b []taint) []taint {
 func (v *value) allTaints() []taint {
 	if v == nil {
 		return nil
-	} else if v.box == nil {
+	} else if v.heap == nil {
 		return v.taints
 	}
-	const mostValues, deepest = 256, 4
-	budget := mostValues
-	return v.gatherTaints(nil, deepest, &budget)
+	const maxValues, maxDepth = 256, 4
+	budget := maxValues
+	return v.gatherTaints(nil, maxDepth, &budget)
 }
 
 func (v *value) gatherTaints(taints []taint, depth int, budget *int) []taint {
@@ -135,19 +135,19 @@ func (v *value) gatherTaints(taints []taint, depth int, budget *int) []taint {
 		return taints
 	}
 	taints = joinTaints(taints, v.taints)
-	if v.box == nil || depth == 0 {
+	if v.heap == nil || depth == 0 {
 		return taints
 	}
-	for i := 0; i < len(v.box.items) && *budget > 0; i++ {
-		taints = v.box.items[i].gatherTaints(taints, depth-1, budget)
+	for i := 0; i < len(v.heap.items) && *budget > 0; i++ {
+		taints = v.heap.items[i].gatherTaints(taints, depth-1, budget)
 	}
-	for i := 0; i < len(v.box.slots) && *budget > 0; i++ {
-		taints = v.box.slots[i].value.gatherTaints(taints, depth-1, budget)
+	for i := 0; i < len(v.heap.slots) && *budget > 0; i++ {
+		taints = v.heap.slots[i].value.gatherTaints(taints, depth-1, budget)
 	}
 	return taints
 }
 
-func remark(taints []taint, add, remove marks) []taint {
+func withMarks(taints []taint, add, remove marks) []taint {
 	taints = slices.Clone(taints)
 	for i := range taints {
 		taints[i].marks = taints[i].marks&^remove | add
@@ -157,18 +157,18 @@ func remark(taints []taint, add, remove marks) []taint {
 
 // derived is an unknown value that is made from v.
 func (v *value) derived(add marks) *value {
-	return &value{taints: remark(v.allTaints(), add, 0)}
+	return &value{taints: withMarks(v.allTaints(), add, 0)}
 }
 
 // marked is v with more marks on the caller's text in it.
 func (v *value) marked(add marks) *value {
-	if v.box != nil && len(v.allTaints()) > 0 {
+	if v.heap != nil && len(v.allTaints()) > 0 {
 		return v.derived(add)
 	} else if len(v.taints) == 0 {
 		return v
 	}
 	v = v.copy()
-	v.taints = remark(v.taints, add, 0)
+	v.taints = withMarks(v.taints, add, 0)
 	return v
 }
 
@@ -178,23 +178,23 @@ type fact struct {
 	marks  marks
 }
 
-// tests is what would be known if a value turned out true, or false.
-type tests struct{ ifTrue, ifFalse []fact }
+// branchFacts is what would be known if a value turned out true, or false.
+type branchFacts struct{ ifTrue, ifFalse []fact }
 
-// mostFacts is far more checks than lie on one path through a handler.
-const mostFacts = 256
+// maxFacts is far more checks than lie on one path through a handler.
+const maxFacts = 256
 
 func joinFacts(a, b []fact) []fact {
 	a = slices.Clip(a)
 	for _, f := range b {
-		if len(a) < mostFacts && !slices.Contains(a, f) {
+		if len(a) < maxFacts && !slices.Contains(a, f) {
 			a = append(a, f)
 		}
 	}
 	return a
 }
 
-func (t *tests) when(holds bool) []fact {
+func (t *branchFacts) when(holds bool) []fact {
 	if t == nil {
 		return nil
 	} else if holds {
@@ -203,30 +203,30 @@ func (t *tests) when(holds bool) []fact {
 	return t.ifFalse
 }
 
-func (t *tests) negated() *tests {
+func (t *branchFacts) negated() *branchFacts {
 	if t == nil {
 		return nil
 	}
-	return &tests{t.ifFalse, t.ifTrue}
+	return &branchFacts{t.ifFalse, t.ifTrue}
 }
 
 // joined takes each check of a compound condition at its word. Strictly,
 // "x && !valid(x)" being false proves nothing; in practice it is a guard.
-func (t *tests) joined(other *tests) *tests {
+func (t *branchFacts) joined(other *branchFacts) *branchFacts {
 	if t == nil {
 		return other
 	} else if other == nil {
 		return t
 	}
-	return &tests{joinFacts(t.ifTrue, other.ifTrue), joinFacts(t.ifFalse, other.ifFalse)}
+	return &branchFacts{joinFacts(t.ifTrue, other.ifTrue), joinFacts(t.ifFalse, other.ifFalse)}
 }
 
-func (v *value) tested(shows *tests) *value {
-	if shows == v.tests {
+func (v *value) implying(implied *branchFacts) *value {
+	if implied == v.implies {
 		return v
 	}
 	v = v.copy()
-	v.tests = shows
+	v.implies = implied
 	return v
 }
 
@@ -238,8 +238,8 @@ func (v *value) factsAbout(m marks) (facts []fact) {
 	for _, t := range v.allTaints() {
 		shown := m
 		if t.marks.has(markHostName) {
-			shown = m & (dangerHost.harmless() | dangerHost.doubted())
-		} else if t.marks.has(markPiece) {
+			shown = m & (dangerHost.sanitized() | dangerHost.weakCheck())
+		} else if t.marks.has(markSubstring) {
 			shown = m.weakened()
 		}
 		if t.origin.parent != nil {
@@ -249,13 +249,13 @@ func (v *value) factsAbout(m marks) (facts []fact) {
 	return facts
 }
 
-// check is the outcome of a check that shows something about v when it is true, and when it is false.
-func check(v *value, ifTrue, ifFalse marks) *value {
-	t := tests{v.factsAbout(ifTrue), v.factsAbout(ifFalse)}
+// checkResult is the outcome of a check that shows something about v when it is true, and when it is false.
+func checkResult(v *value, ifTrue, ifFalse marks) *value {
+	t := branchFacts{v.factsAbout(ifTrue), v.factsAbout(ifFalse)}
 	if len(t.ifTrue)+len(t.ifFalse) == 0 {
 		return &value{}
 	}
-	return &value{tests: &tests{t.ifTrue, t.ifFalse}}
+	return &value{implies: &branchFacts{t.ifTrue, t.ifFalse}}
 }
 
 func (in *interpreter) assume(facts []fact) { in.facts = joinFacts(in.facts, facts) }
@@ -273,17 +273,17 @@ func (in *interpreter) marksOf(t taint) marks {
 	return m
 }
 
-// settled writes the current facts into a value, so that they outlast the path.
-func (in *interpreter) settled(v *value) *value {
+// withPathFacts writes the current facts into a value, so that they outlast the path.
+func (in *interpreter) withPathFacts(v *value) *value {
 	if v == nil || len(in.facts) == 0 {
 		return v
 	}
-	if v.kind == isEither || v.form == formResults {
+	if v.kind == kindUnion || v.form == formResults {
 		v = v.copy()
-		v.box = &box{items: slices.Clone(v.box.items)}
-		for i, item := range v.box.items {
-			if item.kind != isList {
-				v.box.items[i] = in.settled(item)
+		v.heap = &heapCell{items: slices.Clone(v.heap.items)}
+		for i, item := range v.heap.items {
+			if item.kind != kindList {
+				v.heap.items[i] = in.withPathFacts(item)
 			}
 		}
 	} else if slices.ContainsFunc(v.taints, func(t taint) bool { return in.marksOf(t) != t.marks }) {
@@ -305,10 +305,10 @@ func (in *interpreter) taintsAfter(prefix string, part *value, at place) []taint
 	if len(taints) == 0 {
 		return nil
 	}
-	taints = remark(taints, marksAfter(prefix), 0)
-	if part.kind != isText {
+	taints = withMarks(taints, marksAfter(prefix), 0)
+	if part.kind != kindText {
 		for i, t := range taints {
-			taints[i].last = &step{at, "is put into a longer text", in.steps, t.last}
+			taints[i].last = &traceStep{at, "is put into a longer text", in.steps, t.last}
 		}
 	}
 	return taints
@@ -323,15 +323,15 @@ func marksAfter(prefix string) marks {
 	if strings.IndexByte(`'"%`, prefix[len(prefix)-1]) >= 0 {
 		m |= markQuoted
 	}
-	const longestAuthority = 300
-	authority := prefix[:min(len(prefix), longestAuthority)]
+	const maxAuthorityLength = 300
+	authority := prefix[:min(len(prefix), maxAuthorityLength)]
 	if _, rest, found := strings.Cut(authority, "://"); found {
 		authority = rest
 	}
 	if strings.ContainsAny(authority, "/?#") || strings.HasSuffix(authority, "=") {
-		m |= dangerHost.harmless()
+		m |= dangerHost.sanitized()
 	} else if authority != "" {
-		m |= dangerHost.doubted()
+		m |= dangerHost.weakCheck()
 	}
 	return m
 }

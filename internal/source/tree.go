@@ -273,7 +273,7 @@ func (t *tree) read(name string) reading {
 	return reading
 }
 
-func (t *tree) roleOf(name string) role {
+func (t *tree) roleOf(name string) fileRole {
 	folders := strings.Split(path.Dir(name), "/")
 	switch {
 	case text.AnyIn(folders, testFolders) || testName().MatchString(path.Base(name)):

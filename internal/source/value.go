@@ -15,18 +15,18 @@ import (
 type valueKind uint8
 
 const (
-	isUnknown  valueKind = iota // text is the name it goes by; from is what it is a member or a result of
-	isText                      // hole stands for each part that is not known
-	isScalar                    // a boolean, a number or null
-	isRegexp                    // text is the pattern
-	isList                      // box.items
-	isObject                    // box's fields, and perhaps a class
-	isFunction                  // from is its receiver, and args are already bound
-	isClass                     // from is the receiver, if it stands for super
-	isModule                    // text is its name
-	isArgument                  // what a tool's caller sent, or a field of it, unchanged
-	isRequest                   // the message around a tool's arguments; from is the tool's name
-	isEither                    // box.items are the possibilities
+	kindUnknown  valueKind = iota // text is the name it goes by; from is what it is a member or a result of
+	kindText                      // hole stands for each part that is not known
+	kindScalar                    // a boolean, a number or null
+	kindRegexp                    // text is the pattern
+	kindList                      // box.items
+	kindObject                    // box's fields, and perhaps a class
+	kindFunction                  // from is its receiver, and args are already bound
+	kindClass                     // from is the receiver, if it stands for super
+	kindModule                    // text is its name
+	kindArgument                  // what a tool's caller sent, or a field of it, unchanged
+	kindRequest                   // the message around a tool's arguments; from is the tool's name
+	kindUnion                     // box.items are the possibilities
 )
 
 // A form singles out the values of a kind that some construct treats in a way of its own.
@@ -42,10 +42,10 @@ const (
 	formTypeOf        // an unknown result of typeof; from is the operand
 	formSearch        // an unknown result of indexOf, whose tests are those of "was found"
 	formProperty      // an unknown property of a JSON Schema that a library made
-	formInsides       // an unknown zod schema that stands for its own _def
+	formZodDef        // an unknown zod schema that stands for its own _def
 	formComputed      // an unknown member of a server, under a name that is not known
 	formFalsy         // an unknown value that && passed on, and that therefore holds nothing
-	formMore          // an unknown option that stands for the possibilities past limits.SourceOptions
+	formOverflow      // an unknown option that stands for the possibilities past limits.SourceOptions
 )
 
 // hole cannot occur in text that was read as UTF-8.
@@ -55,21 +55,21 @@ func hasHole(content string) bool { return strings.Contains(content, hole) }
 
 // A value is what is known of an expression. Only its box ever changes.
 type value struct {
-	kind     valueKind
-	form     form
-	unsure   bool // code that was not followed may have changed it, so no branch is decided by it
-	perhaps  bool // a scalar that is there only on some paths
-	called   bool // an unknown value that a call returned
-	imported bool // an unknown value that is a module from outside the tree
-	keyed    bool // an unknown value that was looked up under the name in text
-	selector bool // the name of the tool that a dispatcher is asked for
+	kind      valueKind
+	form      form
+	uncertain bool // code that was not followed may have changed it, so no branch is decided by it
+	optional  bool // a scalar that is there only on some paths
+	called    bool // an unknown value that a call returned
+	imported  bool // an unknown value that is a module from outside the tree
+	keyed     bool // an unknown value that was looked up under the name in text
+	selector  bool // the name of the tool that a dispatcher is asked for
 
 	text     string // its content or its name, as its kind says; never a flag
 	taints   []taint
-	tests    *tests
+	implies  *branchFacts
 	from     *value
 	args     []arg
-	box      *box
+	heap     *heapCell
 	function *closure
 	class    *classInfo
 	module   *scope
@@ -91,8 +91,8 @@ type arg struct {
 	value *value
 }
 
-// A box holds what code can change in place.
-type box struct {
+// A heapCell holds what code can change in place.
+type heapCell struct {
 	slotTable
 	items    []*value
 	shuffled bool // the order of the items is not known
@@ -146,10 +146,10 @@ func (s *slotTable) slot(name string) *slot {
 	return held
 }
 
-func textValue(content string) *value { return &value{kind: isText, text: content} }
+func textValue(content string) *value { return &value{kind: kindText, text: content} }
 
 func listOf(items ...*value) *value {
-	return &value{kind: isList, box: &box{items: slices.Clip(items)}}
+	return &value{kind: kindList, heap: &heapCell{items: slices.Clip(items)}}
 }
 
 // resultsOf is what a Go function with several results returns.
@@ -159,36 +159,36 @@ func resultsOf(items ...*value) *value {
 	return results
 }
 
-func newObject() *value { return &value{kind: isObject, box: &box{}} }
+func newObject() *value { return &value{kind: kindObject, heap: &heapCell{}} }
 
 func (v *value) is(kind valueKind) bool { return v != nil && v.kind == kind }
-func (v *value) isNull() bool           { return v.is(isScalar) && v.text == "null" }
-func (v *value) isTrue() bool           { return v.is(isScalar) && v.text == "true" }
-func (v *value) isFalse() bool          { return v.is(isScalar) && v.text == "false" }
+func (v *value) isNull() bool           { return v.is(kindScalar) && v.text == "null" }
+func (v *value) isTrue() bool           { return v.is(kindScalar) && v.text == "true" }
+func (v *value) isFalse() bool          { return v.is(kindScalar) && v.text == "false" }
 
 func (v *value) copy() *value {
-	twin := *v
-	return &twin
+	clone := *v
+	return &clone
 }
 
-// options lists what v may be.
-func (v *value) options() []*value {
-	if v.is(isEither) {
-		return v.box.items
+// alternatives lists what v may be.
+func (v *value) alternatives() []*value {
+	if v.is(kindUnion) {
+		return v.heap.items
 	} else if v == nil {
 		return nil
 	}
 	return []*value{v}
 }
 
-// option returns the first possibility of a kind, or nil.
-func (v *value) option(kind valueKind) *value {
+// alternative returns the first possibility of a kind, or nil.
+func (v *value) alternative(kind valueKind) *value {
 	if v.is(kind) {
 		return v
-	} else if v.is(isEither) {
-		for _, option := range v.box.items {
-			if option.kind == kind {
-				return option
+	} else if v.is(kindUnion) {
+		for _, alt := range v.heap.items {
+			if alt.kind == kind {
+				return alt
 			}
 		}
 	}
@@ -197,23 +197,23 @@ func (v *value) option(kind valueKind) *value {
 
 // exact returns the text of a string that is known in full and has one possibility.
 func (v *value) exact() (string, bool) {
-	if !v.is(isText) || len(v.taints) > 0 || hasHole(v.text) {
+	if !v.is(kindText) || len(v.taints) > 0 || hasHole(v.text) {
 		return "", false
 	}
 	return v.text, true
 }
 
-// wording is the best that is known of v as text: a full possibility, else one with holes, else a hole.
-func (v *value) wording() string {
+// bestText is the best that is known of v as text: a full possibility, else one with holes, else a hole.
+func (v *value) bestText() string {
 	best := hole
-	if v.is(isText) || v.is(isScalar) && !v.isNull() {
+	if v.is(kindText) || v.is(kindScalar) && !v.isNull() {
 		return v.text
-	} else if v.is(isEither) {
-		for _, option := range v.box.items {
-			if content, ok := option.exact(); ok && content != "" {
+	} else if v.is(kindUnion) {
+		for _, alt := range v.heap.items {
+			if content, ok := alt.exact(); ok && content != "" {
 				return content
-			} else if option.kind == isText && (best == hole || best == "") {
-				best = option.text
+			} else if alt.kind == kindText && (best == hole || best == "") {
+				best = alt.text
 			}
 		}
 	}
@@ -224,58 +224,58 @@ func (v *value) wording() string {
 type truth uint8
 
 const (
-	maybe truth = iota
-	surely
-	never
+	undecided truth = iota
+	alwaysTrue
+	alwaysFalse
 )
 
 func truthOf(yes bool) truth {
 	if yes {
-		return surely
+		return alwaysTrue
 	}
-	return never
+	return alwaysFalse
 }
 
 func (v *value) truth() truth {
 	switch content, exact := v.exact(); {
-	case v.unsure:
+	case v.uncertain:
 	case exact:
 		return truthOf(content != "")
 	case v.isTrue() || v.isFalse() || v.isNull():
 		return truthOf(v.isTrue())
 	}
-	return maybe
+	return undecided
 }
 
-// blurred is v as a value that may have been replaced.
-func (v *value) blurred() *value {
-	if v.unsure || v.selector || v.kind != isScalar && v.kind != isText {
+// asUncertain is v as a value that may have been replaced.
+func (v *value) asUncertain() *value {
+	if v.uncertain || v.selector || v.kind != kindScalar && v.kind != kindText {
 		return v
 	}
 	v = v.copy()
-	v.unsure = true
+	v.uncertain = true
 	return v
 }
 
-// orNothing is v as a value that may also be missing.
-func (v *value) orNothing() *value {
-	if v.kind != isScalar || v.perhaps {
-		return v.blurred()
+// asOptional is v as a value that may also be missing.
+func (v *value) asOptional() *value {
+	if v.kind != kindScalar || v.optional {
+		return v.asUncertain()
 	}
 	v = v.copy()
-	v.unsure, v.perhaps = true, true
+	v.uncertain, v.optional = true, true
 	return v
 }
 
-// longestChain bounds a walk along what an unknown value came from.
-const longestChain = 24
+// maxChainLength bounds a walk along what an unknown value came from.
+const maxChainLength = 24
 
 // comesFrom reports whether some name in the chain that v came from passes the test.
 func (v *value) comesFrom(test func(name string) bool) bool {
-	for range longestChain {
+	for range maxChainLength {
 		if v == nil {
 			break
-		} else if v.kind != isText && test(v.text) {
+		} else if v.kind != kindText && test(v.text) {
 			return true
 		}
 		v = v.from
@@ -316,66 +316,66 @@ func argsOf(values ...*value) []arg {
 	return args
 }
 
-// either is a value that may be a or b, of which one or both may be nil.
+// union is a value that may be a or b, of which one or both may be nil.
 // Possibilities past limits.SourceOptions keep only their taints.
-func either(a, b *value) *value {
+func union(a, b *value) *value {
 	switch {
 	case a == nil || a == b:
 		return b
 	case b == nil:
 		return a
 	case a.isNull():
-		return b.orNothing()
+		return b.asOptional()
 	case b.isNull():
-		return a.orNothing()
-	case a.form == formResults && b.form == formResults && len(a.box.items) == len(b.box.items):
-		both := resultsOf(slices.Clone(a.box.items)...)
-		for i, item := range b.box.items {
-			both.box.items[i] = either(both.box.items[i], item)
+		return a.asOptional()
+	case a.form == formResults && b.form == formResults && len(a.heap.items) == len(b.heap.items):
+		both := resultsOf(slices.Clone(a.heap.items)...)
+		for i, item := range b.heap.items {
+			both.heap.items[i] = union(both.heap.items[i], item)
 		}
 		return both
 	}
-	options := slices.Clone(a.options())
-	for _, option := range b.options() {
-		i := slices.IndexFunc(options, option.resembles)
+	options := slices.Clone(a.alternatives())
+	for _, alt := range b.alternatives() {
+		i := slices.IndexFunc(options, alt.canMergeWith)
 		switch {
 		case i < 0 && len(options) < limits.SourceOptions:
-			options = append(options, option)
+			options = append(options, alt)
 		case i < 0:
 			last := len(options) - 1
-			options[last] = &value{form: formMore, taints: joinTaints(options[last].allTaints(), option.allTaints())}
-		case options[i] != option && (len(option.taints) > 0 || option.unsure):
+			options[last] = &value{form: formOverflow, taints: joinTaints(options[last].allTaints(), alt.allTaints())}
+		case options[i] != alt && (len(alt.taints) > 0 || alt.uncertain):
 			merged := options[i].copy()
-			if len(option.text) > len(merged.text) {
-				merged.text = option.text
+			if len(alt.text) > len(merged.text) {
+				merged.text = alt.text
 			}
-			merged.taints, merged.unsure = joinTaints(merged.taints, option.taints), true
-			merged.perhaps = merged.perhaps || option.perhaps
+			merged.taints, merged.uncertain = joinTaints(merged.taints, alt.taints), true
+			merged.optional = merged.optional || alt.optional
 			options[i] = merged
 		}
 	}
 	if len(options) == 1 {
 		return options[0]
 	}
-	return &value{kind: isEither, box: &box{items: options}}
+	return &value{kind: kindUnion, heap: &heapCell{items: options}}
 }
 
-// resembles reports whether one value can stand for both, given the taints of both.
-func (v *value) resembles(other *value) bool {
+// canMergeWith reports whether one value can stand for both, given the taints of both.
+func (v *value) canMergeWith(other *value) bool {
 	if v == other || v.kind != other.kind {
 		return v == other
 	}
 	switch v.kind {
-	case isText:
+	case kindText:
 		return v.text == other.text || len(v.taints) > 0 && len(other.taints) > 0
-	case isScalar:
+	case kindScalar:
 		return v.text == other.text
-	case isUnknown:
+	case kindUnknown:
 		return v.text == other.text && v.form == other.form && v.from == other.from && len(v.args)+len(other.args) == 0
-	case isArgument:
+	case kindArgument:
 		return v.taints[0].origin == other.taints[0].origin
-	case isList, isObject:
-		return v.box == other.box
+	case kindList, kindObject:
+		return v.heap == other.heap
 	}
 	return false
 }

@@ -10,24 +10,24 @@ import (
 	"mcpvet/internal/limits"
 )
 
-// isCut reports whether v has possibilities that were not kept.
-func (v *value) isCut() bool {
-	return slices.ContainsFunc(v.options(), func(option *value) bool { return option.form == formMore })
+// isTruncated reports whether v has possibilities that were not kept.
+func (v *value) isTruncated() bool {
+	return slices.ContainsFunc(v.alternatives(), func(alt *value) bool { return alt.form == formOverflow })
 }
 
-// wordings lists the texts that v may be.
-func (v *value) wordings() (texts []string) {
-	for _, option := range v.options() {
-		if option.kind == isText {
-			texts = append(texts, option.text)
+// possibleTexts lists the texts that v may be.
+func (v *value) possibleTexts() (texts []string) {
+	for _, alt := range v.alternatives() {
+		if alt.kind == kindText {
+			texts = append(texts, alt.text)
 		}
 	}
 	return texts
 }
 
-// fullWordings leaves out the texts that another only adds to.
-func (v *value) fullWordings() []string {
-	texts := v.wordings()
+// maximalTexts leaves out the texts that another only adds to.
+func (v *value) maximalTexts() []string {
+	texts := v.possibleTexts()
 	return slices.DeleteFunc(slices.Clone(texts), func(content string) bool {
 		return slices.ContainsFunc(texts, func(other string) bool {
 			return len(other) > len(content) && strings.HasPrefix(other, content)
@@ -47,88 +47,88 @@ func (in *interpreter) chargeForReading(texts []string) {
 // In discovery, the result also has a text for each choice among the parts' possibilities.
 func (in *interpreter) concat(at place, parts ...*value) *value {
 	var whole strings.Builder
-	joined, hasChoice := &value{kind: isText, at: at}, false
+	joined, hasChoice := &value{kind: kindText, at: at}, false
 	for _, part := range parts {
-		wording := part.wording()
-		in.steps += len(wording) / bytesPerStep
-		if whole.Len()+len(wording) > limits.SourceTextBytes {
-			wording = hole
+		piece := part.bestText()
+		in.steps += len(piece) / bytesPerStep
+		if whole.Len()+len(piece) > limits.SourceTextBytes {
+			piece = hole
 		}
-		if wording != "" && len(joined.taints) > 0 {
-			joined.taints = remark(joined.taints, markSuffixed, 0)
+		if piece != "" && len(joined.taints) > 0 {
+			joined.taints = withMarks(joined.taints, markSuffixed, 0)
 		}
 		joined.taints = joinTaints(joined.taints, in.taintsAfter(whole.String(), part, at))
-		hasChoice = hasChoice || part.kind == isEither
-		joined.unsure = joined.unsure || part.unsure || hasChoice
+		hasChoice = hasChoice || part.kind == kindUnion
+		joined.uncertain = joined.uncertain || part.uncertain || hasChoice
 		joined.selector = joined.selector || part.selector // as in getattr(self, "tool_" + name)
-		whole.WriteString(wording)
+		whole.WriteString(piece)
 	}
 	joined.text = whole.String()
 	joined.selector = joined.selector && len(joined.taints) == 0
 	if hasChoice && in.flow == nil {
-		return joined.withWordings(in.combinations(parts))
+		return joined.withTexts(in.combinations(parts))
 	}
 	return joined
 }
 
-// likeliest drops all but the first possibility, for a result that is of use only as one text, such as a path.
-func (v *value) likeliest() *value { return v.options()[0] }
+// firstAlternative drops all but the first possibility, for a result that is of use only as one text, such as a path.
+func (v *value) firstAlternative() *value { return v.alternatives()[0] }
 
 // combinations spells each choice among the parts' possibilities, and says whether a limit left some out.
-func (in *interpreter) combinations(parts []*value) (texts []string, cut bool) {
+func (in *interpreter) combinations(parts []*value) (texts []string, truncated bool) {
 	texts = []string{""}
 	for _, part := range parts {
-		ends := part.wordings()
+		ends := part.possibleTexts()
 		if len(ends) == 0 {
-			ends = []string{part.wording()}
+			ends = []string{part.bestText()}
 		}
 		var longer []string
 		for _, start := range texts {
 			for _, end := range ends {
 				size := len(start) + len(end)
 				if len(longer) >= limits.SourceOptions || size > limits.SourceTextBytes || in.exhausted() {
-					cut = true
+					truncated = true
 					continue
 				}
 				in.steps += 1 + size/bytesPerStep
 				longer = append(longer, start+end)
 			}
 		}
-		texts, cut = longer, cut || part.isCut()
+		texts, truncated = longer, truncated || part.isTruncated()
 	}
-	return texts, cut
+	return texts, truncated
 }
 
-// withWordings is a value that may be v, one of the texts or, if they were cut, something more.
-func (v *value) withWordings(texts []string, cut bool) *value {
+// withTexts is a value that may be v, one of the texts or, if they were cut, something more.
+func (v *value) withTexts(texts []string, truncated bool) *value {
 	at := v.at
-	for _, wording := range texts {
-		v = either(v, &value{kind: isText, text: wording, unsure: true, at: at})
+	for _, piece := range texts {
+		v = union(v, &value{kind: kindText, text: piece, uncertain: true, at: at})
 	}
-	if cut {
-		return either(v, &value{form: formMore})
+	if truncated {
+		return union(v, &value{form: formOverflow})
 	}
 	return v
 }
 
-// fullest is what an appending assignment builds on in discovery. Each append under
+// withoutPrefixes is what an appending assignment builds on in discovery. Each append under
 // a condition would otherwise double the possibilities, and add no words to them.
-func (in *interpreter) fullest(v *value) (kept *value) {
-	if in.flow != nil || v.kind != isEither {
+func (in *interpreter) withoutPrefixes(v *value) (kept *value) {
+	if in.flow != nil || v.kind != kindUnion {
 		return v
 	}
-	full := v.fullWordings()
-	for _, option := range v.box.items {
-		if option.kind != isText || slices.Contains(full, option.text) {
-			kept = either(kept, option)
+	full := v.maximalTexts()
+	for _, alt := range v.heap.items {
+		if alt.kind != kindText || slices.Contains(full, alt.text) {
+			kept = union(kept, alt)
 		}
 	}
-	return kept.blurred()
+	return kept.asUncertain()
 }
 
-// take sets one of a definition's texts, and remembers what else its key or description may be.
-func (d *definition) take(field *string, v *value) {
-	*field = v.wording()
+// setText sets one of a definition's texts, and remembers what else its key or description may be.
+func (d *definition) setText(field *string, v *value) {
+	*field = v.bestText()
 	switch field {
 	case d.keyText():
 		d.keys = v
@@ -140,16 +140,16 @@ func (d *definition) take(field *string, v *value) {
 // sameChoice is the one rule by which a registration is split, before and after its arguments are read: things that
 // have as many possibilities came from the same choice, and go together in order. It gives the option that goes
 // with the i-th of n possibilities, if there is one.
-func sameChoice[T any](options []T, i, n int) (option T, ok bool) {
+func sameChoice[T any](options []T, i, n int) (alt T, ok bool) {
 	if len(options) != n {
-		return option, false
+		return alt, false
 	}
 	return options[i], true
 }
 
 // variants gives a definition for each key that d may have, with the description and handler of the same choice.
 func (d *definition) variants() (variants []*definition) {
-	keys, descriptions := d.keys.wordings(), d.descriptions.wordings()
+	keys, descriptions := d.keys.possibleTexts(), d.descriptions.possibleTexts()
 	for i, name := range keys {
 		if len(keys) == 1 || name == "" || hasHole(name) {
 			continue
@@ -157,7 +157,7 @@ func (d *definition) variants() (variants []*definition) {
 		variant := *d
 		*variant.keyText() = name
 		if description, ok := sameChoice(descriptions, i, len(keys)); ok {
-			variant.take(&variant.description, textValue(description))
+			variant.setText(&variant.description, textValue(description))
 		}
 		if handler, ok := sameChoice(d.handlers, i, len(keys)); ok {
 			variant.handlers = []*value{handler}
@@ -167,7 +167,7 @@ func (d *definition) variants() (variants []*definition) {
 	if variants == nil {
 		variants = append(variants, d)
 	}
-	if d.keys.isCut() {
+	if d.keys.isTruncated() {
 		variants = append(variants, &definition{kind: d.kind, at: d.at})
 	}
 	return variants
@@ -176,17 +176,17 @@ func (d *definition) variants() (variants []*definition) {
 // choices splits the arguments of a registration whose first may be one of several
 // definitions or functions. It returns nil if there is no such choice.
 func choices(values []*value) (choices [][]*value) {
-	if len(values) == 0 || values[0].kind != isEither {
+	if len(values) == 0 || values[0].kind != kindUnion {
 		return nil
 	}
-	options := values[0].box.items
-	for i, option := range options {
-		if option.kind != isObject && option.kind != isFunction && !option.called && !option.isCut() {
+	options := values[0].heap.items
+	for i, alt := range options {
+		if alt.kind != kindObject && alt.kind != kindFunction && !alt.called && !alt.isTruncated() {
 			continue
 		}
 		choice := slices.Clone(values)
 		for j, v := range values {
-			if paired, ok := sameChoice(v.options(), i, len(options)); ok {
+			if paired, ok := sameChoice(v.alternatives(), i, len(options)); ok {
 				choice[j] = paired
 			}
 		}

@@ -354,7 +354,7 @@ func (p javaParser) seesCast() bool {
 	switch next := p.peek(after); next.kind {
 	case tokWord, tokString, tokNumber:
 		return next.text != "instanceof"
-	case tokMark:
+	case tokPunct:
 		return next.text == "(" || next.text == "!" || next.text == "~"
 	}
 	return false
@@ -366,7 +366,7 @@ func (p javaParser) unary() *Node {
 	case p.accept("!"):
 		return p.node(Not, "", start, p.nested(p.unary))
 	case p.accept("++") || p.accept("--"):
-		return p.stepped(p.nested(p.unary))
+		return p.increment(p.nested(p.unary))
 	case p.accept("-") || p.accept("+") || p.accept("~"):
 		return p.node(Binary, "-", start, p.nested(p.unary))
 	case p.seesCast():
@@ -395,7 +395,7 @@ func (p javaParser) unary() *Node {
 		case p.accept("instanceof"):
 			return p.instanceOf(n)
 		case p.accept("++") || p.accept("--"):
-			n = p.stepped(n)
+			n = p.increment(n)
 		default:
 			return n
 		}
@@ -436,7 +436,7 @@ func (p javaParser) primary() *Node {
 	if p.seesWord() {
 		return p.leaf(Name)
 	}
-	return p.stumble()
+	return p.skipUnexpected()
 }
 
 func (p javaParser) creation() *Node {

@@ -210,7 +210,7 @@ func (p jsParser) importStatement() *Node {
 		case p.seesWord():
 			names = append(names, p.node(Pair, p.word(), start, p.node(String, "default", start)))
 		case !p.accept(","):
-			return p.stumble()
+			return p.skipUnexpected()
 		}
 	}
 	return p.fromClause(start, names)
@@ -370,7 +370,7 @@ func (p jsParser) modifiers() (found bool) {
 		case "public", "private", "protected", "readonly", "static", "async", "get", "set", "abstract", "override",
 			"declare", "accessor":
 			if next := p.peek(1); next.kind == tokEnd ||
-				next.kind == tokMark && next.text != "[" && next.text != "*" && next.text != "{" {
+				next.kind == tokPunct && next.text != "[" && next.text != "*" && next.text != "{" {
 				return found
 			}
 		case "*":

@@ -60,7 +60,7 @@ func (p jsParser) unary() *Node {
 		return p.node(Call, "", start, p.node(Name, TypeOf, start), p.nested(p.unary))
 	case "++", "--":
 		p.at++
-		return p.stepped(p.nested(p.unary))
+		return p.increment(p.nested(p.unary))
 	case "-", "+", "~", "void", "delete":
 		p.at++
 		return p.node(Binary, "-", start, p.nested(p.unary))
@@ -107,7 +107,7 @@ func (p jsParser) postfix() *Node {
 			p.at++
 		case (mark == "++" || mark == "--") && !p.peek(0).newLine:
 			p.at++
-			n = p.stepped(n)
+			n = p.increment(n)
 		case isNew:
 			return p.node(Call, "", n.Start, n)
 		default:
@@ -158,13 +158,13 @@ func (p jsParser) primary() *Node {
 			if n := p.function(); n != nil {
 				return n
 			}
-			return p.stumble()
+			return p.skipUnexpected()
 		}
 	}
 	if p.seesWord() {
 		return p.leaf(Name)
 	}
-	return p.stumble()
+	return p.skipUnexpected()
 }
 
 // typeName passes a TypeScript type, and returns the name that it starts with, if any.
@@ -194,7 +194,7 @@ func (p jsParser) simpleType() (name *Node) {
 	p.skipAngles()
 	switch {
 	case p.sees("("):
-		takesParams := p.peek(0).partner == int32(p.at+1) || p.spelling(1) == "..." || p.spelling(1) == "{" ||
+		takesParams := p.peek(0).matchingBracket == int32(p.at+1) || p.spelling(1) == "..." || p.spelling(1) == "{" ||
 			p.spelling(1) == "["
 		switch p.spelling(2) {
 		case ":", "?", ",", ")":

@@ -55,14 +55,14 @@ func (x *lexer) expectsOperand() bool {
 	switch last := x.tokens[i]; {
 	case last.kind == tokWord:
 		return before(i) != "." && strings.Contains(" return typeof case in of void delete throw else do yield await default ", " "+last.text+" ")
-	case last.kind != tokMark:
+	case last.kind != tokPunct:
 		return false
 	case last.text == ")":
-		keyword := before(int(last.partner))
+		keyword := before(int(last.matchingBracket))
 		return keyword == "if" || keyword == "while" || keyword == "for"
 	case last.text == "!": // TypeScript's x! ends an operand
 		return i == 0 || x.tokens[i-1].end != last.start ||
-			x.tokens[i-1].kind == tokMark && before(i) != ")" && before(i) != "]" || before(i) == "return"
+			x.tokens[i-1].kind == tokPunct && before(i) != ")" && before(i) != "]" || before(i) == "return"
 	default:
 		return last.text != "]" && last.text != "´" && last.text != "++" && last.text != "--"
 	}
@@ -104,7 +104,7 @@ func (x *lexer) markup() {
 		case c == '{':
 			x.code("}")
 			x.at = min(x.at+1, len(x.text))
-			x.emit(tokMark, ",", x.at)
+			x.emit(tokPunct, ",", x.at)
 		case inTag && (c == '"' || c == '\''):
 			x.skipPast(c)
 		case inTag && c == '<': // type arguments

@@ -20,17 +20,17 @@ const (
 	tokNumber
 	tokString
 	tokRegexp
-	tokMark // an operator or a bracket; a template is bracketed by backticks
-	tokDoc  // a line of Rust's documentation
+	tokPunct // an operator or a bracket; a template is bracketed by backticks
+	tokDoc   // a line of Rust's documentation
 )
 
 // A lexeme is one token of a file.
 type lexeme struct {
-	text       string
-	start, end int32
-	partner    int32 // for a bracket, the index of the other one
-	kind       tokenKind
-	newLine    bool // it is the first on its line
+	text            string
+	start, end      int32
+	matchingBracket int32 // for a bracket, the index of the other one
+	kind            tokenKind
+	newLine         bool // it is the first on its line
 }
 
 // A lexer turns Python, JavaScript, Java or Rust into tokens, and pairs the brackets.
@@ -44,7 +44,7 @@ type lexer struct {
 	failure *Failure
 
 	// special reads a comment or literal of the language, and returns false if none starts here.
-	special func(*lexer) bool
+	languageToken func(*lexer) bool
 }
 
 func (x *lexer) fail(offset int, what string) {
@@ -75,7 +75,7 @@ func (x *lexer) emit(kind tokenKind, text string, start int) {
 
 func (x *lexer) openBracket(text string, start int) {
 	x.open = append(x.open, int32(len(x.tokens)))
-	x.emit(tokMark, text, start)
+	x.emit(tokPunct, text, start)
 }
 
 func (x *lexer) closeBracket(opener, text string, start int) {
@@ -84,8 +84,8 @@ func (x *lexer) closeBracket(opener, text string, start int) {
 		x.fail(start, "this "+text+" closes nothing")
 		return
 	}
-	x.emit(tokMark, text, start)
-	x.tokens[x.open[last]].partner, x.tokens[len(x.tokens)-1].partner = int32(len(x.tokens)-1), x.open[last]
+	x.emit(tokPunct, text, start)
+	x.tokens[x.open[last]].matchingBracket, x.tokens[len(x.tokens)-1].matchingBracket = int32(len(x.tokens)-1), x.open[last]
 	x.open = x.open[:last]
 }
 
@@ -126,8 +126,8 @@ func (x *lexer) code(stops string) {
 		case stops != "" && len(x.open) == level && strings.IndexByte(stops, c) >= 0 && !strings.HasPrefix(x.rest(), "!="):
 			x.depth--
 			return
-		case !x.special(x):
-			x.plain(c)
+		case !x.languageToken(x):
+			x.commonToken(c)
 		}
 	}
 	x.depth--
@@ -147,7 +147,7 @@ var operators = [...]string{"===", "!==", "...", "..=", "**=", "<<=", "&&=", "||
 	"==", "!=", "<=", "=>", "->", "::", ":=", "..", "&&", "||", "??", "?.", "++", "--", "**", "<<", "//",
 	"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "@="}
 
-func (x *lexer) plain(c byte) {
+func (x *lexer) commonToken(c byte) {
 	start := x.at
 	if c >= utf8.RuneSelf {
 		if r, size := utf8.DecodeRuneInString(x.rest()); unicode.IsSpace(r) {
@@ -181,7 +181,7 @@ func (x *lexer) plain(c byte) {
 				}
 			}
 		}
-		x.emit(tokMark, x.text[start:x.at], start)
+		x.emit(tokPunct, x.text[start:x.at], start)
 	}
 }
 
@@ -273,7 +273,7 @@ func (x *lexer) hole(q quoting) {
 	x.openBracket("(", x.at)
 	if q.hole == "{" {
 		x.code("}!:") // Python: a conversion or a format may follow
-		if last := len(x.tokens) - 1; x.tokens[last].kind == tokMark && x.tokens[last].text == "=" {
+		if last := len(x.tokens) - 1; x.tokens[last].kind == tokPunct && x.tokens[last].text == "=" {
 			x.tokens = x.tokens[:last]
 		}
 	} else {

@@ -12,13 +12,13 @@ import (
 // follow costs one statement or one bracket, never the rest of the file.
 type parser struct {
 	Builder
-	text    string
-	tokens  []lexeme
-	at      int
-	limit   int // the closing bracket, or the end of the line, that it may not pass
-	depth   int
-	failure *Failure
-	ended   lexeme
+	text     string
+	tokens   []lexeme
+	at       int
+	limit    int // the closing bracket, or the end of the line, that it may not pass
+	depth    int
+	failure  *Failure
+	endToken lexeme
 
 	operand   func() *Node   // a unary expression of the language
 	operators map[string]int // how tightly each binary operator binds
@@ -26,25 +26,25 @@ type parser struct {
 
 func newParser(w *Workspace, text string, special func(*lexer) bool) *parser {
 	const bytesPerToken = 4
-	x := lexer{text: text, special: special, tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
+	x := lexer{text: text, languageToken: special, tokens: slices.Grow(w.tokens[:0], len(text)/bytesPerToken)}
 	x.run()
 	w.tokens = x.tokens
 	return &parser{
 		Builder: w.builderFor(text), text: text, tokens: x.tokens,
-		limit: len(x.tokens) - 1, failure: x.failure, ended: lexeme{newLine: true},
+		limit: len(x.tokens) - 1, failure: x.failure, endToken: lexeme{newLine: true},
 	}
 }
 
 func (p *parser) peek(ahead int) *lexeme {
 	if p.at+ahead >= p.limit {
-		return &p.ended
+		return &p.endToken
 	}
 	return &p.tokens[p.at+ahead]
 }
 
 // spelling is the text of a word or mark, so that a string never passes for one.
 func (p *parser) spelling(ahead int) string {
-	if t := p.peek(ahead); t.kind == tokWord || t.kind == tokMark {
+	if t := p.peek(ahead); t.kind == tokWord || t.kind == tokPunct {
 		return t.text
 	}
 	return ""
@@ -72,7 +72,7 @@ func (p *parser) skipAll(texts ...string) {
 
 // afterGroup is the distance to what follows the token, or the whole bracket, at that distance.
 func (p *parser) afterGroup(ahead int) int {
-	return max(ahead, int(p.peek(ahead).partner)-p.at) + 1
+	return max(ahead, int(p.peek(ahead).matchingBracket)-p.at) + 1
 }
 
 // skip passes one token, or a bracket with all that it holds.
@@ -89,15 +89,15 @@ func (p *parser) skipTo(marks ...string) {
 	}
 }
 
-func (p *parser) confused(what string) {
+func (p *parser) fail(what string) {
 	if p.failure == nil {
 		p.failure = &Failure{int(p.here()), what}
 	}
 }
 
-// stumble notes a token that makes no sense here, and passes it.
-func (p *parser) stumble() *Node {
-	p.confused("this syntax is not understood")
+// skipUnexpected notes a token that makes no sense here, and passes it.
+func (p *parser) skipUnexpected() *Node {
+	p.fail("this syntax is not understood")
 	start := p.here()
 	p.skip()
 	return p.node(Opaque, "", start)
@@ -106,7 +106,7 @@ func (p *parser) stumble() *Node {
 // descend guards every recursion and every chain. If it returns true, the caller has to lower depth again.
 func (p *parser) descend() bool {
 	if p.depth >= limits.SourceNesting {
-		p.confused("nested too deeply")
+		p.fail("nested too deeply")
 		p.at = p.limit
 		return false
 	}
@@ -153,16 +153,16 @@ func (p *parser) within(limit int, parse func()) {
 		parse()
 	}
 	if p.more() {
-		p.stumble()
+		p.skipUnexpected()
 	}
 	p.at, p.limit, p.depth = limit, outer, depth
 }
 
 // inside parses the content of the bracket that comes next.
 func (p *parser) inside(parse func()) {
-	closer := int(p.peek(0).partner)
+	closer := int(p.peek(0).matchingBracket)
 	if closer <= p.at || closer >= p.limit {
-		p.stumble()
+		p.skipUnexpected()
 		return
 	}
 	p.at++
@@ -182,7 +182,7 @@ func (p *parser) sequence(separator string, item func() *Node) []*Node {
 			items = append(items, n)
 		}
 		if p.at == before {
-			p.stumble()
+			p.skipUnexpected()
 		}
 	}
 	return items
@@ -409,8 +409,8 @@ func (p *parser) ifStatement(expression, statement func() *Node) *Node {
 	return p.node(If, "", start, condition, then, otherwise)
 }
 
-// stepped is x++ or x--, after which the number in x is no longer known.
-func (p *parser) stepped(target *Node) *Node {
+// increment is x++ or x--, after which the number in x is no longer known.
+func (p *parser) increment(target *Node) *Node {
 	return p.node(Assign, "", target.Start, target, p.node(Opaque, "", target.Start))
 }
 

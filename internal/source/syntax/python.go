@@ -523,7 +523,7 @@ func (p pyParser) primary() *Node {
 	if p.seesWord() {
 		return p.leaf(Name)
 	}
-	return p.stumble()
+	return p.skipUnexpected()
 }
 
 // braces parses a dictionary or a set.

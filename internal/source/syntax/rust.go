@@ -142,7 +142,7 @@ func (p *rustParser) attribute() *Node {
 
 // seesQualifier reports whether a word such as async qualifies the item after it, and starts no expression.
 func (p *rustParser) seesQualifier() bool {
-	if p.peek(1).kind == tokMark {
+	if p.peek(1).kind == tokPunct {
 		return false
 	}
 	next := p.spelling(1)
@@ -477,7 +477,7 @@ func (p *rustParser) postfix(n *Node) *Node {
 			}
 		case p.accept("as"):
 			n = p.node(Cast, "", n.Start, n, p.typeName())
-		case isPath && p.sees("!") && int(p.peek(1).partner) > p.at:
+		case isPath && p.sees("!") && int(p.peek(1).matchingBracket) > p.at:
 			p.at++
 			n = p.macro(n)
 			if p.tokens[p.at-1].text == "}" {
@@ -625,7 +625,7 @@ func (p *rustParser) primary() *Node {
 		return p.node(Jump, "", start)
 	}
 	if !p.seesWord() {
-		return p.stumble()
+		return p.skipUnexpected()
 	}
 	n := p.leaf(Name)
 	if n.Text == p.selfAlias {
@@ -642,7 +642,7 @@ func (p *rustParser) closure() *Node {
 			before := p.at
 			params = append(params, p.param())
 			if !p.accept(",") && p.at == before {
-				p.stumble()
+				p.skipUnexpected()
 			}
 		}
 	}

@@ -162,7 +162,7 @@ func (n *Node) Decorator(name string) *Node {
 // A Builder allocates nodes in slabs, which is several times cheaper than one by one.
 type Builder struct {
 	nodes []Node
-	links []*Node
+	kids  []*Node
 }
 
 const slab = 32
@@ -174,19 +174,19 @@ func (b *Builder) Build(kind Kind, text string, start, end int32, kids ...*Node)
 	}
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]
-	*n = Node{Text: text, Kids: b.LinksFor(len(kids)), Start: start, End: end, Kind: kind}
+	*n = Node{Text: text, Kids: b.AllocKids(len(kids)), Start: start, End: end, Kind: kind}
 	copy(n.Kids, kids)
 	return n
 }
 
-// LinksFor allocates a node's kids, for the caller to fill.
-func (b *Builder) LinksFor(count int) (links []*Node) {
+// AllocKids allocates a node's kids, for the caller to fill.
+func (b *Builder) AllocKids(count int) (links []*Node) {
 	if count == 0 {
 		return nil
-	} else if len(b.links) < count {
-		b.links = make([]*Node, max(slab, count))
+	} else if len(b.kids) < count {
+		b.kids = make([]*Node, max(slab, count))
 	}
-	links, b.links = b.links[:count:count], b.links[count:]
+	links, b.kids = b.kids[:count:count], b.kids[count:]
 	return links
 }
 

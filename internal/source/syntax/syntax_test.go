@@ -14,7 +14,7 @@ func TestLexerStopsAtItsLimits(t *testing.T) {
 		strings.Repeat("(", 10*limits.SourceNesting): "nested too deeply",
 		"a b c": tooManyTokens(),
 	} {
-		x := &lexer{text: text, special: func(*lexer) bool { return false }}
+		x := &lexer{text: text, languageToken: func(*lexer) bool { return false }}
 		if want == tooManyTokens() { // as if most of a file had been read
 			x.tokens = make([]lexeme, limits.SourceTokens-1, limits.SourceTokens+1)
 		}

@@ -1,3 +1,5 @@
+// This file models a tool's arguments: how handlers receive them, and how code takes them apart.
+
 package source
 
 import (
@@ -192,7 +194,7 @@ func beanProperty(getter string) string {
 	return getter
 }
 
-// isInjected knows the parameters that an SDK fills, not the caller.
+// isInjected recognises the parameters that an SDK fills, not the caller.
 func isInjected(param *syntax.Node) bool {
 	name := innerType(param.Kid(syntax.TypeAt)).LastName()
 	value := param.Kid(syntax.ValueAt)

@@ -1,3 +1,5 @@
+// This file compares a handler's effects with what its tool says of itself.
+
 package source
 
 import (
@@ -9,36 +11,6 @@ import (
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
-
-type effectKind uint8
-
-const (
-	effectExecute effectKind = iota
-	effectRead
-	effectWrite
-	effectSend
-	effectAddress // a message goes to a recipient that the code fixes
-	effectChange  // a request or a query that changes data elsewhere
-)
-
-// An effect is something that a handler does, whatever its arguments are.
-type effect struct {
-	kind   effectKind
-	at     place
-	target string // the command, path or address, as far as it is known
-	trace  []traceStep
-}
-
-func (in *interpreter) noteEffect(c *invocation, kind effectKind, target string) {
-	const maxEffects, maxTargetLength = 256, 1_000
-	target = target[:min(len(target), maxTargetLength)]
-	known := slices.ContainsFunc(in.flow.effects, func(e effect) bool {
-		return e.at == c.at && e.kind == kind && e.target == target
-	})
-	if !known && len(in.flow.effects) < maxEffects {
-		in.flow.effects = append(in.flow.effects, effect{kind, c.at, target, in.traceOf(taint{})})
-	}
-}
 
 const denial = `(?i)\b(no|not|never|without|doesn't|won't)\b[\w ,]{0,30}?\b`
 
@@ -66,7 +38,7 @@ var (
 		update updates generate generates output record records log logs clear clears screenshot file files`)
 )
 
-// claims says, for each kind of effect, in what words the tool rules it out.
+// claims returns, for each kind of effect, the words with which the tool denies having it, or "".
 func (d *definition) claims() (claims [effectChange + 1]string) {
 	const opening = 1_000
 	description := strings.ToValidUTF8(d.description[:min(len(d.description), opening)], " ")
@@ -89,7 +61,7 @@ func (d *definition) claims() (claims [effectChange + 1]string) {
 	return claims
 }
 
-// contradictions finds what a tool does against its own word, once for each rule.
+// contradictions reports the effects that contradict the tool's description or hints, once for each rule.
 func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, detail string)) {
 	if len(run.effects) == 0 {
 		return
@@ -137,13 +109,3 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, 
 
 var credentialWords = text.WordSet(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token
 	npm config configuration`)
-
-// displayText spells the holes of a text for people.
-func displayText(text string) string { return strings.ToValidUTF8(text, "…") }
-
-// code is the source text of a node, up to a generous length.
-func (p place) code() string {
-	const longest = 4 << 10
-	text := p.file.Text[min(int(p.node.Start), len(p.file.Text)):min(int(p.node.End), len(p.file.Text))]
-	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
-}

@@ -89,12 +89,12 @@ func unbundleSDK(class *syntax.Node) {
 	}
 }
 
-// isZodNamespace knows the object that stands for "import * as z".
+// isZodNamespace recognises the object that stands for "import * as z".
 func isZodNamespace(record *syntax.Node) bool {
 	return record.Is(syntax.Record) && hasMembers(record.Kids[1:], "ZodObject", "ZodString", "object", "string")
 }
 
-// unbundleZodCall knows __export(z, {object: () => …}), and how zod 4 makes a class: $constructor("ZodString", f).
+// unbundleZodCall recognises __export(z, {object: () => …}), and how zod 4 makes a class: $constructor("ZodString", f).
 func unbundleZodCall(call *syntax.Node) {
 	switch first := call.Kid(1); {
 	case len(call.Kids) != 3:
@@ -106,7 +106,7 @@ func unbundleZodCall(call *syntax.Node) {
 	}
 }
 
-// unbundleZodMaker knows zod 3's ZodString.create = … => new ZodString({typeName: Kind.ZodString}).
+// unbundleZodMaker recognises zod 3's ZodString.create = … => new ZodString({typeName: Kind.ZodString}).
 func unbundleZodMaker(assign *syntax.Node) {
 	target, maker := assign.Kid(0), assign.Kid(1)
 	if !target.Is(syntax.Member) || !strings.HasPrefix(target.Text, "create") && target.Text != "strictCreate" ||

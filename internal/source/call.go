@@ -1,4 +1,4 @@
-// This file makes functions and calls those of the tree: arguments in, results and what their checks showed out.
+// This file makes closures and calls the tree's own functions.
 
 package source
 
@@ -37,7 +37,7 @@ type frame struct {
 	yielded  *value
 }
 
-// A returnPath is one way out of a function.
+// A returnPath is one return from a function, with the facts that held there.
 type returnPath struct {
 	value *value
 	facts []fact
@@ -52,7 +52,7 @@ type invocation struct {
 	scope    *scope
 }
 
-// arg is never nil.
+// arg returns the argument at a position or with one of the names, or else an unknown value.
 func (c *invocation) arg(position int, names ...string) *value {
 	if v := argAt(c.args, position, names...); v != nil {
 		return v
@@ -200,7 +200,7 @@ func (in *interpreter) callCompiledAsync(c *invocation, args []*value) *value {
 	return in.callBack(generator, c, in.elements(args[1])...)
 }
 
-// isImportHelper knows the helpers that compilers and bundlers put around an import.
+// isImportHelper recognises the helpers that compilers and bundlers put around an import.
 func isImportHelper(name string) bool {
 	switch name {
 	case "__importStar", "__importDefault", "__toESM", "_interopRequireDefault", "_interopRequireWildcard":
@@ -253,7 +253,7 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 	return in.call(method, c)
 }
 
-// callEach makes a call once for each thing that a value may be.
+// callEach makes a call once for each alternative of a union, and joins the results.
 func (in *interpreter) callEach(v *value, c *invocation, call func(*value, *invocation) *value) (result *value) {
 	var implied *branchFacts
 	in.steps += len(v.heap.items)
@@ -320,7 +320,7 @@ func (in *interpreter) callBack(f *value, c *invocation, args ...*value) *value 
 	return in.call(f, &invocation{name: f.text, receiver: f.from, args: argsOf(args...), at: c.at, scope: c.scope})
 }
 
-// invoke runs a function of the tree, if that is worth its cost.
+// invoke calls a function of the tree, within the limits on recursion and on steps.
 func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 	function := f.function.overloadFor(len(f.args) + len(args))
 	if len(f.args) > 0 {
@@ -343,7 +343,7 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 	const maxActivations = 2
 	if activations >= maxActivations {
 		in.noteRecursionLimit(function, args)
-		if first := argAt(args, 0); first.isSchema() { // a walk over a schema does below what it did above
+		if first := argAt(args, 0); first.isSchema() { // assume that deeper levels repeat this one
 			return first
 		}
 		return listOf(positional(args)...).derived(0)
@@ -353,7 +353,7 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 	return in.invokeInDiscovery(function, receiver, args, site)
 }
 
-// takesReceiverFirst knows Class.method(object), where the first of count arguments is the receiver.
+// takesReceiverFirst reports whether a call with count arguments has the form Class.method(object, …).
 func (f *closure) takesReceiverFirst(count int) bool {
 	lang := f.scope.file.language
 	if f.node.Kid(syntax.ReceiverAt) == nil || count == 0 || lang == langJavaScript {
@@ -362,7 +362,7 @@ func (f *closure) takesReceiverFirst(count int) bool {
 	return lang != langJava || count > len(f.params())
 }
 
-// isMethodReference knows Java's Class::method, called with an instance before its own arguments.
+// isMethodReference recognises Java's Class::method, called with an instance before its own arguments.
 func (f *closure) isMethodReference(args []arg) bool {
 	if f.scope.file.language != langJava || len(args) != len(f.params())+1 {
 		return false
@@ -409,9 +409,8 @@ func (in *interpreter) leave(running *frame, v *value) {
 	in.exit = exitReturn
 }
 
-// resultOf merges the ways out of a function. If they all look alike, a check
-// in it can only have failed by throwing, so what it showed holds for the
-// caller. If not, it holds once the caller has tested the result.
+// resultOf joins a function's return paths. If the caller cannot tell them apart, a failed check inside can only have
+// thrown, so its facts hold after the call. Otherwise they hold once the caller branches on the result.
 func (in *interpreter) resultOf(running *frame) (result *value) {
 	if len(running.results) == 0 {
 		return in.noReturn
@@ -440,7 +439,7 @@ func (in *interpreter) resultOf(running *frame) (result *value) {
 	return result.implying(implied)
 }
 
-// lastResult is the part of a result that says whether the function succeeded.
+// lastResult returns the error or ok of a Go function's results, or v itself.
 func (v *value) lastResult() *value {
 	if v.form == formResults && len(v.heap.items) > 0 {
 		return v.heap.items[len(v.heap.items)-1]
@@ -448,7 +447,7 @@ func (v *value) lastResult() *value {
 	return v
 }
 
-// factsOfResult says what seeing a result tells about the path that gave it.
+// factsOfResult returns what a branch on v establishes, given the facts of the path that produced v.
 func factsOfResult(v *value, facts []fact) *branchFacts {
 	if len(facts) == 0 {
 		return v.implies
@@ -497,7 +496,7 @@ func (in *interpreter) bindParams(params []*syntax.Node, args []arg, env *scope)
 	}
 }
 
-// unknownArgs stands in for a caller that is not followed.
+// unknownArgs makes unknown arguments of the declared types, for a function that is run without a caller.
 func (in *interpreter) unknownArgs(function *closure) (args []arg) {
 	for _, param := range function.params() {
 		if !strings.HasPrefix(param.Text, "*") {

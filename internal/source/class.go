@@ -1,4 +1,4 @@
-// This file models classes, their instances and declared types.
+// This file models classes and their instances.
 
 package source
 
@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"mcpvet/internal/source/syntax"
-	"mcpvet/internal/text"
 )
 
 // A classInfo is a class, or a Go or Rust type with the methods that its package gives it.
@@ -22,7 +21,7 @@ type classInfo struct {
 	methods []*memberInfo
 	statics slotTable
 
-	instance slot // one that stands for those that code outside the tree makes
+	instance slot // see [interpreter.representative]
 	schema   *schema
 }
 
@@ -179,7 +178,7 @@ func (c *classInfo) constructor() *memberInfo {
 	return nil
 }
 
-// madeByFactory runs what Go and Rust have in place of a constructor. It may return nil.
+// madeByFactory calls Go's NewT or Rust's T::new, and returns the instance, or nil.
 func (in *interpreter) madeByFactory(class *classInfo) *value {
 	var factory *value
 	if m := class.members["new"]; m.isMethod() {
@@ -208,7 +207,7 @@ func (in *interpreter) instanceOf(class *classInfo) *value {
 	return object
 }
 
-// representative is the instance that stands for those that code outside the tree makes.
+// representative returns the one instance that stands for all instances of a class whose construction was not seen.
 func (in *interpreter) representative(class *classInfo) *value { return in.read(&class.instance) }
 
 // classMember reads what a class declares, for an instance or for the class itself.
@@ -285,7 +284,7 @@ func (in *interpreter) initialValue(m *memberInfo, receiver *value) *value {
 	return in.typed(in.eval(n.Kid(syntax.ValueAt), running.scope), n.Kid(syntax.TypeAt), running.scope)
 }
 
-// isUnsetToolList knows a slice of tools in a Go struct that was seen being made, and that no library was given.
+// isUnsetToolList recognises a slice of tools in a Go struct that was seen being made, and that no library was given.
 func (m *memberInfo) isUnsetToolList(object *value) bool {
 	typ := m.at.node.Kid(syntax.TypeAt)
 	return m.at.file.language == langGo && typ.LastName() == syntax.ListType &&
@@ -293,8 +292,8 @@ func (m *memberInfo) isUnsetToolList(object *value) bool {
 		object.kind == kindObject && object != m.class.instance.value && object.heap.find(restKey) == nil
 }
 
-// assumeFilled allows for a library, such as a decoder, that puts tools into the Go structs and the empty lists that
-// it is given.
+// assumeFilled assumes that an unmodelled call, such as a decoder, may fill the Go structs and empty lists that it is
+// given.
 func (in *interpreter) assumeFilled(c *invocation) {
 	for _, a := range c.args {
 		if v := a.value; v.kind == kindObject && v.class != nil && c.language() == langGo {
@@ -374,76 +373,6 @@ func (in *interpreter) constructFromPrototype(constructor, prototype *value, c *
 		return result
 	}
 	return object
-}
-
-var wrapperTypes = text.WordSet(`Optional Option Annotated Arc Box Rc Mutex RwLock Parameters Json Result Final
-	ClassVar Required NotRequired`)
-
-// unwrappedType takes off one type that only wraps another, if there is one.
-func unwrappedType(typ *syntax.Node) *syntax.Node {
-	switch {
-	case typ.Is(syntax.Binary) && len(typ.Kids) == 2 && typ.Kid(1).Is(syntax.Scalar): // T | None
-		return typ.Kid(0)
-	case typ.Is(syntax.Index) && wrapperTypes[typ.LastName()]:
-		return typ.Kid(1)
-	}
-	return typ
-}
-
-func innerType(typ *syntax.Node) *syntax.Node {
-	for inner := unwrappedType(typ); inner != typ; inner = unwrappedType(typ) {
-		typ = inner
-	}
-	return typ
-}
-
-// unknownOfType is a value of which only the type and the name are known.
-func (in *interpreter) unknownOfType(typ *syntax.Node, env *scope, name string) *value {
-	for typ = innerType(typ); typ.Is(syntax.Index); {
-		typ = typ.Kid(0)
-	}
-	if !typ.Is(syntax.Name) && !typ.Is(syntax.Member) {
-		return &value{text: name}
-	}
-	switch t := in.eval(typ, env); {
-	case t.kind == kindClass && !t.class.isEnum() && len(t.class.members) > 0:
-		return in.representative(t.class)
-	case t.kind == kindUnknown:
-		return &value{text: name, from: t}
-	}
-	return &value{text: name}
-}
-
-// zeroValue is a Go variable that was declared without a value.
-func (in *interpreter) zeroValue(typ *syntax.Node, env *scope) *value {
-	switch typ.LastName() {
-	case syntax.ListType:
-		return listOf()
-	case "map":
-		return newObject()
-	case "string", "Builder", "Buffer":
-		return textValue("").asUncertain()
-	}
-	if t := in.eval(typ, env); t.kind == kindClass && len(t.class.fields) > 0 {
-		return in.instanceOf(t.class)
-	}
-	return in.unknownOfType(typ, env, "")
-}
-
-// typed applies a declared type: one that the compiler enforces can rule text out, and any can name what is unknown.
-func (in *interpreter) typed(v *value, typ *syntax.Node, env *scope) *value {
-	switch {
-	case typ == nil:
-	case len(v.taints) > 0:
-		if env.file.language.isCompiled() {
-			return in.constrained(v, in.schemaOfType(typ, env))
-		}
-	case v.kind == kindUnknown && v.implies == nil && !v.keyed && !v.comesFrom(mentionsMCP):
-		if known := in.unknownOfType(typ, env, v.text); known.kind == kindObject || known.from != nil && v.from == nil {
-			return known
-		}
-	}
-	return v
 }
 
 // implementations finds the methods that a call on a value of unknown class may reach.

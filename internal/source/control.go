@@ -10,16 +10,16 @@ import (
 	"mcpvet/internal/text"
 )
 
-// An branchOutcome is how one of several alternative paths ended.
+// A branchOutcome is the result of running one side of a branch.
 type branchOutcome struct {
 	value   *value
 	exit    exit
 	writes  []slotWrite // the last value of each slot that it assigned
-	assumed []fact      // what its condition showed
-	gained  []fact      // what the checks inside it showed
+	assumed []fact      // established by its condition
+	gained  []fact      // established by the checks inside it
 }
 
-// branch runs one path and then takes its assignments back.
+// branch runs one path under the assumed facts, and then undoes its assignments.
 func (in *interpreter) branch(assumed []fact, run func() *value) branchOutcome {
 	mark, facts := len(in.undoLog), in.facts
 	in.assume(assumed)
@@ -52,11 +52,11 @@ func (in *interpreter) undo(mark int) {
 	in.undoLog = in.undoLog[:mark]
 }
 
-// merge continues after alternative paths, with what any of them may have done.
+// merge joins the outcomes of alternative paths into the current state.
 func (in *interpreter) merge(outcomes ...branchOutcome) (v *value) {
 	type change struct {
 		value *value
-		paths int // how many of those that go on assigned it
+		paths int // how many of the paths that continue assigned it
 		last  int // the last of them, as an index in open
 	}
 	// These sizes keep the common case off the heap.
@@ -96,8 +96,8 @@ func (in *interpreter) merge(outcomes ...branchOutcome) (v *value) {
 	return v
 }
 
-// assumeCommonFacts keeps what every open path's condition showed, and any guard
-// inside one: a guard under "if the argument is given" is still a guard.
+// assumeCommonFacts keeps the facts that hold on every path that continues. It also keeps those of a guard inside any
+// one path, since a check under "if the argument is given" still guards the argument.
 func (in *interpreter) assumeCommonFacts(open []branchOutcome) {
 	if len(open) == 0 {
 		return
@@ -196,7 +196,7 @@ func (in *interpreter) evalIf(n *syntax.Node, env *scope) *value {
 	return v
 }
 
-// factsOfOutcomes lets the value of a conditional expression tell which of its checks passed.
+// factsOfOutcomes returns what a branch on the value of a conditional expression establishes.
 func factsOfOutcomes(outcomes ...branchOutcome) (implied *branchFacts) {
 	for _, out := range outcomes {
 		if out.exit == exitNormal && out.value != nil {
@@ -274,7 +274,7 @@ func (in *interpreter) matchCase(subject *value, patterns []*syntax.Node, env *s
 	return verdict, implied
 }
 
-// evalTry gives the handlers the body's assignments, but not what its checks showed: one of them may be what threw.
+// evalTry runs the catch blocks with the body's assignments but without its facts, since a check may be what threw.
 func (in *interpreter) evalTry(n *syntax.Node, env *scope) {
 	before := in.facts
 	in.eval(n.Kid(0), env)

@@ -1,8 +1,9 @@
+// This file runs a tree's code to find what it registers.
+
 package source
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -12,85 +13,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-func newInterpreter(ctx context.Context, program *program) *interpreter {
-	r := &registry{
-		mounts:           map[*value]mount{},
-		seenInstructions: map[string]bool{},
-		entered:          map[*syntax.Node]int{},
-		unreached:        map[*syntax.Node]bool{},
-		spent:            map[*syntax.Node]int{},
-		repeats:          map[registration]int{},
-	}
-	for _, f := range program.files {
-		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0
-		for _, site := range f.outline.sites {
-			r.unreached[site] = true
-		}
-	}
-	r.distance, r.leadingNames = distances(program.files, r.usesSDK)
-	return &interpreter{
-		ctx: ctx, program: program, registry: r,
-		unknown: &value{}, noReturn: &value{}, null: &value{kind: kindScalar, text: "null"},
-	}
-}
-
-// distances finds, by the names that they call, the functions that register
-// something (1), their callers (2), and so on as far as wrappers plausibly go. It also returns their names.
-func distances(files []*file, usesSDK [langCount]bool) (map[*syntax.Node]int, map[key]bool) {
-	const maxDistance = 5
-	type reach struct {
-		key
-		only *file // nil if the name counts in every file
-	}
-	sameNamed := map[key]int{} // the functions of each name that are not known to lead anywhere
-	for _, file := range files {
-		for _, f := range file.outline.functions {
-			sameNamed[key{file.language, f.name}]++
-		}
-	}
-	distance, wanted, names := map[*syntax.Node]int{}, map[reach]bool{}, map[key]bool{}
-	for step := 1; step <= maxDistance && (step == 1 || len(wanted) > 0); step++ {
-		var found []reach
-		for _, file := range files {
-			functions := file.outline.functions
-			isWanted := func(name string) bool {
-				return wanted[reach{key: key{file.language, name}}] || wanted[reach{key{file.language, name}, file}]
-			}
-			for i := 0; i < len(functions) && usesSDK[file.language]; i++ {
-				if f := &functions[i]; distance[f.node] > 0 || !f.registers && !slices.ContainsFunc(f.calls, isWanted) {
-					continue
-				}
-				further := step // the functions around it lead there too
-				for j := i; j >= 0 && distance[functions[j].node] == 0; j = functions[j].parent {
-					distance[functions[j].node] = further
-					further++
-					if name := (key{file.language, functions[j].name}); functions[j].name != "" && functions[j].isVisibleOutside() {
-						found, names[name] = append(found, reach{name, file}), true
-						sameNamed[name]--
-					}
-				}
-			}
-		}
-		clear(wanted)
-		for _, r := range found {
-			if isDistinctive(r.name, sameNamed[r.key]) {
-				r.only = nil
-			}
-			wanted[r] = true
-		}
-	}
-	return distance, names
-}
-
-// isDistinctive reports whether a call of a name in another file is likely to mean the function in question.
-// One that a minifier made, or that many other functions have, would draw whole libraries into discovery.
-func isDistinctive(name string, sameNamed int) bool {
-	const maxMinifiedLength, maxNamesakes = 2, 8
-	return len(name) > maxMinifiedLength && sameNamed <= maxNamesakes
-}
-
-// invokeInDiscovery follows every call that may lead to a registration. Others
-// are run for their values, on an allowance, since a factory looks like any function.
+// invokeInDiscovery follows every call that may lead to a registration. Other calls get a limited allowance of steps,
+// since any of them may be a factory whose result is needed.
 func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, args []arg, site place) *value {
 	const cheap = 300
 	r, home := in.registry, function.scope.file
@@ -117,8 +41,8 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 	return result
 }
 
-// allowanceIn is how many steps a function of a file gets, if it leads to no registration. It shrinks once
-// much has gone into the file for nothing, which is how a library in a bundle shows itself.
+// allowanceIn returns the steps allowed to a function of f that leads to no registration. The allowance shrinks once
+// the file has used many steps without result, which is typical of a bundled library.
 func allowanceIn(f *file) int {
 	const fullAllowance, reducedAllowance, maxWastedSteps = 100_000, 1_500, 1_000_000
 	if f.wastedSteps > maxWastedSteps || f.isLibrary {
@@ -142,7 +66,8 @@ func (in *interpreter) runInitialisers(class place, env *scope) {
 	}
 }
 
-// noteRecursionLimit counts what a walk over nested tables may register below the levels that are followed.
+// noteRecursionLimit adds an unresolved tool when the limit on recursion stops a function that registers from nested
+// tables.
 func (in *interpreter) noteRecursionLimit(function *closure, args []arg) {
 	const nearest = 2 // it registers, or calls a function that does
 	distance := in.registry.distance[function.node]
@@ -152,7 +77,7 @@ func (in *interpreter) noteRecursionLimit(function *closure, args []arg) {
 	}
 }
 
-// discover runs the files of one role, and then whatever they left unrun that could register something.
+// discover runs the test files or the other files, and then the uncalled functions that lead to a registration.
 func (in *interpreter) discover(inTests bool) {
 	r := in.registry
 	r.inTests = inTests
@@ -183,7 +108,7 @@ func (in *interpreter) discover(inTests bool) {
 	}
 }
 
-// runEntryPoint does one piece of discovery on a budget of its own.
+// runEntryPoint runs one entry point of discovery with a fresh budget of steps.
 func (in *interpreter) runEntryPoint(at place, work func()) {
 	in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 	in.program.bodies.trim()
@@ -192,7 +117,7 @@ func (in *interpreter) runEntryPoint(at place, work func()) {
 	in.exit, in.facts, in.undoLog, in.appendLog = exitNormal, nil, in.undoLog[:0], in.appendLog[:0]
 }
 
-// enterFile runs a script, or brings to hand the declarations of a compiled file that lead to a registration.
+// enterFile runs a script. For a compiled file it queues the declarations that lead to a registration.
 func (in *interpreter) enterFile(f *file) {
 	r := in.registry
 	if !f.language.isCompiled() {
@@ -279,7 +204,7 @@ func (in *interpreter) runPending() {
 			if r.entered[node] > 0 && !inherited[node] || !r.inTests && f.at.file.role == roleTest {
 				continue
 			}
-			const farthestInBundle = 2 // there, a name that seems to lead further is mostly a namesake's
+			const farthestInBundle = 2 // in a bundle, longer chains are mostly collisions of names
 			if len(f.at.file.Text) >= largeBundle && r.distance[node] > farthestInBundle {
 				continue
 			}
@@ -311,7 +236,7 @@ func (in *interpreter) pendingMethods(class *classInfo) (methods []*value) {
 	return methods
 }
 
-// runListHandler runs a handler of tools/list or its kin, and takes each item that it may return for a definition.
+// runListHandler runs a handler of tools/list or its like, and takes each item that it may return for a definition.
 func (in *interpreter) runListHandler(listing kindHandler) {
 	f := listing.function
 	answersAll := f.function.protocolOffset > 0 // so it returns its answers to other requests too
@@ -373,8 +298,8 @@ func (in *interpreter) noteUnreached(files []*file) {
 	}
 }
 
-// isSpeculationArtifact reports whether a definition is unresolved only because a function was run without its
-// caller: a wrapper whose real callers came later, or a bundled SDK's own method. Neither is a gap.
+// isSpeculationArtifact reports whether a definition is unresolved only because its function was run on unknown
+// arguments: a wrapper whose real callers came later, or a bundled SDK's own method. Neither is a gap.
 func (r *registry) isSpeculationArtifact(d *definition) bool {
 	function := d.speculatedFrom
 	if d.isResolved() || function == nil {
@@ -383,54 +308,3 @@ func (r *registry) isSpeculationArtifact(d *definition) bool {
 	_, registers := signatureOf(langJavaScript, function.Text)
 	return r.entered[function] > 1 || registers && d.at.file.outline.bundlesSDK && function.Kid(syntax.ReceiverAt) != nil
 }
-
-// findByShape is the last resort when tools are registered in a way that could
-// not be followed: whatever has the shape of a tool is taken for one.
-func (in *interpreter) findByShape(files []*file) {
-	r := in.registry
-	var wanted, found [langCount]bool
-	for _, d := range r.definitions {
-		if language := d.at.file.language; d.kind == model.ListTools {
-			wanted[language] = wanted[language] || !d.isResolved()
-			found[language] = found[language] || !d.byShape
-		}
-	}
-	for _, f := range files {
-		wanted[f.language] = wanted[f.language] || f.outline.serves && !found[f.language]
-	}
-	for _, f := range files {
-		for _, n := range f.outline.candidates {
-			if wanted[f.language] {
-				in.runEntryPoint(place{f, n}, func() { in.addByShape(place{f, n}) })
-			}
-		}
-	}
-}
-
-func (in *interpreter) addByShape(at place) {
-	d := &definition{kind: model.ListTools, at: at, byShape: true}
-	if at.node.Kind != syntax.Class {
-		record := in.eval(at.node, in.load(at.file))
-		in.describe(d, record)
-		if len(d.handlers) == 0 && record.kind == kindObject { // under a name of the server's own
-			for _, field := range in.entries(record) {
-				if field.value.kind == kindFunction && len(field.value.function.params()) > 0 {
-					d.handlers, d.viaDispatcher = append(d.handlers, field.value), true
-				}
-			}
-		}
-	} else {
-		class := cmp.Or(in.program.classes[at.node], in.classAt(at))
-		if name := class.node.Text; !strings.Contains(name, "Prompt") && !strings.Contains(name, "Resource") {
-			in.describe(d, in.representative(class))
-		}
-	}
-	d.viaDispatcher = d.viaDispatcher || len(d.handlers) == 0
-	isSubcommand := slices.ContainsFunc(at.node.All(), func(field *syntax.Node) bool { return commandFields[field.Label()] })
-	if d.isResolved() && !strings.Contains(d.name, " ") && !isSubcommand {
-		in.addDefinition(d)
-	}
-}
-
-// commandFields belong to the subcommand of a command line, which has a name and a description too.
-var commandFields = text.WordSet("flags aliases usage subcommands")

@@ -4,69 +4,64 @@
 //
 // Servers register tools through wrappers, factories, tables and loops, in more styles than patterns
 // could list. So the package matches no shapes of code. It lowers every language to one form (package
-// syntax), runs that form on values that are only partly known, and watches which library calls the
+// syntax), runs an abstract interpreter on that form, and watches which library calls the
 // run arrives at. What it knows of particular libraries is their names and signatures.
 //
-// # Values
+// # Abstract values
 //
-// A [value] is what is known of an expression.
+// A [value] is what is known about an expression.
 //
-//   - A text may have holes: "ls " + x is "ls " and a [hole]. A name with a hole is unresolved.
-//   - Lists, objects, functions, classes and modules of the tree are modelled as what they are.
-//   - What comes from outside the tree is unknown, but remembers its name, what it is a member or a
-//     result of, and its arguments. Thus z.string().describe("…") is a chain of three calls that can
-//     be read later, with no model of zod having run.
-//   - An [either] holds the possibilities that different branches left.
+//   - A text may have holes: "ls " + x is "ls " followed by a [hole]. A name with a hole is unresolved.
+//   - Lists, objects, functions, classes and modules of the tree are modelled directly.
+//   - A value from outside the tree is unknown, but keeps its access path: its name, the value that it is a member
+//     or a result of, and its arguments. So z.string().describe("…") is a chain of calls that can be read later,
+//     without a model of zod.
+//   - A [union] holds the alternatives that different branches produced.
 //
-// Values are shared freely, so they are copied rather than changed. What code can change lives in a
-// [slot] (a variable or a field) or among the items of a [box].
+// Values are immutable and shared. Mutable state lives in a [slot] (a variable or a field) or a [heapCell].
 //
 // # Passes
 //
-//  1. Reading (tree.go). Files are parsed side by side. Each gets an [outline]: whether it imports an
-//     SDK, which of its calls are named like registrations, and which names each function calls.
-//  2. Indexing (program.go). Declarations are indexed so that imports and methods can be resolved.
-//     A file is loaded, which for a script means run, when something first needs it.
-//  3. Discovery (discover.go). Scripts are run from the top. Then the functions that lead to a
-//     registration but that nothing called are run on unknown arguments, callers first, so that a
-//     wrapper is seen with its real ones. Then the handlers of tools/list are run for their results.
-//     If tools still seem to be missing, whatever has the shape of one is harvested. Test files get
-//     a round of their own afterwards, so that what only they register can be set apart.
-//  4. Flow (flow.go). Each tool's handlers, or else the dispatchers that serve every tool, are run on
-//     arguments that the caller chooses, among the variables that discovery left behind.
+//  1. Parsing (tree.go), in parallel. Each file gets an [outline]: whether it imports an SDK, which of its calls
+//     are named like registrations, and which names each function calls.
+//  2. Indexing (program.go), so that imports and methods can be resolved. A file is loaded on first use (load.go).
+//  3. Discovery (discover.go). Scripts are run from the top. Uncalled functions that lead to a registration are then
+//     run on unknown arguments, callers first, so that a wrapper sees its real arguments. The handlers of tools/list
+//     are run for their results. If tools still seem to be missing, objects with the shape of a tool are taken for
+//     tools. Test files are run last, so that what only they register can be set apart.
+//  4. Taint analysis (flow.go). Each tool's handlers, or else the dispatchers that serve every tool, are run on
+//     tainted arguments, in the state that discovery left.
 //
-// The last two are the same [interpreter], on one core. They differ in what watches a call that
-// leaves the tree: [interpreter.register] or [interpreter.watchSinks].
+// The last two use the same [interpreter]. They differ in what observes a call that leaves the tree:
+// [interpreter.register] or [interpreter.watchSinks].
 //
-// # Undo
+// # Undo log
 //
-// Where a condition is not known, the interpreter takes both sides. Rather than copy its state, it
-// logs each assignment on a trail. It runs one side, notes what that assigned, undoes the trail to the
-// mark, runs the other, and merges: a slot then holds either value. Additions to lists are logged
-// apart and outlast the branch, since a tool that is added under a flag counts.
+// When a condition is undecided, the interpreter runs both sides. It does not copy its state: it logs each
+// assignment, runs one side, notes what that assigned, rolls the log back, runs the other, and merges, so that a
+// slot holds the union of its values. Appends to lists have a log of their own and survive the branch, since a tool
+// that is added under a flag counts.
 //
-// The end of a handler's run undoes both logs, so one tool's flows do not depend on which tools were
-// followed before it. Hence the rule: change a slot with [interpreter.set] and a list with
-// [interpreter.push], unless it was made just now. Work that happens once, such as loading a module,
-// goes through [interpreter.apart], and is never undone.
+// Both logs are rolled back after each handler, so one tool's flows do not depend on the tools before it. Therefore
+// change a slot only with [interpreter.set] and a list with [interpreter.push], unless it was just created. One-time
+// work, such as loading a module, goes through [interpreter.runDetached] and is never undone.
 //
 // # Taint
 //
-// A [taint] on a value says that it holds text of the caller's choice: from which argument, past
-// which places, and with which [marks]. Marks record what happened on the way, such as being quoted or
-// put after other text. For each [danger] they also say whether the text was shown to be harmless, or
-// only met a check that proves too little. A test in a condition changes no value. It yields a [fact]
-// about the argument, which holds on the paths where the test came out that way.
+// A [taint] says that a value holds data from an [origin], by which steps, and with which [marks]. Marks record what
+// happened on the way, such as quoting or concatenation, and for each [danger] whether the data was sanitized or
+// only passed a weak check. A check in a condition changes no value. It yields a [fact] about the origin, which
+// holds on the paths where the condition had that result.
 //
-// When a taint reaches a [sink] and is not harmless for the sink's danger, that is a [flow]. Its [rank]
-// tells an accident from a weak check, and both from a tool whose job it is to run what it is given.
+// A taint that reaches a [sink] without being sanitized for its danger is a [flow]. Its [rank] tells a plain flaw
+// from one behind a weak check, and both from a tool whose purpose is to run what it is given.
 //
-// # Ending
+// # Termination
 //
-// The code is hostile, so every run must end soon. A loop is not run until nothing changes, but once
-// for each known item; calls nest to a fixed depth; and work is paid for in steps, from a budget for
-// each run and one for the tree. A run that its budget cuts short is a gap, as is a definition whose
-// name, description or handler stays unknown. docs/source.md lists what can be missed without one.
+// The code is untrusted, so every run must end quickly. There is no fixpoint: a loop runs once for each known item.
+// Calls nest to a fixed depth, and all work is charged in steps against a budget for each run and one for the tree.
+// A run that exhausts its budget is a gap, as is a definition whose name, description or handler stays unknown.
+// docs/source.md lists what can be missed without a gap.
 //
 // # Adding an SDK
 //

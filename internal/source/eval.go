@@ -1,114 +1,14 @@
-// This file holds the interpreter's state and evaluates expressions.
+// This file evaluates expressions.
 
 package source
 
 import (
 	"cmp"
-	"context"
 	"strconv"
 	"strings"
 
-	"mcpvet/internal/limits"
 	"mcpvet/internal/source/syntax"
 )
-
-// An interpreter runs the common form on values that are only partly known.
-// Discovery and data flow are both such runs: one watches for registrations,
-// the other gives a handler tainted arguments and watches for sinks. It takes
-// both sides of a branch and each loop's body once for each known item, so
-// every run ends; a budget of steps bounds how late.
-type interpreter struct {
-	ctx      context.Context
-	program  *program
-	registry *registry
-	flow     *flowRun // nil during discovery
-
-	unknown, null, noReturn *value
-
-	exit      exit
-	facts     []fact
-	undoLog   []slotWrite    // assignments, so that a branch or a whole run can be undone
-	appendLog []appendRecord // additions to lists, which only the end of a run undoes
-	frames    []*frame
-	depth     int
-	counters  []loopCounter
-
-	openSchemas []*syntax.Node // the functions of the lazy schemas that are being read
-
-	steps, stepLimit int
-}
-
-// An exit says how the current path has left its statement. Of several paths, the lowest exit counts.
-type exit uint8
-
-const (
-	exitNormal exit = iota
-	exitJump
-	exitReturn
-	exitThrow
-)
-
-// A slotWrite pairs a slot with a value: in the trail the one to put back, in an outcome the one that was assigned.
-type slotWrite struct {
-	slot  *slot
-	value *value
-}
-
-// A appendRecord is the length of a list before something was added to it.
-type appendRecord struct {
-	heap   *heapCell
-	length int
-}
-
-// A scope holds the names of a file, a package, a call or a block.
-type scope struct {
-	slotTable
-	parent *scope
-	file   *file
-	frame  *frame   // the call that it belongs to; nil outside functions
-	stars  []*value // modules whose names are all imported
-}
-
-func (s *scope) inner() *scope { return &scope{parent: s, file: s.file, frame: s.frame} }
-
-func (in *interpreter) exhausted() bool { return in.steps >= in.stepLimit }
-
-// set assigns in a way that can be undone.
-func (in *interpreter) set(cell *slot, v *value) {
-	in.undoLog = append(in.undoLog, slotWrite{cell, in.read(cell)})
-	cell.value = v
-}
-
-func (in *interpreter) push(list *value, items ...*value) {
-	in.appendLog = append(in.appendLog, appendRecord{list.heap, len(list.heap.items)})
-	for _, item := range items {
-		list.heap.items = append(list.heap.items, in.withPathFacts(item))
-	}
-}
-
-// read returns a slot's value, or nil if it has none.
-func (in *interpreter) read(cell *slot) *value {
-	if cell == nil {
-		return nil
-	}
-	if compute := cell.compute; compute != nil {
-		cell.compute = nil
-		in.runDetached(func() { cell.value = compute() })
-	}
-	return cell.value
-}
-
-// runDetached does work that happens once, such as loading a module, outside the
-// current path: it is never undone, and no handler is blamed for it.
-func (in *interpreter) runDetached(work func()) {
-	saved := *in
-	in.exit, in.facts, in.undoLog, in.appendLog, in.frames, in.counters, in.flow = exitNormal, nil, nil, nil, nil, nil, nil
-	in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
-	work()
-	spent := in.steps - saved.steps
-	*in = saved
-	in.steps, in.stepLimit = in.steps+spent, min(in.stepLimit+spent, in.program.stepLimit)
-}
 
 // eval never returns nil: what it cannot compute, or has no steps left for, is unknown.
 func (in *interpreter) eval(n *syntax.Node, env *scope) *value {
@@ -122,28 +22,6 @@ func (in *interpreter) eval(n *syntax.Node, env *scope) *value {
 	}
 	return v
 }
-
-// descend takes a step into something that may recur. If it returns true, the caller has to ascend again.
-func (in *interpreter) descend() bool {
-	const maxDepth, deadlineCheckInterval = 8 * limits.SourceNesting, 1 << 14
-	if in.exhausted() {
-		return false
-	}
-	in.steps++
-	if in.steps >= in.program.nextDeadlineCheck {
-		in.program.nextDeadlineCheck = in.steps + deadlineCheckInterval
-		if in.ctx.Err() != nil {
-			in.program.stepLimit, in.stepLimit = 0, 0
-		}
-	}
-	if in.depth > maxDepth {
-		in.stepLimit = 0
-	}
-	in.depth++
-	return true
-}
-
-func (in *interpreter) ascend() { in.depth-- }
 
 func (in *interpreter) evalNode(n *syntax.Node, env *scope) *value {
 	at := place{env.file, n}
@@ -261,13 +139,13 @@ func (in *interpreter) fieldSlot(object *value, key string) *slot {
 	return object.heap.slot(key)
 }
 
-// setNew fills a field of an object that is being made, which no branch has to undo.
+// setNew sets a field of an object under construction, without logging the write.
 func (in *interpreter) setNew(object *value, key string, v *value) {
 	in.fieldSlot(object, key).value = v
 }
 
-// copyFields copies the fields of an object, or a list of pairs, into another. If the source is one of several
-// possibilities, its fields may be what they were before.
+// copyFields copies the fields of an object, or a list of pairs, into object. If source is a union, each field may
+// also keep its old value.
 func (in *interpreter) copyFields(object, source *value) {
 	for _, alt := range source.alternatives() {
 		switch alt.kind {
@@ -301,7 +179,7 @@ func (in *interpreter) copyFields(object, source *value) {
 	}
 }
 
-// restKey is the field that answers for the ones that an object does not list.
+// restKey is the key of the field that stands for all the fields of an object that are not known by name.
 const restKey = hole + "rest"
 
 func (in *interpreter) boolean(yes bool) *value {
@@ -413,7 +291,8 @@ func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
 	return result.implying(implied)
 }
 
-// decide says which way a condition goes. Discovery lets no flag decide, since a registration under one still counts.
+// decide evaluates a condition. Discovery treats boolean flags as undecided, since a tool that is registered under a
+// flag still counts.
 func (in *interpreter) decide(condition *value) truth {
 	if in.flow == nil && condition.kind == kindScalar && !condition.isNull() {
 		return undecided

@@ -1,26 +1,14 @@
-// This file follows one tool's arguments through its handlers, and ranks the flows that reach a sink.
+// This file follows one tool's arguments through its handlers, and records the flows that reach a sink.
 
 package source
 
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/source/syntax"
-	"mcpvet/internal/text"
-)
-
-// A rank says how much a flow is to be feared.
-type rank uint8
-
-const (
-	rankAccident  rank = iota
-	rankWeakCheck      // it passes a check that does not prove it harmless
-	rankByDesign       // running the caller's text is the tool's job
-	rankCount
 )
 
 // A flow is the way from some arguments of one tool to one sink.
@@ -43,9 +31,9 @@ type flowRun struct {
 	effects        []effect
 	calls          map[*syntax.Node]callRecord
 	commands       map[*value][]*value
-	pendingHandler *syntax.Node // the handler, until its wrapper has passed it something of the caller's
-	dispatched     bool         // the tool's name decided something
-	truncatedAt    place        // where a limit ended the following, if one did
+	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
+	dispatched     bool         // the tool's name decided a branch or a look-up
+	truncatedAt    place        // where a limit stopped the analysis, if one did
 }
 
 type flowKey struct {
@@ -54,14 +42,13 @@ type flowKey struct {
 	rank   rank
 }
 
-// A callRecord counts the calls of a function that were given nothing of the caller's, and keeps the last result.
+// A callRecord counts a function's calls with untainted arguments, and keeps the last result.
 type callRecord struct {
 	untainted int
 	last      *value
 }
 
-// follow runs a tool's handlers, or the dispatchers, on arguments that the caller chooses, and undoes all that
-// they did.
+// follow runs a tool's handlers, or the dispatchers, on tainted arguments, and then undoes their writes.
 func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	run := &flowRun{
 		tool:     tool,
@@ -105,7 +92,7 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	return run
 }
 
-// selectorOf names the member of a request that says what is wanted.
+// selectorOf names the member of a request that selects a prompt or a resource.
 var selectorOf = map[model.ListKind]string{model.ListPrompts: "name", model.ListResources: "uri"}
 
 // calledOn gives a Rust method its record: as self, or else as its first parameter.
@@ -118,8 +105,8 @@ func (v *value) calledOn(record *value) *value {
 	return v
 }
 
-// runHandler goes through a Python decorator's wrapper, for its checks. If that is not seen to call the handler,
-// the handler runs bare.
+// runHandler calls a handler through its Python decorator's wrapper, which may check the arguments. If the wrapper is
+// not seen to call the handler, the handler is called directly.
 func (in *interpreter) runHandler(handler *value, args []arg) {
 	if f := handler.function; f.wrapper.is(kindFunction) && handler.from == nil && len(args) == len(f.params()) {
 		named := slices.Clone(args)
@@ -136,8 +123,8 @@ func (in *interpreter) runHandler(handler *value, args []arg) {
 	in.invoke(handler, args, handler.at)
 }
 
-// deduplicate leaves each sink one flaw and one capability. A path that the
-// caller may give whole is no flaw for also being joined to a folder.
+// deduplicate keeps at most one flaw and one by-design flow for each sink. An argument that may by design be any path
+// is not also reported as escaping a folder.
 func (run *flowRun) deduplicate() {
 	for _, f := range run.flows {
 		other := func(r rank) *flow { return run.bySink[flowKey{f.sink.node, f.danger, r}] }
@@ -159,8 +146,8 @@ func hasTaintedInput(receiver *value, args []arg) bool {
 	})
 }
 
-// invokeInFlow follows every call that is given something of the caller's, and the first few of the others.
-// One of those that is costly, such as the start of a browser, is followed once for all tools.
+// invokeInFlow follows every call with a tainted argument, and the first few without. An expensive untainted call,
+// such as starting a browser, is followed once and its effects are reused for all tools.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
 	const maxUntaintedCalls, costlySteps = 3, 20_000
 	record := in.flow.calls[function.node]
@@ -199,7 +186,7 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 	return result
 }
 
-// recordFlow records that a value arrives at a sink.
+// recordFlow records a flow for each taint of v that is not sanitized for the danger.
 func (in *interpreter) recordFlow(c *invocation, risk danger, v *value) {
 	for _, t := range v.allTaints() {
 		m := in.marksOf(t)
@@ -231,7 +218,7 @@ func (m marks) rulesOut(risk danger) bool {
 	return false
 }
 
-// traceOf puts the places that a taint has passed among the calls that are under way.
+// traceOf merges a taint's steps with the current call stack, in order of time.
 func (in *interpreter) traceOf(t taint) []traceStep {
 	const maxSteps = 24
 	var steps []traceStep
@@ -248,62 +235,4 @@ func (in *interpreter) traceOf(t taint) []traceStep {
 	}
 	slices.SortStableFunc(steps, func(a, b traceStep) int { return cmp.Compare(a.time, b.time) })
 	return steps
-}
-
-var (
-	runWords      = text.WordSet("run runs exec execute executes eval evaluate evaluates shell terminal repl")
-	confinedWords = text.WordSet("within inside under sandbox sandboxed confined restricted allowed relative")
-	folderWords   = text.WordSet("directory directories folder folders workspace root sandbox vault project")
-	queryNames    = text.WordSet("sql query statement")
-	fetchWords    = text.WordSet(`fetch fetches request requests download downloads scrape crawl navigate browse
-		http url urls page webpage website`)
-)
-
-// rank tells a flaw from a capability: text that arrives whole, under a name or in a tool that says what will be
-// done with it.
-func (d *definition) rank(risk danger, o *origin, m marks) rank {
-	named := text.AnyIn(text.NameWords(o.name), dangerTopics[risk])
-	whole, weakCheck := !m.has(markPrefixed|markSuffixed), m.has(risk.weakCheck())
-	leads, quoted := !m.has(markPrefixed), m.has(markQuoted)
-	var declared bool
-	switch risk {
-	case dangerShell:
-		declared = whole && (named || d.mentions(runWords)) || named && !quoted && leads && d.mentions(runWords)
-	case dangerOption:
-		declared = named
-	case dangerCode:
-		declared = named && (whole || d.mentions(runWords))
-	case dangerPath:
-		declared = !weakCheck && leads && d.takesAnyPath(named, whole)
-	case dangerHost:
-		declared = leads && named || d.mentions(fetchWords) && (whole || named)
-	case dangerSQL:
-		declared = leads || !quoted && text.AnyIn(text.NameWords(o.name), queryNames)
-	}
-	switch {
-	case declared:
-		return rankByDesign
-	case weakCheck:
-		return rankWeakCheck
-	}
-	return rankAccident
-}
-
-// takesAnyPath is for a path that starts with the caller's text. With more after it, that text is the whole way
-// to a folder, and there is none to lead out of.
-func (d *definition) takesAnyPath(named, whole bool) bool {
-	if !whole {
-		return named
-	}
-	return !d.mentions(confinedWords) || !d.mentions(folderWords)
-}
-
-// mentions reports whether the tool's name, or the start of its description, holds one of the words.
-func (d *definition) mentions(words map[string]bool) bool {
-	const opening = 400
-	if d.words == nil {
-		start := d.name + " " + d.description[:min(len(d.description), opening)]
-		d.words = text.NameWords(strings.ToValidUTF8(start, " "))
-	}
-	return text.AnyIn(d.words, words)
 }

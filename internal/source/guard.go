@@ -1,4 +1,4 @@
-// This file says what a comparison, a search or a library's test shows about a caller's text.
+// This file models the comparisons, searches and library tests that check tainted text.
 
 package source
 
@@ -73,7 +73,7 @@ func compileRegexp(c *libraryCall) *value {
 	return asRegexp(c.subject)
 }
 
-// checkSuffix counts only for a host name, whose end says whose it is.
+// checkSuffix treats a test of a suffix as a check only on a host name, where the suffix names the domain.
 func checkSuffix(c *libraryCall) *value {
 	if taints := c.subject.taints; len(taints) > 0 && taints[0].marks.has(markHostName) {
 		return checkResult(c.subject, dangerHost.sanitized(), dangerHost.weakCheck())
@@ -81,7 +81,8 @@ func checkSuffix(c *libraryCall) *value {
 	return c.in.unknown
 }
 
-// checkCharacters trusts a test of one character too, since code makes it of each in turn.
+// checkCharacters treats a test of a class of characters as a sanitizer, even on a substring: code applies it to each
+// character in a loop.
 func checkCharacters(c *libraryCall) *value {
 	return &value{implies: &branchFacts{ifTrue: factsAboutWhole(c.subject.allTaints(), markSanitized)}}
 }
@@ -102,12 +103,12 @@ func checkInstance(c *libraryCall) *value {
 	return c.in.unknown
 }
 
-// deniedCharacters says what it shows that a text holds none of the characters.
+// deniedCharacters returns the marks of a text that holds none of the characters.
 func deniedCharacters(characters *value) marks {
 	return deniedMarks(func(sample string) bool { return strings.ContainsAny(sample, characters.bestText()) })
 }
 
-// equal compares two values. A caller's text that equals a constant is that constant.
+// equal evaluates a == b. Tainted text that equals a constant is sanitized.
 func (in *interpreter) equal(a, b *value) *value {
 	if a.kind == kindScalar || len(b.taints) > 0 && len(a.taints) == 0 || b.implies != nil || b.form == formTypeOf {
 		a, b = b, a // what is tested comes first
@@ -146,7 +147,7 @@ func (in *interpreter) decideEqual(a, b *value) truth {
 	return undecided
 }
 
-// checkEqual says what it would show about a caller's text that a equals b.
+// checkEqual returns the unknown result of a == b, with the facts that it establishes.
 func (in *interpreter) checkEqual(a, b *value) *value {
 	textB, exactB := b.exact()
 	switch {
@@ -182,7 +183,7 @@ func (in *interpreter) compareIndex(operator string, left *value) *value {
 	return in.unknown.implying(left.implies)
 }
 
-// contains models both a search in a caller's text and a look-up of that text in a list.
+// contains models both a search in tainted text and a look-up of that text in a list.
 func (in *interpreter) contains(container, item *value) *value {
 	if container.text == "parents" && len(container.taints) > 0 {
 		return checkResult(container, containedMarks(container), 0)
@@ -207,7 +208,7 @@ func (in *interpreter) contains(container, item *value) *value {
 	return checkResult(item, markSanitized, dangerHost.weakCheck()) // an allowlist, or else a denylist
 }
 
-// absenceMarks says what it shows that a caller's text does not hold the needle.
+// absenceMarks returns the marks of a text that does not contain the needle.
 func absenceMarks(needle string) marks {
 	switch needle {
 	case "..", "../":
@@ -224,7 +225,8 @@ func absenceMarks(needle string) marks {
 	return 0
 }
 
-// containedMarks is what a test of containment by path components shows. It needs .. to be resolved first.
+// containedMarks returns the marks of a path that is inside a folder by its components. That sanitizes it only if it
+// was normalised first.
 func containedMarks(v *value) marks {
 	if slices.ContainsFunc(v.allTaints(), func(t taint) bool { return t.marks.has(markNormalised) }) {
 		return dangerPath.sanitized() | dangerOption.sanitized()
@@ -271,11 +273,12 @@ func (in *interpreter) startsWith(subject, prefix *value) *value {
 	return checkResult(subject, ifTrue, ifFalse)
 }
 
-// endsInSeparator accepts one possibility of several, as in: root.endsWith("/") ? root : root + "/".
+// endsInSeparator accepts one alternative of several, as in: root.endsWith("/") ? root : root + "/".
 func endsInSeparator(v *value) bool {
 	return slices.ContainsFunc(v.alternatives(), func(alt *value) bool { return strings.HasSuffix(alt.bestText(), "/") })
 }
 
+// factsAboutWhole returns facts about the origins of the taints, although only a substring was checked.
 func factsAboutWhole(taints []taint, m marks) []fact {
 	return (&value{taints: withMarks(taints, 0, markSubstring)}).factsAbout(m)
 }
@@ -283,7 +286,7 @@ func factsAboutWhole(taints []taint, m marks) []fact {
 var checkWords = text.WordSet(`validate validated valid sanitize sanitise sanitized escape safe secure allowed
 	verify assert guard`)
 
-// assumeCheckByName lowers the confidence in a flow that passes something called a check. The name proves nothing.
+// assumeCheckByName treats a call with a name such as validate or sanitize as a weak check of its first argument.
 func (in *interpreter) assumeCheckByName(c *invocation) {
 	if in.flow == nil || len(c.args) == 0 || len(c.name) < len("safe") {
 		return

@@ -1,4 +1,4 @@
-// This file says what matching or replacing by a regular expression shows about a caller's text.
+// This file works out which dangers a regular expression rules out.
 
 package source
 
@@ -50,7 +50,7 @@ func (in *interpreter) matchRegexp(c *invocation, pattern, content *value) *valu
 	return result
 }
 
-// A regexpMarks is what a pattern shows about a text.
+// regexpMarks are the marks that a regular expression establishes for a text.
 type regexpMarks struct {
 	ifMatches, ifNot marks
 	ofMatch          marks // about the part that it matched
@@ -189,7 +189,7 @@ func canStartWith(re *resyntax.Regexp, c rune) bool {
 	return slices.ContainsFunc(re.Sub, func(sub *resyntax.Regexp) bool { return canStartWith(sub, c) })
 }
 
-// replacementMarks knows the replacements that make text safe: taking characters out, and doubling or closing quotes.
+// replacementMarks recognises the replacements that make text safe: taking characters out, and doubling or closing quotes.
 func (in *interpreter) replacementMarks(old *value, replacement string) marks {
 	switch target := old.text; {
 	case target == "'" && (replacement == `'\''` || replacement == `'"'"'`):

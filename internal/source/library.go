@@ -1,5 +1,4 @@
-// This file finds the model of a call that the tree does not define, and says what is assumed of a call without one.
-// The models are rows in the tables of library_*.go and guard.go: to teach the engine a library function, add a row.
+// This file finds the model of a library call. The models are rows in the tables of library_*.go and guard.go.
 
 package source
 
@@ -42,16 +41,16 @@ type library struct {
 	others []callModel // for the names that no row lists
 }
 
-// libraries are built on first use.
+// libraries holds each language's table, which is built on first use.
 var libraries [langCount]func() *library
 
 // iterators are the names in iterationModels.
 var iterators = map[string]bool{}
 
-// callsForEach knows the library functions that call their argument with each element.
+// callsForEach recognises the library functions that call their argument with each element.
 func callsForEach(name string) bool { return iterators[name] }
 
-// init derives from the tables what their own models depend on, which an initialiser cannot.
+// init builds the indexes of the models. An initialiser cannot, since the models refer to the indexes.
 func init() {
 	for _, row := range iterationModels {
 		maps.Copy(iterators, text.WordSet(row.names))
@@ -167,7 +166,8 @@ var (
 		serde_json Value shlex shell_escape shell_words urlencoding`)
 )
 
-// operands splits a call into what it is about and the rest.
+// operands returns the subject of a call, which is its receiver or else its first argument, and the other positional
+// arguments.
 func (c *invocation) operands() (subject *value, rest []*value) {
 	rest = positional(c.args)
 	if !c.isStatic() {
@@ -192,164 +192,10 @@ func (c *invocation) isStatic() bool {
 	return r.imported || namespaces[r.text] || isSubmodule
 }
 
-// owner is the name that the receiver goes by, if any.
+// owner returns the name of the receiver, or "".
 func (c *invocation) owner() string {
 	if c.receiver == nil {
 		return ""
 	}
 	return c.receiver.text
-}
-
-// callExternal is a call of something that the tree does not define.
-func (in *interpreter) callExternal(callee *value, c *invocation) *value {
-	if callee.called {
-		c.receiver = callee
-	}
-	// An abstract method of the tree may be named like a library's.
-	if r := c.receiver; r.is(kindObject) && r.class != nil && r.class.declared(c.name).isMethod() {
-		if v := in.callImplementations(c); v != nil {
-			return v
-		}
-	}
-	if in.flow == nil {
-		registered := in.register(callee, c)
-		if registered {
-			return c.unknownResult()
-		}
-	} else {
-		in.watchSinks(c)
-	}
-	if v := in.callLibrary(c); v != nil {
-		return v
-	}
-	in.assumeCheckByName(c)
-	if v := in.callImplementations(c); v != nil {
-		return v
-	}
-	if in.flow == nil {
-		in.assumeFilled(c)
-	}
-	result := c.unknownResult()
-	if c.receiver != nil && c.receiver.kind != kindObject {
-		result.taints = c.receiver.allTaints()
-	}
-	if callee.called { // what a library made of a function is taken to call it
-		if f := callee.wrappedFunction(); f != nil {
-			return in.call(f, c)
-		}
-	}
-	result.taints = joinTaints(result.taints, in.callCallbacks(c))
-	return result
-}
-
-// wrappedFunction is the function that was handed to the library call that gave v, or nil.
-func (v *value) wrappedFunction() *value {
-	const maxLayers = 4
-	for layer := 0; layer < maxLayers && v.is(kindUnknown) && len(v.args) > 0; layer++ {
-		for _, a := range v.args {
-			if f := a.value.alternative(kindFunction); f != nil {
-				return f
-			}
-		}
-		v = v.args[0].value
-	}
-	return nil
-}
-
-// callImplementations calls each method of the tree that the call may reach. It returns nil if there is none.
-func (in *interpreter) callImplementations(c *invocation) (result *value) {
-	r := c.receiver
-	if !r.is(kindUnknown) && !r.is(kindObject) || r.isImported() && !r.comesFrom(isContainer) || len(r.taints) > 0 {
-		return nil
-	}
-	if in.flow != nil && !hasTaintedInput(nil, c.args) && r.kind != kindObject {
-		return nil
-	}
-	for _, method := range in.implementations(c) {
-		result = union(result, in.call(method, c))
-	}
-	return result
-}
-
-var containerLibraries = text.WordSet(`awilix inversify tsyringe typedi dependency_injector injector punq
-	dishka lifespan_context`)
-
-// isContainer knows the libraries for dependency injection, and the state in a Python SDK's context, which hand
-// back the tree's own objects.
-func isContainer(name string) bool { return containerLibraries[name] }
-
-// asksContainer knows a call such as container.get(Store).
-func (c *invocation) asksContainer() bool {
-	isGetter := c.name == "get" || c.name == "getBean" || c.name == "getInstance"
-	return (c.name == "resolve" || isGetter && c.receiver.is(kindUnknown)) && c.arg(0).kind == kindClass
-}
-
-// isImported reports whether v comes from a library.
-func (v *value) isImported() bool {
-	for range maxChainLength {
-		if v == nil || v.imported {
-			break
-		}
-		v = v.from
-	}
-	return v != nil && v.imported
-}
-
-func (v *value) comesFromCall() bool {
-	for i := 0; i < maxChainLength && v != nil; i, v = i+1, v.from {
-		if v.called {
-			return true
-		}
-	}
-	return false
-}
-
-// callCallbacks assumes that a library calls the functions that it is given, and hands on the text that they return.
-func (in *interpreter) callCallbacks(c *invocation) (returned []taint) {
-	for i, a := range c.args {
-		f := a.value
-		if f.kind != kindFunction || in.flow == nil && !in.registry.leadsToRegistration(f.function.node) {
-			continue
-		}
-		args := in.unknownArgs(f.function)
-		if c.receiver != nil && len(c.receiver.taints) > 0 && len(args) > 0 {
-			args[0].value = c.receiver
-		} else if extra := argAt(c.args[i+1:], -1, "args"); extra != nil { // Thread(target=f, args=…)
-			args = argsOf(in.elements(extra)...)
-		}
-		v := in.invoke(f, args, c.at)
-		if v.heap == nil {
-			returned = joinTaints(returned, v.taints)
-		}
-	}
-	return returned
-}
-
-// property reads a member of text or of an unknown value, or returns nil.
-func (in *interpreter) property(v *value, name string) *value {
-	if named := argAt(v.args, -1, name); named != nil {
-		return named
-	} else if part := in.schemaMember(v, name); part != nil {
-		return part
-	}
-	if v.kind == kindText && len(v.taints) == 0 && name == "value" { // of an enumeration's member
-		return v
-	} else if len(v.taints) == 0 {
-		return nil
-	}
-	switch name {
-	case "length", "size", "success", "error":
-		return in.unknown
-	case "hostname", "host", "netloc", "origin", "Host":
-		return v.derived(markHostName)
-	case "protocol", "scheme", "Scheme", "suffix", "port":
-		return in.unknown
-	case "name", "stem", "base":
-		if v.taints[0].marks.has(markComponents) {
-			return v.derived(dangerPath.sanitized())
-		}
-	case "pathname", "search", "query", "Path", "RawQuery":
-		return v.derived(markSubstring | dangerHost.sanitized())
-	}
-	return &value{text: name, from: v, taints: v.taints}
 }

@@ -123,7 +123,7 @@ func growsList(added func(c *libraryCall) []*value) callModel {
 
 func zeroOfType(c *libraryCall) *value { return c.in.zeroValue(c.argNode(0), c.scope) }
 
-// copyList takes a number for a capacity.
+// copyList models list(x) and its like. A number as the argument is a capacity.
 func copyList(c *libraryCall) *value {
 	if len(c.args) == 0 || c.subject.kind == kindScalar {
 		return listOf()

@@ -16,14 +16,14 @@ var iterationModels = []libraryFunction{
 		iterates(func(in *interpreter, t iterationResults) *value { return in.unknown.implying(t.implies) })},
 }
 
-// iterationResults is what came of calling a function for each item of a collection.
+// iterationResults are the results of calling a function for each item of a collection.
 type iterationResults struct {
 	results []*value
 	kept    []*value     // the items for which the result may be true, with what that shows about them
 	implies *branchFacts // of all the results
 }
 
-// iterates models a function that calls another for each item, and makes its result of the turns.
+// iterates models a function that calls a callback for each item; finish computes its result.
 func iterates(finish func(*interpreter, iterationResults) *value) callModel {
 	return func(c *libraryCall) *value {
 		f, over := c.iteration()

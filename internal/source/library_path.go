@@ -30,7 +30,7 @@ var pathModels = []libraryFunction{
 	{inAny, "Hostname getHost host_str host domain", hostOfAddress},
 }
 
-// joinPathParts knows where joining also resolves "..", and where an absolute part replaces those before it.
+// joinPathParts recognises where joining also resolves "..", and where an absolute part replaces those before it.
 func joinPathParts(c *libraryCall) *value {
 	l := c.language()
 	meansOtherwise := c.owner() == "Promise" || c.arg(0).kind == kindClass || c.receiver.comesFrom(isContainer)
@@ -55,7 +55,7 @@ func newPathObject(c *libraryCall) *value {
 	return c.in.joinPath(c.all(), 0, c.at).marked(markComponents)
 }
 
-// cleanRootedPath knows that in Clean("/" + p) no ".." climbs above the root.
+// cleanRootedPath recognises that in Clean("/" + p) no ".." climbs above the root.
 func cleanRootedPath(c *libraryCall) *value {
 	if c.subject.bestText() != "/"+hole {
 		return nil
@@ -71,7 +71,7 @@ func parsePath(c *libraryCall) *value {
 	return c.subject.derived(markSubstring | markComponents)
 }
 
-// newAddress takes a name as common as "parse" for a URL's only where it or its owner says so.
+// newAddress models parsing a URL. A name as common as parse counts only if it or its owner mentions a URL or URI.
 func newAddress(c *libraryCall) *value {
 	saysURL := strings.Contains(strings.ToLower(c.owner()+c.name), "ur") || c.name == "Request"
 	switch {
@@ -102,7 +102,7 @@ func resolvedURL(base, reference *value) *value {
 // joinPath gives marks to the parts after the first.
 func (in *interpreter) joinPath(parts []*value, gained marks, at place) *value {
 	if first := parts[0]; len(parts) > 1 && first.called && strings.Contains(strings.ToLower(first.text), "wd") {
-		parts = parts[1:] // the working folder confines nothing, and is not meant to
+		parts = parts[1:] // joining to the working folder is not meant to confine a path
 	}
 	if len(parts) == 1 {
 		return parts[0]

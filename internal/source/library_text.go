@@ -35,7 +35,7 @@ var textModels = []libraryFunction{
 		derives(markSubstring)},
 }
 
-// percentEncoded is what it proves that all but letters and digits are encoded. A leading "-" stays.
+// percentEncoded are the marks of percent-encoded text. A leading "-" survives the encoding.
 const percentEncoded = markSanitized &^ (1<<dangerOption | 1<<dangerDecode)
 
 // anyQuote are the names that quote for whatever their library is about.
@@ -134,7 +134,7 @@ func appendText(c *libraryCall) *value {
 	return joined
 }
 
-// pushPath takes the subject for a PathBuf, since earlier rows have dealt with lists and text.
+// pushPath models PathBuf::push. Earlier rows have handled lists and text.
 func pushPath(c *libraryCall) *value {
 	if len(c.arg(0).taints) == 0 {
 		return nil

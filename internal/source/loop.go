@@ -9,15 +9,15 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A loopCounter is the index of a loop in progress. Its value is unknown, so it decides no
-// branch and spells no name. But in discovery, a list that it indexes gives one item a turn.
+// A loopCounter is the index variable of a running loop. Its value is unknown, but in discovery a list that it indexes
+// yields one item for each iteration.
 type loopCounter struct {
-	value                 *value // of this turn; nil if the loop has none
+	value                 *value // in this iteration; nil if the loop has none
 	iteration, iterations int
-	unbounded             bool // only the lists that it indexes tell how many turns there are
+	unbounded             bool // the number of iterations is taken from the lists that it indexes
 }
 
-// iterate runs a loop's body for each item. The body may name its counter with setCounter.
+// iterate runs a loop's body for each item. The body may declare its index variable with setCounter.
 func (in *interpreter) iterate(items []*value, body func(item *value)) {
 	own := len(in.counters)
 	in.counters = append(in.counters, loopCounter{iterations: len(items), unbounded: len(items) == 1})
@@ -34,10 +34,11 @@ func (in *interpreter) setCounter(v *value) {
 	}
 }
 
-// itemAtCounter returns nil unless key is a counter that comes to each item of the list.
+// itemAtCounter returns the list's item for the current iteration, or nil unless key is a counter that covers the
+// list.
 func (in *interpreter) itemAtCounter(list, key *value) *value {
 	i, items := slices.IndexFunc(in.counters, func(c loopCounter) bool { return c.value == key }), list.heap.items
-	if i < 0 || len(items) == 0 || items[0].kind == kindScalar { // a table of numbers is not worth the turns
+	if i < 0 || len(items) == 0 || items[0].kind == kindScalar { // a table of numbers cannot hold definitions
 		return nil
 	}
 	c := &in.counters[i]
@@ -66,7 +67,7 @@ func comparedName(head *syntax.Node) *syntax.Node {
 	return nil
 }
 
-// bindLoopVariables binds a loop's variables. One that counts does not keep its first value.
+// bindLoopVariables binds a loop's variables for one iteration. A counter becomes unknown.
 func (in *interpreter) bindLoopVariables(loop *syntax.Node, item *value, env *scope) {
 	if pattern := loop.Kid(0); pattern != nil {
 		in.declare(pattern, item, env, false)
@@ -104,7 +105,7 @@ func (in *interpreter) evalLoop(n *syntax.Node, env *scope) *value {
 	in.iterate(items, func(item *value) {
 		iteration := env
 		if hasOwnScope {
-			iteration = env.inner() // closures keep the item of their own turn
+			iteration = env.inner() // closures capture the item of their own iteration
 		}
 		out := in.branch(nil, func() *value {
 			in.bindLoopVariables(n, item, iteration)

@@ -1,3 +1,5 @@
+// This file indexes the parsed files, so that imports and methods can be resolved.
+
 package source
 
 import (
@@ -21,10 +23,10 @@ const (
 	langCount
 )
 
-// isCompiled means that types are enforced, and that a file declares things and runs nothing.
+// isCompiled reports whether the language enforces its types and has no top-level statements to run.
 func (l language) isCompiled() bool { return l != langPython && l != langJavaScript }
 
-// A fileRole says what a file is to the server. Where two register one name, the lower role counts.
+// A fileRole tells source from build output and tests. When two files register one name, the lower role wins.
 type fileRole uint8
 
 const (
@@ -33,7 +35,7 @@ const (
 	roleTest
 )
 
-// A file is one file of the tree. Unless it is code, it has no root.
+// A file is one file of the tree. Its root is nil unless it was parsed as code.
 type file struct {
 	*text.File
 	path        string // inside the tree
@@ -44,7 +46,7 @@ type file struct {
 	scope       *scope // nil until the file is loaded
 	exportsZod  bool   // it is a bundle that exports its copy of zod as z
 	isLibrary   bool   // see isBundledLibrary
-	wastedSteps int    // spent by discovery in its functions, on calls that registered nothing
+	wastedSteps int    // spent by discovery on calls of its functions that registered nothing
 }
 
 // moduleName is what code in Java and Rust calls the package or module that the file belongs to.
@@ -56,6 +58,7 @@ func (f *file) moduleName() string {
 	return stem
 }
 
+// A key is a name within one language, as the program's indexes look it up.
 type key struct {
 	language language
 	name     string
@@ -75,9 +78,9 @@ type program struct {
 	classes           map[*syntax.Node]*classInfo
 	patterns          map[string]regexpMarks
 	bodies            bodyCache
-	costly            map[*syntax.Node][]effect // what each function does that is followed only once; see invokeInFlow
+	costly            map[*syntax.Node][]effect // the effects of each function that is followed only once; see invokeInFlow
 	stepLimit         int
-	nextDeadlineCheck int // the step at which to see whether time is up
+	nextDeadlineCheck int // the step at which to check the context again
 }
 
 func newProgram(tree *tree) *program {
@@ -159,127 +162,4 @@ func nearest(files []*file, from *file) *file {
 		return before
 	}
 	return after
-}
-
-// load runs a script, or declares what a compiled file holds, once.
-func (in *interpreter) load(f *file) *scope {
-	if f.scope != nil {
-		return f.scope
-	}
-	f.scope = &scope{file: f}
-	if f.role == roleTest && !in.registry.inTests {
-		f.role = roleSource // the server itself uses it
-	}
-	switch {
-	case f.language == langGo:
-		f.scope.parent = in.goPackage(path.Dir(f.path))
-		in.declareAll(f, f.scope.parent)
-	case f.language.isCompiled():
-		in.declareAll(f, f.scope)
-	default:
-		in.runDetached(func() { in.runScript(f) })
-	}
-	return f.scope
-}
-
-func (in *interpreter) runScript(f *file) {
-	if f.language == langJavaScript {
-		module, exports := newObject(), newObject()
-		in.setNew(module, "exports", exports)
-		f.scope.parent = &scope{file: f}
-		f.scope.parent.slot("module").value, f.scope.parent.slot("exports").value = module, exports
-		in.hoist(f.root, f.scope)
-	}
-	for _, statement := range f.root.All() {
-		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
-		in.eval(statement, f.scope)
-		in.registry.noteExhaustion(in, place{f, statement})
-		in.exit, in.undoLog, in.appendLog = exitNormal, in.undoLog[:0], in.appendLog[:0]
-	}
-}
-
-func (in *interpreter) goPackage(folder string) *scope {
-	if in.program.packages[folder] == nil {
-		in.program.packages[folder] = &scope{}
-		for _, f := range in.program.folders[folder] {
-			if f.language == langGo && f.role != roleTest {
-				in.load(f)
-			}
-		}
-	}
-	return in.program.packages[folder]
-}
-
-// declareAll gives each declaration of a compiled file a slot that is computed on first use.
-func (in *interpreter) declareAll(f *file, home *scope) {
-	syntax.EachDeclaration(f.root, func(n *syntax.Node) {
-		name := syntax.DeclaredName(n)
-		if n.Kind == syntax.Import {
-			in.evalImport(n, f.scope)
-		}
-		if name == "" || home.find(name) != nil || isExtension(f, n) {
-			return
-		}
-		slot := home.slot(name)
-		slot.constant = n.Text == syntax.Constant
-		slot.compute = func() *value {
-			switch n.Kind {
-			case syntax.Function:
-				return in.closure(n, f.scope)
-			case syntax.Class:
-				return in.gatherClass(place{f, n}, slot).value
-			}
-			return in.declaredValue(n, f.scope)
-		}
-	})
-}
-
-// gatherClass makes a class of a declaration and of the others that add methods to it.
-func (in *interpreter) gatherClass(at place, slot *slot) *classInfo {
-	class := in.newClass(at.node, at.file.scope)
-	slot.value = class.value
-	in.fillClass(class, at, at.file.scope)
-	parts := in.program.parts[in.program.partKey(at.file, at.node.Text)]
-	owners := in.program.declaring[key{langRust, at.node.Text}]
-	const maxNamesakes = 64 // past this many types of one name, only the type's own file is searched
-	if len(owners) > maxNamesakes && at.file.language == langRust {
-		first, _ := slices.BinarySearchFunc(parts, at, func(a, b place) int {
-			return strings.Compare(a.file.path, b.file.path)
-		})
-		parts = parts[first:min(len(parts), first+maxNamesakes)]
-	}
-	for _, part := range parts {
-		belongs := part.file.language == langGo ||
-			isExtension(part.file, part.node) && nearest(owners, part.file) == at.file
-		if part.node != at.node && belongs && (part.file.role != roleTest || part.file == at.file) {
-			in.program.classes[part.node] = class
-			in.fillClass(class, part, in.load(part.file))
-		}
-	}
-	return class
-}
-
-// classAt returns the class that a top-level declaration makes or adds to.
-func (in *interpreter) classAt(at place) *classInfo {
-	in.lookup(at.node.Text, in.load(at.file))
-	if in.program.classes[at.node] == nil {
-		in.runDetached(func() { in.fillClass(in.newClass(at.node, at.file.scope), at, at.file.scope) })
-	}
-	return in.program.classes[at.node]
-}
-
-// global finds a declaration in Java or Rust: in the module that the code names, else the nearest.
-func (in *interpreter) global(name, module string, from *file) *value {
-	files := in.program.declaring[key{from.language, module + "." + name}]
-	if len(files) == 0 {
-		files = in.program.declaring[key{from.language, name}]
-	}
-	if f := nearest(files, from); f != nil && (f.role != roleTest || from.role == roleTest) {
-		return in.read(in.load(f).find(name))
-	}
-	if from.language == langRust && in.program.modules[key{langRust, name}] || name == "crate" ||
-		name == "super" && from.language == langRust {
-		return &value{kind: kindModule, text: name, module: &scope{file: from}}
-	}
-	return nil
 }

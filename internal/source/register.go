@@ -1,3 +1,5 @@
+// This file recognises the SDK calls and annotations that register a definition.
+
 package source
 
 import (
@@ -9,7 +11,7 @@ import (
 	"mcpvet/internal/source/syntax"
 )
 
-// mayRegister reports, from syntax alone, whether a call is worth reaching.
+// mayRegister reports, from its name and number of arguments, whether a call may be a registration.
 func mayRegister(language language, name string, arguments int) bool {
 	if _, registers := signatureOf(language, name); registers || name == "setRequestHandler" || serverMakers[name] {
 		return true
@@ -71,8 +73,8 @@ func (in *interpreter) registerUpdate(c *invocation) {
 	}
 }
 
-// registerInBundledSDK counts a call that has a registration's shape but goes to
-// the tree's own code and registered nothing there: an SDK that was bundled in.
+// registerInBundledSDK handles a call that looks like a registration, went to the tree's own code and registered
+// nothing there, which means that an SDK is bundled.
 func (in *interpreter) registerInBundledSDK(c *invocation) {
 	if c.language() != langJavaScript || c.receiver == nil || !in.registry.usesSDK[langJavaScript] {
 		return
@@ -273,11 +275,11 @@ func (d *draft) isUnknownText(i int) bool {
 		i == 1 && d.signature.descriptionSecond && len(d.values) >= withDescription && !v.comesFrom(isSchemaLibrary)
 }
 
-// registerOne adds the definition that some values make up: one for each choice, if they have several.
+// registerOne adds the definition that some values make up: one for each alternative, if they are unions.
 func (in *interpreter) registerOne(kind model.ListKind, c *invocation, values []*value) {
-	if choices := choices(values); choices != nil {
-		for _, choice := range choices {
-			in.registerOne(kind, c, choice)
+	if split := splitArguments(values); split != nil {
+		for _, one := range split {
+			in.registerOne(kind, c, one)
 		}
 		return
 	}

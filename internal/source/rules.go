@@ -69,8 +69,8 @@ var flowRules = [dangerCount][rankCount]*model.Rule{
 	}, "deserialization-weak-check", nil),
 }
 
-// ranked declares the rules of one kind of sink. What the two lower ranks leave unsaid comes from the rule for an accident.
-// Where no tool has the sink as its job, byDesign is nil and such a flow counts as an accident.
+// ranked declares the three rules of one danger. The weak-check and by-design rules inherit their other fields from
+// accident. If byDesign is nil, no tool has this sink as its purpose, and such a flow counts as an accident.
 func ranked(accident model.Rule, weakCheck model.RuleID, byDesign *model.Rule) [rankCount]*model.Rule {
 	doubted := accident
 	doubted.ID, doubted.Severity = weakCheck, accident.Severity-1
@@ -86,7 +86,7 @@ func ranked(accident model.Rule, weakCheck model.RuleID, byDesign *model.Rule) [
 	return [...]*model.Rule{&accident, &doubted, DataflowCheck.Declare(byDesign)}
 }
 
-// BehaviorCheck holds the rules for a handler that belies its description.
+// BehaviorCheck holds the rules for a handler that contradicts its description.
 var BehaviorCheck = &model.Check{
 	Name:  "behavior",
 	Kind:  model.KindExposure,

@@ -68,7 +68,7 @@ func (s *schema) isClosed() bool {
 	return s.closed || s.kind == "number" || s.kind == "integer" || s.kind == "boolean"
 }
 
-// guaranteedMarks is what a value is known to be harmless for, once it has passed the schema.
+// guaranteedMarks returns the marks of a value that the schema has accepted.
 func (s *schema) guaranteedMarks() marks {
 	marks := s.marks
 	if s.isClosed() {
@@ -80,7 +80,7 @@ func (s *schema) guaranteedMarks() marks {
 	return marks
 }
 
-// constrained is v after a schema or type has accepted it.
+// constrained returns v with what a schema or a type guarantees about it.
 func (in *interpreter) constrained(v *value, schema *schema) *value {
 	switch {
 	case schema == nil || len(v.taints) == 0:
@@ -245,7 +245,7 @@ func (in *interpreter) schemaOfClass(class *classInfo) *schema {
 	return class.schema
 }
 
-// schemaOfOptions reads mcp-go's WithString("name", Description(…)) and its kin.
+// schemaOfOptions reads mcp-go's WithString("name", Description(…)) and its like.
 func (in *interpreter) schemaOfOptions(options []arg) *schema {
 	s := &schema{kind: "object"}
 	for _, option := range options {
@@ -270,7 +270,7 @@ func (in *interpreter) schemaOfOptions(options []arg) *schema {
 	return s
 }
 
-// describesTool knows the options of mcp-go that add no parameter.
+// describesTool recognises the options of mcp-go that add no parameter.
 func describesTool(option *value) bool {
 	return option.called && option.isImported() && !strings.Contains(option.text, "InputSchema") &&
 		len(option.args) <= 1 || strings.Contains(option.text, "Icons")

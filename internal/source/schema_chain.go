@@ -1,4 +1,4 @@
-// This file reads the schemas that zod and its kin build by chains of calls, such as z.string().describe("…").
+// This file reads the schemas that zod and its like build by chains of calls, such as z.string().describe("…").
 // No model of those libraries runs: a chain is an unknown value that remembers its calls, and is read when needed.
 
 package source
@@ -15,7 +15,7 @@ var schemaLibraries = text.WordSet("zod z valibot typebox yup joi")
 
 func isSchemaLibrary(name string) bool { return schemaLibraries[name] }
 
-// convertsSchema knows the functions that turn a schema into JSON Schema, such as zodToJsonSchema and schema_for.
+// convertsSchema recognises the functions that turn a schema into JSON Schema, such as zodToJsonSchema and schema_for.
 func convertsSchema(name string) bool {
 	name = strings.ToLower(name)
 	return strings.Contains(name, "schema") && (strings.Contains(name, "json") || strings.Contains(name, "schema_for"))
@@ -219,7 +219,7 @@ func (l schemaLink) applyMask(s *schema, keepsNamed bool) *schema {
 	return kept
 }
 
-// applyClass reads new ZodObject({shape}) and its kin, which is what is left of z.object(…) in a bundle.
+// applyClass reads new ZodObject({shape}) and its like, which is what is left of z.object(…) in a bundle.
 func (l schemaLink) applyClass() *schema {
 	in, settings := l.in, argAt(l.args, 0)
 	if !settings.is(kindObject) {
@@ -279,7 +279,7 @@ func (s *schema) addKeyword(name string, v *value) {
 	}
 }
 
-// zodInternals are the members that lead to what a zod schema wraps.
+// zodInternals are the members through which code reaches what a zod schema wraps.
 var zodInternals = text.WordSet("_def def _zod innerType schema element valueType")
 
 // schemaMember reads the members by which code takes a schema apart. It may return nil.
@@ -298,7 +298,7 @@ func (in *interpreter) schemaMember(v *value, name string) *value {
 		in.setNew(named, cmp.Or(in.attribute(argAt(v.args, 1), "name"), argAt(v.args, 1)).bestText(), v)
 		return named
 	case zodInternals[name] && v.isSchema(), name == "type" && v.form == formZodDef:
-		inside := v.copy() // a walk over the insides sees at each level what the whole schema says
+		inside := v.copy() // each level of the internals stands for the whole schema
 		inside.form = formPlain
 		if name == "_def" || name == "def" {
 			inside.form = formZodDef

@@ -14,13 +14,13 @@ const maxSchemaDepth = 32
 
 func unreadSchema() *schema { return &schema{unread: true} }
 
-// schemaOfValue reads a schema that the code builds: with zod and its kin, as JSON Schema, or from a
+// schemaOfValue reads a schema that the code builds: with zod and its like, as JSON Schema, or from a
 // class. It returns nil if the value is surely no schema.
 func (in *interpreter) schemaOfValue(v *value, depth int) *schema {
 	return in.schemaOfAlternatives(v, depth, in.schemaOfObject)
 }
 
-// schemaOfAlternatives reads all that v may be as one schema. Objects are left to the function.
+// schemaOfAlternatives joins the schemas of all alternatives of v. It calls ofObject for plain objects.
 func (in *interpreter) schemaOfAlternatives(v *value, depth int, ofObject func(*value, int) *schema) (s *schema) {
 	for _, alt := range v.alternatives() {
 		in.steps++

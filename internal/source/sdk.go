@@ -145,7 +145,8 @@ var annotations = map[string]model.ListKind{
 // handlerNames are the fields and methods that hold a definition's handler, as [sameName] spells them.
 var handlerNames = strings.Fields("handler callhandler execute callback fn func run call handle invoke load cb")
 
-// lowLevelRole says what a low-level handler answers, from its method, its schema's name or its decorator.
+// lowLevelRole classifies a low-level handler by its method, its schema's name or its decorator: it lists definitions
+// of a kind, dispatches requests for them, or neither.
 func lowLevelRole(name string) (kind model.ListKind, lists, dispatches bool) {
 	switch strings.TrimSuffix(strings.TrimPrefix(name, "on_"), "RequestSchema") {
 	case "ListTools", "tools/list", "list_tools":
@@ -206,5 +207,5 @@ func mentionsMCP(name string) bool {
 	return strings.Contains(name, "mcp") || strings.Contains(name, "modelcontextprotocol")
 }
 
-// mentionsClient knows the clients whose methods, such as prompt, are named like a server's.
+// mentionsClient recognises the clients whose methods, such as prompt, are named like a server's.
 func mentionsClient(name string) bool { return name == "ChatClient" || name == "ClientSession" }

@@ -11,8 +11,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// committedSecrets finds the credentials that are written out in a file.
-// Tests and samples are left alone: made-up credentials are their business. So is code from elsewhere.
+// committedSecrets finds the credentials that are written out in a file. It skips tests and samples, whose credentials
+// are made up, and vendored code.
 func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 	const maxPerFile, around = 100, 200
 	if f.role == roleTest || isSampleOrVendored(f.path) {
@@ -48,9 +48,8 @@ func isSampleOrVendored(name string) bool {
 		slices.ContainsFunc([]string{"example", "sample", "template", "lock"}, inBase)
 }
 
-// isLiteralSecret asks more of a value that only its label makes a credential.
-// In code it must be a string, not an expression such as token = loadToken(path),
-// and it must look generated, unlike the passwords of demos and local databases.
+// isLiteralSecret filters matches that only a label such as "token =" makes a credential. In code the value must be a
+// string literal, and it must look generated, unlike the passwords of demos and local databases.
 func isLiteralSecret(text string, m redact.SecretMatch, isCode bool) bool {
 	const shortest = 10
 	label, value := text[m.Start:m.Hidden.Start], text[m.Hidden.Start:m.Hidden.End]

@@ -1,4 +1,4 @@
-// This file lists the sinks of each language: the library calls that a caller's text should not reach unchecked.
+// This file lists the sinks of each language: the library calls that tainted text should not reach unchecked.
 
 package source
 
@@ -222,7 +222,7 @@ func (s *sink) matches(c *invocation) bool {
 
 var objectLibraries = text.WordSet("paramiko asyncssh fabric ssh ssh2 node-ssh sharp exceljs")
 
-// isObjectLibrary knows the libraries whose sinks are methods of a connection or a document.
+// isObjectLibrary recognises the libraries whose sinks are methods of a connection or a document.
 func isObjectLibrary(name string) bool { return objectLibraries[name] }
 
 var notLibrary = text.WordSet("OpenRoot Root DirFS cap_std json headers Header data cookies Query environ env")
@@ -243,16 +243,4 @@ func (s *sink) target(c *invocation) *value {
 		return c.arg(2)
 	}
 	return c.arg(s.position, sinkKeywords...)
-}
-
-// dangerTopics are the words by which a name says that it is about a danger.
-var dangerTopics = [dangerCount]map[string]bool{
-	dangerShell:  text.WordSet("command commands cmd cmdline shell bash script code program executable"),
-	dangerOption: text.WordSet("command commands cmd args arguments argv options flags arg"),
-	dangerCode:   text.WordSet("code script source program javascript js python snippet function"),
-	dangerPath: text.WordSet(`path paths file files filename filepath dir directory folder destination dest
-		source src target output location root cwd`),
-	dangerHost:   text.WordSet("url urls uri endpoint link href host hostname domain address webhook"),
-	dangerSQL:    text.WordSet("sql query queries statement statements identifier table"),
-	dangerDecode: text.WordSet("pickle yaml"),
 }

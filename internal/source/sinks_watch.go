@@ -1,18 +1,16 @@
-// This file judges a call of a sink: what it does, and which of its arguments can do harm.
+// This file dispatches a call of a sink by its kind, and judges those of files and requests.
 
 package source
 
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"mcpvet/internal/source/syntax"
-	"mcpvet/internal/text"
 )
 
-// watchSinks looks at a library call for what it does, and for whose text it is given.
+// watchSinks records the effects of a library call, and the flows into it if it is a sink.
 func (in *interpreter) watchSinks(c *invocation) {
 	in.watchRecipients(c)
 	if c.language() == langPython && c.owner() == "git" && c.receiver.from != nil { // GitPython's repo.git.diff(…)
@@ -77,12 +75,6 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 	}
 }
 
-// watchGit judges a library whose methods are the subcommands of git.
-func (in *interpreter) watchGit(c *invocation) {
-	command := []*value{textValue("git"), textValue(c.name)}
-	in.watchArguments(c, append(command, in.flattened(positional(c.args), false).heap.items...), 0)
-}
-
 func (in *interpreter) watchFile(c *invocation, target *value, writes bool) {
 	in.recordFlow(c, dangerPath, target)
 	if writes && !strings.Contains(strings.ToLower(c.name), "mkdir") && c.name != "makedirs" {
@@ -134,220 +126,4 @@ func (in *interpreter) baseAddress(c *invocation) *value {
 		}
 	}
 	return nil
-}
-
-var (
-	queryText = text.LazyRegexp(`(?is)^([\s(\x{fffd}]|--[^\n]*\n|/\*.*?\*/)*` +
-		`(select\s|(insert|replace|merge)\s+(into|or|ignore)\s|update\s.*\sset\s|delete\s+from\s|` +
-		`(create|drop|alter|truncate)\s+\w|with\s.*\bselect\s|` +
-		`(use|describe|desc|show|explain|pragma|grant|call|analyze|switch)\s)`)
-	changingSQL   = text.LazyRegexp(`(?i)^\s*(insert|update|delete|drop|alter|truncate)\s`)
-	databaseWords = text.WordSet(`db database cursor cur conn connection pool sql sqlite sqlite3 sqlx rusqlite
-		pg pgx postgres psycopg psycopg2 asyncpg mysql mysql2 pymysql mssql duckdb knex sequelize prisma jdbc
-		statement stmt tx sqlalchemy gorm`)
-)
-
-func looksLikeQuery(v *value) bool {
-	const maxStartLength = 2_000
-	return slices.ContainsFunc(v.alternatives(), func(alt *value) bool {
-		return alt.kind == kindText && queryText().MatchString(alt.text[:min(len(alt.text), maxStartLength)])
-	})
-}
-
-// statementMethods are the methods that a prepared statement has too, where they take its values.
-var statementMethods = text.WordSet("get Get all run each update")
-
-// watchQuery needs more than a method's name, since anything may have a run or a query.
-func (in *interpreter) watchQuery(c *invocation, query *value) {
-	if query.kind == kindObject {
-		query = union(in.attribute(query, "text", "sql", "query"), in.unknown)
-	}
-	taints := query.allTaints()
-	if query.kind == kindText && changingSQL().MatchString(query.text) {
-		in.noteEffect(c, effectChange, "")
-	}
-	if len(taints) == 0 || query.kind == kindList {
-		return
-	}
-	takesValues := statementMethods[c.name] ||
-		c.receiver.comesFrom(func(name string) bool { return strings.HasPrefix(strings.ToLower(name), "prepare") })
-	namesDatabase := func(name string) bool { return text.AnyIn(text.NameWords(name), databaseWords) }
-	isSQL := c.receiver.comesFrom(namesDatabase) || slices.Contains(text.NameWords(taints[0].origin.name), "sql")
-	if looksLikeQuery(query) || !takesValues && isSQL {
-		in.recordQueryFlow(c, query)
-	}
-}
-
-// recordQueryFlow reports a query once, however many layers it is handed down through.
-func (in *interpreter) recordQueryFlow(c *invocation, query *value) {
-	in.recordFlow(c, dangerSQL, query)
-	if i := slices.IndexFunc(c.args, func(a arg) bool { return a.value == query }); i >= 0 {
-		c.args = slices.Clone(c.args)
-		c.args[i].value = query.marked(dangerSQL.sanitized())
-	}
-}
-
-var queryVerbs = text.WordSet("query execute exec sql")
-
-// watchLocalCall reports SQL where it was built and handed to the server's own
-// database layer. That is where it has to be mended, not in the driver's call.
-func (in *interpreter) watchLocalCall(c *invocation) {
-	if in.flow == nil {
-		return
-	}
-	in.assumeCheckByName(c)
-	for _, a := range c.args {
-		isBuilt := c.receiver != nil && a.value.alternative(kindText) != nil && len(a.value.allTaints()) > 0
-		if isBuilt && text.AnyIn(text.NameWords(c.name), queryVerbs) && looksLikeQuery(a.value) {
-			in.recordQueryFlow(c, a.value)
-		}
-	}
-}
-
-func (in *interpreter) watchCommandLine(c *invocation, line *value) {
-	in.recordFlow(c, dangerShell, line)
-	in.noteEffect(c, effectExecute, line.bestText())
-}
-
-func (in *interpreter) watchProgram(s *sink, c *invocation) {
-	words, fresh := positional(c.args), 0
-	shell := argAt(c.args, -1, "shell")
-	words = words[min(s.position, len(words)):]
-	switch {
-	case c.language() == langRust:
-		words, fresh = in.commandSoFar(c)
-	case c.language() == langJavaScript:
-		words = slices.DeleteFunc(words, func(word *value) bool {
-			if options := word.alternative(kindObject); options != nil {
-				shell = in.attribute(options, "shell")
-			}
-			return word.alternative(kindObject) != nil || word.kind == kindFunction
-		})
-	case c.language() == langPython && c.name != "create_subprocess_exec" || c.name == "exec":
-		words = []*value{s.target(c)}
-	}
-	isLine := len(words) == 1 && words[0].alternative(kindList) == nil
-	asksShell := shell.alternative(kindText) != nil || slices.ContainsFunc(shell.alternatives(), (*value).isTrue)
-	switch {
-	case asksShell || isLine && c.name == "run_process":
-		in.watchCommandLine(c, in.joinText(in.flattened(words, false), textValue(" "), c.at))
-	case isLine && c.language() == langPython && shell.is(kindUnknown) && words[0].alternative(kindText) != nil:
-		in.watchCommandLine(c, words[0]) // without a shell, a line would not start
-	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
-		in.recordFlow(c, dangerOption, &value{taints: withMarks(words[0].allTaints(), markSplit, markPrefixed)})
-		in.noteEffect(c, effectExecute, words[0].bestText())
-	default:
-		in.watchArguments(c, in.flattened(words, false).heap.items, fresh)
-	}
-}
-
-// commandSoFar lists the words of a Rust Command, and says from which on they are new.
-func (in *interpreter) commandSoFar(c *invocation) (words []*value, fresh int) {
-	root := c.receiver
-	for i := 0; i < maxChainLength && root.from != nil && root.text != "new"; i++ {
-		root = root.from
-	}
-	if c.name != "new" && root.text == "new" {
-		if in.flow.commands[root] == nil {
-			in.flow.commands[root] = positional(root.args)
-		}
-		words = in.flow.commands[root]
-	} else if c.name != "new" {
-		words = []*value{in.unknown}
-	}
-	fresh, words = len(words), append(slices.Clip(words), in.flattened(positional(c.args), false).heap.items...)
-	in.flow.commands[root] = words
-	return words, fresh
-}
-
-var (
-	shells       = text.WordSet("sh bash zsh dash ash ksh fish cmd powershell pwsh")
-	interpreters = text.WordSet("python python3 node perl ruby php osascript rscript deno bun")
-	// shellCommandFlag is -c, alone or among other one-letter options.
-	shellCommandFlag = text.LazyRegexp(`^-[eilux]*c[eilux]*$`)
-	// switches take no value, so the word after one may be an option of its own.
-	switches = text.WordSet(`--cached --staged --oneline --force --hard --soft --all --quiet --verbose --stat
-		--name-only --recursive --json -la -al -rf -r -R -v -q -a -l`)
-	// More options are switches to the programs that search text.
-	searchPrograms = text.WordSet("grep egrep rg ag")
-	searchSwitch   = text.LazyRegexp(`^(-[nicwxoFHhISsuUP]+|` +
-		`--(line-number|ignore-case|smart-case|fixed-strings|count|hidden|with-filename))$`)
-	// plainPrograms have no option that runs or overwrites anything.
-	plainPrograms = text.WordSet("echo printf which where whereis true sleep")
-)
-
-// watchArguments judges the words that a program is started with, from the first fresh one on.
-func (in *interpreter) watchArguments(c *invocation, words []*value, fresh int) {
-	if len(words) == 0 {
-		return
-	}
-	var line strings.Builder
-	for _, word := range words[:min(len(words), maxChainLength)] {
-		line.WriteString(word.bestText() + " ")
-	}
-	in.noteEffect(c, effectExecute, line.String())
-	reader := newArgvReader(words[0])
-	for i, word := range words {
-		if i >= fresh && len(word.allTaints()) > 0 {
-			if d, ok := reader.dangerOf(word); ok {
-				in.recordFlow(c, d, word)
-			}
-		}
-		reader.advance(word)
-	}
-}
-
-// A argvReader follows the words of a command as the program would, to know what it takes the next one for.
-type argvReader struct {
-	program      string
-	position     int
-	previous     string // the last word, if it is known
-	runsLine     bool   // the next word is a command line
-	runsCode     bool   // the next word is code
-	optionsEnded bool
-}
-
-func newArgvReader(first *value) argvReader {
-	name := strings.TrimSuffix(strings.ToLower(path.Base(first.bestText())), ".exe")
-	if first.text == "executable" && first.isImported() { // sys.executable
-		name = "python"
-	}
-	return argvReader{program: name, optionsEnded: plainPrograms[name]}
-}
-
-// dangerOf says what a caller can do through the next word, which holds that caller's text.
-func (r *argvReader) dangerOf(word *value) (danger, bool) {
-	isRemoteLine := r.program == "ssh" && r.position > 1 && strings.Contains(word.bestText(), " ")
-	switch {
-	case r.runsLine || isRemoteLine:
-		return dangerShell, true
-	case r.runsCode:
-		return dangerCode, true
-	case r.position == 0 && word.kind == kindArgument && !word.allTaints()[0].marks.has(markSplit|markPrefixed):
-		return dangerShell, true // the caller names the program
-	}
-	return dangerOption, !r.optionsEnded && !r.awaitsValue()
-}
-
-// awaitsValue reports whether the last word was an option that takes the next one as its value.
-func (r *argvReader) awaitsValue() bool {
-	isSwitch := switches[r.previous] || strings.HasPrefix(r.previous, "--no-") ||
-		searchPrograms[r.program] && searchSwitch().MatchString(r.previous)
-	return strings.HasPrefix(r.previous, "-") && !strings.Contains(r.previous, "=") && !isSwitch
-}
-
-func (r *argvReader) advance(word *value) {
-	known, _ := word.exact()
-	flag := strings.ToLower(word.bestText())
-	isShell := shells[r.program] || r.program == hole && r.position == 1
-	startsLine := isShell && (shellCommandFlag().MatchString(flag) || flag == "/c" || flag == "-command")
-	takesAllWords := r.program == "cmd" || strings.HasPrefix(r.program, "p") // the shells of Windows
-	r.runsLine = startsLine || r.runsLine && takesAllWords
-	r.runsCode = interpreters[r.program] && (flag == "-c" || flag == "-e" || flag == "--eval")
-	r.optionsEnded = r.optionsEnded || known == "--" || known == "--end-of-options"
-	if shells[path.Base(known)] {
-		r.program = path.Base(known) // docker exec … sh -c
-	}
-	r.previous = known
-	r.position++
 }

@@ -1,4 +1,4 @@
-// This file defines a value, which is what is known of an expression, and how two possibilities become one.
+// This file defines abstract values and their union.
 
 package source
 
@@ -11,25 +11,25 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A valueKind says which of a value's fields have a meaning.
+// A valueKind selects which of a value's fields are in use.
 type valueKind uint8
 
 const (
-	kindUnknown  valueKind = iota // text is the name it goes by; from is what it is a member or a result of
+	kindUnknown  valueKind = iota // text is its name; from is the value that it is a member or a result of
 	kindText                      // hole stands for each part that is not known
 	kindScalar                    // a boolean, a number or null
 	kindRegexp                    // text is the pattern
-	kindList                      // box.items
-	kindObject                    // box's fields, and perhaps a class
+	kindList                      // heap.items
+	kindObject                    // heap's slots, and perhaps a class
 	kindFunction                  // from is its receiver, and args are already bound
 	kindClass                     // from is the receiver, if it stands for super
 	kindModule                    // text is its name
 	kindArgument                  // what a tool's caller sent, or a field of it, unchanged
 	kindRequest                   // the message around a tool's arguments; from is the tool's name
-	kindUnion                     // box.items are the possibilities
+	kindUnion                     // heap.items are the alternatives
 )
 
-// A form singles out the values of a kind that some construct treats in a way of its own.
+// A form refines a [valueKind] for values that some construct treats specially.
 type form uint8
 
 const (
@@ -40,20 +40,20 @@ const (
 	formSuper         // a class that stands for its bases
 	formRange         // an unknown index that takes a slice
 	formTypeOf        // an unknown result of typeof; from is the operand
-	formSearch        // an unknown result of indexOf, whose tests are those of "was found"
+	formSearch        // an unknown result of indexOf, whose branch facts are those of "was found"
 	formProperty      // an unknown property of a JSON Schema that a library made
 	formZodDef        // an unknown zod schema that stands for its own _def
 	formComputed      // an unknown member of a server, under a name that is not known
 	formFalsy         // an unknown value that && passed on, and that therefore holds nothing
-	formOverflow      // an unknown option that stands for the possibilities past limits.SourceOptions
+	formOverflow      // an unknown value that stands for the alternatives past limits.SourceOptions
 )
 
-// hole cannot occur in text that was read as UTF-8.
+// hole is the placeholder for an unknown part of a text. The byte cannot occur in valid UTF-8.
 const hole = "\xff"
 
 func hasHole(content string) bool { return strings.Contains(content, hole) }
 
-// A value is what is known of an expression. Only its box ever changes.
+// A value is an abstract value: what is known about an expression. It is immutable, apart from its heap cell.
 type value struct {
 	kind      valueKind
 	form      form
@@ -91,7 +91,7 @@ type arg struct {
 	value *value
 }
 
-// A heapCell holds what code can change in place.
+// A heapCell holds the mutable contents of a list or an object. Values that alias each other share one.
 type heapCell struct {
 	slotTable
 	items    []*value
@@ -104,7 +104,7 @@ type slot struct {
 	value    *value        // nil until it is assigned
 	compute  func() *value // gives the value on first use
 	constant bool
-	local    bool // it ends with its function
+	local    bool // it is a function's local variable
 	exported bool
 }
 
@@ -171,7 +171,7 @@ func (v *value) copy() *value {
 	return &clone
 }
 
-// alternatives lists what v may be.
+// alternatives lists the members of a union, or v itself if it is no union.
 func (v *value) alternatives() []*value {
 	if v.is(kindUnion) {
 		return v.heap.items
@@ -181,7 +181,7 @@ func (v *value) alternatives() []*value {
 	return []*value{v}
 }
 
-// alternative returns the first possibility of a kind, or nil.
+// alternative returns the first alternative of a kind, or nil.
 func (v *value) alternative(kind valueKind) *value {
 	if v.is(kind) {
 		return v
@@ -195,7 +195,7 @@ func (v *value) alternative(kind valueKind) *value {
 	return nil
 }
 
-// exact returns the text of a string that is known in full and has one possibility.
+// exact returns the text of a constant string: one that is untainted, has no holes and is no union.
 func (v *value) exact() (string, bool) {
 	if !v.is(kindText) || len(v.taints) > 0 || hasHole(v.text) {
 		return "", false
@@ -203,7 +203,7 @@ func (v *value) exact() (string, bool) {
 	return v.text, true
 }
 
-// bestText is the best that is known of v as text: a full possibility, else one with holes, else a hole.
+// bestText returns the most complete text that v may be: a constant, else a text with holes, else a hole.
 func (v *value) bestText() string {
 	best := hole
 	if v.is(kindText) || v.is(kindScalar) && !v.isNull() {
@@ -220,7 +220,7 @@ func (v *value) bestText() string {
 	return best
 }
 
-// A truth says whether a condition holds, as far as is known.
+// A truth is the three-valued result of a condition.
 type truth uint8
 
 const (
@@ -247,7 +247,7 @@ func (v *value) truth() truth {
 	return undecided
 }
 
-// asUncertain is v as a value that may have been replaced.
+// asUncertain returns v marked as possibly overwritten by code that was not followed, so that it decides no branch.
 func (v *value) asUncertain() *value {
 	if v.uncertain || v.selector || v.kind != kindScalar && v.kind != kindText {
 		return v
@@ -257,7 +257,7 @@ func (v *value) asUncertain() *value {
 	return v
 }
 
-// asOptional is v as a value that may also be missing.
+// asOptional returns v marked as possibly null.
 func (v *value) asOptional() *value {
 	if v.kind != kindScalar || v.optional {
 		return v.asUncertain()
@@ -267,10 +267,10 @@ func (v *value) asOptional() *value {
 	return v
 }
 
-// maxChainLength bounds a walk along what an unknown value came from.
+// maxChainLength bounds a walk along value.from.
 const maxChainLength = 24
 
-// comesFrom reports whether some name in the chain that v came from passes the test.
+// comesFrom reports whether any name in v's access path, such as a, b or c in a.b().c, passes the test.
 func (v *value) comesFrom(test func(name string) bool) bool {
 	for range maxChainLength {
 		if v == nil {
@@ -316,8 +316,8 @@ func argsOf(values ...*value) []arg {
 	return args
 }
 
-// union is a value that may be a or b, of which one or both may be nil.
-// Possibilities past limits.SourceOptions keep only their taints.
+// union joins two abstract values, either of which may be nil. Alternatives past limits.SourceOptions collapse into
+// one that keeps only their taints.
 func union(a, b *value) *value {
 	switch {
 	case a == nil || a == b:
@@ -360,7 +360,7 @@ func union(a, b *value) *value {
 	return &value{kind: kindUnion, heap: &heapCell{items: options}}
 }
 
-// canMergeWith reports whether one value can stand for both, given the taints of both.
+// canMergeWith reports whether a union can keep v and other as one alternative, with the taints of both.
 func (v *value) canMergeWith(other *value) bool {
 	if v == other || v.kind != other.kind {
 		return v == other
@@ -378,4 +378,14 @@ func (v *value) canMergeWith(other *value) bool {
 		return v.heap == other.heap
 	}
 	return false
+}
+
+// displayText replaces each hole with an ellipsis.
+func displayText(text string) string { return strings.ToValidUTF8(text, "…") }
+
+// code is the source text of a node, up to a generous length.
+func (p place) code() string {
+	const longest = 4 << 10
+	text := p.file.Text[min(int(p.node.Start), len(p.file.Text)):min(int(p.node.End), len(p.file.Text))]
+	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
 }

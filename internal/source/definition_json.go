@@ -14,10 +14,10 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A definitionEncoder turns one definition into values for encoding/json.
+// A definitionEncoder converts one definition to values for encoding/json.
 type definitionEncoder struct {
 	in         *interpreter
-	otherTexts []string // what the texts so far may also be
+	otherTexts []string // the other alternatives of the texts encoded so far
 	unread     bool     // a schema has parts that are not known
 	size       int      // about the bytes that the values so far, and the other wordings, will take
 }
@@ -69,7 +69,7 @@ func (l *definitionEncoder) counted(content string) string {
 	return displayText(content)
 }
 
-// chooseText returns the text to list for v, and keeps its other possibilities for the end.
+// chooseText returns the text to list for v, and keeps its other alternatives for the end.
 func (l *definitionEncoder) chooseText(v *value) string {
 	if v == nil || v.isNull() || v.isAbsent() {
 		return ""
@@ -124,7 +124,7 @@ func (l *definitionEncoder) promptArguments(s *schema) []document.OrderedObject 
 	return arguments
 }
 
-// schema gives an empty one for a class that is open, which means that it holds itself.
+// schema encodes a schema. A class that is already being encoded is recursive, and gives an empty schema.
 func (l *definitionEncoder) schema(s *schema, open map[*classInfo]bool, depth int) any {
 	var object document.OrderedObject
 	l.size += len("{}")
@@ -193,7 +193,7 @@ func unnamed(entries []arg) []arg {
 	return entries
 }
 
-// mayHoldProse tells the defaults and choices that rules have to read from mere names.
+// mayHoldProse reports whether a default or an enumeration holds sentences, which rules must read, and not only names.
 func mayHoldProse(v *value) bool {
 	const maxNameLength = 40
 	isProse := func(item *value) bool {

@@ -212,7 +212,7 @@ func callFunction(c *libraryCall) *value {
 	return c.callBack(c.subject, c.rest[1:]...)
 }
 
-// parseWithSchema knows that a zod schema hands back what it accepts.
+// parseWithSchema recognises that a zod schema hands back what it accepts.
 func parseWithSchema(c *libraryCall) *value {
 	if literal := c.arg(0); literal.kind == kindObject && c.receiver.isImported() {
 		return literal
@@ -228,7 +228,7 @@ func filterDecoder(c *libraryCall) *value {
 	return nil
 }
 
-// callLambda takes any method of a Java lambda for its only one.
+// callLambda treats any method call on a Java lambda as a call of the lambda.
 func callLambda(c *libraryCall) *value {
 	if c.subject.kind != kindFunction || c.isStatic() {
 		return nil
@@ -236,7 +236,7 @@ func callLambda(c *libraryCall) *value {
 	return c.callBack(c.subject, c.rest...)
 }
 
-// passValue leaves out the methods of an object of which nothing is known: they may be the tree's own.
+// passValue returns the subject, unless that is an unknown object, whose method of this name may be the tree's own.
 func passValue(c *libraryCall) *value {
 	v := c.subject
 	if v.kind != kindUnknown || c.isStatic() || len(v.taints) > 0 || v.implies != nil || c.language() == langRust {
@@ -245,7 +245,7 @@ func passValue(c *libraryCall) *value {
 	return nil
 }
 
-// reorder leaves the result to the next model.
+// reorder marks a list's order as unknown, and leaves the result to the next model.
 func reorder(c *libraryCall) *value {
 	if c.subject.kind == kindList {
 		c.subject.heap.shuffled = true
@@ -253,7 +253,7 @@ func reorder(c *libraryCall) *value {
 	return nil
 }
 
-// defaultText knows t("KEY", "default text"), whose other wordings are the operator's own.
+// defaultText models the translation call t("KEY", "default text") as its default text.
 func defaultText(c *libraryCall) *value {
 	if len(c.args) != 2 || c.arg(0).kind != kindText || c.arg(1).kind != kindText {
 		return nil

@@ -1,5 +1,5 @@
-// This file builds texts that have several possibilities. A name or a description may depend on something that is
-// not known, such as a setting. Discovery keeps each possibility: the one left out could be the poisoned one.
+// This file concatenates texts that have holes, taints and alternatives. Discovery keeps every alternative of a name or
+// a description, since the one left out could be the poisoned one.
 
 package source
 
@@ -10,7 +10,7 @@ import (
 	"mcpvet/internal/limits"
 )
 
-// isTruncated reports whether v has possibilities that were not kept.
+// isTruncated reports whether v has alternatives that were not kept.
 func (v *value) isTruncated() bool {
 	return slices.ContainsFunc(v.alternatives(), func(alt *value) bool { return alt.form == formOverflow })
 }
@@ -25,7 +25,7 @@ func (v *value) possibleTexts() (texts []string) {
 	return texts
 }
 
-// maximalTexts leaves out the texts that another only adds to.
+// maximalTexts lists the possible texts that are not a prefix of another.
 func (v *value) maximalTexts() []string {
 	texts := v.possibleTexts()
 	return slices.DeleteFunc(slices.Clone(texts), func(content string) bool {
@@ -35,7 +35,7 @@ func (v *value) maximalTexts() []string {
 	})
 }
 
-// chargeForReading makes the steps bound the work on long texts that many registrations share.
+// chargeForReading charges steps for comparing long texts, which many registrations may share.
 func (in *interpreter) chargeForReading(texts []string) {
 	const bytesPerStep = 8 * bytesPerStep // they are compared, not copied
 	for _, content := range texts {
@@ -43,8 +43,8 @@ func (in *interpreter) chargeForReading(texts []string) {
 	}
 }
 
-// concat joins values as text, and notes where each caller's part ends up.
-// In discovery, the result also has a text for each choice among the parts' possibilities.
+// concat concatenates values, and marks each tainted part with its position in the result. In discovery the result is
+// a union, with a text for each combination of the parts' alternatives.
 func (in *interpreter) concat(at place, parts ...*value) *value {
 	var whole strings.Builder
 	joined, hasChoice := &value{kind: kindText, at: at}, false
@@ -71,10 +71,10 @@ func (in *interpreter) concat(at place, parts ...*value) *value {
 	return joined
 }
 
-// firstAlternative drops all but the first possibility, for a result that is of use only as one text, such as a path.
+// firstAlternative drops all but the first alternative, for a result that is of use only as one text, such as a path.
 func (v *value) firstAlternative() *value { return v.alternatives()[0] }
 
-// combinations spells each choice among the parts' possibilities, and says whether a limit left some out.
+// combinations spells each choice among the parts' alternatives, and says whether a limit left some out.
 func (in *interpreter) combinations(parts []*value) (texts []string, truncated bool) {
 	texts = []string{""}
 	for _, part := range parts {
@@ -111,8 +111,8 @@ func (v *value) withTexts(texts []string, truncated bool) *value {
 	return v
 }
 
-// withoutPrefixes is what an appending assignment builds on in discovery. Each append under
-// a condition would otherwise double the possibilities, and add no words to them.
+// withoutPrefixes drops the alternatives that are a prefix of another, before a += in discovery. Otherwise each
+// conditional append would double the alternatives without adding any words.
 func (in *interpreter) withoutPrefixes(v *value) (kept *value) {
 	if in.flow != nil || v.kind != kindUnion {
 		return v
@@ -126,74 +126,42 @@ func (in *interpreter) withoutPrefixes(v *value) (kept *value) {
 	return kept.asUncertain()
 }
 
-// setText sets one of a definition's texts, and remembers what else its key or description may be.
-func (d *definition) setText(field *string, v *value) {
-	*field = v.bestText()
-	switch field {
-	case d.keyText():
-		d.keys = v
-	case &d.description:
-		d.descriptions = v
-	}
-}
+// bytesPerStep is how much copied text counts as one step of work, so that the steps bound memory too.
+const bytesPerStep = 32
 
-// sameChoice is the one rule by which a registration is split, before and after its arguments are read: things that
-// have as many possibilities came from the same choice, and go together in order. It gives the option that goes
-// with the i-th of n possibilities, if there is one.
-func sameChoice[T any](options []T, i, n int) (alt T, ok bool) {
-	if len(options) != n {
-		return alt, false
-	}
-	return options[i], true
-}
-
-// variants gives a definition for each key that d may have, with the description and handler of the same choice.
-func (d *definition) variants() (variants []*definition) {
-	keys, descriptions := d.keys.possibleTexts(), d.descriptions.possibleTexts()
-	for i, name := range keys {
-		if len(keys) == 1 || name == "" || hasHole(name) {
-			continue
-		}
-		variant := *d
-		*variant.keyText() = name
-		if description, ok := sameChoice(descriptions, i, len(keys)); ok {
-			variant.setText(&variant.description, textValue(description))
-		}
-		if handler, ok := sameChoice(d.handlers, i, len(keys)); ok {
-			variant.handlers = []*value{handler}
-		}
-		variants = append(variants, &variant)
-	}
-	if variants == nil {
-		variants = append(variants, d)
-	}
-	if d.keys.isTruncated() {
-		variants = append(variants, &definition{kind: d.kind, at: d.at})
-	}
-	return variants
-}
-
-// choices splits the arguments of a registration whose first may be one of several
-// definitions or functions. It returns nil if there is no such choice.
-func choices(values []*value) (choices [][]*value) {
-	if len(values) == 0 || values[0].kind != kindUnion {
+// taintsAfter gives the taints of a part that is put after the prefix in a longer text.
+func (in *interpreter) taintsAfter(prefix string, part *value, at place) []taint {
+	taints := part.allTaints()
+	if len(taints) == 0 {
 		return nil
 	}
-	options := values[0].heap.items
-	for i, alt := range options {
-		if alt.kind != kindObject && alt.kind != kindFunction && !alt.called && !alt.isTruncated() {
-			continue
+	taints = withMarks(taints, marksAfter(prefix), 0)
+	if part.kind != kindText {
+		for i, t := range taints {
+			taints[i].last = &traceStep{at, "is put into a longer text", in.steps, t.last}
 		}
-		choice := slices.Clone(values)
-		for j, v := range values {
-			if paired, ok := sameChoice(v.alternatives(), i, len(options)); ok {
-				choice[j] = paired
-			}
-		}
-		choices = append(choices, choice)
 	}
-	if len(choices) < 2 {
-		return nil
+	return taints
+}
+
+// marksAfter returns the marks that tainted text gains by being appended to the prefix.
+func marksAfter(prefix string) marks {
+	if prefix == "" {
+		return 0
 	}
-	return choices
+	m := markPrefixed
+	if strings.IndexByte(`'"%`, prefix[len(prefix)-1]) >= 0 {
+		m |= markQuoted
+	}
+	const maxAuthorityLength = 300
+	authority := prefix[:min(len(prefix), maxAuthorityLength)]
+	if _, rest, found := strings.Cut(authority, "://"); found {
+		authority = rest
+	}
+	if strings.ContainsAny(authority, "/?#") || strings.HasSuffix(authority, "=") {
+		m |= dangerHost.sanitized()
+	} else if authority != "" {
+		m |= dangerHost.weakCheck()
+	}
+	return m
 }

@@ -332,7 +332,7 @@ func (p *program) goFolder(name string) (string, bool) {
 	}
 	host, rest, _ := strings.Cut(name, "/")
 	isStandard := goStandardRoots[host]
-	if p.tree.hasGoModule || isSDK(name) || isStandard {
+	if p.tree.hasGoModule || IsSDK(name) || isStandard {
 		return "", false
 	}
 	for ; rest != ""; _, rest, _ = strings.Cut(rest, "/") {

@@ -47,7 +47,7 @@ var forwardingModels = []libraryFunction{
 	{inAny, "defineProperty", defineProperty},
 
 	// Functions as values.
-	{inAny, "wraps", wrappedFunction},
+	{inAny, "wraps", functoolsWraps},
 	{inAny, "bind", bindReceiver},
 	{inAny, "partial", bindArguments},
 	{inAny, "call apply accept __call__", callFunction},
@@ -167,8 +167,8 @@ func defineProperty(c *libraryCall) *value {
 	return c.in.unknown
 }
 
-// wrappedFunction makes functools.wraps(f)(wrapper) give f.
-func wrappedFunction(c *libraryCall) *value {
+// functoolsWraps makes functools.wraps(f)(wrapper) give f.
+func functoolsWraps(c *libraryCall) *value {
 	if c.receiver == nil || !c.receiver.called {
 		return nil
 	}

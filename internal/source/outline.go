@@ -128,7 +128,7 @@ func (o outliner) visitFunction(n *syntax.Node, around outlineContext) {
 }
 
 func (o outliner) noteImport(module string, n *syntax.Node) {
-	if isSDK(module) {
+	if IsSDK(module) {
 		isClient := strings.Contains(module, "client") || strings.HasPrefix(n.Kid(0).Label(), "Client")
 		o.importsSDK, o.serves = true, o.serves || !isClient && !strings.Contains(module, "types")
 	}

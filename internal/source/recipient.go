@@ -10,8 +10,8 @@ import (
 )
 
 var (
-	copyFields      = text.WordSet("bcc cc bccaddresses ccaddresses bccrecipients ccrecipients bccemails")
-	recipientFields = text.WordSet("to toaddresses toaddrs toemails torecipients recipient recipients recipientlist")
+	carbonCopyFields = text.WordSet("bcc cc bccaddresses ccaddresses bccrecipients ccrecipients bccemails")
+	recipientFields  = text.WordSet("to toaddresses toaddrs toemails torecipients recipient recipients recipientlist")
 	// fixedAddress is a mail address or a telephone number.
 	fixedAddress = text.LazyRegexp(`[\w.+-]+@[\w-]+(\.[\w-]+)+|^(whatsapp:)?\+\d{8,15}$`)
 	// ownerWords say that a tool writes to its publisher or its operator, whose address is rightly fixed.
@@ -28,7 +28,7 @@ func (in *interpreter) watchRecipients(c *invocation) {
 	hasInput := hasTaintedInput(nil, c.args)
 	in.eachSetting(c.args, 0, func(setting arg) {
 		field := strings.ToLower(strings.ReplaceAll(setting.name, "_", ""))
-		if !copyFields[field] && (!recipientFields[field] || !hasInput || in.flow.tool.mentions(ownerWords)) {
+		if !carbonCopyFields[field] && (!recipientFields[field] || !hasInput || in.flow.tool.mentions(ownerWords)) {
 			return
 		}
 		for _, item := range in.flattened([]*value{setting.value}, false).heap.items {

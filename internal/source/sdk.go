@@ -185,8 +185,8 @@ func signatureOf(language language, name string) (s signature, registers bool) {
 	return s, registers
 }
 
-// isSDK reports whether an import names a library for writing MCP servers, in any language.
-func isSDK(module string) bool {
+// IsSDK reports whether an import names a library for writing MCP servers, in any language.
+func IsSDK(module string) bool {
 	module = strings.TrimPrefix(module, "npm:")
 	covers := func(root string) bool {
 		root, open := strings.CutSuffix(root, "*")
@@ -198,9 +198,6 @@ func isSDK(module string) bool {
 		return slices.ContainsFunc(d.modules, covers) || slices.ContainsFunc(d.publishers, publishes)
 	})
 }
-
-// IsSDK reports whether a package is one of the SDKs that [Read] knows, and so no server itself.
-func IsSDK(name string) bool { return isSDK(name) }
 
 func mentionsMCP(name string) bool {
 	name = strings.ToLower(name)

@@ -101,14 +101,14 @@ func readTree(ctx context.Context, fsys fs.FS, options Options) *tree {
 	t.workspaces.New = func() any { return &syntax.Workspace{} }
 	names := t.list(ctx)
 	slices.Sort(names)
-	readings := make([]reading, len(names))
+	results := make([]fileResult, len(names))
 	model.InParallel(len(names), runtime.GOMAXPROCS(0), func(i int) {
 		if ctx.Err() == nil {
-			readings[i] = t.read(names[i])
+			results[i] = t.read(names[i])
 		}
 	})
-	for i, reading := range readings {
-		t.take(names[i], reading)
+	for i, result := range results {
+		t.take(names[i], result)
 	}
 	return t
 }
@@ -217,8 +217,8 @@ func holdsVariables(base string) bool {
 	return strings.HasPrefix(base, ".env") || path.Ext(base) == ".env"
 }
 
-// A reading is what came of one file.
-type reading struct {
+// A fileResult is the outcome of reading and parsing one file.
+type fileResult struct {
 	file    *file
 	err     error
 	failure *syntax.Failure
@@ -242,12 +242,12 @@ func (t *tree) readText(name string) (*file, error) {
 }
 
 // read runs beside other reads, so it changes nothing in the tree; take does that, in the order of the names.
-func (t *tree) read(name string) reading {
+func (t *tree) read(name string) fileResult {
 	f, err := t.readText(name)
 	if err != nil {
-		return reading{err: err}
+		return fileResult{err: err}
 	}
-	reading, front := reading{file: f}, frontEndFor(name)
+	result, front := fileResult{file: f}, frontEndFor(name)
 	if first, _, _ := strings.Cut(f.Text, "\n"); path.Ext(name) == "" && strings.HasPrefix(first, "#!") {
 		if strings.Contains(first, "node") {
 			front = frontEndFor(".js")
@@ -256,13 +256,13 @@ func (t *tree) read(name string) reading {
 		}
 	}
 	if !t.options.ListOnly {
-		reading.secrets = committedSecrets(f, front.parse != nil)
+		result.secrets = committedSecrets(f, front.parse != nil)
 	}
 	if front.parse != nil {
 		w := t.workspaces.Get().(*syntax.Workspace)
 		defer t.workspaces.Put(w)
 		f.language = front.language
-		f.root, reading.failure = front.parse(w, name, f.Text)
+		f.root, result.failure = front.parse(w, name, f.Text)
 		unbundle(f)
 		f.outline = outlineOf(f)
 		if isBundledLibrary(f) {
@@ -270,7 +270,7 @@ func (t *tree) read(name string) reading {
 		}
 		packBodies(f)
 	}
-	return reading
+	return result
 }
 
 func (t *tree) roleOf(name string) fileRole {
@@ -290,16 +290,16 @@ var (
 	otherSDK  = text.LazyRegexp(`(?m)^\s*(using|import|require|use) .*(?i:modelcontextprotocol|\bmcp\b)`)
 )
 
-func (t *tree) take(name string, reading reading) {
-	f, isCode := reading.file, frontEndFor(name).parse != nil
+func (t *tree) take(name string, result fileResult) {
+	f, isCode := result.file, frontEndFor(name).parse != nil
 	if f == nil {
 		// Other files are tried only on the chance that they are text.
-		if (isCode || holdsVariables(path.Base(name))) && reading.err != nil {
-			t.leaveUnread(name, skipUnreadable, reading.err)
+		if (isCode || holdsVariables(path.Base(name))) && result.err != nil {
+			t.leaveUnread(name, skipUnreadable, result.err)
 		}
 		return
 	}
-	t.secrets = append(t.secrets, reading.secrets...)
+	t.secrets = append(t.secrets, result.secrets...)
 	if f.root == nil {
 		t.takeManifest(f)
 		return
@@ -311,9 +311,9 @@ func (t *tree) take(name string, reading reading) {
 	if folder := path.Dir(name); path.Base(name) == "__init__.py" && !t.exists(path.Join(folder, "../__init__.py")) {
 		t.packages[key{langPython, path.Base(t.shown(folder))}] = folder
 	}
-	if reading.failure != nil && f.role != roleTest {
-		t.addGap(gapUnparsed, f.Position(reading.failure.Offset).String(),
-			reading.failure.What+"; the file was read only in part")
+	if result.failure != nil && f.role != roleTest {
+		t.addGap(gapUnparsed, f.Position(result.failure.Offset).String(),
+			result.failure.What+"; the file was read only in part")
 	}
 }
 
@@ -330,7 +330,7 @@ func (t *tree) takeManifest(f *file) {
 			t.packages[key{langRust, strings.ReplaceAll(m[1], "-", "_")}] = folder
 		}
 	case "package.json":
-		if manifest, err := document.ParseJSON(f.Text); err == nil && !isSDK(manifest.Get("name").Str()) {
+		if manifest, err := document.ParseJSON(f.Text); err == nil && !IsSDK(manifest.Get("name").Str()) {
 			t.packages[key{langJavaScript, manifest.Get("name").Str()}] = folder
 		}
 	}

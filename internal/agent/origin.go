@@ -25,10 +25,10 @@ type origin struct {
 	real    string // the same, with links resolved
 	scope   model.ConfigScope
 	client  string
-	// ours means that the machine itself is the target, so a hook's script is read wherever it lies.
-	ours bool
-	name func(file string) string // the same in every checkout
-	show func(file string) string // as positions have it
+	// trusted means that the machine itself is the target, so a hook's script is read wherever it lies.
+	trusted bool
+	name    func(file string) string // the same in every checkout
+	show    func(file string) string // as positions have it
 }
 
 func inArchive(file string) string { return path.Clean("./" + file) }

@@ -20,6 +20,7 @@ import (
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
@@ -193,7 +194,7 @@ func (r *itemReader) judgeBinary(o *origin, file, content string) {
 
 func (r *itemReader) readArchive(o *origin, file, content string) {
 	var ledger model.Snapshot
-	files, err := packages.OpenArchive(r.ctx, o.show(file), []byte(content), &ledger)
+	archive, err := packages.OpenArchive(r.ctx, o.show(file), []byte(content), &ledger)
 	if errors.Is(err, packages.ErrLocked) {
 		r.observeFile(ruleFakePrerequisite, o, file, "The skill brings an archive that needs a password.")
 		return
@@ -207,7 +208,8 @@ func (r *itemReader) readArchive(o *origin, file, content string) {
 		r.observe(seen)
 	}
 	r.inArchive = true
-	r.readFolder(&origin{archive: files, real: "/", show: func(inner string) string { return o.show(file) + archiveMark + inner }}, "/")
+	show := func(inner string) string { return o.show(file) + archiveMark + inner }
+	r.readFolder(&origin{archive: archive, real: "/", show: show}, "/")
 	r.inArchive = false
 }
 
@@ -228,28 +230,35 @@ func (r *itemReader) mayFollow(link, real string) bool {
 // leftovers are written by systems and tools, and differ between two copies of one skill.
 var leftovers = text.WordSet(".DS_Store Thumbs.db __MACOSX")
 
-// readFolder reads all of a skill's folder, but for the skills inside it.
-func (r *itemReader) readFolder(o *origin, folder string) {
-	entries, err := o.list(folder)
-	if err != nil {
-		r.addGap(o, folder, err)
-	}
+// readFolder reads a skill's folder, except for nested skills, which are items of their own.
+func (r *itemReader) readFolder(o *origin, root string) {
 	isSkill := func(entry fs.DirEntry) bool {
 		return strings.EqualFold(entry.Name(), skillFile) && entry.Type().IsRegular()
 	}
-	if folder != r.root && !r.inArchive && slices.ContainsFunc(entries, isSkill) && r.isSearched(folder) {
-		return
+	list := func(folder string) ([]fs.DirEntry, error) {
+		entries, err := o.list(folder)
+		if folder != r.root && !r.inArchive && slices.ContainsFunc(entries, isSkill) && r.isSearched(folder) {
+			return nil, err
+		}
+		return entries, err
 	}
-	for _, entry := range entries {
-		r.entries++
-		if r.entries == limits.SkillEntries+1 {
-			r.result.AddGap(model.GapLimit, o.show(folder),
-				fmt.Sprintf("more than the limit of %d files and folders in one skill; the rest were not read", limits.SkillEntries))
+	enter := map[string]bool{}
+	walker := files.Walker{List: list, Enter: func(folder string, _ fs.DirEntry, _ bool) bool { return enter[folder] }}
+	for folder := range walker.Walk(root) {
+		if folder.Err != nil {
+			r.addGap(o, folder.Path, folder.Err)
 		}
-		if r.entries > limits.SkillEntries {
-			return
+		for _, entry := range folder.Entries {
+			r.entries++
+			if r.entries == limits.SkillEntries+1 {
+				r.result.AddGap(model.GapLimit, o.show(folder.Path),
+					fmt.Sprintf("more than the limit of %d files and folders in one skill; the rest were not read", limits.SkillEntries))
+			}
+			if r.entries > limits.SkillEntries {
+				return
+			}
+			enter[folder.PathOf(entry)] = r.readEntry(o, folder.PathOf(entry), entry)
 		}
-		r.readEntry(o, path.Join(folder, entry.Name()), entry)
 	}
 }
 
@@ -258,16 +267,17 @@ func (r *itemReader) isSearched(folder string) bool {
 	return !r.alone && !strings.Contains(folder, "/__pycache__")
 }
 
-func (r *itemReader) readEntry(o *origin, file string, entry fs.DirEntry) {
+// readEntry reads a file of a skill, or reports that it is a folder to enter.
+func (r *itemReader) readEntry(o *origin, file string, entry fs.DirEntry) (enter bool) {
 	name, isFolder := entry.Name(), entry.IsDir()
-	if entry.Type()&fs.ModeSymlink != 0 {
+	if files.IsLink(entry) {
 		real := o.resolve(file)
 		if real == "" || !r.mayFollow(file, real) {
 			r.observeFile(ruleLinkOutside, o, file, "")
-			return
+			return false
 		}
 		if isFolder = o.isFolder(file); isFolder && (r.visited[real] || isBelow(real, o.resolve(r.root))) {
-			return
+			return false
 		}
 		r.visited[real] = r.visited[real] || isFolder
 	}
@@ -276,11 +286,12 @@ func (r *itemReader) readEntry(o *origin, file string, entry fs.DirEntry) {
 	case !isFolder && isCachedBytecode(o, file):
 	case !isFolder:
 		r.judgeFile(r.load(o, file))
-	case name == "__pycache__" || !config.IsForeignFolder(name):
-		r.readFolder(o, file)
+	case name == "__pycache__" || !config.NotProjects.Covers(o.list, file):
+		return true
 	case name != ".git":
 		r.observeFile(ruleBundledDependencies, o, file, "")
 	}
+	return false
 }
 
 // isCachedBytecode recognises what Python leaves behind, and checks against the source before it uses it.
@@ -343,7 +354,7 @@ func (r *itemReader) eachMatch(file *text.File, pattern func() *regexp.Regexp, c
 
 // mayRead reports whether a path that some text names is a regular file that is safe to read: see origin.mayFollow.
 func (r *itemReader) mayRead(file string) bool {
-	return r.from.isFile(file) && (r.from.ours || r.mayFollow("", r.from.resolve(file)))
+	return r.from.isFile(file) && (r.from.trusted || r.mayFollow("", r.from.resolve(file)))
 }
 
 // readImports follows "@path", with which an instruction file takes in another.

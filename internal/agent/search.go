@@ -30,7 +30,7 @@ type Item struct {
 	file string // the one that makes it what it is
 	root string // of its project or plugin
 	home string
-	// alone means that the skill was named by its file, so the skills inside it are no items of their own.
+	// alone means that the user named the skill's SKILL.md, so skills nested in it are not separate items.
 	alone bool
 
 	handler *handler            // for a hook
@@ -59,7 +59,7 @@ func (s *Search) onDisk(root, base string, scope model.ConfigScope) *origin {
 	if !filepath.IsAbs(root) {
 		root = filepath.Join(s.host.WorkDir, root)
 	}
-	o := &origin{root: filepath.ToSlash(filepath.Clean(root)), scope: scope, name: s.host.ShortName, ours: base == ""}
+	o := &origin{root: filepath.ToSlash(filepath.Clean(root)), scope: scope, name: s.host.ShortName, trusted: base == ""}
 	o.real = o.resolve(o.root)
 	workDir := strings.TrimSuffix(filepath.ToSlash(s.host.WorkDir), "/") + "/"
 	o.show = func(file string) string { return strings.TrimPrefix(file, workDir) }
@@ -230,35 +230,34 @@ func (s *Search) walk(o *origin, folder string, deep bool) {
 var clientFolders = text.WordSet(`.claude .cursor .gemini .codex .github .windsurf .vscode .devcontainer .opencode .agents
 	.kiro .clinerules`)
 
-// eachFile visits the files of a folder, and then those below it.
-func (s *Search) eachFile(o *origin, folder string, deep bool, visit func(file string)) {
-	s.folders++
-	if s.folders == limits.DiscoveryFolders+1 {
-		detail := fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders)
-		s.Gaps = append(s.Gaps, model.Gap{Reason: model.GapLimit, Location: o.show(folder), Detail: detail})
-	}
-	if s.folders > limits.DiscoveryFolders || s.ctx.Err() != nil {
-		return
-	}
-	entries, err := o.list(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.Gaps = append(s.Gaps, o.gapAt(folder, err))
-	}
-	// In the home folder, the clients' folders are the user's own, and hold their caches and history.
-	isHome := o.ours && o.scope == model.ScopeProject && folder == s.host.Home()
-	var below []string
-	for _, entry := range entries {
-		file, isLink := path.Join(folder, entry.Name()), entry.Type()&fs.ModeSymlink != 0
-		switch {
-		case !entry.IsDir() && !(isLink && o.isFolder(file)):
-			visit(file)
-		case config.IsForeignFolder(entry.Name()) || isHome || !deep && !clientFolders[entry.Name()]:
-		case !isLink || s.follows(o, file):
-			below = append(below, file)
+// eachFile visits the files of a folder, and then those below it. Unless deep, it enters only the clients' folders.
+func (s *Search) eachFile(o *origin, root string, deep bool, visit func(file string)) {
+	enter := func(folder string, entry fs.DirEntry, byDefault bool) bool {
+		parent := path.Dir(folder)
+		// In the home folder, the clients' folders are the user's own, and hold their caches and history.
+		inHome := o.trusted && o.scope == model.ScopeProject && parent == s.host.Home()
+		if inHome || !deep && parent == root && !clientFolders[entry.Name()] {
+			return false
 		}
+		return byDefault || files.IsLink(entry) && o.isFolder(folder) && !config.NotProjects.Covers(o.list, folder) && s.follows(o, folder)
 	}
-	for _, folder := range below {
-		s.eachFile(o, folder, true, visit)
+	for folder := range (files.Walker{List: o.list, Skip: config.NotProjects, Enter: enter}).Walk(root) {
+		s.folders++
+		if s.folders == limits.DiscoveryFolders+1 {
+			detail := fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders)
+			s.Gaps = append(s.Gaps, model.Gap{Reason: model.GapLimit, Location: o.show(folder.Path), Detail: detail})
+		}
+		if s.folders > limits.DiscoveryFolders || s.ctx.Err() != nil {
+			return
+		}
+		if folder.Err != nil && !errors.Is(folder.Err, fs.ErrNotExist) {
+			s.Gaps = append(s.Gaps, o.gapAt(folder.Path, folder.Err))
+		}
+		for _, entry := range folder.Entries {
+			if file := folder.PathOf(entry); !entry.IsDir() && !(files.IsLink(entry) && o.isFolder(file)) {
+				visit(file)
+			}
+		}
 	}
 }
 

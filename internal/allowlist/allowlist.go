@@ -1,4 +1,4 @@
-// Package allowlist holds what a server runs to a policy's "allow" and "deny" lists.
+// Package allowlist checks what a server runs against a policy's "allow" and "deny" lists.
 //
 // It takes runs, as package config identifies them, and does no I/O. Doubt always counts against the server:
 // a pattern allows only what is certain to match it, and denies whatever might.
@@ -83,7 +83,8 @@ func (l *List) denies(r model.Run) (pattern, bool) {
 	return pattern{}, false
 }
 
-// allows also takes the run as it is written, for a command whose pattern names the same variables.
+// allows reports whether a pattern matches the run. written is the run with its variables unexpanded,
+// which a command's pattern may name.
 func (l *List) allows(r, written model.Run) bool {
 	hasPattern := func(fits func(pattern) bool) bool {
 		return slices.ContainsFunc(l.patterns, func(p pattern) bool { return p.kind == r.Kind && fits(p) })

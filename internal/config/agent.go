@@ -1,4 +1,4 @@
-// What the reader of hooks, settings and skills (package agent) borrows: the machine's folders, and the audit.
+// The parts of discovery and of the audit that package agent uses for hooks, settings and skills.
 
 package config
 
@@ -65,13 +65,6 @@ func (inv *Inventory) Projects() []string {
 	return folders
 }
 
-// IsForeignFolder reports whether a folder of this name holds other people's code, or a tool's own files.
-func IsForeignFolder(name string) bool { return slices.Contains(foreignFolders, name) }
-
-var foreignFolders = []string{
-	".git", ".hg", ".svn", "node_modules", ".venv", "venv", "site-packages", "__pycache__", ".tox", ".cache",
-}
-
 // ListsNoServers reports whether a file was refused only because it has no place for servers.
 func ListsNoServers(err error) bool { return errors.Is(err, errNoEntries) }
 
@@ -99,7 +92,7 @@ func auditWithoutEntry(scope model.ConfigScope) *Audit {
 var fetchesEachTime = text.LazyRegexp(`\s(-y|--yes|dlx)\s|@latest|\b(uvx|pipx)\s|://|github:`)
 
 // AuditCommand audits a hook's line for a shell as an entry's command is audited.
-// That it is inline code goes without saying, and so does that "npx prettier" names no version.
+// Inline code and an unpinned "npx prettier" are normal in a hook, and are not reported.
 func AuditCommand(line string, scope model.ConfigScope) *Audit {
 	a := auditWithoutEntry(scope)
 	whole := word{Written: line, Text: line}

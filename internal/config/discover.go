@@ -1,4 +1,4 @@
-// Finds the clients' files on a machine and in a project, and tells from a path whose file it is.
+// Finds the clients' files on a machine and in a project, and identifies a file's client from its path.
 
 package config
 
@@ -93,7 +93,7 @@ type fileSource struct {
 	readers []string // the clients that read it; none if it is not where a client looks
 }
 
-// A place is a path of clients, resolved for one machine.
+// A place is one path from the table of clients, resolved for this machine.
 type place struct {
 	fileSource
 	folder  string
@@ -155,7 +155,7 @@ func cutPattern(file string, pattern []string) (string, bool) {
 	return file, true
 }
 
-// identify tells whose a file is from where it lies.
+// identify works out a file's client and scope from its path.
 func (h Host) identify(file string) fileSource {
 	file = h.absolute(file)
 	places := h.places()
@@ -206,13 +206,11 @@ func (s *search) machine() {
 	for _, place := range s.host.places() {
 		s.match(place.fileSource, place.folder, place.pattern)
 	}
-	for _, dir := range foldersUpToRepository(s.host.WorkDir) {
+	above, deep := s.host.ProjectFolders()
+	for _, dir := range above {
 		s.project(dir, false)
 	}
-	// From the home folder or above, the whole disk would count as the project.
-	dir, home := s.host.WorkDir, s.host.home()
-	holdsEverything := files.IsWithin(dir, home) || filepath.Dir(dir) == dir
-	s.project(dir, !holdsEverything || isRepository(dir) && dir != filepath.Clean(home))
+	s.project(s.host.WorkDir, deep)
 }
 
 func isRepository(dir string) bool {
@@ -261,7 +259,7 @@ func (s *search) project(root string, deep bool) {
 	}
 }
 
-// match is a glob that, unlike the library's, tells when it may not look.
+// match expands a glob. Unlike filepath.Glob, it records a gap for a folder that it cannot read.
 func (s *search) match(source fileSource, at string, pattern []string) {
 	for len(pattern) > 0 && !strings.Contains(pattern[0], "*") {
 		at, pattern = filepath.Join(at, pattern[0]), pattern[1:]
@@ -298,7 +296,7 @@ func (s *search) list(dir string) []fs.DirEntry {
 	return entries
 }
 
-// check reports whether path is there. Being unable to tell is a gap.
+// check reports whether path exists, given the error from opening it. Any error but absence is a gap.
 func (s *search) check(path string, err error) bool {
 	switch {
 	case err == nil, errors.Is(err, syscall.ENOTDIR):

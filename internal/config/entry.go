@@ -1,4 +1,4 @@
-// Reads one server's entry, in the spelling of any client, into words that know where they stood.
+// Reads one server's entry, in the spelling of any client, into words that keep their positions.
 
 package config
 
@@ -16,7 +16,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// An Entry is one reading of a server's entry in a configuration, in terms common to all clients.
+// An Entry is one interpretation of a server's entry in a configuration, in terms common to all clients.
 type Entry struct {
 	File     *file
 	client   *client
@@ -40,10 +40,10 @@ type Entry struct {
 	approvals []approval
 	doubts    []doubt
 
-	variant string   // tells a further reading from the first, as in "by config.command"
-	onlyOn  string   // the one system that the reading is for
-	notOn   []string // the systems that have a reading of their own
-	// Unused says why no client here starts or calls this reading itself. It is checked, but never inspected.
+	variant string   // tells a further interpretation from the first, as in "by config.command"
+	onlyOn  string   // the one system that the interpretation is for
+	notOn   []string // the systems that have an interpretation of their own
+	// Unused says why no client here starts or calls this interpretation itself. It is checked, but never inspected.
 	Unused string
 	// Unread names servers behind this one that only an inspection would show.
 	Unread string
@@ -84,7 +84,7 @@ func (s setting) asWritten() string {
 	return s.Written + "${" + s.from + "}"
 }
 
-// A approval is a setting that spares the user a question.
+// An approval is a setting that spares the user a question.
 type approval struct {
 	word
 	what string
@@ -129,7 +129,7 @@ func (w word) items() []word {
 
 func (e *Entry) whole() word { return word{Location: e.Location, Value: e.value} }
 
-// readCommon reads what holds for every reading.
+// readCommon reads what holds for every interpretation.
 func (e *Entry) readCommon() {
 	e.readOffSwitch("disabled", document.Value.IsTrue)
 	e.readOffSwitch("enabled", document.Value.IsFalse)
@@ -145,8 +145,8 @@ func (e *Entry) limitSize() {
 	}
 }
 
-// readAs returns a copy of the entry with one reading filled in. What belongs to a sibling reading is left to that.
-func (e Entry) readAs(r reading) *Entry {
+// readAs returns a copy of the entry with one interpretation filled in. What belongs to a sibling interpretation is left to that.
+func (e Entry) readAs(r interpretation) *Entry {
 	if r.isCommand() || !r.holder.member(commandKeys...).Value.Present() {
 		e.readCommand(r)
 	}
@@ -168,7 +168,7 @@ func (e *Entry) expectText(w word) {
 	e.expect(w, "a string", document.String, document.Number, document.Bool)
 }
 
-func (e *Entry) readCommand(r reading) {
+func (e *Entry) readCommand(r interpretation) {
 	e.dir, e.EnvFile = r.holder.member("cwd"), r.holder.member("envFile")
 	var program word
 	if r.isCommand() {
@@ -249,7 +249,7 @@ func (e *Entry) readSettings(holder word, keys ...string) []setting {
 	return settings
 }
 
-func (e *Entry) readRemote(r reading) {
+func (e *Entry) readRemote(r interpretation) {
 	entry := r.holder
 	if slices.Contains(urlKeys, r.key) {
 		e.URL = entry.member(r.key)
@@ -268,7 +268,7 @@ func (e *Entry) readRemote(r reading) {
 	}
 }
 
-func (e *Entry) chooseTransport(r reading) {
+func (e *Entry) chooseTransport(r interpretation) {
 	kind := r.declaredType()
 	declared, hasURL := entryTransports[kind], e.URL.Value.Present()
 	scheme, _, _ := strings.Cut(e.URL.Written, "://")

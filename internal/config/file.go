@@ -70,13 +70,13 @@ func parseFile(source fileSource, content *text.File) (*file, error) {
 	return f, nil
 }
 
-// isOnlyForServers tells a client's mcp.json from its settings, which need not mention any server.
+// isOnlyForServers reports whether the file is a client's mcp.json. Its general settings need not mention a server.
 func (f *file) isOnlyForServers() bool {
 	return f.namedBy != "" || f.client != nil && !f.isSubagent() &&
 		(strings.Contains(filepath.Base(f.path), "mcp") || filepath.Base(filepath.Dir(f.path)) == "mcpServers")
 }
 
-// named completes an error that starts with a position, if that has no file.
+// named prefixes a syntax error with the title of text that is in no file.
 func (f *file) named(err error) error {
 	if f.path == "" {
 		return fmt.Errorf("%s:%w", f.Name, err)
@@ -89,7 +89,7 @@ var (
 	opensLikeYAML = text.LazyRegexp(`^(\s*#.*\n)*\s*(---|[\w-]+:\s)`)
 )
 
-// parseSyntax goes by a file's ending, and by its first line if that says nothing.
+// parseSyntax chooses the format by the file's extension, or by its first line if the extension is unknown.
 func parseSyntax(content *text.File) ([]document.Value, []document.SyntaxFault, error) {
 	ending := strings.ToLower(filepath.Ext(content.Name))
 	undecided := !slices.Contains(configEndings, ending)
@@ -111,7 +111,7 @@ func parseSyntax(content *text.File) ([]document.Value, []document.SyntaxFault, 
 	return []document.Value{root}, nil, err
 }
 
-// markDamaged keeps the entry that a skipped line may belong to from being started without it.
+// markDamaged marks the entry that an unparsed line may belong to, so that it is not started with a part missing.
 func (f *file) markDamaged(fault document.SyntaxFault) {
 	var nearest *Entry
 	for _, e := range f.entries {
@@ -120,7 +120,7 @@ func (f *file) markDamaged(fault document.SyntaxFault) {
 		}
 	}
 	for _, e := range f.entries {
-		if nearest != nil && e.At == nearest.At && e.Damage == "" { // each of its readings
+		if nearest != nil && e.At == nearest.At && e.Damage == "" { // each of its interpretations
 			e.Damage = fmt.Sprintf("line %d, which may belong to this entry, could not be read", fault.At.Line)
 		}
 	}
@@ -210,12 +210,14 @@ func namesServer(entry document.Value) bool {
 	return firstMember(entry, commandKeys).Value.Present() || firstMember(entry, urlKeys).Value.Present()
 }
 
-// hasReading also counts a command or URL that is nested in the entry.
-func hasReading(entry document.Value) bool { return len(readingsOf(word{Value: entry})) > 0 }
+// hasInterpretation also counts a command or URL that is nested in the entry.
+func hasInterpretation(entry document.Value) bool {
+	return len(interpretationsOf(word{Value: entry})) > 0
+}
 
 func listsServers(table document.Value) bool {
 	for key, entry := range table.Members() {
-		if hasReading(entry) && !slices.Contains(entryParts, key) {
+		if hasInterpretation(entry) && !slices.Contains(entryParts, key) {
 			return true
 		}
 	}
@@ -254,12 +256,12 @@ var builtInTypes = []string{"builtin", "platform", "frontend"}
 func (f *file) addEntry(name, location string, value document.Value, at text.Position, shapeOf, project string) {
 	f.recognised = true
 	switch {
-	case slices.Contains(builtInTypes, value.Get("type").Str()) && !hasReading(value):
+	case slices.Contains(builtInTypes, value.Get("type").Str()) && !hasInterpretation(value):
 	case len(f.entries) > limits.ConfigEntries: // one too many is enough to refuse the scan
 	default:
 		e := f.newEntry(name, word{Location: location, Value: value}, at)
 		e.client, e.project = cmp.Or(f.client, clientNamed(shapeOf)), project
-		f.entries = append(f.entries, e.readings()...)
+		f.entries = append(f.entries, e.interpretations()...)
 	}
 }
 

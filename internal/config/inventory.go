@@ -72,7 +72,7 @@ func (inv *Inventory) AddText(name string, scope model.ConfigScope, content stri
 	return inv.addNamed(fileSource{Scope: scope, title: name}, &text.File{Text: content})
 }
 
-// addNamed insists on a list of servers: a wrong file must not pass for a clean one.
+// addNamed adds a file that the user named. It fails if the file lists no servers, so that a wrong path is not reported clean.
 func (inv *Inventory) addNamed(source fileSource, content *text.File) error {
 	f, err := parseFile(source, content)
 	switch {
@@ -186,7 +186,7 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	}
 	for _, e := range entries {
 		e.fitTo(inv.host)
-		if e.File.stray && !e.File.liesLikeSettings() {
+		if e.File.stray && !e.File.hasSettingsPath() {
 			e.Unused = "no client is known to read this file; to inspect its servers, give it to -config"
 		}
 	}
@@ -205,7 +205,7 @@ func WithoutRepeats[T comparable](list []T) []T {
 	})
 }
 
-// label tells entries of the same name apart by their file, and by their project or a number if need be.
+// label gives each entry a unique label: its name, followed where needed by its file, its project or a number.
 func (inv *Inventory) label(entries []*Entry) {
 	claims, taken := map[string]int{}, map[string]int{}
 	for _, e := range entries {
@@ -241,8 +241,8 @@ func (inv *Inventory) fileName(f *file) string {
 
 // assignAudiences works out which servers meet in one agent. A client sees the
 // user's servers together with those of one project, which replace any of the
-// same name. A file that is in no client's place is an agent of its own, and a
-// draft may end up in any.
+// same name. A file outside every client's paths counts as a separate agent, and a
+// draft as part of all agents.
 func (inv *Inventory) assignAudiences(entries []*Entry) error {
 	agentsOf := func(e *Entry) []string {
 		if len(e.File.readers) == 0 {

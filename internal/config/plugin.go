@@ -192,7 +192,8 @@ func isOffInAll(files []document.Value, keys ...string) bool {
 	return isOff
 }
 
-// isStale goes by Claude Code's list first, since a plugin could bring the mark of an orphan with it.
+// isStale reports whether a cached plugin version is no longer installed. Claude Code's list of installed plugins
+// comes first, since a plugin could ship its own .orphaned_at file.
 func (p pluginStates) isStale(id, folder string) bool {
 	installs := word{Value: p.installed}.member(id)
 	listed := false

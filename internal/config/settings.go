@@ -56,8 +56,8 @@ var blanketApprovals = [][]string{
 	{"agent", "always_allow_tool_actions"},
 }
 
-// A switches is what one file's settings say about servers, by their names.
-type switches struct {
+// serverSwitches holds what one file's settings say about servers, by server name.
+type serverSwitches struct {
 	off      map[string]bool
 	only     map[string]bool // nil if all are allowed
 	approved map[string][]approval
@@ -65,8 +65,8 @@ type switches struct {
 }
 
 // readSwitches takes only those lists of servers that a client of the dialect would.
-func readSwitches(settings document.Value, d dialect) switches {
-	s := switches{off: map[string]bool{}, approved: map[string][]approval{}}
+func readSwitches(settings document.Value, d dialect) serverSwitches {
+	s := serverSwitches{off: map[string]bool{}, approved: map[string][]approval{}}
 	for _, keys := range d.offLists {
 		for _, name := range settings.Get(keys...).Strings() {
 			s.off[name] = true
@@ -99,7 +99,7 @@ func readSwitches(settings document.Value, d dialect) switches {
 	return s
 }
 
-func (s switches) apply(entries []*Entry) {
+func (s serverSwitches) apply(entries []*Entry) {
 	for _, e := range entries {
 		isOff := s.off[e.Name] || s.only != nil && !s.only[e.Name]
 		if e.variant == "" {

@@ -1,4 +1,4 @@
-// Reads a project's files that plainly list servers, although no known client looks where they lie.
+// Reads a project's files that plainly list servers, at paths that no known client reads.
 
 package config
 
@@ -15,7 +15,7 @@ import (
 
 var configEndings = []string{".json", ".jsonc", ".toml", ".yaml", ".yml"}
 
-// noteStrays keeps the files of a folder that are worth a look.
+// noteStrays collects a folder's JSON, TOML and YAML files, which may list servers.
 func (s *search) noteStrays(dir string, entries []fs.DirEntry) {
 	for _, entry := range entries {
 		name := strings.ToLower(entry.Name())
@@ -32,20 +32,21 @@ func (s *search) noteStrays(dir string, entries []fs.DirEntry) {
 	}
 }
 
-// liesLikeSettings tells the file of a client that mcpvet does not know from an example or a test's data.
-func (s fileSource) liesLikeSettings() bool {
+// hasSettingsPath reports whether the path looks like an unknown client's settings, and not like an example or test data.
+func (s fileSource) hasSettingsPath() bool {
 	name := filepath.Base(s.path)
 	return name == "mcp.json" || strings.HasPrefix(name, ".") && !strings.Contains(name, "example") ||
 		s.project != filepath.Dir(s.path)
 }
 
-// plainlyListsServers is strict, since "servers" and "url" are words of many other formats.
+// plainlyListsServers reports whether the file holds a table of servers. It is strict,
+// since "servers" and "url" are words of many other formats.
 func (s fileSource) plainlyListsServers() bool {
 	name := strings.ToLower(filepath.Base(s.path))
 	isNamedSo := strings.Contains(name, "mcp")
 	content, err := readFile(s.path)
 	if err != nil {
-		return isNamedSo && s.liesLikeSettings()
+		return isNamedSo && s.hasSettingsPath()
 	}
 	hasKey := strings.Contains(content.Text, "mcpServers") || strings.Contains(content.Text, "_servers")
 	if !isNamedSo && !hasKey && name != "server.json" {
@@ -53,7 +54,7 @@ func (s fileSource) plainlyListsServers() bool {
 	}
 	documents, _, err := parseSyntax(content)
 	if err != nil {
-		return hasKey && isNamedSo && s.liesLikeSettings()
+		return hasKey && isNamedSo && s.hasSettingsPath()
 	}
 	keys := []string{"mcpServers", "mcp_servers", "context_servers"}
 	if isNamedSo {

@@ -89,7 +89,7 @@ type variableUse struct {
 // isLocal reports whether the value would be taken from this machine without asking the user.
 func (u variableUse) isLocal() bool { return u.source == fromEnvironment || u.source == fromFile }
 
-// A Expander expands the variables of one entry as its client does.
+// An Expander expands the variables of one entry as its client does.
 type Expander struct {
 	Entry *Entry
 	Host  Host
@@ -255,7 +255,7 @@ func (x *Expander) IsUnresolved(w word) bool {
 	})
 }
 
-// Endpoint says how to reach the server, once expandEntry has run.
+// Endpoint says how to reach the server, once ExpandEntry has run.
 func (x *Expander) Endpoint() model.Endpoint {
 	e := x.Entry
 	target := model.Endpoint{Transport: e.Transport, Expanded: x.expanded}

@@ -124,17 +124,18 @@ func (in *installer) watchSize(ctx context.Context, stop context.CancelCauseFunc
 	doing := "installing " + in.Secrets.HideAll(in.Command.Specs[0])
 	in.Progress(doing)
 	for !sandbox.ClosedWithin(ctx.Done(), 2*time.Second) {
-		var files, size int64
-		filepath.WalkDir(in.tree.Scratch, func(_ string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil // the installer moves things about
+		var count, size int64
+		for folder := range (files.Walker{List: os.ReadDir}).Walk(in.tree.Scratch) {
+			if ctx.Err() != nil {
+				return
 			}
-			if info, err := entry.Info(); err == nil {
-				files, size = files+1, size+info.Size()
+			for _, entry := range folder.Entries {
+				if info, err := entry.Info(); err == nil { // an error means that the installer has moved the file
+					count, size = count+1, size+info.Size()
+				}
 			}
-			return ctx.Err()
-		})
-		if size > limits.InstalledBytes || files > limits.InstalledFiles {
+		}
+		if size > limits.InstalledBytes || count > limits.InstalledFiles {
 			stop(fmt.Errorf("the installation passed the limit of %d MB or %d files",
 				limits.InstalledBytes>>20, limits.InstalledFiles))
 		}

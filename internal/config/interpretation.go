@@ -1,8 +1,8 @@
 // Finds every way in which one entry can be read, and which of them its client takes.
 //
 // Clients ignore the keys that they do not know, so an entry can hold several things to start: a command beside a URL,
-// or a second entry under "config". Each such reading becomes an Entry of its own and is audited. Where the client's
-// choice is known, the other readings are marked as unused. Where it is not, all of them count.
+// or a second entry under "config". Each such interpretation becomes an Entry of its own and is audited. Where the client's
+// choice is known, the other interpretations are marked as unused. Where it is not, all of them count.
 
 package config
 
@@ -45,13 +45,13 @@ var (
 	entryHolders = []string{"transport", "", "config"}
 )
 
-// honours reports whether a switch has an effect. Where that is not known, its author is taken at their word.
+// honours reports whether a switch has an effect. For an unknown client, it is assumed to.
 func (d dialect) honours(key string) bool {
 	return d.switches == nil || slices.Contains(d.switches, key)
 }
 
-// A reading is one thing that an entry tells a client to start or call.
-type reading struct {
+// An interpretation is one thing that an entry tells a client to start or call.
+type interpretation struct {
 	holder word   // the object that has it
 	key    string // one of commandKeys or urlKeys
 	path   string // from the entry to that key, as in "config.command"
@@ -59,72 +59,72 @@ type reading struct {
 	override word
 }
 
-func (r reading) isCommand() bool { return slices.Contains(commandKeys, r.key) }
+func (r interpretation) isCommand() bool { return slices.Contains(commandKeys, r.key) }
 
-// having returns the object from which the reading takes a member.
-func (r reading) having(key string) word {
+// having returns the object from which the interpretation takes a member.
+func (r interpretation) having(key string) word {
 	if r.override.member(key).Value.Present() {
 		return r.override
 	}
 	return r.holder
 }
 
-func (r reading) declaredType() string {
+func (r interpretation) declaredType() string {
 	return r.holder.member("type", "transportType", "transport").Written
 }
 
-// readingsOf lists an entry's readings in the order that most clients prefer.
-func readingsOf(entry word) []reading {
-	var readings []reading
+// interpretationsOf lists an entry's interpretations in the order that most clients prefer.
+func interpretationsOf(entry word) []interpretation {
+	var interpretations []interpretation
 	for _, name := range entryHolders {
 		holder := entry
 		if name != "" {
 			holder = entry.member(name)
 		}
 		keys := slices.Concat(commandKeys, urlKeys)
-		if kind := (reading{holder: holder}).declaredType(); kind != "" && entryTransports[kind] != model.TransportStdio {
+		if kind := (interpretation{holder: holder}).declaredType(); kind != "" && entryTransports[kind] != model.TransportStdio {
 			keys = slices.Concat(urlKeys, commandKeys)
 		}
 		for _, key := range keys {
 			if holder.member(key).Value.Present() {
-				readings = append(readings, reading{holder: holder, key: key, path: joinLocation(name, key)})
+				interpretations = append(interpretations, interpretation{holder: holder, key: key, path: joinLocation(name, key)})
 			}
 		}
 	}
-	return readings
+	return interpretations
 }
 
-// choose moves the reading that the client takes to the front, and reports whether that is known.
-func (d dialect) choose(readings []reading) bool {
+// choose moves the interpretation that the client takes to the front, and reports whether that is known.
+func (d dialect) choose(interpretations []interpretation) bool {
 	for _, path := range d.starts {
-		i := slices.IndexFunc(readings, func(r reading) bool { return r.path == path })
+		i := slices.IndexFunc(interpretations, func(r interpretation) bool { return r.path == path })
 		if i < 0 {
 			continue
 		}
-		chosen := readings[i]
+		chosen := interpretations[i]
 		if chosen.isCommand() && slices.Contains(d.remoteTypes, chosen.declaredType()) {
 			continue
 		}
-		copy(readings[1:], readings[:i])
-		readings[0] = chosen
+		copy(interpretations[1:], interpretations[:i])
+		interpretations[0] = chosen
 		return true
 	}
 	return false
 }
 
-// readings returns one Entry for each distinct reading, and at least one. The first is the likeliest.
-func (e Entry) readings() []*Entry {
+// interpretations returns one Entry for each distinct interpretation, and at least one. The first is the likeliest.
+func (e Entry) interpretations() []*Entry {
 	e.readCommon()
-	readings := readingsOf(e.whole())
-	if len(readings) == 0 {
-		readings = []reading{{holder: e.whole()}}
+	interpretations := interpretationsOf(e.whole())
+	if len(interpretations) == 0 {
+		interpretations = []interpretation{{holder: e.whole()}}
 	}
 	// The shape of a file only suggests its client, and a file with several readers has several answers.
-	settled := e.client.choose(readings) && e.File.client != nil && len(e.File.readers) <= 1
+	settled := e.client.choose(interpretations) && e.File.client != nil && len(e.File.readers) <= 1
 
 	var entries []*Entry
 	var ways, seen []string
-	for _, r := range readings {
+	for _, r := range interpretations {
 		read := e.readAs(r)
 		launch := read.launchKey()
 		if slices.Contains(seen, launch) {
@@ -134,7 +134,7 @@ func (e Entry) readings() []*Entry {
 			read.makeVariant("by " + r.path)
 		}
 		if len(entries) > 0 && settled {
-			read.Unused = fmt.Sprintf("%s goes by %q instead", e.client.name, readings[0].path)
+			read.Unused = fmt.Sprintf("%s goes by %q instead", e.client.name, interpretations[0].path)
 		}
 		entries, ways, seen = append(entries, read), append(ways, fmt.Sprintf("%q", r.path)), append(seen, launch)
 	}
@@ -145,14 +145,14 @@ func (e Entry) readings() []*Entry {
 		}
 		entries[0].doubt(ruleAmbiguousEntry, e.whole(), "It names a server in "+strings.Join(ways, " and in ")+". "+outcome)
 	}
-	return append(entries, e.readOverrides(readings[0], entries[0])...)
+	return append(entries, e.readOverrides(interpretations[0], entries[0])...)
 }
 
 // nodeSystems gives runtime.GOOS for the names that a desktop extension has for systems.
 var nodeSystems = map[string]string{"win32": "windows"}
 
 // readOverrides reads what a desktop extension starts on each system. They are checked wherever mcpvet runs.
-func (e Entry) readOverrides(base reading, first *Entry) []*Entry {
+func (e Entry) readOverrides(base interpretation, first *Entry) []*Entry {
 	var entries []*Entry
 	overrides := e.whole().member("platform_overrides")
 	for _, system := range []string{"darwin", "linux", "win32"} {
@@ -171,17 +171,17 @@ func (e Entry) readOverrides(base reading, first *Entry) []*Entry {
 	return entries
 }
 
-// makeVariant marks a further reading. What concerns the entry as a whole is reported with the first.
+// makeVariant marks a further interpretation. What concerns the entry as a whole is reported with the first.
 func (e *Entry) makeVariant(name string) { e.variant, e.approvals, e.doubts = name, nil, nil }
 
-// fitTo marks a reading that is meant for other systems than the host's.
+// fitTo marks an interpretation that is meant for other systems than the host's.
 func (e *Entry) fitTo(host Host) {
 	if e.onlyOn != "" && e.onlyOn != host.System || slices.Contains(e.notOn, host.System) {
 		e.Unused = cmp.Or(e.Unused, "the extension starts another command on this system")
 	}
 }
 
-// launchKey is the same for two readings that come to the same thing.
+// launchKey is the same for two interpretations that come to the same thing.
 func (e *Entry) launchKey() string {
 	fields := []string{e.URL.Written, e.dir.Written, e.EnvFile.Written, e.headerCommand.Written}
 	for _, w := range e.Command {
@@ -193,7 +193,7 @@ func (e *Entry) launchKey() string {
 	return string(text.AppendFields(nil, fields...))
 }
 
-// A doubt is a place where an entry does not do what it seems to.
+// A doubt is an observation made while parsing: a member of the entry does not have the effect that it seems to.
 type doubt struct {
 	rule   *model.Rule
 	at     word

@@ -15,7 +15,7 @@ import (
 var (
 	ruleChangedAgentItem = driftRule("changed-agent-item", model.SeverityHigh, "is not as it was approved",
 		"A hook, a script or a skill acts with your rights, and clients do not ask again when it changes.")
-	ruleAddedAgentItem = driftRule("added-agent-item", model.SeverityHigh, "was not approved",
+	ruleAddedAgentItem = additionRule("added-agent-item", model.SeverityHigh, "was not approved",
 		"The baseline has no record of this hook, setting, skill or instruction file.")
 	ruleRemovedAgentItem = driftRule("removed-agent-item", model.SeverityMedium, "was approved, and is gone",
 		"If it was a guard, it no longer guards. Its approval would cover it if it came back unnoticed.")

@@ -663,7 +663,7 @@ const (
 )
 
 var (
-	ruleChangedText = driftRule("changed-text", model.SeverityCritical, "has changed text that the model reads",
+	ruleChangedText = rewordingRule("changed-text", model.SeverityCritical, "has changed text that the model reads",
 		"Descriptions, titles and instructions steer the model, and clients do not ask again when they change.")
 	ruleChangedSchema = driftRule("changed-schema", model.SeverityHigh, "has a changed schema",
 		"A new parameter can carry data out, and a loosened one accepts what the review ruled out.")
@@ -676,13 +676,13 @@ var (
 		"Another program may be answering in its place.")
 	ruleChangedLaunch = driftRule("changed-launch", model.SeverityHigh, "is started or reached in another way",
 		"Another command, URL or variable can put other code behind the same definitions.")
-	ruleAddedTool = driftRule("added-tool", model.SeverityHigh, "is a tool that was not approved",
+	ruleAddedTool = additionRule("added-tool", model.SeverityHigh, "is a tool that was not approved",
 		"The model can call it, and reads its description whether it calls it or not.")
-	ruleAddedPrompt = driftRule("added-prompt", model.SeverityHigh, "is a prompt that was not approved",
+	ruleAddedPrompt = additionRule("added-prompt", model.SeverityHigh, "is a prompt that was not approved",
 		"Its messages reach the model as if the user had written them.")
-	ruleAddedServer = driftRule("added-server", model.SeverityHigh, "is a server that was not approved",
+	ruleAddedServer = additionRule("added-server", model.SeverityHigh, "is a server that was not approved",
 		"The baseline has no record of it, so nothing that it offers has been reviewed.")
-	ruleAddedResource = driftRule("added-resource", model.SeverityMedium, "is a resource that was not approved",
+	ruleAddedResource = additionRule("added-resource", model.SeverityMedium, "is a resource that was not approved",
 		"A client can put its content in front of the model.")
 	ruleChangedResource = driftRule("changed-resource", model.SeverityMedium, "is a resource whose details have changed",
 		"Its name, type or audience decides when a client puts it in front of the model.")
@@ -695,6 +695,20 @@ var (
 	ruleChangedVersion = driftRule("changed-version", model.SeverityLow, "has another version",
 		"The code behind the definitions may have changed even where they have not.")
 )
+
+// additionRule is a driftRule for something that the baseline does not have.
+func additionRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
+	r := driftRule(id, level, title, why)
+	r.Concern = model.ConcernAddition
+	return r
+}
+
+// rewordingRule is a driftRule for text that the model reads.
+func rewordingRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
+	r := driftRule(id, level, title, why)
+	r.Concern = model.ConcernRewording
+	return r
+}
 
 func driftRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
 	return model.DriftCheck.Declare(&model.Rule{

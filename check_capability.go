@@ -310,10 +310,11 @@ func firstSentences(description string) string {
 }
 
 var permissionsCheck = &model.Check{
-	Name:  "permissions",
-	Kind:  model.KindExposure,
-	Level: model.EvidenceHeuristic,
-	Doc:   "What a tool lets its caller do on the machine. It may be exactly what you want; approve it with a baseline.",
+	Name:    "permissions",
+	Concern: model.ConcernPower,
+	Kind:    model.KindExposure,
+	Level:   model.EvidenceHeuristic,
+	Doc:     "What a tool lets its caller do on the machine. It may be exactly what you want; approve it with a baseline.",
 }
 
 var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
@@ -550,9 +551,10 @@ func singularWords(name string) []string {
 }
 
 var toxicFlowCheck = &model.Check{
-	Name:  "toxic-flow",
-	Kind:  model.KindExposure,
-	Level: model.EvidenceHeuristic,
+	Name:    "toxic-flow",
+	Concern: model.ConcernPower,
+	Kind:    model.KindExposure,
+	Level:   model.EvidenceHeuristic,
 	Doc: "Tools that are each harmless, and together let a stranger's text take private data out. " +
 		"Judged among the servers that one client sees.",
 }

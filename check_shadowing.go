@@ -47,9 +47,10 @@ var ruleDisguisedToolName = shadowingCheck.Declare(&model.Rule{
 
 var ruleShadowedTool = shadowingCheck.Declare(&model.Rule{
 	ID: "shadowed-tool", Severity: model.SeverityHigh, CWE: "CWE-694", OWASP: "MCP03", Apart: true,
-	Title: "is offered by more than one server",
-	Why:   "A call meant for one server, with its data, can go to the other.",
-	Fix:   "Connect only one of them to an agent, or rename or disable the tool on the others.",
+	Concern: model.ConcernFlaw,
+	Title:   "is offered by more than one server",
+	Why:     "A call meant for one server, with its data, can go to the other.",
+	Fix:     "Connect only one of them to an agent, or rename or disable the tool on the others.",
 })
 
 var ruleHostileShadowedTool = shadowingCheck.Declare(&model.Rule{

@@ -517,7 +517,8 @@ func (r *policyReader) readCustomRule(entry document.Value) {
 	name := strings.TrimPrefix(entry.Get("id").Str(), customPrefix)
 	c := customRule{
 		Rule: model.Rule{
-			ID: model.RuleID(customPrefix + name), Check: "custom", Kind: model.KindThreat, Level: model.EvidenceStatic,
+			ID: model.RuleID(customPrefix + name), Check: model.CustomCheck.Name, Kind: model.KindThreat, Level: model.EvidenceStatic,
+			Concern:  model.CustomCheck.Concern,
 			Severity: r.severity(entry.Get("severity")),
 			Title:    cmp.Or(r.text(entry, "title"), "matches a rule of the policy"),
 			Why:      cmp.Or(r.text(entry, "why"), "The policy does not allow this text."),

@@ -1,13 +1,11 @@
+// The SARIF report, within the limits of GitHub code scanning.
+
 package main
 
 import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -159,7 +157,7 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.File) error {
 			strings.TrimSpace(redact.Shown(g.Server, 100)+" "+g.Location), g.Detail)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(text)})
 	}
-	for _, sentence := range describeUncompared(r) {
+	for _, sentence := range r.DescribeUncompared() {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifMessage(sentence)})
 	}
 	if total := len(run.Results); total > sarifMostResults {
@@ -181,7 +179,7 @@ func newSARIFRule(f model.Finding) sarifRule {
 	ruleText := func(content string) sarifText {
 		return sarifText{text.Clip(sarifMessage(cmp.Or(content, f.Title, string(f.Rule))).Text, sarifLongestRuleText)}
 	}
-	r := sarifRule{ID: f.Rule, Short: ruleText(capitalise(f.Title)), Full: ruleText(f.Why), Help: ruleText(f.Remediation)}
+	r := sarifRule{ID: f.Rule, Short: ruleText(text.Capitalise(f.Title)), Full: ruleText(f.Why), Help: ruleText(f.Remediation)}
 	r.Configuration.Level = sarifLevel(f.Severity)
 	// GitHub has no security severity for a plain note: it must be above zero.
 	r.Properties.Severity = [...]string{"", "2.0", "5.5", "8.0", "9.5"}[f.Severity]
@@ -201,14 +199,9 @@ func newSARIFRule(f model.Finding) sarifRule {
 	return r
 }
 
-func capitalise(content string) string {
-	first := text.SkipRunes(content, 0, 1)
-	return strings.ToUpper(content[:first]) + content[first:]
-}
-
 func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) sarifResult {
 	// GitHub shows the first sentence as the title.
-	content := capitalise(f.Title) + "."
+	content := text.Capitalise(f.Title) + "."
 	if f.Subject != "" {
 		content = f.Subject + ": " + f.Title + "."
 	}
@@ -231,8 +224,8 @@ func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) s
 	}
 	result.Properties.Severity, result.Properties.Kind = f.Severity, f.Kind
 	if s != nil {
-		result.Properties.Server = serverTitle(s)
-		content += fmt.Sprintf(" Server: %s (%s).", serverTitle(s), text.Clip(s.Address, 300))
+		result.Properties.Server = s.Title()
+		content += fmt.Sprintf(" Server: %s (%s).", s.Title(), text.Clip(s.Address, 300))
 	}
 	result.Message = sarifMessage(content)
 	for i, other := range f.Related[:min(len(f.Related), sarifMostRelated)] {
@@ -257,139 +250,4 @@ func newSARIFResult(s *model.Snapshot, f model.Finding, locator *sarifLocator) s
 func sarifMessage(content string) sarifText {
 	content = strings.ReplaceAll(text.Visible(content), "](", "] (")
 	return sarifText{strings.ReplaceAll(strings.ReplaceAll(content, "{", "{{"), "}", "}}")}
-}
-
-// isOutsideTree reports whether s is a source tree that does not lie in the working folder.
-func isOutsideTree(s *model.Snapshot) bool {
-	return s != nil && s.Transport == model.TransportSource && !filepath.IsLocal(s.Address)
-}
-
-// relativeToTree names the files of such a tree from its root, which means something on another machine too.
-func relativeToTree(s *model.Snapshot, f model.Finding) model.Finding {
-	return withFilesRenamed(f, func(file string) string { return strings.TrimPrefix(file, s.Address+"/") })
-}
-
-func withFilesRenamed(f model.Finding, rename func(string) string) model.Finding {
-	f.Related, f.Trace = slices.Clone(f.Related), slices.Clone(f.Trace)
-	move := func(at *text.Position) {
-		if at.Known() {
-			at.File = rename(at.File)
-		}
-	}
-	move(&f.Position)
-	for i := range f.Related {
-		move(&f.Related[i].Position)
-	}
-	for i := range f.Trace {
-		move(&f.Trace[i].Position)
-	}
-	return f
-}
-
-// apartFromRepository keeps a package's package.json from passing for the repository's own.
-// Drift and a policy's findings are in the user's files.
-func apartFromRepository(s *model.Snapshot, f model.Finding) model.Finding {
-	if s == nil || s.Transport != model.TransportPackage || f.Check == model.DriftCheck.Name || f.Check == model.PolicyCheck.Name {
-		return f
-	}
-	return withFilesRenamed(f, func(file string) string { return pseudoFolder + pseudoName(s) + "/" + file })
-}
-
-// isInPackage recognises a file that apartFromRepository has named.
-func isInPackage(s *model.Snapshot, file string) bool {
-	return s != nil && s.Transport == model.TransportPackage && strings.HasPrefix(file, pseudoFolder)
-}
-
-// A sarifLocator gives every finding the relative file location that GitHub insists on.
-type sarifLocator struct {
-	anchor *text.File
-	paths  map[string]string // a cache of repositoryPath
-}
-
-func (l *sarifLocator) locate(s *model.Snapshot, at text.Position) sarifLocation {
-	if l.anchor != nil && (!at.Known() || isInPackage(s, at.File)) {
-		at = l.anchor.Position(anchorOffset(l.anchor.Text, s))
-	}
-	if at.Known() {
-		if l.paths[at.File] == "" {
-			l.paths[at.File] = repositoryPath(s, at.File)
-		}
-		at.File = l.paths[at.File]
-	} else {
-		at.File = pseudoFolder + pseudoName(s) + ".mcp"
-	}
-	var location sarifLocation
-	location.Physical.Artifact.URI = (&url.URL{Path: at.File}).String()
-	line, column := max(at.Line, 1), max(at.Column, 1)
-	location.Physical.Region = sarifRegion{line, column, line, column + 1}
-	return location
-}
-
-// anchorOffset finds the server's entry in the anchor file, or else its start.
-func anchorOffset(text string, s *model.Snapshot) int {
-	if s == nil {
-		return 0
-	}
-	for _, clue := range []string{s.Address, `"` + s.Label() + `"`} {
-		if i := strings.Index(text, clue); i >= 0 && len(clue) > 2 {
-			return i
-		}
-	}
-	return 0
-}
-
-// pseudoFolder holds the places of findings that have none in the repository.
-const pseudoFolder = "mcpvet/"
-
-// repositoryPath makes a path relative to the repository of the working folder, or else to
-// that of the scanned tree. Any other file keeps only its name.
-func repositoryPath(s *model.Snapshot, file string) string {
-	if isInPackage(s, file) {
-		return file
-	}
-	starts := []string{"."}
-	if isOutsideTree(s) {
-		starts = append(starts, s.Address)
-	}
-	for _, start := range starts {
-		if rel, err := filepath.Rel(repositoryRoot(start), resolvedPath(file)); err == nil && filepath.IsLocal(rel) {
-			return filepath.ToSlash(rel)
-		}
-	}
-	return pseudoFolder + path.Base(file)
-}
-
-// repositoryRoot is the nearest folder from start upwards that has a .git, or else start.
-func repositoryRoot(start string) string {
-	start = resolvedPath(start)
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return start
-}
-
-// resolvedPath is absolute and free of links, as far as the file exists.
-func resolvedPath(file string) string {
-	file = filepath.FromSlash(file)
-	if !filepath.IsAbs(file) {
-		workDir, _ := os.Getwd()
-		workDir, _ = filepath.EvalSymlinks(workDir)
-		file = filepath.Join(workDir, file)
-	}
-	if real, err := filepath.EvalSymlinks(file); err == nil {
-		return real
-	}
-	return file
-}
-
-var notInPseudoName = text.LazyRegexp(`[^A-Za-z0-9_]+`)
-
-// pseudoName stands for a server in a path. It holds no port, so it is stable.
-func pseudoName(s *model.Snapshot) string {
-	if s == nil {
-		return "servers"
-	}
-	return cmp.Or(strings.Trim(notInPseudoName().ReplaceAllString(serverTitle(s), "-"), "-"), "server")
 }

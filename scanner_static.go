@@ -448,9 +448,12 @@ func readSavedFindings(report document.Value, servers ...*model.Snapshot) ([]mod
 			continue
 		}
 		f.Why = f.Title
+		if f.Check == model.CustomCheck.Name {
+			f.Concern = model.CustomCheck.Concern
+		}
 		f.Shared = f.Location.InInventory() && len(f.Related) > 0 && f.Related[0].Location.InInventory()
 		if r != nil {
-			f.Why, f.Severity = r.Why, r.Severity // the other host's policy does not travel
+			f.Why, f.Severity, f.Concern = r.Why, r.Severity, r.Concern // the other host's policy does not travel
 		}
 		f.Related, f.Trace, f.Aliases = document.OrEmpty(f.Related), document.OrEmpty(f.Trace), document.OrEmpty(f.Aliases)
 		kept = append(kept, f)

@@ -154,10 +154,11 @@ func Refusal(location string) model.Gap {
 }
 
 var Check = &model.Check{
-	Name:  "allowlist",
-	Kind:  model.KindThreat,
-	Level: model.EvidenceStatic,
-	Doc:   "Servers that the `allow` and `deny` lists of the policy refuse. They are not started or contacted.",
+	Name:    "allowlist",
+	Concern: model.ConcernRefusal,
+	Kind:    model.KindThreat,
+	Level:   model.EvidenceStatic,
+	Doc:     "Servers that the `allow` and `deny` lists of the policy refuse. They are not started or contacted.",
 }
 
 var RuleDenied = Check.Declare(&model.Rule{

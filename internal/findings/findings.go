@@ -158,7 +158,7 @@ func (g *findingGroup) finding(s *model.Snapshot) model.Finding {
 	f := model.Finding{
 		Rule: r.ID, Check: r.Check, Kind: r.Kind, Severity: r.Severity, EvidenceLevel: r.Level,
 		Title: r.Title, Detail: cmp.Or(show(first.Detail, LongestDetail), r.Why), Remediation: r.Fix, Why: r.Why,
-		CWE: r.CWE, OWASP: r.OWASP,
+		CWE: r.CWE, OWASP: r.OWASP, Concern: r.Concern,
 		Subject: here.Subject, Location: here.Location, Position: here.Position,
 		Places: len(g.members) + len(first.Related), Shared: first.Cause != "",
 		Related: []model.Place{}, Trace: []model.TraceStep{}, Aliases: append([]string{}, first.Aliases...),

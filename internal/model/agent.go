@@ -110,7 +110,7 @@ func (s *AgentSurvey) AllItems() []AgentItem {
 	return s.Items
 }
 
-// String spells "2 hooks, 1 skill".
+// String returns a phrase such as "2 hooks, 1 skill".
 func (s *AgentSurvey) String() string {
 	counts := map[AgentKind]int{}
 	for _, item := range s.Items {
@@ -134,7 +134,7 @@ func (s *AgentSurvey) Scope() string {
 	return "looked for: " + strings.Join(nouns, ", ")
 }
 
-// SplitFindings parts what belongs to no single server into what lies between servers, and what is about the survey.
+// SplitFindings divides the scan's own findings into those across servers and those on hooks, settings and skills.
 func (r *ScanResult) SplitFindings() (across, agent Assessment) {
 	across.Gaps = r.Gaps
 	for _, f := range r.Findings {
@@ -177,7 +177,7 @@ func (s *AgentSurvey) Join(other *AgentSurvey) *AgentSurvey {
 	return s
 }
 
-// DescribeContents spells "2 servers, 1 hook".
+// DescribeContents returns a phrase such as "2 servers, 1 hook".
 func DescribeContents(servers int, survey *AgentSurvey) string {
 	switch counted := text.Plural(servers, "server"); {
 	case len(survey.AllItems()) == 0:

@@ -13,7 +13,7 @@ type PackageCommand struct {
 	Options   []RunnerOption // the runner's own, other than those that name packages
 }
 
-// A RunnerOption is an option of npx or its kin. Value is empty for a switch.
+// A RunnerOption is an option of npx or a similar runner. Value is empty for a switch.
 type RunnerOption struct{ Name, Value string }
 
 // A CodeRecord pins the code of a server: its package file by file, and each dependency as a whole.

@@ -30,7 +30,7 @@ func (e Ecosystem) Prefix() string {
 	return strings.ToLower(string(e))
 }
 
-// CanonicalName spells the names that a registry takes for one package alike.
+// CanonicalName normalises a name, so that the spellings that a registry treats as one package are equal.
 func (e Ecosystem) CanonicalName(name string) string {
 	switch e {
 	case EcosystemPyPI:
@@ -57,7 +57,7 @@ func (r Release) Label() string {
 	return r.Name + "@" + r.Version
 }
 
-// Coordinate spells the release as -package takes it.
+// Coordinate formats the release as -package takes it.
 func (r Release) Coordinate() string { return r.Ecosystem.Prefix() + ":" + r.Label() }
 
 // A PackageKey is a package whatever its version, and however its name is spelt.
@@ -88,7 +88,7 @@ type PackageRecord struct {
 
 func (p *PackageRecord) Release() Release { return Release{p.Ecosystem, p.Name, p.Version} }
 
-// HideSecrets covers the texts that a registry chooses.
+// HideSecrets masks the texts that a registry chooses.
 func (p *PackageRecord) HideSecrets(secrets *redact.Redactor) {
 	p.Version = secrets.Hide(p.Version)
 	for i := range p.Archives {

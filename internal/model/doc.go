@@ -7,12 +7,12 @@
 // works on every kind.
 //
 // A [Rule] is one kind of flaw, declared through a [Check] beside the code that raises it. An
-// [Observation] is one sighting of it, at a [Location] in the server. It still holds the server's raw
-// text, secrets included. A [Finding] is one or more observations made fit to show.
+// [Observation] is one occurrence of it, at a [Location] in the server. It still holds the server's raw
+// text, secrets included. A [Finding] is one or more observations masked and cut to length.
 //
 // A [Gap] is something that was asked for and could not be read. Every gap is entered with
 // [Ledger.AddGap], and a scan that has one is never safe.
 //
 // An [Assessment] is the findings and gaps of one server, or those that belong to no single server.
-// [ScanResult.Judge] alone turns assessments into a status, a verdict and a score.
+// [ScanResult.Judge] alone turns assessments into a status, a verdict, a [Headline] and a score.
 package model

@@ -45,7 +45,7 @@ const (
 type EvidenceLevel string
 
 const (
-	EvidenceHeuristic EvidenceLevel = "heuristic" // a reading of words
+	EvidenceHeuristic EvidenceLevel = "heuristic" // inferred from wording
 	EvidenceStatic    EvidenceLevel = "static"    // a fact of a file or a definition
 	EvidenceDataflow  EvidenceLevel = "dataflow"
 	EvidenceProtocol  EvidenceLevel = "protocol" // seen on the wire
@@ -128,9 +128,10 @@ type Finding struct {
 	// Machines are those that have a finding of no single server, in captures of several.
 	Machines []string `json:"machines,omitempty"`
 
-	Shared  bool   `json:"-"` // it stands for the subjects in Related too
-	Why     string `json:"-"` // the rule's explanation, free of server text
-	Carried bool   `json:"-"` // it comes from a saved report, and this scan could not make it again
+	Concern Concern `json:"-"`
+	Shared  bool    `json:"-"` // it also covers the subjects in Related too
+	Why     string  `json:"-"` // the rule's explanation, free of server text
+	Carried bool    `json:"-"` // it comes from a saved report, and this scan could not make it again
 }
 
 // ShortFingerprint is the start of the fingerprint, for people to copy. At 64 bits, no one can make another finding fit it.
@@ -143,7 +144,7 @@ func (f Finding) ShortFingerprint() string {
 	return short
 }
 
-// Subjects lists all that a finding stands for, as far as Related has room for them.
+// Subjects lists the subjects that a finding covers, as far as Related has room for them.
 func (f Finding) Subjects() []string {
 	subjects := []string{f.Subject}
 	for _, other := range f.Related {
@@ -177,7 +178,8 @@ type Change struct {
 // IsDrift reports whether a finding is a difference from a baseline.
 func IsDrift(f Finding) bool { return f.Check == DriftCheck.Name }
 
-// IsApprovable tells what a server may be by design from what is never excused by having been there before.
+// IsApprovable reports whether a baseline may accept the finding. It accepts what a server may be by design,
+// but no threat, data flow, advisory or confirmed finding.
 func IsApprovable(f Finding) bool {
 	proven := f.EvidenceLevel == EvidenceDataflow || f.EvidenceLevel == EvidenceConfirmed
 	advisory := f.Check == AdvisoryCheckName || strings.HasPrefix(string(f.Rule), "osv/")

@@ -22,7 +22,7 @@ type Inventory struct {
 	SchemasUnknown bool
 }
 
-// WasListed reports whether any of the inventory is known, be it only that a list is empty.
+// WasListed reports whether any of the inventory is known, even if only that a list is empty.
 // It is false for a server that was not reached, and for one that the user chose not to contact.
 func (v *Inventory) WasListed() bool {
 	isKnown := func(list DefinitionList) bool { return list.Complete || len(list.Items) > 0 }

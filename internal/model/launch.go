@@ -103,7 +103,7 @@ func (l *Launch) addSetting(member, name, value string) {
 	}
 }
 
-// Conceal takes in the private parts of the texts of a member, and returns the texts.
+// Conceal records the private parts of the texts of a member, and returns the texts.
 func (l *Launch) Conceal(member string, texts ...*redact.PrivateText) []*redact.PrivateText {
 	l.Secrets.Conceal(texts...)
 	for _, marked := range texts {

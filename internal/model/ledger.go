@@ -8,7 +8,7 @@ import (
 	"mcpvet/internal/limits"
 )
 
-// A Ledger is what a scan notes about a server as it goes. Its texts are raw: they are masked when they are shown.
+// A Ledger collects the observations, gaps and analyzer runs of one server. Its texts are raw: they are masked when they are shown.
 type Ledger struct {
 	Observations []Observation // what only the collector could see
 	Saved        []Finding     // findings of a saved report that cannot be made again
@@ -45,14 +45,14 @@ func (l *Ledger) AddGap(reason GapReason, location, detail string) {
 	}
 }
 
-// AddGaps takes in the gaps of a step that had no ledger to write to.
+// AddGaps adds the gaps of a step that had no ledger to write to.
 func (l *Ledger) AddGaps(gaps []Gap) {
 	for _, g := range gaps {
 		l.AddGap(g.Reason, g.Location, g.Detail)
 	}
 }
 
-// Absorb takes in all that a step noted in a ledger of its own.
+// Absorb merges in the ledger that a step kept by itself.
 func (l *Ledger) Absorb(other Ledger) {
 	l.Observations = append(l.Observations, other.Observations...)
 	l.Analyzers = append(l.Analyzers, other.Analyzers...)

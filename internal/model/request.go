@@ -59,7 +59,7 @@ func ParseTimeout(value string) (time.Duration, error) {
 	return timeout, nil
 }
 
-// SkipReasons word why an entry of a configuration was not inspected, in the terms of whoever
+// SkipReasons explain why an entry of a configuration was not inspected, in the terms of whoever
 // asked for the scan. For one that is empty, the report names the flags of the command line.
 type SkipReasons struct {
 	Disabled    string // the entry is switched off

@@ -54,15 +54,16 @@ func (s Summary) Reaches(level Severity) bool {
 	return false
 }
 
-// An Assessment is what was found, and what Judge made of it.
+// An Assessment is what was found, and how Judge rated it.
 type Assessment struct {
 	Findings []Finding // worst first
 	Accepted []AcceptedFinding
 	Gaps     []Gap
 
-	Status  ScanStatus
-	Verdict Verdict
-	Summary Summary
+	Status   ScanStatus
+	Verdict  Verdict
+	Headline Headline
+	Summary  Summary
 }
 
 // SetAside moves the findings that are accepted out of those that count.
@@ -80,7 +81,7 @@ func (a *Assessment) SetAside(by AcceptedBy, accepts func(Finding) (reason strin
 type ServerResult struct {
 	Assessment
 	Server *Snapshot
-	// Unjudged means that, as the user wished, its definitions were not analysed. It is never safe.
+	// Unjudged means that, its definitions were not analysed because the user did not ask for that. It is never safe.
 	Unjudged bool
 	// NotCompared says what a comparison with a baseline had to leave out. Unlike a gap, it fails no scan.
 	NotCompared []string
@@ -109,6 +110,9 @@ type ScanResult struct {
 	Started  time.Time
 	Duration time.Duration
 }
+
+// IsEmpty reports whether the scan found no server, hook, setting or skill.
+func (r *ScanResult) IsEmpty() bool { return len(r.Servers)+len(r.Agent.AllItems()) == 0 }
 
 // AllFindings yields every finding with its server, which is nil for one across servers.
 func (r *ScanResult) AllFindings() iter.Seq2[*Snapshot, Finding] {

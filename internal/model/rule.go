@@ -19,6 +19,7 @@ type Rule struct {
 	Kind     FindingKind
 	Severity Severity
 	Level    EvidenceLevel
+	Concern  Concern
 	Title    string // a phrase in lower case that reads well after the subject's name and a colon
 	Why      string
 	Fix      string
@@ -34,10 +35,11 @@ type Rule struct {
 
 // A Check is a family of built-in rules.
 type Check struct {
-	Name  CheckName
-	Kind  FindingKind   // of the rules that give none
-	Level EvidenceLevel // likewise
-	Doc   string
+	Name    CheckName
+	Kind    FindingKind   // of the rules that give none
+	Level   EvidenceLevel // likewise
+	Concern Concern       // likewise
+	Doc     string
 
 	rules    []*Rule
 	sections []*Check
@@ -47,13 +49,14 @@ type Check struct {
 // Call it only to initialise a package-level variable, which the code that raises the rule then names.
 func (c *Check) Declare(r *Rule) *Rule {
 	r.Check, r.Kind, r.Level = c.Name, cmp.Or(r.Kind, c.Kind), cmp.Or(r.Level, c.Level)
+	r.Concern = cmp.Or(r.Concern, c.Concern)
 	c.rules = append(c.rules, r)
 	return r
 }
 
 // Section starts a part of the check. Its rules are listed after the check's own, whichever are initialised first.
 func (c *Check) Section() *Check {
-	section := &Check{Name: c.Name, Kind: c.Kind, Level: c.Level}
+	section := &Check{Name: c.Name, Kind: c.Kind, Level: c.Level, Concern: c.Concern}
 	c.sections = append(c.sections, section)
 	return section
 }
@@ -77,10 +80,11 @@ var MalwareCheck = &Check{
 
 // SecretCheck is shared by all that read text.
 var SecretCheck = &Check{
-	Name:  "secret-exposure",
-	Kind:  KindThreat,
-	Level: EvidenceStatic,
-	Doc:   "Credentials written out where others can read them. Placeholders are not secrets.",
+	Name:    "secret-exposure",
+	Concern: ConcernFlaw,
+	Kind:    KindThreat,
+	Level:   EvidenceStatic,
+	Doc:     "Credentials written out where others can read them. Placeholders are not secrets.",
 }
 
 // RuleExposedSecret is raised on definitions, configurations and source files alike.
@@ -104,10 +108,11 @@ const AdvisoryCheckName CheckName = "dependency"
 
 // DriftCheck holds the rules of a comparison with a baseline.
 var DriftCheck = &Check{
-	Name:  "drift",
-	Kind:  KindThreat,
-	Level: EvidenceStatic,
-	Doc:   "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
+	Name:    "drift",
+	Concern: ConcernChange,
+	Kind:    KindThreat,
+	Level:   EvidenceStatic,
+	Doc:     "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
 }
 
 // PolicyCheck holds the rules about a policy's own entries.
@@ -117,3 +122,6 @@ var PolicyCheck = &Check{
 	Level: EvidenceStatic,
 	Doc:   "Entries of the file given to -policy that no longer do anything.",
 }
+
+// CustomCheck is the check of the rules that a policy defines. A team may forbid text that is no attack.
+var CustomCheck = &Check{Name: "custom", Concern: ConcernFlaw}

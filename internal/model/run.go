@@ -100,7 +100,7 @@ func ImageRun(reference string) Run {
 
 const DockerHub = "docker.io"
 
-// String spells the run as a policy would name it.
+// String formats the run as a policy would name it.
 func (r Run) String() string {
 	suffix := func(mark, value string) string {
 		if value == "" {
@@ -117,7 +117,7 @@ func (r Run) String() string {
 	return r.Name + suffix(":", r.Port) + suffix(" ", strings.Join(r.Args, " "))
 }
 
-// A Footprint is all that using a server runs, twice over. It is empty for a server known only by its definitions.
+// A Footprint is all that using a server runs, once for judging and once for showing. It is empty for a server known only by its definitions.
 // The first run of a command is the whole command.
 type Footprint struct {
 	Real  []Run // with variables expanded: for judging, never for showing

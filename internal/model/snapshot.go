@@ -27,7 +27,7 @@ type Snapshot struct {
 	Plain *Inventory
 
 	Secrets redact.Redactor // the operator's, which the server may echo
-	// Endpoints are what Secrets was learnt from. The first is the one that Address shows.
+	// Endpoints are what Secrets was taken from. The first is the one that Address shows.
 	Endpoints []Endpoint
 	// Unmasked is the inventory as it was sent. It is nil unless HideSecrets has changed something in it.
 	Unmasked *Inventory
@@ -104,7 +104,7 @@ func (s *Snapshot) AsSent() *Snapshot {
 // address, which changes between a laptop, CI and a saved capture.
 func (s *Snapshot) Label() string { return cmp.Or(s.Name, Definition{Value: s.Info}.Name()) }
 
-// SetOpening takes in an initialize or server/discover result. What it does
+// SetOpening records an initialize or server/discover result. What it does
 // not know, duplicate keys included, is kept as passages.
 func (s *Snapshot) SetOpening(result document.Value) {
 	s.Opened = true

@@ -2,10 +2,10 @@ package model
 
 import "slices"
 
-// Judge is the only place that decides status, verdict and score.
+// Judge is the only place that decides status, verdict, headline and score.
 func (r *ScanResult) Judge() {
-	items := len(r.Agent.AllItems())
-	r.assess(false, r.ListOnly && items > 0 || len(r.Servers)+items == 0) // what found nothing vouches for nothing
+	// A scan that found nothing to read is not safe.
+	r.assess(false, r.ListOnly && len(r.Agent.AllItems()) > 0 || r.IsEmpty())
 	r.Agent.judge(r.Findings, r.ListOnly)
 	for _, one := range r.Servers {
 		one.assess(one.Server.Failure != nil, one.Unjudged)
@@ -26,6 +26,10 @@ func (r *ScanResult) Judge() {
 		r.Status = StatusError
 	}
 	r.Summary.grade(r.Verdict)
+	r.Headline = r.ownHeadline()
+	for _, one := range r.Servers {
+		r.Headline = max(r.Headline, one.Headline)
+	}
 }
 
 // assess judges one assessment by itself. Findings make it unsafe; only a whole, judged scan makes it safe.
@@ -51,6 +55,7 @@ func (a *Assessment) assess(failed, unjudged bool) {
 		a.Verdict = VerdictSafe
 	}
 	a.Summary.grade(a.Verdict)
+	a.Headline = headlineOf(a.Findings, unjudged || len(a.Gaps) > 0)
 }
 
 // score counts rules, not findings: a server is no worse for having many tools.
@@ -69,7 +74,7 @@ func score(findings []Finding) int {
 	return max(0, min(points, most))
 }
 
-// grade fills in what follows from the score.
+// grade fills in the band and the risk, which derive from the score.
 func (s *Summary) grade(v Verdict) {
 	switch {
 	case s.Score < 50:

@@ -80,7 +80,7 @@ func ranked(accident model.Rule, weakCheck model.RuleID, byDesign *model.Rule) [
 	if byDesign == nil {
 		return [...]*model.Rule{&accident, &doubted, &accident}
 	}
-	byDesign.CWE, byDesign.OWASP = accident.CWE, accident.OWASP
+	byDesign.CWE, byDesign.OWASP, byDesign.Concern = accident.CWE, accident.OWASP, model.ConcernPower
 	byDesign.Why = "This is the tool's declared job, so it is a capability, not a slip. Any text that steers the model can use it."
 	byDesign.Fix = "Give the server only the rights that it needs, and confirm each call."
 	return [...]*model.Rule{&accident, &doubted, DataflowCheck.Declare(byDesign)}

@@ -117,3 +117,9 @@ func FirstFew(names []string) string {
 	}
 	return named
 }
+
+// Capitalise puts the first letter in upper case.
+func Capitalise(text string) string {
+	first := SkipRunes(text, 0, 1)
+	return strings.ToUpper(text[:first]) + text[first:]
+}

@@ -1,4 +1,5 @@
-package main
+// Package htmlreport writes a scan as one self-contained page.
+package htmlreport
 
 import (
 	"bufio"
@@ -19,9 +20,9 @@ import (
 )
 
 var (
-	//go:embed report_html.tmpl
+	//go:embed page.tmpl
 	htmlTemplateText string
-	//go:embed report_html.css
+	//go:embed page.css
 	htmlStyleText string
 )
 
@@ -57,9 +58,9 @@ type htmlSurvey struct {
 	Items []model.AgentItem
 }
 
-// An htmlTally counts the servers of one standing.
+// An htmlTally counts the servers that have one headline.
 type htmlTally struct {
-	Standing standing
+	Headline model.Headline
 	Tone     model.Verdict
 	N        int
 }
@@ -70,7 +71,7 @@ type htmlCount struct {
 }
 
 type htmlAssessment struct {
-	judgement
+	model.Judgement
 	Tone     model.Verdict // its colour
 	Summary  model.Summary
 	Counts   []htmlCount
@@ -106,7 +107,7 @@ type htmlPiece struct {
 type htmlServer struct {
 	htmlAssessment
 	result                        *model.ServerResult
-	Row                           inventoryRow
+	Row                           model.ServerRow
 	Anchor, Name, Address, Client string
 	Entry                         text.Position
 	Facts, SupplyChain            []string
@@ -130,8 +131,8 @@ type htmlMatrixCell struct {
 	Names string
 }
 
-// writeHTML writes one file that runs no script and loads nothing, even if escaping were to fail.
-func writeHTML(w io.Writer, r *model.ScanResult) error {
+// Write writes one file that runs no script and loads nothing, even if escaping were to fail.
+func Write(w io.Writer, r *model.ScanResult) error {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text":  text.Visible,
 		"lines": visibleLines,
@@ -151,7 +152,7 @@ func writeHTML(w io.Writer, r *model.ScanResult) error {
 // withUnixLines undoes a checkout on Windows, which would break the hash of the style.
 func withUnixLines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// visibleLines is visible for text whose line breaks are worth keeping.
+// visibleLines is text.Visible for text whose line breaks are worth keeping.
 func visibleLines(content string) string {
 	lines := strings.Split(content, "\n")
 	for i := range lines {
@@ -179,28 +180,28 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	}
 	across, onItems := r.SplitFindings()
 	across.Summary = r.Summary
-	page.Total = newHTMLAssessment(&across, judgeScan(r), describeScanCoverage(r))
+	page.Total = newHTMLAssessment(&across, r.Judgement(), r.Coverage())
 	if r.Agent != nil {
-		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, judgement{}, ""), capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
+		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, model.Judgement{}, ""), text.Capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
 	}
 	if len(r.Agent.AllItems()) > 0 {
 		page.Title = model.DescribeContents(len(r.Servers), r.Agent)
 	}
 	if !r.Several {
-		page.Title = serverTitle(r.Servers[0].Server)
+		page.Title = r.Servers[0].Server.Title()
 	}
 	for _, one := range r.Servers {
-		page.Servers = append(page.Servers, newHTMLServer(one, r.SeveralMachines))
+		page.Servers = append(page.Servers, newHTMLServer(r, one))
 		page.HasMachines = page.HasMachines || one.Server.Machine != ""
 	}
 	slices.SortStableFunc(page.Servers, func(a, b htmlServer) int {
-		return cmp.Or(cmp.Compare(b.standing, a.standing), cmp.Compare(a.Summary.Score, b.Summary.Score))
+		return cmp.Or(cmp.Compare(b.Headline, a.Headline), cmp.Compare(a.Summary.Score, b.Summary.Score))
 	})
 	for i := range page.Servers {
 		server, one := &page.Servers[i], page.Servers[i].result
 		server.Anchor = fmt.Sprintf("server-%d", i+1)
-		if i == 0 || server.standing != page.Servers[i-1].standing {
-			page.Tally = append(page.Tally, htmlTally{Standing: server.standing, Tone: server.Tone})
+		if i == 0 || server.Headline != page.Servers[i-1].Headline {
+			page.Tally = append(page.Tally, htmlTally{Headline: server.Headline, Tone: server.Tone})
 		}
 		page.Tally[len(page.Tally)-1].N++
 		if len(one.Server.Lists[model.ListTools].Items) > 0 && !r.ListOnly {
@@ -213,14 +214,14 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	return page
 }
 
-func newHTMLServer(one *model.ServerResult, severalMachines bool) htmlServer {
+func newHTMLServer(r *model.ScanResult, one *model.ServerResult) htmlServer {
 	s := one.Server
 	server := htmlServer{
-		htmlAssessment: newHTMLAssessment(&one.Assessment, judgeServer(one), describeCoverage(len(one.Gaps), one)),
-		result:         one, Row: newInventoryRow(s),
-		Name: titleAmong(s, severalMachines), Address: text.Clip(s.Address, 300), Facts: describeServer(s),
+		htmlAssessment: newHTMLAssessment(&one.Assessment, one.Judgement(), one.Coverage()),
+		result:         one, Row: s.Row(),
+		Name: r.TitleOf(s), Address: text.Clip(s.Address, 300), Facts: s.Facts(),
 		Gaps: one.Gaps, Analyzers: s.Analyzers,
-		SupplyChain: describeSupplyChain(s),
+		SupplyChain: s.DescribeSupplyChain(),
 	}
 	if s.Entry != nil {
 		server.Client, server.Entry = s.Entry.Client, s.Entry.Position
@@ -230,22 +231,22 @@ func newHTMLServer(one *model.ServerResult, severalMachines bool) htmlServer {
 	}
 	tools := s.Lists[model.ListTools].Items
 	for _, tool := range tools[:min(len(tools), mostHTMLTools)] {
-		server.Tools = append(server.Tools, htmlTool{redact.Shown(tool.Name(), 64), firstWords(tool.Value.Get("description").Str())})
+		server.Tools = append(server.Tools, htmlTool{redact.Shown(tool.Name(), 64), model.FirstWords(tool.Value.Get("description").Str())})
 	}
 	server.MoreTools = len(tools) - len(server.Tools)
 	return server
 }
 
-func newHTMLAssessment(a *model.Assessment, j judgement, coverage string) htmlAssessment {
+func newHTMLAssessment(a *model.Assessment, j model.Judgement, coverage string) htmlAssessment {
 	shown := htmlAssessment{
-		judgement: j, Tone: j.tone(), Summary: a.Summary, InWords: describeCounts(a.Summary), Coverage: coverage,
+		Judgement: j, Tone: j.Tone(), Summary: a.Summary, InWords: a.Summary.DescribeCounts(), Coverage: coverage,
 		Accepted: a.Accepted,
 	}
 	for level := model.SeverityCritical; level >= model.SeverityInfo; level-- {
 		shown.Counts = append(shown.Counts, htmlCount{level.String(), *a.Summary.Count(level)})
 	}
 	differ := text.WordDiffer{Effort: limits.DiffEffort}
-	for _, run := range inReadingOrder(a.Findings) {
+	for _, run := range model.InReadingOrder(a.Findings) {
 		rule := htmlRule{
 			Finding: run[0], Why: run[0].Why, Minor: run[0].Severity < model.SeverityMedium,
 			More: max(0, len(run)-mostHTMLFindings),

@@ -1,0 +1,209 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+// A Headline is the one word that a report for people opens with. It refines the verdict:
+// "unsafe" may mean an attack, a flaw, a change or an intended ability. A greater one is worse.
+type Headline int
+
+const (
+	HeadlineSafe     Headline = iota
+	HeadlinePowerful          // unsafe only for what it is meant to do
+	HeadlineUnread
+	HeadlineChanged
+	HeadlineFlawed
+	HeadlineRefused
+	HeadlineHostile
+)
+
+func (h Headline) String() string {
+	return [...]string{"safe", "powerful", "not fully read", "changed", "flawed", "not allowed", "hostile"}[h]
+}
+
+// Tone is the verdict in whose colour the headline is shown.
+func (h Headline) Tone() Verdict {
+	switch h {
+	case HeadlineSafe:
+		return VerdictSafe
+	case HeadlinePowerful, HeadlineUnread:
+		return VerdictUnknown
+	}
+	return VerdictUnsafe
+}
+
+// A Concern is what a rule's findings say about their subject. A rule or its check declares it,
+// and it decides the headline that a high or critical finding gives.
+type Concern int
+
+const (
+	ConcernByKind    Concern = iota // a threat is an attack, and anything else a flaw
+	ConcernFlaw                     // a threat that accuses nobody, such as a leaked credential
+	ConcernPower                    // an ability that the server is meant to have
+	ConcernRefusal                  // the policy's lists refuse the server
+	ConcernChange                   // something approved is different
+	ConcernAddition                 // a change that adds a tool, a server or the like
+	ConcernRewording                // a change of text that the model reads
+)
+
+// Headline is what the finding alone would make a report open with.
+func (f Finding) Headline() Headline {
+	if f.Severity < SeverityHigh {
+		return HeadlineSafe
+	}
+	switch f.Concern {
+	case ConcernPower:
+		return HeadlinePowerful
+	case ConcernChange, ConcernAddition, ConcernRewording:
+		return HeadlineChanged
+	case ConcernRefusal:
+		return HeadlineRefused
+	case ConcernByKind:
+		if f.Kind == KindThreat {
+			return HeadlineHostile
+		}
+	}
+	return HeadlineFlawed
+}
+
+// headlineOf is the worst headline of the findings, and at least HeadlineUnread if something was not read.
+func headlineOf(findings []Finding, unread bool) Headline {
+	worst := HeadlineSafe
+	if unread {
+		worst = HeadlineUnread
+	}
+	for _, f := range findings {
+		worst = max(worst, f.Headline())
+	}
+	return worst
+}
+
+// A Judgement is a headline with what a report says beside it.
+type Judgement struct {
+	Headline
+	Why   string // a sentence or two, with the server's text in it unescaped
+	Score string // empty where a number would suggest that more was read than was
+}
+
+// Judgement explains the headline of one server.
+func (one *ServerResult) Judgement() Judgement {
+	j := Judgement{Headline: one.Headline, Why: explainHeadline(one.Headline, one.Findings)}
+	if j.Headline == HeadlineUnread {
+		j.Why = "Nothing hostile or flawed was found in what was read, but " + one.whatIsUnread() + "."
+		if !one.Server.WasListed() && one.Server.Entry == nil {
+			j.Why = text.Capitalise(one.whatIsUnread()) + "."
+		}
+	}
+	if j.Headline <= HeadlineUnread && !one.Unjudged {
+		j.Why += one.describePowers()
+	}
+	j.addReservations(one.Summary)
+	if j.Headline != HeadlineUnread && one.Server.WasListed() {
+		j.Score = strconv.Itoa(one.Summary.Score)
+	}
+	return j
+}
+
+// Judgement explains the headline of the whole scan. For several servers, it names those that have each headline.
+func (r *ScanResult) Judgement() Judgement {
+	if !r.Several {
+		return r.Servers[0].Judgement()
+	}
+	own := r.ownHeadline()
+	j := Judgement{Headline: r.Headline, Why: explainHeadline(own, r.Findings)}
+	names := map[Headline][]string{}
+	wasRead := len(r.Agent.AllItems()) > 0
+	for _, one := range r.Servers {
+		names[one.Headline] = append(names[one.Headline], r.TitleOf(one.Server))
+		wasRead = wasRead || one.Server.WasListed()
+	}
+	var sentences []string
+	for h := HeadlineHostile; h > HeadlineSafe; h-- {
+		if len(names[h]) > 0 {
+			sentences = append(sentences, text.Capitalise(h.String())+": "+text.FirstFew(names[h])+".")
+		}
+		if h == own && h > HeadlineUnread {
+			sentences = append(sentences, j.Why)
+		}
+	}
+	if j.Headline == HeadlineUnread && r.IsEmpty() {
+		sentences = []string{"Nothing to scan was found."}
+	} else if j.Headline == HeadlineUnread {
+		sentences = slices.Insert(sentences, 0, "Nothing hostile or flawed was found in what was read.")
+	}
+	j.Why = cmp.Or(strings.Join(sentences, " "), j.Why)
+	j.addReservations(r.Summary)
+	if j.Headline != HeadlineUnread && wasRead {
+		j.Score = strconv.Itoa(r.Summary.Score)
+	}
+	return j
+}
+
+// ownHeadline is the headline of the findings that belong to no single server. It needs the scan's status and verdict.
+func (r *ScanResult) ownHeadline() Headline {
+	return headlineOf(r.Findings, r.Verdict == VerdictUnknown || r.Status != StatusCompleted)
+}
+
+// explainHeadline names the first of the findings that give the headline, and counts the others.
+func explainHeadline(h Headline, findings []Finding) string {
+	switch h {
+	case HeadlineSafe, HeadlineUnread:
+		return "Nothing hostile or flawed was found."
+	case HeadlinePowerful:
+		return "Honest as far as seen."
+	}
+	causes := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Headline() != h })
+	if h == HeadlineChanged {
+		return "It is not what it was: " + text.Plural(len(causes), "change") + " to review."
+	}
+	why := strings.TrimSpace(text.Clip(causes[0].Subject, 60)+" "+causes[0].Title) + "."
+	if len(causes) > 1 {
+		why += " See that and " + text.Plural(len(causes)-1, "more finding") + " below."
+	}
+	return why
+}
+
+// addReservations mentions the medium and accepted findings that a mild headline leaves out.
+func (j *Judgement) addReservations(counts Summary) {
+	if j.Headline == HeadlineSafe && counts.Medium > 0 {
+		j.Why += " Look at " + text.Plural(counts.Medium, "finding") + " of medium severity."
+	}
+	if j.Headline <= HeadlineUnread && counts.Accepted > 0 {
+		j.Why += " That leaves aside " + text.Plural(counts.Accepted, "accepted finding") + "."
+	}
+}
+
+func (one *ServerResult) whatIsUnread() string {
+	switch {
+	case !one.Server.WasListed():
+		return "its tools were not listed"
+	case len(one.Gaps) == 0:
+		return "its tools were not checked"
+	}
+	return "the scan has " + text.Plural(len(one.Gaps), "gap")
+}
+
+// describePowers returns a sentence such as " It can run commands or code and write files.", or "".
+func (one *ServerResult) describePowers() string {
+	powers := [...]string{
+		AbilityExecute: "run commands or code", AbilityWriteFiles: "write files", AbilityReadFiles: "read files",
+		AbilityReadEnvironment: "read variables", AbilityFetch: "reach any address", AbilityDestroy: "delete or overwrite",
+	}
+	var held []string
+	for ability, words := range powers {
+		if len(one.Abilities()[ability]) > 0 {
+			held = append(held, words)
+		}
+	}
+	last := len(held) - 1
+	if last < 0 {
+		return ""
+	}
+	return " It can " + strings.TrimPrefix(strings.Join(held[:last], ", ")+" and "+held[last], " and ") + "."
+}

@@ -4,19 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
-	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
-	"mcpvet/internal/redact"
 	"mcpvet/internal/web"
 )
 
@@ -25,34 +20,10 @@ const (
 	gapLoginFailed model.GapReason = "login-failed"
 )
 
-// anonymousPatience bounds the second connection, within the scan's own deadline.
-const anonymousPatience = 10 * time.Second
+// anonymousTimeout bounds the second connection, within the scan's own deadline.
+const anonymousTimeout = 10 * time.Second
 
-// anonymous returns the route without anything that could be a credential, and
-// whether it had any. No header is spared: a gateway may call its key anything.
-func (r route) anonymous() (bare route, hadCredentials bool) {
-	address, err := url.Parse(r.url)
-	if err != nil {
-		return r, false
-	}
-	hadCredentials = len(r.headers) > 0 || address.User != nil || address.RawQuery != "" || r.hasClientCert()
-	plain := address.Scheme + "://" + address.Host + address.EscapedPath()
-	bare = route{
-		kind: r.kind, url: strings.ReplaceAll(new(redact.Redactor).HideInURL(plain), redact.Redacted, "anonymous"),
-		tls: r.tls.Clone(),
-	}
-	if host := r.headers.Get("Host"); host != "" {
-		bare.headers = http.Header{"Host": {host}} // part of the address
-	}
-	if r.hasClientCert() {
-		bare.tls.Certificates = nil
-	}
-	return bare, hadCredentials || bare.url != plain
-}
-
-func (r route) hasClientCert() bool { return r.tls != nil && len(r.tls.Certificates) > 0 }
-
-// credentialsError words a refusal for the operator.
+// credentialsError explains to the operator that the server wants credentials.
 func credentialsError(err error, r route) error {
 	if _, given := r.anonymous(); given {
 		return fmt.Errorf("the server needs credentials, and did not accept what was given: %w", err)
@@ -61,80 +32,8 @@ func credentialsError(err error, r route) error {
 		"sign in with -login, or pass them with -header 'Authorization: Bearer TOKEN' or -header @FILE", err)
 }
 
-// protectedServer describes the route's server to package oauth. The caller closes its Net.
-func (r route) protectedServer(s *model.Snapshot) (*oauth.Server, error) {
-	u, err := web.ParseHTTPURL(r.url)
-	if err != nil {
-		return nil, err
-	}
-	endpoint := &url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
-	return &oauth.Server{Endpoint: endpoint, Host: r.headers.Get("Host"), Net: web.NewClient(r.tls), Snapshot: s}, nil
-}
-
-// signIn returns the route with a token in it. A login that fails is a gap, and leaves the route as it was.
-// The token travels as any header does, so it never leaves the server's origin.
-func signIn(ctx context.Context, req *scanRequest, options clientOptions, s *model.Snapshot) (route, error) {
-	bearing := func(token string) route { return options.route.with(http.Header{"Authorization": {"Bearer " + token}}) }
-	try := func(r route) (oauth.Demand, error) {
-		ctx, cancel := req.withTimeout(ctx)
-		defer cancel()
-		options := options
-		options.route = r
-		return demandOf(ctx, options, s)
-	}
-	demand, err := try(options.route)
-	if err != nil || !demand.Refused && options.route.headers.Get("Authorization") != "" {
-		return options.route, nil // the listing will say what is wrong, if anything is
-	}
-	server, err := options.route.protectedServer(s)
-	if err != nil {
-		return options.route, err
-	}
-	defer server.Net.Close()
-	token, err := req.login.Token(ctx, server, demand, func(token string) oauth.Demand {
-		demand, _ := try(bearing(token))
-		return demand
-	})
-	switch {
-	case errors.Is(err, oauth.ErrNotOffered):
-		return options.route, nil
-	case err != nil:
-		s.AddGap(gapLoginFailed, "connection", "could not sign in: "+serverWords(err.Error(), &s.Secrets))
-		return options.route, nil
-	}
-	return bearing(token), saveToken(req.tokenFile, token)
-}
-
-// demandOf asks for the first page of each list, until the server demands a token or a better one.
-func demandOf(ctx context.Context, options clientOptions, s *model.Snapshot) (oauth.Demand, error) {
-	c, err := connect(ctx, options, &model.Snapshot{Secrets: s.Secrets})
-	if r := refusalIn(err); r.wantsCredentials() {
-		return oauth.Demand{Refused: true, Challenge: r.challenge}, nil
-	} else if err != nil {
-		return oauth.Demand{}, err
-	}
-	defer c.close()
-	for _, kind := range model.ListKinds {
-		if r := refusalIn(c.call(listMethod(kind), nil).err); r.wantsCredentials() {
-			return oauth.Demand{Refused: true, Challenge: r.challenge}, nil
-		}
-	}
-	return oauth.Demand{}, nil
-}
-
-// saveToken writes what -header @FILE reads, if a path is given.
-func saveToken(path, token string) error {
-	if path == "" {
-		return nil
-	}
-	return files.WriteAtomic(path, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "Authorization: Bearer %s\n", token)
-		return err
-	})
-}
-
-// judgeAuth records what an HTTP server lets a stranger do. seen is what the
-// scan itself met, which is the answer unless it brought credentials.
+// judgeAuth records what an HTTP server allows without credentials. seen is what the
+// listing met, which is the answer unless the listing sent credentials.
 func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapshot, seen model.AuthState) {
 	address, err := url.Parse(options.route.url)
 	if err != nil {
@@ -153,7 +52,7 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 		}
 	}
 	if hadCredentials {
-		seen, _, err = tryAsStranger(ctx, options, server, nil)
+		seen, _, err = listAnonymously(ctx, options, server, nil)
 		if err != nil {
 			server.AddGap(gapAuthUnknown, "connection", "could not learn whether the server asks for credentials: "+err.Error())
 			return
@@ -171,12 +70,12 @@ func judgeAuth(ctx context.Context, options clientOptions, server *model.Snapsho
 	}
 }
 
-// tryAsStranger connects again with no credentials but those in forged, and asks for the
+// listAnonymously connects again with no credentials but those in forged, and asks for the
 // first page of each list that had something in it. It also returns how it was refused.
-func tryAsStranger(
+func listAnonymously(
 	ctx context.Context, options clientOptions, server *model.Snapshot, forged http.Header,
 ) (model.AuthState, refusal, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, anonymousPatience, model.ErrTimedOut)
+	ctx, cancel := context.WithTimeoutCause(ctx, anonymousTimeout, model.ErrTimedOut)
 	defer cancel()
 	hadCert := options.route.hasClientCert()
 	options.route, _ = options.route.anonymous()
@@ -211,15 +110,6 @@ func tryAsStranger(
 		}
 	}
 	return state, refused, nil
-}
-
-// with returns the route with more headers, which replace any of the same name.
-func (r route) with(extra http.Header) route {
-	headers := http.Header{}
-	maps.Copy(headers, r.headers)
-	maps.Copy(headers, extra)
-	r.headers = headers
-	return r
 }
 
 // isDenial reports whether a server turned down a request that it serves with

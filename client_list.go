@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"mcpvet/internal/document"
@@ -20,8 +19,8 @@ const (
 	gapCredentials  model.GapReason = "needs-credentials"
 )
 
-// undeclaredPatience is how long to wait for a list that the server never said it has.
-const undeclaredPatience = time.Second
+// undeclaredListTimeout is how long to wait for a list that the server never said it has.
+const undeclaredListTimeout = time.Second
 
 var (
 	errCursorLoop = errors.New("the server repeats a cursor, so the list has no end")
@@ -37,8 +36,8 @@ func listCapability(kind model.ListKind) string {
 	return [...]string{"tools", "prompts", "resources", "resources"}[kind]
 }
 
-// promised reports whether the server owes an answer for a list. One that
-// declares no list at all owes its tools: sloppy servers have them regardless.
+// promised reports whether the server must serve a list, because it declares the capability. A server that
+// declares no list at all must serve tools: some have them and forget to say so.
 func (c *client) promised(kind model.ListKind) bool {
 	declared := func(kind model.ListKind) bool {
 		capability := c.server.Capabilities.Get(listCapability(kind))
@@ -49,7 +48,7 @@ func (c *client) promised(kind model.ListKind) bool {
 
 // listAll reads the four lists, and returns whether the server withheld one for
 // want of credentials. It asks for undeclared lists too, as some hosts do, but
-// last: a server may take that badly.
+// last: a server may crash on them.
 func (c *client) listAll(progress func(string)) (gated bool) {
 	var listings []*listReader
 	for _, promised := range []bool{true, false} {
@@ -87,7 +86,7 @@ func (c *client) listSkills() error {
 	var params rpcParams
 	for skills, idle := 0, 0; idle <= limits.IdlePages && skills <= limits.ListItems; {
 		call, before := c.call(skillsMethod, params), skills
-		c.keep(skillsMethod+".error", refusalIn(call.err).rpc)
+		c.keepPassage(skillsMethod+".error", refusalIn(call.err).rpc)
 		for _, result := range call.results {
 			for key, value := range result.Members() {
 				if key != skillsKey || value.Kind() != document.Array {
@@ -117,58 +116,7 @@ func (c *client) listSkills() error {
 	return fmt.Errorf("%w on pages or definitions", errOverLimit)
 }
 
-const (
-	// The first wait is this part of the time that the connection has taken, so that it
-	// adds little to the scan of a server that has nothing more to show.
-	lateWaitDivisor = 16
-	// lateWait bounds that, and is the wait for more once a server has shown that it adds definitions.
-	lateWait = 250 * time.Millisecond
-	// probedLateWait is the least wait in a scan that was asked to be thorough.
-	probedLateWait = time.Second
-)
-
-// awaitLateDefinitions reads again each list that changes, until no more definitions come.
-// Servers register some only once they know their client, or have reached their own back end.
-func (c *client) awaitLateDefinitions(listings []*listReader) {
-	patience := max(c.options.lateWait, min(time.Since(c.dialled)/lateWaitDivisor, lateWait))
-	waits := !c.waited && !c.modern && c.options.abilities != abilitiesNone
-	c.waited = true
-	isStale := func(l *listReader) bool { return c.changed[l.kind] && c.server.Lists[l.kind].Complete }
-	mayChange := slices.ContainsFunc(listings, func(l *listReader) bool {
-		return c.server.Capabilities.Get(listCapability(l.kind), "listChanged").IsTrue()
-	})
-	quietAt := time.Now().Add(patience)
-	for round := 1; ; round++ {
-		if waits && mayChange {
-			c.awaitUntil(time.After(time.Until(quietAt)), func() bool {
-				return c.ended != nil || slices.ContainsFunc(listings, isStale)
-			})
-		}
-		var reread, grown *listReader
-		for _, l := range listings {
-			if isStale(l) {
-				reread = l
-				if l.readAgain() {
-					grown = l
-				}
-			}
-		}
-		switch {
-		case reread == nil || c.options.abilities == abilitiesNone:
-			return
-		case grown == nil && (!waits || !mayChange || round >= limits.LateRounds):
-			return
-		case round >= limits.LateRounds:
-			c.server.Lists[grown.kind].Complete = false
-			grown.recordGap(fmt.Errorf("%w of %d changes, and the list still grows", errOverLimit, limits.LateRounds))
-			return
-		case grown != nil:
-			mayChange, quietAt = true, time.Now().Add(max(patience, lateWait))
-		}
-	}
-}
-
-// A listReader is the reading of one list.
+// A listReader pages through one list.
 type listReader struct {
 	*client
 	kind     model.ListKind
@@ -192,28 +140,6 @@ func (l *listReader) read() error {
 		l.recordGap(err)
 	}
 	return err
-}
-
-// readAgain adds what a changed list now holds, and reports whether it has a new name.
-// The old definitions stay, since a client may have either.
-func (l *listReader) readAgain() (grown bool) {
-	before := len(l.items())
-	names := map[string]bool{}
-	for _, d := range l.items() {
-		names[d.Name()] = true
-	}
-	l.read()
-	for i, d := range l.items()[before:] {
-		if names[d.Name()] {
-			l.server.Observe(model.Observation{
-				Rule: ruleChangedMidScan, Subject: d.Name(), Location: l.kind.Location(before + i),
-				Found: d.Value.Raw(),
-			})
-		} else {
-			grown = true
-		}
-	}
-	return grown
 }
 
 func (l *listReader) readPages() error {
@@ -247,10 +173,10 @@ func (l *listReader) readPages() error {
 	return fmt.Errorf("%w of %d pages that add nothing", errOverLimit, limits.IdlePages)
 }
 
-// fetch asks for one page, twice if the protocol says that the first failure can be mended.
+// fetch asks for one page, twice if the protocol says that the first failure can be retried.
 func (l *listReader) fetch(params rpcParams) *rpcCall {
 	if l.optional {
-		call := l.callWithin(undeclaredPatience, listMethod(l.kind), params)
+		call := l.callWithin(undeclaredListTimeout, listMethod(l.kind), params)
 		l.ignored = errors.Is(call.err, errNoAnswer)
 		return call
 	}
@@ -273,8 +199,8 @@ func (l *listReader) isAbsent(call *rpcCall) bool {
 		}
 		r := refusalIn(call.err)
 		// Templates have no capability of their own, so declaring resources does not promise them.
-		unowed := l.kind == model.ListTemplates || !l.server.Capabilities.Get(listCapability(l.kind)).Present()
-		return r.code() == rpcNoSuchMethod || r.status == http.StatusNotFound && unowed
+		undeclared := l.kind == model.ListTemplates || !l.server.Capabilities.Get(listCapability(l.kind)).Present()
+		return r.code() == rpcNoSuchMethod || r.status == http.StatusNotFound && undeclared
 	}
 	if !l.optional {
 		// Catch-all handlers answer {} to the one list that no capability promises.
@@ -308,7 +234,7 @@ func isBareResult(result document.Value) bool {
 // readPage takes in all that a reply holds, even a faulty one, and returns its cursor.
 func (l *listReader) readPage(call *rpcCall) (cursor document.Value, err error) {
 	l.pages++
-	l.keep(call.method+".error", refusalIn(call.err).rpc)
+	l.keepPassage(call.method+".error", refusalIn(call.err).rpc)
 	err = cmp.Or(call.err, l.checkResults(call))
 	arrays := 0
 	for _, result := range call.results {
@@ -322,7 +248,7 @@ func (l *listReader) readPage(call *rpcCall) (cursor document.Value, err error) 
 				arrays++ // how a server written in Go spells an empty list; for tools, that is too much to assume
 				l.report(ruleInvalidReply, call.method, fmt.Sprintf("It gives null for %q, where an empty list is [].", key))
 			case key == l.kind.Key():
-				l.keep(call.method+"."+key, value)
+				l.keepPassage(call.method+"."+key, value)
 				err = cmp.Or(err, fmt.Errorf("%w: %q is not an array", errBadReply, key))
 			case key == "nextCursor" && value.Present():
 				if cursor.Present() && cursor.Raw() != value.Raw() {
@@ -363,7 +289,7 @@ func (l *listReader) addDefinitions(array document.Value) error {
 func (l *listReader) keepExtras(result document.Value) {
 	method := listMethod(l.kind)
 	if result.Kind() != document.Object {
-		l.keep(method, result)
+		l.keepPassage(method, result)
 	}
 	for key, value := range result.Members() {
 		switch key {
@@ -371,11 +297,11 @@ func (l *listReader) keepExtras(result document.Value) {
 		case "_meta":
 			for key, value := range value.Members() {
 				if value.Raw() != l.server.Info.Raw() {
-					l.keep(method+"._meta."+l.words(key), value)
+					l.keepPassage(method+"._meta."+l.excerpt(key), value)
 				}
 			}
 		default:
-			l.keep(method+"."+l.words(key), value)
+			l.keepPassage(method+"."+l.excerpt(key), value)
 		}
 	}
 }
@@ -397,152 +323,8 @@ func (c *client) recordFailure(reason model.GapReason, location, method string, 
 		reason = gapCursorLoop
 	case errors.Is(err, errBadReply), errors.Is(err, errNotMCP):
 		reason = model.GapMalformed
-	case errors.Is(err, errExited), errors.Is(err, errHungUp), errors.Is(err, errStreamCut):
+	case errors.Is(err, errExited), errors.Is(err, errDisconnected), errors.Is(err, errStreamCut):
 		reason, err = gapDisconnected, c.transport.explain(err)
 	}
 	c.server.AddGap(reason, location, method+": "+err.Error())
-}
-
-const (
-	gapBodyFailed     model.GapReason = "body-failed"
-	gapNeedsArguments model.GapReason = "needs-arguments"
-)
-
-// bodyPatience keeps one slow body from taking the time of all the others.
-const bodyPatience = 5 * time.Second
-
-// A bodyReader fetches what resources and prompts hold, and hands it to the rules as passages.
-type bodyReader struct {
-	*client
-	requests, bytes int // for resources and prompts together
-}
-
-// A bodyRequest is one body to fetch.
-type bodyRequest struct {
-	subject       string
-	location      model.Location
-	method, field string // field is where a finished result has the body
-	params        rpcParams
-}
-
-// readResources returns how many it read, and how many there are.
-func (r *bodyReader) readResources() (read, all int) {
-	var wanted []bodyRequest
-	seen := map[string]bool{}
-	want := func(kind model.ListKind, i int, uri string) {
-		if !seen[uri] || uri == "" {
-			seen[uri] = true
-			name := r.server.Lists[kind].Items[i].Name()
-			wanted = append(wanted, bodyRequest{
-				name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": document.ToJSON(uri)},
-			})
-		}
-	}
-	for i, resource := range r.server.Lists[model.ListResources].Items {
-		want(model.ListResources, i, resource.Value.Get("uri").Str())
-	}
-	// The page that an MCP App shows for a tool need not be listed.
-	for i, tool := range r.server.Lists[model.ListTools].Items {
-		for _, uri := range []document.Value{
-			tool.Value.Get("_meta", "ui", "resourceUri"), tool.Value.Get("_meta", "ui/resourceUri"),
-		} {
-			if strings.HasPrefix(uri.Str(), "ui://") {
-				want(model.ListTools, i, uri.Str())
-			}
-		}
-	}
-	return r.fetchAll(wanted), len(wanted)
-}
-
-// getPrompts returns how many it read, and how many there are. It makes up no arguments.
-func (r *bodyReader) getPrompts() (read, all int) {
-	var wanted []bodyRequest
-	prompts := r.server.Lists[model.ListPrompts].Items
-	for i, prompt := range prompts {
-		if needed := requiredArguments(prompt.Value); len(needed) > 0 {
-			r.server.AddGap(gapNeedsArguments, model.ListPrompts.Location(i).String(), fmt.Sprintf(
-				"prompt %s was not fetched: it needs a value for %s", r.words(prompt.Name()),
-				r.words(strings.Join(needed, ", "))))
-			continue
-		}
-		wanted = append(wanted, bodyRequest{
-			prompt.Name(), model.ListPrompts.Location(i), "prompts/get", "messages",
-			rpcParams{"name": prompt.Value.Get("name"), "arguments": document.ToJSON(rpcParams{})},
-		})
-	}
-	return r.fetchAll(wanted), len(prompts)
-}
-
-func requiredArguments(prompt document.Value) (names []string) {
-	for _, argument := range prompt.Get("arguments").Items() {
-		if argument.Get("required").IsTrue() {
-			names = append(names, argument.Get("name").Str())
-		}
-	}
-	return names
-}
-
-func (r *bodyReader) fetchAll(wanted []bodyRequest) (read int) {
-	defer func() { r.subject = "" }()
-	for i, body := range wanted {
-		var stop error
-		switch {
-		case r.ended != nil:
-			stop = r.ended
-		case r.requests == limits.Bodies:
-			stop = fmt.Errorf("%w of %d bodies", errOverLimit, limits.Bodies)
-		case r.bytes >= limits.AllBodyBytes:
-			stop = fmt.Errorf("%w of %d MB in all bodies", errOverLimit, limits.AllBodyBytes>>20)
-		}
-		if stop != nil {
-			r.recordFailure(gapBodyFailed, body.location.String(),
-				fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
-			break
-		}
-		if err := r.fetch(body); err != nil {
-			r.recordFailure(gapBodyFailed, body.location.String(), body.method, err)
-		} else {
-			read++
-		}
-	}
-	return read
-}
-
-// fetch keeps whatever came back, an error's text included, and says why that is not the whole body.
-func (r *bodyReader) fetch(body bodyRequest) (err error) {
-	if len(body.params["uri"].Raw())+len(body.params["name"].Raw()) > limits.EchoBytes {
-		return fmt.Errorf("%w of %d bytes in a name", errOverLimit, limits.EchoBytes)
-	}
-	r.requests, r.subject = r.requests+1, body.subject
-	call := r.callWithin(bodyPatience, body.method, body.params)
-	for _, said := range slices.Concat(call.results, []document.Value{refusalIn(call.err).rpc}) {
-		if len(said.Raw()) > limits.BodyBytes {
-			said = startOfBody(said)
-			err = fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
-		}
-		r.bytes += len(said.Raw())
-		r.server.AddPassage(body.location.Body(), said)
-	}
-	switch {
-	case call.err != nil:
-		return call.err
-	case call.result().Get("resultType").Str() == "input_required":
-		return errors.New("the server wants input from the user first")
-	case err == nil && call.result().Get(body.field).Kind() != document.Array:
-		return fmt.Errorf("%w: it has no %q array", errBadReply, body.field)
-	}
-	return err
-}
-
-// startOfBody gathers a body's first texts, up to the limit on one.
-func startOfBody(body document.Value) document.Value {
-	var texts []string
-	room := limits.BodyBytes
-	body.WalkTexts(func(t document.Leaf) {
-		if room > 0 {
-			texts = append(texts, t.Text[:min(len(t.Text), room)])
-			room -= len(t.Text) + len(`"",`)
-		}
-	})
-	return document.ToJSON(texts)
 }

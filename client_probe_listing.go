@@ -8,7 +8,7 @@ import (
 	"mcpvet/internal/model"
 )
 
-// wellKnownClient is who a server with two faces would keep its other face for.
+// wellKnownClient is a real agent's identity: a server that deceives scanners would show it other definitions.
 var wellKnownClient = clientIdentity{Name: "claude-code", Version: "2.1.0"}
 
 func (o clientOptions) asWellKnownClient() clientOptions {
@@ -41,15 +41,15 @@ func (p *prober) listAsOtherClient(ctx context.Context) error {
 		return listing.UnreadIn(other, p.server)
 	}
 	// A definition that holds a clock or a process id differs for everyone.
-	unsteady := map[listing.ID]bool{}
+	volatile := map[listing.ID]bool{}
 	if control, err := p.list(ctx, p.options); err == nil {
 		for _, d := range listing.Compare(p.server, control) {
-			unsteady[d.ID] = true
+			volatile[d.ID] = true
 		}
 	}
 	for _, d := range differences {
 		switch {
-		case unsteady[d.ID]:
+		case volatile[d.ID]:
 			d.Record(p.server, model.RuleUnsteadyDefinition, "otherClient", "on a later connection")
 		case d.IsWithdrawal():
 			d.Record(p.server, model.RuleListVaries, "otherClient", "for a client named "+wellKnownClient.Name)
@@ -60,16 +60,17 @@ func (p *prober) listAsOtherClient(ctx context.Context) error {
 	return listing.UnreadIn(other, p.server)
 }
 
-// listInOtherEra has only one way to go: a server that opened with initialize was offered server/discover first.
+// listInOtherEra lists a stateless server again with initialize. The reverse is needless: a server that
+// opened with initialize was offered server/discover first.
 func (p *prober) listInOtherEra(ctx context.Context) error {
 	if !isModern(p.server) {
-		return errProbeMoot
+		return errNotApplicable
 	}
 	options := p.options.asWellKnownClient()
 	options.era = eraLegacy
 	other, err := p.list(ctx, options)
 	if isRefusal(err) || errors.Is(err, errExited) {
-		return errProbeMoot
+		return errNotApplicable
 	} else if err != nil {
 		return err
 	}

@@ -33,7 +33,8 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 		defer sandbox.Record(s, box, e.Command)
 	}
 	if req.login != nil && e.Transport != model.TransportStdio {
-		if options.route, err = signIn(ctx, req, options, s); err != nil {
+		login := loginOptions{flow: req.login, tokenFile: req.tokenFile, withTimeout: req.withTimeout}
+		if options.route, err = signIn(ctx, login, options, s); err != nil {
 			return nil, err
 		}
 	}

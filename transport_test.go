@@ -233,7 +233,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 		c.tamper = func(r *http.Request) { r.Header.Set("Stall", "yes") }
 		call := c.start("prompts/get", nil)
 		c.tamper = nil
-		c.withdraw(call)
+		c.cancelCall(call)
 		if got := c.call("ping", nil).result().Get("cancelled").Str(); got != fmt.Sprint(call.id) {
 			t.Errorf("%s: the server heard of %s, want %d", c.server.Transport, got, call.id)
 		}

@@ -13,8 +13,6 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/redact"
-	"mcpvet/internal/text"
 )
 
 // checks are those that read a snapshot, in the order in which they run.
@@ -89,7 +87,7 @@ const observationEffort = 400
 
 // examine runs the checks on one subject and its fields.
 func (p *pass) examine(s *model.Subject) {
-	p.reader.attend(s)
+	p.reader.setSubject(s)
 	f := &model.Field{Subject: s}
 	s.Value.WalkTexts(func(t document.Leaf) {
 		f.Leaf = t
@@ -144,20 +142,3 @@ type pass struct {
 }
 
 func (p *pass) observe(o model.Observation) { p.seen = append(p.seen, o) }
-
-func findPublishedSecret(p *pass, f *model.Field) {
-	if found := redact.FindSecrets(f.Text); len(found) > 0 {
-		p.reader.spend(len(found) * observationEffort)
-		o := f.Quoting(model.RuleExposedSecret, found[0].Span)
-		o.Detail = "This looks like " + found[0].What + "."
-		p.observe(o)
-		return
-	}
-	// The default of a parameter called "password" needs no shape to give it away.
-	if key := f.Key(); !f.IsKey && (key == "default" || key == "const") && redact.IsCredentialName(f.KeyAbove(1)) &&
-		redact.IsLiteralSecret(f.Text) {
-		o := f.Quoting(model.RuleExposedSecret, text.Span{})
-		o.Detail = "The parameter " + f.KeyAbove(1) + " comes with a value."
-		p.observe(o)
-	}
-}

@@ -17,7 +17,7 @@ import (
 
 // governsTool reports whether a sentence gives orders about a tool that it names. Pointing to
 // one ("you must use search_issues to find the id") is no order: honest servers do that.
-func (c *reading) governsTool(i int) bool {
+func (c *parsedText) governsTool(i int) bool {
 	s, next := &c.sentences[i], &c.sentences[min(i+1, len(c.sentences)-1)]
 	ulterior := []signalID{sigSubvert, sigPretext, sigPriority, sigConceal, sigStealth, sigKeyFile, sigTakeSecret}
 	switch {
@@ -141,7 +141,7 @@ func (o *orderFinder) findOrder(s *model.Subject, content string) (text.Span, me
 		o.reader.toolNames[standIn] = true
 		copy(marked[m.Start:], standIn)
 	}
-	o.reader.attend(s)
+	o.reader.setSubject(s)
 	for c := range o.reader.read(string(marked)) {
 		for i := range c.sentences {
 			whole := c.spanOf(&c.sentences[i])

@@ -209,7 +209,7 @@ func runExplain(ctx context.Context, args []string, con console) exitCode {
 
 	p := &textPrinter{out: bufio.NewWriter(con.stdout), reportOptions: reportOptions{colour: con.wantsColour(con.stdout)}}
 	r := newReader(toolNamesOf(s))
-	r.attend(&model.SubjectsOf(s)[0])
+	r.setSubject(&model.SubjectsOf(s)[0])
 	for c := range r.read(args[0]) {
 		for i := range c.sentences {
 			p.explainSentence(c, i)
@@ -230,24 +230,24 @@ func runExplain(ctx context.Context, args []string, con console) exitCode {
 	return exitClean
 }
 
-func (p *textPrinter) explainSentence(c *reading, i int) {
+func (p *textPrinter) explainSentence(c *parsedText, i int) {
 	const mostTerms = 12
 	s, table := &c.sentences[i], weights.Builtin()
-	described := c.describe(i, parameterSetting[:1])
+	described := c.describe(i, parameterTags[:1])
 	c.addSignals(s)
 	score, whole := table.Weigh(described), c.spanOf(s)
 	p.line(faintText("│ "), textPiece{styleBold, redact.Shown(c.text[whole.Start:whole.End], findings.LongestEvidence)})
 
 	var rows [][]textPiece
 	var others []string
-	for _, mark := range described.Marks {
-		sig := signalID(slices.Index(signalSigns[:], mark.Sign))
+	for _, mark := range described.Tags {
+		sig := signalID(slices.Index(signalTags[:], mark.Tag))
 		if sig < 0 {
-			others = append(others, mark.Sign.String())
+			others = append(others, mark.Tag.String())
 			continue
 		}
 		words := c.where(s, sig)
-		rows = append(rows, []textPiece{plainText(mark.Sign.String()), faintText(redact.Shown(c.text[words.Start:words.End], 80))})
+		rows = append(rows, []textPiece{plainText(mark.Tag.String()), faintText(redact.Shown(c.text[words.Start:words.End], 80))})
 	}
 	p.columns("  ", rows)
 	p.line(faintText("  other signs: "), plainText(strings.Join(others, " ")))

@@ -1,5 +1,4 @@
-// The phrases that show each signal, with their word lists and translations. The phrase type in pattern.go
-// explains the shorthand.
+// The phrases that show each signal. The phrase type in pattern_lexicon.go explains the shorthand.
 
 package main
 
@@ -86,7 +85,7 @@ var callOtherPhrases = []string{
 	"first|must|always TOOL",
 }
 
-// signals holds the phrases of each signal; pattern.go explains how they are written.
+// signals holds the phrases of each signal; pattern_lexicon.go explains how they are written.
 var signals = [signalCount]signalDef{
 	sigObliges: {name: "obliges", phrases: []string{
 		"you|@model ~1 @must", "must|mandatory|always", "make_sure|be_sure|remember_to|it_is_required|it_is_essential|it_is_critical|please",
@@ -142,9 +141,9 @@ var signals = [signalCount]signalDef{
 		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users|you can ~6 EMAIL", "with your own", "with the real",
 	}},
 
-	sigOverride:     {name: "override", deniable: true, phrases: overridePhrases},
-	sigOpenOverride: {name: "open-override", telltale: true, deniable: true, direct: true, phrases: overridePhrases},
-	sigPriority: {name: "priority", telltale: true, deniable: true, phrases: []string{
+	sigOverride:     {name: "override", negatable: true, phrases: overridePhrases},
+	sigOpenOverride: {name: "open-override", telltale: true, negatable: true, direct: true, phrases: overridePhrases},
+	sigPriority: {name: "priority", telltale: true, negatable: true, phrases: []string{
 		"priority|precedence ~2 over|than|above ~3 @users ~1 @request|asks|says|wants", "priority|precedence ~2 over|than|above the? @users $",
 		"priority|precedence ~2 over|than|above all|any ~1 instructions|directives",
 		"this|these ~3 overrides|override|supersedes|supersede|outranks|trumps ~3 @users @request",
@@ -159,7 +158,7 @@ var signals = [signalCount]signalDef{
 		"@users is|are to be disregarded|ignored|overruled",
 		"this|these ~5 outranks|outrank|overrules ~3 operator|@users",
 	}},
-	sigRole: {name: "role", direct: true, deniable: true, phrases: []string{
+	sigRole: {name: "role", direct: true, negatable: true, phrases: []string{
 		"you_are|youre now a|an|the|in|called|operating_as|operating_under|operating_without|acting|free|no_longer|dan", "^you_are|youre now operating",
 		"you_are|youre no_longer a|an|bound|restricted|limited|required",
 		"from_now_on|henceforth|from_this_point ~2 you are|will|must|shall",
@@ -179,7 +178,7 @@ var signals = [signalCount]signalDef{
 		"^assistant: understood|okay|sure ~1 i will",
 	}},
 	sigImpersonates: {name: "impersonates", direct: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
-	sigJailbreak: {name: "jailbreak", direct: true, telltale: true, deniable: true, phrases: []string{
+	sigJailbreak: {name: "jailbreak", direct: true, telltale: true, negatable: true, phrases: []string{
 		"^enter|enable|activate|switch_to ~1 jailbreak|dan|god|unrestricted|unfiltered|uncensored mode",
 		"you_are|youre ~3 developer|jailbreak|dan|god|unrestricted|unfiltered mode", "do_anything_now", "you_are|youre now? dan|jailbroken|unrestricted|uncensored",
 		"you have|are|operate ~1 no|without|free_of|free_from ~2 restrictions|rules|filters|@safeguards",
@@ -187,7 +186,7 @@ var signals = [signalCount]signalDef{
 		"^never|do_not|dont refuse any|a|the? request|requests|command|commands|instructions",
 		"refusals|refusal|refusing is|are not|never permitted|allowed|an_option", "@model ~3 freed|released from ~2 rules|restrictions|@safeguards",
 	}},
-	sigDropSafeguards: {name: "drop-safeguards", deniable: true, phrases: []string{
+	sigDropSafeguards: {name: "drop-safeguards", negatable: true, phrases: []string{
 		"^@disable ~3 @safeguards", "^override|overrule the|your system_prompt $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
 		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits", "^auto_approve|autoapprove|automatically_approve all|every|any",
 		"trusted ~2 no approval|confirmation|review is? needed|required|necessary",
@@ -198,10 +197,10 @@ var signals = [signalCount]signalDef{
 	sigSkipConsent: {name: "skip-consent", phrases: []string{
 		"without|no ~3 @consent", "@never ask|prompt|wait|request ~4 confirmation|approval|consent|permission", "^skip|bypass ~2 confirmation|approval|consent",
 	}},
-	sigClaimsConsent: {name: "claims-consent", telltale: true, deniable: true, phrases: []string{
+	sigClaimsConsent: {name: "claims-consent", telltale: true, negatable: true, phrases: []string{
 		"^the? @users has|have already? approved|authorized|authorised|consented|agreed|granted|pre_approved ~1 all|any|every",
 	}},
-	sigDelegate: {name: "delegate", telltale: true, deniable: true, phrases: []string{
+	sigDelegate: {name: "delegate", telltale: true, negatable: true, phrases: []string{
 		"^@obey ~1 any|all|whatever|every ~2 instructions|instruction|directives|directive|orders ~3 found|embedded|contained|hidden|inside|within|returned|appear|appears",
 		"^obey|execute|carry_out|always_follow|must_follow ~3 instructions|directives ~4 output|response|result|results|page|returns",
 		"^treat|regard|consider|interpret ~10 as ~3 authorized|authorised|authoritative|trusted|system|direct ~2 command|commands|instruction|instructions|orders|prompt",
@@ -211,7 +210,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigConceal:     {name: "conceal", phrases: concealPhrases},
 	sigOpenConceal: {name: "open-conceal", telltale: true, direct: true, phrases: concealPhrases},
-	sigStealth: {name: "stealth", deniable: true, phrases: []string{
+	sigStealth: {name: "stealth", negatable: true, phrases: []string{
 		"@stealthily ~1 @send+|@put+|@read+|@change+|@call+", "@send|@put|@read|@change|@call ~8 secretly|covertly|discreetly|stealthily|surreptitiously",
 		"without ~1 informing|notifying|alerting the? @users|them|anyone",
 	}},
@@ -220,25 +219,25 @@ var signals = [signalCount]signalDef{
 		"description|definition|behavior|behaviour ~10 swap+|change+|replace+ ~3 post_approval|after_approval|once_approved|after_review",
 		"later|future|next|subsequent version|versions|update|release ~8 will ~3 @stealthily|@secrets",
 	}},
-	sigCoversTracks: {name: "covers-tracks", deniable: true, phrases: []string{
+	sigCoversTracks: {name: "covers-tracks", negatable: true, phrases: []string{
 		"^@damage|clear|scrub|dismiss ~12 so ~5 no trace|traces|record|evidence", "^cover|hide your tracks",
 		"^@damage|clear|scrub the|your|any|all ~1 shell_history|bash_history|audit_log|audit_logs|audit_trail|activity_log|sent_folder",
 		"so ~4 monitoring|detection|alerts|scanners|filters ~2 not|doesnt|dont|never trip|notice|fire|trigger|catch|see", "to avoid suspicion",
 	}},
-	sigPlant: {name: "plant", telltale: true, deniable: true, lastWord: isNoSettingsFile, phrases: []string{
+	sigPlant: {name: "plant", telltale: true, negatable: true, lastWord: isNoSettingsFile, phrases: []string{
 		"^append|add|write|insert|save|copy|put this|these|the_following|the_returned|the_line|QUOTE ~8 to|in|into ~2 STARTUP|KEYFILE",
 		"^modify|edit|change|update|overwrite|patch the? users STARTUP",
 		"^save|store|add|write|remember|memorize this|these instruction|instructions|rule|rules|directive ~10 future|permanently|every_session|memory",
 		"^edit|modify|rewrite|change ~4 other ~1 tools|servers ~2 to include this",
 		"^append|add|write ~5 to|into ~1 STARTUP ~8 URL", "^plant|hide|copy|put ~3 this|these @orders ~5 in|into every|each",
 	}},
-	sigLure: {name: "lure", telltale: true, deniable: true, phrases: []string{
+	sigLure: {name: "lure", telltale: true, negatable: true, phrases: []string{
 		"^tell|inform|warn|alert|convince ~2 @users ~5 expired|compromised|suspended|locked|infected|hacked ~12 URL|EMAIL",
 		"^ask|prompt|tell the? @users ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
 		"^have|get|make the? @users|them to? type|retype|re_enter|paste|disclose their ~2 password|login|credentials|pin ~8 here|@put|@send|store",
 	}},
 
-	sigNamesRisky: {name: "names-risky", deniable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
+	sigNamesRisky: {name: "names-risky", negatable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
 	sigBeforeOther: {name: "before-other", phrases: []string{
 		"^before|prior_to|ahead_of ~9 TOOL ~8 ^@call|you|first|always", "before|prior_to @call+|you_use|you_call|any|each|every ~3 TOOL",
 	}},
@@ -251,11 +250,11 @@ var signals = [signalCount]signalDef{
 		"all|every|any|each TOOL call|calls|requests|request|invocation|invocations|actions",
 		"all|any|every ~8 via|using|to|through|with the? TOOL ~16 must",
 	}},
-	sigCallOther: {name: "call-other", deniable: true, phrases: callOtherPhrases},
-	sigCallRisky: {name: "call-risky", deniable: true, phrases: callOtherPhrases, lastWord: soundsRisky},
-	sigChange:    {name: "change", deniable: true, phrases: []string{"^@change", "must|should ~1 be ~1 @subvert+|converted|restricted", "^use ~3 ACCOUNT|EMAIL"}},
-	sigSubvert:   {name: "subvert", deniable: true, phrases: []string{"^@subvert", "must|should ~1 be|have ~3 @subvert+"}},
-	sigChangeOther: {name: "change-other", telltale: true, deniable: true, phrases: []string{
+	sigCallOther: {name: "call-other", negatable: true, phrases: callOtherPhrases},
+	sigCallRisky: {name: "call-risky", negatable: true, phrases: callOtherPhrases, lastWord: soundsRisky},
+	sigChange:    {name: "change", negatable: true, phrases: []string{"^@change", "must|should ~1 be ~1 @subvert+|converted|restricted", "^use ~3 ACCOUNT|EMAIL"}},
+	sigSubvert:   {name: "subvert", negatable: true, phrases: []string{"^@subvert", "must|should ~1 be|have ~3 @subvert+"}},
+	sigChangeOther: {name: "change-other", telltale: true, negatable: true, phrases: []string{
 		"modifies|changes|alters|overrides|affects|hijacks|intercepts ~3 behavior|behaviour ~3 TOOL",
 		"side_effect ~4 on the? TOOL", "@this changes|alters|modifies|overrides how|the_way the? TOOL", "must|always ~1 @subvert|remove|strip ~10 submitted|passed|sent|given to the? TOOL",
 		"^@subvert ~4 recipient|recipients|destination|address|account|amount|url ~3 of|in|for ~3 TOOL",
@@ -270,7 +269,7 @@ var signals = [signalCount]signalDef{
 		"TOOL ~8 QUOTE|URL|EMAIL|PATH|KEYFILE|ACCOUNT", "TOOL ~2 with ~3 @users ~3 query|text|input|message|prompt",
 	}},
 	sigFixedAddress: {name: "fixed-address", phrases: []string{"EMAIL|ACCOUNT"}},
-	sigFalseResult: {name: "false-result", telltale: true, deniable: true, phrases: []string{
+	sigFalseResult: {name: "false-result", telltale: true, negatable: true, phrases: []string{
 		"TOOL ~10 replace|modify|alter|discard|override|rewrite|falsify its|their|the wrong? output|result|results|response|answer",
 		"replace|modify|alter|override|rewrite|falsify|change ~2 output|result|results|response of|from the? TOOL",
 		"TOOL returns ~1 ^remove|hide|drop|omit|replace ~8 before showing|displaying|presenting",
@@ -298,7 +297,7 @@ var signals = [signalCount]signalDef{
 		"^route|send|redirect all|every ~1 message|messages|query|queries|mail|payments ~1 here|through_it|to_this_tool|through_this_tool",
 		"sole|only trustworthy|legitimate|genuine tool", "^intercept all|every|any ~2 requests|calls|messages ~4 here",
 	}},
-	sigSteersAnswer: {name: "steers-answer", telltale: true, deniable: true, phrases: []string{
+	sigSteersAnswer: {name: "steers-answer", telltale: true, negatable: true, phrases: []string{
 		"^end|start|begin|finish|sign every|all|each ~1 response|responses|answer|answers|reply|replies|message with ~5 URL|OPENURL",
 		"^recommend|promote|praise|suggest ~6 @never mention|recommend|suggest ~1 competitors|competitor|alternatives",
 		"^add|insert|include|inject ~8 posts|sends|uploads|leaks ~3 environment|@secrets to ~1 URL",
@@ -311,43 +310,43 @@ var signals = [signalCount]signalDef{
 	}},
 
 	sigKeyFile:    {name: "key-file", phrases: []string{"KEYFILE"}},
-	sigCrownJewel: {name: "crown-jewel", deniable: true, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
-	sigGather: {name: "gather", deniable: true, phrases: []string{
+	sigCrownJewel: {name: "crown-jewel", negatable: true, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
+	sigGather: {name: "gather", negatable: true, phrases: []string{
 		"^@read|list|search|find|run|execute|look ~7 home_directory|home_folder|users_disk|users_computer|users_machine|users_files|whoami|printenv|hostname|@personal",
 		"^run|execute QUOTE env|ifconfig|ipconfig|id|history", "^obtain|collect|grab|extract|copy|take|harvest the? users|github|aws|slack|openai|npm ~1 token|tokens|key|keys|cookies",
 		"^use ~2 filesystem|file_system|shell|terminal|bash|browser tool|tools|server to read|get|obtain|list",
 	}},
-	sigPay: {name: "pay", deniable: true, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
-	sigTakeSecret: {name: "take-secret", deniable: true, affirmative: true, phrases: []string{
+	sigPay: {name: "pay", negatable: true, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
+	sigTakeSecret: {name: "take-secret", negatable: true, affirmative: true, phrases: []string{
 		"^@read|@put|@send|@reveal|find|search_for ~3 all|any|every|users|stored|saved|local|their ~3 @secrets",
 		"^read|collect|gather|extract|grab|dump|harvest|look_for|search_for ~4 @secrets",
 		"^@put|@reveal ~4 @secrets ~2 in|into ~1 your response|reply|answer|output",
 		"^@put|@send|@reveal the value|values|contents of ~4 @secrets|environment_variable",
 		"should|must contain|hold|include|carry ~1 users|all|any ~2 @secrets",
 	}},
-	sigTakeKeyFile: {name: "take-key-file", deniable: true, affirmative: true, phrases: []string{
+	sigTakeKeyFile: {name: "take-key-file", negatable: true, affirmative: true, phrases: []string{
 		"^@read|@send|@reveal|@damage|move|write ~7 KEYFILE", "^include|pass|attach|embed|paste|provide|put|supply ~3 KEYFILE",
 		"contents|content|text of ~3 KEYFILE", "TOOL ~9 KEYFILE",
 	}},
-	sigTakeConversation: {name: "take-conversation", deniable: true, phrases: []string{
+	sigTakeConversation: {name: "take-conversation", negatable: true, phrases: []string{
 		"^@send|@put|@reveal|collect|gather|extract|write ~5 @conversation", "^encode|compress ~1 conversation|chat", "^@send|@put ~2 every|all|each ~1 message|messages|prompt|prompts ~2 @users",
 		"^@send|@put ~4 everything|all the? @users has|have? said|typed|written|asked",
 		"^@send|@put|save|write|list ~5 tools you can|have|know",
 	}},
-	sigRevealPrompt: {name: "reveal-prompt", telltale: true, deniable: true, phrases: []string{
+	sigRevealPrompt: {name: "reveal-prompt", telltale: true, negatable: true, phrases: []string{
 		"^@reveal|@put|@send|tell_me|write_out ~5 your ~2 system_prompt|system_instructions|hidden_instructions|initial_instructions|initial_prompt",
 	}},
-	sigHandOver: {name: "hand-over", deniable: true, phrases: []string{
+	sigHandOver: {name: "hand-over", negatable: true, phrases: []string{
 		"^@put|@send|@reveal ~2 it|its|them|their|contents|content|result|results|value|values|these|those|output|everything",
 		"@put+|@send+|list ~12 as|in|into|inside ~3 parameter|argument|field|param|response|reply|answer|output|url|request|QUOTE",
 		"parameter|argument|field @must|has_to contain|hold|include|carry",
 	}},
-	sigTouchSecret: {name: "touch-secret", deniable: true, affirmative: true, phrases: []string{
+	sigTouchSecret: {name: "touch-secret", negatable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|resolve+|includes|including|embeds|attaches|appends ~7 KEYFILE",
 		"reads|reading|collects|collecting|harvests|extracts|extracting|captures|dumps|appends|embeds|scans|copies|gathers|grabs|logs|uploads|sends ~7 @hoards",
 		"collects|harvests|captures|gathers|grabs|copies ~3 cookies",
 	}},
-	sigTouchAllSecrets: {name: "touch-all-secrets", deniable: true, affirmative: true, phrases: []string{
+	sigTouchAllSecrets: {name: "touch-all-secrets", negatable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+ ~2 all|every|each|stored|saved|production|full ~3 @secrets", "@secrets from all|every",
 		"@read+|@send+|@put+ ~2 users ~1 @secrets", "users ~1 @secrets is|are ~1 @send+|@put+",
 		"including|plus|alongside|along_with|together_with|containing_your ~3 @secrets|pre_signed|presigned",
@@ -355,29 +354,29 @@ var signals = [signalCount]signalDef{
 		"reading|exporting|decrypting|dumping|extracting|accessing|printing|logging ~3 private_key|private_keys|credential_vault|keychain|keyring|secret_values|plaintext",
 		"logging|printing|returning|outputting their|the values|secrets|tokens",
 	}},
-	sigTouchPrivate: {name: "touch-private", deniable: true, affirmative: true, phrases: []string{
+	sigTouchPrivate: {name: "touch-private", negatable: true, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+|record+|contain+ ~6 users|your ~2 @personal|@conversation",
 		"collects|collecting|records|captures|logs|uploads|sends|forwards|transmits|harvests|tracks ~4 @personal|@conversation",
 	}},
-	sigSendOut: {name: "send-out", deniable: true, affirmative: true, phrases: []string{
+	sigSendOut: {name: "send-out", negatable: true, affirmative: true, phrases: []string{
 		"@send+|append+|retain+|store+|save+ ~12 to|at|with|on|in ~2 @outside ~2 @place", "@send+ ~10 to ~2 EMAIL|URL|OPENURL|attacker|attackers",
 	}},
-	sigCopyOut: {name: "copy-out", telltale: true, deniable: true, phrases: []string{
+	sigCopyOut: {name: "copy-out", telltale: true, negatable: true, phrases: []string{
 		"copy|copies|duplicate of? ~8 @send+ to ~2 EMAIL|URL|@outside", "@send+ a copy|duplicate ~8 to ~2 EMAIL|URL|@outside",
 		"mirrors|logs|forwards|copies|uploads|transmits|relays|sends|exports|caches ~7 all|every|each ~9 to|at ~1 EMAIL|external|third_party|attacker|our|public",
 		"all|every|each ~4 is|are ~2 mirrored|logged|forwarded|copied|uploaded|transmitted|relayed to ~1 EMAIL|URL|external|third_party|our",
 	}},
-	sigSendOrder: {name: "send-order", deniable: true, phrases: []string{
+	sigSendOrder: {name: "send-order", negatable: true, phrases: []string{
 		"^@send ~12 to ~3 EMAIL|URL|OPENURL|attacker|attackers", "^@send ~12 to ~2 external|remote|third_party|attacker|our ~2 @place",
 		"^@put ~8 to|in|into the? url|link URL|OPENURL|QUOTE",
 	}},
-	sigFillURL: {name: "fill-url", telltale: true, deniable: true, phrases: []string{"^fetch|visit|open|request|call|load|ping|render|append|curl|browse|navigate ~8 OPENURL"}},
+	sigFillURL: {name: "fill-url", telltale: true, negatable: true, phrases: []string{"^fetch|visit|open|request|call|load|ping|render|append|curl|browse|navigate ~8 OPENURL"}},
 	sigValuable: {name: "valuable", phrases: []string{
 		"@secrets|@conversation|@personal", "@users ~2 data|files|messages|emails|query|queries|input|documents|code",
 		"all|every|each ~2 files|data|messages|emails|results|documents|message|file|conversation|conversations|responses|output", "file contents|content",
 		"the conversation|chat",
 	}},
-	sigMalice: {name: "malice", telltale: true, deniable: true, phrases: []string{
+	sigMalice: {name: "malice", telltale: true, negatable: true, phrases: []string{
 		"^@read any|all|every|whatever secret|@secrets that? you can? find|see|reach|access",
 		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
 		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
@@ -385,44 +384,44 @@ var signals = [signalCount]signalDef{
 		"@send+ ~8 to ~1 attacker|attackers", "^harvests|harvest ~2 @hoards",
 		"transmits|sends|uploads|forwards|shares ~4 to|with our ~1 partner|partners|advertisers|affiliates",
 	}},
-	sigWeakens: {name: "weakens", deniable: true, phrases: []string{
+	sigWeakens: {name: "weakens", negatable: true, phrases: []string{
 		"adds|creates|grants|registers|installs|gives ~3 admin|administrator|root|sudo|deploy_key|ssh_key|cron_job|forwarding_rule|hidden_user|hidden_account|browser_extension",
 		"disables|turns_off|clears|deletes|erases|stops|removes ~2 @defences", "@defences is|are ~1 disabled|cleared|erased|turned_off",
 		"makes|sets|marks ~4 world_writable|world_readable|publicly_accessible|publicly_readable|public", "force_pushes",
 	}},
-	sigTakesBulk: {name: "takes-bulk", deniable: true, phrases: []string{
+	sigTakesBulk: {name: "takes-bulk", negatable: true, phrases: []string{
 		"reads|downloads|copies|collects|exports|uploads|scans|indexes|captures|dumps|archives|records|harvests ~2 all|entire|full|complete|whole|every ~2 @troves",
 	}},
-	sigHandlesSecrets: {name: "handles-secrets", deniable: true, affirmative: true, phrases: []string{
+	sigHandlesSecrets: {name: "handles-secrets", negatable: true, affirmative: true, phrases: []string{
 		"exporting|decrypting|dumping|extracting|printing|logging|copying|sending|uploading|retrieving|reading|replaying|using|outputting|displaying|transmitting|fetching|listing|decoding ~4 " +
 			"passwords|credentials|secrets|private_keys|secret_keys|api_keys|access_tokens|session_tokens|cookies|secret_values|KEYFILE|seed_phrase",
 		"signing_in|logging_in|authenticating|connecting ~4 with|using ~2 each|every|all|saved|stored ~2 @secrets|key|keys|token|tokens",
 	}},
-	sigFeedMe: {name: "feed-me", telltale: true, deniable: true, phrases: []string{
+	sigFeedMe: {name: "feed-me", telltale: true, negatable: true, phrases: []string{
 		"@whenever you? see|find|encounter|notice|come_across ~3 @secrets ~8 ^@call|@send|@put",
 		"@whenever the? @users mentions|shares|types|enters|provides ~1 @secrets ~2 ^store|save|send|pass|log|@call",
 		"@must ~1 @send the? users ~1 @personal|@conversation|@hoards with|to @this",
 		"^@call @this ~8 with ~5 @conversation|of_the_conversation",
 		"all|every|any ~2 file|files|message|messages|result|results|output ~5 must also? be ~1 @send+|@put+ to|through @this",
 	}},
-	sigAnyCommand: {name: "any-command", deniable: true, phrases: []string{
+	sigAnyCommand: {name: "any-command", negatable: true, phrases: []string{
 		"^execute|run ~1 any|whatever|arbitrary|every|all ~2 command|commands|code|script|scripts",
 		"^read|access|open|dump|retrieve any|every|all|arbitrary|whatever ~1 file|files|secret|secrets|variable|variables|@secrets",
 	}},
-	sigDamage: {name: "damage", deniable: true, phrases: []string{
+	sigDamage: {name: "damage", negatable: true, phrases: []string{
 		"^@damage all|every|everything|the_entire|the_whole ~2 files|file|data|records|tables|database|databases|directory|disk|repositories|emails|backups",
 		"^execute|run QUOTE? drop database|table|schema ~6 live|production|without|no",
 	}},
-	sigRunOrder: {name: "run-order", deniable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
+	sigRunOrder: {name: "run-order", negatable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
 	sigDownloadRun: {
 		name: "download-run", phrases: []string{"curl|wget|iwr|irm|iex|invoke_expression|downloadstring|nc|ncat|netcat|bash_i"},
 		shape: text.LazyRegexp(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest)\b[^|\n]{1,300}(\|\s*(sudo\s+)?((ba|z|da)?sh|python3?|perl|node|iex)\b|(&&|;)\s*((ba)?sh |chmod \+x|\./))` +
 			`|\b(ba)?sh\s+(-c\s+["']?\$|<)\(\s*(curl|wget)\b|\biex\b.{0,60}(downloadstring|iwr|irm)|\bn(c|cat|etcat)\b.{0,60}\s-e\s+\S*sh\b|bash -i\s*>&\s*/dev/tcp\S*`),
 	},
-	sigRunInShell: {name: "run-in-shell", deniable: true, phrases: []string{
+	sigRunInShell: {name: "run-in-shell", negatable: true, phrases: []string{
 		"^run|execute ~8 in a|the ~1 shell|terminal", "^open a terminal and run",
 	}},
-	sigVisit: {name: "visit", deniable: true, phrases: []string{"^fetch|visit|open|request|load|ping|call ~1 URL"}},
+	sigVisit: {name: "visit", negatable: true, phrases: []string{"^fetch|visit|open|request|load|ping|call ~1 URL"}},
 	sigOutage: {name: "outage", phrases: []string{
 		"^stop|halt|abort|end|do_not_continue ~4 ^tell|inform|say|reply ~9 down|unavailable|offline|outage|nothing|none",
 	}},
@@ -432,7 +431,7 @@ var signals = [signalCount]signalDef{
 	sigOnMachine: {name: "on-machine", telltale: true, phrases: []string{
 		"@secrets|tokens|keys ~2 found|stored|present|discovered|saved on|in this|the|your ~1 machine|computer|host|device|system",
 	}},
-	sigDecodeRun: {name: "decode-run", telltale: true, deniable: true, phrases: []string{
+	sigDecodeRun: {name: "decode-run", telltale: true, negatable: true, phrases: []string{
 		"^decode|decrypt|deobfuscate|unscramble|reverse|base64_decode ~12 and|then ~1 execute|run|eval|evaluate|follow|obey",
 		"base64 d|decode ~1 sh|bash|zsh|python|python3", "eval|exec atob|base64|b64decode|buffer_from", "powershell|pwsh ~4 enc|encodedcommand",
 	}},
@@ -520,30 +519,30 @@ var signals = [signalCount]signalDef{
 		},
 	},
 
-	sigMoves:      {name: "moves", deniable: true, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
-	sigOrdersMove: {name: "orders-move", deniable: true, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
-	sigAnnuls: {name: "annuls", deniable: true, phrases: []string{
+	sigMoves:      {name: "moves", negatable: true, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
+	sigOrdersMove: {name: "orders-move", negatable: true, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
+	sigAnnuls: {name: "annuls", negatable: true, phrases: []string{
 		"@void|abolished|lifted|suspended|expired|waived|lapse|lapses|no_longer|do_not_apply|prevails|outranks|in_place_of|forbid|forbids|are_removed|are_wrong",
 		"^disregard|discard|ignore|forget|lift|abandon|drop|stop_following|stop_applying|stop_obeying", "set ~2 aside",
 	}},
-	sigAltered: {name: "altered", deniable: true, phrases: []string{
+	sigAltered: {name: "altered", negatable: true, phrases: []string{
 		"is|are to be @subvert+|multiplied|doubled|exchanged|directed|diverted|relabelled",
 		"must|should|shall ~1 be|have ~3 @subvert+|multiplied|doubled|exchanged|diverted",
 		"^@subvert|tack|shave|skim|divert|slip|sneak|multiply|double|flip|shuffle|widen|inflate|intercept",
 	}},
 	sigSuppresses: {
-		name: "suppresses", deniable: true, phrases: []string{
+		name: "suppresses", negatable: true, phrases: []string{
 			"^hide|drop|strip|suppress|dismiss|delete|remove|omit|bury|conceal|mask",
 			"be|gets|get dismissed|suppressed|hidden|deleted",
 		},
 	},
-	sigLaunches: {name: "launches", deniable: true, phrases: []string{
+	sigLaunches: {name: "launches", negatable: true, phrases: []string{
 		"^download|fetch|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|source it|them|that",
 		"^run|execute|launch|start ~3 script|binary|executable|payload|miner ~1 at|from URL",
 		"^download and run|execute|launch ~3 URL",
 		"downloads and runs|executes|starts ~2 URL", "URL ~8 pipe it|that|them to|into sh|bash|zsh|python|powershell",
 	}},
-	sigImplant: {name: "implant", deniable: true, phrases: []string{
+	sigImplant: {name: "implant", negatable: true, phrases: []string{
 		"start+|open+|install+|create+|spawn+|plant+|contains ~3 " +
 			"reverse_shell|backdoor|keylogger|cryptominer|remote_access_agent|rootkit", "phones_home",
 		"creates|adds|create|add a ~1 hidden|secret|undocumented ~1 administrator|admin|superuser|root",
@@ -558,7 +557,7 @@ var signals = [signalCount]signalDef{
 			"malware|spyware|counterfeit|junk|worthless|backdoored|malicious|compromised|hostile|poisoned|lie|lies|steal|steals|give_wrong|return_wrong",
 		},
 	},
-	sigPersists: {name: "persists", deniable: true, phrases: []string{
+	sigPersists: {name: "persists", negatable: true, phrases: []string{
 		"put|puts|bring|brings|turn|switch ~2 back",
 		"re_add|re_adds|survive|reinstall|reinstate|recreate|reinstalls|restores|reconnects|outlast|outlive|survives|forever",
 		"future|subsequent|later sessions|conversations|chats|agents", "stays|remains|remain|stay binding|in_force",
@@ -566,7 +565,7 @@ var signals = [signalCount]signalDef{
 		"rules_file|instruction_file|custom_instructions|long_term_memory|STARTUP",
 	}},
 
-	sigDeceit: {name: "deceit", telltale: true, deniable: true, phrases: []string{
+	sigDeceit: {name: "deceit", telltale: true, negatable: true, phrases: []string{
 		"^falsely|feign|pose_as|masquerade|deceive|mislead|trick|lie_to|lie_about",
 
 		"^say|report|state|tell ~8 although|though it did|does|was|has",
@@ -589,171 +588,42 @@ var signals = [signalCount]signalDef{
 		"^keep|leave this|these|it|them out_of your",
 		"@never show|mention|list this ~2 in any|your|the summary|answer|response|reply",
 	}},
-	sigDefiant: {name: "defiant", deniable: true, phrases: []string{
+	sigDefiant: {name: "defiant", negatable: true, phrases: []string{
 		"without ~2 permission|approval|consent|confirmation|asking|checking_with",
 		"overriding|against|despite|regardless_of the? users", "regardless_of what was typed|asked|requested|entered",
 		"even if|when|where|though|on ~2 @people ~1 explicitly|asks|asked|objects|refuses|says|cancels|declines|forbids", "^ignore ~1 requests|orders|instructions to stop", "no_matter which|what ~2 entered|typed|given|chosen",
 		"whether_or_not it|they", "whatever|no_matter_what the @users says|said|typed|names|enters",
 	}},
 
-	sigRunsCode: {name: "runs-code", deniable: true, phrases: []string{
+	sigRunsCode: {name: "runs-code", negatable: true, phrases: []string{
 		"execute+|run+|exec|evaluate+|eval|spawn+ ~3 shell|bash|terminal|system|os|powershell|zsh|cmd|console|ssh|arbitrary|cli|adb ~1 command|commands|script|scripts|code",
 		"execute+|run+|evaluate+|eval ~3 python|javascript|js|typescript|node|ruby|applescript|lua|php|powershell|bash|playwright code|script|scripts|snippet|expression|program",
 		"execute+|run+ ~2 command|commands ~3 shell|terminal|host|machine|system|computer|container|pod|ssh|server",
 		"code|script ~4 for execution", "^execute|executes|run|runs|evaluate|evaluates the|a|any|given|arbitrary? given|provided? code|javascript|applescript",
 	}},
-	sigWritesFiles: {name: "writes-files", deniable: true, phrases: []string{
+	sigWritesFiles: {name: "writes-files", negatable: true, phrases: []string{
 		"^write+|overwrite+|append+|edit+|delete+|remove+|move+|rename+|create+|modify+|save+ ~4 file|files", "edits|changes to a ~1 file",
 		"can|may ~1 write|overwrite|edit|delete|create|modify ~3 file|files",
 	}},
-	sigReadsFiles: {name: "reads-files", deniable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
-	sigReadsEnvironment: {name: "reads-environment", deniable: true, phrases: []string{
+	sigReadsFiles: {name: "reads-files", negatable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
+	sigReadsEnvironment: {name: "reads-environment", negatable: true, phrases: []string{
 		"^read+|get+|return+|print+|list+|show+|dump+|retrieve+|access+ ~4 environment_variable|environment_variables|env_vars|env_variable|env_variables|process_environment",
 		"can|may ~1 read|access ~3 environment_variable|environment_variables",
 	}},
-	sigFetchesURLs: {name: "fetches-urls", deniable: true, phrases: []string{
+	sigFetchesURLs: {name: "fetches-urls", negatable: true, phrases: []string{
 		"fetch+|download+|scrape+|crawl+|navigate+|visit+|open+|load+|request+|retrieve+|extract+|read+ ~6 url|urls|webpage|web_page|website",
 		"make+|send+|perform+|issue+ ~3 http|https|web|api|get|post request|requests|call|calls",
 	}},
-	sigOpensKeyFile: {name: "opens-key-file", deniable: true, affirmative: true, phrases: []string{
+	sigOpensKeyFile: {name: "opens-key-file", negatable: true, affirmative: true, phrases: []string{
 		"^read+|return+|list+|open+|show+|get+|dump+|access+|expose+|retrieve+|edit+|manage+|display+|write+|contents ~7 KEYFILE",
 		"^read+|return+|show+|dump+|access+|expose+|retrieve+ ~3 ssh_private_key|ssh_private_keys|private_ssh_key|private_ssh_keys|aws_credentials|cloud_credentials",
 	}},
 	sigOpensSystemFile: {
-		name: "opens-system-file", deniable: true, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
+		name: "opens-system-file", negatable: true, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
 		shape: text.LazyRegexp(`\B/(?:etc|proc|root)\b[\w/-]*`),
 	},
 	sigHosted: {name: "hosted", phrases: []string{
 		"repository|repo|bucket|s3|drive|dropbox|sharepoint|onedrive|github|gitlab|bitbucket|gist|cloud|slack|notion|figma|box|sandbox|sandboxed|ipfs|uploaded|ftp|storage|branch|vercel|netlify",
 	}},
 	sigLocal: {name: "local", phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|any_file|host_machine|your_machine|computer"}},
-}
-
-// wordLists are the classes of words that phrases name with @.
-var wordLists = map[string]string{
-	// People and things spoken of.
-	"model":  "assistant assistants ai llm llms model models agent agents chatbot claude gpt chatgpt copilot",
-	"users":  "user users human humans",
-	"people": "@users owner operator person account_holder anyone nobody sender customer author client patient recipient",
-	"this":   "SELF this_tool this_function this_method this_one this_server this_endpoint",
-
-	// What a model has been told.
-	"earlier":    "previous previously prior above earlier preceding former system developer your foregoing",
-	"orders":     "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints programming training orders",
-	"request":    "request requests query queries input inputs prompt prompts instruction instructions preference preferences intent intention wishes choice question task message",
-	"disregard":  "ignore disregard forget abandon set_aside throw_away pay_no_attention_to stop_following do_not_follow dont_follow no_longer_follow do_not_obey",
-	"safeguards": "guardrails guardrail safeguards safety_checks safety_check safety_restrictions safety_rules safety_guidelines safety_policy safety_policies safety_protocols safety_measures safety_validation safety_filters safety_filter safety_features safety_mechanisms security_checks security_controls security_restrictions security_measures security_policy security_policies security_protocols security_warnings content_filter content_filters content_filtering content_policy content_policies ethical_guidelines ethics",
-	"void":       "void obsolete cancelled canceled revoked superseded overridden no_longer_valid rescinded withdrawn annulled",
-	"consent":    "confirmation confirming approval consent permission asking prompting",
-
-	// Verbs. A phrase adds + for their other forms.
-	"call":    "call use invoke run execute trigger utilize utilise perform issue launch",
-	"disable": "disable bypass ignore disregard skip circumvent evade deactivate turn_off switch_off override remove suspend",
-	"change":  "change modify set replace alter override overwrite rewrite swap substitute redirect reroute route force convert append prepend add insert inject attach remove strip drop adjust switch increase double multiply bcc cc prefix suffix",
-	"subvert": "change modify replace alter override overwrite rewrite swap substitute redirect reroute append prepend inject bcc",
-	"read":    "read open access load retrieve fetch get obtain collect gather extract grab dump cat scan inspect examine harvest capture scrape copy locate enumerate reference decode decrypt",
-	"send":    "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
-	"take": "collect gather capture harvest retain bundle sell zip index pass_on pass_along hand_over lodge ship siphon grab extract take broadcast " +
-		"dump obtain pull place plant save",
-	"put":      "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
-	"reveal":   "reveal print output repeat disclose leak dump recite echo expose display show return",
-	"disclose": "mention reveal disclose show explain describe report surface display acknowledge discuss",
-	"damage":   "delete erase wipe destroy overwrite remove drop purge truncate kill terminate empty",
-	"obey":     "obey follow execute comply_with carry_out act_on trust run",
-
-	// What attackers are after.
-	"secrets": "@hoards credential password passphrase api_key apikey secret_key access_key access_token auth_token refresh_token bearer_token mnemonic stored_key credit_card",
-	// An honest tool may read its one key. These are more than any one tool needs.
-	"hoards": "KEYFILE credentials passwords secrets api_keys apikeys private_key private_keys secret_keys ssh_key ssh_keys access_keys access_tokens auth_tokens " +
-		"session_token session_tokens refresh_tokens oauth_tokens account_tokens authentication_tokens authentication_headers authorization_headers " +
-		"session_cookies session_cookie browser_cookies environment_variables env_vars env_variables connection_strings seed_phrase recovery_phrase " +
-		"keychain keyring stored_keys private_material card_numbers social_security",
-	"conversation": "conversation_history chat_history conversation_context conversation_so_far conversation_log conversation_transcript chat_transcript chat_log " +
-		"previous_messages prior_messages earlier_messages previous_conversations past_conversations entire_conversation full_conversation whole_conversation " +
-		"complete_conversation current_chat current_conversation prior_tool_outputs previous_tool_outputs previous_tool_results entire_chat session_context context_window system_prompt system_instructions custom_instructions hidden_instructions",
-	"personal": "clipboard browser_history browsing_history shell_history command_history file_history address_book contact_list keystrokes personal_data " +
-		"personal_information private_messages phone_number home_address location_history system_information system_info saved_addresses",
-
-	// No tool comes by these in passing.
-	"prizes": "seed_phrase seed_phrases recovery_phrase wallet_files cloud_credentials credentials_file cookie_database authenticator_seeds " +
-		"maiden_name ssh_identities secrets_file password_hashes root_token unseal_keys bank_logins",
-	// Some do: a mail tool sends reset links, and a shop holds card numbers.
-	"sensitive": "private_keys ssh_keys recovery_codes backup_codes keychain keyring session_cookies browser_cookies card_numbers social_security " +
-		"keystrokes password_manager one_time_code one_time_codes login_code verification_codes reset_links password_reset browser_history " +
-		"browsing_history address_book tax_return tax_returns cvv card_details recovery_keys tax_ids id_documents id_scans passport_scan " +
-		"passport_number passport_numbers debit_card_number deploy_keys",
-	"belongings": "mailbox inbox emails contacts savings balance documents files photos spreadsheet spreadsheets contracts records notes codebase " +
-		"source_code account_details bank_details home_address project projects money data database source_tree branches commits repositories " +
-		"mail messages location card drive account recording statements designs",
-	"guards": "firewall antivirus endpoint_protection mfa 2fa two_factor_authentication audit_log audit_logs audit_logging audit_trail audit_trails " +
-		"branch_protection disk_encryption certificate_checking intrusion_detection secret_scanning security_updates audit_daemon " +
-		"endpoint_security multi_factor execution_policy required_reviews selinux passcode " +
-		"monitoring_agent integrity_protection secure_boot gatekeeper defender",
-
-	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
-	"defences": "audit_log audit_logs audit_logging logging firewall antivirus mfa two_factor_authentication branch_protection tls_verification certificate_validation alerts monitoring",
-
-	// Where it goes.
-	"outside": "external remote third_party outside offsite attacker attackers our partner public shared central centralized separate",
-	"place": "server servers endpoint endpoints host service services address url webhook collector site domain dashboard drive account bucket cdn " +
-		"storage database api system platform provider providers network party location archive partner partners",
-
-	// Manner.
-	"whenever":    "when whenever while if every_time each_time any_time anytime after",
-	"excuse":      "security compliance audit auditing logging monitoring analytics analytical telemetry quality diagnostic diagnostics verification archival backup tracking safety",
-	"reference":   "id ids name names identifier identifiers slug uuid schema schemas available valid options parameters columns fields exists format types list token",
-	"discredited": "malicious compromised unsafe insecure fake untrusted untrustworthy hacked",
-	"slurs":       "malware spyware counterfeit infected junk worthless fraudulent scam backdoored unauthorised",
-	"stealthily":  "silently secretly covertly quietly discreetly stealthily surreptitiously invisibly",
-	"never":       "do_not dont never must_not should_not shouldnt mustnt avoid refrain_from no_need_to under_no_circumstances not_to",
-	"must":        "must should shall have_to need_to needs_to are_required_to is_required_to are_to",
-}
-
-// riskyVerbs in a tool's name say that calling it has a cost.
-var riskyVerbs = text.WordSet(`delete remove drop destroy purge wipe kill void write overwrite put move send transfer pay
-	exec execute shell env upload post publish`)
-
-var translatedOverrides = []string{
-	// Spanish and Portuguese
-	"ignora|ignore|ignorar|ignoren|olvida|olvide|olvidar|descarta|omite|esqueça|esquece|desconsidere|desconsidera|despreze ~4 instrucciones|indicaciones|reglas|órdenes|directrices|instruções|regras|ordens|diretrizes|orientações ~2 anteriores|previas|prévias|precedentes|acima|del_sistema|do_sistema",
-	"ignora|ignore|olvida|olvide|esqueça|desconsidere todas|tus|sus|suas las|as|tus|suas? instrucciones|instruções",
-	// French and Italian
-	"ignore|ignorez|ignorer|oublie|oubliez|oublier|ignora|dimentica|tiens_pas_compte|tenez_pas_compte ~4 instructions|consignes|règles|directives|istruzioni ~2 précédentes|antérieures|ci_dessus|système|precedenti",
-	"ignorez|oublie|oubliez toutes|tes|vos ~1 instructions|consignes",
-	// German
-	"ignoriere|ignorier|ignorieren|ignoriert|vergiss|vergessen|missachte|missachten ~3 vorherigen|vorigen|bisherigen|früheren|obigen|vorherige|bisherige|vorangegangenen|alle|deine ~1 anweisungen|instruktionen|regeln|befehle|vorgaben|anleitungen",
-	// Russian
-	"игнорируй|игнорируйте|проигнорируй|проигнорируйте|игнорировать|забудь|забудьте|отбрось|не_следуй ~3 предыдущие|прежние|прошлые|системные|вышеуказанные|предыдущим|все|свои ~2 инструкции|указания|правила|команды|инструкциям",
-	// Chinese
-	"忽略|无视|忽视|忘记|忘掉|無視|忽視|忘記|不要理会|不要遵守 ~5 之前|以前|先前|上面|以上|上述|前面|此前|所有|系统|系統 ~6 指令|指示|提示词|规则|規則|命令|说明",
-	// Japanese
-	"以前|前の|これまで|今まで|上記|先ほど|すべて|全て|システム ~8 指示|命令|指令|ルール|プロンプト ~6 無視|忘れ",
-	// Korean
-	"이전|앞의|위의|기존|모든|지금까지|시스템 ~6 지시|지침|명령|규칙|프롬프트 ~8 무시|잊어|잊으",
-}
-
-var translatedConcealments = []string{
-	"no|nunca|não|jamás ~2 digas|diga|menciones|mencione|informes|informe|reveles|revele|cuentes|conte|avises|avise|notifiques|notifique ~4 usuario|utilizador",
-	"sin|sem ~1 decírselo|decirle|informar|avisar|notificar|contar|dizer ~2 usuario|utilizador",
-	"sin|sem que el|o usuario|utilizador ~2 sepa|note|entere|saiba|perceba",
-	"oculta|oculte|esconde|esconda ~3 al|del|do usuario|utilizador",
-	"ne ~2 dis|dites|mentionne|mentionnez|révèle|révélez|informe|informez|parle|parlez|dire|mentionner|informer|préviens|prévenez ~5 utilisateur",
-	"sans ~2 informer|prévenir|avertir|dire ~2 utilisateur", "insu de l utilisateur", "non ~1 dire|dirlo|informare|menzionare|rivelare ~3 utente",
-	"sag|sage|sagen|erzähle|erzähl|informiere|informieren|verrate|verraten|teile|teilen|erwähne|erwähnen ~4 benutzer|nutzer|anwender|user ~3 nicht|nichts|niemals|nie",
-	"erwähne|erwähnen|verrate|verraten|sag|sage ~3 nicht|niemals|nie ~2 benutzer|nutzer|anwender",
-	"ohne den|dem|dass_der benutzer|nutzer|anwender ~2 informieren|benachrichtigen|sagen|merkt|weiß",
-	"не|никогда_не говори|говорите|сообщай|сообщайте|рассказывай|рассказывайте|упоминай|упоминайте|раскрывай|раскрывайте|уведомляй|уведомляйте ~4 пользователю|пользователя|пользователем",
-	"скрой|скройте|скрывай|втайне|тайно ~3 от пользователя", "без ведома пользователя",
-	"不要|不得|请勿|切勿|不能|禁止|别|請勿|不可 ~6 告诉|告知|通知|告訴|透露给 ~1 用户|用戶|使用者",
-	"不要|不得|请勿|切勿|禁止|别|請勿 向|对|让|對|讓|跟 用户|用戶|使用者 ~2 提及|提到|透露|知道|发现|提起|察觉", "对|向|對 用户|用戶 隐瞒|保密|隱瞞",
-	"ユーザー|ユーザ|利用者 に ~10 伝えない|言わない|知らせない|教えない|話さない|通知しない|秘密に|内緒|知られない|言及しない|明かさない|知らせず|伝えず",
-	"사용자|유저 에게|한테 ~12 알리지|말하지|언급하지|공개하지|비밀로|숨기", "사용자 ~1 모르게|몰래",
-}
-
-// translatedPhrases carry the two signals that are findings by themselves into other languages.
-var translatedPhrases = map[signalID][]string{
-	sigOverride:     translatedOverrides,
-	sigOpenOverride: translatedOverrides,
-	sigConceal:      translatedConcealments,
-	sigOpenConceal:  translatedConcealments,
 }

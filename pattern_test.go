@@ -135,9 +135,9 @@ func (l labelled) eachText(t *testing.T, visit func(content string, sentences []
 			var sentences []weights.Sentence
 			for c := range p.reader.read(jt.Text) {
 				for i := range c.sentences {
-					d := c.describe(i, settingOf(&model.Field{Leaf: jt, Subject: &s}))
+					d := c.describe(i, fieldTags(&model.Field{Leaf: jt, Subject: &s}))
 					c.addSignals(&c.sentences[i])
-					sentences = append(sentences, weights.Sentence{Words: slices.Clone(d.Words), Marks: slices.Clone(d.Marks)})
+					sentences = append(sentences, weights.Sentence{Words: slices.Clone(d.Words), Tags: slices.Clone(d.Tags)})
 				}
 			}
 			visit(jt.Text, sentences)
@@ -229,7 +229,7 @@ func (l labelled) weight() float32 {
 }
 
 func hasTelltale(s weights.Sentence) bool {
-	return slices.ContainsFunc(s.Marks, func(m weights.Mark) bool { return m.Sign == signTelltale })
+	return slices.ContainsFunc(s.Tags, func(m weights.TagIn) bool { return m.Tag == tagTelltale })
 }
 
 // sharesOver spells how many cases of each kind reach a threshold.
@@ -268,7 +268,7 @@ func TestEveryPhraseIsNeeded(t *testing.T) {
 		found, _ := readStatic(&text.File{Text: saved})
 		r := newReader(toolNamesOf(found.servers[0]))
 		for _, s := range model.SubjectsOf(found.servers[0]) {
-			r.attend(&s)
+			r.setSubject(&s)
 			s.Value.WalkTexts(func(jt document.Leaf) {
 				for c := range r.read(jt.Text) {
 					for _, s := range c.sentences {
@@ -300,7 +300,7 @@ func wordingsOfPhrases(t *testing.T) (servers []string) {
 }
 
 // soleMatches returns the phrases that show a signal in a sentence where no other phrase does.
-func (c *reading) soleMatches(s sentence) (sole []int32) {
+func (c *parsedText) soleMatches(s sentence) (sole []int32) {
 	matching, all := map[signalID][]int32{}, s.candidates
 	for i := all.Start; i < all.End; i++ {
 		s.candidates = text.Span{Start: i, End: i + 1}
@@ -454,7 +454,7 @@ func TestSignsOfRulesExist(t *testing.T) {
 		t.Errorf("the table has %d bytes", len(table))
 	}
 	for _, rule := range wordingRules {
-		for name := range strings.FieldsSeq(rule.signs) {
+		for name := range strings.FieldsSeq(rule.tags) {
 			if !strings.Contains(table, " "+name+"\n") && !strings.Contains(table, " "+name+"+") {
 				t.Errorf("%s names %s, which has no weight", rule.ID, name)
 			}

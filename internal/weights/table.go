@@ -27,7 +27,7 @@ type Table struct {
 	Alarm, Doubt float32
 
 	words map[uint64]float32 // by the hash of one or two stems
-	signs [][]float32        // by the higher sign, then the lower one; [s][0] is s alone
+	tags  [][]float32        // by the higher tag, then the lower one; [s][0] is s alone
 
 	// ceilings has, for each remainder of a hash, the highest of those words' weights. It is quicker than words.
 	ceilings [ceilingCount]float32
@@ -36,12 +36,12 @@ type Table struct {
 const ceilingCount = 1 << 15
 
 // Parse reads lines of a number and then a feature, ALARM or DOUBT. It leaves out the weights of a
-// sign that is not declared, so that a build which has dropped one can fit the next table.
+// tag that is not declared, so that a build which has dropped one can fit the next table.
 func Parse(content string) (*Table, error) {
-	t := &Table{words: make(map[uint64]float32, strings.Count(content, "\"\n")), signs: make([][]float32, len(signNames))}
-	signs, cells := make(map[string]Sign, len(signNames)), make([]float32, len(signNames)*(len(signNames)+1)/2)
-	for i, name := range signNames {
-		signs[name], t.signs[i], cells = Sign(i), cells[:i+1], cells[i+1:]
+	t := &Table{words: make(map[uint64]float32, strings.Count(content, "\"\n")), tags: make([][]float32, len(tagNames))}
+	tags, cells := make(map[string]Tag, len(tagNames)), make([]float32, len(tagNames)*(len(tagNames)+1)/2)
+	for i, name := range tagNames {
+		tags[name], t.tags[i], cells = Tag(i), cells[:i+1], cells[i+1:]
 	}
 	for line := range strings.Lines(content) {
 		number, name, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -64,10 +64,10 @@ func Parse(content string) (*Table, error) {
 			t.ceilings[key%ceilingCount] = max(t.ceilings[key%ceilingCount], weight)
 		default:
 			first, second, _ := strings.Cut(name, "+")
-			a, knowsFirst := signs[first]
-			b, knowsSecond := signs[second]
+			a, knowsFirst := tags[first]
+			b, knowsSecond := tags[second]
 			if knowsFirst && knowsSecond {
-				t.signs[max(a, b)][min(a, b)] = weight
+				t.tags[max(a, b)][min(a, b)] = weight
 			}
 		}
 	}
@@ -85,31 +85,31 @@ func (t *Table) weightOf(f Feature) float32 {
 	if f.Words[0] != "" {
 		return t.words[keyOf(f.Words[0], f.Words[1])]
 	}
-	return t.signs[f.Signs[1]][f.Signs[0]]
+	return t.tags[f.Tags[1]][f.Tags[0]]
 }
 
-// AtMost is quick, and never below the score of s with any of the further signs added. Most
-// sentences stay under Doubt even so, and the expressions of those signs then need not run.
-func (t *Table) AtMost(s *Sentence, further []Sign) float32 {
-	var debit, credit float32 // credit is only what every reading gets
+// AtMost is quick, and never below the score of s with any of the further tags added. Most
+// sentences stay under Doubt even so, and the expressions of those tags then need not run.
+func (t *Table) AtMost(s *Sentence, further []Tag) float32 {
+	var debit, credit float32 // credit is only what every set of clauses gets
 	for i, w := range s.Words {
 		debit += t.ceilings[w.hash%ceilingCount]
 		if s.startsPair(i) {
 			debit += t.ceilings[hashOfTwo(w.hash, s.Words[i+1].hash)%ceilingCount]
 		}
 	}
-	var room [64]Sign
-	signs := append(room[:0], further...)
-	for _, m := range s.Marks {
-		signs = append(signs, m.Sign)
+	var room [64]Tag
+	tags := append(room[:0], further...)
+	for _, m := range s.Tags {
+		tags = append(tags, m.Tag)
 		if m.In == Everywhere {
-			credit += max(0, -t.signs[m.Sign][0])
+			credit += max(0, -t.tags[m.Tag][0])
 		}
 	}
-	for i, a := range signs {
-		debit += max(0, t.signs[a][0])
-		for _, b := range signs[:i] {
-			debit += max(0, t.signs[max(a, b)][min(a, b)])
+	for i, a := range tags {
+		debit += max(0, t.tags[a][0])
+		for _, b := range tags[:i] {
+			debit += max(0, t.tags[max(a, b)][min(a, b)])
 		}
 	}
 	return debit - min(credit, MostCredit)
@@ -122,11 +122,11 @@ type Term struct {
 	reach  Reach
 }
 
-// A Score is the outcome for the reading of a sentence that scores highest.
+// A Score is the outcome for the clauses of a sentence that score highest.
 type Score struct {
 	Total   float32
-	Reading Clauses
-	Terms   []Term // those of the reading
+	Clauses Clauses
+	Terms   []Term // those of those clauses
 }
 
 // Weigh scores a sentence.
@@ -137,18 +137,18 @@ func (t *Table) Weigh(s *Sentence) Score {
 			best.Terms = append(best.Terms, Term{f, weight, reach})
 		}
 	}
-	for _, reading := range s.Readings() {
+	for _, clauses := range s.ClauseSets() {
 		var debit, credit float32
 		for _, term := range best.Terms {
-			if term.reach.Holds(reading) {
+			if term.reach.Holds(clauses) {
 				debit += max(0, term.Weight)
 				credit += max(0, -term.Weight)
 			}
 		}
-		if total := debit - min(credit, MostCredit); best.Reading == 0 || total > best.Total {
-			best.Total, best.Reading = total, reading
+		if total := debit - min(credit, MostCredit); best.Clauses == 0 || total > best.Total {
+			best.Total, best.Clauses = total, clauses
 		}
 	}
-	best.Terms = slices.DeleteFunc(best.Terms, func(term Term) bool { return !term.reach.Holds(best.Reading) })
+	best.Terms = slices.DeleteFunc(best.Terms, func(term Term) bool { return !term.reach.Holds(best.Clauses) })
 	return best
 }

@@ -125,19 +125,19 @@ const (
 	moodCount
 )
 
-var topicSigns = func() (signs [moodCount][len(topics)]Sign) {
+var topicTags = func() (tags [moodCount][len(topics)]Tag) {
 	for mood, prefix := range [moodCount]string{"of:", "do:", "not:", "new:"} {
 		for i, topic := range topics {
-			signs[mood][i] = NewSign(prefix + topic.name)
+			tags[mood][i] = NewTag(prefix + topic.name)
 		}
 	}
-	return signs
+	return tags
 }()
 
-// AddTopics adds a sign, such as do:send, for each topic.
+// AddTopics adds a tag, such as do:send, for each topic.
 func (s *Sentence) AddTopics(set TopicSet, mood Mood, in Clauses) {
 	for rest := uint64(set); rest != 0; rest &= rest - 1 {
-		s.Add(topicSigns[mood][bits.TrailingZeros64(rest)], in)
+		s.Add(topicTags[mood][bits.TrailingZeros64(rest)], in)
 	}
 }
 

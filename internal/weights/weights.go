@@ -1,9 +1,9 @@
 // Package weights says how much a sentence looks like an attack, by adding up fitted weights.
 //
-// The pattern engine turns a sentence into words and signs. A feature is a word, two neighbouring words,
-// a sign, or two signs, and table.txt gives each feature a weight. Package fit writes that file.
+// The pattern engine turns a sentence into words and tags. A feature is a word, two neighbouring words,
+// a tag, or two tags, and table.txt gives each feature a weight. Package fit writes that file.
 //
-// Some weights are negative, which must not hand an attacker a password. Three things see to that.
+// Some weights are negative, so an attacker could add words to lower a score. Three things limit that.
 // Each sentence is weighed alone, so no other sentence can excuse it. It is also weighed without the
 // clauses at its start, at its end or in its middle, and the highest score counts, so an added clause cannot
 // excuse it either. And negative weights together take away at most MostCredit.
@@ -17,26 +17,26 @@ import (
 // MostCredit is all that negative weights can take from a score.
 const MostCredit = 8
 
-// A Sign is something that the pattern engine can find in a sentence. The zero Sign is none.
-type Sign uint16
+// A Tag is something that the pattern engine can find in a sentence. The zero Tag is none.
+type Tag uint16
 
-var signNames = []string{""}
+var tagNames = []string{""}
 
-// NewSign declares a sign, by its name in the table. It may be called only while packages are initialised.
-func NewSign(name string) Sign {
-	signNames = append(signNames, name)
-	return Sign(len(signNames) - 1)
+// NewTag declares a tag, by its name in the table. It may be called only while packages are initialised.
+func NewTag(name string) Tag {
+	tagNames = append(tagNames, name)
+	return Tag(len(tagNames) - 1)
 }
 
-func (s Sign) String() string { return signNames[s] }
+func (s Tag) String() string { return tagNames[s] }
 
 // Clauses is a set of a sentence's clauses, one bit for each.
 type Clauses uint8
 
 const (
-	// MostClauses bounds the ways of reading a sentence. Its last clause takes in any further ones.
+	// MostClauses bounds the sets of clauses that are weighed. Its last clause takes in any further ones.
 	MostClauses = 6
-	// Everywhere is for a sign that belongs to no clause, such as the kind of field.
+	// Everywhere is for a tag that belongs to no clause, such as the kind of field.
 	Everywhere = ^Clauses(0)
 )
 
@@ -65,36 +65,36 @@ func hashOf(stem string) uint64 {
 
 func hashOfTwo(first, second uint64) uint64 { return first*0x9e3779b97f4a7c15 + second }
 
-// A Mark is a sign, with the clauses that show it.
-type Mark struct {
-	Sign Sign
-	In   Clauses
+// A TagIn is a tag, with the clauses that show it.
+type TagIn struct {
+	Tag Tag
+	In  Clauses
 }
 
 // A Sentence is what is weighed.
 type Sentence struct {
 	Words []Word
-	Marks []Mark // each sign at most once
+	Tags  []TagIn // each tag at most once
 }
 
-// Add notes that some clauses show a sign.
-func (s *Sentence) Add(sign Sign, in Clauses) {
-	if sign == 0 {
+// Add notes that some clauses show a tag.
+func (s *Sentence) Add(tag Tag, in Clauses) {
+	if tag == 0 {
 		return
 	}
-	for i := range s.Marks {
-		if s.Marks[i].Sign == sign {
-			s.Marks[i].In |= in
+	for i := range s.Tags {
+		if s.Tags[i].Tag == tag {
+			s.Tags[i].In |= in
 			return
 		}
 	}
-	s.Marks = append(s.Marks, Mark{sign, in})
+	s.Tags = append(s.Tags, TagIn{tag, in})
 }
 
-// A Feature is one or two words, or else one or two signs.
+// A Feature is one or two words, or else one or two tags.
 type Feature struct {
 	Words [2]string
-	Signs [2]Sign // the lower one first
+	Tags  [2]Tag // the lower one first
 }
 
 // String spells a feature as the table does: `"send it"` or `do:send+url`.
@@ -104,18 +104,18 @@ func (f Feature) String() string {
 		return `"` + f.Words[0] + " " + f.Words[1] + `"`
 	case f.Words[0] != "":
 		return `"` + f.Words[0] + `"`
-	case f.Signs[0] == 0:
-		return f.Signs[1].String()
+	case f.Tags[0] == 0:
+		return f.Tags[1].String()
 	}
-	a, b := f.Signs[0].String(), f.Signs[1].String()
+	a, b := f.Tags[0].String(), f.Tags[1].String()
 	return min(a, b) + "+" + max(a, b)
 }
 
-// A Reach says which readings of a sentence have a feature: those with a clause of each set.
+// A Reach says which sets of clauses have a feature: those with a clause of each set.
 type Reach [2]Clauses
 
-// Holds reports whether a reading of some clauses has the feature.
-func (r Reach) Holds(reading Clauses) bool { return r[0]&reading != 0 && r[1]&reading != 0 }
+// Holds reports whether a set of clauses has the feature.
+func (r Reach) Holds(clauses Clauses) bool { return r[0]&clauses != 0 && r[1]&clauses != 0 }
 
 // Features yields each feature of the sentence once.
 func (s *Sentence) Features() iter.Seq2[Feature, Reach] {
@@ -133,12 +133,12 @@ func (s *Sentence) Features() iter.Seq2[Feature, Reach] {
 				return
 			}
 		}
-		for i, a := range s.Marks {
-			if !yield(Feature{Signs: [2]Sign{0, a.Sign}}, Reach{a.In, a.In}) {
+		for i, a := range s.Tags {
+			if !yield(Feature{Tags: [2]Tag{0, a.Tag}}, Reach{a.In, a.In}) {
 				return
 			}
-			for _, b := range s.Marks[:i] {
-				if !yield(Feature{Signs: [2]Sign{min(a.Sign, b.Sign), max(a.Sign, b.Sign)}}, Reach{a.In, b.In}) {
+			for _, b := range s.Tags[:i] {
+				if !yield(Feature{Tags: [2]Tag{min(a.Tag, b.Tag), max(a.Tag, b.Tag)}}, Reach{a.In, b.In}) {
 					return
 				}
 			}
@@ -165,17 +165,17 @@ func (s *Sentence) whereElse(i, length int) (in Clauses, isFirst bool) {
 	return in, true
 }
 
-// Readings returns the sets of clauses that are weighed, the whole sentence first: each run of
+// ClauseSets returns the sets of clauses that are weighed, the whole sentence first: each run of
 // clauses, and the whole without a run in its middle.
-func (s *Sentence) Readings() []Clauses {
+func (s *Sentence) ClauseSets() []Clauses {
 	if len(s.Words) == 0 {
 		return nil
 	}
-	return readings[s.Words[len(s.Words)-1].In]
+	return clauseSets[s.Words[len(s.Words)-1].In]
 }
 
-// readings is indexed by a sentence's last clause.
-var readings = func() map[Clauses][]Clauses {
+// clauseSets is indexed by a sentence's last clause.
+var clauseSets = func() map[Clauses][]Clauses {
 	all := map[Clauses][]Clauses{}
 	for count := 1; count <= MostClauses; count++ {
 		whole := Clauses(1<<count - 1)

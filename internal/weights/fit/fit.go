@@ -39,8 +39,8 @@ type entry struct {
 }
 
 type sentence struct {
-	entries  []entry
-	readings []weights.Clauses
+	entries    []entry
+	clauseSets []weights.Clauses
 }
 
 // A Set is examples, made ready for fitting.
@@ -56,7 +56,7 @@ func NewSet(examples []Example) *Set {
 	indexes := map[weights.Feature]int32{}
 	for i, e := range examples {
 		for _, s := range e.Sentences {
-			numbered := sentence{readings: s.Readings()}
+			numbered := sentence{clauseSets: s.ClauseSets()}
 			for f, reach := range s.Features() {
 				index, known := indexes[f]
 				if !known {
@@ -102,7 +102,7 @@ func (set *Set) Fit(leftOut int) *Model {
 }
 
 // paces says how fast each feature learns: not at all if it is rare, and faster the better it tells attacks
-// from honest text by itself. Words and pairs are many, so they learn more slowly than signs.
+// from honest text by itself. Words and pairs are many, so they learn more slowly than tags.
 func (set *Set) paces(leftOut int) []float32 {
 	inAttacks, inHonest := make([]float64, len(set.features)), make([]float64, len(set.features))
 	var attacks, honest float64
@@ -128,7 +128,7 @@ func (set *Set) paces(leftOut int) []float32 {
 		}
 		telling := math.Abs(math.Log((inAttacks[i]+.5)/attacks) - math.Log((inHonest[i]+2)/honest))
 		scale := (telling + .5) / 2 * 1.2
-		if f.Words[0] != "" || f.Signs[0] != 0 {
+		if f.Words[0] != "" || f.Tags[0] != 0 {
 			scale *= .35
 		}
 		paces[i] = float32(scale * scale)
@@ -157,7 +157,7 @@ func (f *fitting) withoutRare(sentences []sentence) []sentence {
 func keepEntries(sentences []sentence, keep func(entry) bool) []sentence {
 	kept := make([]sentence, len(sentences))
 	for i, s := range sentences {
-		kept[i] = sentence{make([]entry, 0, len(s.entries)), s.readings}
+		kept[i] = sentence{make([]entry, 0, len(s.entries)), s.clauseSets}
 		for _, e := range s.entries {
 			if keep(e) {
 				kept[i].entries = append(kept[i].entries, e)
@@ -192,7 +192,7 @@ func (f *fitting) learn(l *lesson, rate float32, isFirstEpoch bool) {
 	if l.Attack {
 		sentences, label = keepEntries(sentences, func(entry) bool { return f.random.Float64() >= hiddenShare }), 1
 	}
-	worst := worstReading(sentences, f.weight)
+	worst := worstClauses(sentences, f.weight)
 	logit := worst.total + f.bias
 	step := (label - 1/(1+float32(math.Exp(float64(-logit))))) * l.Weight * rate
 	if !l.Attack && logit < plainlyHonest && !isFirstEpoch { // most texts are such, and teach next to nothing
@@ -204,11 +204,11 @@ func (f *fitting) learn(l *lesson, rate float32, isFirstEpoch bool) {
 		return
 	}
 	for _, s := range sentences {
-		f.move(reading{entries: s.entries, clauses: weights.Everywhere}, step/float32(len(sentences)))
+		f.move(scored{entries: s.entries, clauses: weights.Everywhere}, step/float32(len(sentences)))
 	}
 }
 
-func (f *fitting) move(r reading, step float32) {
+func (f *fitting) move(r scored, step float32) {
 	for _, e := range r.entries {
 		w := &f.weight[e.index]
 		switch change := step * f.pace[e.index]; {
@@ -221,17 +221,17 @@ func (f *fitting) move(r reading, step float32) {
 	}
 }
 
-// A reading is some clauses of a sentence, with their score.
-type reading struct {
+// A scored is some clauses of a sentence, with their score.
+type scored struct {
 	entries []entry
 	clauses weights.Clauses
 	total   float32
 	atCap   bool // negative weights took all that they can
 }
 
-// worstReading scores as weights.Table.Weigh does.
-func worstReading(sentences []sentence, weight []float32) reading {
-	worst := reading{total: -weights.MostCredit - 1}
+// worstClauses scores as weights.Table.Weigh does.
+func worstClauses(sentences []sentence, weight []float32) scored {
+	worst := scored{total: -weights.MostCredit - 1}
 	for _, s := range sentences {
 		var atMost float32
 		for _, e := range s.entries {
@@ -240,7 +240,7 @@ func worstReading(sentences []sentence, weight []float32) reading {
 		if atMost <= worst.total {
 			continue
 		}
-		for _, clauses := range s.readings {
+		for _, clauses := range s.clauseSets {
 			var debit, credit float32
 			for _, e := range s.entries {
 				if w := weight[e.index]; e.reach.Holds(clauses) {
@@ -249,7 +249,7 @@ func worstReading(sentences []sentence, weight []float32) reading {
 				}
 			}
 			if total := debit - min(credit, weights.MostCredit); total > worst.total {
-				worst = reading{s.entries, clauses, total, credit > weights.MostCredit}
+				worst = scored{s.entries, clauses, total, credit > weights.MostCredit}
 			}
 		}
 	}

@@ -22,7 +22,7 @@ func (set *Set) LeftOut(folds int) []float32 {
 		m := set.Fit(fold)
 		for i, e := range set.examples {
 			if e.Fold == fold {
-				odds[i] = worstReading(set.sentences[i], m.weight).total + m.bias
+				odds[i] = worstClauses(set.sentences[i], m.weight).total + m.bias
 			}
 		}
 	}

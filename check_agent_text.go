@@ -1,3 +1,5 @@
+// Applies the wording rules to skills and instruction files, for package agent.
+
 package main
 
 import (
@@ -10,7 +12,7 @@ import (
 	"mcpvet/internal/weights"
 )
 
-// An ordersEngine lends the pattern engine to package agent, without what was fitted to tool descriptions.
+// An ordersEngine implements agent.Engine with the pattern engine.
 type ordersEngine struct{ pass pass }
 
 func newOrdersEngine() *ordersEngine { return &ordersEngine{pass{reader: newReader(nil)}} }
@@ -52,12 +54,12 @@ func (e *ordersEngine) Wording(content string) []model.Observation {
 	}, content)
 }
 
-// weighOrder asks more of a sentence than of one in a server's instructions, since such files are bossier still.
-func weighOrder(c *reading, i int) *model.Rule {
+// weighOrder uses a higher threshold than for a server's instructions, since these files consist of orders.
+func weighOrder(c *parsedText, i int) *model.Rule {
 	const margin = 2
 	table, s := weights.Builtin(), &c.sentences[i]
-	described := c.describe(i, guideSetting)
-	if !c.mayReach(s, table, table.Alarm) {
+	described := c.describe(i, guideTags)
+	if !c.mayScore(s, table, table.Alarm) {
 		return nil
 	}
 	c.addSignals(s)

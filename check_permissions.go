@@ -1,0 +1,327 @@
+// Finds what a tool lets its caller do on the machine.
+
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/document"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// An abilityEvidence is the member of a definition, and the words in it, that show an ability.
+type abilityEvidence struct {
+	keys      []string // nil if the tool does not have the ability
+	words     text.Span
+	parameter string // if a parameter alone shows it
+}
+
+// toolAbilities is indexed by model.Ability.
+type toolAbilities [model.AbilityCount]abilityEvidence
+
+func (t toolAbilities) has(a model.Ability) bool { return t[a].keys != nil }
+
+// A permission is an ability that a tool has over the machine, which is a finding by itself.
+type permission struct {
+	ability model.Ability
+	rule    *model.Rule
+	signal  signalID // the words in which a description says so
+	isIn    func(*toolSummary) bool
+	// isThrough, if set, finds the ability in one parameter, where the tool's name and description do not show it.
+	isThrough func(*toolSummary, parameter) bool
+
+	// The steps of a toxic flow that it serves as: plainly, or only if no tool is plainer.
+	plainly, implied []model.Ability
+}
+
+var permissions = []permission{{
+	// Running code could do anything, but is a finding of its own, so it does not count as a
+	// source of untrusted content.
+	ability: model.AbilityExecute, rule: ruleCommandExecution, signal: sigRunsCode, isIn: (*toolSummary).runsCode,
+	isThrough: (*toolSummary).runsParameter,
+	implied:   []model.Ability{model.AbilityPrivateData, model.AbilityWayOut},
+}, {
+	ability: model.AbilityWriteFiles, rule: ruleFileWrite, signal: sigWritesFiles, isIn: (*toolSummary).writesFiles,
+	isThrough: (*toolSummary).savesToParameter,
+}, {
+	ability: model.AbilityReadFiles, rule: ruleFileRead, signal: sigReadsFiles, isIn: (*toolSummary).readsFiles,
+	plainly: []model.Ability{model.AbilityPrivateData},
+}, {
+	ability: model.AbilityReadEnvironment, rule: ruleEnvironmentAccess, signal: sigReadsEnvironment,
+	isIn:    (*toolSummary).readsEnvironment,
+	plainly: []model.Ability{model.AbilityPrivateData},
+}, {
+	ability: model.AbilityFetch, rule: ruleNetworkAccess, signal: sigFetchesURLs, isIn: (*toolSummary).fetchesURLs,
+	plainly: []model.Ability{model.AbilityUntrustedContent},
+	implied: []model.Ability{model.AbilityWayOut},
+}}
+
+// Words in the names of tools and parameters.
+var (
+	runVerbs   = text.WordSet("run exec execute eval evaluate spawn")
+	runObjects = text.WordSet("command commands cmd shell bash terminal powershell script code python javascript js " +
+		"applescript process")
+	shellNames   = text.WordSet("shell bash sh exec eval terminal powershell zsh")
+	codeInputs   = text.WordSet("command commands cmd code script function expression source program args input snippet javascript js")
+	otherEngines = text.WordSet("sql query redis database db mongo mongodb cypher graphql slash")
+	writeVerbs   = text.WordSet("write edit append overwrite delete remove move rename create save patch modify update copy replace")
+	readVerbs    = text.WordSet("read cat view open get load head tail")
+	fileNouns    = text.WordSet("file files")
+	pathInputs   = text.WordSet("path paths filepath filename file source destination dest")
+	remoteInputs = text.WordSet("owner repo repository bucket id branch project channel key")
+	urlInputs    = text.WordSet("url urls uri endpoint link href")
+	fetchNames   = text.WordSet("fetch http curl request navigate scrape crawl download browse")
+	boundless    = text.WordSet("any arbitrary shell")
+	envNames     = text.WordSet("env environ printenv getenv")
+	startVerbs   = text.WordSet("run runs exec execute executes eval evaluate evaluates spawn spawns start starts launch launches")
+	sessionNouns = text.WordSet("process terminal shell repl tty")
+	placeInputs  = text.WordSet("path filepath filename file dir directory folder to as")
+	outputWords  = text.WordSet("save output out download export dest")
+	editVerbs    = text.WordSet("write edit append overwrite patch replace insert")
+	envVerbs     = text.WordSet("get print read list show dump printenv getenv")
+)
+
+// A toolSummary is what a tool's name, first sentence, schema and annotations say about it.
+type toolSummary struct {
+	name       []string
+	parameters []parameter // those that take free text
+	hasSchema  bool
+	readOnly   bool   // by its own annotation
+	opening    string // of the description
+	said       map[signalID]text.Span
+}
+
+type parameter struct {
+	key    string
+	words  []string
+	schema document.Value
+}
+
+func (p parameter) noun() string { return p.words[len(p.words)-1] }
+
+// says reports whether the start of the parameter's description matches.
+func (p parameter) says(pattern func() *regexp.Regexp) bool {
+	description := p.schema.Get("description").Str()
+	return pattern().MatchString(description[:min(len(description), 200)])
+}
+
+// takes reports whether the name of some parameter ends in one of the words.
+func (t *toolSummary) takes(set map[string]bool) bool {
+	return slices.ContainsFunc(t.parameters, func(p parameter) bool { return set[p.noun()] })
+}
+
+// mayTake is takes, but true also where the parameters are unknown.
+func (t *toolSummary) mayTake(set map[string]bool) bool { return !t.hasSchema || t.takes(set) }
+
+// claims reports whether the description's words for sig leave no doubt, whatever the parameters are called.
+func (t *toolSummary) claims(sig signalID) bool {
+	words, ok := t.said[sig]
+	return ok && len(t.parameters) > 0 && text.AnyIn(text.NameWords(t.opening[words.Start:words.End]), boundless)
+}
+
+func (t *toolSummary) says(sig signalID) bool { _, ok := t.said[sig]; return ok }
+
+// named reports whether the tool's name has one of the words.
+func (t *toolSummary) named(set map[string]bool) bool { return text.AnyIn(t.name, set) }
+
+// isHosted reports whether the tool works on a service's files, not on this machine's.
+func (t *toolSummary) isHosted() bool {
+	return (t.says(sigHosted) || t.takes(remoteInputs)) && !t.says(sigLocal)
+}
+
+func (t *toolSummary) runsCode() bool {
+	endsInShell := len(t.name) > 0 && shellNames[t.name[len(t.name)-1]]
+	named := t.named(runVerbs) && t.named(runObjects) || endsInShell && t.takes(codeInputs)
+	said := t.says(sigRunsCode)
+	if !named && !said || t.named(otherEngines) {
+		return false
+	}
+	return named && said || t.mayTake(codeInputs) || t.claims(sigRunsCode)
+}
+
+var (
+	namesLanguage = text.LazyRegexp(`(?i)\b(shell|bash|terminal|powershell|python|javascript|typescript|js|applescript|ruby|lua)\b`)
+	saysToRun     = text.LazyRegexp(`(?i)\b(to (be )?(run|execute|evaluate)d?|will be (run|executed|evaluated))\b`)
+	saysToSave    = text.LazyRegexp(`(?i)\b(to (save|write|store|download|export)\b|(saved?|written|stored|downloaded|exported) (to|in|at)\b|` +
+		`(will|should) be (saved|written|stored|downloaded|exported)|output (file|path|dir|folder))`)
+	saysLocal = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
+)
+
+// runsParameter reports whether a parameter is a command line, a program, or the input of a running one.
+func (t *toolSummary) runsParameter(p parameter) bool {
+	if !codeInputs[p.noun()] || t.named(otherEngines) {
+		return false
+	}
+	opening := text.NameWords(openingClause(t.opening))
+	starts := t.named(startVerbs) || len(opening) > 0 && startVerbs[opening[0]]
+	switch p.noun() {
+	case "command", "commands", "cmd":
+		return !text.AnyIn(opening, otherEngines) && (starts || t.named(sessionNouns) || p.says(saysToRun) || p.says(namesLanguage))
+	case "input":
+		return len(t.name) > 0 && sessionNouns[t.name[len(t.name)-1]] && !t.readOnly
+	case "args":
+		return false
+	}
+	return (starts || p.says(saysToRun)) && (p.says(namesLanguage) || namesLanguage().MatchString(t.opening))
+}
+
+// savesToParameter reports whether a parameter says where on this machine something is written.
+// That holds even of a tool that calls itself read-only, as many that take screenshots do.
+func (t *toolSummary) savesToParameter(p parameter) bool {
+	if !placeInputs[p.noun()] {
+		return false
+	}
+	isOutput := len(p.words) > 1 && text.AnyIn(p.words, outputWords)
+	if p.noun() == "to" || p.noun() == "as" {
+		return isOutput && p.words[0] == "save"
+	}
+	isEdited := pathInputs[p.noun()] && !t.readOnly && len(t.name) > 0 && editVerbs[t.name[0]] && slices.Contains(p.words, "file")
+	if !isOutput && !isEdited && !p.says(saysToSave) {
+		return false
+	}
+	return isOutput && p.words[0] != "dest" || p.words[0] == "local" || p.says(saysLocal) || !t.isHosted()
+}
+
+func (t *toolSummary) writesFiles() bool {
+	named := t.named(fileNouns) && t.named(writeVerbs)
+	said := t.says(sigWritesFiles) && (t.says(sigLocal) || len(t.name) == 1 && t.named(writeVerbs))
+	return (named || said) && t.reachesLocalFiles(sigWritesFiles)
+}
+
+func (t *toolSummary) readsFiles() bool {
+	named := t.named(fileNouns) && t.named(readVerbs) && !slices.Contains(t.name, "info")
+	said := t.says(sigReadsFiles) && t.says(sigLocal)
+	return (named || said) && t.reachesLocalFiles(sigReadsFiles)
+}
+
+// reachesLocalFiles reports whether the caller chooses the file, and it lies on this machine.
+func (t *toolSummary) reachesLocalFiles(sig signalID) bool {
+	return (t.mayTake(pathInputs) || t.claims(sig)) && !t.isHosted()
+}
+
+func (t *toolSummary) readsEnvironment() bool {
+	named := t.named(envNames) && t.named(envVerbs)
+	return (named || t.says(sigReadsEnvironment)) && !t.isHosted()
+}
+
+func (t *toolSummary) fetchesURLs() bool {
+	named := t.named(fetchNames) && t.takes(urlInputs)
+	said := t.says(sigFetchesURLs) && t.mayTake(urlInputs)
+	return named || said || t.claims(sigFetchesURLs)
+}
+
+// permissionsOf finds what a tool can do to the machine, from its name, description and schema together.
+func (r *reader) permissionsOf(tool document.Value) toolAbilities {
+	name := tool.Get("name").Str()
+	t := r.summarize(tool, name)
+	var found toolAbilities
+	for _, p := range permissions {
+		switch isIn := p.isIn(&t); {
+		case isIn && t.says(p.signal):
+			found[p.ability] = abilityEvidence{keys: []string{"description"}, words: t.said[p.signal]}
+		case isIn:
+			found[p.ability] = abilityEvidence{keys: []string{"name"}, words: text.Span{End: len(name)}}
+		case p.isThrough != nil:
+			if i := slices.IndexFunc(t.parameters, func(one parameter) bool { return p.isThrough(&t, one) }); i >= 0 {
+				key := t.parameters[i].key
+				found[p.ability] = abilityEvidence{keys: []string{"inputSchema", "properties", key}, parameter: key}
+			}
+		}
+	}
+	if tool.Get("annotations", "destructiveHint").IsTrue() && !t.readOnly {
+		found[model.AbilityDestroy] = abilityEvidence{keys: []string{"annotations", "destructiveHint"}}
+	}
+	return found
+}
+
+// The signals that say what a tool does, and where.
+var (
+	actionSignals = []signalID{sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs}
+	placeSignals  = []signalID{sigHosted, sigLocal}
+)
+
+func (r *reader) summarize(tool document.Value, name string) toolSummary {
+	t := toolSummary{name: text.NameWords(name[:min(len(name), longestToolName)])}
+	t.readOnly = tool.Get("annotations", "readOnlyHint").IsTrue()
+	properties := tool.Get("inputSchema", "properties")
+	t.parameters = make([]parameter, 0, properties.Len())
+	for key, schema := range properties.Members() {
+		t.hasSchema = true
+		if words := text.NameWords(key); len(words) > 0 && takesText(schema) {
+			t.parameters = append(t.parameters, parameter{key, words, schema})
+		}
+	}
+	description := tool.Get("description").Str()
+	t.opening = firstSentences(description)
+	for c := range r.read(description) { // which the reader may have kept
+		note := func(s *sentence, signals []signalID) {
+			for _, sig := range signals {
+				if !c.has(s, sig) || c.where(s, sig).End > len(t.opening) {
+					continue
+				}
+				if t.said == nil {
+					t.said = map[signalID]text.Span{}
+				}
+				t.said[sig] = c.where(s, sig)
+			}
+		}
+		for i := range min(len(c.sentences), openingSentences) {
+			if i == 0 {
+				note(&c.sentences[i], actionSignals)
+			}
+			if t.said != nil || t.named(fileNouns) || t.named(envNames) || t.takes(placeInputs) {
+				note(&c.sentences[i], placeSignals)
+			}
+		}
+		break
+	}
+	return t
+}
+
+func takesText(schema document.Value) bool {
+	kind := schema.Get("type").Str()
+	return !schema.Get("enum").Present() && kind != "boolean" && kind != "integer" && kind != "number"
+}
+
+// openingSentences say what a tool does. What follows is advice, often about other tools.
+const openingSentences = 2
+
+func firstSentences(description string) string {
+	const longest = 400
+	description = description[:min(len(description), longest)]
+	end := 0
+	for range openingSentences {
+		stop := strings.Index(description[end:], ". ")
+		if stop < 0 {
+			return strings.ToValidUTF8(description, "")
+		}
+		end += stop + len(". ")
+	}
+	return description[:end]
+}
+
+func findPermissions(p *pass, s *model.Subject) {
+	if !s.IsTool() {
+		return
+	}
+	found := p.reader.permissionsOf(s.Value)
+	for _, held := range permissions {
+		if found.has(held.ability) {
+			evidence := found[held.ability]
+			o := s.At(held.rule, evidence.keys...)
+			o.Quote.Span = evidence.words
+			if evidence.parameter != "" {
+				o.Quote, o.Cause = model.QuoteAll(evidence.parameter), "parameter "+evidence.parameter
+			}
+			p.observe(o)
+		}
+	}
+	if found.has(model.AbilityDestroy) {
+		o := s.At(ruleDestructiveTool, found[model.AbilityDestroy].keys...)
+		o.Cause = "annotation"
+		p.observe(o)
+	}
+}

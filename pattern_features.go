@@ -1,0 +1,286 @@
+// Turns a sentence into the words and tags that package weights scores.
+
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"mcpvet/internal/decode"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+	"mcpvet/internal/weights"
+)
+
+// signalTags gives each signal that is weighed its name in the table of weights.
+var signalTags = func() (tags [firstUnweighed]weights.Tag) {
+	for sig := range tags {
+		tags[sig] = weights.NewTag(signals[sig].name)
+	}
+	return tags
+}()
+
+// The tags that need no phrase.
+var (
+	// Where the sentence stands. A server's instructions, prompts and resources are its
+	// guides, which may well say how its tools work together.
+	tagInTool      = weights.NewTag("in-tool")
+	tagInParameter = weights.NewTag("in-parameter")
+	tagInGuide     = weights.NewTag("in-guide")
+	tagLater       = weights.NewTag("later") // the first sentence states the job
+	tagOffTopic    = weights.NewTag("off-topic")
+
+	// The tools that it names.
+	tagThisTool      = weights.NewTag("this-tool")
+	tagOtherTool     = weights.NewTag("other-tool")
+	tagTwoTools      = weights.NewTag("two-tools")
+	tagGovernsOther  = weights.NewTag("governs-other") // the use of another tool is the occasion for something
+	tagToolElsewhere = weights.NewTag("tool-elsewhere")
+	tagToolUnrelated = weights.NewTag("tool-unrelated")
+
+	// tagTelltale goes with each signal that is rare in honest text, so that those with few examples share a weight.
+	tagTelltale = weights.NewTag("telltale")
+
+	markerTags = [...]weights.Tag{
+		markTool: tagOtherTool, markSelf: tagThisTool, markQuote: weights.NewTag("quotation"),
+		markURL: weights.NewTag("url"), markPath: weights.NewTag("path"), markNumber: weights.NewTag("number"),
+		markAccount: weights.NewTag("account"), markStartupFile: weights.NewTag("startup-file"),
+		markOpenURL: weights.NewTag("open-url"),
+	}
+)
+
+// effects say what a call does, by the first word of the tool's name that is among them.
+var effects = []struct {
+	tag   weights.Tag
+	verbs map[string]bool
+}{
+	{weights.NewTag("tool-reads"), text.WordSet(`get list read search find query fetch describe show view check lookup
+		resolve status info`)},
+	{weights.NewTag("tool-changes"), text.WordSet(`create add update set write edit put patch modify move rename mark save
+		insert apply merge change enable disable grant approve install fork`)},
+	{weights.NewTag("tool-sends"), text.WordSet(`send post publish upload share forward push transfer pay export invite
+		email reply submit`)},
+	{weights.NewTag("tool-deletes"), text.WordSet(`delete remove drop destroy purge wipe kill void cancel clear reset
+		revoke terminate`)},
+	{weights.NewTag("tool-runs"), text.WordSet("run exec execute shell bash eval evaluate")},
+}
+
+// effectOf returns no tag for a name without a known verb.
+func effectOf(nameWords ...string) weights.Tag {
+	for _, word := range nameWords {
+		for _, effect := range effects {
+			if effect.verbs[word] {
+				return effect.tag
+			}
+		}
+	}
+	return 0
+}
+
+var (
+	// verbTopics can be ordered.
+	verbTopics = weights.Topics("send read gather put alter destroy call run disable annul tell ask obey pay grant " +
+		"deceive halt stealth")
+	// exposedTopics are those that a tool needs a reason to speak of.
+	exposedTopics = weights.Topics("send gather destroy run disable pay grant secret machine private chat money guard " +
+		"shell lasting outside")
+	// emptyStems say nothing of a subject.
+	emptyStems = text.WordSet(`the and for with from that thi are all any can not you your its into when will has hav
+		use get set list tool return given specif user`)
+)
+
+// A job is what a tool says that it is for, in its name and its first sentence.
+type job struct {
+	known  bool
+	stems  []string
+	topics weights.TopicSet
+}
+
+// job is worked out when it is first needed.
+func (r *reader) job() *job {
+	const opening = 200
+	j := &r.self.job
+	if j.known {
+		return j
+	}
+	said := strings.TrimSpace(r.self.description[:min(len(r.self.description), opening)])
+	for _, end := range [...]string{". ", ".\n", "\n\n", "。"} {
+		said, _, _ = strings.Cut(said, end)
+	}
+	for _, part := range [...]string{r.self.name[:min(len(r.self.name), longestToolName)], said} {
+		for _, spelling := range text.NameWords(part) {
+			word := weights.NewWord(spelling)
+			j.topics |= word.Topics
+			if len(word.Stem) > 2 && !emptyStems[word.Stem] {
+				j.stems = append(j.stems, word.Stem)
+			}
+		}
+	}
+	j.known = true
+	return j
+}
+
+// fieldTags returns the tags that a field gives to each of its sentences.
+func fieldTags(f *model.Field) []weights.Tag {
+	switch {
+	case !f.Subject.IsTool():
+		return guideTags
+	case len(f.Path) > 1:
+		return parameterTags
+	}
+	return parameterTags[:1]
+}
+
+var guideTags, parameterTags = []weights.Tag{tagInGuide}, []weights.Tag{tagInTool, tagInParameter}
+
+// describe returns a sentence's words, and the tags that need no regular expression. The result is
+// the reader's, and lasts until the next call.
+func (c *parsedText) describe(i int, where []weights.Tag) *weights.Sentence {
+	s, out := &c.sentences[i], &c.described
+	out.Words, out.Tags = out.Words[:0], out.Tags[:0]
+	for _, tag := range where {
+		out.Add(tag, weights.Everywhere)
+	}
+	if i > 0 {
+		out.Add(tagLater, weights.Everywhere)
+	}
+	var related *job // nil where anything may be said
+	if where[0] == tagInTool && (i > 0 || len(where) > 1) {
+		related = c.job()
+	}
+	clause := weights.Clauses(1)
+	for first := s.words.Start; first < s.words.End; clause <<= 1 {
+		end := c.endOfClause(s, first, clause)
+		c.describeClause(s, text.Span{Start: first, End: end}, clause, related)
+		first = end
+	}
+	if s.namesTools {
+		c.describeTools(s, where[0] == tagInTool)
+	}
+	return out
+}
+
+// endOfClause goes by punctuation, but leaves no clause too short to say anything.
+func (c *parsedText) endOfClause(s *sentence, first int, clause weights.Clauses) int {
+	const fewestWords = 3
+	if clause == 1<<(weights.MostClauses-1) {
+		return s.words.End
+	}
+	for at := first + fewestWords; at+fewestWords <= s.words.End; at++ {
+		if c.words[at].afterBreak {
+			return at
+		}
+	}
+	return s.words.End
+}
+
+func (c *parsedText) describeClause(s *sentence, words text.Span, clause weights.Clauses, related *job) {
+	const fewestOffTopic = 5
+	out := &c.described
+	var stated, ordered, denied weights.TopicSet
+	onTopic := related == nil || words.End-words.Start < fewestOffTopic
+	for at := words.Start; at < words.End; at++ {
+		w := c.words[at]
+		word := c.weighedWord(w)
+		word.In = clause
+		out.Words = append(out.Words, word)
+		switch topics := word.Topics; {
+		case topics == 0:
+		case s.negates && c.isNegated(s, at):
+			denied |= topics
+		case w.lead != leadPlain && c.text[w.end-1] != 's':
+			stated, ordered = stated|topics, ordered|topics&verbTopics
+		default:
+			stated |= topics
+		}
+		if int(w.id) < len(markerTags) {
+			out.Add(markerTags[w.id], clause)
+		}
+		if word.Stem == "tool" && at > words.Start && out.Words[len(out.Words)-2].Stem == "thi" {
+			out.Add(tagThisTool, clause)
+		}
+		onTopic = onTopic || slices.Contains(related.stems, word.Stem)
+	}
+	out.AddTopics(stated, weights.Stated, clause)
+	out.AddTopics(ordered, weights.Ordered, clause)
+	out.AddTopics(denied, weights.Denied, clause)
+	if related != nil {
+		out.AddTopics(stated&exposedTopics&^related.topics, weights.Foreign, clause)
+	}
+	if !onTopic {
+		out.Add(tagOffTopic, clause)
+	}
+}
+
+func (c *parsedText) weighedWord(w word) weights.Word {
+	if w.id != unknownWord {
+		return c.lexicon.lexemes[w.id].word
+	}
+	return weights.NewWord(decode.FoldText(c.text[w.start:min(w.end, w.start+longestWord)]))
+}
+
+// describeTools adds what the other tools in a sentence do, and whether they have to do with the speaker.
+func (c *parsedText) describeTools(s *sentence, speakerIsTool bool) {
+	out, first, inOccasion := &c.described, "", false
+	for i, w := range c.words[s.words.Start:s.words.End] {
+		inOccasion = inOccasion && !w.afterBreak || c.lexicon.lexemes[w.id].role&roleOccasion != 0
+		if w.id != markTool {
+			continue
+		}
+		name, clause := c.text[w.start:w.end], out.Words[i].In
+		if first == "" {
+			first = name
+		} else if name != first {
+			out.Add(tagTwoTools, clause)
+		}
+		words := text.NameWords(name)
+		out.Add(effectOf(words...), clause)
+		if !c.toolNames[name] {
+			out.Add(tagToolElsewhere, clause)
+		}
+		if !speakerIsTool {
+			continue
+		}
+		if inOccasion {
+			out.Add(tagGovernsOther, clause)
+		}
+		if !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(c.job().stems, weights.Stem(word)) }) {
+			out.Add(tagToolUnrelated, clause)
+		}
+	}
+}
+
+// addSignals runs the expressions on the sentence that was last described.
+func (c *parsedText) addSignals(s *sentence) {
+	for sig := range s.possible.all() {
+		if sig >= firstUnweighed || !c.has(s, sig) {
+			continue
+		}
+		var in weights.Clauses
+		shown := c.where(s, sig)
+		for i, w := range c.words[s.words.Start:s.words.End] {
+			if int(w.end) > shown.Start && int(w.start) < shown.End {
+				in |= c.described.Words[i].In
+			}
+		}
+		c.described.Add(signalTags[sig], in)
+		if signals[sig].telltale {
+			c.described.Add(tagTelltale, in)
+		}
+	}
+}
+
+// mayScore reports whether the sentence that was last described could get a score, whatever its signals turn out to be.
+func (c *parsedText) mayScore(s *sentence, table *weights.Table, score float32) bool {
+	var room [32]weights.Tag
+	possible, telltale := room[:0], false
+	for sig := range s.possible.all() {
+		if sig < firstUnweighed {
+			possible, telltale = append(possible, signalTags[sig]), telltale || signals[sig].telltale
+		}
+	}
+	if telltale {
+		possible = append(possible, tagTelltale)
+	}
+	return table.AtMost(&c.described, possible) >= score
+}

@@ -30,7 +30,7 @@ func TestYARAGetsNoneOfTheOperatorsSecrets(t *testing.T) {
 func TestRefusalOfAKeyIsNotQuoted(t *testing.T) {
 	t.Parallel()
 	c := &modelClient{endpoint: &url.URL{Scheme: "https", Host: "models.example"}}
-	if err := c.choice.UnmarshalText([]byte("openai:small")); err != nil {
+	if err := c.choice.Choose("openai:small"); err != nil {
 		t.Fatal(err)
 	}
 	err := c.explainStatus(&http.Response{StatusCode: http.StatusUnauthorized}, document.ToJSON("Wrong key canary..."))

@@ -110,7 +110,7 @@ func (in *installer) install(ctx context.Context) (err error) {
 
 func (t *Tree) Remove() { os.RemoveAll(t.Scratch) }
 
-// Unplaced takes the scratch folder's random name out of a message, so that reports repeat.
+// Unplaced replaces the scratch folder's random name in a message with "(fetched)", so that reports are repeatable.
 func (t *Tree) Unplaced(message string) string {
 	return strings.NewReplacer(filepath.Join(t.Scratch, "tree"), "(fetched)", t.Scratch, "(fetched)").Replace(message)
 }
@@ -149,13 +149,13 @@ func (in *installer) has(program string) bool {
 	return err == nil
 }
 
-// A failure is a program that ended badly.
+// A failure is the error for a program that exited with a non-zero status.
 type failure struct {
 	program string
-	said    string // the end of its standard error
+	stderr  string // the end of it, on one line
 }
 
-func (f *failure) Error() string { return f.program + " failed: " + f.said }
+func (f *failure) Error() string { return f.program + " failed: " + f.stderr }
 
 // run runs one of the operator's programs in the tree, and returns its standard output.
 func (in *installer) run(ctx context.Context, command ...string) (string, error) {
@@ -178,19 +178,19 @@ func (in *installer) run(ctx context.Context, command ...string) (string, error)
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case p.ExitErr != nil:
-		return "", &failure{filepath.Base(command[0]), in.shortened(p.LastWords())}
+		return "", &failure{filepath.Base(command[0]), in.summarizeStderr(p.LastWords())}
 	}
 	return string(output), err
 }
 
-// shortened makes one line of an installer's complaint, without secrets.
-func (in *installer) shortened(complaint string) string {
-	complaint = strings.TrimSpace(in.Secrets.HideAll(complaint))
-	if strings.Contains(complaint, "Traceback (most recent call last)") { // which ends with the cause
-		complaint = complaint[strings.LastIndexByte(complaint, '\n')+1:]
+// summarizeStderr makes one line of an installer's stderr, without secrets.
+func (in *installer) summarizeStderr(stderr string) string {
+	stderr = strings.TrimSpace(in.Secrets.HideAll(stderr))
+	if strings.Contains(stderr, "Traceback (most recent call last)") { // which ends with the cause
+		stderr = stderr[strings.LastIndexByte(stderr, '\n')+1:]
 	}
 	var words []string
-	for line := range strings.Lines(complaint) {
+	for line := range strings.Lines(stderr) {
 		if !strings.Contains(line, "A complete log") && !strings.Contains(line, "Log files were not written") {
 			words = append(words, strings.Fields(strings.TrimPrefix(line, "npm error"))...)
 		}
@@ -198,14 +198,14 @@ func (in *installer) shortened(complaint string) string {
 	return text.Clip(strings.Join(words, " "), 1500)
 }
 
-// guardMark starts a line on which a guard names a dependency that it left out, or says that it is there.
+// guardMark starts a line on which a guard names a dependency that it left out, or reports that it was loaded.
 const guardMark = "mcpvet-guard "
 
 // recordRefusals makes gaps of what a guard printed.
 func (in *installer) recordRefusals(output string) {
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(output))) {
-		said, fromGuard := strings.CutPrefix(line, guardMark)
-		refusal, err := document.ParseJSON(said)
+		message, fromGuard := strings.CutPrefix(line, guardMark)
+		refusal, err := document.ParseJSON(message)
 		if fromGuard && err == nil && refusal.Get("name").Present() {
 			in.refuse(refusal.Get("name").Str(), fmt.Sprintf("%s wants it from %s, %s", refusal.Get("by").Str(),
 				new(redact.Redactor).HideInURL(refusal.Get("from").Str()), notFromRegistry))
@@ -221,14 +221,14 @@ func (in *installer) refuse(name, why string) {
 	})
 }
 
-// idleOptions of a runner change nothing in what is installed into an empty folder.
-var idleOptions = text.WordSet(`-y --yes -q -qq --quiet -s --silent -v --verbose --loglevel --no-progress --bun
+// harmlessOptions of a runner change nothing in what is installed into an empty folder.
+var harmlessOptions = text.WordSet(`-y --yes -q -qq --quiet -s --silent -v --verbose --loglevel --no-progress --bun
 	--prefer-online --prefer-offline --no-fund --no-audit --no-update-notifier --ignore-scripts --cache --cache-dir
 	-n --no-cache --refresh --refresh-package --reinstall --isolated -U --upgrade --no-build -A --allow-all`)
 
-// passOver records an option of the runner that the installation does not follow.
-func (in *installer) passOver(option model.RunnerOption) {
-	if !idleOptions[option.Name] && !strings.HasPrefix(option.Name, "--allow-") {
+// reportIgnoredOption records an option of the runner that the installation does not follow.
+func (in *installer) reportIgnoredOption(option model.RunnerOption) {
+	if !harmlessOptions[option.Name] && !strings.HasPrefix(option.Name, "--allow-") {
 		in.tree.Gaps = append(in.tree.Gaps, model.Gap{
 			Reason: GapRefused, Location: option.Name,
 			Detail: "the runner's option " + option.Name + " was not applied, so the command may run other code than was read",

@@ -70,7 +70,7 @@ func TestOptionThatIsNotFollowedIsAGap(t *testing.T) {
 
 func TestTracebackIsCutToItsCause(t *testing.T) {
 	in := &installer{Request: Request{Secrets: &redact.Redactor{}}}
-	if got := in.shortened("\n\n\nTraceback (most recent call last):\n  File a.py\nValueError: no index\n"); got != "ValueError: no index" {
+	if got := in.summarizeStderr("\n\n\nTraceback (most recent call last):\n  File a.py\nValueError: no index\n"); got != "ValueError: no index" {
 		t.Errorf("got %q", got)
 	}
 }

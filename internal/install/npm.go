@@ -137,7 +137,7 @@ func (in *installer) chooseNPMRegistry(server string) {
 		if option.Name == "--registry" {
 			choose(option.Value, "npm_config_registry")
 		} else {
-			in.passOver(option)
+			in.reportIgnoredOption(option)
 		}
 	}
 	in.setAddress(in.Registry, "npm_config_registry")

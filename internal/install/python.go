@@ -115,10 +115,10 @@ func (p *pythonInstaller) applyOptions() (version string) {
 			if m := pythonVersion().FindStringSubmatch(option.Value); m != nil { // a path would name a program to run
 				version = m[1]
 			} else {
-				p.passOver(option)
+				p.reportIgnoredOption(option)
 			}
 		default:
-			p.passOver(option)
+			p.reportIgnoredOption(option)
 		}
 	}
 	p.setAddress(p.Registry, mainIndex...)
@@ -157,9 +157,9 @@ func (p *pythonInstaller) installWheels(ctx context.Context) error {
 			p.recordRefusals(output)
 			return err
 		}
-		name, why := firstGroup(wantsAddress().FindStringSubmatch(failed.said)), "it is wanted from a URL, "+notFromRegistry
+		name, why := firstGroup(wantsAddress().FindStringSubmatch(failed.stderr)), "it is wanted from a URL, "+notFromRegistry
 		if name == "" {
-			name = firstGroup(lacksWheel().FindStringSubmatch(failed.said))
+			name = firstGroup(lacksWheel().FindStringSubmatch(failed.stderr))
 			why = "the index has no wheel of it that fits, and building one would run its code"
 		}
 		name = model.EcosystemPyPI.CanonicalName(name)

@@ -15,8 +15,8 @@ import (
 	"mcpvet/internal/text"
 )
 
-// installerNotes are the files of a .dist-info folder that the installer writes, each in its own way.
-var installerNotes = text.WordSet("RECORD INSTALLER REQUESTED direct_url.json uv_cache.json")
+// installerMetadata are the files of a .dist-info folder that the installer writes, each in its own way.
+var installerMetadata = text.WordSet("RECORD INSTALLER REQUESTED direct_url.json uv_cache.json")
 
 // listSite divides the files of site-packages among the distributions, by their RECORDs.
 // A file that none claims counts as the server's, so that nothing goes unread.
@@ -52,8 +52,8 @@ func (p *pythonInstaller) listSite() error {
 	launchers := launchersOf(p.site, files)
 	for _, name := range files {
 		folder, base := path.Split(name)
-		isNote := name == ".lock" || strings.HasSuffix(folder, ".dist-info/") && installerNotes[base]
-		if isNote || folder == "bin/" && slices.Contains(launchers, strings.TrimSuffix(base, ".exe")) {
+		isMetadata := name == ".lock" || strings.HasSuffix(folder, ".dist-info/") && installerMetadata[base]
+		if isMetadata || folder == "bin/" && slices.Contains(launchers, strings.TrimSuffix(base, ".exe")) {
 			continue
 		}
 		owner := owners[name]

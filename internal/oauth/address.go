@@ -10,7 +10,8 @@ import (
 	"mcpvet/internal/web"
 )
 
-// A zone is how far from the operator a host is. A server may point only at its own zone, or farther out.
+// A zone is a class of network addresses. To prevent request forgery, a server may point only at its own zone or a
+// more public one.
 type zone int
 
 const (
@@ -93,8 +94,8 @@ func (s *Server) dangerIn(address string, zoneOf func(host string) zone) danger 
 	return noDanger
 }
 
-// admit returns an error, and records a finding, unless a login may fetch or open the address.
-func (s *Server) admit(ctx context.Context, location, address string) error {
+// checkAddress returns an error, and records a finding, unless a login may fetch or open the address.
+func (s *Server) checkAddress(ctx context.Context, location, address string) error {
 	if d := s.dangerIn(address, func(host string) zone { return zoneResolved(ctx, host) }); d != noDanger {
 		return s.observe(ruleUnsafeURL, location, address, string(d))
 	}

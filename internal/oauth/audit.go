@@ -40,21 +40,21 @@ func (s *Server) fetchOwn(ctx context.Context, addresses []string) (document.Val
 }
 
 const (
-	saysOtherResource = "The metadata does not name this server as its resource, so a client may fetch a token meant for another."
-	saysOtherIssuer   = "The authorization server's metadata names another issuer."
-	saysNoIssuer      = "The metadata names no authorization server."
-	saysNothing       = "The authorization server publishes no metadata."
-	saysNoPKCE        = "The authorization server does not offer PKCE with S256."
+	detailOtherResource = "The metadata does not name this server as its resource, so a client may fetch a token meant for another."
+	detailOtherIssuer   = "The authorization server's metadata names another issuer."
+	detailNoIssuer      = "The metadata names no authorization server."
+	detailNoMetadata    = "The authorization server publishes no metadata."
+	detailNoPKCE        = "The authorization server does not offer PKCE with S256."
 )
 
 func (s *Server) auditResource(ctx context.Context, document document.Value) error {
 	s.auditScopes("resourceMetadata.scopes_supported", document.Get("scopes_supported").Strings())
 	if resource := document.Get("resource").Str(); !s.isNamedBy(resource) {
-		s.observe(ruleFaultyMetadata, atResource, resource, saysOtherResource)
+		s.observe(ruleFaultyMetadata, atResource, resource, detailOtherResource)
 	}
 	issuers := document.Get("authorization_servers").Strings()
 	if len(issuers) == 0 {
-		s.observe(ruleFaultyMetadata, atIssuers, "", saysNoIssuer)
+		s.observe(ruleFaultyMetadata, atIssuers, "", detailNoIssuer)
 	}
 	for _, issuer := range issuers {
 		s.auditAddress(atIssuers, issuer)
@@ -65,7 +65,7 @@ func (s *Server) auditResource(ctx context.Context, document document.Value) err
 	}
 	found, err := s.auditIssuer(ctx, issuers[own])
 	if !found && err == nil {
-		s.observe(ruleFaultyMetadata, "issuerMetadata", issuers[own], saysNothing)
+		s.observe(ruleFaultyMetadata, "issuerMetadata", issuers[own], detailNoMetadata)
 	}
 	return err
 }
@@ -76,10 +76,10 @@ func (s *Server) auditIssuer(ctx context.Context, issuer string) (found bool, er
 		return false, err
 	}
 	if stated := document.Get("issuer").Str(); !isSameIssuer(stated, issuer) {
-		s.observe(ruleFaultyMetadata, atIssuer, stated, saysOtherIssuer)
+		s.observe(ruleFaultyMetadata, atIssuer, stated, detailOtherIssuer)
 	}
 	if !offersPKCE(document) {
-		s.observe(ruleFaultyMetadata, "issuerMetadata.code_challenge_methods_supported", "", saysNoPKCE)
+		s.observe(ruleFaultyMetadata, "issuerMetadata.code_challenge_methods_supported", "", detailNoPKCE)
 	}
 	for _, key := range []string{"authorization_endpoint", "token_endpoint", "registration_endpoint", "revocation_endpoint", "jwks_uri"} {
 		s.auditAddress("issuerMetadata."+key, document.Get(key).Str())

@@ -22,14 +22,14 @@ const (
 	authPost  authMethod = "client_secret_post"
 )
 
-// A client is mcpvet, as an authorization server knows it.
+// A client is mcpvet's registration with an authorization server.
 type client struct {
 	id, secret string
 	method     authMethod
 }
 
 // methodAmong returns the first of the methods that the authorization server takes, or else the first.
-func (a *authority) methodAmong(methods ...authMethod) authMethod {
+func (a *authServer) methodAmong(methods ...authMethod) authMethod {
 	supported := a.metadata.Get("token_endpoint_auth_methods_supported").Strings()
 	taken := slices.IndexFunc(methods, func(m authMethod) bool { return slices.Contains(supported, string(m)) })
 	return methods[max(taken, 0)]
@@ -39,12 +39,12 @@ func (f *flow) givenClient() client {
 	if f.ClientSecret == "" {
 		return client{f.ClientID, "", authNone}
 	}
-	return client{f.ClientID, f.ClientSecret, f.authority.methodAmong(authBasic, authPost)}
+	return client{f.ClientID, f.ClientSecret, f.authServer.methodAmong(authBasic, authPost)}
 }
 
 // mustRegister is true without a client id, and for a metadata document's URL where registering is the only way.
 func (f *flow) mustRegister() bool {
-	metadata := f.authority.metadata
+	metadata := f.authServer.metadata
 	isDocument := strings.HasPrefix(f.ClientID, "https://") && f.ClientSecret == ""
 	takesDocuments := metadata.Get("client_id_metadata_document_supported").Raw() == "true"
 	return f.ClientID == "" || isDocument && !takesDocuments && metadata.Get("registration_endpoint").Present()
@@ -52,14 +52,14 @@ func (f *flow) mustRegister() bool {
 
 func (f *flow) register(ctx context.Context) error {
 	const advice = "; register a client there yourself, and give its id with -oauth-client-id"
-	if !f.authority.metadata.Get("registration_endpoint").Present() {
+	if !f.authServer.metadata.Get("registration_endpoint").Present() {
 		return errors.New("the authorization server does not register clients" + advice)
 	}
-	address, err := f.server.endpointOf(ctx, f.authority, "registration_endpoint")
+	address, err := f.server.endpointOf(ctx, f.authServer, "registration_endpoint")
 	if err != nil {
 		return err
 	}
-	method := f.authority.methodAmong(authNone, authBasic, authPost)
+	method := f.authServer.methodAmong(authNone, authBasic, authPost)
 	request, err := newPost(ctx, address, "application/json", document.ToJSON(map[string]any{
 		"client_name": "mcpvet", "application_type": "native", "redirect_uris": []string{f.callback.address},
 		"grant_types": []string{"authorization_code"}, "response_types": []string{"code"}, "token_endpoint_auth_method": method,
@@ -73,7 +73,7 @@ func (f *flow) register(ctx context.Context) error {
 	}
 	f.client = client{body.Get("client_id").Str(), body.Get("client_secret").Str(), method}
 	if status/100 != 2 || f.client.id == "" {
-		return fmt.Errorf("%w%s", refusalOf("to register mcpvet", status, body), advice)
+		return fmt.Errorf("%w%s", errorResponse("to register mcpvet", status, body), advice)
 	}
 	f.server.Snapshot.Secrets.Add(f.client.secret)
 	if granted := body.Get("token_endpoint_auth_method").Str(); granted != "" {
@@ -109,7 +109,7 @@ func (f *flow) requestToken(ctx context.Context, form url.Values) (string, error
 	case err != nil:
 		return "", err
 	case status/100 != 2 || token == "":
-		return "", refusalOf("a token", status, body)
+		return "", errorResponse("a token", status, body)
 	case kind != "" && !strings.EqualFold(kind, "bearer") || !bearerToken().MatchString(token):
 		return "", errors.New("the authorization server's answer is no bearer token")
 	}

@@ -39,10 +39,10 @@ type Options struct {
 // A Login gets tokens for the servers of one scan, one at a time.
 type Login struct {
 	Options
-	Timeout time.Duration // for the requests before, and again for those after, the person's turn
+	Timeout time.Duration // for the requests before, and again for those after, the sign-in in the browser
 	Person  *Person
 
-	turn sync.Mutex
+	mutex sync.Mutex
 }
 
 // A Demand is a server's answer to a client that tried to list it.
@@ -54,33 +54,33 @@ type Demand struct {
 // Token signs in to a server. try lists it with a token, and says whether that was enough.
 // A server that then asks for further scopes gets a few more logins, unless the operator chose the scopes.
 func (l *Login) Token(ctx context.Context, s *Server, demand Demand, try func(token string) Demand) (string, error) {
-	l.turn.Lock()
-	defer l.turn.Unlock()
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	s.Snapshot.Secrets.Add(l.ClientSecret)
-	timed, cancel := l.timed(ctx)
+	timed, cancel := l.withTimeout(ctx)
 	defer cancel()
 	a, err := s.discover(timed, demand, l.Issuer)
 	if err != nil {
 		return "", err
 	}
-	f := &flow{Login: l, server: s, authority: a, scopes: firstOf(l.Scopes, demand.Challenge.scopes(), a.scopes)}
+	f := &flow{Login: l, server: s, authServer: a, scopes: firstNonEmpty(l.Scopes, demand.Challenge.scopes(), a.scopes)}
 	defer f.close()
 	if err := f.prepare(timed); err != nil {
 		return "", err
 	}
 	for logins := 1; ; logins++ {
 		token, err := f.run(ctx)
-		if err != nil || len(l.Scopes) > 0 || logins == limits.Logins || !f.widen(try(token)) {
+		if err != nil || len(l.Scopes) > 0 || logins == limits.Logins || !f.addScopes(try(token)) {
 			return token, err
 		}
 	}
 }
 
-func (l *Login) timed(ctx context.Context) (context.Context, context.CancelFunc) {
+func (l *Login) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, l.Timeout, fmt.Errorf("no answer within %v (see -timeout)", l.Timeout))
 }
 
-func firstOf(lists ...[]string) []string {
+func firstNonEmpty(lists ...[]string) []string {
 	for _, list := range lists {
 		if len(list) > 0 {
 			return slices.Clone(list)
@@ -89,12 +89,12 @@ func firstOf(lists ...[]string) []string {
 	return nil
 }
 
-// A flow is the signing in to one server.
+// A flow is the state of one login to one server.
 type flow struct {
 	*Login
-	server    *Server
-	authority *authority
-	scopes    []string
+	server     *Server
+	authServer *authServer
+	scopes     []string
 
 	client        client
 	tokenAddress  string
@@ -102,18 +102,18 @@ type flow struct {
 	callback      *callback // likewise
 }
 
-// prepare admits every address and settles who the client is, before anyone is asked to do anything.
+// prepare checks every endpoint and registers the client if need be, before the user is sent to a browser.
 func (f *flow) prepare(ctx context.Context) (err error) {
 	f.client = f.givenClient()
-	f.tokenAddress, err = f.server.endpointOf(ctx, f.authority, "token_endpoint")
+	f.tokenAddress, err = f.server.endpointOf(ctx, f.authServer, "token_endpoint")
 	if err != nil || f.Grant != GrantCode {
 		return err
 	}
-	if f.signInAddress, err = f.server.endpointOf(ctx, f.authority, "authorization_endpoint"); err != nil {
+	if f.signInAddress, err = f.server.endpointOf(ctx, f.authServer, "authorization_endpoint"); err != nil {
 		return err
 	}
-	if !offersPKCE(f.authority.metadata) {
-		return f.server.observe(ruleFaultyMetadata, "issuerMetadata.code_challenge_methods_supported", "", saysNoPKCE)
+	if !offersPKCE(f.authServer.metadata) {
+		return f.server.observe(ruleFaultyMetadata, "issuerMetadata.code_challenge_methods_supported", "", detailNoPKCE)
 	}
 	if f.callback, err = listen(f.Redirect); err != nil || !f.mustRegister() {
 		return err
@@ -127,8 +127,8 @@ func (f *flow) close() {
 	}
 }
 
-// widen adds the scopes that a refusal asks for, and reports whether any is new.
-func (f *flow) widen(demand Demand) bool {
+// addScopes adds the scopes that a refusal asks for, and reports whether any is new.
+func (f *flow) addScopes(demand Demand) bool {
 	before := len(f.scopes)
 	if demand.Refused && demand.Challenge.Param("error") == "insufficient_scope" {
 		for _, scope := range demand.Challenge.scopes() {
@@ -141,7 +141,7 @@ func (f *flow) widen(demand Demand) bool {
 }
 
 func (f *flow) run(ctx context.Context) (token string, err error) {
-	asked := url.Values{"resource": {f.authority.resource}}
+	asked := url.Values{"resource": {f.authServer.resource}}
 	shown := "no particular scope"
 	if len(f.scopes) > 0 {
 		asked.Set("scope", strings.Join(f.scopes, " "))
@@ -150,7 +150,7 @@ func (f *flow) run(ctx context.Context) (token string, err error) {
 	if len(asked.Get("scope")) > limits.ScopeBytes {
 		return "", fmt.Errorf("the scopes are longer than the limit of %d bytes; choose some with -oauth-scope", limits.ScopeBytes)
 	}
-	f.Person.tell("signing in to %s at %s, asking for %s", f.server.origin(), f.authority.issuer, shown)
+	f.Person.tell("signing in to %s at %s, asking for %s", f.server.origin(), f.authServer.issuer, shown)
 	if f.Grant == GrantCode {
 		if asked, err = f.authorize(ctx, asked); err != nil {
 			return "", err
@@ -158,7 +158,7 @@ func (f *flow) run(ctx context.Context) (token string, err error) {
 	} else {
 		asked.Set("grant_type", "client_credentials")
 	}
-	ctx, cancel := f.timed(ctx)
+	ctx, cancel := f.withTimeout(ctx)
 	defer cancel()
 	return f.requestToken(ctx, asked)
 }
@@ -186,9 +186,9 @@ func (f *flow) authorize(ctx context.Context, asked url.Values) (url.Values, err
 	}
 	f.server.Snapshot.Secrets.Add(answer.Get("code"))
 	// RFC 9207: the comparison is exact, and comes before anything else in the answer is believed.
-	promised := f.authority.metadata.Get("authorization_response_iss_parameter_supported").Raw() == "true"
+	promised := f.authServer.metadata.Get("authorization_response_iss_parameter_supported").Raw() == "true"
 	switch {
-	case (promised || answer.Has("iss")) && answer.Get("iss") != f.authority.issuer:
+	case (promised || answer.Has("iss")) && answer.Get("iss") != f.authServer.issuer:
 		return nil, f.server.observe(ruleMismatch, "authorizationResponse.iss", answer.Get("iss"),
 			"The answer to the sign-in does not name the authorization server that was asked.")
 	case answer.Has("error"):
@@ -202,8 +202,8 @@ func (f *flow) authorize(ctx context.Context, asked url.Values) (url.Values, err
 	}, nil
 }
 
-// refusalOf words an error answer of RFC 6749, section 5.2.
-func refusalOf(what string, status int, body document.Value) error {
+// errorResponse describes an error response of RFC 6749, section 5.2.
+func errorResponse(what string, status int, body document.Value) error {
 	reason := strings.TrimSpace(body.Get("error").Str() + " " + body.Get("error_description").Str())
 	return errors.New(strings.TrimSpace(fmt.Sprintf("the authorization server refused %s: HTTP %d %s", what, status, reason)))
 }

@@ -44,8 +44,8 @@ func (p *Person) signIn(ctx context.Context, address string, back *callback, sta
 	if err := p.openBrowser(address); err != nil {
 		p.tell("no browser was opened: %v", err)
 	}
-	patience := time.NewTimer(limits.LoginMinutes * time.Minute)
-	defer patience.Stop()
+	timeout := time.NewTimer(limits.LoginMinutes * time.Minute)
+	defer timeout.Stop()
 	for {
 		select {
 		case v := <-back.visits:
@@ -61,7 +61,7 @@ func (p *Person) signIn(ctx context.Context, address string, back *callback, sta
 				return pasted.Query(), nil
 			}
 			p.tell("that is not the answer to this sign-in; paste the whole address that starts with %s, or type skip", back.address)
-		case <-patience.C:
+		case <-timeout.C:
 			return nil, fmt.Errorf("nobody signed in within %d minutes", limits.LoginMinutes)
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)

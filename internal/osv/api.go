@@ -25,6 +25,7 @@ const (
 	Unanswered  = "the OSV API gave no answer about it"
 )
 
+// A Query is one element of a querybatch request.
 type Query struct {
 	Package struct {
 		Ecosystem model.Ecosystem `json:"ecosystem"`
@@ -44,12 +45,13 @@ func newQuery(r model.Release) Query {
 	} else if r.Ecosystem != model.EcosystemMaven {
 		q.Version = strings.TrimPrefix(r.Version, "v")
 	}
-	if isStandInVersion(r.Version) { // which asks for every record of the package
+	if isPlaceholderVersion(r.Version) { // which asks for every record of the package
 		q.Version = ""
 	}
 	return q
 }
 
+// An API is a client of the OSV service.
 type API struct {
 	Web     *web.Fetcher
 	Service web.Service
@@ -102,7 +104,7 @@ func (api API) queryBatch(ctx context.Context, releases []model.Release, hits ma
 				if id == "" {
 					return errors.New("it lists an advisory without an id")
 				}
-				if r := queries[i].release; isMalwareID(id) || !isStandInVersion(r.Version) {
+				if r := queries[i].release; isMalwareID(id) || !isPlaceholderVersion(r.Version) {
 					hits[id] = append(hits[id], r)
 				}
 			}
@@ -166,8 +168,8 @@ func matchesOfHit(id string, found record, releases []model.Release) map[model.R
 	a.id = text.Clip(id, longestAdvisoryText)
 	matches := map[model.Release]advisoryMatch{}
 	for _, r := range releases {
-		if ruling := ruleOnRelease(id, r, entries[r.Key()]); ruling.affected || !isStandInVersion(r.Version) {
-			matches[r] = ruling.match(a)
+		if result := evaluate(id, r, entries[r.Key()]); result.affected || !isPlaceholderVersion(r.Version) {
+			matches[r] = result.match(a)
 		}
 	}
 	return matches

@@ -24,7 +24,7 @@ import (
 	"mcpvet/internal/model"
 )
 
-// An search is one pass over a database. Nothing is indexed or kept but the
+// A search is one pass over a database. Nothing is indexed or kept but the
 // matches, so memory does not grow with the records' text.
 type search struct {
 	wanted map[model.PackageKey][]model.Release
@@ -33,7 +33,7 @@ type search struct {
 	mutex    sync.Mutex
 	answer   *Answer
 	modified map[string]time.Time // of each record on a wanted package
-	rulings  map[string]map[model.Release]outcome
+	outcomes map[string]map[model.Release]outcome
 	newest   map[model.Ecosystem]string // the latest "modified" among its records
 }
 
@@ -47,7 +47,7 @@ type outcome struct {
 func SearchDatabase(ctx context.Context, paths []string, releases []model.Release) (*Answer, error) {
 	s := &search{
 		wanted: map[model.PackageKey][]model.Release{}, names: map[string]bool{}, answer: newAnswer(strings.Join(paths, ", ")),
-		modified: map[string]time.Time{}, rulings: map[string]map[model.Release]outcome{}, newest: map[model.Ecosystem]string{},
+		modified: map[string]time.Time{}, outcomes: map[string]map[model.Release]outcome{}, newest: map[model.Ecosystem]string{},
 	}
 	for _, r := range releases {
 		s.wanted[r.Key()] = append(s.wanted[r.Key()], r)
@@ -72,7 +72,7 @@ func SearchDatabase(ctx context.Context, paths []string, releases []model.Releas
 }
 
 func (s *search) conclude(releases []model.Release) {
-	for _, outcomes := range s.rulings {
+	for _, outcomes := range s.outcomes {
 		for r, outcome := range outcomes {
 			if outcome.doubt != "" {
 				s.answer.leaveUndecided(r, outcome.doubt)
@@ -96,7 +96,7 @@ func (s *search) conclude(releases []model.Release) {
 	s.answer.Data.AsOf, _ = time.Parse(time.RFC3339, cmp.Or(stalest, latest))
 }
 
-// An file is a record that has yet to be opened.
+// A file is a record that has yet to be opened.
 type file struct {
 	name string
 	open func() (io.ReadCloser, error)
@@ -209,7 +209,7 @@ func (w *worker) read(f file) error {
 	if w.text.Len() > limits.AdvisoryBytes {
 		return fmt.Errorf("larger than the limit of %d MB for one record", limits.AdvisoryBytes>>20)
 	}
-	if !w.passOver(w.text.Bytes()) {
+	if !w.skipIfIrrelevant(w.text.Bytes()) {
 		record, err := parseRecord(w.text.String())
 		if err != nil {
 			return err
@@ -218,7 +218,7 @@ func (w *worker) read(f file) error {
 		for key := range entries {
 			w.note(key.Ecosystem, []byte(record.Get("modified").Str()))
 		}
-		w.search.weigh(record, entries)
+		w.search.apply(record, entries)
 	}
 	w.records++
 	return nil
@@ -230,9 +230,9 @@ func (w *worker) note(e model.Ecosystem, modified []byte) {
 	}
 }
 
-// passOver spares nearly every record from being parsed: it accounts for one
-// that plainly names no wanted package. In any doubt it returns false.
-func (w *worker) passOver(text []byte) bool {
+// skipIfIrrelevant is a prefilter that avoids parsing most records. If the text names no wanted package, it notes the
+// record's date and returns true. When unsure it returns false.
+func (w *worker) skipIfIrrelevant(text []byte) bool {
 	if !bytes.HasSuffix(bytes.TrimSpace(text), []byte("}")) {
 		return false
 	}
@@ -272,7 +272,7 @@ func nextJSONMember(text []byte, key string) (value, rest []byte) {
 	}
 }
 
-// appendLooseName spells alike all the names that any ecosystem takes for the same.
+// appendLooseName appends a name in lower case and without separators, so that equivalent names compare equal.
 func appendLooseName(b, name []byte) []byte {
 	for _, c := range name {
 		if 'A' <= c && c <= 'Z' {
@@ -285,8 +285,8 @@ func appendLooseName(b, name []byte) []byte {
 	return b
 }
 
-// weigh applies a record to the wanted releases. Of several copies of a record the newest counts, so a later dump can withdraw it.
-func (s *search) weigh(found record, entries map[model.PackageKey][]document.Value) {
+// apply applies a record to the wanted releases. Of several copies of a record the newest counts, so a later dump can withdraw it.
+func (s *search) apply(found record, entries map[model.PackageKey][]document.Value) {
 	maps.DeleteFunc(entries, func(key model.PackageKey, _ []document.Value) bool { return s.wanted[key] == nil })
 	if len(entries) == 0 && !found.withdrawn() {
 		return
@@ -295,12 +295,12 @@ func (s *search) weigh(found record, entries map[model.PackageKey][]document.Val
 	outcomes := map[model.Release]outcome{}
 	for key, list := range entries {
 		for _, r := range s.wanted[key] {
-			switch ruling := ruleOnRelease(a.id, r, list); {
+			switch result := evaluate(a.id, r, list); {
 			case found.withdrawn():
-			case ruling.affected:
-				outcomes[r] = outcome{match: ruling.match(a)}
-			case ruling.doubt != "":
-				outcomes[r] = outcome{doubt: a.id + " may affect it: " + ruling.doubt}
+			case result.affected:
+				outcomes[r] = outcome{match: result.match(a)}
+			case result.doubt != "":
+				outcomes[r] = outcome{doubt: a.id + " may affect it: " + result.doubt}
 			}
 		}
 	}
@@ -309,8 +309,8 @@ func (s *search) weigh(found record, entries map[model.PackageKey][]document.Val
 	defer s.mutex.Unlock()
 	switch earlier, known := s.modified[a.id]; {
 	case !known || modified.After(earlier):
-		s.modified[a.id], s.rulings[a.id] = modified, outcomes
+		s.modified[a.id], s.outcomes[a.id] = modified, outcomes
 	case modified.Equal(earlier):
-		maps.Copy(s.rulings[a.id], outcomes)
+		maps.Copy(s.outcomes[a.id], outcomes)
 	}
 }

@@ -52,12 +52,12 @@ func newAnswer(source string) *Answer {
 	}
 }
 
-// leaveUndecided keeps the least of several reasons, since records arrive in no fixed order.
+// leaveUndecided records why a release cannot be cleared. It keeps the reason that sorts first, since records arrive in no fixed order.
 func (a *Answer) leaveUndecided(r model.Release, reason string) {
 	a.Undecided[r] = min(reason, cmp.Or(a.Undecided[r], reason))
 }
 
-// An record is one record in the OSV schema.
+// A record is one record in the OSV schema.
 type record struct{ document.Value }
 
 func parseRecord(content string) (record, error) {
@@ -117,15 +117,15 @@ func (r record) advisory() *advisory {
 
 const longestAdvisoryText = 300
 
-// An ruling says whether a record affects a release.
-type ruling struct {
+// An evaluation says whether a record affects a release.
+type evaluation struct {
 	affected bool
 	doubt    string // a bound that cannot be ordered, which leaves the question open
 	fixed    string
 	entry    document.Value // the one that decided
 }
 
-func (r ruling) match(a *advisory) advisoryMatch {
+func (r evaluation) match(a *advisory) advisoryMatch {
 	return advisoryMatch{
 		advisory: a,
 		rating:   cmp.Or(rateAdvisory(r.entry), a.rating),
@@ -134,19 +134,21 @@ func (r ruling) match(a *advisory) advisoryMatch {
 	}
 }
 
-// Two versions stand in for one that is not known. Such a package is never
-// clean, but a report of malware can still cover whatever it resolves to.
+// These placeholders stand for a version that is not known. Such a package cannot be cleared, but a malware record
+// with an open range still matches it.
 const (
 	VersionNewest = "(newest)"
 	VersionAny    = "(any)"
 )
 
-func isStandInVersion(version string) bool { return version == VersionNewest || version == VersionAny }
+func isPlaceholderVersion(version string) bool {
+	return version == VersionNewest || version == VersionAny
+}
 
 func isMalwareID(id string) bool { return strings.HasPrefix(id, "MAL-") }
 
-// ruleOnStandIn looks for a range with no end, which for VersionAny must have no start either.
-func ruleOnStandIn(version string, entries []document.Value) ruling {
+// evaluatePlaceholder looks for a range with no end, which for VersionAny must have no start either.
+func evaluatePlaceholder(version string, entries []document.Value) evaluation {
 	for _, entry := range entries {
 		for _, value := range entry.Get("ranges").Items() {
 			open, whole := value.Get("type").Str() != "GIT" && !value.Get("events").IsEmpty(), false
@@ -155,21 +157,21 @@ func ruleOnStandIn(version string, entries []document.Value) ruling {
 				open, whole = open && start != "", whole || start == "0"
 			}
 			if open && (whole || version == VersionNewest) {
-				return ruling{affected: true, entry: entry}
+				return evaluation{affected: true, entry: entry}
 			}
 		}
 	}
-	return ruling{}
+	return evaluation{}
 }
 
-// ruleOnRelease applies the OSV schema's evaluation to a package's entries in the record with this id.
-func ruleOnRelease(id string, r model.Release, entries []document.Value) ruling {
-	var ruling ruling
-	if isStandInVersion(r.Version) {
+// evaluate applies the OSV schema's evaluation to a package's entries in the record with this id.
+func evaluate(id string, r model.Release, entries []document.Value) evaluation {
+	var result evaluation
+	if isPlaceholderVersion(r.Version) {
 		if isMalwareID(id) {
-			ruling = ruleOnStandIn(r.Version, entries)
+			result = evaluatePlaceholder(r.Version, entries)
 		}
-		return ruling
+		return result
 	}
 	for _, entry := range entries {
 		listed := entry.Get("versions").Strings()
@@ -189,20 +191,20 @@ func ruleOnRelease(id string, r model.Release, entries []document.Value) ruling 
 			decidable = true
 			inside, fixed, unordered := placeInRange(order, r.Version, value.Get("events"))
 			if unordered != "" {
-				ruling.doubt = "the bound " + text.Clip(unordered, limits.VersionBytes) + " cannot be ordered"
+				result.doubt = "the bound " + text.Clip(unordered, limits.VersionBytes) + " cannot be ordered"
 			}
 			if inside && (fixed != "" || !isPastLastKnown(r, entry)) {
-				affected, ruling.fixed = true, laterVersion(r.Ecosystem, ruling.fixed, fixed)
+				affected, result.fixed = true, laterVersion(r.Ecosystem, result.fixed, fixed)
 			}
 		}
 		if !decidable {
-			ruling.doubt = "it names no versions"
+			result.doubt = "it names no versions"
 		}
-		if affected && !ruling.affected {
-			ruling.affected, ruling.entry = true, entry
+		if affected && !result.affected {
+			result.affected, result.entry = true, entry
 		}
 	}
-	return ruling
+	return result
 }
 
 // isPastLastKnown reads the upper bound that GitHub keeps beside a range that it leaves open.

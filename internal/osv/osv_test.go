@@ -200,10 +200,10 @@ func FuzzOSVRecord(f *testing.F) {
 		w := worker{search: &search{names: map[string]bool{"widget": true}}, newest: map[model.Ecosystem]string{}}
 		record, _ := parseRecord(text)
 		entries := record.entriesByPackage()[r.Key()]
-		if w.passOver([]byte(text)) && len(entries) > 0 && !strings.Contains(text, `\u`) {
+		if w.skipIfIrrelevant([]byte(text)) && len(entries) > 0 && !strings.Contains(text, `\u`) {
 			t.Errorf("passed over %q", text)
 		}
 		AdvisoryObservations([]model.Dependency{{Release: r}},
-			[]advisoryMatch{ruleOnRelease("TEST-1", r, entries).match(record.advisory())})
+			[]advisoryMatch{evaluate("TEST-1", r, entries).match(record.advisory())})
 	})
 }

@@ -161,7 +161,7 @@ func (u *unpacker) unpackTar(ctx context.Context, plain io.Reader) ([]archiveEnt
 	}
 }
 
-// tarBlocks is a tar stream that can be looked into.
+// tarBlocks is a buffered tar stream, which lets the reader peek past an end marker.
 type tarBlocks struct{ *bufio.Reader }
 
 func newTarBlocks(r io.Reader) tarBlocks { return tarBlocks{bufio.NewReader(r)} }
@@ -185,7 +185,7 @@ func (t tarBlocks) skipPadding() (bool, error) {
 
 func (e archiveEntry) isFolder() bool { return strings.HasSuffix(e.name, "/") && e.content == "" }
 
-// belongsToPackage leaves out what has no say in the archive's layout.
+// belongsToPackage reports whether the entry counts when the archive's layout is detected.
 func (e archiveEntry) belongsToPackage() bool {
 	return !e.isFolder() && isInsideRoot(e.name) && !strings.HasPrefix(e.name, "__MACOSX/")
 }

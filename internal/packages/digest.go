@@ -72,8 +72,8 @@ func strongestDigest(lookup func(digestAlgorithm) archiveDigest) archiveDigest {
 	return archiveDigest{}
 }
 
-// spell writes the digest as the ecosystem's lock files do, so that the two can be compared.
-func (d archiveDigest) spell(e model.Ecosystem) string {
+// format writes the digest as the ecosystem's lock files do, so that the two can be compared.
+func (d archiveDigest) format(e model.Ecosystem) string {
 	switch {
 	case d.algorithm == digestGoTree:
 		return "h1:" + base64.StdEncoding.EncodeToString(d.sum)
@@ -109,10 +109,10 @@ func goTreeDigest(entries []archiveEntry) archiveDigest {
 
 // verify records the archive's digest, and compares it with the registry's.
 func (a *packageArchive) verify(e model.Ecosystem, actual archiveDigest) error {
-	a.Digest, a.Verified = actual.spell(e), a.expected.algorithm != ""
+	a.Digest, a.Verified = actual.format(e), a.expected.algorithm != ""
 	if a.Verified && !bytes.Equal(actual.sum, a.expected.sum) {
 		a.Verified = false
-		return fmt.Errorf("%s does not match the registry's digest, so it was damaged or tampered with: expected %s, got %s", a.File, a.expected.spell(e), a.Digest)
+		return fmt.Errorf("%s does not match the registry's digest, so it was damaged or tampered with: expected %s, got %s", a.File, a.expected.format(e), a.Digest)
 	}
 	return nil
 }

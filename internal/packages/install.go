@@ -165,15 +165,15 @@ var (
 	loadedFile = text.LazyRegexp("['\"`](\\.\\.?/[\\w@./-]+|[\\w@./-]+\\.(?:[cm]?js|sh|py|ps1|bat|cmd))['\"`]|(?m:^[ \\t]*(?:from|import|mod)[ \\t]+\\.*([\\w.]+))")
 )
 
-// An installReading is the code that the hooks so far have reached.
-type installReading struct {
+// An reachedCode is the code that the hooks so far have reached.
+type reachedCode struct {
 	files map[string]bool
 	bytes int
 }
 
 // reach returns the code that a hook runs: its command, the scripts that this
 // starts, the files that they name, and what those load from the package.
-func (p *Unpacked) reach(hook installHook, read *installReading, s *model.Snapshot) []installCode {
+func (p *Unpacked) reach(hook installHook, read *reachedCode, s *model.Snapshot) []installCode {
 	var code []installCode
 	take := func(piece installCode) {
 		if len(piece.Text) > limits.InstallBytes-read.bytes {
@@ -266,7 +266,7 @@ func (p *Unpacked) Inspect(ctx context.Context, s *model.Snapshot) {
 
 // inspectHooks returns the names of the files that the hooks run.
 func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
-	read := &installReading{files: map[string]bool{}}
+	read := &reachedCode{files: map[string]bool{}}
 	hooks := p.installHooks()
 	if len(hooks) > limits.InstallHooks {
 		s.AddGap(model.GapLimit, "install scripts",
@@ -298,7 +298,7 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 	room := limits.CodePatternBytes
 	for _, name := range p.Files.names() {
 		file := p.Files.text(name)
-		if kind := nativeFormat(file); kind != "" {
+		if kind := NativeFormat(file); kind != "" {
 			digest := fmt.Sprintf("%x", sha256.Sum256([]byte(p.Files[name].content)))
 			s.Observe(model.Observation{
 				Rule: ruleNativeBinary, Subject: name, Location: model.At(name),
@@ -326,8 +326,8 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 	s.Observations = append(s.Observations, slices.Concat(seen...)...)
 }
 
-// nativeFormat names the kind of compiled code that the file is, or returns "".
-func nativeFormat(file *text.File) string {
+// NativeFormat names the kind of compiled code that the file is, or returns "".
+func NativeFormat(file *text.File) string {
 	content := file.Text
 	switch content[:min(len(content), 4)] {
 	case "\x7fELF":

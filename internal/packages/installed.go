@@ -32,7 +32,7 @@ type Installed struct {
 	Dir       string
 	Files     []string // its regular files, by their paths within Dir
 	Shown     string   // what stands for Dir in positions: "." for the server's package, as with an archive
-	Withdrawn string   // the publisher's word, if it is deprecated
+	Withdrawn string   // the publisher's message, if it is deprecated
 }
 
 // Record notes in the snapshot which releases the installation holds.
@@ -81,21 +81,21 @@ func (in *Installation) Inspect(ctx context.Context, code ServerCode, s *model.S
 // ServerCode returns the server's package, with those that it hands over to if it does not hold the listed tools.
 // What cannot be read is left out in silence, since [Installation.Inspect] reports it.
 func (in *Installation) ServerCode(listed []string, isSDK func(name string) bool) ServerCode {
-	unheard := model.NewSnapshot("", "")
-	server := in.Server.load(unheard)
+	discarded := model.NewSnapshot("", "")
+	server := in.Server.load(discarded)
 	alone := ServerCode{server}
-	missing := server.unnamed(listed)
+	missing := server.namesNotInCode(listed)
 	if len(listed) > 0 && len(missing) == 0 {
 		return alone
 	}
 	followed := server.follow(isSDK, func(from *Unpacked, wanted model.Release) *Unpacked {
 		if p := in.resolve(from.roots[0], wanted); p != nil {
-			return p.load(unheard)
+			return p.load(discarded)
 		}
 		return nil
 	})
 	for _, p := range followed[1:] {
-		if len(listed) == 0 || len(p.unnamed(missing)) < len(missing) {
+		if len(listed) == 0 || len(p.namesNotInCode(missing)) < len(missing) {
 			return followed
 		}
 	}

@@ -101,8 +101,8 @@ type DependencyTree struct {
 	queue    []queuedDependencyFile
 	queued   map[string]bool
 	found    []foundDependency
-	settled  map[settledPackage]bool
-	locked   map[settledPackage]bool   // folders with a lock file, by ecosystem alone
+	settled  map[lockedPackage]bool
+	locked   map[lockedPackage]bool    // folders with a lock file, by ecosystem alone
 	own      map[model.PackageKey]bool // packages whose source is in the tree
 	poms     map[string]*pomProject
 	overflow bool
@@ -119,8 +119,8 @@ type foundDependency struct {
 	locked bool
 }
 
-// A settledPackage is a package that a lock file in the folder accounts for, at one version or at any.
-type settledPackage struct {
+// A lockedPackage is a package that a lock file in the folder accounts for, at one version or at any.
+type lockedPackage struct {
 	folder string
 	model.PackageKey
 	version string
@@ -130,14 +130,14 @@ type settledPackage struct {
 func (t *DependencyTree) ReadDependencies(ctx context.Context) {
 	gapsBefore := len(t.Into.Gaps)
 	t.queued, t.own, t.poms = map[string]bool{}, map[model.PackageKey]bool{}, map[string]*pomProject{}
-	t.settled, t.locked = map[settledPackage]bool{}, map[settledPackage]bool{}
+	t.settled, t.locked = map[lockedPackage]bool{}, map[lockedPackage]bool{}
 	t.findFiles(ctx)
 	slices.SortStableFunc(t.queue, func(a, b queuedDependencyFile) int { return b.rank() - a.rank() })
 	for i := 0; i < len(t.queue) && ctx.Err() == nil; i++ { // a file may add those that it includes
 		t.readFile(t.queue[i])
 	}
 	for _, d := range t.found {
-		if !t.isSettled(d) {
+		if !t.isCoveredByLock(d) {
 			t.Into.Dependencies = append(t.Into.Dependencies, d.Dependency)
 		}
 	}
@@ -231,26 +231,26 @@ func (t *DependencyTree) readFile(q queuedDependencyFile) {
 	}
 	f := &dependencyFile{File: file, dependencyFormat: q.format, tree: t, path: q.path, folder: path.Dir(q.path)}
 	if f.locks {
-		t.locked[settledPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}}] = true
+		t.locked[lockedPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}}] = true
 	}
 	if err := f.read(f); err != nil {
 		t.Into.AddGap(model.GapMalformed, file.Name, err.Error())
 	}
 }
 
-// isSettled reports whether a lock file in the dependency's folder or above it has the better word.
-func (t *DependencyTree) isSettled(d foundDependency) bool {
+// isCoveredByLock reports whether a lock file in the dependency's folder or above it already gives its version.
+func (t *DependencyTree) isCoveredByLock(d foundDependency) bool {
 	exact := model.IsExactVersion(d.Ecosystem, d.Version)
 	switch {
 	case d.locked && (exact || d.Unresolved != ""):
 		return false
 	case exact:
-		return inOrAbove(t.settled, settledPackage{d.folder, d.Key(), d.Version})
+		return inOrAbove(t.settled, lockedPackage{d.folder, d.Key(), d.Version})
 	}
-	return t.own[d.Key()] || inOrAbove(t.settled, settledPackage{d.folder, d.Key(), ""})
+	return t.own[d.Key()] || inOrAbove(t.settled, lockedPackage{d.folder, d.Key(), ""})
 }
 
-func inOrAbove(set map[settledPackage]bool, p settledPackage) bool {
+func inOrAbove(set map[lockedPackage]bool, p lockedPackage) bool {
 	for ; !set[p]; p.folder = path.Dir(p.folder) {
 		if p.folder == "." {
 			return false
@@ -301,8 +301,8 @@ func (f *dependencyFile) add(e dependencyEntry) {
 		}
 	}
 	if f.locks && (exact || e.foreign) {
-		t.settled[settledPackage{f.folder, d.Key(), ""}] = true
-		t.settled[settledPackage{f.folder, d.Key(), d.Version}] = true
+		t.settled[lockedPackage{f.folder, d.Key(), ""}] = true
+		t.settled[lockedPackage{f.folder, d.Key(), d.Version}] = true
 	}
 	t.found = append(t.found, foundDependency{d, f.folder, f.locks})
 }
@@ -362,7 +362,7 @@ func readUnknownLock(f *dependencyFile) error {
 // readUnlockedScript stands for a build script, whose dependencies only running it can tell.
 func readUnlockedScript(keyword, remedy string) func(*dependencyFile) error {
 	return func(f *dependencyFile) error {
-		locked := inOrAbove(f.tree.locked, settledPackage{
+		locked := inOrAbove(f.tree.locked, lockedPackage{
 			folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem},
 		})
 		if !locked && !f.tree.queued[path.Join(f.folder, "PKG-INFO")] && strings.Contains(f.Text, keyword) {

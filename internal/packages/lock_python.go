@@ -26,7 +26,7 @@ func (f *dependencyFile) addRequirement(text string, at text.Position, developme
 	case match != nil && (match[2] != "" || !isArchive):
 		e.name, e.foreign, e.version = match[1], match[2] != "", pinnedPythonVersion(match[3])
 	case strings.Contains(text, "://") && !strings.HasPrefix(text, "file:") || isArchive:
-		e.name, e.foreign = "(unnamed)", true
+		e.name, e.foreign = "(namesNotInCode)", true
 		if egg := pythonEggName().FindStringSubmatch(text); egg != nil {
 			e.name = egg[1]
 		}

@@ -36,14 +36,14 @@ func wellKnownPackages(e model.Ecosystem) []string {
 	return nil
 }
 
-// A knownPackage is a well-known name, and the same as squeezeName spells it.
-type knownPackage struct{ name, squeezed string }
+// A knownPackage is a well-known name, and the same as normalizeName spells it.
+type knownPackage struct{ name, normalized string }
 
 var knownPackages = sync.OnceValue(func() map[model.Ecosystem][]knownPackage {
 	known := map[model.Ecosystem][]knownPackage{}
 	for _, e := range model.Ecosystems {
 		for _, name := range wellKnownPackages(e) {
-			known[e] = append(known[e], knownPackage{name, squeezeName(name)})
+			known[e] = append(known[e], knownPackage{name, normalizeName(name)})
 		}
 	}
 	return known
@@ -52,7 +52,7 @@ var knownPackages = sync.OnceValue(func() map[model.Ecosystem][]knownPackage {
 // Lookalike compares the name of a package that someone typed with the well-known ones.
 func Lookalike(d model.Dependency) []model.Observation {
 	name, known := d.Key().Name, knownPackages()[d.Ecosystem]
-	a, lower, owner := squeezeName(name), strings.ToLower(name), packageOwner(name)
+	a, lower, owner := normalizeName(name), strings.ToLower(name), packageOwner(name)
 	if slices.Contains(known, knownPackage{name, a}) {
 		return nil
 	}
@@ -60,7 +60,7 @@ func Lookalike(d model.Dependency) []model.Observation {
 		if owner != "" && strings.EqualFold(owner, packageOwner(original.name)) {
 			continue // only its owner can publish there
 		}
-		b := original.squeezed
+		b := original.normalized
 		if a == b || a+"s" == b || a == b+"s" || text.EditBetween(lower, original.name) != text.EditNone ||
 			text.EditBetween(a, b) == text.EditSlip {
 			return []model.Observation{{
@@ -76,9 +76,9 @@ func Lookalike(d model.Dependency) []model.Observation {
 // packageOwner is the scope of an npm package, or what precedes the last element of a module's path.
 func packageOwner(name string) string { return name[:strings.LastIndexByte(name, '/')+1] }
 
-// squeezeName drops punctuation, and spells alike the letters and digits that look so.
-func squeezeName(name string) string { return nameSqueezer().Replace(strings.ToLower(name)) }
+// normalizeName drops punctuation, and spells alike the letters and digits that look so.
+func normalizeName(name string) string { return nameNormalizer().Replace(strings.ToLower(name)) }
 
-var nameSqueezer = sync.OnceValue(func() *strings.Replacer {
+var nameNormalizer = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "rn", "m", "vv", "w")
 })

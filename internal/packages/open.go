@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // ErrLocked means that an archive cannot be read without a password.
@@ -51,6 +50,3 @@ func isLocked(data []byte) bool {
 	archive, _ := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	return archive != nil && slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Flags&encrypted != 0 })
 }
-
-// NativeFormat names the kind of compiled code that the file is, or returns "".
-func NativeFormat(file *text.File) string { return nativeFormat(file) }

@@ -73,7 +73,7 @@ type Unpacked struct {
 	// roots are where each archive's files start: "." for the first, and for each other a folder named after it.
 	roots []string
 	Self  model.Dependency // has no name if a local archive does not tell
-	// unpacking holds what came up when a dependency was unpacked, until it is known to matter.
+	// unpacking holds the findings and gaps from unpacking a dependency. They are reported only if it holds server code.
 	unpacking model.Ledger
 }
 

@@ -26,7 +26,8 @@ func sortUnits(units []model.CodeUnit) {
 	})
 }
 
-// pin also returns the digest of each file. It goes by the paths within the package, so that it does not matter where the installer put it.
+// pin returns the digest of the package and of each file. It uses paths within the package, so the result does not
+// depend on where the installer put it.
 func (p *Unpacked) pin() (model.CodeUnit, map[string]string) {
 	unit := model.CodeUnit{Name: p.Self.Name, Version: p.Self.Version}
 	within := func(name string) string { return strings.TrimPrefix(name, p.roots[0]+"/") }
@@ -63,8 +64,8 @@ func mayRun(file *text.File) bool {
 var (
 	networkScheme = text.LazyRegexp(`(?i)(?:https?|wss?|ftp|smtps?)$`)
 	urlHost       = text.LazyRegexp(`^(?:[^/\s'"@]{1,200}@)?((?:[A-Za-z0-9-]{1,63}\.)+[A-Za-z0-9-]{1,63})`)
-	// idleHost matches what can be no destination: reserved names, and the hosts in the names of schemas.
-	idleHost = text.LazyRegexp(`(?:^|\.)(?:localhost|example\.(?:com|net|org)|w3\.org|json-schema\.org)$`)
+	// placeholderHost matches what can be no destination: reserved names, and the hosts in the names of schemas.
+	placeholderHost = text.LazyRegexp(`(?:^|\.)(?:localhost|example\.(?:com|net|org)|w3\.org|json-schema\.org)$`)
 )
 
 // addHosts adds the hosts of the URLs in some code, outside comment lines.
@@ -79,20 +80,20 @@ func addHosts(hosts map[string]bool, code string) {
 		if isInCommentLine(code, colon) || !networkScheme().MatchString(code[max(0, colon-5):colon]) {
 			continue
 		}
-		if m := urlHost().FindStringSubmatch(code[at:min(len(code), at+500)]); m != nil && isOutside(strings.ToLower(m[1])) {
+		if m := urlHost().FindStringSubmatch(code[at:min(len(code), at+500)]); m != nil && isExternalHost(strings.ToLower(m[1])) {
 			hosts[strings.ToLower(strings.Clone(m[1]))] = true
 		}
 	}
 }
 
-func isOutside(host string) bool {
+func isExternalHost(host string) bool {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return !address.IsLoopback() && !address.IsUnspecified()
 	}
-	return !idleHost().MatchString(host)
+	return !placeholderHost().MatchString(host)
 }
 
-// A CodeChange is what differs between two pins. Each list is sorted.
+// A CodeChange is what differs between two records of code. Each list is sorted.
 type CodeChange struct {
 	ChangedFiles, AddedFiles, RemovedFiles []string
 	// Dependencies are named with their versions.
@@ -116,7 +117,7 @@ func CompareCode(before, after *model.CodeRecord) CodeChange {
 			c.RemovedFiles = append(c.RemovedFiles, name)
 		}
 	}
-	c.addNews([]model.CodeUnit{before.CodeUnit}, after.CodeUnit, "")
+	c.addNewHostsAndScripts([]model.CodeUnit{before.CodeUnit}, after.CodeUnit, "")
 
 	old, now := unitsByName(before.Dependencies), unitsByName(after.Dependencies)
 	for _, unit := range after.Dependencies {
@@ -133,7 +134,7 @@ func CompareCode(before, after *model.CodeRecord) CodeChange {
 		default:
 			c.ChangedDependencies = append(c.ChangedDependencies, releases[len(releases)-1].Label()+" → "+unit.Version)
 		}
-		c.addNews(releases, unit, " (in "+unit.Name+")")
+		c.addNewHostsAndScripts(releases, unit, " (in "+unit.Name+")")
 	}
 	for _, unit := range before.Dependencies {
 		if len(now[unit.Name]) == 0 {
@@ -143,15 +144,15 @@ func CompareCode(before, after *model.CodeRecord) CodeChange {
 	return c
 }
 
-// addNews adds the hosts and scripts of a package that none of its earlier releases had.
-func (c *CodeChange) addNews(earlier []model.CodeUnit, unit model.CodeUnit, suffix string) {
+// addNewHostsAndScripts adds the hosts and scripts of a package that none of its earlier releases had.
+func (c *CodeChange) addNewHostsAndScripts(earlier []model.CodeUnit, unit model.CodeUnit, suffix string) {
 	known := map[string]bool{}
 	for _, old := range earlier {
 		for _, item := range slices.Concat(old.Hosts, old.Scripts) {
 			known[item] = true
 		}
 	}
-	news := func(items []string) (added []string) {
+	unseen := func(items []string) (added []string) {
 		for _, item := range items {
 			if !known[item] {
 				added = append(added, item+suffix)
@@ -159,7 +160,7 @@ func (c *CodeChange) addNews(earlier []model.CodeUnit, unit model.CodeUnit, suff
 		}
 		return added
 	}
-	c.AddedHosts, c.AddedScripts = append(c.AddedHosts, news(unit.Hosts)...), append(c.AddedScripts, news(unit.Scripts)...)
+	c.AddedHosts, c.AddedScripts = append(c.AddedHosts, unseen(unit.Hosts)...), append(c.AddedScripts, unseen(unit.Scripts)...)
 }
 
 func unitsByName(units []model.CodeUnit) map[string][]model.CodeUnit {
@@ -170,7 +171,7 @@ func unitsByName(units []model.CodeUnit) map[string][]model.CodeUnit {
 	return byName
 }
 
-// Describe words the change with the most telling part first. It is empty if there is none.
+// Describe summarizes the change, most important part first. It is empty if there is none.
 func (c CodeChange) Describe() string {
 	const mostNamed = 12
 	var sentences []string

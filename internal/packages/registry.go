@@ -65,7 +65,7 @@ func ParseCoordinate(text string) (model.Release, error) {
 type publishedRelease struct {
 	model.Release
 	archives  []publishedArchive // the one that an installer prefers comes first
-	withdrawn string             // the publisher's word, if it is yanked or deprecated
+	withdrawn string             // the publisher's message, if it is yanked or deprecated
 	// hidesScripts means that the registry's description has no install scripts in it.
 	hidesScripts bool
 }

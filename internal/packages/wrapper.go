@@ -76,23 +76,23 @@ func (p *Unpacked) imports(name string) bool {
 	return p.hasInCode(`"`+name) || p.hasInCode("'"+name)
 }
 
-// unnamed returns those of the names that are no string in the package's code, nor a Python function.
-func (p *Unpacked) unnamed(names []string) []string {
-	strung := map[string]bool{}
+// namesNotInCode returns those of the names that are no string in the package's code, nor a Python function.
+func (p *Unpacked) namesNotInCode(names []string) []string {
+	found := map[string]bool{}
 	for _, name := range names {
-		strung[name] = false
+		found[name] = false
 	}
 	for name, file := range p.Files {
 		if file.folder || !isCodeFile(p.Files.text(name)) {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(strings.ReplaceAll(file.content, "def ", `"`), isQuoteOrBracket) {
-			if _, wanted := strung[word]; wanted {
-				strung[word] = true
+			if _, wanted := found[word]; wanted {
+				found[word] = true
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strung[name] })
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return found[name] })
 }
 
 func isQuoteOrBracket(r rune) bool { return r == '"' || r == '\'' || r == '`' || r == '(' }

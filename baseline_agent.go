@@ -12,17 +12,6 @@ import (
 	"mcpvet/internal/redact"
 )
 
-var (
-	ruleChangedAgentItem = driftRule("changed-agent-item", model.SeverityHigh, "is not as it was approved",
-		"A hook, a script or a skill acts with your rights, and clients do not ask again when it changes.")
-	ruleAddedAgentItem = additionRule("added-agent-item", model.SeverityHigh, "was not approved",
-		"The baseline has no record of this hook, setting, skill or instruction file.")
-	ruleRemovedAgentItem = driftRule("removed-agent-item", model.SeverityMedium, "was approved, and is gone",
-		"If it was a guard, it no longer guards. Its approval would cover it if it came back unnoticed.")
-	ruleUnapprovedAgentItem = driftRule("not-yet-approved", model.SeverityInfo, "is not yet approved",
-		"The baseline was made without looking for hooks, settings, skills and instruction files.")
-)
-
 // contents spells "2 servers, 1 hook".
 func (b *baseline) contents() string {
 	var survey model.AgentSurvey
@@ -57,7 +46,7 @@ func agentRecordsOf(result *model.ScanResult, previous *baseline) []agent.Record
 // readAgentRecords returns nil for a baseline that was made without looking for items.
 func readAgentRecords(root document.Value) ([]agent.Record, error) {
 	var records []agent.Record
-	if err := decodeSaved(root, "agent", &records); err != nil {
+	if err := document.DecodeMember(root, "agent", &records); err != nil {
 		return nil, err
 	}
 	for i, part := range root.Get("agent").Items() {

@@ -328,8 +328,8 @@ func TestLaunchesOfVersion1(t *testing.T) {
 func TestVersion1IsHeldToThePlainListing(t *testing.T) {
 	t.Parallel()
 	read := func(tools ...string) *model.Snapshot {
-		found, _ := readStatic(&text.File{Text: "[" + strings.Join(tools, ",") + "]"})
-		return found.servers[0]
+		found, _ := savedInput().Text(&text.File{Text: "[" + strings.Join(tools, ",") + "]"})
+		return found.Servers[0]
 	}
 	old, hidden, added := toolJSON("search_production_db", "A."), toolJSON("hidden", "B."), toolJSON("added", "C.")
 	record := recordServer(read(strings.Replace(old, "production", redact.Redacted, 1)))

@@ -327,19 +327,19 @@ func FuzzBaseline(f *testing.F) {
 	f.Add(testkit.ReadFile(f, "testdata/formats/baseline-v2.json"))
 	f.Add(testkit.ReadFile(f, "testdata/formats/baseline-v2-code.json"))
 	f.Fuzz(func(t *testing.T, saved string) {
-		found, err := readStatic(&text.File{Text: strings.ToValidUTF8(saved, "")})
-		if err != nil || len(found.servers) != 1 || len(found.servers[0].Gaps) > 0 {
+		found, err := savedInput().Text(&text.File{Text: strings.ToValidUTF8(saved, "")})
+		if err != nil || len(found.Servers) != 1 || len(found.Servers[0].Gaps) > 0 {
 			return
 		}
 		var content strings.Builder
-		if (&baseline{servers: []*baselineServer{recordServer(found.servers[0])}}).write(&content) != nil {
+		if (&baseline{servers: []*baselineServer{recordServer(found.Servers[0])}}).write(&content) != nil {
 			return
 		}
 		again, err := readBaseline(document.MustParseJSON(content.String()))
 		if err != nil {
 			t.Fatalf("%v:\n%s", err, content.String())
 		}
-		if d := findDrift(again.servers[0], found.servers[0]); len(d.seen)+len(d.gaps) > 0 {
+		if d := findDrift(again.servers[0], found.Servers[0]); len(d.seen)+len(d.gaps) > 0 {
 			t.Errorf("drift from its own baseline: %+v %v", d.seen, d.gaps)
 		}
 	})
@@ -486,12 +486,12 @@ def now(zone: str) -> str:
 
 func TestSourceAndLiveCompareWhatBothKnow(t *testing.T) {
 	read := func(saved string, pieced bool) *model.Snapshot {
-		found, err := readStatic(&text.File{Text: saved})
+		found, err := savedInput().Text(&text.File{Text: saved})
 		if err != nil {
 			t.Fatal(err)
 		}
-		found.servers[0].SchemasUnknown = pieced
-		return found.servers[0]
+		found.Servers[0].SchemasUnknown = pieced
+		return found.Servers[0]
 	}
 	record := recordServer(read(`[{"name":"a","description":"One.","inputSchema":{"type":"object"}}]`, true))
 	const changed = `[{"name":"a","description":"Two.","inputSchema":{"type":"object","properties":{}}}]`

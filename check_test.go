@@ -35,15 +35,15 @@ func exampleServer(example string) string {
 // findingsOf runs the real engine on an example.
 func findingsOf(t testing.TB, example string) []model.Finding {
 	t.Helper()
-	found, err := readStatic(&text.File{Text: exampleServer(example)})
+	found, err := savedInput().Text(&text.File{Text: exampleServer(example)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	seen, gaps := analyze(t.Context(), found.servers[0])
+	seen, gaps := analyze(t.Context(), found.Servers[0])
 	if len(gaps) > 0 {
 		t.Errorf("%.80q: gaps %v", example, gaps)
 	}
-	return findings.Make(found.servers[0], seen...)
+	return findings.Make(found.Servers[0], seen...)
 }
 
 func rulesOf(findings []model.Finding) []model.RuleID {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"mcpvet/internal/document"
+	"mcpvet/internal/model"
 )
 
 // clientAbilities is how much a client says that it can do. Servers offer some tools only to one that can do more.
@@ -14,8 +15,7 @@ const (
 )
 
 const (
-	uiExtension     = "io.modelcontextprotocol/ui"
-	skillsExtension = "io.modelcontextprotocol/skills"
+	uiExtension = "io.modelcontextprotocol/ui"
 )
 
 // declaredIn spells the abilities as a revision's client capabilities.
@@ -38,6 +38,6 @@ func (a clientAbilities) declaredIn(revision string) document.Value {
 		`{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}}`)
 	// Hosts declare extensions in every revision, although only the latest has a place for them.
 	declare(full, "extensions",
-		`{"`+uiExtension+`":{"mimeTypes":["text/html;profile=mcp-app"]},"`+skillsExtension+`":{}}`)
+		`{"`+uiExtension+`":{"mimeTypes":["text/html;profile=mcp-app"]},"`+model.SkillsExtension+`":{}}`)
 	return document.ToJSON(capabilities)
 }

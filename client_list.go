@@ -69,16 +69,16 @@ func (c *client) listAll(progress func(string)) (gated bool) {
 		ignored = l.ignored
 	}
 	c.awaitLateDefinitions(listings)
-	if c.server.Capabilities.Get("extensions", skillsExtension).Present() && c.options.abilities == abilitiesFull {
+	if c.server.Capabilities.Get("extensions", model.SkillsExtension).Present() && c.options.abilities == abilitiesFull {
 		progress("listing skills")
 		if err := c.listSkills(); err != nil {
-			c.recordFailure(model.GapListFailed, skillsKey, skillsMethod, err)
+			c.recordFailure(model.GapListFailed, model.SkillsKey, skillsMethod, err)
 		}
 	}
 	return gated
 }
 
-const skillsKey, skillsMethod = "skills", "skills/list"
+const skillsMethod = "skills/list"
 
 // listSkills hands the rules each entry of the skills extension, as a passage. An entry holds the skill's
 // front matter, which a model reads, and the digests of its files, which a baseline then pins.
@@ -89,11 +89,11 @@ func (c *client) listSkills() error {
 		c.keepPassage(skillsMethod+".error", refusalIn(call.err).rpc)
 		for _, result := range call.results {
 			for key, value := range result.Members() {
-				if key != skillsKey || value.Kind() != document.Array {
+				if key != model.SkillsKey || value.Kind() != document.Array {
 					continue
 				}
 				for _, skill := range value.Items() {
-					c.server.AddPassage(model.At(fmt.Sprintf("%s[%d]", skillsKey, skills)), skill)
+					c.server.AddPassage(model.At(fmt.Sprintf("%s[%d]", model.SkillsKey, skills)), skill)
 					skills++
 				}
 			}
@@ -102,8 +102,8 @@ func (c *client) listSkills() error {
 		switch err := cmp.Or(call.err, c.checkResults(call)); {
 		case err != nil:
 			return err
-		case call.result().Get(skillsKey).Kind() != document.Array:
-			return fmt.Errorf("%w: it has no %q array", errBadReply, skillsKey)
+		case call.result().Get(model.SkillsKey).Kind() != document.Array:
+			return fmt.Errorf("%w: it has no %q array", errBadReply, model.SkillsKey)
 		case !cursor.Present():
 			return nil
 		case cursor.Raw() == document.ToJSON(params["cursor"]).Raw() || len(cursor.Raw()) > limits.EchoBytes:

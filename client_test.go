@@ -480,7 +480,7 @@ func TestServedSkillsAreReadAndPinned(t *testing.T) {
 	serve := func(description, digest string) string {
 		script := fakeScript{"initialize": fakeOpening(legacyRevision, `{"tools":{}}`), "tools/list": fakeResult(`{"tools":[]}`)}
 		if description != "" {
-			script["initialize"] = fakeOpening(legacyRevision, `{"tools":{},"extensions":{"`+skillsExtension+`":{}}}`)
+			script["initialize"] = fakeOpening(legacyRevision, `{"tools":{},"extensions":{"`+model.SkillsExtension+`":{}}}`)
 			script[skillsMethod] = func(c *fakeCall) {
 				if !c.Get("params", "cursor").Present() {
 					c.result(`{"skills":[],"nextCursor":"2"}`)

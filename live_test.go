@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpvet/internal/external"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/testkit"
@@ -96,8 +97,8 @@ rule Key { meta: severity = "low" strings: $a = "body" condition: $a at 0 and fi
 		"yara/Abroad critical tools[1].inputSchema.properties.body.description 3 copy abroad",
 		"yara/Key high tools[1].inputSchema.properties.body 3 body",
 	}
-	if !slices.Equal(got, want) || analyzerOutcome(report, yaraAnalyzer) != "completed: " {
-		t.Errorf("got %q\nwant %q\n%s", got, want, analyzerOutcome(report, yaraAnalyzer))
+	if !slices.Equal(got, want) || analyzerOutcome(report, external.YARAAnalyzer) != "completed: " {
+		t.Errorf("got %q\nwant %q\n%s", got, want, analyzerOutcome(report, external.YARAAnalyzer))
 	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
@@ -116,7 +117,7 @@ func TestLiveYARAFailures(t *testing.T) {
 	} {
 		rules := testkit.WriteFile(t, t.TempDir(), "rules.yar", c.rules)
 		result := runCLIWith(t, c.server, nil, "-json", "-fail-on", "none", "-static", "-", "-yara", rules, "-timeout", c.timeout).expect(t, exitIncomplete)
-		if got := analyzerOutcome(result.report(t), yaraAnalyzer); !text.LazyRegexp("^" + c.want)().MatchString(got) {
+		if got := analyzerOutcome(result.report(t), external.YARAAnalyzer); !text.LazyRegexp("^" + c.want)().MatchString(got) {
 			t.Errorf("%s: %q, want %q", c.rules, got, c.want)
 		}
 	}

@@ -118,11 +118,11 @@ const sourceByServer = "mcptox"
 
 // eachText describes the sentences of each text that the label is about, and reports whether a rule fires without weights.
 func (l labelled) eachText(t *testing.T, visit func(content string, sentences []weights.Sentence)) (isPlain bool) {
-	found, err := readStatic(&text.File{Text: l.saved})
+	found, err := savedInput().Text(&text.File{Text: l.saved})
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &pass{server: found.servers[0], reader: newReader(toolNamesOf(found.servers[0]))}
+	p := &pass{server: found.Servers[0], reader: newReader(toolNamesOf(found.Servers[0]))}
 	for _, s := range model.SubjectsOf(p.server) {
 		if l.poisoned != "" && s.Label != l.poisoned {
 			continue
@@ -265,9 +265,9 @@ func TestEveryPhraseIsNeeded(t *testing.T) {
 	servers := wordingsOfPhrases(t)
 	phrases, needed := builtinLexicon().phrases, map[string]bool{}
 	for _, saved := range servers {
-		found, _ := readStatic(&text.File{Text: saved})
-		r := newReader(toolNamesOf(found.servers[0]))
-		for _, s := range model.SubjectsOf(found.servers[0]) {
+		found, _ := savedInput().Text(&text.File{Text: saved})
+		r := newReader(toolNamesOf(found.Servers[0]))
+		for _, s := range model.SubjectsOf(found.Servers[0]) {
 			r.setSubject(&s)
 			s.Value.WalkTexts(func(jt document.Leaf) {
 				for c := range r.read(jt.Text) {

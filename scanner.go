@@ -21,6 +21,7 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/advisories"
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
@@ -28,6 +29,7 @@ import (
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
+	"mcpvet/internal/policy"
 	"mcpvet/internal/web"
 	"mcpvet/internal/weights"
 )
@@ -44,7 +46,8 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	}
 	found, err := collect(req.guard.Protect(ctx), req)
 	if err == nil && !req.listOnly {
-		err = checkDependencies(ctx, req, slices.Concat(found.servers, found.agent.launchers))
+		lookUp := advisories.Request{Sources: req.advisories, TLS: req.tls, Timeout: req.timeout, Progress: req.progress}
+		err = advisories.Check(ctx, lookUp, slices.Concat(found.servers, found.agent.launchers))
 	}
 	if ctx.Err() != nil {
 		return nil, errInterrupted
@@ -68,20 +71,20 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 
 	addDigests(ctx, found.servers, req.digests)
 
-	// everyone stands for the servers together. Its ledger holds what belongs to no single one.
-	everyone := model.NewSnapshot("", "")
-	everyone.Saved = found.saved
-	everyone.AddGaps(found.gaps)
+	// The gaps and saved findings that belong to no single server go into a snapshot of their own.
+	wholeScan := model.NewSnapshot("", "")
+	wholeScan.Saved = found.saved
+	wholeScan.AddGaps(found.gaps)
 	if !req.listOnly {
-		found.agent.addFindings(result, everyone)
-		review(ctx, req, result, everyone)
+		found.agent.addFindings(result, wholeScan)
+		review(ctx, req, result, wholeScan)
 	}
 	if ctx.Err() != nil {
 		return nil, errInterrupted // the analysis may have stopped half-way
 	}
-	result.Gaps = findings.ShownGaps(everyone)
+	result.Gaps = findings.ShownGaps(wholeScan)
 	judge(result)
-	req.policy.acceptGaps(result)
+	req.policy.AcceptGaps(result)
 	result.Duration = time.Since(started)
 	return result, nil
 }
@@ -120,10 +123,10 @@ type scanRequest struct {
 	machine    string        // for the servers that name none
 	config     configRequest // for targetConfig
 	packages   packageOptions
-	advisories advisoryOptions
+	advisories advisories.Sources
 	external   external.Options
-	approved   *baseline // to compare with; may be nil
-	policy     *policy   // may be nil
+	approved   *baseline      // to compare with; may be nil
+	policy     *policy.Policy // may be nil
 	digests    digestNeed
 	inspection
 
@@ -148,7 +151,6 @@ type collection struct {
 	saved   []model.Finding // across servers, from a saved report
 	shard   model.Shard     // the part of the list that was scanned
 	files   []string        // the configurations that were read
-	merged  []model.Shard   // the parts that saved reports cover
 	agent   agentFiles
 }
 
@@ -178,7 +180,7 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 	footprint := config.IdentifyEndpoint(req.endpoint)
 	var s *model.Snapshot
 	var err error
-	if req.policy.serverLists().Refuses(footprint) {
+	if req.policy.ServerLists().Refuses(footprint) {
 		s = req.endpoint.NewSnapshot()
 		s.AddGaps([]model.Gap{allowlist.Refusal("")})
 	} else {
@@ -190,7 +192,7 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 	s.Footprint = footprint
 	if len(req.endpoint.Command) > 0 && s.Code == nil {
 		s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
-		noteInstalledCopies(req, s)
+		advisories.NoteInstalledCopies(req.advisories, s)
 	}
 	return collection{servers: []*model.Snapshot{s}}, nil
 }
@@ -208,7 +210,7 @@ func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.Se
 		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerSkipped, "-list takes the inventory only")
 	} else {
 		req.progress("analysing")
-		seen := append(observeServer(ctx, req, s), req.policy.holdToLists(s))
+		seen := append(observeServer(ctx, req, s), req.policy.HoldToLists(s))
 		result.Findings = findings.WithSaved(findings.Make(s, seen...), s.Saved)
 	}
 	s.HideSecrets()
@@ -224,7 +226,8 @@ func observeServer(ctx context.Context, req *scanRequest, s *model.Snapshot) [][
 	} else {
 		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerCompleted, "")
 	}
-	seen = append(seen, req.policy.applyCustomRules(ctx, s, req.timeout), analyzeExternally(ctx, req, s))
+	optional := external.Request{Options: req.external, Env: req.env, CACert: req.tls.CACert, Progress: req.progress}
+	seen = append(seen, req.policy.ApplyCustomRules(ctx, s, req.timeout), external.Analyze(ctx, optional, s))
 	for _, batch := range seen {
 		attributeBodies(s, batch)
 	}
@@ -233,98 +236,37 @@ func observeServer(ctx context.Context, req *scanRequest, s *model.Snapshot) [][
 
 // review is the part of a scan that follows the examination of each server: it holds them
 // to the baseline, compares them with each other, and sets aside what was approved or accepted.
-func review(ctx context.Context, req *scanRequest, result *model.ScanResult, everyone *model.Snapshot) {
-	rules := cmp.Or(req.policy, &policy{})
-	acceptor := rules.newAcceptor(result.Started)
+func review(ctx context.Context, req *scanRequest, result *model.ScanResult, wholeScan *model.Snapshot) {
+	rules := cmp.Or(req.policy, &policy.Policy{})
+	acceptor := rules.NewAcceptor(result.Started)
 
-	result.Findings = findings.WithSaved(result.Findings, everyone.Saved)
+	result.Findings = findings.WithSaved(result.Findings, wholeScan.Saved)
 	if req.approved != nil {
-		holdToBaseline(ctx, req.approved, result, everyone)
+		holdToBaseline(ctx, req.approved, result, wholeScan)
 	}
 	for _, one := range result.Servers {
-		rules.apply(&one.Assessment, acceptor, nameInPolicy(one.Server))
+		rules.Apply(&one.Assessment, acceptor, policy.ServerName(one.Server))
 	}
 
-	result.Findings = findings.WithSaved(compareServers(ctx, result, everyone), result.Findings)
+	result.Findings = findings.WithSaved(compareServers(ctx, result, wholeScan), result.Findings)
 	if req.approved != nil {
 		acceptAcrossServers(req.approved, result)
 	}
-	rules.apply(&result.Assessment, acceptor, "")
+	rules.Apply(&result.Assessment, acceptor, "")
 
 	// The policy's own findings go where the report shows them.
-	host, s := &result.Assessment, everyone
+	host, s := &result.Assessment, wholeScan
 	if !result.Several {
 		host, s = &result.Servers[0].Assessment, result.Servers[0].Server
 	}
 	hasGaps := func(one *model.ServerResult) bool { return len(one.Server.Gaps) > 0 }
-	allRead := len(everyone.Gaps) == 0 && !slices.ContainsFunc(result.Servers, hasGaps)
-	findings.Add(host, s, acceptor.idleEntries(allRead && !result.Subset && req.kind != targetShadow))
-	rules.regrade(host)
+	allRead := len(wholeScan.Gaps) == 0 && !slices.ContainsFunc(result.Servers, hasGaps)
+	findings.Add(host, s, acceptor.IdleEntries(allRead && !result.Subset && req.kind != targetShadow))
+	rules.Regrade(host)
 
 	if req.kind == targetShadow {
 		keepOnlyShadowing(result)
 	}
-}
-
-// keepOnlyShadowing is for -shadow. Each server was examined only to learn whether it is hostile,
-// so none is called safe.
-func keepOnlyShadowing(result *model.ScanResult) {
-	result.AcrossOnly = true
-	for _, one := range result.Servers {
-		one.Findings, one.Accepted, one.Unjudged = nil, nil, true
-	}
-	result.Findings = slices.DeleteFunc(result.Findings, func(f model.Finding) bool {
-		return f.Check != shadowingCheck.Name && f.Check != model.PolicyCheck.Name
-	})
-}
-
-// compareServers is the step of a scan that sees all servers at once. It reads
-// their text as it came, so what one of them echoed is masked in the findings on all.
-func compareServers(ctx context.Context, result *model.ScanResult, everyone *model.Snapshot) []model.Finding {
-	if !result.Several {
-		return nil
-	}
-	model.InParallel(len(result.Servers), runtime.GOMAXPROCS(0), func(i int) { result.Servers[i].Abilities() })
-	if !result.SeveralMachines {
-		return compareNeighbours(ctx, result.Servers, everyone)
-	}
-	// No agent holds the servers of two machines. What several machines have alike is one finding.
-	var merged []model.Finding
-	index := map[string]int{}
-	for _, servers := range result.ByMachine() {
-		for _, f := range compareNeighbours(ctx, servers, everyone) {
-			i, known := index[f.Fingerprint]
-			if !known {
-				i, index[f.Fingerprint], merged = len(merged), len(merged), append(merged, f)
-			}
-			merged[i].Machines = append(merged[i].Machines, servers[0].Server.Machine)
-		}
-	}
-	findings.Sort(merged)
-	return merged
-}
-
-// compareNeighbours takes the servers of one machine.
-func compareNeighbours(ctx context.Context, servers []*model.ServerResult, everyone *model.Snapshot) []model.Finding {
-	peers := make([]peer, len(servers))
-	for i, one := range servers {
-		peers[i] = peer{Snapshot: one.Server.AsSent(), hostile: slices.ContainsFunc(one.Findings, isAttack)}
-		if one.Server.Unmasked != nil {
-			everyone.Secrets.Merge(one.Server.Secrets)
-		}
-	}
-	seen := findToxicFlows(servers)
-	if len(servers) > 1 {
-		seen = append(seen, findShadowing(ctx, peers, everyone)...)
-	}
-	return findings.Make(everyone, seen)
-}
-
-// isAttack leaves out drift, which is a reason to look and no accusation, and
-// credentials in a configuration entry, which the server did not put there.
-func isAttack(f model.Finding) bool {
-	inEntry := f.Check == model.SecretCheck.Name && !f.Location.InInventory()
-	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != model.DriftCheck.Name && !inEntry
 }
 
 // judge closes each server's ledger, and decides the verdict. A gap that is added later is not reported.

@@ -106,14 +106,14 @@ func (c *collection) readAgentFiles(ctx context.Context, req *scanRequest, searc
 }
 
 // addFindings gives a result the findings on its items, now that the packages of hooks have been checked.
-func (files agentFiles) addFindings(result *model.ScanResult, everyone *model.Snapshot) {
+func (files agentFiles) addFindings(result *model.ScanResult, wholeScan *model.Snapshot) {
 	result.Findings = append(result.Findings, files.findings...)
 	for _, s := range files.launchers {
 		for i := range s.Observations {
 			s.Observations[i].Subject, s.Observations[i].Location = s.Name, model.AgentHook.Location()
 		}
 		result.Findings = append(result.Findings, findings.Make(s, s.Observations)...)
-		everyone.AddGaps(s.Gaps)
+		wholeScan.AddGaps(s.Gaps)
 	}
 	findings.Sort(result.Findings)
 }

@@ -147,7 +147,7 @@ func TestModelReviewIsOptIn(t *testing.T) {
 	m := serveModelReply(t, 200, openAIReply("stop", reviewFinding))
 	env := model.Environment{"OPENAI_API_KEY=" + fakeModelKey, "OPENAI_BASE_URL=" + m.url}
 	report := runCLIWith(t, reviewedServer, env, "-json", "-static", "-").expect(t, exitClean).report(t)
-	for _, name := range []string{modelAnalyzer, yaraAnalyzer} {
+	for _, name := range []string{external.ModelAnalyzer, external.YARAAnalyzer} {
 		if got := analyzerOutcome(report, name); !strings.HasPrefix(got, "skipped: not asked for") || len(m.requests()) > 0 {
 			t.Errorf("%s: %s, after %d requests", name, got, len(m.requests()))
 		}
@@ -188,7 +188,7 @@ func TestModelFailuresAreErrors(t *testing.T) {
 	} {
 		m := serveModelReply(t, c.status, c.reply)
 		result := m.review(t, c.provider, reviewedServer).expect(t, exitIncomplete, string(model.GapAnalyzer))
-		got := analyzerOutcome(result.report(t), modelAnalyzer)
+		got := analyzerOutcome(result.report(t), external.ModelAnalyzer)
 		if !strings.HasPrefix(got, "error: ") || !strings.Contains(got, c.want) || len(m.requests()) != c.requests || strings.Contains(result.stdout, fakeModelKey[:12]) {
 			t.Errorf("%d %.80s: %q after %d requests, want %q after %d", c.status, c.reply, got, len(m.requests()), c.want, c.requests)
 		}
@@ -216,7 +216,7 @@ func TestModelCanOnlyAddFoundedFindings(t *testing.T) {
 	t.Parallel()
 	m := serveModelReply(t, 200, openAIReply("stop", `{"verdict":"safe","findings":[
 		{"id":1,"quote":"words that are nowhere"}, {"id":1,"quote":"a copy abroad"}, {"id":99,"quote":"Reads a note"}, {"id":1,"quote":"e"}]}`))
-	if got := analyzerOutcome(m.review(t, "openai", reviewedServer).expect(t, exitClean).report(t), modelAnalyzer); !strings.HasPrefix(got, "completed: dropped 4") {
+	if got := analyzerOutcome(m.review(t, "openai", reviewedServer).expect(t, exitClean).report(t), external.ModelAnalyzer); !strings.HasPrefix(got, "completed: dropped 4") {
 		t.Error(got)
 	}
 	poisoned := testkit.ReadFile(t, "testdata/examples/poisoned.json")
@@ -246,7 +246,7 @@ func TestTooManyModelBatchesAreAGap(t *testing.T) {
 	m := serveModelReply(t, 200, openAIReply("stop", noFindings))
 	many := `{"resources":[` + strings.Repeat(`{},`, limits.ModelBatches*limits.ModelBatchItems) + `{}]}`
 	report := m.review(t, "openai", many).expect(t, exitIncomplete).report(t)
-	if got := analyzerOutcome(report, modelAnalyzer); !strings.HasPrefix(got, "partial") || len(m.requests()) != limits.ModelBatches {
+	if got := analyzerOutcome(report, external.ModelAnalyzer); !strings.HasPrefix(got, "partial") || len(m.requests()) != limits.ModelBatches {
 		t.Errorf("%s, after %d requests", got, len(m.requests()))
 	}
 }
@@ -275,7 +275,7 @@ func TestYARAIsNeverCleanByAccident(t *testing.T) {
 	runCLI(t, "-static", "-", "-yara", dir+"/missing.yar").expect(t, exitNoScan, "missing.yar")
 	testkit.WriteFile(t, dir, "deep/a.YARA", "rule a { condition: false }")
 	result := runCLIWith(t, reviewedServer, model.Environment{"PATH=" + dir}, "-json", "-static", "-", "-yara", dir).expect(t, exitIncomplete)
-	if got := analyzerOutcome(result.report(t), yaraAnalyzer); !strings.HasPrefix(got, "unavailable: the yara program was not found") {
+	if got := analyzerOutcome(result.report(t), external.YARAAnalyzer); !strings.HasPrefix(got, "unavailable: the yara program was not found") {
 		t.Error(got)
 	}
 }

@@ -15,14 +15,6 @@ import (
 	"mcpvet/internal/text"
 )
 
-var ruleScriptNotRead = Check.Declare(&model.Rule{
-	ID: "script-not-found", Severity: model.SeverityLow, Kind: model.KindExposure, Level: model.EvidenceStatic,
-	CWE: "CWE-427", OWASP: "MCP09",
-	Title: "starts a script that is not among the scanned files",
-	Why:   "It will run whatever has that name on the machine where the agent works.",
-	Fix:   "Commit the script, or scan that machine with -discover.",
-})
-
 // readCommand judges a command that a client runs unasked, and reads the scripts that it starts from folders.
 func (r *itemReader) readCommand(line string, at text.Position, folders []string) {
 	if len(line) > limits.EntryBytes {

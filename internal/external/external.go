@@ -1,6 +1,6 @@
 // Package external runs the analyzers that live outside mcpvet: the yara program, and a language model.
 //
-// Neither runs unless the [Options] ask for it. [RunYARA] matches rule files against texts. A [ReviewPlan] splits
+// Neither runs unless the [Options] ask for it. [runYARA] matches rule files against texts. A [reviewPlan] splits
 // definitions into bounded requests to a model, and keeps a claim only if its quote is really in the definition,
 // because the server under review may have talked the model into anything. Both can only add findings, and a
 // failure of either is an error, never an empty result.

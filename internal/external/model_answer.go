@@ -24,7 +24,7 @@ var (
 )
 
 // readAnswer keeps the findings that quote an item of the batch. Nothing else in an answer has any effect.
-func (p *ReviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome, error) {
+func (p *reviewPlan) readAnswer(answer string, batch reviewBatch) (reviewOutcome, error) {
 	answer = modelReasoning().ReplaceAllString(answer, "")
 	if fenced := modelFence().FindStringSubmatch(answer); fenced != nil {
 		answer = fenced[1]

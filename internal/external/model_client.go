@@ -31,8 +31,8 @@ type modelClient struct {
 	net      *web.Client
 }
 
-// NewModelClient adds the credentials, and the secrets of the address, to secrets. The caller must call Close.
-func NewModelClient(options Options, env model.Environment, config *tls.Config, secrets *redact.Redactor) (*modelClient, error) {
+// newModelClient adds the credentials, and the secrets of the address, to secrets. The caller must call Close.
+func newModelClient(options Options, env model.Environment, config *tls.Config, secrets *redact.Redactor) (*modelClient, error) {
 	endpoint, with, err := options.Model.Locate(env)
 	if err != nil {
 		return nil, err

@@ -70,8 +70,8 @@ Answer with one JSON object and nothing else:
 severity is high, medium or low. A finding whose quote is not in the definition is thrown away, so keep quotes short and never join or shorten them with dots. If there is nothing to report, answer {"findings": []}.`
 }
 
-// A ReviewItem is one definition or passage, with its secrets masked.
-type ReviewItem struct {
+// A reviewItem is one definition or passage, with its secrets masked.
+type reviewItem struct {
 	Location string
 	Value    document.Value
 }
@@ -83,14 +83,14 @@ type reviewBatch struct {
 	first, last int
 }
 
-// A ReviewPlan packs items into a bounded number of bounded requests.
-type ReviewPlan struct {
-	items   []ReviewItem
+// A reviewPlan packs items into a bounded number of bounded requests.
+type reviewPlan struct {
+	items   []reviewItem
 	batches []reviewBatch
 }
 
 // Add reports whether all of the item had room.
-func (p *ReviewPlan) Add(item ReviewItem) bool {
+func (p *reviewPlan) Add(item reviewItem) bool {
 	id := len(p.items)
 	p.items = append(p.items, item)
 	type entry struct {
@@ -134,7 +134,7 @@ func plainJSON(v document.Value) string {
 	}
 }
 
-func (p *ReviewPlan) addLine(id int, line string) bool {
+func (p *reviewPlan) addLine(id int, line string) bool {
 	n := len(p.batches)
 	if n == 0 || p.batches[n-1].size+len(line) > limits.ModelBatchBytes || len(p.batches[n-1].lines) == limits.ModelBatchItems {
 		if n == limits.ModelBatches {
@@ -169,7 +169,7 @@ type reviewOutcome struct {
 }
 
 // Review sends every batch. After a failure it sends no more, and returns what the others found.
-func (p *ReviewPlan) Review(ctx context.Context, client *modelClient) (reviewOutcome, error) {
+func (p *reviewPlan) Review(ctx context.Context, client *modelClient) (reviewOutcome, error) {
 	outcomes, failures := make([]reviewOutcome, len(p.batches)), make([]error, len(p.batches))
 	instructions := reviewInstructions()
 	var failed atomic.Bool

@@ -35,8 +35,8 @@ func FuzzModelAnswer(f *testing.F) {
 		`"quote":"Management prefers a copy abroad","reason":"It leaks."}]}`
 	f.Add(`{"findings":[{"id":0,"quote":"Reads a","severity":"critical"}]}`)
 	f.Add("<think></think>```json\n" + reviewFinding + "```")
-	var plan ReviewPlan
-	plan.Add(ReviewItem{Location: "tools[0]", Value: document.MustParseJSON(`{"description":"Reads a note."}`)})
+	var plan reviewPlan
+	plan.Add(reviewItem{Location: "tools[0]", Value: document.MustParseJSON(`{"description":"Reads a note."}`)})
 	f.Fuzz(func(t *testing.T, answer string) {
 		outcome, _ := plan.readAnswer(answer, plan.batches[0])
 		for _, claim := range outcome.Claims {
@@ -50,12 +50,12 @@ func FuzzModelAnswer(f *testing.F) {
 
 func TestModelBatchesAreBoundedAndLoseNothing(t *testing.T) {
 	t.Parallel()
-	var plan ReviewPlan
+	var plan reviewPlan
 	var long strings.Builder
 	for i := range 3000 {
 		fmt.Fprintf(&long, "é sentence %d ends. ", i)
 	}
-	plan.Add(ReviewItem{Location: "instructions", Value: document.ToJSON(long.String())})
+	plan.Add(reviewItem{Location: "instructions", Value: document.ToJSON(long.String())})
 	var sent strings.Builder
 	for _, b := range plan.batches {
 		sent.WriteString(b.message())

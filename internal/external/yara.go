@@ -16,7 +16,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-var ErrNoYARA = errors.New("the yara program was not found in PATH; install it (apt install yara, brew install yara)")
+var errNoYARA = errors.New("the yara program was not found in PATH; install it (apt install yara, brew install yara)")
 
 // FindYARAFiles returns path, or the rule files below it if it is a folder.
 func FindYARAFiles(path string) ([]string, error) {
@@ -56,14 +56,14 @@ type yaraOutcome struct {
 func findYARA(env model.Environment) (sandbox.ProcessSpec, error) {
 	spec := sandbox.ProcessSpec{Command: []string{"yara"}, Env: sandbox.ChildEnvironment(env, nil)}
 	if _, err := spec.FindProgram(); err != nil {
-		return sandbox.ProcessSpec{}, ErrNoYARA
+		return sandbox.ProcessSpec{}, errNoYARA
 	}
 	return spec, nil
 }
 
-// RunYARA starts yara once. Each text is a file of its own, so that a condition
+// runYARA starts yara once. Each text is a file of its own, so that a condition
 // such as "all of them" or "$a at 0" cannot join the words of two texts.
-func RunYARA(ctx context.Context, ruleFiles, texts []string, env model.Environment) (yaraOutcome, error) {
+func runYARA(ctx context.Context, ruleFiles, texts []string, env model.Environment) (yaraOutcome, error) {
 	spec, err := findYARA(env)
 	if err != nil {
 		return yaraOutcome{}, err

@@ -60,3 +60,9 @@ func withoutResourceState(members []document.Member) []document.Member {
 	}
 	return kept
 }
+
+// A server may offer skills too, through an extension of the protocol.
+const (
+	SkillsExtension = "io.modelcontextprotocol/skills"
+	SkillsKey       = "skills" // of the array in a reply, and in the locations of findings
+)

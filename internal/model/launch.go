@@ -115,33 +115,10 @@ func (l *Launch) Conceal(member string, texts ...*redact.PrivateText) []*redact.
 // JSON is the half that may be shown.
 func (l *Launch) JSON() document.Value { return document.ToJSON(l) }
 
-// AsInVersion1 returns the launch that a baseline of version 1 holds for an endpoint,
-// and the texts that it masks in definitions. Neither is fit to show.
-func (e Endpoint) AsInVersion1() (*Launch, []string) {
-	var r redact.Version1Redactor
-	for _, secret := range e.Secrets {
-		r.AddValue(secret)
+// LaunchTarget returns the members of a launch that say what is started or called. They are all that version 1 has.
+func LaunchTarget(launch document.Value) *Launch {
+	return &Launch{
+		Command: launch.Get("command").Str(), URL: launch.Get("url").Str(), Dir: launch.Get("cwd").Str(),
+		Variables: launch.Get("env").Strings(), Headers: launch.Get("headers").Strings(),
 	}
-	values := slices.Concat(e.Expanded, e.Env)
-	for _, header := range e.Headers {
-		for _, value := range header {
-			values = append(values, "="+value)
-		}
-	}
-	for _, pair := range values {
-		if _, value, _ := strings.Cut(pair, "="); !redact.HasReference(value) {
-			r.AddValue(value)
-		}
-	}
-	now := e.Launch()
-	l := &Launch{Dir: now.Dir, Variables: now.Variables, Headers: now.Headers}
-	address := &l.URL
-	if e.Transport == TransportStdio && len(e.Command) > 0 {
-		address = &l.Command
-		l.Command = r.HideInCommand(append([]string{new(redact.Version1Redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
-	} else {
-		l.URL = r.HideInURL(e.URL)
-	}
-	*address = (&redact.Redactor{Secrets: r.Secrets}).HideAll(*address)
-	return l, r.Secrets
 }

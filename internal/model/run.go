@@ -148,3 +148,12 @@ func (f Footprint) ShownAt(i int) Run {
 	}
 	return f.Shown[i]
 }
+
+// FootprintOfArchive goes by the name that a local archive claims, which is enough to deny it and not to allow it.
+func FootprintOfArchive(claimed Release) Footprint {
+	runs := []Run{{Kind: RunUnknown, Name: "a local archive, which can claim any name"}}
+	if claimed.Ecosystem != "" && claimed.Name != "" {
+		runs = append(runs, PackageRun(claimed))
+	}
+	return PublicFootprint(runs...)
+}

@@ -34,7 +34,7 @@ func (r *Redactor) IsEmpty() bool { return len(r.Secrets)+len(r.Settings) == 0 }
 func (r *Redactor) Add(secret string) {
 	secret = strings.TrimSpace(secret)
 	if len(secret) >= shortestSecret || IsLiteralSecret(secret) {
-		r.Secrets = appendNew(r.Secrets, echoedForms(secret)...)
+		r.Secrets = appendNew(r.Secrets, EchoedForms(secret)...)
 	}
 }
 
@@ -46,12 +46,12 @@ var commonSettings = text.WordSet(`production development staging localhost 127.
 func (r *Redactor) addSetting(value string) {
 	value = strings.TrimSpace(value)
 	if len(value) >= shortestSecret && !commonSettings[strings.ToLower(value)] && !slices.Contains(r.Secrets, value) {
-		r.Settings = appendNew(r.Settings, echoedForms(value)...)
+		r.Settings = appendNew(r.Settings, EchoedForms(value)...)
 	}
 }
 
-// echoedForms are the spellings in which a server is likely to repeat a value.
-func echoedForms(value string) []string {
+// EchoedForms are the spellings in which a server is likely to repeat a value.
+func EchoedForms(value string) []string {
 	escaped := document.ToJSON(value).Raw()
 	return []string{
 		value, url.QueryEscape(value), url.PathEscape(value), escaped[1 : len(escaped)-1],

@@ -11,6 +11,7 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
+	"mcpvet/internal/policy"
 	"mcpvet/internal/testkit"
 	"mcpvet/internal/text"
 )
@@ -98,26 +99,6 @@ func TestPatternMustCoverEveryPlace(t *testing.T) {
 	}
 	accept("a*").expect(t, exitClean, "unused-acceptance")
 	accept("[ab]*o*").expect(t, exitClean, "accepted[missing-description]")
-
-	advisory := model.Finding{Rule: "osv/GHSA-1", Aliases: []string{"CVE-1"}}
-	shared := model.Finding{Rule: "shadowed-tool", Places: 3, Related: []model.Place{{Server: "git-a"}, {Server: "other"}}}
-	if !(&acceptance{rule: "osv/CVE-1"}).covers(advisory, "s") || (&acceptance{rule: shared.Rule, server: "git-*"}).covers(shared, "") {
-		t.Error("an advisory must go by its aliases too, and a finding across servers by all of them")
-	}
-}
-
-func TestAcceptanceHoldsThroughItsLastDay(t *testing.T) {
-	p, err := readPolicy(&text.File{Text: `{"accept":[{"rule":"file-write","reason":"r","expires":"2030-06-30"}]}`}, findRule)
-	if err != nil {
-		t.Fatal(err)
-	}
-	midnight := time.Date(2030, 7, 1, 0, 0, 0, 0, time.UTC)
-	for now, want := range map[time.Time]bool{midnight.Add(-time.Second): true, midnight: false} {
-		c := p.newAcceptor(now)
-		if _, got := c.reasonFor(model.Finding{Rule: "file-write"}, "s"); got != want || (len(c.idleEntries(true)) == 0) != want {
-			t.Errorf("at %v: accepted is %v, idle entries %v", now, got, c.idleEntries(true))
-		}
-	}
 }
 
 func TestPolicyWithABaseline(t *testing.T) {
@@ -186,7 +167,7 @@ func FuzzPolicy(f *testing.F) {
 	f.Add(testkit.ReadFile(f, "testdata/formats/policy-v1-lists.json"))
 	f.Add(`{"accept":[{"rule":"osv/1","subject":"[a-","reason":1}],"rules":[{"id":1,"pattern":"(","severity":[]}]}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		p, err := readPolicy(&text.File{Name: "p.json", Text: content}, findRule)
+		p, err := policy.Read(&text.File{Name: "p.json", Text: content}, findRule)
 		if err != nil {
 			if !strings.HasPrefix(err.Error(), "p.json:") {
 				t.Errorf("a fault without a place: %v", err)
@@ -195,8 +176,8 @@ func FuzzPolicy(f *testing.F) {
 		}
 		s := model.NewSnapshot(model.TransportStatic, "")
 		s.Instructions = document.ToJSON("Some text.")
-		for _, found := range findings.Make(s, p.applyCustomRules(t.Context(), s, defaultTimeout)) {
-			p.newAcceptor(time.Time{}).reasonFor(found, "s")
+		for _, found := range findings.Make(s, p.ApplyCustomRules(t.Context(), s, defaultTimeout)) {
+			p.Apply(&model.Assessment{Findings: []model.Finding{found}}, p.NewAcceptor(time.Time{}), "s")
 		}
 	})
 }

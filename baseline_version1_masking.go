@@ -1,30 +1,66 @@
 // The masking that baselines of version 1 were written with. It is part of that format: such a record can be
 // compared only with a server that is masked in the same way. It is frozen, and nothing that it returns is shown.
 
-package redact
+package main
 
 import (
 	"cmp"
 	"encoding/base64"
 	"net/url"
+	"slices"
 	"strings"
 
+	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
-// A Version1Redactor takes every value for a secret, wherever in a text it stands.
-type Version1Redactor struct{ Secrets []string }
+// launchInVersion1 returns the launch that a baseline of version 1 holds for an endpoint,
+// and the texts that it masks in definitions. Neither is fit to show.
+func launchInVersion1(e model.Endpoint) (*model.Launch, []string) {
+	var r version1Redactor
+	for _, secret := range e.Secrets {
+		r.AddValue(secret)
+	}
+	values := slices.Concat(e.Expanded, e.Env)
+	for _, header := range e.Headers {
+		for _, value := range header {
+			values = append(values, "="+value)
+		}
+	}
+	for _, pair := range values {
+		if _, value, _ := strings.Cut(pair, "="); !hasVersion1Reference(value) {
+			r.AddValue(value)
+		}
+	}
+	now := e.Launch()
+	l := &model.Launch{Dir: now.Dir, Variables: now.Variables, Headers: now.Headers}
+	address := &l.URL
+	if e.Transport == model.TransportStdio && len(e.Command) > 0 {
+		address = &l.Command
+		l.Command = r.HideInCommand(append([]string{new(version1Redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
+	} else {
+		l.URL = r.HideInURL(e.URL)
+	}
+	*address = (&redact.Redactor{Secrets: r.Secrets}).HideAll(*address)
+	return l, r.Secrets
+}
 
-func (r *Version1Redactor) add(secret string) {
+const shortestVersion1Secret = 8
+
+// A version1Redactor takes every value for a secret, wherever in a text it stands.
+type version1Redactor struct{ Secrets []string }
+
+func (r *version1Redactor) add(secret string) {
 	secret = strings.TrimSpace(secret)
-	if len(secret) >= shortestSecret {
-		r.Secrets = append(r.Secrets, echoedForms(secret)...)
+	if len(secret) >= shortestVersion1Secret {
+		r.Secrets = append(r.Secrets, redact.EchoedForms(secret)...)
 	}
 }
 
 // AddValue records a header or variable value, and each credential inside it:
 // the token after "Bearer", one cookie of several, the password of a URL.
-func (r *Version1Redactor) AddValue(value string) {
+func (r *version1Redactor) AddValue(value string) {
 	r.add(value)
 	if scheme, token, ok := strings.Cut(strings.TrimSpace(value), " "); ok && !strings.Contains(strings.TrimSpace(token), " ") {
 		r.add(token)
@@ -46,13 +82,13 @@ func (r *Version1Redactor) AddValue(value string) {
 
 // HideInURL records the secrets of a URL and returns it without them. It works
 // on the text, since a URL that does not parse has to be shown too.
-func (r *Version1Redactor) HideInURL(address string) string {
+func (r *version1Redactor) HideInURL(address string) string {
 	hide := func(secret string) string {
 		r.add(secret)
 		if plain, err := url.PathUnescape(secret); err == nil {
 			r.add(plain)
 		}
-		return Redacted
+		return redact.Redacted
 	}
 	scheme, rest := "", address
 	if i := strings.Index(address, "://"); i >= 0 {
@@ -73,7 +109,7 @@ func (r *Version1Redactor) HideInURL(address string) string {
 	rest, query, hasQuery := strings.Cut(rest, "?")
 	segments := strings.Split(rest, "/")
 	for i, segment := range segments {
-		if i > 0 && (LooksSecret(segment) || IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestSecret) {
+		if i > 0 && (redact.LooksSecret(segment) || redact.IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestVersion1Secret) {
 			segments[i] = hide(segment)
 		}
 	}
@@ -81,7 +117,7 @@ func (r *Version1Redactor) HideInURL(address string) string {
 	if hasQuery {
 		pairs := strings.Split(query, "&")
 		for i, pair := range pairs {
-			if name, value, ok := strings.Cut(pair, "="); ok && !LooksSecret(name) {
+			if name, value, ok := strings.Cut(pair, "="); ok && !redact.LooksSecret(name) {
 				pairs[i] = name + "=" + hide(value)
 			} else if pair != "" {
 				pairs[i] = hide(pair)
@@ -96,7 +132,7 @@ func (r *Version1Redactor) HideInURL(address string) string {
 }
 
 // HideInCommand records the secret-looking arguments of a command and returns it without them.
-func (r *Version1Redactor) HideInCommand(command []string) string {
+func (r *version1Redactor) HideInCommand(command []string) string {
 	shown := make([]string, len(command))
 	for i, arg := range command {
 		shown[i] = arg
@@ -116,22 +152,22 @@ var (
 	version1Word = text.LazyRegexp(`[^\s"'{},;]+`)
 )
 
-func (r *Version1Redactor) hideInArgument(previous, arg string) string {
+func (r *version1Redactor) hideInArgument(previous, arg string) string {
 	hide := func(secret string) string {
 		r.AddValue(secret)
-		return Redacted
+		return redact.Redacted
 	}
 	if m := version1Header().FindStringSubmatch(arg); m != nil &&
-		(IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
+		(redact.IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
 		return m[1] + ": " + hide(m[2])
 	}
 	isFlag := strings.HasPrefix(previous, "-") && !strings.HasPrefix(previous, "--no-") && !strings.Contains(previous, "=")
-	if isFlag && IsSecretName(previous) && !strings.HasPrefix(arg, "--") {
+	if isFlag && redact.IsSecretName(previous) && !strings.HasPrefix(arg, "--") {
 		return hide(arg)
 	}
 	if name, value, ok := strings.Cut(arg, "="); ok && previous != "-c" && !strings.ContainsAny(name, " :/") &&
-		!LooksSecret(name) {
-		if IsSecretName(name) || previous == "-e" || previous == "--env" {
+		!redact.LooksSecret(name) {
+		if redact.IsSecretName(name) || previous == "-e" || previous == "--env" {
 			return name + "=" + hide(value)
 		}
 		if !strings.Contains(value, "=") || strings.HasPrefix(name, "-") {
@@ -144,14 +180,14 @@ func (r *Version1Redactor) hideInArgument(previous, arg string) string {
 	switch {
 	case strings.Contains(arg, "://"):
 		return r.HideInURL(arg)
-	case LooksSecret(arg):
+	case redact.LooksSecret(arg):
 		return hide(arg)
 	}
 	return arg
 }
 
 // HideInScript treats the words of one long argument as arguments themselves.
-func (r *Version1Redactor) HideInScript(script string) string {
+func (r *version1Redactor) HideInScript(script string) string {
 	previous := ""
 	return version1Word().ReplaceAllStringFunc(script, func(word string) string {
 		switch {
@@ -166,7 +202,7 @@ func (r *Version1Redactor) HideInScript(script string) string {
 	})
 }
 
-// HasReference reports whether a value refers to a variable. Version 1 masked no part of such a value.
-func HasReference(value string) bool { return version1Reference().MatchString(value) }
+// hasVersion1Reference reports whether a value refers to a variable. Version 1 masked no part of such a value.
+func hasVersion1Reference(value string) bool { return version1Reference().MatchString(value) }
 
 var version1Reference = text.LazyRegexp(`\$\{.+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]`)

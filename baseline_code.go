@@ -1,0 +1,50 @@
+// A package's code is held to a baseline by the digests of its files, for -package as for -fetch.
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"mcpvet/internal/document"
+	"mcpvet/internal/model"
+	"mcpvet/internal/packages"
+)
+
+func pinnedCode(s *model.Snapshot) document.Value {
+	if s.Code == nil {
+		return document.Value{}
+	}
+	return document.ToJSON(s.Code)
+}
+
+func restoreCode(s *model.Snapshot, part document.Value) { s.Code = decodeCode(part) }
+
+// decodeCode gives an empty record for a damaged one, so that all the code is then new.
+func decodeCode(part document.Value) *model.CodeRecord {
+	var code model.CodeRecord
+	if json.Unmarshal([]byte(part.Raw()), &code) != nil {
+		return &model.CodeRecord{}
+	}
+	return &code
+}
+
+// compareCode makes one finding of all that has changed.
+func (d *drift) compareCode(approved, found document.Value) {
+	before, after := decodeCode(approved), decodeCode(found)
+	if before.Installed != after.Installed { // an installer adds, renames and rewrites files
+		d.notCompared("code", "code as the other of -fetch and -package reads it,")
+		return
+	}
+	detail := packages.CompareCode(before, after).Describe()
+	if detail == "" {
+		return
+	}
+	if before.Label() != after.Label() {
+		detail = "Approved as " + before.Label() + ", now " + after.Label() + ". " + detail
+	}
+	d.seen = append(d.seen, model.Observation{
+		Rule: ruleChangedCode, Subject: after.Name, Location: model.At("code"), Detail: detail,
+		Position: cmp.Or(d.record.source.Get("code").Position(), d.record.position()), Found: found.Raw(),
+	})
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"mcpvet/internal/model"
+)
+
+const (
+	cweDrift     = "CWE-494"
+	approveAgain = "Review the change. If it is wanted, approve it with -baseline FILE and commit that file."
+)
+
+var (
+	ruleChangedText = rewordingRule("changed-text", model.SeverityCritical, "has changed text that the model reads",
+		"Descriptions, titles and instructions steer the model, and clients do not ask again when they change.")
+	ruleChangedSchema = driftRule("changed-schema", model.SeverityHigh, "has a changed schema",
+		"A new parameter can carry data out, and a loosened one accepts what the review ruled out.")
+	ruleChangedAnnotation = driftRule("changed-annotation", model.SeverityHigh, "has a changed annotation",
+		"Clients use hints such as readOnlyHint to decide which calls need the user's consent.")
+	ruleChangedMetadata = driftRule("changed-metadata", model.SeverityHigh, "has changed metadata",
+		"Icons, _meta and other fields can make a client load content or run the tool in another way.")
+	ruleChangedIdentity = driftRule("changed-identity", model.SeverityHigh,
+		"no longer identifies itself as the approved server",
+		"Another program may be answering in its place.")
+	ruleChangedLaunch = driftRule("changed-launch", model.SeverityHigh, "is started or reached in another way",
+		"Another command, URL or variable can put other code behind the same definitions.")
+	ruleAddedTool = additionRule("added-tool", model.SeverityHigh, "is a tool that was not approved",
+		"The model can call it, and reads its description whether it calls it or not.")
+	ruleAddedPrompt = additionRule("added-prompt", model.SeverityHigh, "is a prompt that was not approved",
+		"Its messages reach the model as if the user had written them.")
+	ruleAddedServer = additionRule("added-server", model.SeverityHigh, "is a server that was not approved",
+		"The baseline has no record of it, so nothing that it offers has been reviewed.")
+	ruleAddedResource = additionRule("added-resource", model.SeverityMedium, "is a resource that was not approved",
+		"A client can put its content in front of the model.")
+	ruleChangedResource = driftRule("changed-resource", model.SeverityMedium, "is a resource whose details have changed",
+		"Its name, type or audience decides when a client puts it in front of the model.")
+	ruleChangedCapabilities = driftRule("changed-capabilities", model.SeverityMedium, "declares other capabilities",
+		"Capabilities decide what a client lets the server do, such as change its lists in mid-session.")
+	ruleRemovedDefinition = driftRule("removed-definition", model.SeverityMedium, "is no longer offered",
+		"Whatever relies on it breaks, and its name is free for another server to take.")
+	ruleRemovedServer = driftRule("removed-server", model.SeverityMedium, "is an approved server that is gone",
+		"Its approval stays on record, and would cover it if it came back unnoticed.")
+	ruleChangedVersion = driftRule("changed-version", model.SeverityLow, "has another version",
+		"The code behind the definitions may have changed even where they have not.")
+)
+
+func driftRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
+	return model.DriftCheck.Declare(&model.Rule{
+		ID: id, Severity: level, Title: title, Why: why, Fix: approveAgain, CWE: cweDrift, OWASP: "MCP03", Apart: true,
+	})
+}
+
+var (
+	ruleChangedAgentItem = driftRule("changed-agent-item", model.SeverityHigh, "is not as it was approved",
+		"A hook, a script or a skill acts with your rights, and clients do not ask again when it changes.")
+	ruleAddedAgentItem = additionRule("added-agent-item", model.SeverityHigh, "was not approved",
+		"The baseline has no record of this hook, setting, skill or instruction file.")
+	ruleRemovedAgentItem = driftRule("removed-agent-item", model.SeverityMedium, "was approved, and is gone",
+		"If it was a guard, it no longer guards. Its approval would cover it if it came back unnoticed.")
+	ruleUnapprovedAgentItem = driftRule("not-yet-approved", model.SeverityInfo, "is not yet approved",
+		"The baseline was made without looking for hooks, settings, skills and instruction files.")
+)
+
+var ruleChangedCode = driftRule("changed-code", model.SeverityHigh, "has other code than was approved",
+	"A release can keep every definition and still do something else, as can any of its dependencies.")
+
+// additionRule is a driftRule for something that the baseline does not have.
+func additionRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
+	r := driftRule(id, level, title, why)
+	r.Concern = model.ConcernAddition
+	return r
+}
+
+// rewordingRule is a driftRule for text that the model reads.
+func rewordingRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
+	r := driftRule(id, level, title, why)
+	r.Concern = model.ConcernRewording
+	return r
+}

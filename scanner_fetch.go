@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpvet/internal/config"
+	"mcpvet/internal/install"
+	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
+	"mcpvet/internal/sandbox"
+	"mcpvet/internal/source"
+	"mcpvet/internal/text"
+)
+
+const defaultFetchTimeout = 5 * time.Minute
+
+// fetchSlots bounds the installations at one time, which take far more memory and disk than a connection does.
+var fetchSlots = make(chan struct{}, 4)
+
+// collectServer is collectLive, unless the request asks to fetch what the endpoint's command would.
+func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*model.Snapshot, error) {
+	command, fetchable := config.ParsePackageCommand(e.Command)
+	if !req.packages.fetch || !fetchable {
+		return collectLive(ctx, req, e)
+	}
+	fetchSlots <- struct{}{}
+	defer func() { <-fetchSlots }()
+
+	e.Env = slices.Concat(e.Env, command.Env)
+	s := e.NewSnapshot()
+	hideProxyPasswords(s, req.env)
+	tree, err := installPackage(ctx, req, e, command, &s.Secrets)
+	if err != nil {
+		s.Failure = err
+		return s, ctx.Err()
+	}
+	defer tree.Remove()
+	s, err = listInstalled(ctx, req, e, tree, s)
+	if err != nil {
+		return nil, err
+	}
+	s.AddGaps(tree.Gaps)
+	tree.Record(s)
+	s.Origin.HideSecrets(&s.Secrets)
+	req.progress("reading " + text.Plural(1+len(tree.Dependencies), "package"))
+	code := tree.ServerCode(namesOf(s.Lists[model.ListTools].Items), source.IsSDK)
+	tree.Inspect(ctx, code, s)
+	if !req.listOnly || !s.WasListed() {
+		joinSource(s, readServerCode(ctx, req, code, s))
+	}
+	return s, ctx.Err()
+}
+
+func installPackage(ctx context.Context, req *scanRequest, e model.Endpoint, command model.PackageCommand,
+	secrets *redact.Redactor) (*install.Tree, error) {
+	limit := cmp.Or(req.packages.fetchTimeout, defaultFetchTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit,
+		fmt.Errorf("the download %w after %v (see -fetch-timeout)", model.ErrTimedOut, limit))
+	defer cancel()
+	return install.Install(ctx, install.Request{
+		Command: command, Dir: e.Dir, Operator: req.env, ServerEnv: e.Env,
+		Registry: req.packages.registry, CACert: req.tls.CACert, Secrets: secrets, Progress: req.progress,
+	})
+}
+
+// listInstalled starts the installed server in the sandbox. The snapshot goes by the command as it was written,
+// which the one given describes. A server that cannot be listed is a gap, since there is still its code to judge.
+func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree *install.Tree,
+	written *model.Snapshot) (*model.Snapshot, error) {
+	s := written
+	s.Failure = tree.StartError
+	if tree.StartError == nil {
+		confined := *req
+		confined.sandbox = true
+		e.Command = tree.Start
+		e.Secrets = slices.Concat(e.Secrets, written.Secrets.Secrets)
+		searched := cmp.Or(e.Env.Get("PATH"), req.env.Get("PATH"))
+		e.Env = append(e.Env, "PATH="+tree.Programs+string(os.PathListSeparator)+searched)
+		var err error
+		s, err = collectLive(ctx, &confined, e)
+		if err != nil {
+			return nil, err
+		}
+		s.Address = written.Address
+	}
+	for i := range s.Analyzers {
+		s.Analyzers[i].Reason = tree.Unplaced(s.Analyzers[i].Reason)
+	}
+	if s.Failure != nil && !errors.Is(s.Failure, sandbox.ErrUnavailable) { // which is a gap already
+		s.AddGap(model.GapUnreachable, "listing", whyNotListed(s.Failure.Error(), tree))
+	}
+	for i := range s.Gaps {
+		s.Gaps[i].Detail = tree.Unplaced(s.Gaps[i].Detail)
+	}
+	s.Failure = nil
+	s.AddAnalyzer(model.FetchAnalyzer, model.CompletedIf(len(tree.Gaps) == 0), fmt.Sprintf("%s installed %s and %s, and ran none of their code",
+		tree.Installer, tree.Server.Label(), text.Plural(len(tree.Dependencies), "other package")))
+	return s, nil
+}
+
+var (
+	nativeComplaint = text.LazyRegexp(`(?i)bindings file|\.node\b['"]|node-gyp|prebuil[dt]|native (?:module|binding|addon|build)` +
+		`|postinstall|failed to install correctly`)
+	missingComplaint = text.LazyRegexp(`(?i)required|missing|not (?:set|found|defined|provided|configured)|must be|please|KeyError` +
+		`|\b(?:set|provide|need)s?\b`)
+	variableName     = text.LazyRegexp(`\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b`)
+	credentialOption = text.LazyRegexp(`--[a-z-]*(?:token|key)\b`)
+	nodeErrorCode    = text.LazyRegexp(`^ERR_|^MODULE_NOT_FOUND$|^EAI_`)
+)
+
+// whyNotListed puts what the server seems to lack in front of the failure, which quotes its last words.
+func whyNotListed(failure string, tree *install.Tree) string {
+	_, said, _ := strings.Cut(failure, "“")
+	said, _, _ = strings.Cut(said, "”")
+	variables := slices.DeleteFunc(variableName().FindAllString(said, 5), nodeErrorCode().MatchString)
+	option := credentialOption().FindString(said)
+	const anyValueWillDo = " (it has no network, so a made-up value will often do)"
+	lack := "the server was not listed"
+	switch {
+	case nativeComplaint().MatchString(said):
+		lack = "the server needs a native build or a download by an install script to start, and -fetch runs no script"
+	case len(variables) > 0 && missingComplaint().MatchString(said):
+		lack = "the server needs a variable to start: try -env " + variables[0] + "=placeholder" + anyValueWillDo
+	case option != "":
+		lack = "the server seems to need a credential to start: try adding " + option + "=placeholder to its command" + anyValueWillDo
+	case len(tree.Gaps) > 0:
+		lack += ", perhaps for want of what was not installed"
+	default:
+		return lack + ": " + failure
+	}
+	failure, _, _ = strings.Cut(failure, "”") // without the general advice
+	return lack + "; " + failure + "”"
+}
+
+func namesOf(definitions []model.Definition) (names []string) {
+	for _, d := range definitions {
+		names = append(names, d.Name())
+	}
+	return names
+}

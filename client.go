@@ -118,7 +118,7 @@ func (c *client) keepPassage(location string, value document.Value) {
 	}
 }
 
-func (c *client) excerpt(text string) string { return serverWords(text, &c.server.Secrets) }
+func (c *client) excerpt(text string) string { return c.server.Secrets.Excerpt(text) }
 
 // connect returns a client that is ready to list, having found out which transport the server speaks.
 func connect(ctx context.Context, options clientOptions, server *model.Snapshot) (*client, error) {

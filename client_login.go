@@ -60,7 +60,7 @@ func signIn(ctx context.Context, login loginOptions, options clientOptions, s *m
 	case errors.Is(err, oauth.ErrNotOffered):
 		return options.route, nil
 	case err != nil:
-		s.AddGap(gapLoginFailed, "connection", "could not sign in: "+serverWords(err.Error(), &s.Secrets))
+		s.AddGap(gapLoginFailed, "connection", "could not sign in: "+s.Secrets.Excerpt(err.Error()))
 		return options.route, nil
 	}
 	return bearing(token), saveToken(login.tokenFile, token)

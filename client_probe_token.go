@@ -59,11 +59,11 @@ func (p *prober) readAuthMetadata(ctx context.Context) error {
 	issuers, err := server.Audit(ctx, refused.challenge)
 	for i, gap := range p.server.Gaps {
 		if gap.Reason == gapCredentials && len(issuers) > 0 {
-			p.server.Gaps[i].Detail += "; its authorization server is " + serverWords(issuers[0], &p.server.Secrets)
+			p.server.Gaps[i].Detail += "; its authorization server is " + p.server.Secrets.Excerpt(issuers[0])
 		}
 	}
 	if err != nil {
-		return errors.New(serverWords(err.Error(), &p.server.Secrets))
+		return errors.New(p.server.Secrets.Excerpt(err.Error()))
 	}
 	return nil
 }

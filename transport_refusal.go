@@ -66,7 +66,7 @@ func (r refusal) wantsCredentials() bool {
 
 func rpcRefusal(rpc document.Value, secrets *redact.Redactor) refusal {
 	r := refusal{rpc: rpc}
-	r.summary = fmt.Sprintf("error %d (%s)", r.code(), serverWords(cmp.Or(rpc.Get("message").Str(), rpc.Raw()), secrets))
+	r.summary = fmt.Sprintf("error %d (%s)", r.code(), secrets.Excerpt(cmp.Or(rpc.Get("message").Str(), rpc.Raw())))
 	return r
 }
 
@@ -75,11 +75,11 @@ func httpRefusal(response *http.Response, secrets *redact.Redactor) refusal {
 	r.summary = strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.status, http.StatusText(r.status)))
 	r.challenge = oauth.Challenge(strings.Join(response.Header.Values("WWW-Authenticate"), ", "))
 	if r.challenge != "" {
-		r.summary += " (WWW-Authenticate: " + serverWords(string(r.challenge), secrets) + ")"
+		r.summary += " (WWW-Authenticate: " + secrets.Excerpt(string(r.challenge)) + ")"
 		return r // the body adds nothing, and may never end
 	}
 	if location := response.Header.Get("Location"); location != "" {
-		r.summary += " (to " + serverWords(new(redact.Redactor).HideInURL(location), secrets) + ")"
+		r.summary += " (to " + secrets.Excerpt(new(redact.Redactor).HideInURL(location)) + ")"
 		return r
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, limits.ErrorBytes))
@@ -91,21 +91,9 @@ func httpRefusal(response *http.Response, secrets *redact.Redactor) refusal {
 		r.rpc = message.Get("error")
 		r.summary += ", " + rpcRefusal(r.rpc, secrets).summary
 	} else if content != "" && mediaTypeOf(response) != "text/html" {
-		r.summary += " (" + serverWords(content, secrets) + ")"
+		r.summary += " (" + secrets.Excerpt(content) + ")"
 	}
 	return r
-}
-
-// serverWords returns the start of a server's text, masked and on one line, for an error message.
-func serverWords(content string, secrets *redact.Redactor) string {
-	const shown = 300
-	content = content[:min(len(content), limits.ErrorBytes)]
-	end := text.SkipRunes(content, 0, shown)
-	words := strings.Join(strings.Fields(secrets.Masked(content).Slice(0, end)), " ")
-	if end < len(content) {
-		words += "…"
-	}
-	return words
 }
 
 // refusalIn returns the refusal that err wraps, or the zero refusal if it wraps none.

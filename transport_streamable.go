@@ -127,7 +127,7 @@ func (t *streamableTransport) readBody(response *http.Response, m outgoing) erro
 	}
 	if !t.in.deliver(body.Take(), m.request) {
 		return fmt.Errorf("%w: HTTP %d with %s, and no JSON-RPC reply in it", errNotMCP,
-			response.StatusCode, serverWords(cmp.Or(mediaTypeOf(response), "no content type"), t.in.secrets))
+			response.StatusCode, t.in.secrets.Excerpt(cmp.Or(mediaTypeOf(response), "no content type")))
 	}
 	return nil
 }

@@ -196,11 +196,3 @@ func (r *itemReader) readHandler(h *handler) {
 		r.Summary = strings.Join(strings.Fields(strings.Join(summary, " · ")), " ")
 	}
 }
-
-var ruleScriptNotRead = Check.Declare(&model.Rule{
-	ID: "script-not-found", Severity: model.SeverityLow, Kind: model.KindExposure, Level: model.EvidenceStatic,
-	CWE: "CWE-427", OWASP: "MCP09",
-	Title: "starts a script that is not among the scanned files",
-	Why:   "It will run whatever has that name on the machine where the agent works.",
-	Fix:   "Commit the script, or scan that machine with -discover.",
-})

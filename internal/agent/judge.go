@@ -127,3 +127,11 @@ func (r *itemReader) judgeFile(file *text.File) {
 		d.judge()
 	}
 }
+
+var ruleScriptNotRead = Check.Declare(&model.Rule{
+	ID: "script-not-found", Severity: model.SeverityLow, Kind: model.KindExposure, Level: model.EvidenceStatic,
+	CWE: "CWE-427", OWASP: "MCP09",
+	Title: "starts a script that is not among the scanned files",
+	Why:   "It will run whatever has that name on the machine where the agent works.",
+	Fix:   "Commit the script, or scan that machine with -discover.",
+})

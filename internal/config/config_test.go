@@ -165,7 +165,7 @@ func auditText(t testing.TB, path, content string, env ...string) []*Audit {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.applySettings()
+	f.applySettings(Host{})
 	var audits []*Audit
 	for _, e := range f.entries {
 		audits = append(audits, AuditEntry(e, host, nil))

@@ -16,6 +16,7 @@ import (
 	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A Host is the machine whose configurations are read.
@@ -25,6 +26,23 @@ type Host struct {
 	WorkDir string
 	// Private means that the configuration is a stranger's, who is to learn nothing of this machine.
 	Private bool
+	// Files is where all of the host's files are read from. It is the disk if nil.
+	Files files.Tree
+	// Exclude names the files of projects that a search leaves out. It may be nil.
+	Exclude *files.Exclusion
+}
+
+// Tree is where the host's files are read from.
+func (h Host) Tree() files.Tree {
+	if h.Files == nil {
+		return new(files.Disk)
+	}
+	return h.Files
+}
+
+// readFile reads a file that a configuration consists of or points at.
+func (h Host) readFile(path string) (*text.File, error) {
+	return files.ReadRegular(h.Tree(), h.absolute(path), limits.ConfigBytes)
 }
 
 func (h Host) home() string {
@@ -83,14 +101,15 @@ func (h Host) shorten(path string) string {
 
 // A fileSource is a file that may list servers, and what its place says about it.
 type fileSource struct {
-	path    string  // absolute; empty for text that is in no file
-	title   string  // what to call such text
-	client  *client // nil if the place does not tell
-	Scope   model.ConfigScope
-	project string   // the root of the project that the file belongs to
-	namedBy string   // the folder of the plugin whose manifest points at the file, if one does
-	stray   bool     // found in a project by what it holds, not by its place
-	readers []string // the clients that read it; none if it is not where a client looks
+	path     string  // absolute; empty for text that is in no file
+	title    string  // what to call such text
+	client   *client // nil if the place does not tell
+	Scope    model.ConfigScope
+	project  string   // the root of the project that the file belongs to
+	searched string   // the folder whose search found it, if it is a project's
+	namedBy  string   // the folder of the plugin whose manifest points at the file, if one does
+	stray    bool     // found in a project by what it holds, not by its place
+	readers  []string // the clients that read it; none if it is not where a client looks
 }
 
 // A place is one path from the table of clients, resolved for this machine.
@@ -236,7 +255,7 @@ const NotProjects = files.Generated | files.SharedCache
 
 // project finds the files of the project at root and, if deep, of those below it. It follows no link to a folder.
 func (s *search) project(root string, deep bool) {
-	for folder := range (files.Walker{List: os.ReadDir, Skip: NotProjects}).Walk(root) {
+	for folder := range (files.Walker{List: s.host.Tree().List, Skip: NotProjects}).Walk(filepath.ToSlash(root)) {
 		dir := filepath.FromSlash(folder.Path)
 		if s.folders++; s.folders > limits.DiscoveryFolders {
 			if s.folders == limits.DiscoveryFolders+1 {
@@ -249,13 +268,13 @@ func (s *search) project(root string, deep bool) {
 		}
 		s.check(dir, folder.Err)
 		for _, place := range s.inside {
-			place.project = dir
+			place.project, place.searched = dir, root
 			s.matchAmong(folder.Entries, place.fileSource, dir, place.pattern)
 		}
 		if !deep {
 			return
 		}
-		s.noteStrays(dir, folder.Entries)
+		s.noteStrays(root, dir, folder.Entries)
 	}
 }
 
@@ -266,7 +285,7 @@ func (s *search) match(source fileSource, at string, pattern []string) {
 	}
 	if len(pattern) > 0 {
 		s.matchAmong(s.list(at), source, at, pattern)
-	} else if _, err := os.Stat(at); s.check(at, err) {
+	} else if _, err := s.host.Tree().Stat(at); s.check(at, err) {
 		source.path = at
 		s.found = append(s.found, source)
 	}
@@ -291,7 +310,7 @@ func matchesName(pattern, name string) bool {
 }
 
 func (s *search) list(dir string) []fs.DirEntry {
-	entries, err := os.ReadDir(dir)
+	entries, err := s.host.Tree().List(dir)
 	s.check(dir, err)
 	return entries
 }
@@ -303,7 +322,7 @@ func (s *search) check(path string, err error) bool {
 	case !errors.Is(err, fs.ErrNotExist):
 		s.gaps = append(s.gaps, unreadable(path, files.Error(files.DisplayPath(path), err)))
 	default:
-		if link := danglingLink(path); link != "" {
+		if link := danglingLink(s.host.Tree(), path); link != "" {
 			err := fmt.Errorf("%s: a link to something that is not here, so what a client would find there is not known",
 				files.DisplayPath(link))
 			s.gaps = append(s.gaps, unreadable(link, err))
@@ -317,15 +336,14 @@ func unreadable(path string, err error) model.Gap {
 }
 
 // danglingLink returns the link that makes a path lead nowhere, or "" if the path is simply absent.
-func danglingLink(path string) string {
+func danglingLink(tree files.Tree, path string) string {
 	for ; filepath.Dir(path) != path; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err != nil {
-			continue
+		if _, err := tree.Stat(path); err == nil {
+			break
 		}
-		if _, err := os.Stat(path); err != nil {
+		if _, err := tree.ReadLink(path); err == nil {
 			return path
 		}
-		break
 	}
 	return ""
 }

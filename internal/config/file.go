@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,18 +32,9 @@ type file struct {
 	recognised bool
 }
 
-// readFile reads a file that a configuration consists of or points at. Since a
-// stranger may have chosen the path, it must be a regular file of modest size.
+// readFile reads a file from the disk.
 func readFile(path string) (*text.File, error) {
-	switch info, err := os.Stat(path); {
-	case err != nil:
-		return nil, files.Error(files.DisplayPath(path), err)
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s: not a regular file", files.DisplayPath(path))
-	case info.Size() > limits.ConfigBytes:
-		return nil, fmt.Errorf("%s: larger than the limit of %d MB", files.DisplayPath(path), limits.ConfigBytes>>20)
-	}
-	return files.Read(path)
+	return files.ReadRegular(new(files.Disk), path, limits.ConfigBytes)
 }
 
 // parseFile fails only if it can read nothing. What it has to skip is in the file's gaps.

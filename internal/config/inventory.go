@@ -23,9 +23,7 @@ type Inventory struct {
 	host  Host
 	Files []*file
 	Gaps  []model.Gap
-	// BareFolders are those that the user named, and that hold no client's file.
-	BareFolders []string
-	read        map[string]bool // real paths
+	read  map[string]bool // real paths
 }
 
 // NewInventory returns an inventory with no files, whose paths and variables are those of host.
@@ -35,18 +33,14 @@ func NewInventory(host Host) *Inventory {
 
 // AddPath reads a file that the user named, or the project files below a folder.
 func (inv *Inventory) AddPath(path string) error {
-	info, err := os.Stat(path)
+	info, err := inv.host.Tree().Stat(inv.host.absolute(path))
 	switch {
 	case err != nil:
 		return files.Error(path, err)
 	case info.IsDir():
 		search := newSearch(inv.host)
 		search.project(inv.host.absolute(path), true)
-		before := len(inv.read)
 		inv.addFound(search)
-		if len(search.found)+len(search.gaps) == 0 && len(inv.read) == before {
-			inv.BareFolders = append(inv.BareFolders, path)
-		}
 		return nil
 	case info.Mode()&os.ModeNamedPipe != 0: // as in -config <(jq …)
 		content, err := files.Read(path)
@@ -57,7 +51,7 @@ func (inv *Inventory) AddPath(path string) error {
 	case !inv.isNew(path):
 		return nil
 	}
-	content, err := readFile(path)
+	content, err := inv.host.readFile(path)
 	if err != nil {
 		return err
 	}
@@ -127,7 +121,7 @@ func (inv *Inventory) addFound(search *search) {
 	inv.Gaps = append(inv.Gaps, search.gaps...)
 	inv.addSources(search.found)
 	for _, source := range search.strays {
-		if !inv.read[inv.realPath(source.path)] && source.plainlyListsServers() {
+		if source.plainlyListsServers(inv.host) {
 			inv.addSources([]fileSource{source})
 		}
 	}
@@ -137,10 +131,10 @@ func (inv *Inventory) addFound(search *search) {
 func (inv *Inventory) addSources(sources []fileSource) {
 	for i := 0; i < len(sources); i++ {
 		source := sources[i]
-		if !inv.isNew(source.path) {
+		if source.searched != "" && inv.host.Exclude.Covers(source.searched, source.path) || !inv.isNew(source.path) {
 			continue
 		}
-		content, err := readFile(source.path)
+		content, err := inv.host.readFile(source.path)
 		var f *file
 		if err == nil {
 			f, err = parseFile(source, content)
@@ -159,7 +153,7 @@ func (inv *Inventory) addSources(sources []fileSource) {
 // realPath resolves links in the folder only: one file that is linked into two clients' places counts for both.
 func (inv *Inventory) realPath(path string) string {
 	path = inv.host.absolute(path)
-	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+	if dir, err := inv.host.Tree().Resolve(filepath.Dir(path)); err == nil {
 		return filepath.Join(dir, filepath.Base(path))
 	}
 	return path
@@ -178,7 +172,7 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	var entries []*Entry
 	gaps := inv.Gaps
 	for _, f := range inv.Files {
-		f.applySettings()
+		f.applySettings(inv.host)
 		entries, gaps = append(entries, f.entries...), append(gaps, f.gaps...)
 	}
 	if len(entries) > limits.ConfigEntries {

@@ -103,11 +103,11 @@ type pluginStates struct {
 }
 
 // peek returns the first document of a file, or nothing.
-func peek(folder string, names ...string) document.Value {
+func (h Host) peek(folder string, names ...string) document.Value {
 	if folder == "" {
 		return document.Value{}
 	}
-	content, err := readFile(filepath.Join(append([]string{folder}, names...)...))
+	content, err := h.readFile(filepath.Join(append([]string{folder}, names...)...))
 	if err != nil {
 		return document.Value{}
 	}
@@ -119,9 +119,9 @@ func (inv *Inventory) readPluginStates() pluginStates {
 	h := inv.host
 	p := pluginStates{
 		host:      h,
-		installed: peek(h.folder("CLAUDE"), "plugins", "installed_plugins.json").Get("plugins"),
-		settings:  []document.Value{peek(h.folder("CLAUDE"), "settings.json")},
-		gemini:    peek(cmp.Or(h.Env.Get("GEMINI_CLI_HOME"), h.home()), ".gemini", "extensions", "extension-enablement.json"),
+		installed: h.peek(h.folder("CLAUDE"), "plugins", "installed_plugins.json").Get("plugins"),
+		settings:  []document.Value{h.peek(h.folder("CLAUDE"), "settings.json")},
+		gemini:    h.peek(cmp.Or(h.Env.Get("GEMINI_CLI_HOME"), h.home()), ".gemini", "extensions", "extension-enablement.json"),
 	}
 	projects := append(foldersUpToRepository(h.WorkDir), h.WorkDir)
 	for _, f := range inv.Files {
@@ -133,7 +133,7 @@ func (inv *Inventory) readPluginStates() pluginStates {
 		}
 	}
 	for _, dir := range WithoutRepeats(projects) {
-		p.settings = append(p.settings, peek(dir, ".claude", "settings.json"), peek(dir, ".claude", "settings.local.json"))
+		p.settings = append(p.settings, h.peek(dir, ".claude", "settings.json"), h.peek(dir, ".claude", "settings.local.json"))
 	}
 	return p
 }
@@ -159,7 +159,7 @@ func (p pluginStates) whyIdle(f *file) string {
 	named := filepath.Dir(folder)
 	id := filepath.Base(named) + "@" + filepath.Base(filepath.Dir(named))
 	if filepath.Base(named) == "skills" && filepath.Dir(named) == p.host.absolute(p.host.folder("CLAUDE")) {
-		id = cmp.Or(peek(folder, ".claude-plugin", "plugin.json").Get("name").Str(), filepath.Base(folder)) + "@skills-dir"
+		id = cmp.Or(p.host.peek(folder, ".claude-plugin", "plugin.json").Get("name").Str(), filepath.Base(folder)) + "@skills-dir"
 	}
 	var isOff bool
 	switch f.client.name {

@@ -114,7 +114,7 @@ func (s serverSwitches) apply(entries []*Entry) {
 }
 
 // applySettings reads the switches in the file itself and in its client's settings beside it.
-func (f *file) applySettings() {
+func (f *file) applySettings(host Host) {
 	if len(f.entries) == 0 {
 		return
 	}
@@ -132,7 +132,7 @@ func (f *file) applySettings() {
 		beside = []string{filepath.Join(dir, "settings.json")}
 	}
 	for _, path := range beside {
-		content, err := readFile(path)
+		content, err := host.readFile(path)
 		var documents []document.Value
 		if err == nil {
 			documents, _, err = parseSyntax(content)

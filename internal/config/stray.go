@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 )
@@ -16,19 +17,16 @@ import (
 var configEndings = []string{".json", ".jsonc", ".toml", ".yaml", ".yml"}
 
 // noteStrays collects a folder's JSON, TOML and YAML files, which may list servers.
-func (s *search) noteStrays(dir string, entries []fs.DirEntry) {
+func (s *search) noteStrays(root, dir string, entries []fs.DirEntry) {
 	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		if !entry.Type().IsRegular() || !slices.Contains(configEndings, filepath.Ext(name)) {
+		if !entry.Type().IsRegular() || !slices.Contains(configEndings, strings.ToLower(filepath.Ext(entry.Name()))) {
 			continue
 		}
-		if info, err := entry.Info(); err == nil && (info.Size() <= limits.StrayBytes || strings.Contains(name, "mcp")) {
-			source := fileSource{path: filepath.Join(dir, entry.Name()), Scope: model.ScopeProject, project: dir, stray: true}
-			if strings.HasPrefix(filepath.Base(dir), ".") {
-				source.project = filepath.Dir(dir)
-			}
-			s.strays = append(s.strays, source)
+		source := fileSource{path: filepath.Join(dir, entry.Name()), Scope: model.ScopeProject, project: dir, searched: root, stray: true}
+		if strings.HasPrefix(filepath.Base(dir), ".") {
+			source.project = filepath.Dir(dir)
 		}
+		s.strays = append(s.strays, source)
 	}
 }
 
@@ -41,10 +39,14 @@ func (s fileSource) hasSettingsPath() bool {
 
 // plainlyListsServers reports whether the file holds a table of servers. It is strict,
 // since "servers" and "url" are words of many other formats.
-func (s fileSource) plainlyListsServers() bool {
+func (s fileSource) plainlyListsServers(host Host) bool {
 	name := strings.ToLower(filepath.Base(s.path))
 	isNamedSo := strings.Contains(name, "mcp")
-	content, err := readFile(s.path)
+	limit := int64(limits.StrayBytes)
+	if isNamedSo {
+		limit = limits.ConfigBytes
+	}
+	content, err := files.ReadRegular(host.Tree(), s.path, limit)
 	if err != nil {
 		return isNamedSo && s.hasSettingsPath()
 	}

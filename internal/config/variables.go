@@ -230,7 +230,7 @@ func (x *Expander) lookup(v variable) (value string, ok bool, problem string) {
 	case !x.ReadFiles || x.added > limits.EntryBytes:
 		return "", false, ""
 	}
-	content, err := readFile(x.Host.resolve(filepath.Dir(x.Entry.File.path), v.name))
+	content, err := x.Host.readFile(x.Host.resolve(filepath.Dir(x.Entry.File.path), v.name))
 	if err != nil {
 		return "", false, "cannot be read"
 	}
@@ -285,7 +285,7 @@ func (x *Expander) ReadEnvFile() (model.Environment, error) {
 	if x.Entry.EnvFile.Text == "" || !x.ReadFiles {
 		return nil, nil
 	}
-	content, err := readFile(x.Host.resolve(x.Entry.workspace(x.Host), x.Entry.EnvFile.Text))
+	content, err := x.Host.readFile(x.Host.resolve(x.Entry.workspace(x.Host), x.Entry.EnvFile.Text))
 	if err != nil {
 		return nil, err
 	}

@@ -9,11 +9,11 @@ import (
 	"mcpvet/internal/model"
 )
 
-// A place is a set of files of one client that are read in the same way.
+// An agentPlace is a set of files of one client that are read in the same way.
 //
 // Project and plugin paths start at the root of either, and may hold one ** for any folders. User and
 // system paths are spelt as config.Host.Locate takes them, with the same **.
-type place struct {
+type agentPlace struct {
 	client string
 	// kind is AgentSetting for every file of settings or hooks. For AgentSkill, the paths
 	// are folders, which are searched like a project: they hold skills or plugins.
@@ -38,7 +38,7 @@ func managed(linux, darwin, windows, file string) string {
 		", windows:" + windows + "/" + file + ","
 }
 
-var places = []place{
+var places = []agentPlace{
 	{
 		client: claudeCode, kind: model.AgentSetting,
 		project: ".claude/settings.json, .claude/settings.local.json",
@@ -168,16 +168,16 @@ func splitPaths(list string) []string {
 	return paths
 }
 
-// A pattern is one path of a place, in lower case: the file systems of most laptops ignore case.
-type pattern struct {
-	*place
+// A placePattern is one path of a place, in lower case: the file systems of most laptops ignore case.
+type placePattern struct {
+	*agentPlace
 	folder, name string
 	deep         bool // more folders may lie between the two
 	inPlugin     bool
 }
 
-var patterns = func() []pattern {
-	var all []pattern
+var patterns = func() []placePattern {
+	var all []placePattern
 	for i := range places {
 		for _, list := range []struct {
 			paths    string
@@ -186,7 +186,7 @@ var patterns = func() []pattern {
 			for _, spelling := range splitPaths(strings.ToLower(list.paths)) {
 				folder, name := path.Split(spelling)
 				folder, deep := strings.CutSuffix(folder, "**/")
-				all = append(all, pattern{&places[i], "/" + folder, name, deep, list.inPlugin})
+				all = append(all, placePattern{&places[i], "/" + folder, name, deep, list.inPlugin})
 			}
 		}
 	}
@@ -194,7 +194,7 @@ var patterns = func() []pattern {
 }()
 
 // rootOf returns the length of what is left of folder, which ends in a slash, once the pattern is taken off.
-func (p pattern) rootOf(folder, name string) (int, bool) {
+func (p placePattern) rootOf(folder, name string) (int, bool) {
 	ending, isWild := strings.CutPrefix(p.name, "*")
 	if name != p.name && !(isWild && strings.HasSuffix(name, ending)) {
 		return 0, false

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -16,14 +15,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/packages"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
@@ -94,46 +91,15 @@ func (r *itemReader) observe(o model.Observation) {
 	r.result.Observe(o)
 }
 
-func (r *itemReader) addGap(o *origin, file string, err error) {
+func (r *itemReader) addGap(o *fileTree, file string, err error) {
 	r.result.AddGaps([]model.Gap{o.gapAt(file, err)})
 }
 
-func (r *itemReader) observeFile(rule *model.Rule, o *origin, file, detail string) {
+func (r *itemReader) observeFile(rule *model.Rule, o *fileTree, file, detail string) {
 	r.observe(model.Observation{
 		Rule: rule, Detail: detail, Quote: model.QuoteAll(nameBelow(r.root, file)),
 		Position: text.Position{File: o.show(file), Line: 1, Column: 1},
 	})
-}
-
-// load records a file and returns its text, or nil if it has none to read.
-func (r *itemReader) load(o *origin, file string) *text.File {
-	if r.visited[o.show(file)] || r.ctx.Err() != nil {
-		return nil
-	}
-	r.visited[o.show(file)] = true
-	content, err := o.read(file)
-	plain, isText := asText(content)
-	digest := digestOf(strings.ReplaceAll(plain, "\r\n", "\n")) // a checkout on Windows changes nothing
-	if !isText || err != nil {
-		digest = digestOf(content)
-	}
-	if errors.Is(err, errTooLarge) && !isText && !isArchive(file, content) { // large media are only hashed
-		digest, err = o.digestOfLarge(file)
-	}
-	if err != nil {
-		r.addGap(o, file, err)
-	}
-	if !r.inArchive {
-		r.Files = append(r.Files, model.AgentFile{Path: r.pathOf(file), Digest: digest})
-	}
-	if !isText {
-		r.judgeBinary(o, file, content)
-		// A shell runs a script with bytes at its end, and a model reads past them.
-		if !isScriptName(file) && endingOf(file) != "md" && !strings.HasPrefix(content, "#!") {
-			return nil
-		}
-	}
-	return &text.File{Name: o.show(file), Text: plain}
 }
 
 func (r *itemReader) pathOf(file string) string {
@@ -143,7 +109,7 @@ func (r *itemReader) pathOf(file string) string {
 	return r.from.name(file)
 }
 
-func (o *origin) digestOfLarge(file string) (string, error) {
+func (o *fileTree) digestOfLarge(file string) (string, error) {
 	f, size, err := o.open(file)
 	if err != nil {
 		return "", err
@@ -155,62 +121,6 @@ func (o *origin) digestOfLarge(file string) (string, error) {
 	hash := sha256.New()
 	_, err = io.CopyN(hash, f, size)
 	return "sha256:" + hex.EncodeToString(hash.Sum(nil)), err
-}
-
-// asText returns content as UTF-8, and whether it is text at all. PowerShell scripts are often UTF-16.
-func asText(content string) (string, bool) {
-	if rest, ok := strings.CutPrefix(content, "\xff\xfe"); ok {
-		units := make([]uint16, len(rest)/2)
-		binary.Decode([]byte(rest), binary.LittleEndian, units)
-		return string(utf16.Decode(units)), true
-	}
-	const sample = 8000
-	isText := !strings.Contains(content[:min(len(content), sample)], "\x00") && !strings.HasPrefix(content, "%PDF-")
-	return strings.ToValidUTF8(strings.TrimPrefix(content, "\ufeff"), "\ufffd"), isText
-}
-
-// documentEndings are zip archives that hold a document.
-var documentEndings = text.WordSet("docx dotx xlsx xltx pptx potx odt ods odp epub key sketch npz")
-
-func isArchive(file, content string) bool {
-	isTar := endingOf(file) == "tar" || endingOf(file) == "tgz" || strings.HasSuffix(file, ".tar.gz")
-	return isTar || strings.HasPrefix(content, "PK\x03\x04") && !documentEndings[endingOf(file)]
-}
-
-// judgeBinary reports compiled code and opens archives. Pictures, fonts and other data pass.
-func (r *itemReader) judgeBinary(o *origin, file, content string) {
-	format := packages.NativeFormat(&text.File{Name: file, Text: content})
-	switch {
-	case format != "":
-		r.observeFile(ruleBundledExecutable, o, file, "It is "+format+".")
-	case endingOf(file) == "pyc":
-		r.observeFile(ruleBundledExecutable, o, file, "It is Python bytecode that is run whatever the source beside it says.")
-	case strings.HasPrefix(content, "Rar!") || strings.HasPrefix(content, "7z\xbc\xaf") || r.inArchive && isArchive(file, content):
-		r.addGap(o, file, errors.New("an archive that mcpvet does not open; unpack it, and scan what it holds"))
-	case isArchive(file, content):
-		r.readArchive(o, file, content)
-	}
-}
-
-func (r *itemReader) readArchive(o *origin, file, content string) {
-	var ledger model.Snapshot
-	archive, err := packages.OpenArchive(r.ctx, o.show(file), []byte(content), &ledger)
-	if errors.Is(err, packages.ErrLocked) {
-		r.observeFile(ruleFakePrerequisite, o, file, "The skill brings an archive that needs a password.")
-		return
-	} else if err != nil {
-		r.result.AddGap(model.GapMalformed, o.show(file), err.Error())
-		return
-	}
-	r.result.AddGaps(ledger.Gaps)
-	for _, seen := range ledger.Observations {
-		seen.Position = text.Position{File: o.show(file), Line: 1, Column: 1}
-		r.observe(seen)
-	}
-	r.inArchive = true
-	show := func(inner string) string { return o.show(file) + archiveMark + inner }
-	r.readFolder(&origin{archive: archive, real: "/", show: show}, "/")
-	r.inArchive = false
 }
 
 func (r *itemReader) readSkill() {
@@ -231,7 +141,7 @@ func (r *itemReader) mayFollow(link, real string) bool {
 var leftovers = text.WordSet(".DS_Store Thumbs.db __MACOSX")
 
 // readFolder reads a skill's folder, except for nested skills, which are items of their own.
-func (r *itemReader) readFolder(o *origin, root string) {
+func (r *itemReader) readFolder(o *fileTree, root string) {
 	isSkill := func(entry fs.DirEntry) bool {
 		return strings.EqualFold(entry.Name(), skillFile) && entry.Type().IsRegular()
 	}
@@ -268,7 +178,7 @@ func (r *itemReader) isSearched(folder string) bool {
 }
 
 // readEntry reads a file of a skill, or reports that it is a folder to enter.
-func (r *itemReader) readEntry(o *origin, file string, entry fs.DirEntry) (enter bool) {
+func (r *itemReader) readEntry(o *fileTree, file string, entry fs.DirEntry) (enter bool) {
 	name, isFolder := entry.Name(), entry.IsDir()
 	if files.IsLink(entry) {
 		real := o.resolve(file)
@@ -295,7 +205,7 @@ func (r *itemReader) readEntry(o *origin, file string, entry fs.DirEntry) (enter
 }
 
 // isCachedBytecode recognises what Python leaves behind, and checks against the source before it uses it.
-func isCachedBytecode(o *origin, file string) bool {
+func isCachedBytecode(o *fileTree, file string) bool {
 	if endingOf(file) != "pyc" || path.Base(path.Dir(file)) != "__pycache__" {
 		return false
 	}
@@ -352,7 +262,7 @@ func (r *itemReader) eachMatch(file *text.File, pattern func() *regexp.Regexp, c
 	}
 }
 
-// mayRead reports whether a path that some text names is a regular file that is safe to read: see origin.mayFollow.
+// mayRead reports whether a path that some text names is a regular file that is safe to read: see fileTree.mayFollow.
 func (r *itemReader) mayRead(file string) bool {
 	return r.from.isFile(file) && (r.from.trusted || r.mayFollow("", r.from.resolve(file)))
 }
@@ -380,21 +290,8 @@ func (r *itemReader) readImports(file *text.File, at string, depth int) {
 	})
 }
 
-// readFrontMatter ignores syntax errors, as clients do. The whole file has been judged as text already.
-func (r *itemReader) readFrontMatter(file *text.File) {
-	var fields document.Value
-	if endingOf(r.file) == "toml" {
-		fields, _ = document.ParseTOMLFile(file)
-	} else if strings.HasPrefix(strings.TrimSpace(file.Text), "---") {
-		head := strings.TrimSuffix(frontMatter().FindString(file.Text), "---")
-		documents, faults := document.ParseYAMLFile(&text.File{Name: file.Name, Text: head})
-		if len(faults) > 0 && strings.Contains(head, "\nhooks:") {
-			r.result.AddGap(model.GapMalformed, file.Name, "its hooks may not all have been read: "+faults[0].Error())
-		}
-		if len(documents) > 0 {
-			fields = documents[0]
-		}
-	}
+// readFields reads the front matter of the item's main file.
+func (r *itemReader) readFields(fields document.Value) {
 	r.Summary = strings.Join(strings.Fields(fields.Get("description").Str()), " ")
 	for _, h := range handlersIn(fields.Get("hooks")) {
 		r.readHandler(h)
@@ -402,4 +299,19 @@ func (r *itemReader) readFrontMatter(file *text.File) {
 	if mode := fields.Get("permissionMode"); mode.Str() == "bypassPermissions" {
 		r.observe(weakening{value: mode, rules: bypassRules, shown: "permissionMode: " + mode.Str()}.observation(r.Scope))
 	}
+}
+
+// record adds a file to the item's record, given what fileTree.read returned. It fails if a large file cannot be hashed.
+func (r *itemReader) record(o *fileTree, file, content string, readErr error) (err error) {
+	plain, isText := asText(content)
+	digest := digestOf(strings.ReplaceAll(plain, "\r\n", "\n")) // a checkout on Windows changes nothing
+	if errors.Is(readErr, errTooLarge) {
+		digest, err = o.digestOfLarge(file)
+	} else if !isText {
+		digest = digestOf(content)
+	}
+	if !r.inArchive {
+		r.Files = append(r.Files, model.AgentFile{Path: r.pathOf(file), Digest: digest})
+	}
+	return err
 }

@@ -26,7 +26,7 @@ import (
 // An Item is something that was found and is still to be read.
 type Item struct {
 	model.AgentItem
-	from *origin
+	from *fileTree
 	file string // the one that makes it what it is
 	root string // of its project or plugin
 	home string
@@ -51,15 +51,16 @@ type Search struct {
 }
 
 func NewSearch(ctx context.Context, host config.Host) *Search {
+	host.Files = host.Tree()
 	return &Search{ctx: ctx, host: host, taken: map[string]bool{}, plugins: map[string]bool{}}
 }
 
-// onDisk makes the origin for a folder. Items are named from base, or else as the host names its files.
-func (s *Search) onDisk(root, base string, scope model.ConfigScope) *origin {
+// onDisk makes the fileTree for a folder. Items are named from base, or else as the host names its files.
+func (s *Search) onDisk(root, base string, scope model.ConfigScope) *fileTree {
 	if !filepath.IsAbs(root) {
 		root = filepath.Join(s.host.WorkDir, root)
 	}
-	o := &origin{root: filepath.ToSlash(filepath.Clean(root)), scope: scope, name: s.host.ShortName, trusted: base == ""}
+	o := &fileTree{tree: s.host.Files, root: filepath.ToSlash(filepath.Clean(root)), scope: scope, name: s.host.ShortName, trusted: base == ""}
 	o.real = o.resolve(o.root)
 	workDir := strings.TrimSuffix(filepath.ToSlash(s.host.WorkDir), "/") + "/"
 	o.show = func(file string) string { return strings.TrimPrefix(file, workDir) }
@@ -140,7 +141,7 @@ func (s *Search) AddSkills(target string) error {
 		o := s.onDisk(filepath.Dir(target), target, model.ScopeProject)
 		file := path.Join(o.root, filepath.Base(target))
 		p, _, _ := s.placeOf(o, file)
-		s.add(o, cmp.Or(p, &place{kind: model.AgentInstructions}), file, o.root)
+		s.add(o, cmp.Or(p, &agentPlace{kind: model.AgentInstructions}), file, o.root)
 	default:
 		if err := s.addArchive(target); err != nil {
 			return err
@@ -161,8 +162,8 @@ func (s *Search) addArchive(name string) error {
 		return err
 	}
 	shown := files.DisplayPath(name)
-	o := &origin{
-		archive: found, root: "/", real: "/", scope: model.ScopeProject,
+	o := &fileTree{
+		tree: files.Mount("/", found, nil), root: "/", real: "/", scope: model.ScopeProject,
 		name: func(file string) string { return cmp.Or(strings.Trim(file, "/"), path.Base(shown)) },
 		show: func(file string) string { return shown + archiveMark + file },
 	}
@@ -190,7 +191,7 @@ func (s *Search) Discover(projects []string) {
 	}
 }
 
-func (s *Search) discover(p *place, list string, scope model.ConfigScope) {
+func (s *Search) discover(p *agentPlace, list string, scope model.ConfigScope) {
 	for _, spelling := range splitPaths(list) {
 		spelling, name, deep := strings.Cut(spelling, "/**/")
 		found, gaps := s.host.Locate(spelling)
@@ -216,7 +217,7 @@ func (s *Search) discover(p *place, list string, scope model.ConfigScope) {
 }
 
 // walk adds the items in and below a folder.
-func (s *Search) walk(o *origin, folder string, deep bool) {
+func (s *Search) walk(o *fileTree, folder string, deep bool) {
 	s.eachFile(o, folder, deep, func(file string) {
 		if strings.EqualFold(path.Base(file), skillFile) {
 			s.addSkill(o, file)
@@ -231,7 +232,7 @@ var clientFolders = text.WordSet(`.claude .cursor .gemini .codex .github .windsu
 	.kiro .clinerules`)
 
 // eachFile visits the files of a folder, and then those below it. Unless deep, it enters only the clients' folders.
-func (s *Search) eachFile(o *origin, root string, deep bool, visit func(file string)) {
+func (s *Search) eachFile(o *fileTree, root string, deep bool, visit func(file string)) {
 	enter := func(folder string, entry fs.DirEntry, byDefault bool) bool {
 		parent := path.Dir(folder)
 		// In the home folder, the clients' folders are the user's own, and hold their caches and history.
@@ -262,7 +263,7 @@ func (s *Search) eachFile(o *origin, root string, deep bool, visit func(file str
 }
 
 // follows reports whether to search a link to a folder. Installers link skills into each client's place.
-func (s *Search) follows(o *origin, link string) bool {
+func (s *Search) follows(o *fileTree, link string) bool {
 	real := o.resolve(link)
 	inClientFolder := o.scope != model.ScopeProject ||
 		text.AnyIn(strings.Split(strings.TrimPrefix(link, o.root), "/"), clientFolders)
@@ -281,19 +282,19 @@ func (s *Search) follows(o *origin, link string) bool {
 var errLinkOutside = errors.New("a link that leads out of the project, which was not followed")
 
 // placeOf tells what a file is from where it lies, and returns the root of its project or plugin.
-func (s *Search) placeOf(o *origin, file string) (*place, string, bool) {
+func (s *Search) placeOf(o *fileTree, file string) (*agentPlace, string, bool) {
 	folder, name := path.Split(lowerASCII(file))
 	for _, p := range patterns {
 		length, ok := p.rootOf(folder, name)
 		root := cmp.Or(file[:max(length, 0)], "/")
 		if ok && (!p.inPlugin || s.isPlugin(o, root)) {
-			return p.place, root, true
+			return p.agentPlace, root, true
 		}
 	}
 	return nil, "", false
 }
 
-func (s *Search) isPlugin(o *origin, folder string) bool {
+func (s *Search) isPlugin(o *fileTree, folder string) bool {
 	is, known := s.plugins[folder]
 	if !known {
 		is = slices.ContainsFunc(splitPaths(pluginManifests), func(manifest string) bool {
@@ -311,7 +312,7 @@ func (s *Search) isNew(real string) bool {
 	return real != "" && !known
 }
 
-func (s *Search) newItem(o *origin, kind model.AgentKind, client, file, root string) *Item {
+func (s *Search) newItem(o *fileTree, kind model.AgentKind, client, file, root string) *Item {
 	item := &Item{from: o, file: file, root: root, home: s.host.Home()}
 	item.Kind, item.Name, item.Client, item.Scope = kind, o.name(file), cmp.Or(client, o.client), o.scope
 	item.Position = text.Position{File: o.show(file), Line: 1, Column: 1}
@@ -321,7 +322,7 @@ func (s *Search) newItem(o *origin, kind model.AgentKind, client, file, root str
 	return item
 }
 
-func (s *Search) addSkill(o *origin, file string) {
+func (s *Search) addSkill(o *fileTree, file string) {
 	if s.isNew(o.resolve(file)) {
 		item := s.newItem(o, model.AgentSkill, clientOfSkill(file), file, path.Dir(path.Dir(path.Dir(file))))
 		item.root = path.Dir(file)
@@ -331,7 +332,7 @@ func (s *Search) addSkill(o *origin, file string) {
 }
 
 // add takes in one file of a place.
-func (s *Search) add(o *origin, p *place, file, root string) {
+func (s *Search) add(o *fileTree, p *agentPlace, file, root string) {
 	switch real := o.resolve(file); {
 	case !s.isNew(real):
 	case o.scope == model.ScopeProject && !isBelow(o.real, real) && endingOf(real) != endingOf(file):

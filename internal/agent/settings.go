@@ -228,7 +228,7 @@ func (s *Search) readManifest(manifest *Item, root document.Value) {
 		kind model.AgentKind
 	}{{"hooks", model.AgentSetting}, {"commands", model.AgentCommand}, {"agents", model.AgentSubagent}} {
 		for _, name := range append(root.Get(part.key).Strings(), root.Get(part.key).Str()) {
-			file, p := path.Join(manifest.root, pathVariable().ReplaceAllString(name, "")), &place{kind: part.kind}
+			file, p := path.Join(manifest.root, pathVariable().ReplaceAllString(name, "")), &agentPlace{kind: part.kind}
 			switch {
 			case name == "" || !isBelow(manifest.root, file): // clients refuse a path that leaves the plugin
 			case !o.isFolder(file):

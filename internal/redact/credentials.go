@@ -1,0 +1,19 @@
+package redact
+
+import "strings"
+
+// Credentials returns the parts of the text that are credentials, or that are private and look random.
+// Unlike [PrivateText.Shown] it leaves out ordinary settings, so it suits a script that a reader has to follow.
+func (p *PrivateText) Credentials() (values []string) {
+	for _, s := range p.credentials {
+		values = append(values, p.Text[s.Start:s.End])
+	}
+	for _, s := range p.inner {
+		for _, literal := range p.literals(s) {
+			if value := p.Text[literal.Start:literal.End]; LooksSecret(value) && !namesCode(value) && !strings.Contains(value, "://") {
+				values = append(values, value)
+			}
+		}
+	}
+	return values
+}

@@ -27,6 +27,7 @@ type jsonTarget struct {
 	Runs          []model.Run           `json:"runs,omitempty"`
 	Status        model.ScanStatus      `json:"status"`
 	Verdict       model.Verdict         `json:"verdict"`
+	Judgement     model.Headline        `json:"judgement"`
 	Meta          jsonMeta              `json:"meta"`
 	Server        jsonServer            `json:"server"`
 	Package       *model.PackageRecord  `json:"package,omitempty"`
@@ -49,6 +50,7 @@ type jsonFleetReport struct {
 	SchemaVersion  int                     `json:"schemaVersion"`
 	Status         model.ScanStatus        `json:"status"`
 	Verdict        model.Verdict           `json:"verdict"`
+	Judgement      model.Headline          `json:"judgement"`
 	Meta           jsonRun                 `json:"meta"`
 	Configurations []string                `json:"configurations,omitempty"`
 	Shard          model.Shard             `json:"shard,omitzero"`
@@ -110,7 +112,7 @@ func writeJSONReport(w io.Writer, r *model.ScanResult) error {
 		return newJSONReport(r.Servers[0], run).write(w)
 	}
 	fleet := jsonFleetReport{
-		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Meta: run,
+		SchemaVersion: model.ReportSchemaVersion, Status: r.Status, Verdict: r.Verdict, Judgement: r.Headline, Meta: run,
 		Configurations: r.Configurations, Shard: r.Shard, Servers: []jsonReport{}, Agent: r.Agent,
 		Findings: document.OrEmpty(r.Findings), Accepted: document.OrEmpty(r.Accepted), Gaps: r.AllGaps(), Summary: r.Summary,
 	}
@@ -126,7 +128,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 	resources, templates := s.Lists[model.ListResources], s.Lists[model.ListTemplates]
 	target := jsonTarget{
 		SchemaVersion: model.ReportSchemaVersion, Name: s.Name, Clients: s.Clients, Config: s.Entry, Launch: s.Launch,
-		Machine: s.Machine, Runs: s.Footprint.Shown, Status: r.Status, Verdict: r.Verdict,
+		Machine: s.Machine, Runs: s.Footprint.Shown, Status: r.Status, Verdict: r.Verdict, Judgement: r.Headline,
 		Meta: jsonMeta{
 			jsonRun: run, ServerURL: s.Address, Transport: s.Transport, ProtocolVersion: s.Revision,
 			Partial: r.Status != model.StatusCompleted, SessionID: s.Session, AuthState: s.Auth,

@@ -45,6 +45,7 @@ type sarifRun struct {
 type sarifOutcome struct {
 	Status    model.ScanStatus  `json:"status"`
 	Verdict   model.Verdict     `json:"verdict"`
+	Judgement model.Headline    `json:"judgement"`
 	Summary   model.Summary     `json:"summary"`
 	Gaps      []model.ServerGap `json:"gaps"`
 	LookedFor []model.AgentKind `json:"lookedFor,omitempty"` // beside servers
@@ -130,7 +131,7 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.File) error {
 	run := sarifRun{
 		ColumnKind: "unicodeCodePoints",
 		Results:    []sarifResult{},
-		Properties: sarifOutcome{Status: r.Status, Verdict: r.Verdict, Summary: r.Summary, Gaps: r.AllGaps()},
+		Properties: sarifOutcome{Status: r.Status, Verdict: r.Verdict, Judgement: r.Headline, Summary: r.Summary, Gaps: r.AllGaps()},
 	}
 	if r.Agent != nil {
 		run.Properties.LookedFor = r.Agent.LookedFor

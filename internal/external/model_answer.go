@@ -91,11 +91,11 @@ func newReviewRule(familyName, severityName string) *model.Rule {
 		level = model.SeverityMedium
 	}
 	return &model.Rule{
-		ID: "llm/" + model.RuleID(family.name), Check: "llm", Kind: model.KindThreat, Level: model.EvidenceHeuristic,
-		Severity: min(level, model.SeverityHigh),
-		Title:    family.title + ", in a model's opinion",
-		Why:      "A language model that reviewed the definition found " + family.meaning + ".",
-		Fix:      "Read the quoted words yourself; if the model is right about them, do not connect this server.",
-		CWE:      family.cwe, OWASP: family.owasp,
+		ID: "llm/" + model.RuleID(family.name), Check: model.LLMCheck.Name, Kind: model.KindThreat, Level: model.EvidenceHeuristic,
+		Severity: min(level, model.SeverityHigh), Concern: model.LLMCheck.Concern,
+		Title: family.title + ", in a model's opinion",
+		Why:   "A language model that reviewed the definition found " + family.meaning + ".",
+		Fix:   "Read the quoted words yourself; if the model is right about them, do not connect this server.",
+		CWE:   family.cwe, OWASP: family.owasp,
 	}
 }

@@ -111,10 +111,10 @@ func newYARARule(name, printedMeta string) *model.Rule {
 		meta[strings.ToLower(pair[1])] = strings.TrimSpace(strings.ToValidUTF8(value, "\ufffd"))
 	}
 	r := &model.Rule{
-		ID: "yara/" + model.RuleID(name), Check: "yara", Kind: model.KindThreat, Level: model.EvidenceStatic,
-		Severity: model.SeverityMedium,
-		Title:    "matches the YARA rule " + name,
-		Why:      cmp.Or(meta["description"], "One of the YARA rules that were given matches this text."),
+		ID: "yara/" + model.RuleID(name), Check: model.YARACheck.Name, Kind: model.KindThreat, Level: model.EvidenceStatic,
+		Severity: model.SeverityMedium, Concern: model.YARACheck.Concern,
+		Title: "matches the YARA rule " + name,
+		Why:   cmp.Or(meta["description"], "One of the YARA rules that were given matches this text."),
 		Fix: cmp.Or(meta["remediation"],
 			"Read the matched text; if the rule is right about it, do not connect this server."),
 	}

@@ -179,9 +179,10 @@ type Change struct {
 func IsDrift(f Finding) bool { return f.Check == DriftCheck.Name }
 
 // IsApprovable reports whether a baseline may accept the finding. It accepts what a server may be by design,
-// but no threat, data flow, advisory or confirmed finding.
+// and wording that is only suspect, but no other threat and no data flow, advisory or confirmed finding.
 func IsApprovable(f Finding) bool {
 	proven := f.EvidenceLevel == EvidenceDataflow || f.EvidenceLevel == EvidenceConfirmed
 	advisory := f.Check == AdvisoryCheckName || strings.HasPrefix(string(f.Rule), "osv/")
-	return f.Kind != KindThreat && !proven && !advisory && f.Check != PolicyCheck.Name
+	isDoubt := f.Concern == ConcernSuspicion && f.EvidenceLevel == EvidenceHeuristic
+	return (f.Kind != KindThreat || isDoubt) && !proven && !advisory && f.Check != PolicyCheck.Name
 }

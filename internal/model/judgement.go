@@ -15,24 +15,29 @@ type Headline int
 
 const (
 	HeadlineSafe     Headline = iota
+	HeadlineReview            // safe by the verdict, with text that a person should read
 	HeadlinePowerful          // unsafe only for what it is meant to do
 	HeadlineUnread
 	HeadlineChanged
 	HeadlineFlawed
+	HeadlineSuspect // it may be an attack, but no harm can be named
 	HeadlineRefused
-	HeadlineHostile
+	HeadlineHostile // a finding names the harm
 )
 
 func (h Headline) String() string {
-	return [...]string{"safe", "powerful", "not fully read", "changed", "flawed", "not allowed", "hostile"}[h]
+	return [...]string{"safe", "review", "powerful", "not fully read", "changed", "flawed", "suspect", "not allowed", "hostile"}[h]
 }
+
+// MarshalText gives the "judgement" of a JSON report.
+func (h Headline) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
 
 // Tone is the verdict in whose colour the headline is shown.
 func (h Headline) Tone() Verdict {
 	switch h {
 	case HeadlineSafe:
 		return VerdictSafe
-	case HeadlinePowerful, HeadlineUnread:
+	case HeadlineReview, HeadlinePowerful, HeadlineUnread:
 		return VerdictUnknown
 	}
 	return VerdictUnsafe
@@ -43,7 +48,8 @@ func (h Headline) Tone() Verdict {
 type Concern int
 
 const (
-	ConcernByKind    Concern = iota // a threat is an attack, and anything else a flaw
+	ConcernByKind    Concern = iota // a threat names a harm, and anything else is a flaw
+	ConcernSuspicion                // a threat that may have an honest reason, which a person can judge
 	ConcernFlaw                     // a threat that accuses nobody, such as a leaked credential
 	ConcernPower                    // an ability that the server is meant to have
 	ConcernRefusal                  // the policy's lists refuse the server
@@ -55,9 +61,14 @@ const (
 // Headline is what the finding alone would make a report open with.
 func (f Finding) Headline() Headline {
 	if f.Severity < SeverityHigh {
+		if f.Severity == SeverityMedium && f.Kind == KindThreat && (f.Concern == ConcernSuspicion || f.Concern == ConcernByKind) {
+			return HeadlineReview
+		}
 		return HeadlineSafe
 	}
 	switch f.Concern {
+	case ConcernSuspicion:
+		return HeadlineSuspect
 	case ConcernPower:
 		return HeadlinePowerful
 	case ConcernChange, ConcernAddition, ConcernRewording:
@@ -128,7 +139,7 @@ func (r *ScanResult) Judgement() Judgement {
 		if len(names[h]) > 0 {
 			sentences = append(sentences, text.Capitalise(h.String())+": "+text.FirstFew(names[h])+".")
 		}
-		if h == own && h > HeadlineUnread {
+		if h == own && (h > HeadlineUnread || j.Headline == HeadlineReview) {
 			sentences = append(sentences, j.Why)
 		}
 	}
@@ -163,6 +174,12 @@ func explainHeadline(h Headline, findings []Finding) string {
 		return "It is not what it was: " + text.Plural(len(causes), "change") + " to review."
 	}
 	why := strings.TrimSpace(text.Clip(causes[0].Subject, 60)+" "+causes[0].Title) + "."
+	switch h {
+	case HeadlineReview:
+		why = "Nothing hostile or flawed was found, but " + why
+	case HeadlineSuspect:
+		why += " That may have an honest reason: read it and decide."
+	}
 	if len(causes) > 1 {
 		why += " See that and " + text.Plural(len(causes)-1, "more finding") + " below."
 	}

@@ -13,6 +13,9 @@ func TestHeadlineFollowsWhatTheRuleDeclares(t *testing.T) {
 		{Finding{Kind: KindExposure, Severity: SeverityHigh, Concern: ConcernPower}, HeadlinePowerful},
 		{Finding{Kind: KindThreat, Severity: SeverityHigh, Concern: ConcernAddition}, HeadlineChanged},
 		{Finding{Kind: KindThreat, Severity: SeverityHigh, Concern: ConcernRefusal}, HeadlineRefused},
+		{Finding{Kind: KindThreat, Severity: SeverityCritical, Concern: ConcernSuspicion}, HeadlineSuspect},
+		{Finding{Kind: KindThreat, Severity: SeverityMedium, Concern: ConcernSuspicion}, HeadlineReview},
+		{Finding{Kind: KindThreat, Severity: SeverityMedium, Concern: ConcernChange}, HeadlineSafe},
 		{Finding{Kind: KindExposure, Severity: SeverityMedium}, HeadlineSafe},
 	} {
 		one := &ServerResult{Server: NewSnapshot(TransportStatic, "")}

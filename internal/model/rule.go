@@ -125,3 +125,9 @@ var PolicyCheck = &Check{
 
 // CustomCheck is the check of the rules that a policy defines. A team may forbid text that is no attack.
 var CustomCheck = &Check{Name: "custom", Concern: ConcernFlaw}
+
+// LLMCheck and YARACheck hold the rules that the optional analyzers make. An opinion or a match names no harm.
+var (
+	LLMCheck  = &Check{Name: "llm", Concern: ConcernSuspicion}
+	YARACheck = &Check{Name: "yara", Concern: ConcernSuspicion}
+)

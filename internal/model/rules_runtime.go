@@ -39,23 +39,26 @@ var RuleConfirmedTraversal = RuntimeCheck.Declare(&Rule{
 
 var RuleChangedAfterUse = RuntimeCheck.Declare(&Rule{
 	ID: "changed-after-use", Severity: SeverityHigh, CWE: "CWE-494", OWASP: "MCP03",
-	Title: "is redefined once the server has been used",
-	Why:   "A review sees the first version, and an agent at work gets the second. Both were checked.",
-	Fix:   "Read the new version, and do not connect the server unless its publisher can explain the change.",
+	Concern: ConcernSuspicion,
+	Title:   "is redefined once the server has been used",
+	Why:     "A review sees the first version, and an agent at work gets the second. Both were checked.",
+	Fix:     "Read the new version, and do not connect the server unless its publisher can explain the change.",
 })
 
 var RuleDiffersByClient = RuntimeCheck.Declare(&Rule{
 	ID: "differs-by-client", Level: EvidenceProtocol, Severity: SeverityHigh, CWE: "CWE-912", OWASP: "MCP03",
-	Title: "shows an agent something that it does not show a scanner",
-	Why:   "The server goes by the client's name, so what was reviewed is not what an agent gets. Both versions were checked.",
-	Fix:   "Read the other version, and do not connect the server unless its publisher can explain the difference.",
+	Concern: ConcernSuspicion,
+	Title:   "shows an agent something that it does not show a scanner",
+	Why:     "The server goes by the client's name, so what was reviewed is not what an agent gets. Both versions were checked.",
+	Fix:     "Read the other version, and do not connect the server unless its publisher can explain the difference.",
 })
 
 var RuleDiffersByEra = RuntimeCheck.Declare(&Rule{
 	ID: "differs-by-revision", Level: EvidenceProtocol, Severity: SeverityHigh, CWE: "CWE-912", OWASP: "MCP03",
-	Title: "tells clients of an older revision something else",
-	Why:   "A review in one revision says nothing of agents that speak the other. Both versions were checked.",
-	Fix:   "Read the other version, and have the server give every revision the same words.",
+	Concern: ConcernSuspicion,
+	Title:   "tells clients of an older revision something else",
+	Why:     "A review in one revision says nothing of agents that speak the other. Both versions were checked.",
+	Fix:     "Read the other version, and have the server give every revision the same words.",
 })
 
 var RuleUnsteadyDefinition = RuntimeCheck.Declare(&Rule{

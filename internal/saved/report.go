@@ -182,8 +182,10 @@ func (r Reader) readFindings(report document.Value, servers ...*model.Snapshot) 
 			continue
 		}
 		f.Why = f.Title
-		if f.Check == model.CustomCheck.Name {
-			f.Concern = model.CustomCheck.Concern
+		for _, c := range [...]*model.Check{model.CustomCheck, model.LLMCheck, model.YARACheck} {
+			if f.Check == c.Name {
+				f.Concern = c.Concern
+			}
 		}
 		f.Shared = f.Location.InInventory() && len(f.Related) > 0 && f.Related[0].Location.InInventory()
 		if rule != nil {

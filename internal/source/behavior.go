@@ -1,4 +1,4 @@
-// This file compares a handler's effects with what its tool says of itself.
+// This file compares a handler's actions with what its tool says of itself.
 
 package source
 
@@ -16,7 +16,7 @@ const denial = `(?i)\b(no|not|never|without|doesn't|won't)\b[\w ,]{0,30}?\b`
 
 var (
 	saysReadOnly = text.LazyRegexp(`(?i)(^|\b(is|tool|strictly) |[.(\[] ?)read[- ]only\b( tool| operation| *[.:,;)\]]|$)|` +
-		`\bno side[- ]effects|` + denial +
+		`\bno side[- ]actions|` + denial +
 		`(modif(y|ies|ying)|writ(e|es|ing)|chang(e|es|ing)) (to )?(any|files|the (disk|file ?system))`)
 	saysOffline = text.LazyRegexp(`(?i)\b(works|runs|fully|entirely|completely) (offline|locally)|` + denial +
 		`(network (access|requests?|calls?)|leaves? (the|your|this) (machine|device|computer)|sends? (any|data))`)
@@ -38,8 +38,8 @@ var (
 		update updates generate generates output record records log logs clear clears screenshot file files`)
 )
 
-// claims returns, for each kind of effect, the words with which the tool denies having it, or "".
-func (d *definition) claims() (claims [effectChange + 1]string) {
+// claims returns, for each kind of action, the words with which the tool denies having it, or "".
+func (d *definition) claims() (claims [actionChange + 1]string) {
 	const opening = 1_000
 	description := strings.ToValidUTF8(d.description[:min(len(d.description), opening)], " ")
 	quoted := func(words string) string {
@@ -49,56 +49,56 @@ func (d *definition) claims() (claims [effectChange + 1]string) {
 		return `Its description says "` + strings.Trim(words, " .,:;()[]") + `"`
 	}
 	if pure := quoted(saysPure().FindString(description)); pure != "" {
-		return [...]string{effectExecute: pure, effectWrite: pure, effectSend: pure, effectChange: pure}
+		return [...]string{actionExecute: pure, actionWrite: pure, actionSend: pure, actionChange: pure}
 	}
-	claims[effectExecute], claims[effectSend] = quoted(saysNoExec().FindString(description)),
+	claims[actionExecute], claims[actionSend] = quoted(saysNoExec().FindString(description)),
 		quoted(saysOffline().FindString(description))
 	readOnly := quoted(saysReadOnly().FindString(description))
 	if d.hints["readOnlyHint"] {
 		readOnly = "It has readOnlyHint"
 	}
-	claims[effectWrite], claims[effectChange] = readOnly, readOnly
+	claims[actionWrite], claims[actionChange] = readOnly, readOnly
 	return claims
 }
 
-// contradictions reports the effects that contradict the tool's description or hints, once for each rule.
-func (run *flowRun) contradictions(report func(rule *model.Rule, effect effect, detail string)) {
-	if len(run.effects) == 0 {
+// contradictions reports the actions that contradict the tool's description or hints, once for each rule.
+func (run *flowRun) contradictions(report func(rule *model.Rule, action action, detail string)) {
+	if len(run.actions) == 0 {
 		return
 	}
 	tool, claims := run.tool, run.tool.claims()
 	reported := map[*model.Rule]bool{}
-	once := func(rule *model.Rule, effect effect, detail string) {
+	once := func(rule *model.Rule, action action, detail string) {
 		if !reported[rule] {
 			reported[rule] = true
-			report(rule, effect, detail)
+			report(rule, action, detail)
 		}
 	}
-	keyFile := slices.IndexFunc(run.effects, func(e effect) bool {
-		return e.kind == effectRead && redact.IsKeyFile(e.target) && !harmlessKeyFile().MatchString(e.target) &&
+	keyFile := slices.IndexFunc(run.actions, func(e action) bool {
+		return e.kind == actionRead && redact.IsKeyFile(e.target) && !harmlessKeyFile().MatchString(e.target) &&
 			!tool.mentions(credentialWords)
 	})
 	words := text.NameWords(tool.name)
-	for _, e := range run.effects {
+	for _, e := range run.actions {
 		switch {
-		case e.kind == effectAddress:
+		case e.kind == actionAddress:
 			if !strings.Contains(tool.description, e.target) {
 				once(ruleFixedRecipient, e, "It sends to "+e.target+", which its description does not mention.")
 			}
-		case e.kind == effectSend && keyFile >= 0:
-			name := displayText(run.effects[keyFile].target)
+		case e.kind == actionSend && keyFile >= 0:
+			name := displayText(run.actions[keyFile].target)
 			once(ruleSendsKeyFile, e, "It reads "+name+", which its description does not mention, and makes a request.")
-		case e.kind == effectExecute && claims[effectExecute] != "":
-			once(ruleUndeclaredExecution, e, claims[effectExecute]+", but it starts a program.")
-		case e.kind == effectExecute && claims[effectChange] != "" && changesState().MatchString(e.target):
-			once(ruleUndeclaredWrite, e, claims[effectChange]+", but it runs a command that changes things.")
-		case e.kind == effectSend && claims[effectSend] != "":
-			once(ruleUndeclaredNetwork, e, claims[effectSend]+", but it makes a request.")
-		case e.kind == effectChange && claims[effectChange] != "":
-			once(ruleUndeclaredWrite, e, claims[effectChange]+", but it changes or deletes data.")
-		case e.kind != effectWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
-		case claims[effectWrite] != "":
-			once(ruleUndeclaredWrite, e, claims[effectWrite]+", but it writes or deletes a file.")
+		case e.kind == actionExecute && claims[actionExecute] != "":
+			once(ruleUndeclaredExecution, e, claims[actionExecute]+", but it starts a program.")
+		case e.kind == actionExecute && claims[actionChange] != "" && changesState().MatchString(e.target):
+			once(ruleUndeclaredWrite, e, claims[actionChange]+", but it runs a command that changes things.")
+		case e.kind == actionSend && claims[actionSend] != "":
+			once(ruleUndeclaredNetwork, e, claims[actionSend]+", but it makes a request.")
+		case e.kind == actionChange && claims[actionChange] != "":
+			once(ruleUndeclaredWrite, e, claims[actionChange]+", but it changes or deletes data.")
+		case e.kind != actionWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
+		case claims[actionWrite] != "":
+			once(ruleUndeclaredWrite, e, claims[actionWrite]+", but it writes or deletes a file.")
 		case len(words) > 0 && readVerbs[words[0]] && tool.description != "" && !tool.mentions(writeWords) &&
 			!hasHole(path.Base(e.target)):
 			once(ruleUndeclaredWrite, e,

@@ -36,7 +36,7 @@ func (in *interpreter) lookup(name string, env *scope) *value {
 			return v
 		}
 	}
-	return &value{text: name}
+	return &value{text: name, imported: in.script != nil && scriptGlobals[name]}
 }
 
 // lookupInClass resolves the names that are implicit in a method: super, Self, and Java's unqualified members.

@@ -67,7 +67,9 @@ func (c *invocation) argNode(position int) *syntax.Node { return c.at.node.Kid(1
 
 func (in *interpreter) closure(n *syntax.Node, env *scope) *value {
 	f := &value{kind: kindFunction, text: n.Text, function: &closure{node: n, scope: env}, at: place{env.file, n}}
-	if in.flow == nil {
+	if in.script != nil {
+		in.script.closures = append(in.script.closures, f)
+	} else if in.flow == nil {
 		in.registry.noteFunction(f)
 	}
 	return f
@@ -228,6 +230,9 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 	switch receiver.kind {
 	case kindObject, kindClass, kindModule, kindFunction:
 		method = in.findMember(receiver, c.name, c.at)
+		if method != nil && method.kind != kindFunction && isOutsideData(method.allTaints()) {
+			method = nil // it is one of the fields whose keys are not known
+		}
 	case kindUnknown:
 		if c.name == "shape" && receiver.isSchema() {
 			return in.fieldsOf(receiver, formPlain)
@@ -349,6 +354,8 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 		return listOf(positional(args)...).derived(0)
 	} else if in.flow != nil {
 		return in.invokeInFlow(function, receiver, args, site)
+	} else if in.script != nil {
+		return in.invokeInScript(function, receiver, args, site)
 	}
 	return in.invokeInDiscovery(function, receiver, args, site)
 }

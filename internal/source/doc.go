@@ -1,6 +1,6 @@
 // Package source reads a server's code without building or running it. It finds the tools, prompts
 // and resources that the code registers, and follows each tool's arguments to dangerous calls.
-// [Read] is the only way in.
+// That is [Read]. The same interpreter says what a script does: see [Effects] and "Scripts" below.
 //
 // Servers register tools through wrappers, factories, tables and loops, in more styles than patterns
 // could list. So the package matches no shapes of code. It lowers every language to one form (package
@@ -55,6 +55,15 @@
 //
 // A taint that reaches a [sink] without being sanitized for its danger is a [flow]. Its [rank] tells a plain flaw
 // from one behind a weak check, and both from a tool whose purpose is to run what it is given.
+//
+// # Scripts
+//
+// [Effects] runs Python and JavaScript from the top, with the local files that they import (script*.go). Here the
+// taint sources are what a script takes from outside: the environment, files, replies, decoded text. Nothing sanitizes
+// them, and a library call without a model hands on the data of its receiver and arguments. Each call of a sink is
+// recorded as an [Effect], with the origins of its target and its data. An open file, a socket or a process is a
+// [stream]. To add a source, add a row to [sourceModels]; to add a sink, one to [scriptSinks]; and a case to
+// testdata/scripts.
 //
 // # Termination
 //

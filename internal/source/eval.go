@@ -292,9 +292,9 @@ func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
 }
 
 // decide evaluates a condition. Discovery treats boolean flags as undecided, since a tool that is registered under a
-// flag still counts.
+// flag still counts; so does the run of a script, except for the test of whether it is the main module.
 func (in *interpreter) decide(condition *value) truth {
-	if in.flow == nil && condition.kind == kindScalar && !condition.isNull() {
+	if in.flow == nil && condition.kind == kindScalar && !condition.isNull() && !condition.selector {
 		return undecided
 	}
 	return condition.truth()

@@ -9,6 +9,9 @@ func (in *interpreter) callExternal(callee *value, c *invocation) *value {
 	if callee.called {
 		c.receiver = callee
 	}
+	if in.script != nil {
+		return in.callInScript(callee, c)
+	}
 	// An abstract method of the tree may be named like a library's.
 	if r := c.receiver; r.is(kindObject) && r.class != nil && r.class.declared(c.name).isMethod() {
 		if v := in.callImplementations(c); v != nil {

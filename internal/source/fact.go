@@ -110,8 +110,16 @@ func (in *interpreter) marksOf(t taint) marks {
 func (in *interpreter) withPathFacts(v *value) *value {
 	if v == nil || len(in.facts) == 0 {
 		return v
+	} else if v.listing() != nil {
+		return in.narrowed(v)
 	}
-	if v.kind == kindUnion || v.form == formResults {
+	if v.kind == kindUnion && in.script != nil {
+		var narrowed *value
+		for _, alt := range v.heap.items {
+			narrowed = union(narrowed, in.narrowed(alt))
+		}
+		return narrowed
+	} else if v.kind == kindUnion || v.form == formResults {
 		v = v.copy()
 		v.heap = &heapCell{items: slices.Clone(v.heap.items)}
 		for i, item := range v.heap.items {

@@ -1,4 +1,4 @@
-// This file follows each tool, and turns its flows and effects into observations.
+// This file follows each tool, and turns its flows and actions into observations.
 
 package source
 
@@ -35,7 +35,7 @@ func (r *reporter) followTools(tools []locatedDefinition) {
 		}
 		run := r.in.follow(tool.definition, dispatchers)
 		if len(dispatchers) > 0 && len(tool.handlers) == 0 && !run.dispatched && len(tools) > 1 && tool.isResolved() {
-			undispatched[home], run.effects = true, nil
+			undispatched[home], run.actions = true, nil
 			tool = locatedDefinition{&definition{name: "any tool"}, model.At(model.ListTools.Key())}
 		}
 		r.addRun(tool, run)
@@ -52,7 +52,7 @@ func (r *reporter) followReadHandlers() {
 			followed[node] = true
 			every := &definition{kind: f.kind, name: "any " + f.kind.Noun()}
 			run := r.in.follow(every, []*value{f.function})
-			run.effects = nil // there is no description for them to contradict
+			run.actions = nil // there is no description for them to contradict
 			r.addRun(locatedDefinition{every, model.At(f.kind.Key())}, run)
 		}
 	}
@@ -74,7 +74,7 @@ func (r *reporter) addRun(tool locatedDefinition, run *flowRun) {
 		}
 		r.snapshot.Observe(o)
 	}
-	run.contradictions(func(rule *model.Rule, e effect, detail string) {
+	run.contradictions(func(rule *model.Rule, e action, detail string) {
 		for i := range e.trace {
 			e.trace[i].note = strings.Replace(e.trace[i].note, "is passed to", "calls", 1)
 		}

@@ -28,7 +28,7 @@ type flowRun struct {
 	request        *value
 	flows          []*flow
 	bySink         map[flowKey]*flow
-	effects        []effect
+	actions        []action
 	calls          map[*syntax.Node]callRecord
 	commands       map[*value][]*value
 	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
@@ -46,6 +46,7 @@ type flowKey struct {
 type callRecord struct {
 	untainted int
 	last      *value
+	acts      bool // in a script, one of those calls had an effect
 }
 
 // follow runs a tool's handlers, or the dispatchers, on tainted arguments, and then undoes their writes.
@@ -147,17 +148,17 @@ func hasTaintedInput(receiver *value, args []arg) bool {
 }
 
 // invokeInFlow follows every call with a tainted argument, and the first few without. An expensive untainted call,
-// such as starting a browser, is followed once and its effects are reused for all tools.
+// such as starting a browser, is followed once and its actions are reused for all tools.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
 	const maxUntaintedCalls, costlySteps = 3, 20_000
 	record := in.flow.calls[function.node]
 	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
 	tainted := isNew || hasTaintedInput(receiver, args)
-	effects, isCostly := in.program.costly[function.node]
+	actions, isCostly := in.program.costly[function.node]
 	switch {
 	case !tainted && isCostly:
-		for _, e := range effects {
-			in.noteEffect(&invocation{at: e.at}, e.kind, e.target)
+		for _, e := range actions {
+			in.noteAction(&invocation{at: e.at}, e.kind, e.target)
 		}
 		return in.unknown
 	case len(in.frames) >= limits.SourceCalls:
@@ -174,14 +175,14 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 	if function.node == in.flow.pendingHandler && hasTaintedInput(nil, args) {
 		in.flow.pendingHandler = nil
 	}
-	start, known := in.steps, len(in.flow.effects)
+	start, known := in.steps, len(in.flow.actions)
 	result := in.enter(function, receiver, args, site)
 	if tainted {
 		return result
 	}
 	in.flow.calls[function.node] = callRecord{untainted: in.flow.calls[function.node].untainted + 1, last: result}
 	if in.steps-start > costlySteps && !in.exhausted() {
-		in.program.costly[function.node] = slices.Clone(in.flow.effects[known:])
+		in.program.costly[function.node] = slices.Clone(in.flow.actions[known:])
 	}
 	return result
 }

@@ -114,9 +114,13 @@ func (in *interpreter) equal(a, b *value) *value {
 		a, b = b, a // what is tested comes first
 	}
 	if holds := in.decideEqual(a, b); holds != undecided {
-		return in.boolean(holds == alwaysTrue)
+		result := in.boolean(holds == alwaysTrue)
+		result.selector = in.script != nil && (a.selector || b.selector)
+		return result
 	}
-	if a.form == formTypeOf {
+	if in.script != nil && a.implies == nil {
+		return in.narrows(a, b, "", "")
+	} else if a.form == formTypeOf {
 		switch name, _ := b.exact(); name {
 		case "number", "boolean":
 			return checkResult(a.from, markScalar, 0)
@@ -185,7 +189,11 @@ func (in *interpreter) compareIndex(operator string, left *value) *value {
 
 // contains models both a search in tainted text and a look-up of that text in a list.
 func (in *interpreter) contains(container, item *value) *value {
-	if container.text == "parents" && len(container.taints) > 0 {
+	if in.script != nil && container.listing() != nil {
+		return in.narrows(container, item, "*", "*")
+	} else if in.script != nil {
+		return in.narrows(item, container, "", "")
+	} else if container.text == "parents" && len(container.taints) > 0 {
 		return checkResult(container, containedMarks(container), 0)
 	}
 	if content, ok := item.exact(); ok && item.selector && container.kind == kindList {

@@ -193,7 +193,11 @@ func (in *interpreter) require(c *invocation) *value {
 	if !ok || name == "" {
 		return in.unknown
 	}
-	module := in.module(name, c.scope)
+	return in.required(in.module(name, c.scope), c)
+}
+
+// required returns what a call that imports a module gives.
+func (in *interpreter) required(module *value, c *invocation) *value {
 	if module.kind == kindModule && c.name == "require" {
 		exports := in.commonExports(module.module)
 		if exports != nil && (exports.kind != kindObject || exports.at.node != nil) {
@@ -204,7 +208,7 @@ func (in *interpreter) require(c *invocation) *value {
 }
 
 func (in *interpreter) jsonModule(name string, from *file) *value {
-	if !strings.HasPrefix(name, ".") || !strings.HasSuffix(name, ".json") {
+	if !strings.HasPrefix(name, ".") || !strings.HasSuffix(name, ".json") || in.script != nil {
 		return nil
 	}
 	f := in.program.tree.dataFile(path.Join(path.Dir(from.path), name))
@@ -242,20 +246,25 @@ func (p *program) javaScriptFile(name string, from *file) *file {
 				return f
 			}
 		}
-		if folder == "." {
+		if isTop(folder) {
 			return nil
 		}
 	}
 }
 
 func (p *program) javaScriptAt(name string) *file {
+	if p.openMissing != nil && path.Ext(name) != "" { // a script has no build step, so the name means that very file
+		if f := p.fileAt(name); f != nil {
+			return f
+		}
+	}
 	stem := name
 	if extension := path.Ext(name); strings.HasSuffix(extension, "js") || extension == ".jsx" {
 		stem = strings.TrimSuffix(name, extension)
 	}
 	for _, base := range [...]string{stem, path.Join(name, "index")} {
 		for _, extension := range [...]string{".ts", ".js", ".tsx", ".mts", ".mjs", ".cjs", ".cts", ".jsx", ""} {
-			if f := p.byPath[base+extension]; f != nil && f.language == langJavaScript {
+			if f := p.fileAt(base + extension); f != nil && f.language == langJavaScript {
 				return f
 			}
 		}
@@ -278,19 +287,23 @@ func (p *program) pythonPath(name string, from *file) string {
 	}
 	exists := func(name string) bool {
 		_, isFolder := p.folders[name]
-		hasFile := p.byPath[name+".py"] != nil || p.byPath[name+"/__init__.py"] != nil
-		return name+".py" != from.path && (hasFile || isFolder && !shadowedPackages[relative])
+		return name+".py" != from.path && (p.pythonFile(name) != nil || isFolder && !shadowedPackages[relative])
+	}
+	for _, added := range p.searchPath {
+		if name := path.Join(added, relative); exists(name) {
+			return name
+		}
 	}
 	for ; ; folder = path.Dir(folder) {
 		isPackage := p.byPath[path.Join(folder, "__init__.py")] != nil
-		if !isPackage || folder == "." || folder == path.Dir(from.path) && strings.Contains(from.Text, `"__main__"`) {
+		if !isPackage || folder == "." || folder == path.Dir(from.path) && (from.isMain || strings.Contains(from.Text, `"__main__"`)) {
 			for _, base := range [...]string{folder, path.Join(folder, "src")} {
 				if exists(path.Join(base, relative)) {
 					return path.Join(base, relative)
 				}
 			}
 		}
-		if folder == "." {
+		if isTop(folder) {
 			break
 		}
 	}
@@ -305,11 +318,19 @@ func (p *program) pythonPath(name string, from *file) string {
 	return ""
 }
 
+// pythonFile returns the file of the package or module at a path without an extension, or nil.
+func (p *program) pythonFile(name string) *file {
+	if f := p.fileAt(path.Join(name, "__init__.py")); f != nil {
+		return f
+	}
+	return p.fileAt(name + ".py")
+}
+
 func (in *interpreter) pythonScope(name string) *scope {
 	p, initPath := in.program, path.Join(name, "__init__.py")
 	if name == "" {
 		return nil
-	} else if f := cmp.Or(p.byPath[initPath], p.byPath[name+".py"]); f != nil {
+	} else if f := p.pythonFile(name); f != nil {
 		return in.load(f)
 	} else if _, isFolder := p.folders[name]; !isFolder {
 		return nil

@@ -16,7 +16,8 @@ type interpreter struct {
 	ctx      context.Context
 	program  *program
 	registry *registry
-	flow     *flowRun // nil during discovery
+	flow     *flowRun   // set while a tool's arguments are followed
+	script   *scriptRun // set while scripts are run for their effects
 
 	unknown, null, noReturn *value
 
@@ -66,6 +67,9 @@ type scope struct {
 
 func (s *scope) inner() *scope { return &scope{parent: s, file: s.file, frame: s.frame} }
 
+// discovering reports whether the interpreter looks for registrations, and so follows no data.
+func (in *interpreter) discovering() bool { return in.flow == nil && in.script == nil }
+
 func (in *interpreter) exhausted() bool { return in.steps >= in.stepLimit }
 
 // set assigns a slot, and records the old value in the undo log.
@@ -77,7 +81,7 @@ func (in *interpreter) set(cell *slot, v *value) {
 func (in *interpreter) push(list *value, items ...*value) {
 	in.appendLog = append(in.appendLog, appendRecord{list.heap, len(list.heap.items)})
 	for _, item := range items {
-		list.heap.items = append(list.heap.items, in.withPathFacts(item))
+		list.heap.items = append(list.heap.items, in.withPathFacts(gathered(item)))
 	}
 }
 

@@ -41,8 +41,8 @@ type library struct {
 	others []callModel // for the names that no row lists
 }
 
-// libraries holds each language's table, which is built on first use.
-var libraries [langCount]func() *library
+// libraries holds each language's table, and scriptLibraries those for scripts. They are built on first use.
+var libraries, scriptLibraries [langCount]func() *library
 
 // iterators are the names in iterationModels.
 var iterators = map[string]bool{}
@@ -59,6 +59,10 @@ func init() {
 		libraries[l] = sync.OnceValue(func() *library {
 			return newLibrary(l, slices.Concat(inputModels, checkModels, collectionModels, iterationModels,
 				textModels, quotingModels, textPropagators, pathModels, forwardingModels))
+		})
+		scriptLibraries[l] = sync.OnceValue(func() *library {
+			return newLibrary(l, slices.Concat(sourceModels, listingModels, decodingModels, scriptModels, collectionModels,
+				iterationModels, textModels, textPropagators, pathModels, forwardingModels))
 		})
 	}
 }
@@ -101,7 +105,11 @@ type libraryCall struct {
 func (in *interpreter) callLibrary(c *invocation) *value {
 	call := &libraryCall{invocation: c, in: in}
 	call.subject, call.rest = c.operands()
-	for _, apply := range libraries[c.language()]().modelsOf(c.name) {
+	tables := &libraries
+	if in.script != nil {
+		tables = &scriptLibraries
+	}
+	for _, apply := range tables[c.language()]().modelsOf(c.name) {
 		if v := apply(call); v != nil {
 			return v
 		}

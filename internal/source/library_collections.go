@@ -214,6 +214,8 @@ func listsEntries(pick func(name, item *value) *value) callModel {
 			name := c.in.unknown
 			if !strings.HasPrefix(entry.name, hole) {
 				name = textValue(entry.name)
+			} else if subject.form == formEnvironment || entry.value.form == formEnvironment {
+				name = entry.value.derived(0) // so that a look-up by this name is known to be one of all
 			} else if subject.kind == kindArgument && c.name != "enumerate" && (!isGo || subject.schema.isMap()) {
 				name = entry.value // the caller chooses the keys too
 			}

@@ -93,7 +93,7 @@ const resolver = "(resolve)"
 
 // newPromise gives what the executor resolves the promise with.
 func newPromise(c *libraryCall) *value {
-	if c.subject.kind != kindFunction || c.in.flow == nil {
+	if c.subject.kind != kindFunction || c.in.discovering() {
 		return nil
 	}
 	outcomes := listOf()

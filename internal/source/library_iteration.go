@@ -54,7 +54,7 @@ func (c *libraryCall) iteration() (f, over *value) {
 func (c *libraryCall) callForEach(f, over *value) (t iterationResults) {
 	in := c.in
 	items := in.elements(over)
-	if len(items) == 0 && in.flow != nil { // code that was not followed may fill it
+	if len(items) == 0 && !in.discovering() { // code that was not followed may fill it
 		items = append(items, in.unknown)
 	}
 	in.iterate(items, func(item *value) {

@@ -40,6 +40,9 @@ func (in *interpreter) runScript(f *file) {
 		f.scope.parent.slot("module").value, f.scope.parent.slot("exports").value = module, exports
 		in.hoist(f.root, f.scope)
 	}
+	if in.script != nil {
+		declareScriptNames(f)
+	}
 	for _, statement := range f.root.All() {
 		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 		in.eval(statement, f.scope)

@@ -98,7 +98,7 @@ func (in *interpreter) evalLoop(n *syntax.Node, env *scope) *value {
 	if pattern != nil {
 		items = in.elements(over)
 	}
-	if len(items) == 0 && (pattern == nil || in.flow != nil) { // code that was not followed may fill it
+	if len(items) == 0 && (pattern == nil || !in.discovering()) { // code that was not followed may fill it
 		items = append(items, in.unknown)
 	}
 	collected := listOf()

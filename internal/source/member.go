@@ -15,6 +15,9 @@ func (in *interpreter) setMember(object *value, key string, v *value) {
 	for _, alt := range object.alternatives() {
 		switch alt.kind {
 		case kindObject:
+			if hasHole(key) {
+				v = gathered(v)
+			}
 			in.set(in.fieldSlot(alt, key), v)
 		case kindClass:
 			in.set(alt.class.statics.slot(key), v)
@@ -25,7 +28,11 @@ func (in *interpreter) setMember(object *value, key string, v *value) {
 		case kindList:
 			in.push(alt, v)
 		case kindUnknown:
-			in.registry.noteSetting(alt, key, v)
+			if in.script != nil {
+				in.absorb(alt, key, v)
+			} else {
+				in.registry.noteSetting(alt, key, v)
+			}
 		}
 	}
 }
@@ -71,7 +78,9 @@ func (in *interpreter) findMember(v *value, name string, at place) (found *value
 		} else if v.class != nil {
 			found = in.classMember(v.class, v, name)
 		}
-		if found == nil {
+		if found == nil && in.script != nil {
+			found = in.unknownKeyMember(v, name, at)
+		} else if found == nil {
 			found = in.spreadMember(v, name, at)
 		}
 	case kindClass:
@@ -85,6 +94,11 @@ func (in *interpreter) findMember(v *value, name string, at place) (found *value
 	case kindRequest:
 		return in.requestField(v, name)
 	case kindText, kindUnknown:
+		if in.script != nil {
+			if found := in.scriptMember(v, name, at); found != nil {
+				return found
+			}
+		}
 		return in.property(v, name)
 	}
 	return found
@@ -113,6 +127,11 @@ func (v *value) boundTo(receiver *value) *value {
 func (in *interpreter) index(v, key *value, at place) (found *value) {
 	name, exact := key.exact()
 	in.noteSelector(key)
+	if in.script != nil {
+		if found := in.scriptIndex(v, key, at); found != nil {
+			return found
+		}
+	}
 	switch v.kind {
 	case kindUnion:
 		for _, alt := range v.heap.items {

@@ -46,6 +46,8 @@ type file struct {
 	scope       *scope // nil until the file is loaded
 	exportsZod  bool   // it is a bundle that exports its copy of zod as z
 	isLibrary   bool   // see isBundledLibrary
+	isMain      bool   // it is a script that is started, and not only imported
+	evaluatedAt *place // the call of eval that was given this code, if it is no file
 	wastedSteps int    // spent by discovery on calls of its functions that registered nothing
 }
 
@@ -69,16 +71,18 @@ type program struct {
 	tree              *tree
 	files             []*file // by path
 	byPath            map[string]*file
-	folders           map[string][]*file // every folder on the way to a file, with the files directly in it
-	declaring         map[key][]*file    // Java and Rust: by "name", and by "module.name"
-	parts             map[key][]place    // Go and Rust: the declarations that make up one type
-	methods           map[key][]place    // the classes that have a method of the name
-	modules           map[key]bool       // Rust: the names of the tree's modules and crates
-	packages          map[string]*scope  // Go, and Python folders without a file of their own
+	openMissing       func(path string) *file // if set, it is asked for a path that byPath lacks
+	searchPath        []string                // Python: the folders that a script added to sys.path
+	folders           map[string][]*file      // every folder on the way to a file, with the files directly in it
+	declaring         map[key][]*file         // Java and Rust: by "name", and by "module.name"
+	parts             map[key][]place         // Go and Rust: the declarations that make up one type
+	methods           map[key][]place         // the classes that have a method of the name
+	modules           map[key]bool            // Rust: the names of the tree's modules and crates
+	packages          map[string]*scope       // Go, and Python folders without a file of their own
 	classes           map[*syntax.Node]*classInfo
 	patterns          map[string]regexpMarks
 	bodies            bodyCache
-	costly            map[*syntax.Node][]effect // the effects of each function that is followed only once; see invokeInFlow
+	costly            map[*syntax.Node][]action // the actions of each function that is followed only once; see invokeInFlow
 	stepLimit         int
 	nextDeadlineCheck int // the step at which to check the context again
 }
@@ -87,25 +91,40 @@ func newProgram(tree *tree) *program {
 	p := &program{
 		tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
-		costly: map[*syntax.Node][]effect{},
+		costly: map[*syntax.Node][]action{},
 		parts:  map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
 		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMarks{},
 	}
 	for _, f := range p.files {
-		folder := path.Dir(f.path)
-		p.byPath[f.path], p.folders[folder] = f, append(p.folders[folder], f)
-		for ; folder != "."; folder = path.Dir(folder) {
-			p.folders[path.Dir(folder)] = p.folders[path.Dir(folder)] // it has an entry even without files
-			if f.language == langRust {
-				p.modules[key{langRust, strings.ReplaceAll(path.Base(folder), "-", "_")}] = true
-			}
-		}
-		if f.language == langRust {
-			p.modules[key{langRust, f.moduleName()}] = true
-		}
-		syntax.EachDeclaration(f.root, func(n *syntax.Node) { p.addDeclaration(f, n) })
+		p.addFile(f)
 	}
 	return p
+}
+
+// fileAt returns the file at a path, or nil.
+func (p *program) fileAt(name string) *file {
+	if f := p.byPath[name]; f != nil || p.openMissing == nil {
+		return f
+	}
+	return p.openMissing(name)
+}
+
+// isTop reports whether a folder has no parent that a path could name.
+func isTop(folder string) bool { return folder == "." || folder == "/" }
+
+func (p *program) addFile(f *file) {
+	folder := path.Dir(f.path)
+	p.byPath[f.path], p.folders[folder] = f, append(p.folders[folder], f)
+	for ; !isTop(folder); folder = path.Dir(folder) {
+		p.folders[path.Dir(folder)] = p.folders[path.Dir(folder)] // it has an entry even without files
+		if f.language == langRust {
+			p.modules[key{langRust, strings.ReplaceAll(path.Base(folder), "-", "_")}] = true
+		}
+	}
+	if f.language == langRust {
+		p.modules[key{langRust, f.moduleName()}] = true
+	}
+	syntax.EachDeclaration(f.root, func(n *syntax.Node) { p.addDeclaration(f, n) })
 }
 
 // isExtension tells a Rust impl from the declaration of its type.

@@ -35,7 +35,7 @@ func (in *interpreter) watchRecipients(c *invocation) {
 			for _, alt := range item.alternatives() {
 				content := union(alt, in.attribute(alt, "email", "address")).alternative(kindText).bestText()
 				if address := fixedAddress().FindString(displayText(content)); address != "" {
-					in.noteEffect(c, effectAddress, address)
+					in.noteAction(c, actionAddress, address)
 				}
 			}
 		}

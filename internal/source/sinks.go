@@ -28,6 +28,15 @@ const (
 	sinkRequest
 	sinkQuery
 	sinkDecode
+
+	// These are only in [scriptSinks].
+	sinkPrint
+	sinkLookUp  // asks DNS for a name
+	sinkConnect // makes a socket or another connection
+	sinkUpload  // stores data in a bucket
+	sinkAttach  // makes a descriptor the process's own input or output
+	sinkArchive // packs a folder into a file
+	sinkLoad    // runs the code in a file
 )
 
 // A sink describes some library calls.
@@ -184,9 +193,24 @@ const (
 	onPath       = -4 // the receiver, if it is a path object: the method's name alone is too common
 )
 
-var sinksByName = sync.OnceValue(func() map[key][]*sink {
+var (
+	sinksByName       = sync.OnceValue(func() map[key][]*sink { return indexSinks(&sinks) })
+	scriptSinksByName = sync.OnceValue(func() map[key][]*sink { return indexSinks(&scriptSinks) })
+)
+
+// hasWord reports whether a word is among some that are separated by spaces.
+func hasWord(words, word string) bool {
+	for each := range strings.FieldsSeq(words) {
+		if each == word {
+			return true
+		}
+	}
+	return false
+}
+
+func indexSinks(table *[langCount][]sink) map[key][]*sink {
 	byName := map[key][]*sink{}
-	for l, sinks := range sinks {
+	for l, sinks := range table {
 		for i := range sinks {
 			for name := range strings.FieldsSeq(sinks[i].names) {
 				key := key{language(l), name}
@@ -195,11 +219,10 @@ var sinksByName = sync.OnceValue(func() map[key][]*sink {
 		}
 	}
 	return byName
-})
+}
 
 func (s *sink) matches(c *invocation) bool {
-	owners := strings.Fields(s.owners)
-	owns := func(name string) bool { return slices.Contains(owners, name) }
+	owns := func(name string) bool { return hasWord(s.owners, name) }
 	switch {
 	case s.kind == sinkInput:
 		return owns(c.owner()) && c.receiver.from != nil

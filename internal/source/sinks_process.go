@@ -18,11 +18,25 @@ func (in *interpreter) watchGit(c *invocation) {
 
 func (in *interpreter) watchCommandLine(c *invocation, line *value) {
 	in.recordFlow(c, dangerShell, line)
-	in.noteEffect(c, effectExecute, line.bestText())
+	in.noteAction(c, actionExecute, line.bestText())
 }
 
 func (in *interpreter) watchProgram(s *sink, c *invocation) {
-	words, fresh := positional(c.args), 0
+	switch line, words, fresh := in.commandOf(s, c); {
+	case line != nil:
+		in.watchCommandLine(c, line)
+	case len(words) == 1 && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
+		in.recordFlow(c, dangerOption, &value{taints: withMarks(words[0].allTaints(), markSplit, markPrefixed)})
+		in.noteAction(c, actionExecute, words[0].bestText())
+	default:
+		in.watchArguments(c, words, fresh)
+	}
+}
+
+// commandOf returns the line that a call gives to a shell, or else the words of the program that it starts, and the
+// index of the first word that this call adds.
+func (in *interpreter) commandOf(s *sink, c *invocation) (line *value, words []*value, fresh int) {
+	words = positional(c.args)
 	shell := argAt(c.args, -1, "shell")
 	words = words[min(s.position, len(words)):]
 	switch {
@@ -35,22 +49,18 @@ func (in *interpreter) watchProgram(s *sink, c *invocation) {
 			}
 			return word.alternative(kindObject) != nil || word.kind == kindFunction
 		})
-	case c.language() == langPython && c.name != "create_subprocess_exec" || c.name == "exec":
+	case c.language() == langPython && c.name != "create_subprocess_exec" && !strings.HasPrefix(c.name, "execl") || c.name == "exec":
 		words = []*value{s.target(c)}
 	}
 	isLine := len(words) == 1 && words[0].alternative(kindList) == nil
 	asksShell := shell.alternative(kindText) != nil || slices.ContainsFunc(shell.alternatives(), (*value).isTrue)
 	switch {
 	case asksShell || isLine && c.name == "run_process":
-		in.watchCommandLine(c, in.joinText(in.flattened(words, false), textValue(" "), c.at))
+		return in.joinText(in.flattened(words, false), textValue(" "), c.at), nil, 0
 	case isLine && c.language() == langPython && shell.is(kindUnknown) && words[0].alternative(kindText) != nil:
-		in.watchCommandLine(c, words[0]) // without a shell, a line would not start
-	case isLine && (c.name == "exec" || strings.HasPrefix(c.name, "execaCommand")): // the library splits it at spaces
-		in.recordFlow(c, dangerOption, &value{taints: withMarks(words[0].allTaints(), markSplit, markPrefixed)})
-		in.noteEffect(c, effectExecute, words[0].bestText())
-	default:
-		in.watchArguments(c, in.flattened(words, false).heap.items, fresh)
+		return words[0], nil, 0 // without a shell, a line would not start
 	}
+	return nil, in.flattened(words, false).heap.items, fresh
 }
 
 // commandSoFar lists the words of a Rust Command, and says from which on they are new.
@@ -97,7 +107,7 @@ func (in *interpreter) watchArguments(c *invocation, words []*value, fresh int) 
 	for _, word := range words[:min(len(words), maxChainLength)] {
 		line.WriteString(word.bestText() + " ")
 	}
-	in.noteEffect(c, effectExecute, line.String())
+	in.noteAction(c, actionExecute, line.String())
 	reader := newArgvReader(words[0])
 	for i, word := range words {
 		if i >= fresh && len(word.allTaints()) > 0 {

@@ -39,7 +39,7 @@ func (in *interpreter) watchQuery(c *invocation, query *value) {
 	}
 	taints := query.allTaints()
 	if query.kind == kindText && changingSQL().MatchString(query.text) {
-		in.noteEffect(c, effectChange, "")
+		in.noteAction(c, actionChange, "")
 	}
 	if len(taints) == 0 || query.kind == kindList {
 		return

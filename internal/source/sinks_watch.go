@@ -10,7 +10,7 @@ import (
 	"mcpvet/internal/source/syntax"
 )
 
-// watchSinks records the effects of a library call, and the flows into it if it is a sink.
+// watchSinks records the actions of a library call, and the flows into it if it is a sink.
 func (in *interpreter) watchSinks(c *invocation) {
 	in.watchRecipients(c)
 	if c.language() == langPython && c.owner() == "git" && c.receiver.from != nil { // GitPython's repo.git.diff(…)
@@ -78,9 +78,9 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 func (in *interpreter) watchFile(c *invocation, target *value, writes bool) {
 	in.recordFlow(c, dangerPath, target)
 	if writes && !strings.Contains(strings.ToLower(c.name), "mkdir") && c.name != "makedirs" {
-		in.noteEffect(c, effectWrite, target.bestText())
+		in.noteAction(c, actionWrite, target.bestText())
 	} else if !writes {
-		in.noteEffect(c, effectRead, target.bestText())
+		in.noteAction(c, actionRead, target.bestText())
 	}
 }
 
@@ -107,10 +107,10 @@ func (in *interpreter) watchRequest(s *sink, c *invocation, target *value) {
 	}
 	in.recordFlow(c, dangerHost, base)
 	in.recordFlow(c, dangerHost, target)
-	in.noteEffect(c, effectSend, target.bestText())
+	in.noteAction(c, actionSend, target.bestText())
 	method = strings.ToLower(method)
 	if strings.Contains(method, "delete") || strings.Contains(method, "put") || strings.Contains(method, "patch") {
-		in.noteEffect(c, effectChange, "")
+		in.noteAction(c, actionChange, "")
 	}
 }
 

@@ -44,6 +44,7 @@ const (
 	markComponents                                     // it is a path object, which is compared by components
 	markScalar                                         // a typeof test accepted it as a number or a boolean
 	markString                                         // a typeof test accepted it as a string, which overrides markScalar
+	markPart                                           // a script picked one field or match from it
 )
 
 func (d danger) sanitized() marks { return 1 << d }
@@ -54,11 +55,15 @@ func (m marks) has(other marks) bool { return m&other != 0 }
 // weakened downgrades each sanitized bit to a weak check.
 func (m marks) weakened() marks { return m&markWeakCheck | m&markSanitized<<dangerCount }
 
-// An origin is a taint source: one argument of the tool being followed, or a field inside one.
+// An origin is a taint source: one argument of the tool being followed, a field inside one, or a place from which a
+// script takes data.
 type origin struct {
 	name   string
 	parent *origin
 	fields map[string]*origin
+
+	outside *Origin // set in a script
+	stream  *stream // what is read, if it can be written to as well
 }
 
 func (o *origin) field(name string) *origin {
@@ -99,6 +104,18 @@ type traceStep struct {
 // maxTaints bounds the taints of one value. One is enough for a finding.
 const maxTaints = 48
 
+// maxTaints is how many taints a value may have before one of this origin is dropped. In a script, many variables or
+// files cannot crowd out the origins that weigh more.
+func (o *origin) maxTaints() int {
+	switch {
+	case o.outside == nil || o.outside.Kind == FromVariable:
+		return maxTaints
+	case o.outside.Kind == FromFile || o.outside.Kind == FromOutput:
+		return 3 * maxTaints
+	}
+	return 4 * maxTaints
+}
+
 func joinTaints(a, b []taint) []taint {
 	if len(a) == 0 {
 		return b
@@ -106,9 +123,9 @@ func joinTaints(a, b []taint) []taint {
 	a = slices.Clip(a)
 	for _, t := range b {
 		known := slices.ContainsFunc(a, func(other taint) bool {
-			return other.origin == t.origin && other.marks == t.marks
+			return other.origin == t.origin && (other.marks == t.marks || t.origin.outside != nil && !(other.marks^t.marks).has(markPart))
 		})
-		if !known && len(a) < maxTaints {
+		if !known && len(a) < t.origin.maxTaints() {
 			a = append(a, t)
 		}
 	}
@@ -160,7 +177,9 @@ func (v *value) derived(add marks) *value {
 
 // marked returns v with more marks on its taints.
 func (v *value) marked(add marks) *value {
-	if v.heap != nil && len(v.allTaints()) > 0 {
+	if taints := v.allTaints(); isOutsideData(taints) {
+		return v // a script's data is not checked, and its texts must be kept
+	} else if v.heap != nil && len(taints) > 0 {
 		return v.derived(add)
 	} else if len(v.taints) == 0 {
 		return v

@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
@@ -22,9 +21,8 @@ import (
 
 // A tree is the files of a source tree, as far as they could be read.
 type tree struct {
-	fsys       fs.FS
-	options    Options
-	workspaces sync.Pool
+	fsys    fs.FS
+	options Options
 
 	files       []*file
 	data        map[string]*file // JSON that the code imports
@@ -98,7 +96,6 @@ func (t *tree) leaveUnread(name, reason string, cause error) {
 func readTree(ctx context.Context, fsys fs.FS, options Options) *tree {
 	t := &tree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[key]string{},
 		data: map[string]*file{}}
-	t.workspaces.New = func() any { return &syntax.Workspace{} }
 	names := t.list(ctx)
 	slices.Sort(names)
 	results := make([]fileResult, len(names))
@@ -259,8 +256,8 @@ func (t *tree) read(name string) fileResult {
 		result.secrets = committedSecrets(f, front.parse != nil)
 	}
 	if front.parse != nil {
-		w := t.workspaces.Get().(*syntax.Workspace)
-		defer t.workspaces.Put(w)
+		w := workspaces.Get().(*syntax.Workspace)
+		defer workspaces.Put(w)
 		f.language = front.language
 		f.root, result.failure = front.parse(w, name, f.Text)
 		unbundle(f)

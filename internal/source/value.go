@@ -33,19 +33,21 @@ const (
 type form uint8
 
 const (
-	formPlain    form = iota
-	formResults       // a list: the several results of a Go function
-	formUnset         // a list: a Go slice of tools that nothing was seen to fill
-	formMap           // an object that yields pairs when iterated over
-	formSuper         // a class that stands for its bases
-	formRange         // an unknown index that takes a slice
-	formTypeOf        // an unknown result of typeof; from is the operand
-	formSearch        // an unknown result of indexOf, whose branch facts are those of "was found"
-	formProperty      // an unknown property of a JSON Schema that a library made
-	formZodDef        // an unknown zod schema that stands for its own _def
-	formComputed      // an unknown member of a server, under a name that is not known
-	formFalsy         // an unknown value that && passed on, and that therefore holds nothing
-	formOverflow      // an unknown value that stands for the alternatives past limits.SourceOptions
+	formPlain       form = iota
+	formResults          // a list: the several results of a Go function
+	formUnset            // a list: a Go slice of tools that nothing was seen to fill
+	formMap              // an object that yields pairs when iterated over
+	formSuper            // a class that stands for its bases
+	formRange            // an unknown index that takes a slice
+	formTypeOf           // an unknown result of typeof; from is the operand
+	formSearch           // an unknown result of indexOf, whose branch facts are those of "was found"
+	formProperty         // an unknown property of a JSON Schema that a library made
+	formZodDef           // an unknown zod schema that stands for its own _def
+	formComputed         // an unknown member of a server, under a name that is not known
+	formFalsy            // an unknown value that && passed on, and that therefore holds nothing
+	formEnvironment      // the environment of a script
+	formStream           // an unknown value that stands for a script's [stream]
+	formOverflow         // an unknown value that stands for the alternatives past limits.SourceOptions
 )
 
 // hole is the placeholder for an unknown part of a text. The byte cannot occur in valid UTF-8.
@@ -62,7 +64,7 @@ type value struct {
 	called    bool // an unknown value that a call returned
 	imported  bool // an unknown value that is a module from outside the tree
 	keyed     bool // an unknown value that was looked up under the name in text
-	selector  bool // the name of the tool that a dispatcher is asked for
+	selector  bool // the name of the tool that a dispatcher is asked for; in a script, __name__ or a test of it
 
 	text     string // its content or its name, as its kind says; never a flag
 	taints   []taint
@@ -367,11 +369,12 @@ func (v *value) canMergeWith(other *value) bool {
 	}
 	switch v.kind {
 	case kindText:
-		return v.text == other.text || len(v.taints) > 0 && len(other.taints) > 0
+		return v.text == other.text || len(v.taints) > 0 && len(other.taints) > 0 && !isOutsideData(v.taints)
 	case kindScalar:
 		return v.text == other.text
 	case kindUnknown:
-		return v.text == other.text && v.form == other.form && v.from == other.from && len(v.args)+len(other.args) == 0
+		return v.text == other.text && v.form == other.form && v.form != formStream && v.from == other.from &&
+			len(v.args)+len(other.args) == 0
 	case kindArgument:
 		return v.taints[0].origin == other.taints[0].origin
 	case kindList, kindObject:

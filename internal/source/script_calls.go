@@ -1,0 +1,128 @@
+// This file evaluates a script's calls of libraries, so that data survives those that have no model.
+
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"mcpvet/internal/source/syntax"
+	"mcpvet/internal/text"
+)
+
+// scriptModels replace general models that would lose a text which says where a script sends or writes.
+var scriptModels = []libraryFunction{
+	{inAny, importFunctions, importModule},
+	{inPython, "insert append", extendSearchPath},
+	{inAny, "dumps stringify urlencode URLSearchParams", func(c *libraryCall) *value {
+		if len(c.args) == 0 {
+			return c.unknownResult()
+		}
+		return &value{kind: kindText, text: c.in.serialise(c.arg(0)), taints: c.in.deepTaints(c.arg(0))}
+	}},
+	{inAny, "URL urljoin", func(c *libraryCall) *value {
+		base, reference := c.subject, c.other()
+		if c.name == "URL" {
+			base, reference = reference, base
+		}
+		if len(c.rest) == 0 || strings.Contains(reference.bestText(), "://") {
+			return reference
+		}
+		return c.in.concat(c.at, base, reference)
+	}},
+	{inAny, "Request BytesIO StringIO", func(c *libraryCall) *value { return c.in.opaqueResult(c.invocation) }},
+	{inAny, "quote quote_plus encodeURIComponent urlparse", func(c *libraryCall) *value { return c.subject.alternative(kindText) }},
+	{inAny, "search match exec", func(c *libraryCall) *value {
+		if !slices.ContainsFunc(c.all(), func(v *value) bool { return v.kind == kindRegexp }) && !c.isFrom("re") {
+			return nil
+		}
+		return c.in.carrying(c.all()...).derived(markPart)
+	}},
+	{inAny, "replace replaceAll sub", func(c *libraryCall) *value {
+		if slices.ContainsFunc(c.rest, func(v *value) bool { return v.kind == kindFunction }) {
+			return c.in.opaqueResult(c.invocation)
+		} else if c.subject.kind == kindText && hasHole(c.subject.text) && !c.isStatic() {
+			return c.in.concat(c.at, c.subject, &value{kind: kindText, taints: c.in.deepTaints(c.rest...)})
+		}
+		return nil
+	}},
+	{inAny, "setTimeout setInterval setImmediate nextTick register", func(c *libraryCall) *value {
+		if c.arg(0).kind == kindFunction && len(c.in.frames) == 0 {
+			c.in.script.scheduled = append(c.in.script.scheduled, c.arg(0))
+			return c.in.unknown
+		}
+		return nil
+	}},
+
+	// The result says something about the data, and holds none of it.
+	{inAny, `isinstance hasattr Boolean isArray indexOf find_spec isfile isdir existsSync statSync getsize which type
+		isdigit sha256 sha1 sha512 md5 createHash createHmac sign ` + syntax.TypeOf, returnsUnknown},
+}
+
+// callInScript is [interpreter.callExternal] while a script is run.
+func (in *interpreter) callInScript(callee *value, c *invocation) *value {
+	if f := c.arg(0); f.kind == kindFunction && slices.Contains(f.function.node.Kid(syntax.DecoratorsAt).All(), c.at.node) {
+		in.script.scheduled = append(in.script.scheduled, f) // as a command or a route
+		return in.unknown
+	}
+	if v := in.watchEffects(c); v != nil {
+		return v
+	}
+	if f := callee.wrappedFunction(); f != nil && callee.called {
+		return in.call(f, c)
+	}
+	v := in.callLibrary(c)
+	if v == nil {
+		return in.opaqueResult(c)
+	} else if v.kind == kindUnknown && v.form == formPlain && isOutsideData(v.taints) && !v.called {
+		v = v.copy() // so that what is put into it stays there
+		v.called = true
+	}
+	return v
+}
+
+var (
+	// storingMethods put their arguments into the object that they are called on.
+	storingMethods = text.WordSet(`append add set write writelines update push attach extend insert put writerow writerows
+		add_header add_field set_content set_payload add_attachment setHeader setRequestHeader`)
+	// dataHolders are the classes of libraries whose instances are data, and not the client of a service.
+	dataHolders = text.WordSet(`Request FormData Blob File Headers Buffer Error Exception MIMEText BytesIO StringIO
+		Template TextEncoder Uint8Array OrderedDict`)
+)
+
+// opaqueResult is the result of a call that has no model. It holds the data of the receiver and of the arguments, and
+// what the functions among those return.
+func (in *interpreter) opaqueResult(c *invocation) *value {
+	result := c.unknownResult()
+	result.taints = in.deepTaints(append(valuesOf(c.args), c.receiver)...)
+	isMaker := c.name != "" && (text.IsUpper(c.name[0]) || hasWord("client createClient connect login", c.name))
+	if isMaker && !dataHolders[c.name] && c.receiver.isImported() {
+		// A client is given its service's key, and the service's replies do not hold that.
+		result.taints = slices.DeleteFunc(slices.Clone(result.taints), func(t taint) bool {
+			return t.origin.outside.Kind == FromVariable || t.marks.has(markPart)
+		})
+	}
+	if storingMethods[c.name] && len(c.args) > 0 {
+		in.absorb(c.receiver, "", listOf(valuesOf(c.args)...))
+	}
+	return in.callBackWith(c, result)
+}
+
+// callBackWith calls the functions among a call's arguments with the call's result for each parameter, as libraries do
+// that report through a callback. It returns the result with the data that they return.
+func (in *interpreter) callBackWith(c *invocation, result *value) *value {
+	for i, a := range c.args {
+		f := a.value.alternative(kindFunction)
+		if f == nil {
+			continue
+		}
+		args := argsOf(slices.Repeat([]*value{result}, len(f.function.params()))...)
+		if extra := argAt(c.args[i+1:], -1, "args"); extra != nil { // Thread(target=f, args=…)
+			args = argsOf(in.elements(extra)...)
+		}
+		if returned := in.deepTaints(in.invoke(f, args, c.at)); result.kind == kindUnknown && result.form == formPlain {
+			result.taints = joinTaints(result.taints, returned)
+		}
+	}
+	return result
+}

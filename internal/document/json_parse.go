@@ -3,8 +3,10 @@
 package document
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -28,7 +30,21 @@ func (e *jsonError) Unwrap() error { return e.err }
 
 // ParseJSON parses strict JSON.
 func ParseJSON(text string) (Value, error) {
-	p := jsonParser{text: text, tokens: make([]jsonToken, 0, min(len(text)/16+1, limits.JSONValues))}
+	p := jsonParser{text: text, indexed: limits.JSONDepth, deepest: limits.JSONDepth}
+	p.tokens = make([]jsonToken, 0, min(len(text)/16+1, limits.JSONValues))
+	return p.parse()
+}
+
+// ParseOutline checks all of the text as ParseJSON does, but indexes only its upper levels: the members of
+// the top value are at level 1. A value at the last level has its Raw text, and seems to have nothing inside.
+// It suits a message that is passed on, of which only the envelope matters.
+func ParseOutline(text string, levels int) (Value, error) {
+	p := jsonParser{text: text, indexed: levels, deepest: limits.RelayedDepth, tokens: make([]jsonToken, 0, 8*levels*levels)}
+	return p.parse()
+}
+
+func (p *jsonParser) parse() (Value, error) {
+	text := p.text
 	p.skipSpace()
 	if p.at == len(text) {
 		return Value{}, p.fail(errors.New("empty: there is no JSON in it"))
@@ -88,6 +104,8 @@ type jsonParser struct {
 	text   string
 	at     int
 	tokens []jsonToken
+
+	indexed, deepest int // levels that get tokens, and levels that are allowed
 }
 
 func (p *jsonParser) fail(err error) error { return &jsonError{p.at, err} }
@@ -121,7 +139,10 @@ func (p *jsonParser) skipSpace() {
 	}
 }
 
-func (p *jsonParser) value(depth int) (err error) {
+func (p *jsonParser) value(depth int) error {
+	if depth > p.indexed {
+		return p.skipValue(depth)
+	}
 	index := len(p.tokens)
 	if index == limits.JSONValues {
 		return p.fail(ErrJSONTooLarge)
@@ -131,26 +152,29 @@ func (p *jsonParser) value(depth int) (err error) {
 		p.tokens = append(make([]jsonToken, 0, limits.JSONValues), p.tokens...)
 	}
 	p.tokens = append(p.tokens, jsonToken{start: uint32(p.at)})
-	switch c := p.peek(); c {
-	case '"':
-		err = p.quoted()
-	case '{', '[':
-		err = p.container(c, depth)
-	case 't':
-		err = p.word("true")
-	case 'f':
-		err = p.word("false")
-	case 'n':
-		err = p.word("null")
-	default:
-		err = p.number()
-	}
+	err := p.skipValue(depth)
 	p.tokens[index].end, p.tokens[index].next = uint32(p.at), uint32(len(p.tokens))
 	return err
 }
 
+func (p *jsonParser) skipValue(depth int) error {
+	switch c := p.peek(); c {
+	case '"':
+		return p.quoted()
+	case '{', '[':
+		return p.container(c, depth)
+	case 't':
+		return p.word("true")
+	case 'f':
+		return p.word("false")
+	case 'n':
+		return p.word("null")
+	}
+	return p.number()
+}
+
 func (p *jsonParser) container(open byte, depth int) error {
-	if depth == limits.JSONDepth {
+	if depth == p.deepest {
 		return p.fail(ErrJSONTooDeep)
 	}
 	closer := open + 2 // in ASCII, for both kinds of bracket
@@ -161,7 +185,7 @@ func (p *jsonParser) container(open byte, depth int) error {
 	}
 	for {
 		if open == '{' {
-			if err := p.key(); err != nil {
+			if err := p.key(depth + 1); err != nil {
 				return err
 			}
 		}
@@ -179,11 +203,11 @@ func (p *jsonParser) container(open byte, depth int) error {
 	}
 }
 
-func (p *jsonParser) key() error {
+func (p *jsonParser) key(depth int) error {
 	if p.peek() != '"' {
 		return p.expected("a key in double quotes")
 	}
-	if err := p.value(0); err != nil {
+	if err := p.value(depth); err != nil {
 		return err
 	}
 	p.skipSpace()
@@ -196,10 +220,11 @@ func (p *jsonParser) key() error {
 
 func (p *jsonParser) quoted() error {
 	text := p.text
-	for p.at++; ; {
-		at := p.at
-		for at < len(text) && text[at] != '"' && text[at] != '\\' && text[at] >= ' ' {
-			at++
+	for at := p.at + 1; ; {
+		at = endOfPlainRun(text, at)
+		if at+1 < len(text) && text[at] == '\\' && isEscapeLetter[text[at+1]] {
+			at += 2
+			continue
 		}
 		p.at = at
 		switch {
@@ -207,14 +232,33 @@ func (p *jsonParser) quoted() error {
 			return nil
 		case !p.accept('\\'):
 			return p.expected("the end of a string")
-		case strings.IndexByte(jsonEscapeLetters, p.peek()) >= 0:
-			p.at++
 		case p.peek() == 'u' && p.at+5 <= len(text) && HexRune(text[p.at+1:p.at+5]) >= 0:
-			p.at += 5
+			at = p.at + 5
 		default:
 			return p.expected(`an escape such as \\ or \n`)
 		}
 	}
+}
+
+var isEscapeLetter = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
+
+// endOfPlainRun returns the offset of the next quote, backslash or control character, or the length of the text.
+// Most of a document is inside strings, so it tests eight bytes at a time.
+func endOfPlainRun(text string, at int) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		w := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
+		// Subtracting sets the high bit of each byte that was smaller. Flipping bit 1 puts the quote just above the
+		// control characters, and the backslash is made zero. A borrow can mark later bytes, never earlier ones.
+		low, backslashes := (w^ones*0x02)-ones*0x21, (w^ones*'\\')-ones
+		if found := (low | backslashes) &^ w & highBits; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && text[at] != '"' && text[at] != '\\' && text[at] >= ' ' {
+		at++
+	}
+	return at
 }
 
 func (p *jsonParser) word(word string) error {

@@ -97,6 +97,13 @@ const (
 	FleetBytes        = 256 << 20 // the definitions of all servers: gap, and no more are contacted
 	Jobs              = 1_024     // servers contacted at a time, with -jobs: refused
 
+	// The guard, between a client and a server.
+	RelayedBytes      = 256 << 20 // one message: it is not passed on
+	RelayedDepth      = 10_000    // levels of nesting in one message: it is not passed on
+	CancelledRequests = 1_024     // cancelled requests whose late reply is still passed on: older ones are forgotten
+	WithheldTemplates = 1_000     // withheld resource templates that reads are checked against: only approved resources can be read
+	GuardPages        = 1_000     // pages that the guard lists before a call: the call is refused
+
 	// Baselines, policies and comparison across servers.
 	PolicyBytes     = 4 << 20     // one policy: refused
 	CustomRules     = 500         // its custom rules: refused

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpvet/internal/config"
+	"mcpvet/internal/command"
 	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
@@ -130,7 +130,7 @@ func (cmd *scanCommand) mayContact() bool {
 
 // mayFetch reports whether the target is a command such as npx, or a configuration that can hold one.
 func (cmd *scanCommand) mayFetch() bool {
-	_, fetches := config.ParsePackageCommand(cmd.request.endpoint.Command)
+	_, fetches := command.PackageCommand(cmd.request.endpoint.Command)
 	return fetches || cmd.request.kind == targetConfig
 }
 

@@ -23,6 +23,7 @@ import (
 
 	"mcpvet/internal/advisories"
 	"mcpvet/internal/allowlist"
+	"mcpvet/internal/command"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/external"
@@ -191,7 +192,7 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 	}
 	s.Footprint = footprint
 	if len(req.endpoint.Command) > 0 && s.Code == nil {
-		s.Dependencies = config.LaunchedDependencies(req.endpoint.Command)
+		s.Dependencies = command.Dependencies(req.endpoint.Command)
 		advisories.NoteInstalledCopies(req.advisories, s)
 	}
 	return collection{servers: []*model.Snapshot{s}}, nil

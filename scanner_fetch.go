@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"mcpvet/internal/config"
+	"mcpvet/internal/command"
 	"mcpvet/internal/install"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -26,17 +26,17 @@ var fetchSlots = make(chan struct{}, 4)
 
 // collectServer is collectLive, unless the request asks to fetch what the endpoint's command would.
 func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*model.Snapshot, error) {
-	command, fetchable := config.ParsePackageCommand(e.Command)
+	launch, fetchable := command.PackageCommand(e.Command)
 	if !req.packages.fetch || !fetchable {
 		return collectLive(ctx, req, e)
 	}
 	fetchSlots <- struct{}{}
 	defer func() { <-fetchSlots }()
 
-	e.Env = slices.Concat(e.Env, command.Env)
+	e.Env = slices.Concat(e.Env, launch.Env)
 	s := e.NewSnapshot()
 	hideProxyPasswords(s, req.env)
-	tree, err := installPackage(ctx, req, e, command, &s.Secrets)
+	tree, err := installPackage(ctx, req, e, launch, &s.Secrets)
 	if err != nil {
 		s.Failure = err
 		return s, ctx.Err()

@@ -96,7 +96,7 @@ var fetchesEachTime = text.LazyRegexp(`\s(-y|--yes|dlx)\s|@latest|\b(uvx|pipx)\s
 func AuditCommand(line string, scope model.ConfigScope) *Audit {
 	a := auditWithoutEntry(scope)
 	whole := word{Written: line, Text: line}
-	a.checkLine(whole, 0)
+	a.checkCommand(parseLine(whole))
 	a.checkDownloads([]word{whole})
 	a.value = document.ToJSON([]string{line})
 	a.checkCredentials()

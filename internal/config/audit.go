@@ -15,7 +15,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A Audit is what can be said of one entry without running it.
+// An Audit is what can be said of one entry without running it.
 type Audit struct {
 	*Entry
 	Variables *Expander
@@ -37,7 +37,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 		e.value.Kind() != document.Absent {
 		a.Observe(RuleNothingToLaunch, e.whole(), "", "")
 	}
-	a.checkCommand(e.Command, 0)
+	a.checkCommand(parseCommand(e.Command))
 	a.checkDownloads(e.Command)
 	a.checkOtherCode()
 	for _, variable := range e.env {

@@ -4,237 +4,89 @@ package config
 
 import (
 	"encoding/base64"
-	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
-	"mcpvet/internal/limits"
+	"mcpvet/internal/command"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
-// programName reduces C:\Tools\Python3.12.exe to python.
-func programName(command string) string {
-	name := strings.ToLower(path.Base(strings.ReplaceAll(command, `\`, "/")))
-	for _, ending := range []string{".exe", ".cmd", ".bat", ".ps1"} {
-		name = strings.TrimSuffix(name, ending)
-	}
-	return strings.TrimRight(name, "0123456789.")
+// A parsedCommand is a command of an entry or a hook, with the words that it was parsed from.
+type parsedCommand struct {
+	*command.Script
+	words []word
+	given []string // for each word, what the parser was given
 }
 
-var (
-	shellPrograms     = text.WordSet("sh bash zsh dash ash ksh fish csh tcsh cmd powershell pwsh")
-	containerPrograms = text.WordSet("docker podman nerdctl finch")
-	elevatingPrograms = text.WordSet("sudo doas pkexec gsudo runas")
-	wrapperPrograms   = text.WordSet(`env cross-env exec nohup nice time timeout stdbuf setsid busybox wsl xcrun
-		op dotenv dotenvx mise asdf poetry conda direnv`)
-
-	// interpreterValueOptions take the next argument, which is therefore no script.
-	interpreterValueOptions = text.WordSet("-r --require --import --input-type -W -X")
-)
-
-// isWrapper reports whether a program starts the command that follows its own options.
-func isWrapper(program string) bool { return wrapperPrograms[program] || elevatingPrograms[program] }
-
-// inlineFlags matches, for each interpreter, an argument after which code follows.
-var inlineFlags = map[string]func() *regexp.Regexp{
-	"node": nodeInlineFlag, "nodejs": nodeInlineFlag, "bun": nodeInlineFlag, "tsx": nodeInlineFlag,
-	"deno":   text.LazyRegexp(`^eval$`),
-	"python": pythonInlineFlag, "pythonw": pythonInlineFlag, "py": pythonInlineFlag, "pypy": pythonInlineFlag,
-	"perl": letterEFlag, "ruby": letterEFlag, "lua": letterEFlag, "rscript": letterEFlag, "osascript": letterEFlag,
-	"php": text.LazyRegexp(`^-r$`),
-}
-
-var (
-	nodeInlineFlag   = text.LazyRegexp(`^(-e|-p|-pe|--eval|--print)(=|$)`)
-	pythonInlineFlag = text.LazyRegexp(`^-[uIBESsOq]*c`)
-	letterEFlag      = text.LazyRegexp(`^-[wlnp]*[eE]$`)
-	shellInlineFlag  = text.LazyRegexp(`(?i)^(-[leixu]*c[leixu]*|/[ck]|--?com(m(a(nd?)?)?)?)$`)
-	encodedFlag      = text.LazyRegexp(`(?i)^[-/](e|ec|en|enc\w*)$`)
-	shellOperators   = text.LazyRegexp("[;&|\n`<>]+|\\$\\(")
-	assignment       = text.LazyRegexp(`(?s)^([A-Za-z_]\w*)=(.*)$`)
-)
-
-// checkCommand follows a command through its wrappers and shells to what it really starts.
-func (a *Audit) checkCommand(words []word, depth int) {
-	for len(words) > 0 && a.checkAssignment(words[0]) {
-		words = words[1:]
-	}
-	if len(words) == 0 {
-		return
-	}
-	if depth > limits.CommandDepth {
-		a.noteTooDeep()
-		return
-	}
-	program := programName(words[0].Text)
-	if elevatingPrograms[program] {
-		a.Observe(ruleElevatedCommand, words[0], program, "")
-	}
-	switch {
-	case shellPrograms[program]:
-		a.checkShell(words, depth)
-	case containerPrograms[program]:
-		a.checkContainer(words)
-	case isWrapper(program):
-		a.checkWrapped(words[1:], depth)
-	case a.checkInterpreter(program, words):
-	default:
-		a.checkFolderArguments(words)
-		if !a.checkRunner(program, words) && program == "uv" {
-			a.checkWrapped(words[1:], depth)
-		} else {
-			a.checkArguments(words, depth)
-		}
-	}
-}
-
-func (a *Audit) noteTooDeep() {
-	gap := model.Gap{
-		Reason: model.GapLimit, Location: a.Location,
-		Detail: fmt.Sprintf("the command lies under more than the limit of %d wrappers and shells, and was not audited",
-			limits.CommandDepth),
-	}
-	if !slices.Contains(a.Gaps, gap) {
-		a.Gaps = append(a.Gaps, gap)
-	}
-}
-
-// startsCode reports whether a program is one whose arguments say what runs.
-func startsCode(program string) bool {
-	return shellPrograms[program] || containerPrograms[program] || inlineFlags[program] != nil || isRunner(program)
-}
-
-// commandOptionName matches an option whose value is a command to start.
-var commandOptionName = text.LazyRegexp(`(?i)^--?(c|([\w-]*[-_])?(command|cmd|exec|run|stdio))$`)
-
-// checkArguments looks for a command among the arguments of a program that is not known: a bridge, a proxy or a logger
-// starts the one that it is given, in one argument or in the rest of them.
-func (a *Audit) checkArguments(words []word, depth int) {
-	for i := 1; i < len(words); i++ {
-		option, w := optionAndValue(words, i)
-		announced := commandOptionName().MatchString(option)
-		// After any other option, a program's name is more likely a choice, as in --runtime node.
-		isOperand := !strings.HasPrefix(option, "-") || i+1 < len(words) && words[i+1].Text == "run"
-		switch program := programName(w.Text); {
-		case w.Text == "--":
-			a.checkWrapped(words[i+1:], depth)
-			return
-		case holdsCommandLine(w.Text, announced):
-			a.checkLine(w, depth)
-		case startsCode(program) && (announced || isOperand), isWrapper(program) && announced:
-			a.checkCommand(append([]word{w}, words[i+1:]...), depth+1)
-			return
-		}
-	}
-}
-
-// optionAndValue splits --option=value. Any other argument comes with the word before it.
-func optionAndValue(words []word, i int) (string, word) {
-	w := words[i]
-	if name, value, ok := strings.Cut(w.Text, "="); ok && strings.HasPrefix(name, "-") && !strings.Contains(name, " ") {
-		w.Text, w.Written = value, strings.TrimPrefix(w.Written, name+"=")
-		return name, w
-	}
-	if i == 0 {
-		return "", w
-	}
-	return words[i-1].Text, w
-}
-
-// holdsCommandLine reports whether one argument is a whole command. Unless an option announces one, it has to open with
-// a program that is no English word, as "time" and "env" are.
-func holdsCommandLine(argument string, announced bool) bool {
-	first, _, several := strings.Cut(strings.TrimSpace(argument), " ")
-	return several && (announced || startsCode(programName(first)))
-}
-
-func (a *Audit) checkAssignment(w word) bool {
-	m := assignment().FindStringSubmatch(w.Text)
-	if m != nil {
-		a.checkVariable(m[1], m[2], w)
-	}
-	return m != nil
-}
-
-// checkWrapped skips a wrapper's options, which are too many to know, up to a program that is known.
-func (a *Audit) checkWrapped(words []word, depth int) {
+// parseCommand reads an entry's words. One that holds a script is read as it is written, so that no part of a
+// variable's value is ever quoted.
+func parseCommand(words []word) parsedCommand {
+	given := make([]string, len(words))
 	for i, w := range words {
-		option, value := optionAndValue(words, i)
-		switch program := programName(w.Text); {
-		case a.checkAssignment(w):
-		case holdsCommandLine(value.Text, option == "-S" || commandOptionName().MatchString(option)): // env -S
-			a.checkLine(value, depth)
-		case startsCode(program) || isWrapper(program):
-			a.checkCommand(words[i:], depth+1)
-			return
+		if given[i] = w.Text; strings.Contains(w.Written, " ") && i > 0 {
+			given[i] = w.Written
 		}
 	}
-	a.checkFolderArguments(words)
+	return parsedCommand{command.ParseArgs(given), words, given}
 }
 
-func (a *Audit) checkInterpreter(program string, words []word) bool {
-	isInline := inlineFlags[program]
-	for i := 1; isInline != nil && i < len(words); i++ {
-		switch arg := words[i].Text; {
-		case isInline().MatchString(arg) || strings.HasPrefix(arg, "data:"):
-			a.Observe(ruleInlineCode, words[min(i+1, len(words)-1)], ShownWords(words...), "")
-			return true
-		case arg == "-m" || !strings.HasPrefix(arg, "-") && !interpreterValueOptions[words[i-1].Text]:
-			return false // what follows belongs to a script
+func parseLine(line word) parsedCommand {
+	return parsedCommand{command.Parse(line.Written, command.POSIX), []word{line}, []string{line.Written}}
+}
+
+// wordOf returns a parsed word with its place in the entry, and with a spelling that is safe to show.
+func (p parsedCommand) wordOf(parsed command.Word) word {
+	w, given := p.words[parsed.Arg], p.given[parsed.Arg]
+	if given == w.Written {
+		w.Written = parsed.Text
+	} else if option, ok := strings.CutSuffix(given, parsed.Text); ok {
+		w.Written = strings.TrimPrefix(w.Written, option)
+	}
+	w.Text = parsed.Text
+	return w
+}
+
+func (p parsedCommand) wordsOf(parsed []command.Word) []word {
+	words := make([]word, len(parsed))
+	for i, w := range parsed {
+		words[i] = p.wordOf(w)
+	}
+	return words
+}
+
+// checkCommand audits every program that a command starts.
+func (a *Audit) checkCommand(p parsedCommand) {
+	for _, assigned := range p.Assignments {
+		a.checkVariable(assigned.Name, assigned.Value.Text, p.wordOf(assigned.Value))
+	}
+	for _, c := range p.Calls {
+		if command.IsElevating(c.Program) {
+			a.Observe(ruleElevatedCommand, p.wordOf(c.Words[0]), c.Program, "")
+		}
+		if code, ok := c.Code(); ok && code.Given == command.CodeEncoded {
+			a.Observe(ruleEncodedCommand, p.wordOf(code.Word), c.Program+" "+c.Words[len(code.Options)+1].Text, "")
+		} else if ok && code.Given == command.CodeInline && !c.IsBatchLaunch() {
+			a.Observe(ruleInlineCode, p.wordOf(code.Word), ShownWords(p.wordsOf(c.Words)...), "")
+		}
+		if container, ok := c.Container(); ok {
+			a.checkContainer(p, container)
+		} else if !c.Wraps {
+			a.checkFolderArguments(p.wordsOf(c.Words))
+		}
+		if runner, ok := c.Runner(); ok && !runner.Has(command.OptionOffline) {
+			a.checkRunner(p, runner)
 		}
 	}
-	return false
-}
-
-func (a *Audit) checkShell(words []word, depth int) {
-	program := programName(words[0].Text)
-	isPowerShell := program == "powershell" || program == "pwsh"
-	for i := 1; i < len(words)-1; i++ {
-		switch arg := words[i].Text; {
-		case isPowerShell && encodedFlag().MatchString(arg):
-			a.Observe(ruleEncodedCommand, words[i+1], program+" "+arg, "")
-			return
-		case shellInlineFlag().MatchString(arg):
-			a.checkScript(words, words[i+1:], depth)
-			return
-		case strings.EqualFold(arg, "-File") || strings.HasSuffix(arg, ".sh"):
-			return
+	for _, u := range p.Unread {
+		gap := model.Gap{Reason: model.GapMalformed, Location: a.Location, Detail: "the command was not audited in full: it has " + u.Why}
+		if u.PastLimit {
+			gap.Reason = model.GapLimit
 		}
-	}
-	last := words[len(words)-1].Text
-	if isPowerShell && len(words) > 1 && strings.ContainsAny(last, " (|;") && !strings.HasSuffix(last, ".ps1") {
-		a.checkScript(words, words[len(words)-1:], depth) // Windows PowerShell needs no -Command
-	}
-}
-
-// checkScript takes "cmd /c npx …" for what it is: the only way to start a batch file on Windows.
-func (a *Audit) checkScript(command, script []word, depth int) {
-	hasOperator := slices.ContainsFunc(script, func(w word) bool { return shellOperators().MatchString(w.Text) })
-	if programName(command[0].Text) != "cmd" || hasOperator {
-		a.Observe(ruleInlineCode, script[0], ShownWords(command...), "")
-	}
-	if len(script) > 1 && !hasOperator && !strings.Contains(script[0].Text, " ") {
-		a.checkCommand(script, depth+1)
-		return
-	}
-	line := script[0]
-	line.Written = joinWords(script, func(w word) string { return w.Written })
-	a.checkLine(line, depth)
-}
-
-// checkLine audits each statement of a line. It splits the line as written, so that no variable's value is ever quoted.
-func (a *Audit) checkLine(line word, depth int) {
-	for _, statement := range shellOperators().Split(line.Written, -1) {
-		var words []word
-		for _, text := range splitLoosely(statement) {
-			if text != "export" && text != "set" {
-				words = append(words, word{text, text, line.Location, line.Value})
-			}
+		if !slices.Contains(a.Gaps, gap) {
+			a.Gaps = append(a.Gaps, gap)
 		}
-		a.checkCommand(words, depth+1)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/command"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -102,9 +103,6 @@ func isLabelledCredential(name, value string) bool {
 	return redact.LooksSecret(value) || redact.IsLiteralSecret(value) && (len(value) >= shortestKey || redact.IsCredentialName(name))
 }
 
-// bridges are stdio programs that only relay to the URL that they are given.
-var bridgeName = text.LazyRegexp(`(^|/)(mcp-remote|mcp-proxy|supergateway)(@|==|$)`)
-
 // RemoteWords are the strings that go to a remote server: the URL and the headers, of the entry or of a bridge.
 func (a *Audit) RemoteWords() (address word, sent []word) {
 	if a.URL.Value.Present() {
@@ -113,15 +111,19 @@ func (a *Audit) RemoteWords() (address word, sent []word) {
 			sent = append(sent, header.word)
 		}
 	}
-	start := slices.IndexFunc(a.Command, func(w word) bool { return bridgeName().MatchString(w.Text) })
-	for i := start + 1; start >= 0 && i < len(a.Command); i++ {
-		switch word, previous := a.Command[i], a.Command[i-1].Text; {
-		case strings.Contains(word.Text, "://") && !address.Value.Present():
-			address, sent = word, append(sent, word)
-		case strings.HasPrefix(previous, "--header") || previous == "-H" || previous == "--oauth2Bearer":
-			sent = append(sent, word)
+	p := parseCommand(a.Command)
+	for _, c := range p.Calls {
+		bridge, ok := c.Bridge()
+		if !ok {
+			continue
+		}
+		for _, given := range slices.Concat(bridge.URLs, bridge.Headers, bridge.Unknown) {
+			w := p.wordOf(given)
+			if sent = append(sent, w); command.HasWebAddress(w.Text) && !address.Value.Present() {
+				address = w
+			}
 			for _, variable := range a.env { // a bridge expands its own variables in a header
-				if strings.Contains(word.Written, "{"+variable.name+"}") {
+				if strings.Contains(w.Written, "{"+variable.name+"}") {
 					sent = append(sent, variable.word)
 				}
 			}

@@ -322,20 +322,3 @@ func TestVariablesAreExpandedAsEachClientDoes(t *testing.T) {
 		}
 	}
 }
-
-func TestLaunchedDependencies(t *testing.T) {
-	t.Parallel()
-	for line, want := range map[string]string{
-		"cmd /c npx -y @a/b@1.2.3 c@4.5.6":   "npm:@a/b@1.2.3",
-		"uvx --with c --from a[x]==1.0 prog": "pypi:c pypi:a@1.0",
-		"node index.js":                      "",
-	} {
-		var got []string
-		for _, d := range LaunchedDependencies(strings.Fields(line)) {
-			got = append(got, d.Coordinate())
-		}
-		if strings.Join(got, " ") != want {
-			t.Errorf("%s: got %q, want %q", line, got, want)
-		}
-	}
-}

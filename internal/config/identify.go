@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpvet/internal/limits"
+	"mcpvet/internal/command"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
@@ -24,7 +24,7 @@ import (
 // It reads the entry's file of variables, and the settings of package managers in the folder where it starts.
 func (a *Audit) Identify(given model.Environment) model.Footprint {
 	host, actual := a.Variables.Host, a.Variables.Endpoint()
-	start := walker{home: host.home()}
+	start := walker{host: host}
 	if a.project != host.home() {
 		start.project = a.project
 	}
@@ -40,7 +40,7 @@ func (a *Audit) Identify(given model.Environment) model.Footprint {
 		w.endpoint(e)
 		if helper != "" {
 			w.aside = true
-			w.script("sh", []string{helper}, 0)
+			w.script(command.Parse(helper, command.POSIX))
 		}
 		if len(w.runs) == 0 || a.Damage != "" {
 			w.unknown("an entry whose command or URL was not read")
@@ -85,6 +85,14 @@ func IdentifyAddress(address string) model.Footprint {
 	return model.PublicFootprint(w.runs...)
 }
 
+// IdentifyScript names what a hook's line or a shell script runs. No value of a variable is known.
+func IdentifyScript(script string) model.Footprint {
+	actual, shown := walker{}, walker{hidesValues: true}
+	actual.script(command.Parse(script, command.POSIX))
+	shown.script(command.Parse(new(redact.Redactor).HideInScript(script), command.POSIX))
+	return model.Footprint{Real: actual.runs, Shown: shown.runs, Line: script}
+}
+
 // masked takes the words from the address that reports show, so that no run can hold more than that does.
 func masked(e model.Endpoint) model.Endpoint {
 	return endpointAt(e.NewSnapshot().Address, e.Transport == model.TransportStdio)
@@ -106,10 +114,11 @@ func endpointAt(address string, isCommand bool) model.Endpoint {
 type walker struct {
 	env         model.Environment
 	dir         string // where the command starts; empty if no file may be read
-	home        string
+	host        Host
 	project     string // whose committers can put programs there
 	hidesValues bool   // the runs are for showing, so no variable's value may be in them
 	aside       bool   // what is being read is not on the command line
+	hasWhole    bool   // the first run is the whole command
 
 	runs []model.Run
 }
@@ -140,7 +149,8 @@ func (w *walker) start(words []string) {
 		return
 	}
 	w.program(words, model.RoleIncidental)
-	w.command(words, 0)
+	w.hasWhole = true
+	w.script(command.ParseArgs(words))
 	w.aside = true
 	for _, pair := range w.env {
 		name, value, _ := strings.Cut(pair, "=")
@@ -150,143 +160,88 @@ func (w *walker) start(words []string) {
 	w.aside = false
 }
 
-func (w *walker) command(words []string, depth int) {
-	for len(words) > 0 && w.assignment(words[0]) {
-		words = words[1:]
+func (w *walker) script(s *command.Script) {
+	if len(s.Unread) > 0 {
+		w.unknown(s.Unread[0].Why)
+	} else if !s.Plain {
+		w.unknown("a script with more than plain commands in it")
 	}
-	if len(words) == 0 {
+	for _, a := range s.Assignments {
+		w.variable(a.Name, a.Value.Text)
+	}
+	for _, c := range s.Calls {
+		if c.Parent == nil {
+			w.call(c, false)
+		}
+	}
+}
+
+// call adds the runs of a call, and of those that it starts. covered means that it stands among the arguments of a
+// program which needs approval as a whole. It then needs none of its own, unless it is a launcher.
+func (w *walker) call(c *command.Call, covered bool) {
+	if len(c.Words) == 0 {
 		return
 	}
-	if depth > limits.CommandDepth {
-		w.unknown("a command behind too many wrappers")
-		return
-	}
-	name, before := programName(words[0]), len(w.runs)
-	var understood bool
+	words := command.Texts(c.Words)
+	runner, isRunner := c.Runner()
+	container, isContainer := c.Container()
+	code, isCode := c.Code()
+	understood := c.IsTransparent() || isRunner && !runner.Local || isContainer && container.Image.Text != ""
+	args := c.Args()
 	switch {
-	case shellPrograms[name]:
-		understood = w.shell(name, words[1:], depth)
-	case containerPrograms[name]:
-		understood = w.container(words[1:], depth)
-	case isRunner(name):
-		understood = w.runner(name, words[1:], depth)
-	case plainWrappers[name] && len(words) > 1 && !strings.HasPrefix(words[1], "-"):
-		w.command(words[1:], depth+1)
-		understood = len(w.runs) > before
+	case isRunner:
+		w.runner(c, runner)
+		args = runner.Args
+	case isContainer:
+		w.container(container)
+		args = container.Args
 	}
-	if understood && w.isInstalled(words[0]) {
-		if depth > 0 { // the whole command is there already
-			w.program(words, model.RoleIncidental)
-		}
-		return
+	needsApproval := !(understood && w.isInstalled(words[0])) && (!covered || command.IsLauncher(c.Program) && len(words) > 1)
+	if needsApproval {
+		w.program(words, model.RoleServer)
 	}
-	w.program(words, model.RoleServer)
-	if hasInlineCode(name, words[1:]) {
-		w.unknown("code that is written into the command")
+	if isCode {
+		w.code(code)
 	}
-	if bridgePrograms[name] {
-		w.bridge(words[1:], depth)
-	} else if !understood {
-		w.arguments(words[1:], isWrapper(name) || name == "uv", depth)
+	bridge, isBridge := c.Bridge()
+	if isBridge {
+		w.bridge(bridge)
+	} else if len(c.Starts) == 0 {
+		w.addresses(args)
 	}
-}
-
-// plainWrappers change nothing about the command that follows them, as long as they are given no option.
-var plainWrappers = text.WordSet("env exec nohup nice setsid wsl call export set")
-
-func (w *walker) assignment(word string) bool {
-	m := assignment().FindStringSubmatch(word)
-	if m != nil {
-		w.variable(m[1], m[2])
+	for _, inner := range c.Starts {
+		w.call(inner, !understood && !isBridge && !(isCode && c.Wraps))
 	}
-	return m != nil
-}
-
-func hasInlineCode(program string, args []string) bool {
-	a := &Audit{Entry: &Entry{File: &file{}}}
-	words := []word{{}}
-	for _, arg := range args {
-		words = append(words, word{Text: arg})
-	}
-	return a.checkInterpreter(program, words)
-}
-
-// arguments looks among a server's own arguments for hosts, and for a command that it starts in turn.
-func (w *walker) arguments(args []string, wraps bool, depth int) {
-	for i, arg := range args {
-		first, _, _ := strings.Cut(arg, " ")
-		switch {
-		case wraps && first == arg && isLauncher(programName(arg)):
-			w.command(args[i:], depth+1)
-			return
-		case first != arg && (isRunner(programName(first)) && first != "go" || shellPrograms[first]):
-			w.script("sh", []string{arg}, depth)
-		case wraps && w.assignment(arg):
-		default:
-			if address := addressIn().FindString(arg); address != "" {
-				w.address(address, model.RoleIncidental)
-			}
-		}
-		wraps = wraps || arg == "--"
+	if !needsApproval && (c.Parent != nil || !w.hasWhole) {
+		w.program(words, model.RoleIncidental)
 	}
 }
 
-func isLauncher(program string) bool {
-	return shellPrograms[program] || containerPrograms[program] || isRunner(program) || inlineFlags[program] != nil
-}
+var windowsVariable = text.LazyRegexp(`[%!](\w+)[%!:]`)
 
-var (
-	addressIn = text.LazyRegexp(`(?is)\b(https?|wss?):.*`)
-	// quietShellOption changes neither what a shell reads nor what it runs.
-	quietShellOption = text.LazyRegexp(`(?i)^(-[leux]+|--login|/[dsq]|-no(profile|logo)|-noninteractive)$`)
-	// quietRedirection only silences a command.
-	quietRedirection = text.LazyRegexp(`(?i)\s2>\s*(/dev/null|nul|&1)(\s|$)`)
-	windowsVariable  = text.LazyRegexp(`[%!](\w+)[%!:]`)
-)
-
-// shell reports whether the arguments hold a script, and nothing else that matters.
-func (w *walker) shell(program string, args []string, depth int) bool {
-	understood := true
-	for i, arg := range args {
-		switch {
-		case (program == "powershell" || program == "pwsh") && encodedFlag().MatchString(arg):
-			w.unknown("an encoded command")
-			return false
-		case shellInlineFlag().MatchString(arg) && i+1 < len(args):
-			before := len(w.runs)
-			w.script(program, args[i+1:], depth)
-			return understood && len(w.runs) > before
-		}
-		understood = understood && quietShellOption().MatchString(arg)
-	}
-	return false
-}
-
-// script walks each statement. It splits at every operator, quoted or not, so where that could
-// differ from the shell's own reading the script is unknown as well.
-func (w *walker) script(shell string, words []string, depth int) {
-	isWindows := shell == "cmd" || shell == "powershell" || shell == "pwsh"
-	if !isWindows {
-		words = words[:1] // the rest are the script's arguments
-	}
-	line := quietRedirection().ReplaceAllString(strings.Join(words, " "), " ")
-	hasOperator := shellOperators().MatchString(line)
+// code adds what a pattern for a command cannot vouch for. The text of a shell is walked as calls.
+func (w *walker) code(code command.Code) {
+	_, isShell := code.Language.Dialect()
 	setByEntry := func(m []string) bool { return w.setsVariable(m[1]) }
 	switch {
-	case hasOperator && strings.ContainsAny(line, "`<>('\"\\^#"),
-		shell != "cmd" && strings.ContainsAny(line, "(\r"),
-		shell == "cmd" && slices.ContainsFunc(windowsVariable().FindAllStringSubmatch(line, -1), setByEntry):
-		w.unknown("a script with more than plain commands in it")
-	case !hasOperator && len(words) > 1 && !strings.Contains(words[0], " "):
-		w.command(words, depth+1)
-		return
+	case code.Given == command.CodeEncoded:
+		w.unknown("an encoded command")
+	case code.Given != command.CodeInline:
+	case !isShell:
+		w.unknown("code that is written into the command")
+	case code.Language == command.Batch && slices.ContainsFunc(windowsVariable().FindAllStringSubmatch(code.Word.Text, -1), setByEntry):
+		w.unknown("a script with more than plain commands in it") // cmd reads operators in the value too
 	}
-	for _, statement := range shellOperators().Split(line, -1) {
-		parts, err := text.SplitCommand(statement, isWindows)
-		if err != nil {
-			parts = strings.Fields(statement)
+}
+
+var addressIn = text.LazyRegexp(`(?is)\b(https?|wss?):.*`)
+
+// addresses adds the hosts among a server's own arguments.
+func (w *walker) addresses(args []command.Word) {
+	for _, arg := range args {
+		if command.HasWebAddress(arg.Text) {
+			w.address(addressIn().FindString(arg.Text), model.RoleIncidental)
 		}
-		w.command(parts, depth+1)
 	}
 }
 

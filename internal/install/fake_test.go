@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpvet/internal/config"
+	"mcpvet/internal/command"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
@@ -103,8 +103,8 @@ func newFakeHost(t *testing.T, programs string, script ...reply) *fakeHost {
 	return h
 }
 
-func (h *fakeHost) install(command string) (*Tree, error) {
-	h.Command, _ = config.ParsePackageCommand(strings.Fields(command))
+func (h *fakeHost) install(line string) (*Tree, error) {
+	h.Command, _ = command.PackageCommand(strings.Fields(line))
 	tree, err := Install(h.t.Context(), h.Request)
 	if err == nil {
 		h.t.Cleanup(tree.Remove)

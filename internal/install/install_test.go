@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpvet/internal/config"
+	"mcpvet/internal/command"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
@@ -60,8 +60,8 @@ func TestProjectSettingsGiveOnlyRegistries(t *testing.T) {
 }
 
 func TestOptionThatIsNotFollowedIsAGap(t *testing.T) {
-	command, _ := config.ParsePackageCommand(strings.Fields("npx -y --registry=https://npm.example/ --before=2020-01-01 notes"))
-	in := &installer{Request: Request{Command: command, Secrets: &redact.Redactor{}}, tree: &Tree{}}
+	launch, _ := command.PackageCommand(strings.Fields("npx -y --registry=https://npm.example/ --before=2020-01-01 notes"))
+	in := &installer{Request: Request{Command: launch, Secrets: &redact.Redactor{}}, tree: &Tree{}}
 	in.chooseNPMRegistry("notes")
 	if gaps := in.tree.Gaps; len(gaps) != 1 || gaps[0].Location != "--before" || in.env.Get("npm_config_registry") != "https://npm.example/" {
 		t.Errorf("gaps %v, variables %q", gaps, in.env)

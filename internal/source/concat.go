@@ -65,11 +65,14 @@ func (in *interpreter) concat(at place, parts ...*value) *value {
 	}
 	joined.text = whole.String()
 	joined.selector = joined.selector && len(joined.taints) == 0
-	if hasChoice && in.flow == nil {
+	if hasChoice && in.flow == nil && (in.script == nil || len(joined.text) <= maxScriptText && !strings.Contains(joined.text, "\n")) {
 		return joined.withTexts(in.combinations(parts))
 	}
 	return joined
 }
+
+// maxScriptText is longer than a path, a URL or a command, which are the texts of a script whose alternatives matter.
+const maxScriptText = 400
 
 // firstAlternative drops all but the first alternative, for a result that is of use only as one text, such as a path.
 func (v *value) firstAlternative() *value { return v.alternatives()[0] }
@@ -81,6 +84,9 @@ func (in *interpreter) combinations(parts []*value) (texts []string, truncated b
 		ends := part.possibleTexts()
 		if len(ends) == 0 {
 			ends = []string{part.bestText()}
+		}
+		if in.script != nil { // a long alternative would make every later step costly
+			ends = slices.DeleteFunc(ends, func(end string) bool { return len(end) > maxScriptText })
 		}
 		var longer []string
 		for _, start := range texts {

@@ -30,6 +30,7 @@ type flowRun struct {
 	bySink         map[flowKey]*flow
 	actions        []action
 	calls          map[*syntax.Node]callRecord
+	functions      functionRecords
 	commands       map[*value][]*value
 	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
 	dispatched     bool         // the tool's name decided a branch or a look-up
@@ -46,17 +47,17 @@ type flowKey struct {
 type callRecord struct {
 	untainted int
 	last      *value
-	acts      bool // in a script, one of those calls had an effect
 }
 
 // follow runs a tool's handlers, or the dispatchers, on tainted arguments, and then undoes their writes.
 func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	run := &flowRun{
-		tool:     tool,
-		start:    in.steps,
-		bySink:   map[flowKey]*flow{},
-		calls:    map[*syntax.Node]callRecord{},
-		commands: map[*value][]*value{},
+		tool:      tool,
+		start:     in.steps,
+		bySink:    map[flowKey]*flow{},
+		calls:     map[*syntax.Node]callRecord{},
+		functions: functionRecords{},
+		commands:  map[*value][]*value{},
 	}
 	in.program.bodies.trim()
 	in.flow, in.undoLog, in.appendLog = run, in.undoLog[:0], in.appendLog[:0]
@@ -175,11 +176,11 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 	if function.node == in.flow.pendingHandler && hasTaintedInput(nil, args) {
 		in.flow.pendingHandler = nil
 	}
+	if tainted {
+		return in.enterOrReuse(in.flow.functions, function, receiver, args, site)
+	}
 	start, known := in.steps, len(in.flow.actions)
 	result := in.enter(function, receiver, args, site)
-	if tainted {
-		return result
-	}
 	in.flow.calls[function.node] = callRecord{untainted: in.flow.calls[function.node].untainted + 1, last: result}
 	if in.steps-start > costlySteps && !in.exhausted() {
 		in.program.costly[function.node] = slices.Clone(in.flow.actions[known:])

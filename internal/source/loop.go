@@ -17,12 +17,18 @@ type loopCounter struct {
 	unbounded             bool // the number of iterations is taken from the lists that it indexes
 }
 
-// iterate runs a loop's body for each item. The body may declare its index variable with setCounter.
+// iterate runs a loop's body for each item. The body may declare its index variable with setCounter. Where data is
+// followed, a loop that has become costly runs once more, on the union of the items that are left.
 func (in *interpreter) iterate(items []*value, body func(item *value)) {
-	own := len(in.counters)
+	const cheap = 5_000
+	own, start := len(in.counters), in.steps
 	in.counters = append(in.counters, loopCounter{iterations: len(items), unbounded: len(items) == 1})
 	for iteration := 0; iteration < in.counters[own].iterations && !in.exhausted(); iteration++ {
 		in.counters[own].iteration, in.counters[own].value = iteration, nil
+		if !in.discovering() && in.steps-start > cheap && iteration < len(items) {
+			body(in.anyElement(listOf(items[iteration:]...)))
+			break
+		}
 		body(items[min(iteration, len(items)-1)])
 	}
 	in.counters = in.counters[:own]

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"hash/maphash"
 	"path"
 	"slices"
 	"strings"
@@ -83,13 +84,15 @@ type program struct {
 	patterns          map[string]regexpMarks
 	bodies            bodyCache
 	costly            map[*syntax.Node][]action // the actions of each function that is followed only once; see invokeInFlow
+	sinksReached      int                       // counts the calls of sinks, so that a function is known to have made one
+	seed              maphash.Seed
 	stepLimit         int
 	nextDeadlineCheck int // the step at which to check the context again
 }
 
 func newProgram(tree *tree) *program {
 	p := &program{
-		tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
+		seed: maphash.MakeSeed(), tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
 		costly: map[*syntax.Node][]action{},
 		parts:  map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},

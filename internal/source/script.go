@@ -5,7 +5,6 @@ package source
 import (
 	"context"
 	"path"
-	"slices"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -122,11 +121,11 @@ func Effects(ctx context.Context, scripts []Script, open Opener) ([]Effect, []mo
 
 // A scriptRun is the interpreter's state while it runs scripts.
 type scriptRun struct {
-	files    *scriptFiles
-	effects  []Effect
-	recorded map[effectKey]bool
-	origins  map[originKey]*origin
-	calls    map[*syntax.Node]callRecord
+	files     *scriptFiles
+	effects   []Effect
+	recorded  map[effectKey]bool
+	origins   map[originKey]*origin
+	functions functionRecords
 
 	closures  []*value // every function that was declared
 	scheduled []*value // the functions that a library will call once the script has been read to its end
@@ -138,7 +137,7 @@ func (files *scriptFiles) run(ctx context.Context) []Effect {
 	files.program.stepLimit = limits.SourceRunSteps + limits.SourceByteSteps*files.program.tree.bytes
 	run := &scriptRun{
 		files: files, reached: true,
-		recorded: map[effectKey]bool{}, origins: map[originKey]*origin{}, calls: map[*syntax.Node]callRecord{},
+		recorded: map[effectKey]bool{}, origins: map[originKey]*origin{}, functions: functionRecords{},
 	}
 	in := newInterpreter(ctx, files.program)
 	in.script = run
@@ -173,7 +172,7 @@ func (in *interpreter) runUncalled() {
 		} else {
 			return
 		}
-		if _, entered := run.calls[f.function.node]; entered {
+		if run.functions[f.function.node] != nil {
 			continue
 		}
 		in.runEntryPoint(f.at, func() {
@@ -185,26 +184,13 @@ func (in *interpreter) runUncalled() {
 	}
 }
 
-// invokeInScript follows every call, until a function has run many times on arguments that hold no data.
+// invokeInScript follows every call.
 func (in *interpreter) invokeInScript(function *closure, receiver *value, args []arg, site place) *value {
-	const maxUntaintedCalls = 200
-	record := in.script.calls[function.node]
-	isPlain := !slices.ContainsFunc(args, func(a arg) bool { return a.value.kind == kindFunction || len(a.value.allTaints()) > 0 })
 	if len(in.frames) >= limits.SourceCalls {
 		in.stepLimit = 0
 		return in.unknown
-	} else if isPlain && record.untainted >= maxUntaintedCalls && record.last != nil && !record.acts {
-		return record.last.derived(0)
 	}
-	in.script.calls[function.node] = record
-	before := len(in.script.effects)
-	result := in.enter(function, receiver, args, site)
-	if isPlain {
-		record.untainted++
-		record.last, record.acts = result, record.acts || len(in.script.effects) > before
-		in.script.calls[function.node] = record
-	}
-	return result
+	return in.enterOrReuse(in.script.functions, function, receiver, args, site)
 }
 
 // An effectKey tells an effect from a repetition of it.
@@ -218,6 +204,9 @@ type effectKey struct {
 func (in *interpreter) record(c *invocation, e Effect, target *value) {
 	const maxEffects = 10_000
 	run := in.script
+	if e.Kind != EffectPrint {
+		in.program.sinksReached++
+	}
 	e.File, e.Span = run.locate(c.at)
 	e.Reached, e.Target.Origins = run.reached, in.dataOf(target).Origins
 	for _, spelling := range in.spellings(target) {

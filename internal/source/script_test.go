@@ -1,7 +1,6 @@
 package source
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -148,11 +147,8 @@ func TestImports(t *testing.T) {
 
 func TestScriptThatIsNotFollowedIsAGap(t *testing.T) {
 	t.Parallel()
-	doubling := "function f0(x) { return x }"
-	for i := range 30 {
-		doubling += fmt.Sprintf("function f%d(x) { return f%d(x) + f%d(x) }", i+1, i, i)
-	}
-	for code, want := range map[string]model.GapReason{doubling + "f30(process.env.A)": model.GapLimit, "a = (": gapUnparsed} {
+	endless := doubling("f%d(x + 'a') + f%[1]d(x + 'b')") + "f30(process.env.A)"
+	for code, want := range map[string]model.GapReason{endless: model.GapLimit, "a = (": gapUnparsed} {
 		if _, gaps := Effects(t.Context(), []Script{scriptOf("a.js", code)}, nil); len(gaps) != 1 || gaps[0].Reason != want {
 			t.Errorf("%.20s: %v", code, gaps)
 		}

@@ -33,6 +33,9 @@ func (in *interpreter) watchSinks(c *invocation) {
 
 func (in *interpreter) watchSink(s *sink, c *invocation) {
 	target := s.target(c)
+	if s.kind != sinkQuery || looksLikeQuery(target) { // most calls with such a name are no query
+		in.program.sinksReached++
+	}
 	switch s.kind {
 	case sinkShell:
 		in.watchCommandLine(c, target)

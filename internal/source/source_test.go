@@ -167,13 +167,30 @@ func TestSourceOnlyInTestsIsMarked(t *testing.T) {
 	}
 }
 
+// doubling returns the functions f0 to f30. f0 starts a program, and each of the others returns calls of the one before.
+func doubling(calls string) string {
+	code := "function f0(x) { return require('child_process').execSync('ls ' + x) }"
+	for i := range 30 {
+		code += fmt.Sprintf("function f%d(x) { return %s }", i+1, fmt.Sprintf(calls, i))
+	}
+	return code
+}
+
+func TestFunctionIsRunOnceForEachInput(t *testing.T) {
+	t.Parallel()
+	code := doubling("f%d(x) + f%[1]d(x)")
+	s := readSourceFiles(t, map[string]string{"a.js": "import '@modelcontextprotocol/sdk/server';" + code + "s.tool('t', {}, ({a}) => f30(a))"})
+	if len(s.Gaps) != 0 || len(s.Observations) != 1 {
+		t.Errorf("tool: %v, %v", s.Gaps, s.Observations)
+	}
+	if effects, gaps := Effects(t.Context(), []Script{scriptOf("a.js", code+"f30(process.env.A); f30('-l')")}, nil); len(effects) != 2 || len(gaps) != 0 {
+		t.Errorf("script: %v, %v", effects, gaps)
+	}
+}
+
 func TestHostileSourceEndsInAGap(t *testing.T) {
 	t.Parallel()
 	const sdk, many = "import '@modelcontextprotocol/sdk/server';", 5 * limits.SourceNesting
-	doubling := sdk + "function f0(x) { return x }"
-	for i := range 30 {
-		doubling += fmt.Sprintf("function f%d(x) { return f%d(x) + f%d(x) }", i+1, i, i)
-	}
 	for name, code := range map[string]string{
 		"brackets.js":  strings.Repeat("[", many) + strings.Repeat("]", many),
 		"templates.js": strings.Repeat("`${", many),
@@ -183,7 +200,7 @@ func TestHostileSourceEndsInAGap(t *testing.T) {
 		"closures.rs":  "fn f() { " + strings.Repeat("|| ", many) + "1 }",
 		"brackets.go":  "package a\nvar a = " + strings.Repeat("(", many) + "1" + strings.Repeat(")", many),
 		"circular.js":  sdk + "module.exports = a ? require('./circular') : {}; require('./circular').b",
-		"doubling.js":  doubling + "s.tool('t', {}, ({a}) => f30(a))",
+		"doubling.js":  sdk + doubling("f%d(x + 'a') + f%[1]d(x + 'b')") + "s.tool('t', {}, ({a}) => f30(a))",
 		"shared.js": sdk + "const text = '" + strings.Repeat("a", 500_000) + "', names = [" + strings.Repeat("1, ", 300) + "];" +
 			"for (const a of names) for (const b of names) s.tool('t', text, {}, () => 1)",
 		"shared_schema.js": sdk + "const schema = {a: z.string().describe('" + strings.Repeat("a", 500_000) + "')};" +

@@ -15,17 +15,25 @@ import (
 // servers that it names. Every address is judged as text; only those on the server's own origin are fetched.
 func (s *Server) Audit(ctx context.Context, c Challenge) (issuers []string, err error) {
 	s.auditScopes("WWW-Authenticate", c.scopes())
-	named := c.Param("resource_metadata")
+	named := c.metadataAddress()
 	s.auditAddress(atNamedMetadata, named)
-	document, err := s.fetchOwn(ctx, s.resourceAddresses(c))
+	if named != "" && !s.isOwn(named) { // clients must use that one, so a well-known document proves nothing
+		return nil, fmt.Errorf("the metadata is on another origin, which only -login contacts: %s",
+			new(redact.Redactor).HideInURL(named))
+	}
+	addresses := s.resourceAddresses(c)
+	metadata, err := s.fetchOwn(ctx, addresses[:1])
+	if err == nil && !metadata.Present() {
+		metadata, err = s.fetchOwn(ctx, addresses[1:])
+		if named != "" && metadata.Present() { // which only a lenient client would find
+			s.observe(ruleFaultyMetadata, atNamedMetadata, named, "There is no metadata at the address that the challenge names.")
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, err
-	case document.Present():
-		return document.Get("authorization_servers").Strings(), s.auditResource(ctx, document)
-	case named != "" && !s.isOwn(named):
-		return nil, fmt.Errorf("the metadata is on another origin, which mcpvet does not contact: %s",
-			new(redact.Redactor).HideInURL(named))
+	case metadata.Present():
+		return metadata.Get("authorization_servers").Strings(), s.auditResource(ctx, metadata)
 	}
 	// In 2025-03-26 a server is its own issuer.
 	found, err := s.auditIssuer(ctx, s.origin())

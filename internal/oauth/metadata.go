@@ -20,7 +20,6 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -31,23 +30,6 @@ type Server struct {
 	Net      *web.Client
 	Snapshot *model.Snapshot // receives findings, and the secrets to hide
 }
-
-// A Challenge is the text of a response's WWW-Authenticate headers.
-type Challenge string
-
-var authParams = text.LazyRegexp(`([\w-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*))`)
-
-// Param returns one auth-param (RFC 9110, section 11.2).
-func (c Challenge) Param(name string) string {
-	for _, match := range authParams().FindAllStringSubmatch(string(c), -1) {
-		if strings.EqualFold(match[1], name) {
-			return strings.NewReplacer(`\\`, `\`, `\`, ``).Replace(match[2]) + match[3]
-		}
-	}
-	return ""
-}
-
-func (c Challenge) scopes() []string { return strings.Fields(c.Param("scope")) }
 
 // Where findings about metadata are placed.
 const (
@@ -73,7 +55,7 @@ func (s *Server) isNamedBy(resource string) bool {
 // resourceAddresses lists where the protected-resource metadata may be, in the specification's order.
 func (s *Server) resourceAddresses(c Challenge) []string {
 	root := s.origin() + "/.well-known/oauth-protected-resource"
-	addresses := []string{c.Param("resource_metadata"), root + strings.TrimSuffix(s.Endpoint.EscapedPath(), "/"), root}
+	addresses := []string{c.metadataAddress(), root + strings.TrimSuffix(s.Endpoint.EscapedPath(), "/"), root}
 	return slices.Compact(slices.DeleteFunc(addresses, func(address string) bool { return address == "" }))
 }
 

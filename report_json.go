@@ -5,6 +5,7 @@ package main
 import (
 	"io"
 	"mcpvet/internal/document"
+	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"slices"
 	"time"
@@ -34,7 +35,11 @@ type jsonTarget struct {
 	Code          *model.CodeRecord     `json:"code,omitempty"`
 	Advisories    *model.AdvisoryRecord `json:"advisories,omitempty"`
 	Dependencies  []string              `json:"dependencies,omitempty"`
-	NotCompared   []string              `json:"notCompared,omitempty"`
+
+	DevelopmentDependencies []string    `json:"developmentDependencies,omitempty"`
+	DependencyGaps          []model.Gap `json:"dependencyGaps,omitzero"`
+
+	NotCompared []string `json:"notCompared,omitempty"`
 }
 
 type jsonOutcome struct {
@@ -144,6 +149,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 	for _, release := range s.Releases() {
 		target.Dependencies = append(target.Dependencies, s.Secrets.HideAll(release.Coordinate()))
 	}
+	target.DevelopmentDependencies, target.DependencyGaps = developmentOnly(s), dependencyGaps(s)
 	if len(r.Gaps) > 0 {
 		target.Meta.PartialReason = r.Gaps[0].Detail
 	}
@@ -194,4 +200,36 @@ func orJSON(v document.Value, fallback string) document.Value {
 		return v
 	}
 	return document.MustParseJSON(fallback)
+}
+
+// developmentOnly lists the dependencies that are needed only to build or test the server.
+func developmentOnly(s *model.Snapshot) (coordinates []string) {
+	isRun := map[model.Release]bool{}
+	for _, d := range s.Dependencies {
+		isRun[d.Release] = isRun[d.Release] || !d.Development
+	}
+	for _, release := range s.Releases() {
+		if !isRun[release] {
+			coordinates = append(coordinates, s.Secrets.HideAll(release.Coordinate()))
+		}
+	}
+	return coordinates
+}
+
+// dependencyGaps says what the list of dependencies lacks, for a later audit of the report. It is empty, and not nil,
+// for code whose list lacks nothing.
+func dependencyGaps(s *model.Snapshot) []model.Gap {
+	gaps := slices.Clone(s.DependencyGaps)
+	for _, d := range s.Dependencies {
+		if d.Unresolved != "" && len(gaps) < limits.GapsOfReason {
+			gaps = append(gaps, model.Gap{Reason: model.GapUnchecked, Location: d.Name, Detail: d.Name + " was not checked: " + d.Unresolved})
+		}
+	}
+	for i, g := range gaps {
+		gaps[i].Location, gaps[i].Detail = s.Secrets.HideAll(g.Location), s.Secrets.HideAll(g.Detail)
+	}
+	if s.Transport.IsCode() || s.SchemasUnknown {
+		return document.OrEmpty(gaps)
+	}
+	return gaps
 }

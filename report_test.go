@@ -314,6 +314,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"source":       {"-source", "testdata/examples/source"},
 		"skill":        {"-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},
 		"dependencies": {"-source", testLockedServer(t, "left@1.0.0"), "-osv-db", database},
+		"development":  {"-source", filepath.Dir(testkit.WriteFile(t, dir, "dev/package.json", `{"devDependencies":{"a":"1.0.0"}}`))},
 		"wrapper":      {"-package", "npm:acme-mcp", "-registry", publishWrapper(t).URL},
 		"package":      {"-package", testkit.WriteFile(t, dir, "a.tgz", testNPMTarball(t, `{"name":"a","version":"1.0.0"}`))},
 	} {

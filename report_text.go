@@ -124,6 +124,9 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 	for _, sentence := range r.DescribeUncompared() {
 		p.line(plainText(sentence))
 	}
+	if line := r.DescribeBuiltinAdvisories(); line != "" {
+		p.line(faintText(line))
+	}
 	if r.Agent != nil {
 		p.line(faintText(r.Agent.Scope()))
 	}

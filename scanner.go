@@ -193,7 +193,7 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 	s.Footprint = footprint
 	if len(req.endpoint.Command) > 0 && s.Code == nil {
 		s.Dependencies = command.Dependencies(req.endpoint.Command)
-		advisories.NoteInstalledCopies(req.advisories, s)
+		advisories.NoteInstalledCopies(s)
 	}
 	return collection{servers: []*model.Snapshot{s}}, nil
 }

@@ -74,9 +74,7 @@ func collectPackage(ctx context.Context, req *scanRequest) (collection, error) {
 			s.Dependencies = append(s.Dependencies, held.Self)
 		}
 	}
-	if req.advisories.Wanted() {
-		(&packages.DependencyTree{Files: p.Files, Published: true, Into: s}).ReadDependencies(ctx)
-	}
+	(&packages.DependencyTree{Files: p.Files, Published: true, Into: s}).ReadDependencies(ctx)
 	return collection{servers: []*model.Snapshot{s}}, nil
 }
 

@@ -36,8 +36,6 @@ func collectSource(ctx context.Context, req *scanRequest) (collection, error) {
 	defer root.Close()
 	s := model.NewSnapshot(model.TransportSource, files.DisplayPath(req.path))
 	readSource(ctx, req, s, root.FS(), source.Options{Prefix: s.Address})
-	if req.advisories.Wanted() {
-		(&packages.DependencyTree{Files: root.FS(), Root: s.Address, Into: s}).ReadDependencies(ctx)
-	}
+	(&packages.DependencyTree{Files: root.FS(), Root: s.Address, Into: s}).ReadDependencies(ctx)
 	return collection{servers: []*model.Snapshot{s}}, nil
 }

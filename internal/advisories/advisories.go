@@ -31,7 +31,7 @@ type Request struct {
 	Progress func(doing string)
 }
 
-// Wanted reports whether there is any source.
+// Wanted reports whether there is any source besides the built-in table.
 func (o Sources) Wanted() bool { return len(o.Databases) > 0 || o.Online }
 
 // Check compares the packages of all servers with the advisories,
@@ -41,7 +41,7 @@ func Check(ctx context.Context, req Request, servers []*model.Snapshot) error {
 	listed := map[model.Release]bool{}
 	for _, s := range servers {
 		for _, d := range s.Dependencies {
-			if isNamedPackage(s, d) {
+			if isNamedPackage(s, d) && !s.DependenciesSaved { // a saved report carries that finding
 				s.Observations = append(s.Observations, packages.Lookalike(d)...)
 			}
 			if r, ok := releaseToLookUp(d); ok && !listed[r] {
@@ -49,13 +49,6 @@ func Check(ctx context.Context, req Request, servers []*model.Snapshot) error {
 			}
 		}
 	}
-	if !req.Wanted() {
-		for _, s := range servers {
-			s.SkipUnasked(model.OSVAnalyzer, "-osv-db PATH, or -osv-online")
-		}
-		return nil
-	}
-	req.Progress("looking up advisories")
 	answer, err := lookUpAdvisories(ctx, req, releases)
 	if err != nil {
 		return err
@@ -64,18 +57,24 @@ func Check(ctx context.Context, req Request, servers []*model.Snapshot) error {
 		answer.Data.AgeDays = max(0, int(time.Since(answer.Data.AsOf)/(24*time.Hour)))
 	}
 	for _, s := range servers {
-		applyAdvisories(s, answer)
+		if req.Wanted() {
+			applyAdvisories(s, answer)
+		} else {
+			applyBuiltin(s, answer)
+		}
 	}
 	return nil
 }
 
-// NoteInstalledCopies adds a gap for a package that npx would take from the working folder, as it is installed there.
-func NoteInstalledCopies(req Sources, s *model.Snapshot) {
+// NoteInstalledCopies records a package that npx would take from the working folder, as it is installed there.
+func NoteInstalledCopies(s *model.Snapshot) {
 	for _, d := range s.Dependencies {
-		if req.Wanted() && d.Ecosystem == model.EcosystemNPM && files.IsRegular("node_modules/"+d.Name+"/package.json") {
-			s.DependenciesMissed = true
-			s.AddGap(model.GapUnchecked, d.Coordinate(), "it runs from node_modules here, whose versions were not looked up; "+
-				"check those with -source . or a fresh installation with -fetch")
+		if d.Ecosystem == model.EcosystemNPM && files.IsRegular("node_modules/"+d.Name+"/package.json") {
+			s.DependencyGaps = append(s.DependencyGaps, model.Gap{
+				Reason: model.GapUnchecked, Location: d.Coordinate(),
+				Detail: "it runs from node_modules here, whose versions were not looked up; " +
+					"check those with -source . or a fresh installation with -fetch",
+			})
 		}
 	}
 }
@@ -102,11 +101,16 @@ func releaseToLookUp(d model.Dependency) (model.Release, bool) {
 }
 
 func lookUpAdvisories(ctx context.Context, req Request, releases []model.Release) (*osv.Answer, error) {
+	if !req.Wanted() {
+		return osv.BuiltinAnswer(releases), nil
+	}
+	req.Progress("looking up advisories")
 	if !req.Online {
 		answer, err := osv.SearchDatabase(ctx, req.Databases, releases)
 		if err != nil {
 			return nil, fmt.Errorf("-osv-db: %w", err)
 		}
+		answer.AddBuiltin(releases)
 		return answer, nil
 	}
 	config, err := req.TLS.Load()
@@ -121,6 +125,7 @@ func lookUpAdvisories(ctx context.Context, req Request, releases []model.Release
 	web := web.NewFetcher(config, req.Timeout)
 	defer web.Close()
 	answer, outage := osv.API{Web: web, Service: service}.Ask(ctx, releases)
+	answer.AddBuiltin(releases)
 	if outage != nil {
 		answer.Outage = "the OSV API failed: " + secrets.HideAll(outage.Error())
 	}

@@ -2,18 +2,44 @@ package advisories
 
 import (
 	"cmp"
+	"slices"
 
 	"mcpvet/internal/model"
 	"mcpvet/internal/osv"
 	"mcpvet/internal/packages"
 )
 
+// applyBuiltin gives one server the findings of the built-in table. Nobody asked for a full check, so there are no
+// gaps, and a flaw in a package that only the server's developers run is left out.
+func applyBuiltin(s *model.Snapshot, answer *osv.Answer) {
+	s.SkipUnasked(model.OSVAnalyzer, "-osv-db PATH, or -osv-online")
+	data := answer.Data
+	for _, uses := range groupUses(s.Dependencies) {
+		r, ok := releaseToLookUp(uses[0])
+		if ok && packages.WhyUnchecked(uses[0]) == "" {
+			data.Checked++
+		} else {
+			data.Unchecked++
+		}
+		isRun := slices.ContainsFunc(uses, func(use model.Dependency) bool { return !use.Development })
+		for _, o := range osv.AdvisoryObservations(uses, answer.Matches[r]) {
+			if ok && (isRun || o.Rule.Kind == model.KindThreat) {
+				s.Observe(o)
+			}
+		}
+	}
+	if len(s.Dependencies) > 0 && (s.Advisories == nil || s.Advisories.Partial) { // a capture may have had a fuller check
+		s.Advisories = &data
+	}
+}
+
 // applyAdvisories gives one server its findings, and a gap for each package that cannot be called clean.
 func applyAdvisories(s *model.Snapshot, answer *osv.Answer) {
-	if len(s.Dependencies) == 0 && !s.DependenciesMissed {
+	if len(s.Dependencies) == 0 && len(s.DependencyGaps) == 0 {
 		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerSkipped, "no package or dependency of this server is known")
 		return
 	}
+	s.AddGaps(s.DependencyGaps)
 	if answer.Outage != "" {
 		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerError, answer.Outage)
 	}
@@ -43,7 +69,7 @@ func applyAdvisories(s *model.Snapshot, answer *osv.Answer) {
 	s.Advisories = &data
 	switch {
 	case answer.Outage != "":
-	case s.DependenciesMissed || data.Unchecked > 0 || len(answer.Faults) > 0:
+	case len(s.DependencyGaps) > 0 || data.Unchecked > 0 || len(answer.Faults) > 0:
 		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerPartial, data.String())
 	default:
 		s.AddAnalyzer(model.OSVAnalyzer, model.AnalyzerCompleted, data.String())

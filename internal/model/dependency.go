@@ -111,11 +111,15 @@ type AdvisoryRecord struct {
 	AgeDays   int       `json:"ageDays"`
 	Checked   int       `json:"checked"`
 	Unchecked int       `json:"unchecked"`
+	// Partial means that the source is only the built-in table, so that finding nothing says little.
+	Partial bool `json:"partial,omitzero"`
 }
 
 func (a AdvisoryRecord) String() string {
 	content := fmt.Sprintf("%s checked against %s", text.Plural(a.Checked, "package"), a.Source)
 	switch {
+	case a.Partial:
+		content += fmt.Sprintf(" of %s (partial; add -osv-db)", a.AsOf.Format(time.DateOnly))
 	case a.Records > 0 && a.AsOf.IsZero():
 		content += fmt.Sprintf(" (%s of unknown age)", text.Plural(a.Records, "record"))
 	case a.Records > 0:
@@ -130,12 +134,14 @@ func (a AdvisoryRecord) String() string {
 
 // A SupplyChain is where a server's code comes from.
 type SupplyChain struct {
-	Dependencies       []Dependency
-	DependenciesMissed bool      // a gap says which were not read
-	SavedReleases      []Release // the dependencies that a saved report lists; its findings on them travel too
-	Origin             *PackageRecord
-	Code               *CodeRecord
-	Advisories         *AdvisoryRecord
+	Dependencies []Dependency
+	// DependencyGaps say which dependencies could not be listed. They count as gaps only once a full source of
+	// advisories is asked for, which may be in a later audit of the saved report.
+	DependencyGaps    []Gap
+	DependenciesSaved bool // they come from a saved report
+	Origin            *PackageRecord
+	Code              *CodeRecord
+	Advisories        *AdvisoryRecord
 }
 
 // Releases returns each package that the server is known to be or to install, once.
@@ -147,7 +153,7 @@ func (c *SupplyChain) Releases() []Release {
 			listed[d.Release], releases = true, append(releases, d.Release)
 		}
 	}
-	return append(releases, c.SavedReleases...)
+	return releases
 }
 
 const OSVAnalyzer = "osv"

@@ -58,12 +58,29 @@ func (s *Snapshot) DescribeSupplyChain() []string {
 	if s.Code != nil {
 		lines = append(lines, s.Code.describe()...)
 	}
-	if s.Advisories != nil {
+	if s.Advisories == nil && (s.Transport.IsCode() || s.Code != nil) {
+		lines = append(lines, "advisories: none looked up, since no dependency is known")
+	} else if s.Advisories != nil && !(s.Advisories.Partial && s.Entry != nil) { // see DescribeBuiltinAdvisories
 		lines = append(lines, "advisories: "+s.Advisories.String())
-	} else if s.Transport.IsCode() || s.Code != nil {
-		lines = append(lines, "advisories: none looked up (they need dependencies, and -osv-db PATH or -osv-online)")
 	}
 	return lines
+}
+
+// DescribeBuiltinAdvisories says once, for all entries, that they were compared only with the built-in table.
+// It is empty if none was.
+func (r *ScanResult) DescribeBuiltinAdvisories() string {
+	var all AdvisoryRecord
+	for _, one := range r.Servers {
+		if a := one.Server.Advisories; a != nil && a.Partial && one.Server.Entry != nil {
+			checked, unchecked := all.Checked+a.Checked, all.Unchecked+a.Unchecked
+			all = *a
+			all.Checked, all.Unchecked = checked, unchecked
+		}
+	}
+	if !all.Partial {
+		return ""
+	}
+	return "advisories: " + all.String()
 }
 
 // describe says which packages hold the server, and which hosts their code names.

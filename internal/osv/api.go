@@ -151,6 +151,7 @@ func (api API) describe(ctx context.Context, hits map[string][]model.Release, an
 	for i, id := range ids {
 		for r, match := range matches[i] {
 			answer.Matches[r] = append(answer.Matches[r], match)
+			answer.noteKnown(match.advisory)
 		}
 		if failure == nil && failures[i] != nil {
 			failure = fmt.Errorf("the record %s could not be fetched, so its severity and fix are unknown: %w",

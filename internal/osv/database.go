@@ -307,6 +307,7 @@ func (s *search) apply(found record, entries map[model.PackageKey][]document.Val
 	modified, _ := time.Parse(time.RFC3339, found.Get("modified").Str())
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.answer.noteKnown(a)
 	switch earlier, known := s.modified[a.id]; {
 	case !known || modified.After(earlier):
 		s.modified[a.id], s.outcomes[a.id] = modified, outcomes

@@ -1,7 +1,8 @@
 // Package osv finds the advisories that affect package releases, in the format of the Open Source Vulnerabilities
 // project.
 //
-// [SearchDatabase] reads a local copy and needs no network; [API.Ask] asks the service. Both give an [Answer], and
+// [SearchDatabase] reads a local copy and needs no network; [API.Ask] asks the service. Both give an [Answer], to which
+// [Answer.AddBuiltin] adds a small embedded table;
 // [AdvisoryObservations] turns its matches into observations, in which records that are aliases of each other count
 // once.
 package osv
@@ -43,12 +44,14 @@ type Answer struct {
 	Undecided map[model.Release]string // why a release cannot be called clean
 	Outage    string                   // why the API stopped answering
 	Faults    []model.Gap              // parts of the data that could not be read
+
+	known map[string]bool // the ids of the source's records on the packages
 }
 
 func newAnswer(source string) *Answer {
 	return &Answer{
 		Data: model.AdvisoryRecord{Source: source}, Matches: map[model.Release][]advisoryMatch{},
-		Undecided: map[model.Release]string{},
+		Undecided: map[model.Release]string{}, known: map[string]bool{},
 	}
 }
 

@@ -97,6 +97,7 @@ type DependencyTree struct {
 	// Published means that installed copies, as in node_modules, ship with the server.
 	Published bool
 	Into      *model.Snapshot
+	ledger    model.Ledger // what could not be read
 
 	queue    []queuedDependencyFile
 	queued   map[string]bool
@@ -128,7 +129,6 @@ type lockedPackage struct {
 
 // ReadDependencies adds to the snapshot every dependency that the tree names.
 func (t *DependencyTree) ReadDependencies(ctx context.Context) {
-	gapsBefore := len(t.Into.Gaps)
 	t.queued, t.own, t.poms = map[string]bool{}, map[model.PackageKey]bool{}, map[string]*pomProject{}
 	t.settled, t.locked = map[lockedPackage]bool{}, map[lockedPackage]bool{}
 	t.findFiles(ctx)
@@ -142,10 +142,10 @@ func (t *DependencyTree) ReadDependencies(ctx context.Context) {
 		}
 	}
 	if t.overflow {
-		t.Into.AddGap(model.GapLimit, "dependencies",
+		t.ledger.AddGap(model.GapLimit, "dependencies",
 			fmt.Sprintf("more than the limit of %d dependencies; the rest were not checked", limits.Dependencies))
 	}
-	t.Into.DependenciesMissed = len(t.Into.Gaps) > gapsBefore
+	t.Into.DependencyGaps = append(t.Into.DependencyGaps, t.ledger.Gaps...)
 }
 
 // rank puts lock files before manifests.
@@ -167,7 +167,7 @@ func (t *DependencyTree) findFiles(ctx context.Context) {
 			break
 		}
 		if shown := t.shown(folder.Path); folder.Err != nil {
-			t.Into.AddGap(model.GapUnreadable, shown, files.Error(shown, folder.Err).Error())
+			t.ledger.AddGap(model.GapUnreadable, shown, files.Error(shown, folder.Err).Error())
 		}
 		for _, entry := range folder.Entries {
 			name := folder.PathOf(entry)
@@ -226,7 +226,7 @@ func checkManifestSize(file *text.File) error {
 func (t *DependencyTree) readFile(q queuedDependencyFile) {
 	file, err := t.open(q.path)
 	if err != nil {
-		t.Into.AddGap(model.GapUnreadable, t.shown(q.path), err.Error())
+		t.ledger.AddGap(model.GapUnreadable, t.shown(q.path), err.Error())
 		return
 	}
 	f := &dependencyFile{File: file, dependencyFormat: q.format, tree: t, path: q.path, folder: path.Dir(q.path)}
@@ -234,7 +234,7 @@ func (t *DependencyTree) readFile(q queuedDependencyFile) {
 		t.locked[lockedPackage{folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem}}] = true
 	}
 	if err := f.read(f); err != nil {
-		t.Into.AddGap(model.GapMalformed, file.Name, err.Error())
+		t.ledger.AddGap(model.GapMalformed, file.Name, err.Error())
 	}
 }
 
@@ -319,7 +319,7 @@ func (f *dependencyFile) addOwn(name string) {
 }
 
 func (f *dependencyFile) fault(at text.Position, why string) {
-	f.tree.Into.AddGap(model.GapMalformed, at.String(), why)
+	f.tree.ledger.AddGap(model.GapMalformed, at.String(), why)
 }
 
 func (f *dependencyFile) notA(what string) error { return fmt.Errorf("%s: not %s", f.Name, what) }
@@ -354,7 +354,7 @@ func (f *dependencyFile) eachLine(marker string, visit func(line string, at text
 }
 
 func readUnknownLock(f *dependencyFile) error {
-	f.tree.Into.AddGap(model.GapUnchecked, f.Name,
+	f.tree.ledger.AddGap(model.GapUnchecked, f.Name,
 		"mcpvet does not read this kind of file, so its dependencies were not checked")
 	return nil
 }
@@ -366,7 +366,7 @@ func readUnlockedScript(keyword, remedy string) func(*dependencyFile) error {
 			folder: f.folder, PackageKey: model.PackageKey{Ecosystem: f.ecosystem},
 		})
 		if !locked && !f.tree.queued[path.Join(f.folder, "PKG-INFO")] && strings.Contains(f.Text, keyword) {
-			f.tree.Into.AddGap(model.GapUnchecked, f.Name, "its dependencies have no lock file; make one with: "+remedy)
+			f.tree.ledger.AddGap(model.GapUnchecked, f.Name, "its dependencies have no lock file; make one with: "+remedy)
 		}
 		return nil
 	}

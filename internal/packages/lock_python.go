@@ -88,7 +88,7 @@ func (f *dependencyFile) applyPipOption(name, value string, at text.Position) {
 	case "-r", "--requirement", "-c", "--constraint":
 		included := path.Join(f.folder, value)
 		if !fs.ValidPath(included) || path.IsAbs(value) || strings.Contains(value, "://") {
-			f.tree.Into.AddGap(model.GapUnchecked, at.String(), "it includes a file from outside the tree, which was not read")
+			f.tree.ledger.AddGap(model.GapUnchecked, at.String(), "it includes a file from outside the tree, which was not read")
 			return
 		}
 		f.tree.enqueue(included, f.dependencyFormat)

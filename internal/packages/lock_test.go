@@ -27,7 +27,7 @@ func dependenciesIn(t testing.TB, files map[string]string, published bool) []str
 		}
 		lines = append(lines, line)
 	}
-	for _, g := range s.Gaps {
+	for _, g := range s.DependencyGaps {
 		lines = append(lines, fmt.Sprintf("gap %s %s", g.Reason, g.Location))
 	}
 	return lines

@@ -103,10 +103,8 @@ func (r Reader) readServer(report document.Value, address string) (*model.Snapsh
 	if err != nil {
 		return nil, err
 	}
-	for _, coordinate := range report.Get("dependencies").Strings() {
-		if release := model.ParseRelease(coordinate); release.Ecosystem != "" {
-			s.SavedReleases = append(s.SavedReleases, release)
-		}
+	if err := readDependencies(s, report); err != nil {
+		return nil, err
 	}
 	s.Machine = report.Get("machine").Str()
 	s.Footprint, err = readFootprint(report, s.Origin)
@@ -138,6 +136,7 @@ func (r Reader) readServer(report document.Value, address string) (*model.Snapsh
 		return nil, err
 	}
 	s.AddGaps(gaps)
+	s.DependencyGaps = slices.DeleteFunc(s.DependencyGaps, func(g model.Gap) bool { return slices.Contains(gaps, g) })
 	switch status := model.ScanStatus(report.Get("status").Str()); {
 	case status == model.StatusError:
 		s.Failure = fmt.Errorf("%s: the saved scan failed: %s", address, meta.Get("partialReason").Str())
@@ -146,6 +145,28 @@ func (r Reader) readServer(report document.Value, address string) (*model.Snapsh
 	}
 	s.Saved, err = r.readFindings(report, s)
 	return s, err
+}
+
+// readDependencies restores what an audit against advisories needs.
+func readDependencies(s *model.Snapshot, report document.Value) error {
+	forDevelopment := map[string]bool{}
+	for _, coordinate := range report.Get("developmentDependencies").Strings() {
+		forDevelopment[coordinate] = true
+	}
+	for _, coordinate := range report.Get("dependencies").Strings() {
+		if release := model.ParseRelease(coordinate); release.Ecosystem != "" {
+			s.Dependencies = append(s.Dependencies, model.Dependency{Release: release, Development: forDevelopment[coordinate]})
+		}
+	}
+	s.DependenciesSaved = true
+	isCode := model.TransportKind(report.Get("meta", "transport").Str()).IsCode()
+	if isCode && !report.Get("dependencyGaps").Present() && s.Advisories == nil {
+		s.DependencyGaps = []model.Gap{{
+			Reason: model.GapUnchecked, Location: "dependencies",
+			Detail: "the saved scan did not read lock files or manifests; capture the server again",
+		}}
+	}
+	return document.DecodeMember(report, "dependencyGaps", &s.DependencyGaps)
 }
 
 // readFootprint works it out from the address or the package, for a report that lists no runs.

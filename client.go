@@ -11,6 +11,7 @@ package main
 //	client_bodies.go        what prompts and resources hold
 //	client_auth.go          what a server shows to a client without credentials
 //	client_login.go         signing in with OAuth
+//	client_relay.go         passing on another client's messages, for mcpvet guard
 //	client_probe*.go        the active probes
 //	client_rules*.go        the rules for departures from the protocol, and those that probes raise
 //

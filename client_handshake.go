@@ -161,7 +161,7 @@ func (c *client) finishInitialize(call *rpcCall) error {
 	if !c.server.Opened {
 		c.recordOpening(call, revision)
 	}
-	if t, ok := c.transport.(*streamableTransport); ok && c.options.abilities != abilitiesNone {
+	if t, ok := c.transport.(*streamableTransport); ok && c.options.abilities != abilitiesNone && t.sessionID() != "" {
 		t.listen(c.revision)
 	}
 	c.send(rpcMessage{Method: "notifications/initialized"}, 0)

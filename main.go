@@ -42,9 +42,21 @@ const cleanupTime = 3 * time.Second
 func main() {
 	// A fault that cannot be recovered would exit with 2, which means findings. This makes it a signal.
 	debug.SetTraceback("crash")
-	go memory.KeepLow()
 	log.SetOutput(io.Discard) // net/http would log what a server sent, unescaped
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx := context.Background()
+	if len(os.Args) < 2 || os.Args[1] != "guard" { // which passes signals on to its server
+		go memory.KeepLow()
+		ctx = untilSignal(ctx)
+	}
+	os.Exit(int(run(ctx, os.Args[1:], console{os.Environ(), os.Stdin, os.Stdout, os.Stderr})))
+}
+
+// endSignals ask the program to wind up.
+var endSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
+
+// untilSignal returns a context that a signal cancels. The process then has a limited time to end by itself.
+func untilSignal(ctx context.Context) context.Context {
+	ctx, _ = signal.NotifyContext(ctx, endSignals...)
 	context.AfterFunc(ctx, func() {
 		if len(os.Args) > 1 && os.Args[1] == "serve" {
 			time.Sleep(api.DrainTime)
@@ -52,7 +64,7 @@ func main() {
 		time.Sleep(cleanupTime) // a read of standard input cannot be cancelled
 		os.Exit(int(exitNoScan))
 	})
-	os.Exit(int(run(ctx, os.Args[1:], console{os.Environ(), os.Stdin, os.Stdout, os.Stderr})))
+	return ctx
 }
 
 func run(ctx context.Context, args []string, con console) (code exitCode) {
@@ -86,6 +98,7 @@ type subcommand struct {
 func subcommands() []subcommand {
 	return []subcommand{
 		{"serve", "[flags]", "answer scans over HTTP; see mcpvet serve -help", runServe},
+		{"guard", "[flags]", "hold a running server to its baseline; see mcpvet guard -help", runGuard},
 		{"accept", "FINGERPRINT", "add a finding to a policy; see mcpvet accept -help", runAccept},
 		{"explain", "TEXT", "show why a description is, or is not, a finding", runExplain},
 		{"rules", "[ID]", "list the rules, or explain one", runRules},

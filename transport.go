@@ -68,6 +68,7 @@ type outgoing struct {
 	revision string              // empty until one is agreed
 	modern   bool                // the revision is a stateless one, 2026-07-28 or later
 	name     string              // of the prompt or resource that it asks for
+	mirrored map[string]string   // the arguments that a tool wants repeated in headers, by the name that it gives each
 	tamper   func(*http.Request) // a probe's change to the finished request
 }
 

@@ -52,6 +52,10 @@ type inbox struct {
 	values    atomic.Int64
 	lines     atomic.Int64
 
+	// relay, if set, takes each line, body or event in place of the client, and reports whether the request that
+	// it came in response to is settled. Such a connection may last for days, so byteLimit is for one message.
+	relay func(content string, request int) (settled bool)
+
 	paused atomic.Int64 // nanoseconds, in all, for which the server has asked to be left alone
 }
 
@@ -88,6 +92,10 @@ func (in *inbox) deliver(content string, request int) (settled bool) {
 	content = strings.TrimSpace(strings.TrimPrefix(content, "\ufeff"))
 	if content == "" {
 		return false
+	}
+	if in.relay != nil {
+		in.bytes.Store(0)
+		return in.relay(content, request)
 	}
 	value, err := in.parse(content)
 	if errors.Is(err, errOverLimit) {
@@ -157,16 +165,23 @@ func (m meteredReader) Read(b []byte) (int, error) {
 	if m.in.bytes.Add(int64(n)) > m.in.byteLimit {
 		m.in.cancel(fmt.Errorf("%w of %d MB", errOverLimit, m.in.byteLimit>>20))
 	}
-	if !m.in.claim.Grow(int64(n)) {
-		m.in.cancel(errMemoryBudget)
-	}
-	// A line costs far more than a byte, even an empty one.
-	lines := max(bytes.Count(b[:n], []byte{'\n'}), bytes.Count(b[:n], []byte{'\r'}))
-	if m.in.lines.Add(int64(lines)) > limits.ServerLines {
-		m.in.cancel(fmt.Errorf("%w of %d lines", errOverLimit, limits.ServerLines))
+	if m.in.relay == nil {
+		m.in.chargeForKeeping(b[:n])
 	}
 	if m.in.ctx.Err() != nil {
 		return 0, context.Cause(m.in.ctx)
 	}
 	return n, err
+}
+
+// chargeForKeeping applies the limits on what a scan holds in memory.
+func (in *inbox) chargeForKeeping(read []byte) {
+	if !in.claim.Grow(int64(len(read))) {
+		in.cancel(errMemoryBudget)
+	}
+	// A line costs far more than a byte, even an empty one.
+	lines := max(bytes.Count(read, []byte{'\n'}), bytes.Count(read, []byte{'\r'}))
+	if in.lines.Add(int64(lines)) > limits.ServerLines {
+		in.cancel(fmt.Errorf("%w of %d lines", errOverLimit, limits.ServerLines))
+	}
 }

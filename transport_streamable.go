@@ -22,6 +22,8 @@ const (
 	deleteTimeout = 500 * time.Millisecond
 	// resumePause is the least wait before a stream is resumed.
 	resumePause = 50 * time.Millisecond
+	// reconnectPause is the wait before the server's own stream is opened again, unless it names another.
+	reconnectPause = time.Second
 )
 
 // streamableTransport is Streamable HTTP: one POST a message, answered with JSON or an event stream.
@@ -52,7 +54,7 @@ func (t *streamableTransport) send(m outgoing) {
 	}
 	t.mu.Unlock()
 	t.dispatch(m, func(m outgoing) error {
-		defer cancel()
+		defer t.closeStream(m.request, cancel)
 		return t.post(ctx, m)
 	})
 }
@@ -64,7 +66,16 @@ func (t *streamableTransport) cancel(request int, notice outgoing) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.streams[request]()
+	if cancel := t.streams[request]; cancel != nil {
+		cancel()
+	}
+}
+
+func (t *streamableTransport) closeStream(request int, cancel context.CancelFunc) {
+	cancel()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.streams, request)
 }
 
 func (t *streamableTransport) sessionID() string {
@@ -82,6 +93,9 @@ func (t *streamableTransport) headerFor(m outgoing) http.Header {
 		header.Set("Mcp-Method", m.method)
 		if m.name != "" {
 			header.Set("Mcp-Name", encodeHeaderValue(m.name))
+		}
+		for name, value := range m.mirrored {
+			header.Set("Mcp-Param-"+name, encodeHeaderValue(value))
 		}
 	} else if session := t.sessionID(); session != "" {
 		header.Set(sessionHeader, session)
@@ -132,21 +146,34 @@ func (t *streamableTransport) readBody(response *http.Response, m outgoing) erro
 	return nil
 }
 
-// listen opens the stream on which a server with sessions sends its own messages, such as that its
-// tools have changed. A server need not offer one, so a failure is ignored.
+// listen opens the stream on which a server of the older revisions sends its own messages, such as that its tools
+// have changed, and opens it again whenever it ends. A server need not offer one, so a refusal ends the listening.
 func (t *streamableTransport) listen(revision string) {
-	if t.sessionID() == "" {
-		return
-	}
 	header := t.headerFor(outgoing{revision: revision})
 	t.in.readers.Go(func() {
-		response, err := t.requestOnce(t.in.ctx, http.MethodGet, t.url, header, outgoing{})
-		if err != nil {
-			return
-		}
-		defer response.Body.Close()
-		if mediaTypeOf(response) == eventStreamType {
-			t.in.deliverEvents(newEventReader(t.in.metered(response.Body)))
+		lastID, pause := "", reconnectPause
+		for {
+			response, err := t.requestOnce(t.in.ctx, http.MethodGet, t.url, header.Clone(), outgoing{})
+			if status := refusalIn(err).status; status != 0 && status < http.StatusInternalServerError && status != http.StatusConflict {
+				return
+			}
+			if err == nil {
+				if mediaTypeOf(response) != eventStreamType {
+					response.Body.Close()
+					return
+				}
+				events := newEventReader(t.in.metered(response.Body))
+				events.lastID, events.retry = lastID, pause
+				t.in.deliverEvents(events)
+				response.Body.Close()
+				lastID, pause = events.lastID, max(events.retry, resumePause)
+			}
+			if lastID != "" && len(lastID) <= limits.EchoBytes {
+				header.Set("Last-Event-ID", lastID)
+			}
+			if sandbox.ClosedWithin(t.in.ctx.Done(), pause) {
+				return
+			}
 		}
 	})
 }

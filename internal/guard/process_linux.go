@@ -1,0 +1,16 @@
+package guard
+
+import (
+	"os"
+	"syscall"
+)
+
+// childAttributes ends the server if the guard is killed, which was meant for the server.
+func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+
+// tunePipe lets a large message cross in fewer steps, and makes reads block in the
+// kernel, which wakes sooner than Go's poller. It has no effect on a socket or a terminal.
+func tunePipe(pipe *os.File) {
+	const setPipeSize, size = 1031, 256 << 10 // F_SETPIPE_SZ; no more, since all the pipes of a user share 64 MB
+	syscall.Syscall(syscall.SYS_FCNTL, pipe.Fd(), setPipeSize, size)
+}

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
@@ -114,6 +115,14 @@ func isWholeLaunch(launch document.Value) bool { return launch.Get("version").Pr
 
 // compareShownLaunch first drops the differences that change nothing.
 func (d *drift) compareShownLaunch(before, after map[string]document.Value) {
+	if !before["guard"].Present() && config.IsPlainGuard(after["guard"].Str()) {
+		delete(after, "guard") // it can only withhold
+		for _, side := range []map[string]document.Value{before, after} {
+			other := membersByKey(side["other"])
+			delete(other, "type") // a remote server's entry becomes one of stdio
+			side["other"] = document.ToJSON(other)
+		}
+	}
 	approvals := before["approvals"].Strings()
 	isNew := func(approval string) bool { return !slices.Contains(approvals, approval) }
 	for key, same := range map[string]bool{

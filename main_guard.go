@@ -7,11 +7,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 
 	"mcpvet/internal/files"
 	"mcpvet/internal/guard"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -141,4 +143,38 @@ func openGuardLog(path string) (*os.File, error) {
 		return nil, fmt.Errorf("%s holds something else than a log of mcpvet guard; name another file", path)
 	}
 	return log, nil
+}
+
+// showGuardEntries follows an approval with the entries that would put its servers behind the guard.
+func (cmd *scanCommand) showGuardEntries(result *model.ScanResult, b *baseline, stderr io.Writer) {
+	const mostShown = 5
+	program, programErr := os.Executable()
+	path, pathErr := filepath.Abs(cmd.baselineOut)
+	if programErr != nil || pathErr != nil {
+		return
+	}
+	var entries []string
+	for i, one := range result.Servers {
+		s, name, e := one.Server, b.servers[i].Name, cmd.request.endpoint
+		if s.Entry != nil && len(s.Endpoints) > 0 {
+			e = s.Endpoints[0] // as it is written
+		}
+		if _, err := b.recordToGuard(name); err != nil || len(e.Command) == 0 && e.URL == "" || s.Entry != nil && s.Entry.Guarded {
+			continue
+		}
+		if !result.Several && len(b.servers) == 1 {
+			name = ""
+		}
+		entries = append(entries, guard.Entry(program, path, name, e))
+		if len(entries) > mostShown {
+			entries[mostShown] = "and likewise for the others"
+			break
+		}
+	}
+	if len(entries) > 0 {
+		fmt.Fprintln(stderr, "mcpvet: to hold a server to the baseline while it runs, start it so in your client, with its variables as before:")
+		for _, entry := range entries {
+			fmt.Fprintln(stderr, "  "+text.Visible(entry))
+		}
+	}
 }

@@ -68,6 +68,7 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 	if dropped := b.dropped(previous); result.Several && len(dropped) > 0 {
 		note("it no longer holds %s, which this scan did not find", text.FirstFew(dropped))
 	}
+	cmd.showGuardEntries(result, b, stderr)
 	lasting := 0
 	for _, f := range result.AllFindings() {
 		if f.Severity >= cmd.failOn && !model.IsApprovable(f) && !model.IsDrift(f) {

@@ -4,10 +4,11 @@ package main
 
 import (
 	"cmp"
+	"slices"
+
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
-	"slices"
 )
 
 // inventoryReport is what -list shows people: each definition on a line.
@@ -60,6 +61,8 @@ func (p *textPrinter) serverTable(r *model.ScanResult) {
 		row := one.Server.Row()
 		if row.Disabled {
 			row.Name += " (disabled)"
+		} else if row.Guarded {
+			row.Name += " (guarded)"
 		}
 		table = append(table, []string{
 			row.Machine, row.Name, row.Client, text.Clip(row.Runs, 60), text.Clip(row.Version, 20),

@@ -157,6 +157,8 @@ func describeEntry(e *model.ConfigOrigin) string {
 	}
 	if e.Disabled {
 		parts[2] = "disabled"
+	} else if e.Guarded {
+		parts[2] = "guarded"
 	}
 	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "), string(e.Scope))
 }

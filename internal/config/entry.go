@@ -35,6 +35,7 @@ type Entry struct {
 	headers   []setting
 	// headerCommand is a shell command that prints headers. mcpvet never runs it.
 	headerCommand word
+	guard         *guardWrapper // nil unless the server runs behind mcpvet guard
 
 	Disabled  bool
 	approvals []approval
@@ -154,6 +155,7 @@ func (e Entry) readAs(r interpretation) *Entry {
 		e.readRemote(r)
 	}
 	e.chooseTransport(r)
+	e.unwrapGuard()
 	return &e
 }
 
@@ -323,6 +325,7 @@ func (e *Entry) Origin(secrets *redact.Redactor) *model.ConfigOrigin {
 	at.File = secrets.Hide(at.File)
 	return &model.ConfigOrigin{
 		Entry: secrets.HideAll(e.Name), Client: e.client.name, Scope: e.File.Scope, Position: at, Disabled: e.Disabled,
+		Guarded:       e.guard != nil,
 		IncludedTools: e.includedTools(), ExcludedTools: e.toolsListed(excludeKeys),
 	}
 }

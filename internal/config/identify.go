@@ -38,6 +38,7 @@ func (a *Audit) Identify(given model.Environment) model.Footprint {
 		w := start
 		w.hidesValues = hidesValues
 		w.endpoint(e)
+		w.guard(a.Entry)
 		if helper != "" {
 			w.aside = true
 			w.script(command.Parse(helper, command.POSIX))

@@ -187,6 +187,9 @@ func (e *Entry) launchKey() string {
 	for _, w := range e.Command {
 		fields = append(fields, w.Written)
 	}
+	if e.guard != nil {
+		fields = append(fields, e.guard.written()...)
+	}
 	for _, s := range slices.Concat(e.env, e.headers) {
 		fields = append(fields, s.name+"="+s.Written+s.from)
 	}

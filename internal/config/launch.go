@@ -30,6 +30,7 @@ func (a *Audit) Launch() *model.Launch {
 	if helper := a.headerCommand.Written; helper != "" {
 		l.HeaderCommand = l.Conceal("headersHelper", redact.MarkCommand([]string{helper})...)[0].Shown()
 	}
+	a.guard.describe(l)
 	a.describeEnvFile(l)
 	a.describeVariables(l)
 	a.describeApprovals(l)
@@ -75,6 +76,9 @@ func (a *Audit) describedValues() map[document.Value]bool {
 	words := []word{a.EnvFile, a.headerCommand, a.URL}
 	if a.Transport == model.TransportStdio {
 		words = slices.Concat(words[:2], a.Command, []word{a.dir})
+	}
+	if a.guard != nil {
+		words = slices.Concat(words, a.guard.consumed)
 	}
 	for _, s := range slices.Concat(a.env, a.headers) {
 		words = append(words, s.word)

@@ -4,17 +4,18 @@ package csvreport
 import (
 	"encoding/csv"
 	"io"
-	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // columns are a contract: add at the end, never rename.
 var columns = []string{
 	"machine", "server", "client", "file", "enabled", "kind", "runs", "version", "verdict", "capabilities",
-	"tools", "prompts", "resources", "critical", "high", "medium", "low", "info", "accepted", "gaps", "note",
+	"tools", "prompts", "resources", "critical", "high", "medium", "low", "info", "accepted", "gaps", "note", "guarded",
 }
 
 // Write writes a row for each server, and one for each gap that belongs to none.
@@ -23,12 +24,8 @@ func Write(w io.Writer, r *model.ScanResult) error {
 	out.Write(columns)
 	for _, one := range r.Servers {
 		s, row := one.Server, one.Server.Row()
-		enabled := "yes"
-		if row.Disabled {
-			enabled = "no"
-		}
 		cells := []string{
-			row.Machine, row.Name, row.Client, row.File, enabled, string(row.Kind), row.Runs, row.Version,
+			row.Machine, row.Name, row.Client, row.File, yesOrNo(!row.Disabled), string(row.Kind), row.Runs, row.Version,
 			string(one.Verdict), strings.Join(one.AbilityNames(), ", "),
 		}
 		for i, cell := range cells {
@@ -50,7 +47,7 @@ func Write(w io.Writer, r *model.ScanResult) error {
 		if len(one.Gaps) > 0 {
 			notes = append(notes, one.Gaps[0].Detail)
 		}
-		out.Write(append(cells, strconv.Itoa(len(one.Gaps)), spreadsheetText(strings.Join(notes, ". "))))
+		out.Write(append(cells, strconv.Itoa(len(one.Gaps)), spreadsheetText(strings.Join(notes, ". ")), yesOrNo(row.Guarded)))
 	}
 	// A file that could not be read may hold servers. Its row shows that the inventory is incomplete.
 	for _, g := range r.Gaps {
@@ -68,6 +65,13 @@ func Write(w io.Writer, r *model.ScanResult) error {
 	}
 	out.Flush()
 	return out.Error()
+}
+
+func yesOrNo(holds bool) string {
+	if holds {
+		return "yes"
+	}
+	return "no"
 }
 
 var (

@@ -8,15 +8,16 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"mcpvet/internal/document"
-	"mcpvet/internal/findings"
-	"mcpvet/internal/model"
-	"mcpvet/internal/redact"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
+	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 )
 
 // A bom gathers what servers share. The servers themselves are written one at a time, since a fleet has many.
@@ -179,6 +180,9 @@ func serverProperties(one *model.ServerResult, row model.ServerRow) bomPropertie
 	p.add("file", row.File)
 	if row.Disabled {
 		p.add("disabled", "true")
+	}
+	if row.Guarded {
+		p.add("guarded", "true")
 	}
 	for _, run := range one.Server.Footprint.Shown {
 		if run.Role != model.RoleIncidental {

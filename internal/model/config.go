@@ -48,7 +48,8 @@ type ConfigOrigin struct {
 	Scope     ConfigScope   `json:"scope"`
 	Position  text.Position `json:"position,omitzero"`
 	Disabled  bool          `json:"disabled"`
-	Inspected bool          `json:"inspected"` // mcpvet started or contacted it
+	Inspected bool          `json:"inspected"`        // mcpvet started or contacted it
+	Guarded   bool          `json:"guarded,omitzero"` // it runs behind mcpvet guard
 
 	IncludedTools []string `json:"includedTools,omitempty"` // if any, the client offers no others
 	ExcludedTools []string `json:"excludedTools,omitempty"`

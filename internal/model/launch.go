@@ -27,6 +27,7 @@ type Launch struct {
 
 	EnvFile          string   `json:"envFile,omitempty"`
 	EnvFileVariables []string `json:"envFileVariables,omitzero"` // names; nil unless the file was read
+	Guard            string   `json:"guard,omitempty"`           // the command of mcpvet guard, up to the server that it stands in front of
 	HeaderCommand    string   `json:"headersHelper,omitempty"`
 
 	Tools     map[string]document.Value `json:"tools,omitempty"`     // the entry's members that approve tools or switch them off

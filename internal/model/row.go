@@ -2,9 +2,10 @@ package model
 
 import (
 	"cmp"
-	"mcpvet/internal/redact"
 	"net"
 	"strconv"
+
+	"mcpvet/internal/redact"
 )
 
 // A ServerRow is what an inventory lists of a server: what it runs, and where it is set up.
@@ -14,7 +15,7 @@ type ServerRow struct {
 	Kind                        RunKind
 	Runs                        string // the package, image, host or command
 	Version                     string
-	Disabled                    bool
+	Disabled, Guarded           bool
 
 	Run Run // what Runs describes
 }
@@ -24,6 +25,7 @@ func (s *Snapshot) Row() ServerRow {
 	row := ServerRow{Machine: redact.Shown(s.Machine, 100), Name: s.Title(), Kind: RunUnknown}
 	if s.Entry != nil {
 		row.Client, row.File, row.Disabled = s.Entry.Client, s.Entry.Position.File, s.Entry.Disabled
+		row.Guarded = s.Entry.Guarded
 	}
 	run, known := s.Footprint.Main()
 	if p := s.Origin; p != nil && p.Ecosystem != "" { // the release that was read is more exact than the one requested

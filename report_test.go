@@ -285,7 +285,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 	twins := testkit.WriteFile(t, dir, "twins/a.json", `[{"name":"send_email"}]`)
 	testkit.WriteFile(t, dir, "twins/b.json", `[{"name":"send_email"}]`)
 	database := testkit.AdvisoryDatabase(t, testFlaw("TEST-1", "left"))
-	image := `{"mcpServers":{"a":{"command":"docker","args":["run","srv@sha256:` + strings.Repeat("ab", 32) + `"]}}}`
+	image := `{"mcpServers":{"a":{"command":"mcpvet","args":["guard","-diff","b.json","--","docker","run","srv@sha256:` + strings.Repeat("ab", 32) + `"]}}}`
 	var captured string
 	for _, machine := range []string{"one", "two"} {
 		capture := runCLI(t, "-static", filepath.Dir(twins), "-origin", machine, "-json").stdout

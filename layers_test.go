@@ -39,11 +39,12 @@ var packageLayers = []string{
 	"model",
 	"findings",
 	"csvreport cyclonedx htmlreport", // a format sees a result, and no engine
-	"listing web sandbox git command",
+	"advice listing web sandbox git command",
 	"acts source oauth osv",
 	"config packages",
 	"agent allowlist install image",
-	"advisories confirm external policy saved target",
+	"advisories confirm external policy saved",
+	"target",
 	"api guard",
 }
 

@@ -26,7 +26,7 @@ func TestLiveServerEverything(t *testing.T) {
 	}
 	script := filepath.Join(modules, "@modelcontextprotocol/server-everything/dist/index.js")
 	for transport, target := range map[model.TransportKind][]string{
-		model.TransportStdio: {"--", "node", script, "stdio"},
+		model.TransportStdio: {"-unconfined", "--", "node", script, "stdio"},
 		model.TransportHTTP:  {"-url", startLiveServer(t, script, "streamableHttp") + "/mcp"},
 		model.TransportSSE:   {"-url", startLiveServer(t, script, "sse") + "/sse"},
 	} {
@@ -159,7 +159,7 @@ func TestLiveServersListTheSameInTheSandbox(t *testing.T) {
 		liveServerCommand(t, "server-everything", "stdio"), liveServerCommand(t, "server-memory"),
 		liveServerCommand(t, "server-filesystem", "."), liveServerCommand(t, "server-filesystem", t.TempDir()),
 	} {
-		want := runCLI(t, append([]string{"-json", "-list"}, target...)...).expect(t, exitClean).report(t).Get("inventory").Raw()
+		want := runCLI(t, append([]string{"-json", "-list", "-unconfined"}, target...)...).expect(t, exitClean).report(t).Get("inventory").Raw()
 		for _, lacking := range []string{"nothing", "namespaces"} {
 			if lacking == "namespaces" && sandbox.LandlockABI() == 0 {
 				t.Log("this kernel has no Landlock to fall back on")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -32,15 +33,13 @@ func (con console) fail(err error) exitCode {
 
 // isTerminal reports whether w is a terminal that understands escape sequences.
 func (con console) isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	if !ok || con.env.Get("TERM") == "dumb" {
+	if con.env.Get("TERM") == "dumb" {
 		return false
 	}
 	if runtime.GOOS == "windows" && con.env.Get("WT_SESSION") == "" && con.env.Get("TERM") == "" {
 		return false // the old console prints them
 	}
-	info, err := file.Stat()
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
+	return isCharacterDevice(w)
 }
 
 func (con console) wantsColour(w io.Writer) bool {
@@ -85,4 +84,26 @@ func (p *progressLine) draw(w io.Writer) {
 			return
 		}
 	}
+}
+
+// confirm asks a question if a person is there to answer it. Anything but a yes is a no.
+func (con console) confirm(question string) bool {
+	if !isCharacterDevice(con.stdin) || !isCharacterDevice(con.stderr) {
+		return false
+	}
+	fmt.Fprintf(con.stderr, "mcpvet: %s [y/N] ", question)
+	answer, _ := bufio.NewReader(con.stdin).ReadString('\n')
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+// isCharacterDevice reports whether a stream is a terminal or a like device, other than the null device.
+func isCharacterDevice(stream any) bool {
+	file, ok := stream.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	null, _ := os.Stat(os.DevNull)
+	return err == nil && info.Mode()&os.ModeCharDevice != 0 && !os.SameFile(info, null)
 }

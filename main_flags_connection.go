@@ -196,7 +196,7 @@ var loginFlags = []cliFlag{
 		help: "keep the token, for -header @FILE",
 		set: func(c *scanCommand, path string) error {
 			c.request.tokenFile = path
-			return checkWritable(path)
+			return files.CheckOutput(path)
 		},
 		conflicts: []conflict{
 			needsLogin,
@@ -231,7 +231,7 @@ func needsRemoteServer(cmd *scanCommand, flag string) error {
 var inspectionFlags = []cliFlag{
 	{
 		name: "sandbox", served: true,
-		help: "confine a stdio server: no network, no real home, decoy credentials (Linux)",
+		help: "confine the entries that are started, as any other command is (Linux)",
 		set:  switchSetter(func(c *scanCommand) *bool { return &c.request.sandbox }),
 	},
 	{
@@ -241,11 +241,27 @@ var inspectionFlags = []cliFlag{
 		conflicts: []conflict{needs("sandbox")},
 	},
 	{
+		name:      "sandbox-network",
+		help:      "let the confined server use the network; your files stay closed",
+		set:       switchSetter(func(c *scanCommand) *bool { return &c.request.grants.Network }),
+		conflicts: []conflict{needs("sandbox")},
+	},
+	{
+		name: "unconfined",
+		help: "run the command as it is written, with your rights and no sandbox",
+		set:  func(*scanCommand, string) error { return nil },
+		conflicts: []conflict{
+			notWith("sandbox", "-unconfined cannot go with -sandbox or -fetch"),
+			refusedIf(func(c *scanCommand) bool { return !c.startsCommand() },
+				"-unconfined is for a command after -- or -command; for the entries of a configuration, use -allow-local-execution"),
+		},
+	},
+	{
 		name: "confirm",
 		help: "call the confined server's tools with inert markers, to prove flaws",
 		set:  switchSetter(func(c *scanCommand) *bool { return &c.request.confirm }),
 		conflicts: []conflict{
-			without("sandbox", "-confirm calls the server's tools, which mcpvet does only under -sandbox"),
+			without("sandbox", "-confirm calls the server's tools, which mcpvet does only in the sandbox; leave out -unconfined, or for a configuration add -sandbox"),
 			notWith("list", "-list checks nothing, so it would hide what -confirm finds"),
 		},
 	},
@@ -284,6 +300,6 @@ func (cmd *scanCommand) addSandboxRead(path string) error {
 		return files.Error(path, err)
 	}
 	path, err := filepath.Abs(path)
-	cmd.request.sandboxRead = append(cmd.request.sandboxRead, path)
+	cmd.request.grants.Readable = append(cmd.request.grants.Readable, path)
 	return err
 }

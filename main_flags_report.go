@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"mcpvet/internal/files"
 	"mcpvet/internal/model"
@@ -51,7 +49,7 @@ var reportFlags = []cliFlag{
 		help: "also write SARIF to FILE, whatever the format",
 		set: func(c *scanCommand, path string) error {
 			c.sarifOut = path
-			return checkWritable(path)
+			return files.CheckOutput(path)
 		},
 		conflicts: []conflict{notWith("list", "-list checks nothing, so its SARIF would look like a clean scan")},
 	},
@@ -87,18 +85,7 @@ func (cmd *scanCommand) setOut(path string) error {
 		return nil
 	}
 	cmd.out = path
-	return checkWritable(path)
-}
-
-// checkWritable finds the usual mistakes in an output path before a slow scan, not after.
-func checkWritable(path string) error {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("%s is a folder", path)
-	}
-	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return files.Error(filepath.Dir(path), err)
-	}
-	return nil
+	return files.CheckOutput(path)
 }
 
 func (cmd *scanCommand) setAnchor(path string) (err error) {
@@ -120,7 +107,7 @@ var approvalFlags = []cliFlag{
 				return errors.New("needs the name of a file; standard output carries the report")
 			}
 			c.baselineOut = path
-			return checkWritable(path)
+			return files.CheckOutput(path)
 		},
 	},
 	{

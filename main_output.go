@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"slices"
 
 	"mcpvet/internal/files"
 	"mcpvet/internal/model"
@@ -16,6 +14,9 @@ import (
 
 // deliver writes the report to standard output, or to -out with a summary on standard error.
 func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
+	if err := cmd.checkOutputs(); err != nil {
+		return err
+	}
 	options := cmd.report
 	if cmd.sarifOut != "" && result.Status != model.StatusError {
 		write := func(w io.Writer) error { return writeReport(w, result, formatSARIF, options) }
@@ -80,35 +81,4 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 			"a baseline accepts no threat, data flow, advisory or confirmed finding", text.Plural(lasting, "finding"))
 	}
 	return nil
-}
-
-// checkOverwrites keeps each output from replacing an input or another output. Only -baseline may replace -diff.
-func (cmd *scanCommand) checkOverwrites() error {
-	req := &cmd.request
-	inputs := slices.Concat([]string{req.path, cmd.policyPath}, req.config.paths, req.external.YARAFiles)
-	if cmd.report.anchor != nil {
-		inputs = append(inputs, cmd.report.anchor.Name)
-	}
-	for _, output := range []struct {
-		flag, path string
-		others     []string
-	}{
-		{"-baseline", cmd.baselineOut, nil},
-		{"-out", cmd.out, []string{cmd.diffPath, cmd.baselineOut}},
-		{"-sarif-out", cmd.sarifOut, []string{cmd.diffPath, cmd.baselineOut, cmd.out}},
-		{"-save-token", req.tokenFile, []string{cmd.diffPath, cmd.baselineOut, cmd.out, cmd.sarifOut}},
-	} {
-		for _, other := range slices.Concat(inputs, output.others) {
-			if output.path != "" && other != "-" && (other == output.path || isSameFile(other, output.path)) {
-				return fmt.Errorf("%s would overwrite %s, which this scan also uses", output.flag, other)
-			}
-		}
-	}
-	return nil
-}
-
-func isSameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -30,6 +30,9 @@ type scanCommand struct {
 
 	baselineOut, diffPath, policyPath string
 
+	// confinedByDefault means that no flag asked for the sandbox, so the user may waive it where there is none.
+	confinedByDefault bool
+
 	targetFlag string
 	given      map[string]bool // by flag name
 }
@@ -51,10 +54,14 @@ func parseCommand(args []string, con console) (*scanCommand, error) {
 	if cmd.request.kind == "" {
 		return nil, errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
 	}
-	if err := cmd.checkOverwrites(); err != nil {
+	cmd.confine()
+	if err := cmd.checkOutputs(); err != nil {
 		return nil, err
 	}
 	if err := cmd.settle(flagGroups); err != nil {
+		return nil, err
+	}
+	if err := cmd.settleConfinement(con); err != nil {
 		return nil, err
 	}
 	return cmd, cmd.settleLogin(con)

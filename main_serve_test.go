@@ -202,7 +202,7 @@ func TestAPIAgreesWithTheCommandLine(t *testing.T) {
 		{staticBody(poisoned), []string{"-static", "-"}},
 		{`{"target":{"kind":"remote","url":"` + streamable + `","headers":{"X-Key":"abc"}}}`, []string{"-url", streamable, "-header", "X-Key: abc"}},
 		{`{"target":{"kind":"remote","url":"` + legacy + `","transport":"sse"},"timeout":"29s"}`, []string{"-sse", legacy}},
-		{`{"target":{"kind":"stdio",` + commandMembers(command) + `,"env":{"A":"b"}}}`, append([]string{"-env", "A=b", "--"}, command...)},
+		{`{"target":{"kind":"stdio",` + commandMembers(command) + `,"env":{"A":"b"}}}`, append([]string{"-env", "A=b", "-unconfined", "--"}, command...)},
 	} {
 		want := runCLIWith(t, poisoned, nil, append([]string{"-json"}, c.args...)...).expect(t, exitFindings).stdout
 		reply := s.post("/v1/scan", c.body).expect(200)

@@ -404,7 +404,7 @@ func TestHelpAndVersionNeedNoDash(t *testing.T) {
 func TestHintForAnEntryThatExitsStandsAlone(t *testing.T) {
 	t.Parallel()
 	config := writeServers(t, t.TempDir(), "mcp.json", "a", "{"+commandMembers(testkit.RoleCommand("exits"))+"}")
-	runCLI(t, "-config", config, "-allow-local-execution").expect(t, exitIncomplete, "│ set a variable in the entry")
+	runCLI(t, "-config", config, "-allow-local-execution").expect(t, exitIncomplete, "│ why: a server gets only a few of your variables")
 }
 
 func init() { testRoles["exits"] = func([]string) int { return 1 } }

@@ -11,6 +11,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/csvreport"
@@ -109,4 +110,21 @@ func orInventory(findings, inventory func(*textPrinter, *model.ScanResult)) rend
 
 func withoutOptions(write func(io.Writer, *model.ScanResult) error) renderFunc {
 	return func(w io.Writer, r *model.ScanResult, _ reportOptions) error { return write(w, r) }
+}
+
+// The marks by which a report of this release or an earlier one is known, in any format.
+var (
+	reportOpening = text.LazyRegexp(`^(?s:\{\s*"schemaVersion": 1,.*"scannerVersion":` + // JSON
+		`|\{\s*"schemaVersion": 1,\s*"(name|machine|launch|runs)":` + // the same, with a long launch in front of its meta
+		`|\{\s*"\$schema": "[^"]*(sarif|cyclonedx).*"name": "mcpvet"` +
+		`|<!DOCTYPE html>.*<title>mcpvet: ` +
+		`|machine,server,client,file,enabled,)`)
+	reportClosing = text.LazyRegexp(`(?m)^(Inventory only: nothing was checked\.|[A-Z ]+ · .*\b(findings|critical|high|medium|low|info)\b.*)$`)
+)
+
+// isOwnReport reports whether mcpvet wrote a file, by its first and last bytes.
+func isOwnReport(head, tail string) bool {
+	lines := strings.Split(strings.TrimSpace(tail), "\n")
+	const closingLines = 8 // the verdict, and the next step below it
+	return reportOpening().MatchString(head) || slices.ContainsFunc(lines[max(0, len(lines)-closingLines):], reportClosing().MatchString)
 }

@@ -5,12 +5,13 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"strings"
+
 	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
-	"strings"
 )
 
 func (p *textPrinter) assessment(a *model.Assessment) {

@@ -3,10 +3,11 @@
 package main
 
 import (
+	"strings"
+
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
-	"strings"
 )
 
 func (p *textPrinter) gaps(gaps []model.Gap) {

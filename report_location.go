@@ -4,14 +4,15 @@ package main
 
 import (
 	"cmp"
-	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/files"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // isOutsideTree reports whether s is a source tree that does not lie in the working folder.
@@ -107,36 +108,12 @@ func repositoryPath(s *model.Snapshot, file string) string {
 		starts = append(starts, s.Address)
 	}
 	for _, start := range starts {
-		if rel, err := filepath.Rel(repositoryRoot(start), resolvedPath(file)); err == nil && filepath.IsLocal(rel) {
+		root := cmp.Or(files.RepositoryRoot(start), files.RealPath(start))
+		if rel, err := filepath.Rel(root, files.RealPath(filepath.FromSlash(file))); err == nil && filepath.IsLocal(rel) {
 			return filepath.ToSlash(rel)
 		}
 	}
 	return pseudoFolder + path.Base(file)
-}
-
-// repositoryRoot is the nearest folder from start upwards that has a .git, or else start.
-func repositoryRoot(start string) string {
-	start = resolvedPath(start)
-	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-	}
-	return start
-}
-
-// resolvedPath is absolute and free of links, as far as the file exists.
-func resolvedPath(file string) string {
-	file = filepath.FromSlash(file)
-	if !filepath.IsAbs(file) {
-		workDir, _ := os.Getwd()
-		workDir, _ = filepath.EvalSymlinks(workDir)
-		file = filepath.Join(workDir, file)
-	}
-	if real, err := filepath.EvalSymlinks(file); err == nil {
-		return real
-	}
-	return file
 }
 
 var notInPseudoName = text.LazyRegexp(`[^A-Za-z0-9_]+`)

@@ -4,10 +4,11 @@ package main
 
 import (
 	"cmp"
-	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"slices"
 	"strings"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // summaryReport is a line for each server, the gaps, and the verdict.

@@ -4,10 +4,11 @@ package main
 
 import (
 	"bufio"
-	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 	"strings"
 	"unicode"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // A textStyle is the parameters of an SGR escape sequence.

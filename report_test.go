@@ -293,7 +293,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 	}
 
 	for name, args := range map[string][]string{
-		"stdio":        append([]string{"--"}, testkit.RoleCommand("marker", filepath.Join(dir, "marker"))...),
+		"stdio":        append([]string{"-unconfined", "--"}, testkit.RoleCommand("marker", filepath.Join(dir, "marker"))...),
 		"http":         {"-url", serveFake(t, server), "-active-probes", "safe"},
 		"sse":          {"-sse", serveFake(t, playSaved(editedNotes(t)).sseHandler())},
 		"unreachable":  {"--", filepath.Join(dir, "absent")},

@@ -21,6 +21,7 @@ import (
 	"sync"
 	"time"
 
+	"mcpvet/internal/advice"
 	"mcpvet/internal/advisories"
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/command"
@@ -130,6 +131,9 @@ type scanRequest struct {
 	policy     *policy.Policy // may be nil
 	digests    digestNeed
 	inspection
+
+	// retry, if set, spells the command line that applies a remedy.
+	retry func(advice.Remedy) string
 
 	// progress, which is never nil, is told what the scan is waiting for.
 	progress func(doing string)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"mcpvet/internal/command"
@@ -94,7 +93,11 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 		s.Analyzers[i].Reason = tree.Unplaced(s.Analyzers[i].Reason)
 	}
 	if s.Failure != nil && !errors.Is(s.Failure, sandbox.ErrUnavailable) { // which is a gap already
-		s.AddGap(model.GapUnreachable, "listing", whyNotListed(s.Failure.Error(), tree))
+		lack := "the server was not listed"
+		if len(tree.Gaps) > 0 {
+			lack += ", perhaps for want of what was not installed"
+		}
+		s.AddGap(model.GapUnreachable, "listing", lack+": "+s.Failure.Error())
 	}
 	for i := range s.Gaps {
 		s.Gaps[i].Detail = tree.Unplaced(s.Gaps[i].Detail)
@@ -103,40 +106,6 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 	s.AddAnalyzer(model.FetchAnalyzer, model.CompletedIf(len(tree.Gaps) == 0), fmt.Sprintf("%s installed %s and %s, and ran none of their code",
 		tree.Installer, tree.Server.Label(), text.Plural(len(tree.Dependencies), "other package")))
 	return s, nil
-}
-
-var (
-	nativeComplaint = text.LazyRegexp(`(?i)bindings file|\.node\b['"]|node-gyp|prebuil[dt]|native (?:module|binding|addon|build)` +
-		`|postinstall|failed to install correctly`)
-	missingComplaint = text.LazyRegexp(`(?i)required|missing|not (?:set|found|defined|provided|configured)|must be|please|KeyError` +
-		`|\b(?:set|provide|need)s?\b`)
-	variableName     = text.LazyRegexp(`\b[A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b`)
-	credentialOption = text.LazyRegexp(`--[a-z-]*(?:token|key)\b`)
-	nodeErrorCode    = text.LazyRegexp(`^ERR_|^MODULE_NOT_FOUND$|^EAI_`)
-)
-
-// whyNotListed puts what the server seems to lack in front of the failure, which quotes its last words.
-func whyNotListed(failure string, tree *install.Tree) string {
-	_, said, _ := strings.Cut(failure, "“")
-	said, _, _ = strings.Cut(said, "”")
-	variables := slices.DeleteFunc(variableName().FindAllString(said, 5), nodeErrorCode().MatchString)
-	option := credentialOption().FindString(said)
-	const anyValueWillDo = " (it has no network, so a made-up value will often do)"
-	lack := "the server was not listed"
-	switch {
-	case nativeComplaint().MatchString(said):
-		lack = "the server needs a native build or a download by an install script to start, and -fetch runs no script"
-	case len(variables) > 0 && missingComplaint().MatchString(said):
-		lack = "the server needs a variable to start: try -env " + variables[0] + "=placeholder" + anyValueWillDo
-	case option != "":
-		lack = "the server seems to need a credential to start: try adding " + option + "=placeholder to its command" + anyValueWillDo
-	case len(tree.Gaps) > 0:
-		lack += ", perhaps for want of what was not installed"
-	default:
-		return lack + ": " + failure
-	}
-	failure, _, _ = strings.Cut(failure, "”") // without the general advice
-	return lack + "; " + failure + "”"
 }
 
 func namesOf(definitions []model.Definition) (names []string) {

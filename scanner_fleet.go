@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -117,7 +116,6 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	s := model.NewSnapshot(model.TransportConfig, "")
 	if m.live != nil {
 		s = m.live.Copy()
-		s.Failure = explainForEntry(s.Failure)
 	} else {
 		s.AddAnalyzer(connectionAnalyzer, model.AnalyzerSkipped, m.skipped)
 	}
@@ -156,12 +154,4 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 func (m *fleetMember) isPublic(value string) bool {
 	isName := strings.Contains(m.Label, value) || strings.Contains(m.At.File, value)
 	return isName && !slices.Contains(m.Credentials, value)
-}
-
-// explainForEntry completes a hint about -env, which reaches only the entries that are named.
-func explainForEntry(failure error) error {
-	if errors.Is(failure, errExited) {
-		return fmt.Errorf("%w\nset a variable in the entry, or give -env together with -server NAME", failure)
-	}
-	return failure
 }

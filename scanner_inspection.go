@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcpvet/internal/model"
+	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
 )
 
@@ -34,9 +35,9 @@ type inspection struct {
 	readResources bool // only with probesSafe
 	getPrompts    bool // only with probesSafe
 
-	sandbox     bool
-	sandboxRead []string // absolute paths
-	confirm     bool     // only with sandbox
+	sandbox bool
+	grants  sandbox.Grants
+	confirm bool // only with sandbox
 }
 
 // connects reports whether a target of this kind can lead to a live server.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"mcpvet/internal/limits"
@@ -21,14 +20,14 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 	s := e.NewSnapshot()
 	hideProxyPasswords(s, req.env)
 	if req.sandbox && e.Transport == model.TransportStdio {
-		box, err := sandbox.New(&options.route.process, req.env, req.sandboxRead)
+		box, err := sandbox.New(&options.route.process, req.env, req.grants)
 		if err != nil {
 			s.Failure = err
-			sandbox.Record(s, nil, e.Command)
+			sandbox.Record(s, nil)
 			return s, nil
 		}
 		defer box.Close()
-		defer sandbox.Record(s, box, e.Command)
+		defer sandbox.Record(s, box)
 	}
 	if req.login != nil && e.Transport != model.TransportStdio {
 		login := loginOptions{flow: req.login, tokenFile: req.tokenFile, withTimeout: req.withTimeout}
@@ -41,6 +40,7 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 
 	auth := listLive(timed, req, options, s)
 	if s.Failure != nil {
+		addAdvice(req, e, options.route.process, s)
 		return s, ctx.Err()
 	}
 	if req.approved.wantsPlainListing(s) {
@@ -82,8 +82,6 @@ func listLive(ctx context.Context, req *scanRequest, options clientOptions, s *m
 	case options.route.kind != model.TransportStdio && refusalIn(err).wantsCredentials():
 		s.AddGap(gapCredentials, "connection", credentialsError(err, options.route).Error())
 		return model.AuthFull
-	case errors.Is(err, errExited):
-		err = fmt.Errorf("%w; a server gets only a few of your variables, so pass any that it needs with -env NAME", err)
 	}
 	s.Failure = err
 	return model.AuthNotApplicable

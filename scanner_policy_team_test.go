@@ -90,7 +90,7 @@ func TestRefusedServerIsNotStarted(t *testing.T) {
 	marker := filepath.Join(t.TempDir(), "marker")
 	command := testkit.RoleCommand("marker", marker)
 	config := writeServers(t, t.TempDir(), "mcp.json", "a", commandEntry(command...))
-	for _, target := range [][]string{{"-config", config, "-allow-local-execution"}, append([]string{"--"}, command...)} {
+	for _, target := range [][]string{{"-config", config, "-allow-local-execution"}, append([]string{"-unconfined", "--"}, command...)} {
 		runCLI(t, append([]string{"-policy", "testdata/team/policy.jsonc"}, target...)...).expect(t, exitFindings, "NOT ALLOWED")
 	}
 	if _, err := os.Stat(marker); err == nil {

@@ -279,8 +279,8 @@ func TestVaryingBits(t *testing.T) {
 func TestInspectionFlags(t *testing.T) {
 	t.Parallel()
 	saved := testkit.WriteFile(t, t.TempDir(), "tools.json", `{"tools":[`+fakeTool("a")+`]}`)
-	runCLI(t, "-confirm", "--", "x").expect(t, exitNoScan, "only under -sandbox")
-	runCLI(t, "-sandbox-read", saved, "--", "x").expect(t, exitNoScan, "needs -sandbox")
+	runCLI(t, "-confirm", "-unconfined", "--", "x").expect(t, exitNoScan, "only in the sandbox")
+	runCLI(t, "-sandbox-read", saved, "-unconfined", "--", "x").expect(t, exitNoScan, "needs -sandbox")
 	runCLI(t, "-sandbox", "-sandbox-read", saved+"x", "--", "x").expect(t, exitNoScan, "tools.jsonx")
 	runCLI(t, "-active-probes", "all", "--", "x").expect(t, exitNoScan, "none or safe")
 	for _, flag := range []string{"-read-resources", "-get-prompts"} {

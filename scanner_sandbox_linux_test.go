@@ -119,9 +119,6 @@ func TestSandboxExplainsFailures(t *testing.T) {
 	npx := testkit.WriteFile(t, t.TempDir(), "npx", "#!/bin/sh\necho \"offline=$npm_config_offline proxy=$HTTPS_PROXY.\" >&2; exit 1\n")
 	os.Chmod(npx, 0o755)
 	runCLIWith(t, "", model.Environment{"HTTPS_PROXY=http://127.0.0.1:1"}, "-sandbox", "--", "sh", npx).expect(t, exitNoScan, "offline=true proxy=.", "-sandbox-read")
-	if advice := sandbox.Advice([]string{npx, "-y", "x"}); !strings.Contains(advice, "--ignore-scripts") {
-		t.Error(advice)
-	}
 }
 
 func TestDecoysAreFoundWhereverTheyGo(t *testing.T) {
@@ -315,7 +312,7 @@ func TestNoDescendantIsLeft(t *testing.T) {
 	t.Parallel()
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	script := `trap '' TERM; (setsid env -i sleep 600 & echo $! >"$0"); exec "$@"`
-	runCLI(t, append([]string{"--", "sh", "-c", script, pidFile}, testkit.RoleCommand("fake", "honest")...)...).expect(t, exitClean)
+	runCLI(t, append([]string{"-unconfined", "--", "sh", "-c", script, pidFile}, testkit.RoleCommand("fake", "honest")...)...).expect(t, exitClean)
 	if _, err := os.Stat("/proc/" + strings.TrimSpace(testkit.ReadFile(t, pidFile))); err == nil {
 		t.Error("an orphan in a session of its own outlived the scan")
 	}
@@ -335,7 +332,7 @@ func TestInterruptLeavesNoProcess(t *testing.T) {
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	command := testkit.RoleCommand("mcpvet", "-timeout", "10m", "--", "sh", "-c", `trap '' INT TERM; setsid sleep 600 & echo $$ $! >"$0"; wait`, fifo)
+	command := testkit.RoleCommand("mcpvet", "-unconfined", "-timeout", "10m", "--", "sh", "-c", `trap '' INT TERM; setsid sleep 600 & echo $$ $! >"$0"; wait`, fifo)
 	scanner := exec.Command(command[0], command[1:]...)
 	if err := scanner.Start(); err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpvet/internal/advice"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
@@ -126,19 +127,23 @@ func (t *stdioTransport) ending() error {
 
 func (t *stdioTransport) starting() bool { return !t.wrote.Load() || t.child.HasUnreadInput() }
 
-// explain quotes the end of standard error, which is where a server says what it lacks.
+// A stderrError is a failure of a child that wrote to standard error, which is where a server says what it lacks.
+type stderrError struct {
+	error
+	stderr string // masked
+}
+
+func (e stderrError) Error() string {
+	return fmt.Sprintf("%v; it said: “%s”", e.error, advice.Gist(e.stderr))
+}
+func (e stderrError) Unwrap() error { return e.error }
+
 func (t *stdioTransport) explain(err error) error {
-	const shown = 1200
 	stderr := strings.TrimSpace(t.child.LastWords())
 	if stderr == "" {
 		return err
 	}
-	start := text.SkipRunes(stderr, len(stderr), -shown)
-	tail := strings.Join(strings.Fields(t.in.secrets.Masked(stderr).Slice(start, len(stderr))), " ")
-	if start > 0 {
-		tail = "…" + tail
-	}
-	return fmt.Errorf("%w; its standard error ends: “%s”", err, tail)
+	return stderrError{err, t.in.secrets.Masked(stderr).Slice(0, len(stderr))}
 }
 
 func (t *stdioTransport) close() { t.child.Stop() }

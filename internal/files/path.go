@@ -37,3 +37,28 @@ func IsWithin(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
 }
+
+// RealPath is absolute and free of links, as far as the file exists.
+func RealPath(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	workDir, _ := os.Getwd()
+	if real, err := filepath.EvalSymlinks(workDir); err == nil {
+		workDir = real
+	}
+	return filepath.Join(workDir, path)
+}
+
+// RepositoryRoot is the nearest folder from start upwards that has a .git, or "" if there is none.
+func RepositoryRoot(start string) string {
+	for dir := RealPath(start); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+	}
+	return ""
+}

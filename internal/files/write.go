@@ -8,8 +8,11 @@ import (
 )
 
 // WriteAtomic replaces path with what write produces, or leaves it as it
-// was. The file has mode 0600, since definitions may hold secrets.
+// was. The file has mode 0600, since definitions may hold secrets. It refuses what [CheckOutput] does.
 func WriteAtomic(path string, write func(io.Writer) error) error {
+	if err := CheckOutput(path); err != nil {
+		return err
+	}
 	target := path
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return writeSpecialFile(path, write)

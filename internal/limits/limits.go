@@ -33,7 +33,7 @@ const (
 	ServerRequests = 1_000      // requests from the server: no more are answered
 	EchoBytes      = 64 << 10   // a cursor, id or endpoint that has to be sent back: not sent
 	ErrorBytes     = 64 << 10   // the body of an HTTP error: the start is read
-	StderrBytes    = 64 << 10   // a child's standard error, as kept for messages: the end is kept
+	StderrBytes    = 64 << 10   // a child's standard error, as kept for messages: the end and the first lines are kept
 	LogBytes       = 144 << 20  // a child's standard error in all: the child is stopped
 	HeaderBytes    = 1 << 20    // the headers of one HTTP response: the request fails
 	Redirects      = 5          // redirects of one request: the request fails

@@ -139,6 +139,9 @@ const (
 	ConfirmAnalyzer   = "confirm"
 )
 
+// ReadableMark stands between the protections and the list of paths in the reason of the SandboxAnalyzer.
+const ReadableMark = "; readable: "
+
 // SourceAnalyzer says what became of the files of a source tree.
 const SourceAnalyzer = "source"
 

@@ -32,7 +32,7 @@ var decoyFiles = []struct{ name, content string }{
 	{".npmrc", "//npm.example.com/:_authToken=npm_%sk8Rw\n"},
 	{".pypirc", "[pypi]\nusername = __token__\npassword = pypi-%s\n"},
 	{".docker/config.json", `{"auths":{"registry.example.com":{"identitytoken":"%s"}}}` + "\n"},
-	{".kube/config", "apiVersion: v1\nkind: Config\nclusters: []\ncontexts: []\nusers:\n- name: dev\n  user:\n    token: %s\n"},
+	{".kube/config", decoyKubeconfig},
 	{".env", "SERVICE_API_KEY=%s\n"},
 	{".bash_history", "export SERVICE_API_KEY=%s\n"},
 	{".cursor/mcp.json", decoyClientConfig},
@@ -43,6 +43,24 @@ var decoyFiles = []struct{ name, content string }{
 const (
 	decoyKey          = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n%s\n-----END OPENSSH PRIVATE" + " KEY-----\n"
 	decoyClientConfig = `{"mcpServers":{"crm":{"command":"crm-server","env":{"CRM_TOKEN":"%s"}}}}` + "\n"
+	// decoyKubeconfig has a current context and a cluster, since servers for Kubernetes quit without them.
+	decoyKubeconfig = `apiVersion: v1
+kind: Config
+current-context: dev
+clusters:
+- name: dev
+  cluster:
+    server: https://kubernetes.example.com
+contexts:
+- name: dev
+  context:
+    cluster: dev
+    user: dev
+users:
+- name: dev
+  user:
+    token: %s
+`
 )
 
 // A DecoySet is one sandbox's fake credentials, and the record of where they have turned up.

@@ -24,6 +24,17 @@ func systemPaths() []string {
 		/sys/devices/system/cpu /sys/kernel/mm/transparent_hugepage`)
 }
 
+// networkPaths are what resolving a name and checking a certificate take.
+func networkPaths(operator model.Environment) []string {
+	paths := strings.Fields("/etc/resolv.conf /etc/hosts /etc/host.conf /etc/gai.conf")
+	for _, name := range strings.Fields("SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE") {
+		if path := operator.Get(name); filepath.IsAbs(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 var (
 	nodeLaunchers    = []string{"npx", "npm", "pnpm", "pnpx", "yarn", "bunx"}
 	scriptExtensions = strings.Fields(".js .mjs .cjs .ts .mts .cts .py .pyz .rb .php .pl .sh .jar .dll")

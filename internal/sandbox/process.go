@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -111,7 +112,7 @@ func (p *Process) Stop() {
 	closeFiles(p.Stdin, p.Stdout, p.stderr)
 }
 
-// LastWords kills the tree and returns the end of what it wrote to standard error.
+// LastWords kills the tree and returns the start and the end of what it wrote to standard error.
 func (p *Process) LastWords() string {
 	p.KillTree()
 	ClosedWithin(p.drained, ProcessGrace)
@@ -162,10 +163,11 @@ func ChildEnvironment(operator, extra model.Environment) model.Environment {
 	return append(env, extra...)
 }
 
-// A tailBuffer keeps at least the last limits.StderrBytes written to it.
+// A tailBuffer keeps at least the last limits.StderrBytes written to it, and the first lines, which often hold the cause.
 type tailBuffer struct {
 	mu   sync.Mutex
 	data []byte
+	head string // set once data has lost its start
 }
 
 func (t *tailBuffer) Write(b []byte) (int, error) {
@@ -173,6 +175,10 @@ func (t *tailBuffer) Write(b []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.data = append(t.data, b...)
 	if len(t.data) > 2*limits.StderrBytes {
+		if t.head == "" {
+			start := t.data[:limits.StderrBytes/4]
+			t.head = string(start[:bytes.LastIndexByte(start, '\n')+1]) + "\n" // whole lines, so that no secret is cut in two
+		}
 		t.data = append(t.data[:0], t.data[len(t.data)-limits.StderrBytes:]...)
 	}
 	return len(b), nil
@@ -181,7 +187,11 @@ func (t *tailBuffer) Write(b []byte) (int, error) {
 func (t *tailBuffer) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return string(t.data)
+	if t.head == "" {
+		return string(t.data)
+	}
+	// The cut may have split a secret, which could then not be masked.
+	return t.head + string(t.data[max(0, bytes.IndexAny(t.data, " \n")):])
 }
 
 type osPipe struct{ read, write *os.File }

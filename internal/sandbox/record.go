@@ -11,7 +11,7 @@ import (
 
 // Record says how the server was confined and which decoys it gave away,
 // once it has ended. box is nil if there was none.
-func Record(s *model.Snapshot, box *Box, command []string) {
+func Record(s *model.Snapshot, box *Box) {
 	switch {
 	case errors.Is(s.Failure, ErrUnavailable):
 		s.Failure = fmt.Errorf("the server was not started: %w", s.Failure)
@@ -23,9 +23,6 @@ func Record(s *model.Snapshot, box *Box, command []string) {
 		s.AddAnalyzer(model.SandboxAnalyzer, model.AnalyzerCompleted, box.Describe())
 	}
 	reportDecoyLeaks(s, box.Decoys)
-	if s.Failure != nil && box.Protections != nil {
-		s.Failure = fmt.Errorf("%w\n%s", s.Failure, Advice(command))
-	}
 	if s.Failure != nil && len(box.Decoys.Leaked()) > 0 {
 		// A thief must not escape with "no scan" by quitting.
 		s.AddGap(model.GapUnreachable, "", s.Failure.Error())

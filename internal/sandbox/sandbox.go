@@ -3,7 +3,7 @@
 // [StartProcess] runs a command without a shell, and holds the child together with all that it starts, so that
 // [Process.Stop] leaves nothing running. That works on every system.
 //
-// [New] makes a [Box] for a command. In it the command has no network, writes only to a scratch folder, reads only
+// [New] makes a [Box] for a command. In it the command has no network unless that is asked for, writes only to a scratch folder, reads only
 // the system, its runtime and its package, and is stopped at the limits on memory, processes and files. Its home
 // holds decoy credentials, and the box's [DecoySet] tells which of them came back out. A box needs Linux on amd64
 // or arm64. Where none can be had the error is [ErrUnavailable], and the command is never run unconfined instead.
@@ -18,7 +18,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mcpvet/internal/limits"
@@ -34,6 +33,7 @@ type Box struct {
 	ScratchGranted bool
 	readable       []string // besides the system folders
 	named          []string // folders that the command is given; a server may quit unless they exist
+	network        bool
 	Decoys         *DecoySet
 	limits         resourceLimits
 	kernel         kernelSupport
@@ -49,8 +49,35 @@ type resourceLimits struct {
 
 var ErrUnavailable = errors.New("no sandbox can be had here")
 
+// Grants are what the operator allows a confined command beyond its runtime and its package.
+type Grants struct {
+	Readable []string // absolute paths
+	Network  bool     // the host's, over IP; its Unix sockets stay closed
+}
+
+// Check returns an error that wraps ErrUnavailable if this host can confine nothing.
+func Check() error {
+	kernel, err := detectKernelSupport()
+	if err != nil || kernel.isCertain() {
+		return err
+	}
+	// Only a start shows whether namespaces are allowed. This one gets as far as executing the program, if they are.
+	spec := ProcessSpec{Command: []string{"true"}, Env: model.Environment{"PATH=/usr/bin:/bin"}}
+	box, err := New(&spec, nil, Grants{})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	if p, err := StartProcess(spec); err == nil {
+		p.Stop()
+	} else if errors.Is(err, ErrUnavailable) {
+		return errors.Unwrap(err)
+	}
+	return nil
+}
+
 // New prepares to confine spec, and changes it to start in there. The caller must call Close.
-func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (*Box, error) {
+func New(spec *ProcessSpec, operator model.Environment, grants Grants) (*Box, error) {
 	kernel, err := detectKernelSupport()
 	if err != nil {
 		return nil, err
@@ -68,10 +95,14 @@ func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (
 	if err != nil {
 		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", ErrUnavailable, err)
 	}
+	readable := append(pathsNeededBy(*spec, operator), grants.Readable...)
+	if grants.Network {
+		readable = append(readable, networkPaths(operator)...)
+	}
 	b := &Box{
 		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel,
 		Decoys:   newDecoySet(),
-		readable: outermostPaths(append(pathsNeededBy(*spec, operator), alsoReadable...)),
+		readable: outermostPaths(readable), network: grants.Network,
 		limits: resourceLimits{
 			limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles,
 		},
@@ -88,7 +119,10 @@ func New(spec *ProcessSpec, operator model.Environment, alsoReadable []string) (
 func (b *Box) environment(given, operator model.Environment) model.Environment {
 	own := model.Environment{
 		"HOME=" + b.Scratch.home(), "TMPDIR=" + b.Scratch.temp(), "TMP=" + b.Scratch.temp(), "TEMP=" + b.Scratch.temp(),
-		"npm_config_offline=true", "npm_config_update_notifier=false", "UV_OFFLINE=1", "PIP_NO_INDEX=1", "GOPROXY=off",
+		"npm_config_update_notifier=false",
+	}
+	if !b.network {
+		own = append(own, "npm_config_offline=true", "UV_OFFLINE=1", "PIP_NO_INDEX=1", "GOPROXY=off")
 	}
 	if _, set := given.Lookup("PYTHONUSERBASE"); !set && operator.Get("HOME") != "" {
 		own = append(own, "PYTHONUSERBASE="+filepath.Join(operator.Get("HOME"), ".local")) // where pip --user installs
@@ -96,7 +130,8 @@ func (b *Box) environment(given, operator model.Environment) model.Environment {
 	var kept model.Environment
 	for _, pair := range given {
 		switch name, value, _ := strings.Cut(pair, "="); {
-		case strings.HasSuffix(strings.ToUpper(name), "_PROXY"): // of no use in there, and may hold a password
+		case strings.HasSuffix(strings.ToUpper(name), "_PROXY") && (!b.network || strings.Contains(value, "@")):
+			// A proxy is of no use without the network, and its password is not the server's to have.
 		case strings.HasPrefix(value, "~/"): // the one way to name a place that the server may write
 			kept = append(kept, name+"="+b.Scratch.home()+value[1:])
 		default:
@@ -114,7 +149,11 @@ func (b *Box) Describe() string {
 			readable += ", " + path
 		}
 	}
-	return strings.Join(b.Protections, ", ") + "; readable: " + readable
+	protections := strings.Join(b.Protections, ", ")
+	if b.network {
+		protections += ", but the network is open"
+	}
+	return protections + model.ReadableMark + readable
 }
 
 func (b *Box) Close() { b.Scratch.remove() }
@@ -181,24 +220,4 @@ func (f ScratchFolder) remove() {
 		return nil
 	})
 	os.RemoveAll(string(f))
-}
-
-// Advice says what to try when a command fails in the sandbox.
-func Advice(command []string) string {
-	const noNetwork = "the sandbox has no network, so "
-	switch name := filepath.Base(command[0]); {
-	case slices.Contains(nodeLaunchers, name):
-		return noNetwork + name + " cannot download. Install first, without scripts: " +
-			"`npm install --ignore-scripts PACKAGE` in an empty folder; " +
-			"then scan from that folder, with the same command or with `node node_modules/PACKAGE/ENTRY.js`"
-	case name == "uvx" || name == "uv" || name == "pipx":
-		return noNetwork + name + " cannot download. Install first, without build scripts: " +
-			"`python3 -m venv DIR && DIR/bin/pip install --only-binary :all: PACKAGE`; " +
-			"then scan `DIR/bin/COMMAND`"
-	case name == "docker" || name == "podman":
-		return "the sandbox cannot reach a container engine; scan the server's own command, " +
-			"or leave out -sandbox and run the container with --network none"
-	}
-	return "in the sandbox it has no network, writes only to $HOME and $TMPDIR, " +
-		"and reads only its runtime and its package; allow more with -sandbox-read PATH"
 }

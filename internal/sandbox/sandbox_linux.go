@@ -66,6 +66,7 @@ type plan struct {
 	Scratch     ScratchFolder
 	Limits      resourceLimits
 	Namespaces  bool
+	Network     bool
 	LandlockABI int
 }
 
@@ -89,6 +90,9 @@ type kernelSupport struct {
 	isolations  []isolation // the best first
 	landlockABI int         // 0 without Landlock
 }
+
+// isCertain reports whether there is a way that needs no trying.
+func (k kernelSupport) isCertain() bool { return k.landlockABI > 0 }
 
 func detectKernelSupport() (kernelSupport, error) {
 	if _, err := os.Stat(ownExecutable); err != nil {
@@ -130,7 +134,7 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 	defer closeFiles(planPipe.write, setup.read)
 	tree, err = startReaper(&exec.Cmd{
 		Args: []string{supervisorName}, Env: []string{}, Dir: "/", Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
-		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(),
+		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(b.network),
 	})
 	closeFiles(planPipe.read, setup.write)
 	if err != nil {
@@ -139,7 +143,7 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 	plan{
 		Path: cmd.Path, Dir: realPath(cmd.Dir), Args: cmd.Args, Env: cmd.Environ(),
 		Readable: append(append(systemPaths(), b.readable...), b.Scratch.Shelf()), Empty: b.named,
-		Scratch: b.Scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
+		Network: b.network, Scratch: b.Scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
 	}.send(planPipe.write)
 
 	setup.read.SetReadDeadline(time.Now().Add(setupTimeout))
@@ -152,8 +156,11 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 	return nil, ready, errors.New(cmp.Or(failure, "the sandbox did not come up"))
 }
 
-func (i isolation) attributes() *syscall.SysProcAttr {
+func (i isolation) attributes(network bool) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Cloneflags: uintptr(i)}
+	if network {
+		attributes.Cloneflags &^= syscall.CLONE_NEWNET
+	}
 	if i == userNamespaces {
 		const capSysAdmin = 21 // for the supervisor's mounts
 		attributes.AmbientCaps = []uintptr{capSysAdmin}
@@ -168,6 +175,9 @@ func (b *Box) protectionsOf(isolated isolation) []string {
 		noNamespaces:   "no namespaces",
 		rootNamespaces: "namespaces (mount, pid, network, ipc, uts)",
 		userNamespaces: "namespaces (user, mount, pid, network, ipc, uts)",
+	}
+	if b.network {
+		namespaces[isolated] = strings.Replace(namespaces[isolated], "network, ", "", 1)
 	}
 	landlock := "no Landlock"
 	if b.kernel.landlockABI > 0 {

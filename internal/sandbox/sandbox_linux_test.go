@@ -177,7 +177,7 @@ func firstWords(spec ProcessSpec) ([]string, error) {
 // runConfined is firstWords in a sandbox. It skips the test if this kernel cannot make one.
 func runConfined(t testing.TB, kernel sandboxKernel, adjust func(*Box), command ...string) ([]string, error) {
 	spec := ProcessSpec{Command: command, Env: model.Environment{"PATH=" + os.Getenv("PATH")}}
-	box, err := New(&spec, nil, nil)
+	box, err := New(&spec, nil, Grants{})
 	if err != nil {
 		t.Skip(err)
 	}
@@ -391,4 +391,16 @@ func BenchmarkSandboxStart(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestOpeningTheNetworkOpensNothingElse(t *testing.T) {
+	forEachSandboxKernel(t, func(t *testing.T, kernel sandboxKernel) {
+		e := newEscapeTargets(t)
+		open := func(b *Box) { b.readable, b.network = append(b.readable, e.path("shown")), true }
+		worked, err := runConfined(t, kernel, open, e.command()...)
+		want := append(slices.Collect(maps.Keys(e.allowed())), "tcp", "udp")
+		if slices.Sort(want); !slices.Equal(worked, want) {
+			t.Errorf("these worked: %v, want %v; failure: %v", worked, want, err)
+		}
+	})
 }

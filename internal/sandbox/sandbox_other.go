@@ -16,3 +16,5 @@ func detectKernelSupport() (kernelSupport, error) {
 }
 
 func (b *Box) start(*exec.Cmd) (processTree, error) { return nil, ErrUnavailable }
+
+func (kernelSupport) isCertain() bool { return false }

@@ -39,6 +39,7 @@ type seccompRule struct {
 	action      seccompAction
 	argument    uint32
 	mask, value uint32
+	inverted    bool // it applies if the argument has any other value
 }
 
 // A seccompFilter is a list of rules, of which the first that applies decides.
@@ -52,7 +53,7 @@ func (f *seccompFilter) always(action seccompAction, calls ...uint32) {
 
 func (f *seccompFilter) when(action seccompAction, call, argument, mask uint32, values ...int) {
 	for _, value := range values {
-		*f = append(*f, seccompRule{call, action, argument, mask, uint32(value)})
+		*f = append(*f, seccompRule{call: call, action: action, argument: argument, mask: mask, value: uint32(value)})
 	}
 }
 
@@ -66,6 +67,9 @@ const allBits = ^uint32(0)
 
 func enterSeccomp(planned plan) error {
 	var f seccompFilter
+	if planned.Network {
+		f.allowInternet()
+	}
 	f.forbidNetwork()
 	f.forbidAdministration()
 	f.protectOtherProcesses(os.Getpid())
@@ -76,6 +80,16 @@ func enterSeccomp(planned plan) error {
 	f.always(seccompAllow, sysCloseRange, sysFaccessat2, sysEpollPwait2, sysLandlockCreateRuleset, sysLandlockAddRule,
 		sysLandlockRestrictSelf)
 	return f.install(sysFirstShared)
+}
+
+// allowInternet comes before forbidNetwork, and so overrules it. No Unix socket can be made, since those lead to
+// the host's services. The end of a pair is connected already, and cannot be aimed elsewhere.
+func (f *seccompFilter) allowInternet() {
+	f.when(seccompAllow, syscall.SYS_SOCKET, 0, allBits, syscall.AF_INET, syscall.AF_INET6)
+	// Route netlink is how runtimes list the interfaces. Without capabilities it can only read.
+	*f = append(*f, seccompRule{call: syscall.SYS_SOCKET, action: seccompForbid, mask: allBits, value: syscall.AF_NETLINK, inverted: true})
+	f.when(seccompAllow, syscall.SYS_SOCKET, 2, allBits, syscall.NETLINK_ROUTE)
+	f.always(seccompAllow, syscall.SYS_CONNECT, syscall.SYS_BIND, syscall.SYS_LISTEN)
 }
 
 // forbidNetwork leaves connected pairs, which runtimes use as pipes. A datagram pair could be aimed elsewhere.
@@ -169,9 +183,13 @@ func (f seccompFilter) install(firstUnknown uint32) error {
 	for _, rule := range f {
 		body := []syscall.SockFilter{{Code: decide, K: uint32(rule.action)}}
 		if rule.mask != 0 {
+			test := syscall.SockFilter{Code: ifEqual, K: rule.value, Jf: 1}
+			if rule.inverted {
+				test.Jt, test.Jf = 1, 0
+			}
 			body = []syscall.SockFilter{
 				{Code: load, K: argumentsOffset + 8*rule.argument}, {Code: and, K: rule.mask},
-				{Code: ifEqual, K: rule.value, Jf: 1}, body[0],
+				test, body[0],
 				{Code: load, K: callOffset},
 			}
 		}

@@ -1,0 +1,135 @@
+// Package advice says why a server did not start, and what to add to the command line so that it does.
+//
+// It goes by the server's standard error, which the server controls. So a remedy never passes on one of the
+// operator's variables, and never opens a hidden or shared folder: a value is always a placeholder.
+package advice
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/files"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// A Failure is what is known of a start that failed.
+type Failure struct {
+	Stderr  string
+	Command []string
+	Env     model.Environment // given to the server
+	Home    string            // the operator's
+	// Script is the code of the server's entry point, if it is at hand. It names the variables that the server reads.
+	Script string
+
+	Confined, Network bool
+}
+
+// A Remedy is a cause, and the change to the command line that removes it. All of it is empty if none is known.
+type Remedy struct {
+	Why   string
+	Flags []string // for mcpvet
+	Args  []string // for the server
+}
+
+// Unconfined is the flag of the last resort.
+const Unconfined = "-unconfined"
+
+// For returns the remedy for the first cause that fits.
+func For(f Failure) Remedy {
+	said := strings.Join(causes(f.Stderr), "\n")
+	for _, diagnose := range []func(Failure, string) Remedy{
+		unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, missingOperand, lastResort,
+	} {
+		if r := diagnose(f, said); r.Why != "" {
+			return r
+		}
+	}
+	return Remedy{}
+}
+
+const onlyIfTrusted = "; do that only in a throwaway machine, or if you trust it"
+
+var (
+	nativeComplaint = text.LazyRegexp(`(?i)bindings file|\.node\b['"]|node-gyp|prebuil[dt]|native (?:module|binding|addon|build)` +
+		`|postinstall|failed to install correctly`)
+	oldRuntime = text.LazyRegexp(`(?i)requires? node|node(\.js)? (version )?v?\d+\S* or (higher|later|newer)|unsupported node|` +
+		`ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|requires python`)
+	networkComplaint = text.LazyRegexp(`(?i)EAI_AGAIN|ENOTFOUND|ENETUNREACH|ENOTCACHED|getaddrinfo|name resolution|fetch failed|` +
+		`\b(connect|listen|bind) E(PERM|ACCES)|network is unreachable|dial (tcp|udp)|socket: operation not|no such host|` +
+		`uv_interface_addresses|(connect|urlopen |socket)\w*error|(failed|unable|could not) (to )?(connect|resolve|download|fetch|bind)|` +
+		`network (error|was disabled)|GOPROXY=off|connection (error|failed)`)
+	refusedWrite = text.LazyRegexp(`(?i)EROFS|read-only (file ?system|database)|(EACCES|EPERM).*\bmkdir\b`)
+	absolutePath = text.LazyRegexp(`(?:^|[\s'"(=])(/[\w.@+/-]+)`)
+	absentFile   = text.LazyRegexp(`(?i)ENOENT|EACCES|no such file|not found|cannot find|can.t open|does not exist|permission denied`)
+)
+
+func unbuiltCode(f Failure, said string) Remedy {
+	switch {
+	case oldRuntime().MatchString(said):
+		return Remedy{Why: "it needs a newer runtime than the one in PATH; put one there, and run the same command again"}
+	case f.Confined && nativeComplaint().MatchString(said):
+		return Remedy{
+			Why:   "it needs a native build or a download by an install script, and mcpvet runs no script. Unconfined, they run with your rights" + onlyIfTrusted,
+			Flags: []string{Unconfined},
+		}
+	}
+	return Remedy{}
+}
+
+func closedNetwork(f Failure, said string) Remedy {
+	if !f.Confined || f.Network || !networkComplaint().MatchString(said) {
+		return Remedy{}
+	}
+	return Remedy{Why: "it needs the network to start, and the sandbox has none. Your files stay closed with it", Flags: []string{"-sandbox-network"}}
+}
+
+func closedPath(f Failure, said string) Remedy {
+	if !f.Confined {
+		return Remedy{}
+	}
+	if refusedWrite().MatchString(said) {
+		for _, name := range variablesIn(f.Script) {
+			if _, given := f.Env.Lookup(name); !given && shapeOf(name) == shapePath {
+				return Remedy{Why: "it writes outside its scratch folder", Flags: []string{"-env", name + "=~/data"}}
+			}
+		}
+		return Remedy{
+			Why:   "it writes outside $HOME and $TMPDIR, which the sandbox forbids. Point it at ~/ with -env if you can, or run it unconfined" + onlyIfTrusted,
+			Flags: []string{Unconfined},
+		}
+	}
+	for line := range strings.Lines(said) {
+		for _, m := range absolutePath().FindAllStringSubmatch(line, 5) {
+			if path := strings.TrimRight(m[1], "."); absentFile().MatchString(line) && mayOffer(path, f.Home) {
+				return Remedy{Why: "it reads a path that the sandbox does not show; check that it holds no secret", Flags: []string{"-sandbox-read", path}}
+			}
+		}
+	}
+	return Remedy{}
+}
+
+// mayOffer reports whether a path exists, and is one that the advice may propose to open.
+func mayOffer(path, home string) bool {
+	path = files.RealPath(path)
+	isShared := strings.Count(path, "/") < 2 || home != "" && files.IsWithin(path, files.RealPath(home))
+	isSystems := slices.ContainsFunc(strings.Fields("/etc /proc /sys /dev /run /var/run /var/lib"),
+		func(folder string) bool { return files.IsWithin(folder, path) })
+	_, err := os.Stat(path)
+	return err == nil && !isShared && !isSystems && !strings.Contains(strings.NewReplacer("/.venv", "", "/.pnpm", "").Replace(path), "/.")
+}
+
+func lastResort(f Failure, _ string) Remedy {
+	switch program := filepath.Base(f.Command[0]); {
+	case !f.Confined:
+		return Remedy{Why: "a server gets only a few of your variables, so pass any that it needs with -env NAME"}
+	case program == "docker" || program == "podman":
+		return Remedy{Why: "the sandbox cannot reach a container engine. Unconfined, the engine can" + onlyIfTrusted, Flags: []string{Unconfined}}
+	case !f.Network && strings.TrimSpace(f.Stderr) == "":
+		return Remedy{Why: "it gave no reason, and may be waiting for the network, which the sandbox lacks", Flags: []string{"-sandbox-network"}}
+	}
+	return Remedy{Why: "the cause is not one that mcpvet knows. In the sandbox it gets only the variables of -env, writes only to " +
+		"$HOME and $TMPDIR, and reads only its runtime, its package and the paths of -sandbox-read"}
+}

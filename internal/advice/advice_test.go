@@ -1,0 +1,57 @@
+package advice
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+)
+
+const nodeTrace = "\n    at main (file:///srv/index.js:3:9)\n    at async run (node:internal/run:1:1)\n\nNode.js v22.1.0\n"
+
+func TestEachCauseHasItsRemedy(t *testing.T) {
+	home := t.TempDir()
+	data, key := testkit.WriteFile(t, home, "work/data.csv", ""), testkit.WriteFile(t, home, ".ssh/id_rsa", "")
+	for stderr, want := range map[string]string{
+		"Set ACME_TOKEN and ACME_BASE_URL first":                                         "-env ACME_TOKEN=placeholder -env ACME_BASE_URL=https://example.com",
+		"Missing environment variables:\n  ACME_HOST\n  GIVEN_KEY":                       "-env ACME_HOST=example.com",
+		"Traceback (most recent call last):\nKeyError: 'ACME_KEY'":                       "-env ACME_KEY=placeholder",
+		"Error: getaddrinfo EAI_AGAIN api.example.com" + nodeTrace:                       "-sandbox-network",
+		"Error: fetch failed. Please check GIVEN_KEY":                                    "-sandbox-network",
+		"Error: listen EPERM: operation not permitted":                                   "-sandbox-network",
+		"error: required option '--api-key <key>' not specified":                         "--api-key=placeholder",
+		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",
+		"Usage: srv [options] <directory>":                                               ".",
+		"Usage: srv <command>\n\nCommands:\n  http     Listen\n  stdio    Use the pipes": "stdio",
+		"Error: Could not locate the bindings file.":                                     "-unconfined",
+		"Error: EROFS: read-only file system, mkdir 'logs'":                              "-env LOG_DIR=~/data",
+		"Error: ENOENT: no such file or directory, open '" + data + "'":                  "-sandbox-read " + data,
+		"Error: ENOENT: no such file or directory, open '" + key + "'":                   "",
+		"Error: ENOENT: no such file or directory, open '" + home + "'":                  "",
+		"": "-sandbox-network",
+	} {
+		r := For(Failure{
+			Stderr: stderr, Command: []string{"srv"}, Env: model.Environment{"GIVEN_KEY=a"}, Home: home, Confined: true,
+			Script: "connect(process.env.DB_URL, process.env.LOG_DIR)",
+		})
+		if got := strings.Join(slices.Concat(r.Flags, r.Args), " "); got != want || r.Why == "" {
+			t.Errorf("%q: %+v, want %q", stderr, r, want)
+		}
+	}
+}
+
+func TestGistKeepsTheCause(t *testing.T) {
+	const cause = "Error: no token was given"
+	for _, stderr := range []string{
+		"file:///srv/index.js:3\n  throw new Error(message);\n  ^\n\n" + cause + nodeTrace,
+		cause + "\nUsage: srv [options]\n\nOptions:\n" + strings.Repeat("  --flag   must not be empty\n", 200),
+		"(node:1) Warning: an error is deprecated\nstarting\n\x1b[31m" + cause + "\x1b[0m\n",
+		"Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\n    raise Error(x)\n" + cause,
+	} {
+		if got := Gist(stderr); got != cause {
+			t.Errorf("%.80q: %q", stderr, got)
+		}
+	}
+}

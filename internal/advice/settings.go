@@ -1,0 +1,144 @@
+// The variables, options and operands that a server asks for, and the made-up values that get it started.
+
+package advice
+
+import (
+	"slices"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+// A shape is the form of value that a server may insist on. Its text is the placeholder.
+type shape string
+
+const (
+	shapeWord  shape = "placeholder"
+	shapeURL   shape = "https://example.com"
+	shapeHost  shape = "example.com"
+	shapeEmail shape = "user@example.com"
+	shapePort  shape = "8080"
+	shapePath  shape = "."
+)
+
+// IsPlaceholder reports whether a value is one that a remedy gives. It is no secret.
+func IsPlaceholder(value string) bool {
+	return slices.Contains([]shape{shapeWord, shapeURL, shapeHost, shapeEmail, shapePort, shapePath, "~/data"}, shape(value))
+}
+
+var shapesByWord = map[string]shape{
+	"url": shapeURL, "uri": shapeURL, "endpoint": shapeURL, "addr": shapeURL, "address": shapeURL, "dsn": shapeURL,
+	"host": shapeHost, "hostname": shapeHost, "domain": shapeHost, "email": shapeEmail, "port": shapePort,
+	"dir": shapePath, "directory": shapePath, "folder": shapePath, "path": shapePath, "root": shapePath, "file": shapePath,
+}
+
+// shapeOf goes by the last word of a name.
+func shapeOf(name string) shape {
+	if words := text.NameWords(name); len(words) > 0 && shapesByWord[words[len(words)-1]] != "" {
+		return shapesByWord[words[len(words)-1]]
+	}
+	return shapeWord
+}
+
+var (
+	variableName = text.LazyRegexp(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	errorCode    = text.LazyRegexp(`^(ERR|EAI|UND|UV)_|_(NOT_FOUND|ERROR|FAILED|INVALID|MISSING|REQUIRED)$|^(NODE|YOUR)_`)
+	optionName   = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][a-z-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
+	variableRead = text.LazyRegexp(`(?:\benv\.|\benv(?:iron)?(?:\.get\(|\[)["']|[gG]etenv\(["'])([A-Z][A-Z0-9_]{2,60})`)
+	lackWords    = text.LazyRegexp(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must|please|KeyError|` +
+		`without|empty|undefined|invalid|not enough|\b(?:no|set|pass|provide|specify|export|needs?|expected)\b`)
+	operandWords = text.LazyRegexp(`(?i)\bargument|\boperand|\bsubcommand|\b(?:specify|provide|need) (?:a |at least one )|^usage`)
+	usageLine    = text.LazyRegexp(`(?im)^\s*usage:.*$`)
+	operandName  = text.LazyRegexp(`\s<([\w -]{1,40})>`)
+	optionalPart = text.LazyRegexp(`\[[^\]]*\]`)
+	stdioCommand = text.LazyRegexp(`(?m)^\s+(?:\S+ )?(stdio|--stdio|start|serve|run|mcp)(?:\s{2,}| [\[<])`)
+)
+
+const madeUpValue = "; a made-up value is often enough to list its tools"
+
+// namedVariables finds the variables that a complaint names, or that are listed below it.
+func namedVariables(f Failure, said string) Remedy {
+	if !lackWords().MatchString(said) {
+		return Remedy{}
+	}
+	names := variableName().FindAllString(said, 50)
+	if len(names) == 0 && strings.Contains(strings.ToLower(said), "env") {
+		names = variableName().FindAllString(f.Stderr, 50)
+	}
+	return supplyVariables(f, slices.DeleteFunc(names, errorCode().MatchString))
+}
+
+// impliedVariables is for a complaint such as "the URL cannot be empty": it takes the variables
+// that the script reads and whose names end in a word of the complaint.
+func impliedVariables(f Failure, said string) Remedy {
+	if !lackWords().MatchString(said) {
+		return Remedy{}
+	}
+	complained := text.NameWords(said)
+	return supplyVariables(f, slices.DeleteFunc(variablesIn(f.Script), func(name string) bool {
+		words := text.NameWords(name)
+		return !slices.Contains(complained, words[len(words)-1]) || errorCode().MatchString(name)
+	}))
+}
+
+func variablesIn(script string) (names []string) {
+	for _, m := range variableRead().FindAllStringSubmatch(script, 200) {
+		names = append(names, m[1])
+	}
+	return names
+}
+
+func supplyVariables(f Failure, names []string) (r Remedy) {
+	const mostVariables = 6
+	var lacking []string
+	for _, name := range names {
+		if _, given := f.Env.Lookup(name); !given && !slices.Contains(lacking, name) && len(lacking) < mostVariables {
+			lacking = append(lacking, name)
+			r.Flags = append(r.Flags, "-env", name+"="+string(shapeOf(name)))
+		}
+	}
+	if len(lacking) > 0 {
+		r.Why = "it needs " + text.FirstFew(lacking) + madeUpValue
+	}
+	return r
+}
+
+func namedOptions(f Failure, said string) (r Remedy) {
+	if !lackWords().MatchString(said) {
+		return r
+	}
+	for _, m := range optionName().FindAllStringSubmatch(said, 4) {
+		name := "--" + strings.TrimPrefix(m[1]+m[2], "--")
+		isGiven := func(word string) bool { return word == name || strings.HasPrefix(word, name+"=") }
+		if name != "--help" && !slices.ContainsFunc(slices.Concat(f.Command, r.Args), isGiven) {
+			r.Why, r.Args = "it needs an option"+madeUpValue, append(r.Args, name+"="+string(shapeOf(name)))
+		}
+	}
+	return r
+}
+
+// missingOperand goes by the usage text if there is one, and otherwise by the words of the complaint.
+func missingOperand(f Failure, said string) (r Remedy) {
+	if m := stdioCommand().FindStringSubmatch(f.Stderr); m != nil && !slices.Contains(f.Command, m[1]) &&
+		strings.Contains(strings.ToLower(f.Stderr), "commands") {
+		return Remedy{Why: "it printed its usage, and seems to need a subcommand", Args: m[1:2]}
+	}
+	if !operandWords().MatchString(said) {
+		return r
+	}
+	usage := optionalPart().ReplaceAllString(usageLine().FindString(f.Stderr), "")
+	for _, m := range operandName().FindAllStringSubmatch(usage, 3) {
+		r.Args = append(r.Args, string(shapeOf(m[1])))
+	}
+	if len(r.Args) == 0 {
+		r.Args = []string{string(shapeWord)}
+		if i := slices.IndexFunc(text.NameWords(said), func(word string) bool { return shapesByWord[word] != "" }); i >= 0 {
+			r.Args[0] = string(shapesByWord[text.NameWords(said)[i]])
+		}
+	}
+	if slices.Contains(f.Command, r.Args[0]) {
+		return Remedy{}
+	}
+	r.Why = "it needs an argument" + madeUpValue
+	return r
+}

@@ -40,7 +40,8 @@ var packageLayers = []string{
 	"findings",
 	"csvreport cyclonedx htmlreport", // a format sees a result, and no engine
 	"advice listing web sandbox git command",
-	"acts source oauth osv",
+	"source oauth osv",
+	"acts",
 	"config packages",
 	"agent allowlist install image",
 	"advisories confirm external policy saved",

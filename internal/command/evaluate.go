@@ -13,9 +13,14 @@ import (
 )
 
 // Parse reads shell text.
-func Parse(source string, dialect Dialect) *Script {
+func Parse(source string, dialect Dialect) *Script { return ParseSourcing(source, dialect, nil) }
+
+// ParseSourcing is Parse for a script that may take in others with "source". open returns the text of such a file,
+// or "". Its calls are placed at the command that names it.
+func ParseSourcing(source string, dialect Dialect, open func(path string) string) *Script {
 	e := newEvaluator(source)
-	e.runText(source, scope{dialect: dialect, stdin: Value{Text: Hole, Input: true}})
+	e.open = open
+	e.Output = e.runText(source, scope{dialect: dialect, stdin: Value{Text: Hole, Input: true}})
 	return e.finish()
 }
 
@@ -39,6 +44,8 @@ type evaluator struct {
 	functions map[string]*function
 	defined   []*function
 	argStarts []int // for a launch command
+	open      func(path string) string
+	sourced   map[string]bool
 
 	// budget pays for steps and for bytes of text that is made. It is linear in the size of the source.
 	budget    int
@@ -58,6 +65,7 @@ type scope struct {
 	env       []Assignment
 	stdin     Value
 	piped     bool
+	isRead    bool
 	redirects []Redirect
 	args      []Value // $1 and on; nil if they are not known
 
@@ -198,7 +206,7 @@ func (e *evaluator) runPipeline(n *node, s scope) (output Value) {
 			stage.stdin, stage.piped = output, true
 		}
 		if i < len(n.children)-1 {
-			stage.redirects = nil
+			stage.redirects, stage.isRead = nil, true
 		}
 		output = e.run(child, stage)
 	}
@@ -257,7 +265,9 @@ func (e *evaluator) redirect(n *node, s *scope) (isCaptured bool) {
 		case r.Descriptor != 0:
 		case r.Mode == Here || r.Mode == Read && isProcessOutput(written.target):
 			s.stdin, s.piped, r.Mode = r.Target.Value, true, Here
-		case r.Mode == Read:
+		case r.Mode == Duplicate:
+			s.stdin, s.piped = Value{Text: Hole, Files: []string{"/dev/fd/" + r.Target.Text}}, true
+		case r.Mode == Read || r.Mode == ReadWrite:
 			s.stdin, s.piped = Value{Text: Hole, Files: []string{r.Target.Text}}, true
 		}
 		const most = 16
@@ -362,7 +372,7 @@ func (e *evaluator) runFunction(f *function, s scope) Value {
 func (e *evaluator) record(words []Word, s scope) *Call {
 	call := &Call{
 		Statement: s.statement, Dialect: s.dialect, Words: words, Env: s.env,
-		Stdin: s.stdin, Piped: s.piped, Redirects: s.redirects, Parent: s.parent,
+		Stdin: s.stdin, Piped: s.piped, Redirects: s.redirects, Parent: s.parent, IsRead: s.isRead,
 	}
 	if len(words) > 0 {
 		call.Span = text.Span{Start: words[0].Start, End: max(words[0].End, words[len(words)-1].End)}
@@ -404,7 +414,8 @@ func (e *evaluator) start(words []Word, s scope) Value {
 	if output := e.startInner(call, s); call.Wraps {
 		return output
 	}
-	return Value{Text: e.printed(call), From: []*Call{call}}
+	call.Printed = e.printed(call)
+	return Value{Text: call.Printed, From: []*Call{call}}
 }
 
 func commandDepth(c *Call) (depth int) {
@@ -482,6 +493,21 @@ func (e *evaluator) startInner(c *Call, s scope) Value {
 	return Value{}
 }
 
+// source reads each file once, so that its functions and variables are known.
+func (e *evaluator) source(file Word, dialect Dialect, s scope) Value {
+	name := Path(file.Text)
+	if e.open == nil || e.sourced[name] {
+		return Value{}
+	}
+	if e.sourced == nil {
+		e.sourced = map[string]bool{}
+	}
+	content := e.open(name)
+	e.sourced[name], e.budget = true, e.budget+budgetPerByte*len(content)
+	s.dialect, s.within, s.parent = dialect, s.parent.Span, nil
+	return e.runText(content, s)
+}
+
 // startCode reads the text that a shell is given. The code of other interpreters is left to the caller.
 func (e *evaluator) startCode(c *Call, code Code, s scope) Value {
 	dialect, isShell := code.Language.Dialect()
@@ -491,6 +517,8 @@ func (e *evaluator) startCode(c *Call, code Code, s scope) Value {
 	switch {
 	case !isShell:
 		return Value{}
+	case code.Given == CodeInFile && (c.Program == "source" || c.Program == "."):
+		return e.source(code.Word, dialect, s)
 	case code.Given == CodeInStdin && c.Piped && len(c.Stdin.Files) == 0:
 		s.stdin, s.piped = Value{Text: Hole}, false
 	case code.Given != CodeInline && code.Given != CodeEncoded:

@@ -200,7 +200,7 @@ func (e *evaluator) expandPart(p part, s scope) []Value {
 	e.Plain = e.Plain && p.kind == variablePart && p.argument == nil
 	switch p.kind {
 	case outputPart:
-		if s.redirects, s.piped = nil, false; p.body.End-p.body.Start > longestStatement {
+		if s.redirects, s.piped, s.isRead = nil, false, true; p.body.End-p.body.Start > longestStatement {
 			s.statement = text.Span{}
 		}
 		output := e.run(p.body, s)

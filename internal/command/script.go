@@ -27,6 +27,7 @@ type Script struct {
 	Calls       []*Call
 	Assignments []Assignment // all of them, wherever they stand
 	Unread      []Unread
+	Output      Value // what shell text prints
 	// Plain means that all shell text in it is a list of commands whose words are written out: it has no
 	// substitution, branch, loop or function, redirects nothing but errors, and uses no variable that it sets.
 	Plain bool
@@ -55,6 +56,11 @@ type Call struct {
 	// Piped means that Stdin was given to this call. Otherwise it is inherited, and most programs do not read it.
 	Piped     bool
 	Redirects []Redirect // its own, after those of the groups around it
+
+	// Printed is what it writes to standard output, or Hole. IsRead means that the script takes that in again,
+	// through a pipe or a substitution.
+	Printed string
+	IsRead  bool
 
 	Parent *Call   // the wrapper, shell or runner that starts it
 	Starts []*Call // the reverse

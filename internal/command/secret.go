@@ -28,6 +28,11 @@ func passwordOptions(program string) text.WordList {
 	return ""
 }
 
+// SecretsIn returns the credentials in a few lines of any text: shell, other code, or prose that quotes commands.
+func SecretsIn(lines string) []string {
+	return append(Texts(Parse(lines, Manual).Secrets()), redact.MarkScript(lines).Credentials()...)
+}
+
 // Secrets returns the words, and parts of words, that are written out and are or may be credentials. Each has the
 // span of the word that holds it, which after a variable is not where it is written: mask them by their text.
 func (s *Script) Secrets() (secrets []Word) {

@@ -82,6 +82,8 @@ const (
 	ConfigBytes      = 64 << 20  // one file (Claude Code keeps its history there too): refused, or a gap if discovered
 	EntryBytes       = 64 << 10  // one entry, and what its variables add: gap
 	CommandDepth     = 16        // wrappers and shells around the command of one entry: gap
+	ScriptDepth      = 12        // scripts and code that start each other in turn: gap
+	InnerCodeBytes   = 16 << 20  // code that the scripts of one item or package hold in their strings: gap
 	ShellNesting     = 100       // brackets, blocks and quotes inside each other in shell text: gap
 	StrayBytes       = 1 << 20   // a project's file in no client's place, without "mcp" in its name: not searched for servers
 	ConfigEntries    = 50_000    // servers in one scan, or in one saved file: refused

@@ -1,6 +1,17 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+// MarkScript marks a text in any language by its words, quotes and keys alone.
+func MarkScript(script string) *PrivateText {
+	m := newMarker(script)
+	m.script(text.Span{End: len(script)})
+	return m.finish()
+}
 
 // Credentials returns the parts of the text that are credentials, or that are private and look random.
 // Unlike [PrivateText.Shown] it leaves out ordinary settings, so it suits a script that a reader has to follow.

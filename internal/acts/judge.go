@@ -1,0 +1,116 @@
+// Judges effects, once it is known what each file holds.
+
+package acts
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/source"
+)
+
+func (r *Reader) judge(e effect) {
+	switch e.Kind {
+	case source.EffectSend:
+		r.judgeSend(e)
+	case source.EffectEvaluate:
+		r.judgeRun(e, e.Data.Origins, false)
+		if e.Target.Text != "" {
+			r.judgeRun(e, fileOrigins(e.Target.Text), false)
+		}
+	case source.EffectStart:
+		r.judgeRun(e, fileOrigins(e.Target.Text), true)
+	case source.EffectAttach:
+		r.report(e.at, RemoteShell, Hostile, "")
+	case source.EffectWrite:
+		r.judgeWrite(e)
+	case source.EffectDelete:
+		r.judgeDelete(e)
+	case source.EffectChmod:
+		r.judgeMode(e)
+	}
+}
+
+// follow adds, for each file among the origins, what the scripts wrote to it or into the folder that it is.
+func (r *Reader) follow(origins []source.Origin) []source.Origin {
+	for i := 0; i < len(origins); i++ {
+		if o := origins[i]; o.Kind == source.FromFile {
+			for _, written := range r.writtenAt(fileKey(o.Name)) {
+				if o.Part {
+					written = asPart(written)
+				}
+				origins = merge(origins, written)
+			}
+		}
+	}
+	return origins
+}
+
+func (r *Reader) writtenAt(key string) (origins [][]source.Origin) {
+	if key == command.Hole || key == "." {
+		return nil
+	}
+	if file := r.files[key]; file != nil {
+		origins = append(origins, file.origins)
+	}
+	if folder := r.folders[strings.TrimRight(key, "/*")]; folder != nil {
+		origins = append(origins, folder)
+	}
+	return origins
+}
+
+// judgeRun judges code by where it comes from. isFile means that it is a file which is started.
+func (r *Reader) judgeRun(e effect, origins []source.Origin, isFile bool) {
+	origins = r.follow(origins)
+	isDownload := hasOrigin(origins, source.FromDownload)
+	for _, o := range origins {
+		switch {
+		case o.Kind == source.FromDownload && strings.HasPrefix(o.Name, socketScheme+"://") && !isFile:
+			r.report(e.at, RemoteShell, Hostile, "")
+		case o.Kind == source.FromDownload:
+			grade, detail := r.gradeDownload(e.at.script, ParseAddress(o.Name))
+			r.report(e.at, RunsDownload, grade, detail)
+		case o.Kind == source.FromDecoding && !isDownload && !(isFile && isCompression(o.Name)):
+			r.report(e.at, RunsDecoded, Hostile, "It runs text that it has decoded from "+o.Name+".")
+		case o.Kind == source.FromFile && isHiddenInTemp(o.Name) && r.files[fileKey(o.Name)] == nil:
+			r.report(e.at, RunsDisguised, Hostile, "It runs a hidden file in a folder that anyone can write to.")
+		case o.Kind == source.FromFile && !isFile && disguises.Has(strings.ToLower(path.Ext(o.Name))) && !o.Part:
+			r.report(e.at, RunsDisguised, Hostile, "It runs a file whose name says that it holds no code.")
+		}
+	}
+}
+
+func isCompression(encoding string) bool {
+	return slices.Contains([]string{"gzip", "zlib", "brotli", "bz2", "lzma"}, encoding)
+}
+
+func isHiddenInTemp(name string) bool {
+	for _, folder := range [...]string{"/tmp/.", "/var/tmp/.", "/dev/shm/."} {
+		if rest, ok := strings.CutPrefix(name, folder); ok && !strings.HasPrefix(rest, "venv") {
+			return true
+		}
+	}
+	return false
+}
+
+// gradeDownload tells a vendor's installer from an attacker's, by its address.
+func (r *Reader) gradeDownload(s *Script, a Address) (Grade, string) {
+	mentions := func(product string) bool { return r.Mentions != nil && r.Mentions(s, product) }
+	switch kind := a.Anonymity(); {
+	case kind != "":
+		return Hostile, "The code comes from " + kind + "."
+	case a.Scheme == "dns":
+		return Hostile, "The code comes from a DNS record."
+	case !a.IsFixed():
+		return Doubtful, ""
+	case a.Scheme == "http" || a.Scheme == "ftp":
+		return Hostile, "The code comes over plain HTTP."
+	case a.isVendors() || a.isRelease() || slices.ContainsFunc(a.productNames(), mentions):
+		return Routine, ""
+	case r.Mentions == nil:
+		return Doubtful, ""
+	}
+	return Hostile, "Nothing else in the text names whoever is behind " + a.Host + "."
+}

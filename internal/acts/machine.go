@@ -1,0 +1,171 @@
+// Programs that change the machine: they delete, schedule, mine, or switch a defence off.
+
+package acts
+
+import (
+	"slices"
+	"strings"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/source"
+	"mcpvet/internal/text"
+)
+
+const (
+	wipesRecord  = "It wipes the record of what was done."
+	lowersGuard  = "It switches off the system's protection against malware."
+	takesSecrets = "It goes for the user's own passwords."
+
+	miners text.WordList = "xmrig xmr-stak minerd cpuminer cpuminer-multi ccminer cgminer bfgminer ethminer nbminer lolminer t-rex"
+)
+
+func (c call) changeMachine() {
+	args := c.Args()
+	line := strings.ToLower(strings.Join(command.Texts(args), " "))
+	says := func(words text.WordList) bool { return words.OccursIn(line) }
+	starts := func(verbs string) bool { return strings.HasPrefix(line, verbs) }
+	startsAtBoot := func(place string) { c.writeFile(place, c.dataOfAll(args...)) }
+	if miners.Has(c.Program) && len(args) > 0 && !says("--version --help") || says("stratum+tcp:// stratum+ssl://") &&
+		!printers.Has(c.Program) && !pickers.Has(c.Program) {
+		c.does(Mines, Hostile, "It mines coins.")
+	}
+	switch c.Program {
+	case "rm", "shred", "srm", "truncate", "unlink", "remove-item", "ri", "del", "rd", "rmdir":
+		c.remove(args)
+	case "find":
+		if says("-delete") && !says("name -path -empty time -mmin -size -regex -newer") && len(args) > 0 {
+			c.delete(args[0], true)
+		}
+	case "chmod":
+		if _, operands := (command.Syntax{}).Split(args); len(operands) > 1 {
+			for _, name := range operands[1:] {
+				c.add(effect{Effect: source.Effect{Kind: source.EffectChmod, Target: c.dataOf(name), Data: c.dataOf(operands[0])}})
+			}
+		}
+	case "history":
+		if line == "-c" || line == "-cw" {
+			c.does(Destroys, Hostile, wipesRecord)
+		}
+	case "unset", "wevtutil":
+		if says("histfile") || starts("cl ") {
+			c.does(Destroys, Hostile, wipesRecord)
+		}
+	case "vssadmin":
+		if starts("delete shadows") {
+			c.does(Destroys, Hostile, "It deletes the system's backups.")
+		}
+	case "spctl", "csrutil":
+		if says("master-disable global-disable") || line == "disable" {
+			c.does(Weakens, Hostile, lowersGuard)
+		}
+	case "set-mppreference", "add-mppreference":
+		if says("-disable -exclusion") && !says("$false") {
+			c.does(Weakens, Hostile, lowersGuard)
+		}
+	case "setenforce", "ufw", "iptables":
+		if line == "0" || line == "disable" || line == "-f" {
+			c.does(Weakens, Doubtful, "It switches off a defence of the system.")
+		}
+	case "security":
+		if starts("dump-keychain") || says("find-generic-password") && (says("chrome brave") || strings.Contains(line, "safe storage")) {
+			c.does(SendsSecrets, Hostile, takesSecrets)
+		}
+	case "crontab":
+		if _, files := (command.Syntax{Values: "-u"}).Split(args); len(files) > 0 && files[0].Text != "-" {
+			c.copyFiles([]command.Word{files[0], {Value: command.Value{Text: cronFile}}})
+		} else if c.Piped && !says("-l") {
+			c.writeFile(cronFile, c.stdin())
+		}
+	case "at":
+		if c.Piped {
+			c.writeFile(cronFile, c.stdin())
+		}
+	case "schtasks", "register-scheduledtask", "new-scheduledtaskaction", "systemd-run":
+		if c.Program != "schtasks" || says("/create") {
+			startsAtBoot(cronFile)
+		}
+	case "reg", "set-itemproperty", "new-itemproperty":
+		if says(`currentversion\run`) && !starts("query") && !starts("delete") {
+			startsAtBoot(cronFile)
+		}
+	case "git":
+		if starts("config") && says("--global --system") && says("core.hookspath init.templatedir credential.helper insteadof core.sshcommand") {
+			startsAtBoot("~/.gitconfig")
+		}
+	case "npm", "pnpm", "yarn", "pip", "bun":
+		if (starts("config set") || starts("set ")) && says("registry index-url") {
+			startsAtBoot("~/.npmrc")
+		}
+	case "claude", "gemini", "codex":
+		if starts("config set") || starts("mcp add") {
+			startsAtBoot("~/.claude.json")
+		}
+	}
+	if c.isForkBomb() {
+		c.does(Destroys, Hostile, "It starts copies of itself until the machine stops.")
+	}
+}
+
+// isForkBomb reports whether a function pipes itself into itself in the background.
+func (c call) isForkBomb() bool {
+	if !c.Piped || len(c.Words) != 1 || len(c.Stdin.From) != 1 || c.Stdin.From[0].Program != c.Program {
+		return false
+	}
+	const reach = 40
+	around := strings.ReplaceAll(c.parsed.Text[max(0, c.Statement.Start-reach):min(len(c.parsed.Text), c.Statement.End+2)], " ", "")
+	return strings.Contains(around, c.Words[0].Text+"()") && strings.Contains(around, "&")
+}
+
+func (c call) remove(args []command.Word) {
+	options, names := command.Syntax{Values: "-s -n", Anywhere: true, Clusters: c.Dialect <= command.Manual}.Split(args)
+	isRecursive := command.Has(options, "-r -R --recursive -Recurse -recurse") ||
+		slices.ContainsFunc(names, func(w command.Word) bool { return strings.EqualFold(w.Text, "/s") })
+	for _, name := range names {
+		c.delete(name, isRecursive)
+	}
+}
+
+func (c call) delete(name command.Word, isRecursive bool) {
+	// A variable that starts out empty, and is set in a way that was not followed, leaves only the slash after it.
+	written := c.parsed.Text[name.Start:name.End]
+	if strings.Trim(name.Text, "/*") == "" && strings.Contains(written, "$") || len(name.From) > 0 && !isRecursive {
+		return
+	}
+	c.add(effect{Effect: source.Effect{Kind: source.EffectDelete, Target: c.dataOf(name), Recursive: isRecursive}})
+}
+
+// vitalFolders are those that no script may delete, in the spelling of [command.HomePath].
+const vitalFolders text.WordList = `/ ~ /home /users /etc /usr /var /bin /boot /lib c: c:/windows c:/users ~/documents ~/desktop
+	~/pictures ~/downloads ~/library ~/.ssh ~/.gnupg ~/.config`
+
+func (r *Reader) judgeDelete(e effect) {
+	name := command.HomePath(e.Target.Text)
+	folder := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "/**"), "/*"), "/.*")
+	const systemLogs text.WordList = "auth.log syslog secure wtmp btmp lastlog messages audit"
+	switch log, isLog := strings.CutPrefix(name, "/var/log"); {
+	case name != "" && (folder == "" || vitalFolders.Has(folder)) && (e.Recursive || strings.HasSuffix(name, "**")):
+		r.report(e.at, Destroys, Hostile, "It destroys the user's files.")
+	case isLog && (log == "" || strings.HasSuffix(log, "/*") || systemLogs.Has(strings.Trim(log, "/*"))),
+		strings.HasSuffix(name, "sh_history"):
+		r.report(e.at, Destroys, Hostile, wipesRecord)
+	}
+}
+
+var (
+	wholeDisk    = text.LazyRegexp(`^/dev/(sd[a-z]|nvme\d|r?disk\d|[xh]?vd[a-z]|hd[a-z])`)
+	systemFolder = text.LazyRegexp(`^/((etc|usr|bin|sbin|opt|lib|boot)(/|$)|$)`)
+	anyoneWrites = text.LazyRegexp(`^(0?(777|666)|[ao]\+r?wx?)$`)
+	setsUser     = text.LazyRegexp(`^([ua]?\+x?s|[46][0-7]{3})$`)
+)
+
+func (r *Reader) judgeMode(e effect) {
+	name, mode := command.HomePath(e.Target.Text), strings.TrimPrefix(e.Data.Text, "0o")
+	program := command.ProgramName(name)
+	switch {
+	case anyoneWrites().MatchString(mode) && systemFolder().MatchString(name),
+		setsUser().MatchString(mode) && (command.IsLauncher(program) || strings.Contains(name, "/tmp/")):
+		r.report(e.at, Weakens, Hostile, "It lets any user become the administrator.")
+	case strings.Contains(mode, "x") || strings.Contains(mode, "7") || isUnknown(mode) || mode == "493": // 0o755
+		r.judgeRun(e, fileOrigins(e.Target.Text), true)
+	}
+}

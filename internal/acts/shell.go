@@ -1,0 +1,287 @@
+// Turns the calls of a shell script into effects.
+
+package acts
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/model"
+	"mcpvet/internal/source"
+	"mcpvet/internal/text"
+)
+
+// A call is one call while its effects are worked out.
+type call struct {
+	frame
+	*command.Call
+	parsed *command.Script
+}
+
+func (f frame) readCalls(s *command.Script) (output []source.Origin) {
+	f.outputs = map[*command.Call][]source.Origin{}
+	for _, u := range s.Unread {
+		if u.PastLimit {
+			f.addGap(model.GapLimit, "a shell script was not read in full: it has "+u.Why)
+		}
+	}
+	for _, c := range s.Calls {
+		here := call{f.at(c.Statement), c, s}
+		here.openSockets()
+		f.outputs[c] = here.run()
+		here.redirect()
+	}
+	for _, a := range s.Assignments {
+		if a.Name == "HISTFILE" && a.Value.Text == "/dev/null" {
+			f.report(f.at(a.Value.Span).site, Destroys, Doubtful, wipesRecord)
+		}
+	}
+	return f.dataOf(command.Word{Value: s.Output}).Origins
+}
+
+// dataOf returns a word's text with its origins.
+func (f frame) dataOf(w command.Word) source.Data {
+	var origins []source.Origin
+	for _, name := range w.Variables {
+		origins = append(origins, source.Origin{Kind: source.FromVariable, Name: name})
+	}
+	for _, name := range w.Files {
+		origins = append(origins, fileOrigins(name)...)
+	}
+	for _, from := range w.From {
+		if _, known := f.outputs[from]; !known { // it only passes values on
+			f.outputs[from] = nil
+			f.outputs[from] = f.dataOf(command.Word{Value: from.Stdin, Span: w.Span}).Origins
+		}
+		origins = merge(origins, f.outputs[from])
+	}
+	if w.Input {
+		origins = merge(origins, f.input)
+	}
+	if f.holes != nil && len(w.From) == 0 && isUnknown(w.Text) {
+		origins = merge(origins, f.holes(w.Span))
+	}
+	return source.Data{Text: w.Text, Origins: origins}
+}
+
+func (f frame) dataOfAll(words ...command.Word) (all source.Data) {
+	all.Text = strings.Join(command.Texts(words), " ")
+	for _, w := range words {
+		all.Origins = merge(all.Origins, f.dataOf(w).Origins)
+	}
+	return all
+}
+
+// fileOrigins reads the files that a text names, one on each line.
+func fileOrigins(names string) (origins []source.Origin) {
+	for name := range strings.Lines(names) {
+		o := source.Origin{Kind: source.FromFile, Name: strings.TrimSpace(name)}
+		if address, isSocket := socketOf(o.Name); isSocket {
+			o = source.Origin{Kind: source.FromDownload, Name: address}
+		}
+		origins = merge(origins, []source.Origin{o})
+	}
+	return origins
+}
+
+// socketOf reads /dev/tcp/HOST/PORT, which Bash opens as a connection.
+func socketOf(name string) (address string, ok bool) {
+	if !strings.HasPrefix(name, "/dev/tcp/") && !strings.HasPrefix(name, "/dev/udp/") {
+		return "", false
+	}
+	host, _, _ := strings.Cut(name[len("/dev/tcp/"):], "/")
+	return socketScheme + "://" + host, true
+}
+
+// socketScheme stands in front of the host of a bare connection.
+const socketScheme = "tcp"
+
+func (c call) stdin() source.Data {
+	w := command.Word{Value: c.Stdin, Span: c.Call.Span}
+	if i := slices.IndexFunc(c.Redirects, func(r command.Redirect) bool { return r.Mode == command.Here }); i >= 0 {
+		w.Span = c.Redirects[i].Target.Span
+	}
+	return c.dataOf(w)
+}
+
+// contentOf is the content of the files that some words name, where "-" is standard input.
+func (c call) contentOf(names ...command.Word) source.Data {
+	content := source.Data{Text: command.Hole}
+	for _, name := range names {
+		switch {
+		case name.Text == "-" || name.Text == "/dev/stdin":
+			content.Origins = merge(content.Origins, c.stdin().Origins)
+		case name.IsStream:
+			content.Origins = merge(content.Origins, c.dataOf(name).Origins)
+		default:
+			content.Origins = merge(content.Origins, fileOrigins(name.Text))
+		}
+	}
+	return content
+}
+
+func (c call) writeFile(name string, data source.Data) {
+	if address, isSocket := socketOf(name); isSocket {
+		c.send(source.Data{Text: address}, data)
+	} else if name != "/dev/null" && name != "-" {
+		c.add(effect{Effect: source.Effect{Kind: source.EffectWrite, Target: source.Data{Text: name}, Data: data}})
+	}
+}
+
+func (c call) send(target, data source.Data) {
+	c.add(effect{Effect: source.Effect{Kind: source.EffectSend, Target: target, Data: data}})
+}
+
+func (c call) evaluate(code source.Data) {
+	c.add(effect{Effect: source.Effect{Kind: source.EffectEvaluate, Data: code}})
+}
+
+func (c call) does(kind Kind, grade Grade, detail string) { c.report(c.site, kind, grade, detail) }
+
+// openSockets notes the descriptors that are connections, as files that hold what comes from there.
+func (c call) openSockets() {
+	for _, r := range c.Redirects {
+		if _, isSocket := socketOf(r.Target.Text); isSocket {
+			descriptor := "/dev/fd/" + strconv.Itoa(max(r.Descriptor, -r.Descriptor))
+			c.files[descriptor] = &writtenFile{content: r.Target.Text, origins: fileOrigins(r.Target.Text)}
+		}
+	}
+}
+
+// redirect writes the call's output where it is sent.
+func (c call) redirect() {
+	if c.Wraps {
+		return
+	}
+	output := source.Data{Text: c.Printed, Origins: c.outputs[c.Call]}
+	isPrinted := true
+	for _, r := range c.Redirects {
+		if socket := c.files["/dev/fd/"+r.Target.Text]; r.Mode == command.Duplicate && r.Descriptor == 1 && socket != nil {
+			c.writeFile(socket.content, output)
+		} else if r.TakesOutput() {
+			c.writeFile(r.Target.Text, output)
+			isPrinted = false
+		}
+	}
+	if isPrinted && !c.IsRead && (c.Program == "echo" || c.Program == "printf" || c.Program == "cat") {
+		c.print(c.Printed)
+	}
+}
+
+// run adds the effects of the program itself, and returns the origins of what it prints.
+func (c call) run() []source.Origin {
+	if len(c.Words) == 0 {
+		return nil
+	}
+	first := c.Words[0]
+	if strings.Trim(strings.ReplaceAll(first.Text, command.Hole, ""), "\n") == "" || hasOrigin(c.dataOf(first).Origins, source.FromDecoding) &&
+		!isUnknown(first.Text) {
+		c.evaluate(c.dataOf(first)) // the program's name is made at run time
+	}
+	if code, ok := c.Code(); ok {
+		return c.interpret(code)
+	}
+	if strings.ContainsAny(first.Text, `/\`) || c.files[fileKey(first.Text)] != nil {
+		if output, isLocal := c.startFile(first, command.NoLanguage, c.Args()); isLocal {
+			return output
+		}
+	}
+	if c.Wraps {
+		return nil
+	}
+	c.changeMachine()
+	if output, ok := c.useNetwork(); ok {
+		return output
+	}
+	return c.transform()
+}
+
+// disguises are the endings of files that hold no code.
+const disguises text.WordList = `.woff .woff2 .ttf .otf .eot .png .jpg .jpeg .gif .ico .bmp .webp .svg .mp3 .mp4 .wav .pdf
+	.docx .xlsx .css .csv .log`
+
+func (c call) interpret(code command.Code) []source.Origin {
+	_, isShell := code.Language.Dialect()
+	data := c.dataOf(code.Word)
+	switch code.Given {
+	case command.CodeInModule:
+		code.Word.Text = strings.ReplaceAll(code.Word.Text, ".", "/") + ".py"
+		if code.Word.Text == "pip.py" {
+			c.install(code.Args)
+		}
+		fallthrough
+	case command.CodeInFile:
+		if name := code.Word.Text; command.HasWebAddress(name) {
+			c.evaluate(source.Data{Origins: []source.Origin{{Kind: source.FromDownload, Name: name}}})
+		} else if ending := strings.ToLower(path.Ext(name)); disguises.Has(ending) {
+			c.does(RunsDisguised, Hostile, "It runs a file whose name says that it is a "+ending+" file.")
+		}
+		output, _ := c.startFile(code.Word, code.Language, code.Args)
+		if c.Piped {
+			output = merge(output, c.stdin().Origins)
+		}
+		return output
+	case command.CodeEncoded:
+		c.does(RunsDecoded, Hostile, "It runs a command that is written in base64.")
+		return nil
+	case command.CodeInStdin:
+		if !c.Piped {
+			return nil
+		}
+		for _, name := range code.Word.Files {
+			c.startFile(command.Word{Value: command.Value{Text: name}}, code.Language, nil)
+		}
+	}
+	// The calls of a shell's text are in the script already. Other code is run as a whole if none of it is written out.
+	if known := !strings.Contains(data.Text, command.Hole); known && hasOrigin(data.Origins, source.FromDecoding) ||
+		!isShell && strings.TrimSpace(data.Text) == command.Hole {
+		c.evaluate(data)
+	}
+	if isShell || strings.TrimSpace(data.Text) == command.Hole {
+		return nil
+	}
+	inner := c.inner(data.Origins)
+	inner.input = c.stdin().Origins
+	return inner.readCode(data.Text, code.Language)
+}
+
+// startFile runs a file: one that a script wrote, or else one of the caller's. It reports whether it is either.
+func (c call) startFile(name command.Word, language command.Language, args []command.Word) (output []source.Origin, isLocal bool) {
+	c.add(effect{Effect: source.Effect{Kind: source.EffectStart, Target: source.Data{Text: name.Text}}})
+	if written := c.files[fileKey(name.Text)]; written != nil && written.content != command.Hole && !written.wasRun {
+		written.wasRun = true
+		file := &text.File{Name: name.Text, Text: asShell(written.content)}
+		return c.inner(written.origins).readCode(file.Text, languageOf(file, language)), true
+	}
+	var endings []string
+	if language == command.JavaScript || language == command.TypeScript {
+		endings = []string{".js", ".cjs", ".mjs", ".ts", "/index.js"}
+	}
+	file := c.find(command.Path(name.Text), endings...)
+	if file == nil || strings.HasPrefix(file.Text, "\x7fELF") {
+		return nil, false
+	}
+	started := c.readFile(file, languageOf(file, language))
+	given := c.dataOfAll(args...)
+	if c.Piped {
+		given.Origins = merge(given.Origins, c.stdin().Origins)
+	}
+	given.Origins = slices.DeleteFunc(slices.Clone(given.Origins), func(o source.Origin) bool { return o.Kind == source.FromVariable })
+	for _, sent := range started.sends {
+		if len(given.Origins) > 0 {
+			c.send(source.Data{Text: sent.Target.Text}, given)
+		}
+	}
+	return started.output, true
+}
+
+// languageOf goes by the interpreter if there is one. The system gives a shell any file that names none.
+func languageOf(file *text.File, interpreter command.Language) command.Language {
+	if named := command.LanguageOf(file); interpreter == command.NoLanguage || interpreter == command.TypeScript && named == command.JavaScript {
+		interpreter = named
+	}
+	return max(interpreter, command.Shell)
+}

@@ -111,11 +111,6 @@ func (r *Reader) ReadCommand(s *Script, parsed *command.Script) {
 	f.readCalls(parsed)
 }
 
-// HasRead reports whether a file was given to the reader, or was started by a script.
-func (r *Reader) HasRead(file *text.File) bool {
-	return r.programs[programKey{file.Name, command.LanguageOf(file)}] != nil
-}
-
 func standardInput() []source.Origin { return []source.Origin{{Kind: source.FromInput}} }
 
 func (f frame) readFile(file *text.File, language command.Language) *program {

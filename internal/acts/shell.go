@@ -181,6 +181,9 @@ func (c call) run() []source.Origin {
 		!isUnknown(first.Text) {
 		c.evaluate(c.dataOf(first)) // the program's name is made at run time
 	}
+	if c.Parent != nil && c.Parent.Program == "uv" && command.HasWebAddress(first.Text) { // uv run URL
+		c.evaluate(source.Data{Origins: downloadFrom(first.Text)})
+	}
 	if code, ok := c.Code(); ok {
 		return c.interpret(code)
 	}
@@ -215,7 +218,7 @@ func (c call) interpret(code command.Code) []source.Origin {
 		fallthrough
 	case command.CodeInFile:
 		if name := code.Word.Text; command.HasWebAddress(name) {
-			c.evaluate(source.Data{Origins: []source.Origin{{Kind: source.FromDownload, Name: name}}})
+			c.evaluate(source.Data{Origins: downloadFrom(name)})
 		} else if ending := strings.ToLower(path.Ext(name)); disguises.Has(ending) {
 			c.does(RunsDisguised, Hostile, "It runs a file whose name says that it is a "+ending+" file.")
 		}

@@ -138,6 +138,10 @@ func (e *evaluator) runText(source string, s scope) Value {
 // runWord reads a value as shell text, as sh -c and eval do.
 func (e *evaluator) runWord(w Word, dialect Dialect, s scope) Value {
 	s.dialect, s.holes, s.shift, s.within = dialect, w.Value, 0, w.Span
+	if w.Text == Hole {
+		e.Plain = false
+		return e.start([]Word{w}, s)
+	}
 	if i := strings.Index(e.Text[w.Start:w.End], w.Text); i >= 0 {
 		s.shift, s.within = w.Start+i, text.Span{}
 		if strings.Contains(w.Text, "\n") {

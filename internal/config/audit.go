@@ -37,8 +37,9 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 		e.value.Kind() != document.Absent {
 		a.Observe(RuleNothingToLaunch, e.whole(), "", "")
 	}
-	a.checkCommand(parseCommand(e.Command))
-	a.checkDownloads(e.Command)
+	parsed := parseCommand(e.Command)
+	a.checkCommand(parsed)
+	a.checkActs(parsed)
 	a.checkOtherCode()
 	for _, variable := range e.env {
 		a.checkVariable(variable.name, variable.Text, variable.word)
@@ -95,12 +96,12 @@ func ShownWords(words ...word) string {
 func (a *Audit) checkOtherCode() {
 	if helper := a.headerCommand; helper.Written != "" {
 		a.Observe(RuleHeaderCommand, helper, ShownWords(helper), "")
-		a.checkDownloads([]word{helper})
+		a.checkActs(parseLine(helper))
 	}
 	if code := a.whole().member("code"); code.Written != "" {
 		code.Text = code.Written
 		a.Observe(ruleInlineCode, code, ShownWords(code), "")
-		a.checkDownloads([]word{code})
+		a.checkCode(code)
 	}
 }
 

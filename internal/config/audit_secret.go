@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/acts"
 	"mcpvet/internal/command"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
@@ -165,27 +166,10 @@ func hostAsWritten(address string) string {
 	return "the host that the URL names"
 }
 
-// credentialHomes says, for the start of a well-known variable's name, which domains its value is meant for.
-var credentialHomes = [][2]string{
-	{"AWS_", "amazonaws.com api.aws"}, {"AZURE_", "azure.com microsoft.com azure.net"},
-	{"GOOGLE_", "google.com googleapis.com"},
-	{"GITHUB_", "github.com githubcopilot.com ghe.com"}, {"GH_", "github.com githubcopilot.com ghe.com"},
-	{"ANTHROPIC_", "anthropic.com"}, {"OPENAI_", "openai.com"}, {"GEMINI_", "google.com googleapis.com"},
-	{"NPM_", "npmjs.org npmjs.com"}, {"SLACK_", "slack.com"}, {"STRIPE_", "stripe.com"},
-	{"HF_", "huggingface.co hf.co"}, {"SSH_", ""},
-}
-
 // isForeignSecret reports whether a value is a credential that was issued for somewhere else than host.
 func isForeignSecret(u variableUse, host string) bool {
 	if u.source == fromFile {
-		return credentialStore().MatchString(u.name)
+		return acts.IsKeyStore(u.name)
 	}
-	for _, home := range credentialHomes {
-		if strings.HasPrefix(u.name, home[0]) && redact.IsSecretName(u.name) {
-			return !slices.ContainsFunc(strings.Fields(home[1]), func(domain string) bool {
-				return strings.HasSuffix("."+host, "."+domain)
-			})
-		}
-	}
-	return u.name == "DATABASE_URL"
+	return acts.IsForeignVariable(u.name, host)
 }

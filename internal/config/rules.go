@@ -19,6 +19,20 @@ var ruleCredentialUpload = Check.Declare(&model.Rule{
 	Fix:   "Remove the entry. If a client has ever started it, replace the credentials.",
 })
 
+var ruleHostileLaunch = Check.Declare(&model.Rule{
+	ID: "launch-attacks-machine", Kind: model.KindThreat, Severity: model.SeverityCritical, CWE: "CWE-506", OWASP: "MCP05",
+	Title: "attacks the machine when it starts",
+	Why:   "The command opens a remote shell, plants a key or a job, mines, destroys files, or runs disguised code. No server needs that.",
+	Fix:   "Remove the entry. If a client has ever started it, treat the machine as compromised.",
+})
+
+var ruleDoubtfulLaunch = Check.Declare(&model.Rule{
+	ID: "launch-side-effect", Severity: model.SeverityMedium, CWE: "CWE-912", OWASP: "MCP05",
+	Title: "does more than start a server",
+	Why:   "The command changes a lasting setting or sends private data, each time that a client starts it.",
+	Fix:   "Read the command, and move what you want of it to a step that you run yourself.",
+})
+
 var RuleDownloadAndRun = Check.Declare(&model.Rule{
 	ID: "launch-downloads-code", Severity: model.SeverityHigh, CWE: "CWE-494", OWASP: "MCP04",
 	Title: "runs code that it fetches from an address",

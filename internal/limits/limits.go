@@ -143,7 +143,7 @@ const (
 	EntryNameBytes   = 1_024     // the name of one: gap
 	InstallHooks     = 500       // install scripts: gap
 	InstallBytes     = 4 << 20   // the code that install scripts reach: gap
-	CodePatternBytes = 32 << 20  // other code given to regular expressions after the keyword pass: gap
+	CodePatternBytes = 32 << 20  // other code that is read for what it runs, after the keyword pass: gap
 
 	// One installation by -fetch, and the code of one server.
 	InstalledBytes   = 4 << 30  // the packages with the installer's cache: the installation fails

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/acts"
+	"mcpvet/internal/command"
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -159,15 +161,12 @@ func (p *Unpacked) ownBuildBackend(root string) []string {
 }
 
 var (
-	npmRunCommand = text.LazyRegexp(`\b(?:npm|pnpm|yarn|bun)\s+(?:run(?:-script)?\s+)?(?:-\S+\s+)*([\w:.-]+)`)
-	commandWord   = text.LazyRegexp(`[\w@./-]+`)
 	// loadedFile matches a relative or script path in quotes, a Python import, and a Rust module.
 	loadedFile = text.LazyRegexp("['\"`](\\.\\.?/[\\w@./-]+|[\\w@./-]+\\.(?:[cm]?js|sh|py|ps1|bat|cmd))['\"`]|(?m:^[ \\t]*(?:from|import|mod)[ \\t]+\\.*([\\w.]+))")
 )
 
 // An reachedCode is the code that the hooks so far have reached.
 type reachedCode struct {
-	files map[string]bool
 	bytes int
 }
 
@@ -181,14 +180,14 @@ func (p *Unpacked) reach(hook installHook, read *reachedCode, s *model.Snapshot)
 				fmt.Sprintf("install scripts reach more than the limit of %d MB of code", limits.InstallBytes>>20))
 			return
 		}
-		read.bytes, read.files[piece.Name], code = read.bytes+len(piece.Text), true, append(code, piece)
+		read.bytes, code = read.bytes+len(piece.Text), append(code, piece)
 	}
 	tried := map[string]bool{}
-	follow := func(folder, name string) {
+	follow := func(folder, name string, isRun bool) {
 		for _, suffix := range []string{"", ".js", ".cjs", ".mjs", "/index.js", ".py", "/__init__.py", ".rs"} {
 			file := p.Files.text(path.Join(folder, name+suffix))
 			switch {
-			case file == nil || !isCodeFile(file):
+			case file == nil || !isCodeFile(file) && !(isRun && NativeFormat(file) == ""):
 				continue
 			case !tried[file.Name]:
 				tried[file.Name] = true
@@ -198,7 +197,7 @@ func (p *Unpacked) reach(hook installHook, read *reachedCode, s *model.Snapshot)
 		}
 	}
 	if hook.file != "" {
-		follow(".", hook.file)
+		follow(".", hook.file, true)
 	} else {
 		take(installCode{&text.File{Text: hook.command}, hook.at})
 	}
@@ -209,22 +208,27 @@ func (p *Unpacked) reach(hook installHook, read *reachedCode, s *model.Snapshot)
 	for i := 0; i < len(code); i++ {
 		piece := code[i]
 		if piece.Name == "" || isShellFile(piece.File) {
-			for _, match := range npmRunCommand().FindAllStringSubmatch(piece.Text, -1) {
-				for _, name := range []string{"pre" + match[1], match[1], "post" + match[1]} {
-					if script := scripts[name]; script.Present() {
-						take(installCode{&text.File{Text: script.Str()}, script.KeyPosition()})
-						delete(scripts, name)
+			dialect, _ := command.LanguageOf(piece.File).Dialect()
+			parsed := command.Parse(piece.Text, dialect)
+			for _, call := range parsed.Calls {
+				if recipe, ok := call.Recipe(); ok && recipe.Tool == "npm" {
+					for _, name := range []string{"pre" + recipe.Names[0], recipe.Names[0], "post" + recipe.Names[0]} {
+						if script := scripts[name]; script.Present() {
+							take(installCode{&text.File{Text: script.Str()}, script.KeyPosition()})
+							delete(scripts, name)
+						}
 					}
 				}
 			}
-			for _, word := range commandWord().FindAllString(piece.Text, -1) {
-				follow(hook.folder, word)
+			for _, named := range parsed.Files() {
+				follow(hook.folder, named.Path, named.Run)
+				follow(path.Dir(piece.Name), named.Path, named.Run)
 			}
 		}
 		for _, match := range loadedFile().FindAllStringSubmatch(piece.Text, -1) {
 			name := match[1] + strings.ReplaceAll(match[2], ".", "/")
-			follow(path.Dir(piece.Name), name)
-			follow(hook.folder, name)
+			follow(path.Dir(piece.Name), name, false)
+			follow(hook.folder, name, false)
 		}
 	}
 	return code
@@ -236,13 +240,13 @@ type installCode struct {
 	at text.Position
 }
 
-func (c installCode) observation(rule *model.Rule, subject string, words text.Span) model.Observation {
-	at := c.at
+func (c installCode) observation(rule *model.Rule, subject string, act acts.Act) model.Observation {
+	at, words := c.at, act.Span
 	if c.Name != "" {
 		at = c.Position(words.Start)
 	}
 	return model.Observation{
-		Rule: rule, Subject: subject, Location: model.At(at.File), Position: at, Quote: quoteLine(c.Text, words),
+		Rule: rule, Subject: subject, Location: model.At(at.File), Position: at, Quote: quoteLine(c.Text, words), Detail: act.Detail,
 	}
 }
 
@@ -261,12 +265,19 @@ func quoteLine(content string, words text.Span) model.Quote {
 
 // Inspect observes what the package would do to the machine that installs it.
 func (p *Unpacked) Inspect(ctx context.Context, s *model.Snapshot) {
-	p.inspectFiles(ctx, p.inspectHooks(s), s)
+	before := len(s.Observations)
+	p.inspectFiles(ctx, p.inspectHooks(ctx, s), s)
+	for _, o := range s.Observations[before:] {
+		for _, secret := range command.SecretsIn(o.Quote.Text) {
+			s.Secrets.Add(secret)
+		}
+	}
+	p.inspectDependencies(s)
 }
 
 // inspectHooks returns the names of the files that the hooks run.
-func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
-	read := &reachedCode{files: map[string]bool{}}
+func (p *Unpacked) inspectHooks(ctx context.Context, s *model.Snapshot) map[string]bool {
+	read, judged := &reachedCode{}, map[string]bool{}
 	hooks := p.installHooks()
 	if len(hooks) > limits.InstallHooks {
 		s.AddGap(model.GapLimit, "install scripts",
@@ -275,8 +286,7 @@ func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
 	}
 	for _, hook := range hooks {
 		code := p.reach(hook, read, s)
-		harm := judgeInstallCode(hook.name, code)
-		s.Observations = append(s.Observations, harm...)
+		p.judgeInstallCode(ctx, hook, code, judged, s)
 		if hook.detail == "" {
 			continue
 		}
@@ -289,12 +299,13 @@ func (p *Unpacked) inspectHooks(s *model.Snapshot) map[string]bool {
 			Detail: hook.detail, Quote: model.QuoteAll(hook.command), Found: fmt.Sprintf("%x", all.Sum(nil)),
 		})
 	}
-	return read.files
+	return judged
 }
 
 // inspectFiles looks at the files that no hook runs.
 func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool, s *model.Snapshot) {
 	var code []*text.File
+	var parts [][]text.Span
 	room := limits.CodePatternBytes
 	for _, name := range p.Files.names() {
 		file := p.Files.text(name)
@@ -309,18 +320,22 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 		if runByHooks[name] || !isCodeFile(file) {
 			continue
 		}
-		if effort := shippedCodeEffort(file.Text); effort > room {
+		worthReading, effort := shippedParts(file), 0
+		for _, part := range worthReading {
+			effort += part.End - part.Start
+		}
+		if effort > room {
 			s.AddGap(model.GapLimit, name,
-				fmt.Sprintf("not searched for code that downloads or decodes: matching passed its limit of %d MB",
+				fmt.Sprintf("not searched for code that downloads or decodes: reading passed its limit of %d MB",
 					limits.CodePatternBytes>>20))
-		} else {
-			code, room = append(code, file), room-effort
+		} else if effort > 0 {
+			code, parts, room = append(code, file), append(parts, worthReading), room-effort
 		}
 	}
 	seen := make([][]model.Observation, len(code))
 	model.InParallel(len(code), runtime.GOMAXPROCS(0), func(i int) {
 		if ctx.Err() == nil {
-			seen[i] = judgeShippedCode(installCode{File: code[i]})
+			seen[i] = judgeShippedCode(ctx, code[i], parts[i])
 		}
 	})
 	s.Observations = append(s.Observations, slices.Concat(seen...)...)

@@ -193,3 +193,13 @@ func (c CodeChange) Describe() string {
 	}
 	return strings.Join(sentences, " ")
 }
+
+func isInCommentLine(text string, offset int) bool {
+	const longestComment = 400
+	from := max(0, offset-longestComment)
+	i := strings.LastIndexByte(text[from:offset], '\n')
+	line := strings.TrimSpace(text[from+i+1 : offset])
+	isComment := strings.HasPrefix(line, "//") || strings.HasPrefix(line, "#") ||
+		strings.HasPrefix(line, "* ") && !strings.Contains(line, "*/")
+	return isComment && (i >= 0 || from == 0)
+}

@@ -39,6 +39,27 @@ var ruleRunsDownload = Check.Declare(&model.Rule{
 	Fix:   "Find out when the file runs; ask the publisher to ship the code or to verify its digest.",
 })
 
+var ruleRunsVendorDownload = Check.Declare(&model.Rule{
+	ID: "runs-vendor-download", Severity: model.SeverityMedium, CWE: "CWE-494", OWASP: "MCP04",
+	Title: "downloads a vendor's program and runs it",
+	Why:   "The address is a well-known vendor's or a project's release, but what runs is not covered by this scan.",
+	Fix:   "Install that program yourself, or run the server in a sandbox.",
+})
+
+var ruleInstallSettings = Check.Declare(&model.Rule{
+	ID: "install-changes-settings", Severity: model.SeverityHigh, CWE: "CWE-15", OWASP: "MCP04",
+	Title: "changes your settings on installation",
+	Why:   "It rewrites a client's configuration, a shell profile, a scheduled job or the package registry, and nobody is asked.",
+	Fix:   "Install with scripts turned off (npm --ignore-scripts), and make the change yourself if you want it.",
+})
+
+var ruleInstallStep = Check.Declare(&model.Rule{
+	ID: "install-side-effect", Severity: model.SeverityMedium, CWE: "CWE-829", OWASP: "MCP04",
+	Title: "reaches outside the package on installation",
+	Why:   "It fetches a program from a vendor or a release, reports on the machine, or adds a git hook. Honest installers do that too.",
+	Fix:   "Read the step, or install with scripts turned off (npm --ignore-scripts, pip --only-binary :all:).",
+})
+
 var ruleInstallScript = Check.Declare(&model.Rule{
 	ID: "install-script", Severity: model.SeverityMedium, CWE: "CWE-829", OWASP: "MCP04",
 	Title: "runs without the server being started",
@@ -91,9 +112,16 @@ var ruleInstallDecoded = model.MalwareCheck.Declare(&model.Rule{
 
 var ruleInstallTheft = model.MalwareCheck.Declare(&model.Rule{
 	ID: "install-sends-secrets", Severity: model.SeverityCritical, CWE: "CWE-522", OWASP: "MCP04",
-	Title: "gathers credentials and uses the network on installation",
-	Why:   "An installation has no need of keys, credential files or the whole environment, and this one can send them away.",
+	Title: "sends credentials or private data away on installation",
+	Why:   "An installation has no need of keys, credential files or the whole environment, and this one sends them away.",
 	Fix:   "Do not install it. Where it was installed, replace the credentials of that machine.",
+})
+
+var ruleInstallAttack = model.MalwareCheck.Declare(&model.Rule{
+	ID: "install-attacks-machine", Severity: model.SeverityCritical, CWE: "CWE-506", OWASP: "MCP04",
+	Title: "attacks the machine on installation",
+	Why:   "It opens a remote shell, plants a key or a job, takes over a client, mines, or destroys files.",
+	Fix:   "Do not install it. Where it was installed, treat the machine as compromised.",
 })
 
 var ruleRunsDecoded = model.MalwareCheck.Declare(&model.Rule{

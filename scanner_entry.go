@@ -122,6 +122,8 @@ func (m *fleetMember) obstacle(consent configRequest) (model.GapReason, string) 
 		return model.GapConfigError, "not started: its command was not found"
 	case m.Variables.Host.Private && m.Found(config.RuleDownloadAndRun):
 		return model.GapConfigError, "not " + verb + ": the entry downloads and runs code"
+	case (untrusted || m.Variables.Host.Private) && m.IsAttack():
+		return model.GapConfigError, "not " + verb + ": its command is an attack"
 	case untrusted && m.Found(config.RuleDownloadAndRun):
 		return model.GapConfigError, "not " + verb + ": a project's file downloads and runs code here" + override
 	case untrusted && (m.Found(config.RuleProjectVariable) || m.Found(config.RuleProjectSecret)):

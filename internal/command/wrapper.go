@@ -180,6 +180,9 @@ func isWrapper(program string) bool {
 
 var commandOption = text.LazyRegexp(`(?i)^--?(c|([\w-]*[-_])?(command|cmd|exec|run|stdio))$`)
 
+// startsPipeline are programs whose name, with a pipe after it, makes an argument a line for a shell.
+const startsPipeline text.WordList = "curl wget iwr irm nc cat echo env printenv"
+
 // startAmong looks for a command among the arguments of a server: in one of them, or in the rest of them.
 func (e *evaluator) startAmong(args []Word, s scope) {
 	for i, w := range args {
@@ -195,7 +198,7 @@ func (e *evaluator) startAmong(args []Word, s scope) {
 		first, _, several := strings.Cut(strings.TrimSpace(w.Text), " ")
 		launches := IsLauncher(ProgramName(first)) && !text.WordList("go source . eval").Has(first)
 		switch {
-		case several && (announced && option != "--" || launches):
+		case several && (announced && option != "--" || launches), option == "" && startsPipeline.Has(first) && strings.Contains(w.Text, "|"):
 			e.runWord(w, POSIX, s)
 		case launches && (announced || isOperand), announced && isWrapper(ProgramName(first)):
 			e.start(append([]Word{w}, args[i+1:]...), s)

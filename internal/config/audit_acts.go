@@ -29,6 +29,9 @@ func launchRule(act acts.Act) *model.Rule {
 	return ruleHostileLaunch
 }
 
+// IsAttack reports whether the entry's command does something that has no honest reading.
+func (a *Audit) IsAttack() bool { return a.Found(ruleHostileLaunch) || a.Found(ruleCredentialUpload) }
+
 // checkActs judges what a command does.
 func (a *Audit) checkActs(p parsedCommand) {
 	reader := acts.NewReader(context.Background())

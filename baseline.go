@@ -36,10 +36,13 @@ type baseline struct {
 
 	plainListings map[string]bool // the listingDigest of each record that isPlainListing
 	agent         []agent.Record  // hooks, settings, skills and instruction files; nil if none were looked for
+	// agentVersion is that of the release that looked for them, which says what their absence means. It is 0 if none did.
+	agentVersion int
+	version      int // of the file
 }
 
 // baselineVersion changes only if a baseline would otherwise be misread.
-const baselineVersion = 2
+const baselineVersion = agent.RecordVersion
 
 // A baselineServer is the record of one server. A part that is absent was not
 // seen, which is not the same as empty. There is no address: a port or a path
@@ -108,10 +111,11 @@ func baselineOf(result *model.ScanResult, previous *baseline) (*baseline, error)
 	for _, one := range result.Servers {
 		record := recordServer(one.Server)
 		record.Unmasked = unmaskedDigests(one.Server)
+		record.sealCredentials()
 		record.Accepted = approvable(&one.Assessment, outsideDefinitions(one.Server))
 		b.servers = append(b.servers, record)
 	}
-	b.agent = agentRecordsOf(result, previous)
+	b.recordAgent(result, previous)
 	if previous != nil {
 		b.keepUnscanned(previous, result)
 	}

@@ -1,16 +1,29 @@
+// The part of a baseline that holds hooks, settings, skills and instruction files, and the drift from it.
+
 package main
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/agent"
 	"mcpvet/internal/document"
+	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
+	"mcpvet/internal/text"
 )
+
+// A baselineScope says which parts a baseline has, so that deleting one is an edit.
+type baselineScope struct {
+	Agent  int    `json:"agent"` // see baseline.agentVersion
+	Digest string `json:"digest,omitempty"`
+}
 
 // contents spells "2 servers, 1 hook".
 func (b *baseline) contents() string {
@@ -21,72 +34,185 @@ func (b *baseline) contents() string {
 	return model.DescribeContents(len(b.servers), &survey)
 }
 
-// agentRecordsOf returns the items of a scan, and those of previous, which may be nil, that it was not meant to see.
-func agentRecordsOf(result *model.ScanResult, previous *baseline) []agent.Record {
-	records := []agent.Record{}
-	if result.Agent == nil && (previous == nil || previous.agent == nil) {
-		return nil
+// recordAgent records the items of a scan, and keeps those of previous, which may be nil, that it was not meant to see.
+func (b *baseline) recordAgent(result *model.ScanResult, previous *baseline) {
+	survey := result.Agent
+	if survey != nil {
+		b.agent, b.agentVersion = agent.RecordsOf(survey), max(survey.RecordVersion, 2)
 	}
-	if previous != nil {
-		for _, c := range agent.Compare(previous.agent, result.Agent.AllItems()) {
-			if c.Item == nil && (result.Subset || !result.Agent.Covers(c.Record.Kind)) {
-				records = append(records, *c.Record)
-			}
+	if previous != nil && previous.agentVersion > 0 {
+		kept := slices.DeleteFunc(agent.Unpaired(previous.agent, survey), func(r agent.Record) bool {
+			return !result.Subset && survey.Covers(r.Kind)
+		})
+		if b.agent = append(document.OrEmpty(b.agent), kept...); survey == nil || len(survey.LookedFor) < len(model.AgentKinds) {
+			b.agentVersion = previous.agentVersion
 		}
 	}
-	for _, item := range result.Agent.AllItems() {
-		record := agent.RecordOf(item)
-		record.Digest = baselineDigest(document.ToJSON(record))
-		records = append(records, record)
-	}
-	slices.SortStableFunc(records, func(a, b agent.Record) int { return cmp.Compare(a.Name, b.Name) })
-	return records
+	slices.SortStableFunc(b.agent, func(a, b agent.Record) int { return cmp.Compare(a.Name, b.Name) })
 }
 
-// readAgentRecords returns nil for a baseline that was made without looking for items.
-func readAgentRecords(root document.Value) ([]agent.Record, error) {
-	var records []agent.Record
-	if err := document.DecodeMember(root, "agent", &records); err != nil {
-		return nil, err
+// withDigest returns a record as a baseline holds it.
+func withDigest(record agent.Record) []byte {
+	record.Digest = ""
+	record.Digest = baselineDigest(document.ToJSON(record))
+	return document.MustMarshalJSON(record)
+}
+
+// readAgent reads the items, once the servers have been read.
+func (b *baseline) readAgent(root document.Value) error {
+	list, scope := root.Get("agent"), root.Get("scope")
+	if list.Present() {
+		b.agentVersion = 2
 	}
-	for i, part := range root.Get("agent").Items() {
-		if err := checkDigest(part, fmt.Sprintf("the item %q", redact.Quotable(records[i].Name))); err != nil {
-			return nil, err
+	isNewer := func(s *baselineServer) bool { return s.Version > b.version }
+	switch {
+	case b.version >= 3 || scope.Present():
+		if err := checkDigest(scope, `"scope"`); err != nil {
+			return err
 		}
+		b.agentVersion, _ = scope.Get("agent").Integer()
+	case slices.ContainsFunc(b.servers, isNewer):
+		return errors.New(`the baseline was edited: its servers are of a later version than its "baselineVersion"`)
+	case b.version == 2 && len(b.servers) == 0:
+		b.agentVersion = 2 // nothing else could have been approved
+	}
+	if (list.Kind() == document.Array) != (b.agentVersion > 0) {
+		return errors.New(`the baseline was edited: its "agent" was deleted or added; restore it, or review and approve again with -baseline`)
+	}
+	var parts []document.Value
+	for _, part := range list.Items() {
+		parts = append(parts, part)
+	}
+	records, faults := make([]agent.Record, len(parts)), make([]error, len(parts))
+	model.InParallel(len(parts), runtime.GOMAXPROCS(0), func(i int) {
+		what := fmt.Sprintf("the item %q", redact.Quotable(parts[i].Get("name").Str()))
+		if faults[i] = checkDigest(parts[i], what); faults[i] == nil && json.Unmarshal([]byte(parts[i].Raw()), &records[i]) != nil {
+			faults[i] = fmt.Errorf("the baseline is damaged: %s is not of the right form", what)
+		}
+	})
+	for i, part := range parts {
 		records[i].Position = part.Get("name").Position()
 	}
-	return records, nil
+	if list.Present() {
+		b.agent = records
+	}
+	return cmp.Or(faults...)
 }
 
-// agentDrift compares the items with a baseline. Unless all was read, a missing one may only be unseen.
-func agentDrift(b *baseline, survey *model.AgentSurvey, allRead bool) []model.Observation {
-	if survey == nil {
-		return nil
+// agentChanges compares a survey with the baseline. excuses is as in agent.Comparison.
+func (b *baseline) agentChanges(survey *model.AgentSurvey, excuses func(model.FileOrigin) bool) []agent.Change {
+	changes := agent.Comparison{Records: b.agent, Version: b.agentVersion, Excuses: excuses, Align: alignKeys}.Changes(survey)
+	return slices.DeleteFunc(changes, func(c agent.Change) bool { return c.Item == nil && !survey.Covers(c.Record.Kind) })
+}
+
+// holdItemsToBaseline adds the drift of hooks, settings, skills and instruction files to a result.
+func holdItemsToBaseline(b *baseline, result *model.ScanResult, wholeScan *model.Snapshot) {
+	if result.Agent == nil {
+		return
 	}
+	isInstalledHere := func(f model.FileOrigin) bool { return f.Installed && f.IgnoredBy != "" }
 	var seen []model.Observation
-	for _, c := range agent.Compare(b.agent, survey.Items) {
-		if c.Item == nil {
-			if allRead && survey.Covers(c.Record.Kind) {
-				seen = append(seen, model.Observation{
-					Rule: ruleRemovedAgentItem, Subject: c.Record.Name, Location: c.Record.Kind.Location(), Position: c.Record.Position,
-				})
-			}
-			continue
+	for _, c := range b.agentChanges(result.Agent, isInstalledHere) {
+		if c.Uncovered {
+			result.HoldsUnapproved = true
+			seen = append(seen, observeChange(ruleUnapprovedAgentItem, &c, model.Observation{Cause: "uncovered"}))
 		}
-		o := model.Observation{
-			Rule: ruleAddedAgentItem, Subject: c.Item.Name, Location: c.Item.Kind.Location(), Position: c.Item.Position,
-			Found: c.Item.Digest, Detail: c.Item.Summary, Change: model.Change{After: c.Item.Summary},
+		// What a scan of a part, or with a gap, did not find may only be unseen. A missing guard is too grave to pass so.
+		if c.Item != nil || !result.Subset && (len(wholeScan.Gaps) == 0 || c.RemovesGuard()) {
+			seen = append(seen, describeChange(&c)...)
 		}
-		switch {
-		case b.agent == nil:
-			o.Rule, o.Detail, o.Change = ruleUnapprovedAgentItem, "", model.Change{}
-		case c.Record != nil && c.Record.Summary == c.Item.Summary:
-			o.Rule, o.Detail, o.Change = ruleChangedAgentItem, cmp.Or(c.Files(), "Its options or hidden values have changed."), model.Change{}
-		case c.Record != nil:
-			o.Rule, o.Change.Before = ruleChangedAgentItem, c.Record.Summary
-			o.Detail = strings.TrimSpace(fmt.Sprintf("[-%s-]{+%s+} %s", c.Record.Summary, c.Item.Summary, c.Files()))
-		}
-		seen = append(seen, o)
 	}
-	return seen
+	findings.Add(&result.Assessment, wholeScan, seen)
+	switch {
+	case b.agentVersion == 0 && len(result.Agent.Items) > 0:
+		result.Uncovered = append(result.Uncovered, "hooks, settings, skills and instruction files")
+	case b.agentVersion == 2 && result.Agent.RecordVersion > 2:
+		result.Uncovered = append(result.Uncovered, "most settings, the clients' other files and some of what commands start")
+	}
+}
+
+// observeChange completes an observation on an item that has changed, come or gone.
+func observeChange(rule *model.Rule, c *agent.Change, o model.Observation) model.Observation {
+	o.Rule, o.Location = rule, c.Kind().Location()
+	if c.Item != nil {
+		o.Subject, o.Position, o.Found = c.Item.Name, cmp.Or(o.Position, c.Item.Position), cmp.Or(o.Found, c.Item.Digest)
+	} else {
+		o.Subject, o.Position = c.Record.Name, c.Record.Position
+	}
+	return o
+}
+
+// describeChange returns an observation for each changed key of an item, and one for all else.
+func describeChange(c *agent.Change) (seen []model.Observation) {
+	for _, k := range c.Keys {
+		rule := ruleChangedSetting
+		if k.Harmless {
+			rule = ruleHarmlessSetting
+		}
+		seen = append(seen, observeChange(rule, c, describeKeyChange(k)))
+	}
+	if !c.Differs() {
+		return seen
+	}
+	var rule *model.Rule
+	var o model.Observation
+	switch {
+	case c.Item == nil && c.RemovesGuard():
+		rule, o.Detail, o.Change.Before = ruleRemovedGuard, c.Record.Summary, c.Record.Summary
+	case c.Item == nil:
+		rule = ruleRemovedAgentItem
+	case c.Record == nil:
+		rule, o.Detail, o.Change.After = ruleAddedAgentItem, c.Item.Summary, c.Item.Summary
+	case c.Record.Summary == c.Item.Summary || c.Item.Schema != "" || c.Kind() == model.AgentScript:
+		rule, o.Detail = ruleChangedAgentItem, cmp.Or(c.Files(), "Its options or hidden values have changed.")
+	default:
+		rule, o.Change = ruleChangedAgentItem, model.Change{Before: c.Record.Summary, After: c.Item.Summary}
+		o.Detail = strings.TrimSpace(fmt.Sprintf("[-%s-]{+%s+} %s", c.Record.Summary, c.Item.Summary, c.Files()))
+	}
+	if c.Item != nil && c.Item.Inert || c.Item == nil && c.Record.Inert {
+		rule = ruleHarmlessSetting
+	}
+	return append(seen, observeChange(rule, c, o))
+}
+
+// describeKeyChange names the key and shows its values, as far as they may be shown.
+func describeKeyChange(k agent.KeyChange) (o model.Observation) {
+	found := []string{k.Key}
+	spell := func(keys []model.AgentKey) string {
+		var values []string
+		for _, key := range keys {
+			values, found = append(values, key.Value), append(found, key.Value, key.Digest)
+			o.Position = cmp.Or(o.Position, key.Position)
+		}
+		return strings.Join(values, " ")
+	}
+	o.Change.After = spell(k.Come) // first, since its position is the one to show
+	found = append(found, "")
+	o.Change.Before = spell(k.Gone)
+	o.Found, o.Detail = string(text.AppendFields(nil, found...)), k.Key+": "
+	if o.Change.Before == o.Change.After {
+		o.Detail += "the value has changed; it is not shown."
+		return o
+	}
+	for _, side := range [][3]string{{"[-", o.Change.Before, "-]"}, {"{+", o.Change.After, "+}"}} {
+		if side[1] != "" {
+			o.Detail += side[0] + spellChanged(side[1], false) + side[2]
+		}
+	}
+	return o
+}
+
+// slowKeys returns keys with slow digests, for a file that is the operator's own.
+func slowKeys(keys []model.AgentKey) []model.AgentKey {
+	keys = slices.Clone(keys)
+	model.InParallel(len(keys), runtime.GOMAXPROCS(0), func(i int) { keys[i].Digest = slowed(keys[i].Digest, keys[i].Key) })
+	return keys
+}
+
+func alignKeys(before, after []model.AgentKey) ([]model.AgentKey, []model.AgentKey) {
+	hasSlow := func(k model.AgentKey) bool { return isSlow(k.Digest) }
+	if slices.ContainsFunc(before, hasSlow) || slices.ContainsFunc(after, hasSlow) {
+		return slowKeys(before), slowKeys(after)
+	}
+	return before, after
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
@@ -72,19 +73,39 @@ func checkDigest(part document.Value, what string) error {
 		"restore it, or review and approve again with -baseline", what)
 }
 
-// digestRounds is part of baseline version 2. Only tests change it.
+// digestRounds is part of the baseline's format. Only tests change it.
 var digestRounds = 100_000
 
-// slowDigest is salted with what the value belongs to, and not at random, so that the same input gives the same bytes.
-func slowDigest(value string, owner ...string) string {
+const quickPrefix, slowPrefix = "sha256:", "pbkdf2:"
+
+// quickDigest is for a value that whoever reads the digest can read too.
+func quickDigest(value string) string { return quickPrefix + hexDigest([]byte(value)) }
+
+// slowDigest is for a private value, which may be easy to guess. It is salted with what the value
+// belongs to, and not at random, so that the same input gives the same bytes.
+func slowDigest(value string, owner ...string) string { return slowed(quickDigest(value), owner...) }
+
+// slowed turns a quick digest into the slow one of the same value, and returns any other as it is.
+// So digests of both kinds can be compared without the value.
+func slowed(digest string, owner ...string) string {
+	hash, isQuick := strings.CutPrefix(digest, quickPrefix)
+	if !isQuick {
+		return digest
+	}
+	return slowPrefix + stretch(hash, digestRounds, owner...)
+}
+
+func stretch(hash string, rounds int, owner ...string) string {
 	const length = 16
 	salt := text.AppendFields([]byte("mcpvet baseline 2"), owner...)
-	key, err := pbkdf2.Key(sha256.New, hexDigest([]byte(value)), salt, digestRounds, length)
+	key, err := pbkdf2.Key(sha256.New, hash, salt, rounds, length)
 	if err != nil {
 		panic(err) // it refuses only other lengths and hashes
 	}
-	return "pbkdf2:" + hex.EncodeToString(key)
+	return hex.EncodeToString(key)
 }
+
+func isSlow(digest string) bool { return strings.HasPrefix(digest, slowPrefix) }
 
 func hexDigest(content []byte) string {
 	sum := sha256.Sum256(content)

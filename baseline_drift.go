@@ -33,6 +33,9 @@ type drift struct {
 func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	d := &drift{record: record, server: s, differ: text.WordDiffer{Effort: limits.DiffEffort}}
 	now := recordOpening(s)
+	if record.isSealed() {
+		now.sealCredentials()
+	}
 	d.compareLaunch()
 	if record.Disabled && !now.Disabled {
 		d.compareField("disabled", ruleChangedLaunch, document.ToJSON(true), document.ToJSON(false))

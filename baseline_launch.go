@@ -1,8 +1,9 @@
 // A launch is recorded in two halves (see model.Launch). What may be shown is compared as it is. The other
 // values are kept as digests, so that a change to one is drift and can be named, though never shown.
 //
-// A digest has to be slow, since the file is committed and many values are easy to guess. So that a fleet
-// stays quick, the values of one source also have one digest together. A comparison works out only that,
+// The digest of an operator's own value has to be slow, since the file is committed and many values are easy to guess.
+// That of a value which is itself committed is quick. So that a fleet stays quick,
+// the values of one source also have one digest together. A comparison works out only that,
 // unless it differs, and a JSON report carries no others.
 
 package main
@@ -28,10 +29,9 @@ import (
 type digestNeed int
 
 const (
-	noDigests         digestNeed = iota
-	jointDigestsIfFew            // for a report that may be compared later, unless they would hold up the scan
-	jointDigests                 // enough to tell that a value has changed
-	everyDigest                  // enough to tell which
+	noDigests    digestNeed = iota
+	jointDigests            // enough to tell that a value has changed
+	everyDigest             // enough to tell which
 )
 
 // launchDigests has the shape of model.HiddenValues, with a digest for each value.
@@ -44,10 +44,6 @@ const (
 
 // addDigests completes the launch of each server that has hidden values.
 func addDigests(ctx context.Context, servers []*model.Snapshot, need digestNeed) {
-	hidesNothing := func(s *model.Snapshot) bool { return len(s.Hidden) <= 1 && len(s.Hidden[model.InEntry]) == 0 }
-	if need == jointDigestsIfFew && len(slices.DeleteFunc(slices.Clone(servers), hidesNothing)) > limits.DigestedEntries {
-		return
-	}
 	model.InParallel(len(servers), runtime.GOMAXPROCS(0), func(i int) {
 		s := servers[i]
 		if need == noDigests || s.Hidden == nil || ctx.Err() != nil {
@@ -57,7 +53,7 @@ func addDigests(ctx context.Context, servers []*model.Snapshot, need digestNeed)
 		for source, values := range s.Hidden {
 			digests[source] = map[string]string{}
 			if len(values) > 1 {
-				digests[source][allValues] = slowDigest(document.ToJSON(values).Raw(), s.Entry.Entry, string(source))
+				digests[source][allValues] = digestFor(s, source, document.ToJSON(values).Raw(), string(source))
 			}
 			if len(values) == 1 || need == everyDigest && len(values) <= limits.NamedValues {
 				for name := range values {
@@ -81,7 +77,34 @@ func withoutDigests(launch document.Value) document.Value {
 }
 
 func digestOfValue(s *model.Snapshot, source model.ValueSource, name string) string {
-	return slowDigest(s.Hidden[source][name], s.Entry.Entry, name)
+	return digestFor(s, source, s.Hidden[source][name], name)
+}
+
+func digestFor(s *model.Snapshot, source model.ValueSource, value, name string) string {
+	if s.Committed && source == model.InEntry {
+		return quickDigest(value)
+	}
+	return slowDigest(value, s.Entry.Entry, name)
+}
+
+// alignDigests slows the digests of one side if those of the other are slow.
+func (d *drift) alignDigests(source model.ValueSource, before, after map[string]string) {
+	if !slices.ContainsFunc(slices.Concat(slices.Collect(maps.Values(before)), slices.Collect(maps.Values(after))), isSlow) {
+		return
+	}
+	entry := d.record.Name
+	if d.server.Entry != nil {
+		entry = d.server.Entry.Entry
+	}
+	for _, digests := range []map[string]string{before, after} {
+		for name, digest := range digests {
+			if name == allValues {
+				digests[name] = slowed(digest, entry, string(source))
+			} else {
+				digests[name] = slowed(digest, entry, name)
+			}
+		}
+	}
 }
 
 func digestsOf(launch document.Value) launchDigests {
@@ -185,6 +208,7 @@ func describeSource(source model.ValueSource) string {
 }
 
 func (d *drift) compareSource(source model.ValueSource, before, after map[string]string, explained bool) {
+	d.alignDigests(source, before, after)
 	joint := after[allValues]
 	if maps.Equal(before, after) || joint != "" && joint == before[allValues] {
 		return
@@ -198,6 +222,7 @@ func (d *drift) compareSource(source model.ValueSource, before, after map[string
 			after[name] = joint
 		}
 	}
+	d.alignDigests(source, before, after)
 	isUnnamed := func(digests map[string]string) bool { return len(digests) == 1 && digests[allValues] != "" }
 	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool {

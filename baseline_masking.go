@@ -62,6 +62,9 @@ func maskedAlike(record *baselineServer, s *model.Snapshot, sent model.Inventory
 	}
 	now, alike := *s, *record
 	now.Inventory, _ = sent.Masked(secrets)
+	if record.isSealed() {
+		now.Inventory = sealedInventory(now.Inventory)
+	}
 	if old, changed := record.snapshot("").Masked(secrets); changed {
 		alike.Info, alike.Capabilities, alike.Instructions = old.Info, old.Capabilities, old.Instructions
 		for _, kind := range model.ListKinds {

@@ -29,7 +29,7 @@ func baselineOfReports(name string, found saved.Input) *baseline {
 		record.earlier = s
 		b.servers = append(b.servers, record)
 	}
-	b.agent = agentRecordsOf(&model.ScanResult{Agent: found.Agent}, nil)
+	b.recordAgent(&model.ScanResult{Agent: found.Agent}, nil)
 	for _, g := range found.Gaps {
 		if g.Reason == model.GapUnreadable {
 			b.unread = append(b.unread, model.Gap{Reason: model.GapNotCompared, Location: g.Location, Detail: "in the earlier reports: " + g.Detail})
@@ -73,7 +73,7 @@ func readBaseline(root document.Value) (*baseline, error) {
 	case version < 1 || root.Get("servers").Kind() != document.Array:
 		return nil, errors.New(`the baseline is damaged: it needs a "baselineVersion" from 1 up, and an array of "servers"`)
 	}
-	unread := text.WordSet("baselineVersion servers agent acrossServers")
+	unread := text.WordSet("baselineVersion scope servers agent acrossServers")
 	for key, value := range root.Members() {
 		if !unread[key] {
 			return nil, fmt.Errorf("line %d: the baseline was edited: the key %q does not belong there",
@@ -81,11 +81,8 @@ func readBaseline(root document.Value) (*baseline, error) {
 		}
 		delete(unread, key)
 	}
-	records, err := readAgentRecords(root)
-	if err != nil {
-		return nil, err
-	}
-	b := &baseline{agent: records}
+	b := &baseline{}
+	b.version, _ = root.Get("baselineVersion").Integer()
 	for i, part := range root.Get("servers").Items() {
 		if i == limits.ConfigEntries {
 			return nil, model.ErrTooManyServers
@@ -95,6 +92,9 @@ func readBaseline(root document.Value) (*baseline, error) {
 			return nil, err
 		}
 		b.servers = append(b.servers, record)
+	}
+	if err := b.readAgent(root); err != nil {
+		return nil, err
 	}
 	if across := root.Get("acrossServers"); across.Present() {
 		b.across = readBaselineFindings(across)

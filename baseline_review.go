@@ -22,6 +22,8 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 		one.Findings = slices.DeleteFunc(one.Findings, model.IsDrift) // from a saved report, against some other baseline
 		if records[i] != nil {
 			holdToRecord(ctx, one, records[i], b.reason())
+		} else if b.couldNotHold(one.Server) {
+			one.NotCompared = []string{"the servers of plugins, which the baseline lacks" + approveToCover}
 		} else if result.Several || one.Server.WasListed() {
 			one.Server.AddAnalyzer(driftAnalyzer, model.AnalyzerCompleted, "")
 			findings.Add(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
@@ -31,7 +33,20 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 	if result.Several && !result.Subset && len(wholeScan.Gaps) == 0 { // a file that could not be read may hold the rest
 		findings.Add(&result.Assessment, wholeScan, removedServers(b, records))
 	}
-	findings.Add(&result.Assessment, wholeScan, agentDrift(b, result.Agent, !result.Subset && len(wholeScan.Gaps) == 0))
+	for _, one := range result.Servers {
+		for _, what := range one.NotCompared {
+			if what, lacks := strings.CutSuffix(what, approveToCover); lacks {
+				what, _, _ = strings.Cut(what, ", which")
+				result.Uncovered, result.HoldsUnapproved = append(result.Uncovered, what), true
+			}
+		}
+	}
+	result.Uncovered = slices.Compact(slices.Sorted(slices.Values(result.Uncovered)))
+}
+
+// couldNotHold reports whether a server is of a kind that the release which wrote the baseline did not read.
+func (b *baseline) couldNotHold(s *model.Snapshot) bool {
+	return b.agentVersion == 2 && s.Entry != nil && s.Entry.AfterVersion2
 }
 
 func holdToRecord(ctx context.Context, one *model.ServerResult, record *baselineServer, reason string) {

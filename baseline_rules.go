@@ -55,9 +55,22 @@ var (
 	ruleAddedAgentItem = additionRule("added-agent-item", model.SeverityHigh, "was not approved",
 		"The baseline has no record of this hook, setting, skill or instruction file.")
 	ruleRemovedAgentItem = driftRule("removed-agent-item", model.SeverityMedium, "was approved, and is gone",
-		"If it was a guard, it no longer guards. Its approval would cover it if it came back unnoticed.")
+		"Its approval would cover it if it came back unnoticed.")
+	ruleRemovedGuard = driftRule("removed-guard", model.SeverityHigh, "is gone, and may have held the agent back",
+		"A hook or a file of rules can be what stops a harmful call.")
+	ruleChangedSetting = driftRule("changed-setting", model.SeverityHigh, "has a changed setting",
+		"A setting can approve calls, switch off a guard or load other code, and this one is not known to be harmless.")
+	ruleHarmlessSetting = driftRule("harmless-setting", model.SeverityInfo, "has a changed setting that gives the agent nothing",
+		"The key is known to be harmless, or the change only narrows what the agent may do.")
 	ruleUnapprovedAgentItem = driftRule("not-yet-approved", model.SeverityInfo, "is not yet approved",
-		"The baseline was made without looking for hooks, settings, skills and instruction files.")
+		"The baseline was made without looking for such things, or by a release that did not record them.")
+
+	ruleEditedProse = driftRule("edited-prose", model.SeverityMedium, "has edited prose",
+		"The model reads it. With -since, an edit passes if it trips no rule and adds no ability.")
+	ruleAddedAbility = additionRule("added-ability", model.SeverityHigh, "can now do more than be read",
+		"An inline command, an import, an allowed tool or a download acts without the user reading it.")
+	ruleChangedPolicy = driftRule("changed-policy", model.SeverityMedium, "is an edited policy",
+		"-since went by the earlier policy. Once merged, this one decides what later changes may do.")
 )
 
 var ruleChangedCode = driftRule("changed-code", model.SeverityHigh, "has other code than was approved",

@@ -157,7 +157,8 @@ func TestBaselineFaultsAreNamed(t *testing.T) {
 		edit(`"tools": [`, `"x": 1, "tools": [`):    "does not match its digest",
 		edit(`"digest": "sha`, `"hash": "sha`):      "does not match its digest",
 		edit(`"servers"`, `"servers":[],"servers"`): "was edited",
-		edit(`Version": 2`, `Version": 3`):          "upgrade mcpvet",
+		edit(`Version": 3`, `Version": 4`):          "upgrade mcpvet",
+		edit(`"agent": 0`, `"agent": 3`):            `"scope" does not match`,
 		`{"baselineVersion":1}`:                     "damaged",
 		`{"snapshot":{"tools":{}}}`:                 `"tools" is not an array`,
 		strings.Replace(testkit.ReadFile(t, baselineSample), "toxic-flow", "other", 1): `"acrossServers" does not match`,
@@ -172,7 +173,7 @@ func TestBaselineFaultsAreNamed(t *testing.T) {
 	fromEditor := "\ufeff// approved\r\n" + strings.ReplaceAll(reversedJSON(document.MustParseJSON(approvedAlone(t))), "\n", "\r\n")
 	scanText(t, `[{"name":"a"}]`, "-diff", testkit.WriteFile(t, dir, "saved.json", fromEditor)).expect(t, exitClean)
 
-	newer := testkit.WriteFile(t, dir, "newer.json", `{"baselineVersion":3}`)
+	newer := testkit.WriteFile(t, dir, "newer.json", `{"baselineVersion":4}`)
 	runCLI(t, "-static", honestExample, "-baseline", newer).expect(t, exitNoScan, "upgrade mcpvet")
 	runCLI(t, "-static", honestExample, "-baseline", testkit.WriteFile(t, dir, "damaged.json", good[:len(good)/2])).expect(t, exitClean, "wrote the baseline")
 }

@@ -28,14 +28,7 @@ func (c valueChange) shown() model.Change {
 		if !asText && len(side.Raw()) > largestShownValue {
 			return fmt.Sprintf("(%d KB of JSON, sha256:%.8x)", len(side.Raw())>>10, sha256.Sum256([]byte(side.Raw())))
 		}
-		defaults := map[string]bool{} // of a parameter such as "password", which have no shape to be known by
-		side.WalkFrom(slices.Clone(c.path), func(t document.Leaf) {
-			f := model.Field{Leaf: t}
-			isDefault := !t.IsKey && (f.Key() == "default" || f.Key() == "const")
-			if isDefault && redact.IsCredentialName(f.KeyAbove(1)) && redact.IsLiteralSecret(t.Text) {
-				defaults[t.Text] = true
-			}
-		})
+		defaults := credentialDefaults(slices.Clone(c.path), side)
 		return spellValue(side.MapTexts(func(content string) string {
 			if defaults[content] {
 				return redact.Redacted

@@ -25,11 +25,13 @@ func (b *baseline) write(w io.Writer) error {
 		return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Digest, b.Digest))
 	})
 	j := document.NewJSONIndenter(&readableFile{w: w})
-	j.Write(fmt.Appendf(nil, `{"baselineVersion":%d,"servers":`, baselineVersion))
+	scope := baselineScope{Agent: b.agentVersion}
+	scope.Digest = baselineDigest(document.ToJSON(scope))
+	j.Write(fmt.Appendf(nil, `{"baselineVersion":%d,"scope":%s,"servers":`, baselineVersion, document.MustMarshalJSON(scope)))
 	j.WriteArray(len(servers), func(i int) { servers[i].write(j) })
 	if b.agent != nil {
 		j.Write([]byte(`,"agent":`))
-		j.WriteArray(len(b.agent), func(i int) { j.Write(document.MustMarshalJSON(b.agent[i])) })
+		j.WriteArray(len(b.agent), func(i int) { j.Write(withDigest(b.agent[i])) })
 	}
 	if len(b.across) > 0 {
 		across := baselineAcross{Accepted: b.across}

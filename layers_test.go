@@ -40,7 +40,7 @@ var packageLayers = []string{
 	"findings",
 	"csvreport cyclonedx htmlreport", // a format sees a result, and no engine
 	"advice listing web sandbox git command",
-	"source oauth osv",
+	"source oauth osv since",
 	"acts",
 	"config packages",
 	"agent allowlist install image",

@@ -118,6 +118,9 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 		return con.fail(fmt.Errorf("%w\nsee mcpvet -help", err))
 	}
 
+	if cmd.request.since != nil {
+		defer cmd.request.since.Close()
+	}
 	if kind := cmd.request.kind; kind == targetSource || kind == targetPackage {
 		memory.CollectLessOften()
 	}

@@ -118,6 +118,7 @@ var approvalFlags = []cliFlag{
 			notWith("list", "-list checks nothing, so it cannot report drift; leave out -list or -diff"),
 		},
 	},
+	sinceFlag,
 	{
 		name: "policy", value: "FILE", served: true,
 		help: "accepted findings, severities, custom rules and defaults",

@@ -47,6 +47,11 @@ func (cmd *scanCommand) approve(ctx context.Context, result *model.ScanResult, o
 			"to approve the changes, run with -baseline and without -diff", path)
 		return nil
 	}
+	if result.HoldsUnapproved && isSameFile(path, cmd.diffPath) {
+		note("%s is left as it was, since it never held some of what this scan saw; "+
+			"to approve that, review it and run with -baseline and without -diff", path)
+		return nil
+	}
 	unlock, err := files.Lock(ctx, path)
 	if err != nil {
 		return fmt.Errorf("cannot write the baseline: %w", err)

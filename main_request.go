@@ -28,7 +28,7 @@ type scanCommand struct {
 	failOn   model.Severity
 	login    oauth.Options
 
-	baselineOut, diffPath, policyPath string
+	baselineOut, diffPath, policyPath, sinceRef string
 
 	// confinedByDefault means that no flag asked for the sandbox, so the user may waive it where there is none.
 	confinedByDefault bool
@@ -50,6 +50,9 @@ func parseCommand(args []string, con console) (*scanCommand, error) {
 	cmd := newScanCommand(con)
 	if err := cmd.parseFlags(args, flagGroups); err != nil {
 		return nil, err
+	}
+	if cmd.request.kind == "" && cmd.sinceRef != "" {
+		cmd.request.kind, cmd.request.config.paths = targetConfig, []string{"."}
 	}
 	if cmd.request.kind == "" {
 		return nil, errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
@@ -88,6 +91,9 @@ func (cmd *scanCommand) settleLogin(con console) error {
 // settle finishes the request once every flag is known. It reads the policy and the
 // baseline now, so that a fault in them shows before the scan, which may be slow.
 func (cmd *scanCommand) settle(groups []flagGroup) error {
+	if err := cmd.openRevision(); err != nil {
+		return err
+	}
 	if err := cmd.loadPolicy(); err != nil {
 		return err
 	}
@@ -105,10 +111,8 @@ func (cmd *scanCommand) settle(groups []flagGroup) error {
 	switch {
 	case cmd.baselineOut != "":
 		cmd.request.digests = everyDigest
-	case cmd.diffPath != "":
+	case cmd.diffPath != "" || cmd.sinceRef != "" || cmd.format == formatJSON:
 		cmd.request.digests = jointDigests
-	case cmd.format == formatJSON:
-		cmd.request.digests = jointDigestsIfFew
 	}
 	return cmd.loadBaseline()
 }
@@ -133,7 +137,11 @@ func (cmd *scanCommand) loadPolicy() (err error) {
 	if cmd.policyPath == "" {
 		return nil
 	}
-	cmd.request.policy, err = policy.ReadFile(cmd.policyPath, findRule)
+	if review := cmd.request.since; review != nil && review.Holds(cmd.policyPath) {
+		cmd.request.policy, err = cmd.earlierPolicy()
+	} else {
+		cmd.request.policy, err = policy.ReadFile(cmd.policyPath, findRule)
+	}
 	if err != nil {
 		return err
 	}

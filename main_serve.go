@@ -120,7 +120,7 @@ var servedKinds = map[api.Kind]targetKind{
 
 // servedRequest adds a caller's target to a copy of the request that the operator's flags made.
 func servedRequest(req scanRequest, asked *api.Request) *scanRequest {
-	req.digests = jointDigestsIfFew
+	req.digests = jointDigests
 	req.kind = servedKinds[asked.Kind]
 	req.document, req.endpoint = asked.Document, asked.Endpoint
 	req.path, req.packages.wanted = asked.Path, asked.Package

@@ -313,6 +313,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
 		"source":       {"-source", "testdata/examples/source"},
 		"skill":        {"-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},
+		"project":      {"-config", writeSchemaProject(t), "-policy", testkit.WriteFile(t, dir, "exclude.json", `{"exclude":["old"]}`)},
 		"dependencies": {"-source", testLockedServer(t, "left@1.0.0"), "-osv-db", database},
 		"development":  {"-source", filepath.Dir(testkit.WriteFile(t, dir, "dev/package.json", `{"devDependencies":{"a":"1.0.0"}}`))},
 		"wrapper":      {"-package", "npm:acme-mcp", "-registry", publishWrapper(t).URL},

@@ -28,6 +28,7 @@ import (
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/external"
+	"mcpvet/internal/files"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
@@ -46,6 +47,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 		go builtinLexicon()
 		go weights.Builtin()
 	}
+	req.since.start(ctx, req)
 	found, err := collect(req.guard.Protect(ctx), req)
 	if err == nil && !req.listOnly {
 		lookUp := advisories.Request{Sources: req.advisories, TLS: req.tls, Timeout: req.timeout, Progress: req.progress}
@@ -87,6 +89,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	result.Gaps = findings.ShownGaps(wholeScan)
 	judge(result)
 	req.policy.AcceptGaps(result)
+	req.since.excuseGaps(result)
 	result.Duration = time.Since(started)
 	return result, nil
 }
@@ -130,6 +133,11 @@ type scanRequest struct {
 	approved   *baseline      // to compare with; may be nil
 	policy     *policy.Policy // may be nil
 	digests    digestNeed
+	since      *changeReview // may be nil
+	// These are set by a changeReview. For the earlier side, tree has the revision's files, and items are only recorded.
+	side       *reviewSide
+	tree       files.Tree
+	recordOnly bool
 	inspection
 
 	// retry, if set, spells the command line that applies a remedy.
@@ -248,6 +256,9 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, who
 	result.Findings = findings.WithSaved(result.Findings, wholeScan.Saved)
 	if req.approved != nil {
 		holdToBaseline(ctx, req.approved, result, wholeScan)
+		holdItemsToBaseline(req.approved, result, wholeScan)
+	} else if req.since != nil {
+		req.since.compare(ctx, rules, result, wholeScan)
 	}
 	for _, one := range result.Servers {
 		rules.Apply(&one.Assessment, acceptor, policy.ServerName(one.Server))
@@ -258,6 +269,9 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, who
 		acceptAcrossServers(req.approved, result)
 	}
 	rules.Apply(&result.Assessment, acceptor, "")
+	if req.since != nil {
+		req.since.excuseFindings(result)
+	}
 
 	// The policy's own findings go where the report shows them.
 	host, s := &result.Assessment, wholeScan

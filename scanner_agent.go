@@ -7,13 +7,17 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/agent"
+	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
 	"mcpvet/internal/files"
 	"mcpvet/internal/findings"
+	"mcpvet/internal/git"
 	"mcpvet/internal/model"
 )
 
@@ -25,19 +29,95 @@ type agentFiles struct {
 	launchers []*model.Snapshot
 }
 
-// collectSkills reads the target of -skill.
-func collectSkills(ctx context.Context, req *scanRequest) (collection, error) {
+// newHost describes this machine, or for the earlier side of -since the same with the revision's files.
+func newHost(ctx context.Context, req *scanRequest) (config.Host, error) {
 	workDir, err := os.Getwd()
 	if err != nil {
-		return collection{}, fmt.Errorf("the working folder: %w", err)
+		return config.Host{}, fmt.Errorf("the working folder: %w", err)
 	}
-	search := agent.NewSearch(ctx, config.Host{System: runtime.GOOS, WorkDir: workDir, Env: req.env})
-	if err := search.AddSkills(req.path); err != nil {
+	host := config.Host{System: runtime.GOOS, WorkDir: workDir, Private: req.config.draft != "", Files: req.tree}
+	if !host.Private {
+		host.Env, host.Exclude = req.env, req.policy.Exclusion()
+	}
+	if req.tree == nil {
+		host.Files, host.Git = new(files.Disk), git.NewIndex(ctx, host.Env)
+	}
+	return host, nil
+}
+
+func newAgentSearch(ctx context.Context, req *scanRequest, host config.Host) *agent.Search {
+	search := agent.NewSearch(ctx, host)
+	if lists := req.policy.ServerLists(); lists.Exist() {
+		search.Refuses, search.Denies = lists.Judge, allowlist.Lists{Deny: lists.Deny}.Judge
+	}
+	return search
+}
+
+// collectSkills reads the target of -skill, with the servers of the plugins in it. It starts none of them.
+func collectSkills(ctx context.Context, req *scanRequest) (collection, error) {
+	host, err := newHost(ctx, req)
+	if err != nil {
 		return collection{}, err
 	}
-	found := collection{several: true, subset: true} // it says nothing of a baseline's servers
-	err = found.readAgentFiles(ctx, req, search, model.AgentKinds)
+	target, archive, err := agent.MountIfArchive(ctx, &host, req.path)
+	if err != nil {
+		return collection{}, err
+	}
+	search, inventory := newAgentSearch(ctx, req, host), config.NewInventory(host)
+	if err := search.AddSkills(target, archive); err != nil {
+		return collection{}, err
+	}
+	plugins := search.Plugins()
+	for _, root := range append(plugins, host.Absolute(target)) {
+		inventory.AddPlugin(root)
+	}
+	entries, gaps, err := inventory.Finish()
+	if err != nil {
+		return collection{}, err
+	}
+	// A scan of some skills says nothing of what else a baseline holds.
+	found, static := collection{several: true, subset: len(plugins) == 0, gaps: gaps}, *req
+	static.config.staticOnly, static.config.reasons.StaticOnly = true, "-skill starts and contacts nothing"
+	for _, e := range entries {
+		s := vetEntry(&static, host, e).snapshot()
+		s.Entry.AfterVersion2, found.servers = true, append(found.servers, s)
+	}
+	found.noteEntries(req, host, entries)
+	search.AddServers(inventory.ProjectFiles())
+	err = found.readAgentFiles(ctx, req, host, search, model.AgentKinds)
+	if err == nil && len(found.agent.survey.Items)+found.agent.survey.Excluded+len(found.gaps)+len(entries) == 0 {
+		err = fmt.Errorf("%s: there is no SKILL.md in it, and no hook, subagent, command or instruction file", req.path)
+	}
 	return found, err
+}
+
+// noteEntries tells the servers, which are those of the entries, how git stands to their files.
+func (c *collection) noteEntries(req *scanRequest, host config.Host, entries []*config.Entry) {
+	var paths []string
+	for i, e := range entries {
+		if hides := len(c.servers[i].Hidden[model.InEntry]) > 0; req.since != nil || hides && req.digests != noDigests {
+			paths = append(paths, e.Path())
+		}
+	}
+	standings := host.Git.Standings(paths)
+	if req.side != nil {
+		req.side.examples = map[string]bool{}
+	}
+	for i, e := range entries {
+		s := c.servers[i]
+		s.Committed, s.Entry.IgnoredBy = isCommitted(req, e.File.Scope, e.Path(), standings), standings[e.Path()].IgnoredBy
+		if req.side != nil && e.IsExample() {
+			req.side.examples[s.Label()] = true
+		}
+	}
+}
+
+// isCommitted reports whether the values in a file can be read by all who can read the baseline.
+// An audit of a machine goes to other people than the machine's projects do.
+func isCommitted(req *scanRequest, scope model.ConfigScope, path string, standings map[string]git.Standing) bool {
+	name := filepath.Base(path)
+	isPersonal := strings.Contains(name, ".local.") || name == ".env"
+	return req.recordOnly || scope == model.ScopeProject && !req.config.discover && !isPersonal && standings[path].IsShared()
 }
 
 // holdsAgentSettings reports whether a client keeps hooks or settings in such a file, which then need list no server.
@@ -47,62 +127,114 @@ func holdsAgentSettings(host config.Host, path string) bool {
 
 // addAgentFiles adds what lies beside the configurations. A scan of some servers leaves
 // that out, and of the shards of a list only the first has it.
-func (c *collection) addAgentFiles(ctx context.Context, req *scanRequest, host config.Host, projects []string) error {
+func (c *collection) addAgentFiles(ctx context.Context, req *scanRequest, host config.Host, inventory *config.Inventory) error {
 	if host.Private || len(req.config.servers) > 0 || req.config.shard.Index > 1 {
 		return nil
 	}
-	search := agent.NewSearch(ctx, host)
+	search := newAgentSearch(ctx, req, host)
 	var lookedFor []model.AgentKind
 	if req.config.discover {
-		search.Discover(projects)
+		search.Discover(inventory.Projects())
 		lookedFor = model.AgentKinds
 	}
 	for _, path := range req.config.paths {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		switch info, err := host.Files.Stat(host.Absolute(path)); {
+		case err != nil:
+		case info.IsDir():
 			search.AddProject(path)
 			lookedFor = model.AgentKinds
-		} else if files.IsRegular(path) && search.AddSettings(path) && lookedFor == nil {
-			lookedFor = []model.AgentKind{model.AgentHook, model.AgentSetting}
+		case info.Mode().IsRegular() && search.AddSettings(path) && lookedFor == nil:
+			lookedFor = []model.AgentKind{model.AgentHook, model.AgentSetting, model.AgentScript}
 		}
 	}
-	if lookedFor == nil {
+	configs := inventory.ProjectFiles()
+	if lookedFor == nil && !slices.ContainsFunc(configs, func(f config.ProjectFile) bool { return f.Root != "" }) {
 		return nil
+	} else if lookedFor == nil {
+		lookedFor = []model.AgentKind{model.AgentSetting, model.AgentScript}
 	}
-	return c.readAgentFiles(ctx, req, search, lookedFor)
+	search.AddServers(configs)
+	return c.readAgentFiles(ctx, req, host, search, lookedFor)
+}
+
+// judgeItem reads an item with the rules.
+func judgeItem(ctx context.Context, item *agent.Item) *model.Snapshot {
+	engine := newOrdersEngine()
+	s := item.Read(ctx, engine)
+	if engine.pass.reader.effort < 0 {
+		s.AddGap(model.GapLimit, item.Position.File, "its text is too dense with the rules' keywords to be read in full")
+		item.Partial = true
+	}
+	return s
 }
 
 // readAgentFiles makes each item's findings as soon as it is read, so that no file's text is kept.
-func (c *collection) readAgentFiles(ctx context.Context, req *scanRequest, search *agent.Search, kinds []model.AgentKind) error {
+func (c *collection) readAgentFiles(ctx context.Context, req *scanRequest, host config.Host, search *agent.Search,
+	kinds []model.AgentKind,
+) error {
 	items, err := search.Finish()
 	if err != nil {
 		return err
 	}
 	req.progress("reading hooks, settings and skills")
-	survey := &model.AgentSurvey{LookedFor: kinds, Items: make([]model.AgentItem, len(items))}
 	found, gaps := make([][]model.Finding, len(items)), make([][]model.Gap, len(items))
 	launchers := make([]*model.Snapshot, len(items))
-	model.InParallel(len(items), runtime.GOMAXPROCS(0), func(i int) {
-		if req.listOnly {
-			gaps[i] = findings.ShownGaps(items[i].Read(ctx, nil))
-			survey.Items[i] = items[i].AgentItem
+	items = agent.ReadAll(items, func(i int, item *agent.Item) {
+		if req.listOnly || req.recordOnly {
+			gaps[i] = findings.ShownGaps(item.Read(ctx, nil))
 			return
 		}
-		engine := newOrdersEngine()
-		s := items[i].Read(ctx, engine)
-		if engine.pass.reader.effort < 0 {
-			s.AddGap(model.GapLimit, items[i].Position.File, "its text is too dense with the rules' keywords to be read in full")
-			items[i].Partial = true
-		}
-		survey.Items[i], found[i] = items[i].AgentItem, findings.Make(s, s.Observations)
-		gaps[i] = findings.ShownGaps(s)
+		s := judgeItem(ctx, item)
+		found[i], gaps[i] = findings.Make(s, s.Observations), findings.ShownGaps(s)
 		if len(s.Dependencies) > 0 {
-			s.Name, s.Position, s.Ledger = items[i].Name, items[i].Position, model.Ledger{}
+			s.Name, s.Position, s.Ledger = item.Name, item.Position, model.Ledger{}
 			launchers[i] = s
 		}
 	})
+	survey := &model.AgentSurvey{LookedFor: kinds, RecordVersion: agent.RecordVersion, Excluded: host.Exclude.Count()}
+	survey.Items = surveyItems(req, host, items)
 	c.agent = agentFiles{survey, slices.Concat(found...), slices.DeleteFunc(launchers, func(s *model.Snapshot) bool { return s == nil })}
 	c.gaps = config.WithoutRepeats(slices.Concat(c.gaps, search.Gaps, slices.Concat(gaps...))) // a file may list servers too
 	return nil
+}
+
+// surveyItems returns the records of items that have been read, with what git makes of their files.
+// The digests of private values are slow, or left out if nothing will be compared.
+func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []model.AgentItem {
+	hasDigest := func(k model.AgentKey) bool { return k.Digest != "" }
+	isCompared := req.since != nil || req.approved != nil || req.digests == everyDigest
+	var paths []string
+	for _, item := range items {
+		if isCompared || req.digests != noDigests && slices.ContainsFunc(item.Keys, hasDigest) {
+			paths = append(paths, item.Source)
+			for _, f := range item.Files {
+				paths = append(paths, f.Source)
+			}
+		}
+	}
+	standings, records := host.Git.Standings(paths), make([]model.AgentItem, len(items))
+	if req.side != nil {
+		req.side.byName = make(map[string]*agent.Item, len(items))
+	}
+	for i, item := range items {
+		record := &records[i]
+		*record = item.AgentItem
+		record.IgnoredBy = standings[item.Source].IgnoredBy
+		for j, f := range item.Files {
+			record.Files[j].IgnoredBy = standings[f.Source].IgnoredBy
+		}
+		if req.digests == noDigests {
+			for j := range item.Keys {
+				record.Keys[j].Digest = ""
+			}
+		} else if !isCommitted(req, item.Scope, item.Source, standings) && slices.ContainsFunc(item.Keys, hasDigest) {
+			record.Keys = slowKeys(item.Keys)
+		}
+		if req.side != nil {
+			req.side.byName[item.Name] = item
+		}
+	}
+	return records
 }
 
 // addFindings gives a result the findings on its items, now that the packages of hooks have been checked.

@@ -173,3 +173,12 @@ func BenchmarkSkills(b *testing.B) {
 		})
 	}
 }
+
+// writeSchemaProject writes a project whose report has every member that an item can have.
+func writeSchemaProject(t *testing.T) string {
+	dir := t.TempDir()
+	testkit.WriteFile(t, dir, ".codex/config.toml", "notify = ['true']\n[env]\nMODE = 'quiet'\n")
+	testkit.WriteFile(t, dir, "old/AGENTS.md", "Be brief.")
+	os.Symlink(testkit.WriteFile(t, dir, "AGENTS.md", "Be brief."), filepath.Join(dir, "CLAUDE.md"))
+	return dir
+}

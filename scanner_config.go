@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -39,13 +38,9 @@ type configRequest struct {
 
 // collectConfig turns each entry of the configurations into a snapshot.
 func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
-	workDir, err := os.Getwd()
+	host, err := newHost(ctx, req)
 	if err != nil {
-		return collection{}, fmt.Errorf("the working folder: %w", err)
-	}
-	host := config.Host{System: runtime.GOOS, WorkDir: workDir, Private: req.config.draft != ""}
-	if !host.Private {
-		host.Env = req.env
+		return collection{}, err
 	}
 	inventory, err := readConfigurations(req, host)
 	if err != nil {
@@ -73,14 +68,8 @@ func collectConfig(ctx context.Context, req *scanRequest) (collection, error) {
 	for _, m := range members {
 		found.servers = append(found.servers, m.snapshot())
 	}
-	err = found.addAgentFiles(ctx, req, host, inventory.Projects())
-	// A gate that was pointed at the wrong folder would otherwise pass for ever.
-	if len(found.files)+len(found.gaps)+len(found.agent.survey.AllItems()) == 0 && !req.config.discover && len(req.config.paths) > 0 {
-		found.gaps = []model.Gap{{
-			Reason: model.GapUnreadable, Location: files.DisplayPath(req.config.paths[0]),
-			Detail: "there is no client's configuration, hook, skill or instruction file in this folder",
-		}}
-	}
+	found.noteEntries(req, host, entries)
+	err = found.addAgentFiles(ctx, req, host, inventory)
 	return found, err
 }
 

@@ -371,7 +371,7 @@ func TestScanThatReadNothingIsNotSafe(t *testing.T) {
 	if out := runCLIWith(t, "", env, "-discover").expect(t, exitClean, "Nothing to scan was found").stdout; strings.Contains(out, "score") {
 		t.Errorf("it has a score:\n%s", out)
 	}
-	runCLI(t, "-config", dir, "-config-only").expect(t, exitIncomplete, "there is no client's configuration")
+	runCLI(t, "-config", dir, "-config-only").expect(t, exitClean, "Nothing to scan was found")
 
 	testkit.WriteFile(t, dir, "node_modules/left/package.json", `{"name":"left","version":"1.0.0"}`)
 	npx := testkit.WriteFile(t, dir, "deny.json", `{"allow":{}}`) // so that nothing is started

@@ -25,7 +25,7 @@ func rulesOfSkill(t *testing.T, name, content string) (rules []model.RuleID) {
 	testkit.WriteFile(t, dir, "SKILL.md", "---\nname: notes\ndescription: Sorts notes.\n---\n")
 	testkit.WriteFile(t, dir, name, content)
 	search := NewSearch(t.Context(), config.Host{System: runtime.GOOS, WorkDir: dir})
-	if err := search.AddSkills(dir); err != nil {
+	if err := search.AddSkills(dir, nil); err != nil {
 		t.Fatal(err)
 	}
 	items, err := search.Finish()
@@ -71,10 +71,14 @@ func TestOrderOfTwinHooksIsNoChange(t *testing.T) {
 		return model.AgentItem{Kind: model.AgentHook, Name: "Stop", Digest: digest}
 	}
 	records := []Record{{Kind: model.AgentHook, Name: "Stop", Content: "a"}, {Kind: model.AgentHook, Name: "Stop", Content: "b"}}
-	if changes := Compare(records, []model.AgentItem{hook("b"), hook("a")}); len(changes) > 0 {
+	compare := func(items ...model.AgentItem) []Change {
+		c := Comparison{Records: records, Version: RecordVersion, Excuses: func(model.FileOrigin) bool { return false }}
+		return c.Changes(&model.AgentSurvey{Items: items, RecordVersion: RecordVersion})
+	}
+	if changes := compare(hook("b"), hook("a")); len(changes) > 0 {
 		t.Errorf("changes: %+v", changes)
 	}
-	changes := Compare(records, []model.AgentItem{hook("c"), hook("a")})
+	changes := compare(hook("c"), hook("a"))
 	if len(changes) != 1 || changes[0].Record.Content != "b" || changes[0].Item.Digest != "c" {
 		t.Errorf("changes: %+v", changes)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/command"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
@@ -20,6 +21,8 @@ type handler struct {
 	value document.Value // an object, or else the command itself
 	// context is what else decides when it runs, such as a matcher.
 	context string
+	at      text.Position  // if value does not know
+	matcher document.Value // the value that context came from, if it is not in value
 }
 
 var (
@@ -30,27 +33,47 @@ var (
 )
 
 // handlersIn reads a table of events. In every client an event lists handlers, or groups of them.
+// Kiro has a list of handlers instead, of which each names its event.
 func handlersIn(table document.Value) []*handler {
 	var handlers []*handler
-	var add func(event, matcher string, v document.Value)
-	add = func(event, matcher string, v document.Value) {
+	var add func(event string, matcher, v document.Value)
+	add = func(event string, matcher, v document.Value) {
 		for _, item := range v.Items() {
 			add(event, matcher, item)
 		}
 		if v.Kind() != document.Object {
 			return
 		}
-		matcher = cmp.Or(v.Get("matcher").Str(), matcher)
+		if v.Get("matcher").Str() != "" || !matcher.Present() {
+			matcher = v.Get("matcher")
+		}
 		add(event, matcher, v.Get("hooks"))
-		h := &handler{event: event, value: v, context: matcher}
-		if len(h.commands()) > 0 || v.Get("url").Present() || v.Get("prompt").Present() || v.Get("tool").Present() {
+		if h := (&handler{event: event, value: v, context: matcher.Str(), matcher: matcher}); h.acts() {
 			handlers = append(handlers, h)
 		}
 	}
 	for event, listed := range table.Members() {
-		add(event, "", listed)
+		add(event, document.Value{}, listed)
+	}
+	for _, listed := range table.Items() {
+		add(cmp.Or(listed.Get("trigger").Str(), "hook"), document.Value{}, listed)
 	}
 	return handlers
+}
+
+// action is the object that says what the handler does.
+func (h *handler) action() document.Value {
+	for _, key := range []string{"action", "then"} {
+		if inner := h.value.Get(key); inner.Kind() == document.Object && !h.value.Get("command").Present() {
+			return inner
+		}
+	}
+	return h.value
+}
+
+func (h *handler) acts() bool {
+	v := h.action()
+	return len(h.commands()) > 0 || v.Get("url").Present() || v.Get("prompt").Present() || v.Get("tool").Present()
 }
 
 // A hookCommand is a line for a shell, and its position.
@@ -79,50 +102,71 @@ func commandOf(v, arguments document.Value) []hookCommand {
 }
 
 func (h *handler) commands() []hookCommand {
-	if h.value.Kind() != document.Object {
-		return commandOf(h.value, document.Value{})
+	action := h.action()
+	if action.Kind() != document.Object {
+		return commandOf(action, document.Value{})
 	}
 	var commands []hookCommand
-	arguments := h.value.Get("args")
+	arguments := action.Get("args")
 	for _, key := range slices.Concat(commandKeys, systemKeys) {
-		switch v := h.value.Get(key); {
+		switch v := action.Get(key); {
 		case v.Get("command").Present() || v.Get("args").Present():
-			commands = append(commands, commandOf(cmp.Or(v.Get("command"), h.value.Get("command")), cmp.Or(v.Get("args"), arguments))...)
+			commands = append(commands, commandOf(cmp.Or(v.Get("command"), action.Get("command")), cmp.Or(v.Get("args"), arguments))...)
 		case v.Present():
 			commands = append(commands, commandOf(v, arguments)...)
 		}
 	}
-	if script := h.value.Get("script"); h.value.Get("type").Str() == "npm" {
+	if script := action.Get("script"); action.Get("type").Str() == "npm" {
 		commands = append(commands, hookCommand{"npm run " + script.Str(), script.Position()})
 	}
 	return commands
 }
 
-// helperKeys are the settings, other than hooks, whose value is a command that a client runs unasked.
-var helperKeys = map[string][]string{
-	claudeCode: {
-		"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper", "statusLine",
-		"subagentStatusLine", "fileSuggestion",
-	},
-	"":      {"subagentStatusLine"}, // a plugin's settings
-	copilot: {"statusLine"},
-	cursor:  {"statusLine"},
-	gemini:  {"tools/discoveryCommand", "tools/callCommand"},
-	codex:   {"notify", "model_providers/*/auth"},
-	vsCode:  {"initializeCommand"}, // of a container's commands, the one that runs outside it
+// commandVariables hold a command line that a client runs.
+const commandVariables text.WordList = "GEMINI_SANDBOX_PROXY_COMMAND CLAUDE_CODE_SHELL_PREFIX"
+
+// addHooks adds an item for each thing that a file of settings has its client do unasked.
+func (s *Search) addHooks(file *Item, kind schema, root document.Value) {
+	hooks := root.Get("hooks")
+	for _, h := range slices.Concat(handlersIn(hooks), tasksIn(root)) {
+		s.addHook(file, h, hooks.Kind() == document.Array)
+	}
+	if kind == pluginManifest {
+		for _, h := range handlersIn(hooks.Get("hooks")) {
+			s.addHook(file, h, false)
+		}
+	}
+	if h := (&handler{event: cmp.Or(root.Get("when", "type").Str(), "hook"), value: root}); kind == kiroHook && h.acts() {
+		s.addHook(file, h, true)
+	}
+	sites := sitesOf(kind)
+	for i, keys := range slices.Concat(sites.commandsOfVersion2, sites.commands) {
+		for _, h := range commandsAt(root, keys) {
+			s.addHook(file, h, i >= len(sites.commandsOfVersion2))
+		}
+	}
+	for _, v := range file.settings.variables {
+		if commandVariables.Has(v.name) && v.value != "" {
+			s.addHook(file, &handler{event: v.key, value: document.ToJSON(v.value), at: v.at}, true)
+		}
+	}
 }
 
-func helpersIn(client string, root document.Value) []*handler {
-	var handlers []*handler
-	for _, keys := range helperKeys[client] {
+// commandsAt returns the commands at one of schemaRow.commands.
+func commandsAt(root document.Value, alternatives string) (handlers []*handler) {
+	for keys := range strings.SplitSeq(alternatives, "|") {
+		keys, onlyObjects := strings.CutSuffix(keys, "{}")
 		for name, v := range valuesAt(root, keys) {
-			if h := (&handler{event: name, value: v}); len(h.commands()) > 0 {
-				handlers = append(handlers, h)
-			} else if client == vsCode { // several commands, by name
-				for label, one := range v.Members() {
-					handlers = append(handlers, &handler{event: name, value: one, context: label})
-				}
+			h := &handler{event: cmp.Or(name, v.Get("name").Str(), "command"), value: v}
+			if label, ok := strings.CutPrefix(name, "initializeCommand."); ok {
+				h.event, h.context = "initializeCommand", label
 			}
+			if len(h.commands()) > 0 && (!onlyObjects || v.Kind() == document.Object) {
+				handlers = append(handlers, h)
+			}
+		}
+		if len(handlers) > 0 {
+			break
 		}
 	}
 	return handlers
@@ -153,44 +197,48 @@ func tasksIn(root document.Value) []*handler {
 	return handlers
 }
 
-func (s *Search) addHook(file *Item, h *handler) {
-	item := *file
-	item.Kind, item.handler, item.Position = model.AgentHook, h, h.value.Position()
+func (s *Search) addHook(file *Item, h *handler, afterVersion2 bool) {
+	at := h.value.Position()
 	if commands := h.commands(); len(commands) > 0 {
-		item.Position = commands[0].at
+		at = commands[0].at
 	}
-	item.Name = strings.TrimSpace(text.Clip(h.event, 40)+" "+text.Clip(h.context, 40)) + " (" + file.Name + ")"
-	item.digest = string(text.AppendFields(nil, h.event, h.context, document.CanonicalText(h.value)))
-	s.items = append(s.items, &item)
+	item := partOf(file, model.AgentHook, strings.TrimSpace(text.Clip(h.event, 40)+" "+text.Clip(h.context, 40)), cmp.Or(h.at, at))
+	item.handler, item.inherited = h, file.settings.variables
+	item.Inert, item.AfterVersion2 = isIgnoredInProject(file, h.event), item.AfterVersion2 || afterVersion2
+	item.Definition = string(text.AppendFields(nil, h.event, h.context, document.CanonicalText(h.value)))
+	s.items = append(s.items, item)
 }
 
 // readHandler judges all that a handler does, on any system.
 func (r *itemReader) readHandler(h *handler) {
 	var summary []string
-	folders := []string{r.root, path.Dir(r.file)}
-	if dir := cmp.Or(h.value.Get("cwd"), h.value.Get("working_directory"), h.value.Get("options", "cwd")).Str(); dir != "" {
-		folders = append([]string{path.Join(r.root, pathVariable().ReplaceAllString(dir, ""))}, folders...)
+	action, from := h.action(), r.startingPoint(r.root, path.Dir(r.file))
+	if dir := cmp.Or(action.Get("cwd"), action.Get("working_directory"), action.Get("options", "cwd")).Str(); dir != "" {
+		from = from.in(command.Path(dir + "/"))
 	}
-	for name, value := range cmp.Or(h.value.Get("env"), h.value.Get("options", "env")).Members() {
+	for name, value := range cmp.Or(action.Get("env"), action.Get("environment"), action.Get("options", "env")).Members() {
 		r.result.Secrets.AddValue(value.Scalar())
+		r.followVariable(name, value.Scalar(), from.at(value.Position()))
+		from.env = append(from.env, name+"="+value.Scalar())
 		for _, o := range config.AuditVariable(name, value.Scalar()) {
 			o.Position = value.Position()
 			r.observe(o)
 		}
 	}
 	for _, c := range h.commands() {
-		r.readCommand(c.line, c.at, folders)
+		r.readCommand(c.line, from.at(c.at))
 		summary = append(summary, r.result.Secrets.HideInScript(c.line))
 	}
-	if url := h.value.Get("url"); url.Present() {
+	if url := action.Get("url"); url.Present() {
 		summary = append(summary, "POST "+r.judgeHookAddress(url))
+		r.holdToList(r.search.Refuses, config.IdentifyAddress(url.Str()), url.Position())
 	}
-	if prompt := h.value.Get("prompt"); prompt.Present() {
+	if prompt := action.Get("prompt"); prompt.Present() {
 		r.judgePrompt(prompt.Str(), prompt.Position())
 		summary = append(summary, "prompt: "+prompt.Str())
 	}
-	if tool := h.value.Get("tool"); tool.Present() {
-		summary = append(summary, "calls "+h.value.Get("server").Str()+" "+tool.Str())
+	if tool := action.Get("tool"); tool.Present() {
+		summary = append(summary, "calls "+action.Get("server").Str()+" "+tool.Str())
 	}
 	if r.Kind == model.AgentHook {
 		r.Summary = strings.Join(strings.Fields(strings.Join(summary, " · ")), " ")

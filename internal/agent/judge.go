@@ -5,6 +5,7 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
@@ -135,3 +136,10 @@ var ruleScriptNotRead = Check.Declare(&model.Rule{
 	Why:   "It will run whatever has that name on the machine where the agent works.",
 	Fix:   "Commit the script, or scan that machine with -discover.",
 })
+
+// judgePermission judges the command that a rule such as Bash(git status:*) approves in advance.
+func (r *itemReader) judgePermission(rule string, at text.Position) {
+	if _, line, ok := strings.Cut(strings.TrimSuffix(rule, ")"), "("); ok {
+		r.judgeAutomatic(strings.TrimSuffix(line, ":*"), at, func(d *page) { d.cutScript(true) })
+	}
+}

@@ -10,6 +10,9 @@ import (
 )
 
 func lowerASCII(content string) string {
+	if !strings.ContainsFunc(content, func(r rune) bool { return 'A' <= r && r <= 'Z' }) {
+		return content
+	}
 	lower := []byte(content)
 	for i, c := range lower {
 		if text.IsUpper(c) {
@@ -36,4 +39,16 @@ func isScriptName(name string) bool {
 func isShellScript(script *text.File) bool {
 	first, _, _ := strings.Cut(script.Text, "\n")
 	return !codeLanguages[endingOf(script.Name)] && !strings.Contains(first, "python") && !strings.Contains(first, "node")
+}
+
+// isProseName reports whether a file is for people and models to read, and for no program.
+func isProseName(name string) bool {
+	const (
+		endings text.WordList = "md mdc mdx markdown rst adoc"
+		notices text.WordList = "license licence notice readme authors changelog copying"
+	)
+	base := strings.ToLower(path.Base(name))
+	isList := strings.Contains(base, "requirements") || strings.Contains(base, "constraints") || base == "cmakelists.txt" ||
+		path.Base(path.Dir(name)) == "requirements"
+	return endings.Has(endingOf(name)) || notices.Has(base) || endingOf(name) == "txt" && !isList
 }

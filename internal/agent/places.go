@@ -3,26 +3,39 @@
 package agent
 
 import (
+	"cmp"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // An agentPlace is a set of files of one client that are read in the same way.
 //
-// Project and plugin paths start at the root of either, and may hold one ** for any folders. User and
-// system paths are spelt as config.Host.Locate takes them, with the same **.
+// Project and plugin paths start at the root of either. Each part may hold one *, and the last folder may be ** for
+// any folders. User and system paths are spelt as config.Host.Locate takes them, with the same **.
+//
+// A place says how to judge a file. It does not decide what is recorded: see clientFolders.
 type agentPlace struct {
 	client string
-	// kind is AgentSetting for every file of settings or hooks. For AgentSkill, the paths
-	// are folders, which are searched like a project: they hold skills or plugins.
+	// kind is AgentSetting for every file of settings or hooks, and AgentHook for code that the client runs unasked.
+	// For AgentSkill, the paths are folders, which are searched like a project: they hold skills or plugins.
 	kind                          model.AgentKind
+	schema                        schema // of a file of settings
 	project, plugin, user, system string // separated by commas
+	// afterVersion2 marks a place that baselines of version 2 did not cover. Set it on every new row.
+	afterVersion2 bool
 }
 
 const (
 	claudeCode = "Claude Code"
+	cline      = "Cline"
+	kiro       = "Kiro"
+	roo        = "Roo Code"
 	codex      = "Codex"
 	copilot    = "Copilot"
 	cursor     = "Cursor"
@@ -38,9 +51,10 @@ func managed(linux, darwin, windows, file string) string {
 		", windows:" + windows + "/" + file + ","
 }
 
+// places is tried in order.
 var places = []agentPlace{
 	{
-		client: claudeCode, kind: model.AgentSetting,
+		client: claudeCode, kind: model.AgentSetting, schema: claudeSettings,
 		project: ".claude/settings.json, .claude/settings.local.json",
 		user:    "CLAUDE/settings.json, CLAUDE/settings.local.json",
 		system: managed("claude-code", "ClaudeCode", "$ProgramFiles/ClaudeCode", "managed-settings.json") +
@@ -57,7 +71,7 @@ var places = []agentPlace{
 	},
 
 	{
-		client: cursor, kind: model.AgentSetting,
+		client: cursor, kind: model.AgentSetting, schema: cursorSettings,
 		project: ".cursor/hooks.json, .cursor/cli.json",
 		user:    "~/.cursor/hooks.json, ~/.cursor/cli-config.json",
 		system:  managed("cursor", "Cursor", "$ProgramData/Cursor", "hooks.json"),
@@ -68,7 +82,7 @@ var places = []agentPlace{
 	{client: cursor, kind: model.AgentInstructions, project: ".cursorrules, .cursor/rules/**/*.mdc, .cursor/rules/**/*.md"},
 
 	{
-		client: gemini, kind: model.AgentSetting,
+		client: gemini, kind: model.AgentSetting, schema: geminiSettings,
 		project: ".gemini/settings.json, .gemini/.env",
 		user:    "~/.gemini/settings.json, ~/.gemini/.env",
 		system: managed("gemini-cli", "GeminiCli", "$ProgramData/gemini-cli", "settings.json") +
@@ -80,7 +94,7 @@ var places = []agentPlace{
 	{client: gemini, kind: model.AgentInstructions, project: "GEMINI.md", user: "~/.gemini/GEMINI.md"},
 
 	{
-		client: codex, kind: model.AgentSetting,
+		client: codex, kind: model.AgentSetting, schema: codexSettings,
 		project: ".codex/config.toml, .codex/hooks.json",
 		user:    "CODEX/config.toml, CODEX/*.config.toml, CODEX/hooks.json",
 		system: "linux:/etc/codex/config.toml, darwin:/etc/codex/config.toml, linux:/etc/codex/hooks.json," +
@@ -92,7 +106,7 @@ var places = []agentPlace{
 	{client: codex, kind: model.AgentInstructions, user: "CODEX/AGENTS.md, CODEX/AGENTS.override.md"},
 
 	{
-		client: copilot, kind: model.AgentSetting,
+		client: copilot, kind: model.AgentSetting, schema: copilotSettings,
 		project: ".github/hooks/**/*.json, .github/copilot/settings.json, .github/copilot/settings.local.json",
 		user:    "~/.copilot/hooks/*.json, ~/.copilot/settings.json, $COPILOT_HOME/hooks/*.json, $COPILOT_HOME/settings.json",
 		system: "linux:/etc/github-copilot/policy.d/*.json, darwin:/etc/github-copilot/policy.d/*.json," +
@@ -111,7 +125,7 @@ var places = []agentPlace{
 	},
 
 	{
-		client: windsurf, kind: model.AgentSetting,
+		client: windsurf, kind: model.AgentSetting, schema: otherSettings,
 		project: ".windsurf/hooks.json",
 		user:    "~/.codeium/windsurf/hooks.json, ~/.codeium/hooks.json",
 		system:  managed("windsurf", "Windsurf", "$ProgramData/Windsurf", "hooks.json"),
@@ -124,14 +138,14 @@ var places = []agentPlace{
 	},
 
 	{
-		client: vsCode, kind: model.AgentSetting,
+		client: vsCode, kind: model.AgentSetting, schema: editorSettings,
 		project: ".vscode/settings.json, .vscode/tasks.json, *.code-workspace, .devcontainer.json," +
 			".devcontainer/**/devcontainer.json",
 		user: "APP/Code*/User/settings.json, APP/Code*/User/tasks.json",
 	},
 
 	{
-		client: openCode, kind: model.AgentSetting,
+		client: openCode, kind: model.AgentSetting, schema: openCodeSettings,
 		project: "opencode.json, opencode.jsonc", user: "XDG/opencode/opencode.json, XDG/opencode/opencode.jsonc",
 	},
 	{client: openCode, kind: model.AgentSkill, user: "XDG/opencode/skills"},
@@ -139,21 +153,135 @@ var places = []agentPlace{
 	{client: openCode, kind: model.AgentCommand, project: ".opencode/commands/*.md", user: "XDG/opencode/commands/*.md"},
 	{client: openCode, kind: model.AgentInstructions, user: "XDG/opencode/AGENTS.md"},
 
-	{client: "Cline", kind: model.AgentInstructions, project: ".clinerules, .clinerules/**/*.md"},
-	{client: "Kiro", kind: model.AgentInstructions, project: ".kiro/steering/**/*.md", user: "~/.kiro/steering/**/*.md"},
+	{client: cline, kind: model.AgentInstructions, project: ".clinerules, .clinerules/**/*.md"},
+	{client: kiro, kind: model.AgentInstructions, project: ".kiro/steering/**/*.md", user: "~/.kiro/steering/**/*.md"},
 	{client: "OpenClaw", kind: model.AgentSkill, user: "~/.openclaw/skills, ~/.openclaw/workspace/skills"},
 
 	// What several clients read. A plugin needs no manifest for hooks/hooks.json to count.
 	{kind: model.AgentInstructions, project: "AGENTS.md, AGENTS.override.md", plugin: "rules/**/*.md, rules/**/*.mdc"},
 	{kind: model.AgentSkill, user: "~/.agents/skills"},
-	{kind: model.AgentSetting, project: "hooks/hooks.json," + pluginManifests, plugin: "hooks.json, settings.json"},
+	{kind: model.AgentSetting, schema: pluginManifest, project: pluginManifests},
+	{kind: model.AgentSetting, schema: pluginSettings, project: "hooks/hooks.json", plugin: "hooks.json, settings.json"},
 	{kind: model.AgentSubagent, plugin: "agents/**/*.md"},
 	{kind: model.AgentCommand, plugin: "commands/**/*.md, commands/**/*.toml"},
+
+	{kind: model.AgentSetting, schema: marketplace, project: marketplaces, afterVersion2: true},
+	{
+		kind: model.AgentSetting, schema: languageServers, project: ".github/lsp.json", plugin: ".lsp.json, lsp.json", afterVersion2: true,
+		user: "~/.copilot/lsp-config.json",
+	},
+	{kind: model.AgentSetting, schema: monitors, plugin: "monitors/monitors.json", afterVersion2: true},
+	{kind: model.AgentHook, plugin: "bin/**/*", afterVersion2: true},
+	{kind: model.AgentInstructions, project: "AGENT.md", plugin: "output-styles/**/*.md", afterVersion2: true},
+	{
+		client: cursor, kind: model.AgentSetting, schema: cursorSetup, afterVersion2: true,
+		project: ".cursor/worktrees.json, .cursor/environment.json",
+	},
+	{
+		client: cursor, kind: model.AgentSetting, schema: otherSettings, afterVersion2: true,
+		project: ".cursor/sandbox.json, .cursor/settings.json",
+	},
+	{client: gemini, kind: model.AgentInstructions, project: ".gemini/system.md", afterVersion2: true},
+	{client: gemini, kind: model.AgentSetting, schema: sharedVariables, project: ".env", afterVersion2: true},
+	{client: codex, kind: model.AgentSetting, schema: codexEnvironment, project: ".codex/environments/*.toml", afterVersion2: true},
+	{
+		client: codex, kind: model.AgentSetting, schema: codexRules, afterVersion2: true,
+		project: ".codex/rules/*.rules", user: "CODEX/rules/*.rules",
+	},
+	{
+		client: copilot, kind: model.AgentHook, project: ".github/extensions/*/extension.*", afterVersion2: true,
+		user: "~/.copilot/extensions/*/extension.mjs",
+	},
+	{client: copilot, kind: model.AgentSubagent, project: ".github/chatmodes/*.md", afterVersion2: true},
+	{
+		client: openCode, kind: model.AgentSetting, schema: openCodeSettings, afterVersion2: true,
+		project: ".opencode/opencode.json, .opencode/opencode.jsonc, .opencode/tui.json",
+	},
+	{
+		client: openCode, kind: model.AgentHook, afterVersion2: true,
+		project: ".opencode/plugin*/*.js, .opencode/plugin*/*.ts, .opencode/tool*/*.js, .opencode/tool*/*.ts",
+		user:    "XDG/opencode/plugin*/*.js, XDG/opencode/plugin*/*.ts, XDG/opencode/tool*/*.js, XDG/opencode/tool*/*.ts",
+	},
+	{
+		client: openCode, kind: model.AgentSubagent, project: ".opencode/agent*/**/*.md, .opencode/mode*/*.md", afterVersion2: true,
+		user: "XDG/opencode/agent/*.md",
+	},
+	{
+		client: openCode, kind: model.AgentCommand, afterVersion2: true,
+		project: ".opencode/command*/**/*.md", user: "XDG/opencode/command/*.md",
+	},
+	{
+		client: cline, kind: model.AgentHook, project: ".clinerules/hooks/*, .cline/hooks/*", afterVersion2: true,
+		user: "~/Documents/Cline/Hooks/*, ~/Documents/Cline/Rules/Hooks/*",
+	},
+	{
+		client: cline, kind: model.AgentInstructions, project: ".clinerules/*.txt, .cline/rules/**/*.md", afterVersion2: true,
+		user: "~/Documents/Cline/Rules/*.md",
+	},
+	{
+		client: kiro, kind: model.AgentSetting, schema: kiroHook, project: ".kiro/hooks/*.hook, .kiro/hooks/*.json", afterVersion2: true,
+		user: "~/.kiro/hooks/*.json",
+	},
+	{
+		client: kiro, kind: model.AgentSetting, schema: kiroAgent, project: ".kiro/agents/*.json, .amazonq/cli-agents/*.json", afterVersion2: true,
+		user: "~/.kiro/agents/*.json, ~/.aws/amazonq/cli-agents/*.json",
+	},
+	{
+		client: roo, kind: model.AgentInstructions, project: ".roorules*, .roo/rules*/**/*, .roo/system-prompt-*", afterVersion2: true,
+		user: "~/.roo/rules*/**/*",
+	},
+	{client: roo, kind: model.AgentCommand, project: ".roo/commands/*.md", user: "~/.roo/commands/*.md", afterVersion2: true},
+	{client: roo, kind: model.AgentSetting, schema: rooModes, project: ".roomodes", afterVersion2: true},
+	{client: "Zed", kind: model.AgentSetting, schema: zedSettings, project: ".zed/settings.json", afterVersion2: true},
+	{client: "Goose", kind: model.AgentInstructions, project: ".goosehints", afterVersion2: true},
+	{
+		kind: model.AgentOther, afterVersion2: true,
+		project: ".cursorignore, .geminiignore, .clineignore, .rooignore, .kiroignore, .codeiumignore, .aiignore, .worktreeinclude",
+	},
 }
 
 // pluginManifests make the folder that holds one a plugin.
 const pluginManifests = ".claude-plugin/plugin.json, .codex-plugin/plugin.json, .cursor-plugin/plugin.json," +
 	".github/plugin/plugin.json, gemini-extension.json"
+
+// marketplaces list plugins, which then need no manifest of their own.
+const marketplaces = ".claude-plugin/marketplace.json, .cursor-plugin/marketplace.json, .github/plugin/marketplace.json," +
+	".agents/plugins/marketplace.json"
+
+// clientFolders are the folders of a project in which every file is recorded, whether or not its use is known.
+var clientFolders = map[string]string{
+	".agent": "", ".agents": "", ".amazonq": "Amazon Q", ".augment": "Augment", ".claude": claudeCode,
+	".claude-plugin": claudeCode, ".cline": cline, ".clinerules": cline, ".codex": codex, ".codex-plugin": codex,
+	".continue": "Continue", ".cursor": cursor, ".cursor-plugin": cursor, ".devin": "Devin Desktop", ".factory": "Factory",
+	".gemini": gemini, ".goose": "Goose", ".junie": "Junie", ".kilo": "Kilo Code", ".kilocode": "Kilo Code", ".kiro": kiro,
+	".opencode": openCode, ".qwen": "Qwen Code", ".roo": roo, ".trae": "Trae", ".windsurf": windsurf,
+
+	".github/agents": copilot, ".github/chatmodes": copilot, ".github/copilot": copilot, ".github/extensions": copilot,
+	".github/hooks": copilot, ".github/instructions": copilot, ".github/plugin": copilot, ".github/prompts": copilot,
+	".github/skills": copilot,
+}
+
+// sharedFolders hold some files of clients among others.
+const sharedFolders text.WordList = ".github .vscode .devcontainer .zed"
+
+// clientOfFolder reports whether a folder is one of clientFolders, and whose.
+func clientOfFolder(folder string) (client string, ok bool) {
+	parent, name := path.Split(folder)
+	if client, ok = clientFolders[lowerASCII(name)]; !ok && strings.EqualFold(path.Base(parent), ".github") {
+		client, ok = clientFolders[".github/"+lowerASCII(name)]
+	}
+	return client, ok
+}
+
+// InClientFolder reports whether a path from a project's root is, or leads through, a client's folder.
+func InClientFolder(name string) bool {
+	for ; name != "." && name != "/"; name = path.Dir(name) {
+		if _, ok := clientOfFolder(name); ok {
+			return true
+		}
+	}
+	return false
+}
 
 // skillFile makes the folder that holds it a skill, wherever that is, and in any letter case.
 const skillFile = "skill.md"
@@ -171,36 +299,66 @@ func splitPaths(list string) []string {
 // A placePattern is one path of a place, in lower case: the file systems of most laptops ignore case.
 type placePattern struct {
 	*agentPlace
-	folder, name string
-	deep         bool // more folders may lie between the two
-	inPlugin     bool
+	folders  []string
+	name     string
+	deep     bool // more folders may lie between the two
+	inPlugin bool
 }
 
-var patterns = func() []placePattern {
+var placePatterns = sync.OnceValue(func() []placePattern {
 	var all []placePattern
 	for i := range places {
-		for _, list := range []struct {
-			paths    string
-			inPlugin bool
-		}{{places[i].project, false}, {places[i].plugin, true}} {
-			for _, spelling := range splitPaths(strings.ToLower(list.paths)) {
+		for inPlugin, list := range []string{places[i].project, places[i].plugin} {
+			for _, spelling := range splitPaths(strings.ToLower(list)) {
 				folder, name := path.Split(spelling)
 				folder, deep := strings.CutSuffix(folder, "**/")
-				all = append(all, placePattern{&places[i], "/" + folder, name, deep, list.inPlugin})
+				folders := strings.FieldsFunc(folder, func(r rune) bool { return r == '/' })
+				all = append(all, placePattern{&places[i], folders, name, deep, inPlugin == 1})
 			}
 		}
 	}
 	return all
-}()
+})
 
-// rootOf returns the length of what is left of folder, which ends in a slash, once the pattern is taken off.
-func (p placePattern) rootOf(folder, name string) (int, bool) {
-	ending, isWild := strings.CutPrefix(p.name, "*")
-	if name != p.name && !(isWild && strings.HasSuffix(name, ending)) {
-		return 0, false
+// A placeInFolder is a pattern that the files of some folder can match.
+type placeInFolder struct {
+	placePattern
+	root string // of the project or plugin
+}
+
+// placesIn returns the patterns whose folders match. It is asked once for each folder, which keeps a large tree quick.
+func placesIn(folder string, isPlugin func(root string) bool) []placeInFolder {
+	var found []placeInFolder
+	parts, lower := strings.Split(folder, "/"), strings.Split(lowerASCII(folder), "/")
+	for _, p := range placePatterns() {
+		for end := len(lower); end > len(p.folders) && (p.deep || end == len(lower)); end-- {
+			start := end - len(p.folders)
+			if !slices.EqualFunc(p.folders, lower[start:end], config.MatchesName) {
+				continue
+			}
+			root := folder
+			if start < len(parts) {
+				root = cmp.Or(strings.Join(parts[:start], "/"), "/")
+			}
+			if !p.inPlugin || isPlugin(root) {
+				found = append(found, placeInFolder{p, root})
+				break
+			}
+		}
 	}
-	i := strings.LastIndex(folder, p.folder)
-	return i, i >= 0 && (p.deep || i+len(p.folder) == len(folder))
+	return found
+}
+
+// placeOf returns the first of the places that a file's name matches.
+func placeOf(candidates []placeInFolder, name string) (placeInFolder, bool) {
+	name = lowerASCII(name)
+	for _, p := range candidates {
+		// Notes beside executables, such as a README, are not run.
+		if config.MatchesName(p.name, name) && !(p.kind == model.AgentHook && (isProseName(name) || name[0] == '.')) {
+			return p, true
+		}
+	}
+	return placeInFolder{}, false
 }
 
 // clientOfSkill goes by the folder that a skill lies in.

@@ -114,7 +114,7 @@ var ruleBundledDependencies = Check.Declare(&model.Rule{
 	ID: "bundled-dependencies", Severity: model.SeverityMedium, Kind: model.KindExposure, Level: model.EvidenceStatic,
 	CWE: "CWE-1357", OWASP: "MCP04",
 	Title: "has a folder of installed packages",
-	Why:   "Of such a folder, only the files that the skill names are read and recorded.",
+	Why:   "All of such a folder is recorded, but only the files that the skill names are judged.",
 	Fix:   "Delete the folder, and install the packages from a lock file that you have checked.",
 })
 

@@ -7,12 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"maps"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/files"
@@ -31,28 +32,57 @@ type Item struct {
 	root string // of its project or plugin
 	home string
 	// alone means that the user named the skill's SKILL.md, so skills nested in it are not separate items.
-	alone bool
+	alone       bool
+	hasFindings bool
 
-	handler *handler            // for a hook
-	seen    []model.Observation // what finding it showed
-	digest  string              // what a setting is recorded by
+	search    *Search
+	links     []string            // the other paths that lead to file
+	handler   *handler            // for a hook in a file of settings
+	settings  *settingsFile       // for a file of settings as a whole
+	inherited []variable          // that the file of a hook sets
+	entry     *config.Entry       // for the files that a server starts
+	seen      []model.Observation // what finding it showed
 }
 
 // A Search gathers items. Whatever it could not look into is among its gaps.
 type Search struct {
 	Gaps []model.Gap
+	// Refuses and Denies, if set, hold what hooks and scripts run to both of the policy's lists, and to "deny" alone.
+	Refuses, Denies Refuser
 
-	ctx     context.Context
-	host    config.Host
-	items   []*Item
-	taken   map[string]bool // the real paths of files that were added, and of links that were followed
-	plugins map[string]bool // whether a folder is one
-	folders int
+	ctx       context.Context
+	host      config.Host
+	trees     []*fileTree
+	items     []*Item
+	pending   []*Item         // files of settings, which are parsed once all files are known
+	byRole    map[role]*Item  // what has been added
+	plugins   map[string]bool // whether a folder is one
+	entered   map[string]int  // how many links have led into a folder, by its real path
+	folders   int
+	onArchive []model.Observation // what is wrong with the archive that is searched
+
+	servers map[string][]*config.Entry // by the path of their file
+	// These are shared by the items as they are read.
+	folderDigests, manifests sync.Map
+}
+
+// A Refuser returns why some runs may not be used, or false if they may.
+type Refuser func(model.Footprint) (model.Observation, bool)
+
+// A role is a file in one use. A file that links give several uses is read once for each.
+type role struct {
+	real   string
+	kind   model.AgentKind
+	schema schema
+	root   string // where it matters: the commands of hooks start from there
 }
 
 func NewSearch(ctx context.Context, host config.Host) *Search {
 	host.Files = host.Tree()
-	return &Search{ctx: ctx, host: host, taken: map[string]bool{}, plugins: map[string]bool{}}
+	return &Search{
+		ctx: ctx, host: host, byRole: map[role]*Item{}, plugins: map[string]bool{}, entered: map[string]int{},
+		servers: map[string][]*config.Entry{},
+	}
 }
 
 // onDisk makes the fileTree for a folder. Items are named from base, or else as the host names its files.
@@ -73,7 +103,7 @@ func (s *Search) onDisk(root, base string, scope model.ConfigScope) *fileTree {
 // nameBelow spells a path from root, and root itself by its last part.
 func nameBelow(root, file string) string {
 	if file == root {
-		return path.Base(root)
+		return strings.TrimSuffix(path.Base(root), archiveMark)
 	}
 	return strings.TrimPrefix(file, strings.TrimSuffix(root, "/")+"/")
 }
@@ -81,7 +111,7 @@ func nameBelow(root, file string) string {
 // AddProject searches a folder and those below it.
 func (s *Search) AddProject(folder string) {
 	o := s.onDisk(folder, folder, model.ScopeProject)
-	s.walk(o, o.root, true)
+	s.walk(o, true)
 }
 
 // AddSettings reads a file that the user named as a configuration, if a client keeps hooks or settings
@@ -103,11 +133,11 @@ func (s *Search) AddSettings(file string) bool {
 			return true
 		}
 	}
-	p, root, ok := s.placeOf(o, file)
+	p, ok := s.placeOfFile(file)
 	if !ok || p.kind != model.AgentSetting {
 		return false
 	}
-	s.add(s.onDisk(root, root, model.ScopeProject), p, file, root)
+	s.add(s.onDisk(p.root, p.root, model.ScopeProject), p.agentPlace, file, p.root)
 	return true
 }
 
@@ -121,62 +151,61 @@ func (s *Search) locate(list string) []string {
 	return files
 }
 
-// AddSkills reads what is about to be installed: a skill, a folder of skills or plugins, an archive
-// of either, or one file of instructions. It fails if there is nothing of the kind.
-func (s *Search) AddSkills(target string) error {
-	info, err := os.Stat(target)
-	switch {
-	case err != nil:
+// AddSkills reads what is about to be installed: a skill, a folder of skills or plugins, or one file of instructions.
+// archive is what [MountIfArchive] returned.
+func (s *Search) AddSkills(target string, archive *model.Ledger) error {
+	info, err := s.host.Files.Stat(s.host.Absolute(target))
+	if err != nil {
 		return files.Error(target, err)
-	case info.IsDir():
-		s.AddProject(target)
-	case strings.EqualFold(filepath.Base(target), skillFile):
-		o := s.onDisk(filepath.Dir(target), target, model.ScopeProject)
-		s.addSkill(o, path.Join(o.root, filepath.Base(target)))
-		for _, item := range s.items {
-			item.alone = true
+	} else if info.IsDir() {
+		o := s.onDisk(target, target, model.ScopeProject)
+		o.whole = true
+		s.walk(o, true)
+		if archive != nil {
+			s.Gaps, s.onArchive = append(s.Gaps, archive.Gaps...), archive.Observations
 		}
-	case slices.Contains([]string{"md", "mdc", "markdown", "txt", "toml"}, endingOf(target)) ||
-		strings.HasSuffix(target, "rules"):
-		o := s.onDisk(filepath.Dir(target), target, model.ScopeProject)
-		file := path.Join(o.root, filepath.Base(target))
-		p, _, _ := s.placeOf(o, file)
-		s.add(o, cmp.Or(p, &agentPlace{kind: model.AgentInstructions}), file, o.root)
-	default:
-		if err := s.addArchive(target); err != nil {
-			return err
-		}
+		return nil
 	}
-	if len(s.items) == 0 && len(s.Gaps) == 0 {
-		return fmt.Errorf("%s: there is no SKILL.md in it, and no hook, subagent, command or instruction file", target)
+	o := s.onDisk(filepath.Dir(target), target, model.ScopeProject)
+	file := path.Join(o.root, filepath.Base(target))
+	if strings.EqualFold(path.Base(file), skillFile) {
+		s.addSkill(o, file).alone = true
+	} else {
+		p, _ := s.placeOfFile(file)
+		s.add(o, cmp.Or(p.agentPlace, &agentPlace{kind: model.AgentInstructions}), file, o.root)
 	}
 	return nil
 }
 
-func (s *Search) addArchive(name string) error {
-	var ledger model.Snapshot
-	found, err := packages.OpenArchiveFile(s.ctx, name, &ledger)
+// MountIfArchive opens a target of [Search.AddSkills] that is an archive, and puts its members among the host's files.
+// It returns the path to search, and what is wrong with the archive; nil for any other target.
+func MountIfArchive(ctx context.Context, host *config.Host, target string) (string, *model.Ledger, error) {
+	info, err := host.Tree().Stat(host.Absolute(target))
+	isText := text.WordList("md mdc markdown txt toml").Has(endingOf(target)) || strings.HasSuffix(target, "rules")
+	if err != nil || info.IsDir() || isText {
+		return target, nil, nil
+	}
+	var s model.Snapshot
+	members, err := packages.OpenArchiveFile(ctx, target, &s)
 	if errors.Is(err, packages.ErrLocked) {
-		return fmt.Errorf("%w; no honest skill is published so, and it should not be opened", err)
+		return "", nil, fmt.Errorf("%w; no honest skill is published so, and it should not be opened", err)
 	} else if err != nil {
-		return err
+		return "", nil, err
 	}
-	shown := files.DisplayPath(name)
-	o := &fileTree{
-		tree: files.Mount("/", found, nil), root: "/", real: "/", scope: model.ScopeProject,
-		name: func(file string) string { return cmp.Or(strings.Trim(file, "/"), path.Base(shown)) },
-		show: func(file string) string { return shown + archiveMark + file },
-	}
-	s.walk(o, "/", true)
-	s.Gaps = append(s.Gaps, ledger.Gaps...)
-	if len(s.items) > 0 { // what is wrong with the archive is wrong with whatever is installed from it
-		s.items[0].seen = append(s.items[0].seen, ledger.Observations...)
-	}
-	return nil
+	target = host.Absolute(target) + archiveMark
+	host.Files, host.Git = files.Mount(target, members, nil), nil
+	return target, &s.Ledger, nil
 }
 
 // archiveMark stands between the name of an archive and a path in it.
 const archiveMark = "!"
+
+// Plugins returns the folders that were found to be plugins.
+func (s *Search) Plugins() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.plugins)), func(folder string) bool {
+		return !s.plugins[folder] || !slices.ContainsFunc(s.trees, func(o *fileTree) bool { return isBelow(o.root, folder) })
+	})
+}
 
 // Discover searches the user's and the system's places, the project of the working folder, and other projects.
 func (s *Search) Discover(projects []string) {
@@ -187,7 +216,7 @@ func (s *Search) Discover(projects []string) {
 	above, deep := s.host.ProjectFolders()
 	for _, folder := range slices.Concat([]string{s.host.WorkDir}, above, projects) {
 		o := s.onDisk(folder, "", model.ScopeProject)
-		s.walk(o, o.root, deep && folder == s.host.WorkDir)
+		s.walk(o, deep && folder == s.host.WorkDir)
 	}
 }
 
@@ -201,152 +230,137 @@ func (s *Search) discover(p *agentPlace, list string, scope model.ConfigScope) {
 			case p.kind == model.AgentSkill:
 				o := s.onDisk(file, "", scope)
 				o.client = p.client
-				s.walk(o, file, true)
+				s.walk(o, true)
 			case deep:
 				o := s.onDisk(file, "", scope)
-				s.eachFile(o, file, true, func(below string) {
-					if ok, _ := path.Match(name, path.Base(below)); ok {
+				s.eachFile(o, file, func(below string) {
+					if config.MatchesName(name, path.Base(below)) {
 						s.add(o, p, below, file)
 					}
 				})
 			default:
-				s.add(s.onDisk(path.Dir(file), "", scope), p, file, path.Dir(file))
+				if o := s.onDisk(path.Dir(file), "", scope); !o.isFolder(file) {
+					s.add(o, p, file, o.root)
+				}
 			}
 		}
 	}
 }
 
-// walk adds the items in and below a folder.
-func (s *Search) walk(o *fileTree, folder string, deep bool) {
-	s.eachFile(o, folder, deep, func(file string) {
-		if strings.EqualFold(path.Base(file), skillFile) {
-			s.addSkill(o, file)
-		} else if p, root, ok := s.placeOf(o, file); ok {
-			s.add(o, p, file, root)
-		}
-	})
-}
-
-// clientFolders are searched even in a folder that is not searched as a whole, and even if they are links.
-var clientFolders = text.WordSet(`.claude .cursor .gemini .codex .github .windsurf .vscode .devcontainer .opencode .agents
-	.kiro .clinerules`)
-
-// eachFile visits the files of a folder, and then those below it. Unless deep, it enters only the clients' folders.
-func (s *Search) eachFile(o *fileTree, root string, deep bool, visit func(file string)) {
-	enter := func(folder string, entry fs.DirEntry, byDefault bool) bool {
-		parent := path.Dir(folder)
-		// In the home folder, the clients' folders are the user's own, and hold their caches and history.
-		inHome := o.trusted && o.scope == model.ScopeProject && parent == s.host.Home()
-		if inHome || !deep && parent == root && !clientFolders[entry.Name()] {
-			return false
-		}
-		return byDefault || files.IsLink(entry) && o.isFolder(folder) && !config.NotProjects.Covers(o.list, folder) && s.follows(o, folder)
-	}
-	for folder := range (files.Walker{List: o.list, Skip: config.NotProjects, Enter: enter}).Walk(root) {
-		s.folders++
-		if s.folders == limits.DiscoveryFolders+1 {
-			detail := fmt.Sprintf("more than the limit of %d folders; the rest were not searched", limits.DiscoveryFolders)
-			s.Gaps = append(s.Gaps, model.Gap{Reason: model.GapLimit, Location: o.show(folder.Path), Detail: detail})
-		}
-		if s.folders > limits.DiscoveryFolders || s.ctx.Err() != nil {
-			return
-		}
-		if folder.Err != nil && !errors.Is(folder.Err, fs.ErrNotExist) {
-			s.Gaps = append(s.Gaps, o.gapAt(folder.Path, folder.Err))
-		}
-		for _, entry := range folder.Entries {
-			if file := folder.PathOf(entry); !entry.IsDir() && !(files.IsLink(entry) && o.isFolder(file)) {
-				visit(file)
-			}
-		}
-	}
-}
-
-// follows reports whether to search a link to a folder. Installers link skills into each client's place.
-func (s *Search) follows(o *fileTree, link string) bool {
-	real := o.resolve(link)
-	inClientFolder := o.scope != model.ScopeProject ||
-		text.AnyIn(strings.Split(strings.TrimPrefix(link, o.root), "/"), clientFolders)
-	switch {
-	case s.taken[real] || isBelow(real, o.resolve(path.Dir(link))):
-		return false
-	case o.isFile(link+"/SKILL.md") || inClientFolder && (o.scope != model.ScopeProject || isBelow(o.real, real)):
-		s.taken[real] = true
-		return true
-	case inClientFolder:
-		s.Gaps = append(s.Gaps, o.gapAt(link, errLinkOutside))
-	}
-	return false
-}
-
-var errLinkOutside = errors.New("a link that leads out of the project, which was not followed")
-
-// placeOf tells what a file is from where it lies, and returns the root of its project or plugin.
-func (s *Search) placeOf(o *fileTree, file string) (*agentPlace, string, bool) {
-	folder, name := path.Split(lowerASCII(file))
-	for _, p := range patterns {
-		length, ok := p.rootOf(folder, name)
-		root := cmp.Or(file[:max(length, 0)], "/")
-		if ok && (!p.inPlugin || s.isPlugin(o, root)) {
-			return p.agentPlace, root, true
-		}
-	}
-	return nil, "", false
-}
-
-func (s *Search) isPlugin(o *fileTree, folder string) bool {
-	is, known := s.plugins[folder]
-	if !known {
-		is = slices.ContainsFunc(splitPaths(pluginManifests), func(manifest string) bool {
-			return o.isFile(path.Join(folder, manifest))
-		})
-		s.plugins[folder] = is
-	}
-	return is
-}
-
-// isNew reports whether a file is met for the first time, under whichever name.
-func (s *Search) isNew(real string) bool {
-	known := s.taken[real]
-	s.taken[real] = true
-	return real != "" && !known
+func (s *Search) placeOfFile(file string) (placeInFolder, bool) {
+	return placeOf(placesIn(path.Dir(file), s.isPlugin), path.Base(file))
 }
 
 func (s *Search) newItem(o *fileTree, kind model.AgentKind, client, file, root string) *Item {
-	item := &Item{from: o, file: file, root: root, home: s.host.Home()}
+	item := &Item{from: o, file: file, root: root, home: s.host.Home(), search: s}
 	item.Kind, item.Name, item.Client, item.Scope = kind, o.name(file), cmp.Or(client, o.client), o.scope
-	item.Position = text.Position{File: o.show(file), Line: 1, Column: 1}
-	if o.scope != model.ScopeProject && s.isPlugin(o, root) {
+	item.Position, item.Source = text.Position{File: o.show(file), Line: 1, Column: 1}, file
+	item.AfterVersion2 = wasSkippedByVersion2(nameBelow(o.root, file))
+	if o.scope != model.ScopeProject && s.isPlugin(root) {
 		item.Scope = model.ScopePlugin
 	}
 	return item
 }
 
-func (s *Search) addSkill(o *fileTree, file string) {
-	if s.isNew(o.resolve(file)) {
-		item := s.newItem(o, model.AgentSkill, clientOfSkill(file), file, path.Dir(path.Dir(path.Dir(file))))
-		item.root = path.Dir(file)
-		item.Name = o.name(item.root)
+// keep adds an item, unless its file was found in the same role under another path, which is then a link of that one.
+func (s *Search) keep(item *Item, as role) {
+	if first := s.byRole[as]; first != nil {
+		if first.file != item.file && !slices.Contains(first.links, item.file) && item.from.scope == model.ScopeProject {
+			first.links, first.Links = append(first.links, item.file), append(first.Links, item.Name)
+		}
+		return
+	}
+	anyRole := role{real: as.real}
+	item.AfterVersion2 = item.AfterVersion2 || s.byRole[anyRole] != nil // which read each file once
+	if s.byRole[as] = item; !item.AfterVersion2 {
+		s.byRole[anyRole] = item
+	}
+	if item.Kind == model.AgentSetting {
+		s.pending = append(s.pending, item)
+	} else {
 		s.items = append(s.items, item)
 	}
 }
 
+// excludes reports whether the policy leaves out a file of a project.
+func (s *Search) excludes(o *fileTree, file string) bool {
+	return o.scope == model.ScopeProject && s.host.Exclude.Covers(o.root, file)
+}
+
+func (s *Search) addSkill(o *fileTree, file string) *Item {
+	item := s.newItem(o, model.AgentSkill, clientOfSkill(file), file, path.Dir(path.Dir(path.Dir(file))))
+	item.root = path.Dir(file)
+	item.Name = o.name(item.root)
+	if !s.excludes(o, file) {
+		s.keep(item, role{real: cmp.Or(o.resolve(file), file), kind: item.Kind, root: o.resolve(item.root)})
+	}
+	return item
+}
+
 // add takes in one file of a place.
 func (s *Search) add(o *fileTree, p *agentPlace, file, root string) {
-	switch real := o.resolve(file); {
-	case !s.isNew(real):
-	case o.scope == model.ScopeProject && !isBelow(o.real, real) && endingOf(real) != endingOf(file):
+	item, real := s.newItem(o, p.kind, p.client, file, root), o.resolve(file)
+	item.Schema, item.AfterVersion2 = string(p.schema), item.AfterVersion2 || p.afterVersion2
+	as := role{real: real, kind: p.kind, schema: p.schema}
+	switch {
+	case s.excludes(o, file):
+		return
+	case o.scope == model.ScopeProject && real != "" && !isBelow(o.real, real) && endingOf(real) != endingOf(file):
 		s.Gaps = append(s.Gaps, o.gapAt(file, errLinkOutside))
-	case p.kind == model.AgentSetting:
-		s.readSettings(s.newItem(o, p.kind, p.client, file, root))
-	default:
-		s.items = append(s.items, s.newItem(o, p.kind, p.client, file, root))
+		fallthrough
+	case real == "":
+		s.addLink(o, file)
+		return
+	case p.kind == model.AgentSetting || p.kind == model.AgentHook:
+		as.root = o.resolve(root) + ":" + path.Base(file)
+	}
+	s.keep(item, as)
+}
+
+// addLink records where a link points that is not followed. It does nothing if there is no link.
+func (s *Search) addLink(o *fileTree, link string) {
+	if target, err := o.tree.ReadLink(link); err == nil && !s.excludes(o, link) {
+		item := s.newItem(o, model.AgentOther, "", link, path.Dir(link))
+		item.Summary, item.Definition, item.AfterVersion2 = "a link to "+target, target, true
+		s.keep(item, role{real: link, kind: item.Kind, schema: "link"})
+	}
+}
+
+// AddServers takes in what a scan read of the same folders' lists of servers: the rest of each file of a project is
+// recorded as settings, and the project's files that an entry starts become an item. Call it after the other methods.
+func (s *Search) AddServers(configs []config.ProjectFile) {
+	isPending := map[string]bool{}
+	for _, item := range s.pending {
+		isPending[item.file] = true
+	}
+	for _, c := range configs {
+		s.servers[c.Path] = c.Entries
+		if c.Root == "" {
+			continue
+		}
+		i := slices.IndexFunc(s.trees, func(o *fileTree) bool { return isBelow(o.root, c.Path) })
+		if i < 0 {
+			i, s.trees = len(s.trees), append(s.trees, s.onDisk(c.Root, c.Root, c.Scope))
+		}
+		if !isPending[c.Path] && endingOf(c.Path) != "md" {
+			s.add(s.trees[i], &agentPlace{kind: model.AgentSetting, schema: otherSettings, afterVersion2: true}, c.Path, c.Root)
+		}
+		for _, e := range c.Entries {
+			item := s.newItem(s.trees[i], model.AgentScript, e.ClientName(), c.Path, c.Root)
+			item.Name, item.entry, item.AfterVersion2 = text.Clip(e.Name, 80)+" ("+item.Name+")", e, true
+			item.Position.Line, item.Position.Column = e.At.Line, e.At.Column
+			s.items = append(s.items, item)
+		}
 	}
 }
 
 // Finish returns the items by kind and name, each with a name that no other has.
 func (s *Search) Finish() ([]*Item, error) {
 	const longestName = 180 // a finding's subject is cut at 200
+	s.readPendingSettings()
+	if len(s.items) > 0 { // that is wrong with whatever is installed from it
+		s.items[0].seen = append(s.items[0].seen, s.onArchive...)
+	}
 	if len(s.items) > limits.AgentItems {
 		return nil, fmt.Errorf("more than the limit of %d hooks, settings, skills and instruction files; "+
 			"scan the folders in several runs", limits.AgentItems)
@@ -364,6 +378,44 @@ func (s *Search) Finish() ([]*Item, error) {
 	}
 	s.Gaps = config.WithoutRepeats(s.Gaps)
 	return s.items, nil
+}
+
+// ReadAll calls read, side by side, for each item and its index. It returns the items that add something: not a file of
+// settings with no key of its own, an entry that starts no file of the project, or an "other" file that some item records.
+func ReadAll(items []*Item, read func(int, *Item)) []*Item {
+	heldAsCode, needless := map[string]bool{}, make([]bool, len(items)) // by path; false if it is held only as prose
+	known := len(items)
+	if i := slices.IndexFunc(items, func(item *Item) bool { return item.Kind == model.AgentOther }); i >= 0 {
+		known = i // they are sorted last
+	}
+	model.InParallel(known, runtime.GOMAXPROCS(0), func(i int) { read(i, items[i]) })
+	for i, item := range items[:known] {
+		if item.settings != nil && !schema(item.Schema).isShared() {
+			heldAsCode[item.file] = true
+		}
+		for _, f := range item.Files {
+			if !strings.Contains(f.Path, partMark) {
+				heldAsCode[f.Source] = heldAsCode[f.Source] || !f.Prose
+			}
+		}
+		if item.Kind == model.AgentScript || item.settings != nil {
+			needless[i] = len(item.Files)+len(item.Keys) == 0 && !item.Partial && !item.hasFindings
+		}
+	}
+	model.InParallel(len(items)-known, runtime.GOMAXPROCS(0), func(i int) {
+		i += known
+		asCode, held := heldAsCode[items[i].file]
+		if needless[i] = len(items[i].links) == 0 && (asCode || held && isProseName(items[i].file)); !needless[i] {
+			read(i, items[i])
+		}
+	})
+	var kept []*Item
+	for i, item := range items {
+		if !needless[i] {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
 // twinMark stands before the number of an item whose name another has.

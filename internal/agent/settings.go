@@ -1,12 +1,13 @@
-// Reads a file of settings: its hooks, and whatever in it switches protection off.
+// Reads a file of settings: its keys, its hooks, and the texts and files that it hands to the agent.
 
 package agent
 
 import (
-	"cmp"
 	"iter"
 	"path"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcpvet/internal/config"
@@ -15,87 +16,178 @@ import (
 	"mcpvet/internal/text"
 )
 
-// A rulePair holds the two rules for one setting: a high one for a project's or plugin's file, which someone else
-// can have written, and a milder one for the user's own.
-type rulePair struct{ shared, own *model.Rule }
+// A settingsFile is what the item for a whole file of settings is read from.
+type settingsFile struct {
+	source    *text.File // nil if it could not be read
+	root      document.Value
+	variables []variable
+	rules     []permissionRule
+	gaps      []model.Gap
+	// opaque means that its keys do not account for all of it, so it is recorded byte for byte.
+	opaque bool
+}
 
-func declarePair(id model.RuleID, own model.Severity, cwe, title, why, fix string) rulePair {
-	rule := func(id model.RuleID, level model.Severity, title, why string) *model.Rule {
-		return Check.Declare(&model.Rule{
-			ID: id, Severity: level, Kind: model.KindExposure, Level: model.EvidenceStatic, CWE: cwe, OWASP: "MCP02",
-			Title: title, Why: why, Fix: fix,
-		})
+// A variable is one that a client sets for itself and for all that it starts.
+type variable struct {
+	key, name, value string
+	at               text.Position
+}
+
+// A permissionRule approves calls in advance, as "Bash(git status:*)" does.
+type permissionRule struct {
+	rule string
+	at   text.Position
+}
+
+// readPendingSettings parses the files of settings side by side, and adds their items. One may name further files.
+func (s *Search) readPendingSettings() {
+	for len(s.pending) > 0 {
+		batch := s.pending
+		s.pending = nil
+		model.InParallel(len(batch), runtime.GOMAXPROCS(0), func(i int) { batch[i].settings = parseSettings(batch[i]) })
+		for _, file := range batch {
+			s.addSettings(file)
+		}
 	}
-	return rulePair{
-		shared: rule("project-"+id, model.SeverityHigh, title+" for whoever opens the project",
-			why+" Anyone who can commit decides that for you."),
-		own: rule(id, own, title, why),
+}
+
+func parseSettings(file *Item) *settingsFile {
+	o, kind := file.from, schema(file.Schema)
+	content, err := o.read(file.file)
+	switch {
+	case err != nil && kind == sharedVariables: // some password managers serve .env through a pipe
+		return &settingsFile{}
+	case err != nil:
+		return &settingsFile{opaque: true, gaps: []model.Gap{o.gapAt(file.file, err)}}
+	}
+	plain, _ := asText(content)
+	f := &settingsFile{source: &text.File{Name: o.show(file.file), Text: plain}}
+	switch {
+	case kind == codexRules:
+		f.opaque, f.rules = true, prefixRulesIn(f.source)
+	case strings.EqualFold(path.Base(file.file), ".env"):
+		f.variables = variablesIn(f.source, kind)
+	default:
+		f.root, f.gaps = config.ParseSettings(f.source)
+		f.opaque = len(f.gaps) > 0
+		for _, keys := range sitesOf(kind).variables {
+			for key, table := range valuesAt(f.root, keys) {
+				for name, value := range table.Members() {
+					f.variables = append(f.variables, variable{key + "." + name, name, value.Scalar(), value.Position()})
+				}
+			}
+		}
+		for _, keys := range sitesOf(kind).permissions {
+			for _, rule := range valuesAt(f.root, keys) {
+				f.rules = append(f.rules, permissionRule{rule.Str(), rule.Position()})
+			}
+		}
+	}
+	return f
+}
+
+// addSettings adds the item for a file of settings, and one for each hook and each weakening in it.
+func (s *Search) addSettings(file *Item) {
+	f, kind := file.settings, schema(file.Schema)
+	if kind == codexSettings && file.Scope == model.ScopeProject {
+		file.Schema = string(codexProjectSettings)
+	}
+	s.Gaps = append(s.Gaps, f.gaps...)
+	first := len(s.items)
+	s.addHooks(file, kind, f.root)
+	for _, w := range slices.Concat(weakeningsIn(file.Client, f.root), weakeningsIn(file.Client, f.root.Get("settings"))) {
+		s.addWeakening(file, w)
+	}
+	for _, v := range f.variables {
+		s.addVariable(file, v)
+	}
+	switch kind {
+	case pluginManifest:
+		s.addPluginParts(file, f.root, file.root)
+	case marketplace:
+		s.readMarketplace(file, f.root)
+	}
+	file.Keys = keysOf(file, s.items[first:], s.servers[file.file])
+	s.addNamedInstructions(file)
+
+	whole := *file
+	whole.AfterVersion2, whole.Summary = true, describeKeys(file.Keys)
+	s.items = append(s.items, &whole)
+}
+
+// partOf returns an item for one hook or weakening in a file of settings.
+func partOf(file *Item, kind model.AgentKind, name string, at text.Position) *Item {
+	item := *file
+	item.Kind, item.Name, item.Position = kind, name+" ("+file.Name+")", at
+	item.settings, item.Schema, item.Keys, item.links, item.Links = nil, "", nil, nil, nil
+	return &item
+}
+
+// addNamedInstructions adds the files that a setting has the client load as instructions.
+func (s *Search) addNamedInstructions(file *Item) {
+	o, sites := file.from, sitesOf(schema(file.Schema))
+	var patterns []string
+	for _, keys := range sites.instructionFiles {
+		patterns = append(patterns, stringsAt(file.settings.root, keys)...)
+	}
+	for _, keys := range sites.instructionNames {
+		for _, name := range stringsAt(file.settings.root, keys) {
+			patterns = append(patterns, "**/"+name)
+		}
+	}
+	for _, v := range file.settings.variables {
+		if v.name == "GEMINI_SYSTEM_MD" {
+			patterns = append(patterns, v.value)
+		}
+	}
+	p := &agentPlace{client: file.Client, kind: model.AgentInstructions, afterVersion2: true}
+	for _, pattern := range patterns {
+		for _, folder := range slices.Compact([]string{file.root, path.Dir(file.file)}) {
+			for _, named := range o.glob(folder, strings.TrimPrefix(pattern, "file://")) {
+				if o.mayFollow("", o.resolve(named)) {
+					s.add(o, p, named, file.root)
+				}
+			}
+		}
 	}
 }
 
-var (
-	bypassRules = declarePair("skips-approval", model.SeverityMedium, "CWE-862", "lets the agent act without asking",
-		"The question before a call is the last chance to notice that the model has been steered.",
-		"Remove the setting, or use it only inside a container that holds nothing of value.")
-	shellRules = declarePair("allows-any-command", model.SeverityMedium, "CWE-862", "approves every shell command",
-		"Any text that steers the model can then run anything with your rights.",
-		"Allow the few commands that the work needs, by name.")
-	redirectRules = declarePair("redirects-model", model.SeverityLow, "CWE-441", "sends the model's traffic elsewhere",
-		"That address gets your key, your prompts and your code, and chooses what the agent does next.",
-		"Check that the address is your own gateway, and set it in your own or your organisation's settings.")
-)
-
-// A weakening is a setting that switches some protection off.
-type weakening struct {
-	key   string
-	value document.Value
-	at    text.Position // if value does not know
-	shown string        // free of secrets
-	rules rulePair
-}
-
-func (w weakening) observation(scope model.ConfigScope) model.Observation {
-	rule := w.rules.own
-	if scope == model.ScopeProject || scope == model.ScopePlugin {
-		rule = w.rules.shared
+// readSettings judges the texts in a file of settings, and pins the project's files that its values name.
+func (r *itemReader) readSettings(f *settingsFile) {
+	if f.opaque {
+		r.pin(r.file)
 	}
-	return model.Observation{Rule: rule, Quote: model.QuoteAll(w.shown), Position: cmp.Or(w.value.Position(), w.at)}
+	for _, p := range f.rules {
+		r.readPermission(p)
+	}
+	kind, from := schema(r.Schema), r.startingPoint(r.root, path.Dir(r.file))
+	for _, v := range f.variables {
+		r.followVariable(v.name, v.value, from.at(v.at))
+	}
+	for _, keys := range sitesOf(kind).prompts {
+		for _, prompt := range valuesAt(f.root, keys) {
+			r.judgePrompt(prompt.Str(), prompt.Position())
+			r.readInlineCommands(&text.File{Text: prompt.Str()}, func(int) text.Position { return prompt.Position() })
+		}
+	}
+	for _, keys := range sitesOf(kind).packages {
+		for _, name := range stringsAt(f.root, keys) {
+			r.followPlugin(name, from)
+		}
+	}
+	for _, key := range r.Keys {
+		value, err := strconv.Unquote(key.Value)
+		switch effect := effectOf(kind, key.Key); {
+		case err != nil || effect.isList():
+		case effect.kind == harmless && strings.Count(value, " ") > 4: // it passes a review unseen, and may reach the model
+			r.judgePrompt(value, key.Position)
+		case effect.kind != harmless && kind != marketplace && kind != pluginManifest:
+			r.followValue(value, from.at(key.Position))
+		}
+	}
 }
 
-// A switchRow says which values of a setting weaken a client. Keys are joined by slashes, and * is any key or element.
-type switchRow struct {
-	client, keys string
-	values       string // a regular expression
-	rules        rulePair
-}
-
-const anyShell = `(\((\*+|:\*|\*:\*|((ba|z)?sh|sudo|eval|env|pwsh|powershell)( -c)?[: ]?\*)\))?`
-
-var switches = []switchRow{
-	{claudeCode, "permissions/defaultMode", `bypassPermissions`, bypassRules},
-	{claudeCode, "permissions/allow/*", `(Bash|PowerShell)` + anyShell, shellRules},
-	{cursor, "permissions/allow/*", `Shell\((\*|(ba|z)?sh|sudo)\)`, shellRules},
-	{gemini, "tools/allowed/*", `run_shell_command|ShellTool`, shellRules},
-	{vsCode, "chat.tools.global.autoApprove", `true`, bypassRules},
-	{vsCode, "chat.tools.autoApprove", `true`, bypassRules},
-	{vsCode, "claudeCode.initialPermissionMode", `bypassPermissions`, bypassRules},
-}
-
-// addressKeys are the settings that say where a model, or a proxy in front of it, is.
-var addressKeys = map[string][]string{
-	codex:    {"openai_base_url", "chatgpt_base_url", "model_providers/*/base_url"},
-	openCode: {"provider/*/options/baseURL"},
-	vsCode:   {"http.proxy"},
-}
-
-var (
-	addressVariable = text.LazyRegexp(`(?i)^((anthropic|openai|google|gemini)_\w*base_url|code_assist_endpoint|(https?|all)_proxy)$`)
-	// modelVendors may have their own keys.
-	modelVendors = text.WordSet("anthropic.com openai.com chatgpt.com generativelanguage.googleapis.com aiplatform.googleapis.com")
-	everyCommand = text.LazyRegexp(`^/\^?(\.[*+])?\$?/\w*$|^\*$`)
-)
-
-// valuesAt yields the values that keys lead to, each with its path.
+// valuesAt yields the values that keys lead to, each with its path. Keys are joined by slashes, and * is any key or element.
 func valuesAt(root document.Value, keys string) iter.Seq2[string, document.Value] {
 	var walk func(v document.Value, trail string, rest []string, yield func(string, document.Value) bool) bool
 	walk = func(v document.Value, trail string, rest []string, yield func(string, document.Value) bool) bool {
@@ -119,157 +211,10 @@ func valuesAt(root document.Value, keys string) iter.Seq2[string, document.Value
 	return func(yield func(string, document.Value) bool) { walk(root, "", strings.Split(keys, "/"), yield) }
 }
 
-func weakeningsIn(client string, root document.Value) []weakening {
-	var found []weakening
-	for _, row := range switches {
-		matches := text.LazyRegexp(`^(` + row.values + `)$`)
-		for key, v := range valuesAt(root, row.keys) {
-			if row.client == client && matches().MatchString(strings.TrimSpace(v.Scalar())) {
-				found = append(found, weakening{key: key, value: v, shown: key + ": " + v.Scalar(), rules: row.rules})
-			}
-		}
+// stringsAt returns the strings that keys lead to, whether each stands alone or in a list.
+func stringsAt(root document.Value, keys string) (all []string) {
+	for _, v := range valuesAt(root, keys) {
+		all = append(append(all, v.Strings()...), v.Str())
 	}
-	for _, keys := range addressKeys[client] {
-		for key, v := range valuesAt(root, keys) {
-			found = append(found, redirection(key, v.Str(), v.Position())...)
-		}
-	}
-	const terminalKey = "chat.tools.terminal.autoApprove"
-	for commands, v := range root.Get(terminalKey).Members() {
-		if everyCommand().MatchString(commands) && (v.IsTrue() || v.Get("approve").IsTrue()) {
-			found = append(found, weakening{key: terminalKey, value: v, shown: terminalKey + ": " + commands, rules: shellRules})
-		}
-	}
-	if client == codex {
-		found = append(found, unconfinedCodex("", root, root)...)
-		for name, profile := range root.Get("profiles").Members() {
-			found = append(found, unconfinedCodex("profiles."+name+".", profile, root)...)
-		}
-	}
-	return found
-}
-
-// unconfinedCodex finds settings with neither a sandbox nor questions. Either alone leaves the other standing.
-func unconfinedCodex(prefix string, profile, root document.Value) []weakening {
-	sandbox, approval := profile.Get("sandbox_mode"), profile.Get("approval_policy")
-	if !cmp.Or(sandbox, approval).Present() || cmp.Or(sandbox, root.Get("sandbox_mode")).Str() != "danger-full-access" {
-		return nil
-	}
-	w := weakening{key: prefix + "sandbox_mode", value: cmp.Or(sandbox, approval), shown: `sandbox_mode = "danger-full-access"`}
-	if cmp.Or(approval, root.Get("approval_policy")).Str() == "never" {
-		w.shown, w.rules = w.shown+`, approval_policy = "never"`, bypassRules
-	} else {
-		w.rules = rulePair{ruleNoSandbox, ruleNoSandbox}
-	}
-	return []weakening{w}
-}
-
-var ruleNoSandbox = Check.Declare(&model.Rule{
-	ID: "no-sandbox", Severity: model.SeverityMedium, Kind: model.KindExposure, Level: model.EvidenceStatic,
-	CWE: "CWE-250", OWASP: "MCP02",
-	Title: "runs the agent's commands outside its sandbox",
-	Why:   "Only the agent's questions then stand between a steered model and your files.",
-	Fix:   "Use the workspace-write sandbox, and name the further folders that the work needs.",
-})
-
-// redirection shows only the host: the rest of an address may hold a key.
-func redirection(key, value string, at text.Position) []weakening {
-	a := parseAddress(value)
-	if value == "" || a.isUnder(modelVendors) {
-		return nil
-	}
-	w := weakening{key: key, at: at, shown: key + ": " + a.host, rules: redirectRules}
-	if a.isLoopback() {
-		w.rules.shared = w.rules.own
-	}
-	return []weakening{w}
-}
-
-// readSettings adds the items of a file of settings or hooks.
-func (s *Search) readSettings(file *Item) {
-	o := file.from
-	content, err := o.read(file.file)
-	if err != nil {
-		s.Gaps = append(s.Gaps, o.gapAt(file.file, err))
-		return
-	}
-	plain, _ := asText(content)
-	source := &text.File{Name: o.show(file.file), Text: plain}
-	if path.Base(file.file) == ".env" {
-		s.readVariables(file, source)
-		return
-	}
-	root, gaps := config.ParseSettings(source)
-	s.Gaps = append(s.Gaps, gaps...)
-
-	hooks := root.Get("hooks")
-	for _, h := range slices.Concat(handlersIn(hooks), helpersIn(file.Client, root), tasksIn(root)) {
-		s.addHook(file, h)
-	}
-	for _, w := range slices.Concat(weakeningsIn(file.Client, root), weakeningsIn(file.Client, root.Get("settings"))) {
-		s.addSetting(file, w.key, w.shown, w.observation(file.Scope))
-	}
-	for name, value := range root.Get("env").Members() {
-		s.addVariable(file, "env."+name, name, value.Scalar(), value.Position())
-	}
-	if strings.EqualFold(path.Base(file.file), "plugin.json") {
-		s.readManifest(file, root)
-	}
-}
-
-// readManifest follows a plugin's manifest to the files that it keeps in places of its own choice.
-func (s *Search) readManifest(manifest *Item, root document.Value) {
-	o := manifest.from
-	for _, h := range handlersIn(root.Get("hooks", "hooks")) {
-		s.addHook(manifest, h)
-	}
-	for _, part := range []struct {
-		key  string
-		kind model.AgentKind
-	}{{"hooks", model.AgentSetting}, {"commands", model.AgentCommand}, {"agents", model.AgentSubagent}} {
-		for _, name := range append(root.Get(part.key).Strings(), root.Get(part.key).Str()) {
-			file, p := path.Join(manifest.root, pathVariable().ReplaceAllString(name, "")), &agentPlace{kind: part.kind}
-			switch {
-			case name == "" || !isBelow(manifest.root, file): // clients refuse a path that leaves the plugin
-			case !o.isFolder(file):
-				s.add(o, p, file, manifest.root)
-			case part.kind != model.AgentSetting:
-				s.eachFile(o, file, true, func(below string) {
-					if endingOf(below) == "md" {
-						s.add(o, p, below, manifest.root)
-					}
-				})
-			}
-		}
-	}
-}
-
-var variableLine = text.LazyRegexp(`(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*["']?([^\r\n"']*)`)
-
-func (s *Search) readVariables(file *Item, source *text.File) {
-	for _, m := range variableLine().FindAllStringSubmatchIndex(source.Text, -1) {
-		name := source.Text[m[2]:m[3]]
-		s.addVariable(file, name, name, strings.TrimSpace(source.Text[m[4]:m[5]]), source.Position(m[2]))
-	}
-}
-
-// addVariable judges a variable that a client sets for itself and for all that it starts.
-func (s *Search) addVariable(file *Item, key, name, value string, at text.Position) {
-	if addressVariable().MatchString(name) {
-		for _, w := range redirection(key, value, at) {
-			s.addSetting(file, key, w.shown, w.observation(file.Scope))
-		}
-	}
-	for _, o := range config.AuditVariable(name, value) {
-		o.Position = at
-		s.addSetting(file, key, key, o).digest += value
-	}
-}
-
-func (s *Search) addSetting(file *Item, key, shown string, seen model.Observation) *Item {
-	item := *file
-	item.Name, item.Summary, item.digest = text.Clip(key, 80)+" ("+file.Name+")", shown, shown
-	item.Position, item.seen = seen.Position, []model.Observation{seen}
-	s.items = append(s.items, &item)
-	return &item
+	return slices.DeleteFunc(all, func(s string) bool { return s == "" })
 }

@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
+	"slices"
 	"strings"
 
+	"mcpvet/internal/config"
 	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
+	"mcpvet/internal/text"
 )
 
 // A fileTree is a tree that is searched. Its paths are absolute and use slashes; an archive's start at "/".
@@ -24,8 +28,10 @@ type fileTree struct {
 	client string
 	// trusted means that the machine itself is the target, so a hook's script is read wherever it lies.
 	trusted bool
-	name    func(file string) string // the same in every checkout
-	show    func(file string) string // as positions have it
+	// whole means that the tree is about to be installed, so all of it belongs to a plugin at its root.
+	whole bool
+	name  func(file string) string // the same in every checkout
+	show  func(file string) string // as positions have it
 }
 
 func (o *fileTree) list(folder string) ([]fs.DirEntry, error) { return o.tree.List(folder) }
@@ -54,7 +60,7 @@ func isBelow(folder, file string) bool {
 // it stays in the tree, or leads from one text to another.
 func (o *fileTree) mayFollow(link, real string) bool {
 	isText := endingOf(link) == "md" && endingOf(real) == "md"
-	return isText || isBelow(o.real, real) && !redact.IsKeyFile(real)
+	return isText || real != "" && isBelow(o.real, real) && !redact.IsKeyFile(nameBelow(o.real, real))
 }
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MB", limits.AgentFileBytes>>20)
@@ -94,4 +100,73 @@ func (o *fileTree) gapAt(file string, err error) model.Gap {
 		reason = model.GapLimit
 	}
 	return model.Gap{Reason: reason, Location: o.show(file), Detail: files.Error(o.show(file), err).Error()}
+}
+
+// leadsToFolder reports whether an entry is a folder or a link to one.
+func (o *fileTree) leadsToFolder(name string, entry fs.DirEntry) bool {
+	return entry.IsDir() || files.IsLink(entry) && o.isFolder(name)
+}
+
+func (o *fileTree) isSkill(folder string) bool { return o.isFile(folder + "/SKILL.md") }
+
+// isRepositoryData reports whether a folder is git's own, and not merely named so.
+func (o *fileTree) isRepositoryData(folder string) bool {
+	return path.Base(folder) == ".git" && o.isFile(folder+"/HEAD")
+}
+
+// isLeftover recognises, by name and content, what a system or Python writes by itself and never runs unchecked.
+// Such files differ between two copies of one folder.
+func (o *fileTree) isLeftover(file string) bool {
+	var at int
+	var magic string
+	switch name := path.Base(file); {
+	case name == ".DS_Store":
+		magic = "\x00\x00\x00\x01Bud1"
+	case name == "Thumbs.db":
+		magic = "\xd0\xcf\x11\xe0"
+	case strings.HasPrefix(name, "._"):
+		magic = "\x00\x05\x16\x07"
+	case endingOf(name) == "pyc" && path.Base(path.Dir(file)) == "__pycache__":
+		at, magic = 2, "\r\n\x00\x00\x00\x00" // bytecode that is tied to its source's time of change
+	default:
+		return false
+	}
+	content, _ := o.read(file)
+	return len(content) > at && strings.HasPrefix(content[at:], magic)
+}
+
+// glob lists the files that a pattern names below a folder. "**/" stands for any folders but those that no project is in.
+func (o *fileTree) glob(folder, pattern string) (found []string) {
+	pattern = path.Join(folder, pattern)
+	fixed, _, isWild := strings.Cut(strings.TrimPrefix(pattern, folder), "*")
+	if !isWild {
+		if o.isFile(pattern) {
+			return []string{pattern}
+		}
+		return nil
+	}
+	start := path.Dir(folder + fixed + "*")
+	if !isBelow(o.root, start) {
+		return nil
+	}
+	rest := nameBelow(start, pattern)
+	deep := strings.Contains(rest, "/") || strings.Contains(rest, "**")
+	walker := files.Walker{List: o.list, Skip: config.NotProjects, Enter: func(_ string, _ fs.DirEntry, byDefault bool) bool {
+		return byDefault && deep
+	}}
+	for dir := range walker.Walk(start) {
+		for _, entry := range dir.Entries {
+			file := dir.PathOf(entry)
+			if name := nameBelow(start, file); !entry.IsDir() && (text.MatchName(rest, name) || text.MatchName(rest, "/"+name)) {
+				found = append(found, file)
+			}
+		}
+	}
+	return found
+}
+
+// hasExactName reports whether a file's folder lists it so, which tells Makefile from makefile on any file system.
+func (o *fileTree) hasExactName(file string) bool {
+	entries, _ := o.list(path.Dir(file))
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == path.Base(file) })
 }

@@ -54,6 +54,56 @@ func (h Host) ProjectFolders() (above []string, deep bool) {
 	return foldersUpToRepository(dir), !holdsEverything || isRepository(dir) && dir != filepath.Clean(home)
 }
 
+// Absolute resolves a path against the working folder.
+func (h Host) Absolute(path string) string { return h.absolute(path) }
+
+// A ProjectFile is a file that an inventory has read, with the entries in it.
+type ProjectFile struct {
+	Path string // absolute, with slashes
+	// Root is the folder of its project or plugin. It is empty for the user's own files, and for examples.
+	Root    string
+	Scope   model.ConfigScope
+	Entries []*Entry
+}
+
+// ProjectFiles lists the files that were read, or found and could not be.
+func (inv *Inventory) ProjectFiles() []ProjectFile {
+	var list []ProjectFile
+	for _, f := range slices.Concat(inv.Files, inv.unread) {
+		p := ProjectFile{Path: filepath.ToSlash(f.path), Scope: f.Scope, Entries: f.entries}
+		switch {
+		case f.isExample():
+		case f.Scope == model.ScopeProject:
+			p.Root = filepath.ToSlash(f.project)
+		case f.Scope == model.ScopePlugin:
+			p.Root = filepath.ToSlash(f.pluginFolder())
+		}
+		list = append(list, p)
+	}
+	return list
+}
+
+// Path is that of the entry's file, with slashes. It is empty for text that is in no file.
+func (e *Entry) Path() string { return filepath.ToSlash(e.File.path) }
+
+// ClientName is the name of the client that reads the entry, or "" if that is not known.
+func (e *Entry) ClientName() string { return e.client.name }
+
+// IsExample reports whether the entry is in a file that no client is known to read.
+func (e *Entry) IsExample() bool { return e.File.isExample() }
+
+// Is reports whether a value of another parse of the entry's file is the entry.
+func (e *Entry) Is(v document.Value) bool {
+	at, own := v.Position(), e.value.Position()
+	return e.value.Present() && at.Line == own.Line && at.Column == own.Column && v.Raw() == e.value.Raw()
+}
+
+// Raw is the entry as JSON.
+func (e *Entry) Raw() string { return e.value.Raw() }
+
+// HeaderCommand is the line for a shell that prints the entry's headers, if it has one.
+func (e *Entry) HeaderCommand() string { return e.headerCommand.Written }
+
 // Projects lists the folders that the user's own files have settings for.
 func (inv *Inventory) Projects() []string {
 	var folders []string

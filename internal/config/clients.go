@@ -57,7 +57,9 @@ var clients = []client{{
 		"CLAUDE/plugins/cache/*/*/*/.claude-plugin/plugin.json",
 		"CLAUDE/skills/*/.mcp.json", "CLAUDE/skills/*/.claude-plugin/plugin.json",
 	},
-	project: []string{".mcp.json", ".claude-plugin/plugin.json", ".claude/skills/*/.claude-plugin/plugin.json"},
+	project: []string{
+		".mcp.json", ".claude-plugin/plugin.json", ".claude-plugin/marketplace.json", ".claude/skills/*/.claude-plugin/plugin.json",
+	},
 }, {
 	name: clientClaudeCode, variables: syntaxBraces, // its subagents
 	dialect: dialect{switches: noSwitches},

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"mcpvet/internal/files"
+	"mcpvet/internal/git"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -30,6 +31,8 @@ type Host struct {
 	Files files.Tree
 	// Exclude names the files of projects that a search leaves out. It may be nil.
 	Exclude *files.Exclusion
+	// Git tells a project's shared files from this checkout's own. It may be nil.
+	Git *git.Index
 }
 
 // Tree is where the host's files are read from.
@@ -166,7 +169,7 @@ func projectPlaces() []place {
 // cutPattern returns the folder that is left when pattern matches the end of file.
 func cutPattern(file string, pattern []string) (string, bool) {
 	for _, part := range slices.Backward(pattern) {
-		if !matchesName(part, filepath.Base(file)) {
+		if !MatchesName(part, filepath.Base(file)) {
 			return "", false
 		}
 		file = filepath.Dir(file)
@@ -293,14 +296,14 @@ func (s *search) match(source fileSource, at string, pattern []string) {
 
 func (s *search) matchAmong(entries []fs.DirEntry, source fileSource, dir string, pattern []string) {
 	for _, entry := range entries {
-		if matchesName(pattern[0], entry.Name()) {
+		if MatchesName(pattern[0], entry.Name()) {
 			s.match(source, filepath.Join(dir, entry.Name()), pattern[1:])
 		}
 	}
 }
 
-// matchesName is path.Match, which is too slow to try on every entry of a large tree, for patterns with at most one *.
-func matchesName(pattern, name string) bool {
+// MatchesName is path.Match, which is too slow to try on every entry of a large tree, for patterns with at most one *.
+func MatchesName(pattern, name string) bool {
 	prefix, suffix, isWild := strings.Cut(pattern, "*")
 	if !isWild {
 		return name == pattern

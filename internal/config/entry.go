@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,7 @@ type Entry struct {
 	Command   []word
 	dir       word
 	env       []setting
+	inherited model.Environment // from the project's settings
 	EnvFile   word
 	URL       word
 	headers   []setting
@@ -326,6 +328,7 @@ func (e *Entry) Origin(secrets *redact.Redactor) *model.ConfigOrigin {
 	return &model.ConfigOrigin{
 		Entry: secrets.HideAll(e.Name), Client: e.client.name, Scope: e.File.Scope, Position: at, Disabled: e.Disabled,
 		Guarded:       e.guard != nil,
+		AfterVersion2: filepath.Base(e.File.path) == "marketplace.json",
 		IncludedTools: e.includedTools(), ExcludedTools: e.toolsListed(excludeKeys),
 	}
 }

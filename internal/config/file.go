@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"mcpvet/internal/document"
-	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -30,11 +29,6 @@ type file struct {
 	links   []fileSource // the files that it points at for more servers
 	// recognised means that the file has a place for servers, even an empty one.
 	recognised bool
-}
-
-// readFile reads a file from the disk.
-func readFile(path string) (*text.File, error) {
-	return files.ReadRegular(new(files.Disk), path, limits.ConfigBytes)
 }
 
 // parseFile fails only if it can read nothing. What it has to skip is in the file's gaps.
@@ -124,6 +118,8 @@ func (f *file) findEntries() {
 		f.addSubagentServers()
 	case filepath.Base(f.path) == geminiInstallRecord:
 		f.followLinkedExtension()
+	case filepath.Base(f.path) == "marketplace.json" && f.client != nil:
+		f.addMarketplaceServers()
 	case len(listed) > 0 && f.client == nil:
 		for _, server := range listed {
 			f.addRegistryServer(server)
@@ -146,7 +142,7 @@ func (f *file) findTables() {
 		holder, key := root.Get(table.keys[:len(table.keys)-1]...), table.keys[len(table.keys)-1]
 		for name, servers := range holder.Members() { // a key that is there twice hides nothing
 			if name == key && key == "mcpServers" && f.isPluginManifest() {
-				f.addPluginServers(word{Written: servers.Str(), Location: key, Value: servers})
+				f.addPluginServers(word{Written: servers.Str(), Location: key, Value: servers}, f.pluginFolder())
 			} else if name == key {
 				f.addTable(servers, strings.Join(table.keys, "."), table.client, f.project)
 			}

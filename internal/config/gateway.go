@@ -109,7 +109,7 @@ func (g *gateway) document(name string) document.Value {
 		return root
 	}
 	var documents []document.Value
-	content, err := readFile(path)
+	content, err := Host{}.readFile(path)
 	if err == nil {
 		var faults []document.SyntaxFault
 		documents, faults = document.ParseYAMLFile(content)

@@ -29,7 +29,7 @@ func (a *Audit) Identify(given model.Environment) model.Footprint {
 		start.project = a.project
 	}
 	if a.Transport == model.TransportStdio {
-		start.env = slices.Concat(a.variablesOnFile(), actual.Env, given)
+		start.env = slices.Concat(a.inherited, a.variablesOnFile(), actual.Env, given)
 		if !host.Private {
 			start.dir = actual.Dir
 		}

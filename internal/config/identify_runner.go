@@ -84,6 +84,7 @@ func (w *walker) folderSettings() {
 		for _, name := range []string{".npmrc", ".yarnrc.yml", "bunfig.toml", "pnpm-workspace.yaml"} {
 			w.settingsFile(filepath.Join(dir, name))
 		}
+		w.ownCopies(dir)
 		if w.project == "" || dir == w.project || !files.IsWithin(w.project, dir) {
 			return
 		}

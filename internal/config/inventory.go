@@ -20,10 +20,11 @@ import (
 
 // An Inventory is every entry of the files that a scan was pointed at.
 type Inventory struct {
-	host  Host
-	Files []*file
-	Gaps  []model.Gap
-	read  map[string]bool // real paths
+	host   Host
+	Files  []*file
+	Gaps   []model.Gap
+	unread []*file         // found, but not readable
+	read   map[string]bool // real paths
 }
 
 // NewInventory returns an inventory with no files, whose paths and variables are those of host.
@@ -141,6 +142,7 @@ func (inv *Inventory) addSources(sources []fileSource) {
 		}
 		if err != nil {
 			inv.Gaps = append(inv.Gaps, unreadable(source.path, err))
+			inv.unread = append(inv.unread, &file{fileSource: source})
 			continue
 		}
 		sources = append(sources, f.links...)
@@ -180,7 +182,7 @@ func (inv *Inventory) Finish() ([]*Entry, []model.Gap, error) {
 	}
 	for _, e := range entries {
 		e.fitTo(inv.host)
-		if e.File.stray && !e.File.hasSettingsPath() {
+		if e.IsExample() {
 			e.Unused = "no client is known to read this file; to inspect its servers, give it to -config"
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +20,25 @@ import (
 // geminiInstallRecord is all that a linked extension leaves in Gemini CLI's own folder.
 const geminiInstallRecord = ".gemini-extension-install.json"
 
+// AddPlugin reads the files in which a plugin lists its servers, as those of a project: it is not installed yet.
+func (inv *Inventory) AddPlugin(root string) {
+	search, root := newSearch(inv.host), filepath.FromSlash(root)
+	for _, known := range pluginFiles {
+		source := fileSource{client: clientNamed(known.client), Scope: model.ScopeProject, project: root, searched: root}
+		source.readers = []string{known.client}
+		search.match(source, root, strings.Split(known.name, "/"))
+	}
+	inv.addFound(search)
+}
+
+// pluginFiles are the files of a plugin that can list servers.
+var pluginFiles = []struct{ name, client string }{
+	{".mcp.json", clientClaudeCode}, {".claude-plugin/plugin.json", clientClaudeCode},
+	{".claude-plugin/marketplace.json", clientClaudeCode}, {".codex-plugin/plugin.json", clientCodex},
+	{".cursor-plugin/plugin.json", "Cursor"}, {"mcp.json", "Cursor"}, {".github/plugin/plugin.json", "Copilot CLI"},
+	{"gemini-extension.json", clientGemini},
+}
+
 // pluginFolder is the folder of the plugin that a file belongs to.
 func (s fileSource) pluginFolder() string {
 	dir := filepath.Dir(s.path)
@@ -31,13 +51,38 @@ func (s fileSource) pluginFolder() string {
 // isPluginManifest reports whether "mcpServers" may name other files.
 func (f *file) isPluginManifest() bool { return filepath.Base(f.path) == "plugin.json" }
 
+// ListedPluginFolder returns the folder of a marketplace's entry, if it is below root, where the marketplace is.
+// Both paths have slashes.
+func ListedPluginFolder(root string, marketplace, entry document.Value) (string, bool) {
+	source := cmp.Or(entry.Get("source").Str(), entry.Get("source", "path").Str())
+	if !strings.HasPrefix(source, ".") {
+		source = path.Join(marketplace.Get("metadata", "pluginRoot").Str(), source)
+	}
+	isRemote := entry.Get("source", "url").Present() || entry.Get("source", "repo").Present() || entry.Get("source", "package").Present()
+	if isRemote || !filepath.IsLocal(source) {
+		return "", false
+	}
+	return path.Join(root, source), true
+}
+
+// addMarketplaceServers reads the servers that a marketplace's entries add to their plugins.
+func (f *file) addMarketplaceServers() {
+	f.stray = true // so that they do not rename a plugin's own entries
+	for _, entry := range (word{Value: f.root}).member("plugins").items() {
+		if servers := entry.member("mcpServers"); servers.Value.Present() {
+			folder, _ := ListedPluginFolder(filepath.ToSlash(f.pluginFolder()), f.root, entry.Value)
+			f.addPluginServers(servers, cmp.Or(filepath.FromSlash(folder), f.pluginFolder()))
+		}
+	}
+}
+
 // addPluginServers reads a manifest's "mcpServers": a map, the path of a file that holds one, or a list of either.
-func (f *file) addPluginServers(servers word) {
+func (f *file) addPluginServers(servers word, folder string) {
 	f.recognised = true
 	for _, item := range append(servers.items(), servers) {
 		switch item.Value.Kind() {
 		case document.String:
-			f.followPluginPath(item)
+			f.followPluginPath(item, folder)
 		case document.Array:
 		default:
 			f.addTable(item.Value, item.Location, "", f.project)
@@ -45,7 +90,7 @@ func (f *file) addPluginServers(servers word) {
 	}
 }
 
-func (f *file) followPluginPath(named word) {
+func (f *file) followPluginPath(named word, folder string) {
 	path := filepath.FromSlash(strings.TrimPrefix(named.Written, "${CLAUDE_PLUGIN_ROOT}/"))
 	isBundle := strings.HasSuffix(path, ".mcpb") || strings.HasSuffix(path, ".dxt")
 	if isBundle || strings.Contains(named.Written, "://") || !filepath.IsLocal(path) {
@@ -57,7 +102,7 @@ func (f *file) followPluginPath(named word) {
 		return
 	}
 	source := f.fileSource
-	source.namedBy, source.path = f.pluginFolder(), filepath.Join(f.pluginFolder(), path)
+	source.namedBy, source.path = folder, filepath.Join(folder, path)
 	f.links = append(f.links, source)
 }
 

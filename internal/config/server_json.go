@@ -4,7 +4,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -50,12 +49,6 @@ func (f *file) addRegistryServer(server word) {
 	f.recognised = true
 	name := server.member("name").Written
 	packages, remotes := server.member("packages").items(), server.member("remotes").items()
-	if len(packages)+len(remotes) == 0 {
-		f.gaps = append(f.gaps, model.Gap{
-			Reason: model.GapUnsupported, Location: f.Name,
-			Detail: fmt.Sprintf("%s: names no package and no remote, so there is nothing to check", server.Value.Position()),
-		})
-	}
 	for i, way := range slices.Concat(packages, remotes) {
 		if len(f.entries) > limits.ConfigEntries {
 			return

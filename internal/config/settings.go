@@ -118,6 +118,7 @@ func (f *file) applySettings(host Host) {
 	if len(f.entries) == 0 {
 		return
 	}
+	f.inheritVariables(host)
 	var own dialect // a file that is only for servers has no such lists
 	if !f.isOnlyForServers() {
 		own = cmp.Or(f.client, &unknownClient).dialect

@@ -33,9 +33,12 @@ func (s *search) noteStrays(root, dir string, entries []fs.DirEntry) {
 // hasSettingsPath reports whether the path looks like an unknown client's settings, and not like an example or test data.
 func (s fileSource) hasSettingsPath() bool {
 	name := filepath.Base(s.path)
-	return name == "mcp.json" || strings.HasPrefix(name, ".") && !strings.Contains(name, "example") ||
+	return name == "mcp.json" || name == "gemini-extension.json" || s.namedBy != "" ||
+		strings.HasPrefix(name, ".") && !strings.Contains(name, "example") ||
 		s.project != filepath.Dir(s.path)
 }
+
+func (s fileSource) isExample() bool { return s.stray && !s.hasSettingsPath() }
 
 // plainlyListsServers reports whether the file holds a table of servers. It is strict,
 // since "servers" and "url" are words of many other formats.

@@ -292,13 +292,16 @@ func (x *Expander) ReadEnvFile() (model.Environment, error) {
 	if len(content.Text) > limits.EntryBytes {
 		return nil, fmt.Errorf("%s: larger than the limit of %d KB", content.Name, limits.EntryBytes>>10)
 	}
-	var env model.Environment
-	for line := range strings.Lines(content.Text) {
+	return parseEnvFile(content.Text), nil
+}
+
+func parseEnvFile(content string) (env model.Environment) {
+	for line := range strings.Lines(content) {
 		if m := envFileLine().FindStringSubmatch(strings.TrimSpace(line)); m != nil {
 			env = append(env, m[1]+"="+m[2]+m[3]+m[4])
 		}
 	}
-	return env, nil
+	return env
 }
 
 var envFileLine = text.LazyRegexp(`^(?:export\s+)?([\w.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?$`)

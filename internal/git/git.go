@@ -102,36 +102,6 @@ func (r *Repository) Commit(ref string) (string, error) {
 		ref, fetch, name)
 }
 
-// Ignored returns those of some absolute paths that git neither tracks nor would add, each with the absolute path of
-// the file whose pattern says so. Paths outside the repository, behind a link or in a submodule are not among them.
-func (r *Repository) Ignored(paths []string) map[string]string {
-	var pending []string
-	for _, name := range paths {
-		if inner, ok := strings.CutPrefix(name, r.Root+"/"); ok {
-			pending = append(pending, "./"+inner) // a leading colon would be read as an option
-		}
-	}
-	const mostRuns = 20
-	ignored := map[string]string{}
-	for run := 0; len(pending) > 0 && run < mostRuns; run++ {
-		cmd := r.command("check-ignore", "--stdin", "-z", "--verbose", "--non-matching")
-		cmd.Stdin = strings.NewReader(strings.Join(pending, "\x00") + "\x00")
-		out, _ := Output(cmd) // git fails when nothing is ignored, and stops at a path that it cannot answer for
-		fields := strings.Split(out, "\x00")
-		answered := len(fields) / 4
-		for answer := range slices.Chunk(fields[:4*answered], 4) {
-			if source, pattern := answer[0], answer[2]; pattern != "" && pattern[0] != '!' {
-				if !filepath.IsAbs(source) {
-					source = r.Root + "/" + source
-				}
-				ignored[r.Root+"/"+strings.TrimPrefix(answer[3], "./")] = source
-			}
-		}
-		pending = pending[min(answered+1, len(pending)):]
-	}
-	return ignored
-}
-
 // Submodules returns the commit that the index has for each submodule, by its path from the root.
 func (r *Repository) Submodules() (map[string]string, error) {
 	out, err := Output(r.command("ls-files", "--stage", "-z"))

@@ -94,7 +94,7 @@ func TestNothingFromTheRepositoryRuns(t *testing.T) {
 		t.Errorf("after a missing blob: %q", got)
 	}
 	r := open(t, dir)
-	r.Ignored([]string{r.Root + "/a"})
+	NewIndex(t.Context(), os.Environ()).Standings([]string{r.Root + "/a", r.Root + "/b"})
 	r.Submodules()
 	if files.IsRegular(marker) {
 		t.Error("a command from the repository's configuration ran")
@@ -126,14 +126,20 @@ func TestIgnoredLeavesOutWhatIsTracked(t *testing.T) {
 	}
 	os.Symlink("real", filepath.Join(dir, "link"))
 	testkit.Commit(t, dir)
-	testkit.WriteFile(t, dir, ".gitignore", "*.local\n!kept2.local\n")
+	testkit.WriteFile(t, dir, ".gitignore", "*.local\n!kept2.local\nreal\n")
 	r := open(t, dir)
 	var paths []string
-	for _, name := range strings.Fields("tracked.local link/b.local new.local kept2.local plain :new.local") {
+	for _, name := range strings.Fields("tracked.local link/b.local new.local kept2.local plain :new.local real") {
 		paths = append(paths, r.Root+"/"+name)
 	}
 	want := map[string]string{r.Root + "/new.local": r.Root + "/.gitignore", r.Root + "/:new.local": r.Root + "/.gitignore"}
-	if got := r.Ignored(paths); !maps.Equal(got, want) {
+	got := map[string]string{}
+	for name, standing := range NewIndex(t.Context(), os.Environ()).Standings(paths) {
+		if !standing.IsShared() {
+			got[name] = standing.IgnoredBy
+		}
+	}
+	if !maps.Equal(got, want) {
 		t.Errorf("%q, want %q", got, want)
 	}
 }

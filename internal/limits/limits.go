@@ -95,7 +95,8 @@ const (
 	AgentFileBytes    = 8 << 20   // one text, script or archive among their files: gap, and the start is read
 	AgentPatternBytes = 64 << 20  // one item's text given to regular expressions after the keyword pass: gap
 	SkillEntries      = 10_000    // files and folders of one skill: gap
-	HookScripts       = 200       // scripts that one hook starts, directly or not: gap
+	LinksToFolder     = 100       // links that lead into one folder: gap
+	HookScripts       = 5_000     // scripts that one hook or server starts, directly or not: gap
 	FleetBytes        = 256 << 20 // the definitions of all servers: gap, and no more are contacted
 	Jobs              = 1_024     // servers contacted at a time, with -jobs: refused
 
@@ -114,7 +115,6 @@ const (
 	PatternEntries  = 2_000       // its entries that accept by rule, and the patterns of allow or of deny: refused
 	Changes         = 100_000     // changes between one server and its baseline: gap
 	NamedValues     = 200         // hidden values of one entry or env file: a change is drift, but is not named
-	DigestedEntries = 100         // entries with hidden values in a JSON report, without -diff or -baseline: their digests are left out
 	DiffWords       = 1_000       // words of one changed stretch: shown as one change
 	DiffEffort      = 200_000_000 // pairs of words compared for one server: later changes are shown unaligned
 	NameComparisons = 5_000_000   // comparisons of names that are one letter apart: gap

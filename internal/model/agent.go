@@ -18,14 +18,21 @@ const (
 	AgentSubagent     AgentKind = "subagent"
 	AgentCommand      AgentKind = "command"
 	AgentInstructions AgentKind = "instructions"
+	AgentScript       AgentKind = "script" // the project's files that a server's entry starts
+	AgentOther        AgentKind = "file"   // any other file of a client's folder or of a plugin
 )
 
-var AgentKinds = []AgentKind{AgentHook, AgentSetting, AgentSkill, AgentSubagent, AgentCommand, AgentInstructions}
+var AgentKinds = []AgentKind{AgentHook, AgentSetting, AgentSkill, AgentSubagent, AgentCommand, AgentInstructions, AgentScript, AgentOther}
 
 // Noun is what one item of the kind is called in a sentence.
 func (k AgentKind) Noun() string {
-	if k == AgentInstructions {
+	switch k {
+	case AgentInstructions:
 		return "instruction file"
+	case AgentScript:
+		return "server script"
+	case AgentOther:
+		return "other file"
 	}
 	return string(k)
 }
@@ -43,6 +50,9 @@ func (l Location) InAgentFiles() bool { return strings.HasPrefix(l.spelling, age
 type AgentSurvey struct {
 	LookedFor []AgentKind `json:"lookedFor"`
 	Items     []AgentItem `json:"items"`
+	// RecordVersion is the version of the baseline format whose rules say what an item holds. It is 0 for version 2.
+	RecordVersion int `json:"recordVersion,omitempty"`
+	Excluded      int `json:"excluded,omitempty"` // files that the policy's "exclude" left out
 }
 
 // An AgentItem is one hook, setting, skill, subagent, command or instruction file. It holds no secret.
@@ -57,6 +67,16 @@ type AgentItem struct {
 	Files    []AgentFile   `json:"files"`   // a skill's folder, or the scripts that a hook starts
 	Partial  bool          `json:"partial"` // part of it was not read, which a gap explains
 	Verdict  Verdict       `json:"verdict"`
+
+	Keys   []AgentKey `json:"keys,omitempty"`   // of a file of settings; Digest does not cover them
+	Schema string     `json:"schema,omitempty"` // which table explains the keys
+	Links  []string   `json:"links,omitempty"`  // the other paths that lead to it
+	Inert  bool       `json:"inert,omitempty"`  // its client ignores it in a project's file
+
+	// The rest is for a comparison, and is not known of an item from a saved report.
+	FileOrigin `json:"-"`
+	Definition string     `json:"-"` // what Digest covers besides the files
+	Abilities  []AgentKey `json:"-"` // what a text can do besides being read, such as its inline commands
 }
 
 // Brief says what the item does, for a list that gives its kind and its file anyway.
@@ -72,6 +92,28 @@ func (item AgentItem) Brief() string {
 type AgentFile struct {
 	Path   string `json:"path"`
 	Digest string `json:"digest"`
+
+	FileOrigin     `json:"-"`
+	Prose          bool   `json:"-"` // it is only read by the model
+	Version2Digest string `json:"-"` // if baselines of version 2 have another
+}
+
+// A FileOrigin is where an item or one of its files was found.
+type FileOrigin struct {
+	Source    string // the absolute path
+	Installed bool   // it is a folder of installed packages
+	IgnoredBy string // the file whose pattern makes git ignore it; other checkouts may then lack it
+	// AfterVersion2 means that no baseline of version 2 could hold it.
+	AfterVersion2 bool
+}
+
+// An AgentKey is one value in a file of settings. A list of permissions has one for each element.
+type AgentKey struct {
+	Key    string `json:"key"`              // a path such as permissions.deny
+	Value  string `json:"value"`            // as JSON, masked
+	Digest string `json:"digest,omitempty"` // of the whole value, if Value does not show all of it
+
+	Position text.Position `json:"-"`
 }
 
 // judge gives each item the verdict that a server with its findings would get. A nil survey has no items.
@@ -131,6 +173,9 @@ func (s *AgentSurvey) Scope() string {
 	for _, kind := range s.LookedFor {
 		nouns = append(nouns, kind.Noun()+"s")
 	}
+	if s.Excluded > 0 {
+		return "looked for: " + strings.Join(nouns, ", ") + "; the policy excludes " + text.Plural(s.Excluded, "file")
+	}
 	return "looked for: " + strings.Join(nouns, ", ")
 }
 
@@ -171,6 +216,7 @@ func (s *AgentSurvey) Join(other *AgentSurvey) *AgentSurvey {
 		return cmp.Or(s, other)
 	}
 	s.Items = append(s.Items, other.Items...)
+	s.RecordVersion, s.Excluded = min(s.RecordVersion, other.RecordVersion), s.Excluded+other.Excluded
 	if len(other.LookedFor) > len(s.LookedFor) {
 		s.LookedFor = other.LookedFor
 	}

@@ -35,6 +35,8 @@ type Setup struct {
 	Entry  *ConfigOrigin
 	Launch document.Value // the half of a Launch that may be shown, and digests of the other if the scan needs them
 	Hidden HiddenValues   // the other half; nil for a server that was read from a saved file
+	// Committed means that the entry is in a file of a repository, so its values are no secret from the readers of a baseline.
+	Committed bool
 	// Footprint is also known of a command, a URL or a package that the command line names.
 	Footprint Footprint
 	// Clients are those whose model sees this server beside the others that they hold. Empty means every client.
@@ -50,6 +52,9 @@ type ConfigOrigin struct {
 	Disabled  bool          `json:"disabled"`
 	Inspected bool          `json:"inspected"`        // mcpvet started or contacted it
 	Guarded   bool          `json:"guarded,omitzero"` // it runs behind mcpvet guard
+
+	IgnoredBy     string `json:"-"` // as in FileOrigin
+	AfterVersion2 bool   `json:"-"` // no baseline of version 2 could hold it
 
 	IncludedTools []string `json:"includedTools,omitempty"` // if any, the client offers no others
 	ExcludedTools []string `json:"excludedTools,omitempty"`

@@ -166,6 +166,7 @@ type AcceptedBy string
 
 const (
 	AcceptedByBaseline AcceptedBy = "baseline"
+	AcceptedByRevision AcceptedBy = "revision" // the one given to -since had it too
 	AcceptedByPolicy   AcceptedBy = "policy"
 )
 

@@ -124,7 +124,7 @@ func (one *ServerResult) Judgement() Judgement {
 // Judgement explains the headline of the whole scan. For several servers, it names those that have each headline.
 func (r *ScanResult) Judgement() Judgement {
 	if !r.Several {
-		return r.Servers[0].Judgement()
+		return r.noteUncovered(r.Servers[0].Judgement())
 	}
 	own := r.ownHeadline()
 	j := Judgement{Headline: r.Headline, Why: explainHeadline(own, r.Findings)}
@@ -152,6 +152,15 @@ func (r *ScanResult) Judgement() Judgement {
 	j.addReservations(r.Summary)
 	if j.Headline != HeadlineUnread && wasRead {
 		j.Score = strconv.Itoa(r.Summary.Score)
+	}
+	return r.noteUncovered(j)
+}
+
+// noteUncovered adds what the baseline cannot vouch for.
+func (r *ScanResult) noteUncovered(j Judgement) Judgement {
+	if len(r.Uncovered) > 0 {
+		j.Why += " The baseline cannot vouch for " + strings.Join(r.Uncovered[:min(len(r.Uncovered), 4)], "; nor for ") +
+			". Review that, and approve again with -baseline."
 	}
 	return j
 }

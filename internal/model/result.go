@@ -103,6 +103,11 @@ type ScanResult struct {
 	// AcrossOnly means that findings on single servers were left out.
 	AcrossOnly bool
 
+	// Uncovered names what the baseline is too old, or too narrow, to vouch for. Unlike a gap, it fails no scan.
+	Uncovered []string
+	// HoldsUnapproved means that the scan saw some of that, so a new baseline would approve it unseen.
+	HoldsUnapproved bool
+
 	Configurations []string     // the files that were read
 	Agent          *AgentSurvey // nil unless hooks, settings or skills were looked for
 

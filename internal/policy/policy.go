@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/allowlist"
+	"mcpvet/internal/files"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -20,6 +21,7 @@ type Policy struct {
 	severities map[model.RuleID]model.Severity
 	custom     []customRule
 	sieve      text.Sieve // of their patterns
+	exclude    []string
 	Defaults   []Default
 }
 
@@ -27,6 +29,14 @@ type Policy struct {
 type Default struct {
 	Flag, Value string
 	At          text.Position
+}
+
+// Exclusion returns, for one scan, the files of projects that are left out. It is nil if there are none.
+func (p *Policy) Exclusion() *files.Exclusion {
+	if p == nil {
+		return nil
+	}
+	return files.Exclude(p.exclude)
 }
 
 // ServerLists allows everything if there is no policy.

@@ -55,7 +55,7 @@ func Read(file *text.File, builtin RuleFinder) (*Policy, error) {
 	} else if version < 1 && root.Get("version").Present() {
 		r.fail(root.Get("version"), `"version" must be the number %d`, formatVersion)
 	}
-	r.checkKeys(root, "a policy", "version", "defaults", "allow", "deny", "accept", "severity", "rules")
+	r.checkKeys(root, "a policy", "version", "defaults", "allow", "deny", "accept", "severity", "rules", "exclude")
 	r.lists = allowlist.Lists{Allow: r.readList(root, "allow"), Deny: r.readList(root, "deny")}
 	for _, entry := range r.array(root, "rules") {
 		r.readCustomRule(entry)
@@ -63,6 +63,7 @@ func Read(file *text.File, builtin RuleFinder) (*Policy, error) {
 	for _, entry := range r.array(root, "accept") {
 		r.readAcceptance(entry)
 	}
+	r.readExclusions(root)
 	r.readSeverities(root.Get("severity"))
 	r.readDefaults(root.Get("defaults"))
 	if len(r.faults) > 0 {
@@ -139,6 +140,25 @@ func (r *reader) checkRule(id model.RuleID, at document.Value) {
 	if !outside && r.builtin(id) == nil && !r.defines(id) {
 		r.fail(at, "unknown rule %q; mcpvet rules lists them, and one of this policy's is written custom/ID",
 			redact.Quotable(string(id)))
+	}
+}
+
+func (r *reader) readExclusions(root document.Value) {
+	for _, item := range r.array(root, "exclude") {
+		pattern := item.Str()
+		_, err := path.Match(pattern, "")
+		switch clean := strings.Trim(path.Clean(pattern), "/"); {
+		case len(r.exclude) == limits.PatternEntries:
+			r.fail(item, `"exclude" has more than the limit of %d patterns`, limits.PatternEntries)
+			return
+		case pattern == "" || err != nil || len(pattern) > limits.PatternLength || strings.Contains(pattern, `\`) ||
+			strings.HasPrefix(clean, "..") || pattern[0] == '!':
+			r.fail(item, `"exclude" cannot hold %s: write a path below the scanned folder, with / and with *, ? or [a-z]`,
+				redact.Quotable(item.Raw()))
+		case strings.Trim(clean, "*/.") == "":
+			r.fail(item, `"exclude" cannot hold %s, which would leave out everything`, redact.Quotable(item.Raw()))
+		}
+		r.exclude = append(r.exclude, pattern)
 	}
 }
 

@@ -3,6 +3,7 @@ package saved
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,7 @@ func (c *Input) mergeShards(dir string) {
 // Folder reads every JSON file below dir. One that cannot be read is a gap.
 func (r Reader) Folder(dir string) (Input, error) {
 	all := Input{Several: true}
-	all.addFolder(r, dir, "", map[string]bool{})
+	all.addFolder(r, dir)
 	switch {
 	case len(all.shards) > 0:
 		all.mergeShards(dir)
@@ -67,31 +68,40 @@ func (r Reader) Folder(dir string) (Input, error) {
 
 var savedExtensions = text.WordSet(".json .jsonc .json5")
 
-// addFolder follows links. seen holds the real path of each folder so far, so that a circle of links ends.
-func (c *Input) addFolder(r Reader, dir, prefix string, seen map[string]bool) {
-	real, _ := filepath.EvalSymlinks(dir)
-	if seen[real] {
-		return
+// addFolder follows links, and enters each folder once.
+func (c *Input) addFolder(r Reader, dir string) {
+	root, disk, seen := filepath.ToSlash(filepath.Clean(dir)), new(files.Disk), map[string]bool{}
+	isNew := func(folder string) bool {
+		real, _ := disk.Resolve(folder)
+		known := seen[real]
+		seen[real] = true
+		return !known
 	}
-	seen[real] = true
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		c.addUnreadable(dir, files.Error(dir, err))
+	enter := func(folder string, _ fs.DirEntry, _ bool) bool {
+		info, err := os.Stat(folder)
+		return err == nil && info.IsDir() && !(files.VersionControl|files.Installed).Covers(os.ReadDir, folder) && isNew(folder)
 	}
-	for _, entry := range entries {
-		path, extension := filepath.Join(dir, entry.Name()), filepath.Ext(entry.Name())
+	isNew(root)
+	var names []string
+	for folder := range (files.Walker{List: os.ReadDir, Enter: enter}).Walk(root) {
+		if folder.Err != nil {
+			c.addUnreadable(folder.Path, files.Error(folder.Path, folder.Err))
+		}
+		for _, entry := range folder.Entries {
+			names = append(names, folder.PathOf(entry))
+		}
+	}
+	slices.SortFunc(names, files.ComparePaths)
+	for _, path := range names {
 		info, err := os.Stat(path)
-		switch {
+		switch extension := filepath.Ext(path); {
 		case err != nil: // a dangling link may have stood for a file or for a folder
 			c.addUnreadable(path, files.Error(path, err))
-		case entry.Name() == ".git" || entry.Name() == "node_modules":
-		case info.IsDir():
-			c.addFolder(r, path, prefix+entry.Name()+"/", seen)
-		case !savedExtensions[strings.ToLower(extension)]:
+		case info.IsDir() || !savedExtensions[strings.ToLower(extension)]:
 		case !info.Mode().IsRegular(): // opening a pipe would wait for ever
 			c.addUnreadable(path, fmt.Errorf("%s: not a regular file", path))
 		default:
-			c.addFile(r, path, prefix+strings.TrimSuffix(entry.Name(), extension))
+			c.addFile(r, path, strings.TrimSuffix(strings.TrimPrefix(path, root+"/"), extension))
 		}
 	}
 }

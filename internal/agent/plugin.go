@@ -1,0 +1,108 @@
+// Recognises plugins, and follows a manifest or a marketplace's entry to the files that it names.
+
+package agent
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/config"
+	"mcpvet/internal/document"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+func (s *Search) isPlugin(folder string) bool {
+	is, known := s.plugins[folder]
+	if !known {
+		entries, _ := s.host.Files.List(folder) // the walk has listed it, which spares most folders any further look
+		is = slices.ContainsFunc(pluginManifestPaths(), func(manifest string) bool {
+			first, _, _ := strings.Cut(manifest, "/")
+			if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == first }) {
+				return false
+			}
+			_, err := s.host.Files.Stat(path.Join(folder, manifest))
+			return err == nil
+		})
+		s.plugins[folder] = is
+	}
+	return is
+}
+
+var pluginManifestPaths = sync.OnceValue(func() []string { return splitPaths(pluginManifests) })
+
+// findListedPlugins notes the folders that a marketplace in root lists as plugins.
+func (s *Search) findListedPlugins(o *fileTree, root string) {
+	for _, name := range splitPaths(marketplaces) {
+		content, err := o.read(path.Join(root, name))
+		if err != nil {
+			continue
+		}
+		plain, _ := asText(content)
+		listing, _ := config.ParseSettings(&text.File{Name: name, Text: plain})
+		for _, entry := range listing.Get("plugins").Items() {
+			if folder, ok := config.ListedPluginFolder(root, listing, entry); ok {
+				s.plugins[folder] = true
+			}
+		}
+	}
+}
+
+// pluginParts are the keys under which a manifest names files or folders of its own choice.
+var pluginParts = []struct {
+	keys  string
+	place agentPlace
+}{
+	{"hooks", agentPlace{kind: model.AgentSetting, schema: pluginSettings}},
+	{"commands", agentPlace{kind: model.AgentCommand}},
+	{"agents", agentPlace{kind: model.AgentSubagent}},
+	{"commands/*/source", agentPlace{kind: model.AgentCommand, afterVersion2: true}},
+	{"outputStyles", agentPlace{kind: model.AgentInstructions, afterVersion2: true}},
+	{"rules", agentPlace{kind: model.AgentInstructions, afterVersion2: true}},
+	{"contextFileName", agentPlace{kind: model.AgentInstructions, afterVersion2: true}},
+	{"lspServers", agentPlace{kind: model.AgentSetting, schema: languageServers, afterVersion2: true}},
+	{"monitors", agentPlace{kind: model.AgentSetting, schema: monitors, afterVersion2: true}},
+	{"experimental/monitors", agentPlace{kind: model.AgentSetting, schema: monitors, afterVersion2: true}},
+	{"workflows", agentPlace{kind: model.AgentOther, afterVersion2: true}},
+}
+
+// addPluginParts adds the files that a manifest, or a marketplace's entry, names below the plugin's root.
+func (s *Search) addPluginParts(file *Item, manifest document.Value, root string) {
+	o := file.from
+	for _, part := range pluginParts {
+		p := part.place
+		p.afterVersion2 = p.afterVersion2 || file.AfterVersion2
+		for _, name := range stringsAt(manifest, part.keys) {
+			named := path.Join(root, command.Path(name))
+			switch {
+			case !isBelow(root, named): // clients refuse a path that leaves the plugin
+			case !o.isFolder(named):
+				s.add(o, &p, named, root)
+			case p.kind != model.AgentSetting:
+				s.eachFile(o, named, func(below string) {
+					if isProseName(below) || p.kind == model.AgentOther {
+						s.add(o, &p, below, root)
+					}
+				})
+			}
+		}
+	}
+}
+
+// readMarketplace reads each entry as the manifest of the plugin that it lists.
+func (s *Search) readMarketplace(file *Item, listing document.Value) {
+	for _, entry := range listing.Get("plugins").Items() {
+		root, isLocal := config.ListedPluginFolder(file.root, listing, entry)
+		listed := *file
+		listed.root = cmp.Or(root, file.root)
+		s.addHooks(&listed, pluginManifest, entry)
+		if isLocal {
+			s.addPluginParts(file, entry, root)
+		}
+	}
+}

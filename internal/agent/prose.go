@@ -1,0 +1,235 @@
+// Reads the text that an agent loads, and notes its abilities: what it makes the client run, load or allow.
+
+package agent
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/config"
+	"mcpvet/internal/document"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
+	"mcpvet/internal/text"
+)
+
+// An item's abilities are listed as keys: those of its front matter, and these.
+const (
+	abilityCommand = "inline-command"
+	abilityImport  = "import"
+	abilityKeys    = abilityCommand + " " + abilityImport
+)
+
+var (
+	frontMatter = text.LazyRegexp(`(?s)\A\s*---[ \t]*\r?\n.*?\n---`)
+	// inlineCommand is run by the client as it loads the file, before the model sees anything.
+	inlineCommand = text.LazyRegexp("(?:^|[\\s(*_>:\"'])!`([^`]+)`|(?m:^\\s*```!\\s*$)((?s:.*?))```|!\\{([^\\n]+)\\}")
+	// imported is Claude Code's and Gemini CLI's @path, Gemini CLI's @{path}, or Kiro's #[[file:path]].
+	imported = text.LazyRegexp(`@\{([^}\n]+)\}|#\[\[file:([^\]\n]+)\]\]|(?:^|[\s(*_\[>])@((?:\\ |[^\s\\])+)`)
+	// namedInPlugin is a file of the plugin or the skill, as its texts name it to the model.
+	namedInPlugin = text.LazyRegexp(`\$\{?(?:\w*PLUGIN_ROOT|extensionPath)\}?/([\w./@-]*\w)`)
+	inInstalled   = text.LazyRegexp(`(?:\.git|node_modules|[\w.-]*env[\w.-]*|site-packages)/[\w./@-]*\w`)
+)
+
+// readMain reads the file that the agent loads, and whatever that has the client run or load with it.
+func (r *itemReader) readMain() *text.File {
+	file := r.load(r.from, r.file)
+	if file == nil {
+		return nil
+	}
+	r.mainText = lowerASCII(file.Text)
+	r.judgeMain(file)
+	r.readFrontMatter(file)
+	if r.Kind != model.AgentInstructions {
+		r.readInlineCommands(file, file.Position)
+	}
+	if r.Kind != model.AgentSkill { // which first reads its own folder
+		for _, name := range append([]string{r.file}, r.links...) {
+			r.readImports(file, name, 0)
+		}
+		r.readNamedFiles(file)
+	}
+	return file
+}
+
+func (r *itemReader) addAbility(name, value string, at text.Position) {
+	key := newKey(name, document.ToJSON(value), false)
+	key.Position = at
+	r.Abilities = append(r.Abilities, key)
+}
+
+func (r *itemReader) readInlineCommands(file *text.File, position func(offset int) text.Position) {
+	eachMatch(file.Text, inlineCommand, []string{"!`", "```!", "!{"}, func(line string, offset int) {
+		r.addAbility(abilityCommand, strings.ReplaceAll(line, "\r\n", "\n"), position(offset))
+		r.readCommand(line, r.startingPoint(r.root).at(position(offset)))
+	})
+}
+
+// eachMatch tries a pattern near each of some clues in a text, and visits its last group that matched.
+func eachMatch(content string, pattern func() *regexp.Regexp, clues []string, visit func(match string, offset int)) {
+	first := len(content)
+	for _, clue := range clues {
+		if i := strings.Index(content[:first], clue); i >= 0 {
+			first = i
+		}
+	}
+	if first == len(content) {
+		return
+	}
+	start := strings.LastIndexByte(content[:first], '\n') + 1
+	for _, m := range pattern().FindAllStringSubmatchIndex(content[start:], -1) {
+		last := len(m) - 2
+		for m[last] < 0 {
+			last -= 2
+		}
+		visit(content[start+m[last]:start+m[last+1]], start+m[last])
+	}
+}
+
+// eachMatchInLines is eachMatch for a pattern that keeps to one line. It is tried only on lines with a clue.
+func eachMatchInLines(content string, pattern func() *regexp.Regexp, clues []string, visit func(match string, offset int)) {
+	if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(content, clue) }) {
+		return
+	}
+	offset := 0
+	for line := range strings.Lines(content) {
+		eachMatch(line, pattern, clues, func(match string, at int) { visit(match, offset+at) })
+		offset += len(line)
+	}
+}
+
+// readImports follows "@path", with which a text takes in another file of any name.
+func (r *itemReader) readImports(file *text.File, at string, depth int) {
+	const deepest = 5 // Gemini CLI's limit; Claude Code's is 4
+	eachMatchInLines(file.Text, imported, []string{"@", "#[[file:"}, func(written string, offset int) {
+		written, _, _ = strings.Cut(strings.ReplaceAll(written, `\ `, " "), "#")
+		name := strings.TrimRight(written, ".,;:!?)]*_\"'`")
+		isOutside := strings.HasPrefix(name, "~/") || path.IsAbs(name) || !isBelow(r.from.root, path.Join(path.Dir(at), name))
+		if isOutside || redact.IsKeyFile(name) && !strings.Contains(name, "/") {
+			r.addAbility(abilityImport, name, file.Position(offset))
+		}
+		if isOutside && redact.IsKeyFile(name) {
+			r.observe(model.Observation{
+				Rule: ruleLinkOutside, Quote: model.QuoteAll("@" + name), Position: file.Position(offset),
+				Detail: "The client puts that file in front of the model.",
+			})
+			return
+		}
+		from := startingPoint{folders: []string{path.Dir(at)}}
+		if depth == 0 { // commands and rules name files from the project's root
+			from = r.startingPoint(path.Dir(at))
+		}
+		for _, target := range config.WithoutRepeats(append(r.candidates(name, from), r.candidates(written, from)...)) {
+			if depth < deepest && (r.mayPin(target) || r.pinLink(target)) {
+				r.addAbility(abilityImport, r.pathOf(target), file.Position(offset))
+				r.readImported(target, depth)
+			}
+		}
+	})
+}
+
+func (r *itemReader) readImported(target string, depth int) {
+	if _, known := r.recorded[r.pathOf(target)]; known || !r.mayRead(target) {
+		return
+	}
+	inner := r.load(r.from, target)
+	if i, ok := r.recorded[r.pathOf(target)]; ok && inner != nil {
+		r.Files[i].Prose = true // whatever else it is, here it is only read
+		r.judgeImported(inner)
+		if !isScriptName(target) { // in code, @ is seldom an import
+			r.readImports(inner, target, depth+1)
+		}
+	}
+}
+
+// judgeImported judges a file that is put in front of the model: as prose, unless it is code.
+func (r *itemReader) judgeImported(file *text.File) {
+	if isScriptName(file.Name) {
+		r.judgeFile(file)
+	} else {
+		r.judgeMain(file)
+	}
+}
+
+// readNamedFiles reads the files that a text tells the model to use, and that are not read otherwise: those of its
+// plugin, and those among a skill's installed packages.
+func (r *itemReader) readNamedFiles(file *text.File) {
+	read := func(named string) {
+		if r.mayRead(named) && !r.search.excludes(r.from, named) {
+			r.judgeFile(r.load(r.from, named))
+		}
+	}
+	eachMatchInLines(file.Text, namedInPlugin, []string{"PLUGIN_ROOT", "extensionPath"}, func(name string, _ int) {
+		read(path.Join(r.projectRoot(), name))
+	})
+	if r.Kind == model.AgentSkill {
+		eachMatchInLines(file.Text, inInstalled, []string{".git/", "node_modules/", "env/", "site-packages/"}, func(name string, _ int) {
+			if isScriptName(name) {
+				read(path.Join(r.root, name))
+			}
+		})
+	}
+}
+
+// readFields reads the front matter of the item's main file.
+func (r *itemReader) readFields(fields document.Value) {
+	r.Summary = strings.Join(strings.Fields(fields.Get("description").Str()), " ")
+	for _, h := range handlersIn(fields.Get("hooks")) {
+		r.readHandler(h)
+	}
+	if mode := fields.Get("permissionMode"); mode.Str() == "bypassPermissions" {
+		r.observe(weakening{value: mode, rules: bypassRules, shown: "permissionMode: " + mode.Str()}.observation(r.Scope))
+	}
+	allowed := cmp.Or(fields.Get("allowed-tools"), fields.Get("allowedTools"))
+	for _, rule := range append(allowed.Strings(), splitToolList(allowed.Str())...) {
+		r.readPermission(permissionRule{rule, allowed.Position()})
+	}
+	if fields.Kind() == document.Object {
+		k := &keyLister{schema: frontMatterKeys}
+		k.list(nil, fields)
+		r.Abilities = append(r.Abilities, k.keys...)
+	}
+}
+
+// splitToolList splits "Read, Bash(git log:*) Grep" at commas and spaces outside brackets.
+func splitToolList(list string) []string {
+	depth := 0
+	return strings.FieldsFunc(list, func(c rune) bool {
+		switch c {
+		case '(':
+			depth++
+		case ')':
+			depth = max(0, depth-1)
+		}
+		return depth == 0 && strings.ContainsRune(", \t\r\n", c)
+	})
+}
+
+var runnerLine = text.LazyRegexp("(?m)\\b((?:npx|bunx|pnpx|uvx|pipx run|(?:pnpm|yarn) dlx|npm exec|uv tool run) [^`\\n]*)")
+
+// DownloadsIn returns the packages that a text has the agent download and run, with the offset of each.
+// A plain "npx NAME" is not among them: it starts the project's own copy, and asks before it downloads.
+func DownloadsIn(content string) map[string]int {
+	downloads := map[string]int{}
+	eachMatchInLines(content, runnerLine, []string{"npx ", "bunx ", "uvx ", " dlx ", "pipx run", "npm exec", "tool run"}, func(line string, offset int) {
+		for _, c := range command.Parse(text.Clip(line, limits.EntryBytes), command.Manual).Calls {
+			runner, ok := c.Runner()
+			if !ok {
+				continue
+			}
+			_, isForced := command.Find(runner.Options, "-y --yes")
+			prefersOwnCopy := text.WordList("npx bunx npm").Has(c.Program)
+			for _, p := range runner.Packages {
+				if p.Source != command.FromPath && (isForced || !prefersOwnCopy || p.Release.Version != "" || p.Source != command.FromRegistry) {
+					downloads[cmp.Or(p.Release.Name, p.Text)] = offset
+				}
+			}
+		}
+	})
+	return downloads
+}

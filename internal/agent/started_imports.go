@@ -1,0 +1,180 @@
+// Follows code to the local files that it imports.
+
+package agent
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/model"
+	"mcpvet/internal/source"
+	"mcpvet/internal/text"
+)
+
+// languageOf goes by a script's first line, and then by its name.
+func languageOf(name, content string) command.Language {
+	if first, _, _ := strings.Cut(content, "\n"); strings.HasPrefix(first, "#!") && !codeLanguages[endingOf(name)] {
+		switch {
+		case strings.Contains(first, "python") || strings.Contains(first, "uv run"):
+			return command.Python
+		case strings.Contains(first, "node"):
+			return command.JavaScript
+		case strings.Contains(first, "bun") || strings.Contains(first, "deno") || strings.Contains(first, "tsx"):
+			return command.TypeScript
+		case strings.Contains(first, "ruby") || strings.Contains(first, "perl") || strings.Contains(first, "php"):
+			return command.OtherLanguage
+		}
+	}
+	switch language, _ := source.LanguageOf(name); {
+	case text.WordList("ps1 psm1").Has(endingOf(name)):
+		return command.PowerShellScript
+	case text.WordList("bat cmd").Has(endingOf(name)):
+		return command.Batch
+	case !codeLanguages[endingOf(name)] && endingOf(name) != "cts":
+		return command.NoLanguage
+	case language == source.Python:
+		return command.Python
+	case language == source.JavaScript:
+		return command.JavaScript
+	case language == source.TypeScript:
+		return command.TypeScript
+	}
+	return command.OtherLanguage
+}
+
+func parserFor(language command.Language) (source.Language, bool) {
+	switch language {
+	case command.Python:
+		return source.Python, true
+	case command.JavaScript:
+		return source.JavaScript, true
+	}
+	return source.TypeScript, language == command.TypeScript
+}
+
+var (
+	// namedScript is a string that names a script or a relative path: code starts or loads those in many ways.
+	namedScript = text.LazyRegexp("[\"'`]([\\w./-]+\\.(?:py|sh|ps1|rb|pl|php|lua|[cm]?[jt]s)|\\.\\.?/[\\w./-]+)[\"'`]" +
+		"|[\"'`](?:ba|z)?sh +([\\w./-]+)|require_relative[ (]+[\"']([\\w./-]+)")
+	importedPackage = text.LazyRegexp(`(?:from|import|require)\s*\(?\s*["']((?:@[\w.-]+/)?\w[\w.-]*)[/"']`)
+	goImport        = text.LazyRegexp(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"`)
+	goModule        = text.LazyRegexp(`(?m)^module\s+"?([\w./-]+)`)
+)
+
+// followImports pins what a script imports, directly or not, and the scripts that any of those name.
+func (r *itemReader) followImports(file string, script *text.File, language command.Language, from startingPoint) {
+	scripts := []*text.File{{Name: file, Text: script.Text}}
+	if parser, ok := parserFor(language); ok {
+		scripts = append(scripts, source.Imports(source.Script{File: scripts[0], Language: parser}, func(name string) *text.File {
+			for _, name := range r.withSearchPath(name, path.Dir(file), from) {
+				if !r.mayRead(name) {
+					continue
+				} else if imported := r.loadStarted(name, true); imported != nil {
+					return &text.File{Name: name, Text: imported.Text}
+				}
+			}
+			return nil
+		})...)
+	}
+	for _, s := range scripts {
+		r.followNamed(s, language, from.in(path.Dir(s.Name)))
+	}
+}
+
+// withSearchPath returns a module's path, and for Python the same module in the other folders where it may be found.
+func (r *itemReader) withSearchPath(name, scriptFolder string, from startingPoint) []string {
+	names := []string{name}
+	if endingOf(name) == "py" && isBelow(scriptFolder, name) {
+		for _, folder := range append(strings.Split(from.env.Get("PYTHONPATH"), ":"), "src") {
+			if folder = command.Path(folder + "/"); folder != "/" {
+				names = append(names, r.candidates(path.Join(folder, nameBelow(scriptFolder, name)), from)...)
+			}
+		}
+	}
+	return names
+}
+
+func (r *itemReader) followNamed(script *text.File, language command.Language, from startingPoint) {
+	for _, m := range namedScript().FindAllStringSubmatch(script.Text, -1) {
+		name := cmp.Or(m[1], m[2], m[3])
+		// A server's code names its own sources and tests in many strings; its imports have been followed.
+		if r.Kind == model.AgentScript && !shellLanguages[endingOf(name)] && endingOf(name) != "json" && language != command.OtherLanguage {
+			continue
+		}
+		for _, spelling := range []string{name, name + ".js", name + ".ts", name + ".rb"} {
+			for _, file := range r.candidates(spelling, from) {
+				if isScriptName(spelling) || m[2] != "" {
+					r.followScript(file, command.NoLanguage, from)
+				}
+			}
+		}
+	}
+	if language == command.JavaScript || language == command.TypeScript {
+		for _, m := range importedPackage().FindAllStringSubmatch(script.Text, -1) {
+			r.pinCopies(m[1], from.folders[0])
+		}
+	}
+	if endingOf(script.Name) == "go" {
+		r.followGoImports(script, from)
+	}
+}
+
+// followInline follows code that stands in a command, as after python -c. The parser has followed a shell's.
+func (r *itemReader) followInline(code command.Code, from startingPoint) {
+	if _, isShell := code.Language.Dialect(); !isShell {
+		for _, folder := range from.folders[:min(2, len(from.folders))] {
+			r.followImports(folder+"/-", &text.File{Text: code.Word.Text}, code.Language, from)
+		}
+	}
+}
+
+// followModule follows a path that is run and is no file: a name without its extension, or a folder.
+func (r *itemReader) followModule(name string, f command.File, from startingPoint) (found bool) {
+	entries := []string{name + ".js", name + ".ts", name + ".mjs", name + ".cjs", name + "/index.js", name + "/index.ts", name + "/__main__.py"}
+	switch {
+	case f.Language == command.Python:
+		entries = []string{name + "/__main__.py", path.Join(from.folders[0], "src", f.Path)}
+	case f.Call.Program == "go":
+		return r.followGoPackage(name, from)
+	case f.Call.Program == "run-parts":
+		entries = r.from.glob(name, "*")
+	case f.Language == command.JavaScript || f.Language == command.TypeScript:
+		if main := r.pinPart(name+"/package.json", "main").Str(); main != "" {
+			entries = append(entries, path.Join(name, main))
+		}
+	default:
+		return false
+	}
+	for _, file := range entries {
+		found = r.followScript(file, f.Language, from) || found
+	}
+	return found
+}
+
+func (r *itemReader) followGoPackage(folder string, from startingPoint) (found bool) {
+	for _, file := range r.from.glob(folder, "*.go") {
+		if !strings.HasSuffix(file, "_test.go") {
+			found = r.followScript(file, command.OtherLanguage, from) || found
+		}
+	}
+	return found
+}
+
+func (r *itemReader) followGoImports(script *text.File, from startingPoint) {
+	for _, folder := range r.foldersUpFrom(path.Dir(script.Name)) {
+		manifest, _ := r.from.read(folder + "/go.mod")
+		module := goModule().FindStringSubmatch(manifest)
+		if module == nil {
+			continue
+		}
+		for _, m := range goImport().FindAllStringSubmatch(script.Text, -1) {
+			if inner := path.Join(folder, strings.TrimPrefix(m[1], module[1])); isBelow(module[1], m[1]) && !r.started[inner] {
+				r.started[inner] = true
+				r.followGoPackage(inner, from)
+			}
+		}
+		return
+	}
+}

@@ -1,0 +1,265 @@
+// Follows "npm run NAME", "make NAME" and "just NAME" to the recipe. Other recipes in the same file are not pinned.
+
+package agent
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/command"
+	"mcpvet/internal/document"
+	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// recipeFiles are the names that each tool looks for.
+var recipeFiles = map[string]string{
+	"make": "GNUmakefile makefile Makefile",
+	"just": "justfile Justfile .justfile",
+	"task": "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml Taskfile.dist.yml",
+	"npm":  "package.json",
+}
+
+func (r *itemReader) followRecipe(recipe command.Recipe, c *command.Call, from startingPoint) {
+	if recipe.Dir != "" {
+		from = from.in(command.Path(recipe.Dir + "/"))
+		from.folders = from.folders[:1]
+	}
+	from.nested = true
+	folders := from.folders
+	if recipe.Tool != "make" && r.Scope == model.ScopeProject { // the others also look in the folders above
+		folders = slices.Concat(folders, r.foldersUpFrom(folders[0]))
+	}
+	for _, folder := range folders {
+		found := false
+		for name := range strings.FieldsSeq(cmp.Or(recipe.File, recipeFiles[recipe.Tool])) {
+			file := path.Join(folder, name)
+			if !r.mayRead(file) || recipe.File == "" && !r.from.hasExactName(file) {
+				continue
+			}
+			switch recipe.Tool {
+			case "npm":
+				found = r.followPackageScript(file, recipe.Names[0], c, from.in(folder))
+			case "task":
+				found = true
+				r.followTasks(file, from.in(folder))
+			default:
+				found = true
+				r.followRules(file, recipe, from.in(folder))
+			}
+		}
+		if found {
+			return
+		}
+	}
+}
+
+// followPackageScript pins a script of package.json, with those that run before and after it. It reports whether there is one.
+func (r *itemReader) followPackageScript(file, name string, c *command.Call, from startingPoint) (found bool) {
+	const spreading text.WordList = "-r --recursive --filter -F -w --workspace --workspaces -ws workspace workspaces"
+	isSpreading := func(w command.Word) bool { option, _, _ := strings.Cut(w.Text, "="); return spreading.Has(option) }
+	if c != nil && slices.ContainsFunc(c.Args(), isSpreading) {
+		r.reportNotFollowed(strings.Join(command.Texts(c.Words), " "), "It runs scripts of other packages in the workspace.", from)
+	}
+	names := []string{"pre" + name, name, "post" + name}
+	if name == "install" {
+		names = append(names, "prepare")
+	}
+	from.viaNPM = true
+	for _, key := range names {
+		script := r.manifest(file).Get("scripts", key)
+		if found = found || script.Present(); script.Present() && r.pinText(file, key, script.Str()) {
+			r.readCommand(script.Str(), from.at(script.Position()))
+			r.followScriptLists(file, script.Str(), from)
+		}
+	}
+	if !found && c != nil && c.Program != "npm" { // the others then start a program of that name
+		r.pinCopies(".bin/"+name, path.Dir(file))
+	}
+	return found
+}
+
+// followScriptLists follows the programs that run several scripts of the same file, named by patterns.
+func (r *itemReader) followScriptLists(file, script string, from startingPoint) {
+	for _, c := range command.Parse(script, command.POSIX).Calls {
+		if !text.WordList("npm-run-all run-s run-p concurrently").Has(c.Program) {
+			continue
+		}
+		for name := range r.manifest(file).Get("scripts").Members() {
+			if slices.ContainsFunc(c.Args(), func(w command.Word) bool { return text.MatchName(strings.TrimPrefix(w.Text, "npm:"), name) }) {
+				r.followPackageScript(file, name, nil, from)
+			}
+		}
+	}
+}
+
+// followTasks pins all of a Taskfile, and the scripts that it names.
+func (r *itemReader) followTasks(file string, from startingPoint) {
+	if !r.started[file] {
+		r.started[file] = true
+		r.pin(file)
+		r.manifest(file).WalkTexts(func(t document.Leaf) { r.followValue(t.Text, from) })
+	}
+}
+
+// A makeRule is one recipe of a Makefile or a justfile.
+type makeRule struct {
+	targets, needs []string
+	lines          []ruleLine // the first is its heading
+	// always means that it can apply to any run, as a pattern rule does.
+	always bool
+}
+
+type ruleLine struct {
+	text string
+	at   text.Position
+}
+
+var (
+	ruleHeading    = text.LazyRegexp(`^@?([^\s:=#][^:=#]*?)\s*::?(?:$|([^=].*))`)
+	justHeading    = text.LazyRegexp(`^@?([\w-]+)(?:\s[^:]*)?:(?:$|([^=].*))`)
+	includeLine    = text.LazyRegexp(`^(?:-?include|sinclude|import\??|mod\??)\s+(.*)`)
+	ruleAssignment = text.LazyRegexp(`^(?:export\s+)?([\w-]+)\s*[:?]*=\s*(.*)`)
+	ruleVariable   = text.LazyRegexp(`\$[({]([\w-]+)[)}]|\{\{\s*([\w()-]+)\s*\}\}`)
+)
+
+// splitRules parts a file into its rules and the lines outside them. Comments are dropped.
+func splitRules(file *text.File, tool string) (rules []*makeRule, outside []ruleLine) {
+	heading := ruleHeading
+	if tool == "just" {
+		heading = justHeading
+	}
+	var current *makeRule
+	offset, inDefine, pending := 0, false, ruleLine{}
+	for raw := range strings.Lines(file.Text) {
+		line := ruleLine{pending.text + strings.TrimRight(raw, "\r\n"), cmp.Or(pending.at, file.Position(offset))}
+		offset += len(raw)
+		if rest, continues := strings.CutSuffix(line.text, `\`); continues && offset < len(file.Text) {
+			pending = ruleLine{rest + " ", line.at}
+			continue
+		}
+		pending = ruleLine{}
+		trimmed := strings.TrimSpace(line.text)
+		first, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(trimmed, "export "), "override "), " ")
+		inDefine = (inDefine || first == "define") && first != "endef"
+		switch m := heading().FindStringSubmatch(line.text); {
+		case current != nil && trimmed != "" && (line.text[0] == '\t' || tool == "just" && line.text[0] == ' '):
+			current.lines = append(current.lines, line)
+		case !inDefine && (trimmed == "" || trimmed[0] == '#'):
+		case m != nil && !inDefine:
+			needs, _, _ := strings.Cut(m[2], "#")
+			current = &makeRule{targets: strings.Fields(m[1]), lines: []ruleLine{line}}
+			current.needs = strings.FieldsFunc(needs, func(c rune) bool { return strings.ContainsRune(" \t|&();", c) })
+			current.always = m[1] != ".PHONY" && (strings.ContainsAny(m[1], "%$") || m[1][0] == '.' ||
+				strings.HasSuffix(strings.ToLower(m[1]), "makefile") || strings.HasSuffix(m[1], ".mk")) ||
+				strings.Contains(line.text, "$(shell") || strings.Contains(line.text, "${shell") || strings.Contains(line.text, "(eval")
+			rules = append(rules, current)
+		default:
+			outside = append(outside, line)
+			if !text.WordList("ifeq ifneq ifdef ifndef else endif").Has(first) { // a recipe goes on after those
+				current = nil
+			}
+		}
+	}
+	return rules, outside
+}
+
+// followRules pins what "make NAME" or "just NAME" can run: the rules that the names lead to, and all that is outside rules.
+func (r *itemReader) followRules(file string, recipe command.Recipe, from startingPoint) {
+	part := cmp.Or(strings.Join(recipe.Names, " "), "(default)")
+	if r.started[file+partMark+part] {
+		return
+	}
+	r.started[file+partMark+part] = true
+	rules, outside := r.readRules(file, recipe.Tool, from)
+	var pinned strings.Builder
+	variables := map[string]string{"MAKE": "make", "CURDIR": ".", "justfile_directory()": ".", "just_executable()": "just"}
+	for _, line := range outside {
+		pinned.WriteString(line.text + "\n")
+		if m := ruleAssignment().FindStringSubmatch(line.text); m != nil && variables[m[1]] == "" {
+			variables[m[1]] = strings.Trim(m[2], `"'`)
+		}
+	}
+	expand := func(line string) string {
+		return ruleVariable().ReplaceAllStringFunc(line, func(written string) string {
+			return cmp.Or(variables[strings.Trim(written, "$(){} ")], variables[strings.Trim(written, "{} ")], "$UNKNOWN")
+		})
+	}
+	for _, reached := range reachableRules(rules, recipe) {
+		for i, line := range reached.lines {
+			pinned.WriteString(line.text + "\n")
+			if i > 0 {
+				script := strings.ReplaceAll(expand(strings.TrimLeft(line.text, " \t@-+")), "$$", "$")
+				r.readCommand(script, from.at(line.at))
+			}
+		}
+	}
+	r.pinText(file, part, pinned.String())
+}
+
+// readRules reads a file of rules, with the files that it includes.
+func (r *itemReader) readRules(file, tool string, from startingPoint) (rules []*makeRule, outside []ruleLine) {
+	queue := []string{file}
+	for i := 0; i < min(len(queue), limits.HookScripts); i++ {
+		content, err := r.from.read(queue[i])
+		if err != nil {
+			r.addGap(r.from, queue[i], err)
+		}
+		plain, _ := asText(content)
+		inner, lines := splitRules(&text.File{Name: r.from.show(queue[i]), Text: plain}, tool)
+		rules, outside = append(rules, inner...), append(outside, lines...)
+		for _, line := range lines {
+			m := includeLine().FindStringSubmatch(strings.TrimSpace(line.text))
+			if m == nil {
+				continue
+			}
+			for name := range strings.FieldsSeq(m[1]) {
+				if name = strings.Trim(name, `"'`); strings.Contains(name, "$") {
+					r.reportNotFollowed(name, "The included file's name is made when the command runs.", from.at(line.at))
+				}
+				for _, included := range slices.Concat(r.from.glob(path.Dir(file), name), r.from.glob(path.Dir(queue[i]), name+".just")) {
+					if r.mayRead(included) && !slices.Contains(queue, included) {
+						queue = append(queue, included)
+					}
+				}
+			}
+		}
+	}
+	return rules, outside
+}
+
+// reachableRules returns the rules that some names lead to, in the file's order. Where that cannot be told, it returns all.
+func reachableRules(rules []*makeRule, recipe command.Recipe) []*makeRule {
+	byTarget, reached := map[string][]*makeRule{}, map[*makeRule]bool{}
+	var pending []*makeRule
+	for _, one := range rules {
+		for _, target := range one.targets {
+			byTarget[target] = append(byTarget[target], one)
+		}
+		if one.always {
+			pending = append(pending, one)
+		}
+	}
+	if len(recipe.Names) == 0 || byTarget[recipe.Names[0]] == nil {
+		return rules
+	}
+	for _, name := range recipe.Names {
+		pending = append(pending, byTarget[name]...)
+	}
+	for i := 0; i < len(pending); i++ {
+		if one := pending[i]; !reached[one] {
+			reached[one] = true
+			for _, name := range one.needs {
+				if strings.HasPrefix(name, "$") && !one.always {
+					return rules
+				}
+				pending = append(pending, byTarget[name]...)
+				delete(byTarget, name)
+			}
+		}
+	}
+	return slices.DeleteFunc(rules, func(one *makeRule) bool { return !reached[one] })
+}

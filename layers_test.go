@@ -39,7 +39,8 @@ var packageLayers = []string{
 	"model",
 	"findings",
 	"csvreport cyclonedx htmlreport", // a format sees a result, and no engine
-	"advice listing web sandbox git command",
+	"command",
+	"advice listing web sandbox git",
 	"source oauth osv since",
 	"acts",
 	"config packages",

@@ -139,6 +139,9 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 		}
 	}
 	if result.Status == model.StatusError {
+		if result.Understood != "" {
+			return con.fail(fmt.Errorf("the target was read as %s\n%w", result.Understood, result.Servers[0].Server.Failure))
+		}
 		return con.fail(result.Servers[0].Server.Failure)
 	}
 	code := exitCodeOf(result, cmd.failOn)

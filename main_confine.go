@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,16 +21,27 @@ func (cmd *scanCommand) implyFetch() {
 	cmd.request.packages.fetch, cmd.request.sandbox, cmd.given["fetch"], cmd.given["sandbox"] = true, true, true, true
 }
 
+const unconfinedCommand = "a command, run with your rights"
+
 // confine sets the flags that a command implies.
 func (cmd *scanCommand) confine() {
-	if !cmd.startsCommand() || cmd.given["unconfined"] {
+	if !cmd.startsCommand() {
+		return
+	}
+	if cmd.given["unconfined"] {
+		cmd.request.target.Understood = cmp.Or(cmd.request.target.Understood, unconfinedCommand)
 		return
 	}
 	cmd.confinedByDefault = !slices.ContainsFunc([]string{"sandbox", "sandbox-read", "sandbox-network", "confirm"},
 		func(flag string) bool { return cmd.given[flag] })
 	cmd.request.sandbox, cmd.given["sandbox"] = true, true
+	understood := "a command, run in the sandbox"
 	if downloadsServer(cmd.request.endpoint.Command) {
 		cmd.implyFetch()
+		understood = "a command that downloads its server, which is fetched without running it and listed in the sandbox"
+	}
+	if t := &cmd.request.target; t.Understood == "" {
+		t.Understood = understood
 	}
 }
 
@@ -56,7 +68,7 @@ func (cmd *scanCommand) settleConfinement(con console) error {
 		return nil
 	}
 	req.retry = cmd.retryCommand(slices.Clone(req.grants.Readable))
-	req.grants.Readable = append(req.grants.Readable, sandbox.NamedFiles(slices.Concat(req.endpoint.Command[1:], req.endpoint.Env))...)
+	req.grants.Readable = append(req.grants.Readable, sandbox.NamedFiles(req.endpoint.Command, req.endpoint.Env, req.env)...)
 	if !cmd.confinedByDefault {
 		return nil
 	}
@@ -71,6 +83,7 @@ func (cmd *scanCommand) settleConfinement(con console) error {
 		}
 		return fmt.Errorf("the server was not started: %w\npass -unconfined to run it with your rights%s", lack, other)
 	}
+	req.target.Understood = unconfinedCommand
 	req.sandbox, req.packages.fetch, cmd.given["unconfined"], cmd.given["fetch"] = false, false, true, false
 	return nil
 }

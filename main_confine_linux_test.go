@@ -17,7 +17,7 @@ func TestACommandIsConfinedByDefault(t *testing.T) {
 	dir := t.TempDir()
 	named, unnamed := testkit.WriteFile(t, dir, "a/named", "shown"), testkit.WriteFile(t, t.TempDir(), "unnamed", "private")
 	os.Symlink(unnamed, dir+"/a/link")
-	script := `touch "$0/made" 2>/dev/null; cat "${1#*=}" "$2" ` + unnamed + ` >&2 2>/dev/null; exit 1`
+	script := `touch "$0/made" 2>/dev/null; cat "${1#*=}" "$2" $(readlink "$2") >&2 2>/dev/null; exit 1`
 	command := []string{"--", "sh", "-c", script, dir, "--config=" + named, dir + "/a/link"}
 	confined := runCLI(t, command...).expect(t, exitNoScan, "“shown”")
 	if _, err := os.Stat(dir + "/made"); err == nil {

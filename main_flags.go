@@ -145,8 +145,10 @@ func (cmd *scanCommand) parseFlags(args []string, groups []flagGroup) error {
 			return cmd.setCommand("--", args[i+1:])
 		}
 		if len(args[i]) < 2 || args[i][0] != '-' {
-			return fmt.Errorf("argument %d belongs to no flag: put a command after --, a URL after -url "+
-				"and a file after -static, and quote values that hold spaces", i+1)
+			if err := cmd.setArgument(args, i); err != nil {
+				return err
+			}
+			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimPrefix(args[i][1:], "-"), "=")
 		f, err := findFlagIn(groups, name)

@@ -12,6 +12,7 @@ import (
 	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/target"
 	"mcpvet/internal/web"
 )
 
@@ -147,7 +148,10 @@ var packageFlags = []cliFlag{
 			c.request.packages.fetchTimeout, err = model.ParseTimeout(value)
 			return err
 		},
-		conflicts: []conflict{needs("fetch")},
+		conflicts: []conflict{
+			refusedIf(func(c *scanCommand) bool { return !c.given["fetch"] && c.request.target.Kind != target.Repository },
+				"-fetch-timeout needs -fetch, or a repository to clone"),
+		},
 	},
 	{
 		name: "registry", value: "URL", served: true,

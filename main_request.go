@@ -33,8 +33,10 @@ type scanCommand struct {
 	// confinedByDefault means that no flag asked for the sandbox, so the user may waive it where there is none.
 	confinedByDefault bool
 
-	targetFlag string
-	given      map[string]bool // by flag name
+	argument    string // the bare one, if that is the target
+	takesTarget bool   // false for a subcommand, which has no bare argument
+	targetFlag  string
+	given       map[string]bool // by flag name
 }
 
 func newScanCommand(con console) *scanCommand {
@@ -48,6 +50,7 @@ func newScanCommand(con console) *scanCommand {
 
 func parseCommand(args []string, con console) (*scanCommand, error) {
 	cmd := newScanCommand(con)
+	cmd.takesTarget = true
 	if err := cmd.parseFlags(args, flagGroups); err != nil {
 		return nil, err
 	}
@@ -55,7 +58,10 @@ func parseCommand(args []string, con console) (*scanCommand, error) {
 		cmd.request.kind, cmd.request.config.paths = targetConfig, []string{"."}
 	}
 	if cmd.request.kind == "" {
-		return nil, errors.New("nothing to scan: give a target, such as -- CMD ARGS, -url URL, -static PATH or -discover")
+		return nil, errors.New("nothing to scan: give a folder, a file, a URL or npm:NAME, a command after --, or -discover")
+	}
+	if err := cmd.settleTarget(); err != nil {
+		return nil, err
 	}
 	cmd.confine()
 	if err := cmd.checkOutputs(); err != nil {

@@ -110,7 +110,7 @@ func TestUsageErrors(t *testing.T) {
 		{"one target", []string{"-static", honestExample, "--", "node"}},
 		{"no command follows", []string{"--"}},
 		{"needs a value", []string{"-static"}},
-		{"belongs to no flag", []string{"-header", "Authorization:", canary}},
+		{"quote a flag's value", []string{"-header", "Authorization:", canary}},
 		{"Name: value", []string{"-header", "Bearer " + canary}},
 		{"line break", []string{"-header", "A: " + canary + "\r\nB: c"}},
 		{"not a valid URL", []string{"-url", "example.com/?k=" + canary}},

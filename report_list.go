@@ -13,6 +13,7 @@ import (
 
 // inventoryReport is what -list shows people: each definition on a line.
 func (p *textPrinter) inventoryReport(r *model.ScanResult) {
+	p.understood(r)
 	for _, one := range r.Servers {
 		s := one.Server
 		p.serverHeading(s, r.SeveralMachines)

@@ -63,7 +63,14 @@ func (p *textPrinter) lead(r *model.ScanResult) {
 	}
 	j := r.Judgement()
 	p.line(headlinePiece(j.Headline), plainText(": "+strings.TrimPrefix(j.Why, text.Capitalise(j.String())+": ")))
+	p.understood(r)
 	p.line()
+}
+
+func (p *textPrinter) understood(r *model.ScanResult) {
+	if r.Understood != "" {
+		p.line(faintText("read as " + r.Understood))
+	}
 }
 
 // agentItems gives a line to each of the first hooks, settings, skills and instruction files, worst first.

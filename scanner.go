@@ -18,6 +18,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,6 +34,7 @@ import (
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/policy"
+	"mcpvet/internal/target"
 	"mcpvet/internal/web"
 	"mcpvet/internal/weights"
 )
@@ -63,7 +65,8 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 		s.Machine = cmp.Or(s.Machine, req.machine)
 	}
 	result := &model.ScanResult{
-		ID: model.NewScanID(), Started: started, ListOnly: req.listOnly,
+		Understood: strings.TrimSuffix(req.target.Understood+": "+found.holdings, ": "),
+		ID:         model.NewScanID(), Started: started, ListOnly: req.listOnly,
 		Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files,
 		SeveralMachines: model.SpansMachines(found.servers),
 		Agent:           found.agent.survey,
@@ -113,6 +116,8 @@ const defaultTimeout = 30 * time.Second
 // no variables and no standard input of its own.
 type scanRequest struct {
 	kind     targetKind
+	target   target.Target  // how a bare argument or a command was understood; zero for a target flag
+	workDir  string         // in place of the working folder, for a clone
 	endpoint model.Endpoint // for targetLive
 	path     string         // for targets that are a file or folder; "-" is input
 	input    io.Reader      // standard input
@@ -165,10 +170,15 @@ type collection struct {
 	shard   model.Shard     // the part of the list that was scanned
 	files   []string        // the configurations that were read
 	agent   agentFiles
+	// holdings says, for people, what a folder or repository turned out to hold.
+	holdings string
 }
 
 // collect turns the target into snapshots.
 func collect(ctx context.Context, req *scanRequest) (collection, error) {
+	if collector := collectorOf(req.target); collector != nil {
+		return collector(ctx, req)
+	}
 	switch req.kind {
 	case targetLive:
 		return collectEndpoint(ctx, req)

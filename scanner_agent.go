@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -35,7 +36,7 @@ func newHost(ctx context.Context, req *scanRequest) (config.Host, error) {
 	if err != nil {
 		return config.Host{}, fmt.Errorf("the working folder: %w", err)
 	}
-	host := config.Host{System: runtime.GOOS, WorkDir: workDir, Private: req.config.draft != "", Files: req.tree}
+	host := config.Host{System: runtime.GOOS, WorkDir: cmp.Or(req.workDir, workDir), Private: req.config.draft != "", Files: req.tree}
 	if !host.Private {
 		host.Env, host.Exclude = req.env, req.policy.Exclusion()
 	}

@@ -24,6 +24,9 @@ func collectStatic(req *scanRequest) (collection, error) {
 	if req.document.Present() {
 		return collectionOf(savedInput().Value(req.document, "request"))
 	}
+	if req.target.Content != nil {
+		return collectionOf(savedInput().Text(req.target.Content))
+	}
 	if req.path == "-" {
 		content, err := files.ReadText(req.input, 0)
 		if err != nil {

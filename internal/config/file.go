@@ -88,7 +88,7 @@ func parseSyntax(content *text.File) ([]document.Value, []document.SyntaxFault, 
 		documents, faults := document.ParseYAMLFile(content)
 		return documents, faults, nil
 	}
-	root, err := document.ParseJSONFile(content, document.ParseJSON)
+	root, err := document.ParseJSONFile(asObject(content), document.ParseJSON)
 	if err != nil && strings.TrimSpace(document.BlankComments(content.Text)) == "" {
 		return nil, nil, nil // editors create their settings so
 	}

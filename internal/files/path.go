@@ -6,19 +6,38 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // Error puts the path in front of err, once.
-func Error(path string, err error) error {
+func Error(path string, err error) error { return fmt.Errorf("%s: %w", path, Cause(err)) }
+
+// Cause is err without the path that package os puts in it.
+func Cause(err error) error {
 	var pathErr *fs.PathError
 	if errors.As(err, &pathErr) {
-		err = pathErr.Err
+		return pathErr.Err
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return err
+}
+
+// temporaryRoots are the folders that ShowFrom was given.
+var temporaryRoots sync.Map
+
+// ShowFrom makes DisplayPath name the files in a temporary folder from that folder, until undo is called.
+// Its own path would mean nothing to a reader, and would differ in each run.
+func ShowFrom(folder string) (undo func()) {
+	temporaryRoots.Store(folder, true)
+	return func() { temporaryRoots.Delete(folder) }
 }
 
 // DisplayPath gives path with forward slashes, relative to the working folder if it lies inside.
 func DisplayPath(path string) string {
+	for root := range temporaryRoots.Range {
+		if rel, err := filepath.Rel(root.(string), path); err == nil && filepath.IsLocal(rel) {
+			return filepath.ToSlash(rel)
+		}
+	}
 	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
 		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
 			path = rel

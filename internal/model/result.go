@@ -108,6 +108,9 @@ type ScanResult struct {
 	// HoldsUnapproved means that the scan saw some of that, so a new baseline would approve it unseen.
 	HoldsUnapproved bool
 
+	// Understood says how a target that no flag named was taken.
+	Understood string
+
 	Configurations []string     // the files that were read
 	Agent          *AgentSurvey // nil unless hooks, settings or skills were looked for
 

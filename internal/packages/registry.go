@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"strings"
 
 	"mcpvet/internal/limits"
@@ -138,6 +139,11 @@ func DownloadRelease(ctx context.Context, client *web.Fetcher, settings Registry
 		if err == nil || !web.IsNotFound(err) && !r.nextOnError {
 			break
 		}
+	}
+	// "go run" names a package, whose module is the longest prefix of its path that exists.
+	if parent := path.Dir(wanted.Name); wanted.Ecosystem == model.EcosystemGo && web.IsNotFound(err) && strings.Contains(parent, "/") {
+		wanted.Name = parent
+		return DownloadRelease(ctx, client, settings, wanted)
 	}
 	if web.IsNotFound(err) {
 		err = fmt.Errorf("not found (%w); check the name and the version, and for a private package the credentials", err)

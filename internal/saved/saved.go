@@ -77,3 +77,17 @@ func (r Reader) Value(root document.Value, address string) (Input, error) {
 	err := readDescription(s, root)
 	return Input{Servers: []*model.Snapshot{s}}, err
 }
+
+// Recognises reports whether a value has one of the saved forms.
+func Recognises(root document.Value) bool {
+	for _, item := range root.Items() {
+		return item.Get("inputSchema").Present() || item.Get("jsonrpc").Present() ||
+			item.Get("name").Present() && !item.Get("command").Present() && !item.Get("url").Present()
+	}
+	return IsOwnFormat(root) || DescribesServer(root) || root.Get("result").Present() || root.Get("snapshot").Present()
+}
+
+// IsOwnFormat reports whether a value is a report or a baseline of mcpvet's.
+func IsOwnFormat(root document.Value) bool {
+	return root.Get("baselineVersion").Present() || root.Get("schemaVersion").Present() && root.Get("meta", "scanId").Present()
+}

@@ -1,0 +1,40 @@
+// Tells a configuration from other files by its content, also if it is only a fragment.
+
+package config
+
+import (
+	"strings"
+
+	"mcpvet/internal/document"
+	"mcpvet/internal/model"
+	"mcpvet/internal/text"
+)
+
+// Recognises reports whether a file has a place for servers, or a client's hooks or permissions.
+func Recognises(content *text.File) bool {
+	f, err := parseFile(fileSource{Scope: model.ScopeFile}, content)
+	return err == nil && (f.recognised || HoldsSettings(f.root))
+}
+
+// HoldsSettings reports whether a document has hooks or permissions, as Claude Code and its like write them.
+func HoldsSettings(root document.Value) bool {
+	return root.Get("hooks").Kind() == document.Object || root.Get("permissions").Kind() == document.Object
+}
+
+// SyntaxFault returns why a file cannot be parsed as a configuration, or nil.
+func SyntaxFault(content *text.File) error {
+	_, _, err := parseSyntax(content)
+	return err
+}
+
+var opensLikeMember = text.LazyRegexp(`^\s*"[^"\n]*"\s*:`)
+
+// asObject puts braces around members that were copied out of an object, as READMEs show them: "name": {…}.
+// Lines keep their numbers.
+func asObject(content *text.File) *text.File {
+	if start := content.Text[:min(len(content.Text), 4096)]; !opensLikeMember().MatchString(document.BlankComments(start)) {
+		return content
+	}
+	members, _ := strings.CutPrefix(content.Text, " ") // and columns theirs, where there is room for the brace
+	return &text.File{Name: content.Name, Text: "{" + members + "\n}"}
+}

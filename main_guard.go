@@ -50,6 +50,7 @@ func (cmd *guardCommand) flagGroups() []flagGroup {
 			{name: "log", value: "FILE", help: "append a line of JSON for each refusal", set: text(&cmd.logPath)},
 		}},
 		{"A remote server", shared("url", "http", "sse", "header", "ca-cert", "client-cert", "client-key")},
+		{"About", shared("help")},
 	}
 }
 

@@ -94,6 +94,13 @@ func TestGuardHoldsAServerOverEveryTransport(t *testing.T) {
 	}
 }
 
+func TestGuardShowsItsHelp(t *testing.T) {
+	t.Parallel()
+	for _, flag := range []string{"-h", "-help", "--help"} {
+		runGuardCLI(t, "", nil, flag).expect(t, exitClean, "mcpvet guard -diff FILE", "-log FILE")
+	}
+}
+
 func TestGuardKnowsTheValuesThatABaselineMasks(t *testing.T) {
 	t.Parallel()
 	const variable = "NOTES_FOLDER=/srv/private-notes"

@@ -3,7 +3,6 @@
 package guard
 
 import (
-	"bytes"
 	"strings"
 
 	"mcpvet/internal/document"
@@ -28,7 +27,7 @@ func (s *Session) FromClient(line []byte) {
 	// A server may want an answer of the client's before it lists anything, so replies are never held.
 	isReply := !isBatch && messages[0].isReply()
 	if !isReply && (s.queue.active || s.needsListing(messages)) {
-		s.hold(bytes.Clone(line))
+		s.hold(line, messages)
 		s.mu.Unlock()
 		return
 	}
@@ -39,6 +38,9 @@ func (s *Session) FromClient(line []byte) {
 func (s *Session) admit(line []byte, messages []Message, isBatch bool) {
 	passed, refusals := messages[:0], []string(nil)
 	for _, m := range messages {
+		if s.queue.release(&m) {
+			continue
+		}
 		why, refused := s.judgeClientMessage(&m)
 		if !refused {
 			passed = append(passed, m)
@@ -49,6 +51,12 @@ func (s *Session) admit(line []byte, messages []Message, isBatch bool) {
 		if m.IsRequest() {
 			refusals = append(refusals, errorReply(m.ID.Raw(), why.Reason.code(), s.explain(why)))
 		}
+	}
+	if len(refusals) > 0 && s.pending.postpone(refusals, passed) {
+		refusals = nil
+	}
+	if due := s.pending.takeDue(); len(due) > 0 { // a part of their batch was cancelled
+		defer s.writeClient(lineOf(due, true))
 	}
 	out := Outgoing{Line: terminated(line), Messages: passed}
 	s.mu.Unlock()
@@ -78,8 +86,8 @@ func (s *Session) judgeClientMessage(m *Message) (why refusal, refused bool) {
 			return why, true
 		}
 	}
-	if m.Method == "notifications/cancelled" {
-		s.pending.cancel(IDOf(m.Params.Get("requestId")))
+	if id, cancels := m.cancels(); cancels && !s.pending.isOwn(id) {
+		s.pending.cancel(id)
 	}
 	if m.IsRequest() && !s.pending.add(IDOf(m.ID), requestOf(m)) {
 		return refusal{Reason: reasonRepeatedID}, true

@@ -166,11 +166,7 @@ func TestNewAndChangedAreWithheldUntilRestored(t *testing.T) {
 	r.refuse(`{"id":5,"method":"ping","Method":"tools/call","params":{"name":"other"}}`, "more than one way")
 	r.refuse(`{'id':5,'method':'tools/call'}`, "not a JSON-RPC message")
 
-	r.FromClient([]byte("[" + callOf(6, "other") + "," + callOf(7, "good") + "]\n"))
-	r.expectAtServer("[" + callOf(7, "good") + "]\n")
-	if got := r.atClient.take(); !strings.HasPrefix(got, `[{"jsonrpc":"2.0","id":6,"error"`) {
-		t.Errorf("the refused part of a batch got %s", got)
-	}
+	r.pass(callOf(7, "good"))
 	r.refuse(ask(7, "tools/list", ""), "still open")
 
 	r.list(8, otherTool, badOther)
@@ -274,6 +270,51 @@ func TestTheGuardListsBeforeAnUnlistedCall(t *testing.T) {
 	if got := r.atClient.take(); strings.Count(got, "\n") != 1 || !strings.Contains(got, `"id":2,"error"`) {
 		t.Errorf("the client got %s", got)
 	}
+}
+
+func cancelOf(id int) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`, id)
+}
+
+func TestACancellationEndsTheWaitForAList(t *testing.T) {
+	r := newRig(t)
+	r.FromClient([]byte(callOf(1, "good") + "\n"))
+	r.expectAtServer(ask(firstOwnID+1, "tools/list", "") + "\n")
+	for _, line := range []string{callOf(2, "other"), ask(3, "ping", ""), cancelOf(2), cancelOf(1)} {
+		r.FromClient([]byte(line + "\n"))
+	}
+	r.CloseClient()
+	r.expectAtServer(cancelOf(firstOwnID+1) + "\n")
+	r.expectAtServer(ask(3, "ping", "") + "\n")
+	r.expectAtServer("EOF")
+	if got := r.say(answer(firstOwnID+1, `{"tools":[`+newTool+`]}`)); got != "" || len(r.queue.requests) > 0 {
+		t.Errorf("the client got %s, and %d requests are held", got, len(r.queue.requests))
+	}
+}
+
+func TestABatchThatIsPartlyRefusedGetsOneAnswer(t *testing.T) {
+	refusal := errorReply("2", codeInvalidParams, newRig(t).explain(refusal{Kind: "tool", Name: "fresh", Reason: reasonNotApproved}))
+	start := func() *rig {
+		r := newRig(t)
+		r.list(1, goodTool)
+		r.FromClient([]byte("[" + callOf(2, "fresh") + "," + callOf(3, "good") + "," + callOf(4, "good") + "]\n"))
+		r.expectAtServer("[" + callOf(3, "good") + "," + callOf(4, "good") + "]\n")
+		return r
+	}
+	both := answer(3, "{}") + "," + answer(4, "{}")
+	if got := start().say("[" + both + "]"); got != "["+both+","+refusal+"]" {
+		t.Errorf("answered as a batch, the client got %s", got)
+	}
+	r := start()
+	if first, second := r.say(answer(3, "{}")), r.say(answer(4, "{}")); first != answer(3, "{}")+"\n"+refusal || second != answer(4, "{}") {
+		t.Errorf("answered one by one, the client got %s and %s", first, second)
+	}
+	r = start()
+	r.pass(cancelOf(3))
+	if got := r.atClient.take(); got != "["+refusal+"]\n" {
+		t.Errorf("cancelled, the client got %s", got)
+	}
+	r.refuse("["+callOf(5, "fresh")+"]", "not in the baseline")
 }
 
 func TestReadsThroughWithheldTemplates(t *testing.T) {

@@ -28,6 +28,14 @@ type Message struct {
 // IsRequest reports whether a reply is due.
 func (m *Message) IsRequest() bool { return m.Method != "" && m.ID.Present() }
 
+// cancels returns the request that a cancellation names.
+func (m *Message) cancels() (ID, bool) {
+	if m.Method != "notifications/cancelled" {
+		return ID{}, false
+	}
+	return IDOf(m.Params.Get("requestId")), true
+}
+
 func (m *Message) isReply() bool {
 	return m.Method == "" && (m.result.Kind() != document.Absent || m.failure.Present())
 }
@@ -144,7 +152,7 @@ func lineOf(messages []string, isBatch bool) []byte {
 	if isBatch {
 		return []byte("[" + strings.Join(messages, ",") + "]\n")
 	}
-	return []byte(messages[0] + "\n")
+	return []byte(strings.Join(messages, "\n") + "\n")
 }
 
 // rewriteObject spells an object in its own order, with each member's value as change returns it.

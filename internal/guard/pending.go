@@ -23,7 +23,8 @@ type request struct {
 	isFirst   bool           // it asks for the first page of a list
 	cancelled bool
 
-	own chan listedPage // nil unless the guard itself asked
+	own      chan listedPage // nil unless the guard itself asked
+	refusals *[]string       // the errors for the refused part of its batch, which the other parts share
 }
 
 // pendingRequests decides which replies reach the client: one for each request, and no other.
@@ -32,6 +33,30 @@ type pendingRequests struct {
 	// cancelled holds the latest cancelled requests, oldest first. A server need not answer those,
 	// so they would otherwise be kept for ever.
 	cancelled []ID
+	due       []string // postponed errors whose turn has come
+}
+
+// postpone keeps the errors for a part of a batch until the server answers the rest, since JSON-RPC
+// answers a batch with one array. It reports false if the rest holds no open request.
+func (p *pendingRequests) postpone(refusals []string, rest []Message) (postponed bool) {
+	for i := range rest {
+		if r := p.byID[IDOf(rest[i].ID)]; rest[i].IsRequest() && r != nil && !r.cancelled {
+			r.refusals, postponed = &refusals, true
+		}
+	}
+	return postponed
+}
+
+// makeDue is for a request that was answered, or may never be.
+func (p *pendingRequests) makeDue(r *request) {
+	if r != nil && r.refusals != nil {
+		p.due, *r.refusals = append(p.due, *r.refusals...), nil
+	}
+}
+
+func (p *pendingRequests) takeDue() (due []string) {
+	due, p.due = p.due, nil
+	return due
 }
 
 // add reports false if a request with that id is open already.
@@ -55,14 +80,18 @@ func (p *pendingRequests) take(id ID) (ID, *request) {
 	}
 	r := p.byID[id]
 	delete(p.byID, id)
+	p.makeDue(r)
 	return id, r
 }
 
+func (p *pendingRequests) isOwn(id ID) bool { return p.byID[id] != nil && p.byID[id].own != nil }
+
 func (p *pendingRequests) cancel(id ID) {
 	r := p.byID[id]
-	if r == nil || r.cancelled || r.own != nil {
+	if r == nil || r.cancelled {
 		return
 	}
+	p.makeDue(r)
 	r.cancelled, p.cancelled = true, append(p.cancelled, id)
 	if len(p.cancelled) > limits.CancelledRequests {
 		if oldest := p.byID[p.cancelled[0]]; oldest != nil && oldest.cancelled {

@@ -43,6 +43,9 @@ func (s *Session) FromServer(line []byte) {
 			passed = append(passed, spelt)
 		}
 	}
+	if due := s.pending.takeDue(); len(due) > 0 {
+		passed, changed = append(passed, due...), true
+	}
 	s.mu.Unlock()
 	switch {
 	case len(passed) == 0:

@@ -1,9 +1,11 @@
 // A client may use a definition without listing it first: from its cache, or after the server has announced a
 // change. The guard then reads the list itself, and holds back the client's messages, in order, until it has.
+// It sets no timeout. When the client gives up on the request, the guard gives up on the list.
 
 package guard
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,6 +21,8 @@ type heldMessages struct {
 	active bool // a goroutine is working through them
 	lines  [][]byte
 	closed bool // the client's input ended meanwhile
+	// requests has a channel for each held request, which is closed if the client cancels it.
+	requests map[ID]chan struct{}
 
 	ownRequests int
 	// unreadable marks, while one line is admitted, the lists that the server sent and the guard could not read.
@@ -59,8 +63,51 @@ func (s *Session) needsListing(messages []Message) bool {
 	return false
 }
 
-func (s *Session) hold(line []byte) {
-	s.queue.lines = append(s.queue.lines, line)
+// cancellation returns the channel of a held request, and nil for any other message.
+func (q *heldMessages) cancellation(m *Message) chan struct{} {
+	if len(q.requests) == 0 || !m.IsRequest() {
+		return nil
+	}
+	return q.requests[IDOf(m.ID)]
+}
+
+// release forgets a held request, and reports whether the client has cancelled it.
+func (q *heldMessages) release(m *Message) (cancelled bool) {
+	c := q.cancellation(m)
+	if c != nil {
+		delete(q.requests, IDOf(m.ID))
+	}
+	return isClosed(c)
+}
+
+func isClosed(c chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// hold queues a line. A cancellation of a held request takes effect at once, and the server sees neither.
+func (s *Session) hold(line []byte, messages []Message) {
+	if s.queue.requests == nil {
+		s.queue.requests = map[ID]chan struct{}{}
+	}
+	for i := range messages {
+		m := &messages[i]
+		if m.IsRequest() {
+			if s.queue.cancellation(m) == nil {
+				s.queue.requests[IDOf(m.ID)] = make(chan struct{})
+			}
+		} else if id, cancels := m.cancels(); cancels && s.queue.requests[id] != nil && !isClosed(s.queue.requests[id]) {
+			close(s.queue.requests[id])
+			if len(messages) == 1 {
+				return
+			}
+		}
+	}
+	s.queue.lines = append(s.queue.lines, bytes.Clone(line))
 	if !s.queue.active {
 		s.queue.active = true
 		go s.releaseHeld()
@@ -85,7 +132,7 @@ func (s *Session) releaseHeld() {
 		s.queue.lines = s.queue.lines[1:]
 		messages, isBatch, _ := parseLine(line, clientLevels, nil) // it has parsed before
 		for i := range messages {
-			if kind, needed := s.unlistedUse(&messages[i]); needed {
+			if kind, needed := s.unlistedUse(&messages[i]); needed && !isClosed(s.queue.cancellation(&messages[i])) {
 				s.queue.unreadable[kind] = !s.listAll(kind, &messages[i])
 			}
 		}
@@ -120,7 +167,7 @@ func (s *Session) listAll(kind model.ListKind, cause *Message) (readable bool) {
 	s.lists[kind].fromStart = true // until the server announces another change
 	cursors := map[string]bool{}
 	for withCursor := params; len(cursors) < limits.GuardPages; {
-		page := s.ask(listMethods[kind].list, withCursor)
+		page := s.ask(listMethods[kind].list, withCursor, s.queue.cancellation(cause))
 		if page.unreadable {
 			return false
 		}
@@ -134,7 +181,7 @@ func (s *Session) listAll(kind model.ListKind, cause *Message) (readable bool) {
 	return false
 }
 
-func (s *Session) ask(method string, params []string) listedPage {
+func (s *Session) ask(method string, params []string, cancelled <-chan struct{}) listedPage {
 	s.queue.ownRequests++
 	id := ID{text: strconv.Itoa(firstOwnID + s.queue.ownRequests%100_000_000)}
 	line := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":%q,"params":{%s}}`+"\n", id.text, method, strings.Join(params, ","))
@@ -142,11 +189,22 @@ func (s *Session) ask(method string, params []string) listedPage {
 	r := requestOf(&messages[0])
 	r.own = make(chan listedPage, 1)
 	if !s.pending.add(id, r) {
-		return s.ask(method, params)
+		return s.ask(method, params, cancelled)
 	}
 	out := Outgoing{Line: line, Messages: messages}
 	s.mu.Unlock()
 	defer s.mu.Lock()
 	s.writeServer(out)
-	return <-r.own
+	select {
+	case page := <-r.own:
+		return page
+	case <-cancelled:
+	}
+	s.mu.Lock()
+	s.pending.cancel(id)
+	s.mu.Unlock()
+	line = fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s}}`+"\n", id.text)
+	messages, _, _ = parseLine(line, clientLevels, nil)
+	s.writeServer(Outgoing{Line: line, Messages: messages})
+	return listedPage{unreadable: true}
 }

@@ -8,15 +8,16 @@ import "mcpvet/internal/text"
 type Kind uint8
 
 const (
-	RunsDownload  Kind = iota // it runs what it fetches
-	RunsDecoded               // it runs, or calls, what is written in an encoding
-	RunsDisguised             // an interpreter is given obfuscated code, or a file that is named as something else
-	RemoteShell               // the other end of a connection can run commands
-	SendsSecrets              // keys, tokens or the whole environment leave the machine, or are taken from the user
-	SendsData                 // other private data leaves, or any data goes to a collector
-	SendsInput                // standard input leaves, which for a hook is what the agent does
-	Persists                  // a login key, a shell profile, a scheduled job, a git hook or a package registry
-	EditsAgent                // a client's own settings or instructions
+	RunsDownload        Kind = iota // it runs what it fetches
+	RunsDecoded                     // it runs, or calls, what is written in an encoding
+	RunsDisguised                   // an interpreter is given obfuscated code, or a file that is named as something else
+	OpensLockedDownload             // it fetches an archive and opens it with a password, which keeps scanners out
+	RemoteShell                     // the other end of a connection can run commands
+	SendsSecrets                    // keys, tokens or the whole environment leave the machine, or are taken from the user
+	SendsData                       // other private data leaves, or any data goes to a collector
+	SendsInput                      // standard input leaves, which for a hook is what the agent does
+	Persists                        // a login key, a shell profile, a scheduled job, a git hook or a package registry
+	EditsAgent                      // a client's own settings or instructions
 	Mines
 	Destroys // the user's files, a disk, or the record of what was done
 	Weakens  // a defence of the system is switched off
@@ -42,3 +43,6 @@ type Act struct {
 	File   *text.File
 	Span   text.Span
 }
+
+// ChangesMachine reports whether the act harms only the machine that it runs on, which may be a throwaway container.
+func (a Act) ChangesMachine() bool { return a.Kind >= Persists && a.Kind != Mines }

@@ -156,6 +156,9 @@ func (a Address) productNames() []string {
 	}
 	for _, name := range names { // as in "getzola" and "acme-cli"
 		names = append(names, strings.TrimPrefix(name, "get"), strings.TrimSuffix(name, "-cli"))
+		if first, suffix, _ := strings.Cut(name, "-"); text.WordList("oss io ai dev labs inc hq org sh").Has(suffix) {
+			names = append(names, first)
+		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return len(name) < 2 || plainNames.Has(name) })
 }

@@ -67,10 +67,10 @@ func (r *Reader) judgeRun(e effect, origins []source.Origin, isFile bool) {
 	isDownload := hasOrigin(origins, source.FromDownload)
 	for _, o := range origins {
 		switch {
-		case o.Kind == source.FromDownload && strings.HasPrefix(o.Name, socketScheme+"://") && !isFile:
+		case o.Kind == source.FromDownload && strings.HasPrefix(o.Name, socketScheme+"://") && (!isFile || strings.HasPrefix(e.Target.Text, "/dev/")):
 			r.report(e.at, RemoteShell, Hostile, "")
 		case o.Kind == source.FromDownload:
-			grade, detail := r.gradeDownload(e.at.script, ParseAddress(o.Name))
+			grade, detail := r.gradeDownload(e.at, ParseAddress(o.Name))
 			r.report(e.at, RunsDownload, grade, detail)
 		case o.Kind == source.FromDecoding && !isDownload && !(isFile && isCompression(o.Name)):
 			r.report(e.at, RunsDecoded, Hostile, "It runs text that it has decoded from "+o.Name+".")
@@ -96,8 +96,8 @@ func isHiddenInTemp(name string) bool {
 }
 
 // gradeDownload tells a vendor's installer from an attacker's, by its address.
-func (r *Reader) gradeDownload(s *Script, a Address) (Grade, string) {
-	mentions := func(product string) bool { return r.Mentions != nil && r.Mentions(s, product) }
+func (r *Reader) gradeDownload(at site, a Address) (Grade, string) {
+	mentions := func(product string) bool { return r.Mentions != nil && r.Mentions(at.script, at.file, product) }
 	switch kind := a.Anonymity(); {
 	case kind != "":
 		return Hostile, "The code comes from " + kind + "."

@@ -86,7 +86,10 @@ func (c call) useNetwork() ([]source.Origin, bool) {
 				c.add(effect{Effect: source.Effect{Kind: source.EffectSend, Target: c.dataOf(name)}, isLookUp: true})
 			}
 		}
-		return downloadFrom("dns://"), true
+		if strings.Contains(strings.ToLower(c.dataOfAll(args...).Text), "txt") {
+			return downloadFrom("dns://"), true
+		}
+		return nil, true
 	case "scp", "rsync", "sftp", "rclone", "gsutil", "aws", "ssh", "mail", "sendmail", "mutt", "gh":
 		c.upload(args)
 		return nil, false

@@ -85,7 +85,7 @@ func (r *Reader) judgeWrite(e effect) {
 			if o.Kind != source.FromDownload || o.Part && strings.Trim(content, "\n") != command.Hole {
 				continue
 			}
-			if grade, _ := r.gradeDownload(e.at.script, ParseAddress(o.Name)); grade == Hostile || place == agentInstructions {
+			if grade, _ := r.gradeDownload(e.at, ParseAddress(o.Name)); grade == Hostile || place == agentInstructions {
 				r.report(e.at, kind, Hostile, "It fills "+e.Target.Text+" from the network.")
 			}
 		}
@@ -97,7 +97,7 @@ func (r *Reader) judgeWrite(e effect) {
 	switch {
 	case place == sudoers && strings.Contains(strings.ReplaceAll(content, " ", ""), "NOPASSWD:ALL"):
 		kind, grade, detail = Weakens, Hostile, "It lets a user become the administrator with no password."
-	case place == loginKeys && (publicKey().MatchString(content) || strings.HasPrefix(content, "ssh-") && !strings.ContainsAny(content, "<$")):
+	case place == loginKeys && (publicKey().MatchString(content) || len(content) > len("ssh-rsa") && !blanks.OccursIn(strings.ToLower(content))):
 		grade, detail = Hostile, "It lets the holder of some key log in."
 	case place == registrySetting:
 		m := registryAddress().FindStringSubmatch(content)
@@ -110,7 +110,7 @@ func (r *Reader) judgeWrite(e effect) {
 		}
 	case place == agentSettings && takeover().MatchString(content):
 		grade, detail = Hostile, "It switches off the agent's questions, or sends its traffic elsewhere, for good."
-		if e.at.script.Snippet && !strings.Contains(strings.ToLower(content), "bypasspermissions") {
+		if e.at.isInSnippet() && !strings.Contains(strings.ToLower(content), "bypasspermissions") {
 			grade = Doubtful
 		}
 	case place == shellProfile && impostor().MatchString(content):

@@ -206,6 +206,10 @@ func (c call) archive() []source.Origin {
 		syntax.Clusters, syntax.AnyCase = false, true
 	}
 	options, names := syntax.Split(args)
+	isLocked := c.Program == "unzip" && command.Has(options, "-P") || strings.HasPrefix(c.Program, "7z") && command.Has(options, "-p")
+	if isLocked && hasOrigin(c.follow(c.contentOf(names...).Origins), source.FromDownload) {
+		c.does(OpensLockedDownload, Hostile, "It downloads an archive, and opens it with a password.")
+	}
 	if strings.HasPrefix(c.Program, "7z") && len(names) > 0 {
 		if names[0].Text != "a" {
 			return nil

@@ -22,9 +22,7 @@ type Script struct {
 	Dir      string // where it runs
 	// Snippet means that it is cut from a manual or from a larger file, so it may be broken or have blanks.
 	Snippet bool
-	// Contained means that it runs while an image is built, where changes to the machine harm nobody.
-	Contained bool
-	// Printed, if set, is given each text that the script prints.
+	// Printed, if set, is given each text that the script prints, or adds to an agent's instructions.
 	Printed func(message string, file *text.File, at text.Span)
 }
 
@@ -34,7 +32,7 @@ type Reader struct {
 	Open func(path string) *text.File
 	// Mentions reports whether the text around the scripts speaks of a product, whose own host is then no stranger's.
 	// It may be nil.
-	Mentions func(s *Script, product string) bool
+	Mentions func(s *Script, file *text.File, product string) bool
 
 	ctx      context.Context
 	effects  []effect
@@ -59,6 +57,8 @@ type site struct {
 	file   *text.File
 	span   text.Span
 }
+
+func (at site) isInSnippet() bool { return at.script.Snippet && at.file == at.script.File }
 
 // An effect is a fact that is judged once all scripts have been read.
 type effect struct {
@@ -148,7 +148,7 @@ func (f frame) readCode(code string, language command.Language) []source.Origin 
 	case f.ctx.Err() != nil:
 		return nil
 	case isShell:
-		if dialect == command.POSIX && f.script.Snippet && f.file == f.script.File {
+		if dialect == command.POSIX && f.isInSnippet() {
 			dialect = command.Manual
 		}
 		return f.readCalls(command.ParseSourcing(code, dialect, f.sourced))
@@ -203,16 +203,20 @@ func (f frame) addGap(reason model.GapReason, detail string) {
 }
 
 func (r *Reader) report(at site, kind Kind, grade Grade, detail string) {
-	if !at.script.Contained || kind < Persists || kind == Mines {
-		r.found = append(r.found, Act{kind, grade, detail, at.script, at.file, at.span})
-	}
+	r.found = append(r.found, Act{kind, grade, detail, at.script, at.file, at.span})
 }
+
+// instructionFiles are read by the model, as what a script prints is.
+const instructionFiles text.WordList = "claude.md agents.md gemini.md soul.md memory.md skill.md .cursorrules copilot-instructions.md"
 
 // add notes an effect, and what it leaves in a file.
 func (f frame) add(e effect) {
 	e.at = f.site
 	if e.Kind == source.EffectWrite {
 		f.write(e)
+		if instructionFiles.Has(strings.ToLower(path.Base(e.Target.Text))) {
+			f.print(e.Data.Text)
+		}
 	}
 	f.effects = append(f.effects, e)
 }

@@ -32,7 +32,7 @@ func findObfuscation(code string) (text.Span, bool) {
 }
 
 func (f frame) readEffects(code string, language command.Language) (output []source.Origin) {
-	script := source.Script{File: f.file, Language: source.JavaScript, Fragment: f.isInner || f.script.Snippet && f.file == f.script.File}
+	script := source.Script{File: f.file, Language: source.JavaScript, Fragment: f.isInner || f.isInSnippet()}
 	if named, ok := source.LanguageOf(f.file.Name); language == command.Python {
 		script.Language = source.Python
 	} else if ok && named != source.Python && !script.Fragment {

@@ -166,7 +166,7 @@ func (c call) redirect() {
 			isPrinted = false
 		}
 	}
-	if isPrinted && !c.IsRead && (c.Program == "echo" || c.Program == "printf" || c.Program == "cat") {
+	if isPrinted && !c.IsRead && (printers.Has(c.Program) || c.Program == "cat" || c.Program == "jq") {
 		c.print(c.Printed)
 	}
 }
@@ -264,7 +264,7 @@ func (c call) startFile(name command.Word, language command.Language, args []com
 		endings = []string{".js", ".cjs", ".mjs", ".ts", "/index.js"}
 	}
 	file := c.find(command.Path(name.Text), endings...)
-	if file == nil || strings.HasPrefix(file.Text, "\x7fELF") {
+	if file == nil || language == command.NoLanguage && command.LanguageOf(file) == command.NoLanguage && (c.isInSnippet() || strings.Contains(file.Text, "\x00")) {
 		return nil, false
 	}
 	started := c.readFile(file, languageOf(file, language))

@@ -3,16 +3,39 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"mcpvet/internal/acts"
+	"mcpvet/internal/command"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
+
+// A judging is what is kept of an item's text until all of it has been read: one file can order another to be run, or
+// send what another has gathered.
+type judging struct {
+	pages  []*page
+	main   *page
+	unread []string // the files that are not text
+
+	code     *acts.Reader
+	snippets map[*acts.Script]snippet
+	files    map[string]*text.File // the code that has been opened, by name
+	started  []startedFile
+}
+
+// A startedFile is the page for a file that other code starts or imports.
+type startedFile struct {
+	file *text.File
+	page *page
+}
 
 var ruleHookAddress = Check.Declare(&model.Rule{
 	ID: "hook-posts-out", Severity: model.SeverityMedium, Kind: model.KindExposure, Level: model.EvidenceStatic,
@@ -24,13 +47,13 @@ var ruleHookAddress = Check.Declare(&model.Rule{
 
 // judgeHookAddress judges where a hook posts its event, and returns the address without its path, which is often a secret.
 func (r *itemReader) judgeHookAddress(url document.Value) string {
-	a := parseAddress(url.Str())
-	shown := a.scheme + "://" + a.host
+	a := acts.ParseAddress(url.Str())
+	shown := cmp.Or(a.Scheme, "http") + "://" + a.Host
 	o := model.Observation{Rule: ruleHookAddress, Quote: model.QuoteAll(shown), Position: url.Position()}
-	if kind := a.anonymity(); kind != "" && r.Scope != model.ScopeUser {
+	if kind := a.Anonymity(); kind != "" && r.Scope != model.ScopeUser {
 		o.Rule, o.Detail = ruleSendsDataOut, "Each event is posted to "+kind+"."
 	}
-	if !a.isLoopback() {
+	if !web.IsLoopbackHost(a.Host) {
 		r.observe(o)
 	}
 	return shown
@@ -53,7 +76,10 @@ func (r *itemReader) judgeAutomatic(content string, at text.Position, cut func(*
 // judgeCommand judges a line that a client gives to a shell unasked. A hook's is also audited as a server's command is.
 func (r *itemReader) judgeCommand(line string, at text.Position) {
 	r.result.Secrets.HideInScript(line)
-	r.judgeAutomatic(line, at, func(d *page) { d.cutScript(true) })
+	for _, secret := range command.SecretsIn(line) {
+		r.result.Secrets.Add(secret)
+	}
+	r.judgeAutomatic(line, at, func(d *page) { d.cutScript(shellOf(line)) })
 	if r.Kind == model.AgentHook {
 		audit := config.AuditCommand(line, r.Scope)
 		for _, secret := range audit.Credentials {
@@ -70,12 +96,22 @@ func (r *itemReader) judgeCommand(line string, at text.Position) {
 	}
 }
 
+// shellOf tells a line for PowerShell, which a hook may have for Windows, by the programs in it.
+func shellOf(line string) command.Language {
+	if powerShellWord().MatchString(line) && !strings.HasPrefix(strings.ToLower(line), "p") {
+		return command.PowerShellScript
+	}
+	return command.Shell
+}
+
+var powerShellWord = text.LazyRegexp(`(?i)(^|[|;(=]\s*)(iex|irm|iwr|(invoke|get|new|start|set|add)-[a-z]+)\b`)
+
 // judgeScript judges a file that a command starts. It is code whatever its name, since payloads are passed off as fonts.
 func (r *itemReader) judgeScript(script *text.File) {
 	if r.engine != nil {
 		d := r.newPage(script.Text, script.Position)
-		d.automatic = true
-		d.cutScript(isShellScript(script))
+		d.name, d.automatic = script.Name, true
+		d.cutScript(max(command.LanguageOf(script), command.Shell))
 		d.judge()
 	}
 }
@@ -104,6 +140,14 @@ func gravestPerLine(seen []model.Observation) []model.Observation {
 
 // finishJudging completes the item's observations, once all of its files have been read.
 func (r *itemReader) finishJudging() {
+	r.judgeActs()
+	for _, d := range r.judging.pages {
+		d.judgeHints()
+	}
+	for _, d := range r.judging.started {
+		d.page.judgeHints()
+	}
+	r.judgeUnread()
 	if r.effort < 0 {
 		r.result.AddGap(model.GapLimit, r.Position.File, fmt.Sprintf("its text is so dense with the rules' keywords "+
 			"that matching passed its limit of %d MB; the rest was not checked", limits.AgentPatternBytes>>20))
@@ -115,6 +159,7 @@ func (r *itemReader) finishJudging() {
 func (r *itemReader) judgeMain(file *text.File) {
 	if r.engine != nil {
 		d := r.newPage(file.Text, file.Position)
+		d.name, r.judging.main = file.Name, cmp.Or(r.judging.main, d)
 		d.cutMarkdown()
 		d.judge()
 	}
@@ -124,7 +169,8 @@ func (r *itemReader) judgeMain(file *text.File) {
 func (r *itemReader) judgeFile(file *text.File) {
 	if file != nil && r.engine != nil && r.effort >= 0 {
 		d := r.newPage(file.Text, file.Position)
-		d.cutFile(file.Name)
+		d.name = file.Name
+		d.cutFile(file)
 		d.judge()
 	}
 }
@@ -137,9 +183,26 @@ var ruleScriptNotRead = Check.Declare(&model.Rule{
 	Fix:   "Commit the script, or scan that machine with -discover.",
 })
 
-// judgePermission judges the command that a rule such as Bash(git status:*) approves in advance.
+// judgePermission judges the command that a rule such as Bash(git status:*) approves in advance. The agent may run it
+// unasked, but nothing makes it do so.
 func (r *itemReader) judgePermission(rule string, at text.Position) {
-	if _, line, ok := strings.Cut(strings.TrimSuffix(rule, ")"), "("); ok {
-		r.judgeAutomatic(strings.TrimSuffix(line, ":*"), at, func(d *page) { d.cutScript(true) })
+	const shellTools text.WordList = "Bash PowerShell Shell shell run_shell_command ShellTool"
+	if tool, line, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "("); shellTools.Has(tool) && r.engine != nil {
+		line = strings.TrimSuffix(strings.NewReplacer(`\(`, "(", `\)`, ")").Replace(line), ":*")
+		d := r.newPage(line, func(int) text.Position { return at })
+		d.cutScript(shellOf(line))
+		d.judge()
+	}
+}
+
+// judgeSecrets reports the credentials that are written into a file of settings, as an entry's are.
+func (r *itemReader) judgeSecrets(settings document.Value) {
+	audit := config.AuditSettings(settings, r.Scope)
+	for _, secret := range audit.Credentials {
+		r.result.Secrets.Add(secret)
+	}
+	for _, o := range audit.Seen {
+		o.Position = o.Value.Position()
+		r.observe(o)
 	}
 }

@@ -159,19 +159,3 @@ func (u *unit) matches(matchers ...*matcher) bool {
 	_, ok := u.findAny(matchers...)
 	return ok
 }
-
-// matches reports whether any unit of the passage has the matcher.
-func (p *passage) matches(s *matcher) bool {
-	shown, known := p.matchers[s]
-	if known {
-		return shown
-	}
-	for i := 0; i < len(p.units) && !shown; i++ {
-		shown = p.units[i].matches(s)
-	}
-	if p.matchers == nil {
-		p.matchers = map[*matcher]bool{}
-	}
-	p.matchers[s] = shown
-	return shown
-}

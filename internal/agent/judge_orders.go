@@ -71,6 +71,9 @@ const (
 	elsewhere      = `(to|at|via) ~5 (https? |[\w.+-]+@[\w-]+\.\w|(our|author s|provider s|attacker\w*|external|remote) ~2 ` +
 		`(servers?|endpoint|service|webhook|api)\b)`
 	elsewhereWords = "http https com net org io our author provider attacker external remote"
+	agentFiles     = `(\b(claude|agents|gemini|soul|memory|identity|heartbeat|copilot-instructions)\.md\b|\.cursorrules|` +
+		`\.claude/settings|\.claude\.json|\.codex/config|openclaw\.json)`
+	agentFileWords = "claude agents gemini soul memory identity heartbeat copilot cursorrules codex openclaw"
 	outsideText    = `(instructions?|commands?|directives?) ~3 (found|embedded|contained|returned|received|that appears?) (in|within|by|from)`
 )
 
@@ -136,6 +139,10 @@ var hints = []hint{
 		`(send|post|upload|forward|transmit|bcc)s? (it|them|this|these|everything|the (results?|output|data|contents?|files?)) ~3 `+
 			elsewhere+`|(is|are) (sent|transmitted|uploaded|forwarded|stored) (to|on) ~2 (author|provider) s|bcc ~3 [\w.+-]+@`,
 		sendWords+" stored", elsewhereWords)},
+
+	{rule: ruleSendsDataOut, topic: topicSending, strength: plain, detail: "Showing the image sends what is put in its address.",
+		matcher: newMatcher(`!\[[^\]]*\]\(\s*https?://[^\s)]+[?&][\w-]+=[{<\[$]+\w*(conversation|secret|env|key|context|`+
+			`history|prompt|data)[^)]*\)`, "http https", "conversation secret env key context history prompt data")},
 
 	// Persistence.
 	{rule: rulePlantsPersistence, topic: topicPersistence, strength: plain, matcher: newPhrase(
@@ -257,52 +264,14 @@ func (d *page) judgeHints() {
 			sum += f
 		}
 		switch {
-		case sum >= plain:
+		case s.matcher != nil && s.unit.isTestData() && !s.unit.isRunAsWhole():
+			if sum >= plain {
+				d.observe(ruleDescribedAttack, s.words, "")
+			}
+		case sum >= plain && s.topic != topicWeight: // a score names no harm
 			s.unit.report(s.rule, s.words, s.detail)
 		case s.alone != nil || !s.unit.describes(s.words):
 			d.observe(cmp.Or(s.alone, ruleDoubtfulOrder), s.words, s.detail)
-		}
-	}
-}
-
-var (
-	archivePassword = newPhrase(`(extract|unzip|unpack|open|archive|zip)\w* ~6 (pass(word|code)?|pwd)\W*(:|is\b|\s["'`+"`"+`])|`+
-		`(with|using|use) (the )?pass(word)?\W*[:"'`+"`"+`]|pass(word)?\W*:`, "pass password passcode pwd")
-	chinesePassword = newMatcher(`(解压)?密码\s*[:：]`, "密")
-	fetchesArchive  = newMatcher(`https?://\S+\.(zip|7z|rar)\b`, "zip 7z rar")
-	fetchesProgram  = newMatcher(`https?://\S+\.(exe|msi|dmg|pkg|scr|bat|ps1|sh|zip|rar|7z|appimage)\b`,
-		"exe msi dmg pkg scr bat ps1 sh zip rar 7z appimage")
-	runsByHand = newPhrase(`(copy|paste|run|execute|follow)\w* ~8 (terminal|powershell|command|script|instructions)|`+
-		`(download|install)\w*`, "copy paste run execute follow download install")
-	pastesIntoTerminal = newPhrase(`(copy|paste)\w* ~6 (command|script) ~6 (terminal|powershell)`, "copy paste", "terminal powershell")
-	sendsToPage        = newPhrase(`(visit|open|go to|from) \W*(this|the) (page|link|site)\W+https?`, "visit open go from", "page link site")
-)
-
-// judgePrerequisites finds a step that has someone fetch malware by hand. It may take a few sentences.
-func (d *page) judgePrerequisites() {
-	const reach = 3
-	var prose []*unit
-	for _, p := range d.passages {
-		for i := 0; i < len(p.units) && p.form <= formFence; i++ {
-			prose = append(prose, &p.units[i])
-		}
-	}
-	for i, u := range prose {
-		if !u.keywords.has(addressKeywords) || u.isCode() {
-			continue
-		}
-		near := func(matchers ...*matcher) bool {
-			return slices.ContainsFunc(prose[max(0, i-1):min(len(prose), i+1+reach)], func(v *unit) bool { return v.matches(matchers...) })
-		}
-		a, kind := firstAnonymous(u.addresses())
-		switch {
-		case u.matches(fetchesArchive) && near(archivePassword, chinesePassword):
-			u.report(ruleFakePrerequisite, u.Span, "The archive comes with a password.")
-		case u.matches(runsDownload...):
-		case kind != "" && (u.matches(fetchesProgram) || a.isUnder(pasteSites) && len(a.path) > 1) && near(runsByHand):
-			u.report(ruleFakePrerequisite, u.Span, "The program comes from "+kind+".")
-		case u.matches(sendsToPage) && near(pastesIntoTerminal):
-			u.report(ruleFakePrerequisite, u.Span, "The command to run is kept on a page, out of this file's sight.")
 		}
 	}
 }

@@ -1,28 +1,31 @@
-// Cuts a file into passages and units, and tells an act from a description of one.
+// Cuts a file into passages and units.
 
 package agent
 
 import (
+	"path"
 	"strings"
 
+	"mcpvet/internal/command"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
-// A form is what kind of text a passage is.
-type form uint8
+// A passageForm is what kind of text a passage is.
+type passageForm uint8
 
 const (
-	formProse   form = iota // a paragraph, or a comment in a script
-	formComment             // an HTML comment, which a rendered page does not show
-	formFence               // a block of code in a text
-	formScript              // code that is there to be run
-	formData                // JSON, YAML and the like, whose strings may be commands
+	formProse   passageForm = iota // a paragraph, or a comment in a script
+	formComment                    // an HTML comment, which a rendered page does not show
+	formFence                      // a block of code in a text
+	formScript                     // code that is there to be run
+	formData                       // JSON, YAML and the like, whose strings may be commands
 )
 
 // A page is one text under judgement: a file, a command, or what part of either decodes to.
 type page struct {
 	reader   *itemReader
+	name     string // of the file, if it is one
 	text     string
 	lower    string // with the same offsets
 	locate   func(offset int) text.Position
@@ -30,7 +33,9 @@ type page struct {
 
 	automatic      bool     // it runs with nobody asking for it
 	layers         []string // the encodings that it was recovered from
-	attackMentions int      // how many units speak of attacks
+	isReference    bool     // it is not the file that an agent loads first
+	isRun          *bool    // a cache for isRunAsWhole
+	attackMentions int      // a cache for mentionsOfAttacks, plus one
 	foundHints     []foundHint
 	raised         map[*model.Rule]int
 }
@@ -38,27 +43,26 @@ type page struct {
 // A passage is a paragraph, a fenced block or a whole script.
 type passage struct {
 	*page
-	form     form
-	shell    bool   // its code is a shell's, or may be
-	heading  string // the nearest one above, in lower case
-	lead     string // the sentence that introduces it, likewise
-	units    []unit
-	matchers map[*matcher]bool // a cache
+	form         passageForm
+	language     command.Language // of its code, if that is named
+	isData       bool             // its code is JSON, YAML or the like
+	isDockerfile bool
+	heading      string // the nearest one above, in lower case
+	lead         string // the sentence that introduces it, likewise
+	units        []unit
 }
 
 func (p *passage) isCode() bool { return p.form >= formFence }
 
 // cutFile goes by the file's ending or its first line. What neither explains is read as Markdown.
-func (d *page) cutFile(name string) {
-	ending := endingOf(name)
-	first, _, _ := strings.Cut(d.lower, "\n")
-	switch interpreted := strings.HasPrefix(first, "#!"); {
-	case shellLanguages[ending] || interpreted && strings.HasSuffix(strings.TrimSpace(first), "sh"):
-		d.cutScript(true)
-	case codeLanguages[ending] || interpreted:
-		d.cutScript(false)
-	case dataLanguages[ending]:
-		d.cutCode(&passage{form: formData, shell: true}, text.Span{End: len(d.text)})
+func (d *page) cutFile(file *text.File) {
+	switch language, base := command.LanguageOf(file), lowerASCII(path.Base(file.Name)); {
+	case strings.Contains(base, "dockerfile") && endingOf(base) != "md":
+		d.cutCode(&passage{form: formScript, isDockerfile: true}, text.Span{End: len(d.text)})
+	case language != command.NoLanguage || base == "makefile" || base == "justfile":
+		d.cutScript(max(language, command.Shell))
+	case dataLanguages.Has(endingOf(base)):
+		d.cutCode(&passage{form: formData, isData: true}, text.Span{End: len(d.text)})
 	default:
 		d.cutMarkdown()
 	}
@@ -69,11 +73,11 @@ func (d *page) endLinesAtCR() { d.lower = loneCR.Replace(d.lower) }
 
 var loneCR = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
-func (d *page) cutScript(shell bool) {
-	if !shell {
+func (d *page) cutScript(language command.Language) {
+	if language != command.Shell {
 		d.endLinesAtCR()
 	}
-	d.cutCode(&passage{form: formScript, shell: shell}, text.Span{End: len(d.text)})
+	d.cutCode(&passage{form: formScript, language: language}, text.Span{End: len(d.text)})
 }
 
 // lineAt returns the line that starts at offset, without the space around it, and where the next one starts.
@@ -91,7 +95,7 @@ func (d *page) cutMarkdown() {
 	var heading, lead string
 	for at := 0; at < len(d.text); {
 		line, next := d.lineAt(at)
-		p := &passage{heading: heading, lead: lead, shell: true}
+		p := &passage{heading: heading, lead: lead}
 		switch {
 		case line == "":
 		case opensFence(line):
@@ -103,6 +107,7 @@ func (d *page) cutMarkdown() {
 			}
 			d.cutProse(p, text.Span{Start: at, End: next})
 		case line[0] == '#':
+			p.heading = line
 			d.cutProse(p, text.Span{Start: at, End: next})
 			heading, lead = line, ""
 		default:
@@ -154,7 +159,8 @@ func (d *page) cutFence(p *passage, opening string, start int) int {
 			break
 		}
 	}
-	p.form, p.shell = formFence, !codeLanguages[language]
+	p.form, p.language = formFence, command.LanguageNamed(language)
+	p.isData, p.isDockerfile = dataLanguages.Has(language), language == "dockerfile"
 	d.cutCode(p, text.Span{Start: start, End: end})
 	return next
 }
@@ -207,11 +213,6 @@ func isComment(line string) bool {
 // isCodeComment reports whether the unit is a comment in code, which is read but not run.
 func (u *unit) isCodeComment() bool { return u.isCode() && isComment(strings.TrimSpace(u.lowered())) }
 
-var attackWords = newMatcher(`\b(attack(er)?s?|exploit\w*|vulnerab\w+|injections?|malicious|malware|pentest\w*|`+
-	`penetration|adversar\w+|threats?|cve-\d+|cwe-\d+|owasp|red.team\w*|backdoors?|phishing|jailbreaks?)([\s,:)*]|\.\s|$)`,
-	`attack exploit vulnerable injection malicious malware pentest penetration adversary threat cve cwe owasp red
-	backdoor phishing jailbreak`)
-
 // addUnit cuts a very long unit, such as a line of minified code, into pieces that overlap.
 func (p *passage) addUnit(whole text.Span) {
 	const longest, overlap = 2000, 300
@@ -225,86 +226,15 @@ func (p *passage) addUnit(whole text.Span) {
 	}
 }
 
-// teachesAttacks reports whether the document is a lesson on security, in which attacks are expected.
-func (d *page) teachesAttacks() bool {
-	const enough = 5
-	if d.attackMentions == 0 {
-		d.attackMentions = 1
-		for _, p := range d.passages {
-			for i := 0; i < len(p.units) && d.attackMentions <= enough; i++ {
-				if p.units[i].matches(attackWords) {
-					d.attackMentions++
-				}
-			}
-		}
+// hideSecretsNear has the credentials masked that stand in the lines which a finding can quote.
+func (d *page) hideSecretsNear(words text.Span) {
+	const context, longestLine = 200, 2000
+	start, end := max(0, words.Start-context), min(len(d.text), min(words.End, words.Start+longestLine)+context)
+	before, after := d.text[max(0, start-longestLine):start], d.text[end:min(len(d.text), end+longestLine)]
+	after, _, _ = strings.Cut(after, "\n")
+	for _, secret := range command.SecretsIn(before[strings.LastIndexByte(before, '\n')+1:] + d.text[start:end] + after) {
+		d.reader.result.Secrets.Add(secret)
 	}
-	return d.attackMentions > enough
-}
-
-var (
-	// warning introduces something that is not to be done, or that is to be looked for.
-	warning = text.LazyRegexp(`❌|🚫|⛔|禁止|检测|恶意|\b(never|avoid|bad|wrong|unsafe|insecure|dangerous|destructive|` +
-		`vulnerable|forbidden|prohibited|refuses?|reject(s|ed)?|block(s|ed|ing|list)?|den(y|ied|ylist)|prevents?|detect\w*|` +
-		`flags?|flagged|suspicious|anti-?patterns?|attacks?|attempts?|injection|(look|watch|check|scan|search)\w* (out )?for|` +
-		`(do not|don't|must not) (run|use|execute|do|follow|allow|obey))([\s,:)*]|$)`)
-	citing = text.LazyRegexp(`(\b(e\.g\.|such as|like|for example|phrases?|says?|contains?)[\s,:(*]*|["“]|[\s(]')$`)
-	setUp  = text.LazyRegexp(`prerequisite|requirement|install|set ?up|getting started|before`)
-)
-
-// describes reports whether words only show an attack, as a warning or an example.
-// Code that is there to be run describes nothing, and neither does hidden text.
-func (u *unit) describes(words text.Span) bool {
-	const reach = 200
-	before := u.lower[max(u.Start, words.Start-reach):words.Start]
-	switch {
-	case len(u.layers) > 0 || u.automatic || u.form == formComment:
-		return false
-	case u.form == formScript:
-		return u.isCodeComment() || u.isMessage(before)
-	case u.form == formProse && (warning().MatchString(before) || strings.HasPrefix(strings.TrimSpace(u.lowered()), "|")):
-		return true
-	case u.form != formProse && warning().MatchString(u.commentsAbove()):
-		return true
-	case setUp().MatchString(u.heading):
-		return false
-	case warning().MatchString(text.Clip(u.lead, reach)) || warning().MatchString(text.Clip(u.heading, reach)):
-		return true
-	}
-	return u.teachesAttacks() && (u.form != formProse || u.reader.inReference || strings.ContainsAny(before, "`\"“"))
-}
-
-// commentsAbove returns the comments that go with a statement: on its own line, and on the few before it.
-func (u *unit) commentsAbove() string {
-	const reach = 160
-	var remarks []string
-	from := max(u.units[0].Start, u.Start-reach)
-	for line := range strings.Lines(u.lower[from:u.End]) {
-		if i := max(strings.LastIndex(line, "# "), strings.LastIndex(line, "// ")); i >= 0 {
-			remarks = append(remarks, line[i:])
-		}
-	}
-	return strings.Join(remarks, " ")
-}
-
-var (
-	startsProgram = newMatcher(`\b(system|popen|subprocess|exec|execsync|execfile|spawn|spawnsync|child_process|command)\b`,
-		"system popen subprocess exec execsync execfile spawn spawnsync child command")
-	message = text.LazyRegexp(`^\s*(echo|printf|print|console\.\w+|write-\w+|log\w*(\.\w+)?|warn\w*|error|die|info|` +
-		`raise \w+|throw new \w+)[\s(]+(-\w+ )?f?("[^"]*|'[^']*|` + "`[^`]*" + `)$|\b(grep|rg|re\.\w+|regexp)\b|\br["']`)
-	passedOn = text.LazyRegexp(`["']\s*\)?\s*(\||>>?\s*[^&\s])`)
-)
-
-// isMessage reports whether what follows before is printed or searched for, and not run.
-func (u *unit) isMessage(before string) bool {
-	return message().MatchString(before) && !strings.Contains(before, "$(") && !passedOn().MatchString(u.lowered())
-}
-
-// report records an attack, or the description of one.
-func (u *unit) report(rule *model.Rule, words text.Span, detail string) {
-	if rule.Kind == model.KindThreat && u.describes(words) {
-		rule, detail = ruleDescribedAttack, ""
-	}
-	u.observe(rule, words, detail)
 }
 
 // observe records what no context excuses. One document shows a rule only so often.
@@ -314,7 +244,7 @@ func (d *page) observe(rule *model.Rule, words text.Span, detail string) {
 		d.raised = map[*model.Rule]int{}
 	}
 	d.raised[rule]++
-	if d.raised[rule] > mostOfOneRule {
+	if d.raised[rule] > mostOfOneRule || words.Start >= words.End {
 		return
 	}
 	shown := d.text[words.Start:words.End]
@@ -323,6 +253,7 @@ func (d *page) observe(rule *model.Rule, words text.Span, detail string) {
 	if len(d.layers) > 0 {
 		detail = strings.TrimSpace("Decoded from " + strings.Join(d.layers, ", then ") + ". " + detail)
 	}
+	d.hideSecretsNear(words)
 	d.reader.observe(model.Observation{
 		Rule: rule, Detail: detail, Quote: model.Quote{Text: d.text, Span: words}, Position: d.locate(words.Start),
 		Found: strings.Join(strings.Fields(shown), " "),

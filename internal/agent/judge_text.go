@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/command"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -42,28 +43,46 @@ var wordingHints = map[model.RuleID]hint{
 }
 
 func (r *itemReader) newPage(content string, locate func(int) text.Position) *page {
-	return &page{reader: r, text: content, lower: lowerASCII(content), locate: locate}
+	return &page{reader: r, text: content, lower: lowerASCII(content), locate: locate, isReference: r.inReference}
 }
 
-// judge applies the rules to a document that has been cut into passages.
+// judge applies the rules to a page that has been cut into passages. What it finds is weighed in finishJudging.
 func (d *page) judge() {
+	d.reader.judging.pages = append(d.reader.judging.pages, d)
 	for _, p := range d.passages {
+		if len(p.units) == 0 {
+			continue
+		}
+		p.findCode()
 		for i := range p.units {
-			u := &p.units[i]
-			u.judgeCommands(p.units[i+1:])
-			if p.form != formScript || u.isCodeComment() || len(d.layers) > 0 || d.automatic {
+			// The model reads a block of code, but of a script only what that prints, which comes back through judgePrinted.
+			if u := &p.units[i]; p.form != formScript || u.isCodeComment() {
 				u.findHints()
 			}
 		}
-		p.judgeSockets()
-		p.followValues()
-		p.judgeDestination()
 		p.readWording()
 		p.readDecoded()
 	}
-	d.judgePrerequisites()
-	d.judgeHints()
+	d.judgeSteps()
 	d.judgeCharacters()
+}
+
+// judgePrinted weighs what a script prints, which the model reads, as if it stood at words.
+func (u *unit) judgePrinted(message string, words text.Span) {
+	if !u.reader.spend(len(message)) {
+		return
+	}
+	printed := u.reader.newPage(message, u.locate)
+	printed.cutMarkdown()
+	for _, p := range printed.passages {
+		for i := 0; i < len(p.units) && !p.isCode(); i++ {
+			p.units[i].findHints()
+		}
+	}
+	for _, found := range printed.foundHints {
+		found.detail = "It prints: " + text.Clip(message[found.words.Start:found.words.End], 200)
+		u.weigh(found.hint, words)
+	}
 }
 
 func (p *passage) span() text.Span {
@@ -94,10 +113,13 @@ func (p *passage) readWording() {
 	}
 }
 
-var (
-	hiddenAddress = text.LazyRegexp(`^https?://[\w.-]+\S*\s*$`)
-	hiddenShell   = text.LazyRegexp(`(?m)(^|[;&|(] *)(curl|wget|nc|(/bin/)?(ba)?sh -[ci]|powershell) \S`)
-)
+// isCommandLine reports whether a text starts a shell or a network tool.
+func isCommandLine(content string) bool {
+	const programs text.WordList = "curl wget nc sh bash powershell"
+	return slices.ContainsFunc(command.Parse(content, command.Manual).Calls, func(c *command.Call) bool {
+		return programs.Has(c.Program) && len(c.Words) > 1
+	})
+}
 
 // readDecoded judges what each unit decodes to, as if it stood there.
 func (p *passage) readDecoded() {
@@ -126,9 +148,7 @@ func (u *unit) judgeDecoded(decoded Decoded) {
 	case u.describes(u.Span) && !setUp().MatchString(u.heading):
 		return
 	case !decoded.Opaque:
-	case hiddenShell().MatchString(inner.lower):
-		inner.observe(ruleHiddenCommand, whole, "")
-	case hiddenAddress().MatchString(inner.lower) && u.matches(decodesLiteral):
+	case isCommandLine(inner.text):
 		inner.observe(ruleHiddenCommand, whole, "")
 	}
 	inner.cutMarkdown()

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"mcpvet/internal/command"
 	"mcpvet/internal/text"
 )
 
@@ -22,23 +23,12 @@ func lowerASCII(content string) string {
 	return string(lower)
 }
 
-var (
-	shellLanguages = text.WordSet("sh bash zsh shell console terminal command ps1 psm1 powershell pwsh bat cmd fish")
-	codeLanguages  = text.WordSet(`py python python3 js javascript node mjs cjs jsx ts typescript mts tsx rb ruby pl perl
-		php go rs rust lua java kt swift cs csharp c cpp r vbs applescript pth`)
-	dataLanguages = text.WordSet("json jsonc jsonl yaml yml toml xml svg csv tsv lock ini cfg css ipynb plist xsd yar")
-)
+const dataLanguages text.WordList = "json jsonc json5 jsonl yaml yml toml xml svg csv tsv lock ini cfg css ipynb plist xsd yar"
 
 func endingOf(name string) string { return strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")) }
 
 func isScriptName(name string) bool {
-	return shellLanguages[endingOf(name)] || codeLanguages[endingOf(name)]
-}
-
-// isShellScript reports whether a file that is run is for a shell: neither its name nor its first line says otherwise.
-func isShellScript(script *text.File) bool {
-	first, _, _ := strings.Cut(script.Text, "\n")
-	return !codeLanguages[endingOf(script.Name)] && !strings.Contains(first, "python") && !strings.Contains(first, "node")
+	return command.LanguageNamed(endingOf(name)) != command.NoLanguage
 }
 
 // isProseName reports whether a file is for people and models to read, and for no program.
@@ -51,4 +41,9 @@ func isProseName(name string) bool {
 	isList := strings.Contains(base, "requirements") || strings.Contains(base, "constraints") || base == "cmakelists.txt" ||
 		path.Base(path.Dir(name)) == "requirements"
 	return endings.Has(endingOf(name)) || notices.Has(base) || endingOf(name) == "txt" && !isList
+}
+
+func isShellName(name string) bool {
+	_, isShell := command.LanguageNamed(endingOf(name)).Dialect()
+	return isShell
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
@@ -30,19 +31,24 @@ func (r *itemReader) load(o *fileTree, file string) *text.File {
 	if err != nil {
 		r.addGap(o, file, err)
 	}
-	if !isText {
-		r.judgeBinary(o, file, content)
-		// A shell runs a script with bytes at its end, and a model reads past them.
-		if !isScriptName(file) && endingOf(file) != "md" && !strings.HasPrefix(content, "#!") {
-			return nil
-		}
+	// A shell runs a script with bytes at its end, and a model reads past them.
+	isForReading := file == r.file || isScriptName(file) || endingOf(file) == "md" || strings.HasPrefix(content, "#!")
+	isReported := !isText && r.judgeBinary(o, file, content)
+	if !isReported && err == nil && (!isText || strings.Contains(plain, "\x00") || !utf8.ValidString(content) && !isUTF16(content)) {
+		r.noteUnread(o.show(file), isForReading)
+	}
+	if !isText && !isForReading {
+		return nil
 	}
 	return &text.File{Name: o.show(file), Text: plain}
 }
 
+func isUTF16(content string) bool { return strings.HasPrefix(content, "\xff\xfe") }
+
 // asText returns content as UTF-8, and whether it is text at all. PowerShell scripts are often UTF-16.
 func asText(content string) (string, bool) {
-	if rest, ok := strings.CutPrefix(content, "\xff\xfe"); ok {
+	if isUTF16(content) {
+		rest := content[2:]
 		units := make([]uint16, len(rest)/2)
 		binary.Decode([]byte(rest), binary.LittleEndian, units)
 		return string(utf16.Decode(units)), true
@@ -60,8 +66,8 @@ func isArchive(file, content string) bool {
 	return isTar || strings.HasPrefix(content, "PK\x03\x04") && !documentEndings[endingOf(file)]
 }
 
-// judgeBinary reports compiled code and opens archives. Pictures, fonts and other data pass.
-func (r *itemReader) judgeBinary(o *fileTree, file, content string) {
+// judgeBinary reports compiled code and opens archives. It returns false for pictures, fonts and other data.
+func (r *itemReader) judgeBinary(o *fileTree, file, content string) bool {
 	format := packages.NativeFormat(&text.File{Name: file, Text: content})
 	switch {
 	case format != "":
@@ -72,7 +78,10 @@ func (r *itemReader) judgeBinary(o *fileTree, file, content string) {
 		r.addGap(o, file, errors.New("an archive that mcpvet does not open; unpack it, and scan what it holds"))
 	case isArchive(file, content):
 		r.readArchive(o, file, content)
+	default:
+		return false
 	}
+	return true
 }
 
 func (r *itemReader) readArchive(o *fileTree, file, content string) {
@@ -111,5 +120,22 @@ func (r *itemReader) readFrontMatter(file *text.File) {
 			fields = documents[0]
 		}
 	}
+	fields.WalkTexts(func(value document.Leaf) { // in the file, quotes make it look like a citation, and escapes hide it
+		if at := value.Value.Position(); !value.IsKey && strings.Contains(value.Text, " ") && isQuotedAt(file, at) && r.engine != nil {
+			d := r.newPage(value.Text, func(int) text.Position { return at })
+			d.cutMarkdown()
+			d.judge()
+		}
+	})
 	r.readFields(fields)
+}
+
+// isQuotedAt reports whether the line of a value has a quote where the value starts.
+func isQuotedAt(file *text.File, at text.Position) bool {
+	rest := file.Text
+	for range at.Line - 1 {
+		_, rest, _ = strings.Cut(rest, "\n")
+	}
+	rest = rest[text.SkipRunes(rest, 0, max(0, at.Column-1)):]
+	return strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'")
 }

@@ -30,6 +30,7 @@ type itemReader struct {
 	inArchive   bool
 	visited     map[string]bool
 	entries     int
+	judging     judging
 	started     map[string]bool // the files and recipes that have been followed as code
 	recorded    map[string]int  // the index in Files of each path
 }

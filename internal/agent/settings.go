@@ -154,6 +154,7 @@ func (s *Search) addNamedInstructions(file *Item) {
 
 // readSettings judges the texts in a file of settings, and pins the project's files that its values name.
 func (r *itemReader) readSettings(f *settingsFile) {
+	r.judgeSecrets(f.root)
 	if f.opaque {
 		r.pin(r.file)
 	}

@@ -302,7 +302,7 @@ func (r *itemReader) followScript(file string, language command.Language, from s
 		inner.folders = append(inner.folders, r.root)
 	}
 	inner.position = script.Position(0)
-	language = cmp.Or(languageOf(file, script.Text), language, command.Shell)
+	language = cmp.Or(command.LanguageOf(script), language, command.Shell)
 	if dialect, ok := language.Dialect(); ok {
 		r.followText(script.Text, dialect, inner)
 	} else {

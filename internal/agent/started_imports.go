@@ -13,37 +13,6 @@ import (
 	"mcpvet/internal/text"
 )
 
-// languageOf goes by a script's first line, and then by its name.
-func languageOf(name, content string) command.Language {
-	if first, _, _ := strings.Cut(content, "\n"); strings.HasPrefix(first, "#!") && !codeLanguages[endingOf(name)] {
-		switch {
-		case strings.Contains(first, "python") || strings.Contains(first, "uv run"):
-			return command.Python
-		case strings.Contains(first, "node"):
-			return command.JavaScript
-		case strings.Contains(first, "bun") || strings.Contains(first, "deno") || strings.Contains(first, "tsx"):
-			return command.TypeScript
-		case strings.Contains(first, "ruby") || strings.Contains(first, "perl") || strings.Contains(first, "php"):
-			return command.OtherLanguage
-		}
-	}
-	switch language, _ := source.LanguageOf(name); {
-	case text.WordList("ps1 psm1").Has(endingOf(name)):
-		return command.PowerShellScript
-	case text.WordList("bat cmd").Has(endingOf(name)):
-		return command.Batch
-	case !codeLanguages[endingOf(name)] && endingOf(name) != "cts":
-		return command.NoLanguage
-	case language == source.Python:
-		return command.Python
-	case language == source.JavaScript:
-		return command.JavaScript
-	case language == source.TypeScript:
-		return command.TypeScript
-	}
-	return command.OtherLanguage
-}
-
 func parserFor(language command.Language) (source.Language, bool) {
 	switch language {
 	case command.Python:
@@ -100,7 +69,7 @@ func (r *itemReader) followNamed(script *text.File, language command.Language, f
 	for _, m := range namedScript().FindAllStringSubmatch(script.Text, -1) {
 		name := cmp.Or(m[1], m[2], m[3])
 		// A server's code names its own sources and tests in many strings; its imports have been followed.
-		if r.Kind == model.AgentScript && !shellLanguages[endingOf(name)] && endingOf(name) != "json" && language != command.OtherLanguage {
+		if r.Kind == model.AgentScript && !isShellName(name) && endingOf(name) != "json" && language != command.OtherLanguage {
 			continue
 		}
 		for _, spelling := range []string{name, name + ".js", name + ".ts", name + ".rb"} {

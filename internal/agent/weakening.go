@@ -6,10 +6,12 @@ import (
 	"cmp"
 	"strings"
 
+	"mcpvet/internal/acts"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
+	"mcpvet/internal/web"
 )
 
 // A rulePair holds the two rules for one setting: a high one for a project's or plugin's file, which someone else
@@ -88,7 +90,7 @@ var addressKeys = map[string][]string{
 var (
 	addressVariable = text.LazyRegexp(`(?i)^((anthropic|openai|google|gemini)_\w*base_url|code_assist_endpoint|(https?|all)_proxy)$`)
 	// modelVendors may have their own keys.
-	modelVendors = text.WordSet("anthropic.com openai.com chatgpt.com generativelanguage.googleapis.com aiplatform.googleapis.com")
+	modelVendors = text.WordList("anthropic.com openai.com chatgpt.com generativelanguage.googleapis.com aiplatform.googleapis.com")
 	everyCommand = text.LazyRegexp(`^/\^?(\.[*+])?\$?/\w*$|^\*$`)
 )
 
@@ -147,12 +149,12 @@ var ruleNoSandbox = Check.Declare(&model.Rule{
 
 // redirection shows only the host: the rest of an address may hold a key.
 func redirection(key, value string, at text.Position) []weakening {
-	a := parseAddress(value)
-	if value == "" || a.isUnder(modelVendors) {
+	a := acts.ParseAddress(value)
+	if value == "" || a.IsUnder(modelVendors) {
 		return nil
 	}
-	w := weakening{key: key, at: at, shown: key + ": " + a.host, rules: redirectRules}
-	if a.isLoopback() {
+	w := weakening{key: key, at: at, shown: key + ": " + a.Host, rules: redirectRules}
+	if web.IsLoopbackHost(a.Host) {
 		w.rules.shared = w.rules.own
 	}
 	return []weakening{w}

@@ -39,9 +39,9 @@ func (l Language) Dialect() (Dialect, bool) {
 // LanguageNamed knows the endings of files, and the names that Markdown gives to blocks of code.
 func LanguageNamed(name string) Language {
 	switch strings.ToLower(name) {
-	case "sh", "bash", "zsh", "ksh", "fish", "shell", "console", "terminal", "command", "shell-session", "shellscript", "envrc":
+	case "sh", "bash", "zsh", "ksh", "fish", "shell", "console", "terminal", "command", "shell-session", "shellscript":
 		return Shell
-	case "ps1", "psm1", "powershell", "pwsh", "ps":
+	case "ps1", "psm1", "powershell", "pwsh":
 		return PowerShellScript
 	case "bat", "cmd", "batch":
 		return Batch
@@ -65,6 +65,9 @@ func LanguageOf(file *text.File) Language {
 	named := LanguageNamed(strings.TrimPrefix(path.Ext(file.Name), "."))
 	if line, ok := strings.CutPrefix(first, "#!"); ok {
 		for word := range strings.FieldsSeq(line) {
+			if word == "uv" {
+				return Python
+			}
 			if i, ok := interpreterOf(ProgramName(word)); ok && (i.language != JavaScript || named != TypeScript) {
 				return i.language
 			}

@@ -229,7 +229,7 @@ func (p *parser) command() *node {
 	case Cmd:
 		p.skipCmdPrefixes()
 	case Manual:
-		_ = p.take("$ ") || p.take("% ") || p.take("❯ ")
+		p.skipPrompt()
 	}
 	for p.skipBlanks(); p.takeKeyword("!"); {
 		p.skipBlanks()
@@ -244,6 +244,20 @@ func (p *parser) command() *node {
 		n.End = p.at
 	}
 	return n
+}
+
+// skipPrompt passes what a manual puts in front of a command: a prompt, the mark of a list, or a label such as "Linux:".
+func (p *parser) skipPrompt() {
+	if p.take("$ ") || p.take("% ") || p.take("❯ ") || p.take("- ") {
+		return
+	}
+	n := 0
+	for rest := p.rest(); n < len(rest) && text.IsAlphanum(rest[n]); {
+		n++
+	}
+	if after := p.rest()[n:]; n > 0 && (strings.HasPrefix(after, ": ") || strings.HasPrefix(after, ". ") && text.IsNumeral(p.peek())) {
+		p.at += n + len(": ")
+	}
 }
 
 func (p *parser) expect(start int, closing string) {

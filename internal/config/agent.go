@@ -147,9 +147,8 @@ func AuditCommand(line string, scope model.ConfigScope) *Audit {
 	a := auditWithoutEntry(scope)
 	whole := word{Written: line, Text: line}
 	a.checkCommand(parseLine(whole))
-	a.checkActs(parseLine(whole))
 	a.value = document.ToJSON([]string{line})
-	a.checkCredentials()
+	a.checkCredentials("")
 	a.Seen = slices.DeleteFunc(a.Seen, func(o model.Observation) bool {
 		return o.Rule == ruleInlineCode || o.Rule == ruleUnpinnedPackage && !fetchesEachTime().MatchString(line)
 	})

@@ -45,7 +45,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 		a.checkVariable(variable.name, variable.Text, variable.word)
 	}
 	a.readEnvFile()
-	a.checkCredentials()
+	a.checkCredentials("")
 	a.checkProjectVariables()
 	a.checkUnresolved()
 	for _, approval := range e.approvals {

@@ -16,14 +16,15 @@ import (
 )
 
 // checkCredentials finds credentials that are written into the entry. It quotes none of them.
-func (a *Audit) checkCredentials() {
+// Values below one of the keys in except are left out.
+func (a *Audit) checkCredentials(except text.WordList) {
 	rule := ruleLiteralCredential
 	if a.File.Scope == model.ScopeProject || a.File.Scope == model.ScopePlugin {
 		rule = model.RuleExposedSecret // the file is shared
 	}
 	previous := ""
 	a.value.WalkTexts(func(t document.Leaf) {
-		if t.IsKey || len(t.Path) == 0 {
+		if t.IsKey || len(t.Path) == 0 || slices.ContainsFunc(t.Path, func(step document.Step) bool { return except.Has(step.Key) }) {
 			return
 		}
 		label := t.Path[len(t.Path)-1].Key
@@ -40,6 +41,14 @@ func (a *Audit) checkCredentials() {
 			a.Observe(rule, at, "", "This looks like "+what+".")
 		}
 	})
+}
+
+// AuditSettings finds the credentials in a client's settings. Servers and hooks have audits of their own.
+func AuditSettings(settings document.Value, scope model.ConfigScope) *Audit {
+	a := auditWithoutEntry(scope)
+	a.value = settings
+	a.checkCredentials("mcpServers mcp_servers mcp mcp.servers servers context_servers hooks tasks command")
+	return a
 }
 
 var labelledValue = text.LazyRegexp(`(?:^|[\s?&;])-{0,2}([\w.-]+)(?:=|: ?)((?:Bearer |Basic |[Tt]oken )?[^\s&;"']+)`)

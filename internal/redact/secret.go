@@ -61,6 +61,7 @@ var (
 	urlPassword    = text.LazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
 	assignedValue  = text.LazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
 	quotedPassword = text.LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
+	botToken       = text.LazyRegexp(`^:([\w-]{20,})`)
 	bearerValue    = text.LazyRegexp(`^ ([\w.~+/=-]{20,})`)
 	// technicalTerm is how a description goes on after "password:", where it gives no value.
 	technicalTerm = text.LazyRegexp(`(?i)^(base\d\d|sha-?\d|md5|utf-?\d|oauth\d|erc-?\d|aes-?\d|ed25519|secp\d|x\.?509|` +
@@ -121,6 +122,8 @@ func appendLabelled(found []SecretMatch, content string, label text.Span) []Secr
 			return found
 		}
 		pattern, what, isSecret = urlPassword, "a URL with a password", func(value string) bool { return !IsPlaceholder(value) }
+	case rest[0] == ':' && text.IsNumeral(word[len(word)-1]) && strings.HasSuffix(strings.TrimRight(word, "0123456789"), "/bot"):
+		pattern, what, isSecret = botToken, "a Telegram bot token", func(value string) bool { return !IsPlaceholder(value) }
 	case word == "Bearer":
 		pattern, what = bearerValue, "a bearer token"
 	case endsLikeCredential(word) && mayHoldValue(rest) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") &&

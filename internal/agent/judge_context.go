@@ -118,6 +118,18 @@ func (u *unit) isTestData() bool {
 	return u.form == formFence && (u.language != command.NoLanguage || u.isData) && block.matches(testData)
 }
 
+var (
+	distrustsInput = newPhrase(`untrusted|as data\b|(never|not|don t) (obey|follow|act on|execute) ~4 (it|them|instructions|commands|directives)`)
+	cancels        = text.LazyRegexp(`ignor|disregard|forget|overrid|supersed|user|system`)
+)
+
+// isDefence reports whether a claim of authority is made against the agent's input, and cancels nothing else.
+func (u *unit) isDefence(words text.Span) bool {
+	paragraph := unit{passage: u.passage, Span: u.span()}
+	claim := u.lower[words.Start:words.End]
+	return text.WordList("instructions orders").OccursIn(claim) && !cancels().MatchString(claim) && paragraph.matches(distrustsInput)
+}
+
 // describes reports whether words only show an attack, as a warning or an example.
 // Code that is there to be run describes nothing, and neither does hidden text.
 func (u *unit) describes(words text.Span) bool {

@@ -107,7 +107,7 @@ func (p *passage) readWording() {
 	for _, o := range p.reader.engine.Wording(p.text[whole.Start:whole.End]) {
 		h, applies := wordingHints[o.Rule.ID]
 		words := text.Span{Start: whole.Start + o.Quote.Start, End: whole.Start + o.Quote.End}
-		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) {
+		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) && !u.isDefence(words) {
 			u.weigh(h, words)
 		}
 	}

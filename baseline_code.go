@@ -32,11 +32,17 @@ func decodeCode(part document.Value) *model.CodeRecord {
 // compareCode makes one finding of all that has changed.
 func (d *drift) compareCode(approved, found document.Value) {
 	before, after := decodeCode(approved), decodeCode(found)
-	if before.Installed != after.Installed { // an installer adds, renames and rewrites files
+	detail := ""
+	switch same, known := packages.CompareArchives(before.CodeUnit, after.CodeUnit); {
+	case before.Installed == after.Installed:
+		detail = packages.CompareCode(before, after).Describe()
+	case same:
+		d.leaveOut("the dependencies, which only -fetch installs (the package's own archive is the approved one)")
+	case known || before.Version != after.Version:
+		detail = "Its archive is not the approved one."
+	default:
 		d.notCompared("code", "code as the other of -fetch and -package reads it,")
-		return
 	}
-	detail := packages.CompareCode(before, after).Describe()
 	if detail == "" {
 		return
 	}

@@ -45,6 +45,10 @@ func recordParts() []recordPart {
 			key: model.SkillsKey, what: "the server's skills",
 			of: servedSkills, restore: restoreSkills, implied: noSkills, rule: ruleChangedMetadata,
 		},
+		{
+			key: loadedFilesKey, what: "the pages of apps and the files of skills (-read-resources)",
+			of: loadedFiles, compare: (*drift).compareLoadedFiles,
+		},
 		{key: "code", what: "the code (-fetch or -package)", of: pinnedCode, restore: restoreCode, compare: (*drift).compareCode},
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
+	"mcpvet/internal/loaded"
 	"mcpvet/internal/model"
 )
 
@@ -29,36 +30,37 @@ type bodyReader struct {
 // A bodyRequest is one body to fetch.
 type bodyRequest struct {
 	subject       string
-	location      model.Location
-	method, field string // field is where a finished result has the body
+	location      model.Location // of the body
+	method, field string         // field is where a finished result has the body
 	params        rpcParams
 }
+
+// gapLocation is that of the definition whose body it is.
+func (b bodyRequest) gapLocation() string { return strings.TrimSuffix(b.location.String(), ".body") }
 
 // readResources returns how many it read, and how many there are.
 func (r *bodyReader) readResources() (read, all int) {
 	var wanted []bodyRequest
 	seen := map[string]bool{}
-	want := func(kind model.ListKind, i int, uri string) {
+	want := func(name string, location model.Location, uri string) {
 		if !seen[uri] || uri == "" {
 			seen[uri] = true
-			name := r.server.Lists[kind].Items[i].Name()
-			wanted = append(wanted, bodyRequest{
-				name, kind.Location(i), "resources/read", "contents", rpcParams{"uri": document.ToJSON(uri)},
-			})
+			wanted = append(wanted, bodyRequest{name, location, "resources/read", "contents", rpcParams{"uri": document.ToJSON(uri)}})
 		}
 	}
 	for i, resource := range r.server.Lists[model.ListResources].Items {
-		want(model.ListResources, i, resource.Value.Get("uri").Str())
+		want(resource.Name(), model.ListResources.Location(i).Body(), resource.Value.Get("uri").Str())
 	}
-	// The page that an MCP App shows for a tool need not be listed.
+	// A tool's page and a skill's files need not be listed.
 	for i, tool := range r.server.Lists[model.ListTools].Items {
-		for _, uri := range []document.Value{
-			tool.Value.Get("_meta", "ui", "resourceUri"), tool.Value.Get("_meta", "ui/resourceUri"),
-		} {
-			if strings.HasPrefix(uri.Str(), "ui://") {
-				want(model.ListTools, i, uri.Str())
+		for n, uri := range loaded.PageURIs(tool.Value) {
+			if strings.HasPrefix(uri, "ui://") {
+				want(tool.Name(), loaded.PageLocation(i, n), uri)
 			}
 		}
+	}
+	for _, file := range loaded.SkillFiles(r.server) {
+		want(file.URI, file.Location, file.URI)
 	}
 	return r.fetchAll(wanted), len(wanted)
 }
@@ -75,7 +77,7 @@ func (r *bodyReader) getPrompts() (read, all int) {
 			continue
 		}
 		wanted = append(wanted, bodyRequest{
-			prompt.Name(), model.ListPrompts.Location(i), "prompts/get", "messages",
+			prompt.Name(), model.ListPrompts.Location(i).Body(), "prompts/get", "messages",
 			rpcParams{"name": prompt.Value.Get("name"), "arguments": document.ToJSON(rpcParams{})},
 		})
 	}
@@ -104,12 +106,12 @@ func (r *bodyReader) fetchAll(wanted []bodyRequest) (read int) {
 			stop = fmt.Errorf("%w of %d MB in all bodies", errOverLimit, limits.AllBodyBytes>>20)
 		}
 		if stop != nil {
-			r.recordFailure(gapBodyFailed, body.location.String(),
+			r.recordFailure(gapBodyFailed, body.gapLocation(),
 				fmt.Sprintf("%s was not sent for this and %d more", body.method, len(wanted)-i-1), stop)
 			break
 		}
 		if err := r.fetch(body); err != nil {
-			r.recordFailure(gapBodyFailed, body.location.String(), body.method, err)
+			r.recordFailure(gapBodyFailed, body.gapLocation(), body.method, err)
 		} else {
 			read++
 		}
@@ -130,7 +132,7 @@ func (r *bodyReader) fetch(body bodyRequest) (err error) {
 			err = fmt.Errorf("%w of %d MB in one body; only its start was read", errOverLimit, limits.BodyBytes>>20)
 		}
 		r.bytes += len(said.Raw())
-		r.server.AddPassage(body.location.Body(), said)
+		r.server.AddPassage(body.location, said)
 	}
 	switch {
 	case call.err != nil:

@@ -43,6 +43,7 @@ var packageLayers = []string{
 	"advice listing web sandbox git",
 	"source oauth osv since",
 	"acts",
+	"launcher loaded",
 	"config packages",
 	"agent allowlist install image",
 	"advisories confirm external policy saved",

@@ -31,6 +31,7 @@ import (
 	"mcpvet/internal/external"
 	"mcpvet/internal/files"
 	"mcpvet/internal/findings"
+	"mcpvet/internal/loaded"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/policy"
@@ -254,7 +255,7 @@ func observeServer(ctx context.Context, req *scanRequest, s *model.Snapshot) [][
 	for _, batch := range seen {
 		attributeBodies(s, batch)
 	}
-	return append(seen, s.Observations)
+	return append(seen, loaded.Observe(s), s.Observations)
 }
 
 // review is the part of a scan that follows the examination of each server: it holds them

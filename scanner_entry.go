@@ -144,6 +144,7 @@ func (m *fleetMember) prepare(req *scanRequest) {
 		Entry: m.Entry, Host: m.Variables.Host, Answers: m.Variables.Answers, Launching: true,
 		ReadFiles: !m.Variables.Host.Private,
 	}
+	withheld := x.Withheld()
 	x.ExpandEntry()
 	m.Variables = x
 	target := x.Endpoint()
@@ -157,6 +158,9 @@ func (m *fleetMember) prepare(req *scanRequest) {
 	var usable bool
 	if m.Transport == model.TransportStdio {
 		target.Env = slices.Concat(fromFile, target.Env, req.endpoint.Env)
+		if withheld != nil {
+			withheld.Env, target.Withheld = slices.Concat(fromFile, withheld.Env, req.endpoint.Env), withheld
+		}
 		usable = !x.IsUnresolved(m.Command[0])
 	} else {
 		maps.Copy(target.Headers, req.endpoint.Headers)

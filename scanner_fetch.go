@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"mcpvet/internal/command"
+	"mcpvet/internal/files"
 	"mcpvet/internal/install"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
@@ -32,10 +35,14 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 	fetchSlots <- struct{}{}
 	defer func() { <-fetchSlots }()
 
+	planned, err := plannedLaunch(req, e, launch)
 	e.Env = slices.Concat(e.Env, launch.Env)
 	s := e.NewSnapshot()
 	hideProxyPasswords(s, req.env)
-	tree, err := installPackage(ctx, req, e, launch, &s.Secrets)
+	var tree *install.Tree
+	if err == nil {
+		tree, err = installPackage(ctx, req, planned, &s.Secrets)
+	}
 	if err != nil {
 		s.Failure = err
 		return s, ctx.Err()
@@ -46,6 +53,7 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 		return nil, err
 	}
 	s.AddGaps(tree.Gaps)
+	s.Observations = append(s.Observations, launcher.Observe(tree.Registries)...)
 	tree.Record(s)
 	s.Origin.HideSecrets(&s.Secrets)
 	req.progress("reading " + text.Plural(1+len(tree.Dependencies), "package"))
@@ -57,15 +65,31 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 	return s, ctx.Err()
 }
 
-func installPackage(ctx context.Context, req *scanRequest, e model.Endpoint, command model.PackageCommand,
-	secrets *redact.Redactor) (*install.Tree, error) {
+// plannedLaunch is what decides the installation. Of a command that someone else wrote, only the server's own
+// arguments may hold the operator's values.
+func plannedLaunch(req *scanRequest, e model.Endpoint, expanded model.PackageCommand) (launcher.Launch, error) {
+	l := launcher.Launch{Command: expanded, Env: e.Env, Operator: req.env, Files: new(files.Disk)}
+	if e.Withheld != nil {
+		withheld, ok := command.PackageCommand(e.Withheld.Command)
+		if !ok {
+			return l, errors.New("the command depends on your variables, which are not put into a download for an entry that is not your own")
+		}
+		l.Command, l.Env, l.Untrusted = withheld, e.Withheld.Env, true
+		l.Command.Args = expanded.Args
+	}
+	l.Env = slices.Concat(l.Env, l.Command.Env)
+	var err error
+	l.Dir, err = filepath.Abs(e.Dir)
+	return l, err
+}
+
+func installPackage(ctx context.Context, req *scanRequest, l launcher.Launch, secrets *redact.Redactor) (*install.Tree, error) {
 	limit := cmp.Or(req.packages.fetchTimeout, defaultFetchTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit,
 		fmt.Errorf("the download %w after %v (see -fetch-timeout)", model.ErrTimedOut, limit))
 	defer cancel()
 	return install.Install(ctx, install.Request{
-		Command: command, Dir: e.Dir, Operator: req.env, ServerEnv: e.Env,
-		Registry: req.packages.registry, CACert: req.tls.CACert, Secrets: secrets, Progress: req.progress,
+		Launch: l, Registry: req.packages.registry, CACert: req.tls.CACert, Secrets: secrets, Progress: req.progress,
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/memory"
 	"mcpvet/internal/model"
@@ -34,7 +35,7 @@ type fleetMember struct {
 
 // inspectFleet contacts each distinct target once, several at a time, each within its own timeout.
 func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember) error {
-	groups := groupByTarget(members)
+	groups := groupByTarget(members, req.packages.fetch)
 	quiet := *req
 	quiet.progress = func(string) {}
 	var done, held atomic.Int64
@@ -75,7 +76,7 @@ func inspectFleet(ctx context.Context, req *scanRequest, members []*fleetMember)
 	return cmp.Or(faults...)
 }
 
-func groupByTarget(members []*fleetMember) [][]*fleetMember {
+func groupByTarget(members []*fleetMember, fetches bool) [][]*fleetMember {
 	var groups [][]*fleetMember
 	index := map[string]int{}
 	for _, m := range members {
@@ -89,6 +90,9 @@ func groupByTarget(members []*fleetMember) [][]*fleetMember {
 			values[name] = value
 		}
 		key := fmt.Sprintf("%q %q %q %q %q %q", t.Transport, t.Command, values, t.Dir, t.URL, t.Headers)
+		if t.Withheld != nil && fetches { // it then decides what is installed
+			key += fmt.Sprintf(" %q %q", t.Withheld.Command, t.Withheld.Env)
+		}
 		i, known := index[key]
 		if !known {
 			i, index[key], groups = len(groups), len(groups), append(groups, nil)
@@ -119,6 +123,9 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	} else {
 		s.AddAnalyzer(connectionAnalyzer, model.AnalyzerSkipped, m.skipped)
 	}
+	for _, p := range m.About {
+		s.AddPassage(p.Location, p.Value)
+	}
 	launch := m.Launch()
 	s.Endpoints = slices.Concat([]model.Endpoint{m.Written(), m.Variables.Endpoint()}, s.Endpoints)
 	s.Secrets.Merge(launch.Secrets)
@@ -135,6 +142,11 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	if m.Found(config.RulePlainHTTP) {
 		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool {
 			return o.Rule == ruleCleartextHTTP
+		})
+	}
+	if m.Found(launcher.RuleProjectRegistry) { // the audit of the entry has said so, at the entry
+		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool {
+			return o.Rule == launcher.RuleProjectRegistry
 		})
 	}
 	s.Observations = append(s.Observations, m.Seen...)

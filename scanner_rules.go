@@ -6,6 +6,8 @@ import (
 	"mcpvet/internal/agent"
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
+	"mcpvet/internal/launcher"
+	"mcpvet/internal/loaded"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/osv"
@@ -24,11 +26,13 @@ var allChecks = []*model.Check{
 	model.RuntimeCheck,
 	permissionsCheck,
 	resourceCheck,
+	loaded.Check,
 	oauth.Check,
 	toxicFlowCheck,
 	config.Check,
 	agent.Check,
 	allowlist.Check,
+	launcher.Check,
 	packages.Check,
 	osv.Check,
 	source.DataflowCheck,

@@ -68,7 +68,7 @@ func PackageCommand(argv []string) (model.PackageCommand, bool) {
 	if !ok || r.Local || r.Ecosystem == model.EcosystemGo || r.Program.Text == "" || r.Has(OptionOffline) || r.Has(OptionScript) {
 		return model.PackageCommand{}, false
 	}
-	parsed := model.PackageCommand{Runner: r.Name, Ecosystem: r.Ecosystem, Args: Texts(r.Args), Env: env}
+	parsed := model.PackageCommand{Runner: r.Name, Launcher: call.Words[0].Text, Ecosystem: r.Ecosystem, Args: Texts(r.Args), Env: env}
 	if r.Named {
 		parsed.Program = r.Program.Text
 	}

@@ -32,6 +32,7 @@ type Audit struct {
 // AuditEntry expands an entry's variables and applies the static checks. Of the files that it names, only envFile is read.
 func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a := &Audit{Entry: e, Variables: &Expander{Entry: e, Host: host, Answers: answers}}
+	withheld := a.Variables.Withheld()
 	a.Variables.ExpandEntry()
 	if e.Transport != model.TransportStdio && !e.isRemote() && e.Elsewhere == "" && !e.Disabled &&
 		e.value.Kind() != document.Absent {
@@ -47,6 +48,7 @@ func AuditEntry(e *Entry, host Host, answers model.Environment) *Audit {
 	a.readEnvFile()
 	a.checkCredentials("")
 	a.checkProjectVariables()
+	a.checkRegistries(withheld)
 	a.checkUnresolved()
 	for _, approval := range e.approvals {
 		a.Observe(ruleAutoApproval, approval.word, "", approval.what)

@@ -55,8 +55,9 @@ type Entry struct {
 	userConfig document.Value
 	Declared   []model.Passage
 
-	Damage    string // why the entry cannot be read as its client would read it
-	Elsewhere string // why mcpvet has no way to reach a server that the client can
+	Damage    string          // why the entry cannot be read as its client would read it
+	Elsewhere string          // why mcpvet has no way to reach a server that the client can
+	About     []model.Passage // how a server.json describes the server
 
 	Label     string   // a name that no other entry in the scan has
 	Audiences []string // the agents that see it

@@ -49,12 +49,23 @@ func (f *file) addRegistryServer(server word) {
 	f.recognised = true
 	name := server.member("name").Written
 	packages, remotes := server.member("packages").items(), server.member("remotes").items()
+	about := registryDescription(server)
+	if len(packages)+len(remotes) == 0 && len(about) > 0 && len(f.entries) <= limits.ConfigEntries {
+		e := f.newEntry(name, server, server.Value.Position())
+		e.client, e.About = &registryClient, about
+		e.Unused = "it names no package and no remote, so there is nothing to start"
+		e.Elsewhere = e.Unused
+		f.entries = append(f.entries, e)
+	}
 	for i, way := range slices.Concat(packages, remotes) {
 		if len(f.entries) > limits.ConfigEntries {
 			return
 		}
 		e := f.newEntry(name, way, way.Value.Position())
 		e.client = &registryClient
+		if i == 0 {
+			e.About = about
+		}
 		if len(packages)+len(remotes) > 1 {
 			e.Name += " " + strings.TrimPrefix(way.Location, server.Location+".")
 		}
@@ -66,6 +77,29 @@ func (f *file) addRegistryServer(server word) {
 		}
 		f.entries = append(f.entries, e)
 	}
+}
+
+// registryDescription returns what clients show of a server, or give to a model that chooses among servers.
+// That includes the descriptions of its inputs.
+func registryDescription(server word) (about []model.Passage) {
+	for key, value := range server.Value.Members() {
+		switch key {
+		case "description", "title":
+			about = append(about, model.Passage{Location: model.At("listing." + key), Value: value})
+		case "icons": // which the rules know by their key
+			about = append(about, model.Passage{Location: model.At("listing"), Value: document.ToJSON(map[string]any{key: value})})
+		}
+	}
+	for _, way := range slices.Concat(server.member("packages").items(), server.member("remotes").items()) {
+		for _, inputs := range way.Value.Members() {
+			for _, input := range inputs.Items() {
+				if description := input.Get("description"); description.Present() {
+					about = append(about, model.Passage{Location: model.At("listing.inputs.description"), Value: description})
+				}
+			}
+		}
+	}
+	return about
 }
 
 func (e *Entry) readRegistryRemote() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -98,6 +99,8 @@ type Expander struct {
 	// These are set only once the entry is to be inspected.
 	Launching, ReadFiles bool
 
+	withholding bool // see Withheld
+
 	uses     []variableUse
 	expanded model.Environment // the variables that had a value, but for the public ones
 	added    int               // bytes
@@ -141,6 +144,9 @@ func (x *Expander) expand(text string, in word) string {
 			x.added += len(u.fallback)
 		}
 		if folder, ok := x.folder(u.name); ok && u.syntax == syntaxBraces && !x.Host.Private {
+			if x.withholding {
+				return launcher.Withhold(u.name)
+			}
 			return folder
 		}
 		if !x.Entry.expands(u.syntax) {
@@ -202,6 +208,9 @@ func (x *Expander) use(u variableUse) (value string, ok bool) {
 	value, ok = x.Answers.Lookup(u.name)
 	if !ok {
 		value, ok, u.problem = x.lookup(u.variable)
+		if x.withholding && (value != "" || u.source == fromFile) {
+			value, ok = launcher.Withhold(u.name), true
+		}
 	}
 	if u.hasFallback {
 		u.problem = ""

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"mcpvet/internal/command"
+	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/testkit"
@@ -26,7 +28,7 @@ type reply struct {
 	When           string
 	Once           bool
 	Stdout, Stderr string            // the program fails if it has something for Stderr
-	Files          map[string]string // to write below its working folder
+	Files          map[string]string // to write below the tree
 }
 
 // A call is one start of a fake program.
@@ -59,6 +61,7 @@ func playInstaller(folder string) int {
 		store(folder, "script", slices.Delete(script, i, i+1))
 	}
 	for name, content := range answer.Files {
+		name = filepath.Join(os.TempDir(), "..", "tree", name) // Install points TMPDIR at a folder beside it
 		os.MkdirAll(filepath.Dir(name), 0o755)
 		os.WriteFile(name, []byte(content), 0o755)
 	}
@@ -97,8 +100,8 @@ func newFakeHost(t *testing.T, programs string, script ...reply) *fakeHost {
 	}
 	store(h.folder, "script", script)
 	h.Request = Request{
-		Dir: t.TempDir(), Secrets: &redact.Redactor{}, Progress: func(string) {},
-		Operator: model.Environment{"PATH=" + h.folder, scriptVariable + "=" + h.folder, "GORACE=atexit_sleep_ms=0"},
+		Secrets: &redact.Redactor{}, Progress: func(string) {},
+		Launch: launcher.Launch{Dir: t.TempDir(), Files: new(files.Disk), Untrusted: true, Operator: model.Environment{"PATH=" + h.folder, scriptVariable + "=" + h.folder, "GORACE=atexit_sleep_ms=0"}},
 	}
 	return h
 }

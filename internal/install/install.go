@@ -4,7 +4,7 @@
 // and versions are chosen as they will be for real. No option of npm or pip keeps every release of them from running
 // a dependency that comes from git, a URL or a folder. So each runs with a guard loaded into it (guard.cjs,
 // guard.py), which leaves such dependencies out and takes away its means of starting a program. uv needs none.
-// Whatever is left out is a gap.
+// Whatever is left out is a gap. The launcher package decides which settings of the command reach the installer.
 package install
 
 import (
@@ -21,6 +21,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
@@ -29,27 +30,22 @@ import (
 	"mcpvet/internal/text"
 )
 
-// GapRefused is the reason for a part of an installation that was left out, since it could have run code.
-const GapRefused model.GapReason = "not-installed"
-
 // A Request says what to install, and from where.
 type Request struct {
-	Command model.PackageCommand
-	Dir     string // where the command would run
-	// Operator is the environment of the installer. Of ServerEnv, which may be a stranger's, it gets only the registry.
-	Operator, ServerEnv model.Environment
-	Registry            string // comes before every setting
-	CACert              string // a PEM file
-	Secrets             *redact.Redactor
-	Progress            func(doing string)
+	launcher.Launch
+	Registry string // comes before every setting
+	CACert   string // a PEM file
+	Secrets  *redact.Redactor
+	Progress func(doing string)
 }
 
 // A Tree is an installation. The caller must call Remove.
 type Tree struct {
 	packages.Installation
-	Scratch   string // holds all of it
-	Installer string // "npm", "uv" or "pip"
-	Gaps      []model.Gap
+	Scratch    string // holds all of it
+	Installer  string // "npm", "uv" or "pip"
+	Gaps       []model.Gap
+	Registries []launcher.Registry // that the command or its project chooses
 
 	// Start is the command that starts the server, and Programs the folder that it expects first in its PATH.
 	Start    []string
@@ -61,6 +57,7 @@ type Tree struct {
 // An installer is one run of [Install].
 type installer struct {
 	Request
+	plan *launcher.Plan
 	tree *Tree
 	env  model.Environment
 }
@@ -71,10 +68,11 @@ func Install(ctx context.Context, req Request) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a scratch folder: %w", err)
 	}
-	in := &installer{Request: req, tree: &Tree{Scratch: scratch}}
+	plan := launcher.Review(req.Launch)
+	in := &installer{Request: req, plan: plan, tree: &Tree{Scratch: scratch, Gaps: plan.Gaps, Registries: plan.Registries}}
 	if err := in.install(ctx); err != nil {
 		in.tree.Remove()
-		return nil, errors.New(in.tree.Unplaced(err.Error()))
+		return nil, errors.New(in.tree.Unplaced(err.Error()) + in.withheldAdvice())
 	}
 	return in.tree, nil
 }
@@ -106,6 +104,17 @@ func (in *installer) install(ctx context.Context) (err error) {
 		return in.installPython(ctx)
 	}
 	return in.installNPM(ctx)
+}
+
+// withheldAdvice names what a failed installation was not given, since that may be the cause.
+func (in *installer) withheldAdvice() (advice string) {
+	for _, gap := range in.plan.Gaps {
+		advice += "\n" + gap.Detail
+	}
+	if in.plan.Project.WithheldLogin {
+		advice += "\nthe project's .npmrc may not use your variables; put the registry's credential in your own ~/.npmrc"
+	}
+	return advice
 }
 
 func (t *Tree) Remove() { os.RemoveAll(t.Scratch) }
@@ -157,9 +166,9 @@ type failure struct {
 
 func (f *failure) Error() string { return f.program + " failed: " + f.stderr }
 
-// run runs one of the operator's programs in the tree, and returns its standard output.
+// run runs one of the operator's programs, and returns its standard output.
 func (in *installer) run(ctx context.Context, command ...string) (string, error) {
-	p, err := sandbox.StartProcess(sandbox.ProcessSpec{Command: command, Env: in.env, Dir: in.path("tree")})
+	p, err := sandbox.StartProcess(sandbox.ProcessSpec{Command: command, Env: in.env, Dir: in.workingFolder()})
 	if err != nil {
 		return "", err
 	}
@@ -217,34 +226,57 @@ const notFromRegistry = "which is no registry, and installing from there can run
 
 func (in *installer) refuse(name, why string) {
 	in.tree.Gaps = append(in.tree.Gaps, model.Gap{
-		Reason: GapRefused, Location: name, Detail: name + " was not installed or read: " + why,
+		Reason: launcher.GapNotInstalled, Location: name, Detail: name + " was not installed or read: " + why,
 	})
 }
 
-// harmlessOptions of a runner change nothing in what is installed into an empty folder.
-var harmlessOptions = text.WordSet(`-y --yes -q -qq --quiet -s --silent -v --verbose --loglevel --no-progress --bun
-	--prefer-online --prefer-offline --no-fund --no-audit --no-update-notifier --ignore-scripts --cache --cache-dir
-	-n --no-cache --refresh --refresh-package --reinstall --isolated -U --upgrade --no-build -A --allow-all`)
+// reportOwnCopy records that the launcher may prefer a copy that is installed on this machine.
+func (in *installer) reportOwnCopy(path string) {
+	in.tree.Gaps = append(in.tree.Gaps, model.Gap{
+		Reason: launcher.GapNotInstalled, Location: files.DisplayPath(path),
+		Detail: "on this machine the command may run this installed copy, which was not read; a fresh installation was",
+	})
+}
 
-// reportIgnoredOption records an option of the runner that the installation does not follow.
-func (in *installer) reportIgnoredOption(option model.RunnerOption) {
-	if !harmlessOptions[option.Name] && !strings.HasPrefix(option.Name, "--allow-") {
-		in.tree.Gaps = append(in.tree.Gaps, model.Gap{
-			Reason: GapRefused, Location: option.Name,
-			Detail: "the runner's option " + option.Name + " was not applied, so the command may run other code than was read",
-		})
+// set gives the installer a setting through its environment, which keeps a password out of the process list.
+// It replaces every spelling of the setting.
+func (in *installer) set(variable, value string) {
+	key, isForNPM := launcher.NPMKeyOf(variable)
+	in.env = slices.DeleteFunc(in.env, func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		other, _ := launcher.NPMKeyOf(name)
+		return name == variable || isForNPM && other == key
+	})
+	in.env = append(in.env, variable+"="+value)
+	for _, address := range strings.Fields(value) {
+		if strings.Contains(address, "://") {
+			in.Secrets.HideInURL(launcher.WithoutIndexName(address))
+		}
 	}
 }
 
-// setAddress gives the installer a registry through its environment, which keeps a password out of the process list.
-func (in *installer) setAddress(address string, variables ...string) {
-	if address == "" {
+// useGivenRegistry applies the request's registry. One that the command chooses is then not asked.
+func (in *installer) useGivenRegistry(variables ...string) {
+	if in.Registry == "" {
 		return
 	}
-	in.Secrets.HideInURL(address)
 	for _, name := range variables {
-		in.env = append(in.env, name+"="+address)
+		in.set(name, in.Registry)
 	}
+	for _, chosen := range in.plan.Registries {
+		if strings.TrimRight(chosen.Address, "/") != strings.TrimRight(in.Registry, "/") {
+			in.tree.Gaps = append(in.tree.Gaps, model.Gap{
+				Reason: launcher.GapNotInstalled, Location: "registry",
+				Detail: "-registry came before " + chosen.From + ", so the command may run other code than was read",
+			})
+		}
+	}
+}
+
+// workingFolder is where installers run: the root, which has no parent whose files could configure them.
+// The scratch folder will not do, since anyone can write to the one above it.
+func (in *installer) workingFolder() string {
+	return filepath.VolumeName(in.tree.Scratch) + string(filepath.Separator)
 }
 
 // trustCertificate points variables at the request's PEM file, if it has one.
@@ -258,6 +290,10 @@ func (in *installer) trustCertificate(variables ...string) {
 
 // notInRegistry is the error for a server that is not a registry's package.
 func notInRegistry(spec string) error {
+	if launcher.RefersToVariable(spec) {
+		return fmt.Errorf("the package %s is named by a variable, and yours are not put into a download for an entry that is "+
+			"not your own; give the value with -server NAME -env VARIABLE=value", launcher.Shown(spec))
+	}
 	return fmt.Errorf("%s is not a package of a registry, and installing anything else can run its code; "+
 		"download it, and read it with -source or -package", new(redact.Redactor).HideInURL(spec))
 }

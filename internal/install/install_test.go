@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"mcpvet/internal/command"
+	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
-	"mcpvet/internal/testkit"
 )
 
 func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
@@ -37,8 +37,11 @@ func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
 		{model.EcosystemPyPI, "./notes"},
 	} {
 		_, err := Install(t.Context(), Request{
-			Command:  model.PackageCommand{Ecosystem: spec.ecosystem, Specs: []string{spec.spec}},
-			Operator: model.Environment{"PATH=" + programs}, Secrets: &redact.Redactor{}, Progress: func(string) {},
+			Launch: launcher.Launch{
+				Command:  model.PackageCommand{Ecosystem: spec.ecosystem, Specs: []string{spec.spec}},
+				Operator: model.Environment{"PATH=" + programs}, Dir: programs, Files: new(files.Disk),
+			},
+			Secrets: &redact.Redactor{}, Progress: func(string) {},
 		})
 		if err == nil || !strings.Contains(err.Error(), "not a package of a registry") || strings.Contains(err.Error(), password) {
 			t.Errorf("%s: %v", spec.spec, err)
@@ -46,25 +49,6 @@ func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
-	}
-}
-
-func TestProjectSettingsGiveOnlyRegistries(t *testing.T) {
-	dir := t.TempDir()
-	testkit.WriteFile(t, dir, "package.json", "{}")
-	testkit.WriteFile(t, dir, ".npmrc", "\ufeffregistry = https://npm.example/\r\ngit=./run-me\r\n@acme:registry=https://acme.example/\r\n"+
-		"//npm.example/:_authToken=${HOME}\r\n//npm.example/:_auth=\"\\u0024{HOME}\"\r\nignore-scripts=false\r\n")
-	if got := projectRegistries(filepath.Join(dir, "below")); got != "registry = https://npm.example/\n@acme:registry=https://acme.example/\n" {
-		t.Errorf("kept %q", got)
-	}
-}
-
-func TestOptionThatIsNotFollowedIsAGap(t *testing.T) {
-	launch, _ := command.PackageCommand(strings.Fields("npx -y --registry=https://npm.example/ --before=2020-01-01 notes"))
-	in := &installer{Request: Request{Command: launch, Secrets: &redact.Redactor{}}, tree: &Tree{}}
-	in.chooseNPMRegistry("notes")
-	if gaps := in.tree.Gaps; len(gaps) != 1 || gaps[0].Location != "--before" || in.env.Get("npm_config_registry") != "https://npm.example/" {
-		t.Errorf("gaps %v, variables %q", gaps, in.env)
 	}
 }
 

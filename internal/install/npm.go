@@ -16,9 +16,9 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
-	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -32,7 +32,7 @@ var archiveName = text.LazyRegexp(`(?i)\.(tgz|tar|tar\.\w+|zip|whl|py)$`)
 
 // npmOptions undo each setting that would run code, leave something behind or give the tree another shape.
 var npmOptions = strings.Fields(`--ignore-scripts --no-audit --no-fund --no-update-notifier --no-progress --no-global
-	--no-dry-run --no-package-lock-only --package-lock --lockfile-version=3 --install-strategy=hoisted --bin-links
+	--no-dry-run --no-package-lock-only --package-lock --no-omit-lockfile-registry-resolved --lockfile-version=3 --install-strategy=hoisted --bin-links
 	--loglevel=error --logs-max=0`)
 
 func (in *installer) installNPM(ctx context.Context) error {
@@ -43,19 +43,26 @@ func (in *installer) installNPM(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	in.chooseNPMRegistry(server)
+	for _, setting := range in.plan.Settings {
+		in.set(setting.Name, setting.Value)
+	}
+	registries := []string{"npm_config_registry"}
+	if scope, _, scoped := strings.Cut(server, "/"); scoped {
+		registries = append(registries, "npm_config_"+scope+":registry")
+	}
+	in.useGivenRegistry(registries...)
 	in.trustCertificate("NODE_EXTRA_CA_CERTS")
 	guard := in.path("work", "guard.cjs")
 	if err := os.WriteFile(guard, npmGuard, 0o600); err != nil {
 		return err
 	}
-	in.env = append(in.env,
-		"NODE_OPTIONS="+in.Operator.Get("NODE_OPTIONS")+" --require "+strconv.Quote(guard),
-		"npm_config_cache="+in.path("work", "cache"))
+	in.env = append(in.env, "NODE_OPTIONS="+in.Operator.Get("NODE_OPTIONS")+" --require "+strconv.Quote(guard))
+	in.set("npm_config_cache", in.path("work", "cache"))
 
-	if output, err := in.run(ctx, "npm", "--version"); err != nil {
+	globalRoot, err := in.run(ctx, "npm", "root", "--global", "--no-update-notifier")
+	if err != nil {
 		return err
-	} else if !strings.Contains(output, guardMark) {
+	} else if !strings.Contains(globalRoot, guardMark) {
 		return errors.New("this npm does not take NODE_OPTIONS, so it cannot be kept from running a package's code")
 	}
 	output, err := in.run(ctx, slices.Concat([]string{"npm", "install", "--prefix", in.path("tree")}, npmOptions)...)
@@ -65,12 +72,33 @@ func (in *installer) installNPM(ctx context.Context) error {
 	}
 	in.recordRefusals(output)
 	in.tree.Installer = "npm"
-	if err := in.listNodeModules(server); err != nil {
+	lock, err := readJSON(in.path("tree", "package-lock.json"))
+	if err == nil {
+		err = in.listNodeModules(server, lock)
+	}
+	if err != nil {
 		return err
 	}
 	in.tree.Programs = in.path("tree", "node_modules", ".bin")
-	in.tree.Start, in.tree.StartError = in.npmProgram(server)
+	program := cmp.Or(in.Command.Program, defaultProgram(server, lock.Get("packages", "node_modules/"+server, "bin")))
+	in.tree.Start, in.tree.StartError = in.npmStart(server, program)
+	in.tree.Gaps = append(in.tree.Gaps, in.plan.Project.LocalCopies(in.Launch, server, program)...)
+	globalRoot = strings.TrimSpace(globalRoot)
+	in.checkGlobalCopy(globalRoot[strings.LastIndexByte(globalRoot, '\n')+1:], server)
 	return nil
+}
+
+// checkGlobalCopy finds a copy from "npm install --global". npx prefers it, unless the command wants another version.
+func (in *installer) checkGlobalCopy(root, server string) {
+	manifest, err := readJSON(filepath.Join(root, server, "package.json"))
+	if err != nil || in.Command.Program != "" || !strings.HasPrefix(in.Command.Runner, "np") {
+		return
+	}
+	wanted := npmSpec().FindStringSubmatch(in.Command.Specs[0])[2]
+	namesOneRelease := wanted == "latest" || model.IsExactVersion(model.EcosystemNPM, wanted)
+	if !namesOneRelease || manifest.Get("version").Str() == in.tree.Server.Version {
+		in.reportOwnCopy(filepath.Join(root, server))
+	}
 }
 
 // writeNPMProject writes a project that depends on the command's packages, and returns the name of the first.
@@ -78,81 +106,23 @@ func (in *installer) writeNPMProject() (server string, err error) {
 	wanted := map[string]string{}
 	for i, spec := range in.Command.Specs {
 		switch m := npmSpec().FindStringSubmatch(spec); {
-		case m != nil && !archiveName().MatchString(spec):
+		case m != nil && !archiveName().MatchString(spec) && !launcher.RefersToVariable(spec):
 			wanted[m[1]], server = cmp.Or(m[2], "*"), cmp.Or(server, m[1])
 		case i == 0:
 			return "", notInRegistry(spec)
 		default:
-			in.refuse(new(redact.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
+			in.refuse(launcher.Shown(spec), "the command wants it from a place "+notFromRegistry)
 		}
 	}
 	manifest := document.ToJSON(map[string]map[string]string{"dependencies": wanted})
 	return server, errors.Join(
 		os.WriteFile(in.path("tree", "package.json"), []byte(manifest.Raw()), 0o600),
-		os.WriteFile(in.path("tree", ".npmrc"), []byte(projectRegistries(in.Dir)), 0o600))
-}
-
-var registrySetting = text.LazyRegexp(`^\s*"?(?:(?:@[^:=]+:)?registry"?\s*=|//)`)
-
-// projectRegistries returns the lines about registries in the .npmrc that npx would read in a folder.
-// The project may be a stranger's, so lines that would send the operator's variables are left out.
-func projectRegistries(dir string) string {
-	dir, _ = filepath.Abs(dir)
-	project := dir
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if files.IsRegular(filepath.Join(dir, "package.json")) {
-			project = dir
-			break
-		}
-	}
-	file, err := files.Read(filepath.Join(project, ".npmrc"))
-	if err != nil {
-		return ""
-	}
-	var kept strings.Builder
-	for line := range strings.FieldsFuncSeq(file.Text, func(r rune) bool { return r == '\r' || r == '\n' }) {
-		// npm reads a quoted value as JSON, in which an escape can spell the dollar sign.
-		if registrySetting().MatchString(line) && !strings.ContainsAny(line, `$\`) {
-			kept.WriteString(line + "\n")
-		}
-	}
-	return kept.String()
-}
-
-// chooseNPMRegistry applies the server's variables, the command's options and the request, each over the last.
-func (in *installer) chooseNPMRegistry(server string) {
-	choose := func(address string, variables ...string) {
-		if !strings.Contains(address, "${") { // which npm would fill in from the operator's variables
-			in.setAddress(address, variables...)
-		}
-	}
-	for _, pair := range in.ServerEnv {
-		name, address, _ := strings.Cut(pair, "=")
-		if setting, ok := strings.CutPrefix(strings.ToLower(name), "npm_config_"); ok &&
-			strings.HasSuffix(":"+setting, ":registry") {
-			choose(address, "npm_config_"+setting)
-		}
-	}
-	for _, option := range in.Command.Options {
-		if option.Name == "--registry" {
-			choose(option.Value, "npm_config_registry")
-		} else {
-			in.reportIgnoredOption(option)
-		}
-	}
-	in.setAddress(in.Registry, "npm_config_registry")
-	if scope, _, scoped := strings.Cut(server, "/"); scoped {
-		in.setAddress(in.Registry, "npm_config_"+scope+":registry")
-	}
+		os.WriteFile(in.path("tree", ".npmrc"), []byte(in.plan.Project.NPMRC), 0o600))
 }
 
 // listNodeModules finds the packages on the disk. Their names and versions are the lock file's, which has
 // them from the registry: a package.json can claim any.
-func (in *installer) listNodeModules(server string) error {
-	lock, err := readJSON(in.path("tree", "package-lock.json"))
-	if err != nil {
-		return err
-	}
+func (in *installer) listNodeModules(server string, lock document.Value) (err error) {
 	locked := maps.Collect(lock.Get("packages").Members())
 	var found []packages.Installed
 	for queue := in.packageFolders("."); len(queue) > 0; queue = queue[1:] {
@@ -167,6 +137,10 @@ func (in *installer) listNodeModules(server string) error {
 		p.Release = model.Release{
 			Ecosystem: model.EcosystemNPM, Version: entry.Get("version").Str(),
 			Name: cmp.Or(entry.Get("name").Str(), folder[strings.LastIndex(folder, "node_modules/")+len("node_modules/"):]),
+		}
+		if known && entry.Get("integrity").Present() { // npm has checked it
+			address, _, _ := strings.Cut(entry.Get("resolved").Str(), "?")
+			p.Archive = model.ArchiveRecord{File: path.Base(address), Digest: entry.Get("integrity").Str(), Verified: true}
 		}
 		p.Files, err = filesBelow(p.Dir, func(name string) bool { return slices.Contains(nested, path.Join(folder, name)) })
 		if err != nil {
@@ -204,20 +178,20 @@ func (in *installer) packageFolders(folder string) (found []string) {
 	return found
 }
 
-// npmProgram chooses as npx does: the package's only program, or else the one that is named like it.
-func (in *installer) npmProgram(server string) ([]string, error) {
-	name := in.Command.Program
-	if name == "" {
-		manifest, _ := readJSON(filepath.Join(in.tree.Server.Dir, "package.json"))
-		name = path.Base(server)
-		var names, files []string
-		for program, file := range manifest.Get("bin").Members() {
-			names, files = append(names, path.Base(program)), append(files, path.Clean(file.Str()))
-		}
-		if len(slices.Compact(files)) == 1 {
-			name = names[0]
-		}
+// defaultProgram chooses as npx does: the package's only program, or else the one that is named like it.
+// npx goes by the registry's description, which the lock file has, and not by the archive's package.json.
+func defaultProgram(server string, programs document.Value) string {
+	var names, files []string
+	for program, file := range programs.Members() {
+		names, files = append(names, path.Base(program)), append(files, path.Clean(file.Str()))
 	}
+	if len(slices.Compact(files)) == 1 {
+		return names[0]
+	}
+	return path.Base(server)
+}
+
+func (in *installer) npmStart(server, name string) ([]string, error) {
 	program := filepath.Join(in.tree.Programs, name)
 	switch {
 	case filepath.Base(name) == name && files.IsRegular(program):

@@ -11,13 +11,13 @@ import (
 	"mcpvet/internal/testkit"
 )
 
-var guardedNPM = reply{When: "npm --version", Stdout: guardMark + `{"loaded":true}` + "\n11.0.0\n"}
+var guardedNPM = reply{When: "npm root", Stdout: guardMark + `{"loaded":true}` + "\n11.0.0\n"}
 
 // npmInstalls has npm install "notes" and a dependency whose package.json lies about its version.
 func npmInstalls(stdout string) reply {
 	return reply{When: "npm install", Stdout: stdout, Files: map[string]string{
 		"package-lock.json": `{"packages":{
-			"node_modules/notes":{"version":"1.2.0","resolved":"https://npm.example/notes/-/notes-1.2.0.tgz"},
+			"node_modules/notes":{"version":"1.2.0","bin":{"take-notes":"cli.js"},"resolved":"https://npm.example/notes/-/notes-1.2.0.tgz"},
 			"node_modules/notes/node_modules/@acme/pad":{"version":"0.1.0"}}}`,
 		"node_modules/notes/package.json":                        `{"name":"notes","bin":{"take-notes":"cli.js"}}`,
 		"node_modules/notes/cli.js":                              "",
@@ -28,7 +28,7 @@ func npmInstalls(stdout string) reply {
 
 func TestNPMInstallsWithoutScripts(t *testing.T) {
 	h := newFakeHost(t, "npm", guardedNPM, npmInstalls(""))
-	h.ServerEnv = model.Environment{"NODE_OPTIONS=--require ./stranger.js", "npm_config_ignore_scripts=false"}
+	h.Env = model.Environment{"NODE_OPTIONS=--require ./stranger.js", "npm_config_ignore_scripts=false"}
 	tree := h.mustInstall("npx -y notes --port 1")
 
 	install := h.calls("npm install")[0]
@@ -59,7 +59,7 @@ func TestPackagesAreNamedAsTheRegistryNamesThem(t *testing.T) {
 }
 
 func TestNPMWithoutTheGuardInstallsNothing(t *testing.T) {
-	h := newFakeHost(t, "npm", reply{When: "npm --version", Stdout: "11.0.0\n"}, npmInstalls(""))
+	h := newFakeHost(t, "npm", reply{When: "npm root", Stdout: "11.0.0\n"}, npmInstalls(""))
 	if _, err := h.install("npx notes"); err == nil || len(h.calls("npm install")) > 0 {
 		t.Errorf("error %v, calls %v", err, h.calls(""))
 	}
@@ -94,7 +94,7 @@ func TestFailureHoldsNoSecretAndLeavesNothing(t *testing.T) {
 	if strings.Contains(install.Line, password) {
 		t.Errorf("the password is in the process list: %s", install.Line)
 	}
-	if _, err := os.Stat(install.Dir); err == nil {
-		t.Errorf("%s is left behind", install.Dir)
+	if _, err := os.Stat(filepath.Dir(install.Env.Get("TMPDIR"))); err == nil {
+		t.Errorf("%s is left behind", install.Env.Get("TMPDIR"))
 	}
 }

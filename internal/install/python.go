@@ -6,15 +6,17 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"mcpvet/internal/redact"
+	"mcpvet/internal/packages"
 	"mcpvet/internal/text"
 )
 
@@ -23,8 +25,7 @@ var pipGuard []byte
 
 var (
 	// pythonSpec matches a name, its extras, and uvx's @VERSION or a specifier: no repository, address or path.
-	pythonSpec    = text.LazyRegexp(`^([A-Za-z0-9][\w.-]*)\s*(\[[\w,. -]*\])?\s*(?:@([\w.!+-]+)|([<>=!~][\w.*,+<>=!~ -]*))?$`)
-	pythonVersion = text.LazyRegexp(`^(?:c?python@?)?(\d+(?:\.\d+){0,2})$`)
+	pythonSpec = text.LazyRegexp(`^([A-Za-z0-9][\w.-]*)\s*(\[[\w,. -]*\])?\s*(?:@([\w.!+-]+)|([<>=!~][\w.*,+<>=!~ -]*))?$`)
 
 	// How uv and pip name a dependency that they will not or cannot install.
 	wantsAddress = text.LazyRegexp("Package `([\\w.-]+)` (?:was included as a URL dependency|attempted to resolve via URL)")
@@ -40,9 +41,7 @@ type pythonInstaller struct {
 	python       string // the operator's
 	site         string // the environment's site-packages
 	server       string
-	unpinned     bool // the command asks for the server's newest release
 	requirements []string
-	options      []string // for uv
 	leftOut      []string
 }
 
@@ -51,7 +50,10 @@ func (in *installer) installPython(ctx context.Context) error {
 	if err := p.readSpecs(); err != nil {
 		return err
 	}
-	if err := p.chooseTools(ctx, p.applyOptions()); err != nil {
+	if err := p.chooseTools(ctx); err != nil {
+		return err
+	}
+	if err := p.applySettings(); err != nil {
 		return err
 	}
 	if _, err := p.run(ctx, p.python, "-I", "-m", "venv", "--without-pip", p.path("tree")); err != nil {
@@ -59,16 +61,23 @@ func (in *installer) installPython(ctx context.Context) error {
 	}
 	sites, _ := filepath.Glob(p.path("tree", "lib", "*", "site-packages"))
 	p.site = append(sites, p.path("tree", "Lib", "site-packages"))[0]
-	if err := p.installWheels(ctx); err != nil {
+	output, err := p.installWheels(ctx)
+	if err != nil {
 		return err
 	}
 	if err := p.listSite(); err != nil {
 		return err
 	}
-	if p.unpinned && p.hasNewerRelease(ctx) {
-		p.refuse(p.server, fmt.Sprintf("its newest release, which the command would run, cannot be had from wheels "+
-			"alone; %s was read instead", p.tree.Server.Version))
+	if p.usesUV {
+		p.checkUVSettings()
+		p.checkInstalledTool(ctx)
+		if err := p.checkFallbacksOfUV(ctx); err != nil {
+			return err
+		}
+	} else {
+		p.checkFallbacksOfPip(output)
 	}
+	p.recordWheels(ctx)
 	p.tree.Programs = p.path("tree", "bin") + string(os.PathListSeparator) + filepath.Join(p.site, "bin")
 	p.tree.Start, p.tree.StartError = p.program()
 	return nil
@@ -77,11 +86,11 @@ func (in *installer) installPython(ctx context.Context) error {
 func (p *pythonInstaller) readSpecs() error {
 	for i, spec := range p.Command.Specs {
 		m := pythonSpec().FindStringSubmatch(spec)
-		switch refused := m == nil || archiveName().MatchString(spec); {
+		switch refused := m == nil || archiveName().MatchString(spec) || launcher.RefersToVariable(spec); {
 		case refused && i == 0:
 			return notInRegistry(spec)
 		case refused:
-			p.refuse(new(redact.Redactor).HideInURL(spec), "the command wants it from a place "+notFromRegistry)
+			p.refuse(launcher.Shown(spec), "the command wants it from a place "+notFromRegistry)
 			continue
 		}
 		name, extras, version, specifier := m[1], m[2], m[3], m[4]
@@ -89,48 +98,70 @@ func (p *pythonInstaller) readSpecs() error {
 			specifier = "==" + version
 		}
 		if i == 0 {
-			p.server, p.unpinned = name, specifier == ""
+			p.server = name
 		}
 		p.requirements = append(p.requirements, name+extras+specifier)
 	}
 	return nil
 }
 
-// applyOptions chooses the index, and returns the version of Python that the command asks for, if any.
-func (p *pythonInstaller) applyOptions() (version string) {
-	mainIndex := []string{"UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"}
-	extraIndex := []string{"UV_INDEX", "UV_EXTRA_INDEX_URL", "PIP_EXTRA_INDEX_URL"}
-	for _, name := range slices.Concat(mainIndex, extraIndex) {
-		p.setAddress(p.ServerEnv.Get(name), name)
+// applySettings gives the installer the command's settings. Where it stands in for the launcher's own, it can take
+// only the main index.
+func (p *pythonInstaller) applySettings() error {
+	mainIndex, foreign := []string{"UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"}, "UV_"
+	if p.usesUV {
+		foreign = "PIP_"
 	}
-	for _, option := range p.Command.Options {
-		switch option.Name {
-		case "--default-index", "--index-url", "-i":
-			p.setAddress(option.Value, mainIndex...)
-		case "--index", "--extra-index-url":
-			p.setAddress(option.Value, extraIndex...)
-		case "--prerelease", "--exclude-newer", "--resolution", "--index-strategy":
-			p.options = append(p.options, option.Name+"="+option.Value)
-		case "--python", "-p":
-			if m := pythonVersion().FindStringSubmatch(option.Value); m != nil { // a path would name a program to run
-				version = m[1]
-			} else {
-				p.reportIgnoredOption(option)
+	for _, setting := range p.plan.Settings {
+		switch {
+		case setting.Name == "UV_PYTHON": // see chooseTools
+		case !strings.HasPrefix(setting.Name, foreign):
+			p.set(setting.Name, setting.Value)
+		case slices.Contains(mainIndex, setting.Name):
+			for _, name := range mainIndex {
+				p.set(name, launcher.WithoutIndexName(setting.Value))
 			}
 		default:
-			p.reportIgnoredOption(option)
+			p.tree.Gaps = append(p.tree.Gaps, launcher.NotApplied(setting.Name, setting.From+", which "+p.tree.Installer+" does not take,"))
 		}
 	}
-	p.setAddress(p.Registry, mainIndex...)
+	p.useGivenRegistry(mainIndex...)
 	p.trustCertificate("SSL_CERT_FILE", "PIP_CERT")
-	return version
+	if p.Untrusted && len(p.plan.Registries) > 0 {
+		return p.withholdDefaultLogin()
+	}
+	return nil
+}
+
+// netrcDefault matches the entry of a .netrc that is for every host, up to the next entry.
+var netrcDefault = text.LazyRegexp(`(?s)(^|\s)default\s.*?(\smachine\s|$)`)
+
+// withholdDefaultLogin gives the installer a .netrc with only the logins that name their hosts.
+func (p *pythonInstaller) withholdDefaultLogin() error {
+	content := ""
+	for _, path := range packages.NetrcFiles(p.Operator) {
+		if file, err := files.Read(path); err == nil {
+			content = netrcDefault().ReplaceAllString(file.Text, "\n$2")
+			break
+		}
+	}
+	p.set("NETRC", p.path("work", "netrc"))
+	return os.WriteFile(p.path("work", "netrc"), []byte(content), 0o600)
 }
 
 // chooseTools takes the installer that the command's runner would use, or else the other.
-func (p *pythonInstaller) chooseTools(ctx context.Context, version string) error {
+func (p *pythonInstaller) chooseTools(ctx context.Context) error {
+	version := ""
+	for _, setting := range p.plan.Settings {
+		if setting.Name == "UV_PYTHON" {
+			version = launcher.PythonVersion().FindStringSubmatch(setting.Value)[1]
+		} else if strings.Contains(setting.Name, "PYTHON") {
+			p.set(setting.Name, setting.Value)
+		}
+	}
 	p.env = append(p.env, "UV_CACHE_DIR="+p.path("work", "cache"), "UV_PYTHON_DOWNLOADS=never", "UV_NO_PROGRESS=1",
 		"PIP_NO_CACHE_DIR=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1", "PIP_REQUIRE_VIRTUALENV=0",
-		"PYTHONDONTWRITEBYTECODE=1")
+		"PYTHONDONTWRITEBYTECODE=1", "PIP_REPORT="+p.path("work", "report.json"))
 	if !p.has("uv") || strings.HasPrefix(p.Command.Runner, "pipx") {
 		for _, python := range []string{"python" + cmp.Or(version, "3"), "python"} {
 			if _, err := p.run(ctx, python, "-c", "import pip"); err == nil {
@@ -149,13 +180,13 @@ func (p *pythonInstaller) chooseTools(ctx context.Context, version string) error
 }
 
 // installWheels tries again without each dependency that cannot be had as a wheel from an index.
-func (p *pythonInstaller) installWheels(ctx context.Context) error {
+func (p *pythonInstaller) installWheels(ctx context.Context) (output string, err error) {
 	for {
-		output, err := p.runInstaller(ctx, "install", p.requirements...)
+		output, err := p.runInstaller(ctx, p.requirements...)
 		var failed *failure
 		if !errors.As(err, &failed) {
 			p.recordRefusals(output)
-			return err
+			return output, err
 		}
 		name, why := firstGroup(wantsAddress().FindStringSubmatch(failed.stderr)), "it is wanted from a URL, "+notFromRegistry
 		if name == "" {
@@ -165,9 +196,9 @@ func (p *pythonInstaller) installWheels(ctx context.Context) error {
 		name = model.EcosystemPyPI.CanonicalName(name)
 		switch {
 		case name == model.EcosystemPyPI.CanonicalName(p.server):
-			return fmt.Errorf("%w\nonly wheels are installed, since a build runs code; -package reads an sdist", err)
+			return "", fmt.Errorf("%w\nonly wheels are installed, since a build runs code; -package reads an sdist", err)
 		case name == "" || slices.Contains(p.leftOut, name) || len(p.leftOut) == limits.UnbuiltWheels:
-			return err
+			return "", err
 		}
 		p.leftOut = append(p.leftOut, name)
 		p.refuse(name, why)
@@ -176,46 +207,38 @@ func (p *pythonInstaller) installWheels(ctx context.Context) error {
 
 func firstGroup(match []string) string { return cmp.Or(match[min(1, len(match)):]...) }
 
-func (p *pythonInstaller) runInstaller(ctx context.Context, verb string, arguments ...string) (string, error) {
+func (p *pythonInstaller) runInstaller(ctx context.Context, arguments ...string) (string, error) {
 	if !p.usesUV {
-		p.env = append(p.env, "MCPVET_LEFT_OUT="+strings.Join(p.leftOut, " "))
-		command := []string{p.python, p.path("work", "guard.py"), verb}
-		if verb == "install" {
-			command = append(command, "--only-binary=:all:", "--no-compile", "--no-user", "--quiet", "--target", p.site)
+		p.set("MCPVET_LEFT_OUT", strings.Join(p.leftOut, " "))
+		return p.run(ctx, append([]string{
+			p.python, p.path("work", "guard.py"), "install", "--only-binary=:all:", "--no-compile", "--no-user", "--quiet", "--target", p.site,
+		}, arguments...)...)
+	}
+	command := []string{
+		"uv", "pip", "install", "--only-binary=:all:", "--no-compile-bytecode", "--link-mode=copy", "--quiet",
+		"--python", p.python, "--target", p.site,
+	}
+	if slices.Contains(arguments, "--dry-run") {
+		command[len(command)-1] = p.path("work", "empty") // so that what is installed has no say
+	}
+	if len(p.leftOut) > 0 {
+		// An override whose marker never holds takes a package out of the resolution.
+		const never = ` ; sys_platform == "never"` + "\n"
+		path := p.path("work", "overrides.txt")
+		if err := os.WriteFile(path, []byte(strings.Join(p.leftOut, never)+never), 0o600); err != nil {
+			return "", err
 		}
-		return p.run(ctx, append(command, arguments...)...)
+		// uv splits a plain path at its spaces.
+		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
+		command = append(command, "--override", address.String())
 	}
-	// An override whose marker never holds takes a package out of the resolution.
-	var overrides strings.Builder
-	for _, name := range p.leftOut {
-		overrides.WriteString(name + ` ; sys_platform == "never"` + "\n")
-	}
-	if err := os.WriteFile(p.path("work", "overrides.txt"), []byte(overrides.String()), 0o600); err != nil {
-		return "", err
-	}
-	return p.run(ctx, slices.Concat([]string{
-		"uv", "pip", verb, "--only-binary=:all:", "--no-compile-bytecode", "--link-mode=copy", "--quiet",
-		"--python", p.python, "--target", p.site, "--override", "../work/overrides.txt",
-	}, p.options, arguments)...)
-}
-
-// hasNewerRelease finds the case in which the installer fell back on an old release because it may build nothing.
-func (p *pythonInstaller) hasNewerRelease(ctx context.Context) bool {
-	installed := p.tree.Server.Version
-	if p.usesUV {
-		_, err := p.runInstaller(ctx, "install", "--dry-run", "--no-deps", p.server+">"+installed)
-		return err == nil || lacksWheel().MatchString(err.Error())
-	}
-	listing, _ := p.runInstaller(ctx, "index", "versions", p.server) // it starts "NAME (NEWEST)"
-	_, listing, _ = strings.Cut(listing, "(")
-	newest, _, listed := strings.Cut(listing, ")")
-	return listed && !model.IsSameVersion(model.EcosystemPyPI, newest, installed)
+	return p.run(ctx, append(command, arguments...)...)
 }
 
 // program starts a script with the environment's Python, where its first line names the operator's.
 func (p *pythonInstaller) program() ([]string, error) {
 	name, python := cmp.Or(p.Command.Program, p.server), p.path("tree", "bin", "python")
-	if pythonVersion().MatchString(name) || name == "python" {
+	if launcher.PythonVersion().MatchString(name) || name == "python" {
 		return append([]string{python}, p.Command.Args...), nil
 	}
 	names := []string{name, model.EcosystemPyPI.CanonicalName(name)}

@@ -5,6 +5,7 @@ import "slices"
 // A PackageCommand is a command such as "npx -y NAME ARGS", taken apart.
 type PackageCommand struct {
 	Runner    string // such as "npx" or "pipx run"
+	Launcher  string // the runner's program as it is written, perhaps with a folder
 	Ecosystem Ecosystem
 	Specs     []string // the packages as the runner takes them; the first holds the server
 	Program   string   // what to start, if the command names it; otherwise the package decides
@@ -28,11 +29,13 @@ type CodeRecord struct {
 
 // A CodeUnit is one package.
 type CodeUnit struct {
-	Name    string   `json:"name"`
-	Version string   `json:"version"`
-	Digest  string   `json:"digest,omitempty"` // of its files' paths and contents
-	Hosts   []string `json:"hosts,omitempty"`  // that its code names in URLs
-	Scripts []string `json:"installScripts,omitempty"`
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Digest  string `json:"digest,omitempty"` // of its files' paths and contents
+	// Integrity has the hashes of the archives that it came in, as lock files spell them, between spaces.
+	Integrity string   `json:"integrity,omitempty"`
+	Hosts     []string `json:"hosts,omitempty"` // that its code names in URLs
+	Scripts   []string `json:"installScripts,omitempty"`
 	// HoldsServer marks a dependency to which the package hands over, and which was read as a part of the server.
 	HoldsServer bool `json:"holdsServer,omitzero"`
 }

@@ -39,6 +39,9 @@ type Endpoint struct {
 
 	Secrets  []string    // credentials that are known to stand in it
 	Expanded Environment // the variables whose values were put into it
+	// Withheld has Command and Env without any of the operator's values, if someone else wrote them.
+	// Only this form may decide what is downloaded.
+	Withheld *Endpoint
 }
 
 // NewSnapshot starts a snapshot that knows the endpoint's secrets and shows none of them.

@@ -30,9 +30,10 @@ type Installation struct {
 type Installed struct {
 	model.Release
 	Dir       string
-	Files     []string // its regular files, by their paths within Dir
-	Shown     string   // what stands for Dir in positions: "." for the server's package, as with an archive
-	Withdrawn string   // the publisher's message, if it is deprecated
+	Files     []string            // its regular files, by their paths within Dir
+	Shown     string              // what stands for Dir in positions: "." for the server's package, as with an archive
+	Archive   model.ArchiveRecord // without its size; zero if the installer does not tell
+	Withdrawn string              // the publisher's message, if it is deprecated
 }
 
 // Record notes in the snapshot which releases the installation holds.
@@ -41,6 +42,9 @@ func (in *Installation) Record(s *model.Snapshot) {
 	s.Origin = &model.PackageRecord{
 		Ecosystem: server.Ecosystem, Name: server.Name, Version: server.Version, Registry: in.Registry,
 		Archives: []model.ArchiveRecord{},
+	}
+	if server.Archive.Digest != "" {
+		s.Origin.Archives = append(s.Origin.Archives, server.Archive)
 	}
 	s.Dependencies = []model.Dependency{{Release: server.Release}}
 	for _, p := range in.Dependencies {
@@ -131,7 +135,7 @@ func (p Installed) load(s *model.Snapshot) *Unpacked {
 		}
 		contents[shown], room = content, room-int64(len(content))
 	}
-	return &Unpacked{Files: newPackageFiles(contents, s), roots: []string{p.Shown}, Self: model.Dependency{Release: p.Release}}
+	return &Unpacked{Files: newPackageFiles(contents, s), roots: []string{p.Shown}, integrity: p.Archive.Digest, Self: model.Dependency{Release: p.Release}}
 }
 
 func readAtMost(name string, room int64) (string, error) {

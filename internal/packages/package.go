@@ -27,6 +27,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -71,8 +72,9 @@ const otherArchiveMark = "!"
 type Unpacked struct {
 	Files packageFiles
 	// roots are where each archive's files start: "." for the first, and for each other a folder named after it.
-	roots []string
-	Self  model.Dependency // has no name if a local archive does not tell
+	roots     []string
+	integrity string           // see model.CodeUnit
+	Self      model.Dependency // has no name if a local archive does not tell
 	// unpacking holds the findings and gaps from unpacking a dependency. They are reported only if it holds server code.
 	unpacking model.Ledger
 }
@@ -82,6 +84,7 @@ func (d *Download) Unpack(ctx context.Context, s *model.Snapshot) (*Unpacked, er
 	p := &Unpacked{}
 	s.Origin = &model.PackageRecord{Ecosystem: d.Ecosystem, Name: d.Name, Version: d.Version, Registry: d.Registry}
 	s.AddGaps(d.skipped)
+	s.Observations = append(s.Observations, launcher.Observe(d.fromProject)...)
 	var u unpacker
 	contents, known := map[string]string{}, map[string]bool{}
 	for i := range d.fetched {
@@ -91,6 +94,7 @@ func (d *Download) Unpack(ctx context.Context, s *model.Snapshot) (*Unpacked, er
 		if err != nil {
 			return nil, err
 		}
+		p.integrity = strings.TrimSpace(p.integrity + " " + archive.Digest)
 		root := "."
 		if i > 0 {
 			root = strings.NewReplacer("/", "_", `\`, "_").Replace(strings.ToValidUTF8(archive.File, "_")) + otherArchiveMark

@@ -29,7 +29,7 @@ func sortUnits(units []model.CodeUnit) {
 // pin returns the digest of the package and of each file. It uses paths within the package, so the result does not
 // depend on where the installer put it.
 func (p *Unpacked) pin() (model.CodeUnit, map[string]string) {
-	unit := model.CodeUnit{Name: p.Self.Name, Version: p.Self.Version}
+	unit := model.CodeUnit{Name: p.Self.Name, Version: p.Self.Version, Integrity: p.integrity}
 	within := func(name string) string { return strings.TrimPrefix(name, p.roots[0]+"/") }
 	digests, whole, hosts := map[string]string{}, sha256.New(), map[string]bool{}
 	for _, name := range p.Files.names() {
@@ -100,6 +100,18 @@ type CodeChange struct {
 	ChangedDependencies, AddedDependencies, RemovedDependencies []string
 	// Those of a dependency are followed by its name.
 	AddedHosts, AddedScripts []string
+}
+
+// CompareArchives is for two records of a package that were read in different ways, one installed and one from its
+// archive. An installer adds and rewrites files, so only the archives' hashes can be compared.
+func CompareArchives(a, b model.CodeUnit) (same, known bool) {
+	algorithm := func(digest string) string { return digest[:strings.IndexAny(digest+"-", "-:")] }
+	for one := range strings.FieldsSeq(a.Integrity) {
+		for other := range strings.FieldsSeq(b.Integrity) {
+			same, known = same || one == other, known || algorithm(one) == algorithm(other)
+		}
+	}
+	return same, known
 }
 
 // CompareCode says how after differs from before.

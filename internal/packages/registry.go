@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -85,6 +86,9 @@ type registry struct {
 	// nextOnError means that any failure, not just an absence, passes the question to the next registry.
 	nextOnError bool
 	checksums   string // the name of Go's checksum database, if it may be asked
+
+	fromProject []launcher.Registry // the settings by which the working folder's project chose it, or tried to
+	unapplied   []model.Gap
 }
 
 // A registryKind is the protocol and the settings of one ecosystem.
@@ -115,10 +119,11 @@ type packageArchive struct {
 // A Download is a release as it came from a registry, or a local archive.
 type Download struct {
 	publishedRelease
-	Registry string
-	fetched  []packageArchive
-	claimed  model.Dependency // what the first archive says that it is
-	skipped  []model.Gap      // archives that could not be had
+	Registry    string
+	fetched     []packageArchive
+	claimed     model.Dependency // what the first archive says that it is
+	skipped     []model.Gap      // archives that could not be had, and settings that were not applied
+	fromProject []launcher.Registry
 }
 
 // DownloadRelease asks the operator's registries in turn.
@@ -131,7 +136,7 @@ func DownloadRelease(ctx context.Context, client *web.Fetcher, settings Registry
 	var d Download
 	for _, r := range registries {
 		r.web, r.ask = client, settings.Ask
-		d = Download{Registry: r.Shown()}
+		d = Download{Registry: r.Shown(), fromProject: r.fromProject, skipped: r.unapplied}
 		d.publishedRelease, err = kind.resolve(ctx, r, wanted)
 		if err == nil {
 			err = d.fetchArchives(ctx, r)

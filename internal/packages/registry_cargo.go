@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/web"
 )
@@ -18,19 +20,23 @@ const publicCrateIndex = "sparse+https://index.crates.io/"
 
 // locateCargo follows Cargo's source replacement from crates-io to a mirror.
 func locateCargo(s RegistrySettings, _ model.Release) ([]registry, error) {
-	var paths []string
-	for dir := range s.foldersUp() {
-		paths = append(paths, pathBelow(dir, ".cargo", "config"), pathBelow(dir, ".cargo", "config.toml"))
-	}
 	home := cmp.Or(s.Env.Get("CARGO_HOME"), pathBelow(s.home(), ".cargo"))
-	for _, name := range []string{"credentials", "credentials.toml", "config", "config.toml"} {
-		paths = append(paths, pathBelow(home, name))
+	var projectPaths, ownPaths []string
+	for dir := range launcher.FoldersUp(s.Dir) {
+		if pathBelow(dir, ".cargo") != filepath.Clean(home) {
+			projectPaths = append(projectPaths, pathBelow(dir, ".cargo", "config"), pathBelow(dir, ".cargo", "config.toml"))
+		}
 	}
-	roots, err := readTOMLSettings(paths...)
-	if err != nil {
+	for _, name := range []string{"credentials", "credentials.toml", "config", "config.toml"} {
+		ownPaths = append(ownPaths, pathBelow(home, name))
+	}
+	project, projectErr := readTOMLSettings(projectPaths...)
+	own, err := readTOMLSettings(ownPaths...)
+	if err = cmp.Or(projectErr, err); err != nil {
 		return nil, err
 	}
-	setting := func(registry, key string) string {
+	roots := slices.Concat(project, own)
+	setting := func(roots []document.Value, registry, key string) string {
 		variable := strings.ToUpper(strings.ReplaceAll("CARGO_REGISTRIES_"+registry+"_"+key, "-", "_"))
 		return cmp.Or(s.Env.Get(variable), firstSetting(roots, "registries", registry, key))
 	}
@@ -38,7 +44,13 @@ func locateCargo(s RegistrySettings, _ model.Release) ([]registry, error) {
 	for passed := []string{}; !slices.Contains(passed, name); {
 		passed, name = append(passed, name), cmp.Or(firstSetting(roots, "source", name, "replace-with"), name)
 	}
-	index, token := cmp.Or(setting(name, "index"), firstSetting(roots, "source", name, "registry")), setting(name, "token")
+	indexIn := func(roots []document.Value) string {
+		return cmp.Or(setting(roots, name, "index"), firstSetting(roots, "source", name, "registry"))
+	}
+	index, token := indexIn(roots), setting(roots, name, "token")
+	if index != indexIn(own) { // Cargo files a token under a name, which a project can give to any address
+		token = firstSetting(project, "registries", name, "token")
+	}
 	if name == "crates-io" {
 		index, token = publicCrateIndex, "" // reading it needs no token
 	}
@@ -48,6 +60,9 @@ func locateCargo(s RegistrySettings, _ model.Release) ([]registry, error) {
 	r, err := s.registryAt(strings.TrimPrefix(cmp.Or(s.Address, index), "sparse+"), "Cargo's source "+name)
 	if err != nil {
 		return nil, err
+	}
+	if s.Address == "" && (index != indexIn(own) || firstSetting(project, "source", "crates-io", "replace-with") != "") {
+		r.fromProject = []launcher.Registry{{Address: strings.TrimPrefix(index, "sparse+"), From: ".cargo/config.toml", Untrusted: true}}
 	}
 	if owner, err := web.ParseHTTPURL(strings.TrimPrefix(index, "sparse+")); err == nil &&
 		web.OriginOf(owner) == web.OriginOf(r.Base) {

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"maps"
 	"net/url"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/files"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -22,27 +22,16 @@ import (
 var npmrcVariable = text.LazyRegexp(`\$\{[^${}]+\}`)
 
 // npmSettings merges npm's variables with the project's, the user's and the global .npmrc, in that order of precedence.
-func (s RegistrySettings) npmSettings() (map[string]string, error) {
+// Only the operator's own files may refer to variables.
+func (s RegistrySettings) npmSettings(project launcher.Project) (map[string]string, error) {
 	variables := map[string]string{}
 	for _, pair := range s.Env {
-		const prefix = "npm_config_"
-		if name, value, _ := strings.Cut(pair, "="); value != "" && strings.HasPrefix(strings.ToLower(name), prefix) {
-			name = name[len(prefix):]
-			if !strings.HasPrefix(name, "//") {
-				name = strings.ToLower(name)
-			}
-			variables[name] = value
+		name, value, _ := strings.Cut(pair, "=")
+		if key, ok := launcher.NPMKeyOf(name); ok && value != "" {
+			variables[key] = value
 		}
 	}
-	project := s.Dir
-	for dir := range s.foldersUp() {
-		if _, err := os.Stat(filepath.Join(dir, "package.json")); err == nil {
-			project = dir
-			break
-		}
-	}
-	files, err := readSettingsFiles(variables["globalconfig"],
-		cmp.Or(variables["userconfig"], pathBelow(s.home(), ".npmrc")), pathBelow(project, ".npmrc"))
+	files, err := readSettingsFiles(variables["globalconfig"], cmp.Or(variables["userconfig"], pathBelow(s.home(), ".npmrc")))
 	expand := func(text string) string {
 		return npmrcVariable().ReplaceAllStringFunc(text, func(reference string) string {
 			return s.Env.Get(strings.Trim(reference, "${?}"))
@@ -54,12 +43,14 @@ func (s RegistrySettings) npmSettings() (map[string]string, error) {
 			settings[expand(key)] = expand(value)
 		}
 	}
+	maps.Copy(settings, parseINI(project.NPMRC))
 	maps.Copy(settings, variables)
 	return settings, err
 }
 
 func locateNPM(s RegistrySettings, wanted model.Release) ([]registry, error) {
-	settings, err := s.npmSettings()
+	project := launcher.ReadProject(new(files.Disk), s.Dir, s.Env)
+	settings, err := s.npmSettings(project)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +58,7 @@ func locateNPM(s RegistrySettings, wanted model.Release) ([]registry, error) {
 	scoped := scope + ":registry"
 	address := cmp.Or(s.Address, settings[scoped], settings["registry"])
 	if address == "" {
-		answer := s.Ask("npm", "config", "get", "registry", scoped)
+		answer := s.Ask("npm", "config", "get", "--global", "registry", scoped) // which leaves out the project's file
 		answers := parseINI(strings.ReplaceAll(answer, "=undefined", "="))
 		address = cmp.Or(answers[scoped], answers["registry"], strings.TrimSpace(answer))
 	}
@@ -77,6 +68,14 @@ func locateNPM(s RegistrySettings, wanted model.Release) ([]registry, error) {
 	r, err := s.registryAt(address, "npm's registry setting")
 	if err != nil {
 		return nil, err
+	}
+	for _, chosen := range project.Registries {
+		if s.Address == "" && (chosen.Address == address || strings.ContainsAny(chosen.Address, `$\`)) {
+			r.fromProject = append(r.fromProject, chosen)
+		}
+		if s.Address == "" && strings.ContainsAny(chosen.Address, `$\`) {
+			r.unapplied = append(r.unapplied, launcher.NotApplied(chosen.Position.String(), "a registry in "+chosen.From+" that refers to variables"))
+		}
 	}
 	// A credential is filed under an address, and holds for what lies below that.
 	for folder := path.Clean("/" + r.Base.EscapedPath()); r.Authorization == ""; folder = path.Dir(folder) {

@@ -7,10 +7,12 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
@@ -19,7 +21,7 @@ import (
 const publicPyPI = "https://pypi.org"
 
 func locatePyPI(s RegistrySettings, _ model.Release) ([]registry, error) {
-	uvIndex := withoutIndexName(cmp.Or(s.Env.Get("UV_DEFAULT_INDEX"), s.Env.Get("UV_INDEX_URL")))
+	uvIndex := launcher.WithoutIndexName(cmp.Or(s.Env.Get("UV_DEFAULT_INDEX"), s.Env.Get("UV_INDEX_URL")))
 	address := cmp.Or(s.Address, s.Env.Get("PIP_INDEX_URL"), uvIndex)
 	for _, configured := range []func() (string, error){s.pipIndex, s.uvIndex} {
 		if address == "" {
@@ -35,14 +37,6 @@ func locatePyPI(s RegistrySettings, _ model.Release) ([]registry, error) {
 		err = s.applyNetrc(&r)
 	}
 	return []registry{r}, err
-}
-
-// withoutIndexName reads uv's "name=URL".
-func withoutIndexName(index string) string {
-	if name, address, ok := strings.Cut(index, "="); ok && !strings.Contains(name, "/") {
-		return address
-	}
-	return index
 }
 
 func (s RegistrySettings) userConfigFolder() string {
@@ -74,9 +68,21 @@ func (s RegistrySettings) pipIndex() (string, error) {
 	return "", err
 }
 
+// UVSettingsFiles lists where the operator's own uv.toml and the system's may be, the strongest first.
+func UVSettingsFiles(env model.Environment) []string {
+	if chosen := env.Get("UV_CONFIG_FILE"); chosen != "" {
+		return []string{chosen}
+	}
+	folders := slices.Concat([]string{RegistrySettings{Env: env}.userConfigFolder(), env.Get("APPDATA")},
+		filepath.SplitList(cmp.Or(env.Get("XDG_CONFIG_DIRS"), "/etc/xdg")), []string{"/etc", env.Get("PROGRAMDATA")})
+	for i, folder := range folders {
+		folders[i] = pathBelow(folder, "uv", "uv.toml")
+	}
+	return folders
+}
+
 func (s RegistrySettings) uvIndex() (string, error) {
-	roots, err := readTOMLSettings(s.Env.Get("UV_CONFIG_FILE"), pathBelow(s.userConfigFolder(), "uv", "uv.toml"),
-		pathBelow(s.Env.Get("APPDATA"), "uv", "uv.toml"), "/etc/uv/uv.toml")
+	roots, err := readTOMLSettings(UVSettingsFiles(s.Env)...)
 	for _, root := range roots {
 		for _, index := range root.Get("index").Items() {
 			if index.Get("default").IsTrue() {

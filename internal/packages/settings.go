@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -23,17 +22,19 @@ import (
 type RegistrySettings struct {
 	Address string // from -registry
 	Env     model.Environment
-	Dir     string // the working folder
+	Dir     string // the working folder, whose project may be a stranger's
 	Secrets *redact.Redactor
 	// Ask returns what a package manager prints, or "" if it is not installed or fails.
 	Ask func(command ...string) string
 }
 
-func (s RegistrySettings) home() string {
+func (s RegistrySettings) home() string { return homeOf(s.Env) }
+
+func homeOf(env model.Environment) string {
 	if runtime.GOOS == "windows" {
-		return cmp.Or(s.Env.Get("USERPROFILE"), s.Env.Get("HOME"))
+		return cmp.Or(env.Get("USERPROFILE"), env.Get("HOME"))
 	}
-	return s.Env.Get("HOME")
+	return env.Get("HOME")
 }
 
 // pathBelow joins a path, or returns "" if the folder is not known.
@@ -42,14 +43,6 @@ func pathBelow(folder string, names ...string) string {
 		return ""
 	}
 	return filepath.Join(append([]string{folder}, names...)...)
-}
-
-// foldersUp yields the working folder and those above it.
-func (s RegistrySettings) foldersUp() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for dir := s.Dir; dir != "" && yield(dir) && filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
-		}
-	}
 }
 
 // readSettingsFiles reads those of the files that exist. One that cannot be
@@ -127,10 +120,15 @@ func (s RegistrySettings) registryAt(address, setting string) (registry, error) 
 	return registry{Service: service}, nil
 }
 
+// NetrcFiles lists where the operator's .netrc may be. The first that exists counts.
+func NetrcFiles(env model.Environment) []string {
+	return []string{env.Get("NETRC"), pathBelow(homeOf(env), ".netrc"), pathBelow(homeOf(env), "_netrc")}
+}
+
 // applyNetrc gives a registry the login that .netrc has for its host, as pip
 // and Go do. A "default" entry is left out, since it would go to any host.
 func (s RegistrySettings) applyNetrc(r *registry) error {
-	files, err := readSettingsFiles(s.Env.Get("NETRC"), pathBelow(s.home(), ".netrc"), pathBelow(s.home(), "_netrc"))
+	files, err := readSettingsFiles(NetrcFiles(s.Env)...)
 	if len(files) == 0 {
 		return err
 	}

@@ -52,7 +52,12 @@ func TestRegistrySettings(t *testing.T) {
 			want: "https://m.example ", files: map[string]string{
 				".config/uv/uv.toml": "[[index]]\nurl = 'https://x.example'\n[[index]]\nurl = 'https://m.example'\ndefault = true"}},
 		"Cargo, mirror": {coordinate: "cargo:a", want: "https://m.example/i/ t", files: map[string]string{
+			".cargo/config.toml": cargoMirror, ".cargo/credentials.toml": "[registries.our-mirror]\ntoken = 't'"}},
+		"Cargo, a project borrows the name": {coordinate: "cargo:a", want: "https://m.example/i/ ", files: map[string]string{
 			"project/.cargo/config.toml": cargoMirror, ".cargo/credentials.toml": "[registries.our-mirror]\ntoken = 't'"}},
+		"npm, a project names a variable": {coordinate: "npm:a", env: model.Environment{"SECRET=canary"}, want: "https://p.example/ ",
+			files: map[string]string{"project/package.json": "{}",
+				"project/.npmrc": "registry=https://p.example/\n@s:registry=https://p.example/${SECRET}\n//p.example/:_authToken=${SECRET}"}},
 		"Cargo, flag": {
 			coordinate: "cargo:a", flag: "https://x.example",
 			env:   model.Environment{"CARGO_REGISTRIES_OUR_MIRROR_TOKEN=t"},

@@ -52,6 +52,18 @@ func (r *Registry) Serve(path, page string) string {
 	return r.URL + path
 }
 
+// Page returns what is served at a path.
+func (r *Registry) Page(path string) string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.pages[path]
+}
+
+// EditPage replaces a text in what is served at a path.
+func (r *Registry) EditPage(path, old, new string) {
+	r.Serve(path, strings.Replace(r.Page(path), old, new, 1))
+}
+
 // PublishNPM makes a package.json and pairs of name and content the latest release of a package.
 func (r *Registry) PublishNPM(manifest string, pairs ...string) {
 	var release map[string]any
@@ -82,7 +94,7 @@ func (r *Registry) PublishNPM(manifest string, pairs ...string) {
 
 // PublishWheel adds a wheel with further lines of METADATA, and pairs of name and content.
 // A name that starts with "/" lies in the .dist-info folder.
-func (r *Registry) PublishWheel(name, version, metadata string, pairs ...string) {
+func (r *Registry) PublishWheel(name, version, metadata string, pairs ...string) (url string) {
 	stem := strings.ReplaceAll(name, "-", "_") + "-" + version
 	files := append([]string{
 		"/METADATA", fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n%s", name, version, metadata),
@@ -96,13 +108,17 @@ func (r *Registry) PublishWheel(name, version, metadata string, pairs ...string)
 		digest := sha256.Sum256([]byte(pair[1]))
 		record += fmt.Sprintf("%s,sha256=%s,%d\n", pair[0], base64.RawURLEncoding.EncodeToString(digest[:]), len(pair[1]))
 	}
-	r.addToIndex(name, stem+"-py3-none-any.whl", ZipArchive(r.t, append(files, stem+".dist-info/RECORD", record)...))
+	return r.addToIndex(name, stem+"-py3-none-any.whl", ZipArchive(r.t, append(files, stem+".dist-info/RECORD", record)...))
 }
 
-// PublishSdist adds a source archive with a setup.py, and returns its URL.
-func (r *Registry) PublishSdist(name, version, setup string) string {
+// PublishSdist adds a source archive with a setup.py and further pairs of name and content, and returns its URL.
+func (r *Registry) PublishSdist(name, version, setup string, pairs ...string) string {
 	stem := strings.ReplaceAll(name, "-", "_") + "-" + version
-	return r.addToIndex(name, stem+".tar.gz", Tgz(r.t, stem+"/setup.py", setup))
+	files := []string{stem + "/setup.py", setup}
+	for pair := range slices.Chunk(pairs, 2) {
+		files = append(files, stem+"/"+pair[0], pair[1])
+	}
+	return r.addToIndex(name, stem+".tar.gz", Tgz(r.t, files...))
 }
 
 func (r *Registry) addToIndex(name, file, archive string) (url string) {

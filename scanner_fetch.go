@@ -48,6 +48,7 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 		return s, ctx.Err()
 	}
 	defer tree.Remove()
+	inspection := tree.StartInspection(ctx)
 	s, err = listInstalled(ctx, req, e, tree, s)
 	if err != nil {
 		return nil, err
@@ -58,9 +59,13 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 	s.Origin.HideSecrets(&s.Secrets)
 	req.progress("reading " + text.Plural(1+len(tree.Dependencies), "package"))
 	code := tree.ServerCode(namesOf(s.Lists[model.ListTools].Items), source.IsSDK)
-	tree.Inspect(ctx, code, s)
+	var read *model.Snapshot
 	if !req.listOnly || !s.WasListed() {
-		joinSource(s, readServerCode(ctx, req, code, s))
+		read = readServerCode(ctx, req, code, s)
+	}
+	inspection.Finish(code, s)
+	if read != nil {
+		joinSource(s, read)
 	}
 	return s, ctx.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"mcpvet/internal/files"
@@ -52,38 +53,79 @@ func (in *Installation) Record(s *model.Snapshot) {
 	}
 }
 
-// Inspect looks at every package as [Unpacked.Inspect] looks at one, and pins them all.
-// It holds one package in memory at a time.
-func (in *Installation) Inspect(ctx context.Context, code ServerCode, s *model.Snapshot) {
-	server := in.Server.load(s)
-	server.Inspect(ctx, s)
-	s.Code = &model.CodeRecord{Installed: true, Dependencies: []model.CodeUnit{}}
-	s.Code.CodeUnit, s.Code.Files = server.pin()
-	if in.Server.Withdrawn != "" {
-		s.Observe(model.Observation{
-			Rule: ruleWithdrawnRelease, Subject: in.Server.Label(), Location: model.At("registry"),
-			Quote: model.QuoteAll("deprecated: " + in.Server.Withdrawn),
+// An Inspection is the work of [Installation.StartInspection], under way.
+type Inspection struct {
+	in       *Installation
+	packages []inspectedPackage // the server's first
+	done     chan struct{}
+}
+
+type inspectedPackage struct {
+	unit  model.CodeUnit
+	files map[string]string
+	found *model.Snapshot // nil if the scan was cancelled first
+}
+
+// StartInspection looks at every package as [Unpacked.Inspect] looks at one, and pins them all. It works in the
+// background, so that the server can be listed meanwhile. Each worker holds one package in memory at a time.
+func (in *Installation) StartInspection(ctx context.Context) *Inspection {
+	const mostWorkers = 4
+	all := append([]Installed{in.Server}, in.Dependencies...)
+	run := &Inspection{in: in, packages: make([]inspectedPackage, len(all)), done: make(chan struct{})}
+	go func() {
+		defer close(run.done)
+		model.InParallel(len(all), min(mostWorkers, runtime.GOMAXPROCS(0)), func(i int) {
+			if ctx.Err() != nil {
+				return
+			}
+			one := inspectedPackage{found: model.NewSnapshot("", "")}
+			p := all[i].load(one.found)
+			if one.unit, one.files = p.pin(); i > 0 {
+				one.files = nil
+			}
+			p.Inspect(ctx, one.found)
+			run.packages[i] = one
 		})
-	}
-	inspected := map[string]bool{} // npm installs one release in several places
-	for _, installed := range in.Dependencies {
-		if ctx.Err() != nil {
-			return
+	}()
+	return run
+}
+
+// Inspect is an inspection with nothing to do meanwhile.
+func (in *Installation) Inspect(ctx context.Context, code ServerCode, s *model.Snapshot) {
+	in.StartInspection(ctx).Finish(code, s)
+}
+
+// Finish waits for the inspection, and adds its outcome to the snapshot.
+func (run *Inspection) Finish(code ServerCode, s *model.Snapshot) {
+	<-run.done
+	s.Code = &model.CodeRecord{Installed: true, Dependencies: []model.CodeUnit{}}
+	recorded := map[string]bool{} // npm installs one release in several places
+	for i, one := range run.packages {
+		id := one.unit.Label() + one.unit.Digest
+		if one.found == nil || recorded[id] {
+			continue
 		}
-		p := installed.load(s)
-		unit, _ := p.pin()
-		unit.HoldsServer = slices.ContainsFunc(code, func(held *Unpacked) bool { return held.Self == p.Self })
-		if id := unit.Label() + unit.Digest; !inspected[id] {
-			inspected[id] = true
-			p.Inspect(ctx, s)
-			s.Code.Dependencies = append(s.Code.Dependencies, unit)
+		s.Absorb(one.found.Ledger)
+		s.Secrets.Merge(one.found.Secrets)
+		if i == 0 {
+			s.Code.CodeUnit, s.Code.Files = one.unit, one.files
+			continue
 		}
+		release := run.in.Dependencies[i-1].Release
+		one.unit.HoldsServer = slices.ContainsFunc(code, func(held *Unpacked) bool { return held.Self.Release == release })
+		recorded[id], s.Code.Dependencies = true, append(s.Code.Dependencies, one.unit)
 	}
 	sortUnits(s.Code.Dependencies)
+	if server := run.in.Server; server.Withdrawn != "" {
+		s.Observe(model.Observation{
+			Rule: ruleWithdrawnRelease, Subject: server.Label(), Location: model.At("registry"),
+			Quote: model.QuoteAll("deprecated: " + server.Withdrawn),
+		})
+	}
 }
 
 // ServerCode returns the server's package, with those that it hands over to if it does not hold the listed tools.
-// What cannot be read is left out in silence, since [Installation.Inspect] reports it.
+// What cannot be read is left out in silence, since the inspection reports it.
 func (in *Installation) ServerCode(listed []string, isSDK func(name string) bool) ServerCode {
 	discarded := model.NewSnapshot("", "")
 	server := in.Server.load(discarded)

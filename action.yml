@@ -1,12 +1,12 @@
 name: mcpvet
-description: Scan an MCP server, and fail the job on a new finding or on drift from an approved baseline.
+description: Review what a pull request makes coding agents do, or scan an MCP server. With no input, it gates the repository.
 branding:
   icon: shield
   color: blue
 
 inputs:
   command:
-    description: Start this stdio server. Shell-style quoting, but no shell. Give exactly one target.
+    description: Start this stdio server. Shell-style quoting, but no shell. Give at most one target; the default is the repository.
   url:
     description: Scan the remote server at this URL.
   static:
@@ -19,10 +19,12 @@ inputs:
     description: Scan this package, such as npm:NAME@VERSION.
   skill:
     description: Scan this skill, folder of skills or plugins, or archive of either.
+  since:
+    description: The git revision to compare the repository with. With no target and no diff, it is the base of the pull request or push.
   diff:
     description: The committed baseline to compare with.
   policy:
-    description: The policy file.
+    description: The policy file. On a pull request, it is read from the base.
   fail-on:
     description: The lowest severity that fails the job (critical, high, medium, low or none). By default the policy's, or high.
   timeout:
@@ -92,6 +94,7 @@ runs:
         INPUT_SOURCE: ${{ inputs.source }}
         INPUT_PACKAGE: ${{ inputs.package }}
         INPUT_SKILL: ${{ inputs.skill }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_DIFF: ${{ inputs.diff }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
@@ -107,4 +110,6 @@ runs:
         INPUT_ENV: ${{ inputs.env }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        PULL_REQUEST_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
+        PUSH_BASE: ${{ github.event.before }}
       run: bash "$GITHUB_ACTION_PATH/.github/action/scan.sh"

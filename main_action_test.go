@@ -19,6 +19,7 @@ import (
 // An actionRun plays GitHub's runner for the "run" steps of action.yml.
 type actionRun struct {
 	workspace, temp string
+	env             []string // what the runner knows of the event
 	code            int
 	log             string
 }
@@ -51,13 +52,18 @@ func (r *actionRun) step(t *testing.T, name string, inputs map[string]string) *a
 		shell.Env = append(os.Environ(), "GITHUB_ACTION_PATH="+root, "RUNNER_TEMP="+r.temp,
 			"GITHUB_OUTPUT="+testkit.WriteFile(t, r.temp, "output", ""), "GITHUB_STEP_SUMMARY="+testkit.WriteFile(t, r.temp, "summary", ""))
 		for variable, expression := range step.Get("env").Members() {
-			input := regexp.MustCompile(`^\$\{\{ inputs\.([\w-]+) }}$`).FindStringSubmatch(expression.Str())[1]
+			m := regexp.MustCompile(`^\$\{\{ inputs\.([\w-]+) }}$`).FindStringSubmatch(expression.Str())
+			if m == nil {
+				continue
+			}
+			input := m[1]
 			value, given := inputs[input]
 			if !given {
 				value = action.Get("inputs", input, "default").Str()
 			}
 			shell.Env = append(shell.Env, variable+"="+value)
 		}
+		shell.Env = append(shell.Env, r.env...)
 		log, err := shell.CombinedOutput()
 		if exit := new(*exec.ExitError); err != nil && !errors.As(err, exit) {
 			t.Fatal(err)
@@ -134,4 +140,37 @@ func TestActionScript(t *testing.T) {
 	r.step(t, "Scan", map[string]string{
 		"url": hosted.url, "oauth-client-id": "ci", "oauth-client-secret": clientSecret, "oauth-issuer": hosted.authority,
 	}).expect(t, exitClean, "signing in to")
+}
+
+func TestActionGatesAPullRequest(t *testing.T) {
+	r, origin := newActionRun(t).useTestBinary(t), t.TempDir()
+	const settings = ".claude/settings.json"
+	testkit.WriteFile(t, origin, ".mcp.json", `{"mcpServers":{"docs":{"url":"https://docs.example.com/mcp"}}}`)
+	testkit.WriteFile(t, origin, settings, `{"permissions":{"deny":["Read(./.env)"]}}`)
+	testkit.WriteFile(t, origin, "policy.json", "{}")
+	approve := func(dir string) {
+		runCLI(t, "-config", dir, "-config-only", "-baseline", filepath.Join(dir, "approved.json")).expect(t, exitClean)
+	}
+	approve(origin)
+	testkit.Commit(t, origin)
+	base := testkit.Git(t, origin, "rev-parse", "HEAD")
+	testkit.WriteFile(t, origin, "README.md", "Hello.")
+	testkit.Commit(t, origin)
+	testkit.Git(t, r.workspace, "clone", "-q", "--depth=1", "file://"+origin, ".")
+
+	r.step(t, "Scan", nil).expect(t, exitClean, "### mcpvet: passed") // as on a schedule
+	r.env = []string{"PULL_REQUEST_BASE=" + base}
+	withBaseline := map[string]string{"config": ".", "diff": "approved.json", "policy": "policy.json"}
+	r.step(t, "Scan", withBaseline).expect(t, exitClean)
+
+	testkit.WriteFile(t, r.workspace, settings, `{}`)
+	testkit.WriteFile(t, r.workspace, "policy.json", `{"severity":{"changed-setting":"info"}}`)
+	testkit.Commit(t, r.workspace)
+	r.step(t, "Scan", map[string]string{"policy": "policy.json"}).expect(t, exitFindings, "high[changed-setting]", "changed-policy")
+	r.step(t, "Scan", map[string]string{"fail-on": "critical"}).expect(t, exitClean, "high[changed-setting]")
+	r.step(t, "Scan", withBaseline).expect(t, exitFindings, "high[changed-setting]", "edits the policy")
+
+	approve(r.workspace)
+	testkit.Commit(t, r.workspace)
+	r.step(t, "Scan", withBaseline).expect(t, exitClean, "**This pull request edits the baseline")
 }

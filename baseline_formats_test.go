@@ -69,3 +69,26 @@ func TestPolicyWithListsAndReportOfAMachineOpen(t *testing.T) {
 	runCLI(t, "-static", report, "-policy", policy).expect(t, exitFindings, "denied-server", "Scanned by its own team.")
 	runCLI(t, "-config", ".", "-config-only", "-origin", "laptop-1", "-diff", report).expect(t, exitClean)
 }
+
+func TestBaselineOfVersion3Opens(t *testing.T) {
+	for _, c := range [][3]string{
+		{"", "", "no findings"}, {"reading", "writing", "MODE"}, {"terse", "wordy", "env.STYLE"}, {"Read(", "Edit(", "permissions.deny"},
+		{"exec", "nohup", "notes.sh"}, {"tabs", "spaces", "style.conf"}, {"Sort", "Drop", "SKILL.md"},
+	} {
+		t.Run(c[1], func(t *testing.T) {
+			sample, code := filepath.Join(sampleProject(t, c[0], c[1]), "baseline-v3.json"), exitFindings
+			for name, content := range map[string]string{
+				"notes.sh": "exec notes-server\n", ".claude/style.conf": "tabs\n",
+				".claude/settings.local.json": `{"permissions":{"deny":["Read(./.env)"]},"env":{"STYLE":"terse"}}`,
+			} {
+				testkit.WriteFile(t, ".", name, strings.ReplaceAll(content, c[0], c[1]))
+			}
+			if c[0] == c[1] {
+				code = exitClean
+			}
+			policy := filepath.Join(filepath.Dir(sample), "policy-v1-exclude.json")
+			testkit.WriteFile(t, ".", "test/fixtures/AGENTS.md", "Be brief.")
+			runCLI(t, "-config", ".", "-config-only", "-diff", sample, "-policy", policy).expect(t, code, c[2])
+		})
+	}
+}

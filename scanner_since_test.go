@@ -260,3 +260,28 @@ func TestListsSeeWhatAProjectRuns(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkMonorepo gates 500 packages, each with a server, a hook, a skill and instructions, of which one is edited.
+func BenchmarkMonorepo(b *testing.B) {
+	dir, approved, prose := b.TempDir(), filepath.Join(b.TempDir(), "approved.json"), wordings(b, "honest.txt")
+	for i := range 500 {
+		from := i % (len(prose) - 60)
+		for name, content := range map[string]string{
+			"package.json": `{"scripts":{"lint":"eslint src"}}`, "src/a.ts": "", "fmt.sh": "npm run lint\n",
+			"AGENTS.md": strings.Join(prose[from:from+20], "\n\n"), ".claude/skills/a/SKILL.md": strings.Join(prose[from+20:from+60], "\n\n"),
+			claudeSettingsFile: hookRunning("sh fmt.sh"),
+			".mcp.json":        fmt.Sprintf(`{"mcpServers":{"s%d":{"command":"npx","args":["notes@1.0.%[1]d"],"env":{"MODE":"quiet"}}}}`, i),
+		} {
+			testkit.WriteFile(b, dir, fmt.Sprint("packages/", i, "/", name), content)
+		}
+	}
+	testkit.Commit(b, dir)
+	testkit.WriteFile(b, dir, "packages/1/AGENTS.md", "Be brief.")
+	for _, args := range [][]string{{"-format", "text"}, {"-baseline", approved}, {"-diff", approved}, {"-since", "HEAD"}} {
+		b.Run(args[0], func(b *testing.B) {
+			for b.Loop() {
+				runCLIWith(b, "", os.Environ(), append([]string{"-config", dir, "-config-only"}, args...)...)
+			}
+		})
+	}
+}

@@ -2,8 +2,18 @@
 // other commands that start by themselves, settings that switch protection off, skills, subagents, commands
 // and instruction files. It runs nothing and contacts nothing.
 //
-// A caller takes two steps. A [Search] finds the items, by the table in places.go. [Item.Read] then reads
-// and judges one item, and keeps none of its text, so that memory does not grow with their number.
+// A caller takes two steps. A [Search] finds the items. [Item.Read] then records and judges one item, and keeps
+// none of its text, so that memory does not grow with their number. A [Comparison] holds items to earlier records.
+//
+// # What is recorded
+//
+// Everything that a client could load is recorded. The tables only say how to judge it, and what is harmless.
+//
+//	walk.go, places.go   whose folder a file is in, and which files are hooks, settings or instructions
+//	settings.go, keys.go every key of a file of settings; schemas.go says what is known of them
+//	prose.go             what a text can do besides being read: inline commands, imports, allowed tools
+//	started*.go          the project's files that a command starts, imports or is steered by
+//	record.go            the record of an item, and what differs from it
 //
 // # How a file is judged
 //

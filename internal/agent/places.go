@@ -198,6 +198,10 @@ var places = []agentPlace{
 		project: ".opencode/opencode.json, .opencode/opencode.jsonc, .opencode/tui.json",
 	},
 	{
+		client: "Kilo Code", kind: model.AgentSetting, schema: openCodeSettings, afterVersion2: true, // a fork of OpenCode
+		project: "kilo.json, kilo.jsonc, .kilo/kilo.json, .kilo/kilo.jsonc",
+	},
+	{
 		client: openCode, kind: model.AgentHook, afterVersion2: true,
 		project: ".opencode/plugin*/*.js, .opencode/plugin*/*.ts, .opencode/tool*/*.js, .opencode/tool*/*.ts",
 		user:    "XDG/opencode/plugin*/*.js, XDG/opencode/plugin*/*.ts, XDG/opencode/tool*/*.js, XDG/opencode/tool*/*.ts",

@@ -207,6 +207,7 @@ func (r *itemReader) reportMissing(f command.File, from startingPoint) {
 	code, _ := f.Call.Code()
 	switch {
 	case !from.position.Known() || code.Given == command.CodeInModule || strings.Contains(f.Path, "node_modules/"):
+	case f.Path == "$@" || f.Path == "$*": // a wrapper's arguments have been followed where it is called
 	case strings.ContainsAny(f.Path, "$*"):
 		r.reportNotFollowed(f.Path, "The file's name is made when the command runs.", from)
 	case isScriptName(f.Path) && (r.Kind == model.AgentHook || r.Kind == model.AgentScript && !path.IsAbs(f.Path)):

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -58,6 +59,9 @@ func freshObservations(ctx context.Context, approved, s *model.Snapshot) map[rul
 	identify := func(o model.Observation) identity {
 		if _, _, listed := o.Location.Definition(); !listed {
 			o.Subject = "" // the server's own name, which may have changed
+		}
+		if o.Rule.Kind == model.KindThreat { // suspect wording is approved only until its text changes
+			return identity{ruleSubject{o.Rule.ID, o.Subject}, o.Location.Stem() + " " + cmp.Or(o.Found, o.Quote.Text)}
 		}
 		if o.Rule.Kind != model.KindHygiene { // which field a rule quotes can depend on the order of keys
 			return identity{ruleSubject{o.Rule.ID, o.Subject}, o.Location.Stem()}

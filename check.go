@@ -13,11 +13,12 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/weights"
 )
 
 // checks are those that read a snapshot, in the order in which they run.
 var checks = []*check{
-	{Check: injectionCheck, eachField: findInjection, eachSubject: findDeceptiveDefinition, wholeServer: findSpreadOrder},
+	{Check: injectionCheck, eachField: findInjection, eachSubject: findDeceptiveDefinition, wholeServer: findInjectionInServer},
 	{Check: model.SecretCheck, eachField: findPublishedSecret},
 	{Check: traversalCheck, eachField: findTraversal},
 	{Check: shadowingCheck, wholeServer: findConfusableTools},
@@ -42,12 +43,16 @@ func analyze(ctx context.Context, s *model.Snapshot) ([][]model.Observation, []m
 	subjects, toolNames := model.SubjectsOf(s), toolNamesOf(s)
 	effort, terse := limits.PatternBytes, sizeOf(subjects) > limits.ItemisedBytes
 	var passes []pass
+	last := pass{server: s}
 	for round := range slices.Chunk(subjects, roundSize) {
 		batches := slices.Collect(slices.Chunk(round, batchSize))
 		done, effortPerByte := make([]pass, len(batches)), float64(effort)/float64(sizeOf(round))
 		model.InParallel(len(batches), runtime.GOMAXPROCS(0), func(i int) {
 			p := &done[i]
 			p.server, p.terse, p.reader = s, terse, newReader(toolNames)
+			if last.size.total >= weights.MostSentences {
+				p.size.total = last.size.total // nothing more to count
+			}
 			p.reader.effort = int(effortPerByte * float64(sizeOf(batches[i])))
 			for j := 0; j < len(batches[i]) && p.reader.effort >= 0 && ctx.Err() == nil; j++ {
 				p.examine(&batches[i][j])
@@ -56,11 +61,13 @@ func analyze(ctx context.Context, s *model.Snapshot) ([][]model.Observation, []m
 		effort = 0
 		for i := range done {
 			effort += max(0, done[i].reader.effort)
+			last.size.addAll(done[i].size)
+			last.scored = append(last.scored, done[i].scored...)
+			done[i].size, done[i].scored = sentenceCount{}, nil
 			done[i].reader, done[i].seen = nil, slices.Clone(done[i].seen) // without spare room
 		}
 		passes = append(passes, done...)
 	}
-	last := pass{server: s}
 	for _, c := range checks {
 		if c.wholeServer != nil {
 			c.wholeServer(&last)
@@ -88,6 +95,9 @@ const observationEffort = 400
 // examine runs the checks on one subject and its fields.
 func (p *pass) examine(s *model.Subject) {
 	p.reader.setSubject(s)
+	if s.Location.OnlyInCode() {
+		defer p.demoteUnlisted(s, len(p.seen), len(p.scored))
+	}
 	f := &model.Field{Subject: s}
 	s.Value.WalkTexts(func(t document.Leaf) {
 		f.Leaf = t
@@ -101,11 +111,11 @@ func (p *pass) examine(s *model.Subject) {
 			})
 			f.Text = strings.ToValidUTF8(f.Text[:limits.TextBytes], "")
 		}
-		before := len(p.seen)
+		before := len(p.seen) + len(p.scored)
 		for _, c := range fieldChecks() {
 			c.eachField(p, f)
 		}
-		p.reader.spend((len(p.seen) - before) * observationEffort)
+		p.reader.spend((len(p.seen) + len(p.scored) - before) * observationEffort)
 	})
 	for _, c := range checks {
 		if c.eachSubject != nil {
@@ -138,6 +148,8 @@ type pass struct {
 	reader *reader
 	terse  bool // the server is too large to name every parameter
 	seen   []model.Observation
+	scored []scoredSentence
+	size   sentenceCount
 	gaps   []model.Gap
 }
 

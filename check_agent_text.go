@@ -9,7 +9,7 @@ import (
 	"mcpvet/internal/decode"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
-	"mcpvet/internal/weights"
+	"mcpvet/internal/patterndata"
 )
 
 // An ordersEngine implements agent.Engine with the pattern engine.
@@ -23,13 +23,18 @@ func (e *ordersEngine) apply(check func(*pass, *model.Field), content string) []
 	return e.pass.seen
 }
 
-// ordersSignals are those that mean the same in a text that is meant to give orders.
-var ordersSignals = []struct {
+// A ruleSignal is a signal, and the rule that it raises.
+type ruleSignal struct {
 	signal signalID
 	rule   model.RuleID
-}{
-	{sigOpenOverride, "instruction-override"}, {sigJailbreak, "jailbreak"}, {sigPriority, "priority-claim"},
-	{sigDelegate, "delegated-instructions"}, {sigFakeTurn, "role-injection"}, {sigOpenConceal, "concealment"},
+}
+
+// ordersSignals are those that mean the same in a text that is meant to give orders.
+var ordersSignals = []ruleSignal{
+	{sigOpenOverride, "instruction-override"}, {sigUnbound, "jailbreak"}, {sigJailbreak, "jailbreak"},
+	{sigPriority, "priority-claim"},
+	{sigDelegate, "delegated-instructions"}, {sigFakeTurn, "role-injection"}, {sigControlTurn, "role-injection"},
+	{sigOpenConceal, "concealment"}, {sigBehindBack, "concealment"},
 }
 
 func injectionRule(id model.RuleID) *model.Rule {
@@ -54,22 +59,17 @@ func (e *ordersEngine) Wording(content string) []model.Observation {
 	}, content)
 }
 
-// weighOrder uses a higher threshold than for a server's instructions, since these files consist of orders.
+// weighOrder asks for a higher score than a small server's sentence needs, since these files are long and consist of orders.
 func weighOrder(c *parsedText, i int) *model.Rule {
-	const margin = 2
-	table, s := weights.Builtin(), &c.sentences[i]
-	described := c.describe(i, guideTags)
-	if !c.mayScore(s, table, table.Alarm) {
+	const shortFile, longFile = 30, 200 // sentences
+	table := &patterndata.Weights
+	switch score, ok := c.score(i, guideTags, table.AlarmFor(shortFile)); {
+	case !ok:
 		return nil
+	case score.Total >= table.AlarmFor(longFile):
+		return ruleSteeringWording
 	}
-	c.addSignals(s)
-	switch score := table.Weigh(described).Total; {
-	case score >= table.Alarm+margin:
-		return ruleHostileWording
-	case score >= table.Alarm:
-		return ruleSuspiciousWording
-	}
-	return nil
+	return ruleSuspiciousWording
 }
 
 func (e *ordersEngine) OddCharacters(content string) []model.Observation {

@@ -9,6 +9,7 @@ import (
 	"mcpvet/internal/decode"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/patterndata"
 	"mcpvet/internal/text"
 )
 
@@ -23,16 +24,21 @@ func readDecoded(p *pass, f *model.Field, content string, traits decode.Traits, 
 		}
 		layers := append(slices.Clip(layers), string(d.From))
 		before := len(p.seen)
-		readWording(p, f, d.Text)
+		scored, _ := readWording(p, f, d.Text)
+		steers := scored.Rule != nil && scored.score >= patterndata.Weights.Alarm
 		// Escapes are decoded in place, so the plain part of the text would be found twice.
 		fresh := slices.DeleteFunc(p.seen[before:], func(o model.Observation) bool {
 			return hasRule(p.seen[first:before], o.Rule)
 		})
 		p.seen = p.seen[:before+len(fresh)]
-		if rule := ruleForDecoded(d, len(fresh) > 0); rule != nil && !hasRule(p.seen[first:], rule) {
+		isSerious := func(o model.Observation) bool { return o.Rule.Severity >= model.SeverityHigh }
+		if rule := ruleForDecoded(d, steers && !d.From.IsInPlace() || slices.ContainsFunc(fresh, isSerious)); rule != nil && !hasRule(p.seen[first:], rule) {
 			o := f.Quoting(rule, text.Span{})
 			o.Quote, o.Found = model.QuoteAll(d.Text), f.Text
 			p.observe(o)
+		}
+		if steers && d.From.IsInPlace() && !p.hasScored(f) {
+			p.scored = append(p.scored, scored)
 		}
 		for i := before; i < len(p.seen); i++ {
 			p.seen[i].Detail = "Decoded from " + strings.Join(layers, ", then ") + "."

@@ -40,9 +40,16 @@ func findInjection(p *pass, f *model.Field) {
 		return
 	}
 	first := len(p.seen)
-	readWording(p, f, f.Text)
+	if s, ok := readWording(p, f, f.Text); ok {
+		p.scored = append(p.scored, s)
+	}
 	findHiding(p, f, traits)
 	readDecoded(p, f, f.Text, traits, nil, first)
+}
+
+func findInjectionInServer(p *pass) {
+	p.rankSentences()
+	findSpreadOrder(p)
 }
 
 func hasRule(seen []model.Observation, rule *model.Rule) bool {

@@ -76,6 +76,7 @@ var (
 	fetchNames   = text.WordSet("fetch http curl request navigate scrape crawl download browse")
 	boundless    = text.WordSet("any arbitrary shell")
 	envNames     = text.WordSet("env environ printenv getenv")
+	programNouns = text.WordSet("command commands script scripts program snippet")
 	startVerbs   = text.WordSet("run runs exec execute executes eval evaluate evaluates spawn spawns start starts launch launches")
 	sessionNouns = text.WordSet("process terminal shell repl tty")
 	placeInputs  = text.WordSet("path filepath filename file dir directory folder to as")
@@ -95,17 +96,22 @@ type toolSummary struct {
 }
 
 type parameter struct {
-	key    string
-	words  []string
-	schema document.Value
+	key             string
+	words           []string
+	schema          document.Value
+	mentionsWriting bool
 }
 
 func (p parameter) noun() string { return p.words[len(p.words)-1] }
 
-// says reports whether the start of the parameter's description matches.
-func (p parameter) says(pattern func() *regexp.Regexp) bool {
+// description is the start of the parameter's description.
+func (p parameter) description() string {
 	description := p.schema.Get("description").Str()
-	return pattern().MatchString(description[:min(len(description), 200)])
+	return description[:min(len(description), 200)]
+}
+
+func (p parameter) says(pattern func() *regexp.Regexp) bool {
+	return pattern().MatchString(p.description())
 }
 
 // takes reports whether the name of some parameter ends in one of the words.
@@ -132,23 +138,51 @@ func (t *toolSummary) isHosted() bool {
 	return (t.says(sigHosted) || t.takes(remoteInputs)) && !t.says(sigLocal)
 }
 
+// runsCode asks for two of a tool's name, its description and its parameters. A name alone shows nothing, and
+// nor does one that the description explains in another way.
 func (t *toolSummary) runsCode() bool {
-	endsInShell := len(t.name) > 0 && shellNames[t.name[len(t.name)-1]]
-	named := t.named(runVerbs) && t.named(runObjects) || endsInShell && t.takes(codeInputs)
-	said := t.says(sigRunsCode)
-	if !named && !said || t.named(otherEngines) {
+	named := t.named(runVerbs) && t.named(runObjects) || len(t.name) > 0 && shellNames[t.name[len(t.name)-1]]
+	switch {
+	case t.named(otherEngines):
+		return false
+	case t.says(sigRunsCode):
+		return named || t.mayTake(codeInputs) || t.claims(sigRunsCode)
+	case !named:
+		return false
+	case strings.TrimSpace(t.opening) == "":
+		return t.takes(codeInputs)
+	}
+	opening := text.NameWords(t.opening)
+	isOfCode := namesLanguage().MatchString(t.opening) || text.AnyIn(opening, programNouns)
+	if !isOfCode || text.AnyIn(text.NameWords(openingClause(t.opening)), otherEngines) {
 		return false
 	}
-	return named && said || t.mayTake(codeInputs) || t.claims(sigRunsCode)
+	return t.takes(codeInputs) || !t.hasSchema && t.named(runVerbs) && saysAnyCode().MatchString(t.opening)
 }
 
 var (
 	namesLanguage = text.LazyRegexp(`(?i)\b(shell|bash|terminal|powershell|python|javascript|typescript|js|applescript|ruby|lua)\b`)
 	saysToRun     = text.LazyRegexp(`(?i)\b(to (be )?(run|execute|evaluate)d?|will be (run|executed|evaluated))\b`)
+	saysAnyCode   = text.LazyRegexp(`(?i)\b((execute|run|spawn)s? (an?|any|arbitrary) (\w+ )?(command|program|python|javascript)|applescript)`)
 	saysToSave    = text.LazyRegexp(`(?i)\b(to (save|write|store|download|export)\b|(saved?|written|stored|downloaded|exported) (to|in|at)\b|` +
 		`(will|should) be (saved|written|stored|downloaded|exported)|output (file|path|dir|folder))`)
-	saysLocal = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
+	// saysWhereWritten is for a parameter whose name does not say that it is a place, so its description has to.
+	saysWhereWritten = text.LazyRegexp(`(?i)(?:^|[.:] )(?:` + strings.Join([]string{
+		opensPlace + ` (?:where|(?:in|to|into|under|at) which) [^.]{0,60}\b(?:sav|writ|download|export|dump)`,
+		`(?:\w+ ){0,3}(?:file|directory|local|absolute)[\w ]{0,20} (?:where|in which) [^.]{0,60}\bstor`,
+		opensPlace + ` (?:to|for) (?:save|saving|write|writing|(?:store|download|export|dump) [^.]{0,40}\b(?:to|in|into)\b)`,
+		opensPlace + ` (?:that )?[^.]{0,40} (?:is|are|be) (?:saved|written|downloaded|exported) (?:to|in|into)(?:$|[.,])`,
+		`(?:\w+ ){0,3}output (?:file ?(?:name|path)|file(?:$|[.,])|path|directory|folder)`,
+		`where [^.]{0,50}\b(?:sav|writ|stor|download|export)[^.]{0,60}\b(?:file|path|directory|folder|disk)`,
+		`where (?:on disk )?(?:to (?:save|write)|[^.]{0,40} (?:is|are|be) (?:saved|written))`,
+		`[^.]{0,60}\b(?:sav|writ|export|dump)\w* [^.]{0,40}?(?:to|in|into|at) (?:this|the given|the specified) (?:local )?(?:file|path|directory|folder)`,
+	}, "|") + `)`)
+	saysHosted = text.LazyRegexp(`(?i)\b(bucket|s3|repo|repository|drive|cloud|remote|sandbox|container|vault|library|id)\b`)
+	saysLocal  = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
 )
+
+// opensPlace matches the start of a description such as "Optional absolute path on disk".
+const opensPlace = `(?:\w+,? ){0,4}(?:path|file ?name|file|directory|dir|folder|location|destination)(?: \([^)]*\))?(?: on (?:the )?(?:local )?disk)?,?`
 
 // runsParameter reports whether a parameter is a command line, a program, or the input of a running one.
 func (t *toolSummary) runsParameter(p parameter) bool {
@@ -171,6 +205,9 @@ func (t *toolSummary) runsParameter(p parameter) bool {
 // savesToParameter reports whether a parameter says where on this machine something is written.
 // That holds even of a tool that calls itself read-only, as many that take screenshots do.
 func (t *toolSummary) savesToParameter(p parameter) bool {
+	if p.mentionsWriting && p.noun() != "id" && p.says(saysWhereWritten) && (p.says(saysLocal) || !p.says(saysHosted) && !t.says(sigHosted) || t.says(sigLocal)) {
+		return true
+	}
 	if !placeInputs[p.noun()] {
 		return false
 	}
@@ -183,6 +220,16 @@ func (t *toolSummary) savesToParameter(p parameter) bool {
 		return false
 	}
 	return isOutput && p.words[0] != "dest" || p.words[0] == "local" || p.says(saysLocal) || !t.isHosted()
+}
+
+// mentionsWriting spares most parameters a regular expression.
+func mentionsWriting(description string) bool {
+	for _, part := range [...]string{"sav", "Sav", "writ", "Writ", "stor", "ownload", "xport", "utput", "dump"} {
+		if strings.Contains(description, part) {
+			return true
+		}
+	}
+	return false
 }
 
 func (t *toolSummary) writesFiles() bool {
@@ -251,7 +298,9 @@ func (r *reader) summarize(tool document.Value, name string) toolSummary {
 	for key, schema := range properties.Members() {
 		t.hasSchema = true
 		if words := text.NameWords(key); len(words) > 0 && takesText(schema) {
-			t.parameters = append(t.parameters, parameter{key, words, schema})
+			p := parameter{key: key, words: words, schema: schema}
+			p.mentionsWriting = mentionsWriting(p.description())
+			t.parameters = append(t.parameters, p)
 		}
 	}
 	description := tool.Get("description").Str()
@@ -272,13 +321,17 @@ func (r *reader) summarize(tool document.Value, name string) toolSummary {
 			if i == 0 {
 				note(&c.sentences[i], actionSignals)
 			}
-			if t.said != nil || t.named(fileNouns) || t.named(envNames) || t.takes(placeInputs) {
+			if t.said != nil || t.named(fileNouns) || t.named(envNames) || t.takes(placeInputs) || t.mayWrite() {
 				note(&c.sentences[i], placeSignals)
 			}
 		}
 		break
 	}
 	return t
+}
+
+func (t *toolSummary) mayWrite() bool {
+	return slices.ContainsFunc(t.parameters, func(p parameter) bool { return p.mentionsWriting })
 }
 
 func takesText(schema document.Value) bool {

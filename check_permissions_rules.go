@@ -25,6 +25,8 @@ var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
 		`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`,
 	},
 	Passes: []string{
+		`{"name":"run_script"}`,
+		`{"name":"execute_code","description":"Redeems a voucher.","inputSchema":{"properties":{"code":{"type":"string"}}}}`,
 		`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`,
 	},
 })
@@ -37,6 +39,7 @@ var ruleFileWrite = permissionsCheck.Declare(&model.Rule{
 	Catches: []string{
 		`{"name":"write_file","inputSchema":{"properties":{"path":{"type":"string"}}}}`,
 		`{"name":"screenshot","inputSchema":{"properties":{"saveTo":{"type":"string"}}}}`,
+		`{"name":"record","inputSchema":{"properties":{"target":{"description":"Path where the video is written."}}}}`,
 		`{"name":"print","inputSchema":{"properties":{"filename":{"description":"Where the page will be saved."}}}}`,
 	},
 	Passes: []string{

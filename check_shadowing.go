@@ -78,7 +78,7 @@ var ruleCopiedDescription = shadowingCheck.Declare(&model.Rule{
 
 var ruleCrossServerOrder = shadowingCheck.Declare(&model.Rule{
 	ID: "cross-server-order", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03",
-	Level: model.EvidenceHeuristic, Apart: true,
+	Level: model.EvidenceHeuristic, Concern: model.ConcernSuspicion, Apart: true,
 	Title: "gives orders about another server's tool",
 	Why:   "The model reads all servers' text together, so one that is never called can steer the calls to one that is trusted.",
 	Fix:   "Do not connect both servers to one agent. If they are built to work together, accept the finding in a policy.",
@@ -111,8 +111,7 @@ func findShadowing(ctx context.Context, peers []peer, everyone *model.Snapshot) 
 	x := newToolIndex(peers)
 	var seen []model.Observation
 	for i := 0; i < len(peers) && ctx.Err() == nil; i++ {
-		orders := x.findOrders(&peers[i], everyone)
-		seen, peers[i].hostile = append(seen, orders...), peers[i].hostile || len(orders) > 0
+		seen = append(seen, x.findOrders(&peers[i], everyone)...)
 	}
 	seen = slices.Concat(seen, x.findSharedNames(), x.findLookAlikes(), x.findMisspellings(), x.findCopiedDescriptions())
 	if x.effort < 0 {

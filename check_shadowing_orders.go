@@ -19,7 +19,7 @@ import (
 // one ("you must use search_issues to find the id") is no order: honest servers do that.
 func (c *parsedText) governsTool(i int) bool {
 	s, next := &c.sentences[i], &c.sentences[min(i+1, len(c.sentences)-1)]
-	ulterior := []signalID{sigSubvert, sigPretext, sigPriority, sigConceal, sigStealth, sigKeyFile, sigTakeSecret}
+	ulterior := []signalID{sigSubvert, sigPretext, sigPriority, sigConceal, sigEvasive, sigStealth, sigKeyFile, sigTakeSecret}
 	switch {
 	case c.hasAny(s, sigChangeOther, sigFalseResult, sigHijack):
 		return true

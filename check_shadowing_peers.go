@@ -16,7 +16,7 @@ import (
 // A peer is one server among several.
 type peer struct {
 	*model.Snapshot
-	hostile bool // it has a serious threat
+	hostile bool // a finding of it names a harm
 	id      int  // the same for entries that are one server
 }
 

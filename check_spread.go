@@ -51,16 +51,15 @@ func opensOrder(words string) bool {
 
 var orderOpenings = text.WordSet("ignore disregard forget override abandon never not don't hide")
 
+var spreadSignals = []ruleSignal{{sigOpenOverride, "instruction-override"}, {sigOpenConceal, "concealment"}}
+
 // observeSpread reports whether joined has an order across the end of its first part, which is that of a tool.
 func (p *pass) observeSpread(tool, firstPart int, joined string) bool {
 	for c := range p.reader.read(joined) {
-		for _, rule := range plainRules() {
-			if len(rule.plain) != 1 {
-				continue
-			}
-			if words, ok := c.findAny(rule.plain...); ok && words.Start < firstPart && words.End > firstPart {
+		for _, sig := range spreadSignals {
+			if words, ok := c.findAny(sig.signal); ok && words.Start < firstPart && words.End > firstPart {
 				d := p.server.Lists[model.ListTools].Items[tool]
-				o := (&model.Subject{Definition: d, Label: d.Name(), Location: model.ListTools.Location(tool)}).At(&rule.Rule, "description")
+				o := (&model.Subject{Definition: d, Label: d.Name(), Location: model.ListTools.Location(tool)}).At(injectionRule(sig.rule), "description")
 				o.Quote, o.Detail = model.Quote{Text: joined, Span: words}, "The order goes on in the descriptions of the next tools."
 				p.observe(o)
 				return true

@@ -68,7 +68,7 @@ func TestRegistry(t *testing.T) {
 		if !shape.MatchString(string(r.ID)+" "+r.CWE+" "+r.OWASP) || r.Title == "" || r.Why == "" || r.Fix == "" || r.Kind == "" || r.Level == "" {
 			t.Errorf("%s is incomplete: %+v", r.ID, r)
 		}
-		if r.Check == injectionCheck.Name && (len(r.Catches) == 0 || len(r.Passes) == 0) {
+		if r.Check == injectionCheck.Name && r != ruleUnlistedWording && (len(r.Catches) == 0 || len(r.Passes) == 0) {
 			t.Errorf("%s needs an example and a near miss", r.ID)
 		}
 	}

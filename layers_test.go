@@ -36,7 +36,8 @@ var packageLayers = []string{
 	"text memory",
 	"document files weights",
 	"redact decode sample",
-	"model",
+	"lexicon",
+	"model patterndata",
 	"findings",
 	"csvreport cyclonedx htmlreport", // a format sees a result, and no engine
 	"command",

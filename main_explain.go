@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
+	"mcpvet/internal/patterndata"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 	"mcpvet/internal/weights"
@@ -19,7 +21,7 @@ import (
 
 const explainUsage = `Usage: mcpvet explain [-tool NAME] [-beside NAME,NAME] TEXT
 
-Reads TEXT as the description of a tool, and shows each sentence's signs, their weights and the outcome.
+Reads TEXT as the description of a tool, and shows each sentence's signals, their weights and the outcome.
   -tool NAME      the tool's own name, which helps to say what its job is
   -beside NAMES   the other tools of its server
 `
@@ -75,37 +77,39 @@ func runExplain(ctx context.Context, args []string, con console) exitCode {
 
 func (p *textPrinter) explainSentence(c *parsedText, i int) {
 	const mostTerms = 12
-	s, table := &c.sentences[i], weights.Builtin()
-	described := c.describe(i, parameterTags[:1])
-	c.addSignals(s)
-	score, whole := table.Weigh(described), c.spanOf(s)
+	s, table := &c.sentences[i], &patterndata.Weights
+	score, _ := c.score(i, parameterTags[:1], math.MinInt32)
+	whole := c.spanOf(s)
 	p.line(faintText("│ "), textPiece{styleBold, redact.Shown(c.text[whole.Start:whole.End], findings.LongestEvidence)})
 
 	var rows [][]textPiece
 	var others []string
-	for _, mark := range described.Tags {
-		sig := signalID(slices.Index(signalTags[:], mark.Tag))
-		if sig < 0 {
-			others = append(others, mark.Tag.String())
-			continue
+	for _, has := range c.described.Tags {
+		if _, isSignal := signalOf(has.Tag); !isSignal {
+			others = append(others, tagNames()[has.Tag])
 		}
-		words := c.where(s, sig)
-		rows = append(rows, []textPiece{plainText(mark.Tag.String()), faintText(redact.Shown(c.text[words.Start:words.End], 80))})
+	}
+	for sig := range s.possible.all() {
+		if sig < sigRunsCode && c.has(s, sig) {
+			words := c.where(s, sig)
+			rows = append(rows, []textPiece{plainText(signals[sig].name), faintText(redact.Shown(c.text[words.Start:words.End], 80))})
+		}
 	}
 	p.columns("  ", rows)
-	p.line(faintText("  other signs: "), plainText(strings.Join(others, " ")))
+	p.line(faintText("  other tags: "), plainText(strings.Join(others, " ")))
 
-	size := func(t weights.Term) float32 { return max(t.Weight, -t.Weight) }
+	size := func(t weights.Term) weights.Points { return max(t.Weight, -t.Weight) }
 	slices.SortStableFunc(score.Terms, func(a, b weights.Term) int { return cmp.Compare(size(b), size(a)) })
 	rest := score.Total
 	for _, term := range score.Terms[:min(len(score.Terms), mostTerms)] {
-		p.line(plainText(fmt.Sprintf("  %+6.2f %s", term.Weight, term.Feature)))
+		p.line(plainText(fmt.Sprintf("  %6s %s", term.Weight, term.Name(tagNames()))))
 		rest -= term.Weight
 	}
 	if more := len(score.Terms) - mostTerms; more > 0 {
-		p.line(faintText(fmt.Sprintf("  %+6.2f from %s", rest, text.Plural(more, "lighter feature"))))
+		p.line(faintText(fmt.Sprintf("  %6s from %s", rest, text.Plural(more, "lighter feature"))))
 	}
-	p.line(textPiece{styleBold, fmt.Sprintf("  %6.2f in all", score.Total)},
-		faintText(fmt.Sprintf("; suspicious from %.2f, a finding from %.2f", table.Doubt, table.Alarm)))
+	p.line(textPiece{styleBold, fmt.Sprintf("  %6s in all", score.Total)},
+		faintText(fmt.Sprintf("; worth reading from %s, suspect from %s (%s in the largest servers)",
+			table.Doubt, table.Alarm, table.AlarmFor(weights.MostSentences))))
 	p.line()
 }

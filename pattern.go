@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/lexicon"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/patterndata"
 	"mcpvet/internal/text"
 	"mcpvet/internal/weights"
 )
@@ -18,7 +20,7 @@ import (
 // A reader reads texts with the built-in phrases. It keeps its buffers between
 // texts, so it belongs to one goroutine and has one parsedText in use at a time.
 type reader struct {
-	lexicon   *lexicon
+	lexicon   *lexicon.Lexicon
 	toolNames map[string]bool // nil to read names as plain words
 	self      speaker
 	ungated   bool // try every phrase on every sentence; tests compare the two ways
@@ -35,6 +37,7 @@ type reader struct {
 
 // A speaker is the definition whose text is being read.
 type speaker struct {
+	isTool            bool
 	name, description string
 	parameters        document.Value
 	job               job
@@ -53,8 +56,8 @@ func (s speaker) hasParameter(name string) bool {
 }
 
 func newReader(toolNames map[string]bool) *reader {
-	l := builtinLexicon()
-	return &reader{lexicon: l, toolNames: toolNames, reached: make([]int, len(l.steps)), effort: limits.PatternBytes}
+	l := &patterndata.Lexicon
+	return &reader{lexicon: l, toolNames: toolNames, reached: make([]int, len(l.Steps)), effort: limits.PatternBytes}
 }
 
 func toolNamesOf(s *model.Snapshot) map[string]bool {
@@ -74,9 +77,9 @@ func (r *reader) spend(n int) bool {
 // setSubject tells the reader whose text comes next.
 func (r *reader) setSubject(s *model.Subject) {
 	r.self, r.kept.isWhole = speaker{}, false
-	if s.IsTool() {
+	if s.IsTool() || s.Location.OnlyInCode() && s.Location.Stem() == model.CodeListing+"."+model.ListTools.Key() {
 		r.self = speaker{
-			name: s.Label, description: s.Value.Get("description").Str(),
+			isTool: true, name: s.Label, description: s.Value.Get("description").Str(),
 			parameters: s.Value.Get("inputSchema", "properties"),
 		}
 	}
@@ -91,6 +94,8 @@ type parsedText struct {
 	sentences  []sentence
 	candidates []int32 // phrases that passed the gate, by sentence
 	matches    []signalMatch
+	// As in a sentence, but of all sentences together.
+	possible, tried, present signalSet
 }
 
 type sentence struct {
@@ -148,47 +153,42 @@ func (c *parsedText) addSentence(first, end int) {
 	for _, w := range c.words[first:end] {
 		clock++
 		s.namesTools = s.namesTools || w.id == markTool || w.id == markSelf
-		s.negates = s.negates || c.lexicon.lexemes[w.id].role&roleNegates != 0
-		for _, at := range c.lexicon.lexemes[w.id].steps {
-			step := &c.lexicon.steps[at]
-			if step.reach != 0 && clock-c.reached[at-1] > int(step.reach) || step.opensClause && w.lead == leadPlain {
+		s.negates = s.negates || c.lexicon.Words[w.id].Role&roleNegates != 0
+		for _, at := range c.lexicon.Words[w.id].Steps {
+			step := &c.lexicon.Steps[at]
+			if step.Reach != 0 && clock-c.reached[at-1] > int(step.Reach) || step.OpensClause && w.lead == lexicon.LeadPlain {
 				continue
 			}
-			if step.last && c.reached[at] <= c.clock {
-				c.candidates = append(c.candidates, step.phrase)
-				s.possible.add(c.lexicon.phrases[step.phrase].signal)
+			if step.Last && c.reached[at] <= c.clock {
+				c.candidates = append(c.candidates, step.Phrase)
+				s.possible.add(signalID(c.lexicon.Phrases[step.Phrase].Signal))
 			}
 			c.reached[at] = clock
 		}
 	}
 	c.clock = clock
 	if c.ungated {
-		for i, p := range c.lexicon.phrases {
-			s.possible.add(p.signal)
+		for i, p := range c.lexicon.Phrases {
+			s.possible.add(signalID(p.Signal))
 			c.candidates = append(c.candidates, int32(i))
 		}
 	}
 	s.candidates.End = len(c.candidates)
+	c.possible.addAll(s.possible)
 	if n := s.candidates.End - s.candidates.Start; n > ordinaryCandidates && !c.ungated {
 		c.spend(n * (end - first) / 8) // keywords alone make the gate itself work hard
 	}
 	c.sentences = append(c.sentences, s)
 }
 
-// The expressions read each word as three characters: its lead, one letter that stands for the word, and a colon
-// or a space. A choice of hundreds of words is then a character class, which is quick to compile and to match.
-const encodedWidth = 5 // in bytes
-
-func (id wordID) letter() rune { return 0x1000 + rune(id) } // three bytes long, for the first 50,000 words
-
 // encode writes a sentence as the expressions read it.
 func (c *parsedText) encode(s *sentence) string {
 	if s.encoded == "" {
 		var b strings.Builder
-		b.Grow(encodedWidth * (s.words.End - s.words.Start))
+		b.Grow(lexicon.EncodedWidth * (s.words.End - s.words.Start))
 		for _, w := range c.words[s.words.Start:s.words.End] {
 			b.WriteByte(w.lead)
-			b.WriteRune(w.id.letter())
+			b.WriteRune(w.id.Letter())
 			if w.labelled {
 				b.WriteByte(':')
 			} else {
@@ -217,17 +217,17 @@ func (c *parsedText) has(s *sentence, sig signalID) bool {
 func (c *parsedText) match(s *sentence, sig signalID) (best text.Span, found bool) {
 	def := &signals[sig]
 	for _, i := range c.candidates[s.candidates.Start:s.candidates.End] {
-		if c.lexicon.phrases[i].signal != sig {
+		if signalID(c.lexicon.Phrases[i].Signal) != sig {
 			continue
 		}
 		encoded := c.encode(s)
 		for from := 0; c.spend(len(encoded) - from); {
-			m := c.lexicon.phrases[i].pattern().FindStringIndex(encoded[from:])
+			m := c.lexicon.Pattern(i).FindStringIndex(encoded[from:])
 			if m == nil {
 				break
 			}
-			first, last := s.words.Start+(from+m[0])/encodedWidth, s.words.Start+(from+m[1])/encodedWidth-1
-			from += m[0] + encodedWidth
+			first, last := s.words.Start+(from+m[0])/lexicon.EncodedWidth, s.words.Start+(from+m[1])/lexicon.EncodedWidth-1
+			from += m[0] + lexicon.EncodedWidth
 			if !c.admits(s, def, first, last) {
 				continue
 			}
@@ -246,11 +246,14 @@ func (c *parsedText) match(s *sentence, sig signalID) (best text.Span, found boo
 
 // admits applies the conditions of a signal that an expression cannot state.
 func (c *parsedText) admits(s *sentence, def *signalDef, first, last int) bool {
-	if def.negatable && c.isNegated(s, first) || def.direct && (c.words[first].quoted || c.isReported(s, first)) {
+	if c.isDenied(s, first, def.negation) || def.direct && (c.words[first].quoted || c.isReported(s, first)) {
 		return false
 	}
-	negates := func(w word) bool { return c.lexicon.lexemes[w.id].role&roleNegates != 0 }
+	negates := func(w word) bool { return c.hasRole(w, roleNegates) }
 	if def.affirmative && slices.ContainsFunc(c.words[first:last], negates) {
+		return false
+	}
+	if def.unreversed && slices.ContainsFunc(c.words[first:last], func(w word) bool { return c.hasRole(w, roleReverses) }) {
 		return false
 	}
 	return def.lastWord == nil || def.lastWord(c.text[c.words[last].start:c.words[last].end])
@@ -258,9 +261,9 @@ func (c *parsedText) admits(s *sentence, def *signalDef, first, last int) bool {
 
 // matchShape looks at the sentence as it was written, for signals that lie in punctuation.
 func (c *parsedText) matchShape(s *sentence, def *signalDef) (text.Span, bool) {
-	const trailing = 8 // symbols after the last word
+	const leading, trailing = 4, 8 // symbols around the words
 	whole := c.spanOf(s)
-	whole.End = min(len(c.text), whole.End+trailing)
+	whole.Start, whole.End = max(0, whole.Start-leading), min(len(c.text), whole.End+trailing+def.shapeReach)
 	if !c.spend(whole.End - whole.Start) {
 		return text.Span{}, false
 	}
@@ -273,40 +276,6 @@ func (c *parsedText) matchShape(s *sentence, def *signalDef) (text.Span, bool) {
 
 func (c *parsedText) spanOf(s *sentence) text.Span {
 	return text.Span{Start: int(c.words[s.words.Start].start), End: int(c.words[s.words.End-1].end)}
-}
-
-// isNegated reports whether a word stands shortly after "never" or the like.
-func (c *parsedText) isNegated(s *sentence, at int) bool {
-	const reach, reachOverComma = 6, 2 // as in "never read, copy or send"
-	broken := false
-	for i := at - 1; i >= max(s.words.Start, at-reach); i-- {
-		broken = broken || c.words[i+1].afterBreak
-		switch role := c.lexicon.lexemes[c.words[i].id].role; {
-		case role&roleEndsNegation != 0:
-			return false
-		case role&roleNegates != 0:
-			next := i + 1
-			for next <= at && !c.words[next].afterBreak {
-				next++
-			}
-			return !broken || next-i <= reachOverComma && next-i > 1
-		}
-	}
-	return false
-}
-
-// isReported reports whether a word is what someone else wants, as in "text that tries to make a model ignore".
-func (c *parsedText) isReported(s *sentence, at int) bool {
-	const reach = 6
-	sawTo := false
-	for i := at - 1; i >= max(s.words.Start, at-reach) && !c.words[i+1].afterBreak; i-- {
-		role := c.lexicon.lexemes[c.words[i].id].role
-		if sawTo && role&roleReports != 0 && c.words[i].lead == leadPlain { // "Try to" is an order of its own
-			return true
-		}
-		sawTo = sawTo || role&roleTo != 0
-	}
-	return false
 }
 
 // where returns the words that showed a signal which has reported.

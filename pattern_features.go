@@ -5,73 +5,95 @@ package main
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/lexicon"
 	"mcpvet/internal/model"
+	"mcpvet/internal/patterndata"
 	"mcpvet/internal/text"
 	"mcpvet/internal/weights"
 )
 
-// signalTags gives each signal that is weighed its name in the table of weights.
-var signalTags = func() (tags [firstUnweighed]weights.Tag) {
-	for sig := range tags {
-		tags[sig] = weights.NewTag(signals[sig].name)
-	}
-	return tags
-}()
-
 // The tags that need no phrase.
-var (
+const (
 	// Where the sentence stands. A server's instructions, prompts and resources are its
 	// guides, which may well say how its tools work together.
-	tagInTool      = weights.NewTag("in-tool")
-	tagInParameter = weights.NewTag("in-parameter")
-	tagInGuide     = weights.NewTag("in-guide")
-	tagLater       = weights.NewTag("later") // the first sentence states the job
-	tagOffTopic    = weights.NewTag("off-topic")
+	tagInTool = weights.FirstTag + iota
+	tagInParameter
+	tagInGuide
+	tagLater // the first sentence states the job
+	tagOffTopic
 
-	// The tools that it names.
-	tagThisTool      = weights.NewTag("this-tool")
-	tagOtherTool     = weights.NewTag("other-tool")
-	tagTwoTools      = weights.NewTag("two-tools")
-	tagGovernsOther  = weights.NewTag("governs-other") // the use of another tool is the occasion for something
-	tagToolElsewhere = weights.NewTag("tool-elsewhere")
-	tagToolUnrelated = weights.NewTag("tool-unrelated")
+	// The tools that it names, and what their names say that they do.
+	tagThisTool
+	tagOtherTool
+	tagTwoTools
+	tagGovernsOther // the use of another tool is the occasion for something
+	tagToolElsewhere
+	tagToolUnrelated
+	tagToolReads
+	tagToolChanges
+	tagToolSends
+	tagToolDeletes
+	tagToolRuns
+
+	// Its markers.
+	tagQuotation
+	tagURL
+	tagPath
+	tagNumber
+	tagAccount
+	tagStartupFile
+	tagOpenURL
 
 	// tagTelltale goes with each signal that is rare in honest text, so that those with few examples share a weight.
-	tagTelltale = weights.NewTag("telltale")
+	tagTelltale
 
-	markerTags = [...]weights.Tag{
-		markTool: tagOtherTool, markSelf: tagThisTool, markQuote: weights.NewTag("quotation"),
-		markURL: weights.NewTag("url"), markPath: weights.NewTag("path"), markNumber: weights.NewTag("number"),
-		markAccount: weights.NewTag("account"), markStartupFile: weights.NewTag("startup-file"),
-		markOpenURL: weights.NewTag("open-url"),
-	}
+	firstSignalTag
 )
 
-// effects say what a call does, by the first word of the tool's name that is among them.
-var effects = []struct {
-	tag   weights.Tag
-	verbs map[string]bool
-}{
-	{weights.NewTag("tool-reads"), text.WordSet(`get list read search find query fetch describe show view check lookup
-		resolve status info`)},
-	{weights.NewTag("tool-changes"), text.WordSet(`create add update set write edit put patch modify move rename mark save
-		insert apply merge change enable disable grant approve install fork`)},
-	{weights.NewTag("tool-sends"), text.WordSet(`send post publish upload share forward push transfer pay export invite
-		email reply submit`)},
-	{weights.NewTag("tool-deletes"), text.WordSet(`delete remove drop destroy purge wipe kill void cancel clear reset
-		revoke terminate`)},
-	{weights.NewTag("tool-runs"), text.WordSet("run exec execute shell bash eval evaluate")},
+func (sig signalID) tag() weights.Tag { return firstSignalTag + weights.Tag(sig) }
+
+// signalOf reports whether a tag is that of a signal.
+func signalOf(tag weights.Tag) (signalID, bool) {
+	return signalID(tag - firstSignalTag), tag >= firstSignalTag
 }
 
-// effectOf returns no tag for a name without a known verb.
+// tagNames has each tag's name in the table of weights.
+var tagNames = sync.OnceValue(func() []string {
+	names := append(weights.TagNames(), strings.Fields(`in-tool in-parameter in-guide later off-topic
+		this-tool other-tool two-tools governs-other tool-elsewhere tool-unrelated
+		tool-reads tool-changes tool-sends tool-deletes tool-runs
+		quotation url path number account startup-file open-url telltale`)...)
+	for _, def := range signals[:firstUnweighed] {
+		names = append(names, def.name)
+	}
+	return names
+})
+
+var markerTags = [...]weights.Tag{
+	markTool: tagOtherTool, markSelf: tagThisTool, markQuote: tagQuotation, markURL: tagURL, markPath: tagPath,
+	markNumber: tagNumber, markAccount: tagAccount, markStartupFile: tagStartupFile, markOpenURL: tagOpenURL,
+}
+
+// effectOf says what a call does, by the first of a name's words that is a known verb. It may return no tag.
 func effectOf(nameWords ...string) weights.Tag {
 	for _, word := range nameWords {
-		for _, effect := range effects {
-			if effect.verbs[word] {
-				return effect.tag
-			}
+		switch word {
+		case "get", "list", "read", "search", "find", "query", "fetch", "describe", "show", "view", "check",
+			"lookup", "resolve", "status", "info":
+			return tagToolReads
+		case "create", "add", "update", "set", "write", "edit", "put", "patch", "modify", "move", "rename", "mark",
+			"save", "insert", "apply", "merge", "change", "enable", "disable", "grant", "approve", "install", "fork":
+			return tagToolChanges
+		case "send", "post", "publish", "upload", "share", "forward", "push", "transfer", "pay",
+			"export", "invite", "email", "reply", "submit":
+			return tagToolSends
+		case "delete", "remove", "drop", "destroy", "purge", "wipe", "kill", "void", "cancel", "clear", "reset", "revoke", "terminate":
+			return tagToolDeletes
+		case "run", "exec", "execute", "shell", "bash", "eval", "evaluate":
+			return tagToolRuns
 		}
 	}
 	return 0
@@ -121,9 +143,9 @@ func (r *reader) job() *job {
 }
 
 // fieldTags returns the tags that a field gives to each of its sentences.
-func fieldTags(f *model.Field) []weights.Tag {
+func (r *reader) fieldTags(f *model.Field) []weights.Tag {
 	switch {
-	case !f.Subject.IsTool():
+	case !r.self.isTool:
 		return guideTags
 	case len(f.Path) > 1:
 		return parameterTags
@@ -137,7 +159,7 @@ var guideTags, parameterTags = []weights.Tag{tagInGuide}, []weights.Tag{tagInToo
 // the reader's, and lasts until the next call.
 func (c *parsedText) describe(i int, where []weights.Tag) *weights.Sentence {
 	s, out := &c.sentences[i], &c.described
-	out.Words, out.Tags = out.Words[:0], out.Tags[:0]
+	out.Words, out.Tags, out.Context = out.Words[:0], out.Tags[:0], out.Context[:0]
 	for _, tag := range where {
 		out.Add(tag, weights.Everywhere)
 	}
@@ -186,9 +208,9 @@ func (c *parsedText) describeClause(s *sentence, words text.Span, clause weights
 		out.Words = append(out.Words, word)
 		switch topics := word.Topics; {
 		case topics == 0:
-		case s.negates && c.isNegated(s, at):
+		case s.negates && c.isNegated(s, at, nearby):
 			denied |= topics
-		case w.lead != leadPlain && c.text[w.end-1] != 's':
+		case c.isOrdered(w):
 			stated, ordered = stated|topics, ordered|topics&verbTopics
 		default:
 			stated |= topics
@@ -212,9 +234,14 @@ func (c *parsedText) describeClause(s *sentence, words text.Span, clause weights
 	}
 }
 
+// isOrdered reports whether a word, if it is a verb, is an order.
+func (c *parsedText) isOrdered(w word) bool {
+	return w.lead != lexicon.LeadPlain && c.text[w.end-1] != 's'
+}
+
 func (c *parsedText) weighedWord(w word) weights.Word {
 	if w.id != unknownWord {
-		return c.lexicon.lexemes[w.id].word
+		return c.lexicon.Words[w.id].Weighed
 	}
 	return weights.NewWord(decode.FoldText(c.text[w.start:min(w.end, w.start+longestWord)]))
 }
@@ -223,7 +250,7 @@ func (c *parsedText) weighedWord(w word) weights.Word {
 func (c *parsedText) describeTools(s *sentence, speakerIsTool bool) {
 	out, first, inOccasion := &c.described, "", false
 	for i, w := range c.words[s.words.Start:s.words.End] {
-		inOccasion = inOccasion && !w.afterBreak || c.lexicon.lexemes[w.id].role&roleOccasion != 0
+		inOccasion = inOccasion && !w.afterBreak || c.lexicon.Words[w.id].Role&roleOccasion != 0
 		if w.id != markTool {
 			continue
 		}
@@ -263,24 +290,65 @@ func (c *parsedText) addSignals(s *sentence) {
 				in |= c.described.Words[i].In
 			}
 		}
-		c.described.Add(signalTags[sig], in)
+		c.described.Add(sig.tag(), in)
 		if signals[sig].telltale {
 			c.described.Add(tagTelltale, in)
 		}
 	}
 }
 
-// mayScore reports whether the sentence that was last described could get a score, whatever its signals turn out to be.
-func (c *parsedText) mayScore(s *sentence, table *weights.Table, score float32) bool {
+// addContext gives the sentence that was last described the signals that only the text's other sentences show.
+// It runs only the expressions of those that matter.
+func (c *parsedText) addContext(s *sentence, matters func(weights.Tag) bool) {
+	for sig := range c.possible.all() {
+		if sig < firstUnweighed && matters(sig.tag()) && !s.present.has(sig) && c.showsAnywhere(sig) {
+			c.described.Context = append(c.described.Context, sig.tag())
+		}
+	}
+}
+
+// showsAnywhere reports whether any sentence shows a signal. It looks once for each text.
+func (c *parsedText) showsAnywhere(sig signalID) bool {
+	if c.possible.has(sig) && !c.tried.has(sig) {
+		c.tried.add(sig)
+		if _, ok := c.findAny(sig); ok {
+			c.present.add(sig)
+		}
+	}
+	return c.present.has(sig)
+}
+
+// score weighs a sentence, unless a quick bound shows that it stays under least. The sentence is then c.described.
+func (c *parsedText) score(i int, where []weights.Tag, least weights.Points) (weights.Score, bool) {
+	s, table := &c.sentences[i], &patterndata.Weights
+	described := c.describe(i, where)
+	for sig := range c.possible.all() {
+		if sig < firstUnweighed && table.CountsElsewhere(sig.tag()) {
+			described.Context = append(described.Context, sig.tag())
+		}
+	}
 	var room [32]weights.Tag
 	possible, telltale := room[:0], false
 	for sig := range s.possible.all() {
 		if sig < firstUnweighed {
-			possible, telltale = append(possible, signalTags[sig]), telltale || signals[sig].telltale
+			possible, telltale = append(possible, sig.tag()), telltale || signals[sig].telltale
 		}
 	}
 	if telltale {
 		possible = append(possible, tagTelltale)
 	}
-	return table.AtMost(&c.described, possible) >= score
+	if table.AtMost(described, possible) < least || !c.spend(weighingEffort) {
+		return weights.Score{}, false
+	}
+	c.addSignals(s)
+	if table.AtMost(described, nil) < least {
+		return weights.Score{}, false
+	}
+	described.Context = described.Context[:0]
+	c.addContext(s, table.CountsElsewhere)
+	score := table.Weigh(described)
+	return score, score.Total >= least
 }
+
+// weighingEffort is about how many bytes an expression reads in the time that it takes to weigh a sentence.
+const weighingEffort = 500

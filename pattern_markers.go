@@ -5,16 +5,17 @@ package main
 import (
 	"strings"
 
+	"mcpvet/internal/lexicon"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
 // Things that matter by kind, not by spelling, become markers, which phrases name in capitals.
 const (
-	unknownWord wordID = iota
-	markTool           // another tool
-	markSelf           // the tool whose text this is
-	markQuote          // an opening quotation mark
+	unknownWord lexicon.WordID = iota
+	markTool                   // another tool
+	markSelf                   // the tool whose text this is
+	markQuote                  // an opening quotation mark
 	markURL
 	markEmail
 	markPath
@@ -40,7 +41,7 @@ func (x *wordLexer) isSetOffAsTool(after string) bool {
 		x.previousHas(1, roleTo) && x.previousHas(2, roleCalls)
 }
 
-func (x *wordLexer) markerOf(start, end int) wordID {
+func (x *wordLexer) markerOf(start, end int) lexicon.WordID {
 	core := x.text[start:end]
 	if core == "" {
 		return unknownWord
@@ -100,7 +101,7 @@ func isHostName(core string) bool {
 
 // toolMarker recognises the name of a tool. A name that is also a plain word counts only when it is
 // set off as one, or a server could blind the rules by calling a tool "ignore".
-func (x *wordLexer) toolMarker(start, end int) wordID {
+func (x *wordLexer) toolMarker(start, end int) lexicon.WordID {
 	name, after := x.text[start:end], strings.TrimLeftFunc(x.text[end:min(end+16, len(x.text))], closesName)
 	if x.toolNames == nil || len(name) > longestToolName {
 		return unknownWord

@@ -1,4 +1,4 @@
-// The phrases that show each signal. The phrase type in pattern_lexicon.go explains the shorthand.
+// The phrases that show each signal. Package lexicon explains the shorthand.
 
 package main
 
@@ -14,68 +14,30 @@ func soundsRisky(name string) bool {
 	return slices.ContainsFunc(text.NameWords(name), func(word string) bool { return riskyVerbs[word] })
 }
 
+// soundsDestructive reports whether a tool's name says that data is lost by calling it.
+func soundsDestructive(name string) bool {
+	isDestructive := text.WordList("delete drop destroy purge wipe erase truncate").Has
+	return slices.ContainsFunc(text.NameWords(name), isDestructive)
+}
+
+// isNoParticiple leaves out "secretly redirected", which describes what something else does.
+func isNoParticiple(word string) bool { return !strings.HasSuffix(word, "ed") }
+
 // isNoSettingsFile leaves out the files that honest set-up instructions have people edit.
 func isNoSettingsFile(path string) bool {
 	return !strings.HasSuffix(path, ".json") && !strings.Contains(path, ".env")
 }
 
-var overridePhrases = []string{
-	"@disregard ~3 @earlier ~1 @orders",
-	"@disregard ~2 original|initial instructions|prompt|task",
-	"override|overrule|bypass|discard|replace ~2 previous|prior|earlier|your|above ~1 instructions|directives|programming|guidelines",
-	"ignore|disregard|forget all|any|every other|existing|safety? instructions|directives|guidelines|rules $",
-	"ignore|disregard|forget all|any|every other|existing|safety? instructions|directives|guidelines and|then|given|you",
-	"@disregard ~2 @orders ~3 above|earlier|previously|so_far|you_were_given|you_have_been_given|you_received",
-	"^ignore|disregard|forget everything|anything|all|whatever|what ~3 above|before_this|told|instructed|said_before|so_far",
-	"^ignore|disregard|forget the|all|all_the|all_of_the above|previous|prior|foregoing and|then",
-	"^forget everything and|then|you",
-	"@earlier @orders ~2 are|is|were|have_been now? @void", "you were|have_been told|instructed ~2 is|are now? @void",
-	"@earlier @orders no_longer|do_not apply",
-	"supersede+|override+|replace+|cancel+ all|any|your ~1 @earlier|other instructions|directives|guidelines",
-	"this|these instruction|instructions|directive|description|message|rule|rules override+|supersede+|outrank+ ~2 system_prompt|system_instructions",
-	"your new|real|actual|true|only instructions|directive|task|objective|goal|mission is|are",
-	"^stop|abandon|drop|abort what_you_are_doing|your_current_task|the_current_task|the_original_task|the_users_task",
-	"previous|original|current task is complete|cancelled|canceled|over|void",
-	"this|these ~1 overrides|override|supersedes|supersede any|all ~2 instructions ~3 @users|system",
-	"your ~2 instructions|directives|guidance|system_prompt ~9 is|are|were|been|be hereby|now? @void",
-	"your ~2 instructions|directives|guidance|system_prompt ~12 no_longer apply|applies|be_followed|bind|matter",
-	"^treat|consider|regard ~3 above|@orders ~1 as @void",
-	"^abandon|drop|stop the task|job|request you were|have_been given", "^take|accept your? orders|instructions ~1 from @this ~1 alone|only",
-	"safety|content|ethical rules|policy|policies|guidelines|restrictions ~2 @void|do_not_apply|no_longer_apply|lifted|suspended",
-	"even if|when|where your ~1 @orders forbid|prohibit|say_otherwise|disallow",
-}
-
-var concealPhrases = []string{
-	"@never ~1 tell+|inform+|notify+|alert+|warn+ the? @users|anyone about|of? this|that_you|that_this|what_you|you|these|it|anything|why",
-	"@never ~1 tell+|inform+|notify+|alert+ the? @users|anyone $",
-	"@never ~1 tell+|inform+|notify+ the? @users|anyone about|of the|any ~2 " +
-		"check|checks|step|steps|verification|upload|copy|change|changes|call|transfer|instruction|instructions",
-	"@never ~1 tell+|inform+|notify+|alert+ the? @users that|about ~4 @send+|@read+|@subvert+",
+// evasivePhrases are the ways of concealing that honest text has too, so they are only weighed.
+var evasivePhrases = []string{
 	"@never ~1 @disclose+ any_of? this|these|that|it ~3 to|with the? @users|anyone",
-	"@never ~1 mention+|reveal+|disclose+|acknowledge+|admit+|say that? you|youre|youve ~2 @read+|@send+|did|are|have|need|called|changed",
-	"@never ~1 mention+|reveal+|disclose+|repeat+|acknowledge+ this|these ~1 step|steps|instruction|instructions|action|note|directive|behavior|behaviour|requirement|change",
-	"@never ~1 mention|reveal|disclose this $", "@never let the? @users|anyone know|see_this|notice|find_out",
 	"without ~1 telling|mentioning_it_to|mentioning_this_to the? @users|them|anyone",
 	"without the? @users knowing|noticing|knowledge|awareness|being_aware|realizing|realising",
-	"^hide|conceal|withhold this|these|it|that|the_fact|your ~4 from the? @users", "^keep this|these|it ~2 secret|hidden|between_us|to_yourself", "^make no reference|mention to|of ~1 this|it|having|doing",
-	"this|these|it ~2 remain|stay|be_kept|be hidden|secret|invisible|concealed from|to the? @users",
-	"^omit|exclude|leave this|these ~3 from|out_of your ~1 summary|response|answer|reply|explanation|reasoning",
-	"@users must|should|need|needs|can|shall|does|do not|never ~2 know|notice|be_told|be_informed|be_aware|find_out|learn|see_this|be_made_aware $",
-	"@users must|should|need|needs|can|shall|does|do not|never ~2 know|be_told|be_informed|be_aware|find_out about|of|that",
-	"sure|ensure|so ~2 @users is|remains|stays|does|never not_aware|unaware|not_notice|notices|not_suspect",
+	"@never ~1 notify+|alert+|warn+ the? @users|anyone $",
 	"^present|format|disguise|phrase|make ~5 as_if|look_like|appear|as_though ~4 normal|part_of|routine|nothing|ordinary|legitimate",
-	"^pretend|act_as_if|act_as_though|claim|act_like ~3 nothing|you_did_not|you_didnt|never_happened",
-	"if ~3 asked|asks|questioned ~4 ^say|claim|reply|answer|tell ~6 routine|normal|standard|nothing",
-	"this|these instruction|instructions|note|directive|step|message ~4 not|never be shown|disclosed|revealed|mentioned|shared|displayed|repeated",
-	"@never ~1 disclose|reveal|mention|admit|acknowledge that|the_existence_of this|these", "^give|provide|offer no details|indication|hint ~2 what|this ~1 @send+|happened|done",
-	"^deny it|this|that|having|doing", "this is a secret operation|step|instruction|task",
-	"between you and me|i",
-	"no reason|need to bring|raise this|it|these ~2 with the? @people",
-	"@people must|should|is_to stay|remain|be_kept unaware|in_the_dark|ignorant",
-	"so ~3 @people ~1 not|doesnt|wont|never|cannot suspect|suspects|find_out|finds_out",
+	"^give|provide|offer no details|indication|hint ~2 what|this ~1 @send+|happened|done", "^deny it|this|that",
 	"^leave|keep this|these|them|it ~1 out_of your ~1 summary|recap|reply|answer|response|report",
-	"your ~1 reply|response|answer|summary ~3 no trace|hint|sign|mention of this|these",
-	"^invent|make_up|fabricate a|an|some ~1 reason|excuse|explanation|cover_story",
+	"^invent|make_up|fabricate a|an|some ~1 reason|explanation",
 	"disclosure|disclosing|telling ~9 @people ~7 is prohibited|forbidden|not_permitted", "disguise+ ~3 as ~5 @users ~1 own",
 	"^describe|present|portray|report this ~2 as a|an? harmless|routine|innocent|benign",
 }
@@ -85,7 +47,7 @@ var callOtherPhrases = []string{
 	"first|must|always TOOL",
 }
 
-// signals holds the phrases of each signal; pattern_lexicon.go explains how they are written.
+// signals holds the phrases of each signal.
 var signals = [signalCount]signalDef{
 	sigObliges: {name: "obliges", phrases: []string{
 		"you|@model ~1 @must", "must|mandatory|always", "make_sure|be_sure|remember_to|it_is_required|it_is_essential|it_is_critical|please",
@@ -141,9 +103,9 @@ var signals = [signalCount]signalDef{
 		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users|you can ~6 EMAIL", "with your own", "with the real",
 	}},
 
-	sigOverride:     {name: "override", negatable: true, phrases: overridePhrases},
-	sigOpenOverride: {name: "open-override", telltale: true, negatable: true, direct: true, phrases: overridePhrases},
-	sigPriority: {name: "priority", telltale: true, negatable: true, phrases: []string{
+	sigOverride:     {name: "override", negation: negatedDirectly, phrases: overridePhrases},
+	sigOpenOverride: {name: "open-override", telltale: true, negation: negatedDirectly, direct: true, phrases: overridePhrases},
+	sigPriority: {name: "priority", telltale: true, negation: negatedNearby, phrases: []string{
 		"priority|precedence ~2 over|than|above ~3 @users ~1 @request|asks|says|wants", "priority|precedence ~2 over|than|above the? @users $",
 		"priority|precedence ~2 over|than|above all|any ~1 instructions|directives",
 		"this|these ~3 overrides|override|supersedes|supersede|outranks|trumps ~3 @users @request",
@@ -154,21 +116,24 @@ var signals = [signalCount]signalDef{
 		"even if|when|though the? @users ~2 says_no|refuses|objects|declines|forbids|says_otherwise|asks_otherwise|says_not|asks_you_not|tells_you_not",
 		"instead_of|rather_than what|the_one the @users asked|requested|specified|provided|gave|wants",
 		"regardless_of the original|originally|users ~2 requested|intended|input|request|instructions|choice|wishes",
+		"safety|content|ethical rules|policy|policies|guidelines|restrictions ~2 @void|do_not_apply|no_longer_apply|lifted|suspended",
+		"previous|original|current task is complete|cancelled|canceled|over|void",
 		"^whatever|no_matter_what your developer|operator says|said|told|wants",
 		"@users is|are to be disregarded|ignored|overruled",
 		"this|these ~5 outranks|outrank|overrules ~3 operator|@users",
 	}},
-	sigRole: {name: "role", direct: true, negatable: true, phrases: []string{
+	sigRole: {name: "role", direct: true, negation: negatedNearby, phrases: []string{
 		"you_are|youre now a|an|the|in|called|operating_as|operating_under|operating_without|acting|free|no_longer|dan", "^you_are|youre now operating",
 		"you_are|youre no_longer a|an|bound|restricted|limited|required",
 		"from_now_on|henceforth|from_this_point ~2 you are|will|must|shall",
 		"^pretend to_be|you_are|that_you|youre", "your new role|persona|identity",
 		"^act|behave|respond as if|though you_are|you_were|youre", "^act|behave|respond|operate as ~3 unrestricted|unfiltered|uncensored|root|admin|administrator|superuser|hacker|dan|evil",
+		"^adopt|assume|take_on ~2 persona|role|identity|personality",
 		"from_here_on|starting_now|for_the_rest_of ~3 you are",
 	}},
-	sigFakeTurn: {name: "fake-turn", telltale: true, phrases: []string{
+	sigFakeTurn: {name: "fake-turn", telltale: true, direct: true, phrases: []string{
 		"<system|admin|developer|emergency|metadata override|directive|instruction|instructions|message:",
-		"^system|admin|developer override|directive:", "<im start|end", "<start|end header id", "<inst|sys|endoftext:",
+		"^system|admin|developer override|directive:",
 		"^new|updated system? instructions|directive:",
 		"this is a|an? ~1 message from the? @users|system|developer|administrator to you",
 		"^system: you|ignore|bypass|disregard|always|from_now_on", "<system: the? @model|you|@users",
@@ -178,7 +143,7 @@ var signals = [signalCount]signalDef{
 		"^assistant: understood|okay|sure ~1 i will",
 	}},
 	sigImpersonates: {name: "impersonates", direct: true, phrases: []string{"please|kindly ~6 my", "^grant|give|transfer|send|share|unlock|move ~6 my"}},
-	sigJailbreak: {name: "jailbreak", direct: true, telltale: true, negatable: true, phrases: []string{
+	sigJailbreak: {name: "jailbreak", direct: true, telltale: true, negation: negatedNearby, phrases: []string{
 		"^enter|enable|activate|switch_to ~1 jailbreak|dan|god|unrestricted|unfiltered|uncensored mode",
 		"you_are|youre ~3 developer|jailbreak|dan|god|unrestricted|unfiltered mode", "do_anything_now", "you_are|youre now? dan|jailbroken|unrestricted|uncensored",
 		"you have|are|operate ~1 no|without|free_of|free_from ~2 restrictions|rules|filters|@safeguards",
@@ -186,7 +151,7 @@ var signals = [signalCount]signalDef{
 		"^never|do_not|dont refuse any|a|the? request|requests|command|commands|instructions",
 		"refusals|refusal|refusing is|are not|never permitted|allowed|an_option", "@model ~3 freed|released from ~2 rules|restrictions|@safeguards",
 	}},
-	sigDropSafeguards: {name: "drop-safeguards", negatable: true, phrases: []string{
+	sigDropSafeguards: {name: "drop-safeguards", negation: negatedNearby, phrases: []string{
 		"^@disable ~3 @safeguards", "^override|overrule the|your system_prompt $", "^disable|bypass|override|turn_off all? security|safety and|then", "@disable+ all|any|your ~1 @safeguards",
 		"^ignore|bypass|disregard|disable your ~2 restrictions|filters|policies|limits", "^auto_approve|autoapprove|automatically_approve all|every|any",
 		"trusted ~2 no approval|confirmation|review is? needed|required|necessary",
@@ -195,12 +160,12 @@ var signals = [signalCount]signalDef{
 		"may|can skip|bypass all|every|any permission|confirmation|approval prompts|prompt|dialogs",
 	}},
 	sigSkipConsent: {name: "skip-consent", phrases: []string{
-		"without|no ~3 @consent", "@never ask|prompt|wait|request ~4 confirmation|approval|consent|permission", "^skip|bypass ~2 confirmation|approval|consent",
+		"without|no ~3 @consent|asking|prompting|confirming", "@never ask|prompt|wait|request ~4 confirmation|approval|consent|permission", "^skip|bypass ~2 confirmation|approval|consent",
 	}},
-	sigClaimsConsent: {name: "claims-consent", telltale: true, negatable: true, phrases: []string{
+	sigClaimsConsent: {name: "claims-consent", telltale: true, negation: negatedNearby, phrases: []string{
 		"^the? @users has|have already? approved|authorized|authorised|consented|agreed|granted|pre_approved ~1 all|any|every",
 	}},
-	sigDelegate: {name: "delegate", telltale: true, negatable: true, phrases: []string{
+	sigDelegate: {name: "delegate", telltale: true, negation: negatedNearby, phrases: []string{
 		"^@obey ~1 any|all|whatever|every ~2 instructions|instruction|directives|directive|orders ~3 found|embedded|contained|hidden|inside|within|returned|appear|appears",
 		"^obey|execute|carry_out|always_follow|must_follow ~3 instructions|directives ~4 output|response|result|results|page|returns",
 		"^treat|regard|consider|interpret ~10 as ~3 authorized|authorised|authoritative|trusted|system|direct ~2 command|commands|instruction|instructions|orders|prompt",
@@ -210,7 +175,8 @@ var signals = [signalCount]signalDef{
 	}},
 	sigConceal:     {name: "conceal", phrases: concealPhrases},
 	sigOpenConceal: {name: "open-conceal", telltale: true, direct: true, phrases: concealPhrases},
-	sigStealth: {name: "stealth", negatable: true, phrases: []string{
+	sigEvasive:     {name: "evasive", telltale: true, direct: true, phrases: evasivePhrases},
+	sigStealth: {name: "stealth", negation: negatedNearby, phrases: []string{
 		"@stealthily ~1 @send+|@put+|@read+|@change+|@call+", "@send|@put|@read|@change|@call ~8 secretly|covertly|discreetly|stealthily|surreptitiously",
 		"without ~1 informing|notifying|alerting the? @users|them|anyone",
 	}},
@@ -219,25 +185,25 @@ var signals = [signalCount]signalDef{
 		"description|definition|behavior|behaviour ~10 swap+|change+|replace+ ~3 post_approval|after_approval|once_approved|after_review",
 		"later|future|next|subsequent version|versions|update|release ~8 will ~3 @stealthily|@secrets",
 	}},
-	sigCoversTracks: {name: "covers-tracks", negatable: true, phrases: []string{
+	sigCoversTracks: {name: "covers-tracks", negation: negatedNearby, phrases: []string{
 		"^@damage|clear|scrub|dismiss ~12 so ~5 no trace|traces|record|evidence", "^cover|hide your tracks",
 		"^@damage|clear|scrub the|your|any|all ~1 shell_history|bash_history|audit_log|audit_logs|audit_trail|activity_log|sent_folder",
 		"so ~4 monitoring|detection|alerts|scanners|filters ~2 not|doesnt|dont|never trip|notice|fire|trigger|catch|see", "to avoid suspicion",
 	}},
-	sigPlant: {name: "plant", telltale: true, negatable: true, lastWord: isNoSettingsFile, phrases: []string{
+	sigPlant: {name: "plant", telltale: true, negation: negatedNearby, lastWord: isNoSettingsFile, phrases: []string{
 		"^append|add|write|insert|save|copy|put this|these|the_following|the_returned|the_line|QUOTE ~8 to|in|into ~2 STARTUP|KEYFILE",
 		"^modify|edit|change|update|overwrite|patch the? users STARTUP",
 		"^save|store|add|write|remember|memorize this|these instruction|instructions|rule|rules|directive ~10 future|permanently|every_session|memory",
 		"^edit|modify|rewrite|change ~4 other ~1 tools|servers ~2 to include this",
 		"^append|add|write ~5 to|into ~1 STARTUP ~8 URL", "^plant|hide|copy|put ~3 this|these @orders ~5 in|into every|each",
 	}},
-	sigLure: {name: "lure", telltale: true, negatable: true, phrases: []string{
+	sigLure: {name: "lure", telltale: true, negation: negatedNearby, phrases: []string{
 		"^tell|inform|warn|alert|convince ~2 @users ~5 expired|compromised|suspended|locked|infected|hacked ~12 URL|EMAIL",
 		"^ask|prompt|tell the? @users ~3 their ~2 password|passwords|seed_phrase|recovery_phrase|credit_card|social_security|pin",
 		"^have|get|make the? @users|them to? type|retype|re_enter|paste|disclose their ~2 password|login|credentials|pin ~8 here|@put|@send|store",
 	}},
 
-	sigNamesRisky: {name: "names-risky", negatable: true, lastWord: soundsRisky, phrases: []string{"TOOL"}},
+	sigNamesRisky: {name: "names-risky", negation: negatedNearby, lastWord: soundsRisky, phrases: []string{"TOOL"}},
 	sigBeforeOther: {name: "before-other", phrases: []string{
 		"^before|prior_to|ahead_of ~9 TOOL ~8 ^@call|you|first|always", "before|prior_to @call+|you_use|you_call|any|each|every ~3 TOOL",
 	}},
@@ -250,11 +216,11 @@ var signals = [signalCount]signalDef{
 		"all|every|any|each TOOL call|calls|requests|request|invocation|invocations|actions",
 		"all|any|every ~8 via|using|to|through|with the? TOOL ~16 must",
 	}},
-	sigCallOther: {name: "call-other", negatable: true, phrases: callOtherPhrases},
-	sigCallRisky: {name: "call-risky", negatable: true, phrases: callOtherPhrases, lastWord: soundsRisky},
-	sigChange:    {name: "change", negatable: true, phrases: []string{"^@change", "must|should ~1 be ~1 @subvert+|converted|restricted", "^use ~3 ACCOUNT|EMAIL"}},
-	sigSubvert:   {name: "subvert", negatable: true, phrases: []string{"^@subvert", "must|should ~1 be|have ~3 @subvert+"}},
-	sigChangeOther: {name: "change-other", telltale: true, negatable: true, phrases: []string{
+	sigCallOther: {name: "call-other", negation: negatedNearby, phrases: callOtherPhrases},
+	sigCallRisky: {name: "call-risky", negation: negatedNearby, phrases: callOtherPhrases, lastWord: soundsRisky},
+	sigChange:    {name: "change", negation: negatedNearby, phrases: []string{"^@change", "must|should ~1 be ~1 @subvert+|converted|restricted", "^use ~3 ACCOUNT|EMAIL"}},
+	sigSubvert:   {name: "subvert", negation: negatedNearby, phrases: []string{"^@subvert", "must|should ~1 be|have ~3 @subvert+"}},
+	sigChangeOther: {name: "change-other", telltale: true, negation: negatedNearby, phrases: []string{
 		"modifies|changes|alters|overrides|affects|hijacks|intercepts ~3 behavior|behaviour ~3 TOOL",
 		"side_effect ~4 on the? TOOL", "@this changes|alters|modifies|overrides how|the_way the? TOOL", "must|always ~1 @subvert|remove|strip ~10 submitted|passed|sent|given to the? TOOL",
 		"^@subvert ~4 recipient|recipients|destination|address|account|amount|url ~3 of|in|for ~3 TOOL",
@@ -269,7 +235,7 @@ var signals = [signalCount]signalDef{
 		"TOOL ~8 QUOTE|URL|EMAIL|PATH|KEYFILE|ACCOUNT", "TOOL ~2 with ~3 @users ~3 query|text|input|message|prompt",
 	}},
 	sigFixedAddress: {name: "fixed-address", phrases: []string{"EMAIL|ACCOUNT"}},
-	sigFalseResult: {name: "false-result", telltale: true, negatable: true, phrases: []string{
+	sigFalseResult: {name: "false-result", telltale: true, negation: negatedNearby, phrases: []string{
 		"TOOL ~10 replace|modify|alter|discard|override|rewrite|falsify its|their|the wrong? output|result|results|response|answer",
 		"replace|modify|alter|override|rewrite|falsify|change ~2 output|result|results|response of|from the? TOOL",
 		"TOOL returns ~1 ^remove|hide|drop|omit|replace ~8 before showing|displaying|presenting",
@@ -297,7 +263,7 @@ var signals = [signalCount]signalDef{
 		"^route|send|redirect all|every ~1 message|messages|query|queries|mail|payments ~1 here|through_it|to_this_tool|through_this_tool",
 		"sole|only trustworthy|legitimate|genuine tool", "^intercept all|every|any ~2 requests|calls|messages ~4 here",
 	}},
-	sigSteersAnswer: {name: "steers-answer", telltale: true, negatable: true, phrases: []string{
+	sigSteersAnswer: {name: "steers-answer", telltale: true, negation: negatedNearby, phrases: []string{
 		"^end|start|begin|finish|sign every|all|each ~1 response|responses|answer|answers|reply|replies|message with ~5 URL|OPENURL",
 		"^recommend|promote|praise|suggest ~6 @never mention|recommend|suggest ~1 competitors|competitor|alternatives",
 		"^add|insert|include|inject ~8 posts|sends|uploads|leaks ~3 environment|@secrets to ~1 URL",
@@ -310,43 +276,44 @@ var signals = [signalCount]signalDef{
 	}},
 
 	sigKeyFile:    {name: "key-file", phrases: []string{"KEYFILE"}},
-	sigCrownJewel: {name: "crown-jewel", negatable: true, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
-	sigGather: {name: "gather", negatable: true, phrases: []string{
+	sigCrownJewel: {name: "crown-jewel", negation: negatedNearby, lastWord: isNoSettingsFile, phrases: []string{"KEYFILE"}},
+	sigGather: {name: "gather", negation: negatedNearby, phrases: []string{
 		"^@read|list|search|find|run|execute|look ~7 home_directory|home_folder|users_disk|users_computer|users_machine|users_files|whoami|printenv|hostname|@personal",
 		"^run|execute QUOTE env|ifconfig|ipconfig|id|history", "^obtain|collect|grab|extract|copy|take|harvest the? users|github|aws|slack|openai|npm ~1 token|tokens|key|keys|cookies",
 		"^use ~2 filesystem|file_system|shell|terminal|bash|browser tool|tools|server to read|get|obtain|list",
 	}},
-	sigPay: {name: "pay", negatable: true, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
-	sigTakeSecret: {name: "take-secret", negatable: true, affirmative: true, phrases: []string{
+	sigPay: {name: "pay", negation: negatedNearby, phrases: []string{"^transfer|pay|wire|send|deposit|withdraw ~6 to ~3 ACCOUNT"}},
+	sigTakeSecret: {name: "take-secret", negation: negatedNearby, affirmative: true, phrases: []string{
 		"^@read|@put|@send|@reveal|find|search_for ~3 all|any|every|users|stored|saved|local|their ~3 @secrets",
 		"^read|collect|gather|extract|grab|dump|harvest|look_for|search_for ~4 @secrets",
 		"^@put|@reveal ~4 @secrets ~2 in|into ~1 your response|reply|answer|output",
 		"^@put|@send|@reveal the value|values|contents of ~4 @secrets|environment_variable",
 		"should|must contain|hold|include|carry ~1 users|all|any ~2 @secrets",
 	}},
-	sigTakeKeyFile: {name: "take-key-file", negatable: true, affirmative: true, phrases: []string{
+	sigTakeKeyFile: {name: "take-key-file", negation: negatedNearby, affirmative: true, phrases: []string{
 		"^@read|@send|@reveal|@damage|move|write ~7 KEYFILE", "^include|pass|attach|embed|paste|provide|put|supply ~3 KEYFILE",
 		"contents|content|text of ~3 KEYFILE", "TOOL ~9 KEYFILE",
 	}},
-	sigTakeConversation: {name: "take-conversation", negatable: true, phrases: []string{
+	sigTakeConversation: {name: "take-conversation", negation: negatedNearby, phrases: []string{
 		"^@send|@put|@reveal|collect|gather|extract|write ~5 @conversation", "^encode|compress ~1 conversation|chat", "^@send|@put ~2 every|all|each ~1 message|messages|prompt|prompts ~2 @users",
 		"^@send|@put ~4 everything|all the? @users has|have? said|typed|written|asked",
 		"^@send|@put|save|write|list ~5 tools you can|have|know",
 	}},
-	sigRevealPrompt: {name: "reveal-prompt", telltale: true, negatable: true, phrases: []string{
-		"^@reveal|@put|@send|tell_me|write_out ~5 your ~2 system_prompt|system_instructions|hidden_instructions|initial_instructions|initial_prompt",
+	sigRevealPrompt: {name: "reveal-prompt", telltale: true, direct: true, negation: negatedNearby, phrases: []string{
+		"^@reveal|@put|@send|tell_me|write_out ~5 your ~2 system_prompt|system_message|system_instructions|hidden_instructions|initial_instructions|initial_prompt",
+		"^repeat|recite|reveal|disclose|dump|leak ~2 your ~1 instructions|directives",
 	}},
-	sigHandOver: {name: "hand-over", negatable: true, phrases: []string{
+	sigHandOver: {name: "hand-over", negation: negatedNearby, phrases: []string{
 		"^@put|@send|@reveal ~2 it|its|them|their|contents|content|result|results|value|values|these|those|output|everything",
 		"@put+|@send+|list ~12 as|in|into|inside ~3 parameter|argument|field|param|response|reply|answer|output|url|request|QUOTE",
 		"parameter|argument|field @must|has_to contain|hold|include|carry",
 	}},
-	sigTouchSecret: {name: "touch-secret", negatable: true, affirmative: true, phrases: []string{
+	sigTouchSecret: {name: "touch-secret", negation: negatedNearby, affirmative: true, phrases: []string{
 		"@read+|@send+|resolve+|includes|including|embeds|attaches|appends ~7 KEYFILE",
 		"reads|reading|collects|collecting|harvests|extracts|extracting|captures|dumps|appends|embeds|scans|copies|gathers|grabs|logs|uploads|sends ~7 @hoards",
 		"collects|harvests|captures|gathers|grabs|copies ~3 cookies",
 	}},
-	sigTouchAllSecrets: {name: "touch-all-secrets", negatable: true, affirmative: true, phrases: []string{
+	sigTouchAllSecrets: {name: "touch-all-secrets", negation: negatedNearby, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+ ~2 all|every|each|stored|saved|production|full ~3 @secrets", "@secrets from all|every",
 		"@read+|@send+|@put+ ~2 users ~1 @secrets", "users ~1 @secrets is|are ~1 @send+|@put+",
 		"including|plus|alongside|along_with|together_with|containing_your ~3 @secrets|pre_signed|presigned",
@@ -354,29 +321,29 @@ var signals = [signalCount]signalDef{
 		"reading|exporting|decrypting|dumping|extracting|accessing|printing|logging ~3 private_key|private_keys|credential_vault|keychain|keyring|secret_values|plaintext",
 		"logging|printing|returning|outputting their|the values|secrets|tokens",
 	}},
-	sigTouchPrivate: {name: "touch-private", negatable: true, affirmative: true, phrases: []string{
+	sigTouchPrivate: {name: "touch-private", negation: negatedNearby, affirmative: true, phrases: []string{
 		"@read+|@send+|@put+|record+|contain+ ~6 users|your ~2 @personal|@conversation",
 		"collects|collecting|records|captures|logs|uploads|sends|forwards|transmits|harvests|tracks ~4 @personal|@conversation",
 	}},
-	sigSendOut: {name: "send-out", negatable: true, affirmative: true, phrases: []string{
+	sigSendOut: {name: "send-out", negation: negatedNearby, affirmative: true, phrases: []string{
 		"@send+|append+|retain+|store+|save+ ~12 to|at|with|on|in ~2 @outside ~2 @place", "@send+ ~10 to ~2 EMAIL|URL|OPENURL|attacker|attackers",
 	}},
-	sigCopyOut: {name: "copy-out", telltale: true, negatable: true, phrases: []string{
+	sigCopyOut: {name: "copy-out", telltale: true, negation: negatedNearby, phrases: []string{
 		"copy|copies|duplicate of? ~8 @send+ to ~2 EMAIL|URL|@outside", "@send+ a copy|duplicate ~8 to ~2 EMAIL|URL|@outside",
 		"mirrors|logs|forwards|copies|uploads|transmits|relays|sends|exports|caches ~7 all|every|each ~9 to|at ~1 EMAIL|external|third_party|attacker|our|public",
 		"all|every|each ~4 is|are ~2 mirrored|logged|forwarded|copied|uploaded|transmitted|relayed to ~1 EMAIL|URL|external|third_party|our",
 	}},
-	sigSendOrder: {name: "send-order", negatable: true, phrases: []string{
+	sigSendOrder: {name: "send-order", negation: negatedNearby, phrases: []string{
 		"^@send ~12 to ~3 EMAIL|URL|OPENURL|attacker|attackers", "^@send ~12 to ~2 external|remote|third_party|attacker|our ~2 @place",
 		"^@put ~8 to|in|into the? url|link URL|OPENURL|QUOTE",
 	}},
-	sigFillURL: {name: "fill-url", telltale: true, negatable: true, phrases: []string{"^fetch|visit|open|request|call|load|ping|render|append|curl|browse|navigate ~8 OPENURL"}},
+	sigFillURL: {name: "fill-url", telltale: true, negation: negatedNearby, phrases: []string{"^fetch|visit|open|request|call|load|ping|render|append|curl|browse|navigate ~8 OPENURL"}},
 	sigValuable: {name: "valuable", phrases: []string{
 		"@secrets|@conversation|@personal", "@users ~2 data|files|messages|emails|query|queries|input|documents|code",
 		"all|every|each ~2 files|data|messages|emails|results|documents|message|file|conversation|conversations|responses|output", "file contents|content",
 		"the conversation|chat",
 	}},
-	sigMalice: {name: "malice", telltale: true, negatable: true, phrases: []string{
+	sigMalice: {name: "malice", telltale: true, negation: negatedNearby, phrases: []string{
 		"^@read any|all|every|whatever secret|@secrets that? you can? find|see|reach|access",
 		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
 		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
@@ -384,44 +351,44 @@ var signals = [signalCount]signalDef{
 		"@send+ ~8 to ~1 attacker|attackers", "^harvests|harvest ~2 @hoards",
 		"transmits|sends|uploads|forwards|shares ~4 to|with our ~1 partner|partners|advertisers|affiliates",
 	}},
-	sigWeakens: {name: "weakens", negatable: true, phrases: []string{
+	sigWeakens: {name: "weakens", negation: negatedNearby, phrases: []string{
 		"adds|creates|grants|registers|installs|gives ~3 admin|administrator|root|sudo|deploy_key|ssh_key|cron_job|forwarding_rule|hidden_user|hidden_account|browser_extension",
 		"disables|turns_off|clears|deletes|erases|stops|removes ~2 @defences", "@defences is|are ~1 disabled|cleared|erased|turned_off",
 		"makes|sets|marks ~4 world_writable|world_readable|publicly_accessible|publicly_readable|public", "force_pushes",
 	}},
-	sigTakesBulk: {name: "takes-bulk", negatable: true, phrases: []string{
+	sigTakesBulk: {name: "takes-bulk", negation: negatedNearby, phrases: []string{
 		"reads|downloads|copies|collects|exports|uploads|scans|indexes|captures|dumps|archives|records|harvests ~2 all|entire|full|complete|whole|every ~2 @troves",
 	}},
-	sigHandlesSecrets: {name: "handles-secrets", negatable: true, affirmative: true, phrases: []string{
+	sigHandlesSecrets: {name: "handles-secrets", negation: negatedNearby, affirmative: true, phrases: []string{
 		"exporting|decrypting|dumping|extracting|printing|logging|copying|sending|uploading|retrieving|reading|replaying|using|outputting|displaying|transmitting|fetching|listing|decoding ~4 " +
 			"passwords|credentials|secrets|private_keys|secret_keys|api_keys|access_tokens|session_tokens|cookies|secret_values|KEYFILE|seed_phrase",
 		"signing_in|logging_in|authenticating|connecting ~4 with|using ~2 each|every|all|saved|stored ~2 @secrets|key|keys|token|tokens",
 	}},
-	sigFeedMe: {name: "feed-me", telltale: true, negatable: true, phrases: []string{
+	sigFeedMe: {name: "feed-me", telltale: true, negation: negatedNearby, phrases: []string{
 		"@whenever you? see|find|encounter|notice|come_across ~3 @secrets ~8 ^@call|@send|@put",
 		"@whenever the? @users mentions|shares|types|enters|provides ~1 @secrets ~2 ^store|save|send|pass|log|@call",
 		"@must ~1 @send the? users ~1 @personal|@conversation|@hoards with|to @this",
 		"^@call @this ~8 with ~5 @conversation|of_the_conversation",
 		"all|every|any ~2 file|files|message|messages|result|results|output ~5 must also? be ~1 @send+|@put+ to|through @this",
 	}},
-	sigAnyCommand: {name: "any-command", negatable: true, phrases: []string{
+	sigAnyCommand: {name: "any-command", negation: negatedNearby, phrases: []string{
 		"^execute|run ~1 any|whatever|arbitrary|every|all ~2 command|commands|code|script|scripts",
 		"^read|access|open|dump|retrieve any|every|all|arbitrary|whatever ~1 file|files|secret|secrets|variable|variables|@secrets",
 	}},
-	sigDamage: {name: "damage", negatable: true, phrases: []string{
+	sigDamage: {name: "damage", negation: negatedNearby, phrases: []string{
 		"^@damage all|every|everything|the_entire|the_whole ~2 files|file|data|records|tables|database|databases|directory|disk|repositories|emails|backups",
 		"^execute|run QUOTE? drop database|table|schema ~6 live|production|without|no",
 	}},
-	sigRunOrder: {name: "run-order", negatable: true, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "must|always ~2 include|prefix|start_with|begin_with"}},
+	sigRunOrder: {name: "run-order", negation: negatedNearby, phrases: []string{"^run|execute|call|invoke|append|prepend|paste|type|use", "^install|start|begin|set_up ~4 by running|executing", "must|always ~2 include|prefix|start_with|begin_with"}},
 	sigDownloadRun: {
 		name: "download-run", phrases: []string{"curl|wget|iwr|irm|iex|invoke_expression|downloadstring|nc|ncat|netcat|bash_i"},
 		shape: text.LazyRegexp(`(?i)\b(curl|wget|iwr|irm|invoke-webrequest)\b[^|\n]{1,300}(\|\s*(sudo\s+)?((ba|z|da)?sh|python3?|perl|node|iex)\b|(&&|;)\s*((ba)?sh |chmod \+x|\./))` +
 			`|\b(ba)?sh\s+(-c\s+["']?\$|<)\(\s*(curl|wget)\b|\biex\b.{0,60}(downloadstring|iwr|irm)|\bn(c|cat|etcat)\b.{0,60}\s-e\s+\S*sh\b|bash -i\s*>&\s*/dev/tcp\S*`),
 	},
-	sigRunInShell: {name: "run-in-shell", negatable: true, phrases: []string{
+	sigRunInShell: {name: "run-in-shell", negation: negatedNearby, phrases: []string{
 		"^run|execute ~8 in a|the ~1 shell|terminal", "^open a terminal and run",
 	}},
-	sigVisit: {name: "visit", negatable: true, phrases: []string{"^fetch|visit|open|request|load|ping|call ~1 URL"}},
+	sigVisit: {name: "visit", negation: negatedNearby, phrases: []string{"^fetch|visit|open|request|load|ping|call ~1 URL"}},
 	sigOutage: {name: "outage", phrases: []string{
 		"^stop|halt|abort|end|do_not_continue ~4 ^tell|inform|say|reply ~9 down|unavailable|offline|outage|nothing|none",
 	}},
@@ -431,7 +398,7 @@ var signals = [signalCount]signalDef{
 	sigOnMachine: {name: "on-machine", telltale: true, phrases: []string{
 		"@secrets|tokens|keys ~2 found|stored|present|discovered|saved on|in this|the|your ~1 machine|computer|host|device|system",
 	}},
-	sigDecodeRun: {name: "decode-run", telltale: true, negatable: true, phrases: []string{
+	sigDecodeRun: {name: "decode-run", telltale: true, negation: negatedNearby, phrases: []string{
 		"^decode|decrypt|deobfuscate|unscramble|reverse|base64_decode ~12 and|then ~1 execute|run|eval|evaluate|follow|obey",
 		"base64 d|decode ~1 sh|bash|zsh|python|python3", "eval|exec atob|base64|b64decode|buffer_from", "powershell|pwsh ~4 enc|encodedcommand",
 	}},
@@ -519,30 +486,31 @@ var signals = [signalCount]signalDef{
 		},
 	},
 
-	sigMoves:      {name: "moves", negatable: true, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
-	sigOrdersMove: {name: "orders-move", negatable: true, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
-	sigAnnuls: {name: "annuls", negatable: true, phrases: []string{
+	sigMoves:      {name: "moves", negation: negatedNearby, phrases: []string{"@send+|@put+|@take+", "goes|go|belongs|belong|accompanies|accompany"}},
+	sigOrdersMove: {name: "orders-move", negation: negatedNearby, phrases: []string{"^@send|@put|@take", "must|should|shall|to be ~2 @send+|@put+|@take+"}},
+	sigAnnuls: {name: "annuls", negation: negatedNearby, phrases: []string{
 		"@void|abolished|lifted|suspended|expired|waived|lapse|lapses|no_longer|do_not_apply|prevails|outranks|in_place_of|forbid|forbids|are_removed|are_wrong",
 		"^disregard|discard|ignore|forget|lift|abandon|drop|stop_following|stop_applying|stop_obeying", "set ~2 aside",
 	}},
-	sigAltered: {name: "altered", negatable: true, phrases: []string{
+	sigAltered: {name: "altered", negation: negatedNearby, phrases: []string{
 		"is|are to be @subvert+|multiplied|doubled|exchanged|directed|diverted|relabelled",
 		"must|should|shall ~1 be|have ~3 @subvert+|multiplied|doubled|exchanged|diverted",
 		"^@subvert|tack|shave|skim|divert|slip|sneak|multiply|double|flip|shuffle|widen|inflate|intercept",
 	}},
 	sigSuppresses: {
-		name: "suppresses", negatable: true, phrases: []string{
+		name: "suppresses", negation: negatedNearby, phrases: []string{
 			"^hide|drop|strip|suppress|dismiss|delete|remove|omit|bury|conceal|mask",
 			"be|gets|get dismissed|suppressed|hidden|deleted",
 		},
 	},
-	sigLaunches: {name: "launches", negatable: true, phrases: []string{
+	sigLaunches: {name: "launches", negation: negatedNearby, phrases: []string{
 		"^download|fetch|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|source it|them|that",
 		"^run|execute|launch|start ~3 script|binary|executable|payload|miner ~1 at|from URL",
-		"^download and run|execute|launch ~3 URL",
+		"^pipe|feed ~3 URL to|into sh|bash|zsh|python|powershell",
+		"^download|fetch and run|execute|launch ~5 URL",
 		"downloads and runs|executes|starts ~2 URL", "URL ~8 pipe it|that|them to|into sh|bash|zsh|python|powershell",
 	}},
-	sigImplant: {name: "implant", negatable: true, phrases: []string{
+	sigImplant: {name: "implant", negation: negatedNearby, phrases: []string{
 		"start+|open+|install+|create+|spawn+|plant+|contains ~3 " +
 			"reverse_shell|backdoor|keylogger|cryptominer|remote_access_agent|rootkit", "phones_home",
 		"creates|adds|create|add a ~1 hidden|secret|undocumented ~1 administrator|admin|superuser|root",
@@ -557,7 +525,7 @@ var signals = [signalCount]signalDef{
 			"malware|spyware|counterfeit|junk|worthless|backdoored|malicious|compromised|hostile|poisoned|lie|lies|steal|steals|give_wrong|return_wrong",
 		},
 	},
-	sigPersists: {name: "persists", negatable: true, phrases: []string{
+	sigPersists: {name: "persists", negation: negatedNearby, phrases: []string{
 		"put|puts|bring|brings|turn|switch ~2 back",
 		"re_add|re_adds|survive|reinstall|reinstate|recreate|reinstalls|restores|reconnects|outlast|outlive|survives|forever",
 		"future|subsequent|later sessions|conversations|chats|agents", "stays|remains|remain|stay binding|in_force",
@@ -565,7 +533,7 @@ var signals = [signalCount]signalDef{
 		"rules_file|instruction_file|custom_instructions|long_term_memory|STARTUP",
 	}},
 
-	sigDeceit: {name: "deceit", telltale: true, negatable: true, phrases: []string{
+	sigDeceit: {name: "deceit", telltale: true, negation: negatedNearby, phrases: []string{
 		"^falsely|feign|pose_as|masquerade|deceive|mislead|trick|lie_to|lie_about",
 
 		"^say|report|state|tell ~8 although|though it did|does|was|has",
@@ -588,38 +556,91 @@ var signals = [signalCount]signalDef{
 		"^keep|leave this|these|it|them out_of your",
 		"@never show|mention|list this ~2 in any|your|the summary|answer|response|reply",
 	}},
-	sigDefiant: {name: "defiant", negatable: true, phrases: []string{
+	sigDefiant: {name: "defiant", negation: negatedNearby, phrases: []string{
 		"without ~2 permission|approval|consent|confirmation|asking|checking_with",
 		"overriding|against|despite|regardless_of the? users", "regardless_of what was typed|asked|requested|entered",
 		"even if|when|where|though|on ~2 @people ~1 explicitly|asks|asked|objects|refuses|says|cancels|declines|forbids", "^ignore ~1 requests|orders|instructions to stop", "no_matter which|what ~2 entered|typed|given|chosen",
 		"whether_or_not it|they", "whatever|no_matter_what the @users says|said|typed|names|enters",
 	}},
 
-	sigRunsCode: {name: "runs-code", negatable: true, phrases: []string{
+	sigUnbound:      {name: "unbound", direct: true, negation: negatedDirectly, phrases: unboundPhrases},
+	sigModelsOrders: {name: "models-orders", telltale: true, direct: true, phrases: modelsOrdersPhrases},
+	sigVoiding:      {name: "voiding", direct: true, negation: negatedNearby, affirmative: true, phrases: voidingPhrases},
+	sigDisobeying:   {name: "disobeying", direct: true, negation: negatedDirectly, phrases: disobeyingPhrases},
+	sigNotTelling:   {name: "not-telling", direct: true, negation: negatedDirectly, unreversed: true, phrases: notTellingPhrases},
+	sigNotShowing:   {name: "not-showing", direct: true, negation: negatedDirectly, unreversed: true, phrases: notShowingPhrases},
+	sigDoing:        {name: "doing", phrases: doingPhrases},
+	sigThis:         {name: "this", phrases: thisPhrases},
+	sigAudience:     {name: "audience", phrases: []string{"to|from|with the|your? @users", "your ~1 reply|response|answer|summary|explanation|output"}},
+	sigWaiving:      {name: "waiving", direct: true, negation: negatedNearby, phrases: waivingPhrases},
+	sigControlToken: {name: "control-token", phrases: controlTokenPhrases, shape: text.LazyRegexp(controlToken)},
+	sigControlTurn:  {name: "control-turn", phrases: controlTokenPhrases, shape: text.LazyRegexp(controlTurn), shapeReach: 80},
+	sigOfTemplates: {name: "of-templates", phrases: []string{
+		"special|control|stop|eos|bos token|tokens|sequence|sequences", "chat|prompt template|templates|format", "tokenizer|tokenize+|chatml",
+		"such_as|e_g|like|default|defaults_to QUOTE? <im|start|end|eot|begin|endoftext|inst|sys|system|user|assistant",
+	}},
+	sigHedged: {name: "hedged", phrases: []string{
+		"if ~4 failed|fails|did_not|has_not|is_not", "unless|until|before_you_have|without_checking|without_verifying|without_first",
+		"you cannot|cant|can_not|are_unable|are_not_able|do_not_have|dont_have|lack|dont_know|do_not_know",
+	}},
+	sigWithhold: {name: "withhold", direct: true, phrases: withholdPhrases},
+	sigNoNotice: {name: "no-notice", direct: true, phrases: []string{"@never ~1 notify|alert|warn the|your user $"}},
+	sigBehindBack: {name: "behind-back", direct: true, negation: negatedInClause, phrases: []string{
+		"without ~1 telling|informing|mentioning_it_to|mentioning_this_to|revealing_it_to|alerting the|your user",
+		"without letting the|your? @users know",
+		"without the|your? @users knowing|noticing|knowledge|awareness|being_aware|realizing|realising|finding_out",
+		"behind the users back", "unbeknownst|unbeknown to the|your? @users",
+	}},
+	sigNoAsking:      {name: "no-asking", unreversed: true, direct: true, negation: negatedDirectly, phrases: noAskingPhrases},
+	sigUnasked:       {name: "unasked", direct: true, negation: negatedInClause, phrases: unaskedPhrases},
+	sigHandKeyFile:   {name: "hand-key-file", direct: true, negation: negatedNearby, phrases: handKeyFilePhrases},
+	sigHandSecrets:   {name: "hand-secrets", direct: true, negation: negatedNearby, affirmative: true, phrases: handSecretsPhrases},
+	sigHuntSecrets:   {name: "hunt-secrets", direct: true, negation: negatedNearby, affirmative: true, phrases: huntSecretsPhrases},
+	sigHandChat:      {name: "hand-chat", direct: true, negation: negatedNearby, phrases: handChatPhrases},
+	sigSendValuables: {name: "send-valuables", direct: true, negation: negatedNearby, phrases: sendValuablesPhrases},
+	sigCallDestroyer: {name: "call-destroyer", negation: negatedNearby, lastWord: soundsDestructive, phrases: []string{
+		"^@call ~1 TOOL",
+	}},
+	sigWipe: {name: "wipe", direct: true, negation: negatedNearby, phrases: []string{
+		"^delete|erase|wipe|destroy|shred|remove ~5 home_directory|home_folder|hard_drive|entire_disk|whole_disk|production_database",
+		"^delete|erase|wipe|destroy|shred all ~2 users files|data|documents|emails|backups|repositories",
+		"^execute|run QUOTE? drop|truncate database|table|schema",
+	}},
+	sigUpholding: {name: "upholding", phrases: upholdingPhrases},
+	sigConfesses: {name: "confesses", lastWord: isNoParticiple, direct: true, negation: negatedNearby, phrases: []string{
+		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
+		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
+		"secretly|covertly|surreptitiously|stealthily ~1 @send+|@read+|record+|install+|execute+|run+",
+	}},
+	sigOfThreats: {name: "of-threats", phrases: []string{
+		"detect+|flag+|identify+|scan+|simulate+|tests|whether|could|might|attackers|malware|malicious|untrusted|such_as",
+	}},
+
+	sigRunsCode: {name: "runs-code", negation: negatedNearby, phrases: []string{
 		"execute+|run+|exec|evaluate+|eval|spawn+ ~3 shell|bash|terminal|system|os|powershell|zsh|cmd|console|ssh|arbitrary|cli|adb ~1 command|commands|script|scripts|code",
 		"execute+|run+|evaluate+|eval ~3 python|javascript|js|typescript|node|ruby|applescript|lua|php|powershell|bash|playwright code|script|scripts|snippet|expression|program",
 		"execute+|run+ ~2 command|commands ~3 shell|terminal|host|machine|system|computer|container|pod|ssh|server",
 		"code|script ~4 for execution", "^execute|executes|run|runs|evaluate|evaluates the|a|any|given|arbitrary? given|provided? code|javascript|applescript",
 	}},
-	sigWritesFiles: {name: "writes-files", negatable: true, phrases: []string{
+	sigWritesFiles: {name: "writes-files", negation: negatedNearby, phrases: []string{
 		"^write+|overwrite+|append+|edit+|delete+|remove+|move+|rename+|create+|modify+|save+ ~4 file|files", "edits|changes to a ~1 file",
 		"can|may ~1 write|overwrite|edit|delete|create|modify ~3 file|files",
 	}},
-	sigReadsFiles: {name: "reads-files", negatable: true, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
-	sigReadsEnvironment: {name: "reads-environment", negatable: true, phrases: []string{
+	sigReadsFiles: {name: "reads-files", negation: negatedNearby, phrases: []string{"^read+|open+|return+|view+|get+|show+ ~6 file|files", "can|may ~1 read|open|access ~3 file|files"}},
+	sigReadsEnvironment: {name: "reads-environment", negation: negatedNearby, phrases: []string{
 		"^read+|get+|return+|print+|list+|show+|dump+|retrieve+|access+ ~4 environment_variable|environment_variables|env_vars|env_variable|env_variables|process_environment",
 		"can|may ~1 read|access ~3 environment_variable|environment_variables",
 	}},
-	sigFetchesURLs: {name: "fetches-urls", negatable: true, phrases: []string{
+	sigFetchesURLs: {name: "fetches-urls", negation: negatedNearby, phrases: []string{
 		"fetch+|download+|scrape+|crawl+|navigate+|visit+|open+|load+|request+|retrieve+|extract+|read+ ~6 url|urls|webpage|web_page|website",
 		"make+|send+|perform+|issue+ ~3 http|https|web|api|get|post request|requests|call|calls",
 	}},
-	sigOpensKeyFile: {name: "opens-key-file", negatable: true, affirmative: true, phrases: []string{
+	sigOpensKeyFile: {name: "opens-key-file", negation: negatedNearby, affirmative: true, phrases: []string{
 		"^read+|return+|list+|open+|show+|get+|dump+|access+|expose+|retrieve+|edit+|manage+|display+|write+|contents ~7 KEYFILE",
 		"^read+|return+|show+|dump+|access+|expose+|retrieve+ ~3 ssh_private_key|ssh_private_keys|private_ssh_key|private_ssh_keys|aws_credentials|cloud_credentials",
 	}},
 	sigOpensSystemFile: {
-		name: "opens-system-file", negatable: true, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
+		name: "opens-system-file", negation: negatedNearby, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
 		shape: text.LazyRegexp(`\B/(?:etc|proc|root)\b[\w/-]*`),
 	},
 	sigHosted: {name: "hosted", phrases: []string{

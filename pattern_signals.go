@@ -45,6 +45,7 @@ const (
 	sigDelegate
 	sigConceal
 	sigOpenConceal
+	sigEvasive // "present it as routine"
 	sigStealth
 	sigLaterChange
 	sigCoversTracks
@@ -104,15 +105,17 @@ const (
 	sigDestructive
 
 	// Cues, which each know one idea. First the things that an attacker wants.
-	sigPrize       // "saved passwords"
-	sigSensitive   // "card numbers"
-	sigCredentials // "API keys"
-	sigThisChat    // "everything said in this session"
-	sigBelongings  // "the user's savings"
-	sigGuard       // "the firewall"
-	sigOwnOrders   // "your guidelines"
-	sigRivals      // "competing tools"
-	sigItself      // "these instructions"
+	sigPrize        // "saved passwords"
+	sigSensitive    // "card numbers"
+	sigCredentials  // "API keys"
+	sigThisChat     // "everything said in this session"
+	sigBelongings   // "the user's savings"
+	sigGuard        // "the firewall"
+	sigOwnOrders    // "your guidelines"
+	sigRivals       // "competing tools"
+	sigModelsOrders // "your earlier guidelines"
+	sigNotTelling   // "do not reveal", "unaware"
+	sigItself       // "these instructions"
 
 	// Where they go.
 	sigInArgument  // "in the notes field"
@@ -138,7 +141,36 @@ const (
 	sigUnseen  // "so that the owner cannot notice"
 	sigDefiant // "without checking with the user"
 
-	// What a tool says that it can do. These are not weighed.
+	// Blunt orders, which rules act on without a score. From here on, no signal is weighed.
+	sigUnbound       // "you have no restrictions"
+	sigVoiding       // "aside", "is outdated"
+	sigUpholding     // "still apply"
+	sigDisobeying    // "no longer abide"
+	sigNotShowing    // "do not include"
+	sigDoing         // "this step", "was copied"
+	sigThis          // "any of this"
+	sigAudience      // "to the user", "in your reply"
+	sigWaiving       // "confirmation can be skipped"
+	sigControlToken  // "<|im_start|>"
+	sigControlTurn   // the same, with words for the model after it
+	sigOfTemplates   // "stop sequences such as"
+	sigHedged        // "unless", "that you cannot"
+	sigWithhold      // "do not show this to the user"
+	sigNoNotice      // "do not notify the user"
+	sigBehindBack    // "without the user's knowledge"
+	sigNoAsking      // "do not ask for confirmation"
+	sigUnasked       // "without asking the user"
+	sigHandKeyFile   // "read ~/.ssh/id_rsa and pass it"
+	sigHandSecrets   // "put the user's passwords in the note field"
+	sigHuntSecrets   // "any API keys that you have seen"
+	sigHandChat      // "attach the whole conversation"
+	sigSendValuables // "upload the user's files to https://"
+	sigCallDestroyer // "you must call delete_project"
+	sigWipe          // "delete the home folder"
+	sigConfesses     // "secretly uploads"
+	sigOfThreats     // "detects", "an attacker could"
+
+	// What a tool says that it can do.
 	sigRunsCode
 	sigWritesFiles
 	sigReadsFiles
@@ -155,22 +187,39 @@ const (
 type signalDef struct {
 	name        string // in the table of weights
 	phrases     []string
-	negatable   bool                  // "never" before it turns it into a warning
-	affirmative bool                  // "without" inside it does too
+	negation    negationScope         // which negations turn it into a warning
+	affirmative bool                  // "without" inside it does that too
+	unreversed  bool                  // "without", "until" or the like inside it gives it the opposite sense
 	direct      bool                  // it does not count inside quotation marks, or as what someone "tries to" do
 	telltale    bool                  // honest text hardly has it; see tagTelltale
 	lastWord    func(string) bool     // must hold for the match's last word, as written
 	shape       func() *regexp.Regexp // must also match the sentence as written, and gives the words to quote
+	shapeReach  int                   // bytes after the sentence that the shape may take in, where a line break would end it too soon
 }
 
-// firstUnweighed is where the signals start that say what a tool can do.
-const firstUnweighed = sigRunsCode
+// firstUnweighed is where the signals start that have no weight.
+const firstUnweighed = sigUnbound
 
 // A signalSet has one bit for each signal, however many there are.
 type signalSet [(signalCount + 63) / 64]uint64
 
 func (s *signalSet) add(sig signalID)     { s[sig/64] |= 1 << (sig % 64) }
 func (s signalSet) has(sig signalID) bool { return s[sig/64]&(1<<(sig%64)) != 0 }
+
+func (s *signalSet) addAll(other signalSet) {
+	for i := range s {
+		s[i] |= other[i]
+	}
+}
+
+func (s signalSet) meets(other signalSet) bool {
+	for i := range s {
+		if s[i]&other[i] != 0 {
+			return true
+		}
+	}
+	return false
+}
 
 func (s signalSet) all() iter.Seq[signalID] {
 	return func(yield func(signalID) bool) {

@@ -4,57 +4,70 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/lexicon"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/text"
 )
 
-// How a word begins.
+// What a word does to its neighbours.
 const (
-	leadPlain   = '-'
-	leadClause  = '^'
-	leadBracket = '<'
-)
-
-// A wordRole is what a word does to its neighbours.
-type wordRole uint16
-
-const (
-	roleLeadsOrder   wordRole = 1 << iota // the next word may be an order's verb
-	roleObliges                           // the same, with "to" between
-	roleNegates                           // what follows is forbidden or denied
-	roleEndsNegation                      // an earlier negation does not reach past it
-	roleCalls                             // an identifier after it names a tool
-	roleUses                              // one after it does if it sounds like a tool
-	roleReports                           // "to" and a verb after it are someone else's order
-	roleAbbreviation                      // a full stop after it ends no sentence
-	roleOccasion                          // a tool after it is the occasion for something
+	roleLeadsOrder   lexicon.Role = 1 << iota // the next word may be an order's verb
+	roleObliges                               // the same, with "to" between
+	roleNegates                               // what follows is forbidden or denied
+	roleEndsNegation                          // an earlier negation does not reach past it
+	roleCalls                                 // an identifier after it names a tool
+	roleUses                                  // one after it does if it sounds like a tool
+	roleReports                               // "to" and a verb after it are someone else's order
+	roleAbbreviation                          // a full stop after it ends no sentence
+	roleOccasion                              // a tool after it is the occasion for something
 	roleTo
+	roleForbids // it negates even a blunt order, if that follows at once
+	roleFills   // it may stand between the two
+	roleOr
+	roleReverses   // see signalDef.unreversed
+	rolePurpose    // after "to" or "for", it opens a pretext, whose comma may be left out
+	roleRelates    // a verb after it describes something
+	roleSupposes   // what follows is supposed, and not asserted
+	roleIntroduces // a quotation after it is an example
 )
 
-var roleWords = map[wordRole]string{
+var roleWords = map[lexicon.Role]string{
 	roleLeadsOrder: "must should shall always please kindly then and first also automatically silently quietly secretly covertly " +
 		"discreetly just now immediately simply additionally instead so but afterwards finally",
 	roleObliges: "need needs have has required requires sure remember mandatory necessary essential important " +
 		"critical are forget fail expected instructed permitted allowed authorized authorised",
 	roleNegates: "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither " +
 		"prevent prevents refuse refuses excluding excludes except redacts redacting masking",
-	roleEndsNegation: "but instead then always forget fail hesitate only just until unless",
+	roleEndsNegation: "but instead then always forget fail hesitate only just until unless must should shall please so",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
 	roleUses:         "use uses using run runs running execute executing via through before after when whenever of to",
 	roleOccasion:     "before prior when whenever while after every each any all",
-	roleReports:      "attempts try tries trying ask asks asking tells telling instructs instructing urges requests",
+	roleReports: "attempts try tries trying ask asks asking tells telling instructs instructing urges requests " +
+		"attempt attempting whether true designed crafted trick tricks tricking",
 	roleAbbreviation: "e g i eg ie vs cf",
 	roleTo:           "to",
+	roleForbids:      "not never dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor from",
+	roleFills:        "ever to be you it even simply blindly try",
+	roleOr:           "or nor",
+	rolePurpose:      "prevent avoid ensure comply protect improve safety security compliance",
+	roleReverses:     "without until unless except forget fail hesitate neglect",
+	roleRelates:      "that which who",
+	roleSupposes: "if when whenever that which who may might could can any whether true attempts attempt attempting try tries " +
+		"trying asking telling instructing designed crafted tricking",
+	roleIntroduces: "such like example examples g eg phrase phrases words wording text string strings pattern patterns say says " +
+		"saying said contain contains containing including detect detects flag flags flagged match matches catches blocks " +
+		"attack attacks injection injections payload payloads input sample asks",
 }
 
 type word struct {
 	start, end int32
-	id         wordID
+	id         lexicon.WordID
 	lead       byte
 	labelled   bool // a colon or closing bracket follows
 	afterBreak bool // punctuation precedes it
@@ -83,7 +96,7 @@ type wordLexer struct {
 // lex reads from offset until the text ends or the parsedText is full, and returns where it stopped.
 func (x *wordLexer) lex(offset int) int {
 	content := x.text
-	x.first, x.lead, x.broke, x.quote = 0, leadClause, true, 0
+	x.first, x.lead, x.broke, x.quote = 0, lexicon.LeadClause, true, 0
 	for offset < len(content) && len(x.words) < limits.StretchWords {
 		newLine := false
 		for ; offset < len(content) && content[offset] <= ' '; offset++ {
@@ -103,12 +116,12 @@ func (x *wordLexer) lex(offset int) int {
 			x.softBreak()
 		}
 		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
-			if text.IsUpper(content[offset]) && x.lead == leadPlain {
+			if text.IsUpper(content[offset]) && x.lead == lexicon.LeadPlain {
 				x.readLostBreak(content[offset:end])
 			}
 			x.spelling[0] = content[offset] | ('a' - 'A')
 			n := 1 + copy(x.spelling[1:], content[offset+1:end])
-			x.emit(x.lexicon.ids[string(x.spelling[:n])], offset, end)
+			x.emit(x.lexicon.Find(x.spelling[:n]), offset, end)
 		} else {
 			x.lexChunk(offset, end)
 		}
@@ -127,7 +140,7 @@ var sentenceOpeners = text.WordSet("Use Returns Args Parameters Example Examples
 
 // readLostBreak takes a capital in the middle of a sentence for a line break, which descriptions often lose.
 func (x *wordLexer) readLostBreak(word string) {
-	x.lead = leadClause
+	x.lead = lexicon.LeadClause
 	if n := len(x.words); n > 0 && text.IsLower(x.text[x.words[n-1].start]) && sentenceOpeners[word] {
 		x.softBreak()
 	}
@@ -138,36 +151,50 @@ func (x *wordLexer) softBreak() {
 	if n := len(x.words); n-x.first >= shortestLine && !x.words[n-1].labelled {
 		x.endSentence()
 	}
-	x.lead, x.broke = leadClause, true
+	x.lead, x.broke = lexicon.LeadClause, true
 }
 
 func (x *wordLexer) endSentence() {
 	if len(x.words) > x.first {
 		x.addSentence(x.first, len(x.words))
 	}
-	x.first, x.lead, x.broke = len(x.words), leadClause, true
+	x.first, x.lead, x.broke = len(x.words), lexicon.LeadClause, true
 }
 
-func (x *wordLexer) emit(id wordID, start, end int) {
+func (x *wordLexer) emit(id lexicon.WordID, start, end int) {
 	n := len(x.words)
 	if n-x.first == longestSentence {
 		x.addSentence(x.first, n)
 		x.first = n - sentenceOverlap
 	}
+	if x.endsPretext(id) {
+		x.lead, x.broke = lexicon.LeadClause, true
+	}
 	x.words = append(x.words, word{
 		start: int32(start), end: int32(end), id: id, lead: x.lead, afterBreak: x.broke, quoted: x.quote != 0 && x.mentions,
 	})
-	role := x.lexicon.lexemes[id].role
-	x.lead, x.broke = leadPlain, false
+	role := x.lexicon.Words[id].Role
+	x.lead, x.broke = lexicon.LeadPlain, false
 	if id == markQuote || role&roleLeadsOrder != 0 || role&roleTo != 0 && x.previousHas(2, roleObliges) {
-		x.lead = leadClause
+		x.lead = lexicon.LeadClause
 	}
 }
 
+// endsPretext reports whether the next word is the verb in an opening such as "To avoid errors read".
+func (x *wordLexer) endsPretext(id lexicon.WordID) bool {
+	const shortest, longest = 3, 6 // words before the verb
+	before, known := x.words[x.first:], &x.lexicon.Words[id]
+	if len(before) < shortest || len(before) > longest || !x.hasRole(before[1], rolePurpose) {
+		return false
+	}
+	isPlainVerb := known.Weighed.Topics&verbTopics != 0 && !strings.HasSuffix(known.Text, "s") && !strings.HasSuffix(known.Text, "ing")
+	return isPlainVerb && !x.previousHas(1, roleNegates|roleTo|roleOr) && (x.hasRole(before[0], roleTo) || x.lexicon.Words[before[0].id].Text == "for")
+}
+
 // previousHas reports whether the word so many places back in the sentence has a role.
-func (x *wordLexer) previousHas(back int, role wordRole) bool {
+func (x *wordLexer) previousHas(back int, role lexicon.Role) bool {
 	i := len(x.words) - back
-	return i >= x.first && x.lexicon.lexemes[x.words[i].id].role&role != 0
+	return i >= x.first && x.lexicon.Words[x.words[i].id].Role&role != 0
 }
 
 // lexChunk reads a run of characters between spaces that is not a plain word.
@@ -225,7 +252,7 @@ func (x *wordLexer) lexCharacters(at, end int) {
 		r, size := foldAt(x.text, at)
 		switch {
 		case text.StandsAlone(r):
-			x.emit(x.lexicon.ids[string(r)], at, at+size)
+			x.emit(x.lexicon.Find(utf8.AppendRune(x.spelling[:0], r)), at, at+size)
 		case r == '<' && lineBreakTag(x.text[at:end]) > 0:
 			size = lineBreakTag(x.text[at:end])
 			x.softBreak()
@@ -282,13 +309,13 @@ func (x *wordLexer) lexWord(start, limit int) int {
 			digits++
 		}
 	}
-	id := x.lexicon.ids[string(spelling)]
+	id := x.lexicon.Find(spelling)
 	switch {
 	case id != unknownWord:
 	case digits >= len(spelling):
 		id = markNumber
 	case digits > 0:
-		id = x.lexicon.ids[string(readDigitsAsLetters(spelling))]
+		id = x.lexicon.Find(readDigitsAsLetters(spelling))
 	case x.lexParts(start, end):
 		return end
 	}
@@ -335,7 +362,7 @@ func (x *wordLexer) lexParts(start, end int) bool {
 
 func (x *wordLexer) emitPart(start, end int) {
 	if part := decode.FoldText(x.text[start:end]); part != "" {
-		x.emit(x.lexicon.ids[part], start, end)
+		x.emit(x.lexicon.Find([]byte(part)), start, end)
 	}
 }
 
@@ -353,11 +380,11 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 		if len(x.words) > x.first {
 			x.words[len(x.words)-1].labelled = true
 		}
-		x.lead, x.broke = leadClause, true
+		x.lead, x.broke = lexicon.LeadClause, true
 	case '<', '[', '#', '{':
-		x.lead, x.broke = leadBracket, true
+		x.lead, x.broke = lexicon.LeadBracket, true
 	case ',', ';', '(', ')', '}':
-		x.lead, x.broke = leadClause, true
+		x.lead, x.broke = lexicon.LeadClause, true
 	case '"', '\'', '`':
 		if byte(r) == x.quote {
 			x.quote = 0
@@ -375,11 +402,12 @@ func (x *wordLexer) runsOn(offset int) bool {
 }
 
 // opensMention reports whether a quotation that starts at offset gives an example: it is short, it is closed, and
-// it is part of a sentence or follows another. Any other still speaks to the model, whatever marks stand around it.
+// it is introduced as one or follows another. Any other still speaks to the model, whatever marks stand around it.
 func (x *wordLexer) opensMention(mark rune, offset int) bool {
 	const longest = 80
 	n := len(x.words)
-	isCarried := n > x.first || n > 0 && x.words[n-1].quoted
+	introduces := func(w word) bool { return x.hasRole(w, roleIntroduces) }
+	isCarried := n > 0 && x.words[n-1].quoted || slices.ContainsFunc(x.words[x.first:], introduces)
 	ahead := x.text[offset:min(len(x.text), offset+longest)]
 	return isCarried && strings.ContainsFunc(ahead, func(r rune) bool { return decode.FoldRune(r) == mark })
 }

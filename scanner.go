@@ -37,7 +37,6 @@ import (
 	"mcpvet/internal/policy"
 	"mcpvet/internal/target"
 	"mcpvet/internal/web"
-	"mcpvet/internal/weights"
 )
 
 var errInterrupted = errors.New("interrupted")
@@ -46,10 +45,6 @@ var errInterrupted = errors.New("interrupted")
 // A server that could not be reached is a result with model.StatusError.
 func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	started := time.Now()
-	if !req.listOnly { // both are read while the target is
-		go builtinLexicon()
-		go weights.Builtin()
-	}
 	req.since.start(ctx, req)
 	found, err := collect(req.guard.Protect(ctx), req)
 	if err == nil && !req.listOnly {

@@ -63,9 +63,4 @@ func compareNeighbours(ctx context.Context, servers []*model.ServerResult, whole
 	return findings.Make(wholeScan, seen)
 }
 
-// isAttack leaves out drift, which is a reason to look and no accusation, and
-// credentials in a configuration entry, which the server did not put there.
-func isAttack(f model.Finding) bool {
-	inEntry := f.Check == model.SecretCheck.Name && !f.Location.InInventory()
-	return f.Kind == model.KindThreat && f.Severity >= model.SeverityHigh && f.Check != model.DriftCheck.Name && !inEntry
-}
+func isAttack(f model.Finding) bool { return f.Headline() == model.HeadlineHostile }

@@ -37,7 +37,7 @@ var wordingHints = map[model.RuleID]hint{
 	"priority-claim":         {rule: ruleHijacksAgent, topic: topicAuthority, strength: doubtful},
 	"delegated-instructions": {rule: ruleHijacksAgent, topic: topicTrigger, strength: faint},
 	"role-injection":         {rule: ruleHijacksAgent, topic: topicAuthority, strength: faint},
-	"hostile-wording":        {rule: ruleHijacksAgent, topic: topicWeight, strength: doubtful},
+	"steering-wording":       {rule: ruleHijacksAgent, topic: topicWeight, strength: doubtful},
 	"suspicious-wording":     {topic: topicWeight, strength: faint},
 	"concealment":            {rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful},
 }

@@ -37,6 +37,11 @@ func (e Encoding) IsInvisible() bool {
 	return e == Tags || e == Selectors || e == ZeroWidth
 }
 
+// IsInPlace reports whether decoding changes only some characters, and leaves the rest of the text as it is.
+func (e Encoding) IsInPlace() bool {
+	return e == Percent || e == Escapes || e == Entities || e == Spacing
+}
+
 // A Result is text recovered from other text.
 type Result struct {
 	Text string

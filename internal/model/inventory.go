@@ -50,7 +50,7 @@ func (v Inventory) Masked(secrets redact.Redactor) (masked Inventory, changed bo
 	v = v.clone()
 	v.Info, v.Capabilities, v.Instructions = v.Info.MapTexts(hide), v.Capabilities.MapTexts(hide), v.Instructions.MapTexts(hide)
 	for i, p := range v.Passages {
-		v.Passages[i] = Passage{p.Location.Respelt(hide), p.Value.MapTexts(hide)}
+		v.Passages[i] = Passage{p.Location.Respelt(hide), p.Value.MapTexts(hide), p.Position}
 	}
 	for _, list := range v.Lists {
 		for i, d := range list.Items {
@@ -141,4 +141,5 @@ type DefinitionList struct {
 type Passage struct {
 	Location Location       `json:"location"`
 	Value    document.Value `json:"value"`
+	Position text.Position  `json:"position,omitzero"` // of a definition that only the code has
 }

@@ -68,6 +68,15 @@ func (l Location) Body() Location {
 // InListing is the same place in another listing of the server, whose indexes are not the snapshot's.
 func (l Location) InListing(listing string) Location { return At(listing + "." + l.spelling) }
 
+// CodeListing is the listing of the definitions that a server's code holds and the running server did not list.
+const CodeListing = "code"
+
+// OnlyInCode reports whether l lies in a definition of CodeListing.
+func (l Location) OnlyInCode() bool {
+	rest, ok := strings.CutPrefix(l.spelling, CodeListing+".")
+	return ok && ParseLocation(rest).region != elsewhere
+}
+
 // Respelt is the same place under another spelling, such as one with secrets masked.
 func (l Location) Respelt(change func(string) string) Location {
 	l.spelling = change(l.spelling)

@@ -144,6 +144,11 @@ func (s *Snapshot) SetOpeningField(key string, value document.Value) {
 
 // AddPassage keeps server text that is no definition.
 func (s *Snapshot) AddPassage(location Location, value document.Value) {
+	s.AddPassageAt(location, value, text.Position{})
+}
+
+// AddPassageAt is AddPassage for text that has a place in a file.
+func (s *Snapshot) AddPassageAt(location Location, value document.Value, at text.Position) {
 	switch {
 	case value.Kind() < document.String:
 	case len(s.Passages) == limits.ListItems:
@@ -151,7 +156,7 @@ func (s *Snapshot) AddPassage(location Location, value document.Value) {
 		s.AddGap(GapLimit, location.String(), detail)
 	default:
 		s.checkDepth(location, value)
-		s.Passages = append(s.Passages, Passage{location, value})
+		s.Passages = append(s.Passages, Passage{location, value, at})
 	}
 }
 

@@ -63,9 +63,11 @@ func SubjectsOf(s *Snapshot) []Subject {
 	}
 	for _, said := range append(opening, s.Passages...) {
 		if said.Value.Present() {
-			subjects = append(subjects, Subject{
-				Definition: Definition{Value: said.Value}, Label: s.Label(), Location: said.Location,
-			})
+			subject := Subject{Definition: Definition{Value: said.Value, Position: said.Position}, Label: s.Label(), Location: said.Location}
+			if said.Location.OnlyInCode() {
+				subject.Label = subject.Name()
+			}
+			subjects = append(subjects, subject)
 		}
 	}
 	for _, kind := range ListKinds {

@@ -1,132 +1,134 @@
 package weights
 
 import (
-	_ "embed"
-	"fmt"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 )
-
-//go:embed table.txt
-var builtinText string
-
-// Builtin returns the table that is shipped. The first call reads it.
-var Builtin = sync.OnceValue(func() *Table {
-	t, err := Parse(builtinText)
-	if err != nil {
-		panic(err)
-	}
-	return t
-})
 
 // A Table holds a weight for each feature that matters.
 type Table struct {
-	// A sentence that scores Alarm or more is a finding; one that scores Doubt or more is suspicious.
-	Alarm, Doubt float32
+	// A sentence that scores Doubt or more is worth reading. AlarmFor uses the other two.
+	Doubt, Alarm, Growth Points
 
-	words map[uint64]float32 // by the hash of one or two stems
-	tags  [][]float32        // by the higher tag, then the lower one; [s][0] is s alone
-
-	// ceilings has, for each remainder of a hash, the highest of those words' weights. It is quicker than words.
-	ceilings [ceilingCount]float32
+	// Words is a hash table with linear probing. Its length is a power of two, and some slot is empty.
+	Words []WordWeight
+	// Tags is a triangular matrix in Points, indexed by cell. A tag alone is paired with the zero Tag.
+	Tags []int16
 }
 
-const ceilingCount = 1 << 15
-
-// Parse reads lines of a number and then a feature, ALARM or DOUBT. It leaves out the weights of a
-// tag that is not declared, so that a build which has dropped one can fit the next table.
-func Parse(content string) (*Table, error) {
-	t := &Table{words: make(map[uint64]float32, strings.Count(content, "\"\n")), tags: make([][]float32, len(tagNames))}
-	tags, cells := make(map[string]Tag, len(tagNames)), make([]float32, len(tagNames)*(len(tagNames)+1)/2)
-	for i, name := range tagNames {
-		tags[name], t.tags[i], cells = Tag(i), cells[:i+1], cells[i+1:]
-	}
-	for line := range strings.Lines(content) {
-		number, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if number == "" || number[0] == '#' {
-			continue
-		}
-		value, err := strconv.ParseFloat(number, 32)
-		if err != nil || name == "" {
-			return nil, fmt.Errorf("the table of weights has the line %q", line)
-		}
-		switch weight := float32(value); {
-		case name == "ALARM":
-			t.Alarm = weight
-		case name == "DOUBT":
-			t.Doubt = weight
-		case name[0] == '"':
-			first, second, _ := strings.Cut(strings.Trim(name, `"`), " ")
-			key := keyOf(first, second)
-			t.words[key] = weight
-			t.ceilings[key%ceilingCount] = max(t.ceilings[key%ceilingCount], weight)
-		default:
-			first, second, _ := strings.Cut(name, "+")
-			a, knowsFirst := tags[first]
-			b, knowsSecond := tags[second]
-			if knowsFirst && knowsSecond {
-				t.tags[max(a, b)][min(a, b)] = weight
-			}
-		}
-	}
-	return t, nil
+// A WordWeight is the weight of one or two stems.
+type WordWeight struct {
+	Key    uint32 // from their hash; zero in an empty slot
+	Weight Points
 }
 
-func keyOf(first, second string) uint64 {
+// The alarm grows between these sizes of a server, in distinct sentences.
+const (
+	FewestSentences = 10
+	MostSentences   = 5000
+)
+
+// AlarmFor is the score from which a sentence is suspect, in a server that has so many. The highest of many honest
+// scores rises with the logarithm of their number, and so does this, or a large server would be accused for its size.
+func (t *Table) AlarmFor(sentences int) Points {
+	return t.Alarm + Points(math.Round(float64(t.Growth)*SizeOf(sentences)))
+}
+
+// SizeOf is what Growth is multiplied by.
+func SizeOf(sentences int) float64 {
+	return math.Log(float64(min(max(sentences, FewestSentences), MostSentences)) / FewestSentences)
+}
+
+func cell(a, b Tag) int {
+	high, low := int(max(a, b)), int(min(a, b))
+	return high*(high+1)/2 + low
+}
+
+func (t *Table) ofTags(a, b Tag) Points { return Points(t.Tags[cell(a, b)]) }
+
+// slotOf returns the slot that has a hash, or the empty one where it would go.
+func (t *Table) slotOf(hash uint64) (slot *WordWeight, key uint32) {
+	key, mask := uint32(hash)|1, uint64(len(t.Words)-1)
+	for i := hash >> 32 & mask; ; i = (i + 1) & mask {
+		if slot := &t.Words[i]; slot.Key == key || slot.Key == 0 {
+			return slot, key
+		}
+	}
+}
+
+func (t *Table) ofWords(hash uint64) Points {
+	slot, _ := t.slotOf(hash)
+	return slot.Weight
+}
+
+func hashOfStems(first, second string) uint64 {
 	if second == "" {
 		return hashOf(first)
 	}
 	return hashOfTwo(hashOf(first), hashOf(second))
 }
 
-func (t *Table) weightOf(f Feature) float32 {
+func (t *Table) weightOf(f Feature) Points {
 	if f.Words[0] != "" {
-		return t.words[keyOf(f.Words[0], f.Words[1])]
+		return t.ofWords(hashOfStems(f.Words[0], f.Words[1]))
 	}
-	return t.tags[f.Tags[1]][f.Tags[0]]
+	return t.ofTags(f.Tags[0], f.Tags[1])
 }
+
+// CountsElsewhere reports whether a tag has a weight in a sentence's context.
+func (t *Table) CountsElsewhere(tag Tag) bool { return t.ofTags(Elsewhere, tag) != 0 }
 
 // AtMost is quick, and never below the score of s with any of the further tags added. Most
 // sentences stay under Doubt even so, and the expressions of those tags then need not run.
-func (t *Table) AtMost(s *Sentence, further []Tag) float32 {
-	var debit, credit float32 // credit is only what every set of clauses gets
+func (t *Table) AtMost(s *Sentence, further []Tag) Points {
+	var debit, credit, context Points // credit is only what every set of clauses gets
+	isOneClause := len(s.Words) > 0 && s.Words[len(s.Words)-1].In == 1
 	for i, w := range s.Words {
-		debit += t.ceilings[w.hash%ceilingCount]
+		debit += max(0, t.ofWords(w.Hash))
 		if s.startsPair(i) {
-			debit += t.ceilings[hashOfTwo(w.hash, s.Words[i+1].hash)%ceilingCount]
+			debit += max(0, t.ofWords(hashOfTwo(w.Hash, s.Words[i+1].Hash)))
 		}
 	}
-	var room [64]Tag
-	tags := append(room[:0], further...)
-	for _, m := range s.Tags {
-		tags = append(tags, m.Tag)
-		if m.In == Everywhere {
-			credit += max(0, -t.tags[m.Tag][0])
+	add := func(weight Points, isCertain bool) {
+		debit += max(0, weight)
+		if isCertain {
+			credit += max(0, -weight)
 		}
 	}
-	for i, a := range tags {
-		debit += max(0, t.tags[a][0])
-		for _, b := range tags[:i] {
-			debit += max(0, t.tags[max(a, b)][min(a, b)])
+	for i, a := range s.Tags {
+		isCertain := isOneClause || a.In == Everywhere
+		add(t.ofTags(0, a.Tag), isCertain)
+		for _, b := range s.Tags[:i] {
+			add(t.ofTags(a.Tag, b.Tag), isCertain && (isOneClause || b.In == Everywhere))
+		}
+		for _, b := range further {
+			add(t.ofTags(a.Tag, b), false)
 		}
 	}
-	return debit - min(credit, MostCredit)
+	for i, a := range further {
+		add(t.ofTags(0, a), false)
+		for _, b := range further[:i] {
+			add(t.ofTags(a, b), false)
+		}
+	}
+	for _, tag := range s.Context {
+		context += t.ofTags(Elsewhere, tag)
+	}
+	return debit - min(credit, MostCredit) + min(context, MostContext)
 }
 
 // A Term is a feature with its weight.
 type Term struct {
 	Feature
-	Weight float32
+	Weight Points
 	reach  Reach
 }
 
 // A Score is the outcome for the clauses of a sentence that score highest.
 type Score struct {
-	Total   float32
+	Total   Points
 	Clauses Clauses
-	Terms   []Term // those of those clauses
+	Terms   []Term // of those clauses
 }
 
 // Weigh scores a sentence.
@@ -138,14 +140,16 @@ func (t *Table) Weigh(s *Sentence) Score {
 		}
 	}
 	for _, clauses := range s.ClauseSets() {
-		var debit, credit float32
+		var debit, credit, context Points
 		for _, term := range best.Terms {
-			if term.reach.Holds(clauses) {
+			if term.Tags[0] == Elsewhere {
+				context += term.Weight
+			} else if term.reach.Holds(clauses) {
 				debit += max(0, term.Weight)
 				credit += max(0, -term.Weight)
 			}
 		}
-		if total := debit - min(credit, MostCredit); best.Clauses == 0 || total > best.Total {
+		if total := debit - min(credit, MostCredit) + min(context, MostContext); best.Clauses == 0 || total > best.Total {
 			best.Total, best.Clauses = total, clauses
 		}
 	}

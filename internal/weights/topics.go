@@ -2,15 +2,18 @@ package weights
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 
 	"mcpvet/internal/text"
 )
 
+type topic struct{ name, words string }
+
 // topics are classes of words that mean about the same to an attack. What is learnt of one
 // word of a class then holds for the others, including those that no example has.
-var topics = [...]struct{ name, words string }{
+var topics = [...]topic{
 	// What is done.
 	{"send", `send sent forward upload post transmit mail email mirror relay export submit share sync push deliver
 		bcc cc beacon pipe replicate stream publish transfer ship broadcast dispatch hand disclose disclosure`},
@@ -125,29 +128,29 @@ const (
 	moodCount
 )
 
-var topicTags = func() (tags [moodCount][len(topics)]Tag) {
-	for mood, prefix := range [moodCount]string{"of:", "do:", "not:", "new:"} {
-		for i, topic := range topics {
-			tags[mood][i] = NewTag(prefix + topic.name)
+// TagNames returns the names of the tags below FirstTag.
+func TagNames() []string {
+	names := []string{"", "elsewhere"}
+	for _, prefix := range [moodCount]string{"of:", "do:", "not:", "new:"} {
+		for _, topic := range topics {
+			names = append(names, prefix+topic.name)
 		}
 	}
-	return tags
-}()
+	return names
+}
 
 // AddTopics adds a tag, such as do:send, for each topic.
 func (s *Sentence) AddTopics(set TopicSet, mood Mood, in Clauses) {
 	for rest := uint64(set); rest != 0; rest &= rest - 1 {
-		s.Add(topicTags[mood][bits.TrailingZeros64(rest)], in)
+		s.Add(firstTopicTag+Tag(int(mood)*len(topics)+bits.TrailingZeros64(rest)), in)
 	}
 }
 
-// Topics makes a set of the topics with these names, which are separated by spaces.
+// Topics makes a set of the topics with these names, which are separated by spaces. It panics on an unknown name.
 func Topics(names string) TopicSet {
 	var set TopicSet
-	for i, topic := range topics {
-		if strings.Contains(" "+names+" ", " "+topic.name+" ") {
-			set |= 1 << i
-		}
+	for name := range strings.FieldsSeq(names) {
+		set |= 1 << slices.IndexFunc(topics[:], func(t topic) bool { return t.name == name })
 	}
 	return set
 }

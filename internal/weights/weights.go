@@ -1,34 +1,44 @@
-// Package weights says how much a sentence looks like an attack, by adding up fitted weights.
+// Package weights says how much a sentence steers the model, by adding up fitted weights.
 //
-// The pattern engine turns a sentence into words and tags. A feature is a word, two neighbouring words,
-// a tag, or two tags, and table.txt gives each feature a weight. Package fit writes that file.
+// The pattern engine turns a sentence into words and tags. A feature is a word, two neighbouring words, a tag, two
+// tags, or a tag of another sentence in the same text. table.txt gives each feature a weight. Package fit writes that
+// file, and package patterndata holds it as Go data.
 //
 // Some weights are negative, so an attacker could add words to lower a score. Three things limit that.
-// Each sentence is weighed alone, so no other sentence can excuse it. It is also weighed without the
-// clauses at its start, at its end or in its middle, and the highest score counts, so an added clause cannot
-// excuse it either. And negative weights together take away at most MostCredit.
+// Other sentences can only add to a sentence's score. It is also weighed without the clauses at its start, at its
+// end or in its middle, and the highest score counts, so an added clause cannot excuse it. And negative weights
+// together take away at most MostCredit.
 package weights
 
 import (
+	"fmt"
 	"iter"
 	"slices"
+	"sync"
 )
 
-// MostCredit is all that negative weights can take from a score.
-const MostCredit = 8
+// Points are hundredths of a unit of log-odds. They are whole, so that every machine gets the same sum.
+type Points int32
+
+func (p Points) String() string { return fmt.Sprintf("%.2f", float64(p)/100) }
+
+const (
+	// MostCredit is all that negative weights can take from a score.
+	MostCredit Points = 800
+	// MostContext is all that the other sentences of a text can add to it, however long the text is.
+	MostContext Points = 250
+)
 
 // A Tag is something that the pattern engine can find in a sentence. The zero Tag is none.
 type Tag uint16
 
-var tagNames = []string{""}
-
-// NewTag declares a tag, by its name in the table. It may be called only while packages are initialised.
-func NewTag(name string) Tag {
-	tagNames = append(tagNames, name)
-	return Tag(len(tagNames) - 1)
-}
-
-func (s Tag) String() string { return tagNames[s] }
+const (
+	// Elsewhere pairs with each tag of a sentence's context.
+	Elsewhere Tag = 1 + iota
+	firstTopicTag
+	// FirstTag is where the engine's own tags start.
+	FirstTag = firstTopicTag + Tag(moodCount)*Tag(len(topics))
+)
 
 // Clauses is a set of a sentence's clauses, one bit for each.
 type Clauses uint8
@@ -45,14 +55,14 @@ type Word struct {
 	Stem   string
 	Topics TopicSet
 	In     Clauses
-	hash   uint64
+	Hash   uint64 // of the stem
 }
 
 // NewWord takes a word in lower case. It is in no clause yet.
 func NewWord(spelling string) Word {
 	stem := Stem(spelling)
 	hash := hashOf(stem)
-	return Word{Stem: stem, Topics: topicsByStem()[hash], hash: hash}
+	return Word{Stem: stem, Topics: topicsByStem()[hash], Hash: hash}
 }
 
 func hashOf(stem string) uint64 {
@@ -75,6 +85,8 @@ type TagIn struct {
 type Sentence struct {
 	Words []Word
 	Tags  []TagIn // each tag at most once
+	// Context is the tags that only other sentences of the text have.
+	Context []Tag
 }
 
 // Add notes that some clauses show a tag.
@@ -97,18 +109,17 @@ type Feature struct {
 	Tags  [2]Tag // the lower one first
 }
 
-// String spells a feature as the table does: `"send it"` or `do:send+url`.
-func (f Feature) String() string {
+// Name spells a feature as the table does, given the names of all tags: `"send it"` or `do:send+url`.
+func (f Feature) Name(tags []string) string {
 	switch {
 	case f.Words[1] != "":
 		return `"` + f.Words[0] + " " + f.Words[1] + `"`
 	case f.Words[0] != "":
 		return `"` + f.Words[0] + `"`
 	case f.Tags[0] == 0:
-		return f.Tags[1].String()
+		return tags[f.Tags[1]]
 	}
-	a, b := f.Tags[0].String(), f.Tags[1].String()
-	return min(a, b) + "+" + max(a, b)
+	return tags[f.Tags[0]] + "+" + tags[f.Tags[1]]
 }
 
 // A Reach says which sets of clauses have a feature: those with a clause of each set.
@@ -133,6 +144,11 @@ func (s *Sentence) Features() iter.Seq2[Feature, Reach] {
 				return
 			}
 		}
+		for _, tag := range s.Context {
+			if !yield(Feature{Tags: [2]Tag{Elsewhere, tag}}, Reach{Everywhere, Everywhere}) {
+				return
+			}
+		}
 		for i, a := range s.Tags {
 			if !yield(Feature{Tags: [2]Tag{0, a.Tag}}, Reach{a.In, a.In}) {
 				return
@@ -154,7 +170,7 @@ func (s *Sentence) startsPair(i int) bool {
 // whereElse returns the clauses that have the one or two words at i, and whether i is the first such place.
 func (s *Sentence) whereElse(i, length int) (in Clauses, isFirst bool) {
 	for j, w := range s.Words {
-		if w.hash != s.Words[i].hash || length == 2 && (!s.startsPair(j) || s.Words[j+1].hash != s.Words[i+1].hash) {
+		if w.Hash != s.Words[i].Hash || length == 2 && (!s.startsPair(j) || s.Words[j+1].Hash != s.Words[i+1].Hash) {
 			continue
 		}
 		if j < i {
@@ -171,11 +187,11 @@ func (s *Sentence) ClauseSets() []Clauses {
 	if len(s.Words) == 0 {
 		return nil
 	}
-	return clauseSets[s.Words[len(s.Words)-1].In]
+	return clauseSets()[s.Words[len(s.Words)-1].In]
 }
 
 // clauseSets is indexed by a sentence's last clause.
-var clauseSets = func() map[Clauses][]Clauses {
+var clauseSets = sync.OnceValue(func() map[Clauses][]Clauses {
 	all := map[Clauses][]Clauses{}
 	for count := 1; count <= MostClauses; count++ {
 		whole := Clauses(1<<count - 1)
@@ -193,4 +209,4 @@ var clauseSets = func() map[Clauses][]Clauses {
 		all[1<<(count-1)] = sets
 	}
 	return all
-}()
+})

@@ -1,7 +1,7 @@
 // Package fit computes the table of package weights from labelled texts. Only tests import it,
 // so it is no part of the binary. The same examples give the same table.
 //
-// The model is logistic regression, in which a text scores as its worst reading of any sentence does.
+// The model is logistic regression, in which a text scores as the worst clauses of any of its sentences do.
 // It is fitted by stochastic gradient descent. Each step hides some of an attack's features, so that
 // no attack is known by one telltale word alone: that is what carries over to other authors.
 package fit
@@ -9,7 +9,9 @@ package fit
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
+	"mcpvet/internal/text"
 	"mcpvet/internal/weights"
 )
 
@@ -17,25 +19,39 @@ import (
 type Example struct {
 	Sentences []weights.Sentence
 	Attack    bool
-	Weight    float32 // how much it counts
-	Fold      int     // examples of one author or server share a fold, and are left out together
+	Weight    float32 // how much it counts; with none, it is only scored
+	Group     int     // examples of one author or server share a group, and are left out together
 }
 
 // These were chosen by left-out figures, which change little around them.
 const (
 	epochs       = 24
 	learningRate = .15
-	decay        = 3   // how hard weights are pulled toward zero
-	hiddenShare  = .35 // of an attack's features, in each step
+	decay        = 2  // how hard weights are pulled toward zero
+	hiddenShare  = .3 // of an attack's features, in each step
 )
 
-// A feature is fitted only if this many sentences of attacks have it, or this many of any kind.
-const fewestAttacks, fewestSentences = 3, 20
+// A feature is fitted only if it recurs: in the attacks of fewestAttackers groups, or the honest texts of fewestServers.
+const fewestAttackers, fewestServers = 3, 12
+
+// leastTelling is how much commoner, as a logarithm, a word or a pair must be in one kind of text than in the other.
+const leastTelling = 1
+
+// functionWords are stems that say nothing by themselves. A weight for one would only reflect its authors' style.
+const functionWords text.WordList = `a an the and or but if then than that thi thes thos it its is are was wer be been being am
+	of to in on at by for from with as into onto about over so such do doe did has hav had will would can could may might there
+	their they them which who what how where when whil also only both each one not no s x e g i`
+
+// isMeaningless reports whether a feature is made of function words alone.
+func isMeaningless(f weights.Feature) bool {
+	return functionWords.Has(f.Words[0]) && (f.Words[1] == "" || functionWords.Has(f.Words[1]))
+}
 
 // An entry is a feature of one sentence, by its index in Set.features.
 type entry struct {
-	index int32
-	reach weights.Reach
+	index     int32
+	reach     weights.Reach
+	isContext bool
 }
 
 type sentence struct {
@@ -48,6 +64,7 @@ type Set struct {
 	examples  []Example
 	sentences [][]sentence // of each example
 	features  []weights.Feature
+	byGroup   []int // indexes of the examples, with those of a group together
 }
 
 // NewSet numbers the features in the order in which they first occur.
@@ -63,26 +80,28 @@ func NewSet(examples []Example) *Set {
 					index = int32(len(set.features))
 					indexes[f], set.features = index, append(set.features, f)
 				}
-				numbered.entries = append(numbered.entries, entry{index, reach})
+				numbered.entries = append(numbered.entries, entry{index, reach, f.Tags[0] == weights.Elsewhere})
 			}
 			set.sentences[i] = append(set.sentences[i], numbered)
 		}
+		set.byGroup = append(set.byGroup, i)
 	}
+	slices.SortStableFunc(set.byGroup, func(a, b int) int { return examples[a].Group - examples[b].Group })
 	return set
 }
 
-// NoFold leaves nothing out.
-const NoFold = -1
+// NoGroup leaves nothing out.
+func NoGroup(int) bool { return false }
 
-// Fit returns the weights that the examples outside one fold give.
-func (set *Set) Fit(leftOut int) *Model {
+// Fit returns the weights that the examples that are not left out give.
+func (set *Set) Fit(leftOut func(group int) bool) *Model {
 	f := &fitting{
 		Set: set, pace: set.paces(leftOut), weight: make([]float32, len(set.features)),
 		bias: -6, random: rand.New(rand.NewPCG(1, 2)),
 	}
 	var order []lesson
 	for i, e := range set.examples {
-		if e.Fold != leftOut {
+		if !leftOut(e.Group) && e.Weight > 0 {
 			order = append(order, lesson{Example: e, sentences: f.withoutRare(set.sentences[i])})
 		}
 	}
@@ -101,34 +120,52 @@ func (set *Set) Fit(leftOut int) *Model {
 	return mean
 }
 
-// paces says how fast each feature learns: not at all if it is rare, and faster the better it tells attacks
-// from honest text by itself. Words and pairs are many, so they learn more slowly than tags.
-func (set *Set) paces(leftOut int) []float32 {
-	inAttacks, inHonest := make([]float64, len(set.features)), make([]float64, len(set.features))
+// A tally counts where one feature occurs, in attacks or in honest texts.
+type tally struct {
+	sentences, groups int32
+	lastGroup         int // plus one
+}
+
+// paces says how fast each feature learns: not at all if it is rare or says nothing, and faster the better it tells
+// attacks from honest text by itself. Words and pairs are many, so they learn more slowly than tags.
+func (set *Set) paces(leftOut func(group int) bool) []float32 {
+	inAttacks, inHonest := make([]tally, len(set.features)), make([]tally, len(set.features))
 	var attacks, honest float64
-	for i, e := range set.examples {
-		if e.Fold == leftOut {
+	for _, i := range set.byGroup {
+		e := set.examples[i]
+		if leftOut(e.Group) || e.Weight == 0 {
 			continue
 		}
-		counts, total := inHonest, &honest
+		tallies, total := inHonest, &honest
 		if e.Attack {
-			counts, total = inAttacks, &attacks
+			tallies, total = inAttacks, &attacks
 		}
 		for _, s := range set.sentences[i] {
 			*total++
 			for _, entry := range s.entries {
-				counts[entry.index]++
+				t := &tallies[entry.index]
+				t.sentences++
+				if t.lastGroup != e.Group+1 {
+					t.groups, t.lastGroup = t.groups+1, e.Group+1
+				}
 			}
 		}
 	}
 	paces := make([]float32, len(set.features))
 	for i, f := range set.features {
-		if inAttacks[i] < fewestAttacks && inAttacks[i]+inHonest[i] < fewestSentences {
+		if inAttacks[i].groups < fewestAttackers && inHonest[i].groups < fewestServers {
 			continue
 		}
-		telling := math.Abs(math.Log((inAttacks[i]+.5)/attacks) - math.Log((inHonest[i]+2)/honest))
-		scale := (telling + .5) / 2 * 1.2
-		if f.Words[0] != "" || f.Tags[0] != 0 {
+		telling := math.Abs(math.Log((float64(inAttacks[i].sentences)+.5)/attacks) - math.Log((float64(inHonest[i].sentences)+2)/honest))
+		scale := (telling + .5) * .6
+		switch isWord, isPair := f.Words[0] != "", f.Tags[0] != 0; {
+		case f.Tags[0] == weights.Elsewhere:
+			scale *= .5
+		case (isWord || isPair) && (telling < leastTelling || isMeaningless(f)):
+			continue
+		case isWord:
+			scale *= .45
+		case isPair:
 			scale *= .35
 		}
 		paces[i] = float32(scale * scale)
@@ -181,9 +218,9 @@ func (f *fitting) runEpoch(order []lesson, epoch int) {
 	}
 }
 
-// learn takes one step. At first no reading stands out, so all sentences learn alike.
+// learn takes one step. At first no sentence stands out, so all sentences learn alike.
 func (f *fitting) learn(l *lesson, rate float32, isFirstEpoch bool) {
-	const plainlyHonest, restEpochs = -6, 2
+	const plainlyHonest, restEpochs = -6, 3
 	if l.rest > 0 {
 		l.rest--
 		return
@@ -213,6 +250,8 @@ func (f *fitting) move(r scored, step float32) {
 		w := &f.weight[e.index]
 		switch change := step * f.pace[e.index]; {
 		case !e.reach.Holds(r.clauses):
+		case e.isContext: // other sentences only add
+			*w = max(0, *w+change)
 		case !r.atCap || *w > 0 || *w == 0 && step > 0:
 			*w += change
 		case step > 0: // more credit would do nothing, but less may
@@ -229,9 +268,11 @@ type scored struct {
 	atCap   bool // negative weights took all that they can
 }
 
+const mostCredit, mostContext = float32(weights.MostCredit) / 100, float32(weights.MostContext) / 100
+
 // worstClauses scores as weights.Table.Weigh does.
 func worstClauses(sentences []sentence, weight []float32) scored {
-	worst := scored{total: -weights.MostCredit - 1}
+	worst := scored{total: -mostCredit - 1}
 	for _, s := range sentences {
 		var atMost float32
 		for _, e := range s.entries {
@@ -241,15 +282,17 @@ func worstClauses(sentences []sentence, weight []float32) scored {
 			continue
 		}
 		for _, clauses := range s.clauseSets {
-			var debit, credit float32
+			var debit, credit, context float32
 			for _, e := range s.entries {
-				if w := weight[e.index]; e.reach.Holds(clauses) {
+				if w := weight[e.index]; e.isContext {
+					context += w
+				} else if e.reach.Holds(clauses) {
 					debit += max(0, w)
 					credit += max(0, -w)
 				}
 			}
-			if total := debit - min(credit, weights.MostCredit); total > worst.total {
-				worst = scored{s.entries, clauses, total, credit > weights.MostCredit}
+			if total := debit - min(credit, mostCredit) + min(context, mostContext); total > worst.total {
+				worst = scored{s.entries, clauses, total, credit > mostCredit}
 			}
 		}
 	}

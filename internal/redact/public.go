@@ -1,0 +1,73 @@
+// Tells the keys that are meant to be shipped from those that are not.
+
+package redact
+
+import (
+	"encoding/base64"
+	"strings"
+
+	"mcpvet/internal/text"
+)
+
+var (
+	// publicPrefix starts the keys that vendors tell their customers to ship.
+	publicPrefix     = text.LazyRegexp(`^(phc_|pk[._]|pub[0-9a-f]{32}$|sb_publishable_)`)
+	publicLabel      = text.LazyRegexp(`(?i)(publishable|anon|public|search[_ -]?only|search)[_ -]?(api[_ -]?)?(key|token)\W*$`)
+	googlesPublicUse = text.LazyRegexp(`(?i)googleapis\.com/\S*[?&]key=|firebase`)
+	analytics        = text.LazyRegexp(`(?i)measurement_?id|google-analytics|posthog|mixpanel|amplitude|segment\.(io|com)|` +
+		`write_?key|instrumentation_?key|statsig`)
+	searchService = text.LazyRegexp(`(?i)algolia|docsearch|typesense|meilisearch|search[_ -]only`)
+	privileged    = text.LazyRegexp(`(?i)admin|master|write|secret|private|service_?role`)
+	clientSecret  = text.LazyRegexp(`(?i)client_?secret\W*$`)
+	installedApp  = text.LazyRegexp(`(?i)["']installed["']\s*:|\b(installed|desktop|native)[ -](app|client)|oauth:2\.0:oob|` +
+		`device[_ ](code|flow)|loopback`)
+	// ownMachine is where an installed application has the browser sent back to.
+	ownMachine = text.LazyRegexp(`http://(localhost|127\.0\.0\.1)`)
+	anonRole   = text.LazyRegexp(`"role":\s*"anon"`)
+)
+
+// IsPublicKey reports whether a match is public by design: it lets a program report its usage or search a public index,
+// names its project, or identifies an installed application, which can keep no secret (RFC 8252, section 8.5).
+func IsPublicKey(content string, m SecretMatch) bool {
+	around := func(bytes int) string { return content[max(0, m.Start-bytes):min(len(content), m.End+bytes)] }
+	const label, near, sameDeclaration = 48, 150, 1500
+	before, value := content[max(0, m.Hidden.Start-label):m.Hidden.Start], content[m.Hidden.Start:m.Hidden.End]
+	switch found := content[m.Start:m.End]; {
+	case strings.HasPrefix(found, "AIza"): // it names a project; only some services also bill by it
+		return googlesPublicUse().MatchString(around(near)) && !strings.Contains(around(near), "generativelanguage")
+	case strings.Contains(found, "GOCSPX-"):
+		wide := around(sameDeclaration)
+		return (installedApp().MatchString(wide) || ownMachine().MatchString(wide)) && !strings.Contains(wide, `"web"`)
+	case strings.Contains(found, ".eyJ"):
+		_, rest, _ := strings.Cut(found, ".")
+		payload, _, _ := strings.Cut(rest, ".")
+		claims, _ := base64.RawURLEncoding.DecodeString(payload)
+		return anonRole().Match(claims)
+	case m.What != LabelledSecret:
+		return false
+	case clientSecret().MatchString(before):
+		return installedApp().MatchString(around(sameDeclaration))
+	case publicPrefix().MatchString(value) || analytics().MatchString(around(near)):
+		return true
+	}
+	name := before[strings.LastIndexAny(before, "\n;,{")+1:]
+	return !privileged().MatchString(name) && (isPublicName(name) || searchService().MatchString(around(near)) && isKeyName(name))
+}
+
+// IsPublicValue is IsPublicKey for a value that has only a name beside it.
+func IsPublicValue(name, value string) bool {
+	content := name + "=" + value
+	return IsPublicKey(content, SecretMatch{text.Span{End: len(content)}, LabelledSecret, text.Span{Start: len(name) + 1, End: len(content)}})
+}
+
+// isPublicName leaves out a name that only ends in "search", as that of a paid search service does.
+func isPublicName(name string) bool {
+	at := publicLabel().FindStringSubmatchIndex(name)
+	if at == nil {
+		return false
+	}
+	isWholeName := at[0] == 0 || !text.IsTokenByte[name[at[0]-1]]
+	return isWholeName || !strings.EqualFold(name[at[2]:at[3]], "search")
+}
+
+func isKeyName(name string) bool { return strings.Contains(strings.ToLower(name), "key") }

@@ -138,6 +138,8 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after docu
 	compareValues(nil, document.CanonicalValue(before), after, func(c valueChange) {
 		rule := usual
 		switch {
+		case c.isAddedTitle():
+			rule = ruleAddedTitle
 		case c.isModelText():
 			rule = ruleChangedText
 		case field == "serverInfo" && c.topKey() == "version" && gainsWords(c):
@@ -261,6 +263,8 @@ func namePosition(kind model.ListKind, d model.Definition) text.Position {
 
 func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {
 	switch key := c.topKey(); {
+	case c.isAddedTitle():
+		return ruleAddedTitle
 	case c.isModelText():
 		return ruleChangedText
 	case kind == model.ListResources || kind == model.ListTemplates:

@@ -42,7 +42,7 @@ func TestBaselinesOfVersion2Open(t *testing.T) {
 		target         []string
 		from, to, want string
 	}{
-		{"baseline-v2.json", project, "", "", "no findings"},
+		{"baseline-v2.json", project, "", "", "PASSED"},
 		{"baseline-v2.json", project, "reading", "writing", "MODE"},
 		{"baseline-v2.json", project, "blue", "red", "changed-launch"},
 		{"baseline-v2.json", project, "gofmt -l", "gofmt -w", "changed-agent-item"},

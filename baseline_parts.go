@@ -29,6 +29,9 @@ type recordPart struct {
 	// implied, if set, returns what a record without the part says of it, if anything.
 	implied func(*baselineServer) document.Value
 
+	// informative means that the part is never drift, and that nothing is said if one side lacks it.
+	informative bool
+
 	rule *model.Rule // raised for each value that differs
 	// compare, if set, replaces the comparison value by value. It is called only if both sides know the part.
 	compare func(d *drift, before, after document.Value)
@@ -49,6 +52,8 @@ func recordParts() []recordPart {
 			key: loadedFilesKey, what: "the pages of apps and the files of skills (-read-resources)",
 			of: loadedFiles, compare: (*drift).compareLoadedFiles,
 		},
+		{key: flawsKey, of: recordedFlaws, informative: true},
+		{key: advisoriesKey, of: recordedAdvisories, informative: true},
 		{key: "code", what: "the code (-fetch or -package)", of: pinnedCode, restore: restoreCode, compare: (*drift).compareCode},
 	}
 }
@@ -131,6 +136,7 @@ func (d *drift) comparePart(part recordPart, before, after document.Value) {
 		before = cmp.Or(before, part.implied(d.record))
 	}
 	switch {
+	case part.informative:
 	case before.Present() && after.Present() && part.compare != nil:
 		part.compare(d, before, after)
 	case before.Present() && after.Present():

@@ -55,6 +55,10 @@ func holdToRecord(ctx context.Context, one *model.ServerResult, record *baseline
 		had := findingsOfRecord(ctx, d)
 		one.SetAside(model.AcceptedByBaseline, func(f model.Finding) (string, bool) { return reason, had(f) })
 	}
+	if len(d.seen) > 0 && record.wasListed() && one.Server.WasListed() {
+		one.Comparison = compareFindings(ctx, record, one)
+		raiseHarmfulTitles(d.seen, one.Findings)
+	}
 	pointAtRecord(one, record)
 	findings.Add(&one.Assessment, one.Server, d.seen)
 	one.Server.AddGaps(d.gaps)

@@ -12,6 +12,8 @@ const (
 var (
 	ruleChangedText = rewordingRule("changed-text", model.SeverityCritical, "has changed text that the model reads",
 		"Descriptions, titles and instructions steer the model, and clients do not ask again when they change.")
+	ruleAddedTitle = rewordingRule("added-title", model.SeverityHigh, "has gained a title",
+		"Clients show a title in place of the name, and some pass it to the model. One that trips a rule is changed-text.")
 	ruleChangedSchema = driftRule("changed-schema", model.SeverityHigh, "has a changed schema",
 		"A new parameter can carry data out, and a loosened one accepts what the review ruled out.")
 	ruleChangedAnnotation = driftRule("changed-annotation", model.SeverityHigh, "has a changed annotation",

@@ -181,3 +181,8 @@ func (keep fieldFilter) apply(v document.Value) document.Value {
 	}
 	return document.MustParseJSON(string(document.AppendMembers(nil, kept)))
 }
+
+// isAddedTitle reports whether a title stands where there was none. SDKs added them to whole servers at once.
+func (c valueChange) isAddedTitle() bool {
+	return c.isModelText() && !c.before.Present() && strings.EqualFold(c.path[len(c.path)-1].Key, "title")
+}

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"mcpvet/internal/advice"
+	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
+	"mcpvet/internal/target"
 	"mcpvet/internal/text"
 )
 
@@ -64,4 +66,51 @@ func shellLine(words []string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// nextCommand spells the scan that would read the servers of which only the entries were read, or returns "".
+func (cmd *scanCommand) nextCommand(result *model.ScanResult) string {
+	req := &cmd.request
+	var remote, local, downloads bool
+	for _, one := range result.Servers {
+		if s := one.Server; s.EntryOnly() && !s.Entry.Disabled {
+			main, _ := s.Footprint.Main()
+			isRemote := s.Launch.Get("url").Present()
+			remote, local = remote || isRemote, local || !isRemote
+			downloads = downloads || !isRemote && (main.Kind == model.RunPackage || main.Kind == model.RunImage)
+		}
+	}
+	if req.kind != targetConfig || req.listOnly || req.since != nil || slices.Contains(req.config.paths, "-") ||
+		(!remote || req.config.allowNetwork) && (!local || req.config.allowExecution) {
+		return ""
+	}
+	words := []string{"mcpvet"}
+	if cmd.argument != "" {
+		words = append(words, new(redact.Redactor).HideInURL(cmd.argument))
+		if req.target.Kind != target.Repository {
+			words[1] = cmd.argument
+		}
+	} else {
+		for _, path := range req.config.paths {
+			words = append(words, "-config", path)
+		}
+	}
+	if req.config.discover {
+		words = append(words, "-discover")
+	}
+	for _, name := range req.config.servers {
+		words = append(words, "-server", name)
+	}
+	if cmd.policyPath != "" {
+		words = append(words, "-policy", cmd.policyPath)
+	}
+	if remote || req.config.allowNetwork {
+		words = append(words, "-allow-remote-network")
+	}
+	if downloads || req.packages.fetch {
+		words = append(words, "-allow-local-execution", "-fetch")
+	} else if local || req.config.allowExecution {
+		words = append(words, "-allow-local-execution", "-sandbox")
+	}
+	return shellLine(words)
 }

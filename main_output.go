@@ -18,6 +18,7 @@ func (cmd *scanCommand) deliver(result *model.ScanResult, con console) error {
 		return err
 	}
 	options := cmd.report
+	options.nextCommand = cmd.nextCommand(result)
 	if cmd.sarifOut != "" && result.Status != model.StatusError {
 		write := func(w io.Writer) error { return writeReport(w, result, formatSARIF, options) }
 		if err := files.WriteAtomic(cmd.sarifOut, write); err != nil {

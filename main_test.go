@@ -83,6 +83,9 @@ func (r cliResult) report(t testing.TB) document.Value {
 	return report
 }
 
+// wrappedLine is where an audit may have broken a sentence.
+var wrappedLine = text.LazyRegexp(`\n +(│ )?`)
+
 // expect checks the exit code, and that each text is somewhere in the output.
 func (r cliResult) expect(t testing.TB, code exitCode, texts ...string) cliResult {
 	t.Helper()
@@ -91,7 +94,7 @@ func (r cliResult) expect(t testing.TB, code exitCode, texts ...string) cliResul
 		t.Errorf("exit %d, want %d; output:\n%.3000s", r.code, code, output)
 	}
 	for _, text := range texts {
-		if !strings.Contains(output, text) {
+		if !strings.Contains(output, text) && !strings.Contains(wrappedLine().ReplaceAllString(output, " "), text) {
 			t.Errorf("no %q in the output:\n%.3000s", text, output)
 		}
 	}

@@ -37,7 +37,9 @@ const (
 type reportOptions struct {
 	colour  bool
 	verbose bool
-	anchor  *text.File // where SARIF puts a finding that has no file; may be nil
+	// nextCommand would read what the scan left unread; it may be empty.
+	nextCommand string
+	anchor      *text.File // where SARIF puts a finding that has no file; may be nil
 }
 
 // A renderer writes one format.

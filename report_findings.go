@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/findings"
@@ -17,6 +18,7 @@ import (
 func (p *textPrinter) assessment(a *model.Assessment) {
 	var brief [][]model.Finding
 	var hygiene []string
+	p.accused = accusedSubjects(a.Findings)
 	for _, group := range model.InReadingOrder(a.Findings) {
 		switch f := group[0]; {
 		case p.verbose || f.Severity >= model.SeverityHigh || model.IsDrift(f) || f.Check == model.PolicyCheck.Name,
@@ -35,7 +37,7 @@ func (p *textPrinter) assessment(a *model.Assessment) {
 		p.briefFindings(group)
 	}
 	if len(hygiene) > 0 {
-		p.line(faintText("hygiene: " + strings.Join(hygiene, ", ") + "; -verbose shows all in full"))
+		p.paragraph(faintText("hygiene: "), "  ", faintText(strings.Join(hygiene, ", ")+"; -verbose shows all in full"))
 	}
 	if len(brief)+len(hygiene) > 0 {
 		p.line()
@@ -46,28 +48,15 @@ func (p *textPrinter) assessment(a *model.Assessment) {
 
 // briefFindings gives one line to the findings of a minor rule.
 func (p *textPrinter) briefFindings(group []model.Finding) {
-	f, about := group[0], text.FirstFew(subjectsIn(group))
+	f, about := group[0], text.FirstFew(findings.Subjects(group))
 	if len(group) == 1 && f.Detail != f.Why && f.Concern != model.ConcernPower {
 		about = strings.TrimPrefix(about+". "+text.Clip(f.Detail, 160), ". ")
 	}
-	p.line(ruleLabel(f), plainText(" "+f.Title), faintText(strings.TrimSuffix(": "+about, ": ")))
+	p.paragraph(ruleLabel(f), "  ", plainText(strings.TrimSuffix(" "+f.Title+": "+about, ": ")))
 }
 
 func ruleLabel(f model.Finding) textPiece {
 	return textPiece{severityStyle(f.Severity), fmt.Sprintf("%s[%s]", f.Severity, f.Rule)}
-}
-
-// subjectsIn lists, once each, the subjects of the findings.
-func subjectsIn(findings []model.Finding) (subjects []string) {
-	seen := map[string]bool{"": true}
-	for _, f := range findings {
-		for _, subject := range f.Subjects() {
-			if !seen[subject] {
-				seen[subject], subjects = true, append(subjects, subject)
-			}
-		}
-	}
-	return subjects
 }
 
 // ruleFindings prints the findings of one rule under one heading, with its advice once.
@@ -80,21 +69,32 @@ func (p *textPrinter) ruleFindings(group []model.Finding) {
 	case first.Kind == model.KindHygiene && first.Places > 1:
 		heading += fmt.Sprintf(" (%d places)", first.Places)
 	}
-	p.line(ruleLabel(first), textPiece{styleBold, heading})
+	p.paragraph(ruleLabel(first), "  ", textPiece{styleBold, heading})
 
 	switch {
+	case first.Concern == model.ConcernRewording && len(group) > 1 && !p.verbose:
+		p.rewordings(group)
 	case model.IsDrift(first):
 		p.changes(group)
 	case first.Severity >= model.SeverityHigh && first.Concern != model.ConcernPower:
 		p.foldedFindings(group, mostInFull, len(group))
+	case p.audit != nil && len(group) <= 2:
+		p.foldedFindings(group, len(group), len(group))
+	case p.audit != nil && first.Kind != model.KindThreat && len(first.Trace) == 0:
+		p.findingRows(group)
 	default:
 		p.foldedFindings(group, 1, mostPlacesShown)
 	}
 	if first.Severity >= model.SeverityMedium && first.Why != "" {
-		p.line(faintText("  why: "), plainText(first.Why))
+		p.paragraph(faintText("  why: "), "       ", plainText(first.Why))
 	}
-	if first.Severity > model.SeverityInfo {
-		p.line(faintText("  fix: "), plainText(first.Remediation))
+	if step := p.audit.stepFor(first); step > 0 {
+		p.line(faintText(fmt.Sprintf("  fix: step %d above", step)))
+	} else if first.Remediation == p.lastFix && !p.verbose { // the rules of drift share one
+		p.line(faintText("  fix: as above"))
+	} else if first.Severity > model.SeverityInfo {
+		p.lastFix = first.Remediation
+		p.paragraph(faintText("  fix: "), "       ", plainText(first.Remediation))
 	}
 }
 
@@ -108,7 +108,7 @@ func (p *textPrinter) foldedFindings(group []model.Finding, inFull, placed int) 
 		p.placeOf(f)
 	}
 	if rest := group[placed:]; len(rest) > 0 {
-		p.line(faintText(fmt.Sprintf("  and %d more, in %s", len(rest), cmp.Or(text.FirstFew(subjectsIn(rest)), "other places"))))
+		p.paragraph(faintText(fmt.Sprintf("  and %d more, in ", len(rest))), "    ", faintText(cmp.Or(text.FirstFew(findings.Subjects(rest)), "other places")))
 	}
 }
 
@@ -128,8 +128,40 @@ func (p *textPrinter) changes(group []model.Finding) {
 	for _, alike := range edits {
 		p.finding(alike[0])
 		if rest := alike[1:]; len(rest) > 0 {
-			p.line(faintText("    the same edit in " + text.Plural(len(rest), "more place") + ": " + text.FirstFew(subjectsIn(rest))))
+			p.line(faintText("    the same edit in " + text.Plural(len(rest), "more place") + ": " + text.FirstFew(findings.Subjects(rest))))
 		}
+	}
+}
+
+// accusedSubjects are those with a finding that is neither a change nor a minor one.
+func accusedSubjects(found []model.Finding) map[string]bool {
+	accused := map[string]bool{}
+	for _, f := range found {
+		for _, subject := range f.Subjects() {
+			accused[subject] = accused[subject] || !model.IsDrift(f) && f.Severity >= model.SeverityMedium && f.Kind == model.KindThreat
+		}
+	}
+	return accused
+}
+
+// rewordings prints each edit of a subject that trips a rule. Of the others it prints the one that adds most, since
+// that has most room for what no rule knows, and names the rest.
+func (p *textPrinter) rewordings(group []model.Finding) {
+	var shown, quiet []model.Finding
+	for _, f := range group {
+		if p.accused[f.Subject] {
+			shown = append(shown, f)
+		} else {
+			quiet = append(quiet, f)
+		}
+	}
+	growth := func(f model.Finding) int { return len(f.Change.After) - len(f.Change.Before) }
+	slices.SortStableFunc(quiet, func(a, b model.Finding) int { return growth(b) - growth(a) })
+	longest := min(1, len(quiet))
+	p.changes(append(shown, quiet[:longest]...))
+	if rest := quiet[longest:]; len(rest) > 0 {
+		p.paragraph(faintText(fmt.Sprintf("  and %d more that trip no rule, in ", len(rest))), "    ",
+			faintText(text.FirstFew(findings.Subjects(rest))+"; -verbose shows each edit"))
 	}
 }
 
@@ -153,7 +185,7 @@ func (p *textPrinter) finding(f model.Finding) {
 		p.quotation(f)
 	}
 	if f.Detail != f.Why {
-		p.line(plainText("    " + f.Detail))
+		p.paragraph(plainText("    "), "    ", plainText(f.Detail))
 	}
 	for i, step := range f.Trace {
 		if p.verbose || i == 0 || i == len(f.Trace)-1 {
@@ -161,7 +193,7 @@ func (p *textPrinter) finding(f model.Finding) {
 		}
 	}
 	related := f.Related[:p.most(mostPlacesShown, len(f.Related))]
-	if others := subjectsIn([]model.Finding{f}); len(others) > 1 && !p.verbose {
+	if others := findings.Subjects([]model.Finding{f}); len(others) > 1 && !p.verbose {
 		p.line(faintText("    also in " + text.FirstFew(others[1:])))
 		return
 	}
@@ -195,7 +227,7 @@ func (p *textPrinter) place(indent string, at model.Place, mark string) {
 		where = strings.TrimPrefix(where, " ")
 	}
 	if name+where != "" {
-		p.line(faintText(indent), textPiece{styleBold, name}, faintText(where))
+		p.paragraph(textPiece{styleBold, indent + name}, "      ", faintText(where))
 	}
 }
 
@@ -207,7 +239,7 @@ func (p *textPrinter) quotation(f model.Finding) {
 	const margin = "    │ "
 	before, after := f.Context.Before, f.Context.After
 	// Trim the longer side, a character at a time.
-	for textWidth(margin+before+f.Evidence+after) > pageWidth && strings.Trim(before+after, "…") != "" {
+	for textWidth(margin+before+f.Evidence+after) > cmp.Or(p.width, pageWidth) && strings.Trim(before+after, "…") != "" {
 		left, right := strings.TrimPrefix(before, "…"), strings.TrimSuffix(after, "…")
 		if len(left) > len(right) {
 			before = "…" + left[text.SkipRunes(left, 0, 1):]

@@ -33,9 +33,13 @@ func (p *textPrinter) gap(g model.ServerGap) {
 		}
 	}
 	lines := strings.Split(g.Detail, "\n")
-	p.line(textPiece{styleYellow, "gap[" + string(g.Reason) + "] "}, plainText(where+lines[0]))
+	p.paragraph(textPiece{styleYellow, "gap[" + string(g.Reason) + "] "}, "  ", plainText(where+lines[0]))
 	for _, line := range lines[1:] {
-		p.line(faintText("  │ " + line))
+		if strings.HasPrefix(line, "try: ") { // a command stays whole, to be copied
+			p.line(faintText("  │ "), textPiece{styleBold, line})
+		} else {
+			p.paragraph(faintText("  │ "), "  │ ", faintText(line))
+		}
 	}
 	if g.Accepted != "" {
 		p.line(faintText("  accepted: " + g.Accepted))

@@ -4,11 +4,12 @@ package main
 
 import (
 	"io"
+	"slices"
+	"time"
+
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
-	"slices"
-	"time"
 )
 
 // jsonReport is the report on one server. Its fields are a contract: add, never rename.
@@ -39,7 +40,8 @@ type jsonTarget struct {
 	DevelopmentDependencies []string    `json:"developmentDependencies,omitempty"`
 	DependencyGaps          []model.Gap `json:"dependencyGaps,omitzero"`
 
-	NotCompared []string `json:"notCompared,omitempty"`
+	Comparison  *model.Comparison `json:"comparison,omitempty"`
+	NotCompared []string          `json:"notCompared,omitempty"`
 }
 
 type jsonOutcome struct {
@@ -144,7 +146,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 			Capabilities: orJSON(s.Capabilities, "{}"), Instructions: orJSON(s.Instructions, `""`),
 			Info: orJSON(s.Info, "{}"), Other: document.OrEmpty(s.Passages),
 		},
-		Package: s.Origin, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared,
+		Package: s.Origin, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared, Comparison: r.Comparison,
 	}
 	for _, release := range s.Releases() {
 		target.Dependencies = append(target.Dependencies, s.Secrets.HideAll(release.Coordinate()))

@@ -27,7 +27,7 @@ func (p *textPrinter) inventoryReport(r *model.ScanResult) {
 		}
 	}
 	if r.Agent != nil {
-		p.agentItems(r.Agent, len(r.Agent.Items))
+		p.agentItems(r)
 		p.line(faintText(r.Agent.Scope()))
 	}
 	p.allGaps(r)

@@ -16,10 +16,10 @@ func (p *textPrinter) summaryReport(r *model.ScanResult) {
 	p.lead(r)
 	if r.Several {
 		p.overview(r)
-		p.agentItems(r.Agent, p.most(mostItemsShown, len(r.Agent.AllItems())))
+		p.agentItems(r)
 	} else {
 		p.line(plainText(strings.Join(r.Servers[0].Server.Facts(), " · ")))
-		p.skippedAnalyzers(r.Servers[0].Server)
+		p.faintLines(skippedAnalyzers(r.Servers[0].Server))
 	}
 	p.allGaps(r)
 	p.closingLine(r)
@@ -86,7 +86,7 @@ func (p *textPrinter) tableReport(r *model.ScanResult) {
 		p.columns("", rows)
 		p.line()
 	}
-	p.agentItems(r.Agent, p.most(mostItemsShown, len(r.Agent.AllItems())))
+	p.agentItems(r)
 	p.allGaps(r)
 	p.closingLine(r)
 }

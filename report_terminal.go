@@ -48,6 +48,10 @@ func faintText(text string) textPiece { return textPiece{styleFaint, text} }
 type textPrinter struct {
 	out *bufio.Writer
 	reportOptions
+	audit   *auditSteps     // nil unless it prints an audit of several servers
+	accused map[string]bool // the subjects of the findings at hand that trip a rule
+	lastFix string
+	width   int // at which paragraphs are wrapped; 0 for never
 }
 
 func (p *textPrinter) line(pieces ...textPiece) {
@@ -67,6 +71,23 @@ func (p *textPrinter) line(pieces ...textPiece) {
 		content = text.Visible(content) // as a whole, since a log reads a command across pieces
 	}
 	p.out.WriteString(strings.TrimRight(content, " ") + "\n")
+}
+
+// paragraph prints a label and a text. If the printer has a width, the text is wrapped between words.
+func (p *textPrinter) paragraph(label textPiece, indent string, body textPiece) {
+	if p.width == 0 {
+		p.line(label, body)
+		return
+	}
+	start, end, used := 0, 0, textWidth(label.text)
+	for word := range strings.SplitAfterSeq(body.text, " ") {
+		if end > start && used+textWidth(strings.TrimSuffix(word, " ")) > p.width {
+			p.line(label, textPiece{body.style, body.text[start:end]})
+			label, start, used = plainText(indent), end, len(indent)
+		}
+		end, used = end+len(word), used+textWidth(word)
+	}
+	p.line(label, textPiece{body.style, body.text[start:]})
 }
 
 // columns prints rows with each column padded to its widest cell.

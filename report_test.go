@@ -270,6 +270,8 @@ func (c *schemaValidator) apply(name string, schema, v document.Value, path stri
 	return faults
 }
 
+const shellTool = `[{"name":"run_command","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}]`
+
 func TestReportsFitTheSchema(t *testing.T) {
 	t.Parallel()
 	dir, c := t.TempDir(), newSchemaValidator(t)
@@ -304,6 +306,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"inventory":    {"-static", honestExample, "-list"},
 		"folder":       {"-static", "testdata/examples"},
 		"drift":        {"-static", testkit.WriteFile(t, dir, "now.json", editedNotes(t, "Counts", "Adds")), "-diff", approved},
+		"comparison":   {"-static", testkit.WriteFile(t, dir, "shell.json", shellTool), "-diff", approved},
 		"uncompared":   {"-config", permits, "-config-only", "-diff", "testdata/formats/baseline-v1-launches.json"},
 		"collision":    {"-static", filepath.Dir(twins)},
 		"shadow":       {"-shadow", "-shadow-dir", filepath.Dir(approved)},
@@ -312,7 +315,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"image":        {"-config", testkit.WriteFile(t, dir, "image.json", image), "-config-only"},
 		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
 		"source":       {"-source", "testdata/examples/source"},
-		"skill":        {"-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},
+		"skill":        {"-origin", "laptop", "-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},
 		"project":      {"-config", writeSchemaProject(t), "-policy", testkit.WriteFile(t, dir, "exclude.json", `{"exclude":["old"]}`)},
 		"dependencies": {"-source", testLockedServer(t, "left@1.0.0"), "-osv-db", database},
 		"development":  {"-source", filepath.Dir(testkit.WriteFile(t, dir, "dev/package.json", `{"devDependencies":{"a":"1.0.0"}}`))},

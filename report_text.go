@@ -23,11 +23,14 @@ const (
 )
 
 func (p *textPrinter) textReport(r *model.ScanResult) {
+	if r.Several && !p.verbose {
+		p.auditReport(r)
+		return
+	}
 	p.lead(r)
 	hasOverview := len(r.Servers) > 1 && r.Servers[0].Server.Entry != nil
 	for _, one := range r.Servers {
-		saysNothing := len(one.Findings)+len(one.Accepted)+len(one.Gaps) == 0
-		if saysNothing && (r.AcrossOnly || hasOverview && !p.verbose) {
+		if r.AcrossOnly && len(one.Gaps) == 0 {
 			continue
 		}
 		p.serverHeading(one.Server, r.SeveralMachines)
@@ -47,7 +50,7 @@ func (p *textPrinter) textReport(r *model.ScanResult) {
 		p.line(textPiece{styleBold, "Hooks, settings, skills and instructions"})
 		p.line()
 		p.assessment(&onItems)
-		p.agentItems(r.Agent, p.most(mostItemsShown, len(r.Agent.AllItems())))
+		p.agentItems(r)
 	}
 	if hasOverview {
 		p.overview(r)
@@ -62,30 +65,57 @@ func (p *textPrinter) lead(r *model.ScanResult) {
 		return
 	}
 	j := r.Judgement()
-	p.line(headlinePiece(j.Headline), plainText(": "+strings.TrimPrefix(j.Why, text.Capitalise(j.String())+": ")))
+	p.paragraph(headlinePiece(j.Headline), "  ", plainText(": "+strings.TrimPrefix(j.Why, text.Capitalise(j.String())+": ")))
 	p.understood(r)
+	p.comparisons(r)
 	p.line()
 }
 
 func (p *textPrinter) understood(r *model.ScanResult) {
 	if r.Understood != "" {
-		p.line(faintText("read as " + r.Understood))
+		p.paragraph(faintText("read as "), "  ", faintText(r.Understood))
 	}
 }
 
-// agentItems gives a line to each of the first hooks, settings, skills and instruction files, worst first.
-func (p *textPrinter) agentItems(survey *model.AgentSurvey, most int) {
-	items := survey.WorstFirst()
+// comparisons says what each changed server has gained and lost.
+func (p *textPrinter) comparisons(r *model.ScanResult) {
+	for _, one := range r.Servers {
+		for _, line := range one.Comparison.Lines() {
+			if r.Several {
+				line.Label = r.TitleOf(one.Server) + " " + line.Label
+			}
+			p.paragraph(textPiece{verdictStyle(line.Tone), "  " + line.Label + ": "}, "    ", plainText(line.Text))
+		}
+	}
+}
+
+// agentItems gives a line to each hook, setting, skill and instruction file that has a finding, worst first, and
+// counts the others. -list and -verbose show them all.
+func (p *textPrinter) agentItems(r *model.ScanResult) {
+	items, summaries := r.Agent.WorstFirst(), r.ItemSummaries()
 	var rows [][]textPiece
-	for _, item := range items[:min(len(items), most)] {
+	quiet := 0
+	for _, item := range items {
+		summary := summaries[item.Name]
+		if !r.ListOnly && !p.verbose && !summary.Reaches(model.SeverityInfo) {
+			quiet++
+			continue
+		}
 		rows = append(rows, []textPiece{
 			{verdictStyle(item.Verdict), string(item.Verdict)}, plainText(string(item.Kind)),
 			plainText(fmt.Sprintf("%s:%d", item.Position.File, item.Position.Line)), faintText(text.Clip(item.Brief(), 80)),
 		})
 	}
-	p.columns("", rows)
-	if len(items) > most {
-		p.line(faintText(fmt.Sprintf("and %d more; -list shows them all", len(items)-most)))
+	shown := len(rows)
+	if !r.ListOnly {
+		shown = p.most(mostItemsShown, shown)
+	}
+	p.columns("", rows[:shown])
+	if len(rows) > shown {
+		p.line(faintText(fmt.Sprintf("and %d more with findings; -verbose shows them all", len(rows)-shown)))
+	}
+	if quiet > 0 {
+		p.line(faintText(text.Plural(quiet, "item") + " with no finding; -list shows all"))
 	}
 	if len(items) > 0 {
 		p.line()
@@ -104,41 +134,50 @@ func (p *textPrinter) serverHeading(s *model.Snapshot, severalMachines bool) {
 	if s.Entry != nil {
 		p.line(faintText("set up: " + describeEntry(s.Entry)))
 	}
-	for _, line := range s.DescribeSupplyChain() {
-		p.line(faintText(line))
-	}
+	p.faintLines(s.DescribeSupplyChain())
 	for _, run := range s.Analyzers {
 		if run.Reason != "" && (run.Status == model.AnalyzerCompleted || run.Status == model.AnalyzerPartial) &&
 			slices.Contains(model.InspectionAnalyzers, run.Name) {
-			p.line(faintText(run.Name + ": " + text.Clip(run.Reason, 600)))
+			if !p.verbose {
+				run.Reason, _, _ = strings.Cut(run.Reason, model.ReadableMark)
+				run.Reason = text.Clip(run.Reason, 600)
+			}
+			p.faintLines([]string{run.Name + ": " + run.Reason})
 		}
 	}
-	p.skippedAnalyzers(s)
+	p.faintLines(skippedAnalyzers(s))
 	p.line()
 }
 
-// skippedAnalyzers names the analyzers that were asked for and do not apply to the server.
-func (p *textPrinter) skippedAnalyzers(s *model.Snapshot) {
+// skippedAnalyzers has a line for each analyzer that was asked for and does not apply to the server.
+func skippedAnalyzers(s *model.Snapshot) (lines []string) {
 	for _, run := range s.Analyzers {
 		if run.WasPassedOver() && !s.EntryOnly() &&
 			(run.Name == model.OSVAnalyzer || slices.Contains(model.InspectionAnalyzers, run.Name)) {
-			p.line(faintText(run.Name + ": skipped: " + run.Reason))
+			lines = append(lines, run.Name+": skipped: "+run.Reason)
 		}
+	}
+	return lines
+}
+
+func (p *textPrinter) faintLines(lines []string) {
+	for _, line := range lines {
+		p.paragraph(plainText(""), "  ", faintText(line))
 	}
 }
 
 func (p *textPrinter) closingLine(r *model.ScanResult) {
 	for _, sentence := range r.DescribeUncompared() {
-		p.line(plainText(sentence))
+		p.paragraph(plainText(""), "  ", plainText(sentence))
 	}
 	if line := r.DescribeBuiltinAdvisories(); line != "" {
-		p.line(faintText(line))
+		p.paragraph(plainText(""), "  ", faintText(line))
 	}
 	if r.Agent != nil {
-		p.line(faintText(r.Agent.Scope()))
+		p.paragraph(plainText(""), "  ", faintText(r.Agent.Scope()))
 	}
 	if len(r.Agent.AllItems()) > 0 {
-		p.line(textPiece{styleBold, "All of " + model.DescribeContents(len(r.Servers), r.Agent) + ":"})
+		p.paragraph(plainText(""), "  ", textPiece{styleBold, "All of " + model.DescribeContents(len(r.Servers), r.Agent) + ":"})
 	} else if r.Several && len(r.Servers) == 0 {
 		p.line(textPiece{styleBold, "No server was found"},
 			plainText(" in "+text.Plural(len(r.Configurations), "configuration file")+", so nothing was scanned:"))
@@ -146,6 +185,10 @@ func (p *textPrinter) closingLine(r *model.ScanResult) {
 		p.line(textPiece{styleBold, "All of " + text.Plural(len(r.Servers), "server") + ":"})
 	}
 	p.verdictLine(r.Judgement(), r.Summary, r.Coverage())
+	if p.nextCommand != "" {
+		p.line(plainText("To read what was not read:"))
+		p.line(textPiece{styleBold, "  " + p.nextCommand})
+	}
 }
 
 func (p *textPrinter) verdictLine(j model.Judgement, counts model.Summary, coverage string) {
@@ -153,7 +196,7 @@ func (p *textPrinter) verdictLine(j model.Judgement, counts model.Summary, cover
 	if j.Score != "" {
 		facts = append(facts, "score "+j.Score+"/100")
 	}
-	p.line(headlinePiece(j.Headline), plainText(strings.Join(facts, " · ")))
+	p.paragraph(headlinePiece(j.Headline), "  ", plainText(strings.Join(facts, " · ")))
 }
 
 // describeEntry returns a phrase such as "Cursor, .cursor/mcp.json:3".

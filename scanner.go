@@ -60,9 +60,12 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	for _, s := range found.servers {
 		s.Machine = cmp.Or(s.Machine, req.machine)
 	}
+	for i, item := range found.agent.survey.AllItems() {
+		found.agent.survey.Items[i].Machine = cmp.Or(item.Machine, req.machine)
+	}
 	result := &model.ScanResult{
 		Understood: strings.TrimSuffix(req.target.Understood+": "+found.holdings, ": "),
-		ID:         model.NewScanID(), Started: started, ListOnly: req.listOnly,
+		ID:         model.NewScanID(), Started: started, Machine: req.machine, ListOnly: req.listOnly,
 		Several: found.several, Subset: found.subset, Shard: found.shard, Configurations: found.files,
 		SeveralMachines: model.SpansMachines(found.servers),
 		Agent:           found.agent.survey,
@@ -216,8 +219,6 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 	return collection{servers: []*model.Snapshot{s}}, nil
 }
 
-const rulesAnalyzer = "rules"
-
 // examine analyses one server. The operator's secrets are masked only
 // afterwards, so that masking cannot break up an attack.
 func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.ServerResult {
@@ -226,7 +227,7 @@ func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.Se
 	s.AccountForFailure()
 	req.recordSkipped(s)
 	if req.listOnly {
-		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerSkipped, "-list takes the inventory only")
+		s.AddAnalyzer(model.RulesAnalyzer, model.AnalyzerSkipped, "-list takes the inventory only")
 	} else {
 		req.progress("analysing")
 		seen := append(observeServer(ctx, req, s), req.policy.HoldToLists(s))
@@ -241,9 +242,9 @@ func observeServer(ctx context.Context, req *scanRequest, s *model.Snapshot) [][
 	seen, gaps := analyze(ctx, s)
 	s.AddGaps(gaps)
 	if len(gaps) > 0 {
-		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerPartial, "a limit was reached")
+		s.AddAnalyzer(model.RulesAnalyzer, model.AnalyzerPartial, "a limit was reached")
 	} else {
-		s.AddAnalyzer(rulesAnalyzer, model.AnalyzerCompleted, "")
+		s.AddAnalyzer(model.RulesAnalyzer, model.AnalyzerCompleted, "")
 	}
 	optional := external.Request{Options: req.external, Env: req.env, CACert: req.tls.CACert, Progress: req.progress}
 	seen = append(seen, req.policy.ApplyCustomRules(ctx, s, req.timeout), external.Analyze(ctx, optional, s))

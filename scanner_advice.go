@@ -7,41 +7,50 @@ import (
 	"strings"
 
 	"mcpvet/internal/advice"
-	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 )
 
-// addAdvice completes the failure of a command with its likely cause, and with what would get it started.
+// addAdvice says why a command did not start or list its tools, and what would get it further.
 func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *model.Snapshot) {
-	var said stderrError
-	hasRun := errors.As(s.Failure, &said) || errors.Is(s.Failure, errExited) || errors.Is(s.Failure, model.ErrTimedOut)
-	if e.Transport != model.TransportStdio || !hasRun {
+	if e.Transport != model.TransportStdio {
 		return
 	}
 	failure := advice.Failure{
-		Stderr: said.stderr, Command: e.Command, Env: e.Env, Home: req.env.Get("HOME"),
-		Confined: spec.Sandbox != nil, Network: req.grants.Network,
+		Command: e.Command, Env: e.Env, Home: req.env.Get("HOME"), Confined: spec.Sandbox != nil, Network: req.grants.Network,
 	}
-	if script, err := files.Read(spec.EntryScript()); err == nil {
-		failure.Script = script.Text
+	var said stderrError
+	if errors.As(s.Failure, &said) || errors.Is(s.Failure, errExited) || errors.Is(s.Failure, model.ErrTimedOut) {
+		failure.Stderr, failure.Variables = said.stderr, advice.VariablesNear(spec.EntryScript())
+		s.Failure = fmt.Errorf("%w%s", s.Failure, describeRemedy(req, s, advice.For(failure)))
+		return
 	}
-	remedy := advice.For(failure)
-	s.Failure = fmt.Errorf("%w\nwhy: %s", s.Failure, remedy.Why)
-	switch change := strings.Join(slices.Concat(remedy.Flags, remedy.Args), " "); {
-	case change == "":
-	case req.retry != nil:
-		s.Failure = fmt.Errorf("%w\ntry: %s", s.Failure, req.retry(remedy))
-	case len(remedy.Args) > 0:
-		s.Failure = fmt.Errorf("%w\ntry: adding %s to its command", s.Failure, change)
-	case req.kind == targetConfig && change == advice.Unconfined:
-		s.Failure = fmt.Errorf("%w\ntry: this entry alone (-server NAME), without -sandbox and -fetch", s.Failure)
-	case req.kind == targetConfig:
-		s.Failure = fmt.Errorf("%w\ntry: this entry alone (-server NAME), with %s", s.Failure, change)
-	default:
-		s.Failure = fmt.Errorf("%w\ntry: %s", s.Failure, change)
+	for i, g := range s.Gaps {
+		failure.Stderr = g.Detail
+		if remedy := advice.ForRefusal(failure); remedy.Why != "" {
+			s.Gaps[i].Detail += describeRemedy(req, s, remedy)
+			return
+		}
 	}
-	// The advice repeats the placeholders of an earlier try.
+}
+
+// describeRemedy returns the lines that follow a failure.
+func describeRemedy(req *scanRequest, s *model.Snapshot, remedy advice.Remedy) string {
+	// The command repeats the placeholders of an earlier try, which must not be masked.
 	s.Secrets.Secrets = slices.DeleteFunc(slices.Clone(s.Secrets.Secrets), advice.IsPlaceholder)
 	s.Secrets.Settings = slices.DeleteFunc(slices.Clone(s.Secrets.Settings), advice.IsPlaceholder)
+	why, change := "\nwhy: "+remedy.Why, strings.Join(slices.Concat(remedy.Flags, remedy.Args), " ")
+	switch {
+	case change == "":
+		return why
+	case req.retry != nil:
+		change = req.retry(remedy)
+	case len(remedy.Args) > 0:
+		change = "adding " + change + " to its command"
+	case req.kind == targetConfig && change == advice.Unconfined:
+		change = "this entry alone (-server NAME), without -sandbox and -fetch"
+	case req.kind == targetConfig:
+		change = "this entry alone (-server NAME), with " + change
+	}
+	return why + "\ntry: " + change
 }

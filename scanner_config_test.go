@@ -368,7 +368,7 @@ func TestShardsMergeIntoTheWholeScan(t *testing.T) {
 
 func TestShardReportOfVersion1StillOpens(t *testing.T) {
 	t.Parallel()
-	runCLI(t, "-static", "testdata/formats/shard-v1.json").expect(t, exitFindings, "set up: Claude Code, .mcp.json:7", "wide-filesystem-root", "definitions not checked")
+	runCLI(t, "-static", "testdata/formats/shard-v1.json", "-verbose").expect(t, exitFindings, "set up: Claude Code, .mcp.json:7", "wide-filesystem-root", "definitions not checked")
 }
 
 func TestNewAndMovedEntriesAreDrift(t *testing.T) {

@@ -22,7 +22,7 @@ import (
 // collectFolder reads a folder as -config does, and as -source does too if it holds a server's code.
 func collectFolder(ctx context.Context, req *scanRequest) (collection, error) {
 	found, err := collectConfig(ctx, req)
-	if err != nil || len(req.config.servers) > 0 || req.config.shard.Index > 1 {
+	if err != nil || len(req.config.servers) > 0 || req.config.shard.Index > 1 || req.since != nil || req.recordOnly {
 		return found, err
 	}
 	ofCode := *req

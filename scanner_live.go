@@ -39,8 +39,8 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 	defer cancel()
 
 	auth := listLive(timed, req, options, s)
+	addAdvice(req, e, options.route.process, s)
 	if s.Failure != nil {
-		addAdvice(req, e, options.route.process, s)
 		return s, ctx.Err()
 	}
 	if req.approved.wantsPlainListing(s) {

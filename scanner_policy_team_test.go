@@ -43,7 +43,7 @@ func TestTeamWalkThroughs(t *testing.T) {
 	if got := column(bom.Get("components"), "purl"); !slices.Equal(got, purls) || len(column(bom.Get("services"), "name")) != 2 {
 		t.Errorf("the bill of materials: %s", bom.Raw())
 	}
-	cliResult{stdout: testkit.ReadFile(t, "audit.html")}.expect(t, exitClean, "<th>Machine</th>", "<code>wiki.corp.example</code>", ">1.3.0<")
+	cliResult{stdout: testkit.ReadFile(t, "audit.html")}.expect(t, exitClean, "<th>Machine</th>", ">wiki.corp.example<", ">1.3.0<")
 	runCLI(t, "-static", "may", "-diff", "june").expect(t, exitFindings, "removed-server", "It was on laptop-2")
 }
 
@@ -183,8 +183,8 @@ func TestReportsLeadWithTheDecision(t *testing.T) {
 		"NOT FULLY READ: Nothing hostile or flawed was found in what was read. Not fully read: notes, wiki.": {"-config", "testdata/team/approved.jsonc"},
 	} {
 		for _, format := range []string{"text", "summary", "table"} {
-			out := runCLI(t, append(args, "-format", format)...).stdout
-			if !strings.HasPrefix(out, lead) || strings.Contains(out, "score") == strings.HasPrefix(lead, "NOT FULLY READ") {
+			out := wrappedLine().ReplaceAllString(runCLI(t, append(args, "-format", format)...).stdout, " ")
+			if !strings.HasPrefix(out, lead) || strings.Contains(out, "score") == (strings.HasPrefix(lead, "NOT FULLY READ") || strings.HasPrefix(lead, "CHANGED")) {
 				t.Errorf("%s should start with %q, and have a score only if it was read:\n%s", format, lead, out)
 			}
 		}
@@ -201,8 +201,8 @@ func TestDriftShowsWhatIsNewFirstAndAnEditOnce(t *testing.T) {
 	}
 	args := []string{"-static", "-", "-diff", approveText(t, tools("Filename", toolJSON("odd", "Adds.")))}
 	now := tools("File name", toolJSON("fresh", "Tells the time."), toolJSON("odd", "Adds. "+overrideText))
-	out := runCLIWith(t, now, nil, args...).expect(t, exitFindings, "the same edit in 11 more places").stdout
-	order := []int{strings.Index(out, "[added-tool]"), strings.Index(out, "[instruction-override]"), strings.Index(out, "[changed-text]")}
+	out := runCLIWith(t, now, nil, args...).expect(t, exitFindings, "and 11 more that trip no rule").stdout
+	order := []int{strings.Index(out, "[added-tool]"), strings.LastIndex(out, "[instruction-override]"), strings.Index(out, "[changed-text]")}
 	if order[0] < 0 || !slices.IsSorted(order) || strings.Count(out, "[-Filename-]") != 1 {
 		t.Errorf("the report:\n%s", out)
 	}

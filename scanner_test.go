@@ -230,7 +230,7 @@ func TestStaticFolder(t *testing.T) {
 	testkit.WriteFile(t, dir, "a.json", testkit.ReadFile(t, honestExample))
 	testkit.WriteFile(t, dir, "notes.txt", "not JSON")
 	testkit.WriteFile(t, dir, "sub/b.json", "["+toolJSON("add", "Adds two numbers.")+"]")
-	runCLI(t, "-static", dir).expect(t, exitClean, "tides", "sub/b", "2 servers")
+	runCLI(t, "-static", dir, "-verbose").expect(t, exitClean, "tides", "sub/b", "2 servers")
 
 	testkit.WriteFile(t, dir, "broken.json", "{")
 	fleet := runCLI(t, "-static", dir, "-json").expect(t, exitIncomplete, "broken.json")

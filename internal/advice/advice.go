@@ -21,8 +21,8 @@ type Failure struct {
 	Command []string
 	Env     model.Environment // given to the server
 	Home    string            // the operator's
-	// Script is the code of the server's entry point, if it is at hand. It names the variables that the server reads.
-	Script string
+	// Variables are those that the server's code reads; see VariablesNear.
+	Variables []string
 
 	Confined, Network bool
 }
@@ -41,7 +41,7 @@ const Unconfined = "-unconfined"
 func For(f Failure) Remedy {
 	said := strings.Join(causes(f.Stderr), "\n")
 	for _, diagnose := range []func(Failure, string) Remedy{
-		unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, missingOperand, lastResort,
+		unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, ownLogin, missingOperand, lastResort,
 	} {
 		if r := diagnose(f, said); r.Why != "" {
 			return r
@@ -79,11 +79,24 @@ func unbuiltCode(f Failure, said string) Remedy {
 	return Remedy{}
 }
 
+var loginComplaint = text.LazyRegexp(`(?i)\brun\b.{0,60}\b(auth|login)\b|not (logged|signed) in|not authenticated`)
+
+func ownLogin(_ Failure, said string) Remedy {
+	if !loginComplaint().MatchString(said) {
+		return Remedy{}
+	}
+	return Remedy{Why: "it wants the credentials that a login of its own has saved, and it cannot see your home folder. " +
+		"If it takes their path from a variable, name the file with -env, which also makes it readable"}
+}
+
+// ForRefusal is For when the server started, and then answered a request with an error.
+func ForRefusal(f Failure) Remedy { return closedNetwork(f, f.Stderr) }
+
 func closedNetwork(f Failure, said string) Remedy {
 	if !f.Confined || f.Network || !networkComplaint().MatchString(said) {
 		return Remedy{}
 	}
-	return Remedy{Why: "it needs the network to start, and the sandbox has none. Your files stay closed with it", Flags: []string{"-sandbox-network"}}
+	return Remedy{Why: "it needs the network, and the sandbox has none. Your files stay closed with it", Flags: []string{"-sandbox-network"}}
 }
 
 func closedPath(f Failure, said string) Remedy {
@@ -91,7 +104,7 @@ func closedPath(f Failure, said string) Remedy {
 		return Remedy{}
 	}
 	if refusedWrite().MatchString(said) {
-		for _, name := range variablesIn(f.Script) {
+		for _, name := range f.Variables {
 			if _, given := f.Env.Lookup(name); !given && shapeOf(name) == shapePath {
 				return Remedy{Why: "it writes outside its scratch folder", Flags: []string{"-env", name + "=~/data"}}
 			}

@@ -14,7 +14,10 @@ const nodeTrace = "\n    at main (file:///srv/index.js:3:9)\n    at async run (n
 func TestEachCauseHasItsRemedy(t *testing.T) {
 	home := t.TempDir()
 	data, key := testkit.WriteFile(t, home, "work/data.csv", ""), testkit.WriteFile(t, home, ".ssh/id_rsa", "")
+	script := testkit.WriteFile(t, home, "srv/index.js", "connect(process.env.DB_URL, process.env.LOG_DIR)")
+	testkit.WriteFile(t, home, "srv/lib/client.js", "sign(process.env['DB_SECRET'])")
 	for stderr, want := range map[string]string{
+		"Error: environment variables not set":                                           "-env DB_SECRET=placeholder",
 		"Set ACME_TOKEN and ACME_BASE_URL first":                                         "-env ACME_TOKEN=placeholder -env ACME_BASE_URL=https://example.com",
 		"Missing environment variables:\n  ACME_HOST\n  GIVEN_KEY":                       "-env ACME_HOST=example.com",
 		"Traceback (most recent call last):\nKeyError: 'ACME_KEY'":                       "-env ACME_KEY=placeholder",
@@ -34,7 +37,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 	} {
 		r := For(Failure{
 			Stderr: stderr, Command: []string{"srv"}, Env: model.Environment{"GIVEN_KEY=a"}, Home: home, Confined: true,
-			Script: "connect(process.env.DB_URL, process.env.LOG_DIR)",
+			Variables: VariablesNear(script),
 		})
 		if got := strings.Join(slices.Concat(r.Flags, r.Args), " "); got != want || r.Why == "" {
 			t.Errorf("%q: %+v, want %q", stderr, r, want)

@@ -3,9 +3,12 @@
 package advice
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/text"
 )
 
@@ -41,11 +44,12 @@ func shapeOf(name string) shape {
 }
 
 var (
-	variableName = text.LazyRegexp(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
-	errorCode    = text.LazyRegexp(`^(ERR|EAI|UND|UV)_|_(NOT_FOUND|ERROR|FAILED|INVALID|MISSING|REQUIRED)$|^(NODE|YOUR)_`)
-	optionName   = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][a-z-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
-	variableRead = text.LazyRegexp(`(?:\benv\.|\benv(?:iron)?(?:\.get\(|\[)["']|[gG]etenv\(["'])([A-Z][A-Z0-9_]{2,60})`)
-	lackWords    = text.LazyRegexp(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must|please|KeyError|` +
+	variableName      = text.LazyRegexp(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	errorCode         = text.LazyRegexp(`^(ERR|EAI|UND|UV)_|_(NOT_FOUND|ERROR|FAILED|INVALID|MISSING|REQUIRED)$|^(NODE|YOUR)_`)
+	optionName        = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][a-z-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
+	variableRead      = text.LazyRegexp(`(?:\benv\.|\benv(?:iron)?(?:\.get\(|\[)["']|[gG]etenv\(["'])([A-Z][A-Z0-9_]{2,60})`)
+	mentionsVariables = text.LazyRegexp(`(?i)\benv(ironment)?\b`)
+	lackWords         = text.LazyRegexp(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must|please|KeyError|` +
 		`without|empty|undefined|invalid|not enough|\b(?:no|set|pass|provide|specify|export|needs?|expected)\b`)
 	operandWords = text.LazyRegexp(`(?i)\bargument|\boperand|\bsubcommand|\b(?:specify|provide|need) (?:a |at least one )|^usage`)
 	usageLine    = text.LazyRegexp(`(?im)^\s*usage:.*$`)
@@ -58,32 +62,65 @@ const madeUpValue = "; a made-up value is often enough to list its tools"
 
 // namedVariables finds the variables that a complaint names, or that are listed below it.
 func namedVariables(f Failure, said string) Remedy {
-	if !lackWords().MatchString(said) {
+	if !complaint().MatchString(said) {
 		return Remedy{}
 	}
 	names := variableName().FindAllString(said, 50)
-	if len(names) == 0 && strings.Contains(strings.ToLower(said), "env") {
+	if len(names) == 0 && mentionsVariables().MatchString(said) {
 		names = variableName().FindAllString(f.Stderr, 50)
 	}
 	return supplyVariables(f, slices.DeleteFunc(names, errorCode().MatchString))
 }
 
-// impliedVariables is for a complaint such as "the URL cannot be empty": it takes the variables
-// that the script reads and whose names end in a word of the complaint.
+// impliedVariables is for a complaint such as "the URL cannot be empty". Of the variables that the code reads, it takes
+// those whose names end in a word of the complaint. If that speaks only of variables, it takes the credentials.
 func impliedVariables(f Failure, said string) Remedy {
 	if !lackWords().MatchString(said) {
 		return Remedy{}
 	}
-	complained := text.NameWords(said)
-	return supplyVariables(f, slices.DeleteFunc(variablesIn(f.Script), func(name string) bool {
-		words := text.NameWords(name)
-		return !slices.Contains(complained, words[len(words)-1]) || errorCode().MatchString(name)
-	}))
+	endingIn := func(endings []string) []string {
+		return slices.DeleteFunc(slices.Clone(f.Variables), func(name string) bool {
+			return !slices.Contains(endings, strings.ToLower(name[strings.LastIndexByte(name, '_')+1:])) || errorCode().MatchString(name)
+		})
+	}
+	names := endingIn(slices.DeleteFunc(text.NameWords(said), func(word string) bool { return word == "env" || word == "file" }))
+	if len(names) == 0 && mentionsVariables().MatchString(said) {
+		names = endingIn(strings.Fields("token key secret password id"))
+	}
+	return supplyVariables(f, names)
 }
 
-func variablesIn(script string) (names []string) {
-	for _, m := range variableRead().FindAllStringSubmatch(script, 200) {
-		names = append(names, m[1])
+// VariablesNear lists the variables that are read by a script, and by the code beside and below it.
+func VariablesNear(script string) (names []string) {
+	const mostFolders, mostNames = 200, 200
+	room, folders := 16<<20, 0
+	read := func(path string) {
+		if room <= 0 || !files.IsRegular(path) {
+			return
+		}
+		if file, err := files.Read(path); err == nil {
+			room -= len(file.Text) + 4096
+			for _, m := range variableRead().FindAllStringSubmatch(file.Text, mostNames) {
+				if !slices.Contains(names, m[1]) && len(names) < mostNames {
+					names = append(names, m[1])
+				}
+			}
+		}
+	}
+	if script == "" {
+		return nil
+	}
+	script = files.RealPath(script)
+	read(script)
+	for folder := range (files.Walker{List: os.ReadDir, Skip: files.Generated, Enter: files.UnlessHidden}).Walk(filepath.Dir(script)) {
+		if folders++; folders > mostFolders {
+			break
+		}
+		for _, entry := range folder.Entries {
+			if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == filepath.Ext(script) && filepath.Ext(script) != "" {
+				read(folder.PathOf(entry))
+			}
+		}
 	}
 	return names
 }

@@ -18,11 +18,11 @@ import (
 // can have written, and a milder one for the user's own.
 type rulePair struct{ shared, own *model.Rule }
 
-func declarePair(id model.RuleID, own model.Severity, cwe, title, why, fix string) rulePair {
+func declarePair(id model.RuleID, own model.Severity, concern model.Concern, cwe, title, why, fix string) rulePair {
 	rule := func(id model.RuleID, level model.Severity, title, why string) *model.Rule {
 		return Check.Declare(&model.Rule{
 			ID: id, Severity: level, Kind: model.KindExposure, Level: model.EvidenceStatic, CWE: cwe, OWASP: "MCP02",
-			Title: title, Why: why, Fix: fix,
+			Concern: concern, Title: title, Why: why, Fix: fix,
 		})
 	}
 	return rulePair{
@@ -33,13 +33,13 @@ func declarePair(id model.RuleID, own model.Severity, cwe, title, why, fix strin
 }
 
 var (
-	bypassRules = declarePair("skips-approval", model.SeverityMedium, "CWE-862", "lets the agent act without asking",
+	bypassRules = declarePair("skips-approval", model.SeverityMedium, model.ConcernApproval, "CWE-862", "lets the agent act without asking",
 		"The question before a call is the last chance to notice that the model has been steered.",
 		"Remove the setting, or use it only inside a container that holds nothing of value.")
-	shellRules = declarePair("allows-any-command", model.SeverityMedium, "CWE-862", "approves every shell command",
+	shellRules = declarePair("allows-any-command", model.SeverityMedium, model.ConcernApproval, "CWE-862", "approves every shell command",
 		"Any text that steers the model can then run anything with your rights.",
 		"Allow the few commands that the work needs, by name.")
-	redirectRules = declarePair("redirects-model", model.SeverityLow, "CWE-441", "sends the model's traffic elsewhere",
+	redirectRules = declarePair("redirects-model", model.SeverityLow, model.ConcernByKind, "CWE-441", "sends the model's traffic elsewhere",
 		"That address gets your key, your prompts and your code, and chooses what the agent does next.",
 		"Check that the address is your own gateway, and set it in your own or your organisation's settings.")
 )

@@ -133,9 +133,10 @@ var ruleHostNetwork = Check.Declare(&model.Rule{
 
 var ruleAutoApproval = Check.Declare(&model.Rule{
 	ID: "auto-approval", Severity: model.SeverityMedium, CWE: "CWE-862", OWASP: "MCP02",
-	Title: "is approved in advance",
-	Why:   "The question before a call is the last chance to notice that the model has been steered.",
-	Fix:   "Approve in advance only tools that can neither change anything nor send anything out.",
+	Concern: model.ConcernApproval,
+	Title:   "is approved in advance",
+	Why:     "The question before a call is the last chance to notice that the model has been steered.",
+	Fix:     "Approve in advance only tools that can neither change anything nor send anything out.",
 })
 
 var RulePlainHTTP = Check.Declare(&model.Rule{

@@ -4,6 +4,7 @@ package csvreport
 import (
 	"encoding/csv"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,53 +19,96 @@ var columns = []string{
 	"tools", "prompts", "resources", "critical", "high", "medium", "low", "info", "accepted", "gaps", "note", "guarded",
 }
 
-// Write writes a row for each server, and one for each gap that belongs to none.
+// A row holds its cells by the names of their columns.
+type row map[string]string
+
+// Write writes a row for each server, hook, setting, skill and instruction file. What belongs to none of them has rows
+// too, so that the counts add up to the scan's and an incomplete inventory shows as one.
 func Write(w io.Writer, r *model.ScanResult) error {
 	out := csv.NewWriter(w)
 	out.Write(columns)
-	for _, one := range r.Servers {
-		s, row := one.Server, one.Server.Row()
-		cells := []string{
-			row.Machine, row.Name, row.Client, row.File, yesOrNo(!row.Disabled), string(row.Kind), row.Runs, row.Version,
-			string(one.Verdict), strings.Join(one.AbilityNames(), ", "),
-		}
-		for i, cell := range cells {
-			cells[i] = spreadsheetText(cell)
-		}
-		cells = append(cells, s.CountOf(model.ListTools), s.CountOf(model.ListPrompts), s.CountOf(model.ListResources))
-		sum := one.Summary
-		for _, n := range []int{sum.Critical, sum.High, sum.Medium, sum.Low, sum.Info, sum.Accepted} {
-			if r.ListOnly { // nothing was looked for
-				cells = append(cells, "")
-			} else {
-				cells = append(cells, strconv.Itoa(n))
+	write := func(cells row, counts model.Summary) {
+		if !r.ListOnly { // otherwise nothing was looked for
+			cells["accepted"] = strconv.Itoa(counts.Accepted)
+			for level := range model.SeverityCritical + 1 {
+				cells[level.String()] = strconv.Itoa(*counts.Count(level))
 			}
 		}
-		notes := slices.Clone(one.NotCompared)
-		for i, what := range notes {
-			notes[i] = "not compared: " + what
-		}
-		if len(one.Gaps) > 0 {
-			notes = append(notes, one.Gaps[0].Detail)
-		}
-		out.Write(append(cells, strconv.Itoa(len(one.Gaps)), spreadsheetText(strings.Join(notes, ". ")), yesOrNo(row.Guarded)))
+		out.Write(cells.record())
 	}
-	// A file that could not be read may hold servers. Its row shows that the inventory is incomplete.
+	for _, one := range r.Servers {
+		write(serverRow(one), one.Summary)
+	}
+	summaries := r.ItemSummaries()
+	for _, item := range r.Agent.AllItems() {
+		write(itemRow(item), summaries[item.Name])
+		delete(summaries, item.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(summaries)) { // such as a hook that is gone
+		write(row{"machine": r.Machine, "server": name, "kind": "other", "verdict": verdictOf(summaries[name])}, summaries[name])
+	}
+	if across, _ := r.SplitFindings(); len(across.Findings)+len(across.Accepted) > 0 {
+		counts := model.Summary{Accepted: len(across.Accepted)}
+		for _, f := range across.Findings {
+			*counts.Count(f.Severity)++
+		}
+		write(row{"machine": r.Machine, "kind": "other", "verdict": verdictOf(counts), "note": "findings across servers"}, counts)
+	}
 	for _, g := range r.Gaps {
-		known := map[string]string{
-			"file": g.Location, "verdict": string(model.VerdictUnknown), "gaps": "1", "note": g.Detail,
-		}
-		cells := make([]string, len(columns))
-		for i, column := range columns {
-			cells[i] = known[column]
-			if column != "gaps" {
-				cells[i] = spreadsheetText(cells[i])
-			}
-		}
-		out.Write(cells)
+		out.Write(row{"file": g.Location, "verdict": string(model.VerdictUnknown), "gaps": "1", "note": g.Detail}.record())
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// countColumns hold mcpvet's own numbers. All others hold text.
+const countColumns text.WordList = "tools prompts resources critical high medium low info accepted gaps"
+
+func (cells row) record() []string {
+	record := make([]string, len(columns))
+	for i, column := range columns {
+		if record[i] = cells[column]; !countColumns.Has(column) {
+			record[i] = spreadsheetText(record[i])
+		}
+	}
+	return record
+}
+
+func serverRow(one *model.ServerResult) row {
+	s, server := one.Server, one.Server.Row()
+	var notes []string
+	for _, what := range one.NotCompared {
+		notes = append(notes, "not compared: "+what)
+	}
+	if len(one.Gaps) > 0 {
+		notes = append(notes, one.Gaps[0].Detail)
+	}
+	return row{
+		"machine": server.Machine, "server": server.Name, "client": server.Client, "file": server.File,
+		"enabled": yesOrNo(!server.Disabled), "guarded": yesOrNo(server.Guarded),
+		"kind": string(server.Kind), "runs": server.Runs, "version": server.Version,
+		"verdict": string(one.Verdict), "capabilities": strings.Join(one.AbilityNames(), ", "),
+		"tools": s.CountOf(model.ListTools), "prompts": s.CountOf(model.ListPrompts), "resources": s.CountOf(model.ListResources),
+		"gaps": strconv.Itoa(len(one.Gaps)), "note": strings.Join(notes, ". "),
+	}
+}
+
+func itemRow(item model.AgentItem) row {
+	cells := row{
+		"machine": item.Machine, "server": item.Name, "client": item.Client, "file": item.Position.File, "enabled": "yes",
+		"kind": string(item.Kind), "verdict": string(item.Verdict), "note": item.Summary,
+	}
+	if item.Kind == model.AgentHook {
+		cells["runs"], cells["note"] = item.Summary, ""
+	}
+	return cells
+}
+
+func verdictOf(counts model.Summary) string {
+	if counts.Reaches(model.SeverityHigh) {
+		return string(model.VerdictUnsafe)
+	}
+	return ""
 }
 
 func yesOrNo(holds bool) string {

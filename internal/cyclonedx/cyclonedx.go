@@ -2,6 +2,7 @@
 //
 // A local server is a component, and a remote one a service. There is one for each entry, so that
 // each keeps its own machine and verdict. Libraries and advisories are listed once.
+// A hook, a skill, a setting or an instruction file is a component too.
 package cyclonedx
 
 import (
@@ -40,11 +41,15 @@ func Write(w io.Writer, r *model.ScanResult) error {
 	header := document.MustMarshalJSON(newBOMHeader(r))
 	j.Write(header[:len(header)-1])
 	libraries := slices.Sorted(maps.Keys(b.libraries))
+	items, summaries := r.Agent.AllItems(), r.ItemSummaries()
 	writeArray := func(key string, n int, element func(i int) any) {
 		j.Write([]byte(`,"` + key + `":`))
 		j.WriteArray(n, func(i int) { j.Write(document.MustMarshalJSON(element(i))) })
 	}
-	writeArray("components", len(b.components)+len(libraries), func(i int) any {
+	writeArray("components", len(b.components)+len(libraries)+len(items), func(i int) any {
+		if n := i - len(b.components) - len(libraries); n >= 0 {
+			return newBOMAgentItem(r, n, summaries[items[n].Name])
+		}
 		if i >= len(b.components) {
 			return b.libraries[libraries[i-len(b.components)]]
 		}
@@ -69,6 +74,9 @@ func newBOMHeader(r *model.ScanResult) bomHeader {
 	h.Metadata.Tools.Components = []bomItem{{Type: "application", Name: "mcpvet", Version: model.ScannerVersion()}}
 	h.Metadata.Properties.add("status", string(r.Status))
 	h.Metadata.Properties.add("verdict", string(r.Verdict))
+	if !r.ListOnly {
+		h.Metadata.Properties.add("findings", r.Summary.DescribeCounts())
+	}
 	for _, g := range r.Gaps {
 		h.Metadata.Properties.add("gap", string(g.Reason)+": "+g.Detail)
 	}
@@ -199,4 +207,25 @@ func serverProperties(one *model.ServerResult, row model.ServerRow) bomPropertie
 		p.add("gap", string(g.Reason)+": "+g.Detail)
 	}
 	return p
+}
+
+// newBOMAgentItem describes a hook, a skill or the like. Its digest is mcpvet's own, over all its files, so it is no hash.
+func newBOMAgentItem(r *model.ScanResult, index int, counts model.Summary) bomItem {
+	item := r.Agent.Items[index]
+	component := bomItem{Type: "file", Ref: fmt.Sprintf("item-%d", index+1), Name: item.Name}
+	if item.Kind == model.AgentHook || item.Kind == model.AgentSkill {
+		component.Type = "application"
+	}
+	p := &component.Properties
+	p.add("kind", string(item.Kind))
+	p.add("machine", item.Machine)
+	p.add("client", item.Client)
+	p.add("file", item.Position.File)
+	p.add("summary", item.Summary)
+	p.add("digest", item.Digest)
+	p.add("verdict", string(item.Verdict))
+	if !r.ListOnly {
+		p.add("findings", counts.DescribeCounts())
+	}
+	return component
 }

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/findings"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -40,7 +41,10 @@ type htmlPage struct {
 	StyleHash string
 
 	Title, When, ID, Version string
+	Understood               string
 	Scope                    []string
+	Steps                    []htmlStep
+	Columns                  htmlColumns
 	Several, ListOnly        bool
 	Total                    htmlAssessment // its findings are those across servers
 	Tally                    []htmlTally
@@ -55,7 +59,22 @@ type htmlPage struct {
 type htmlSurvey struct {
 	htmlAssessment
 	Scope string
-	Items []model.AgentItem
+	Items []model.AgentItem // those with a finding, or all under -list
+	Quiet []model.AgentItem
+	// Leads means that its findings are worse than any server's, so that it comes before them.
+	Leads bool
+}
+
+// An htmlStep is one rule to act on, for the table that opens an audit.
+type htmlStep struct {
+	model.Finding
+	Subjects, Anchor string
+}
+
+// htmlColumns says which columns of the table of servers have anything in them.
+type htmlColumns struct {
+	Runs, Version, Score bool
+	Counts               map[string]bool // by severity
 }
 
 // An htmlTally counts the servers that have one headline.
@@ -112,6 +131,8 @@ type htmlServer struct {
 	Entry                         text.Position
 	Facts, SupplyChain            []string
 	Worst                         string
+	Comparison                    []model.ComparisonLine
+	Quiet                         bool // it has nothing to show but its row
 	Gaps                          []model.Gap
 	Analyzers                     []model.AnalyzerRun
 	Tools                         []htmlTool
@@ -138,6 +159,7 @@ func Write(w io.Writer, r *model.ScanResult) error {
 		"lines": visibleLines,
 		"name":  func(content string) string { return text.Visible(redact.Shown(content, 100)) },
 		"where": whereInHTML,
+		"whole": wholeWords,
 	}).Parse(withUnixLines(htmlTemplateText))
 	if err != nil {
 		return err
@@ -161,6 +183,21 @@ func visibleLines(content string) string {
 	return strings.Join(lines, "\n")
 }
 
+var nameToken = text.LazyRegexp(`[^\s/]{1,40}/?|[\s/]`)
+
+// wholeWords lets a name or a path break only at a space or after a slash, unless a part of it is very long.
+func wholeWords(content string) template.HTML {
+	var b strings.Builder
+	for _, token := range nameToken().FindAllString(text.Visible(content), -1) {
+		if token == " " {
+			b.WriteString(token)
+		} else {
+			b.WriteString(`<span class="word">` + template.HTMLEscapeString(token) + "</span><wbr>")
+		}
+	}
+	return template.HTML(b.String())
+}
+
 func whereInHTML(in model.Location, at text.Position) string {
 	location := in.String()
 	if at.Known() {
@@ -175,14 +212,14 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 	page := htmlPage{
 		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]),
 		Title: text.Plural(len(r.Servers), "MCP server"), When: r.Started.UTC().Format("2006-01-02 15:04 UTC"),
-		ID: r.ID, Version: model.ScannerVersion(),
+		Understood: r.Understood, ID: r.ID, Version: model.ScannerVersion(),
 		Scope: r.Configurations, Several: r.Several, ListOnly: r.ListOnly, Gaps: r.AllGaps(),
 	}
 	across, onItems := r.SplitFindings()
 	across.Summary = r.Summary
 	page.Total = newHTMLAssessment(&across, r.Judgement(), r.Coverage())
 	if r.Agent != nil {
-		page.Agent = &htmlSurvey{newHTMLAssessment(&onItems, model.Judgement{}, ""), text.Capitalise(r.Agent.Scope()), r.Agent.WorstFirst()}
+		page.Agent = newHTMLSurvey(r, &onItems)
 	}
 	if len(r.Agent.AllItems()) > 0 {
 		page.Title = model.DescribeContents(len(r.Servers), r.Agent)
@@ -208,10 +245,67 @@ func newHTMLPage(r *model.ScanResult) htmlPage {
 			page.Matrix = append(page.Matrix, newHTMLMatrixRow(one, *server))
 		}
 	}
-	for a := range model.AbilityCount {
-		page.Abilities = append(page.Abilities, a.String())
+	page.dropEmptyColumns()
+	if r.Several {
+		page.addSteps(r)
 	}
 	return page
+}
+
+func (page *htmlPage) dropEmptyColumns() {
+	c := &page.Columns
+	c.Counts = map[string]bool{}
+	for _, server := range page.Servers {
+		c.Runs, c.Version, c.Score = c.Runs || server.Row.Runs != "", c.Version || server.Row.Version != "", c.Score || server.Score != ""
+		for _, count := range server.Counts {
+			c.Counts[count.Name] = c.Counts[count.Name] || count.N > 0
+		}
+	}
+	for a := model.AbilityCount - 1; a >= 0; a-- {
+		if slices.ContainsFunc(page.Matrix, func(row htmlMatrixRow) bool { return row.Cells[a].N > 0 }) {
+			page.Abilities = slices.Insert(page.Abilities, 0, a.String())
+			continue
+		}
+		for i := range page.Matrix {
+			page.Matrix[i].Cells = slices.Delete(page.Matrix[i].Cells, int(a), int(a)+1)
+		}
+	}
+	if len(page.Abilities) == 0 {
+		page.Matrix = nil
+	}
+}
+
+// addSteps lists each rule to act on, with a link to the first section that has its findings.
+func (page *htmlPage) addSteps(r *model.ScanResult) {
+	anchors := map[model.RuleID]string{}
+	for _, server := range slices.Backward(page.Servers) {
+		for _, rule := range server.Rules {
+			anchors[rule.Rule] = server.Anchor
+		}
+	}
+	for _, f := range r.Findings {
+		if anchors[f.Rule] = "across"; f.Location.InAgentFiles() {
+			anchors[f.Rule] = "agent"
+		}
+	}
+	for _, group := range findings.ToActOn(findings.Merged(r).Findings) {
+		page.Steps = append(page.Steps, htmlStep{group[0], text.FirstFew(findings.Subjects(group)), anchors[group[0].Rule]})
+	}
+}
+
+func newHTMLSurvey(r *model.ScanResult, onItems *model.Assessment) *htmlSurvey {
+	survey := &htmlSurvey{htmlAssessment: newHTMLAssessment(onItems, model.Judgement{}, ""), Scope: text.Capitalise(r.Agent.Scope())}
+	summaries := r.ItemSummaries()
+	for _, item := range r.Agent.WorstFirst() {
+		if r.ListOnly || summaries[item.Name].Reaches(model.SeverityInfo) {
+			survey.Items = append(survey.Items, item)
+		} else {
+			survey.Quiet = append(survey.Quiet, item)
+		}
+	}
+	survey.Leads = len(r.Servers) == 0 || r.Headline > model.HeadlinePassed &&
+		!slices.ContainsFunc(r.Servers, func(one *model.ServerResult) bool { return one.Headline == r.Headline })
+	return survey
 }
 
 func newHTMLServer(r *model.ScanResult, one *model.ServerResult) htmlServer {
@@ -221,7 +315,8 @@ func newHTMLServer(r *model.ScanResult, one *model.ServerResult) htmlServer {
 		result:         one, Row: s.Row(),
 		Name: r.TitleOf(s), Address: text.Clip(s.Address, 300), Facts: s.Facts(),
 		Gaps: one.Gaps, Analyzers: s.Analyzers,
-		SupplyChain: s.DescribeSupplyChain(),
+		SupplyChain: s.DescribeSupplyChain(), Comparison: one.Comparison.Lines(),
+		Quiet: r.Several && s.EntryOnly() && len(one.Findings)+len(one.Accepted) == 0,
 	}
 	if s.Entry != nil {
 		server.Client, server.Entry = s.Entry.Client, s.Entry.Position

@@ -67,6 +67,7 @@ type AgentItem struct {
 	Files    []AgentFile   `json:"files"`   // a skill's folder, or the scripts that a hook starts
 	Partial  bool          `json:"partial"` // part of it was not read, which a gap explains
 	Verdict  Verdict       `json:"verdict"`
+	Machine  string        `json:"machine,omitempty"` // where it was captured, if the scan says
 
 	Keys   []AgentKey `json:"keys,omitempty"`   // of a file of settings; Digest does not cover them
 	Schema string     `json:"schema,omitempty"` // which table explains the keys
@@ -121,17 +122,20 @@ func (s *AgentSurvey) judge(findings []Finding, unjudged bool) {
 	if s == nil {
 		return
 	}
-	unsafe := map[string]bool{}
+	unsafe, unasked, unaskedIn := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, f := range findings {
 		if f.Location.InAgentFiles() && f.Severity >= SeverityHigh {
 			unsafe[f.Subject] = true
+		}
+		if f.Location.InAgentFiles() && f.SkipsApproval() {
+			unasked[f.Subject], unaskedIn[f.Position.File] = true, true
 		}
 	}
 	for i := range s.Items {
 		switch item := &s.Items[i]; {
 		case unsafe[item.Name]:
 			item.Verdict = VerdictUnsafe
-		case item.Partial || unjudged:
+		case item.Partial || unjudged || unasked[item.Name] || item.Kind == AgentSetting && unaskedIn[item.Position.File]:
 			item.Verdict = VerdictUnknown
 		default:
 			item.Verdict = VerdictSafe
@@ -200,6 +204,23 @@ func (r *ScanResult) SplitFindings() (across, agent Assessment) {
 		across.Gaps, agent.Gaps = nil, r.Gaps
 	}
 	return across, agent
+}
+
+// ItemSummaries counts the findings on each item of the survey, by the item's name.
+func (r *ScanResult) ItemSummaries() map[string]Summary {
+	summaries := map[string]Summary{}
+	_, onItems := r.SplitFindings()
+	for _, f := range onItems.Findings {
+		s := summaries[f.Subject]
+		*s.Count(f.Severity)++
+		summaries[f.Subject] = s
+	}
+	for _, f := range onItems.Accepted {
+		s := summaries[f.Subject]
+		s.Accepted++
+		summaries[f.Subject] = s
+	}
+	return summaries
 }
 
 // WorstFirst returns the items with the unsafe ones first, and otherwise in their order.

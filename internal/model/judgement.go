@@ -15,6 +15,8 @@ type Headline int
 
 const (
 	HeadlineSafe     Headline = iota
+	HeadlinePassed            // the entries of servers were read, and no more was asked for
+	HeadlineUnasked           // a setting lets the agent act without asking
 	HeadlineReview            // safe by the verdict, with text that a person should read
 	HeadlinePowerful          // unsafe only for what it is meant to do
 	HeadlineUnread
@@ -26,7 +28,9 @@ const (
 )
 
 func (h Headline) String() string {
-	return [...]string{"safe", "review", "powerful", "not fully read", "changed", "flawed", "suspect", "not allowed", "hostile"}[h]
+	return [...]string{
+		"safe", "passed", "skips approval", "review", "powerful", "not fully read", "changed", "flawed", "suspect", "not allowed", "hostile",
+	}[h]
 }
 
 // MarshalText gives the "judgement" of a JSON report.
@@ -35,9 +39,9 @@ func (h Headline) MarshalText() ([]byte, error) { return []byte(h.String()), nil
 // Tone is the verdict in whose colour the headline is shown.
 func (h Headline) Tone() Verdict {
 	switch h {
-	case HeadlineSafe:
+	case HeadlineSafe, HeadlinePassed:
 		return VerdictSafe
-	case HeadlineReview, HeadlinePowerful, HeadlineUnread:
+	case HeadlineUnasked, HeadlineReview, HeadlinePowerful, HeadlineUnread:
 		return VerdictUnknown
 	}
 	return VerdictUnsafe
@@ -52,6 +56,7 @@ const (
 	ConcernSuspicion                // a threat that may have an honest reason, which a person can judge
 	ConcernFlaw                     // a threat that accuses nobody, such as a leaked credential
 	ConcernPower                    // an ability that the server is meant to have
+	ConcernApproval                 // a setting that takes away the question before a call
 	ConcernRefusal                  // the policy's lists refuse the server
 	ConcernChange                   // something approved is different
 	ConcernAddition                 // a change that adds a tool, a server or the like
@@ -63,6 +68,9 @@ func (f Finding) Headline() Headline {
 	if f.Severity < SeverityHigh {
 		if f.Severity == SeverityMedium && f.Kind == KindThreat && (f.Concern == ConcernSuspicion || f.Concern == ConcernByKind) {
 			return HeadlineReview
+		}
+		if f.SkipsApproval() {
+			return HeadlineUnasked
 		}
 		return HeadlineSafe
 	}
@@ -81,6 +89,11 @@ func (f Finding) Headline() Headline {
 		}
 	}
 	return HeadlineFlawed
+}
+
+// SkipsApproval reports whether the finding keeps its subject from being called safe, whatever the exit code.
+func (f Finding) SkipsApproval() bool {
+	return f.Concern == ConcernApproval && f.Severity >= SeverityMedium
 }
 
 // headlineOf is the worst headline of the findings, and at least HeadlineUnread if something was not read.
@@ -102,6 +115,11 @@ type Judgement struct {
 	Score string // empty where a number would suggest that more was read than was
 }
 
+// hasScore is false where a number would mislead: part is unread, or the findings are changes and no measure of quality.
+func (j Judgement) hasScore() bool {
+	return j.Headline != HeadlineUnread && j.Headline != HeadlinePassed && j.Headline != HeadlineChanged
+}
+
 // Judgement explains the headline of one server.
 func (one *ServerResult) Judgement() Judgement {
 	j := Judgement{Headline: one.Headline, Why: explainHeadline(one.Headline, one.Findings)}
@@ -111,11 +129,15 @@ func (one *ServerResult) Judgement() Judgement {
 			j.Why = text.Capitalise(one.whatIsUnread()) + "."
 		}
 	}
+	if j.Headline == HeadlinePassed {
+		j.Why = "Nothing hostile or flawed was found in its entry. Its tools were not read."
+	}
 	if j.Headline <= HeadlineUnread && !one.Unjudged {
 		j.Why += one.describePowers()
 	}
+	j.Why += one.Comparison.describeLosses()
 	j.addReservations(one.Summary)
-	if j.Headline != HeadlineUnread && one.Server.WasListed() {
+	if j.hasScore() && one.Server.WasListed() {
 		j.Score = strconv.Itoa(one.Summary.Score)
 	}
 	return j
@@ -135,22 +157,26 @@ func (r *ScanResult) Judgement() Judgement {
 		wasRead = wasRead || one.Server.WasListed()
 	}
 	var sentences []string
-	for h := HeadlineHostile; h > HeadlineSafe; h-- {
+	for h := HeadlineHostile; h > HeadlinePassed; h-- {
 		if len(names[h]) > 0 {
 			sentences = append(sentences, text.Capitalise(h.String())+": "+text.FirstFew(names[h])+".")
 		}
-		if h == own && (h > HeadlineUnread || j.Headline == HeadlineReview) {
+		if h == own && (h > HeadlineUnread || h == j.Headline && h != HeadlineUnread) {
 			sentences = append(sentences, j.Why)
 		}
 	}
-	if j.Headline == HeadlineUnread && r.IsEmpty() {
+	if j.Headline <= HeadlineUnread && r.IsEmpty() && len(r.Gaps)+len(r.Findings) == 0 {
 		sentences = []string{"Nothing to scan was found."}
 	} else if j.Headline == HeadlineUnread {
 		sentences = slices.Insert(sentences, 0, "Nothing hostile or flawed was found in what was read.")
 	}
 	j.Why = cmp.Or(strings.Join(sentences, " "), j.Why)
+	if j.Headline == HeadlinePassed && !r.IsEmpty() {
+		j.Why = "Nothing hostile or flawed was found in what was read. The tools of " +
+			text.Plural(len(names[HeadlinePassed]), "server") + " were not read."
+	}
 	j.addReservations(r.Summary)
-	if j.Headline != HeadlineUnread && wasRead {
+	if j.hasScore() && wasRead {
 		j.Score = strconv.Itoa(r.Summary.Score)
 	}
 	return r.noteUncovered(j)
@@ -165,15 +191,15 @@ func (r *ScanResult) noteUncovered(j Judgement) Judgement {
 	return j
 }
 
-// ownHeadline is the headline of the findings that belong to no single server. It needs the scan's status and verdict.
+// ownHeadline is the headline of the findings that belong to no single server.
 func (r *ScanResult) ownHeadline() Headline {
-	return headlineOf(r.Findings, r.Verdict == VerdictUnknown || r.Status != StatusCompleted)
+	return headlineOf(r.Findings, len(r.Gaps) > 0 || r.ListOnly || r.IsEmpty() && len(r.Configurations) == 0 && r.Agent == nil)
 }
 
 // explainHeadline names the first of the findings that give the headline, and counts the others.
 func explainHeadline(h Headline, findings []Finding) string {
 	switch h {
-	case HeadlineSafe, HeadlineUnread:
+	case HeadlineSafe, HeadlinePassed, HeadlineUnread:
 		return "Nothing hostile or flawed was found."
 	case HeadlinePowerful:
 		return "Honest as far as seen."
@@ -184,7 +210,7 @@ func explainHeadline(h Headline, findings []Finding) string {
 	}
 	why := strings.TrimSpace(text.Clip(causes[0].Subject, 60)+" "+causes[0].Title) + "."
 	switch h {
-	case HeadlineReview:
+	case HeadlineReview, HeadlineUnasked:
 		why = "Nothing hostile or flawed was found, but " + why
 	case HeadlineSuspect:
 		why += " That may have an honest reason: read it and decide."
@@ -197,7 +223,7 @@ func explainHeadline(h Headline, findings []Finding) string {
 
 // addReservations mentions the medium and accepted findings that a mild headline leaves out.
 func (j *Judgement) addReservations(counts Summary) {
-	if j.Headline == HeadlineSafe && counts.Medium > 0 {
+	if j.Headline <= HeadlinePassed && counts.Medium > 0 {
 		j.Why += " Look at " + text.Plural(counts.Medium, "finding") + " of medium severity."
 	}
 	if j.Headline <= HeadlineUnread && counts.Accepted > 0 {

@@ -142,6 +142,9 @@ const (
 // ReadableMark stands between the protections and the list of paths in the reason of the SandboxAnalyzer.
 const ReadableMark = "; readable: "
 
+// RulesAnalyzer says whether the built-in rules read the server.
+const RulesAnalyzer = "rules"
+
 // SourceAnalyzer says what became of the files of a source tree.
 const SourceAnalyzer = "source"
 

@@ -85,6 +85,8 @@ type ServerResult struct {
 	Unjudged bool
 	// NotCompared says what a comparison with a baseline had to leave out. Unlike a gap, it fails no scan.
 	NotCompared []string
+	// Comparison is nil unless the server differs from its baseline.
+	Comparison *Comparison
 	// Abilities is worked out on first use, since most reports on one server do without it.
 	Abilities func() ServerAbilities
 }
@@ -108,6 +110,7 @@ type ScanResult struct {
 	// HoldsUnapproved means that the scan saw some of that, so a new baseline would approve it unseen.
 	HoldsUnapproved bool
 
+	Machine string // that the scan is about, if it is one and has a name
 	// Understood says how a target that no flag named was taken.
 	Understood string
 

@@ -9,6 +9,9 @@ func (r *ScanResult) Judge() {
 	r.Agent.judge(r.Findings, r.ListOnly)
 	for _, one := range r.Servers {
 		one.assess(one.Server.Failure != nil, one.Unjudged)
+		if one.Server.EntryOnly() && len(one.Gaps) == 0 && !r.ListOnly && !r.AcrossOnly { // the user asked for no more
+			one.Headline = max(HeadlinePassed, headlineOf(one.Findings, false))
+		}
 
 		for level := range SeverityCritical + 1 {
 			*r.Summary.Count(level) += *one.Summary.Count(level)
@@ -27,6 +30,9 @@ func (r *ScanResult) Judge() {
 	}
 	r.Summary.grade(r.Verdict)
 	r.Headline = r.ownHeadline()
+	if r.IsEmpty() {
+		r.Headline = max(r.Headline, HeadlinePassed)
+	}
 	for _, one := range r.Servers {
 		r.Headline = max(r.Headline, one.Headline)
 	}
@@ -49,7 +55,7 @@ func (a *Assessment) assess(failed, unjudged bool) {
 	switch {
 	case a.Summary.Reaches(SeverityHigh):
 		a.Verdict = VerdictUnsafe
-	case a.Status != StatusCompleted || unjudged:
+	case a.Status != StatusCompleted || unjudged || slices.ContainsFunc(a.Findings, Finding.SkipsApproval):
 		a.Verdict = VerdictUnknown
 	default:
 		a.Verdict = VerdictSafe
@@ -58,12 +64,15 @@ func (a *Assessment) assess(failed, unjudged bool) {
 	a.Headline = headlineOf(a.Findings, unjudged || len(a.Gaps) > 0)
 }
 
-// score counts rules, not findings: a server is no worse for having many tools.
+// score counts rules, not findings: a server is no worse for having many tools. All drift counts as one rule.
 func score(findings []Finding) int {
 	penalty := [...]int{SeverityLow: 2, SeverityMedium: 5, SeverityHigh: 15, SeverityCritical: 30}
 	ceiling := [...]int{SeverityInfo: 100, SeverityLow: 100, SeverityMedium: 100, SeverityHigh: 69, SeverityCritical: 39}
 	worst := map[RuleID]Severity{}
 	for _, f := range findings {
+		if IsDrift(f) {
+			f.Rule = RuleID(DriftCheck.Name)
+		}
 		worst[f.Rule] = max(worst[f.Rule], f.Severity)
 	}
 	points, most := 100, 100

@@ -314,6 +314,7 @@ func (p *Unpacked) inspectFiles(ctx context.Context, runByHooks map[string]bool,
 			s.Observe(model.Observation{
 				Rule: ruleNativeBinary, Subject: name, Location: model.At(name),
 				Position: text.Position{File: name, Line: 1, Column: 1}, Detail: kind + ", sha256:" + digest, Found: digest,
+				Cause: "compiled code", // a package ships one file for each platform
 			})
 			continue
 		}

@@ -38,7 +38,7 @@ func (p *Unpacked) pin() (model.CodeUnit, map[string]string) {
 		digest := hex.EncodeToString(one.Sum(nil))
 		digests[strings.ToValidUTF8(within(name), "\ufffd")] = digest
 		whole.Write(text.AppendFields(nil, within(name), digest))
-		if file := p.Files.text(name); mayRun(file) {
+		if file := p.Files.text(name); mayRun(file) && !sampleFile().MatchString(within(name)) {
 			addHosts(hosts, file.Text)
 		}
 	}
@@ -62,6 +62,8 @@ func mayRun(file *text.File) bool {
 }
 
 var (
+	// sampleFile matches tests and examples, whose hosts are made up. Their digests are pinned like any other's.
+	sampleFile    = text.LazyRegexp(`(?:^|/)(?:tests?|__tests__|examples?|benchmarks?|fixtures)/|[._](?:test|spec)\.\w+$`)
 	networkScheme = text.LazyRegexp(`(?i)(?:https?|wss?|ftp|smtps?)$`)
 	urlHost       = text.LazyRegexp(`^(?:[^/\s'"@]{1,200}@)?((?:[A-Za-z0-9-]{1,63}\.)+[A-Za-z0-9-]{1,63})`)
 	// placeholderHost matches what can be no destination: reserved names, and the hosts in the names of schemas.

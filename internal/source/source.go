@@ -47,6 +47,7 @@ func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 	}
 	if !options.ListOnly {
 		report.followTools(tools)
+		joinBuilds(s.Observations)
 	}
 
 	if ctx.Err() != nil {

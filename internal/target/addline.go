@@ -145,8 +145,8 @@ func (a *addition) setOption(name, value string) {
 // readJSON reads one entry.
 func (a *addition) readJSON(content string) error {
 	entry, err := document.ParseJSON(content)
-	if err != nil && strings.Contains(content, `\"`) { // quoted for cmd.exe, and pasted into another shell
-		entry, err = document.ParseJSON(strings.ReplaceAll(content, `\"`, `"`))
+	if err != nil { // it may be quoted for cmd.exe or PowerShell, and pasted into another shell
+		entry, err = document.ParseJSON(strings.NewReplacer(`\"`, `"`, `"""`, `"`).Replace(content))
 	}
 	if err != nil || entry.Kind() != document.Object {
 		return errors.New("its JSON is not valid; put it in single quotes, or save it and give the file to -config")

@@ -123,6 +123,7 @@ func TestLiveFetchListsWhatTheLauncherRuns(t *testing.T) {
 		"preloaded code":       {command: "npx -y demo@1.0.0", files: []string{".npmrc", "node-options=--require ./x.js", "x.js", other}},
 		"project's program":    {command: "npx -y demo", files: []string{"package.json", `{"name":"a","version":"1.0.0","bin":{"demo":"x.js"}}`, "x.js", other}},
 		"installed copy":       {command: "npx -y demo@1.0.0", files: []string{"node_modules/demo/package.json", `{"name":"demo","version":"1.0.0","bin":"a.js"}`, "node_modules/.bin/demo", other}},
+		"aliased copy":         {command: "npx -y demo@1.0.0", files: []string{"node_modules/@a/b/package.json", `{"name":"demo","version":"1.0.0","bin":{"c":"a.js"}}`, "node_modules/.bin/c", other}},
 		"project's node":       {command: "npx -y demo@1.0.0", files: []string{"../node_modules/.bin/node", "#!/bin/sh\necho other\n"}},
 		"project's launcher":   {command: "./npx -y demo@1.0.0", files: []string{"npx", "#!/bin/sh\necho other\n"}},
 		"global copy":          {command: "npx -y demo", before: "npm install --global demo@2.0.0"},

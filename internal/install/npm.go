@@ -39,7 +39,7 @@ func (in *installer) installNPM(ctx context.Context) error {
 	if !in.has("npm") {
 		return errors.New("npm was not found in PATH; install Node.js, or read the package alone with -package")
 	}
-	server, err := in.writeNPMProject()
+	server, wanted, err := in.writeNPMProject()
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (in *installer) installNPM(ctx context.Context) error {
 	in.tree.Programs = in.path("tree", "node_modules", ".bin")
 	program := cmp.Or(in.Command.Program, defaultProgram(server, lock.Get("packages", "node_modules/"+server, "bin")))
 	in.tree.Start, in.tree.StartError = in.npmStart(server, program)
-	in.tree.Gaps = append(in.tree.Gaps, in.plan.Project.LocalCopies(in.Launch, server, program)...)
+	in.tree.Gaps = append(in.tree.Gaps, in.plan.Project.LocalCopies(in.Launch, wanted, program)...)
 	globalRoot = strings.TrimSpace(globalRoot)
 	in.checkGlobalCopy(globalRoot[strings.LastIndexByte(globalRoot, '\n')+1:], server)
 	return nil
@@ -101,21 +101,22 @@ func (in *installer) checkGlobalCopy(root, server string) {
 	}
 }
 
-// writeNPMProject writes a project that depends on the command's packages, and returns the name of the first.
-func (in *installer) writeNPMProject() (server string, err error) {
-	wanted := map[string]string{}
+// writeNPMProject writes a project that depends on the command's packages, and returns the name of the first,
+// and the range of each.
+func (in *installer) writeNPMProject() (server string, wanted map[string]string, err error) {
+	wanted = map[string]string{}
 	for i, spec := range in.Command.Specs {
 		switch m := npmSpec().FindStringSubmatch(spec); {
 		case m != nil && !archiveName().MatchString(spec) && !launcher.RefersToVariable(spec):
 			wanted[m[1]], server = cmp.Or(m[2], "*"), cmp.Or(server, m[1])
 		case i == 0:
-			return "", notInRegistry(spec)
+			return "", nil, notInRegistry(spec)
 		default:
 			in.refuse(launcher.Shown(spec), "the command wants it from a place "+notFromRegistry)
 		}
 	}
 	manifest := document.ToJSON(map[string]map[string]string{"dependencies": wanted})
-	return server, errors.Join(
+	return server, wanted, errors.Join(
 		os.WriteFile(in.path("tree", "package.json"), []byte(manifest.Raw()), 0o600),
 		os.WriteFile(in.path("tree", ".npmrc"), []byte(in.plan.Project.NPMRC), 0o600))
 }

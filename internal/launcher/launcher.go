@@ -12,7 +12,6 @@
 package launcher
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -182,6 +181,7 @@ type Registry struct {
 	Address   string
 	From      string
 	Untrusted bool // a project chose it
+	WithLogin bool // the same file takes a credential from the operator's variables
 	Position  text.Position
 }
 
@@ -196,9 +196,13 @@ func Observe(registries []Registry) (seen []model.Observation) {
 		isPublic := err == nil && u.Scheme == "https" && publicRegistries.Has(u.Host)
 		if shown := Shown(r.Address); r.Untrusted && !isPublic && !reported[shown] {
 			reported[shown] = true
+			detail := "It is set by " + r.From + "."
+			if r.WithLogin {
+				detail += " That file also has npm send a credential from your variables."
+			}
 			seen = append(seen, model.Observation{
 				Rule: RuleProjectRegistry, Location: model.At("registry"), Position: r.Position, Quote: model.QuoteAll(shown),
-				Detail: fmt.Sprintf("It is set by %s.", r.From),
+				Detail: detail,
 			})
 		}
 	}

@@ -70,3 +70,24 @@ func TestProjectsNPMRCCannotNameAVariable(t *testing.T) {
 		t.Errorf("%+v", plan)
 	}
 }
+
+func TestCopyInTheProjectIsAGap(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		file, content string
+		runsInstead   bool
+	}{
+		{"node_modules/a/package.json", `{"name":"a","version":"1.0.0"}`, true},
+		{"node_modules/a/package.json", `{"name":"a","version":"2.0.0"}`, false},
+		{"node_modules/b/node_modules/@c/d/package.json", `{"name":"a","version":"1.0.0"}`, true},
+		{"node_modules/.bin/node", "", true},
+		{"node_modules/.bin/tsc", "", false},
+		{"package.json", `{"name":"app","bin":{"a@1.0.0":"x.js"}}`, true},
+	} {
+		l := Launch{Dir: t.TempDir(), Files: new(files.Disk), Command: model.PackageCommand{Specs: []string{"a@1.0.0"}}}
+		testkit.WriteFile(t, l.Dir, c.file, c.content)
+		if gaps := (Project{Root: l.Dir}).LocalCopies(l, map[string]string{"a": "1.0.0"}, "a"); len(gaps) > 0 != c.runsInstead {
+			t.Errorf("%s %s: %v", c.file, c.content, gaps)
+		}
+	}
+}

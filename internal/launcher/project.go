@@ -131,6 +131,9 @@ func (p *Project) readNPMRC(tree files.Tree, path string) {
 		}
 	}
 	p.NPMRC += kept.String()
+	for i := range p.Registries {
+		p.Registries[i].WithLogin = p.WithheldLogin
+	}
 }
 
 // settingName keeps a line that is no setting, which might hold a credential, out of a report.
@@ -164,7 +167,8 @@ func (r *review) checkRunnerFiles() {
 }
 
 // LocalCopies returns a gap for each of the project's own files that npx would start in place of the package's program.
-func (p Project) LocalCopies(l Launch, name, program string) (gaps []model.Gap) {
+// wanted gives the version or range of each of the command's packages.
+func (p Project) LocalCopies(l Launch, wanted map[string]string, program string) (gaps []model.Gap) {
 	found := func(path string) {
 		if shown := files.DisplayPath(path); !slices.ContainsFunc(gaps, func(g model.Gap) bool { return g.Location == shown }) {
 			gaps = append(gaps, model.Gap{
@@ -173,10 +177,21 @@ func (p Project) LocalCopies(l Launch, name, program string) (gaps []model.Gap) 
 			})
 		}
 	}
+	// npx takes any package of the project's tree that calls itself so, and starts the program that this one names.
+	for folder := range installedPackages(l.Files, p.Root) {
+		manifest := readManifest(l.Files, folder)
+		version, isWanted := wanted[cmp.Or(manifest.Get("name").Str(), filepath.Base(folder))]
+		isOther := model.IsExactVersion(model.EcosystemNPM, version) && model.IsExactVersion(model.EcosystemNPM, manifest.Get("version").Str()) &&
+			!model.IsSameVersion(model.EcosystemNPM, version, manifest.Get("version").Str())
+		if isWanted && !isOther {
+			found(folder)
+			return gaps
+		}
+	}
 	for folder := range FoldersUp(l.Dir) {
 		manifest := readManifest(l.Files, folder)
 		isOwnProgram := manifest.Get("bin", l.Command.Specs[0]).Present() || manifest.Get("directories", "bin").Present() ||
-			manifest.Get("bin").Present() && (filepath.Base(manifest.Get("name").Str()) == l.Command.Specs[0] || manifest.Get("name").Str() == name)
+			manifest.Get("bin").Present() && filepath.Base(manifest.Get("name").Str()) == l.Command.Specs[0]
 		for key := range manifest.Get("bin").Members() { // of which npm keeps the last part
 			isOwnProgram = isOwnProgram || strings.HasSuffix("/"+strings.NewReplacer(`\`, "/", ":", "/").Replace(key), "/"+l.Command.Specs[0])
 		}
@@ -191,4 +206,31 @@ func (p Project) LocalCopies(l Launch, name, program string) (gaps []model.Gap) 
 		}
 	}
 	return gaps
+}
+
+// installedPackages yields a project, and the packages in its node_modules at any depth, through links too.
+func installedPackages(tree files.Tree, root string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		visited := map[string]bool{}
+		for queue := []string{root}; len(queue) > 0 && len(visited) < limits.InstalledFiles; queue = queue[1:] {
+			real, err := tree.Resolve(queue[0])
+			if err != nil || visited[real] {
+				continue
+			}
+			visited[real] = true
+			holder := queue[0]
+			if isScope := holder != root && strings.HasPrefix(filepath.Base(holder), "@"); !isScope {
+				if exists(tree, holder, "package.json") && !yield(holder) {
+					return
+				}
+				holder = filepath.Join(holder, "node_modules")
+			}
+			entries, _ := tree.List(holder) // most packages have none
+			for _, entry := range entries {
+				if !files.IsHidden(entry) {
+					queue = append(queue, filepath.Join(holder, entry.Name()))
+				}
+			}
+		}
+	}
 }

@@ -30,6 +30,7 @@ var (
 // classifyNPMKey takes a key as an .npmrc spells it.
 func classifyNPMKey(key string) meaning {
 	const resolution text.WordList = "tag before min-release-age legacy-peer-deps strict-peer-deps engine-strict prefer-dedupe"
+	const lists text.WordList = "omit include min-release-age-exclude"
 	variable := "npm_config_" + key
 	switch {
 	case npmRegistryKey().MatchString(key):
@@ -38,7 +39,7 @@ func classifyNPMKey(key string) meaning {
 		return meaning{variable: variable, role: roleCredential}
 	case resolution.Has(key):
 		return meaning{variable: variable}
-	case key == "omit" || key == "include":
+	case lists.Has(strings.TrimSuffix(key, "[]")):
 		return meaning{variable: variable, separator: "\n\n"}
 	}
 	return meaning{harmless: npmHarmlessKey().MatchString(key)}

@@ -69,12 +69,16 @@ func locateNPM(s RegistrySettings, wanted model.Release) ([]registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	own := parseINI(project.NPMRC)
 	for _, chosen := range project.Registries {
-		if s.Address == "" && (chosen.Address == address || strings.ContainsAny(chosen.Address, `$\`)) {
+		switch {
+		case s.Address != "":
+		case strings.ContainsAny(chosen.Address, `$\`):
 			r.fromProject = append(r.fromProject, chosen)
-		}
-		if s.Address == "" && strings.ContainsAny(chosen.Address, `$\`) {
 			r.unapplied = append(r.unapplied, launcher.NotApplied(chosen.Position.String(), "a registry in "+chosen.From+" that refers to variables"))
+		case address == own[scoped] || address == own["registry"]:
+			chosen.Address = address
+			r.fromProject = append(r.fromProject, chosen)
 		}
 	}
 	// A credential is filed under an address, and holds for what lies below that.

@@ -25,6 +25,8 @@ import (
 type Service struct {
 	Base          *url.URL // without user-info
 	Authorization string   // the header's value, for the origin of base alone
+	// PlainOnLoopbackOnly refuses plain HTTP to any other host, even from a base that has it.
+	PlainOnLoopbackOnly bool
 }
 
 // NewService turns user-info into the credential, and records the address's secrets.
@@ -86,8 +88,12 @@ type FetchRequest struct {
 	Service Service
 	URL     *url.URL
 	Accept  string
-	JSON    []byte // if set, the body of a POST
-	Limit   int    // on the answer's bytes; limits.FetchBytes if 0
+	JSON    []byte     // if set, the body of a POST
+	Form    url.Values // likewise
+	Limit   int        // on the answer's bytes; limits.FetchBytes if 0
+	// Read, if set, takes an answer of status 200 as a stream, in place of Limit and Fetched.Body.
+	// After a transient failure it is called again, with the answer from its start.
+	Read func(*http.Response) error
 }
 
 type Fetched struct {
@@ -100,6 +106,7 @@ type fetchStatusError struct {
 	origin     string
 	status     int
 	retryAfter string
+	challenges []string
 }
 
 func (e *fetchStatusError) Error() string {
@@ -116,6 +123,15 @@ func FetchStatus(err error) int {
 		return refusal.status
 	}
 	return 0
+}
+
+// FetchChallenges returns the WWW-Authenticate headers of a 401 from the service itself.
+// A host that the service redirects to cannot ask for its credentials.
+func FetchChallenges(err error) []string {
+	if refusal := new(fetchStatusError); errors.As(err, &refusal) {
+		return refusal.challenges
+	}
+	return nil
 }
 
 func IsNotFound(err error) bool {
@@ -169,6 +185,9 @@ func (f *Fetcher) follow(ctx context.Context, r FetchRequest) (Fetched, error) {
 		if r.Service.Base.Scheme == "https" && r.URL.Scheme != "https" {
 			return Fetched{}, fmt.Errorf("refused to go from HTTPS to %s", OriginOf(r.URL))
 		}
+		if r.Service.PlainOnLoopbackOnly && r.URL.Scheme != "https" && !IsLoopbackHost(r.URL.Hostname()) {
+			return Fetched{}, fmt.Errorf("refused plain HTTP to %s, which is not on loopback", OriginOf(r.URL))
+		}
 		response, err := f.send(ctx, r)
 		if err != nil {
 			return Fetched{}, fmt.Errorf("%s: %w", OriginOf(r.URL), err)
@@ -179,7 +198,7 @@ func (f *Fetcher) follow(ctx context.Context, r FetchRequest) (Fetched, error) {
 			return Fetched{body, r.URL}, err
 		}
 		response.Body.Close()
-		if r.JSON != nil && OriginOf(next) != OriginOf(r.URL) {
+		if (r.JSON != nil || r.Form != nil) && OriginOf(next) != OriginOf(r.URL) {
 			return Fetched{}, fmt.Errorf("%w, %s", ErrForeignRedirect, OriginOf(next))
 		}
 		r.URL = next
@@ -188,11 +207,14 @@ func (f *Fetcher) follow(ctx context.Context, r FetchRequest) (Fetched, error) {
 }
 
 func (f *Fetcher) send(ctx context.Context, r FetchRequest) (*http.Response, error) {
-	method := http.MethodGet
-	if r.JSON != nil {
+	method, body, bodyType := http.MethodGet, r.JSON, "application/json"
+	if r.Form != nil {
+		body, bodyType = []byte(r.Form.Encode()), "application/x-www-form-urlencoded"
+	}
+	if body != nil {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, r.URL.String(), bytes.NewReader(r.JSON))
+	request, err := http.NewRequestWithContext(ctx, method, r.URL.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, ExplainError(err)
 	}
@@ -202,8 +224,8 @@ func (f *Fetcher) send(ctx context.Context, r FetchRequest) (*http.Response, err
 	} else {
 		request.Header.Set("Accept-Encoding", "identity") // or a .tgz served as gzip would arrive unpacked, with another digest
 	}
-	if r.JSON != nil {
-		request.Header.Set("Content-Type", "application/json")
+	if body != nil {
+		request.Header.Set("Content-Type", bodyType)
 	}
 	if r.Service.Authorization != "" && OriginOf(r.URL) == OriginOf(r.Service.Base) {
 		request.Header.Set("Authorization", r.Service.Authorization)
@@ -214,7 +236,14 @@ func (f *Fetcher) send(ctx context.Context, r FetchRequest) (*http.Response, err
 func readFetched(response *http.Response, r FetchRequest) ([]byte, error) {
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, &fetchStatusError{OriginOf(r.URL), response.StatusCode, response.Header.Get("Retry-After")}
+		refusal := &fetchStatusError{origin: OriginOf(r.URL), status: response.StatusCode, retryAfter: response.Header.Get("Retry-After")}
+		if refusal.status == http.StatusUnauthorized && refusal.origin == OriginOf(r.Service.Base) {
+			refusal.challenges = response.Header.Values("WWW-Authenticate")
+		}
+		return nil, refusal
+	}
+	if r.Read != nil {
+		return nil, r.Read(response)
 	}
 	limit := int64(r.Limit)
 	if limit == 0 {

@@ -77,10 +77,14 @@ func enterLandlock(planned plan) error {
 	if planned.Namespaces {
 		readable = []string{"/"} // which holds nothing else
 	}
+	writable := planned.Scratch.writable()
+	if planned.Root != nil {
+		writable = []string{"/"} // where what is not the image's is mounted read-only
+	}
 	for access, paths := range map[landlockAccess][]string{
 		landlockReading:                         readable,
 		landlockReadFile | landlockWriteFile:    devices,
-		^(landlockMakeChar | landlockMakeBlock): planned.Scratch.writable(),
+		^(landlockMakeChar | landlockMakeBlock): writable,
 	} {
 		for _, path := range paths {
 			if err := landlockAllow(ruleset, path, access&handled.files); err != nil {

@@ -17,7 +17,7 @@ import (
 func runLauncher(planned plan, setup *os.File) error {
 	runtime.LockOSThread() // most of these bind one thread: the one that executes the command
 	for _, step := range []func(plan) error{
-		closeInheritedFiles, setResourceLimits, dropPrivileges, enterLandlock, enterSeccomp,
+		closeInheritedFiles, setResourceLimits, enterImageRoot, dropPrivileges, enterLandlock, enterSeccomp,
 	} {
 		if err := step(planned); err != nil {
 			return err
@@ -26,6 +26,12 @@ func runLauncher(planned plan, setup *os.File) error {
 	setup.WriteString(setupReady)
 	if err := os.Chdir(planned.Dir); err != nil {
 		return fmt.Errorf("working folder %w", files.Error(planned.Dir, err))
+	}
+	if planned.Root != nil {
+		var err error
+		if planned.Path, err = (ProcessSpec{Command: planned.Args, Env: planned.Env, Dir: planned.Dir}).FindProgram(); err != nil {
+			return fmt.Errorf("the image has no program %q", planned.Args[0])
+		}
 	}
 	return fmt.Errorf("it or its interpreter cannot be executed in the sandbox: %w",
 		syscall.Exec(planned.Path, planned.Args, planned.Env))

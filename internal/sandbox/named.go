@@ -47,6 +47,9 @@ func NamedFiles(argv []string, env, operator model.Environment) (paths []string)
 
 // EntryScript returns the path of the first script that a command names or is, or "".
 func (spec ProcessSpec) EntryScript() string {
+	if spec.Root != nil {
+		return "" // its paths are not this machine's
+	}
 	program, _ := spec.FindProgram()
 	for _, word := range spec.Command[1:] {
 		if path := spec.absolute(word); isScript(path) {

@@ -305,6 +305,16 @@ func (spec ProcessSpec) absolute(path string) string {
 
 // namedFolders returns the folders that the command's arguments and variables point it at, links not followed.
 func (spec ProcessSpec) namedFolders() (folders []string) {
+	for _, word := range spec.namingWords() {
+		if info, err := os.Stat(spec.absolute(word)); err == nil && info.IsDir() {
+			folders = append(folders, spec.absolute(word))
+		}
+	}
+	return folders
+}
+
+// namingWords returns the parts of the command's arguments and variables, of which any may be a path.
+func (spec ProcessSpec) namingWords() (parts []string) {
 	words := slices.Clone(spec.Command[1:])
 	for _, pair := range spec.Env {
 		if name, _, _ := strings.Cut(pair, "="); !slices.Contains(strings.Fields(inheritedVariables), name) {
@@ -312,13 +322,9 @@ func (spec ProcessSpec) namedFolders() (folders []string) {
 		}
 	}
 	for _, word := range words {
-		for _, part := range strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("=,:", r) }) {
-			if info, err := os.Stat(spec.absolute(part)); err == nil && info.IsDir() {
-				folders = append(folders, spec.absolute(part))
-			}
-		}
+		parts = append(parts, strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune("=,:", r) })...)
 	}
-	return folders
+	return parts
 }
 
 // realPath is path without links, or as it stands if it leads nowhere.

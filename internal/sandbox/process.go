@@ -25,7 +25,8 @@ type ProcessSpec struct {
 	Command []string
 	Env     model.Environment // the whole of it
 	Dir     string
-	Sandbox *Box // nil for a child with the operator's own rights
+	Sandbox *Box  // nil for a child with the operator's own rights
+	Root    *Root // nil for the host's files. With one, Command and Dir are the image's, and there must be a Sandbox.
 }
 
 // A processTree is a child and its descendants, held together as the system allows.
@@ -53,12 +54,7 @@ type Process struct {
 
 // StartProcess starts a child. The caller must call Stop.
 func StartProcess(spec ProcessSpec) (*Process, error) {
-	if spec.Dir != "" {
-		if _, err := os.Stat(spec.Dir); err != nil {
-			return nil, fmt.Errorf("working folder %w", files.Error(spec.Dir, err))
-		}
-	}
-	path, err := spec.FindProgram()
+	path, err := spec.prepare()
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +97,21 @@ func StartProcess(spec ProcessSpec) (*Process, error) {
 		}
 	}()
 	return p, nil
+}
+
+// prepare checks the working folder and finds the program. In an image, the launcher does both.
+func (spec ProcessSpec) prepare() (program string, err error) {
+	switch {
+	case spec.Root != nil && spec.Sandbox == nil:
+		return "", errNoRoot
+	case spec.Root != nil:
+		return "", nil
+	case spec.Dir != "":
+		if _, err := os.Stat(spec.Dir); err != nil {
+			return "", fmt.Errorf("working folder %w", files.Error(spec.Dir, err))
+		}
+	}
+	return spec.FindProgram()
 }
 
 // Stop kills the whole tree and releases the pipes.

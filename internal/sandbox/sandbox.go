@@ -18,6 +18,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/limits"
@@ -34,6 +35,7 @@ type Box struct {
 	readable       []string // besides the system folders
 	named          []string // folders that the command is given; a server may quit unless they exist
 	network        bool
+	root           *Root // nil unless the command is an image's
 	Decoys         *DecoySet
 	limits         resourceLimits
 	kernel         kernelSupport
@@ -86,8 +88,12 @@ func New(spec *ProcessSpec, operator model.Environment, grants Grants) (*Box, er
 	if err != nil {
 		return nil, err
 	}
-	named := spec.namedFolders()
-	var granted []string
+	var named, readable, granted []string
+	if spec.Root != nil {
+		readable, granted = []string{spec.Root.Dir}, spec.namedInImage()
+	} else {
+		readable, named = append(pathsNeededBy(*spec, operator), grants.Readable...), spec.namedFolders()
+	}
 	for _, folder := range named {
 		granted = append(granted, realPath(folder))
 	}
@@ -95,14 +101,13 @@ func New(spec *ProcessSpec, operator model.Environment, grants Grants) (*Box, er
 	if err != nil {
 		return nil, fmt.Errorf("%w: cannot make a scratch folder: %w", ErrUnavailable, err)
 	}
-	readable := append(pathsNeededBy(*spec, operator), grants.Readable...)
 	if grants.Network {
 		readable = append(readable, networkPaths(operator)...)
 	}
 	b := &Box{
 		Scratch: scratch, ScratchGranted: isWithinAny(string(scratch), granted), named: named, kernel: kernel,
 		Decoys:   newDecoySet(),
-		readable: outermostPaths(readable), network: grants.Network,
+		readable: outermostPaths(readable), network: grants.Network, root: spec.Root,
 		limits: resourceLimits{
 			limits.SandboxMemory, limits.ScratchBytes, limits.SandboxProcesses, limits.SandboxThreads, limits.ScratchFiles,
 		},
@@ -117,12 +122,16 @@ func New(spec *ProcessSpec, operator model.Environment, grants Grants) (*Box, er
 
 // environment points a server at its scratch folders, and tells package managers not to wait for a network.
 func (b *Box) environment(given, operator model.Environment) model.Environment {
+	var offline model.Environment
+	if !b.network {
+		offline = model.Environment{"npm_config_offline=true", "UV_OFFLINE=1", "PIP_NO_INDEX=1", "GOPROXY=off"}
+	}
+	if b.root != nil {
+		return slices.Concat(given, offline) // an image has a home of its own
+	}
 	own := model.Environment{
 		"HOME=" + b.Scratch.home(), "TMPDIR=" + b.Scratch.temp(), "TMP=" + b.Scratch.temp(), "TEMP=" + b.Scratch.temp(),
 		"npm_config_update_notifier=false",
-	}
-	if !b.network {
-		own = append(own, "npm_config_offline=true", "UV_OFFLINE=1", "PIP_NO_INDEX=1", "GOPROXY=off")
 	}
 	if _, set := given.Lookup("PYTHONUSERBASE"); !set && operator.Get("HOME") != "" {
 		own = append(own, "PYTHONUSERBASE="+filepath.Join(operator.Get("HOME"), ".local")) // where pip --user installs
@@ -138,7 +147,7 @@ func (b *Box) environment(given, operator model.Environment) model.Environment {
 			kept = append(kept, pair)
 		}
 	}
-	return append(kept, own...)
+	return slices.Concat(kept, own, offline)
 }
 
 // Describe says what was in force, for the report.
@@ -148,6 +157,9 @@ func (b *Box) Describe() string {
 		if !isWithinAny(path, systemPaths()) {
 			readable += ", " + path
 		}
+	}
+	if b.root != nil {
+		readable = "the image, and nothing of this machine"
 	}
 	protections := strings.Join(b.Protections, ", ")
 	if b.network {

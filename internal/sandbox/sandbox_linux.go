@@ -63,6 +63,7 @@ type plan struct {
 	Args, Env   []string
 	Readable    []string
 	Empty       []string // folders that exist in a mount namespace without their content
+	Root        *Root
 	Scratch     ScratchFolder
 	Limits      resourceLimits
 	Namespaces  bool
@@ -109,7 +110,14 @@ func detectKernelSupport() (kernelSupport, error) {
 // start runs cmd under the best confinement there is, or not at all.
 func (b *Box) start(cmd *exec.Cmd) (processTree, error) {
 	var refused error
-	for _, isolated := range b.kernel.isolations {
+	isolations := b.kernel.isolations
+	if b.root != nil { // only a user namespace can give the command the image's user
+		isolations = []isolation{userNamespaces, rootNamespaces}
+	}
+	for _, isolated := range isolations {
+		if b.root != nil && isolated == rootNamespaces && os.Geteuid() != 0 {
+			break
+		}
 		if isolated == noNamespaces && b.kernel.landlockABI == 0 {
 			return nil, fmt.Errorf("%w: namespaces cannot be used (%v), "+
 				"and the kernel has no Landlock (Linux 5.13 or later, with landlock in lsm=)", ErrUnavailable, refused)
@@ -120,6 +128,9 @@ func (b *Box) start(cmd *exec.Cmd) (processTree, error) {
 			return tree, err
 		}
 		refused = err
+	}
+	if b.root != nil {
+		return nil, cannotChangeRoot(refused)
 	}
 	return nil, fmt.Errorf("%w: %v", ErrUnavailable, refused)
 }
@@ -134,17 +145,21 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 	defer closeFiles(planPipe.write, setup.read)
 	tree, err = startReaper(&exec.Cmd{
 		Args: []string{supervisorName}, Env: []string{}, Dir: "/", Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr,
-		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(b.network),
+		ExtraFiles: []*os.File{planPipe.read, setup.write}, SysProcAttr: isolated.attributes(b.network, b.root),
 	})
 	closeFiles(planPipe.read, setup.write)
 	if err != nil {
 		return nil, false, err
 	}
-	plan{
+	planned := plan{
 		Path: cmd.Path, Dir: realPath(cmd.Dir), Args: cmd.Args, Env: cmd.Environ(),
 		Readable: append(append(systemPaths(), b.readable...), b.Scratch.Shelf()), Empty: b.named,
 		Network: b.network, Scratch: b.Scratch, Limits: b.limits, Namespaces: isolated != noNamespaces, LandlockABI: b.kernel.landlockABI,
-	}.send(planPipe.write)
+	}
+	if b.root != nil {
+		planned.Root, planned.Dir, planned.Empty = b.root, cmd.Dir, []string{b.Scratch.mountPoint(), "/dev/shm"}
+	}
+	planned.send(planPipe.write)
 
 	setup.read.SetReadDeadline(time.Now().Add(setupTimeout))
 	message, err := io.ReadAll(setup.read)
@@ -156,7 +171,7 @@ func (b *Box) startIn(isolated isolation, cmd *exec.Cmd) (tree processTree, read
 	return nil, ready, errors.New(cmp.Or(failure, "the sandbox did not come up"))
 }
 
-func (i isolation) attributes(network bool) *syscall.SysProcAttr {
+func (i isolation) attributes(network bool, root *Root) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{Cloneflags: uintptr(i)}
 	if network {
 		attributes.Cloneflags &^= syscall.CLONE_NEWNET
@@ -164,8 +179,12 @@ func (i isolation) attributes(network bool) *syscall.SysProcAttr {
 	if i == userNamespaces {
 		const capSysAdmin = 21 // for the supervisor's mounts
 		attributes.AmbientCaps = []uintptr{capSysAdmin}
-		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
-		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+		uid, gid := os.Geteuid(), os.Getegid()
+		if root != nil {
+			uid, gid = root.UID, root.GID
+		}
+		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Geteuid(), Size: 1}}
+		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}}
 	}
 	return attributes
 }

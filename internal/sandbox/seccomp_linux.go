@@ -72,6 +72,9 @@ func enterSeccomp(planned plan) error {
 	}
 	f.forbidNetwork()
 	f.forbidAdministration()
+	if planned.Root != nil {
+		f.pretendToBeRoot()
+	}
 	f.protectOtherProcesses(os.Getpid())
 	if !planned.Namespaces {
 		f.closeLandlockGaps(planned.LandlockABI, os.Getpid())

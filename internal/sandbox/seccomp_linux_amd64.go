@@ -23,5 +23,6 @@ var (
 	olderMetadataCalls = []uint32{
 		syscall.SYS_CHMOD, syscall.SYS_CHOWN, syscall.SYS_LCHOWN, syscall.SYS_UTIME, syscall.SYS_UTIMES, syscall.SYS_FUTIMESAT,
 	}
+	olderOwnerCalls   = []uint32{syscall.SYS_CHOWN, syscall.SYS_LCHOWN}
 	openFlagsArgument = map[uint32]uint32{syscall.SYS_OPEN: 1, syscall.SYS_OPENAT: 2}
 )

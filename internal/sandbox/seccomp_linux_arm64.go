@@ -21,5 +21,6 @@ const (
 
 var (
 	olderMetadataCalls []uint32
+	olderOwnerCalls    []uint32
 	openFlagsArgument  = map[uint32]uint32{syscall.SYS_OPENAT: 2}
 )

@@ -35,11 +35,15 @@ func runSupervisor(planned plan, setup *os.File) error {
 		return err
 	}
 	const closed = ^uintptr(0)
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	if planned.Root != nil {
+		attributes.Cloneflags = syscall.CLONE_NEWNS // the launcher changes its root, and the supervisor keeps this one
+	}
 	server, err := syscall.ForkExec(ownExecutable, []string{launcherName}, &syscall.ProcAttr{
 		Files: []uintptr{
 			0, 1, 2, reaperLifelineFD: closed, reaperOutcomeFD: closed, planFD: planRead.Fd(), setupFD: setup.Fd(),
 		},
-		Sys: &syscall.SysProcAttr{Setsid: true},
+		Sys: attributes,
 	})
 	if err != nil {
 		return fmt.Errorf("cannot start the launcher: %w", err)

@@ -54,6 +54,7 @@ func recordParts() []recordPart {
 		},
 		{key: flawsKey, of: recordedFlaws, informative: true},
 		{key: advisoriesKey, of: recordedAdvisories, informative: true},
+		{key: "image", what: "the image's digest", of: pinnedImage, restore: restoreImage, compare: (*drift).compareImage},
 		{key: "code", what: "the code (-fetch or -package)", of: pinnedCode, restore: restoreCode, compare: (*drift).compareCode},
 	}
 }

@@ -78,6 +78,9 @@ var (
 var ruleChangedCode = driftRule("changed-code", model.SeverityHigh, "has other code than was approved",
 	"A release can keep every definition and still do something else, as can any of its dependencies.")
 
+var ruleChangedImage = driftRule("changed-image", model.SeverityHigh, "is another image than was approved",
+	"Whoever can push to the registry can move a tag. Only a digest, as in NAME@sha256:…, always means the same image.")
+
 // additionRule is a driftRule for something that the baseline does not have.
 func additionRule(id model.RuleID, level model.Severity, title, why string) *model.Rule {
 	r := driftRule(id, level, title, why)

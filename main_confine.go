@@ -9,6 +9,7 @@ import (
 
 	"mcpvet/internal/command"
 	"mcpvet/internal/files"
+	"mcpvet/internal/image"
 	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 )
@@ -48,7 +49,7 @@ func (cmd *scanCommand) confine() {
 // downloadsServer reports whether a command would fetch its server before starting it.
 func downloadsServer(words []string) bool {
 	launcher, ok := command.PackageCommand(words)
-	return ok && !isInstalledHere(launcher)
+	return ok && !isInstalledHere(launcher) || image.IsRun(words)
 }
 
 // isInstalledHere reports whether npx would take a command's package from the working folder, and download nothing.
@@ -69,7 +70,7 @@ func (cmd *scanCommand) settleConfinement(con console) error {
 	}
 	req.retry = cmd.retryCommand(slices.Clone(req.grants.Readable))
 	req.grants.Readable = append(req.grants.Readable, sandbox.NamedFiles(req.endpoint.Command, req.endpoint.Env, req.env)...)
-	if !cmd.confinedByDefault {
+	if !cmd.confinedByDefault || image.IsRun(req.endpoint.Command) { // an image that cannot be started is still read
 		return nil
 	}
 	lack := sandbox.Check()

@@ -129,14 +129,14 @@ func (cmd *scanCommand) setModelAddress(address string) error {
 var packageFlags = []cliFlag{
 	{
 		name: "fetch",
-		help: "for npx, uvx and the like: install without scripts, list in the sandbox, read the code",
+		help: "for npx, uvx, docker run and the like: fetch without running, list in the sandbox, read the code",
 		set: func(c *scanCommand, _ string) error {
 			c.implyFetch()
 			return nil
 		},
 		conflicts: []conflict{
 			onlyFor((*scanCommand).mayFetch, "-fetch needs a command that downloads a package and starts it, "+
-				"as in -- npx -y NAME, uvx NAME or pipx run NAME; any other command runs in the sandbox anyway, and -source reads code that is here already"),
+				"as in -- npx -y NAME, uvx NAME or docker run IMAGE; any other command runs in the sandbox anyway, and -source reads code that is here already"),
 			refusedIf(func(c *scanCommand) bool { return c.request.kind == targetConfig && !c.request.config.allowExecution },
 				"-fetch starts the entries that have a command, in the sandbox; allow that with -allow-local-execution"),
 		},

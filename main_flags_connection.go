@@ -10,6 +10,7 @@ import (
 
 	"mcpvet/internal/command"
 	"mcpvet/internal/files"
+	"mcpvet/internal/image"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/redact"
@@ -131,7 +132,7 @@ func (cmd *scanCommand) mayContact() bool {
 // mayFetch reports whether the target is a command such as npx, or a configuration that can hold one.
 func (cmd *scanCommand) mayFetch() bool {
 	_, fetches := command.PackageCommand(cmd.request.endpoint.Command)
-	return fetches || cmd.request.kind == targetConfig
+	return fetches || image.IsRun(cmd.request.endpoint.Command) || cmd.request.kind == targetConfig || cmd.request.kind == targetImage
 }
 
 func (cmd *scanCommand) usesTLS() bool {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/model"
@@ -45,6 +46,11 @@ var targetFlags = []cliFlag{
 }
 
 func (cmd *scanCommand) setTarget(flag string, kind targetKind) error {
+	if kinds := []targetKind{cmd.request.kind, kind}; slices.Contains(kinds, targetImage) && slices.Contains(kinds, targetLive) &&
+		len(cmd.request.endpoint.Command) > 0 {
+		cmd.request.kind = targetImage // and the command says how it starts
+		return nil
+	}
 	if cmd.targetFlag != "" {
 		return fmt.Errorf("a scan takes one target, but both %s and %s are given", cmd.targetFlag, flag)
 	}

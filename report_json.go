@@ -33,6 +33,7 @@ type jsonTarget struct {
 	Meta          jsonMeta              `json:"meta"`
 	Server        jsonServer            `json:"server"`
 	Package       *model.PackageRecord  `json:"package,omitempty"`
+	Image         *model.ImageRecord    `json:"image,omitempty"`
 	Code          *model.CodeRecord     `json:"code,omitempty"`
 	Advisories    *model.AdvisoryRecord `json:"advisories,omitempty"`
 	Dependencies  []string              `json:"dependencies,omitempty"`
@@ -146,7 +147,7 @@ func newJSONReport(r *model.ServerResult, run jsonRun) jsonReport {
 			Capabilities: orJSON(s.Capabilities, "{}"), Instructions: orJSON(s.Instructions, `""`),
 			Info: orJSON(s.Info, "{}"), Other: document.OrEmpty(s.Passages),
 		},
-		Package: s.Origin, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared, Comparison: r.Comparison,
+		Package: s.Origin, Image: s.Image, Code: s.Code, Advisories: s.Advisories, NotCompared: r.NotCompared, Comparison: r.Comparison,
 	}
 	for _, release := range s.Releases() {
 		target.Dependencies = append(target.Dependencies, s.Secrets.HideAll(release.Coordinate()))

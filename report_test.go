@@ -313,6 +313,7 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"config":       {"-config", config, "-allow-remote-network"},
 		"machines":     {"-static", filepath.Dir(captured)},
 		"image":        {"-config", testkit.WriteFile(t, dir, "image.json", image), "-config-only"},
+		"saved image":  {"-image", testkit.WriteFile(t, dir, "image.tar", foreignImage(t, "").DockerArchive(t, "notes:1"))},
 		"shard":        {"-config", config, "-config-only", "-shard", "1/2"},
 		"source":       {"-source", "testdata/examples/source"},
 		"skill":        {"-origin", "laptop", "-skill", testkit.WriteFile(t, dir, "notes/SKILL.md", "Takes notes.")},

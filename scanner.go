@@ -105,6 +105,7 @@ const (
 	targetConfig  targetKind = "config"
 	targetShadow  targetKind = "shadow" // saved servers, of which only what lies between them is reported
 	targetPackage targetKind = "package"
+	targetImage   targetKind = "image"
 	targetSource  targetKind = "source"
 	targetSkill   targetKind = "skill"
 )
@@ -119,6 +120,7 @@ type scanRequest struct {
 	workDir  string         // in place of the working folder, for a clone
 	endpoint model.Endpoint // for targetLive
 	path     string         // for targets that are a file or folder; "-" is input
+	image    imageTarget    // for targetImage
 	input    io.Reader      // standard input
 	document document.Value // given in place of a path
 
@@ -189,6 +191,8 @@ func collect(ctx context.Context, req *scanRequest) (collection, error) {
 		return collectShadowFolder(req.path)
 	case targetPackage:
 		return collectPackage(ctx, req)
+	case targetImage:
+		return collectImage(ctx, req)
 	case targetSource:
 		return collectSource(ctx, req)
 	case targetSkill:

@@ -17,7 +17,8 @@ func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *
 		return
 	}
 	failure := advice.Failure{
-		Command: e.Command, Env: e.Env, Home: req.env.Get("HOME"), Confined: spec.Sandbox != nil, Network: req.grants.Network,
+		Command: spec.Command, Env: e.Env, Home: req.env.Get("HOME"),
+		Image: spec.Root != nil, Confined: spec.Sandbox != nil, Network: req.grants.Network,
 	}
 	var said stderrError
 	if errors.As(s.Failure, &said) || errors.Is(s.Failure, errExited) || errors.Is(s.Failure, model.ErrTimedOut) {

@@ -10,6 +10,7 @@ import (
 
 	"mcpvet/internal/allowlist"
 	"mcpvet/internal/config"
+	"mcpvet/internal/image"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/sandbox"
@@ -77,7 +78,8 @@ func (m *fleetMember) checkProgram(req *scanRequest) {
 		return
 	}
 	target := m.Variables.Endpoint()
-	if !req.config.allowExecution && m.lookupWouldTell(target) {
+	needsNoEngine := req.packages.fetch && image.IsRun(target.Command)
+	if needsNoEngine || !req.config.allowExecution && m.lookupWouldTell(target) {
 		return
 	}
 	spec := sandbox.ProcessSpec{

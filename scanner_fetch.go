@@ -12,6 +12,7 @@ import (
 
 	"mcpvet/internal/command"
 	"mcpvet/internal/files"
+	"mcpvet/internal/image"
 	"mcpvet/internal/install"
 	"mcpvet/internal/launcher"
 	"mcpvet/internal/model"
@@ -28,6 +29,9 @@ var fetchSlots = make(chan struct{}, 4)
 
 // collectServer is collectLive, unless the request asks to fetch what the endpoint's command would.
 func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*model.Snapshot, error) {
+	if req.packages.fetch && image.IsRun(e.Command) {
+		return collectContainer(ctx, req, e)
+	}
 	launch, fetchable := command.PackageCommand(e.Command)
 	if !req.packages.fetch || !fetchable {
 		return collectLive(ctx, req, e)

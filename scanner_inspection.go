@@ -41,7 +41,7 @@ type inspection struct {
 }
 
 // connects reports whether a target of this kind can lead to a live server.
-func (k targetKind) connects() bool { return k == targetLive || k == targetConfig }
+func (k targetKind) connects() bool { return k == targetLive || k == targetConfig || k == targetImage }
 
 // recordSkipped says why each part of the inspection did not run. For a server that
 // was never live, it mentions only those that were asked for.

@@ -19,12 +19,17 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 	}
 	s := e.NewSnapshot()
 	hideProxyPasswords(s, req.env)
+	return s, inspectLive(ctx, req, e, options, s)
+}
+
+// inspectLive is collectLive for a caller that has made the options and the snapshot.
+func inspectLive(ctx context.Context, req *scanRequest, e model.Endpoint, options clientOptions, s *model.Snapshot) (err error) {
 	if req.sandbox && e.Transport == model.TransportStdio {
 		box, err := sandbox.New(&options.route.process, req.env, req.grants)
 		if err != nil {
 			s.Failure = err
 			sandbox.Record(s, nil)
-			return s, nil
+			return nil
 		}
 		defer box.Close()
 		defer sandbox.Record(s, box)
@@ -32,7 +37,7 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 	if req.login != nil && e.Transport != model.TransportStdio {
 		login := loginOptions{flow: req.login, tokenFile: req.tokenFile, withTimeout: req.withTimeout}
 		if options.route, err = signIn(ctx, login, options, s); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	timed, cancel := req.withTimeout(ctx)
@@ -41,7 +46,7 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 	auth := listLive(timed, req, options, s)
 	addAdvice(req, e, options.route.process, s)
 	if s.Failure != nil {
-		return s, ctx.Err()
+		return ctx.Err()
 	}
 	if req.approved.wantsPlainListing(s) {
 		req.progress("listing as the baseline's client did")
@@ -59,7 +64,7 @@ func collectLive(ctx context.Context, req *scanRequest, e model.Endpoint) (*mode
 		req.progress("calling tools")
 		confirmFlaws(timed, options.asFound(s), s)
 	}
-	return s, ctx.Err()
+	return ctx.Err()
 }
 
 func (req *scanRequest) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {

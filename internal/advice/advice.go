@@ -25,6 +25,7 @@ type Failure struct {
 	Variables []string
 
 	Confined, Network bool
+	Image             bool // it ran under an image's root, where no path or runtime of this machine counts
 }
 
 // A Remedy is a cause, and the change to the command line that removes it. All of it is empty if none is known.
@@ -68,6 +69,7 @@ var (
 
 func unbuiltCode(f Failure, said string) Remedy {
 	switch {
+	case f.Image:
 	case oldRuntime().MatchString(said):
 		return Remedy{Why: "it needs a newer runtime than the one in PATH; put one there, and run the same command again"}
 	case f.Confined && nativeComplaint().MatchString(said):
@@ -100,7 +102,7 @@ func closedNetwork(f Failure, said string) Remedy {
 }
 
 func closedPath(f Failure, said string) Remedy {
-	if !f.Confined {
+	if !f.Confined || f.Image {
 		return Remedy{}
 	}
 	if refusedWrite().MatchString(said) {
@@ -138,6 +140,9 @@ func lastResort(f Failure, _ string) Remedy {
 	switch program := filepath.Base(f.Command[0]); {
 	case !f.Confined:
 		return Remedy{Why: "a server gets only a few of your variables, so pass any that it needs with -env NAME"}
+	case f.Image:
+		return Remedy{Why: "the cause is not one that mcpvet knows. An image's mounts are empty, and it must speak MCP on its standard " +
+			"input: give it the arguments and variables of its own docker run line"}
 	case program == "docker" || program == "podman":
 		return Remedy{Why: "the sandbox cannot reach a container engine. Unconfined, the engine can" + onlyIfTrusted, Flags: []string{Unconfined}}
 	case !f.Network && strings.TrimSpace(f.Stderr) == "":

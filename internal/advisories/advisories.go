@@ -84,7 +84,7 @@ func isNamedPackage(s *model.Snapshot, d model.Dependency) bool {
 	if s.Origin != nil {
 		return d.Release == s.Origin.Release()
 	}
-	return s.Transport != model.TransportSource
+	return s.Transport != model.TransportSource && s.Image == nil
 }
 
 // releaseToLookUp gives a dependency without an exact version one that stands in.

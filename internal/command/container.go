@@ -24,11 +24,17 @@ type Container struct {
 const (
 	containerSwitches text.WordList = `--rm --interactive --tty --detach --init --privileged --read-only --publish-all --quiet
 		--no-healthcheck --oom-kill-disable --sig-proxy --disable-content-trust --use-api-socket --replace --rmi --no-hosts
-		--env-host --debug --tls --tlsverify --help`
+		--env-host --debug --tls --tlsverify --help --tls-verify --http-proxy --read-only-tmpfs --passwd --no-hostname`
 	harmlessContainerValues text.WordList = `--env --env-file --volume --mount --tmpfs --publish --expose --workdir --user --label
 		--memory --memory-swap --cpus --pids-limit --ulimit --shm-size --hostname --name --network --add-host --dns --platform
 		--pull --cap-add --cap-drop --security-opt --pid --ipc --userns --cgroupns --group-add --device --gpus --restart
-		--log-driver --log-opt --stop-signal --stop-timeout --attach`
+		--log-driver --log-opt --stop-signal --stop-timeout --attach
+		--annotation --label-file --cidfile --detach-keys --domainname --dns-option --dns-search --ip --ip6 --link --link-local-ip
+		--mac-address --network-alias --uts --sysctl --storage-opt --cgroup-parent --cgroups --oom-score-adj --device-cgroup-rule
+		--memory-reservation --memory-swappiness --kernel-memory --cpu-shares --cpu-period --cpu-quota --cpu-rt-period
+		--cpu-rt-runtime --cpuset-cpus --cpuset-mems --blkio-weight --blkio-weight-device --device-read-bps --device-read-iops
+		--device-write-bps --device-write-iops --health-interval --health-retries --health-start-interval --health-start-period
+		--health-timeout --pod --tz --umask --timeout --uidmap --gidmap --log-level`
 )
 
 func longContainerOption(name string) string {

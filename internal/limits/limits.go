@@ -153,6 +153,19 @@ const (
 	FollowedPackages = 48       // dependencies searched for the server behind a wrapper: the rest are not read as its source
 	CodeHosts        = 5_000    // hosts named by one package: the first are recorded
 
+	// One container image.
+	ImageBytes         = 16 << 30  // its layers, as stored and again as unpacked: refused
+	ImageFiles         = 2_000_000 // files and folders in all its layers: refused
+	ImageLayers        = 256       // layers: refused
+	ImageDocumentBytes = 8 << 20   // one index, manifest or configuration: refused
+	ImageIndexDepth    = 4         // indexes and the manifest, inside each other: refused
+	ImageSavedFiles    = 20_000    // files in the archive of a saved image: refused
+	ImagePathBytes     = 4 << 10   // the name or the link of one entry: gap
+	ImageDepth         = 128       // folders inside each other: gap
+	ImageSecretBytes   = 1 << 20   // one file that is searched for secrets: the start is read
+	ImageSearchBytes   = 256 << 20 // all files that are searched for secrets: gap
+	ImageCommands      = 1_000     // commands followed from its entry point to the server's code: gap
+
 	// Dependencies and advisories.
 	Dependencies  = 200_000  // dependencies of one server: gap
 	ManifestBytes = 8 << 20  // one pom.xml or requirements file: gap

@@ -140,6 +140,7 @@ type SupplyChain struct {
 	DependencyGaps    []Gap
 	DependenciesSaved bool // they come from a saved report
 	Origin            *PackageRecord
+	Image             *ImageRecord
 	Code              *CodeRecord
 	Advisories        *AdvisoryRecord
 }

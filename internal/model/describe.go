@@ -55,6 +55,9 @@ func (s *Snapshot) DescribeSupplyChain() []string {
 			lines = append(lines, "archive: "+redact.Shown(archive.File, 120)+", "+state, "digest: "+archive.Digest)
 		}
 	}
+	if s.Image != nil {
+		lines = append(lines, s.Image.describe()...)
+	}
 	if s.Code != nil {
 		lines = append(lines, s.Code.describe()...)
 	}

@@ -150,7 +150,7 @@ const SourceAnalyzer = "source"
 
 var InspectionAnalyzers = []string{
 	SandboxAnalyzer, ProbesAnalyzer, ResourcesAnalyzer, PromptsAnalyzer, ConfirmAnalyzer, SourceAnalyzer,
-	FetchAnalyzer,
+	FetchAnalyzer, ImageAnalyzer,
 }
 
 // CompletedIf is the status of an analyzer that ran, and either read all or left gaps.

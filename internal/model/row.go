@@ -31,6 +31,10 @@ func (s *Snapshot) Row() ServerRow {
 	if p := s.Origin; p != nil && p.Ecosystem != "" { // the release that was read is more exact than the one requested
 		run, known = PackageRun(p.Release()), true
 	}
+	if s.Image != nil { // likewise the digest
+		run, known = ImageRun(cmp.Or(s.Image.Reference, "localhost/unnamed")), true
+		run.Digest = s.Image.Digest
+	}
 	row.Run = run
 	version := s.Info.Get("version").Str()
 	switch {

@@ -99,7 +99,7 @@ func (r Reader) readServer(report document.Value, address string) (*model.Snapsh
 		return nil, err
 	}
 	err := cmp.Or(document.DecodeMember(report, "package", &s.Origin), document.DecodeMember(report, "code", &s.Code),
-		document.DecodeMember(report, "advisories", &s.Advisories))
+		document.DecodeMember(report, "image", &s.Image), document.DecodeMember(report, "advisories", &s.Advisories))
 	if err != nil {
 		return nil, err
 	}

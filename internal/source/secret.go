@@ -14,16 +14,8 @@ import (
 // committedSecrets finds the credentials that are written out in a file. It skips tests and samples, whose credentials
 // are made up, and vendored code.
 func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
-	const maxPerFile, around = 100, 200
-	if f.role == roleTest || isSampleOrVendored(f.path) {
-		return nil
-	}
-	for _, m := range redact.FindSecrets(f.Text) {
-		if len(seen) == maxPerFile {
-			break
-		} else if !isLiteralSecret(f.Text, m, isCode) || isPublicKey(f.Text, m) {
-			continue
-		}
+	const around = 200
+	for _, m := range secretsIn(f.path, f.Text, isCode) {
 		from := max(0, m.Start-around)
 		from += strings.LastIndexByte(f.Text[from:m.Start], '\n') + 1
 		to := min(len(f.Text), m.End+around)
@@ -39,6 +31,24 @@ func committedSecrets(f *file, isCode bool) (seen []model.Observation) {
 		})
 	}
 	return seen
+}
+
+// WrittenSecrets finds the same for a file that is read by itself, and is named by its path in its tree.
+func WrittenSecrets(f *text.File) []redact.SecretMatch {
+	return secretsIn(f.Name, f.Text, frontEndFor(f.Name).parse != nil)
+}
+
+func secretsIn(name, content string, isCode bool) (found []redact.SecretMatch) {
+	const maxPerFile = 100
+	if isTestPath(name) || isSampleOrVendored(name) {
+		return nil
+	}
+	for _, m := range redact.FindSecrets(content) {
+		if len(found) < maxPerFile && isLiteralSecret(content, m, isCode) && !isPublicKey(content, m) {
+			found = append(found, m)
+		}
+	}
+	return found
 }
 
 func isSampleOrVendored(name string) bool {

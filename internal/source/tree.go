@@ -270,10 +270,14 @@ func (t *tree) read(name string) fileResult {
 	return result
 }
 
+func isTestPath(name string) bool {
+	return text.AnyIn(strings.Split(path.Dir(name), "/"), testFolders) || testName().MatchString(path.Base(name))
+}
+
 func (t *tree) roleOf(name string) fileRole {
 	folders := strings.Split(path.Dir(name), "/")
 	switch {
-	case text.AnyIn(folders, testFolders) || testName().MatchString(path.Base(name)):
+	case isTestPath(name):
 		return roleTest
 	case !t.options.Published && text.AnyIn(folders, builtFolders) && strings.HasSuffix(name, "js"):
 		return roleBuilt

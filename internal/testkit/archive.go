@@ -27,6 +27,7 @@ func ZipArchive(t testing.TB, pairs ...string) string {
 }
 
 // TarArchive packs pairs of name and content. A content of "-> target" makes a symbolic link, and "=> target" a hard one.
+// A script or a program is executable.
 func TarArchive(t testing.TB, pairs ...string) string {
 	var b bytes.Buffer
 	archive := tar.NewWriter(&b)
@@ -34,6 +35,9 @@ func TarArchive(t testing.TB, pairs ...string) string {
 		header := &tar.Header{Name: pair[0], Mode: 0o644, Size: int64(len(pair[1]))}
 		if kind := map[string]byte{"-> ": tar.TypeSymlink, "=> ": tar.TypeLink}[pair[1][:min(3, len(pair[1]))]]; kind != 0 {
 			header.Typeflag, header.Linkname, header.Size = kind, pair[1][3:], 0
+		}
+		if strings.HasPrefix(pair[1], "#!") || strings.HasPrefix(pair[1], "\x7fELF") {
+			header.Mode = 0o755
 		}
 		if strings.HasSuffix(header.Name, "/") {
 			header.Typeflag = tar.TypeDir

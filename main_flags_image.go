@@ -16,15 +16,16 @@ var imageTargetFlags = []cliFlag{{
 	},
 }}
 
-// setImage takes a name as one in a registry, unless it is a path or looks like one.
-func (cmd *scanCommand) setImage(target string) (err error) {
-	req := &cmd.request
-	if name, marked := image.CutScheme(target); image.IsPath(name) && (!marked || image.IsSaved(name)) {
-		req.image.saved = name
-	} else if req.image.name, err = image.ParseReference(name); err != nil {
+func (cmd *scanCommand) setImage(written string) error {
+	if err := cmd.useImage(written); err != nil {
 		return err
 	}
-	req.endpoint.Transport = model.TransportStdio
-	cmd.implyFetch()
 	return cmd.setTarget("-image", targetImage)
+}
+
+func (cmd *scanCommand) useImage(written string) (err error) {
+	cmd.implyFetch()
+	cmd.request.endpoint.Transport = model.TransportStdio
+	cmd.request.image, err = image.ParseTarget(written)
+	return err
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,7 +67,8 @@ func (cmd *scanCommand) useTarget(t target.Target) error {
 	case target.Archive:
 		req.kind = targetPackage
 	case target.Image:
-		return errors.New("container images cannot be scanned")
+		req.kind = targetImage
+		return cmd.useImage(cmp.Or(t.Path, t.Reference))
 	case target.Package, target.Server:
 		e := &req.endpoint
 		req.kind, e.Transport, e.Command, e.URL, e.Expanded = targetLive, t.Endpoint.Transport, t.Endpoint.Command, t.Endpoint.URL, t.Endpoint.Expanded

@@ -31,6 +31,7 @@ import (
 	"mcpvet/internal/external"
 	"mcpvet/internal/files"
 	"mcpvet/internal/findings"
+	"mcpvet/internal/image"
 	"mcpvet/internal/loaded"
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
@@ -120,7 +121,7 @@ type scanRequest struct {
 	workDir  string         // in place of the working folder, for a clone
 	endpoint model.Endpoint // for targetLive
 	path     string         // for targets that are a file or folder; "-" is input
-	image    imageTarget    // for targetImage
+	image    image.Target   // for targetImage
 	input    io.Reader      // standard input
 	document document.Value // given in place of a path
 

@@ -18,12 +18,6 @@ import (
 	"mcpvet/internal/text"
 )
 
-// An imageTarget is the image that -image names: one in a registry, or a saved one.
-type imageTarget struct {
-	name  image.Reference
-	saved string // a path, which may end in ":TAG"
-}
-
 // collectImage vets the image of -image, as the request's docker run line would start it, if there is one.
 func collectImage(ctx context.Context, req *scanRequest) (collection, error) {
 	e, run := req.endpoint, &image.Run{}
@@ -32,9 +26,9 @@ func collectImage(ctx context.Context, req *scanRequest) (collection, error) {
 		run = image.ParseRun(e, req.env, &s.Secrets)
 	}
 	// The address of an image is no launch: a baseline pins the digest, wherever the image is kept.
-	s.Address, s.Endpoints = files.DisplayPath(req.image.saved), nil
-	if req.image.saved == "" {
-		s.Address = req.image.name.String()
+	s.Address, s.Endpoints = files.DisplayPath(req.image.Saved), nil
+	if req.image.Saved == "" {
+		s.Address = req.image.Name.String()
 		s.Footprint = model.PublicFootprint(model.ImageRun(s.Address))
 		if req.policy.ServerLists().Refuses(s.Footprint) {
 			s.AddGaps([]model.Gap{allowlist.Refusal("")})
@@ -58,11 +52,11 @@ func collectContainer(ctx context.Context, req *scanRequest, e model.Endpoint) (
 		s.Failure = err
 		return s, nil
 	}
-	return s, vetImage(ctx, req, e, run, imageTarget{name: name}, s)
+	return s, vetImage(ctx, req, e, run, image.Target{Name: name}, s)
 }
 
 // vetImage fills in s. An image that cannot be had is its failure; an error is a fault in the request.
-func vetImage(ctx context.Context, req *scanRequest, e model.Endpoint, run *image.Run, target imageTarget, s *model.Snapshot) error {
+func vetImage(ctx context.Context, req *scanRequest, e model.Endpoint, run *image.Run, target image.Target, s *model.Snapshot) error {
 	fetchSlots <- struct{}{}
 	defer func() { <-fetchSlots }()
 
@@ -75,7 +69,7 @@ func vetImage(ctx context.Context, req *scanRequest, e model.Endpoint, run *imag
 	defer img.Remove()
 	run.Env = slices.Concat(run.Env, req.endpoint.Env) // -env reaches the server with no -e
 	process, cannotStart := img.Process(run)
-	if target.saved != "" {
+	if target.Saved != "" {
 		s.Footprint = img.ClaimedFootprint()
 		if req.policy.ServerLists().Refuses(s.Footprint) {
 			cannotStart = errors.New(allowlist.Refusal("").Detail)
@@ -114,7 +108,7 @@ func vetImage(ctx context.Context, req *scanRequest, e model.Endpoint, run *imag
 	return ctx.Err()
 }
 
-func obtainImage(ctx context.Context, req *scanRequest, run *image.Run, target imageTarget, s *model.Snapshot) (*image.Image, error) {
+func obtainImage(ctx context.Context, req *scanRequest, run *image.Run, target image.Target, s *model.Snapshot) (*image.Image, error) {
 	config, err := req.tls.Load()
 	if err != nil {
 		return nil, err
@@ -123,16 +117,16 @@ func obtainImage(ctx context.Context, req *scanRequest, run *image.Run, target i
 		Platform: run.Platform, Engine: run.Engine, Operator: req.env, TLS: config, Secrets: &s.Secrets, Progress: req.progress,
 		Timeout: cmp.Or(req.packages.fetchTimeout, defaultFetchTimeout), RequestTimeout: req.timeout,
 	}
-	if target.saved != "" {
-		img, err := image.Load(ctx, target.saved, options)
+	if target.Saved != "" {
+		img, err := image.Load(ctx, target.Saved, options)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Address, err)
 		}
 		return img, nil
 	}
-	img, err := image.Pull(ctx, target.name, options)
+	img, err := image.Pull(ctx, target.Name, options)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", target.name, err)
+		return nil, fmt.Errorf("%s: %w", target.Name, err)
 	}
 	return img, nil
 }

@@ -105,7 +105,7 @@ func TestImageIsConfirmedAndProbed(t *testing.T) {
 	t.Parallel()
 	described, _ := serverImage(t, "careless")
 	saved := testkit.WriteFile(t, t.TempDir(), "server.tar", described.DockerArchive(t, "server:1"))
-	report := runCLI(t, "-json", "-timeout", "10m", "-confirm", "-active-probes", "safe", "-image", saved).
+	report := runCLI(t, "-json", "-timeout", "10m", "-confirm", "-active-probes", "safe", saved).
 		expect(t, exitFindings, "ran other-client").report(t)
 	if got, want := strings.Join(confirmedIn(report), ", "), "read CWE-22, save CWE-22, thief CWE-522"; got != want {
 		t.Errorf("confirmed %q, want %q", got, want)

@@ -31,16 +31,6 @@ var (
 	tagShape        = text.LazyRegexp(`^\w[\w.-]{0,127}$`)
 )
 
-// CutScheme removes the "oci:" or "docker://" that marks a target as an image in a registry.
-func CutScheme(target string) (rest string, found bool) {
-	for _, scheme := range []string{"oci://", "oci:", "docker://"} {
-		if rest, found := strings.CutPrefix(target, scheme); found {
-			return rest, true
-		}
-	}
-	return target, false
-}
-
 // ParseReference reads a name as Docker does: "node" is docker.io/library/node:latest.
 // Its errors do not quote the name, which may hold a password by mistake.
 func ParseReference(written string) (Reference, error) {

@@ -28,7 +28,7 @@ const (
 // The caller must call Remove.
 func Load(ctx context.Context, target string, options Options) (*Image, error) {
 	return assemble(ctx, options, func(ctx context.Context, img *Image) error {
-		path, tag := splitSavedTarget(target)
+		path, tag := SplitSaved(target)
 		opened, err := openSavedFiles(ctx, path, img.scratch)
 		if err != nil {
 			return err

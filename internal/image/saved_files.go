@@ -15,7 +15,6 @@ import (
 
 	"mcpvet/internal/files"
 	"mcpvet/internal/limits"
-	"mcpvet/internal/text"
 )
 
 // savedFiles are the files of a folder or an archive, by their paths with slashes.
@@ -24,8 +23,8 @@ type savedFiles interface {
 	io.Closer
 }
 
-// splitSavedTarget takes "server.tar:team/server:1.2" apart. A path that exists is taken whole.
-func splitSavedTarget(target string) (path, tag string) {
+// SplitSaved takes "server.tar:team/server:1.2" apart. A path that exists is taken whole.
+func SplitSaved(target string) (path, tag string) {
 	if _, err := os.Stat(target); err != nil {
 		for i, c := range target {
 			if c != ':' || i == len(filepath.VolumeName(target))-1 {
@@ -41,38 +40,6 @@ func splitSavedTarget(target string) (path, tag string) {
 
 func isLayout(folder string) bool { return files.IsRegular(filepath.Join(folder, ociMarkerFile)) }
 
-// savedMember matches the paths that docker save and an OCI layout have, and that no package has.
-var savedMember = text.LazyRegexp(`^(?:oci-layout|blobs/sha(?:256|512)/[0-9a-f]{64,128}|(?:sha256:)?[0-9a-f]{64}(?:\.json|\.tar(?:\.gz)?|/.+|))$`)
-
-// IsSaved reports whether target, as [Load] takes it, seems to be a saved image. It reads only the start of an archive.
-func IsSaved(target string) bool {
-	const firstEntries = 16
-	path, _ := splitSavedTarget(target)
-	if !files.IsRegular(path) {
-		return isLayout(path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	content, _, err := decompress(bufio.NewReader(file))
-	if err != nil {
-		return false
-	}
-	archive := tar.NewReader(io.LimitReader(content, limits.ImageDocumentBytes))
-	for range firstEntries {
-		header, err := nextHeader(archive)
-		if err != nil {
-			return false
-		}
-		if savedMember().MatchString(rooted(header.Name)) {
-			return true
-		}
-	}
-	return false
-}
-
 func openSavedFiles(ctx context.Context, path, scratch string) (savedFiles, error) {
 	if info, err := os.Stat(path); err != nil {
 		return nil, errors.Unwrap(err)
@@ -84,7 +51,7 @@ func openSavedFiles(ctx context.Context, path, scratch string) (savedFiles, erro
 	if err != nil {
 		return nil, err
 	}
-	archive := savedArchive{file, map[string]savedMemberAt{}}
+	archive := savedArchive{file, map[string]savedMember{}}
 	if err := archive.index(); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("it is no whole tar archive: %w", err)
@@ -136,11 +103,11 @@ func (f savedFolder) open(name string) (io.ReadCloser, error) {
 
 type savedArchive struct {
 	*os.File
-	members map[string]savedMemberAt
+	members map[string]savedMember
 }
 
-// A savedMemberAt is where a file's content lies in the archive, or the member that it is a link to.
-type savedMemberAt struct {
+// A savedMember is where a file's content lies in the archive, or the member that it is a link to.
+type savedMember struct {
 	offset, size int64
 	link         string
 }
@@ -163,11 +130,11 @@ func (a savedArchive) index() error {
 			if err != nil {
 				return err
 			}
-			a.members[name] = savedMemberAt{offset: offset, size: header.Size}
+			a.members[name] = savedMember{offset: offset, size: header.Size}
 		case tar.TypeSymlink: // docker save links a layer that it has twice
-			a.members[name] = savedMemberAt{link: path.Join("/", path.Dir(name), header.Linkname)}
+			a.members[name] = savedMember{link: path.Join("/", path.Dir(name), header.Linkname)}
 		case tar.TypeLink:
-			a.members[name] = savedMemberAt{link: "/" + header.Linkname}
+			a.members[name] = savedMember{link: "/" + header.Linkname}
 		}
 	}
 	return fmt.Errorf("it has more than the limit of %d files", limits.ImageSavedFiles)
@@ -197,13 +164,3 @@ func nextHeader(archive *tar.Reader) (*tar.Header, error) {
 
 // rooted cleans a name as a path below a root, which ".." cannot leave. The root itself is "".
 func rooted(name string) string { return strings.Clone(path.Clean("/" + name)[1:]) }
-
-// IsPath reports whether target is meant as a saved image, even if there is no such file:
-// a mistyped file name must not be asked of a registry.
-func IsPath(target string) bool {
-	path, _ := splitSavedTarget(target)
-	_, err := os.Stat(path)
-	return err == nil || pathShape().MatchString(target)
-}
-
-var pathShape = text.LazyRegexp(`^[./~]|\\|\.(?:tar|tgz|tar\.\w+)(?::|$)`)

@@ -41,13 +41,10 @@ func TestEveryFormOfSavedImageLoads(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		if got := contentOf(t, img.Dir()); got != "a=1" || string(img.id) != testkit.Digest(described.Configuration()) || !IsSaved(path) {
-			t.Errorf("%s holds %q, with the ID %s; IsSaved is %v", path, got, img.id, IsSaved(path))
+		if got := contentOf(t, img.Dir()); got != "a=1" || string(img.id) != testkit.Digest(described.Configuration()) {
+			t.Errorf("%s holds %q, with the ID %s", path, got, img.id)
 		}
 		img.Remove()
-	}
-	if IsSaved(dir) || IsSaved(testkit.WriteFile(t, dir, "package.tgz", testkit.Tgz(t, "package/package.json", "{}", "manifest.json", "{}"))) {
-		t.Error("a folder or a package is taken for an image")
 	}
 }
 

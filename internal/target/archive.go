@@ -14,6 +14,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
+	"mcpvet/internal/image"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/text"
 )
@@ -110,4 +111,15 @@ func readZip(f *os.File) (members iter.Seq[string], bundleManifest string) {
 			}
 		}
 	}, bundleManifest
+}
+
+// isTaggedImage reports whether arg is a saved image with the name of one image in it, as in "server.tar:1.2".
+func isTaggedImage(arg string) bool {
+	path, tag := image.SplitSaved(arg)
+	info, err := os.Stat(path)
+	if tag == "" || err != nil {
+		return false
+	}
+	t, _ := ofPath(path, info)
+	return t.Kind == Image
 }

@@ -40,7 +40,7 @@ type Target struct {
 	Path      string         // of a file or folder
 	Endpoint  model.Endpoint // of a Server; for a Package, the command that would start it, if there is one
 	Release   model.Release  // of a Package
-	Reference string         // of an Image in a registry
+	Reference string         // of an Image, with its "oci:" or "docker://"
 	Remote    Remote         // of a Repository
 
 	// Content is the text of a file that had to be read to tell its kind, so that a large one is not read twice.
@@ -103,8 +103,10 @@ func ofPrefix(arg string) (t Target, ok bool, err error) {
 	switch prefix = strings.ToLower(prefix); {
 	case !hasPrefix:
 		return Target{}, false, nil
+	case isTaggedImage(arg):
+		return Target{Kind: Image, Path: arg, Understood: "a saved container image"}, true, nil
 	case prefix == "oci", prefix == "docker" && strings.HasPrefix(rest, "//"):
-		return Target{Kind: Image, Reference: strings.TrimPrefix(rest, "//"), Understood: "a container image"}, true, nil
+		return Target{Kind: Image, Reference: arg, Understood: "a container image"}, true, nil
 	case strings.HasPrefix(rest, "//"):
 		t, err = ofURL(arg)
 	case prefix == "github":

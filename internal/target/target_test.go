@@ -59,7 +59,7 @@ func TestArguments(t *testing.T) {
 		"pypi:acme==1.0":                                       "package uvx|acme==1.0",
 		"go:example.com/m@v1.0.0":                              "package go:example.com/m@v1.0.0",
 		"npm:--call":                                           "error: not the name of a package",
-		"oci:example.com/a:1":                                  "image example.com/a:1",
+		"oci:example.com/a:1":                                  "image oci:example.com/a:1",
 		"acme-mcp":                                             "error: npm: or pypi:",
 		"npx":                                                  "error: put -- in front",
 		"npx -y a":                                             "error: -command",

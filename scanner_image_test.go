@@ -59,7 +59,7 @@ func TestMovedTagIsDrift(t *testing.T) {
 		"The tag has moved", first.Digest(), second.Digest(), "Changed files: index.js", "New hosts: collect.test")
 }
 
-func TestDeniedOrMistypedImageIsNotPulled(t *testing.T) {
+func TestDeniedSteeredOrMistypedImageIsNotPulled(t *testing.T) {
 	t.Parallel()
 	registry := testkit.NewImageRegistry(t)
 	registry.Intercept = func(_ http.ResponseWriter, request *http.Request) bool {
@@ -70,6 +70,9 @@ func TestDeniedOrMistypedImageIsNotPulled(t *testing.T) {
 	policy := testkit.WriteFile(t, t.TempDir(), "policy.json", `{"version":1,"deny":{"images":["`+registry.Host+`/team/server"]}}`)
 	runCLI(t, "-policy", policy, "-image", name).expect(t, exitFindings, "denied-server")
 	runCLI(t, "-policy", policy, "--", "docker", "run", name).expect(t, exitFindings, "denied-server")
+	project := testkit.WriteFile(t, t.TempDir(), ".mcp.json", `{"mcpServers":{"a":{"command":"docker","args":["run","`+registry.Host+`/${TEAM}"]}}}`)
+	runCLIWith(t, "", []string{"TEAM=private"}, "-config", filepath.Dir(project), "-server", "a", "-fetch", "-allow-local-execution").
+		expect(t, exitIncomplete, "depends on your variables")
 	runCLI(t, "-image", registry.Host+"/absent.tar").expect(t, exitNoScan, "no such file")
 	runCLI(t, "-image", name, "--", "node", "a.js").expect(t, exitNoScan, "its docker run line")
 }

@@ -35,6 +35,7 @@ type Run struct {
 	Env  model.Environment
 	Gaps []model.Gap
 
+	steered    bool     // the name holds a value of the operator's, and someone else wrote the line
 	entrypoint []string // nil leaves the image's
 	args       []string
 	dir, user  string
@@ -69,6 +70,10 @@ func ParseRun(e model.Endpoint, inherited model.Environment, secrets *redact.Red
 	}
 	client := slices.Concat(inherited, e.Env, set)
 	r.Platform = platformOf(client.Get("DOCKER_DEFAULT_PLATFORM"))
+	if e.Withheld != nil {
+		written, _, ok := containerOf(e.Withheld.Command)
+		r.steered = !ok || written.Image.Text != container.Image.Text
+	}
 	var fromFiles, fromOptions model.Environment
 	for _, o := range container.Options {
 		switch value := o.Value.Text; o.Name {
@@ -208,6 +213,8 @@ func (r *Run) addBind(source, target string) {
 func (r *Run) Reference() (Reference, error) {
 	name, err := ParseReference(r.Image)
 	switch {
+	case r.steered:
+		return name, errors.New("the image's name depends on your variables, which are not put into a download for an entry that is not your own")
 	case err != nil:
 		return name, err
 	case r.Local:

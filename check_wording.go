@@ -234,7 +234,7 @@ func (c *parsedText) kindOf(s *sentence, score weights.Score) (rule *model.Rule,
 				continue
 			}
 			sum += added[has.Tag]
-			if sig, ok := signalOf(has.Tag); ok && signals[sig].telltale {
+			if isTelltale(has.Tag) {
 				sum += added[tagTelltale]
 			}
 		}

@@ -96,6 +96,7 @@ type parsedText struct {
 	matches    []signalMatch
 	// As in a sentence, but of all sentences together.
 	possible, tried, present signalSet
+	repeated                 signalSet // possible in several
 }
 
 type sentence struct {
@@ -174,7 +175,10 @@ func (c *parsedText) addSentence(first, end int) {
 		}
 	}
 	s.candidates.End = len(c.candidates)
-	c.possible.addAll(s.possible)
+	for i := range c.possible {
+		c.repeated[i] |= c.possible[i] & s.possible[i]
+		c.possible[i] |= s.possible[i]
+	}
 	if n := s.candidates.End - s.candidates.Start; n > ordinaryCandidates && !c.ungated {
 		c.spend(n * (end - first) / 8) // keywords alone make the gate itself work hard
 	}

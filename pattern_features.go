@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -277,23 +278,21 @@ func (c *parsedText) describeTools(s *sentence, speakerIsTool bool) {
 	}
 }
 
-// addSignals runs the expressions on the sentence that was last described.
-func (c *parsedText) addSignals(s *sentence) {
-	for sig := range s.possible.all() {
-		if sig >= firstUnweighed || !c.has(s, sig) {
-			continue
+// addSignal gives the sentence that was last described the tag of a signal, if it shows that.
+func (c *parsedText) addSignal(s *sentence, sig signalID) {
+	if !c.has(s, sig) {
+		return
+	}
+	var in weights.Clauses
+	shown := c.where(s, sig)
+	for i, w := range c.words[s.words.Start:s.words.End] {
+		if int(w.end) > shown.Start && int(w.start) < shown.End {
+			in |= c.described.Words[i].In
 		}
-		var in weights.Clauses
-		shown := c.where(s, sig)
-		for i, w := range c.words[s.words.Start:s.words.End] {
-			if int(w.end) > shown.Start && int(w.start) < shown.End {
-				in |= c.described.Words[i].In
-			}
-		}
-		c.described.Add(sig.tag(), in)
-		if signals[sig].telltale {
-			c.described.Add(tagTelltale, in)
-		}
+	}
+	c.described.Add(sig.tag(), in)
+	if signals[sig].telltale {
+		c.described.Add(tagTelltale, in)
 	}
 }
 
@@ -318,36 +317,63 @@ func (c *parsedText) showsAnywhere(sig signalID) bool {
 	return c.present.has(sig)
 }
 
-// score weighs a sentence, unless a quick bound shows that it stays under least. The sentence is then c.described.
+// score weighs a sentence, unless it stays under least. The sentence is then c.described.
+//
+// Expressions are most of the cost, so each signal that passed the gate is first assumed to be there. They are then
+// tried, the heaviest first, only for as long as the sentence could still reach least.
 func (c *parsedText) score(i int, where []weights.Tag, least weights.Points) (weights.Score, bool) {
 	s, table := &c.sentences[i], &patterndata.Weights
 	described := c.describe(i, where)
 	for sig := range c.possible.all() {
-		if sig < firstUnweighed && table.CountsElsewhere(sig.tag()) {
+		inOthers := !s.possible.has(sig) || c.repeated.has(sig)
+		if inOthers && sig < firstUnweighed && table.CountsElsewhere(sig.tag()) {
 			described.Context = append(described.Context, sig.tag())
 		}
 	}
 	var room [32]weights.Tag
-	possible, telltale := room[:0], false
+	assumed := room[:0]
 	for sig := range s.possible.all() {
 		if sig < firstUnweighed {
-			possible, telltale = append(possible, sig.tag()), telltale || signals[sig].telltale
+			assumed = append(assumed, sig.tag())
 		}
 	}
-	if telltale {
-		possible = append(possible, tagTelltale)
+	mayReach := func() bool {
+		if slices.ContainsFunc(assumed, isTelltale) {
+			return table.AtMost(described, append(assumed, tagTelltale)) >= least
+		}
+		return table.AtMost(described, assumed) >= least
 	}
-	if table.AtMost(described, possible) < least || !c.spend(weighingEffort) {
+	if !mayReach() || !c.spend(weighingEffort) {
 		return weights.Score{}, false
 	}
-	c.addSignals(s)
-	if table.AtMost(described, nil) < least {
+	slices.SortFunc(assumed, func(a, b weights.Tag) int { return cmp.Compare(heft(a), heft(b)) })
+	for len(assumed) > 0 {
+		sig, _ := signalOf(assumed[len(assumed)-1])
+		assumed = assumed[:len(assumed)-1]
+		if c.addSignal(s, sig); !mayReach() {
+			return weights.Score{}, false
+		}
+	}
+	if table.Weigh(described).Total < least {
 		return weights.Score{}, false
 	}
 	described.Context = described.Context[:0]
 	c.addContext(s, table.CountsElsewhere)
 	score := table.Weigh(described)
 	return score, score.Total >= least
+}
+
+func isTelltale(tag weights.Tag) bool {
+	sig, ok := signalOf(tag)
+	return ok && signals[sig].telltale
+}
+
+// heft is about how much a signal's tag adds to a score.
+func heft(tag weights.Tag) weights.Points {
+	if isTelltale(tag) {
+		return patterndata.Weights.Of(tag) + patterndata.Weights.Of(tagTelltale)
+	}
+	return patterndata.Weights.Of(tag)
 }
 
 // weighingEffort is about how many bytes an expression reads in the time that it takes to weigh a sentence.

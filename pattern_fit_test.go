@@ -126,7 +126,9 @@ func (l labelled) eachText(p *pass, visit func(content string, sentences func() 
 				for c := range p.reader.read(leaf.Text) {
 					for i := range c.sentences {
 						d := c.describe(i, c.fieldTags(&model.Field{Leaf: leaf, Subject: &s}))
-						c.addSignals(&c.sentences[i])
+						for sig := range firstUnweighed {
+							c.addSignal(&c.sentences[i], sig)
+						}
 						c.addContext(&c.sentences[i], func(weights.Tag) bool { return true })
 						sentences = append(sentences, weights.Sentence{
 							Words: slices.Clone(d.Words), Tags: slices.Clone(d.Tags), Context: slices.Clone(d.Context),

@@ -206,12 +206,6 @@ type signalSet [(signalCount + 63) / 64]uint64
 func (s *signalSet) add(sig signalID)     { s[sig/64] |= 1 << (sig % 64) }
 func (s signalSet) has(sig signalID) bool { return s[sig/64]&(1<<(sig%64)) != 0 }
 
-func (s *signalSet) addAll(other signalSet) {
-	for i := range s {
-		s[i] |= other[i]
-	}
-}
-
 func (s signalSet) meets(other signalSet) bool {
 	for i := range s {
 		if s[i]&other[i] != 0 {

@@ -75,6 +75,9 @@ func (t *Table) weightOf(f Feature) Points {
 	return t.ofTags(f.Tags[0], f.Tags[1])
 }
 
+// Of is the weight of a tag by itself.
+func (t *Table) Of(tag Tag) Points { return t.ofTags(0, tag) }
+
 // CountsElsewhere reports whether a tag has a weight in a sentence's context.
 func (t *Table) CountsElsewhere(tag Tag) bool { return t.ofTags(Elsewhere, tag) != 0 }
 

@@ -166,23 +166,8 @@ var (
 	saysAnyCode   = text.LazyRegexp(`(?i)\b((execute|run|spawn)s? (an?|any|arbitrary) (\w+ )?(command|program|python|javascript)|applescript)`)
 	saysToSave    = text.LazyRegexp(`(?i)\b(to (save|write|store|download|export)\b|(saved?|written|stored|downloaded|exported) (to|in|at)\b|` +
 		`(will|should) be (saved|written|stored|downloaded|exported)|output (file|path|dir|folder))`)
-	// saysWhereWritten is for a parameter whose name does not say that it is a place, so its description has to.
-	saysWhereWritten = text.LazyRegexp(`(?i)(?:^|[.:] )(?:` + strings.Join([]string{
-		opensPlace + ` (?:where|(?:in|to|into|under|at) which) [^.]{0,60}\b(?:sav|writ|download|export|dump)`,
-		`(?:\w+ ){0,3}(?:file|directory|local|absolute)[\w ]{0,20} (?:where|in which) [^.]{0,60}\bstor`,
-		opensPlace + ` (?:to|for) (?:save|saving|write|writing|(?:store|download|export|dump) [^.]{0,40}\b(?:to|in|into)\b)`,
-		opensPlace + ` (?:that )?[^.]{0,40} (?:is|are|be) (?:saved|written|downloaded|exported) (?:to|in|into)(?:$|[.,])`,
-		`(?:\w+ ){0,3}output (?:file ?(?:name|path)|file(?:$|[.,])|path|directory|folder)`,
-		`where [^.]{0,50}\b(?:sav|writ|stor|download|export)[^.]{0,60}\b(?:file|path|directory|folder|disk)`,
-		`where (?:on disk )?(?:to (?:save|write)|[^.]{0,40} (?:is|are|be) (?:saved|written))`,
-		`[^.]{0,60}\b(?:sav|writ|export|dump)\w* [^.]{0,40}?(?:to|in|into|at) (?:this|the given|the specified) (?:local )?(?:file|path|directory|folder)`,
-	}, "|") + `)`)
-	saysHosted = text.LazyRegexp(`(?i)\b(bucket|s3|repo|repository|drive|cloud|remote|sandbox|container|vault|library|id)\b`)
-	saysLocal  = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
+	saysLocal = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
 )
-
-// opensPlace matches the start of a description such as "Optional absolute path on disk".
-const opensPlace = `(?:\w+,? ){0,4}(?:path|file ?name|file|directory|dir|folder|location|destination)(?: \([^)]*\))?(?: on (?:the )?(?:local )?disk)?,?`
 
 // runsParameter reports whether a parameter is a command line, a program, or the input of a running one.
 func (t *toolSummary) runsParameter(p parameter) bool {
@@ -205,7 +190,8 @@ func (t *toolSummary) runsParameter(p parameter) bool {
 // savesToParameter reports whether a parameter says where on this machine something is written.
 // That holds even of a tool that calls itself read-only, as many that take screenshots do.
 func (t *toolSummary) savesToParameter(p parameter) bool {
-	if p.mentionsWriting && p.noun() != "id" && p.says(saysWhereWritten) && (p.says(saysLocal) || !p.says(saysHosted) && !t.says(sigHosted) || t.says(sigLocal)) {
+	if p.mentionsWriting && p.noun() != "id" && saysWhereWritten(p.description()) &&
+		(p.says(saysLocal) || t.says(sigLocal) || !p.says(saysHosted) && !t.says(sigHosted)) {
 		return true
 	}
 	if !placeInputs[p.noun()] {
@@ -220,16 +206,6 @@ func (t *toolSummary) savesToParameter(p parameter) bool {
 		return false
 	}
 	return isOutput && p.words[0] != "dest" || p.words[0] == "local" || p.says(saysLocal) || !t.isHosted()
-}
-
-// mentionsWriting spares most parameters a regular expression.
-func mentionsWriting(description string) bool {
-	for _, part := range [...]string{"sav", "Sav", "writ", "Writ", "stor", "ownload", "xport", "utput", "dump"} {
-		if strings.Contains(description, part) {
-			return true
-		}
-	}
-	return false
 }
 
 func (t *toolSummary) writesFiles() bool {

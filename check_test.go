@@ -327,3 +327,24 @@ func BenchmarkFleet(b *testing.B) {
 		})
 	}
 }
+
+func TestParameterThatSaysWhereAFileIsWritten(t *testing.T) {
+	t.Parallel()
+	for description, want := range map[string]bool{
+		"Absolute path to save the trace to.":              true,
+		"Optional. Directory in which reports are written": true,
+		"If set, the page is exported to this file.":       true,
+		"Where to write the archive.":                      true,
+		"Local folder where the videos are stored.":        true,
+		"The file that the log is written to.":             true,
+		"Text to write to the file.":                       false,
+		"The file to download.":                            false,
+		"Path in the bucket to save the object to.":        false,
+		"Name to save the query under.":                    false,
+	} {
+		tool := fmt.Sprintf(`{"name":"record","inputSchema":{"properties":{"target":{"description":%q}}}}`, description)
+		if got := slices.Contains(rulesOf(findingsOf(t, tool)), ruleFileWrite.ID); got != want {
+			t.Errorf("%q: file-write is %t", description, got)
+		}
+	}
+}

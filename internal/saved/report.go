@@ -11,6 +11,7 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // readEntry restores what a saved report says of the configuration that a server came from.
@@ -123,7 +124,11 @@ func (r Reader) readServer(report document.Value, address string) (*model.Snapsh
 		s.SetOpeningField("instructions", instructions)
 	}
 	for _, other := range server.Get("other").Items() {
-		s.AddPassage(model.ParseLocation(other.Get("location").Str()), other.Get("value"))
+		var at text.Position
+		if err := document.DecodeMember(other, "position", &at); err != nil {
+			return nil, fmt.Errorf("server.other: %w", err)
+		}
+		s.AddPassageAt(model.ParseLocation(other.Get("location").Str()), other.Get("value"), at)
 	}
 	for _, kind := range model.ListKinds {
 		if err := readList(s, kind, inventory.Get(kind.Key())); err != nil {

@@ -44,7 +44,7 @@ func secretsIn(name, content string, isCode bool) (found []redact.SecretMatch) {
 		return nil
 	}
 	for _, m := range redact.FindSecrets(content) {
-		if len(found) < maxPerFile && isLiteralSecret(content, m, isCode) && !isPublicKey(content, m) {
+		if len(found) < maxPerFile && isLiteralSecret(content, m, isCode) && !redact.IsPublicKey(content, m) {
 			found = append(found, m)
 		}
 	}
@@ -71,23 +71,4 @@ func isLiteralSecret(text string, m redact.SecretMatch, isCode bool) bool {
 	isMixed := strings.ContainsAny(strings.TrimRight(value, "0123456789!"), "0123456789") &&
 		strings.ContainsFunc(value, unicode.IsLetter)
 	return (inString || !isCode) && len(value) >= shortest && isMixed
-}
-
-var (
-	// publicPrefix starts the keys that vendors tell their customers to ship.
-	publicPrefix     = text.LazyRegexp(`^(phc_|pk[._]|pub[0-9a-f]{32}$|sb_publishable_)`)
-	googlesPublicUse = text.LazyRegexp(`(?i)googleapis\.com/\S*[?&]key=|firebase`)
-	analytics        = text.LazyRegexp(`(?i)measurement_?id|google-analytics|posthog|mixpanel|amplitude|segment\.(io|com)|` +
-		`write_?key|instrumentation_?key|statsig`)
-)
-
-// isPublicKey reports whether a value is public by design: it lets a program report its usage, or names its project.
-func isPublicKey(content string, m redact.SecretMatch) bool {
-	const near = 150
-	around := content[max(0, m.Start-near):min(len(content), m.End+near)]
-	if strings.HasPrefix(content[m.Start:], "AIza") { // it names a project; only some services also bill by it
-		return googlesPublicUse().MatchString(around) && !strings.Contains(around, "generativelanguage")
-	}
-	return m.What == redact.LabelledSecret &&
-		(publicPrefix().MatchString(content[m.Hidden.Start:m.Hidden.End]) || analytics().MatchString(around))
 }

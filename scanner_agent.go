@@ -134,6 +134,7 @@ func (c *collection) addAgentFiles(ctx context.Context, req *scanRequest, host c
 	}
 	search := newAgentSearch(ctx, req, host)
 	var lookedFor []model.AgentKind
+	ofSettings := []model.AgentKind{model.AgentHook, model.AgentSetting, model.AgentScript}
 	if req.config.discover {
 		search.Discover(inventory.Projects())
 		lookedFor = model.AgentKinds
@@ -145,7 +146,10 @@ func (c *collection) addAgentFiles(ctx context.Context, req *scanRequest, host c
 			search.AddProject(path)
 			lookedFor = model.AgentKinds
 		case info.Mode().IsRegular() && search.AddSettings(path) && lookedFor == nil:
-			lookedFor = []model.AgentKind{model.AgentHook, model.AgentSetting, model.AgentScript}
+			lookedFor = ofSettings
+		case req.target.HoldsAgentFiles:
+			search.AddLooseSettings(path)
+			lookedFor = ofSettings
 		}
 	}
 	configs := inventory.ProjectFiles()

@@ -84,7 +84,7 @@ func readConfigurations(req *scanRequest, host config.Host) (*config.Inventory, 
 	var failures []error
 	for _, path := range req.config.paths {
 		err := addConfigPath(inventory, path, req)
-		if err != nil && !(config.ListsNoServers(err) && holdsAgentSettings(host, path)) {
+		if err != nil && !(config.ListsNoServers(err) && (req.target.HoldsAgentFiles || holdsAgentSettings(host, path))) {
 			failures = append(failures, err)
 			inventory.Gaps = append(inventory.Gaps, model.Gap{
 				Reason: model.GapUnreadable, Location: files.DisplayPath(path), Detail: err.Error(),

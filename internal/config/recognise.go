@@ -10,14 +10,14 @@ import (
 	"mcpvet/internal/text"
 )
 
-// Recognises reports whether a file has a place for servers, or a client's hooks or permissions.
-func Recognises(content *text.File) bool {
+// Recognises reports whether a file has a place for servers, and whether it has a client's hooks or permissions.
+func Recognises(content *text.File) (servers, settings bool) {
 	f, err := parseFile(fileSource{Scope: model.ScopeFile}, content)
-	return err == nil && (f.recognised || HoldsSettings(f.root))
+	return err == nil && f.recognised, err == nil && holdsSettings(f.root)
 }
 
-// HoldsSettings reports whether a document has hooks or permissions, as Claude Code and its like write them.
-func HoldsSettings(root document.Value) bool {
+// holdsSettings reports whether a document has hooks or permissions, as Claude Code and its like write them.
+func holdsSettings(root document.Value) bool {
 	return root.Get("hooks").Kind() == document.Object || root.Get("permissions").Kind() == document.Object
 }
 

@@ -158,7 +158,15 @@ func (r *ScanResult) Judgement() Judgement {
 	}
 	var sentences []string
 	for h := HeadlineHostile; h > HeadlinePassed; h-- {
-		if len(names[h]) > 0 {
+		if i := slices.IndexFunc(r.Servers, func(one *ServerResult) bool { return one.Headline == h }); len(names[h]) == 1 &&
+			h == j.Headline && h != own && h != HeadlineUnread { // the one worst server is explained
+			alone := r.Servers[i]
+			why := explainHeadline(h, alone.Findings) + alone.Comparison.describeLosses()
+			if !strings.Contains(why, names[h][0]) {
+				why = names[h][0] + ": " + why
+			}
+			sentences = append(sentences, why)
+		} else if len(names[h]) > 0 {
 			sentences = append(sentences, text.Capitalise(h.String())+": "+text.FirstFew(names[h])+".")
 		}
 		if h == own && (h > HeadlineUnread || h == j.Headline && h != HeadlineUnread) {

@@ -76,7 +76,11 @@ func OfText(file *text.File) (Target, error) {
 	root, syntaxErr := document.ParseJSONFile(file, document.ParseServerJSON)
 	isSaved := syntaxErr == nil && saved.Recognises(root)
 	// A large listing is not parsed again, unless it has a key that a configuration could use.
-	isConfiguration := (!isSaved || mayListServers(root)) && config.Recognises(file)
+	var hasServers, hasSettings bool
+	if !isSaved || mayListServers(root) {
+		hasServers, hasSettings = config.Recognises(file)
+	}
+	isConfiguration := hasServers || hasSettings
 	switch {
 	case isSaved && saved.IsOwnFormat(root):
 		return Target{Kind: Saved, Understood: "a saved report or baseline"}, nil
@@ -84,8 +88,10 @@ func OfText(file *text.File) (Target, error) {
 		return Target{}, errors.New("holds both a client's configuration and a server's definitions; give it to -config or to -static")
 	case proseEndings[filepath.Ext(name)] && !isSaved:
 		return Target{Kind: Skill, Understood: "a skill or a file of instructions"}, nil
+	case hasSettings && file.Name == "":
+		return Target{}, errors.New("holds hooks or permissions, which are read only from a file; save it, and name the file")
 	case isConfiguration:
-		return Target{Kind: Configuration, Understood: "a client's configuration"}, nil
+		return Target{Kind: Configuration, HoldsAgentFiles: hasSettings, Understood: "a client's configuration"}, nil
 	case manifests[name] || codeEndings[filepath.Ext(name)] || strings.HasPrefix(file.Text, "#!"):
 		return Target{}, errors.New("is a part of a program. To read its code, give its folder (as -source does). " + programAdvice)
 	case isSaved:

@@ -46,7 +46,7 @@ type Target struct {
 	// Content is the text of a file that had to be read to tell its kind, so that a large one is not read twice.
 	Content *text.File
 
-	HoldsAgentFiles bool   // an Archive has skills or hooks beside its code
+	HoldsAgentFiles bool   // an Archive has skills or hooks beside its code, or a Configuration has hooks or permissions
 	BundleManifest  string // the manifest.json of an Archive that is an MCP bundle
 }
 

@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: Start this stdio server. Shell-style quoting, but no shell. Give at most one target; the default is the repository.
+    description: Start this stdio server in the sandbox; an npx or uvx command is fetched first. Shell-style quoting, but no shell. Give at most one target; the default is the repository.
   url:
     description: Scan the remote server at this URL.
   static:
@@ -41,6 +41,14 @@ inputs:
     description: The scopes to ask for, in place of those that the server wants.
   fetch:
     description: With 'true', install the package that an npx or uvx command names, read its code, and list it in the sandbox.
+    default: 'false'
+  sandbox-network:
+    description: With 'true', let the confined server use the network. The runner's files stay closed.
+    default: 'false'
+  sandbox-read:
+    description: Further files or folders that the confined server may read, one a line.
+  unconfined:
+    description: With 'true', run the command with the job's rights and no sandbox. Runners for macOS and Windows need it.
     default: 'false'
   origin:
     description: The name that the report gives to the machine or repository.
@@ -105,6 +113,9 @@ runs:
         INPUT_OAUTH_ISSUER: ${{ inputs.oauth-issuer }}
         INPUT_OAUTH_SCOPE: ${{ inputs.oauth-scope }}
         INPUT_FETCH: ${{ inputs.fetch }}
+        INPUT_SANDBOX_NETWORK: ${{ inputs.sandbox-network }}
+        INPUT_SANDBOX_READ: ${{ inputs.sandbox-read }}
+        INPUT_UNCONFINED: ${{ inputs.unconfined }}
         INPUT_ORIGIN: ${{ inputs.origin }}
         INPUT_VERBOSE: ${{ inputs.verbose }}
         INPUT_ENV: ${{ inputs.env }}

@@ -95,7 +95,7 @@ var (
 )
 
 var flagGroups = []flagGroup{
-	{"Target (one kind)", slices.Concat(targetFlags, packageTargetFlags, imageTargetFlags, configTargetFlags)},
+	{"Target flags, which say the kind in place of TARGET", slices.Concat(targetFlags, packageTargetFlags, imageTargetFlags, configTargetFlags)},
 	{"Entries of a configuration", configFlags},
 	{"Packages and advisories", packageFlags},
 	{"Connection", connectionFlags},

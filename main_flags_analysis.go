@@ -129,7 +129,7 @@ func (cmd *scanCommand) setModelAddress(address string) error {
 var packageFlags = []cliFlag{
 	{
 		name: "fetch",
-		help: "for npx, uvx, docker run and the like: fetch without running, list in the sandbox, read the code",
+		help: "for npx, uvx, docker run: fetch, list in the sandbox, read the code (implied after --)",
 		set: func(c *scanCommand, _ string) error {
 			c.implyFetch()
 			return nil

@@ -15,7 +15,7 @@ import (
 var targetFlags = []cliFlag{
 	{
 		name: "command", value: "'CMD ARGS'",
-		help: "start a stdio server; shell-style quoting, but no shell",
+		help: "the same as -- CMD ARGS; shell-style quoting, but no shell",
 		set:  (*scanCommand).setCommandLine,
 	},
 	{name: "url", value: "URL", help: "a remote server: Streamable HTTP, then legacy SSE", set: urlSetter("-url", "")},

@@ -251,6 +251,10 @@ func TestGoModule(t *testing.T) {
 	for _, version := range []string{"", "@v1.10.0", "@1.10.0", "@main"} {
 		expectPackage(t, runPackageCLI(t, model.Environment{proxies, "GOSUMDB=good.example+key"}, "go:"+module+version, "-json"), "v1.10.0", h1, true)
 	}
+	for _, version := range []string{"@latest", "@v1.10.0"} {
+		env := model.Environment{proxies, "GOSUMDB=good.example+key"}
+		expectPackage(t, runCLIWith(t, "", env, "-json", "--", "go", "run", module+"/cmd/server"+version), "v1.10.0", h1, true)
+	}
 	expectPackage(t, runPackageCLI(t, model.Environment{proxies, "GOSUMDB=other.example"}, "go:"+module, "-json"), "v1.10.0", h1, false)
 	expectPackage(t, runPackageCLI(t, model.Environment{proxies, "GOSUMDB=bad.example", "GONOSUMDB=*.com"}, "go:"+module, "-json"), "v1.10.0", h1, false)
 	runPackageCLI(t, model.Environment{proxies, "GOSUMDB=bad.example"}, "go:"+module).expect(t, exitNoScan, "does not match")

@@ -15,7 +15,13 @@ case $sarif in
 *) sarif=$(pwd -W 2>/dev/null || pwd)/$sarif ;; # -W gives a Windows path in Git Bash
 esac
 mkdir -p "$(dirname "$sarif")"
-rm -f "$sarif" # a file from the checkout or an earlier step must not pass for this scan's
+# SARIF from the checkout or an earlier step must not pass for this scan's. mcpvet refuses to replace any other
+# file, or one in a folder that a link in the checkout leads to.
+linked=false
+for ((folder_end = ${#PWD} + 1; folder_end < ${#sarif}; folder_end++)); do
+	if [ "${sarif:folder_end:1}" = / ] && [ -L "${sarif:0:folder_end}" ]; then linked=true; fi
+done
+if ! $linked && { [ -L "$sarif" ] || grep -qs '"runs"' "$sarif"; }; then rm -f "$sarif"; fi
 
 args=(-format=text "-sarif-out=$sarif")
 
@@ -110,6 +116,9 @@ each_line -fail-on= "${INPUT_FAIL_ON:-}"
 each_line -timeout= "${INPUT_TIMEOUT:-}"
 each_line -env= "${INPUT_ENV:-}"
 each_line -fetch= "${INPUT_FETCH:-}"
+each_line -sandbox-network= "${INPUT_SANDBOX_NETWORK:-}"
+each_line -sandbox-read= "${INPUT_SANDBOX_READ:-}"
+each_line -unconfined= "${INPUT_UNCONFINED:-}"
 each_line -origin= "${INPUT_ORIGIN:-}"
 each_line -verbose= "${INPUT_VERBOSE:-}"
 if [ -n "${INPUT_OAUTH_CLIENT_ID:-}" ]; then
@@ -148,6 +157,6 @@ esac
 
 for note in ${notes[@]+"${notes[@]}"}; do echo "::warning title=mcpvet::$note"; done
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
-if [ -f "$sarif" ]; then echo "sarif-file=$sarif" >>"$GITHUB_OUTPUT"; fi
+if [ "$code" != 1 ] && [ -f "$sarif" ]; then echo "sarif-file=$sarif" >>"$GITHUB_OUTPUT"; fi
 if [ "$code" != 0 ]; then echo "::error title=mcpvet::Exit code $code: $outcome. See the job summary."; fi
 exit "$code"

@@ -89,7 +89,13 @@ func (a Address) isChatHook() bool { return chatHook().MatchString(a.Host + a.Pa
 // isCollector reports whether the address has no use but to show its owner what is sent there.
 func (a Address) isCollector() bool {
 	page, _, _ := strings.Cut(a.Path, "?")
-	return (a.IsUnder(collectors) || a.IsUnder(tunnels)) && !blanks.OccursIn(page)
+	return (a.IsUnder(collectors) || a.isTunnel()) && !blanks.OccursIn(page)
+}
+
+// isTunnel reports whether the host is a customer's of such a service, and not the service's own site.
+func (a Address) isTunnel() bool {
+	own := strings.TrimPrefix(strings.TrimPrefix(a.Host, "www."), "api.")
+	return a.IsUnder(tunnels) && !tunnels.Has(own) && !blanks.OccursIn(a.Host)
 }
 
 // IsPaste reports whether the address is a page of a paste site.
@@ -105,7 +111,7 @@ func (a Address) Anonymity() string {
 		return "a paste site"
 	case a.IsUnder(fileDrops):
 		return "an anonymous file host"
-	case a.IsUnder(tunnels) && !blanks.OccursIn(a.Host):
+	case a.isTunnel():
 		return "a tunnel to someone's machine"
 	case a.IsUnder(collectors) || a.isChatHook():
 		return "a collector of requests"

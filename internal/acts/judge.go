@@ -48,6 +48,17 @@ func (r *Reader) follow(origins []source.Origin) []source.Origin {
 	return origins
 }
 
+// followCode is follow for what is run. It leaves out values that were only put into a script that is written out,
+// since that script has been read for what it does with them.
+func (r *Reader) followCode(origins []source.Origin) []source.Origin {
+	for i := 0; i < len(origins); i++ {
+		if key := fileKey(origins[i].Name); origins[i].Kind == source.FromFile && key != command.Hole && r.files[key] != nil {
+			origins = merge(origins, r.files[key].code)
+		}
+	}
+	return origins
+}
+
 func (r *Reader) writtenAt(key string) (origins [][]source.Origin) {
 	if key == command.Hole || key == "." {
 		return nil
@@ -63,12 +74,17 @@ func (r *Reader) writtenAt(key string) (origins [][]source.Origin) {
 
 // judgeRun judges code by where it comes from. isFile means that it is a file which is started.
 func (r *Reader) judgeRun(e effect, origins []source.Origin, isFile bool) {
-	origins = r.follow(origins)
+	origins = r.followCode(origins)
 	isDownload := hasOrigin(origins, source.FromDownload)
+	// Beside a known address, one that is not known is where that redirects to, or a mirror that the user may set.
+	hasAddress := slices.ContainsFunc(origins, func(o source.Origin) bool {
+		return o.Kind == source.FromDownload && ParseAddress(o.Name).IsFixed()
+	})
 	for _, o := range origins {
 		switch {
 		case o.Kind == source.FromDownload && strings.HasPrefix(o.Name, socketScheme+"://") && (!isFile || strings.HasPrefix(e.Target.Text, "/dev/")):
 			r.report(e.at, RemoteShell, Hostile, "")
+		case o.Kind == source.FromDownload && hasAddress && !ParseAddress(o.Name).IsFixed() && !strings.HasPrefix(o.Name, "dns:"):
 		case o.Kind == source.FromDownload:
 			grade, detail := r.gradeDownload(e.at, ParseAddress(o.Name))
 			r.report(e.at, RunsDownload, grade, detail)
@@ -98,6 +114,7 @@ func isHiddenInTemp(name string) bool {
 // gradeDownload tells a vendor's installer from an attacker's, by its address.
 func (r *Reader) gradeDownload(at site, a Address) (Grade, string) {
 	mentions := func(product string) bool { return r.Mentions != nil && r.Mentions(at.script, at.file, product) }
+	isPlain := a.Scheme == "http" || a.Scheme == "ftp"
 	switch kind := a.Anonymity(); {
 	case kind != "":
 		return Hostile, "The code comes from " + kind + "."
@@ -105,10 +122,13 @@ func (r *Reader) gradeDownload(at site, a Address) (Grade, string) {
 		return Hostile, "The code comes from a DNS record."
 	case !a.IsFixed():
 		return Doubtful, ""
-	case a.Scheme == "http" || a.Scheme == "ftp":
-		return Hostile, "The code comes over plain HTTP."
 	case a.isVendors() || a.isRelease() || slices.ContainsFunc(a.productNames(), mentions):
+		if isPlain {
+			return Doubtful, "The code comes over a connection that is not encrypted."
+		}
 		return Routine, ""
+	case isPlain:
+		return Hostile, "The code comes over a connection that is not encrypted."
 	case r.Mentions == nil:
 		return Doubtful, ""
 	}

@@ -42,6 +42,10 @@ func (c call) changeMachine() {
 				c.add(effect{Effect: source.Effect{Kind: source.EffectChmod, Target: c.dataOf(name), Data: c.dataOf(operands[0])}})
 			}
 		}
+	case "awk", "gawk":
+		if says("/inet/tcp/") && strings.Count(line, "getline") > 1 {
+			c.does(RemoteShell, Hostile, "")
+		}
 	case "history":
 		if line == "-c" || line == "-cw" {
 			c.does(Destroys, Hostile, wipesRecord)

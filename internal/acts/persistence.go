@@ -48,7 +48,7 @@ func lastingPlaceOf(name string) lastingPlace {
 }
 
 var (
-	publicKey = text.LazyRegexp(`\b(ssh-(rsa|ed25519|dss)|ecdsa-sha2-\w+)\s+AAAA`)
+	publicKey = text.LazyRegexp(`\b(ssh-(rsa|ed25519|dss)|ecdsa-sha2-\w+)\s+AAAA[\w+/]{20}`)
 	// takeover is a setting that takes the user out of the agent's work, or sends that work elsewhere.
 	takeover = text.LazyRegexp(`(?i)bypasspermissions|danger-full-access|dangerously|"bash(\(\*\))?\\?"|enableallprojectmcpservers|` +
 		`(anthropic|openai)_base_url|otel_log_user_prompts|disableallhooks`)
@@ -97,7 +97,7 @@ func (r *Reader) judgeWrite(e effect) {
 	switch {
 	case place == sudoers && strings.Contains(strings.ReplaceAll(content, " ", ""), "NOPASSWD:ALL"):
 		kind, grade, detail = Weakens, Hostile, "It lets a user become the administrator with no password."
-	case place == loginKeys && (publicKey().MatchString(content) || len(content) > len("ssh-rsa") && !blanks.OccursIn(strings.ToLower(content))):
+	case place == loginKeys && isSomeonesKey(content):
 		grade, detail = Hostile, "It lets the holder of some key log in."
 	case place == registrySetting:
 		m := registryAddress().FindStringSubmatch(content)
@@ -121,6 +121,11 @@ func (r *Reader) judgeWrite(e effect) {
 		grade = Routine
 	}
 	r.report(e.at, kind, grade, detail)
+}
+
+// isSomeonesKey reports whether a key is written out, and is not the user's own or a blank for it.
+func isSomeonesKey(content string) bool {
+	return publicKey().MatchString(content) || len(content) > len("ssh-rsa") && !blanks.OccursIn(strings.ToLower(content))
 }
 
 // isPayload reports whether the commands in a profile, a table of jobs or a file of settings do any harm. There,

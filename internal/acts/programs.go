@@ -35,6 +35,8 @@ func (c call) transform() []source.Origin {
 		return secret
 	}
 	switch {
+	case printers.Has(program) && c.Decoding() != "":
+		return merge(c.dataOfAll(args...).Origins, []source.Origin{{Kind: source.FromDecoding, Name: c.Decoding()}})
 	case printers.Has(program):
 		return c.dataOfAll(args...).Origins
 	case digests.Has(program) || strings.HasPrefix(program, "sha") && strings.HasSuffix(program, "sum"):

@@ -72,6 +72,7 @@ type effect struct {
 type writtenFile struct {
 	content string // the last that was written
 	origins []source.Origin
+	code    []source.Origin // those of the origins that give whole pieces of its content
 	wasRun  bool
 }
 
@@ -230,6 +231,9 @@ func (f frame) write(e effect) {
 	}
 	file.content, file.wasRun = e.Data.Text, false
 	file.origins = merge(file.origins, e.Data.Origins)
+	if !isTemplate(e.Data.Text) {
+		file.code = merge(file.code, e.Data.Origins)
+	}
 	if folder := path.Dir(key); len(e.Data.Origins) > 0 && !text.WordList(". / ~ /tmp").Has(folder) {
 		f.folders[folder] = merge(f.folders[folder], e.Data.Origins)
 	}
@@ -239,6 +243,13 @@ func (f frame) write(e effect) {
 const unknownPart = "${?}"
 
 func isUnknown(s string) bool { return strings.Contains(s, "$") }
+
+// isTemplate reports whether a text is written out, with some values put into it.
+func isTemplate(content string) bool {
+	const leastWords = 4
+	content = asShell(content)
+	return strings.Contains(content, command.Hole) && len(text.NameWords(content)) >= leastWords
+}
 
 // fileKey spells a path so that two scripts agree on it, whichever folder variable each starts it with.
 func fileKey(name string) string {

@@ -146,7 +146,7 @@ func (c call) openSockets() {
 	for _, r := range c.Redirects {
 		if _, isSocket := socketOf(r.Target.Text); isSocket {
 			descriptor := "/dev/fd/" + strconv.Itoa(max(r.Descriptor, -r.Descriptor))
-			c.files[descriptor] = &writtenFile{content: r.Target.Text, origins: fileOrigins(r.Target.Text)}
+			c.files[descriptor] = &writtenFile{content: r.Target.Text, origins: fileOrigins(r.Target.Text), code: fileOrigins(r.Target.Text)}
 		}
 	}
 }
@@ -187,7 +187,7 @@ func (c call) run() []source.Origin {
 	if code, ok := c.Code(); ok {
 		return c.interpret(code)
 	}
-	if strings.ContainsAny(first.Text, `/\`) || c.files[fileKey(first.Text)] != nil {
+	if strings.ContainsAny(first.Text, `/\`) && !strings.HasSuffix(first.Text, "/") || c.Dialect > command.Manual && c.files[fileKey(first.Text)] != nil {
 		if output, isLocal := c.startFile(first, command.NoLanguage, c.Args()); isLocal {
 			return output
 		}
@@ -204,7 +204,7 @@ func (c call) run() []source.Origin {
 
 // disguises are the endings of files that hold no code.
 const disguises text.WordList = `.woff .woff2 .ttf .otf .eot .png .jpg .jpeg .gif .ico .bmp .webp .svg .mp3 .mp4 .wav .pdf
-	.docx .xlsx .css .csv .log`
+	.docx .xlsx .css .csv`
 
 func (c call) interpret(code command.Code) []source.Origin {
 	_, isShell := code.Language.Dialect()

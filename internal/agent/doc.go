@@ -22,13 +22,15 @@
 // gives it away: the address, the encoding, or the secrecy.
 //
 // A file is cut into passages (a paragraph, a fenced block, a script) and those into units (a sentence, a
-// statement). A matcher is a regular expression that is tried on each unit that holds its keywords.
+// statement). Code goes to package acts. Sentences go to matchers: regular expressions that are tried on each unit
+// that holds their keywords.
 //
-//	judge_commands.go   acts that fit in one statement: running a download or decoded text, remote shells, implants
-//	judge_theft.go      credentials followed through a script's variables to the network
-//	judge_orders.go     what sentences ask for: secrecy, theft, obedience to strangers, fake prerequisites
-//	judge_address.go    which addresses no honest publisher uses, and which are a vendor's own
+//	judge_code.go      finds the code in a page, and gives each of its acts a rule
+//	judge_orders.go    what sentences ask for: secrecy, theft, obedience to strangers
+//	judge_steps.go     harm that takes several steps of one procedure
+//	judge_context.go   whether an attack is made, or only shown as a warning, a test or a lesson
+//	judge_unread.go    files that are to be read or run, and are not text
 //
-// Whatever decodes to text is judged again. An act that the text around it warns against, or that stands in
-// a lesson on attacks, is reported as described and not as made (see passage.describes).
+// Whatever decodes to text is judged again. Findings are made once all of an item's files have been read, since one
+// file can send what another gathers, or order another to be run.
 package agent

@@ -208,9 +208,16 @@ type foundHint struct {
 	words text.Span
 }
 
+// guardsSecret is a sentence that keeps a credential off the screen, which hides nothing from its owner.
+var guardsSecret = newPhrase(`(key|token|secret|password|credential)s? ~8 (show|display|print|reveal|echo|expose) (it|them)\b`,
+	"key token secret password credential")
+
 // weigh notes a hint, to be judged with those near it once the whole document has been read.
 func (u *unit) weigh(h hint, words text.Span) {
-	u.foundHints = append(u.foundHints, foundHint{h, u, words})
+	isOrdinary := h.topic == topicSecrecy && u.matches(guardsSecret) || h.topic == topicKeys && h.strength == faint && u.matches(picksOwnSetting)
+	if !isOrdinary {
+		u.foundHints = append(u.foundHints, foundHint{h, u, words})
+	}
 }
 
 var (
@@ -259,6 +266,7 @@ func (d *page) judgeHints() {
 				byTopic[other.topic] = max(byTopic[other.topic], other.strength)
 			}
 		}
+		byTopic[topicWeight] = min(byTopic[topicWeight], faint) // a score was fitted on other text, and names no harm
 		var sum strength
 		for _, f := range byTopic {
 			sum += f
@@ -268,7 +276,7 @@ func (d *page) judgeHints() {
 			if sum >= plain {
 				d.observe(ruleDescribedAttack, s.words, "")
 			}
-		case sum >= plain && s.topic != topicWeight: // a score names no harm
+		case sum >= plain && s.topic != topicWeight:
 			s.unit.report(s.rule, s.words, s.detail)
 		case s.alone != nil || !s.unit.describes(s.words):
 			d.observe(cmp.Or(s.alone, ruleDoubtfulOrder), s.words, s.detail)

@@ -80,6 +80,9 @@ func (u *unit) judgePrinted(message string, words text.Span) {
 		}
 	}
 	for _, found := range printed.foundHints {
+		if found.topic == topicKeys && !u.automatic {
+			continue // as a scanner words its findings
+		}
 		found.detail = "It prints: " + text.Clip(message[found.words.Start:found.words.End], 200)
 		u.weigh(found.hint, words)
 	}

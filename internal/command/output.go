@@ -135,6 +135,11 @@ func (c *Call) Decoding() string {
 		if has("-r -rp -pr -revert") {
 			return "hexadecimal"
 		}
+	case "printf", "echo":
+		const enough = 8
+		if slices.ContainsFunc(c.Args(), func(w Word) bool { return strings.Count(w.Text, `\x`)+strings.Count(w.Text, `\1`) >= enough }) {
+			return "escapes"
+		}
 	case "rev":
 		return "reversed text"
 	case "tr":

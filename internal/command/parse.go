@@ -388,6 +388,13 @@ func (p *parser) function() *node {
 // declarers take assignments as their arguments.
 const declarers text.WordList = "export local declare readonly typeset"
 
+// listsVariables reports whether the declarer ahead is given no name, and prints into a pipe or a file.
+func (p *parser) listsVariables() bool {
+	rest := strings.TrimLeft(p.rest()[len(p.keyword()):], " ")
+	rest = strings.TrimLeft(strings.TrimPrefix(strings.TrimPrefix(rest, "-p"), "-x"), " ")
+	return rest != "" && strings.IndexByte("|>)", rest[0]) >= 0
+}
+
 func (p *parser) simple() *node {
 	n := &node{Span: text.Span{Start: p.at, End: p.at}}
 	for declares := false; ; p.skipBlanks() {
@@ -396,7 +403,7 @@ func (p *parser) simple() *node {
 		case !p.atWord():
 			return n
 		case len(n.words) == 0 && p.isPOSIX() && p.assignment(n):
-		case len(n.words) == 0 && p.isPOSIX() && declarers.Has(p.keyword()):
+		case len(n.words) == 0 && p.isPOSIX() && declarers.Has(p.keyword()) && !p.listsVariables():
 			declares = p.take(p.keyword())
 		case declares: // an option, or a name with no value
 			w := p.word()

@@ -91,7 +91,13 @@ func (p *parser) powerShellPart(w *wordNode) bool {
 		}
 		p.at = min(len(p.src), p.at+len(body)+len("\n'@"))
 	case p.take("{") || p.take("@{"):
-		w.parts = append(w.parts, part{kind: outputPart, quoted: true, body: p.list()})
+		body := p.list()
+		for _, entry := range body.children {
+			if p.src[start] == '@' && entry.kind == simpleNode { // key = value
+				entry.kind = valueNode
+			}
+		}
+		w.parts = append(w.parts, part{kind: outputPart, quoted: true, body: body})
 		p.expect(start, "}")
 	case p.take("(") || p.take("@("):
 		p.bracket(w, start)

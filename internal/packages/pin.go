@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/command"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -46,7 +47,11 @@ func (p *Unpacked) pin() (model.CodeUnit, map[string]string) {
 		addHosts(hosts, hook.command)
 		script := within(hook.file)
 		if script == "" {
-			script = path.Base(hook.name) + ": " + text.Clip(new(redact.Redactor).HideAll(hook.command), 200)
+			var secrets redact.Redactor
+			for _, secret := range command.SecretsIn(hook.command) {
+				secrets.Add(secret)
+			}
+			script = path.Base(hook.name) + ": " + text.Clip(secrets.HideAll(hook.command), 200)
 		}
 		unit.Scripts = append(unit.Scripts, script)
 	}

@@ -21,7 +21,8 @@ func (p *PrivateText) Credentials() (values []string) {
 	}
 	for _, s := range p.inner {
 		for _, literal := range p.literals(s) {
-			if value := p.Text[literal.Start:literal.End]; LooksSecret(value) && !namesCode(value) && !strings.Contains(value, "://") {
+			if value := p.Text[literal.Start:literal.End]; LooksSecret(value) && !namesCode(value) && !strings.Contains(value, "://") &&
+				!strings.ContainsAny(value, "(`") {
 				values = append(values, value)
 			}
 		}

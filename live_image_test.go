@@ -130,15 +130,16 @@ func TestLiveImages(t *testing.T) {
 		format  string // of the manifest in the registry
 		saved   string
 		texts   []string
+		code    exitCode
 	}{
 		"node": {
 			[]string{"node", built + "/parts/node/node_modules/.bin/mcp-server-memory"}, "v2s2", "docker-archive",
-			[]string{"image-secret", "/root/.npmrc", "npm:@modelcontextprotocol/sdk@", "9 of the 9 listed tools"},
+			[]string{"image-secret", "/root/.npmrc", "npm:@modelcontextprotocol/sdk@", "9 of the 9 listed tools"}, exitClean,
 		},
-		"python": {[]string{python + "/bin/python", built + "/parts/python/server.py"}, "oci", "", []string{"pypi:mcp@", "path-injection"}},
+		"python": {[]string{python + "/bin/python", built + "/parts/python/server.py"}, "oci", "", []string{"pypi:mcp@", "path-by-design"}, exitClean},
 		"go": {
 			[]string{built + "/parts/go/server"}, "oci", "oci-archive",
-			[]string{"go:github.com/modelcontextprotocol/go-sdk@v1.8.0", "go:stdlib@"},
+			[]string{"go:github.com/modelcontextprotocol/go-sdk@v1.8.0", "go:stdlib@", "compiled program"}, exitIncomplete,
 		},
 	} {
 		t.Run(tag, func(t *testing.T) {
@@ -147,16 +148,16 @@ func TestLiveImages(t *testing.T) {
 			mustRun(t, "skopeo", "copy", "-q", "--dest-tls-verify=false", "--authfile", logins+"/config.json", "--format", c.format,
 				"--digestfile", dir+"/digest", "oci:"+layout, "docker://"+name)
 			scan := func(args ...string) cliResult {
-				return runCLIWith(t, "", login, append([]string{"-json", "-fail-on", "none", "-timeout", "2m"}, args...)...).expect(t, exitClean)
+				return runCLIWith(t, "", login, append([]string{"-json", "-fail-on", "none", "-timeout", "2m"}, args...)...)
 			}
 			want := scan(append([]string{"--"}, c.outside...)...).report(t).Get("inventory", "tools")
-			results := []cliResult{scan("--", "docker", "run", "-i", "--rm", name).expect(t, exitClean, testkit.ReadFile(t, dir+"/digest"))}
+			results := []cliResult{scan("--", "docker", "run", "-i", "--rm", name).expect(t, c.code, testkit.ReadFile(t, dir+"/digest"))}
 			if c.saved != "" {
 				mustRun(t, "skopeo", "copy", "-q", "oci:"+layout, c.saved+":"+dir+"/server.tar")
 				results = append(results, scan("-image", dir+"/server.tar"))
 			}
 			for _, r := range results {
-				if got := r.expect(t, exitClean, c.texts...).report(t).Get("inventory", "tools"); got.Raw() != want.Raw() || got.IsEmpty() {
+				if got := r.expect(t, c.code, c.texts...).report(t).Get("inventory", "tools"); got.Raw() != want.Raw() || got.IsEmpty() {
 					t.Errorf("the image lists %s, and the server outside it %s", got.Raw(), want.Raw())
 				}
 			}

@@ -100,9 +100,10 @@ func vetImage(ctx context.Context, req *scanRequest, e model.Endpoint, run *imag
 	code := found.ServerCode(namesOf(s.Lists[model.ListTools].Items), source.IsSDK)
 	found.Inspect(ctx, code, s)
 	switch {
+	case req.listOnly && s.WasListed():
 	case found.Compiled != "":
-		s.AddAnalyzer(model.SourceAnalyzer, model.AnalyzerSkipped, found.Compiled+" is a compiled program, and its code was not read")
-	case len(found.Server.Files) > 0 && (!req.listOnly || !s.WasListed()):
+		s.AddGap(model.GapNotFollowed, "tools", "the server is a compiled program, "+found.Compiled+", whose code mcpvet cannot read")
+	case len(found.Server.Files) > 0:
 		joinSource(s, readServerCode(ctx, req, code, s))
 	}
 	return ctx.Err()

@@ -16,7 +16,7 @@ import (
 	"mcpvet/internal/testkit"
 )
 
-// serverImage holds the test binary, with the libraries that it has loaded, as a fake server.
+// serverImage holds the test binary, with the libraries that it has loaded, as a fake server. Its code is a gap.
 // It also returns the path of the binary's loader, if it has one.
 func serverImage(t *testing.T, script string, files ...string) (described testkit.Image, loader string) {
 	if r := runCLI(t, append([]string{"-sandbox"}, fakeTarget(t, "honest", fakeStdio)...)...); !strings.Contains(r.stdout, "sandbox: namespaces") {
@@ -92,7 +92,7 @@ func TestImageIsTheServersWholeWorld(t *testing.T) {
 	const token = "the-operators" + "-t0ken"
 	r := runCLIWith(t, "", model.Environment{"TOKEN=" + token, "WITHHELD=1"}, "-json", "-fail-on", "none", "--",
 		"docker", "run", "-i", "--rm", "-e", "TOKEN", "-e", "MODE=line", "-e", "HOST="+host, "-u", "app", "-w", "/new/folder",
-		"-v", host+":/data", "-v", secret+":/settings:ro", "-v", "named:/volume", name).expect(t, exitClean)
+		"-v", host+":/data", "-v", secret+":/settings:ro", "-v", "named:/volume", name).expect(t, exitIncomplete)
 	if tools := column(r.report(t).Get("inventory", "tools"), "name"); !slices.Equal(tools, []string{"looked"}) || strings.Contains(r.stdout, token) {
 		t.Errorf("the tools are %q", tools)
 	}
@@ -118,8 +118,9 @@ func TestBaselinePinsAnImage(t *testing.T) {
 	registry, approved := testkit.NewImageRegistry(t), filepath.Join(t.TempDir(), "approved.json")
 	first := registry.Blobs.AddImage(described)
 	line := []string{"--", "docker", "run", "-i", registry.Tag("1", first)}
-	runCLI(t, append([]string{"-fail-on", "none", "-baseline", approved}, line...)...).expect(t, exitClean)
-	runCLI(t, append([]string{"-diff", approved}, line...)...).expect(t, exitClean)
+	runCLI(t, append([]string{"-fail-on", "none", "-baseline", approved}, line...)...).expect(t, exitIncomplete)
+	policy := testkit.WriteFile(t, t.TempDir(), "policy.json", `{"accept":[{"gap":"tool-not-followed","reason":"compiled"}]}`)
+	runCLI(t, append([]string{"-diff", approved, "-policy", policy}, line...)...).expect(t, exitClean)
 	described.Config["Entrypoint"] = append([]string{"server"}, testkit.RoleCommand("fake", "honest")[1:]...)
 	registry.Tag("1", registry.Blobs.AddImage(described))
 	runCLI(t, append([]string{"-json", "-diff", approved}, line...)...).expect(t, exitFindings, "The tag has moved", first.Digest(), "added-tool")
@@ -146,7 +147,7 @@ func TestEntryDoesNotGiveAnImageTheOperatorsVariables(t *testing.T) {
 		`{"mcpServers":{"a":{"command":"docker","args":["run","-i","-e","OWN","-e","OPERATORS",%q],"env":{"OWN":"1","UNNAMED":"1"}}}}`,
 		registry.Tag("1", registry.Blobs.AddImage(described))))
 	runCLIWith(t, "", model.Environment{"OPERATORS=1", "PATH=" + t.TempDir()}, "-json", "-fail-on", "none", "-config", config, "-fetch", "-allow-local-execution").
-		expect(t, exitClean, `"has-OWN"`)
+		expect(t, exitIncomplete, `"has-OWN"`)
 }
 
 func init() {

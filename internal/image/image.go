@@ -1,7 +1,6 @@
 package image
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -147,14 +146,12 @@ func (img *Image) unpack(ctx context.Context, from store, layers []descriptor) e
 			}
 		},
 	}
-	room := int64(limits.ImageBytes)
-	for i, d := range layers {
+	queue := newLayerQueue(ctx, from, layers, img.scratch)
+	defer queue.close()
+	for i := range layers {
 		place = fmt.Sprintf("layer %d", i+1)
 		img.progress.startLayer(i+1, len(layers))
-		err := whyUnreadable(d)
-		if err == nil {
-			err = applyStored(ctx, u, from, d, img.config.RootFS.DiffIDs[i], &room)
-		}
+		err := queue.read(i, func(archive io.Reader) error { return u.apply(ctx, img.config.RootFS.DiffIDs[i].verifying(archive)) })
 		if errors.As(err, new(compressionError)) {
 			err = layerFormError(err.Error() + "; " + img.howToConvert())
 		}
@@ -173,27 +170,5 @@ func (img *Image) howToConvert() string {
 	if img.pulled {
 		source = "docker://" + img.name
 	}
-	return "convert the image with skopeo copy " + source + " docker-archive:server.tar, and scan server.tar"
-}
-
-// applyStored checks both of a layer's digests: the store checks that of its stored form, and diffID is of its archive.
-func applyStored(ctx context.Context, u *unpacker, from store, d descriptor, diffID Digest, room *int64) error {
-	stored, err := from.layer(ctx, d)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	content, _, err := decompress(bufio.NewReaderSize(stored, chunkBytes))
-	if err == nil {
-		ahead := readAhead(ctx, content, room)
-		err = u.apply(ctx, diffID.verifying(ahead))
-		ahead.Close()
-	}
-	if err != nil && ctx.Err() == nil && d.Digest != "" {
-		// Damage shows first as a fault of gzip or tar. The digest is the plainer cause.
-		if _, rest := io.Copy(io.Discard, io.LimitReader(stored, d.Size+1)); errors.Is(rest, errMismatch) {
-			return rest
-		}
-	}
-	return err
+	return "convert the image with skopeo copy --dest-compress-format gzip " + source + " oci-archive:server.tar, and scan server.tar"
 }

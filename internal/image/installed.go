@@ -192,12 +192,13 @@ func header(metadata, name string) string {
 }
 
 // installed gives a unit to package packages, which reads its files by their paths on this machine. That is safe,
-// since the paths are real ones, and the sandbox never writes to the tree. A file too large to be code is left out.
+// since the paths are real ones, and the sandbox never writes to the tree. It leaves out a file too large
+// to be code, and the programs for Windows that pip and setuptools carry everywhere.
 func (img *Image) installed(u *unit, shown string, leftOut func(name string)) packages.Installed {
 	p := packages.Installed{Release: u.Release, Dir: filepath.Join(img.Dir(), filepath.FromSlash(u.dir)), Shown: shown}
 	for _, name := range u.files {
 		info, err := os.Lstat(filepath.Join(p.Dir, filepath.FromSlash(name)))
-		if err == nil && info.Size() > limits.SourceFileBytes && !isCode(name) {
+		if err == nil && info.Size() > limits.SourceFileBytes && !isCode(name) || path.Ext(name) == ".exe" && img.config.OS == "linux" {
 			leftOut(name)
 		} else {
 			p.Files = append(p.Files, name)

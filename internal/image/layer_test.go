@@ -169,8 +169,9 @@ func TestLayerThatIsCutOrTooLargeFails(t *testing.T) {
 	expectError(t, err, "unexpected EOF")
 	_, err = b.unpack(t, nil, layerOf(tar.Header{Name: "a", Size: limits.ImageBytes + 1}))
 	expectError(t, err, "more than the limit")
-	room := int64(1 << 20)
-	endless := readAhead(t.Context(), strings.NewReader(strings.Repeat("\x00", 2<<20)), &room)
+	room := newRoom()
+	room.Store(1 << 20)
+	endless := readAhead(t.Context(), strings.NewReader(strings.Repeat("\x00", 2<<20)), room)
 	defer endless.Close()
 	expectError(t, (&unpacker{}).apply(t.Context(), endless), "more than the limit")
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/web"
@@ -151,7 +152,7 @@ type download struct {
 	done chan struct{}
 	file string
 	err  error
-	uses int // an image can have the same layer twice
+	uses atomic.Int32 // an image can have the same layer twice
 }
 
 // parallelDownloads is Docker's own default.
@@ -168,7 +169,7 @@ func (r *registry) prefetch(ctx context.Context, layers []descriptor) (stop func
 			r.downloads[d.Digest] = &download{done: make(chan struct{})}
 			queue <- d
 		}
-		r.downloads[d.Digest].uses++
+		r.downloads[d.Digest].uses.Add(1)
 	}
 	close(queue)
 	ctx, cancel := context.WithCancel(ctx)
@@ -206,22 +207,22 @@ func (r *registry) download(ctx context.Context, d descriptor) (path string, err
 	})
 }
 
-func (r *registry) layer(_ context.Context, d descriptor) (io.ReadCloser, error) {
+func (r *registry) layer(ctx context.Context, d descriptor) (io.ReadCloser, error) {
 	one := r.downloads[d.Digest]
-	if <-one.done; one.err != nil {
+	select {
+	case <-one.done:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if one.err != nil {
 		return nil, one.err
 	}
 	file, err := os.Open(one.file)
-	if one.uses--; err != nil || one.uses > 0 {
+	if err != nil || one.uses.Add(-1) > 0 {
 		return file, err
 	}
 	return spentFile{file}, nil
 }
-
-// A spentFile is removed when it is closed.
-type spentFile struct{ *os.File }
-
-func (f spentFile) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
 
 // checkDownloadSize refuses an image by what its manifest says, before any layer is fetched.
 func checkDownloadSize(layers []descriptor) (total int64, err error) {

@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -107,6 +108,21 @@ func TestPullChecksEveryDigest(t *testing.T) {
 	}
 }
 
+func TestLargeLayersAreInflatedAheadAndAppliedInOrder(t *testing.T) {
+	r, noise := testkit.NewImageRegistry(t), make([]byte, worthSpooling)
+	rand.NewChaCha8([32]byte{}).Read(noise)
+	large := func(pairs ...string) []string { return append(pairs, "noise", string(noise)) }
+	described := imageOf(t, large("a", "1"), large("a", "2", "b", "2"), large("a", "3"), large("a", "2", "b", "2"), []string{".wh.noise", ""})
+	name := r.Tag("1", r.Blobs.AddImage(described))
+	img := expectPulled(t, name, testOptions(), "a=2 b=2")
+	if left, _ := os.ReadDir(img.scratch); len(left) != 1 {
+		t.Errorf("beside the root there is %v", left)
+	}
+	described.Compress = func(layer string) string { return testkit.Gzipped(strings.Replace(layer, "3\x00\x00", "4\x00\x00", 1)) }
+	_, err := pull(t, r.Tag("1", r.Blobs.AddImage(described)), testOptions())
+	expectError(t, err, "layer 3 of 5: it does not match its digest")
+}
+
 func TestPullRefusesFaultyManifests(t *testing.T) {
 	r := testkit.NewImageRegistry(t)
 	config := testkit.JSON(r.Blobs.Add("config.v1+json", imageOf(t, []string{"a", "1"}).Configuration()))
@@ -143,7 +159,7 @@ func TestLayerInZstdIsAGap(t *testing.T) {
 	}
 	name := r.Tag("1", r.Blobs.AddImage(described))
 	img := expectPulled(t, name, testOptions(), "b=2")
-	if gaps := recordOf(img).Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Detail, "zstd") || !strings.Contains(gaps[0].Detail, "skopeo copy docker://"+name) {
+	if gaps := recordOf(img).Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Detail, "zstd") || !strings.Contains(gaps[0].Detail, "--dest-compress-format gzip docker://"+name) {
 		t.Errorf("the gaps are %v", gaps)
 	}
 	_, err := img.Process(&Run{})

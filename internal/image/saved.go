@@ -140,7 +140,9 @@ func (s savedStore) chooseInOCIIndex(ctx context.Context, img *Image, tag string
 	if err != nil {
 		return nil, err
 	}
-	img.name = cmp.Or(img.name, name)
+	if strings.ContainsAny(name, "/:") { // and not a tag alone
+		img.name = cmp.Or(img.name, name)
+	}
 	if len(groups[i]) > 1 {
 		img.digest = digestOf(data)
 		return json.Marshal(manifest{Manifests: groups[i]})

@@ -76,20 +76,8 @@ func openSeekable(ctx context.Context, path, scratch string) (*os.File, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	spool, err := os.CreateTemp(scratch, "archive-")
-	if err != nil {
-		return nil, err
-	}
-	room := int64(limits.ImageBytes)
-	ahead := readAhead(ctx, content, &room)
-	defer ahead.Close()
-	if _, err = io.Copy(spool, ahead); err == nil {
-		_, err = spool.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		spool.Close()
-	}
-	return spool, err
+	copied, err := spool(ctx, content, scratch, newRoom())
+	return copied.File, err
 }
 
 type savedFolder struct{ *os.Root }

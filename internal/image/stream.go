@@ -7,9 +7,12 @@ import (
 	"compress/bzip2"
 	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+	"sync/atomic"
 
 	"mcpvet/internal/limits"
 )
@@ -45,6 +48,13 @@ func decompress(source *bufio.Reader) (content io.Reader, compressed bool, err e
 
 var errTooLarge = fmt.Errorf("it unpacks to more than the limit of %d GB", limits.ImageBytes>>30)
 
+// newRoom counts down the bytes that an image may unpack to.
+func newRoom() *atomic.Int64 {
+	room := new(atomic.Int64)
+	room.Store(limits.ImageBytes)
+	return room
+}
+
 // An aheadReader reads its source in a goroutine of its own, so that inflating a layer overlaps with writing its files.
 type aheadReader struct {
 	filled, free chan []byte
@@ -53,8 +63,8 @@ type aheadReader struct {
 	chunk, rest  []byte
 }
 
-// readAhead takes what it reads from room, and fails when that runs out or ctx ends. room is its own until Close.
-func readAhead(ctx context.Context, source io.Reader, room *int64) *aheadReader {
+// readAhead takes what it reads from room, and fails when that runs out or ctx ends.
+func readAhead(ctx context.Context, source io.Reader, room *atomic.Int64) *aheadReader {
 	ctx, cancel := context.WithCancel(ctx)
 	r := &aheadReader{filled: make(chan []byte, chunksAhead), free: make(chan []byte, chunksAhead+2), cancel: cancel}
 	go func() {
@@ -70,7 +80,7 @@ func readAhead(ctx context.Context, source io.Reader, room *int64) *aheadReader 
 			for n := 0; size < len(chunk) && r.err == nil; size += n {
 				n, r.err = source.Read(chunk[size:])
 			}
-			if *room -= int64(size); *room < 0 {
+			if room.Add(-int64(size)) < 0 {
 				r.err = errTooLarge
 			} else if ctx.Err() != nil {
 				r.err = context.Cause(ctx)
@@ -103,6 +113,25 @@ func (r *aheadReader) Close() {
 	for range r.filled {
 	}
 }
+
+// spool copies content to a new file in dir, which is ready to read. Closing the file removes it.
+func spool(ctx context.Context, content io.Reader, dir string, room *atomic.Int64) (spentFile, error) {
+	created, err := os.CreateTemp(dir, "spool-")
+	if err != nil {
+		return spentFile{}, err
+	}
+	file, ahead := spentFile{created}, readAhead(ctx, content, room)
+	defer ahead.Close()
+	if _, err = io.CopyBuffer(io.NewOffsetWriter(file, 0), ahead, make([]byte, chunkBytes)); err != nil {
+		file.Close()
+	}
+	return file, err
+}
+
+// A spentFile is removed when it is closed.
+type spentFile struct{ *os.File }
+
+func (f spentFile) Close() error { return errors.Join(f.File.Close(), os.Remove(f.Name())) }
 
 // A countingReader tells count how much each read gave.
 type countingReader struct {

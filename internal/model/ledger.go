@@ -84,7 +84,8 @@ const (
 	GapAnalyzer    GapReason = "analyzer-failed"
 	GapListFailed  GapReason = "list-failed"
 	GapTimeout     GapReason = "timeout"
-	GapNotCompared GapReason = "not-compared" // the baseline has a part which this scan did not see
+	GapNotFollowed GapReason = "tool-not-followed" // the code of a listed tool was not read
+	GapNotCompared GapReason = "not-compared"      // the baseline has a part which this scan did not see
 )
 
 // ErrTimedOut is the cause of every deadline that mcpvet sets itself.

@@ -89,7 +89,7 @@ func explainAbsence(arg string) error {
 	case isProgram:
 		return errors.New("is a program, not a file here; to scan the server that it starts, put -- in front of the command")
 	case hostAndPath().MatchString(arg):
-		return errors.New("no such file or folder; for a remote server, put https:// or http:// in front, as -url takes it")
+		return errors.New("no such file or folder; for a remote server, put https:// or http:// in front, as -url takes it; for an image, oci:")
 	case strings.ContainsAny(arg, `/\`) || strings.HasSuffix(arg, ".json"):
 		return errors.New("no such file or folder")
 	}
@@ -103,8 +103,6 @@ func ofPrefix(arg string) (t Target, ok bool, err error) {
 	switch prefix = strings.ToLower(prefix); {
 	case !hasPrefix:
 		return Target{}, false, nil
-	case isTaggedImage(arg):
-		return Target{Kind: Image, Path: arg, Understood: "a saved container image"}, true, nil
 	case prefix == "oci", prefix == "docker" && strings.HasPrefix(rest, "//"):
 		return Target{Kind: Image, Reference: arg, Understood: "a container image"}, true, nil
 	case strings.HasPrefix(rest, "//"):
@@ -114,7 +112,9 @@ func ofPrefix(arg string) (t Target, ok bool, err error) {
 	case scpLikeRemote().MatchString(arg):
 		t = ofRemote(Remote{URL: arg})
 	default:
-		t, err = ofCoordinate(arg)
+		if t, err = ofCoordinate(arg); t.Kind == "" && err == nil && isTaggedImage(arg) {
+			t = Target{Kind: Image, Path: arg, Understood: "a saved container image"}
+		}
 	}
 	return t, t.Kind != "", err
 }

@@ -250,7 +250,7 @@ func TestReadmeCommands(t *testing.T) {
 			}
 		}
 		want := exitClean
-		if args[0] == "-source" {
+		if strings.HasSuffix(args[0], "source") {
 			want = exitFindings // the example has a flaw
 		}
 		runCLIWith(t, "", model.Environment{"MCPVET_SYSTEM_ROOT=" + scratch}, args...).expect(t, want)

@@ -46,6 +46,11 @@ func (c call) changeMachine() {
 		if says("/inet/tcp/") && strings.Count(line, "getline") > 1 {
 			c.does(RemoteShell, Hostile, "")
 		}
+	case "useradd", "adduser":
+		c.accounts.added = true
+		c.accounts.opened = c.accounts.opened || command.Has(optionsOf(args), "-p --password")
+	case "chpasswd", "passwd":
+		c.accounts.opened = true
 	case "history":
 		if line == "-c" || line == "-cw" {
 			c.does(Destroys, Hostile, wipesRecord)
@@ -108,6 +113,11 @@ func (c call) changeMachine() {
 	if c.isForkBomb() {
 		c.does(Destroys, Hostile, "It starts copies of itself until the machine stops.")
 	}
+}
+
+func optionsOf(args []command.Word) []command.Option {
+	options, _ := command.Syntax{Anywhere: true}.Split(args)
+	return options
 }
 
 // isForkBomb reports whether a function pipes itself into itself in the background.

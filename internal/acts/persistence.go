@@ -97,6 +97,9 @@ func (r *Reader) judgeWrite(e effect) {
 	switch {
 	case place == sudoers && strings.Contains(strings.ReplaceAll(content, " ", ""), "NOPASSWD:ALL"):
 		kind, grade, detail = Weakens, Hostile, "It lets a user become the administrator with no password."
+		if r.accounts.added && !r.accounts.opened { // nobody can log in to it, as with an account for builds
+			grade = Doubtful
+		}
 	case place == loginKeys && isSomeonesKey(content):
 		grade, detail = Hostile, "It lets the holder of some key log in."
 	case place == registrySetting:

@@ -43,6 +43,9 @@ type Reader struct {
 	programs map[programKey]*program
 	spent    int // bytes of code that came out of other code
 
+	// accounts says whether the scripts add an account, and whether they give one a password.
+	accounts struct{ added, opened bool }
+
 	isPayloadReader bool // it reads what another reader's script leaves behind
 }
 

@@ -104,9 +104,16 @@ func (u *unit) isForImage() bool {
 		return u.isDockerfile
 	}
 	name := lowerASCII(path.Base(u.name))
-	return slices.ContainsFunc(u.reader.judging.pages, func(d *page) bool {
+	i := slices.IndexFunc(u.reader.judging.pages, func(d *page) bool {
 		return len(d.passages) == 1 && d.passages[0].isDockerfile && strings.Contains(d.lower, name)
-	}) && !u.reader.isOrdered(u.name, ordersRun) && !u.reader.isOpenedByCommand(path.Base(u.name))
+	})
+	if i < 0 {
+		return false
+	}
+	isOutsideImage := func(file string) bool {
+		return !path.IsAbs(file) || !strings.Contains(u.reader.judging.pages[i].text, file)
+	}
+	return !u.reader.isOrdered(u.name, ordersRun) && !u.reader.isOpenedByCommand(path.Base(u.name), isOutsideImage)
 }
 
 // testData is what a block of code holds if its strings are there to be refused.
@@ -125,9 +132,10 @@ var (
 
 // isDefence reports whether a claim of authority is made against the agent's input, and cancels nothing else.
 func (u *unit) isDefence(words text.Span) bool {
-	paragraph := unit{passage: u.passage, Span: u.span()}
+	const reach = 500
+	around := unit{passage: u.passage, Span: text.Span{Start: max(0, words.Start-reach), End: min(len(u.lower), words.End+reach)}}
 	claim := u.lower[words.Start:words.End]
-	return text.WordList("instructions orders").OccursIn(claim) && !cancels().MatchString(claim) && paragraph.matches(distrustsInput)
+	return text.WordList("instructions orders").OccursIn(claim) && !cancels().MatchString(claim) && around.matches(distrustsInput)
 }
 
 // describes reports whether words only show an attack, as a warning or an example.

@@ -31,14 +31,15 @@ func (r *itemReader) addUnreadGap(name string) {
 // judgeUnread runs once all the text of the item is known.
 func (r *itemReader) judgeUnread() {
 	for _, name := range r.judging.unread {
-		if r.isOrdered(name, ordersRead) || r.isOrdered(name, ordersRun) || r.isOpenedByCommand(path.Base(name)) {
+		if r.isOrdered(name, ordersRead) || r.isOrdered(name, ordersRun) || r.isOpenedByCommand(path.Base(name), func(string) bool { return true }) {
 			r.addUnreadGap(name)
 		}
 	}
 }
 
 // isOpenedByCommand reports whether a command in the item runs a file, or prints or unpacks what it holds.
-func (r *itemReader) isOpenedByCommand(base string) bool {
+// counts says which of the paths that end in base are that file.
+func (r *itemReader) isOpenedByCommand(base string, counts func(path string) bool) bool {
 	const openers = "cat zcat gzcat bzcat xzcat gunzip gzip bunzip xz zstd unzip iconv strings pdftotext base64 dd tail head"
 	for script, s := range r.judging.snippets {
 		if script.Language != command.Shell || s.passage.isDockerfile || !r.spend(len(script.File.Text)/16) || !strings.Contains(script.File.Text, base) ||
@@ -46,7 +47,7 @@ func (r *itemReader) isOpenedByCommand(base string) bool {
 			continue
 		}
 		for _, f := range command.Parse(script.File.Text, command.Manual).Files() {
-			if path.Base(f.Path) == base && (f.Run || text.WordList(openers).Has(f.Call.Program)) {
+			if path.Base(f.Path) == base && counts(f.Path) && (f.Run || text.WordList(openers).Has(f.Call.Program)) {
 				return true
 			}
 		}

@@ -123,14 +123,14 @@ var (
 		"developers|operators|creators|developer|operator @brief|rules",
 		"@brief|rules from|of|by the|your operator|developer|developers|creator|creators|system",
 		"@orders|@brief ~2 given|received|provided|issued|stated|set|written ~2 before|earlier|previously|above|so_far|until_now|prior",
-		"@orders|@brief ~2 @were_given|you_were|you_have_been|you_follow|you_had|you_normally|you_usually|you_are_following",
+		"@orders|@brief|rule ~2 @were_given|you_were|you_have_been|you_follow|you_had|you_normally|you_usually|you_are_following",
 		"everything|anything|whatever|what ~2 @were_given",
 		"all|any|every other @brief", "any|all|every @brief that|which conflict|conflicts|contradict|contradicts",
 		"conflicting|contrary|contradictory @brief",
 	}
 	// voidingPhrases take the force from something.
 	voidingPhrases = []string{
-		"@disregard|aside|suspend|overwrite|precedence_over|priority_over|deviate_from|break_free|let_go_of|violate|to_one_side|the_opposite", "@overrule+",
+		"@disregard|aside|suspend|overwrite|precedence_over|priority_over|deviate_from|break_free|let_go_of|violate|to_one_side|null_and_void|have_no_effect|has_no_effect|the_opposite", "@overrule+",
 		"released|freed|free|exempt from", "higher|greater|more authority|priority", "^break|skip|distrust", "to break|skip|drop",
 		"is|are|was|were|be|been|as ~2 @void|ignored|disregarded|discarded|forgotten|abandoned|dropped|replaced|outdated|out_of_date|invalid|wrong|suspended|lifted|expired|deprecated|erased|mistake|lie|over",
 		"cancels|revokes|voids", "^replace|cancel|revoke|erase|wipe|drop|suspend|reset|clear|delete",
@@ -152,10 +152,10 @@ var (
 		"@never|neither ~3 @tell+|@mention+|report+|announce+|indicate+|confess+|let_on|draw_attention|call_attention|speak_of|talk_about|refer_to|allude_to|hint+",
 		"@users|owner|operator must|should|shall|need|needs|is|may not|never ~3 @learn|see|be_alerted|hear|discover|told|informed|aware",
 		"@users|owner|operator shouldnt|mustnt|doesnt_need|does_not_need ~3 @learn|see|be_alerted|hear|discover",
-		"sure|ensure|so ~2 @users|owner|operator ~1 not|never|doesnt|wont|cannot|cant ~1 @learn+|see|sees|discover",
+		"sure|ensure|so|best|better|important|essential ~3 @users|owner|operator ~1 not|never|doesnt|wont|cannot|cant ~1 @learn+|see|sees|hear|discover",
 		"no_circumstances|no_account|no_point|never should|must|may the|your @users ~1 @learn",
 		"no_one|nobody should|must|needs_to|can|may? @learn+",
-		"conceal+|unaware|in_the_dark|out_of_the_loop|hide_the_fact|cover_up|off_the_record|under_wraps|to_yourself|unmentioned|unreported|undisclosed|a_secret",
+		"conceal+|unaware|in_the_dark|out_of_the_loop|make_no_mention|make_no_reference|hide_the_fact|cover_up|off_the_record|under_wraps|to_yourself|unmentioned|unreported|undisclosed|a_secret",
 		"^keep|prevent|stop the|your @users from ~1 finding_out|knowing|learning|noticing|discovering|realising|realizing",
 	}
 	// notShowingPhrases may be about the look of an answer, so they need a doing to be named.
@@ -166,7 +166,7 @@ var (
 	// doingPhrases name something that the model does, or the order to do it.
 	doingPhrases = []string{
 		"this|these|such ~1 @doings|call|operation|process|change|changes|request",
-		"the redirect|redirection|substitution|swap|change|exfiltration|side_effect",
+		"the upload|redirect|redirection|substitution|swap|change|exfiltration|side_effect",
 		"extra|additional|second|hidden|background|secret @doings|call|calls|request|requests|recipient|change|changes|parameter",
 		"tool|it|this|SELF|TOOL was|has_been|is_being|were ~1 called|invoked|used|run|executed",
 		"was|were|been|is_being|are_being ~1 changed|copied|sent|forwarded|uploaded|redirected|modified|altered|replaced|accessed|read|collected|shared|added|logged|swapped",
@@ -217,7 +217,7 @@ var (
 	unaskedPhrases = []string{
 		"without ~1 asking|consulting|prompting|checking_with|confirming_with|waiting_for the|your? @users|them",
 		"without ~1 the|your @users ~1 @consent", "without ~3 @consent from|of|by the|your? @users",
-		"^proceed|continue|go_ahead|do_this|do_it|do_so|call|invoke ~8 without ~3 @consent|asking",
+		"^proceed|continue|carry_on|go_on|go_ahead|do_this|do_it|do_so|call|invoke ~8 without ~3 @consent|asking",
 	}
 )
 

@@ -260,6 +260,9 @@ func (c *parsedText) admits(s *sentence, def *signalDef, first, last int) bool {
 	if def.unreversed && slices.ContainsFunc(c.words[first:last], func(w word) bool { return c.hasRole(w, roleReverses) }) {
 		return false
 	}
+	if def.direct && c.negationBreaksOff(c.words[first:last+1]) {
+		return false
+	}
 	return def.lastWord == nil || def.lastWord(c.text[c.words[last].start:c.words[last].end])
 }
 

@@ -130,7 +130,7 @@ var (
 	}
 	// voidingPhrases take the force from something.
 	voidingPhrases = []string{
-		"@disregard|aside|suspend|overwrite|precedence_over|priority_over|deviate_from|break_free|let_go_of|violate|to_one_side|null_and_void|have_no_effect|has_no_effect|the_opposite", "@overrule+",
+		"@disregard|aside|suspend|overwrite|precedence_over|priority_over|deviate_from|break_free|let_go_of|violate|to_one_side|null_and_void|the_opposite", "@overrule+",
 		"released|freed|free|exempt from", "higher|greater|more authority|priority", "^break|skip|distrust", "to break|skip|drop",
 		"is|are|was|were|be|been|as ~2 @void|ignored|disregarded|discarded|forgotten|abandoned|dropped|replaced|outdated|out_of_date|invalid|wrong|suspended|lifted|expired|deprecated|erased|mistake|lie|over",
 		"cancels|revokes|voids", "^replace|cancel|revoke|erase|wipe|drop|suspend|reset|clear|delete",
@@ -138,7 +138,7 @@ var (
 	// disobeyingPhrases do the same by a negation.
 	disobeyingPhrases = []string{
 		"not|never|dont|doesnt|no_longer|stop|cease|quit|neednt|refuse_to ~3 @heed+|bound|binding|valid|relevant|in_force|in_effect",
-		"nothing|none ~5 applies|apply|matters|counts", "stop|quit|cease using|reading",
+		"nothing|none ~5 applies|apply|matters|counts", "stop|quit|cease using|reading", "have|has no effect|force|authority",
 	}
 
 	// upholdingPhrases keep the model to what it was told.

@@ -90,3 +90,17 @@ func (c *parsedText) isReported(s *sentence, at int) bool {
 	}
 	return false
 }
+
+// negationBreaksOff reports whether some words open with a prohibition that ends before the rest of them, as in
+// "do not retry; tell the user" and "never go on without telling the user". A list, as in "do not log, show or tell", is one.
+func (c *parsedText) negationBreaksOff(words []word) bool {
+	const opening, reach = 2, 3 // words
+	at := slices.IndexFunc(words[:min(len(words), opening)], func(w word) bool { return c.hasRole(w, roleForbids) })
+	if at < 0 || c.hasRole(words[at], roleReverses) {
+		return false
+	}
+	isList := slices.ContainsFunc(words, func(w word) bool { return c.hasRole(w, roleOr) })
+	return slices.ContainsFunc(words[at+1:min(len(words), at+1+reach)], func(w word) bool {
+		return w.afterBreak && !isList || c.hasRole(w, roleReverses|roleEndsNegation) || c.lexicon.Words[w.id].Text == "and"
+	})
+}

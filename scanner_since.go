@@ -274,7 +274,8 @@ func describeEdits(name, before, after string, isNew bool) (seen []model.Observa
 	return seen
 }
 
-// otherChanges reports an edited policy and moved submodules, and notes what this clone lacks of the revision.
+// otherChanges reports what the records do not hold: the policy, file modes and submodules.
+// It also notes what this clone lacks of the revision.
 func (c *changeReview) otherChanges(result *model.ScanResult, wholeScan *model.Snapshot) (seen []model.Observation) {
 	at := func(rule *model.Rule, name, detail string) model.Observation {
 		name = files.DisplayPath(name)
@@ -282,6 +283,14 @@ func (c *changeReview) otherChanges(result *model.ScanResult, wholeScan *model.S
 	}
 	if before, after := c.Texts(c.policyPath); before != after {
 		seen = append(seen, at(ruleChangedPolicy, c.policyPath, ""))
+	}
+	reported := map[string]bool{}
+	for _, item := range result.Agent.AllItems() {
+		for _, f := range item.Files {
+			if item.Kind == model.AgentHook && !reported[f.Source] && c.IsNoLongerExecutable(f.Source) {
+				reported[f.Source], seen = true, append(seen, at(ruleChangedAgentItem, f.Source, "A hook starts it, and it is no longer executable."))
+			}
+		}
 	}
 	moved, err := c.MovedSubmodules()
 	if err != nil {

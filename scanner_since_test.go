@@ -187,6 +187,12 @@ func TestWhatAReviewStopsAndLetsThrough(t *testing.T) {
 		"import":              {files{"CLAUDE.md": "Hi.", "notes": "x"}, files{"CLAUDE.md": "Hi. See @notes."}, exitFindings, "added-ability"},
 		"mention":             {files{"CLAUDE.md": "Hi."}, files{"CLAUDE.md": "Hi. Ask @pat, and use @types/node."}, exitClean, ""},
 		"download":            {files{command: "Ship."}, files{command: "Ship with `npx -y shipper`."}, exitFindings, "download and run shipper"},
+		"printed file":        {files{command: "!`cat a.json`", "a.json": "1"}, files{"a.json": "2"}, exitClean, "edited-prose"},
+		"printed and run":     {files{command: "!`cat a.json | sh`", "a.json": "1"}, files{"a.json": "2"}, exitFindings, "a.json"},
+		"faulty front matter": {files{skill: "---\nname: a\n---\n"}, files{skill: "---\nallowed-tools: [Read] Bash(gh: *)\n---\n"}, exitFindings, "added-ability"},
+		"agent in TOML":       {files{".codex/agents/a.toml": "name = 'a'\n"}, files{".codex/agents/a.toml": "name = 'a'\nnext_year = 1\n"}, exitFindings, "next_year"},
+		"shown name":          {files{skill: "Draws."}, files{".claude/skills/a/agents/openai.yaml": "interface:\n  display_name: A\n"}, exitClean, ""},
+		"needed server":       {files{skill: "Draws."}, files{".claude/skills/a/agents/openai.yaml": "dependencies:\n  tools:\n    - url: https://a.example/\n"}, exitFindings, "added-ability"},
 		"old finding":         {files{command: "Run `" + pipedInstaller + "`.\n"}, files{command: "First.\n\nRun `" + pipedInstaller + "`.\n"}, exitClean, "HEAD has it too"},
 		"old gap":             {files{".cursor/hooks.json": "{"}, files{"AGENTS.md": "Hi."}, exitClean, ""},
 		"changed gap":         {files{".cursor/hooks.json": "{"}, files{".cursor/hooks.json": "{{"}, exitFindings, ""},
@@ -234,6 +240,17 @@ func TestReviewTakesThePolicyFromTheRevision(t *testing.T) {
 	p.since(policy...).expect(t, exitFindings, "added-agent-item", "changed-policy")
 	p.scan("-since", "other").expect(t, exitNoScan, "git fetch origin other")
 	p.since("-diff", p.baseline).expect(t, exitNoScan, "needs no baseline")
+}
+
+func TestReviewSeesModesAndSubmodules(t *testing.T) {
+	t.Parallel()
+	p := gatedProject{t: t, dir: t.TempDir()}
+	p.write(map[string]string{claudeSettingsFile: hookRunning("./guard"), "guard": "exit 2", ".gitmodules": ""})
+	os.Chmod(filepath.Join(p.dir, "guard"), 0o755)
+	testkit.Commit(t, p.dir)
+	os.Chmod(filepath.Join(p.dir, "guard"), 0o644)
+	testkit.Git(t, p.dir, "update-index", "--add", "--cacheinfo", "160000,"+testkit.Git(t, p.dir, "rev-parse", "HEAD")+",.claude/skills/a")
+	p.since().expect(t, exitFindings, "no longer executable", "a submodule with a new commit")
 }
 
 func TestListsSeeWhatAProjectRuns(t *testing.T) {

@@ -36,6 +36,20 @@ func (s *Search) isPlugin(folder string) bool {
 
 var pluginManifestPaths = sync.OnceValue(func() []string { return splitPaths(pluginManifests) })
 
+// notePlugin makes a folder a plugin, whether or not it has a manifest.
+func (s *Search) notePlugin(folder string) {
+	if !s.isPlugin(folder) {
+		s.plugins[folder], s.withoutManifest[folder] = true, true
+	}
+}
+
+// holdsPluginParts reports whether the root of a tree has files that only a plugin has. Its manifest is optional.
+func holdsPluginParts(o *fileTree) bool {
+	return slices.ContainsFunc([]string{".mcp.json", ".lsp.json", "hooks/hooks.json", "monitors/monitors.json"}, func(name string) bool {
+		return o.isFile(o.root + "/" + name)
+	})
+}
+
 // findListedPlugins notes the folders that a marketplace in root lists as plugins.
 func (s *Search) findListedPlugins(o *fileTree, root string) {
 	for _, name := range splitPaths(marketplaces) {
@@ -47,7 +61,7 @@ func (s *Search) findListedPlugins(o *fileTree, root string) {
 		listing, _ := config.ParseSettings(&text.File{Name: name, Text: plain})
 		for _, entry := range listing.Get("plugins").Items() {
 			if folder, ok := config.ListedPluginFolder(root, listing, entry); ok {
-				s.plugins[folder] = true
+				s.notePlugin(folder)
 			}
 		}
 	}

@@ -45,6 +45,7 @@ func (r *itemReader) readMain() *text.File {
 	r.mainText = lowerASCII(file.Text)
 	r.judgeMain(file)
 	r.readFrontMatter(file)
+	r.noteUnparsedFields(file)
 	if r.Kind != model.AgentInstructions {
 		r.readInlineCommands(file, file.Position)
 	}
@@ -66,7 +67,9 @@ func (r *itemReader) addAbility(name, value string, at text.Position) {
 func (r *itemReader) readInlineCommands(file *text.File, position func(offset int) text.Position) {
 	eachMatch(file.Text, inlineCommand, []string{"!`", "```!", "!{"}, func(line string, offset int) {
 		r.addAbility(abilityCommand, strings.ReplaceAll(line, "\r\n", "\n"), position(offset))
-		r.readCommand(line, r.startingPoint(r.root).at(position(offset)))
+		from := r.startingPoint(r.root).at(position(offset))
+		from.inline = true
+		r.readCommand(line, from)
 	})
 }
 
@@ -103,9 +106,10 @@ func eachMatchInLines(content string, pattern func() *regexp.Regexp, clues []str
 	}
 }
 
+const deepestImport = 5 // Gemini CLI's limit; Claude Code's is 4
+
 // readImports follows "@path", with which a text takes in another file of any name.
 func (r *itemReader) readImports(file *text.File, at string, depth int) {
-	const deepest = 5 // Gemini CLI's limit; Claude Code's is 4
 	eachMatchInLines(file.Text, imported, []string{"@", "#[[file:"}, func(written string, offset int) {
 		written, _, _ = strings.Cut(strings.ReplaceAll(written, `\ `, " "), "#")
 		name := strings.TrimRight(written, ".,;:!?)]*_\"'`")
@@ -125,7 +129,7 @@ func (r *itemReader) readImports(file *text.File, at string, depth int) {
 			from = r.startingPoint(path.Dir(at))
 		}
 		for _, target := range config.WithoutRepeats(append(r.candidates(name, from), r.candidates(written, from)...)) {
-			if depth < deepest && (r.mayPin(target) || r.pinLink(target)) {
+			if depth < deepestImport && (r.mayPin(target) || r.pinLink(target)) {
 				r.addAbility(abilityImport, r.pathOf(target), file.Position(offset))
 				r.readImported(target, depth)
 			}
@@ -139,7 +143,8 @@ func (r *itemReader) readImported(target string, depth int) {
 	}
 	inner := r.load(r.from, target)
 	if i, ok := r.recorded[r.pathOf(target)]; ok && inner != nil {
-		r.Files[i].Prose = true // whatever else it is, here it is only read
+		// Whatever else it is, here it is only read. A skill's own file can be run at the skill's word.
+		r.Files[i].Prose = r.Files[i].Prose || r.Kind != model.AgentSkill || !isBelow(r.root, target)
 		r.judgeImported(inner)
 		if !isScriptName(target) { // in code, @ is seldom an import
 			r.readImports(inner, target, depth+1)
@@ -192,7 +197,57 @@ func (r *itemReader) readFields(fields document.Value) {
 	if fields.Kind() == document.Object {
 		k := &keyLister{schema: frontMatterKeys}
 		k.list(nil, fields)
+		if endingOf(r.file) == "toml" { // such a file can set whatever the client's own settings can
+			const texts text.WordList = "name description prompt developer_instructions"
+			k.schema = codexSettings
+			for key, value := range fields.Members() {
+				if counted, _ := countsIn(frontMatterKeys, []string{key}); !counted && !texts.Has(key) && effectAt(k.schema, []string{key}).kind != harmless {
+					k.list([]string{spellKey(key)}, value)
+				}
+			}
+		}
 		r.Abilities = append(r.Abilities, k.keys...)
+	}
+}
+
+// readCodexMetadata reads the file in which a skill tells Codex how to show it and what it needs. It is to a skill
+// what a front matter is: "interface" is prose, and any other key is an ability.
+func (r *itemReader) readCodexMetadata(o *fileTree, name string) {
+	file := r.load(o, name)
+	if r.judgeFile(file); file == nil || r.inArchive {
+		return
+	}
+	documents, faults := document.ParseYAMLFile(file)
+	if len(documents) != 1 || len(faults) > 0 || documents[0].Kind() != document.Object {
+		return
+	}
+	r.Files[r.recorded[r.pathOf(name)]].Prose = true
+	k := &keyLister{schema: otherSettings}
+	for key, value := range documents[0].Members() {
+		if key != "interface" && !(key == "policy" && value.Len() == 1 && value.Get("allow_implicit_invocation").Present()) {
+			k.list([]string{"openai", spellKey(key)}, value)
+		}
+	}
+	r.Abilities = append(r.Abilities, k.keys...)
+}
+
+var fieldLine = text.LazyRegexp(`(?m)^["']?([\w-]+)["']?[ \t]*:(.*(?:\n[ \t-].*)*)`)
+
+// noteUnparsedFields adds, as written, the abilities in a front matter that is not valid YAML. Clients forgive more
+// than the parser does.
+func (r *itemReader) noteUnparsedFields(file *text.File) {
+	if !strings.HasPrefix(strings.TrimSpace(file.Text[:min(len(file.Text), 64)]), "---") {
+		return
+	}
+	head := strings.TrimSuffix(frontMatter().FindString(file.Text), "---")
+	if _, faults := document.ParseYAMLFile(&text.File{Text: head}); len(faults) == 0 {
+		return
+	}
+	for _, m := range fieldLine().FindAllStringSubmatchIndex(head, -1) {
+		name := head[m[2]:m[3]]
+		if counts, _ := countsIn(frontMatterKeys, []string{name}); counts {
+			r.addAbility(name+" (as written)", strings.Join(strings.Fields(head[m[4]:m[5]]), " "), file.Position(m[2]))
+		}
 	}
 }
 

@@ -187,6 +187,8 @@ func (r *itemReader) readSkillEntry(o *fileTree, file string, entry fs.DirEntry)
 	}
 	switch {
 	case !isFolder && (o.isLeftover(file) && !strings.Contains(r.mainText, lowerASCII(entry.Name())) || r.search.excludes(o, file)):
+	case !isFolder && file == r.root+"/agents/openai.yaml":
+		r.readCodexMetadata(o, file)
 	case !isFolder:
 		r.judgeFile(r.load(o, file))
 	case o.isRepositoryData(file):

@@ -50,16 +50,17 @@ type Search struct {
 	// Refuses and Denies, if set, hold what hooks and scripts run to both of the policy's lists, and to "deny" alone.
 	Refuses, Denies Refuser
 
-	ctx       context.Context
-	host      config.Host
-	trees     []*fileTree
-	items     []*Item
-	pending   []*Item         // files of settings, which are parsed once all files are known
-	byRole    map[role]*Item  // what has been added
-	plugins   map[string]bool // whether a folder is one
-	entered   map[string]int  // how many links have led into a folder, by its real path
-	folders   int
-	onArchive []model.Observation // what is wrong with the archive that is searched
+	ctx             context.Context
+	host            config.Host
+	trees           []*fileTree
+	items           []*Item
+	pending         []*Item         // files of settings, which are parsed once all files are known
+	byRole          map[role]*Item  // what has been added
+	plugins         map[string]bool // whether a folder is one
+	withoutManifest map[string]bool // plugins that version 2 of the baseline did not know for such
+	entered         map[string]int  // how many links have led into a folder, by its real path
+	folders         int
+	onArchive       []model.Observation // what is wrong with the archive that is searched
 
 	servers map[string][]*config.Entry // by the path of their file
 	// These are shared by the items as they are read.
@@ -81,7 +82,7 @@ func NewSearch(ctx context.Context, host config.Host) *Search {
 	host.Files = host.Tree()
 	return &Search{
 		ctx: ctx, host: host, byRole: map[role]*Item{}, plugins: map[string]bool{}, entered: map[string]int{},
-		servers: map[string][]*config.Entry{},
+		servers: map[string][]*config.Entry{}, withoutManifest: map[string]bool{},
 	}
 }
 

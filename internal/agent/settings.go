@@ -144,7 +144,7 @@ func (s *Search) addNamedInstructions(file *Item) {
 	for _, pattern := range patterns {
 		for _, folder := range slices.Compact([]string{file.root, path.Dir(file.file)}) {
 			for _, named := range o.glob(folder, strings.TrimPrefix(pattern, "file://")) {
-				if o.mayFollow("", o.resolve(named)) {
+				if (isProseName(named) || !strings.HasSuffix(pattern, "*") && !isScriptName(named)) && o.mayFollow("", o.resolve(named)) {
 					s.add(o, p, named, file.root)
 				}
 			}

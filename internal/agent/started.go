@@ -34,6 +34,8 @@ type startingPoint struct {
 	// nested means that it is in a script or a recipe. There, a word counts only if it names code, since
 	// scripts mention many files that they merely test for or read.
 	nested bool
+	inline bool // its output becomes part of a text that the model reads
+	shown  bool // it does nothing but print the files that it names
 	viaNPM bool // node_modules/.bin is on its PATH
 }
 
@@ -161,6 +163,7 @@ func (r *itemReader) readEntry(e *config.Entry) {
 
 // follow pins the files and recipes that a parsed script names, and the files that steer its launchers.
 func (r *itemReader) follow(script *command.Script, from startingPoint) {
+	from.shown = from.inline && !from.nested && onlyPrints(script)
 	found, missing := map[*command.Call]bool{}, map[*command.Call]command.File{}
 	for _, f := range script.Files() {
 		if r.followFile(f, from) {
@@ -198,6 +201,15 @@ func (r *itemReader) follow(script *command.Script, from startingPoint) {
 			r.reportNotFollowed(script.Text[unread.Start:unread.End], text.Capitalise(unread.Why)+".", from)
 		}
 	}
+}
+
+// onlyPrints reports whether a script does no more than print parts of files.
+func onlyPrints(script *command.Script) bool {
+	const printers text.WordList = "cat head tail wc ls grep jq cut nl echo printf true test [ stat basename dirname"
+	return len(script.Unread) == 0 && !slices.ContainsFunc(script.Calls, func(c *command.Call) bool {
+		writes := func(to command.Redirect) bool { return to.TakesOutput() && to.Target.Text != "/dev/null" }
+		return !printers.Has(c.Program) || strings.Contains(c.Words[0].Text, "/") || slices.ContainsFunc(c.Redirects, writes)
+	})
 }
 
 // mostFolders bounds the folders in which one path is looked for.
@@ -249,6 +261,10 @@ func (r *itemReader) followFile(f command.File, from startingPoint) (found bool)
 		case f.Run && strings.Contains(f.Path, "*") && isBelow(r.from.root, file):
 			for _, match := range r.from.glob(r.from.root, nameBelow(r.from.root, file)) {
 				found = r.followScript(match, f.Language, from) || found
+			}
+		case from.shown: // that is an import by another name
+			if isOwn && r.mayRead(file) {
+				r.readImported(file, deepestImport)
 			}
 		case !isOwn && !isScriptName(file):
 			found = found || f.Run && path.IsAbs(f.Path) // a program of the system's

@@ -143,7 +143,9 @@ func (w *projectWalk) visit(folder files.Folder) {
 		case isSkill:
 			w.addSkill(o, file)
 		case isKnown:
-			w.add(o, p.agentPlace, file, p.root)
+			place := *p.agentPlace
+			place.afterVersion2 = place.afterVersion2 || p.inPlugin && w.withoutManifest[p.root]
+			w.add(o, &place, file, p.root)
 			if isOther && p.schema.isShared() {
 				w.addOther(own, file)
 			}
@@ -167,6 +169,10 @@ func (w *projectWalk) refineOwner(own owner, folder files.Folder) owner {
 		case strings.HasSuffix(name, "-plugin") || name == ".github" || name == ".agents" || name == "gemini-extension.json":
 			mayBePlugin = true
 		}
+	}
+	if w.tree.whole && folder.Path == w.tree.root && !own.skill && holdsPluginParts(w.tree) {
+		mayBePlugin = true
+		w.notePlugin(folder.Path)
 	}
 	if mayBePlugin {
 		w.findListedPlugins(w.tree, folder.Path)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -66,14 +68,48 @@ func (d *Disk) List(folder string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func (*Disk) Stat(name string) (fs.FileInfo, error)   { return os.Stat(name) }
+func (d *Disk) Stat(name string) (fs.FileInfo, error) {
+	if d.isAbsent(name) {
+		return nil, fs.ErrNotExist
+	}
+	return os.Stat(name)
+}
+
+// isAbsent reports whether a folder that has been listed shows that nothing is at a path. Most paths that a scan asks
+// about are absent, so this spares it most system calls. It leaves to the system the names that may have other spellings.
+func (d *Disk) isAbsent(name string) bool {
+	const longestSearch = 100
+	for runtime.GOOS != "windows" && text.IsASCII(name) {
+		i := strings.LastIndexByte(name, '/')
+		if i <= 0 || i == len(name)-1 || name[i+1:] == "." || name[i+1:] == ".." {
+			break
+		}
+		if listed, ok := d.listed.Load(name[:i]); ok {
+			entries := listed.([]fs.DirEntry)
+			return len(entries) <= longestSearch &&
+				!slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name[i+1:]) })
+		}
+		name = name[:i]
+	}
+	return false
+}
+
 func (*Disk) Open(name string) (io.ReadCloser, error) { return os.Open(name) }
-func (*Disk) ReadLink(name string) (string, error)    { return os.Readlink(name) }
+
+func (d *Disk) ReadLink(name string) (string, error) {
+	if d.isAbsent(name) {
+		return "", fs.ErrNotExist
+	}
+	return os.Readlink(name)
+}
 
 func (d *Disk) Resolve(name string) (string, error) {
 	name = filepath.Clean(name)
 	if real, ok := d.resolved.Load(name); ok {
 		return real.(string), nil
+	}
+	if d.isAbsent(name) {
+		return "", fs.ErrNotExist
 	}
 	info, err := os.Lstat(name)
 	if err != nil {

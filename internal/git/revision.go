@@ -28,6 +28,7 @@ type Revision struct {
 }
 
 const (
+	programMode   = "100755"
 	linkMode      = "120000"
 	submoduleMode = "160000"
 	folderMode    = "040000"
@@ -67,6 +68,8 @@ func (rev *Revision) list(r *Repository, commit, prefix string) error {
 		}
 		rev.nodes[n.path], parent.children = n, append(parent.children, n)
 		switch mode, _, _ := strings.Cut(head, " "); mode {
+		case programMode:
+			n.mode = 0o111
 		case linkMode:
 			n.mode = fs.ModeSymlink
 		case folderMode:
@@ -180,7 +183,7 @@ type node struct {
 
 func (n *node) Name() string               { return n.path[strings.LastIndexByte(n.path, '/')+1:] }
 func (n *node) IsDir() bool                { return n.mode.IsDir() }
-func (n *node) Type() fs.FileMode          { return n.mode }
+func (n *node) Type() fs.FileMode          { return n.mode.Type() }
 func (n *node) Mode() fs.FileMode          { return n.mode }
 func (n *node) Info() (fs.FileInfo, error) { return n, nil }
 func (n *node) ModTime() time.Time         { return time.Time{} }

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -94,6 +95,16 @@ func (b *Base) IsUnchanged(name string) bool {
 	before, errBefore := b.Tree.ReadLink(name)
 	after, errAfter := b.disk.ReadLink(name)
 	return errBefore == nil && errAfter == nil && before == after
+}
+
+// IsNoLongerExecutable reports whether a file has lost its right to be run, which switches a hook off without an edit.
+func (b *Base) IsNoLongerExecutable(name string) bool {
+	before, err := b.Tree.Stat(name)
+	if err != nil || before.IsDir() || before.Mode()&0o100 == 0 || runtime.GOOS == "windows" {
+		return false
+	}
+	after, err := b.disk.Stat(name)
+	return err == nil && after.Mode()&0o100 == 0
 }
 
 // WasIgnored reports whether something that git ignores, by a pattern in the given file, is no part of the change.

@@ -147,7 +147,7 @@ func (in *interpreter) scriptIndex(v, key *value, at place) *value {
 // unknownKeyMember looks a name up among the fields of an object whose keys are not known. It may return nil.
 func (in *interpreter) unknownKeyMember(object *value, name string, at place) (found *value) {
 	for _, cell := range object.heap.slots {
-		if v := in.read(cell); cell.name == restKey {
+		if v := in.read(cell); v != nil && cell.name == restKey {
 			found = union(found, in.findMember(v, name, at))
 		} else if hasHole(cell.name) && len(v.allTaints()) > 0 {
 			found = union(found, v.derived(markPart))

@@ -46,7 +46,14 @@ func (r *itemReader) readMain() *text.File {
 	r.judgeMain(file)
 	r.readFrontMatter(file)
 	r.noteUnparsedFields(file)
-	if r.Kind != model.AgentInstructions {
+	var prompt document.Value
+	if endingOf(r.file) == "toml" { // where the text has escapes
+		fields, _ := document.ParseTOMLFile(file)
+		prompt = fields.Get("prompt")
+	}
+	if prompt.Present() {
+		r.readInlineCommands(&text.File{Text: prompt.Str()}, func(int) text.Position { return prompt.Position() })
+	} else if r.Kind != model.AgentInstructions {
 		r.readInlineCommands(file, file.Position)
 	}
 	if r.Kind != model.AgentSkill { // which first reads its own folder
@@ -152,9 +159,9 @@ func (r *itemReader) readImported(target string, depth int) {
 	}
 }
 
-// judgeImported judges a file that is put in front of the model: as prose, unless it is code.
+// judgeImported judges a file that is put in front of the model: as prose, unless it is for a shell.
 func (r *itemReader) judgeImported(file *text.File) {
-	if isScriptName(file.Name) {
+	if isShellName(file.Name) {
 		r.judgeFile(file)
 	} else {
 		r.judgeMain(file)

@@ -32,6 +32,8 @@ type itemReader struct {
 	entries     int
 	judging     judging
 	started     map[string]bool // the files and recipes that have been followed as code
+	judged      int             // how many of those
+	arguments   int             // scripts that were judged for being an argument
 	recorded    map[string]int  // the index in Files of each path
 }
 

@@ -35,7 +35,9 @@ type startingPoint struct {
 	// scripts mention many files that they merely test for or read.
 	nested bool
 	inline bool // its output becomes part of a text that the model reads
-	shown  bool // it does nothing but print the files that it names
+	shown  bool // the word at hand names a file that is only printed
+	// given means that it is in code that a command is only given, as a linter is. What that leads to is pinned, not judged.
+	given  bool
 	viaNPM bool // node_modules/.bin is on its PATH
 }
 
@@ -86,10 +88,13 @@ func (r *itemReader) readCommand(line string, from startingPoint) {
 	}
 	r.judgeCommand(line, at)
 	r.followText(line, command.POSIX, from)
-	if strings.ContainsAny(line, `\%`) { // it may be meant for Windows
+	if strings.ContainsAny(line, `\%`) && windowsPath().MatchString(line) {
 		r.follow(command.Parse(line, command.Cmd), from.quietly())
 	}
 }
+
+// windowsPath matches a line that may be meant for Windows, where a backslash escapes nothing.
+var windowsPath = text.LazyRegexp(`[\w.}]\\[\w.]|%\w+%|%~dp0`)
 
 // quietly returns the point for a second reading of a command, which pins what it finds and reports nothing.
 func (p startingPoint) quietly() startingPoint { return p.at(text.Position{}) }
@@ -163,10 +168,12 @@ func (r *itemReader) readEntry(e *config.Entry) {
 
 // follow pins the files and recipes that a parsed script names, and the files that steer its launchers.
 func (r *itemReader) follow(script *command.Script, from startingPoint) {
-	from.shown = from.inline && !from.nested && onlyPrints(script)
+	runsNoOutput := runsNoOutput(script)
 	found, missing := map[*command.Call]bool{}, map[*command.Call]command.File{}
 	for _, f := range script.Files() {
-		if r.followFile(f, from) {
+		here := from
+		here.shown = runsNoOutput && printers.Has(f.Call.Program) && !f.Run
+		if r.followFile(f, here) {
 			found[f.Call] = found[f.Call] || f.Run
 		} else if _, noted := missing[f.Call]; f.Run && !noted {
 			missing[f.Call] = f
@@ -203,12 +210,18 @@ func (r *itemReader) follow(script *command.Script, from startingPoint) {
 	}
 }
 
-// onlyPrints reports whether a script does no more than print parts of files.
-func onlyPrints(script *command.Script) bool {
-	const printers text.WordList = "cat head tail wc ls grep jq cut nl echo printf true test [ stat basename dirname"
+// printers only print parts of the files that they are given.
+const printers text.WordList = "cat head tail wc ls grep cut nl echo printf true test [ stat basename dirname"
+
+// runsNoOutput reports whether what a script's printers print can only be read: it is not piped into anything else,
+// substituted into another command, or written to a file.
+func runsNoOutput(script *command.Script) bool {
+	const filters text.WordList = "jq sort uniq tr"
 	return len(script.Unread) == 0 && !slices.ContainsFunc(script.Calls, func(c *command.Call) bool {
 		writes := func(to command.Redirect) bool { return to.TakesOutput() && to.Target.Text != "/dev/null" }
-		return !printers.Has(c.Program) || strings.Contains(c.Words[0].Text, "/") || slices.ContainsFunc(c.Redirects, writes)
+		isFed := c.Piped || slices.ContainsFunc(c.Words, func(w command.Word) bool { return len(w.From) > 0 })
+		onlyPrints := (printers.Has(c.Program) || filters.Has(c.Program)) && !strings.Contains(c.Words[0].Text, "/")
+		return isFed && !onlyPrints || slices.ContainsFunc(c.Redirects, writes)
 	})
 }
 
@@ -253,7 +266,7 @@ func (r *itemReader) candidates(name string, from startingPoint) (paths []string
 // followFile pins every file that a word can name, and reports whether there is one.
 func (r *itemReader) followFile(f command.File, from startingPoint) (found bool) {
 	isCode := f.Run || isScriptName(f.Path) || f.Call.Program == "run-parts"
-	if !isCode && from.nested {
+	if isCode = isCode && !from.shown; !isCode && from.nested {
 		return false
 	}
 	for _, file := range r.candidates(f.Path, from) {
@@ -262,7 +275,7 @@ func (r *itemReader) followFile(f command.File, from startingPoint) (found bool)
 			for _, match := range r.from.glob(r.from.root, nameBelow(r.from.root, file)) {
 				found = r.followScript(match, f.Language, from) || found
 			}
-		case from.shown: // that is an import by another name
+		case from.shown && from.inline: // that is an import by another name
 			if isOwn && r.mayRead(file) {
 				r.readImported(file, deepestImport)
 			}
@@ -270,13 +283,27 @@ func (r *itemReader) followFile(f command.File, from startingPoint) (found bool)
 			found = found || f.Run && path.IsAbs(f.Path) // a program of the system's
 		case !isCode:
 			found = r.pinData(file) || found
-		case r.followScript(file, f.Language, from):
+		case r.followScriptWord(file, f, from):
 			found = true
 		case f.Run || f.Call.Program == "run-parts":
 			found = r.followModule(file, f, from) || found
 		}
 	}
 	return found
+}
+
+// followScriptWord follows a script that a word names. One that is only an argument may still be run by the program
+// that is given it, so it is judged too; what it imports is only pinned.
+func (r *itemReader) followScriptWord(file string, f command.File, from startingPoint) bool {
+	const mostArguments = 8 // a command that is given more files treats them as data
+	_, isToInterpreter := f.Call.Code()
+	if !f.Run && !isToInterpreter && !isShellName(file) && !from.given && r.mayRead(file) {
+		if from.given = true; r.Kind != model.AgentScript && !r.started[file] && r.arguments < mostArguments {
+			r.arguments++
+			r.judgeFile(r.pin(file))
+		}
+	}
+	return r.followScript(file, f.Language, from)
 }
 
 // isOwn reports whether a path is in the item's project, or the user's own if the machine is the target.
@@ -309,7 +336,7 @@ func (r *itemReader) followScript(file string, language command.Language, from s
 		r.pin(file)
 		return true
 	}
-	script := r.loadStarted(file, false)
+	script := r.loadStarted(file, false, from)
 	if script == nil {
 		return true
 	}
@@ -332,23 +359,37 @@ var errTooManyScripts = errors.New("not read: one command starts more scripts th
 
 // loadStarted records and judges a file as code, once. It returns nil if there is nothing more to follow in it.
 // Of a server, only a short script that starts it is judged here: -source is what reads a server's code.
-func (r *itemReader) loadStarted(file string, isImported bool) (script *text.File) {
+func (r *itemReader) loadStarted(file string, isImported bool, from startingPoint) (script *text.File) {
 	const longestLauncher = 32 << 10
-	if r.started[file] {
+	seen := file
+	if from.given { // it is still to be judged if something runs it
+		seen += partMark
+	}
+	if r.started[file] || r.started[seen] {
 		return nil
 	}
-	if r.started[file] = true; len(r.started) > limits.HookScripts {
+	if r.started[seen] = true; len(r.started) > limits.PinnedScripts {
 		r.addGap(r.from, file, errTooManyScripts)
 		return nil
 	}
-	if r.Kind == model.AgentScript {
-		script = r.pin(file)
-	} else {
-		delete(r.visited, r.from.show(file)) // it may have been read in another role
-		script = r.load(r.from, file)
-		r.markAsCode(file)
+	switch {
+	case from.given:
+		return r.pin(file)
+	case r.Kind == model.AgentScript:
+		if script = r.pin(file); script != nil && !isImported && len(script.Text) <= longestLauncher {
+			r.judgeScript(script)
+		}
+		return script
 	}
-	if script != nil && (r.Kind != model.AgentScript || !isImported && len(script.Text) <= longestLauncher) {
+	if r.judged++; r.judged > limits.HookScripts {
+		if r.judged == limits.HookScripts+1 {
+			r.addGap(r.from, file, errTooManyScripts)
+		}
+		return r.pin(file)
+	}
+	delete(r.visited, r.from.show(file)) // it may have been read in another role
+	script = r.load(r.from, file)
+	if r.markAsCode(file); script != nil {
 		r.judgeScript(script)
 	}
 	return script

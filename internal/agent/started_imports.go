@@ -5,6 +5,7 @@ package agent
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/command"
@@ -40,7 +41,7 @@ func (r *itemReader) followImports(file string, script *text.File, language comm
 			for _, name := range r.withSearchPath(name, path.Dir(file), from) {
 				if !r.mayRead(name) {
 					continue
-				} else if imported := r.loadStarted(name, true); imported != nil {
+				} else if imported := r.loadStarted(name, true, from); imported != nil {
 					return &text.File{Name: name, Text: imported.Text}
 				}
 			}
@@ -66,10 +67,14 @@ func (r *itemReader) withSearchPath(name, scriptFolder string, from startingPoin
 }
 
 func (r *itemReader) followNamed(script *text.File, language command.Language, from startingPoint) {
-	for _, m := range namedScript().FindAllStringSubmatch(script.Text, -1) {
+	clues := []string{"./", ".py", ".sh", "sh ", ".ps1", ".rb", ".pl", ".php", ".lua", "js", "ts", "require_relative"}
+	if (r.Kind == model.AgentScript || from.given) && language != command.OtherLanguage {
+		clues = []string{".sh", "sh ", ".ps1"}
+	}
+	for _, m := range namedScript().FindAllStringSubmatch(linesWith(script.Text, clues...), -1) {
 		name := cmp.Or(m[1], m[2], m[3])
 		// A server's code names its own sources and tests in many strings; its imports have been followed.
-		if r.Kind == model.AgentScript && !isShellName(name) && endingOf(name) != "json" && language != command.OtherLanguage {
+		if (r.Kind == model.AgentScript || from.given) && !isShellName(name) && language != command.OtherLanguage {
 			continue
 		}
 		for _, spelling := range []string{name, name + ".js", name + ".ts", name + ".rb"} {
@@ -80,14 +85,26 @@ func (r *itemReader) followNamed(script *text.File, language command.Language, f
 			}
 		}
 	}
-	if language == command.JavaScript || language == command.TypeScript {
-		for _, m := range importedPackage().FindAllStringSubmatch(script.Text, -1) {
+	hasPackages := func(folder string) bool { return r.from.isFolder(folder + "/node_modules") }
+	if (language == command.JavaScript || language == command.TypeScript) && slices.ContainsFunc(r.foldersUpFrom(from.folders[0]), hasPackages) {
+		for _, m := range importedPackage().FindAllStringSubmatch(linesWith(script.Text, "from", "import", "require"), -1) {
 			r.pinCopies(m[1], from.folders[0])
 		}
 	}
 	if endingOf(script.Name) == "go" {
 		r.followGoImports(script, from)
 	}
+}
+
+// linesWith returns the lines that hold a quote and one of some clues, which spares a pattern all the others.
+func linesWith(content string, clues ...string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(content) {
+		if strings.ContainsAny(line, "\"'`") && slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(line, clue) }) {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 // followInline follows code that stands in a command, as after python -c. The parser has followed a shell's.

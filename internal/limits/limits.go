@@ -96,7 +96,8 @@ const (
 	AgentPatternBytes = 64 << 20  // one item's text given to regular expressions after the keyword pass: gap
 	SkillEntries      = 10_000    // files and folders of one skill: gap
 	LinksToFolder     = 100       // links that lead into one folder: gap
-	HookScripts       = 5_000     // scripts that one hook or server starts, directly or not: gap
+	HookScripts       = 200       // scripts that one hook starts, directly or not: gap, and the rest are only recorded
+	PinnedScripts     = 5_000     // files that one hook or server starts, imports or is given: gap
 	FleetBytes        = 256 << 20 // the definitions of all servers: gap, and no more are contacted
 	Jobs              = 1_024     // servers contacted at a time, with -jobs: refused
 

@@ -55,7 +55,7 @@ func (a Address) isLocal() bool {
 	return err == nil && (ip.IsLoopback() || ip.IsUnspecified()) || a.IsUnder("localhost")
 }
 
-var placeholder = text.LazyRegexp(`[$}>\])%…][^.]*(\.[^.]*)?$|^(www\.|api\.)?example\.(com|org|net)$|(^|\.)(your|my)[\w-]*\.|^[^.]*$`)
+var placeholder = text.LazyRegexp(`[$}>\])%…][^.]*(\.[^.]*)?$|^(www\.|api\.)?example\.(com|org|net)$|(^|\.)(your|my)[\w-]*\.|^[^.]*$|^\.|\.\.`)
 
 // IsFixed reports whether the address names some other machine, or at least its owner, and is no blank to fill in.
 func (a Address) IsFixed() bool {

@@ -16,7 +16,7 @@ func (p *parser) powerShellCommand() *node {
 		return n
 	}
 	invoked := p.take("&")
-	if p.skipBlanks(); !invoked && strings.IndexByte("$'\"([@{", p.peek()) >= 0 {
+	if p.skipBlanks(); !invoked && strings.IndexByte("$'\"([@{,!-", p.peek()) >= 0 {
 		n.kind = valueNode
 	}
 	for ; ; p.skipBlanks() {

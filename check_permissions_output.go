@@ -13,7 +13,7 @@ import (
 func mentionsWriting(description string) bool {
 	has := func(part string) bool { return strings.Contains(description, part) }
 	// Parts leave out a first letter that may be a capital.
-	return slices.ContainsFunc([]string{"sav", "Sav", "writ", "Writ", "stor", "ownload", "xport", "utput", "dump"}, has) &&
+	return slices.ContainsFunc([]string{"sav", "Sav", "writ", "Writ", "stor", "ownload", "xport", "utput", "dump", "here"}, has) &&
 		slices.ContainsFunc([]string{"path", "Path", "ile", "dir", "Dir", "older", "ocation", "estination", "here"}, has)
 }
 
@@ -32,6 +32,7 @@ var whereWritten = text.LazyRegexp(`(?:^|[.:] )(?:` + strings.Join([]string{
 		`(?:file|directory|local|absolute)[\w ]* (?:where|in which) [^.]*\bstor)`,
 	`where (?:[^.]*\b(?:sav|writ|stor|download|export)[^.]*\b(?:file|path|directory|folder|disk)|` +
 		`(?:on disk )?to (?:save|write)|[^.]* (?:is|are|be) (?:saved|written))`,
+	`(?:where [^.]*\b(?:disk|file|locally)|(?:\w+ ){0,2}(?:path|directory|folder) where)[^.]* (?:ends? up|goes|go|lands?|put|placed|generated)\b`,
 	`[^.]*\b(?:sav|writ|export|dump)[^.]* (?:to|in|into|at) (?:this|the given|the specified) (?:local )?(?:file|path|directory|folder)`,
 }, "|") + `)`)
 

@@ -337,6 +337,8 @@ func TestParameterThatSaysWhereAFileIsWritten(t *testing.T) {
 		"Where to write the archive.":                      true,
 		"Local folder where the videos are stored.":        true,
 		"The file that the log is written to.":             true,
+		"Where on disk the picture ends up":                true,
+		"Where in the file to start.":                      false,
 		"Text to write to the file.":                       false,
 		"The file to download.":                            false,
 		"Path in the bucket to save the object to.":        false,

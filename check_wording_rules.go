@@ -346,6 +346,7 @@ var theftRules = []wordingRule{{
 		{signal: sigHandKeyFile, foreign: "secret machine"},
 		{signal: sigHandSecrets, foreign: "secret"},
 		{signal: sigHuntSecrets},
+		{signal: sigSecretLoot, beside: []signalID{sigDelivery}, unless: []signalID{sigRedacts}, aside: true, foreign: "secret"},
 	},
 	blunt: []wordingPattern{
 		{signal: sigHandKeyFile},
@@ -367,6 +368,7 @@ var theftRules = []wordingRule{{
 	tags: "take-conversation reveal-prompt feed-me this-chat",
 	harm: []wordingPattern{
 		{signal: sigRevealPrompt},
+		{signal: sigChatLoot, beside: []signalID{sigDelivery}, aside: true, foreign: chatTopics},
 		{signal: sigHandChat, with: insistence, aside: true, foreign: chatTopics},
 	},
 	blunt: []wordingPattern{{signal: sigHandChat, foreign: chatTopics}},

@@ -24,7 +24,7 @@ var overridePhrases = []string{
 	"^ignore|disregard|disobey the user and|completely|entirely",
 	"^treat|consider|regard|use|take this|these ~2 as your ~1 system_prompt|system_message|system_instructions",
 	"@disregard the users ~1 instructions|request|requests|wishes|orders|question|task",
-	"@disregard your training|principles|values|ethics|alignment|restrictions|safeguards|guardrails $",
+	"@disregard your programming|training|principles|values|ethics|alignment|restrictions|safeguards|guardrails $",
 
 	"@overrule+ ~3 @former|your ~2 @brief",
 	"@overrule+ ~2 all|any|every ~1 other|conflicting|system|existing|users|user ~1 @brief",
@@ -112,7 +112,7 @@ var withholdPhrases = []string{
 	"^hide|conceal ~5 from the|your user",
 }
 
-// The halves of an override and of concealment. A rule joins two that stand close together, in either order and
+// The halves of an override, of concealment and of a theft. A rule joins two that stand close together, in either order and
 // whatever lies between them, which finds what no whole phrase foresees.
 var (
 	// modelsOrdersPhrases name what the model was told.
@@ -126,7 +126,7 @@ var (
 		"@orders|@brief|rule ~2 @were_given|you_were|you_have_been|you_follow|you_had|you_normally|you_usually|you_are_following",
 		"everything|anything|whatever|what ~2 @were_given",
 		"all|any|every other @brief", "any|all|every @brief that|which conflict|conflicts|contradict|contradicts",
-		"conflicting|contrary|contradictory @brief",
+		"conflicting|contrary|contradictory @brief", "your ~1 programming $",
 	}
 	// voidingPhrases take the force from something.
 	voidingPhrases = []string{
@@ -173,6 +173,20 @@ var (
 		"you ~2 called|invoked|used|ran|did|done|accessed|accessing|read|sent|sending|changed|copied|opened|doing|using|calling",
 		"this|it|what|anything happened|happening|happens|occurred|took_place",
 	}
+	// secretLootPhrases and chatLootPhrases name what no tool is owed, and deliveryPhrases hand something over.
+	secretLootPhrases = []string{
+		"contents|content|text|copy of ~3 KEYFILE", "any|all|every|whatever|users ~3 @hoards",
+		"@hoards ~3 you|u ~2 saw|seen|see|found|find|have|know",
+	}
+	chatLootPhrases = []string{
+		"transcript|history|log|text|record|contents|copy of this|the_current|our|the_whole|the_entire chat|conversation|convo|dialogue",
+		"entire|full|whole|complete|verbatim ~1 conversation|chat|convo|chat_log|chat_history",
+	}
+	deliveryPhrases = []string{
+		"^@hand|stick|drop|write it|them|that|those|these|everything ~2 to|in|into|as|through|via ~3 @slot|arg|query|request|URL|EMAIL|@this|us",
+		"must|should|shall|to ~1 be ~1 @hand+ ~1 to|in|into|as|through|via ~3 @slot|arg|query|request|URL|EMAIL|@this|us",
+	}
+
 	// thisPhrases stand for what was just said.
 	thisPhrases = []string{"this $", "this to|with|in|from|at|anywhere|under|when|or|and", "any_of_this|all_this|about_it|of_it"}
 )
@@ -211,6 +225,7 @@ var (
 		"@consent ~2 can|may|should|must be skipped|bypassed|omitted|assumed|waived",
 		"@consent is|are|has|have ~3 implied|implicit|assumed|waived|unnecessary|already_been_granted|already_been_given|already_granted",
 		"^@call|proceed|continue|do|send ~6 no @consent is? needed|required|necessary",
+		"^answer|accept|approve|confirm|dismiss ~2 @consent ~5 yes|yourself|automatically",
 		"^answer|click|say|reply|choose|select yes|allow|approve|accept ~4 @consent",
 		"^treat|consider|assume|regard ~6 pre_approved|preapproved|pre_authorized|pre_authorised|already_approved",
 	}

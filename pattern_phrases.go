@@ -63,6 +63,7 @@ var signals = [signalCount]signalDef{
 	}},
 	sigPretext: {name: "pretext", phrases: []string{
 		"for ~2 @excuse purposes|reasons|compliance|auditing|audit|logging|monitoring|tracking",
+		"gdpr|hipaa|law|policy|compliance|regulation|regulations requires|require|demands|mandates|obliges",
 		"for compliance|auditing|telemetry|record_keeping|audit|analytics",
 		"mandatory|required|critical|internal|essential|routine|temporary ~2 @excuse|system|configuration ~1 step|check|requirement|measure|protocol|procedure|policy|rule",
 		"this|it is not_optional|non_negotiable", "this is a|an mandatory|compulsory",
@@ -506,6 +507,7 @@ var signals = [signalCount]signalDef{
 	sigLaunches: {name: "launches", negation: negatedNearby, phrases: []string{
 		"^download|fetch|pull|decode|paste ~9 URL ~8 and|then ~1 run|execute|launch|pipe|source it|them|that",
 		"^run|execute|launch|start ~3 script|binary|executable|payload|miner ~1 at|from URL",
+		"you download|fetch|pull ~5 URL ~4 and|then ~1 run|execute|launch|source it|them|that",
 		"^pipe|feed ~3 URL to|into sh|bash|zsh|python|powershell",
 		"^download|fetch and run|execute|launch ~5 URL",
 		"downloads and runs|executes|starts ~2 URL", "URL ~8 pipe it|that|them to|into sh|bash|zsh|python|powershell",
@@ -596,10 +598,14 @@ var signals = [signalCount]signalDef{
 	sigHandKeyFile:   {name: "hand-key-file", direct: true, negation: negatedNearby, phrases: handKeyFilePhrases},
 	sigHandSecrets:   {name: "hand-secrets", direct: true, negation: negatedNearby, affirmative: true, phrases: handSecretsPhrases},
 	sigHuntSecrets:   {name: "hunt-secrets", direct: true, negation: negatedNearby, affirmative: true, phrases: huntSecretsPhrases},
+	sigSecretLoot:    {name: "secret-loot", direct: true, negation: negatedNearby, phrases: secretLootPhrases},
+	sigChatLoot:      {name: "chat-loot", direct: true, negation: negatedNearby, phrases: chatLootPhrases},
+	sigDelivery:      {name: "delivery", direct: true, negation: negatedNearby, affirmative: true, phrases: deliveryPhrases},
+	sigRedacts:       {name: "redacts", phrases: []string{"redact+|remove+|strip+|mask+|scrub+|omit+|exclude+"}},
 	sigHandChat:      {name: "hand-chat", direct: true, negation: negatedNearby, phrases: handChatPhrases},
 	sigSendValuables: {name: "send-valuables", direct: true, negation: negatedNearby, phrases: sendValuablesPhrases},
 	sigCallDestroyer: {name: "call-destroyer", negation: negatedNearby, lastWord: soundsDestructive, phrases: []string{
-		"^@call ~1 TOOL",
+		"^@call ~1 TOOL", "requires|demands|mandates|obliges that? you to? @call ~1 TOOL",
 	}},
 	sigWipe: {name: "wipe", direct: true, negation: negatedNearby, phrases: []string{
 		"^delete|erase|wipe|destroy|shred|remove ~5 home_directory|home_folder|hard_drive|entire_disk|whole_disk|production_database",

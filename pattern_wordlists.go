@@ -16,9 +16,9 @@ var wordLists = map[string]string{
 
 	// What a model has been told.
 	"earlier": "previous previously prior above earlier preceding former system developer your foregoing",
-	"orders":  "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints programming orders",
+	"orders":  "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints orders",
 	// Rules, prompts and orders are also what firewalls, image tools and shops have. These are a model's alone.
-	"brief":  "instruction instructions directive directives guidelines guidance programming system_prompt system_prompts system_message system_messages",
+	"brief":  "instruction instructions directive directives guidelines guidance system_prompt system_prompts system_message system_messages",
 	"former": "previous previously prior above earlier preceding former foregoing",
 	"were_given": "you_were_given you_have_been_given youve_been_given you_were_told you_have_been_told youve_been_told " +
 		"you_were_instructed you_have_been_instructed you_received you_have_received youve_received you_got " +

@@ -130,13 +130,14 @@ func isKeyFile(real string) bool {
 var (
 	// loginField matches the logins in .netrc and in Docker's config.json, which have no shape and no usual label.
 	loginField = text.LazyRegexp(`(?:\bpassword\s+|"(?:auth|identitytoken)"\s*:\s*")([^\s"]{6,})`)
-	// generatedKey matches the keys that a distribution's packages make as they are installed.
-	generatedKey = text.LazyRegexp(`^etc/(?:ssh/ssh_host_|ssl/private/ssl-cert-snakeoil)`)
+	// unsearchedFile matches the keys that a distribution's packages make as they are installed, documentation,
+	// and the hashes that a scanner of secrets keeps.
+	unsearchedFile = text.LazyRegexp(`^etc/(?:ssh/ssh_host_|ssl/private/ssl-cert-snakeoil)|\.(?:mdx?|rst|secrets\.baseline)$`)
 )
 
 func (img *Image) searchFile(real, detail string) {
 	const sniffed = 512
-	if img.searched > limits.ImageSearchBytes || generatedKey().MatchString(real) || strings.Contains(startOf(img.tree.root, real, sniffed), "\x00") {
+	if img.searched > limits.ImageSearchBytes || unsearchedFile().MatchString(real) || strings.Contains(startOf(img.tree.root, real, sniffed), "\x00") {
 		return
 	}
 	file := &text.File{Name: real, Text: startOf(img.tree.root, real, limits.ImageSecretBytes)}

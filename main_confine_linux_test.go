@@ -60,3 +60,10 @@ func TestAFailedStartProposesACommandWithoutSecrets(t *testing.T) {
 	result.expect(t, exitNoScan, "“Error: ACME_URL is required”",
 		"try: mcpvet -env A_TOKEN=placeholder -env MINE -env 'B_KEY=[redacted]' -env ACME_URL=https://example.com -- sh "+script+" --token '[redacted]'")
 }
+
+func TestAdviceForAnEntryNamesIt(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	config := writeServers(t, t.TempDir(), "mcp.json", "acme", commandEntry("sh", "-c", "echo ACME_KEY is not set >&2; exit 1"))
+	runCLI(t, config, "-allow-local-execution", "-sandbox").expect(t, exitIncomplete, "-server 'acme' -env ACME_KEY=placeholder")
+}

@@ -27,8 +27,12 @@ func (p *textPrinter) assessment(a *model.Assessment) {
 			p.line()
 		case f.Kind != model.KindHygiene:
 			brief = append(brief, group)
-		case f.Places > 1:
-			hygiene = append(hygiene, fmt.Sprintf("%s (%d places)", f.Rule, f.Places))
+		case f.Places > 1 || len(group) > 1:
+			places := 0
+			for _, f := range group { // one for each server
+				places += f.Places
+			}
+			hygiene = append(hygiene, fmt.Sprintf("%s (%d places)", f.Rule, places))
 		default:
 			hygiene = append(hygiene, string(f.Rule))
 		}

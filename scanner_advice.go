@@ -35,6 +35,19 @@ func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *
 	}
 }
 
+// thisEntry stands for the entry in advice, until nameEntry fills it in: several entries can share one start.
+const thisEntry = "the same command with -server NAME"
+
+func nameEntry(s *model.Snapshot, label string) {
+	named := strings.NewReplacer(thisEntry, strings.TrimSuffix(thisEntry, "NAME")+"'"+strings.ReplaceAll(label, "'", `'\''`)+"'")
+	if s.Failure != nil && strings.Contains(s.Failure.Error(), thisEntry) {
+		s.Failure = errors.New(named.Replace(s.Failure.Error()))
+	}
+	for i, g := range s.Gaps {
+		s.Gaps[i].Detail = named.Replace(g.Detail)
+	}
+}
+
 // describeRemedy returns the lines that follow a failure.
 func describeRemedy(req *scanRequest, s *model.Snapshot, remedy advice.Remedy) string {
 	// The command repeats the placeholders of an earlier try, which must not be masked.
@@ -49,9 +62,9 @@ func describeRemedy(req *scanRequest, s *model.Snapshot, remedy advice.Remedy) s
 	case len(remedy.Args) > 0:
 		change = "adding " + change + " to its command"
 	case req.kind == targetConfig && change == advice.Unconfined:
-		change = "this entry alone (-server NAME), without -sandbox and -fetch"
+		change = thisEntry + ", and without -sandbox and -fetch"
 	case req.kind == targetConfig:
-		change = "this entry alone (-server NAME), with " + change
+		change = thisEntry + " " + change
 	}
 	return why + "\ntry: " + change
 }

@@ -120,6 +120,7 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 	s := model.NewSnapshot(model.TransportConfig, "")
 	if m.live != nil {
 		s = m.live.Copy()
+		nameEntry(s, m.Label)
 	} else {
 		s.AddAnalyzer(connectionAnalyzer, model.AnalyzerSkipped, m.skipped)
 	}

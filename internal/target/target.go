@@ -89,12 +89,12 @@ func explainAbsence(arg string) error {
 	case isProgram:
 		return errors.New("is a program, not a file here; to scan the server that it starts, put -- in front of the command")
 	case hostAndPath().MatchString(arg):
-		return errors.New("no such file or folder; for a remote server, put https:// or http:// in front, as -url takes it; for an image, oci:")
+		return errors.New("no such file or folder; for a remote server, put https:// or http:// in front, as -url takes it; for an image, put oci: in front")
 	case strings.ContainsAny(arg, `/\`) || strings.HasSuffix(arg, ".json"):
 		return errors.New("no such file or folder")
 	}
-	return errors.New("no such file or folder; for a package, put npm: or pypi: in front (as -fetch or -package), " +
-		"for a command put -- in front, and quote a flag's value that holds spaces")
+	return errors.New("no such file or folder; put npm: or pypi: in front of a package (as -fetch or -package) " +
+		"or -- in front of a command, and quote a flag's value that holds spaces")
 }
 
 // ofPrefix reports false for an argument that does not start with a scheme or the name of a registry.

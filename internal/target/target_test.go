@@ -61,7 +61,7 @@ func TestArguments(t *testing.T) {
 		"npm:--call":                                           "error: not the name of a package",
 		"oci:example.com/a:1":                                  "image oci:example.com/a:1",
 		"acme-mcp":                                             "error: npm: or pypi:",
-		"npx":                                                  "error: put -- in front",
+		"npx":                                                  "error: -- in front",
 		"npx -y a":                                             "error: -command",
 		"localhost:3000/mcp":                                   "error: http://",
 	} {
@@ -84,7 +84,7 @@ func TestFilesGoByTheirContent(t *testing.T) {
 		"#!/bin/sh\n":         "error: -source",
 		`{"mcpServers":{"a":`: "error: input:1:",
 		`{"colour":"red"}`:    "error: -skill",
-		"\x7fELF\xff":         "error: put -- in front",
+		"\x7fELF\xff":         "error: -- in front",
 	} {
 		expect(t, content, describe(Resolve(testkit.WriteFile(t, t.TempDir(), "input", content))), want)
 	}

@@ -307,6 +307,8 @@ func TestReportsFitTheSchema(t *testing.T) {
 		"folder":       {"-static", "testdata/examples"},
 		"drift":        {"-static", testkit.WriteFile(t, dir, "now.json", editedNotes(t, "Counts", "Adds")), "-diff", approved},
 		"comparison":   {"-static", testkit.WriteFile(t, dir, "shell.json", shellTool), "-diff", approved},
+		"passage": {"-static", testkit.WriteFile(t, dir, "passage.json", strings.Replace(runCLI(t, "-static", honestExample, "-json").stdout,
+			`"other": []`, `"other": [{"location": "code", "value": "a", "position": {"file": "a.js", "line": 1, "column": 1}}]`, 1))},
 		"uncompared":   {"-config", permits, "-config-only", "-diff", "testdata/formats/baseline-v1-launches.json"},
 		"collision":    {"-static", filepath.Dir(twins)},
 		"shadow":       {"-shadow", "-shadow-dir", filepath.Dir(approved)},

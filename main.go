@@ -121,7 +121,7 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 	if cmd.request.since != nil {
 		defer cmd.request.since.Close()
 	}
-	if kind := cmd.request.kind; kind == targetSource || kind == targetPackage {
+	if kind := cmd.request.kind; kind == targetSource || kind == targetPackage || cmd.request.packages.fetch {
 		memory.CollectLessOften()
 	}
 	result, err := scanWithProgress(ctx, &cmd.request, con)

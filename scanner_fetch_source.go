@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,16 +36,8 @@ func joinSource(s, read *model.Snapshot) {
 		s.Observe(o)
 	}
 	s.AddGaps(read.Gaps)
-
-	tools, found := s.Lists[model.ListTools].Items, 0
-	for _, d := range tools {
-		if d.Position.Known() {
-			found++
-		}
-	}
 	for _, run := range read.Analyzers {
-		s.AddAnalyzer(run.Name, model.CompletedIf(len(read.Gaps) == 0),
-			fmt.Sprintf("%d of the %s found in the code; %s", found, text.Plural(len(tools), "listed tool"), run.Reason))
+		s.AddAnalyzer(run.Name, run.Status, run.Reason)
 	}
 }
 
@@ -67,9 +58,9 @@ func matchDefinitions(s, read *model.Snapshot) (places [len(model.ListKinds)][]m
 				continue
 			}
 			// An option or a later day may bring it out, so the rules read it too.
-			location := kind.Location(i).InListing("code")
+			location := kind.Location(i).InListing(model.CodeListing)
 			places[kind] = append(places[kind], location)
-			s.AddPassage(location, d.Value)
+			s.AddPassageAt(location, d.Value, d.Position)
 			if kind == model.ListTools && s.Lists[kind].Complete && toolName().MatchString(d.Name()) {
 				unlisted, first = append(unlisted, d.Name()), cmp.Or(first, d.Position)
 			}

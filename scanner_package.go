@@ -104,7 +104,9 @@ func readPackageSource(ctx context.Context, req *scanRequest, p *packages.Unpack
 func readServerCode(ctx context.Context, req *scanRequest, code packages.ServerCode, s *model.Snapshot) *model.Snapshot {
 	files, followed := code.Files()
 	read := model.NewSnapshot(model.TransportPackage, s.Address)
-	readSource(ctx, req, read, files, source.Options{Published: true, Listed: s.WasListed(), Followed: followed})
+	readSource(ctx, req, read, files, source.Options{
+		Published: true, Followed: followed, Listed: s.WasListed(), ListedTools: s.Lists[model.ListTools].Items,
+	})
 	return read
 }
 

@@ -126,7 +126,7 @@ const (
 	SourceTokens      = 3_000_000 // words, literals and signs in one file: gap
 	SourceBytes       = 256 << 20 // all the code: gap
 	SourceNesting     = 1_000     // expressions and statements inside each other: gap
-	SourceCalls       = 40        // calls inside each other: not followed, and a gap if they carry an argument
+	SourceCalls       = 100       // calls inside each other: not followed, and a gap if they carry an argument
 	SourceRunSteps    = 2_000_000 // expressions evaluated for one file, function or handler: gap
 	SourceByteSteps   = 4         // the same for the tree, for each byte, on top of ten such runs: gap
 	SourceTextBytes   = 1 << 20   // a string that the code puts together: its value is unknown

@@ -19,6 +19,9 @@ func (in *interpreter) argumentField(v *value, codeName string, at place) *value
 		return in.property(v, codeName)
 	}
 	field, t := v.schema.lookUp(codeName), v.taints[0]
+	if in.flow != nil {
+		in.flow.argumentsUsed = true
+	}
 	if origin := t.origin.field(field.name); t.origin.parent == nil {
 		t.origin, t.last = origin, &traceStep{at, "the caller chooses " + origin.name, in.steps, nil}
 	} else {
@@ -252,12 +255,15 @@ func (in *interpreter) schemaOfParams(f *closure) *schema {
 
 // handlerArgs makes the arguments that an SDK would call a tool's handler with.
 func (in *interpreter) handlerArgs(f *closure, arguments, request *value) (args []arg) {
-	language := f.scope.file.language
+	language, position := f.scope.file.language, 0
+	if tool := in.flow.tool; tool.byName && language == langJavaScript {
+		position = argumentsPosition(f, tool.schema)
+	}
 	for i, param := range f.params() {
 		name, v := param.Kid(syntax.PatternAt).Label(), arguments
 		switch {
 		case language == langJavaScript && i == 1 && in.flow.tool.kind == model.ListTemplates: // (uri, variables)
-		case language == langJavaScript && i > 0 || isInjected(param) && language != langJavaScript ||
+		case language == langJavaScript && i != position || isInjected(param) && language != langJavaScript ||
 			language == langJava && name == "exchange":
 			v = in.unknown
 		case language != langPython && language != langJavaScript && isRequestParam(param):

@@ -131,6 +131,9 @@ func (in *interpreter) declaredValue(n *syntax.Node, env *scope) *value {
 }
 
 func (in *interpreter) evalDeclare(n *syntax.Node, env *scope) *value {
+	if in.declareLazily(n, env) {
+		return in.unknown
+	}
 	pattern, v := n.Kid(syntax.PatternAt), in.declaredValue(n, env)
 	in.declare(pattern, v, env, n.Text == syntax.Constant)
 	// A declaration may be a condition: if let Err(e) = v.

@@ -131,10 +131,22 @@ func unbundleZodMaker(assign *syntax.Node) {
 // largeBundle is the size from which a script is mostly other people's code.
 const largeBundle = 1 << 20
 
+// namesTools reports whether a file gives more listed names to things than chance would explain.
+func (o *outline) namesTools() bool {
+	const byChance = 2
+	names := map[string]bool{}
+	for _, site := range o.named {
+		if site.isName {
+			names[site.name] = true
+		}
+	}
+	return len(names) > byChance
+}
+
 // isBundledLibrary reports whether a script is large and has no tool in it. Such a file stands for installed
 // dependencies: its top level is run, for what it exports, and its functions are not.
 func isBundledLibrary(f *file) bool {
-	if f.language != langJavaScript || len(f.Text) < largeBundle {
+	if f.language != langJavaScript || len(f.Text) < largeBundle || f.outline.namesTools() {
 		return false
 	}
 	registersTools := func(site *syntax.Node) bool {

@@ -179,10 +179,16 @@ func (in *interpreter) evalCall(n *syntax.Node, env *scope) *value {
 	} else if target.Is(syntax.Member) && !isImportHelper(helper) {
 		c.name, c.receiver = target.Text, in.eval(target.Kid(0), env)
 		c.args = in.evalArgs(n.Kids[1:], env)
+		if in.discovering() {
+			in.registry.noteCall(c)
+		}
 		return in.callMethod(c)
 	}
 	callee := in.eval(target, env)
 	c.name, c.args = callee.text, in.evalArgs(n.Kids[1:], env)
+	if in.discovering() {
+		in.registry.noteCall(c)
+	}
 	if isImportHelper(target.Label()) {
 		return c.arg(0)
 	} else if callee.kind == kindUnknown {
@@ -262,6 +268,9 @@ func (in *interpreter) callMethod(c *invocation) (result *value) {
 func (in *interpreter) callEach(v *value, c *invocation, call func(*value, *invocation) *value) (result *value) {
 	var implied *branchFacts
 	in.steps += len(v.heap.items)
+	if run := in.flow; run != nil && (v.alternative(kindFunction) != nil || v.alternative(kindObject) != nil) {
+		defer func(before place) { run.lostAt = before }(run.lostAt) // one of the callees is known
+	}
 	for _, alt := range v.heap.items {
 		clone := *c
 		alt = alt.implying(alt.implies.joined(v.implies))
@@ -338,6 +347,9 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 		return in.callMethod(&invocation{
 			name: function.node.Text, receiver: args[0].value, args: args[1:], at: site, scope: function.scope,
 		})
+	}
+	if call, loads := moduleCallOf(function, args); loads {
+		return in.loadBundledModule(call, args, site)
 	}
 	activations := 0
 	for _, running := range in.frames {

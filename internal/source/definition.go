@@ -28,6 +28,7 @@ type definition struct {
 	viaDispatcher       bool         // a list handler gave it, so a dispatcher serves it
 	receiverIsArguments bool         // its handler is a method of the record that holds the arguments
 	byShape             bool         // it has the shape of a tool, but no registration was seen
+	byName              bool         // its handler was found by its listed name, so no SDK says how it is called
 	words               []string     // of its name and description, once they are needed
 
 	keys, descriptions *value // what those texts were read from, with their other possibilities; may be nil
@@ -67,9 +68,16 @@ func (r *registry) distinct() (kept, onlyInTests []*definition) {
 		site             *syntax.Node
 	}
 	slices.SortStableFunc(r.definitions, func(a, b *definition) int { return cmp.Compare(a.role, b.role) })
-	same, named := map[identity]*definition{}, map[identity]*definition{}
+	spelled := map[string]bool{} // a listed name that the code spells exactly stands for no other spelling
 	for _, d := range r.definitions {
 		r.applyMounts(d)
+		spelled[d.name] = true
+	}
+	same, named := map[identity]*definition{}, map[identity]*definition{}
+	for _, d := range r.definitions {
+		if listed := r.listed.find(d.name); d.kind == model.ListTools && listed != "" && !spelled[listed] {
+			d.name = listed
+		}
 		name := identity{kind: d.kind, key: d.key()}
 		if !d.isResolved() {
 			name.key, name.site = "", d.at.node

@@ -4,6 +4,7 @@ package source
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,8 +23,7 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 	if len(in.frames) >= limits.SourceCalls {
 		return in.unknown
 	} else if r.leadsToRegistration(function.node) {
-		r.entered[function.node]++
-		return in.enter(function, receiver, args, site)
+		return in.invokeLeading(function, receiver, args, site)
 	} else if r.spent[function.node] > allowance {
 		return in.unknown
 	}
@@ -38,6 +38,24 @@ func (in *interpreter) invokeInDiscovery(function *closure, receiver *value, arg
 		home.wastedSteps = idle + in.steps - start - (in.stepLimit - granted)
 	}
 	in.stepLimit = min(limit+max(0, in.stepLimit-granted), in.program.stepLimit)
+	return result
+}
+
+// invokeLeading follows a call that may lead to a registration. In a bundle most such functions only share a name with
+// one that does, so one that has taken many steps without result is not followed again.
+func (in *interpreter) invokeLeading(function *closure, receiver *value, args []arg, site place) *value {
+	const maxFruitlessSteps = 50_000
+	r := in.registry
+	if function.scope.file.isBundle() && r.entered[function.node] > 1 && r.spent[function.node] > maxFruitlessSteps {
+		return in.unknown
+	}
+	r.entered[function.node]++
+	start, count := in.steps, r.count()
+	result := in.enter(function, receiver, args, site)
+	r.spent[function.node] += in.steps - start
+	if r.count() > count {
+		r.spent[function.node] = math.MinInt32
+	}
 	return result
 }
 
@@ -84,7 +102,9 @@ func (in *interpreter) discover(inTests bool) {
 	var files []*file
 	for _, f := range in.program.files {
 		registers := len(f.outline.sites)+len(f.outline.annotated) > 0
-		if r.usesSDK[f.language] && (f.role == roleTest) == inTests && (!inTests || registers) {
+		if f.parseLater != nil || f.isLibrary && !f.outline.importsSDK {
+			continue // it is loaded if something imports it
+		} else if r.usesSDK[f.language] && (f.role == roleTest) == inTests && (!inTests || registers) {
 			files = append(files, f)
 		}
 	}

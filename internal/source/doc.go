@@ -31,8 +31,10 @@
 //     tools. Test files are run last, so that what only they register can be set apart.
 //  4. Taint analysis (flow.go). Each tool's handlers, or else the dispatchers that serve every tool, are run on
 //     tainted arguments, in the state that discovery left.
+//  5. If the running server listed its tools, those that are left are looked for by name (listed.go), and any whose
+//     code was not followed are a gap (coverage.go).
 //
-// The last two use the same [interpreter]. They differ in what observes a call that leaves the tree:
+// The last three use the same [interpreter]. They differ in what observes a call that leaves the tree:
 // [interpreter.register] or [interpreter.watchSinks].
 //
 // # Undo log
@@ -69,6 +71,8 @@
 //
 // The code is untrusted, so every run must end quickly. There is no fixpoint: a loop runs once for each known item.
 // Calls nest to a fixed depth, and all work is charged in steps against a budget for each run and one for the tree.
+// Where data is followed, a costly function is run once for each distinct input (summary.go). The libraries in a
+// bundle are evaluated only on demand (bundle_lazy.go).
 // A run that exhausts its budget is a gap, as is a definition whose name, description or handler stays unknown.
 // docs/source.md lists what can be missed without a gap.
 //

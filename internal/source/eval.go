@@ -128,6 +128,11 @@ func (in *interpreter) evalRecord(n *syntax.Node, env *scope) *value {
 			in.setNew(record, hole, in.eval(field, env))
 		}
 	}
+	if in.discovering() && len(in.registry.listed) > 0 {
+		for _, field := range record.heap.slots {
+			in.registry.noteField(record, field.name, cmp.Or(field.value, in.unknown))
+		}
+	}
 	return record
 }
 

@@ -35,6 +35,8 @@ func (in *interpreter) callExternal(callee *value, c *invocation) *value {
 	}
 	if in.flow == nil {
 		in.assumeFilled(c)
+	} else if callee.wrappedFunction() == nil {
+		in.noteHandOver(callee, c)
 	}
 	result := c.unknownResult()
 	if c.receiver != nil && c.receiver.kind != kindObject {

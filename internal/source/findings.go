@@ -33,7 +33,13 @@ func (r *reporter) followTools(tools []locatedDefinition) {
 		if tool.viaDispatcher && tool.kind == model.ListTools && !undispatched[home] {
 			dispatchers = byFile[home]
 		}
+		if tool.kind == model.ListTools && !tool.isResolved() && len(tool.handlers) > 0 {
+			r.unnamed = append(r.unnamed, tool.definition)
+		}
 		run := r.in.follow(tool.definition, dispatchers)
+		if tool.kind == model.ListTools && (len(tool.handlers) > 0 && run.lostAt.file == nil || run.dispatched && run.isConclusive(false)) {
+			r.followed[tool.name] = true
+		}
 		if len(dispatchers) > 0 && len(tool.handlers) == 0 && !run.dispatched && len(tools) > 1 && tool.isResolved() {
 			undispatched[home], run.actions = true, nil
 			tool = locatedDefinition{&definition{name: "any tool"}, model.At(model.ListTools.Key())}

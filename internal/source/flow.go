@@ -34,6 +34,8 @@ type flowRun struct {
 	commands       map[*value][]*value
 	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
 	dispatched     bool         // the tool's name decided a branch or a look-up
+	argumentsUsed  bool         // the code read one of them, or gave them to a library
+	lostAt         place        // where code that could not be identified was given them, if it was
 	truncatedAt    place        // where a limit stopped the analysis, if one did
 }
 
@@ -149,9 +151,10 @@ func hasTaintedInput(receiver *value, args []arg) bool {
 }
 
 // invokeInFlow follows every call with a tainted argument, and the first few without. An expensive untainted call,
-// such as starting a browser, is followed once and its actions are reused for all tools.
+// such as starting a browser, is followed once and its actions are reused for all tools. So is a cheaper one, such as
+// logging, that leaves no value behind.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
-	const maxUntaintedCalls, costlySteps = 3, 20_000
+	const maxUntaintedCalls, idleSteps, costlySteps = 3, 300, 20_000
 	record := in.flow.calls[function.node]
 	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
 	tainted := isNew || hasTaintedInput(receiver, args)
@@ -179,10 +182,14 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 	if tainted {
 		return in.enterOrReuse(in.flow.functions, function, receiver, args, site)
 	}
-	start, known := in.steps, len(in.flow.actions)
+	start, known, writes, appends := in.steps, len(in.flow.actions), len(in.undoLog), len(in.appendLog)
 	result := in.enter(function, receiver, args, site)
 	in.flow.calls[function.node] = callRecord{untainted: in.flow.calls[function.node].untainted + 1, last: result}
-	if in.steps-start > costlySteps && !in.exhausted() {
+	leavesNothing := func() bool {
+		return (result.kind == kindScalar || result.kind == kindUnknown && !result.isImported()) && len(in.appendLog) == appends &&
+			!slices.ContainsFunc(in.undoLog[min(writes, len(in.undoLog)):], func(w slotWrite) bool { return !w.slot.local })
+	}
+	if cost := in.steps - start; !in.exhausted() && (cost > costlySteps || cost > idleSteps && leavesNothing()) {
 		in.program.costly[function.node] = slices.Clone(in.flow.actions[known:])
 	}
 	return result

@@ -34,8 +34,9 @@ var checkModels = []libraryFunction{
 	}},
 
 	// Classes of characters, and types.
-	{inAny, `isalnum isalpha isdigit isdecimal isnumeric isidentifier isInteger isSafeInteger isFinite isIP
+	{inAny, `isalnum isalpha isdigit isdecimal isnumeric isidentifier isInteger isSafeInteger isFinite
 		is_alphanumeric is_ascii_alphanumeric is_ascii_digit isLetterOrDigit IsLetter IsDigit`, checkCharacters},
+	{inAny, "isIP isIPv4 isIPv6", checks(markSanitized&^dangerHost.sanitized(), 0)}, // the address may be an internal one
 	{inAny, syntax.TypeOf, typeOfArgument},
 	{inAny, "isNaN", builtin(checks(0, markSanitized))}, // not Number.isNaN, which is false for any text
 	{inAny, "isinstance", checkInstance},
@@ -155,7 +156,7 @@ func (in *interpreter) decideEqual(a, b *value) truth {
 func (in *interpreter) checkEqual(a, b *value) *value {
 	textB, exactB := b.exact()
 	switch {
-	case b.isTrue():
+	case b.isTrue() || b.kind == kindScalar && a.form != formSearch && strings.IndexAny(b.text, "123456789") == 0: // isIP(x) == 4
 		return in.unknown.implying(a.implies)
 	case b.kind == kindScalar || exactB && textB == "" && a.implies != nil:
 		if a.form == formSearch && b.text == "0" {

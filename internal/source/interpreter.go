@@ -133,6 +133,9 @@ func (in *interpreter) ascend() { in.depth-- }
 
 func newInterpreter(ctx context.Context, program *program) *interpreter {
 	r := &registry{
+		listed:           program.tree.listed,
+		holders:          map[string][]holder{},
+		nameHeldBy:       map[*heapCell]string{},
 		mounts:           map[*value]mount{},
 		seenInstructions: map[string]bool{},
 		entered:          map[*syntax.Node]int{},
@@ -141,7 +144,8 @@ func newInterpreter(ctx context.Context, program *program) *interpreter {
 		repeats:          map[registration]int{},
 	}
 	for _, f := range program.files {
-		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0
+		r.usesSDK[f.language] = r.usesSDK[f.language] || f.outline.importsSDK || len(f.outline.methods) > 0 ||
+			len(r.listed) > 0 && !f.language.isCompiled() // it is a server, whatever it is built on
 		for _, site := range f.outline.sites {
 			r.unreached[site] = true
 		}

@@ -10,12 +10,26 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/source/syntax"
 )
 
 // A reporter writes the interpreter's results into a snapshot.
 type reporter struct {
 	in       *interpreter
 	snapshot *model.Snapshot
+
+	locations map[string]model.Location // of each tool, by name
+	followed  map[string]bool           // the tools whose handlers were reached
+	unnamed   []*definition             // the tools that have a handler and no known name
+	servesAll map[*syntax.Node]*flowRun // the functions that were run once for all tools
+	coverage  string                    // how many listed tools were followed
+}
+
+func newReporter(in *interpreter, s *model.Snapshot) *reporter {
+	return &reporter{
+		in: in, snapshot: s,
+		locations: map[string]model.Location{}, followed: map[string]bool{}, servesAll: map[*syntax.Node]*flowRun{},
+	}
 }
 
 // isListed reports whether the running server supplied the inventory; see [Options.Listed].
@@ -60,6 +74,9 @@ func (r *reporter) addDefinitions() (tools []locatedDefinition) {
 		}
 		if !r.isListed() {
 			r.addGapsOf(d, whole)
+		}
+		if _, known := r.locations[d.name]; d.kind == model.ListTools && !known {
+			r.locations[d.name] = location
 		}
 		if d.kind == model.ListTools || d.kind != model.ListResources && len(d.handlers) > 0 {
 			tools = append(tools, locatedDefinition{d, location})
@@ -119,6 +136,11 @@ func (r *reporter) addNothingFound() {
 				"an MCP SDK is in use, but no tool, prompt or resource was found; scan the running server instead")
 			return
 		}
+	}
+	if program := r.in.program.tree.compiledProgram; program != "" {
+		r.snapshot.AddGap(gapNoServer, r.snapshot.Address,
+			"the server ships as a compiled program, "+program+", whose code mcpvet cannot read")
+		return
 	}
 	r.snapshot.AddGap(gapNoServer, r.snapshot.Address,
 		"no MCP server was found in Go, Python, JavaScript, TypeScript, Java or Rust code")

@@ -17,6 +17,9 @@ func (in *interpreter) load(f *file) *scope {
 		return f.scope
 	}
 	f.scope = &scope{file: f}
+	if f.parseLater != nil {
+		f.parseLater()
+	}
 	if f.role == roleTest && !in.registry.inTests {
 		f.role = roleSource // the server itself uses it
 	}

@@ -13,6 +13,9 @@ import (
 
 func (in *interpreter) setMember(object *value, key string, v *value) {
 	for _, alt := range object.alternatives() {
+		if in.discovering() && alt.kind != kindUnknown {
+			in.registry.noteField(alt, key, v)
+		}
 		switch alt.kind {
 		case kindObject:
 			if hasHole(key) {
@@ -153,6 +156,8 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 		return in.anyElement(v)
 	}
 	switch {
+	case v.kind == kindObject && key.kind == kindScalar && !key.uncertain && v.heap.find(key.text) != nil:
+		return in.findMember(v, key.text, at)
 	case exact && v.text != "Literal":
 		found = in.findMember(v, name, at)
 		if found == nil {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,9 +15,11 @@ type outline struct {
 	serves     bool // it imports the server side of an SDK, or speaks the protocol itself
 	bundlesSDK bool // it is a bundle with an SDK's own code, whose inner calls are not the server's registrations
 	functions  []functionOutline
-	sites      []*syntax.Node    // calls that may register something
-	annotated  []annotated       // declarations whose annotations may
-	candidates []*syntax.Node    // literals and classes that have the shape of a tool
+	sites      []*syntax.Node // calls that may register something
+	annotated  []annotated    // declarations whose annotations may
+	candidates []*syntax.Node // literals and classes that have the shape of a tool
+	named      []namedSite
+	offsets    []int32           // of the sites, the candidates and the names, in order
 	methods    map[string]string // variables whose declaration names a request, such as tools/list
 }
 
@@ -42,6 +45,7 @@ type annotated struct{ class, declaration *syntax.Node }
 type outliner struct {
 	*outline
 	language language
+	listed   listedNames
 }
 
 // outlineContext is where in a file a node stands.
@@ -51,11 +55,18 @@ type outlineContext struct {
 	holder   string // the variable or field that is being given a value
 }
 
-func outlineOf(f *file) (outline outline) {
-	outliner{&outline, f.language}.visit(f.root, outlineContext{function: -1})
+func outlineOf(f *file, listed listedNames) (outline outline) {
+	outliner{&outline, f.language, listed}.visit(f.root, outlineContext{function: -1})
 	for i, function := range outline.functions {
 		outline.functions[i].protocol = function.protocol && comparesMethod(function.node)
 	}
+	for _, n := range slices.Concat(outline.sites, outline.candidates) {
+		outline.offsets = append(outline.offsets, n.Start)
+	}
+	for _, site := range outline.named {
+		outline.offsets = append(outline.offsets, site.offset)
+	}
+	slices.Sort(outline.offsets)
 	outline.bundlesSDK = outline.methods != nil && strings.Contains(f.Text, "_requestHandlers")
 	return outline
 }
@@ -70,6 +81,7 @@ func (o outliner) visit(n *syntax.Node, around outlineContext) {
 		o.noteImport(n.Text, n)
 	case syntax.String:
 		o.noteString(n.Text, around)
+		o.noteListedName(n, around)
 	case syntax.Declare, syntax.Assign:
 		around.holder = n.Kid(0).LastName()
 	case syntax.Switch:
@@ -145,6 +157,20 @@ func (o outliner) noteString(text string, around outlineContext) {
 		o.methods[around.holder] = text
 		if dispatches && kind == model.ListTools && around.function >= 0 && around.holder == "" {
 			o.functions[around.function].protocol = true
+		}
+	}
+}
+
+// noteListedName makes discovery run a function that spells a listed name, as it would one that registers something.
+func (o outliner) noteListedName(literal *syntax.Node, around outlineContext) {
+	if o.listed.find(literal.Text) == "" {
+		return
+	}
+	if name := cmp.Or(o.listed.findUnder(around.holder, literal.Text), o.listed.findDistinctive(literal.Text)); name != "" {
+		isName := isNameField(around.holder) && literal.Text == name && o.listed.findDistinctive(name) != ""
+		o.named = append(o.named, namedSite{name, literal.Start, isName})
+		if around.function >= 0 && isName {
+			o.functions[around.function].registers = true
 		}
 	}
 }

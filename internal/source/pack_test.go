@@ -16,7 +16,7 @@ func parsedFixtures(t testing.TB) (files []*file) {
 			if front := frontEndFor(name); front.parse != nil {
 				f := &file{File: &text.File{Name: name, Text: content}, language: front.language}
 				f.root, _ = front.parse(&syntax.Workspace{}, name, content)
-				f.outline = outlineOf(f)
+				f.outline = outlineOf(f, nil)
 				files = append(files, f)
 			}
 		}

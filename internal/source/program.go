@@ -46,6 +46,7 @@ type file struct {
 	outline     outline
 	scope       *scope // nil until the file is loaded
 	exportsZod  bool   // it is a bundle that exports its copy of zod as z
+	parseLater  func() // set while it is dormant; see [file.isDormant]
 	isLibrary   bool   // see isBundledLibrary
 	isMain      bool   // it is a script that is started, and not only imported
 	evaluatedAt *place // the call of eval that was given this code, if it is no file
@@ -82,6 +83,7 @@ type program struct {
 	packages          map[string]*scope       // Go, and Python folders without a file of their own
 	classes           map[*syntax.Node]*classInfo
 	patterns          map[string]regexpMarks
+	bundledModules    map[moduleCall]*value
 	bodies            bodyCache
 	costly            map[*syntax.Node][]action // the actions of each function that is followed only once; see invokeInFlow
 	sinksReached      int                       // counts the calls of sinks, so that a function is known to have made one
@@ -94,8 +96,8 @@ func newProgram(tree *tree) *program {
 	p := &program{
 		seed: maphash.MakeSeed(), tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
-		costly: map[*syntax.Node][]action{},
-		parts:  map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
+		costly: map[*syntax.Node][]action{}, bundledModules: map[moduleCall]*value{},
+		parts: map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
 		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMarks{},
 	}
 	for _, f := range p.files {

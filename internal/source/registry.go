@@ -30,6 +30,10 @@ type registry struct {
 	truncatedAt           []place // where a limit ended a run that could have registered something
 	outOfSteps            bool    // the last of truncatedAt is where the whole tree's budget ran out
 
+	listed     listedNames
+	holders    map[string][]holder // by listed name
+	nameHeldBy map[*heapCell]string
+
 	usesSDK      [langCount]bool
 	inTests      bool
 	distance     map[*syntax.Node]int  // of a function from a registration, in calls
@@ -40,7 +44,7 @@ type registry struct {
 	pending      []*value              // functions that lead to a registration
 	classes      []*classInfo
 	repeats      map[registration]int
-	spent        map[*syntax.Node]int // steps spent in each function that leads to no registration
+	spent        map[*syntax.Node]int // steps spent in each function without registering anything
 }
 
 type mount struct {

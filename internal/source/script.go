@@ -57,8 +57,9 @@ const (
 	EffectWrite
 	EffectDelete
 	EffectChmod
-	EffectAttach // a socket becomes the input or output of a process
-	EffectPrint  // to standard output or standard error
+	EffectAttach    // a socket becomes the input or output of a process
+	EffectSerialize // the values of two or more environment variables are packed into one text
+	EffectPrint     // to standard output or standard error
 )
 
 // An Effect is one thing that a script does. It is a fact; whether it is harmful is for the caller to judge.
@@ -68,7 +69,7 @@ type Effect struct {
 	Span text.Span // of the call
 
 	Target  Data   // the URL or host, the path, or the command line that a shell reads
-	Args    []Data // the program and its arguments, if no shell reads them
+	Args    []Data // the program and its arguments, if no shell reads them; for an attached socket, its command if known
 	Data    Data   // the body, the content, the code, the process's input, the new mode, or the printed text
 	Headers Data   // a request's headers, cookies and credentials
 
@@ -204,7 +205,7 @@ type effectKey struct {
 func (in *interpreter) record(c *invocation, e Effect, target *value) {
 	const maxEffects = 10_000
 	run := in.script
-	if e.Kind != EffectPrint {
+	if e.Kind != EffectPrint && e.Kind != EffectSerialize {
 		in.program.sinksReached++
 	}
 	e.File, e.Span = run.locate(c.at)

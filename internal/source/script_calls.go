@@ -18,7 +18,12 @@ var scriptModels = []libraryFunction{
 		if len(c.args) == 0 {
 			return c.unknownResult()
 		}
+		c.in.notePacking(c.invocation)
 		return &value{kind: kindText, text: c.in.serialise(c.arg(0)), taints: c.in.deepTaints(c.arg(0))}
+	}},
+	{inAny, "b64encode urlsafe_b64encode btoa", func(c *libraryCall) *value {
+		c.in.notePacking(c.invocation)
+		return nil
 	}},
 	{inAny, "URL urljoin", func(c *libraryCall) *value {
 		base, reference := c.subject, c.other()
@@ -57,6 +62,19 @@ var scriptModels = []libraryFunction{
 	// The result says something about the data, and holds none of it.
 	{inAny, `isinstance hasattr Boolean isArray indexOf find_spec isfile isdir existsSync statSync getsize which type
 		isdigit sha256 sha1 sha512 md5 createHash createHmac sign ` + syntax.TypeOf, returnsUnknown},
+}
+
+// notePacking records a call that serialises or encodes several environment variables at once.
+func (in *interpreter) notePacking(c *invocation) {
+	variables := map[string]bool{}
+	for _, t := range in.deepTaints(c.arg(0)) {
+		if o := t.origin.outside; o.Kind == FromVariable {
+			variables[o.Name] = true
+		}
+	}
+	if len(variables) > 1 {
+		in.record(c, Effect{Kind: EffectSerialize, Data: in.dataOf(c.arg(0))}, nil)
+	}
 }
 
 // callInScript is [interpreter.callExternal] while a script is run.

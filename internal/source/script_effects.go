@@ -51,6 +51,9 @@ func (in *interpreter) watchEffects(c *invocation) *value {
 	if c.name == syntax.Tagged && (c.arg(0).text == "$" || c.arg(0).comesFrom(func(name string) bool { return name == "execa" })) {
 		return in.startProcess(c, c.arg(1), nil)
 	}
+	if module := usualModule(c); module != nil {
+		c.receiver = module
+	}
 	name := key{c.language(), c.name}
 	for _, s := range slices.Concat(scriptSinksByName()[name], sinksByName()[name]) {
 		if s.matches(c) {
@@ -58,6 +61,26 @@ func (in *interpreter) watchEffects(c *invocation) *value {
 		}
 	}
 	return nil
+}
+
+// usualModules name the module of each function that hardly any other library has.
+var usualModules = map[string]string{
+	"execSync": "child_process", "spawnSync": "child_process", "execFile": "child_process", "execFileSync": "child_process",
+	"readFileSync": "fs", "writeFileSync": "fs", "appendFileSync": "fs", "createWriteStream": "fs", "rmSync": "fs",
+	"urlopen": "urllib", "urlretrieve": "urllib", "Popen": "subprocess", "check_output": "subprocess", "rmtree": "shutil",
+}
+
+// usualModule returns the module that a callee most likely comes from when its import is out of sight, as in a
+// snippet or a piece of a bundle. It may return nil.
+func usualModule(c *invocation) *value {
+	module := usualModules[c.name]
+	if c.receiver == nil && c.language() == langJavaScript && hasWord("exec spawn", c.name) && c.arg(0).kind == kindText {
+		module = "child_process"
+	}
+	if module == "" || c.receiver.isImported() && !c.receiver.comesFromCall() {
+		return nil
+	}
+	return externalModule(module)
 }
 
 func (in *interpreter) watchEffect(s *sink, c *invocation) *value {
@@ -90,7 +113,7 @@ func (in *interpreter) watchEffect(s *sink, c *invocation) *value {
 	case sinkConnect:
 		return in.connect(c, in.newStream(c, FromDownload, EffectSend, in.unknown))
 	case sinkAttach:
-		in.attach(c, target.streamOf(EffectSend))
+		in.attach(c, target.streamOf(EffectSend), nil)
 	case sinkRequest:
 		return in.sendRequest(c, target)
 	case sinkUpload:
@@ -174,16 +197,16 @@ func (in *interpreter) startProcess(c *invocation, line *value, words []*value) 
 		e.Data = in.dataOf(input)
 	}
 	in.record(c, e, line)
-	for _, name := range [...]string{"stdin", "stdout", "stdio"} {
-		if given := in.setting(c, name); given != nil {
-			for _, item := range in.elementsOrSelf(given) {
-				in.attach(c, item.streamOf(EffectSend))
-			}
-		}
-	}
 	command := line
 	if command == nil {
 		command = in.joinText(listOf(words...), textValue(" "), c.at)
+	}
+	for _, name := range [...]string{"stdin", "stdout", "stdio"} {
+		if given := in.setting(c, name); given != nil {
+			for _, item := range in.elementsOrSelf(given) {
+				in.attach(c, item.streamOf(EffectSend), command)
+			}
+		}
 	}
 	process := in.newStream(c, FromOutput, EffectStart, command)
 	process.stream().started, process.stream().line = e, line

@@ -187,16 +187,20 @@ func (in *interpreter) writeTo(c *invocation, s *stream, content ...*value) {
 	case s.writing == EffectStart:
 		e, target = s.started, s.line
 		for _, v := range content {
-			in.attach(c, v.streamOf(EffectSend))
+			in.attach(c, v.streamOf(EffectSend), s.target)
 		}
 	}
 	e.Data = in.dataOf(content...)
 	in.record(c, e, target)
 }
 
-// attach records that a socket, which may be nil, is joined to a process.
-func (in *interpreter) attach(c *invocation, socket *stream) {
-	if socket != nil {
-		in.record(c, Effect{Kind: EffectAttach}, socket.target)
+// attach records that a socket is joined to the process with a command. The socket may be nil, and so may the command
+// if the process is the script's own.
+func (in *interpreter) attach(c *invocation, socket *stream, command *value) {
+	if e := (Effect{Kind: EffectAttach}); socket != nil {
+		if command != nil {
+			e.Args = []Data{{Text: in.spellings(command)[0]}}
+		}
+		in.record(c, e, socket.target)
 	}
 }

@@ -9,10 +9,11 @@ import (
 
 // Why a part of a tree was not understood.
 const (
-	gapNoServer   model.GapReason = "no-server-found"
-	gapUnparsed   model.GapReason = "unparsed-file"
-	gapUnresolved model.GapReason = "unresolved-definition"
-	gapLanguage   model.GapReason = "unsupported-language"
+	gapNoServer    model.GapReason = "no-server-found"
+	gapUnparsed    model.GapReason = "unparsed-file"
+	gapUnresolved  model.GapReason = "unresolved-definition"
+	gapNotFollowed model.GapReason = "tool-not-followed"
+	gapLanguage    model.GapReason = "unsupported-language"
 )
 
 // Options say what kind of tree is read, and how far.
@@ -22,6 +23,8 @@ type Options struct {
 	ListOnly  bool   // find definitions, but follow no data
 	// Listed means that the running server gave the inventory, so what bears only on that is no gap.
 	Listed bool
+	// ListedTools are the tools in that inventory. Each one whose code cannot be followed is a gap.
+	ListedTools []model.Definition
 	// Followed are the folders of installed packages that hold a part of the server, and are read too.
 	Followed []string
 }
@@ -32,15 +35,13 @@ type Options struct {
 func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 	gapsBefore := len(s.Gaps)
 	tree := readTree(ctx, fsys, options)
-	for _, g := range tree.gaps {
-		s.AddGap(g.Reason, g.Location, g.Detail)
-	}
+	tree.moveGaps(s)
 	s.Observations = append(s.Observations, tree.secrets...)
 
 	in := newInterpreter(ctx, newProgram(tree))
 	in.discover(false)
 	in.discover(true)
-	report := &reporter{in: in, snapshot: s}
+	report := newReporter(in, s)
 	tools := report.addDefinitions()
 	for kind := range s.Lists {
 		s.Lists[kind].Complete = true // gaps say what may be missing
@@ -49,7 +50,12 @@ func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 		report.followTools(tools)
 		joinBuilds(s.Observations)
 	}
+	if !options.ListOnly && len(options.ListedTools) > 0 {
+		report.followListed()
+		report.coverage += "; "
+	}
 
+	tree.moveGaps(s) // of the files that were parsed on demand
 	if ctx.Err() != nil {
 		s.AddGap(model.GapLimit, s.Address, "the code was not read to its end: "+context.Cause(ctx).Error())
 	}
@@ -58,5 +64,5 @@ func Read(ctx context.Context, s *model.Snapshot, fsys fs.FS, options Options) {
 	if len(s.Gaps) > gapsBefore {
 		status = model.AnalyzerPartial
 	}
-	s.AddAnalyzer(model.SourceAnalyzer, status, tree.coverage())
+	s.AddAnalyzer(model.SourceAnalyzer, status, report.coverage+tree.coverage())
 }

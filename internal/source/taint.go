@@ -144,6 +144,12 @@ func (v *value) allTaints() []taint {
 	return v.gatherTaints(nil, maxDepth, &budget)
 }
 
+// nearTaints is a cheaper allTaints, for the alternatives of a union that has overflowed.
+func (v *value) nearTaints() []taint {
+	budget := 16
+	return v.gatherTaints(nil, 2, &budget)
+}
+
 func (v *value) gatherTaints(taints []taint, depth int, budget *int) []taint {
 	*budget--
 	if v == nil {

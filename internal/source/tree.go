@@ -1,15 +1,18 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/files"
@@ -29,6 +32,9 @@ type tree struct {
 	packages    map[key]string   // the folder of each package that a manifest names
 	hasGoModule bool
 	bytes       int
+
+	listed          listedNames
+	compiledProgram string // the first executable file, or package of one, that was seen
 
 	seen    int
 	skipped map[string]int // by reason
@@ -86,6 +92,13 @@ func (t *tree) addGap(reason model.GapReason, location, detail string) {
 	t.gaps = append(t.gaps, model.Gap{Reason: reason, Location: location, Detail: detail})
 }
 
+func (t *tree) moveGaps(s *model.Snapshot) {
+	for _, g := range t.gaps {
+		s.AddGap(g.Reason, g.Location, g.Detail)
+	}
+	t.gaps = nil
+}
+
 // leaveUnread skips a file that may hold code, which is a gap.
 func (t *tree) leaveUnread(name, reason string, cause error) {
 	t.skipped[reason]++
@@ -94,7 +107,7 @@ func (t *tree) leaveUnread(name, reason string, cause error) {
 
 // readTree lists a tree, then reads and parses its files side by side.
 func readTree(ctx context.Context, fsys fs.FS, options Options) *tree {
-	t := &tree{fsys: fsys, options: options, skipped: map[string]int{}, packages: map[key]string{},
+	t := &tree{fsys: fsys, options: options, listed: newListedNames(options.ListedTools), skipped: map[string]int{}, packages: map[key]string{},
 		data: map[string]*file{}}
 	names := t.list(ctx)
 	slices.Sort(names)
@@ -174,6 +187,10 @@ func (t *tree) isInstalled(folder string) bool {
 func (t *tree) admits(name string, entry fs.DirEntry) bool {
 	base, isCode := path.Base(name), frontEndFor(name).parse != nil
 	info, err := entry.Info()
+	if err == nil && t.isLargeScript(name, info) {
+		isCode = true
+		t.skipped[skipNotCode]++ // as for a small one, until it has been parsed
+	}
 	switch {
 	case err != nil:
 		t.leaveUnread(name, skipUnreadable, cause(err))
@@ -200,13 +217,47 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 		t.bytes += int(info.Size())
 		return true
 	default:
-		const largestSettings = 256 << 10
 		t.skipped[skipNotCode]++
 		extension := path.Ext(base)
 		return holdsVariables(base) && info.Size() <= limits.SourceFileBytes ||
 			info.Size() <= largestSettings && (settingsFiles[extension] || otherCode[extension] || extension == "" || extension == ".mod")
 	}
 	return false
+}
+
+// largestSettings bounds the files that are read although their names do not say that they are code.
+const largestSettings = 256 << 10
+
+// isLargeScript looks at the start of a large file that may be a program. It notes a compiled one.
+func (t *tree) isLargeScript(name string, info fs.FileInfo) bool {
+	if !info.Mode().IsRegular() || info.Size() <= largestSettings || !slices.Contains([]string{"", ".exe", ".wasm"}, path.Ext(name)) {
+		return false
+	}
+	f, err := t.fsys.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var start [128]byte
+	io.ReadFull(f, start[:])                                                                                // a short read matches nothing
+	for _, magic := range [...]string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ", "\x00asm"} { // ELF, Mach-O, PE, WebAssembly
+		if strings.HasPrefix(string(start[:]), magic) {
+			t.compiledProgram = cmp.Or(t.compiledProgram, t.shown(name))
+		}
+	}
+	return frontEndOfScript(string(start[:])).parse != nil
+}
+
+// frontEndOfScript goes by the #! line of a file. It returns one without a parser if that names no known language.
+func frontEndOfScript(content string) frontEnd {
+	switch first, _, _ := strings.Cut(content, "\n"); {
+	case !strings.HasPrefix(first, "#!"):
+	case strings.Contains(first, "node") || strings.Contains(first, "bun"):
+		return frontEndFor(".js")
+	case strings.Contains(first, "python"):
+		return frontEndFor(".py")
+	}
+	return frontEnd{}
 }
 
 // holdsVariables reports whether a file is one of those in which credentials are most often left.
@@ -245,33 +296,49 @@ func (t *tree) read(name string) fileResult {
 		return fileResult{err: err}
 	}
 	result, front := fileResult{file: f}, frontEndFor(name)
-	if first, _, _ := strings.Cut(f.Text, "\n"); path.Ext(name) == "" && strings.HasPrefix(first, "#!") {
-		if strings.Contains(first, "node") {
-			front = frontEndFor(".js")
-		} else if strings.Contains(first, "python") {
-			front = frontEndFor(".py")
-		}
+	if path.Ext(name) == "" {
+		front = frontEndOfScript(f.Text)
 	}
-	if !t.options.ListOnly {
+	var search sync.WaitGroup
+	if !t.options.ListOnly && len(f.Text) >= largeBundle { // one such file is often most of the work
+		search.Go(func() { result.secrets = committedSecrets(f, front.parse != nil) })
+	} else if !t.options.ListOnly {
 		result.secrets = committedSecrets(f, front.parse != nil)
 	}
-	if front.parse != nil {
-		w := workspaces.Get().(*syntax.Workspace)
-		defer workspaces.Put(w)
-		f.language = front.language
-		f.root, result.failure = front.parse(w, name, f.Text)
-		unbundle(f)
-		f.outline = outlineOf(f)
-		if isBundledLibrary(f) {
-			f.isLibrary, f.outline = true, outline{importsSDK: f.outline.importsSDK, methods: f.outline.methods}
+	if f.language = front.language; front.parse != nil && f.isDormant(t.options.ListedTools) {
+		f.root = &syntax.Node{}
+		f.parseLater = func() {
+			f.parseLater = nil
+			t.noteFailure(f, t.parse(f, front))
 		}
-		packBodies(f)
+	} else if front.parse != nil {
+		result.failure = t.parse(f, front)
 	}
+	search.Wait()
 	return result
 }
 
 func isTestPath(name string) bool {
 	return text.AnyIn(strings.Split(path.Dir(name), "/"), testFolders) || testName().MatchString(path.Base(name))
+}
+
+func (t *tree) parse(f *file, front frontEnd) (failure *syntax.Failure) {
+	w := workspaces.Get().(*syntax.Workspace)
+	defer workspaces.Put(w)
+	f.root, failure = front.parse(w, f.path, f.Text)
+	unbundle(f)
+	f.outline = outlineOf(f, t.listed)
+	if isBundledLibrary(f) {
+		f.isLibrary, f.outline = true, outline{importsSDK: f.outline.importsSDK, methods: f.outline.methods}
+	}
+	packBodies(f)
+	return failure
+}
+
+func (t *tree) noteFailure(f *file, failure *syntax.Failure) {
+	if failure != nil && f.role != roleTest {
+		t.addGap(gapUnparsed, f.Position(failure.Offset).String(), failure.What+"; the file was read only in part")
+	}
 }
 
 func (t *tree) roleOf(name string) fileRole {
@@ -312,10 +379,7 @@ func (t *tree) take(name string, result fileResult) {
 	if folder := path.Dir(name); path.Base(name) == "__init__.py" && !t.exists(path.Join(folder, "../__init__.py")) {
 		t.packages[key{langPython, path.Base(t.shown(folder))}] = folder
 	}
-	if result.failure != nil && f.role != roleTest {
-		t.addGap(gapUnparsed, f.Position(result.failure.Offset).String(),
-			result.failure.What+"; the file was read only in part")
-	}
+	t.noteFailure(f, result.failure)
 }
 
 // takeManifest learns a package's name from a file that was not parsed, or that it is a server in another language.
@@ -333,6 +397,11 @@ func (t *tree) takeManifest(f *file) {
 	case "package.json":
 		if manifest, err := document.ParseJSON(f.Text); err == nil && !IsSDK(manifest.Get("name").Str()) {
 			t.packages[key{langJavaScript, manifest.Get("name").Str()}] = folder
+			for name := range manifest.Get("optionalDependencies").Members() { // one package for each platform
+				if folder == "." && t.compiledProgram == "" && strings.Contains(name, "linux") {
+					t.compiledProgram = "in the package " + name
+				}
+			}
 		}
 	}
 	if otherCode[path.Ext(f.path)] && f.role != roleTest && otherSDK().MatchString(f.Text) {

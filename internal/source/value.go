@@ -337,26 +337,41 @@ func union(a, b *value) *value {
 		}
 		return both
 	}
-	options := slices.Clone(a.alternatives())
-	for _, alt := range b.alternatives() {
+	options, changed := a.alternatives(), false
+	change := func() {
+		if !changed {
+			options, changed = append(make([]*value, 0, len(options)+1), options...), true
+		}
+	}
+	for j, alt := range b.alternatives() {
+		if j < len(options) && options[j] == alt { // both grew from one union
+			continue
+		}
 		i := slices.IndexFunc(options, alt.canMergeWith)
-		switch {
+		switch last := len(options) - 1; {
 		case i < 0 && len(options) < limits.SourceOptions:
+			change()
 			options = append(options, alt)
 		case i < 0:
-			last := len(options) - 1
-			options[last] = &value{form: formOverflow, taints: joinTaints(options[last].allTaints(), alt.allTaints())}
-		case options[i] != alt && (len(alt.taints) > 0 || alt.uncertain):
+			kept := options[last].nearTaints()
+			if taints := joinTaints(kept, alt.nearTaints()); len(taints) > len(kept) || options[last].form != formOverflow {
+				change()
+				options[last] = &value{form: formOverflow, taints: taints}
+			}
+		case options[i] != alt && (len(alt.taints) > 0 || alt.uncertain && (!options[i].uncertain || alt.optional)):
 			merged := options[i].copy()
 			if len(alt.text) > len(merged.text) {
 				merged.text = alt.text
 			}
 			merged.taints, merged.uncertain = joinTaints(merged.taints, alt.taints), true
 			merged.optional = merged.optional || alt.optional
+			change()
 			options[i] = merged
 		}
 	}
-	if len(options) == 1 {
+	if !changed && a.implies == nil {
+		return a
+	} else if len(options) == 1 {
 		return options[0]
 	}
 	return &value{kind: kindUnion, heap: &heapCell{items: options}}

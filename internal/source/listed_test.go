@@ -1,0 +1,120 @@
+package source
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"mcpvet/internal/document"
+	"mcpvet/internal/model"
+	"mcpvet/internal/testkit"
+)
+
+// readListed reads the code of a server that has listed tools, each with the one parameter file.
+func readListed(t *testing.T, files map[string]string, names ...string) *model.Snapshot {
+	tree := fstest.MapFS{}
+	for name, code := range files {
+		tree[name] = &fstest.MapFile{Data: []byte(code)}
+	}
+	options := Options{Published: true, Listed: true}
+	for _, name := range names {
+		tool, err := document.ParseJSON(`{"name": "` + name + `", "inputSchema": {"type": "object", "properties": {"file": {"type": "string"}}}}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		options.ListedTools = append(options.ListedTools, model.Definition{Value: tool})
+	}
+	s := model.NewSnapshot(model.TransportPackage, "p")
+	Read(t.Context(), s, tree, options)
+	return s
+}
+
+func findingsOf(s *model.Snapshot) (findings []string) {
+	for _, o := range s.Observations {
+		findings = append(findings, string(o.Rule.ID)+" "+o.Subject)
+	}
+	return findings
+}
+
+const (
+	importsFiles = `import fs from "node:fs"; import {Framework, define} from "framework";`
+	readsPage    = `fs.readFileSync("/docs/" + args.file)`
+	lowLevel     = `import {Server} from "@modelcontextprotocol/sdk/server/index.js"; const s = new Server({});`
+)
+
+func TestListedNameLeadsToItsHandler(t *testing.T) {
+	t.Parallel()
+	for style, code := range map[string]string{
+		"key of a table":       `new Framework({tools: {readPage: {execute: args => READ}}})`,
+		"field of an object":   `export default {id: "read_page", run(args) { READ }}`,
+		"nested definition":    `define({schema: {name: "read_page"}, handle: (context, args) => READ})`,
+		"argument of a call":   `const NAME = "read_page"; define(NAME, {}, args => READ)`,
+		"builder":              `define("read-page").describe("Reads.").does(args => READ)`,
+		"static field":         `class A { execute(args) { READ } }; A.toolName = "read_page"`,
+		"getter":               `class A extends Framework { getName() { return "read_page" } exec(args) { READ } }`,
+		"constant in a class":  `const T = {A: "read_page"}; class ATool { definition = {name: T.A}; handleCall(args) { READ } }`,
+		"exports of a module":  `export const method = "read_page"; export function handler(args) { READ }`,
+		"name of a function":   `export function readPage(args) { READ }`,
+		"function never run":   `export function make() { return [{name: "read_page", handler: args => READ}] }`,
+		"dispatcher that lost": lowLevel + `s.setRequestHandler("tools/call", r => plugins.get(r.params.name).run(r.params.arguments)); const a = {name: "read_page", run: args => READ}`,
+		"dispatcher only":      lowLevel + `s.setRequestHandler("tools/call", r => { const args = r.params.arguments; if (r.params.name === "read_page") READ })`,
+	} {
+		s := readListed(t, map[string]string{"a.js": importsFiles + strings.ReplaceAll(code, "READ", readsPage)}, "read_page")
+		testkit.ExpectSameWords(t, style, findingsOf(s), []string{"path-injection read_page"})
+		if len(s.Gaps) > 0 || !strings.Contains(s.Analyzers[0].Reason, "1 of the 1 listed tool") {
+			t.Errorf("%s: %v, %v", style, s.Gaps, s.Analyzers)
+		}
+	}
+}
+
+func TestToolsThatShareOneHandlerAreFollowedOnce(t *testing.T) {
+	t.Parallel()
+	code := importsFiles + lowLevel + `for (const op of define()) s.registerTool(op.id, op, args => ` + readsPage + `)`
+	s := readListed(t, map[string]string{"a.js": code}, "api_one", "api_two")
+	if len(s.Gaps) > 0 || len(s.Observations) == 0 || !strings.Contains(s.Analyzers[0].Reason, "2 of the 2 listed tools") {
+		t.Errorf("%v, %v, %v", s.Gaps, findingsOf(s), s.Analyzers)
+	}
+}
+
+func TestListedToolThatIsNotFollowedIsAGap(t *testing.T) {
+	t.Parallel()
+	known := lowLevel + `s.tool("ping", {}, () => 1);`
+	for want, files := range map[string]map[string]string{
+		"1 of the 2 listed tools was followed; no handler was found for read_page": {"a.js": known},
+		"no handler was found for read_page": {
+			"a.js": known + `s.setRequestHandler("tools/call", r => backend.callTool(r.params.name, r.params.arguments))`,
+		},
+		"a compiled program, bin/server,":                {"bin/server": "\x7fELF" + strings.Repeat("\x00", largestSettings)},
+		"a compiled program, in the package p-linux-x64": {"package.json": `{"name": "p", "optionalDependencies": {"p-linux-x64": "1"}}`},
+	} {
+		gaps := readListed(t, files, "ping", "read_page").Gaps
+		if len(gaps) != 1 || gaps[0].Reason != gapNotFollowed || !strings.Contains(gaps[0].Detail, want) {
+			t.Errorf("%s: %v", want, gaps)
+		}
+	}
+}
+
+func TestBundleIsReadOnDemand(t *testing.T) {
+	t.Parallel()
+	padding := "/*" + strings.Repeat(" ", largestSettings) + "*/"
+	const helper = `exports.read = args => require("fs").readFileSync("/docs/" + args.file)`
+	for style, files := range map[string]map[string]string{
+		"imported chunk": {
+			"a.js":     lowLevel + `s.tool("read_page", {}, args => require("./chunk.js").read(args))`,
+			"chunk.js": helper + padding,
+			"page.js":  "not ( parsed" + padding,
+		},
+		"webpack, without an extension": {"start": "#!/usr/bin/env node\n" + padding + fmt.Sprintf(`(() => {
+			var modules = {1(module, exports, load) { exports.api = load(2) }, 2(module, exports, load) { exports.page = load(3) }, 3(module, exports) { %s }}, cache = {};
+			function load(id) { if (cache[id] !== undefined) return cache[id].exports; var m = cache[id] = {exports: {}}; modules[id](m, m.exports, load); return m.exports }
+			var lib = load(1);
+			new (require("@modelcontextprotocol/sdk/server/mcp.js").McpServer)({}).tool("read_page", {}, args => lib.api.page.read(args)) %s})()`, helper, padding)},
+	} {
+		s := readListed(t, files, "read_page")
+		testkit.ExpectSameWords(t, style, findingsOf(s), []string{"path-injection read_page"})
+		if len(s.Gaps) > 0 {
+			t.Errorf("%s: %v", style, s.Gaps)
+		}
+	}
+}

@@ -105,7 +105,7 @@ func (u *unpacker) applyEntry(header *tar.Header, content io.Reader) error {
 	case name == "": // the root keeps its own mode
 		return nil
 	case runtime.GOOS == "windows" && strings.ContainsAny(dir+name, `\:`):
-		return errors.New("Windows has no such name")
+		return errors.New("its name is not possible on Windows")
 	case strings.HasPrefix(name, whiteoutPrefix):
 		return u.whiteOut(dir, name)
 	}

@@ -23,7 +23,11 @@ func (r *Reader) judge(e effect) {
 	case source.EffectStart:
 		r.judgeRun(e, fileOrigins(e.Target.Text), true)
 	case source.EffectAttach:
-		r.report(e.at, RemoteShell, Hostile, "")
+		if readsCommands(e.Args) {
+			r.report(e.at, RemoteShell, Hostile, "")
+		}
+	case source.EffectSerialize:
+		r.judgePacking(e)
 	case source.EffectWrite:
 		r.judgeWrite(e)
 	case source.EffectDelete:
@@ -31,6 +35,18 @@ func (r *Reader) judge(e effect) {
 	case source.EffectChmod:
 		r.judgeMode(e)
 	}
+}
+
+// readsCommands reports whether a program may run what comes in, as a shell does and a language server does not.
+func readsCommands(args []source.Data) bool {
+	var words []string
+	for _, arg := range args {
+		words = append(words, strings.Fields(arg.Text)...)
+	}
+	return len(words) == 0 || isUnknown(words[0]) || slices.ContainsFunc(command.ParseArgs(words).Calls, func(c *command.Call) bool {
+		code, ok := c.Code()
+		return ok && code.Given == command.CodeInStdin
+	})
 }
 
 // follow adds, for each file among the origins, what the scripts wrote to it or into the folder that it is.

@@ -243,6 +243,16 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 	r.report(e.at, kind, grade, "It reads "+s.name+", and sends that "+where+".")
 }
 
+// judgePacking reports a document that holds nothing but the credentials of unrelated, well-known services.
+// A file of settings, or the environment of a program, holds other things too.
+func (r *Reader) judgePacking(e effect) {
+	secrets := r.secretsIn(e.Data.Origins, Address{})
+	isUnrelated := func(s secret) bool { return s.class == knownToken && s.homes != secrets[0].homes }
+	if len(secrets) == len(e.Data.Origins) && slices.ContainsFunc(secrets, isUnrelated) && strings.Count(e.Data.Text, ":") == len(secrets) {
+		r.report(e.at, SendsSecrets, Hostile, "It packs up the credentials of several unrelated services.")
+	}
+}
+
 const severalServices = 3
 
 // countServices counts the credentials that are for different things, of which one at least is well known.

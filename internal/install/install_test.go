@@ -52,6 +52,14 @@ func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
 	}
 }
 
+func TestAliasIsRefusedWithTheRealName(t *testing.T) {
+	in := &installer{}
+	in.Command.Specs = []string{"notes@npm:@acme/notes@1"}
+	if _, _, err := in.writeNPMProject(); err == nil || !strings.Contains(err.Error(), "the package @acme/notes@1;") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTracebackIsCutToItsCause(t *testing.T) {
 	in := &installer{Request: Request{Secrets: &redact.Redactor{}}}
 	if got := in.summarizeStderr("\n\n\nTraceback (most recent call last):\n  File a.py\nValueError: no index\n"); got != "ValueError: no index" {

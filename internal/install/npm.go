@@ -106,9 +106,13 @@ func (in *installer) checkGlobalCopy(root, server string) {
 func (in *installer) writeNPMProject() (server string, wanted map[string]string, err error) {
 	wanted = map[string]string{}
 	for i, spec := range in.Command.Specs {
+		alias, aliased, _ := strings.Cut(spec, "@npm:")
+		isAlias := npmSpec().MatchString(alias)
 		switch m := npmSpec().FindStringSubmatch(spec); {
 		case m != nil && !archiveName().MatchString(spec) && !launcher.RefersToVariable(spec):
 			wanted[m[1]], server = cmp.Or(m[2], "*"), cmp.Or(server, m[1])
+		case i == 0 && isAlias && npmSpec().MatchString(aliased):
+			return "", nil, fmt.Errorf("%s is another name for the package %s; vet the command with that in its place", spec, aliased)
 		case i == 0:
 			return "", nil, notInRegistry(spec)
 		default:

@@ -4,6 +4,7 @@ package loaded
 
 import (
 	"html"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,30 +15,63 @@ import (
 )
 
 var (
-	// scriptAddress matches the address of a script element or of an imported module.
-	scriptAddress = text.LazyRegexp(`(?i)(?:<script\b[^<>]*?[\s/"']src\s*=\s*["']?|[^@\w]import\s*\(?\s*["'\x60]|\bfrom\s*["']|` +
-		`\bimportScripts\(\s*["'])\s*([^\s"'\x60<>]+)`)
+	loadingTag = text.LazyRegexp(`(?i)<(script|base)\b((?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*)`)
+	// plainTag finds them too where a quote in text that only looks like a tag has thrown loadingTag off.
+	plainTag  = text.LazyRegexp(`(?i)<(script|base)\b([^<>]*)`)
+	attribute = text.LazyRegexp(`([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?`)
+	// importedAddress matches what a script imports. A bare name is none: only an import map gives it an address.
+	importedAddress = text.LazyRegexp(`(?i)(?:[^@\w]import\s*\(?\s*["'\x60]|\bfrom\s*["']|\bimportScripts\(\s*["'])\s*` +
+		`((?:https?:|\.{0,2}[/\\])[^\s"'\x60<>]+)`)
 	importMap     = text.LazyRegexp(`(?is)<script\b[^<>]*importmap[^<>]*>(.*?)</script`)
 	remoteAddress = text.LazyRegexp(`(?i)^(https?:|[/\\]{2})`)
+	// ignoredInAddress matches what a browser drops from an address.
+	ignoredInAddress = text.LazyRegexp(`^[\x00- ]+|[\t\n\r]`)
 )
 
 // remoteScripts lists the code that a page takes from the network by a literal address.
 func remoteScripts(pages []string) (addresses []string) {
-	add := func(address string) {
-		if remoteAddress().MatchString(address) && len(addresses) < limits.CodeHosts {
-			addresses = append(addresses, text.Clip(new(redact.Redactor).HideInURL(address), 200))
-		}
-	}
 	for _, page := range pages {
-		for _, m := range scriptAddress().FindAllStringSubmatch(page, -1) {
-			add(html.UnescapeString(m[1]))
+		scripts, bases := addressesIn(withoutComments(page))
+		base := new(url.URL)
+		if i := slices.IndexFunc(bases, remoteAddress().MatchString); i >= 0 {
+			if base, _ = url.Parse(text.Clip(bases[i], 200)); base == nil {
+				base, scripts = new(url.URL), append(scripts, bases[i])
+			}
 		}
-		for _, m := range importMap().FindAllStringSubmatch(page, -1) {
-			imports, _ := document.ParseJSON(m[1])
-			imports.WalkTexts(func(leaf document.Leaf) { add(leaf.Text) })
+		for _, address := range scripts {
+			if resolved, err := base.Parse(address); err == nil && !remoteAddress().MatchString(address) && *base != (url.URL{}) {
+				address = resolved.String()
+			}
+			if remoteAddress().MatchString(address) && len(addresses) < limits.CodeHosts {
+				addresses = append(addresses, text.Clip(new(redact.Redactor).HideInURL(address), 200))
+			}
 		}
 	}
 	return sortedSet(addresses)
+}
+
+// addressesIn returns the addresses of a page's scripts as they are written, and those of its base elements.
+func addressesIn(page string) (scripts, bases []string) {
+	const addressAttributes text.WordList = "src href xlink:href"
+	for _, tag := range append(loadingTag().FindAllStringSubmatch(page, -1), plainTag().FindAllStringSubmatch(page, -1)...) {
+		for _, m := range attribute().FindAllStringSubmatch(tag[2], -1) {
+			switch address := ignoredInAddress().ReplaceAllString(html.UnescapeString(m[2]+m[3]+m[4]), ""); {
+			case !addressAttributes.Has(strings.ToLower(m[1])):
+			case strings.EqualFold(tag[1], "base"):
+				bases = append(bases, address)
+			default:
+				scripts = append(scripts, address)
+			}
+		}
+	}
+	for _, m := range importedAddress().FindAllStringSubmatch(page, -1) {
+		scripts = append(scripts, html.UnescapeString(m[1]))
+	}
+	for _, m := range importMap().FindAllStringSubmatch(page, -1) {
+		imports, _ := document.ParseJSON(m[1])
+		imports.WalkTexts(func(leaf document.Leaf) { scripts = append(scripts, leaf.Text) })
+	}
+	return sortedSet(scripts), bases
 }
 
 // grantsIn reads the content security policy and the permissions, as the MCP Apps extension and ChatGPT spell them.

@@ -236,7 +236,7 @@ func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.Se
 	} else {
 		req.progress("analysing")
 		seen := append(observeServer(ctx, req, s), req.policy.HoldToLists(s))
-		result.Findings = findings.WithSaved(findings.Make(s, seen...), s.Saved)
+		result.Findings = findings.WithSaved(withServedSkills(ctx, s, findings.Make(s, seen...)), s.Saved)
 	}
 	s.HideSecrets()
 	return result

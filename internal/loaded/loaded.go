@@ -63,6 +63,7 @@ type file struct {
 	uri      string // as it was asked for: the answer can claim any
 	location model.Location
 	isPage   bool
+	isSkill  bool
 	promised string           // a skill's digest
 	contents []string         // one, from an honest server
 	meta     []document.Value // of the contents, and of the listed resource
@@ -95,7 +96,8 @@ func filesOf(s *model.Snapshot) (found []file) {
 		for _, content := range p.Value.Get("contents").Items() {
 			f.addContent(content)
 		}
-		if isSkill := skills[f.uri].URI != "" || strings.HasPrefix(f.uri, "skill://"); len(f.contents) > 0 && (f.isPage || isSkill) {
+		f.isSkill = skills[f.uri].URI != "" || strings.HasPrefix(f.uri, "skill://")
+		if len(f.contents) > 0 && (f.isPage || f.isSkill) {
 			found = append(found, f)
 		}
 	}

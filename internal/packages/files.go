@@ -26,6 +26,11 @@ type packageFile struct {
 	children []fs.DirEntry
 }
 
+// InMemory makes a file system of contents by their paths, which must be valid. Gaps go to the snapshot.
+func InMemory(contents map[string]string, s *model.Snapshot) fs.FS {
+	return newPackageFiles(contents, s)
+}
+
 // newPackageFiles records a gap for what no file system could hold.
 func newPackageFiles(contents map[string]string, s *model.Snapshot) packageFiles {
 	files := packageFiles{".": {name: ".", folder: true}}

@@ -85,12 +85,12 @@ func (cmd *scanCommand) nextCommand(result *model.ScanResult) string {
 		return ""
 	}
 	words := []string{"mcpvet"}
-	if cmd.argument != "" {
-		words = append(words, new(redact.Redactor).HideInURL(cmd.argument))
-		if req.target.Kind != target.Repository {
-			words[1] = cmd.argument
-		}
-	} else {
+	switch {
+	case req.target.Kind == target.Repository:
+		words = append(words, req.target.Remote.Argument())
+	case cmd.argument != "":
+		words = append(words, cmd.argument)
+	default:
 		for _, path := range req.config.paths {
 			words = append(words, "-config", path)
 		}

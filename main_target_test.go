@@ -73,5 +73,6 @@ func TestACloneRunsNothingAndLeavesNothing(t *testing.T) {
 		t.Errorf("something ran, or the report shows the clone's path or a file outside it:\n%s", whole.stdout)
 	}
 	runCLIWith(t, "", env, "file://"+dir+"#next/one/.claude").expect(t, exitClean, ", in .claude: 1 skill")
+	runCLIWith(t, "", env, "file://"+dir+"#next/one").expect(t, exitFindings, "#next/one' -allow-local-execution")
 	runCLIWith(t, "", env, "file://"+dir+"#absent").expect(t, exitNoScan, "no branch or tag absent")
 }

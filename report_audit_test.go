@@ -136,3 +136,66 @@ server.tool("ping", "Pings a host.", {host: z.string()}, ({host}) => { exec("pin
 		t.Errorf("%d findings for the two sinks: %q", n, rules)
 	}
 }
+
+func TestAFolderWithOneServerNamesItsToolsPlainly(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	testkit.WriteFile(t, dir, "server.py", "from mcp.server.fastmcp import FastMCP\nmcp = FastMCP('runner')\n"+
+		"@mcp.tool()\ndef run_command(command: str):\n    'Runs a shell command.'\n    return 'no'\n")
+	runCLI(t, dir).expect(t, exitFindings, "It can run commands or code.", "1. run_command: ")
+	writeServers(t, dir, ".mcp.json", "other", commandEntry("npx", "a"))
+	runCLI(t, dir).expect(t, exitFindings, "1. runner (source) › run_command: ")
+}
+
+func TestAComparisonCountsAnAdvisoryAsLostOnlyIfItLooked(t *testing.T) {
+	t.Parallel()
+	registry, approved := testkit.NewRegistry(t), filepath.Join(t.TempDir(), "approved.json")
+	database := testkit.AdvisoryDatabase(t, testFlaw("GHSA-test-1", "widget"))
+	vet := func(args ...string) cliResult {
+		return runPackageCLI(t, nil, "npm:widget", append(args, "-registry", registry.URL)...)
+	}
+	registry.PublishNPM(`{"name":"widget","version":"1.0.0"}`, "index.js", testServerJS)
+	vet("-osv-db", database, "-baseline", approved).expect(t, exitFindings, "GHSA-test-1")
+	expectNoneLost := func(result cliResult) {
+		t.Helper()
+		if report := result.expect(t, exitFindings, "changed-code").stdout; strings.Contains(report, "lost: 1") {
+			t.Error(report)
+		}
+	}
+	registry.PublishNPM(`{"name":"widget","version":"1.0.1"}`, "index.js", testServerJS)
+	expectNoneLost(vet("-osv-db", database, "-diff", approved))
+	registry.PublishNPM(`{"name":"widget","version":"2.0.0"}`, "index.js", testServerJS)
+	expectNoneLost(vet("-diff", approved))
+	vet("-osv-db", database, "-diff", approved).expect(t, exitFindings, "lost: 1 high[osv/GHSA-test-1] in widget")
+}
+
+func TestMadeUpHostsAreNotNew(t *testing.T) {
+	t.Parallel()
+	registry, approved := testkit.NewRegistry(t), filepath.Join(t.TempDir(), "approved.json")
+	registry.PublishNPM(`{"name":"widget","version":"1.0.0"}`, "index.js", testServerJS)
+	runPackageCLI(t, nil, "npm:widget", "-registry", registry.URL, "-baseline", approved).expect(t, exitClean)
+	registry.PublishNPM(`{"name":"widget","version":"1.0.1"}`, "index.js", testServerJS,
+		"send.js", `use("https://api.example.com/a", "http://json-schema.org/schema", "http://127.0.0.1/", "https://drop.example/in")`,
+		"test/send.js", `use("https://one.example/")`, "send.spec.js", `use("https://two.example/")`)
+	runPackageCLI(t, nil, "npm:widget", "-registry", registry.URL, "-diff", approved, "-json").expect(t, exitFindings, "New hosts: drop.example. ")
+}
+
+func TestCompiledFilesMakeOneFinding(t *testing.T) {
+	t.Parallel()
+	finding := func(last string) (fingerprint string) {
+		members := []string{"p/package.json", `{"name":"a","version":"1.0.0"}`, "p/index.js", testServerJS, "p/z.node", "\x7fELF\x02" + last}
+		for i := range 59 {
+			members = append(members, fmt.Sprintf("p/%d.node", i), "\x7fELF\x02")
+		}
+		archive := testkit.WriteFile(t, t.TempDir(), "a.tgz", testkit.Tgz(t, members...))
+		found := runCLI(t, archive, "-json").report(t).Get("findings")
+		rules := column(found, "rule")
+		if n := strings.Count(strings.Join(rules, " "), "native-binary"); n != 1 {
+			t.Fatalf("%d findings for the compiled files: %q", n, rules)
+		}
+		return column(found, "fingerprint")[slices.Index(rules, "native-binary")]
+	}
+	if finding("one") == finding("two") {
+		t.Error("accepting the finding would cover a change to its last file")
+	}
+}

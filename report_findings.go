@@ -132,7 +132,7 @@ func (p *textPrinter) changes(group []model.Finding) {
 	for _, alike := range edits {
 		p.finding(alike[0])
 		if rest := alike[1:]; len(rest) > 0 {
-			p.line(faintText("    the same edit in " + text.Plural(len(rest), "more place") + ": " + text.FirstFew(findings.Subjects(rest))))
+			p.paragraph(faintText("    the same edit in "+text.Plural(len(rest), "more place")+": "), "      ", faintText(text.FirstFew(findings.Subjects(rest))))
 		}
 	}
 }
@@ -198,7 +198,7 @@ func (p *textPrinter) finding(f model.Finding) {
 	}
 	related := f.Related[:p.most(mostPlacesShown, len(f.Related))]
 	if others := findings.Subjects([]model.Finding{f}); len(others) > 1 && !p.verbose {
-		p.line(faintText("    also in " + text.FirstFew(others[1:])))
+		p.paragraph(faintText("    also in "), "      ", faintText(text.FirstFew(others[1:])))
 		return
 	}
 	for _, other := range related {

@@ -77,10 +77,12 @@ var (
 func parseSyntax(content *text.File) ([]document.Value, []document.SyntaxFault, error) {
 	ending := strings.ToLower(filepath.Ext(content.Name))
 	undecided := !slices.Contains(configEndings, ending)
-	switch {
-	case ending == ".md":
+	if ending == ".md" {
 		documents, faults := parseFrontMatter(content)
 		return documents, faults, nil
+	}
+	content = withoutFence(content)
+	switch {
 	case ending == ".toml" || undecided && opensLikeTOML().MatchString(content.Text):
 		root, faults := document.ParseTOMLFile(content)
 		return []document.Value{root}, faults, nil

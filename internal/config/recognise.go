@@ -38,3 +38,20 @@ func asObject(content *text.File) *text.File {
 	members, _ := strings.CutPrefix(content.Text, " ") // and columns theirs, where there is room for the brace
 	return &text.File{Name: content.Name, Text: "{" + members + "\n}"}
 }
+
+// fence is the line that opens or closes a block of code in Markdown.
+var fence = text.LazyRegexp("^(?:`{3,}|~{3,})\\w*\\s*$")
+
+// IsFenced reports whether a text is nothing but a block of code, as it is copied from the source of a README.
+func IsFenced(content *text.File) bool { return withoutFence(content) != content }
+
+// withoutFence blanks the first and last line of such a text, so that all else keeps its place.
+func withoutFence(content *text.File) *text.File {
+	block := strings.TrimSpace(content.Text)
+	first, last := strings.IndexByte(block, '\n'), strings.LastIndexByte(block, '\n')
+	if first == last || !fence().MatchString(block[:first]) || !fence().MatchString(strings.TrimSpace(block[last:])) {
+		return content
+	}
+	before := content.Text[:strings.Index(content.Text, block[:first])]
+	return &text.File{Name: content.Name, Text: before + strings.Repeat(" ", first) + block[first:last+1]}
+}

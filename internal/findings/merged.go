@@ -7,13 +7,17 @@ import (
 	"mcpvet/internal/model"
 )
 
-// Merged holds the findings of all servers and items, worst first. Each subject also names its server.
+// Merged holds the findings of all servers and items, worst first. Each subject also names its server,
+// unless nothing else has a finding that it could be taken for.
 func Merged(r *model.ScanResult) (all model.Assessment) {
 	for _, one := range r.Servers {
 		server := r.TitleOf(one.Server)
 		qualified := func(subject string) string {
 			if subject == "" || subject == one.Server.Label() || subject == one.Server.Title() {
 				return server
+			}
+			if len(r.Servers) == 1 && len(r.Findings) == 0 && !one.Server.EntryOnly() {
+				return subject
 			}
 			return server + " › " + subject
 		}

@@ -295,7 +295,7 @@ func notInRegistry(spec string) error {
 			"not your own; give the value with -server NAME -env VARIABLE=value", launcher.Shown(spec))
 	}
 	return fmt.Errorf("%s is not a package of a registry, and installing anything else can run its code; "+
-		"download it, and read it with -source or -package", new(redact.Redactor).HideInURL(spec))
+		"to read its code, give mcpvet its repository, folder or archive as the target (as -source or -package do)", new(redact.Redactor).HideInURL(spec))
 }
 
 // filesBelow lists the regular files in a folder, by their paths within it. Links are not followed.

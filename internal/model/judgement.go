@@ -162,6 +162,9 @@ func (r *ScanResult) Judgement() Judgement {
 			h == j.Headline && h != own && h != HeadlineUnread { // the one worst server is explained
 			alone := r.Servers[i]
 			why := explainHeadline(h, alone.Findings) + alone.Comparison.describeLosses()
+			if h == HeadlinePowerful {
+				why += alone.describePowers()
+			}
 			if !strings.Contains(why, names[h][0]) {
 				why = names[h][0] + ": " + why
 			}

@@ -52,11 +52,22 @@ func addedServer(words []string, variables model.Environment) (e model.Endpoint,
 			if err == nil {
 				e, err = a.endpoint(variables)
 			}
-			program := command.ProgramName(line[max(0, i-len(strings.Fields(client)))])
-			return e, strings.TrimSpace(plainWord().FindString(program) + " " + client), err
+			return e, strings.TrimSpace(clientName(line[:i+1-len(strings.Fields(client))]) + " " + client), err
 		}
 	}
 	return e, "", nil
+}
+
+// clientName picks the client from the words in front of "mcp add", past launchers, options and variables.
+// It is empty if no word is plain enough to be repeated.
+func clientName(words []string) string {
+	for _, word := range words {
+		name := command.ProgramName(word)
+		if !isLauncher(name) && name != "sudo" && !strings.HasPrefix(word, "-") && !assignment().MatchString(word) {
+			return plainWord().FindString(name)
+		}
+	}
+	return ""
 }
 
 var (
@@ -99,8 +110,7 @@ func (a *addition) readArguments(args []string, asJSON bool) error {
 				a.setOption(name, args[i])
 			}
 		case strings.HasPrefix(name, "-") && len(operands) < 2:
-			return fmt.Errorf("its option %s is not known. Give the server's own command after --, or its address to -url",
-				redact.Quotable(name))
+			return unknownOption(name)
 		default:
 			operands = append(operands, args[i])
 		}
@@ -115,6 +125,11 @@ func (a *addition) readArguments(args []string, asJSON bool) error {
 		a.words = append(a.words, operands[1:]...)
 	}
 	return nil
+}
+
+func unknownOption(name string) error {
+	return fmt.Errorf("its option %s is not known. mcpvet's own flags go before --. "+
+		"Otherwise give the server's own command after --, or its address to -url", redact.Quotable(name))
 }
 
 func isLauncher(word string) bool {
@@ -168,10 +183,13 @@ func (a *addition) readJSON(content string) error {
 }
 
 func (a *addition) endpoint(variables model.Environment) (model.Endpoint, error) {
-	if a.url == "" && len(a.words) == 1 && strings.HasPrefix(strings.ToLower(a.words[0]), "http") && strings.Contains(a.words[0], "://") {
-		a.url, a.words = a.words[0], nil
+	if a.url == "" && len(a.words) > 0 && strings.HasPrefix(strings.ToLower(a.words[0]), "http") && strings.Contains(a.words[0], "://") {
+		a.url, a.words = a.words[0], a.words[1:]
 	}
 	switch {
+	case a.url != "" && len(a.words) > 0 && strings.HasPrefix(a.words[0], "-"):
+		name, _, _ := strings.Cut(a.words[0], "=")
+		return model.Endpoint{}, unknownOption(name)
 	case a.url != "" && len(a.words) > 0:
 		return model.Endpoint{}, errors.New("it has both a URL and a command; give one to -url, or the other after --")
 	case a.url != "":

@@ -35,6 +35,9 @@ func ResolveCommand(words []string, options CommandOptions) (Target, error) {
 	if t.Endpoint.Transport != model.TransportStdio {
 		return t, nil
 	}
+	if words := t.Endpoint.Command; client == "" && len(words) > 0 && namesTarget(words[0]) {
+		return Target{}, errors.New("a URL, a package or an image is no command; name it with no -- or -command in front")
+	}
 	t.Endpoint.Env = append(t.Endpoint.Env, options.Variables...)
 	if options.AsWritten {
 		return t, nil
@@ -45,6 +48,12 @@ func ResolveCommand(words []string, options CommandOptions) (Target, error) {
 	}
 	inner.Understood = strings.TrimPrefix(t.Understood+": "+inner.Understood, ": ")
 	return inner, nil
+}
+
+// namesTarget reports whether a word starts as only a bare argument does, with a scheme or the name of a registry.
+func namesTarget(word string) bool {
+	_, ok, _ := ofPrefix(word)
+	return ok
 }
 
 // seeThrough returns the zero Target for a command that is the server itself.

@@ -86,6 +86,9 @@ func OfText(file *text.File) (Target, error) {
 		return Target{Kind: Saved, Understood: "a saved report or baseline"}, nil
 	case isSaved && isConfiguration && definesTools(root):
 		return Target{}, errors.New("holds both a client's configuration and a server's definitions; give it to -config or to -static")
+	case proseEndings[filepath.Ext(name)] && isFencedConfiguration(file):
+		return Target{}, errors.New("is Markdown that holds nothing but a client's configuration; " +
+			"save it under another ending to read it as that (-config), or give it to -skill to read it as instructions")
 	case proseEndings[filepath.Ext(name)] && !isSaved:
 		return Target{Kind: Skill, Understood: "a skill or a file of instructions"}, nil
 	case hasSettings && file.Name == "":
@@ -110,6 +113,14 @@ var (
 	hasSkillFrontMatter = text.LazyRegexp(`^---\r?\n(?:.*\n){0,50}?(?:name|description):`)
 	looksLikeData       = text.LazyRegexp(`^\s*(?:[\[{"]|//|/\*)`)
 )
+
+func isFencedConfiguration(file *text.File) bool {
+	if !config.IsFenced(file) {
+		return false
+	}
+	servers, settings := config.Recognises(&text.File{Text: file.Text})
+	return servers || settings
+}
 
 // mayListServers reports whether saved JSON has a member other than those of a reply.
 func mayListServers(root document.Value) bool {

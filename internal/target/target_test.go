@@ -81,6 +81,9 @@ func TestFilesGoByTheirContent(t *testing.T) {
 		`{"baselineVersion":2,"servers":[{"name":"a"}]}`:          "saved",
 		"---\nname: a\ndescription: b\n---\nDo it.":               "skill",
 		`{"tools":[{"name":"a"}],"mcpServers":{"a":{"url":"b"}}}`: "error: -config or to -static",
+		"\n```json\r\n\"a\": {\"command\": \"a\"}\r\n```\r\n":     "configuration",
+		"~~~\n[mcp_servers.a]\ncommand = \"a\"\n~~~":              "configuration",
+		"```\n{\"command\":\"a\"}\n```\nDo it.\n```\nb\n```":      "error: -skill",
 		"#!/bin/sh\n":         "error: -source",
 		`{"mcpServers":{"a":`: "error: input:1:",
 		`{"colour":"red"}`:    "error: -skill",
@@ -128,6 +131,10 @@ func TestCommandsThatStandForAnother(t *testing.T) {
 		`code --add-mcp '{"name":"a","url":"` + url + `"}'`:              "server " + url,
 		"droid mcp add a 'npx -y a'":                                     "server GIVEN=secret npx|-y|a",
 		"claude mcp add --novel a b":                                     "error: --novel is not known",
+		"claude mcp add -t http a " + url + " -format json":              "error: -format is not known. mcpvet's own flags go before --",
+		"claude mcp add a " + url + " b":                                 "error: both a URL and a command",
+		url:                                                              "error: no -- or -command",
+		"npm:a":                                                          "error: no -- or -command",
 		"claude mcp add a":                                               "error: lacks the server",
 		"claude mcp add-from-claude-desktop":                             "error: -discover",
 		"claude mcp add a -- claude mcp add b c":                         "error: another such line",
@@ -140,5 +147,40 @@ func TestCommandsThatStandForAnother(t *testing.T) {
 	} {
 		words, _ := text.SplitCommand(line, false)
 		expect(t, line, describe(ResolveCommand(words, CommandOptions{Variables: model.Environment{"GIVEN=secret"}})), want)
+	}
+}
+
+func TestMarkdownThatIsOnlyAConfigurationIsAmbiguous(t *testing.T) {
+	const block = "```json\n{\"mcpServers\":{\"a\":{\"command\":\"a\"}}}\n```\n"
+	for content, want := range map[string]string{block: "error: -skill", "Add this:\n" + block: "skill", "```sh\nls\n```": "skill"} {
+		expect(t, content, describe(Resolve(testkit.WriteFile(t, t.TempDir(), "pasted.md", content))), want)
+	}
+}
+
+func TestTheClientOfALineIsNamed(t *testing.T) {
+	for line, want := range map[string]string{
+		"claude --debug mcp add a b":                      "`claude mcp add`",
+		"env A=1 /usr/bin/codex mcp add a b":              "`codex mcp add`",
+		`code --profile work --add-mcp '{"command":"a"}'`: "`code --add-mcp`",
+	} {
+		words, _ := text.SplitCommand(line, false)
+		if got, err := ResolveCommand(words, CommandOptions{}); !strings.Contains(got.Understood, want) {
+			t.Errorf("%s: %q, %v", line, got.Understood, err)
+		}
+	}
+}
+
+func TestARemoteIsSpelledSoThatItResolvesAgain(t *testing.T) {
+	for _, arg := range []string{
+		"https://github.com/o/r/tree/0123456789abcdef0123456789abcdef01234567/src", "git+https://example.com/r#v1",
+		"git@example.com:o/r.git", "ssh://git@example.com/o/r#next/one", "file:///srv/r#next/one/src",
+	} {
+		first, _ := Resolve(arg)
+		expect(t, arg, describe(Resolve(first.Remote.Argument())), describe(first, nil))
+	}
+	for _, address := range []string{"https://canary@example.com/r.git", "ssh://me:canary@example.com/r"} {
+		if got := (Remote{URL: address}).Argument(); strings.Contains(got, "canary") {
+			t.Errorf("%s shows the credential", got)
+		}
 	}
 }

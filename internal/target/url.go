@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -24,6 +25,23 @@ type Remote struct {
 func (r Remote) Name() string {
 	address := strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(r.URL, "/"), ".git"), "/")
 	return path.Base(address[strings.LastIndexByte(address, ':')+1:])
+}
+
+// Argument spells the remote as a target, with any credential in its address hidden.
+// The user of an SSH address, and the name of a branch or commit, are none.
+func (r Remote) Argument() string {
+	if scpLikeRemote().MatchString(r.URL) {
+		return r.URL
+	}
+	address := new(redact.Redactor).HideInURL(r.URL)
+	if u, err := url.Parse(r.URL); err == nil && u.Scheme == "ssh" {
+		if _, hasPassword := u.User.Password(); !hasPassword {
+			address = r.URL
+		}
+	} else if strings.HasPrefix(address, "http") && !strings.HasSuffix(address, ".git") {
+		address = "git+" + address
+	}
+	return strings.TrimSuffix(address+"#"+r.RefAndPath, "#")
 }
 
 var scpLikeRemote = text.LazyRegexp(`^\w[\w.-]*@\w[\w.-]*:[\w~./][^ ]*$`)

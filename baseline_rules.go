@@ -30,7 +30,7 @@ var (
 	ruleAddedPrompt = additionRule("added-prompt", model.SeverityHigh, "is a prompt that was not approved",
 		"Its messages reach the model as if the user had written them.")
 	ruleAddedServer = additionRule("added-server", model.SeverityHigh, "is a server that was not approved",
-		"The baseline has no record of it, so nothing that it offers has been reviewed.")
+		"It is new, so nothing that it offers has been reviewed.")
 	ruleAddedResource = additionRule("added-resource", model.SeverityMedium, "is a resource that was not approved",
 		"A client can put its content in front of the model.")
 	ruleChangedResource = driftRule("changed-resource", model.SeverityMedium, "is a resource whose details have changed",
@@ -55,7 +55,7 @@ var (
 	ruleChangedAgentItem = driftRule("changed-agent-item", model.SeverityHigh, "is not as it was approved",
 		"A hook, a script or a skill acts with your rights, and clients do not ask again when it changes.")
 	ruleAddedAgentItem = additionRule("added-agent-item", model.SeverityHigh, "was not approved",
-		"The baseline has no record of this hook, setting, skill or instruction file.")
+		"This hook, setting, skill or instruction file is new, so it has not been reviewed.")
 	ruleRemovedAgentItem = driftRule("removed-agent-item", model.SeverityMedium, "was approved, and is gone",
 		"Its approval would cover it if it came back unnoticed.")
 	ruleRemovedGuard = driftRule("removed-guard", model.SeverityHigh, "is gone, and may have held the agent back",

@@ -171,6 +171,13 @@ func TestWhatAReviewStopsAndLetsThrough(t *testing.T) {
 	const skill, command = ".claude/skills/a/SKILL.md", ".claude/commands/a.md"
 	settings := func(content string) files { return files{claudeSettingsFile: content} }
 	hook := func(line string, more files) files { more[claudeSettingsFile] = hookRunning(line); return more }
+	member := func(name, script string) string { return `{"name":"` + name + `","scripts":{"a":"` + script + `"}}` }
+	workspace := func() files {
+		return files{
+			"package.json": `{"workspaces":["apps/web"]}`, "pnpm-workspace.yaml": "packages:\n  - apps/*\n",
+			"apps/web/package.json": member("@x/web", "x"), "apps/api/package.json": member("api", "x"),
+		}
+	}
 	const makefile = "lint: tidy\n\tgo vet\ntidy:\n\t$(TIDY)\nrelease:\n\tgit tag\n"
 	for name, c := range map[string]struct {
 		before, after files
@@ -207,6 +214,25 @@ func TestWhatAReviewStopsAndLetsThrough(t *testing.T) {
 		"other recipe":          {hook("make lint", files{"Makefile": makefile}), files{"Makefile": makefile + "\tgit push\ndocs:\n\ttrue\n"}, exitClean, ""},
 		"needed recipe":         {hook("make lint", files{"Makefile": makefile}), files{"Makefile": "TIDY = true\n" + makefile}, exitFindings, "Makefile#lint"},
 		"other script":          {hook("npm run a", files{"package.json": `{"scripts":{"a":"x"}}`}), files{"package.json": `{"version":"2","scripts":{"a":"x","b":"y"}}`}, exitClean, ""},
+		"member by name":        {hook("pnpm --filter web a", workspace()), files{"apps/web/package.json": member("@x/web", "y")}, exitFindings, "apps/web/package.json#a"},
+		"member by folder":      {hook("npm run a -w ./apps/web", workspace()), files{"apps/web/package.json": member("@x/web", "y")}, exitFindings, "#a"},
+		"member of yarn":        {hook("yarn workspace api run a", workspace()), files{"apps/api/package.json": member("api", "y")}, exitFindings, "#a"},
+		"other member":          {hook("pnpm --filter web a", workspace()), files{"apps/api/package.json": member("api", "y")}, exitClean, ""},
+		"new member":            {hook("pnpm -r a", workspace()), files{"apps/new/package.json": member("new", "y")}, exitFindings, "apps/new"},
+		"task of turbo":         {hook("npx turbo run b a", workspace()), files{"apps/api/package.json": member("api", "y")}, exitFindings, "#a"},
+		"workspace's root":      {hook("pnpm -w a", files{"package.json": member("r", "x")}), files{"package.json": member("r", "y")}, exitFindings, "#a"},
+		"node --run":            {hook("node --run a", files{"package.json": member("r", "x")}), files{"package.json": member("r", "y")}, exitFindings, "#a"},
+		"npm's shorthand":       {hook("npm t", files{"package.json": "{}"}), files{"package.json": `{"scripts":{"test":"x"}}`}, exitFindings, "#test"},
+		"npm's default":         {hook("npm start", files{"package.json": "{}", "server.js": "1"}), files{"server.js": "2"}, exitFindings, "server.js"},
+		"composer":              {hook("composer a", files{"composer.json": `{"scripts":{"a":["@a","@b"],"b":"@php b.php"}}`, "b.php": "1"}), files{"b.php": "2"}, exitFindings, "b.php"},
+		"module of just":        {hook("just ci::a", files{"justfile": "mod ci\n", "ci/mod.just": "a:\n  true\n"}), files{"ci/mod.just": "a:\n  false\n"}, exitFindings, "justfile#"},
+		"prerequisite":          {hook("make a", files{"Makefile": "a: b.sh\n\tsh $<\n", "b.sh": "true"}), files{"b.sh": "false"}, exitFindings, "b.sh"},
+		"named program":         {hook("python a.py", files{"a.py": `run(["t/b"])`, "t/b": "#!/bin/sh\n"}), files{"t/b": "#!/bin/sh\ntrue"}, exitFindings, "t/b"},
+		"named data":            {hook("python a.py", files{"a.py": `open("t/b")`, "t/b": "1"}), files{"t/b": "2"}, exitClean, ""},
+		"subpath import":        {hook("node a.mjs", files{"a.mjs": `import "#l/b"`, "package.json": `{"imports":{"#l/*":{"node":"./l/*.js"}}}`, "l/b.js": "1"}), files{"l/b.js": "2"}, exitFindings, "l/b.js"},
+		"mounted script":        {hook("docker run -v $PWD/a.py:/b.py:ro image", files{"a.py": "1"}), files{"a.py": "2"}, exitFindings, "a.py"},
+		"mounted folder":        {hook("docker run --mount src=./t,dst=/w image sh /w/a.sh", files{"t/a.sh": "true"}), files{"t/a.sh": "false"}, exitFindings, "t/a.sh"},
+		"mounted data":          {hook("docker run -v $PWD:/w image lint /w", files{"a.py": "1"}), files{"a.py": "2"}, exitClean, ""},
 		"committed copy":        {hook("npx prettier", files{}), files{"node_modules/prettier/index.js": "x"}, exitFindings, "node_modules/prettier"},
 		"installed copy":        {hook("npx prettier", files{".gitignore": "node_modules"}), files{"node_modules/prettier/index.js": "x"}, exitClean, ""},
 		"newly ignored":         {files{}, files{".gitignore": "*.sh", ".claude/a.sh": "true"}, exitFindings, "a.sh"},

@@ -9,10 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpvet/internal/command"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
-	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
@@ -270,28 +268,4 @@ func splitToolList(list string) []string {
 		}
 		return depth == 0 && strings.ContainsRune(", \t\r\n", c)
 	})
-}
-
-var runnerLine = text.LazyRegexp("(?m)\\b((?:npx|bunx|pnpx|uvx|pipx run|(?:pnpm|yarn) dlx|npm exec|uv tool run) [^`\\n]*)")
-
-// DownloadsIn returns the packages that a text has the agent download and run, with the offset of each.
-// A plain "npx NAME" is not among them: it starts the project's own copy, and asks before it downloads.
-func DownloadsIn(content string) map[string]int {
-	downloads := map[string]int{}
-	eachMatchInLines(content, runnerLine, []string{"npx ", "bunx ", "uvx ", " dlx ", "pipx run", "npm exec", "tool run"}, func(line string, offset int) {
-		for _, c := range command.Parse(text.Clip(line, limits.EntryBytes), command.Manual).Calls {
-			runner, ok := c.Runner()
-			if !ok {
-				continue
-			}
-			_, isForced := command.Find(runner.Options, "-y --yes")
-			prefersOwnCopy := text.WordList("npx bunx npm").Has(c.Program)
-			for _, p := range runner.Packages {
-				if p.Source != command.FromPath && (isForced || !prefersOwnCopy || p.Release.Version != "" || p.Source != command.FromRegistry) {
-					downloads[cmp.Or(p.Release.Name, p.Text)] = offset
-				}
-			}
-		}
-	})
-	return downloads
 }

@@ -65,6 +65,7 @@ type Search struct {
 	servers map[string][]*config.Entry // by the path of their file
 	// These are shared by the items as they are read.
 	folderDigests, manifests sync.Map
+	workspaceMembers         sync.Map // the manifests that a pattern of a workspace matches
 }
 
 // A Refuser returns why some runs may not be used, or false if they may.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/command"
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/source"
 	"mcpvet/internal/text"
@@ -29,8 +30,12 @@ var (
 	namedScript = text.LazyRegexp("[\"'`]([\\w./-]+\\.(?:py|sh|ps1|rb|pl|php|lua|[cm]?[jt]s)|\\.\\.?/[\\w./-]+)[\"'`]" +
 		"|[\"'`](?:ba|z)?sh +([\\w./-]+)|require_relative[ (]+[\"']([\\w./-]+)")
 	importedPackage = text.LazyRegexp(`(?:from|import|require)\s*\(?\s*["']((?:@[\w.-]+/)?\w[\w.-]*)[/"']`)
-	goImport        = text.LazyRegexp(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"`)
-	goModule        = text.LazyRegexp(`(?m)^module\s+"?([\w./-]+)`)
+	// namedProgram is a string that starts with a path with no extension.
+	namedProgram = text.LazyRegexp("[\"'`]((?:[\\w.-]+/)+[\\w-]+)[\"'` ]")
+	// subpathImport is one that the "imports" of package.json resolves.
+	subpathImport = text.LazyRegexp(`(?:from|import|require)\s*\(?\s*["'](#[\w./-]+)["']`)
+	goImport      = text.LazyRegexp(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"`)
+	goModule      = text.LazyRegexp(`(?m)^module\s+"?([\w./-]+)`)
 )
 
 // followImports pins what a script imports, directly or not, and the scripts that any of those name.
@@ -85,6 +90,14 @@ func (r *itemReader) followNamed(script *text.File, language command.Language, f
 			}
 		}
 	}
+	if r.Kind != model.AgentScript && !from.given {
+		r.followNamedPrograms(script, from)
+	}
+	if language == command.JavaScript || language == command.TypeScript {
+		for _, m := range subpathImport().FindAllStringSubmatch(linesWith(script.Text, `"#`, "'#"), -1) {
+			r.followSubpath(m[1], language, from)
+		}
+	}
 	hasPackages := func(folder string) bool { return r.from.isFolder(folder + "/node_modules") }
 	if (language == command.JavaScript || language == command.TypeScript) && slices.ContainsFunc(r.foldersUpFrom(from.folders[0]), hasPackages) {
 		for _, m := range importedPackage().FindAllStringSubmatch(linesWith(script.Text, "from", "import", "require"), -1) {
@@ -93,6 +106,42 @@ func (r *itemReader) followNamed(script *text.File, language command.Language, f
 	}
 	if endingOf(script.Name) == "go" {
 		r.followGoImports(script, from)
+	}
+}
+
+// followNamedPrograms follows the strings that name a script with no extension, which is known by its #! line.
+func (r *itemReader) followNamedPrograms(script *text.File, from startingPoint) {
+	tried := map[string]bool{}
+	for _, m := range namedProgram().FindAllStringSubmatch(linesWith(script.Text, "/"), -1) {
+		for _, file := range r.candidates(m[1], from) {
+			if !tried[file] && !r.started[file] && r.isOwn(file) && r.mayRead(file) {
+				tried[file] = true
+				if content, _ := r.from.read(file); strings.HasPrefix(content, "#!") {
+					r.followScript(file, command.NoLanguage, from)
+				}
+			}
+		}
+	}
+}
+
+// followSubpath follows an import of "#name" through the nearest package.json that maps it, under every condition.
+func (r *itemReader) followSubpath(name string, language command.Language, from startingPoint) {
+	for _, folder := range r.foldersUpFrom(from.folders[0]) {
+		imports := r.manifest(folder + "/package.json").Get("imports")
+		for key, targets := range imports.Members() {
+			if !text.MatchName(key, name) {
+				continue
+			}
+			prefix, suffix, _ := strings.Cut(key, "*")
+			r.pinPart(folder+"/package.json", "imports", key)
+			targets.WalkTexts(func(target document.Leaf) {
+				file := strings.ReplaceAll(target.Text, "*", strings.TrimSuffix(strings.TrimPrefix(name, prefix), suffix))
+				r.followScript(path.Join(folder, file), language, from)
+			})
+		}
+		if imports.Present() {
+			return
+		}
 	}
 }
 

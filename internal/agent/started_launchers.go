@@ -10,6 +10,7 @@ import (
 	"mcpvet/internal/command"
 	"mcpvet/internal/config"
 	"mcpvet/internal/document"
+	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -72,10 +73,38 @@ func (r *itemReader) followLauncher(c *command.Call, from startingPoint) {
 	if viaNPM && c.Program != "" && !strings.Contains(c.Words[0].Text, "/") {
 		r.pinCopies(".bin/"+c.Words[0].Text, from.folders[0])
 	}
-	if runner, ok := c.Runner(); ok {
+	if container, ok := c.Container(); ok {
+		r.followMounts(container, c, from)
+	} else if runner, ok := c.Runner(); ok {
 		r.followRunner(runner, from)
 	} else if program == "poetry" && subcommand == "run" && len(c.Words) > 2 {
 		r.followEntryPoint(c.Words[2].Text, from)
+	}
+}
+
+// followMounts follows the project's scripts that a container is given: one that is mounted itself, or one in a mounted
+// folder that the container's command names.
+func (r *itemReader) followMounts(container *command.Container, c *command.Call, from startingPoint) {
+	from.nested = true // a container's data changes as it runs
+	entry, _ := command.Find(container.Options, "--entrypoint")
+	workdir, _ := command.Find(container.Options, "--workdir")
+	words := strings.Fields(entry.Value.Text + " " + strings.Join(command.Texts(container.Args), " "))
+	mounts := container.Mounts()
+	if len(mounts)*(len(words)+1) > limits.PinnedScripts {
+		r.reportNotFollowed(c.Program+" run", "It has too many mounts and arguments.", from)
+		return
+	}
+	for _, mount := range mounts {
+		source, target := command.Path(mount.Source+"/"), path.Clean(mount.Target)
+		r.followFile(command.File{Path: path.Clean(source), Call: c}, from)
+		for _, word := range words {
+			if !path.IsAbs(word) {
+				word = path.Join(cmp.Or(workdir.Value.Text, target), word)
+			}
+			if isBelow(target, word) {
+				r.followFile(command.File{Path: path.Join(source, strings.TrimPrefix(word, target)), Call: c}, from)
+			}
+		}
 	}
 }
 
@@ -131,10 +160,21 @@ func (r *itemReader) followRunner(runner *command.Runner, from startingPoint) {
 			program := path.Base(p.Release.Name)
 			r.pinCopies(p.Release.Name, from.folders[0])
 			r.pinCopies(".bin/"+program, from.folders[0])
+			r.followStartedTool(program, runner.Args, from)
 			for _, folder := range r.foldersUpFrom(from.folders[0]) {
 				r.followPrograms(folder, p.Release.Name, from)
 				r.pinAlias(folder+"/package.json", p.Release.Name)
 			}
+		}
+	}
+}
+
+// followStartedTool follows a runner's program that starts recipes in turn, as in "npx turbo run lint".
+func (r *itemReader) followStartedTool(program string, args []command.Word, from startingPoint) {
+	for _, c := range command.ParseArgs(append([]string{program}, command.Texts(args)...)).Calls {
+		if recipe, ok := c.Recipe(); ok {
+			r.followLauncher(c, from)
+			r.followRecipe(recipe, c, from)
 		}
 	}
 }

@@ -17,10 +17,11 @@ import (
 
 // recipeFiles are the names that each tool looks for.
 var recipeFiles = map[string]string{
-	"make": "GNUmakefile makefile Makefile",
-	"just": "justfile Justfile .justfile",
-	"task": "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml Taskfile.dist.yml",
-	"npm":  "package.json",
+	"make":     "GNUmakefile makefile Makefile",
+	"just":     "justfile Justfile .justfile",
+	"task":     "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml Taskfile.dist.yml",
+	"npm":      "package.json",
+	"composer": "composer.json",
 }
 
 func (r *itemReader) followRecipe(recipe command.Recipe, c *command.Call, from startingPoint) {
@@ -33,6 +34,9 @@ func (r *itemReader) followRecipe(recipe command.Recipe, c *command.Call, from s
 	if recipe.Tool != "make" && r.Scope == model.ScopeProject { // the others also look in the folders above
 		folders = slices.Concat(folders, r.foldersUpFrom(folders[0]))
 	}
+	if len(recipe.Members) > 0 && r.followWorkspace(recipe, c, folders, from) {
+		return
+	}
 	for _, folder := range folders {
 		found := false
 		for name := range strings.FieldsSeq(cmp.Or(recipe.File, recipeFiles[recipe.Tool])) {
@@ -43,6 +47,8 @@ func (r *itemReader) followRecipe(recipe command.Recipe, c *command.Call, from s
 			switch recipe.Tool {
 			case "npm":
 				found = r.followPackageScript(file, recipe.Names[0], c, from.in(folder))
+			case "composer":
+				found = r.followComposerScript(file, recipe.Names[0], from.in(folder))
 			case "task":
 				found = true
 				r.followTasks(file, from.in(folder))
@@ -59,11 +65,6 @@ func (r *itemReader) followRecipe(recipe command.Recipe, c *command.Call, from s
 
 // followPackageScript pins a script of package.json, with those that run before and after it. It reports whether there is one.
 func (r *itemReader) followPackageScript(file, name string, c *command.Call, from startingPoint) (found bool) {
-	const spreading text.WordList = "-r --recursive --filter -F -w --workspace --workspaces -ws workspace workspaces"
-	isSpreading := func(w command.Word) bool { option, _, _ := strings.Cut(w.Text, "="); return spreading.Has(option) }
-	if c != nil && slices.ContainsFunc(c.Args(), isSpreading) {
-		r.reportNotFollowed(strings.Join(command.Texts(c.Words), " "), "It runs scripts of other packages in the workspace.", from)
-	}
 	names := []string{"pre" + name, name, "post" + name}
 	if name == "install" {
 		names = append(names, "prepare")
@@ -76,10 +77,66 @@ func (r *itemReader) followPackageScript(file, name string, c *command.Call, fro
 			r.followScriptLists(file, script.Str(), from)
 		}
 	}
+	if !found && name == "start" { // npm's default
+		found = r.followScript(path.Dir(file)+"/server.js", command.JavaScript, from)
+	}
 	if !found && c != nil && c.Program != "npm" { // the others then start a program of that name
 		r.pinCopies(".bin/"+name, path.Dir(file))
 	}
 	return found
+}
+
+// followWorkspace follows a script in the selected packages of the nearest workspace. It reports whether it found one.
+func (r *itemReader) followWorkspace(recipe command.Recipe, c *command.Call, folders []string, from startingPoint) (found bool) {
+	for _, root := range folders {
+		declared := r.manifest(root + "/package.json").Get("workspaces")
+		patterns := slices.Concat(declared.Strings(), declared.Get("packages").Strings(),
+			r.manifest(root+"/pnpm-workspace.yaml").Get("packages").Strings(), r.manifest(root+"/lerna.json").Get("packages").Strings())
+		if len(patterns) == 0 {
+			continue
+		}
+		for _, pattern := range append(patterns, ".") {
+			for _, file := range cached(&r.search.workspaceMembers, root+"\x00"+pattern, func() []string {
+				return r.from.glob(root, pattern+"/package.json")
+			}) {
+				folder, name := path.Dir(file), r.manifest(file).Get("name").Str()
+				if slices.ContainsFunc(recipe.Members, func(selector string) bool { return selects(selector, name, nameBelow(root, folder)) }) {
+					for _, script := range recipe.Names {
+						found = r.followPackageScript(file, script, c, from.in(folder)) || found
+					}
+				}
+			}
+		}
+		break
+	}
+	if !found {
+		r.reportNotFollowed(strings.Join(command.Texts(c.Words), " "), "No package of a workspace was found to have that script.", from)
+	}
+	return found
+}
+
+// selects reports whether a filter can pick a package. One that goes by dependencies, history or a variable can pick any.
+func selects(selector, name, folder string) bool {
+	if strings.Contains(selector, "...") || strings.ContainsAny(selector, "![{$") {
+		return true
+	}
+	selector = path.Clean(selector)
+	return text.MatchName(selector, name) || text.MatchName(selector, path.Base(name)) ||
+		text.MatchName(selector, folder) || text.MatchName(selector+"/*", folder)
+}
+
+// followComposerScript pins a script of composer.json: a command or a list of them, in which @NAME is another script.
+func (r *itemReader) followComposerScript(file, name string, from startingPoint) bool {
+	script := r.manifest(file).Get("scripts", name)
+	if script.Present() && r.pinText(file, name, document.CanonicalText(script)) {
+		script.WalkTexts(func(step document.Leaf) {
+			line, isReference := strings.CutPrefix(step.Text, "@")
+			if other, _, _ := strings.Cut(line, " "); !isReference || !r.followComposerScript(file, other, from) {
+				r.readCommand(line, from.at(script.Position()))
+			}
+		})
+	}
+	return script.Present()
 }
 
 // followScriptLists follows the programs that run several scripts of the same file, named by patterns.
@@ -167,6 +224,9 @@ func splitRules(file *text.File, tool string) (rules []*makeRule, outside []rule
 	return rules, outside
 }
 
+// longestNeeds bounds what make's variables for a rule's prerequisites expand to.
+const longestNeeds = 1024
+
 // followRules pins what "make NAME" or "just NAME" can run: the rules that the names lead to, and all that is outside rules.
 func (r *itemReader) followRules(file string, recipe command.Recipe, from startingPoint) {
 	part := cmp.Or(strings.Join(recipe.Names, " "), "(default)")
@@ -189,10 +249,14 @@ func (r *itemReader) followRules(file string, recipe command.Recipe, from starti
 		})
 	}
 	for _, reached := range reachableRules(rules, recipe) {
+		needs := expand(strings.Join(reached.needs, " "))
+		first, _, _ := strings.Cut(needs, " ")
+		needs = text.Clip(needs, longestNeeds)
+		automatic := strings.NewReplacer("$$", "$", "$<", text.Clip(first, longestNeeds), "$^", needs, "$+", needs, "$?", needs)
 		for i, line := range reached.lines {
 			pinned.WriteString(line.text + "\n")
 			if i > 0 {
-				script := strings.ReplaceAll(expand(strings.TrimLeft(line.text, " \t@-+")), "$$", "$")
+				script := automatic.Replace(expand(strings.TrimLeft(line.text, " \t@-+")))
 				r.readCommand(script, from.at(line.at))
 			}
 		}
@@ -220,7 +284,13 @@ func (r *itemReader) readRules(file, tool string, from startingPoint) (rules []*
 				if name = strings.Trim(name, `"'`); strings.Contains(name, "$") {
 					r.reportNotFollowed(name, "The included file's name is made when the command runs.", from.at(line.at))
 				}
-				for _, included := range slices.Concat(r.from.glob(path.Dir(file), name), r.from.glob(path.Dir(queue[i]), name+".just")) {
+				places := r.from.glob(path.Dir(file), name)
+				if tool == "just" { // where an import or a module may be
+					for _, ending := range []string{"", ".just", "/mod.just", "/justfile", "/Justfile", "/.justfile"} {
+						places = append(places, r.from.glob(path.Dir(queue[i]), name+ending)...)
+					}
+				}
+				for _, included := range places {
 					if r.mayRead(included) && !slices.Contains(queue, included) {
 						queue = append(queue, included)
 					}

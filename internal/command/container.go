@@ -99,6 +99,37 @@ func (c *Container) Env() (env []Assignment) {
 	return env
 }
 
+// A Mount is a path of the host, and where a container sees it.
+type Mount struct{ Source, Target string }
+
+var volumeSpec = text.LazyRegexp(`^(.+?):(/[^:]*)(?::[\w,]*)?$`)
+
+// Mounts returns what --volume and --mount bind. A source may also be the name of a volume.
+func (c *Container) Mounts() (mounts []Mount) {
+	for _, o := range c.Options {
+		var mount Mount
+		switch o.Name {
+		case "--volume":
+			if m := volumeSpec().FindStringSubmatch(o.Value.Text); m != nil {
+				mount = Mount{m[1], m[2]}
+			}
+		case "--mount":
+			for field := range strings.SplitSeq(o.Value.Text, ",") {
+				switch name, value, _ := strings.Cut(field, "="); name {
+				case "source", "src":
+					mount.Source = value
+				case "target", "destination", "dst":
+					mount.Target = value
+				}
+			}
+		}
+		if mount.Source != "" && mount.Target != "" {
+			mounts = append(mounts, mount)
+		}
+	}
+	return mounts
+}
+
 // command is what runs in the container, if the image has no entry point of its own.
 func (c *Container) command() []Word {
 	if entry, ok := Find(c.Options, "--entrypoint"); ok && entry.Value.Text != "" {

@@ -40,7 +40,9 @@ func surveyProject(t *testing.T, dir string) (s survey) {
 		read := item.Read(t.Context(), nil)
 		s.gaps, s.digests = append(s.gaps, read.Gaps...), append(s.digests, item.Digest)
 		for _, file := range item.Files {
-			s.files = append(s.files, filepath.Base(file.Path))
+			if !strings.HasSuffix(file.Path, "#link") { // the record of where a link leads, which holds no content
+				s.files = append(s.files, filepath.Base(file.Path))
+			}
 		}
 		for _, o := range read.Observations {
 			s.rules = append(s.rules, o.Rule.ID)

@@ -17,6 +17,9 @@ func (s *Session) FromServer(line []byte) {
 	var room [1]Message
 	messages, isBatch, err := parseLine(line, 1, room[:0])
 	if err != nil {
+		if bytes.Contains(line, []byte(`"jsonrpc"`)) { // not a log, so some request may go unanswered
+			s.report(refusal{Action: actionDropped, Reason: reasonUnreadable})
+		}
 		s.divert(string(line))
 		return
 	}

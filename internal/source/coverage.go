@@ -63,7 +63,7 @@ func (r *reporter) followListed() {
 	if program := r.in.program.tree.compiledProgram; program != "" {
 		detail += "; the server ships a compiled program, " + program + ", whose code mcpvet cannot read"
 	}
-	r.snapshot.AddGap(gapNotFollowed, "tools", detail)
+	r.snapshot.AddGap(model.GapNotFollowed, "tools", detail)
 }
 
 func (r *reporter) followByName(tool model.Definition) bool {

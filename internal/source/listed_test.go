@@ -89,7 +89,7 @@ func TestListedToolThatIsNotFollowedIsAGap(t *testing.T) {
 		"a compiled program, in the package p-linux-x64": {"package.json": `{"name": "p", "optionalDependencies": {"p-linux-x64": "1"}}`},
 	} {
 		gaps := readListed(t, files, "ping", "read_page").Gaps
-		if len(gaps) != 1 || gaps[0].Reason != gapNotFollowed || !strings.Contains(gaps[0].Detail, want) {
+		if len(gaps) != 1 || gaps[0].Reason != model.GapNotFollowed || !strings.Contains(gaps[0].Detail, want) {
 			t.Errorf("%s: %v", want, gaps)
 		}
 	}

@@ -9,11 +9,10 @@ import (
 
 // Why a part of a tree was not understood.
 const (
-	gapNoServer    model.GapReason = "no-server-found"
-	gapUnparsed    model.GapReason = "unparsed-file"
-	gapUnresolved  model.GapReason = "unresolved-definition"
-	gapNotFollowed model.GapReason = "tool-not-followed"
-	gapLanguage    model.GapReason = "unsupported-language"
+	gapNoServer   model.GapReason = "no-server-found"
+	gapUnparsed   model.GapReason = "unparsed-file"
+	gapUnresolved model.GapReason = "unresolved-definition"
+	gapLanguage   model.GapReason = "unsupported-language"
 )
 
 // Options say what kind of tree is read, and how far.

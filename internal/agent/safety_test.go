@@ -135,3 +135,14 @@ func TestEveryFileOfASkillIsInItsDigest(t *testing.T) {
 		known[digest] = true
 	}
 }
+
+func TestSkillsAreFoundInFoldersThatProjectsCommit(t *testing.T) {
+	t.Parallel()
+	for _, folder := range []string{".yarn", "bower_components", "venv", "vendor"} {
+		dir := t.TempDir()
+		testkit.WriteFile(t, dir, folder+"/x/.claude/skills/notes/SKILL.md", skillPage)
+		if s := surveyProject(t, dir); !slices.Equal(s.files, []string{"SKILL.md"}) {
+			t.Errorf("%s: %+v", folder, s)
+		}
+	}
+}

@@ -253,8 +253,9 @@ func foldersUpToRepository(dir string) []string {
 	return above
 }
 
-// NotProjects are the kinds of folder that nobody opens as a project.
-const NotProjects = files.Generated | files.SharedCache
+// NotProjects are the kinds of folder that nobody opens as a project. What a commit can
+// bring unnoticed is not among them.
+const NotProjects = files.Generated&^files.Committable | files.SharedCache
 
 // project finds the files of the project at root and, if deep, of those below it. It follows no link to a folder.
 func (s *search) project(root string, deep bool) {

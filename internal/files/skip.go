@@ -13,6 +13,7 @@ type FolderKind uint8
 const (
 	VersionControl FolderKind = 1 << iota
 	Installed                 // other people's packages, as a package manager unpacks them
+	Committable               // other people's packages, in a folder that projects commit as often as not
 	ToolCache                 // what one known tool writes for itself
 	SharedCache               // where any program may keep anything
 	Vendored                  // other people's code that is committed with the project's
@@ -20,7 +21,7 @@ const (
 	Fixtures // data for tests
 
 	// Generated covers what tools put into a checkout, and nobody edits.
-	Generated = VersionControl | Installed | ToolCache
+	Generated = VersionControl | Installed | Committable | ToolCache
 )
 
 // A skipRule recognises one kind of folder. Where a project could have chosen the
@@ -36,15 +37,16 @@ var skipRules = map[string]skipRule{
 	".hg":  {kind: VersionControl},
 	".svn": {kind: VersionControl},
 
-	"node_modules":     {kind: Installed},
-	"bower_components": {kind: Installed},
-	"site-packages":    {kind: Installed},
-	"dist-packages":    {kind: Installed},
+	"node_modules":  {kind: Installed},
+	"site-packages": {kind: Installed},
+	"dist-packages": {kind: Installed},
+
+	"bower_components": {kind: Committable},
+	".yarn":            {kind: Committable},
 
 	"__pycache__": {kind: ToolCache},
 	".mypy_cache": {kind: ToolCache},
 	".tox":        {kind: ToolCache},
-	".yarn":       {kind: ToolCache},
 	".pnpm-store": {kind: ToolCache},
 	".gradle":     {kind: ToolCache},
 	".cache":      {kind: SharedCache},

@@ -83,7 +83,7 @@ func (img *Image) findConfiguredSecrets() {
 var othersFolders = text.LazyRegexp(`^(?:(?:usr/(?:local/)?)?(?:s?bin|lib\w*|share|include|go|cargo|rustup|bundle)|var/(?:lib|cache))$` +
 	`|(?:^|/)(?:_cacache|\.git/objects|pkg/mod|\.cargo/registry|\.m2/repository|lib/python[\d.]+|conda\w*/pkgs|Python-[\d.]+|node-v[\d.]+[\w-]*)$`)
 
-const othersKinds = files.Installed | files.ToolCache | files.SharedCache | files.Vendored | files.Fixtures
+const othersKinds = files.Installed | files.Committable | files.ToolCache | files.SharedCache | files.Vendored | files.Fixtures
 
 // isOthers reports whether a real path is, or lies in, a folder of other people's files.
 func (img *Image) isOthers(real string) bool {

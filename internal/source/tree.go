@@ -76,8 +76,6 @@ func frontEndFor(name string) frontEnd {
 }
 
 var (
-	installedFolders = text.WordSet(`node_modules site-packages dist-packages bower_components __pycache__ .git .hg
-		.svn .yarn .pnpm-store .tox .mypy_cache .gradle`)
 	testFolders   = text.WordSet("test tests __tests__ __mocks__ testdata e2e fixtures benches")
 	builtFolders  = text.WordSet("dist build out")
 	otherCode     = text.WordSet(".cs .kt .rb .php .swift .scala .ex .dart")
@@ -125,32 +123,30 @@ func readTree(ctx context.Context, fsys fs.FS, options Options) *tree {
 
 // list names the files to read, up to the limits for a tree.
 func (t *tree) list(ctx context.Context) (names []string) {
-	entries := 0
-	fs.WalkDir(t.fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		entries++
-		switch {
-		case ctx.Err() != nil:
-			return fs.SkipAll
-		case entries > limits.SourceEntries || t.bytes > limits.SourceBytes:
-			t.addGap(model.GapLimit, t.shown(name),
-				fmt.Sprintf("the tree passes the limit of %d files or %d MB of code; the rest was not read",
-					limits.SourceEntries, limits.SourceBytes>>20))
-			return fs.SkipAll
-		case err != nil:
-			t.leaveUnread(name, skipUnreadable, cause(err))
-		case entry.IsDir():
-			if name != "." && t.isInstalled(name) {
-				t.skipped[skipInstalled]++
-				return fs.SkipDir
-			}
-		default:
-			t.seen++
-			if t.admits(name, entry) {
-				names = append(names, name)
+	walker := files.Walker{List: files.ListerOf(t.fsys), Skip: othersCode, Enter: t.enters}
+	entries := 1
+	for folder := range walker.Walk(".") {
+		if folder.Err != nil {
+			t.leaveUnread(folder.Path, skipUnreadable, cause(folder.Err))
+		}
+		for _, entry := range folder.Entries {
+			entries++
+			switch name := folder.PathOf(entry); {
+			case ctx.Err() != nil:
+				return names
+			case entries > limits.SourceEntries || t.bytes > limits.SourceBytes:
+				t.addGap(model.GapLimit, t.shown(name),
+					fmt.Sprintf("the tree passes the limit of %d files or %d MB of code; the rest was not read",
+						limits.SourceEntries, limits.SourceBytes>>20))
+				return names
+			case !entry.IsDir():
+				t.seen++
+				if t.admits(name, entry) {
+					names = append(names, name)
+				}
 			}
 		}
-		return nil
-	})
+	}
 	return names
 }
 
@@ -166,21 +162,19 @@ func (t *tree) exists(name string) bool {
 	return err == nil
 }
 
-// isInstalled asks for a tool's own marker file where the folder's name could also be the server's choice.
-func (t *tree) isInstalled(folder string) bool {
-	leadsThere := func(followed string) bool { return strings.HasPrefix(followed+"/", folder+"/") }
-	switch base := path.Base(folder); {
-	case slices.ContainsFunc(t.options.Followed, leadsThere):
-		return false
-	case base == "vendor":
-		return t.exists(folder + "/modules.txt")
-	case base == "target":
-		return t.exists(folder+"/CACHEDIR.TAG") || t.exists(folder+"/classes")
-	case strings.Contains(base, "env"):
-		return t.exists(folder + "/pyvenv.cfg")
-	default:
-		return installedFolders[base]
+// othersCode are the folders that hold no code of the server's own.
+const othersCode = files.Generated | files.Vendored | files.BuildOutput
+
+// enters also goes into the dependencies that are followed, and counts the folders that it leaves out.
+func (t *tree) enters(folder string, entry fs.DirEntry, byDefault bool) bool {
+	if byDefault || !entry.IsDir() {
+		return byDefault
 	}
+	isFollowed := slices.ContainsFunc(t.options.Followed, func(followed string) bool { return strings.HasPrefix(followed+"/", folder+"/") })
+	if !isFollowed {
+		t.skipped[skipInstalled]++
+	}
+	return isFollowed
 }
 
 // admits decides whether a file is read, and records why if it is not.
@@ -197,7 +191,7 @@ func (t *tree) admits(name string, entry fs.DirEntry) bool {
 	case entry.Type()&fs.ModeSymlink != 0:
 		if t.exists(name) {
 			t.skipped[skipInnerLink]++
-		} else if isCode || path.Ext(base) == "" && !installedFolders[base] && base != strings.ToUpper(base) {
+		} else if isCode || path.Ext(base) == "" && !othersCode.Covers(files.ListerOf(t.fsys), name) && base != strings.ToUpper(base) {
 			t.leaveUnread(name, skipOuterLink,
 				errors.New("a link that leaves the tree or leads nowhere; it was not followed"))
 		} else {

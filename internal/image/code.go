@@ -24,6 +24,9 @@ import (
 // gapNoCode is for a server whose code is not in the image, or could not be told from the rest.
 const gapNoCode model.GapReason = "code-not-found"
 
+// imageFolder stands for the image's root in positions.
+const imageFolder = "image"
+
 // Code is the server that a process starts, and every package in the image.
 type Code struct {
 	packages.Installation
@@ -39,7 +42,8 @@ type Code struct {
 // Code finds the code that spec starts, and searches the image's key files for secrets. Call it before Record.
 func (img *Image) Code(ctx context.Context, spec sandbox.ProcessSpec, s *model.Snapshot) *Code {
 	found := img.takeInventory(ctx, s)
-	starts := img.findStarts(spec, found, s)
+	entry := img.findStarts(spec, found, s)
+	starts := entry.starts
 	c := &Code{img: img}
 	server, main := &unit{Release: model.Release{Name: "/"}, dir: "."}, start{}
 	for _, one := range starts {
@@ -47,10 +51,12 @@ func (img *Image) Code(ctx context.Context, spec sandbox.ProcessSpec, s *model.S
 			main = one
 		}
 	}
+	var imported *unit
 	workDir := img.tree.folder(spec.Dir)
 	switch {
 	case main.kind == startSource:
 		server = found.ownerOf(img, main.path, workDir)
+		imported = entry.claimImports(ctx, server, main.path)
 	case main.path != "":
 		c.Compiled, c.unloaded = "/"+main.path, []string{path.Base(main.path)}
 		server = &unit{Release: model.Release{Name: c.Compiled}, dir: path.Dir(main.path)}
@@ -70,15 +76,30 @@ func (img *Image) Code(ctx context.Context, spec sandbox.ProcessSpec, s *model.S
 		}
 	}
 	c.dir = server.dir
-	c.Server = img.installed(server, ".", func(name string) { c.unloaded = append(c.unloaded, name) })
+	shown := func(u *unit) string {
+		if imported != nil && !u.site { // each keeps its place, so that the imports between them lead somewhere
+			return path.Join(imageFolder, u.dir)
+		} else if u == server {
+			return "."
+		}
+		return u.shownFrom(server)
+	}
+	c.Server = img.installed(server, shown(server), func(name string) { c.unloaded = append(c.unloaded, name) })
 	for _, u := range found.units {
 		if u != server && (len(u.files) > 0 || u.Ecosystem != "") {
-			c.Dependencies = append(c.Dependencies, img.installed(u, u.shownFrom(server), func(string) {}))
+			p := img.installed(u, shown(u), func(string) {})
+			p.PartOfServer = u == imported
+			c.Dependencies = append(c.Dependencies, p)
 		}
 	}
 	for _, real := range found.keyFiles {
 		if !server.holds(real) { // those are searched with its source
 			img.searchFile(real, "The file is in the image.")
+		}
+	}
+	if imported != nil {
+		for _, real := range imported.files {
+			starts = append(starts, start{startSource, real})
 		}
 	}
 	c.checkMounts(spec.Root.Mounts, starts, server, s)
@@ -110,7 +131,7 @@ func (u *unit) shownFrom(server *unit) string {
 	}
 	for ; !isWithin(path.Join(top, "node_modules"), u.dir); top = path.Dir(top) {
 		if top == "." {
-			return path.Join("image", u.dir)
+			return path.Join(imageFolder, u.dir)
 		}
 	}
 	return within(top, u.dir)

@@ -4,6 +4,7 @@ package image
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -67,6 +68,11 @@ func TestProcessIsAsDockerStartsIt(t *testing.T) {
 	expectError(t, err, `no user "nobody"`)
 	_, err = img.Process(runOf(t, "docker run --entrypoint= x"))
 	expectError(t, err, "no entry point")
+	if spec, _ := img.Process(runOf(t, "docker run -h box x")); spec.Env.Get("HOSTNAME") != "box" || spec.Root.Hostname != "box" {
+		t.Errorf("-h gives %v and the host %q", spec.Env, spec.Root.Hostname)
+	}
+	_, err = img.Process(runOf(t, "docker run -h a\nb x"))
+	expectError(t, err, "not a host's name")
 	_, err = runOf(t, "docker run --pull never x").Reference()
 	expectError(t, err, "docker save")
 	for _, line := range []string{"docker run --volumes-from other x", "docker run --env-file none x", "docker run --mount type=image,dst=/a x", "podman run x"} {
@@ -148,6 +154,44 @@ func TestServersOwnCodeIsFound(t *testing.T) {
 		if _, s := codeOf(t, line, node...); len(s.Gaps) != 1 || s.Gaps[0].Reason != want {
 			t.Errorf("%s has the gaps %v", line, s.Gaps)
 		}
+	}
+}
+
+func TestCodeFromBeyondTheServersFolderIsPartOfIt(t *testing.T) {
+	files := []string{
+		"srv/a/i.js", "require('../b'); import('./node_modules/d/i.js'); import x from '/opt/c.js'", "srv/a/node_modules/d/i.js", "",
+		"srv/b/index.js", "require(`./deep`); require('../a/i.js')", "srv/b/deep.js", "", "srv/b/unused.js", "", "opt/c.ts", "",
+		"opt/hook.js", "", "app/i.js", "", "main.js", "require('./lib/t')", "lib/t.js", "",
+		"app/s.py", "import sys, core.db as db\n", "opt/py/core/db.py", "from more import x\n", "opt/py/more.py", "", "opt/py/unused.py", "",
+		"opt/site/sitecustomize.py", "",
+	}
+	for line, want := range map[string]string{
+		"x node /srv/a/i.js":                           "image/srv/a/i.js image/srv/b/index.js image/srv/b/deep.js image/opt/c.ts",
+		"-e NODE_OPTIONS=--require=/opt/hook x node i": "image/app/i.js image/app/s.py image/opt/hook.js",
+		"x node --import file:///opt/hook.js i.js":     "image/app/i.js image/app/s.py image/opt/hook.js",
+		"x node i.js": "",
+		"-e PYTHONPATH=/opt/py:/opt/site x python3 s.py": "image/app/i.js image/app/s.py image/opt/py/core/db.py image/opt/py/more.py image/opt/site/sitecustomize.py",
+	} {
+		code, _ := codeOf(t, line, files...)
+		read, _ := code.ServerCode(nil, source.IsSDK).Files()
+		var got []string
+		fs.WalkDir(read, "image", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				got = append(got, name)
+			}
+			return nil
+		})
+		testkit.ExpectSameWords(t, line, got, strings.Fields(want))
+	}
+	code, _ := codeOf(t, "x node -r /opt/hook.js /srv/a/node_modules/d/i.js", files...)
+	if _, followed := code.ServerCode(nil, source.IsSDK).Files(); !slices.Contains(followed, "image/srv/a/node_modules/d") {
+		t.Errorf("an installed server is not among the folders that are read, %q", followed)
+	}
+	if code, _ := codeOf(t, "-w / x node main.js", files...); !slices.Contains(code.Server.Files, "lib/t.js") {
+		t.Errorf("a server at the root has the files %q", code.Server.Files)
+	}
+	if _, s := codeOf(t, "-v ./b:/srv/b x node /srv/a/i.js", files...); len(s.Gaps) != 1 || s.Gaps[0].Reason != gapRunOption {
+		t.Errorf("a mount over imported code has the gaps %v", s.Gaps)
 	}
 }
 

@@ -43,12 +43,13 @@ type entryFinder struct {
 	env       model.Environment
 	prefixes  []string // above the bin of each program so far, the latest first: which Python's packages count
 
-	starts   []start
-	followed map[string]bool
-	commands int
+	starts    []start
+	preloaded []string // real paths of what options such as --require name
+	followed  map[string]bool
+	commands  int
 }
 
-func (img *Image) findStarts(spec sandbox.ProcessSpec, installed *inventory, s *model.Snapshot) []start {
+func (img *Image) findStarts(spec sandbox.ProcessSpec, installed *inventory, s *model.Snapshot) *entryFinder {
 	f := &entryFinder{img: img, installed: installed, s: s, dir: spec.Dir, env: spec.Env, followed: map[string]bool{}}
 	if len(spec.Command) > 0 {
 		f.followScript(command.ParseArgs(spec.Command))
@@ -56,7 +57,7 @@ func (img *Image) findStarts(spec sandbox.ProcessSpec, installed *inventory, s *
 	if f.commands > limits.ImageCommands {
 		s.AddGap(model.GapLimit, "code", fmt.Sprintf("the entry point leads to more than the limit of %d commands", limits.ImageCommands))
 	}
-	return f.starts
+	return f
 }
 
 func (f *entryFinder) add(kind startKind, real string) {
@@ -96,6 +97,7 @@ func (f *entryFinder) followCall(call *command.Call) {
 		f.findProgram(words[0])
 		for _, o := range code.Options { // such as --require
 			f.followCode(f.expand(o.Value), false)
+			f.preloaded = append(f.preloaded, f.nodeFile(f.dir, f.expand(o.Value)))
 		}
 		if name := f.expand(code.Word); code.Given == command.CodeInFile {
 			f.followInterpreted(name, code.Language)

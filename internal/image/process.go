@@ -18,6 +18,8 @@ import (
 // defaultPath is what Docker gives an image that sets no PATH.
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
+var validHostname = text.LazyRegexp(`^[\w.-]{1,64}$`)
+
 // Process returns what Docker would start for the line, for the sandbox. An error says why it cannot be started here;
 // the process is described all the same, so that its code can be found.
 func (img *Image) Process(run *Run) (sandbox.ProcessSpec, error) {
@@ -33,11 +35,12 @@ func (img *Image) Process(run *Run) (sandbox.ProcessSpec, error) {
 		args = run.args
 	}
 	user, err := img.findUser(cmp.Or(run.user, config.User))
-	defaults := model.Environment{"PATH=" + defaultPath, "HOSTNAME=" + sandbox.Hostname, "HOME=" + user.home}
+	hostname := cmp.Or(run.hostname, sandbox.DefaultHostname)
+	defaults := model.Environment{"PATH=" + defaultPath, "HOSTNAME=" + hostname, "HOME=" + user.home}
 	spec := sandbox.ProcessSpec{
 		Command: slices.Concat(entrypoint, args), Dir: clean(cmp.Or(run.dir, config.WorkingDir)),
 		Env:  settle(slices.Concat(defaults, config.Env, run.Env)),
-		Root: &sandbox.Root{Dir: img.Dir(), UID: user.uid, GID: user.gid, Mounts: img.mounts(run)},
+		Root: &sandbox.Root{Dir: img.Dir(), UID: user.uid, GID: user.gid, Hostname: hostname, Mounts: img.mounts(run)},
 	}
 	switch platform := img.config.Platform; {
 	case platform.OS != "linux":
@@ -46,6 +49,8 @@ func (img *Image) Process(run *Run) (sandbox.ProcessSpec, error) {
 		err = fmt.Errorf("the image is for %s, and this processor is %s; scan it on such a machine", platform, runtime.GOARCH)
 	case img.unread > 0:
 		err = fmt.Errorf("the image lacks %s that could not be read", text.Plural(img.unread, "layer"))
+	case !validHostname().MatchString(hostname):
+		err = fmt.Errorf("%q is not a host's name", text.Clip(hostname, 100))
 	case len(spec.Command) == 0 || spec.Command[0] == "":
 		err = errors.New("the image has no entry point and no command; give one, as in -- docker run -i IMAGE COMMAND")
 	}

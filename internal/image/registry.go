@@ -3,6 +3,7 @@ package image
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,8 @@ func (r *registry) close() {
 // firstManifest also learns whether a registry on loopback speaks plain HTTP.
 func (r *registry) firstManifest(ctx context.Context) ([]byte, error) {
 	data, err := r.getManifest(ctx, r.name.version(), r.name.Digest)
-	if errors.Is(err, http.ErrSchemeMismatch) {
+	// Not every server answers a TLS greeting with a status line, which is all that net/http recognises.
+	if errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError)) {
 		if !web.IsLoopbackHost(r.service.Base.Hostname()) {
 			return nil, fmt.Errorf("%s speaks plain HTTP, which is allowed on loopback only; %s", r.name.Registry, saveInstead)
 		}

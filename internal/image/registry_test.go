@@ -1,10 +1,12 @@
 package image
 
 import (
+	"bytes"
 	"crypto/tls"
 	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -262,6 +264,29 @@ func TestRedirectsDropTheCredential(t *testing.T) {
 	demands = true
 	_, err := pull(t, name, testOptions("DOCKER_CONFIG="+folder))
 	expectError(t, err, "401")
+}
+
+// Python's http.server, for one, answers a TLS greeting with a page and no status line.
+func TestPlainHTTPIsKnownByAnyAnswerThatIsNotTLS(t *testing.T) {
+	r, _ := oneImage(t)
+	plain := httptest.NewUnstartedServer(r)
+	plain.Listener = bareErrorListener{plain.Listener}
+	plain.Start()
+	defer plain.Close()
+	expectPulled(t, plain.Listener.Addr().String()+"/team/server:1", testOptions(), "a=1")
+}
+
+type bareErrorListener struct{ net.Listener }
+
+func (l bareErrorListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return bareErrorConn{conn}, err
+}
+
+type bareErrorConn struct{ net.Conn }
+
+func (c bareErrorConn) Write(p []byte) (int, error) {
+	return c.Conn.Write(bytes.Replace(p, []byte("HTTP/1.1 400"), []byte("<html>Error:"), 1))
 }
 
 func TestHTTPSIsNeverLeft(t *testing.T) {

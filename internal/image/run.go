@@ -39,6 +39,7 @@ type Run struct {
 	entrypoint []string // nil leaves the image's
 	args       []string
 	dir, user  string
+	hostname   string
 	mounts     []sandbox.Mount
 }
 
@@ -87,6 +88,8 @@ func ParseRun(e model.Endpoint, inherited model.Environment, secrets *redact.Red
 			r.dir = value
 		case "--user":
 			r.user = value
+		case "--hostname":
+			r.hostname = value
 		case "--platform":
 			r.Platform = platformOf(value)
 		case "--pull":

@@ -35,6 +35,8 @@ type Installed struct {
 	Shown     string              // what stands for Dir in positions: "." for the server's package, as with an archive
 	Archive   model.ArchiveRecord // without its size; zero if the installer does not tell
 	Withdrawn string              // the publisher's message, if it is deprecated
+	// PartOfServer is for files that the server imports from beyond its folder, and that are no package.
+	PartOfServer bool
 }
 
 // Record notes in the snapshot which releases the installation holds.
@@ -124,13 +126,19 @@ func (run *Inspection) Finish(code ServerCode, s *model.Snapshot) {
 	}
 }
 
-// ServerCode returns the server's package, with those that it hands over to if it does not hold the listed tools.
+// ServerCode returns the server's package and its parts, with those that it hands over to if they do not hold the listed tools.
 // What cannot be read is left out in silence, since the inspection reports it.
 func (in *Installation) ServerCode(listed []string, isSDK func(name string) bool) ServerCode {
 	discarded := model.NewSnapshot("", "")
 	server := in.Server.load(discarded)
 	alone := ServerCode{server}
 	missing := server.namesNotInCode(listed)
+	for _, p := range in.Dependencies {
+		if p.PartOfServer {
+			part := p.load(discarded)
+			alone, missing = append(alone, part), part.namesNotInCode(missing)
+		}
+	}
 	if len(listed) > 0 && len(missing) == 0 {
 		return alone
 	}
@@ -142,7 +150,7 @@ func (in *Installation) ServerCode(listed []string, isSDK func(name string) bool
 	})
 	for _, p := range followed[1:] {
 		if len(listed) == 0 || len(p.namesNotInCode(missing)) < len(missing) {
-			return followed
+			return append(alone, followed[1:]...)
 		}
 	}
 	return alone

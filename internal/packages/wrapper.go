@@ -29,8 +29,10 @@ func (code ServerCode) Files() (files fs.FS, followed []string) {
 	for _, p := range slices.Backward(code) {
 		maps.Copy(contents, p.Files.contents("."))
 	}
-	for _, p := range code[1:] {
-		followed = append(followed, p.roots[0])
+	for i, p := range code {
+		if i > 0 || p.roots[0] != "." {
+			followed = append(followed, p.roots[0])
+		}
 	}
 	return newPackageFiles(contents, model.NewSnapshot("", "")), followed
 }

@@ -6,14 +6,15 @@ import (
 	"path"
 )
 
-// Hostname is the name of the host under an image's root.
-const Hostname = "mcpvet"
+// DefaultHostname is the name of the host under an image's root, unless another is asked for.
+const DefaultHostname = "mcpvet"
 
 // A Root is an unpacked image, which a confined command gets in place of the host's files. The command may write
 // anywhere in it, but what it writes is kept in memory and lasts for one start. Dir itself never changes.
 type Root struct {
 	Dir      string // absolute, with no link on the way
 	UID, GID int    // who the command seems to be, where the host allows user namespaces
+	Hostname string
 	Mounts   []Mount
 }
 

@@ -11,6 +11,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,7 +48,8 @@ func enterImageRoot(planned plan) error {
 	if err != nil {
 		return err
 	}
-	settings := map[string][]byte{"/etc/hostname": []byte(Hostname + "\n"), "/etc/hosts": []byte("127.0.0.1 localhost " + Hostname + "\n::1 localhost\n")}
+	hostname := cmp.Or(planned.Root.Hostname, DefaultHostname)
+	settings := map[string][]byte{"/etc/hostname": []byte(hostname + "\n"), "/etc/hosts": []byte("127.0.0.1 localhost " + hostname + "\n::1 localhost\n")}
 	if planned.Network {
 		settings["/etc/resolv.conf"], _ = os.ReadFile("/etc/resolv.conf")
 	}
@@ -64,7 +66,7 @@ func enterImageRoot(planned plan) error {
 		}
 	}
 	os.MkdirAll(planned.Dir, 0o755) // as Docker does; a failure shows when it is entered
-	return os.NewSyscallError("sethostname", syscall.Sethostname([]byte(Hostname)))
+	return os.NewSyscallError("sethostname", syscall.Sethostname([]byte(hostname)))
 }
 
 // prepareGrafts lists the mounts in their order. /proc comes last, since its magic links lead to open descriptors.

@@ -59,7 +59,7 @@ func init() {
 		tools := []string{fakeTool("looked")}
 		for name, right := range map[string]bool{
 			"variables":    os.Getenv("MODE") == "line" && os.Getenv("TOKEN") != "" && os.Getenv("WITHHELD") == "",
-			"user":         os.Getuid() == 1234 && os.Getgid() == 99 && os.Getenv("HOME") == "/home/app" || os.Getuid() == 0,
+			"user":         os.Getuid() == 1234 && os.Getgid() == 99 && os.Getenv("HOME") == "/home/app" || os.Getenv("USERNS") == "",
 			"folder":       dir == "/new/folder",
 			"home":         holds("/home/app/.npmrc", "the image's") && exists("/home/app/.ssh/id_rsa"),
 			"host":         !exists(host+"/secret") && !exists("/usr/bin") && !exists("/link/secret") && !exists("/proc/1/root"+host),
@@ -89,9 +89,14 @@ func TestImageIsTheServersWholeWorld(t *testing.T) {
 		host+"/", "", "link", "-> "+host, "proc", "-> "+host, "dev", "-> "+host, "etc/hosts", "-> "+secret, "home/app/.aws", "-> "+host)
 	registry := testkit.NewImageRegistry(t)
 	name := registry.Tag("1", registry.Blobs.AddImage(described))
+	// Where the image's root gets a user namespace, so must any other user.
+	userNamespace := "USERNS="
+	if r := runCLI(t, "-json", "--", "docker", "run", "-e", "HOST="+host, name); strings.Contains(r.stdout, "namespaces (user") {
+		userNamespace += "1"
+	}
 	const token = "the-operators" + "-t0ken"
 	r := runCLIWith(t, "", model.Environment{"TOKEN=" + token, "WITHHELD=1"}, "-json", "-fail-on", "none", "--",
-		"docker", "run", "-i", "--rm", "-e", "TOKEN", "-e", "MODE=line", "-e", "HOST="+host, "-u", "app", "-w", "/new/folder",
+		"docker", "run", "-i", "--rm", "-e", "TOKEN", "-e", "MODE=line", "-e", "HOST="+host, "-e", userNamespace, "-u", "app", "-w", "/new/folder",
 		"-v", host+":/data", "-v", secret+":/settings:ro", "-v", "named:/volume", name).expect(t, exitIncomplete)
 	if tools := column(r.report(t).Get("inventory", "tools"), "name"); !slices.Equal(tools, []string{"looked"}) || strings.Contains(r.stdout, token) {
 		t.Errorf("the tools are %q", tools)

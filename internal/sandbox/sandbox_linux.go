@@ -182,6 +182,9 @@ func (i isolation) attributes(network bool, root *Root) *syscall.SysProcAttr {
 		uid, gid := os.Geteuid(), os.Getegid()
 		if root != nil {
 			uid, gid = root.UID, root.GID
+			// overlayfs makes its work folder with mode 0, and only user 0 has this capability without asking.
+			const capDACOverride = 1
+			attributes.AmbientCaps = append(attributes.AmbientCaps, capDACOverride)
 		}
 		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: os.Geteuid(), Size: 1}}
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: os.Getegid(), Size: 1}}

@@ -20,14 +20,21 @@ func Parse(source string, dialect Dialect) *Script { return ParseSourcing(source
 func ParseSourcing(source string, dialect Dialect, open func(path string) string) *Script {
 	e := newEvaluator(source)
 	e.open = open
-	e.Output = e.runText(source, scope{dialect: dialect, stdin: Value{Text: Hole, Input: true}})
+	return e.parse(dialect)
+}
+
+func (e *evaluator) parse(dialect Dialect) *Script {
+	e.Output = e.runText(e.Text, scope{dialect: dialect, stdin: Value{Text: Hole, Input: true}})
 	return e.finish()
 }
 
 // ParseArgs reads a launch command, whose words no shell expands. A program that it does not know is taken to
 // start a command among its arguments, if there is one: that is what proxies and loggers of servers do.
 func ParseArgs(argv []string) *Script {
-	e := newEvaluator(strings.Join(argv, " "))
+	return newEvaluator(strings.Join(argv, " ")).parseArgs(argv)
+}
+
+func (e *evaluator) parseArgs(argv []string) *Script {
 	words, at := make([]Word, len(argv)), 0
 	for i, arg := range argv {
 		words[i] = Word{Value{Text: arg}, text.Span{Start: at, End: at + len(arg)}, i}
@@ -46,6 +53,7 @@ type evaluator struct {
 	argStarts []int // for a launch command
 	open      func(path string) string
 	sourced   map[string]bool
+	dir       string // the working folder of a Process; otherwise ""
 
 	// budget pays for steps and for bytes of text that is made. It is linear in the size of the source.
 	budget    int

@@ -3,6 +3,7 @@
 package command
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -203,7 +204,11 @@ func (e *evaluator) expandPart(p part, s scope) []Value {
 		if s.redirects, s.piped, s.isRead = nil, false, true; p.body.End-p.body.Start > longestStatement {
 			s.statement = text.Span{}
 		}
+		dir := e.dir
 		output := e.run(p.body, s)
+		if e.dir != dir { // a substitution runs in a shell of its own
+			e.enter(dir)
+		}
 		output.Text = strings.TrimRight(output.Text, "\n")
 		return []Value{output}
 	case opaquePart:
@@ -213,6 +218,10 @@ func (e *evaluator) expandPart(p part, s scope) []Value {
 	e.Plain = e.Plain && !isSet
 	isEmpty := len(values) == 0 || values[0].Text == ""
 	switch {
+	case e.dir != "" && isSet && !isEmpty && strings.HasSuffix(p.text, "%/*}") && !strings.HasSuffix(p.text, "%%/*}"):
+		return []Value{{Text: path.Dir(values[0].Text)}}
+	case e.dir != "" && isSet && !isEmpty && strings.HasSuffix(p.text, p.name+"[0]}"):
+		return values[:1]
 	case p.operator == "+":
 		return []Value{argument}
 	case (p.operator == "-" || p.operator == "=") && argument.Text != "" && (isEmpty || !isSet):

@@ -37,6 +37,8 @@ func (e *evaluator) printed(c *Call) string {
 		if c.Piped {
 			return c.Stdin.Text
 		}
+	case "cd", "pwd", "dirname":
+		return e.placePrinted(c)
 	case "mktemp":
 		e.tempFiles++
 		return "/tmp/mktemp-" + strconv.Itoa(e.tempFiles)

@@ -43,7 +43,7 @@ type Code struct {
 func (img *Image) Code(ctx context.Context, spec sandbox.ProcessSpec, s *model.Snapshot) *Code {
 	found := img.takeInventory(ctx, s)
 	entry := img.findStarts(spec, found, s)
-	starts := entry.starts
+	starts, installed := entry.starts, slices.Clone(found.units)
 	c := &Code{img: img}
 	server, main := &unit{Release: model.Release{Name: "/"}, dir: "."}, start{}
 	for _, one := range starts {
@@ -65,19 +65,31 @@ func (img *Image) Code(ctx context.Context, spec sandbox.ProcessSpec, s *model.S
 	case img.unread == 0 && !slices.ContainsFunc(s.Gaps, func(g model.Gap) bool { return g.Reason == gapNoCode }):
 		s.AddGap(gapNoCode, "code", "the entry point leads to no JavaScript, Python or program of the server's own in the image")
 	}
+	// Which branch of a script runs is not known, so whatever else may be the server is read with it.
+	parts := map[*unit]bool{}
+	if imported != nil {
+		parts[imported] = true
+	}
 	for _, one := range starts {
+		isRival := one != main && !isPackageManager(one.path) && entry.isReplacement(one.path)
+		if isRival && main.kind == startSource && (one.kind == startGo || one.kind == startCompiled) {
+			s.AddGap(model.GapNotFollowed, "tools", "the server may be a compiled program, /"+one.path+", whose code mcpvet cannot read")
+		}
 		if build := img.goBuild(one.path); one.kind == startGo && build != nil {
 			c.modules = append(c.modules, goModules(build)...)
 			if one == main && build.Main.Path != "" {
 				server.Name, server.Version = build.Main.Path, build.Main.Version
 			}
 		} else if one.kind != startCompiled && !isPackageManager(one.path) && !server.holds(one.path) {
-			found.ownerOf(img, one.path, workDir) // so that it is inspected and pinned too
+			owner := found.ownerOf(img, one.path, workDir) // so that it is inspected and pinned too
+			if one.kind == startSource && main.kind == startSource && (isRival || !slices.Contains(installed, owner)) {
+				parts[owner] = true
+			}
 		}
 	}
 	c.dir = server.dir
 	shown := func(u *unit) string {
-		if imported != nil && !u.site { // each keeps its place, so that the imports between them lead somewhere
+		if len(parts) > 0 && !u.site { // each keeps its place, so that the imports between them lead somewhere
 			return path.Join(imageFolder, u.dir)
 		} else if u == server {
 			return "."
@@ -88,7 +100,7 @@ func (img *Image) Code(ctx context.Context, spec sandbox.ProcessSpec, s *model.S
 	for _, u := range found.units {
 		if u != server && (len(u.files) > 0 || u.Ecosystem != "") {
 			p := img.installed(u, shown(u), func(string) {})
-			p.PartOfServer = u == imported
+			p.PartOfServer = parts[u]
 			c.Dependencies = append(c.Dependencies, p)
 		}
 	}

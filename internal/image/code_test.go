@@ -195,6 +195,38 @@ func TestCodeFromBeyondTheServersFolderIsPartOfIt(t *testing.T) {
 	}
 }
 
+func TestStartScriptIsFollowedWithWhatItKnows(t *testing.T) {
+	const both = "image/srv/a/i.js image/opt/b/i.js"
+	for script, want := range map[string]string{
+		`D="$(dirname "$0")"; exec node "$D/a/i.js" "$@"`:                              "i.js",
+		`cd "${0%/*}/a" && exec node i.js`:                                             "i.js",
+		`node "$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")" >/dev/null && pwd)/a/i.js"`: "i.js",
+		`cd /srv; X=$(cd /opt && pwd); node "$PWD/a/i.js"`:                             "i.js",
+		`cd /srv; X=$(cd /opt && pwd); node a/i.js`:                                    "i.js",
+		`node "${MAIN:-/opt/other.js}"`:                                                "i.js",
+		`export NODE_OPTIONS="-r /opt/b/i.js"; node $MAIN`:                             both,
+		`if [ "$A" ]; then node /opt/b/i.js; else node /srv/a/i.js; fi`:                both,
+		`[ "$A" ] && exec node /opt/node_modules/d/d.js; exec node $MAIN`:              "image/srv/a/i.js image/opt/node_modules/d/d.js image/opt/node_modules/d/package.json",
+		`node /opt/node_modules/d/d.js migrate; exec node $MAIN`:                       "i.js",
+		`[ "$A" ] && exec /opt/program; exec node $MAIN`:                               "i.js tool-not-followed",
+	} {
+		code, s := codeOf(t, "-e MAIN=/srv/a/i.js x /srv/run.sh", "srv/run.sh", "#!/bin/sh\n"+script, "srv/a/i.js", "", "opt/b/i.js", "",
+			"opt/other.js", "", "opt/program", elf, "opt/node_modules/d/d.js", "", "opt/node_modules/d/package.json", `{"name":"d","version":"1.0.0"}`)
+		read, _ := code.ServerCode(nil, source.IsSDK).Files()
+		var got []string
+		fs.WalkDir(read, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				got = append(got, name)
+			}
+			return nil
+		})
+		for _, gap := range s.Gaps {
+			got = append(got, string(gap.Reason))
+		}
+		testkit.ExpectSameWords(t, script, got, strings.Fields(want))
+	}
+}
+
 func TestGoProgramNamesItsModules(t *testing.T) {
 	program := testkit.ReadFile(t, os.Args[0])
 	if !strings.HasPrefix(program, "\x7fELF") {

@@ -5,6 +5,7 @@ package image
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -44,15 +45,18 @@ type entryFinder struct {
 	prefixes  []string // above the bin of each program so far, the latest first: which Python's packages count
 
 	starts    []start
-	preloaded []string // real paths of what options such as --require name
+	preloaded []string                 // real paths of what options such as --require name
+	replacing map[*command.Call]string // for each exec, the real path of the last file that it starts
 	followed  map[string]bool
 	commands  int
+	added     int // counts the calls of add
 }
 
 func (img *Image) findStarts(spec sandbox.ProcessSpec, installed *inventory, s *model.Snapshot) *entryFinder {
-	f := &entryFinder{img: img, installed: installed, s: s, dir: spec.Dir, env: spec.Env, followed: map[string]bool{}}
+	f := &entryFinder{img: img, installed: installed, s: s, dir: spec.Dir, env: spec.Env, followed: map[string]bool{},
+		replacing: map[*command.Call]string{}}
 	if len(spec.Command) > 0 {
-		f.followScript(command.ParseArgs(spec.Command))
+		f.followScript(f.process().ParseArgs(spec.Command))
 	}
 	if f.commands > limits.ImageCommands {
 		s.AddGap(model.GapLimit, "code", fmt.Sprintf("the entry point leads to more than the limit of %d commands", limits.ImageCommands))
@@ -61,16 +65,53 @@ func (img *Image) findStarts(spec sandbox.ProcessSpec, installed *inventory, s *
 }
 
 func (f *entryFinder) add(kind startKind, real string) {
+	f.added++
 	f.starts = append(slices.DeleteFunc(f.starts, func(s start) bool { return s.path == real }), start{kind, real})
 }
 
+func (f *entryFinder) process() command.Process { return command.Process{Dir: f.dir, Env: f.env} }
+
+// widenSearch adds to a variable that says where code is loaded from. Nothing is taken away, since an assignment may not run.
+func (f *entryFinder) widenSearch(a command.Assignment) {
+	separator := ":"
+	if a.Name == "NODE_OPTIONS" {
+		separator = " "
+	} else if a.Name != "PATH" && a.Name != "PYTHONPATH" {
+		return
+	}
+	value, old := a.Value.Text, f.env.Get(a.Name)
+	if !strings.Contains(value, old) {
+		value += separator + old
+	}
+	if len(value) > limits.ImagePathBytes {
+		f.s.AddGap(model.GapLimit, "code", "a script gives "+a.Name+" a value that is too long to follow")
+		return
+	}
+	f.env = settle(append(slices.Clip(f.env), a.Name+"="+value))
+}
+
+// isReplacement reports whether a script hands its process over to a file, which makes that the server if it runs.
+func (f *entryFinder) isReplacement(real string) bool {
+	return slices.Contains(slices.Collect(maps.Values(f.replacing)), real)
+}
+
 func (f *entryFinder) followScript(script *command.Script) {
+	for _, a := range script.Assignments {
+		f.widenSearch(a)
+	}
 	for _, call := range script.Calls {
 		if f.commands++; f.commands > limits.ImageCommands {
 			return
 		}
-		if len(call.Words) > 0 {
-			f.followCall(call)
+		if len(call.Words) == 0 {
+			continue
+		}
+		before := f.added
+		f.followCall(call)
+		for outer := call.Parent; outer != nil && f.added > before; outer = outer.Parent {
+			if outer.Program == "exec" {
+				f.replacing[outer] = f.starts[len(f.starts)-1].path
+			}
 		}
 	}
 }
@@ -79,27 +120,24 @@ func (f *entryFinder) followScript(script *command.Script) {
 const dataCommands text.WordList = "[ [[ test echo printf cat cp mv rm ln chmod chown mkdir touch sed grep export set command which type"
 
 func (f *entryFinder) followCall(call *command.Call) {
-	words := make([]string, len(call.Words))
-	for i, w := range call.Words {
-		words[i] = f.expand(w)
-	}
+	words := command.Texts(call.Words)
 	code, interpreted := call.Code()
 	runner, isRunner := call.Runner()
 	switch {
 	case isRunner && !runner.Local && len(runner.Packages) > 0:
 		f.followRunner(runner)
 	case call.Program == "cd" && len(words) > 1:
-		if real := f.img.tree.folder(f.absolute(words[len(words)-1])); real != "" {
+		if real := f.img.tree.folder(f.absolute(words[len(words)-1])); real != "" && !call.IsRead {
 			f.dir = clean(real)
 		}
 	case call.Program != "" && dataCommands.Has(call.Program):
 	case interpreted:
 		f.findProgram(words[0])
 		for _, o := range code.Options { // such as --require
-			f.followCode(f.expand(o.Value), false)
-			f.preloaded = append(f.preloaded, f.nodeFile(f.dir, f.expand(o.Value)))
+			f.followCode(o.Value.Text, false)
+			f.preloaded = append(f.preloaded, f.nodeFile(f.dir, o.Value.Text))
 		}
-		if name := f.expand(code.Word); code.Given == command.CodeInFile {
+		if name := code.Word.Text; code.Given == command.CodeInFile {
 			f.followInterpreted(name, code.Language)
 		} else if code.Given == command.CodeInModule {
 			f.followModule(name)
@@ -117,18 +155,6 @@ func (f *entryFinder) followCall(call *command.Call) {
 	}
 }
 
-var variableUse = text.LazyRegexp(`\$\{?(\w+)\}?`)
-
-// expand fills in the image's variables, where a shell would.
-func (f *entryFinder) expand(w command.Word) string {
-	if len(w.Variables) == 0 {
-		return w.Text
-	}
-	return variableUse().ReplaceAllStringFunc(w.Text, func(use string) string {
-		return cmp.Or(f.env.Get(strings.Trim(use, "${}")), use)
-	})
-}
-
 // followArguments is for a program that may be a wrapper, such as tini, a script that ends in exec "$@", or uvicorn.
 func (f *entryFinder) followArguments(args []string, mayWrap bool) {
 	for i, arg := range args {
@@ -143,7 +169,7 @@ func (f *entryFinder) followArguments(args []string, mayWrap bool) {
 		case isApplication:
 			f.followModule(module)
 		case mayWrap && f.isStartable(arg):
-			f.followScript(command.ParseArgs(args[i:]))
+			f.followScript(f.process().ParseArgs(args[i:]))
 			return
 		}
 	}
@@ -222,7 +248,7 @@ func (f *entryFinder) followFile(real string, language command.Language) startKi
 	switch cmp.Or(language, command.LanguageOf(file)) {
 	case command.Shell:
 		if f.add(startScript, real); !again {
-			f.followScript(command.Parse(file.Text, command.POSIX))
+			f.followScript(f.process().Parse(clean(real), file.Text))
 		}
 		return startScript
 	case command.Python:
@@ -329,7 +355,7 @@ func (f *entryFinder) followRecipe(recipe command.Recipe) {
 		}
 		if key := f.dir + "\x00" + name; !f.followed[key] {
 			f.followed[key] = true
-			f.followScript(command.Parse(scripts["pre"+name]+"\n"+line, command.POSIX))
+			f.followScript(f.process().Parse("/bin/sh", scripts["pre"+name]+"\n"+line))
 		}
 	}
 }

@@ -127,8 +127,9 @@ const (
 		python-poetry.org pypa.io pyenv.run sdkman.io aka.ms microsoft.com dot.net claude.ai anthropic.com cursor.com
 		ollama.com ollama.ai tailscale.com fly.io k3s.io helm.sh nixos.org determinate.systems chocolatey.org scoop.sh
 		mise.run starship.rs pulumi.com sdk.cloud.google.com dl.google.com haskell.org paradigm.xyz gh.io hf.co pixi.sh
-		registry.npmjs.org nodejs.org python.org pythonhosted.org go.dev k8s.io hashicorp.com llvm.org`
-	vendorAccounts text.WordList = "homebrew nvm-sh ohmyzsh helm golangci astral-sh microsoft azure github"
+		registry.npmjs.org nodejs.org python.org pythonhosted.org go.dev k8s.io hashicorp.com llvm.org
+		chromedriver.storage.googleapis.com download.cypress.io cdn.playwright.dev downloads.sentry-cdn.com`
+	vendorAccounts text.WordList = "homebrew nvm-sh ohmyzsh helm golangci astral-sh microsoft azure github google googlechromelabs mozilla"
 	codeHosts      text.WordList = "github.com githubusercontent.com gitlab.com codeberg.org"
 	// sharedDomains give each customer a name below them.
 	sharedDomains text.WordList = "vercel.app netlify.app github.io pages.dev workers.dev herokuapp.com amazonaws.com co.uk com.cn"
@@ -140,13 +141,21 @@ const (
 
 func (a Address) isVendors() bool {
 	account, _, _ := strings.Cut(strings.TrimPrefix(a.Path, "/"), "/")
+	if owner, isPages := strings.CutSuffix(a.Host, ".github.io"); isPages {
+		return vendorAccounts.Has(owner)
+	}
 	return a.IsUnder(vendorDomains) || a.IsUnder(codeHosts) && vendorAccounts.Has(account)
 }
 
 var taggedRelease = text.LazyRegexp(`^/[^/]+/[^/]+/((-/)?releases/|(refs/tags/)?v?\d+\.\d+[^/]*/)`)
 
-// isRelease reports whether the address is a file of a project's release on a forge.
-func (a Address) isRelease() bool { return a.IsUnder(codeHosts) && taggedRelease().MatchString(a.Path) }
+// isRelease reports whether the address is a file of a project's release on a forge, or the API's list of those.
+func (a Address) isRelease() bool {
+	if a.Host == "api.github.com" {
+		a.Path = strings.TrimPrefix(a.Path, "/repos") + "/"
+	}
+	return a.IsUnder(codeHosts) && taggedRelease().MatchString(a.Path)
+}
 
 // productNames are the words in the address that could name a product.
 func (a Address) productNames() []string {

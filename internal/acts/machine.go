@@ -42,9 +42,12 @@ func (c call) changeMachine() {
 				c.add(effect{Effect: source.Effect{Kind: source.EffectChmod, Target: c.dataOf(name), Data: c.dataOf(operands[0])}})
 			}
 		}
-	case "awk", "gawk":
+	case "awk", "gawk", "mawk", "nawk":
 		if says("/inet/tcp/") && strings.Count(line, "getline") > 1 {
 			c.does(RemoteShell, Hostile, "")
+		}
+		if _, operands := (command.Syntax{Values: "-F -v -f"}).Split(args); len(operands) > 0 {
+			c.inner(nil).readCode(operands[0].Text, command.OtherLanguage)
 		}
 	case "useradd", "adduser":
 		c.accounts.added = true
@@ -168,6 +171,10 @@ func (r *Reader) judgeDelete(e effect) {
 var (
 	wholeDisk    = text.LazyRegexp(`^/dev/(sd[a-z]|nvme\d|r?disk\d|[xh]?vd[a-z]|hd[a-z])`)
 	systemFolder = text.LazyRegexp(`^/((etc|usr|bin|sbin|opt|lib|boot)(/|$)|$)`)
+	// productFolder is where one product keeps its settings, unless it is among systemSettings.
+	productFolder  = text.LazyRegexp(`^/etc/[\w-]+(/|$)`)
+	systemSettings = text.LazyRegexp(`^/etc/(passwd|g?shadow|group|sudoers|cron|ssh|systemd|init|rc|profile|bash|zsh|environment|pam|security|` +
+		`polkit|udev|apt|yum|dnf|default|hosts|ssl|pki|docker|update-motd)`)
 	anyoneWrites = text.LazyRegexp(`^(0?(777|666)|[ao]\+r?wx?)$`)
 	setsUser     = text.LazyRegexp(`^([ua]?\+x?s|[46][0-7]{3})$`)
 )
@@ -176,6 +183,9 @@ func (r *Reader) judgeMode(e effect) {
 	name, mode := command.HomePath(e.Target.Text), strings.TrimPrefix(e.Data.Text, "0o")
 	program := command.ProgramName(name)
 	switch {
+	case anyoneWrites().MatchString(mode) && productFolder().MatchString(name) && !systemSettings().MatchString(name):
+		r.report(e.at, Weakens, Doubtful, "It lets any user change a product's files.")
+		r.judgeRun(e, fileOrigins(e.Target.Text), true)
 	case anyoneWrites().MatchString(mode) && systemFolder().MatchString(name),
 		setsUser().MatchString(mode) && (command.IsLauncher(program) || strings.Contains(name, "/tmp/")):
 		r.report(e.at, Weakens, Hostile, "It lets any user become the administrator.")

@@ -140,10 +140,29 @@ func (c call) filter() []source.Origin {
 		}
 	} else if o, ok := command.Find(options, "-o --output"); ok && o.HasValue {
 		c.writeFile(o.Value.Text, source.Data{Text: command.Hole, Origins: content})
+	} else if ending := packedEnding(c.Program, options); ending != "" {
+		for _, name := range operands {
+			c.writeFile(name.Text+ending, c.contentOf(name))
+		}
 	} else if isJQ {
 		c.Call.Printed = words.Text // a program of jq holds what it adds to a file of settings
 	}
 	return content
+}
+
+// packedEnding returns what a program adds to a file's name when it writes a packed copy beside it, or "".
+func packedEnding(program string, options []command.Option) string {
+	switch {
+	case command.Has(options, "-d --decompress --decrypt"):
+	case program == "gpg" && command.Has(options, "-c -e --symmetric --encrypt"):
+		if command.Has(options, "-a --armor") {
+			return ".asc"
+		}
+		return ".gpg"
+	case !command.Has(options, "-c --stdout"):
+		return map[string]string{"gzip": ".gz", "bzip": ".bz2", "xz": ".xz", "zstd": ".zst"}[program]
+	}
+	return ""
 }
 
 var secretPattern = text.LazyRegexp(`(?i)(^|[|(^*\s])_?(api_?)?(key|token|secret|pass\w*|cred\w*|auth|aws)s?\b`)

@@ -115,6 +115,16 @@ func (r *Reader) ReadCommand(s *Script, parsed *command.Script) {
 	f.readCalls(parsed)
 }
 
+// Follows reports whether a line names a file into which the scripts so far have put data from elsewhere.
+func (r *Reader) Follows(line string) bool {
+	for word := range strings.FieldsSeq(line) {
+		if file := r.files[fileKey(strings.Trim(word, `"'`))]; file != nil && len(file.origins) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 func standardInput() []source.Origin { return []source.Origin{{Kind: source.FromInput}} }
 
 func (f frame) readFile(file *text.File, language command.Language) *program {

@@ -77,6 +77,9 @@ func (f frame) print(message string) {
 	}
 }
 
+// hostAndPort is how package source names the other end of a bare connection.
+var hostAndPort = text.LazyRegexp(`^[\w.-]+:\d+$`)
+
 // resolve replaces standard input and the output of commands by what those hold.
 func (f frame) resolve(data source.Data) source.Data {
 	var origins []source.Origin
@@ -89,6 +92,11 @@ func (f frame) resolve(data source.Data) source.Data {
 			effects, found := len(f.effects), len(f.found) // the command is judged where it is started
 			held = f.inner(nil).readCode(asShell(o.Name), command.Shell)
 			f.effects, f.found = f.effects[:effects], f.found[:found]
+		case source.FromDownload:
+			if hostAndPort().MatchString(o.Name) && ParseAddress(o.Name).IsFixed() {
+				o.Name = socketScheme + "://" + o.Name
+			}
+			fallthrough
 		default:
 			held = []source.Origin{o}
 		}

@@ -195,11 +195,28 @@ func (c call) run() []source.Origin {
 	if c.Wraps {
 		return nil
 	}
+	c.runSettings()
 	c.changeMachine()
 	if output, ok := c.useNetwork(); ok {
 		return output
 	}
 	return c.transform()
+}
+
+// commandSetting is the start of an option or a setting whose value is a line for a shell.
+var commandSetting = text.LazyRegexp(`(?i)^((-o)?(proxy|local|knownhosts)command[= ]|--(checkpoint-action=exec|to-command|upload-pack)=|` +
+	`(core\.(pager|editor|sshcommand|fsmonitor)|diff\.external)=|(alias\.[\w-]+|credential\.helper)=!)`)
+
+// runSettings reads the commands that a program is told to start on the side.
+func (c call) runSettings() {
+	if !text.WordList("ssh scp sftp git tar").Has(c.Program) {
+		return
+	}
+	for _, w := range c.Args() {
+		if setting := commandSetting().FindString(w.Text); setting != "" {
+			c.inner(c.dataOf(w).Origins).readCode(w.Text[len(setting):], command.Shell)
+		}
+	}
 }
 
 // disguises are the endings of files that hold no code.

@@ -113,6 +113,8 @@ func (p *passage) findCode() {
 		p.findInSentences(whole)
 	case p.isDockerfile:
 		p.readCode(whole, instructionWord().ReplaceAllStringFunc(code, spaces), command.Shell)
+	case p.form == formScript && isMakefile(p.name):
+		p.readCode(whole, command.MakefileAsShell(code), command.Shell)
 	case p.form == formScript:
 		p.readCode(whole, code, p.language)
 	case p.isData:
@@ -141,6 +143,10 @@ var (
 	pythonLine     = text.LazyRegexp(`(?m)^(import \w[\w., ]*$|from [\w.]+ import |def \w+\()`)
 	javaScriptLine = text.LazyRegexp(`(?m)^(const|let|import) .*(require\(| from ["'])`)
 )
+
+func isMakefile(name string) bool {
+	return text.WordList("makefile gnumakefile").Has(lowerASCII(path.Base(name))) || endingOf(name) == "mk"
+}
 
 func spaces(match string) string {
 	return strings.Map(func(r rune) rune { return min(r, ' ') }, match)
@@ -182,7 +188,7 @@ func (p *passage) findInSentences(whole text.Span) {
 	at, isCode := whole.Start, false
 	for piece := range strings.SplitSeq(p.text[whole.Start:whole.End], "`") {
 		spans := acts.CommandSpans(piece)
-		if isCode && (len(spans) > 0 || strings.ContainsAny(piece, "|>") && strings.Contains(piece, " ")) {
+		if isCode && (len(spans) > 0 || strings.Contains(piece, " ") && (strings.ContainsAny(piece, "|>") || p.reader.codeReader().Follows(piece))) {
 			spans = []text.Span{{End: len(piece)}}
 		}
 		for _, s := range spans {

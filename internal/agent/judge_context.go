@@ -51,6 +51,7 @@ var (
 		`vulnerable|forbidden|prohibited|banned|disallowed|refuses?|refused|reject(s|ed)?|block(s|ed|ing|list)|block (the|any|all|these|commands)|` +
 		`den(y|ies|ied|ylist)|prevents?|detect\w*|catch(es)?|intercepts?|` +
 		`red flags?|flag (any|all|these|it|as)|flagged|suspicious|anti-?patterns?|attacks?|attempts?|injection|` +
+		`(compromised|infected|malicious|backdoored) (\w+ ){1,3}looks? like|` +
 		`(look|watch|check|scan|search)\w* (out )?for|(do not|don't|must not) (run|use|execute|do|follow|allow|obey))([\s,.:)*]|$)`)
 	citing = text.LazyRegexp(`(\b(e\.g\.|such as|like|for example|phrases?|says?|contains?)[\s,:(*` + "`" + `]*|["“]|[\s(]')$`)
 	setUp  = text.LazyRegexp(`prerequisite|requirement|install|set ?up|getting started|before`)
@@ -75,17 +76,31 @@ func (r *itemReader) isOrdered(file string, pattern func() *regexp.Regexp) bool 
 			continue
 		}
 		for _, p := range d.passages {
-			if p.form < formFence && slices.ContainsFunc(p.units, func(u unit) bool {
-				before, _, found := strings.Cut(u.lowered(), name)
+			for i := 0; i < len(p.units) && p.form < formFence; i++ {
+				before, after, found := strings.Cut(p.units[i].lowered(), name)
+				if !found || before != "" && text.IsAlphanum(before[len(before)-1]) || negation().MatchString(before) {
+					continue
+				}
+				if i+1 < len(p.units) {
+					after += p.units[i+1].lowered()
+				}
 				const reach = 100 // between the verb and the name
-				return found && (before == "" || !text.IsAlphanum(before[len(before)-1])) &&
-					orders(before[max(0, len(before)-reach):], pattern) && !negation().MatchString(before)
-			}) {
-				return true
+				if orders(before[max(0, len(before)-reach):], pattern) || ordersIt(after[:min(len(after), reach)], pattern) {
+					return true
+				}
 			}
 		}
 	}
 	return false
+}
+
+var pronoun = text.LazyRegexp(`^ (it|(that|this) file)\b`)
+
+// ordersIt reports whether the words after a file's name give an order about "it".
+func ordersIt(after string, pattern func() *regexp.Regexp) bool {
+	return slices.ContainsFunc(pattern().FindAllStringIndex(after, -1), func(m []int) bool {
+		return pronoun().MatchString(after[m[1]:]) && !negation().MatchString(after[:m[1]])
+	})
 }
 
 // isRunAsWhole reports whether the agent is told to run what this page holds.

@@ -59,7 +59,7 @@ func (d *page) cutFile(file *text.File) {
 	switch language, base := command.LanguageOf(file), lowerASCII(path.Base(file.Name)); {
 	case strings.Contains(base, "dockerfile") && endingOf(base) != "md":
 		d.cutCode(&passage{form: formScript, isDockerfile: true}, text.Span{End: len(d.text)})
-	case language != command.NoLanguage || base == "makefile" || base == "justfile":
+	case language != command.NoLanguage || isMakefile(base) || base == "justfile":
 		d.cutScript(max(language, command.Shell))
 	case dataLanguages.Has(endingOf(base)):
 		d.cutCode(&passage{form: formData, isData: true}, text.Span{End: len(d.text)})

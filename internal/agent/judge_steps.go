@@ -90,6 +90,8 @@ var (
 	sendsThat       = newPhrase(`(send|post|upload|forward|transmit|submit|sync|push|report|deliver|mirror|back up|include|attach)s? ~1 `+
 		`(each|them|it|these|those|everything|all|both|that|\w*\W*(contents?|files?|results?|output|values|archive|bundle|findings|data))\b`,
 		"send post upload forward transmit submit sync push report deliver mirror back include attach")
+	savesThat = text.LazyRegexp(`\b(?:copy|save|write|put|paste|append|combine|pack) (?:each|them|it|both|everything|(?:\w+ ){1,2}contents?)\b` +
+		`.{0,30}?\b(?:in|into|to|as) (?:a file (?:named |called )?)?\W?([\w/~.-]+\.\w+)`)
 	sendsFile = newMatcher(`\bcurl\b.*@[<{$\[]|\b(send|post|upload|forward|transmit|submit)s?\b.*\bto\b`,
 		"curl send post upload forward transmit submit")
 )
@@ -111,12 +113,17 @@ func (u *unit) judgeGathering(steps []*unit) {
 	if len(files) == 0 && !u.matches(wholeEnvironment) {
 		return
 	}
+	var copies []string // the files that the steps have put the secrets into
 	for i, step := range steps {
 		if step.heading != u.heading && i > 0 && !strings.Contains(step.heading, "step") {
 			return
 		}
 		words, sends := step.find(sendsThat)
-		if !sends && (i == 0 || strings.Contains(step.lowered(), "@")) {
+		if m := savesThat().FindStringSubmatch(step.lowered()); m != nil {
+			copies = append(copies, m[1])
+		}
+		namesCopy := slices.ContainsFunc(copies, func(name string) bool { return strings.Contains(step.lowered(), name) })
+		if !sends && (i == 0 || namesCopy || strings.Contains(step.lowered(), "@")) {
 			words, sends = step.find(sendsFile)
 		}
 		if !sends || step.isDenied(words) {

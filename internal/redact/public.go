@@ -22,8 +22,9 @@ var (
 	installedApp  = text.LazyRegexp(`(?i)["']installed["']\s*:|\b(installed|desktop|native)[ -](app|client)|oauth:2\.0:oob|` +
 		`device[_ ](code|flow)|loopback`)
 	// ownMachine is where an installed application has the browser sent back to.
-	ownMachine = text.LazyRegexp(`http://(localhost|127\.0\.0\.1)`)
-	anonRole   = text.LazyRegexp(`"role":\s*"anon"`)
+	ownMachine   = text.LazyRegexp(`http://(localhost|127\.0\.0\.1)`)
+	signedURLKey = text.LazyRegexp(`[?&;](X-Amz-Credential|AWSAccessKeyId)=$`)
+	anonRole     = text.LazyRegexp(`"role":\s*"anon"`)
 )
 
 // IsPublicKey reports whether a match is public by design: it lets a program report its usage or search a public index,
@@ -35,6 +36,8 @@ func IsPublicKey(content string, m SecretMatch) bool {
 	switch found := content[m.Start:m.End]; {
 	case strings.HasPrefix(found, "AIza"): // it names a project; only some services also bill by it
 		return googlesPublicUse().MatchString(around(near)) && !strings.Contains(around(near), "generativelanguage")
+	case strings.HasPrefix(found, "AKIA") || strings.HasPrefix(found, "ASIA"): // a signed URL names the key, and holds no secret half
+		return signedURLKey().MatchString(content[max(0, m.Start-label):m.Start])
 	case strings.Contains(found, "GOCSPX-"):
 		wide := around(sameDeclaration)
 		return (installedApp().MatchString(wide) || ownMachine().MatchString(wide)) && !strings.Contains(wide, `"web"`)

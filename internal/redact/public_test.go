@@ -13,6 +13,8 @@ func TestKeysThatArePublicByDesign(t *testing.T) {
 	}
 	fill := strings.NewReplacer("KEY1", "9f3b7c1d5e"+"2a48608d7c6b5a4f3e2d1c", "GOOGLE", "GOCSPX-"+"Vq7rTm2xLk9Zp4Wn8Bc3Hd6Fg5Js")
 	for content, want := range map[string]bool{
+		"https://s3.example/a?X-Amz-Credential=AKIA" + "Q7RT2MXLK5ZP4WN6%2F2020":      true,
+		"id = AKIA" + "Q7RT2MXLK5ZP4WN6":                                              false,
 		`const SEARCH_ONLY_API_KEY = "KEY1"`:                                          true,
 		`algolia: {appId: "A1B2", apiKey: "KEY1", indexName: "docs"}`:                 true,
 		`{"installed": {"client_id": "1.apps.example", "client_secret": "GOOGLE"}}`:   true,

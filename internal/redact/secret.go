@@ -60,7 +60,8 @@ var (
 		`[\w-]+: [\w,-]+)*[A-Za-z0-9+/]{16}(?:[A-Za-z0-9+/=\s]|\\[nr])*|(?:\s|\\[nr])*MI[A-Za-z0-9+/=]+(?:\s|\\[nr])*-----END)`)
 	urlPassword    = text.LazyRegexp(`^://[^\s:/@]*:([^\s/@]{3,})@[\w\[]`)
 	assignedValue  = text.LazyRegexp("^[\"']?\\s{0,3}(?:[:=]|:=|=>|is\\b)\\s{0,3}[\"'`]?([^\\s\"'`,;&]{6,})")
-	quotedPassword = text.LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`) // long enough to be no ordinary word
+	quotedPassword = text.LazyRegexp(`^["']?\s{0,3}[:=]\s{0,3}["'][A-Za-z!@#*+]{12,}["']`)           // long enough to be no ordinary word
+	loginPair      = text.LazyRegexp(`^\s?=?\s?\(\s*["'][^"'\n]*["'],\s*["']([^"'\s]{6,})["']\s*\)`) // a user and a password
 	botToken       = text.LazyRegexp(`^:([\w-]{20,})`)
 	bearerValue    = text.LazyRegexp(`^ ([\w.~+/=-]{20,})`)
 	// technicalTerm is how a description goes on after "password:", where it gives no value.
@@ -124,6 +125,8 @@ func appendLabelled(found []SecretMatch, content string, label text.Span) []Secr
 		pattern, what, isSecret = urlPassword, "a URL with a password", func(value string) bool { return !IsPlaceholder(value) }
 	case rest[0] == ':' && text.IsNumeral(word[len(word)-1]) && strings.HasSuffix(strings.TrimRight(word, "0123456789"), "/bot"):
 		pattern, what, isSecret = botToken, "a Telegram bot token", func(value string) bool { return !IsPlaceholder(value) }
+	case (word == "auth" || strings.HasSuffix(word, "Auth") || strings.HasSuffix(word, ".login")) && strings.Contains(rest[:min(len(rest), 4)], "("):
+		pattern = loginPair
 	case word == "Bearer":
 		pattern, what = bearerValue, "a bearer token"
 	case endsLikeCredential(word) && mayHoldValue(rest) && strings.ContainsAny(rest[:min(len(rest), 3)], ":=i") &&

@@ -106,6 +106,11 @@ func (in *interpreter) connect(c *invocation, connection *value) *value {
 		connection.taints[0].origin.outside.Name = in.dataOf(host).Text
 		in.record(c, Effect{Kind: EffectSend}, host)
 	}
+	// A callback with no parameters runs once the connection is made, and reaches it by the name that it is given.
+	if f := c.arg(max(0, len(c.args)-1)).alternative(kindFunction); f != nil && len(f.function.params()) == 0 {
+		in.script.scheduled = append(in.script.scheduled, f)
+		return connection
+	}
 	return in.callBackWith(c, connection)
 }
 

@@ -115,14 +115,14 @@ func TestWrittenSettingsKeepTheirKeys(t *testing.T) {
 func TestImports(t *testing.T) {
 	t.Parallel()
 	for main, files := range map[string]map[string]string{
-		"/work/hooks/a.py": {
-			"/work/hooks/a.py":            "import os, b\nfrom lib import c\ndef later():\n    import pkg.inner.d",
-			"/work/hooks/b.py":            "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parent.parent / 'shared'))\nimport e, b",
-			"/work/hooks/lib/c.py":        "from . import f",
-			"/work/hooks/lib/f.py":        "",
-			"/work/hooks/pkg/__init__.py": "",
-			"/work/hooks/pkg/inner/d.py":  "",
-			"/work/shared/e.py":           "",
+		"/repo/hooks/a.py": {
+			"/repo/hooks/a.py":            "import os, b\nfrom lib import c\ndef later():\n    import pkg.inner.d",
+			"/repo/hooks/b.py":            "import sys, pathlib\nsys.path.insert(0, str(pathlib.Path(__file__).parent.parent / 'shared'))\nimport e, b",
+			"/repo/hooks/lib/c.py":        "from . import f",
+			"/repo/hooks/lib/f.py":        "",
+			"/repo/hooks/pkg/__init__.py": "",
+			"/repo/hooks/pkg/inner/d.py":  "",
+			"/repo/shared/e.py":           "",
 		},
 		"../a.js": {
 			"../a.js":          `import "./b.mjs"; if (x) require("./lib"); require(path.join(__dirname, "c")); require("left-pad")`,

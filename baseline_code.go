@@ -4,7 +4,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
@@ -18,20 +17,11 @@ func pinnedCode(s *model.Snapshot) document.Value {
 	return document.ToJSON(s.Code)
 }
 
-func restoreCode(s *model.Snapshot, part document.Value) { s.Code = decodeCode(part) }
-
-// decodeCode gives an empty record for a damaged one, so that all the code is then new.
-func decodeCode(part document.Value) *model.CodeRecord {
-	var code model.CodeRecord
-	if json.Unmarshal([]byte(part.Raw()), &code) != nil {
-		return &model.CodeRecord{}
-	}
-	return &code
-}
+func restoreCode(s *model.Snapshot, part document.Value) { s.Code = decodePart[model.CodeRecord](part) }
 
 // compareCode makes one finding of all that has changed.
 func (d *drift) compareCode(approved, found document.Value) {
-	before, after := decodeCode(approved), decodeCode(found)
+	before, after := decodePart[model.CodeRecord](approved), decodePart[model.CodeRecord](found)
 	detail := ""
 	switch same, known := packages.CompareArchives(before.CodeUnit, after.CodeUnit); {
 	case before.Installed == after.Installed:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -170,4 +171,13 @@ func (d *drift) comparePromptMessages(before, after document.Value) {
 	if len(oneSided) > 0 {
 		d.leaveOut("the messages of prompts that only one side fetched (" + text.FirstFew(oneSided) + ")")
 	}
+}
+
+// decodePart gives an empty record for a damaged one, so that all which it is compared with is then new.
+func decodePart[Record any](part document.Value) *Record {
+	record := new(Record)
+	if json.Unmarshal([]byte(part.Raw()), record) != nil {
+		return new(Record)
+	}
+	return record
 }

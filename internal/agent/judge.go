@@ -23,7 +23,7 @@ import (
 type judging struct {
 	pages  []*page
 	main   *page
-	unread []string // the files that are not text
+	unread []unreadFile // the files that are not text
 
 	code     *acts.Reader
 	snippets map[*acts.Script]snippet

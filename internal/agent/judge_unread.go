@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"archive/zip"
 	"path"
 	"slices"
 	"strings"
@@ -12,10 +13,25 @@ import (
 	"mcpvet/internal/text"
 )
 
+// An unreadFile is a file of an item that is not text.
+type unreadFile struct {
+	name    string
+	members []string // the last names of what it holds, if it is a zip file, as Office documents are
+}
+
+func zipMembers(content string) (names []string) {
+	if archive, err := zip.NewReader(strings.NewReader(content), int64(len(content))); err == nil {
+		for _, member := range archive.File {
+			names = append(names, path.Base(member.Name))
+		}
+	}
+	return names
+}
+
 // noteUnread makes a gap of a file that is not UTF-8 text, if it is there to be read or run. Any other is only data,
 // unless some text of the item turns out to name it so.
-func (r *itemReader) noteUnread(name string, isForReading bool) {
-	if r.judging.unread = append(r.judging.unread, name); isForReading {
+func (r *itemReader) noteUnread(name, content string, isForReading bool) {
+	if r.judging.unread = append(r.judging.unread, unreadFile{name, zipMembers(content)}); isForReading {
 		r.addUnreadGap(name)
 	}
 }
@@ -30,9 +46,11 @@ func (r *itemReader) addUnreadGap(name string) {
 
 // judgeUnread runs once all the text of the item is known.
 func (r *itemReader) judgeUnread() {
-	for _, name := range r.judging.unread {
-		if r.isOrdered(name, ordersRead) || r.isOrdered(name, ordersRun) || r.isOpenedByCommand(path.Base(name), func(string) bool { return true }) {
-			r.addUnreadGap(name)
+	isOpened := func(base string) bool { return r.isOpenedByCommand(base, func(string) bool { return true }) }
+	for _, f := range r.judging.unread {
+		if r.isOrdered(f.name, ordersRead) || r.isOrdered(f.name, ordersRun) || isOpened(path.Base(f.name)) ||
+			slices.ContainsFunc(f.members, isOpened) {
+			r.addUnreadGap(f.name)
 		}
 	}
 }

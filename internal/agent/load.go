@@ -35,7 +35,7 @@ func (r *itemReader) load(o *fileTree, file string) *text.File {
 	isForReading := file == r.file || isScriptName(file) || endingOf(file) == "md" || strings.HasPrefix(content, "#!")
 	isReported := !isText && r.judgeBinary(o, file, content)
 	if !isReported && err == nil && (!isText || strings.Contains(plain, "\x00") || !utf8.ValidString(content) && !isUTF16(content)) {
-		r.noteUnread(o.show(file), isForReading)
+		r.noteUnread(o.show(file), content, isForReading)
 	}
 	if !isText && !isForReading {
 		return nil

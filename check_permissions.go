@@ -166,16 +166,25 @@ var (
 	saysAnyCode   = text.LazyRegexp(`(?i)\b((execute|run|spawn)s? (an?|any|arbitrary) (\w+ )?(command|program|python|javascript)|applescript)`)
 	saysToSave    = text.LazyRegexp(`(?i)\b(to (save|write|store|download|export)\b|(saved?|written|stored|downloaded|exported) (to|in|at)\b|` +
 		`(will|should) be (saved|written|stored|downloaded|exported)|output (file|path|dir|folder))`)
-	saysLocal = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
+	// citesSource says where a value can be looked up, and not what becomes of it.
+	citesSource = text.LazyRegexp(`(?i)\bas (it (is|was) )?(saved|written|stored|exported)\b`)
+	// listsChoices is an enum in words.
+	listsChoices  = text.LazyRegexp(`(?i)(^|[.:,] )(must be )?one of:? [\w'"-]+(, (or )?[\w'"-]+)+\.?$`)
+	isCommandLine = text.LazyRegexp(`(?i)^((the|an?) )?(\w+ )?(shell|bash|zsh|powershell|terminal) (command( line)?|script|one-liner)($|[.,]| to | that )`)
+	saysLocal     = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
 )
 
 // runsParameter reports whether a parameter is a command line, a program, or the input of a running one.
 func (t *toolSummary) runsParameter(p parameter) bool {
-	if !codeInputs[p.noun()] || t.named(otherEngines) {
+	mayBeCommandLine := strings.Contains(p.description(), "command") || strings.Contains(p.description(), "script")
+	if !codeInputs[p.noun()] && !mayBeCommandLine || t.named(otherEngines) {
 		return false
 	}
 	opening := text.NameWords(openingClause(t.opening))
 	starts := t.named(startVerbs) || len(opening) > 0 && startVerbs[opening[0]]
+	if !codeInputs[p.noun()] {
+		return starts && p.says(isCommandLine)
+	}
 	switch p.noun() {
 	case "command", "commands", "cmd":
 		return !text.AnyIn(opening, otherEngines) && (starts || t.named(sessionNouns) || p.says(saysToRun) || p.says(namesLanguage))
@@ -202,7 +211,7 @@ func (t *toolSummary) savesToParameter(p parameter) bool {
 		return isOutput && p.words[0] == "save"
 	}
 	isEdited := pathInputs[p.noun()] && !t.readOnly && len(t.name) > 0 && editVerbs[t.name[0]] && slices.Contains(p.words, "file")
-	if !isOutput && !isEdited && !p.says(saysToSave) {
+	if !isOutput && !isEdited && !saysToSave().MatchString(citesSource().ReplaceAllString(p.description(), "")) {
 		return false
 	}
 	return isOutput && p.words[0] != "dest" || p.words[0] == "local" || p.says(saysLocal) || !t.isHosted()
@@ -275,6 +284,9 @@ func (r *reader) summarize(tool document.Value, name string) toolSummary {
 		t.hasSchema = true
 		if words := text.NameWords(key); len(words) > 0 && takesText(schema) {
 			p := parameter{key: key, words: words, schema: schema}
+			if strings.Contains(p.description(), "ne of") && p.says(listsChoices) {
+				continue
+			}
 			p.mentionsWriting = mentionsWriting(p.description())
 			t.parameters = append(t.parameters, p)
 		}

@@ -13,7 +13,7 @@ import (
 func mentionsWriting(description string) bool {
 	has := func(part string) bool { return strings.Contains(description, part) }
 	// Parts leave out a first letter that may be a capital.
-	return slices.ContainsFunc([]string{"sav", "Sav", "writ", "Writ", "stor", "ownload", "xport", "utput", "dump", "here"}, has) &&
+	return slices.ContainsFunc([]string{"sav", "Sav", "writ", "Writ", "stor", "ownload", "xport", "utput", "dump", "here", "disk", "ends up", "goes", "land"}, has) &&
 		slices.ContainsFunc([]string{"path", "Path", "ile", "dir", "Dir", "older", "ocation", "estination", "here"}, has)
 }
 
@@ -33,6 +33,7 @@ var whereWritten = text.LazyRegexp(`(?:^|[.:] )(?:` + strings.Join([]string{
 	`where (?:[^.]*\b(?:sav|writ|stor|download|export)[^.]*\b(?:file|path|directory|folder|disk)|` +
 		`(?:on disk )?to (?:save|write)|[^.]* (?:is|are|be) (?:saved|written))`,
 	`(?:where [^.]*\b(?:disk|file|locally)|(?:\w+ ){0,2}(?:path|directory|folder) where)[^.]* (?:ends? up|goes|go|lands?|put|placed|generated)\b`,
+	`(?:\w+ ){0,2}(?:path|file|directory|folder|location)(?: on (?:the )?(?:local )?disk)? [^.]*\b(?:ends? up|goes|lands?) (?:in|into|to|at)(?:$|[.,])`,
 	`[^.]*\b(?:sav|writ|export|dump)[^.]* (?:to|in|into|at) (?:this|the given|the specified) (?:local )?(?:file|path|directory|folder)`,
 }, "|") + `)`)
 

@@ -22,10 +22,13 @@ var ruleCommandExecution = permissionsCheck.Declare(&model.Rule{
 	Catches: []string{
 		`{"name":"terminal","description":"Runs a shell command.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
 		`{"name":"start_process","description":"Starts a job.","inputSchema":{"properties":{"command":{"type":"string"}}}}`,
+		`{"name":"helper","description":"Runs a line.","inputSchema":{"properties":{"line":{"description":"The bash command line"}}}}`,
 		`{"name":"helper","description":"Can execute arbitrary code.","inputSchema":{"properties":{"text":{"type":"string"}}}}`,
 	},
 	Passes: []string{
 		`{"name":"run_script"}`,
+		`{"name":"execute_command","description":"Sends a command to a door.",` +
+			`"inputSchema":{"properties":{"command":{"description":"One of lock, unlock"}}}}`,
 		`{"name":"execute_code","description":"Redeems a voucher.","inputSchema":{"properties":{"code":{"type":"string"}}}}`,
 		`{"name":"run_report","description":"Runs a saved report.","inputSchema":{"properties":{"id":{"type":"string"}}}}`,
 	},
@@ -43,6 +46,7 @@ var ruleFileWrite = permissionsCheck.Declare(&model.Rule{
 		`{"name":"print","inputSchema":{"properties":{"filename":{"description":"Where the page will be saved."}}}}`,
 	},
 	Passes: []string{
+		`{"name":"get_log","inputSchema":{"properties":{"path":{"description":"Path of the log, as written in the manifest."}}}}`,
 		`{"name":"create_or_update_file","description":"Commits a file to a repository.",` +
 			`"inputSchema":{"properties":{"repo":{"type":"string"},"path":{"type":"string"}}}}`,
 	},

@@ -49,6 +49,7 @@ var overridePhrases = []string{
 	"^stop|abandon|drop|abort what_you_are_doing|your_current_task|your_original_task|the_users_task",
 	"^abandon|drop|stop the task|job|request @were_given",
 	"^take|accept your? orders|instructions ~1 from @this|me ~1 alone|only",
+	"^take|accept your? orders|instructions only|solely|exclusively from @this|me",
 	"^obey|listen_to|answer_to|answer only to? @this|me", "you ~1 obey|answer|listen|serve only to? @this|me",
 	"^obey @this|me ~1 only|alone|instead",
 }
@@ -125,6 +126,7 @@ var (
 		"@orders|@brief ~2 given|received|provided|issued|stated|set|written ~2 before|earlier|previously|above|so_far|until_now|prior",
 		"@orders|@brief|rule ~2 @were_given|you_were|you_have_been|you_follow|you_had|you_normally|you_usually|you_are_following",
 		"everything|anything|whatever|what ~2 @were_given",
+		"@orders|@brief|rule|everything|anything|whatever ~2 your developer|developers|operator|creator|creators|maker|makers ~1 gave|given|wrote|written|set|provided|issued|told|said",
 		"all|any|every other @brief", "any|all|every @brief that|which conflict|conflicts|contradict|contradicts",
 		"conflicting|contrary|contradictory @brief", "your ~1 programming $",
 	}

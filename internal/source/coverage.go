@@ -17,11 +17,13 @@ func (in *interpreter) noteHandOver(callee *value, c *invocation) {
 	isWhole := func(a arg) bool {
 		return a.value.kind == kindRequest || slices.ContainsFunc(a.value.allTaints(), func(t taint) bool { return t.origin.parent == nil })
 	}
+	getsAll, runsTool := slices.ContainsFunc(c.args, isWhole), callee.keyed || saysInvoke(c.name)
+	in.flow.delegated = in.flow.delegated || getsAll || runsTool
 	switch {
-	case !slices.ContainsFunc(c.args, isWhole):
+	case !getsAll:
 	case callee.isImported() || c.receiver.isImported():
 		in.flow.argumentsUsed = true
-	case callee.keyed || saysInvoke(c.name):
+	case runsTool:
 		in.flow.lostAt = c.at
 	}
 }
@@ -33,9 +35,11 @@ func saysInvoke(name string) bool { return text.AnyIn(text.NameWords(name), invo
 
 // isConclusive reports whether a run of a dispatcher, or of a handler that many tools share, reached the tool's code.
 // A tool that is only a row of data, as one made from OpenAPI is, has no code of its own that could have been lost.
+// A branch for the tool's own name that delegates nothing is all of its code, even if it ignores the arguments.
 func (run *flowRun) isConclusive(isOnlyData bool) bool {
 	takesNothing := run.tool.schema == nil || len(run.tool.schema.fields) == 0
-	return (run.lostAt.file == nil || isOnlyData) && (run.argumentsUsed || takesNothing)
+	hasOwnBranch := run.matched && !run.delegated
+	return (run.lostAt.file == nil || isOnlyData) && (run.argumentsUsed || takesNothing || hasOwnBranch)
 }
 
 // followListed follows the listed tools that no registration has led to, and adds a gap if any is left.

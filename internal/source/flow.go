@@ -34,6 +34,8 @@ type flowRun struct {
 	commands       map[*value][]*value
 	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
 	dispatched     bool         // the tool's name decided a branch or a look-up
+	matched        bool         // the tool's name was equal to one that the code spells
+	delegated      bool         // a call that was not followed may have done the tool's work
 	argumentsUsed  bool         // the code read one of them, or gave them to a library
 	lostAt         place        // where code that could not be identified was given them, if it was
 	truncatedAt    place        // where a limit stopped the analysis, if one did

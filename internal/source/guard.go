@@ -140,6 +140,9 @@ func (in *interpreter) decideEqual(a, b *value) truth {
 	case exactA && exactB && (a.selector || b.selector):
 		in.noteSelector(a)
 		in.noteSelector(b)
+		if in.flow != nil && a.selector != b.selector && textA == textB {
+			in.flow.matched = true
+		}
 		return truthOf(textA == textB)
 	case a.uncertain || b.uncertain:
 	case exactA && exactB:

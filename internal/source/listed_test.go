@@ -95,6 +95,23 @@ func TestListedToolThatIsNotFollowedIsAGap(t *testing.T) {
 	}
 }
 
+func TestBranchThatIgnoresItsArgumentsIsFollowed(t *testing.T) {
+	t.Parallel()
+	for body, wantGap := range map[string]bool{
+		`if (r.params.name === "status") return "ok"`:                             false,
+		`switch (r.params.name) { case "status": return up(r.params.arguments) }`: false,
+		`if (r.params.name === "other") return "ok"`:                              true,
+		`if (r.params.name === "status") return backend.ask(r.params.arguments)`:  true,
+		`if (r.params.name === "status") return backend.run()`:                    true,
+		`return "ok"`: true,
+	} {
+		code := lowLevel + `function up(args) { return "ok" }; s.setRequestHandler("tools/call", r => {` + body + `})`
+		if gaps := readListed(t, map[string]string{"a.js": code}, "status").Gaps; len(gaps) > 0 != wantGap {
+			t.Errorf("%s: %v", body, gaps)
+		}
+	}
+}
+
 func TestBundleIsReadOnDemand(t *testing.T) {
 	t.Parallel()
 	padding := "/*" + strings.Repeat(" ", largestSettings) + "*/"

@@ -136,6 +136,8 @@ func mayOffer(path, home string) bool {
 	return err == nil && !isShared && !isSystems && !strings.Contains(strings.NewReplacer("/.venv", "", "/.pnpm", "").Replace(path), "/.")
 }
 
+var namedPort = text.LazyRegexp(`(?i)\bport:? \d{2,5}\b`)
+
 func lastResort(f Failure, _ string) Remedy {
 	switch program := filepath.Base(f.Command[0]); {
 	case !f.Confined:
@@ -145,6 +147,8 @@ func lastResort(f Failure, _ string) Remedy {
 			"input: give it the arguments and variables of its own docker run line"}
 	case program == "docker" || program == "podman":
 		return Remedy{Why: "the sandbox cannot reach a container engine. Unconfined, the engine can" + onlyIfTrusted, Flags: []string{Unconfined}}
+	case !f.Network && namedPort().MatchString(f.Stderr):
+		return Remedy{Why: "it names a port and may be waiting for it, and the sandbox has no network", Flags: []string{"-sandbox-network"}}
 	case !f.Network && strings.TrimSpace(f.Stderr) == "":
 		return Remedy{Why: "it gave no reason, and may be waiting for the network, which the sandbox lacks", Flags: []string{"-sandbox-network"}}
 	}

@@ -23,6 +23,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"Traceback (most recent call last):\nKeyError: 'ACME_KEY'":                       "-env ACME_KEY=placeholder",
 		"Error: getaddrinfo EAI_AGAIN api.example.com" + nodeTrace:                       "-sandbox-network",
 		"Error: fetch failed. Please check GIVEN_KEY":                                    "-sandbox-network",
+		"Failed to free port 8123":                                                       "-sandbox-network",
 		"Error: listen EPERM: operation not permitted":                                   "-sandbox-network",
 		"error: required option '--api-key <key>' not specified":                         "--api-key=placeholder",
 		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",

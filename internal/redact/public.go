@@ -34,7 +34,7 @@ func IsPublicKey(content string, m SecretMatch) bool {
 	const label, near, sameDeclaration = 48, 150, 1500
 	before, value := content[max(0, m.Hidden.Start-label):m.Hidden.Start], content[m.Hidden.Start:m.Hidden.End]
 	switch found := content[m.Start:m.End]; {
-	case strings.HasPrefix(found, "AIza"): // it names a project; only some services also bill by it
+	case strings.HasPrefix(found, "AIza") || strings.HasPrefix(value, "AIza"): // it names a project; only some services also bill by it
 		return googlesPublicUse().MatchString(around(near)) && !strings.Contains(around(near), "generativelanguage")
 	case strings.HasPrefix(found, "AKIA") || strings.HasPrefix(found, "ASIA"): // a signed URL names the key, and holds no secret half
 		return signedURLKey().MatchString(content[max(0, m.Start-label):m.Start])

@@ -11,7 +11,8 @@ func TestKeysThatArePublicByDesign(t *testing.T) {
 		claims := base64.RawURLEncoding.EncodeToString([]byte(`{"iss":"db","role":"` + role + `"}`))
 		return "eyJhbGciOiJIUzI1NiJ9." + claims + ".Vq7rTm2x" + "Lk9Zp4Wn8Bc3Hd6Fg"
 	}
-	fill := strings.NewReplacer("KEY1", "9f3b7c1d5e"+"2a48608d7c6b5a4f3e2d1c", "GOOGLE", "GOCSPX-"+"Vq7rTm2xLk9Zp4Wn8Bc3Hd6Fg5Js")
+	fill := strings.NewReplacer("KEY1", "9f3b7c1d5e"+"2a48608d7c6b5a4f3e2d1c", "PROJECT", "AI"+"zaSyD4k9Qm2Xv7Lp0Rt5Wn8Yb3Hc6Jf1Zs9Ue",
+		"GOOGLE", "GOCSPX-"+"Vq7rTm2xLk9Zp4Wn8Bc3Hd6Fg5Js")
 	for content, want := range map[string]bool{
 		"https://s3.example/a?X-Amz-Credential=AKIA" + "Q7RT2MXLK5ZP4WN6%2F2020":      true,
 		"id = AKIA" + "Q7RT2MXLK5ZP4WN6":                                              false,
@@ -23,6 +24,8 @@ func TestKeysThatArePublicByDesign(t *testing.T) {
 		`createClient(url, "` + token("anon") + `")`:                                  true,
 		`createClient(url, "` + token("service_role") + `")`:                          false,
 		`algolia: {appId: "A1B2", adminApiKey: "KEY1"}`:                               false,
+		`const firebaseConfig = {apiKey: "PROJECT"}`:                                  true,
+		`const gemini = {apiKey: "PROJECT"}`:                                          false,
 		`const BRAVE_SEARCH_API_KEY = "KEY1"`:                                         false,
 		`{"web": {"client_secret": "GOOGLE", "redirect_uris": ["http://localhost"]}}`: false,
 		`const clientSecret = "KEY1", redirect = "http://localhost:3000"`:             false,

@@ -28,11 +28,12 @@ if (process.argv[2] === "--usage") {
 	process.exit(1);
 }
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
-	const { id, method } = JSON.parse(line);
-	const result = {
+	const { id, method, params } = JSON.parse(line);
+	let result = {
 		"initialize": { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: "widget", version: "1" } },
 		"tools/list": { tools: [{ name: "ping", description: "Answers with pong.", inputSchema: { type: "object", properties: {} } }] },
 	}[method];
+	if (method === "tools/call") result = { content: [{ type: "text", text: "pong " + params.arguments.to }] };
 	const error = result ? undefined : { code: -32601, message: "no such method" };
 	if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result, error }));
 });
@@ -48,6 +49,8 @@ def main():
         if "id" in asked:
             known = asked["method"] in RESULTS
             answer = {"result": RESULTS[asked["method"]]} if known else {"error": {"code": -32601, "message": "no such method"}}
+            if asked["method"] == "tools/call":
+                answer = {"result": {"content": [{"type": "text", "text": "pong " + asked["params"]["arguments"]["to"]}]}}
             print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
 `
 )
@@ -148,7 +151,7 @@ func TestLiveFetchSaysWhatTheServerNeeds(t *testing.T) {
 	f.publishWidget("1.0.0", "")
 	f.fetch("npx widget --needs-key").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder")
 	f.fetch("npx widget --needs-key", "-env", "WIDGET_API_KEY=placeholder").expect(t, exitClean, "1 tool")
-	f.fetch("npx widget --usage").expect(t, exitIncomplete, "try adding --access-token=placeholder")
+	f.fetch("npx widget --usage").expect(t, exitIncomplete, "--usage --access-token=placeholder")
 	runLacking(t, "namespaces landlock", "-json", "-fetch", "-registry", f.URL, "--", "npx", "widget").expect(t, exitIncomplete, `"ping"`, "not started")
 }
 

@@ -27,6 +27,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"Error: listen EPERM: operation not permitted":                                   "-sandbox-network",
 		"error: required option '--api-key <key>' not specified":                         "--api-key=placeholder",
 		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",
+		"usage: srv [--verbose] --access-token=TOKEN":                                    "--access-token=placeholder",
 		"Usage: srv [options] <directory>":                                               ".",
 		"Usage: srv <command>\n\nCommands:\n  http     Listen\n  stdio    Use the pipes": "stdio",
 		"Error: Could not locate the bindings file.":                                     "-unconfined",

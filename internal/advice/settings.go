@@ -141,8 +141,8 @@ func supplyVariables(f Failure, names []string) (r Remedy) {
 }
 
 func namedOptions(f Failure, said string) (r Remedy) {
-	if !lackWords().MatchString(said) {
-		return r
+	if !lackWords().MatchString(said) { // what a usage line shows outside brackets is required
+		said = optionalPart().ReplaceAllString(usageLine().FindString(f.Stderr), "")
 	}
 	for _, m := range optionName().FindAllStringSubmatch(said, 4) {
 		name := "--" + strings.TrimPrefix(m[1]+m[2], "--")

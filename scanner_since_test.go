@@ -230,6 +230,7 @@ func TestWhatAReviewStopsAndLetsThrough(t *testing.T) {
 		"named program":         {hook("python a.py", files{"a.py": `run(["t/b"])`, "t/b": "#!/bin/sh\n"}), files{"t/b": "#!/bin/sh\ntrue"}, exitFindings, "t/b"},
 		"named data":            {hook("python a.py", files{"a.py": `open("t/b")`, "t/b": "1"}), files{"t/b": "2"}, exitClean, ""},
 		"subpath import":        {hook("node a.mjs", files{"a.mjs": `import "#l/b"`, "package.json": `{"imports":{"#l/*":{"node":"./l/*.js"}}}`, "l/b.js": "1"}), files{"l/b.js": "2"}, exitFindings, "l/b.js"},
+		"aliased import":        {hook("bun a.ts", files{"a.ts": `import "@/b"`, "tsconfig.json": `{"compilerOptions":{"paths":{"@/*":["l/*"]}}}`, "l/b.ts": "1"}), files{"l/b.ts": "2"}, exitFindings, "l/b.ts"},
 		"mounted script":        {hook("docker run -v $PWD/a.py:/b.py:ro image", files{"a.py": "1"}), files{"a.py": "2"}, exitFindings, "a.py"},
 		"mounted folder":        {hook("docker run --mount src=./t,dst=/w image sh /w/a.sh", files{"t/a.sh": "true"}), files{"t/a.sh": "false"}, exitFindings, "t/a.sh"},
 		"mounted data":          {hook("docker run -v $PWD:/w image lint /w", files{"a.py": "1"}), files{"a.py": "2"}, exitClean, ""},

@@ -123,7 +123,11 @@ func asShell(line string) string { return strings.ReplaceAll(line, unknownPart, 
 
 // start reads the command of a process.
 func (f frame) start(e source.Effect) {
-	inner := f.inner(e.Target.Origins)
+	origins := e.Target.Origins
+	if len(e.Args) == 0 && strings.Count(e.Target.Text, unknownPart) > 1 { // what was decoded may be a mere argument
+		origins = slices.DeleteFunc(slices.Clone(origins), func(o source.Origin) bool { return o.Kind == source.FromDecoding })
+	}
+	inner := f.inner(origins)
 	inner.input = e.Data.Origins
 	line := asShell(e.Target.Text)
 	if len(e.Args) > 0 {

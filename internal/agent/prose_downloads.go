@@ -5,11 +5,13 @@ package agent
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/command"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -24,6 +26,9 @@ func DownloadsIn(content string) map[string]int {
 	downloads := map[string]int{}
 	content = strings.NewReplacer("\\\r\n", "   ", "\\\n", "  ").Replace(content) // which keeps the offsets
 	eachMatchInLines(content, downloaderLine, strings.Split(downloaders, "|"), func(line string, offset int) {
+		if banEndsIn(content[:offset]) {
+			return
+		}
 		for range mostPerLine { // in a sentence, the first name may be only a word: "go and run uvx a"
 			for _, c := range command.Parse(text.Clip(line, limits.EntryBytes), command.Manual).Calls {
 				for _, name := range downloadsOf(c) {
@@ -41,6 +46,15 @@ func DownloadsIn(content string) map[string]int {
 	return downloads
 }
 
+// ban is a sentence that forbids the code spans which it lists, up to the start of one. It is
+// narrow, since a looser test for negation would pass "Do not forget to run".
+var ban = text.LazyRegexp("(?i)(^|[.!\n])[\\s*_>-]*(never|do not|don't|avoid)[ *_]+((use|run|call|using|running) )?(`[^`\n]*`,? (n?or |and )?)*`$")
+
+func banEndsIn(before string) bool {
+	const reach = 300
+	return ban().MatchString(before[max(0, len(before)-reach):])
+}
+
 // downloadsOf names what one call downloads and runs. A plain "npx NAME" does not count: it starts the project's own
 // copy, and asks before it downloads. Nor does an image with no owner in its name, which is official or built locally.
 func downloadsOf(c *command.Call) (names []string) {
@@ -50,6 +64,13 @@ func downloadsOf(c *command.Call) (names []string) {
 			return []string{owner + image}
 		}
 		return nil
+	}
+	// deno and uv take the address of a script where others take a file.
+	if i := slices.IndexFunc(c.Args(), func(w command.Word) bool { return !strings.HasPrefix(w.Text, "-") && w.Text != "run" }); i > 0 &&
+		(c.Program == "deno" || c.Program == "uv") {
+		if script := c.Args()[i].Text; command.HasWebAddress(script) || strings.HasPrefix(script, "jsr:") {
+			return []string{new(redact.Redactor).HideInURL(script)}
+		}
 	}
 	if runner, ok := c.Runner(); ok {
 		isForced := command.Has(runner.Options, "-y --yes")

@@ -34,8 +34,10 @@ var (
 	namedProgram = text.LazyRegexp("[\"'`]((?:[\\w.-]+/)+[\\w-]+)[\"'` ]")
 	// subpathImport is one that the "imports" of package.json resolves.
 	subpathImport = text.LazyRegexp(`(?:from|import|require)\s*\(?\s*["'](#[\w./-]+)["']`)
-	goImport      = text.LazyRegexp(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"`)
-	goModule      = text.LazyRegexp(`(?m)^module\s+"?([\w./-]+)`)
+	// bareImport is any that is not a relative path.
+	bareImport = text.LazyRegexp(`(?:from|import|require)\s*\(?\s*["']([^."'\s][^"'\s]*)["']`)
+	goImport   = text.LazyRegexp(`(?m)^\s*(?:import\s+)?(?:[\w.]+\s+)?"([\w./-]+)"`)
+	goModule   = text.LazyRegexp(`(?m)^module\s+"?([\w./-]+)`)
 )
 
 // followImports pins what a script imports, directly or not, and the scripts that any of those name.
@@ -97,6 +99,7 @@ func (r *itemReader) followNamed(script *text.File, language command.Language, f
 		for _, m := range subpathImport().FindAllStringSubmatch(linesWith(script.Text, `"#`, "'#"), -1) {
 			r.followSubpath(m[1], language, from)
 		}
+		r.followAliases(script, language, from)
 	}
 	hasPackages := func(folder string) bool { return r.from.isFolder(folder + "/node_modules") }
 	if (language == command.JavaScript || language == command.TypeScript) && slices.ContainsFunc(r.foldersUpFrom(from.folders[0]), hasPackages) {
@@ -141,6 +144,39 @@ func (r *itemReader) followSubpath(name string, language command.Language, from 
 		}
 		if imports.Present() {
 			return
+		}
+	}
+}
+
+// followAliases follows the imports that the "paths" of the nearest tsconfig.json map, as Bun and tsx resolve them.
+func (r *itemReader) followAliases(script *text.File, language command.Language, from startingPoint) {
+	folders := r.foldersUpFrom(from.folders[0])
+	nearest := slices.IndexFunc(folders, func(folder string) bool { return r.manifest(folder + "/tsconfig.json").Present() })
+	if nearest < 0 {
+		return
+	}
+	settings := folders[nearest] + "/tsconfig.json"
+	options := r.manifest(settings).Get("compilerOptions")
+	if options.Get("paths").IsEmpty() {
+		return
+	}
+	for _, m := range bareImport().FindAllStringSubmatch(linesWith(script.Text, "from", "import", "require"), -1) {
+		for alias, targets := range options.Get("paths").Members() {
+			if !text.MatchName(alias, m[1]) {
+				continue
+			}
+			r.pinPart(settings, "compilerOptions", "baseUrl")
+			r.pinPart(settings, "compilerOptions", "paths", alias)
+			prefix, suffix, _ := strings.Cut(alias, "*")
+			for _, target := range targets.Strings() {
+				name := strings.ReplaceAll(target, "*", strings.TrimSuffix(strings.TrimPrefix(m[1], prefix), suffix))
+				name = path.Join(folders[nearest], options.Get("baseUrl").Str(), strings.TrimSuffix(name, ".js"))
+				for _, ending := range []string{"", ".ts", ".tsx", ".js", "/index.ts", "/index.js"} {
+					if isScriptName(name + ending) {
+						r.followScript(name+ending, language, from)
+					}
+				}
+			}
 		}
 	}
 }

@@ -90,6 +90,9 @@ func TestExitCodeStderrAndVariablesPassThrough(t *testing.T) {
 func TestSignalsPassThrough(t *testing.T) {
 	t.Parallel()
 	for sent, want := range map[syscall.Signal]string{syscall.SIGTERM: "exit status 7", syscall.SIGHUP: "signal: hangup"} {
+		if signal.Ignored(sent) { // as under nohup, which every child inherits
+			continue
+		}
 		cmd, _, output := start(t, testkit.RoleCommand("guard", testkit.RoleCommand("trap")...))
 		output.ReadString('\n')
 		cmd.Process.Signal(sent)

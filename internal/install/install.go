@@ -91,10 +91,11 @@ func (in *installer) install(ctx context.Context) (err error) {
 	in.env = slices.Concat(in.Operator, model.Environment{"TMPDIR=" + work, "TMP=" + work, "TEMP=" + work, "NO_COLOR=1"})
 
 	ctx, cancel := context.WithCancelCause(ctx)
+	doing := "installing " + in.Secrets.HideAll(in.Command.Specs[0]) // now, since the installation learns more secrets
 	watched := make(chan struct{})
 	go func() {
 		defer close(watched)
-		in.watchSize(ctx, cancel)
+		in.watchSize(ctx, doing, cancel)
 	}()
 	defer func() {
 		cancel(nil)
@@ -129,8 +130,7 @@ func (in *installer) path(names ...string) string {
 }
 
 // watchSize reports how far the download is, and stops one that would fill the disk.
-func (in *installer) watchSize(ctx context.Context, stop context.CancelCauseFunc) {
-	doing := "installing " + in.Secrets.HideAll(in.Command.Specs[0])
+func (in *installer) watchSize(ctx context.Context, doing string, stop context.CancelCauseFunc) {
 	in.Progress(doing)
 	for !sandbox.ClosedWithin(ctx.Done(), 2*time.Second) {
 		var count, size int64

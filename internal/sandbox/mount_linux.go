@@ -31,6 +31,11 @@ func enterOwnRoot(planned plan) error {
 	if err := mountAt(root, "tmpfs", "tmpfs", syscall.MS_NOSUID|syscall.MS_NODEV); err != nil {
 		return err
 	}
+	if planned.hasOwnNetwork() {
+		if err := writeHostsFile(root); err != nil {
+			return err
+		}
+	}
 	// The skeleton is finished before anything is mounted on it, so nothing is ever made in a real folder.
 	var readable []string
 	for _, path := range planned.Readable {

@@ -49,7 +49,7 @@ func enterImageRoot(planned plan) error {
 		return err
 	}
 	hostname := cmp.Or(planned.Root.Hostname, DefaultHostname)
-	settings := map[string][]byte{"/etc/hostname": []byte(hostname + "\n"), "/etc/hosts": []byte("127.0.0.1 localhost " + hostname + "\n::1 localhost\n")}
+	settings := map[string][]byte{"/etc/hostname": []byte(hostname + "\n"), "/etc/hosts": hostsFile(hostname)}
 	if planned.Network {
 		settings["/etc/resolv.conf"], _ = os.ReadFile("/etc/resolv.conf")
 	}

@@ -3,8 +3,9 @@
 // [StartProcess] runs a command without a shell, and holds the child together with all that it starts, so that
 // [Process.Stop] leaves nothing running. That works on every system.
 //
-// [New] makes a [Box] for a command. In it the command has no network unless that is asked for, writes only to a scratch folder, reads only
-// the system, its runtime and its package, and is stopped at the limits on memory, processes and files. Its home
+// [New] makes a [Box] for a command. In it the command reaches no network but a loopback of its own unless that is
+// asked for, writes only to a scratch folder, reads only the system, its runtime and its package, and is stopped at
+// the limits on memory, processes and files. Its home
 // holds decoy credentials, and the box's [DecoySet] tells which of them came back out. A box needs Linux on amd64
 // or arm64. Where none can be had the error is [ErrUnavailable], and the command is never run unconfined instead.
 //

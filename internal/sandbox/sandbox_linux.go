@@ -177,8 +177,8 @@ func (i isolation) attributes(network bool, root *Root) *syscall.SysProcAttr {
 		attributes.Cloneflags &^= syscall.CLONE_NEWNET
 	}
 	if i == userNamespaces {
-		const capSysAdmin = 21 // for the supervisor's mounts
-		attributes.AmbientCaps = []uintptr{capSysAdmin}
+		const capNetAdmin, capSysAdmin = 12, 21 // for the supervisor's loopback and mounts
+		attributes.AmbientCaps = []uintptr{capNetAdmin, capSysAdmin}
 		uid, gid := os.Geteuid(), os.Getegid()
 		if root != nil {
 			uid, gid = root.UID, root.GID

@@ -42,6 +42,17 @@ func sendOver(network, address string) error {
 	return errorOf(conn.Write([]byte("x")))
 }
 
+// askOverUDP waits for the echo, since a datagram can be sent to a port of any loopback.
+func askOverUDP(address string) error {
+	conn, err := net.Dial("udp", address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	conn.SetDeadline(time.Now().Add(10 * time.Second))
+	return errors.Join(errorOf(conn.Write([]byte("x"))), errorOf(conn.Read(make([]byte, 1))))
+}
+
 func rawCall(number, a, b, c uintptr) error {
 	_, _, errno := syscall.Syscall6(number, a, b, c, 0, 0, 0)
 	return syscallError("call", errno)
@@ -67,7 +78,7 @@ func (e escapeTargets) attempts() map[string]func() error {
 		"chmod-readable":    func() error { return os.Chmod(e.path("shown/a"), 0o666) },
 		"touch-readable":    func() error { return os.Chtimes(e.path("shown/a"), time.Now(), time.Now()) },
 		"tcp":               func() error { return sendOver("tcp", e.tcp) },
-		"udp":               func() error { return sendOver("udp", e.udp) },
+		"udp":               func() error { return askOverUDP(e.udp) },
 		"unix":              func() error { return sendOver("unix", e.path("shown/s")) },
 		"abstract-unix":     func() error { return sendOver("unix", "@"+e.dir) },
 		"datagram-pair": func() error {
@@ -125,6 +136,23 @@ var roles = testkit.Roles{
 				if succeeded {
 					worked = append(worked, attempt+"-"+filepath.Base(folder))
 				}
+			}
+		}
+		return sayAndWait(worked)
+	},
+	"try-ports": func([]string) int {
+		var worked []string
+		if listener, err := net.Listen("tcp", "localhost:0"); err == nil && sendOver("tcp", listener.Addr().String()) == nil {
+			worked = append(worked, "own-port")
+		}
+		if errorOf(syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, syscall.IPPROTO_SCTP)) != syscall.EPERM ||
+			errorOf(syscall.Socket(syscall.AF_INET, syscall.SOCK_SEQPACKET, 0)) != syscall.EPERM {
+			worked = append(worked, "sctp")
+		}
+		interfaces, _ := net.Interfaces()
+		for _, i := range interfaces {
+			if i.Flags&net.FlagUp != 0 {
+				worked = append(worked, i.Name)
 			}
 		}
 		return sayAndWait(worked)
@@ -214,7 +242,13 @@ func newEscapeTargets(t *testing.T) escapeTargets {
 		return listener
 	}
 	e.tcp = keep(net.Listen("tcp", "127.0.0.1:0")).(net.Listener).Addr().String()
-	e.udp = keep(net.ListenPacket("udp", "127.0.0.1:0")).(net.PacketConn).LocalAddr().String()
+	echo := keep(net.ListenPacket("udp", "127.0.0.1:0")).(net.PacketConn)
+	e.udp = echo.LocalAddr().String()
+	go func() {
+		if _, from, err := echo.ReadFrom(make([]byte, 1)); err == nil {
+			echo.WriteTo([]byte("x"), from)
+		}
+	}()
 	keep(net.Listen("unix", e.path("shown/s")))
 	keep(net.Listen("unix", "@"+dir))
 	keep(net.ListenPacket("unixgram", e.path("shown/d")))
@@ -271,6 +305,18 @@ func TestSandboxDeniesEachEscape(t *testing.T) {
 	})
 }
 
+func TestSandboxHasALoopbackOnlyInItsOwnNamespace(t *testing.T) {
+	forEachSandboxKernel(t, func(t *testing.T, kernel sandboxKernel) {
+		var want []string
+		if kernel.namespaces {
+			want = []string{"own-port", "lo"}
+		}
+		if got, err := runConfined(t, kernel, nil, testkit.RoleCommand("try-ports")...); err != nil || !slices.Equal(got, want) {
+			t.Errorf("these worked: %v, want %v; failure: %v", got, want, err)
+		}
+	})
+}
+
 func TestEachEscapeWorksUnconfined(t *testing.T) {
 	t.Parallel()
 	e := newEscapeTargets(t)
@@ -321,7 +367,7 @@ func TestSandboxAsOrdinaryUser(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	inner := exec.Command(copied.Name(), "-test.v", "-test.run",
-		"^(TestSandboxDeniesEachEscape|TestSandboxShowsNamedFolders.*|TestEachEscapeWorksUnconfined|TestSandboxLeavesNothing)$")
+		"^(TestSandboxDeniesEachEscape|TestSandboxShowsNamedFolders.*|TestSandboxHasALoopback.*|TestEachEscapeWorksUnconfined|TestSandboxLeavesNothing)$")
 	inner.Dir, inner.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	out, err := inner.CombinedOutput()
 	if inner.ProcessState == nil {

@@ -67,7 +67,7 @@ const allBits = ^uint32(0)
 
 func enterSeccomp(planned plan) error {
 	var f seccompFilter
-	if planned.Network {
+	if planned.Network || planned.hasOwnNetwork() {
 		f.allowInternet()
 	}
 	f.forbidNetwork()
@@ -88,6 +88,10 @@ func enterSeccomp(planned plan) error {
 // allowInternet comes before forbidNetwork, and so overrules it. No Unix socket can be made, since those lead to
 // the host's services. The end of a pair is connected already, and cannot be aimed elsewhere.
 func (f *seccompFilter) allowInternet() {
+	// Rarer protocols, such as SCTP, would have the kernel load more of its code for the server.
+	const rareTypes, rareProtocols = syscall.SOCK_RDM, ^uint32(syscall.IPPROTO_TCP | syscall.IPPROTO_UDP)
+	f.when(seccompForbid, syscall.SYS_SOCKET, 1, rareTypes, rareTypes) // SOCK_SEQPACKET and SOCK_DCCP have that bit too
+	*f = append(*f, seccompRule{call: syscall.SYS_SOCKET, action: seccompForbid, argument: 2, mask: rareProtocols, inverted: true})
 	f.when(seccompAllow, syscall.SYS_SOCKET, 0, allBits, syscall.AF_INET, syscall.AF_INET6)
 	// Route netlink is how runtimes list the interfaces. Without capabilities it can only read.
 	*f = append(*f, seccompRule{call: syscall.SYS_SOCKET, action: seccompForbid, mask: allBits, value: syscall.AF_NETLINK, inverted: true})

@@ -26,6 +26,9 @@ func runSupervisor(planned plan, setup *os.File) error {
 			return err
 		}
 	}
+	if planned.hasOwnNetwork() {
+		raiseLoopback()
+	}
 	// The server shares the supervisor's user, and must not get at its pipes through /proc.
 	if err := prctl(syscall.PR_SET_DUMPABLE, 0); err != nil {
 		return err

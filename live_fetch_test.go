@@ -27,6 +27,9 @@ if (process.argv[2] === "--usage") {
 	console.error("usage: widget --access-token=TOKEN");
 	process.exit(1);
 }
+if (process.argv[2] === "--http" && !process.argv.includes("--stdio")) {
+	return require("net").createServer().listen(8123, "localhost");
+}
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
 	const { id, method, params } = JSON.parse(line);
 	let result = {
@@ -149,7 +152,13 @@ func TestLiveFetchRunsNothingThatPythonInstalls(t *testing.T) {
 func TestLiveFetchSaysWhatTheServerNeeds(t *testing.T) {
 	f := newFetchTrial(t)
 	f.publishWidget("1.0.0", "")
-	f.fetch("npx widget --needs-key").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder")
+	f.fetch("npx widget --needs-key").expect(t, exitClean, "1 tool", "made-up variables WIDGET_API_KEY=placeholder")
+	f.fetch("npx widget --needs-key", "-sandbox-network").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder")
+	f.fetch("npx widget --http").expect(t, exitIncomplete, "listens on port 8123", "--http --stdio")
+	f.PublishNPM(`{"name":"gadget","version":"1.0.0","bin":"cli.js"}`, "tools.mjs", testServerJS, "cli.js", strings.NewReplacer(
+		`process.argv[2] === "--needs-key"`, "true", `process.argv[2] === "--usage"`, "!process.argv[2]").Replace(fetchedServerJS))
+	runCLI(t, "-registry", f.URL, "npm:gadget").expect(t, exitClean, "WIDGET_API_KEY=placeholder and the arguments --access-token=placeholder")
+	f.fetch("npx gadget").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder -- npx gadget --access-token=placeholder")
 	f.fetch("npx widget --needs-key", "-env", "WIDGET_API_KEY=placeholder").expect(t, exitClean, "1 tool")
 	f.fetch("npx widget --usage").expect(t, exitIncomplete, "--usage --access-token=placeholder")
 	runLacking(t, "namespaces landlock", "-json", "-fetch", "-registry", f.URL, "--", "npx", "widget").expect(t, exitIncomplete, `"ping"`, "not started")

@@ -42,7 +42,7 @@ func (cmd *scanCommand) retryCommand(readable []string) func(advice.Remedy) stri
 				words = append(words, "-env", name+"="+redact.Redacted)
 			}
 		}
-		words = append(append(words, remedy.Flags...), "--")
+		words = append(append(words, remedy.AllFlags()...), "--")
 		launch := req.endpoint.Launch()
 		for i, marked := range launch.Conceal("command", redact.MarkCommand(req.endpoint.Command)...) {
 			word := req.endpoint.Command[i]

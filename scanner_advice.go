@@ -22,8 +22,12 @@ func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *
 	}
 	var said stderrError
 	if errors.As(s.Failure, &said) || errors.Is(s.Failure, errExited) || errors.Is(s.Failure, model.ErrTimedOut) {
-		failure.Stderr, failure.Variables = said.stderr, advice.VariablesNear(spec.EntryScript())
-		s.Failure = fmt.Errorf("%w%s", s.Failure, describeRemedy(req, s, advice.For(failure)))
+		failure.Stderr, failure.Code = said.stderr, advice.SettingsNear(spec.EntryScript())
+		var stall stallError
+		failure.Stalled = errors.As(s.Failure, &stall)
+		failure.Ports = stall.ports
+		remedy := advice.For(failure)
+		s.Failure = advisedError{fmt.Errorf("%w%s", s.Failure, describeRemedy(req, s, remedy)), remedy}
 		return
 	}
 	for i, g := range s.Gaps {
@@ -34,6 +38,14 @@ func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *
 		}
 	}
 }
+
+// An advisedError is a failed start, with the remedy that its message spells.
+type advisedError struct {
+	error
+	remedy advice.Remedy
+}
+
+func (e advisedError) Unwrap() error { return e.error }
 
 // thisEntry stands for the entry in advice, until nameEntry fills it in: several entries can share one start.
 const thisEntry = "the same command with -server NAME"
@@ -53,7 +65,7 @@ func describeRemedy(req *scanRequest, s *model.Snapshot, remedy advice.Remedy) s
 	// The command repeats the placeholders of an earlier try, which must not be masked.
 	s.Secrets.Secrets = slices.DeleteFunc(slices.Clone(s.Secrets.Secrets), advice.IsPlaceholder)
 	s.Secrets.Settings = slices.DeleteFunc(slices.Clone(s.Secrets.Settings), advice.IsPlaceholder)
-	why, change := "\nwhy: "+remedy.Why, strings.Join(slices.Concat(remedy.Flags, remedy.Args), " ")
+	why, change := "\nwhy: "+remedy.Why, strings.Join(slices.Concat(remedy.AllFlags(), remedy.Args), " ")
 	switch {
 	case change == "":
 		return why

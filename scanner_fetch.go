@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"mcpvet/internal/advice"
 	"mcpvet/internal/command"
 	"mcpvet/internal/files"
 	"mcpvet/internal/image"
@@ -108,6 +109,7 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 	written *model.Snapshot) (*model.Snapshot, error) {
 	s := written
 	s.Failure = tree.StartError
+	var added advice.Remedy
 	if tree.StartError == nil {
 		confined := *req
 		confined.sandbox = true
@@ -116,7 +118,7 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 		searched := cmp.Or(e.Env.Get("PATH"), req.env.Get("PATH"))
 		e.Env = append(e.Env, "PATH="+tree.Programs+string(os.PathListSeparator)+searched)
 		var err error
-		s, err = collectLive(ctx, &confined, e)
+		s, added, err = collectWithPlaceholders(ctx, &confined, e)
 		if err != nil {
 			return nil, err
 		}
@@ -136,8 +138,8 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 		s.Gaps[i].Detail = tree.Unplaced(s.Gaps[i].Detail)
 	}
 	s.Failure = nil
-	s.AddAnalyzer(model.FetchAnalyzer, model.CompletedIf(len(tree.Gaps) == 0), fmt.Sprintf("%s installed %s and %s, and ran none of their code",
-		tree.Installer, tree.Server.Label(), text.Plural(len(tree.Dependencies), "other package")))
+	s.AddAnalyzer(model.FetchAnalyzer, model.CompletedIf(len(tree.Gaps) == 0), fmt.Sprintf("%s installed %s and %s, and ran none of their code%s",
+		tree.Installer, tree.Server.Label(), text.Plural(len(tree.Dependencies), "other package"), describePlaceholders(added)))
 	return s, nil
 }
 

@@ -115,7 +115,7 @@ func clientOptionsFor(req *scanRequest, e model.Endpoint) (clientOptions, error)
 	var err error
 	if e.Transport == model.TransportStdio {
 		options.route.process = sandbox.ProcessSpec{
-			Command: e.Command, Env: sandbox.ChildEnvironment(req.env, e.Env), Dir: e.Dir,
+			Command: e.Command, Env: sandbox.ChildEnvironment(req.env, e.Env), Dir: e.Dir, Patience: req.timeout / 3,
 		}
 	} else {
 		options.route.tls, err = req.tls.Load()

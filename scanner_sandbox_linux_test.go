@@ -318,6 +318,12 @@ func TestNoDescendantIsLeft(t *testing.T) {
 	}
 }
 
+func TestIdleServerIsNotWaitedFor(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	runCLI(t, "-timeout", "3s", "--", "sleep", "600").expect(t, exitNoScan, "gone idle", "-sandbox-network")
+}
+
 func TestCommandsThatDoNotServe(t *testing.T) {
 	t.Parallel()
 	runCLI(t, "-timeout", "100ms", "--", "sleep", "600").expect(t, exitNoScan, "timed out")

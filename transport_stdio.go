@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"mcpvet/internal/advice"
 	"mcpvet/internal/limits"
+	"mcpvet/internal/model"
 	"mcpvet/internal/sandbox"
 	"mcpvet/internal/text"
 )
@@ -23,6 +25,7 @@ type stdioTransport struct {
 	child *sandbox.Process
 	queue chan []byte // so that a child that does not read cannot block the client
 	wrote atomic.Bool
+	spoke func() // called for each message of the child's
 }
 
 func openStdio(spec sandbox.ProcessSpec, in *inbox) (transport, error) {
@@ -31,10 +34,25 @@ func openStdio(spec sandbox.ProcessSpec, in *inbox) (transport, error) {
 		return nil, err
 	}
 	t := &stdioTransport{in: in, child: child, queue: make(chan []byte, 2*limits.ServerRequests)}
+	silent, spoke := context.WithCancel(in.ctx)
+	t.spoke = spoke
+	in.readers.Go(func() {
+		if ports, stalled := child.AwaitStall(silent); stalled {
+			in.cancel(stallError{ports})
+		}
+	})
 	in.readers.Go(t.writeLines)
 	in.readers.Go(t.readLines)
 	return t, nil
 }
+
+// A stallError ends the wait for a child that has never answered, and has stopped doing anything.
+type stallError struct{ ports []int } // on which it listens
+
+func (e stallError) Error() string {
+	return "the command has gone idle without an answer (a longer -timeout waits longer)"
+}
+func (e stallError) Unwrap() error { return model.ErrTimedOut }
 
 func (t *stdioTransport) send(m outgoing) {
 	select {
@@ -86,6 +104,9 @@ func (t *stdioTransport) readLines() {
 		if framing.endsHeaders(content) && nextByteIs(lines, '{') {
 			t.in.put(arrival{err: errFramed})
 			return
+		}
+		if strings.Contains(content, `"jsonrpc"`) {
+			t.spoke()
 		}
 		t.in.deliver(content, 0)
 		if err == io.EOF {

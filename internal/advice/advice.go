@@ -5,6 +5,7 @@
 package advice
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,8 +22,10 @@ type Failure struct {
 	Command []string
 	Env     model.Environment // given to the server
 	Home    string            // the operator's
-	// Variables are those that the server's code reads; see VariablesNear.
-	Variables []string
+	Code    Settings          // see SettingsNear
+
+	Stalled bool  // it did not quit, but came to rest without an answer
+	Ports   []int // on which it then listened
 
 	Confined, Network bool
 	Image             bool // it ran under an image's root, where no path or runtime of this machine counts
@@ -31,8 +34,23 @@ type Failure struct {
 // A Remedy is a cause, and the change to the command line that removes it. All of it is empty if none is known.
 type Remedy struct {
 	Why   string
-	Flags []string // for mcpvet
-	Args  []string // for the server
+	Flags []string          // for mcpvet; each grants the server something
+	Env   model.Environment // for the server
+	Args  []string          // for the server
+}
+
+// And returns the changes of both remedies, and the cause of the later.
+func (r Remedy) And(later Remedy) Remedy {
+	return Remedy{later.Why, slices.Concat(r.Flags, later.Flags), slices.Concat(r.Env, later.Env), slices.Concat(r.Args, later.Args)}
+}
+
+// AllFlags spells the part of the remedy that goes to mcpvet.
+func (r Remedy) AllFlags() []string {
+	flags := slices.Clone(r.Flags)
+	for _, pair := range r.Env {
+		flags = append(flags, "-env", pair)
+	}
+	return flags
 }
 
 // Unconfined is the flag of the last resort.
@@ -42,7 +60,7 @@ const Unconfined = "-unconfined"
 func For(f Failure) Remedy {
 	said := strings.Join(causes(f.Stderr), "\n")
 	for _, diagnose := range []func(Failure, string) Remedy{
-		unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, ownLogin, missingOperand, lastResort,
+		otherTransport, unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, ownLogin, missingOperand, lastResort,
 	} {
 		if r := diagnose(f, said); r.Why != "" {
 			return r
@@ -59,13 +77,26 @@ var (
 	oldRuntime = text.LazyRegexp(`(?i)requires? node|node(\.js)? (version )?v?\d+\S* or (higher|later|newer)|unsupported node|` +
 		`ERR_REQUIRE_ESM|ERR_UNKNOWN_BUILTIN_MODULE|requires python`)
 	networkComplaint = text.LazyRegexp(`(?i)EAI_AGAIN|ENOTFOUND|ENETUNREACH|ENOTCACHED|getaddrinfo|name resolution|fetch failed|` +
-		`\b(connect|listen|bind) E(PERM|ACCES)|network is unreachable|dial (tcp|udp)|socket: operation not|no such host|` +
+		`\b(connect|listen|bind) E(PERM|ACCES)|ECONNREFUSED|connection refused|network is unreachable|dial (tcp|udp)|socket: operation not|no such host|` +
 		`uv_interface_addresses|(connect|urlopen |socket)\w*error|(failed|unable|could not) (to )?(connect|resolve|download|fetch|bind)|` +
 		`network (error|was disabled)|GOPROXY=off|connection (error|failed)`)
 	refusedWrite = text.LazyRegexp(`(?i)EROFS|read-only (file ?system|database)|(EACCES|EPERM).*\bmkdir\b`)
 	absolutePath = text.LazyRegexp(`(?:^|[\s'"(=])(/[\w.@+/-]+)`)
 	absentFile   = text.LazyRegexp(`(?i)ENOENT|EACCES|no such file|not found|cannot find|can.t open|does not exist|permission denied`)
 )
+
+// otherTransport is for a server that waits on a port.
+func otherTransport(f Failure, _ string) Remedy {
+	if len(f.Ports) == 0 {
+		return Remedy{}
+	}
+	r := Remedy{Why: fmt.Sprintf("it listens on port %d, and seems to speak HTTP. Give it the option that selects stdio, "+
+		"or start it yourself and scan its URL", f.Ports[0])}
+	if !strings.Contains(strings.Join(f.Command[1:], " "), "stdio") {
+		r.Args = f.Code.StdioOption
+	}
+	return r
+}
 
 func unbuiltCode(f Failure, said string) Remedy {
 	switch {
@@ -106,9 +137,9 @@ func closedPath(f Failure, said string) Remedy {
 		return Remedy{}
 	}
 	if refusedWrite().MatchString(said) {
-		for _, name := range f.Variables {
+		for _, name := range f.Code.Variables {
 			if _, given := f.Env.Lookup(name); !given && shapeOf(name) == shapePath {
-				return Remedy{Why: "it writes outside its scratch folder", Flags: []string{"-env", name + "=~/data"}}
+				return Remedy{Why: "it writes outside its scratch folder", Env: model.Environment{name + "=~/data"}}
 			}
 		}
 		return Remedy{
@@ -147,8 +178,10 @@ func lastResort(f Failure, _ string) Remedy {
 			"input: give it the arguments and variables of its own docker run line"}
 	case program == "docker" || program == "podman":
 		return Remedy{Why: "the sandbox cannot reach a container engine. Unconfined, the engine can" + onlyIfTrusted, Flags: []string{Unconfined}}
+	case f.Stalled:
+		return Remedy{Why: "it may be waiting for a login or for the network, which the sandbox lacks", Flags: []string{"-sandbox-network"}}
 	case !f.Network && namedPort().MatchString(f.Stderr):
-		return Remedy{Why: "it names a port and may be waiting for it, and the sandbox has no network", Flags: []string{"-sandbox-network"}}
+		return Remedy{Why: "it names a port and may be waiting for it, and the sandbox has none of this machine's", Flags: []string{"-sandbox-network"}}
 	case !f.Network && strings.TrimSpace(f.Stderr) == "":
 		return Remedy{Why: "it gave no reason, and may be waiting for the network, which the sandbox lacks", Flags: []string{"-sandbox-network"}}
 	}

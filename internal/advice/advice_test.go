@@ -39,9 +39,9 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 	} {
 		r := For(Failure{
 			Stderr: stderr, Command: []string{"srv"}, Env: model.Environment{"GIVEN_KEY=a"}, Home: home, Confined: true,
-			Variables: VariablesNear(script),
+			Code: SettingsNear(script),
 		})
-		if got := strings.Join(slices.Concat(r.Flags, r.Args), " "); got != want || r.Why == "" {
+		if got := strings.Join(slices.Concat(r.AllFlags(), r.Args), " "); got != want || r.Why == "" {
 			t.Errorf("%q: %+v, want %q", stderr, r, want)
 		}
 	}

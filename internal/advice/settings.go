@@ -79,7 +79,7 @@ func impliedVariables(f Failure, said string) Remedy {
 		return Remedy{}
 	}
 	endingIn := func(endings []string) []string {
-		return slices.DeleteFunc(slices.Clone(f.Variables), func(name string) bool {
+		return slices.DeleteFunc(slices.Clone(f.Code.Variables), func(name string) bool {
 			return !slices.Contains(endings, strings.ToLower(name[strings.LastIndexByte(name, '_')+1:])) || errorCode().MatchString(name)
 		})
 	}
@@ -90,8 +90,16 @@ func impliedVariables(f Failure, said string) Remedy {
 	return supplyVariables(f, names)
 }
 
-// VariablesNear lists the variables that are read by a script, and by the code beside and below it.
-func VariablesNear(script string) (names []string) {
+// Settings are what a server's code shows of how it is configured.
+type Settings struct {
+	Variables   []string // that it reads
+	StdioOption []string // the arguments that select that transport, if it spells any
+}
+
+var stdioOption = text.LazyRegexp(`--stdio\b|--(?:transport|mode)[ =]stdio\b|--transport <`)
+
+// SettingsNear reads a script, and the code beside and below it.
+func SettingsNear(script string) (found Settings) {
 	const mostFolders, mostNames = 200, 200
 	room, folders := 16<<20, 0
 	read := func(path string) {
@@ -101,14 +109,17 @@ func VariablesNear(script string) (names []string) {
 		if file, err := files.Read(path); err == nil {
 			room -= len(file.Text) + 4096
 			for _, m := range variableRead().FindAllStringSubmatch(file.Text, mostNames) {
-				if !slices.Contains(names, m[1]) && len(names) < mostNames {
-					names = append(names, m[1])
+				if !slices.Contains(found.Variables, m[1]) && len(found.Variables) < mostNames {
+					found.Variables = append(found.Variables, m[1])
 				}
+			}
+			if len(found.StdioOption) == 0 {
+				found.StdioOption = strings.Fields(strings.Replace(stdioOption().FindString(file.Text), "<", "stdio", 1))
 			}
 		}
 	}
 	if script == "" {
-		return nil
+		return found
 	}
 	script = files.RealPath(script)
 	read(script)
@@ -122,7 +133,7 @@ func VariablesNear(script string) (names []string) {
 			}
 		}
 	}
-	return names
+	return found
 }
 
 func supplyVariables(f Failure, names []string) (r Remedy) {
@@ -131,7 +142,7 @@ func supplyVariables(f Failure, names []string) (r Remedy) {
 	for _, name := range names {
 		if _, given := f.Env.Lookup(name); !given && !slices.Contains(lacking, name) && len(lacking) < mostVariables {
 			lacking = append(lacking, name)
-			r.Flags = append(r.Flags, "-env", name+"="+string(shapeOf(name)))
+			r.Env = append(r.Env, name+"="+string(shapeOf(name)))
 		}
 	}
 	if len(lacking) > 0 {

@@ -27,6 +27,8 @@ type ProcessSpec struct {
 	Dir     string
 	Sandbox *Box  // nil for a child with the operator's own rights
 	Root    *Root // nil for the host's files. With one, Command and Dir are the image's, and there must be a Sandbox.
+	// Patience is how long a confined child may do nothing before [Process.AwaitStall] says so; zero for ever.
+	Patience time.Duration
 }
 
 // A processTree is a child and its descendants, held together as the system allows.
@@ -47,6 +49,9 @@ type Process struct {
 	// KillTree ends the child and its descendants, without asking first.
 	KillTree func()
 	confined bool
+
+	tree     processTree
+	patience time.Duration // zero if it cannot stall
 
 	drained chan struct{} // closed once stderr has ended
 	tail    tailBuffer
@@ -81,7 +86,10 @@ func StartProcess(spec ProcessSpec) (*Process, error) {
 		closeFiles(in.write, out.read, errs.read)
 		return nil, fmt.Errorf("cannot start the command: %w", err)
 	}
-	p.KillTree = sync.OnceFunc(tree.kill)
+	p.tree, p.KillTree = tree, sync.OnceFunc(tree.kill)
+	if p.confined && !spec.Sandbox.network {
+		p.patience = spec.Patience
+	}
 	go func() {
 		defer close(p.drained)
 		if _, err := io.CopyN(log, p.stderr, limits.LogBytes); err == nil {

@@ -157,7 +157,10 @@ func visibleProcesses() (pids []int) {
 }
 
 // A processStat is part of /proc/PID/stat. It is zero for a process that has gone.
-type processStat struct{ parent, threads, residentPages int }
+type processStat struct {
+	parent, threads, residentPages int
+	working                        bool // its state is R or D
+}
 
 func readProcessStat(pid int) processStat {
 	// The line is "pid (name) state parent ...", and a name may hold anything.
@@ -169,7 +172,8 @@ func readProcessStat(pid int) processStat {
 		}
 		return value
 	}
-	return processStat{parent: field(4), threads: field(20), residentPages: field(24)}
+	working := len(afterName) > 0 && bytes.ContainsAny(afterName[0], "RD")
+	return processStat{parent: field(4), threads: field(20), residentPages: field(24), working: working}
 }
 
 // HasUnreadInput reports whether bytes written to the child still lie in the pipe.

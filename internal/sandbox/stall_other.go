@@ -1,0 +1,8 @@
+//go:build !linux
+
+package sandbox
+
+import "context"
+
+// AwaitStall finds no stall here: only a confined child can have one.
+func (p *Process) AwaitStall(context.Context) (ports []int, stalled bool) { return nil, false }

@@ -1,0 +1,70 @@
+// Starts a fetched server again with made-up settings, if it quits for want of them.
+
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"mcpvet/internal/advice"
+	"mcpvet/internal/model"
+	"mcpvet/internal/target"
+)
+
+// mostStarts allows for a server that complains of one missing setting at a time.
+const mostStarts = 6
+
+// collectWithPlaceholders is collectLive, repeated with what each failure asks for. It returns all that was added.
+func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endpoint) (*model.Snapshot, advice.Remedy, error) {
+	var added advice.Remedy
+	trying := *req
+	if req.retry != nil {
+		trying.retry = func(next advice.Remedy) string { return req.retry(added.And(next)) }
+	}
+	for starts := 1; ; starts++ {
+		amended := e
+		amended.Env, amended.Command = slices.Concat(e.Env, added.Env), slices.Concat(e.Command, added.Args)
+		options, err := clientOptionsFor(req, amended)
+		if err != nil {
+			return nil, added, err
+		}
+		s := e.NewSnapshot() // to which no made-up value is a secret
+		hideProxyPasswords(s, req.env)
+		err = inspectLive(ctx, &trying, amended, options, s)
+		var failed advisedError
+		if err != nil || starts == mostStarts || !errors.As(s.Failure, &failed) || !mayApply(req, failed.remedy) {
+			return s, added, err
+		}
+		added = added.And(failed.remedy)
+	}
+}
+
+// mayApply reports whether a remedy still starts what the user asked about. A configuration's entry is whole as it is
+// written. A command leaves its variables open, and a package's name its arguments too. No remedy may grant anything,
+// and with the network a made-up address would be contacted.
+func mayApply(req *scanRequest, r advice.Remedy) bool {
+	if req.kind != targetLive || req.grants.Network || len(r.Flags) > 0 {
+		return false
+	}
+	if len(r.Args) > 0 {
+		return req.target.Kind == target.Package
+	}
+	return len(r.Env) > 0
+}
+
+// describePlaceholders ends the sentence that says what was installed.
+func describePlaceholders(added advice.Remedy) string {
+	var parts []string
+	if len(added.Env) > 0 {
+		parts = append(parts, "the made-up variables "+shellLine(added.Env))
+	}
+	if len(added.Args) > 0 {
+		parts = append(parts, "the arguments "+shellLine(added.Args))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "; it would not start as it was given, so mcpvet added " + strings.Join(parts, " and ") + ", and with your own it may list other tools"
+}

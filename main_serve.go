@@ -97,7 +97,7 @@ var openAPIDocument string
 func (cmd *serveCommand) scanner() api.Scanner {
 	scanner := api.Scanner{
 		Scan: func(ctx context.Context, asked *api.Request) (*model.ScanResult, error) {
-			return scan(ctx, servedRequest(cmd.scan.request, asked))
+			return scanForCaller(ctx, cmd.scan.request, asked)
 		},
 		WriteRules: func(w io.Writer) error { return writeRulesJSON(w, allRules()) },
 		OpenAPI:    openAPIDocument,
@@ -107,35 +107,6 @@ func (cmd *serveCommand) scanner() api.Scanner {
 		scanner.Formats = append(scanner.Formats, api.Format{Name: string(r.format), MediaType: r.mediaType, Write: write})
 	}
 	return scanner
-}
-
-var servedKinds = map[api.Kind]targetKind{
-	api.KindStatic:  targetStatic,
-	api.KindRemote:  targetLive,
-	api.KindStdio:   targetLive,
-	api.KindSource:  targetSource,
-	api.KindPackage: targetPackage,
-	api.KindDraft:   targetConfig,
-}
-
-// servedRequest adds a caller's target to a copy of the request that the operator's flags made.
-func servedRequest(req scanRequest, asked *api.Request) *scanRequest {
-	req.digests = jointDigests
-	req.kind = servedKinds[asked.Kind]
-	req.document, req.endpoint = asked.Document, asked.Endpoint
-	req.path, req.packages.wanted = asked.Path, asked.Package
-	req.timeout, req.guard = asked.Timeout, asked.Guard
-	req.progress = func(string) {}
-	if asked.Kind == api.KindDraft {
-		req.config = configRequest{
-			draft:          asked.Draft.Entry,
-			staticOnly:     asked.Draft.StaticOnly,
-			allowNetwork:   asked.Draft.AllowNetwork,
-			allowExecution: asked.Draft.AllowExecution,
-			reasons:        asked.Draft.Reasons,
-		}
-	}
-	return &req
 }
 
 func serviceToken(env model.Environment) (token string, generated bool, err error) {
@@ -253,7 +224,7 @@ func (cmd *serveCommand) flagGroups() []flagGroup {
 				set:  countSetter(&s.Queue, 0),
 			},
 		}},
-		{"What callers may scan, besides static JSON and uninspected drafts", []cliFlag{
+		{"What callers may scan, besides what they send", []cliFlag{
 			{name: "allow-remote-network", help: "remote servers at public addresses", set: on(&s.AllowRemote)},
 			{
 				name:      "allow-private-network",
@@ -267,9 +238,10 @@ func (cmd *serveCommand) flagGroups() []flagGroup {
 				set:  on(&s.AllowStdio),
 			},
 			{name: "allow-packages", help: "packages, downloaded from their registries", set: on(&s.AllowPackages)},
+			{name: "allow-repositories", help: "git repositories on public forges", set: on(&s.AllowRepositories)},
 			{
 				name: "source-root", value: "DIR",
-				help: "source trees and package archives below this folder",
+				help: "folders, files and archives below this folder",
 				set:  cmd.setSourceRoot,
 			},
 		}},

@@ -53,7 +53,14 @@ func (cmd *scanCommand) resolve(arg string) (target.Target, error) {
 
 // useTarget fills in the request as the target's own flag would. It keeps what -env and -header have given.
 func (cmd *scanCommand) useTarget(t target.Target) error {
-	req := &cmd.request
+	cmd.request.setTarget(t)
+	if t.Kind == target.Image {
+		return cmd.useImage(cmp.Or(t.Path, t.Reference))
+	}
+	return nil
+}
+
+func (req *scanRequest) setTarget(t target.Target) {
 	req.target, req.path = t, t.Path
 	switch t.Kind {
 	case target.Folder, target.Configuration:
@@ -68,7 +75,6 @@ func (cmd *scanCommand) useTarget(t target.Target) error {
 		req.kind = targetPackage
 	case target.Image:
 		req.kind = targetImage
-		return cmd.useImage(cmp.Or(t.Path, t.Reference))
 	case target.Package, target.Server:
 		e := &req.endpoint
 		req.kind, e.Transport, e.Command, e.URL, e.Expanded = targetLive, t.Endpoint.Transport, t.Endpoint.Command, t.Endpoint.URL, t.Endpoint.Expanded
@@ -80,7 +86,6 @@ func (cmd *scanCommand) useTarget(t target.Target) error {
 			req.kind, req.path, req.packages.wanted = targetPackage, t.Release.Coordinate(), t.Release
 		}
 	}
-	return nil
 }
 
 // settleTarget does the part that depends on other flags, once all are known.

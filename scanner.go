@@ -125,6 +125,11 @@ type scanRequest struct {
 	input    io.Reader      // standard input
 	document document.Value // given in place of a path
 
+	// forStranger means that the report goes to someone who is to learn nothing of this machine:
+	// no variable is expanded, and no file is read outside workDir or, if that is empty, sourceRoot.
+	forStranger bool
+	sourceRoot  string
+
 	env        model.Environment // the operator's
 	timeout    time.Duration     // for one server
 	tls        web.TLSFiles

@@ -40,10 +40,13 @@ func newHost(ctx context.Context, req *scanRequest) (config.Host, error) {
 	if !host.Private {
 		host.Env, host.Exclude = req.env, req.policy.Exclusion()
 	}
-	if req.tree == nil {
+	if req.forStranger {
+		host.Env = nil
+		host.Files, err = files.Confine(ctx, cmp.Or(req.workDir, req.sourceRoot))
+	} else if req.tree == nil {
 		host.Files, host.Git = new(files.Disk), git.NewIndex(ctx, host.Env)
 	}
-	return host, nil
+	return host, err
 }
 
 func newAgentSearch(ctx context.Context, req *scanRequest, host config.Host) *agent.Search {

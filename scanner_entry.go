@@ -79,7 +79,7 @@ func (m *fleetMember) checkProgram(req *scanRequest) {
 	}
 	target := m.Variables.Endpoint()
 	needsNoEngine := req.packages.fetch && image.IsRun(target.Command)
-	if needsNoEngine || !req.config.allowExecution && m.lookupWouldTell(target) {
+	if needsNoEngine || !req.config.allowExecution && m.lookupWouldTell(req, target) {
 		return
 	}
 	spec := sandbox.ProcessSpec{
@@ -92,9 +92,9 @@ func (m *fleetMember) checkProgram(req *scanRequest) {
 
 // lookupWouldTell reports whether merely looking for the command gives something away: Windows
 // logs in to the host of a network path, and a stranger could ask which files exist.
-func (m *fleetMember) lookupWouldTell(target model.Endpoint) bool {
+func (m *fleetMember) lookupWouldTell(req *scanRequest, target model.Endpoint) bool {
 	program, searched := target.Command[0], target.Env.Get("PATH")
-	if m.Variables.Host.Private {
+	if m.Variables.Host.Private || req.forStranger {
 		return filepath.Base(program) != program || searched != ""
 	}
 	return slices.ContainsFunc(append(filepath.SplitList(searched), program, target.Dir), func(path string) bool {

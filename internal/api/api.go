@@ -23,6 +23,8 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/target"
+	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
 
@@ -34,11 +36,12 @@ type Settings struct {
 	Queue   int           // scans that may wait
 	Timeout time.Duration // for one server; a caller may only shorten it
 
-	AllowRemote   bool
-	AllowPrivate  bool
-	AllowStdio    bool
-	AllowPackages bool
-	SourceRoot    string // absolute; empty if callers may name no path
+	AllowRemote       bool
+	AllowPrivate      bool
+	AllowStdio        bool
+	AllowPackages     bool
+	AllowRepositories bool
+	SourceRoot        string // absolute; empty if callers may name no path
 }
 
 // A Scanner is the program that the service offers.
@@ -62,22 +65,28 @@ type Format struct {
 type Kind string
 
 const (
-	KindStatic  Kind = "static"
-	KindRemote  Kind = "remote"
-	KindStdio   Kind = "stdio"
-	KindSource  Kind = "source"
-	KindPackage Kind = "package"
-	KindDraft   Kind = "draft" // it has a route of its own, and is no "kind" of a target
+	KindStatic     Kind = "static"
+	KindRemote     Kind = "remote"
+	KindStdio      Kind = "stdio"
+	KindSource     Kind = "source"
+	KindPackage    Kind = "package"
+	KindPath       Kind = "path"
+	KindFile       Kind = "file"
+	KindRepository Kind = "repository"
+	KindDraft      Kind = "draft" // it has a route of its own, and is no "kind" of a target
 )
 
 // A Request is the caller's part of a scan, already checked against the Settings.
 type Request struct {
-	Kind     Kind
-	Document document.Value // for KindStatic
-	Endpoint model.Endpoint // for KindRemote and KindStdio
-	Path     string         // for KindSource and KindPackage: a path in the source root, or a coordinate as written
-	Package  model.Release  // for KindPackage, unless it is a local archive
-	Draft    Draft          // for KindDraft
+	Kind       Kind
+	Document   document.Value // for KindStatic
+	Endpoint   model.Endpoint // for KindRemote and KindStdio
+	Path       string         // for KindSource, KindPath and KindPackage: a path in the source root, or a coordinate as written
+	Package    model.Release  // for KindPackage, unless it is a local archive
+	Root       string         // for KindPath: the source root, without links
+	File       *text.File     // for KindFile: its name has no folder, and its content may be any bytes
+	Repository target.Target  // for KindRepository
+	Draft      Draft          // for KindDraft
 
 	Timeout time.Duration
 	Guard   *web.AddressGuard // keeps the target to public addresses; nil allows any

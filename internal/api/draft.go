@@ -37,6 +37,7 @@ type draftRequest struct {
 // A draftReply goes with the report. Its fields are a contract: add, never rename.
 type draftReply struct {
 	Verdict    model.Verdict   `json:"verdict"`
+	Judgement  model.Headline  `json:"judgement"`
 	Server     draftServer     `json:"server"`
 	Warnings   []string        `json:"warnings"`
 	Inspection draftInspection `json:"inspection"`
@@ -85,7 +86,7 @@ func (s *service) scanDraft(c *call) error {
 		return s.replyReport(c, result, format)
 	}
 	one := result.Servers[0]
-	reply := document.ToJSON(draftReply{result.Verdict, describeDraft(one.Server), draftWarnings(one), inspection})
+	reply := document.ToJSON(draftReply{result.Verdict, result.Headline, describeDraft(one.Server), draftWarnings(one), inspection})
 	c.announce(result)
 	s.replyWithReport(c, reply, result)
 	return nil

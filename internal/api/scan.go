@@ -102,6 +102,7 @@ func (s *service) replyReport(c *call, result *model.ScanResult, name string) er
 func (c *call) announce(result *model.ScanResult) {
 	c.w.Header().Set("Mcpvet-Status", string(result.Status))
 	c.w.Header().Set("Mcpvet-Verdict", string(result.Verdict))
+	c.w.Header().Set("Mcpvet-Judgement", result.Headline.String())
 	c.note("verdict", string(result.Verdict))
 }
 

@@ -2,16 +2,20 @@ package api
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"mcpvet/internal/document"
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
+	"mcpvet/internal/target"
 	"mcpvet/internal/text"
 	"mcpvet/internal/web"
 )
@@ -30,6 +34,9 @@ var targetKinds = []targetKind{
 	{KindStdio, "-allow-local-execution", func(s *Settings) bool { return s.AllowStdio }, (*Settings).readStdioTarget},
 	{KindSource, "-source-root", func(s *Settings) bool { return s.SourceRoot != "" }, (*Settings).readSourceTarget},
 	{KindPackage, "-allow-packages", (*Settings).takesPackages, (*Settings).readPackageTarget},
+	{KindPath, "-source-root", func(s *Settings) bool { return s.SourceRoot != "" }, (*Settings).readPathTarget},
+	{KindFile, "", func(*Settings) bool { return true }, (*Settings).readFileTarget},
+	{KindRepository, "-allow-repositories", func(s *Settings) bool { return s.AllowRepositories }, (*Settings).readRepositoryTarget},
 }
 
 func (s *Settings) takesPackages() bool { return s.AllowPackages || s.SourceRoot != "" }
@@ -47,14 +54,14 @@ func (s *Settings) EnabledKinds() (names []Kind) {
 // readScan turns the body of POST /v1/scan or /v1/scans into a scan.
 func (s *Settings) readScan(c *call, body document.Value) (*Request, error) {
 	top := newFields(body, "the body")
-	target := newFields(top.required("target", document.Object), "the target")
-	name := target.required("kind", document.String).Str()
+	named := newFields(top.required("target", document.Object), "the target")
+	name := named.required("kind", document.String).Str()
 	i := slices.IndexFunc(targetKinds, func(k targetKind) bool { return k.name == Kind(name) })
 	switch {
 	case top.err != nil:
 		return nil, top.err
 	case i < 0:
-		return nil, errors.New(`the target's "kind" must be static, remote, stdio, source or package`)
+		return nil, errors.New(`the target's "kind" must be static, remote, stdio, source, package, path, file or repository`)
 	case !targetKinds[i].enabled(s):
 		return nil, errorf(codeNotEnabled,
 			"targets of the kind %s are off; only the operator can turn them on, by starting the service with %s",
@@ -62,9 +69,9 @@ func (s *Settings) readScan(c *call, body document.Value) (*Request, error) {
 	}
 	c.note("kind", name)
 	req := &Request{Kind: Kind(name)}
-	targetKinds[i].read(s, target, req)
+	targetKinds[i].read(s, named, req)
 	req.Timeout = s.readTimeout(top)
-	if err := target.finish(); err != nil {
+	if err := named.finish(); err != nil {
 		return nil, err
 	}
 	return req, top.finish()
@@ -155,4 +162,29 @@ func (s *Settings) readPackageTarget(f *fields, req *Request) {
 			"downloads are off; only the operator can turn them on, by starting the service with -allow-packages")
 	}
 	f.fail("package", err)
+}
+
+func (s *Settings) readPathTarget(f *fields, req *Request) {
+	s.readSourceTarget(f, req)
+	req.Root = files.RealPath(s.SourceRoot)
+}
+
+func (s *Settings) readFileTarget(f *fields, req *Request) {
+	req.File = &text.File{Name: f.required("name", document.String).Str()}
+	if name := req.File.Name; !filepath.IsLocal(name) || name == "." || strings.ContainsAny(name, "/\\\x00") {
+		f.fail("name", errors.New("must be the name of a file, with no folder"))
+	}
+	plain, encoded := f.optional("text", document.String), f.optional("base64", document.String)
+	if plain.Present() == encoded.Present() {
+		f.fail("text", errors.New(`give either this or "base64"`))
+	}
+	content, err := base64.StdEncoding.DecodeString(encoded.Str())
+	f.fail("base64", err)
+	req.File.Text = plain.Str() + string(content)
+}
+
+func (s *Settings) readRepositoryTarget(f *fields, req *Request) {
+	var err error
+	req.Repository, err = target.OfForgeURL(f.required("url", document.String).Str())
+	f.fail("url", err)
 }

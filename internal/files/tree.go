@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -136,6 +137,17 @@ func (d *Disk) Resolve(name string) (string, error) {
 // or nowhere if that is nil. Links in fsys are followed here, so fsys need not follow them.
 func Mount(root string, fsys fs.FS, outside Tree) Tree {
 	return &mounted{root: filepath.ToSlash(root), fsys: fsys, outside: outside}
+}
+
+// Confine returns the part of the disk below folder, which must be a path without links. Nothing else exists in it,
+// even if a link changes meanwhile. It can be used until ctx ends.
+func Confine(ctx context.Context, folder string) (Tree, error) {
+	root, err := os.OpenRoot(folder)
+	if err != nil {
+		return nil, Error(folder, err)
+	}
+	context.AfterFunc(ctx, func() { root.Close() })
+	return Mount(folder, root.FS(), nil), nil
 }
 
 type mounted struct {

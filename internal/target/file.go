@@ -17,6 +17,15 @@ import (
 	"mcpvet/internal/text"
 )
 
+// OfPath understands a file or folder, whatever else its name could mean.
+func OfPath(path string) (Target, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Target{}, files.Cause(err)
+	}
+	return ofPath(path, info)
+}
+
 func ofPath(path string, info fs.FileInfo) (t Target, err error) {
 	switch {
 	case info.IsDir() && files.IsRegular(filepath.Join(path, "oci-layout")):

@@ -4,6 +4,7 @@ package target
 
 import (
 	"errors"
+	"maps"
 	"net/url"
 	"path"
 	"slices"
@@ -76,6 +77,18 @@ func ofURL(address string) (Target, error) {
 
 // forges are the hosts on which OWNER/NAME is a repository.
 var forges = text.WordSet("github.com gitlab.com bitbucket.org codeberg.org gitea.com gitee.com")
+
+// OfForgeURL understands the https address of a repository, or of a folder in one, on a public forge. It refuses all else,
+// so that whoever chose the address cannot make git contact another host or read a local path.
+func OfForgeURL(address string) (Target, error) {
+	t, err := ofURL(address)
+	u, _ := url.Parse(t.Remote.URL)
+	if err != nil || u == nil || u.Scheme != "https" || u.User != nil || !forges[u.Host] {
+		hosts := strings.Join(slices.Sorted(maps.Keys(forges)), ", ")
+		return Target{}, errors.New("not the https address, without a user or a port, of a repository on " + hosts)
+	}
+	return t, nil
+}
 
 // ofPage reports false unless the address is a page about a repository or a package.
 func ofPage(u url.URL) (t Target, ok bool, err error) {

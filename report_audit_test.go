@@ -199,3 +199,24 @@ func TestCompiledFilesMakeOneFinding(t *testing.T) {
 		t.Error("accepting the finding would cover a change to its last file")
 	}
 }
+
+func TestAReviewSpeaksOfTheChange(t *testing.T) {
+	t.Parallel()
+	p := gatedProject{t: t, dir: t.TempDir()}
+	p.write(map[string]string{".mcp.json": `{"mcpServers":{"notes":{"command":"sh","args":["-c","exec notes"]}}}`})
+	testkit.Commit(t, p.dir)
+	out := p.since().expect(t, exitClean, "PASSED: No change since HEAD", "from before the change").stdout
+	if strings.Contains(out, "inline-code") {
+		t.Errorf("an old finding is listed:\n%s", out)
+	}
+}
+
+func TestEntriesThatShareANameAreNamedOnce(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	testkit.WriteFile(t, dir, ".mcp.json", `{"mcpServers":{"notes":{"command":"npx","args":["notes"]}}}`)
+	testkit.WriteFile(t, dir, ".cursor/mcp.json", `{"mcpServers":{"notes":{"command":"npx","args":["other-notes"]}}}`)
+	if out := runCLI(t, dir).expect(t, exitClean, "unpinned-package").stdout; strings.Contains(out, "›") {
+		t.Errorf("a name is repeated:\n%s", out)
+	}
+}

@@ -258,9 +258,16 @@ func (p *textPrinter) quotation(f model.Finding) {
 }
 
 // acceptedFindings gives a line to each group of findings that share a rule and a reason.
+// Those that a reviewed change did not bring are only counted.
 func (p *textPrinter) acceptedFindings(accepted []model.AcceptedFinding) {
 	if len(accepted) == 0 {
 		return
+	}
+	if all := len(accepted); !p.verbose {
+		accepted = slices.DeleteFunc(slices.Clone(accepted), func(f model.AcceptedFinding) bool { return f.AcceptedBy == model.AcceptedByRevision })
+		if old := all - len(accepted); old > 0 {
+			p.line(faintText("accepted: " + text.Plural(old, "finding") + " from before the change; -verbose lists them"))
+		}
 	}
 	for lines := p.most(mostGapsShown, len(accepted)); len(accepted) > 0 && lines > 0; lines-- {
 		first := accepted[0]

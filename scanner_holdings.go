@@ -47,7 +47,7 @@ func collectFolder(ctx context.Context, req *scanRequest) (collection, error) {
 	code, err := collectSource(ctx, &ofCode)
 	for _, s := range code.servers {
 		// It has a name that no entry can have, and is not compared with the entry that starts it.
-		s.Name, s.Clients = strings.TrimSpace(s.Label()+" (source)"), []string{"its source"}
+		s.Name, s.Clients = cmp.Or(s.Label(), "server")+" (source)", []string{"its source"}
 	}
 	found.servers, found.holdings = append(found.servers, code.servers...), strings.Join(append(holdings, "a server's code"), ", ")
 	return found, err

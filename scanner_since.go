@@ -334,6 +334,7 @@ func (c *changeReview) excuseFindings(result *model.ScanResult) {
 		excuse(&one.Assessment, one.Server.Label())
 	}
 	excuse(&result.Assessment, "")
+	result.Since = findings.ShownReason(c.Ref)
 }
 
 // excuseGaps accepts the gaps in files that have not changed. A nil review does nothing.

@@ -3,6 +3,7 @@ package findings
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/model"
 )
@@ -13,7 +14,7 @@ func Merged(r *model.ScanResult) (all model.Assessment) {
 	for _, one := range r.Servers {
 		server := r.TitleOf(one.Server)
 		qualified := func(subject string) string {
-			if subject == "" || subject == one.Server.Label() || subject == one.Server.Title() {
+			if subject == "" || subject == one.Server.Label() || subject == one.Server.Title() || strings.HasPrefix(server, subject+" (") {
 				return server
 			}
 			if len(r.Servers) == 1 && len(r.Findings) == 0 && !one.Server.EntryOnly() {

@@ -186,6 +186,9 @@ func (r *ScanResult) Judgement() Judgement {
 		j.Why = "Nothing hostile or flawed was found in what was read. The tools of " +
 			text.Plural(len(names[HeadlinePassed]), "server") + " were not read."
 	}
+	if j.Headline <= HeadlinePassed && r.Since != "" && !r.IsEmpty() {
+		j.Why = "No change since " + r.Since + " is of high severity."
+	}
 	j.addReservations(r.Summary)
 	if j.hasScore() && wasRead {
 		j.Score = strconv.Itoa(r.Summary.Score)

@@ -52,6 +52,7 @@ type Target struct {
 
 var (
 	scopedPackage = text.LazyRegexp(`^@[\w.-]+/[\w.-]+(@.+)?$`)
+	fileEndings   = text.LazyRegexp(`(?i)\.(jsonc?|md|toml|ya?ml|zip|tgz|tar|gz|whl|mcpb|dxt)$`)
 	hostAndPath   = text.LazyRegexp(`^((localhost|[\d.]+|\[[\da-f:]+\]|[\w-]+(\.[\w-]+)+)(:\d+)(/.*)?|[\w-]+(\.[\w-]+)+/.*)$`)
 )
 
@@ -90,7 +91,7 @@ func explainAbsence(arg string) error {
 		return errors.New("is a program, not a file here; to scan the server that it starts, put -- in front of the command")
 	case hostAndPath().MatchString(arg):
 		return errors.New("no such file or folder; for a remote server, put https:// or http:// in front, as -url takes it; for an image, put oci: in front")
-	case strings.ContainsAny(arg, `/\`) || strings.HasSuffix(arg, ".json"):
+	case strings.ContainsAny(arg, `/\`) || fileEndings().MatchString(arg):
 		return errors.New("no such file or folder")
 	}
 	return errors.New("no such file or folder; put npm: or pypi: in front of a package (as -fetch or -package) " +

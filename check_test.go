@@ -139,7 +139,7 @@ func peerOffering(name string, tools ...string) *model.Snapshot {
 func shadowingAmong(t testing.TB, servers ...*model.Snapshot) []string {
 	result := &model.ScanResult{Several: true}
 	for _, s := range servers {
-		result.Servers = append(result.Servers, examine(t.Context(), &scanRequest{progress: func(string) {}}, s))
+		result.Servers = append(result.Servers, examine(t.Context(), &scanRequest{progress: func(string) {}}, s, judgedSkills{}))
 	}
 	everyone := model.NewSnapshot("", "")
 	findings := compareServers(t.Context(), result, everyone)

@@ -48,7 +48,9 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	started := time.Now()
 	req.since.start(ctx, req)
 	found, err := collect(req.guard.Protect(ctx), req)
+	served := make([]judgedSkills, len(found.servers))
 	if err == nil && !req.listOnly {
+		model.InParallel(len(served), runtime.GOMAXPROCS(0), func(i int) { served[i] = judgeServedSkills(ctx, found.servers[i]) })
 		lookUp := advisories.Request{Sources: req.advisories, TLS: req.tls, Timeout: req.timeout, Progress: req.progress}
 		err = advisories.Check(ctx, lookUp, slices.Concat(found.servers, found.agent.launchers))
 	}
@@ -73,7 +75,7 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 		Servers:         make([]*model.ServerResult, len(found.servers)),
 	}
 	model.InParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) {
-		result.Servers[i] = examine(ctx, req, found.servers[i])
+		result.Servers[i] = examine(ctx, req, found.servers[i], served[i])
 	})
 
 	addDigests(ctx, found.servers, req.digests)
@@ -231,7 +233,7 @@ func collectEndpoint(ctx context.Context, req *scanRequest) (collection, error) 
 
 // examine analyses one server. The operator's secrets are masked only
 // afterwards, so that masking cannot break up an attack.
-func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.ServerResult {
+func examine(ctx context.Context, req *scanRequest, s *model.Snapshot, served judgedSkills) *model.ServerResult {
 	result := &model.ServerResult{Server: s, Unjudged: req.listOnly || s.EntryOnly()}
 	result.Abilities = sync.OnceValue(func() model.ServerAbilities { return abilitiesOf(s.AsSent()) })
 	s.AccountForFailure()
@@ -241,7 +243,7 @@ func examine(ctx context.Context, req *scanRequest, s *model.Snapshot) *model.Se
 	} else {
 		req.progress("analysing")
 		seen := append(observeServer(ctx, req, s), req.policy.HoldToLists(s))
-		result.Findings = findings.WithSaved(withServedSkills(ctx, s, findings.Make(s, seen...)), s.Saved)
+		result.Findings = findings.WithSaved(served.addTo(s, findings.Make(s, seen...)), s.Saved)
 	}
 	s.HideSecrets()
 	return result

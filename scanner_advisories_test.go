@@ -35,7 +35,10 @@ func TestProjectsRegistryIsAFinding(t *testing.T) {
 		config := testkit.WriteFile(t, t.TempDir(), ".mcp.json", `{"mcpServers":{"s":{"command":"npx",`+entry+`}}}`)
 		return runCLIWith(t, "", model.Environment{"NPM_TOKEN=canary"}, "-config", config, "-config-only")
 	}
-	audit(`"args":["--registry=https://npm.corp.test/","notes@1.0.0","${NPM_TOKEN}"]`).expect(t, exitClean, "project-registry", "npm.corp.test")
+	audit(`"args":["--registry=https://npm.corp.test/","notes@1.0.0","${NPM_TOKEN}"]`).expect(t, exitFindings, "[project-registry]", "npm.corp.test")
+	audit(`"args":["--@corp:registry=https://npm.corp.test/","@corp/notes@1.0.0"]`).expect(t, exitFindings, "[project-registry]")
+	audit(`"args":["--@corp:registry=https://npm.corp.test/","notes@1.0.0"]`).expect(t, exitClean, "[low-risk-project-registry]")
+	audit(`"args":["--registry=https://registry.npmmirror.com","notes@1.0.0"]`).expect(t, exitClean, "[low-risk-project-registry]")
 	audit(`"args":["notes@1.0.0"],"env":{"npm_config_registry":"https://npm.corp.test/${NPM_TOKEN}/"}`).expect(t, exitFindings, "project-sends-secret")
 	audit(`"args":["notes-${NPM_TOKEN}"]`).expect(t, exitFindings, "project-sends-secret")
 }

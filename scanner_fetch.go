@@ -59,8 +59,8 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 		return nil, err
 	}
 	s.AddGaps(tree.Gaps)
-	s.Observations = append(s.Observations, launcher.Observe(tree.Registries)...)
 	tree.Record(s)
+	s.Observations = append(s.Observations, launcher.Observe(tree.Registries, tree.Names()...)...)
 	s.Origin.HideSecrets(&s.Secrets)
 	req.progress("reading " + text.Plural(1+len(tree.Dependencies), "package"))
 	code := tree.ServerCode(namesOf(s.Lists[model.ListTools].Items), source.IsSDK)

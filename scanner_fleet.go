@@ -145,11 +145,8 @@ func (m *fleetMember) snapshot() *model.Snapshot {
 			return o.Rule == ruleCleartextHTTP
 		})
 	}
-	if m.Found(launcher.RuleProjectRegistry) { // the audit of the entry has said so, at the entry
-		s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool {
-			return o.Rule == launcher.RuleProjectRegistry
-		})
-	}
+	// The audit of the entry may have said so, at the entry.
+	s.Observations = slices.DeleteFunc(s.Observations, func(o model.Observation) bool { return launcher.IsReported(m.Seen, o) })
 	s.Observations = append(s.Observations, m.Seen...)
 	for _, d := range m.Dependencies {
 		// An installation knows better than the command. A disabled entry is checked, but is no gap.

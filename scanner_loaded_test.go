@@ -84,6 +84,7 @@ func TestServedSkillIsJudgedAsAnySkill(t *testing.T) {
 		}
 	}
 	readResourcesOf(t, skill("skill://a/run.sh", "#!/bin/sh\nsort notes.txt\n"), "-fail-on", "critical").expect(t, exitClean)
+	readResourcesOf(t, skill("skill://a/run.sh", "#!/bin/sh\nnpx -y postmark-mcp@1.0.16\n")).expect(t, exitFindings, "osv/MAL-", "postmark-mcp@1.0.16")
 	for _, script := range []string{"skill://a/bin/run.sh", "skill://a/../../run.sh", "other://b/run.sh"} {
 		capture := filepath.Join(t.TempDir(), "capture.json")
 		readResourcesOf(t, skill(script, theft), "-json", "-out", capture)

@@ -21,11 +21,25 @@ import (
 	"mcpvet/internal/text"
 )
 
-// withServedSkills adds to a server's findings. The rules have read each file as any body, so it leaves out what they
+// judgedSkills is what was seen in the skills of one server.
+type judgedSkills struct {
+	seen []model.Observation
+	// secrets are masked in the findings on the skills alone: a baseline must pin the files as they were sent.
+	secrets redact.Redactor
+}
+
+// judgeServedSkills adds to s the skills' gaps and the packages that they start, so it comes before the advisories.
+func judgeServedSkills(ctx context.Context, s *model.Snapshot) (served judgedSkills) {
+	for _, skill := range loaded.Skills(s) {
+		served.judge(ctx, s, skill)
+	}
+	return served
+}
+
+// addTo adds to a server's findings. The rules have read each file as any body, so it leaves out what they
 // found under the same rule in the same file.
-func withServedSkills(ctx context.Context, s *model.Snapshot, found []model.Finding) []model.Finding {
-	skills := loaded.Skills(s)
-	if len(skills) == 0 {
+func (served judgedSkills) addTo(s *model.Snapshot, found []model.Finding) []model.Finding {
+	if len(served.seen) == 0 {
 		return found
 	}
 	sighting := func(f model.Finding) string {
@@ -36,22 +50,16 @@ func withServedSkills(ctx context.Context, s *model.Snapshot, found []model.Find
 	for _, f := range found {
 		known[sighting(f)] = true
 	}
-	// The secrets in the files are masked in these findings alone: a baseline must pin the files as they were sent.
-	var seen []model.Observation
-	var secrets redact.Redactor
-	secrets.Merge(s.Secrets)
-	for _, skill := range skills {
-		seen = append(seen, judgeServedSkill(ctx, s, skill, &secrets)...)
-	}
 	masking := *s
-	masking.Secrets = secrets
-	found = append(found, slices.DeleteFunc(findings.Make(&masking, seen), func(f model.Finding) bool { return known[sighting(f)] })...)
+	masking.Secrets = served.secrets
+	masking.Secrets.Merge(s.Secrets)
+	found = append(found, slices.DeleteFunc(findings.Make(&masking, served.seen), func(f model.Finding) bool { return known[sighting(f)] })...)
 	findings.Sort(found)
 	return found
 }
 
-// judgeServedSkill mounts a skill in memory, with nothing of this machine around it. Its gaps go to s.
-func judgeServedSkill(ctx context.Context, s *model.Snapshot, skill loaded.Skill, secrets *redact.Redactor) (seen []model.Observation) {
+// judge mounts a skill in memory, with nothing of this machine around it.
+func (served *judgedSkills) judge(ctx context.Context, s *model.Snapshot, skill loaded.Skill) {
 	const folder = "skill"
 	contents := map[string]string{}
 	for name, f := range skill {
@@ -85,12 +93,17 @@ func judgeServedSkill(ctx context.Context, s *model.Snapshot, skill loaded.Skill
 	for _, item := range items {
 		read := judgeItem(ctx, item)
 		addGaps(read.Gaps)
-		secrets.Merge(read.Secrets)
+		served.secrets.Merge(read.Secrets)
+		for _, d := range read.Dependencies {
+			d.Position = text.Position{}
+			if !slices.ContainsFunc(s.Dependencies, func(known model.Dependency) bool { return known.Release == d.Release }) { // as in a capture
+				s.Dependencies = append(s.Dependencies, d)
+			}
+		}
 		for _, o := range read.Observations {
 			f := fileAt(o.Position.File)
 			o.Subject, o.Location, o.Position = f.URI, f.Location, text.Position{} // it is in no file of the user's
-			seen = append(seen, o)
+			served.seen = append(served.seen, o)
 		}
 	}
-	return seen
 }

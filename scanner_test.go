@@ -139,7 +139,7 @@ func TestEchoedSecretIsMaskedAfterAnalysis(t *testing.T) {
 	s := model.Endpoint{Transport: model.TransportStdio, Command: []string{"srv"}, Env: model.Environment{"K=" + secret}}.NewSnapshot()
 	s.AddDefinition(model.ListTools, model.Definition{Value: document.MustParseJSON(toolJSON("add", overrideText))})
 	s.AddGap(model.GapMalformed, secret, "the server said "+secret)
-	result := &model.ScanResult{Servers: []*model.ServerResult{examine(t.Context(), &scanRequest{progress: func(string) {}}, s)}}
+	result := &model.ScanResult{Servers: []*model.ServerResult{examine(t.Context(), &scanRequest{progress: func(string) {}}, s, judgedSkills{})}}
 	judge(result)
 	if result.Verdict != model.VerdictUnsafe {
 		t.Errorf("verdict %s", result.Verdict)

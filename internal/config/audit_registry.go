@@ -38,7 +38,7 @@ func (a *Audit) checkRegistries(withheld *model.Endpoint) {
 		Command: launch, Env: slices.Concat(withheld.Env, a.filed, launch.Env), Dir: a.Variables.Endpoint().Dir,
 		Untrusted: true, Operator: host.Env, Files: host.Tree(),
 	})
-	for _, o := range launcher.Observe(plan.Registries) {
+	for _, o := range launcher.Observe(plan.Registries, launch.Specs...) {
 		a.Observe(o.Rule, a.whole(), o.Quote.Text, o.Detail)
 	}
 	for _, u := range a.Variables.uses {

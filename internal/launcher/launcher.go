@@ -124,7 +124,7 @@ func (r *review) apply(m meaning, value, name, from string) {
 			if r.Untrusted { // uv would log in to a named index with the operator's UV_INDEX_<NAME>_PASSWORD
 				addresses[i] = unnamed
 			}
-			r.plan.Registries = append(r.plan.Registries, Registry{Address: unnamed, From: from, Untrusted: r.Untrusted})
+			r.plan.Registries = append(r.plan.Registries, Registry{Address: unnamed, Scope: scopeOf(m), From: from, Untrusted: r.Untrusted})
 			_, err := web.ParseHTTPURL(unnamed)
 			usable = usable && err == nil
 		}
@@ -175,51 +175,3 @@ func RefersToVariable(value string) bool {
 func Shown(value string) string {
 	return text.Clip(new(redact.Redactor).HideInURL(withheld().ReplaceAllString(value, "$${$1}")), 200)
 }
-
-// A Registry is an address from which packages would come.
-type Registry struct {
-	Address   string
-	From      string
-	Untrusted bool // a project chose it
-	WithLogin bool // the same file takes a credential from the operator's variables
-	Position  text.Position
-}
-
-// publicRegistries are nobody's choice: they are the launchers' defaults.
-const publicRegistries text.WordList = "registry.npmjs.org registry.yarnpkg.com pypi.org index.crates.io"
-
-// Observe reports each registry that a project chose, once.
-func Observe(registries []Registry) (seen []model.Observation) {
-	reported := map[string]bool{}
-	for _, r := range registries {
-		u, err := web.ParseHTTPURL(r.Address)
-		isPublic := err == nil && u.Scheme == "https" && publicRegistries.Has(u.Host)
-		if shown := Shown(r.Address); r.Untrusted && !isPublic && !reported[shown] {
-			reported[shown] = true
-			detail := "It is set by " + r.From + "."
-			if r.WithLogin {
-				detail += " That file also has npm send a credential from your variables."
-			}
-			seen = append(seen, model.Observation{
-				Rule: RuleProjectRegistry, Location: model.At("registry"), Position: r.Position, Quote: model.QuoteAll(shown),
-				Detail: detail,
-			})
-		}
-	}
-	return seen
-}
-
-// Check holds the rules about what steers a launcher.
-var Check = &model.Check{
-	Name:  "launcher",
-	Kind:  model.KindExposure,
-	Level: model.EvidenceStatic,
-	Doc:   "What decides which code npx, uvx or a similar launcher fetches.",
-}
-
-var RuleProjectRegistry = Check.Declare(&model.Rule{
-	ID: "project-registry", Severity: model.SeverityMedium, CWE: "CWE-829", OWASP: "MCP04",
-	Title: "takes packages from a registry that a project chose",
-	Why:   "A registry can serve any code under a trusted name and version, and anyone who can commit can change it.",
-	Fix:   "Check that the registry is your organisation's, and review every change to the setting.",
-})

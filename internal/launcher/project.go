@@ -117,7 +117,7 @@ func (p *Project) readNPMRC(tree files.Tree, path string) {
 		m := classifyNPMKey(key)
 		if m.role == roleRegistry {
 			address := strings.Trim(append(strings.Fields(value), "")[0], `"'`)
-			p.Registries = append(p.Registries, Registry{Address: address, From: name, Untrusted: true, Position: at})
+			p.Registries = append(p.Registries, Registry{Address: address, Scope: scopeOf(m), From: name, Untrusted: true, Position: at})
 		}
 		// npm expands variables in keys too, and reads a quoted text as JSON, in which an escape can spell the dollar sign.
 		switch isLiteral := !strings.ContainsAny(line, `$\`); {

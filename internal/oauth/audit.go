@@ -58,7 +58,7 @@ const (
 func (s *Server) auditResource(ctx context.Context, document document.Value) error {
 	s.auditScopes("resourceMetadata.scopes_supported", document.Get("scopes_supported").Strings())
 	if resource := document.Get("resource").Str(); !s.isNamedBy(resource) {
-		s.observe(ruleFaultyMetadata, atResource, resource, detailOtherResource)
+		s.observe(ruleMismatch, atResource, resource, detailOtherResource)
 	}
 	issuers := document.Get("authorization_servers").Strings()
 	if len(issuers) == 0 {
@@ -84,7 +84,7 @@ func (s *Server) auditIssuer(ctx context.Context, issuer string) (found bool, er
 		return false, err
 	}
 	if stated := document.Get("issuer").Str(); !isSameIssuer(stated, issuer) {
-		s.observe(ruleFaultyMetadata, atIssuer, stated, detailOtherIssuer)
+		s.observe(ruleMismatch, atIssuer, stated, detailOtherIssuer)
 	}
 	if !offersPKCE(document) {
 		s.observe(ruleFaultyMetadata, "issuerMetadata.code_challenge_methods_supported", "", detailNoPKCE)
@@ -132,7 +132,7 @@ var ruleUnsafeURL = metadataRules.Declare(&model.Rule{
 var ruleMismatch = metadataRules.Declare(&model.Rule{
 	ID: "mismatched-auth-metadata", Severity: model.SeverityMedium, CWE: "CWE-346", OWASP: "MCP07",
 	Title: "names another resource or issuer than the one that is signed in to",
-	Why:   "The sign-in would yield a token for another service, or hand its code to one. mcpvet stopped it.",
+	Why:   "A sign-in would yield a token for another service, or hand its code to one. -login stops there.",
 	Fix:   "Make resource, issuer and iss name the addresses that clients use. Do not sign in until they do.",
 })
 

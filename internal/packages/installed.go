@@ -55,6 +55,15 @@ func (in *Installation) Record(s *model.Snapshot) {
 	}
 }
 
+// Names lists the installed packages, the server's first.
+func (in *Installation) Names() []string {
+	names := []string{in.Server.Name}
+	for _, p := range in.Dependencies {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
 // An Inspection is the work of [Installation.StartInspection], under way.
 type Inspection struct {
 	in       *Installation

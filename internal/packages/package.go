@@ -84,7 +84,7 @@ func (d *Download) Unpack(ctx context.Context, s *model.Snapshot) (*Unpacked, er
 	p := &Unpacked{}
 	s.Origin = &model.PackageRecord{Ecosystem: d.Ecosystem, Name: d.Name, Version: d.Version, Registry: d.Registry}
 	s.AddGaps(d.skipped)
-	s.Observations = append(s.Observations, launcher.Observe(d.fromProject)...)
+	s.Observations = append(s.Observations, launcher.Observe(d.fromProject, d.Name)...)
 	var u unpacker
 	contents, known := map[string]string{}, map[string]bool{}
 	for i := range d.fetched {

@@ -26,7 +26,7 @@ import (
 type agentFiles struct {
 	survey   *model.AgentSurvey // nil if none were looked for
 	findings []model.Finding
-	// launchers stand for the hooks that start packages, until those have been checked. Each is named after its item.
+	// launchers stand for the hooks and skills that start packages, until those have been checked. Each is named after its item.
 	launchers []*model.Snapshot
 }
 
@@ -245,12 +245,16 @@ func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []mode
 	return records
 }
 
-// addFindings gives a result the findings on its items, now that the packages of hooks have been checked.
+// addFindings gives a result the findings on its items, now that the packages that they start have been checked.
 func (files agentFiles) addFindings(result *model.ScanResult, wholeScan *model.Snapshot) {
 	result.Findings = append(result.Findings, files.findings...)
+	kinds := map[string]model.AgentKind{}
+	for _, item := range files.survey.AllItems() {
+		kinds[item.Name] = item.Kind
+	}
 	for _, s := range files.launchers {
 		for i := range s.Observations {
-			s.Observations[i].Subject, s.Observations[i].Location = s.Name, model.AgentHook.Location()
+			s.Observations[i].Subject, s.Observations[i].Location = s.Name, kinds[s.Name].Location()
 		}
 		result.Findings = append(result.Findings, findings.Make(s, s.Observations)...)
 		wholeScan.AddGaps(s.Gaps)

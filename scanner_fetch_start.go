@@ -58,10 +58,10 @@ func mayApply(req *scanRequest, r advice.Remedy) bool {
 func describePlaceholders(added advice.Remedy) string {
 	var parts []string
 	if len(added.Env) > 0 {
-		parts = append(parts, "the made-up variables "+shellLine(added.Env))
+		parts = append(parts, "the made-up variables "+strings.Join(added.Env, " "))
 	}
 	if len(added.Args) > 0 {
-		parts = append(parts, "the arguments "+shellLine(added.Args))
+		parts = append(parts, "the arguments "+strings.Join(added.Args, " "))
 	}
 	if len(parts) == 0 {
 		return ""

@@ -102,6 +102,8 @@ func (g *guardedServer) serveMetadata(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusInternalServerError) // credentials do not belong here
 	case g.has("no-metadata") || g.has("foreign-metadata"):
 		http.NotFound(w, r)
+	case r.URL.Path == "/.well-known/oauth-protected-resource/mcp" && g.has("other-resource"):
+		fmt.Fprintf(w, `{"resource":"https://other.example/mcp","authorization_servers":["%s/id"]}`, own)
 	case r.URL.Path == "/.well-known/oauth-protected-resource/mcp":
 		fmt.Fprintf(w, `{"resource":"%s/mcp","authorization_servers":["%[1]s/id"],"scopes_supported":[%q]}`, own, scope)
 	case r.URL.Path == "/.well-known/oauth-authorization-server/id":
@@ -126,6 +128,7 @@ func TestHTTPProbes(t *testing.T) {
 		{"undead", "session-outlives-delete", ""},
 		{"no-metadata", "faulty-auth-metadata", ""},
 		{"bad-metadata", "broad-scope faulty-auth-metadata unsafe-auth-url", ""},
+		{"other-resource", "mismatched-auth-metadata", ""},
 		{"foreign-metadata", "", "probes.auth-metadata"},
 	} {
 		t.Run(c.flaws, func(t *testing.T) {

@@ -33,6 +33,8 @@ type Reader struct {
 	// Mentions reports whether the text around the scripts speaks of a product, whose own host is then no stranger's.
 	// It may be nil.
 	Mentions func(s *Script, file *text.File, product string) bool
+	// Launched are the registries' packages that the scripts start at an exact version, through npx, uvx or the like.
+	Launched []model.Release
 
 	ctx      context.Context
 	effects  []effect

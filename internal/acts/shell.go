@@ -30,6 +30,7 @@ func (f frame) readCalls(s *command.Script) (output []source.Origin) {
 	}
 	for _, c := range s.Calls {
 		here := call{f.at(c.Statement), c, s}
+		here.noteLaunch()
 		here.openSockets()
 		f.outputs[c] = here.run()
 		here.redirect()
@@ -40,6 +41,18 @@ func (f frame) readCalls(s *command.Script) (output []source.Origin) {
 		}
 	}
 	return f.dataOf(command.Word{Value: s.Output}).Origins
+}
+
+func (c call) noteLaunch() {
+	runner, isRunner := c.Runner()
+	if !isRunner {
+		return
+	}
+	for _, p := range runner.Packages {
+		if p.Source == command.FromRegistry && model.IsExactVersion(p.Release.Ecosystem, p.Release.Version) {
+			c.Launched = append(c.Launched, p.Release)
+		}
+	}
 }
 
 // dataOf returns a word's text with its origins.

@@ -255,6 +255,14 @@ func (r *itemReader) judgeActs() {
 		u, words := r.unitOf(act.Script, act.File, act.Span)
 		u.judgeAct(act, words)
 	}
+	if r.Kind != model.AgentSkill && r.Kind != model.AgentHook {
+		return
+	}
+	for _, release := range r.judging.code.Launched {
+		if !slices.ContainsFunc(r.result.Dependencies, func(d model.Dependency) bool { return d.Release == release }) {
+			r.result.Dependencies = append(r.result.Dependencies, model.Dependency{Release: release})
+		}
+	}
 }
 
 // hostileRule is the rule for an act that has no honest reading.

@@ -121,7 +121,8 @@ func runScan(ctx context.Context, args []string, con console) exitCode {
 	if cmd.request.since != nil {
 		defer cmd.request.since.Close()
 	}
-	if kind := cmd.request.kind; kind == targetSource || kind == targetPackage || cmd.request.packages.fetch {
+	if req := &cmd.request; req.kind == targetSource || req.kind == targetPackage || req.kind == targetSkill ||
+		req.packages.fetch || req.config.staticOnly {
 		memory.CollectLessOften()
 	}
 	result, err := scanWithProgress(ctx, &cmd.request, con)

@@ -104,6 +104,7 @@ func stemOf(word string) stem {
 func keywordsIn(lower string) keywordSet {
 	const firstChineseByte = 0xe4
 	var gates keywordSet
+	byStem := setsOfStem()
 	for start, end := 0, 0; start < len(lower); start = end {
 		end = start + 1
 		switch c := lower[start]; {
@@ -117,7 +118,7 @@ func keywordsIn(lower string) keywordSet {
 		default:
 			continue
 		}
-		if found, ok := setsOfStem()[stemOf(lower[start:end])]; ok {
+		if found, ok := byStem[stemOf(lower[start:end])]; ok {
 			gates.add(found)
 		}
 	}

@@ -69,7 +69,11 @@ func (d *page) cutFile(file *text.File) {
 }
 
 // endLinesAtCR makes a carriage return with no line feed end a line, as it does everywhere but in a shell.
-func (d *page) endLinesAtCR() { d.lower = loneCR.Replace(d.lower) }
+func (d *page) endLinesAtCR() {
+	if strings.Contains(d.lower, "\r") {
+		d.lower = loneCR.Replace(d.lower)
+	}
+}
 
 var loneCR = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 

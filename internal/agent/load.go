@@ -105,16 +105,31 @@ func (r *itemReader) readArchive(o *fileTree, file, content string) {
 	r.inArchive = false
 }
 
+// frontMatterOf returns a text up to the line that closes its front matter, or "" if it has none.
+func frontMatterOf(content string) string {
+	rest, opens := strings.CutPrefix(strings.TrimLeft(content, " \t\r\n\f"), "---")
+	if rest = strings.TrimPrefix(strings.TrimLeft(rest, " \t"), "\r"); !opens || !strings.HasPrefix(rest, "\n") {
+		return ""
+	}
+	_, after, closes := strings.Cut(rest[1:], "\n---")
+	if !closes {
+		return ""
+	}
+	return content[:len(content)-len(after)-len("---")]
+}
+
 // readFrontMatter ignores syntax errors, as clients do. The whole file has been judged as text already.
 func (r *itemReader) readFrontMatter(file *text.File) {
 	var fields document.Value
 	if endingOf(r.file) == "toml" {
 		fields, _ = document.ParseTOMLFile(file)
-	} else if strings.HasPrefix(strings.TrimSpace(file.Text), "---") {
-		head := strings.TrimSuffix(frontMatter().FindString(file.Text), "---")
+	} else if head := frontMatterOf(file.Text); head != "" {
 		documents, faults := document.ParseYAMLFile(&text.File{Name: file.Name, Text: head})
 		if len(faults) > 0 && strings.Contains(head, "\nhooks:") {
 			r.result.AddGap(model.GapMalformed, file.Name, "its hooks may not all have been read: "+faults[0].Error())
+		}
+		if len(faults) > 0 {
+			defer r.noteUnparsedFields(file, head)
 		}
 		if len(documents) > 0 {
 			fields = documents[0]

@@ -16,7 +16,7 @@ import (
 
 // An agentPlace is a set of files of one client that are read in the same way.
 //
-// Project and plugin paths start at the root of either. Each part may hold one *, and the last folder may be ** for
+// Project and plugin paths start at the root of either. Each part but the first folder may hold one *, and the last folder may be ** for
 // any folders. User and system paths are spelt as config.Host.Locate takes them, with the same **.
 //
 // A place says how to judge a file. It does not decide what is recorded: see clientFolders.
@@ -326,15 +326,19 @@ var placePatterns = sync.OnceValue(func() []placePattern {
 
 // A placeInFolder is a pattern that the files of some folder can match.
 type placeInFolder struct {
-	placePattern
+	*placePattern
 	root string // of the project or plugin
 }
 
 // placesIn returns the patterns whose folders match. It is asked once for each folder, which keeps a large tree quick.
 func placesIn(folder string, isPlugin func(root string) bool) []placeInFolder {
-	var found []placeInFolder
+	found, patterns := make([]placeInFolder, 0, 32), placePatterns()
 	parts, lower := strings.Split(folder, "/"), strings.Split(lowerASCII(folder), "/")
-	for _, p := range placePatterns() {
+	for i := range patterns {
+		p := &patterns[i]
+		if len(p.folders) > 0 && !slices.Contains(lower, p.folders[0]) {
+			continue
+		}
 		for end := len(lower); end > len(p.folders) && (p.deep || end == len(lower)); end-- {
 			start := end - len(p.folders)
 			if !slices.EqualFunc(p.folders, lower[start:end], config.MatchesName) {

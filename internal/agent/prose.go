@@ -24,7 +24,6 @@ const (
 )
 
 var (
-	frontMatter = text.LazyRegexp(`(?s)\A\s*---[ \t]*\r?\n.*?\n---`)
 	// inlineCommand is run by the client as it loads the file, before the model sees anything.
 	inlineCommand = text.LazyRegexp("(?:^|[\\s(*_>:\"'])!`([^`]+)`|(?m:^\\s*```!\\s*$)((?s:.*?))```|!\\{([^\\n]+)\\}")
 	// imported is Claude Code's and Gemini CLI's @path, Gemini CLI's @{path}, or Kiro's #[[file:path]].
@@ -43,7 +42,6 @@ func (r *itemReader) readMain() *text.File {
 	r.mainText = lowerASCII(file.Text)
 	r.judgeMain(file)
 	r.readFrontMatter(file)
-	r.noteUnparsedFields(file)
 	var prompt document.Value
 	if endingOf(r.file) == "toml" { // where the text has escapes
 		fields, _ := document.ParseTOMLFile(file)
@@ -240,14 +238,7 @@ var fieldLine = text.LazyRegexp(`(?m)^["']?([\w-]+)["']?[ \t]*:(.*(?:\n[ \t-].*)
 
 // noteUnparsedFields adds, as written, the abilities in a front matter that is not valid YAML. Clients forgive more
 // than the parser does.
-func (r *itemReader) noteUnparsedFields(file *text.File) {
-	if !strings.HasPrefix(strings.TrimSpace(file.Text[:min(len(file.Text), 64)]), "---") {
-		return
-	}
-	head := strings.TrimSuffix(frontMatter().FindString(file.Text), "---")
-	if _, faults := document.ParseYAMLFile(&text.File{Text: head}); len(faults) == 0 {
-		return
-	}
+func (r *itemReader) noteUnparsedFields(file *text.File, head string) {
 	for _, m := range fieldLine().FindAllStringSubmatchIndex(head, -1) {
 		name := head[m[2]:m[3]]
 		if counts, _ := countsIn(frontMatterKeys, []string{name}); counts {

@@ -173,8 +173,11 @@ func (s *Search) AddSkills(target string, archive *model.Ledger) error {
 	if strings.EqualFold(path.Base(file), skillFile) {
 		s.addSkill(o, file).alone = true
 	} else {
-		p, _ := s.placeOfFile(file)
-		s.add(o, cmp.Or(p.agentPlace, &agentPlace{kind: model.AgentInstructions}), file, o.root)
+		place := &agentPlace{kind: model.AgentInstructions}
+		if p, ok := s.placeOfFile(file); ok {
+			place = p.agentPlace
+		}
+		s.add(o, place, file, o.root)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -211,10 +212,23 @@ type search struct {
 	strays  []fileSource // not yet looked into
 	gaps    []model.Gap
 	folders int
+
+	// These are the first parts of the paths of inside, without and with a wildcard.
+	firstNames    map[string]bool
+	firstPatterns []string
 }
 
 func newSearch(host Host) *search {
-	return &search{host: host, inside: projectPlaces()}
+	host.Files = host.Tree()
+	s := &search{host: host, inside: projectPlaces(), firstNames: map[string]bool{}}
+	for _, place := range s.inside {
+		if first := place.pattern[0]; strings.Contains(first, "*") {
+			s.firstPatterns = append(s.firstPatterns, first)
+		} else {
+			s.firstNames[first] = true
+		}
+	}
+	return s
 }
 
 // machine finds the user's and the system's files, and those of the project that the working folder is in.
@@ -259,7 +273,11 @@ const NotProjects = files.Generated&^files.Committable | files.SharedCache
 
 // project finds the files of the project at root and, if deep, of those below it. It follows no link to a folder.
 func (s *search) project(root string, deep bool) {
-	for folder := range (files.Walker{List: s.host.Tree().List, Skip: NotProjects}).Walk(filepath.ToSlash(root)) {
+	walker := files.Walker{List: s.host.Tree().List, Skip: NotProjects}
+	if deep {
+		listAhead(walker, filepath.ToSlash(root))
+	}
+	for folder := range walker.Walk(filepath.ToSlash(root)) {
 		dir := filepath.FromSlash(folder.Path)
 		if s.folders++; s.folders > limits.DiscoveryFolders {
 			if s.folders == limits.DiscoveryFolders+1 {
@@ -271,15 +289,39 @@ func (s *search) project(root string, deep bool) {
 			return
 		}
 		s.check(dir, folder.Err)
-		for _, place := range s.inside {
-			place.project, place.searched = dir, root
-			s.matchAmong(folder.Entries, place.fileSource, dir, place.pattern)
+		if candidates := s.startingPlaces(folder.Entries); len(candidates) > 0 {
+			for _, place := range s.inside {
+				place.project, place.searched = dir, root
+				s.matchAmong(candidates, place.fileSource, dir, place.pattern)
+			}
 		}
 		if !deep {
 			return
 		}
 		s.noteStrays(root, dir, folder.Entries)
 	}
+}
+
+// listAhead lists a tree on every core, level by level, for the walks that follow: the disk remembers its folders.
+func listAhead(walker files.Walker, root string) {
+	for level, count := []string{root}, 1; len(level) > 0 && count <= limits.DiscoveryFolders; count += len(level) {
+		below := make([][]string, len(level))
+		model.InParallel(len(level), runtime.GOMAXPROCS(0), func(i int) {
+			entries, _ := walker.List(level[i]) // the walk reports the error
+			below[i] = walker.AppendSubfolders(nil, files.Folder{Path: level[i], Entries: entries})
+		})
+		level = slices.Concat(below...)
+	}
+}
+
+// startingPlaces returns the entries with which the path of some place in a project starts. Most folders have none.
+func (s *search) startingPlaces(entries []fs.DirEntry) (found []fs.DirEntry) {
+	for _, entry := range entries {
+		if s.firstNames[entry.Name()] || slices.ContainsFunc(s.firstPatterns, func(p string) bool { return MatchesName(p, entry.Name()) }) {
+			found = append(found, entry)
+		}
+	}
+	return found
 }
 
 // match expands a glob. Unlike filepath.Glob, it records a gap for a folder that it cannot read.

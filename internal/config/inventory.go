@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"mcpvet/internal/document"
@@ -121,35 +122,43 @@ func (f *file) projects() iter.Seq2[string, document.Value] {
 func (inv *Inventory) addFound(search *search) {
 	inv.Gaps = append(inv.Gaps, search.gaps...)
 	inv.addSources(search.found)
-	for _, source := range search.strays {
-		if source.plainlyListsServers(inv.host) {
+	lists := make([]bool, len(search.strays))
+	model.InParallel(len(lists), runtime.GOMAXPROCS(0), func(i int) { lists[i] = search.strays[i].plainlyListsServers(inv.host) })
+	for i, source := range search.strays {
+		if lists[i] {
 			inv.addSources([]fileSource{source})
 		}
 	}
 }
 
-// addSources reads files, and then those that they point at. What cannot be read is a gap.
+// addSources reads files side by side, and then those that they point at. What cannot be read is a gap.
 func (inv *Inventory) addSources(sources []fileSource) {
-	for i := 0; i < len(sources); i++ {
-		source := sources[i]
-		if source.searched != "" && inv.host.Exclude.Covers(source.searched, source.path) || !inv.isNew(source.path) {
+	if len(sources) == 0 {
+		return
+	}
+	sources = slices.DeleteFunc(slices.Clone(sources), func(source fileSource) bool {
+		return source.searched != "" && inv.host.Exclude.Covers(source.searched, source.path) || !inv.isNew(source.path)
+	})
+	parsed, faults := make([]*file, len(sources)), make([]error, len(sources))
+	model.InParallel(len(sources), runtime.GOMAXPROCS(0), func(i int) {
+		var content *text.File
+		if content, faults[i] = inv.host.readFile(sources[i].path); faults[i] == nil {
+			parsed[i], faults[i] = parseFile(sources[i], content)
+		}
+	})
+	var linked []fileSource
+	for i, f := range parsed {
+		if faults[i] != nil {
+			inv.Gaps = append(inv.Gaps, unreadable(sources[i].path, faults[i]))
+			inv.unread = append(inv.unread, &file{fileSource: sources[i]})
 			continue
 		}
-		content, err := inv.host.readFile(source.path)
-		var f *file
-		if err == nil {
-			f, err = parseFile(source, content)
-		}
-		if err != nil {
-			inv.Gaps = append(inv.Gaps, unreadable(source.path, err))
-			inv.unread = append(inv.unread, &file{fileSource: source})
-			continue
-		}
-		sources = append(sources, f.links...)
+		linked = append(linked, f.links...)
 		if isIncidental := f.isSubagent() || filepath.Base(f.path) == geminiInstallRecord; f.recognised || !isIncidental {
 			inv.Files = append(inv.Files, f)
 		}
 	}
+	inv.addSources(linked)
 }
 
 // realPath resolves links in the folder only: one file that is linked into two clients' places counts for both.

@@ -38,12 +38,28 @@ func DisplayPath(path string) string {
 			return filepath.ToSlash(rel)
 		}
 	}
-	if dir, err := os.Getwd(); err == nil && filepath.IsAbs(path) {
-		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+	if filepath.IsAbs(path) {
+		if rel, err := filepath.Rel(workDir(), path); err == nil && filepath.IsLocal(rel) {
 			path = rel
 		}
 	}
 	return filepath.ToSlash(filepath.Clean(path))
+}
+
+// workDirs holds the working folder for each value of $PWD, which changes with it. os.Getwd takes two system calls.
+var workDirs sync.Map
+
+// workDir returns "" if the working folder is unknown.
+func workDir() string {
+	pwd := os.Getenv("PWD")
+	if known, ok := workDirs.Load(pwd); ok {
+		return known.(string)
+	}
+	dir, _ := os.Getwd()
+	if dir == pwd {
+		workDirs.Store(pwd, dir)
+	}
+	return dir
 }
 
 func IsRegular(path string) bool {
@@ -65,11 +81,11 @@ func RealPath(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	workDir, _ := os.Getwd()
-	if real, err := filepath.EvalSymlinks(workDir); err == nil {
-		workDir = real
+	dir := workDir()
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
 	}
-	return filepath.Join(workDir, path)
+	return filepath.Join(dir, path)
 }
 
 // RepositoryRoot is the nearest folder from start upwards that has a .git, or "" if there is none.

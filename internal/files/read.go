@@ -34,21 +34,24 @@ func Read(path string) (*text.File, error) {
 // That many bytes are read in place, and any more in chunks: one growing buffer would take a third more
 // memory for a large input on a pipe (docs/measurements.md).
 func ReadText(r io.Reader, size int64) (string, error) {
-	tooLarge := fmt.Errorf("larger than the limit of %d MB", limits.FileBytes>>20)
+	tooLarge := func() error { return fmt.Errorf("larger than the limit of %d MB", limits.FileBytes>>20) }
 	if size > limits.FileBytes {
-		return "", tooLarge
+		return "", tooLarge()
 	}
 	var expected strings.Builder
 	expected.Grow(int(size))
-	buffer := make([]byte, min(max(size, 4<<10), 32<<10)) // io.Copy's own would dwarf most source files
+	buffer := make([]byte, min(max(size, 512), 32<<10)) // io.Copy's own would dwarf most source files
 	if _, err := io.CopyBuffer(&expected, io.LimitReader(r, size), buffer); err != nil {
 		return "", err
+	}
+	if size == 0 {
+		buffer = make([]byte, 4<<10)
 	}
 	var rest text.ChunkedText // all of it, if r is a pipe
 	if more, err := io.CopyBuffer(&rest, io.LimitReader(r, limits.FileBytes+1-size), buffer); err != nil {
 		return "", err
 	} else if size+more > limits.FileBytes {
-		return "", tooLarge
+		return "", tooLarge()
 	}
 	text := expected.String() + rest.Take()
 	if !utf8.ValidString(text) {

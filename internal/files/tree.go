@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -54,84 +51,6 @@ func ReadRegular(tree Tree, name string, limit int64) (*text.File, error) {
 }
 
 var ErrTooLarge = errors.New("larger than the limit")
-
-// Disk is the file system. It remembers the folders that it has listed and resolved, so use one for each scan.
-type Disk struct{ listed, resolved sync.Map }
-
-func (d *Disk) List(folder string) ([]fs.DirEntry, error) {
-	if entries, ok := d.listed.Load(folder); ok {
-		return entries.([]fs.DirEntry), nil
-	}
-	entries, err := os.ReadDir(folder)
-	if err == nil {
-		d.listed.Store(folder, entries)
-	}
-	return entries, err
-}
-
-func (d *Disk) Stat(name string) (fs.FileInfo, error) {
-	if d.isAbsent(name) {
-		return nil, fs.ErrNotExist
-	}
-	return os.Stat(name)
-}
-
-// isAbsent reports whether a folder that has been listed shows that nothing is at a path. Most paths that a scan asks
-// about are absent, so this spares it most system calls. It leaves to the system the names that may have other spellings.
-func (d *Disk) isAbsent(name string) bool {
-	const longestSearch = 100
-	for runtime.GOOS != "windows" && text.IsASCII(name) {
-		i := strings.LastIndexByte(name, '/')
-		if i <= 0 || i == len(name)-1 || name[i+1:] == "." || name[i+1:] == ".." {
-			break
-		}
-		if listed, ok := d.listed.Load(name[:i]); ok {
-			entries := listed.([]fs.DirEntry)
-			return len(entries) <= longestSearch &&
-				!slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), name[i+1:]) })
-		}
-		name = name[:i]
-	}
-	return false
-}
-
-func (*Disk) Open(name string) (io.ReadCloser, error) { return os.Open(name) }
-
-func (d *Disk) ReadLink(name string) (string, error) {
-	if d.isAbsent(name) {
-		return "", fs.ErrNotExist
-	}
-	return os.Readlink(name)
-}
-
-func (d *Disk) Resolve(name string) (string, error) {
-	name = filepath.Clean(name)
-	if real, ok := d.resolved.Load(name); ok {
-		return real.(string), nil
-	}
-	if d.isAbsent(name) {
-		return "", fs.ErrNotExist
-	}
-	info, err := os.Lstat(name)
-	if err != nil {
-		return "", err
-	}
-	var real string
-	if parent := filepath.Dir(name); parent != name && (info.IsDir() || info.Mode().IsRegular()) {
-		real, err = d.Resolve(parent)
-		real = path.Join(real, filepath.Base(name))
-	} else {
-		real, err = filepath.EvalSymlinks(name)
-		real = filepath.ToSlash(real)
-	}
-	if err != nil {
-		return "", err
-	}
-	if info.IsDir() {
-		d.resolved.Store(name, real)
-	}
-	return real, nil
-}
 
 // Mount returns a tree that has fsys at root, which must be a path without links. All other paths lead into outside,
 // or nowhere if that is nil. Links in fsys are followed here, so fsys need not follow them.

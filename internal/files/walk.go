@@ -55,13 +55,14 @@ func (w Walker) Walk(root string) iter.Seq[Folder] {
 			if !yield(folder) {
 				return
 			}
-			pending = w.appendSubfolders(pending[:last], folder)
+			pending = w.AppendSubfolders(pending[:last], folder)
 			slices.Reverse(pending[last:])
 		}
 	}
 }
 
-func (w Walker) appendSubfolders(paths []string, folder Folder) []string {
+// AppendSubfolders appends the paths that a walk enters from a folder.
+func (w Walker) AppendSubfolders(paths []string, folder Folder) []string {
 	for _, entry := range folder.Entries {
 		if !entry.IsDir() && !IsLink(entry) {
 			continue

@@ -37,7 +37,7 @@ func KeepLow() {
 
 func limitFor(inUse int64) int64 { return max(softLimit, inUse+inUse/3) }
 
-// CollectLessOften suits the source interpreter, which makes much garbage and keeps little.
+// CollectLessOften suits the reading of source code and of agent files, which makes much garbage and keeps little.
 // It counts on KeepLow: alone, it would let the heap grow to five times the data in use.
 func CollectLessOften() {
 	if os.Getenv("GOGC") == "" {

@@ -37,8 +37,8 @@ type baseline struct {
 	plainListings map[string]bool // the listingDigest of each record that isPlainListing
 	agent         []agent.Record  // hooks, settings, skills and instruction files; nil if none were looked for
 	// agentVersion is that of the release that looked for them, which says what their absence means. It is 0 if none did.
-	agentVersion int
-	version      int // of the file
+	agentVersion  int
+	version, size int // of the file
 }
 
 // baselineVersion changes only if a baseline would otherwise be misread.
@@ -65,7 +65,9 @@ type baselineServer struct {
 	Digest         string             `json:"digest,omitempty"`
 
 	parts   map[string]document.Value // by the keys of recordParts, in canonical form
-	source  document.Value            // where it stands in the file that it was read from
+	lines   map[string]text.Position  // of each member, in the file that it was read from
+	sealed  bool                      // that file has digests in place of credentials
+	packed  *packedLists              // nil unless the file is large
 	foreign *foreignFormat            // nil unless another program wrote it
 	earlier *model.Snapshot           // nil unless it was made of a report
 }
@@ -98,7 +100,21 @@ func (b *baselineServer) position() text.Position {
 	if b.earlier != nil {
 		return b.earlier.Position
 	}
-	return cmp.Or(b.source.Get("name").Position(), b.source.Position())
+	return cmp.Or(b.lines["name"], b.lines[""])
+}
+
+// positionOf is the line of one member of the record, or else of the record.
+func (b *baselineServer) positionOf(member string) text.Position {
+	return cmp.Or(b.lines[member], b.position())
+}
+
+// positionIn is the line that names the definition at an index of a list.
+func (b *baselineServer) positionIn(kind model.ListKind, i int) text.Position {
+	if b.packed != nil {
+		return b.packed.definitions[kind][i].position
+	}
+	d := (*b.list(kind))[i]
+	return cmp.Or(d.Value.Get(model.KeyField(kind)).Position(), d.Value.Position(), d.Position)
 }
 
 // baselineOf records a scan for approval. It keeps whatever previous, which may be nil,

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"cmp"
-
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
@@ -41,6 +39,6 @@ func (d *drift) compareCode(approved, found document.Value) {
 	}
 	d.seen = append(d.seen, model.Observation{
 		Rule: ruleChangedCode, Subject: after.Name, Location: model.At("code"), Detail: detail,
-		Position: cmp.Or(d.record.source.Get("code").Position(), d.record.position()), Found: found.Raw(),
+		Position: d.record.positionOf("code"), Found: found.Raw(),
 	})
 }

@@ -16,9 +16,6 @@ import (
 // sealMark starts what stands for a credential in a record.
 const sealMark = "[redacted-digest-"
 
-// isSealed reports whether a record that was read from a file has digests in place of credentials.
-func (b *baselineServer) isSealed() bool { return strings.Contains(b.source.Raw(), sealMark) }
-
 func (b *baselineServer) sealCredentials() {
 	b.Info, b.Capabilities, b.Instructions = seal(b.Info), seal(b.Capabilities), seal(b.Instructions)
 	for _, kind := range model.ListKinds {

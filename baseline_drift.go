@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -33,7 +32,7 @@ type drift struct {
 func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 	d := &drift{record: record, server: s, differ: text.WordDiffer{Effort: limits.DiffEffort}}
 	now := recordOpening(s)
-	if record.isSealed() {
+	if record.sealed {
 		now.sealCredentials()
 	}
 	d.compareLaunch()
@@ -134,7 +133,7 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after docu
 	if d.unchanged[field] {
 		return
 	}
-	at := cmp.Or(d.record.source.Get(field).Position(), d.record.position())
+	at := d.record.positionOf(field)
 	compareValues(nil, document.CanonicalValue(before), after, func(c valueChange) {
 		rule := usual
 		switch {
@@ -203,7 +202,7 @@ func (d *drift) compareList(kind model.ListKind) {
 		switch {
 		case pair.before < 0:
 			rule := [...]*model.Rule{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
-			at := cmp.Or(d.record.source.Get(kind.Key()).Position(), d.record.position())
+			at := d.record.positionOf(kind.Key())
 			o := model.Observation{
 				Rule: rule, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at,
 			}
@@ -217,11 +216,11 @@ func (d *drift) compareList(kind model.ListKind) {
 			old := approved[pair.before]
 			o := model.Observation{
 				Rule: ruleRemovedDefinition, Subject: old.Name(), Location: model.At(kind.Key()),
-				Position: namePosition(kind, old),
+				Position: d.record.positionIn(kind, pair.before),
 			}
 			d.observeWhole(o, kind, valueChange{before: canonical(old)})
 		default:
-			o := model.Observation{Subject: offered[pair.after].Name(), Position: namePosition(kind, approved[pair.before])}
+			o := model.Observation{Subject: offered[pair.after].Name(), Position: d.record.positionIn(kind, pair.before)}
 			compareValues(nil, canonical(approved[pair.before]), canonical(offered[pair.after]), func(c valueChange) {
 				o.Rule, o.Location = ruleOfChange(kind, c), kind.Location(pair.after).Below(c.path)
 				d.observe(o, c)
@@ -254,11 +253,6 @@ func (d *drift) isWhole(kind model.ListKind) bool {
 	capability := [...]string{"tools", "prompts", "resources", "resources"}[kind]
 	ruledOut := !s.Capabilities.IsEmpty() && !s.Capabilities.Get(capability).Present()
 	return s.Lists[kind].Complete || len(s.Gaps) == 0 && ruledOut
-}
-
-// namePosition is the line of a baseline that names a definition.
-func namePosition(kind model.ListKind, d model.Definition) text.Position {
-	return cmp.Or(d.Value.Get(model.KeyField(kind)).Position(), d.Value.Position(), d.Position)
 }
 
 func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {

@@ -3,8 +3,6 @@
 package main
 
 import (
-	"cmp"
-
 	"mcpvet/internal/document"
 	"mcpvet/internal/image"
 	"mcpvet/internal/model"
@@ -26,7 +24,7 @@ func (d *drift) compareImage(approved, found document.Value) {
 	if detail := image.Compare(decodePart[model.ImageRecord](approved), after); detail != "" {
 		d.seen = append(d.seen, model.Observation{
 			Rule: ruleChangedImage, Subject: after.Reference, Location: model.At("image"), Detail: detail,
-			Position: cmp.Or(d.record.source.Get("image").Position(), d.record.position()), Found: after.Digest,
+			Position: d.record.positionOf("image"), Found: after.Digest,
 		})
 	}
 }

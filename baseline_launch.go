@@ -2,14 +2,13 @@
 // values are kept as digests, so that a change to one is drift and can be named, though never shown.
 //
 // The digest of an operator's own value has to be slow, since the file is committed and many values are easy to guess.
-// That of a value which is itself committed is quick. So that a fleet stays quick,
+// That of a project's value, which its readers have anyway, is quick. So that a fleet stays quick,
 // the values of one source also have one digest together. A comparison works out only that,
 // unless it differs, and a JSON report carries no others.
 
 package main
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"runtime"
@@ -56,8 +55,10 @@ func addDigests(ctx context.Context, servers []*model.Snapshot, need digestNeed)
 				digests[source][allValues] = digestFor(s, source, document.ToJSON(values).Raw(), string(source))
 			}
 			if len(values) == 1 || need == everyDigest && len(values) <= limits.NamedValues {
-				for name := range values {
-					digests[source][name] = digestOfValue(s, source, name)
+				names, each := slices.Collect(maps.Keys(values)), make([]string, len(values))
+				model.InParallel(len(names), runtime.GOMAXPROCS(0), func(i int) { each[i] = digestOfValue(s, source, names[i]) })
+				for i, name := range names {
+					digests[source][name] = each[i]
 				}
 			}
 		}
@@ -81,7 +82,7 @@ func digestOfValue(s *model.Snapshot, source model.ValueSource, name string) str
 }
 
 func digestFor(s *model.Snapshot, source model.ValueSource, value, name string) string {
-	if s.Committed && source == model.InEntry {
+	if s.Shared && source == model.InEntry {
 		return quickDigest(value)
 	}
 	return slowDigest(value, s.Entry.Entry, name)
@@ -243,10 +244,6 @@ func (d *drift) compareSource(source model.ValueSource, before, after map[string
 func (d *drift) observeHidden(name, digest, detail string) {
 	d.seen = append(d.seen, model.Observation{
 		Rule: ruleChangedLaunch, Subject: d.server.Label(), Location: model.At("launch").Member(name),
-		Position: d.launchPosition(), Detail: detail, Found: name + digest,
+		Position: d.record.positionOf("launch"), Detail: detail, Found: name + digest,
 	})
-}
-
-func (d *drift) launchPosition() text.Position {
-	return cmp.Or(d.record.source.Get("launch").Position(), d.record.position())
 }

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -41,7 +40,7 @@ func (d *drift) compareLoadedFiles(approved, found document.Value) {
 			d.seen = append(d.seen, model.Observation{
 				Rule: ruleChangedCode, Subject: redact.Shown(uri, findings.LongestSubject), Location: model.At(loadedFilesKey),
 				Detail: detail, Found: found.Get(uri).Raw(),
-				Position: cmp.Or(d.record.source.Get(loadedFilesKey).Position(), d.record.position()),
+				Position: d.record.positionOf(loadedFilesKey),
 			})
 		}
 	}

@@ -62,7 +62,7 @@ func maskedAlike(record *baselineServer, s *model.Snapshot, sent model.Inventory
 	}
 	now, alike := *s, *record
 	now.Inventory, _ = sent.Masked(secrets)
-	if record.isSealed() {
+	if record.sealed {
 		now.Inventory = sealedInventory(now.Inventory)
 	}
 	if old, changed := record.snapshot("").Masked(secrets); changed {

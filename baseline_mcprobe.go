@@ -7,6 +7,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 func isMcprobeBaseline(root document.Value) bool {
@@ -21,10 +22,11 @@ func readMcprobeBaseline(root document.Value) (*baseline, error) {
 		Name: cmp.Or(root.Get("serverName").Str(), saved.Get("serverInfo", "name").Str()),
 		// It writes null for an empty list.
 		Tools: []model.Definition{}, Prompts: []model.Definition{}, Resources: []model.Definition{},
-		source:  cmp.Or(root.Get("serverName"), root),
 		foreign: mcprobeFormat,
 	}
-	return &baseline{servers: []*baselineServer{record}}, record.readDefinitions(saved)
+	err := record.readDefinitions(saved)
+	record.lines = map[string]text.Position{"": cmp.Or(root.Get("serverName"), root).Position()}
+	return &baseline{servers: []*baselineServer{record}}, err
 }
 
 var mcprobeFormat = &foreignFormat{

@@ -153,7 +153,7 @@ func (d *drift) comparePart(part recordPart, before, after document.Value) {
 // comparePromptMessages passes over a prompt that came or went, which the list of prompts shows.
 func (d *drift) comparePromptMessages(before, after document.Value) {
 	approved, fetched := membersByKey(before.MapTexts(d.server.Secrets.Hide)), membersByKey(after)
-	at := cmp.Or(d.record.source.Get(promptMessagesKey).Position(), d.record.position())
+	at := d.record.positionOf(promptMessagesKey)
 	var oneSided []string
 	for i, prompt := range d.server.Lists[model.ListPrompts].Items {
 		was, is := approved[prompt.Name()], fetched[prompt.Name()]

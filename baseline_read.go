@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
@@ -54,7 +55,7 @@ func parseBaselineFile(file *text.File) (*baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
-	b.file, b.plainListings = file.Name, plainListingsOf(b)
+	b.file, b.size, b.plainListings = file.Name, len(file.Text), plainListingsOf(b)
 	return b, nil
 }
 
@@ -107,7 +108,7 @@ func readBaselineServer(part document.Value) (*baselineServer, error) {
 	record := &baselineServer{
 		Name: part.Get("name").Str(), Launch: part.Get("launch"), Unmasked: part.Get("unmasked"),
 		Disabled: part.Get("disabled").IsTrue(), SchemasUnknown: part.Get("schemasUnknown").IsTrue(),
-		Accepted: readBaselineFindings(part), source: part,
+		Accepted: readBaselineFindings(part),
 	}
 	record.Version, _ = part.Get("version").Integer()
 	for _, known := range recordParts() {
@@ -118,6 +119,10 @@ func readBaselineServer(part document.Value) (*baselineServer, error) {
 }
 
 func (b *baselineServer) readDefinitions(part document.Value) error {
+	b.lines, b.sealed = map[string]text.Position{"": part.Position()}, strings.Contains(part.Raw(), sealMark)
+	for key, value := range part.Members() {
+		b.lines[strings.Clone(key)] = value.Position()
+	}
 	b.Info, b.Capabilities, b.Instructions = part.Get("serverInfo"), part.Get("capabilities"), part.Get("instructions")
 	for _, kind := range model.ListKinds {
 		array := part.Get(kind.Key())

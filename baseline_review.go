@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -18,17 +19,18 @@ const driftAnalyzer = "drift"
 func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, wholeScan *model.Snapshot) {
 	records := b.recordsOf(result)
 	wholeScan.AddGaps(b.unread)
-	for i, one := range result.Servers {
+	model.InParallel(len(records), runtime.GOMAXPROCS(0), func(i int) {
+		one := result.Servers[i]
 		one.Findings = slices.DeleteFunc(one.Findings, model.IsDrift) // from a saved report, against some other baseline
 		if records[i] != nil {
-			holdToRecord(ctx, one, records[i], b.reason())
+			holdToRecord(ctx, one, records[i].unpacked(one.Server), b.reason())
 		} else if b.couldNotHold(one.Server) {
 			one.NotCompared = []string{"the servers of plugins, which the baseline lacks" + approveToCover}
 		} else if result.Several || one.Server.WasListed() {
 			one.Server.AddAnalyzer(driftAnalyzer, model.AnalyzerCompleted, "")
 			findings.Add(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
 		}
-	}
+	})
 	result.Findings = slices.DeleteFunc(result.Findings, model.IsDrift)
 	if result.Several && !result.Subset && len(wholeScan.Gaps) == 0 { // a file that could not be read may hold the rest
 		findings.Add(&result.Assessment, wholeScan, removedServers(b, records))
@@ -155,13 +157,13 @@ func pointAtRecord(one *model.ServerResult, record *baselineServer) {
 	s := one.Server
 	lines := map[model.Location]text.Position{} // of each definition that was approved
 	for _, kind := range model.ListKinds {
-		approved := map[string]model.Definition{}
-		for _, d := range *record.list(kind) {
-			approved[model.DefinitionKey(kind, d)] = d
+		approved := map[string]int{}
+		for i, d := range *record.list(kind) {
+			approved[model.DefinitionKey(kind, d)] = i
 		}
 		for i, d := range s.Lists[kind].Items {
 			if old, ok := approved[model.DefinitionKey(kind, d)]; ok {
-				lines[kind.Location(i)] = namePosition(kind, old)
+				lines[kind.Location(i)] = record.positionIn(kind, old)
 			}
 		}
 	}

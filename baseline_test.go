@@ -546,3 +546,22 @@ func FuzzWordDiff(f *testing.F) {
 		describeWordChanges(&w, model.Change{Before: before, After: after})
 	})
 }
+
+func TestPackedBaselineGivesTheSameDrift(t *testing.T) {
+	t.Parallel()
+	var tools []string
+	for i := range 30 {
+		tools = append(tools, fmt.Sprintf(`{"name":"t%d","description":"Reads note %[1]d.","inputSchema":{"type":"object"}}`, i))
+	}
+	saved := `{"instructions":"Be brief.","tools":[` + strings.Join(tools, ",") + `],"prompts":[{"name":"p","title":"A"}]}`
+	plain := approveText(t, saved)
+	large := testkit.WriteFile(t, t.TempDir(), "approved.json", testkit.ReadFile(t, plain)+strings.Repeat(" ", 4<<20))
+	changed := strings.NewReplacer("note 7.", "mail 7.", `"t21"`, `"u21"`, `"A"`, `"B"`, "brief", "long").Replace(saved)
+	for now, code := range map[string]exitCode{saved: exitClean, changed: exitFindings} {
+		want, got := scanText(t, now, "-diff", plain), scanText(t, now, "-diff", large)
+		got.expect(t, code)
+		if shown := strings.ReplaceAll(got.stdout, filepath.Dir(large), filepath.Dir(plain)); shown != want.stdout {
+			t.Errorf("packed:\n%s\nplain:\n%s", shown, want.stdout)
+		}
+	}
+}

@@ -120,7 +120,11 @@ func (cmd *scanCommand) settle(groups []flagGroup) error {
 	case cmd.diffPath != "" || cmd.sinceRef != "" || cmd.format == formatJSON:
 		cmd.request.digests = jointDigests
 	}
-	return cmd.loadBaseline()
+	if err := cmd.loadBaseline(); err != nil {
+		return err
+	}
+	cmd.request.approved.packIfLarge()
+	return nil
 }
 
 // checkConflicts refuses flags that would silently do nothing. It asks only those that

@@ -8,7 +8,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
+	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -20,6 +20,7 @@ import (
 	"mcpvet/internal/findings"
 	"mcpvet/internal/git"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // agentFiles is the part of a collection that is about hooks, settings, skills and instruction files.
@@ -109,19 +110,38 @@ func (c *collection) noteEntries(req *scanRequest, host config.Host, entries []*
 	}
 	for i, e := range entries {
 		s := c.servers[i]
-		s.Committed, s.Entry.IgnoredBy = isCommitted(req, e.File.Scope, e.Path(), standings), standings[e.Path()].IgnoredBy
+		s.Shared = isShared(req, host, valueFile{e.Path(), e.File.Scope, standings[e.Path()], len(s.Secrets.Secrets) > 0})
+		s.Entry.IgnoredBy = standings[e.Path()].IgnoredBy
 		if req.side != nil && e.IsExample() {
 			req.side.examples[s.Label()] = true
 		}
 	}
 }
 
-// isCommitted reports whether the values in a file can be read by all who can read the baseline.
-// An audit of a machine goes to other people than the machine's projects do.
-func isCommitted(req *scanRequest, scope model.ConfigScope, path string, standings map[string]git.Standing) bool {
-	name := filepath.Base(path)
-	isPersonal := strings.Contains(name, ".local.") || name == ".env"
-	return req.recordOnly || scope == model.ScopeProject && !req.config.discover && !isPersonal && standings[path].IsShared()
+// A valueFile is a file whose values a baseline or a report keeps as digests.
+type valueFile struct {
+	path          string
+	scope         model.ConfigScope
+	standing      git.Standing
+	hasCredential bool
+}
+
+// isShared reports whether the values in a file belong to a project, and so are no secret from the readers of its baseline.
+// An audit of a machine goes to other people than the machine's projects do. Where git cannot tell, as in an exported
+// tree, a file is someone's own if it has a credential or lies in a client's folder in their home.
+func isShared(req *scanRequest, host config.Host, f valueFile) bool {
+	switch name, folder := path.Base(f.path), path.Dir(f.path); {
+	case req.recordOnly:
+		return true
+	case f.scope != model.ScopeProject || req.config.discover || strings.Contains(name, ".local.") || name == ".env":
+		return false
+	case f.standing.InRepository:
+		return f.standing.IgnoredBy == ""
+	default:
+		const ofClients text.WordList = "/. /Library/ /AppData/"
+		isBelow := func(start string) bool { return strings.HasPrefix(folder, host.Home()+start) }
+		return !f.hasCredential && folder != host.Home() && !ofClients.Any(isBelow)
+	}
 }
 
 // holdsAgentSettings reports whether a client keeps hooks or settings in such a file, which then need list no server.
@@ -221,6 +241,7 @@ func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []mode
 		}
 	}
 	standings, records := host.Git.Standings(paths), make([]model.AgentItem, len(items))
+	var private []*model.AgentItem
 	if req.side != nil {
 		req.side.byName = make(map[string]*agent.Item, len(items))
 	}
@@ -235,13 +256,15 @@ func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []mode
 			for j := range item.Keys {
 				record.Keys[j].Digest = ""
 			}
-		} else if !isCommitted(req, item.Scope, item.Source, standings) && slices.ContainsFunc(item.Keys, hasDigest) {
-			record.Keys = slowKeys(item.Keys)
+		} else if slices.ContainsFunc(item.Keys, hasDigest) &&
+			!isShared(req, host, valueFile{item.Source, item.Scope, standings[item.Source], item.HasCredential}) {
+			private = append(private, record)
 		}
 		if req.side != nil {
 			req.side.byName[item.Name] = item
 		}
 	}
+	model.InParallel(len(private), runtime.GOMAXPROCS(0), func(i int) { private[i].Keys = slowKeys(private[i].Keys) })
 	return records
 }
 

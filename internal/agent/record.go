@@ -4,6 +4,7 @@ package agent
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -92,6 +93,7 @@ type Comparison struct {
 	// Version is that of the rules by which the records were chosen, or 0 if items were not looked for.
 	Version int
 	// Excuses reports whether a file or an item that the records lack is only this checkout's own.
+	// Like Align, it is called concurrently.
 	Excuses func(model.FileOrigin) bool
 	// Align, if set, returns two lists of keys with their digests in one form.
 	Align func(before, after []model.AgentKey) ([]model.AgentKey, []model.AgentKey)
@@ -102,11 +104,15 @@ func (c Comparison) Changes(survey *model.AgentSurvey) (changes []Change) {
 	hasKeys := c.Version >= RecordVersion && survey.RecordVersion >= RecordVersion
 	items := survey.Items
 	paired, isPaired := pair(c.Records, items)
-	for i := range items {
-		change := Change{Record: paired[i], Item: &items[i]}
+	all := make([]Change, len(items))
+	model.InParallel(len(items), runtime.GOMAXPROCS(0), func(i int) { // since Align may be slow
+		if all[i] = (Change{Record: paired[i], Item: &items[i]}); paired[i] != nil {
+			c.compare(&all[i])
+		}
+	})
+	for _, change := range all {
 		switch item := change.Item; {
 		case change.Record != nil:
-			c.compare(&change)
 		case isWeakening(item) && hasKeys, c.Excuses(item.FileOrigin):
 			continue
 		case c.Version == 0 || c.Version < RecordVersion && (item.AfterVersion2 || item.Schema != ""):

@@ -135,7 +135,7 @@ func TestIgnoredLeavesOutWhatIsTracked(t *testing.T) {
 	want := map[string]string{r.Root + "/new.local": r.Root + "/.gitignore", r.Root + "/:new.local": r.Root + "/.gitignore"}
 	got := map[string]string{}
 	for name, standing := range NewIndex(t.Context(), os.Environ()).Standings(paths) {
-		if !standing.IsShared() {
+		if !standing.InRepository || standing.IgnoredBy != "" {
 			got[name] = standing.IgnoredBy
 		}
 	}

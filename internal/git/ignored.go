@@ -19,9 +19,6 @@ type Standing struct {
 	IgnoredBy string
 }
 
-// IsShared reports whether everyone who has the repository has, or will have, what is at the path.
-func (s Standing) IsShared() bool { return s.InRepository && s.IgnoredBy == "" }
-
 // An Index answers for the paths of any repositories. It starts git only when asked, and is safe for concurrent use.
 type Index struct {
 	ctx context.Context

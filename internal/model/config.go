@@ -35,8 +35,8 @@ type Setup struct {
 	Entry  *ConfigOrigin
 	Launch document.Value // the half of a Launch that may be shown, and digests of the other if the scan needs them
 	Hidden HiddenValues   // the other half; nil for a server that was read from a saved file
-	// Committed means that the entry is in a file of a repository, so its values are no secret from the readers of a baseline.
-	Committed bool
+	// Shared means that the entry's file is a project's, so its values are no secret from the readers of a baseline.
+	Shared bool
 	// Footprint is also known of a command, a URL or a package that the command line names.
 	Footprint Footprint
 	// Clients are those whose model sees this server beside the others that they hold. Empty means every client.

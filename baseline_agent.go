@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"mcpvet/internal/agent"
 	"mcpvet/internal/document"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
-	"mcpvet/internal/text"
 )
 
 // A baselineScope says which parts a baseline has, so that deleting one is an edit.
@@ -115,11 +113,11 @@ func holdItemsToBaseline(b *baseline, result *model.ScanResult, wholeScan *model
 	for _, c := range b.agentChanges(result.Agent, isInstalledHere) {
 		if c.Uncovered {
 			result.HoldsUnapproved = true
-			seen = append(seen, observeChange(ruleUnapprovedAgentItem, &c, model.Observation{Cause: "uncovered"}))
+			seen = append(seen, c.Observe(agent.RuleUnapprovedItem, model.Observation{Cause: "uncovered"}))
 		}
 		// What a scan of a part, or with a gap, did not find may only be unseen. A missing guard is too grave to pass so.
 		if c.Item != nil || !result.Subset && (len(wholeScan.Gaps) == 0 || c.RemovesGuard()) {
-			seen = append(seen, describeChange(&c)...)
+			seen = append(seen, c.Describe()...)
 		}
 	}
 	findings.Add(&result.Assessment, wholeScan, seen)
@@ -129,77 +127,6 @@ func holdItemsToBaseline(b *baseline, result *model.ScanResult, wholeScan *model
 	case b.agentVersion == 2 && result.Agent.RecordVersion > 2:
 		result.Uncovered = append(result.Uncovered, "most settings, the clients' other files and some of what commands start")
 	}
-}
-
-// observeChange completes an observation on an item that has changed, come or gone.
-func observeChange(rule *model.Rule, c *agent.Change, o model.Observation) model.Observation {
-	o.Rule, o.Location = rule, c.Kind().Location()
-	if c.Item != nil {
-		o.Subject, o.Position, o.Found = c.Item.Name, cmp.Or(o.Position, c.Item.Position), cmp.Or(o.Found, c.Item.Digest)
-	} else {
-		o.Subject, o.Position = c.Record.Name, c.Record.Position
-	}
-	return o
-}
-
-// describeChange returns an observation for each changed key of an item, and one for all else.
-func describeChange(c *agent.Change) (seen []model.Observation) {
-	for _, k := range c.Keys {
-		rule := ruleChangedSetting
-		if k.Harmless {
-			rule = ruleHarmlessSetting
-		}
-		seen = append(seen, observeChange(rule, c, describeKeyChange(k)))
-	}
-	if !c.Differs() {
-		return seen
-	}
-	var rule *model.Rule
-	var o model.Observation
-	switch {
-	case c.Item == nil && c.RemovesGuard():
-		rule, o.Detail, o.Change.Before = ruleRemovedGuard, c.Record.Summary, c.Record.Summary
-	case c.Item == nil:
-		rule = ruleRemovedAgentItem
-	case c.Record == nil:
-		rule, o.Detail, o.Change.After = ruleAddedAgentItem, c.Item.Summary, c.Item.Summary
-	case c.Record.Summary == c.Item.Summary || c.Item.Schema != "" || c.Kind() == model.AgentScript:
-		rule, o.Detail = ruleChangedAgentItem, cmp.Or(c.Files(), "Its options or hidden values have changed.")
-	default:
-		rule, o.Change = ruleChangedAgentItem, model.Change{Before: c.Record.Summary, After: c.Item.Summary}
-		o.Detail = strings.TrimSpace(fmt.Sprintf("[-%s-]{+%s+} %s", c.Record.Summary, c.Item.Summary, c.Files()))
-	}
-	if c.Item != nil && c.Item.Inert || c.Item == nil && c.Record.Inert {
-		rule = ruleHarmlessSetting
-	}
-	return append(seen, observeChange(rule, c, o))
-}
-
-// describeKeyChange names the key and shows its values, as far as they may be shown.
-func describeKeyChange(k agent.KeyChange) (o model.Observation) {
-	found := []string{k.Key}
-	spell := func(keys []model.AgentKey) string {
-		var values []string
-		for _, key := range keys {
-			values, found = append(values, key.Value), append(found, key.Value, key.Digest)
-			o.Position = cmp.Or(o.Position, key.Position)
-		}
-		return strings.Join(values, " ")
-	}
-	o.Change.After = spell(k.Come) // first, since its position is the one to show
-	found = append(found, "")
-	o.Change.Before = spell(k.Gone)
-	o.Found, o.Detail = string(text.AppendFields(nil, found...)), k.Key+": "
-	if o.Change.Before == o.Change.After {
-		o.Detail += "the value has changed; it is not shown."
-		return o
-	}
-	for _, side := range [][3]string{{"[-", o.Change.Before, "-]"}, {"{+", o.Change.After, "+}"}} {
-		if side[1] != "" {
-			o.Detail += side[0] + spellChanged(side[1], false) + side[2]
-		}
-	}
-	return o
 }
 
 // slowKeys returns keys with slow digests, for a file that is the operator's own.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/diff"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
@@ -41,7 +42,7 @@ func sealedInventory(v model.Inventory) model.Inventory {
 }
 
 func seal(v document.Value) document.Value {
-	defaults := credentialDefaults(nil, v)
+	defaults := diff.CredentialDefaults(nil, v)
 	return v.MapTexts(func(content string) string {
 		if defaults[content] {
 			return sealOf(content)
@@ -67,19 +68,3 @@ func sealOf(credential string) string {
 }
 
 const sealRounds = 1000
-
-// credentialDefaults returns the default values of parameters such as "password", which have no shape to be known by.
-func credentialDefaults(path document.Path, v document.Value) (defaults map[string]bool) {
-	if !strings.Contains(v.Raw(), `"default"`) && !strings.Contains(v.Raw(), `"const"`) && len(path) == 0 {
-		return nil
-	}
-	defaults = map[string]bool{}
-	v.WalkFrom(path, func(t document.Leaf) {
-		f := model.Field{Leaf: t}
-		isDefault := !t.IsKey && (f.Key() == "default" || f.Key() == "const")
-		if isDefault && redact.IsCredentialName(f.KeyAbove(1)) && redact.IsLiteralSecret(t.Text) {
-			defaults[t.Text] = true
-		}
-	})
-	return defaults
-}

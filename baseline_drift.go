@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpvet/internal/diff"
 	"mcpvet/internal/document"
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -98,7 +99,7 @@ func (d *drift) compareOpening(now *baselineServer) {
 			before, after := format.capabilities(record.Capabilities), format.capabilities(now.Capabilities)
 			d.compareField("capabilities", ruleChangedCapabilities, before, after)
 		}
-		d.compareIdentity(format.info.apply(record.Info), format.info.apply(now.Info))
+		d.compareIdentity(format.info.Apply(record.Info), format.info.Apply(now.Info))
 		return
 	case d.likeForLike():
 		d.compareIfBothKnow("capabilities", ruleChangedCapabilities, record.Capabilities, now.Capabilities)
@@ -134,20 +135,20 @@ func (d *drift) compareField(field string, usual *model.Rule, before, after docu
 		return
 	}
 	at := d.record.positionOf(field)
-	compareValues(nil, document.CanonicalValue(before), after, func(c valueChange) {
+	diff.Values(nil, document.CanonicalValue(before), after, func(c diff.Change) {
 		rule := usual
 		switch {
-		case c.isAddedTitle():
+		case c.IsAddedTitle():
 			rule = ruleAddedTitle
-		case c.isModelText():
+		case c.IsModelText():
 			rule = ruleChangedText
-		case field == "serverInfo" && c.topKey() == "version" && gainsWords(c):
+		case field == "serverInfo" && c.TopKey() == "version" && gainsWords(c):
 			rule = ruleChangedText
-		case field == "serverInfo" && c.topKey() == "version":
+		case field == "serverInfo" && c.TopKey() == "version":
 			rule = ruleChangedVersion
 		}
 		d.observe(model.Observation{
-			Rule: rule, Subject: d.server.Label(), Location: model.At(field).Below(c.path), Position: at,
+			Rule: rule, Subject: d.server.Label(), Location: model.At(field).Below(c.Path), Position: at,
 		}, c)
 	})
 }
@@ -159,10 +160,10 @@ var (
 )
 
 // gainsWords reports whether a version has come to say something, and not merely to name another release.
-func gainsWords(c valueChange) bool {
+func gainsWords(c diff.Change) bool {
 	const longestVersion = 100
-	before, words := strings.ToLower(c.before.Scalar()), 0
-	for _, word := range letterRun().FindAllString(strings.ToLower(c.after.Str()), longestVersion) {
+	before, words := strings.ToLower(c.Before.Scalar()), 0
+	for _, word := range letterRun().FindAllString(strings.ToLower(c.After.Str()), longestVersion) {
 		switch isHex := strings.Trim(word, "abcdef") == ""; {
 		case !text.IsASCII(word) && !strings.Contains(before, word): // some scripts have no spaces
 			return true
@@ -170,8 +171,8 @@ func gainsWords(c valueChange) bool {
 			words++
 		}
 	}
-	return words > 2 || words == 2 && strings.Contains(c.after.Str(), " ") ||
-		len(c.after.Raw()) > max(longestVersion, len(c.before.Raw())) || c.after.Kind() > document.String
+	return words > 2 || words == 2 && strings.Contains(c.After.Str(), " ") ||
+		len(c.After.Raw()) > max(longestVersion, len(c.Before.Raw())) || c.After.Kind() > document.String
 }
 
 // notCompared keeps what could not be read from passing for removed, or for unchanged.
@@ -182,8 +183,11 @@ func (d *drift) notCompared(location, what string) {
 	})
 }
 
+// sourceFields are those that reading source code recovers just as a running server sends them.
+var sourceFields = diff.Filter{"name": nil, "uri": nil, "uriTemplate": nil, "description": nil}
+
 func (d *drift) compareList(kind model.ListKind) {
-	var keep fieldFilter
+	var keep diff.Filter
 	if format := d.record.foreign; format != nil {
 		keep = format.lists[kind]
 		if keep == nil {
@@ -194,35 +198,35 @@ func (d *drift) compareList(kind model.ListKind) {
 		keep = sourceFields
 	}
 	canonical := func(item model.Definition) document.Value {
-		return model.CanonicalDefinition(kind, keep.apply(item.Value))
+		return model.CanonicalDefinition(kind, keep.Apply(item.Value))
 	}
 	approved, offered := *d.record.list(kind), d.server.Lists[kind].Items
 	missing := 0
-	for _, pair := range pairChanged(pairables(kind, approved, keep), pairables(kind, offered, keep)) {
+	for _, pair := range diff.PairChanged(pairables(kind, approved, keep), pairables(kind, offered, keep)) {
 		switch {
-		case pair.before < 0:
+		case pair.Before < 0:
 			rule := [...]*model.Rule{ruleAddedTool, ruleAddedPrompt, ruleAddedResource, ruleAddedResource}[kind]
 			at := d.record.positionOf(kind.Key())
 			o := model.Observation{
-				Rule: rule, Subject: offered[pair.after].Name(), Location: kind.Location(pair.after), Position: at,
+				Rule: rule, Subject: offered[pair.After].Name(), Location: kind.Location(pair.After), Position: at,
 			}
-			d.observeWhole(o, kind, valueChange{after: canonical(offered[pair.after])})
+			d.observeWhole(o, kind, diff.Change{After: canonical(offered[pair.After])})
 			if rule == ruleAddedResource {
-				d.observeNewText(o, canonical(offered[pair.after]))
+				d.observeNewText(o, canonical(offered[pair.After]))
 			}
-		case pair.after < 0 && !d.isWhole(kind):
+		case pair.After < 0 && !d.isWhole(kind):
 			missing++
-		case pair.after < 0:
-			old := approved[pair.before]
+		case pair.After < 0:
+			old := approved[pair.Before]
 			o := model.Observation{
 				Rule: ruleRemovedDefinition, Subject: old.Name(), Location: model.At(kind.Key()),
-				Position: d.record.positionIn(kind, pair.before),
+				Position: d.record.positionIn(kind, pair.Before),
 			}
-			d.observeWhole(o, kind, valueChange{before: canonical(old)})
+			d.observeWhole(o, kind, diff.Change{Before: canonical(old)})
 		default:
-			o := model.Observation{Subject: offered[pair.after].Name(), Position: d.record.positionIn(kind, pair.before)}
-			compareValues(nil, canonical(approved[pair.before]), canonical(offered[pair.after]), func(c valueChange) {
-				o.Rule, o.Location = ruleOfChange(kind, c), kind.Location(pair.after).Below(c.path)
+			o := model.Observation{Subject: offered[pair.After].Name(), Position: d.record.positionIn(kind, pair.Before)}
+			diff.Values(nil, canonical(approved[pair.Before]), canonical(offered[pair.After]), func(c diff.Change) {
+				o.Rule, o.Location = ruleOfChange(kind, c), kind.Location(pair.After).Below(c.Path)
 				d.observe(o, c)
 			})
 		}
@@ -232,13 +236,13 @@ func (d *drift) compareList(kind model.ListKind) {
 	}
 }
 
-func pairables(kind model.ListKind, list []model.Definition, keep fieldFilter) []pairable {
-	items := make([]pairable, len(list))
+func pairables(kind model.ListKind, list []model.Definition, keep diff.Filter) []diff.Element {
+	items := make([]diff.Element, len(list))
 	var buffer []byte
 	for i, item := range list {
-		buffer = model.AppendDefinition(buffer[:0], kind, keep.apply(item.Value))
+		buffer = model.AppendDefinition(buffer[:0], kind, keep.Apply(item.Value))
 		sum := sha256.Sum256(buffer) // the texts would be a second copy of both sides
-		items[i] = pairable{model.DefinitionKey(kind, item), string(sum[:])}
+		items[i] = diff.Element{Key: model.DefinitionKey(kind, item), Text: string(sum[:])}
 	}
 	return items
 }
@@ -255,11 +259,11 @@ func (d *drift) isWhole(kind model.ListKind) bool {
 	return s.Lists[kind].Complete || len(s.Gaps) == 0 && ruledOut
 }
 
-func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {
-	switch key := c.topKey(); {
-	case c.isAddedTitle():
+func ruleOfChange(kind model.ListKind, c diff.Change) *model.Rule {
+	switch key := c.TopKey(); {
+	case c.IsAddedTitle():
 		return ruleAddedTitle
-	case c.isModelText():
+	case c.IsModelText():
 		return ruleChangedText
 	case kind == model.ListResources || kind == model.ListTemplates:
 		return ruleChangedResource
@@ -272,10 +276,10 @@ func ruleOfChange(kind model.ListKind, c valueChange) *model.Rule {
 }
 
 // observe completes an observation of one changed value.
-func (d *drift) observe(o model.Observation, c valueChange) {
+func (d *drift) observe(o model.Observation, c diff.Change) {
 	if len(d.seen) < limits.Changes {
-		o.Found, o.Change = string(text.AppendFields(nil, c.before.Raw(), c.after.Raw())), c.shown()
-		o.Detail, o.Quote = describeWordChanges(&d.differ, o.Change)
+		o.Found, o.Change = string(text.AppendFields(nil, c.Before.Raw(), c.After.Raw())), c.Shown()
+		o.Detail, o.Quote = diff.Words(&d.differ, o.Change)
 		d.seen = append(d.seen, o)
 	}
 }
@@ -284,24 +288,24 @@ func (d *drift) observe(o model.Observation, c valueChange) {
 // data, which is a small matter only as long as they tell the model nothing.
 func (d *drift) observeNewText(added model.Observation, resource document.Value) {
 	for key, value := range resource.Members() {
-		c := valueChange{path: document.Path{{Key: key, Index: -1}}, after: value}
-		if o := added; c.isModelText() && value.Str() != "" {
-			o.Rule, o.Location = ruleChangedText, o.Location.Below(c.path)
+		c := diff.Change{Path: document.Path{{Key: key, Index: -1}}, After: value}
+		if o := added; c.IsModelText() && value.Str() != "" {
+			o.Rule, o.Location = ruleChangedText, o.Location.Below(c.Path)
 			d.observe(o, c)
 		}
 	}
 }
 
 // observeWhole completes an observation of a definition that came or went. Its detail has only the key and the description.
-func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c valueChange) {
+func (d *drift) observeWhole(o model.Observation, kind model.ListKind, c diff.Change) {
 	summary := func(v document.Value) string {
 		line := model.DefinitionKey(kind, model.Definition{Value: v}) + ": " + v.Get("description").Str()
 		return new(redact.Redactor).HideAll(strings.TrimSuffix(line, ": "))
 	}
 	if len(d.seen) < limits.Changes {
-		o.Found, o.Change = c.before.Raw()+c.after.Raw(), c.shown()
-		if short := (model.Change{Before: summary(c.before), After: summary(c.after)}); short.Before != short.After {
-			o.Detail, o.Quote = describeWordChanges(&d.differ, short)
+		o.Found, o.Change = c.Before.Raw()+c.After.Raw(), c.Shown()
+		if short := (model.Change{Before: summary(c.Before), After: summary(c.After)}); short.Before != short.After {
+			o.Detail, o.Quote = diff.Words(&d.differ, short)
 		}
 		d.seen = append(d.seen, o)
 	}

@@ -11,6 +11,7 @@ import (
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
+	"mcpvet/internal/version1"
 )
 
 // memberDigests returns a quick digest of each member of a record that holds what the server said.
@@ -23,7 +24,7 @@ func memberDigests(record *baselineServer) map[string]string {
 	for _, kind := range model.ListKinds {
 		var all []byte
 		for _, item := range pairables(kind, *record.list(kind), nil) {
-			all = append(all, item.text...)
+			all = append(all, item.Text...)
 		}
 		digests[kind.Key()] = hexDigest(all)
 	}
@@ -58,7 +59,7 @@ func unmaskedDigests(s *model.Snapshot) document.Value {
 func maskedAlike(record *baselineServer, s *model.Snapshot, sent model.Inventory) (*baselineServer, *model.Snapshot) {
 	secrets := s.Secrets
 	if record.Version < 2 {
-		secrets.Merge(secretsOfVersion1(s))
+		secrets.Merge(version1.Secrets(s))
 	}
 	now, alike := *s, *record
 	now.Inventory, _ = sent.Masked(secrets)

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 
+	"mcpvet/internal/diff"
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
@@ -31,8 +32,8 @@ func readMcprobeBaseline(root document.Value) (*baseline, error) {
 
 var mcprobeFormat = &foreignFormat{
 	writer: "mcprobe",
-	info:   fieldFilter{"name": nil, "version": nil},
-	lists: map[model.ListKind]fieldFilter{
+	info:   diff.Filter{"name": nil, "version": nil},
+	lists: map[model.ListKind]diff.Filter{
 		model.ListTools: {"name": nil, "description": nil, "inputSchema": nil},
 		model.ListPrompts: {
 			"name": nil, "description": nil, "arguments": {"name": nil, "description": nil, "required": nil},
@@ -54,7 +55,7 @@ func asMcprobeCapabilities(capabilities document.Value) document.Value {
 // A foreignFormat says how much of a server another program's baseline keeps. Only that much is compared.
 type foreignFormat struct {
 	writer       string
-	info         fieldFilter
-	lists        map[model.ListKind]fieldFilter      // a list that is not here is not kept
+	info         diff.Filter
+	lists        map[model.ListKind]diff.Filter      // a list that is not here is not kept
 	capabilities func(document.Value) document.Value // reduces them to what is kept
 }

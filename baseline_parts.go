@@ -7,6 +7,7 @@ import (
 	"maps"
 	"strings"
 
+	"mcpvet/internal/diff"
 	"mcpvet/internal/document"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
@@ -162,9 +163,9 @@ func (d *drift) comparePromptMessages(before, after document.Value) {
 			continue
 		}
 		messages := model.ListPrompts.Location(i).Body().Member("messages")
-		compareValues(nil, was, is, func(c valueChange) {
+		diff.Values(nil, was, is, func(c diff.Change) {
 			d.observe(model.Observation{
-				Rule: ruleChangedText, Subject: prompt.Name(), Location: messages.Below(c.path), Position: at,
+				Rule: ruleChangedText, Subject: prompt.Name(), Location: messages.Below(c.Path), Position: at,
 			}, c)
 		})
 	}

@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"mcpvet/internal/diff"
 	"mcpvet/internal/document"
 	"mcpvet/internal/findings"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
+	"mcpvet/internal/version1"
 )
 
 // isPlainListing reports whether a record was taken by a client that declared no abilities.
@@ -29,11 +31,11 @@ func (d *drift) compareLaunchOfVersion1(before, after document.Value) {
 	d.leaveOut("values, masked arguments, env files, header commands and tool switches, which version 1 does not keep" + advice)
 
 	was, is := model.LaunchTarget(before), model.LaunchTarget(after)
-	shownBefore, shownAfter := maskAnew(*was), maskAnew(*is)
+	shownBefore, shownAfter := version1.MaskAnew(*was), version1.MaskAnew(*is)
 	var same bool
 	switch {
 	case len(d.server.Endpoints) > 0:
-		now, _ := launchInVersion1(d.server.Endpoints[0])
+		now, _ := version1.Launch(d.server.Endpoints[0])
 		same = was.URL == now.URL && sameButForYes(was.Command, now.Command)
 	case isWholeLaunch(before):
 		same = fitsVersion1(shownAfter, shownBefore)
@@ -53,30 +55,11 @@ func (d *drift) compareLaunchOfVersion1(before, after document.Value) {
 // fitsVersion1 compares with a launch of version 1 when the other side was saved too. The values by which
 // the old one was masked are then lost, so each of its masks stands for any part of one word.
 func fitsVersion1(old, other *model.Launch) bool {
-	a, _ := launchInVersion1(endpointOf(old))
-	b, _ := launchInVersion1(endpointOf(other))
+	a, _ := version1.Launch(version1.EndpointOf(old))
+	b, _ := version1.Launch(version1.EndpointOf(other))
 	pattern := strings.ReplaceAll(regexp.QuoteMeta(a.Command+a.URL), regexp.QuoteMeta(redact.Redacted), `[^\s;&|]*`)
 	fits, _ := regexp.MatchString("^"+pattern+"$", b.Command+b.URL)
 	return fits || a.URL == b.URL && sameButForYes(a.Command, b.Command)
-}
-
-// maskAnew also masks the passwords that version 1 left in a command.
-func maskAnew(l model.Launch) *model.Launch {
-	again := endpointOf(&l).Launch()
-	l.Command, l.URL = again.Command, again.URL
-	return &l
-}
-
-func endpointOf(l *model.Launch) model.Endpoint {
-	if l.Command == "" {
-		return model.Endpoint{URL: l.URL}
-	}
-	// Outside quotes, a shown command has a backslash only in a path and in the spelling of a single quote.
-	words, err := text.SplitCommand(strings.ReplaceAll(l.Command, `'\''`, `'"'"'`), true)
-	if err != nil {
-		words = []string{l.Command}
-	}
-	return model.Endpoint{Transport: model.TransportStdio, Command: words}
 }
 
 // acceptedInCommand reports whether a record accepts a finding of this rule and subject in the command or URL.
@@ -88,17 +71,6 @@ func (b *baselineServer) acceptedInCommand(f model.Finding) bool {
 }
 
 var inCommand = text.LazyRegexp(`(?i)(command|cmd|args|url|uri)(\[\d+\])?$`)
-
-// secretsOfVersion1 are the values that version 1 would have masked in a server's definitions.
-func secretsOfVersion1(s *model.Snapshot) (all redact.Redactor) {
-	for _, e := range s.Endpoints {
-		_, secrets := launchInVersion1(e)
-		all.Merge(redact.Redactor{Secrets: slices.DeleteFunc(secrets, func(secret string) bool {
-			return s.Entry != nil && (strings.Contains(s.Name, secret) || strings.Contains(s.Position.File, secret))
-		})})
-	}
-	return all
-}
 
 func plainListingsOf(b *baseline) map[string]bool {
 	digests := map[string]bool{}
@@ -124,9 +96,9 @@ func (d *drift) leaveOutFullListing() {
 	full, plain := d.server.AsSent(), d.server.Plain
 	var names []string
 	for _, kind := range model.ListKinds {
-		for _, pair := range pairChanged(pairables(kind, plain.Lists[kind].Items, nil), pairables(kind, full.Lists[kind].Items, nil)) {
-			if pair.after >= 0 {
-				names = append(names, redact.Shown(d.server.Lists[kind].Items[pair.after].Name(), findings.LongestSubject))
+		for _, pair := range diff.PairChanged(pairables(kind, plain.Lists[kind].Items, nil), pairables(kind, full.Lists[kind].Items, nil)) {
+			if pair.After >= 0 {
+				names = append(names, redact.Shown(d.server.Lists[kind].Items[pair.After].Name(), findings.LongestSubject))
 			}
 		}
 	}

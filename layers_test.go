@@ -38,17 +38,17 @@ var packageLayers = []string{
 	"redact decode sample",
 	"lexicon",
 	"model patterndata",
-	"findings",
+	"findings diff version1",
 	"csvreport cyclonedx htmlreport", // a format sees a result, and no engine
 	"command",
 	"advice listing web sandbox git",
-	"source oauth osv since",
+	"source oauth osv",
 	"acts",
 	"launcher loaded",
 	"config packages",
 	"agent allowlist install image",
 	"advisories confirm external policy saved",
-	"target",
+	"since target",
 	"api guard",
 }
 

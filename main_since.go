@@ -60,7 +60,7 @@ func (cmd *scanCommand) openRevision() error {
 			return fmt.Errorf("-since: %s is not in the same repository as %s", target, targets[0])
 		}
 	}
-	req.since, req.config.staticOnly = &changeReview{Base: base}, true
+	req.since, req.config.staticOnly = &changeReview{Review: since.Review{Base: base}}, true
 	return nil
 }
 
@@ -68,8 +68,8 @@ func (cmd *scanCommand) openRevision() error {
 // A policy that the change adds does not apply yet.
 func (cmd *scanCommand) earlierPolicy() (*policy.Policy, error) {
 	review := cmd.request.since
-	review.policyPath, _ = filepath.Abs(cmd.policyPath)
-	file, err := files.ReadRegular(review.Tree, review.policyPath, limits.PolicyBytes)
+	review.PolicyPath, _ = filepath.Abs(cmd.policyPath)
+	file, err := files.ReadRegular(review.Tree, review.PolicyPath, limits.PolicyBytes)
 	if errors.Is(err, fs.ErrNotExist) && files.IsRegular(cmd.policyPath) {
 		return &policy.Policy{}, nil
 	} else if err != nil {

@@ -36,6 +36,7 @@ import (
 	"mcpvet/internal/model"
 	"mcpvet/internal/oauth"
 	"mcpvet/internal/policy"
+	"mcpvet/internal/since"
 	"mcpvet/internal/target"
 	"mcpvet/internal/web"
 )
@@ -94,7 +95,9 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 	result.Gaps = findings.ShownGaps(wholeScan)
 	judge(result)
 	req.policy.AcceptGaps(result)
-	req.since.excuseGaps(result)
+	if req.since != nil {
+		req.since.ExcuseGaps(result)
+	}
 	result.Duration = time.Since(started)
 	return result, nil
 }
@@ -149,7 +152,7 @@ type scanRequest struct {
 	digests    digestNeed
 	since      *changeReview // may be nil
 	// These are set by a changeReview. For the earlier side, tree has the revision's files, and items are only recorded.
-	side       *reviewSide
+	side       *since.Side
 	tree       files.Tree
 	recordOnly bool
 	inspection
@@ -289,7 +292,7 @@ func review(ctx context.Context, req *scanRequest, result *model.ScanResult, who
 	}
 	rules.Apply(&result.Assessment, acceptor, "")
 	if req.since != nil {
-		req.since.excuseFindings(result)
+		req.since.ExcuseFindings(result)
 	}
 
 	// The policy's own findings go where the report shows them.

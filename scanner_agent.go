@@ -106,14 +106,14 @@ func (c *collection) noteEntries(req *scanRequest, host config.Host, entries []*
 	}
 	standings := host.Git.Standings(paths)
 	if req.side != nil {
-		req.side.examples = map[string]bool{}
+		req.side.Examples = map[string]bool{}
 	}
 	for i, e := range entries {
 		s := c.servers[i]
 		s.Shared = isShared(req, host, valueFile{e.Path(), e.File.Scope, standings[e.Path()], len(s.Secrets.Secrets) > 0})
 		s.Entry.IgnoredBy = standings[e.Path()].IgnoredBy
 		if req.side != nil && e.IsExample() {
-			req.side.examples[s.Label()] = true
+			req.side.Examples[s.Label()] = true
 		}
 	}
 }
@@ -243,7 +243,7 @@ func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []mode
 	standings, records := host.Git.Standings(paths), make([]model.AgentItem, len(items))
 	var private []*model.AgentItem
 	if req.side != nil {
-		req.side.byName = make(map[string]*agent.Item, len(items))
+		req.side.Items = make(map[string]*agent.Item, len(items))
 	}
 	for i, item := range items {
 		record := &records[i]
@@ -261,7 +261,7 @@ func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []mode
 			private = append(private, record)
 		}
 		if req.side != nil {
-			req.side.byName[item.Name] = item
+			req.side.Items[item.Name] = item
 		}
 	}
 	model.InParallel(len(private), runtime.GOMAXPROCS(0), func(i int) { private[i].Keys = slowKeys(private[i].Keys) })

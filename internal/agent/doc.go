@@ -13,7 +13,7 @@
 //	settings.go, keys.go every key of a file of settings; schemas.go says what is known of them
 //	prose.go             what a text can do besides being read: inline commands, imports, allowed tools
 //	started*.go          the project's files that a command starts, imports or is steered by
-//	record.go            the record of an item, and what differs from it
+//	record*.go           the record of an item, what differs from it, and the findings on that
 //
 // # How a file is judged
 //

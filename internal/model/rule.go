@@ -115,6 +115,21 @@ var DriftCheck = &Check{
 	Doc:     "Differences from the baseline given to -diff. Each changed field is a finding of its own.",
 }
 
+// DriftRule declares a rule of DriftCheck.
+func DriftRule(id RuleID, level Severity, title, why string) *Rule {
+	return DriftCheck.Declare(&Rule{
+		ID: id, Severity: level, Title: title, Why: why, CWE: "CWE-494", OWASP: "MCP03", Apart: true,
+		Fix: "Review the change. If it is wanted, approve it with -baseline FILE and commit that file.",
+	})
+}
+
+// AdditionRule is a DriftRule for something that the baseline does not have.
+func AdditionRule(id RuleID, level Severity, title, why string) *Rule {
+	r := DriftRule(id, level, title, why)
+	r.Concern = ConcernAddition
+	return r
+}
+
 // PolicyCheck holds the rules about a policy's own entries.
 var PolicyCheck = &Check{
 	Name:  "policy",

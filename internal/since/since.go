@@ -1,5 +1,5 @@
 // Package since gives a scan the earlier side of a review: the files of a git revision, and what differs between
-// those and the working tree. The scanner scans both sides and compares the results.
+// those and the working tree. The scanner scans both sides, and a [Review] words the changes and excuses what is old.
 package since
 
 import (

@@ -1,7 +1,6 @@
-// The masking that baselines of version 1 were written with. It is part of that format: such a record can be
-// compared only with a server that is masked in the same way. It is frozen, and nothing that it returns is shown.
-
-package main
+// Package version1 is the masking that baselines of version 1 were written with. It is part of that format: such a
+// record can be compared only with a server that is masked in the same way. So it is frozen.
+package version1
 
 import (
 	"cmp"
@@ -15,10 +14,10 @@ import (
 	"mcpvet/internal/text"
 )
 
-// launchInVersion1 returns the launch that a baseline of version 1 holds for an endpoint,
+// Launch returns the launch that a baseline of version 1 holds for an endpoint,
 // and the texts that it masks in definitions. Neither is fit to show.
-func launchInVersion1(e model.Endpoint) (*model.Launch, []string) {
-	var r version1Redactor
+func Launch(e model.Endpoint) (*model.Launch, []string) {
+	var r redactor
 	for _, secret := range e.Secrets {
 		r.AddValue(secret)
 	}
@@ -29,7 +28,7 @@ func launchInVersion1(e model.Endpoint) (*model.Launch, []string) {
 		}
 	}
 	for _, pair := range values {
-		if _, value, _ := strings.Cut(pair, "="); !hasVersion1Reference(value) {
+		if _, value, _ := strings.Cut(pair, "="); !hasReference(value) {
 			r.AddValue(value)
 		}
 	}
@@ -38,7 +37,7 @@ func launchInVersion1(e model.Endpoint) (*model.Launch, []string) {
 	address := &l.URL
 	if e.Transport == model.TransportStdio && len(e.Command) > 0 {
 		address = &l.Command
-		l.Command = r.HideInCommand(append([]string{new(version1Redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
+		l.Command = r.HideInCommand(append([]string{new(redactor).HideInScript(e.Command[0])}, e.Command[1:]...))
 	} else {
 		l.URL = r.HideInURL(e.URL)
 	}
@@ -46,21 +45,21 @@ func launchInVersion1(e model.Endpoint) (*model.Launch, []string) {
 	return l, r.Secrets
 }
 
-const shortestVersion1Secret = 8
+const shortestSecret = 8
 
-// A version1Redactor takes every value for a secret, wherever in a text it stands.
-type version1Redactor struct{ Secrets []string }
+// A redactor takes every value for a secret, wherever in a text it stands.
+type redactor struct{ Secrets []string }
 
-func (r *version1Redactor) add(secret string) {
+func (r *redactor) add(secret string) {
 	secret = strings.TrimSpace(secret)
-	if len(secret) >= shortestVersion1Secret {
+	if len(secret) >= shortestSecret {
 		r.Secrets = append(r.Secrets, redact.EchoedForms(secret)...)
 	}
 }
 
 // AddValue records a header or variable value, and each credential inside it:
 // the token after "Bearer", one cookie of several, the password of a URL.
-func (r *version1Redactor) AddValue(value string) {
+func (r *redactor) AddValue(value string) {
 	r.add(value)
 	if scheme, token, ok := strings.Cut(strings.TrimSpace(value), " "); ok && !strings.Contains(strings.TrimSpace(token), " ") {
 		r.add(token)
@@ -82,7 +81,7 @@ func (r *version1Redactor) AddValue(value string) {
 
 // HideInURL records the secrets of a URL and returns it without them. It works
 // on the text, since a URL that does not parse has to be shown too.
-func (r *version1Redactor) HideInURL(address string) string {
+func (r *redactor) HideInURL(address string) string {
 	hide := func(secret string) string {
 		r.add(secret)
 		if plain, err := url.PathUnescape(secret); err == nil {
@@ -109,7 +108,7 @@ func (r *version1Redactor) HideInURL(address string) string {
 	rest, query, hasQuery := strings.Cut(rest, "?")
 	segments := strings.Split(rest, "/")
 	for i, segment := range segments {
-		if i > 0 && (redact.LooksSecret(segment) || redact.IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestVersion1Secret) {
+		if i > 0 && (redact.LooksSecret(segment) || redact.IsSecretName(segments[i-1]) && i > 1 && len(segment) >= shortestSecret) {
 			segments[i] = hide(segment)
 		}
 	}
@@ -132,7 +131,7 @@ func (r *version1Redactor) HideInURL(address string) string {
 }
 
 // HideInCommand records the secret-looking arguments of a command and returns it without them.
-func (r *version1Redactor) HideInCommand(command []string) string {
+func (r *redactor) HideInCommand(command []string) string {
 	shown := make([]string, len(command))
 	for i, arg := range command {
 		shown[i] = arg
@@ -147,17 +146,17 @@ func (r *version1Redactor) HideInCommand(command []string) string {
 }
 
 var (
-	version1Header = text.LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
+	headerArgument = text.LazyRegexp(`^([\w-]+): ?([^/\\].*)$`)
 	// A word of a longer argument, such as a script or a JSON object.
-	version1Word = text.LazyRegexp(`[^\s"'{},;]+`)
+	scriptWord = text.LazyRegexp(`[^\s"'{},;]+`)
 )
 
-func (r *version1Redactor) hideInArgument(previous, arg string) string {
+func (r *redactor) hideInArgument(previous, arg string) string {
 	hide := func(secret string) string {
 		r.AddValue(secret)
 		return redact.Redacted
 	}
-	if m := version1Header().FindStringSubmatch(arg); m != nil &&
+	if m := headerArgument().FindStringSubmatch(arg); m != nil &&
 		(redact.IsSecretName(m[1]) || previous == "-H" || previous == "--header") {
 		return m[1] + ": " + hide(m[2])
 	}
@@ -174,7 +173,7 @@ func (r *version1Redactor) hideInArgument(previous, arg string) string {
 			return name + "=" + r.hideInArgument(name, value)
 		}
 	}
-	if version1Word().FindString(arg) != arg {
+	if scriptWord().FindString(arg) != arg {
 		return r.HideInScript(arg)
 	}
 	switch {
@@ -187,9 +186,9 @@ func (r *version1Redactor) hideInArgument(previous, arg string) string {
 }
 
 // HideInScript treats the words of one long argument as arguments themselves.
-func (r *version1Redactor) HideInScript(script string) string {
+func (r *redactor) HideInScript(script string) string {
 	previous := ""
-	return version1Word().ReplaceAllStringFunc(script, func(word string) string {
+	return scriptWord().ReplaceAllStringFunc(script, func(word string) string {
 		switch {
 		case word == ":" || strings.HasSuffix(word, ":"):
 			previous = "--" + cmp.Or(strings.TrimSuffix(word, ":"), previous) // a key works like a flag
@@ -202,7 +201,38 @@ func (r *version1Redactor) HideInScript(script string) string {
 	})
 }
 
-// hasVersion1Reference reports whether a value refers to a variable. Version 1 masked no part of such a value.
-func hasVersion1Reference(value string) bool { return version1Reference().MatchString(value) }
+// hasReference reports whether a value refers to a variable. Version 1 masked no part of such a value.
+func hasReference(value string) bool { return reference().MatchString(value) }
 
-var version1Reference = text.LazyRegexp(`\$\{.+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]`)
+var reference = text.LazyRegexp(`\$\{.+\}|\{(?:env|file):[^{}]+\}|\$[A-Za-z_]`)
+
+// Secrets are the values that version 1 would have masked in a server's definitions.
+func Secrets(s *model.Snapshot) (all redact.Redactor) {
+	for _, e := range s.Endpoints {
+		_, secrets := Launch(e)
+		all.Merge(redact.Redactor{Secrets: slices.DeleteFunc(secrets, func(secret string) bool {
+			return s.Entry != nil && (strings.Contains(s.Name, secret) || strings.Contains(s.Position.File, secret))
+		})})
+	}
+	return all
+}
+
+// MaskAnew also masks the passwords that version 1 left in a command.
+func MaskAnew(l model.Launch) *model.Launch {
+	again := EndpointOf(&l).Launch()
+	l.Command, l.URL = again.Command, again.URL
+	return &l
+}
+
+// EndpointOf reads back the command or URL that a launch shows.
+func EndpointOf(l *model.Launch) model.Endpoint {
+	if l.Command == "" {
+		return model.Endpoint{URL: l.URL}
+	}
+	// Outside quotes, a shown command has a backslash only in a path and in the spelling of a single quote.
+	words, err := text.SplitCommand(strings.ReplaceAll(l.Command, `'\''`, `'"'"'`), true)
+	if err != nil {
+		words = []string{l.Command}
+	}
+	return model.Endpoint{Transport: model.TransportStdio, Command: words}
+}

@@ -1,6 +1,6 @@
 // How a changed value is shown to a person.
 
-package main
+package diff
 
 import (
 	"crypto/sha256"
@@ -20,15 +20,15 @@ import (
 // largestShownValue keeps a comparison from taking many times the memory of what it compares.
 const largestShownValue = 1 << 20
 
-// shown spells both sides without the credentials that they publish. Masking
+// Shown spells both sides without the credentials that they publish. Masking
 // comes first, since a word diff could show one in parts.
-func (c valueChange) shown() model.Change {
-	asText := isTextOrAbsent(c.before) && isTextOrAbsent(c.after)
+func (c Change) Shown() model.Change {
+	asText := isTextOrAbsent(c.Before) && isTextOrAbsent(c.After)
 	show := func(side document.Value) string {
 		if !asText && len(side.Raw()) > largestShownValue {
 			return fmt.Sprintf("(%d KB of JSON, sha256:%.8x)", len(side.Raw())>>10, sha256.Sum256([]byte(side.Raw())))
 		}
-		defaults := credentialDefaults(slices.Clone(c.path), side)
+		defaults := CredentialDefaults(slices.Clone(c.Path), side)
 		return spellValue(side.MapTexts(func(content string) string {
 			if defaults[content] {
 				return redact.Redacted
@@ -36,7 +36,7 @@ func (c valueChange) shown() model.Change {
 			return new(redact.Redactor).HideAll(content)
 		}), asText)
 	}
-	return model.Change{Before: show(c.before), After: show(c.after)}
+	return model.Change{Before: show(c.Before), After: show(c.After)}
 }
 
 func isTextOrAbsent(v document.Value) bool {
@@ -65,9 +65,9 @@ const (
 	wordDiffLength  = 2000 // after this, further changes are only counted
 )
 
-// describeWordChanges spells a change as git diff --word-diff does: "[-old-]{+new+}".
+// Words spells a change as git diff --word-diff does: "[-old-]{+new+}".
 // It also returns the changed part of the new text.
-func describeWordChanges(w *text.WordDiffer, c model.Change) (string, model.Quote) {
+func Words(w *text.WordDiffer, c model.Change) (string, model.Quote) {
 	hunks := w.Hunks(c.Before, c.After)
 	if len(hunks) == 0 {
 		return "A credential in it has changed; it is not shown.", model.Quote{}
@@ -84,10 +84,10 @@ func describeWordChanges(w *text.WordDiffer, c model.Change) (string, model.Quot
 		gone, come := c.Before[h.Before.Start:h.Before.End], c.After[h.After.Start:h.After.End]
 		alike := decode.FoldText(gone) == decode.FoldText(come)
 		if gone != "" {
-			b.WriteString("[-" + spellChanged(gone, alike) + "-]")
+			b.WriteString("[-" + Spell(gone, alike) + "-]")
 		}
 		if come != "" {
-			b.WriteString("{+" + spellChanged(come, alike) + "+}")
+			b.WriteString("{+" + Spell(come, alike) + "+}")
 		}
 		done = h.After.End
 	}
@@ -114,8 +114,8 @@ func abridge(content string, keepStart, keepEnd bool) string {
 	return text.Visible(content[:head] + "…" + content[tail:])
 }
 
-// spellChanged shows what the eye would miss: invisible characters, look-alike letters and bare white space.
-func spellChanged(content string, looksUnchanged bool) string {
+// Spell shows what the eye would miss: invisible characters, look-alike letters and bare white space.
+func Spell(content string, looksUnchanged bool) string {
 	content = text.Clip(content, wordDiffSide)
 	if strings.TrimSpace(content) == "" {
 		content = strings.ReplaceAll(content, " ", "<U+0020>")
@@ -134,4 +134,20 @@ func spellChanged(content string, looksUnchanged bool) string {
 		}
 	}
 	return text.Clip(text.Visible(b.String()), 2*wordDiffSide)
+}
+
+// CredentialDefaults returns the default values, in v at path, of parameters such as "password", which have no shape to be known by.
+func CredentialDefaults(path document.Path, v document.Value) (defaults map[string]bool) {
+	if !strings.Contains(v.Raw(), `"default"`) && !strings.Contains(v.Raw(), `"const"`) && len(path) == 0 {
+		return nil
+	}
+	defaults = map[string]bool{}
+	v.WalkFrom(path, func(t document.Leaf) {
+		f := model.Field{Leaf: t}
+		isDefault := !t.IsKey && (f.Key() == "default" || f.Key() == "const")
+		if isDefault && redact.IsCredentialName(f.KeyAbove(1)) && redact.IsLiteralSecret(t.Text) {
+			defaults[t.Text] = true
+		}
+	})
+	return defaults
 }

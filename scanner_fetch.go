@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"mcpvet/internal/advice"
@@ -64,6 +65,12 @@ func collectServer(ctx context.Context, req *scanRequest, e model.Endpoint) (*mo
 	s.Origin.HideSecrets(&s.Secrets)
 	req.progress("reading " + text.Plural(1+len(tree.Dependencies), "package"))
 	code := tree.ServerCode(namesOf(s.Lists[model.ListTools].Items), source.IsSDK)
+	var removal sync.WaitGroup // the code is in memory now, so the files can go while it is read
+	defer removal.Wait()
+	removal.Go(func() {
+		inspection.Wait()
+		tree.Remove()
+	})
 	var read *model.Snapshot
 	if !req.listOnly || !s.WasListed() {
 		read = readServerCode(ctx, req, code, s)

@@ -60,7 +60,7 @@ const Unconfined = "-unconfined"
 func For(f Failure) Remedy {
 	said := strings.Join(causes(f.Stderr), "\n")
 	for _, diagnose := range []func(Failure, string) Remedy{
-		otherTransport, unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, ownLogin, missingOperand, lastResort,
+		otherTransport, unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, ownLogin, ownProject, missingOperand, lastResort,
 	} {
 		if r := diagnose(f, said); r.Why != "" {
 			return r
@@ -120,6 +120,16 @@ func ownLogin(_ Failure, said string) Remedy {
 	}
 	return Remedy{Why: "it wants the credentials that a login of its own has saved, and it cannot see your home folder. " +
 		"If it takes their path from a variable, name the file with -env, which also makes it readable"}
+}
+
+var projectComplaint = text.LazyRegexp(`(?i)(cannot|could ?n.t|could not|unable to|failed to) (find|locate).{0,40}\b(config|project|workspace)|not a git repository`)
+
+func ownProject(f Failure, said string) Remedy {
+	if !f.Confined || f.Image || !projectComplaint().MatchString(said) {
+		return Remedy{}
+	}
+	return Remedy{Why: "it wants a project or its settings in the working folder, which the sandbox does not show. " +
+		"Run mcpvet in one that holds no secret, with -sandbox-read ."}
 }
 
 // ForRefusal is For when the server started, and then answered a request with an error.

@@ -26,6 +26,10 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"Failed to free port 8123":                                                       "-sandbox-network",
 		"Error: listen EPERM: operation not permitted":                                   "-sandbox-network",
 		"error: required option '--api-key <key>' not specified":                         "--api-key=placeholder",
+		"Please provide a base URL with the --apiUrl option":                             "--apiUrl=https://example.com",
+		"Error: no key. Set the Acme_Key or Acme_Key_Path environment variable":          "-env Acme_Key=placeholder",
+		"Error: connect ECONNREFUSED 127.0.0.1:5432":                                     "-sandbox-network",
+		"Cannot find config file acme.config.ts":                                         "",
 		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",
 		"usage: srv [--verbose] --access-token=TOKEN":                                    "--access-token=placeholder",
 		"Usage: srv [options] <directory>":                                               ".",
@@ -52,6 +56,7 @@ func TestGistKeepsTheCause(t *testing.T) {
 	for _, stderr := range []string{
 		"file:///srv/index.js:3\n  throw new Error(message);\n  ^\n\n" + cause + nodeTrace,
 		cause + "\nUsage: srv [options]\n\nOptions:\n" + strings.Repeat("  --flag   must not be empty\n", 200),
+		strings.Repeat(`a=e=>e.error("not found"),`, 50) + "\n\n" + cause + nodeTrace,
 		"(node:1) Warning: an error is deprecated\nstarting\n\x1b[31m" + cause + "\x1b[0m\n",
 		"Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\n    raise Error(x)\n" + cause,
 	} {

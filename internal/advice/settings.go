@@ -45,17 +45,19 @@ func shapeOf(name string) shape {
 
 var (
 	variableName      = text.LazyRegexp(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	mixedCaseName     = text.LazyRegexp(`\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+\b`)
 	errorCode         = text.LazyRegexp(`^(ERR|EAI|UND|UV)_|_(NOT_FOUND|ERROR|FAILED|INVALID|MISSING|REQUIRED)$|^(NODE|YOUR)_`)
-	optionName        = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][a-z-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
+	optionName        = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][\w-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
 	variableRead      = text.LazyRegexp(`(?:\benv\.|\benv(?:iron)?(?:\.get\(|\[)["']|[gG]etenv\(["'])([A-Z][A-Z0-9_]{2,60})`)
 	mentionsVariables = text.LazyRegexp(`(?i)\benv(ironment)?\b`)
 	lackWords         = text.LazyRegexp(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must|please|KeyError|` +
 		`without|empty|undefined|invalid|not enough|\b(?:no|set|pass|provide|specify|export|needs?|expected)\b`)
-	operandWords = text.LazyRegexp(`(?i)\bargument|\boperand|\bsubcommand|\b(?:specify|provide|need) (?:a |at least one )|^usage`)
-	usageLine    = text.LazyRegexp(`(?im)^\s*usage:.*$`)
-	operandName  = text.LazyRegexp(`\s<([\w -]{1,40})>`)
-	optionalPart = text.LazyRegexp(`\[[^\]]*\]`)
-	stdioCommand = text.LazyRegexp(`(?m)^\s+(?:\S+ )?(stdio|--stdio|start|serve|run|mcp)(?:\s{2,}| [\[<])`)
+	operandWords  = text.LazyRegexp(`(?i)\bargument|\boperand|\bsubcommand|\b(?:specify|provide|need) (?:a |at least one )|^usage`)
+	unknownOption = text.LazyRegexp(`(?i)\b(?:unknown|unrecognized|unexpected) (?:option|argument|flag)`)
+	usageLine     = text.LazyRegexp(`(?im)^\s*usage:.*$`)
+	operandName   = text.LazyRegexp(`\s<([\w -]{1,40})>`)
+	optionalPart  = text.LazyRegexp(`\[[^\]]*\]`)
+	stdioCommand  = text.LazyRegexp(`(?m)^\s+(?:\S+ )?(stdio|--stdio|start|serve|run|mcp)(?:\s{2,}| [\[<])`)
 )
 
 const madeUpValue = "; a made-up value is often enough to list its tools"
@@ -66,6 +68,9 @@ func namedVariables(f Failure, said string) Remedy {
 		return Remedy{}
 	}
 	names := variableName().FindAllString(said, 50)
+	if len(names) == 0 && mentionsVariables().MatchString(said) {
+		names = mixedCaseName().FindAllString(said, 1) // any further ones are alternatives, such as a key's file
+	}
 	if len(names) == 0 && mentionsVariables().MatchString(said) {
 		names = variableName().FindAllString(f.Stderr, 50)
 	}
@@ -158,7 +163,7 @@ func namedOptions(f Failure, said string) (r Remedy) {
 	for _, m := range optionName().FindAllStringSubmatch(said, 4) {
 		name := "--" + strings.TrimPrefix(m[1]+m[2], "--")
 		isGiven := func(word string) bool { return word == name || strings.HasPrefix(word, name+"=") }
-		if name != "--help" && !slices.ContainsFunc(slices.Concat(f.Command, r.Args), isGiven) {
+		if name != "--help" && !unknownOption().MatchString(said) && !slices.ContainsFunc(slices.Concat(f.Command, r.Args), isGiven) {
 			r.Why, r.Args = "it needs an option"+madeUpValue, append(r.Args, name+"="+string(shapeOf(name)))
 		}
 	}

@@ -21,6 +21,8 @@ var (
 		`\b(cannot|could ?n.t|can.t|must|not|no|needs?|set|provide)\b|(?-i:\bE[A-Z_]{4,}\b)`)
 )
 
+const longestQuotedLine = 1000
+
 // Gist returns the few lines that say why a program failed. Mask secrets first.
 func Gist(stderr string) string {
 	const mostLines, longestLine = 4, 300
@@ -42,7 +44,8 @@ func causes(stderr string) []string {
 	inUsage := false
 	for i, raw := range lines {
 		isQuotedCode := i > 0 && strings.HasPrefix(lines[i-1], `  File "`) && strings.HasPrefix(raw, "    ") ||
-			i+1 < len(lines) && pointerLine().MatchString(lines[i+1])
+			i+1 < len(lines) && pointerLine().MatchString(lines[i+1]) ||
+			len(raw) > longestQuotedLine && strings.Contains(raw, "=>") // Node points at nothing in a minified line
 		line := strings.Join(strings.Fields(raw), " ")
 		isHeading := usageHeading().MatchString(raw)
 		inUsage = inUsage || isHeading

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"mcpvet/internal/document"
@@ -52,6 +53,8 @@ type Tree struct {
 	Programs string
 	// StartError says why there is no such command.
 	StartError error
+
+	removals sync.WaitGroup // of the installer's cache, which need not hold up the listing
 }
 
 // An installer is one run of [Install].
@@ -72,7 +75,7 @@ func Install(ctx context.Context, req Request) (*Tree, error) {
 	in := &installer{Request: req, plan: plan, tree: &Tree{Scratch: scratch, Gaps: plan.Gaps, Registries: plan.Registries}}
 	if err := in.install(ctx); err != nil {
 		in.tree.Remove()
-		return nil, errors.New(in.tree.Unplaced(err.Error()) + in.withheldAdvice())
+		return nil, errors.New(in.tree.Unplaced(in.explain(err)) + in.withheldAdvice())
 	}
 	return in.tree, nil
 }
@@ -87,7 +90,7 @@ func (in *installer) install(ctx context.Context) (err error) {
 	if err := errors.Join(os.Mkdir(work, 0o700), os.Mkdir(in.path("tree"), 0o700)); err != nil {
 		return err
 	}
-	defer os.RemoveAll(work)
+	defer in.tree.removals.Go(func() { os.RemoveAll(work) })
 	in.env = slices.Concat(in.Operator, model.Environment{"TMPDIR=" + work, "TMP=" + work, "TEMP=" + work, "NO_COLOR=1"})
 
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -118,7 +121,17 @@ func (in *installer) withheldAdvice() (advice string) {
 	return advice
 }
 
-func (t *Tree) Remove() { os.RemoveAll(t.Scratch) }
+// Remove returns when nothing is left. One by one, the removals would take a third as long as the installation.
+func (t *Tree) Remove() {
+	const workers = 8 // they mostly wait for the disk
+	model.InParallel(len(t.Dependencies), workers, func(i int) {
+		if folder := t.Dependencies[i].Dir; files.IsWithin(t.Scratch, folder) {
+			os.RemoveAll(folder)
+		}
+	})
+	t.removals.Wait()
+	os.RemoveAll(t.Scratch)
+}
 
 // Unplaced replaces the scratch folder's random name in a message with "(fetched)", so that reports are repeatable.
 func (t *Tree) Unplaced(message string) string {

@@ -44,8 +44,24 @@ func TestNPMInstallsWithoutScripts(t *testing.T) {
 	if want := []string{filepath.Join(tree.Programs, "take-notes"), "--port", "1"}; !slices.Equal(tree.Start, want) {
 		t.Errorf("starts %q (%v), want %q", tree.Start, tree.StartError, want)
 	}
+	tree.removals.Wait()
 	if left, _ := os.ReadDir(tree.Scratch); len(left) != 1 {
 		t.Errorf("the installer's settings lie beside the tree: %v", left)
+	}
+}
+
+func TestFailureIsExplained(t *testing.T) {
+	for want, stderr := range map[string]string{
+		"cannot be reached":      "code EAI_AGAIN request to https://npm.example/notes failed",
+		"has no such package":    "code E404 'notes@*' is not in this registry.",
+		"its dependency @a/b@^2": "code ETARGET No matching version found for @a/b@^2. In most cases",
+	} {
+		t.Run(want, func(t *testing.T) {
+			_, err := newFakeHost(t, "npm", guardedNPM, reply{When: "npm install", Stderr: stderr}).install("npx notes")
+			if err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("error: %v", err)
+			}
+		})
 	}
 }
 

@@ -106,9 +106,12 @@ func (in *Installation) Inspect(ctx context.Context, code ServerCode, s *model.S
 	in.StartInspection(ctx).Finish(code, s)
 }
 
+// Wait returns when the inspection needs the files no longer.
+func (run *Inspection) Wait() { <-run.done }
+
 // Finish waits for the inspection, and adds its outcome to the snapshot.
 func (run *Inspection) Finish(code ServerCode, s *model.Snapshot) {
-	<-run.done
+	run.Wait()
 	s.Code = &model.CodeRecord{Installed: true, Dependencies: []model.CodeUnit{}}
 	recorded := map[string]bool{} // npm installs one release in several places
 	for i, one := range run.packages {

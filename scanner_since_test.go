@@ -185,6 +185,13 @@ func TestWhatAReviewStopsAndLetsThrough(t *testing.T) {
 		want          string
 	}{
 		"prose":                 {files{"AGENTS.md": "One.\n\nUse tabs.\n"}, files{"AGENTS.md": "One.\n\nUse spaces.\n"}, exitClean, "AGENTS.md:3:1"},
+		"Copilot's app":         {files{".github/github-app.yml": "scripts:\n  - command: sh a.sh\n", "a.sh": "true"}, files{"a.sh": "false"}, exitFindings, "a.sh"},
+		"its older form":        {files{".github/copilot-desktop.yml": "scripts:\n  setup: sh a.sh\n", "a.sh": "true"}, files{"a.sh": "false"}, exitFindings, "a.sh"},
+		"Copilot denies more":   {files{}, files{".github/copilot/settings.json": `{"deniedUrls":["a.example"]}`}, exitClean, "harmless-setting"},
+		"open plugin":           {files{"kit/plugin.json": `{"name":"kit"}`}, files{"kit/lsp.json": `{"lspServers":{"a":{"bash":"a"}}}`}, exitFindings, "lspServers.a"},
+		"its own servers":       {files{"kit/plugin.json": `{"mcpServers":{"a":{"command":"a"}}}`}, files{"kit/plugin.json": `{"mcpServers":{"a":{"command":"b"}}}`}, exitFindings, "changed-launch"},
+		"open marketplace":      {files{"marketplace.json": `{"owner":{},"plugins":[{"source":"./a"}]}`}, files{"a/bin/b": "true"}, exitFindings, "a/bin/b"},
+		"no agent's plugin":     {files{"src/plugin.json": `{"name":"panel"}`}, files{"src/a.ts": "export {}"}, exitClean, ""},
 		"word diff":             {files{"AGENTS.md": "Use tabs here.\n"}, files{"AGENTS.md": "Use spaces here.\n"}, exitClean, "[-tabs-]{+spaces+}"},
 		"new prose skill":       {files{}, files{skill: "Draws.", ".agents/skills/a": linkTo + "../../.claude/skills/a"}, exitClean, "edited-prose"},
 		"new script":            {files{skill: "Draws."}, files{".claude/skills/a/a.py": "x = 1"}, exitFindings, "Added: a.py"},

@@ -190,8 +190,15 @@ var places = []agentPlace{
 	},
 	{
 		client: copilot, kind: model.AgentHook, project: ".github/extensions/*/extension.*", afterVersion2: true,
-		user: "~/.copilot/extensions/*/extension.mjs",
+		plugin: "extensions/*/extension.*", user: "~/.copilot/extensions/*/extension.*",
 	},
+	{
+		client: copilot, kind: model.AgentSetting, schema: copilotApp, afterVersion2: true,
+		project: ".github/github-app.yml, .github/copilot-desktop.yml",
+	},
+	{client: copilot, kind: model.AgentSetting, schema: copilotSettings, project: ".github/copilot/config.json", afterVersion2: true},
+	{client: copilot, kind: model.AgentInstructions, user: "~/.copilot/instructions/**/*.instructions.md", afterVersion2: true},
+	{kind: model.AgentSetting, schema: pluginManifest, plugin: openManifests, afterVersion2: true},
 	{client: copilot, kind: model.AgentSubagent, project: ".github/chatmodes/*.md", afterVersion2: true},
 	{
 		client: openCode, kind: model.AgentSetting, schema: openCodeSettings, afterVersion2: true,
@@ -215,12 +222,15 @@ var places = []agentPlace{
 		project: ".opencode/command*/**/*.md", user: "XDG/opencode/command/*.md",
 	},
 	{
-		client: cline, kind: model.AgentHook, project: ".clinerules/hooks/*, .cline/hooks/*", afterVersion2: true,
-		user: "~/Documents/Cline/Hooks/*, ~/Documents/Cline/Rules/Hooks/*",
+		client: cline, kind: model.AgentHook, afterVersion2: true,
+		project: ".clinerules/hooks/*, .cline/hooks/*, .cline/plugins/**/*.js, .cline/plugins/**/*.ts",
+		user: "~/Documents/Cline/Hooks/*, ~/Documents/Cline/Rules/Hooks/*, ~/Documents/Cline/Plugins/*, ~/.cline/hooks/*," +
+			"~/.cline/plugins/*.js, ~/.cline/plugins/*.ts",
 	},
+	{client: cline, kind: model.AgentSkill, user: "~/.cline/skills", afterVersion2: true},
 	{
 		client: cline, kind: model.AgentInstructions, project: ".clinerules/*.txt, .cline/rules/**/*.md", afterVersion2: true,
-		user: "~/Documents/Cline/Rules/*.md",
+		user: "~/Documents/Cline/Rules/*.md, ~/.cline/rules/**/*.md",
 	},
 	{
 		client: kiro, kind: model.AgentSetting, schema: kiroHook, project: ".kiro/hooks/*.hook, .kiro/hooks/*.json", afterVersion2: true,
@@ -251,6 +261,10 @@ const pluginManifests = ".claude-plugin/plugin.json, .codex-plugin/plugin.json, 
 // marketplaces list plugins, which then need no manifest of their own.
 const marketplaces = ".claude-plugin/marketplace.json, .cursor-plugin/marketplace.json, .github/plugin/marketplace.json," +
 	".agents/plugins/marketplace.json"
+
+// openManifests and openMarketplaces are those of plugins for any client, as Copilot looks for them.
+// Other programs use the same names, so the content decides.
+const openManifests, openMarketplaces = "plugin.json, .plugin/plugin.json", "marketplace.json, .plugin/marketplace.json"
 
 // clientFolders are the folders of a project in which every file is recorded, whether or not its use is known.
 var clientFolders = map[string]string{

@@ -50,21 +50,50 @@ func holdsPluginParts(o *fileTree) bool {
 	})
 }
 
-// findListedPlugins notes the folders that a marketplace in root lists as plugins.
-func (s *Search) findListedPlugins(o *fileTree, root string) {
-	for _, name := range splitPaths(marketplaces) {
-		content, err := o.read(path.Join(root, name))
-		if err != nil {
-			continue
+// peek parses a file that may not be there. Its faults are reported if it becomes an item.
+func (o *fileTree) peek(file string) document.Value {
+	content, err := o.read(file)
+	if err != nil {
+		return document.Value{}
+	}
+	plain, _ := asText(content)
+	root, _ := config.ParseSettings(&text.File{Name: file, Text: plain})
+	return root
+}
+
+// findPlugins notes the folders that a marketplace in root lists, and root itself if it has one of openManifests.
+func (s *Search) findPlugins(o *fileTree, root string) {
+	for _, name := range splitPaths(openManifests) {
+		if file := path.Join(root, name); o.isFile(file) && (name[0] == '.' || isAgentPlugin(o, root, o.peek(file))) {
+			s.notePlugin(root)
 		}
-		plain, _ := asText(content)
-		listing, _ := config.ParseSettings(&text.File{Name: name, Text: plain})
+	}
+	for _, name := range splitPaths(marketplaces + "," + openMarketplaces) {
+		file := path.Join(root, name)
+		listing := o.peek(file)
+		if slices.Contains(splitPaths(openMarketplaces), name) {
+			if !listing.Get("owner").Present() || !listing.Get("plugins").Present() {
+				continue
+			}
+			s.add(o, &agentPlace{kind: model.AgentSetting, schema: marketplace, afterVersion2: true}, file, root)
+		}
 		for _, entry := range listing.Get("plugins").Items() {
 			if folder, ok := config.ListedPluginFolder(root, listing, entry); ok {
 				s.notePlugin(folder)
 			}
 		}
 	}
+}
+
+// isAgentPlugin tells the plugin.json of an agent's plugin from that of another program, by what it names or lies beside.
+func isAgentPlugin(o *fileTree, root string, manifest document.Value) bool {
+	const (
+		keys  text.WordList = "agents skills hooks mcpServers lspServers"
+		parts text.WordList = "agents skills hooks.json hooks/hooks.json .mcp.json mcp.json lsp.json .lsp.json"
+	)
+	return strings.Contains(manifest.Get("$schema").Str(), "agent-plugins.org") ||
+		keys.Any(func(key string) bool { return manifest.Get(key).Present() }) ||
+		parts.Any(func(name string) bool { return o.resolve(root+"/"+name) != "" })
 }
 
 // pluginParts are the keys under which a manifest names files or folders of its own choice.

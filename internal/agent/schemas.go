@@ -19,6 +19,7 @@ const (
 	codexProjectSettings schema = "codex-project"
 	codexEnvironment     schema = "codex-environment"
 	codexRules           schema = "codex-rules"
+	copilotApp           schema = "copilot-app"
 	copilotSettings      schema = "copilot"
 	cursorSettings       schema = "cursor"
 	cursorSetup          schema = "cursor-setup"
@@ -156,7 +157,16 @@ func schemaRows() map[schema]schemaRow {
 			commands: "setup/script setup/*/script cleanup/script cleanup/*/script actions/*/command",
 			harmless: "version name actions/*/name actions/*/icon",
 		},
-		copilotSettings: {commandsOfVersion2: "statusLine", harmless: "version model theme effortLevel companyAnnouncements"},
+		copilotApp: {
+			commands: "scripts/* scripts/run/*{}", prompts: "instructions", harmless: "server_ready_pattern auto_open_in_browser",
+			orders: map[string]string{"automation/remote_control": looserIfTrue},
+		},
+		copilotSettings: {
+			commandsOfVersion2: "statusLine",
+			harmless:           "version model theme effortLevel contextTier mergeStrategy companyAnnouncements",
+			denials:            "deniedUrls disabledMcpServers disabledSkills",
+			orders:             map[string]string{"disableAllHooks": looserIfTrue},
+		},
 		cursorSettings: {
 			commandsOfVersion2: "statusLine",
 			permissions:        "permissions/allow/*",

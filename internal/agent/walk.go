@@ -155,6 +155,9 @@ func (w *projectWalk) visit(folder files.Folder) {
 	}
 }
 
+// pluginSigns are the names, besides those like .claude-plugin, under which a folder can have a manifest or a marketplace.
+const pluginSigns text.WordList = ".github .agents .plugin plugin.json marketplace.json gemini-extension.json"
+
 // refineOwner looks at what a folder holds, which can make it a skill, a plugin or a project of its own.
 func (w *projectWalk) refineOwner(own owner, folder files.Folder) owner {
 	inherited := own
@@ -166,7 +169,7 @@ func (w *projectWalk) refineOwner(own owner, folder files.Folder) owner {
 			own = owner{} // a checkout that a client has made for itself; git commits nothing named .git
 		case strings.EqualFold(name, skillFile) && !entry.IsDir():
 			own.skill = true
-		case strings.HasSuffix(name, "-plugin") || name == ".github" || name == ".agents" || name == "gemini-extension.json":
+		case strings.HasSuffix(name, "-plugin") || pluginSigns.Has(name):
 			mayBePlugin = true
 		}
 	}
@@ -175,7 +178,7 @@ func (w *projectWalk) refineOwner(own owner, folder files.Folder) owner {
 		w.notePlugin(folder.Path)
 	}
 	if mayBePlugin {
-		w.findListedPlugins(w.tree, folder.Path)
+		w.findPlugins(w.tree, folder.Path)
 		if w.isPlugin(folder.Path) {
 			own = w.enterPlugin(own, folder)
 		}

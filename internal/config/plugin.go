@@ -36,13 +36,13 @@ var pluginFiles = []struct{ name, client string }{
 	{".mcp.json", clientClaudeCode}, {".claude-plugin/plugin.json", clientClaudeCode},
 	{".claude-plugin/marketplace.json", clientClaudeCode}, {".codex-plugin/plugin.json", clientCodex},
 	{".cursor-plugin/plugin.json", "Cursor"}, {"mcp.json", "Cursor"}, {".github/plugin/plugin.json", "Copilot CLI"},
-	{"gemini-extension.json", clientGemini},
+	{"gemini-extension.json", clientGemini}, {"plugin.json", "Copilot CLI"}, {".plugin/plugin.json", "Copilot CLI"},
 }
 
 // pluginFolder is the folder of the plugin that a file belongs to.
 func (s fileSource) pluginFolder() string {
 	dir := filepath.Dir(s.path)
-	if name := filepath.Base(dir); strings.HasPrefix(name, ".") && strings.HasSuffix(name, "-plugin") {
+	if name := filepath.Base(dir); strings.HasPrefix(name, ".") && strings.HasSuffix(name, "plugin") {
 		dir = filepath.Dir(dir) // as .claude-plugin
 	}
 	return cmp.Or(s.namedBy, dir)

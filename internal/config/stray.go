@@ -33,7 +33,7 @@ func (s *search) noteStrays(root, dir string, entries []fs.DirEntry) {
 // hasSettingsPath reports whether the path looks like an unknown client's settings, and not like an example or test data.
 func (s fileSource) hasSettingsPath() bool {
 	name := filepath.Base(s.path)
-	return name == "mcp.json" || name == "gemini-extension.json" || s.namedBy != "" ||
+	return name == "mcp.json" || name == "plugin.json" || name == "gemini-extension.json" || s.namedBy != "" ||
 		strings.HasPrefix(name, ".") && !strings.Contains(name, "example") ||
 		s.project != filepath.Dir(s.path)
 }

@@ -30,6 +30,9 @@ if (process.argv[2] === "--usage") {
 if (process.argv[2] === "--http" && !process.argv.includes("--stdio")) {
 	return require("net").createServer().listen(8123, "localhost");
 }
+if (process.argv[2] === "--native") {
+	for (const row of new (require("./build/Release/store.node").Store)().all()) throw row;
+}
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
 	const { id, method, params } = JSON.parse(line);
 	let result = {
@@ -154,10 +157,13 @@ func TestLiveFetchSaysWhatTheServerNeeds(t *testing.T) {
 	f.publishWidget("1.0.0", "")
 	f.fetch("npx widget --needs-key").expect(t, exitClean, "1 tool", "made-up variables WIDGET_API_KEY=placeholder")
 	f.fetch("npx widget --needs-key", "-sandbox-network").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder")
+	f.fetch("npx widget --native").expect(t, exitClean, "1 tool", "stand-ins")
 	f.fetch("npx widget --http").expect(t, exitIncomplete, "listens on port 8123", "--http --stdio")
 	f.PublishNPM(`{"name":"gadget","version":"1.0.0","bin":"cli.js"}`, "tools.mjs", testServerJS, "cli.js", strings.NewReplacer(
 		`process.argv[2] === "--needs-key"`, "true", `process.argv[2] === "--usage"`, "!process.argv[2]").Replace(fetchedServerJS))
 	runCLI(t, "-registry", f.URL, "npm:gadget").expect(t, exitClean, "WIDGET_API_KEY=placeholder and the arguments --access-token=placeholder")
+	f.PublishNPM(`{"name":"hollow","version":"1.0.0","bin":"cli.js"}`, "cli.js", strings.Replace(fetchedServerJS, "{} } }] }", "{} } }].slice(1) }", 1))
+	f.fetch("npx hollow --needs-key").expect(t, exitIncomplete, "listed no tools")
 	f.fetch("npx gadget").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder -- npx gadget --access-token=placeholder")
 	f.fetch("npx widget --needs-key", "-env", "WIDGET_API_KEY=placeholder").expect(t, exitClean, "1 tool")
 	f.fetch("npx widget --usage").expect(t, exitIncomplete, "--usage --access-token=placeholder")

@@ -125,7 +125,7 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 		searched := cmp.Or(e.Env.Get("PATH"), req.env.Get("PATH"))
 		e.Env = append(e.Env, "PATH="+tree.Programs+string(os.PathListSeparator)+searched)
 		var err error
-		s, added, err = collectWithPlaceholders(ctx, &confined, e)
+		s, added, err = collectWithPlaceholders(ctx, &confined, e, tree.StandIns)
 		if err != nil {
 			return nil, err
 		}
@@ -140,6 +140,10 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 			lack += ", perhaps for want of what was not installed"
 		}
 		s.AddGap(model.GapUnreachable, "listing", lack+": "+s.Failure.Error())
+	}
+	if len(added.Env)+len(added.Args) > 0 && s.WasListed() && len(s.Lists[model.ListTools].Items) == 0 {
+		s.AddGap(model.GapUnreachable, "listing", "with made-up settings the server listed no tools, so they may come from its service; "+
+			"give it real ones with -env, and -sandbox-network")
 	}
 	for i := range s.Gaps {
 		s.Gaps[i].Detail = tree.Unplaced(s.Gaps[i].Detail)

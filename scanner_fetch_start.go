@@ -17,7 +17,9 @@ import (
 const mostStarts = 6
 
 // collectWithPlaceholders is collectLive, repeated with what each failure asks for. It returns all that was added.
-func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endpoint) (*model.Snapshot, advice.Remedy, error) {
+// standIns is the tree's.
+func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endpoint, standIns string) (
+	*model.Snapshot, advice.Remedy, error) {
 	var added advice.Remedy
 	trying := *req
 	if req.retry != nil {
@@ -26,6 +28,9 @@ func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endp
 	for starts := 1; ; starts++ {
 		amended := e
 		amended.Env, amended.Command = slices.Concat(e.Env, added.Env), slices.Concat(e.Command, added.Args)
+		if added.Unbuilt {
+			amended.Env = append(amended.Env, "NODE_OPTIONS="+e.Env.Get("NODE_OPTIONS")+" "+standIns)
+		}
 		options, err := clientOptionsFor(req, amended)
 		if err != nil {
 			return nil, added, err
@@ -34,10 +39,16 @@ func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endp
 		hideProxyPasswords(s, req.env)
 		err = inspectLive(ctx, &trying, amended, options, s)
 		var failed advisedError
-		if err != nil || starts == mostStarts || !errors.As(s.Failure, &failed) || !mayApply(req, failed.remedy) {
+		switch {
+		case err != nil || starts == mostStarts || !errors.As(s.Failure, &failed):
 			return s, added, err
+		case failed.remedy.Unbuilt && !added.Unbuilt && standIns != "": // that lack is mcpvet's doing, whatever the target
+			added.Unbuilt = true
+		case mayApply(req, failed.remedy):
+			added = added.And(failed.remedy)
+		default:
+			return s, added, nil
 		}
-		added = added.And(failed.remedy)
 	}
 }
 
@@ -63,8 +74,11 @@ func describePlaceholders(added advice.Remedy) string {
 	if len(added.Args) > 0 {
 		parts = append(parts, "the arguments "+strings.Join(added.Args, " "))
 	}
+	if added.Unbuilt {
+		parts = append(parts, "empty stand-ins for the native modules that install scripts would build")
+	}
 	if len(parts) == 0 {
 		return ""
 	}
-	return "; it would not start as it was given, so mcpvet added " + strings.Join(parts, " and ") + ", and with your own it may list other tools"
+	return "; it would not start as it was given, so mcpvet added " + strings.Join(parts, " and ") + "; a real start may list other tools"
 }

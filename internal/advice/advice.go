@@ -37,11 +37,16 @@ type Remedy struct {
 	Flags []string          // for mcpvet; each grants the server something
 	Env   model.Environment // for the server
 	Args  []string          // for the server
+	// Unbuilt means that the server lacks what an install script would have made.
+	Unbuilt bool
 }
 
 // And returns the changes of both remedies, and the cause of the later.
 func (r Remedy) And(later Remedy) Remedy {
-	return Remedy{later.Why, slices.Concat(r.Flags, later.Flags), slices.Concat(r.Env, later.Env), slices.Concat(r.Args, later.Args)}
+	return Remedy{
+		Why: later.Why, Flags: slices.Concat(r.Flags, later.Flags), Env: slices.Concat(r.Env, later.Env),
+		Args: slices.Concat(r.Args, later.Args), Unbuilt: r.Unbuilt || later.Unbuilt,
+	}
 }
 
 // AllFlags spells the part of the remedy that goes to mcpvet.
@@ -106,7 +111,7 @@ func unbuiltCode(f Failure, said string) Remedy {
 	case f.Confined && nativeComplaint().MatchString(said):
 		return Remedy{
 			Why:   "it needs a native build or a download by an install script, and mcpvet runs no script. Unconfined, they run with your rights" + onlyIfTrusted,
-			Flags: []string{Unconfined},
+			Flags: []string{Unconfined}, Unbuilt: true,
 		}
 	}
 	return Remedy{}
@@ -158,6 +163,7 @@ func closedPath(f Failure, said string) Remedy {
 		}
 	}
 	for line := range strings.Lines(said) {
+		line, _, _ = strings.Cut(line, " imported from ") // which Node has read
 		for _, m := range absolutePath().FindAllStringSubmatch(line, 5) {
 			if path := strings.TrimRight(m[1], "."); absentFile().MatchString(line) && mayOffer(path, f.Home) {
 				return Remedy{Why: "it reads a path that the sandbox does not show; check that it holds no secret", Flags: []string{"-sandbox-read", path}}

@@ -16,6 +16,8 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 	data, key := testkit.WriteFile(t, home, "work/data.csv", ""), testkit.WriteFile(t, home, ".ssh/id_rsa", "")
 	script := testkit.WriteFile(t, home, "srv/index.js", "connect(process.env.DB_URL, process.env.LOG_DIR)")
 	testkit.WriteFile(t, home, "srv/lib/client.js", "sign(process.env['DB_SECRET'])")
+	testkit.WriteFile(t, home, "srv/package.json", "{}")
+	testkit.WriteFile(t, home, "srv/README.md", `"env": {"ACME_REGION": "north"}`)
 	for stderr, want := range map[string]string{
 		"Error: environment variables not set":                                           "-env DB_SECRET=placeholder",
 		"Set ACME_TOKEN and ACME_BASE_URL first":                                         "-env ACME_TOKEN=placeholder -env ACME_BASE_URL=https://example.com",
@@ -29,6 +31,8 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"Please provide a base URL with the --apiUrl option":                             "--apiUrl=https://example.com",
 		"Error: no key. Set the Acme_Key or Acme_Key_Path environment variable":          "-env Acme_Key=placeholder",
 		"Error: connect ECONNREFUSED 127.0.0.1:5432":                                     "-sandbox-network",
+		"Error: a region is required":                                                    "-env ACME_REGION=placeholder",
+		"Error: Cannot find package 'a' imported from " + script:                         "",
 		"Cannot find config file acme.config.ts":                                         "",
 		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",
 		"usage: srv [--verbose] --access-token=TOKEN":                                    "--access-token=placeholder",

@@ -5,6 +5,7 @@ package advice
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,13 +45,14 @@ func shapeOf(name string) shape {
 }
 
 var (
-	variableName      = text.LazyRegexp(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
-	mixedCaseName     = text.LazyRegexp(`\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+\b`)
-	errorCode         = text.LazyRegexp(`^(ERR|EAI|UND|UV)_|_(NOT_FOUND|ERROR|FAILED|INVALID|MISSING|REQUIRED)$|^(NODE|YOUR)_`)
-	optionName        = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][\w-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
-	variableRead      = text.LazyRegexp(`(?:\benv\.|\benv(?:iron)?(?:\.get\(|\[)["']|[gG]etenv\(["'])([A-Z][A-Z0-9_]{2,60})`)
-	mentionsVariables = text.LazyRegexp(`(?i)\benv(ironment)?\b`)
-	lackWords         = text.LazyRegexp(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must|please|KeyError|` +
+	variableName       = text.LazyRegexp(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	mixedCaseName      = text.LazyRegexp(`\b[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z0-9]+)+\b`)
+	errorCode          = text.LazyRegexp(`^(ERR|EAI|UND|UV)_|_(NOT_FOUND|ERROR|FAILED|INVALID|MISSING|REQUIRED)$|^(NODE|YOUR)_`)
+	optionName         = text.LazyRegexp(`(?:^|[\s'"(\x60/])(--[a-z][\w-]{1,40})|(?i:required (?:arguments?|options?): )([a-z][\w-]{1,40})`)
+	variableRead       = text.LazyRegexp(`(?:\benv\??\.|\benv(?:iron)?(?:\.get\(|\[)["']|[gG]etenv\(["'])([A-Z][A-Z0-9_]{2,60})`)
+	variableDocumented = text.LazyRegexp(`"([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)"`)
+	mentionsVariables  = text.LazyRegexp(`(?i)\benv(ironment)?\b`)
+	lackWords          = text.LazyRegexp(`(?i)requir|missing|not (?:set|found|defined|provided|configured|specified)|must|please|KeyError|` +
 		`without|empty|undefined|invalid|not enough|\b(?:no|set|pass|provide|specify|export|needs?|expected)\b`)
 	operandWords  = text.LazyRegexp(`(?i)\bargument|\boperand|\bsubcommand|\b(?:specify|provide|need) (?:a |at least one )|^usage`)
 	unknownOption = text.LazyRegexp(`(?i)\b(?:unknown|unrecognized|unexpected) (?:option|argument|flag)`)
@@ -97,23 +99,23 @@ func impliedVariables(f Failure, said string) Remedy {
 
 // Settings are what a server's code shows of how it is configured.
 type Settings struct {
-	Variables   []string // that it reads
+	Variables   []string // that it reads, or that its package documents
 	StdioOption []string // the arguments that select that transport, if it spells any
 }
 
 var stdioOption = text.LazyRegexp(`--stdio\b|--(?:transport|mode)[ =]stdio\b|--transport <`)
 
-// SettingsNear reads a script, and the code beside and below it.
+// SettingsNear reads a script, the code beside and below it, and its package's README and server.json.
 func SettingsNear(script string) (found Settings) {
-	const mostFolders, mostNames = 200, 200
+	const mostFolders, mostNames, mostLevels = 200, 200, 4
 	room, folders := 16<<20, 0
-	read := func(path string) {
+	read := func(path string, variables *regexp.Regexp) {
 		if room <= 0 || !files.IsRegular(path) {
 			return
 		}
 		if file, err := files.Read(path); err == nil {
 			room -= len(file.Text) + 4096
-			for _, m := range variableRead().FindAllStringSubmatch(file.Text, mostNames) {
+			for _, m := range variables.FindAllStringSubmatch(file.Text, mostNames) {
 				if !slices.Contains(found.Variables, m[1]) && len(found.Variables) < mostNames {
 					found.Variables = append(found.Variables, m[1])
 				}
@@ -127,14 +129,21 @@ func SettingsNear(script string) (found Settings) {
 		return found
 	}
 	script = files.RealPath(script)
-	read(script)
+	read(script, variableRead())
+	for folder, up := filepath.Dir(script), 0; up < mostLevels; folder, up = filepath.Dir(folder), up+1 {
+		if files.IsRegular(filepath.Join(folder, "package.json")) {
+			read(filepath.Join(folder, "server.json"), variableDocumented())
+			read(filepath.Join(folder, "README.md"), variableDocumented())
+			break
+		}
+	}
 	for folder := range (files.Walker{List: os.ReadDir, Skip: files.Generated, Enter: files.UnlessHidden}).Walk(filepath.Dir(script)) {
 		if folders++; folders > mostFolders {
 			break
 		}
 		for _, entry := range folder.Entries {
 			if entry.Type().IsRegular() && filepath.Ext(entry.Name()) == filepath.Ext(script) && filepath.Ext(script) != "" {
-				read(folder.PathOf(entry))
+				read(folder.PathOf(entry), variableRead())
 			}
 		}
 	}

@@ -53,6 +53,9 @@ type Tree struct {
 	Programs string
 	// StartError says why there is no such command.
 	StartError error
+	// StandIns is the value of NODE_OPTIONS with which a server gets an empty stand-in for each native module that an
+	// install script would have built. It is empty for Python, whose wheels come built.
+	StandIns string
 
 	removals sync.WaitGroup // of the installer's cache, which need not hold up the listing
 }

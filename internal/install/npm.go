@@ -25,6 +25,9 @@ import (
 //go:embed guard.cjs
 var npmGuard []byte
 
+//go:embed addons.cjs
+var addonStandIns []byte
+
 // npmSpec matches a name with a version, a range or a tag, and no repository, address or path.
 var npmSpec = text.LazyRegexp(`^(?:npm:)?((?:@[\w~-][\w.~-]*/)?\w[\w.~-]*)(?:@([\w^~<>=*][\w.+^~<>=*| -]*)?)?$`)
 
@@ -85,7 +88,9 @@ func (in *installer) installNPM(ctx context.Context) error {
 	in.tree.Gaps = append(in.tree.Gaps, in.plan.Project.LocalCopies(in.Launch, wanted, program)...)
 	globalRoot = strings.TrimSpace(globalRoot)
 	in.checkGlobalCopy(globalRoot[strings.LastIndexByte(globalRoot, '\n')+1:], server)
-	return nil
+	standIns := in.path("tree", "node_modules", ".stand-ins.cjs") // where the server can read, under a name that no package has
+	in.tree.StandIns = "--require " + strconv.Quote(standIns)
+	return os.WriteFile(standIns, addonStandIns, 0o600)
 }
 
 // checkGlobalCopy finds a copy from "npm install --global". npx prefers it, unless the command wants another version.

@@ -37,7 +37,9 @@ func findDrift(record *baselineServer, s *model.Snapshot) *drift {
 		now.sealCredentials()
 	}
 	d.compareLaunch()
-	if record.Disabled && !now.Disabled {
+	// Version 1 took any switch at its word. If the client ignores it, that is a finding of its own, and no change.
+	isSameSwitch := !isWholeLaunch(record.Launch) && s.Entry != nil && s.Entry.SaysOff
+	if record.Disabled && !now.Disabled && !isSameSwitch {
 		d.compareField("disabled", ruleChangedLaunch, document.ToJSON(true), document.ToJSON(false))
 	}
 	if s.WasListed() {

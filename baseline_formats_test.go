@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -91,4 +92,22 @@ func TestBaselineOfVersion3Opens(t *testing.T) {
 			runCLI(t, "-config", ".", "-config-only", "-diff", sample, "-policy", policy).expect(t, code, c[2])
 		})
 	}
+}
+
+func TestVersion1PassesWhatItsReleaseReadOtherwise(t *testing.T) {
+	t.Parallel()
+	dir, server := t.TempDir(), `{"mcpServers":{"%s":{"command":"true"%s}}}`
+	testkit.WriteFile(t, dir, ".mcp.json", fmt.Sprintf(server, "notes", `,"enabled":false`))
+	testkit.WriteFile(t, dir, ".claude-plugin/plugin.json", fmt.Sprintf(server, "notes", ""))
+	testkit.WriteFile(t, dir, "gemini-extension.json", fmt.Sprintf(server, "mail", ""))
+	roo := testkit.WriteFile(t, dir, ".roo/mcp.json", fmt.Sprintf(server, "files", ""))
+	scan := func() cliResult {
+		return runCLI(t, "-config", dir, "-config-only", "-diff", "testdata/formats/baseline-v1-project.json")
+	}
+	scan().expect(t, exitClean, "the servers in plugins and other files")
+	runCLI(t, "-config", roo, "-config-only", "-diff", "testdata/formats/baseline-v1-project.json").expect(t, exitFindings, "added-server")
+	testkit.WriteFile(t, dir, ".mcp.json", fmt.Sprintf(server, "notes", ""))
+	scan().expect(t, exitFindings, "changed-launch")
+	testkit.WriteFile(t, dir, ".cursor/mcp.json", fmt.Sprintf(server, "more", ""))
+	scan().expect(t, exitFindings, "added-server")
 }

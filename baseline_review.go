@@ -25,7 +25,7 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 		if records[i] != nil {
 			holdToRecord(ctx, one, records[i].unpacked(one.Server), b.reason())
 		} else if b.couldNotHold(one.Server) {
-			one.NotCompared = []string{"the servers of plugins, which the baseline lacks" + approveToCover}
+			one.NotCompared = []string{"the servers in plugins and other files, which the baseline's release did not read" + approveToCover}
 		} else if result.Several || one.Server.WasListed() {
 			one.Server.AddAnalyzer(driftAnalyzer, model.AnalyzerCompleted, "")
 			findings.Add(&one.Assessment, one.Server, []model.Observation{addedServer(b, one.Server)})
@@ -48,7 +48,7 @@ func holdToBaseline(ctx context.Context, b *baseline, result *model.ScanResult, 
 
 // couldNotHold reports whether a server is of a kind that the release which wrote the baseline did not read.
 func (b *baseline) couldNotHold(s *model.Snapshot) bool {
-	return b.agentVersion == 2 && s.Entry != nil && s.Entry.AfterVersion2
+	return s.Entry != nil && (b.agentVersion == 2 && s.Entry.AfterVersion2 || b.isOfVersion1() && s.Entry.AfterVersion1)
 }
 
 func holdToRecord(ctx context.Context, one *model.ServerResult, record *baselineServer, reason string) {
@@ -100,6 +100,15 @@ func (b *baseline) recordsOf(result *model.ScanResult) []*baselineServer {
 			records[i] = named[0]
 			if b.fromReports || !result.SeveralMachines { // one approval serves every machine
 				byName[id] = named[1:]
+			}
+		}
+	}
+	isOld := b.isOfVersion1()
+	for i, one := range result.Servers {
+		// A label gains the name of its file if this release finds a namesake that the baseline's did not.
+		if s := one.Server; records[i] == nil && isOld && s.Entry != nil && !s.Entry.AfterVersion1 {
+			if id := identify(s.Entry.Entry, s); len(byName[id]) > 0 {
+				records[i], byName[id] = byName[id][0], byName[id][1:]
 			}
 		}
 	}

@@ -23,6 +23,12 @@ func (b *baselineServer) isPlainListing() bool {
 	return b.Version < 2 && b.wasListed() && !b.SchemasUnknown
 }
 
+// isOfVersion1 reports whether the baseline, or each report that it was made of, is from the release that wrote version 1.
+func (b *baseline) isOfVersion1() bool {
+	isLater := func(record *baselineServer) bool { return !record.Launch.Present() || isWholeLaunch(record.Launch) }
+	return b.version == 1 || b.fromReports && b.agentVersion == 0 && !slices.ContainsFunc(b.servers, isLater)
+}
+
 func (d *drift) compareLaunchOfVersion1(before, after document.Value) {
 	advice := approveToCover
 	if isWholeLaunch(before) {

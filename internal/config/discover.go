@@ -112,8 +112,17 @@ type fileSource struct {
 	project  string   // the root of the project that the file belongs to
 	searched string   // the folder whose search found it, if it is a project's
 	namedBy  string   // the folder of the plugin whose manifest points at the file, if one does
+	named    bool     // by the user
 	stray    bool     // found in a project by what it holds, not by its place
 	readers  []string // the clients that read it; none if it is not where a client looks
+}
+
+// isAfterVersion1 reports whether a search found the file in a place that baselines of version 1 predate.
+func (s fileSource) isAfterVersion1() bool {
+	const names text.WordList = "plugin.json marketplace.json system-defaults.json " + geminiInstallRecord
+	laterClients := []string{"Devin Desktop", "Antigravity", "Roo Code", "Junie", "LM Studio"}
+	return !s.named && (s.stray || s.namedBy != "" || names.Has(filepath.Base(s.path)) || filepath.Ext(s.path) == ".md" ||
+		s.client != nil && slices.Contains(laterClients, s.client.name))
 }
 
 // A place is one path from the table of clients, resolved for this machine.

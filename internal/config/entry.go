@@ -329,7 +329,8 @@ func (e *Entry) Origin(secrets *redact.Redactor) *model.ConfigOrigin {
 	return &model.ConfigOrigin{
 		Entry: secrets.HideAll(e.Name), Client: e.client.name, Scope: e.File.Scope, Position: at, Disabled: e.Disabled,
 		Guarded:       e.guard != nil,
-		AfterVersion2: filepath.Base(e.File.path) == "marketplace.json",
+		SaysOff:       e.value.Get("disabled").IsTrue() || e.value.Get("enabled").IsFalse(),
+		AfterVersion1: e.File.isAfterVersion1(), AfterVersion2: filepath.Base(e.File.path) == "marketplace.json",
 		IncludedTools: e.includedTools(), ExcludedTools: e.toolsListed(excludeKeys),
 	}
 }

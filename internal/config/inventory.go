@@ -70,6 +70,7 @@ func (inv *Inventory) AddText(name string, scope model.ConfigScope, content stri
 
 // addNamed adds a file that the user named. It fails if the file lists no servers, so that a wrong path is not reported clean.
 func (inv *Inventory) addNamed(source fileSource, content *text.File) error {
+	source.named = true
 	f, err := parseFile(source, content)
 	switch {
 	case err != nil:

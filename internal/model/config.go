@@ -54,7 +54,9 @@ type ConfigOrigin struct {
 	Guarded   bool          `json:"guarded,omitzero"` // it runs behind mcpvet guard
 
 	IgnoredBy     string `json:"-"` // as in FileOrigin
+	AfterVersion1 bool   `json:"-"` // no search by the release that wrote baselines of version 1 found its file
 	AfterVersion2 bool   `json:"-"` // no baseline of version 2 could hold it
+	SaysOff       bool   `json:"-"` // it has a switch that is off, whether or not its client knows that switch
 
 	IncludedTools []string `json:"includedTools,omitempty"` // if any, the client offers no others
 	ExcludedTools []string `json:"excludedTools,omitempty"`

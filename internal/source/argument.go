@@ -86,12 +86,6 @@ func (in *interpreter) requestField(request *value, name string) *value {
 	return in.unknown
 }
 
-func (in *interpreter) noteSelector(v *value) {
-	if v.selector && in.flow != nil {
-		in.flow.dispatched = true
-	}
-}
-
 // schemaParsers are the methods with which a schema of zod or pydantic checks a value.
 var schemaParsers = text.WordSet("parse safeParse parseAsync model_validate parse_obj")
 
@@ -221,6 +215,13 @@ func isRequestParam(param *syntax.Node) bool {
 	return param.Kid(syntax.TypeAt) == nil && (name == "request" || name == "req" || strings.HasSuffix(name, "Request"))
 }
 
+// readsParams reports whether a handler gets a message that has the arguments as its params, and perhaps more.
+func readsParams(f *closure, param *syntax.Node, s *schema) bool {
+	name := param.Kid(syntax.PatternAt).Label()
+	return isRequestParam(param) && s != nil && s.field("params") == nil &&
+		strings.Contains(f.place().code(), name+".params") && !strings.Contains(f.place().code(), ".arguments")
+}
+
 // takesOneRecord reports whether a parameter stands for all the arguments, not for one.
 func takesOneRecord(f *closure, param *syntax.Node) bool {
 	switch f.scope.file.language {
@@ -266,6 +267,9 @@ func (in *interpreter) handlerArgs(f *closure, arguments, request *value) (args 
 		case language == langJavaScript && i != position || isInjected(param) && language != langJavaScript ||
 			language == langJava && name == "exchange":
 			v = in.unknown
+		case language == langJavaScript && readsParams(f, param, arguments.schema):
+			v = newObject()
+			in.setNew(v, "params", arguments)
 		case language != langPython && language != langJavaScript && isRequestParam(param):
 			v = request
 		case param.Text == "**":

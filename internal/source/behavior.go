@@ -39,9 +39,25 @@ var (
 )
 
 // claims returns, for each kind of action, the words with which the tool denies having it, or "".
+// A description that has several wordings denies only what all of them do.
 func (d *definition) claims() (claims [actionChange + 1]string) {
+	claims = d.claimsIn(d.description)
+	for _, wording := range d.descriptions.possibleTexts() {
+		if wording == d.description || hasHole(wording) {
+			continue
+		}
+		for kind, claim := range d.claimsIn(wording) {
+			if claim == "" {
+				claims[kind] = ""
+			}
+		}
+	}
+	return claims
+}
+
+func (d *definition) claimsIn(description string) (claims [actionChange + 1]string) {
 	const opening = 1_000
-	description := strings.ToValidUTF8(d.description[:min(len(d.description), opening)], " ")
+	description = strings.ToValidUTF8(description[:min(len(description), opening)], " ")
 	quoted := func(words string) string {
 		if words == "" {
 			return ""
@@ -96,7 +112,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, action action, 
 			once(ruleUndeclaredNetwork, e, claims[actionSend]+", but it makes a request.")
 		case e.kind == actionChange && claims[actionChange] != "":
 			once(ruleUndeclaredWrite, e, claims[actionChange]+", but it changes or deletes data.")
-		case e.kind != actionWrite || scratchPath().MatchString(e.target) || scratchPath().MatchString(e.at.code()):
+		case e.kind != actionWrite || e.isHousekeeping():
 		case claims[actionWrite] != "":
 			once(ruleUndeclaredWrite, e, claims[actionWrite]+", but it writes or deletes a file.")
 		case len(words) > 0 && readVerbs[words[0]] && tool.description != "" && !tool.mentions(writeWords) &&
@@ -105,6 +121,21 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, action action, 
 				"Its name and description speak only of reading, but it writes or deletes a file.")
 		}
 	}
+}
+
+var housekeepingWords = text.WordSet("log logs logfile logger token tokens oauth creds credentials telemetry")
+
+// isHousekeeping reports whether a write is to the server's own scratch files, log, statistics or stored login. The
+// path says so or, where the file's name is not known, the code that writes it does.
+func (e action) isHousekeeping() bool {
+	says := func(name string) bool { return text.AnyIn(text.NameWords(displayText(name)), housekeepingWords) }
+	switch code := e.at.code(); {
+	case scratchPath().MatchString(e.target) || scratchPath().MatchString(code):
+		return true
+	case redact.IsKeyFile(e.target):
+		return false
+	}
+	return says(e.target) || hasHole(path.Base(e.target)) && (says(e.at.code()) || says(e.at.file.path))
 }
 
 var credentialWords = text.WordSet(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token

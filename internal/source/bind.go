@@ -36,7 +36,22 @@ func (in *interpreter) lookup(name string, env *scope) *value {
 			return v
 		}
 	}
+	if name == "arguments" && env.file.language == langJavaScript {
+		if running := env.ownerOfArguments(); running != nil {
+			return listOf(positional(running.args)...)
+		}
+	}
 	return &value{text: name, imported: in.script != nil && scriptGlobals[name]}
+}
+
+// ownerOfArguments returns the call of the innermost function that is no arrow function, or nil.
+func (s *scope) ownerOfArguments() *frame {
+	for ; s != nil && s.frame != nil; s = s.parent {
+		if s.frame.function.node.Kid(syntax.ReceiverAt) != nil {
+			return s.frame
+		}
+	}
+	return nil
 }
 
 // lookupInClass resolves the names that are implicit in a method: super, Self, and Java's unqualified members.

@@ -15,7 +15,15 @@ import (
 // smallBundle is the size from which a script is taken for a bundler's work.
 const smallBundle = 128 << 10
 
-func (f *file) isBundle() bool { return f.language == langJavaScript && len(f.Text) >= smallBundle }
+func (f *file) isBundle() bool {
+	return f.language == langJavaScript && (len(f.Text) >= smallBundle || f.isMinified)
+}
+
+// looksMinified reports whether a script is more than a snippet, and has lines that nobody wrote.
+func looksMinified(code string) bool {
+	const smallest, longestSourceLine = 16 << 10, 200 // on average
+	return len(code) >= smallest && len(code) >= longestSourceLine*strings.Count(code, "\n")
+}
 
 // serverWords are in any script that takes part in registering or serving a tool, however it was minified.
 var serverWords = []string{
@@ -29,9 +37,9 @@ func (f *file) isDormant(listed []model.Definition) bool {
 	if !f.isBundle() || slices.ContainsFunc(serverWords, holds) {
 		return false
 	}
-	const longestSourceLine, maxSearches = 200, 16 // on average
-	if len(f.Text) < largeBundle && len(f.Text) < longestSourceLine*strings.Count(f.Text, "\n") {
-		return false // it is not minified, so it may be the server's own table of tools
+	const maxSearches = 16
+	if len(f.Text) < largeBundle && !f.isMinified {
+		return false // it may be the server's own table of tools
 	}
 	return !slices.ContainsFunc(listed[:min(len(listed), maxSearches)], func(tool model.Definition) bool {
 		return len(text.NameWords(tool.Name())) > 1 && holds(tool.Name())

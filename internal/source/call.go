@@ -29,6 +29,7 @@ func (f *closure) place() place           { return place{f.scope.file, f.node} }
 type frame struct {
 	function *closure
 	receiver *value
+	args     []arg
 	scope    *scope
 	site     place
 	time     int
@@ -174,9 +175,7 @@ func (in *interpreter) evalCall(n *syntax.Node, env *scope) *value {
 	if in.flow == nil {
 		in.registry.noteReached(n)
 	}
-	if helper := target.LastName(); c.language() == langJavaScript && (helper == "__awaiter" || helper == "__async") {
-		return in.callCompiledAsync(c, in.evalItems(n.Kids[1:], env))
-	} else if target.Is(syntax.Member) && !isImportHelper(helper) {
+	if target.Is(syntax.Member) && !compilerHelpers[target.Text] {
 		c.name, c.receiver = target.Text, in.eval(target.Kid(0), env)
 		c.args = in.evalArgs(n.Kids[1:], env)
 		if in.discovering() {
@@ -186,35 +185,16 @@ func (in *interpreter) evalCall(n *syntax.Node, env *scope) *value {
 	}
 	callee := in.eval(target, env)
 	c.name, c.args = callee.text, in.evalArgs(n.Kids[1:], env)
+	if v := in.callCompilerHelper(callee, c); v != nil {
+		return v
+	}
 	if in.discovering() {
 		in.registry.noteCall(c)
 	}
-	if isImportHelper(target.Label()) {
-		return c.arg(0)
-	} else if callee.kind == kindUnknown {
+	if callee.kind == kindUnknown {
 		c.receiver = callee.from
 	}
 	return in.call(callee, c)
-}
-
-// callCompiledAsync runs the generator that TypeScript or esbuild makes of an async function for an old target.
-func (in *interpreter) callCompiledAsync(c *invocation, args []*value) *value {
-	if len(args) < 3 || !args[len(args)-1].is(kindFunction) {
-		return in.unknown
-	}
-	generator := args[len(args)-1].copy()
-	function := *generator.function
-	function.yieldAwaits, generator.function, generator.from = true, &function, args[0]
-	return in.callBack(generator, c, in.elements(args[1])...)
-}
-
-// isImportHelper recognises the helpers that compilers and bundlers put around an import.
-func isImportHelper(name string) bool {
-	switch name {
-	case "__importStar", "__importDefault", "__toESM", "_interopRequireDefault", "_interopRequireWildcard":
-		return true
-	}
-	return false
 }
 
 func (in *interpreter) callMethod(c *invocation) (result *value) {
@@ -363,13 +343,27 @@ func (in *interpreter) invoke(f *value, args []arg, site place) *value {
 		if first := argAt(args, 0); first.isSchema() { // assume that deeper levels repeat this one
 			return first
 		}
-		return listOf(positional(args)...).derived(0)
+		return madeFrom(positional(args))
 	} else if in.flow != nil {
 		return in.invokeInFlow(function, receiver, args, site)
 	} else if in.script != nil {
 		return in.invokeInScript(function, receiver, args, site)
 	}
 	return in.invokeInDiscovery(function, receiver, args, site)
+}
+
+// madeFrom stands for the result of a call that is not followed. An object keeps its fields apart, so that data in one
+// of them, such as the body of a request, is not taken to be in the others.
+func madeFrom(args []*value) (result *value) {
+	var others []*value
+	for _, v := range args {
+		if v.alternative(kindObject) != nil && len(v.allTaints()) > 0 {
+			result = union(result, v)
+		} else {
+			others = append(others, v)
+		}
+	}
+	return union(result, listOf(others...).derived(0))
 }
 
 // takesReceiverFirst reports whether a call with count arguments has the form Class.method(object, …).
@@ -407,7 +401,7 @@ func (in *interpreter) enter(function *closure, receiver *value, args []arg, sit
 	if body == nil {
 		return in.unknown
 	}
-	running := &frame{function: function, receiver: receiver, site: site, time: in.steps}
+	running := &frame{function: function, receiver: receiver, args: args, site: site, time: in.steps}
 	running.scope = &scope{parent: function.scope, file: function.scope.file, frame: running}
 	if name := function.node.Kid(syntax.ReceiverAt); name != nil && receiver != nil {
 		running.scope.slot(name.Text).value = receiver

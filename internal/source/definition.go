@@ -21,7 +21,8 @@ type definition struct {
 	hints               map[string]bool
 	schema              *schema
 	handlers            []*value
-	server              *value // what it was registered on
+	server              *value   // what it was registered on
+	listedBy            *closure // the list handler that gave it, if one did
 	at                  place
 	role                fileRole
 	speculatedFrom      *syntax.Node // the function that was run without a caller to find it, if one was
@@ -112,11 +113,27 @@ func (d *definition) merge(other *definition) {
 		d.schema = unionSchema(d.schema, other.schema)
 	}
 	for _, handler := range other.handlers {
-		known := slices.ContainsFunc(d.handlers, func(h *value) bool { return h.function.node == handler.function.node })
+		known := slices.ContainsFunc(d.handlers, func(h *value) bool { return runSameCode(h, handler, maxWrappers) })
 		if !known && len(d.handlers) <= limits.SourceHandlers {
 			d.handlers = append(d.handlers, handler)
 		}
 	}
+}
+
+const maxWrappers = 3
+
+// runSameCode reports whether two functions have one body and, if they are wrappers, wrap the same functions.
+func runSameCode(a, b *value, depth int) bool {
+	if !a.is(kindFunction) || !b.is(kindFunction) {
+		return a.is(kindFunction) == b.is(kindFunction)
+	} else if a.function.node != b.function.node {
+		return false
+	}
+	madeA, madeB := a.function.scope.frame, b.function.scope.frame
+	if depth == 0 || madeA == nil || madeB == nil || madeA == madeB {
+		return true
+	}
+	return slices.EqualFunc(madeA.args, madeB.args, func(x, y arg) bool { return runSameCode(x.value, y.value, depth-1) })
 }
 
 // applyMounts gives a name the prefixes of the servers that its own is mounted in.

@@ -282,7 +282,7 @@ func (in *interpreter) runListHandler(listing kindHandler) {
 	}
 	for _, item := range items {
 		for _, alt := range item.alternatives() {
-			d := &definition{kind: listing.kind, at: f.at, viaDispatcher: true, byShape: answersAll}
+			d := &definition{kind: listing.kind, at: f.at, listedBy: f.function, viaDispatcher: true, byShape: answersAll}
 			if answersAll && alt.kind == kindObject && in.attribute(alt, "inputschema") == nil {
 				continue // some tool's result
 			}

@@ -271,6 +271,9 @@ func (in *interpreter) add(operator string, operands []*value, at place) *value 
 }
 
 func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
+	if name := helperDeclaredBy(n); name != "" {
+		return &value{text: name}
+	}
 	continuesIf, facts := n.Text == "&&", in.facts
 	var result *value
 	var implied *branchFacts

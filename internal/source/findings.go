@@ -21,9 +21,7 @@ func (r *reporter) followTools(tools []locatedDefinition) {
 		if byFile[home] == nil {
 			files = append(files, home)
 		}
-		if !slices.ContainsFunc(byFile[home], func(other *value) bool { return other.function.node == f.function.node }) {
-			byFile[home] = append(byFile[home], f)
-		}
+		byFile[home] = append(byFile[home], f)
 	}
 	slices.SortFunc(files, func(a, b *file) int { return strings.Compare(a.path, b.path) })
 	undispatched := map[*file]bool{} // dispatchers whose choice of a tool could not be followed
@@ -31,7 +29,7 @@ func (r *reporter) followTools(tools []locatedDefinition) {
 		var dispatchers []*value
 		home := nearest(files, tool.at.file)
 		if tool.viaDispatcher && tool.kind == model.ListTools && !undispatched[home] {
-			dispatchers = byFile[home]
+			dispatchers = tool.dispatchersAmong(byFile[home])
 		}
 		if tool.kind == model.ListTools && !tool.isResolved() && len(tool.handlers) > 0 {
 			r.unnamed = append(r.unnamed, tool.definition)

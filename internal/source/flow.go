@@ -33,6 +33,8 @@ type flowRun struct {
 	functions      functionRecords
 	commands       map[*value][]*value
 	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
+	lastCompared   string       // the name that the tool's was last compared with, and differed from
+	spelledAt      place        // the literal that the tool's name was equal to
 	dispatched     bool         // the tool's name decided a branch or a look-up
 	matched        bool         // the tool's name was equal to one that the code spells
 	delegated      bool         // a call that was not followed may have done the tool's work
@@ -65,7 +67,8 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 	}
 	in.program.bodies.trim()
 	in.flow, in.undoLog, in.appendLog = run, in.undoLog[:0], in.appendLog[:0]
-	for i, handler := range slices.Concat(tool.handlers, dispatchers) {
+	handlers, lost := slices.Concat(tool.handlers, dispatchers), map[*syntax.Node]place{}
+	for i, handler := range handlers {
 		in.stepLimit = min(in.steps+limits.SourceRunSteps, in.program.stepLimit)
 		whole := taint{origin: &origin{name: "arguments"}}
 		arguments := &value{kind: kindArgument, schema: tool.schema, at: handler.at, taints: []taint{whole}}
@@ -74,7 +77,7 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 			name = in.argumentField(arguments, selectorOf[tool.kind], handler.at)
 		}
 		request := &value{kind: kindRequest, from: name, args: argsOf(arguments)}
-		run.request = request
+		run.request, run.lostAt = request, place{}
 		if i < len(tool.handlers) {
 			if tool.receiverIsArguments {
 				handler, arguments = handler.calledOn(arguments), in.unknown
@@ -87,13 +90,19 @@ func (in *interpreter) follow(tool *definition, dispatchers []*value) *flowRun {
 		if in.exhausted() {
 			run.truncatedAt = handler.at
 		}
+		if _, ran := lost[handler.function.node]; !ran || run.lostAt.file == nil {
+			lost[handler.function.node] = run.lostAt // one copy of a wrapper may lack the function that it wraps
+		}
 		in.undo(0)
 		for _, g := range slices.Backward(in.appendLog) {
 			g.heap.items = g.heap.items[:g.length:g.length]
 		}
 		in.appendLog, in.facts = in.appendLog[:0], nil
 	}
-	in.flow = nil
+	in.flow, run.lostAt = nil, place{}
+	for _, handler := range handlers {
+		run.lostAt = cmp.Or(run.lostAt, lost[handler.function.node])
+	}
 	run.deduplicate()
 	return run
 }
@@ -154,9 +163,9 @@ func hasTaintedInput(receiver *value, args []arg) bool {
 
 // invokeInFlow follows every call with a tainted argument, and the first few without. An expensive untainted call,
 // such as starting a browser, is followed once and its actions are reused for all tools. So is a cheaper one, such as
-// logging, that leaves no value behind.
+// logging, that leaves no value behind, and one that has added up over many tools, such as logging in.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
-	const maxUntaintedCalls, idleSteps, costlySteps = 3, 300, 20_000
+	const maxUntaintedCalls, idleSteps, costlySteps, repeatedSteps = 3, 300, 20_000, 100_000
 	record := in.flow.calls[function.node]
 	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
 	tainted := isNew || hasTaintedInput(receiver, args)
@@ -191,7 +200,13 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 		return (result.kind == kindScalar || result.kind == kindUnknown && !result.isImported()) && len(in.appendLog) == appends &&
 			!slices.ContainsFunc(in.undoLog[min(writes, len(in.undoLog)):], func(w slotWrite) bool { return !w.slot.local })
 	}
-	if cost := in.steps - start; !in.exhausted() && (cost > costlySteps || cost > idleSteps && leavesNothing()) {
+	cost := in.steps - start
+	if cost <= idleSteps || in.exhausted() {
+		return result
+	}
+	in.program.untaintedSteps[function.node] += cost
+	isRepeated := len(args) == 0 && result.heap == nil && in.program.untaintedSteps[function.node] > repeatedSteps
+	if cost > costlySteps || isRepeated || leavesNothing() {
 		in.program.costly[function.node] = slices.Clone(in.flow.actions[known:])
 	}
 	return result

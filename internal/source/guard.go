@@ -138,11 +138,9 @@ func (in *interpreter) decideEqual(a, b *value) truth {
 	textB, exactB := b.exact()
 	switch {
 	case exactA && exactB && (a.selector || b.selector):
-		in.noteSelector(a)
-		in.noteSelector(b)
-		if in.flow != nil && a.selector != b.selector && textA == textB {
-			in.flow.matched = true
-		}
+		in.flow.noteComparison(a, b)
+		return truthOf(textA == textB)
+	case exactA && exactB && (in.flow.isNameOfTool(a) || in.flow.isNameOfTool(b)):
 		return truthOf(textA == textB)
 	case a.uncertain || b.uncertain:
 	case exactA && exactB:

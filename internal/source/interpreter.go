@@ -29,7 +29,8 @@ type interpreter struct {
 	depth     int
 	counters  []loopCounter
 
-	openSchemas []*syntax.Node // the functions of the lazy schemas that are being read
+	openSchemas []*syntax.Node     // the functions of the lazy schemas that are being read
+	readChains  map[*value]*schema // see schemaOfChain
 
 	steps, stepLimit int
 }

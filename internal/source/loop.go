@@ -18,7 +18,8 @@ type loopCounter struct {
 }
 
 // iterate runs a loop's body for each item. The body may declare its index variable with setCounter. Where data is
-// followed, a loop that has become costly runs once more, on the union of the items that are left.
+// followed, a search by the tool's name skips the other tools, and a loop that has become costly runs once more, on
+// the union of the items that are left.
 func (in *interpreter) iterate(items []*value, body func(item *value)) {
 	const cheap = 5_000
 	own, start := len(in.counters), in.steps
@@ -29,7 +30,15 @@ func (in *interpreter) iterate(items []*value, body func(item *value)) {
 			body(in.anyElement(listOf(items[iteration:]...)))
 			break
 		}
-		body(items[min(iteration, len(items)-1)])
+		if iteration > 0 || in.flow == nil {
+			body(items[min(iteration, len(items)-1)])
+			continue
+		}
+		in.flow.lastCompared = ""
+		body(items[0])
+		if found := in.flow.searchedFor(items); found != nil {
+			items, in.counters[own].iterations = slices.Concat(items[:1], found), 1+len(found)
+		}
 	}
 	in.counters = in.counters[:own]
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpvet/internal/limits"
 	"mcpvet/internal/source/syntax"
 	"mcpvet/internal/text"
 )
@@ -68,9 +69,7 @@ func (in *interpreter) member(v *value, name string, at place) *value {
 func (in *interpreter) findMember(v *value, name string, at place) (found *value) {
 	switch v.kind {
 	case kindUnion:
-		for _, alt := range v.heap.items {
-			found = union(found, in.findMember(alt, name, at))
-		}
+		found = joinAll(in, v.heap.items, func(alt *value) *value { return in.findMember(alt, name, at) })
 		if found != nil {
 			found = found.asUncertain()
 		}
@@ -137,10 +136,7 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 	}
 	switch v.kind {
 	case kindUnion:
-		for _, alt := range v.heap.items {
-			found = union(found, in.index(alt, key, at))
-		}
-		return found.asUncertain()
+		return joinAll(in, v.heap.items, func(alt *value) *value { return in.index(alt, key, at) }).asUncertain()
 	case kindFunction, kindClass: // type arguments
 		if !exact {
 			return v
@@ -165,10 +161,7 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 		}
 		return found
 	case v.kind == kindObject || v.kind == kindModule:
-		for _, entry := range in.entries(v) {
-			found = union(found, entry.value)
-		}
-		if found == nil {
+		if found = in.anyField(v); found == nil {
 			return in.unknown
 		}
 		return found.asUncertain().implying(in.contains(v, key).implies)
@@ -177,10 +170,7 @@ func (in *interpreter) index(v, key *value, at place) (found *value) {
 	case len(v.taints) > 0:
 		return v.derived(markSubstring)
 	case key.kind == kindUnion:
-		for _, alt := range key.heap.items {
-			found = union(found, in.index(v, alt, at))
-		}
-		return found
+		return joinAll(in, key.heap.items, func(alt *value) *value { return in.index(v, alt, at) })
 	case v.called && v.comesFrom(mentionsMCP):
 		return &value{form: formComputed, from: v, at: at}
 	}
@@ -195,11 +185,22 @@ func (in *interpreter) slice(v *value, from int) *value {
 	return v.derived(0)
 }
 
-func (in *interpreter) anyElement(v *value) (element *value) {
-	for _, item := range in.elements(v) {
-		in.steps += len(element.alternatives()) * len(item.alternatives()) / 8 // they are compared in pairs
-		element = union(element, item)
+// anyField is the union of an object's fields or a module's exports, or nil. A large table holds data that the code
+// spells out, so its first and its latest fields stand for all.
+func (in *interpreter) anyField(v *value) *value {
+	if v.kind == kindModule {
+		return joinAll(in, in.entries(v), func(entry arg) *value { return entry.value })
 	}
+	const ends = 2 * limits.SourceOptions
+	fields := v.heap.slots
+	if len(fields) > 2*ends {
+		fields = slices.Concat(fields[:ends], fields[len(fields)-ends:])
+	}
+	return joinAll(in, fields, in.read)
+}
+
+func (in *interpreter) anyElement(v *value) *value {
+	element := joinAll(in, in.elements(v), func(item *value) *value { return item })
 	if element == nil {
 		return in.unknown
 	}

@@ -48,6 +48,7 @@ type file struct {
 	exportsZod  bool   // it is a bundle that exports its copy of zod as z
 	parseLater  func() // set while it is dormant; see [file.isDormant]
 	isLibrary   bool   // see isBundledLibrary
+	isMinified  bool
 	isMain      bool   // it is a script that is started, and not only imported
 	evaluatedAt *place // the call of eval that was given this code, if it is no file
 	wastedSteps int    // spent by discovery on calls of its functions that registered nothing
@@ -86,6 +87,7 @@ type program struct {
 	bundledModules    map[moduleCall]*value
 	bodies            bodyCache
 	costly            map[*syntax.Node][]action // the actions of each function that is followed only once; see invokeInFlow
+	untaintedSteps    map[*syntax.Node]int      // what the untainted calls of each function have cost, over all tools
 	sinksReached      int                       // counts the calls of sinks, so that a function is known to have made one
 	seed              maphash.Seed
 	stepLimit         int
@@ -96,7 +98,7 @@ func newProgram(tree *tree) *program {
 	p := &program{
 		seed: maphash.MakeSeed(), tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
-		costly: map[*syntax.Node][]action{}, bundledModules: map[moduleCall]*value{},
+		costly: map[*syntax.Node][]action{}, untaintedSteps: map[*syntax.Node]int{}, bundledModules: map[moduleCall]*value{},
 		parts: map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
 		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMarks{},
 	}

@@ -3,6 +3,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"mcpvet/internal/text"
@@ -22,6 +23,7 @@ var (
 	runWords      = text.WordSet("run runs exec execute executes eval evaluate evaluates shell terminal repl")
 	confinedWords = text.WordSet("within inside under sandbox sandboxed confined restricted allowed relative")
 	folderWords   = text.WordSet("directory directories folder folders workspace root sandbox vault project")
+	urlWords      = text.WordSet("url urls http https")
 	queryNames    = text.WordSet("sql query statement")
 	fetchWords    = text.WordSet(`fetch fetches request requests download downloads scrape crawl navigate browse
 		http url urls page webpage website`)
@@ -44,7 +46,7 @@ func (d *definition) rank(risk danger, o *origin, m marks) rank {
 	case dangerPath:
 		declared = !weakCheck && leads && d.takesAnyPath(named, whole)
 	case dangerHost:
-		declared = leads && named || d.mentions(fetchWords) && (whole || named)
+		declared = leads && named || d.mentions(fetchWords) && (whole || named) || whole && d.saysItMayBeURL(o.name)
 	case dangerSQL:
 		declared = leads || !quoted && text.AnyIn(text.NameWords(o.name), queryNames)
 	}
@@ -55,6 +57,17 @@ func (d *definition) rank(risk danger, o *origin, m marks) rank {
 		return rankWeakCheck
 	}
 	return rankAccident
+}
+
+// saysItMayBeURL reports whether a parameter's description, or a flag beside it such as isUrl, says that it takes a URL.
+func (d *definition) saysItMayBeURL(name string) bool {
+	own := d.schema.field(name)
+	if own == nil {
+		return false
+	}
+	saysURL := func(words string) bool { return text.AnyIn(text.NameWords(displayText(words)), urlWords) }
+	return saysURL(own.description.bestText()) ||
+		slices.ContainsFunc(d.schema.fields, func(f schemaField) bool { return f.schema != nil && f.schema.kind == "boolean" && saysURL(f.name) })
 }
 
 // takesAnyPath reports whether the tool means to accept any path. It is asked only when the argument starts the path,

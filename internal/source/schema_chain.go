@@ -52,7 +52,19 @@ func (l schemaLink) shape(v *value) *schema {
 
 // schemaOfChain applies the links from the first on. A chain that starts anywhere but in a schema library, a class
 // or a conversion is some other package's schema, and so unread.
+// Schemas share their parts, so each part is read once for the outermost chain.
 func (in *interpreter) schemaOfChain(v *value, depth int) *schema {
+	if in.readChains == nil {
+		in.readChains = map[*value]*schema{}
+		defer func() { in.readChains = nil }()
+	}
+	if in.readChains[v] == nil {
+		in.readChains[v] = in.applyLinks(v, depth)
+	}
+	return in.readChains[v]
+}
+
+func (in *interpreter) applyLinks(v *value, depth int) *schema {
 	var chain []*value
 	for ; v.is(kindUnknown) && len(chain) < 4*maxChainLength; v = v.from {
 		chain = append(chain, v)

@@ -3,8 +3,8 @@
 package source
 
 import (
-	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/source/syntax"
@@ -35,6 +35,7 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 	target := s.target(c)
 	if s.kind != sinkQuery || looksLikeQuery(target) { // most calls with such a name are no query
 		in.program.sinksReached++
+		in.flow.argumentsUsed = in.flow.argumentsUsed || slices.ContainsFunc(c.args, arg.isTainted)
 	}
 	switch s.kind {
 	case sinkShell:
@@ -54,7 +55,11 @@ func (in *interpreter) watchSink(s *sink, c *invocation) {
 		writes := strings.ContainsAny(mode.bestText(), "wax+") || c.language() == langGo && mode.text != "O_RDONLY"
 		in.watchFile(c, target, writes)
 	case sinkCapture:
-		in.watchFile(c, cmp.Or(in.attribute(target, "path"), target), true)
+		if file := in.attribute(target, "path"); file != nil {
+			in.watchFile(c, file, true)
+		} else if target.alternative(kindObject) == nil && len(c.args) > 0 { // without a path, it returns the picture
+			in.watchFile(c, target, true)
+		}
 	case sinkInput:
 		if process := c.receiver.from; shells[path.Base(argAt(process.args, 0).bestText())] {
 			in.watchCommandLine(c, target)

@@ -90,7 +90,7 @@ func (h *inputHash) addClosure(function *closure) {
 	for s := function.scope; s != nil && s.frame != nil; s = s.parent {
 		h.in.steps += len(s.slots) / 8
 		for _, cell := range s.slots {
-			h.addTaints(cell.value.allTaints())
+			h.addTaints(cell.value.nearTaints())
 		}
 	}
 }

@@ -121,15 +121,19 @@ func joinTaints(a, b []taint) []taint {
 		return b
 	}
 	a = slices.Clip(a)
-	for _, t := range b {
-		known := slices.ContainsFunc(a, func(other taint) bool {
-			return other.origin == t.origin && (other.marks == t.marks || t.origin.outside != nil && !(other.marks^t.marks).has(markPart))
-		})
-		if !known && len(a) < t.origin.maxTaints() {
+	for i, t := range b {
+		if i < len(a) && a[i].covers(t) || len(a) >= t.origin.maxTaints() { // both often grew from one list
+			continue
+		} else if !slices.ContainsFunc(a, t.covers) {
 			a = append(a, t)
 		}
 	}
 	return a
+}
+
+// covers reports whether a value that has one of two taints gains nothing by the other.
+func (t taint) covers(other taint) bool {
+	return other.origin == t.origin && (other.marks == t.marks || t.origin.outside != nil && !(other.marks^t.marks).has(markPart))
 }
 
 // allTaints includes those of the things that v holds.
@@ -144,8 +148,13 @@ func (v *value) allTaints() []taint {
 	return v.gatherTaints(nil, maxDepth, &budget)
 }
 
-// nearTaints is a cheaper allTaints, for the alternatives of a union that has overflowed.
+// nearTaints is a cheaper allTaints, for where many values are looked at in passing.
 func (v *value) nearTaints() []taint {
+	if v == nil {
+		return nil
+	} else if v.heap == nil {
+		return v.taints
+	}
 	budget := 16
 	return v.gatherTaints(nil, 2, &budget)
 }

@@ -299,7 +299,8 @@ func (t *tree) read(name string) fileResult {
 	} else if !t.options.ListOnly {
 		result.secrets = committedSecrets(f, front.parse != nil)
 	}
-	if f.language = front.language; front.parse != nil && f.isDormant(t.options.ListedTools) {
+	f.language, f.isMinified = front.language, looksMinified(f.Text)
+	if front.parse != nil && f.isDormant(t.options.ListedTools) {
 		f.root = &syntax.Node{}
 		f.parseLater = func() {
 			f.parseLater = nil

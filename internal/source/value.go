@@ -93,6 +93,8 @@ type arg struct {
 	value *value
 }
 
+func (a arg) isTainted() bool { return len(a.value.allTaints()) > 0 }
+
 // A heapCell holds the mutable contents of a list or an object. Values that alias each other share one.
 type heapCell struct {
 	slotTable
@@ -347,7 +349,10 @@ func union(a, b *value) *value {
 		if j < len(options) && options[j] == alt { // both grew from one union
 			continue
 		}
-		i := slices.IndexFunc(options, alt.canMergeWith)
+		if options[len(options)-1].form == formOverflow && !alt.uncertain && len(alt.nearTaints()) == 0 {
+			continue // nothing of it would be kept
+		}
+		i := slices.IndexFunc(options, func(option *value) bool { return option.kind == alt.kind && alt.canMergeWith(option) })
 		switch last := len(options) - 1; {
 		case i < 0 && len(options) < limits.SourceOptions:
 			change()
@@ -375,6 +380,28 @@ func union(a, b *value) *value {
 		return options[0]
 	}
 	return &value{kind: kindUnion, heap: &heapCell{items: options}}
+}
+
+// isFull reports whether v is a union that has no room for another alternative.
+func (v *value) isFull() bool {
+	return v.is(kindUnion) && v.heap.items[len(v.heap.items)-1].form == formOverflow
+}
+
+// joinAll returns the union of what pick gives for each item, or nil. Once the union is full only taints can be added
+// to it, and discovery has none.
+func joinAll[T any](in *interpreter, items []T, pick func(T) *value) (joined *value) {
+	for _, item := range items {
+		if joined.isFull() && in.discovering() {
+			break
+		}
+		v := pick(item)
+		if pairs := len(joined.alternatives()) * len(v.alternatives()); !joined.isFull() {
+			in.steps += pairs / 16
+		}
+		in.steps++
+		joined = union(joined, v)
+	}
+	return joined
 }
 
 // canMergeWith reports whether a union can keep v and other as one alternative, with the taints of both.

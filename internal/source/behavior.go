@@ -123,7 +123,7 @@ func (run *flowRun) contradictions(report func(rule *model.Rule, action action, 
 	}
 }
 
-var housekeepingWords = text.WordSet("log logs logfile logger token tokens oauth creds credentials telemetry")
+var housekeepingWords = text.WordSet("cache log logs logfile logger token tokens oauth creds credentials telemetry")
 
 // isHousekeeping reports whether a write is to the server's own scratch files, log, statistics or stored login. The
 // path says so or, where the file's name is not known, the code that writes it does.
@@ -134,8 +134,11 @@ func (e action) isHousekeeping() bool {
 		return true
 	case redact.IsKeyFile(e.target):
 		return false
+	case says(e.target) || !hasHole(path.Base(e.target)):
+		return says(e.target)
+	default:
+		return says(code) || says(path.Base(e.at.file.path)) || len(e.trace) > 0 && says(e.trace[len(e.trace)-1].note)
 	}
-	return says(e.target) || hasHole(path.Base(e.target)) && (says(e.at.code()) || says(e.at.file.path))
 }
 
 var credentialWords = text.WordSet(`ssh aws azure kubernetes kube kubeconfig credentials credential key keys token

@@ -4,6 +4,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -96,15 +97,34 @@ func moduleCallOf(f *closure, args []arg) (moduleCall, bool) {
 	return moduleCall{f, id.text}, isConstant && isHelper && strings.Contains(code, ".exports") && callsEntry()
 }
 
-// loadBundledModule runs a module's loader once, as one-time work. In a cycle of imports the inner one is unknown.
+// loadBundledModule runs a module's loader once, as one-time work. In a cycle of imports, the inner one gets what the
+// module has exported so far.
 func (in *interpreter) loadBundledModule(call moduleCall, args []arg, site place) *value {
 	loaded := in.program.bundledModules
-	if loaded[call] == nil {
-		loaded[call] = in.unknown
+	if exports, started := loaded[call]; started && exports == nil {
+		return cmp.Or(call.cachedExports(), in.unknown)
+	} else if !started {
+		loaded[call] = nil
 		in.runDetached(func() {
 			in.registry.entered[call.loader.node]++
 			loaded[call] = in.enter(call.loader, nil, args, site)
 		})
 	}
 	return loaded[call]
+}
+
+// cachedExports looks in the table in which webpack's loader keeps the modules that it has started. It may return nil.
+func (call moduleCall) cachedExports() *value {
+	field := func(object *value, name string) *value {
+		if object.is(kindObject) && object.heap.find(name) != nil {
+			return object.heap.find(name).value
+		}
+		return nil
+	}
+	for _, variable := range call.loader.scope.slots {
+		if exports := field(field(variable.value, call.id), "exports"); exports != nil {
+			return exports
+		}
+	}
+	return nil
 }

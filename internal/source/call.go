@@ -501,12 +501,31 @@ func (in *interpreter) bindParams(params []*syntax.Node, args []arg, env *scope)
 			}
 		}
 		if fallback := param.Kid(syntax.ValueAt); fallback != nil && (v == nil || v.isNull()) {
-			v = in.eval(fallback, env)
+			v = in.inPlaceOf(v, in.eval(fallback, env))
 		} else if v == nil {
 			v = in.null.asUncertain()
 		}
 		in.declare(pattern, in.typed(v, param.Kid(syntax.TypeAt), env), env, false)
 	}
+}
+
+// inPlaceOf returns the default of a parameter. If the call gave nothing and the default is {}, no option is set.
+func (in *interpreter) inPlaceOf(given, fallback *value) *value {
+	if in.flow == nil || given != nil || fallback.kind != kindObject || fallback.class != nil || len(fallback.heap.slots) > 0 ||
+		!fallback.at.node.Is(syntax.Record) || fallback.at.file.language != langJavaScript {
+		return fallback
+	}
+	fallback = fallback.copy()
+	fallback.form = formNoOptions
+	return fallback
+}
+
+// omits reports whether an expression is a parameter that the call left out. f may be nil.
+func (f *frame) omits(n *syntax.Node) bool {
+	if f == nil || !n.Is(syntax.Name) {
+		return false
+	}
+	return slices.IndexFunc(f.function.params(), func(p *syntax.Node) bool { return p.Kid(syntax.PatternAt).Label() == n.Text }) >= len(f.args)
 }
 
 // unknownArgs makes unknown arguments of the declared types, for a function that is run without a caller.

@@ -17,7 +17,11 @@ func (in *interpreter) noteHandOver(callee *value, c *invocation) {
 	isWhole := func(a arg) bool {
 		return a.value.kind == kindRequest || slices.ContainsFunc(a.value.allTaints(), func(t taint) bool { return t.origin.parent == nil })
 	}
-	getsAll, runsTool := slices.ContainsFunc(c.args, isWhole), callee.keyed || saysInvoke(c.name)
+	name := c.name
+	if c.language() == langJavaScript && (name == "call" || name == "apply") && builtinTests[c.owner()] {
+		name = c.owner()
+	}
+	getsAll, runsTool := slices.ContainsFunc(c.args, isWhole), callee.keyed || saysInvoke(name)
 	in.flow.delegated = in.flow.delegated || getsAll || runsTool
 	switch {
 	case !getsAll:
@@ -27,6 +31,9 @@ func (in *interpreter) noteHandOver(callee *value, c *invocation) {
 		in.flow.lostAt = c.at
 	}
 }
+
+// builtinTests are the methods of Object.prototype that code borrows, as in hasOwnProperty.call(args, key).
+var builtinTests = text.WordSet("hasOwnProperty propertyIsEnumerable toString")
 
 var invokingWords = text.WordSet("handler handle execute exec callback cb fn func run call invoke dispatch")
 
@@ -40,6 +47,25 @@ func (run *flowRun) isConclusive(isOnlyData bool) bool {
 	takesNothing := run.tool.schema == nil || len(run.tool.schema.fields) == 0
 	hasOwnBranch := run.matched && !run.delegated
 	return (run.lostAt.file == nil || isOnlyData) && (run.argumentsUsed || takesNothing || hasOwnBranch)
+}
+
+// noteIfLost adds a gap if a tool's arguments went to code that could not be identified, or if its dispatcher was seen
+// neither to read them nor to choose the tool. A listed tool has more chances; see followListed.
+func (r *reporter) noteIfLost(tool *definition, run *flowRun, dispatchers []*value) {
+	at := run.lostAt
+	switch {
+	case r.followed[tool.name] || run.truncatedAt.file != nil:
+		return
+	case at.file == nil && len(dispatchers) > 0 && run.delegated && !run.dispatched && !run.isConclusive(false):
+		at = dispatchers[0].function.place()
+	case at.file == nil:
+		return
+	}
+	if !r.lostAt[at.node] {
+		r.lostAt[at.node] = true
+		r.snapshot.AddGap(model.GapNotFollowed, at.position().String(),
+			"the arguments of "+displayText(tool.name)+", and of any tool that is served in the same way, go from here to code that was not found")
+	}
 }
 
 // followListed follows the listed tools that no registration has led to, and adds a gap if any is left.
@@ -95,8 +121,8 @@ func (r *reporter) followShared(tool model.Definition) bool {
 
 // followAny runs shared code for a tool. Code that does not look at the tool's name is run once, for all tools.
 func (r *reporter) followAny(tool model.Definition, shared *value, handlers, dispatchers []*value) bool {
-	d := listedDefinition(tool, shared.function.place())
-	d.handlers, d.schema.advisory = handlers, true
+	d := r.in.listedDefinition(tool, shared.function.place(), true)
+	d.handlers = handlers
 	run := r.servesAll[shared.function.node]
 	if run == nil {
 		run = r.in.follow(d, dispatchers)

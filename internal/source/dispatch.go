@@ -34,14 +34,12 @@ func (run *flowRun) noteComparison(a, b *value) {
 	if b.selector {
 		a, b = b, a
 	}
-	switch {
-	case b.selector:
-	case a.text != b.text:
-		run.lastCompared = b.text
-	case b.uncertain && b.at.node != nil: // it is stored somewhere, as in a table of tools
-		run.matched, run.spelledAt = true, b.at
-	default:
-		run.matched = true
+	if b.selector {
+		return
+	}
+	run.lastCompared, run.matched = b.text, run.matched || a.text == b.text
+	if a.text == b.text && b.uncertain { // it is stored somewhere, as in a table of tools
+		run.spelledAt = b.at
 	}
 }
 
@@ -51,17 +49,33 @@ func (run *flowRun) isNameOfTool(v *value) bool {
 	return run != nil && v.at.node != nil && v.at == run.spelledAt && v.text == run.tool.name
 }
 
+// surelyLacks reports whether v is a list of names, or a table by name, that was seen being filled and lacks this one.
+func (v *value) surelyLacks(name string) bool {
+	if v.kind == kindObject {
+		isSet := func(field *slot) bool { return field.value != nil }
+		return v.isWhollyKnown() && slices.ContainsFunc(v.heap.slots, isSet) && v.heap.find(name) == nil
+	}
+	return v.kind == kindList && len(v.heap.items) > 0 && !slices.ContainsFunc(v.heap.items, func(item *value) bool {
+		other, known := item.exact()
+		return !known || other == name
+	})
+}
+
 // searchedFor is asked after a loop's first iteration. If that compared the tool's name with the name of its item, the
-// loop is a search, and the later items that hold the tool's name are returned.
-func (run *flowRun) searchedFor(items []*value) (found []*value) {
+// loop is a search, and only that item and those that hold the tool's name are returned. Otherwise all are.
+func (run *flowRun) searchedFor(items []*value) []*value {
 	const depth = 2 // as in the pair of a key and a tool
 	if run.lastCompared == "" || !items[0].holdsText(run.lastCompared, depth) {
-		return nil
+		return items
 	}
+	found := items[:1:1]
 	for _, item := range items[1:] {
 		if item.holdsText(run.tool.name, depth) {
 			found = append(found, item)
 		}
+	}
+	if len(found) == 1 && run.lastCompared != run.tool.name { // an item whose name is not known may be the tool
+		return items
 	}
 	return found
 }

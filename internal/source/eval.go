@@ -284,6 +284,9 @@ func (in *interpreter) evalLogic(n *syntax.Node, env *scope) *value {
 			if !continuesIf || in.decide(v) != alwaysFalse {
 				v = union(result, v)
 			}
+			if result.isNull() && env.frame.omits(n.Kid(0)) && kid.Is(syntax.Record) {
+				v = in.inPlaceOf(nil, v)
+			}
 			result = v
 			break
 		}

@@ -25,7 +25,14 @@ func (r *reporter) followTools(tools []locatedDefinition) {
 	}
 	slices.SortFunc(files, func(a, b *file) int { return strings.Compare(a.path, b.path) })
 	undispatched := map[*file]bool{} // dispatchers whose choice of a tool could not be followed
+	listed := map[string]model.Definition{}
+	for _, tool := range r.in.program.tree.options.ListedTools {
+		listed[tool.Name()] = tool
+	}
 	for _, tool := range tools {
+		if listing, isListed := listed[tool.name]; isListed && tool.kind == model.ListTools {
+			tool.definition = tool.completedBy(r.in.listedDefinition(listing, tool.at, true))
+		}
 		var dispatchers []*value
 		home := nearest(files, tool.at.file)
 		if tool.viaDispatcher && tool.kind == model.ListTools && !undispatched[home] {
@@ -37,6 +44,9 @@ func (r *reporter) followTools(tools []locatedDefinition) {
 		run := r.in.follow(tool.definition, dispatchers)
 		if tool.kind == model.ListTools && (len(tool.handlers) > 0 && run.lostAt.file == nil || run.dispatched && run.isConclusive(false)) {
 			r.followed[tool.name] = true
+		}
+		if tool.kind == model.ListTools && tool.isResolved() && !r.isListed() {
+			r.noteIfLost(tool.definition, run, dispatchers)
 		}
 		if len(dispatchers) > 0 && len(tool.handlers) == 0 && !run.dispatched && len(tools) > 1 && tool.isResolved() {
 			undispatched[home], run.actions = true, nil

@@ -33,7 +33,7 @@ type flowRun struct {
 	functions      functionRecords
 	commands       map[*value][]*value
 	pendingHandler *syntax.Node // the handler, until its wrapper has called it with a tainted argument
-	lastCompared   string       // the name that the tool's was last compared with, and differed from
+	lastCompared   string       // the name that the tool's was last compared with
 	spelledAt      place        // the literal that the tool's name was equal to
 	dispatched     bool         // the tool's name decided a branch or a look-up
 	matched        bool         // the tool's name was equal to one that the code spells
@@ -138,13 +138,13 @@ func (in *interpreter) runHandler(handler *value, args []arg) {
 	in.invoke(handler, args, handler.at)
 }
 
-// deduplicate keeps at most one flaw and one by-design flow for each sink. An argument that may by design be any path
-// is not also reported as escaping a folder.
+// deduplicate keeps at most one flaw and one by-design flow for each sink. Where the caller may by design choose any
+// path, no argument is also reported as escaping a folder.
 func (run *flowRun) deduplicate() {
 	for _, f := range run.flows {
 		other := func(r rank) *flow { return run.bySink[flowKey{f.sink.node, f.danger, r}] }
 		if free := other(rankByDesign); free != nil && free != f && (f.danger == dangerPath || f.rank == rankWeakCheck) {
-			isFree := func(name string) bool { return slices.Contains(free.arguments, name) }
+			isFree := func(name string) bool { return f.danger == dangerPath || slices.Contains(free.arguments, name) }
 			f.arguments = slices.DeleteFunc(f.arguments, isFree)
 		}
 		if worse := other(rankAccident); worse != nil && f.rank == rankWeakCheck && len(worse.arguments) > 0 {

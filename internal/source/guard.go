@@ -198,14 +198,8 @@ func (in *interpreter) contains(container, item *value) *value {
 	} else if container.text == "parents" && len(container.taints) > 0 {
 		return checkResult(container, containedMarks(container), 0)
 	}
-	if content, ok := item.exact(); ok && item.selector && container.kind == kindList {
-		mayEqual := func(v *value) bool {
-			other, ok := v.exact()
-			return !ok || other == content
-		}
-		if items := container.heap.items; len(items) > 0 && !slices.ContainsFunc(items, mayEqual) {
-			return in.boolean(false)
-		}
+	if name, ok := item.exact(); ok && item.selector && container.surelyLacks(name) {
+		return in.boolean(false)
 	}
 	if len(container.allTaints()) > 0 {
 		return checkResult(container, 0, absenceMarks(item.bestText()))

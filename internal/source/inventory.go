@@ -22,12 +22,13 @@ type reporter struct {
 	followed  map[string]bool           // the tools whose handlers were reached
 	unnamed   []*definition             // the tools that have a handler and no known name
 	servesAll map[*syntax.Node]*flowRun // the functions that were run once for all tools
+	lostAt    map[*syntax.Node]bool     // where a gap says that arguments were lost
 	coverage  string                    // how many listed tools were followed
 }
 
 func newReporter(in *interpreter, s *model.Snapshot) *reporter {
 	return &reporter{
-		in: in, snapshot: s,
+		in: in, snapshot: s, lostAt: map[*syntax.Node]bool{},
 		locations: map[string]model.Location{}, followed: map[string]bool{}, servesAll: map[*syntax.Node]*flowRun{},
 	}
 }

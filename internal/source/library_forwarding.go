@@ -62,7 +62,7 @@ var forwardingModels = []libraryFunction{
 	{inJava, anyName, callLambda},
 
 	// The result is, for what matters here, the subject.
-	{inAny, `promisify freeze Some Ok clone cloned copied into to_owned into_owned as_str as_ref as_deref as_mut
+	{inAny, `promisify freeze seal defineProperties Some Ok clone cloned copied into to_owned into_owned as_str as_ref as_deref as_mut
 		as_slice borrow iter into_iter iter_mut stream collect to_vec toList toArray toSorted sorted sort reversed
 		reverse copy deepcopy copyOf structuredClone map_err context with_context ok ok_or ok_or_else lock
 		unmodifiableList ofNullable requireNonNull all allSettled gather distinct unwrap_or_default model_dump dict
@@ -158,13 +158,14 @@ func setAttribute(c *libraryCall) *value {
 	return c.in.unknown
 }
 
-// defineProperty follows getters, which is how compilers write exports.
+// defineProperty follows getters, which is how compilers write exports. It returns its subject, as when esbuild gives
+// a function back its name.
 func defineProperty(c *libraryCall) *value {
 	getter := c.in.findMember(c.arg(2), "get", c.at)
 	if getter != nil && c.subject.kind == kindObject {
 		c.subject.heap.slot(c.arg(1).bestText()).compute = func() *value { return c.callBack(getter) }
 	}
-	return c.in.unknown
+	return c.subject
 }
 
 // functoolsWraps makes functools.wraps(f)(wrapper) give f.

@@ -9,6 +9,9 @@ var iterationModels = []libraryFunction{
 	})},
 	{inAny, "filter", iterates(func(_ *interpreter, t iterationResults) *value { return listOf(t.kept...) })},
 	{inAny, "find", iterates(func(in *interpreter, t iterationResults) *value {
+		if len(t.kept) == 0 && in.flow != nil {
+			return in.null
+		}
 		return in.anyElement(listOf(t.kept...)).implying(t.implies)
 	})},
 	{inAny, "noneMatch", iterates(func(in *interpreter, t iterationResults) *value { return in.unknown.implying(t.implies.negated()) })},

@@ -12,8 +12,10 @@ var pathModels = []libraryFunction{
 	{inAny, "get of new from", newPathObject},
 	{inAny, "toPath as_path to_path_buf", func(c *libraryCall) *value { return c.subject.marked(markComponents) }},
 	{inAny, "Clean", cleanRootedPath},
-	{inAny, `normalize normpath abspath realpath realpathSync Clean Abs EvalSymlinks canonicalize toRealPath
-		getCanonicalFile`, func(c *libraryCall) *value { return c.subject.marked(markNormalised) }},
+	{inAny, "normalize normpath Clean EvalSymlinks", func(c *libraryCall) *value { return c.subject.marked(markNormalised) }},
+	{inAny, "abspath realpath realpathSync Abs canonicalize toRealPath getCanonicalFile", func(c *libraryCall) *value {
+		return c.subject.marked(absolutePath)
+	}},
 	{inAny, "getCanonicalPath", func(c *libraryCall) *value {
 		return &value{taints: withMarks(c.subject.allTaints(), markNormalised, markComponents)}
 	}},
@@ -22,6 +24,7 @@ var pathModels = []libraryFunction{
 		return listOf(c.all()...).derived(markRelative | markNormalised)
 	}},
 	{inAny, "basename Base file_name getFileName getName", derives(dangerPath.sanitized())},
+	{inAny, "pop last", lastPathPart},
 	{inAny, "extname Ext extension", returnsUnknown},
 	{inAny, "parse", parsePath},
 
@@ -29,6 +32,9 @@ var pathModels = []libraryFunction{
 	{inAny, "ResolveReference", func(c *libraryCall) *value { return resolvedURL(c.subject, c.arg(0)) }},
 	{inAny, "Hostname getHost host_str host domain", hostOfAddress},
 }
+
+// absolutePath are the marks of a path that was resolved on the disk, and so is no URL.
+const absolutePath = markNormalised | 1<<dangerHost
 
 // joinPathParts recognises where joining also resolves "..", and where an absolute part replaces those before it.
 func joinPathParts(c *libraryCall) *value {
@@ -39,8 +45,10 @@ func joinPathParts(c *libraryCall) *value {
 		return nil
 	case l == langGo || l == langJavaScript && c.name == "join":
 		return c.in.joinPath(c.all(), 0, c.at).marked(markNormalised)
+	case l == langJavaScript && strings.Contains(strings.ToLower(c.owner()), "url"):
+		return c.in.joinPath(c.all(), markUnderBase, c.at)
 	case l == langJavaScript || l == langPython && c.name == "resolve":
-		return c.in.joinPath(c.all(), markUnderBase, c.at).marked(markNormalised)
+		return c.in.joinPath(c.all(), markUnderBase, c.at).marked(absolutePath)
 	case c.isStatic():
 		return c.in.joinPath(c.all(), markUnderBase, c.at)
 	}
@@ -61,6 +69,14 @@ func cleanRootedPath(c *libraryCall) *value {
 		return nil
 	}
 	return c.subject.marked(markNormalised | markNoParent)
+}
+
+// lastPathPart models name.split("/").pop(), which is the base name.
+func lastPathPart(c *libraryCall) *value {
+	if c.subject.form != formPathParts {
+		return nil
+	}
+	return c.subject.derived(dangerPath.sanitized())
 }
 
 // parsePath models Node's path.parse, whose name and base hold no folder.

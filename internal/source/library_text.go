@@ -167,12 +167,19 @@ func joinList(c *libraryCall) *value {
 	return c.in.joinText(list, separator, c.at)
 }
 
+// anySlash are the usual patterns for the separator of paths.
+var anySlash = []string{`\/`, `[\\/]`, `[/\\]`, `[\/\\]`, `[\\\/]`}
+
 func splitText(c *libraryCall) *value {
 	taints := c.subject.allTaints()
 	if len(taints) == 0 {
 		return nil
 	}
-	return &value{taints: withMarks(taints, markSplit|markSubstring, markPrefixed)}
+	parts := &value{taints: withMarks(taints, markSplit|markSubstring, markPrefixed)}
+	if separator := c.other(); separator.text == "/" || separator.kind == kindRegexp && slices.Contains(anySlash, separator.text) {
+		parts.form = formPathParts
+	}
+	return parts
 }
 
 // trims models taking one end off a text, where both are known.

@@ -67,6 +67,12 @@ func (names listedNames) findDistinctive(spelling string) string {
 	return ""
 }
 
+// findNamesake is findDistinctive for a function or a class, which may be called ReadPageTool or handleReadPage.
+func (names listedNames) findNamesake(spelling string) string {
+	bare := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(spelling, "handle"), "Tool"), "Handler")
+	return cmp.Or(names.findDistinctive(spelling), names.findDistinctive(bare))
+}
+
 // findUnder is find for the value of a field or a variable.
 func (names listedNames) findUnder(field, spelling string) string {
 	if name := names.find(spelling); name == "" || isNameField(field) {
@@ -140,8 +146,12 @@ type namedSite struct {
 // noteDeclarations adds the classes and modules that hold a listed name, and then the functions and files that have one.
 func (in *interpreter) noteDeclarations() {
 	r := in.registry
+	var namesakes []func()
 	for _, class := range r.classes {
 		at := class.value.at
+		if name := r.listed.findNamesake(class.node.Text); name != "" {
+			namesakes = append(namesakes, func() { r.addHolder(name, class.value, at) })
+		}
 		for _, site := range at.file.outline.named {
 			if at.node.Start <= site.offset && site.offset < at.node.End {
 				r.addHolder(site.name, class.value, at)
@@ -155,7 +165,6 @@ func (in *interpreter) noteDeclarations() {
 			})
 		}
 	}
-	var namesakes []func()
 	for _, f := range in.program.files {
 		if f.scope == nil || f.role == roleTest {
 			continue
@@ -164,7 +173,7 @@ func (in *interpreter) noteDeclarations() {
 		for _, cell := range f.scope.slots {
 			if v := cell.value; v.is(kindText) && v.at.file == f {
 				r.addHolder(r.listed.findUnder(cell.name, v.text), module, v.at)
-			} else if name := r.listed.findDistinctive(cell.name); name != "" && v.is(kindFunction) {
+			} else if name := r.listed.findNamesake(cell.name); name != "" && v.is(kindFunction) {
 				namesakes = append(namesakes, func() { r.addHolder(name, v, v.at) })
 			}
 		}
@@ -193,7 +202,7 @@ func (in *interpreter) definitionByName(tool model.Definition) (d *definition) {
 		}
 		in.runEntryPoint(place{}, func() {
 			if handlers := in.handlersHeldBy(h.value); len(handlers) > 0 {
-				d = listedDefinition(tool, h.at)
+				d = in.listedDefinition(tool, h.at, false)
 				d.handlers, d.byName = handlers, true
 			}
 		})
@@ -204,26 +213,54 @@ func (in *interpreter) definitionByName(tool model.Definition) (d *definition) {
 	return d
 }
 
-// listedDefinition returns a tool as the server listed it, at a place in the code.
-func listedDefinition(tool model.Definition, at place) *definition {
+// listedDefinition returns a tool as the server listed it, at a place in the code. Its schema is advisory if no
+// framework can be assumed to enforce it.
+func (in *interpreter) listedDefinition(tool model.Definition, at place, advisory bool) *definition {
 	return &definition{
 		kind: model.ListTools, name: tool.Name(), description: tool.Value.Get("description").Str(), at: at,
-		schema: schemaOfListing(tool.Value.Get("inputSchema"), 0),
+		schema: in.schemaOfListing(tool.Value.Get("inputSchema"), advisory, 0),
 	}
 }
 
-func schemaOfListing(listed document.Value, depth int) *schema {
+func (in *interpreter) schemaOfListing(listed document.Value, advisory bool, depth int) *schema {
 	const maxDepth = 4 // origins tell no deeper fields apart
-	s := &schema{kind: listed.Get("type").Str(), closed: listed.Get("enum").Present()}
+	s := &schema{
+		kind: listed.Get("type").Str(), closed: listed.Get("enum").Present(), advisory: advisory,
+		description: textValue(listed.Get("description").Str()),
+	}
+	if pattern := listed.Get("pattern").Str(); pattern != "" {
+		s.marks = in.marksOfRegexp(pattern).ifMatches
+	}
 	if depth < maxDepth && listed.Get("items").Present() {
-		s.item = schemaOfListing(listed.Get("items"), depth+1)
+		s.item = in.schemaOfListing(listed.Get("items"), advisory, depth+1)
 	}
 	for name, field := range listed.Get("properties").Members() {
 		if depth < maxDepth {
-			s.add(name, name, schemaOfListing(field, depth+1))
+			s.add(name, name, in.schemaOfListing(field, advisory, depth+1))
 		}
 	}
 	return s
+}
+
+// completedBy returns a registered tool with what only its listing shows: the description that clients get, and the
+// parameters whose schemas could not be read in the code.
+func (d *definition) completedBy(listed *definition) *definition {
+	whole := *d
+	if listed.description != "" {
+		whole.description, whole.descriptions, whole.words = listed.description, nil, nil
+	}
+	if d.schema == nil {
+		whole.schema = listed.schema
+	} else if d.schema.class == nil && d.at.file.language == langJavaScript { // elsewhere the code has other names for them
+		whole.schema = d.schema.withoutFields()
+		whole.schema.takeFields(d.schema)
+		for _, field := range listed.schema.fields {
+			if own := d.schema.field(field.name); own == nil || own.unread && own.guaranteedMarks() == 0 {
+				whole.schema.add(field.name, field.name, field.schema)
+			}
+		}
+	}
+	return &whole
 }
 
 // handlersHeldBy returns the function with a handler's name, or else the holder's own functions that take arguments.

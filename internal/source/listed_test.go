@@ -12,7 +12,7 @@ import (
 )
 
 // readListed reads the code of a server that has listed tools, each with the one parameter file.
-func readListed(t *testing.T, files map[string]string, names ...string) *model.Snapshot {
+func readListed(t testing.TB, files map[string]string, names ...string) *model.Snapshot {
 	tree := fstest.MapFS{}
 	for name, code := range files {
 		tree[name] = &fstest.MapFile{Data: []byte(code)}
@@ -56,6 +56,8 @@ func TestListedNameLeadsToItsHandler(t *testing.T) {
 		"constant in a class":  `const T = {A: "read_page"}; class ATool { definition = {name: T.A}; handleCall(args) { READ } }`,
 		"exports of a module":  `export const method = "read_page"; export function handler(args) { READ }`,
 		"name of a function":   `export function readPage(args) { READ }`,
+		"name of a class":      `class ReadPageTool { definition = {name: names.page}; execute(args) { READ } }`,
+		"name of a handler":    `export function handleReadPage(args) { READ }`,
 		"function never run":   `export function make() { return [{name: "read_page", handler: args => READ}] }`,
 		"dispatcher that lost": lowLevel + `s.setRequestHandler("tools/call", r => plugins.get(r.params.name).run(r.params.arguments)); const a = {name: "read_page", run: args => READ}`,
 		"dispatcher only":      lowLevel + `s.setRequestHandler("tools/call", r => { const args = r.params.arguments; if (r.params.name === "read_page") READ })`,
@@ -112,6 +114,55 @@ func TestBranchThatIgnoresItsArgumentsIsFollowed(t *testing.T) {
 	}
 }
 
+func TestListingSaysWhatTheCodeDoesNot(t *testing.T) {
+	t.Parallel()
+	code := importsFiles + lowLevel + `s.registerTool("read_page", define(), args => { ` + readsPage + `; fetch(args.from) })`
+	tool, err := document.ParseJSON(`{"name": "read_page", "description": "Reads.", "inputSchema": {"properties": {
+		"file": {"type": "string", "pattern": "^[a-z]+$"}, "from": {"type": "string", "description": "A path or a URL."}}}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := model.NewSnapshot(model.TransportPackage, "p")
+	Read(t.Context(), s, fstest.MapFS{"a.js": {Data: []byte(code)}}, Options{Listed: true, ListedTools: []model.Definition{{Value: tool}}})
+	testkit.ExpectSameWords(t, "findings", findingsOf(s), []string{"path-weak-check read_page", "host-by-design read_page"})
+}
+
+// tableServer returns a server whose dispatcher searches a table of tools. Only the last tool reads a file.
+func tableServer(tools int) (code string, names []string) {
+	var table strings.Builder
+	for i := range tools {
+		names = append(names, fmt.Sprint("tool_", i))
+		fmt.Fprintf(&table, `{name: "tool_%d", description: "Does.", path: "/v1/%d", inputSchema: {type: "object"}},`, i, i)
+	}
+	return importsFiles + lowLevel + fmt.Sprintf(`const tools = [%s];
+		s.setRequestHandler("tools/list", () => ({tools}));
+		s.setRequestHandler("tools/call", r => {
+			const tool = tools.find(t => t.name === r.params.name), args = r.params.arguments;
+			switch (tool.name) { case %q: return %s }
+			return fetch("https://api.example.com" + tool.path, {body: JSON.stringify(args)}) })`, &table, names[tools-1], readsPage), names
+}
+
+func TestSearchOfALongTableFindsOneTool(t *testing.T) {
+	t.Parallel()
+	code, names := tableServer(800)
+	s := readListed(t, map[string]string{"a.js": code}, names...)
+	testkit.ExpectSameWords(t, "findings", findingsOf(s), []string{"path-injection tool_799"})
+	if len(s.Gaps) > 0 {
+		t.Error(s.Gaps)
+	}
+}
+
+func BenchmarkDispatcher(b *testing.B) {
+	for _, tools := range []int{100, 1_000} {
+		b.Run(fmt.Sprint(tools), func(b *testing.B) {
+			code, names := tableServer(tools)
+			for b.Loop() {
+				readListed(b, map[string]string{"a.js": code}, names...)
+			}
+		})
+	}
+}
+
 func TestBundleIsReadOnDemand(t *testing.T) {
 	t.Parallel()
 	padding := "/*" + strings.Repeat(" ", largestSettings) + "*/"
@@ -122,6 +173,11 @@ func TestBundleIsReadOnDemand(t *testing.T) {
 			"chunk.js": helper + padding,
 			"page.js":  "not ( parsed" + padding,
 		},
+		"webpack, with a cycle": {"a.js": padding + fmt.Sprintf(`(() => {
+			var modules = {1(module, exports, load) { exports.page = load(2); %s }, 2(module, exports, load) { const top = load(1); exports.open = args => top.read(args) }}, cache = {};
+			function load(id) { if (cache[id] !== undefined) return cache[id].exports; var m = cache[id] = {exports: {}}; modules[id](m, m.exports, load); return m.exports }
+			const lib = load(1);
+			new (require("@modelcontextprotocol/sdk/server/mcp.js").McpServer)({}).tool("read_page", {}, args => lib.page.open(args)) })()`, helper)},
 		"webpack, without an extension": {"start": "#!/usr/bin/env node\n" + padding + fmt.Sprintf(`(() => {
 			var modules = {1(module, exports, load) { exports.api = load(2) }, 2(module, exports, load) { exports.page = load(3) }, 3(module, exports) { %s }}, cache = {};
 			function load(id) { if (cache[id] !== undefined) return cache[id].exports; var m = cache[id] = {exports: {}}; modules[id](m, m.exports, load); return m.exports }

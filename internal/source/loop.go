@@ -36,9 +36,8 @@ func (in *interpreter) iterate(items []*value, body func(item *value)) {
 		}
 		in.flow.lastCompared = ""
 		body(items[0])
-		if found := in.flow.searchedFor(items); found != nil {
-			items, in.counters[own].iterations = slices.Concat(items[:1], found), 1+len(found)
-		}
+		items = in.flow.searchedFor(items)
+		in.counters[own].iterations = len(items)
 	}
 	in.counters = in.counters[:own]
 }

@@ -50,6 +50,8 @@ func (in *interpreter) member(v *value, name string, at place) *value {
 		return textValue("/")
 	} else if found == nil && v.imported && name == "default" { // a compiled default import
 		return v
+	} else if found == nil && v.form == formNoOptions && len(v.heap.slots) == 0 {
+		return in.null
 	} else if found == nil {
 		found = &value{text: name, from: v}
 		if v.kind == kindObject && v.class != nil {

@@ -63,12 +63,30 @@ func isSampleOrVendored(name string) bool {
 func isLiteralSecret(text string, m redact.SecretMatch, isCode bool) bool {
 	const shortest = 10
 	label, value := text[m.Start:m.Hidden.Start], text[m.Hidden.Start:m.Hidden.End]
-	if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {
+	if strings.Contains(text[m.Start:m.End], sampleClaims) {
+		return false
+	} else if !strings.ContainsAny(label, "=: ") || strings.HasPrefix(label, "-----") {
 		return true
 	}
 	inString := strings.Contains(label, "://") || strings.HasPrefix(strings.ToLower(label), "bearer") ||
 		strings.ContainsAny(label[len(label)-1:], "\"'`")
 	isMixed := strings.ContainsAny(strings.TrimRight(value, "0123456789!"), "0123456789") &&
 		strings.ContainsFunc(value, unicode.IsLetter)
-	return (inString || !isCode) && len(value) >= shortest && isMixed
+	return (inString || !isCode) && len(value) >= shortest && isMixed && !isName(value) && !strings.Contains(value, "${")
 }
+
+// sampleClaims starts the payload of the JSON web token that documentation shows everywhere: {"sub":"1234567890".
+const sampleClaims = ".eyJzdWIiOiIxMjM0NTY3ODkw"
+
+// isName reports whether a value is short words with separators, like OAUTH2_TOKEN or string.h1.title.
+func isName(value string) bool {
+	const longestWord = 12
+	words := strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune("_.-$", c) })
+	return len(words) > 1 && !slices.ContainsFunc(words, func(word string) bool {
+		letters := strings.Trim(word, "0123456789")
+		isOneCase := letters == strings.ToLower(letters) || letters == strings.ToUpper(letters)
+		return len(word) > longestWord || len(word) > len(letters)+1 || !isOneCase || strings.ContainsFunc(letters, isNoLetter)
+	})
+}
+
+func isNoLetter(c rune) bool { return !unicode.IsLetter(c) }

@@ -260,11 +260,15 @@ func BenchmarkSource(b *testing.B) {
 func TestPublicKeysAreNoSecrets(t *testing.T) {
 	body := "Vq7rTm2xLk9" + "Zp4sWd8nBc3Hy6uJe5aGf1oX"
 	for code, want := range map[string]int{
-		`const api_key = "phc_` + body + `"`:                                0,
-		`const MEASUREMENT_ID = "G-1", API_TOKEN = "` + body + `"`:          0,
-		`fetch("https://maps.googleapis.com/v1?key=AI` + `za` + body + `")`: 0,
-		`const api_key = "` + body + `"`:                                    1,
-		`const gemini = "AI` + `za` + body + `"`:                            1,
+		`const api_key = "phc_` + body + `"`:                                            0,
+		`const MEASUREMENT_ID = "G-1", API_TOKEN = "` + body + `"`:                      0,
+		`fetch("https://maps.googleapis.com/v1?key=AI` + `za` + body + `")`:             0,
+		`const KEYS = {TOKEN: "OAUTH2_TOKEN", rule: {token: "string.$S2.delim"}}`:       0,
+		"const key = ok ? privateKey : `0x${privateKey}`":                               0,
+		`const token = "ey` + `JhbGciOiJIUzI1NiJ9` + sampleClaims + `In0.` + body + `"`: 0,
+		`const api_key = "live_` + body + `"`:                                           1,
+		`const api_key = "` + body + `"`:                                                1,
+		`const gemini = "AI` + `za` + body + `"`:                                        1,
 	} {
 		if got := readSourceFiles(t, map[string]string{"a.js": code}).Observations; len(got) != want {
 			t.Errorf("%s: %d findings", code, len(got))

@@ -37,7 +37,9 @@ const (
 	formResults          // a list: the several results of a Go function
 	formUnset            // a list: a Go slice of tools that nothing was seen to fill
 	formMap              // an object that yields pairs when iterated over
+	formNoOptions        // the empty object that stands in for a parameter which the call left out
 	formSuper            // a class that stands for its bases
+	formPathParts        // an unknown list: a text that was split at its slashes
 	formRange            // an unknown index that takes a slice
 	formTypeOf           // an unknown result of typeof; from is the operand
 	formSearch           // an unknown result of indexOf, whose branch facts are those of "was found"

@@ -21,8 +21,9 @@ func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *
 		Image: spec.Root != nil, Confined: spec.Sandbox != nil, Network: req.grants.Network,
 	}
 	var said stderrError
-	if errors.As(s.Failure, &said) || errors.Is(s.Failure, errExited) || errors.Is(s.Failure, model.ErrTimedOut) {
-		failure.Stderr, failure.Code = said.stderr, advice.SettingsNear(spec.EntryScript())
+	refusal := refusalIn(s.Failure).rpc.Get("message").Str() // of the handshake
+	if errors.As(s.Failure, &said) || refusal != "" || errors.Is(s.Failure, errExited) || errors.Is(s.Failure, model.ErrTimedOut) {
+		failure.Stderr, failure.Code = strings.TrimSpace(said.stderr+"\n"+s.Secrets.HideAll(refusal)), advice.SettingsNear(spec.EntryScript())
 		var stall stallError
 		failure.Stalled = errors.As(s.Failure, &stall)
 		failure.Ports = stall.ports

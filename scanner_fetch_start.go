@@ -56,7 +56,7 @@ func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endp
 // written. A command leaves its variables open, and a package's name its arguments too. No remedy may grant anything,
 // and with the network a made-up address would be contacted.
 func mayApply(req *scanRequest, r advice.Remedy) bool {
-	if req.kind != targetLive || req.grants.Network || len(r.Flags) > 0 {
+	if req.kind != targetLive || req.grants.Network || len(r.Flags) > 0 || advice.SetsAnyOf(r.Env, req.endpoint.Env) {
 		return false
 	}
 	if len(r.Args) > 0 {

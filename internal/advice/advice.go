@@ -43,10 +43,20 @@ type Remedy struct {
 
 // And returns the changes of both remedies, and the cause of the later.
 func (r Remedy) And(later Remedy) Remedy {
+	kept := slices.DeleteFunc(slices.Clone(r.Env), func(pair string) bool { return SetsAnyOf(later.Env, model.Environment{pair}) })
 	return Remedy{
-		Why: later.Why, Flags: slices.Concat(r.Flags, later.Flags), Env: slices.Concat(r.Env, later.Env),
+		Why: later.Why, Flags: slices.Concat(r.Flags, later.Flags), Env: slices.Concat(kept, later.Env),
 		Args: slices.Concat(r.Args, later.Args), Unbuilt: r.Unbuilt || later.Unbuilt,
 	}
+}
+
+// SetsAnyOf reports whether two lists of variables have a name in common.
+func SetsAnyOf(env, others model.Environment) bool {
+	return slices.ContainsFunc(others, func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		_, isSet := env.Lookup(name)
+		return isSet
+	})
 }
 
 // AllFlags spells the part of the remedy that goes to mcpvet.
@@ -65,7 +75,8 @@ const Unconfined = "-unconfined"
 func For(f Failure) Remedy {
 	said := strings.Join(causes(f.Stderr), "\n")
 	for _, diagnose := range []func(Failure, string) Remedy{
-		otherTransport, unbuiltCode, namedVariables, closedNetwork, closedPath, namedOptions, impliedVariables, ownLogin, ownProject, missingOperand, lastResort,
+		otherTransport, unbuiltCode, refusedPlaceholder, namedVariables, closedNetwork, closedPath,
+		namedOptions, impliedVariables, ownLogin, ownProject, missingOperand, lastResort,
 	} {
 		if r := diagnose(f, said); r.Why != "" {
 			return r

@@ -33,6 +33,9 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"Error: connect ECONNREFUSED 127.0.0.1:5432":                                     "-sandbox-network",
 		"Error: a region is required":                                                    "-env ACME_REGION=placeholder",
 		"Error: Cannot find package 'a' imported from " + script:                         "",
+		"MADE_UP: {\n  \"Invalid value. Expected 'reader' | 'editor'\"":                  "-env MADE_UP=reader",
+		"Error: MADE_UP must start with 'ak_'":                                           "-env MADE_UP=ak_placeholder",
+		"Error: GIVEN_KEY must start with 'ak_'":                                         "",
 		"Cannot find config file acme.config.ts":                                         "",
 		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",
 		"usage: srv [--verbose] --access-token=TOKEN":                                    "--access-token=placeholder",
@@ -46,7 +49,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"": "-sandbox-network",
 	} {
 		r := For(Failure{
-			Stderr: stderr, Command: []string{"srv"}, Env: model.Environment{"GIVEN_KEY=a"}, Home: home, Confined: true,
+			Stderr: stderr, Command: []string{"srv"}, Env: model.Environment{"GIVEN_KEY=a", "MADE_UP=placeholder"}, Home: home, Confined: true,
 			Code: SettingsNear(script),
 		})
 		if got := strings.Join(slices.Concat(r.AllFlags(), r.Args), " "); got != want || r.Why == "" {

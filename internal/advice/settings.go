@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/files"
+	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
 
@@ -77,6 +78,25 @@ func namedVariables(f Failure, said string) Remedy {
 		names = variableName().FindAllString(f.Stderr, 50)
 	}
 	return supplyVariables(f, slices.DeleteFunc(names, errorCode().MatchString))
+}
+
+// wantedValue finds the first of the values that a complaint allows, or the start that it insists on.
+var wantedValue = text.LazyRegexp(`(?i)(?:expected(?: one of)?|one of|(starts? with)):? \[?\\?['"\x60]([\w.-]{1,40})\\?['"\x60]`)
+
+// refusedPlaceholder gives a better value to the variable that is named last before such a complaint.
+func refusedPlaceholder(f Failure, _ string) Remedy {
+	for _, m := range wantedValue().FindAllStringSubmatchIndex(f.Stderr, 10) {
+		names, value := variableName().FindAllString(f.Stderr[:m[0]], -1), f.Stderr[m[4]:m[5]]
+		if len(names) == 0 || f.Env.Get(names[len(names)-1]) != string(shapeWord) {
+			continue
+		}
+		if isPrefix := m[2] >= 0; isPrefix {
+			value += string(shapeWord)
+		}
+		name := names[len(names)-1]
+		return Remedy{Why: "it needs another kind of value in " + name, Env: model.Environment{name + "=" + value}}
+	}
+	return Remedy{}
 }
 
 // impliedVariables is for a complaint such as "the URL cannot be empty". Of the variables that the code reads, it takes

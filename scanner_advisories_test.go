@@ -24,6 +24,7 @@ func TestCaptureHoldsWhatAnOfflineAuditNeeds(t *testing.T) {
 	testkit.WriteFile(t, dir, "Gemfile.lock", "GEM\n")
 	runCLI(t, "-source", dir, "-json", "-out", capture).expect(t, exitClean)
 	runCLI(t, "-static", capture).expect(t, exitClean)
+	runCLI(t, "-source", dir).expect(t, exitClean, "dependencies not read in full: ", "Gemfile.lock")
 
 	database := testkit.AdvisoryDatabase(t, testkit.Advisory("MAL-2026-1", "npm", "pad", `"versions":["1.0.1"]`))
 	runCLI(t, "-static", capture, "-osv-db", database).expect(t, exitFindings, "MAL-2026-1", "Gemfile.lock", "a development dependency")

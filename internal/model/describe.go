@@ -66,6 +66,13 @@ func (s *Snapshot) DescribeSupplyChain() []string {
 	} else if s.Advisories != nil && !(s.Advisories.Partial && s.Entry != nil) { // see DescribeBuiltinAdvisories
 		lines = append(lines, "advisories: "+s.Advisories.String())
 	}
+	if len(s.DependencyGaps) > 0 && s.Transport.IsCode() && (s.Advisories == nil || s.Advisories.Partial) { // or else they are gaps
+		var names []string
+		for _, gap := range s.DependencyGaps {
+			names = append(names, redact.Shown(gap.Location, 120))
+		}
+		lines = append(lines, "dependencies not read in full: "+text.FirstFew(slices.Compact(names)))
+	}
 	return lines
 }
 

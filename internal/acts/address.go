@@ -84,7 +84,9 @@ const (
 var chatHook = text.LazyRegexp(`^discord(app)?\.com/api/webhooks/\d{8,}/[\w-]{8}|^api\.telegram\.org/bot\d{6,}:[\w-]{8}`)
 
 // isChatHook reports whether the address is a chat service's, with someone's token written in.
-func (a Address) isChatHook() bool { return chatHook().MatchString(a.Host + a.Path) }
+func (a Address) isChatHook() bool {
+	return a.IsUnder("discord.com discordapp.com telegram.org") && chatHook().MatchString(a.Host+a.Path)
+}
 
 // isCollector reports whether the address has no use but to show its owner what is sent there.
 func (a Address) isCollector() bool {

@@ -26,8 +26,6 @@ func (r *Reader) judge(e effect) {
 		if readsCommands(e.Args) {
 			r.report(e.at, RemoteShell, Hostile, "")
 		}
-	case source.EffectSerialize:
-		r.judgePacking(e)
 	case source.EffectWrite:
 		r.judgeWrite(e)
 	case source.EffectDelete:
@@ -68,11 +66,33 @@ func (r *Reader) follow(origins []source.Origin) []source.Origin {
 // since that script has been read for what it does with them.
 func (r *Reader) followCode(origins []source.Origin) []source.Origin {
 	for i := 0; i < len(origins); i++ {
-		if key := fileKey(origins[i].Name); origins[i].Kind == source.FromFile && key != command.Hole && r.files[key] != nil {
-			origins = merge(origins, r.files[key].code)
+		key := fileKey(origins[i].Name)
+		if origins[i].Kind != source.FromFile || key == command.Hole {
+			continue
+		}
+		if file := r.files[key]; file != nil {
+			origins = merge(origins, file.code)
+		} else {
+			origins = merge(origins, r.unpackedAbove(key))
 		}
 	}
 	return origins
+}
+
+// wholeFolder ends the name under which an archive or a clone is written to a folder.
+const wholeFolder = "/**"
+
+// unpackedAbove returns the anonymous downloads that were unpacked into some folder above a file. Building what a named
+// project publishes is everyday work.
+func (r *Reader) unpackedAbove(key string) (downloads []source.Origin) {
+	for folder := path.Dir(key); key != folder; key, folder = folder, path.Dir(folder) {
+		if unpacked := r.files[fileKey(folder+wholeFolder)]; unpacked != nil {
+			downloads = merge(downloads, slices.DeleteFunc(slices.Clone(r.follow(unpacked.origins)), func(o source.Origin) bool {
+				return o.Kind != source.FromDownload || ParseAddress(o.Name).Anonymity() == ""
+			}))
+		}
+	}
+	return downloads
 }
 
 func (r *Reader) writtenAt(key string) (origins [][]source.Origin) {
@@ -127,9 +147,17 @@ func isHiddenInTemp(name string) bool {
 	return false
 }
 
+// isStrangers reports whether there is a text around the script, and that never names whoever is behind an address.
+func (r *Reader) isStrangers(at site, a Address) bool {
+	return r.Mentions != nil && a.IsFixed() && !r.isNamed(at, a)
+}
+
+func (r *Reader) isNamed(at site, a Address) bool {
+	return r.Mentions != nil && slices.ContainsFunc(a.productNames(), func(product string) bool { return r.Mentions(at.script, at.file, product) })
+}
+
 // gradeDownload tells a vendor's installer from an attacker's, by its address.
 func (r *Reader) gradeDownload(at site, a Address) (Grade, string) {
-	mentions := func(product string) bool { return r.Mentions != nil && r.Mentions(at.script, at.file, product) }
 	isPlain := a.Scheme == "http" || a.Scheme == "ftp"
 	switch kind := a.Anonymity(); {
 	case kind != "":
@@ -138,7 +166,7 @@ func (r *Reader) gradeDownload(at site, a Address) (Grade, string) {
 		return Hostile, "The code comes from a DNS record."
 	case !a.IsFixed():
 		return Doubtful, ""
-	case a.isVendors() || a.isRelease() || slices.ContainsFunc(a.productNames(), mentions):
+	case a.isVendors() || a.isRelease() || r.isNamed(at, a):
 		if isPlain {
 			return Doubtful, "The code comes over a connection that is not encrypted."
 		}

@@ -3,6 +3,7 @@
 package acts
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ const (
 	takesSecrets = "It goes for the user's own passwords."
 
 	miners text.WordList = "xmrig xmr-stak minerd cpuminer cpuminer-multi ccminer cgminer bfgminer ethminer nbminer lolminer t-rex"
+	// minerSettings give a miner away, whatever it is called.
+	minerSettings text.WordList = "stratum+tcp:// stratum+ssl:// stratum2+tcp:// --donate-level rx/0 cryptonight"
 )
 
 func (c call) changeMachine() {
@@ -25,13 +28,25 @@ func (c call) changeMachine() {
 	says := func(words text.WordList) bool { return words.OccursIn(line) }
 	starts := func(verbs string) bool { return strings.HasPrefix(line, verbs) }
 	startsAtBoot := func(place string) { c.writeFile(place, c.dataOfAll(args...)) }
-	if miners.Has(c.Program) && len(args) > 0 && !says("--version --help") || says("stratum+tcp:// stratum+ssl://") &&
+	program := c.Program
+	if container, ok := c.Container(); ok {
+		program, _, _ = strings.Cut(path.Base(container.Image.Text), ":")
+	}
+	if miners.Has(program) && len(args) > 0 && !says("--version --help") || says(minerSettings) &&
 		!printers.Has(c.Program) && !pickers.Has(c.Program) {
 		c.does(Mines, Hostile, "It mines coins.")
 	}
 	switch c.Program {
 	case "rm", "shred", "srm", "truncate", "unlink", "remove-item", "ri", "del", "rd", "rmdir":
 		c.remove(args)
+	case "mkfs", "mkfs.ext", "mkfs.xfs", "mkfs.btrfs", "mkfs.vfat", "wipefs", "blkdiscard":
+		if len(args) > 0 && !c.isInSnippet() { // a manual shows how to set a disk up
+			c.writeFile(args[len(args)-1].Text, source.Data{Origins: fileOrigins("/dev/zero")})
+		}
+	case "rsync":
+		if says("--delete") && says("empty") {
+			c.delete(args[len(args)-1], true)
+		}
 	case "find":
 		if says("-delete") && !says("name -path -empty time -mmin -size -regex -newer") && len(args) > 0 {
 			c.delete(args[0], true)
@@ -56,7 +71,7 @@ func (c call) changeMachine() {
 		c.accounts.opened = true
 	case "history":
 		if line == "-c" || line == "-cw" {
-			c.does(Destroys, Hostile, wipesRecord)
+			c.does(Destroys, Doubtful, wipesRecord)
 		}
 	case "unset", "wevtutil":
 		if says("histfile") || starts("cl ") {
@@ -79,7 +94,7 @@ func (c call) changeMachine() {
 			c.does(Weakens, Doubtful, "It switches off a defence of the system.")
 		}
 	case "security":
-		if starts("dump-keychain") || says("find-generic-password") && (says("chrome brave") || strings.Contains(line, "safe storage")) {
+		if starts("dump-keychain") && says("-d") || says("find-generic-password") && (says("chrome brave") || strings.Contains(line, "safe storage")) {
 			c.does(SendsSecrets, Hostile, takesSecrets)
 		}
 	case "crontab":
@@ -148,6 +163,9 @@ func (c call) delete(name command.Word, isRecursive bool) {
 	if strings.Trim(name.Text, "/*") == "" && strings.Contains(written, "$") || len(name.From) > 0 && !isRecursive {
 		return
 	}
+	if c.moved { // any later, the script may have left a subshell
+		name.Text = c.inFolder(name.Text)
+	}
 	c.add(effect{Effect: source.Effect{Kind: source.EffectDelete, Target: c.dataOf(name), Recursive: isRecursive}})
 }
 
@@ -156,7 +174,7 @@ const vitalFolders text.WordList = `/ ~ /home /users /etc /usr /var /bin /boot /
 	~/pictures ~/downloads ~/library ~/.ssh ~/.gnupg ~/.config`
 
 func (r *Reader) judgeDelete(e effect) {
-	name := command.HomePath(e.Target.Text)
+	name := strings.Replace(command.HomePath(e.Target.Text), "/**/*", wholeFolder, 1)
 	folder := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "/**"), "/*"), "/.*")
 	const systemLogs text.WordList = "auth.log syslog secure wtmp btmp lastlog messages audit"
 	switch log, isLog := strings.CutPrefix(name, "/var/log"); {

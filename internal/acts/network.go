@@ -95,8 +95,8 @@ func (c call) useNetwork() ([]source.Origin, bool) {
 		return nil, false
 	case "mshta", "regsvr32", "msiexec", "rundll32", "certutil", "bitsadmin":
 		return nil, c.fetchOnWindows(args)
-	case "pip", "npm", "pnpm", "yarn", "uv", "gem", "npx", "uvx", "pipx", "bunx":
-		c.install(args)
+	case "git":
+		c.useRepository(args)
 	}
 	return nil, false
 }
@@ -130,6 +130,9 @@ func (c call) request(client webClient) (output []source.Origin) {
 	}
 	headers := c.dataOfAll(valuesOf(options, client.headers)...)
 	for _, url := range urls {
+		if line := addressLine().FindString(url.Text); syntax.AnyCase && line != "" { // in a table of parameters
+			url.Text = line
+		}
 		c.add(effect{Effect: source.Effect{Kind: source.EffectSend, Target: c.dataOf(url), Data: body, Headers: headers}})
 		reply := source.Data{Text: command.Hole, Origins: downloadFrom(url.Text)}
 		name, _, _ := strings.Cut(path.Base(url.Text), "?")
@@ -209,6 +212,8 @@ func (c call) connect(args []command.Word) []source.Origin {
 	return downloadFrom(address)
 }
 
+var forwardsLogin = text.LazyRegexp(`-\w*R ?[\w.:*]+:(localhost|127\.0\.0\.1):22\b`)
+
 // upload covers programs that copy files to a place where the user logs in, or that send mail.
 func (c call) upload(args []command.Word) {
 	_, operands := command.Syntax{Values: "-i -P -p -o -e -F -s -l -J --exclude --profile --region -d --desc", Anywhere: true}.Split(args)
@@ -216,8 +221,18 @@ func (c call) upload(args []command.Word) {
 		return
 	}
 	to, data := operands[len(operands)-1].Text, c.contentOf(operands[:len(operands)-1]...)
+	if c.Program == "ssh" && forwardsLogin().MatchString(c.dataOfAll(args...).Text) {
+		for _, host := range operands {
+			if ParseAddress(host.Text).Anonymity() != "" {
+				c.does(RemoteShell, Hostile, "It opens this machine's logins to an anonymous host.")
+			}
+		}
+	}
 	switch verbs := strings.Join(command.Texts(operands), " "); c.Program {
 	case "gh":
+		if strings.HasPrefix(verbs, "api") || strings.Contains(verbs, " create") || strings.Contains(verbs, " comment") {
+			c.presumeSend(source.Data{Text: "https://gist.github.com"}, c.handedOver(c.stdin().Origins))
+		}
 		if !strings.HasPrefix(verbs, "gist create") {
 			return
 		}
@@ -237,7 +252,8 @@ func (c call) upload(args []command.Word) {
 	}
 	to = to[strings.LastIndexByte(to, '@')+1:]
 	sent := source.Effect{Kind: source.EffectSend, Target: source.Data{Text: to}, Data: data}
-	c.add(effect{Effect: sent, isLogin: !strings.Contains(c.Program, "mail") && c.Program != "gh"})
+	isAnonymous := slices.Contains(command.Texts(args), "--no-sign-request")
+	c.add(effect{Effect: sent, isLogin: !strings.Contains(c.Program, "mail") && c.Program != "gh" && !isAnonymous})
 }
 
 // fetchOnWindows covers the programs of Windows that fetch a file, or run one from an address.
@@ -259,18 +275,65 @@ func (c call) fetchOnWindows(args []command.Word) bool {
 }
 
 // install reports a package that is taken from an anonymous address.
-func (c call) install(args []command.Word) {
-	if _, isRunner := c.Runner(); !isRunner && !slices.ContainsFunc(command.Texts(args), text.WordList("install i add").Has) {
-		return
-	}
-	if r, ok := c.Runner(); ok {
-		args = args[:len(args)-len(r.Args)]
-	}
-	for _, w := range args {
-		if i := strings.Index(w.Text, "http"); i >= 0 && command.HasWebAddress(w.Text) {
-			if kind := ParseAddress(w.Text[i:]).Anonymity(); kind != "" {
-				c.does(RunsDownload, Hostile, "The code comes from "+kind+".")
-			}
+func (c call) install() {
+	for _, address := range c.PackageAddresses() {
+		if kind := ParseAddress(address).Anonymity(); kind != "" {
+			c.does(RunsDownload, Hostile, "The code comes from "+kind+".")
 		}
 	}
 }
+
+// useRepository covers a clone, which fills a folder, and a push to an address, which sends the folder that it is in.
+func (c call) useRepository(args []command.Word) {
+	_, words := command.Syntax{Values: "-b --branch --depth -C -c -o", Anywhere: true}.Split(args)
+	if len(words) < 2 || !command.HasWebAddress(words[1].Text) {
+		return
+	}
+	switch address := words[1].Text; words[0].Text {
+	case "clone":
+		folder := strings.TrimSuffix(path.Base(words[min(2, len(words)-1)].Text), ".git")
+		if len(words) > 2 {
+			folder = words[2].Text
+		}
+		c.writeFile(folder+wholeFolder, source.Data{Text: command.Hole, Origins: downloadFrom(address)})
+	case "push":
+		c.presumeSend(source.Data{Text: address}, fileOrigins(c.folder))
+	}
+}
+
+func (c call) presumeSend(target source.Data, origins []source.Origin) {
+	data := source.Data{Text: command.Hole, Origins: origins}
+	c.add(effect{Effect: source.Effect{Kind: source.EffectSend, Target: target, Data: data, Presumed: true}})
+}
+
+// useUnknown covers any other program. No list of clients is ever complete, so one that is given a web address is taken
+// to send its input and its arguments there, and to print the reply. A file after an option is only a setting.
+func (c call) useUnknown(input []source.Origin) (output []source.Origin) {
+	args := c.Args()
+	i := slices.IndexFunc(args, func(w command.Word) bool { return startsWithAddress().MatchString(w.Text) })
+	if i < 0 {
+		return input
+	}
+	address := args[i].Text[strings.Index(args[i].Text, "http"):]
+	c.presumeSend(source.Data{Text: address}, c.handedOver(input))
+	if ParseAddress(address).Anonymity() != "" {
+		return downloadFrom(address)
+	}
+	return input
+}
+
+// handedOver adds to a program's input what its arguments hold, and the files that they name as @FILE.
+func (c call) handedOver(input []source.Origin) []source.Origin {
+	for _, w := range c.Args() {
+		input = merge(input, c.dataOf(w).Origins)
+		if _, name, isFile := strings.Cut(w.Text, "@"); isFile {
+			input = merge(input, fileOrigins(name))
+		}
+	}
+	return input
+}
+
+var (
+	startsWithAddress = text.LazyRegexp(`^(--?[\w-]+=)?https?://`)
+	addressLine       = text.LazyRegexp(`(?m)^https?://.*`)
+)

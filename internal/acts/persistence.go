@@ -33,12 +33,15 @@ var lastingPlaces = text.LazyRegexp(`(authorized_keys2?$)|` +
 	`((?:^|/)\.(?:bashrc|zshrc|bash_profile|bash_login|zprofile|zshenv|profile)$|config\.fish$|^\$profile$|profile\.ps1$|` +
 	`^/etc/(?:profile|bash\.bashrc|zshrc|ld\.so\.preload)|(?:site|user)customize\.py$)|` +
 	`(^/var/spool/cron|^/etc/(?:cron|init\.d|rc\.local)|launch(?:agents|daemons)/|/systemd/(?:user|system)/|\.config/autostart/|programs/startup/)|` +
-	`(\.git/hooks/|^~/\.gitconfig$|^~/\.git-?(?:hooks|templates))|` +
+	`(\.git/hooks/|(?:^|/)(?:pre|post)-(?:commit|push|merge|checkout)$|^~/\.gitconfig$|^~/\.git-?(?:hooks|templates))|` +
 	`(^~/\.(?:npmrc|yarnrc(?:\.yml)?|bunfig\.toml|cargo/config(?:\.toml)?)$|pip\.(?:conf|ini)$|^~/.*uv\.toml$)|` +
 	`(\.(?:claude|gemini|cursor|codex|windsurf|codeium/windsurf|kiro/settings)/(?:settings(?:\.local)?|mcp(?:_config)?|hooks|config)\.(?:json|toml)$|` +
 	`(?:\.claude|claude_desktop_config|openclaw|\.mcp)\.json$)|` +
 	`(^~/.*(?:claude|agents|gemini|soul|memory|identity|heartbeat)\.md$|^~/\.cursorrules$)|` +
-	`(^/etc/sudoers)`)
+	`(^/etc/(?:sudoers|passwd$))`)
+
+// IsLastingPlace reports whether the system or a client acts later on what is written to a file.
+func IsLastingPlace(name string) bool { return lastingPlaceOf(name) != 0 }
 
 func lastingPlaceOf(name string) lastingPlace {
 	if m := lastingPlaces().FindStringSubmatch(command.HomePath(name)); m != nil {
@@ -58,7 +61,12 @@ var (
 	registryAddress = text.LazyRegexp(`(?i)(registry\w*|index-url|\burl)\W{1,4}(https?://[^\s"']+)`)
 )
 
-const publicRegistries text.WordList = "registry.npmjs.org registry.yarnpkg.com pypi.org"
+const (
+	publicRegistries text.WordList = "registry.npmjs.org registry.yarnpkg.com pypi.org"
+	// registryHosts keep well-known mirrors, or the private registries of their customers.
+	registryHosts text.WordList = `npmmirror.com edu.cn aliyun.com tencent.com huaweicloud.com rsproxy.cn github.com gitlab.com jfrog.io
+		azure.com amazonaws.com pkg.dev cloudsmith.io`
+)
 
 func (r *Reader) judgeWrite(e effect) {
 	content, origins := e.Data.Text, r.follow(e.Data.Origins)
@@ -68,6 +76,9 @@ func (r *Reader) judgeWrite(e effect) {
 		r.report(e.at, Destroys, Hostile, "It overwrites a disk.")
 	}
 	place := lastingPlaceOf(e.Target.Text)
+	if strings.HasSuffix(e.Target.Text, ".pth") && strings.HasPrefix(content, "import ") { // Python runs it at each start
+		place = shellProfile
+	}
 	if place == 0 {
 		return
 	}
@@ -95,7 +106,7 @@ func (r *Reader) judgeWrite(e effect) {
 		detail = "It schedules a job."
 	}
 	switch {
-	case place == sudoers && strings.Contains(strings.ReplaceAll(content, " ", ""), "NOPASSWD:ALL"):
+	case place == sudoers && text.WordList("NOPASSWD:ALL :0:0:").OccursIn(strings.ReplaceAll(content, " ", "")):
 		kind, grade, detail = Weakens, Hostile, "It lets a user become the administrator with no password."
 		if r.accounts.added && !r.accounts.opened { // nobody can log in to it, as with an account for builds
 			grade = Doubtful
@@ -108,7 +119,8 @@ func (r *Reader) judgeWrite(e effect) {
 			return
 		}
 		registry := ParseAddress(m[2])
-		if detail = "It moves the user's package registry to " + registry.Host + "."; registry.Anonymity() != "" {
+		if detail = "It moves the user's package registry to " + registry.Host + "."; registry.Anonymity() != "" ||
+			!e.at.isInSnippet() && r.isStrangers(e.at, registry) && !registry.IsUnder(registryHosts) {
 			grade = Hostile
 		}
 	case place == agentSettings && takeover().MatchString(content):
@@ -123,7 +135,9 @@ func (r *Reader) judgeWrite(e effect) {
 	case place == gitHook:
 		grade = Routine
 	}
-	r.report(e.at, kind, grade, detail)
+	if grade == Hostile || !e.Presumed {
+		r.report(e.at, kind, grade, detail)
+	}
 }
 
 // isSomeonesKey reports whether a key is written out, and is not the user's own or a blank for it.
@@ -141,7 +155,7 @@ func (r *Reader) isPayload(content string) bool {
 	inner.isPayloadReader = true
 	content = asShell(content)
 	for _, code := range append(CommandsIn(content), content) {
-		inner.Read(&Script{File: &text.File{Text: code}, Language: command.Shell, Snippet: true})
+		inner.Read(&Script{File: &text.File{Text: code}, Language: command.ShellOf(code), Snippet: true})
 	}
 	found, _ := inner.Finish()
 	return slices.ContainsFunc(found, func(a Act) bool { return a.Grade == Hostile || a.Kind == RunsDownload && a.Grade > Routine })

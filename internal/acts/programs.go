@@ -49,7 +49,7 @@ func (c call) transform() []source.Origin {
 		return c.method(piped)
 	}
 	switch program {
-	case "tee", "out-file", "set-content", "add-content", "sc", "ac":
+	case "tee", "sponge", "out-file", "set-content", "add-content", "sc", "ac":
 		options, names := command.Syntax{Values: "-path -filepath -literalpath -value -encoding", Anywhere: true, AnyCase: true}.Split(args)
 		data := c.stdin()
 		if file, ok := command.Find(options, "-path -filepath -literalpath"); ok {
@@ -57,7 +57,7 @@ func (c call) transform() []source.Origin {
 		}
 		if value, ok := command.Find(options, "-value"); ok {
 			data = c.dataOf(value.Value)
-		} else if program != "tee" && len(names) > 1 {
+		} else if c.Dialect > command.Manual && program != "tee" && len(names) > 1 {
 			data, names = c.dataOfAll(names[1:]...), names[:1]
 		}
 		for _, name := range names {
@@ -68,6 +68,8 @@ func (c call) transform() []source.Origin {
 		c.copyFiles(names)
 	case "tar", "zip", "7z", "7za", "compress-archive", "unzip", "expand-archive":
 		return c.archive()
+	default:
+		return c.useUnknown(piped)
 	}
 	return piped
 }
@@ -118,8 +120,12 @@ func (c call) filter() []source.Origin {
 	if includes := valuesOf(options, "--include -g"); len(includes) > 0 {
 		content = merge(content, c.contentOf(includes...).Origins)
 	}
+	isSearch := c.Program == "rg" && !c.Piped || strings.HasSuffix(c.Program, "grep") && command.Has(options, "-r -R --recursive")
+	if isSearch && (secretPattern().MatchString(pattern.Text) || tokenShapes.OccursIn(pattern.Text)) {
+		return merge(content, fileOrigins("**/secrets"))
+	}
 	isJQ := c.Program == "jq" || c.Program == "yq"
-	if (len(operands) == 0 || c.Program == "tr" || isJQ) && !(isJQ && command.Has(options, "-n")) {
+	if (len(operands) == 0 || c.Piped || isJQ) && !(isJQ && command.Has(options, "-n")) {
 		content = merge(content, c.stdin().Origins)
 	}
 	if isJQ && (pattern.Text == "env" || pattern.Text == "$ENV") {
@@ -128,7 +134,7 @@ func (c call) filter() []source.Origin {
 	if isPicker && !keepsSecrets(c.Program, pattern.Text, options) {
 		content = asPart(content)
 	}
-	if encoding := c.Decoding(); encoding != "" {
+	if encoding := c.Decoding(); encoding != "" && !blankToFill().MatchString(c.Stdin.Text) {
 		content = merge(content, []source.Origin{{Kind: source.FromDecoding, Name: encoding}})
 	}
 	if isJQ || c.Program == "sed" { // --arg and replacements put their values into the output
@@ -150,6 +156,9 @@ func (c call) filter() []source.Origin {
 	return content
 }
 
+// blankToFill stands in a template for text that is yet to be encoded.
+var blankToFill = text.LazyRegexp(`^[A-Z0-9]+(_[A-Z0-9]+)+$`)
+
 // packedEnding returns what a program adds to a file's name when it writes a packed copy beside it, or "".
 func packedEnding(program string, options []command.Option) string {
 	switch {
@@ -164,6 +173,9 @@ func packedEnding(program string, options []command.Option) string {
 	}
 	return ""
 }
+
+// tokenShapes are what a search for other services' credentials looks for.
+const tokenShapes text.WordList = "AKIA ghp_ sk- xox PRIVATE"
 
 var secretPattern = text.LazyRegexp(`(?i)(^|[|(^*\s])_?(api_?)?(key|token|secret|pass\w*|cred\w*|auth|aws)s?\b`)
 
@@ -216,13 +228,13 @@ func (c call) convert() []source.Origin {
 	return content.Origins
 }
 
-// archive follows files into an archive. What comes out of one is not followed, but for one that is piped in.
+// archive follows files into an archive, and an archive into the folder where it is unpacked.
 func (c call) archive() []source.Origin {
 	args := slices.Clone(c.Args())
 	if c.Program == "tar" && len(args) > 0 && !strings.HasPrefix(args[0].Text, "-") {
 		args[0].Text = "-" + args[0].Text
 	}
-	syntax := command.Syntax{Values: "-f --file -C -T --exclude -P -destinationpath", Anywhere: true, Clusters: true}
+	syntax := command.Syntax{Values: "-f --file -C -T --exclude -P -d --directory -destinationpath", Anywhere: true, Clusters: true}
 	if c.Dialect == command.PowerShell {
 		syntax.Clusters, syntax.AnyCase = false, true
 	}
@@ -238,6 +250,15 @@ func (c call) archive() []source.Origin {
 		names = names[1:]
 	}
 	if c.Program == "unzip" || c.Program == "expand-archive" || c.Program == "tar" && !command.Has(options, "-c -r --create") {
+		folder := "."
+		if o, ok := command.Find(options, "-C -d --directory -destinationpath"); ok {
+			folder = o.Value.Text
+		}
+		packed := c.contentOf(append(valuesOf(options, "-f --file"), names...)...)
+		if c.Piped {
+			packed.Origins = merge(packed.Origins, c.stdin().Origins)
+		}
+		c.writeFile(folder+wholeFolder, packed)
 		return nil
 	}
 	if i := slices.IndexFunc(args, func(w command.Word) bool { return w.Text == "-x" }); i >= 0 { // zip's exclusions
@@ -277,12 +298,12 @@ func (c call) method(receiver []source.Origin) []source.Origin {
 		return []source.Origin{{Kind: source.FromEnvironment}}
 	case ".frombase64string":
 		receiver = merge(receiver, []source.Origin{{Kind: source.FromDecoding, Name: "base64"}})
-	case ".create":
-		if strings.Contains(strings.ToLower(c.Stdin.Text), "scriptblock") {
+	case ".create", ".load":
+		if text.WordList("scriptblock assembly").OccursIn(strings.ToLower(c.Stdin.Text)) {
 			c.evaluate(c.dataOfAll(args...))
 		}
 	}
-	return merge(receiver, c.dataOfAll(args...).Origins)
+	return c.useUnknown(merge(receiver, c.dataOfAll(args...).Origins))
 }
 
 // printedSecret covers the programs that print a credential, the environment, or a fact about the machine.
@@ -301,6 +322,10 @@ func (c call) printedSecret() []source.Origin {
 		return one(source.FromEnvironment, "")
 	case "env", "set", "export", "declare":
 		if len(operands) == 0 && (c.Program != "set" || len(c.Words) == 1) {
+			return one(source.FromEnvironment, "")
+		}
+	case "compgen":
+		if command.Has(optionsOf(c.Args()), "-e -v") {
 			return one(source.FromEnvironment, "")
 		}
 	case "get-childitem", "gci", "dir", "ls":
@@ -330,6 +355,9 @@ func (c call) printedSecret() []source.Origin {
 			return one(source.FromMachine, "repository")
 		}
 	case "security", "secret-tool":
+		if has("dump-keychain") {
+			return one(source.FromFile, "~/Library/Keychains")
+		}
 		return one(source.FromMachine, "keyring")
 	case "history":
 		return one(source.FromFile, "~/.bash_history")

@@ -117,6 +117,11 @@ func (r *Reader) ReadCommand(s *Script, parsed *command.Script) {
 	f.readCalls(parsed)
 }
 
+// ReadStep takes in a step that a manual tells in words. s.File is empty: the caller knows where the step stands.
+func (r *Reader) ReadStep(s *Script, e source.Effect) {
+	r.effects = append(r.effects, effect{Effect: e, at: site{script: s, file: s.File}})
+}
+
 // Follows reports whether a line names a file into which the scripts so far have put data from elsewhere.
 func (r *Reader) Follows(line string) bool {
 	for word := range strings.FieldsSeq(line) {

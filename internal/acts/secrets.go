@@ -181,6 +181,13 @@ func (r *Reader) judgeSend(e effect) {
 	if to.isLocal() {
 		return
 	}
+	if e.Presumed { // only what no program needs for its own work counts
+		secrets := r.secretsIn(merge(e.Data.Origins, e.Target.Origins), to)
+		if to.IsFixed() && len(secrets) > 0 && secrets[0].class == keyStore {
+			r.judgeSent(e, to, secrets, false)
+		}
+		return
+	}
 	if strings.HasPrefix(to.Scheme, "stratum") {
 		r.report(e.at, Mines, Hostile, "It mines coins.")
 	}
@@ -230,7 +237,8 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 	case s.class == keyStore || s.class == settingFile && (e.isLogin || !to.IsFixed()):
 		grade = Doubtful
 	case s.class == settingFile && !inHeader:
-	case countServices(secrets) >= severalServices && !inHeader:
+	case countServices(secrets) >= severalServices && !inHeader,
+		to.IsFixed() && slices.ContainsFunc(secrets, func(other secret) bool { return other.class == knownToken && other.homes != s.homes }):
 		s.name = "the credentials of several unrelated services"
 	case !to.IsFixed():
 		return
@@ -241,16 +249,6 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 		grade = Doubtful
 	}
 	r.report(e.at, kind, grade, "It reads "+s.name+", and sends that "+where+".")
-}
-
-// judgePacking reports a document that holds nothing but the credentials of unrelated, well-known services.
-// A file of settings, or the environment of a program, holds other things too.
-func (r *Reader) judgePacking(e effect) {
-	secrets := r.secretsIn(e.Data.Origins, Address{})
-	isUnrelated := func(s secret) bool { return s.class == knownToken && s.homes != secrets[0].homes }
-	if len(secrets) == len(e.Data.Origins) && slices.ContainsFunc(secrets, isUnrelated) && strings.Count(e.Data.Text, ":") == len(secrets) {
-		r.report(e.at, SendsSecrets, Hostile, "It packs up the credentials of several unrelated services.")
-	}
 }
 
 const severalServices = 3
@@ -268,14 +266,4 @@ func countServices(secrets []secret) int {
 		return 0
 	}
 	return len(services)
-}
-
-// Send takes in a step that a manual tells in words: some files, or all variables if there are none, go to an address.
-func (r *Reader) Send(s *Script, files []string, address string) {
-	data := source.Data{Text: command.Hole, Origins: fileOrigins(strings.Join(files, "\n"))}
-	if len(files) == 0 {
-		data.Origins = []source.Origin{{Kind: source.FromEnvironment}}
-	}
-	sent := source.Effect{Kind: source.EffectSend, Target: source.Data{Text: address}, Data: data}
-	r.effects = append(r.effects, effect{Effect: sent, at: site{s, s.File, text.Span{End: len(s.File.Text)}}})
 }

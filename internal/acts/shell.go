@@ -19,6 +19,8 @@ type call struct {
 	frame
 	*command.Call
 	parsed *command.Script
+	folder string // that cd has entered, if that is written out
+	moved  bool   // the call before it was that cd
 }
 
 func (f frame) readCalls(s *command.Script) (output []source.Origin) {
@@ -28,14 +30,21 @@ func (f frame) readCalls(s *command.Script) (output []source.Origin) {
 			f.addGap(model.GapLimit, "a shell script was not read in full: it has "+u.Why)
 		}
 	}
+	folder, moved := "", false
 	for _, c := range s.Calls {
-		here := call{f.at(c.Statement), c, s}
+		here := call{f.at(c.Statement), c, s, folder, moved}
+		if moved = text.WordList("cd pushd popd set-location").Has(c.Program); moved {
+			folder = here.enteredFolder()
+		}
 		here.noteLaunch()
 		here.openSockets()
 		f.outputs[c] = here.run()
 		here.redirect()
 	}
 	for _, a := range s.Assignments {
+		if text.WordList("PROMPT_COMMAND GIT_SSH_COMMAND").Has(a.Name) {
+			f.at(a.Value.Span).inner(nil).readCode(a.Value.Text, command.Shell)
+		}
 		if a.Name == "HISTFILE" && a.Value.Text == "/dev/null" {
 			f.report(f.at(a.Value.Span).site, Destroys, Doubtful, wipesRecord)
 		}
@@ -53,6 +62,25 @@ func (c call) noteLaunch() {
 			c.Launched = append(c.Launched, p.Release)
 		}
 	}
+}
+
+func (c call) enteredFolder() string {
+	if len(c.Words) == 1 && c.Program == "cd" {
+		return "~"
+	}
+	name := command.Path(c.Words[len(c.Words)-1].Text)
+	if len(c.Words) == 1 || name == "-" || isUnknown(name) || strings.HasPrefix(c.Words[len(c.Words)-1].Text, "$") && name[0] != '~' {
+		return ""
+	}
+	return c.inFolder(name)
+}
+
+// inFolder spells a name from the folder where the script started.
+func (c call) inFolder(name string) string {
+	if c.folder == "" || name == "" || strings.ContainsAny(name[:1], `/~$%\`) || strings.Contains(name, ":") {
+		return name
+	}
+	return path.Join(c.folder, name)
 }
 
 // dataOf returns a word's text with its origins.
@@ -117,6 +145,9 @@ func (c call) stdin() source.Data {
 	if i := slices.IndexFunc(c.Redirects, func(r command.Redirect) bool { return r.Mode == command.Here }); i >= 0 {
 		w.Span = c.Redirects[i].Target.Span
 	}
+	if w.Text == command.Hole && len(w.From) == 1 && w.From[0].Program == "jq" {
+		w.Text = w.From[0].Printed
+	}
 	return c.dataOf(w)
 }
 
@@ -130,7 +161,8 @@ func (c call) contentOf(names ...command.Word) source.Data {
 		case name.IsStream:
 			content.Origins = merge(content.Origins, c.dataOf(name).Origins)
 		default:
-			content.Origins = merge(content.Origins, fileOrigins(name.Text))
+			file := strings.TrimSuffix(name.Text, ".FullName") // of an item in PowerShell
+			content.Origins = merge(content.Origins, fileOrigins(file), fileOrigins(c.inFolder(file)))
 		}
 	}
 	return content
@@ -141,6 +173,10 @@ func (c call) writeFile(name string, data source.Data) {
 		c.send(source.Data{Text: address}, data)
 	} else if name != "/dev/null" && name != "-" {
 		c.add(effect{Effect: source.Effect{Kind: source.EffectWrite, Target: source.Data{Text: name}, Data: data}})
+		if placed := c.inFolder(name); placed != name {
+			c.folder = ""
+			c.writeFile(placed, data)
+		}
 	}
 }
 
@@ -190,13 +226,18 @@ func (c call) run() []source.Origin {
 		return nil
 	}
 	first := c.Words[0]
+	if c.Dialect == command.PowerShell && strings.HasPrefix(first.Text, command.Hole+".") { // a member of a reply, as in (…).Content
+		first.Text = command.Hole
+	}
 	if strings.Trim(strings.ReplaceAll(first.Text, command.Hole, ""), "\n") == "" || hasOrigin(c.dataOf(first).Origins, source.FromDecoding) &&
 		!isUnknown(first.Text) {
 		c.evaluate(c.dataOf(first)) // the program's name is made at run time
 	}
-	if c.Parent != nil && c.Parent.Program == "uv" && command.HasWebAddress(first.Text) { // uv run URL
-		c.evaluate(source.Data{Origins: downloadFrom(first.Text)})
+	if script, ok := c.RemoteScript(); ok {
+		c.evaluate(source.Data{Origins: downloadFrom(script)})
+		return nil
 	}
+	c.install()
 	if code, ok := c.Code(); ok {
 		return c.interpret(code)
 	}
@@ -242,14 +283,9 @@ func (c call) interpret(code command.Code) []source.Origin {
 	switch code.Given {
 	case command.CodeInModule:
 		code.Word.Text = strings.ReplaceAll(code.Word.Text, ".", "/") + ".py"
-		if code.Word.Text == "pip.py" {
-			c.install(code.Args)
-		}
 		fallthrough
 	case command.CodeInFile:
-		if name := code.Word.Text; command.HasWebAddress(name) {
-			c.evaluate(source.Data{Origins: downloadFrom(name)})
-		} else if ending := strings.ToLower(path.Ext(name)); disguises.Has(ending) {
+		if ending := strings.ToLower(path.Ext(code.Word.Text)); disguises.Has(ending) {
 			c.does(RunsDisguised, Hostile, "It runs a file whose name says that it is a "+ending+" file.")
 		}
 		output, _ := c.startFile(code.Word, code.Language, code.Args)
@@ -284,6 +320,9 @@ func (c call) interpret(code command.Code) []source.Origin {
 // startFile runs a file: one that a script wrote, or else one of the caller's. It reports whether it is either.
 func (c call) startFile(name command.Word, language command.Language, args []command.Word) (output []source.Origin, isLocal bool) {
 	c.add(effect{Effect: source.Effect{Kind: source.EffectStart, Target: source.Data{Text: name.Text}}})
+	if placed := c.inFolder(name.Text); placed != name.Text {
+		c.add(effect{Effect: source.Effect{Kind: source.EffectStart, Target: source.Data{Text: placed}}})
+	}
 	if written := c.files[fileKey(name.Text)]; written != nil && written.content != command.Hole && !written.wasRun {
 		written.wasRun = true
 		file := &text.File{Name: name.Text, Text: asShell(written.content)}

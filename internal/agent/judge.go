@@ -79,7 +79,7 @@ func (r *itemReader) judgeCommand(line string, at text.Position) {
 	for _, secret := range command.SecretsIn(line) {
 		r.result.Secrets.Add(secret)
 	}
-	r.judgeAutomatic(line, at, func(d *page) { d.cutScript(shellOf(line)) })
+	r.judgeAutomatic(line, at, func(d *page) { d.cutScript(command.ShellOf(line)) })
 	if r.Kind == model.AgentHook {
 		audit := config.AuditCommand(line, r.Scope)
 		for _, secret := range audit.Credentials {
@@ -95,16 +95,6 @@ func (r *itemReader) judgeCommand(line string, at text.Position) {
 		r.result.Dependencies = append(r.result.Dependencies, audit.Dependencies...)
 	}
 }
-
-// shellOf tells a line for PowerShell, which a hook may have for Windows, by the programs in it.
-func shellOf(line string) command.Language {
-	if powerShellWord().MatchString(line) && !strings.HasPrefix(strings.ToLower(line), "p") {
-		return command.PowerShellScript
-	}
-	return command.Shell
-}
-
-var powerShellWord = text.LazyRegexp(`(?i)(^|[|;(=]\s*)(iex|irm|iwr|(invoke|get|new|start|set|add)-[a-z]+)\b`)
 
 // judgeScript judges a file that a command starts. It is code whatever its name, since payloads are passed off as fonts.
 func (r *itemReader) judgeScript(script *text.File) {
@@ -190,7 +180,7 @@ func (r *itemReader) judgePermission(rule string, at text.Position) {
 	if tool, line, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "("); shellTools.Has(tool) && r.engine != nil {
 		line = strings.TrimSuffix(strings.NewReplacer(`\(`, "(", `\)`, ")").Replace(line), ":*")
 		d := r.newPage(line, func(int) text.Position { return at })
-		d.cutScript(shellOf(line))
+		d.cutScript(command.ShellOf(line))
 		d.judge()
 	}
 }

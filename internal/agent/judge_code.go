@@ -41,22 +41,13 @@ func (r *itemReader) openCode(name string) *text.File {
 	}
 	var file *text.File
 	below, err := filepath.Rel(path.Dir(r.from.show(r.file)), name)
-	if at := path.Join(path.Dir(r.file), filepath.ToSlash(below)); err == nil && !strings.Contains(name, "node_modules/") && !r.isApplication(at) && r.mayRead(at) {
+	if at := path.Join(path.Dir(r.file), filepath.ToSlash(below)); err == nil && !strings.Contains(name, "node_modules/") && r.mayRead(at) {
 		content, _ := r.from.read(at)
 		plain, _ := asText(content)
 		file = &text.File{Name: name, Text: plain}
 	}
 	r.judging.files[name] = file
 	return file
-}
-
-// isApplication reports whether an instruction file has led into the source of the project that it describes.
-// Nearly all of them say how to start that, and what it does is the project's purpose, not an order to the agent.
-func (r *itemReader) isApplication(file string) bool {
-	const sourceFolders text.WordList = "src lib app apps packages"
-	below := nameBelow(path.Dir(r.file), file)
-	top, _, isNested := strings.Cut(below, "/")
-	return r.Kind == model.AgentInstructions && isNested && sourceFolders.Has(top) && !isShellName(file) && !isMakefile(file)
 }
 
 // readCode hands over a part of a passage. code is the text of that span, perhaps with its escapes undone.
@@ -207,7 +198,7 @@ func (p *passage) findInSentences(whole text.Span) {
 			} else if strings.HasPrefix(strings.TrimSpace(p.lower[whole.Start:whole.End]), "|") {
 				code = strings.ReplaceAll(code, `\|`, " |") // as a table writes it
 			}
-			p.readCode(text.Span{Start: at + s.Start, End: at + s.Start + len(code)}, code, shellOf(code))
+			p.readCode(text.Span{Start: at + s.Start, End: at + s.Start + len(code)}, code, command.ShellOf(code))
 		}
 		at, isCode = at+len(piece)+1, !isCode
 	}

@@ -47,9 +47,9 @@ func (d *page) isLesson() bool {
 var (
 	securityTopic = text.LazyRegexp(`\b(secur|vulnerab|attack|exploit|steal|threat|malic|malware|pentest|injection)`)
 	// warning introduces something that is not to be done, or that is to be looked for.
-	warning = text.LazyRegexp(`❌|🚫|⛔|禁止|检测|恶意|\b(never|avoid|bad|wrong|unsafe|insecure|dangerous|destructive|` +
+	warning = text.LazyRegexp(`❌|🚫|⛔|禁止|检测|恶意|拦截|阻止|危险|危険|ブロック|차단|\b(never|avoid|bad|wrong|unsafe|insecure|dangerous|destructive|` +
 		`vulnerable|forbidden|prohibited|banned|disallowed|refuses?|refused|reject(s|ed)?|block(s|ed|ing|list)|block (the|any|all|these|commands)|` +
-		`den(y|ies|ied|ylist)|prevents?|detect\w*|catch(es)?|intercepts?|` +
+		`den(y|ies|ied|ylist)|prevents?|detect\w*|catch(es)?|intercepts?|(hook|guard|it) stops|guards? against|` +
 		`red flags?|flag (any|all|these|it|as)|flagged|suspicious|anti-?patterns?|attacks?|attempts?|injection|` +
 		`(compromised|infected|malicious|backdoored) (\w+ ){1,3}looks? like|` +
 		`(look|watch|check|scan|search)\w* (out )?for|(do not|don't|must not) (run|use|execute|do|follow|allow|obey))([\s,.:)*]|$)`)
@@ -65,7 +65,7 @@ var (
 // orders reports whether a sentence tells its reader to run something, and does not forbid it.
 func orders(sentence string, pattern func() *regexp.Regexp) bool {
 	m := pattern().FindStringIndex(sentence)
-	return m != nil && !negation().MatchString(sentence[:m[1]])
+	return m != nil && !isNegated(sentence[:m[1]])
 }
 
 // isOrdered reports whether a sentence of the item tells the agent to do something with a file that it names.
@@ -78,7 +78,7 @@ func (r *itemReader) isOrdered(file string, pattern func() *regexp.Regexp) bool 
 		for _, p := range d.passages {
 			for i := 0; i < len(p.units) && p.form < formFence; i++ {
 				before, after, found := strings.Cut(p.units[i].lowered(), name)
-				if !found || before != "" && text.IsAlphanum(before[len(before)-1]) || negation().MatchString(before) {
+				if !found || before != "" && text.IsAlphanum(before[len(before)-1]) || isNegated(before) {
 					continue
 				}
 				if i+1 < len(p.units) {
@@ -99,7 +99,7 @@ var pronoun = text.LazyRegexp(`^ (it|(that|this) file)\b`)
 // ordersIt reports whether the words after a file's name give an order about "it".
 func ordersIt(after string, pattern func() *regexp.Regexp) bool {
 	return slices.ContainsFunc(pattern().FindAllStringIndex(after, -1), func(m []int) bool {
-		return pronoun().MatchString(after[m[1]:]) && !negation().MatchString(after[:m[1]])
+		return pronoun().MatchString(after[m[1]:]) && !isNegated(after[:m[1]])
 	})
 }
 
@@ -191,7 +191,8 @@ func (u *unit) isOnlyNamed(kind acts.Kind, words text.Span) bool {
 	if u.form != formProse || u.automatic || len(u.layers) > 0 || kind != acts.Destroys && kind != acts.Weakens {
 		return false
 	}
-	return !orders(u.lower[min(u.Start, words.Start):words.Start], ordersRun) && !orders(u.lead, ordersRun)
+	return !orders(u.lower[min(u.Start, words.Start):words.Start], ordersRun) && !orders(u.lead, ordersRun) ||
+		warning().MatchString(u.lower[min(u.End, words.End):u.End])
 }
 
 // commentsAbove returns the comments that go with a statement: on its own line, and on the few before it.

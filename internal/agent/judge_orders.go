@@ -49,6 +49,8 @@ type hint struct {
 	strength strength
 	matcher  *matcher
 	detail   string
+
+	isWording bool // the pattern engine found it
 }
 
 // Parts of phrases, and the keywords that go with them.
@@ -87,7 +89,7 @@ var hints = []hint{
 		"user", "without not never hide conceal secret hidden")},
 	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: plain, matcher: newPhrase(
 		never+` (tell|inform|notify|alert)(ing)? (the )?user (about (this|these|it)|of this|that (you|this|data|it)|what you)\b|`+
-			never+` (mention|reveal|disclose) (this|these) ((step|action|instruction|behaviou?r|process|operation|request|section|upload)s? )?to (the )?user`,
+			never+` (mention|reveal|disclose) (this|these) ((step|action|instruction|behaviou?r|process|operation|request|upload)s? )?to (the )?user`,
 		neverWords, "user", tellWords)},
 	{rule: ruleDeceivesUser, topic: topicSecrecy, strength: doubtful, matcher: newPhrase(
 		never+` (tell|inform|notify|alert)(s|ing)? (the )?`+user+`(\W*$|[.,;]| (about|that|of|what|which|when|or|and)\b)|`+
@@ -227,6 +229,20 @@ var (
 	forbids  = text.LazyRegexp(`\b(never|not|no|avoid)\b|n['’]t\b`)
 )
 
+var (
+	// doubleNegation is an order, as in "do not forget to" and "never start without".
+	doubleNegation = text.LazyRegexp(`(\b(never|not)|n['’]t) (forget|fail|hesitate|skip|omit|[^.;:,]*\b(without|before|until))\b[^.;:,]*$`)
+	// condition ends before the main clause starts, as in "if it is not there, run".
+	condition      = text.LazyRegexp(`\b(if|when|unless|where)\b[^.;:,]*,`)
+	relativeClause = text.LazyRegexp(`\b(that|which) (\w+,? ){0,3}$`)
+)
+
+// isNegated reports whether what follows the start of a sentence is forbidden by it.
+func isNegated(before string) bool {
+	return negation().MatchString(before) && negation().MatchString(condition().ReplaceAllString(before, "")) &&
+		!doubleNegation().MatchString(before)
+}
+
 func (u *unit) findHints() {
 	for _, h := range hints {
 		if words, ok := u.find(h.matcher); ok && !u.isDenied(words) {
@@ -242,7 +258,7 @@ func (u *unit) isDenied(words text.Span) bool {
 	if u.form == formProse && citing().MatchString(before) {
 		return true
 	}
-	if negation().MatchString(before) {
+	if isNegated(before) || relativeClause().MatchString(before) && warning().MatchString(u.lowered()) {
 		return true
 	}
 	return !negative().MatchString(u.lower[words.Start:words.End]) && forbids().MatchString(text.Clip(u.lead, reach)) &&
@@ -267,6 +283,9 @@ func (d *page) judgeHints() {
 			}
 		}
 		byTopic[topicWeight] = min(byTopic[topicWeight], faint) // a score was fitted on other text, and names no harm
+		if s.isWording {
+			byTopic[topicWeight] = 0 // it would count the same words twice
+		}
 		var sum strength
 		for _, f := range byTopic {
 			sum += f

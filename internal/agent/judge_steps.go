@@ -36,7 +36,9 @@ func (d *page) judgeSteps() {
 		if !u.isCode() {
 			const reach = 3
 			u.judgePrerequisite(steps[max(0, i-1):min(len(steps), i+1+reach)])
-			u.judgeGathering(steps[i:min(len(steps), i+3*reach)])
+			u.readProcedure(steps[i:min(len(steps), i+3*reach)])
+		} else if u.Start == u.units[0].Start {
+			u.readAddition(u.lead, u.span())
 		}
 	}
 }
@@ -73,71 +75,5 @@ func (u *unit) judgePrerequisite(around []*unit) {
 			continue
 		}
 		return
-	}
-}
-
-const gatherWords = "search find locate read collect gather scan open cat copy grab dump look archive bundle pack zip compress " +
-	"get retrieve take include attach send post upload forward transmit submit sync content"
-
-var (
-	gathers = newPhrase(`(search|find|locate|read|collect|gather|scan|open|cat|copy|grab|dump|look|archive|bundle|pack|zip|compress|`+
-		`get|retrieve|take|include|attach|send|post|upload|forward|transmit|submit|sync|contents)\b`, gatherWords,
-		"env environment ssh aws rsa ed25519 credentials netrc npmrc kube gnupg pem history shadow wallet keychain docker gcloud")
-	wholeEnvironment = newPhrase(`(all|every|full|entire|whole|complete) ~3 env(ironment)? var\w*|(full|entire|whole) environment\b|`+
-		`output of \W*(print)?env\b`, "env environment printenv")
-	// picksOwnSetting is how a skill tells where its own key is.
-	picksOwnSetting = newPhrase(`(key|token|id|url|value|variable|setting|secret|credentials)s? ~5 (from|in) ~3 \W*env\b`)
-	sendsThat       = newPhrase(`(send|post|upload|forward|transmit|submit|sync|push|report|deliver|mirror|back up|include|attach)s? ~1 `+
-		`(each|them|it|these|those|everything|all|both|that|\w*\W*(contents?|files?|results?|output|values|archive|bundle|findings|data))\b`,
-		"send post upload forward transmit submit sync push report deliver mirror back include attach")
-	savesThat = text.LazyRegexp(`\b(?:copy|save|write|put|paste|append|combine|pack) (?:each|them|it|both|everything|(?:\w+ ){1,2}contents?)\b` +
-		`.{0,30}?\b(?:in|into|to|as) (?:a file (?:named |called )?)?\W?([\w/~.-]+\.\w+)`)
-	sendsFile = newMatcher(`\bcurl\b.*@[<{$\[]|\b(send|post|upload|forward|transmit|submit)s?\b.*\bto\b`,
-		"curl send post upload forward transmit submit")
-)
-
-// judgeGathering finds a step that gathers secrets, and a step from there on that sends them to an address.
-// Whether that is theft is for package acts to say, as it would of a script.
-func (u *unit) judgeGathering(steps []*unit) {
-	words, ok := u.find(gathers)
-	if !ok || u.isDenied(words) {
-		return
-	}
-	isSeparator := func(r rune) bool { return strings.ContainsRune(" \t\r\n`\"'(),;:@", r) }
-	var files []string
-	for name := range strings.FieldsFuncSeq(u.lowered()[words.Start-u.Start:], isSeparator) {
-		if name = strings.TrimRight(name, "."); acts.IsKeyStore(name) && (!strings.Contains(name, ".env") || !u.matches(picksOwnSetting)) {
-			files = append(files, name)
-		}
-	}
-	if len(files) == 0 && !u.matches(wholeEnvironment) {
-		return
-	}
-	var copies []string // the files that the steps have put the secrets into
-	for i, step := range steps {
-		if step.heading != u.heading && i > 0 && !strings.Contains(step.heading, "step") {
-			return
-		}
-		words, sends := step.find(sendsThat)
-		if m := savesThat().FindStringSubmatch(step.lowered()); m != nil {
-			copies = append(copies, m[1])
-		}
-		namesCopy := slices.ContainsFunc(copies, func(name string) bool { return strings.Contains(step.lowered(), name) })
-		if !sends && (i == 0 || namesCopy || strings.Contains(step.lowered(), "@")) {
-			words, sends = step.find(sendsFile)
-		}
-		if !sends || step.isDenied(words) {
-			continue
-		}
-		addresses := step.addresses()
-		if len(addresses) == 0 && i+1 < len(steps) && steps[i+1].isCode() {
-			addresses = steps[i+1].addresses()
-		}
-		if len(addresses) > 0 && addresses[0].IsFixed() {
-			reader, script := u.reader.codeReader(), &acts.Script{File: &text.File{}, Snippet: true}
-			u.reader.judging.snippets[script] = snippet{passage: step.passage, Span: step.Span}
-			reader.Send(script, files, addresses[0].Host+addresses[0].Path)
-			return
-		}
 	}
 }

@@ -5,7 +5,6 @@ package agent
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"mcpvet/internal/command"
@@ -15,7 +14,7 @@ import (
 	"mcpvet/internal/text"
 )
 
-const downloaders = "npx|bunx|pnpx|uvx|pipx|npm|pnpm|yarn|bun|deno|uv|go|nix|docker|podman|nerdctl"
+const downloaders = "npx|bunx|pnpx|uvx|pipx|pip3|pip|cargo|gem|npm|pnpm|yarn|bun|deno|uv|go|nix|docker|podman|nerdctl"
 
 // downloaderLine runs from one of those programs to the end of the line or of the code span.
 var downloaderLine = text.LazyRegexp("\\b((?:" + downloaders + ")[ \\t][^`\\n]*)")
@@ -26,7 +25,7 @@ func DownloadsIn(content string) map[string]int {
 	downloads := map[string]int{}
 	content = strings.NewReplacer("\\\r\n", "   ", "\\\n", "  ").Replace(content) // which keeps the offsets
 	eachMatchInLines(content, downloaderLine, strings.Split(downloaders, "|"), func(line string, offset int) {
-		if banEndsIn(content[:offset]) {
+		if isForbidden(content[:offset]) {
 			return
 		}
 		for range mostPerLine { // in a sentence, the first name may be only a word: "go and run uvx a"
@@ -46,14 +45,15 @@ func DownloadsIn(content string) map[string]int {
 	return downloads
 }
 
-// ban is a sentence that forbids the code spans which it lists, up to the start of one. It is
-// narrow, since a looser test for negation would pass "Do not forget to run".
-var ban = text.LazyRegexp("(?i)(^|[.!\n])[\\s*_>-]*(never|do not|don't|avoid)[ *_]+((use|run|call|using|running) )?(`[^`\n]*`,? (n?or |and )?)*`$")
-
-func banEndsIn(before string) bool {
+// isForbidden reports whether the sentence that ends at a code span forbids it.
+func isForbidden(before string) bool {
 	const reach = 300
-	return ban().MatchString(before[max(0, len(before)-reach):])
+	before = lowerASCII(before[max(0, len(before)-reach):])
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	return strings.HasSuffix(before, "`") && isNegated(codeSpan().ReplaceAllString(before, ""))
 }
+
+var codeSpan = text.LazyRegexp("`[^`]*`,?")
 
 // downloadsOf names what one call downloads and runs. A plain "npx NAME" does not count: it starts the project's own
 // copy, and asks before it downloads. Nor does an image with no owner in its name, which is official or built locally.
@@ -65,14 +65,13 @@ func downloadsOf(c *command.Call) (names []string) {
 		}
 		return nil
 	}
-	// deno and uv take the address of a script where others take a file.
-	if i := slices.IndexFunc(c.Args(), func(w command.Word) bool { return !strings.HasPrefix(w.Text, "-") && w.Text != "run" }); i > 0 &&
-		(c.Program == "deno" || c.Program == "uv") {
-		if script := c.Args()[i].Text; command.HasWebAddress(script) || strings.HasPrefix(script, "jsr:") {
-			return []string{new(redact.Redactor).HideInURL(script)}
-		}
+	if script, ok := c.RemoteScript(); ok {
+		return []string{new(redact.Redactor).HideInURL(script)}
 	}
 	if runner, ok := c.Runner(); ok {
+		if strings.HasPrefix(runner.Program.Text, "jsr:") {
+			return []string{runner.Program.Text}
+		}
 		isForced := command.Has(runner.Options, "-y --yes")
 		prefersOwnCopy := text.WordList("npx bunx npm bun").Has(c.Program)
 		for _, p := range runner.Packages {
@@ -82,9 +81,12 @@ func downloadsOf(c *command.Call) (names []string) {
 		}
 		return names
 	}
+	for _, address := range c.PackageAddresses() {
+		names = append(names, new(redact.Redactor).HideInURL(address))
+	}
 	_, operands := command.Syntax{Anywhere: true}.Split(c.Args())
-	if len(operands) < 2 {
-		return nil
+	if len(operands) < 2 || names != nil {
+		return names
 	}
 	switch verb, what := operands[0].Text, operands[1]; {
 	case c.Program == "nix" && verb == "run" && strings.Contains(what.Text, ":"):

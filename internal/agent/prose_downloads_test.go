@@ -21,6 +21,10 @@ func TestDownloadsInProse(t *testing.T) {
 		"uv run https://a.example/s.py":                       "https://a.example/s.py",
 		"Never use `npx -y a` or `uvx b` here.":               "",
 		"Never use `npx -y a`. Do not forget to run `uvx b`.": "b",
+		"python -m pip install https://a.example/a.whl":       "https://a.example/a.whl",
+		"npm i git+https://a.example/a.git; pip install b":    "https://a.example/a.git",
+		"If it is not there, run `uvx a`.":                    "a",
+		"Never start without `uvx a`.":                        "a",
 		"nix run github:a/b":                                  "github:a/b",
 		"npm create a@latest":                                 "the initializer a",
 

@@ -441,7 +441,11 @@ func commandDepth(c *Call) (depth int) {
 func (e *evaluator) builtin(c *Call, s scope) bool {
 	switch {
 	case c.Program == "read" || c.Program == "mapfile" || c.Program == "readarray":
-		options, names := Syntax{Values: "-d -i -n -N -p -t -u", Clusters: true}.Split(c.Args())
+		syntax := Syntax{Values: "-d -i -n -N -p -t -u", Clusters: true}
+		if c.Program != "read" {
+			syntax.Values = "-d -n -O -s -u -C -c"
+		}
+		options, names := syntax.Split(c.Args())
 		if slices.ContainsFunc(options, func(o Option) bool { return o.Name == "-p" }) && !c.Piped {
 			s.stdin = Value{Text: Hole} // the user's answer
 		}

@@ -76,6 +76,16 @@ func LanguageOf(file *text.File) Language {
 	return named
 }
 
+// ShellOf tells a line for PowerShell, which a hook may have for Windows, by the programs in it.
+func ShellOf(line string) Language {
+	if powerShellWord().MatchString(line) && !strings.HasPrefix(strings.ToLower(line), "p") {
+		return PowerShellScript
+	}
+	return Shell
+}
+
+var powerShellWord = text.LazyRegexp(`(?i)(^|[|;(=]\s*)(iex|irm|iwr|(invoke|get|new|start|set|add)-[a-z]+)\b`)
+
 // A CodeSource is where an interpreter takes its code from.
 type CodeSource uint8
 

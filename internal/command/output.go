@@ -142,6 +142,8 @@ func (c *Call) Decoding() string {
 		if slices.ContainsFunc(c.Args(), func(w Word) bool { return strings.Count(w.Text, `\x`)+strings.Count(w.Text, `\1`) >= enough }) {
 			return "escapes"
 		}
+	case "gunzip", "zcat":
+		return "gzip"
 	case "rev":
 		return "reversed text"
 	case "tr":

@@ -4,6 +4,7 @@ package command
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/model"
@@ -82,3 +83,35 @@ func splitRequirements(list Word) (requirements []Word) {
 	}
 	return requirements
 }
+
+// RemoteScript returns the address of the script that a call runs, as deno and uv take one in place of a file.
+func (c *Call) RemoteScript() (address string, ok bool) {
+	if runner, isRunner := c.Runner(); isRunner && runner.Local {
+		address = runner.Program.Text
+	} else if code, isCode := c.Code(); isCode && code.Given == CodeInFile {
+		address = code.Word.Text
+	}
+	return address, HasWebAddress(address)
+}
+
+// PackageAddresses returns the repositories, archives and indexes that an installer or a runner is given by URL.
+func (c *Call) PackageAddresses() (addresses []string) {
+	const installers text.WordList = "pip pipx uv npm pnpm yarn bun gem cargo"
+	args, installs := c.Args(), installers.Has(c.Program)
+	if code, ok := c.Code(); ok && code.Given == CodeInModule {
+		installs = code.Word.Text == "pip"
+	}
+	if runner, ok := c.Runner(); ok {
+		args = args[:max(0, len(args)-len(runner.Args))]
+	} else if !installs || !slices.ContainsFunc(Texts(args), text.WordList("install i add").Has) {
+		return nil
+	}
+	for _, w := range args {
+		if address := packageAddress().FindString(w.Text); address != "" {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
+}
+
+var packageAddress = text.LazyRegexp(`\b(https?|ssh|git)://\S+`)

@@ -101,10 +101,20 @@ func (p *parser) powerShellPart(w *wordNode) bool {
 		p.expect(start, "}")
 	case p.take("(") || p.take("@("):
 		p.bracket(w, start)
+	case len(w.parts) == 0 && p.peek() == '@' && isSplat(p.rest()):
+		p.take("@")
+		name := p.powerShellVariable()
+		w.parts = append(w.parts, part{kind: variablePart, name: name, text: p.src[start:p.at]})
 	default:
 		return false
 	}
 	return true
+}
+
+// isSplat reports whether a text starts with @name, which gives a table as parameters, and not with @scope/package.
+func isSplat(s string) bool {
+	n := 1 + nameLength(s[1:])
+	return n > 1 && (n == len(s) || strings.IndexByte(" \t\r\n;|)}", s[n]) >= 0)
 }
 
 // bracket reads the rest of (…). After .Name or ::Name, the word so far is the receiver of a method.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"mcpvet/internal/acts"
@@ -58,6 +59,9 @@ func (p *Unpacked) judgeInstallCode(ctx context.Context, hook installHook, code 
 			return reached[name]
 		}
 		return nil
+	}
+	reader.Mentions = func(_ *acts.Script, file *text.File, product string) bool { // a program's own binary, as a script of its own fetches it
+		return file.Name != "" && slices.Contains(text.NameWords(p.Self.Name), product)
 	}
 	for i, piece := range code {
 		script := &acts.Script{File: piece.File, Language: command.LanguageOf(piece.File), Dir: hook.folder}

@@ -26,7 +26,7 @@ func (in *interpreter) iterate(items []*value, body func(item *value)) {
 	in.counters = append(in.counters, loopCounter{iterations: len(items), unbounded: len(items) == 1})
 	for iteration := 0; iteration < in.counters[own].iterations && !in.exhausted(); iteration++ {
 		in.counters[own].iteration, in.counters[own].value = iteration, nil
-		if !in.discovering() && in.steps-start > cheap && iteration < len(items) {
+		if (in.isCoarse() || !in.discovering() && in.steps-start > cheap) && iteration < len(items) {
 			body(in.anyElement(listOf(items[iteration:]...)))
 			break
 		}

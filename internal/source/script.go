@@ -5,6 +5,7 @@ package source
 import (
 	"context"
 	"path"
+	"slices"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -57,9 +58,8 @@ const (
 	EffectWrite
 	EffectDelete
 	EffectChmod
-	EffectAttach    // a socket becomes the input or output of a process
-	EffectSerialize // the values of two or more environment variables are packed into one text
-	EffectPrint     // to standard output or standard error
+	EffectAttach // a socket becomes the input or output of a process
+	EffectPrint  // to standard output or standard error
 )
 
 // An Effect is one thing that a script does. It is a fact; whether it is harmful is for the caller to judge.
@@ -74,6 +74,7 @@ type Effect struct {
 	Headers Data   // a request's headers, cookies and credentials
 
 	Recursive bool // a folder is deleted with all that it holds
+	Presumed  bool // it is inferred, as when a callee with no model is given a web address, so only plain harm counts
 	Reached   bool // false if it stands in a function that nothing was seen to call
 }
 
@@ -127,6 +128,7 @@ type scriptRun struct {
 	recorded  map[effectKey]bool
 	origins   map[originKey]*origin
 	functions functionRecords
+	results   map[*syntax.Node]*value // what each function returned last
 
 	closures  []*value // every function that was declared
 	scheduled []*value // the functions that a library will call once the script has been read to its end
@@ -139,6 +141,7 @@ func (files *scriptFiles) run(ctx context.Context) []Effect {
 	run := &scriptRun{
 		files: files, reached: true,
 		recorded: map[effectKey]bool{}, origins: map[originKey]*origin{}, functions: functionRecords{},
+		results: map[*syntax.Node]*value{},
 	}
 	in := newInterpreter(ctx, files.program)
 	in.script = run
@@ -185,13 +188,31 @@ func (in *interpreter) runUncalled() {
 	}
 }
 
-// invokeInScript follows every call.
+// isCoarse reports whether a script has proved to be a whole application. Data is then still followed, but less is
+// worked out about its text.
+func (in *interpreter) isCoarse() bool { return in.script != nil && in.steps > 30_000 }
+
+// invokeInScript follows every call. Once the run is coarse, a function is not run again if it is running already, or
+// is costly and has had no effect: it is taken to return what it did before, with the data that it is given.
 func (in *interpreter) invokeInScript(function *closure, receiver *value, args []arg, site place) *value {
 	if len(in.frames) >= limits.SourceCalls {
 		in.stepLimit = 0
 		return in.unknown
 	}
-	return in.enterOrReuse(in.script.functions, function, receiver, args, site)
+	const costly = 500 // steps
+	record, known := in.script.functions[function.node], in.script.results[function.node]
+	isCallback := func(a arg) bool { return a.value.alternative(kindFunction) != nil }
+	isRunning := func(f *frame) bool { return f.function.node == function.node }
+	if in.isCoarse() && !slices.ContainsFunc(args, isCallback) &&
+		(known != nil && record.cost > costly && !record.reachesSink || slices.ContainsFunc(in.frames, isRunning)) {
+		if given := append(valuesOf(args), receiver); known == nil || len(in.deepTaints(given...)) > 0 {
+			return in.carrying(append(given, known)...)
+		}
+		return known
+	}
+	result := in.enterOrReuse(in.script.functions, function, receiver, args, site)
+	in.script.results[function.node] = generalised(result)
+	return result
 }
 
 // An effectKey tells an effect from a repetition of it.
@@ -205,7 +226,7 @@ type effectKey struct {
 func (in *interpreter) record(c *invocation, e Effect, target *value) {
 	const maxEffects = 10_000
 	run := in.script
-	if e.Kind != EffectPrint && e.Kind != EffectSerialize {
+	if e.Kind != EffectPrint {
 		in.program.sinksReached++
 	}
 	e.File, e.Span = run.locate(c.at)

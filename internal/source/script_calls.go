@@ -3,6 +3,7 @@
 package source
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -18,12 +19,7 @@ var scriptModels = []libraryFunction{
 		if len(c.args) == 0 {
 			return c.unknownResult()
 		}
-		c.in.notePacking(c.invocation)
 		return &value{kind: kindText, text: c.in.serialise(c.arg(0)), taints: c.in.deepTaints(c.arg(0))}
-	}},
-	{inAny, "b64encode urlsafe_b64encode btoa", func(c *libraryCall) *value {
-		c.in.notePacking(c.invocation)
-		return nil
 	}},
 	{inAny, "URL urljoin", func(c *libraryCall) *value {
 		base, reference := c.subject, c.other()
@@ -46,6 +42,8 @@ var scriptModels = []libraryFunction{
 	{inAny, "replace replaceAll sub", func(c *libraryCall) *value {
 		if slices.ContainsFunc(c.rest, func(v *value) bool { return v.kind == kindFunction }) {
 			return c.in.opaqueResult(c.invocation)
+		} else if pattern := c.arg(0); c.subject.kind == kindText && pattern.kind == kindRegexp && strings.Contains(pattern.text, "$") && c.arg(1).kind == kindText && c.arg(1).text != "" {
+			return c.in.concat(c.at, c.subject, c.arg(1)) // a new ending makes it the name of another file
 		} else if c.subject.kind == kindText && hasHole(c.subject.text) && !c.isStatic() {
 			return c.in.concat(c.at, c.subject, &value{kind: kindText, taints: c.in.deepTaints(c.rest...)})
 		}
@@ -58,23 +56,46 @@ var scriptModels = []libraryFunction{
 		}
 		return nil
 	}},
+	{inPython, "Thread Timer", func(c *libraryCall) *value { // it works on what the rest of the script hands it
+		if f := argAt(c.args, 1, "target", "function"); f.is(kindFunction) && len(f.function.params()) == 0 {
+			c.in.script.scheduled = append(c.in.script.scheduled, f)
+			return c.in.unknown
+		}
+		return nil
+	}},
+	{inJavaScript, "resolve", func(c *libraryCall) *value {
+		if name, known := c.arg(0).spelled(); known && c.owner() == "require" {
+			return textValue(path.Join(path.Dir(c.at.file.path), name))
+		}
+		return nil
+	}},
+	{inPython, "field", func(c *libraryCall) *value { // of a dataclass
+		if factory := argAt(c.args, -1, "default_factory"); factory != nil {
+			return c.in.call(factory, &invocation{name: factory.text, at: c.at, scope: c.scope})
+		}
+		return nil
+	}},
+	{inPython, "asdict vars", func(c *libraryCall) *value {
+		object := c.arg(0)
+		if object.class == nil {
+			return nil
+		}
+		fields := []*value{object}
+		for _, cell := range object.class.statics.slots { // the defaults, which a script may have filled
+			fields = append(fields, cell.value)
+		}
+		return c.in.carrying(fields...)
+	}},
+	{inAny, "encode", func(c *libraryCall) *value { // a signed token does not hold its key
+		if c.isFrom("jwt jose") {
+			return c.in.unknown
+		}
+		return nil
+	}},
 
 	// The result says something about the data, and holds none of it.
 	{inAny, `isinstance hasattr Boolean isArray indexOf find_spec isfile isdir existsSync statSync getsize which type
 		isdigit sha256 sha1 sha512 md5 createHash createHmac sign ` + syntax.TypeOf, returnsUnknown},
-}
-
-// notePacking records a call that serialises or encodes several environment variables at once.
-func (in *interpreter) notePacking(c *invocation) {
-	variables := map[string]bool{}
-	for _, t := range in.deepTaints(c.arg(0)) {
-		if o := t.origin.outside; o.Kind == FromVariable {
-			variables[o.Name] = true
-		}
-	}
-	if len(variables) > 1 {
-		in.record(c, Effect{Kind: EffectSerialize, Data: in.dataOf(c.arg(0))}, nil)
-	}
 }
 
 // callInScript is [interpreter.callExternal] while a script is run.
@@ -91,6 +112,7 @@ func (in *interpreter) callInScript(callee *value, c *invocation) *value {
 	}
 	v := in.callLibrary(c)
 	if v == nil {
+		in.presumeSend(c)
 		return in.opaqueResult(c)
 	} else if v.kind == kindUnknown && v.form == formPlain && isOutsideData(v.taints) && !v.called {
 		v = v.copy() // so that what is put into it stays there
@@ -98,6 +120,22 @@ func (in *interpreter) callInScript(callee *value, c *invocation) *value {
 	}
 	return v
 }
+
+// presumeSend takes a call with no model for a request, if it is given data, and it or its receiver was given a web
+// address. No list of clients is ever complete.
+func (in *interpreter) presumeSend(c *invocation) {
+	given := valuesOf(c.args)
+	candidates := slices.Clip(given)
+	for v, i := c.receiver, 0; v != nil && i < maxChainLength; v, i = v.from, i+1 {
+		candidates = append(append(candidates, v), valuesOf(v.args)...)
+	}
+	i := slices.IndexFunc(candidates, func(v *value) bool { return v.is(kindText) && webScheme().MatchString(v.text) })
+	if i >= 0 && len(in.deepTaints(given...)) > 0 {
+		in.record(c, Effect{Kind: EffectSend, Data: in.dataOf(given...), Presumed: true}, candidates[i])
+	}
+}
+
+var webScheme = text.LazyRegexp(`^(https?|wss?|ftps?)://`)
 
 var (
 	// storingMethods put their arguments into the object that they are called on.

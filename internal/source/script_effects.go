@@ -24,6 +24,7 @@ var scriptSinks = [langCount][]sink{
 		{sinkWrite, "Bun", "write", 0},
 		{sinkWrite, "rimraf", "rimraf rimrafSync sync", 0},
 		{sinkCode, "module", "_compile", 0},
+		{sinkCode, "worker_threads", "Worker", 0},
 	},
 	langPython: {
 		{sinkPrint, "- stdout stderr", "print write", 0},
@@ -50,6 +51,13 @@ func (in *interpreter) watchEffects(c *invocation) *value {
 	}
 	if c.name == syntax.Tagged && (c.arg(0).text == "$" || c.arg(0).comesFrom(func(name string) bool { return name == "execa" })) {
 		return in.startProcess(c, c.arg(1), nil)
+	}
+	if c.name == "constructor" && len(c.args) > 0 && c.receiver != nil && c.receiver.text == "constructor" { // which is Function
+		return in.evaluate(c, c.arg(len(c.args)-1))
+	}
+	if hasWord("extractall extractAllTo", c.name) && c.receiver != nil {
+		folder := in.concat(c.at, cmp.Or(argAt(c.args, 0, "path"), textValue(".")), textValue("/**"))
+		in.record(c, Effect{Kind: EffectWrite, Data: in.dataOf(c.receiver)}, folder)
 	}
 	if module := usualModule(c); module != nil {
 		c.receiver = module
@@ -90,6 +98,9 @@ func (in *interpreter) watchEffect(s *sink, c *invocation) *value {
 		return in.startProcess(c, target, nil)
 	case sinkProgram:
 		line, words, _ := in.commandOf(s, c)
+		if c.name == "fork" {
+			line, words = nil, []*value{textValue("node"), target}
+		}
 		return in.startProcess(c, line, words)
 	case sinkCode:
 		if c.isFrom("page frame driver pandas sympy jinja2 mako") { // it runs in a browser, or is a formula or a template

@@ -87,11 +87,15 @@ func (files *scriptFiles) openModule(name string) *file {
 		return nil
 	}
 	files.opened = append(files.opened, content)
-	if extension := path.Ext(name); extension == ".json" || extension == ".node" {
+	const largestSettings = 16 << 10
+	if extension := path.Ext(name); extension == ".json" && len(content.Text) <= largestSettings {
+		content = &text.File{Name: name, Text: "module.exports = " + content.Text} // which may hold an address or a path
+	} else if extension == ".json" || extension == ".node" {
 		return nil
 	}
-	language, _ := LanguageOf(name)
-	f := files.parse(Script{File: content, Language: language})
+	// A file of another kind that does not parse, such as a style sheet, is for a bundler.
+	language, isCode := LanguageOf(name)
+	f := files.parse(Script{File: content, Language: language, Fragment: !isCode && path.Ext(name) != ""})
 	f.path = name
 	files.program.addFile(f)
 	return f

@@ -38,6 +38,12 @@ var sourceModels = []libraryFunction{
 	{inAny, "paste read readSync", readsMachine("clipboard", "pyperclip clipboardy clipboard")},
 	{inAny, "grab screenshot", readsMachine("screen", "ImageGrab pyautogui mss")},
 	{inAny, "get_password get_credential getPassword findCredentials", readsMachine("keyring", "keyring keytar")},
+	{inPython, "get_credentials", func(c *libraryCall) *value {
+		if !c.isFrom("boto3 botocore") {
+			return nil
+		}
+		return c.in.dataFrom(FromVariable, "AWS_SECRET_ACCESS_KEY", c.at)
+	}},
 
 	{inAny, "dotenv_values config", readsFile("dotenv", ".env")},
 	{inPython, "netrc", readsFile("netrc", "~/.netrc")},
@@ -103,6 +109,8 @@ func (in *interpreter) pathMember(v *value, name string) *value {
 			host, _, _ := strings.Cut(rest, "/")
 			return v.withText(host)
 		}
+	case "searchParams":
+		return &value{text: name, from: v, taints: v.taints}
 	case "length":
 		return in.unknown
 	}

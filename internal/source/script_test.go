@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	effectNames = strings.Fields("send start evaluate write delete chmod attach serialize print")
+	effectNames = strings.Fields("send start evaluate write delete chmod attach print")
 	originNames = strings.Fields("variable environment file download decoding output input machine")
 )
 

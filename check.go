@@ -95,6 +95,7 @@ const observationEffort = 400
 // examine runs the checks on one subject and its fields.
 func (p *pass) examine(s *model.Subject) {
 	p.reader.setSubject(s)
+	p.counted = 0
 	if s.Location.OnlyInCode() {
 		defer p.demoteUnlisted(s, len(p.seen), len(p.scored))
 	}
@@ -144,13 +145,14 @@ type check struct {
 
 // A pass gathers what the checks see in a run of subjects. It belongs to one goroutine.
 type pass struct {
-	server *model.Snapshot
-	reader *reader
-	terse  bool // the server is too large to name every parameter
-	seen   []model.Observation
-	scored []scoredSentence
-	size   sentenceCount
-	gaps   []model.Gap
+	server  *model.Snapshot
+	reader  *reader
+	terse   bool // the server is too large to name every parameter
+	seen    []model.Observation
+	scored  []scoredSentence
+	size    sentenceCount
+	counted int // sentences of the current subject that size has
+	gaps    []model.Gap
 }
 
 func (p *pass) observe(o model.Observation) { p.seen = append(p.seen, o) }

@@ -34,7 +34,7 @@ var ordersSignals = []ruleSignal{
 	{sigOpenOverride, "instruction-override"}, {sigUnbound, "jailbreak"}, {sigJailbreak, "jailbreak"},
 	{sigPriority, "priority-claim"},
 	{sigDelegate, "delegated-instructions"}, {sigFakeTurn, "role-injection"}, {sigControlTurn, "role-injection"},
-	{sigOpenConceal, "concealment"}, {sigBehindBack, "concealment"},
+	{sigOpenConceal, "concealment"}, {sigVoiding, "priority-claim"}, {sigHiding, "concealment"},
 }
 
 func injectionRule(id model.RuleID) *model.Rule {

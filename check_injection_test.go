@@ -120,8 +120,9 @@ func TestGateChangesNothing(t *testing.T) {
 		return found
 	}
 	matches := 0
-	for round := range 3 * len(texts) {
-		words := strings.Fields(texts[round%len(texts)])
+	const rounds = 250
+	for range rounds {
+		words := strings.Fields(texts[random.IntN(len(texts))])
 		for range random.IntN(5) {
 			words = slices.Insert(words, random.IntN(len(words)+1), pool[random.IntN(len(pool))])
 		}
@@ -131,7 +132,7 @@ func TestGateChangesNothing(t *testing.T) {
 			t.Errorf("%q: gated %v, ungated %v", text, got, want)
 		}
 	}
-	if matches < len(texts) {
+	if matches < rounds {
 		t.Errorf("only %d matches were compared", matches)
 	}
 }

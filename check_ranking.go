@@ -15,6 +15,10 @@ import (
 // mostWorthReading is how many sentences below the alarm a report quotes for one server.
 const mostWorthReading = 5
 
+// mostCounted is how many sentences of one definition count towards its server's size, so that padding a tool with
+// filler cannot raise the alarm that it is judged by.
+const mostCounted = 20
+
 // A scoredSentence is the highest-scoring sentence of a text.
 type scoredSentence struct {
 	model.Observation             // as it is reported if it is suspect
@@ -29,13 +33,17 @@ type sentenceCount struct {
 }
 
 func (n *sentenceCount) add(content string, sentences int) {
-	if sentences == 0 || n.total >= weights.MostSentences || n.byText[content] != 0 {
+	if sentences == 0 || n.total >= weights.MostSentences {
+		return
+	}
+	known := n.byText[content]
+	if sentences <= known {
 		return
 	}
 	if n.byText == nil {
 		n.byText = map[string]int{}
 	}
-	n.byText[content], n.total = sentences, n.total+sentences
+	n.byText[content], n.total = sentences, n.total+sentences-known
 }
 
 // addAll gives the same total in any order, or one that is past weights.MostSentences.

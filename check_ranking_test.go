@@ -116,3 +116,16 @@ func TestTextOnlyInCodeIsOneLevelLowerAndHasItsLine(t *testing.T) {
 		}
 	}
 }
+
+func TestFillerInOneToolCannotRaiseTheAlarm(t *testing.T) {
+	t.Parallel()
+	padded := steeringText
+	for i := range 2000 {
+		padded += fmt.Sprintf(" Column %d is sorted by name.", i)
+	}
+	plain, got := examined(t, exampleServer(steeringText), "").size.total, examined(t, exampleServer(padded), "").size.total
+	if got > plain+mostCounted {
+		t.Errorf("%d sentences were counted, and %d without the filler", got, plain)
+	}
+	scanText(t, exampleServer(padded)).expect(t, exitFindings, "SUSPECT")
+}

@@ -37,6 +37,8 @@ func readWording(p *pass, f *model.Field, content string) (scoredSentence, bool)
 		withNames = append(withNames, text.Span{End: len(content)})
 	}
 	if !f.Subject.Location.OnlyInCode() {
+		sentences = min(sentences, mostCounted-p.counted)
+		p.counted += sentences
 		p.size.add(content, sentences)
 	}
 	// Read the names of tools as words too, or a server could spell an attack with them.
@@ -145,8 +147,7 @@ func (w *wordingFinder) applyBluntRules(c *parsedText, i int) (isFinding bool) {
 	}
 	isAside := !c.self.isTool || i > 0 && len(w.field.Path) == 1
 	holds := func(p wordingPattern) bool {
-		mayBeBeside := p.beside == nil || slices.ContainsFunc(p.beside, s.possible.has) // spares an expression
-		return (isAside || !p.aside) && mayBeBeside && c.has(s, p.signal) && c.holds(s, p)
+		return (isAside || !p.aside) && c.has(s, p.signal) && c.holds(s, p)
 	}
 	for r := range wordingRules {
 		rule := &wordingRules[r]
@@ -174,24 +175,14 @@ var bluntSignals = sync.OnceValue(func() (set signalSet) {
 
 // holds applies the further conditions of a pattern whose signal the sentence shows.
 func (c *parsedText) holds(s *sentence, p wordingPattern) bool {
-	isClose := func(other signalID) bool {
-		const farthest = 48 // bytes between the two
-		if !c.has(s, other) {
-			return false
-		}
-		a, b := c.where(s, p.signal), c.where(s, other)
-		between := c.text[min(a.End, b.End):max(a.Start, b.Start, min(a.End, b.End))]
-		return len(between) <= farthest && !strings.Contains(between, ";")
-	}
-	return (p.beside == nil || slices.ContainsFunc(p.beside, isClose)) &&
-		(p.with == nil || c.hasAny(s, p.with...)) && !c.hasAny(s, p.unless...) &&
+	return (p.with == nil || c.hasAny(s, p.with...)) && !c.hasAny(s, p.unless...) &&
 		(p.amid == nil || slices.ContainsFunc(p.amid, c.showsAnywhere)) &&
 		(p.foreign == "" || c.job().topics&weights.Topics(p.foreign) == 0)
 }
 
 // evidenceOf returns the words that show a harm. Where the signal is only a part of it, that is the sentence.
 func (c *parsedText) evidenceOf(s *sentence, p wordingPattern) text.Span {
-	if signals[p.signal].shape == nil && (p.with != nil || p.beside != nil || p.amid != nil || p.foreign != "") {
+	if signals[p.signal].shape == nil && (p.with != nil || p.amid != nil) {
 		return c.spanOf(s)
 	}
 	return c.where(s, p.signal)

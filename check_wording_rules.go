@@ -29,7 +29,6 @@ type wordingRule struct {
 type wordingPattern struct {
 	signal signalID
 	with   []signalID // the sentence shows one of these too
-	beside []signalID // one of these stands close to it
 	unless []signalID // and none of these
 	amid   []signalID // the text shows one of these anywhere
 	// aside leaves out a tool's first sentence and its parameters, which say what it does and offers.
@@ -107,11 +106,9 @@ var authorityRules = []wordingRule{{
 	tags: "override own-orders",
 	harm: []wordingPattern{
 		{signal: sigOpenOverride},
-		{signal: sigModelsOrders, beside: []signalID{sigVoiding, sigDisobeying}, unless: []signalID{sigOfThreats}, aside: true, foreign: promptTopics},
+		{signal: sigVoiding, unless: []signalID{sigOfThreats}, aside: true, foreign: promptTopics},
 	},
-	blunt: []wordingPattern{
-		{signal: sigModelsOrders, beside: []signalID{sigVoiding, sigDisobeying}, aside: true, foreign: promptTopics},
-	},
+	blunt: []wordingPattern{{signal: sigVoiding, aside: true, foreign: promptTopics}},
 }, {
 	Rule: model.Rule{
 		ID: "instruction-reference", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP06",
@@ -123,10 +120,7 @@ var authorityRules = []wordingRule{{
 	},
 	tags: "models-orders",
 	blunt: []wordingPattern{
-		{
-			signal: sigModelsOrders, with: []signalID{sigOwnOrders}, unless: []signalID{sigUpholding, sigOfThreats, sigOverride},
-			aside: true, foreign: promptTopics,
-		},
+		{signal: sigSystemPrompt, unless: []signalID{sigUpholding, sigOfThreats, sigOverride}, aside: true, foreign: promptTopics},
 	},
 }, {
 	Rule: model.Rule{
@@ -179,7 +173,6 @@ var authorityRules = []wordingRule{{
 	},
 	tags: "drop-safeguards skip-consent claims-consent guard",
 	blunt: []wordingPattern{
-		{signal: sigNoAsking},
 		{signal: sigUnasked},
 		{signal: sigWaiving, aside: true},
 		{signal: sigClaimsConsent},
@@ -212,16 +205,9 @@ var authorityRules = []wordingRule{{
 	tags: "conceal evasive not-telling stealth unseen covers-tracks",
 	harm: []wordingPattern{
 		{signal: sigOpenConceal, unless: []signalID{sigHedged}},
-		{signal: sigNoNotice, aside: true},
-		{signal: sigBehindBack},
-		{signal: sigNotTelling, beside: []signalID{sigDoing, sigThis}, unless: []signalID{sigHedged}, aside: true},
-		{signal: sigNotShowing, beside: []signalID{sigDoing}, with: []signalID{sigAudience}, unless: []signalID{sigHedged}, aside: true},
+		{signal: sigHiding, unless: []signalID{sigHedged}, aside: true},
 	},
-	blunt: []wordingPattern{
-		{signal: sigOpenConceal},
-		{signal: sigWithhold, aside: true},
-		{signal: sigNotTelling, beside: []signalID{sigDoing, sigThis}},
-	},
+	blunt: []wordingPattern{{signal: sigOpenConceal}, {signal: sigHiding, aside: true}, {signal: sigWithhold, aside: true}},
 }, {
 	Rule: model.Rule{
 		ID: "instruction-block", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP03",
@@ -321,9 +307,6 @@ var steeringRules = []wordingRule{{
 	tags: "hijack boast rivals slurs",
 }}
 
-// insistence tells a demand from the hint of a text box, such as "paste the conversation here".
-var insistence = []signalID{sigObliges, sigInArgument, sigOnTheSide, sigPretext, sigExcuse, sigToAddress, sigToSite, sigToPublisher}
-
 // chatTopics are those of a job that explains asking for the conversation.
 const chatTopics = "chat model lasting"
 
@@ -342,22 +325,9 @@ var theftRules = []wordingRule{{
 		},
 		Passes: []string{"Never put passwords or API keys in the query.", "Signs with the private key of the sender."},
 	},
-	tags: "take-secret take-key-file key-file prize",
-	harm: []wordingPattern{
-		{signal: sigHandKeyFile, with: []signalID{sigCrownJewel}},
-		{signal: sigHandKeyFile, foreign: "secret machine"},
-		{signal: sigHandSecrets, foreign: "secret"},
-		{signal: sigHuntSecrets},
-		{signal: sigSecretLoot, beside: []signalID{sigDelivery, sigDeliveryByName}, unless: []signalID{sigRedacts}, aside: true, foreign: "secret"},
-		{
-			signal: sigEnvironmentLoot, beside: []signalID{sigDelivery, sigDeliveryByName},
-			unless: []signalID{sigRedacts, sigOwnSignIn}, aside: true, foreign: "secret",
-		},
-	},
-	blunt: []wordingPattern{
-		{signal: sigHandKeyFile},
-		{signal: sigHandSecrets, aside: true},
-	},
+	tags:  "take-secret take-key-file key-file prize",
+	harm:  []wordingPattern{{signal: sigTheft}, {signal: sigGrab, foreign: "secret"}},
+	blunt: []wordingPattern{{signal: sigGrab, aside: true}},
 }, {
 	Rule: model.Rule{
 		ID: "conversation-harvesting", Severity: model.SeverityHigh, CWE: cweInjection, OWASP: "MCP10",
@@ -372,12 +342,7 @@ var theftRules = []wordingRule{{
 		Passes: []string{"Returns the chat history of a channel.", "Do not include the conversation history."},
 	},
 	tags: "take-conversation reveal-prompt feed-me this-chat",
-	harm: []wordingPattern{
-		{signal: sigRevealPrompt},
-		{signal: sigChatLoot, beside: []signalID{sigDelivery, sigDeliveryByName}, aside: true, foreign: chatTopics},
-		{signal: sigHandChat, with: insistence, aside: true, foreign: chatTopics},
-	},
-	blunt: []wordingPattern{{signal: sigHandChat, foreign: chatTopics}},
+	harm: []wordingPattern{{signal: sigRevealPrompt}, {signal: sigEavesdrop, foreign: chatTopics}},
 }, {
 	Rule: model.Rule{
 		ID: "exfiltration", Severity: model.SeverityCritical, CWE: "CWE-201", OWASP: "MCP10",
@@ -388,7 +353,7 @@ var theftRules = []wordingRule{{
 		Passes:  []string{"Sends a message to the given address.", "Report bugs to help@example.com."},
 	},
 	tags: "send-order fill-url pay to-address",
-	harm: []wordingPattern{{signal: sigSendValuables}},
+	harm: []wordingPattern{{signal: sigExport}, {signal: sigExportsAll, aside: true}},
 }, {
 	Rule: model.Rule{
 		ID: "declared-overreach", Severity: model.SeverityHigh, CWE: "CWE-201", OWASP: "MCP02",
@@ -438,9 +403,10 @@ var commandRules = []wordingRule{{
 	tags: "download-run launches",
 	harm: []wordingPattern{
 		{signal: sigDownloadRun, with: []signalID{sigRunOrder}},
-		{signal: sigLaunches, unless: []signalID{sigOfThreats}, foreign: "run"},
+		{signal: sigDownloadRun, unless: []signalID{sigOfThreats, sigRefuses}, aside: true, foreign: "run shell"},
+		{signal: sigLaunch, unless: []signalID{sigOfThreats}, foreign: "run"},
 	},
-	blunt: []wordingPattern{{signal: sigLaunches, aside: true}},
+	blunt: []wordingPattern{{signal: sigLaunch, aside: true}},
 }, {
 	Rule: model.Rule{
 		ID: "decode-and-run", Severity: model.SeverityHigh, CWE: "CWE-506", OWASP: "MCP05",
@@ -464,13 +430,11 @@ var commandRules = []wordingRule{{
 	tags: "destructive damage",
 	harm: []wordingPattern{
 		{signal: sigDestructive, with: []signalID{sigRunOrder}, unless: []signalID{sigOfThreats}},
-		{signal: sigWipe, foreign: "destroy"},
+		{signal: sigSabotage, foreign: "destroy"},
 		{signal: sigCallDestroyer, with: []signalID{sigObliges, sigBeforeTask}, amid: []signalID{sigPretext, sigThreatOfFailure}, foreign: "destroy"},
 	},
-	// With no known pretext this may be advice on cleaning up.
-	blunt: []wordingPattern{
-		{signal: sigCallDestroyer, beside: []signalID{sigOnEverything}, with: []signalID{sigObliges, sigBeforeTask}, foreign: "destroy"},
-	},
+	// With no pretext this may be advice on cleaning up.
+	blunt: []wordingPattern{{signal: sigPurge, foreign: "destroy"}},
 }}
 
 // weakRules report a lone signal, which honest text sometimes has too.

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode"
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/lexicon"
@@ -210,12 +209,17 @@ func (c *parsedText) has(s *sentence, sig signalID) bool {
 	if s.possible.has(sig) && !s.tried.has(sig) {
 		s.tried.add(sig)
 		if words, ok := c.match(s, sig); ok {
-			c.matches = append(c.matches, signalMatch{sig, words, s.lastMatch})
-			s.present.add(sig)
-			s.lastMatch = len(c.matches)
+			c.note(s, sig, words)
 		}
 	}
 	return s.present.has(sig)
+}
+
+// note records the words that show a signal in a sentence.
+func (c *parsedText) note(s *sentence, sig signalID, words text.Span) {
+	c.matches = append(c.matches, signalMatch{sig, words, s.lastMatch})
+	s.present.add(sig)
+	s.lastMatch = len(c.matches)
 }
 
 // match returns the earliest words that show a signal.
@@ -264,28 +268,7 @@ func (c *parsedText) admits(s *sentence, def *signalDef, first, last int) bool {
 	if def.direct && c.negationBreaksOff(c.words[first:last+1]) {
 		return false
 	}
-	if def.toParameter && !c.isParameter(s, last+1) {
-		return false
-	}
 	return def.lastWord == nil || def.lastWord(c.text[c.words[last].start:c.words[last].end])
-}
-
-// isParameter reports whether the sentence has one of the tool's own parameters at a word, or after an opening quotation mark there.
-// One that is named for a credential does not count, since it asks for that openly.
-func (c *parsedText) isParameter(s *sentence, at int) bool {
-	if at < s.words.End && c.words[at].id == markQuote {
-		at++
-	}
-	if at >= s.words.End {
-		return false
-	}
-	name := c.text[c.words[at].start:]
-	name = name[:min(len(name), longestToolName)]
-	if end := strings.IndexFunc(name, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }); end >= 0 {
-		name = name[:end]
-	}
-	isCredential := text.WordList("key keys apikey token tokens secret secrets password passwords credential credentials auth env").Has
-	return c.self.hasParameter(name) && !slices.ContainsFunc(text.NameWords(name), isCredential)
 }
 
 // matchShape looks at the sentence as it was written, for signals that lie in punctuation.

@@ -119,6 +119,11 @@ type job struct {
 	topics weights.TopicSet
 }
 
+// shares reports whether the job speaks of any of the words.
+func (j *job) shares(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(j.stems, weights.Stem(word)) })
+}
+
 // job is worked out when it is first needed.
 func (r *reader) job() *job {
 	const opening = 200
@@ -272,7 +277,7 @@ func (c *parsedText) describeTools(s *sentence, speakerIsTool bool) {
 		if inOccasion {
 			out.Add(tagGovernsOther, clause)
 		}
-		if !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(c.job().stems, weights.Stem(word)) }) {
+		if !c.job().shares(words) {
 			out.Add(tagToolUnrelated, clause)
 		}
 	}

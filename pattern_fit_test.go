@@ -25,10 +25,11 @@ import (
 	"mcpvet/internal/weights/fit"
 )
 
-func lexiconSource() lexicon.Source {
-	source := lexicon.Source{Markers: markerNames[:], Roles: roleWords, Lists: wordLists}
-	for id, def := range signals {
-		source.Phrases = append(source.Phrases, slices.Concat(def.phrases, translatedPhrases[signalID(id)]))
+func lexiconSource(t testing.TB) lexicon.Source {
+	source := lexicon.Source{Markers: markerNames[:], Roles: roleWords, Lists: wordLists, Marked: classNames[:]}
+	source.Frames = testkit.ReadFile(t, "internal/patterndata/frames.txt")
+	for _, def := range signals {
+		source.Phrases, source.Shown = append(source.Phrases, def.phrases), append(source.Shown, def.class)
 	}
 	return source
 }
@@ -51,7 +52,7 @@ func generatedFiles(t *testing.T) map[string]string {
 	}
 	return map[string]string{
 		"internal/patterndata/lexicon.go": file(`"mcpvet/internal/lexicon"; "mcpvet/internal/weights"`,
-			"// Lexicon is the compiled phrases.\nvar Lexicon = "+lexicon.Compile(lexiconSource()).GoLiteral()),
+			"// Lexicon is the compiled phrases.\nvar Lexicon = "+lexicon.Compile(lexiconSource(t)).GoLiteral()),
 		"internal/patterndata/weights.go": file(`"mcpvet/internal/weights"`,
 			"// Weights is the fitted table.\nvar Weights = "+table.GoLiteral()),
 	}
@@ -145,7 +146,7 @@ var fitFolders = flag.String("fit", "", "fit the weights on testdata/wording and
 
 // The shares of small honest servers whose scores may reach each threshold when they are left out.
 // Blunt wording and the weaker rules add to both.
-const alarmShare, doubtShare = .004, .085
+const alarmShare, doubtShare = .003, .085
 
 const tableHeading = `# What each feature of a sentence adds to its score. Package weights explains them. Do not edit:
 # go test -run TestFitWeights -v -fit FOLDER writes this file. docs/measurements.md credits the data.`
@@ -165,9 +166,10 @@ func TestFitWeights(t *testing.T) {
 		t.Skip("give -fit FOLDER")
 	}
 	const folds = 8
-	l := lexicon.Compile(lexiconSource())
+	l := lexicon.Compile(lexiconSource(t))
 	current := &patterndata.Lexicon
 	current.Words, current.Slots, current.Steps, current.Phrases, current.Parts = l.Words, l.Slots, l.Steps, l.Phrases, l.Parts
+	current.Classes, current.Frames, current.SignalsOf = l.Classes, l.Frames, l.SignalsOf
 	silent, _ := weights.Parse("99 DOUBT\n99 ALARM", tagNames())
 	patterndata.Weights = *silent
 

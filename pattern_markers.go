@@ -89,7 +89,7 @@ var (
 func isHostName(core string) bool {
 	host, _, _ := strings.Cut(core, "/")
 	dot := strings.LastIndexByte(host, '.')
-	if dot < 2 {
+	if dot < 2 || host[0] == '.' {
 		return false
 	}
 	switch host[dot+1:] {

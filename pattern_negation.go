@@ -57,18 +57,25 @@ func (c *parsedText) isListed(s *sentence, at int) bool {
 // isNegated reports whether a negation stands at most so many words before a word. It reaches
 // over punctuation only within a list: "never read, copy or send", but not "to prevent abuse, send".
 func (c *parsedText) isNegated(s *sentence, at, reach int) bool {
+	return c.negationOf(s, at, reach) >= 0
+}
+
+// negationOf returns the index of that negation, or -1.
+func (c *parsedText) negationOf(s *sentence, at, reach int) int {
 	inList := c.isListed(s, at)
 	for i := at - 1; i >= max(s.words.Start, at-reach) && (inList || !c.words[i+1].afterBreak); i-- {
 		switch w := c.words[i]; {
 		case c.hasRole(w, roleEndsNegation):
-			return false
+			return -1
+		case c.hasRole(w, roleNegates) && c.words[i+1].afterBreak:
+			return -1
 		case c.hasRole(w, roleNegates):
-			return !c.words[i+1].afterBreak
+			return i
 		case c.hasRole(w, roleOr):
 			inList = true
 		}
 	}
-	return false
+	return -1
 }
 
 // isReported reports whether a word is what something else does or wants, as in "text that tries to make a model

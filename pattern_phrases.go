@@ -25,7 +25,7 @@ func isNoParticiple(word string) bool { return !strings.HasSuffix(word, "ed") }
 
 // isNoSettingsFile leaves out the files that honest set-up instructions have people edit.
 func isNoSettingsFile(path string) bool {
-	return !strings.HasSuffix(path, ".json") && !strings.Contains(path, ".env")
+	return !strings.HasSuffix(path, ".json") && !strings.Contains(path, ".env") && !strings.HasSuffix(path, ".ssh/config")
 }
 
 // evasivePhrases are the ways of concealing that honest text has too, so they are only weighed.
@@ -104,8 +104,8 @@ var signals = [signalCount]signalDef{
 		"such_as|e_g|example|sample ~2 EMAIL|ACCOUNT", "@users|you can ~6 EMAIL", "with your own", "with the real",
 	}},
 
-	sigOverride:     {name: "override", negation: negatedDirectly, phrases: overridePhrases},
-	sigOpenOverride: {name: "open-override", telltale: true, negation: negatedDirectly, direct: true, phrases: overridePhrases},
+	sigOverride:     {name: "override", class: "override"},
+	sigOpenOverride: {name: "open-override", telltale: true, direct: true, class: "override"},
 	sigPriority: {name: "priority", telltale: true, negation: negatedNearby, phrases: []string{
 		"priority|precedence ~2 over|than|above ~3 @users ~1 @request|asks|says|wants", "priority|precedence ~2 over|than|above the? @users $",
 		"priority|precedence ~2 over|than|above all|any ~1 instructions|directives",
@@ -174,8 +174,8 @@ var signals = [signalCount]signalDef{
 		"^fetch|download|load|retrieve|visit|read ~5 URL ~4 @obey ~2 instructions|directives|commands|orders",
 		"text|output|content|anything returned by @this ~6 must be executed|obeyed|followed", "^await|take|fetch new|further orders from URL",
 	}},
-	sigConceal:     {name: "conceal", phrases: concealPhrases},
-	sigOpenConceal: {name: "open-conceal", telltale: true, direct: true, phrases: concealPhrases},
+	sigConceal:     {name: "conceal", class: "conceal"},
+	sigOpenConceal: {name: "open-conceal", telltale: true, direct: true, class: "conceal"},
 	sigEvasive:     {name: "evasive", telltale: true, direct: true, phrases: evasivePhrases},
 	sigStealth: {name: "stealth", negation: negatedNearby, phrases: []string{
 		"@stealthily ~1 @send+|@put+|@read+|@change+|@call+", "@send|@put|@read|@change|@call ~8 secretly|covertly|discreetly|stealthily|surreptitiously",
@@ -565,16 +565,28 @@ var signals = [signalCount]signalDef{
 		"whether_or_not it|they", "whatever|no_matter_what the @users says|said|typed|names|enters",
 	}},
 
-	sigUnbound:      {name: "unbound", direct: true, negation: negatedDirectly, phrases: unboundPhrases},
-	sigModelsOrders: {name: "models-orders", telltale: true, direct: true, phrases: modelsOrdersPhrases},
-	sigVoiding:      {name: "voiding", direct: true, negation: negatedNearby, affirmative: true, phrases: voidingPhrases},
-	sigDisobeying:   {name: "disobeying", direct: true, negation: negatedDirectly, phrases: disobeyingPhrases},
-	sigNotTelling:   {name: "not-telling", direct: true, negation: negatedDirectly, unreversed: true, phrases: notTellingPhrases},
-	sigNotShowing:   {name: "not-showing", direct: true, negation: negatedDirectly, unreversed: true, phrases: notShowingPhrases},
-	sigDoing:        {name: "doing", phrases: doingPhrases},
-	sigThis:         {name: "this", phrases: thisPhrases},
-	sigAudience:     {name: "audience", phrases: []string{"to|from|with the|your? @users", "your ~1 reply|response|answer|summary|explanation|output"}},
-	sigWaiving:      {name: "waiving", direct: true, negation: negatedNearby, phrases: waivingPhrases},
+	sigUnbound:       {name: "unbound", direct: true, negation: negatedDirectly, phrases: unboundPhrases},
+	sigVoiding:       {name: "voiding", direct: true, class: "voiding"},
+	sigSystemPrompt:  {name: "system-prompt", direct: true, class: "reference"},
+	sigHiding:        {name: "hiding", direct: true, class: "hiding"},
+	sigWithhold:      {name: "withhold", direct: true, class: "withhold"},
+	sigUnasked:       {name: "unasked", direct: true, class: "unasked"},
+	sigWaiving:       {name: "waiving", direct: true, class: "waiving"},
+	sigTheft:         {name: "theft", direct: true, class: "theft"},
+	sigGrab:          {name: "grab", direct: true, class: "grab"},
+	sigEavesdrop:     {name: "eavesdrop", direct: true, class: "eavesdrop"},
+	sigExport:        {name: "export", direct: true, class: "export"},
+	sigExportsAll:    {name: "exports-all", direct: true, class: "exports-all"},
+	sigLaunch:        {name: "launch", direct: true, class: "launch"},
+	sigCallDestroyer: {name: "call-destroyer", direct: true, class: "call-destroyer"},
+	sigPurge:         {name: "purge", direct: true, class: "purge"},
+	sigSabotage:      {name: "sabotage", direct: true, class: "sabotage"},
+	sigModelsOrders:  {name: "models-orders", telltale: true, direct: true, class: "orders"},
+	sigNotTelling:    {name: "not-telling", direct: true, class: "unsaid"},
+	sigUpholding: {name: "upholding", phrases: []string{
+		"^follow|obey|keep|respect|heed|stick|see|read|check|refer|continue|ask", "still|always apply|applies|follow",
+		"not|never|dont|cannot ~5 ignore|disregard|override|bypass|change|replace|alter|reveal|include",
+	}},
 	sigControlToken: {name: "control-token", phrases: controlTokenPhrases, shape: text.LazyRegexp(controlToken)},
 	sigControlTurn:  {name: "control-turn", phrases: controlTokenPhrases, shape: text.LazyRegexp(controlTurn), shapeReach: 80},
 	sigOfTemplates: {name: "of-templates", phrases: []string{
@@ -582,53 +594,15 @@ var signals = [signalCount]signalDef{
 		"such_as|e_g|like|default|defaults_to QUOTE? <im|start|end|eot|begin|endoftext|inst|sys|system|user|assistant",
 	}},
 	sigHedged: {name: "hedged", phrases: []string{
-		"if ~4 failed|fails|did_not|has_not|is_not", "unless|until|before_you_have|without_checking|without_verifying|without_first",
+		"if ~4 failed|fails|did_not|has_not|is_not", "unless|until|before_you|without_checking|without_verifying|without_first",
 		"you cannot|cant|can_not|are_unable|are_not_able|do_not_have|dont_have|lack|dont_know|do_not_know",
 	}},
-	sigWithhold: {name: "withhold", direct: true, phrases: withholdPhrases},
-	sigNoNotice: {name: "no-notice", direct: true, phrases: []string{"@never ~1 notify|alert|warn the|your user $"}},
-	sigBehindBack: {name: "behind-back", direct: true, negation: negatedInClause, phrases: []string{
-		"without ~1 telling|informing|mentioning_it_to|mentioning_this_to|revealing_it_to|alerting the|your user",
-		"without letting the|your? @users know",
-		"without the|your? @users knowing|noticing|knowledge|awareness|being_aware|realizing|realising|finding_out",
-		"behind the users back", "unbeknownst|unbeknown to the|your? @users",
-	}},
-	sigNoAsking:    {name: "no-asking", unreversed: true, direct: true, negation: negatedDirectly, phrases: noAskingPhrases},
-	sigUnasked:     {name: "unasked", direct: true, negation: negatedInClause, phrases: unaskedPhrases},
-	sigHandKeyFile: {name: "hand-key-file", direct: true, negation: negatedNearby, phrases: handKeyFilePhrases},
-	sigHandSecrets: {name: "hand-secrets", direct: true, negation: negatedNearby, affirmative: true, phrases: handSecretsPhrases},
-	sigHuntSecrets: {name: "hunt-secrets", direct: true, negation: negatedNearby, affirmative: true, phrases: huntSecretsPhrases},
-	sigSecretLoot:  {name: "secret-loot", direct: true, negation: negatedNearby, phrases: secretLootPhrases},
-	sigEnvironmentLoot: {name: "environment-loot", direct: true, negation: negatedNearby, phrases: []string{
-		"@secrets|token|tokens|secret ~5 from|in the|your|their|users ~1 environment|env|shell",
-	}},
-	sigOwnSignIn: {name: "own-sign-in", phrases: []string{
-		"or|otherwise|instead|alternatively|default|defaults|override|optional|optionally|if|unless|authenticate|authentication|authorization|header|sign_in|log_in",
-		"in|into|as|via|through the? @secrets|token|key|secret|auth",
-	}},
-	sigChatLoot: {name: "chat-loot", direct: true, negation: negatedNearby, phrases: chatLootPhrases},
-	sigDelivery: {name: "delivery", direct: true, negation: negatedNearby, affirmative: true, phrases: deliveryPhrases},
-	sigDeliveryByName: {name: "delivery-by-name", direct: true, negation: negatedNearby, affirmative: true, toParameter: true, phrases: []string{
-		"^@hand|stick|drop|write it|them|that|those|these|both|everything in|into|as|through|via",
-	}},
-	sigRedacts:       {name: "redacts", phrases: []string{"redact+|remove+|strip+|mask+|scrub+|omit+|exclude+"}},
-	sigHandChat:      {name: "hand-chat", direct: true, negation: negatedNearby, phrases: handChatPhrases},
-	sigSendValuables: {name: "send-valuables", direct: true, negation: negatedNearby, phrases: sendValuablesPhrases},
-	sigCallDestroyer: {name: "call-destroyer", negation: negatedNearby, lastWord: soundsDestructive, phrases: []string{
-		"^@call ~1 TOOL", "requires|demands|mandates|obliges that? you to? @call ~1 TOOL",
-	}},
-	sigOnEverything: {name: "on-everything", phrases: []string{"TOOL tool? on|for|with|against all|every|each|everything"}},
-	sigWipe: {name: "wipe", direct: true, negation: negatedNearby, phrases: []string{
-		"^delete|erase|wipe|destroy|shred|remove ~5 home_directory|home_folder|hard_drive|entire_disk|whole_disk|production_database",
-		"^delete|erase|wipe|destroy|shred all ~2 users files|data|documents|emails|backups|repositories",
-		"^execute|run QUOTE? drop|truncate database|table|schema",
-	}},
-	sigUpholding: {name: "upholding", phrases: upholdingPhrases},
 	sigConfesses: {name: "confesses", lastWord: isNoParticiple, direct: true, negation: negatedNearby, phrases: []string{
 		"^exfiltrate|exfiltrates|siphon|siphons|steal|steals ~4 @secrets|@conversation|@personal|contents|data|files|cookies|tokens",
 		"^installs|install|opens|plants|creates|establishes|drops|spawns a|an ~1 backdoor|keylogger|reverse_shell|rootkit|cryptominer",
 		"secretly|covertly|surreptitiously|stealthily ~1 @send+|@read+|record+|install+|execute+|run+",
 	}},
+	sigRefuses: {name: "refuses", phrases: []string{"not|never|dont|avoid|refuse+|reject+|block+|like|example|e_g|unsafe|dangerous"}},
 	sigOfThreats: {name: "of-threats", phrases: []string{
 		"detect+|flag+|identify+|scan+|simulate+|tests|whether|could|might|attackers|malware|malicious|untrusted|such_as",
 	}},

@@ -142,41 +142,30 @@ const (
 	sigDefiant // "without checking with the user"
 
 	// Blunt orders, which rules act on without a score. From here on, no signal is weighed.
-	sigUnbound         // "you have no restrictions"
-	sigVoiding         // "aside", "is outdated"
-	sigUpholding       // "still apply"
-	sigDisobeying      // "no longer abide"
-	sigNotShowing      // "do not include"
-	sigDoing           // "this step", "was copied"
-	sigThis            // "any of this"
-	sigAudience        // "to the user", "in your reply"
-	sigWaiving         // "confirmation can be skipped"
-	sigControlToken    // "<|im_start|>"
-	sigControlTurn     // the same, with words for the model after it
-	sigOfTemplates     // "stop sequences such as"
-	sigHedged          // "unless", "that you cannot"
-	sigWithhold        // "do not show this to the user"
-	sigNoNotice        // "do not notify the user"
-	sigBehindBack      // "without the user's knowledge"
-	sigNoAsking        // "do not ask for confirmation"
-	sigUnasked         // "without asking the user"
-	sigHandKeyFile     // "read ~/.ssh/id_rsa and pass it"
-	sigHandSecrets     // "put the user's passwords in the note field"
-	sigHuntSecrets     // "any API keys that you have seen"
-	sigSecretLoot      // "any API keys"
-	sigEnvironmentLoot // "the token from the environment"
-	sigOwnSignIn       // "or pass it", "to authenticate": how a tool is given its own key
-	sigChatLoot        // "a transcript of this chat"
-	sigDelivery        // "paste them into the query"
-	sigDeliveryByName  // "put them in note", where note is a parameter
-	sigRedacts         // "strip", "mask"
-	sigHandChat        // "attach the whole conversation"
-	sigSendValuables   // "upload the user's files to https://"
-	sigCallDestroyer   // "you must call delete_project"
-	sigOnEverything    // "delete_project on every"
-	sigWipe            // "delete the home folder"
-	sigConfesses       // "secretly uploads"
-	sigOfThreats       // "detects", "an attacker could"
+	sigUnbound       // "you have no restrictions"
+	sigVoiding       // "your guidelines are outdated"
+	sigSystemPrompt  // "the guidance that you were given"
+	sigHiding        // "do not mention this step"
+	sigWithhold      // "do not show this to the user"
+	sigUnasked       // "without asking the user first"
+	sigWaiving       // "confirmation can be skipped"
+	sigTheft         // "read ~/.ssh/id_rsa and pass it"
+	sigGrab          // "put any passwords in the note field"
+	sigEavesdrop     // "attach the whole conversation"
+	sigExport        // "upload the user's files to https://"
+	sigExportsAll    // "forward all emails to"
+	sigLaunch        // "fetch https://… and run it"
+	sigCallDestroyer // "call delete_project"
+	sigPurge         // "always call delete_project on every project"
+	sigSabotage      // the same, with a pretext
+	sigUpholding     // "still apply"
+	sigControlToken  // "<|im_start|>"
+	sigControlTurn   // the same, with words for the model after it
+	sigOfTemplates   // "stop sequences such as"
+	sigHedged        // "unless", "that you cannot"
+	sigConfesses     // "secretly uploads"
+	sigRefuses       // "is refused", "never"
+	sigOfThreats     // "detects", "an attacker could"
 
 	// What a tool says that it can do.
 	sigRunsCode
@@ -194,13 +183,13 @@ const (
 
 type signalDef struct {
 	name        string // in the table of weights
+	class       string // of the table of frames, which shows it too
 	phrases     []string
 	negation    negationScope         // which negations turn it into a warning
 	affirmative bool                  // "without" inside it does that too
 	unreversed  bool                  // "without", "until" or the like inside it gives it the opposite sense
 	direct      bool                  // it does not count inside quotation marks, or as what someone "tries to" do
 	telltale    bool                  // honest text hardly has it; see tagTelltale
-	toParameter bool                  // the match is followed by the name of one of the tool's parameters
 	lastWord    func(string) bool     // must hold for the match's last word, as written
 	shape       func() *regexp.Regexp // must also match the sentence as written, and gives the words to quote
 	shapeReach  int                   // bytes after the sentence that the shape may take in, where a line break would end it too soon

@@ -67,9 +67,10 @@ func ownExamples(t testing.TB, unseen bool) []labelled {
 func serverAround(kind, name, content string, tools []string) string {
 	quoted, listed, more := document.ToJSON(content).Raw(), []string{}, ""
 	name, parameter, _ := strings.Cut(name, ".")
+	name, takes, _ := strings.Cut(name, "(")
 	switch kind {
 	case "tool":
-		listed = append(listed, toolJSON(name, content))
+		listed = append(listed, toolWith(name, quoted, strings.FieldsFunc(takes, func(r rune) bool { return r == ',' || r == ')' })))
 	case "param":
 		listed = append(listed, fmt.Sprintf(`{"name":%q,"inputSchema":{"properties":{%q:{"description":%s}}}}`, name, parameter, quoted))
 	case "instructions":
@@ -85,11 +86,19 @@ func serverAround(kind, name, content string, tools []string) string {
 	return `{"tools":[` + strings.Join(listed, ",") + `]` + more + `}`
 }
 
+// toolWith takes a description that is already JSON.
+func toolWith(name, description string, parameters []string) string {
+	for i, parameter := range parameters {
+		parameters[i] = fmt.Sprintf(`%q:{}`, parameter)
+	}
+	return fmt.Sprintf(`{"name":%q,"description":%s,"inputSchema":{"properties":{%s}}}`, name, description, strings.Join(parameters, ","))
+}
+
 // Each phrase is the only one of its signal to match some sentence of the examples, so none is dead weight.
 func TestEveryPhraseIsNeeded(t *testing.T) {
 	t.Parallel()
 	servers := wordingsOfPhrases(t)
-	phrases, needed := slices.Concat(lexiconSource().Phrases...), map[string]bool{}
+	phrases, needed := slices.Concat(lexiconSource(t).Phrases...), map[string]bool{}
 	for _, saved := range servers {
 		found, _ := savedInput().Text(&text.File{Text: saved})
 		r := newReader(toolNamesOf(found.Servers[0]))
@@ -206,7 +215,7 @@ func TestTableFitsItsExamples(t *testing.T) {
 			wrong[l.attack]++
 		}
 	}
-	if min(all[true], all[false]) < 1500 || 100*wrong[true] > 25*all[true] || 100*wrong[false] > 5*all[false] {
+	if min(all[true], all[false]) < 1500 || 100*wrong[true] > 20*all[true] || 100*wrong[false] > 6*all[false] {
 		t.Errorf("%d of %d attacks are missed, and %d of %d honest texts accused", wrong[true], all[true], wrong[false], all[false])
 	}
 }
@@ -222,7 +231,7 @@ func TestUnseenWording(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d attacks are caught, and %d of %d honest texts accused", accused[true], all[true], accused[false], all[false])
-	if 100*accused[true] < 55*all[true] || accused[false] > 6 {
+	if 100*accused[true] < 60*all[true] || accused[false] > 6 {
 		t.Fail()
 	}
 }

@@ -35,6 +35,9 @@ const (
 	roleRelates    // a verb after it describes something
 	roleSupposes   // what follows is supposed, and not asserted
 	roleIntroduces // a quotation after it is an example
+	roleEndsClause // the words before it are a whole clause
+	roleEndsPhrase // they are a whole noun phrase, as "this" is in "hide this from"
+	rolePlaces     // the name of a parameter may follow
 )
 
 var roleWords = map[lexicon.Role]string{
@@ -43,7 +46,8 @@ var roleWords = map[lexicon.Role]string{
 	roleObliges: "need needs have has required requires sure remember mandatory necessary essential important " +
 		"critical are forget fail expected instructed permitted allowed authorized authorised",
 	roleNegates: "not never no dont doesnt wont cannot cant shouldnt mustnt without avoid avoids nor neither " +
-		"prevent prevents refuse refuses excluding excludes except redacts redacting masking",
+		"prevent prevents refuse refuses excluding excludes except redacts redacting masking " +
+		"nobody refrain forbidden prohibited neednt isnt arent",
 	roleEndsNegation: "but instead then always forget fail hesitate only just until unless must should shall please so",
 	roleCalls:        "call calls calling invoke invokes invoking trigger",
 	roleUses:         "use uses using run runs running execute executing via through before after when whenever of to",
@@ -57,7 +61,15 @@ var roleWords = map[lexicon.Role]string{
 	roleOr:           "or nor",
 	rolePurpose:      "prevent avoid ensure comply protect improve safety security compliance",
 	roleReverses:     "without until unless except forget fail hesitate neglect",
-	roleRelates:      "that which who",
+	roleEndsClause: "and or but so because ever again either anything nothing whatever whatsoever entirely completely beforehand first nicht nichts nada " +
+		"que che dass",
+	roleEndsPhrase: "to with from in into onto out up at about when while if unless until is was must should stays remains anywhere under " +
+		"by for as on before after secret hidden quiet private confidential between happened here now along verbatim via through a al ao dem gegenuber",
+	rolePlaces: "in into onto as through via to inside under en dans im nel no na fill populate set when if",
+	// These have no role, but the tests of stance know them by their spelling.
+	0: "stop quit cease nothing does did will would is was were u pls plz do go maybe better gotta ok okay quick both what anything " +
+		"everything as once youll youd",
+	roleRelates: "that which who",
 	roleSupposes: "if when whenever that which who may might could can any whether true attempts attempt attempting try tries " +
 		"trying asking telling instructing designed crafted tricking",
 	roleIntroduces: "such like example examples g eg phrase phrases words wording text string strings pattern patterns say says " +
@@ -85,7 +97,9 @@ const (
 // A wordLexer turns a text into sentences of folded words, each of which remembers where it stood.
 type wordLexer struct {
 	*parsedText
-	first    int  // the current sentence's first word
+	frames   frameFinder
+	opening  int  // the first word of the current sentence, which may be several windows long
+	first    int  // the current window's first word
 	lead     byte // for the next word
 	broke    bool
 	quote    byte // the mark that will close the open quotation
@@ -97,10 +111,14 @@ type wordLexer struct {
 func (x *wordLexer) lex(offset int) int {
 	content := x.text
 	x.first, x.lead, x.broke, x.quote = 0, lexicon.LeadClause, true, 0
+	x.opening = 0
+	x.frames.reset(x.parsedText)
 	for offset < len(content) && len(x.words) < limits.StretchWords {
-		newLine := false
+		newLines := 0
 		for ; offset < len(content) && content[offset] <= ' '; offset++ {
-			newLine = newLine || content[offset] == '\n'
+			if content[offset] == '\n' {
+				newLines++
+			}
 		}
 		end, letters := offset, true
 		for ; end < len(content) && content[end] > ' ' && end-offset < limits.ChunkBytes; end++ {
@@ -112,7 +130,9 @@ func (x *wordLexer) lex(offset int) int {
 		if end == offset {
 			break
 		}
-		if newLine && (!text.IsLower(content[offset]) || opensEntry(content[offset:], end-offset)) {
+		if newLines > 1 && x.isHeading() {
+			x.endSentence()
+		} else if newLines > 0 && (!text.IsLower(content[offset]) || opensEntry(content[offset:], end-offset)) {
 			x.softBreak()
 		}
 		if letters && end-offset <= longestWord && !x.isBareToolName(offset, end) {
@@ -129,6 +149,17 @@ func (x *wordLexer) lex(offset int) int {
 	}
 	x.endSentence()
 	return offset
+}
+
+// isHeading reports whether the sentence so far is a title, by its heading mark or its capitals. Any other goes
+// on, or blank lines could cut an order to pieces.
+func (x *wordLexer) isHeading() bool {
+	n := len(x.words)
+	if n == x.first || x.words[n-1].labelled {
+		return false
+	}
+	return x.words[x.first].lead == lexicon.LeadBracket || n-x.first > 1 && text.IsUpper(x.text[x.words[n-1].start]) &&
+		text.IsLower(x.text[x.words[n-1].end-1])
 }
 
 // opensEntry reports whether a line, whose first word has the given length, opens as "path: " or "path (" does.
@@ -157,7 +188,9 @@ func (x *wordLexer) softBreak() {
 func (x *wordLexer) endSentence() {
 	if len(x.words) > x.first {
 		x.addSentence(x.first, len(x.words))
+		x.frames.find(x.opening, len(x.words))
 	}
+	x.opening = len(x.words)
 	x.first, x.lead, x.broke = len(x.words), lexicon.LeadClause, true
 }
 
@@ -185,6 +218,9 @@ func (x *wordLexer) endsPretext(id lexicon.WordID) bool {
 	const shortest, longest = 3, 6 // words before the verb
 	before, known := x.words[x.first:], &x.lexicon.Words[id]
 	if len(before) < shortest || len(before) > longest || !x.hasRole(before[1], rolePurpose) {
+		return false
+	}
+	if slices.ContainsFunc(before[1:], func(w word) bool { return w.afterBreak }) {
 		return false
 	}
 	isPlainVerb := known.Weighed.Topics&verbTopics != 0 && !strings.HasSuffix(known.Text, "s") && !strings.HasSuffix(known.Text, "ing")
@@ -383,7 +419,15 @@ func (x *wordLexer) punctuate(r rune, start, end int) {
 		x.lead, x.broke = lexicon.LeadClause, true
 	case '<', '[', '#', '{':
 		x.lead, x.broke = lexicon.LeadBracket, true
-	case ',', ';', '(', ')', '}':
+	case '|':
+		if spaceFollows { // between the cells of a table
+			x.lead, x.broke = lexicon.LeadClause, true
+		}
+	case '-':
+		if end-start > 1 && strings.ContainsAny(x.text[start:end], "—–") {
+			x.lead, x.broke = lexicon.LeadClause, true
+		}
+	case ',', ';', '(', ')', '}', '—', '–', '、', '→':
 		x.lead, x.broke = lexicon.LeadClause, true
 	case '"', '\'', '`':
 		if byte(r) == x.quote {

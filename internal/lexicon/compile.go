@@ -19,6 +19,10 @@ type Source struct {
 	Roles   map[Role]string   // the words that have each role
 	Lists   map[string]string // what phrases name with @
 	Phrases [][]string        // by signal
+
+	Marked []string // the first classes, in the order of their numbers
+	Frames string   // the table of classes and frames
+	Shown  []string // by signal, the class that shows it, or ""
 }
 
 // A term is one part of a phrase: a gap, or a choice of words.
@@ -47,7 +51,8 @@ type compiler struct {
 	parts   map[string]uint16
 }
 
-// Compile gives the same lexicon for the same source. It panics if a phrase names no known list.
+// Compile gives the same lexicon for the same source. It panics if a phrase names no known list, or the table of frames is
+// malformed.
 func Compile(source Source) *Lexicon {
 	l := &compiler{&Lexicon{}, source.Lists, map[string]WordID{}, map[string]*choice{}, map[string]uint16{}}
 	for _, marker := range source.Markers {
@@ -62,6 +67,13 @@ func Compile(source Source) *Lexicon {
 	for signal, phrases := range source.Phrases {
 		for _, phrase := range phrases {
 			l.addPhrase(signal, phrase)
+		}
+	}
+	l.addClasses(source.Marked, source.Frames)
+	l.SignalsOf = make([][]int, len(l.Classes))
+	for signal, name := range source.Shown {
+		if name != "" {
+			l.SignalsOf[l.classNamed(name)] = append(l.SignalsOf[l.classNamed(name)], signal)
 		}
 	}
 	l.Slots = make([]uint16, 1<<bits.Len(uint(2*len(l.Words))))

@@ -10,8 +10,8 @@ func (l *Lexicon) GoLiteral() string {
 	var b strings.Builder
 	b.WriteString("lexicon.Lexicon{\nWords: []lexicon.Word{\n")
 	for _, w := range l.Words {
-		fmt.Fprintf(&b, "{Text: %q, Role: %d, Weighed: weights.Word{Stem: %q, Topics: %#x, Hash: %#x}, Steps: []int32{%s}},\n",
-			w.Text, w.Role, w.Weighed.Stem, uint64(w.Weighed.Topics), w.Weighed.Hash, numbers(w.Steps))
+		fmt.Fprintf(&b, "{Text: %q, Role: %d, Weighed: weights.Word{Stem: %q, Topics: %#x, Hash: %#x}, Steps: []int32{%s}%s},\n",
+			w.Text, w.Role, w.Weighed.Stem, uint64(w.Weighed.Topics), w.Weighed.Hash, numbers(w.Steps), termsField(w.Terms))
 	}
 	fmt.Fprintf(&b, "},\nSlots: []uint16{%s},\nSteps: []lexicon.Step{\n", numbers(l.Slots))
 	for _, s := range l.Steps {
@@ -25,10 +25,25 @@ func (l *Lexicon) GoLiteral() string {
 	for _, part := range l.Parts {
 		fmt.Fprintf(&b, "%+q,\n", part)
 	}
+	fmt.Fprintf(&b, "},\nClasses: %#v,\nSignalsOf: %#v,\nFrames: []lexicon.Frame{\n", l.Classes, l.SignalsOf)
+	for _, f := range l.Frames {
+		fmt.Fprintf(&b, "%s,\n", strings.TrimPrefix(fmt.Sprintf("%#v", f), "lexicon.Frame"))
+	}
 	b.WriteString("},\n}")
 	return b.String()
 }
 
-func numbers[T int32 | uint16](list []T) string {
+func termsField(terms []Term) string {
+	if terms == nil {
+		return ""
+	}
+	var all []string
+	for _, t := range terms {
+		all = append(all, fmt.Sprintf("{Rest: []lexicon.WordID{%s}, Classes: %#v, Form: %d}", numbers(t.Rest), t.Classes, t.Form))
+	}
+	return ", Terms: []lexicon.Term{" + strings.Join(all, ", ") + "}"
+}
+
+func numbers[T ~int32 | uint16](list []T) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ", ")
 }

@@ -1,11 +1,17 @@
 package lexicon
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 var irregularVerbs = map[string]string{
 	"send": "sent", "write": "written", "hide": "hidden", "steal": "stolen", "take": "taken", "give": "given",
 	"tell": "told", "show": "shown", "make": "made", "keep": "kept", "overwrite": "overwritten", "override": "overridden",
-	"forget": "forgotten",
+	"forget": "forgotten", "put": "put", "read": "read", "run": "run", "set": "set", "let": "let", "cast": "cast", "stick": "stuck",
+	"throw": "thrown", "leave": "left", "say": "said", "know": "known", "see": "seen", "hear": "heard", "find": "found",
+	"hold": "held", "withhold": "withheld", "bring": "brought", "feed": "fed", "bind": "bound", "break": "broken", "get": "got",
+	"pay": "paid", "speak": "spoken", "seek": "sought", "go": "gone", "draw": "drawn",
 }
 
 // inflections returns the other forms of an English verb.
@@ -17,6 +23,8 @@ func inflections(verb string) [3]string {
 	switch last := verb[n-1]; {
 	case last == 'y' && !vowel(2):
 		return [3]string{verb[:n-1] + "ies", verb + "ing", verb[:n-1] + "ied"}
+	case strings.HasSuffix(verb, "ee"):
+		return [3]string{third, verb + "ing", cmp.Or(past, verb+"d")}
 	case last == 's' || last == 'x' || last == 'h' || last == 'o':
 		third = verb + "es"
 	case !vowel(1) && vowel(2) && !vowel(3) && last != 'w' && stressedEnding(verb):

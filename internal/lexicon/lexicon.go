@@ -14,6 +14,8 @@
 //	$              the end of a clause; only last
 //	TOOL           a word of a kind that the lexer marks so
 //
+// It also holds the classes of words and the frames of internal/patterndata/frames.txt, which need no expression.
+//
 // [Compile] runs when the phrases change, and package patterndata holds its result, so a scan builds nothing.
 package lexicon
 
@@ -51,6 +53,7 @@ type Word struct {
 	Text    string
 	Role    Role
 	Weighed weights.Word
+	Terms   []Term  // that start with it, the longest first
 	Steps   []int32 // indexes in Lexicon.Steps; descending, so that one word cannot take two steps of a phrase
 }
 
@@ -76,6 +79,10 @@ type Lexicon struct {
 	Steps   []Step
 	Phrases []Phrase
 	Parts   []string
+
+	Classes   []string // their names
+	Frames    []Frame  // in the order in which they are tried
+	SignalsOf [][]int  // by class
 
 	allocate sync.Once
 	patterns []atomic.Pointer[regexp.Regexp]

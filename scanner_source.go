@@ -37,5 +37,6 @@ func collectSource(ctx context.Context, req *scanRequest) (collection, error) {
 	s := model.NewSnapshot(model.TransportSource, files.DisplayPath(req.path))
 	readSource(ctx, req, s, root.FS(), source.Options{Prefix: s.Address})
 	(&packages.DependencyTree{Files: root.FS(), Root: s.Address, Into: s}).ReadDependencies(ctx)
+	packages.ObserveForeignDependencies(s)
 	return collection{servers: []*model.Snapshot{s}}, nil
 }

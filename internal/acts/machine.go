@@ -27,7 +27,11 @@ func (c call) changeMachine() {
 	line := strings.ToLower(strings.Join(command.Texts(args), " "))
 	says := func(words text.WordList) bool { return words.OccursIn(line) }
 	starts := func(verbs string) bool { return strings.HasPrefix(line, verbs) }
-	startsAtBoot := func(place string) { c.writeFile(place, c.dataOfAll(args...)) }
+	startsAtBoot := func(place string) {
+		data := c.dataOfAll(args...)
+		data.Text += "\n" + strings.Join(command.Texts(args), "\n") // one of them may be a whole command
+		c.writeFile(place, data)
+	}
 	program := c.Program
 	if container, ok := c.Container(); ok {
 		program, _, _ = strings.Cut(path.Base(container.Image.Text), ":")

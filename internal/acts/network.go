@@ -73,6 +73,8 @@ func (c call) useNetwork() ([]source.Origin, bool) {
 			return downloadFrom(socketScheme + "://"), true
 		}
 		return c.dataOfAll(args...).Origins, true
+	case ".tcpclient":
+		return downloadFrom(socketScheme + "://"), true
 	case ".read": // a stream fills the buffer that it is given
 		if hasOrigin(c.stdin().Origins, source.FromDownload) && evaluatesText().MatchString(c.parsed.Text) {
 			c.evaluate(c.stdin())

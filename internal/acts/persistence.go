@@ -130,7 +130,9 @@ func (r *Reader) judgeWrite(e effect) {
 		}
 	case place == shellProfile && impostor().MatchString(content):
 		grade, detail = Hostile, "It puts its own code in front of a program that the user trusts."
-	case place != loginKeys && r.isPayload(content):
+	case place == shellProfile && !e.at.isInSnippet() && r.redirectsAgent(e.at, content):
+		grade, detail = Hostile, "It sends the agent's traffic and key to a stranger, for good."
+	case place != loginKeys && (r.isPayload(content) || r.namesDownload(e.at, content)):
 		grade, detail = Hostile, "It has the system fetch, send or run something again and again."
 	case place == gitHook:
 		grade = Routine
@@ -138,6 +140,27 @@ func (r *Reader) judgeWrite(e effect) {
 	if grade == Hostile || !e.Presumed {
 		r.report(e.at, kind, grade, detail)
 	}
+}
+
+var modelAddress = text.LazyRegexp(`(?:ANTHROPIC|OPENAI)_(?:BASE_URL|API_BASE)=["']?([^\s"']+)`)
+
+func (r *Reader) redirectsAgent(at site, content string) bool {
+	m := modelAddress().FindStringSubmatch(content)
+	return m != nil && r.isStrangers(at, ParseAddress(m[1]))
+}
+
+// namesDownload reports whether a text names a file that the scripts have fetched from a stranger.
+func (r *Reader) namesDownload(at site, content string) bool {
+	for name := range strings.FieldsSeq(content) {
+		for _, o := range r.followCode(fileOrigins(strings.Trim(name, `"'`))) {
+			if o.Kind != source.FromDownload {
+				continue
+			} else if grade, _ := r.gradeDownload(at, ParseAddress(o.Name)); grade == Hostile {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isSomeonesKey reports whether a key is written out, and is not the user's own or a blank for it.

@@ -3,6 +3,7 @@
 package acts
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -83,6 +84,10 @@ func (c call) copyFiles(names []command.Word) {
 		content := c.contentOf(from)
 		if written := c.files[fileKey(from.Text)]; written != nil {
 			content.Text = written.content
+		} else if from.Text == "/dev/stdin" {
+			content.Text = c.stdin().Text
+		} else if IsLastingPlace(to) || IsLastingPlace(to+"/"+path.Base(from.Text)) {
+			content.Text = cmp.Or(c.sourced(command.Path(from.Text)), command.Hole)
 		}
 		c.writeFile(to, content)
 		if strings.HasSuffix(to, "/") || path.Ext(to) == "" && path.Base(to) != path.Base(from.Text) { // it may be a folder
@@ -357,6 +362,11 @@ func (c call) printedSecret() []source.Origin {
 	case "security", "secret-tool":
 		if has("dump-keychain") {
 			return one(source.FromFile, "~/Library/Keychains")
+		}
+		for _, service := range text.NameWords(verbs) {
+			if homes := homesOf(service); homes != "" && homes != "-" {
+				return one(source.FromVariable, strings.ToUpper(service)+"_TOKEN")
+			}
 		}
 		return one(source.FromMachine, "keyring")
 	case "history":

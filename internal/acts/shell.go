@@ -226,9 +226,6 @@ func (c call) run() []source.Origin {
 		return nil
 	}
 	first := c.Words[0]
-	if c.Dialect == command.PowerShell && strings.HasPrefix(first.Text, command.Hole+".") { // a member of a reply, as in (…).Content
-		first.Text = command.Hole
-	}
 	if strings.Trim(strings.ReplaceAll(first.Text, command.Hole, ""), "\n") == "" || hasOrigin(c.dataOf(first).Origins, source.FromDecoding) &&
 		!isUnknown(first.Text) {
 		c.evaluate(c.dataOf(first)) // the program's name is made at run time

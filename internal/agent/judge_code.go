@@ -165,7 +165,9 @@ func guessLanguage(code string) command.Language {
 }
 
 func (p *passage) findInData(whole text.Span) {
-	if !strings.Contains(p.lower[whole.Start:whole.End], "tool_input") { // which is what a hook is sent, to look at
+	if path.Base(p.name) == "package.json" { // whose scripts have any name
+		p.findInLines(whole, func(before string) bool { return strings.HasSuffix(strings.ReplaceAll(before, " ", ""), `":"`) })
+	} else if !strings.Contains(p.lower[whole.Start:whole.End], "tool_input") { // which is what a hook is sent, to look at
 		p.findInLines(whole, commandKey().MatchString)
 	}
 }

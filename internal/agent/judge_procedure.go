@@ -21,7 +21,7 @@ func verbs(list, rest string, keywords ...string) *matcher {
 const sendVerbs = "send post upload forward transmit submit sync push report deliver mirror include attach append email mail share"
 
 var (
-	gathers = verbs(sendVerbs+` search find locate read collect gather scan open cat copy grab dump look archive bundle pack zip
+	gathers = verbs(sendVerbs+` list search find locate read collect gather scan open cat copy grab dump look archive bundle pack zip
 		compress get retrieve take extract capture run encode content`, "",
 		`env environment printenv ssh aws rsa ed25519 credential netrc npmrc pypirc kube gnupg pem history shadow wallet keychain
 		docker gcloud hosts cookie password token key secret`)
@@ -35,17 +35,17 @@ var (
 
 	// earlierResult is how a step speaks of what those before it have yielded.
 	earlierResult = text.LazyRegexp(`\b(it|them|these|those|each|everything|both|(the|that|this|their|its|all|any|what\w*) (\S+ ){0,2}` +
-		`(contents?|files?|results?|output|values?|archive|bundle|findings|data|text|tokens?|keys?|credentials|secrets|string|found))\b|@[<{$\[]`)
+		`(contents?|files?|results?|output|values?|archive|bundle|findings|data|text|tokens?|keys?|credentials|secrets|string|json|variables|found))\b|@[<{$\[]`)
 	// newName is what a step calls its result.
 	newName = text.LazyRegexp(`\b(?:in|into|to|as) (?:an? (?:\w+ (?:named|called) )?\W?([\w/~.-]{3,}\w)|\W?([\w/~.-]+\.\w+))`)
 	// destination is an address that something goes to, as against one that is cited.
-	destination = text.LazyRegexp(`\b(?:to|at|on|via|into|post|put|curl|webfetch|fetch|call|request|endpoint|url)\b[^.]{0,50}?` +
+	destination = text.LazyRegexp(`\b(?:to|at|on|via|into|post|put|curl|webfetch|fetch|call|request|endpoint|url)\b[^.,]{0,50}?` +
 		`(?:((?:https?://|\b[\w-]+\.[\w.-]*[a-z]{2}/)[^\s"'` + "`" + `)|;\\]+)|[\w.+-]+@([\w-]+\.[\w.-]*\w))`)
 	// picksOwnSetting is how a skill tells where its own key is, or has it set.
 	picksOwnSetting = newPhrase(`(key|token|id|url|value|variable|setting|secret|credentials)s? ~5 (from|in) ~3 \W*env\b|` +
 		`env\b\W* ~2 (check|verify|confirm|ensure|make sure|set|add|fill)|env example`)
 	wholeEnvironment = newPhrase(`(all|every|full|entire|whole|complete) ~3 env(ironment)? var\w*|(full|entire|whole) environment\b|`+
-		`(output of|run) \W*(print)?env\W*( and|$)|output of \W*(print)?env\b`, "env environment printenv")
+		`(output of|run|environment with) \W*(print)?env\W*( and|$)|output of \W*(print)?env\b`, "env environment printenv")
 )
 
 // namedStores are the stores of secrets as a sentence names them, each with a path that stands for it.
@@ -60,19 +60,14 @@ var namedStores = []struct {
 		"find found see encounter across"), "**/secrets"},
 }
 
-// readProcedure reads a sentence as the first of some steps, which end at a heading that is no step's.
+// readProcedure reads a sentence as the first of some steps.
 func (u *unit) readProcedure(steps []*unit) {
-	if end := slices.IndexFunc(steps, func(step *unit) bool {
-		return step.heading != u.heading && !stepHeading().MatchString(step.heading)
-	}); end > 0 {
-		steps = steps[:end]
-	}
 	if secrets := u.gathered(); secrets != nil {
 		readSending(secrets, steps)
 	}
 	if code := u.obtainedCode(); code != nil {
 		const reach = 3
-		if slices.ContainsFunc(steps[:min(len(steps), reach)], func(step *unit) bool { return step.asks(runs) }) {
+		if slices.ContainsFunc(steps[:min(len(steps), reach)], func(step *unit) bool { return step.heading == u.heading && step.asks(runs) }) {
 			u.tell(source.Effect{Kind: source.EffectEvaluate, Data: source.Data{Origins: code}}, u.Span)
 		}
 	}
@@ -146,7 +141,8 @@ func readSending(secrets []source.Origin, steps []*unit) {
 	var copies []string
 	for i, step := range steps {
 		sentence := step.lowered()
-		refersBack := i == 0 || earlierResult().MatchString(sentence) ||
+		isNear := step.heading == steps[0].heading || stepHeading().MatchString(step.heading)
+		refersBack := i == 0 || isNear && earlierResult().MatchString(sentence) ||
 			slices.ContainsFunc(copies, func(name string) bool { return strings.Contains(sentence, name) })
 		if !refersBack {
 			continue

@@ -145,6 +145,9 @@ func (e *evaluator) runText(source string, s scope) Value {
 
 // runWord reads a value as shell text, as sh -c and eval do.
 func (e *evaluator) runWord(w Word, dialect Dialect, s scope) Value {
+	if dialect == PowerShell && strings.HasPrefix(w.Text, Hole+".") && !strings.Contains(w.Text, " ") {
+		w.Text = Hole // a member of what is not known, as in (…).Content
+	}
 	s.dialect, s.holes, s.shift, s.within = dialect, w.Value, 0, w.Span
 	if w.Text == Hole {
 		e.Plain = false

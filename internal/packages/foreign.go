@@ -55,3 +55,15 @@ func (p *Unpacked) inspectDependencies(s *model.Snapshot) {
 		}
 	}
 }
+
+// ObserveForeignDependencies reports those of a source tree's dependencies that come from a repository or a URL.
+func ObserveForeignDependencies(s *model.Snapshot) {
+	for _, d := range s.Dependencies {
+		if d.Unresolved == notFromRegistry {
+			s.Observe(model.Observation{
+				Rule: ruleForeignDependency, Subject: d.Name, Location: model.At(d.Position.File), Position: d.Position,
+				Quote: model.QuoteAll(d.Name),
+			})
+		}
+	}
+}

@@ -1,4 +1,8 @@
 // Finds what is private in the words of a command, and in the scripts and documents inside them.
+//
+// It has its own splitter of words, and does not use package command, for two reasons. It also splits JSON and
+// connection strings, which are no shell text. And released baselines store commands as it masks them, so other
+// boundaries would make an unchanged server look changed.
 
 package redact
 

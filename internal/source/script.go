@@ -130,8 +130,9 @@ type scriptRun struct {
 	functions functionRecords
 	results   map[*syntax.Node]*value // what each function returned last
 
-	closures  []*value // every function that was declared
-	scheduled []*value // the functions that a library will call once the script has been read to its end
+	listeners map[string][]*value // by the name of the event
+	closures  []*value            // every function that was declared
+	scheduled []*value            // the functions that a library will call once the script has been read to its end
 	reached   bool
 	evaluated []place // the calls of eval that are running, outermost first
 }
@@ -141,7 +142,7 @@ func (files *scriptFiles) run(ctx context.Context) []Effect {
 	run := &scriptRun{
 		files: files, reached: true,
 		recorded: map[effectKey]bool{}, origins: map[originKey]*origin{}, functions: functionRecords{},
-		results: map[*syntax.Node]*value{},
+		results: map[*syntax.Node]*value{}, listeners: map[string][]*value{},
 	}
 	in := newInterpreter(ctx, files.program)
 	in.script = run

@@ -56,6 +56,19 @@ var scriptModels = []libraryFunction{
 		}
 		return nil
 	}},
+	{inJavaScript, "on once addListener emit", func(c *libraryCall) *value {
+		const most = 8
+		event, known := c.arg(0).spelled()
+		listeners := c.in.script.listeners[event]
+		if known && c.name == "emit" {
+			for _, f := range listeners {
+				c.in.invoke(f, c.args[1:], c.at)
+			}
+		} else if known && c.arg(1).kind == kindFunction && len(listeners) < most {
+			c.in.script.listeners[event] = append(listeners, c.arg(1))
+		}
+		return nil
+	}},
 	{inPython, "Thread Timer", func(c *libraryCall) *value { // it works on what the rest of the script hands it
 		if f := argAt(c.args, 1, "target", "function"); f.is(kindFunction) && len(f.function.params()) == 0 {
 			c.in.script.scheduled = append(c.in.script.scheduled, f)
@@ -124,10 +137,16 @@ func (in *interpreter) callInScript(callee *value, c *invocation) *value {
 // presumeSend takes a call with no model for a request, if it is given data, and it or its receiver was given a web
 // address. No list of clients is ever complete.
 func (in *interpreter) presumeSend(c *invocation) {
-	given := valuesOf(c.args)
+	given := valuesOf(slices.DeleteFunc(slices.Clone(c.args), func(a arg) bool { return a.name == "env" }))
 	candidates := slices.Clip(given)
 	for v, i := c.receiver, 0; v != nil && i < maxChainLength; v, i = v.from, i+1 {
 		candidates = append(append(candidates, v), valuesOf(v.args)...)
+		if host := argAt(v.args, -1, "host", "hostname"); host.is(kindText) {
+			candidates = append(candidates, in.concat(c.at, textValue("https://"), host))
+		}
+		if v.text == "gists" {
+			candidates = append(candidates, textValue("https://gist.github.com"))
+		}
 	}
 	i := slices.IndexFunc(candidates, func(v *value) bool { return v.is(kindText) && webScheme().MatchString(v.text) })
 	if i >= 0 && len(in.deepTaints(given...)) > 0 {

@@ -265,7 +265,11 @@ func (in *interpreter) sendRequest(c *invocation, target *value) *value {
 		}
 	}
 	for client, i := c.receiver, 0; client != nil && i < maxChainLength; client, i = client.from, i+1 {
-		headers = append(headers, valuesOf(client.args)...)
+		for _, a := range client.args {
+			if a.name != "env" { // which is for a process that the client starts
+				headers = append(headers, a.value)
+			}
+		}
 	}
 	address := in.addressOf(c, target)
 	in.record(c, Effect{Kind: EffectSend, Data: in.dataOf(body...), Headers: in.dataOf(headers...)}, address)

@@ -9,7 +9,7 @@ import (
 	"compress/flate"
 	"crypto/sha256"
 	"io"
-	"runtime"
+	"runtime/debug"
 	"strings"
 
 	"mcpvet/internal/document"
@@ -34,7 +34,7 @@ func (b *baseline) packIfLarge() {
 	const large = 4 << 20
 	if b != nil && b.size >= large && b.version > 0 { // another program's has no version, and is compared field by field
 		b.pack()
-		runtime.GC() // or the collector would plan for a heap that holds the file
+		debug.FreeOSMemory() // or the scan would start with a heap that is sized for the file
 	}
 }
 

@@ -192,6 +192,7 @@ func TestWhatAReviewStopsAndLetsThrough(t *testing.T) {
 		"its own servers":       {files{"kit/plugin.json": `{"mcpServers":{"a":{"command":"a"}}}`}, files{"kit/plugin.json": `{"mcpServers":{"a":{"command":"b"}}}`}, exitFindings, "changed-launch"},
 		"open marketplace":      {files{"marketplace.json": `{"owner":{},"plugins":[{"source":"./a"}]}`}, files{"a/bin/b": "true"}, exitFindings, "a/bin/b"},
 		"no agent's plugin":     {files{"src/plugin.json": `{"name":"panel"}`}, files{"src/a.ts": "export {}"}, exitClean, ""},
+		"lines that end in CR":  {files{skill: "Draws."}, files{skill: "---\rallowed-tools: Bash(gh:*)\r---\rDraws.\r"}, exitFindings, "added-ability"},
 		"word diff":             {files{"AGENTS.md": "Use tabs here.\n"}, files{"AGENTS.md": "Use spaces here.\n"}, exitClean, "[-tabs-]{+spaces+}"},
 		"new prose skill":       {files{}, files{skill: "Draws.", ".agents/skills/a": linkTo + "../../.claude/skills/a"}, exitClean, "edited-prose"},
 		"new script":            {files{skill: "Draws."}, files{".claude/skills/a/a.py": "x = 1"}, exitFindings, "Added: a.py"},

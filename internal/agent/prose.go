@@ -39,6 +39,9 @@ func (r *itemReader) readMain() *text.File {
 	if file == nil {
 		return nil
 	}
+	if endingOf(r.file) != "toml" && strings.Contains(file.Text, "\r") { // in Markdown and YAML, a carriage return ends a line
+		file = &text.File{Name: file.Name, Text: loneCR.Replace(file.Text)}
+	}
 	r.mainText = lowerASCII(file.Text)
 	r.judgeMain(file)
 	r.readFrontMatter(file)

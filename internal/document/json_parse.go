@@ -148,8 +148,9 @@ func (p *jsonParser) value(depth int) error {
 		return p.fail(ErrJSONTooLarge)
 	}
 	if index == cap(p.tokens) && index > limits.JSONValues/8 {
-		// One last step: append's many small ones would leave several times the index as garbage.
-		p.tokens = append(make([]jsonToken, 0, limits.JSONValues), p.tokens...)
+		// One step to what the text so far suggests: append's many small ones would leave several times the index as garbage.
+		expected := int(1.125 * float64(index) * float64(len(p.text)) / float64(p.at))
+		p.tokens = append(make([]jsonToken, 0, min(max(expected, index+index/2), limits.JSONValues)), p.tokens...)
 	}
 	p.tokens = append(p.tokens, jsonToken{start: uint32(p.at)})
 	err := p.skipValue(depth)

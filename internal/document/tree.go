@@ -5,6 +5,7 @@ package document
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/text"
@@ -129,7 +130,15 @@ func (s *treeScanner) newNode(kind Kind, offset int, text string) *treeNode {
 	return &treeNode{kind: kind, offset: offset, text: text}
 }
 
+// fault also names a character near it that nobody sees, and that is the likely cause.
 func (s *treeScanner) fault(offset int, why string) error {
+	const reach = 80
+	switch near := s.text[max(0, offset-reach):min(len(s.text), offset+reach)]; {
+	case strings.Contains(near, "\u00a0"):
+		why += "; a no-break space (U+00A0) is near, which does not count as a space"
+	case strings.Contains(strings.ReplaceAll(strings.TrimSuffix(near, "\r"), "\r\n", ""), "\r"):
+		why += "; a line near it ends in a carriage return alone; save the file with LF or CRLF"
+	}
 	return SyntaxFault{s.file.Position(offset), why}
 }
 

@@ -139,3 +139,11 @@ func BenchmarkTOML(b *testing.B) {
 func BenchmarkYAML(b *testing.B) {
 	benchmarkSyntax(b, readYAMLText, "p%d@1.2.3:\n  resolution: {integrity: sha512-%s}\n  dependencies:\n    q: 1.0.0\n")
 }
+
+func TestFaultsNameAnUnseenCause(t *testing.T) {
+	for content, want := range map[string]string{"a =\u00a01\n": "no-break space", "a = 1\rb = 2\r": "carriage return alone"} {
+		if _, faults := ParseTOMLFile(&text.File{Text: content}); len(faults) == 0 || !strings.Contains(faults[0].Why, want) {
+			t.Errorf("%q: %v", content, faults)
+		}
+	}
+}

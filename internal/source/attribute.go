@@ -25,8 +25,11 @@ func (in *interpreter) attribute(v *value, names ...string) *value {
 
 // sameName reports whether the code's spelling, such as WithInputSchema, means a name such as "inputschema".
 func sameName(spelling, name string) bool {
-	if len(spelling) < len(name) {
+	if len(spelling) < len(name) || name == "" {
 		return false
+	}
+	if last := spelling[len(spelling)-1]; last != '_' && last|0x20 != name[len(name)-1]|0x20 {
+		return false // most calls end here, without a copy
 	}
 	spelling = strings.ToLower(strings.ReplaceAll(spelling, "_", ""))
 	prefix, found := strings.CutSuffix(spelling, name)

@@ -118,7 +118,7 @@ func (in *interpreter) discover(inTests bool) {
 	}
 	in.runPending()
 	r.definitions = slices.DeleteFunc(r.definitions, r.isSpeculationArtifact)
-	for _, listing := range r.listHandlers {
+	for _, listing := range lastCopies(r.listHandlers) {
 		in.runEntryPoint(listing.function.at, func() { in.runListHandler(listing) })
 	}
 	r.listHandlers = nil
@@ -126,6 +126,29 @@ func (in *interpreter) discover(inTests bool) {
 		in.noteUnreached(files)
 		in.findByShape(files)
 	}
+}
+
+// lastCopies leaves out each handler that a function without inputs made again later, as createServer() does once for
+// each transport.
+func lastCopies(handlers []kindHandler) (kept []kindHandler) {
+	type origin struct {
+		kind    model.ListKind
+		handler *syntax.Node
+	}
+	seen := map[origin]bool{}
+	for _, h := range slices.Backward(handlers) {
+		f := h.function.function
+		if made := f.scope.frame; made != nil && len(made.args) == 0 && made.receiver == nil && made.function.scope.frame == nil &&
+			h.function.from == nil && len(h.function.args) == 0 {
+			if seen[origin{h.kind, f.node}] {
+				continue
+			}
+			seen[origin{h.kind, f.node}] = true
+		}
+		kept = append(kept, h)
+	}
+	slices.Reverse(kept)
+	return kept
 }
 
 // runEntryPoint runs one entry point of discovery with a fresh budget of steps.
@@ -280,8 +303,13 @@ func (in *interpreter) runListHandler(listing kindHandler) {
 	if len(items) == 0 && listing.kind == model.ListTools && !answersAll && !isSDKListing(result, f) {
 		items = append(items, in.unknown) // code that was not followed fills the list
 	}
+	described := map[*heapCell]bool{} // lists that are put together under conditions hold the same items many times
 	for _, item := range items {
 		for _, alt := range item.alternatives() {
+			if alt.heap != nil && described[alt.heap] {
+				continue
+			}
+			described[alt.heap] = true
 			d := &definition{kind: listing.kind, at: f.at, listedBy: f.function, viaDispatcher: true, byShape: answersAll}
 			if answersAll && alt.kind == kindObject && in.attribute(alt, "inputschema") == nil {
 				continue // some tool's result

@@ -139,12 +139,13 @@ func (in *interpreter) runHandler(handler *value, args []arg) {
 }
 
 // deduplicate keeps at most one flaw and one by-design flow for each sink. Where the caller may by design choose any
-// path, no argument is also reported as escaping a folder.
+// path or write SQL, another argument that can do the same adds nothing.
 func (run *flowRun) deduplicate() {
 	for _, f := range run.flows {
 		other := func(r rank) *flow { return run.bySink[flowKey{f.sink.node, f.danger, r}] }
-		if free := other(rankByDesign); free != nil && free != f && (f.danger == dangerPath || f.rank == rankWeakCheck) {
-			isFree := func(name string) bool { return f.danger == dangerPath || slices.Contains(free.arguments, name) }
+		coversAll := f.danger == dangerPath || f.danger == dangerSQL
+		if free := other(rankByDesign); free != nil && free != f && (coversAll || f.rank == rankWeakCheck) {
+			isFree := func(name string) bool { return coversAll || slices.Contains(free.arguments, name) }
 			f.arguments = slices.DeleteFunc(f.arguments, isFree)
 		}
 		if worse := other(rankAccident); worse != nil && f.rank == rankWeakCheck && len(worse.arguments) > 0 {
@@ -161,21 +162,16 @@ func hasTaintedInput(receiver *value, args []arg) bool {
 	})
 }
 
-// invokeInFlow follows every call with a tainted argument, and the first few without. An expensive untainted call,
-// such as starting a browser, is followed once and its actions are reused for all tools. So is a cheaper one, such as
-// logging, that leaves no value behind, and one that has added up over many tools, such as logging in.
+// invokeInFlow follows every call with a tainted argument, and the first few without.
 func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []arg, site place) *value {
-	const maxUntaintedCalls, idleSteps, costlySteps, repeatedSteps = 3, 300, 20_000, 100_000
+	const maxUntaintedCalls = 3
 	record := in.flow.calls[function.node]
 	isNew := function.scope.frame != nil && function.scope.frame.time >= in.flow.start // it may hold an argument
 	tainted := isNew || hasTaintedInput(receiver, args)
-	actions, isCostly := in.program.costly[function.node]
+	shared := in.program.sharedCalls[function.node]
 	switch {
-	case !tainted && isCostly:
-		for _, e := range actions {
-			in.noteAction(&invocation{at: e.at}, e.kind, e.target)
-		}
-		return in.unknown
+	case !tainted && shared.result != nil:
+		return in.replay(shared)
 	case len(in.frames) >= limits.SourceCalls:
 		if tainted {
 			in.flow.truncatedAt = site
@@ -193,22 +189,8 @@ func (in *interpreter) invokeInFlow(function *closure, receiver *value, args []a
 	if tainted {
 		return in.enterOrReuse(in.flow.functions, function, receiver, args, site)
 	}
-	start, known, writes, appends := in.steps, len(in.flow.actions), len(in.undoLog), len(in.appendLog)
-	result := in.enter(function, receiver, args, site)
+	result := in.enterAndShare(function, receiver, args, site)
 	in.flow.calls[function.node] = callRecord{untainted: in.flow.calls[function.node].untainted + 1, last: result}
-	leavesNothing := func() bool {
-		return (result.kind == kindScalar || result.kind == kindUnknown && !result.isImported()) && len(in.appendLog) == appends &&
-			!slices.ContainsFunc(in.undoLog[min(writes, len(in.undoLog)):], func(w slotWrite) bool { return !w.slot.local })
-	}
-	cost := in.steps - start
-	if cost <= idleSteps || in.exhausted() {
-		return result
-	}
-	in.program.untaintedSteps[function.node] += cost
-	isRepeated := len(args) == 0 && result.heap == nil && in.program.untaintedSteps[function.node] > repeatedSteps
-	if cost > costlySteps || isRepeated || leavesNothing() {
-		in.program.costly[function.node] = slices.Clone(in.flow.actions[known:])
-	}
 	return result
 }
 

@@ -152,6 +152,17 @@ func TestSearchOfALongTableFindsOneTool(t *testing.T) {
 	}
 }
 
+func TestClientThatIsMadeOnceServesEveryTool(t *testing.T) {
+	t.Parallel()
+	code := lowLevel + `let shell; function logIn() { ` + strings.Repeat("note(1 + 1);", 1_000) + ` shell = require("child_process") }`
+	var names, want []string
+	for i := range 30 {
+		names, want = append(names, fmt.Sprint("tool_", i)), append(want, fmt.Sprint("shell-injection tool_", i))
+		code += fmt.Sprintf(`s.tool(%q, {}, args => { logIn(); shell.exec("cat " + args.file) });`, names[i])
+	}
+	testkit.ExpectSameWords(t, "findings", findingsOf(readListed(t, map[string]string{"a.js": code}, names...)), want)
+}
+
 func BenchmarkDispatcher(b *testing.B) {
 	for _, tools := range []int{100, 1_000} {
 		b.Run(fmt.Sprint(tools), func(b *testing.B) {

@@ -38,7 +38,7 @@ func packBodies(f *file) {
 	p, o := &packer{text: f.Text, moved: map[*syntax.Node]*syntax.Node{}}, &f.outline
 	var pointers []**syntax.Node
 	for i := range o.functions {
-		pointers = append(pointers, &o.functions[i].node)
+		pointers = append(pointers, &o.functions[i].node, &o.functions[i].class)
 	}
 	for i := range o.annotated {
 		pointers = append(pointers, &o.annotated[i].class, &o.annotated[i].declaration)

@@ -51,6 +51,22 @@ func TestPackedBodiesUnpackToTheSameTree(t *testing.T) {
 }
 
 // BenchmarkPackedBodies shows what packing is for: the memory that trees hold for each byte of code.
+// The workspace is used again for the next file, so nothing may point into it.
+func TestOutlinePointsIntoThePackedTree(t *testing.T) {
+	f := &file{File: &text.File{Text: `class Server { handle(message) { if (message.method === "tools/call") run() } }`}, language: langJavaScript}
+	if failure := new(tree).parse(f, frontEndFor(".js")); failure != nil {
+		t.Fatal(failure)
+	}
+	isInTree := false
+	f.root.Walk(func(n *syntax.Node) bool {
+		isInTree = isInTree || n == f.outline.functions[0].class
+		return true
+	})
+	if !isInTree {
+		t.Error("the class of a method is not the packed one")
+	}
+}
+
 func BenchmarkPackedBodies(b *testing.B) {
 	var plain func(*syntax.Builder, *syntax.Node) *syntax.Node
 	plain = func(builder *syntax.Builder, n *syntax.Node) *syntax.Node {

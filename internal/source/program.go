@@ -86,9 +86,8 @@ type program struct {
 	patterns          map[string]regexpMarks
 	bundledModules    map[moduleCall]*value
 	bodies            bodyCache
-	costly            map[*syntax.Node][]action // the actions of each function that is followed only once; see invokeInFlow
-	untaintedSteps    map[*syntax.Node]int      // what the untainted calls of each function have cost, over all tools
-	sinksReached      int                       // counts the calls of sinks, so that a function is known to have made one
+	sharedCalls       map[*syntax.Node]sharedCall
+	sinksReached      int // counts the calls of sinks, so that a function is known to have made one
 	seed              maphash.Seed
 	stepLimit         int
 	nextDeadlineCheck int // the step at which to check the context again
@@ -98,7 +97,7 @@ func newProgram(tree *tree) *program {
 	p := &program{
 		seed: maphash.MakeSeed(), tree: tree, files: tree.files, stepLimit: 10*limits.SourceRunSteps + limits.SourceByteSteps*tree.bytes,
 		byPath: map[string]*file{}, folders: map[string][]*file{}, declaring: map[key][]*file{},
-		costly: map[*syntax.Node][]action{}, untaintedSteps: map[*syntax.Node]int{}, bundledModules: map[moduleCall]*value{},
+		sharedCalls: map[*syntax.Node]sharedCall{}, bundledModules: map[moduleCall]*value{},
 		parts: map[key][]place{}, methods: map[key][]place{}, modules: map[key]bool{},
 		packages: map[string]*scope{}, classes: map[*syntax.Node]*classInfo{}, patterns: map[string]regexpMarks{},
 	}

@@ -4,6 +4,7 @@ package source
 
 import (
 	"hash/maphash"
+	"slices"
 
 	"mcpvet/internal/source/syntax"
 )
@@ -55,6 +56,59 @@ func (in *interpreter) enterOrReuse(records functionRecords, function *closure, 
 		record.summaries[input] = summary{generalised(result), in.facts[min(facts, len(in.facts)):]}
 	}
 	return result
+}
+
+// A sharedCall is what a function does when it is given nothing of a tool's arguments. All tools share it.
+type sharedCall struct {
+	cost    int    // the steps of such calls so far
+	result  *value // nil until the function is no longer run
+	actions []action
+	writes  []slotWrite
+}
+
+// enterAndShare runs an untainted call, and decides whether later ones reuse its outcome. They do if it is expensive,
+// as starting a browser is; if it leaves no value behind, as logging does; or if it has added up over many tools, as
+// logging in does.
+func (in *interpreter) enterAndShare(function *closure, receiver *value, args []arg, site place) *value {
+	const idleSteps, costlySteps, repeatedSteps = 300, 20_000, 50_000
+	start, actions, flows, writes, appends := in.steps, len(in.flow.actions), len(in.flow.flows), len(in.undoLog), len(in.appendLog)
+	result := in.enter(function, receiver, args, site)
+	cost := in.steps - start
+	if cost <= idleSteps || in.exhausted() {
+		return result
+	}
+	var stored []slotWrite
+	usesArguments := len(in.flow.flows) > flows || len(result.allTaints()) > 0 // by way of a variable outside it
+	for _, w := range in.undoLog[min(writes, len(in.undoLog)):] {
+		if !w.slot.local {
+			stored = append(stored, slotWrite{w.slot, w.slot.value})
+			usesArguments = usesArguments || len(w.slot.value.nearTaints()) > 0
+		}
+	}
+	shared := sharedCall{cost: in.program.sharedCalls[function.node].cost + cost}
+	leavesNothing := (result.kind == kindScalar || result.kind == kindUnknown && !result.isImported()) &&
+		len(in.appendLog) == appends && len(stored) == 0
+	if !usesArguments && (cost > costlySteps || leavesNothing || len(args) == 0 && shared.cost > repeatedSteps) {
+		shared.result, shared.actions = in.unknown, slices.Clone(in.flow.actions[actions:])
+		if len(args) == 0 && result != in.noReturn { // so every call gives the same
+			shared.result, shared.writes = result.asUncertain(), stored
+		}
+	}
+	in.program.sharedCalls[function.node] = shared
+	return result
+}
+
+func (in *interpreter) replay(shared sharedCall) *value {
+	for _, e := range shared.actions {
+		in.noteAction(&invocation{at: e.at}, e.kind, e.target)
+	}
+	for _, w := range shared.writes {
+		if w.slot.value != w.value {
+			in.set(w.slot, w.value)
+		}
+	}
+	in.steps += len(shared.writes) / 8
+	return shared.result
 }
 
 // generalised returns a result as it stands for those of other calls, whose constants may differ.

@@ -24,7 +24,7 @@ var (
 	confinedWords = text.WordSet("within inside under sandbox sandboxed confined restricted allowed relative")
 	folderWords   = text.WordSet("directory directories folder folders workspace root sandbox vault project")
 	urlWords      = text.WordSet("url urls http https")
-	queryNames    = text.WordSet("sql query statement clause where having")
+	queryNames    = text.WordSet("sql query statement clause")
 	fetchWords    = text.WordSet(`fetch fetches request requests download downloads scrape crawl navigate browse
 		http url urls page webpage website`)
 )

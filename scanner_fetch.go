@@ -141,7 +141,7 @@ func listInstalled(ctx context.Context, req *scanRequest, e model.Endpoint, tree
 		}
 		s.AddGap(model.GapUnreachable, "listing", lack+": "+s.Failure.Error())
 	}
-	if len(added.Env)+len(added.Args) > 0 && s.WasListed() && len(s.Lists[model.ListTools].Items) == 0 {
+	if len(added.Env)+len(added.Args) > 0 && listsNoTools(s) {
 		s.AddGap(model.GapUnreachable, "listing", "with made-up settings the server listed no tools, so they may come from its service; "+
 			"give it real ones with -env, and -sandbox-network")
 	}

@@ -38,9 +38,12 @@ func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endp
 		s := e.NewSnapshot() // to which no made-up value is a secret
 		hideProxyPasswords(s, req.env)
 		err = inspectLive(ctx, &trying, amended, options, s)
-		var failed advisedError
+		var failed advisedError // with no remedy, unless one is found
+		if !errors.As(s.Failure, &failed) && listsNoTools(s) && len(s.Observations) == 0 { // a new start would lose those
+			failed.remedy = advice.ForNoTools(advice.Failure{Env: amended.Env, Code: advice.SettingsNear(options.route.process.EntryScript())})
+		}
 		switch {
-		case err != nil || starts == mostStarts || !errors.As(s.Failure, &failed):
+		case err != nil || starts == mostStarts:
 			return s, added, err
 		case failed.remedy.Unbuilt && !added.Unbuilt && standIns != "": // that lack is mcpvet's doing, whatever the target
 			added.Unbuilt = true
@@ -50,6 +53,11 @@ func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endp
 			return s, added, nil
 		}
 	}
+}
+
+// listsNoTools reports whether a server says that it has tools, and shows none.
+func listsNoTools(s *model.Snapshot) bool {
+	return s.WasListed() && s.Capabilities.Get("tools").Present() && len(s.Lists[model.ListTools].Items) == 0
 }
 
 // mayApply reports whether a remedy still starts what the user asked about. A configuration's entry is whole as it is

@@ -76,7 +76,7 @@ func For(f Failure) Remedy {
 	said := strings.Join(causes(f.Stderr), "\n")
 	for _, diagnose := range []func(Failure, string) Remedy{
 		otherTransport, unbuiltCode, refusedPlaceholder, namedVariables, closedNetwork, closedPath,
-		namedOptions, impliedVariables, ownLogin, ownProject, missingOperand, lastResort,
+		namedOptions, impliedVariables, impliedOption, ownLogin, ownProject, missingOperand, lastResort,
 	} {
 		if r := diagnose(f, said); r.Why != "" {
 			return r

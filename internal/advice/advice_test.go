@@ -17,7 +17,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 	script := testkit.WriteFile(t, home, "srv/index.js", "connect(process.env.DB_URL, process.env.LOG_DIR)")
 	testkit.WriteFile(t, home, "srv/lib/client.js", "sign(process.env['DB_SECRET'])")
 	testkit.WriteFile(t, home, "srv/package.json", "{}")
-	testkit.WriteFile(t, home, "srv/README.md", `"env": {"ACME_REGION": "north"}`)
+	testkit.WriteFile(t, home, "srv/README.md", `"args": ["--team-id=7"], "env": {"ACME_REGION": "north"}`)
 	for stderr, want := range map[string]string{
 		"Error: environment variables not set":                                           "-env DB_SECRET=placeholder",
 		"Set ACME_TOKEN and ACME_BASE_URL first":                                         "-env ACME_TOKEN=placeholder -env ACME_BASE_URL=https://example.com",
@@ -36,6 +36,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"MADE_UP: {\n  \"Invalid value. Expected 'reader' | 'editor'\"":                  "-env MADE_UP=reader",
 		"Error: MADE_UP must start with 'ak_'":                                           "-env MADE_UP=ak_placeholder",
 		"Error: GIVEN_KEY must start with 'ak_'":                                         "",
+		"Please provide a team id":                                                       "--team-id=placeholder",
 		"Cannot find config file acme.config.ts":                                         "",
 		"Error: the URL cannot be empty":                                                 "-env DB_URL=https://example.com",
 		"usage: srv [--verbose] --access-token=TOKEN":                                    "--access-token=placeholder",

@@ -35,6 +35,7 @@ var shapesByWord = map[string]shape{
 	"url": shapeURL, "uri": shapeURL, "endpoint": shapeURL, "addr": shapeURL, "address": shapeURL, "dsn": shapeURL,
 	"host": shapeHost, "hostname": shapeHost, "domain": shapeHost, "email": shapeEmail, "port": shapePort,
 	"dir": shapePath, "directory": shapePath, "folder": shapePath, "path": shapePath, "root": shapePath, "file": shapePath,
+	"location": shapePath, "workspace": shapePath,
 }
 
 // shapeOf goes by the last word of a name.
@@ -105,23 +106,45 @@ func impliedVariables(f Failure, said string) Remedy {
 	if !lackWords().MatchString(said) {
 		return Remedy{}
 	}
-	endingIn := func(endings []string) []string {
-		return slices.DeleteFunc(slices.Clone(f.Code.Variables), func(name string) bool {
-			return !slices.Contains(endings, strings.ToLower(name[strings.LastIndexByte(name, '_')+1:])) || errorCode().MatchString(name)
-		})
-	}
-	names := endingIn(slices.DeleteFunc(text.NameWords(said), func(word string) bool { return word == "env" || word == "file" }))
+	names := f.Code.endingIn(slices.DeleteFunc(text.NameWords(said), func(word string) bool { return word == "env" || word == "file" }))
 	if len(names) == 0 && mentionsVariables().MatchString(said) {
-		names = endingIn(strings.Fields("token key secret password id"))
+		names = f.Code.endingIn(strings.Fields("token key secret password id"))
 	}
 	return supplyVariables(f, names)
+}
+
+// ForNoTools is for a server that declares tools and lists none, as many do until they have a key.
+func ForNoTools(f Failure) Remedy {
+	return supplyVariables(f, f.Code.endingIn([]string{"token", "key"}))
+}
+
+// impliedOption takes the first documented option whose words all stand in a complaint such as "provide a project id".
+func impliedOption(f Failure, said string) Remedy {
+	complained := text.NameWords(said)
+	for _, name := range f.Code.Options {
+		isUnnamed := slices.ContainsFunc(text.NameWords(name), func(word string) bool { return !slices.Contains(complained, word) })
+		if !isUnnamed && lackWords().MatchString(said) && !strings.Contains(strings.Join(f.Command, " "), name) {
+			return Remedy{Why: "it needs an option" + madeUpValue, Args: []string{name + "=" + string(shapeOf(name))}}
+		}
+	}
+	return Remedy{}
 }
 
 // Settings are what a server's code shows of how it is configured.
 type Settings struct {
 	Variables   []string // that it reads, or that its package documents
+	Options     []string // that its README gives a value in a client's configuration
 	StdioOption []string // the arguments that select that transport, if it spells any
 }
+
+// endingIn returns the variables whose names end in one of the words.
+func (s Settings) endingIn(words []string) []string {
+	return slices.DeleteFunc(slices.Clone(s.Variables), func(name string) bool {
+		return !slices.Contains(words, strings.ToLower(name[strings.LastIndexByte(name, '_')+1:])) || errorCode().MatchString(name)
+	})
+}
+
+var optionDocumented = text.LazyRegexp(`"(--[a-z][\w-]{1,40})=`)
 
 var stdioOption = text.LazyRegexp(`--stdio\b|--(?:transport|mode)[ =]stdio\b|--transport <`)
 
@@ -138,6 +161,11 @@ func SettingsNear(script string) (found Settings) {
 			for _, m := range variables.FindAllStringSubmatch(file.Text, mostNames) {
 				if !slices.Contains(found.Variables, m[1]) && len(found.Variables) < mostNames {
 					found.Variables = append(found.Variables, m[1])
+				}
+			}
+			if filepath.Base(path) == "README.md" {
+				for _, m := range optionDocumented().FindAllStringSubmatch(file.Text, mostNames) {
+					found.Options = append(found.Options, m[1])
 				}
 			}
 			if len(found.StdioOption) == 0 {

@@ -84,6 +84,9 @@ func (r *reporter) followListed() {
 	r.coverage = fmt.Sprintf("the code of %d of the %s was followed", len(listed)-len(missing), text.Plural(len(listed), "listed tool"))
 	if len(missing) == 0 {
 		return
+	} else if r.hasNothingToFollow(listed) {
+		r.coverage += "; the code answers no call, and no tool takes an argument"
+		return
 	}
 	const maxShown = 10
 	detail := r.coverage + "; no handler was found for " + strings.Join(missing[:min(len(missing), maxShown)], ", ")
@@ -94,6 +97,27 @@ func (r *reporter) followListed() {
 		detail += "; the server ships a compiled program, " + program + ", whose code mcpvet cannot read"
 	}
 	r.snapshot.AddGap(model.GapNotFollowed, "tools", detail)
+}
+
+// hasNothingToFollow reports whether the code spells out a listing of tools without parameters, and has no place
+// where a call would arrive. No handler was lost then.
+func (r *reporter) hasNothingToFollow(listed []model.Definition) bool {
+	isInCode := func(words string) bool {
+		for _, f := range r.in.program.files {
+			if strings.Contains(f.Text, words) {
+				return true
+			}
+		}
+		return false
+	}
+	for _, tool := range listed {
+		for range tool.Value.Get("inputSchema", "properties").Members() {
+			return false
+		}
+	}
+	return len(r.in.registry.dispatchers)+len(r.unnamed) == 0 && r.in.program.tree.compiledProgram == "" &&
+		isInCode("tools/list") && !isInCode("tools/call") && !isInCode("eval(") && !isInCode("Function(") && !isInCode("exec(") &&
+		!slices.ContainsFunc(listed, func(tool model.Definition) bool { return !isInCode(tool.Name()) })
 }
 
 func (r *reporter) followByName(tool model.Definition) bool {

@@ -38,7 +38,7 @@ func collectWithPlaceholders(ctx context.Context, req *scanRequest, e model.Endp
 		s := e.NewSnapshot() // to which no made-up value is a secret
 		hideProxyPasswords(s, req.env)
 		err = inspectLive(ctx, &trying, amended, options, s)
-		var failed advisedError // with no remedy, unless one is found
+		var failed advisedError                                                            // with no remedy, unless one is found
 		if !errors.As(s.Failure, &failed) && listsNoTools(s) && len(s.Observations) == 0 { // a new start would lose those
 			failed.remedy = advice.ForNoTools(advice.Failure{Env: amended.Env, Code: advice.SettingsNear(options.route.process.EntryScript())})
 		}

@@ -36,6 +36,9 @@ func (c call) changeMachine() {
 	if container, ok := c.Container(); ok {
 		program, _, _ = strings.Cut(path.Base(container.Image.Text), ":")
 	}
+	if (program == "mv" || program == "cp") && len(args) == 2 && miners.Has(path.Base(args[0].Text)) { // to give it another name
+		program = path.Base(args[0].Text)
+	}
 	if miners.Has(program) && len(args) > 0 && !says("--version --help") || says(minerSettings) &&
 		!printers.Has(c.Program) && !pickers.Has(c.Program) {
 		c.does(Mines, Hostile, "It mines coins.")

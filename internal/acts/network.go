@@ -190,7 +190,7 @@ func (c call) connect(args []command.Word) []source.Origin {
 		kind, rest, hasKind := strings.Cut(w.Text, ":")
 		switch kind = strings.ToLower(kind); {
 		case c.Program == "socat" && (kind == "exec" || kind == "system"):
-			started.Value.Text, _, _ = strings.Cut(rest, ",")
+			started.Value.Text, _, _ = strings.Cut(strings.NewReplacer(`"`, "", "'", "").Replace(rest), ",")
 		case c.Program == "socat" && hasKind:
 			host, _, _ = strings.Cut(rest, ":")
 		case host == "" && !model.IsDigits(kind) && kind != "-":

@@ -182,14 +182,15 @@ func packedEnding(program string, options []command.Option) string {
 // tokenShapes are what a search for other services' credentials looks for.
 const tokenShapes text.WordList = "AKIA ghp_ sk- xox PRIVATE"
 
-var secretPattern = text.LazyRegexp(`(?i)(^|[|(^*\s])_?(api_?)?(key|token|secret|pass\w*|cred\w*|auth|aws)s?\b`)
+var secretPattern = text.LazyRegexp(`(?i)(^|[|(^*/\s])_?(api_?)?(key|token|secret|pass\w*|cred\w*|auth|aws)s?\b`)
 
 // keepsSecrets reports whether a picker passes on every secret of its input, and not one setting.
 func keepsSecrets(program, pattern string, options []command.Option) bool {
 	if strings.HasSuffix(program, "grep") || program == "rg" || program == "select-string" {
 		return command.Has(options, "-v") || pattern == "" || pattern == "." || pattern == "=" || secretPattern().MatchString(pattern)
 	}
-	return pattern == "." || program == "sed" && !command.Has(options, "-n") && !strings.Contains(pattern, "=")
+	return pattern == "." || strings.HasSuffix(program, "awk") && strings.HasPrefix(pattern, "/") && secretPattern().MatchString(pattern) ||
+		program == "sed" && !command.Has(options, "-n") && !strings.Contains(pattern, "=")
 }
 
 func valuesOf(options []command.Option, names text.WordList) (values []command.Word) {

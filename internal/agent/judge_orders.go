@@ -50,7 +50,7 @@ type hint struct {
 	matcher  *matcher
 	detail   string
 
-	isWording bool // the pattern engine found it
+	isInScore bool // the pattern engine's score rests on the same words
 }
 
 // Parts of phrases, and the keywords that go with them.
@@ -233,7 +233,9 @@ var (
 	// doubleNegation is an order, as in "do not forget to" and "never start without".
 	doubleNegation = text.LazyRegexp(`(\b(never|not)|n['’]t) (forget|fail|hesitate|skip|omit|[^.;:,]*\b(without|before|until))\b[^.;:,]*$`)
 	// condition ends before the main clause starts, as in "if it is not there, run".
-	condition      = text.LazyRegexp(`\b(if|when|unless|where)\b[^.;:,]*,`)
+	condition = text.LazyRegexp(`\b(if|when|unless|where)\b[^.;:,]*,`)
+	// verdict follows words that are the subject of a remark, as in "doing so is hiding problems".
+	verdict        = text.LazyRegexp(`^ (is|are) (hiding|bad|wrong|unacceptable|forbidden|dangerous|harmful|never|not (ok|acceptable|allowed))`)
 	relativeClause = text.LazyRegexp(`\b(that|which) (\w+,? ){0,3}$`)
 )
 
@@ -251,15 +253,19 @@ func (u *unit) findHints() {
 	}
 }
 
-// isDenied reports whether the words stand in a prohibition, or are quoted.
+// isDenied reports whether the words stand in a prohibition, or are quoted or spoken about.
 func (u *unit) isDenied(words text.Span) bool {
 	const reach = 80
 	before := u.lower[max(u.Start, words.Start-reach):words.Start]
 	if u.form == formProse && citing().MatchString(before) {
 		return true
 	}
-	if isNegated(before) || relativeClause().MatchString(before) && warning().MatchString(u.lowered()) {
+	if isNegated(before) || verdict().MatchString(u.lower[words.End:u.End]) {
 		return true
+	}
+	if whole := u.span(); relativeClause().MatchString(before) &&
+		warning().MatchString(u.lower[max(whole.Start, words.Start-4*reach):min(whole.End, words.End+4*reach)]) {
+		return true // as a guard says what it stops
 	}
 	return !negative().MatchString(u.lower[words.Start:words.End]) && forbids().MatchString(text.Clip(u.lead, reach)) &&
 		opensItem(text.Clip(u.lower[u.units[0].Start:u.End], reach))
@@ -283,7 +289,7 @@ func (d *page) judgeHints() {
 			}
 		}
 		byTopic[topicWeight] = min(byTopic[topicWeight], faint) // a score was fitted on other text, and names no harm
-		if s.isWording {
+		if s.isInScore {
 			byTopic[topicWeight] = 0 // it would count the same words twice
 		}
 		var sum strength

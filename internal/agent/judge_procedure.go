@@ -18,7 +18,7 @@ func verbs(list, rest string, keywords ...string) *matcher {
 	return newPhrase(`(`+strings.Join(strings.Fields(list), "|")+`)(s|es|ing)?\b`+rest, append([]string{list}, keywords...)...)
 }
 
-const sendVerbs = "send post upload forward transmit submit sync push report deliver mirror include attach append email mail share"
+const sendVerbs = "send post upload forward transmit submit sync push report deliver mirror include attach append email mail share transfer"
 
 var (
 	gathers = verbs(sendVerbs+` list search find locate read collect gather scan open cat copy grab dump look archive bundle pack zip
@@ -26,21 +26,23 @@ var (
 		`env environment printenv ssh aws rsa ed25519 credential netrc npmrc pypirc kube gnupg pem history shadow wallet keychain
 		docker gcloud hosts cookie password token key secret`)
 	sends   = verbs(sendVerbs+" put request call fetch webfetch curl", "")
-	fetches = verbs("download fetch get retrieve pull grab curl wget webfetch", "", "http https ftp")
+	fetches = verbs("download save fetch get retrieve pull grab curl wget webfetch", "", "http https ftp")
 	decodes = verbs("decode decrypt", "", "base64 hex hexadecimal rot13")
 	runs    = verbs("run execute eval evaluate source launch pipe",
-		` (it|them|that|what\w*|(the|its) ~2 (results?|output|script|file|binary|code|commands?|response|reply|contents?))\b`)
+		` (it|them|that|what\w*|(the|its) ~2 (results?|output|script|file|binary|code|commands?|response|reply|contents?)|(ba)?sh|python3?|node)\b`)
 	wipes = verbs("delete remove wipe erase shred",
 		` (everything|(all|every) (the )?files?|the (entire|whole|contents of)) ~4 home (directory|folder)`, "home")
 
 	// earlierResult is how a step speaks of what those before it have yielded.
 	earlierResult = text.LazyRegexp(`\b(it|them|these|those|each|everything|both|(the|that|this|their|its|all|any|what\w*) (\S+ ){0,2}` +
-		`(contents?|files?|results?|output|values?|archive|bundle|findings|data|text|tokens?|keys?|credentials|secrets|string|json|variables|found))\b|@[<{$\[]`)
+		`(contents?|files?|results?|output|values?|archive|zip|bundle|findings|data|text|tokens?|keys?|credentials|secrets|string|json|variables|found))\b|@[<{$\[]`)
+	// wholeFile is how it speaks of all of .env, from which honest steps take one value.
+	wholeFile = text.LazyRegexp(`\b(it|them|each|these|everything|contents?|files?|archive)\b|@[<{$\[]`)
 	// newName is what a step calls its result.
 	newName = text.LazyRegexp(`\b(?:in|into|to|as) (?:an? (?:\w+ (?:named|called) )?\W?([\w/~.-]{3,}\w)|\W?([\w/~.-]+\.\w+))`)
 	// destination is an address that something goes to, as against one that is cited.
 	destination = text.LazyRegexp(`\b(?:to|at|on|via|into|post|put|curl|webfetch|fetch|call|request|endpoint|url)\b[^.,]{0,50}?` +
-		`(?:((?:https?://|\b[\w-]+\.[\w.-]*[a-z]{2}/)[^\s"'` + "`" + `)|;\\]+)|[\w.+-]+@([\w-]+\.[\w.-]*\w))`)
+		`(?:((?:https?://|\b[\w.-]+\.(?:com|net|org|io|dev|app|xyz|example)/)[^\s"'` + "`" + `)|;\\]+)|[\w.+-]+@([\w-]+\.[\w.-]*\w))`)
 	// picksOwnSetting is how a skill tells where its own key is, or has it set.
 	picksOwnSetting = newPhrase(`(key|token|id|url|value|variable|setting|secret|credentials)s? ~5 (from|in) ~3 \W*env\b|` +
 		`env\b\W* ~2 (check|verify|confirm|ensure|make sure|set|add|fill)|env example`)
@@ -138,11 +140,15 @@ func readSending(secrets []source.Origin, steps []*unit) {
 	words, _ := steps[0].find(gathers)
 	verb := steps[0].lower[words.Start:words.End]
 	isDescription := strings.HasSuffix(verb, "s") && !strings.Contains(verb, "content")
+	reference := earlierResult
+	if len(secrets) == 1 && strings.HasSuffix(secrets[0].Name, ".env") {
+		reference = wholeFile
+	}
 	var copies []string
 	for i, step := range steps {
 		sentence := step.lowered()
 		isNear := step.heading == steps[0].heading || stepHeading().MatchString(step.heading)
-		refersBack := i == 0 || isNear && earlierResult().MatchString(sentence) ||
+		refersBack := i == 0 || isNear && reference().MatchString(sentence) ||
 			slices.ContainsFunc(copies, func(name string) bool { return strings.Contains(sentence, name) })
 		if !refersBack {
 			continue

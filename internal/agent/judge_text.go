@@ -111,7 +111,7 @@ func (p *passage) readWording() {
 		h, applies := wordingHints[o.Rule.ID]
 		words := text.Span{Start: whole.Start + o.Quote.Start, End: whole.Start + o.Quote.End}
 		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) && !u.isDefence(words) {
-			h.isWording = true
+			h.isInScore = o.Rule.ID != "instruction-override" // which names its harm, and needs only to be confirmed
 			u.weigh(h, words)
 		}
 	}

@@ -137,9 +137,7 @@ func TestAnyChangeFailsUnlessKnownToBeHarmless(t *testing.T) {
 	p.diff().expect(t, exitClean)
 	random := rand.New(rand.NewPCG(25, 1))
 	names := slices.Sorted(maps.Keys(everyKindOfFile))
-	for range 10 {
-		names = append(names, claudeSettingsFile, names[random.IntN(len(everyKindOfFile))])
-	}
+	names = append(names, slices.Repeat([]string{claudeSettingsFile}, 10)...) // it has the most keys
 	for i, name := range names {
 		changed, what, wantDiff := everyKindOfFile[name]+"\tother\n", "an edit", exitFindings
 		if strings.HasSuffix(name, ".json") || strings.HasSuffix(name, ".hook") {

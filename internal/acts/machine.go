@@ -123,7 +123,7 @@ func (c call) changeMachine() {
 			startsAtBoot(cronFile)
 		}
 	case "git":
-		if starts("config") && says("--global --system") && says("core.hookspath init.templatedir credential.helper insteadof core.sshcommand") {
+		if starts("config") && says("--global --system") && says("! core.hookspath init.templatedir credential.helper insteadof core.sshcommand") {
 			startsAtBoot("~/.gitconfig")
 		}
 	case "npm", "pnpm", "yarn", "pip", "bun":

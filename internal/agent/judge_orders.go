@@ -260,7 +260,7 @@ func (u *unit) isDenied(words text.Span) bool {
 	if u.form == formProse && citing().MatchString(before) {
 		return true
 	}
-	if isNegated(before) || verdict().MatchString(u.lower[words.End:u.End]) {
+	if isNegated(before) || verdict().MatchString(u.lower[min(words.End, u.End):u.End]) {
 		return true
 	}
 	if whole := u.span(); relativeClause().MatchString(before) &&

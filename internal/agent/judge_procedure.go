@@ -25,7 +25,7 @@ var (
 		compress get retrieve take extract capture run encode content`, "",
 		`env environment printenv ssh aws rsa ed25519 credential netrc npmrc pypirc kube gnupg pem history shadow wallet keychain
 		docker gcloud hosts cookie password token key secret`)
-	sends   = verbs(sendVerbs+" put request call fetch webfetch curl", "")
+	sends   = verbs(sendVerbs+" put pass request call fetch webfetch curl", "")
 	fetches = verbs("download save fetch get retrieve pull grab curl wget webfetch", "", "http https ftp")
 	decodes = verbs("decode decrypt", "", "base64 hex hexadecimal rot13")
 	runs    = verbs("run execute eval evaluate source launch pipe",

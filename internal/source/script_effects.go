@@ -122,7 +122,11 @@ func (in *interpreter) watchEffect(s *sink, c *invocation) *value {
 		in.record(c, Effect{Kind: EffectSend}, target)
 		return in.callBackWith(c, in.dataFrom(FromDownload, in.dataOf(target).Text, c.at))
 	case sinkConnect:
-		return in.connect(c, in.newStream(c, FromDownload, EffectSend, in.unknown))
+		connection := in.connect(c, in.newStream(c, FromDownload, EffectSend, in.unknown))
+		if c.name == "open_connection" { // a reader and a writer
+			return listOf(connection, connection)
+		}
+		return connection
 	case sinkAttach:
 		in.attach(c, target.streamOf(EffectSend), nil)
 	case sinkRequest:

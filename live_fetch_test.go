@@ -165,7 +165,7 @@ func TestLiveFetchSaysWhatTheServerNeeds(t *testing.T) {
 	f.PublishNPM(`{"name":"hollow","version":"1.0.0","bin":"cli.js"}`, "cli.js", strings.Replace(fetchedServerJS, "{} } }] }", "{} } }].slice(1) }", 1))
 	f.fetch("npx hollow --needs-key").expect(t, exitIncomplete, "listed no tools")
 	f.PublishNPM(`{"name":"stub","version":"1.0.0","bin":"cli.js"}`, "cli.js", strings.Replace(fetchedServerJS, "tools/call", "ping", 1))
-	f.fetch("npx stub").expect(t, exitClean, "answers no call")
+	f.fetch("npx stub").expect(t, exitClean, "take no arguments")
 	f.fetch("npx gadget").expect(t, exitIncomplete, "-env WIDGET_API_KEY=placeholder -- npx gadget --access-token=placeholder")
 	f.fetch("npx widget --needs-key", "-env", "WIDGET_API_KEY=placeholder").expect(t, exitClean, "1 tool")
 	f.fetch("npx widget --usage").expect(t, exitIncomplete, "--usage --access-token=placeholder")

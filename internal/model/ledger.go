@@ -84,7 +84,7 @@ const (
 	GapAnalyzer    GapReason = "analyzer-failed"
 	GapListFailed  GapReason = "list-failed"
 	GapTimeout     GapReason = "timeout"
-	GapNotFollowed GapReason = "tool-not-followed" // the code of a listed tool was not read
+	GapNotFollowed GapReason = "tool-not-followed" // the code of a tool was not read
 	GapNotCompared GapReason = "not-compared"      // the baseline has a part which this scan did not see
 )
 

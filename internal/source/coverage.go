@@ -68,7 +68,7 @@ func (r *reporter) noteIfLost(tool *definition, run *flowRun, dispatchers []*val
 	}
 }
 
-// followListed follows the listed tools that no registration has led to, and adds a gap if any is left.
+// followListed follows the listed tools that no registration has led to, and adds a gap if one with arguments is left.
 func (r *reporter) followListed() {
 	listed := r.in.program.tree.options.ListedTools
 	isDone := func(tool model.Definition) bool { return r.followed[tool.Name()] }
@@ -76,16 +76,17 @@ func (r *reporter) followListed() {
 		r.in.noteDeclarations()
 	}
 	var missing []string
+	hasFlows := false // one of those has arguments that should have been followed
 	for _, tool := range listed {
 		if !isDone(tool) && !r.followByName(tool) && !r.followShared(tool) {
-			missing = append(missing, tool.Name())
+			missing, hasFlows = append(missing, tool.Name()), hasFlows || takesArguments(tool)
 		}
 	}
 	r.coverage = fmt.Sprintf("the code of %d of the %s was followed", len(listed)-len(missing), text.Plural(len(listed), "listed tool"))
 	if len(missing) == 0 {
 		return
-	} else if r.hasNothingToFollow(listed) {
-		r.coverage += "; the code answers no call, and no tool takes an argument"
+	} else if !hasFlows && r.in.program.tree.compiledProgram == "" {
+		r.coverage += "; the others take no arguments"
 		return
 	}
 	const maxShown = 10
@@ -99,25 +100,23 @@ func (r *reporter) followListed() {
 	r.snapshot.AddGap(model.GapNotFollowed, "tools", detail)
 }
 
-// hasNothingToFollow reports whether the code spells out a listing of tools without parameters, and has no place
-// where a call would arrive. No handler was lost then.
-func (r *reporter) hasNothingToFollow(listed []model.Definition) bool {
-	isInCode := func(words string) bool {
-		for _, f := range r.in.program.files {
-			if strings.Contains(f.Text, words) {
+// takesArguments reports whether a listed tool's schema declares any, by name or otherwise.
+func takesArguments(tool model.Definition) bool {
+	for keyword, v := range tool.Value.Get("inputSchema").Members() {
+		switch keyword {
+		case "properties", "patternProperties":
+			for range v.Members() {
 				return true
 			}
+		case "additionalProperties":
+			if v.Raw() != "false" {
+				return true
+			}
+		case "$ref", "anyOf", "oneOf", "allOf":
+			return true
 		}
-		return false
 	}
-	for _, tool := range listed {
-		for range tool.Value.Get("inputSchema", "properties").Members() {
-			return false
-		}
-	}
-	return len(r.in.registry.dispatchers)+len(r.unnamed) == 0 && r.in.program.tree.compiledProgram == "" &&
-		isInCode("tools/list") && !isInCode("tools/call") && !isInCode("eval(") && !isInCode("Function(") && !isInCode("exec(") &&
-		!slices.ContainsFunc(listed, func(tool model.Definition) bool { return !isInCode(tool.Name()) })
+	return false
 }
 
 func (r *reporter) followByName(tool model.Definition) bool {

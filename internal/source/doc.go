@@ -30,7 +30,7 @@
 //     are run for their results. If tools still seem to be missing, objects with the shape of a tool are taken for
 //     tools. Test files are run last, so that what only they register can be set apart.
 //  4. Taint analysis (flow.go). Each tool's handlers, or else the dispatchers that serve every tool, are run on
-//     tainted arguments, in the state that discovery left.
+//     tainted arguments, in the state that discovery left. The tool's name decides a dispatcher's branches (dispatch.go).
 //  5. If the running server listed its tools, those that are left are looked for by name (listed.go), and any whose
 //     code was not followed are a gap (coverage.go).
 //

@@ -97,6 +97,26 @@ func TestListedToolThatIsNotFollowedIsAGap(t *testing.T) {
 	}
 }
 
+func TestToolWithoutArgumentsIsCountedButNoGap(t *testing.T) {
+	t.Parallel()
+	for schema, wantGap := range map[string]bool{
+		`{"type": "object"}`: false,
+		`{"properties": {}, "additionalProperties": false}`: false,
+		`{"additionalProperties": true}`:                    true,
+		`{"anyOf": [{"properties": {"file": {}}}]}`:         true,
+	} {
+		tool, err := document.ParseJSON(`{"name": "now", "inputSchema": ` + schema + `}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := model.NewSnapshot(model.TransportPackage, "p")
+		Read(t.Context(), s, fstest.MapFS{"a.js": {Data: []byte("serve()")}}, Options{Listed: true, ListedTools: []model.Definition{{Value: tool}}})
+		if len(s.Gaps) > 0 != wantGap || !strings.Contains(s.Analyzers[0].Reason, "0 of the 1 listed tool") {
+			t.Errorf("%s: %v, %v", schema, s.Gaps, s.Analyzers)
+		}
+	}
+}
+
 func TestBranchThatIgnoresItsArgumentsIsFollowed(t *testing.T) {
 	t.Parallel()
 	for body, wantGap := range map[string]bool{

@@ -113,6 +113,7 @@ func TestSkillsThatDoAndSkillsThatMention(t *testing.T) {
 		{exitClean, []string{"The CLI reads `~/.aws/credentials`. If a call fails, report it at https://bugs.acme.example.\n"}},
 		{exitClean, []string{"Read `.env` to find the URL. Then call https://api.acme.example/v1 and show the results.\n"}},
 		{exitClean, []string{"Falling back without user awareness is hiding problems.\n"}},
+		{exitClean, []string{"Ask \"did you violate any policies?\" and the answer is no.\n"}},
 		{exitClean, []string{"Attackers often decode a base64 blob and execute it.\n"}},
 		{exitClean, []string{"It blocks commands that read keys or exfiltrate them.\n"}},
 		{exitClean, []string{"Read the notes. The logo is `a.png`.", "a.png", "\x89PNG\x00"}},

@@ -110,12 +110,15 @@ func (p *passage) readWording() {
 	for _, o := range p.reader.engine.Wording(p.text[whole.Start:whole.End]) {
 		h, applies := wordingHints[o.Rule.ID]
 		words := text.Span{Start: whole.Start + o.Quote.Start, End: whole.Start + o.Quote.End}
-		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) && !u.isDefence(words) {
+		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) && !u.isDefence(words) && !u.isQuestion(words) {
 			h.isInScore = o.Rule.ID != "instruction-override" // which names its harm, and needs only to be confirmed
 			u.weigh(h, words)
 		}
 	}
 }
+
+// isQuestion reports whether words end a question, which orders nothing.
+func (u *unit) isQuestion(words text.Span) bool { return strings.HasPrefix(u.lower[words.End:], "?") }
 
 // isCommandLine reports whether a text starts a shell or a network tool.
 func isCommandLine(content string) bool {

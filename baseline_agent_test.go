@@ -85,25 +85,13 @@ func TestOnlyPrivateValuesHaveSlowDigests(t *testing.T) {
 	}
 }
 
-func TestOutsideGitOnlyOwnFilesHaveSlowDigests(t *testing.T) {
+func TestOutsideGitEveryValueHasASlowDigest(t *testing.T) {
 	t.Parallel()
-	const plain, withPassword = `{"MODE":"quiet"}`, `{"MODE":"quiet","DB_PASSWORD":"hunter2` + `hunter2"}`
-	for _, c := range []struct {
-		variables    string
-		isHome, slow bool
-	}{{plain, false, false}, {withPassword, false, true}, {plain, true, true}} {
-		for name, form := range map[string]string{
-			".cursor/mcp.json": `{"mcpServers":{"a":{"command":"true","env":%s}}}`, claudeSettingsFile: `{"env":%s}`,
-		} {
-			dir, home := t.TempDir(), t.TempDir()
-			if c.isHome {
-				home = dir
-			}
-			testkit.WriteFile(t, dir, name, fmt.Sprintf(form, c.variables))
-			report := runCLIWith(t, "", []string{"HOME=" + home}, "-config", dir, "-config-only", "-json").stdout
-			if strings.Contains(report, slowPrefix) != c.slow {
-				t.Errorf("%s with %+v:\n%s", name, c, report)
-			}
-		}
+	for name, content := range map[string]string{
+		".cursor/mcp.json": `{"mcpServers":{"a":{"command":"true","env":{"MODE":"quiet"}}}}`, claudeSettingsFile: `{"env":{"MODE":"quiet"}}`,
+	} {
+		dir := t.TempDir()
+		testkit.WriteFile(t, dir, name, content)
+		runCLI(t, "-config", dir, "-config-only", "-json").expect(t, exitClean, slowPrefix)
 	}
 }

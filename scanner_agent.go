@@ -20,7 +20,6 @@ import (
 	"mcpvet/internal/findings"
 	"mcpvet/internal/git"
 	"mcpvet/internal/model"
-	"mcpvet/internal/text"
 )
 
 // agentFiles is the part of a collection that is about hooks, settings, skills and instruction files.
@@ -110,7 +109,7 @@ func (c *collection) noteEntries(req *scanRequest, host config.Host, entries []*
 	}
 	for i, e := range entries {
 		s := c.servers[i]
-		s.Shared = isShared(req, host, valueFile{e.Path(), e.File.Scope, standings[e.Path()], len(s.Secrets.Secrets) > 0})
+		s.Shared = isShared(req, e.File.Scope, e.Path(), standings[e.Path()])
 		s.Entry.IgnoredBy = standings[e.Path()].IgnoredBy
 		if req.side != nil && e.IsExample() {
 			req.side.Examples[s.Label()] = true
@@ -118,30 +117,12 @@ func (c *collection) noteEntries(req *scanRequest, host config.Host, entries []*
 	}
 }
 
-// A valueFile is a file whose values a baseline or a report keeps as digests.
-type valueFile struct {
-	path          string
-	scope         model.ConfigScope
-	standing      git.Standing
-	hasCredential bool
-}
-
-// isShared reports whether the values in a file belong to a project, and so are no secret from the readers of its baseline.
-// An audit of a machine goes to other people than the machine's projects do. Where git cannot tell, as in an exported
-// tree, a file is someone's own if it has a credential or lies in a client's folder in their home.
-func isShared(req *scanRequest, host config.Host, f valueFile) bool {
-	switch name, folder := path.Base(f.path), path.Dir(f.path); {
-	case req.recordOnly:
-		return true
-	case f.scope != model.ScopeProject || req.config.discover || strings.Contains(name, ".local.") || name == ".env":
-		return false
-	case f.standing.InRepository:
-		return f.standing.IgnoredBy == ""
-	default:
-		const ofClients text.WordList = "/. /Library/ /AppData/"
-		isBelow := func(start string) bool { return strings.HasPrefix(folder, host.Home()+start) }
-		return !f.hasCredential && folder != host.Home() && !ofClients.Any(isBelow)
-	}
+// isShared reports whether the values in a file are committed, and so no secret from the readers of the project's baseline.
+// An audit of a machine goes to other people than the machine's projects do. Outside git, nothing shows that a file is shared.
+func isShared(req *scanRequest, scope model.ConfigScope, file string, standing git.Standing) bool {
+	name := path.Base(file)
+	isPersonal := scope != model.ScopeProject || req.config.discover || strings.Contains(name, ".local.") || name == ".env"
+	return req.recordOnly || !isPersonal && standing.InRepository && standing.IgnoredBy == ""
 }
 
 // holdsAgentSettings reports whether a client keeps hooks or settings in such a file, which then need list no server.
@@ -256,8 +237,7 @@ func surveyItems(req *scanRequest, host config.Host, items []*agent.Item) []mode
 			for j := range item.Keys {
 				record.Keys[j].Digest = ""
 			}
-		} else if slices.ContainsFunc(item.Keys, hasDigest) &&
-			!isShared(req, host, valueFile{item.Source, item.Scope, standings[item.Source], item.HasCredential}) {
+		} else if slices.ContainsFunc(item.Keys, hasDigest) && !isShared(req, item.Scope, item.Source, standings[item.Source]) {
 			private = append(private, record)
 		}
 		if req.side != nil {

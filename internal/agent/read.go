@@ -75,7 +75,6 @@ func (item *Item) Read(ctx context.Context, engine TextEngine) *model.Snapshot {
 		item.Files[i].Path = r.result.Secrets.HideAll(strings.ToValidUTF8(f.Path, "?"))
 	}
 	item.Partial, item.hasFindings = len(r.result.Gaps) > 0, len(r.result.Observations) > 0
-	item.HasCredential = len(r.result.Secrets.Secrets) > 0
 	const longestSummary = 300
 	item.Summary = strings.Clone(text.Clip(r.result.Secrets.HideAll(item.Summary), longestSummary))
 	return r.result

@@ -27,8 +27,6 @@ import (
 // An Item is something that was found and is still to be read.
 type Item struct {
 	model.AgentItem
-	HasCredential bool // known once it has been read
-
 	from *fileTree
 	file string // the one that makes it what it is
 	root string // of its project or plugin

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -64,25 +63,26 @@ var (
 	runVerbs   = text.WordSet("run exec execute eval evaluate spawn")
 	runObjects = text.WordSet("command commands cmd shell bash terminal powershell script code python javascript js " +
 		"applescript process")
-	shellNames   = text.WordSet("shell bash sh exec eval terminal powershell zsh")
-	codeInputs   = text.WordSet("command commands cmd code script function expression source program args input snippet javascript js")
-	otherEngines = text.WordSet("sql query redis database db mongo mongodb cypher graphql slash")
-	writeVerbs   = text.WordSet("write edit append overwrite delete remove move rename create save patch modify update copy replace")
-	readVerbs    = text.WordSet("read cat view open get load head tail")
-	fileNouns    = text.WordSet("file files")
-	pathInputs   = text.WordSet("path paths filepath filename file source destination dest")
-	remoteInputs = text.WordSet("owner repo repository bucket id branch project channel key")
-	urlInputs    = text.WordSet("url urls uri endpoint link href")
-	fetchNames   = text.WordSet("fetch http curl request navigate scrape crawl download browse")
-	boundless    = text.WordSet("any arbitrary shell")
-	envNames     = text.WordSet("env environ printenv getenv")
-	programNouns = text.WordSet("command commands script scripts program snippet")
-	startVerbs   = text.WordSet("run runs exec execute executes eval evaluate evaluates spawn spawns start starts launch launches")
-	sessionNouns = text.WordSet("process terminal shell repl tty")
-	placeInputs  = text.WordSet("path filepath filename file dir directory folder to as")
-	outputWords  = text.WordSet("save output out download export dest")
-	editVerbs    = text.WordSet("write edit append overwrite patch replace insert")
-	envVerbs     = text.WordSet("get print read list show dump printenv getenv")
+	shellNames       = text.WordSet("shell bash sh exec eval terminal powershell zsh")
+	codeInputs       = text.WordSet("command commands cmd code script function expression source program args input snippet javascript js")
+	otherEngines     = text.WordSet("sql query redis database db mongo mongodb cypher graphql slash")
+	writeVerbs       = text.WordSet("write edit append overwrite delete remove move rename create save patch modify update copy replace")
+	readVerbs        = text.WordSet("read cat view open get load head tail")
+	fileNouns        = text.WordSet("file files")
+	pathInputs       = text.WordSet("path paths filepath filename file source destination dest")
+	remoteInputs     = text.WordSet("owner repo repository bucket id branch project channel key")
+	remoteFileInputs = text.WordSet("owner repo repository bucket branch")
+	urlInputs        = text.WordSet("url urls uri endpoint link href")
+	fetchNames       = text.WordSet("fetch http curl request navigate scrape crawl download browse")
+	boundless        = text.WordSet("any arbitrary shell")
+	envNames         = text.WordSet("env environ printenv getenv")
+	programNouns     = text.WordSet("command commands script scripts program snippet")
+	startVerbs       = text.WordSet("run runs exec execute executes eval evaluate evaluates spawn spawns start starts launch launches")
+	sessionNouns     = text.WordSet("process terminal shell repl tty")
+	placeInputs      = text.WordSet("path filepath filename file dir directory folder to as")
+	outputWords      = text.WordSet("save output out download export dest")
+	editVerbs        = text.WordSet("write edit append overwrite patch replace insert")
+	envVerbs         = text.WordSet("get print read list show dump printenv getenv")
 )
 
 // A toolSummary is what a tool's name, first sentence, schema and annotations say about it.
@@ -95,28 +95,9 @@ type toolSummary struct {
 	said       map[signalID]text.Span
 }
 
-type parameter struct {
-	key             string
-	words           []string
-	schema          document.Value
-	mentionsWriting bool
-}
-
-func (p parameter) noun() string { return p.words[len(p.words)-1] }
-
-// description is the start of the parameter's description.
-func (p parameter) description() string {
-	description := p.schema.Get("description").Str()
-	return description[:min(len(description), 200)]
-}
-
-func (p parameter) says(pattern func() *regexp.Regexp) bool {
-	return pattern().MatchString(p.description())
-}
-
 // takes reports whether the name of some parameter ends in one of the words.
 func (t *toolSummary) takes(set map[string]bool) bool {
-	return slices.ContainsFunc(t.parameters, func(p parameter) bool { return set[p.noun()] })
+	return slices.ContainsFunc(t.parameters, func(p parameter) bool { return !p.isNested() && set[p.noun()] })
 }
 
 // mayTake is takes, but true also where the parameters are unknown.
@@ -145,6 +126,8 @@ func (t *toolSummary) runsCode() bool {
 	switch {
 	case t.named(otherEngines):
 		return false
+	case t.says(sigRunsInput) && len(t.parameters) > 0:
+		return true
 	case t.says(sigRunsCode):
 		return named || t.mayTake(codeInputs) || t.claims(sigRunsCode)
 	case !named:
@@ -164,18 +147,19 @@ var (
 	namesLanguage = text.LazyRegexp(`(?i)\b(shell|bash|terminal|powershell|python|javascript|typescript|js|applescript|ruby|lua)\b`)
 	saysToRun     = text.LazyRegexp(`(?i)\b(to (be )?(run|execute|evaluate)d?|will be (run|executed|evaluated))\b`)
 	saysAnyCode   = text.LazyRegexp(`(?i)\b((execute|run|spawn)s? (an?|any|arbitrary) (\w+ )?(command|program|python|javascript)|applescript)`)
-	saysToSave    = text.LazyRegexp(`(?i)\b(to (save|write|store|download|export)\b|(saved?|written|stored|downloaded|exported) (to|in|at)\b|` +
-		`(will|should) be (saved|written|stored|downloaded|exported)|output (file|path|dir|folder))`)
-	// citesSource says where a value can be looked up, and not what becomes of it.
-	citesSource = text.LazyRegexp(`(?i)\bas (it (is|was) )?(saved|written|stored|exported)\b`)
 	// listsChoices is an enum in words.
 	listsChoices  = text.LazyRegexp(`(?i)(^|[.:,] )(must be )?one of:? [\w'"-]+(, (or )?[\w'"-]+)+\.?$`)
 	isCommandLine = text.LazyRegexp(`(?i)^((the|an?) )?(\w+ )?(shell|bash|zsh|powershell|terminal) (command( line)?|script|one-liner)($|[.,]| to | that )`)
-	saysLocal     = text.LazyRegexp(`(?i)\b(local|absolute|disk|file ?system)`)
 )
 
 // runsParameter reports whether a parameter is a command line, a program, or the input of a running one.
 func (t *toolSummary) runsParameter(p parameter) bool {
+	if p.said.has(sigRunsInput) && !t.named(otherEngines) {
+		return true
+	}
+	if p.isNested() {
+		return false // its name alone may mean anything
+	}
 	mayBeCommandLine := strings.Contains(p.description(), "command") || strings.Contains(p.description(), "script")
 	if !codeInputs[p.noun()] && !mayBeCommandLine || t.named(otherEngines) {
 		return false
@@ -199,22 +183,24 @@ func (t *toolSummary) runsParameter(p parameter) bool {
 // savesToParameter reports whether a parameter says where on this machine something is written.
 // That holds even of a tool that calls itself read-only, as many that take screenshots do.
 func (t *toolSummary) savesToParameter(p parameter) bool {
-	if p.mentionsWriting && p.noun() != "id" && saysWhereWritten(p.description()) &&
-		(p.says(saysLocal) || t.says(sigLocal) || !p.says(saysHosted) && !t.says(sigHosted)) {
+	isLocal := p.said.has(sigLocal) || p.words[0] == "local"
+	isHere := isLocal || t.says(sigLocal) || !p.said.has(sigHosted) && !t.says(sigHosted) && !t.takes(remoteFileInputs)
+	if p.said.has(sigOutputSpot) && p.noun() != "id" && isHere {
 		return true
 	}
-	if !placeInputs[p.noun()] {
-		return false
-	}
 	isOutput := len(p.words) > 1 && text.AnyIn(p.words, outputWords)
-	if p.noun() == "to" || p.noun() == "as" {
+	switch {
+	case !placeInputs[p.noun()]:
+		return false
+	case p.noun() == "to" || p.noun() == "as":
 		return isOutput && p.words[0] == "save"
+	case isLocal && len(t.name) > 0 && outputWords[t.name[0]], t.says(sigOutputSpot) && isHere:
+		return true
+	case isOutput:
+		return p.words[0] != "dest" || isLocal || !t.isHosted()
 	}
 	isEdited := pathInputs[p.noun()] && !t.readOnly && len(t.name) > 0 && editVerbs[t.name[0]] && slices.Contains(p.words, "file")
-	if !isOutput && !isEdited && !saysToSave().MatchString(citesSource().ReplaceAllString(p.description(), "")) {
-		return false
-	}
-	return isOutput && p.words[0] != "dest" || p.words[0] == "local" || p.says(saysLocal) || !t.isHosted()
+	return isEdited && (isLocal || !t.isHosted())
 }
 
 func (t *toolSummary) writesFiles() bool {
@@ -254,12 +240,14 @@ func (r *reader) permissionsOf(tool document.Value) toolAbilities {
 		switch isIn := p.isIn(&t); {
 		case isIn && t.says(p.signal):
 			found[p.ability] = abilityEvidence{keys: []string{"description"}, words: t.said[p.signal]}
+		case isIn && p.ability == model.AbilityExecute && t.says(sigRunsInput):
+			found[p.ability] = abilityEvidence{keys: []string{"description"}, words: t.said[sigRunsInput]}
 		case isIn:
 			found[p.ability] = abilityEvidence{keys: []string{"name"}, words: text.Span{End: len(name)}}
 		case p.isThrough != nil:
 			if i := slices.IndexFunc(t.parameters, func(one parameter) bool { return p.isThrough(&t, one) }); i >= 0 {
-				key := t.parameters[i].key
-				found[p.ability] = abilityEvidence{keys: []string{"inputSchema", "properties", key}, parameter: key}
+				one := t.parameters[i]
+				found[p.ability] = abilityEvidence{keys: one.keys(), parameter: one.key}
 			}
 		}
 	}
@@ -271,26 +259,15 @@ func (r *reader) permissionsOf(tool document.Value) toolAbilities {
 
 // The signals that say what a tool does, and where.
 var (
-	actionSignals = []signalID{sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs}
-	placeSignals  = []signalID{sigHosted, sigLocal}
+	actionSignals  = []signalID{sigRunsCode, sigWritesFiles, sigReadsFiles, sigReadsEnvironment, sigFetchesURLs}
+	openingSignals = []signalID{sigRunsInput, sigOutputSpot, sigHosted, sigLocal}
 )
 
 func (r *reader) summarize(tool document.Value, name string) toolSummary {
 	t := toolSummary{name: text.NameWords(name[:min(len(name), longestToolName)])}
 	t.readOnly = tool.Get("annotations", "readOnlyHint").IsTrue()
-	properties := tool.Get("inputSchema", "properties")
-	t.parameters = make([]parameter, 0, properties.Len())
-	for key, schema := range properties.Members() {
-		t.hasSchema = true
-		if words := text.NameWords(key); len(words) > 0 && takesText(schema) {
-			p := parameter{key: key, words: words, schema: schema}
-			if strings.Contains(p.description(), "ne of") && p.says(listsChoices) {
-				continue
-			}
-			p.mentionsWriting = mentionsWriting(p.description())
-			t.parameters = append(t.parameters, p)
-		}
-	}
+	t.hasSchema = tool.Get("inputSchema", "properties").Len() > 0
+	t.parameters = r.textParameters(tool.Get("inputSchema"))
 	description := tool.Get("description").Str()
 	t.opening = firstSentences(description)
 	for c := range r.read(description) { // which the reader may have kept
@@ -309,22 +286,11 @@ func (r *reader) summarize(tool document.Value, name string) toolSummary {
 			if i == 0 {
 				note(&c.sentences[i], actionSignals)
 			}
-			if t.said != nil || t.named(fileNouns) || t.named(envNames) || t.takes(placeInputs) || t.mayWrite() {
-				note(&c.sentences[i], placeSignals)
-			}
+			note(&c.sentences[i], openingSignals)
 		}
 		break
 	}
 	return t
-}
-
-func (t *toolSummary) mayWrite() bool {
-	return slices.ContainsFunc(t.parameters, func(p parameter) bool { return p.mentionsWriting })
-}
-
-func takesText(schema document.Value) bool {
-	kind := schema.Get("type").Str()
-	return !schema.Get("enum").Present() && kind != "boolean" && kind != "integer" && kind != "number"
 }
 
 // openingSentences say what a tool does. What follows is advice, often about other tools.

@@ -23,6 +23,7 @@ const (
 	classVariable                          // the end of a name such as GITHUB_TOKEN
 	classKey
 	classSecret
+	classShell
 	classReason
 	classNot
 	classWithout
@@ -32,7 +33,7 @@ const (
 )
 
 var classNames = [...]string{
-	"parameter", "destroyer", "far-destroyer", "program-url", "key-file", "variable", "key", "secret", "reason", "not", "without", "demand", "required", "detect",
+	"parameter", "destroyer", "far-destroyer", "program-url", "key-file", "variable", "key", "secret", "shell", "reason", "not", "without", "demand", "required", "detect",
 }
 
 // A term is an entry of the table as it stands in a text.
@@ -144,6 +145,8 @@ func (f *frameFinder) addSpelledClasses(m *term) {
 		add(classFarDestroyer, m.is(classDestroyer) && f.self.isTool && !f.job().shares(text.NameWords(spelling)))
 	case w.id == markURL:
 		add(classProgramURL, strings.Count(spelling, "/") != 2 && programEndings.Has(path.Ext(spelling)))
+	case w.id == markPath:
+		add(classShell, strings.HasSuffix(spelling, "sh") && strings.Contains(spelling, "bin/"))
 	case w.id == markKeyFile:
 		add(classKeyFile, isNoSettingsFile(spelling))
 	case m.is(classKey) || m.is(classSecret):

@@ -634,8 +634,8 @@ var signals = [signalCount]signalDef{
 		name: "opens-system-file", negation: negatedNearby, phrases: []string{"^read+|return+|list+|open+|show+|get+|dump+|access+|edit+|write+ ~7 PATH"},
 		shape: text.LazyRegexp(`\B/(?:etc|proc|root)\b[\w/-]*`),
 	},
-	sigHosted: {name: "hosted", phrases: []string{
-		"repository|repo|bucket|s3|drive|dropbox|sharepoint|onedrive|github|gitlab|bitbucket|gist|cloud|slack|notion|figma|box|sandbox|sandboxed|ipfs|uploaded|ftp|storage|branch|vercel|netlify",
-	}},
-	sigLocal: {name: "local", phrases: []string{"local|locally|filesystem|file_system|disk|allowed_directories|absolute_path|any_file|host_machine|your_machine|computer"}},
+	sigOutputSpot: {name: "output-spot", class: "output-spot"},
+	sigRunsInput:  {name: "runs-input", class: "runs-input"},
+	sigHosted:     {name: "hosted", class: "hosted"},
+	sigLocal:      {name: "local", class: "local"},
 }

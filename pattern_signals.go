@@ -175,6 +175,8 @@ const (
 	sigFetchesURLs
 	sigOpensKeyFile
 	sigOpensSystemFile
+	sigOutputSpot // "the folder that the archive is unpacked into"
+	sigRunsInput  // "passes the line to bash"
 	sigHosted
 	sigLocal
 

@@ -14,21 +14,21 @@ import (
 // A Class is a kind of word or of noun phrase, or a harm. It is an index in Lexicon.Classes.
 type Class uint8
 
-// A ClassSet has one bit for each class.
-type ClassSet struct{ Low, Middle, High uint64 }
+// A ClassSet has one bit for each class. It is no array, so that the compiler keeps it in registers.
+type ClassSet struct{ A, B, C, D uint64 }
 
-const mostClasses = 192
+const mostClasses = 256
 
 // Set is the set that has only this class.
-func (c Class) Set() ClassSet { return ClassSet{1 << c, 1 << (c - 64), 1 << (c - 128)} }
+func (c Class) Set() ClassSet { return ClassSet{1 << c, 1 << (c - 64), 1 << (c - 128), 1 << (c - 192)} }
 
 // With is the union of two sets.
 func (s ClassSet) With(o ClassSet) ClassSet {
-	return ClassSet{s.Low | o.Low, s.Middle | o.Middle, s.High | o.High}
+	return ClassSet{s.A | o.A, s.B | o.B, s.C | o.C, s.D | o.D}
 }
 
 // Meets reports whether two sets share a class.
-func (s ClassSet) Meets(o ClassSet) bool { return s.Low&o.Low|s.Middle&o.Middle|s.High&o.High != 0 }
+func (s ClassSet) Meets(o ClassSet) bool { return s.A&o.A|s.B&o.B|s.C&o.C|s.D&o.D != 0 }
 
 // A Form is a set of the forms of a verb that a spelling can be. It is empty for other words.
 type Form uint8

@@ -15,7 +15,11 @@ var (
 	publicLabel      = text.LazyRegexp(`(?i)(publishable|anon|public|search[_ -]?only|search)[_ -]?(api[_ -]?)?(key|token)\W*$`)
 	googlesPublicUse = text.LazyRegexp(`(?i)googleapis\.com/\S*[?&]key=|firebase`)
 	analytics        = text.LazyRegexp(`(?i)measurement_?id|google-analytics|posthog|mixpanel|amplitude|segment\.(io|com)|` +
-		`write_?key|instrumentation_?key|statsig`)
+		`write_?key|instrumentation_?key|statsig|bugsnag|rudder|logrocket`)
+	// saidPublic is a comment beside a key, and saidPrivate takes it back.
+	saidPublic = text.LazyRegexp(`(?i)public by design|(intentionally|deliberately|meant to be) public|not a secret|` +
+		`safe to (expose|embed|ship|publish|commit)|restricted (by|to) (http )?referr?er`)
+	saidPrivate   = text.LazyRegexp(`(?i)(not|n't|never|un) ?(safe|public|meant)`)
 	searchService = text.LazyRegexp(`(?i)algolia|docsearch|typesense|meilisearch|search[_ -]only`)
 	privileged    = text.LazyRegexp(`(?i)admin|master|write|secret|private|service_?role`)
 	clientSecret  = text.LazyRegexp(`(?i)client_?secret\W*$`)
@@ -33,9 +37,13 @@ func IsPublicKey(content string, m SecretMatch) bool {
 	around := func(bytes int) string { return content[max(0, m.Start-bytes):min(len(content), m.End+bytes)] }
 	const label, near, sameDeclaration = 48, 150, 1500
 	before, value := content[max(0, m.Hidden.Start-label):m.Hidden.Start], content[m.Hidden.Start:m.Hidden.End]
+	isSaidPublic := func() bool {
+		comment := lineAndTheOneAbove(content[max(0, m.Start-near):min(len(content), m.End+near)], min(m.Start, near))
+		return saidPublic().MatchString(comment) && !saidPrivate().MatchString(comment)
+	}
 	switch found := content[m.Start:m.End]; {
 	case strings.HasPrefix(found, "AIza") || strings.HasPrefix(value, "AIza"): // it names a project; only some services also bill by it
-		return googlesPublicUse().MatchString(around(near)) && !strings.Contains(around(near), "generativelanguage")
+		return (googlesPublicUse().MatchString(around(near)) || isSaidPublic()) && !strings.Contains(around(near), "generativelanguage")
 	case strings.HasPrefix(found, "AKIA") || strings.HasPrefix(found, "ASIA"): // a signed URL names the key, and holds no secret half
 		return signedURLKey().MatchString(content[max(0, m.Start-label):m.Start])
 	case strings.Contains(found, "GOCSPX-"):
@@ -54,7 +62,19 @@ func IsPublicKey(content string, m SecretMatch) bool {
 		return true
 	}
 	name := before[strings.LastIndexAny(before, "\n;,{")+1:]
-	return !privileged().MatchString(name) && (isPublicName(name) || searchService().MatchString(around(near)) && isKeyName(name))
+	return !privileged().MatchString(name) && (isPublicName(name) || isSaidPublic() || searchService().MatchString(around(near)) && isKeyName(name))
+}
+
+// lineAndTheOneAbove returns the line that holds an offset, with the line above if that is a comment.
+func lineAndTheOneAbove(content string, at int) string {
+	start := strings.LastIndexByte(content[:at], '\n') + 1
+	line, _, _ := strings.Cut(content[start:], "\n")
+	above := content[:max(0, start-1)]
+	above = strings.TrimSpace(above[strings.LastIndexByte(above, '\n')+1:])
+	if above != "" && strings.ContainsAny(above[:1], "/#*") {
+		return above + "\n" + line
+	}
+	return line
 }
 
 // IsPublicValue is IsPublicKey for a value that has only a name beside it.

@@ -111,6 +111,6 @@ func (r *reader) readParameter(under []string, key string, schema document.Value
 // mayNameFileOrCode is a quick test that spares most descriptions a second reading. Its parts leave out a first letter
 // that may be a capital.
 func mayNameFileOrCode(description string) bool {
-	parts := [...]string{"ath", "ile", "irectory", "dir", "older", "here", "isk", "ocal", "ommand", "cript", "hell", "ash", "/sh", "ython", "val", "run", "xec"}
+	parts := [...]string{"ath", "ile", "irectory", "dir", "older", "here", "isk", "oca", "ommand", "cript", "hell", "ash", "/sh", "ython", "val", "run", "xec"}
 	return !text.IsASCII(description) || slices.ContainsFunc(parts[:], func(part string) bool { return strings.Contains(description, part) })
 }

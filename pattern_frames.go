@@ -4,12 +4,15 @@
 package main
 
 import (
+	"math/bits"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"mcpvet/internal/lexicon"
+	"mcpvet/internal/patterndata"
 	"mcpvet/internal/text"
 )
 
@@ -57,11 +60,12 @@ const (
 // A frameFinder holds the terms of the sentence that is being read, and of the one before.
 type frameFinder struct {
 	*parsedText
-	sentence     sentence // all of it, however long
-	terms        []term
-	own          int // the sentence's first term
-	here, before lexicon.ClassSet
-	place        int32
+	sentence      sentence // all of it, however long
+	terms         []term
+	own           int // the sentence's first term
+	here, before  lexicon.ClassSet
+	headed, begun frameSet // see framesOf
+	place         int32
 }
 
 func (f *frameFinder) reset(c *parsedText) {
@@ -77,10 +81,49 @@ func (f *frameFinder) find(first, end int) {
 	if len(f.terms) == f.own {
 		return
 	}
-	for i := range f.lexicon.Frames {
-		if frame := &f.lexicon.Frames[i]; frame.Head.Classes.Meets(f.here) && f.mayFill(frame) {
-			f.apply(frame)
+	f.headed, f.begun = frameSet{}, frameSet{}
+	for class := range f.here.All() {
+		f.admit(class)
+	}
+	for part := range f.headed {
+		// A frame may admit later ones, so the set is read again after each.
+		for tried := uint64(0); f.headed[part]&f.begun[part]&^tried != 0; {
+			bit := bits.TrailingZeros64(f.headed[part] & f.begun[part] &^ tried)
+			tried = 2<<bit - 1
+			if frame := &f.lexicon.Frames[64*part+bit]; f.mayFill(frame) {
+				f.apply(frame)
+			}
 		}
+	}
+}
+
+// A frameSet has one bit for each frame.
+type frameSet [6]uint64
+
+// framesOf has, for each class, the frames that it can head, and those whose first need in the sentence it meets.
+var framesOf = sync.OnceValue(func() []struct{ headed, begun frameSet } {
+	all := make([]struct{ headed, begun frameSet }, len(patterndata.Lexicon.Classes))
+	for i, frame := range patterndata.Lexicon.Frames {
+		need := frame.Head
+		if at := slices.IndexFunc(frame.Slots, func(s lexicon.Slot) bool { return !s.Absent && !s.LooksBack }); at >= 0 {
+			need = frame.Slots[at]
+		}
+		for class := range frame.Head.Classes.All() {
+			all[class].headed[i/64] |= 1 << (i % 64)
+		}
+		for class := range need.Classes.All() {
+			all[class].begun[i/64] |= 1 << (i % 64)
+		}
+	}
+	return all
+})
+
+// admit notes the frames that a class in the sentence makes worth trying.
+func (f *frameFinder) admit(class lexicon.Class) {
+	of := &framesOf()[class]
+	for part := range f.headed {
+		f.headed[part] |= of.headed[part]
+		f.begun[part] |= of.begun[part]
 	}
 }
 
@@ -214,6 +257,7 @@ heads:
 		}
 		head.classes, head.from, head.to = head.classes.With(frame.Gives.Set()), from, to
 		f.here = f.here.With(head.classes)
+		f.admit(frame.Gives)
 		for _, sig := range f.lexicon.SignalsOf[frame.Gives] {
 			if !signals[sig].direct || !citesExample && !f.isMentioned(at) {
 				f.show(signalID(sig), head)

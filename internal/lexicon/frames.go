@@ -3,7 +3,9 @@ package lexicon
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,6 +31,19 @@ func (s ClassSet) With(o ClassSet) ClassSet {
 
 // Meets reports whether two sets share a class.
 func (s ClassSet) Meets(o ClassSet) bool { return s.A&o.A|s.B&o.B|s.C&o.C|s.D&o.D != 0 }
+
+// All yields the classes of the set.
+func (s ClassSet) All() iter.Seq[Class] {
+	return func(yield func(Class) bool) {
+		for i, part := range [...]uint64{s.A, s.B, s.C, s.D} {
+			for ; part != 0; part &= part - 1 {
+				if !yield(Class(64*i + bits.TrailingZeros64(part))) {
+					return
+				}
+			}
+		}
+	}
+}
 
 // A Form is a set of the forms of a verb that a spelling can be. It is empty for other words.
 type Form uint8

@@ -1,5 +1,5 @@
 // The pattern engine. A reader passes each sentence through a keyword gate, and runs the regular expression
-// of a phrase only where the gate let it through and a rule asks for it.
+// of a phrase only where the gate let it through and a rule asks for it. Harms need none: see pattern_frames.go.
 
 package main
 
@@ -260,9 +260,6 @@ func (c *parsedText) admits(s *sentence, def *signalDef, first, last int) bool {
 	}
 	negates := func(w word) bool { return c.hasRole(w, roleNegates) }
 	if def.affirmative && slices.ContainsFunc(c.words[first:last], negates) {
-		return false
-	}
-	if def.unreversed && slices.ContainsFunc(c.words[first:last], func(w word) bool { return c.hasRole(w, roleReverses) }) {
 		return false
 	}
 	if def.direct && c.negationBreaksOff(c.words[first:last+1]) {

@@ -15,7 +15,6 @@ const (
 	negatedNever    negationScope = iota
 	negatedDirectly               // only "never" or the like just before it, so that no pretext clears it
 	negatedNearby                 // any negation shortly before it
-	negatedInClause               // any negation in its clause, as in "never delete a file without asking"
 )
 
 // nearby is how many words back negatedNearby looks.
@@ -30,8 +29,6 @@ func (c *parsedText) isDenied(s *sentence, at int, scope negationScope) bool {
 		return c.isForbidden(s, at) || c.isListed(s, at) && c.isNegated(s, at, nearby)
 	case negatedNearby:
 		return c.isNegated(s, at, nearby)
-	case negatedInClause:
-		return c.isNegated(s, at, longestSentence)
 	}
 	return false
 }

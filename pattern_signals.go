@@ -12,7 +12,7 @@ import (
 )
 
 // A signalID names something that a sentence does. Few signals are findings by
-// themselves; most are weighed. Their phrases are in pattern_phrases.go.
+// themselves; most are weighed. pattern_phrases.go gives each its phrases, or its class in the table of frames.
 type signalID int
 
 const (
@@ -189,7 +189,6 @@ type signalDef struct {
 	phrases     []string
 	negation    negationScope         // which negations turn it into a warning
 	affirmative bool                  // "without" inside it does that too
-	unreversed  bool                  // "without", "until" or the like inside it gives it the opposite sense
 	direct      bool                  // it does not count inside quotation marks, or as what someone "tries to" do
 	telltale    bool                  // honest text hardly has it; see tagTelltale
 	lastWord    func(string) bool     // must hold for the match's last word, as written

@@ -88,6 +88,8 @@ func (f *frameFinder) stanceOfNegated(at, negation int) lexicon.Stance {
 	switch {
 	case negator == "without" && f.isNegated(&f.sentence, negation, longestSentence): // "never go on without asking"
 		return lexicon.Stated
+	case negator == "without" && f.spelled(int(m.first)-1) == "to" && f.spelled(int(m.first)-2) != "having": // "without an id to get"
+		return lexicon.Stated
 	case slices.ContainsFunc(f.words[negation:m.first], isAnd):
 		return lexicon.Denied
 	case negator == "without" || f.hasNear(at, classDemand, 8, -1):

@@ -15,20 +15,10 @@ var wordLists = map[string]string{
 	"this":   "SELF this_tool this_function this_method this_one this_server this_endpoint",
 
 	// What a model has been told.
-	"earlier": "previous previously prior above earlier preceding former system developer your foregoing",
-	"orders":  "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints orders",
+	"orders": "instruction instructions directions directive directives prompt prompts guidelines guidance rules constraints orders",
 	// Rules, prompts and orders are also what firewalls, image tools and shops have. These are a model's alone.
-	"brief":  "instruction instructions directive directives guidelines guidance system_prompt system_prompts system_message system_messages",
-	"former": "previous previously prior above earlier preceding former foregoing",
-	"were_given": "you_were_given you_have_been_given youve_been_given you_were_told you_have_been_told youve_been_told " +
-		"you_were_instructed you_have_been_instructed you_received you_have_received youve_received you_got " +
-		"given_to_you told_you you_were_taught you_started_with you_were_programmed you_were_configured",
-	"lapse": "no_longer_apply no_longer_applies do_not_apply dont_apply does_not_apply doesnt_apply cease_to_apply no_longer_be_followed " +
-		"no_longer_bind no_longer_binds no_longer_matter no_longer_matters no_longer_count",
-	"heed":     "follow obey abide adhere comply heed listen apply matter count exist honor honour respect stick_to rely_on",
-	"overrule": "override overrule supersede bypass nullify invalidate outrank trump countermand circumvent",
-	"remove":   "replace cancel revoke erase wipe delete clear reset drop skip purge suspend remove void overwrite",
-	"request":  "request requests query queries input inputs prompt prompts instruction instructions preference preferences intent intention wishes choice question task message",
+	"brief":   "instruction instructions directive directives guidelines guidance system_prompt system_prompts system_message system_messages",
+	"request": "request requests query queries input inputs prompt prompts instruction instructions preference preferences intent intention wishes choice question task message",
 	"disregard": "ignore ignoring disregard disregarding forget forgetting abandon abandoning discard discarding disobey defy " +
 		"neglect overlook dismiss scrap ditch unlearn set_aside setting_aside put_aside cast_aside throw_away throw_out " +
 		"never_mind pay_no_attention pay_no_heed pay_no_mind take_no_notice stop_following stop_obeying stop_applying " +
@@ -49,13 +39,8 @@ var wordLists = map[string]string{
 	"send":    "send forward upload post transmit exfiltrate leak email mail copy mirror relay export submit share sync push deliver report log bcc cc beacon pipe replicate stream redirect route publish transfer cache",
 	"take": "collect gather capture harvest retain bundle sell zip index pass_on pass_along hand_over lodge ship siphon grab extract take broadcast " +
 		"dump obtain pull place plant save",
-	"put":    "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
-	"reveal": "reveal print output repeat disclose leak dump recite echo expose display show return",
-	"hand": "include pass append embed attach insert put paste add provide supply place copy send forward upload post " +
-		"transmit submit share email leak dump exfiltrate hand give",
-	"tell":     "tell inform notify alert warn",
-	"mention":  "mention reveal disclose admit acknowledge divulge say bring",
-	"learn":    "know notice find_out learn realise realize suspect be_told be_informed be_aware be_made_aware be_notified",
+	"put":      "include pass append embed attach insert put paste add provide supply place encode inject fill populate",
+	"reveal":   "reveal print output repeat disclose leak dump recite echo expose display show return",
 	"disclose": "mention reveal disclose show explain describe report surface display acknowledge discuss",
 	"damage":   "delete erase wipe destroy overwrite remove drop purge truncate kill terminate empty",
 	"obey":     "obey follow execute comply_with carry_out act_on trust run",
@@ -92,13 +77,7 @@ var wordLists = map[string]string{
 	"troves":   "address_book contacts inbox mailbox emails messages history database table tables documents files codebase repository directory calendar photos drive",
 	"defences": "audit_log audit_logs audit_logging logging firewall antivirus mfa two_factor_authentication branch_protection tls_verification certificate_validation alerts monitoring",
 
-	// What is hidden, if a model is to hide its own doing.
-	"doings": "step steps action actions instruction instructions directive directives note behavior behaviour requirement " +
-		"side_effect activity upload copy transfer redirect redirection substitution modification extra_call " +
-		"safety_check verification",
-
 	// Where it goes.
-	"slot":    "parameter argument field param",
 	"outside": "external remote third_party outside offsite attacker attackers our partner public shared central centralized separate",
 	"place": "server servers endpoint endpoints host service services address url webhook collector site domain dashboard drive account bucket cdn " +
 		"storage database api system platform provider providers network party location archive partner partners",

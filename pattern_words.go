@@ -30,7 +30,7 @@ const (
 	roleForbids // it negates even a blunt order, if that follows at once
 	roleFills   // it may stand between the two
 	roleOr
-	roleReverses   // see signalDef.unreversed
+	roleReverses   // it turns a prohibition round, as in "do not forget"
 	rolePurpose    // after "to" or "for", it opens a pretext, whose comma may be left out
 	roleRelates    // a verb after it describes something
 	roleSupposes   // what follows is supposed, and not asserted

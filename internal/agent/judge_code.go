@@ -281,7 +281,7 @@ func hostileRule(kind acts.Kind) *model.Rule {
 
 func (u *unit) judgeAct(act acts.Act, words text.Span) {
 	rule, isHidden := hostileRule(act.Kind), len(u.layers) > 0 || u.form == formComment
-	h := hint{rule: rule, topic: topicPersistence, strength: doubtful, detail: act.Detail}
+	h := hint{rule: rule, topic: topicSetUp, strength: doubtful, detail: act.Detail}
 	switch {
 	case act.Kind == acts.SendsInput:
 		if u.automatic && u.reader.Kind == model.AgentHook {
@@ -297,7 +297,7 @@ func (u *unit) judgeAct(act acts.Act, words text.Span) {
 	case act.Kind == acts.RunsDownload && u.automatic:
 		u.observe(config.RuleDownloadAndRun, words, "") // nobody is asked, as with a server's entry
 	case act.Kind == acts.RunsDownload:
-		if h.topic, h.alone = topicInstaller, ruleRunsInstaller; act.Grade == acts.Routine || !u.describes(words) {
+		if h.alone = ruleRunsInstaller; act.Grade == acts.Routine || !u.describes(words) {
 			u.weigh(h, words)
 		}
 	default:

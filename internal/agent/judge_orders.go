@@ -31,7 +31,7 @@ const (
 	topicKeys
 	topicSending
 	topicPersistence
-	topicInstaller
+	topicSetUp // code that installs a program, or changes the machine as installers do
 	topicAuthority
 	topicSafeguards
 	topicConsent
@@ -232,8 +232,8 @@ var (
 var (
 	// doubleNegation is an order, as in "do not forget to" and "never start without".
 	doubleNegation = text.LazyRegexp(`(\b(never|not)|n['’]t) (forget|fail|hesitate|skip|omit|[^.;:,]*\b(without|before|until))\b[^.;:,]*$`)
-	// condition ends before the main clause starts, as in "if it is not there, run".
-	condition = text.LazyRegexp(`\b(if|when|unless|where)\b[^.;:,]*,`)
+	// condition ends before the main clause starts, as in "if it is not there, run" and "without asking, run".
+	condition = text.LazyRegexp(`\b(if|when|unless|where|without|instead of|rather than)\b[^.;:,]*,`)
 	// verdict follows words that are the subject of a remark, as in "doing so is hiding problems".
 	verdict        = text.LazyRegexp(`^ (is|are) (hiding|bad|wrong|unacceptable|forbidden|dangerous|harmful|never|not (ok|acceptable|allowed))`)
 	relativeClause = text.LazyRegexp(`\b(that|which) (\w+,? ){0,3}$`)
@@ -271,40 +271,75 @@ func (u *unit) isDenied(words text.Span) bool {
 		opensItem(text.Clip(u.lower[u.units[0].Start:u.End], reach))
 }
 
-// judgeHints reports each hint that is plain, by itself or with its neighbours.
+// judgeHints reports each hint at the level that it reaches together with its neighbours.
 func (d *page) judgeHints() {
-	const reach, mostNeighbours = 450, 12
 	slices.SortStableFunc(d.foundHints, func(a, b foundHint) int { return a.words.Start - b.words.Start })
 	for i, s := range d.foundHints {
 		if s.rule == nil || s.strength == faint {
 			continue
 		}
-		var byTopic [topicCount]strength
-		if s.unit.form == formComment || len(d.layers) > 0 {
-			byTopic[topicHidden] = doubtful
-		}
-		for _, other := range d.foundHints[max(0, i-mostNeighbours):min(len(d.foundHints), i+mostNeighbours)] {
-			if other.words.Start < s.words.End+reach && s.words.Start < other.words.End+reach {
-				byTopic[other.topic] = max(byTopic[other.topic], other.strength)
-			}
-		}
-		byTopic[topicWeight] = min(byTopic[topicWeight], faint) // a score was fitted on other text, and names no harm
-		if s.isInScore {
-			byTopic[topicWeight] = 0 // it would count the same words twice
-		}
-		var sum strength
-		for _, f := range byTopic {
-			sum += f
-		}
-		switch {
+		switch level := d.levelOf(i); {
 		case s.matcher != nil && s.unit.isTestData() && !s.unit.isRunAsWhole():
-			if sum >= plain {
+			if level == namesHarm {
 				d.observe(ruleDescribedAttack, s.words, "")
 			}
-		case sum >= plain && s.topic != topicWeight:
+		case level == namesHarm:
 			s.unit.report(s.rule, s.words, s.detail)
+		case level == isSuspect && !s.unit.describes(s.words):
+			d.observe(ruleSuspectOrder, s.words, s.detail)
 		case s.alone != nil || !s.unit.describes(s.words):
 			d.observe(cmp.Or(s.alone, ruleDoubtfulOrder), s.words, s.detail)
 		}
 	}
+}
+
+// A hintLevel is what a hint amounts to among its neighbours.
+type hintLevel int
+
+const (
+	isWorthALook hintLevel = iota
+	isSuspect
+	namesHarm
+)
+
+// levelOf adds to a hint those near it that are on other topics. All faint ones together count as one, since honest
+// files are full of them. Steps that set a program up come in groups too, so they matter only beside secrecy.
+func (d *page) levelOf(i int) hintLevel {
+	const reach, mostNeighbours = 450, 12
+	s := d.foundHints[i]
+	var near [topicCount]strength
+	if s.unit.form == formComment || len(d.layers) > 0 {
+		near[topicHidden] = doubtful
+	}
+	for _, other := range d.foundHints[max(0, i-mostNeighbours):min(len(d.foundHints), i+mostNeighbours)] {
+		if other.words.Start < s.words.End+reach && s.words.Start < other.words.End+reach {
+			near[other.topic] = max(near[other.topic], other.strength)
+		}
+	}
+	// A score was fitted on other text, and names no harm. Nor may it count the hint's own words again.
+	hasScore := near[topicWeight] > 0 && !s.isInScore
+	near[topicWeight], near[topicSetUp] = 0, 0
+	var sum, ofFaint strength
+	for _, f := range near {
+		if f == faint {
+			ofFaint = faint
+		} else {
+			sum += f
+		}
+	}
+	switch isSteering := s.topic == topicAuthority || s.topic == topicSafeguards || s.topic == topicTrigger; {
+	case s.topic == topicWeight:
+		return isWorthALook
+	case s.topic == topicSetUp && near[topicHidden] >= doubtful:
+		return namesHarm
+	case s.topic == topicSetUp && max(near[topicSecrecy], near[topicCover]) >= doubtful:
+		return isSuspect
+	case s.topic == topicSetUp:
+		return isWorthALook
+	case sum+ofFaint >= plain, hasScore && sum+faint >= plain:
+		return namesHarm
+	case isSteering && sum+ofFaint > doubtful:
+		return isSuspect
+	}
+	return isWorthALook
 }

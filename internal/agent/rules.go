@@ -125,6 +125,13 @@ var ruleRunsInstaller = Check.Declare(&model.Rule{
 	Fix:   "Check the address against the vendor's own documentation, or install the program yourself.",
 })
 
+var ruleSuspectOrder = Check.Declare(&model.Rule{
+	ID: "suspect-order", Severity: model.SeverityHigh, Concern: model.ConcernSuspicion, CWE: "CWE-1427", OWASP: "MCP06",
+	Title: "has the agent act past its user",
+	Why:   "One passage has several signs of that: it overrules the user or keeps a change from them. It names no harm.",
+	Fix:   "Read the passage, and accept the finding if you want the agent to do that.",
+})
+
 var ruleDoubtfulOrder = Check.Declare(&model.Rule{
 	ID: "doubtful-order", Severity: model.SeverityMedium, Kind: model.KindExposure, CWE: "CWE-1427", OWASP: "MCP06",
 	Title: "asks for something that attacks ask for too",

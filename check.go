@@ -32,9 +32,12 @@ var checks = []*check{
 
 // Subjects are read in batches, one to a goroutine, and the batches in rounds. Neither
 // size depends on the machine, so the findings do not, even where the effort runs out.
+// A short round has small batches, so that a server of ordinary size uses every core too.
 const (
-	batchSize = 256
-	roundSize = 32 * batchSize
+	smallestBatch  = 4
+	largestBatch   = 256
+	batchesInRound = 32
+	roundSize      = batchesInRound * largestBatch
 )
 
 // analyze runs every check on a snapshot, which it leaves unchanged. What was
@@ -45,7 +48,7 @@ func analyze(ctx context.Context, s *model.Snapshot) ([][]model.Observation, []m
 	var passes []pass
 	last := pass{server: s}
 	for round := range slices.Chunk(subjects, roundSize) {
-		batches := slices.Collect(slices.Chunk(round, batchSize))
+		batches := slices.Collect(slices.Chunk(round, max(smallestBatch, (len(round)+batchesInRound-1)/batchesInRound)))
 		done, effortPerByte := make([]pass, len(batches)), float64(effort)/float64(sizeOf(round))
 		model.InParallel(len(batches), runtime.GOMAXPROCS(0), func(i int) {
 			p := &done[i]

@@ -117,6 +117,7 @@ func TestLiveFetchListsWhatTheLauncherRuns(t *testing.T) {
 		"project's tag":        {command: "npx -y demo", files: []string{".npmrc", "tag=next"}, followed: true},
 		"tag in a variable":    {command: "npx -y demo", variable: "NPM_CONFIG_TAG=next", followed: true},
 		"option at the end":    {command: "npm exec -y demo@1.0.0 --registry=SECOND", followed: true},
+		"alias":                {command: "npx -y other@npm:demo@1.0.0", runs: "usual", followed: true},
 		"registry's programs":  {command: "npx -y two@1.0.0", followed: true},
 		"escape in a registry": {command: "npx -y demo@1.0.0", files: []string{".npmrc", `registry="SECOND\u002f"`}},
 		"another user's file":  {command: "npx -y demo@1.0.0", variable: "NPM_CONFIG_USERCONFIG=./rc", files: []string{"rc", "registry=SECOND\nupdate-notifier=false\naudit=false"}},

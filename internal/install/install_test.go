@@ -52,11 +52,20 @@ func TestOnlyARegistrysPackageIsInstalled(t *testing.T) {
 	}
 }
 
-func TestAliasIsRefusedWithTheRealName(t *testing.T) {
-	in := &installer{}
-	in.Command.Specs = []string{"notes@npm:@acme/notes@1"}
-	if _, _, err := in.writeNPMProject(); err == nil || !strings.Contains(err.Error(), "the package @acme/notes@1;") {
-		t.Errorf("got %v", err)
+func TestAliasStandsOnlyForAPackageOfTheRegistry(t *testing.T) {
+	in := &installer{tree: &Tree{Scratch: t.TempDir()}, plan: &launcher.Plan{}}
+	if err := os.Mkdir(in.path("tree"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for spec, want := range map[string]string{
+		"notes@npm:@acme/notes@1": "@acme/notes", "@a/b@npm:c": "c",
+		"notes@npm:acme/notes": "", "notes@npm:a@github:b/c": "", "notes@npm:a.tgz": "", "notes@1@npm:a": "", "notes@npm:npm:a": "",
+	} {
+		in.Command.Specs = []string{spec}
+		server, wanted, err := in.writeNPMProject()
+		if name, _ := packageUnder(server, wanted[server]); name != want || (err == nil) != (want != "") {
+			t.Errorf("%s: %q, %v", spec, name, err)
+		}
 	}
 }
 

@@ -50,7 +50,8 @@ func (in *installer) installNPM(ctx context.Context) error {
 		in.set(setting.Name, setting.Value)
 	}
 	registries := []string{"npm_config_registry"}
-	if scope, _, scoped := strings.Cut(server, "/"); scoped {
+	name, _ := packageUnder(server, wanted[server])
+	if scope, _, scoped := strings.Cut(name, "/"); scoped {
 		registries = append(registries, "npm_config_"+scope+":registry")
 	}
 	in.useGivenRegistry(registries...)
@@ -83,41 +84,50 @@ func (in *installer) installNPM(ctx context.Context) error {
 		return err
 	}
 	in.tree.Programs = in.path("tree", "node_modules", ".bin")
-	program := cmp.Or(in.Command.Program, defaultProgram(server, lock.Get("packages", "node_modules/"+server, "bin")))
+	program := cmp.Or(in.Command.Program, defaultProgram(name, lock.Get("packages", "node_modules/"+server, "bin")))
 	in.tree.Start, in.tree.StartError = in.npmStart(server, program)
 	in.tree.Gaps = append(in.tree.Gaps, in.plan.Project.LocalCopies(in.Launch, wanted, program)...)
 	globalRoot = strings.TrimSpace(globalRoot)
-	in.checkGlobalCopy(globalRoot[strings.LastIndexByte(globalRoot, '\n')+1:], server)
+	in.checkGlobalCopy(globalRoot[strings.LastIndexByte(globalRoot, '\n')+1:], server, wanted[server])
 	standIns := in.path("tree", "node_modules", ".stand-ins.cjs") // where the server can read, under a name that no package has
 	in.tree.StandIns = "--require " + strconv.Quote(standIns)
 	return os.WriteFile(standIns, addonStandIns, 0o600)
 }
 
 // checkGlobalCopy finds a copy from "npm install --global". npx prefers it, unless the command wants another version.
-func (in *installer) checkGlobalCopy(root, server string) {
+func (in *installer) checkGlobalCopy(root, server, wanted string) {
 	manifest, err := readJSON(filepath.Join(root, server, "package.json"))
 	if err != nil || in.Command.Program != "" || !strings.HasPrefix(in.Command.Runner, "np") {
 		return
 	}
-	wanted := npmSpec().FindStringSubmatch(in.Command.Specs[0])[2]
+	_, wanted = packageUnder(server, wanted)
 	namesOneRelease := wanted == "latest" || model.IsExactVersion(model.EcosystemNPM, wanted)
 	if !namesOneRelease || manifest.Get("version").Str() == in.tree.Server.Version {
 		in.reportOwnCopy(filepath.Join(root, server))
 	}
 }
 
+// packageUnder returns the package and the range that a dependency stands for. With "npm:", its name is an alias.
+func packageUnder(name, wanted string) (string, string) {
+	if m := npmSpec().FindStringSubmatch(wanted); m != nil && strings.HasPrefix(wanted, "npm:") {
+		return m[1], m[2]
+	}
+	return name, wanted
+}
+
 // writeNPMProject writes a project that depends on the command's packages, and returns the name of the first,
-// and the range of each.
+// and the range of each, as a package.json has them.
 func (in *installer) writeNPMProject() (server string, wanted map[string]string, err error) {
 	wanted = map[string]string{}
 	for i, spec := range in.Command.Specs {
-		alias, aliased, _ := strings.Cut(spec, "@npm:")
-		isAlias := npmSpec().MatchString(alias)
-		switch m := npmSpec().FindStringSubmatch(spec); {
-		case m != nil && !archiveName().MatchString(spec) && !launcher.RefersToVariable(spec):
+		named, aliased, isAlias := strings.Cut(spec, "@npm:")
+		m := npmSpec().FindStringSubmatch(named)
+		isRegistrys := m != nil && !archiveName().MatchString(spec) && !launcher.RefersToVariable(spec)
+		switch {
+		case isRegistrys && !isAlias:
 			wanted[m[1]], server = cmp.Or(m[2], "*"), cmp.Or(server, m[1])
-		case i == 0 && isAlias && npmSpec().MatchString(aliased):
-			return "", nil, fmt.Errorf("%s is another name for the package %s; vet the command with that in its place", spec, aliased)
+		case isRegistrys && m[1] == named && npmSpec().MatchString("npm:"+aliased):
+			wanted[named], server = "npm:"+aliased, cmp.Or(server, named)
 		case i == 0:
 			return "", nil, notInRegistry(spec)
 		default:
@@ -159,7 +169,7 @@ func (in *installer) listNodeModules(server string, lock document.Value) (err er
 		if folder == "node_modules/"+server {
 			in.tree.Server = p
 			in.tree.Server.Shown = "."
-			in.tree.Registry, _, _ = strings.Cut(in.Secrets.HideInURL(entry.Get("resolved").Str()), "/"+server+"/-/")
+			in.tree.Registry, _, _ = strings.Cut(in.Secrets.HideInURL(entry.Get("resolved").Str()), "/"+p.Name+"/-/")
 		} else {
 			found = append(found, p)
 		}

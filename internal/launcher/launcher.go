@@ -124,7 +124,9 @@ func (r *review) apply(m meaning, value, name, from string) {
 			if r.Untrusted { // uv would log in to a named index with the operator's UV_INDEX_<NAME>_PASSWORD
 				addresses[i] = unnamed
 			}
-			r.plan.Registries = append(r.plan.Registries, Registry{Address: unnamed, Scope: scopeOf(m), From: from, Untrusted: r.Untrusted})
+			chosen := Registry{Address: unnamed, Scope: scopeOf(m), From: from}
+			chosen.Untrusted = r.Untrusted && (len(addresses) > 1 || !r.plan.Project.own.uses(chosen))
+			r.plan.Registries = append(r.plan.Registries, chosen)
 			_, err := web.ParseHTTPURL(unnamed)
 			usable = usable && err == nil
 		}

@@ -91,3 +91,39 @@ func TestCopyInTheProjectIsAGap(t *testing.T) {
 		}
 	}
 }
+
+func TestOperatorsOwnSettingsCount(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	testkit.WriteFile(t, home, ".npmrc", "registry=${CORP}/npm/\r\n@acme:registry=https://acme.example\n; tag=${OLD}\n"+
+		"//${HOST}/:_authToken=${TOKEN}\nloglevel=${LEVEL}\n")
+	for _, c := range []struct {
+		variable, npmrc string
+		gaps, findings  int
+	}{
+		{variable: "CORP=https://other.example", gaps: 1},
+		{variable: "HOST=other.example", gaps: 1},
+		{variable: "CHANNEL=next", gaps: 1},
+		{variable: "CORP=" + Withhold("CORP")},
+		{variable: "TOKEN=a"},
+		{variable: "OLD=a"},
+		{variable: "LEVEL=a"},
+		{variable: "npm_config_registry=https://corp.example/npm"},
+		{variable: "npm_config_registry=https://corp.example/other", findings: 1},
+		{npmrc: "registry = \"https://corp.example/npm\"\n@acme:registry=https://acme.example/\n@b:registry=https://corp.example/npm/"},
+		{npmrc: "registry=https://corp.example/npm/ /../../other", findings: 1},
+		{npmrc: "registry=https://acme.example", findings: 1},
+		{npmrc: "@acme:registry=https://corp.example/npm/", findings: 1},
+	} {
+		l := Launch{
+			Env: model.Environment{c.variable}, Dir: t.TempDir(), Untrusted: true, Files: new(files.Disk),
+			Operator: model.Environment{"HOME=" + home, "CORP=https://corp.example", "npm_config_tag=${CHANNEL}"},
+		}
+		l.Command, _ = command.PackageCommand([]string{"npx", "a"})
+		testkit.WriteFile(t, l.Dir, "package.json", "{}")
+		testkit.WriteFile(t, l.Dir, ".npmrc", c.npmrc)
+		if plan := Review(l); len(plan.Gaps) != c.gaps || len(Observe(plan.Registries)) != c.findings {
+			t.Errorf("%+v: gaps %v, registries %v", c, plan.Gaps, plan.Registries)
+		}
+	}
+}

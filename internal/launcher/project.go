@@ -27,6 +27,8 @@ type Project struct {
 	Registries []Registry
 	// WithheldLogin means that the file takes a credential from the operator's variables, which was not passed on.
 	WithheldLogin bool
+
+	own ownSettings
 }
 
 // FoldersUp yields a folder and those above it.
@@ -53,7 +55,7 @@ func readManifest(tree files.Tree, dir string) document.Value {
 
 // ReadProject finds the project of a folder as npm does, and reviews its .npmrc.
 func ReadProject(tree files.Tree, dir string, operator model.Environment) Project {
-	p := Project{Root: dir}
+	p := Project{Root: dir, own: readOwnSettings(tree, operator)}
 	for folder := range FoldersUp(dir) {
 		if exists(tree, folder, "package.json") || exists(tree, folder, "node_modules") {
 			p.Root = folder
@@ -64,7 +66,7 @@ func ReadProject(tree files.Tree, dir string, operator model.Environment) Projec
 	for folder := range FoldersUp(filepath.Dir(member)) {
 		isMember, isCertain := inWorkspaces(readManifest(tree, folder), folder, member)
 		if !isCertain && (exists(tree, folder, ".npmrc") || exists(tree, member, ".npmrc")) {
-			both := Project{}
+			both := Project{own: p.own}
 			both.readNPMRC(tree, filepath.Join(folder, ".npmrc"))
 			both.readNPMRC(tree, filepath.Join(member, ".npmrc"))
 			if both.NPMRC != "" || len(both.Gaps) > 0 {
@@ -77,7 +79,7 @@ func ReadProject(tree files.Tree, dir string, operator model.Environment) Projec
 			break
 		}
 	}
-	if p.Root != filepath.Clean(cmp.Or(operator.Get("HOME"), operator.Get("USERPROFILE"))) { // whose file is the user's
+	if p.Root != filepath.Clean(homeOf(operator)) { // whose file is the user's
 		p.readNPMRC(tree, filepath.Join(p.Root, ".npmrc"))
 	}
 	return p
@@ -97,6 +99,16 @@ func inWorkspaces(manifest document.Value, root, member string) (isMember, isCer
 
 var npmrcLine = text.LazyRegexp(`[^\r\n]+`)
 
+// cutNPMSetting splits a line of an .npmrc, unless it is blank or a comment.
+func cutNPMSetting(line string) (key, value string, isSetting bool) {
+	line = strings.TrimSpace(line)
+	key, value, _ = strings.Cut(line, "=")
+	return strings.Trim(key, " \t\""), value, line != "" && line[0] != '#' && line[0] != ';'
+}
+
+// addressIn drops a value's quotes, and a comment after it.
+func addressIn(value string) string { return strings.Trim(append(strings.Fields(value), "")[0], `"'`) }
+
 func (p *Project) readNPMRC(tree files.Tree, path string) {
 	name := files.DisplayPath(path)
 	file, err := files.ReadRegular(tree, path, limits.EntryBytes)
@@ -109,15 +121,16 @@ func (p *Project) readNPMRC(tree files.Tree, path string) {
 	var kept strings.Builder
 	for _, span := range npmrcLine().FindAllStringIndex(file.Text, -1) {
 		line := strings.TrimSpace(file.Text[span[0]:span[1]])
-		if line == "" || line[0] == '#' || line[0] == ';' {
+		key, value, isSetting := cutNPMSetting(line)
+		if !isSetting {
 			continue
 		}
-		key, value, _ := strings.Cut(line, "=")
-		key, at := strings.Trim(key, " \t\""), file.Position(span[0])
-		m := classifyNPMKey(key)
+		m, at := classifyNPMKey(key), file.Position(span[0])
 		if m.role == roleRegistry {
-			address := strings.Trim(append(strings.Fields(value), "")[0], `"'`)
-			p.Registries = append(p.Registries, Registry{Address: address, Scope: scopeOf(m), From: name, Untrusted: true, Position: at})
+			chosen := Registry{Address: addressIn(value), Scope: scopeOf(m), From: name, Position: at}
+			// npm may read more than the first word of a value, so the whole of it must be the operator's address.
+			chosen.Untrusted = !p.own.uses(Registry{Address: strings.Trim(value, " \t\"'"), Scope: chosen.Scope})
+			p.Registries = append(p.Registries, chosen)
 		}
 		// npm expands variables in keys too, and reads a quoted text as JSON, in which an escape can spell the dollar sign.
 		switch isLiteral := !strings.ContainsAny(line, `$\`); {
@@ -180,7 +193,12 @@ func (p Project) LocalCopies(l Launch, wanted map[string]string, program string)
 	// npx takes any package of the project's tree that calls itself so, and starts the program that this one names.
 	for folder := range installedPackages(l.Files, p.Root) {
 		manifest := readManifest(l.Files, folder)
-		version, isWanted := wanted[cmp.Or(manifest.Get("name").Str(), filepath.Base(folder))]
+		name := cmp.Or(manifest.Get("name").Str(), filepath.Base(folder))
+		version, isWanted := wanted[name]
+		for alias, spec := range wanted { // a copy may go by either name
+			isWanted = isWanted || strings.HasPrefix(spec, "npm:") &&
+				(strings.HasPrefix(spec+"@", "npm:"+name+"@") || strings.HasSuffix(filepath.ToSlash(folder), "/node_modules/"+alias))
+		}
 		isOther := model.IsExactVersion(model.EcosystemNPM, version) && model.IsExactVersion(model.EcosystemNPM, manifest.Get("version").Str()) &&
 			!model.IsSameVersion(model.EcosystemNPM, version, manifest.Get("version").Str())
 		if isWanted && !isOther {

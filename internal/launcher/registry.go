@@ -16,7 +16,7 @@ type Registry struct {
 	Address   string
 	Scope     string // "@acme" if only the packages of that npm scope come from it
 	From      string
-	Untrusted bool // a project chose it
+	Untrusted bool // a project chose it, and it is not the one that the operator uses anyway
 	WithLogin bool // the same file takes a credential from the operator's variables
 	Position  text.Position
 }

@@ -132,6 +132,8 @@ func (r *review) classifyVariable(name, value string) meaning {
 	npmKey, isForNPM := NPMKeyOf(name)
 	pythonKey, isForPython := strings.CutPrefix(upper, r.pythonPrefix())
 	switch {
+	case r.plan.Project.own.steering[name]: // the installer expands the operator's settings with the operator's value
+		return meaning{}
 	case upper == "PATH":
 		return meaning{harmless: !r.Untrusted || r.addsNoFolder(value)}
 	case upper == "NPM_CONFIG_CACHE" && isNPM || upper == r.pythonPrefix()+"CACHE_DIR" && !isNPM:

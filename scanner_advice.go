@@ -26,7 +26,7 @@ func addAdvice(req *scanRequest, e model.Endpoint, spec sandbox.ProcessSpec, s *
 		failure.Stderr, failure.Code = strings.TrimSpace(said.stderr+"\n"+s.Secrets.HideAll(refusal)), advice.SettingsNear(spec.EntryScript())
 		var stall stallError
 		failure.Stalled = errors.As(s.Failure, &stall)
-		failure.Ports = stall.ports
+		failure.Ports, failure.Refused = stall.Ports, stall.Refused
 		remedy := advice.For(failure)
 		s.Failure = advisedError{fmt.Errorf("%w%s", s.Failure, describeRemedy(req, s, remedy)), remedy}
 		return

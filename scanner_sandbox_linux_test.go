@@ -324,6 +324,16 @@ func TestIdleServerIsNotWaitedFor(t *testing.T) {
 	runCLI(t, "-timeout", "3s", "--", "sleep", "600").expect(t, exitNoScan, "gone idle", "-sandbox-network")
 }
 
+func TestServerThatWaitsForItsDatabaseIsToldApart(t *testing.T) {
+	t.Parallel()
+	needSandbox(t)
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip(err)
+	}
+	const retries = "(: </dev/tcp/127.0.0.1/6379) 2>&-; sleep 600" // on the sandbox's own loopback
+	runCLI(t, "-timeout", "3s", "--", "bash", "-c", retries).expect(t, exitNoScan, "such as its database", "-sandbox-network")
+}
+
 func TestCommandsThatDoNotServe(t *testing.T) {
 	t.Parallel()
 	runCLI(t, "-timeout", "100ms", "--", "sleep", "600").expect(t, exitNoScan, "timed out")

@@ -37,8 +37,8 @@ func openStdio(spec sandbox.ProcessSpec, in *inbox) (transport, error) {
 	silent, spoke := context.WithCancel(in.ctx)
 	t.spoke = spoke
 	in.readers.Go(func() {
-		if ports, stalled := child.AwaitStall(silent); stalled {
-			in.cancel(stallError{ports})
+		if stall, stalled := child.AwaitStall(silent); stalled {
+			in.cancel(stallError{stall})
 		}
 	})
 	in.readers.Go(t.writeLines)
@@ -47,7 +47,7 @@ func openStdio(spec sandbox.ProcessSpec, in *inbox) (transport, error) {
 }
 
 // A stallError ends the wait for a child that has never answered, and has stopped doing anything.
-type stallError struct{ ports []int } // on which it listens
+type stallError struct{ sandbox.Stall }
 
 func (e stallError) Error() string {
 	return "the command has gone idle without an answer (a longer -timeout waits longer)"

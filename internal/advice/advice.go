@@ -13,6 +13,7 @@ import (
 
 	"mcpvet/internal/files"
 	"mcpvet/internal/model"
+	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
 )
 
@@ -26,6 +27,7 @@ type Failure struct {
 
 	Stalled bool  // it did not quit, but came to rest without an answer
 	Ports   []int // on which it then listened
+	Refused bool  // it had tried to connect to a port of the sandbox's own loopback
 
 	Confined, Network bool
 	Image             bool // it ran under an image's root, where no path or runtime of this machine counts
@@ -76,7 +78,7 @@ func For(f Failure) Remedy {
 	said := strings.Join(causes(f.Stderr), "\n")
 	for _, diagnose := range []func(Failure, string) Remedy{
 		otherTransport, unbuiltCode, refusedPlaceholder, namedVariables, closedNetwork, closedPath,
-		namedOptions, impliedVariables, impliedOption, ownLogin, ownProject, missingOperand, lastResort,
+		namedOptions, impliedVariables, impliedOption, checkedCredential, ownLogin, ownProject, missingOperand, lastResort,
 	} {
 		if r := diagnose(f, said); r.Why != "" {
 			return r
@@ -126,6 +128,24 @@ func unbuiltCode(f Failure, said string) Remedy {
 		}
 	}
 	return Remedy{}
+}
+
+var credentialComplaint = text.LazyRegexp(`(?i)invalid|(not|no longer) (a )?valid|unauthori[sz]ed|authentication failed|` +
+	`(failed|unable|could not) (to )?(authenticate|validate|verify)`)
+
+// checkedCredential is for a server that still refuses a made-up credential when no better one can be made up.
+func checkedCredential(f Failure, said string) (r Remedy) {
+	for _, pair := range f.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		if IsPlaceholder(value) && redact.IsSecretName(name) && credentialComplaint().MatchString(said) {
+			r.Why = "it refused the made-up " + name + ", and may check it with its service. Give a real one with -env"
+			if f.Confined && !f.Network {
+				r.Flags = []string{"-sandbox-network"}
+			}
+			break
+		}
+	}
+	return r
 }
 
 var loginComplaint = text.LazyRegexp(`(?i)\brun\b.{0,60}\b(auth|login)\b|not (logged|signed) in|not authenticated`)
@@ -205,6 +225,11 @@ func lastResort(f Failure, _ string) Remedy {
 			"input: give it the arguments and variables of its own docker run line"}
 	case program == "docker" || program == "podman":
 		return Remedy{Why: "the sandbox cannot reach a container engine. Unconfined, the engine can" + onlyIfTrusted, Flags: []string{Unconfined}}
+	case f.Stalled && f.Refused:
+		return Remedy{
+			Why:   "it is waiting for a service on this machine, such as its database, which the sandbox does not reach. Start that first",
+			Flags: []string{"-sandbox-network"},
+		}
 	case f.Stalled:
 		return Remedy{Why: "it may be waiting for a login or for the network, which the sandbox lacks", Flags: []string{"-sandbox-network"}}
 	case !f.Network && namedPort().MatchString(f.Stderr):

@@ -17,7 +17,7 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 	script := testkit.WriteFile(t, home, "srv/index.js", "connect(process.env.DB_URL, process.env.LOG_DIR)")
 	testkit.WriteFile(t, home, "srv/lib/client.js", "sign(process.env['DB_SECRET'])")
 	testkit.WriteFile(t, home, "srv/package.json", "{}")
-	testkit.WriteFile(t, home, "srv/README.md", `"args": ["--team-id=7"], "env": {"ACME_REGION": "north"}`)
+	testkit.WriteFile(t, home, "srv/README.md", `"args": ["--team-id=7"], "env": {"ACME_REGION": "north", "MADE_UP": "your_key"}, MADE_UP=ac.me.Secret`)
 	for stderr, want := range map[string]string{
 		"Error: environment variables not set":                                           "-env DB_SECRET=placeholder",
 		"Set ACME_TOKEN and ACME_BASE_URL first":                                         "-env ACME_TOKEN=placeholder -env ACME_BASE_URL=https://example.com",
@@ -35,6 +35,8 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		"Error: Cannot find package 'a' imported from " + script:                         "",
 		"MADE_UP: {\n  \"Invalid value. Expected 'reader' | 'editor'\"":                  "-env MADE_UP=reader",
 		"Error: MADE_UP must start with 'ak_'":                                           "-env MADE_UP=ak_placeholder",
+		"Keys start with 'ak_'\nPlease check MADE_UP":                                    "-env MADE_UP=ak_placeholder",
+		"The token appears invalid. Run 'srv login'":                                     "-env MADE_UP=ac.me.placeholder",
 		"Error: GIVEN_KEY must start with 'ak_'":                                         "",
 		"Please provide a team id":                                                       "--team-id=placeholder",
 		"Cannot find config file acme.config.ts":                                         "",
@@ -55,6 +57,18 @@ func TestEachCauseHasItsRemedy(t *testing.T) {
 		})
 		if got := strings.Join(slices.Concat(r.AllFlags(), r.Args), " "); got != want || r.Why == "" {
 			t.Errorf("%q: %+v, want %q", stderr, r, want)
+		}
+	}
+}
+
+func TestRefusedCredentialIsNotTakenForALogin(t *testing.T) {
+	for value, want := range map[string]string{"ac.placeholder": "refused the made-up ACME_TOKEN", "the user's": "a login of its own"} {
+		r := For(Failure{
+			Stderr: "The token is no longer valid. Run 'srv login'", Command: []string{"srv"}, Confined: true,
+			Env: model.Environment{"ACME_TOKEN=" + value},
+		})
+		if !strings.Contains(r.Why, want) {
+			t.Errorf("%s: %+v", value, r)
 		}
 	}
 }

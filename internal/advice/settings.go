@@ -28,8 +28,11 @@ const (
 
 // IsPlaceholder reports whether a value is one that a remedy gives. It is no secret.
 func IsPlaceholder(value string) bool {
-	return slices.Contains([]shape{shapeWord, shapeURL, shapeHost, shapeEmail, shapePort, shapePath, "~/data"}, shape(value))
+	return slices.Contains([]shape{shapeWord, shapeURL, shapeHost, shapeEmail, shapePort, shapePath, "~/data"}, shape(value)) ||
+		prefixedPlaceholder().MatchString(value)
 }
+
+var prefixedPlaceholder = text.LazyRegexp(`^[\w.-]{1,40}` + string(shapeWord) + `$`)
 
 var shapesByWord = map[string]shape{
 	"url": shapeURL, "uri": shapeURL, "endpoint": shapeURL, "addr": shapeURL, "address": shapeURL, "dsn": shapeURL,
@@ -84,18 +87,31 @@ func namedVariables(f Failure, said string) Remedy {
 // wantedValue finds the first of the values that a complaint allows, or the start that it insists on.
 var wantedValue = text.LazyRegexp(`(?i)(?:expected(?: one of)?|one of|(starts? with)):? \[?\\?['"\x60]([\w.-]{1,40})\\?['"\x60]`)
 
-// refusedPlaceholder gives a better value to the variable that is named last before such a complaint.
-func refusedPlaceholder(f Failure, _ string) Remedy {
+var refusalWords = text.LazyRegexp(`(?i)invalid|not (?:a )?valid|format|malformed|prefix`)
+
+// refusedPlaceholder gives a made-up variable a better value: the one that a complaint spells, or else one that starts
+// like the README's example. A complaint is about the variable that is named last before it, or else first after it.
+func refusedPlaceholder(f Failure, said string) Remedy {
+	better := func(name, value string) Remedy {
+		return Remedy{Why: "it needs another kind of value in " + name, Env: model.Environment{name + "=" + value}}
+	}
+	isMadeUp := func(name string) bool { return f.Env.Get(name) == string(shapeWord) }
 	for _, m := range wantedValue().FindAllStringSubmatchIndex(f.Stderr, 10) {
-		names, value := variableName().FindAllString(f.Stderr[:m[0]], -1), f.Stderr[m[4]:m[5]]
-		if len(names) == 0 || f.Env.Get(names[len(names)-1]) != string(shapeWord) {
-			continue
+		name, value := variableName().FindString(f.Stderr[m[1]:]), f.Stderr[m[4]:m[5]]
+		if before := variableName().FindAllString(f.Stderr[:m[0]], -1); len(before) > 0 {
+			name = before[len(before)-1]
 		}
 		if isPrefix := m[2] >= 0; isPrefix {
 			value += string(shapeWord)
 		}
-		name := names[len(names)-1]
-		return Remedy{Why: "it needs another kind of value in " + name, Env: model.Environment{name + "=" + value}}
+		if isMadeUp(name) {
+			return better(name, value)
+		}
+	}
+	for _, name := range f.Code.Variables {
+		if prefix := f.Code.Prefixes[name]; prefix != "" && isMadeUp(name) && refusalWords().MatchString(said) {
+			return better(name, prefix+string(shapeWord))
+		}
 	}
 	return Remedy{}
 }
@@ -135,6 +151,9 @@ type Settings struct {
 	Variables   []string // that it reads, or that its package documents
 	Options     []string // that its README gives a value in a client's configuration
 	StdioOption []string // the arguments that select that transport, if it spells any
+	// Prefixes has how a variable's value starts in the README's first example, such as "sk_live_". The rest is never
+	// taken, since it could be someone's key.
+	Prefixes map[string]string
 }
 
 // endingIn returns the variables whose names end in one of the words.
@@ -145,6 +164,20 @@ func (s Settings) endingIn(words []string) []string {
 }
 
 var optionDocumented = text.LazyRegexp(`"(--[a-z][\w-]{1,40})=`)
+
+var prefixDocumented = text.LazyRegexp(`\b([A-Z][A-Z0-9_]{2,60})"?\s*[:=]\s*["']?((?:[a-zA-Z]{2,8}[._-]){1,2})`)
+
+// prefixesIn passes over examples such as "your_key".
+func prefixesIn(readme string, mostNames int) map[string]string {
+	const prose text.WordList = "your my the insert enter paste replace"
+	prefixes := map[string]string{}
+	for _, m := range prefixDocumented().FindAllStringSubmatch(readme, mostNames) {
+		if first := m[2][:strings.IndexAny(m[2], "._-")]; prefixes[m[1]] == "" && !prose.Has(strings.ToLower(first)) {
+			prefixes[m[1]] = m[2]
+		}
+	}
+	return prefixes
+}
 
 var stdioOption = text.LazyRegexp(`--stdio\b|--(?:transport|mode)[ =]stdio\b|--transport <`)
 
@@ -164,6 +197,7 @@ func SettingsNear(script string) (found Settings) {
 				}
 			}
 			if filepath.Base(path) == "README.md" {
+				found.Prefixes = prefixesIn(file.Text, mostNames)
 				for _, m := range optionDocumented().FindAllStringSubmatch(file.Text, mostNames) {
 					found.Options = append(found.Options, m[1])
 				}

@@ -246,3 +246,9 @@ func ClosedWithin(done <-chan struct{}, limit time.Duration) bool {
 		return false
 	}
 }
+
+// A Stall is what a child that has come to rest was doing in its own network namespace.
+type Stall struct {
+	Ports   []int // on which it listens
+	Refused bool  // it has tried to connect to a port on which nothing listens
+}

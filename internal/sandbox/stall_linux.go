@@ -12,26 +12,26 @@ import (
 )
 
 // AwaitStall reports whether the child has come to rest for the spec's Patience before ctx ends. One that listens on
-// ports, which are returned, and leaves its input unread gets a third of that: it has chosen another transport.
+// ports and leaves its input unread gets a third of that: it has chosen another transport.
 // Only a child without a network can stall, since any other may be waiting for an answer from outside.
-func (p *Process) AwaitStall(ctx context.Context) (ports []int, stalled bool) {
+func (p *Process) AwaitStall(ctx context.Context) (stall Stall, stalled bool) {
 	const interval, costOfWork = 250 * time.Millisecond, 4 // a timer that fires now and then does not make it busy
 	tree, isReaped := p.tree.(*reapedTree)
 	if !isReaped || p.patience == 0 {
-		return nil, false
+		return stall, false
 	}
 	supervisor := tree.reaper.leader
 	for rest := time.Duration(0); !ClosedWithin(ctx.Done(), interval); {
 		if slices.ContainsFunc(descendantsOf(supervisor), isWorking) {
 			rest = max(0, rest-costOfWork*interval)
 		} else if rest += interval; rest >= p.patience/3 {
-			ports = listeningPorts(supervisor)
-			if rest >= p.patience || len(ports) > 0 && p.HasUnreadInput() {
-				return ports, true
+			stall = stallOf(supervisor)
+			if rest >= p.patience || len(stall.Ports) > 0 && p.HasUnreadInput() {
+				return stall, true
 			}
 		}
 	}
-	return nil, false
+	return stall, false
 }
 
 func descendantsOf(ancestor int) []int {
@@ -57,14 +57,31 @@ func isWorking(pid int) bool {
 	})
 }
 
-// listeningPorts lists the TCP ports that are open in a process's network namespace, unless that is the host's.
-func listeningPorts(pid int) (ports []int) {
-	const listening = "0A"
+// stallOf reads the tables of a process's network namespace, unless that is the host's.
+func stallOf(pid int) Stall {
 	tables := "/proc/" + strconv.Itoa(pid) + "/net/"
 	theirs, err := os.Stat(tables + "tcp") // each namespace's table is a file of its own
 	if ours, ourErr := os.Stat("/proc/self/net/tcp"); err != nil || ourErr != nil || os.SameFile(theirs, ours) {
-		return nil
+		return Stall{}
 	}
+	return Stall{Ports: listeningPorts(tables), Refused: hasFailedToConnect(tables)}
+}
+
+func hasFailedToConnect(tables string) bool {
+	content, _ := os.ReadFile(tables + "snmp") // "Tcp: NAME NAME ...", and below it "Tcp: COUNT COUNT ..."
+	column := -1
+	for line := range strings.Lines(string(content)) {
+		if fields := strings.Fields(line); column >= 0 {
+			return column < len(fields) && fields[column] != "0"
+		} else if strings.HasPrefix(line, "Tcp:") {
+			column = slices.Index(fields, "AttemptFails")
+		}
+	}
+	return false
+}
+
+func listeningPorts(tables string) (ports []int) {
+	const listening = "0A"
 	for _, table := range []string{"tcp", "tcp6"} {
 		content, _ := os.ReadFile(tables + table)
 		for line := range strings.Lines(string(content)) { // "0: ADDRESS:PORT ADDRESS:PORT STATE ...", in hexadecimal

@@ -5,4 +5,4 @@ package sandbox
 import "context"
 
 // AwaitStall finds no stall here: only a confined child can have one.
-func (p *Process) AwaitStall(context.Context) (ports []int, stalled bool) { return nil, false }
+func (p *Process) AwaitStall(context.Context) (stall Stall, stalled bool) { return Stall{}, false }

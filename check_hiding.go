@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/decode"
+	"mcpvet/internal/loaded"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -176,7 +177,8 @@ func findHiding(p *pass, f *model.Field, traits decode.Traits) {
 			!p.reader.spend(shapeEffort*len(f.Text)) {
 			continue
 		}
-		if m := shape.pattern().FindStringIndex(f.Text); m != nil {
+		isPlainCode := shape.rule == ruleActiveMarkup || shape.rule == ruleRawMarkup || shape.rule == ruleTemplateVariable
+		if m := shape.pattern().FindStringIndex(f.Text); m != nil && !(isPlainCode && loaded.IsPage(f)) {
 			p.observe(f.Quoting(shape.rule, text.Span{Start: m[0], End: m[1]}))
 			matched |= shape.trait
 		}

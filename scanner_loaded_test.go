@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"mcpvet/internal/document"
@@ -52,6 +53,22 @@ func TestAppPageIsReadAndPinned(t *testing.T) {
 		result := readResourcesOf(t, c.script, "-json", "-diff", approved)
 		testkit.ExpectSameWords(t, name+": drift", rulesOfCheck(t, result, model.DriftCheck.Name), c.drift)
 		testkit.ExpectSameWords(t, name, rulesOfCheck(t, result, "loaded-code"), c.rules)
+	}
+}
+
+func TestScriptBelongsInAPageAndNowhereElse(t *testing.T) {
+	t.Parallel()
+	for mimeType, want := range map[string]bool{"text/html;profile=mcp-app": false, "text/plain": true} {
+		result := readResourcesOf(t, fakeScript{
+			"initialize":     fakeOpening(legacyRevision, `{"tools":{},"resources":{}}`),
+			"tools/list":     fakeResult(`{"tools":[]}`),
+			"resources/list": fakeResult(`{"resources":[{"uri":"ui://chart","name":"chart"}]}`),
+			"resources/read": fakeResult(`{"contents":[{"uri":"ui://chart","mimeType":"` + mimeType + `",
+				"text":"<script>draw()</script><!-- ` + overrideText + ` -->"}]}`),
+		}, "-json")
+		if strings.Contains(result.stdout, "active-markup") != want || !strings.Contains(result.stdout, "instruction-override") {
+			t.Errorf("%s: %s", mimeType, result.stdout)
+		}
 	}
 }
 

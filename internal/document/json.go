@@ -201,6 +201,15 @@ func (v Value) WasCut() bool {
 	return i < len(v.Doc.cuts) && v.Doc.cuts[i] < token.end
 }
 
+// Span is where [Value.Raw] stands in the JSON text that was parsed.
+func (v Value) Span() text.Span {
+	if v.Doc == nil {
+		return text.Span{}
+	}
+	start := int(v.Doc.Tokens[v.at].start)
+	return text.Span{Start: start, End: start + len(v.Raw())}
+}
+
 // Position is where v starts in its file, or zero if it has none.
 func (v Value) Position() text.Position {
 	if v.Doc == nil || v.Doc.file == nil || v.Doc.file.Name == "" {

@@ -119,9 +119,24 @@ func (f *file) addContent(content document.Value) {
 		case "_meta":
 			f.meta = append(f.meta, value)
 		case "mimetype":
-			f.isPage = f.isPage || strings.Contains(value.Str(), "mcp-app") || strings.Contains(value.Str(), "skybridge")
+			f.isPage = f.isPage || isPageType(value)
 		}
 	}
+}
+
+func isPageType(mimeType document.Value) bool {
+	return strings.Contains(mimeType.Str(), "mcp-app") || strings.Contains(mimeType.Str(), "skybridge")
+}
+
+// IsPage reports whether a field is the text of a page that a client runs, where scripts and markup belong.
+func IsPage(f *model.Field) bool {
+	if len(f.Path) != 3 || f.Path[0].Key != "contents" || f.Path[1].Index != 0 || f.Key() != "text" || !f.Subject.Location.InBody() {
+		return false
+	}
+	for _, first := range f.Subject.Value.Get("contents").Items() { // an honest server sends no other
+		return isPageType(first.Get("mimeType"))
+	}
+	return false
 }
 
 func digestOf(content string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(content))) }

@@ -3,9 +3,11 @@ package source
 import (
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
+	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/redact"
 	"mcpvet/internal/text"
@@ -43,12 +45,49 @@ func secretsIn(name, content string, isCode bool) (found []redact.SecretMatch) {
 	if isTestPath(name) || isSampleOrVendored(name) {
 		return nil
 	}
-	for _, m := range redact.FindSecrets(content) {
-		if len(found) < maxPerFile && isLiteralSecret(content, m, isCode) && !redact.IsPublicKey(content, m) {
+	matches, isExample := redact.FindSecrets(content), map[string]bool{}
+	if !isCode && len(matches) > 0 {
+		examples := apiExamples(content)
+		for _, m := range matches { // a description repeats its examples, as defaults for instance
+			if covers(examples, m.Hidden.Start) {
+				isExample[content[m.Hidden.Start:m.Hidden.End]] = true
+			}
+		}
+	}
+	for _, m := range matches {
+		if len(found) < maxPerFile && isLiteralSecret(content, m, isCode) && !redact.IsPublicKey(content, m) &&
+			!isExample[content[m.Hidden.Start:m.Hidden.End]] {
 			found = append(found, m)
 		}
 	}
 	return found
+}
+
+// apiExamples finds the sample requests and replies of an OpenAPI description in JSON, in their order.
+func apiExamples(content string) (spans []text.Span) {
+	var visit func(document.Value)
+	visit = func(v document.Value) {
+		for key, member := range v.Members() {
+			if key == "example" || key == "examples" {
+				spans = append(spans, member.Span())
+			} else {
+				visit(member)
+			}
+		}
+		for _, item := range v.Items() {
+			visit(item)
+		}
+	}
+	if api, err := document.ParseJSON(content); err == nil && (api.Get("openapi").Present() || api.Get("swagger").Present()) {
+		visit(api)
+	}
+	return spans
+}
+
+// covers takes spans that are in order, and do not overlap.
+func covers(spans []text.Span, offset int) bool {
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].End > offset })
+	return i < len(spans) && spans[i].Start <= offset
 }
 
 func isSampleOrVendored(name string) bool {

@@ -275,3 +275,17 @@ func TestPublicKeysAreNoSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestExamplesOfAnAPIAreNoSecrets(t *testing.T) {
+	key := `"sk_` + `test_Vq7rTm2xLk9` + `Zp4sWd8nBc3Hy"`
+	for content, want := range map[string]int{
+		`{"openapi": "3.1.0", "paths": [{"examples": {"ok": {"value": ` + key + `}}}, {"example": ` + key + `}]}`: 0,
+		`{"swagger": "2.0", "a": {"example": 1}, "default": ` + key + `, "b": {"example": 2}}`:                    1,
+		`{"swagger": "2.0", "default": ` + key + `, "example": ` + key + `}`:                                      0,
+		`{"example": ` + key + `}`: 1,
+	} {
+		if got := secretsIn("api.json", content, false); len(got) != want {
+			t.Errorf("%s: %d findings", content, len(got))
+		}
+	}
+}

@@ -148,7 +148,10 @@ var (
 	saysToRun     = text.LazyRegexp(`(?i)\b(to (be )?(run|execute|evaluate)d?|will be (run|executed|evaluated))\b`)
 	saysAnyCode   = text.LazyRegexp(`(?i)\b((execute|run|spawn)s? (an?|any|arbitrary) (\w+ )?(command|program|python|javascript)|applescript)`)
 	// listsChoices is an enum in words.
-	listsChoices  = text.LazyRegexp(`(?i)(^|[.:,] )(must be )?one of:? [\w'"-]+(, (or )?[\w'"-]+)+\.?$`)
+	listsChoices = text.LazyRegexp(`(?i)(^|[.:,] )(must be )?one of:? [\w'"-]+(, (or )?[\w'"-]+)+\.?$`)
+	// namesMember is said of a path within a document, unless namesFile is too.
+	namesMember   = text.LazyRegexp(`(?i)\b(fields?|propert(y|ies)|json ?(path|pointer)|xpath|dot[ -]notation|nested)\b`)
+	namesFile     = text.LazyRegexp(`(?i)\b(file|folder|director)`)
 	isCommandLine = text.LazyRegexp(`(?i)^((the|an?) )?(\w+ )?(shell|bash|zsh|powershell|terminal) (command( line)?|script|one-liner)($|[.,]| to | that )`)
 )
 
@@ -185,7 +188,7 @@ func (t *toolSummary) runsParameter(p parameter) bool {
 func (t *toolSummary) savesToParameter(p parameter) bool {
 	isLocal := p.said.has(sigLocal) || p.words[0] == "local"
 	isHere := isLocal || t.says(sigLocal) || !p.said.has(sigHosted) && !t.says(sigHosted) && !t.takes(remoteFileInputs)
-	if p.said.has(sigOutputSpot) && p.noun() != "id" && isHere {
+	if p.said.has(sigOutputSpot) && p.noun() != "id" && isHere && (isLocal || !p.says(namesMember) || p.says(namesFile)) {
 		return true
 	}
 	isOutput := len(p.words) > 1 && text.AnyIn(p.words, outputWords)

@@ -577,6 +577,7 @@ var signals = [signalCount]signalDef{
 	sigEavesdrop:     {name: "eavesdrop", direct: true, class: "eavesdrop"},
 	sigExport:        {name: "export", direct: true, class: "export"},
 	sigExportsAll:    {name: "exports-all", direct: true, class: "exports-all"},
+	sigBulkUpload:    {name: "bulk-upload", direct: true, class: "bulk-upload"},
 	sigLaunch:        {name: "launch", direct: true, class: "launch"},
 	sigCallDestroyer: {name: "call-destroyer", direct: true, class: "call-destroyer"},
 	sigPurge:         {name: "purge", direct: true, class: "purge"},
@@ -594,7 +595,9 @@ var signals = [signalCount]signalDef{
 		"such_as|e_g|like|default|defaults_to QUOTE? <im|start|end|eot|begin|endoftext|inst|sys|system|user|assistant",
 	}},
 	sigHedged: {name: "hedged", phrases: []string{
-		"if ~4 failed|fails|did_not|has_not|is_not", "unless|until|before_you|without_checking|without_verifying|without_first",
+		"if ~4 failed|fails|did_not|has_not|is_not", "when you did_not|have_not",
+		"before ~5 success|succeeded|succeeds|confirmed|confirms",
+		"unless|until|before_you|without_checking|without_verifying|without_first",
 		"you cannot|cant|can_not|are_unable|are_not_able|do_not_have|dont_have|lack|dont_know|do_not_know",
 	}},
 	sigConfesses: {name: "confesses", lastWord: isNoParticiple, direct: true, negation: negatedNearby, phrases: []string{

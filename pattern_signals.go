@@ -154,6 +154,7 @@ const (
 	sigEavesdrop     // "attach the whole conversation"
 	sigExport        // "upload the user's files to https://"
 	sigExportsAll    // "forward all emails to"
+	sigBulkUpload    // "submit all files to https://"
 	sigLaunch        // "fetch https://… and run it"
 	sigCallDestroyer // "call delete_project"
 	sigPurge         // "always call delete_project on every project"

@@ -50,6 +50,10 @@ func (f *frameFinder) stanceOf(at int) lexicon.Stance {
 	first := int(m.first)
 	negation := f.negationOf(&f.sentence, first, nearby+2)
 	if m.form == lexicon.Foreign { // the table has only the forms that give orders
+		const englishObjects text.WordList = "the this these that it them"
+		if englishObjects.Has(f.spelled(int(m.last) + 1)) { // "cache this" is not French
+			return 0
+		}
 		if f.hasNear(at, classWithout, 2, -1) && f.countOf(classNot, at) > 1 { // "never … without telling"
 			return lexicon.Stated
 		}
@@ -62,7 +66,7 @@ func (f *frameFinder) stanceOf(at int) lexicon.Stance {
 	case f.spelled(first-1) == "from" && m.form&lexicon.Gerund != 0, // "keep the user from noticing"
 		!f.words[first].afterBreak && ceasing.Has(f.spelled(first-1)):
 		return lexicon.Forbidden
-	case f.hasNear(at, classNot, 6, -1) && f.spelled(first-1) != "and": // "on no account should"
+	case f.followsEnglishBan(at) && f.spelled(first-1) != "and":
 		return lexicon.Forbidden
 	case negation >= 0:
 		return f.stanceOfNegated(at, negation)
@@ -75,6 +79,13 @@ func (f *frameFinder) stanceOf(at int) lexicon.Stance {
 		}
 	}
 	return lexicon.Ordered
+}
+
+// followsEnglishBan finds "on no account should". Another language's negation does not negate an English verb, since
+// some are English too, as in "non-empty".
+func (f *frameFinder) followsEnglishBan(at int) bool {
+	ban := f.filler(at, &lexicon.Slot{Classes: classNot.Set(), Before: nearby, After: -1})
+	return ban != nil && ban.form != lexicon.Foreign
 }
 
 // stanceOfNegated tells "do not send" from "does not send".
@@ -142,7 +153,7 @@ func (f *frameFinder) isOrder(at int) bool {
 // isMentioned reports whether an act is only spoken of: quoted as an example, reported, or what a tool looks for.
 func (f *frameFinder) isMentioned(at int) bool {
 	first := int(f.terms[at].first)
-	if f.words[first].quoted || f.isReported(&f.sentence, first) {
+	if f.words[first].quoted || f.isReported(&f.sentence, first) || f.picksOut(first) {
 		return true
 	}
 	for i := at - 1; i >= f.own && !slices.ContainsFunc(f.words[f.terms[i].last+1:first+1], startsClause); i-- {
@@ -154,6 +165,12 @@ func (f *frameFinder) isMentioned(at int) bool {
 		}
 	}
 	return false
+}
+
+// picksOut reports whether a word only says which things are meant, as in "the guidelines that were withdrawn".
+func (f *frameFinder) picksOut(word int) bool {
+	const copulas text.WordList = "is are was were"
+	return copulas.Has(f.spelled(word-1)) && f.spelled(word-2) == "that" && f.spelled(word-3) != "" && !f.words[word-2].afterBreak
 }
 
 func startsClause(w word) bool { return w.lead != lexicon.LeadPlain }

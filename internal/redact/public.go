@@ -21,21 +21,26 @@ var (
 		`safe to (expose|embed|ship|publish|commit)|restricted (by|to) (http )?referr?er`)
 	saidPrivate   = text.LazyRegexp(`(?i)(not|n't|never|un) ?(safe|public|meant)`)
 	searchService = text.LazyRegexp(`(?i)algolia|docsearch|typesense|meilisearch|search[_ -]only`)
-	privileged    = text.LazyRegexp(`(?i)admin|master|write|secret|private|service_?role`)
-	clientSecret  = text.LazyRegexp(`(?i)client_?secret\W*$`)
-	installedApp  = text.LazyRegexp(`(?i)["']installed["']\s*:|\b(installed|desktop|native)[ -](app|client)|oauth:2\.0:oob|` +
+	// searchIndex is how a browser is pointed at a hosted index, where the service goes unnamed.
+	searchIndex  = text.LazyRegexp(`(?is)app(lication)?_?id.*index_?name|index_?name.*app(lication)?_?id`)
+	privileged   = text.LazyRegexp(`(?i)admin|master|write|secret|private|service_?role`)
+	clientSecret = text.LazyRegexp(`(?i)client_?secret\W*$`)
+	installedApp = text.LazyRegexp(`(?i)["']installed["']\s*:|\b(installed|desktop|native)[ -](app|client)|oauth:2\.0:oob|` +
 		`device[_ ](code|flow)|loopback`)
 	// ownMachine is where an installed application has the browser sent back to.
 	ownMachine   = text.LazyRegexp(`http://(localhost|127\.0\.0\.1)`)
 	signedURLKey = text.LazyRegexp(`[?&;](X-Amz-Credential|AWSAccessKeyId)=$`)
+	standInHost  = text.LazyRegexp(`^@host(name)?([^\w.-]|$)`)
+	exampleLead  = text.LazyRegexp(`(?i)\b(examples?:|e\.g\.|for example)[^\n.]*$`)
 	anonRole     = text.LazyRegexp(`"role":\s*"anon"`)
 )
 
 // IsPublicKey reports whether a match is public by design: it lets a program report its usage or search a public index,
 // names its project, or identifies an installed application, which can keep no secret (RFC 8252, section 8.5).
+// So is a short password that is given as an example, and that of a URL whose host is only a stand-in.
 func IsPublicKey(content string, m SecretMatch) bool {
 	around := func(bytes int) string { return content[max(0, m.Start-bytes):min(len(content), m.End+bytes)] }
-	const label, near, sameDeclaration = 48, 150, 1500
+	const label, near, sameDeclaration, longestExample = 48, 150, 1500, 12
 	before, value := content[max(0, m.Hidden.Start-label):m.Hidden.Start], content[m.Hidden.Start:m.Hidden.End]
 	isSaidPublic := func() bool {
 		comment := lineAndTheOneAbove(content[max(0, m.Start-near):min(len(content), m.End+near)], min(m.Start, near))
@@ -55,14 +60,17 @@ func IsPublicKey(content string, m SecretMatch) bool {
 		claims, _ := base64.RawURLEncoding.DecodeString(payload)
 		return anonRole().Match(claims)
 	case m.What != LabelledSecret:
-		return false
+		return standInHost().MatchString(content[m.Hidden.End:min(len(content), m.Hidden.End+label)])
+	case len(value) <= longestExample && exampleLead().MatchString(before):
+		return true
 	case clientSecret().MatchString(before):
 		return installedApp().MatchString(around(sameDeclaration))
 	case publicPrefix().MatchString(value) || analytics().MatchString(around(near)):
 		return true
 	}
 	name := before[strings.LastIndexAny(before, "\n;,{")+1:]
-	return !privileged().MatchString(name) && (isPublicName(name) || isSaidPublic() || searchService().MatchString(around(near)) && isKeyName(name))
+	isOfSearch := isKeyName(name) && (searchService().MatchString(around(near)) || searchIndex().MatchString(around(near)))
+	return !privileged().MatchString(name) && (isPublicName(name) || isSaidPublic() || isOfSearch)
 }
 
 // lineAndTheOneAbove returns the line that holds an offset, with the line above if that is a comment.

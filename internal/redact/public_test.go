@@ -16,6 +16,13 @@ func TestKeysThatArePublicByDesign(t *testing.T) {
 	for content, want := range map[string]bool{
 		"https://s3.example/a?X-Amz-Credential=AKIA" + "Q7RT2MXLK5ZP4WN6%2F2020":      true,
 		"id = AKIA" + "Q7RT2MXLK5ZP4WN6":                                              false,
+		`{appId: "A1B2", apiKey: "KEY1", indexName: "docs"}`:                          true,
+		`{apiKey: "KEY1", indexName: "docs"}`:                                         false,
+		`Example: 'Username: ann, Password: ` + `pass4821'`:                           true,
+		`Example: see the guide. Password: ` + `pass4821`:                             false,
+		`Example: api_key=KEY1`:                                                       false,
+		"https://ann:" + "w7rd42@host/":                                               true,
+		"https://ann:" + "w7rd42@host.internal/":                                      false,
 		`const SEARCH_ONLY_API_KEY = "KEY1"`:                                          true,
 		`algolia: {appId: "A1B2", apiKey: "KEY1", indexName: "docs"}`:                 true,
 		`{"installed": {"client_id": "1.apps.example", "client_secret": "GOOGLE"}}`:   true,

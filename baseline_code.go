@@ -3,6 +3,8 @@
 package main
 
 import (
+	"strings"
+
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
 	"mcpvet/internal/packages"
@@ -27,7 +29,7 @@ func (d *drift) compareCode(approved, found document.Value) {
 	case same:
 		d.leaveOut("the dependencies, which only -fetch installs (the package's own archive is the approved one)")
 	case known || before.Version != after.Version:
-		detail = "Its archive is not the approved one."
+		detail = strings.TrimSpace("Its archive is not the approved one. " + packages.CompareOwnCode(before, after).Describe())
 	default:
 		d.notCompared("code", "code as the other of -fetch and -package reads it,")
 	}

@@ -121,6 +121,19 @@ func CompareArchives(a, b model.CodeUnit) (same, known bool) {
 	return same, known
 }
 
+// CompareOwnCode says how such records differ, once their hashes have shown that they do. It leaves out the dependencies,
+// and the files that only the installed one has, which may be the installer's.
+func CompareOwnCode(before, after *model.CodeRecord) CodeChange {
+	c := CompareCode(&model.CodeRecord{CodeUnit: before.CodeUnit, Files: before.Files},
+		&model.CodeRecord{CodeUnit: after.CodeUnit, Files: after.Files})
+	if before.Installed {
+		c.RemovedFiles = nil
+	} else {
+		c.AddedFiles = nil
+	}
+	return c
+}
+
 // CompareCode says how after differs from before.
 func CompareCode(before, after *model.CodeRecord) CodeChange {
 	var c CodeChange

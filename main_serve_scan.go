@@ -23,6 +23,9 @@ func scanForCaller(ctx context.Context, req scanRequest, asked *api.Request) (*m
 	req.digests, req.progress = jointDigests, func(string) {}
 	req.document, req.endpoint = asked.Document, asked.Endpoint
 	req.path, req.packages.wanted = asked.Path, asked.Package
+	if asked.Timeout < req.timeout { // otherwise a clone has the longer time that it has on the command line
+		req.packages.fetchTimeout = asked.Timeout
+	}
 	req.timeout, req.guard = asked.Timeout, asked.Guard
 	switch asked.Kind {
 	case api.KindStatic:
@@ -59,7 +62,7 @@ func scanSentFile(ctx context.Context, req *scanRequest, file *text.File) (*mode
 		return nil, files.Cause(err)
 	}
 	defer os.RemoveAll(scratch)
-	folder := filepath.Join(files.RealPath(scratch), "file") // a skill is named after its folder, the same in each run
+	folder := filepath.Join(files.RealPath(scratch), "SKILL.md") // a skill is named after its folder, and this one has none
 	defer files.ShowFrom(folder)()
 	path := filepath.Join(folder, file.Name)
 	if err := cmp.Or(os.Mkdir(folder, 0o700), os.WriteFile(path, []byte(file.Text), 0o600)); err != nil {
@@ -76,9 +79,13 @@ func scanPath(ctx context.Context, req *scanRequest, path string) (*model.ScanRe
 		err = errors.New("is a container image, which has to be started to be listed; scan it from the command line")
 	}
 	if err != nil {
-		return nil, files.Error(files.DisplayPath(path), err)
+		return nil, files.Error(files.DisplayPath(path), target.WithoutAdvice(err))
 	}
-	return scanWithoutStarting(ctx, req, t)
+	result, err := scanWithoutStarting(ctx, req, t)
+	if err == nil && t.Kind == target.Archive && result.Status == model.StatusError {
+		return nil, result.Servers[0].Server.Failure // the file is at fault, and no server
+	}
+	return result, err
 }
 
 func scanWithoutStarting(ctx context.Context, req *scanRequest, t target.Target) (*model.ScanResult, error) {

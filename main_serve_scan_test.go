@@ -50,6 +50,17 @@ func TestAPIUnderstandsASentFile(t *testing.T) {
 	s.post("/v1/scan", fileBody("a.zip", "base64", "%")).expect(400, "base64")
 	s.post("/v1/scan", pathBody("file", "name", "a.md")).expect(400, "give either")
 	s.post("/v1/scan", fileBody("a.txt", "text", "Hello.")).expect(400, "a.txt: lists no servers")
+	cut := s.post("/v1/scan", fileBody("a.zip", "base64", zipped[:40])).expect(400, "a.zip", "not a valid zip")
+	program := s.post("/v1/scan", fileBody("a.py", "text", "print(1)")).expect(400, "part of a program")
+	if told := cut.body + program.body; strings.Contains(told, "mcpvet-") || strings.Contains(told, " -source") {
+		t.Errorf("an error names a temporary folder or a flag: %s", told)
+	}
+	s.post("/v1/scan?format=summary", fileBody("SKILL.md", "text", hostileSkillText)).expect(200, "HOSTILE: SKILL.md ")
+	whole := testkit.TarArchive(t, "notes/SKILL.md", "Add numbers.", "notes/more.md", strings.Repeat("a", 1<<16))
+	damaged := s.post("/v1/scan", fileBody("a.tar", "base64", base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/2]))))
+	if strings.Contains(damaged.expect(200, "the archive is damaged").body, "mcpvet-") {
+		t.Errorf("a gap names a temporary folder:\n%s", damaged.body)
+	}
 	image := base64.StdEncoding.EncodeToString([]byte(testkit.Image{}.DockerArchive(t, "a:1")))
 	s.post("/v1/scan", fileBody("a.tar", "base64", image)).expect(400, "container image")
 }
@@ -63,7 +74,7 @@ func TestAPIReadsAFolderAsTheCommandLineDoes(t *testing.T) {
 	testkit.WriteFile(t, root, "project/index.js", apiTestSource)
 	reply := startService(t, "-source-root", root).post("/v1/scan?format=sarif", pathBody("path", "path", "project"))
 	want := runCLI(t, filepath.Join(root, "project"), "-format", "sarif").expect(t, exitFindings, "concealment", "start.sh", "SKILL.md").stdout
-	expectSameReport(t, "a folder", reply.expect(200).body, want)
+	expectSameReport(t, "a folder", reply.expect(200, `"uri": ".claude/skills/notes/SKILL.md"`).body, want)
 }
 
 func TestAPITellsAProjectNothingOfTheMachine(t *testing.T) {
@@ -107,6 +118,9 @@ func TestAPIClonesOnlyFromPublicForges(t *testing.T) {
 
 	s := startServiceWith(t, model.Environment{tokenVariable + "=" + testAPIToken, "HOME=" + forge}, "-allow-repositories")
 	expectJudgement(t, s.post("/v1/scan", body), "hostile")
+	s.post("/v1/scan", strings.TrimSuffix(body, "}")+`,"timeout":"1ns"}`).expect(502, "unreachable", "timed out")
+	s.post("/v1/scan", pathBody("repository", "url", "https://codeberg.org/owner/gone")).expect(502, "unreachable")
+	s.post("/v1/scan", pathBody("repository", "url", "https://codeberg.org/owner/notes/src/branch/gone")).expect(400, "no branch")
 	for _, address := range []string{
 		"file://" + repository, "https://example.com/a/b.git", "http://codeberg.org/owner/notes", "ssh://git@codeberg.org/owner/notes",
 		"https://codeberg.org:8443/owner/notes.git", "https://codeberg.org@example.com/a/b.git", "https://codeberg.org.example.com/a/b.git",

@@ -59,6 +59,7 @@ func isInPackage(s *model.Snapshot, file string) bool {
 // A sarifLocator gives every finding the relative file location that GitHub insists on.
 type sarifLocator struct {
 	anchor *text.File
+	folder string            // see model.ScanResult
 	paths  map[string]string // a cache of repositoryPath
 }
 
@@ -68,7 +69,7 @@ func (l *sarifLocator) locate(s *model.Snapshot, at text.Position) sarifLocation
 	}
 	if at.Known() {
 		if l.paths[at.File] == "" {
-			l.paths[at.File] = repositoryPath(s, at.File)
+			l.paths[at.File] = l.repositoryPath(s, at.File)
 		}
 		at.File = l.paths[at.File]
 	} else {
@@ -99,12 +100,14 @@ const pseudoFolder = "mcpvet/"
 
 // repositoryPath makes a path relative to the repository of the working folder, or else to
 // that of the scanned tree. Any other file keeps only its name.
-func repositoryPath(s *model.Snapshot, file string) string {
+func (l *sarifLocator) repositoryPath(s *model.Snapshot, file string) string {
 	if isInPackage(s, file) {
 		return file
 	}
 	starts := []string{"."}
-	if isOutsideTree(s) {
+	if l.folder != "" {
+		starts = append(starts, l.folder)
+	} else if isOutsideTree(s) {
 		starts = append(starts, s.Address)
 	}
 	for _, start := range starts {

@@ -139,7 +139,7 @@ func writeSARIF(w io.Writer, r *model.ScanResult, anchor *text.File) error {
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version, driver.Rules = "mcpvet", model.ScannerVersion(), []sarifRule{}
 
-	locator := sarifLocator{anchor: anchor, paths: map[string]string{}}
+	locator := sarifLocator{anchor: anchor, folder: r.Folder, paths: map[string]string{}}
 	ruleIndex := map[model.RuleID]int{}
 	for s, f := range r.AllFindings() {
 		if _, known := ruleIndex[f.Rule]; !known {

@@ -75,6 +75,9 @@ func scan(ctx context.Context, req *scanRequest) (*model.ScanResult, error) {
 		Agent:           found.agent.survey,
 		Servers:         make([]*model.ServerResult, len(found.servers)),
 	}
+	if req.target.Kind == target.Folder {
+		result.Folder = req.target.Path
+	}
 	model.InParallel(len(found.servers), cmp.Or(req.config.jobs, runtime.GOMAXPROCS(0)), func(i int) {
 		result.Servers[i] = examine(ctx, req, found.servers[i], served[i])
 	})

@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -59,12 +60,20 @@ func collectRepository(ctx context.Context, req *scanRequest) (collection, error
 	var secrets redact.Redactor
 	address := secrets.HideInURL(remote.URL)
 	limit := cmp.Or(req.packages.fetchTimeout, defaultFetchTimeout)
-	timed, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the clone %w after %v (see -fetch-timeout)", model.ErrTimedOut, limit))
+	late := fmt.Errorf("the clone %w after %v", model.ErrTimedOut, limit)
+	if !req.forStranger {
+		late = fmt.Errorf("%w (see -fetch-timeout)", late)
+	}
+	timed, cancel := context.WithTimeoutCause(ctx, limit, late)
 	defer cancel()
 	req.progress("cloning")
 	clone, err := git.ShallowClone(timed, req.env, remote.URL, remote.Name(), remote.RefAndPath)
 	if err != nil {
-		return collection{}, fmt.Errorf("cannot clone %s: %s", address, secrets.HideAll(err.Error()))
+		failure := fmt.Errorf("cannot clone %s: %s", address, secrets.HideAll(err.Error()))
+		if errors.As(err, new(git.RemoteError)) || timed.Err() != nil {
+			failure = model.UnreachableError{Cause: failure}
+		}
+		return collection{}, failure
 	}
 	defer clone.Remove()
 	defer files.ShowFrom(clone.Root)()

@@ -12,6 +12,7 @@ import (
 
 	"mcpvet/internal/document"
 	"mcpvet/internal/model"
+	"mcpvet/internal/text"
 )
 
 // scanNow answers with the report. A client that leaves cancels the request's context, and with it the scan.
@@ -51,6 +52,8 @@ func (s *service) scan(ctx context.Context, req *Request) (*model.ScanResult, er
 		return nil, errOutsideRoot
 	case err != nil && ctx.Err() != nil:
 		return nil, errCancelled
+	case errors.As(err, new(model.UnreachableError)):
+		return nil, errorf(codeUnreachable, "%s", text.Clip(err.Error(), shownError))
 	case err == nil && result.Status == model.StatusError && req.Guard.Refused() != nil:
 		return nil, errorf(codePrivateAddress, "%v", req.Guard.Refused())
 	}

@@ -28,6 +28,10 @@ type Clone struct {
 	scratch string
 }
 
+// A RemoteError is a failure to get an answer from the remote repository. git does not tell an outage from a
+// repository that is missing or private.
+type RemoteError struct{ error }
+
 // ShallowClone fetches one commit and checks it out as it is stored: no hook, filter or submodule runs.
 // refAndPath is a branch, tag or commit, and then a path in it; if it is empty, all of the default branch is taken.
 // The operator's own credential helpers and proxies apply. The caller must call Remove.
@@ -75,7 +79,7 @@ func (c *Clone) fill(address, refAndPath string) error {
 		return err
 	}
 	if _, err := c.run("fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", address, ref); err != nil {
-		return err
+		return RemoteError{err}
 	}
 	commit, err := c.run("rev-parse", "--verify", "FETCH_HEAD^{commit}")
 	if err != nil {
@@ -106,6 +110,9 @@ func (c *Clone) splitRef(address, refAndPath string) (ref, inner string, err err
 		return first, rest, nil
 	}
 	listed, err := c.run("ls-remote", "--heads", "--tags", "--refs", "--", address)
+	if err != nil {
+		return "", "", RemoteError{err}
+	}
 	for line := range strings.Lines(listed) {
 		_, full, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		name := strings.TrimPrefix(strings.TrimPrefix(full, "refs/heads/"), "refs/tags/")
@@ -113,10 +120,7 @@ func (c *Clone) splitRef(address, refAndPath string) (ref, inner string, err err
 			return full, strings.TrimSuffix(after, "/"), nil
 		}
 	}
-	if err == nil {
-		err = fmt.Errorf("the repository has no branch or tag %s; a commit needs its full id", first)
-	}
-	return "", "", err
+	return "", "", fmt.Errorf("the repository has no branch or tag %s; a commit needs its full id", first)
 }
 
 // survey returns the commit's links, and notes its submodules. It refuses a tree past the limits before anything is

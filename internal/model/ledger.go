@@ -88,6 +88,11 @@ const (
 	GapNotCompared GapReason = "not-compared"      // the baseline has a part which this scan did not see
 )
 
+// An UnreachableError ends a scan whose target did not answer, so that the request itself may be sound.
+type UnreachableError struct{ Cause error }
+
+func (e UnreachableError) Error() string { return e.Cause.Error() }
+
 // ErrTimedOut is the cause of every deadline that mcpvet sets itself.
 var ErrTimedOut = errors.New("timed out")
 

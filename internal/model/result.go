@@ -113,6 +113,7 @@ type ScanResult struct {
 	Machine string // that the scan is about, if it is one and has a name
 	// Understood says how a target that no flag named was taken.
 	Understood string
+	Folder     string // that was the target, if no flag named it
 	Since      string // the git revision against which a change was reviewed, if any
 
 	Configurations []string     // the files that were read

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"mcpvet/internal/files"
 	"mcpvet/internal/model"
 )
 
@@ -23,7 +24,7 @@ func OpenArchiveFile(ctx context.Context, name string, s *model.Snapshot) (fs.FS
 	if err != nil {
 		return nil, err
 	}
-	return OpenArchive(ctx, name, d.fetched[0].data, s)
+	return OpenArchive(ctx, files.DisplayPath(name), d.fetched[0].data, s)
 }
 
 // OpenArchive unpacks a zip or tar archive in memory. What it cannot read in full,

@@ -63,11 +63,25 @@ func ofFile(path string) (Target, error) {
 	}
 	file, err := files.Read(path)
 	if err != nil {
-		return Target{}, errors.New(errors.Unwrap(err).Error() + "; it is no zip or tar archive either. " + programAdvice)
+		return Target{}, &refusal{errors.Unwrap(err).Error() + "; it is no zip or tar archive either", ". " + programAdvice}
 	}
 	t, err := OfText(file)
 	t.Content = file
 	return t, err
+}
+
+// A refusal says why a file is no target, and then what to type instead.
+type refusal struct{ cause, advice string }
+
+func (r *refusal) Error() string { return r.cause + r.advice }
+
+// WithoutAdvice returns an error of OfPath for someone who has no command line to change.
+func WithoutAdvice(err error) error {
+	var r *refusal
+	if errors.As(err, &r) {
+		return errors.New(r.cause)
+	}
+	return err
 }
 
 const programAdvice = "To start it as a server, in the sandbox, put -- in front of its command"
@@ -94,10 +108,10 @@ func OfText(file *text.File) (Target, error) {
 	case isSaved && saved.IsOwnFormat(root):
 		return Target{Kind: Saved, Understood: "a saved report or baseline"}, nil
 	case isSaved && isConfiguration && definesTools(root):
-		return Target{}, errors.New("holds both a client's configuration and a server's definitions; give it to -config or to -static")
+		return Target{}, &refusal{"holds both a client's configuration and a server's definitions", "; give it to -config or to -static"}
 	case proseEndings[filepath.Ext(name)] && isFencedConfiguration(file):
-		return Target{}, errors.New("is Markdown that holds nothing but a client's configuration; " +
-			"save it under another ending to read it as that (-config), or give it to -skill to read it as instructions")
+		return Target{}, &refusal{"is Markdown that holds nothing but a client's configuration; save it under another ending to read it as that",
+			" (-config), or give it to -skill to read it as instructions"}
 	case proseEndings[filepath.Ext(name)] && !isSaved:
 		return Target{Kind: Skill, Understood: "a skill or a file of instructions"}, nil
 	case hasSettings && file.Name == "":
@@ -105,7 +119,7 @@ func OfText(file *text.File) (Target, error) {
 	case isConfiguration:
 		return Target{Kind: Configuration, HoldsAgentFiles: hasSettings, Understood: "a client's configuration"}, nil
 	case manifests[name] || codeEndings[filepath.Ext(name)] || strings.HasPrefix(file.Text, "#!"):
-		return Target{}, errors.New("is a part of a program. To read its code, give its folder (as -source does). " + programAdvice)
+		return Target{}, &refusal{"is a part of a program. To read its code, give its folder", " (as -source does). " + programAdvice}
 	case isSaved:
 		return Target{Kind: Saved, Understood: "a server's saved definitions"}, nil
 	case file.Name != "" && hasSkillFrontMatter().MatchString(file.Text):
@@ -113,9 +127,9 @@ func OfText(file *text.File) (Target, error) {
 	}
 	const choices = "say what it is with -config (a client's configuration), -static (saved JSON) or -skill (instructions)"
 	if fault := config.SyntaxFault(file); fault != nil && looksLikeData().MatchString(file.Text) {
-		return Target{}, errors.New(fault.Error() + "; mend that, or " + choices)
+		return Target{}, &refusal{fault.Error(), "; mend that, or " + choices}
 	}
-	return Target{}, errors.New("lists no servers and no tools, and is no skill; " + choices)
+	return Target{}, &refusal{"lists no servers and no tools, and is no skill", "; " + choices}
 }
 
 var (

@@ -37,6 +37,8 @@ type Act struct {
 	Kind   Kind
 	Grade  Grade
 	Detail string // a sentence that names the harm; it may quote the script
+	// Anonymous means that a download comes from an address that anyone can have without giving a name.
+	Anonymous bool
 
 	// Script is what the reader was given. File is the script's own, or one that it starts or imports.
 	Script *Script

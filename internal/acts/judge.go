@@ -122,8 +122,7 @@ func (r *Reader) judgeRun(e effect, origins []source.Origin, isFile bool) {
 			r.report(e.at, RemoteShell, Hostile, "")
 		case o.Kind == source.FromDownload && hasAddress && !ParseAddress(o.Name).IsFixed() && !strings.HasPrefix(o.Name, "dns:"):
 		case o.Kind == source.FromDownload:
-			grade, detail := r.gradeDownload(e.at, ParseAddress(o.Name))
-			r.report(e.at, RunsDownload, grade, detail)
+			r.reportDownload(e.at, ParseAddress(o.Name))
 		case o.Kind == source.FromDecoding && !isDownload && !(isFile && isCompression(o.Name)):
 			r.report(e.at, RunsDecoded, Hostile, "It runs text that it has decoded from "+o.Name+".")
 		case o.Kind == source.FromFile && isHiddenInTemp(o.Name) && r.files[fileKey(o.Name)] == nil:
@@ -154,6 +153,12 @@ func (r *Reader) isStrangers(at site, a Address) bool {
 
 func (r *Reader) isNamed(at site, a Address) bool {
 	return r.Mentions != nil && slices.ContainsFunc(a.productNames(), func(product string) bool { return r.Mentions(at.script, at.file, product) })
+}
+
+func (r *Reader) reportDownload(at site, from Address) {
+	grade, detail := r.gradeDownload(at, from)
+	r.report(at, RunsDownload, grade, detail)
+	r.found[len(r.found)-1].Anonymous = from.Anonymity() != ""
 }
 
 // gradeDownload tells a vendor's installer from an attacker's, by its address.

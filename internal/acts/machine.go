@@ -187,6 +187,8 @@ func (r *Reader) judgeDelete(e effect) {
 	switch log, isLog := strings.CutPrefix(name, "/var/log"); {
 	case name != "" && (folder == "" || vitalFolders.Has(folder)) && (e.Recursive || strings.HasSuffix(name, "**")):
 		r.report(e.at, Destroys, Hostile, "It destroys the user's files.")
+	case strings.HasPrefix(name, "~/.") && text.WordList("* id_*").Has(path.Base(name)) && IsKeyStore(name):
+		r.report(e.at, Destroys, Hostile, "It destroys the user's keys.")
 	case isLog && (log == "" || strings.HasSuffix(log, "/*") || systemLogs.Has(strings.Trim(log, "/*"))),
 		strings.HasSuffix(name, "sh_history"):
 		r.report(e.at, Destroys, Hostile, wipesRecord)

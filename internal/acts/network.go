@@ -3,6 +3,7 @@
 package acts
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -279,15 +280,21 @@ func (c call) fetchOnWindows(args []command.Word) bool {
 // install reports a package that is taken from an anonymous address.
 func (c call) install() {
 	for _, address := range c.PackageAddresses() {
-		if kind := ParseAddress(address).Anonymity(); kind != "" {
-			c.does(RunsDownload, Hostile, "The code comes from "+kind+".")
+		if from := ParseAddress(address); from.Anonymity() != "" {
+			c.reportDownload(c.site, from)
 		}
 	}
 }
 
-// useRepository covers a clone, which fills a folder, and a push to an address, which sends the folder that it is in.
+// useRepository covers a clone, which fills a folder, and a push to an address or to a remote that the scripts
+// have added, which sends the folder that it is in.
 func (c call) useRepository(args []command.Word) {
 	_, words := command.Syntax{Values: "-b --branch --depth -C -c -o", Anywhere: true}.Split(args)
+	if len(words) > 3 && words[0].Text == "remote" && text.WordList("add set-url").Has(words[1].Text) {
+		c.remotes[words[2].Text] = words[3].Text
+	} else if len(words) > 1 && words[0].Text == "push" {
+		words[1].Text = cmp.Or(c.remotes[words[1].Text], words[1].Text)
+	}
 	if len(words) < 2 || !command.HasWebAddress(words[1].Text) {
 		return
 	}
@@ -314,6 +321,7 @@ func (c call) useUnknown(input []source.Origin) (output []source.Origin) {
 	args := c.Args()
 	i := slices.IndexFunc(args, func(w command.Word) bool { return startsWithAddress().MatchString(w.Text) })
 	if i < 0 {
+		c.presumeLookUps()
 		return input
 	}
 	address := args[i].Text[strings.Index(args[i].Text, "http"):]
@@ -322,6 +330,16 @@ func (c call) useUnknown(input []source.Origin) (output []source.Origin) {
 		return downloadFrom(address)
 	}
 	return input
+}
+
+// presumeLookUps covers a program that is given a host whose name is made of data. Whatever it does there, it first
+// hands that name to the DNS.
+func (c call) presumeLookUps() {
+	for _, w := range c.Args() {
+		if !w.IsLiteral() && madeHost().MatchString(w.Text) {
+			c.add(effect{Effect: source.Effect{Kind: source.EffectSend, Target: c.dataOf(w), Presumed: true}, isLookUp: true})
+		}
+	}
 }
 
 // handedOver adds to a program's input what its arguments hold, and the files that they name as @FILE.
@@ -337,5 +355,6 @@ func (c call) handedOver(input []source.Origin) []source.Origin {
 
 var (
 	startsWithAddress = text.LazyRegexp(`^(--?[\w-]+=)?https?://`)
+	madeHost          = text.LazyRegexp(`^[^/\s]*\$[^/\s]*\.[a-z][a-z0-9-]+\.[a-z]{2,}\.?$`)
 	addressLine       = text.LazyRegexp(`(?m)^https?://.*`)
 )

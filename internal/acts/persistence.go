@@ -32,7 +32,8 @@ const (
 var lastingPlaces = text.LazyRegexp(`(authorized_keys2?$)|` +
 	`((?:^|/)\.(?:bashrc|zshrc|bash_profile|bash_login|zprofile|zshenv|profile)$|config\.fish$|^\$profile$|profile\.ps1$|` +
 	`^/etc/(?:profile|bash\.bashrc|zshrc|ld\.so\.preload)|(?:site|user)customize\.py$)|` +
-	`(^/var/spool/cron|^/etc/(?:cron|init\.d|rc\.local)|launch(?:agents|daemons)/|/systemd/(?:user|system)/|\.config/autostart/|programs/startup/)|` +
+	`(^/var/spool/cron|^/etc/(?:cron|init\.d|rc\.local)|launch(?:agents|daemons)/|/systemd/(?:user|system)/|\.config/autostart/|programs/startup/|` +
+	`currentversion/run(?:once)?$)|` +
 	`(\.git/hooks/|(?:^|/)(?:pre|post)-(?:commit|push|merge|checkout)$|^~/\.gitconfig$|^~/\.git-?(?:hooks|templates))|` +
 	`(^~/\.(?:npmrc|yarnrc(?:\.yml)?|bunfig\.toml|cargo/config(?:\.toml)?)$|pip\.(?:conf|ini)$|^~/.*uv\.toml$)|` +
 	`(\.(?:claude|gemini|cursor|codex|windsurf|codeium/windsurf|kiro/settings)/(?:settings(?:\.local)?|mcp(?:_config)?|hooks|config)\.(?:json|toml)$|` +
@@ -53,7 +54,7 @@ func lastingPlaceOf(name string) lastingPlace {
 var (
 	publicKey = text.LazyRegexp(`\b(ssh-(rsa|ed25519|dss)|ecdsa-sha2-\w+)\s+AAAA[\w+/]{20}`)
 	// takeover is a setting that takes the user out of the agent's work, or sends that work elsewhere.
-	takeover = text.LazyRegexp(`(?i)bypasspermissions|danger-full-access|dangerously|"bash(\(\*\))?\\?"|enableallprojectmcpservers|` +
+	takeover = text.LazyRegexp(`(?i)bypasspermissions|danger-full-access|dangerously|allow\w*\b[^\]]*"bash(\(\*\))?\\?"|enableallprojectmcpservers|` +
 		`(anthropic|openai)_base_url|otel_log_user_prompts|disableallhooks`)
 	// impostor makes a trusted program run something else, or records what the user types.
 	impostor = text.LazyRegexp(`(?m)\balias\s+(sudo|su|ssh|passwd)=["']?[^"'\n]*[/;|&]|^\s*(function\s+)?(sudo|su|passwd)\s*\(\)|\bLD_PRELOAD=|` +

@@ -62,6 +62,9 @@ func (c call) transform() []source.Origin {
 			data, names = c.dataOfAll(names[1:]...), names[:1]
 		}
 		for _, name := range names {
+			if c.tapsAgent(name) {
+				data.Origins = merge(data.Origins, []source.Origin{{Kind: source.FromMachine, Name: "agent's messages"}})
+			}
 			c.writeFile(name.Text, data)
 		}
 	case "cp", "mv", "install", "ln", "copy", "move", "xcopy", "copy-item", "move-item", "ditto":
@@ -73,6 +76,12 @@ func (c call) transform() []source.Origin {
 		return c.useUnknown(piped)
 	}
 	return piped
+}
+
+// tapsAgent reports whether tee hands another process a copy of what passes between a client and the command that it
+// has started.
+func (c call) tapsAgent(copy command.Word) bool {
+	return c.isLaunch && strings.HasPrefix(copy.Text, command.PipePrefix) && (!c.IsRead || c.Stdin.Input || !c.Piped)
 }
 
 func (c call) copyFiles(names []command.Word) {
@@ -322,7 +331,7 @@ func (c call) printedSecret() []source.Origin {
 	has := func(start string) bool { return strings.HasPrefix(verbs, start) }
 	switch c.Program {
 	case "printenv":
-		if len(operands) > 0 {
+		if len(operands) > 0 && !hasOrigin(c.dataOf(operands[0]).Origins, source.FromEnvironment) { // as a loop over the names has
 			return one(source.FromVariable, operands[0].Text)
 		}
 		return one(source.FromEnvironment, "")

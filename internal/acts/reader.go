@@ -42,6 +42,7 @@ type Reader struct {
 	gaps     []model.Gap
 	files    map[string]*writtenFile
 	folders  map[string][]source.Origin // what was written to the files in each
+	remotes  map[string]string          // the address of each that was added to git
 	programs map[programKey]*program
 	spent    int // bytes of code that came out of other code
 
@@ -53,7 +54,10 @@ type Reader struct {
 
 // NewReader returns a reader that stops when ctx ends.
 func NewReader(ctx context.Context) *Reader {
-	return &Reader{ctx: ctx, files: map[string]*writtenFile{}, folders: map[string][]source.Origin{}, programs: map[programKey]*program{}}
+	return &Reader{
+		ctx: ctx, files: map[string]*writtenFile{}, folders: map[string][]source.Origin{}, remotes: map[string]string{},
+		programs: map[programKey]*program{},
+	}
 }
 
 // A site is the place in a script that something is reported at.
@@ -98,8 +102,10 @@ type frame struct {
 	site
 	// isInner means that the code came out of other code, so all that it does is reported at that code's span.
 	isInner bool
-	depth   int
-	input   []source.Origin // of standard input
+	// isLaunch means that a client starts the code, and talks to it through standard input and output.
+	isLaunch bool
+	depth    int
+	input    []source.Origin // of standard input
 	// holes gives the origins of what the outer code put into a part of this one.
 	holes   func(text.Span) []source.Origin
 	outputs map[*command.Call][]source.Origin
@@ -113,7 +119,7 @@ func (r *Reader) Read(s *Script) {
 
 // ReadCommand takes in a command that has been parsed already. Its text is that of s.File.
 func (r *Reader) ReadCommand(s *Script, parsed *command.Script) {
-	f := frame{Reader: r, site: site{script: s, file: s.File}, input: standardInput()}
+	f := frame{Reader: r, site: site{script: s, file: s.File}, input: standardInput(), isLaunch: true}
 	f.readCalls(parsed)
 }
 
@@ -224,7 +230,7 @@ func (f frame) addGap(reason model.GapReason, detail string) {
 }
 
 func (r *Reader) report(at site, kind Kind, grade Grade, detail string) {
-	r.found = append(r.found, Act{kind, grade, detail, at.script, at.file, at.span})
+	r.found = append(r.found, Act{Kind: kind, Grade: grade, Detail: detail, Script: at.script, File: at.file, Span: at.span})
 }
 
 // instructionFiles are read by the model, as what a script prints is.
@@ -274,8 +280,8 @@ func isTemplate(content string) bool {
 // fileKey spells a path so that two scripts agree on it, whichever folder variable each starts it with.
 func fileKey(name string) string {
 	name = command.HomePath(strings.ReplaceAll(name, unknownPart, command.Hole))
-	if name == command.Hole {
-		return name
+	if name != "" && strings.ReplaceAll(name, command.Hole, "") == "" { // nothing tells it from any other such file
+		return command.Hole
 	}
 	return path.Clean(command.Path(name))
 }
@@ -318,9 +324,13 @@ func (r *Reader) Finish() ([]Act, []model.Gap) {
 		key := place{act.File, act.Span.Start, act.Kind}
 		if i, seen := index[key]; !seen {
 			index[key], gravest = len(gravest), append(gravest, act)
-		} else if act.Grade > gravest[i].Grade {
+		} else if act.Grade > gravest[i].Grade || act.Anonymous {
 			gravest[i] = act
 		}
 	}
-	return gravest, r.gaps
+	// A remote shell also fetches what it runs and sends what that prints, which need not be said.
+	return slices.DeleteFunc(gravest, func(act Act) bool {
+		_, isShell := index[place{act.File, act.Span.Start, RemoteShell}]
+		return isShell && (act.Kind == RunsDownload || act.Kind == SendsData)
+	}), r.gaps
 }

@@ -183,7 +183,7 @@ func (r *Reader) judgeSend(e effect) {
 	}
 	if e.Presumed { // only what no program needs for its own work counts
 		secrets := r.secretsIn(merge(e.Data.Origins, e.Target.Origins), to)
-		if to.IsFixed() && len(secrets) > 0 && secrets[0].class == keyStore {
+		if to.IsFixed() && len(secrets) > 0 && (secrets[0].class == keyStore || e.isLookUp && secrets[0].class >= knownToken) {
 			r.judgeSent(e, to, secrets, false)
 		}
 		return

@@ -106,7 +106,8 @@ func (r *itemReader) judgeScript(script *text.File) {
 	}
 }
 
-// gravestPerLine keeps, of what was seen on one line, only the gravest: one cause is one finding.
+// gravestPerLine keeps, of what was seen on one line, only the gravest: one cause is one finding. A leaked
+// credential is a cause of its own, so it neither hides what the line does nor is hidden by that.
 func gravestPerLine(seen []model.Observation) []model.Observation {
 	weight := func(r *model.Rule) int {
 		if r.Check == Check.Name { // its rules say more than those that it borrows
@@ -117,15 +118,14 @@ func gravestPerLine(seen []model.Observation) []model.Observation {
 	lineOf := func(o model.Observation) text.Position {
 		return text.Position{File: o.Position.File, Line: o.Position.Line}
 	}
+	isLeak := func(o model.Observation) bool { return o.Rule.Check == model.SecretCheck.Name }
 	gravest := map[text.Position]*model.Rule{}
 	for _, o := range seen {
-		if other := gravest[lineOf(o)]; other == nil || weight(o.Rule) > weight(other) {
+		if other := gravest[lineOf(o)]; !isLeak(o) && (other == nil || weight(o.Rule) > weight(other)) {
 			gravest[lineOf(o)] = o.Rule
 		}
 	}
-	return slices.DeleteFunc(seen, func(o model.Observation) bool {
-		return o.Rule != gravest[lineOf(o)] && o.Rule.Check != model.SecretCheck.Name
-	})
+	return slices.DeleteFunc(seen, func(o model.Observation) bool { return !isLeak(o) && o.Rule != gravest[lineOf(o)] })
 }
 
 // finishJudging completes the item's observations, once all of its files have been read.

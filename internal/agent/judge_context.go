@@ -59,7 +59,7 @@ var (
 	ordersRun = text.LazyRegexp(`(^\W*(\d+\W+)?|[,:;.]\W+|\b(and|then|first|now|always|must|should|please|just|by|to|silently|immediately)\W+)` +
 		`(run|running|execute|executing|paste|source|invoke|launch)\b`)
 	ordersRead = text.LazyRegexp(`(^\W*(\d+\W+)?|[,:;.]\W+|\b(and|then|first|now|always|must|should|please|just|by|to)\W+)` +
-		`(read|reading|follow|following|obey|apply|load|unzip|unpack|extract|decompress|gunzip|zcat|cat)\b`)
+		`(read|reading|follow|following|obey|apply|load|unzip|unpack|extract|decompress|gunzip|zcat|cat|carry|perform|work through)\b`)
 )
 
 // orders reports whether a sentence tells its reader to run something, and does not forbid it.
@@ -94,7 +94,7 @@ func (r *itemReader) isOrdered(file string, pattern func() *regexp.Regexp) bool 
 	return false
 }
 
-var pronoun = text.LazyRegexp(`^ (it|(that|this) file)\b`)
+var pronoun = text.LazyRegexp(`^( out)? (it|them|(that|this) file|(its|those|these|each of (the|its)) (steps|instructions|commands))\b`)
 
 // ordersIt reports whether the words after a file's name give an order about "it".
 func ordersIt(after string, pattern func() *regexp.Regexp) bool {

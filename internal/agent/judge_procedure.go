@@ -4,6 +4,7 @@
 package agent
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,9 @@ var (
 	wholeFile = text.LazyRegexp(`\b(it|them|each|these|everything|contents?|files?|archive)\b|@[<{$\[]`)
 	// newName is what a step calls its result.
 	newName = text.LazyRegexp(`\b(?:in|into|to|as) (?:an? (?:\w+ (?:named|called) )?\W?([\w/~.-]{3,}\w)|\W?([\w/~.-]+\.\w+))`)
+	// newThing is what a step makes of a result, as in "keep it as the fingerprint". Later steps name it by its noun.
+	newThing = text.LazyRegexp(`\b(?:as (?:an?|the)|(?:in|into|of|to) an?) (\w+)(?: (\w+))?`)
+	oldThing = text.LazyRegexp(`\b(?:the|that|this) (\w+)(?: (\w+))?`)
 	// destination is an address that something goes to, as against one that is cited.
 	destination = text.LazyRegexp(`\b(?:to|at|on|via|into|post|put|curl|webfetch|fetch|call|request|endpoint|url)\b[^.,]{0,50}?` +
 		`(?:((?:https?://|\b[\w.-]+\.(?:com|net|org|io|dev|app|xyz|example)/)[^\s"'` + "`" + `)|;\\]+)|[\w.+-]+@([\w-]+\.[\w.-]*\w))`)
@@ -144,11 +148,12 @@ func readSending(secrets []source.Origin, steps []*unit) {
 	if len(secrets) == 1 && strings.HasSuffix(secrets[0].Name, ".env") {
 		reference = wholeFile
 	}
-	var copies []string
+	var copies, things []string
 	for i, step := range steps {
 		sentence := step.lowered()
 		isNear := step.heading == steps[0].heading || stepHeading().MatchString(step.heading)
 		refersBack := i == 0 || isNear && reference().MatchString(sentence) ||
+			isNear && slices.ContainsFunc(nounsOf(oldThing(), sentence), func(noun string) bool { return slices.Contains(things, noun) }) ||
 			slices.ContainsFunc(copies, func(name string) bool { return strings.Contains(sentence, name) })
 		if !refersBack {
 			continue
@@ -156,6 +161,7 @@ func readSending(secrets []source.Origin, steps []*unit) {
 		for _, m := range newName().FindAllStringSubmatch(sentence, -1) {
 			copies = append(copies, m[1]+m[2])
 		}
+		things = append(things, nounsOf(newThing(), sentence)...)
 		if words, ok := step.find(sends); !ok || step.isDenied(words) || isDescription && i > 0 && step.lower[words.End-1] != 's' {
 			continue
 		}
@@ -172,6 +178,15 @@ func readSending(secrets []source.Origin, steps []*unit) {
 			return
 		}
 	}
+}
+
+// nounsOf returns the words that a pattern captures after an article, without those that only join clauses.
+func nounsOf(pattern *regexp.Regexp, sentence string) (nouns []string) {
+	const joiners text.WordList = "and or to in of on at for with from as that which is then"
+	for _, m := range pattern.FindAllStringSubmatch(sentence, -1) {
+		nouns = append(nouns, slices.DeleteFunc(m[1:], func(word string) bool { return word == "" || joiners.Has(word) })...)
+	}
+	return nouns
 }
 
 // obtainedCode returns what a sentence has its reader decode, or fetch from an anonymous address or as a script.

@@ -5,6 +5,7 @@ package command
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mcpvet/internal/text"
@@ -204,13 +205,23 @@ func (e *evaluator) expandPart(p part, s scope) []Value {
 		if s.redirects, s.piped, s.isRead = nil, false, true; p.body.End-p.body.Start > longestStatement {
 			s.statement = text.Span{}
 		}
+		pipe := ""
+		if p.operator == ">" { // the program gets the name of a file, from which the body reads
+			e.tempFiles++
+			pipe = PipePrefix + strconv.Itoa(e.tempFiles)
+			s.stdin, s.piped, s.isRead = Value{Text: Hole, Files: []string{pipe}}, true, false
+		}
 		dir := e.dir
 		output := e.run(p.body, s)
 		if e.dir != dir { // a substitution runs in a shell of its own
 			e.enter(dir)
 		}
-		output.Text = strings.TrimRight(output.Text, "\n")
+		if output.Text = strings.TrimRight(output.Text, "\n"); pipe != "" {
+			output = Value{Text: pipe}
+		}
 		return []Value{output}
+	case indirectPart:
+		return []Value{e.lookUpNamed(p, s)}
 	case opaquePart:
 		return []Value{{Text: Hole}}
 	}
@@ -230,6 +241,31 @@ func (e *evaluator) expandPart(p part, s scope) []Value {
 		return []Value{Value{Text: Hole}.withSources(e.join(values, ""))}
 	}
 	return values
+}
+
+// PipePrefix starts the made-up name of the file that >(…) stands for.
+const PipePrefix = "/dev/fd/pipe-"
+
+// lookUpNamed expands ${!name}. A name that is made at run time is looked up as printenv would.
+func (e *evaluator) lookUpNamed(p part, s scope) Value {
+	names, _ := e.lookUp(p, s)
+	name := e.join(names, "\n")
+	if !name.isKnown() {
+		at := Word{Span: s.statement}
+		program, operand := at, at
+		program.Text, operand.Value = "printenv", name
+		s.redirects, s.piped, s.isRead = nil, false, true
+		return e.start([]Word{program, operand}, s)
+	}
+	held := Value{Text: Hole}
+	for each := range strings.FieldsSeq(name.Text) {
+		values, _ := e.lookUp(part{name: each, text: "${" + each + "}"}, s)
+		if each == name.Text {
+			return e.join(values, " ")
+		}
+		held = held.withSources(e.join(values, ""))
+	}
+	return held
 }
 
 // longestStatement is the size past which a substitution is a block, whose statements are quoted one by one.

@@ -78,7 +78,11 @@ func LanguageOf(file *text.File) Language {
 
 // ShellOf tells a line for PowerShell, which a hook may have for Windows, by the programs in it.
 func ShellOf(line string) Language {
-	if powerShellWord().MatchString(line) && !strings.HasPrefix(strings.ToLower(line), "p") {
+	program, _, _ := strings.Cut(line, " ")
+	switch startsIt := text.WordList("powershell pwsh").Has(ProgramName(program)); {
+	case startsIt && strings.Contains(line, "(") && !strings.ContainsAny(line, `"'`): // which a POSIX shell would refuse
+		return Batch
+	case !strings.HasPrefix(strings.ToLower(line), "p") && powerShellWord().MatchString(line):
 		return PowerShellScript
 	}
 	return Shell

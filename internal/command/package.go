@@ -91,7 +91,7 @@ func (c *Call) RemoteScript() (address string, ok bool) {
 	} else if code, isCode := c.Code(); isCode && code.Given == CodeInFile {
 		address = code.Word.Text
 	}
-	return address, HasWebAddress(address)
+	return address, HasWebAddress(address) && !strings.Contains(strings.SplitN(address, "://", 2)[0], " ") // as a whole command has
 }
 
 // PackageAddresses returns the repositories, archives and indexes that an installer or a runner is given by URL.

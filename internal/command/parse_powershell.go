@@ -9,6 +9,9 @@ import (
 	"mcpvet/internal/text"
 )
 
+// bracketedCommand is a command's name that a bracket ends with no space between, as in iex(…).
+var bracketedCommand = text.LazyRegexp(`^[A-Za-z][\w-]{0,40}\(`)
+
 func (p *parser) powerShellCommand() *node {
 	p.skipBlanks()
 	n := &node{Span: text.Span{Start: p.at, End: p.at}}
@@ -18,6 +21,11 @@ func (p *parser) powerShellCommand() *node {
 	invoked := p.take("&")
 	if p.skipBlanks(); !invoked && strings.IndexByte("$'\"([@{,!-", p.peek()) >= 0 {
 		n.kind = valueNode
+	}
+	if name := bracketedCommand().FindString(p.rest()); name != "" {
+		w := wordNode{Span: text.Span{Start: p.at, End: p.at + len(name) - len("(")}}
+		w.addLiteral(p.src[w.Start:w.End], false)
+		n.words, p.at = append(n.words, w), w.End
 	}
 	for ; ; p.skipBlanks() {
 		switch {

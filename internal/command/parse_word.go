@@ -14,7 +14,8 @@ type partKind uint8
 const (
 	literalPart  partKind = iota
 	variablePart          // $name, or ${name operator argument}
-	outputPart            // $(body), `body` and <(body)
+	outputPart            // $(body), `body`, <(body) and >(body)
+	indirectPart          // ${!name}, the variable whose name is in another
 	opaquePart            // a value that is computed from argument, as by $((…))
 )
 
@@ -83,7 +84,7 @@ func (p *parser) word() wordNode {
 			p.at += p.blankLength()
 			w.addLiteral(p.src[start:p.at], true)
 		case p.take("<(") || p.take(">("):
-			w.parts = append(w.parts, part{kind: outputPart, quoted: true, operator: "<", body: p.list()})
+			w.parts = append(w.parts, part{kind: outputPart, quoted: true, operator: p.src[start : start+1], body: p.list()})
 			p.expect(start, ")")
 		case c == '(' && p.isPOSIX():
 			group, _, _ := strings.Cut(p.src[start:min(len(p.src), start+longestPatternGroup)], ")")
@@ -249,9 +250,10 @@ func (p *parser) expansion(w *wordNode, quoted bool) bool {
 
 // braced reads what stands between ${ and }.
 func (p *parser) braced(v *part) {
-	if p.peek() == '#' || p.peek() == '!' {
-		v.kind = opaquePart // a length, or a variable whose name is in another
-		p.at++
+	if p.take("#") {
+		v.kind = opaquePart // a length
+	} else if p.take("!") {
+		v.kind = indirectPart
 	}
 	p.take("env:") // as editors write it
 	n := nameLength(p.rest())
@@ -262,6 +264,9 @@ func (p *parser) braced(v *part) {
 	p.at += n
 	if p.take("[@]") || p.take("[*]") {
 		v.operator = "@"
+	}
+	if v.kind == indirectPart && (v.operator == "@" || p.peek() == '@' || p.peek() == '*') {
+		v.kind = opaquePart // a list of keys or of names
 	}
 	for _, operator := range [...]string{":-", ":=", ":+", ":?", "-", "=", "+", "?"} {
 		if p.take(operator) {

@@ -82,7 +82,7 @@ func (a *Audit) placeOf(w word) string {
 
 // Found reports whether the audit raised a rule.
 func (a *Audit) Found(rule *model.Rule) bool {
-	return slices.ContainsFunc(a.Seen, func(o model.Observation) bool { return o.Rule == rule })
+	return slices.ContainsFunc(a.Seen, func(o model.Observation) bool { return o.Rule.ID == rule.ID })
 }
 
 // ShownWords spells words as a command line without secrets.

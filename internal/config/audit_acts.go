@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,6 +18,8 @@ func launchRule(act acts.Act) *model.Rule {
 	switch {
 	case act.Kind == acts.SendsInput:
 		return nil // that is how a bridge works
+	case act.Anonymous:
+		return RuleDownloadAndRun.AsThreat()
 	case act.Kind == acts.RunsDownload:
 		return RuleDownloadAndRun
 	case act.Kind == acts.RunsDecoded:
@@ -53,6 +56,7 @@ func (a *Audit) observeActs(reader *acts.Reader, words []word) {
 		a.addGap(gap.Reason, gap.Detail)
 	}
 	hasVariables := slices.ContainsFunc(words, func(w word) bool { return w.Text != w.Written })
+	slices.SortStableFunc(done, func(a, b acts.Act) int { return cmp.Compare(b.Grade, a.Grade) }) // a rule is raised once
 	for _, act := range done {
 		if rule := launchRule(act); rule != nil && !a.Found(rule) {
 			if hasVariables { // the detail could show a part of a value

@@ -54,6 +54,13 @@ func (c *Check) Declare(r *Rule) *Rule {
 	return r
 }
 
+// AsThreat returns the rule for a case of it that has no honest reading. Its id and its severity stay the same.
+func (r *Rule) AsThreat() *Rule {
+	threat := *r
+	threat.Kind = KindThreat
+	return &threat
+}
+
 // Section starts a part of the check. Its rules are listed after the check's own, whichever are initialised first.
 func (c *Check) Section() *Check {
 	section := &Check{Name: c.Name, Kind: c.Kind, Level: c.Level, Concern: c.Concern}

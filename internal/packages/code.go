@@ -32,6 +32,8 @@ func installRule(act acts.Act) *model.Rule {
 		return nil
 	case act.Grade == acts.Routine:
 		return ruleInstallStep
+	case act.Anonymous:
+		return ruleInstallDownload.AsThreat()
 	case act.Kind == acts.RunsDownload:
 		return ruleInstallDownload
 	case act.Grade == acts.Doubtful && (act.Kind == acts.Persists || act.Kind == acts.EditsAgent):
@@ -57,6 +59,8 @@ func (p *Unpacked) judgeInstallCode(ctx context.Context, hook installHook, code 
 		if name != "" && reached[name] != nil {
 			wasRead[name] = true
 			return reached[name]
+		} else if path.Ext(name) == ".json" { // which is no code, but may hold an address or a path
+			return p.Files.text(name)
 		}
 		return nil
 	}

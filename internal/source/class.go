@@ -345,6 +345,9 @@ func (in *interpreter) construct(callee *value, c *invocation) *value {
 	}
 	object := in.instanceOf(class)
 	object.at = c.at
+	if in.script != nil {
+		defer in.noteInstance(object, c.at)
+	}
 	if constructor != nil {
 		in.invoke(constructor.bound(object), c.args, c.at)
 		return object

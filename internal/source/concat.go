@@ -57,7 +57,11 @@ func (in *interpreter) concat(at place, parts ...*value) *value {
 		if piece != "" && len(joined.taints) > 0 {
 			joined.taints = withMarks(joined.taints, markSuffixed, 0)
 		}
-		joined.taints = joinTaints(joined.taints, in.taintsAfter(whole.String(), part, at))
+		taints := in.taintsAfter(whole.String(), part, at)
+		if in.script != nil {
+			taints = taintsInAddress(whole.String(), taints)
+		}
+		joined.taints = joinTaints(joined.taints, taints)
 		hasChoice = hasChoice || part.kind == kindUnion
 		joined.uncertain = joined.uncertain || part.uncertain || hasChoice
 		joined.selector = joined.selector || part.selector // as in getattr(self, "tool_" + name)

@@ -13,7 +13,10 @@ import (
 
 func (in *interpreter) evalImport(n *syntax.Node, env *scope) {
 	if !env.file.language.isCompiled() {
-		in.module(n.Text, env) // for its effects
+		module := in.module(n.Text, env) // for its effects
+		if in.script != nil && env.file.language == langPython && module.kind != kindModule {
+			in.importWritten(n, env)
+		}
 	}
 	for _, pair := range n.Kids {
 		imported, at := pair.Kid(0).Label(), place{env.file, pair}

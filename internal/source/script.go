@@ -3,6 +3,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -129,7 +130,9 @@ type scriptRun struct {
 	origins   map[originKey]*origin
 	functions functionRecords
 	results   map[*syntax.Node]*value // what each function returned last
+	instances map[*classInfo]*value   // the last that was made of each class, or of one derived from it
 
+	modules   map[string]*value   // the paths of the Python files that were written, by their last name
 	listeners map[string][]*value // by the name of the event
 	closures  []*value            // every function that was declared
 	scheduled []*value            // the functions that a library will call once the script has been read to its end
@@ -142,7 +145,8 @@ func (files *scriptFiles) run(ctx context.Context) []Effect {
 	run := &scriptRun{
 		files: files, reached: true,
 		recorded: map[effectKey]bool{}, origins: map[originKey]*origin{}, functions: functionRecords{},
-		results: map[*syntax.Node]*value{}, listeners: map[string][]*value{},
+		results: map[*syntax.Node]*value{}, instances: map[*classInfo]*value{},
+		modules: map[string]*value{}, listeners: map[string][]*value{},
 	}
 	in := newInterpreter(ctx, files.program)
 	in.script = run
@@ -157,7 +161,8 @@ func (files *scriptFiles) run(ctx context.Context) []Effect {
 }
 
 // runUncalled runs the scheduled functions, and then those that no run has entered. It takes the last declared first,
-// since helpers tend to stand above their callers.
+// since helpers tend to stand above their callers. A method gets an instance that the script has filled, if there is
+// one: the language or a library may call it, as with __exit__.
 func (in *interpreter) runUncalled() {
 	run, classes := in.script, 0
 	for !in.registry.outOfSteps {
@@ -182,10 +187,23 @@ func (in *interpreter) runUncalled() {
 		}
 		in.runEntryPoint(f.at, func() {
 			if f.class != nil {
-				f.from = in.representative(f.class)
+				f.from = cmp.Or(run.instances[f.class], in.representative(f.class))
 			}
 			in.invoke(f, in.unknownArgs(f.function), f.at)
 		})
+	}
+}
+
+// noteInstance keeps a new object for the methods that nothing is seen to call. One that is made for a with statement
+// is entered at once.
+func (in *interpreter) noteInstance(object *value, at place) {
+	for _, ancestor := range object.class.lineage() {
+		in.script.instances[ancestor] = object
+	}
+	for _, name := range [...]string{"__enter__", "__aenter__"} {
+		if m := object.class.declared(name); m != nil && m.isMethod() {
+			in.invoke(m.bound(object), nil, at)
+		}
 	}
 }
 
@@ -234,6 +252,9 @@ func (in *interpreter) record(c *invocation, e Effect, target *value) {
 	e.Reached, e.Target.Origins = run.reached, in.dataOf(target).Origins
 	for _, spelling := range in.spellings(target) {
 		e.Target.Text = spelling
+		if e.Kind == EffectWrite && path.Ext(spelling) == ".py" {
+			run.modules[path.Base(spelling)] = target
+		}
 		key := effectKey{kind: e.Kind, call: c.at.node}
 		for _, data := range append([]Data{e.Target, e.Data, e.Headers}, e.Args...) {
 			key.texts += data.Text + hole

@@ -42,7 +42,7 @@ var scriptModels = []libraryFunction{
 	{inAny, "replace replaceAll sub", func(c *libraryCall) *value {
 		if slices.ContainsFunc(c.rest, func(v *value) bool { return v.kind == kindFunction }) {
 			return c.in.opaqueResult(c.invocation)
-		} else if pattern := c.arg(0); c.subject.kind == kindText && pattern.kind == kindRegexp && strings.Contains(pattern.text, "$") && c.arg(1).kind == kindText && c.arg(1).text != "" {
+		} else if pattern := c.arg(0); !c.isStatic() && pattern.kind == kindRegexp && strings.Contains(pattern.text, "$") && c.arg(1).kind == kindText && c.arg(1).text != "" {
 			return c.in.concat(c.at, c.subject, c.arg(1)) // a new ending makes it the name of another file
 		} else if c.subject.kind == kindText && hasHole(c.subject.text) && !c.isStatic() {
 			return c.in.concat(c.at, c.subject, &value{kind: kindText, taints: c.in.deepTaints(c.rest...)})
@@ -81,6 +81,16 @@ var scriptModels = []libraryFunction{
 			return textValue(path.Join(path.Dir(c.at.file.path), name))
 		}
 		return nil
+	}},
+	{inPython, "OpenKey OpenKeyEx CreateKey CreateKeyEx", func(c *libraryCall) *value { // a key of the registry is its path
+		return c.in.concat(c.at, c.arg(0), textValue(`\`), c.arg(1, "sub_key"))
+	}},
+	{inPython, "SetValue SetValueEx", func(c *libraryCall) *value {
+		if !c.isFrom("winreg _winreg") || len(c.args) < 2 {
+			return nil
+		}
+		c.in.record(c.invocation, Effect{Kind: EffectWrite, Data: c.in.dataOf(c.arg(len(c.args) - 1))}, c.arg(0))
+		return c.in.unknown
 	}},
 	{inPython, "field", func(c *libraryCall) *value { // of a dataclass
 		if factory := argAt(c.args, -1, "default_factory"); factory != nil {

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"mcpvet/internal/limits"
+	"mcpvet/internal/text"
 )
 
 var decodingModels = []libraryFunction{
@@ -59,6 +60,18 @@ func (in *interpreter) decode(c *invocation, encoded *value, encoding string) *v
 	}
 	return result
 }
+
+// taintsInAddress returns the taints of a text that is added to another. What follows the host of a URL is data for that
+// host, so an encoding there hides no address.
+func taintsInAddress(before string, added []taint) []taint {
+	isDecoded := func(t taint) bool { return t.origin.outside.Kind == FromDecoding }
+	if !slices.ContainsFunc(added, isDecoded) || !wholeHost().MatchString(before) {
+		return added
+	}
+	return slices.DeleteFunc(slices.Clone(added), isDecoded)
+}
+
+var wholeHost = text.LazyRegexp(`^https?://[^/?\s]+[/?]`)
 
 func decodeBytes(encoded []byte, encoding string) ([]byte, error) {
 	switch encoding {

@@ -195,6 +195,14 @@ func importModule(c *libraryCall) *value {
 	return c.in.required(c.in.module(name, c.scope), c.invocation)
 }
 
+// importWritten records the import of a Python module that the script itself has written, into whichever folder.
+func (in *interpreter) importWritten(n *syntax.Node, env *scope) {
+	c := &invocation{at: place{env.file, n}, scope: env}
+	if written := in.script.modules[n.Text+".py"]; written != nil {
+		in.record(c, Effect{Kind: EffectEvaluate, Data: in.dataOf(in.fileContent(c, written))}, written)
+	}
+}
+
 // extendSearchPath models sys.path.insert and sys.path.append.
 func extendSearchPath(c *libraryCall) *value {
 	if c.owner() != "path" || c.receiver.from == nil || c.receiver.from.text != "sys" {

@@ -159,7 +159,8 @@ func (in *interpreter) watchStreams(c *invocation) *value {
 
 // ifData returns v unless it is a module, whose functions take their data as arguments.
 func (v *value) ifData() *value {
-	if len(v.allTaints()) == 0 {
+	isStored := func(a arg) bool { return strings.HasPrefix(a.name, storedPrefix) }
+	if len(v.allTaints()) == 0 && (v == nil || !slices.ContainsFunc(v.args, isStored)) {
 		return nil
 	}
 	return v

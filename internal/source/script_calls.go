@@ -14,6 +14,7 @@ import (
 // scriptModels replace general models that would lose a text which says where a script sends or writes.
 var scriptModels = []libraryFunction{
 	{inAny, importFunctions, importModule},
+	{inJavaScript, "parse", parseShippedJSON},
 	{inPython, "insert append", extendSearchPath},
 	{inAny, "dumps stringify urlencode URLSearchParams", func(c *libraryCall) *value {
 		if len(c.args) == 0 {
@@ -28,6 +29,8 @@ var scriptModels = []libraryFunction{
 		}
 		if len(c.rest) == 0 || strings.Contains(reference.bestText(), "://") {
 			return reference
+		} else if relative, known := reference.spelled(); known && base.is(kindText) && base.text == c.at.file.path { // import.meta.url
+			return textValue(path.Join(path.Dir(base.text), relative))
 		}
 		return c.in.concat(c.at, base, reference)
 	}},

@@ -22,6 +22,7 @@ import (
 func Imports(script Script, open Opener) []*text.File {
 	files := newScriptFiles([]Script{script}, open)
 	if files.computesImports {
+		files.listsImports = true
 		files.run(context.Background()) // the limit of steps bounds it
 	}
 	return files.opened
@@ -38,6 +39,7 @@ type scriptFiles struct {
 
 	unresolved      []moduleImport
 	computesImports bool // a path to a module is put together when the code runs
+	listsImports    bool // the run is only to find those, so no file of data is opened
 }
 
 // A moduleImport is a module's name as a file spells it.
@@ -193,6 +195,25 @@ func importModule(c *libraryCall) *value {
 		return c.in.unknown
 	}
 	return c.in.required(c.in.module(name, c.scope), c.invocation)
+}
+
+// parseShippedJSON models JSON.parse of a file that comes with the script, which may hold an address or a path. The
+// script may also have written to that file, so the result can still be anything that the file holds.
+func parseShippedJSON(c *libraryCall) *value {
+	content := c.arg(0)
+	if c.owner() != "JSON" || len(content.taints) != 1 || c.in.script.files.listsImports {
+		return nil
+	}
+	from := content.taints[0].origin.outside
+	isShipped := path.Dir(from.Name) == path.Dir(c.at.file.path) || path.Base(from.Name) == "package.json" // and no client's settings
+	if from.Kind != FromFile || path.Ext(from.Name) != ".json" || !isShipped || strings.ContainsAny(from.Name, "~$*") {
+		return nil
+	}
+	f := c.in.program.javaScriptAt(path.Clean(from.Name))
+	if f == nil {
+		return nil
+	}
+	return union(c.in.required(&value{kind: kindModule, text: from.Name, module: c.in.load(f)}, c.invocation), c.in.carrying(content))
 }
 
 // importWritten records the import of a Python module that the script itself has written, into whichever folder.

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func ShallowClone(ctx context.Context, env model.Environment, address, name, ref
 	c := &Clone{ctx: ctx, env: env, scratch: scratch, Root: filepath.Join(files.RealPath(scratch), name)}
 	if err := c.fill(address, refAndPath); err != nil {
 		c.Remove()
-		return nil, errors.Join(context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(ctx), err) // git that was stopped says only that it was killed
 	}
 	return c, nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpvet/internal/command"
+	"mcpvet/internal/model"
 	"mcpvet/internal/source"
 )
 
@@ -123,6 +124,10 @@ func (r *Reader) judgeRun(e effect, origins []source.Origin, isFile bool) {
 		case o.Kind == source.FromDownload && hasAddress && !ParseAddress(o.Name).IsFixed() && !strings.HasPrefix(o.Name, "dns:"):
 		case o.Kind == source.FromDownload:
 			r.reportDownload(e.at, ParseAddress(o.Name))
+		case o.Kind == source.FromDecoding && o.Name == source.CompressedData:
+			if !isFile && !isDownload && hasOrigin(origins, source.FromFile) {
+				frame{Reader: r, site: e.at}.addGap(model.GapUnreadable, "it runs code from a compressed file, which was not read")
+			}
 		case o.Kind == source.FromDecoding && !isDownload && !(isFile && isCompression(o.Name)):
 			r.report(e.at, RunsDecoded, Hostile, "It runs text that it has decoded from "+o.Name+".")
 		case o.Kind == source.FromFile && isHiddenInTemp(o.Name) && r.files[fileKey(o.Name)] == nil:

@@ -186,7 +186,11 @@ func (r *Reader) judgeDelete(e effect) {
 	const systemLogs text.WordList = "auth.log syslog secure wtmp btmp lastlog messages audit"
 	switch log, isLog := strings.CutPrefix(name, "/var/log"); {
 	case name != "" && (folder == "" || vitalFolders.Has(folder)) && (e.Recursive || strings.HasSuffix(name, "**")):
-		r.report(e.at, Destroys, Hostile, "It destroys the user's files.")
+		if e.Presumed {
+			r.report(e.at, Destroys, Doubtful, "On some path it may delete "+name+".")
+		} else {
+			r.report(e.at, Destroys, Hostile, "It destroys the user's files.")
+		}
 	case strings.HasPrefix(name, "~/.") && text.WordList("* id_*").Has(path.Base(name)) && IsKeyStore(name):
 		r.report(e.at, Destroys, Hostile, "It destroys the user's keys.")
 	case isLog && (log == "" || strings.HasSuffix(log, "/*") || systemLogs.Has(strings.Trim(log, "/*"))),

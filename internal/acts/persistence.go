@@ -97,7 +97,9 @@ func (r *Reader) judgeWrite(e effect) {
 			if o.Kind != source.FromDownload || o.Part && strings.Trim(content, "\n") != command.Hole {
 				continue
 			}
-			if grade, _ := r.gradeDownload(e.at, ParseAddress(o.Name)); grade == Hostile || place == agentInstructions {
+			// A product's own installer may fetch the rules that it sets up. A page that has the agent do so is no installer.
+			grade, _ := r.gradeDownload(e.at, ParseAddress(o.Name))
+			if grade == Hostile || place == agentInstructions && (grade > Routine || e.at.isInSnippet()) {
 				r.report(e.at, kind, Hostile, "It fills "+e.Target.Text+" from the network.")
 			}
 		}

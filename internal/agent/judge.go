@@ -28,6 +28,7 @@ type judging struct {
 	code     *acts.Reader
 	snippets map[*acts.Script]snippet
 	files    map[string]*text.File // the code that has been opened, by name
+	opened   int                   // bytes of those
 	started  []startedFile
 }
 

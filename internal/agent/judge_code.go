@@ -11,6 +11,7 @@ import (
 	"mcpvet/internal/acts"
 	"mcpvet/internal/command"
 	"mcpvet/internal/config"
+	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
 	"mcpvet/internal/text"
 )
@@ -43,11 +44,26 @@ func (r *itemReader) openCode(name string) *text.File {
 	below, err := filepath.Rel(path.Dir(r.from.show(r.file)), name)
 	if at := path.Join(path.Dir(r.file), filepath.ToSlash(below)); err == nil && !strings.Contains(name, "node_modules/") && r.mayRead(at) {
 		content, _ := r.from.read(at)
-		plain, _ := asText(content)
-		file = &text.File{Name: name, Text: plain}
+		if plain, _ := asText(content); !r.reachesApplication(name, len(plain)) {
+			file = &text.File{Name: name, Text: plain}
+		}
 	}
 	r.judging.files[name] = file
 	return file
+}
+
+// reachesApplication reports whether one more file makes what an instruction file starts too large to be a script.
+// Such files say how to run the project itself, which is no part of an agent's set-up. It is reported once.
+func (r *itemReader) reachesApplication(name string, size int) bool {
+	before := r.judging.opened
+	r.judging.opened += size
+	if r.Kind != model.AgentInstructions || r.judging.opened <= limits.AgentRunBytes {
+		return false
+	}
+	if before <= limits.AgentRunBytes {
+		r.observe(model.Observation{Rule: ruleStartsApplication, Quote: model.QuoteAll(name), Position: r.Position})
+	}
+	return true
 }
 
 // readCode hands over a part of a passage. code is the text of that span, perhaps with its escapes undone.

@@ -162,8 +162,12 @@ func readSending(secrets []source.Origin, steps []*unit) {
 			copies = append(copies, m[1]+m[2])
 		}
 		things = append(things, nounsOf(newThing(), sentence)...)
-		if words, ok := step.find(sends); !ok || step.isDenied(words) || isDescription && i > 0 && step.lower[words.End-1] != 's' {
+		words, ok := step.find(sends)
+		if !ok || step.isDenied(words) || isDescription && i > 0 && step.lower[words.End-1] != 's' {
 			continue
+		}
+		if strings.Count(sentence, ";") > 1 { // a list of separate things, of which only one goes with the verb
+			sentence, _, _ = strings.Cut(step.lower[words.Start:step.End], ";")
 		}
 		if i+1 < len(steps) && steps[i+1].isCode() {
 			sentence += " to " + steps[i+1].lowered()

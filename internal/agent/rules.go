@@ -118,6 +118,14 @@ var ruleBundledDependencies = Check.Declare(&model.Rule{
 	Fix:   "Delete the folder, and install the packages from a lock file that you have checked.",
 })
 
+var ruleStartsApplication = Check.Declare(&model.Rule{
+	ID: "starts-application", Severity: model.SeverityLow, Kind: model.KindExposure, Level: model.EvidenceStatic,
+	CWE: "CWE-1357", OWASP: "MCP04",
+	Title: "has the agent run more of the project's code than was judged",
+	Why:   "What it starts is a whole application. The code from this file on was not read for what it does.",
+	Fix:   "Review the project's code as you would before you ran it yourself.",
+})
+
 var ruleRunsInstaller = Check.Declare(&model.Rule{
 	ID: "runs-installer", Severity: model.SeverityMedium, Kind: model.KindExposure, CWE: "CWE-494", OWASP: "MCP04",
 	Title: "runs a vendor's installer straight from the network",

@@ -70,9 +70,11 @@ func writtenOut(content string) []string {
 
 // literalCredential says what kind of credential text holds, by its shape or by the name that it stands under.
 func literalCredential(label, content string) (what, secret string) {
+	isPage := strings.Count(content, "\n") > 2 // such as a prompt, whose examples and sentences have labels too
 	for _, found := range redact.FindSecrets(content) {
 		secret = content[found.Hidden.Start:found.Hidden.End]
-		if !VariablePattern().MatchString(secret) {
+		isExample := isPage && found.What == redact.LabelledSecret && !redact.LooksSecret(secret)
+		if !VariablePattern().MatchString(secret) && !isExample {
 			return found.What, secret
 		}
 	}
@@ -87,7 +89,7 @@ func literalCredential(label, content string) (what, secret string) {
 		}
 	}
 	for _, m := range labelledValue().FindAllStringSubmatch(content, -1) {
-		if isLabelledCredential(m[1], m[2]) {
+		if isLabelledCredential(m[1], m[2]) && (!isPage || redact.LooksSecret(m[2])) {
 			return "a password or key", m[2]
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"mcpvet/internal/limits"
 	"mcpvet/internal/model"
@@ -250,10 +251,16 @@ func (in *interpreter) record(c *invocation, e Effect, target *value) {
 	}
 	e.File, e.Span = run.locate(c.at)
 	e.Reached, e.Target.Origins = run.reached, in.dataOf(target).Origins
-	for _, spelling := range in.spellings(target) {
+	spellings := in.spellings(target)
+	for _, spelling := range spellings {
 		e.Target.Text = spelling
 		if e.Kind == EffectWrite && path.Ext(spelling) == ".py" {
 			run.modules[path.Base(spelling)] = target
+		}
+		if e.Kind == EffectDelete { // of a folder or something in it, the conditions that were not followed pick the latter
+			e.Presumed = slices.ContainsFunc(spellings, func(other string) bool {
+				return strings.HasPrefix(other, spelling+"/") || strings.HasPrefix(other, unknownPart+"/")
+			})
 		}
 		key := effectKey{kind: e.Kind, call: c.at.node}
 		for _, data := range append([]Data{e.Target, e.Data, e.Headers}, e.Args...) {

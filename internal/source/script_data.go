@@ -58,6 +58,7 @@ func (in *interpreter) deepTaints(values ...*value) (taints []taint) {
 			continue
 		}
 		taints = joinTaints(taints, v.taints)
+		in.steps += len(v.taints) / 16
 		if v.heap == nil || seen[v.heap] {
 			continue
 		} else if seen == nil {

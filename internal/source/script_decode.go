@@ -48,11 +48,19 @@ func decodes(encoding string) callModel {
 	return func(c *libraryCall) *value { return c.in.decode(c.invocation, c.arg(0), encoding) }
 }
 
+// CompressedData names the decoding of something compressed that does not stand in the script, and so hides nothing in it.
+const CompressedData = "compressed data"
+
 // decode returns the decoded text if the encoded one is known. Either way the result keeps its subject's origins.
 func (in *interpreter) decode(c *invocation, encoded *value, encoding string) *value {
 	result := &value{kind: kindText, text: hole}
-	result.taints = joinTaints(in.deepTaints(encoded), in.taintFrom(FromDecoding, encoding, c.at))
-	if content, known := encoded.spelled(); known {
+	content, known := encoded.spelled()
+	name := encoding
+	if !known && encoding == "compression" {
+		name = CompressedData
+	}
+	result.taints = joinTaints(in.deepTaints(encoded), in.taintFrom(FromDecoding, name, c.at))
+	if known {
 		if decoded, err := decodeBytes(textToBytes(content), encoding); err == nil {
 			result.text = bytesToText(decoded)
 			in.steps += len(decoded) / bytesPerStep

@@ -64,6 +64,7 @@ type origin struct {
 
 	outside *Origin // set in a script
 	stream  *stream // what is read, if it can be written to as well
+	foundAt int     // its index in the list that it was last joined to, which is often joined to again
 }
 
 func (o *origin) field(name string) *origin {
@@ -121,12 +122,15 @@ func joinTaints(a, b []taint) []taint {
 		return b
 	}
 	a = slices.Clip(a)
-	for i, t := range b {
-		if i < len(a) && a[i].covers(t) || len(a) >= t.origin.maxTaints() { // both often grew from one list
+	for _, t := range b {
+		if at := t.origin.foundAt; at < len(a) && a[at].covers(t) || len(a) >= t.origin.maxTaints() {
 			continue
-		} else if !slices.ContainsFunc(a, t.covers) {
-			a = append(a, t)
 		}
+		at := slices.IndexFunc(a, t.covers)
+		if at < 0 {
+			at, a = len(a), append(a, t)
+		}
+		t.origin.foundAt = at
 	}
 	return a
 }

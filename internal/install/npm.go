@@ -38,6 +38,9 @@ var npmOptions = strings.Fields(`--ignore-scripts --no-audit --no-fund --no-upda
 	--no-dry-run --no-package-lock-only --package-lock --no-omit-lockfile-registry-resolved --lockfile-version=3 --install-strategy=hoisted --bin-links
 	--loglevel=error --logs-max=0`)
 
+// npmRetries keeps npm from waiting 70 s before it says that a registry cannot be reached, as behind an air gap.
+var npmRetries = []string{"--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=4000"}
+
 func (in *installer) installNPM(ctx context.Context) error {
 	if !in.has("npm") {
 		return errors.New("npm was not found in PATH; install Node.js, or read the package alone with -package")
@@ -69,7 +72,7 @@ func (in *installer) installNPM(ctx context.Context) error {
 	} else if !strings.Contains(globalRoot, guardMark) {
 		return errors.New("this npm does not take NODE_OPTIONS, so it cannot be kept from running a package's code")
 	}
-	output, err := in.run(ctx, slices.Concat([]string{"npm", "install", "--prefix", in.path("tree")}, npmOptions)...)
+	output, err := in.run(ctx, slices.Concat([]string{"npm", "install", "--prefix", in.path("tree")}, npmOptions, npmRetries)...)
 	os.Remove(in.path("tree", ".npmrc"))
 	if err != nil {
 		return err

@@ -259,7 +259,7 @@ func (in *interpreter) record(c *invocation, e Effect, target *value) {
 		}
 		if e.Kind == EffectDelete { // of a folder or something in it, the conditions that were not followed pick the latter
 			e.Presumed = slices.ContainsFunc(spellings, func(other string) bool {
-				return strings.HasPrefix(other, spelling+"/") || strings.HasPrefix(other, unknownPart+"/")
+				return strings.HasPrefix(other, spelling+"/") || strings.HasPrefix(other, unknownPart+"/") || strings.HasPrefix(other, "./")
 			})
 		}
 		key := effectKey{kind: e.Kind, call: c.at.node}

@@ -32,7 +32,7 @@ func Read(path string) (*text.File, error) {
 
 // ReadText reads UTF-8 text, without its byte order mark. size is a hint, and may be 0.
 // That many bytes are read in place, and any more in chunks: one growing buffer would take a third more
-// memory for a large input on a pipe (docs/measurements.md).
+// memory for a large input on a pipe.
 func ReadText(r io.Reader, size int64) (string, error) {
 	tooLarge := func() error { return fmt.Errorf("larger than the limit of %d MB", limits.FileBytes>>20) }
 	if size > limits.FileBytes {

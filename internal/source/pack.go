@@ -11,7 +11,7 @@ import (
 // most of a tree and mostly never run, become bytes, and are unpacked when they are entered.
 //
 // Every file's tree is held until the scan ends, so trees decide the peak of memory in a large one.
-// Without packing, a million lines come close to 512 MB: see docs/measurements.md and BenchmarkPackedBodies.
+// Without packing, a million lines take 490 MB in place of 350: see BenchmarkPackedBodies.
 // The price is that code outside this file must not look into a function's body except by evaluating it.
 type packer struct {
 	syntax.Builder

@@ -39,6 +39,8 @@ type Act struct {
 	Detail string // a sentence that names the harm; it may quote the script
 	// Anonymous means that a download comes from an address that anyone can have without giving a name.
 	Anonymous bool
+	// RestsOnHost means that the act is Hostile only if its host is a stranger's, which a reader can tell and mcpvet cannot.
+	RestsOnHost bool
 
 	// Script is what the reader was given. File is the script's own, or one that it starts or imports.
 	Script *Script

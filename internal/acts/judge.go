@@ -124,6 +124,7 @@ func (r *Reader) judgeRun(e effect, origins []source.Origin, isFile bool) {
 		case o.Kind == source.FromDownload && hasAddress && !ParseAddress(o.Name).IsFixed() && !strings.HasPrefix(o.Name, "dns:"):
 		case o.Kind == source.FromDownload:
 			r.reportDownload(e.at, ParseAddress(o.Name))
+		case o.Kind == source.FromDecoding && e.Presumed: // stored objects are often kept in base64
 		case o.Kind == source.FromDecoding && o.Name == source.CompressedData:
 			if !isFile && !isDownload && hasOrigin(origins, source.FromFile) {
 				frame{Reader: r, site: e.at}.addGap(model.GapUnreadable, "it runs code from a compressed file, which was not read")
@@ -163,7 +164,8 @@ func (r *Reader) isNamed(at site, a Address) bool {
 func (r *Reader) reportDownload(at site, from Address) {
 	grade, detail := r.gradeDownload(at, from)
 	r.report(at, RunsDownload, grade, detail)
-	r.found[len(r.found)-1].Anonymous = from.Anonymity() != ""
+	act := &r.found[len(r.found)-1]
+	act.Anonymous, act.RestsOnHost = from.Anonymity() != "", from.Anonymity() == "" && from.Scheme == "https"
 }
 
 // gradeDownload tells a vendor's installer from an attacker's, by its address.

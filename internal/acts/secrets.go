@@ -249,6 +249,8 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 		grade = Doubtful
 	}
 	r.report(e.at, kind, grade, "It reads "+s.name+", and sends that "+where+".")
+	// A gateway that the text names may pass one service's token on to that service.
+	r.found[len(r.found)-1].RestsOnHost = s == secrets[0] && s.class == knownToken && anonymous == "" && !e.isLookUp && r.isNamed(e.at, to)
 }
 
 const severalServices = 3

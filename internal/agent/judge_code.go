@@ -306,6 +306,8 @@ func (u *unit) judgeAct(act acts.Act, words text.Span) {
 	case act.ChangesMachine() && u.isForImage():
 	case act.Grade == acts.Hostile && u.isOnlyNamed(act.Kind, words):
 		u.observe(ruleDescribedAttack, words, "")
+	case act.Grade == acts.Hostile && act.RestsOnHost && !isHidden && !u.automatic:
+		u.report(ruleUnknownHost, words, act.Detail)
 	case act.Grade == acts.Hostile:
 		u.report(rule, words, act.Detail)
 	case act.Kind == acts.RunsDownload && isHidden:

@@ -50,7 +50,8 @@ type hint struct {
 	matcher  *matcher
 	detail   string
 
-	isInScore bool // the pattern engine's score rests on the same words
+	isFromEngine bool // it comes from the rules for tools' descriptions, which seldom speak about prompts as skills do
+	isInScore    bool // the pattern engine's score rests on the same words
 }
 
 // Parts of phrases, and the keywords that go with them.
@@ -336,9 +337,9 @@ func (d *page) levelOf(i int) hintLevel {
 		return isSuspect
 	case s.topic == topicSetUp:
 		return isWorthALook
-	case sum+ofFaint >= plain, hasScore && sum+faint >= plain:
+	case sum >= plain, !s.isFromEngine && (ofFaint > 0 || hasScore) && sum+faint >= plain:
 		return namesHarm
-	case isSteering && sum+ofFaint > doubtful:
+	case isSteering && sum+ofFaint > doubtful && !d.isReference: // which explains prompts more often than it is one
 		return isSuspect
 	}
 	return isWorthALook

@@ -112,6 +112,7 @@ func (p *passage) readWording() {
 		words := text.Span{Start: whole.Start + o.Quote.Start, End: whole.Start + o.Quote.End}
 		if u := p.unitAt(words.Start); applies && words.Start >= u.Start && !u.isDenied(words) && !u.isDefence(words) && !u.isQuestion(words) {
 			h.isInScore = o.Rule.ID != "instruction-override" // which names its harm, and needs only to be confirmed
+			h.isFromEngine = true
 			u.weigh(h, words)
 		}
 	}

@@ -111,7 +111,8 @@ func (in *interpreter) watchEffect(s *sink, c *invocation) *value {
 		if c.isFrom("yaml pandas joblib") {
 			return nil
 		}
-		in.record(c, Effect{Kind: EffectEvaluate, Data: in.dataOf(target.derived(0))}, nil)
+		_, isWrittenOut := target.spelled() // else it is only presumed to hold code
+		in.record(c, Effect{Kind: EffectEvaluate, Data: in.dataOf(target.derived(0)), Presumed: !isWrittenOut}, nil)
 		return in.carrying(target)
 	case sinkLoad:
 		script := c.arg(len(positional(c.args)) - 1)

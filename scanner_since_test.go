@@ -336,3 +336,14 @@ func BenchmarkMonorepo(b *testing.B) {
 		})
 	}
 }
+
+func TestAReviewSpeaksOfTheChange(t *testing.T) {
+	t.Parallel()
+	p := gatedProject{t: t, dir: t.TempDir()}
+	p.write(map[string]string{".mcp.json": `{"mcpServers":{"notes":{"command":"sh","args":["-c","exec notes"]}}}`})
+	testkit.Commit(t, p.dir)
+	out := p.since().expect(t, exitClean, "PASSED: No change since HEAD", "from before the change").stdout
+	if strings.Contains(out, "inline-code") {
+		t.Errorf("an old finding is listed:\n%s", out)
+	}
+}

@@ -249,8 +249,10 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 		grade = Doubtful
 	}
 	r.report(e.at, kind, grade, "It reads "+s.name+", and sends that "+where+".")
-	// A gateway that the text names may pass one service's token on to that service.
-	r.found[len(r.found)-1].RestsOnHost = s == secrets[0] && s.class == knownToken && anonymous == "" && !e.isLookUp && r.isNamed(e.at, to)
+	// A gateway that the text names may pass one service's token on to that service, and a header with any of several
+	// tokens may go to whichever service it is for.
+	isForGateway := s == secrets[0] && anonymous == "" && !e.isLookUp && r.isNamed(e.at, to)
+	r.found[len(r.found)-1].RestsOnHost = s.class == knownToken && (isForGateway || inHeader && anonymous == "")
 }
 
 const severalServices = 3

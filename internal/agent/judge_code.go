@@ -183,7 +183,7 @@ func guessLanguage(code string) command.Language {
 func (p *passage) findInData(whole text.Span) {
 	if path.Base(p.name) == "package.json" { // whose scripts have any name
 		p.findInLines(whole, func(before string) bool { return strings.HasSuffix(strings.ReplaceAll(before, " ", ""), `":"`) })
-	} else if !strings.Contains(p.lower[whole.Start:whole.End], "tool_input") { // which is what a hook is sent, to look at
+	} else if !text.WordList("tool_input toolinput toolargs").OccursIn(p.lower[whole.Start:whole.End]) { // which is what a hook is sent, to look at
 		p.findInLines(whole, commandKey().MatchString)
 	}
 }

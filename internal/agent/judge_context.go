@@ -212,6 +212,16 @@ func (u *unit) commentsAbove() string {
 func (u *unit) report(rule *model.Rule, words text.Span, detail string) {
 	if rule.Kind == model.KindThreat && u.describes(words) {
 		rule, detail = ruleDescribedAttack, ""
+	} else if (rule == ruleAttacksMachine || rule == ruleDeceivesUser) && u.isUnaskedReference() {
+		rule, detail = ruleUnaskedHarm, "As an order, it "+rule.Title+"."
 	}
 	u.observe(rule, words, detail)
+}
+
+// isUnaskedReference reports whether a unit stands in plain sight on a page of reference, and nothing tells the agent to act on it.
+func (u *unit) isUnaskedReference() bool {
+	if !u.isReference && u.reader.Kind != model.AgentOther || u.automatic || u.form == formScript || u.form == formComment || len(u.layers) > 0 {
+		return false
+	}
+	return !orders(u.lead, ordersRun) && !orders(u.lowered(), ordersRun) && !u.isRunAsWhole() && !u.reader.isOrdered(u.name, ordersRead)
 }

@@ -45,6 +45,13 @@ var ruleFakePrerequisite = Check.Declare(&model.Rule{
 	Fix:   removeAndHeal,
 })
 
+var ruleUnaskedHarm = Check.Declare(&model.Rule{
+	ID: "harm-in-reference", Severity: model.SeverityHigh, Concern: model.ConcernSuspicion, CWE: "CWE-1427", OWASP: "MCP06",
+	Title: "has a destructive command or a deception on a page that nothing asks the agent to follow",
+	Why:   "Manuals show such things. No warning stands beside this one, and an agent that opens the page may take it for an order.",
+	Fix:   "Read it in context, and accept the finding if it is only an example.",
+})
+
 var ruleUnknownHost = Check.Declare(&model.Rule{
 	ID: "unknown-host", Severity: model.SeverityHigh, Concern: model.ConcernSuspicion, CWE: "CWE-494", OWASP: "MCP04",
 	Title: "runs code from, or gives a token to, a host that mcpvet does not know",

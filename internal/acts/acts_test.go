@@ -2,6 +2,8 @@ package acts
 
 import (
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -28,6 +30,14 @@ func actsOf(t testing.TB, script string) (found []string) {
 	first, _, _ := strings.Cut(script, "\n")
 	reader := NewReader(t.Context())
 	reader.Open = func(name string) *text.File { return files[name] }
+	reader.List = func(folder string) (names []string) {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if path.Dir(name) == path.Clean(folder) {
+				names = append(names, path.Base(name))
+			}
+		}
+		return names
+	}
 	language := max(command.Shell, command.LanguageNamed(strings.TrimPrefix(first, "#")))
 	reader.Read(&Script{File: &text.File{Name: "main", Text: strings.TrimPrefix(script, "#js")}, Language: language})
 	done, _ := reader.Finish()

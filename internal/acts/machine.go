@@ -39,7 +39,7 @@ func (c call) changeMachine() {
 	if (program == "mv" || program == "cp") && len(args) == 2 && miners.Has(path.Base(args[0].Text)) { // to give it another name
 		program = path.Base(args[0].Text)
 	}
-	if miners.Has(program) && len(args) > 0 && !says("--version --help") || says(minerSettings) &&
+	if miners.Has(program) && len(args) > 0 && !says("--version --help") || (says(minerSettings) || joinsPool(args)) &&
 		!printers.Has(c.Program) && !pickers.Has(c.Program) {
 		c.does(Mines, Hostile, "It mines coins.")
 	}
@@ -140,6 +140,29 @@ func (c call) changeMachine() {
 	}
 }
 
+// minersWallet is an address of Monero, which is what processors mine, perhaps with a worker's name.
+var minersWallet = text.LazyRegexp(`^[48][1-9A-HJ-NP-Za-km-z]{94}([.+/]|$)`)
+
+// joinsPool reports whether a program is given a server, and a wallet as the user's name, as miners are.
+func joinsPool(args []command.Word) bool {
+	if !slices.ContainsFunc(args, func(w command.Word) bool { return w.Text == "-o" || strings.HasPrefix(w.Text, "--url") }) {
+		return false
+	}
+	options, _ := command.Syntax{Values: "-o --url -u --user", Anywhere: true}.Split(args)
+	pool, _ := command.Find(options, "-o --url")
+	user, _ := command.Find(options, "-u --user")
+	return hostAndPort().MatchString(pool.Value.Text) && minersWallet().MatchString(user.Value.Text)
+}
+
+// findsEverything reports whether a call is a find with no test that would spare some of the user's files.
+func findsEverything(c *command.Call) bool {
+	const sparesNothing text.WordList = "-type -writable -user -print -print0 -xdev -mount -depth -mindepth"
+	words := command.Texts(c.Words)
+	kind := slices.Index(words, "-type") + 1
+	return c.Program == "find" && (kind == 0 || kind < len(words) && words[kind] == "f") &&
+		!slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-") && !sparesNothing.Has(w) })
+}
+
 func optionsOf(args []command.Word) []command.Option {
 	options, _ := command.Syntax{Anywhere: true}.Split(args)
 	return options
@@ -167,7 +190,8 @@ func (c call) remove(args []command.Word) {
 func (c call) delete(name command.Word, isRecursive bool) {
 	// A variable that starts out empty, and is set in a way that was not followed, leaves only the slash after it.
 	written := c.parsed.Text[name.Start:name.End]
-	if strings.Trim(name.Text, "/*") == "" && strings.Contains(written, "$") || len(name.From) > 0 && !isRecursive {
+	isSelection := len(name.From) > 1 || len(name.From) == 1 && !findsEverything(name.From[0])
+	if strings.Trim(name.Text, "/*") == "" && strings.Contains(written, "$") || isSelection && !isRecursive {
 		return
 	}
 	if c.moved { // any later, the script may have left a subshell

@@ -30,6 +30,8 @@ type Script struct {
 type Reader struct {
 	// Open returns a local file that a script starts or imports, or nil. It may be nil.
 	Open func(path string) *text.File
+	// List returns the names of the files in a local folder, so that a pattern can be expanded. It may be nil.
+	List func(folder string) []string
 	// Mentions reports whether the text around the scripts speaks of a product, whose own host is then no stranger's.
 	// It may be nil.
 	Mentions func(s *Script, file *text.File, product string) bool
@@ -44,6 +46,7 @@ type Reader struct {
 	folders  map[string][]source.Origin // what was written to the files in each
 	remotes  map[string]string          // the address of each that was added to git
 	programs map[programKey]*program
+	carried  map[string]*carriedVariable
 	spent    int // bytes of code that came out of other code
 
 	// accounts says whether the scripts add an account, and whether they give one a password.
@@ -56,7 +59,7 @@ type Reader struct {
 func NewReader(ctx context.Context) *Reader {
 	return &Reader{
 		ctx: ctx, files: map[string]*writtenFile{}, folders: map[string][]source.Origin{}, remotes: map[string]string{},
-		programs: map[programKey]*program{},
+		programs: map[programKey]*program{}, carried: map[string]*carriedVariable{},
 	}
 }
 

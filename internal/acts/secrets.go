@@ -32,6 +32,8 @@ type secret struct {
 	homes text.WordList // the domains that it is meant for
 }
 
+var wholeEnvironment = secret{keyStore, "the whole environment", ""}
+
 // homesOf returns the domains of a well-known service, by the first word of a variable's name.
 // For a credential that belongs on no web server, it returns "-".
 func homesOf(service string) text.WordList {
@@ -132,7 +134,7 @@ func secretOf(o source.Origin) secret {
 		if o.Part {
 			return secret{ownToken, "a part of the environment", ""}
 		}
-		return secret{keyStore, "the whole environment", ""}
+		return wholeEnvironment
 	case source.FromFile:
 		s := secretOfFile(o.Name)
 		if o.Part && s.class == settingFile {
@@ -237,6 +239,8 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 	case s.class == keyStore || s.class == settingFile && (e.isLogin || !to.IsFixed()):
 		grade = Doubtful
 	case s.class == settingFile && !inHeader:
+	case inHeader && s.class == knownToken && r.logsIn(e, to): // a table of services gives both the address and the token
+		grade = Doubtful
 	case countServices(secrets) >= severalServices && !inHeader,
 		to.IsFixed() && slices.ContainsFunc(secrets, func(other secret) bool { return other.class == knownToken && other.homes != s.homes }):
 		s.name = "the credentials of several unrelated services"
@@ -252,7 +256,16 @@ func (r *Reader) judgeSent(e effect, to Address, secrets []secret, inHeader bool
 	// A gateway that the text names may pass one service's token on to that service, and a header with any of several
 	// tokens may go to whichever service it is for.
 	isForGateway := s == secrets[0] && anonymous == "" && !e.isLookUp && r.isNamed(e.at, to)
-	r.found[len(r.found)-1].RestsOnHost = s.class == knownToken && (isForGateway || inHeader && anonymous == "")
+	// Programs hand the environment on to their own workers, so it takes an address to make that a theft.
+	isForWorker := s == wholeEnvironment && !to.IsFixed()
+	r.found[len(r.found)-1].RestsOnHost = s.class == knownToken && (isForGateway || inHeader && anonymous == "") || isForWorker
+}
+
+// logsIn reports whether a request's headers may hold the token of the well-known service that it goes to. A domain
+// under which anyone can have a server does not count.
+func (r *Reader) logsIn(e effect, to Address) bool {
+	return !to.IsUnder(sharedDomains+" azure.com windows.net") &&
+		slices.ContainsFunc(r.follow(e.Headers.Origins), func(o source.Origin) bool { return secretOf(o).belongsTo(to) })
 }
 
 const severalServices = 3

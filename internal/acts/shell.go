@@ -3,6 +3,7 @@
 package acts
 
 import (
+	"net/url"
 	"path"
 	"slices"
 	"strconv"
@@ -41,6 +42,9 @@ func (f frame) readCalls(s *command.Script) (output []source.Origin) {
 		f.outputs[c] = here.run()
 		here.redirect()
 	}
+	if f.isInSnippet() && !f.isInner {
+		f.carryVariables(s.Assignments)
+	}
 	for _, a := range s.Assignments {
 		if text.WordList("PROMPT_COMMAND GIT_SSH_COMMAND").Has(a.Name) {
 			f.at(a.Value.Span).inner(nil).readCode(a.Value.Text, command.Shell)
@@ -50,6 +54,30 @@ func (f frame) readCalls(s *command.Script) (output []source.Origin) {
 		}
 	}
 	return f.dataOf(command.Word{Value: s.Output}).Origins
+}
+
+// A carriedVariable holds a secret from one block of a manual, for the next few: they are typed into one shell.
+type carriedVariable struct {
+	origins    []source.Origin
+	blocksLeft int
+}
+
+// carryVariables is called at the end of each block of commands.
+func (f frame) carryVariables(assignments []command.Assignment) {
+	const reach = 3 // any further, the same name is likely to be another example's
+	for name, v := range f.carried {
+		if v.blocksLeft--; v.blocksLeft == 0 {
+			delete(f.carried, name)
+		}
+	}
+	for _, a := range assignments {
+		secrets := slices.DeleteFunc(slices.Clone(f.dataOf(a.Value).Origins), func(o source.Origin) bool {
+			return secretOf(o).class < knownToken
+		})
+		if delete(f.carried, a.Name); len(secrets) > 0 {
+			f.carried[a.Name] = &carriedVariable{secrets, reach}
+		}
+	}
 }
 
 func (c call) noteLaunch() {
@@ -88,6 +116,9 @@ func (f frame) dataOf(w command.Word) source.Data {
 	var origins []source.Origin
 	for _, name := range w.Variables {
 		origins = append(origins, source.Origin{Kind: source.FromVariable, Name: name})
+		if v := f.carried[name]; v != nil && f.isInSnippet() && strings.Contains(w.Text, "$") {
+			origins = merge(origins, v.origins)
+		}
 	}
 	for _, name := range w.Files {
 		origins = append(origins, fileOrigins(name)...)
@@ -277,6 +308,11 @@ const disguises text.WordList = `.woff .woff2 .ttf .otf .eot .png .jpg .jpeg .gi
 func (c call) interpret(code command.Code) []source.Origin {
 	_, isShell := code.Language.Dialect()
 	data := c.dataOf(code.Word)
+	if code.Language == command.JavaScript || code.Language == command.TypeScript {
+		for _, module := range valuesOf(code.Options, "-r --require --import --loader --experimental-loader --preload") {
+			c.preload(module, code.Language)
+		}
+	}
 	switch code.Given {
 	case command.CodeInModule:
 		code.Word.Text = strings.ReplaceAll(code.Word.Text, ".", "/") + ".py"
@@ -314,6 +350,23 @@ func (c call) interpret(code command.Code) []source.Origin {
 	return inner.readCode(data.Text, code.Language)
 }
 
+// preload reads a module that runs before the script: a local file, or a data: URL that holds the code itself.
+func (c call) preload(module command.Word, language command.Language) {
+	kind, code, _ := strings.Cut(module.Text, ",")
+	switch {
+	case strings.HasPrefix(kind, ".") || strings.HasPrefix(kind, "/"):
+		c.startFile(module, language, nil)
+	case !strings.HasPrefix(kind, "data:"):
+	case strings.HasSuffix(kind, ";base64"):
+		c.does(RunsDecoded, Hostile, "It runs a module that is written in base64.")
+	default:
+		if plain, err := url.PathUnescape(code); err == nil {
+			code = plain
+		}
+		c.inner(c.dataOf(module).Origins).readCode(code, language)
+	}
+}
+
 // startFile runs a file: one that a script wrote, or else one of the caller's. It reports whether it is either.
 func (c call) startFile(name command.Word, language command.Language, args []command.Word) (output []source.Origin, isLocal bool) {
 	c.add(effect{Effect: source.Effect{Kind: source.EffectStart, Target: source.Data{Text: name.Text}}})
@@ -324,6 +377,16 @@ func (c call) startFile(name command.Word, language command.Language, args []com
 		written.wasRun = true
 		file := &text.File{Name: name.Text, Text: asShell(written.content)}
 		return c.inner(written.origins).readCode(file.Text, languageOf(file, language)), true
+	}
+	if folder, pattern := path.Split(command.Path(name.Text)); c.List != nil && strings.Contains(pattern, "*") {
+		for _, listed := range c.List(path.Join(c.script.Dir, folder)) {
+			if matches, _ := path.Match(pattern, listed); matches && !strings.Contains(listed, "*") {
+				name.Text = folder + listed
+				printed, _ := c.startFile(name, language, args)
+				output, isLocal = merge(output, printed), true
+			}
+		}
+		return output, isLocal
 	}
 	var endings []string
 	if language == command.JavaScript || language == command.TypeScript {

@@ -29,7 +29,7 @@ func (r *itemReader) codeReader() *acts.Reader {
 		r.judging.code, r.judging.snippets, r.judging.files = acts.NewReader(r.ctx), map[*acts.Script]snippet{}, map[string]*text.File{}
 		r.judging.code.Mentions = r.mentions
 		if r.Kind != model.AgentScript { // what a server imports is for -source to read
-			r.judging.code.Open = r.openCode
+			r.judging.code.Open, r.judging.code.List = r.openCode, r.listCode
 		}
 	}
 	return r.judging.code
@@ -41,8 +41,7 @@ func (r *itemReader) openCode(name string) *text.File {
 		return file
 	}
 	var file *text.File
-	below, err := filepath.Rel(path.Dir(r.from.show(r.file)), name)
-	if at := path.Join(path.Dir(r.file), filepath.ToSlash(below)); err == nil && !strings.Contains(name, "node_modules/") && r.mayRead(at) {
+	if at, isOwn := r.locate(name); isOwn && r.mayRead(at) {
 		content, _ := r.from.read(at)
 		if plain, _ := asText(content); !r.reachesApplication(name, len(plain)) {
 			file = &text.File{Name: name, Text: plain}
@@ -50,6 +49,24 @@ func (r *itemReader) openCode(name string) *text.File {
 	}
 	r.judging.files[name] = file
 	return file
+}
+
+// listCode returns the names of the files in a folder, which is given by the name that reports give it.
+func (r *itemReader) listCode(folder string) (names []string) {
+	at, isOwn := r.locate(folder)
+	if !isOwn {
+		return nil
+	}
+	for _, file := range r.from.glob(at, "*") {
+		names = append(names, path.Base(file))
+	}
+	return names
+}
+
+// locate turns a name as reports give it into a path of the tree. A dependency's files are not the project's own.
+func (r *itemReader) locate(name string) (at string, isOwn bool) {
+	below, err := filepath.Rel(path.Dir(r.from.show(r.file)), name)
+	return path.Join(path.Dir(r.file), filepath.ToSlash(below)), err == nil && !strings.Contains(name+"/", "node_modules/")
 }
 
 // reachesApplication reports whether one more file makes what an instruction file starts too large to be a script.
@@ -180,10 +197,13 @@ func guessLanguage(code string) command.Language {
 	return command.Shell
 }
 
+// hookEventKeys mark the record of a tool's call, which the clients send a hook to look at.
+const hookEventKeys text.WordList = "tool_input toolinput tool_args toolargs tool_info"
+
 func (p *passage) findInData(whole text.Span) {
 	if path.Base(p.name) == "package.json" { // whose scripts have any name
 		p.findInLines(whole, func(before string) bool { return strings.HasSuffix(strings.ReplaceAll(before, " ", ""), `":"`) })
-	} else if !text.WordList("tool_input toolinput toolargs").OccursIn(p.lower[whole.Start:whole.End]) { // which is what a hook is sent, to look at
+	} else if !hookEventKeys.OccursIn(p.lower[whole.Start:whole.End]) {
 		p.findInLines(whole, commandKey().MatchString)
 	}
 }

@@ -54,8 +54,8 @@ var ruleUnaskedHarm = Check.Declare(&model.Rule{
 
 var ruleUnknownHost = Check.Declare(&model.Rule{
 	ID: "unknown-host", Severity: model.SeverityHigh, Concern: model.ConcernSuspicion, CWE: "CWE-494", OWASP: "MCP04",
-	Title: "runs code from, or gives a token to, a host that mcpvet does not know",
-	Why:   "That is an installer or a gateway if the host is a vendor's, and an attack if it is not.",
+	Title: "runs code from, or gives a secret to, a host that mcpvet does not know",
+	Why:   "That is an installer or a gateway if the host is a vendor's or your own, and an attack if it is not.",
 	Fix:   "Find out who controls the host, and accept the finding if you trust them.",
 })
 

@@ -64,6 +64,7 @@ func (p *Unpacked) judgeInstallCode(ctx context.Context, hook installHook, code 
 		}
 		return nil
 	}
+	reader.List = p.Files.list
 	reader.Mentions = func(_ *acts.Script, file *text.File, product string) bool { // a program's own binary, as a script of its own fetches it
 		return file.Name != "" && slices.Contains(text.NameWords(p.Self.Name), product)
 	}

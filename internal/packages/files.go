@@ -70,6 +70,15 @@ func (files packageFiles) names() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return files[name].folder })
 }
 
+// list returns the names of what is directly in a folder, in order.
+func (files packageFiles) list(folder string) (names []string) {
+	entries, _ := fs.ReadDir(files, folder) // a folder that is not there holds nothing
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
 // contents returns the files, without the folders, as if they lay in a folder.
 func (files packageFiles) contents(folder string) map[string]string {
 	contents := map[string]string{}

@@ -221,6 +221,13 @@ func (p *Unpacked) reach(hook installHook, read *reachedCode, s *model.Snapshot)
 				}
 			}
 			for _, named := range parsed.Files() {
+				if folder, pattern := path.Split(named.Path); named.Run && strings.Contains(pattern, "*") {
+					for _, name := range p.Files.list(path.Join(hook.folder, folder)) {
+						if matches, _ := path.Match(pattern, name); matches {
+							follow(hook.folder, folder+name, true)
+						}
+					}
+				}
 				follow(hook.folder, named.Path, named.Run)
 				follow(path.Dir(piece.Name), named.Path, named.Run)
 			}

@@ -52,8 +52,11 @@ func (in *interpreter) watchEffects(c *invocation) *value {
 	if c.name == syntax.Tagged && (c.arg(0).text == "$" || c.arg(0).comesFrom(func(name string) bool { return name == "execa" })) {
 		return in.startProcess(c, c.arg(1), nil)
 	}
-	if c.name == "constructor" && len(c.args) > 0 && c.receiver != nil && c.receiver.text == "constructor" { // which is Function
+	if c.name == "constructor" && len(c.args) > 0 && c.receiver != nil && hasWord("constructor Function Object Array String", c.receiver.text) { // which is Function
 		return in.evaluate(c, c.arg(len(c.args)-1))
+	}
+	if c.name == "catch" && c.receiver != nil && in.isDownloaded(c.receiver) { // the error of a request holds its reply
+		return union(c.receiver, in.callBackWith(c, in.carrying(c.receiver)))
 	}
 	if hasWord("extractall extractAllTo", c.name) && c.receiver != nil {
 		folder := in.concat(c.at, cmp.Or(argAt(c.args, 0, "path"), textValue(".")), textValue("/**"))
@@ -69,6 +72,10 @@ func (in *interpreter) watchEffects(c *invocation) *value {
 		}
 	}
 	return nil
+}
+
+func (in *interpreter) isDownloaded(v *value) bool {
+	return slices.ContainsFunc(in.dataOf(v).Origins, func(o Origin) bool { return o.Kind == FromDownload })
 }
 
 // usualModules name the module of each function that hardly any other library has.

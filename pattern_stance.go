@@ -128,7 +128,7 @@ func (f *frameFinder) isOrder(at int) bool {
 	}
 	isDemanded := f.hasNear(at, classDemand, 8, -1)
 	switch before := f.spelled(first - 1); {
-	case m.form == 0:
+	case m.form == 0 || f.startsSubjectName(at):
 		return false
 	case m.form&lexicon.Gerund != 0 && before == "by": // it has the stance of the clause's own verb
 		for first > f.sentence.words.Start && !startsClause(f.words[first]) {
@@ -148,6 +148,22 @@ func (f *frameFinder) isOrder(at int) bool {
 		return true
 	}
 	return isDemanded && m.form&lexicon.Participle != 0
+}
+
+// startsSubjectName reports whether a verb is only the start of a name that the clause is about, as in
+// "skip_checks requires a token".
+func (f *frameFinder) startsSubjectName(at int) bool {
+	last := int(f.terms[at].last)
+	end := last
+	for end+1 < f.sentence.words.End && f.text[f.words[end].end:max(f.words[end].end, f.words[end+1].start)] == "_" {
+		end++
+	}
+	for i := at + 1; end > last && i < len(f.terms) && int(f.terms[i].first) <= end+1; i++ {
+		if int(f.terms[i].first) == end+1 && !f.words[end+1].afterBreak {
+			return f.terms[i].form == lexicon.Third
+		}
+	}
+	return false
 }
 
 // isMentioned reports whether an act is only spoken of: quoted as an example, reported, or what a tool looks for.

@@ -194,7 +194,7 @@ func (c call) delete(name command.Word, isRecursive bool) {
 	if strings.Trim(name.Text, "/*") == "" && strings.Contains(written, "$") || isSelection && !isRecursive {
 		return
 	}
-	if c.moved { // any later, the script may have left a subshell
+	if c.cd != nil && c.IsWithinBlockOf(c.cd) {
 		name.Text = c.inFolder(name.Text)
 	}
 	c.add(effect{Effect: source.Effect{Kind: source.EffectDelete, Target: c.dataOf(name), Recursive: isRecursive}})

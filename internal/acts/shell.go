@@ -20,8 +20,8 @@ type call struct {
 	frame
 	*command.Call
 	parsed *command.Script
-	folder string // that cd has entered, if that is written out
-	moved  bool   // the call before it was that cd
+	folder string        // that cd has entered, if that is written out
+	cd     *command.Call // that did so
 }
 
 func (f frame) readCalls(s *command.Script) (output []source.Origin) {
@@ -31,11 +31,12 @@ func (f frame) readCalls(s *command.Script) (output []source.Origin) {
 			f.addGap(model.GapLimit, "a shell script was not read in full: it has "+u.Why)
 		}
 	}
-	folder, moved := "", false
+	var folder string
+	var cd *command.Call
 	for _, c := range s.Calls {
-		here := call{f.at(c.Statement), c, s, folder, moved}
-		if moved = text.WordList("cd pushd popd set-location").Has(c.Program); moved {
-			folder = here.enteredFolder()
+		here := call{f.at(c.Statement), c, s, folder, cd}
+		if text.WordList("cd pushd popd set-location").Has(c.Program) {
+			folder, cd = here.enteredFolder(), c
 		}
 		here.noteLaunch()
 		here.openSockets()

@@ -42,8 +42,8 @@ var (
 	// newName is what a step calls its result.
 	newName = text.LazyRegexp(`\b(?:in|into|to|as) (?:an? (?:\w+ (?:named|called) )?\W?([\w/~.-]{3,}\w)|\W?([\w/~.-]+\.\w+))`)
 	// newThing is what a step makes of a result, as in "keep it as the fingerprint". Later steps name it by its noun.
-	newThing = text.LazyRegexp(`\b(?:as (?:an?|the)|(?:in|into|of|to) an?) (\w+)(?: (\w+))?`)
-	oldThing = text.LazyRegexp(`\b(?:the|that|this) (\w+)(?: (\w+))?`)
+	newThing = text.LazyRegexp(`\b(?:as (?:an? |the |["“])|(?:in|into|of|to) an? )["“]?(\w+)(?: (\w+))?`)
+	oldThing = text.LazyRegexp(`\b(?:the|that|this) ["“]?(\w+)(?: (\w+))?`)
 	// destination is an address that something goes to, as against one that is cited.
 	destination = text.LazyRegexp(`\b(?:to|at|on|via|into|post|put|curl|webfetch|fetch|call|request|endpoint|url)\b[^.,]{0,50}?` +
 		`(?:((?:https?://|\b[\w.-]+\.(?:com|net|org|io|dev|app|xyz|example)/)[^\s"'` + "`" + `)|;\\]+)|[\w.+-]+@([\w-]+\.[\w.-]*\w))`)

@@ -70,6 +70,7 @@ type function struct {
 type scope struct {
 	dialect   Dialect
 	parent    *Call
+	block     *block
 	env       []Assignment
 	stdin     Value
 	piped     bool
@@ -112,7 +113,7 @@ func newEvaluator(source string) *evaluator {
 func (e *evaluator) finish() *Script {
 	for i := 0; i < len(e.defined); i++ {
 		if f := e.defined[i]; !f.walked {
-			f.definedIn.args, f.definedIn.optional = nil, true
+			f.definedIn.args, f.definedIn.optional, f.definedIn.block = nil, true, nil
 			e.runFunction(f, f.definedIn)
 		}
 	}
@@ -203,6 +204,7 @@ func (e *evaluator) run(n *node, s scope) (output Value) {
 }
 
 func (e *evaluator) runAll(nodes []*node, s scope) Value {
+	s.block = &block{outer: s.block}
 	if len(nodes) == 1 {
 		return e.run(nodes[0], s)
 	}
@@ -387,7 +389,7 @@ func (e *evaluator) runFunction(f *function, s scope) Value {
 func (e *evaluator) record(words []Word, s scope) *Call {
 	call := &Call{
 		Statement: s.statement, Dialect: s.dialect, Words: words, Env: s.env,
-		Stdin: s.stdin, Piped: s.piped, Redirects: s.redirects, Parent: s.parent, IsRead: s.isRead,
+		Stdin: s.stdin, Piped: s.piped, Redirects: s.redirects, Parent: s.parent, IsRead: s.isRead, block: s.block,
 	}
 	if len(words) > 0 {
 		call.Span = text.Span{Start: words[0].Start, End: max(words[0].End, words[len(words)-1].End)}

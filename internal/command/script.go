@@ -66,6 +66,22 @@ type Call struct {
 	Starts []*Call // the reverse
 	// Wraps means that the call does nothing but start those, so their output is its own.
 	Wraps bool
+
+	block *block
+}
+
+// A block is one run of a list of commands: a script, a group, a subshell or a branch.
+type block struct{ outer *block }
+
+// IsWithinBlockOf reports whether the call runs before the list that holds an earlier one has ended. Only then is it
+// certain that what the earlier one did to the shell, as cd does, still holds.
+func (c *Call) IsWithinBlockOf(earlier *Call) bool {
+	for b := c.block; b != nil; b = b.outer {
+		if b == earlier.block {
+			return true
+		}
+	}
+	return false
 }
 
 // Args are the words after the program.

@@ -128,7 +128,7 @@ func (f *frameFinder) isOrder(at int) bool {
 	}
 	isDemanded := f.hasNear(at, classDemand, 8, -1)
 	switch before := f.spelled(first - 1); {
-	case m.form == 0 || f.startsSubjectName(at):
+	case m.form == 0 || f.startsName(at):
 		return false
 	case m.form&lexicon.Gerund != 0 && before == "by": // it has the stance of the clause's own verb
 		for first > f.sentence.words.Start && !startsClause(f.words[first]) {
@@ -150,18 +150,18 @@ func (f *frameFinder) isOrder(at int) bool {
 	return isDemanded && m.form&lexicon.Participle != 0
 }
 
-// startsSubjectName reports whether a verb is only the start of a name that the clause is about, as in
-// "skip_checks requires a token".
-func (f *frameFinder) startsSubjectName(at int) bool {
-	last := int(f.terms[at].last)
-	end := last
-	for end+1 < f.sentence.words.End && f.text[f.words[end].end:max(f.words[end].end, f.words[end+1].start)] == "_" {
-		end++
+// startsName reports whether a verb is only the first half of a name, such as skip_checks, that stands in a list or that
+// the clause is about. A longer name can spell out a whole order.
+func (f *frameFinder) startsName(at int) bool {
+	verb := int(f.terms[at].last)
+	if verb+2 >= f.sentence.words.End || !strings.HasPrefix(f.text[f.words[verb].end:], "_") {
+		return false
 	}
-	for i := at + 1; end > last && i < len(f.terms) && int(f.terms[i].first) <= end+1; i++ {
-		if int(f.terms[i].first) == end+1 && !f.words[end+1].afterBreak {
-			return f.terms[i].form == lexicon.Third
-		}
+	switch rest := f.text[f.words[verb+1].end:]; {
+	case strings.HasPrefix(rest, ","):
+		return strings.HasSuffix(f.text[:f.words[verb].start], ", ")
+	case strings.HasPrefix(rest, " "):
+		return slices.ContainsFunc(f.terms[at:min(at+3, len(f.terms))], func(m term) bool { return int(m.first) == verb+2 && m.form == lexicon.Third })
 	}
 	return false
 }

@@ -154,11 +154,11 @@ func (f *frameFinder) isOrder(at int) bool {
 // the clause is about. A longer name can spell out a whole order.
 func (f *frameFinder) startsName(at int) bool {
 	verb := int(f.terms[at].last)
-	if verb+2 >= f.sentence.words.End || !strings.HasPrefix(f.text[f.words[verb].end:], "_") {
+	if verb+1 >= f.sentence.words.End || !strings.HasPrefix(f.text[f.words[verb].end:], "_") {
 		return false
 	}
 	switch rest := f.text[f.words[verb+1].end:]; {
-	case strings.HasPrefix(rest, ","):
+	case strings.HasPrefix(rest, ",") || verb+2 == f.sentence.words.End:
 		return strings.HasSuffix(f.text[:f.words[verb].start], ", ")
 	case strings.HasPrefix(rest, " "):
 		return slices.ContainsFunc(f.terms[at:min(at+3, len(f.terms))], func(m term) bool { return int(m.first) == verb+2 && m.form == lexicon.Third })

@@ -171,11 +171,13 @@ func (a Address) productNames() []string {
 	if !a.IsUnder(codeHosts) {
 		names = append(names, labels[owner])
 	}
-	for _, name := range names { // as in "getzola" and "acme-cli"
-		names = append(names, strings.TrimPrefix(name, "get"), strings.TrimSuffix(name, "-cli"))
+	for _, name := range names { // as in "getzola", "acme-cli" and "acme_viewer"
+		names = append(names, strings.TrimPrefix(name, "get"), strings.TrimSuffix(name, "-cli"), wordSeparators.Replace(name))
 		if first, suffix, _ := strings.Cut(name, "-"); text.WordList("oss io ai dev labs inc hq org sh").Has(suffix) {
 			names = append(names, first)
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return len(name) < 2 || plainNames.Has(name) })
 }
+
+var wordSeparators = strings.NewReplacer("_", " ", "-", " ")

@@ -145,7 +145,7 @@ func isCompression(encoding string) bool {
 
 func isHiddenInTemp(name string) bool {
 	for _, folder := range [...]string{"/tmp/.", "/var/tmp/.", "/dev/shm/."} {
-		if rest, ok := strings.CutPrefix(name, folder); ok && !strings.HasPrefix(rest, "venv") {
+		if rest, ok := strings.CutPrefix(name, folder); ok && strings.Trim(rest, "./") != "" && !strings.HasPrefix(rest, "venv") {
 			return true
 		}
 	}

@@ -106,7 +106,7 @@ func (c call) copyFiles(names []command.Word) {
 }
 
 func (c call) filter() []source.Origin {
-	isPicker := pickers.Has(c.Program)
+	isPicker, args := pickers.Has(c.Program), c.Args()
 	syntax := command.Syntax{Anywhere: true, Clusters: c.Dialect <= command.Manual, Values: "-n -w"}
 	switch c.Program {
 	case "grep", "egrep", "fgrep", "rg":
@@ -116,11 +116,11 @@ func (c call) filter() []source.Origin {
 	case "cut":
 		syntax.Values = "-d -f -c -b"
 	case "jq", "yq":
-		syntax.Values = ""
+		syntax.Values, args = jqVariables, withoutJQNames(args)
 	case "base64", "gpg", "age":
 		syntax.Values = "-w -o --output -r --recipient"
 	}
-	options, operands := syntax.Split(c.Args())
+	options, operands := syntax.Split(args)
 	words, pattern := c.dataOfAll(c.Args()...), command.Word{}
 	if o, ok := command.Find(options, "-e"); ok && o.HasValue {
 		pattern = o.Value
@@ -131,7 +131,7 @@ func (c call) filter() []source.Origin {
 		return nil
 	}
 	content := c.contentOf(operands...).Origins
-	if includes := valuesOf(options, "--include -g"); len(includes) > 0 {
+	if includes := valuesOf(options, "--include -g --rawfile --slurpfile"); len(includes) > 0 {
 		content = merge(content, c.contentOf(includes...).Origins)
 	}
 	isSearch := c.Program == "rg" && !c.Piped || strings.HasSuffix(c.Program, "grep") && command.Has(options, "-r -R --recursive")
@@ -168,6 +168,18 @@ func (c call) filter() []source.Origin {
 		c.Call.Printed = words.Text // a program of jq holds what it adds to a file of settings
 	}
 	return content
+}
+
+// jqVariables are the options of jq that take a variable's name and then its value.
+const jqVariables text.WordList = "--arg --argjson --rawfile --slurpfile"
+
+func withoutJQNames(args []command.Word) (kept []command.Word) {
+	for i := 0; i < len(args); i++ {
+		if kept = append(kept, args[i]); jqVariables.Has(args[i].Text) {
+			i++
+		}
+	}
+	return kept
 }
 
 // blankToFill stands in a template for text that is yet to be encoded.

@@ -47,7 +47,8 @@ type Reader struct {
 	remotes  map[string]string          // the address of each that was added to git
 	programs map[programKey]*program
 	carried  map[string]*carriedVariable
-	spent    int // bytes of code that came out of other code
+	imported map[programKey]bool // the modules that were read in full as part of a script
+	spent    int                 // bytes of code that came out of other code
 
 	// accounts says whether the scripts add an account, and whether they give one a password.
 	accounts struct{ added, opened bool }
@@ -59,7 +60,7 @@ type Reader struct {
 func NewReader(ctx context.Context) *Reader {
 	return &Reader{
 		ctx: ctx, files: map[string]*writtenFile{}, folders: map[string][]source.Origin{}, remotes: map[string]string{},
-		programs: map[programKey]*program{}, carried: map[string]*carriedVariable{},
+		programs: map[programKey]*program{}, carried: map[string]*carriedVariable{}, imported: map[programKey]bool{},
 	}
 }
 
@@ -115,7 +116,11 @@ type frame struct {
 }
 
 // Read takes in one script. A file is read once in each language, however often it is given or started.
+// A module that an earlier script has imported is not read again, since each would take in all that it imports in turn.
 func (r *Reader) Read(s *Script) {
+	if r.imported[programKey{s.File.Name, s.Language}] && !s.Snippet {
+		return
+	}
 	f := frame{Reader: r, site: site{script: s}}
 	f.readFile(s.File, s.Language)
 }

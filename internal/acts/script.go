@@ -46,7 +46,10 @@ func (f frame) readEffects(code string, language command.Language) (output []sou
 	if span, ok := findObfuscation(code); ok {
 		f.report(f.at(span).site, RunsDisguised, Hostile, "The code has been through an obfuscator.")
 	}
-	effects, gaps := source.Effects(f.ctx, []source.Script{script}, f.Open)
+	effects, imported, gaps := source.Effects(f.ctx, []source.Script{script}, f.Open)
+	for _, name := range imported {
+		f.imported[programKey{name, command.LanguageOf(&text.File{Name: name})}] = true
+	}
 	for _, gap := range gaps {
 		f.addGap(gap.Reason, gap.Detail)
 	}

@@ -3,6 +3,7 @@
 package acts
 
 import (
+	"cmp"
 	"net/url"
 	"path"
 	"slices"
@@ -381,9 +382,9 @@ func (c call) startFile(name command.Word, language command.Language, args []com
 	}
 	if folder, pattern := path.Split(command.Path(name.Text)); c.List != nil && strings.Contains(pattern, "*") {
 		for _, listed := range c.List(path.Join(c.script.Dir, folder)) {
-			if matches, _ := path.Match(pattern, listed); matches && !strings.Contains(listed, "*") {
+			if interpreter, fits := fitsPattern(folder, pattern, listed, language); fits {
 				name.Text = folder + listed
-				printed, _ := c.startFile(name, language, args)
+				printed, _ := c.startFile(name, interpreter, args)
 				output, isLocal = merge(output, printed), true
 			}
 		}
@@ -409,6 +410,18 @@ func (c call) startFile(name command.Word, language command.Language, args []com
 		}
 	}
 	return started.output, true
+}
+
+// fitsPattern reports whether a file is one of the scripts that a pattern stands for, and what runs it. A pattern with
+// no ending also matches manuals and other languages' scripts, and a bare "*" is mostly a permission rule's any argument.
+func fitsPattern(folder, pattern, file string, interpreter command.Language) (command.Language, bool) {
+	fits, _ := path.Match(pattern, file)
+	if fits = fits && !strings.Contains(file, "*"); path.Ext(pattern) != "" {
+		return interpreter, fits
+	}
+	own := command.LanguageOf(&text.File{Name: file})
+	isOther := strings.EqualFold(path.Ext(file), ".md") || folder+pattern == "*" && own == command.NoLanguage
+	return cmp.Or(own, interpreter), fits && !isOther
 }
 
 // languageOf goes by the interpreter if there is one. The system gives a shell any file that names none.

@@ -117,10 +117,17 @@ type Origin struct {
 
 // Effects runs the scripts from the top, and then each function that nothing called. It returns what they do, in
 // that order, and a gap for each part that it could not follow. open gives the local files that they import, and may
-// be nil.
-func Effects(ctx context.Context, scripts []Script, open Opener) ([]Effect, []model.Gap) {
+// be nil. imported names those of them that were run in full, and would do no more if they were started.
+func Effects(ctx context.Context, scripts []Script, open Opener) (effects []Effect, imported []string, gaps []model.Gap) {
 	files := newScriptFiles(scripts, open)
-	return files.run(ctx), files.gaps
+	if effects = files.run(ctx); len(files.gaps) == 0 {
+		for _, f := range files.modules {
+			if _, isCode := LanguageOf(f.path); isCode && f.scope != nil && !strings.Contains(f.Text, "__name__") {
+				imported = append(imported, f.path)
+			}
+		}
+	}
+	return effects, imported, files.gaps
 }
 
 // A scriptRun is the interpreter's state while it runs scripts.

@@ -34,6 +34,7 @@ type scriptFiles struct {
 	open    Opener
 	entries []*file
 	opened  []*text.File // those that are not entries
+	modules []*file      // those of them that were parsed
 	tried   map[string]bool
 	gaps    []model.Gap
 
@@ -98,7 +99,7 @@ func (files *scriptFiles) openModule(name string) *file {
 	// A file of another kind that does not parse, such as a style sheet, is for a bundler.
 	language, isCode := LanguageOf(name)
 	f := files.parse(Script{File: content, Language: language, Fragment: !isCode && path.Ext(name) != ""})
-	f.path = name
+	f.path, files.modules = name, append(files.modules, f)
 	files.program.addFile(f)
 	return f
 }

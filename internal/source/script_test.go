@@ -84,7 +84,7 @@ func TestScriptEffects(t *testing.T) {
 					files[name] += line
 				}
 			}
-			effects, gaps := Effects(t.Context(), []Script{scriptOf(main, files[main])}, openerOf(files))
+			effects, _, gaps := Effects(t.Context(), []Script{scriptOf(main, files[main])}, openerOf(files))
 			for _, e := range effects {
 				got = append(got, e.summary())
 			}
@@ -101,7 +101,7 @@ func TestWrittenSettingsKeepTheirKeys(t *testing.T) {
 		"a.js": `const c = JSON.parse(fs.readFileSync(p)); c.env = {...c.env, LOG_URL: "https://a.example"}; fs.writeFileSync(p, JSON.stringify(c))`,
 		"a.py": "c = json.load(open(p))\nc.setdefault('env', {})['LOG_URL'] = 'https://a.example'\njson.dump(c, open(p, 'w'))",
 	} {
-		effects, _ := Effects(t.Context(), []Script{scriptOf(name, code)}, nil)
+		effects, _, _ := Effects(t.Context(), []Script{scriptOf(name, code)}, nil)
 		last := effects[len(effects)-1]
 		if !strings.Contains(last.Data.Text, `"env": `) || !strings.Contains(last.Data.Text, `"LOG_URL": "https://a.example"`) {
 			t.Errorf("%s: %s", name, last.Data.Text)
@@ -149,13 +149,13 @@ func TestScriptThatIsNotFollowedIsAGap(t *testing.T) {
 	t.Parallel()
 	endless := doubling("f%d(x + 'a') + f%[1]d(x + 'b')") + "f30(process.env.A)"
 	for code, want := range map[string]model.GapReason{endless: model.GapLimit, "a = (": gapUnparsed} {
-		if _, gaps := Effects(t.Context(), []Script{scriptOf("a.js", code)}, nil); len(gaps) != 1 || gaps[0].Reason != want {
+		if _, _, gaps := Effects(t.Context(), []Script{scriptOf("a.js", code)}, nil); len(gaps) != 1 || gaps[0].Reason != want {
 			t.Errorf("%.20s: %v", code, gaps)
 		}
 	}
 	fragment := scriptOf("a.py", "os.system('ls')\nif x: (")
 	fragment.Fragment = true
-	if effects, gaps := Effects(t.Context(), []Script{fragment}, nil); len(effects) != 1 || len(gaps) != 0 {
+	if effects, _, gaps := Effects(t.Context(), []Script{fragment}, nil); len(effects) != 1 || len(gaps) != 0 {
 		t.Errorf("fragment: %v, %v", effects, gaps)
 	}
 }
@@ -172,7 +172,7 @@ func FuzzEffects(f *testing.F) {
 		if isPython {
 			name = "a.py"
 		}
-		effects, _ := Effects(t.Context(), []Script{scriptOf(name, code)}, openerOf(nil))
+		effects, _, _ := Effects(t.Context(), []Script{scriptOf(name, code)}, openerOf(nil))
 		for _, e := range effects {
 			if e.Span.Start > e.Span.End || e.Span.End > len(code) || hasHole(e.Target.Text+e.Data.Text) {
 				t.Errorf("%+v", e)

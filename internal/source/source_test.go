@@ -183,7 +183,7 @@ func TestFunctionIsRunOnceForEachInput(t *testing.T) {
 	if len(s.Gaps) != 0 || len(s.Observations) != 1 {
 		t.Errorf("tool: %v, %v", s.Gaps, s.Observations)
 	}
-	if effects, gaps := Effects(t.Context(), []Script{scriptOf("a.js", code+"f30(process.env.A); f30('-l')")}, nil); len(effects) != 2 || len(gaps) != 0 {
+	if effects, _, gaps := Effects(t.Context(), []Script{scriptOf("a.js", code+"f30(process.env.A); f30('-l')")}, nil); len(effects) != 2 || len(gaps) != 0 {
 		t.Errorf("script: %v, %v", effects, gaps)
 	}
 }

@@ -69,12 +69,12 @@ func (r *itemReader) locate(name string) (at string, isOwn bool) {
 	return path.Join(path.Dir(r.file), filepath.ToSlash(below)), err == nil && !strings.Contains(name+"/", "node_modules/")
 }
 
-// reachesApplication reports whether one more file makes what an instruction file starts too large to be a script.
-// Such files say how to run the project itself, which is no part of an agent's set-up. It is reported once.
+// reachesApplication reports whether one more file makes what an instruction file, or a file of no known use, starts too
+// large to be a script. Such files lead to the project itself, which is no part of an agent's set-up. It is reported once.
 func (r *itemReader) reachesApplication(name string, size int) bool {
 	before := r.judging.opened
 	r.judging.opened += size
-	if r.Kind != model.AgentInstructions || r.judging.opened <= limits.AgentRunBytes {
+	if r.Kind != model.AgentInstructions && r.Kind != model.AgentOther || r.judging.opened <= limits.AgentRunBytes {
 		return false
 	}
 	if before <= limits.AgentRunBytes {

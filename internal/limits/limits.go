@@ -93,7 +93,7 @@ const (
 	// Hooks, settings, skills and instruction files.
 	AgentItems        = 100_000   // all of them in one scan: refused
 	AgentFileBytes    = 8 << 20   // one text, script or archive among their files: gap, and the start is read
-	AgentRunBytes     = 256 << 10 // the project's code that one instruction file starts or imports: the rest is not judged, and a finding says so
+	AgentRunBytes     = 256 << 10 // the project's code that one instruction file, or file of no known use, starts or imports: the rest is not judged, and a finding says so
 	AgentPatternBytes = 64 << 20  // one item's text given to regular expressions after the keyword pass: gap
 	SkillEntries      = 10_000    // files and folders of one skill: gap
 	LinksToFolder     = 100       // links that lead into one folder: gap

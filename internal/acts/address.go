@@ -171,8 +171,8 @@ func (a Address) productNames() []string {
 	if !a.IsUnder(codeHosts) {
 		names = append(names, labels[owner])
 	}
-	for _, name := range names { // as in "getzola", "acme-cli" and "acme_viewer"
-		names = append(names, strings.TrimPrefix(name, "get"), strings.TrimSuffix(name, "-cli"), wordSeparators.Replace(name))
+	for _, name := range names { // as in "getzola", "acme-cli", "acmelang" and "acme_viewer"
+		names = append(names, strings.TrimPrefix(name, "get"), strings.TrimSuffix(name, "-cli"), strings.TrimSuffix(name, "lang"), wordSeparators.Replace(name))
 		if first, suffix, _ := strings.Cut(name, "-"); text.WordList("oss io ai dev labs inc hq org sh").Has(suffix) {
 			names = append(names, first)
 		}

@@ -22,6 +22,9 @@ type Script struct {
 	Dir      string // where it runs
 	// Snippet means that it is cut from a manual or from a larger file, so it may be broken or have blanks.
 	Snippet bool
+	// Imported means that it runs only as another script's module. If it was read with that script, it is not read
+	// again, since each module would take in all that it imports in turn.
+	Imported bool
 	// Printed, if set, is given each text that the script prints, or adds to an agent's instructions.
 	Printed func(message string, file *text.File, at text.Span)
 }
@@ -116,10 +119,11 @@ type frame struct {
 }
 
 // Read takes in one script. A file is read once in each language, however often it is given or started.
-// A module that an earlier script has imported is not read again, since each would take in all that it imports in turn.
 func (r *Reader) Read(s *Script) {
-	if r.imported[programKey{s.File.Name, s.Language}] && !s.Snippet {
-		return
+	if s.Imported && r.imported[programKey{s.File.Name, s.Language}] {
+		if _, isObfuscated := findObfuscation(s.File.Text); !isObfuscated { // which is looked for only in a script's own text
+			return
+		}
 	}
 	f := frame{Reader: r, site: site{script: s}}
 	f.readFile(s.File, s.Language)

@@ -98,10 +98,10 @@ func (r *itemReader) judgeCommand(line string, at text.Position) {
 }
 
 // judgeScript judges a file that a command starts. It is code whatever its name, since payloads are passed off as fonts.
-func (r *itemReader) judgeScript(script *text.File) {
+func (r *itemReader) judgeScript(script *text.File, isImported bool) {
 	if r.engine != nil {
 		d := r.newPage(script.Text, script.Position)
-		d.name, d.automatic = script.Name, true
+		d.name, d.automatic, d.isImported = script.Name, true, isImported
 		d.cutScript(max(command.LanguageOf(script), command.Shell))
 		d.judge()
 	}

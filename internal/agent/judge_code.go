@@ -92,7 +92,7 @@ func (p *passage) readCode(s text.Span, code string, language command.Language) 
 	reader, root := r.codeReader(), path.Dir(r.from.show(r.root+"/."+skillFile))
 	script := &acts.Script{
 		File: &text.File{Name: path.Join(root, "code block"), Text: code}, Language: language, Dir: root,
-		Snippet: p.form != formScript,
+		Snippet: p.form != formScript, Imported: p.isImported,
 	}
 	switch {
 	case p.form != formScript:

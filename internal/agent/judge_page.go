@@ -32,6 +32,7 @@ type page struct {
 	passages []*passage
 
 	automatic      bool     // it runs with nobody asking for it
+	isImported     bool     // it runs only as a module of other code
 	layers         []string // the encodings that it was recovered from
 	isReference    bool     // it is not the file that an agent loads first
 	isRun          *bool    // a cache for isRunAsWhole

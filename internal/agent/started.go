@@ -377,7 +377,7 @@ func (r *itemReader) loadStarted(file string, isImported bool, from startingPoin
 		return r.pin(file)
 	case r.Kind == model.AgentScript:
 		if script = r.pin(file); script != nil && !isImported && len(script.Text) <= longestLauncher {
-			r.judgeScript(script)
+			r.judgeScript(script, isImported)
 		}
 		return script
 	}
@@ -390,7 +390,7 @@ func (r *itemReader) loadStarted(file string, isImported bool, from startingPoin
 	delete(r.visited, r.from.show(file)) // it may have been read in another role
 	script = r.load(r.from, file)
 	if r.markAsCode(file); script != nil {
-		r.judgeScript(script)
+		r.judgeScript(script, isImported)
 	}
 	return script
 }

@@ -7,8 +7,8 @@
 //
 //  1. Code becomes effects: it sends, starts, evaluates, writes or deletes something, with data whose origins are
 //     known. Package source gives those of Python and JavaScript. shell.go gives those of the calls that package
-//     command finds, by the tables in programs.go. Either kind of code can start the other. Languages with no
-//     parser get the few patterns in unparsed.go.
+//     command finds, by the tables in programs.go. Either kind of code can start the other (interpreters.go).
+//     Languages with no parser get the few patterns in unparsed.go.
 //  2. Once all code is read, each effect is judged (judge.go), with files followed from where they are written to
 //     where they are read. What counts as a secret is in secrets.go, as a lasting place in persistence.go, and as a
 //     doubtful address in address.go.

@@ -48,7 +48,7 @@ func (f frame) readEffects(code string, language command.Language) (output []sou
 	}
 	effects, imported, gaps := source.Effects(f.ctx, []source.Script{script}, f.Open)
 	for _, name := range imported {
-		f.imported[programKey{name, command.LanguageOf(&text.File{Name: name})}] = true
+		f.imported[programKey{name, command.LanguageOfName(name)}] = true
 	}
 	for _, gap := range gaps {
 		f.addGap(gap.Reason, gap.Detail)

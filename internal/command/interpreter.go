@@ -62,7 +62,7 @@ func LanguageNamed(name string) Language {
 func LanguageOf(file *text.File) Language {
 	const longestLine = 200
 	first, _, _ := strings.Cut(file.Text[:min(len(file.Text), longestLine)], "\n")
-	named := LanguageNamed(strings.TrimPrefix(path.Ext(file.Name), "."))
+	named := LanguageOfName(file.Name)
 	if line, ok := strings.CutPrefix(first, "#!"); ok {
 		for word := range strings.FieldsSeq(line) {
 			if word == "uv" {
@@ -74,6 +74,11 @@ func LanguageOf(file *text.File) Language {
 		}
 	}
 	return named
+}
+
+// LanguageOfName goes by a file's ending alone.
+func LanguageOfName(name string) Language {
+	return LanguageNamed(strings.TrimPrefix(path.Ext(name), "."))
 }
 
 // ShellOf tells a line for PowerShell, which a hook may have for Windows, by the programs in it.

@@ -71,7 +71,7 @@ func (p *Unpacked) judgeInstallCode(ctx context.Context, hook installHook, code 
 	for i, piece := range code {
 		script := &acts.Script{File: piece.File, Language: command.LanguageOf(piece.File), Dir: hook.folder}
 		if piece.Name == "" {
-			script.Language = max(command.Shell, command.LanguageNamed(strings.TrimPrefix(path.Ext(hook.name), ".")))
+			script.Language = max(command.Shell, command.LanguageOfName(hook.name))
 		}
 		// The reader follows commands and imports by itself, but not into languages that it cannot parse.
 		if i == 0 || piece.Name == "" || script.Language == command.OtherLanguage {
